@@ -1,0 +1,3 @@
+//! LLVM IR to relocatable objects.
+//!
+//! This crate is internal to `wavekit`, and its interface may change in any release.

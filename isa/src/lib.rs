@@ -1,0 +1,3 @@
+//! AMD GPU processors and instructions.
+//!
+//! This crate is internal to `wavekit`, and its interface may change in any release.

@@ -1,0 +1,3 @@
+//! Devices, buffers and launches.
+//!
+//! This crate is internal to `wavekit`, and its interface may change in any release.

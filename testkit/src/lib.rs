@@ -1,0 +1,3 @@
+//! What the tests share.
+//!
+//! This crate is internal to `wavekit`, and its interface may change in any release.

@@ -1,0 +1,225 @@
+//! Every amdgcn processor, one row each.
+
+use std::fmt;
+
+/// A family of processors that share their instruction formats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Generation {
+    Gfx6,
+    Gfx7,
+    Gfx8,
+    Gfx9,
+    Gfx10,
+    Gfx11,
+    Gfx12,
+}
+
+/// One processor, or a generic one whose code runs on each member of a family.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Processor(u8);
+
+struct Row {
+    name: &'static str,
+    elf_number: u8,
+    generation: Generation,
+    features: u8,
+    generic: Option<Processor>,
+    old_names: &'static [&'static str],
+}
+
+const XNACK: u8 = 1 << 0;
+const SRAMECC: u8 = 1 << 1;
+const GENERIC: u8 = 1 << 2;
+const ACCUMULATORS: u8 = 1 << 3;
+const UNIFIED_REGISTERS: u8 = 1 << 4;
+const ARCHITECTED_SCRATCH: u8 = 1 << 5;
+
+const CDNA1: u8 = XNACK | SRAMECC | ACCUMULATORS;
+const CDNA2: u8 = CDNA1 | UNIFIED_REGISTERS;
+const CDNA3: u8 = CDNA2 | ARCHITECTED_SCRATCH;
+
+macro_rules! processors {
+    ($($id:ident $name:literal $number:literal $generation:ident [$($feature:ident)*]
+       $(in $generic:ident)? $(aka $($old_name:literal)+)?;)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Index { $($id),* }
+
+        impl Processor {
+            $(pub const $id: Processor = Processor(Index::$id as u8);)*
+        }
+
+        static ROWS: &[Row] = &[$(Row {
+            name: $name,
+            elf_number: $number,
+            generation: Generation::$generation,
+            features: 0 $(| $feature)*,
+            generic: [$(Some(Processor::$generic),)? None][0],
+            old_names: &[$($($old_name),+)?],
+        }),*];
+    };
+}
+
+processors! {
+    GFX600          "gfx600"          0x20 Gfx6  [] aka "tahiti";
+    GFX601          "gfx601"          0x21 Gfx6  [] aka "pitcairn" "verde";
+    GFX602          "gfx602"          0x3a Gfx6  [] aka "hainan" "oland";
+    GFX700          "gfx700"          0x22 Gfx7  [] aka "kaveri";
+    GFX701          "gfx701"          0x23 Gfx7  [] aka "hawaii";
+    GFX702          "gfx702"          0x24 Gfx7  [];
+    GFX703          "gfx703"          0x25 Gfx7  [] aka "kabini" "mullins";
+    GFX704          "gfx704"          0x26 Gfx7  [] aka "bonaire";
+    GFX705          "gfx705"          0x3b Gfx7  [];
+    GFX801          "gfx801"          0x28 Gfx8  [XNACK] aka "carrizo";
+    GFX802          "gfx802"          0x29 Gfx8  [] aka "iceland" "tonga";
+    GFX803          "gfx803"          0x2a Gfx8  [] aka "fiji" "polaris10" "polaris11";
+    GFX805          "gfx805"          0x3c Gfx8  [] aka "tongapro";
+    GFX810          "gfx810"          0x2b Gfx8  [XNACK] aka "stoney";
+    GFX900          "gfx900"          0x2c Gfx9  [XNACK] in GFX9_GENERIC;
+    GFX902          "gfx902"          0x2d Gfx9  [XNACK] in GFX9_GENERIC;
+    GFX904          "gfx904"          0x2e Gfx9  [XNACK] in GFX9_GENERIC;
+    GFX906          "gfx906"          0x2f Gfx9  [XNACK SRAMECC] in GFX9_GENERIC;
+    GFX908          "gfx908"          0x30 Gfx9  [CDNA1];
+    GFX909          "gfx909"          0x31 Gfx9  [XNACK] in GFX9_GENERIC;
+    GFX90A          "gfx90a"          0x3f Gfx9  [CDNA2];
+    GFX90C          "gfx90c"          0x32 Gfx9  [XNACK] in GFX9_GENERIC;
+    // LLVM has since dropped gfx940 and gfx941, but ROCm 6 libraries carry code for them.
+    GFX940          "gfx940"          0x40 Gfx9  [CDNA3];
+    GFX941          "gfx941"          0x4b Gfx9  [CDNA3];
+    GFX942          "gfx942"          0x4c Gfx9  [CDNA3] in GFX9_4_GENERIC;
+    GFX950          "gfx950"          0x4f Gfx9  [CDNA3] in GFX9_4_GENERIC;
+    GFX1010         "gfx1010"         0x33 Gfx10 [XNACK] in GFX10_1_GENERIC;
+    GFX1011         "gfx1011"         0x34 Gfx10 [XNACK] in GFX10_1_GENERIC;
+    GFX1012         "gfx1012"         0x35 Gfx10 [XNACK] in GFX10_1_GENERIC;
+    GFX1013         "gfx1013"         0x42 Gfx10 [XNACK] in GFX10_1_GENERIC;
+    GFX1030         "gfx1030"         0x36 Gfx10 [] in GFX10_3_GENERIC;
+    GFX1031         "gfx1031"         0x37 Gfx10 [] in GFX10_3_GENERIC;
+    GFX1032         "gfx1032"         0x38 Gfx10 [] in GFX10_3_GENERIC;
+    GFX1033         "gfx1033"         0x39 Gfx10 [] in GFX10_3_GENERIC;
+    GFX1034         "gfx1034"         0x3e Gfx10 [] in GFX10_3_GENERIC;
+    GFX1035         "gfx1035"         0x3d Gfx10 [] in GFX10_3_GENERIC;
+    GFX1036         "gfx1036"         0x45 Gfx10 [] in GFX10_3_GENERIC;
+    GFX1100         "gfx1100"         0x41 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1101         "gfx1101"         0x46 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1102         "gfx1102"         0x47 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1103         "gfx1103"         0x44 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1150         "gfx1150"         0x43 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1151         "gfx1151"         0x4a Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1152         "gfx1152"         0x55 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1153         "gfx1153"         0x58 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1200         "gfx1200"         0x48 Gfx12 [ARCHITECTED_SCRATCH] in GFX12_GENERIC;
+    GFX1201         "gfx1201"         0x4e Gfx12 [ARCHITECTED_SCRATCH] in GFX12_GENERIC;
+    GFX1250         "gfx1250"         0x49 Gfx12 [XNACK SRAMECC ARCHITECTED_SCRATCH];
+    GFX1251         "gfx1251"         0x5a Gfx12 [XNACK SRAMECC ARCHITECTED_SCRATCH];
+    GFX9_GENERIC    "gfx9-generic"    0x51 Gfx9  [GENERIC XNACK];
+    GFX9_4_GENERIC  "gfx9-4-generic"  0x5f Gfx9  [GENERIC CDNA3];
+    GFX10_1_GENERIC "gfx10-1-generic" 0x52 Gfx10 [GENERIC XNACK];
+    GFX10_3_GENERIC "gfx10-3-generic" 0x53 Gfx10 [GENERIC];
+    GFX11_GENERIC   "gfx11-generic"   0x54 Gfx11 [GENERIC ARCHITECTED_SCRATCH];
+    GFX12_GENERIC   "gfx12-generic"   0x59 Gfx12 [GENERIC ARCHITECTED_SCRATCH];
+}
+
+impl Processor {
+    /// Every processor: the real ones from oldest to newest, then the generic ones.
+    pub fn all() -> impl Iterator<Item = Processor> + Clone {
+        (0..ROWS.len() as u8).map(Processor)
+    }
+
+    /// Looks up a name such as `gfx900`, or an old one such as `tahiti`, in either case.
+    pub fn from_name(name: &str) -> Option<Processor> {
+        Processor::all().find(|processor| processor.names().any(|known| known.eq_ignore_ascii_case(name)))
+    }
+
+    /// Looks up the low byte of an ELF header's flags.
+    pub fn from_elf_number(number: u8) -> Option<Processor> {
+        Processor::all().find(|processor| processor.elf_number() == number)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    /// The name, then the old names.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        std::iter::once(self.name()).chain(self.row().old_names.iter().copied())
+    }
+
+    pub fn elf_number(self) -> u8 {
+        self.row().elf_number
+    }
+
+    pub fn generation(self) -> Generation {
+        self.row().generation
+    }
+
+    /// The number of lanes in a wave unless a kernel asks otherwise.
+    pub fn default_wave_size(self) -> u32 {
+        if self.generation() >= Generation::Gfx10 { 32 } else { 64 }
+    }
+
+    /// The most LDS that one work-group can have, in bytes.
+    pub fn lds_size(self) -> u32 {
+        match self {
+            Processor::GFX950 => 160 << 10,
+            Processor::GFX1250 | Processor::GFX1251 => 320 << 10,
+            _ if self.generation() == Generation::Gfx6 => 32 << 10,
+            _ => 64 << 10,
+        }
+    }
+
+    pub fn supports_xnack(self) -> bool {
+        self.has(XNACK)
+    }
+
+    pub fn supports_sramecc(self) -> bool {
+        self.has(SRAMECC)
+    }
+
+    /// Whether there are accumulation registers (AGPRs) for the matrix instructions.
+    pub fn has_accumulators(self) -> bool {
+        self.has(ACCUMULATORS)
+    }
+
+    /// Whether vector and accumulation registers are cut from one file.
+    pub fn has_unified_registers(self) -> bool {
+        self.has(UNIFIED_REGISTERS)
+    }
+
+    /// Whether the hardware sets up flat scratch, so that kernels get no scratch buffer descriptor.
+    pub fn has_architected_scratch(self) -> bool {
+        self.has(ARCHITECTED_SCRATCH)
+    }
+
+    pub fn is_generic(self) -> bool {
+        self.has(GENERIC)
+    }
+
+    /// The generic processor whose code runs on this one.
+    pub fn generic(self) -> Option<Processor> {
+        self.row().generic
+    }
+
+    /// The real processors that run this generic one's code.
+    pub fn members(self) -> impl Iterator<Item = Processor> {
+        Processor::all().filter(move |processor| processor.generic() == Some(self))
+    }
+
+    fn has(self, feature: u8) -> bool {
+        self.row().features & feature != 0
+    }
+
+    fn row(self) -> &'static Row {
+        &ROWS[usize::from(self.0)]
+    }
+}
+
+impl fmt::Display for Processor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Processor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

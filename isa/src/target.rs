@@ -1,0 +1,300 @@
+//! Target ids, such as `gfx90a:xnack-`: their text, their number in a code object, and what runs where.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Processor;
+
+/// The version of AMD's code object format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum CodeObjectVersion {
+    V3 = 3,
+    V4,
+    #[default]
+    V5,
+    V6,
+}
+
+impl CodeObjectVersion {
+    pub const ALL: [CodeObjectVersion; 4] = [Self::V3, Self::V4, Self::V5, Self::V6];
+
+    pub fn from_number(number: u32) -> Option<CodeObjectVersion> {
+        Self::ALL.into_iter().find(|version| version.number() == number)
+    }
+
+    pub fn number(self) -> u32 {
+        self as u32
+    }
+}
+
+impl fmt::Display for CodeObjectVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "v{}", self.number())
+    }
+}
+
+/// What a target says about xnack or sramecc. A processor without the feature always has `Any`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Setting {
+    #[default]
+    Any,
+    Off,
+    On,
+}
+
+/// A processor with its settings: what code was built for, or what a device is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Target {
+    processor: Processor,
+    /// In the order of [`FEATURES`].
+    settings: [Setting; 2],
+}
+
+struct Feature {
+    name: &'static str,
+    supported_by: fn(Processor) -> bool,
+    /// The one bit of ELF flags that it has in v3.
+    v3_bit: u32,
+    /// The lower of its two bits from v4 on.
+    shift: u32,
+}
+
+/// In the order of a canonical target id.
+const FEATURES: [Feature; 2] = [
+    Feature { name: "sramecc", supported_by: Processor::supports_sramecc, v3_bit: 0x200, shift: 10 },
+    Feature { name: "xnack", supported_by: Processor::supports_xnack, v3_bit: 0x100, shift: 8 },
+];
+
+/// Generic processors are versioned, and so far every one is at its first version.
+const GENERIC_VERSION_FLAGS: u32 = 1 << 24;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TargetError {
+    #[error("unknown processor `{}`; {}", name.escape_debug(), match nearest {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => "names look like gfx900, gfx90a:xnack- or gfx1100".to_string(),
+    })]
+    UnknownProcessor { name: String, nearest: Option<&'static str> },
+    #[error("unknown processor number {0:#04x}")]
+    UnknownNumber(u8),
+    #[error("unknown target feature `{}`; there are xnack+, xnack-, sramecc+ and sramecc-", .0.escape_debug())]
+    UnknownFeature(String),
+    #[error("{processor} has no {feature} setting")]
+    UnsupportedFeature { processor: Processor, feature: &'static str },
+    #[error("{0} is set twice")]
+    RepeatedFeature(&'static str),
+}
+
+/// How well code suits a device. Greater is better: exact before generic, then more settings in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fit {
+    exact_processor: bool,
+    same_settings: usize,
+}
+
+/// Why code does not run on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Misfit {
+    #[error("built for another processor")]
+    Processor,
+    #[error("built for a family that {device} is not in")]
+    Family { device: Processor },
+    #[error("needs {feature} {}", if *needs_on { "on, and the device has it off" } else { "off, and the device has it on" })]
+    Setting { feature: &'static str, needs_on: bool },
+}
+
+impl Target {
+    /// The target that works with any setting.
+    pub const fn new(processor: Processor) -> Target {
+        Target { processor, settings: [Setting::Any; 2] }
+    }
+
+    pub fn processor(self) -> Processor {
+        self.processor
+    }
+
+    pub fn sramecc(self) -> Setting {
+        self.settings[0]
+    }
+
+    pub fn xnack(self) -> Setting {
+        self.settings[1]
+    }
+
+    /// The id with the triple in front, as metadata and `.amdgcn_target` have it.
+    pub fn with_triple(self) -> String {
+        format!("amdgcn-amd-amdhsa--{self}")
+    }
+
+    /// The `e_flags` of an ELF header. v3 cannot say "any", and there, as in LLVM, it becomes "on".
+    pub fn elf_flags(self, version: CodeObjectVersion) -> u32 {
+        let mut flags = u32::from(self.processor.elf_number());
+        for (feature, setting) in FEATURES.iter().zip(self.settings) {
+            if (feature.supported_by)(self.processor) {
+                flags |= match (version, setting) {
+                    (CodeObjectVersion::V3, Setting::Off) => 0,
+                    (CodeObjectVersion::V3, _) => feature.v3_bit,
+                    _ => (setting as u32 + 1) << feature.shift,
+                };
+            }
+        }
+        if self.processor.is_generic() { flags | GENERIC_VERSION_FLAGS } else { flags }
+    }
+
+    pub fn from_elf_flags(flags: u32, version: CodeObjectVersion) -> Result<Target, TargetError> {
+        let processor = Processor::from_elf_number(flags as u8).ok_or(TargetError::UnknownNumber(flags as u8))?;
+        let settings = FEATURES.each_ref().map(|feature| match (version, flags >> feature.shift & 3) {
+            _ if !(feature.supported_by)(processor) => Setting::Any,
+            (CodeObjectVersion::V3, _) if flags & feature.v3_bit != 0 => Setting::On,
+            (CodeObjectVersion::V3, _) | (_, 2) => Setting::Off,
+            (_, 3) => Setting::On,
+            _ => Setting::Any,
+        });
+        Ok(Target { processor, settings })
+    }
+
+    /// Whether code built for this target runs on `device`. A device that leaves a setting open takes either.
+    pub fn fit(self, device: Target) -> Result<Fit, Misfit> {
+        let exact_processor = self.processor == device.processor;
+        if !exact_processor && device.processor.generic() != Some(self.processor) {
+            let family = Misfit::Family { device: device.processor };
+            return Err(if self.processor.is_generic() { family } else { Misfit::Processor });
+        }
+        let mut same_settings = 0;
+        for ((feature, code), device) in FEATURES.iter().zip(self.settings).zip(device.settings) {
+            if code == device {
+                same_settings += 1;
+            } else if code != Setting::Any && device != Setting::Any {
+                return Err(Misfit::Setting { feature: feature.name, needs_on: code == Setting::On });
+            }
+        }
+        Ok(Fit { exact_processor, same_settings })
+    }
+
+    /// The target of code linked from both, or `None` where no device could run it.
+    pub fn merge(mut self, other: Target) -> Option<Target> {
+        for (ours, theirs) in self.settings.iter_mut().zip(other.settings) {
+            if *ours == Setting::Any {
+                *ours = theirs;
+            } else if theirs != Setting::Any && theirs != *ours {
+                return None;
+            }
+        }
+        (self.processor == other.processor).then_some(self)
+    }
+
+    /// The settings that are not left open, as a name and whether it is on.
+    pub fn stated_settings(self) -> impl Iterator<Item = (&'static str, bool)> {
+        let stated = FEATURES.iter().zip(self.settings).filter(|(_, setting)| *setting != Setting::Any);
+        stated.map(|(feature, setting)| (feature.name, setting == Setting::On))
+    }
+}
+
+impl From<Processor> for Target {
+    fn from(processor: Processor) -> Target {
+        Target::new(processor)
+    }
+}
+
+impl FromStr for Target {
+    type Err = TargetError;
+
+    /// Reads an id, with or without its triple.
+    fn from_str(text: &str) -> Result<Target, TargetError> {
+        let triples = ["amdgcn-amd-amdhsa--", "amdgcn-amd-amdhsa-unknown-", "amdgcn-amd-amdhsa-"];
+        let id = triples.iter().find_map(|triple| text.strip_prefix(triple)).unwrap_or(text);
+        let mut words = id.split(':');
+        let name = words.next().unwrap_or_default();
+        let processor = Processor::from_name(name)
+            .ok_or_else(|| TargetError::UnknownProcessor { name: name.to_string(), nearest: nearest_name(name) })?;
+        let mut target = Target::new(processor);
+        for word in words {
+            let unknown = || TargetError::UnknownFeature(word.to_string());
+            let name = word.strip_suffix(['+', '-']).ok_or_else(unknown)?;
+            let index = FEATURES.iter().position(|feature| feature.name == name).ok_or_else(unknown)?;
+            let feature = &FEATURES[index];
+            if !(feature.supported_by)(processor) {
+                return Err(TargetError::UnsupportedFeature { processor, feature: feature.name });
+            }
+            if target.settings[index] != Setting::Any {
+                return Err(TargetError::RepeatedFeature(feature.name));
+            }
+            target.settings[index] = if word.ends_with('+') { Setting::On } else { Setting::Off };
+        }
+        Ok(target)
+    }
+}
+
+fn nearest_name(name: &str) -> Option<&'static str> {
+    let name: String = name.to_ascii_lowercase().chars().take(32).collect();
+    let distances =
+        Processor::all().flat_map(Processor::names).map(|known| (strsim::osa_distance(&name, known), known));
+    distances.min_by_key(|&(distance, _)| distance).filter(|&(distance, _)| distance <= 3).map(|(_, known)| known)
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let settings = self.stated_settings().map(|(name, on)| format!(":{name}{}", if on { '+' } else { '-' }));
+        f.pad(&format!("{}{}", self.processor, settings.collect::<String>()))
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn target(id: &str) -> Target {
+        id.parse().unwrap()
+    }
+
+    #[test]
+    fn ids_print_in_canonical_form() {
+        assert_eq!(target("gfx90a:xnack-:sramecc+").to_string(), "gfx90a:sramecc+:xnack-");
+        assert_eq!(target("tahiti").to_string(), "gfx600");
+        assert_eq!(target("amdgcn-amd-amdhsa--gfx9-generic").to_string(), "gfx9-generic");
+    }
+
+    #[test]
+    fn mistakes_are_explained() {
+        let message = |id: &str| id.parse::<Target>().unwrap_err().to_string();
+        assert_eq!(message("gxf900"), "unknown processor `gxf900`; did you mean `gfx900`?");
+        assert_eq!(message("gfx1030:xnack+"), "gfx1030 has no xnack setting");
+        assert_eq!(message("gfx900:xnack+:xnack-"), "xnack is set twice");
+        assert!(message("gfx900:xnack").starts_with("unknown target feature `xnack`"));
+        assert!(message("sm_80").contains("names look like"));
+    }
+
+    #[test]
+    fn flags_round_trip() {
+        for id in ["gfx803", "gfx900", "gfx906:sramecc-", "gfx90a:sramecc+:xnack-", "gfx11-generic"] {
+            let flags = target(id).elf_flags(CodeObjectVersion::V6);
+            assert_eq!(Target::from_elf_flags(flags, CodeObjectVersion::V6), Ok(target(id)));
+        }
+        assert_eq!(target("gfx906:sramecc-").elf_flags(CodeObjectVersion::V3), 0x12f);
+        assert_eq!(Target::from_elf_flags(0x12f, CodeObjectVersion::V3), Ok(target("gfx906:sramecc-:xnack+")));
+    }
+
+    #[test]
+    fn exact_code_fits_best() {
+        let device = target("gfx906:sramecc+:xnack-");
+        let best_first = ["gfx906:sramecc+:xnack-", "gfx906:xnack-", "gfx906", "gfx9-generic"];
+        assert!(best_first.map(|id| target(id).fit(device).unwrap()).is_sorted_by(|a, b| a > b));
+        assert_eq!(target("gfx906:xnack+").fit(device), Err(Misfit::Setting { feature: "xnack", needs_on: true }));
+        assert_eq!(target("gfx900").fit(device), Err(Misfit::Processor));
+        assert_eq!(target("gfx11-generic").fit(device), Err(Misfit::Family { device: Processor::GFX906 }));
+    }
+
+    #[test]
+    fn merging_keeps_what_either_states() {
+        assert_eq!(target("gfx906:xnack-").merge(target("gfx906:sramecc+")), Some(target("gfx906:sramecc+:xnack-")));
+        assert_eq!(target("gfx906:xnack-").merge(target("gfx906:xnack+")), None);
+        assert_eq!(target("gfx906").merge(target("gfx900")), None);
+    }
+}

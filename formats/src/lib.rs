@@ -1,3 +1,23 @@
-//! Code objects, metadata, descriptors and bundles.
+//! The files and records of AMD's GPU ABI, read and written: code objects, metadata, descriptors and bundles.
+//!
+//! Readers borrow from their input and trust nothing in it. Nothing here knows about devices.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
+
+#![forbid(unsafe_code)]
+
+pub mod bundle;
+pub mod code_object;
+pub mod descriptor;
+pub mod elf_writer;
+mod error;
+pub mod metadata;
+pub mod object;
+pub mod packet;
+
+pub use code_object::CodeObject;
+pub use descriptor::KernelDescriptor;
+pub use error::FormatError;
+pub use metadata::Metadata;
+pub use object::Object;
+pub use packet::DispatchPacket;

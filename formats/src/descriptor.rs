@@ -1,0 +1,354 @@
+//! The kernel descriptor: 64 bytes that tell the hardware how to start a kernel's waves.
+
+use std::fmt::Write;
+
+use wavekit_isa::{Generation, Processor, Setting, Target};
+
+use crate::error::field;
+
+/// Where a field of [`KernelDescriptor`] lives, and its `.amdhsa_` directive.
+struct Field {
+    directive: &'static str,
+    /// The byte offset of its 32-bit word.
+    word: usize,
+    shift: u32,
+    width: u32,
+    exists_on: fn(Processor) -> bool,
+    get: fn(&KernelDescriptor) -> u32,
+    set: fn(&mut KernelDescriptor, u32),
+}
+
+const RSRC3: usize = 44;
+const RSRC1: usize = 48;
+const RSRC2: usize = 52;
+const PROPERTIES: usize = 56;
+
+macro_rules! fields {
+    (@from bool $value:ident) => { $value != 0 };
+    (@from u32 $value:ident) => { $value };
+    ($($(#[$doc:meta])* $name:ident: $type:ident = $word:tt[$shift:literal; $width:literal]
+       $(if $exists_on:ident)?;)*) => {
+        /// The fields are named after their directives, and those that a processor lacks are ignored.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct KernelDescriptor {
+            $($(#[$doc])* pub $name: $type,)*
+            /// The distance from the descriptor to the code. In a relocatable object a relocation supplies it.
+            pub entry_offset: i64,
+            /// `None` stands for the number that the `user_sgpr_` fields imply.
+            pub user_sgpr_count: Option<u32>,
+            /// One more than the highest vector register in use.
+            pub next_free_vgpr: u32,
+            /// One more than the highest scalar register in use, apart from the reserved ones.
+            pub next_free_sgpr: u32,
+            /// The first accumulation register, where those share a file with the vector registers.
+            pub accum_offset: u32,
+            pub reserve_vcc: bool,
+            pub reserve_flat_scratch: bool,
+        }
+
+        const ZEROED: KernelDescriptor = KernelDescriptor {
+            $($name: { let zero = 0; fields!(@from $type zero) },)*
+            entry_offset: 0,
+            user_sgpr_count: None,
+            next_free_vgpr: 0,
+            next_free_sgpr: 0,
+            accum_offset: 4,
+            reserve_vcc: false,
+            reserve_flat_scratch: false,
+        };
+
+        static FIELDS: &[Field] = &[$(Field {
+            directive: stringify!($name),
+            word: $word,
+            shift: $shift,
+            width: $width,
+            exists_on: [$($exists_on,)? every][0],
+            get: |descriptor| descriptor.$name as u32,
+            set: |descriptor, value| descriptor.$name = fields!(@from $type value),
+        }),*];
+    };
+}
+
+fields! {
+    group_segment_fixed_size:          u32  = 0[0; 32];
+    private_segment_fixed_size:        u32  = 4[0; 32];
+    kernarg_size:                      u32  = 8[0; 32];
+    user_sgpr_private_segment_buffer:  bool = PROPERTIES[0; 1] if buffer_scratch;
+    user_sgpr_dispatch_ptr:            bool = PROPERTIES[1; 1];
+    user_sgpr_queue_ptr:               bool = PROPERTIES[2; 1];
+    user_sgpr_kernarg_segment_ptr:     bool = PROPERTIES[3; 1];
+    user_sgpr_dispatch_id:             bool = PROPERTIES[4; 1];
+    user_sgpr_flat_scratch_init:       bool = PROPERTIES[5; 1] if buffer_scratch;
+    user_sgpr_private_segment_size:    bool = PROPERTIES[6; 1];
+    user_sgpr_kernarg_preload_length:  u32  = PROPERTIES[16; 7] if unified_registers;
+    user_sgpr_kernarg_preload_offset:  u32  = PROPERTIES[23; 9] if unified_registers;
+    wavefront_size32:                  bool = PROPERTIES[10; 1] if from_gfx10;
+    uses_dynamic_stack:                bool = PROPERTIES[11; 1];
+    /// Whether the kernel has scratch. Unless that is architected, its offset then follows the system registers.
+    enable_private_segment:            bool = RSRC2[0; 1];
+    system_sgpr_workgroup_id_x:        bool = RSRC2[7; 1];
+    system_sgpr_workgroup_id_y:        bool = RSRC2[8; 1];
+    system_sgpr_workgroup_id_z:        bool = RSRC2[9; 1];
+    system_sgpr_workgroup_info:        bool = RSRC2[10; 1];
+    /// 0 for x alone, 1 for x and y, 2 for all three.
+    system_vgpr_workitem_id:           u32  = RSRC2[11; 2];
+    float_round_mode_32:               u32  = RSRC1[12; 2];
+    float_round_mode_16_64:            u32  = RSRC1[14; 2];
+    /// Bit 0 keeps denormal inputs, and bit 1 denormal results.
+    float_denorm_mode_32:              u32  = RSRC1[16; 2];
+    float_denorm_mode_16_64:           u32  = RSRC1[18; 2];
+    dx10_clamp:                        bool = RSRC1[21; 1] if before_gfx12;
+    ieee_mode:                         bool = RSRC1[23; 1] if before_gfx12;
+    round_robin_scheduling:            bool = RSRC1[21; 1] if from_gfx12;
+    fp16_overflow:                     bool = RSRC1[26; 1] if from_gfx9;
+    workgroup_processor_mode:          bool = RSRC1[29; 1] if from_gfx10;
+    memory_ordered:                    bool = RSRC1[30; 1] if from_gfx10;
+    forward_progress:                  bool = RSRC1[31; 1] if from_gfx10;
+    tg_split:                          bool = RSRC3[16; 1] if unified_registers;
+    shared_vgpr_count:                 u32  = RSRC3[0; 4] if gfx10_or_gfx11;
+    inst_pref_size:                    u32  = RSRC3[4; 8] if from_gfx11;
+    exception_fp_ieee_invalid_op:      bool = RSRC2[24; 1];
+    exception_fp_denorm_src:           bool = RSRC2[25; 1];
+    exception_fp_ieee_div_zero:        bool = RSRC2[26; 1];
+    exception_fp_ieee_overflow:        bool = RSRC2[27; 1];
+    exception_fp_ieee_underflow:       bool = RSRC2[28; 1];
+    exception_fp_ieee_inexact:         bool = RSRC2[29; 1];
+    exception_int_div_zero:            bool = RSRC2[30; 1];
+}
+
+fn every(_: Processor) -> bool {
+    true
+}
+
+fn buffer_scratch(processor: Processor) -> bool {
+    !processor.has_architected_scratch()
+}
+
+fn unified_registers(processor: Processor) -> bool {
+    processor.has_unified_registers()
+}
+
+fn from_gfx9(processor: Processor) -> bool {
+    processor.generation() >= Generation::Gfx9
+}
+
+fn from_gfx10(processor: Processor) -> bool {
+    processor.generation() >= Generation::Gfx10
+}
+
+fn from_gfx11(processor: Processor) -> bool {
+    processor.generation() >= Generation::Gfx11
+}
+
+fn from_gfx12(processor: Processor) -> bool {
+    processor.generation() >= Generation::Gfx12
+}
+
+fn before_gfx12(processor: Processor) -> bool {
+    !from_gfx12(processor)
+}
+
+fn gfx10_or_gfx11(processor: Processor) -> bool {
+    from_gfx10(processor) && before_gfx12(processor)
+}
+
+fn reserves_flat_scratch(processor: Processor) -> bool {
+    processor.generation() >= Generation::Gfx7 && buffer_scratch(processor)
+}
+
+impl Field {
+    fn directive(&self, processor: Processor) -> &'static str {
+        match self.directive {
+            "enable_private_segment" if buffer_scratch(processor) => "system_sgpr_private_segment_wavefront_offset",
+            directive => directive,
+        }
+    }
+
+    fn all(processor: Processor) -> impl Iterator<Item = &'static Field> {
+        FIELDS.iter().filter(move |field| (field.exists_on)(processor))
+    }
+}
+
+fn mask(width: u32) -> u32 {
+    u32::MAX >> (32 - width)
+}
+
+/// Why a `.amdhsa_` directive cannot be followed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DirectiveError {
+    #[error("{0} has no such directive in `.amdhsa_kernel`")]
+    Unknown(Processor),
+    #[error("{value} is out of range: it must be from {least} to {most}")]
+    OutOfRange { value: i64, least: u32, most: u32 },
+    #[error("`.amdhsa_accum_offset` must be a multiple of 4")]
+    UnalignedAccumulators,
+}
+
+impl KernelDescriptor {
+    pub const SIZE: usize = 64;
+    pub const ALIGN: u64 = 64;
+    /// Where the entry offset lies. Its relocation is `Rel64` against the kernel, with this as the addend.
+    pub const ENTRY_OFFSET_AT: u64 = 16;
+
+    /// What an `.amdhsa_kernel` block without directives means.
+    pub fn new(processor: Processor) -> KernelDescriptor {
+        KernelDescriptor {
+            system_sgpr_workgroup_id_x: true,
+            float_denorm_mode_16_64: 3,
+            dx10_clamp: before_gfx12(processor),
+            ieee_mode: before_gfx12(processor),
+            wavefront_size32: from_gfx10(processor),
+            workgroup_processor_mode: from_gfx10(processor),
+            memory_ordered: from_gfx10(processor),
+            reserve_vcc: true,
+            reserve_flat_scratch: true,
+            ..ZEROED
+        }
+    }
+
+    /// The bytes hold only how many registers are granted, so the counts come back rounded up, with none reserved.
+    pub fn from_bytes(bytes: &[u8; Self::SIZE], target: Target) -> KernelDescriptor {
+        let processor = target.processor();
+        let bits = |word, shift: u32, width| u32::from_le_bytes(field(bytes, word)) >> shift & mask(width);
+        let mut descriptor = ZEROED;
+        for field in Field::all(processor) {
+            (field.set)(&mut descriptor, bits(field.word, field.shift, field.width));
+        }
+        descriptor.entry_offset = i64::from_le_bytes(field(bytes, Self::ENTRY_OFFSET_AT as usize));
+        descriptor.user_sgpr_count = Some(bits(RSRC2, 1, 5));
+        descriptor.next_free_vgpr = (bits(RSRC1, 0, 6) + 1) * descriptor.vgpr_granule(processor);
+        if !from_gfx10(processor) {
+            descriptor.next_free_sgpr = (bits(RSRC1, 6, 4) + 1) * 8 - descriptor.reserved_sgprs(target);
+        }
+        if processor.has_unified_registers() {
+            descriptor.accum_offset = (bits(RSRC3, 0, 6) + 1) * 4;
+        }
+        descriptor
+    }
+
+    pub fn to_bytes(&self, target: Target) -> [u8; Self::SIZE] {
+        let processor = target.processor();
+        let mut words = [0u32; Self::SIZE / 4];
+        let mut put = |word: usize, shift: u32, width, value: u32| words[word / 4] |= (value & mask(width)) << shift;
+        for field in Field::all(processor) {
+            put(field.word, field.shift, field.width, (field.get)(self));
+        }
+        put(Self::ENTRY_OFFSET_AT as usize, 0, 32, self.entry_offset as u32);
+        put(Self::ENTRY_OFFSET_AT as usize + 4, 0, 32, (self.entry_offset >> 32) as u32);
+        put(RSRC2, 1, 5, self.user_sgpr_count.unwrap_or_else(|| self.implied_user_sgprs()));
+        put(RSRC1, 0, 6, self.next_free_vgpr.max(1).div_ceil(self.vgpr_granule(processor)) - 1);
+        if !from_gfx10(processor) {
+            put(RSRC1, 6, 4, self.sgpr_count(target).max(1).div_ceil(8) - 1);
+        }
+        if processor.has_unified_registers() {
+            put(RSRC3, 0, 6, self.accum_offset.max(4) / 4 - 1);
+        }
+        field(words.map(u32::to_le_bytes).as_flattened(), 0)
+    }
+
+    /// The scalar registers that a wave needs with the reserved ones, which is the metadata's `.sgpr_count`.
+    pub fn sgpr_count(&self, target: Target) -> u32 {
+        // These two start waves wrongly with any other number.
+        if matches!(target.processor(), Processor::GFX802 | Processor::GFX805) {
+            return 96;
+        }
+        self.next_free_sgpr + self.reserved_sgprs(target)
+    }
+
+    /// VCC, the xnack mask and flat scratch are stacked above the kernel's own, so reserving one takes those below.
+    fn reserved_sgprs(&self, target: Target) -> u32 {
+        let processor = target.processor();
+        match processor.generation() {
+            Generation::Gfx6 | Generation::Gfx7 if self.reserve_flat_scratch => 4,
+            Generation::Gfx8 | Generation::Gfx9 if self.reserve_flat_scratch || !buffer_scratch(processor) => 6,
+            Generation::Gfx8 | Generation::Gfx9 if reserves_xnack_mask(target) => 4,
+            _ => 2 * u32::from(self.reserve_vcc),
+        }
+    }
+
+    fn vgpr_granule(&self, processor: Processor) -> u32 {
+        if processor.has_unified_registers() || self.wavefront_size32 { 8 } else { 4 }
+    }
+
+    /// The number of scalar registers that the `user_sgpr_` fields fill.
+    pub fn implied_user_sgprs(&self) -> u32 {
+        let sizes = [
+            (self.user_sgpr_private_segment_buffer, 4),
+            (self.user_sgpr_dispatch_ptr, 2),
+            (self.user_sgpr_queue_ptr, 2),
+            (self.user_sgpr_kernarg_segment_ptr, 2),
+            (self.user_sgpr_dispatch_id, 2),
+            (self.user_sgpr_flat_scratch_init, 2),
+            (self.user_sgpr_private_segment_size, 1),
+            (true, self.user_sgpr_kernarg_preload_length),
+        ];
+        sizes.iter().map(|&(enabled, size)| u32::from(enabled) * size).sum()
+    }
+
+    /// The lines between `.amdhsa_kernel NAME` and `.end_amdhsa_kernel`.
+    pub fn directives(&self, processor: Processor) -> String {
+        let registers = [
+            self.user_sgpr_count.map(|count| ("user_sgpr_count", count)),
+            Some(("next_free_vgpr", self.next_free_vgpr)),
+            Some(("next_free_sgpr", self.next_free_sgpr.min(addressable_sgprs(processor)))),
+            processor.has_unified_registers().then_some(("accum_offset", self.accum_offset)),
+            Some(("reserve_vcc", self.reserve_vcc.into())),
+            reserves_flat_scratch(processor).then_some(("reserve_flat_scratch", self.reserve_flat_scratch.into())),
+        ];
+        // What is left out means the same, and some directives are unknown to older assemblers and versions.
+        let defaults = KernelDescriptor::new(processor);
+        let changed = Field::all(processor).filter(|field| (field.get)(self) != (field.get)(&defaults));
+        let fields = changed.map(|field| (field.directive(processor), (field.get)(self)));
+        let mut text = String::new();
+        for (directive, value) in fields.chain(registers.into_iter().flatten()) {
+            writeln!(text, "\t\t.amdhsa_{directive} {value}").expect("strings can be written to");
+        }
+        text
+    }
+
+    /// Follows one line of an `.amdhsa_kernel` block.
+    pub fn apply_directive(&mut self, target: Target, directive: &str, value: i64) -> Result<(), DirectiveError> {
+        let processor = target.processor();
+        let within = |least: u32, most: u32| {
+            let value_in_range = u32::try_from(value).ok().filter(|value| (least..=most).contains(value));
+            value_in_range.ok_or(DirectiveError::OutOfRange { value, least, most })
+        };
+        match directive.strip_prefix(".amdhsa_").ok_or(DirectiveError::Unknown(processor))? {
+            "user_sgpr_count" => self.user_sgpr_count = Some(within(0, 31)?),
+            "next_free_vgpr" => self.next_free_vgpr = within(0, if unified_registers(processor) { 512 } else { 256 })?,
+            "next_free_sgpr" => self.next_free_sgpr = within(0, addressable_sgprs(processor))?,
+            "accum_offset" if processor.has_unified_registers() => {
+                self.accum_offset = within(4, 256)?;
+                if !self.accum_offset.is_multiple_of(4) {
+                    return Err(DirectiveError::UnalignedAccumulators);
+                }
+            }
+            "reserve_vcc" => self.reserve_vcc = within(0, 1)? != 0,
+            "reserve_flat_scratch" if reserves_flat_scratch(processor) => {
+                self.reserve_flat_scratch = within(0, 1)? != 0
+            }
+            "reserve_xnack_mask" if processor.generation() >= Generation::Gfx8 => {
+                let implied = reserves_xnack_mask(target).into();
+                within(implied, implied)?;
+            }
+            name => {
+                let field = Field::all(processor).find(|field| field.directive(processor) == name);
+                let field = field.ok_or(DirectiveError::Unknown(processor))?;
+                (field.set)(self, within(0, mask(field.width))?);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn reserves_xnack_mask(target: Target) -> bool {
+    target.processor().supports_xnack() && target.xnack() != Setting::Off
+}
+
+fn addressable_sgprs(processor: Processor) -> u32 {
+    match processor.generation() {
+        Generation::Gfx6 | Generation::Gfx7 => 104,
+        Generation::Gfx8 | Generation::Gfx9 => 102,
+        _ => 106,
+    }
+}

@@ -1,9 +1,36 @@
 //! AMD GPU processors and instructions.
 //!
+//! One table (see [`Opcode::info`]) drives [`encode`], [`decode`], [`Inst::display`], [`parse`] and [`assemble`].
+//!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
+#![forbid(unsafe_code)]
+
+mod assemble;
+mod decode;
+mod dialect;
+mod encode;
+mod immediate;
+mod info;
+mod inst;
+mod legal;
+mod operand;
+mod parse;
+mod print;
 mod processor;
+mod table;
 mod target;
 
+pub use assemble::{AssembleError, Assembly, Statement, assemble};
+pub use decode::{DecodeError, decode};
+pub use dialect::{UnknownInstructionSet, check_instruction_set};
+pub use encode::{EncodeError, Encoded, encode};
+pub use immediate::{HardwareField, Swizzle, WaitCount};
+pub use info::{Access, Atomic, Condition, Element, Flags, Format, Immediate, Info, Type};
+pub use inst::{Dpp, DppControl, Form, Inst, Omod, Sdwa, Select, Unused};
+pub use legal::{Illegal, Place, Rule};
+pub use operand::{Inline, Operand, Register};
+pub use parse::{ParseError, Parsed, SymbolKind, SymbolRef, parse, parse_with};
 pub use processor::{Generation, Processor};
+pub use table::Opcode;
 pub use target::{CodeObjectVersion, Fit, Misfit, Setting, Target, TargetError};

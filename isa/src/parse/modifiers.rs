@@ -1,0 +1,194 @@
+//! The words that follow the operands.
+
+use super::{ParseError, Parser};
+use crate::{Dpp, DppControl, Flags, Form, Format, Omod, Opcode, Place, Sdwa, Select, Swizzle, Unused};
+
+/// The modifiers that the encoder's rules can name.
+const CHECKED: [&str; 10] =
+    ["clamp", "op_sel", "op_sel_hi", "neg_hi", "glc", "slc", "offen", "idxen", "gds", "offset1"];
+
+impl Parser<'_> {
+    pub(super) fn modifiers(&mut self) -> Result<(), ParseError> {
+        let mut control = None;
+        let mut lanes = Dpp::new(DppControl::RowMirror);
+        let mut first_dpp_word = None;
+        while !self.cursor.at_end() {
+            self.cursor.eat(",");
+            let start = self.cursor.position;
+            if !self.cursor.peek_name().starts_with(|c: char| c.is_ascii_alphabetic()) {
+                return Err(self.cursor.expected("a modifier or the end of the line"));
+            }
+            let name = self.cursor.name();
+            self.places.extend(CHECKED.iter().find(|&&known| known == name).map(|name| (Place::Modifier(name), start)));
+            match name {
+                "row_mask" => lanes.row_mask = self.argument(0, 15)? as u8,
+                "bank_mask" => lanes.bank_mask = self.argument(0, 15)? as u8,
+                // Both spellings set the bit.
+                "bound_ctrl" => lanes.bound_ctrl = self.argument(0, 1).map(|_| true)?,
+                _ if self.modifier(name)? => continue,
+                _ => control = Some(self.dpp_control(name, start)?),
+            }
+            first_dpp_word.get_or_insert(start);
+        }
+        match (first_dpp_word, control) {
+            (None, _) => {}
+            (Some(start), _) if self.inst.form != Form::Base => {
+                return Err(self.cursor.error_at(start, "DPP and SDWA cannot be combined"));
+            }
+            (Some(start), None) => return Err(self.cursor.error_at(start, "DPP needs a control such as `row_shr:1`")),
+            (_, Some(control)) => self.inst.form = Form::Dpp(Dpp { control, ..lanes }),
+        }
+        Ok(())
+    }
+
+    /// Reads the rest of any modifier but those of DPP. Returns whether `name` is one.
+    fn modifier(&mut self, name: &str) -> Result<bool, ParseError> {
+        let info = self.inst.opcode.info();
+        let has_two_offsets = info.has(Flags::TWO_ADDRESSES);
+        match name {
+            "clamp" => self.inst.clamp = true,
+            "glc" => self.inst.glc = true,
+            "slc" => self.inst.slc = true,
+            "offen" if info.format != Format::Smem => self.inst.offen = true,
+            "idxen" => self.inst.idxen = true,
+            "gds" => self.inst.gds = true,
+            "offset" | "offset0" if has_two_offsets == (name == "offset0") => {
+                self.cursor.expect(":")?;
+                let is_pattern = self.inst.opcode == Opcode::ds_swizzle_b32 && self.cursor.eat_call("swizzle");
+                self.inst.offset = if is_pattern { self.swizzle()?.to_offset().into() } else { self.offset()? };
+                self.inst.offen |= info.format == Format::Smem && self.inst.offset == 0;
+            }
+            "offset1" => self.inst.offset1 = self.argument(0, 255)? as u8,
+            "mul" | "div" => {
+                self.cursor.expect(":")?;
+                self.places.push((Place::Modifier("omod"), self.cursor.position));
+                self.inst.omod = match name {
+                    "mul" => self.cursor.named(&[("1", Omod::None), ("2", Omod::Mul2), ("4", Omod::Mul4)])?,
+                    _ => self.cursor.named(&[("1", Omod::None), ("2", Omod::Div2)])?,
+                };
+            }
+            "op_sel" => {
+                let (bits, sources) = (self.bit_list()?, info.sources().len().min(3));
+                let result = if info.has(Flags::OP_SEL) { (bits >> sources & 1) << 3 } else { 0 };
+                self.inst.op_sel = bits & ((1 << sources) - 1) | result;
+            }
+            "op_sel_hi" => self.inst.op_sel_hi = self.bit_list()? & ((1 << info.sources().len()) - 1),
+            "neg_lo" if info.is_packed() => self.inst.neg = self.bit_list()?,
+            "neg_hi" => self.inst.neg_hi = self.bit_list()?,
+            "dst_sel" if info.format != Format::Vopc => self.sdwa().dst_sel = self.named_argument(&Select::NAMED)?,
+            "dst_unused" if info.format != Format::Vopc => {
+                self.sdwa().dst_unused = self.named_argument(&Unused::NAMED)?
+            }
+            "src0_sel" => self.sdwa().src_sel[0] = self.named_argument(&Select::NAMED)?,
+            "src1_sel" if info.sources().len() > 1 => self.sdwa().src_sel[1] = self.named_argument(&Select::NAMED)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// The SDWA fields, switching to that form.
+    pub(super) fn sdwa(&mut self) -> &mut Sdwa {
+        if !matches!(self.inst.form, Form::Sdwa(_)) {
+            self.inst.form = Form::Sdwa(Sdwa::default());
+        }
+        let Form::Sdwa(sdwa) = &mut self.inst.form else { unreachable!("the form was just set") };
+        sdwa
+    }
+
+    pub(super) fn offset(&mut self) -> Result<i32, ParseError> {
+        let range = self.inst.opcode.info().offset_range();
+        Ok(self.cursor.integer((*range.start()).into()..=(*range.end()).into())? as i32)
+    }
+
+    fn argument(&mut self, least: i64, most: i64) -> Result<i64, ParseError> {
+        self.cursor.expect(":")?;
+        self.cursor.integer(least..=most)
+    }
+
+    fn named_argument<T: Copy>(&mut self, names: &[(&str, T)]) -> Result<T, ParseError> {
+        self.cursor.expect(":")?;
+        self.cursor.named(names)
+    }
+
+    /// `:[1,0]`, with up to four bits, lowest first.
+    fn bit_list(&mut self) -> Result<u8, ParseError> {
+        self.cursor.expect(":")?;
+        self.cursor.expect("[")?;
+        let mut bits = self.cursor.integer(0..=1)? as u8;
+        for index in 1..4 {
+            if self.cursor.eat(",") {
+                bits |= (self.cursor.integer(0..=1)? as u8) << index;
+            }
+        }
+        self.cursor.expect("]")?;
+        Ok(bits)
+    }
+
+    fn quad(&mut self) -> Result<u8, ParseError> {
+        let mut lanes = self.cursor.integer(0..=3)? as u8;
+        for shift in [2, 4, 6] {
+            self.cursor.expect(",")?;
+            lanes |= (self.cursor.integer(0..=3)? as u8) << shift;
+        }
+        Ok(lanes)
+    }
+
+    fn dpp_control(&mut self, name: &str, start: usize) -> Result<DppControl, ParseError> {
+        Ok(match name {
+            "quad_perm" => {
+                self.cursor.expect(":")?;
+                self.cursor.expect("[")?;
+                let lanes = self.quad()?;
+                self.cursor.expect("]")?;
+                DppControl::QuadPerm(lanes)
+            }
+            "row_shl" => DppControl::RowShl(self.argument(1, 15)? as u8),
+            "row_shr" => DppControl::RowShr(self.argument(1, 15)? as u8),
+            "row_ror" => DppControl::RowRor(self.argument(1, 15)? as u8),
+            _ if DppControl::FIXED.iter().any(|fixed| fixed.1 == name) => {
+                let argument = if self.cursor.rest().starts_with(':') { Some(self.argument(0, 63)?) } else { None };
+                let found = DppControl::FIXED.iter().find(|fixed| (fixed.1, fixed.2) == (name, argument));
+                found.ok_or_else(|| self.cursor.error_at(start, format!("`{name}` does not take that argument")))?.0
+            }
+            _ => {
+                let message = format!("`{name}` is not a modifier that wavekit accepts on {}", self.inst.opcode);
+                return Err(self.cursor.error_at(start, message));
+            }
+        })
+    }
+
+    fn group_size(&mut self, least: i64, most: i64) -> Result<u8, ParseError> {
+        let start = self.cursor.position;
+        let size = self.cursor.integer(least..=most)? as u8;
+        if size.is_power_of_two() { Ok(size) } else { Err(self.cursor.error_at(start, "expected a power of two")) }
+    }
+
+    /// The rest of `swizzle(SWAP, 1)`.
+    fn swizzle(&mut self) -> Result<Swizzle, ParseError> {
+        let modes = ["QUAD_PERM", "SWAP", "REVERSE", "BROADCAST", "BITMASK_PERM"];
+        let mode = self.cursor.named(&modes.map(|mode| (mode, mode)))?;
+        self.cursor.expect(",")?;
+        let swizzle = match mode {
+            "QUAD_PERM" => Swizzle::Quad(self.quad()?),
+            "SWAP" => Swizzle::Masks { and: 31, or: 0, xor: self.group_size(1, 16)? },
+            "REVERSE" => Swizzle::Masks { and: 31, or: 0, xor: self.group_size(2, 32)? - 1 },
+            "BROADCAST" => {
+                let size = self.group_size(2, 32)?;
+                self.cursor.expect(",")?;
+                Swizzle::Masks { and: 32 - size, or: self.cursor.integer(0..=i64::from(size) - 1)? as u8, xor: 0 }
+            }
+            _ => {
+                let start = self.cursor.position;
+                let letters = self.cursor.quoted()?;
+                if letters.len() != 5 || !letters.chars().all(|letter| "01pi".contains(letter)) {
+                    return Err(self.cursor.error_at(start, "expected five letters, each 0, 1, p or i"));
+                }
+                let mask =
+                    |set: &str| letters.chars().fold(0, |mask, letter| mask << 1 | u8::from(set.contains(letter)));
+                Swizzle::Masks { and: mask("pi"), or: mask("1"), xor: mask("i") }
+            }
+        };
+        self.cursor.expect(")")?;
+        Ok(swizzle)
+    }
+}

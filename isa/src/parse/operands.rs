@@ -1,0 +1,286 @@
+//! Registers, constants and immediates.
+
+use super::cursor::Value;
+use super::{ParseError, Parser, SymbolKind, SymbolRef};
+use crate::immediate::{INDEXED_OPERANDS, MESSAGES};
+use crate::operand::{NAMED_PAIRS, READ_ONLY, value_width};
+use crate::{HardwareField, Immediate, Inline, Operand, Place, Register, Type, WaitCount};
+
+/// The register files that are written with numbers: prefix, first register and size.
+const FILES: [(&str, Register, u16); 3] =
+    [("v", Register::V0, 256), ("s", Register(0), 102), ("ttmp", Register::TTMP0, 16)];
+
+impl Parser<'_> {
+    /// Takes the comma before any operand but the first, and notes where the operand starts.
+    fn begin_operand(&mut self, place: Place) -> Result<(), ParseError> {
+        if self.cursor.at_end() {
+            return Err(self.cursor.expected("another operand"));
+        }
+        if self.places.len() > 1 {
+            self.cursor.eat(",");
+        }
+        self.places.push((place, self.cursor.position));
+        Ok(())
+    }
+
+    pub(super) fn result(&mut self, index: usize) -> Result<Operand, ParseError> {
+        self.begin_operand(Place::Result(index))?;
+        self.register(1)?.ok_or_else(|| self.cursor.expected("a register"))
+    }
+
+    /// The last operand of SMEM: an SGPR, a number, or nothing.
+    pub(super) fn scalar_offset(&mut self, index: usize) -> Result<Operand, ParseError> {
+        if !self.cursor.rest().starts_with(',') {
+            return Ok(Operand::Off);
+        }
+        self.begin_operand(Place::Source(index))?;
+        if let Some(register) = self.register(1)? {
+            return Ok(register);
+        }
+        self.inst.offset = self.offset()?;
+        Ok(Operand::Off)
+    }
+
+    pub(super) fn source(&mut self, index: usize, ty: Type) -> Result<Operand, ParseError> {
+        self.begin_operand(Place::Source(index))?;
+        let mut closers = Vec::new();
+        if self.cursor.eat_call("sext") {
+            self.sdwa().sext |= 1 << index;
+            closers.push(")");
+        }
+        if self.cursor.eat_call("neg") {
+            self.inst.neg |= 1 << index;
+            closers.push(")");
+        } else if self.eat_negation()? {
+            self.inst.neg |= 1 << index;
+        }
+        let in_bars = self.cursor.eat("|");
+        if in_bars || self.cursor.eat_call("abs") {
+            self.inst.abs |= 1 << index;
+            closers.push(if in_bars { "|" } else { ")" });
+        }
+        let operand = match self.register(ty.dwords(self.dialect.wave_size))? {
+            Some(register) => register,
+            None => {
+                let start = self.cursor.position;
+                let value = if in_bars { self.cursor.unary()? } else { self.cursor.expression()? };
+                self.constant(value, ty).map_err(|message| self.cursor.error_at(start, message))?
+            }
+        };
+        closers.into_iter().rev().try_for_each(|closer| self.cursor.expect(closer))?;
+        Ok(operand)
+    }
+
+    /// Takes a `-` that is a modifier, and leaves one that belongs to a number.
+    fn eat_negation(&mut self) -> Result<bool, ParseError> {
+        let start = self.cursor.position;
+        if !self.cursor.eat("-") {
+            return Ok(false);
+        }
+        let after = self.cursor.position;
+        let is_modifier = self.cursor.eat("|") || self.cursor.eat_call("abs") || self.register(1)?.is_some();
+        self.cursor.position = if is_modifier { after } else { start };
+        Ok(is_modifier)
+    }
+
+    /// A register or `off`, if one is next. A read-only value gets the width `dwords`.
+    fn register(&mut self, dwords: u8) -> Result<Option<Operand>, ParseError> {
+        let start = self.cursor.position;
+        if self.cursor.eat("[") {
+            return self.register_list(start).map(Some);
+        }
+        let word = self.cursor.name();
+        if let Some(operand) = named_register(word, dwords) {
+            return Ok(Some(operand));
+        }
+        if matches!(word, "lds_direct" | "src_lds_direct" | "null") {
+            return Err(self.cursor.error_at(start, format!("the register `{word}` is not supported")));
+        }
+        for (prefix, base, size) in FILES {
+            let (first, last) = match word.strip_prefix(prefix) {
+                Some("") if self.cursor.eat("[") => {
+                    let first = self.cursor.integer(0..=i64::MAX)?;
+                    let last = if self.cursor.eat(":") { self.cursor.integer(first..=i64::MAX)? } else { first };
+                    self.cursor.expect("]")?;
+                    (first, last)
+                }
+                Some(digits) if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) => {
+                    let index = digits.parse().unwrap_or(i64::MAX);
+                    (index, index)
+                }
+                _ => continue,
+            };
+            if last >= size.into() {
+                return Err(self.cursor.error_at(start, format!("the last register is {prefix}{}", size - 1)));
+            }
+            return Ok(Some(Operand::register(Register(base.0 + first as u16), (last - first + 1).min(255) as u8)));
+        }
+        self.cursor.position = start;
+        Ok(None)
+    }
+
+    /// The rest of `[s0, s1]`.
+    fn register_list(&mut self, start: usize) -> Result<Operand, ParseError> {
+        let mut all: Option<std::ops::Range<u16>> = None;
+        loop {
+            let next = if self.cursor.rest().starts_with('[') { None } else { self.register(1)? };
+            let next = next.ok_or_else(|| self.cursor.expected("a register"))?.registers();
+            if next.len() != 1 || all.as_ref().is_some_and(|all| all.end != next.start) {
+                return Err(self.cursor.error_at(start, "a list must hold single registers that follow each other"));
+            }
+            let range = all.insert(all.as_ref().map_or(next.start, |all| all.start)..next.end);
+            if !self.cursor.eat(",") {
+                self.cursor.expect("]")?;
+                return Ok(Operand::register(Register(range.start), range.len().min(255) as u8));
+            }
+        }
+    }
+
+    fn constant(&mut self, value: Value, ty: Type) -> Result<Operand, String> {
+        let width = value_width(ty);
+        let inline = |bits, ty: Type| Inline::from_bits(bits, ty).filter(|_| !ty.is_literal()).map(Operand::Inline);
+        match value {
+            Value::Symbol(symbol) if self.symbol.as_ref().is_some_and(|other| *other != symbol) => {
+                Err("an instruction has room for one symbol".to_owned())
+            }
+            Value::Symbol(symbol) if ty.is_addressing() => Err(format!("`{}` is not a register", symbol.name)),
+            Value::Symbol(symbol) => {
+                self.symbol = Some(symbol);
+                Ok(Operand::Literal(0))
+            }
+            Value::Integer(value) => {
+                let literal_width = width.min(32);
+                let fits = (-1 << (literal_width - 1)..1 << literal_width).contains(&value);
+                let literal = Operand::Literal(value as u32 & u32::MAX >> (32 - literal_width));
+                // As in LLVM, 0xffff is not -1 to a 16-bit integer operand.
+                let inline = inline(value as u64, if ty == Type::B16 { Type::B32 } else { ty });
+                let operand = if width == 64 || ty == Type::B16 && value == value as u32 as i64 {
+                    inline.or(fits.then_some(literal))
+                } else {
+                    fits.then(|| inline.unwrap_or(literal))
+                };
+                operand.ok_or_else(|| format!("{value:#x} does not fit in a {literal_width}-bit literal"))
+            }
+            Value::Float(value) if width == 64 => match inline(value.to_bits(), ty) {
+                Some(inline) => Ok(inline),
+                None if ty == Type::F64 => Operand::constant(value.to_bits(), ty)
+                    .ok_or_else(|| format!("a literal holds only the high half of an f64, and {value:?} needs both")),
+                None => Err(format!("a 64-bit integer operand cannot hold {value:?}")),
+            },
+            Value::Float(value) => {
+                let (single, half) = (value as f32, half::f16::from_f64(value));
+                let is_half = width == 16 || ty == Type::PackedF16;
+                let (bits, overflows) = match is_half {
+                    true => (u32::from(half.to_bits()), half.is_infinite()),
+                    false => (single.to_bits(), single.is_infinite()),
+                };
+                let inline = match ty {
+                    Type::B16 => inline(single.to_bits().into(), Type::B32),
+                    _ => inline(bits.into(), ty),
+                };
+                if overflows {
+                    Err(format!("{value:?} is too large"))
+                } else {
+                    Ok(inline.unwrap_or(Operand::Literal(bits)))
+                }
+            }
+        }
+    }
+
+    pub(super) fn immediate(&mut self) -> Result<(), ParseError> {
+        let immediate = match self.inst.opcode.info().immediate {
+            Some(Immediate::OptionalNumber) if self.cursor.at_end() => return Ok(()),
+            Some(immediate) => immediate,
+            None => return Ok(()),
+        };
+        self.begin_operand(Place::Modifier("gpr_idx"))?;
+        let start = self.cursor.position;
+        self.inst.simm16 = match immediate {
+            Immediate::Branch => match self.cursor.expression()? {
+                Value::Symbol(symbol @ SymbolRef { kind: SymbolKind::Plain, .. }) => {
+                    self.symbol = Some(SymbolRef { kind: SymbolKind::Branch, ..symbol });
+                    0
+                }
+                Value::Integer(words @ -0x8000..=0xffff) => words as u16,
+                _ => return Err(self.cursor.error_at(start, "expected a label or a 16-bit offset")),
+            },
+            Immediate::WaitCount if self.cursor.peek_name().contains("cnt") => self.wait_count()?,
+            Immediate::HardwareRegister if self.cursor.eat_call("hwreg") => self.hardware_field()?,
+            Immediate::Message if self.cursor.eat_call("sendmsg") => self.message()?,
+            Immediate::IndexMode if self.cursor.eat_call("gpr_idx") => {
+                let mut bits = 0;
+                while !self.cursor.eat(")") {
+                    bits |= self.cursor.named(&INDEXED_OPERANDS)?;
+                    self.cursor.eat(",");
+                }
+                bits
+            }
+            _ => self.cursor.integer(-0x8000..=0xffff)? as u16,
+        };
+        Ok(())
+    }
+
+    fn wait_count(&mut self) -> Result<u16, ParseError> {
+        let limits = WaitCount::limits(self.dialect.generation);
+        let mut counts = [limits.vm, limits.exp, limits.lgkm];
+        while !self.cursor.at_end() {
+            let saturating = self.cursor.eat_named(&[("vmcnt_sat", 0), ("expcnt_sat", 1), ("lgkmcnt_sat", 2)]);
+            let index =
+                saturating.map_or_else(|| self.cursor.named(&[("vmcnt", 0), ("expcnt", 1), ("lgkmcnt", 2)]), Ok)?;
+            let limit = i64::from([limits.vm, limits.exp, limits.lgkm][index]);
+            self.cursor.expect("(")?;
+            counts[index] = self.cursor.integer(0..=saturating.map_or(limit, |_| i64::MAX))?.min(limit) as u8;
+            self.cursor.expect(")")?;
+            if !self.cursor.eat("&") {
+                self.cursor.eat(",");
+            }
+        }
+        let [vm, exp, lgkm] = counts;
+        Ok(WaitCount { vm, exp, lgkm }.to_simm16(self.dialect.generation))
+    }
+
+    fn hardware_field(&mut self) -> Result<u16, ParseError> {
+        let register = match self.cursor.eat_named(&HardwareField::NAMED) {
+            Some(register) => register,
+            None => self.cursor.integer(0..=63)? as u8,
+        };
+        let mut field = HardwareField { register, offset: 0, width: 32 };
+        if self.cursor.eat(",") {
+            field.offset = self.cursor.integer(0..=31)? as u8;
+            self.cursor.expect(",")?;
+            field.width = self.cursor.integer(1..=32)? as u8;
+        }
+        self.cursor.expect(")")?;
+        Ok(field.to_simm16())
+    }
+
+    fn message(&mut self) -> Result<u16, ParseError> {
+        let mut bits = match self.cursor.eat_named(&MESSAGES) {
+            Some(message) => message,
+            None => self.cursor.integer(0..=15)? as u16,
+        };
+        // The operation and the stream.
+        for (lowest, limit) in [(4, 7), (8, 3)] {
+            if self.cursor.eat(",") {
+                bits |= (self.cursor.integer(0..=limit)? as u16) << lowest;
+            }
+        }
+        self.cursor.expect(")")?;
+        Ok(bits)
+    }
+}
+
+fn named_register(word: &str, dwords: u8) -> Option<Operand> {
+    let find = |names: &[(&str, Register)], word: &str| names.iter().find(|named| named.0 == word).map(|named| named.1);
+    let half = |suffix: &str, index: u16| {
+        word.strip_suffix(suffix).and_then(|pair| find(&NAMED_PAIRS, pair)).map(|pair| Operand::sgpr(pair.0 + index, 1))
+    };
+    match word {
+        "off" => Some(Operand::Off),
+        "m0" => Some(Operand::M0),
+        _ => (find(&NAMED_PAIRS, word).map(|pair| Operand::register(pair, 2)))
+            .or_else(|| half("_lo", 0))
+            .or_else(|| half("_hi", 1))
+            .or_else(|| Some(Operand::register(find(&READ_ONLY, word.strip_prefix("src_").unwrap_or(word))?, dwords))),
+    }
+}

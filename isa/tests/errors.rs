@@ -1,0 +1,95 @@
+//! Illegal instructions, damaged input, labels and symbols.
+
+use wavekit_isa::*;
+use wavekit_testkit::Random;
+
+const PROCESSOR: Processor = Processor::GFX900;
+
+#[test]
+fn errors_point_at_the_cause() {
+    for (line, at, message) in [
+        ("v_ad_f32 v0, v1, v2", "v_ad", "did you mean `v_add_f32`?"),
+        ("v_add_f32 v0, s1, s2", "s1", "constant bus"),
+        ("v_cndmask_b32 v0, 0x1234, v2, vcc", "0x1234", "constant bus"),
+        ("v_div_fmas_f32 v0, s1, v2, v3", "s1", "constant bus"),
+        ("v_fma_f32 v0, v1, 0x1234, v2", "0x1234", "no room"),
+        ("s_add_u32 s0, 0x1234, 0x1235", "0x1235", "second literal"),
+        ("s_mov_b64 s[1:2], 0", "s[1", "multiple of 2"),
+        ("s_load_dwordx4 s[2:5], s[0:1], 0", "s[2", "multiple of 4"),
+        ("s_mov_b64 s[0:1], s2", "s2", "64 bits wide"),
+        ("s_mov_b32 s0, v1", "v1", "an SGPR or a constant"),
+        ("s_mov_b32 s102, 0", "s102", "the last register is s101"),
+        ("s_mov_b32 s0, 0x100000000", "0x1", "does not fit"),
+        ("s_mov_b32 s0, 1 / 0", "/", "division by zero"),
+        ("global_load_dword v0, v[0:1], off offset:4096", "4096", "from -4096 to 4095"),
+        ("global_load_dword v0, v[0:1], s[0:1]", "v[0", "32 bits wide"),
+        ("buffer_load_dword v0, v1, s[0:3], 0", "v1", "must be off"),
+        ("v_and_b32 v0, v1, v2 clamp", "clamp", "not allowed"),
+        ("v_mov_b32 v0, v1 rowshr:1", "rowshr", "not a modifier"),
+        ("v_rcp_f64 v[0:1], v[2:3] row_shr:1", "v_rcp", "no DPP form"),
+    ] {
+        let error = parse(PROCESSOR, line).unwrap_err();
+        assert!(error.message.contains(message), "{line}: {error}");
+        assert_eq!(error.column, line.find(at).unwrap() + 1, "{line}: {error}");
+    }
+}
+
+#[test]
+fn other_instruction_sets_are_refused() {
+    let error = decode(Processor::GFX906, &[0, 0, 0x81, 0xbf]).unwrap_err();
+    assert!(error.to_string().contains("not those of gfx906"));
+}
+
+#[test]
+fn constants_are_inline_for_their_type() {
+    let inline = |bits, ty| matches!(Operand::constant(bits, ty), Some(Operand::Inline(_)));
+    assert!(inline(0xffff_fff0, Type::B32) && !inline(0xffff_fff0, Type::B64) && inline(-16i64 as u64, Type::B64));
+    assert!(inline(0x3c00, Type::F16) && !inline(0x3c00, Type::B16) && !inline(0x3c00, Type::F32));
+    assert!(inline(0x3f80_0000, Type::B32) && !inline(0x8000_0000, Type::F32));
+    assert_eq!(Operand::constant(2.5f64.to_bits(), Type::F64), Some(Operand::Literal(0x4004_0000)));
+    assert_eq!(Operand::constant(0.1f64.to_bits(), Type::F64), None);
+    assert_eq!(Operand::constant(-100i64 as u64, Type::B64), None);
+    assert_eq!(Operand::constant(-100i64 as u64, Type::I64), Some(Operand::Literal(-100i32 as u32)));
+}
+
+#[test]
+fn snippets_resolve_their_own_labels() {
+    let text = "1: s_nop 0 /* a\r\nb */\r\ns_branch 1f\r\n1:\r\n s_branch 1b\r\ns_branch out ; x: /*\r\n\
+                s_add_u32 s0, s0, f@rel32@lo+4\r\ns_branch end\r\nend:";
+    let assembly = assemble(PROCESSOR, text).unwrap();
+    let targets: Vec<_> = assembly.statements.iter().map(|s| s.inst.branch_target(s.offset as u64)).collect();
+    assert_eq!(targets, [None, Some(8), Some(8), Some(16), None, Some(28)]);
+    let open: Vec<_> = assembly.statements.iter().filter_map(|s| Some(s.symbol.as_ref()?.to_string())).collect();
+    assert_eq!(open, ["out", "f@rel32@lo+4"]);
+    let error = assemble(PROCESSOR, "a:\n  a: s_nop 0").unwrap_err();
+    assert_eq!(error.to_string(), "line 2, column 3: the label `a` is defined twice");
+}
+
+#[test]
+fn whatever_decodes_also_prints_and_encodes() {
+    let mut random = Random(2);
+    let mut decoded = 0;
+    for _ in 0..200_000 {
+        let bytes = (random.bits() & (random.bits() | 0xffff_0000)).to_le_bytes();
+        if let Ok((inst, size)) = decode(PROCESSOR, &bytes) {
+            assert_eq!(encode(PROCESSOR, &inst).unwrap().words().len() * 4, size);
+            assert!(inst.display(PROCESSOR).to_string().starts_with(inst.opcode.name()));
+            decoded += 1;
+        }
+    }
+    assert!(decoded > 10_000);
+}
+
+#[test]
+fn damaged_text_is_assembled_or_located() {
+    let text = "a: v_add_f32_sdwa v0, -|v1|, 1e-1 dst_sel:WORD_1\nv_pk_add_u16 v[0:0], [s1], 2 op_sel:[1,0]\n\
+                s_mov_b32 s0, \"é\"@abs32@lo+(1<<2)\ns_waitcnt vmcnt(1)\ns_branch a /* b */";
+    let mut random = Random(3);
+    for line in text.lines().cycle().take(20_000) {
+        let damaged = String::from_utf8_lossy(&random.damage(line.as_bytes())).into_owned();
+        if let Err(error) = assemble(PROCESSOR, &damaged) {
+            assert!(error.column <= damaged.chars().count() + 1, "{damaged:?}");
+        }
+    }
+    assert!(parse(PROCESSOR, &format!("s_nop {}", "(".repeat(100_000))).unwrap_err().message.contains("nested"));
+}

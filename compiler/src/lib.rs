@@ -1,3 +1,50 @@
-//! LLVM IR to relocatable objects.
+//! Sources to relocatable objects, by our own code generator or by an installed clang.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
+
+#![forbid(unsafe_code)]
+
+mod clang;
+mod error;
+mod options;
+mod source;
+
+pub use error::{Diagnostic, Error};
+pub use options::{Backend, Emit, OptLevel, Options};
+pub use source::{Language, Source};
+use wavekit_isa::CodeObjectVersion;
+
+/// What [`Options::emit`] asked for.
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub bytes: Vec<u8>,
+    /// What clang printed, ready to be shown.
+    pub warnings: String,
+}
+
+/// Compiles one source for one target.
+pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
+    let processor = options.target.processor();
+    if processor.is_generic() && options.code_object_version < CodeObjectVersion::V6 {
+        return Err(Error::Unsupported(format!("{processor} needs code object version 6")));
+    }
+    if source.language == Language::Assembly && options.emit != Emit::Object {
+        return Err(Error::Unsupported(format!("{}: assembly can only become an object", source.name)));
+    }
+    let backend = options.backend.unwrap_or(source.language.default_backend());
+    let native = |bytes| Output { bytes, warnings: String::new() };
+    match (backend, source.language) {
+        (Backend::Llvm, _) => clang::compile(source, options, options.emit),
+        (Backend::Native, Language::Assembly) => Err(Error::Unsupported("the assembler is not available".to_string())),
+        (Backend::Native, Language::Ir) => compile_ir(&source.name, &source.text(), options).map(native),
+        (Backend::Native, _) => {
+            let ir = clang::compile(source, options, Emit::Ir)?;
+            let name = format!("{} (as IR; `--backend llvm --emit ir` shows it)", source.name);
+            Ok(Output { bytes: compile_ir(&name, &String::from_utf8_lossy(&ir.bytes), options)?, ..ir })
+        }
+    }
+}
+
+fn compile_ir(_name: &str, _text: &str, _options: &Options) -> Result<Vec<u8>, Error> {
+    Err(Error::Unsupported("the native back end is not available; use `--backend llvm`".to_string()))
+}

@@ -201,6 +201,7 @@ fn parse_header(bytes: &[u8]) -> Result<&Header, FormatError> {
     match bytes {
         [] => return Err(FormatError::Empty),
         [b'B', b'C', 0xc0, 0xde, ..] => return foreign("it is LLVM bitcode, which must be compiled first"),
+        _ if bytes.starts_with(b"!<arch>\n") => return foreign("it is an archive; name the objects in it instead"),
         _ if crate::bundle::is_bundle(bytes) => return foreign("it is a bundle"),
         _ if !elf::ELFMAG.starts_with(&bytes[..bytes.len().min(4)]) => return foreign("it is not an ELF file"),
         _ => slice(bytes, 0, size_of::<Header>() as u64, "its header")?,

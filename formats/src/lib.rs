@@ -21,3 +21,9 @@ pub use error::FormatError;
 pub use metadata::Metadata;
 pub use object::Object;
 pub use packet::DispatchPacket;
+
+/// The major version of the newest clang that signed this IR, bitcode, `.comment` section or `--version` text.
+pub fn signing_clang(bytes: &[u8]) -> Option<u32> {
+    let text = String::from_utf8_lossy(bytes);
+    text.split("clang version ").skip(1).filter_map(|rest| rest.split('.').next()?.parse().ok()).max()
+}

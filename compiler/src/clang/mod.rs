@@ -1,0 +1,196 @@
+//! Hands a source to an installed clang.
+//!
+//! A machine may have several clangs and several sets of ROCm's device libraries, and not every pair works: a clang
+//! cannot read bitcode from a newer LLVM, and each knows only some processors and code object versions. The pairs
+//! are tried from the likeliest down, and the reasons against each are kept for the error.
+
+mod find;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{self, Command, Stdio};
+
+use find::{Clang, DeviceLibs};
+
+use crate::{Emit, Error, Language, Options, Output, Source};
+
+pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<Output, Error> {
+    let mut objections = Vec::new();
+    for (clang, libs) in toolchains(source, options, &mut objections)? {
+        let mut command = Command::new(&clang.path);
+        add_arguments(&mut command, clang, libs, source, options, emit);
+        let output = run(command, source).map_err(|error| cannot_run(clang, &error))?;
+        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+        if output.status.success() {
+            return Ok(Output { bytes: output.stdout, warnings: messages });
+        }
+        // Vendors' clangs learn processors early, so a version number cannot settle this and clang has to be asked.
+        match refused_target(clang, options) {
+            Some(objection) => objections.push(objection),
+            None => {
+                let output = if messages.is_empty() { output.status.to_string() } else { messages };
+                return Err(Error::Clang {
+                    clang: clang.to_string(),
+                    name: source.name.clone(),
+                    target: options.target,
+                    output,
+                });
+            }
+        }
+    }
+    Err(Error::Toolchain(format!(
+        "no installed clang can compile {} for {}:\n  {}\nhelp: install a clang and ROCm device libraries that suit \
+         each other and the target, such as clang 19 with those of ROCm 6.4; WAVEKIT_CLANG and WAVEKIT_DEVICE_LIBS \
+         say where they are",
+        source.name,
+        options.target,
+        objections.join("\n  "),
+    )))
+}
+
+type Toolchain = (&'static Clang, Option<&'static DeviceLibs>);
+
+/// Each clang worth trying, with the first libraries that it can read. The closest in age come first.
+fn toolchains(source: &Source, options: &Options, objections: &mut Vec<String>) -> Result<Vec<Toolchain>, Error> {
+    let is_ir = matches!(source.language, Language::Ir | Language::Bitcode);
+    let takes_libs = source.language != Language::Assembly && !has_argument(options, &["-nogpulib", "--no-offloadlib"]);
+    // IR may well be complete as it is. If not, the linker names what is missing.
+    let needs_libs = takes_libs && !is_ir;
+    let source_llvm = wavekit_formats::signing_clang(&source.bytes).filter(|_| is_ir);
+
+    let all_libs = if takes_libs { find::device_libs()? } else { &[] };
+    let mut libs = Vec::new();
+    for candidate in all_libs {
+        match candidate.objection(options.target.processor(), options.code_object_version) {
+            Some(objection) if needs_libs => objections.push(objection),
+            Some(_) => {}
+            None => libs.push(candidate),
+        }
+    }
+    if needs_libs && all_libs.is_empty() {
+        objections
+            .push("ROCm's device libraries were not found (Debian and conda-forge call them rocm-device-libs)".into());
+    }
+    let clangs = find::clangs()?;
+    if clangs.is_empty() {
+        objections.push("no clang was found on the PATH or in ROCm's folder".into());
+    }
+
+    let mut toolchains = Vec::new();
+    for clang in clangs {
+        let can_read = |producer: Option<u32>| producer.is_none_or(|producer| producer <= clang.major);
+        match libs.iter().find(|libs| can_read(libs.llvm_major)) {
+            _ if source.language == Language::Bitcode && !can_read(source_llvm) => {
+                objections.push(format!("{clang} cannot read bitcode from LLVM {}", source_llvm.unwrap_or_default()));
+            }
+            None if needs_libs => objections.extend(libs.first().map(|libs| format!("{clang} is older than {libs}"))),
+            libs => toolchains.push((clang, libs.copied())),
+        }
+    }
+    // With nothing to go by, the newest clang reads the most.
+    toolchains.sort_by_key(|(clang, libs)| match source_llvm.max(libs.and_then(|libs| libs.llvm_major)) {
+        Some(oldest) => (clang.major < oldest || libs.is_none(), clang.major.abs_diff(oldest)),
+        None => (true, u32::MAX - clang.major),
+    });
+    Ok(toolchains)
+}
+
+fn add_arguments(
+    command: &mut Command,
+    clang: &Clang,
+    libs: Option<&DeviceLibs>,
+    source: &Source,
+    options: &Options,
+    emit: Emit,
+) {
+    if source.language == Language::Hip {
+        command.args(["--cuda-device-only", "--no-gpu-bundle-output", &format!("--offload-arch={}", options.target)]);
+        command.arg(format!("-mcode-object-version={}", options.code_object_version.number()));
+        command.args((emit == Emit::Object).then_some("-fhip-emit-relocatable"));
+        // HIP's headers before ROCm 7 need this macro, which clang 22 dropped.
+        if clang.major >= 22 {
+            let wave64 = has_argument(options, &["-mwavefrontsize64"]);
+            let size = if wave64 { 64 } else { options.target.processor().default_wave_size() };
+            command.arg(format!("-D__AMDGCN_WAVEFRONT_SIZE={size}"));
+        }
+    } else {
+        add_target(command, options);
+    }
+    match libs {
+        Some(libs) => command.arg(joined("--rocm-device-lib-path=", &libs.folder)),
+        None => command.arg("-nogpulib"),
+    };
+    command.args(["-fno-crash-diagnostics", "-Wno-unused-command-line-argument", "-Wno-override-module"]);
+    command.arg(format!("-O{}", options.opt_level as u8)).args(options.debug_info.then_some("-g"));
+    command.args(options.defines.iter().map(|define| format!("-D{define}")));
+    command.args(options.include_folders.iter().map(|folder| joined("-I", folder)));
+    command.args(match emit {
+        Emit::Object => &["-c"][..],
+        Emit::Assembly => &["-S"],
+        Emit::Ir => &["-S", "-emit-llvm"],
+    });
+    command.args(match source.language {
+        Language::OpenCl => &["-x", "cl", "-cl-std=CL2.0", "-cl-kernel-arg-info"][..],
+        Language::Hip => &["-x", "hip"],
+        Language::Ir | Language::Bitcode => &["-x", "ir"],
+        Language::Assembly => &["-x", "assembler"],
+    });
+    match &source.path {
+        // clang would take the first for an option and the second for a file of options.
+        Some(path) if path.to_string_lossy().starts_with(['-', '@']) => command.arg(Path::new(".").join(path)),
+        Some(path) => command.arg(path),
+        None => command.arg("-"),
+    };
+    command.args(["-o", "-"]).args(&options.clang_arguments);
+}
+
+fn add_target(command: &mut Command, options: &Options) {
+    command.args(["--target=amdgcn-amd-amdhsa", &format!("-mcpu={}", options.target)]);
+    command.arg(format!("-mcode-object-version={}", options.code_object_version.number()));
+}
+
+fn has_argument(options: &Options, spellings: &[&str]) -> bool {
+    options.clang_arguments.iter().any(|argument| spellings.iter().any(|spelling| argument == spelling))
+}
+
+fn joined(flag: &str, path: &Path) -> std::ffi::OsString {
+    [flag.as_ref(), path.as_os_str()].into_iter().collect()
+}
+
+fn run(mut command: Command, source: &Source) -> std::io::Result<process::Output> {
+    if source.path.is_some() {
+        return command.output();
+    }
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut stdin = child.stdin.take().expect("standard input is piped");
+    std::thread::scope(|scope| {
+        // If clang stops reading, its exit status and messages say why.
+        scope.spawn(move || stdin.write_all(&source.bytes));
+        child.wait_with_output()
+    })
+}
+
+/// Why this clang cannot compile anything at all for the target, if that is so.
+fn refused_target(clang: &Clang, options: &Options) -> Option<String> {
+    let accepts = |add: &dyn Fn(&mut Command)| {
+        let mut command = Command::new(&clang.path);
+        add(&mut command);
+        command
+            .args(["-nogpulib", "-fsyntax-only", "-x", "cl", "-"])
+            .output()
+            .is_ok_and(|output| output.status.success())
+    };
+    if accepts(&|command| add_target(command, options)) {
+        return None;
+    }
+    let knows_processor =
+        accepts(&|command| _ = command.args(["--target=amdgcn-amd-amdhsa", &format!("-mcpu={}", options.target)]));
+    Some(match knows_processor && !options.target.processor().is_generic() {
+        true => format!("{clang} does not write code object {}", options.code_object_version),
+        false => format!("{clang} does not know {}", options.target),
+    })
+}
+
+fn cannot_run(clang: &Clang, error: &std::io::Error) -> Error {
+    Error::Toolchain(format!("cannot run {clang}: {error}"))
+}

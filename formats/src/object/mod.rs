@@ -142,6 +142,14 @@ impl<'a> Object<'a> {
         SymbolId(self.symbols.len() as u32 - 1)
     }
 
+    /// A section's symbol goes by the section's name.
+    pub fn symbol_name(&self, symbol: SymbolId) -> &str {
+        match self[symbol].place {
+            Place::Section { section, .. } if self[symbol].kind == SymbolKind::Section => &self[section].name,
+            _ => &self[symbol].name,
+        }
+    }
+
     /// Appends a kernel's descriptor to `section`, with the symbol `NAME.kd` and a relocation that finds the code.
     ///
     /// The descriptor takes the kernel's binding and visibility, and a kernel of default visibility becomes protected.

@@ -1,0 +1,55 @@
+use wavekit_formats::FormatError;
+use wavekit_formats::object::RelocationKind;
+use wavekit_isa::Target;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("there is nothing to link")]
+    NoInput,
+    #[error("{file}: {error}")]
+    Format { file: String, error: FormatError },
+    #[error("the objects differ in their {what}: {} has {}, but {} has {}", files[0], values[0], files[1], values[1])]
+    Clash { what: String, files: [String; 2], values: Box<[String; 2]> },
+    #[error("`{name}` is defined in both {} and {}", files[0], files[1])]
+    Duplicate { name: String, files: [String; 2] },
+    #[error("{referrer} refers to `{name}`, which no input defines")]
+    Undefined { name: String, referrer: String },
+    #[error("{referrer} cannot refer to `{name}` by {kind}: {reason}")]
+    Reference { name: String, referrer: String, kind: RelocationKind, reason: &'static str },
+    #[error(
+        "{file}: the metadata of kernel `{kernel}` names the descriptor `{symbol}`, which the file does not define"
+    )]
+    NoDescriptor { file: String, kernel: String, symbol: String },
+    #[error("{file}: the runtime handle `{name}` is local, but a runtime has to find it by name")]
+    LocalHandle { file: String, name: String },
+    #[error("the code object would take more than {limit} bytes")]
+    TooLarge { limit: u64 },
+    #[error("{file} is a relocatable object; link it before bundling it")]
+    NotLinked { file: String },
+    #[error("{} and {} are both for {target}", files[0], files[1])]
+    RepeatedTarget { target: Target, files: [String; 2] },
+}
+
+impl Error {
+    pub(crate) fn in_file(file: &str, error: FormatError) -> Error {
+        Error::Format { file: file.to_string(), error }
+    }
+
+    pub(crate) fn clash(what: impl Into<String>, sides: [(&str, String); 2]) -> Error {
+        let files = sides.each_ref().map(|(file, _)| file.to_string());
+        Error::Clash { what: what.into(), files, values: Box::new(sides.map(|(_, value)| value)) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Warning {
+    #[error("kernels `{first}` and `{second}` both claim the runtime handle `{handle}`; `{first}` keeps it")]
+    SharedHandle { handle: String, first: String, second: String },
+    #[error(
+        "{} (clang {}) calls `{function}` in {} (clang {}), but those versions keep different registers across a call",
+        files[0], clangs[0], files[1], clangs[1]
+    )]
+    MixedConventions { function: String, files: [String; 2], clangs: [u32; 2] },
+}

@@ -1,0 +1,84 @@
+//! Reads the inputs, checks that they belong together, and settles which of their sections stay.
+
+use rustc_hash::FxHashSet;
+use wavekit_formats::Object;
+use wavekit_formats::object::{Place, Section, SectionId, SectionKind, SymbolId};
+use wavekit_isa::{CodeObjectVersion, Target};
+
+use crate::{Error, Input};
+
+pub struct File<'a> {
+    pub name: &'a str,
+    pub object: Object<'a>,
+    discarded: FxHashSet<SectionId>,
+}
+
+impl<'a> File<'a> {
+    pub fn kept_sections(&self) -> impl Iterator<Item = (SectionId, &Section<'a>)> {
+        (0..).map(SectionId).zip(&self.object.sections).filter(|(id, _)| !self.discarded.contains(id))
+    }
+
+    /// Where the symbol is, or `None` if its section was discarded.
+    pub fn place(&self, symbol: SymbolId) -> Option<Place> {
+        match self.object[symbol].place {
+            Place::Section { section, .. } if self.discarded.contains(&section) => None,
+            place => Some(place),
+        }
+    }
+
+    /// Names a place for a message: by the function or variable around it, if there is one.
+    pub fn describe(&self, section: SectionId, offset: u64) -> String {
+        let around = self.object.symbols.iter().find(|symbol| match symbol.place {
+            Place::Section { section: its, offset: start } => {
+                its == section && offset.wrapping_sub(start) < symbol.size
+            }
+            _ => false,
+        });
+        match around {
+            Some(symbol) => format!("{}: `{}`", self.name, symbol.name),
+            None => format!("{}: {}+{offset:#x}", self.name, self.object[section].name),
+        }
+    }
+}
+
+pub fn read<'a>(inputs: &[Input<'a>]) -> Result<Vec<File<'a>>, Error> {
+    let read_one = |input: &Input<'a>| {
+        let object = Object::parse(input.bytes).map_err(|error| Error::in_file(input.name, error))?;
+        // LLVM leaves a few empty sections as markers.
+        let is_marker = |section: &Section| section.kind == SectionKind::Unloaded && section.size() == 0;
+        let markers = (0..).map(SectionId).zip(&object.sections).filter(|(_, section)| is_marker(section));
+        Ok(File { name: input.name, discarded: markers.map(|(id, _)| id).collect(), object })
+    };
+    inputs.iter().map(read_one).collect()
+}
+
+/// The target that has every setting that any input asks for.
+pub fn common_target(files: &[File]) -> Result<(Target, CodeObjectVersion), Error> {
+    let first = files.first().ok_or(Error::NoInput)?;
+    let mut target = first.object.target;
+    for file in files {
+        if file.object.version != first.object.version {
+            let sides = [first, file].map(|file| (file.name, file.object.version.to_string()));
+            return Err(Error::clash("code object version", sides));
+        }
+        target = target.merge(file.object.target).ok_or_else(|| {
+            let earlier = files.iter().find(|earlier| earlier.object.target.merge(file.object.target).is_none());
+            Error::clash(
+                "target",
+                [earlier.unwrap_or(first), file].map(|file| (file.name, file.object.target.to_string())),
+            )
+        })?;
+    }
+    Ok((target, first.object.version))
+}
+
+pub fn discard_repeated_groups(files: &mut [File]) {
+    let mut seen = FxHashSet::default();
+    for file in files {
+        for group in &file.object.groups {
+            if !seen.insert(file.object.symbol_name(group.signature).to_string()) {
+                file.discarded.extend(&group.sections);
+            }
+        }
+    }
+}

@@ -1,3 +1,19 @@
-//! Chooses, relocates and prepares code objects.
+//! From a file to what a device needs: the right code object, relocated, and a checked launch with its arguments.
+//!
+//! Nothing here knows which device will run the code. It is given a target and addresses, and returns bytes.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
+
+mod arguments;
+mod choose;
+mod error;
+mod file;
+mod grid;
+mod program;
+
+pub use arguments::{Argument, Environment, Prepared};
+pub use choose::{Candidate, candidates, choose};
+pub use error::{LaunchError, LoadError, NoSuchKernel};
+pub use file::FileBytes;
+pub use grid::Grid;
+pub use program::{Image, Kernel, NamedRange, Program};

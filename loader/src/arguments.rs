@@ -1,0 +1,194 @@
+//! Checks a launch's arguments against the metadata, and lays them out with the hidden ones.
+
+use wavekit_formats::DispatchPacket;
+use wavekit_formats::metadata::{self, ValueKind};
+use wavekit_isa::Target;
+
+use crate::grid::Shape;
+use crate::{Grid, Kernel, LaunchError};
+
+/// HIP itself stops at 4 KiB.
+pub(crate) const MAX_ARGUMENT_BYTES: u64 = 1 << 20;
+
+/// The stack of each work-item in a kernel that recurses or calls what its compiler could not see.
+/// It is the most that HIP 6 will give.
+const DYNAMIC_STACK_SIZE: u32 = 16 << 10;
+
+/// Enough for any scalar, and used where the metadata does not say.
+const DEFAULT_LDS_ALIGN: u32 = 16;
+
+/// One explicit argument.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument<'a> {
+    Bytes(&'a [u8]),
+    /// The device address of a buffer.
+    Address(u64),
+    /// This many bytes of LDS.
+    Local(u32),
+    Null,
+}
+
+/// The hidden arguments that come from the device and the runtime.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Environment {
+    pub printf_buffer: u64,
+    pub hostcall_buffer: u64,
+    pub multigrid_sync: u64,
+    pub heap: u64,
+    pub default_queue: u64,
+    pub completion_action: u64,
+    /// The hardware queue's record.
+    pub queue: u64,
+    /// Where LDS appears among flat addresses.
+    pub shared_aperture: u64,
+    pub private_aperture: u64,
+}
+
+/// A launch that the kernel accepts.
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    /// Complete but for the address of the arguments, which the device places.
+    pub packet: DispatchPacket,
+    pub arguments: Vec<u8>,
+}
+
+impl Kernel {
+    /// Checks a launch of this kernel, whose code object is loaded at `base`.
+    pub fn prepare(
+        &self,
+        device: Target,
+        base: u64,
+        grid: &Grid,
+        arguments: &[Argument],
+        environment: &Environment,
+    ) -> Result<Prepared, LaunchError> {
+        let (metadata, descriptor) = (&self.metadata, &self.descriptor);
+        if metadata.explicit_args().count() != arguments.len() {
+            let expected = metadata.explicit_args().enumerate().map(|(index, slot)| describe(index, slot)).collect();
+            return Err(LaunchError::ArgumentCount { expected, given: arguments.len() });
+        }
+        let shape = grid.check(metadata)?;
+        let ends = metadata.args.iter().map(|slot| u64::from(slot.offset) + u64::from(slot.size));
+        let size = ends.fold(metadata.kernarg_segment_size.into(), u64::max);
+        if size > MAX_ARGUMENT_BYTES {
+            return Err(LaunchError::ArgumentsTooLarge(size));
+        }
+        let mut block = vec![0; size as usize];
+
+        let fixed_lds = metadata.group_segment_fixed_size.max(descriptor.group_segment_fixed_size);
+        let mut lds = u64::from(fixed_lds) + u64::from(grid.shared_bytes);
+        for (index, (slot, &argument)) in metadata.explicit_args().zip(arguments).enumerate() {
+            store_explicit(field(&mut block, slot), slot, argument, &mut lds)
+                .map_err(|given| LaunchError::Argument { argument: describe(index, slot), given })?;
+        }
+        let limit = device.processor().lds_size();
+        if lds > limit.into() {
+            return Err(LaunchError::TooMuchLds { needed: lds, fixed: fixed_lds, limit, device });
+        }
+        for slot in metadata.args.iter().filter(|slot| slot.value_kind.is_hidden()) {
+            let value = hidden_value(&slot.value_kind, &shape, lds - u64::from(fixed_lds), environment)?;
+            store(field(&mut block, slot), value);
+        }
+
+        let has_stack = descriptor.uses_dynamic_stack || metadata.uses_dynamic_stack == Some(true);
+        let fixed_scratch = metadata.private_segment_fixed_size.max(descriptor.private_segment_fixed_size);
+        let packet = DispatchPacket {
+            header: DispatchPacket::ORDERED_HEADER,
+            dimensions: shape.dimensions,
+            workgroup_size: shape.local.map(|size| size as u16),
+            grid_size: shape.global,
+            private_segment_size: fixed_scratch.saturating_add(if has_stack { DYNAMIC_STACK_SIZE } else { 0 }),
+            group_segment_size: lds as u32,
+            kernel_object: base + self.descriptor_offset,
+            ..DispatchPacket::default()
+        };
+        Ok(Prepared { packet, arguments: block })
+    }
+}
+
+fn field<'b>(block: &'b mut [u8], slot: &metadata::Argument) -> &'b mut [u8] {
+    &mut block[slot.offset as usize..][..slot.size as usize]
+}
+
+fn store(field: &mut [u8], value: u64) {
+    field.iter_mut().zip(value.to_le_bytes()).for_each(|(to, byte)| *to = byte);
+}
+
+/// On a mismatch, says what was given. `lds` is the first free byte of LDS.
+fn store_explicit(
+    field: &mut [u8],
+    slot: &metadata::Argument,
+    argument: Argument,
+    lds: &mut u64,
+) -> Result<(), String> {
+    use ValueKind::{ByValue, DynamicSharedPointer, GlobalBuffer, Pipe};
+    match (&slot.value_kind, argument) {
+        (ByValue, Argument::Bytes(bytes)) if bytes.len() == field.len() => field.copy_from_slice(bytes),
+        (GlobalBuffer | Pipe, Argument::Address(address)) if field.len() == 8 => store(field, address),
+        (GlobalBuffer | Pipe, Argument::Null) => {}
+        (DynamicSharedPointer, Argument::Local(size)) => {
+            let start = lds.next_multiple_of(slot.pointee_align.unwrap_or(DEFAULT_LDS_ALIGN).max(1).into());
+            store(field, start);
+            *lds = start + u64::from(size);
+        }
+        // 0 is a valid address in LDS.
+        (DynamicSharedPointer, Argument::Null) => field.fill(0xff),
+        (_, Argument::Bytes(bytes)) => return Err(format!("a value of {} bytes", bytes.len())),
+        (_, Argument::Address(_)) => return Err("a buffer".to_string()),
+        (_, Argument::Local(_)) => return Err("LDS".to_string()),
+        (_, Argument::Null) => return Err("a null pointer".to_string()),
+    }
+    Ok(())
+}
+
+fn hidden_value(
+    kind: &ValueKind,
+    shape: &Shape,
+    dynamic_lds: u64,
+    environment: &Environment,
+) -> Result<u64, LaunchError> {
+    // Only whole groups are counted. The last, partial one is described by the remainder.
+    let whole_groups = |axis: usize| (shape.global[axis] / shape.local[axis]).into();
+    let remainder = |axis: usize| (shape.global[axis] % shape.local[axis]).into();
+    Ok(match kind {
+        ValueKind::HiddenBlockCountX => whole_groups(0),
+        ValueKind::HiddenBlockCountY => whole_groups(1),
+        ValueKind::HiddenBlockCountZ => whole_groups(2),
+        ValueKind::HiddenGroupSizeX => shape.local[0].into(),
+        ValueKind::HiddenGroupSizeY => shape.local[1].into(),
+        ValueKind::HiddenGroupSizeZ => shape.local[2].into(),
+        ValueKind::HiddenRemainderX => remainder(0),
+        ValueKind::HiddenRemainderY => remainder(1),
+        ValueKind::HiddenRemainderZ => remainder(2),
+        ValueKind::HiddenGlobalOffsetX => shape.offset[0],
+        ValueKind::HiddenGlobalOffsetY => shape.offset[1],
+        ValueKind::HiddenGlobalOffsetZ => shape.offset[2],
+        ValueKind::HiddenGridDims => shape.dimensions.into(),
+        ValueKind::HiddenNone => 0,
+        ValueKind::HiddenPrintfBuffer => environment.printf_buffer,
+        ValueKind::HiddenHostcallBuffer => environment.hostcall_buffer,
+        ValueKind::HiddenMultigridSyncArg => environment.multigrid_sync,
+        ValueKind::HiddenHeapV1 => environment.heap,
+        ValueKind::HiddenDefaultQueue => environment.default_queue,
+        ValueKind::HiddenCompletionAction => environment.completion_action,
+        ValueKind::HiddenDynamicLdsSize => dynamic_lds,
+        ValueKind::HiddenPrivateBase => environment.private_aperture >> 32,
+        ValueKind::HiddenSharedBase => environment.shared_aperture >> 32,
+        ValueKind::HiddenQueuePtr => environment.queue,
+        other => return Err(LaunchError::UnknownHidden(other.to_string())),
+    })
+}
+
+/// Such as "argument 1 (float* out) is a buffer".
+fn describe(index: usize, slot: &metadata::Argument) -> String {
+    let declaration = [&slot.type_name, &slot.name].into_iter().flatten().cloned().collect::<Vec<_>>().join(" ");
+    let declaration = if declaration.is_empty() { declaration } else { format!(" ({declaration})") };
+    let kind = match &slot.value_kind {
+        ValueKind::ByValue => format!("a value of {} bytes", slot.size),
+        ValueKind::GlobalBuffer | ValueKind::Pipe if slot.size == 8 => "a buffer".to_string(),
+        ValueKind::GlobalBuffer => format!("a pointer of {} bytes, which can only be null", slot.size),
+        ValueKind::DynamicSharedPointer => "a pointer to LDS".to_string(),
+        other => format!("of the unsupported kind `{other}`"),
+    };
+    format!("argument {index}{declaration} is {kind}")
+}

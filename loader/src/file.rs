@@ -1,0 +1,42 @@
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Deref;
+use std::path::Path;
+
+use memmap2::Mmap;
+
+/// A file's contents. A regular file is mapped, so that the entries of a bundle that go unused are never read.
+pub enum FileBytes {
+    Mapped(Mmap),
+    Read(Vec<u8>),
+}
+
+/// The most that is read from a pipe or a device, which may never end.
+const MAX_STREAM_SIZE: u64 = 1 << 30;
+
+impl FileBytes {
+    pub fn open(path: &Path) -> io::Result<FileBytes> {
+        let file = File::open(path)?;
+        if file.metadata()?.is_file() {
+            // SAFETY: the mapping is only read. As with any linker or loader, it is for the user not to rewrite
+            // a file in place while it is open; our own tools replace files whole.
+            return unsafe { Mmap::map(&file) }.map(FileBytes::Mapped);
+        }
+        let mut bytes = Vec::new();
+        if file.take(MAX_STREAM_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_STREAM_SIZE {
+            return Err(io::Error::other("more than 1 GiB came through a pipe or device; save it to a file first"));
+        }
+        Ok(FileBytes::Read(bytes))
+    }
+}
+
+impl Deref for FileBytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            FileBytes::Mapped(map) => map,
+            FileBytes::Read(bytes) => bytes,
+        }
+    }
+}

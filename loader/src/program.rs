@@ -1,0 +1,151 @@
+//! A linked code object as a device sees it: one image to copy and relocate, and the kernels within.
+
+use std::collections::HashMap;
+
+use wavekit_formats::code_object::{DynamicRelocation, Segment};
+use wavekit_formats::metadata::{self, KernelKind};
+use wavekit_formats::object::{Place, RelocationKind, Symbol, SymbolKind};
+use wavekit_formats::{CodeObject, FormatError, KernelDescriptor};
+use wavekit_isa::Target;
+
+use crate::{LoadError, NoSuchKernel};
+
+/// What is kept of a code object after loading. Offsets count from the load address.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub target: Target,
+    pub kernels: Vec<Kernel>,
+    pub functions: Vec<NamedRange>,
+    pub variables: Vec<NamedRange>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub metadata: metadata::Kernel,
+    pub descriptor: KernelDescriptor,
+    pub descriptor_offset: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NamedRange {
+    pub name: String,
+    pub offset: u64,
+    pub size: u64,
+}
+
+impl Program {
+    pub fn read(file: &CodeObject) -> Result<Program, LoadError> {
+        if !file.is_linked() {
+            return Err(LoadError::NotLinked);
+        }
+        let symbols = file.symbols()?;
+        let size = file.segments()?.last().map_or(0, |segment| segment.address + segment.size);
+        let placed = |kind| {
+            symbols.iter().filter(move |symbol| symbol.kind == kind).filter_map(move |symbol| match symbol.place {
+                Place::Section { offset, .. } if offset.saturating_add(symbol.size) <= size => Some((symbol, offset)),
+                _ => None,
+            })
+        };
+        let data: HashMap<&str, (&Symbol, u64)> =
+            placed(SymbolKind::Object).map(|entry| (&*entry.0.name, entry)).collect();
+        let read_kernel = |metadata: metadata::Kernel| {
+            let found = data.get(metadata.symbol.as_str());
+            match found.and_then(|&(symbol, offset)| Some((file.symbol_data(symbol)?.try_into().ok()?, offset))) {
+                Some((bytes, descriptor_offset)) => Ok(Kernel {
+                    metadata,
+                    descriptor: KernelDescriptor::from_bytes(bytes, file.target()),
+                    descriptor_offset,
+                }),
+                None => Err(LoadError::NoDescriptor { kernel: metadata.name, symbol: metadata.symbol }),
+            }
+        };
+        let range =
+            |(symbol, offset): (&Symbol, u64)| NamedRange { name: symbol.name.to_string(), offset, size: symbol.size };
+        Ok(Program {
+            target: file.target(),
+            kernels: file
+                .metadata()?
+                .unwrap_or_default()
+                .kernels
+                .into_iter()
+                .map(read_kernel)
+                .collect::<Result<_, _>>()?,
+            functions: placed(SymbolKind::Function).map(range).collect(),
+            variables: placed(SymbolKind::Object).map(range).collect(),
+        })
+    }
+
+    /// The index of the kernel of that name.
+    pub fn find_kernel(&self, name: &str) -> Result<usize, NoSuchKernel> {
+        let names = || self.kernels.iter().map(|kernel| kernel.metadata.name.as_str());
+        names().position(|kernel| kernel == name).ok_or_else(|| NoSuchKernel::new(name, names()))
+    }
+
+    pub fn function_at(&self, offset: u64) -> Option<&NamedRange> {
+        self.functions.iter().find(|function| offset.wrapping_sub(function.offset) < function.size)
+    }
+}
+
+impl Kernel {
+    /// Init kernels run once after loading and fini kernels once before unloading, as a single work-item.
+    pub fn kind(&self) -> &KernelKind {
+        self.metadata.kind.as_ref().unwrap_or(&KernelKind::Normal)
+    }
+}
+
+/// The bytes of a code object in memory, before they have an address.
+pub struct Image<'a> {
+    segments: Vec<Segment<'a>>,
+    fixups: Vec<Fixup>,
+}
+
+struct Fixup {
+    offset: usize,
+    kind: RelocationKind,
+    value: u64,
+    adds_base: bool,
+}
+
+impl<'a> Image<'a> {
+    pub fn read(file: &CodeObject<'a>) -> Result<Image<'a>, LoadError> {
+        let mut image = Image { segments: file.segments()?, fixups: Vec::new() };
+        for DynamicRelocation { address, kind, symbol, addend } in file.dynamic_relocations()? {
+            if address.saturating_add(kind.size() as u64) > image.size() {
+                return Err(
+                    FormatError::Damaged(format!("the relocation at {address:#x} lies outside the image")).into()
+                );
+            }
+            let (origin, adds_base) = match symbol {
+                _ if kind == RelocationKind::Relative64 => (0, true),
+                None => (0, false),
+                Some(Symbol { place: Place::Section { offset, .. }, .. }) => (offset, true),
+                Some(Symbol { place: Place::Absolute(value), .. }) => (value, false),
+                // AMD's loader refuses these too, even weak ones.
+                Some(symbol) => return Err(LoadError::Undefined(symbol.name.into_owned())),
+            };
+            image.fixups.push(Fixup {
+                offset: address as usize,
+                kind,
+                value: origin.wrapping_add_signed(addend),
+                adds_base,
+            });
+        }
+        Ok(image)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.segments.last().map_or(0, |segment| segment.address + segment.size)
+    }
+
+    /// Fills zeroed memory of at least [`Image::size`] bytes, which the device will see at `base`.
+    pub fn write(&self, memory: &mut [u8], base: u64) {
+        for segment in &self.segments {
+            memory[segment.address as usize..][..segment.data.len()].copy_from_slice(segment.data);
+        }
+        for fixup in &self.fixups {
+            let value = fixup.value.wrapping_add(if fixup.adds_base { base } else { 0 });
+            // At load time the ABI has a 32-bit field take the low half, whether or not the rest is zero.
+            _ = fixup.kind.store(&mut memory[fixup.offset..], value);
+        }
+    }
+}

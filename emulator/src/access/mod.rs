@@ -1,0 +1,279 @@
+//! Memory instructions.
+//!
+//! Every kind of address comes down to a host pointer and a 32-bit offset for each lane. One vectorised comparison
+//! shows which lanes lie in the same range as the first; those are moved together, and any others go round again.
+
+pub mod atomic;
+pub mod scalar;
+mod transfer;
+
+pub use transfer::Transfer;
+
+use crate::lanes::{LANES, Row, lanes_of, mask_where};
+use crate::memory::SCRATCH_BASE;
+use crate::op::{Op, Routine, vectorised};
+use crate::wave::{Group, LaneFault, Wave};
+use crate::{FaultKind, LDS_APERTURE, SCRATCH_APERTURE};
+use wavekit_isa::Register;
+
+type Outcome = Result<(), LaneFault>;
+
+/// Bytes between a work-item's successive words in scratch.
+const SCRATCH_STRIDE: u32 = 4 * LANES as u32;
+
+// In all of these the first source is the vector address, and `parameter` the instruction's offset.
+
+/// The second source is the base of the 32-bit offsets.
+pub const GLOBAL_FROM_BASE: Routine = vectorised!(|wave, op, group| {
+    let (base, offsets) = (wave.read64(&op.src[1]).wrapping_add(op.parameter), wave.read_rows(&op.src[0])[0]);
+    let outcome = global(wave, op, &op.transfer, group, base, &offsets, wave.exec());
+    group.finish(outcome)
+});
+
+/// For GLOBAL and FLAT. The second source is not 0 if the apertures apply.
+pub const FLAT: Routine = vectorised!(|wave, op, group| {
+    let mut left = wave.exec();
+    while left != 0 {
+        let [low, high] = wave.read_rows(&op.src[0]);
+        let segment = high[left.trailing_zeros() as usize % LANES];
+        let (offsets, lanes) = (*low, left & mask_where(|lane| high[lane] == segment));
+        let base = u64::from(segment) << 32;
+        let outcome = if op.src[1].value != 0 && matches!(base, LDS_APERTURE | SCRATCH_APERTURE) {
+            aperture(wave, op, group, base, &offsets, lanes)
+        } else {
+            global(wave, op, &op.transfer, group, base.wrapping_add(op.parameter), &offsets, lanes)
+        };
+        if outcome.is_err() {
+            return group.finish(outcome);
+        }
+        left &= !lanes;
+    }
+    Flow::Next
+});
+
+pub const LDS: Routine = vectorised!(|wave, op, group| {
+    let offsets = offsets(wave, op, 0);
+    let outcome = lds(wave, &op.transfer, group, &offsets, wave.exec());
+    group.finish(outcome)
+});
+
+/// The second source is a scalar offset.
+pub const SCRATCH: Routine = Routine::plain(|wave, op, group| {
+    let offsets = offsets(wave, op, wave.read32(&op.src[1]));
+    group.finish(scratch(wave, &op.transfer, wave.pair(Register::FLAT_SCRATCH.0), &offsets, wave.exec()))
+});
+
+/// For MUBUF without an index. The second source is the descriptor, and the third a scalar offset.
+pub const BUFFER: Routine = vectorised!(|wave, op, group| {
+    let (resource, offsets) = (Resource::read(wave, op.src[1].index), offsets(wave, op, 0));
+    let outcome = if resource.is_scratch() {
+        scratch(wave, &op.transfer, resource.base() + u64::from(wave.read32(&op.src[2])), &offsets, wave.exec())
+    } else {
+        buffer(wave, op, group, None, &offsets)
+    };
+    group.finish(outcome)
+});
+
+/// For MUBUF whose vector address is an index and then an offset.
+pub const INDEXED_BUFFER: Routine = Routine::plain(|wave, op, group| {
+    let [indices, offsets] = *wave.read_rows(&op.src[0]);
+    let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(op.parameter as u32));
+    let outcome = buffer(wave, op, group, Some(&indices), &offsets);
+    group.finish(outcome)
+});
+
+#[inline(always)]
+fn offsets(wave: &Wave, op: &Op, more: u32) -> Row {
+    let (addresses, more) = (&wave.read_rows(&op.src[0])[0], more.wrapping_add(op.parameter as u32));
+    Row::from_fn(|lane| addresses[lane].wrapping_add(more))
+}
+
+#[cold]
+fn fault(lanes: u64, kind: impl FnOnce(usize) -> FaultKind) -> Outcome {
+    let lane = lanes.trailing_zeros() as usize;
+    Err(LaneFault { kind: Box::new(kind(lane)), lane })
+}
+
+#[inline(always)]
+fn global(
+    wave: &mut Wave,
+    op: &Op,
+    transfer: &Transfer,
+    group: &mut Group,
+    base: u64,
+    offsets: &Row,
+    mut left: u64,
+) -> Outcome {
+    let span = transfer.span();
+    while left != 0 {
+        let lane = left.trailing_zeros() as usize % LANES;
+        let address = base.wrapping_add(offsets[lane].into());
+        let found = group.view.find(op.origin.pc, address, span, transfer.writes());
+        let range = found.map_err(|kind| LaneFault { kind, lane })?;
+        let room = |bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX);
+        let least = offsets[lane].saturating_sub(room(address - range.start));
+        let most = offsets[lane].saturating_add(room(range.start + range.size - u64::from(span) - address));
+        let lanes = left & mask_where(|lane| offsets[lane].wrapping_sub(least) <= most.wrapping_sub(least));
+        // SAFETY: for these lanes the whole span lies in the range, which `Memory::map`'s caller keeps valid.
+        unsafe { transfer.run(wave, range.host(base), offsets, lanes, true)? };
+        left &= !lanes;
+    }
+    Ok(())
+}
+
+/// The lanes among `lanes` for which `span` bytes at their offset do not fit in `words`.
+#[inline(always)]
+fn outside(words: &[u32], span: u32, offsets: &Row, lanes: u64) -> u64 {
+    let end = (size_of_val(words) as u32 + 1).saturating_sub(span);
+    lanes & mask_where(|lane| offsets[lane] >= end)
+}
+
+#[inline(always)]
+fn lds(wave: &mut Wave, transfer: &Transfer, group: &mut Group, offsets: &Row, lanes: u64) -> Outcome {
+    let (limit, is_write) = (4 * group.lds.len() as u32, transfer.writes());
+    match outside(&group.lds, transfer.span(), offsets, lanes) {
+        // SAFETY: every lane's span lies in the LDS.
+        0 => unsafe { transfer.run(wave, group.lds.as_mut_ptr().cast(), offsets, lanes, false) },
+        bad => fault(bad, |lane| FaultKind::OutsideLds { offset: offsets[lane], limit, is_write }),
+    }
+}
+
+#[inline(never)]
+fn aperture(wave: &mut Wave, op: &Op, group: &mut Group, aperture: u64, offsets: &Row, lanes: u64) -> Outcome {
+    let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(op.parameter as u32));
+    match aperture {
+        LDS_APERTURE => lds(wave, &op.transfer, group, &offsets, lanes),
+        _ => scratch(wave, &op.transfer, wave.pair(Register::FLAT_SCRATCH.0), &offsets, lanes),
+    }
+}
+
+/// Where a lane's byte at `offset` lies, from the start of a frame.
+#[inline(always)]
+fn swizzled(offset: u32, lane: usize) -> u32 {
+    (offset / 4).wrapping_mul(SCRATCH_STRIDE) | (lane as u32) << 2 | (offset % 4)
+}
+
+/// Accesses private memory at `offsets` from the frame at the device address `base`.
+#[inline(always)]
+fn scratch(wave: &mut Wave, transfer: &Transfer, base: u64, offsets: &Row, lanes: u64) -> Outcome {
+    if lanes == 0 {
+        return Ok(());
+    }
+    let Ok(frame) = u32::try_from(base.wrapping_sub(wave.scratch_address)) else {
+        return fault(lanes, |_| FaultKind::BadScratchBase { base });
+    };
+    let size = transfer.size();
+    let crossing = lanes & mask_where(|lane| offsets[lane] % 4 + size.min(4) > 4);
+    let places = Row::from_fn(|lane| swizzled(offsets[lane], lane).wrapping_add(frame));
+    let strided = Transfer { stride: SCRATCH_STRIDE, ..*transfer };
+    match outside(&wave.scratch, strided.span(), &places, lanes) {
+        _ if crossing != 0 || transfer.is_atomic() => scratch_by_bytes(wave, transfer, frame, offsets, lanes),
+        0 => {
+            let host = wave.scratch.as_mut_ptr().cast();
+            // SAFETY: every lane's span lies in the scratch, which a transfer reaches in no other way.
+            unsafe { strided.run(wave, host, &places, lanes, false) }
+        }
+        bad => outside_scratch(wave, transfer, frame, offsets, bad),
+    }
+}
+
+#[cold]
+fn outside_scratch(wave: &Wave, transfer: &Transfer, frame: u32, offsets: &Row, lanes: u64) -> Outcome {
+    let (limit, is_write) = ((4 * wave.scratch.len() / LANES) as u32, transfer.writes());
+    let offset = |lane: usize| offsets[lane].wrapping_add(frame / LANES as u32);
+    fault(lanes, |lane| FaultKind::OutsideScratch { offset: offset(lane), limit, is_write })
+}
+
+/// For values whose bytes are not next to each other in scratch: each is gathered, accessed and put back.
+#[inline(never)]
+fn scratch_by_bytes(wave: &mut Wave, transfer: &Transfer, frame: u32, offsets: &Row, lanes: u64) -> Outcome {
+    for lane in lanes_of(lanes) {
+        let place = |byte: u32| swizzled(offsets[lane].wrapping_add(byte), lane).wrapping_add(frame) as usize;
+        let places = (0..transfer.size()).map(place);
+        if places.clone().any(|place| place >= 4 * wave.scratch.len()) {
+            return outside_scratch(wave, transfer, frame, offsets, 1 << lane);
+        }
+        let mut value = [0u64; 2];
+        for (byte, place) in bytemuck::bytes_of_mut(&mut value).iter_mut().zip(places.clone()) {
+            *byte = bytemuck::cast_slice(&wave.scratch)[place];
+        }
+        // SAFETY: a transfer of consecutive words spans at most these 16 bytes.
+        unsafe { transfer.run(wave, value.as_mut_ptr().cast(), &Row::splat(0), 1 << lane, false)? };
+        for (&byte, place) in bytemuck::bytes_of(&value).iter().zip(places) {
+            bytemuck::cast_slice_mut(&mut wave.scratch)[place] = byte;
+        }
+    }
+    Ok(())
+}
+
+/// A buffer descriptor.
+#[derive(Clone, Copy)]
+pub struct Resource(pub [u32; 4]);
+
+impl Resource {
+    const SWIZZLE: u32 = 1 << 31;
+    const ADD_LANE: u32 = 1 << 23;
+    const INDEX_STRIDE_64: u32 = 3 << 21;
+    /// Plain 32-bit words, in their own order.
+    const WORD_FORMAT: u32 = 0x2_4fac;
+
+    /// What a kernel is given for its scratch, before it adds its wave's offset.
+    pub const SCRATCH: Resource = Resource([
+        SCRATCH_BASE as u32,
+        (SCRATCH_BASE >> 32) as u32 | Resource::SWIZZLE,
+        u32::MAX,
+        Resource::ADD_LANE | Resource::INDEX_STRIDE_64 | Resource::WORD_FORMAT,
+    ]);
+
+    #[inline(always)]
+    fn read(wave: &Wave, first: u16) -> Resource {
+        Resource([0, 1, 2, 3].map(|word| wave.scalar(first + word)))
+    }
+
+    #[inline(always)]
+    fn is_scratch(self) -> bool {
+        self.0[1..] == Resource::SCRATCH.0[1..]
+    }
+
+    #[inline(always)]
+    fn base(self) -> u64 {
+        u64::from(self.0[1] & 0xffff) << 32 | u64::from(self.0[0])
+    }
+
+    fn stride(self) -> u32 {
+        self.0[1] >> 16 & 0x3fff
+    }
+
+    fn records(self) -> u32 {
+        self.0[2]
+    }
+
+    /// The distance from the base to byte `offset` of record `index`.
+    fn place(self, index: u32, offset: u32, lane: usize) -> u32 {
+        let index = index.wrapping_add(if self.0[3] & Resource::ADD_LANE == 0 { 0 } else { lane as u32 });
+        if self.0[1] & Resource::SWIZZLE == 0 {
+            return index.wrapping_mul(self.stride()).wrapping_add(offset);
+        }
+        let interleaved = 8 << (self.0[3] >> 21 & 3);
+        let block = (index / interleaved).wrapping_mul(self.stride()).wrapping_add(offset & !3);
+        block.wrapping_mul(interleaved).wrapping_add(index % interleaved * 4 + offset % 4)
+    }
+}
+
+/// Accesses any buffer but scratch, a word at a time. What is out of its range reads as 0 and is not written.
+#[inline(never)]
+fn buffer(wave: &mut Wave, op: &Op, group: &mut Group, indices: Option<&Row>, offsets: &Row) -> Outcome {
+    let resource = Resource::read(wave, op.src[1].index);
+    let base = resource.base() + u64::from(wave.read32(&op.src[2]));
+    for (skipped, piece) in op.transfer.pieces() {
+        let offset = |lane: usize| offsets[lane].wrapping_add(skipped);
+        let in_range = mask_where(|lane| match indices {
+            Some(indices) if resource.stride() != 0 => indices[lane] < resource.records(),
+            _ => u64::from(offset(lane)) + u64::from(piece.size()) <= resource.records().into(),
+        });
+        let places = Row::from_fn(|lane| resource.place(indices.map_or(0, |row| row[lane]), offset(lane), lane));
+        global(wave, op, &piece, group, base, &places, wave.exec() & in_range)?;
+        piece.clear_results(wave, wave.exec() & !in_range);
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! Scalar memory instructions. Their [`Transfer`](super::Transfer) names SGPRs where others name rows.
+//!
+//! The first source is the base or the descriptor, the second a scalar offset, and `parameter` the immediate one.
+
+use super::Resource;
+use super::atomic::Word;
+use crate::FaultKind;
+use crate::op::{Flow, Op, Routine};
+use crate::wave::{Group, Wave};
+use wavekit_isa::Access;
+
+pub const FROM_BASE: Routine = Routine::plain(|wave, op, group| {
+    let address = wave.pair(op.src[0].index).wrapping_add(offset(wave, op));
+    access(wave, op, group, address, op.transfer.words.into())
+});
+
+/// Words beyond the buffer's end read as 0 and are not written.
+pub const FROM_BUFFER: Routine = Routine::plain(|wave, op, group| {
+    let (resource, offset) = (Resource::read(wave, op.src[0].index), offset(wave, op) & !3);
+    let size = u64::from(resource.records()) * u64::from(resource.stride().max(1));
+    let all = usize::from(op.transfer.words);
+    let fitting = all.min((size.saturating_sub(offset) / 4) as usize);
+    let words = if op.transfer.is_atomic() && fitting < all { 0 } else { fitting };
+    if let Some(first) = op.transfer.result {
+        wave.scalars()[first.into()..][words..all].fill(0);
+    }
+    if words == 0 { Flow::Next } else { access(wave, op, group, resource.base().wrapping_add(offset), words) }
+});
+
+#[inline(always)]
+fn offset(wave: &Wave, op: &Op) -> u64 {
+    op.parameter.wrapping_add(wave.read32(&op.src[1]).into())
+}
+
+#[inline(always)]
+fn access(wave: &mut Wave, op: &Op, group: &mut Group, address: u64, words: usize) -> Flow {
+    // The hardware ignores the two low bits.
+    let (address, size, transfer) = (address & !3, 4 * words as u32, &op.transfer);
+    let host = match group.view.find(op.origin.pc, address, size, transfer.writes()) {
+        Ok(range) => range.host(address).cast::<u32>(),
+        Err(kind) => return group.fail(wave.first_active_lane(), kind),
+    };
+    let registers = &mut wave.scalars()[transfer.result.unwrap_or(transfer.data[0]).into()..][..words];
+    // SAFETY: the range holds all the words, and host memory is aligned as device memory is.
+    unsafe {
+        match (transfer.access, registers) {
+            (Access::Load(_), [one]) => *one = host.read(),
+            (Access::Load(_), registers) => {
+                let (pairs, rest) = registers.as_chunks_mut::<2>();
+                (0..).zip(pairs).for_each(|(index, pair)| *pair = host.cast::<[u32; 2]>().add(index).read());
+                rest.iter_mut().for_each(|last| *last = host.add(words - 1).read());
+            }
+            (Access::Store(_), registers) => host.copy_from(registers.as_ptr(), words),
+            (Access::Atomic(_), _) if !address.is_multiple_of(size.into()) => {
+                return group.fail(wave.first_active_lane(), FaultKind::MisalignedAtomic { size });
+            }
+            (Access::Atomic(operation), [_]) => {
+                let old = u32::update(host, operation, transfer.data.map(|index| wave.scalar(index)));
+                transfer.result.into_iter().for_each(|index| wave.set_scalar(index, old));
+            }
+            (Access::Atomic(operation), _) => {
+                let old = u64::update(host.cast(), operation, transfer.data.map(|index| wave.pair(index)));
+                transfer.result.into_iter().for_each(|index| wave.set_pair(index, old));
+            }
+        }
+    }
+    Flow::Next
+}

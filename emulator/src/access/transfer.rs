@@ -1,0 +1,193 @@
+//! Moves data between registers and host memory whose addresses have been checked.
+//!
+//! Kernels may race with each other here, as they do on a GPU. So memory is only ever reached through raw pointers,
+//! values are plain integers, and an aligned value of up to eight bytes is moved in one access.
+
+use super::{Outcome, atomic};
+use crate::FaultKind;
+use crate::lanes::{LANES, Row, lanes_of};
+use crate::wave::Wave;
+use wavekit_isa::{Access, Element};
+
+/// What a memory instruction does at each lane's address.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub access: Access,
+    /// Words loaded or stored, or in an atomic's value.
+    pub words: u8,
+    /// Bytes from one word to the next.
+    pub stride: u32,
+    /// The first row to write, if any.
+    pub result: Option<u16>,
+    /// The first rows of what is stored. A compare-and-swap has the new value and then the expected one.
+    pub data: [u16; 2],
+}
+
+/// Lanes that one of the CPU's vectors holds.
+const RUN: usize = 8;
+
+/// How the addresses go within every run of lanes.
+#[derive(PartialEq)]
+enum Pattern {
+    Consecutive,
+    Same,
+    Scattered,
+}
+
+#[inline(always)]
+fn pattern(offsets: &Row) -> Pattern {
+    let mut firsts = Row::splat(0);
+    for (firsts, run) in firsts.as_chunks_mut::<RUN>().0.iter_mut().zip(offsets.as_chunks::<RUN>().0) {
+        *firsts = [run[0]; RUN];
+    }
+    let (mut varies, mut strays) = (0, 0);
+    for lane in 0..LANES {
+        let distance = offsets[lane].wrapping_sub(firsts[lane]);
+        varies |= distance;
+        strays |= distance ^ (lane % RUN * 4) as u32 | u32::from(offsets[lane] < firsts[lane]);
+    }
+    match (varies, strays) {
+        (_, 0) => Pattern::Consecutive,
+        (0, _) => Pattern::Same,
+        _ => Pattern::Scattered,
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+struct Unaligned(u64);
+
+impl Transfer {
+    pub const NONE: Transfer =
+        Transfer { access: Access::Load(Element::Dwords), words: 0, stride: 4, result: None, data: [0; 2] };
+
+    /// Bytes moved for each lane.
+    #[inline(always)]
+    pub fn size(&self) -> u32 {
+        match self.access {
+            Access::Load(Element::U8 | Element::I8) | Access::Store(Element::U8) => 1,
+            Access::Load(Element::U16 | Element::I16) | Access::Store(Element::U16) => 2,
+            _ => 4 * u32::from(self.words),
+        }
+    }
+
+    /// Bytes from a lane's first to its last, inclusive.
+    #[inline(always)]
+    pub fn span(&self) -> u32 {
+        (u32::from(self.words) - 1) * self.stride + self.size().min(4)
+    }
+
+    #[inline(always)]
+    pub fn writes(&self) -> bool {
+        !matches!(self.access, Access::Load(_))
+    }
+
+    #[inline(always)]
+    pub fn is_atomic(&self) -> bool {
+        matches!(self.access, Access::Atomic(_))
+    }
+
+    /// The same work as transfers of one word, each with its distance from the first. An atomic stays whole.
+    pub fn pieces(self) -> impl Iterator<Item = (u32, Transfer)> {
+        let words = if self.is_atomic() { self.words } else { 1 };
+        (0..u16::from(self.words / words)).map(move |word| {
+            let (result, data) = (self.result.map(|row| row + word), self.data.map(|row| row + word));
+            (4 * u32::from(word), Transfer { words, result, data, ..self })
+        })
+    }
+
+    pub fn clear_results(&self, wave: &mut Wave, lanes: u64) {
+        for row in self.result.iter().flat_map(|&first| first..first + u16::from(self.words)) {
+            lanes_of(lanes).for_each(|lane| wave.rows[usize::from(row)][lane] = 0);
+        }
+    }
+
+    /// Performs the access for `lanes`. Memory is `shared` if other threads may be using it.
+    ///
+    /// # Safety
+    /// For each of `lanes`, [`span`](Self::span) bytes at `host` plus its offset must be valid for the access.
+    #[inline(always)]
+    pub unsafe fn run(&self, wave: &mut Wave, host: *mut u8, offsets: &Row, lanes: u64, shared: bool) -> Outcome {
+        let is_words = matches!(self.access, Access::Load(Element::Dwords) | Access::Store(Element::Dwords));
+        let pattern = if is_words && lanes == u64::MAX { pattern(offsets) } else { Pattern::Scattered };
+        if pattern == Pattern::Scattered || (pattern == Pattern::Same && self.writes()) {
+            // SAFETY: the caller's promise is passed on.
+            return unsafe { self.by_lanes(wave, host, offsets, lanes, shared) };
+        }
+        let first = usize::from(self.result.unwrap_or(self.data[0]));
+        for (word, row) in wave.rows[first..][..self.words.into()].iter_mut().enumerate() {
+            let host = host.wrapping_add(word * self.stride as usize);
+            let runs = row.as_chunks_mut::<RUN>().0.iter_mut().zip(offsets.as_chunks::<RUN>().0);
+            let runs =
+                runs.map(|(values, offsets)| (values, host.wrapping_add(offsets[0] as usize).cast::<[u32; RUN]>()));
+            // SAFETY: each run touches exactly the words that its lanes name.
+            unsafe {
+                match pattern {
+                    Pattern::Same => runs.for_each(|(values, at)| *values = [at.cast::<u32>().read_unaligned(); RUN]),
+                    _ if self.writes() => runs.for_each(|(values, at)| at.write_unaligned(*values)),
+                    _ => runs.for_each(|(values, at)| *values = at.read_unaligned()),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run).
+    #[inline(never)]
+    unsafe fn by_lanes(&self, wave: &mut Wave, host: *mut u8, offsets: &Row, lanes: u64, shared: bool) -> Outcome {
+        /// A full mask gets a counted loop, which unrolls.
+        #[inline(always)]
+        fn each(lanes: u64, action: impl FnMut(usize)) {
+            if lanes == u64::MAX { (0..LANES).for_each(action) } else { lanes_of(lanes).for_each(action) }
+        }
+        let at = |lane: usize| host.wrapping_add(offsets[lane] as usize);
+        if let Access::Atomic(operation) = self.access {
+            let size = self.size();
+            return match lanes_of(lanes).find(|&lane| at(lane).addr() & (size as usize - 1) != 0) {
+                Some(lane) => super::fault(1 << lane, |_| FaultKind::MisalignedAtomic { size }),
+                None => {
+                    // SAFETY: the places are valid by the caller's promise, and aligned.
+                    unsafe { atomic::update_lanes(operation, self, wave, host, offsets, lanes, shared) };
+                    Ok(())
+                }
+            };
+        }
+        let first = usize::from(self.result.unwrap_or(self.data[0]));
+        // SAFETY: every access below is within the span of one of `lanes`.
+        unsafe {
+            match (self.access, &mut wave.rows[first..][..self.words.into()]) {
+                (Access::Load(Element::U8), [row]) => each(lanes, |lane| row[lane] = at(lane).read().into()),
+                (Access::Load(Element::I8), [row]) => each(lanes, |lane| row[lane] = at(lane).read() as i8 as u32),
+                (Access::Load(Element::U16), [row]) => {
+                    each(lanes, |lane| row[lane] = at(lane).cast::<u16>().read_unaligned().into());
+                }
+                (Access::Load(Element::I16), [row]) => {
+                    each(lanes, |lane| row[lane] = at(lane).cast::<i16>().read_unaligned() as u32);
+                }
+                (Access::Store(Element::U8), [row]) => each(lanes, |lane| at(lane).write(row[lane] as u8)),
+                (Access::Store(Element::U16), [row]) => {
+                    each(lanes, |lane| at(lane).cast::<u16>().write_unaligned(row[lane] as u16));
+                }
+                (Access::Load(_), [low, high]) if self.stride == 4 => each(lanes, |lane| {
+                    let Unaligned(value) = at(lane).cast::<Unaligned>().read_volatile();
+                    (low[lane], high[lane]) = (value as u32, (value >> 32) as u32);
+                }),
+                (_, [low, high]) if self.stride == 4 => each(lanes, |lane| {
+                    let value = u64::from(high[lane]) << 32 | u64::from(low[lane]);
+                    at(lane).cast::<Unaligned>().write_volatile(Unaligned(value));
+                }),
+                (access, rows) => {
+                    for (word, row) in rows.iter_mut().enumerate() {
+                        let at = |lane| at(lane).add(word * self.stride as usize).cast::<u32>();
+                        match access {
+                            Access::Load(_) => each(lanes, |lane| row[lane] = at(lane).read_unaligned()),
+                            _ => each(lanes, |lane| at(lane).write_unaligned(row[lane])),
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! What the arithmetic instructions compute.
+
+pub mod compare;
+pub mod cross_lane;
+pub mod division;
+pub mod float;
+pub mod integer;
+pub mod modifiers;
+pub mod real;
+pub mod rounding;
+pub mod scalar;

@@ -1,0 +1,212 @@
+//! Reads a dispatch packet, and spreads its work-groups over threads.
+
+use crate::lanes::LANES;
+use crate::mode::Mode;
+use crate::translate::Setting;
+use crate::worker::Worker;
+use crate::{Dispatch, Emulator, Fault, FaultKind, Options, Stats};
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::thread;
+use std::time::Instant;
+use wavekit_formats::{DispatchPacket, KernelDescriptor};
+use wavekit_isa::{Processor, Target};
+
+const MAX_GROUP_ITEMS: u64 = 1024;
+/// The hardware counts a wave's scratch in 13 bits of KiB.
+const MAX_PRIVATE_BYTES: u32 = 8191 * 1024 / LANES as u32;
+const PRIVATE_GRANULE: u32 = 1024 / LANES as u32;
+const LDS_GRANULE: u32 = 512;
+
+/// A dispatch that has been checked.
+pub struct Launch {
+    pub processor: Processor,
+    pub dispatch: Dispatch,
+    pub packet: DispatchPacket,
+    pub descriptor: KernelDescriptor,
+    pub entry: u64,
+    pub mode: Mode,
+    pub setting: Setting,
+    pub group_counts: [u32; 3],
+    /// Rounded up as the hardware allocates them.
+    pub lds_bytes: u32,
+    pub private_bytes: u32,
+}
+
+impl Launch {
+    fn read(emulator: &Emulator, dispatch: &Dispatch, options: &Options) -> Result<Launch, String> {
+        let record = |what: &str, address: u64| {
+            let mut bytes = [0; 64];
+            let read = emulator.memory.read(address, &mut bytes);
+            read.map(|()| bytes).map_err(|_| format!("the {what} at {address:#x} is outside device memory"))
+        };
+        let (processor, target) = (emulator.processor, Target::new(emulator.processor));
+        let packet = DispatchPacket::from_bytes(&record("packet", dispatch.packet_address)?);
+        let descriptor = KernelDescriptor::from_bytes(&record("kernel descriptor", packet.kernel_object)?, target);
+
+        let items: u64 = packet.workgroup_size.map(u64::from).iter().product();
+        if !(1..=MAX_GROUP_ITEMS).contains(&items) {
+            return Err(format!("a work-group has {items} work-items, and must have from 1 to {MAX_GROUP_ITEMS}"));
+        }
+        let limits = [
+            ("LDS", packet.group_segment_size, descriptor.group_segment_fixed_size, processor.lds_size()),
+            ("private memory", packet.private_segment_size, descriptor.private_segment_fixed_size, MAX_PRIVATE_BYTES),
+        ];
+        if let Some((what, bytes, least, most)) =
+            limits.iter().find(|(_, bytes, least, most)| bytes < least || bytes > most)
+        {
+            return Err(format!(
+                "it asks for {bytes} bytes of {what}; the kernel needs {least}, and the limit is {most}"
+            ));
+        }
+        let (declared, implied) = (descriptor.user_sgpr_count.unwrap_or(0), descriptor.implied_user_sgprs());
+        if declared < implied {
+            return Err(format!("the kernel descriptor enables {implied} user SGPRs but counts {declared}"));
+        }
+        let group_counts = [0, 1, 2].map(|axis| packet.grid_size[axis].div_ceil(packet.workgroup_size[axis].into()));
+        if group_counts.map(u128::from).iter().product::<u128>() > 1 << 62 {
+            return Err("it has more than 2^62 work-groups".to_owned());
+        }
+        let (vgprs, sgprs) = (descriptor.next_free_vgpr as u16, descriptor.sgpr_count(target) as u16);
+        Ok(Launch {
+            processor,
+            dispatch: *dispatch,
+            entry: packet.kernel_object.wrapping_add_signed(descriptor.entry_offset),
+            mode: Mode::initial(&descriptor),
+            setting: Setting { vgprs, sgprs, checks: options.checks },
+            group_counts,
+            lds_bytes: packet.group_segment_size.next_multiple_of(LDS_GRANULE),
+            private_bytes: packet.private_segment_size.next_multiple_of(PRIVATE_GRANULE),
+            packet,
+            descriptor,
+        })
+    }
+}
+
+/// Wave instructions in a batch of groups, and before more threads start: long enough to hide what either costs.
+const BATCH_INSTRUCTIONS: u64 = 16_384;
+
+/// What the threads of one dispatch share.
+struct Schedule<'a> {
+    emulator: &'a Emulator,
+    launch: &'a Launch,
+    options: &'a Options,
+    groups: u64,
+    next_group: AtomicU64,
+    wave_instructions: AtomicU64,
+    stopped: AtomicBool,
+    /// The fault of the lowest group that had one.
+    fault: Mutex<Option<(u64, Fault)>>,
+}
+
+/// Why a work-group did not finish.
+pub enum Stop {
+    Fault(Fault),
+    /// Another thread has the fault to report.
+    Abandoned,
+}
+
+pub fn run(emulator: &Emulator, dispatch: &Dispatch, options: &Options) -> Result<Stats, Fault> {
+    let launch = Launch::read(emulator, dispatch, options).map_err(FaultKind::BadDispatch)?;
+    let schedule = Schedule {
+        emulator,
+        launch: &launch,
+        options,
+        groups: launch.group_counts.map(u64::from).iter().product(),
+        next_group: AtomicU64::new(0),
+        wave_instructions: AtomicU64::new(0),
+        stopped: AtomicBool::new(false),
+        fault: Mutex::new(None),
+    };
+    // The caller's thread starts alone, so that a short dispatch pays for no others.
+    thread::scope(|scope| {
+        let mut helpers_started = false;
+        schedule.work(&mut || {
+            if !std::mem::replace(&mut helpers_started, true) {
+                for _ in 0..(schedule.threads() - 1).min(schedule.groups_left()) {
+                    // If the system refuses a thread, those that exist do its share.
+                    _ = thread::Builder::new()
+                        .name("emulator".to_owned())
+                        .spawn_scoped(scope, || schedule.work(&mut || ()));
+                }
+            }
+        });
+    });
+    match schedule.fault.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        Some((_, fault)) => Err(fault),
+        None => Ok(Stats { wave_instructions: schedule.wave_instructions.into_inner() }),
+    }
+}
+
+impl Schedule<'_> {
+    fn threads(&self) -> u64 {
+        static CORES: LazyLock<NonZeroUsize> =
+            LazyLock::new(|| thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
+        self.options.threads.unwrap_or_else(|| *CORES).get() as u64
+    }
+
+    fn groups_left(&self) -> u64 {
+        self.groups.saturating_sub(self.next_group.load(Ordering::Relaxed))
+    }
+
+    fn take_groups(&self, count: u64) -> Range<u64> {
+        let first = self.next_group.fetch_add(count, Ordering::Relaxed);
+        first..self.groups.min(first + count)
+    }
+
+    fn should_go_on(&self) -> Result<(), Stop> {
+        if self.stopped.load(Ordering::Relaxed) {
+            Err(Stop::Abandoned)
+        } else if self.options.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+            Err(Stop::Fault(FaultKind::Cancelled.into()))
+        } else if self.options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err(Stop::Fault(FaultKind::TimedOut.into()))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Runs groups until none are left, and calls `is_long` now and then once that has taken a while.
+    fn work(&self, is_long: &mut dyn FnMut()) {
+        let idle = || self.emulator.idle_workers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut worker = idle().pop().unwrap_or_else(|| Worker::new(self.emulator));
+        worker.prepare(self.emulator, self.launch);
+        let mut next_poll = BATCH_INSTRUCTIONS;
+        let mut poll = |executed: u64| {
+            if executed < next_poll {
+                return Ok(());
+            }
+            next_poll = executed + BATCH_INSTRUCTIONS;
+            is_long();
+            self.should_go_on()
+        };
+        let mut batch_size = 1;
+        while let batch = self.take_groups(batch_size)
+            && !batch.is_empty()
+        {
+            let before = worker.executed;
+            let mut outcomes = batch.map(|group| (group, worker.run_group(self.launch, group, &mut poll)));
+            if let Some((group, Err(stop))) = outcomes.find(|(_, outcome)| outcome.is_err()) {
+                self.stop(group, stop);
+                break;
+            }
+            // Batches grow while they are short, and shrink towards the end so that the threads finish together.
+            let wanted = batch_size * BATCH_INSTRUCTIONS / (worker.executed - before).max(1);
+            batch_size = wanted.min(2 * batch_size).min(self.groups_left() / 8 / self.threads()).max(1);
+        }
+        self.wave_instructions.fetch_add(worker.executed, Ordering::Relaxed);
+        idle().push(worker);
+    }
+
+    fn stop(&self, group: u64, stop: Stop) {
+        self.stopped.store(true, Ordering::Relaxed);
+        let mut first = self.fault.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Stop::Fault(fault) = stop
+            && first.as_ref().is_none_or(|(lowest, _)| group < *lowest)
+        {
+            *first = Some((group, fault));
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The table of device address ranges, which is all that a kernel can reach.
+
+use crate::FaultKind;
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError, RwLock};
+
+/// Flat addresses in the 4 GiB from here are offsets into the work-group's LDS.
+pub const LDS_APERTURE: u64 = 1 << 48;
+/// Flat addresses in the 4 GiB from here are offsets into the work-item's private memory.
+pub const SCRATCH_APERTURE: u64 = 2 << 48;
+/// Where scratch seems to lie. It must fit a buffer descriptor's 48 bits, and so takes the top of them.
+pub(crate) const SCRATCH_BASE: u64 = (1 << 48) - (1 << 32);
+
+/// What kernels may do with a range. The host may always write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    ReadOnly,
+    ReadWrite,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum MapError {
+    #[error("the range at {address:#x} overlaps the one at {other:#x}")]
+    Overlap { address: u64, other: u64 },
+    #[error("the range at {address:#x} is empty, or ends above {SCRATCH_BASE:#x}")]
+    OutOfRange { address: u64 },
+    #[error("the range at {address:#x} is aligned differently from its host memory")]
+    Misaligned { address: u64 },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the {size} bytes at {address:#x} are not within one range of device memory")]
+pub struct Unmapped {
+    pub address: u64,
+    pub size: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Range {
+    pub start: u64,
+    pub size: u64,
+    host: *mut u8,
+    access: Access,
+}
+
+// SAFETY: whoever maps a range promises that its memory can be used from any thread.
+unsafe impl Send for Range {}
+// SAFETY: as above.
+unsafe impl Sync for Range {}
+
+impl Range {
+    const EMPTY: Range = Range { start: 0, size: 0, host: std::ptr::null_mut(), access: Access::ReadOnly };
+
+    #[inline(always)]
+    fn holds(&self, address: u64, size: u64) -> bool {
+        let offset = address.wrapping_sub(self.start);
+        offset < self.size && size <= self.size - offset
+    }
+
+    /// Where `address` is on the host, or would be if the range reached that far.
+    #[inline(always)]
+    pub fn host(&self, address: u64) -> *mut u8 {
+        self.host.wrapping_add(address.wrapping_sub(self.start) as usize)
+    }
+}
+
+/// A handle to the table. Clones share it.
+#[derive(Clone, Default)]
+pub struct Memory {
+    ranges: Arc<RwLock<BTreeMap<u64, Range>>>,
+}
+
+impl Memory {
+    /// Makes `size` bytes at `host` appear at the device address `address`. The two must agree modulo 16.
+    ///
+    /// # Safety
+    /// The bytes must be valid to read and write from any thread, with no Rust reference to them in use, until the
+    /// range is unmapped and every dispatch or copy that began before that has ended.
+    pub unsafe fn map(&self, address: u64, size: usize, host: *mut u8, access: Access) -> Result<(), MapError> {
+        let end = address.checked_add(size as u64).filter(|&end| size > 0 && end <= SCRATCH_BASE);
+        let end = end.ok_or(MapError::OutOfRange { address })?;
+        if address % 16 != host.addr() as u64 % 16 {
+            return Err(MapError::Misaligned { address });
+        }
+        let mut ranges = self.ranges.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some((&other, range)) = ranges.range(..end).next_back()
+            && other + range.size > address
+        {
+            return Err(MapError::Overlap { address, other });
+        }
+        ranges.insert(address, Range { start: address, size: size as u64, host, access });
+        Ok(())
+    }
+
+    /// Removes the range that starts at `address`, and says whether there was one. Running kernels may still reach it.
+    pub fn unmap(&self, address: u64) -> bool {
+        self.ranges.write().unwrap_or_else(PoisonError::into_inner).remove(&address).is_some()
+    }
+
+    pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Unmapped> {
+        if !into.is_empty() {
+            let range = self.find(address, into.len())?;
+            // SAFETY: the range holds these bytes, and `map`'s caller keeps it valid.
+            unsafe { range.host(address).copy_to(into.as_mut_ptr(), into.len()) };
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Unmapped> {
+        if !bytes.is_empty() {
+            let range = self.find(address, bytes.len())?;
+            // SAFETY: the range holds these bytes, and `map`'s caller keeps it valid.
+            unsafe { range.host(address).copy_from(bytes.as_ptr(), bytes.len()) };
+        }
+        Ok(())
+    }
+
+    fn find(&self, address: u64, size: usize) -> Result<Range, Unmapped> {
+        let ranges = self.ranges.read().unwrap_or_else(PoisonError::into_inner);
+        let range = ranges.range(..=address).next_back().map(|(_, &range)| range);
+        range.filter(|range| range.holds(address, size as u64)).ok_or(Unmapped { address, size })
+    }
+}
+
+/// One thread's way into the table. It remembers the ranges that the current dispatch has used, so as to take no lock.
+pub(crate) struct View {
+    pub memory: Memory,
+    /// What each instruction used last, by its address.
+    hints: [Range; View::HINTS],
+    recent: Vec<Range>,
+}
+
+impl View {
+    const HINTS: usize = 32;
+    const RECENT: usize = 32;
+
+    pub fn new(memory: Memory) -> View {
+        View { memory, hints: [Range::EMPTY; View::HINTS], recent: Vec::new() }
+    }
+
+    pub fn forget(&mut self) {
+        self.hints.fill(Range::EMPTY);
+        self.recent.clear();
+    }
+
+    /// The range in which the instruction at `pc` may access `size` bytes at `address`.
+    #[inline(always)]
+    pub fn find(&mut self, pc: u64, address: u64, size: u32, is_write: bool) -> Result<Range, Box<FaultKind>> {
+        let slot = (pc / 8) as usize % View::HINTS;
+        if !self.hints[slot].holds(address, size.into()) {
+            self.hints[slot] = self.search(address, size, is_write)?;
+        }
+        match self.hints[slot] {
+            Range { access: Access::ReadOnly, .. } if is_write => Err(Box::new(FaultKind::ReadOnly { address })),
+            range => Ok(range),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, address: u64, size: u32, is_write: bool) -> Result<Range, Box<FaultKind>> {
+        if let Some(&range) = self.recent.iter().find(|range| range.holds(address, size.into())) {
+            return Ok(range);
+        }
+        let range =
+            self.memory.find(address, size as usize).or(Err(FaultKind::Unmapped { address, size, is_write }))?;
+        if self.recent.len() == View::RECENT {
+            self.recent.clear();
+        }
+        self.recent.push(range);
+        Ok(range)
+    }
+}

@@ -1,0 +1,167 @@
+//! Memory instructions, and the permutes that share an encoding with LDS.
+
+use super::scalar::FENCE;
+use super::{Step, Translated, index, table, unsupported};
+use crate::access::{self, Transfer};
+use crate::alu::{cross_lane, integer, modifiers};
+use crate::lanes::{LaneIndex, Row, Uniform, rare};
+use crate::op::{Flow, Routine, Source};
+use std::sync::LazyLock;
+use std::time::Instant;
+use wavekit_isa::{Access, Atomic, Element, Flags, Format, Inst, Opcode, Operand, Register, Select, Swizzle, Type};
+
+/// Reads a clock that ticks every `parameter` nanoseconds.
+const READ_CLOCK: Routine = Routine::plain(|wave, op, _| {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    wave.set_pair(op.dst, START.elapsed().as_nanos() as u64 / op.parameter);
+    Flow::Next
+});
+
+impl Step<'_> {
+    pub(super) fn memory(&mut self, inst: &Inst) -> Translated {
+        let info = inst.opcode.info();
+        let access = match info.access {
+            _ if inst.gds => return unsupported("instructions on the global data share"),
+            Some(Access::Load(Element::Formatted) | Access::Store(Element::Formatted)) => {
+                return unsupported(inst.opcode);
+            }
+            Some(access) => access,
+            None => return self.without_access(inst),
+        };
+        let mut transfer = transfer(inst, access);
+        let is_half = info.has(Flags::D16_LOW | Flags::D16_HIGH);
+        let half = modifiers::part(if info.has(Flags::D16_HIGH) { Select::Word1 } else { Select::Word0 });
+        if is_half && transfer.writes() {
+            transfer.data[0] = self.then(modifiers::EXTRACT, [Source::at(transfer.data[0])], half).index;
+        } else if is_half {
+            transfer.result = Some(self.temporary());
+        }
+        // A load that bypasses the cache is how a kernel sees other threads' stores.
+        if inst.glc && !transfer.writes() {
+            self.emit(FENCE, []);
+        }
+        if info.has(Flags::TWO_ADDRESSES) {
+            self.two_addresses(inst, transfer);
+            return Ok(());
+        }
+        let (routine, sources) = self.addressing(inst)?;
+        self.access(routine, sources, inst.offset, transfer);
+        if let (true, Some(loaded)) = (is_half, transfer.result) {
+            let dst = index(inst.dst[0]);
+            let op = self.emit(modifiers::INSERT, [Source::at(loaded), Source::at(dst)]);
+            (op.dst, op.parameter) = (dst, half);
+        }
+        Ok(())
+    }
+
+    fn access(&mut self, routine: Routine, sources: Vec<Source>, offset: i32, transfer: Transfer) {
+        let op = self.emit(routine, sources);
+        (op.parameter, op.transfer) = (i64::from(offset) as u64, transfer);
+    }
+
+    fn addressing(&mut self, inst: &Inst) -> Translated<(Routine, Vec<Source>)> {
+        let [address, base, resource] = [Type::Address, Type::Base, Type::Resource].map(|ty| inst.source_of_type(ty));
+        let offset = self.scalar_source(inst.source_of_type(Type::Offset), Type::B32)?;
+        let vector = if address == Operand::Off { self.vector_constant(0) } else { Source::at(index(address)) };
+        let at = |operand| Source::at(index(operand));
+        Ok(match inst.opcode.info().format {
+            Format::Smem if inst.opcode.name().starts_with("s_scratch") => return unsupported(inst.opcode),
+            Format::Smem if base == Operand::Off => (access::scalar::FROM_BUFFER, vec![at(resource), offset]),
+            Format::Smem => (access::scalar::FROM_BASE, vec![at(base), offset]),
+            Format::Ds if address == Operand::Off => {
+                let dst = self.temporary();
+                let own_word = rare!(|m0: Uniform<u32>, lane: LaneIndex| (m0.0 & 0xffff) + 4 * lane.0);
+                self.emit(own_word, [Source::at(Register::M0.0)]).dst = dst;
+                (access::LDS, vec![Source::at(dst)])
+            }
+            Format::Ds => (access::LDS, vec![vector]),
+            Format::Mubuf if inst.idxen => {
+                let zero_extended = rare!(|index: u32| u64::from(index));
+                let both = if inst.offen { vector } else { self.then(zero_extended, [vector], 0) };
+                (access::INDEXED_BUFFER, vec![both, at(resource), offset])
+            }
+            Format::Mubuf => (access::BUFFER, vec![vector, at(resource), offset]),
+            Format::Scratch => (access::SCRATCH, vec![vector, offset]),
+            Format::Global if base != Operand::Off => (access::GLOBAL_FROM_BASE, vec![vector, at(base)]),
+            format => (access::FLAT, vec![vector, Source::constant((format == Format::Flat).into())]),
+        })
+    }
+
+    /// `ds_read2`, `ds_write2` and `ds_wrxchg2`.
+    fn two_addresses(&mut self, inst: &Inst, whole: Transfer) {
+        let words = inst.dst[0].registers().len().max(2 * inst.data()[0].registers().len()) as u8 / 2;
+        let unit = 4 * i32::from(words) * if inst.opcode.info().has(Flags::STRIDE_64) { 64 } else { 1 };
+        let (offsets, address) = ([inst.offset * unit, i32::from(inst.offset1) * unit], Source::at(index(inst.src[0])));
+        if let (1, false, Ok(stride)) = (words, whole.writes(), u32::try_from(offsets[1] - offsets[0])) {
+            return self.access(access::LDS, vec![address], offsets[0], Transfer { stride, ..whole });
+        }
+        // The first result is held back, since it may overwrite what the second access needs.
+        let held = whole.result.map(|_| self.temporary());
+        let results = [held, whole.result.map(|first| first + u16::from(words))];
+        for ((offset, data), result) in offsets.into_iter().zip(inst.data()).zip(results) {
+            let transfer = Transfer { words, result, data: [index(data); 2], ..whole };
+            self.access(access::LDS, vec![address.clone()], offset, transfer);
+        }
+        if let Some((held, first)) = held.zip(whole.result) {
+            for word in 0..u16::from(words) {
+                self.emit(integer::MOVE, [Source::at(held + word)]).dst = first + word;
+            }
+        }
+    }
+
+    fn without_access(&mut self, inst: &Inst) -> Translated {
+        use Opcode::*;
+        let (dst, [first, second, ..]) = (index(inst.dst[0]), inst.src.map(|operand| Source::at(index(operand))));
+        let (routine, sources, parameter) = match inst.opcode {
+            buffer_wbinvl1 | buffer_wbinvl1_vol | s_dcache_inv | s_dcache_inv_vol | s_dcache_wb | s_dcache_wb_vol => {
+                (FENCE, vec![], 0)
+            }
+            ds_nop | s_dcache_discard | s_dcache_discard_x2 => return Ok(()),
+            s_memtime => (READ_CLOCK, vec![], 1),
+            s_memrealtime => (READ_CLOCK, vec![], 10),
+            ds_permute_b32 => (cross_lane::FORWARD_PERMUTE, vec![second, first], inst.offset as u64),
+            ds_bpermute_b32 => (cross_lane::BACKWARD_PERMUTE, vec![second, first], inst.offset as u64),
+            ds_swizzle_b32 => match Swizzle::from_offset(inst.offset as u16) {
+                Some(swizzle) => (cross_lane::SHUFFLE, vec![first, table(cross_lane::swizzle_lanes(swizzle))], 0),
+                None => return unsupported("the rotating and FFT patterns of ds_swizzle_b32"),
+            },
+            ds_append | ds_consume => {
+                self.count_lanes(inst);
+                return Ok(());
+            }
+            opcode => return unsupported(opcode),
+        };
+        let mask_dst = self.temporary_scalar();
+        let op = self.emit(routine, sources);
+        (op.dst, op.mask_dst, op.parameter) = (dst, mask_dst, parameter);
+        Ok(())
+    }
+
+    /// `ds_append` and `ds_consume`: every lane counts itself, and all get what the first one found.
+    fn count_lanes(&mut self, inst: &Inst) {
+        let [address, one, found] = [(); 3].map(|()| self.temporary());
+        self.emit(rare!(|m0: Uniform<u32>| m0.0 & 0xffff), [Source::at(Register::M0.0)]).dst = address;
+        self.emit(integer::MOVE, [table(Row::splat(1))]).dst = one;
+        let access = Access::Atomic(if inst.opcode == Opcode::ds_append { Atomic::Add } else { Atomic::Sub });
+        let transfer = Transfer { access, words: 1, result: Some(found), data: [one; 2], ..Transfer::NONE };
+        self.access(access::LDS, vec![Source::at(address)], inst.offset, transfer);
+        let first = self.temporary_scalar();
+        self.emit(cross_lane::READ_FIRST_LANE, [Source::at(found)]).dst = first;
+        self.emit(modifiers::BROADCAST_32, [Source::at(first)]).dst = index(inst.dst[0]);
+    }
+}
+
+fn transfer(inst: &Inst, access: Access) -> Transfer {
+    let info = inst.opcode.info();
+    let [first, second] = inst.data();
+    let words = info.results().first().map_or(first.registers().len() as u8, |ty| ty.dwords(64));
+    let data = match access {
+        // In LDS the expected value comes first. Elsewhere it is the second half of the one data operand.
+        Access::Atomic(Atomic::CompareSwap | Atomic::CompareSwapFloat) if info.format == Format::Ds => {
+            [index(second), index(first)]
+        }
+        Access::Atomic(Atomic::CompareSwap) => [index(first), index(first) + u16::from(words)],
+        _ => [index(first), index(if second == Operand::Off { first } else { second })],
+    };
+    Transfer { access, words, stride: 4, result: (inst.dst[0] != Operand::Off).then(|| index(inst.dst[0])), data }
+}

@@ -1,0 +1,215 @@
+//! Turns machine code into ops, a trace at a time.
+//!
+//! A trace runs from wherever a wave arrives, through conditional branches that are not taken, to the first instruction
+//! that cannot fall through. Whatever is wrong with an instruction becomes an op that faults, so that only code that is
+//! reached can fail.
+
+mod memory;
+mod scalar;
+mod vector;
+
+use crate::lanes::Row;
+use crate::mode::Mode;
+use crate::op::{Flow, Op, Origin, Routine, Source, Vectors};
+use crate::wave::{TEMPORARY_ROWS, TEMPORARY_SCALARS};
+use crate::{Checks, FaultKind, LDS_APERTURE, Memory, SCRATCH_APERTURE, waits};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use wavekit_isa::{DecodeError, Inst, Operand, Processor, Register, Type, decode};
+
+/// Traces may overlap, so their length bounds how often one instruction is translated.
+const MAX_TRACE_INSTRUCTIONS: u16 = 128;
+
+/// What, beside the mode, a translation depends on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Setting {
+    pub vgprs: u16,
+    pub sgprs: u16,
+    pub checks: Checks,
+}
+
+/// All that one worker has translated.
+pub struct Code {
+    pub ops: Vec<Op>,
+    traces: FxHashMap<(u64, Mode, Setting), u32>,
+    /// Shared between ops, to stay in the CPU's cache.
+    constants: FxHashMap<u64, Arc<[Row; 2]>>,
+    processor: Processor,
+    vectors: Vectors,
+}
+
+impl Code {
+    pub fn new(processor: Processor, vectors: Vectors) -> Code {
+        Code { ops: Vec::new(), traces: FxHashMap::default(), constants: FxHashMap::default(), processor, vectors }
+    }
+
+    /// The first op of the trace at `pc`.
+    pub fn trace(&mut self, memory: &Memory, mut pc: u64, mode: Mode, setting: Setting) -> u32 {
+        let first = self.ops.len() as u32;
+        let known = *self.traces.entry((pc, mode, setting)).or_insert(first);
+        if known != first {
+            return known;
+        }
+        for count in 1.. {
+            let fetched = fetch(self.processor, memory, pc);
+            let origin = Arc::new(Origin { pc, inst: fetched.as_ref().ok().copied(), fault: None });
+            let start = self.ops.len();
+            let mut step = Step { code: self, mode, setting, origin, count, rows: 0, scalars: 0, ends_trace: false };
+            match fetched.and_then(|inst| step.instruction(&inst).map(|()| inst.size())) {
+                Ok(size) => pc += size as u64,
+                Err(kind) => {
+                    step.code.ops.truncate(start);
+                    step.origin = Arc::new(Origin { pc, inst: step.origin.inst, fault: Some(kind) });
+                    step.leave(FAULT, 0);
+                }
+            }
+            if !step.ends_trace
+                && (count == MAX_TRACE_INSTRUCTIONS || step.code.traces.contains_key(&(pc, mode, setting)))
+            {
+                step.leave(scalar::JUMP, pc);
+            }
+            if step.ends_trace {
+                break;
+            }
+        }
+        first
+    }
+}
+
+fn fetch(processor: Processor, memory: &Memory, address: u64) -> Result<Inst, FaultKind> {
+    let mut bytes = [0; 12];
+    let mut size = 4;
+    loop {
+        if !address.is_multiple_of(4) || memory.read(address, &mut bytes[..size]).is_err() {
+            return Err(FaultKind::NoCode { address });
+        }
+        match decode(processor, &bytes[..size]) {
+            Err(DecodeError::Truncated { needed, .. }) => size = needed,
+            decoded => return decoded.map(|(inst, _)| inst).map_err(FaultKind::UnknownInstruction),
+        }
+    }
+}
+
+const FAULT: Routine = Routine::plain(|wave, op, group| {
+    group.fail(wave.first_active_lane(), op.origin.fault.clone().expect("a faulting op has its fault"))
+});
+
+/// Copies SCC, VCCZ or EXECZ, as named by `parameter`, to a scalar pair.
+const READ_FLAG: Routine = Routine::plain(|wave, op, _| {
+    let flag = match Register(op.parameter as u16) {
+        Register::VCCZ => wave.pair(Register::VCC.0) == 0,
+        Register::EXECZ => wave.exec() == 0,
+        _ => wave.scc,
+    };
+    wave.set_pair(op.dst, flag.into());
+    Flow::Next
+});
+
+type Translated<T = ()> = Result<T, FaultKind>;
+
+fn unsupported<T>(what: impl ToString) -> Translated<T> {
+    Err(FaultKind::UnsupportedInstruction(what.to_string()))
+}
+
+/// A register operand's scalar index, or its row.
+fn index(operand: Operand) -> u16 {
+    match operand {
+        Operand::Register { first, .. } if first.is_vector() => first.index() + TEMPORARY_ROWS,
+        _ => operand.registers().start,
+    }
+}
+
+/// The translation of one instruction.
+struct Step<'a> {
+    code: &'a mut Code,
+    mode: Mode,
+    setting: Setting,
+    origin: Arc<Origin>,
+    count: u16,
+    /// Temporary rows and scalars in use.
+    rows: u16,
+    scalars: u16,
+    ends_trace: bool,
+}
+
+impl Step<'_> {
+    fn instruction(&mut self, inst: &Inst) -> Translated {
+        inst.dst.iter().chain(&inst.src).try_for_each(|&operand| self.check_count(operand))?;
+        if self.setting.checks.waits {
+            self.emit(waits::CHECK, []);
+        }
+        match inst.opcode.info().format {
+            format if format.is_scalar_alu() => self.scalar(inst),
+            _ if self.mode.has(Mode::SKIP_VECTORS) => unsupported("instructions while VSKIP is set"),
+            format if format.is_vector_alu() => self.vector(inst),
+            _ => self.memory(inst),
+        }
+    }
+
+    fn check_count(&self, operand: Operand) -> Translated {
+        let Some(last) = operand.registers().last().map(Register) else { return Ok(()) };
+        let count = match last {
+            _ if last.is_vector() => self.setting.vgprs,
+            _ if last < Register::FLAT_SCRATCH => self.setting.sgprs,
+            _ => return Ok(()),
+        };
+        if last.index() < count { Ok(()) } else { Err(FaultKind::RegisterBeyondCount { register: last, count }) }
+    }
+
+    fn emit(&mut self, routine: Routine, sources: impl IntoIterator<Item = Source>) -> &mut Op {
+        let mut op = Op::new(routine, self.code.vectors, self.origin.clone(), self.count);
+        op.src.iter_mut().zip(sources).for_each(|(slot, source)| *slot = source);
+        self.code.ops.push_mut(op)
+    }
+
+    /// Ends the trace with an op that never falls through.
+    fn leave(&mut self, routine: Routine, target: u64) -> &mut Op {
+        self.ends_trace = true;
+        let op = self.emit(routine, []);
+        op.parameter = target;
+        op
+    }
+
+    /// A free pair of rows.
+    fn temporary(&mut self) -> u16 {
+        self.rows += 2;
+        assert!(self.rows <= TEMPORARY_ROWS, "no instruction needs this many temporaries");
+        self.rows - 2
+    }
+
+    fn temporary_scalar(&mut self) -> u16 {
+        self.scalars += 2;
+        TEMPORARY_SCALARS + self.scalars - 2
+    }
+
+    /// An operand that is not a VGPR, with `off` as 0.
+    fn scalar_source(&mut self, operand: Operand, ty: Type) -> Translated<Source> {
+        let Operand::Register { first, .. } = operand else {
+            return Ok(Source::constant(operand.constant_bits(ty).unwrap_or(0)));
+        };
+        Ok(match first {
+            Register::SHARED_BASE => Source::constant(LDS_APERTURE),
+            Register::SHARED_LIMIT => Source::constant(LDS_APERTURE | 0xffff_ffff),
+            Register::PRIVATE_BASE => Source::constant(SCRATCH_APERTURE),
+            Register::PRIVATE_LIMIT => Source::constant(SCRATCH_APERTURE | 0xffff_ffff),
+            Register::SCC | Register::VCCZ | Register::EXECZ => {
+                let dst = self.temporary_scalar();
+                let op = self.emit(READ_FLAG, []);
+                (op.dst, op.parameter) = (dst, first.0.into());
+                Source::at(dst)
+            }
+            _ if first.is_read_only() => return unsupported(format_args!("instructions that read {first}")),
+            _ => Source::at(first.0),
+        })
+    }
+
+    fn vector_constant(&mut self, value: u64) -> Source {
+        let rows = || Arc::new([Row::splat(value as u32), Row::splat((value >> 32) as u32)]);
+        Source { rows: Some(self.code.constants.entry(value).or_insert_with(rows).clone()), ..Source::constant(value) }
+    }
+}
+
+/// A constant with a different value in each lane.
+fn table(row: Row) -> Source {
+    Source { rows: Some(Arc::new([row; 2])), ..Source::constant(0) }
+}

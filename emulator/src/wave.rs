@@ -1,0 +1,168 @@
+//! The state of a wave, and what its work-group shares.
+
+use crate::FaultKind;
+use crate::lanes::{LANES, Row, spread};
+use crate::memory::View;
+use crate::mode::Mode;
+use crate::op::{Flow, Source};
+use crate::waits::Waits;
+use wavekit_isa::Register;
+
+/// Rows before the first VGPR, which hold values between the ops of one instruction.
+pub const TEMPORARY_ROWS: u16 = 24;
+/// Scalar registers beyond those that code can name: four pairs with the same purpose, and one that is always 0.
+pub const TEMPORARY_SCALARS: u16 = 128;
+pub const ZERO_SCALAR: u16 = 254;
+
+/// What is found where nothing was written: a NaN, a huge count and a bad address.
+pub const JUNK: u32 = 0xffba_d000;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum State {
+    Ready,
+    AtBarrier,
+    #[default]
+    Ended,
+}
+
+pub struct Wave {
+    /// The temporaries, the VGPRs, and one more so that every register is the start of a pair.
+    pub rows: Vec<Row>,
+    /// Stored as pairs, so that a mask is written and read in one access.
+    pairs: [u64; 128],
+    pub scc: bool,
+    pub mode: Mode,
+    /// Only up to date where an op sets it to jump there.
+    pub pc: u64,
+    /// The op to go on with.
+    pub next_op: usize,
+    pub state: State,
+    /// All ones in the lanes of `spread_exec`. Kept because EXEC changes less often than it is used.
+    exec_lanes: Row,
+    spread_exec: u64,
+    /// Private memory as the hardware lays it out: a row for each of a work-item's words.
+    pub scratch: Vec<u32>,
+    pub scratch_address: u64,
+    pub waits: Waits,
+}
+
+impl Default for Wave {
+    fn default() -> Wave {
+        Wave {
+            rows: Vec::new(),
+            pairs: [0; 128],
+            scc: false,
+            mode: Mode::default(),
+            pc: 0,
+            next_op: 0,
+            state: State::default(),
+            exec_lanes: Row::splat(0),
+            spread_exec: 0,
+            scratch: Vec::new(),
+            scratch_address: 0,
+            waits: Waits::default(),
+        }
+    }
+}
+
+impl Wave {
+    #[inline(always)]
+    pub fn scalars(&mut self) -> &mut [u32; 256] {
+        bytemuck::cast_mut(&mut self.pairs)
+    }
+
+    #[inline(always)]
+    pub fn scalar(&self, index: u16) -> u32 {
+        bytemuck::cast_ref::<_, [u32; 256]>(&self.pairs)[usize::from(index as u8)]
+    }
+
+    #[inline(always)]
+    pub fn set_scalar(&mut self, index: u16, value: u32) {
+        self.scalars()[usize::from(index as u8)] = value;
+    }
+
+    #[inline(always)]
+    pub fn pair(&self, index: u16) -> u64 {
+        self.pairs[usize::from(index as u8 / 2)]
+    }
+
+    #[inline(always)]
+    pub fn set_pair(&mut self, index: u16, value: u64) {
+        self.pairs[usize::from(index as u8 / 2)] = value;
+    }
+
+    #[inline(always)]
+    pub fn exec(&self) -> u64 {
+        self.pair(Register::EXEC.0)
+    }
+
+    /// Lane 0 if none is active.
+    #[inline(always)]
+    pub fn first_active_lane(&self) -> usize {
+        self.exec().trailing_zeros() as usize % LANES
+    }
+
+    /// A scalar source. A constant names the register that is always 0, and a register has the constant 0.
+    #[inline(always)]
+    pub fn read32(&self, source: &Source) -> u32 {
+        self.scalar(source.index) | source.value as u32
+    }
+
+    #[inline(always)]
+    pub fn read64(&self, source: &Source) -> u64 {
+        self.pair(source.index) | source.value
+    }
+
+    /// A vector source, with the row after it.
+    #[inline(always)]
+    pub fn read_rows<'a>(&'a self, source: &'a Source) -> &'a [Row; 2] {
+        match &source.rows {
+            Some(constant) => constant,
+            None => self.rows[usize::from(source.index)..].first_chunk().expect("translation checks register numbers"),
+        }
+    }
+
+    /// Writes the active lanes of a row.
+    #[inline(always)]
+    pub fn write_row(&mut self, index: u16, values: &Row) {
+        let exec = self.exec();
+        let row = &mut self.rows[usize::from(index)];
+        if exec == u64::MAX || index < TEMPORARY_ROWS {
+            *row = *values;
+            return;
+        }
+        if exec != self.spread_exec {
+            (self.exec_lanes, self.spread_exec) = (spread(exec), exec);
+        }
+        let active = &self.exec_lanes;
+        *row = Row::from_fn(|lane| values[lane] & active[lane] | row[lane] & !active[lane]);
+    }
+}
+
+pub struct Group {
+    pub lds: Vec<u32>,
+    pub view: View,
+    /// Set by an op that returns [`Flow::Fault`].
+    pub fault: Option<LaneFault>,
+}
+
+pub struct LaneFault {
+    pub kind: Box<FaultKind>,
+    pub lane: usize,
+}
+
+impl Group {
+    #[cold]
+    pub fn fail(&mut self, lane: usize, kind: impl Into<Box<FaultKind>>) -> Flow {
+        self.fault = Some(LaneFault { kind: kind.into(), lane });
+        Flow::Fault
+    }
+
+    #[inline(always)]
+    pub fn finish(&mut self, result: Result<(), LaneFault>) -> Flow {
+        match result {
+            Ok(()) => Flow::Next,
+            Err(fault) => self.fail(fault.lane, fault.kind),
+        }
+    }
+}

@@ -1,1 +1,44 @@
 //! Compile, link, bundle and launch AMD GPU kernels, with or without a GPU.
+//!
+//! ```
+//! # #[cfg(feature = "compiler")]
+//! # fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! use wavekit::{Arg, Device, Grid, Input, Language, Options, Source};
+//!
+//! let ir = "
+//!     declare i32 @llvm.amdgcn.workitem.id.x()
+//!     define amdgpu_kernel void @times(ptr addrspace(1) %out, i32 %factor) {
+//!       %id = call i32 @llvm.amdgcn.workitem.id.x()
+//!       %product = mul i32 %id, %factor
+//!       %slot = getelementptr i32, ptr addrspace(1) %out, i32 %id
+//!       store i32 %product, ptr addrspace(1) %slot
+//!       ret void
+//!     }";
+//! let device = Device::open("emu:gfx900")?;
+//! let source = Source::new("times.ll", Language::Ir, ir)?;
+//! let built = wavekit::build(&[Input::Source(&source)], &Options::new(device.target()))?;
+//!
+//! let kernel = device.load(&built.bytes)?.kernel("times")?;
+//! let out = device.zeros(4 * size_of::<u32>())?;
+//! kernel.launch(&Grid::new(&[4]), &[Arg::Buffer(&out), Arg::value(&3u32)])?;
+//! assert_eq!(out.read::<u32>()?, [0, 3, 6, 9]);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! # Features
+//!
+//! With `default-features = false` there are only the loader and the runtime. `compiler` adds compiling, linking
+//! and bundling, and `cli`, the default, adds the `wavekit` program to that.
+
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "compiler")]
+mod build;
+
+#[cfg(feature = "compiler")]
+pub use build::{BuildError, Built, Input, build, build_bundle};
+#[cfg(feature = "compiler")]
+pub use wavekit_compiler::{Backend, Language, OptLevel, Options, Source};
+pub use wavekit_isa::{CodeObjectVersion, Target};
+pub use wavekit_runtime::{Arg, Buffer, Device, Error, Fault, Grid, Kernel, LaunchOptions, Module, Stats};

@@ -16,6 +16,7 @@ use wavekit_isa::CodeObjectVersion;
 
 /// What [`Options::emit`] asked for.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Output {
     pub bytes: Vec<u8>,
     /// What clang printed, ready to be shown.

@@ -3,7 +3,9 @@ use std::path::PathBuf;
 
 use wavekit_isa::{CodeObjectVersion, Target};
 
+/// How to compile. Start from [`Options::new`] and set what should differ.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Options {
     pub target: Target,
     /// `None` leaves the choice to the source's language.
@@ -30,6 +32,7 @@ pub enum Backend {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum OptLevel {
     O0,
     O1,
@@ -39,6 +42,7 @@ pub enum OptLevel {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Emit {
     #[default]
     Object,

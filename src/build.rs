@@ -1,0 +1,122 @@
+//! Compiling, linking and bundling in one call.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use wavekit_compiler::{Emit, Options, Source};
+use wavekit_formats::CodeObject;
+use wavekit_isa::Target;
+
+/// One part of a code object.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// A source, which is compiled for each target.
+    Source(&'a Source),
+    /// A relocatable object, with what messages should call it.
+    Object { name: &'a str, bytes: &'a [u8] },
+}
+
+/// A code object or a bundle.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Built {
+    /// The file.
+    pub bytes: Vec<u8>,
+    /// What the compilers and the linker had to say, each ready to be shown and given once.
+    pub warnings: Vec<String>,
+}
+
+/// Why a build failed. The message names the file, the place and the cause.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct BuildError(Cause);
+
+#[derive(Debug, thiserror::Error)]
+enum Cause {
+    #[error(transparent)]
+    Compile(wavekit_compiler::Error),
+    #[error(transparent)]
+    Link(wavekit_linker::Error),
+    #[error("{name} is for {found}, not {wanted}")]
+    OtherTarget { name: String, found: Target, wanted: Target },
+    #[error("{0} is asked for twice")]
+    RepeatedTarget(Target),
+}
+
+/// Compiles the sources and links everything into a code object.
+pub fn build(inputs: &[Input], options: &Options) -> Result<Built, BuildError> {
+    let mut options = options.clone();
+    options.emit = Emit::Object;
+    let objects = each(inputs, |input| compile(input, &options))?;
+    let linker_inputs: Vec<_> =
+        objects.iter().map(|object| wavekit_linker::Input { name: object.name, bytes: &object.bytes }).collect();
+    let linked = wavekit_linker::link(&linker_inputs).map_err(|error| BuildError(Cause::Link(error)))?;
+
+    let from_compilers = objects.into_iter().map(|object| object.warnings).filter(|text| !text.is_empty());
+    let from_linker = linked.warnings.iter().map(|warning| format!("warning: {warning}"));
+    Ok(Built { bytes: linked.bytes, warnings: from_compilers.chain(from_linker).collect() })
+}
+
+/// Builds a code object for each of the options, which differ in their target, and bundles them.
+pub fn build_bundle(inputs: &[Input], targets: &[Options]) -> Result<Built, BuildError> {
+    for (index, options) in targets.iter().enumerate() {
+        if targets[..index].iter().any(|earlier| earlier.target == options.target) {
+            return Err(BuildError(Cause::RepeatedTarget(options.target)));
+        }
+    }
+    let code_objects = each(targets, |options| build(inputs, options))?;
+    let names: Vec<String> = targets.iter().map(|options| format!("the code for {}", options.target)).collect();
+    let entries: Vec<_> = names
+        .iter()
+        .zip(&code_objects)
+        .map(|(name, built)| wavekit_linker::Input { name, bytes: &built.bytes })
+        .collect();
+    let bytes = wavekit_linker::bundle(&entries).map_err(|error| BuildError(Cause::Link(error)))?;
+
+    let mut warnings = Vec::new();
+    for warning in code_objects.into_iter().flat_map(|built| built.warnings) {
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+    Ok(Built { bytes, warnings })
+}
+
+struct Object<'a> {
+    name: &'a str,
+    bytes: Cow<'a, [u8]>,
+    warnings: String,
+}
+
+fn compile<'a>(input: &Input<'a>, options: &Options) -> Result<Object<'a>, BuildError> {
+    match *input {
+        Input::Source(source) => {
+            let output =
+                wavekit_compiler::compile(source, options).map_err(|error| BuildError(Cause::Compile(error)))?;
+            Ok(Object {
+                name: source.name(),
+                bytes: output.bytes.into(),
+                warnings: output.warnings.trim_end().to_string(),
+            })
+        }
+        // What cannot be read is left for the linker to report.
+        Input::Object { name, bytes } => match CodeObject::parse(bytes).map(|file| file.target()) {
+            Ok(found) if found.merge(options.target).is_none() => {
+                Err(BuildError(Cause::OtherTarget { name: name.to_string(), found, wanted: options.target }))
+            }
+            _ => Ok(Object { name, bytes: bytes.into(), warnings: String::new() }),
+        },
+    }
+}
+
+/// Runs the jobs in parallel, and reports the first that fails in their order. A single job starts no threads.
+fn each<T: Sync, R: Send>(
+    jobs: &[T],
+    run: impl Fn(&T) -> Result<R, BuildError> + Sync + Send,
+) -> Result<Vec<R>, BuildError> {
+    match jobs {
+        [job] => Ok(vec![run(job)?]),
+        _ => jobs.par_iter().map(run).collect::<Vec<_>>().into_iter().collect(),
+    }
+}

@@ -1,0 +1,224 @@
+//! `compile`, `link`, `bundle` and `build`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use clap::{Args, ValueEnum};
+use wavekit::{Backend, Built, CodeObjectVersion, Input, Language, OptLevel, Options, Source, Target};
+use wavekit_compiler::Emit;
+
+use crate::files::{self, InputFile};
+use crate::terminal;
+
+#[derive(Args)]
+#[command(next_help_heading = "Compiling")]
+pub struct CompileFlags {
+    /// The code generator [default: native for .ll and .s, llvm for .cl, .hip and .bc]
+    #[arg(long)]
+    backend: Option<BackendName>,
+    /// How much to optimise
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
+    #[arg(overrides_with = "opt_level")]
+    opt_level: u8,
+    /// Add debug information
+    #[arg(short = 'g')]
+    debug_info: bool,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    defines: Vec<String>,
+    /// Look for headers in a folder
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include_folders: Vec<PathBuf>,
+    /// The version to write, 3 to 6 [default: 5, or 6 for a generic processor]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=6))]
+    code_object_version: Option<u32>,
+    /// Words for clang
+    #[arg(last = true, value_name = "CLANG_ARG")]
+    clang_arguments: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendName {
+    Native,
+    Llvm,
+}
+
+impl CompileFlags {
+    pub fn options(&self, target: Target) -> Options {
+        let mut options = Options::new(target);
+        options.backend = self.backend.map(|name| match name {
+            BackendName::Native => Backend::Native,
+            BackendName::Llvm => Backend::Llvm,
+        });
+        options.opt_level = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(self.opt_level)];
+        options.debug_info = self.debug_info;
+        if let Some(version) = self.code_object_version.and_then(CodeObjectVersion::from_number) {
+            options.code_object_version = version;
+        }
+        options.defines.clone_from(&self.defines);
+        options.include_folders.clone_from(&self.include_folders);
+        options.clang_arguments.clone_from(&self.clang_arguments);
+        options
+    }
+}
+
+#[derive(Args)]
+pub struct Compile {
+    /// A .ll, .s, .cl, .hip or .bc file
+    input: PathBuf,
+    /// A target id such as gfx900 or gfx90a:xnack-, or an old name such as tahiti
+    #[arg(long, value_name = "TARGET")]
+    arch: String,
+    /// The file to write, or - [default: the input's name with .o; standard output for asm and ir]
+    #[arg(short, long)]
+    output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_name = "KIND", default_value = "obj")]
+    emit: EmitName,
+    #[command(flatten)]
+    flags: CompileFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum EmitName {
+    Obj,
+    Asm,
+    Ir,
+}
+
+impl Compile {
+    pub fn execute(self) -> Result<()> {
+        let mut options = self.flags.options(self.arch.parse()?);
+        let object_name = Path::new(self.input.file_name().unwrap_or_default()).with_extension("o");
+        let (emit, default_output) = match self.emit {
+            EmitName::Obj => (Emit::Object, object_name),
+            EmitName::Asm => (Emit::Assembly, "-".into()),
+            EmitName::Ir => (Emit::Ir, "-".into()),
+        };
+        options.emit = emit;
+        let path = self.output.unwrap_or(default_output);
+        files::refuse_to_overwrite(&path, std::slice::from_ref(&self.input))?;
+        let output = wavekit_compiler::compile(&Source::read(&self.input)?, &options)?;
+        terminal::note(&output.warnings);
+        files::write(&path, &output.bytes)
+    }
+}
+
+#[derive(Args)]
+pub struct Link {
+    /// Relocatable objects, from wavekit, llc or clang
+    #[arg(required = true, value_name = "OBJECT")]
+    inputs: Vec<PathBuf>,
+    /// The code object to write
+    #[arg(short, long)]
+    output: PathBuf,
+}
+
+impl Link {
+    pub fn execute(self) -> Result<()> {
+        let linked = with_inputs(&self.inputs, &self.output, wavekit_linker::link)?;
+        for warning in &linked.warnings {
+            terminal::note(&format!("warning: {warning}"));
+        }
+        files::write(&self.output, &linked.bytes)
+    }
+}
+
+#[derive(Args)]
+pub struct Bundle {
+    /// Linked code objects, each for another target
+    #[arg(required = true, value_name = "CODE_OBJECT")]
+    inputs: Vec<PathBuf>,
+    /// The fat binary to write
+    #[arg(short, long)]
+    output: PathBuf,
+}
+
+impl Bundle {
+    pub fn execute(self) -> Result<()> {
+        files::write(&self.output, &with_inputs(&self.inputs, &self.output, wavekit_linker::bundle)?)
+    }
+}
+
+fn with_inputs<T>(
+    paths: &[PathBuf],
+    output: &Path,
+    job: impl FnOnce(&[wavekit_linker::Input]) -> Result<T, wavekit_linker::Error>,
+) -> Result<T> {
+    files::refuse_to_overwrite(output, paths)?;
+    let files = paths.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
+    let inputs: Vec<_> =
+        files.iter().map(|file| wavekit_linker::Input { name: &file.name, bytes: &file.bytes }).collect();
+    Ok(job(&inputs)?)
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// Sources and relocatable objects
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Target ids, separated by commas
+    #[arg(long, required = true, value_name = "TARGET", value_delimiter = ',')]
+    arch: Vec<String>,
+    /// The fat binary to write, or a bare code object if the name ends in .hsaco
+    #[arg(short, long)]
+    output: PathBuf,
+    #[command(flatten)]
+    flags: CompileFlags,
+}
+
+impl Build {
+    pub fn execute(self) -> Result<()> {
+        let targets =
+            self.arch.iter().map(|id| Ok(self.flags.options(id.trim().parse()?))).collect::<Result<Vec<_>>>()?;
+        files::refuse_to_overwrite(&self.output, &self.inputs)?;
+        let parts = self.inputs.iter().map(|path| Part::read(path)).collect::<Result<Vec<_>>>()?;
+        let inputs: Vec<Input> = parts.iter().map(Part::as_input).collect();
+        let built = match &targets[..] {
+            _ if !files::has_extension(&self.output, "hsaco") => wavekit::build_bundle(&inputs, &targets)?,
+            [options] => wavekit::build(&inputs, options)?,
+            _ => bail!(
+                "{}: a .hsaco file holds one target; name it .hipfb to hold {}",
+                self.output.display(),
+                targets.len()
+            ),
+        };
+        files::write(&self.output, &show_warnings(built))
+    }
+}
+
+pub fn show_warnings(built: Built) -> Vec<u8> {
+    built.warnings.iter().for_each(|warning| terminal::note(warning));
+    built.bytes
+}
+
+/// A source, which is known by its name, or a binary, which is known by its content.
+pub enum Part {
+    Source(Source),
+    Binary(InputFile),
+}
+
+impl Part {
+    pub fn read(path: &Path) -> Result<Part> {
+        if Language::of_path(path).is_some() {
+            return Ok(Part::Source(Source::read(path)?));
+        }
+        let file = files::read(path)?;
+        let start = &file.bytes[..file.bytes.len().min(32)];
+        let is_text =
+            !start.is_empty() && start.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
+        if is_text && !wavekit_formats::bundle::is_bundle(start) && !start.starts_with(b"!<arch>") {
+            // This says which names sources have.
+            Source::read(path)?;
+        }
+        Ok(Part::Binary(file))
+    }
+
+    pub fn as_input(&self) -> Input<'_> {
+        match self {
+            Part::Source(source) => Input::Source(source),
+            Part::Binary(file) => Input::Object { name: &file.name, bytes: &file.bytes },
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The `wavekit` program.
+
+#![forbid(unsafe_code)]
+
+mod argument;
+mod build;
+mod disasm;
+mod element;
+mod files;
+mod inspect;
+mod run;
+mod terminal;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use wavekit::Device;
+
+/// Compile, link, bundle and launch AMD GPU kernels, with or without a GPU
+#[derive(Parser)]
+#[command(name = "wavekit", version)]
+enum Command {
+    /// Compile one source to one relocatable object
+    #[command(after_help = "Example: wavekit compile add.ll --arch gfx900 -o add.o")]
+    Compile(build::Compile),
+    /// Link relocatable objects into a code object
+    #[command(after_help = "Example: wavekit link add.o helpers.o -o add.hsaco")]
+    Link(build::Link),
+    /// Pack code objects for several targets into a fat binary
+    #[command(after_help = "Example: wavekit bundle gfx900.hsaco gfx1100.hsaco -o add.hipfb")]
+    Bundle(build::Bundle),
+    /// Compile, link and bundle
+    #[command(after_help = "Example: wavekit build add.cl --arch gfx900,gfx90a:xnack-,gfx1100 -o add.hipfb")]
+    Build(build::Build),
+    /// Launch a kernel from a source, an object, a code object or a fat binary
+    #[command(after_help = run::EXAMPLE)]
+    Run(run::Run),
+    /// List the targets and kernels in a file
+    #[command(after_help = "Example: wavekit inspect add.hipfb --json")]
+    Inspect(inspect::Inspect),
+    /// Print the machine code in a file
+    #[command(after_help = "Example: wavekit disasm add.hipfb --arch gfx900 --kernel add")]
+    Disasm(disasm::Disasm),
+    /// List the devices that can run kernels
+    Devices,
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Compile(command) => command.execute(),
+        Command::Link(command) => command.execute(),
+        Command::Bundle(command) => command.execute(),
+        Command::Build(command) => command.execute(),
+        Command::Run(command) => command.execute(),
+        Command::Inspect(command) => command.execute(),
+        Command::Disasm(command) => command.execute(),
+        Command::Devices => list_devices(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            terminal::report(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn list_devices() -> Result<()> {
+    terminal::print(|out| {
+        for target in Device::emulated_targets() {
+            writeln!(out, "{:12} the emulator, on this machine's CPU", format!("emu:{target}"))?;
+        }
+        Ok(())
+    })?;
+    terminal::note("GPUs are not listed: this version cannot launch through HIP");
+    Ok(())
+}

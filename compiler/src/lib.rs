@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod assembly;
 mod clang;
 mod error;
 mod options;
@@ -36,7 +37,7 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
     let native = |bytes| Output { bytes, warnings: String::new() };
     match (backend, source.language) {
         (Backend::Llvm, _) => clang::compile(source, options, options.emit),
-        (Backend::Native, Language::Assembly) => Err(Error::Unsupported("the assembler is not available".to_string())),
+        (Backend::Native, Language::Assembly) => assembly::assemble(&source.name, &source.text(), options).map(native),
         (Backend::Native, Language::Ir) => compile_ir(&source.name, &source.text(), options).map(native),
         (Backend::Native, _) => {
             let ir = clang::compile(source, options, Emit::Ir)?;

@@ -255,15 +255,8 @@ impl KernelDescriptor {
         self.next_free_sgpr + self.reserved_sgprs(target)
     }
 
-    /// VCC, the xnack mask and flat scratch are stacked above the kernel's own, so reserving one takes those below.
     fn reserved_sgprs(&self, target: Target) -> u32 {
-        let processor = target.processor();
-        match processor.generation() {
-            Generation::Gfx6 | Generation::Gfx7 if self.reserve_flat_scratch => 4,
-            Generation::Gfx8 | Generation::Gfx9 if self.reserve_flat_scratch || !buffer_scratch(processor) => 6,
-            Generation::Gfx8 | Generation::Gfx9 if reserves_xnack_mask(target) => 4,
-            _ => 2 * u32::from(self.reserve_vcc),
-        }
+        reserved_sgprs(target.processor(), self.reserve_vcc, self.reserve_flat_scratch, reserves_xnack_mask(target))
     }
 
     fn vgpr_granule(&self, processor: Processor) -> u32 {
@@ -338,6 +331,16 @@ impl KernelDescriptor {
             }
         }
         Ok(())
+    }
+}
+
+/// VCC, the xnack mask and flat scratch are stacked above a kernel's own, so reserving one takes those below.
+pub fn reserved_sgprs(processor: Processor, vcc: bool, flat_scratch: bool, xnack_mask: bool) -> u32 {
+    match processor.generation() {
+        Generation::Gfx6 | Generation::Gfx7 if flat_scratch => 4,
+        Generation::Gfx8 | Generation::Gfx9 if flat_scratch || !buffer_scratch(processor) => 6,
+        Generation::Gfx8 | Generation::Gfx9 if xnack_mask => 4,
+        _ => 2 * u32::from(vcc),
     }
 }
 

@@ -1,0 +1,166 @@
+//! The assembler against llvm-mc, on what clang writes and on what people do.
+
+use std::collections::BTreeSet;
+
+use wavekit_compiler::{Language, Options, Source, compile};
+use wavekit_formats::Object;
+use wavekit_formats::object::{Binding, Place, SymbolId, SymbolKind};
+use wavekit_isa::Processor;
+use wavekit_testkit::{
+    CLANG, CLANG_22, DEVICE_LIBS, Judge, LLVM_DWARFDUMP, LLVM_MC, LLVM_MC_22, Random, Scratch, Suite, run,
+    run_with_input, tests,
+};
+
+const BY_HAND: &str = include_str!("assembly/by-hand.s");
+const PROGRAM: &str = include_str!("assembly/program.cl");
+const LINKAGE: &str = include_str!("assembly/linkage.ll");
+
+fn main() {
+    let mut suite = Suite::default();
+    tests!(suite, []: mistakes_have_a_place, line_ends_do_not_matter, damaged_text_does_not_panic);
+    suite.test("by hand", &[LLVM_MC], || compare(LLVM_MC, BY_HAND));
+    for (clang, llvm_mc) in [(CLANG, LLVM_MC), (CLANG_22, LLVM_MC_22)] {
+        for (language, source, flags) in [
+            ("cl", PROGRAM, "-O0"),
+            ("cl", PROGRAM, "-O2 -g"),
+            ("cl", PROGRAM, "-O2 -gdwarf-4 -mcode-object-version=4"),
+            ("ir", LINKAGE, "-O1"),
+        ] {
+            let judges = [clang, llvm_mc, DEVICE_LIBS, LLVM_DWARFDUMP];
+            suite.test(format!("{} {language} {flags}", clang.name), &judges, move || {
+                let mut command = clang.command();
+                command.args([
+                    "--target=amdgcn-amd-amdhsa",
+                    "-mcpu=gfx900",
+                    "-cl-std=CL2.0",
+                    "-S",
+                    "-o-",
+                    "-x",
+                    language,
+                    "-",
+                ]);
+                command.arg(format!("--rocm-device-lib-path={}", DEVICE_LIBS.path().display())).args(flags.split(' '));
+                compare(llvm_mc, &run_with_input(&mut command, source.as_bytes()));
+            });
+        }
+    }
+    suite.run();
+}
+
+fn assemble(text: &str) -> Result<Vec<u8>, String> {
+    let source = Source::new("k.s", Language::Assembly, text).map_err(|error| error.to_string())?;
+    compile(&source, &Options::new(Processor::GFX900.into()))
+        .map(|output| output.bytes)
+        .map_err(|error| error.to_string())
+}
+
+fn compare(llvm_mc: Judge, text: &str) {
+    let scratch = Scratch::default();
+    let ours = assemble(text).unwrap_or_else(|error| panic!("{error}"));
+    let flags = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-filetype=obj", "-o"];
+    run_with_input(llvm_mc.command().args(flags).arg(scratch.path("theirs.o")), text.as_bytes());
+    let theirs = scratch.read("theirs.o");
+
+    let [ours_read, theirs_read] = [&ours, &theirs].map(|bytes| Object::parse(bytes).unwrap());
+    let [our_facts, their_facts] = [&ours_read, &theirs_read].map(facts);
+    let differences: Vec<_> =
+        our_facts.symmetric_difference(&their_facts).map(|fact| (our_facts.contains(fact), fact)).collect();
+    assert!(differences.is_empty(), "true is ours alone, false is theirs: {differences:#?}");
+    assert_eq!(ours_read.metadata, theirs_read.metadata);
+
+    if text.contains("\t.loc\t") {
+        scratch.write("ours.o", ours);
+        assert_eq!(line_rows(&scratch, "ours.o"), line_rows(&scratch, "theirs.o"));
+        run(LLVM_DWARFDUMP.command().arg("--verify").arg(scratch.path("ours.o")));
+    }
+}
+
+/// Everything that an object says, apart from its order and from how its line table is encoded.
+fn facts(object: &Object) -> BTreeSet<String> {
+    let place = |symbol: SymbolId, addend: i64| match object[symbol].place {
+        Place::Section { section, offset } => format!("{}+{}", object[section].name, offset as i64 + addend),
+        place => format!("{place:?}+{addend}"),
+    };
+    let mut facts = BTreeSet::from([format!("{} {}", object.target, object.version)]);
+    let is_compared = |name: &str| !matches!(name, ".debug_line" | ".debug_line_str" | ".debug_frame");
+    for section in object.sections.iter().filter(|section| is_compared(&section.name)) {
+        facts.insert(format!("{} {:?} size {} align {}", section.name, section.kind, section.size(), section.align));
+        facts.extend(
+            section.data.chunks(16).enumerate().map(|(row, bytes)| format!("{} {row}: {bytes:02x?}", section.name)),
+        );
+        facts.extend(section.relocations.iter().map(|relocation| {
+            let target = match &object[relocation.symbol] {
+                symbol if symbol.binding == Binding::Local => place(relocation.symbol, relocation.addend),
+                symbol => format!("{}+{}", symbol.name, relocation.addend),
+            };
+            format!("{}+{} {} {target}", section.name, relocation.offset, relocation.kind)
+        }));
+    }
+    for (id, symbol) in (0..).map(SymbolId).zip(&object.symbols) {
+        let is_named = !matches!(symbol.kind, SymbolKind::Section | SymbolKind::File) && !symbol.name.starts_with(".L");
+        if is_named && !symbol.name.starts_with(".amdgcn.") {
+            let (name, size, kind) = (&symbol.name, symbol.size, symbol.kind);
+            facts.insert(format!(
+                "{name} {} {size} {kind:?} {:?} {:?}",
+                place(id, 0),
+                symbol.binding,
+                symbol.visibility
+            ));
+        }
+    }
+    facts.extend(object.groups.iter().flat_map(|group| {
+        group
+            .sections
+            .iter()
+            .map(|&section| format!("group {} has {}", object[group.signature].name, object[section].name))
+    }));
+    facts
+}
+
+fn line_rows(scratch: &Scratch, name: &str) -> Vec<String> {
+    let dump = run(LLVM_DWARFDUMP.command().arg("--debug-line").arg(scratch.path(name)));
+    let is_wanted = |line: &&str| line.starts_with("0x") || line.trim_start().starts_with("name:");
+    let rows: Vec<String> = dump.lines().filter(is_wanted).map(String::from).collect();
+    assert!(rows.len() > 10);
+    rows
+}
+
+fn mistakes_have_a_place() {
+    for (text, start) in [
+        ("s_nop 0\n  v_add_f33 v0, v1, v2", "k.s:2:3: unknown instruction"),
+        ("a:\na:", "k.s:2:1: `a` is already defined"),
+        ("s_branch nowhere", "k.s:1:10: `nowhere` is not defined"),
+        ("s_branch far\n.zero 200000\nfar:", "k.s:1:10: a branch cannot go"),
+        (".byte 256", "k.s:1:7: 256 does not fit"),
+        (".set a, b\n.set b, a", "k.s:1:9: `b` is defined by itself"),
+        (".long 1/0", "k.s:1:7: division by zero"),
+        (".zero 1 << 60", "k.s:1:1: the object would be larger"),
+        (".bss\n.byte 1", "k.s:2:7: `.bss` can hold only zeros"),
+        (".macro m", "k.s:1:1: the directive `.macro` is not supported"),
+        (".amdgcn_target \"amdgcn-amd-amdhsa--gfx906\"", "k.s:1:16: this file is for gfx906, not gfx900"),
+        (".rodata\n.amdhsa_kernel k\n.end_amdhsa_kernel", "k.s:3:1: `.amdhsa_next_free_vgpr` is missing"),
+        (".amdgpu_metadata\na: [\n", "k.s:1:1: `.end_amdgpu_metadata` is missing"),
+        (".amdgpu_metadata\na: 1\nb: *c\n.end_amdgpu_metadata", "k.s:3:4: bad metadata"),
+        ("s_nop 0 /* open", "k.s:1:9: this comment never ends"),
+        (&format!(".long {}", "(".repeat(100_000)), "k.s:1:264: expressions may nest"),
+    ] {
+        let message = assemble(text).unwrap_err();
+        assert!(message.starts_with(start), "{message}");
+    }
+}
+
+fn line_ends_do_not_matter() {
+    assert_eq!(assemble(&format!("\u{feff}{}", BY_HAND.replace('\n', "\r\n"))).unwrap(), assemble(BY_HAND).unwrap());
+}
+
+fn damaged_text_does_not_panic() {
+    let mut random = Random(3);
+    let lines: Vec<&str> = BY_HAND.lines().collect();
+    let mut accepted = 0;
+    for _ in 0..2000 {
+        accepted += usize::from(assemble(&String::from_utf8_lossy(&random.damage(BY_HAND.as_bytes()))).is_ok());
+        let shuffled: Vec<&str> = (0..6).map(|_| lines[random.below(lines.len())]).collect();
+        accepted += usize::from(assemble(&shuffled.join("\n")).is_ok());
+    }
+    assert!((100..3900).contains(&accepted), "{accepted} were accepted");
+}

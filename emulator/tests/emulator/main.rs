@@ -1,0 +1,10 @@
+//! Runs assembled snippets. The expected values come from the host's own arithmetic or from AMD's manuals.
+
+mod arithmetic;
+mod dispatch;
+mod faults;
+mod floats;
+mod lanes;
+mod memory;
+mod rig;
+mod waits;

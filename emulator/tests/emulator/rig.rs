@@ -1,0 +1,151 @@
+//! A device with one kernel and one buffer.
+
+use wavekit_emulator::{Access, Checks, Dispatch, Emulator, Fault, FaultKind, Options, Stats};
+use wavekit_formats::{DispatchPacket, KernelDescriptor};
+use wavekit_isa::{Processor, Target, assemble};
+
+pub const PROCESSOR: Processor = Processor::GFX900;
+/// Read-only: the packet, the descriptor and the code.
+pub const CODE: u64 = 0x10_0000;
+pub const ENTRY: u64 = CODE + 256;
+/// Its middle lies on a 4 GiB boundary, where the high words of addresses differ.
+pub const DATA: u64 = (7 << 32) - DATA_BYTES as u64 / 2;
+pub const DATA_BYTES: usize = 1 << 16;
+
+/// A wave starts with the scratch descriptor in s[0:3], [`DATA`] in s[4:5], the base of flat scratch in s[6:7], the
+/// group's coordinates in s[8:10], its scratch offset in s11, and the work-item's coordinates in v[0:2].
+pub struct Rig {
+    pub descriptor: KernelDescriptor,
+    pub packet: DispatchPacket,
+    pub options: Options,
+    pub code: Vec<u8>,
+    pub data: Vec<u32>,
+}
+
+impl Rig {
+    /// One wave that runs `text` and ends, with all checks on.
+    pub fn new(text: &str) -> Rig {
+        let descriptor = KernelDescriptor {
+            user_sgpr_private_segment_buffer: true,
+            user_sgpr_kernarg_segment_ptr: true,
+            user_sgpr_flat_scratch_init: true,
+            system_sgpr_workgroup_id_y: true,
+            system_sgpr_workgroup_id_z: true,
+            enable_private_segment: true,
+            system_vgpr_workitem_id: 2,
+            float_denorm_mode_32: 3,
+            next_free_vgpr: 32,
+            next_free_sgpr: 42,
+            entry_offset: (ENTRY - CODE - 64) as i64,
+            ..KernelDescriptor::new(PROCESSOR)
+        };
+        let packet = DispatchPacket {
+            workgroup_size: [64, 1, 1],
+            grid_size: [64, 1, 1],
+            private_segment_size: 64,
+            group_segment_size: 1024,
+            kernel_object: CODE + 64,
+            kernarg_address: DATA,
+            ..DispatchPacket::from_bytes(&[0; 64])
+        };
+        let code = assemble(PROCESSOR, &format!("{text}\ns_endpgm")).unwrap_or_else(|error| panic!("{text}\n{error}"));
+        let options = Options { checks: Checks::ALL, ..Options::default() };
+        Rig { descriptor, packet, options, code: code.bytes, data: vec![0; DATA_BYTES / 4] }
+    }
+
+    pub fn grid(mut self, grid: [u32; 3], group: [u16; 3]) -> Rig {
+        (self.packet.grid_size, self.packet.workgroup_size) = (grid, group);
+        self
+    }
+
+    pub fn run_on(&mut self, emulator: Emulator) -> Result<Stats, Fault> {
+        let (mut code, mut data) = (vec![0u128; 4096], vec![0u128; DATA_BYTES / 16]);
+        let memory = emulator.memory();
+        // SAFETY: both vectors outlive every use of the emulator, and are not touched in between.
+        unsafe {
+            memory.map(CODE, size_of_val(&code[..]), code.as_mut_ptr().cast(), Access::ReadOnly).unwrap();
+            memory.map(DATA, DATA_BYTES, data.as_mut_ptr().cast(), Access::ReadWrite).unwrap();
+        }
+        memory.write(CODE, &self.packet.to_bytes()).unwrap();
+        memory.write(CODE + 64, &self.descriptor.to_bytes(Target::new(PROCESSOR))).unwrap();
+        memory.write(ENTRY, &self.code).unwrap();
+        memory.write(DATA, bytemuck::cast_slice(&self.data)).unwrap();
+        let outcome = emulator.run(&Dispatch { packet_address: CODE, ..Dispatch::default() }, &self.options);
+        memory.read(DATA, bytemuck::cast_slice_mut(&mut self.data)).unwrap();
+        outcome
+    }
+
+    pub fn try_run(&mut self) -> Result<Stats, Fault> {
+        self.run_on(Emulator::new(PROCESSOR).unwrap())
+    }
+
+    /// The buffer afterwards.
+    #[track_caller]
+    pub fn run(mut self) -> Vec<u32> {
+        if let Err(fault) = self.try_run() {
+            panic!("{fault}");
+        }
+        self.data
+    }
+
+    #[track_caller]
+    pub fn fault(mut self) -> FaultKind {
+        self.try_run().unwrap_err().kind
+    }
+}
+
+/// What each lane has in v3 after `text`, which may leave EXEC as it likes.
+#[track_caller]
+pub fn v3_after(text: &str) -> Vec<u32> {
+    let store = "s_mov_b64 exec, -1\ns_waitcnt 0\nv_lshlrev_b32 v31, 2, v0\nglobal_store_dword v31, v3, s[4:5]";
+    Rig::new(&format!("{text}\n{store}")).run()[..64].to_vec()
+}
+
+pub fn by_lane(value: impl Fn(u32) -> u32) -> Vec<u32> {
+    (0..64).map(value).collect()
+}
+
+/// Runs `text` on each triple, in v[4:5], v[6:7] and v[8:9], and gives v[10:11], which starts as `OLD` twice.
+/// Both the portable and the widest routines run, and must agree on all that is not a NaN.
+pub fn evaluate(text: &str, inputs: &[[u64; 3]], setup: impl Fn(&mut KernelDescriptor)) -> Vec<u64> {
+    let text = format!(
+        "v_lshl_add_u32 v0, s8, 6, v0
+        v_lshlrev_b32 v0, 5, v0
+        global_load_dwordx4 v[4:7], v0, s[4:5]
+        global_load_dwordx2 v[8:9], v0, s[4:5] offset:16
+        v_mov_b32 v10, {OLD}
+        v_mov_b32 v11, {OLD}
+        s_waitcnt vmcnt(0)
+        {text}
+        global_store_dwordx2 v0, v[10:11], s[4:5] offset:24"
+    );
+    let on = |emulator: fn(Processor) -> Result<Emulator, _>| -> Vec<u64> {
+        let batches = inputs.chunks(DATA_BYTES / 32).flat_map(|inputs| {
+            let mut rig = Rig::new(&text).grid([inputs.len() as u32, 1, 1], [64, 1, 1]);
+            setup(&mut rig.descriptor);
+            for (slot, input) in rig.data.chunks_mut(8).zip(inputs) {
+                slot[..6].copy_from_slice(bytemuck::cast_slice(input));
+            }
+            rig.run_on(emulator(PROCESSOR).unwrap()).unwrap_or_else(|fault| panic!("{text}\n{fault}"));
+            let results = rig.data.chunks(8).take(inputs.len());
+            results.map(|slot| u64::from(slot[7]) << 32 | u64::from(slot[6])).collect::<Vec<_>>()
+        });
+        batches.collect()
+    };
+    let (wide, portable) = (on(Emulator::new), on(Emulator::portable));
+    let is_nan = |bits: u64| f64::from_bits(bits).is_nan() || f32::from_bits(bits as u32).is_nan();
+    assert!(wide.iter().zip(&portable).all(|(&a, &b)| a == b || (is_nan(a) && is_nan(b))), "{text}");
+    wide
+}
+
+/// What the result registers hold before an instruction.
+pub const OLD: u32 = 0x1234_5678;
+
+/// Checks v10 after each line, given v4, v6 and v8.
+#[track_caller]
+pub fn check_words(setup: impl Fn(&mut KernelDescriptor), cases: &[(&str, [u32; 3], u32)]) {
+    for &(text, input, expected) in cases {
+        let got = evaluate(text, &[input.map(u64::from)], &setup)[0] as u32;
+        assert_eq!(got, expected, "{text} on {input:x?} gave {got:#x}, not {expected:#x}");
+    }
+}

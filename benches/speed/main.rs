@@ -1,0 +1,47 @@
+//! Times the emulator beside PoCL, and the compiler beside llc. `docs/performance.md` has the method.
+//!
+//! `cargo bench` runs both, and `cargo bench -- WORD...` only the part or the kernels named.
+
+mod compiler;
+mod emulator;
+mod workloads;
+
+use anyhow::{Result, ensure};
+use std::time::{Duration, Instant};
+
+const PARTS: [&str; 2] = ["emulator", "compiler"];
+
+fn main() -> Result<()> {
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let (parts, kernels): (Vec<&str>, Vec<&str>) =
+        words.iter().map(String::as_str).partition(|word| PARTS.contains(word));
+    let mut workloads = workloads::all();
+    for kernel in &kernels {
+        ensure!(workloads.iter().any(|workload| workload.name == *kernel), "there is no part or kernel named {kernel}");
+    }
+    workloads.retain(|workload| kernels.is_empty() || kernels.contains(&workload.name));
+    if parts.is_empty() || parts.contains(&"emulator") {
+        emulator::report(&workloads)?;
+    }
+    if parts.is_empty() || parts.contains(&"compiler") {
+        compiler::report(&workloads)?;
+    }
+    Ok(())
+}
+
+/// The least milliseconds that each of the two takes. They take turns, so that a busy spell falls on both.
+fn race(rounds: usize, mut ours: impl FnMut() -> Result<()>, mut peer: impl FnMut() -> Result<()>) -> Result<[f64; 2]> {
+    let mut best = [Duration::MAX; 2];
+    for _ in 0..rounds {
+        for (best, run) in best.iter_mut().zip([&mut ours as &mut dyn FnMut() -> Result<()>, &mut peer]) {
+            let start = Instant::now();
+            run()?;
+            *best = start.elapsed().min(*best);
+        }
+    }
+    Ok(best.map(|time| time.as_secs_f64() * 1e3))
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64)
+}

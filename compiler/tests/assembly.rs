@@ -39,6 +39,7 @@ fn main() {
                     language,
                     "-",
                 ]);
+                command.arg("-mcode-object-version=5");
                 command.arg(format!("--rocm-device-lib-path={}", DEVICE_LIBS.path().display())).args(flags.split(' '));
                 compare(llvm_mc, &run_with_input(&mut command, source.as_bytes()));
             });

@@ -18,7 +18,8 @@ pub struct Judge {
 enum Place {
     Program,
     FirstOf(&'static [&'static str]),
-    DeviceLibs,
+    /// The first folder of device libraries, if it has this file.
+    DeviceLibs(&'static str),
     BesideRepository,
 }
 
@@ -41,7 +42,13 @@ pub const LLVM_MC_22: Judge = Judge::program("llvm-mc-22");
 
 /// The folder with `ocml.bc` and the rest of ROCm's device libraries.
 pub const DEVICE_LIBS: Judge =
-    Judge { name: "ROCm's device libraries", place: Place::DeviceLibs, required_in_ci: true };
+    Judge { name: "ROCm's device libraries", place: Place::DeviceLibs("ocml.bc"), required_in_ci: true };
+/// The same, if they cover code object v6. Debian's, which are the last resort of `scripts/test`, do not.
+pub const DEVICE_LIBS_V6: Judge = Judge {
+    name: "ROCm 6's device libraries",
+    place: Place::DeviceLibs("oclc_abi_version_600.bc"),
+    required_in_ci: false,
+};
 pub const HIP_HEADERS: Judge =
     Judge::file("HIP's headers", &["/usr/include/hip/hip_runtime.h", "/opt/rocm/include/hip/hip_runtime.h"]);
 pub const POCL: Judge = Judge::file("PoCL", &["/etc/OpenCL/vendors/pocl.icd"]);
@@ -70,11 +77,12 @@ impl Judge {
             Place::Program => env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(self.name)).collect(),
             Place::FirstOf(paths) => paths.iter().map(PathBuf::from).collect(),
             Place::BesideRepository => vec![repository().parent()?.join(self.name)],
-            Place::DeviceLibs => {
+            Place::DeviceLibs(file) => {
                 let cached = env::home_dir()?.join(".cache/wavekit/device-libs/lib/amdgcn/bitcode");
                 let debian = format!("/usr/lib/{}-linux-gnu/amdgcn/bitcode", env::consts::ARCH);
                 let chosen = env::var_os("WAVEKIT_DEVICE_LIBS").map(PathBuf::from);
-                chosen.into_iter().chain(["/opt/rocm/amdgcn/bitcode".into(), cached, debian.into()]).collect()
+                let mut folders = chosen.into_iter().chain(["/opt/rocm/amdgcn/bitcode".into(), cached, debian.into()]);
+                return folders.find(|folder| folder.exists()).filter(|folder| folder.join(file).exists());
             }
         };
         candidates.into_iter().find(|path| path.exists())

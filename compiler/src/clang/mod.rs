@@ -6,6 +6,7 @@
 
 mod find;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::path::Path;
 use std::process::{self, Command, Stdio};
@@ -14,7 +15,23 @@ use find::{Clang, DeviceLibs};
 
 use crate::{Emit, Error, Language, Options, Output, Source};
 
+/// The first with `-fhip-emit-relocatable`.
+const OLDEST_FOR_HIP: u32 = 17;
+const OLD_HIP_SUPPORT: &str = concat!(include_str!("old_hip.h"), "#line 1\n");
+
 pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<Output, Error> {
+    let output = compile_once(source, options, emit)?;
+    if source.language != Language::OpenCl || !String::from_utf8_lossy(&output.bytes).contains("__printf_alloc") {
+        return Ok(output);
+    }
+    // clang turns OpenCL's printf into calls of this only after it has linked the library that defines it.
+    // Compiling the resulting IR links the libraries a second time.
+    let ir = if emit == Emit::Ir { output } else { compile_once(source, options, Emit::Ir)? };
+    let bytes = compile_once(&Source::new(&source.name, Language::Ir, ir.bytes)?, options, emit)?.bytes;
+    Ok(Output { bytes, ..ir })
+}
+
+fn compile_once(source: &Source, options: &Options, emit: Emit) -> Result<Output, Error> {
     let mut objections = Vec::new();
     for (clang, libs) in toolchains(source, options, &mut objections)? {
         let mut command = Command::new(&clang.path);
@@ -83,6 +100,9 @@ fn toolchains(source: &Source, options: &Options, objections: &mut Vec<String>) 
             _ if source.language == Language::Bitcode && !can_read(source_llvm) => {
                 objections.push(format!("{clang} cannot read bitcode from LLVM {}", source_llvm.unwrap_or_default()));
             }
+            _ if source.language == Language::Hip && clang.major < OLDEST_FOR_HIP => {
+                objections.push(format!("{clang} cannot compile HIP to a relocatable object, as {OLDEST_FOR_HIP} can"));
+            }
             None if needs_libs => objections.extend(libs.first().map(|libs| format!("{clang} is older than {libs}"))),
             libs => toolchains.push((clang, libs.copied())),
         }
@@ -107,6 +127,12 @@ fn add_arguments(
         command.args(["--cuda-device-only", "--no-gpu-bundle-output", &format!("--offload-arch={}", options.target)]);
         command.arg(format!("-mcode-object-version={}", options.code_object_version.number()));
         command.args((emit == Emit::Object).then_some("-fhip-emit-relocatable"));
+        // This names a symbol that must differ between sources. clang would derive it from their paths.
+        let id = BuildHasherDefault::<DefaultHasher>::default().hash_one((&source.name, &source.bytes));
+        command.arg(format!("-cuid={id:x}"));
+        if source.path.is_some() {
+            command.args(["-include", "/dev/stdin"]);
+        }
         // HIP's headers before ROCm 7 need this macro, which clang 22 dropped.
         if clang.major >= 22 {
             let wave64 = has_argument(options, &["-mwavefrontsize64"]);
@@ -157,15 +183,15 @@ fn joined(flag: &str, path: &Path) -> std::ffi::OsString {
     [flag.as_ref(), path.as_os_str()].into_iter().collect()
 }
 
+/// Standard input carries what is in no file: our prelude for HIP, and a source from memory.
 fn run(mut command: Command, source: &Source) -> std::io::Result<process::Output> {
-    if source.path.is_some() {
-        return command.output();
-    }
+    let prelude = if source.language == Language::Hip { OLD_HIP_SUPPORT.as_bytes() } else { &[] };
+    let input = [prelude, if source.path.is_none() { &source.bytes } else { &[] }].concat();
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let mut stdin = child.stdin.take().expect("standard input is piped");
     std::thread::scope(|scope| {
         // If clang stops reading, its exit status and messages say why.
-        scope.spawn(move || stdin.write_all(&source.bytes));
+        scope.spawn(move || stdin.write_all(&input));
         child.wait_with_output()
     })
 }

@@ -37,9 +37,9 @@ struct Tables {
     dynsym: u32,
     dynstr: u32,
     hash: u32,
-    relocations: u32,
+    relocations: Option<u32>,
     dynamic: u32,
-    got: u32,
+    got: Option<u32>,
 }
 
 /// The file, while its sections are being placed.
@@ -92,16 +92,20 @@ pub fn write(program: &Program) -> Result<Vec<u8>, Error> {
         symbols: &program.symbols,
         needs: &program.needs,
         addresses: &addresses,
-        got_address: writer.header_mut(tables.got).sh_addr,
+        got_address: tables.got.map_or(0, |got| writer.header_mut(got).sh_addr),
         anchor,
         dynamic: Vec::new(),
     };
-    relocator.fill_got(writer.data_mut(tables.got));
+    if let Some(got) = tables.got {
+        relocator.fill_got(writer.data_mut(got));
+    }
     for (output, &index) in program.layout.iter().zip(&indices).filter(|(output, _)| output.kind != SectionKind::Zeroed)
     {
         copy_pieces(output, writer.data_mut(index), &mut relocator)?;
     }
-    writer.data_mut(tables.relocations).copy_from_slice(&relocator.dynamic);
+    if let Some(relocations) = tables.relocations {
+        writer.data_mut(relocations).copy_from_slice(&relocator.dynamic);
+    }
 
     let dynsym = symbol_table(&exports);
     writer.data_mut(tables.dynsym).copy_from_slice(dynsym.entries());
@@ -166,7 +170,8 @@ impl Placer<'_> {
         let hash = self.place_data(".hash", ENCODER.hash_section_header(dynsym), &hashes);
         let header =
             SectionHeader { sh_flags: elf::SHF_ALLOC, sh_link: dynsym, ..ENCODER.relocation_section_header(true) };
-        let relocations = self.place(".rela.dyn", sized(header, needs.dynamic_count * ENCODER.rel_size(true)));
+        let relocations =
+            self.place_unless_empty(".rela.dyn", sized(header, needs.dynamic_count * ENCODER.rel_size(true)));
         self.place_outputs(&[SectionKind::Note, SectionKind::ReadOnly]);
 
         if self.program.layout.iter().any(|output| output.kind == SectionKind::Code) {
@@ -177,8 +182,10 @@ impl Placer<'_> {
         self.start_segment(elf::PF_R | elf::PF_W);
         let header = ENCODER.dynamic_section_header(dynstr);
         let dynamic = self.place(".dynamic", sized(header, DYNAMIC_ENTRIES as u64 * ENCODER.dyn_size()));
-        let got =
-            self.place(".got", sized(elf_writer::section_header(SectionKind::Data, GOT_ENTRY_SIZE), needs.got_size()));
+        let got = self.place_unless_empty(
+            ".got",
+            sized(elf_writer::section_header(SectionKind::Data, GOT_ENTRY_SIZE), needs.got_size()),
+        );
         self.place_outputs(&[SectionKind::InitArray, SectionKind::FiniArray, SectionKind::Data, SectionKind::Zeroed]);
 
         self.place_outputs(&[SectionKind::Unloaded, SectionKind::UnloadedStrings]);
@@ -197,6 +204,10 @@ impl Placer<'_> {
                 self.indices[index] = self.place(&output.name, header);
             }
         }
+    }
+
+    fn place_unless_empty(&mut self, name: &str, header: SectionHeader) -> Option<u32> {
+        (header.sh_size > 0).then(|| self.place(name, header))
     }
 
     fn place_data(&mut self, name: &str, header: SectionHeader, data: &[u8]) -> u32 {
@@ -248,22 +259,27 @@ fn symbol_table<'s>(symbols: impl IntoIterator<Item = &'s Symbol<'s>>) -> Symbol
     table
 }
 
+/// The entries that are left over stay zero, which ends the list.
 fn write_dynamic(writer: &mut ElfWriter, tables: &Tables) {
-    let [relocations, dynsym, dynstr, hash] =
-        [tables.relocations, tables.dynsym, tables.dynstr, tables.hash].map(|index| writer.header_mut(index).clone());
-    let entries: [_; DYNAMIC_ENTRIES] = [
-        (elf::DT_RELA, relocations.sh_addr),
-        (elf::DT_RELASZ, relocations.sh_size),
-        (elf::DT_RELAENT, relocations.sh_entsize),
+    let [dynsym, dynstr, hash] =
+        [tables.dynsym, tables.dynstr, tables.hash].map(|index| writer.header_mut(index).clone());
+    let mut entries = vec![
         (elf::DT_SYMTAB, dynsym.sh_addr),
         (elf::DT_SYMENT, dynsym.sh_entsize),
         (elf::DT_STRTAB, dynstr.sh_addr),
         (elf::DT_STRSZ, dynstr.sh_size),
         (elf::DT_HASH, hash.sh_addr),
-        (elf::DT_NULL, 0),
     ];
-    let words = entries.map(|(tag, value)| [tag.0.to_le_bytes(), value.to_le_bytes()]);
-    writer.data_mut(tables.dynamic).copy_from_slice(words.as_flattened().as_flattened());
+    if let Some(table) = tables.relocations.map(|index| writer.header_mut(index)) {
+        entries.extend([
+            (elf::DT_RELA, table.sh_addr),
+            (elf::DT_RELASZ, table.sh_size),
+            (elf::DT_RELAENT, table.sh_entsize),
+        ]);
+    }
+    let bytes: Vec<u8> =
+        entries.iter().flat_map(|(tag, value)| [tag.0.to_le_bytes(), value.to_le_bytes()]).flatten().collect();
+    writer.data_mut(tables.dynamic)[..bytes.len()].copy_from_slice(&bytes);
 }
 
 fn segment_of(section: &SectionHeader, p_type: elf::ProgramType, p_flags: elf::ProgramFlags) -> ProgramHeader {

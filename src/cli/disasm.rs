@@ -119,6 +119,12 @@ fn split(symbols: &[Symbol], id: SectionId, address: u64, data: &[u8]) -> Vec<Fu
         .filter(|&(start, ..)| start < data.len())
         .collect();
     starts.sort();
+    // A label within a function of known size does not begin another.
+    let mut end = 0;
+    starts.retain(|&(start, _, size)| {
+        end = end.max((start as u64).saturating_add(size));
+        size > 0 || start as u64 >= end
+    });
     if starts.first().is_none_or(|&(start, ..)| start > 0) {
         starts.insert(0, (0, "", 0));
     }

@@ -1,0 +1,86 @@
+//! The `wavekit` program, as a user runs it.
+
+mod bad_input;
+mod clang;
+mod commands;
+mod crossing;
+
+use std::process::Command;
+
+use wavekit_testkit::{Scratch, Suite};
+
+fn main() {
+    let mut suite = Suite::default();
+    bad_input::add(&mut suite);
+    clang::add(&mut suite);
+    commands::add(&mut suite);
+    crossing::add(&mut suite);
+    suite.run();
+}
+
+/// A folder to work in, which starts with `kernels.s`. Command lines are split at spaces.
+struct Shell {
+    files: Scratch,
+    variables: Vec<(&'static str, std::path::PathBuf)>,
+}
+
+impl Shell {
+    fn new() -> Shell {
+        let files = Scratch::default();
+        files.write("kernels.s", include_str!("kernels.s"));
+        Shell { files, variables: Vec::new() }
+    }
+
+    fn with(mut self, variable: &'static str, value: impl Into<std::path::PathBuf>) -> Shell {
+        self.variables.push((variable, value.into()));
+        self
+    }
+
+    fn prepare(&self, mut command: Command, line: &str) -> Command {
+        command.current_dir(self.files.folder()).envs(self.variables.clone()).args(line.split_whitespace());
+        command
+    }
+
+    fn command(&self, line: &str) -> Command {
+        self.prepare(Command::new(env!("CARGO_BIN_EXE_wavekit")), line)
+    }
+
+    /// The standard output and standard error of a command that must end with this status.
+    #[track_caller]
+    fn ends_with(&self, status: i32, line: &str) -> [String; 2] {
+        let output = self.command(line).output().unwrap();
+        let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert_eq!(output.status.code(), Some(status), "wavekit {line}\n{}", texts[1]);
+        texts
+    }
+
+    #[track_caller]
+    fn ok(&self, line: &str) -> String {
+        self.ends_with(0, line)[0].clone()
+    }
+
+    /// Checks that a command fails with one error that has each of these parts, prints no result and leaves no file.
+    #[track_caller]
+    fn fails(&self, line: &str, parts: &[&str]) {
+        let count = || std::fs::read_dir(self.files.folder()).unwrap().count();
+        let before = count();
+        let [stdout, stderr] = self.ends_with(1, line);
+        assert!(parts.iter().all(|part| stderr.contains(part)), "wavekit {line}\nwanted {parts:?} in\n{stderr}");
+        assert_eq!(stderr.lines().filter(|line| line.starts_with("error: ")).count(), 1, "{stderr}");
+        assert_eq!((stdout.as_str(), count()), ("", before), "wavekit {line}");
+    }
+
+    #[track_caller]
+    fn judge(&self, judge: wavekit_testkit::Judge, line: &str) -> String {
+        wavekit_testkit::run(&mut self.prepare(judge.command(), line))
+    }
+
+    fn json(&self, file: &str) -> serde_json::Value {
+        serde_json::from_str(&self.ok(&format!("inspect {file} --json"))).unwrap()
+    }
+}
+
+/// Numbers as `--print` shows them.
+fn printed<T: ToString>(values: impl IntoIterator<Item = T>) -> String {
+    values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(" ") + "\n"
+}

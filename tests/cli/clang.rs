@@ -21,7 +21,7 @@ pub fn add(suite: &mut Suite) {
         });
     }
     tests!(suite, [CLANG, DEVICE_LIBS]: flags_reach_clang, clang_has_its_say, unprovided_services_are_named);
-    tests!(suite, [CLANG, DEVICE_LIBS]: a_mismatch_names_both_versions);
+    tests!(suite, [CLANG, DEVICE_LIBS]: a_mismatch_names_both_versions, storing_three_halves_leaves_the_fourth);
     tests!(suite, [CLANG]: init_and_fini_kernels_run);
     tests!(suite, [CLANG, CLANG_22]: every_processor_builds, bitcode_finds_a_clang_that_reads_it);
     tests!(suite, []: a_missing_clang_is_explained);
@@ -97,6 +97,12 @@ fn flags_reach_clang() {
     let line = "run ./-k.CL --global 1 --arg buf:i32:2 --print 0 -D ONE -Iheaders -- -DLAST=4000";
     assert_eq!(shell.ok(line), "4321 200\n");
     assert_eq!(shell.ok(&format!("{line} -cl-std=CL1.2")), "4321 120\n");
+}
+
+fn storing_three_halves_leaves_the_fourth() {
+    let shell = shell_using(CLANG);
+    shell.files.write("k.cl", "kernel void k(global half *out) { vstorea_half3_rtz((float3)(1, 2, 3), 1, out); }");
+    assert_eq!(shell.ok("run k.cl --global 1 --arg buf:f16=9,9,9,9,9,9,9,9 --print 0"), "9 9 9 9 1 2 3 9\n");
 }
 
 fn clang_has_its_say() {

@@ -142,6 +142,12 @@ fn add_arguments(
     } else {
         add_target(command, options);
     }
+    // ROCm's vstorea_half3 also stores a fourth, undefined half. vstore_half3 does not, and differs only in its stride.
+    if source.language == Language::OpenCl && libs.is_some() {
+        let define =
+            |mode| format!("-Dvstorea_half3{mode}(data,offset,p)=vstore_half3{mode}(data,0,(p)+4*(size_t)(offset))");
+        command.args(["", "_rte", "_rtz", "_rtp", "_rtn"].map(define));
+    }
     match libs {
         Some(libs) => command.arg(joined("--rocm-device-lib-path=", &libs.folder)),
         None => command.arg("-nogpulib"),

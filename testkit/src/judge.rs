@@ -26,7 +26,6 @@ enum Place {
 pub const CLANG: Judge = Judge::program("clang-19");
 pub const LD_LLD: Judge = Judge::program("ld.lld-19");
 pub const LLC: Judge = Judge::program("llc-19");
-pub const LLVM_AR: Judge = Judge::program("llvm-ar-19");
 pub const LLVM_AS: Judge = Judge::program("llvm-as-19");
 pub const LLVM_DWARFDUMP: Judge = Judge::program("llvm-dwarfdump-19");
 pub const LLVM_MC: Judge = Judge::program("llvm-mc-19");

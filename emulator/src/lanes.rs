@@ -6,6 +6,7 @@
 use crate::mode::Mode;
 use crate::op::{Flow, Op};
 use crate::wave::Wave;
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 
 pub const LANES: usize = 64;
@@ -23,12 +24,24 @@ impl Row {
 
     #[inline(always)]
     pub fn from_fn(value: impl Fn(usize) -> u32) -> Row {
-        let mut row = Row::splat(0);
-        for lane in 0..LANES {
-            row[lane] = value(lane);
+        let mut row = UNWRITTEN;
+        for (lane, slot) in row.iter_mut().enumerate() {
+            slot.write(value(lane));
         }
-        row
+        // SAFETY: the loop wrote every lane.
+        unsafe { written(row) }
     }
+}
+
+/// The compiler does not always see that zeroing a row first would be in vain.
+const UNWRITTEN: [MaybeUninit<u32>; LANES] = [MaybeUninit::uninit(); LANES];
+
+/// # Safety
+/// Every lane must have been written.
+#[inline(always)]
+unsafe fn written(row: [MaybeUninit<u32>; LANES]) -> Row {
+    // SAFETY: the two have the same layout, and the caller promises the rest.
+    unsafe { std::mem::transmute(row) }
 }
 
 impl Deref for Row {
@@ -80,9 +93,40 @@ pub fn mask_where(holds: impl Fn(usize) -> bool) -> u64 {
     pack(&Row::from_fn(|lane| all_ones_if(holds(lane))))
 }
 
+/// Whether `holds` is true for every lane. This is cheaper than finding out for which.
+#[inline(always)]
+pub fn every_lane(holds: impl Fn(usize) -> bool) -> bool {
+    let mut failures = 0;
+    for lane in 0..LANES {
+        failures |= all_ones_if(!holds(lane));
+    }
+    failures == 0
+}
+
+/// The lanes among `lanes` for which `holds` is true, where that is expected of all.
+#[inline(always)]
+pub fn keep_lanes(lanes: u64, holds: impl Fn(usize) -> bool) -> u64 {
+    if every_lane(&holds) { lanes } else { lanes & mask_where(holds) }
+}
+
+/// As [`pack`], which takes three times the instructions.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+#[inline]
+pub fn pack_avx2(flags: &Row) -> u64 {
+    use std::arch::x86_64::*;
+    let [a, b, c, d, e, f, g, h]: [__m256i; 8] = bytemuck::cast(flags.0);
+    let half = |a, b, c, d| {
+        // Packing works within each 128 bits, and so leaves the groups of four lanes out of order.
+        let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+        _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))) as u32
+    };
+    u64::from(half(e, f, g, h)) << 32 | u64::from(half(a, b, c, d))
+}
+
 /// The inverse of [`spread`].
 #[inline(always)]
-fn pack(flags: &Row) -> u64 {
+pub fn pack(flags: &Row) -> u64 {
     let (mut low, mut high) = (0, 0);
     for lane in 0..LANES {
         low |= flags[lane] & BITS[0][lane];
@@ -156,8 +200,13 @@ values! {
     f32: 1, |bits| f32::from_bits(bits as u32), |value: f32| u64::from(value.to_bits());
     u64: 2, u64::from, u64::from;
     i64: 2, u64::cast_signed, i64::cast_unsigned;
+    Words: 2, |bits| Words(bits as u32, (bits >> 32) as u32), |Words(low, high)| u64::from(high) << 32 | u64::from(low);
     f64: 2, f64::from_bits, f64::to_bits;
 }
+
+/// A 64-bit value as its low and its high word. Working on these spares interleaving two rows and parting them again.
+#[derive(Clone, Copy)]
+pub struct Words(pub u32, pub u32);
 
 /// The lane's bit of a mask.
 impl Input for bool {
@@ -261,25 +310,22 @@ pub struct Results<T> {
 impl<T: Output> Results<T> {
     #[inline(always)]
     pub fn compute(function: impl Fn(usize) -> T) -> Results<T> {
-        let (mut low, mut high, mut flags) = (Row::splat(0), Row::splat(0), Row::splat(0));
+        let (mut low, mut high, mut flags) = (UNWRITTEN, UNWRITTEN, UNWRITTEN);
         for lane in 0..LANES {
             let output = function(lane);
-            if T::WORDS > 0 {
-                low[lane] = output.bits() as u32;
-            }
-            if T::WORDS > 1 {
-                high[lane] = (output.bits() >> 32) as u32;
-            }
-            if T::HAS_FLAG {
-                flags[lane] = all_ones_if(output.flag());
-            }
+            low[lane].write(output.bits() as u32);
+            high[lane].write((output.bits() >> 32) as u32);
+            flags[lane].write(all_ones_if(output.flag()));
         }
-        Results { low, high, flags, output: std::marker::PhantomData }
+        // SAFETY: the loop wrote every lane of all three.
+        unsafe {
+            Results { low: written(low), high: written(high), flags: written(flags), output: std::marker::PhantomData }
+        }
     }
 
     /// Writes the active lanes. A mask gets 0 for the others, and a bare mask is first inverted by `parameter`.
     #[inline(always)]
-    pub fn write(&self, wave: &mut Wave, op: &Op) -> Flow {
+    pub fn write(&self, wave: &mut Wave, op: &Op, pack: impl Fn(&Row) -> u64) -> Flow {
         if T::WORDS > 0 {
             wave.write_row(op.dst, &self.low);
         }
@@ -295,7 +341,7 @@ impl<T: Output> Results<T> {
 }
 
 macro_rules! lane_loop {
-    ($wave:ident, $op:ident, |$($name:ident: $ty:ty),*| $body:expr) => {{
+    ($wave:ident, $op:ident, $pack:path, |$($name:ident: $ty:ty),*| $body:expr) => {{
         use $crate::lanes::{Input, Results};
         let mut indices = 0..;
         $(let $name = <$ty as Input>::view($wave, $op, indices.next().unwrap_or_default());)*
@@ -306,18 +352,22 @@ macro_rules! lane_loop {
                 $body
             },
         );
-        results.write($wave, $op)
+        results.write($wave, $op, |flags| $pack(flags))
     }};
 }
 
 /// A routine from one lane's function, as `lanes!(|a: f32, b: f32| a + b)`. Its arguments are the op's sources.
 macro_rules! lanes {
-    ($($function:tt)*) => { $crate::op::vectorised!(|wave, op, _| $crate::lanes::lane_loop!(wave, op, $($function)*)) };
+    ($($function:tt)*) => {
+        $crate::op::vectorised!(pack, |wave, op, _| $crate::lanes::lane_loop!(wave, op, pack, $($function)*))
+    };
 }
 
 /// As `lanes!`, compiled only once: for what is seldom run or cannot be vectorised.
 macro_rules! rare {
-    ($($function:tt)*) => { $crate::op::Routine::plain(|wave, op, _| $crate::lanes::lane_loop!(wave, op, $($function)*)) };
+    ($($function:tt)*) => {
+        $crate::op::Routine::plain(|wave, op, _| $crate::lanes::lane_loop!(wave, op, $crate::lanes::pack, $($function)*))
+    };
 }
 
 pub(crate) use {lane_loop, lanes, rare};

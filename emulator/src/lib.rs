@@ -5,7 +5,8 @@
 //!
 //! `dispatch` spreads work-groups over threads, each with a `worker` that takes turns between a group's waves.
 //! `translate` turns an instruction, the first time that a worker meets it, into one or more `op`s: a function pointer
-//! with its operands. What they compute is in `alu` and `access`, as plain loops over lanes that the compiler vectorises.
+//! with its operands. What they compute is in `alu` and `access`, as plain loops over lanes that the compiler
+//! vectorises.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 

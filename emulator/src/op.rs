@@ -128,16 +128,20 @@ impl Vectors {
 }
 
 /// A [`Routine`] whose body is compiled for each kind of vector. What it calls must be inlined to share in that.
+///
+/// A name before the body stands for the best version of [`pack`](crate::lanes::pack).
 macro_rules! vectorised {
-    (|$wave:pat_param, $op:pat_param, $group:pat_param| $body:expr) => {{
+    ($($pack:ident,)? |$wave:pat_param, $op:pat_param, $group:pat_param| $body:expr) => {{
         use $crate::op::{Flow, Op, Routine};
         use $crate::wave::{Group, Wave};
         fn baseline($wave: &mut Wave, $op: &Op, $group: &mut Group) -> Flow {
+            $(use $crate::lanes::pack as $pack;)?
             $body
         }
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
         fn wide($wave: &mut Wave, $op: &Op, $group: &mut Group) -> Flow {
+            $(use $crate::lanes::pack_avx2 as $pack;)?
             $body
         }
         #[cfg(not(target_arch = "x86_64"))]

@@ -1,8 +1,8 @@
 //! The check that a loaded register is not used before its `s_waitcnt`.
 //!
 //! The emulator finishes every access at once, so a missing wait would go unnoticed. This tracks what the hardware
-//! guarantees instead. Buffer, global and scratch accesses finish in order among themselves, and so do LDS ones: a count
-//! of N covers all but the last N. Scalar and FLAT accesses finish in any order, and only a count of 0 covers them.
+//! guarantees instead. Buffer, global and scratch accesses finish in order among themselves, and so do LDS ones: a
+//! count of N covers all but the last N. Scalar and FLAT accesses finish in any order, so only 0 covers them.
 
 use crate::FaultKind;
 use crate::alu::modifiers::index_offset;

@@ -134,8 +134,10 @@ impl Wave {
         if exec != self.spread_exec {
             (self.exec_lanes, self.spread_exec) = (spread(exec), exec);
         }
-        let active = &self.exec_lanes;
-        *row = Row::from_fn(|lane| values[lane] & active[lane] | row[lane] & !active[lane]);
+        let (active, old) = (self.exec_lanes, *row);
+        for lane in 0..LANES {
+            row[lane] = values[lane] & active[lane] | old[lane] & !active[lane];
+        }
     }
 }
 

@@ -91,7 +91,9 @@ pub(super) unsafe fn update_lanes(
         ($ty:ty, $operation:expr) => {
             for lane in lanes_of(lanes) {
                 let word = |row: u16| wave.rows[usize::from(row)][lane];
-                let operands = transfer.data.map(|row| <$ty>::from_words(word(row), word(row + 1)));
+                let value =
+                    |row: u16| <$ty>::from_words(word(row), if size_of::<$ty>() > 4 { word(row + 1) } else { 0 });
+                let operands = [value(transfer.data[0]), value(transfer.data[1])];
                 let place = host.wrapping_add(offsets[lane] as usize).cast::<$ty>();
                 // SAFETY: the caller promises validity and alignment.
                 let old = unsafe {

@@ -9,7 +9,7 @@ mod transfer;
 
 pub use transfer::Transfer;
 
-use crate::lanes::{LANES, Row, lanes_of, mask_where};
+use crate::lanes::{LANES, Row, keep_lanes, lanes_of, mask_where};
 use crate::memory::SCRATCH_BASE;
 use crate::op::{Op, Routine, vectorised};
 use crate::wave::{Group, LaneFault, Wave};
@@ -36,7 +36,7 @@ pub const FLAT: Routine = vectorised!(|wave, op, group| {
     while left != 0 {
         let [low, high] = wave.read_rows(&op.src[0]);
         let segment = high[left.trailing_zeros() as usize % LANES];
-        let (offsets, lanes) = (*low, left & mask_where(|lane| high[lane] == segment));
+        let (offsets, lanes) = (*low, keep_lanes(left, |lane| high[lane] == segment));
         let base = u64::from(segment) << 32;
         let outcome = if op.src[1].value != 0 && matches!(base, LDS_APERTURE | SCRATCH_APERTURE) {
             aperture(wave, op, group, base, &offsets, lanes)
@@ -110,11 +110,11 @@ fn global(
         let address = base.wrapping_add(offsets[lane].into());
         let found = group.view.find(op.origin.pc, address, span, transfer.writes());
         let range = found.map_err(|kind| LaneFault { kind, lane })?;
-        let room = |bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX);
+        let room = |bytes: u64| bytes.min(1 << 30) as u32;
         let least = offsets[lane].saturating_sub(room(address - range.start));
         let most = offsets[lane].saturating_add(room(range.start + range.size - u64::from(span) - address));
-        let lanes = left & mask_where(|lane| offsets[lane].wrapping_sub(least) <= most.wrapping_sub(least));
-        // SAFETY: for these lanes the whole span lies in the range, which `Memory::map`'s caller keeps valid.
+        let lanes = keep_lanes(left, |lane| offsets[lane].wrapping_sub(least) <= most.wrapping_sub(least));
+        // SAFETY: these lanes lie within 1 GiB of the first, and whole in a range that its owner keeps valid.
         unsafe { transfer.run(wave, range.host(base), offsets, lanes, true)? };
         left &= !lanes;
     }
@@ -125,7 +125,7 @@ fn global(
 #[inline(always)]
 fn outside(words: &[u32], span: u32, offsets: &Row, lanes: u64) -> u64 {
     let end = (size_of_val(words) as u32 + 1).saturating_sub(span);
-    lanes & mask_where(|lane| offsets[lane] >= end)
+    lanes & !keep_lanes(lanes, |lane| offsets[lane] < end)
 }
 
 #[inline(always)]
@@ -163,7 +163,7 @@ fn scratch(wave: &mut Wave, transfer: &Transfer, base: u64, offsets: &Row, lanes
         return fault(lanes, |_| FaultKind::BadScratchBase { base });
     };
     let size = transfer.size();
-    let crossing = lanes & mask_where(|lane| offsets[lane] % 4 + size.min(4) > 4);
+    let crossing = lanes & !keep_lanes(lanes, |lane| offsets[lane] % 4 + size.min(4) <= 4);
     let places = Row::from_fn(|lane| swizzled(offsets[lane], lane).wrapping_add(frame));
     let strided = Transfer { stride: SCRATCH_STRIDE, ..*transfer };
     match outside(&wave.scratch, strided.span(), &places, lanes) {
@@ -227,7 +227,7 @@ impl Resource {
 
     #[inline(always)]
     fn read(wave: &Wave, first: u16) -> Resource {
-        Resource([0, 1, 2, 3].map(|word| wave.scalar(first + word)))
+        Resource(bytemuck::cast([wave.pair(first), wave.pair(first + 2)]))
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@
 
 use super::{Outcome, atomic};
 use crate::FaultKind;
-use crate::lanes::{LANES, Row, lanes_of};
+use crate::lanes::{LANES, Row, keep_lanes, lanes_of};
 use crate::wave::Wave;
 use wavekit_isa::{Access, Element};
 
@@ -44,7 +44,7 @@ fn pattern(offsets: &Row) -> Pattern {
     for lane in 0..LANES {
         let distance = offsets[lane].wrapping_sub(firsts[lane]);
         varies |= distance;
-        strays |= distance ^ (lane % RUN * 4) as u32 | u32::from(offsets[lane] < firsts[lane]);
+        strays |= distance ^ (lane % RUN * 4) as u32;
     }
     match (varies, strays) {
         (_, 0) => Pattern::Consecutive,
@@ -106,6 +106,7 @@ impl Transfer {
     ///
     /// # Safety
     /// For each of `lanes`, [`span`](Self::span) bytes at `host` plus its offset must be valid for the access.
+    /// Their offsets must lie within 2 GiB of each other, so that those that seem consecutive do not wrap around.
     #[inline(always)]
     pub unsafe fn run(&self, wave: &mut Wave, host: *mut u8, offsets: &Row, lanes: u64, shared: bool) -> Outcome {
         let is_words = matches!(self.access, Access::Load(Element::Dwords) | Access::Store(Element::Dwords));
@@ -144,9 +145,10 @@ impl Transfer {
         let at = |lane: usize| host.wrapping_add(offsets[lane] as usize);
         if let Access::Atomic(operation) = self.access {
             let size = self.size();
-            return match lanes_of(lanes).find(|&lane| at(lane).addr() & (size as usize - 1) != 0) {
-                Some(lane) => super::fault(1 << lane, |_| FaultKind::MisalignedAtomic { size }),
-                None => {
+            let is_aligned = |lane: usize| (host.addr() as u32).wrapping_add(offsets[lane]) & (size - 1) == 0;
+            return match lanes & !keep_lanes(lanes, is_aligned) {
+                bad @ 1.. => super::fault(bad, |_| FaultKind::MisalignedAtomic { size }),
+                0 => {
                     // SAFETY: the places are valid by the caller's promise, and aligned.
                     unsafe { atomic::update_lanes(operation, self, wave, host, offsets, lanes, shared) };
                     Ok(())

@@ -9,7 +9,7 @@
 
 use super::real::Real;
 use super::rounding::{Exact, scaled_fma};
-use crate::lanes::{LaneIndex, lane_loop, lanes};
+use crate::lanes::{LaneIndex, lane_loop, lanes, pack};
 use crate::op::{Flow, Op, Routine, vectorised};
 use crate::wave::Wave;
 use wavekit_isa::{Opcode, Register};
@@ -39,7 +39,7 @@ macro_rules! fmas {
         #[inline(never)]
         fn scaled(wave: &mut Wave, op: &Op) -> Flow {
             let (flags, mode) = (wave.pair(Register::VCC.0), wave.mode);
-            lane_loop!(wave, op, |a: $ty, b: $ty, quotient: $ty, lane: LaneIndex| {
+            lane_loop!(wave, op, pack, |a: $ty, b: $ty, quotient: $ty, lane: LaneIndex| {
                 let power = if quotient.abs() >= 1.0 { <$ty>::SCALE } else { -<$ty>::SCALE };
                 scaled_fma(a, b, quotient, if flags >> lane.0 & 1 == 0 { 0 } else { power }, mode)
             })
@@ -49,7 +49,7 @@ macro_rules! fmas {
             if wave.pair(Register::VCC.0) & wave.exec() != 0 || !rounds_to_nearest {
                 return scaled(wave, op);
             }
-            lane_loop!(wave, op, |a: $ty, b: $ty, c: $ty| a.mul_add(b, c))
+            lane_loop!(wave, op, pack, |a: $ty, b: $ty, c: $ty| a.mul_add(b, c))
         })
     }};
 }

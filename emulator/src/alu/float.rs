@@ -3,9 +3,10 @@
 //! An f16 source arrives widened to f32, and an f16 result is narrowed afterwards, so most f16 instructions share the
 //! routine of their f32 twin. Rounding twice does no harm there, since f32 has more than twice the digits.
 
+use super::division;
 use super::modifiers::widen;
 use super::real::{self, Real};
-use super::{division, rounding};
+use super::rounding::narrow;
 use crate::lanes::{lanes, rare};
 use crate::mode::Mode;
 use crate::op::Routine;
@@ -146,7 +147,7 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_cvt_pknorm_i16_f32 => rare!(|a: f32, b: f32| signed_norm(a) | signed_norm(b) << 16),
         v_cvt_pknorm_u16_f32 => rare!(|a: f32, b: f32| unsigned_norm(a) | unsigned_norm(b) << 16),
         v_cvt_pkrtz_f16_f32 => {
-            rare!(|a: f32, b: f32| rounding::narrow(a, Round::TowardZero) | rounding::narrow(b, Round::TowardZero) << 16)
+            rare!(|a: f32, b: f32| narrow(a, Round::TowardZero) | narrow(b, Round::TowardZero) << 16)
         }
         v_pack_b32_f16 => rare!(|a: f32, b: f32| {
             u32::from(f16::from_f32(a).to_bits()) | u32::from(f16::from_f32(b).to_bits()) << 16

@@ -1,6 +1,6 @@
 //! Vector instructions on integers and bits.
 
-use crate::lanes::{LaneIndex, lanes, rare};
+use crate::lanes::{LaneIndex, Parameters, Words, lanes, rare};
 use crate::op::Routine;
 use wavekit_isa::Opcode;
 
@@ -42,7 +42,12 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_mad_i32_i24 => lanes!(|a: i32, b: i32, c: i32| i24(a).wrapping_mul(i24(b)).wrapping_add(c)),
         v_mad_u32_u16 => rare!(|a: u16, b: u16, c: u32| (u32::from(a) * u32::from(b)).wrapping_add(c)),
         v_mad_i32_i16 => rare!(|a: i16, b: i16, c: i32| (i32::from(a) * i32::from(b)).wrapping_add(c)),
-        v_mad_u64_u32 => lanes!(|a: u32, b: u32, c: u64| (product(a, b).wrapping_add(c), product(a, b) > !c)),
+        v_mad_u64_u32 => lanes!(|a: u32, b: u32, c: Words| {
+            let (low, carry) = add_carrying(a.wrapping_mul(b), c.0, false);
+            // The high word of a product is never all ones, so it has room for the carry.
+            let (high, carry) = add_carrying(((product(a, b) >> 32) as u32).wrapping_add(carry.into()), c.1, false);
+            (Words(low, high), carry)
+        }),
         // The flag is bit 64 of the exact sum, which is its sign.
         v_mad_i64_i32 => lanes!(|a: i32, b: i32, c: i64| {
             (signed_product(a, b).wrapping_add(c), c < signed_product(a, b).wrapping_neg())
@@ -132,6 +137,24 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_sad_u32 => rare!(|a: u32, b: u32, sum: u32| sum.wrapping_add(a.abs_diff(b))),
         v_qsad_pk_u16_u8 => rare!(|a: u64, b: u32, sums: u64| sliding_distances(a, b, sums, false)),
         v_mqsad_pk_u16_u8 => rare!(|a: u64, b: u32, sums: u64| sliding_distances(a, b, sums, true)),
+        _ => return None,
+    })
+}
+
+/// A faster routine for a 64-bit shift by a constant, which it takes modulo 32 in `parameter`.
+pub fn constant_shift(opcode: Opcode, by: u64) -> Option<Routine> {
+    Some(match (opcode, by % 64 < 32) {
+        (Opcode::v_lshlrev_b64, true) => lanes!(|a: Words, by: Parameters| {
+            Words(a.0.wrapping_shl(by.0), a.1.wrapping_shl(by.0) | (a.0 >> 1).wrapping_shr(!by.0))
+        }),
+        (Opcode::v_lshrrev_b64, true) => {
+            lanes!(|a: Words, by: Parameters| Words(funnel(a.1, a.0, by.0), a.1.wrapping_shr(by.0)))
+        }
+        (Opcode::v_ashrrev_i64, true) => {
+            lanes!(|a: Words, by: Parameters| Words(funnel(a.1, a.0, by.0), (a.1 as i32).wrapping_shr(by.0) as u32))
+        }
+        (Opcode::v_lshlrev_b64, false) => lanes!(|a: Words, by: Parameters| Words(0, a.0.wrapping_shl(by.0))),
+        (Opcode::v_lshrrev_b64, false) => lanes!(|a: Words, by: Parameters| Words(a.1.wrapping_shr(by.0), 0)),
         _ => return None,
     })
 }

@@ -226,6 +226,11 @@ impl Step<'_> {
             // The op that fetched the source can write the result itself.
             return Ok(sources.swap_remove(0));
         }
+        if let Some(by) = inst.src[0].constant_bits(Type::B32)
+            && let Some(shift) = integer::constant_shift(inst.opcode, by)
+        {
+            return Ok(self.then(shift, sources.pop(), by));
+        }
         let mut value = self.then(routine, sources, 0);
         self.set_mask_result(index(inst.dst[1]));
         if !matches!(ty, Type::F16 | Type::F32 | Type::F64) {

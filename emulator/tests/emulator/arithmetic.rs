@@ -15,7 +15,10 @@ fn inputs() -> Vec<[u64; 3]> {
 #[test]
 fn wide_arithmetic_matches_the_host() {
     type Case = (&'static str, fn([u64; 3]) -> u64);
-    let cases: [Case; 8] = [
+    let cases: [Case; 9] = [
+        ("v_mad_u64_u32 v[12:13], vcc, v4, v6, v[8:9]\nv_cndmask_b32 v10, 0, 1, vcc\nv_mov_b32 v11, 0", |[a, b, c]| {
+            (u64::from(a as u32) * u64::from(b as u32)).checked_add(c).is_none().into()
+        }),
         ("v_add_co_u32 v10, vcc, v4, v6\nv_addc_co_u32 v11, vcc, v5, v7, vcc", |[a, b, _]| a.wrapping_add(b)),
         ("v_sub_co_u32 v10, s[20:21], v4, v6\nv_subbrev_co_u32 v11, vcc, v7, v5, s[20:21]", |[a, b, _]| {
             a.wrapping_sub(b)
@@ -31,7 +34,8 @@ fn wide_arithmetic_matches_the_host() {
             |[a, b, _]| (a as i64).min(b as i64) as u64,
         ),
         (
-            "v_add_co_u32 v12, vcc, v4, v6\nv_addc_co_u32 v12, vcc, v5, v7, vcc\nv_cndmask_b32 v10, 0, 1, vcc\nv_mov_b32 v11, 0",
+            "v_add_co_u32 v12, vcc, v4, v6\nv_addc_co_u32 v12, vcc, v5, v7, vcc
+            v_cndmask_b32 v10, 0, 1, vcc\nv_mov_b32 v11, 0",
             |[a, b, _]| a.checked_add(b).is_none().into(),
         ),
     ];
@@ -42,6 +46,22 @@ fn wide_arithmetic_matches_the_host() {
             inputs.iter().map(|&input| host(input)).collect::<Vec<_>>(),
             "{text}"
         );
+    }
+}
+
+#[test]
+fn wide_shifts_by_constants_match_the_host() {
+    let inputs = &inputs()[..64];
+    for by in [0, 1, 31, 32, 33, 63, 64] {
+        for name in ["lshlrev_b64", "lshrrev_b64", "ashrrev_i64"] {
+            let host = |&[a, ..]: &[u64; 3]| match name {
+                "lshlrev_b64" => a.wrapping_shl(by),
+                "lshrrev_b64" => a.wrapping_shr(by),
+                _ => (a as i64).wrapping_shr(by) as u64,
+            };
+            let text = format!("v_{name} v[10:11], {by}, v[4:5]");
+            assert_eq!(evaluate(&text, inputs, |_| ()), inputs.iter().map(host).collect::<Vec<_>>(), "{text}");
+        }
     }
 }
 

@@ -181,7 +181,8 @@ fn denormal_modes() {
             ("v_min_f32 v10, v4, v6", [ONE, SIGNALLING, 0], ONE),
             ("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 3\nv_add_f32 v10, v4, v4", [1, 0, 0], 2),
             (
-                "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 2\ns_getreg_b32 s20, hwreg(HW_REG_MODE, 4, 6)\nv_mov_b32 v10, s20",
+                "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 2
+                s_getreg_b32 s20, hwreg(HW_REG_MODE, 4, 6)\nv_mov_b32 v10, s20",
                 [0; 3],
                 0x12,
             ),

@@ -108,8 +108,8 @@ fn buffers_forgive_what_is_out_of_range() {
             if lane < 5 { 2 * lane + 2 } else { 0 }
         },
     );
-    let scalar =
-        "s_mov_b32 s22, 12\ns_buffer_load_dwordx2 s[24:25], s[20:23], 8\ns_waitcnt 0\ns_lshl4_add_u32 s24, s24, s25";
+    let scalar = "s_mov_b32 s22, 12\ns_buffer_load_dwordx2 s[24:25], s[20:23], 8
+        s_waitcnt 0\ns_lshl4_add_u32 s24, s24, s25";
     check(&format!("{fill}\n{scalar}\nv_mov_b32 v3, s24"), |_| 48);
 }
 

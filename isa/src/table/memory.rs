@@ -123,8 +123,10 @@ macro_rules! memory_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         buffer_load_sbyte_d16        (Address, Resource, Offset) -> (B32) [Gfx9: 0x22] load(I8), D16_LOW, READS_RESULT;
         buffer_load_sbyte_d16_hi     (Address, Resource, Offset) -> (B32) [Gfx9: 0x23] load(I8), D16_HIGH, READS_RESULT;
         buffer_load_short_d16        (Address, Resource, Offset) -> (B32) [Gfx9: 0x24] load(U16), D16_LOW, READS_RESULT;
-        buffer_load_short_d16_hi     (Address, Resource, Offset) -> (B32) [Gfx9: 0x25] load(U16), D16_HIGH, READS_RESULT;
-        buffer_load_format_d16_hi_x  (Address, Resource, Offset) -> (B32) [Gfx9: 0x26] load(Formatted), D16_HIGH, READS_RESULT;
+        buffer_load_short_d16_hi     (Address, Resource, Offset) -> (B32) [Gfx9: 0x25]
+            load(U16), D16_HIGH, READS_RESULT;
+        buffer_load_format_d16_hi_x  (Address, Resource, Offset) -> (B32) [Gfx9: 0x26]
+            load(Formatted), D16_HIGH, READS_RESULT;
         buffer_store_format_d16_hi_x (B32, Address, Resource, Offset) -> ()     [Gfx9: 0x27] store(Formatted), D16_HIGH;
         buffer_wbinvl1               () -> ()                                   [Gfx9: 0x3e];
         buffer_wbinvl1_vol           () -> ()                                   [Gfx9: 0x3f];

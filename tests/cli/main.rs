@@ -4,6 +4,7 @@ mod bad_input;
 mod clang;
 mod commands;
 mod crossing;
+mod emulator;
 
 use std::process::Command;
 
@@ -15,6 +16,7 @@ fn main() {
     clang::add(&mut suite);
     commands::add(&mut suite);
     crossing::add(&mut suite);
+    emulator::add(&mut suite);
     suite.run();
 }
 

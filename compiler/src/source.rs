@@ -60,9 +60,10 @@ impl Source {
         let language = Language::of_path(path)
             .ok_or_else(|| refuse("cannot tell its language; sources end in .ll, .bc, .s, .cl or .hip".to_string()))?;
         let bytes = std::fs::read(path).map_err(|error| refuse(error.to_string()))?;
-        // Only clang's C front end skips a byte-order mark.
-        let clang_can_read =
-            matches!(language, Language::OpenCl | Language::Hip) || !bytes.starts_with(BYTE_ORDER_MARK);
+        // Only clang's C front end skips a byte-order mark, and clang takes `@NAME` for a file of options.
+        let clang_can_read = (matches!(language, Language::OpenCl | Language::Hip)
+            || !bytes.starts_with(BYTE_ORDER_MARK))
+            && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"@");
         Ok(Source { path: clang_can_read.then(|| path.to_path_buf()), ..Source::new(name, language, bytes)? })
     }
 

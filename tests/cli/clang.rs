@@ -22,7 +22,7 @@ pub fn add(suite: &mut Suite) {
     }
     tests!(suite, [CLANG, DEVICE_LIBS]: flags_reach_clang, clang_has_its_say, unprovided_services_are_named);
     tests!(suite, [CLANG, DEVICE_LIBS]: a_mismatch_names_both_versions, storing_three_halves_leaves_the_fourth);
-    tests!(suite, [CLANG]: init_and_fini_kernels_run);
+    tests!(suite, [CLANG]: init_and_fini_kernels_run, invalid_ir_is_refused, odd_files_reach_clang);
     tests!(suite, [CLANG, CLANG_22]: every_processor_builds, bitcode_finds_a_clang_that_reads_it);
     tests!(suite, []: a_missing_clang_is_explained);
 }
@@ -193,6 +193,20 @@ const STORE_SEVEN: &str = "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
   store i32 7, ptr addrspace(1) %out
   ret void
 }";
+
+fn invalid_ir_is_refused() {
+    let shell = shell_using(CLANG);
+    shell.files.write("k.ll", "define void @f() {\n  %a = add i32 %a, 1\n  ret void\n}");
+    shell.fails("compile k.ll --arch gfx900 --backend llvm", &["k.ll", "%a = add i32 %a, 1"]);
+}
+
+fn odd_files_reach_clang() {
+    let shell = shell_using(CLANG);
+    for (name, start) in [("marked.ll", "\u{feff}"), ("@k.ll", "")] {
+        shell.files.write(name, [start, STORE_SEVEN].concat());
+        assert_eq!(shell.ok(&format!("run {name} --backend llvm --global 1 --arg buf:i32:1 --print 0")), "7\n");
+    }
+}
 
 fn every_processor_builds() {
     let shell = Shell::new();

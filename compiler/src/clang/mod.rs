@@ -45,7 +45,9 @@ fn compile_once(source: &Source, options: &Options, emit: Emit) -> Result<Output
         match refused_target(clang, options) {
             Some(objection) => objections.push(objection),
             None => {
-                let output = if messages.is_empty() { output.status.to_string() } else { messages };
+                // clang 19 reports IR that is not valid as if it had crashed.
+                let cause = messages.split("fatal error: error in backend: Broken module").next().unwrap_or_default();
+                let output = if cause.is_empty() { output.status.to_string() } else { cause.to_string() };
                 return Err(Error::Clang {
                     clang: clang.to_string(),
                     name: source.name.clone(),
@@ -148,6 +150,10 @@ fn add_arguments(
             |mode| format!("-Dvstorea_half3{mode}(data,offset,p)=vstore_half3{mode}(data,0,(p)+4*(size_t)(offset))");
         command.args(["", "_rte", "_rtz", "_rtp", "_rtn"].map(define));
     }
+    // Otherwise clang trusts its input, and can loop for ever on IR that is not valid.
+    if matches!(source.language, Language::Ir | Language::Bitcode) && clang.major >= 19 {
+        command.arg("-fverify-intermediate-code");
+    }
     match libs {
         Some(libs) => command.arg(joined("--rocm-device-lib-path=", &libs.folder)),
         None => command.arg("-nogpulib"),
@@ -168,7 +174,6 @@ fn add_arguments(
         Language::Assembly => &["-x", "assembler"],
     });
     match &source.path {
-        // clang would take the first for an option and the second for a file of options.
         Some(path) if path.to_string_lossy().starts_with(['-', '@']) => command.arg(Path::new(".").join(path)),
         Some(path) => command.arg(path),
         None => command.arg("-"),

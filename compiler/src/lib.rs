@@ -7,6 +7,7 @@
 mod assembly;
 mod clang;
 mod error;
+mod native;
 mod options;
 mod source;
 
@@ -34,19 +35,15 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
         return Err(Error::Unsupported(format!("{}: assembly can only become an object", source.name)));
     }
     let backend = options.backend.unwrap_or(source.language.default_backend());
-    let native = |bytes| Output { bytes, warnings: String::new() };
+    let silent = |bytes| Output { bytes, warnings: String::new() };
     match (backend, source.language) {
         (Backend::Llvm, _) => clang::compile(source, options, options.emit),
-        (Backend::Native, Language::Assembly) => assembly::assemble(&source.name, &source.text(), options).map(native),
-        (Backend::Native, Language::Ir) => compile_ir(&source.name, &source.text(), options).map(native),
+        (Backend::Native, Language::Assembly) => assembly::assemble(&source.name, &source.text(), options).map(silent),
+        (Backend::Native, Language::Ir) => native::compile(&source.name, &source.text(), options).map(silent),
         (Backend::Native, _) => {
             let ir = clang::compile(source, options, Emit::Ir)?;
             let name = format!("{} (as IR; `--backend llvm --emit ir` shows it)", source.name);
-            Ok(Output { bytes: compile_ir(&name, &String::from_utf8_lossy(&ir.bytes), options)?, ..ir })
+            Ok(Output { bytes: native::compile(&name, &String::from_utf8_lossy(&ir.bytes), options)?, ..ir })
         }
     }
-}
-
-fn compile_ir(_name: &str, _text: &str, _options: &Options) -> Result<Vec<u8>, Error> {
-    Err(Error::Unsupported("the native back end is not available; use `--backend llvm`".to_string()))
 }

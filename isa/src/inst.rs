@@ -187,7 +187,7 @@ impl DppControl {
         }
     }
 
-    pub(crate) fn from_code(code: u32) -> Option<DppControl> {
+    pub fn from_code(code: u32) -> Option<DppControl> {
         match code {
             ..=0xff => Some(DppControl::QuadPerm(code as u8)),
             0x101..=0x10f => Some(DppControl::RowShl(code as u8 & 15)),

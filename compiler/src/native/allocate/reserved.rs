@@ -1,0 +1,131 @@
+//! The registers that are kept from the allocator, and those that calls and assembly destroy.
+
+use wavekit_isa::Register;
+
+use super::{Allocation, OutOfRegisters, RegisterSet};
+use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER, WAVE_SIZE, must_preserve, survives_call};
+use crate::native::mir::{Constraint, File, Function, Kind};
+
+const SGPRS: u16 = 102;
+
+pub(super) fn registers_where(file: File, test: impl Fn(Register) -> bool) -> RegisterSet {
+    (0..RegisterSet::SIZE).filter(|&index| test(file.register(index))).collect()
+}
+
+/// What an instruction destroys apart from its results.
+pub(super) fn clobbers(function: &Function, kind: &Kind, file: File) -> RegisterSet {
+    match *kind {
+        Kind::Call { is_foreign } => !preserved(file, is_foreign),
+        Kind::Asm(index) => {
+            let clobbers = function.assembly[index as usize].clobbers.iter();
+            clobbers.filter(|&&register| File::of(register) == file).map(|register| register.index()).collect()
+        }
+        _ => RegisterSet::EMPTY,
+    }
+}
+
+/// What a call leaves alone: by any compiler's code if it is foreign, else by ours.
+pub(super) fn preserved(file: File, is_foreign: bool) -> RegisterSet {
+    static SETS: std::sync::LazyLock<[[RegisterSet; 2]; 2]> = std::sync::LazyLock::new(|| {
+        [File::Scalar, File::Vector].map(|file| [must_preserve, survives_call].map(|test| registers_where(file, test)))
+    });
+    SETS[file as usize][usize::from(is_foreign)]
+}
+
+/// The registers that assembly or the calling convention names.
+fn named_registers(function: &Function, file: File) -> RegisterSet {
+    let mut named = RegisterSet::EMPTY;
+    if function.assembly.is_empty() && function.callees.is_empty() && function.kernel.is_some() {
+        return named;
+    }
+    for instruction in function.blocks.values().flat_map(|block| &block.instructions) {
+        if matches!(instruction.kind, Kind::Asm(_)) {
+            named |= clobbers(function, &instruction.kind, file);
+        }
+        let defs = instruction.defs.iter().map(|def| (def.constraint, function.temps[def.temp].words));
+        for (constraint, words) in instruction.uses.iter().map(|used| (used.constraint, used.slice.words)).chain(defs) {
+            if let Constraint::Fixed(register) = constraint
+                && File::of(register) == file
+            {
+                named |= RegisterSet::run(register.index(), words);
+            }
+        }
+    }
+    named
+}
+
+pub(super) fn reserve_scalars(function: &Function, allocation: &mut Allocation) -> Result<RegisterSet, OutOfRegisters> {
+    let mut allowed = RegisterSet::range(0..SGPRS) - RegisterSet::range(SCRATCH_RESOURCE.registers());
+    if function.kernel.is_none() || !function.callees.is_empty() {
+        allowed -= RegisterSet::range(STACK_POINTER.registers().start..FRAME_POINTER.registers().end);
+    }
+    // No value lives in the spare pair across an instruction, so only an operand could clash with it. It lies above
+    // all that a wave starts with.
+    let operands = named_registers(function, File::Scalar)
+        - function
+            .assembly
+            .iter()
+            .flat_map(|asm| &asm.clobbers)
+            .map(|register| register.0)
+            .filter(|&index| index < SGPRS)
+            .collect();
+    let first =
+        (RegisterSet::range(20..30) - operands).starts(2, 2).iter().last().ok_or(OutOfRegisters(File::Scalar))?;
+    allocation.spare[File::Scalar] = [first, first + 1];
+    Ok(allowed - RegisterSet::run(first, 2))
+}
+
+impl Allocation {
+    /// The registers that a function must give back as it found them. A kernel has none.
+    pub fn saved(&self, function: &Function, file: File) -> RegisterSet {
+        let mut changed = self.changed[file];
+        if file == File::Scalar {
+            // The stack pointer is restored by arithmetic.
+            changed -= RegisterSet::range(STACK_POINTER.registers());
+            if !function.callees.is_empty() {
+                changed |= RegisterSet::range(FRAME_POINTER.registers());
+            }
+        }
+        if function.kernel.is_some() { RegisterSet::EMPTY } else { changed & preserved(file, false) }
+    }
+}
+
+/// Lanes that hold SGPRs must outlast calls.
+fn fit_for_lanes(function: &Function) -> RegisterSet {
+    if function.callees.is_empty() { !RegisterSet::EMPTY } else { preserved(File::Vector, true) }
+}
+
+/// Sets aside the highest registers of the budget, so that there are sure to be some.
+pub(super) fn reserve_vectors(
+    function: &Function,
+    budget: u16,
+    allocation: &mut Allocation,
+) -> Result<RegisterSet, OutOfRegisters> {
+    let lanes = allocation.slots[File::Scalar].words + allocation.saved(function, File::Scalar).iter().count() as u32;
+    let (mut allowed, named) = (RegisterSet::range(0..budget), named_registers(function, File::Vector));
+    let mut reserve = |fit: RegisterSet| {
+        let register = ((allowed - named) & fit).iter().last().ok_or(OutOfRegisters(File::Vector))?;
+        allowed -= RegisterSet::run(register, 1);
+        Ok(register)
+    };
+    allocation.lane_registers =
+        (0..lanes.div_ceil(WAVE_SIZE)).map(|_| reserve(fit_for_lanes(function))).collect::<Result<_, _>>()?;
+    allocation.spare[File::Vector] = [reserve(!RegisterSet::EMPTY)?, reserve(!RegisterSet::EMPTY)?];
+    Ok(allowed)
+}
+
+/// Trades the registers that were set aside for the lowest that turned out to be unused.
+pub(super) fn lower_vectors(function: &Function, allocation: &mut Allocation) {
+    let mut unused = !(allocation.changed[File::Vector] | named_registers(function, File::Vector));
+    let mut take = |fit: RegisterSet| {
+        let register = (unused & fit).first().expect("those that were set aside are unused");
+        unused -= RegisterSet::run(register, 1);
+        register
+    };
+    allocation.lane_registers.iter_mut().for_each(|register| *register = take(fit_for_lanes(function)));
+    allocation.spare[File::Vector] = [(); 2].map(|()| take(!RegisterSet::EMPTY));
+    // Only moves to and from slots use the spare ones.
+    if allocation.slots[File::Vector].words > 0 {
+        allocation.changed[File::Vector] |= allocation.spare[File::Vector].into_iter().collect();
+    }
+}

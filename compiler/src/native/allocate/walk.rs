@@ -1,0 +1,419 @@
+//! The walk that gives temporaries their registers.
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, SecondaryMap};
+use smallvec::SmallVec;
+use wavekit_isa::Register;
+
+use super::edges::{moves_between, place_of};
+use super::hints::Hints;
+use super::liveness::Liveness;
+use super::reserved::{clobbers, preserved};
+use super::{OutOfRegisters, RegisterSet};
+use crate::native::mir::{Block, Constraint, File, Function, Instruction, Kind, Temp};
+
+/// The temporaries that are in registers at some point, with the first register of each.
+pub(super) type Snapshot = Vec<(Temp, u16)>;
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    /// Without the block's parameters.
+    pub entries: SecondaryMap<Block, Snapshot>,
+    pub exits: SecondaryMap<Block, Snapshot>,
+    pub is_spilled: SecondaryMap<Temp, bool>,
+    pub changed: RegisterSet,
+}
+
+pub(super) fn assign_registers(
+    function: &mut Function,
+    file: File,
+    allowed: RegisterSet,
+    liveness: &Liveness,
+) -> Result<Outcome, OutOfRegisters> {
+    let mut walk = Walk {
+        hints: Hints::collect(function, file),
+        places: SecondaryMap::with_capacity(function.temps.len()),
+        function,
+        file,
+        allowed,
+        liveness,
+        occupants: [None.into(); RegisterSet::SIZE as usize],
+        occupied: RegisterSet::EMPTY,
+        block: Function::ENTRY,
+        position: 0,
+        step: Step::default(),
+        outcome: Outcome::default(),
+    };
+    for block in walk.function.blocks.keys() {
+        // Guards and the like lie on no lane's way.
+        if block != Function::ENTRY && liveness.predecessors[block].is_empty() {
+            continue;
+        }
+        walk.enter(block);
+        let instructions = std::mem::take(&mut walk.function.blocks[block].instructions);
+        let mut allocated = Vec::with_capacity(instructions.len() + instructions.len() / 8);
+        for mut instruction in instructions {
+            allocated.extend(walk.instruction(&mut instruction)?);
+            allocated.push(instruction);
+            walk.position += 1;
+        }
+        walk.function.blocks[block].instructions = allocated;
+        walk.outcome.exits[block] = walk.snapshot();
+    }
+    Ok(walk.outcome)
+}
+
+/// What holds while one instruction is given its registers.
+#[derive(Default)]
+struct Step {
+    /// Taken by fixed operands, clobbers and results.
+    forbidden: RegisterSet,
+    /// Holding sources that must stay where they are.
+    pinned: RegisterSet,
+    /// Temporaries that have changed place, with the one that they had before the instruction.
+    moved: SmallVec<[(Temp, Option<u16>); 4]>,
+}
+
+struct Walk<'a> {
+    function: &'a mut Function,
+    file: File,
+    allowed: RegisterSet,
+    liveness: &'a Liveness,
+    hints: Hints,
+    places: SecondaryMap<Temp, Option<u16>>,
+    occupants: [PackedOption<Temp>; RegisterSet::SIZE as usize],
+    occupied: RegisterSet,
+    block: Block,
+    position: u32,
+    step: Step,
+    outcome: Outcome,
+}
+
+impl Walk<'_> {
+    fn words(&self, temp: Temp) -> u8 {
+        self.function.temps[temp].words
+    }
+
+    fn assign(&mut self, temp: Temp, first: u16) {
+        let words = self.words(temp);
+        self.places[temp] = Some(first);
+        self.occupants[usize::from(first)..][..usize::from(words)].fill(temp.into());
+        self.occupied |= RegisterSet::run(first, words);
+        self.outcome.changed |= self.occupied;
+    }
+
+    fn release(&mut self, temp: Temp) {
+        if let Some(first) = self.places[temp].take() {
+            self.occupied -= RegisterSet::run(first, self.words(temp));
+        }
+    }
+
+    fn occupants_of(&self, registers: RegisterSet) -> SmallVec<[Temp; 8]> {
+        let mut temps: SmallVec<_> =
+            (registers & self.occupied).iter().map(|register| self.occupants[usize::from(register)].unwrap()).collect();
+        temps.dedup();
+        temps
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        self.occupants_of(self.occupied).into_iter().filter_map(|temp| Some((temp, self.places[temp]?))).collect()
+    }
+
+    fn enter(&mut self, block: Block) {
+        (self.block, self.position, self.step) = (block, self.liveness.positions[block].0, Step::default());
+        self.occupants_of(self.occupied).into_iter().for_each(|temp| self.release(temp));
+        // The shortest predecessor sets the places, since it is often empty and then needs no code at all.
+        let earlier = self.liveness.predecessors[block].iter().copied().filter(|&from| from < block);
+        let Some(model) = earlier.min_by_key(|&from| self.function.blocks[from].instructions.len()) else { return };
+        let inherited = std::mem::take(&mut self.outcome.exits[model]);
+        for &(temp, first) in
+            inherited.iter().filter(|(temp, _)| self.liveness.live_in[block].binary_search(temp).is_ok())
+        {
+            self.assign(temp, first);
+        }
+        let wish = |argument: &crate::native::mir::Source| {
+            let slice = argument.slice()?;
+            Some(place_of(&inherited, slice.temp)? + u16::from(slice.offset))
+        };
+        let wishes: Vec<Option<u16>> = self.function.blocks[model].arguments[self.file].iter().map(wish).collect();
+        self.outcome.exits[model] = inherited;
+
+        // Those that can stay where their argument is go first.
+        let mut parameters = std::mem::take(&mut self.function.blocks[block].parameters[self.file]);
+        for only_as_wished in [true, false] {
+            for (parameter, &wish) in parameters.iter_mut().zip(&wishes).filter(|(parameter, _)| parameter.at.is_none())
+            {
+                let temp = parameter.temp;
+                let first = match only_as_wished {
+                    true => wish.filter(|&wish| self.find_free(temp, &[wish], RegisterSet::EMPTY) == Some(wish)),
+                    false => self.take(temp, &[], RegisterSet::EMPTY).ok(),
+                };
+                if let Some(first) = first {
+                    self.assign(temp, first);
+                    self.hints.note_placed(temp, first);
+                    self.step.pinned |= RegisterSet::run(first, self.words(temp));
+                    parameter.at = Some(self.file.register(first));
+                }
+            }
+        }
+        let live_in = &self.liveness.live_in[block];
+        self.outcome.entries[block] =
+            self.snapshot().into_iter().filter(|(temp, _)| live_in.binary_search(temp).is_ok()).collect();
+        for parameter in &parameters {
+            if parameter.at.is_none() {
+                self.outcome.is_spilled[parameter.temp] = true;
+            } else if self.liveness.uses_of(parameter.temp).is_empty() {
+                self.release(parameter.temp);
+            }
+        }
+        self.function.blocks[block].parameters[self.file] = parameters;
+    }
+
+    /// A free place for `temp`, counting `reusable` registers as free.
+    fn find_free(&self, temp: Temp, wishes: &[u16], reusable: RegisterSet) -> Option<u16> {
+        let (words, suits_vcc) = (self.words(temp), self.hints.suits_vcc(temp));
+        let vcc = if suits_vcc { RegisterSet::run(Register::VCC.0, 2) } else { RegisterSet::EMPTY };
+        let mut free = (self.allowed | vcc) - (self.occupied - reusable) - self.step.forbidden;
+        let starts = |free: RegisterSet, words| free.starts(words, self.file.alignment(words));
+        if self.liveness.crosses_call[temp] && starts(free & preserved(self.file, true), words).first().is_some() {
+            free = free & preserved(self.file, true);
+        }
+        let fitting = starts(free, words);
+        let mut wishes =
+            wishes.iter().copied().chain(self.hints.registers(temp)).chain(suits_vcc.then_some(Register::VCC.0));
+        if let Some(wish) = wishes.find(|&wish| fitting.contains(wish)) {
+            return Some(wish);
+        }
+        // The first part of a tuple picks a place where the others will fit beside it.
+        let (tuple, word) = self.hints.chain(temp).max_by_key(|&(outer, _)| self.words(outer))?;
+        let beside = (self.words(tuple) > words)
+            .then(|| starts(free, self.words(tuple)).first()?.checked_add_signed(word))
+            .flatten();
+        // A function pays to save each preserved register that it uses.
+        let unsaved = if self.function.kernel.is_some() {
+            fitting
+        } else {
+            starts(free - (preserved(self.file, false) - self.outcome.changed), words)
+        };
+        beside.filter(|&first| fitting.contains(first)).or(unsaved.first()).or(fitting.first())
+    }
+
+    /// A place for `temp`, cleared of other values if need be.
+    fn take(&mut self, temp: Temp, wishes: &[u16], reusable: RegisterSet) -> Result<u16, OutOfRegisters> {
+        if let Some(first) = self.find_free(temp, wishes, reusable) {
+            return Ok(first);
+        }
+        let (words, candidates) =
+            (self.words(temp), self.allowed - self.step.forbidden - (self.step.pinned - reusable));
+        let soonest_use = |first: u16| {
+            let occupants = self.occupants_of(RegisterSet::run(first, words) - reusable);
+            (occupants.iter().map(|&other| self.distance_to_use(other)).min(), std::cmp::Reverse(occupants.len()))
+        };
+        let starts = candidates.starts(words, self.file.alignment(words));
+        let first = starts.iter().max_by_key(|&first| soonest_use(first)).ok_or(OutOfRegisters(self.file))?;
+        let (window, forbidden) = (RegisterSet::run(first, words) - reusable, self.step.forbidden);
+        self.step.forbidden |= window;
+        self.clear(window);
+        self.step.forbidden = forbidden;
+        Ok(first)
+    }
+
+    /// Moves the values in these forbidden registers elsewhere, and spills those for which there is no room.
+    fn clear(&mut self, registers: RegisterSet) {
+        let mut temps = self.occupants_of(registers);
+        temps.sort_by_cached_key(|&temp| self.distance_to_use(temp));
+        for &temp in &temps {
+            self.note_moved(temp);
+            self.release(temp);
+        }
+        for temp in temps {
+            match self.find_free(temp, &[], RegisterSet::EMPTY) {
+                Some(first) => self.assign(temp, first),
+                None => self.spill(temp),
+            }
+        }
+    }
+
+    fn note_moved(&mut self, temp: Temp) {
+        if self.step.moved.iter().all(|&(other, _)| other != temp) {
+            self.step.moved.push((temp, self.places[temp]));
+        }
+    }
+
+    fn spill(&mut self, temp: Temp) {
+        self.outcome.is_spilled[temp] = true;
+        // A loop that does not use it would otherwise load it on every round, just to have it back for the header.
+        let is_unused = |around: &&crate::native::mir::Loop| {
+            let (start, end) = (self.liveness.positions[around.header].0, self.liveness.positions[around.latch].1);
+            self.liveness.next_use(temp, start).is_none_or(|at| at > end)
+        };
+        if let Some(outermost) = self.function.loops_around(self.block).take_while(is_unused).last() {
+            for block in (outermost.header.index()..=self.block.index()).map(Block::new) {
+                self.outcome.entries[block].retain(|&(other, _)| other != temp);
+                self.outcome.exits[block].retain(|&(other, _)| other != temp);
+            }
+        }
+    }
+
+    /// Roughly how many instructions run before `temp` is needed. Each loop that ends first counts as very many.
+    fn distance_to_use(&self, temp: Temp) -> u64 {
+        const LOOP: u64 = 1 << 32;
+        let (next, mut loops_left) = (self.liveness.next_use(temp, self.position), 0);
+        for around in self.function.loops_around(self.block) {
+            let (start, end) = (self.liveness.positions[around.header].0, self.liveness.positions[around.latch].1);
+            match self.liveness.next_use(temp, start) {
+                _ if next.is_some_and(|at| at <= end) => break,
+                Some(at) if at <= end => return loops_left + u64::from(end - self.position + at - start),
+                _ => loops_left += LOOP,
+            }
+        }
+        loops_left + u64::from(next.unwrap_or(u32::MAX) - self.position)
+    }
+
+    /// Returns the moves that must come before the instruction.
+    fn instruction(&mut self, instruction: &mut Instruction) -> Result<Option<Instruction>, OutOfRegisters> {
+        let (file, temps) = (self.file, &self.function.temps);
+        let uses: SmallVec<[usize; 4]> =
+            (0..instruction.uses.len()).filter(|&n| temps[instruction.uses[n].slice.temp].file == file).collect();
+        let defs: SmallVec<[usize; 2]> =
+            (0..instruction.defs.len()).filter(|&n| temps[instruction.defs[n].temp].file == file).collect();
+        let clobbered = clobbers(self.function, &instruction.kind, file);
+        if uses.is_empty() && defs.is_empty() && clobbered == RegisterSet::EMPTY {
+            return Ok(None);
+        }
+        self.step = Step { forbidden: clobbered, ..Step::default() };
+        // What a call destroys counts only where our own caller would expect otherwise.
+        self.outcome.changed |=
+            if matches!(instruction.kind, Kind::Call { .. }) { clobbered & preserved(file, false) } else { clobbered };
+
+        // A source with a constraint is copied to its place, so the temporary itself can be anywhere, or die at once.
+        let (mut copies, mut in_place) = (SmallVec::<[(usize, Option<u16>); 4]>::new(), SmallVec::<[Temp; 4]>::new());
+        for &index in &uses {
+            let used = instruction.uses[index];
+            match used.constraint {
+                Constraint::Fixed(register) => {
+                    self.step.forbidden |= RegisterSet::run(register.index(), used.slice.words)
+                }
+                Constraint::InResult { .. } => {}
+                _ => {
+                    in_place.push(used.slice.temp);
+                    continue;
+                }
+            }
+            copies.push((index, self.places[used.slice.temp]));
+        }
+        for used in copies.iter().map(|&(index, _)| instruction.uses[index]) {
+            if used.is_last && !in_place.contains(&used.slice.temp) {
+                self.release(used.slice.temp);
+            }
+        }
+        for def in defs.iter().map(|&index| instruction.defs[index]) {
+            if let Constraint::Fixed(register) = def.constraint {
+                self.step.forbidden |= RegisterSet::run(register.index(), self.words(def.temp));
+            }
+        }
+        if self.step.forbidden & self.occupied != RegisterSet::EMPTY {
+            self.clear(self.step.forbidden);
+        }
+        self.load_sources(&in_place)?;
+
+        let mut dying = RegisterSet::EMPTY;
+        for &index in &uses {
+            let used = &mut instruction.uses[index];
+            if let Some(first) = self.places[used.slice.temp].filter(|_| used.constraint == Constraint::Any) {
+                used.at = file.register(first + u16::from(used.slice.offset));
+                if used.is_last {
+                    dying |= RegisterSet::run(first, self.words(used.slice.temp));
+                }
+            }
+        }
+        for &index in &defs {
+            self.place_result(instruction, index, &copies, dying)?;
+        }
+        let moves = self.gather_moves(instruction, &copies);
+
+        uses.iter()
+            .map(|&index| instruction.uses[index])
+            .filter(|used| used.is_last)
+            .for_each(|used| self.release(used.slice.temp));
+        for def in defs.iter().map(|&index| instruction.defs[index]) {
+            self.assign(def.temp, def.at.index());
+            self.hints.note_placed(def.temp, def.at.index());
+            if def.is_dead {
+                self.release(def.temp);
+            }
+        }
+        Ok(moves)
+    }
+
+    /// Pins these temporaries, bringing back those that are spilled.
+    fn load_sources(&mut self, temps: &[Temp]) -> Result<(), OutOfRegisters> {
+        for are_resident in [true, false] {
+            for &temp in temps {
+                let first = match self.places[temp] {
+                    Some(first) => first,
+                    None if are_resident => continue,
+                    None => {
+                        self.note_moved(temp);
+                        let first = self.take(temp, &[], RegisterSet::EMPTY)?;
+                        self.assign(temp, first);
+                        first
+                    }
+                };
+                self.step.pinned |= RegisterSet::run(first, self.words(temp));
+            }
+        }
+        Ok(())
+    }
+
+    fn place_result(
+        &mut self,
+        instruction: &mut Instruction,
+        index: usize,
+        copies: &[(usize, Option<u16>)],
+        dying: RegisterSet,
+    ) -> Result<(), OutOfRegisters> {
+        let def = instruction.defs[index];
+        // Each part that is copied in would like to stay where it is.
+        let (mut wishes, mut is_early) = (SmallVec::<[u16; 4]>::new(), def.constraint == Constraint::Early);
+        for &(used, origin) in copies {
+            let used = instruction.uses[used];
+            if let Constraint::InResult { result, word } = used.constraint
+                && usize::from(result) == index
+            {
+                wishes.extend(origin.and_then(|first| (first + u16::from(used.slice.offset)).checked_sub(word.into())));
+                is_early = true;
+            }
+        }
+        let first = match def.constraint {
+            Constraint::Fixed(register) => register.index(),
+            _ => self.take(def.temp, &wishes, if is_early { RegisterSet::EMPTY } else { dying })?,
+        };
+        self.step.forbidden |= RegisterSet::run(first, self.words(def.temp));
+        instruction.defs[index].at = self.file.register(first);
+        Ok(())
+    }
+
+    fn gather_moves(&mut self, instruction: &mut Instruction, copies: &[(usize, Option<u16>)]) -> Option<Instruction> {
+        let mut moves = Vec::new();
+        for &(temp, origin) in &self.step.moved {
+            if let Some(first) = self.places[temp] {
+                let slice = self.function.whole(temp);
+                moves.extend(moves_between(self.file, slice, origin, temp, Some(first)));
+            }
+        }
+        for &(index, origin) in copies {
+            let used = &mut instruction.uses[index];
+            used.at = match used.constraint {
+                Constraint::InResult { result, word } => {
+                    Register(instruction.defs[usize::from(result)].at.0 + u16::from(word))
+                }
+                Constraint::Fixed(register) => register,
+                _ => unreachable!("only constrained sources are copied"),
+            };
+            self.outcome.changed |= RegisterSet::run(used.at.index(), used.slice.words);
+            moves.extend(moves_between(self.file, used.slice, origin, used.slice.temp, Some(used.at.index())));
+        }
+        (!moves.is_empty()).then(|| Instruction::new(Kind::Moves(self.file, moves)))
+    }
+}

@@ -1,0 +1,124 @@
+//! Turns moves that happen all at once into a sequence. None of it changes SCC between scalar instructions.
+
+use rustc_hash::FxHashMap;
+use wavekit_isa::Opcode::*;
+use wavekit_isa::{Inline, Operand, Register, Type};
+
+use super::expand::Expander;
+use crate::native::mir::{File, Location, Move, Origin};
+
+impl Expander<'_> {
+    pub fn parallel_moves(&mut self, file: File, moves: &[Move]) {
+        if let [_] = moves {
+            return self.ordered_moves(file, moves);
+        }
+        // A move can be made once nothing still wants to read its destination.
+        let mut readers = FxHashMap::<Origin, u32>::default();
+        let mut by_destination = FxHashMap::<Location, Origin>::default();
+        for step in moves {
+            *readers.entry(step.from).or_default() += 1;
+            by_destination.insert(step.to, step.from);
+        }
+        let mut ordered = Vec::with_capacity(moves.len());
+        for step in moves {
+            let mut to = step.to;
+            while readers.get(&Origin::Location(to)).is_none_or(|&count| count == 0)
+                && let Some(from) = by_destination.remove(&to)
+            {
+                ordered.push(Move { to, from });
+                readers.entry(from).and_modify(|count| *count -= 1);
+                let Origin::Location(freed) = from else { break };
+                to = freed;
+            }
+        }
+        self.ordered_moves(file, &ordered);
+
+        // What is left are cycles, in which each location takes the next one's value.
+        for step in moves {
+            let (mut cycle, mut to) = (Vec::new(), step.to);
+            while let Some(Origin::Location(from)) = by_destination.remove(&to) {
+                cycle.push(std::mem::replace(&mut to, from));
+            }
+            self.rotate(file, &cycle);
+        }
+    }
+
+    fn rotate(&mut self, file: File, cycle: &[Location]) {
+        let register = |location: &Location| {
+            if let Location::Register(register) = *location { Some(Operand::register(register, 1)) } else { None }
+        };
+        if file == File::Vector
+            && let Some(registers) = cycle.iter().map(register).collect::<Option<Vec<_>>>()
+        {
+            return registers.windows(2).for_each(|pair| self.push(v_swap_b32, &pair[..1], &pair[1..]));
+        }
+        let spare = Location::Register(file.register(self.allocation.spare[file][1]));
+        let chain = || [spare].into_iter().chain(cycle.iter().copied()).chain([spare]);
+        for (to, from) in chain().zip(chain().skip(1)).filter(|(to, from)| to != from) {
+            self.one_move(file, Move { to, from: Origin::Location(from) });
+        }
+    }
+
+    /// Makes the moves in this order, scalar pairs in one go.
+    pub fn ordered_moves(&mut self, file: File, mut moves: &[Move]) {
+        while let [first, rest @ ..] = moves {
+            moves = match rest
+                .first()
+                .filter(|_| file == File::Scalar)
+                .and_then(|second| as_pair(first, second).or(as_pair(second, first)))
+            {
+                Some((to, from)) => {
+                    self.push(s_mov_b64, &[to], &[from]);
+                    &rest[1..]
+                }
+                None => {
+                    self.one_move(file, *first);
+                    rest
+                }
+            };
+        }
+    }
+
+    fn one_move(&mut self, file: File, step: Move) {
+        let slot = |temp, word: u8| self.allocation.slots[file].first_words[temp] + u32::from(word);
+        match (step.to, step.from) {
+            (Location::Register(to), Origin::Location(Location::Slot(temp, word))) => {
+                self.access_slot(to, slot(temp, word), false)
+            }
+            (Location::Slot(temp, word), Origin::Location(Location::Register(from))) => {
+                self.access_slot(from, slot(temp, word), true)
+            }
+            (Location::Slot(..), from) => {
+                let spare = Location::Register(file.register(self.allocation.spare[file][0]));
+                self.one_move(file, Move { to: spare, from });
+                self.one_move(file, Move { to: step.to, from: Origin::Location(spare) });
+            }
+            (Location::Register(to), Origin::Location(Location::Register(from))) => {
+                self.copy(to, Operand::register(from, 1))
+            }
+            (Location::Register(to), Origin::Constant(bits)) => self.copy(to, Operand::b32(bits)),
+        }
+    }
+
+    fn copy(&mut self, to: Register, from: Operand) {
+        self.push(if to.is_vector() { v_mov_b32 } else { s_mov_b32 }, &[Operand::register(to, 1)], &[from]);
+    }
+}
+
+/// The operands of one 64-bit move that does both.
+fn as_pair(low: &Move, high: &Move) -> Option<(Operand, Operand)> {
+    let pair = |low, high| match (low, high) {
+        (Location::Register(low), Location::Register(high)) if low.0 % 2 == 0 && high.0 == low.0 + 1 => {
+            Some(Operand::register(low, 2))
+        }
+        _ => None,
+    };
+    let from = match (low.from, high.from) {
+        (Origin::Location(low), Origin::Location(high)) => pair(low, high)?,
+        (Origin::Constant(low), Origin::Constant(high)) => {
+            Operand::Inline(Inline::from_bits(u64::from(high) << 32 | u64::from(low), Type::B64)?)
+        }
+        _ => return None,
+    };
+    Some((pair(low.to, high.to)?, from))
+}

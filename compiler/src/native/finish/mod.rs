@@ -1,0 +1,80 @@
+//! From allocated machine IR to bytes: plain instructions first, then fewer branches, waits, hazards and addresses.
+
+mod asm;
+mod branches;
+mod copies;
+mod expand;
+mod frame;
+mod hazards;
+mod layout;
+mod waits;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use wavekit_isa::{Inst, Opcode, Operand};
+
+pub(crate) use self::branches::simplify_branches;
+pub(crate) use self::expand::expand;
+pub(crate) use self::hazards::insert_nops;
+pub(crate) use self::layout::{Entry, Listing, lay_out};
+pub(crate) use self::waits::insert_waits;
+use crate::native::graph::Edges;
+use crate::native::ir::Global;
+use crate::native::mir::Block;
+
+/// Instructions between which nothing may be inserted.
+#[derive(Clone)]
+pub(crate) struct Group {
+    pub insts: Vec<Inst>,
+    /// Registers that it may read or write without naming them.
+    pub touches: Vec<Operand>,
+    /// The symbol whose distance its two literals add to the program counter, and whether that is its table entry's.
+    pub symbol: Option<(Global, bool)>,
+    /// The user wrote it, so it may do anything.
+    pub is_assembly: bool,
+}
+
+#[derive(Clone)]
+pub(crate) enum Line {
+    One(Inst),
+    Group(Box<Group>),
+}
+
+impl Line {
+    pub fn insts(&self) -> &[Inst] {
+        match self {
+            Line::One(inst) => std::slice::from_ref(inst),
+            Line::Group(group) => &group.insts,
+        }
+    }
+
+    /// Every register that it may read or write, apart from those that the instruction table implies.
+    pub fn operands(&self) -> impl Iterator<Item = Operand> {
+        let unnamed = if let Line::Group(group) = self { &group.touches[..] } else { &[] };
+        self.insts().iter().flat_map(|inst| inst.dst.iter().chain(&inst.src)).chain(unnamed).copied()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct CodeBlock {
+    pub lines: Vec<Line>,
+    /// The branch that leads to the first of two successors.
+    pub condition: Option<Opcode>,
+    pub successors: Edges<Block>,
+}
+
+pub(crate) struct Code {
+    pub blocks: PrimaryMap<Block, CodeBlock>,
+    /// A pair of SGPRs that is free between blocks.
+    pub spare_pair: u16,
+    pub frame_bytes: u32,
+}
+
+impl Code {
+    fn predecessors(&self) -> SecondaryMap<Block, Edges<Block>> {
+        let mut predecessors = SecondaryMap::<Block, Edges<Block>>::new();
+        for (block, data) in &self.blocks {
+            data.successors.iter().for_each(|&next| predecessors[next].push(block));
+        }
+        predecessors
+    }
+}

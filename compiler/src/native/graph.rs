@@ -1,0 +1,113 @@
+//! Orders and dominators of control-flow graphs, for every IR. Nothing here recurses.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use smallvec::SmallVec;
+
+pub(crate) type Edges<N> = SmallVec<[N; 2]>;
+
+/// The nodes reachable from `entry`, each before its successors unless the edge closes a cycle.
+/// A node's first successor comes before its second where the graph allows it.
+pub(crate) fn reverse_postorder<N: EntityRef>(entry: N, successors: impl Fn(N) -> Edges<N>) -> Vec<N> {
+    let mut seen = SecondaryMap::<N, bool>::new();
+    let mut order = Vec::new();
+    let mut stack = vec![(entry, successors(entry))];
+    seen[entry] = true;
+    while let Some((node, remaining)) = stack.last_mut() {
+        match remaining.pop() {
+            Some(next) if !seen[next] => {
+                seen[next] = true;
+                stack.push((next, successors(next)));
+            }
+            Some(_) => {}
+            None => {
+                order.push(*node);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+/// A graph's reachable part, with its dominator tree (Cooper, Harvey and Kennedy, 2001).
+pub(crate) struct Dominators<N: EntityRef> {
+    pub reverse_postorder: Vec<N>,
+    /// The dominator tree in preorder, children in reverse postorder.
+    pub preorder: Vec<N>,
+    /// Reachable predecessors, in reverse postorder, once for each edge.
+    pub predecessors: SecondaryMap<N, Edges<N>>,
+    rank: SecondaryMap<N, u32>,
+    /// By rank: the immediate dominator's rank, and the subtree's range in `preorder`.
+    parent: Vec<u32>,
+    subtree: Vec<(u32, u32)>,
+}
+
+const UNREACHABLE: u32 = u32::MAX;
+
+impl<N: EntityRef> Dominators<N> {
+    pub fn new(entry: N, successors: impl Fn(N) -> Edges<N>) -> Self {
+        let order = reverse_postorder(entry, &successors);
+        let mut rank = SecondaryMap::with_default(UNREACHABLE);
+        let mut predecessors = SecondaryMap::<N, Edges<N>>::new();
+        for (index, &node) in order.iter().enumerate() {
+            rank[node] = index as u32;
+            for next in successors(node) {
+                predecessors[next].push(node);
+            }
+        }
+
+        let mut parent = vec![UNREACHABLE; order.len()];
+        parent[0] = 0;
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (index, &node) in order.iter().enumerate().skip(1) {
+                // Latest first, so that a join of many paths climbs the tree only once.
+                let known = predecessors[node].iter().rev().map(|&p| rank[p]);
+                let common = known.filter(|&p| parent[p as usize] != UNREACHABLE).reduce(|mut a, mut b| {
+                    while a != b {
+                        if a > b { a = parent[a as usize] } else { b = parent[b as usize] }
+                    }
+                    a
+                });
+                let common = common.expect("a predecessor comes earlier in reverse postorder");
+                changed |= std::mem::replace(&mut parent[index], common) != common;
+            }
+        }
+
+        let mut sizes = vec![1u32; order.len()];
+        for index in (1..order.len()).rev() {
+            sizes[parent[index] as usize] += sizes[index];
+        }
+        let mut subtree = vec![(0, sizes[0]); order.len()];
+        let mut next_child = vec![1u32; order.len()];
+        let mut preorder = order.clone();
+        for index in 1..order.len() {
+            let start = next_child[parent[index] as usize];
+            next_child[parent[index] as usize] += sizes[index];
+            next_child[index] = start + 1;
+            subtree[index] = (start, start + sizes[index]);
+            preorder[start as usize] = order[index];
+        }
+        Self { reverse_postorder: order, preorder, predecessors, rank, parent, subtree }
+    }
+
+    pub fn is_reachable(&self, node: N) -> bool {
+        self.rank[node] != UNREACHABLE
+    }
+
+    /// The node's place in reverse postorder.
+    pub fn rank(&self, node: N) -> u32 {
+        self.rank[node]
+    }
+
+    /// The immediate dominator. The entry is its own.
+    pub fn parent(&self, node: N) -> N {
+        self.reverse_postorder[self.parent[self.rank[node] as usize] as usize]
+    }
+
+    /// Whether every path to the reachable `node` passes `dominator`.
+    pub fn dominates(&self, dominator: N, node: N) -> bool {
+        let place = self.subtree[self.rank[node] as usize].0;
+        self.subtree.get(self.rank[dominator] as usize).is_some_and(|&(start, end)| (start..end).contains(&place))
+    }
+}

@@ -1,0 +1,190 @@
+//! Instructions, and the keywords that spell them.
+
+use smallvec::SmallVec;
+
+use super::{Attributes, Block, Local, Node, ParameterAttributes, Type, Value};
+
+macro_rules! keywords {
+    ($($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal),* $(,)? })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        pub(crate) enum $name { $($variant),* }
+
+        impl $name {
+            pub fn from_keyword(word: &str) -> Option<Self> {
+                match word { $($text => Some(Self::$variant),)* _ => None }
+            }
+
+            pub fn keyword(self) -> &'static str {
+                match self { $(Self::$variant => $text),* }
+            }
+        }
+    )*};
+}
+
+keywords! {
+    Binary {
+        Add = "add", Sub = "sub", Mul = "mul", UDiv = "udiv", SDiv = "sdiv", URem = "urem", SRem = "srem",
+        Shl = "shl", LShr = "lshr", AShr = "ashr", And = "and", Or = "or", Xor = "xor",
+    }
+    FloatBinary { Add = "fadd", Sub = "fsub", Mul = "fmul", Div = "fdiv", Rem = "frem" }
+    Cast {
+        Trunc = "trunc", ZExt = "zext", SExt = "sext", FpTrunc = "fptrunc", FpExt = "fpext", FpToUi = "fptoui",
+        FpToSi = "fptosi", UiToFp = "uitofp", SiToFp = "sitofp", PtrToInt = "ptrtoint", PtrToAddr = "ptrtoaddr",
+        IntToPtr = "inttoptr", Bitcast = "bitcast", AddrSpace = "addrspacecast",
+    }
+    Predicate {
+        Eq = "eq", Ne = "ne", Ugt = "ugt", Uge = "uge", Ult = "ult", Ule = "ule",
+        Sgt = "sgt", Sge = "sge", Slt = "slt", Sle = "sle",
+    }
+    FloatPredicate {
+        False = "false", Oeq = "oeq", Ogt = "ogt", Oge = "oge", Olt = "olt", Ole = "ole", One = "one", Ord = "ord",
+        Uno = "uno", Ueq = "ueq", Ugt = "ugt", Uge = "uge", Ult = "ult", Ule = "ule", Une = "une", True = "true",
+    }
+    Rmw {
+        Xchg = "xchg", Add = "add", Sub = "sub", And = "and", Nand = "nand", Or = "or", Xor = "xor", Max = "max",
+        Min = "min", UMax = "umax", UMin = "umin", FAdd = "fadd", FSub = "fsub", FMax = "fmax", FMin = "fmin",
+        FMaximum = "fmaximum", FMinimum = "fminimum", Increment = "uinc_wrap", Decrement = "udec_wrap",
+        SubIfPossible = "usub_cond", SubSaturating = "usub_sat",
+    }
+    Ordering {
+        Unordered = "unordered", Monotonic = "monotonic", Acquire = "acquire", Release = "release",
+        AcquireRelease = "acq_rel", Sequential = "seq_cst",
+    }
+    /// The threads that an atomic operation synchronises with.
+    Scope { Thread = "singlethread", Wave = "wavefront", Group = "workgroup", Agent = "agent", System = "" }
+    Linkage {
+        External = "external", Private = "private", Internal = "internal", Weak = "weak", WeakOdr = "weak_odr",
+        LinkOnce = "linkonce", LinkOnceOdr = "linkonce_odr", Common = "common", Appending = "appending",
+        ExternWeak = "extern_weak", AvailableExternally = "available_externally",
+    }
+    Visibility { Default = "default", Hidden = "hidden", Protected = "protected" }
+}
+
+impl Predicate {
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Sgt | Self::Sge | Self::Slt | Self::Sle)
+    }
+
+    /// The predicate that gives the same answer for exchanged operands.
+    pub fn swapped(self) -> Self {
+        use Predicate::*;
+        [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
+    }
+
+    pub fn inverted(self) -> Self {
+        use Predicate::*;
+        [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
+    }
+}
+
+impl Ordering {
+    pub fn acquires(self) -> bool {
+        matches!(self, Self::Acquire | Self::AcquireRelease | Self::Sequential)
+    }
+
+    pub fn releases(self) -> bool {
+        matches!(self, Self::Release | Self::AcquireRelease | Self::Sequential)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Atomicity {
+    pub ordering: Ordering,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Access {
+    /// In bytes; the type's own when left out.
+    pub align: Option<u32>,
+    pub is_volatile: bool,
+    pub atomicity: Option<Atomicity>,
+}
+
+/// The fast-math flags that change the code we write.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FastMath {
+    pub contract: bool,
+    pub approximate: bool,
+}
+
+pub(crate) struct InlineAsm {
+    pub template: String,
+    pub constraints: String,
+    pub has_side_effects: bool,
+}
+
+/// A call's operands are its arguments, then the callee unless that is inline assembly.
+pub(crate) struct Call {
+    pub asm: Option<InlineAsm>,
+    pub arguments: Vec<ParameterAttributes>,
+    pub attributes: Attributes,
+    pub is_variadic: bool,
+}
+
+/// Operands are in the order that the text has them.
+pub(crate) enum Op {
+    Binary(Binary),
+    FloatBinary(FloatBinary),
+    FNeg,
+    Cast(Cast),
+    ICmp(Predicate),
+    FCmp(FloatPredicate),
+    Select,
+    Freeze,
+    ExtractElement,
+    InsertElement,
+    ShuffleVector,
+    ExtractValue(Box<[u32]>),
+    InsertValue(Box<[u32]>),
+    /// The operand is the number of elements.
+    Alloca {
+        element: Type,
+        align: Option<u32>,
+    },
+    Load(Access),
+    Store(Access),
+    AtomicRmw(Rmw, Access),
+    /// The ordering covers both success and failure.
+    CmpXchg(Access),
+    Fence(Atomicity),
+    GetElementPtr(Type),
+    Phi,
+    Call(Box<Call>),
+    Branch,
+    /// The first block is the default.
+    Switch,
+    Return,
+    Unreachable,
+}
+
+/// An instruction, or a constant expression.
+pub(crate) struct Instruction {
+    pub op: Op,
+    pub ty: Type,
+    pub result: Option<Local>,
+    pub operands: SmallVec<[Value; 2]>,
+    /// A terminator's targets, or where each operand of a phi comes from.
+    pub blocks: SmallVec<[Block; 2]>,
+    pub fast_math: FastMath,
+    /// The `!fpmath` attachment.
+    pub accuracy: Option<Node>,
+    pub offset: u32,
+}
+
+impl Instruction {
+    pub fn new(op: Op, ty: Type, operands: impl IntoIterator<Item = Value>, offset: u32) -> Self {
+        let (result, blocks, fast_math, accuracy) = Default::default();
+        Self { op, ty, result, operands: operands.into_iter().collect(), blocks, fast_math, accuracy, offset }
+    }
+
+    pub fn is_terminator(&self) -> bool {
+        matches!(self.op, Op::Branch | Op::Switch | Op::Return | Op::Unreachable)
+    }
+
+    /// What a call calls, unless that is inline assembly.
+    pub fn callee(&self) -> Option<Value> {
+        matches!(&self.op, Op::Call(call) if call.asm.is_none()).then(|| self.operands[self.operands.len() - 1])
+    }
+}

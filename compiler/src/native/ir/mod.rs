@@ -1,0 +1,365 @@
+//! A module of LLVM IR, as the text has it.
+//!
+//! Pointers are opaque, whichever way the text spelled them. Hints that change no code of ours, such as `nsw`,
+//! type-based alias information and debug records, are not kept.
+
+mod instruction;
+mod print;
+mod types;
+mod verify;
+
+use std::fmt;
+use std::ops::Range;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(crate) use self::instruction::*;
+pub(crate) use self::types::*;
+pub(crate) use self::verify::verify;
+use crate::native::graph::Edges;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Local(u32);
+entity_impl!(Local);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Block(u32);
+entity_impl!(Block);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Constant(u32);
+entity_impl!(Constant);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Global(u32);
+entity_impl!(Global, "@");
+
+/// A metadata node.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Node(u32);
+entity_impl!(Node, "!");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Value {
+    Local(Local),
+    Constant(Constant),
+}
+
+/// What follows `%` or `@`, without quotes but with its escapes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Name<'a> {
+    Number(u32),
+    Text(&'a str),
+}
+
+impl fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_plain = |text: &str| {
+            text.starts_with(|c: char| !c.is_ascii_digit())
+                && text.bytes().all(|c| c.is_ascii_alphanumeric() || b"-$._".contains(&c))
+        };
+        match self {
+            Name::Number(number) => write!(f, "{number}"),
+            Name::Text(text) if is_plain(text) => f.write_str(text),
+            Name::Text(text) => write!(f, "\"{text}\""),
+        }
+    }
+}
+
+pub(crate) enum ConstantKind {
+    /// An integer's or a float's bits, low word first, cut to the type's width.
+    Bits(SmallVec<[u64; 1]>),
+    /// `zeroinitializer` or `null`.
+    Zero,
+    /// `undef` or `poison`.
+    Undefined,
+    Aggregate(Vec<Constant>),
+    Bytes(Vec<u8>),
+    Address(Global),
+    Expression(Box<Instruction>),
+}
+
+pub(crate) struct ConstantData {
+    pub ty: Type,
+    pub kind: ConstantKind,
+}
+
+/// A function's or a call's attributes. String attributes have a value, which may be empty; keywords have none.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Attributes {
+    pub entries: Vec<(String, Option<String>)>,
+    /// `#N` references, until the parser has seen their definitions.
+    pub groups: SmallVec<[u32; 1]>,
+}
+
+impl Attributes {
+    pub fn has(&self, key: &str) -> bool {
+        self.entries.iter().any(|(name, _)| name == key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.entries.iter().find(|(name, _)| name == key)?.1.as_deref()
+    }
+
+    pub fn set(&mut self, key: &str, value: &str) {
+        self.entries.retain(|(name, _)| name != key);
+        self.entries.push((key.to_owned(), Some(value.to_owned())));
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Extension {
+    #[default]
+    None,
+    Zero,
+    Sign,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ParameterAttributes {
+    pub by_value: Option<Type>,
+    pub by_reference: Option<Type>,
+    pub align: Option<u32>,
+    pub extension: Extension,
+    pub in_register: bool,
+    pub no_alias: bool,
+    pub read_only: bool,
+    pub write_only: bool,
+}
+
+pub(crate) struct Parameter {
+    pub ty: Type,
+    pub attributes: ParameterAttributes,
+    /// What a typed pointer points to, and what is left of the type without any `*`. Metadata reports both.
+    pub pointee: Option<(Type, Type)>,
+}
+
+pub(crate) struct LocalData<'a> {
+    pub ty: Type,
+    pub name: Name<'a>,
+}
+
+pub(crate) struct BlockData<'a> {
+    pub name: Name<'a>,
+    pub instructions: Range<usize>,
+}
+
+/// The first locals are the parameters, and block 0 is the entry. A declaration has no blocks.
+pub(crate) struct Function<'a> {
+    pub is_kernel: bool,
+    pub is_variadic: bool,
+    pub result: Type,
+    pub result_extension: Extension,
+    pub parameters: Vec<Parameter>,
+    pub attributes: Attributes,
+    pub locals: PrimaryMap<Local, LocalData<'a>>,
+    pub blocks: PrimaryMap<Block, BlockData<'a>>,
+    pub instructions: Vec<Instruction>,
+}
+
+impl Function<'_> {
+    pub const ENTRY: Block = Block(0);
+
+    pub fn instructions_of(&self, block: Block) -> &[Instruction] {
+        &self.instructions[self.blocks[block].instructions.clone()]
+    }
+
+    pub fn successors(&self, block: Block) -> Edges<Block> {
+        self.instructions[self.blocks[block].instructions.end - 1].blocks.clone()
+    }
+}
+
+pub(crate) struct Variable {
+    pub ty: Type,
+    pub initializer: Option<Constant>,
+    pub is_constant: bool,
+    pub is_externally_initialized: bool,
+}
+
+pub(crate) enum Definition<'a> {
+    /// Used, but not met yet. None is left when parsing ends.
+    Missing,
+    Variable(Variable),
+    Function(Box<Function<'a>>),
+    Alias(Constant),
+}
+
+pub(crate) struct GlobalData<'a> {
+    /// Empty for `@0` and the like.
+    pub name: String,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub is_dso_local: bool,
+    pub space: Space,
+    pub align: Option<u32>,
+    pub section: Option<String>,
+    pub attachments: Vec<(&'a str, Node)>,
+    pub definition: Definition<'a>,
+    pub offset: u32,
+}
+
+impl<'a> GlobalData<'a> {
+    pub fn new(name: String, offset: u32) -> Self {
+        Self {
+            name,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            is_dso_local: false,
+            space: Space::FLAT,
+            align: None,
+            section: None,
+            attachments: Vec::new(),
+            definition: Definition::Missing,
+            offset,
+        }
+    }
+
+    pub fn function(&self) -> Option<&Function<'a>> {
+        if let Definition::Function(function) = &self.definition { Some(function) } else { None }
+    }
+
+    /// The function, if this module's code for it is the one that runs.
+    pub fn body(&self) -> Option<&Function<'a>> {
+        self.function().filter(|_| self.is_defined())
+    }
+
+    pub fn variable(&self) -> Option<&Variable> {
+        if let Definition::Variable(variable) = &self.definition { Some(variable) } else { None }
+    }
+
+    pub fn is_defined(&self) -> bool {
+        self.linkage != Linkage::AvailableExternally
+            && match &self.definition {
+                Definition::Missing => false,
+                Definition::Variable(variable) => variable.initializer.is_some(),
+                Definition::Function(function) => !function.blocks.is_empty(),
+                Definition::Alias(_) => true,
+            }
+    }
+
+    pub fn is_local(&self) -> bool {
+        matches!(self.linkage, Linkage::Private | Linkage::Internal)
+    }
+
+    /// Whether the linker may put another object's different definition in this one's place.
+    pub fn is_replaceable(&self) -> bool {
+        matches!(self.linkage, Linkage::Weak | Linkage::LinkOnce | Linkage::Common | Linkage::ExternWeak)
+    }
+
+    pub fn attachment(&self, kind: &str) -> Option<Node> {
+        self.attachments.iter().find(|(name, _)| *name == kind).map(|&(_, node)| node)
+    }
+}
+
+pub(crate) enum Metadata {
+    /// `null`, or debug information.
+    Nothing,
+    Node(Node),
+    Text(String),
+    Constant(Constant),
+}
+
+pub(crate) struct Module<'a> {
+    pub types: Types,
+    pub constants: PrimaryMap<Constant, ConstantData>,
+    pub globals: PrimaryMap<Global, GlobalData<'a>>,
+    /// The globals as the text defines them; their numbers follow their first mention.
+    pub order: Vec<Global>,
+    pub nodes: PrimaryMap<Node, Vec<Metadata>>,
+    pub named_metadata: FxHashMap<&'a str, Vec<Node>>,
+}
+
+impl Module<'_> {
+    pub fn type_of(&self, function: &Function, value: Value) -> Type {
+        match value {
+            Value::Local(local) => function.locals[local].ty,
+            Value::Constant(constant) => self.constants[constant].ty,
+        }
+    }
+
+    pub fn add_constant(&mut self, ty: Type, kind: ConstantKind) -> Constant {
+        self.constants.push(ConstantData { ty, kind })
+    }
+
+    /// The low 64 bits of a scalar constant.
+    pub fn bits_of(&self, value: Value) -> Option<u64> {
+        let Value::Constant(constant) = value else { return None };
+        match &self.constants[constant].kind {
+            ConstantKind::Bits(words) => Some(words[0]),
+            ConstantKind::Zero => Some(0),
+            _ => None,
+        }
+    }
+
+    /// The global that `value` is the address of, seen through casts and aliases.
+    pub fn global_of(&self, mut value: Value) -> Option<Global> {
+        for _ in 0..super::limits::NESTING {
+            let Value::Constant(constant) = value else { return None };
+            value = match &self.constants[constant].kind {
+                ConstantKind::Address(global) => match self.globals[*global].definition {
+                    Definition::Alias(target) if !self.globals[*global].is_replaceable() => Value::Constant(target),
+                    _ => return Some(*global),
+                },
+                ConstantKind::Expression(cast) if matches!(cast.op, Op::Cast(Cast::Bitcast | Cast::AddrSpace)) => {
+                    cast.operands[0]
+                }
+                _ => return None,
+            };
+        }
+        None
+    }
+
+    /// Calls `visit` for each global whose address is part of `value`.
+    pub fn visit_globals(&self, value: Value, visit: &mut dyn FnMut(Global)) {
+        let Value::Constant(constant) = value else { return };
+        match &self.constants[constant].kind {
+            ConstantKind::Address(global) => visit(*global),
+            ConstantKind::Aggregate(members) => {
+                members.iter().for_each(|&member| self.visit_globals(Value::Constant(member), visit));
+            }
+            ConstantKind::Expression(expression) => {
+                expression.operands.iter().for_each(|&operand| self.visit_globals(operand, visit));
+            }
+            _ => {}
+        }
+    }
+
+    /// Calls `visit` for each mention of a global in the definition of `user`.
+    pub fn visit_references(&self, user: Global, visit: &mut dyn FnMut(Global)) {
+        match &self.globals[user].definition {
+            Definition::Function(function) => {
+                let operands = function.instructions.iter().flat_map(|instruction| &instruction.operands);
+                operands.for_each(|&operand| self.visit_globals(operand, visit));
+            }
+            Definition::Variable(Variable { initializer: Some(constant), .. }) | Definition::Alias(constant) => {
+                self.visit_globals(Value::Constant(*constant), visit);
+            }
+            _ => {}
+        }
+    }
+
+    /// The name in the object file.
+    pub fn symbol_name(&self, global: Global) -> String {
+        let name = &self.globals[global].name;
+        // A leading \01 only says that the name is not to be decorated.
+        if name.is_empty() { format!("__unnamed_{}", global.0) } else { name.trim_start_matches('\u{1}').to_owned() }
+    }
+
+    pub fn node_text(&self, node: Node, index: usize) -> Option<&str> {
+        if let Metadata::Text(text) = self.nodes[node].get(index)? { Some(text) } else { None }
+    }
+
+    pub fn node_constant(&self, node: Node, index: usize) -> Option<Constant> {
+        if let Metadata::Constant(constant) = self.nodes[node].get(index)? { Some(*constant) } else { None }
+    }
+
+    pub fn node_bits(&self, node: Node, index: usize) -> Option<u64> {
+        self.bits_of(Value::Constant(self.node_constant(node, index)?))
+    }
+
+    pub fn named_nodes(&self, name: &str) -> &[Node] {
+        self.named_metadata.get(name).map_or(&[], Vec::as_slice)
+    }
+}

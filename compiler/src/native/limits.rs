@@ -1,0 +1,18 @@
+//! The sizes past which input is refused. `docs/compiler.md` lists them.
+
+/// Bytes of IR text.
+pub(crate) const TEXT_BYTES: usize = 1 << 30;
+/// Types within types, constants within constants, metadata within metadata.
+pub(crate) const NESTING: u32 = 128;
+/// Bits of an integer type.
+pub(crate) const INTEGER_BITS: u32 = 4096;
+/// Scalars in one value: the elements of a vector, or the leaves of an aggregate that is loaded or passed whole.
+pub(crate) const SCALARS_IN_VALUE: u64 = 4096;
+/// Bytes of a module's initialised variables.
+pub(crate) const DATA_BYTES: u64 = 1 << 30;
+/// Bytes of one work-item's frame: the scratch size field holds 8,191 KiB for a wave of 64.
+pub(crate) const FRAME_BYTES: u64 = 8191 * 1024 / 64;
+/// Bytes of LDS for one work-group.
+pub(crate) const LDS_BYTES: u64 = 65536;
+/// Bytes of a kernel's explicit arguments.
+pub(crate) const ARGUMENT_BYTES: u64 = 1 << 19;

@@ -1,0 +1,271 @@
+//! Appends nodes to a block, folding them and reusing equal ones as it goes.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use wavekit_isa::{Opcode, Type};
+
+use super::{Arguments, Block, Exit, Function, Memory, Op, Segment, Value, Width, low_mask};
+use crate::native::ir::Predicate;
+
+pub(crate) struct Builder {
+    pub function: Function,
+    block: Block,
+    /// The current block's nodes without effects.
+    known: FxHashMap<(Op, Width, Arguments), Value>,
+}
+
+macro_rules! binary_operations {
+    ($($name:ident => $op:ident),*) => { $(
+        pub fn $name(&mut self, a: Value, b: Value) -> Value {
+            self.emit(Op::$op, self.width(a), &[a, b])
+        }
+    )* };
+}
+
+impl Builder {
+    pub fn new(function: Function) -> Self {
+        Self { function, block: Function::ENTRY, known: FxHashMap::default() }
+    }
+
+    pub fn block(&self) -> Block {
+        self.block
+    }
+
+    pub fn switch_to(&mut self, block: Block) {
+        self.block = block;
+        // Clearing takes as long as the table is large, which one big block must not cost every later one.
+        if self.known.capacity() > 512 { self.known = FxHashMap::default() } else { self.known.clear() }
+    }
+
+    pub fn exit(&mut self, exit: Exit) {
+        self.function[self.block].exit = match exit {
+            Exit::Branch(condition, then, otherwise) => match self.function[condition].op {
+                Op::Constant(1) => Exit::Jump(then, Arguments::new()),
+                Op::Constant(_) | Op::Undefined => Exit::Jump(otherwise, Arguments::new()),
+                _ => exit,
+            },
+            _ => exit,
+        };
+    }
+
+    pub fn jump(&mut self, target: Block, arguments: &[Value]) {
+        self.exit(Exit::Jump(target, arguments.into()));
+    }
+
+    /// Ends the block with a branch to two new ones.
+    pub fn branch(&mut self, condition: Value) -> (Block, Block) {
+        let (then, otherwise) = (self.function.add_block(), self.function.add_block());
+        self.exit(Exit::Branch(condition, then, otherwise));
+        (then, otherwise)
+    }
+
+    pub fn emit(&mut self, mut op: Op, width: Width, arguments: &[Value]) -> Value {
+        let mut arguments = Arguments::from_slice(arguments);
+        self.normalize(&mut op, &mut arguments);
+        if let Some(value) = self.fold(op, width, &arguments) {
+            return value;
+        }
+        let reads_memory = matches!(op, Op::Load(memory) if memory.segment != Segment::Constant);
+        if op.has_effect() || reads_memory {
+            return self.function.append(self.block, op, width, &arguments);
+        }
+        let append = |key: &(Op, Width, Arguments)| self.function.append(self.block, op, width, &key.2);
+        *self.known.entry((op, width, arguments)).or_insert_with_key(append)
+    }
+
+    pub fn width(&self, value: Value) -> Width {
+        self.function[value].width
+    }
+
+    pub fn significant_bits(&self, value: Value) -> u32 {
+        self.function[value].significant_bits.into()
+    }
+
+    pub fn constant(&mut self, width: Width, bits: u64) -> Value {
+        if width == Width::BOOL || width.0 <= 2 {
+            return self.function.floating(Op::Constant(bits & width.ones()), width);
+        }
+        let low = self.constant(Width::PAIR, bits);
+        self.pad(low, width)
+    }
+
+    pub fn word(&mut self, bits: u32) -> Value {
+        self.constant(Width::WORD, bits.into())
+    }
+
+    pub fn truth(&mut self, truth: bool) -> Value {
+        self.constant(Width::BOOL, truth.into())
+    }
+
+    pub fn undefined(&mut self, width: Width) -> Value {
+        self.function.floating(Op::Undefined, width)
+    }
+
+    binary_operations!(add => Add, sub => Sub, shl => ShiftLeft, shr => ShiftRight);
+    binary_operations!(mul => Mul, mul_high => MulHigh, min => Min);
+
+    /// `op` with a constant second operand.
+    pub fn with(&mut self, op: Op, a: Value, constant: u64) -> Value {
+        let is_shift = matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned);
+        let b = self.constant(if is_shift { Width::WORD } else { self.width(a) }, constant);
+        match op {
+            Op::And | Op::Or | Op::Xor => self.bitwise(op, a, b),
+            Op::Compare(predicate) => self.compare(predicate, a, b),
+            _ => self.emit(op, self.width(a), &[a, b]),
+        }
+    }
+
+    /// `And`, `Or` or `Xor` on values of any width.
+    pub fn bitwise(&mut self, op: Op, a: Value, b: Value) -> Value {
+        match self.width(a) {
+            width @ (Width::BOOL | Width::WORD) => self.emit(op, width, &[a, b]),
+            _ => self.zip_words(a, b, |builder, a, b| builder.emit(op, Width::WORD, &[a, b])),
+        }
+    }
+
+    pub fn and(&mut self, a: Value, b: Value) -> Value {
+        self.bitwise(Op::And, a, b)
+    }
+
+    pub fn or(&mut self, a: Value, b: Value) -> Value {
+        self.bitwise(Op::Or, a, b)
+    }
+
+    pub fn xor(&mut self, a: Value, b: Value) -> Value {
+        self.bitwise(Op::Xor, a, b)
+    }
+
+    pub fn not(&mut self, a: Value) -> Value {
+        self.with(Op::Xor, a, u64::MAX)
+    }
+
+    pub fn negate(&mut self, a: Value) -> Value {
+        let zero = self.constant(self.width(a), 0);
+        self.sub(zero, a)
+    }
+
+    pub fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
+        self.emit(Op::Compare(predicate), Width::BOOL, &[a, b])
+    }
+
+    /// Chooses between values of any width.
+    pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        match self.width(a) {
+            Width::BOOL => {
+                let opposite = self.not(condition);
+                match (self.function.constant(a), self.function.constant(b)) {
+                    (Some(1), _) => self.or(condition, b),
+                    (_, Some(1)) => self.or(opposite, a),
+                    _ => {
+                        let (a, b) = (self.and(condition, a), self.and(opposite, b));
+                        self.or(a, b)
+                    }
+                }
+            }
+            _ => self.zip_words(a, b, |builder, a, b| builder.emit(Op::Select, Width::WORD, &[condition, a, b])),
+        }
+    }
+
+    pub fn select_words(&mut self, condition: Value, a: u32, b: u32) -> Value {
+        let (a, b) = (self.word(a), self.word(b));
+        self.select(condition, a, b)
+    }
+
+    pub fn vector(&mut self, opcode: Opcode, arguments: &[Value]) -> Value {
+        let width = match opcode.info().results()[0] {
+            Type::Mask => Width::BOOL,
+            ty => Width(ty.dwords(64)),
+        };
+        self.emit(Op::Vector(opcode), width, arguments)
+    }
+
+    pub fn effect(&mut self, opcode: Opcode, immediate: u16, arguments: &[Value]) -> Value {
+        let width = opcode.info().results().first().map_or(Width::NONE, |ty| Width(ty.dwords(64)));
+        self.emit(Op::Effect(opcode, immediate), width, arguments)
+    }
+
+    pub fn load(&mut self, memory: Memory, address: Value) -> Value {
+        self.emit(Op::Load(memory), Width(memory.bytes.div_ceil(4)), &[address])
+    }
+
+    pub fn collect(&mut self, parts: &[Value]) -> Value {
+        let width = Width(parts.iter().map(|&part| self.width(part).0).sum());
+        self.emit(Op::Collect, width, parts)
+    }
+
+    pub fn extract(&mut self, value: Value, index: u8) -> Value {
+        self.emit(Op::Extract(index), Width::WORD, &[value])
+    }
+
+    pub fn halves(&mut self, pair: Value) -> (Value, Value) {
+        (self.extract(pair, 0), self.extract(pair, 1))
+    }
+
+    pub fn words(&mut self, value: Value) -> Arguments {
+        (0..self.width(value).0).map(|index| self.extract(value, index)).collect()
+    }
+
+    fn zip_words(&mut self, a: Value, b: Value, each: impl Fn(&mut Self, Value, Value) -> Value) -> Value {
+        let (a, b) = (self.words(a), self.words(b));
+        let words: Arguments = a.into_iter().zip(b).map(|(a, b)| each(self, a, b)).collect();
+        self.collect(&words)
+    }
+
+    /// Cuts `value` to `width`, or fills it up with zero words.
+    pub fn pad(&mut self, value: Value, width: Width) -> Value {
+        let (mut words, zero) = (self.words(value), self.word(0));
+        words.resize(width.0.into(), zero);
+        self.collect(&words)
+    }
+
+    /// `count` bits of `words` from bit `start`, with whatever follows above them. `count` is at most 32.
+    pub fn bit_field(&mut self, words: &[Value], start: u32, count: u32) -> Value {
+        let (index, shift) = ((start / 32) as usize, start % 32);
+        let low = self.with(Op::ShiftRight, words[index], shift.into());
+        match words.get(index + 1) {
+            Some(&next) if shift + count > 32 => {
+                let high = self.with(Op::ShiftLeft, next, (32 - shift).into());
+                self.or(low, high)
+            }
+            _ => low,
+        }
+    }
+
+    /// Packs the low bits of each value end to end. The last word's spare bits are undefined.
+    pub fn pack(&mut self, fields: &[(Value, u32)]) -> SmallVec<[Value; 4]> {
+        let (mut words, mut position) = (SmallVec::<[Value; 4]>::new(), 0u32);
+        let total: u32 = fields.iter().map(|&(_, bits)| bits).sum();
+        for &(value, bits) in fields {
+            let value = if self.width(value) == Width::BOOL { self.select_words(value, 1, 0) } else { value };
+            for index in 0..bits.div_ceil(32) {
+                let (mut word, count, shift) =
+                    (self.extract(value, index as u8), (bits - 32 * index).min(32), position % 32);
+                position += count;
+                if position < total && shift + count != 32 {
+                    word = self.with(Op::And, word, low_mask(count));
+                }
+                match words.last_mut() {
+                    Some(last) if shift > 0 => {
+                        let shifted = self.with(Op::ShiftLeft, word, shift.into());
+                        *last = self.or(*last, shifted);
+                        words
+                            .extend((shift + count > 32).then(|| self.with(Op::ShiftRight, word, (32 - shift).into())));
+                    }
+                    _ => words.push(word),
+                }
+            }
+        }
+        words
+    }
+
+    /// The value of `bits` bits that starts at bit `start` of `words`.
+    pub fn unpack(&mut self, words: &[Value], start: u32, bits: u32) -> Value {
+        let field = |index: u32| self.bit_field(words, start + 32 * index, (bits - 32 * index).min(32));
+        let parts: Arguments = (0..bits.div_ceil(32)).map(field).collect();
+        if bits > 1 {
+            return self.collect(&parts);
+        }
+        let bit = self.with(Op::And, parts[0], 1);
+        self.with(Op::Compare(Predicate::Ne), bit, 0)
+    }
+}

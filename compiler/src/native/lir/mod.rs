@@ -1,0 +1,409 @@
+//! The low-level IR: one work-item's program in SSA form, on machine words.
+//!
+//! There are no vectors, aggregates or odd integers here, and a word does not say what it holds. Blocks take
+//! parameters where LLVM has phis. Only a jump passes arguments, and both targets of a branch have no other
+//! predecessor, so no edge is ever critical.
+
+mod builder;
+mod cleanup;
+mod fold;
+mod loads;
+mod loops;
+mod print;
+mod promote;
+mod structure;
+mod uniformity;
+mod verify;
+mod waterfall;
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use wavekit_isa::{Opcode, Register};
+
+pub(crate) use self::builder::Builder;
+pub(crate) use self::cleanup::clean_up;
+pub(crate) use self::loads::{find_constant_loads, merge_constant_loads};
+pub(crate) use self::loops::Loops;
+pub(crate) use self::promote::promote_frame_objects;
+pub(crate) use self::structure::structure;
+pub(crate) use self::uniformity::{Level, Uniformity};
+pub(crate) use self::verify::verify;
+pub(crate) use self::waterfall::loop_over_divergent_operands;
+use crate::native::abi::{Input, Inputs};
+use crate::native::graph::{Dominators, Edges};
+use crate::native::ir::{Global, Predicate, Rmw};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Value(u32);
+entity_impl!(Value, "%");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Block(u32);
+entity_impl!(Block, "block");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct FrameObject(u32);
+entity_impl!(FrameObject, "object");
+
+/// A number of 32-bit words, or a truth value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) struct Width(pub u8);
+
+impl Width {
+    pub const NONE: Self = Self(0);
+    pub const WORD: Self = Self(1);
+    pub const PAIR: Self = Self(2);
+    pub const BOOL: Self = Self(u8::MAX);
+
+    pub fn of_bits(bits: u32) -> Self {
+        if bits == 1 { Self::BOOL } else { Self(bits.div_ceil(32) as u8) }
+    }
+
+    pub fn bits(self) -> u32 {
+        if self == Self::BOOL { 1 } else { 32 * u32::from(self.0) }
+    }
+
+    /// The value with every bit set.
+    pub fn ones(self) -> u64 {
+        low_mask(self.bits())
+    }
+}
+
+pub(crate) fn low_mask(bits: u32) -> u64 {
+    u64::MAX.checked_shr(64 - bits.min(64)).unwrap_or(0)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum Segment {
+    Flat,
+    Global,
+    /// Global memory that nothing writes while the kernel runs, so the scalar cache may serve it.
+    Constant,
+    Local,
+    Private,
+}
+
+/// One access that the hardware can make, at its first argument plus `offset`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) struct Memory {
+    pub segment: Segment,
+    pub bytes: u8,
+    pub align: u8,
+    pub offset: i32,
+    /// Volatile or atomic: it happens exactly as written.
+    pub is_ordered: bool,
+    /// Must see what other compute units wrote.
+    pub bypasses_cache: bool,
+}
+
+impl Memory {
+    pub fn suits_scalar_unit(self) -> bool {
+        self.segment == Segment::Constant && self.bytes.is_power_of_two() && self.bytes >= 4 && self.align >= 4
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum Op {
+    // These belong to no block, and are made afresh wherever they are used.
+    Constant(u64),
+    Undefined,
+    Frame(FrameObject),
+    /// Where the arguments of a call go that do not fit in registers.
+    StackTop,
+
+    /// A block's. The entry block's are `Input` and `Argument` instead.
+    Parameter,
+    Input(Input),
+    /// The word that the caller passed in this VGPR.
+    Argument(u8),
+
+    // On words or pairs. A shift's amount is a word.
+    Add,
+    Sub,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightSigned,
+    Compare(Predicate),
+    // On words or truth values.
+    And,
+    Or,
+    Xor,
+    // On words.
+    Mul,
+    MulHigh,
+    MulHighSigned,
+    Min,
+    Max,
+    MinSigned,
+    MaxSigned,
+    /// Extends the sign of this many low bits.
+    SignExtend(u8),
+    CountOnes,
+    /// Gives -1 for 0, as does `TrailingZeros`.
+    LeadingZeros,
+    TrailingZeros,
+    ReverseBits,
+    Select,
+    /// An instruction that only the vector unit has, on the sources of its row.
+    Vector(Opcode),
+
+    /// Joins its arguments, lowest first.
+    Collect,
+    /// The words of its argument from this one on.
+    Extract(u8),
+    /// A further result of the node that is its argument, which it follows in the block.
+    Result(u8),
+    /// Its argument, for use outside this many of the loops around it. See `uniformity`.
+    Escape(u32),
+    /// (words, index): the word at a run-time index.
+    ReadIndexed,
+    /// (words, index, word)
+    WriteIndexed,
+    Address(Global),
+    /// The high half of a segment's flat addresses.
+    Aperture(Segment),
+
+    Load(Memory),
+    Store(Memory),
+    Atomic(Rmw, Memory),
+    /// (address, new, expected)
+    CompareSwap(Memory),
+
+    ReadFirstLane,
+    ReadLane,
+    /// (word, lane, old)
+    WriteLane,
+    Ballot,
+    /// A DS instruction that moves words between lanes, with its offset.
+    Permute(Opcode, u16),
+    /// (old, source)
+    Dpp {
+        control: u16,
+        row_mask: u8,
+        bank_mask: u8,
+        bound_ctrl: bool,
+    },
+    /// A scalar instruction with an effect, and its immediate. An argument beyond its sources goes in M0.
+    Effect(Opcode, u16),
+    /// Takes the inputs that it passes on, the argument words, and an indirect call's target. The `Result`s are words.
+    Call {
+        target: Option<Global>,
+        inputs: Inputs,
+    },
+    /// An index into `Function::assembly`. The outputs are `Result`s.
+    Asm(u32),
+}
+
+impl Op {
+    pub fn is_floating(self) -> bool {
+        matches!(self, Op::Constant(_) | Op::Undefined | Op::Frame(_) | Op::StackTop)
+    }
+
+    /// Whether it must run even if nothing uses its result.
+    pub fn has_effect(self) -> bool {
+        match self {
+            Op::Load(memory) => memory.is_ordered,
+            Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_) => true,
+            _ => false,
+        }
+    }
+}
+
+pub(crate) type Arguments = SmallVec<[Value; 4]>;
+
+#[derive(Clone)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub width: Width,
+    /// All bits from this one up are known to be zero.
+    pub significant_bits: u8,
+    pub arguments: Arguments,
+}
+
+#[derive(Clone, Default)]
+pub(crate) enum Exit {
+    #[default]
+    Unreachable,
+    Jump(Block, Arguments),
+    Branch(Value, Block, Block),
+    Return(Arguments),
+}
+
+impl Exit {
+    pub fn arguments(&self) -> &[Value] {
+        match self {
+            Exit::Unreachable => &[],
+            Exit::Jump(_, arguments) | Exit::Return(arguments) => arguments,
+            Exit::Branch(condition, ..) => std::slice::from_ref(condition),
+        }
+    }
+
+    pub fn arguments_mut(&mut self) -> &mut [Value] {
+        match self {
+            Exit::Unreachable => &mut [],
+            Exit::Jump(_, arguments) | Exit::Return(arguments) => arguments,
+            Exit::Branch(condition, ..) => std::slice::from_mut(condition),
+        }
+    }
+
+    pub fn targets(&self) -> Edges<Block> {
+        match *self {
+            Exit::Jump(target, _) => smallvec![target],
+            Exit::Branch(_, then, otherwise) => smallvec![then, otherwise],
+            _ => Edges::new(),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct BlockData {
+    pub parameters: Vec<Value>,
+    pub body: Vec<Value>,
+    pub exit: Exit,
+}
+
+pub(crate) struct FrameObjectData {
+    pub size: u32,
+    pub align: u32,
+    /// Where the caller put it, if it is an argument.
+    pub incoming_offset: Option<u32>,
+}
+
+/// Where an operand of inline assembly must be.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum AsmPlace {
+    Scalar,
+    Vector,
+    Fixed(Register),
+    Immediate(i64),
+    /// In the register of this output.
+    Tied(u8),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct AsmOutput {
+    pub place: AsmPlace,
+    pub words: u8,
+    pub is_early: bool,
+}
+
+impl AsmOutput {
+    pub fn is_vector(self) -> bool {
+        matches!(self.place, AsmPlace::Vector)
+            || matches!(self.place, AsmPlace::Fixed(register) if register.is_vector())
+    }
+}
+
+pub(crate) struct Assembly {
+    pub template: String,
+    pub outputs: Vec<AsmOutput>,
+    /// One for each argument of the node.
+    pub inputs: Vec<AsmPlace>,
+    pub clobbers: Vec<Register>,
+    pub offset: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Function {
+    pub nodes: PrimaryMap<Value, Node>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub frame: PrimaryMap<FrameObject, FrameObjectData>,
+    /// Bytes at the start of the frame that hold arguments.
+    pub incoming_bytes: u32,
+    /// Bytes above the frame that calls use for arguments.
+    pub outgoing_bytes: u32,
+    pub assembly: Vec<Assembly>,
+    floating: FxHashMap<(Op, Width), Value>,
+}
+
+impl Function {
+    pub const ENTRY: Block = Block(0);
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// A node that the caller is to put in a block.
+    pub fn add_node(&mut self, op: Op, width: Width, arguments: &[Value]) -> Value {
+        let significant_bits = fold::significant_bits(self, op, width, arguments);
+        self.nodes.push(Node { op, width, significant_bits, arguments: arguments.into() })
+    }
+
+    pub fn append(&mut self, block: Block, op: Op, width: Width, arguments: &[Value]) -> Value {
+        let value = self.add_node(op, width, arguments);
+        self[block].body.push(value);
+        value
+    }
+
+    pub fn add_parameter(&mut self, block: Block, width: Width) -> Value {
+        let value = self.add_node(Op::Parameter, width, &[]);
+        self[block].parameters.push(value);
+        value
+    }
+
+    /// The one node for an operation that belongs to no block.
+    pub fn floating(&mut self, op: Op, width: Width) -> Value {
+        if let Some(&value) = self.floating.get(&(op, width)) {
+            return value;
+        }
+        let value = self.add_node(op, width, &[]);
+        self.floating.insert((op, width), value);
+        value
+    }
+
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        if let Op::Constant(bits) = self[value].op { Some(bits) } else { None }
+    }
+
+    /// The first argument and the constant second one, if `value` is that kind of `op`.
+    pub fn with_constant(&self, value: Value, op: Op) -> Option<(Value, u64)> {
+        let node = &self[value];
+        if node.op == op { Some((node.arguments[0], self.constant(node.arguments[1])?)) } else { None }
+    }
+
+    pub fn dominators(&self) -> Dominators<Block> {
+        Dominators::new(Self::ENTRY, |block| self[block].exit.targets())
+    }
+
+    /// Keeps just these blocks, numbered in this order.
+    fn reorder_blocks(&mut self, order: &[Block]) {
+        let mut numbers = cranelift_entity::SecondaryMap::with_default(Self::ENTRY);
+        let mut blocks = PrimaryMap::with_capacity(order.len());
+        for &block in order {
+            numbers[block] = blocks.push(std::mem::take(&mut self[block]));
+        }
+        for block in blocks.values_mut() {
+            match &mut block.exit {
+                Exit::Jump(target, _) => *target = numbers[*target],
+                Exit::Branch(_, then, otherwise) => (*then, *otherwise) = (numbers[*then], numbers[*otherwise]),
+                _ => {}
+            }
+        }
+        self.blocks = blocks;
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Node;
+
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value]
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}

@@ -1,0 +1,150 @@
+//! Gives control flow the shape that running lanes together needs.
+//!
+//! Afterwards there is one return, which every block can reach, and each cycle is a loop with one header, entered
+//! by one jump and repeated by one other.
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Arguments, Block, Exit, Function, Loops, Op, Value, Width};
+use crate::native::graph::{Dominators, reverse_postorder};
+use crate::native::ir::Predicate;
+
+pub(crate) fn structure(function: &mut Function) -> Loops {
+    let mut dominators = function.dominators();
+    while let Some(entries) = find_cycle_with_many_entries(&dominators, function) {
+        funnel_through_one_header(function, &dominators, &entries);
+        dominators = function.dominators();
+    }
+    let before = function.blocks.len();
+    let latches = give_loops_one_preheader_and_latch(function, &dominators);
+    unify_returns(function, &dominators, &latches);
+    if function.blocks.len() != before {
+        dominators = function.dominators();
+    }
+    Loops::order_blocks(function, &dominators)
+}
+
+fn find_cycle_with_many_entries(dominators: &Dominators<Block>, function: &Function) -> Option<Vec<Block>> {
+    let &start = dominators.reverse_postorder.iter().find(|&&block| {
+        let closes_cycle = |&from: &Block| dominators.rank(from) > dominators.rank(block);
+        dominators.predecessors[block].iter().any(|from| closes_cycle(from) && !dominators.dominates(block, *from))
+    })?;
+    // The entries are siblings in the dominator tree, so the cycle lies strictly below their parent.
+    let parent = dominators.parent(start);
+    let is_below = |block: &Block| *block != parent && dominators.dominates(parent, *block);
+    let mut is_ahead = SecondaryMap::new();
+    for block in reverse_postorder(start, |block| function[block].exit.targets().into_iter().filter(is_below).collect())
+    {
+        is_ahead[block] = true;
+    }
+    let cycle = reverse_postorder(start, |block| {
+        dominators.predecessors[block].iter().copied().filter(|&b| is_ahead[b]).collect()
+    });
+    let mut is_inside = SecondaryMap::<Block, bool>::new();
+    cycle.iter().for_each(|&block| is_inside[block] = true);
+    Some(
+        cycle
+            .into_iter()
+            .filter(|&block| dominators.predecessors[block].iter().any(|&from| !is_inside[from]))
+            .collect(),
+    )
+}
+
+fn copy_parameters(function: &mut Function, from: Block, to: Block) -> Arguments {
+    let parameters = function[from].parameters.clone();
+    parameters.into_iter().map(|parameter| function.add_parameter(to, function[parameter].width)).collect()
+}
+
+fn undefined_like(function: &mut Function, values: &[Value]) -> Arguments {
+    values.iter().map(|&value| function.floating(Op::Undefined, function[value].width)).collect()
+}
+
+/// Sends every jump to one of `entries` through a new header, which is told where to go on to.
+fn funnel_through_one_header(function: &mut Function, dominators: &Dominators<Block>, entries: &[Block]) {
+    let header = function.add_block();
+    let selector = function.add_parameter(header, Width::WORD);
+    let passed: Vec<Arguments> = entries.iter().map(|&entry| copy_parameters(function, entry, header)).collect();
+    let nothing = undefined_like(function, &function[header].parameters.clone());
+    let (mut chooser, mut first) = (header, 1);
+    for (index, (&entry, passed)) in entries.iter().zip(passed).enumerate() {
+        let number = function.floating(Op::Constant(index as u64), Width::WORD);
+        for &from in &dominators.predecessors[entry] {
+            let mut arguments = nothing.clone();
+            arguments[0] = number;
+            arguments[first..][..passed.len()].copy_from_slice(function[from].exit.arguments());
+            function[from].exit = Exit::Jump(header, arguments);
+        }
+        first += passed.len();
+        let mut chosen = chooser;
+        if index + 1 < entries.len() {
+            let is_chosen = function.append(chooser, Op::Compare(Predicate::Eq), Width::BOOL, &[selector, number]);
+            let rest;
+            (chosen, rest) = (function.add_block(), function.add_block());
+            function[std::mem::replace(&mut chooser, rest)].exit = Exit::Branch(is_chosen, chosen, rest);
+        }
+        function[chosen].exit = Exit::Jump(entry, passed);
+    }
+}
+
+/// Returns the latches.
+fn give_loops_one_preheader_and_latch(function: &mut Function, dominators: &Dominators<Block>) -> Vec<Block> {
+    let mut latches = Vec::new();
+    for &header in &dominators.reverse_postorder {
+        let predecessors = &dominators.predecessors[header];
+        let (outside, inside) =
+            predecessors.split_at(predecessors.partition_point(|&from| !dominators.dominates(header, from)));
+        if !inside.is_empty() {
+            gather_jumps(function, outside, header);
+            latches.push(gather_jumps(function, inside, header));
+        }
+    }
+    latches
+}
+
+/// The one block through which all of `sources` reach `target`.
+fn gather_jumps(function: &mut Function, sources: &[Block], target: Block) -> Block {
+    if let [only] = *sources {
+        return only;
+    }
+    let gathering = function.add_block();
+    function[gathering].exit = Exit::Jump(target, copy_parameters(function, target, gathering));
+    for &source in sources {
+        if let Exit::Jump(old, _) = &mut function[source].exit {
+            *old = gathering;
+        }
+    }
+    gathering
+}
+
+/// `unreachable` becomes a return, and an endless loop gets a way out that is never taken.
+fn unify_returns(function: &mut Function, dominators: &Dominators<Block>, latches: &[Block]) {
+    let blocks = dominators.reverse_postorder.iter().copied();
+    let mut ends: Vec<Block> = blocks.filter(|&block| function[block].exit.targets().is_empty()).collect();
+    let mut can_end = SecondaryMap::<Block, bool>::new();
+    let mut pending = ends.clone();
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut can_end[block], true) {
+            pending.extend(&dominators.predecessors[block]);
+        }
+    }
+    for &latch in latches {
+        if !can_end[function[latch].exit.targets()[0]] {
+            let (again, out) = (function.add_block(), function.add_block());
+            let always = function.floating(Op::Constant(1), Width::BOOL);
+            function[again].exit = std::mem::replace(&mut function[latch].exit, Exit::Branch(always, again, out));
+            ends.push(out);
+        }
+    }
+    if let [only] = ends[..] {
+        function[only].exit = Exit::Return(function[only].exit.arguments().into());
+        return;
+    }
+    let returned = ends.iter().map(|&end| Arguments::from(function[end].exit.arguments())).max_by_key(Arguments::len);
+    let nothing = undefined_like(function, &returned.unwrap_or_default());
+    let last = function.add_block();
+    function[last].exit = Exit::Return(nothing.iter().map(|_| function.add_parameter(last, Width::WORD)).collect());
+    for end in ends {
+        let arguments = if let Exit::Return(values) = &function[end].exit { values } else { &nothing };
+        function[end].exit = Exit::Jump(last, arguments.clone());
+    }
+}

@@ -1,0 +1,215 @@
+//! Atomics, fences and volatile accesses, by the GFX9 memory model.
+//!
+//! A work-group runs on one compute unit, whose vector memory accesses stay in order through one cache. So within a
+//! work-group only LDS has to be waited for. Beyond it a release waits for all accesses, and an acquire then drops the
+//! unit's cache.
+
+use smallvec::smallvec;
+use wavekit_isa::{Opcode, WaitCount};
+
+use super::floats::{MAX, MIN};
+use super::memory::Place;
+use super::{Lowering, Parts};
+use crate::native::ir::{self, Access, Atomicity, Binary, Float, Ordering, Predicate, Rmw, Scope, Type};
+use crate::native::lir::{Op, Segment, Value, Width, low_mask};
+use crate::native::problem::Result;
+
+impl Lowering<'_> {
+    fn wait(&mut self, count: WaitCount) {
+        let generation = self.program.options.target.processor().generation();
+        self.b.effect(Opcode::s_waitcnt, count.to_simm16(generation), &[]);
+    }
+
+    fn synchronize(&mut self, scope: Scope, drops_cache: bool) {
+        match scope {
+            // No instruction is needed, but nothing may move across.
+            Scope::Thread | Scope::Wave => self.wait(WaitCount::NONE),
+            Scope::Group => self.wait(WaitCount { lgkm: 0, ..WaitCount::NONE }),
+            Scope::Agent | Scope::System => {
+                self.wait(WaitCount { vm: 0, lgkm: 0, ..WaitCount::NONE });
+                if drops_cache {
+                    self.b.effect(Opcode::buffer_wbinvl1_vol, 0, &[]);
+                }
+            }
+        }
+    }
+
+    pub(super) fn fence(&mut self, atomicity: Atomicity) {
+        self.synchronize(atomicity.scope, atomicity.ordering.acquires());
+    }
+
+    /// Runs `perform` on the place that `pointer` names, between the waits that `access` calls for.
+    pub(super) fn access_memory<T>(
+        &mut self,
+        ty: Type,
+        pointer: ir::Value,
+        access: Access,
+        only_writes: bool,
+        perform: impl FnOnce(&mut Self, Place) -> Result<T>,
+    ) -> Result<T> {
+        let mut place = self.place(pointer, access.align.map_or(self.types.align(ty), u64::from))?;
+        let Atomicity { ordering, scope } =
+            access.atomicity.unwrap_or(Atomicity { ordering: Ordering::Unordered, scope: Scope::Thread });
+        if access.atomicity.is_some()
+            && !(matches!(self.types.bits(ty), 8 | 16 | 32 | 64) && place.align >= self.types.size(ty))
+        {
+            return self.unsupported("an atomic access that is not 1, 2, 4 or 8 bytes and aligned to its size");
+        }
+        place.is_ordered = access.is_volatile || access.atomicity.is_some() && place.segment != Segment::Private;
+        if place.is_ordered && place.segment == Segment::Constant {
+            place.segment = Segment::Global;
+        }
+        place.bypasses_cache = !only_writes && (access.is_volatile || matches!(scope, Scope::Agent | Scope::System));
+        if ordering.releases() {
+            self.synchronize(scope, false);
+        }
+        let result = perform(self, place)?;
+        if ordering.acquires() && !only_writes {
+            self.synchronize(scope, true);
+        } else if access.is_volatile && access.atomicity.is_none() && place.segment != Segment::Local {
+            self.wait(WaitCount { vm: 0, ..WaitCount::NONE });
+        }
+        Ok(result)
+    }
+
+    pub(super) fn read_modify_write(
+        &mut self,
+        op: Rmw,
+        pointer: ir::Value,
+        operand: ir::Value,
+        access: Access,
+    ) -> Result<Parts> {
+        let (ty, operand) = (self.type_of(operand), self.parts(operand)?);
+        self.access_memory(ty, pointer, access, false, |this, place| {
+            let bytes = this.types.size(ty);
+            let has_instruction = match op {
+                Rmw::FAdd => {
+                    place.segment == Segment::Local && this.types.float(ty) == Some(Float::Single) && bytes == 4
+                }
+                Rmw::Xchg | Rmw::Add | Rmw::Sub | Rmw::And | Rmw::Or | Rmw::Xor | Rmw::Increment | Rmw::Decrement => {
+                    true
+                }
+                _ => matches!(op, Rmw::Max | Rmw::Min | Rmw::UMax | Rmw::UMin),
+            };
+            if has_instruction && bytes >= 4 && place.segment != Segment::Private {
+                let width = this.b.width(operand[0]);
+                return Ok(smallvec![this.b.emit(
+                    Op::Atomic(op, place.memory(bytes)),
+                    width,
+                    &[place.address, operand[0]]
+                )]);
+            }
+            this.update(ty, place, |this, old| {
+                old.iter().zip(&operand).map(|(&old, &operand)| this.modify(op, ty, old, operand)).collect()
+            })
+        })
+    }
+
+    pub(super) fn compare_exchange(&mut self, operands: &[ir::Value], access: Access) -> Result<Parts> {
+        let (ty, expected, new) = (self.type_of(operands[1]), self.scalar(operands[1])?, self.scalar(operands[2])?);
+        let bits = self.types.element_bits(ty);
+        let old = self.access_memory(ty, operands[0], access, false, |this, place| {
+            if bits >= 32 && place.segment != Segment::Private {
+                return Ok(this.compare_swap(place, new, expected));
+            }
+            let replace = |this: &mut Self, old: &[Value]| {
+                let matches = this.compare_integers(Predicate::Eq, bits, old[0], expected);
+                Ok(smallvec![this.b.select(matches, new, old[0])])
+            };
+            Ok(this.update(ty, place, replace)?[0])
+        })?;
+        Ok(smallvec![old, self.compare_integers(Predicate::Eq, bits, old, expected)])
+    }
+
+    fn compare_swap(&mut self, place: Place, new: Value, expected: Value) -> Value {
+        let width = self.b.width(new);
+        self.b.emit(Op::CompareSwap(place.memory(4 * u64::from(width.0))), width, &[place.address, new, expected])
+    }
+
+    /// Replaces a value by what `change` makes of it, trying until nobody else came between. Returns the old value.
+    fn update(
+        &mut self,
+        ty: Type,
+        mut place: Place,
+        change: impl FnOnce(&mut Self, &[Value]) -> Result<Parts>,
+    ) -> Result<Parts> {
+        if place.segment == Segment::Private {
+            let old = self.load_value(ty, place);
+            let new = change(self, &old)?;
+            self.store_value(ty, &new, place);
+            return Ok(old);
+        }
+        // A narrow value is swapped with the word around it.
+        let (bytes, mut shift) = (self.types.size(ty), self.b.word(0));
+        if place.align < 4 {
+            let low = self.b.extract(place.address, 0);
+            let position = self.b.with(Op::And, low, 3);
+            shift = self.b.with(Op::ShiftLeft, position, 3);
+            (place.address, place.align) = (self.b.with(Op::And, place.address, !3), 4);
+        }
+        let (first, header) = (self.b.load(place.memory(bytes.max(4)), place.address), self.b.function.add_block());
+        let seen = self.b.function.add_parameter(header, self.b.width(first));
+        self.b.jump(header, &[first]);
+        self.b.switch_to(header);
+
+        let field = self.b.shr(seen, shift);
+        let words = self.b.words(field);
+        let old = self.unpack(ty, &words);
+        let new = change(self, &old)?;
+        let words = self.pack(ty, &new);
+        let mut new = self.b.collect(&words);
+        if bytes < 4 {
+            let mask = self.b.constant(Width::WORD, low_mask(8 * bytes as u32));
+            let [mask, field] = [mask, new].map(|word| self.b.shl(word, shift));
+            new = self.b.vector(Opcode::v_bfi_b32, &[mask, field, seen]);
+        }
+        let found = self.compare_swap(place, new, seen);
+        let has_failed = self.b.compare(Predicate::Ne, found, seen);
+        let (again, done) = self.b.branch(has_failed);
+        self.b.switch_to(again);
+        self.b.jump(header, &[found]);
+        self.b.switch_to(done);
+        Ok(old)
+    }
+
+    /// What `op` leaves in memory.
+    fn modify(&mut self, op: Rmw, ty: Type, old: Value, operand: Value) -> Result<Value> {
+        let bits = self.types.element_bits(ty);
+        Ok(match op {
+            Rmw::Xchg => operand,
+            Rmw::Add => self.b.add(old, operand),
+            Rmw::Sub => self.b.sub(old, operand),
+            Rmw::And => self.b.and(old, operand),
+            Rmw::Or => self.b.or(old, operand),
+            Rmw::Xor => self.b.xor(old, operand),
+            Rmw::Nand => {
+                let both = self.b.and(old, operand);
+                self.b.not(both)
+            }
+            Rmw::Max => self.extremum(Predicate::Sgt, bits, old, operand),
+            Rmw::Min => self.extremum(Predicate::Slt, bits, old, operand),
+            Rmw::UMax => self.extremum(Predicate::Ugt, bits, old, operand),
+            Rmw::UMin => self.extremum(Predicate::Ult, bits, old, operand),
+            Rmw::FAdd | Rmw::FSub => self.add_floats(self.float_of(ty), old, operand, op == Rmw::FSub, false),
+            Rmw::FMax => self.float_op(MAX, self.float_of(ty), &[old, operand]),
+            Rmw::FMin => self.float_op(MIN, self.float_of(ty), &[old, operand]),
+            Rmw::FMaximum => self.extremum_or_nan(MAX, self.float_of(ty), old, operand),
+            Rmw::FMinimum => self.extremum_or_nan(MIN, self.float_of(ty), old, operand),
+            Rmw::Increment => {
+                let (next, zero) = (self.b.with(Op::Add, old, 1), self.b.constant(self.b.width(old), 0));
+                let wraps = self.compare_integers(Predicate::Uge, bits, old, operand);
+                self.b.select(wraps, zero, next)
+            }
+            // From 0 this wraps to the largest number, so the minimum is the bound, as it is from above the bound.
+            Rmw::Decrement => {
+                let next = self.b.with(Op::Sub, old, 1);
+                self.extremum(Predicate::Ult, bits, next, operand)
+            }
+            Rmw::SubIfPossible => {
+                let (difference, borrows) = self.with_overflow(Binary::Sub, false, bits, old, operand);
+                self.b.select(borrows, old, difference)
+            }
+            Rmw::SubSaturating => self.saturating(Binary::Sub, false, bits, old, operand),
+        })
+    }
+}

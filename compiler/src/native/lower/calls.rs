@@ -1,0 +1,298 @@
+//! Arguments, results and calls.
+
+use smallvec::smallvec;
+
+use super::memory::Place;
+use super::transfers::Origin;
+use super::values::pieces;
+use super::{Lowering, Parts};
+use crate::native::abi::{ARGUMENT_WORDS, Input, RESULT_WORDS};
+use crate::native::attributes::group_size;
+use crate::native::ir::{self, Call, Extension, Instruction, ParameterAttributes, Space, Type};
+use crate::native::kernel::ArgumentLayout;
+use crate::native::lir::{Arguments, Exit, FrameObjectData, Function, Op, Segment, Value, Width};
+use crate::native::problem::Result;
+use crate::native::program::{inputs_of_unknown_call, known_callee};
+
+/// Hands out the places of a call's arguments, in order.
+#[derive(Default)]
+struct ArgumentPlaces {
+    registers: usize,
+    stack_bytes: u64,
+}
+
+impl ArgumentPlaces {
+    /// The next VGPR, or else an offset on the stack.
+    fn word(&mut self) -> std::result::Result<u8, u64> {
+        self.registers += 1;
+        if self.registers <= ARGUMENT_WORDS { Ok(self.registers as u8 - 1) } else { Err(self.stack(4, 4)) }
+    }
+
+    fn stack(&mut self, bytes: u64, align: u64) -> u64 {
+        let offset = self.stack_bytes.next_multiple_of(align.max(4));
+        self.stack_bytes = offset + bytes.max(4);
+        offset
+    }
+
+    /// Frames that are too large are refused later.
+    fn total(&self) -> u32 {
+        self.stack_bytes.min(1 << 30) as u32
+    }
+}
+
+impl<'a> Lowering<'a> {
+    fn entry_value(&mut self, op: Op, width: Width) -> Value {
+        let function = &mut self.b.function;
+        if let Some(&known) = function[Function::ENTRY].parameters.iter().find(|&&value| function[value].op == op) {
+            return known;
+        }
+        let value = function.add_node(op, width, &[]);
+        function[Function::ENTRY].parameters.push(value);
+        value
+    }
+
+    pub(super) fn input(&mut self, input: Input) -> Result<Value> {
+        const AXES: [Input; 3] = [Input::WorkItemX, Input::WorkItemY, Input::WorkItemZ];
+        let axis = AXES.iter().position(|&axis| axis == input);
+        let required = group_size(self.module, self.global, "reqd_work_group_size");
+        Ok(match (self.root.is_kernel, input, axis) {
+            (true, _, Some(axis)) if required.is_some_and(|size| size[axis] == 1) => self.b.word(0),
+            (true, Input::LdsKernelId, _) => self.b.undefined(Width::WORD),
+            (true, Input::HiddenArguments, _) => {
+                let (start, layout) =
+                    (self.input(Input::Arguments)?, ArgumentLayout::new(self.module, self.global, self.root)?);
+                self.b.with(Op::Add, start, layout.hidden_offset().into())
+            }
+            (true, Input::WorkItems, _) => {
+                let fields = AXES.iter().map(|&axis| Ok((self.input(axis)?, 10))).collect::<Result<Vec<_>>>()?;
+                self.b.pack(&fields)[0]
+            }
+            (false, Input::Arguments, _) => {
+                return self.unsupported("`llvm.amdgcn.kernarg.segment.ptr` outside a kernel");
+            }
+            (false, _, Some(axis)) => {
+                let all = self.input(Input::WorkItems)?;
+                let field = self.b.with(Op::ShiftRight, all, 10 * axis as u64);
+                self.b.with(Op::And, field, 0x3ff)
+            }
+            _ => self.entry_value(Op::Input(input), Width(input.words())),
+        })
+    }
+
+    pub(super) fn kernel_arguments(&mut self) -> Result<Vec<Parts>> {
+        let layout = ArgumentLayout::new(self.module, self.global, self.root)?;
+        let parameters = &self.root.parameters;
+        let start = Place::new(Segment::Constant, self.input(Input::Arguments)?, 16);
+        let load = |(parameter, slot): (&ir::Parameter, &std::ops::Range<u32>)| {
+            let place = self.advance(start, slot.start.into());
+            match (parameter.attributes.by_reference, self.types.space(parameter.ty)) {
+                (None, _) => Ok(self.load_value(parameter.ty, place)),
+                (_, Some(Space::CONSTANT | Space::GLOBAL | Space::FLAT)) => Ok(smallvec![place.address]),
+                _ => self.unsupported("a `byref` kernel argument outside the constant address space"),
+            }
+        };
+        parameters.iter().zip(&layout.slots).map(load).collect()
+    }
+
+    fn check_convention(&self, ty: Type, attributes: &ParameterAttributes) -> Result<()> {
+        if attributes.in_register {
+            return self.unsupported("`inreg` arguments, on whose registers LLVM's versions disagree");
+        }
+        if attributes.by_value.is_some() && self.types.space(ty) != Some(Space::PRIVATE) {
+            return self.unsupported("`byval` outside the private address space");
+        }
+        Ok(())
+    }
+
+    fn by_value_layout(&self, attributes: &ParameterAttributes) -> Option<(u64, u64)> {
+        let ty = attributes.by_value?;
+        Some((self.types.size(ty), attributes.align.map_or(self.types.align(ty), u64::from)))
+    }
+
+    /// Whether a vector's elements travel two to a word. Any other scalar has its own words.
+    fn is_packed(&self, piece: Type) -> bool {
+        self.types.is_vector(piece) && self.types.element_bits(piece) == 16
+    }
+
+    fn word_count(&self, ty: Type) -> usize {
+        let of_piece = |&(piece, _): &(Type, u64)| match self.is_packed(piece) {
+            true => self.types.elements(piece).1.div_ceil(2),
+            false => self.types.elements(piece).1 * self.types.element_bits(piece).div_ceil(32),
+        };
+        pieces(self.types, ty).iter().map(of_piece).sum::<u32>() as usize
+    }
+
+    fn words_from_parts(&mut self, ty: Type, mut parts: &[Value], extension: Extension) -> Arguments {
+        let mut words = Arguments::new();
+        for (piece, _) in pieces(self.types, ty) {
+            let (bits, own) =
+                (self.types.element_bits(piece), parts.split_off(..self.types.elements(piece).1 as usize));
+            let own = own.expect("a value has all its scalars");
+            if self.is_packed(piece) {
+                words.extend(self.pack(piece, own));
+                continue;
+            }
+            for &part in own {
+                let is_defined = bits == 1 || extension != Extension::None;
+                let part = if is_defined { self.extend(part, bits, extension == Extension::Sign) } else { part };
+                words.extend(self.b.words(part));
+            }
+        }
+        words
+    }
+
+    fn parts_from_words(&mut self, ty: Type, mut words: &[Value]) -> Parts {
+        let mut parts = Parts::new();
+        for (piece, _) in pieces(self.types, ty) {
+            let (bits, own) = (self.types.element_bits(piece), words.split_off(..self.word_count(piece)));
+            let own = own.expect("a value has all its words");
+            let stride = if self.is_packed(piece) { 16 } else { bits.next_multiple_of(32) };
+            parts.extend((0..self.types.elements(piece).1).map(|index| self.b.unpack(own, index * stride, bits)));
+        }
+        parts
+    }
+
+    fn incoming(&mut self, offset: u64, size: u64) -> Value {
+        let data = FrameObjectData { size: size as u32, align: 4, incoming_offset: Some(offset.min(1 << 30) as u32) };
+        let object = self.b.function.frame.push(data);
+        self.b.function.floating(Op::Frame(object), Width::WORD)
+    }
+
+    pub(super) fn function_arguments(&mut self) -> Result<Vec<Parts>> {
+        if self.root.is_variadic {
+            return self.unsupported("variadic functions");
+        }
+        let mut places = ArgumentPlaces::default();
+        let next_word = |this: &mut Self, places: &mut ArgumentPlaces| match places.word() {
+            Ok(register) => this.entry_value(Op::Argument(register), Width::WORD),
+            Err(offset) => {
+                let address = this.incoming(offset, 4);
+                this.load_bytes(Place::new(Segment::Private, address, 4), 4)[0]
+            }
+        };
+        self.result_pointer = (self.word_count(self.root.result) > RESULT_WORDS).then(|| next_word(self, &mut places));
+        let mut arguments = Vec::new();
+        for parameter in &self.root.parameters {
+            self.check_convention(parameter.ty, &parameter.attributes)?;
+            arguments.push(if let Some((size, align)) = self.by_value_layout(&parameter.attributes) {
+                smallvec![self.incoming(places.stack(size, align), size)]
+            } else {
+                let words: Arguments =
+                    (0..self.word_count(parameter.ty)).map(|_| next_word(self, &mut places)).collect();
+                self.parts_from_words(parameter.ty, &words)
+            });
+        }
+        self.b.function.incoming_bytes = places.total();
+        Ok(arguments)
+    }
+
+    pub(super) fn return_to_caller(&mut self, value: Option<ir::Value>) -> Result<()> {
+        let (ty, parts) = (self.root.result, value.map(|value| self.parts(value)).transpose()?.unwrap_or_default());
+        let mut words = Arguments::new();
+        match self.result_pointer {
+            Some(pointer) => self.store_value(ty, &parts, Place::new(Segment::Private, pointer, self.types.align(ty))),
+            None => words = self.words_from_parts(ty, &parts, self.root.result_extension),
+        }
+        self.b.exit(Exit::Return(words));
+        Ok(())
+    }
+
+    pub(super) fn call(&mut self, instruction: &'a Instruction, call: &'a Call) -> Result<Parts> {
+        let Some(callee) = instruction.callee() else { return self.inline_asm(instruction, call) };
+        let target = self.module.global_of(callee).filter(|&global| self.module.globals[global].function().is_some());
+        if let Some(name) = target.and_then(|target| self.module.globals[target].name.strip_prefix("llvm.")) {
+            return self.intrinsic(name, instruction, call);
+        }
+        let known = known_callee(self.module, instruction);
+        if let Some((_, function)) = known.filter(|&(global, _)| self.program.facts[global].is_inlined) {
+            let mut arguments = Vec::new();
+            for (&argument, parameter) in instruction.operands.iter().zip(&function.parameters) {
+                let mut parts = self.parts(argument)?;
+                if let Some((size, align)) = self.by_value_layout(&parameter.attributes) {
+                    self.check_convention(parameter.ty, &parameter.attributes)?;
+                    let copy = self.frame_object(size, align)?;
+                    self.copy_private(copy, std::mem::replace(&mut parts[0], copy), size, align);
+                }
+                arguments.push(parts);
+            }
+            return self.inline(function, arguments);
+        }
+        if target.and_then(|target| self.module.globals[target].function()).is_some_and(|function| function.is_kernel) {
+            return self
+                .unsupported("calling a kernel that cannot be inlined: it is external, recursive or of another type");
+        }
+        if call.is_variadic {
+            return self.unsupported("calls of variadic functions");
+        }
+
+        let inputs = match known {
+            Some((global, _)) => self.program.facts[global].inputs,
+            None => inputs_of_unknown_call(self.instance.function, instruction),
+        };
+        let mut arguments: Arguments = inputs.iter().map(|input| self.input(input)).collect::<Result<_>>()?;
+        let (ty, result_words) = (instruction.ty, self.word_count(instruction.ty));
+        let result_pointer =
+            (result_words > RESULT_WORDS).then(|| self.frame_object(self.types.size(ty), self.types.align(ty)));
+        let result_pointer = result_pointer.transpose()?;
+        arguments.extend(self.pass_arguments(
+            instruction,
+            call,
+            known.map(|(_, function)| function),
+            result_pointer,
+        )?);
+        if target.is_none() {
+            let pointer = self.scalar(callee)?;
+            arguments.push(self.b.pad(pointer, Width::PAIR));
+        }
+        let node = self.b.emit(Op::Call { target, inputs }, Width::NONE, &arguments);
+        if let Some(pointer) = result_pointer {
+            return Ok(self.load_value(ty, Place::new(Segment::Private, pointer, self.types.align(ty))));
+        }
+        let words: Arguments =
+            (0..result_words).map(|index| self.b.emit(Op::Result(index as u8), Width::WORD, &[node])).collect();
+        Ok(self.parts_from_words(ty, &words))
+    }
+
+    fn copy_private(&mut self, to: Value, from: Value, size: u64, align: u64) {
+        let [destination, place] = [to, from].map(|address| Place::new(Segment::Private, address, align));
+        let length = self.b.constant(Width::WORD, size);
+        self.transfer(destination, Origin::Memory { place, may_overlap: false }, length);
+    }
+
+    /// Stores what goes on the stack, and returns the words that go in registers.
+    fn pass_arguments(
+        &mut self,
+        instruction: &Instruction,
+        call: &Call,
+        callee: Option<&ir::Function>,
+        first: Option<Value>,
+    ) -> Result<Arguments> {
+        let (mut places, mut in_registers) = (ArgumentPlaces::default(), Arguments::new());
+        let top = self.b.function.floating(Op::StackTop, Width::WORD);
+        in_registers.extend(first.filter(|_| places.word().is_ok()));
+        for (index, (&argument, &written)) in instruction.operands.iter().zip(&call.arguments).enumerate() {
+            let (ty, parts) = (self.type_of(argument), self.parts(argument)?);
+            // Whether a copy or a pointer is passed is the callee's to say: front ends and libraries disagree on it.
+            let declared =
+                callee.and_then(|callee| callee.parameters.get(index)).filter(|parameter| parameter.ty == ty);
+            let attributes = declared.map_or(written, |parameter| parameter.attributes);
+            self.check_convention(ty, &attributes)?;
+            if let Some((size, align)) = self.by_value_layout(&attributes) {
+                let copy = self.b.with(Op::Add, top, places.stack(size, align));
+                self.copy_private(copy, parts[0], size, align);
+                continue;
+            }
+            for word in self.words_from_parts(ty, &parts, attributes.extension) {
+                match places.word() {
+                    Ok(_) => in_registers.push(word),
+                    Err(offset) => {
+                        let place = self.advance(Place::new(Segment::Private, top, 4), offset);
+                        self.store_bytes(place, &[word], 4);
+                    }
+                }
+            }
+        }
+        self.b.function.outgoing_bytes = self.b.function.outgoing_bytes.max(places.total());
+        Ok(in_registers)
+    }
+}

@@ -1,0 +1,168 @@
+//! Conversions between integers, floats and pointers.
+
+use wavekit_isa::Opcode::*;
+
+use super::{Lowering, Parts};
+use crate::native::ir::Float::{self, Brain, Double, Half, Single};
+use crate::native::ir::{self, Cast, FloatPredicate, Predicate, Space, Type};
+use crate::native::lir::{Op, Segment, Value, Width};
+use crate::native::problem::Result;
+
+impl Lowering<'_> {
+    pub(super) fn cast(&mut self, cast: Cast, operand: ir::Value, to: Type) -> Result<Parts> {
+        let (types, from) = (self.types, self.type_of(operand));
+        let (from_bits, to_bits) = (types.element_bits(from), types.element_bits(to));
+        if cast == Cast::Bitcast && from_bits != to_bits {
+            let parts = self.parts(operand)?;
+            let words = self.pack(from, &parts);
+            return Ok(self.unpack(to, &words));
+        }
+        if from_bits.max(to_bits) > 64 && (types.float(from).is_some() || types.float(to).is_some()) {
+            return self.unsupported("conversion between floats and integers of more than 64 bits");
+        }
+        self.for_each_element(to, &[operand], |this, operands| {
+            let value = operands[0];
+            Ok(match cast {
+                Cast::FpTrunc | Cast::FpExt => this.convert_float(value, this.float_of(from), this.float_of(to)),
+                Cast::FpToUi | Cast::FpToSi => {
+                    this.float_to_integer(value, this.float_of(from), to_bits, cast == Cast::FpToSi)
+                }
+                Cast::UiToFp | Cast::SiToFp => {
+                    this.integer_to_float(value, from_bits, this.float_of(to), cast == Cast::SiToFp)
+                }
+                Cast::AddrSpace => this.change_space(value, this.space_of(from), this.space_of(to))?,
+                _ => this.resize(value, from_bits, to_bits, cast == Cast::SExt),
+            })
+        })
+    }
+
+    pub(super) fn convert_float(&mut self, value: Value, from: Float, to: Float) -> Value {
+        match (from, to) {
+            _ if from == to => value,
+            (Half, Single) => self.b.vector(v_cvt_f32_f16, &[value]),
+            (Brain, Single) => self.b.with(Op::ShiftLeft, value, 16),
+            (Double, Single) => self.b.vector(v_cvt_f32_f64, &[value]),
+            (Single, Half) => self.b.vector(v_cvt_f16_f32, &[value]),
+            (Single, Double) => self.b.vector(v_cvt_f64_f32, &[value]),
+            (Single, _) => self.single_to_bfloat(value),
+            _ => {
+                let single = if from == Double {
+                    self.round_to_odd_single(value)
+                } else {
+                    self.convert_float(value, from, Single)
+                };
+                self.convert_float(single, Single, to)
+            }
+        }
+    }
+
+    fn single_to_bfloat(&mut self, value: Value) -> Value {
+        let high = self.b.with(Op::ShiftRight, value, 16);
+        let is_odd = self.b.with(Op::And, high, 1);
+        let bias = self.b.with(Op::Add, is_odd, 0x7fff);
+        let (rounded, quiet) = (self.b.add(value, bias), self.b.with(Op::Or, value, 0x40_0000));
+        let is_nan = self.compare_floats(FloatPredicate::Uno, Single, value, value);
+        let chosen = self.b.select(is_nan, quiet, rounded);
+        self.b.with(Op::ShiftRight, chosen, 16)
+    }
+
+    /// Truncates and keeps any lost bit in the last place, so that rounding once more gives what rounding once would.
+    fn round_to_odd_single(&mut self, value: Value) -> Value {
+        let nearest = self.b.vector(v_cvt_f32_f64, &[value]);
+        let back = self.b.vector(v_cvt_f64_f32, &[nearest]);
+        let [size, rounded_size] = [value, back].map(|double| self.absolute_float(64, double));
+        let went_up = self.compare_floats(FloatPredicate::Ogt, Double, rounded_size, size);
+        let is_inexact = self.compare_floats(FloatPredicate::One, Double, back, value);
+        let (step, sticky) = (self.b.select_words(went_up, u32::MAX, 0), self.b.select_words(is_inexact, 1, 0));
+        let truncated = self.b.add(nearest, step);
+        self.b.or(truncated, sticky)
+    }
+
+    pub(super) fn float_to_integer(&mut self, value: Value, float: Float, bits: u32, is_signed: bool) -> Value {
+        let (from_single, from_double) =
+            if is_signed { (v_cvt_i32_f32, v_cvt_i32_f64) } else { (v_cvt_u32_f32, v_cvt_u32_f64) };
+        if bits <= 32 {
+            let value = if float == Double { value } else { self.convert_float(value, float, Single) };
+            let word = self.b.vector(if float == Double { from_double } else { from_single }, &[value]);
+            return self.resize(word, 32, bits, false);
+        }
+        // In f64 the split into a high word and a non-negative rest is exact.
+        let value = self.convert_float(value, float, Double);
+        let [down, back] = [2f64.powi(-32), -(2f64.powi(32))].map(|factor| self.float_constant(Double, factor));
+        let whole = self.b.vector(v_trunc_f64, &[value]);
+        let high = self.b.vector(v_mul_f64, &[whole, down]);
+        let high = self.b.vector(v_floor_f64, &[high]);
+        let low = self.b.vector(v_fma_f64, &[high, back, whole]);
+        let words = [self.b.vector(v_cvt_u32_f64, &[low]), self.b.vector(from_double, &[high])];
+        self.b.collect(&words)
+    }
+
+    fn integer_to_float(&mut self, value: Value, bits: u32, float: Float, is_signed: bool) -> Value {
+        let value = self.extend(value, bits, is_signed);
+        let (to_single, to_double) =
+            if is_signed { (v_cvt_f32_i32, v_cvt_f64_i32) } else { (v_cvt_f32_u32, v_cvt_f64_u32) };
+        // Going through f32 is harmless for f16, which overflows before f32 has to round. bf16 goes through f64.
+        if matches!(float, Double | Brain) {
+            let (words, up) = (self.b.words(value), self.b.word(32));
+            let mut double = self.b.vector(to_double, &[words[words.len() - 1]]);
+            if let [low, _] = words[..] {
+                let terms = [self.b.vector(v_ldexp_f64, &[double, up]), self.b.vector(v_cvt_f64_u32, &[low])];
+                double = self.b.vector(v_add_f64, &terms);
+            }
+            return self.convert_float(double, Double, float);
+        }
+        let single = if bits <= 32 {
+            self.b.vector(to_single, &[value])
+        } else if is_signed {
+            let sign = self.b.with(Op::ShiftRightSigned, value, 63);
+            let size = self.negate_if(value, sign);
+            let (size, sign) = (self.pair_to_single(size), self.b.extract(sign, 1));
+            self.copy_sign(32, size, sign)
+        } else {
+            self.pair_to_single(value)
+        };
+        self.convert_float(single, Single, float)
+    }
+
+    /// Converts the top 32 significant bits, with all lower ones gathered in the last.
+    fn pair_to_single(&mut self, value: Value) -> Value {
+        let high = self.b.extract(value, 1);
+        let zeros = self.count_bits(Op::LeadingZeros, 32, high);
+        let normalized = self.b.shl(value, zeros);
+        let (low, high) = self.b.halves(normalized);
+        let sticky = self.b.with(Op::Min, low, 1);
+        let (top, up) = (self.b.or(high, sticky), self.b.word(32));
+        let arguments = [self.b.vector(v_cvt_f32_u32, &[top]), self.b.sub(up, zeros)];
+        self.b.vector(v_ldexp_f32, &arguments)
+    }
+
+    pub(super) fn space_of(&self, ty: Type) -> Space {
+        self.types.space(ty).expect("the type was verified")
+    }
+
+    pub(super) fn aperture(&mut self, space: Space) -> Value {
+        let segment = if space == Space::LOCAL { Segment::Local } else { Segment::Private };
+        self.b.emit(Op::Aperture(segment), Width::WORD, &[])
+    }
+
+    fn change_space(&mut self, pointer: Value, from: Space, to: Space) -> Result<Value> {
+        let is_global = |space| matches!(space, Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT);
+        let converted = match (from, to) {
+            _ if is_global(from) && is_global(to) => {
+                return Ok(self.resize(pointer, from.pointer_bits(), to.pointer_bits(), false));
+            }
+            (Space::LOCAL | Space::PRIVATE, Space::FLAT) => {
+                let high = self.aperture(from);
+                self.b.collect(&[pointer, high])
+            }
+            (Space::FLAT, Space::LOCAL | Space::PRIVATE) => self.b.extract(pointer, 0),
+            _ => return self.unsupported(format!("a cast from address space {} to {}", from.0, to.0)),
+        };
+        if self.b.width(pointer) == Width::WORD && self.b.significant_bits(pointer) < 32 {
+            return Ok(converted);
+        }
+        let null = self.b.constant(self.b.width(converted), to.null_address());
+        let is_valid = self.b.with(Op::Compare(Predicate::Ne), pointer, from.null_address());
+        Ok(self.b.select(is_valid, converted, null))
+    }
+}

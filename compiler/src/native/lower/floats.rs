@@ -1,0 +1,271 @@
+//! Floating-point arithmetic. bf16 has no instructions and is computed in f32.
+
+use wavekit_isa::HardwareField;
+use wavekit_isa::Opcode::{self, *};
+
+use super::Lowering;
+use crate::native::attributes::DenormalModes;
+use crate::native::ir::{Float, FloatBinary, FloatPredicate, Instruction, Type};
+use crate::native::lir::{Op, Value, Width, low_mask};
+use crate::native::problem::Result;
+
+/// One operation for f16, f32 and f64.
+pub(super) type Family = [Opcode; 3];
+
+pub(super) const ADD: Family = [v_add_f16, v_add_f32, v_add_f64];
+pub(super) const MUL: Family = [v_mul_f16, v_mul_f32, v_mul_f64];
+pub(super) const FMA: Family = [v_fma_f16, v_fma_f32, v_fma_f64];
+pub(super) const MIN: Family = [v_min_f16, v_min_f32, v_min_f64];
+pub(super) const MAX: Family = [v_max_f16, v_max_f32, v_max_f64];
+pub(super) const RCP: Family = [v_rcp_f16, v_rcp_f32, v_rcp_f64];
+pub(super) const TRUNC: Family = [v_trunc_f16, v_trunc_f32, v_trunc_f64];
+pub(super) const CLASS: Family = [v_cmp_class_f16, v_cmp_class_f32, v_cmp_class_f64];
+pub(super) const MANTISSA: Family = [v_frexp_mant_f16, v_frexp_mant_f32, v_frexp_mant_f64];
+pub(super) const FIXUP: Family = [v_div_fixup_f16, v_div_fixup_f32, v_div_fixup_f64];
+
+/// By `FloatPredicate`, without `false` and `true`.
+const COMPARISONS: [Family; 14] = [
+    [v_cmp_eq_f16, v_cmp_eq_f32, v_cmp_eq_f64],
+    [v_cmp_gt_f16, v_cmp_gt_f32, v_cmp_gt_f64],
+    [v_cmp_ge_f16, v_cmp_ge_f32, v_cmp_ge_f64],
+    [v_cmp_lt_f16, v_cmp_lt_f32, v_cmp_lt_f64],
+    [v_cmp_le_f16, v_cmp_le_f32, v_cmp_le_f64],
+    [v_cmp_lg_f16, v_cmp_lg_f32, v_cmp_lg_f64],
+    [v_cmp_o_f16, v_cmp_o_f32, v_cmp_o_f64],
+    [v_cmp_u_f16, v_cmp_u_f32, v_cmp_u_f64],
+    [v_cmp_nlg_f16, v_cmp_nlg_f32, v_cmp_nlg_f64],
+    [v_cmp_nle_f16, v_cmp_nle_f32, v_cmp_nle_f64],
+    [v_cmp_nlt_f16, v_cmp_nlt_f32, v_cmp_nlt_f64],
+    [v_cmp_nge_f16, v_cmp_nge_f32, v_cmp_nge_f64],
+    [v_cmp_ngt_f16, v_cmp_ngt_f32, v_cmp_ngt_f64],
+    [v_cmp_neq_f16, v_cmp_neq_f32, v_cmp_neq_f64],
+];
+
+fn opcode_for(family: Family, float: Float) -> Opcode {
+    match float {
+        Float::Half => family[0],
+        Float::Brain | Float::Single => family[1],
+        Float::Double => family[2],
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn float_of(&self, ty: Type) -> Float {
+        self.types.float(ty).expect("the type was verified")
+    }
+
+    pub(super) fn single(&mut self, value: f32) -> Value {
+        self.b.word(value.to_bits())
+    }
+
+    pub(super) fn float_constant(&mut self, float: Float, value: f64) -> Value {
+        self.b.constant(Width::of_bits(float.bits()), float.encode(value))
+    }
+
+    /// Applies the member of `family` that suits `float`.
+    pub(super) fn float_op(&mut self, family: Family, float: Float, arguments: &[Value]) -> Value {
+        let opcode = opcode_for(family, float);
+        if float != Float::Brain {
+            return self.b.vector(opcode, arguments);
+        }
+        let mut arguments = arguments.to_vec();
+        for (argument, _) in arguments.iter_mut().zip(opcode.info().sources()).filter(|(_, ty)| ty.is_float()) {
+            *argument = self.convert_float(*argument, float, Float::Single);
+        }
+        let result = self.b.vector(opcode, &arguments);
+        if opcode.info().results()[0].is_float() { self.convert_float(result, Float::Single, float) } else { result }
+    }
+
+    /// Selection recognises this and `absolute_float` as operand modifiers.
+    pub(super) fn negate_float(&mut self, bits: u32, value: Value) -> Value {
+        self.b.with(Op::Xor, value, 1 << (bits - 1))
+    }
+
+    pub(super) fn absolute_float(&mut self, bits: u32, value: Value) -> Value {
+        self.b.with(Op::And, value, low_mask(bits - 1))
+    }
+
+    pub(super) fn copy_sign(&mut self, bits: u32, magnitude: Value, sign: Value) -> Value {
+        let (mut words, top) = (self.b.words(magnitude), (bits - 1) / 32);
+        let (keep, sign) = (self.b.word(low_mask((bits - 1) % 32) as u32), self.b.extract(sign, top as u8));
+        words[top as usize] = self.b.vector(v_bfi_b32, &[keep, words[top as usize], sign]);
+        self.b.collect(&words)
+    }
+
+    pub(super) fn compare_floats(&mut self, predicate: FloatPredicate, float: Float, a: Value, b: Value) -> Value {
+        match predicate {
+            FloatPredicate::False | FloatPredicate::True => self.b.truth(predicate == FloatPredicate::True),
+            _ => self.float_op(COMPARISONS[predicate as usize - 1], float, &[a, b]),
+        }
+    }
+
+    pub(super) fn compare_with(&mut self, predicate: FloatPredicate, float: Float, value: Value, bound: f64) -> Value {
+        let bound = self.float_constant(float, bound);
+        self.compare_floats(predicate, float, value, bound)
+    }
+
+    /// The error that an operation may make, in units of the last place.
+    pub(super) fn allowed_error(&self, instruction: &Instruction) -> f32 {
+        let stated = instruction.accuracy.and_then(|node| self.module.node_bits(node, 0));
+        if instruction.fast_math.approximate { f32::INFINITY } else { f32::from_bits(stated.unwrap_or(0) as u32) }
+    }
+
+    pub(super) fn float_binary(
+        &mut self,
+        op: FloatBinary,
+        instruction: &Instruction,
+        a: Value,
+        b: Value,
+    ) -> Result<Value> {
+        let (float, may_fuse) = (self.float_of(instruction.ty), instruction.fast_math.contract);
+        Ok(match op {
+            FloatBinary::Add | FloatBinary::Sub => self.add_floats(float, a, b, op == FloatBinary::Sub, may_fuse),
+            FloatBinary::Mul => {
+                let product = self.float_op(MUL, float, &[a, b]);
+                self.contractible.extend((may_fuse && float != Float::Brain).then_some(product));
+                product
+            }
+            FloatBinary::Div => self.divide_floats(float, a, b, self.allowed_error(instruction)),
+            FloatBinary::Rem => return self.unsupported("`frem`"),
+        })
+    }
+
+    pub(super) fn add_floats(&mut self, float: Float, a: Value, b: Value, subtracts: bool, may_fuse: bool) -> Value {
+        let signed = |this: &mut Self, value| if subtracts { this.negate_float(float.bits(), value) } else { value };
+        let factors =
+            |value| (may_fuse && self.contractible.contains(&value)).then(|| self.b.function[value].arguments.clone());
+        match (factors(a), factors(b), float) {
+            (Some(factors), ..) => {
+                let addend = signed(self, b);
+                self.float_op(FMA, float, &[factors[0], factors[1], addend])
+            }
+            (_, Some(factors), _) => {
+                let first = signed(self, factors[0]);
+                self.float_op(FMA, float, &[first, factors[1], a])
+            }
+            (.., Float::Single) if subtracts => self.b.vector(v_sub_f32, &[a, b]),
+            _ => {
+                let b = signed(self, b);
+                self.float_op(ADD, float, &[a, b])
+            }
+        }
+    }
+
+    /// `c - a * b`, rounded once.
+    pub(super) fn residual(&mut self, float: Float, a: Value, b: Value, c: Value) -> Value {
+        let a = self.negate_float(float.bits(), a);
+        self.float_op(FMA, float, &[a, b, c])
+    }
+
+    pub(super) fn divide_floats(&mut self, float: Float, a: Value, b: Value, allowed_error: f32) -> Value {
+        match float {
+            Float::Brain => {
+                let [a, b] = [a, b].map(|value| self.convert_float(value, float, Float::Single));
+                let quotient = self.divide_floats(Float::Single, a, b, allowed_error);
+                self.convert_float(quotient, Float::Single, float)
+            }
+            // No f16 is near the ends of f32's range, so one refinement needs no scaling.
+            Float::Half => {
+                let [wide_a, wide_b] = [a, b].map(|value| self.b.vector(v_cvt_f32_f16, &[value]));
+                let inverse = self.b.vector(v_rcp_f32, &[wide_b]);
+                let quotient = self.b.vector(v_mul_f32, &[wide_a, inverse]);
+                let error = self.residual(Float::Single, wide_b, quotient, wide_a);
+                let quotient = self.b.vector(v_fma_f32, &[error, inverse, quotient]);
+                let quotient = self.b.vector(v_cvt_f16_f32, &[quotient]);
+                self.b.vector(v_div_fixup_f16, &[quotient, b, a])
+            }
+            Float::Single if allowed_error == f32::INFINITY => {
+                let inverse = self.b.vector(v_rcp_f32, &[b]);
+                if a == self.single(1.0) { inverse } else { self.b.vector(v_mul_f32, &[a, inverse]) }
+            }
+            // The reciprocal handles no denormals, so divide the mantissas alone.
+            Float::Single if allowed_error >= 2.5 => {
+                let [top, bottom] = [a, b].map(|value| self.b.vector(v_frexp_mant_f32, &[value]));
+                let [up, down] = [a, b].map(|value| self.b.vector(v_frexp_exp_i32_f32, &[value]));
+                let (inverse, exponent) = (self.b.vector(v_rcp_f32, &[bottom]), self.b.sub(up, down));
+                let quotient = self.b.vector(v_mul_f32, &[top, inverse]);
+                self.b.vector(v_ldexp_f32, &[quotient, exponent])
+            }
+            _ => self.divide_exactly(float, a, b),
+        }
+    }
+
+    /// The sequence that the `v_div_*` instructions were made for.
+    fn divide_exactly(&mut self, float: Float, a: Value, b: Value) -> Value {
+        let (bottom, _) = self.scale_for_division(float, b, b, a);
+        let (top, is_scaled) = self.scale_for_division(float, a, b, a);
+        let one = self.float_constant(float, 1.0);
+        let mut inverse = self.float_op(RCP, float, &[bottom]);
+        // The residuals may be denormal even when the quotient is not.
+        let (field, mode) = if float == Float::Single { (4, self.denormals.single) } else { (6, self.denormals.other) };
+        let set_mode = |this: &mut Self, bits: u32| {
+            if mode != DenormalModes::KEEP {
+                let (field, bits) =
+                    (HardwareField { register: HardwareField::MODE, offset: field, width: 2 }, this.b.word(bits));
+                this.b.effect(s_setreg_imm32_b32, field.to_simm16(), &[bits]);
+            }
+        };
+        set_mode(self, DenormalModes::KEEP);
+        for _ in 0..float.bits() / 32 {
+            let error = self.residual(float, bottom, inverse, one);
+            inverse = self.float_op(FMA, float, &[error, inverse, inverse]);
+        }
+        let mut quotient = self.float_op(MUL, float, &[top, inverse]);
+        let mut error = self.residual(float, bottom, quotient, top);
+        if float == Float::Single {
+            quotient = self.float_op(FMA, float, &[error, inverse, quotient]);
+            error = self.residual(float, bottom, quotient, top);
+        }
+        set_mode(self, mode);
+        let fmas = if float == Float::Single { v_div_fmas_f32 } else { v_div_fmas_f64 };
+        let quotient = self.b.vector(fmas, &[error, inverse, quotient, is_scaled]);
+        self.float_op(FIXUP, float, &[quotient, b, a])
+    }
+
+    /// Scales `chosen`, which is one of the other two, and says whether the quotient must be scaled back.
+    pub(super) fn scale_for_division(
+        &mut self,
+        float: Float,
+        chosen: Value,
+        bottom: Value,
+        top: Value,
+    ) -> (Value, Value) {
+        let opcode = if float == Float::Single { v_div_scale_f32 } else { v_div_scale_f64 };
+        let scaled = self.b.vector(opcode, &[chosen, bottom, top]);
+        (scaled, self.b.emit(Op::Result(1), Width::BOOL, &[scaled]))
+    }
+
+    /// `llvm.minimum` and `llvm.maximum`, which unlike the instructions let a NaN win.
+    pub(super) fn extremum_or_nan(&mut self, family: Family, float: Float, a: Value, b: Value) -> Value {
+        let (number, nan) = (self.float_op(family, float, &[a, b]), self.float_constant(float, f64::NAN));
+        let has_nan = self.compare_floats(FloatPredicate::Uno, float, a, b);
+        self.b.select(has_nan, nan, number)
+    }
+
+    /// Rounds halves away from zero.
+    pub(super) fn round(&mut self, float: Float, value: Value) -> Value {
+        let whole = self.float_op(TRUNC, float, &[value]);
+        let fraction = self.add_floats(float, value, whole, true, false);
+        let fraction = self.absolute_float(float.bits(), fraction);
+        let goes_up = self.compare_with(FloatPredicate::Oge, float, fraction, 0.5);
+        let [one, zero] = [1.0, 0.0].map(|step| self.float_constant(float, step));
+        let step = self.b.select(goes_up, one, zero);
+        let step = self.copy_sign(float.bits(), step, value);
+        self.float_op(ADD, float, &[whole, step])
+    }
+
+    /// `exponent` is a signed word.
+    pub(super) fn scale_by_power_of_two(&mut self, float: Float, value: Value, mut exponent: Value) -> Value {
+        if float == Float::Half {
+            exponent = self.b.with(Op::MaxSigned, exponent, i16::MIN as u64);
+            exponent = self.b.with(Op::MinSigned, exponent, i16::MAX as u64);
+        }
+        self.float_op([v_ldexp_f16, v_ldexp_f32, v_ldexp_f64], float, &[value, exponent])
+    }
+
+    /// The exponent of `frexp`, as a signed word.
+    pub(super) fn exponent_of(&mut self, float: Float, value: Value) -> Value {
+        let exponent = self.float_op([v_frexp_exp_i16_f16, v_frexp_exp_i32_f32, v_frexp_exp_i32_f64], float, &[value]);
+        self.extend(exponent, if float == Float::Half { 16 } else { 32 }, true)
+    }
+}

@@ -1,0 +1,369 @@
+//! Integer arithmetic of any width, on words and pairs.
+
+use wavekit_isa::Opcode;
+
+use super::Lowering;
+use crate::native::ir::{Binary, Predicate};
+use crate::native::lir::{Arguments, Op, Value, Width, low_mask};
+use crate::native::problem::Result;
+
+impl Lowering<'_> {
+    /// Defines the spare bits of a value of `bits` bits. A truth value becomes a word.
+    pub(super) fn extend(&mut self, value: Value, bits: u32, is_signed: bool) -> Value {
+        if bits == 1 {
+            return self.b.select_words(value, if is_signed { u32::MAX } else { 1 }, 0);
+        }
+        if bits.is_multiple_of(32) {
+            return value;
+        }
+        let mut words = self.b.words(value);
+        let top = &mut words[(bits / 32) as usize];
+        *top = match is_signed {
+            true => self.b.emit(Op::SignExtend((bits % 32) as u8), Width::WORD, &[*top]),
+            false => self.b.with(Op::And, *top, low_mask(bits % 32)),
+        };
+        self.b.collect(&words)
+    }
+
+    /// Truncates or extends.
+    pub(super) fn resize(&mut self, value: Value, from: u32, to: u32, is_signed: bool) -> Value {
+        if to == from {
+            return value;
+        }
+        if to < from {
+            let words = if to <= 32 { [self.low_word(value, 4)][..].into() } else { self.b.words(value) };
+            return self.b.unpack(&words, 0, to);
+        }
+        let extended = self.extend(value, from, is_signed);
+        let mut words = self.b.words(extended);
+        let fill =
+            if is_signed { self.b.with(Op::ShiftRightSigned, words[words.len() - 1], 31) } else { self.b.word(0) };
+        words.resize(to.div_ceil(32) as usize, fill);
+        self.b.collect(&words)
+    }
+
+    /// The low word of a sum needs no carry, and is often all that is used of it.
+    fn low_word(&mut self, value: Value, depth: u32) -> Value {
+        let node = self.b.function[value].clone();
+        match node.op {
+            _ if node.width != Width::PAIR || depth == 0 => self.b.extract(value, 0),
+            Op::Add | Op::Sub => {
+                let low = [0, 1].map(|index| self.low_word(node.arguments[index], depth - 1));
+                self.b.emit(node.op, Width::WORD, &low)
+            }
+            Op::ShiftLeft if self.b.function.constant(node.arguments[1]).is_some_and(|amount| amount < 32) => {
+                let low = self.low_word(node.arguments[0], depth - 1);
+                self.b.shl(low, node.arguments[1])
+            }
+            _ => self.b.extract(value, 0),
+        }
+    }
+
+    pub(super) fn integer_binary(&mut self, op: Binary, bits: u32, a: Value, b: Value) -> Result<Value> {
+        Ok(match op {
+            Binary::And => self.b.and(a, b),
+            Binary::Or => self.b.or(a, b),
+            Binary::Xor => self.b.xor(a, b),
+            _ if bits == 1 => {
+                let (a, b) = (self.extend(a, 1, false), self.extend(b, 1, false));
+                let result = self.integer_binary(op, 32, a, b)?;
+                self.resize(result, 32, 1, false)
+            }
+            Binary::Add => self.add(a, b),
+            Binary::Sub => self.subtract(a, b),
+            Binary::Mul => self.multiply(a, b),
+            Binary::Shl => self.shift(Op::ShiftLeft, bits, a, b),
+            Binary::LShr => self.shift(Op::ShiftRight, bits, a, b),
+            Binary::AShr => self.shift(Op::ShiftRightSigned, bits, a, b),
+            Binary::UDiv | Binary::URem | Binary::SDiv | Binary::SRem => {
+                let (quotient, remainder) = self.divide(bits, a, b, matches!(op, Binary::SDiv | Binary::SRem))?;
+                if matches!(op, Binary::UDiv | Binary::SDiv) { quotient } else { remainder }
+            }
+        })
+    }
+
+    /// Adds word by word, each sum in a pair whose high word is the carry.
+    fn add_words(&mut self, a: Value, b: Value, mut carry: Value) -> Value {
+        let mut words = Arguments::new();
+        for (a, b) in self.b.words(a).into_iter().zip(self.b.words(b)) {
+            let [a, b, carried] = [a, b, carry].map(|word| self.b.pad(word, Width::PAIR));
+            let sum = self.b.add(a, b);
+            let sum = self.b.add(sum, carried);
+            words.push(self.b.extract(sum, 0));
+            carry = self.b.extract(sum, 1);
+        }
+        self.b.collect(&words)
+    }
+
+    pub(super) fn add(&mut self, a: Value, b: Value) -> Value {
+        if self.b.width(a).0 <= 2 {
+            return self.b.add(a, b);
+        }
+        let zero = self.b.word(0);
+        self.add_words(a, b, zero)
+    }
+
+    pub(super) fn subtract(&mut self, a: Value, b: Value) -> Value {
+        if self.b.width(a).0 <= 2 {
+            return self.b.sub(a, b);
+        }
+        let inverted: Arguments = self.b.words(b).into_iter().map(|word| self.b.not(word)).collect();
+        let (inverted, one) = (self.b.collect(&inverted), self.b.word(1));
+        self.add_words(a, inverted, one)
+    }
+
+    /// The low half of the product.
+    pub(super) fn multiply(&mut self, a: Value, b: Value) -> Value {
+        let width = self.b.width(a);
+        if let Some(constant) = self.b.function.constant(b).filter(|constant| constant.is_power_of_two()) {
+            return self.b.with(Op::ShiftLeft, a, constant.ilog2().into());
+        }
+        let (left, right) = (self.b.words(a), self.b.words(b));
+        match width {
+            Width::WORD => self.b.mul(a, b),
+            Width::PAIR => {
+                let low = self.b.mul(left[0], right[0]);
+                let is_extended = |words: &[Value]| match self.b.function.constant(words[0]) {
+                    Some(low) => low < 1 << 31 && self.b.function.constant(words[1]) == Some(0),
+                    None => self.b.function.with_constant(words[1], Op::ShiftRightSigned) == Some((words[0], 31)),
+                };
+                let high = if is_extended(&left) && is_extended(&right) {
+                    self.b.emit(Op::MulHighSigned, Width::WORD, &[left[0], right[0]])
+                } else {
+                    let terms = [
+                        self.b.mul_high(left[0], right[0]),
+                        self.b.mul(left[0], right[1]),
+                        self.b.mul(left[1], right[0]),
+                    ];
+                    let sum = self.b.add(terms[0], terms[1]);
+                    self.b.add(sum, terms[2])
+                };
+                self.b.collect(&[low, high])
+            }
+            _ => {
+                let product = self.multiply_words(&left, &right, left.len());
+                self.b.collect(&product)
+            }
+        }
+    }
+
+    /// The low `count` words of the product, by long multiplication.
+    pub(super) fn multiply_words(&mut self, left: &[Value], right: &[Value], count: usize) -> Arguments {
+        let zero = self.b.word(0);
+        let mut product = Arguments::from_elem(zero, count);
+        for (row, &a) in left.iter().enumerate() {
+            let mut carry = zero;
+            for (column, &b) in right.iter().chain([&zero]).enumerate().take(count - row) {
+                let halves = [self.b.mul(a, b), self.b.mul_high(a, b)];
+                let mut sum = self.b.collect(&halves);
+                for word in [product[row + column], carry] {
+                    let word = self.b.pad(word, Width::PAIR);
+                    sum = self.b.add(sum, word);
+                }
+                (product[row + column], carry) = self.b.halves(sum);
+            }
+        }
+        product
+    }
+
+    /// `amount` has the same type as `value`.
+    pub(super) fn shift(&mut self, op: Op, bits: u32, value: Value, amount: Value) -> Value {
+        let value = if op == Op::ShiftLeft { value } else { self.extend(value, bits, op == Op::ShiftRightSigned) };
+        // The hardware reads only the low bits of the amount, which even a byte has.
+        let amount = if bits < 8 { self.extend(amount, bits, false) } else { self.b.extract(amount, 0) };
+        let width = self.b.width(value);
+        if width.0 <= 2 {
+            return self.b.emit(op, width, &[value, amount]);
+        }
+        // Move whole words, by each bit of the amount in turn, and then bits within pairs of words.
+        let mut words = self.b.words(value);
+        let count = words.len();
+        let fill = if op == Op::ShiftRightSigned { self.b.with(op, words[count - 1], 31) } else { self.b.word(0) };
+        let from = |words: &[Value], index: usize, distance: usize| {
+            let source = if op == Op::ShiftLeft { index.wrapping_sub(distance) } else { index + distance };
+            words.get(source).copied().unwrap_or(fill)
+        };
+        for distance in (0..).map(|power| 1 << power).take_while(|&distance| distance < count) {
+            let bit = self.b.with(Op::And, amount, 32 * distance as u64);
+            let moves = self.b.with(Op::Compare(Predicate::Ne), bit, 0);
+            words = (0..count).map(|index| self.b.select(moves, from(&words, index, distance), words[index])).collect();
+        }
+        let rest = self.b.with(Op::And, amount, 31);
+        let shift_word = |index: usize| {
+            let (own, neighbour) = (words[index], from(&words, index, 1));
+            if op == Op::ShiftLeft {
+                self.funnel(neighbour, own, rest, true)
+            } else {
+                self.funnel(own, neighbour, rest, false)
+            }
+        };
+        let words: Arguments = (0..count).map(shift_word).collect();
+        self.b.collect(&words)
+    }
+
+    /// The high word of a pair shifted left, or the low word of it shifted right, by less than 32.
+    fn funnel(&mut self, low: Value, high: Value, amount: Value, is_left: bool) -> Value {
+        match self.b.function.constant(amount) {
+            Some(0) => {
+                if is_left {
+                    high
+                } else {
+                    low
+                }
+            }
+            Some(amount) => {
+                let amount = self.b.word(if is_left { 32 - amount } else { amount } as u32);
+                self.b.vector(Opcode::v_alignbit_b32, &[high, low, amount])
+            }
+            None if is_left => {
+                let pair = self.b.collect(&[low, high]);
+                let shifted = self.b.shl(pair, amount);
+                self.b.extract(shifted, 1)
+            }
+            None => self.b.vector(Opcode::v_alignbit_b32, &[high, low, amount]),
+        }
+    }
+
+    /// `llvm.fshl` and `llvm.fshr`.
+    pub(super) fn funnel_shift(&mut self, bits: u32, [high, low, amount]: [Value; 3], is_left: bool) -> Result<Value> {
+        let width = self.b.width(high);
+        let [size, last, one] = [bits, bits - 1, 1].map(|number| self.b.constant(width, number.into()));
+        let amount =
+            if bits.is_power_of_two() { self.b.and(amount, last) } else { self.divide(bits, amount, size, false)?.1 };
+        if bits == 32 {
+            return Ok(self.funnel(low, high, amount, is_left));
+        }
+        // The other half moves in two steps, since it may have to move by the whole width.
+        let rest = self.subtract(last, amount);
+        let (own_op, other_op) =
+            if is_left { (Op::ShiftLeft, Op::ShiftRight) } else { (Op::ShiftRight, Op::ShiftLeft) };
+        let (own, other) = if is_left { (high, low) } else { (low, high) };
+        let (own, other) = (self.shift(own_op, bits, own, amount), self.shift(other_op, bits, other, one));
+        let other = self.shift(other_op, bits, other, rest);
+        Ok(self.b.or(own, other))
+    }
+
+    pub(super) fn compare_integers(&mut self, predicate: Predicate, bits: u32, a: Value, b: Value) -> Value {
+        let [a, b] = [a, b].map(|value| self.extend(value, bits, predicate.is_signed()));
+        if bits <= 64 {
+            return self.b.compare(predicate, a, b);
+        }
+        // The highest pair of words that differ decides, and only the top one has a sign.
+        let unsigned = match predicate {
+            Predicate::Sgt => Predicate::Ugt,
+            Predicate::Sge => Predicate::Uge,
+            Predicate::Slt => Predicate::Ult,
+            Predicate::Sle => Predicate::Ule,
+            other => other,
+        };
+        let (a, b) = (self.b.words(a), self.b.words(b));
+        let mut answer = self.b.compare(unsigned, a[0], b[0]);
+        for index in 1..a.len() {
+            let here = self.b.compare(if index + 1 == a.len() { predicate } else { unsigned }, a[index], b[index]);
+            let is_equal = self.b.compare(Predicate::Eq, a[index], b[index]);
+            answer = self.b.select(is_equal, answer, here);
+        }
+        answer
+    }
+
+    /// The operand that stands in relation `predicate` to the other.
+    pub(super) fn extremum(&mut self, predicate: Predicate, bits: u32, a: Value, b: Value) -> Value {
+        if !(2..=32).contains(&bits) {
+            let is_first = self.compare_integers(predicate, bits, a, b);
+            return self.b.select(is_first, a, b);
+        }
+        let op = match predicate {
+            Predicate::Slt => Op::MinSigned,
+            Predicate::Sgt => Op::MaxSigned,
+            Predicate::Ult => Op::Min,
+            _ => Op::Max,
+        };
+        let operands = [a, b].map(|value| self.extend(value, bits, predicate.is_signed()));
+        self.b.emit(op, Width::WORD, &operands)
+    }
+
+    pub(super) fn is_negative(&mut self, bits: u32, value: Value) -> Value {
+        let top = self.b.extract(value, ((bits - 1) / 32) as u8);
+        let top = self.b.with(Op::ShiftLeft, top, (bits.wrapping_neg() % 32).into());
+        self.b.with(Op::Compare(Predicate::Slt), top, 0)
+    }
+
+    pub(super) fn absolute(&mut self, bits: u32, value: Value) -> Value {
+        let zero = self.b.constant(self.b.width(value), 0);
+        let negated = self.subtract(zero, value);
+        self.extremum(Predicate::Sgt, bits, value, negated)
+    }
+
+    /// The wrapped result of `Add`, `Sub` or `Mul`, and whether it differs from the true one.
+    pub(super) fn with_overflow(
+        &mut self,
+        op: Binary,
+        is_signed: bool,
+        bits: u32,
+        a: Value,
+        b: Value,
+    ) -> (Value, Value) {
+        if op == Binary::Mul {
+            let [a, b] = [a, b].map(|value| self.resize(value, bits, 2 * bits, is_signed));
+            let exact = self.multiply(a, b);
+            let wrapped = self.resize(exact, 2 * bits, bits, false);
+            let restored = self.resize(wrapped, bits, 2 * bits, is_signed);
+            return (wrapped, self.compare_integers(Predicate::Ne, 2 * bits, exact, restored));
+        }
+        let result = if op == Binary::Add { self.add(a, b) } else { self.subtract(a, b) };
+        let (smaller, larger) = if op == Binary::Add { (result, a) } else { (a, result) };
+        let went_back =
+            self.compare_integers(if is_signed { Predicate::Slt } else { Predicate::Ult }, bits, smaller, larger);
+        let should_go_back = if is_signed { self.is_negative(bits, b) } else { self.b.truth(false) };
+        (result, self.b.xor(went_back, should_go_back))
+    }
+
+    /// For at most 64 bits.
+    pub(super) fn saturating(&mut self, op: Binary, is_signed: bool, bits: u32, a: Value, b: Value) -> Value {
+        let (width, (result, overflows)) = (self.b.width(a), self.with_overflow(op, is_signed, bits, a, b));
+        let bound = if is_signed {
+            let [least, most] = [1 << (bits - 1), low_mask(bits - 1)].map(|bound| self.b.constant(width, bound));
+            let is_negative = self.is_negative(bits, a);
+            self.b.select(is_negative, least, most)
+        } else {
+            self.b.constant(width, if op == Binary::Add { u64::MAX } else { 0 })
+        };
+        self.b.select(overflows, bound, result)
+    }
+
+    /// `op` is `CountOnes`, `LeadingZeros` or `TrailingZeros`. The result is a word, and `bits` for no bit set.
+    pub(super) fn count_bits(&mut self, op: Op, bits: u32, value: Value) -> Value {
+        let value = self.extend(value, bits, false);
+        let words = self.b.words(value);
+        let spare = bits.wrapping_neg() % 32;
+        let mut total = self.b.word(match op {
+            Op::CountOnes => 0,
+            Op::LeadingZeros => bits + spare,
+            _ => bits,
+        });
+        for (index, &word) in words.iter().enumerate() {
+            let count = self.b.emit(op, Width::WORD, &[word]);
+            total = if op == Op::CountOnes {
+                self.b.add(total, count)
+            } else {
+                // An empty word counts as -1, which this leaves as it is and the minimum passes over.
+                let words_before = if op == Op::LeadingZeros { words.len() - 1 - index } else { index };
+                let count = self.b.with(Op::Or, count, 32 * words_before as u64);
+                self.b.min(count, total)
+            };
+        }
+        if op == Op::LeadingZeros { self.b.with(Op::Sub, total, spare.into()) } else { total }
+    }
+
+    /// Reverses the order of the bytes, or else of the bits.
+    pub(super) fn reverse(&mut self, bits: u32, value: Value, by_bytes: bool) -> Value {
+        let selector = self.b.word(0x0001_0203);
+        let words = self.b.words(value);
+        let reverse_word = |&word: &Value| match by_bytes {
+            true => self.b.vector(Opcode::v_perm_b32, &[word, word, selector]),
+            false => self.b.emit(Op::ReverseBits, Width::WORD, &[word]),
+        };
+        let words: Arguments = words.iter().rev().map(reverse_word).collect();
+        self.b.unpack(&words, bits.wrapping_neg() % 32, bits)
+    }
+}

@@ -1,0 +1,316 @@
+//! The machine IR: a wave's program in SSA form, with the processor's own instructions.
+//!
+//! It has two sets of edges. Scalar registers belong to the wave, so they follow the way that the wave takes through
+//! the blocks. Vector registers are written only in active lanes, so they follow the way that one lane takes, and two
+//! values that no single lane needs together can share a register. Each register file has its own block parameters,
+//! and neither set of edges has a critical one.
+
+mod dead_code;
+mod print;
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use smallvec::SmallVec;
+use wavekit_isa::{Inst, Opcode, Operand, Register};
+
+pub(crate) use self::dead_code::remove_dead_code;
+use crate::native::abi::Input;
+use crate::native::graph::Edges;
+use crate::native::ir::Global;
+use crate::native::lir::Assembly;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Temp(u32);
+entity_impl!(Temp, "%");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Block(u32);
+entity_impl!(Block, "block");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum File {
+    Scalar,
+    Vector,
+}
+
+impl File {
+    pub fn of(register: Register) -> File {
+        if register.is_vector() { File::Vector } else { File::Scalar }
+    }
+
+    pub fn register(self, index: u16) -> Register {
+        if self == File::Vector { Register::vgpr(index) } else { Register::sgpr(index) }
+    }
+
+    /// What the first register of a tuple must be a multiple of.
+    pub fn alignment(self, words: u8) -> u8 {
+        if self == File::Vector { 1 } else { words.next_power_of_two().min(4) }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct PerFile<T>([T; 2]);
+
+impl<T> Index<File> for PerFile<T> {
+    type Output = T;
+
+    fn index(&self, file: File) -> &T {
+        &self.0[file as usize]
+    }
+}
+
+impl<T> IndexMut<File> for PerFile<T> {
+    fn index_mut(&mut self, file: File) -> &mut T {
+        &mut self.0[file as usize]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct TempData {
+    pub file: File,
+    pub words: u8,
+}
+
+/// Some neighbouring words of a temporary.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Slice {
+    pub temp: Temp,
+    pub offset: u8,
+    pub words: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    Temp(Slice),
+    Constant {
+        bits: u64,
+        words: u8,
+    },
+    /// A register that is never allocated, such as EXEC; or no operand at all.
+    Fixed(Operand),
+    Undefined {
+        words: u8,
+    },
+}
+
+impl Source {
+    pub const EXEC: Source = Source::Fixed(Operand::EXEC);
+    pub const OFF: Source = Source::Fixed(Operand::Off);
+
+    pub fn word(bits: u32) -> Source {
+        Source::Constant { bits: bits.into(), words: 1 }
+    }
+
+    pub fn pair(bits: u64) -> Source {
+        Source::Constant { bits, words: 2 }
+    }
+
+    pub fn words(self) -> u8 {
+        match self {
+            Source::Temp(Slice { words, .. }) | Source::Constant { words, .. } | Source::Undefined { words } => words,
+            Source::Fixed(operand) => operand.registers().len() as u8,
+        }
+    }
+
+    pub fn part(self, offset: u8, words: u8) -> Source {
+        match self {
+            Source::Temp(slice) => Source::Temp(Slice { offset: slice.offset + offset, words, ..slice }),
+            Source::Constant { bits, .. } if words == 1 => Source::word((bits >> (32 * offset)) as u32),
+            Source::Undefined { .. } => Source::Undefined { words },
+            _ => self,
+        }
+    }
+
+    pub fn slice(self) -> Option<Slice> {
+        if let Source::Temp(slice) = self { Some(slice) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Constraint {
+    Any,
+    Fixed(Register),
+    /// A use that must be in the registers of this result, from this word of it on.
+    InResult {
+        result: u8,
+        word: u8,
+    },
+    /// A result that is written before all sources have been read.
+    Early,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Use {
+    pub slice: Slice,
+    /// The index among the instruction's sources; in a `Collect`, the word where the part goes.
+    pub field: u8,
+    pub constraint: Constraint,
+    /// The temporary is dead after this instruction.
+    pub is_last: bool,
+    /// Where the allocator put the slice.
+    pub at: Register,
+}
+
+impl Use {
+    pub fn new(slice: Slice, field: usize, constraint: Constraint) -> Self {
+        Self { slice, field: field as u8, constraint, is_last: false, at: Register(0) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Def {
+    pub temp: Temp,
+    pub constraint: Constraint,
+    pub is_dead: bool,
+    pub at: Register,
+}
+
+impl Def {
+    pub fn new(temp: Temp, constraint: Constraint) -> Self {
+        Self { temp, constraint, is_dead: false, at: Register(0) }
+    }
+}
+
+/// One word of storage.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Location {
+    Register(Register),
+    /// A word of a spilled temporary's home: private memory, or for a scalar a lane of a VGPR.
+    Slot(Temp, u8),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Origin {
+    Location(Location),
+    Constant(u32),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Move {
+    pub to: Location,
+    pub from: Origin,
+}
+
+pub(crate) enum Kind {
+    /// Its results are the definitions, in order, and the uses fill the sources that are still `Off`.
+    Machine(Inst),
+    /// Defines what the function is started with.
+    Start,
+    /// Joins its uses and these constant words into one result. Any other word is undefined.
+    Collect(SmallVec<[(u8, u32); 2]>),
+    /// The address of a symbol, or of its entry in the global offset table.
+    Address {
+        global: Global,
+        is_in_table: bool,
+    },
+    /// (words, index)
+    ReadIndexed,
+    /// (words, index, word)
+    WriteIndexed,
+    /// The first use is the target. A foreign callee may be LLVM's code.
+    Call {
+        is_foreign: bool,
+    },
+    Return,
+    /// An index into `Function::assembly`.
+    Asm(u32),
+    /// Moves that happen all at once, in one register file. Only the allocator makes these.
+    Moves(File, Vec<Move>),
+}
+
+pub(crate) struct Instruction {
+    pub kind: Kind,
+    pub defs: SmallVec<[Def; 1]>,
+    pub uses: SmallVec<[Use; 3]>,
+    /// It stays even if its results are unused.
+    pub has_effect: bool,
+}
+
+impl Instruction {
+    pub fn new(kind: Kind) -> Self {
+        let has_effect =
+            matches!(kind, Kind::Start | Kind::Call { .. } | Kind::Return | Kind::Asm(_) | Kind::Moves(..));
+        Self { kind, defs: SmallVec::new(), uses: SmallVec::new(), has_effect }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Parameter {
+    pub temp: Temp,
+    /// None for one that arrives in its spill slot.
+    pub at: Option<Register>,
+}
+
+#[derive(Default)]
+pub(crate) struct BlockData {
+    pub parameters: PerFile<Vec<Parameter>>,
+    pub instructions: Vec<Instruction>,
+    /// The branch that takes the wave to its first successor, if it has two.
+    pub condition: Option<Opcode>,
+    pub successors: PerFile<Edges<Block>>,
+    /// For the parameters of the only successor.
+    pub arguments: PerFile<Vec<Source>>,
+    /// The innermost loop around it, as an index into `Function::loops`.
+    pub innermost_loop: Option<u32>,
+}
+
+pub(crate) struct Loop {
+    pub header: Block,
+    pub latch: Block,
+    pub outer: Option<u32>,
+}
+
+/// The registers that a kernel asks the hardware to fill.
+#[derive(Clone, Default)]
+pub(crate) struct KernelSetup {
+    pub inputs: Vec<Input>,
+    pub flat_scratch_init: Option<Register>,
+    /// The SGPR after all others, which gets the wave's scratch offset if the kernel has any.
+    pub scratch_offset: u16,
+}
+
+/// Blocks are in the order that they are laid out in, where only a latch leads backwards.
+#[derive(Default)]
+pub(crate) struct Function {
+    pub temps: PrimaryMap<Temp, TempData>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub loops: Vec<Loop>,
+    pub assembly: Vec<Assembly>,
+    pub kernel: Option<KernelSetup>,
+    /// The frame's arguments and objects, which spill slots follow.
+    pub frame_bytes: u32,
+    pub outgoing_bytes: u32,
+    /// What it calls directly, and None for an indirect call.
+    pub callees: Vec<Option<Global>>,
+}
+
+impl Function {
+    pub const ENTRY: Block = Block(0);
+
+    pub fn whole(&self, temp: Temp) -> Slice {
+        Slice { temp, offset: 0, words: self.temps[temp].words }
+    }
+
+    pub fn predecessors(&self, file: File) -> SecondaryMap<Block, Edges<Block>> {
+        let mut predecessors = SecondaryMap::<Block, Edges<Block>>::with_capacity(self.blocks.len());
+        for (block, data) in &self.blocks {
+            data.successors[file].iter().for_each(|&next| predecessors[next].push(block));
+        }
+        predecessors
+    }
+
+    pub fn loops_around(&self, block: Block) -> impl Iterator<Item = &Loop> {
+        let find = |index: Option<u32>| self.loops.get(index? as usize);
+        std::iter::successors(find(self.blocks[block].innermost_loop), move |inner| find(inner.outer))
+    }
+
+    /// The register that frame offsets count from. In a kernel they count from 0.
+    pub fn frame_base(&self) -> Operand {
+        match (&self.kernel, self.callees.is_empty()) {
+            (Some(_), _) => Operand::b32(0),
+            (None, true) => crate::native::abi::STACK_POINTER,
+            (None, false) => crate::native::abi::FRAME_POINTER,
+        }
+    }
+}

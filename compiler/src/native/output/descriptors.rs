@@ -1,0 +1,200 @@
+//! What a kernel needs in order to run, its callees included, as a descriptor and as metadata.
+
+use cranelift_entity::SecondaryMap;
+use wavekit_formats::KernelDescriptor;
+use wavekit_formats::metadata::{Kernel, KernelKind};
+use wavekit_isa::CodeObjectVersion;
+
+use crate::native::abi::{Input, WAVE_SIZE};
+use crate::native::attributes::{DenormalModes, KernelLimits, group_size};
+use crate::native::enqueue::handle_name;
+use crate::native::ir::Global;
+use crate::native::kernel::{ArgumentLayout, describe_arguments, type_hint_name};
+use crate::native::limits;
+use crate::native::mir::KernelSetup;
+use crate::native::pipeline::{Compiled, Registers};
+use crate::native::problem::{Result, invalid};
+use crate::native::program::Program;
+
+/// Before version 5 a kernel cannot ask the runtime for a stack, so it takes what LLVM does.
+const ASSUMED_STACK_BYTES: u64 = 16384;
+
+#[derive(Clone, Copy, Default)]
+struct Needs {
+    registers: Registers,
+    /// The deepest chain of frames, counting each function of a cycle once.
+    stack_bytes: u64,
+    /// It may recurse, or call code that we cannot see.
+    is_stack_unbounded: bool,
+    calls_unknown_code: bool,
+}
+
+/// What each function needs together with all that it calls directly.
+fn accumulate_needs(functions: &[Compiled]) -> SecondaryMap<Global, Needs> {
+    let mut index_of = SecondaryMap::<Global, Option<usize>>::new();
+    functions.iter().enumerate().for_each(|(index, function)| index_of[function.global] = Some(index));
+    let (mut needs, mut is_done) = (SecondaryMap::<Global, Needs>::new(), vec![None; functions.len()]);
+    let mut stack: Vec<(usize, bool)> = (0..functions.len()).map(|index| (index, false)).collect();
+    while let Some((index, is_leaving)) = stack.pop() {
+        let function = &functions[index];
+        let callees = function.callees.iter().map(|callee| index_of[(*callee)?]);
+        if !is_leaving {
+            if is_done[index].is_none() {
+                is_done[index] = Some(false);
+                stack.push((index, true));
+                stack.extend(callees.flatten().map(|callee| (callee, false)));
+            }
+            continue;
+        }
+        let mut own =
+            Needs { registers: function.registers, stack_bytes: function.outgoing_bytes.into(), ..Needs::default() };
+        for callee in callees {
+            let known =
+                callee.filter(|&callee| is_done[callee] == Some(true)).map(|callee| needs[functions[callee].global]);
+            let callee = known.unwrap_or(Needs {
+                is_stack_unbounded: true,
+                calls_unknown_code: callee.is_none(),
+                ..Needs::default()
+            });
+            own.registers = own.registers.max(callee.registers);
+            own.stack_bytes = own.stack_bytes.max(callee.stack_bytes);
+            own.is_stack_unbounded |= callee.is_stack_unbounded;
+            own.calls_unknown_code |= callee.calls_unknown_code;
+        }
+        own.stack_bytes += u64::from(function.frame_bytes);
+        (needs[function.global], is_done[index]) = (own, Some(true));
+    }
+    needs
+}
+
+pub(super) fn describe_kernels(
+    program: &Program,
+    functions: &[Compiled],
+) -> Result<Vec<(Global, KernelDescriptor, Kernel)>> {
+    let all_needs = accumulate_needs(functions);
+    let mut kernels = Vec::new();
+    for (function, setup) in functions.iter().filter_map(|function| Some((function, function.kernel.as_ref()?))) {
+        let (global, mut needs) = (function.global, all_needs[function.global]);
+        if needs.is_stack_unbounded {
+            // Cycles and pointers hide some callees from the sums above.
+            for callee in program.reachable_from(global).into_iter().skip(1).map(|callee| all_needs[callee]) {
+                needs.registers = needs.registers.max(callee.registers);
+                needs.stack_bytes = needs.stack_bytes.max(u64::from(function.frame_bytes) + callee.stack_bytes);
+                needs.calls_unknown_code |= callee.calls_unknown_code;
+            }
+        }
+        if needs.calls_unknown_code {
+            // Nothing says what another object's function uses, so grant what LLVM lets one use by default.
+            needs.registers = needs.registers.max(Registers {
+                vgprs: program.facts[global].vgpr_budget.min(64).into(),
+                sgprs: 102,
+                uses_vcc: true,
+            });
+        }
+        if needs.is_stack_unbounded && program.options.code_object_version < CodeObjectVersion::V5 {
+            needs.stack_bytes += ASSUMED_STACK_BYTES;
+        }
+        if needs.stack_bytes > limits::FRAME_BYTES {
+            let message = format!(
+                "this kernel needs {} bytes of private memory, but a work-item can have {}",
+                needs.stack_bytes,
+                limits::FRAME_BYTES
+            );
+            return invalid(program.module.globals[global].offset, message);
+        }
+        let mut kernel = metadata(program, function, needs)?;
+        let descriptor = descriptor(program, function, setup, needs, &kernel);
+        (kernel.vgpr_count, kernel.sgpr_count) =
+            (descriptor.next_free_vgpr, descriptor.sgpr_count(program.options.target));
+        kernels.push((global, descriptor, kernel));
+    }
+    Ok(kernels)
+}
+
+fn descriptor(
+    program: &Program,
+    function: &Compiled,
+    setup: &KernelSetup,
+    needs: Needs,
+    kernel: &Kernel,
+) -> KernelDescriptor {
+    let has = |input| setup.inputs.contains(&input);
+    let source = program.module.globals[function.global].function().expect("a kernel is a function");
+    let (modes, has_scratch) = (DenormalModes::read(source), function.frame_bytes > 0 || !function.callees.is_empty());
+    let last_axis = if has(Input::WorkItemZ) { 2 } else { has(Input::WorkItemY).into() };
+    KernelDescriptor {
+        group_segment_fixed_size: kernel.group_segment_fixed_size,
+        private_segment_fixed_size: kernel.private_segment_fixed_size,
+        kernarg_size: kernel.kernarg_segment_size,
+        user_sgpr_private_segment_buffer: true,
+        user_sgpr_dispatch_ptr: has(Input::DispatchPointer),
+        user_sgpr_queue_ptr: has(Input::QueuePointer),
+        user_sgpr_kernarg_segment_ptr: has(Input::Arguments),
+        user_sgpr_dispatch_id: has(Input::DispatchId),
+        user_sgpr_flat_scratch_init: setup.flat_scratch_init.is_some(),
+        uses_dynamic_stack: kernel.uses_dynamic_stack == Some(true),
+        enable_private_segment: has_scratch,
+        system_sgpr_workgroup_id_x: has(Input::GroupX),
+        system_sgpr_workgroup_id_y: has(Input::GroupY),
+        system_sgpr_workgroup_id_z: has(Input::GroupZ),
+        system_vgpr_workitem_id: last_axis,
+        float_denorm_mode_32: modes.single,
+        float_denorm_mode_16_64: modes.other,
+        ieee_mode: source.attributes.get("amdgpu-ieee") != Some("false"),
+        dx10_clamp: source.attributes.get("amdgpu-dx10-clamp") != Some("false"),
+        next_free_vgpr: needs.registers.vgprs.max(last_axis + 1),
+        next_free_sgpr: needs.registers.sgprs.max(u32::from(setup.scratch_offset) + u32::from(has_scratch)),
+        reserve_vcc: needs.registers.uses_vcc,
+        reserve_flat_scratch: setup.flat_scratch_init.is_some(),
+        ..KernelDescriptor::new(program.options.target.processor())
+    }
+}
+
+/// All but the register counts.
+fn metadata(program: &Program, function: &Compiled, needs: Needs) -> Result<Kernel> {
+    let (module, global, version) = (program.module, function.global, program.options.code_object_version);
+    let (data, name) = (&module.globals[global], module.symbol_name(global));
+    let source = data.function().expect("a kernel is a function");
+    let (limits, layout) = (KernelLimits::read(module, global, source)?, ArgumentLayout::new(module, global, source)?);
+    let (args, kernarg_segment_size) = describe_arguments(program, global, source, &layout);
+    let has_hidden = args.len() > layout.slots.len();
+    let language_version = module
+        .named_nodes("opencl.ocl.version")
+        .first()
+        .and_then(|&node| Some([module.node_bits(node, 0)? as u32, module.node_bits(node, 1)? as u32]));
+    let type_hint = data.attachment("vec_type_hint").and_then(|node| {
+        Some(type_hint_name(
+            &module.types,
+            module.constants[module.node_constant(node, 0)?].ty,
+            module.node_bits(node, 1)? != 0,
+        ))
+    });
+    let kinds = [("device-init", KernelKind::Init), ("device-fini", KernelKind::Fini)];
+    let is_uniform = source.attributes.get("uniform-work-group-size").is_some_and(|value| value != "false");
+    Ok(Kernel {
+        args,
+        device_enqueue_symbol: handle_name(module, global).map(str::to_owned),
+        group_segment_fixed_size: program.lds.static_size(global),
+        kernarg_segment_align: layout.align.max(if has_hidden { 8 } else { 4 }),
+        kernarg_segment_size,
+        kind: kinds.into_iter().find(|(attribute, _)| source.attributes.has(attribute)).map(|(_, kind)| kind),
+        language: language_version.map(|_| "OpenCL C".to_owned()),
+        language_version,
+        max_flat_workgroup_size: limits.max_group_size,
+        max_num_workgroups_x: limits.max_groups.map(|counts| counts[0]),
+        max_num_workgroups_y: limits.max_groups.map(|counts| counts[1]),
+        max_num_workgroups_z: limits.max_groups.map(|counts| counts[2]),
+        symbol: format!("{name}.kd"),
+        name,
+        private_segment_fixed_size: needs.stack_bytes as u32,
+        reqd_workgroup_size: limits.required_group_size,
+        sgpr_spill_count: Some(function.spilled_sgprs),
+        uniform_work_group_size: (is_uniform && version >= CodeObjectVersion::V5).then_some(1),
+        uses_dynamic_stack: (version >= CodeObjectVersion::V5).then_some(needs.is_stack_unbounded),
+        vec_type_hint: type_hint,
+        vgpr_spill_count: Some(function.spilled_vgprs),
+        wavefront_size: WAVE_SIZE,
+        workgroup_size_hint: group_size(module, global, "work_group_size_hint"),
+        ..Kernel::default()
+    })
+}

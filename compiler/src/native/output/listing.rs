@@ -1,0 +1,161 @@
+//! The object as assembly text, which llvm-mc and our own assembler both read.
+
+use std::fmt::{self, Write};
+
+use cranelift_entity::EntityRef;
+use wavekit_formats::object::{
+    Binding, Place, RelocationKind, Section, SectionId, SectionKind, Symbol, SymbolKind, Visibility,
+};
+use wavekit_isa::{CodeObjectVersion, SymbolKind as Reference, SymbolRef};
+
+use super::{KERNEL_ALIGN, Output};
+use crate::native::finish::Entry;
+use crate::native::pipeline::Compiled;
+
+pub(crate) fn assembly_text(output: &Output) -> String {
+    let mut text = String::new();
+    output.write(&mut text).expect("a string takes any text");
+    text
+}
+
+fn quoted(name: &str) -> String {
+    let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c));
+    if is_plain {
+        name.to_owned()
+    } else {
+        format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    }
+}
+
+fn declare(out: &mut String, symbol: &Symbol) -> fmt::Result {
+    let name = quoted(&symbol.name);
+    let binding =
+        [(Binding::Global, "globl"), (Binding::Weak, "weak")].into_iter().find(|known| known.0 == symbol.binding);
+    let visibility = [(Visibility::Protected, "protected"), (Visibility::Hidden, "hidden")]
+        .into_iter()
+        .find(|known| known.0 == symbol.visibility);
+    binding
+        .map(|known| known.1)
+        .into_iter()
+        .chain(visibility.map(|known| known.1))
+        .try_for_each(|word| writeln!(out, "\t.{word} {name}"))?;
+    if symbol.place != Place::Undefined {
+        writeln!(out, "\t.type {name},@{}", if symbol.kind == SymbolKind::Function { "function" } else { "object" })?;
+        writeln!(out, "\t.size {name}, {}\n{name}:", symbol.size)?;
+    }
+    Ok(())
+}
+
+impl Output<'_> {
+    fn write(&self, out: &mut String) -> fmt::Result {
+        let (object, processor) = (&self.object, self.object.target.processor());
+        if object.version > CodeObjectVersion::V3 {
+            writeln!(out, "\t.amdgcn_target \"{}\"", object.target.with_triple())?;
+        }
+        writeln!(out, "\t.amdhsa_code_object_version {}\n\t.text", object.version.number())?;
+        // Descriptors come last among the symbols, and the directive makes theirs.
+        let symbols = &object.symbols[..object.symbols.len() - self.descriptors.len()];
+        let mut placed: Vec<(SectionId, u64, &Symbol)> = Vec::new();
+        let originals: rustc_hash::FxHashMap<_, _> =
+            self.descriptors.iter().map(|(symbol, _)| (&symbol.name, symbol)).collect();
+        for symbol in symbols.iter().map(|symbol| originals.get(&symbol.name).copied().unwrap_or(symbol)) {
+            match symbol.place {
+                Place::Section { section, offset } => placed.push((section, offset, symbol)),
+                _ => declare(out, symbol)?,
+            }
+        }
+        placed.sort_by_key(|&(section, offset, _)| (section, offset));
+        let (code, data) =
+            placed.split_at(placed.partition_point(|&(section, ..)| object[section].kind == SectionKind::Code));
+        for (names, function) in code.chunk_by(|a, b| a.1 == b.1).zip(self.functions) {
+            writeln!(out, "\n\t.p2align {}", if function.kernel.is_some() { KERNEL_ALIGN.ilog2() } else { 2 })?;
+            names.iter().try_for_each(|(.., symbol)| declare(out, symbol))?;
+            self.write_code(out, function)?;
+        }
+        for names in data.chunk_by(|a, b| a.0 == b.0) {
+            self.write_data(out, &object[names[0].0], names)?;
+        }
+        for (symbol, descriptor) in &self.descriptors {
+            writeln!(
+                out,
+                "\n\t.section .rodata,\"a\",@progbits\n\t.p2align 6\n\t.amdhsa_kernel {}",
+                quoted(&symbol.name)
+            )?;
+            writeln!(out, "{}\t.end_amdhsa_kernel", descriptor.directives(processor))?;
+        }
+        object.metadata.iter().try_for_each(|metadata| {
+            writeln!(out, "\n\t.amdgpu_metadata\n{}\t.end_amdgpu_metadata", metadata.to_yaml())
+        })
+    }
+
+    fn write_code(&self, out: &mut String, function: &Compiled) -> fmt::Result {
+        let processor = self.object.target.processor();
+        let label = |block: crate::native::mir::Block| format!(".L{}_{}", function.global.index(), block.index());
+        for entry in &function.listing.entries {
+            let (inst, symbol) = match *entry {
+                Entry::Label(block) => {
+                    writeln!(out, "{}:", label(block))?;
+                    continue;
+                }
+                Entry::Plain(inst) => {
+                    writeln!(out, "\t{}", inst.display(processor))?;
+                    continue;
+                }
+                Entry::Branch(inst, block) => {
+                    (inst, SymbolRef { name: label(block), kind: Reference::Branch, addend: 0 })
+                }
+                Entry::Relocated(inst, kind, global, addend) => {
+                    let kind = match kind {
+                        RelocationKind::Rel32Lo => Reference::Rel32Lo,
+                        RelocationKind::Rel32Hi => Reference::Rel32Hi,
+                        RelocationKind::GotPcRel32Lo => Reference::GotPcRel32Lo,
+                        _ => Reference::GotPcRel32Hi,
+                    };
+                    (inst, SymbolRef { name: quoted(&self.program.module.symbol_name(global)), kind, addend })
+                }
+            };
+            writeln!(out, "\t{}", inst.display_with_symbol(processor, &symbol))?;
+        }
+        Ok(())
+    }
+
+    fn write_data(&self, out: &mut String, section: &Section, names: &[(SectionId, u64, &Symbol)]) -> fmt::Result {
+        let (flags, kind) = (
+            if section.kind.is_writable() { "aw" } else { "a" },
+            if section.kind == SectionKind::Zeroed { "nobits" } else { "progbits" },
+        );
+        writeln!(
+            out,
+            "\n\t.section {},\"{flags}\",@{kind}\n\t.p2align {}",
+            quoted(&section.name),
+            section.align.ilog2()
+        )?;
+        let end = names.iter().map(|(_, offset, symbol)| offset + symbol.size).max().unwrap_or(0);
+        let (mut position, mut names, mut relocations) =
+            (0, names.iter().peekable(), section.relocations.iter().peekable());
+        loop {
+            while let Some((.., symbol)) = names.next_if(|(_, offset, _)| *offset <= position) {
+                declare(out, symbol)?;
+            }
+            if position >= end {
+                return Ok(());
+            }
+            if let Some(relocation) = relocations.next_if(|relocation| relocation.offset == position) {
+                writeln!(out, "\t.quad {}{:+}", quoted(&self.object[relocation.symbol].name), relocation.addend)?;
+                position += 8;
+                continue;
+            }
+            let next = [names.peek().map(|name| name.1), relocations.peek().map(|relocation| relocation.offset)];
+            let next = next.into_iter().flatten().fold(end, u64::min);
+            match section.data.get(position as usize..next as usize).filter(|bytes| bytes.iter().any(|&byte| byte != 0))
+            {
+                None => writeln!(out, "\t.zero {}", next - position)?,
+                Some(bytes) => bytes.chunks(16).try_for_each(|line| {
+                    writeln!(out, "\t.byte {}", line.iter().map(u8::to_string).collect::<Vec<_>>().join(", "))
+                })?,
+            }
+            position = next;
+        }
+    }
+}

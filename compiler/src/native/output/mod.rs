@@ -1,0 +1,107 @@
+//! Puts compiled functions, variables, descriptors and metadata into a relocatable object.
+
+mod data;
+mod descriptors;
+mod listing;
+
+use cranelift_entity::SecondaryMap;
+use wavekit_formats::object::{
+    Binding, Place, Relocation, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility,
+};
+use wavekit_formats::{KernelDescriptor, Metadata, Object};
+
+pub(crate) use self::listing::assembly_text;
+use crate::native::ir::{self, Global, Linkage};
+use crate::native::pipeline::Compiled;
+use crate::native::problem::{Result, invalid};
+use crate::native::program::Program;
+
+/// Where the hardware needs a kernel's code to start.
+const KERNEL_ALIGN: u64 = 256;
+
+pub(crate) struct Output<'a> {
+    program: &'a Program<'a>,
+    functions: &'a [Compiled],
+    pub object: Object<'static>,
+    symbols: SecondaryMap<Global, Option<SymbolId>>,
+    /// Each kernel's symbol as it was before its descriptor was added, and that descriptor.
+    descriptors: Vec<(Symbol<'static>, KernelDescriptor)>,
+}
+
+pub(crate) fn build_object<'a>(program: &'a Program<'a>, functions: &'a [Compiled]) -> Result<Output<'a>> {
+    let (module, options) = (program.module, program.options);
+    let object = Object::new(options.target, options.code_object_version);
+    let mut output = Output { program, functions, object, symbols: SecondaryMap::new(), descriptors: Vec::new() };
+    let text = output.section(".text", SectionKind::Code);
+    for function in functions {
+        let align = if function.kernel.is_some() { KERNEL_ALIGN } else { 4 };
+        let stated = module.globals[function.global].align.map_or(0, u64::from).min(1 << 16);
+        let start = output.object[text].append(&function.listing.bytes, align.max(stated));
+        output.define(
+            function.global,
+            Place::Section { section: text, offset: start },
+            function.listing.bytes.len() as u64,
+        );
+        for &(offset, kind, global, addend) in &function.listing.relocations {
+            let symbol = output.symbol(global);
+            output.object[text].relocations.push(Relocation { offset: start + offset, kind, symbol, addend });
+        }
+    }
+    output.add_variables()?;
+
+    let mut metadata = Metadata::new(options.target, options.code_object_version);
+    let formats = module.named_nodes("llvm.printf.fmts").iter().filter_map(|&node| module.node_text(node, 0));
+    metadata.printf = formats.map(str::to_owned).collect();
+    let mut kernels = descriptors::describe_kernels(program, functions)?;
+    for (global, descriptor, kernel) in kernels.drain(..) {
+        if let Some(clash) =
+            module.globals.values().find(|data| data.name.ends_with(".kd") && data.name == kernel.symbol)
+        {
+            return invalid(clash.offset, "this name is needed for a kernel's descriptor");
+        }
+        let (section, symbol) = (output.section(".rodata", SectionKind::ReadOnly), output.symbol(global));
+        output.descriptors.push((output.object[symbol].clone(), descriptor.clone()));
+        output.object.add_descriptor(section, symbol, &descriptor);
+        metadata.kernels.push(kernel);
+    }
+    output.object.metadata = Some(metadata);
+    Ok(output)
+}
+
+impl Output<'_> {
+    fn section(&mut self, name: &str, kind: SectionKind) -> SectionId {
+        let known = self.object.sections.iter().position(|section| section.name == name && section.kind == kind);
+        known.map_or_else(|| self.object.add_section(name.to_owned(), kind), |index| SectionId(index as u32))
+    }
+
+    /// The symbol of a global, undefined until `define` says otherwise.
+    fn symbol(&mut self, global: Global) -> SymbolId {
+        let module = self.program.module;
+        let data = &module.globals[global];
+        *self.symbols[global].get_or_insert_with(|| {
+            let binding = match data.linkage {
+                Linkage::Private | Linkage::Internal => Binding::Local,
+                Linkage::External | Linkage::AvailableExternally | Linkage::Appending => Binding::Global,
+                _ => Binding::Weak,
+            };
+            let visibility = match data.visibility {
+                ir::Visibility::Default => Visibility::Default,
+                ir::Visibility::Protected => Visibility::Protected,
+                ir::Visibility::Hidden => Visibility::Hidden,
+            };
+            self.object.add_symbol(Symbol {
+                name: module.symbol_name(global).into(),
+                binding,
+                visibility,
+                ..Symbol::default()
+            })
+        })
+    }
+
+    fn define(&mut self, global: Global, place: Place, size: u64) {
+        let (symbol, is_function) = (self.symbol(global), self.program.module.globals[global].function().is_some());
+        let symbol = &mut self.object[symbol];
+        (symbol.place, symbol.size, symbol.kind) =
+            (place, size, if is_function { SymbolKind::Function } else { SymbolKind::Object });
+    }
+}

@@ -1,0 +1,139 @@
+//! Attributes of functions, calls and parameters.
+
+use super::Parser;
+use super::lexer::Token;
+use crate::native::ir::{Attributes, Extension, ParameterAttributes, Type};
+use crate::native::problem::{Result, invalid, unsupported};
+
+/// Hints on a parameter or result that change nothing here.
+const PARAMETER_HINTS: &str = "allocalign allocptr captures dead_on_return dead_on_unwind dereferenceable \
+    dereferenceable_or_null elementtype immarg initializes nest nocapture noext nofpclass nofree nonnull noundef \
+    range readnone returned sret writable alignstack";
+
+/// Keywords that may stand on a function or call outside an attribute group.
+const FUNCTION_KEYWORDS: &str = "alignstack allockind allocsize alwaysinline argmemonly builtin cold convergent \
+    disable_sanitizer_instrumentation hot inaccessiblemem_or_argmemonly inaccessiblememonly inlinehint jumptable \
+    memory minsize mustprogress naked nobuiltin nocallback nocf_check nocreateundeforpoison nodivergencesource \
+    noduplicate nofree noimplicitfloat noinline nomerge nonlazybind noprofile norecurse noredzone noreturn nosync \
+    nounwind null_pointer_is_valid optdebug optnone optsize readnone readonly returns_twice speculatable ssp sspreq \
+    sspstrong strictfp uwtable vscale_range willreturn writeonly";
+
+fn is_among(word: &str, words: &str) -> bool {
+    !word.is_empty() && words.split(' ').any(|known| known == word)
+}
+
+impl Parser<'_> {
+    /// `pointee` is what a typed pointer points to, which LLVM before 9 left out of `byval`.
+    pub(super) fn parameter_attributes(&mut self, pointee: Option<Type>) -> Result<ParameterAttributes> {
+        let mut attributes = ParameterAttributes::default();
+        loop {
+            let offset = self.offset();
+            match self.word() {
+                "" if self.token == Token::String => {
+                    self.string_attribute()?;
+                    continue;
+                }
+                "align" => {
+                    attributes.align = Some(self.alignment()?);
+                    continue;
+                }
+                word @ ("byval" | "byref") => {
+                    self.advance();
+                    let mut ty = pointee;
+                    if self.eat(b'(') {
+                        ty = Some(self.ty()?);
+                        self.expect(b')')?;
+                    } else if ty.is_none() {
+                        return invalid(offset, format!("`{word}` on an opaque pointer needs a type: `{word}(TYPE)`"));
+                    }
+                    *(if word == "byval" { &mut attributes.by_value } else { &mut attributes.by_reference }) = ty;
+                    continue;
+                }
+                "noundef" | "nocapture" => {}
+                "signext" => attributes.extension = Extension::Sign,
+                "zeroext" => attributes.extension = Extension::Zero,
+                "inreg" => attributes.in_register = true,
+                "noalias" => attributes.no_alias = true,
+                "readonly" => attributes.read_only = true,
+                "writeonly" => attributes.write_only = true,
+                word @ ("inalloca" | "preallocated" | "swiftself" | "swiftasync" | "swifterror") => {
+                    return unsupported(offset, format!("`{word}`"));
+                }
+                word if !self.at_type() && is_among(word, PARAMETER_HINTS) => {}
+                _ => return Ok(attributes),
+            }
+            self.advance();
+            self.skip_parenthesised()?;
+        }
+    }
+
+    /// `align N` or `align(N)`.
+    pub(super) fn alignment(&mut self) -> Result<u32> {
+        self.expect_word("align")?;
+        let (offset, is_parenthesised) = (self.offset(), self.eat(b'('));
+        let align: u64 = self.number(Token::Integer)?;
+        if is_parenthesised {
+            self.expect(b')')?;
+        }
+        if !align.is_power_of_two() {
+            return invalid(offset, format!("the alignment {align} is not a power of two"));
+        }
+        // LLVM gives a null pointer an alignment of 2^32.
+        Ok(align.min(1 << 31) as u32)
+    }
+
+    fn string_attribute(&mut self) -> Result<(String, Option<String>)> {
+        Ok((self.string()?, Some(if self.eat(b'=') { self.string()? } else { String::new() })))
+    }
+
+    /// Reads one attribute into `attributes`, if one comes next.
+    pub(super) fn function_attribute(&mut self, attributes: &mut Attributes) -> Result<bool> {
+        match self.token {
+            Token::AttributeGroup => attributes.groups.push(self.number(Token::AttributeGroup)?),
+            Token::String => attributes.entries.push(self.string_attribute()?),
+            Token::Word if is_among(self.text(), FUNCTION_KEYWORDS) => self.keyword_attribute(attributes)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Keywords with an argument, such as `memory(none)`, are hints and are dropped.
+    fn keyword_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
+        let word = self.advance();
+        if self.eat(b'=') {
+            self.advance();
+        } else if !self.at(b'(') {
+            attributes.entries.push((word.to_owned(), None));
+        }
+        self.skip_parenthesised()
+    }
+
+    /// `attributes #N = { ... }`
+    pub(super) fn attribute_group(&mut self) -> Result<()> {
+        let number = self.number(Token::AttributeGroup)?;
+        self.expect(b'=')?;
+        self.expect(b'{')?;
+        let mut attributes = Attributes::default();
+        while !self.eat(b'}') {
+            match self.token {
+                Token::String => attributes.entries.push(self.string_attribute()?),
+                Token::Word => self.keyword_attribute(&mut attributes)?,
+                _ => return self.expected("an attribute or `}`"),
+            }
+        }
+        self.groups.entry(number).or_default().entries.append(&mut attributes.entries);
+        Ok(())
+    }
+
+    /// An optional calling convention. True for a kernel's.
+    pub(super) fn calling_convention(&mut self) -> Result<bool> {
+        match self.word() {
+            "amdgpu_kernel" | "spir_kernel" => Ok(!self.advance().is_empty()),
+            "ccc" | "fastcc" | "coldcc" | "spir_func" => Ok(self.advance().is_empty()),
+            word if word.starts_with("amdgpu_") || word.starts_with("ptx_") || word.ends_with("cc") => {
+                unsupported(self.offset(), format!("the calling convention `{word}`"))
+            }
+            _ => Ok(false),
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! What stands at the top level of a module.
+
+use super::lexer::{Token, unescape_text};
+use super::{Forward, Parser, check_defined};
+use crate::native::ir::{
+    Attributes, Definition, Global, GlobalData, Linkage, Module, Name, Op, Space, Variable, Visibility,
+};
+use crate::native::problem::{Result, invalid, unsupported};
+
+impl<'a> Parser<'a> {
+    pub(super) fn top_level_entity(&mut self) -> Result<()> {
+        let (offset, token) = (self.offset(), self.token);
+        match token {
+            Token::Local => self.type_definition(),
+            Token::Global => self.variable_or_alias(),
+            Token::MetadataNumber => self.node_definition(),
+            Token::MetadataName => self.named_metadata(),
+            // Members of a COMDAT are weak symbols too, and that is how they are written.
+            Token::Comdat => {
+                self.advance();
+                self.expect(b'=')?;
+                self.expect_word("comdat")?;
+                self.take(Token::Word, "a selection kind such as `any`").map(drop)
+            }
+            Token::Summary => {
+                self.advance();
+                self.expect(b'=')?;
+                self.take(Token::Label, "a summary entry")?;
+                if self.token == Token::Integer {
+                    self.advance();
+                }
+                self.skip_parenthesised()
+            }
+            _ if self.eat_word("define") => self.function(true),
+            _ if self.eat_word("declare") => self.function(false),
+            _ if self.eat_word("attributes") => self.attribute_group(),
+            _ if self.eat_word("target") => self.target(),
+            _ if self.eat_word("source_filename") => {
+                self.expect(b'=')?;
+                self.string().map(drop)
+            }
+            _ if self.eat_word("module") => unsupported(offset, "module-level assembly"),
+            _ => self.expected("a function, a variable, a type, attributes or metadata"),
+        }
+    }
+
+    fn target(&mut self) -> Result<()> {
+        let is_triple = self.eat_word("triple");
+        if !is_triple {
+            self.expect_word("datalayout")?;
+        }
+        self.expect(b'=')?;
+        let offset = self.offset();
+        let text = self.string()?;
+        let has = |entry: &str| text.split('-').any(|part| part == entry);
+        if is_triple {
+            if !text.is_empty() && !text.starts_with("amdgcn") {
+                return invalid(offset, format!("this IR is for `{text}`, not for `amdgcn-amd-amdhsa`"));
+            }
+        } else if has("p2:64:64") && has("p3:32:32") {
+            // Until LLVM 7 the constant address space was 2, and by default the private one was 0.
+            self.first_spaces = if has("p:32:32") { [5, 1, 4, 3, 0, 2] } else { [0, 1, 4, 3, 2, 5] }.map(Space);
+        }
+        Ok(())
+    }
+
+    fn global_entry(&mut self) -> &mut Forward<Global> {
+        let offset = self.offset();
+        let name = self.name();
+        self.globals.entry(name).or_insert_with(|| {
+            let name = if let Name::Text(text) = name { unescape_text(text) } else { String::new() };
+            Forward { id: self.module.globals.push(GlobalData::new(name, offset)), undefined_at: Some(offset) }
+        })
+    }
+
+    pub(super) fn use_global(&mut self) -> Global {
+        self.global_entry().id
+    }
+
+    /// Takes the name of a global that is being defined or declared.
+    pub(super) fn define_global(&mut self) -> Result<Global> {
+        let (offset, text) = (self.offset(), self.text());
+        if self.token != Token::Global {
+            return self.expected("a name that starts with `@`");
+        }
+        let entry = self.global_entry();
+        let global = entry.id;
+        if entry.undefined_at.take().is_none() {
+            return invalid(offset, format!("{text} is defined twice"));
+        }
+        if self.module.globals[global].name.contains('\0') {
+            return invalid(offset, "a name cannot contain a zero byte");
+        }
+        self.module.globals[global].offset = offset;
+        self.module.order.push(global);
+        Ok(global)
+    }
+
+    pub(super) fn complete_global(&mut self, global: Global, data: GlobalData<'a>) {
+        let entry = &mut self.module.globals[global];
+        *entry = GlobalData { name: std::mem::take(&mut entry.name), offset: entry.offset, ..data };
+    }
+
+    /// Linkage and the like. Says whether a linkage was spelled.
+    pub(super) fn global_prefix(&mut self) -> Result<(GlobalData<'a>, bool)> {
+        let mut data = GlobalData::new(String::new(), 0);
+        let linkage = self.eat_keyword(Linkage::from_keyword);
+        data.linkage = linkage.unwrap_or(Linkage::External);
+        data.is_dso_local = !self.eat_word("dso_preemptable") && self.eat_word("dso_local");
+        data.visibility = self.eat_keyword(Visibility::from_keyword).unwrap_or(Visibility::Default);
+        if self.word() == "thread_local" {
+            return unsupported(self.offset(), "thread-local variables");
+        }
+        while self.global_property(&mut data)? {}
+        Ok((data, linkage.is_some()))
+    }
+
+    /// Reads one of the properties that functions and variables share, if one comes next.
+    pub(super) fn global_property(&mut self, data: &mut GlobalData<'a>) -> Result<bool> {
+        match self.word() {
+            "align" => data.align = Some(self.alignment()?),
+            "addrspace" => data.space = self.address_space()?,
+            "section" => {
+                self.advance();
+                data.section = Some(self.string()?);
+            }
+            "partition" | "code_model" => {
+                self.advance();
+                self.string()?;
+            }
+            "comdat" | "unnamed_addr" | "local_unnamed_addr" | "no_sanitize_address" | "no_sanitize_hwaddress" => {
+                self.advance();
+                self.skip_parenthesised()?;
+            }
+            _ if self.token == Token::MetadataName && self.peek() != Token::Mark(b'=') => {
+                data.attachments.push(self.attachment()?);
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn variable_or_alias(&mut self) -> Result<()> {
+        let global = self.define_global()?;
+        self.expect(b'=')?;
+        let (mut data, has_linkage) = self.global_prefix()?;
+        let is_externally_initialized = self.eat_word("externally_initialized");
+        if self.eat_word("alias") {
+            self.ty()?;
+            self.expect(b',')?;
+            let offset = self.offset();
+            let target = if self.at_type() { self.typed_constant()? } else { self.untyped_expression()? };
+            let Some(space) = self.module.types.space(self.module.constants[target].ty) else {
+                return invalid(offset, "an alias stands for a pointer");
+            };
+            (data.space, data.definition) = (space, Definition::Alias(target));
+        } else {
+            let is_constant = self.eat_word("constant");
+            if !is_constant && !self.eat_word("global") {
+                return self.expected("`global`, `constant` or `alias`");
+            }
+            let ty = self.ty()?;
+            let is_declaration = has_linkage && matches!(data.linkage, Linkage::External | Linkage::ExternWeak);
+            let initializer = if is_declaration { None } else { Some(self.constant(ty)?) };
+            data.definition =
+                Definition::Variable(Variable { ty, initializer, is_constant, is_externally_initialized });
+        }
+        while self.eat(b',') {
+            if !self.global_property(&mut data)? {
+                return self.expected("`align`, `section`, `comdat` or metadata");
+            }
+        }
+        while self.function_attribute(&mut Attributes::default())? {}
+        self.complete_global(global, data);
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> Result<Module<'a>> {
+        check_defined(&self.types, "the type %")?;
+        check_defined(&self.nodes, "the metadata !")?;
+        self.declare_intrinsics();
+        check_defined(&self.globals, "@")?;
+        for &(global, ty, offset) in &self.addresses {
+            let data = &self.module.globals[global];
+            if data.function().is_none() && self.module.types.space(ty) != Some(data.space) {
+                let (name, space, ty) = (&data.name, data.space.0, self.show(ty));
+                return invalid(offset, format!("@{name} is in address space {space}, but is used as `{ty}`"));
+            }
+        }
+        // Like LLVM, take a group that is never defined as empty.
+        let expand = |attributes: &mut Attributes| {
+            for group in attributes.groups.drain(..).filter_map(|number| self.groups.get(&number)) {
+                attributes.entries.extend_from_slice(&group.entries);
+            }
+        };
+        for data in self.module.globals.values_mut() {
+            let Definition::Function(function) = &mut data.definition else { continue };
+            expand(&mut function.attributes);
+            for instruction in &mut function.instructions {
+                if let Op::Call(call) = &mut instruction.op {
+                    expand(&mut call.attributes);
+                }
+            }
+        }
+        self.module.types.lay_out();
+        Ok(self.module)
+    }
+}

@@ -1,0 +1,132 @@
+//! The passes that take one function from LLVM IR to machine code.
+
+use wavekit_isa::Register;
+
+use super::allocate::{OutOfRegisters, allocate};
+use super::finish::{self, Code, Listing};
+use super::ir::{self, Global};
+use super::lir::{self, Uniformity};
+use super::mir::{self, File, KernelSetup};
+use super::problem::{Result, invalid};
+use super::program::Program;
+use super::{limits, lower, select};
+use crate::OptLevel;
+
+pub(crate) fn compile_function<'a>(
+    program: &'a Program<'a>,
+    global: Global,
+    source: &'a ir::Function<'a>,
+) -> Result<Compiled> {
+    let (target, optimises) = (program.options.target, program.options.opt_level > OptLevel::O0);
+    let (offset, budget) = (program.module.globals[global].offset, program.facts[global].vgpr_budget);
+
+    let mut function = lower::lower(program, global, source)?;
+    lir::clean_up(&mut function);
+    lir::verify(&function, "lowering");
+    if optimises {
+        lir::promote_frame_objects(&mut function);
+        lir::verify(&function, "promotion");
+    }
+    if optimises && source.is_kernel {
+        lir::find_constant_loads(&mut function);
+    }
+    let mut loops = lir::structure(&mut function);
+    let mut uniformity = Uniformity::analyze(&mut function, &loops);
+    if lir::loop_over_divergent_operands(&mut function, &uniformity) {
+        loops = lir::structure(&mut function);
+        uniformity = Uniformity::analyze(&mut function, &loops);
+    }
+    lir::merge_constant_loads(&mut function, &uniformity);
+    lir::verify(&function, "structuring");
+
+    let mut function = select::select(program, source.is_kernel, function, &loops, &uniformity);
+    mir::remove_dead_code(&mut function);
+    let allocation = match allocate(&mut function, budget) {
+        Ok(allocation) => allocation,
+        Err(OutOfRegisters(File::Scalar)) => {
+            return invalid(offset, "one instruction here needs more SGPRs than there are");
+        }
+        Err(OutOfRegisters(File::Vector)) => {
+            return invalid(
+                offset,
+                format!(
+                    "this function does not fit in the {budget} VGPRs that its work-group size and wave count allow"
+                ),
+            );
+        }
+    };
+
+    let mut code = finish::expand(target.processor(), &function, &allocation)?;
+    if u64::from(code.frame_bytes) > limits::FRAME_BYTES {
+        return invalid(
+            offset,
+            format!("this function's frame is larger than the {} bytes that a work-item can have", limits::FRAME_BYTES),
+        );
+    }
+    finish::simplify_branches(&mut code);
+    finish::insert_waits(&mut code, target.processor().generation(), source.is_kernel);
+    finish::insert_nops(&mut code, target);
+    let listing = finish::lay_out(&code, target.processor());
+
+    Ok(Compiled {
+        global,
+        registers: Registers::used_by(&code, &listing),
+        listing,
+        kernel: function.kernel,
+        callees: function.callees,
+        frame_bytes: code.frame_bytes,
+        outgoing_bytes: function.outgoing_bytes,
+        spilled_sgprs: allocation.slots[File::Scalar].spilled_words,
+        spilled_vgprs: allocation.slots[File::Vector].spilled_words,
+    })
+}
+
+pub(crate) struct Compiled {
+    pub global: Global,
+    pub listing: Listing,
+    pub kernel: Option<KernelSetup>,
+    /// None stands for an indirect call.
+    pub callees: Vec<Option<Global>>,
+    pub registers: Registers,
+    pub frame_bytes: u32,
+    pub outgoing_bytes: u32,
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+}
+
+/// One more than the highest register of each file.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Registers {
+    pub vgprs: u32,
+    pub sgprs: u32,
+    pub uses_vcc: bool,
+}
+
+impl Registers {
+    fn used_by(code: &Code, listing: &Listing) -> Self {
+        let lines = code.blocks.values().flat_map(|block| &block.lines);
+        let unnamed = lines.filter(|line| matches!(line, finish::Line::Group(_))).flat_map(finish::Line::operands);
+        let named = listing
+            .entries
+            .iter()
+            .filter_map(finish::Entry::inst)
+            .flat_map(|inst| inst.dst.into_iter().chain(inst.src));
+        let mut used = Self::default();
+        for last in named.chain(unnamed).filter_map(|operand| operand.registers().next_back()).map(Register) {
+            match last {
+                _ if last.is_vector() => used.vgprs = used.vgprs.max(u32::from(last.index()) + 1),
+                _ if last < Register::FLAT_SCRATCH => used.sgprs = used.sgprs.max(u32::from(last.0) + 1),
+                _ => used.uses_vcc |= last.0 / 2 == Register::VCC.0 / 2,
+            }
+        }
+        used
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            vgprs: self.vgprs.max(other.vgprs),
+            sgprs: self.sgprs.max(other.sgprs),
+            uses_vcc: self.uses_vcc || other.uses_vcc,
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! What compiling one function must know about the whole module: what is inlined, what is emitted, what each call
+//! passes on, and how many registers each function may use.
+
+use cranelift_entity::SecondaryMap;
+
+use super::abi::{Input, Inputs, WAVE_SIZE};
+use super::attributes::KernelLimits;
+use super::ir::{Function, Global, Instruction, Module, Op};
+use super::lds::LdsLayout;
+use super::problem::Result;
+use crate::{OptLevel, Options};
+
+/// A function of at most this many instructions costs less than calling it.
+const SMALL_FUNCTION: usize = 40;
+/// No function is copied once it has grown to this, which keeps nested inlining from exploding.
+const LARGE_FUNCTION: usize = 20_000;
+const INLINE_DEPTH: u32 = 48;
+
+#[derive(Clone, Default)]
+pub(crate) struct Facts {
+    /// Functions of this module that it calls, once for each call.
+    callees: Vec<Global>,
+    calls_indirectly: bool,
+    call_sites: u32,
+    pub is_address_taken: bool,
+    pub is_inlined: bool,
+    pub is_emitted: bool,
+    /// What it reads, itself or through its calls.
+    pub inputs: Inputs,
+    /// The most VGPRs with which every kernel that reaches it can be launched.
+    pub vgpr_budget: u16,
+}
+
+pub(crate) struct Program<'a> {
+    pub module: &'a Module<'a>,
+    pub options: &'a Options,
+    pub facts: SecondaryMap<Global, Facts>,
+    pub lds: LdsLayout,
+}
+
+/// The function of this module that a call is sure to reach.
+pub(crate) fn known_callee<'a>(module: &'a Module<'a>, call: &Instruction) -> Option<(Global, &'a Function<'a>)> {
+    let global = module.global_of(call.callee()?)?;
+    let data = &module.globals[global];
+    Some((global, data.body().filter(|_| !data.is_replaceable())?))
+}
+
+/// What a call into code that we cannot see must pass.
+pub(crate) fn inputs_of_unknown_call(caller: &Function, call: &Instruction) -> Inputs {
+    let Op::Call(call) = &call.op else { return Inputs::default() };
+    Inputs::all_except(|attribute| caller.attributes.has(attribute) || call.attributes.has(attribute))
+}
+
+impl<'a> Program<'a> {
+    pub fn analyze(module: &'a Module<'a>, options: &'a Options) -> Result<Self> {
+        let mut program = Self { module, options, facts: SecondaryMap::new(), lds: LdsLayout::default() };
+        for global in module.globals.keys() {
+            program.note_references(global);
+        }
+        let (callees_first, is_recursive) = program.order_calls();
+        program.choose_inlining(&callees_first, &is_recursive);
+        program.propagate_inputs(&callees_first);
+        program.choose_emitted();
+        program.share_register_budgets()?;
+        program.lds = LdsLayout::new(&program)?;
+        Ok(program)
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = (Global, &'a Function<'a>)> + use<'a> {
+        let module = self.module;
+        module.order.iter().filter_map(|&global| Some((global, module.globals[global].body()?)))
+    }
+
+    /// `start` and every function of the module that may run within a call of it.
+    pub fn reachable_from(&self, start: Global) -> Vec<Global> {
+        let (mut found, mut is_found) = (vec![start], rustc_hash::FxHashSet::from_iter([start]));
+        let (mut next, mut follows_pointers) = (0, false);
+        while let Some(&caller) = found.get(next) {
+            let facts = &self.facts[caller];
+            found.extend(facts.callees.iter().filter(|&&callee| is_found.insert(callee)));
+            if facts.calls_indirectly && !std::mem::replace(&mut follows_pointers, true) {
+                found.extend(self.pointer_targets().filter(|&callee| is_found.insert(callee)));
+            }
+            next += 1;
+        }
+        found
+    }
+
+    /// The functions that an indirect call may reach.
+    pub fn pointer_targets(&self) -> impl Iterator<Item = Global> {
+        let targets =
+            self.functions().filter(|&(global, function)| self.facts[global].is_address_taken && !function.is_kernel);
+        targets.map(|(global, _)| global)
+    }
+
+    fn note_references(&mut self, global: Global) {
+        let module = self.module;
+        let Some(function) = module.globals[global].function() else {
+            return module.visit_references(global, &mut |used| self.facts[used].is_address_taken = true);
+        };
+        for instruction in &function.instructions {
+            let mut operands = &instruction.operands[..];
+            if let Some(target) = instruction.callee() {
+                let name = module.global_of(target).map(|callee| module.globals[callee].name.as_str());
+                let inputs = &mut self.facts[global].inputs;
+                if let Some((callee, _)) = known_callee(module, instruction) {
+                    self.facts[global].callees.push(callee);
+                    self.facts[callee].call_sites += 1;
+                    operands = &operands[..operands.len() - 1];
+                } else if let Some(intrinsic) = name.and_then(|name| name.strip_prefix("llvm.")) {
+                    intrinsic
+                        .strip_prefix("amdgcn.")
+                        .and_then(Input::read_by)
+                        .into_iter()
+                        .for_each(|input| inputs.insert(input));
+                    operands = &operands[..operands.len() - 1];
+                } else {
+                    *inputs = inputs.union(inputs_of_unknown_call(function, instruction));
+                    // Another object's code can call back, too.
+                    self.facts[global].calls_indirectly = true;
+                }
+            }
+            for &operand in operands {
+                module.visit_globals(operand, &mut |used| self.facts[used].is_address_taken = true);
+            }
+        }
+    }
+
+    /// Functions after their callees, and for each cycle of calls one function that breaks it.
+    fn order_calls(&self) -> (Vec<Global>, SecondaryMap<Global, bool>) {
+        let (mut order, mut is_recursive) = (Vec::new(), SecondaryMap::new());
+        let (mut is_seen, mut is_done) = (SecondaryMap::<Global, bool>::new(), SecondaryMap::<Global, bool>::new());
+        let mut stack: Vec<(Global, bool)> = self.functions().map(|(global, _)| (global, false)).collect();
+        while let Some((function, is_leaving)) = stack.pop() {
+            if is_leaving {
+                is_done[function] = true;
+                order.push(function);
+            } else if !std::mem::replace(&mut is_seen[function], true) {
+                stack.push((function, true));
+                for &callee in &self.facts[function].callees {
+                    is_recursive[callee] |= is_seen[callee] && !is_done[callee];
+                    stack.push((callee, false));
+                }
+            }
+        }
+        (order, is_recursive)
+    }
+
+    fn choose_inlining(&mut self, callees_first: &[Global], is_recursive: &SecondaryMap<Global, bool>) {
+        // What each function comes to with its inlined calls, and how deeply those nest.
+        let mut expansions = SecondaryMap::<Global, (usize, u32)>::new();
+        for &global in callees_first {
+            let (data, facts) = (&self.module.globals[global], &self.facts[global]);
+            let function = data.function().expect("only functions are ordered");
+            let inlined =
+                facts.callees.iter().filter(|&&callee| self.facts[callee].is_inlined).map(|&callee| expansions[callee]);
+            let (size, depth) = inlined
+                .fold((function.instructions.len(), 0), |own, callee| (own.0 + callee.0, own.1.max(callee.1 + 1)));
+            expansions[global] = (size, depth);
+
+            let is_only_use = facts.call_sites == 1 && data.is_local() && !facts.is_address_taken;
+            let may_choose = self.options.opt_level > OptLevel::O0 && !function.attributes.has("noinline");
+            // A kernel has no calling convention, so inlining is the only way to call one.
+            let is_wanted = function.is_kernel
+                || function.attributes.has("alwaysinline")
+                || may_choose && (is_only_use || size <= SMALL_FUNCTION);
+            let is_possible = !is_recursive[global]
+                && !function.is_variadic
+                && depth < INLINE_DEPTH
+                && (is_only_use || size < LARGE_FUNCTION);
+            self.facts[global].is_inlined = is_wanted && is_possible;
+        }
+        // A call that disagrees with its callee's type goes through the calling convention, as it would in LLVM.
+        for (_, caller) in self.functions() {
+            for call in &caller.instructions {
+                if let Some((global, callee)) = known_callee(self.module, call) {
+                    let arguments = call.operands[..call.operands.len() - 1]
+                        .iter()
+                        .map(|&value| self.module.type_of(caller, value));
+                    self.facts[global].is_inlined &=
+                        call.ty == callee.result && arguments.eq(callee.parameters.iter().map(|p| p.ty));
+                }
+            }
+        }
+    }
+
+    fn propagate_inputs(&mut self, callees_first: &[Global]) {
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &caller in callees_first {
+                let own = self.facts[caller].inputs;
+                let all =
+                    self.facts[caller].callees.iter().fold(own, |all, &callee| all.union(self.facts[callee].inputs));
+                (self.facts[caller].inputs, changed) = (all, changed || all != own);
+            }
+        }
+    }
+
+    /// Keeps what other objects can see and what that refers to, without the functions that live on only inlined.
+    fn choose_emitted(&mut self) {
+        let module = self.module;
+        let is_root = |&global: &Global| {
+            let data = &module.globals[global];
+            data.is_defined() && (!data.is_local() || data.function().is_some_and(|function| function.is_kernel))
+        };
+        let mut pending: Vec<Global> = module.order.iter().copied().filter(is_root).collect();
+        let mut is_reached = SecondaryMap::<Global, bool>::new();
+        while let Some(global) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[global], true) {
+                let facts = &mut self.facts[global];
+                let is_absorbed = facts.is_inlined && !facts.is_address_taken && !is_root(&global);
+                facts.is_emitted = module.globals[global].is_defined() && !is_absorbed;
+                module.visit_references(global, &mut |used| pending.push(used));
+            }
+        }
+    }
+
+    fn share_register_budgets(&mut self) -> Result<()> {
+        for (global, function) in self.functions() {
+            let limits = KernelLimits::read(self.module, global, function)?;
+            // A work-group's waves share the four SIMDs of one compute unit, each with 256 VGPRs a lane.
+            let waves = limits.max_group_size.div_ceil(4 * WAVE_SIZE).max(limits.min_waves);
+            self.facts[global].vgpr_budget = (256 / waves / 4 * 4).min(limits.max_vgprs) as u16;
+        }
+        for (kernel, _) in self.functions().filter(|(_, function)| function.is_kernel) {
+            for callee in self.reachable_from(kernel) {
+                if !self.module.globals[callee].function().is_some_and(|function| function.is_kernel) {
+                    self.facts[callee].vgpr_budget = self.facts[callee].vgpr_budget.min(self.facts[kernel].vgpr_budget);
+                }
+            }
+        }
+        Ok(())
+    }
+}

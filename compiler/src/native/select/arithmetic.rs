@@ -1,0 +1,175 @@
+//! Integer and logical operations, on either unit.
+
+use wavekit_isa::Inst;
+use wavekit_isa::Opcode::{self, *};
+
+use super::Selector;
+use crate::native::ir::Predicate;
+use crate::native::lir::{Op, Value, Width};
+use crate::native::mir::{File, Source};
+
+/// By `Predicate`: on scalar words, vector words and vector pairs.
+const COMPARISONS: [[Opcode; 3]; 10] = [
+    [s_cmp_eq_u32, v_cmp_eq_u32, v_cmp_eq_u64],
+    [s_cmp_lg_u32, v_cmp_ne_u32, v_cmp_ne_u64],
+    [s_cmp_gt_u32, v_cmp_gt_u32, v_cmp_gt_u64],
+    [s_cmp_ge_u32, v_cmp_ge_u32, v_cmp_ge_u64],
+    [s_cmp_lt_u32, v_cmp_lt_u32, v_cmp_lt_u64],
+    [s_cmp_le_u32, v_cmp_le_u32, v_cmp_le_u64],
+    [s_cmp_gt_i32, v_cmp_gt_i32, v_cmp_gt_i64],
+    [s_cmp_ge_i32, v_cmp_ge_i32, v_cmp_ge_i64],
+    [s_cmp_lt_i32, v_cmp_lt_i32, v_cmp_lt_i64],
+    [s_cmp_le_i32, v_cmp_le_i32, v_cmp_le_i64],
+];
+
+/// The scalar and the vector instruction.
+fn instructions_for(op: Op, width: Width) -> (Opcode, Opcode) {
+    match (op, width) {
+        (Op::ShiftLeft, Width::PAIR) => (s_lshl_b64, v_lshlrev_b64),
+        (Op::ShiftRight, Width::PAIR) => (s_lshr_b64, v_lshrrev_b64),
+        (Op::ShiftRightSigned, Width::PAIR) => (s_ashr_i64, v_ashrrev_i64),
+        (Op::ShiftLeft, _) => (s_lshl_b32, v_lshlrev_b32),
+        (Op::ShiftRight, _) => (s_lshr_b32, v_lshrrev_b32),
+        (Op::ShiftRightSigned, _) => (s_ashr_i32, v_ashrrev_i32),
+        (Op::Add, _) => (s_add_i32, v_add_u32),
+        (Op::Sub, _) => (s_sub_i32, v_sub_u32),
+        (Op::And, _) => (s_and_b32, v_and_b32),
+        (Op::Or, _) => (s_or_b32, v_or_b32),
+        (Op::Xor, _) => (s_xor_b32, v_xor_b32),
+        (Op::Mul, _) => (s_mul_i32, v_mul_lo_u32),
+        (Op::MulHigh, _) => (s_mul_hi_u32, v_mul_hi_u32),
+        (Op::MulHighSigned, _) => (s_mul_hi_i32, v_mul_hi_i32),
+        (Op::Min, _) => (s_min_u32, v_min_u32),
+        (Op::Max, _) => (s_max_u32, v_max_u32),
+        (Op::MinSigned, _) => (s_min_i32, v_min_i32),
+        (Op::MaxSigned, _) => (s_max_i32, v_max_i32),
+        (Op::CountOnes, _) => (s_bcnt1_i32_b32, v_bcnt_u32_b32),
+        (Op::LeadingZeros, _) => (s_flbit_i32_b32, v_ffbh_u32),
+        (Op::TrailingZeros, _) => (s_ff1_i32_b32, v_ffbl_b32),
+        (Op::ReverseBits, _) => (s_brev_b32, v_bfrev_b32),
+        _ => unreachable!("{op:?} is not plain arithmetic"),
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn arithmetic(&mut self, value: Value) -> Source {
+        let (node, is_scalar) = (&self.lir[value], self.file_of(value) == File::Scalar);
+        match (node.op, &node.arguments[..]) {
+            (Op::Vector(opcode), arguments) => {
+                let result = self.valu_on_values(opcode, arguments);
+                if opcode.info().results().len() == 2 {
+                    let second = self.result(1);
+                    self.further_results.insert((value, 1), second);
+                }
+                result
+            }
+            (Op::Compare(_), _) if self.scalar_comparison(value).is_some() => {
+                self.set_scc(value);
+                self.salu(s_cselect_b64, [Source::pair(u64::MAX), Source::pair(0)])
+            }
+            (Op::Compare(predicate), arguments) => self
+                .valu_on_values(COMPARISONS[predicate as usize][usize::from(self.words_of(arguments[0]))], arguments),
+            (Op::Select, &[condition, a, b]) if is_scalar => {
+                let sources = [self.source(a), self.source(b)];
+                let [a, b] = self.scalar_operands(s_cselect_b32, sources);
+                let sources = if self.set_scc(condition) { [a, b] } else { [b, a] };
+                self.salu(s_cselect_b32, sources)
+            }
+            (Op::Select, &[condition, a, b]) => self.valu_on_values(v_cndmask_b32, &[b, a, condition]),
+            (op, &[a, b]) if node.width == Width::BOOL => self.mask_logic(op, a, b),
+            (Op::Add | Op::Sub, &[a, b]) if node.width == Width::PAIR => {
+                let (a, b) = (self.halves(a), self.halves(b));
+                self.add_pairs(self.file_of(value), node.op == Op::Sub, a, b)
+            }
+            (Op::SignExtend(bits), &[a]) => {
+                let a = self.source(a);
+                match (is_scalar, bits) {
+                    (true, 8) => self.salu(s_sext_i32_i8, [a]),
+                    (true, 16) => self.salu(s_sext_i32_i16, [a]),
+                    (true, _) => self.salu(s_bfe_i32, [a, Source::word(u32::from(bits) << 16)]),
+                    (false, _) => self.valu(v_bfe_i32, &[a, Source::word(0), Source::word(bits.into())]),
+                }
+            }
+            (op, &[a]) => match (instructions_for(op, node.width), self.source(a)) {
+                ((scalar, _), a) if is_scalar => self.salu(scalar, [a]),
+                ((_, v_bcnt_u32_b32), a) => self.valu(v_bcnt_u32_b32, &[a, Source::word(0)]),
+                ((_, vector), a) => self.valu(vector, &[a]),
+            },
+            (op, &[a, b]) => {
+                let ((scalar, vector), sources) = (instructions_for(op, node.width), [self.source(a), self.source(b)]);
+                let are_narrow = self.lir[a].significant_bits.max(self.lir[b].significant_bits) <= 24;
+                match op {
+                    _ if is_scalar => self.salu(scalar, sources),
+                    Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned => {
+                        self.valu(vector, &[sources[1], sources[0]])
+                    }
+                    Op::Mul if are_narrow => self.valu(v_mul_u32_u24, &sources),
+                    Op::MulHigh if are_narrow => self.valu(v_mul_hi_u32_u24, &sources),
+                    _ => self.valu(vector, &sources),
+                }
+            }
+            (op, _) => unreachable!("{op:?} belongs in no block"),
+        }
+    }
+
+    fn mask_logic(&mut self, op: Op, a: Value, b: Value) -> Source {
+        let negated = |value| self.lir.with_constant(value, Op::Xor).filter(|&(_, truth)| truth == 1 && op != Op::Xor);
+        let (a, b, inverts) = match (negated(a), negated(b)) {
+            (_, Some((b, _))) => (a, b, true),
+            (Some((a, _)), _) => (b, a, true),
+            _ => (a, b, false),
+        };
+        let opcode = match (op, inverts) {
+            (Op::And, false) => s_and_b64,
+            (Op::And, true) => s_andn2_b64,
+            (Op::Or, false) => s_or_b64,
+            (Op::Or, true) => s_orn2_b64,
+            _ => s_xor_b64,
+        };
+        let sources = [self.source(a), self.source(b)];
+        self.salu(opcode, sources)
+    }
+
+    pub(super) fn add_pairs(&mut self, file: File, subtracts: bool, a: [Source; 2], b: [Source; 2]) -> Source {
+        let halves = if file == File::Scalar {
+            let (first, second) = if subtracts { (s_sub_u32, s_subb_u32) } else { (s_add_u32, s_addc_u32) };
+            let high = self.scalar_operands(second, [a[1], b[1]]);
+            [self.salu(first, [a[0], b[0]]), self.emit(Inst::new(second, &[], &[]), &high, 1)]
+        } else {
+            let (first, second) = if subtracts { (v_sub_co_u32, v_subb_co_u32) } else { (v_add_co_u32, v_addc_co_u32) };
+            let (low, carry) = (self.valu(first, &[a[0], b[0]]), self.result(1));
+            [low, self.valu(second, &[a[1], b[1], carry])]
+        };
+        Source::Temp(self.collect(file, &halves))
+    }
+
+    fn scalar_comparison(&self, value: Value) -> Option<Opcode> {
+        let node = &self.lir[value];
+        let Op::Compare(predicate) = node.op else { return None };
+        match (self.lir[node.arguments[0]].width, predicate) {
+            _ if node.arguments.iter().any(|&argument| self.file_of(argument) == File::Vector) => None,
+            (Width::WORD, _) => Some(COMPARISONS[predicate as usize][0]),
+            (_, Predicate::Eq) => Some(s_cmp_eq_u64),
+            (_, Predicate::Ne) => Some(s_cmp_lg_u64),
+            _ => None,
+        }
+    }
+
+    /// Puts a uniform truth value in SCC, or else its opposite. Says which.
+    pub(super) fn set_scc(&mut self, value: Value) -> bool {
+        let (value, is_direct) = self.without_negation(value);
+        if let Some(opcode) = self.scalar_comparison(value) {
+            let sources = [0, 1].map(|index| self.source(self.lir[value].arguments[index]));
+            self.salu(opcode, sources);
+        } else {
+            let mask = self.source(value);
+            self.salu(s_and_b64, [mask, Source::EXEC]);
+        }
+        is_direct
+    }
+
+    /// The truth value that this one is the opposite of and false, or else itself and true.
+    pub(super) fn without_negation(&self, value: Value) -> (Value, bool) {
+        self.lir.with_constant(value, Op::Xor).map_or((value, true), |(other, truth)| (other, truth == 0))
+    }
+}

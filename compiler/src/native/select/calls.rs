@@ -1,0 +1,152 @@
+//! What has its operands in fixed registers: a function's start and return, calls, and inline assembly.
+
+use wavekit_isa::{Inst, Opcode, Register};
+
+use super::Selector;
+use crate::native::abi::{Input, Inputs, RETURN_ADDRESS, SCRATCH_RESOURCE};
+use crate::native::ir::Global;
+use crate::native::lir::{self, AsmPlace, Op, Value};
+use crate::native::mir::{Constraint, Def, File, Instruction, KernelSetup, Kind, Source, Use};
+
+/// Not preserved by calls, and not used to pass anything.
+const CALL_TARGET: Register = Register::sgpr(16);
+
+/// The hardware fills the enabled ones of these in this order, after the scratch resource.
+const USER_INPUTS: [Input; 4] = [Input::DispatchPointer, Input::QueuePointer, Input::Arguments, Input::DispatchId];
+/// These follow the pair for setting up flat scratch.
+const SYSTEM_INPUTS: [Input; 3] = [Input::GroupX, Input::GroupY, Input::GroupZ];
+
+impl KernelSetup {
+    fn registers(&self, inputs: &[Input], before: Option<Input>) -> u16 {
+        let enabled =
+            inputs.iter().take_while(|&&input| Some(input) != before).filter(|input| self.inputs.contains(input));
+        enabled.map(|input| u16::from(input.words())).sum()
+    }
+
+    /// Where `input` arrives, or the first register after all of them.
+    fn register_of(&self, input: Option<Input>) -> Register {
+        let user = SCRATCH_RESOURCE.registers().end + self.registers(&USER_INPUTS, input);
+        match input {
+            Some(Input::WorkItemX) => Register::vgpr(0),
+            Some(Input::WorkItemY) => Register::vgpr(1),
+            Some(Input::WorkItemZ) => Register::vgpr(2),
+            Some(input) if USER_INPUTS.contains(&input) => Register::sgpr(user),
+            _ => Register::sgpr(
+                user + 2 * u16::from(self.flat_scratch_init.is_some()) + self.registers(&SYSTEM_INPUTS, input),
+            ),
+        }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn kernel_setup(&self, needs_flat_scratch: bool) -> KernelSetup {
+        let parameters = self.lir[lir::Function::ENTRY].parameters.iter();
+        let inputs =
+            parameters.filter_map(|&value| if let Op::Input(input) = self.lir[value].op { Some(input) } else { None });
+        let mut setup = KernelSetup { inputs: inputs.collect(), ..KernelSetup::default() };
+        let after_user_inputs = SCRATCH_RESOURCE.registers().end + setup.registers(&USER_INPUTS, None);
+        setup.flat_scratch_init = needs_flat_scratch.then_some(Register::sgpr(after_user_inputs));
+        setup.scratch_offset = setup.register_of(None).0;
+        setup
+    }
+
+    fn define_in(&mut self, instruction: &mut Instruction, register: Register, words: u8) -> Source {
+        let result = self.new_temp(File::of(register), words);
+        instruction.defs.push(Def::new(result.temp, Constraint::Fixed(register)));
+        Source::Temp(result)
+    }
+
+    fn pass_in(&mut self, instruction: &mut Instruction, register: Register, source: Source) {
+        if !matches!(source, Source::Undefined { .. }) {
+            instruction.uses.push(Use::new(self.in_file(source, File::of(register)), 0, Constraint::Fixed(register)));
+        }
+    }
+
+    fn pass_words(&mut self, instruction: &mut Instruction, words: &[Value]) {
+        for (index, &word) in words.iter().enumerate() {
+            let source = self.source(word);
+            self.pass_in(instruction, Register::vgpr(index as u16), source);
+        }
+    }
+
+    pub(super) fn start(&mut self) {
+        let mut start = Instruction::new(Kind::Start);
+        for &value in &self.lir[lir::Function::ENTRY].parameters {
+            let register = match (self.lir[value].op, &self.out.kernel) {
+                (Op::Input(input), Some(setup)) => setup.register_of(Some(input)),
+                (Op::Input(input), None) => input.register_in_call(),
+                (Op::Argument(index), _) => Register::vgpr(index.into()),
+                (op, _) => unreachable!("{op:?} is not passed to a function"),
+            };
+            self.sources[value] = self.define_in(&mut start, register, self.words_of(value));
+        }
+        if self.out.kernel.is_none() {
+            self.return_address = self.define_in(&mut start, RETURN_ADDRESS, 2);
+        }
+        self.push(start);
+    }
+
+    pub(super) fn finish(&mut self, results: &[Value]) {
+        if self.out.kernel.is_some() {
+            self.emit(Inst::new(Opcode::s_endpgm, &[], &[]), &[], 0);
+            self.last().has_effect = true;
+            return;
+        }
+        let mut instruction = Instruction::new(Kind::Return);
+        self.pass_in(&mut instruction, RETURN_ADDRESS, self.return_address);
+        self.pass_words(&mut instruction, results);
+        self.push(instruction);
+    }
+
+    pub(super) fn call(&mut self, value: Value, target: Option<Global>, inputs: Inputs) -> Source {
+        let (passed_on, mut words) = self.lir[value].arguments.split_at(inputs.iter().count());
+        let address = match target {
+            Some(global) => self.address(global),
+            None => self.source(*words.split_off_last().expect("an indirect call has its target last")),
+        };
+        let callee = target.map(|global| &self.program.module.globals[global]);
+        let is_foreign = !callee.is_some_and(|callee| callee.is_defined() && callee.is_local());
+        let (mut call, address) = (Instruction::new(Kind::Call { is_foreign }), self.scalar(address));
+        self.pass_in(&mut call, CALL_TARGET, address);
+        for (input, &value) in inputs.iter().zip(passed_on) {
+            let source = self.source(value);
+            self.pass_in(&mut call, input.register_in_call(), source);
+        }
+        self.pass_words(&mut call, words);
+        for index in 0..self.result_counts[value] {
+            let result = self.define_in(&mut call, Register::vgpr(index.into()), 1);
+            self.further_results.insert((value, index), result);
+        }
+        self.push(call);
+        Source::OFF
+    }
+
+    pub(super) fn assembly(&mut self, value: Value, index: u32) -> Source {
+        let (assembly, mut instruction) = (&self.lir.assembly[index as usize], Instruction::new(Kind::Asm(index)));
+        let output_file =
+            |output: u8| if assembly.outputs[usize::from(output)].is_vector() { File::Vector } else { File::Scalar };
+        for (field, (&place, &argument)) in assembly.inputs.iter().zip(&self.lir[value].arguments).enumerate() {
+            let (file, constraint) = match place {
+                AsmPlace::Immediate(_) => continue,
+                AsmPlace::Scalar => (File::Scalar, Constraint::Any),
+                AsmPlace::Vector => (File::Vector, Constraint::Any),
+                AsmPlace::Fixed(register) => (File::of(register), Constraint::Fixed(register)),
+                AsmPlace::Tied(result) => (output_file(result), Constraint::InResult { result, word: 0 }),
+            };
+            let source = self.source(argument);
+            instruction.uses.push(Use::new(self.in_file(source, file), field, constraint));
+        }
+        for (position, output) in (0..).zip(&assembly.outputs) {
+            let constraint = match output.place {
+                AsmPlace::Fixed(register) => Constraint::Fixed(register),
+                _ if output.is_early => Constraint::Early,
+                _ => Constraint::Any,
+            };
+            let result = self.new_temp(output_file(position), output.words);
+            instruction.defs.push(Def::new(result.temp, constraint));
+            self.further_results.insert((value, position), Source::Temp(result));
+        }
+        self.push(instruction);
+        Source::OFF
+    }
+}

@@ -1,0 +1,95 @@
+//! Operations that cross lanes, index registers, or are a single instruction with an effect.
+
+use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::{Dpp, DppControl, Form, Inst, Operand};
+
+use super::Selector;
+use crate::native::lir::{Op, Value};
+use crate::native::mir::{Constraint, Def, File, Instruction, Kind, Source, Use};
+
+impl Selector<'_> {
+    pub(super) fn cross_lane(&mut self, op: Op, arguments: &[Value]) -> Source {
+        let first = self.source(arguments[0]);
+        let plain = |opcode| Inst::new(opcode, &[], &[]);
+        match op {
+            Op::Ballot => self.salu(s_and_b64, [first, Source::EXEC]),
+            Op::ReadFirstLane | Op::ReadLane if !self.is_in(first, File::Vector) => first,
+            Op::ReadFirstLane => self.scalar(first),
+            Op::ReadLane => {
+                let lane = self.lane_number(arguments[1]);
+                self.emit(plain(v_readlane_b32), &[first, lane], 1)
+            }
+            Op::WriteLane => {
+                let (word, mut lane, old) =
+                    (self.scalar(first), self.lane_number(arguments[1]), self.vector_value(arguments[2]));
+                // Two scalar registers would not fit the constant bus, but M0 does not count.
+                if lane.slice().is_some() {
+                    self.set_special(Operand::M0, s_mov_b32, [lane]);
+                    lane = Source::Fixed(Operand::M0);
+                }
+                self.emit(plain(v_writelane_b32), &[word, lane], 1);
+                self.start_result_as(old)
+            }
+            Op::Permute(opcode, offset) => {
+                let sources: smallvec::SmallVec<[Source; 2]> =
+                    arguments.iter().map(|&value| self.vector_value(value)).collect();
+                self.emit(Inst { offset: offset.into(), ..plain(opcode) }, &sources, 1)
+            }
+            Op::Dpp { control, row_mask, bank_mask, bound_ctrl } => {
+                let control = DppControl::from_code(control.into()).expect("the control was checked");
+                let (old, source) = (self.vector(first), self.vector_value(arguments[1]));
+                self.emit(
+                    Inst { form: Form::Dpp(Dpp { control, row_mask, bank_mask, bound_ctrl }), ..plain(v_mov_b32) },
+                    &[source],
+                    1,
+                );
+                self.start_result_as(old)
+            }
+            _ => unreachable!("{op:?} crosses no lanes"),
+        }
+    }
+
+    fn lane_number(&mut self, value: Value) -> Source {
+        match self.source(value) {
+            Source::Constant { bits, .. } => Source::word(bits as u32 % crate::native::abi::WAVE_SIZE),
+            source => self.scalar(source),
+        }
+    }
+
+    /// For a last instruction that writes only some lanes of its result.
+    fn start_result_as(&mut self, old: Source) -> Source {
+        let tied =
+            old.slice().map(|old| Use::new(old, usize::from(u8::MAX), Constraint::InResult { result: 0, word: 0 }));
+        self.last().uses.extend(tied);
+        self.result(0)
+    }
+
+    pub(super) fn indexed(&mut self, op: Op, arguments: &[Value]) -> Source {
+        let (words, index) = (self.vector_value(arguments[0]), self.source(arguments[1]));
+        let (words, index) = (self.in_file(words, File::Vector), self.in_file(index, File::Scalar));
+        let reads = op == Op::ReadIndexed;
+        let mut instruction = Instruction::new(if reads { Kind::ReadIndexed } else { Kind::WriteIndexed });
+        let constraint = if reads { Constraint::Any } else { Constraint::InResult { result: 0, word: 0 } };
+        instruction.uses.extend([Use::new(words, 0, constraint), Use::new(index, 1, Constraint::Any)]);
+        if !reads {
+            let word = self.source(arguments[2]);
+            instruction.uses.push(Use::new(self.in_file(word, File::Vector), 2, Constraint::Any));
+        }
+        let result = self.new_temp(File::Vector, if reads { 1 } else { words.words });
+        instruction.defs.push(Def::new(result.temp, Constraint::Any));
+        self.push(instruction);
+        Source::Temp(result)
+    }
+
+    pub(super) fn effect(&mut self, opcode: Opcode, immediate: u16, arguments: &[Value]) -> Source {
+        let (info, mut source) = (opcode.info(), arguments.first().map(|&value| self.source(value)));
+        match info.sources().first() {
+            None => source.take().into_iter().for_each(|word| self.set_special(Operand::M0, s_mov_b32, [word])),
+            Some(ty) if !ty.is_literal() => source = source.map(|word| self.scalar(word)),
+            Some(_) => {}
+        }
+        let result = self.emit(Inst::with_simm16(opcode, immediate), source.as_slice(), info.results().len());
+        self.last().has_effect = true;
+        result
+    }
+}

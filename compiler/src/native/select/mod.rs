@@ -1,0 +1,187 @@
+//! Chooses instructions: scalar ones for values whose level is scalar, and vector ones for the rest.
+//!
+//! A truth value is a mask with a bit for each lane, and nothing is known about the bits of inactive lanes. SCC and
+//! M0 are never allocated: each is set right before the instruction that reads it.
+
+mod arithmetic;
+mod calls;
+mod control;
+mod lanes;
+mod memory;
+mod operands;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use crate::native::abi::{STACK_POINTER, WAVE_SIZE};
+use crate::native::limits;
+use crate::native::lir::{self, FrameObject, Level, Loops, Op, Uniformity, Value, Width};
+use crate::native::mir::{self, File, Instruction, Source, TempData};
+use crate::native::program::Program;
+
+pub(crate) fn select(
+    program: &Program,
+    is_kernel: bool,
+    function: lir::Function,
+    loops: &Loops,
+    uniformity: &Uniformity,
+) -> mir::Function {
+    let mut selector = Selector {
+        program,
+        lir: &function,
+        loops,
+        uniformity,
+        out: mir::Function { outgoing_bytes: function.outgoing_bytes, ..mir::Function::default() },
+        block: mir::Function::ENTRY,
+        sources: SecondaryMap::with_default(Source::OFF),
+        is_used: SecondaryMap::with_capacity(function.nodes.len()),
+        result_counts: SecondaryMap::new(),
+        further_results: FxHashMap::default(),
+        copies: FxHashMap::default(),
+        frame_offsets: SecondaryMap::new(),
+        return_address: Source::OFF,
+        control: control::State::default(),
+    };
+    selector.survey(is_kernel);
+    for (block, data) in &function.blocks {
+        selector.enter(block);
+        if block == lir::Function::ENTRY {
+            selector.start();
+        }
+        for &value in &data.body {
+            selector.sources[value] = selector.node(value);
+        }
+        selector.leave(block);
+    }
+    selector.connect_lanes();
+    let mut out = selector.out;
+    out.assembly = function.assembly;
+    out
+}
+
+struct Selector<'a> {
+    program: &'a Program<'a>,
+    lir: &'a lir::Function,
+    loops: &'a Loops,
+    uniformity: &'a Uniformity,
+    out: mir::Function,
+    block: mir::Block,
+    sources: SecondaryMap<Value, Source>,
+    is_used: SecondaryMap<Value, bool>,
+    /// For nodes with `Result`s: one more than the highest that is used, and where each is.
+    result_counts: SecondaryMap<Value, u8>,
+    further_results: FxHashMap<(Value, u8), Source>,
+    /// Copies in another register file made in this block, each with the instruction count at the time.
+    copies: FxHashMap<(Source, File), (Source, usize)>,
+    frame_offsets: SecondaryMap<FrameObject, u32>,
+    return_address: Source,
+    control: control::State,
+}
+
+impl Selector<'_> {
+    /// Finds what is used and what is called, and lays out the frame's objects in the order of their creation.
+    fn survey(&mut self, is_kernel: bool) {
+        let (lir, mut is_referenced) = (self.lir, SecondaryMap::<FrameObject, bool>::new());
+        let mut has_flat_access = false;
+        for block in lir.blocks.values() {
+            for node in block.body.iter().map(|&value| &lir[value]) {
+                match node.op {
+                    Op::Call { target, .. } => self.out.callees.push(target),
+                    Op::Result(index) => {
+                        self.result_counts[node.arguments[0]] = self.result_counts[node.arguments[0]].max(index + 1)
+                    }
+                    Op::Aperture(lir::Segment::Private) => has_flat_access = true,
+                    _ => {}
+                }
+            }
+            for &argument in block.body.iter().flat_map(|&value| &lir[value].arguments).chain(block.exit.arguments()) {
+                self.is_used[argument] = true;
+                if let Op::Frame(object) = lir[argument].op {
+                    is_referenced[object] = true;
+                }
+            }
+        }
+        let mut end = lir.incoming_bytes;
+        for (object, data) in lir.frame.iter().filter(|&(object, _)| is_referenced[object]) {
+            self.frame_offsets[object] = data.incoming_offset.unwrap_or_else(|| {
+                // Past the limit only the refusal matters, which comes once the spill slots are known too.
+                let offset = end.min(2 * limits::FRAME_BYTES as u32).next_multiple_of(data.align);
+                end = offset + data.size;
+                offset
+            });
+        }
+        self.out.frame_bytes = end.next_multiple_of(4);
+        if is_kernel {
+            self.out.kernel = Some(self.kernel_setup(has_flat_access || !self.out.callees.is_empty()));
+        }
+    }
+
+    fn node(&mut self, value: Value) -> Source {
+        let node = &self.lir[value];
+        let arguments = &node.arguments[..];
+        match node.op {
+            Op::Collect if arguments.len() == 1 => self.source(arguments[0]),
+            Op::Collect => self.collect_values(self.file_of(value), arguments),
+            Op::Extract(index) => self.source(arguments[0]).part(index, node.width.0),
+            Op::Result(index) => self.further_results[&(arguments[0], index)],
+            Op::Escape(_) if !self.uniformity.is_divergent(value) => self.source(arguments[0]),
+            // Each round overwrites a whole mask, so a truth value leaves its loop as a word.
+            Op::Escape(_) if node.width == Width::BOOL => {
+                let mask = self.source(arguments[0]);
+                self.valu(wavekit_isa::Opcode::v_cndmask_b32, &[Source::word(0), Source::word(1), mask])
+            }
+            Op::Escape(_) => self.vector_value(arguments[0]),
+            Op::Address(global) => self.address(global),
+            Op::Aperture(segment) => self.aperture(segment),
+            Op::Load(memory) | Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
+                self.access(value, memory)
+            }
+            Op::Call { target, inputs } => self.call(value, target, inputs),
+            Op::Asm(index) => self.assembly(value, index),
+            Op::Effect(opcode, immediate) => self.effect(opcode, immediate, arguments),
+            Op::ReadIndexed | Op::WriteIndexed => self.indexed(node.op, arguments),
+            Op::ReadFirstLane | Op::ReadLane | Op::WriteLane | Op::Ballot | Op::Permute(..) | Op::Dpp { .. } => {
+                self.cross_lane(node.op, arguments)
+            }
+            _ => self.arithmetic(value),
+        }
+    }
+
+    fn file_of(&self, value: Value) -> File {
+        let is_scalar = self.uniformity.levels[value] == Level::Scalar || self.lir[value].width == Width::BOOL;
+        if is_scalar { File::Scalar } else { File::Vector }
+    }
+
+    fn words_of(&self, value: Value) -> u8 {
+        if self.lir[value].width == Width::BOOL { (WAVE_SIZE / 32) as u8 } else { self.lir[value].width.0 }
+    }
+
+    /// Where a value is. This may emit instructions, so it must not come between a write of SCC and its reader.
+    fn source(&mut self, value: Value) -> Source {
+        let (node, words) = (&self.lir[value], self.words_of(value));
+        match node.op {
+            Op::Constant(truth) if node.width == Width::BOOL => Source::pair(truth.wrapping_neg()),
+            Op::Constant(bits) => Source::Constant { bits, words },
+            Op::Undefined => Source::Undefined { words },
+            Op::Frame(object) => self.frame_address(self.out.frame_base(), self.frame_offsets[object]),
+            Op::StackTop => self.frame_address(STACK_POINTER, 0),
+            Op::Escape(_) if node.width == Width::BOOL && self.uniformity.is_divergent(value) => {
+                self.valu(wavekit_isa::Opcode::v_cmp_ne_u32, &[Source::word(0), self.sources[value]])
+            }
+            _ => self.sources[value],
+        }
+    }
+
+    fn new_temp(&mut self, file: File, words: u8) -> mir::Slice {
+        let temp = self.out.temps.push(TempData { file, words });
+        self.out.whole(temp)
+    }
+
+    fn push(&mut self, instruction: Instruction) {
+        self.out.blocks[self.block].instructions.push(instruction);
+    }
+
+    fn last(&mut self) -> &mut Instruction {
+        self.out.blocks[self.block].instructions.last_mut().expect("an instruction was just emitted")
+    }
+}

@@ -1,0 +1,297 @@
+//! Emits instructions, moving their operands to where the encoding can take them.
+
+use smallvec::SmallVec;
+use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::{Flags, Format, Inline, Inst, Operand, Register, Type};
+
+use super::Selector;
+use crate::native::abi::WAVE_SIZE;
+use crate::native::lir::{Op, Value, Width};
+use crate::native::mir::{Constraint, Def, File, Instruction, Kind, Slice, Source, Use};
+
+/// A copy older than this many instructions is made again, which costs less than keeping its register.
+const COPY_LIFETIME: usize = 48;
+
+/// The operation that gives the same result with its first two sources exchanged.
+fn commuted(opcode: Opcode) -> Option<Opcode> {
+    const MIRRORED: [(Opcode, Opcode); 4] = [
+        (v_sub_f32, v_subrev_f32),
+        (v_sub_u32, v_subrev_u32),
+        (v_sub_co_u32, v_subrev_co_u32),
+        (v_subb_co_u32, v_subbrev_co_u32),
+    ];
+    match opcode {
+        v_add_f32 | v_mul_f32 | v_min_f32 | v_max_f32 | v_add_f16 | v_mul_f16 | v_min_f16 | v_max_f16 | v_add_u32
+        | v_add_co_u32 | v_addc_co_u32 | v_and_b32 | v_or_b32 | v_xor_b32 | v_min_i32 | v_max_i32 | v_min_u32
+        | v_max_u32 | v_mul_u32_u24 | v_mul_hi_u32_u24 | v_mul_i32_i24 | v_mul_hi_i32_i24 => Some(opcode),
+        _ if let Some(condition) = opcode.info().condition => {
+            // The table lists each type's comparisons by their condition's bits: less, equal, greater.
+            let bits = isize::from(condition.bits());
+            let distance = (bits & 1) * 3 - (bits >> 2 & 1) * 3;
+            Opcode::ALL.get((opcode as usize).wrapping_add_signed(distance)).copied()
+        }
+        _ => MIRRORED.iter().find(|pair| pair.0 == opcode).map(|pair| pair.1),
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn is_in(&self, source: Source, file: File) -> bool {
+        source.slice().is_some_and(|slice| self.out.temps[slice.temp].file == file)
+    }
+
+    /// Emits `inst` on operands that suit it, with a new temporary for each result. Returns the first.
+    pub(super) fn emit(&mut self, mut inst: Inst, sources: &[Source], result_count: usize) -> Source {
+        let (info, mut instruction) = (inst.opcode.info(), Instruction::new(Kind::Start));
+        for (field, &source) in sources.iter().enumerate() {
+            match source {
+                Source::Temp(slice) => instruction.uses.push(Use::new(slice, field, Constraint::Any)),
+                Source::Fixed(operand) => inst.src[field] = operand,
+                Source::Constant { bits, .. } => {
+                    inst.src[field] =
+                        Operand::constant(bits, info.sources()[field]).expect("the constant was legalised");
+                }
+                Source::Undefined { .. } => inst.src[field] = Operand::b32(0),
+            }
+        }
+        for &ty in &info.results()[..result_count] {
+            let is_scalar =
+                info.format.is_scalar_alu() || info.format == Format::Smem || matches!(ty, Type::Mask | Type::Scalar32);
+            let result = self.new_temp(if is_scalar { File::Scalar } else { File::Vector }, ty.dwords(WAVE_SIZE));
+            instruction.defs.push(Def::new(result.temp, Constraint::Any));
+        }
+        (instruction.kind, instruction.has_effect) = (Kind::Machine(inst), false);
+        self.push(instruction);
+        if result_count > 0 { self.result(0) } else { Source::OFF }
+    }
+
+    /// A result of the last instruction.
+    pub(super) fn result(&mut self, index: usize) -> Source {
+        let temp = self.last().defs[index].temp;
+        Source::Temp(self.out.whole(temp))
+    }
+
+    /// Joins parts into a new tuple. Parts of a scalar one must not be in vector registers.
+    pub(super) fn collect(&mut self, file: File, parts: &[Source]) -> Slice {
+        let (mut constants, mut uses, mut word) = (SmallVec::new(), SmallVec::new(), 0);
+        for &part in parts {
+            match part {
+                Source::Temp(slice) => {
+                    let constraint =
+                        if self.is_in(part, file) { Constraint::InResult { result: 0, word } } else { Constraint::Any };
+                    uses.push(Use::new(slice, word.into(), constraint));
+                }
+                Source::Constant { bits, words } => {
+                    constants.extend((0..words).map(|index| (word + index, (bits >> (32 * index)) as u32)))
+                }
+                Source::Undefined { .. } => {}
+                Source::Fixed(_) => unreachable!("special registers are copied by instructions"),
+            }
+            word += part.words();
+        }
+        let result = self.new_temp(file, word);
+        let defs = [Def::new(result.temp, Constraint::Any)].into();
+        self.push(Instruction { defs, uses, ..Instruction::new(Kind::Collect(constants)) });
+        result
+    }
+
+    pub(super) fn collect_values(&mut self, file: File, parts: &[Value]) -> Source {
+        let parts: SmallVec<[Source; 4]> = parts.iter().map(|&part| self.source(part)).collect();
+        Source::Temp(self.collect(file, &parts))
+    }
+
+    /// `source` in registers of `file` that an instruction can name. For a scalar, it must be uniform.
+    pub(super) fn in_file(&mut self, source: Source, file: File) -> Slice {
+        let is_aligned = |slice: &Slice| slice.offset.is_multiple_of(file.alignment(slice.words));
+        if let Some(slice) = source.slice().filter(|slice| self.is_in(source, file) && is_aligned(slice)) {
+            return slice;
+        }
+        let now = self.out.blocks[self.block].instructions.len();
+        if let Some(&(Source::Temp(copy), _)) =
+            self.copies.get(&(source, file)).filter(|(_, then)| now - then < COPY_LIFETIME)
+        {
+            return copy;
+        }
+        let copy = if file == File::Scalar && self.is_in(source, File::Vector) {
+            let read = |word| self.emit(Inst::new(v_readfirstlane_b32, &[], &[]), &[source.part(word, 1)], 1);
+            let words: SmallVec<[Source; 2]> = (0..source.words()).map(read).collect();
+            if let [Source::Temp(only)] = words[..] { only } else { self.collect(file, &words) }
+        } else {
+            self.collect(file, &[source])
+        };
+        self.copies.insert((source, file), (Source::Temp(copy), now));
+        copy
+    }
+
+    pub(super) fn vector(&mut self, source: Source) -> Source {
+        Source::Temp(self.in_file(source, File::Vector))
+    }
+
+    pub(super) fn scalar(&mut self, source: Source) -> Source {
+        Source::Temp(self.in_file(source, File::Scalar))
+    }
+
+    /// A value in vector registers. A scalar tuple is not put together first.
+    pub(super) fn vector_value(&mut self, value: Value) -> Source {
+        let (node, source) = (&self.lir[value], self.source(value));
+        if node.op == Op::Collect && !self.is_in(source, File::Vector) {
+            return self.collect_values(File::Vector, &node.arguments);
+        }
+        self.vector(source)
+    }
+
+    /// The low and high word of a pair, which need not be put together for this.
+    pub(super) fn halves(&mut self, value: Value) -> [Source; 2] {
+        match self.lir[value].arguments[..] {
+            [low, high] if self.lir[value].op == Op::Collect => [self.source(low), self.source(high)],
+            _ => {
+                let pair = self.source(value);
+                [pair.part(0, 1), pair.part(1, 1)]
+            }
+        }
+    }
+
+    /// Makes the sources of a scalar instruction legal: it has room for one literal.
+    pub(super) fn scalar_operands<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> [Source; N] {
+        let mut has_literal = false;
+        std::array::from_fn(|index| match sources[index] {
+            source @ Source::Constant { bits, .. } => match Operand::constant(bits, opcode.info().sources()[index]) {
+                Some(Operand::Inline(_)) => source,
+                Some(_) if !std::mem::replace(&mut has_literal, true) => source,
+                _ => self.scalar(source),
+            },
+            source @ Source::Temp(_) => self.scalar(source),
+            source => source,
+        })
+    }
+
+    pub(super) fn salu<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> Source {
+        let sources = self.scalar_operands(opcode, sources);
+        self.emit(Inst::new(opcode, &[], &[]), &sources, opcode.info().results().len())
+    }
+
+    /// A scalar instruction whose result is EXEC or M0.
+    pub(super) fn set_special<const N: usize>(&mut self, register: Operand, opcode: Opcode, sources: [Source; N]) {
+        let sources = self.scalar_operands(opcode, sources);
+        self.emit(Inst::new(opcode, &[register], &[]), &sources, 0);
+        self.last().has_effect = true;
+    }
+
+    pub(super) fn valu(&mut self, opcode: Opcode, sources: &[Source]) -> Source {
+        self.valu_with_modifiers(Inst::new(opcode, &[], &[]), sources)
+    }
+
+    /// Emits a vector instruction. It can read one scalar register or literal, and a literal only in its short form.
+    /// A source beyond those of its row goes in VCC.
+    fn valu_with_modifiers(&mut self, mut inst: Inst, sources: &[Source]) -> Source {
+        let mut sources = SmallVec::<[Source; 4]>::from_slice(sources);
+        let in_vcc = inst
+            .opcode
+            .info()
+            .has(Flags::READS_VCC)
+            .then(|| sources.pop())
+            .flatten()
+            .map(|mask| self.in_file(mask, File::Scalar));
+        if matches!(inst.opcode.info().format, Format::Vop2 | Format::Vopc)
+            && !self.is_in(sources[1], File::Vector)
+            && (self.is_in(sources[0], File::Vector) || matches!(sources[1], Source::Constant { .. }))
+            && let Some(opcode) = commuted(inst.opcode)
+        {
+            let swap_bits = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
+            (inst.opcode, inst.neg, inst.abs) = (opcode, swap_bits(inst.neg), swap_bits(inst.abs));
+            sources.swap(0, 1);
+        }
+        let info = inst.opcode.info();
+        // Masks come last and cannot be moved, so they get the bus first.
+        let mut on_bus = in_vcc.map(Source::Temp);
+        let is_short =
+            matches!(info.format, Format::Vop1 | Format::Vop2) && inst.neg | inst.abs == 0 && info.results().len() == 1;
+        for (index, &ty) in info.sources().iter().enumerate().rev() {
+            let source = sources[index];
+            sources[index] = match source {
+                _ if ty == Type::Mask => *on_bus.insert(self.scalar(source)),
+                _ if self.is_in(source, File::Vector) => source,
+                Source::Undefined { .. } => source,
+                Source::Constant { bits, .. } if Inline::from_bits(bits, ty).is_some() => source,
+                _ if on_bus.is_some_and(|taken| taken != source) => self.vector(source),
+                Source::Constant { bits, .. }
+                    if is_short
+                        && index == 0
+                        && sources[1..].iter().all(|&other| self.is_in(other, File::Vector))
+                        && Operand::constant(bits, ty).is_some() =>
+                {
+                    source
+                }
+                _ => {
+                    on_bus = Some(source);
+                    self.scalar(source)
+                }
+            };
+        }
+        let result = self.emit(inst, &sources, info.results().len());
+        self.last()
+            .uses
+            .extend(in_vcc.map(|mask| Use::new(mask, usize::from(u8::MAX), Constraint::Fixed(Register::VCC))));
+        result
+    }
+
+    /// A vector instruction on values, with their negations and absolute values folded in.
+    pub(super) fn valu_on_values(&mut self, opcode: Opcode, arguments: &[Value]) -> Source {
+        let (info, mut inst) = (opcode.info(), Inst::new(opcode, &[], &[]));
+        let mut sources = SmallVec::<[Source; 4]>::new();
+        for (index, mut value) in arguments.iter().copied().enumerate() {
+            // `v_div_scale` tells its sources apart by their registers, and has no room for `abs`.
+            if let Some(&ty) = info.sources().get(index).filter(|ty| ty.is_float() && info.results().len() == 1) {
+                if let Some(inner) = self.without_sign_operation(value, ty, Op::Xor) {
+                    (value, inst.neg) = (inner, inst.neg | 1 << index);
+                }
+                if let Some(inner) = self.without_sign_operation(value, ty, Op::And) {
+                    (value, inst.abs) = (inner, inst.abs | 1 << index);
+                }
+            }
+            sources.push(self.source(value));
+        }
+        if info.results().len() == 2 && sources[1] != sources[2] {
+            let other = if sources[0] == sources[1] { 2 } else { 1 };
+            sources[other] = self.vector(sources[other]);
+        }
+        self.valu_with_modifiers(inst, &sources)
+    }
+
+    /// The float of which `value` flips the sign with `Xor`, or clears it with `And`.
+    fn without_sign_operation(&self, value: Value, ty: Type, op: Op) -> Option<Value> {
+        let lir = self.lir;
+        let sign = if ty == Type::F16 { 1 << 15 } else { 1 << 31 };
+        let changed =
+            |word| lir.with_constant(word, op).filter(|&(_, mask)| mask == if op == Op::Xor { sign } else { sign - 1 });
+        if ty != Type::F64 {
+            return Some(changed(value)?.0);
+        }
+        let (Op::Collect, &[low, high]) = (lir[value].op, &lir[value].arguments[..]) else { return None };
+        let (low, high) = (&lir[low], &lir[changed(high)?.0]);
+        let is_one_pair = low.op == Op::Extract(0) && high.op == Op::Extract(1) && low.arguments == high.arguments;
+        is_one_pair.then(|| low.arguments[0]).filter(|&pair| lir[pair].width == Width::PAIR)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wavekit_isa::Condition;
+
+    use super::*;
+
+    #[test]
+    fn commuted_comparisons_mirror_their_condition() {
+        for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.info().format == Format::Vopc) {
+            let Some(condition) = opcode.info().condition else { continue };
+            let mut mirrored = condition;
+            mirrored.set(Condition::LESS, condition.contains(Condition::GREATER));
+            mirrored.set(Condition::GREATER, condition.contains(Condition::LESS));
+            let (own, other) = (opcode.info(), commuted(opcode).unwrap().info());
+            assert_eq!(
+                (other.condition, other.sources(), other.flags),
+                (Some(mirrored), own.sources(), own.flags),
+                "{opcode}"
+            );
+        }
+    }
+}

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! # #[cfg(feature = "compiler")]
-//! # fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! use wavekit::{Arg, Device, Grid, Input, Language, Options, Source};
 //!
 //! let ir = "
@@ -24,6 +24,8 @@
 //! assert_eq!(out.read::<u32>()?, [0, 3, 6, 9]);
 //! # Ok(())
 //! # }
+//! # #[cfg(not(feature = "compiler"))]
+//! # fn main() {}
 //! ```
 //!
 //! # Features

@@ -22,12 +22,14 @@ fn bad_sources() {
     shell.files.write("empty.ll", "");
     shell.files.write("wide.ll", b"\xff\xfe;\0");
     shell.files.write("k.txt", "kernel void k() {}");
+    shell.files.write("bad.ll", "define void @f() {\r\n  ret i32 %x oops\r\n}");
     shell.files.write("bad.s", "s_nop 0\n  s_mov_b32 s0, v0\n");
     for (file, parts) in [
         ("absent.ll", &["absent.ll: No such file"][..]),
         ("empty.ll", &["empty.ll: the file is empty"]),
         ("wide.ll", &["wide.ll", "UTF-16"]),
         ("k.txt", &["k.txt", "sources end in .ll"]),
+        ("bad.ll", &["bad.ll:2:", " 2 |   ret i32 %x oops\n"]),
         ("bad.s", &["bad.s:2:17: ", " 2 |   s_mov_b32 s0, v0\n"]),
     ] {
         shell.fails(&format!("compile {file} --arch gfx900"), parts);

@@ -11,13 +11,15 @@ pub fn add(suite: &mut Suite) {
         (CLANG, "-O0 -g --code-object-version 5"),
         (CLANG_22, "-O3 --code-object-version 6"),
         (CLANG_22, "-O0 --code-object-version 4"),
+        (CLANG, "--backend native --code-object-version 4"),
+        (CLANG_22, "--backend native"),
     ] {
         let libs = if flags.ends_with("version 6") { DEVICE_LIBS_V6 } else { DEVICE_LIBS };
         suite.test(format!("opencl ids, {} {flags}", clang.name), &[clang, libs], move || opencl_ids(clang, flags));
     }
-    for clang in [CLANG, CLANG_22] {
-        suite.test(format!("hip reduction, {}", clang.name), &[clang, DEVICE_LIBS, HIP_HEADERS], move || {
-            hip_reduction(clang)
+    for (clang, backend) in [(CLANG, "llvm"), (CLANG_22, "llvm"), (CLANG, "native")] {
+        suite.test(format!("hip reduction, {} {backend}", clang.name), &[clang, DEVICE_LIBS, HIP_HEADERS], move || {
+            hip_reduction(clang, backend)
         });
     }
     tests!(suite, [CLANG, DEVICE_LIBS]: flags_reach_clang, clang_has_its_say, unprovided_services_are_named);
@@ -66,7 +68,7 @@ fn opencl_ids(clang: Judge, flags: &str) {
     assert_eq!(shell.ok(&format!("run ids.cl {flags} {launch} --check all")), printed(expected));
 }
 
-fn hip_reduction(clang: Judge) {
+fn hip_reduction(clang: Judge, backend: &str) {
     let shell = shell_using(clang);
     shell.files.write(
         "sum.hip",
@@ -83,7 +85,10 @@ fn hip_reduction(clang: Judge) {
         template __global__ void sum<int>(int *, int);",
     );
     let launch = "--global 512 --local 128 --shared 8 --arg buf:i32:1 --arg i32=3 --print 0 --check all";
-    assert_eq!(shell.ok(&format!("run sum.hip {launch}")), printed([3 * (0..512).sum::<i32>() + 4 * 1000]));
+    assert_eq!(
+        shell.ok(&format!("run sum.hip --backend {backend} {launch}")),
+        printed([3 * (0..512).sum::<i32>() + 4 * 1000])
+    );
 }
 
 fn flags_reach_clang() {

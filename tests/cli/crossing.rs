@@ -45,7 +45,7 @@ fn compilers_and_linkers_mix() {
     let shell = Shell::new();
     for (name, source) in [("caller", CALLER), ("callee", CALLEE)] {
         shell.files.write(&format!("{name}.ll"), source);
-        shell.ok(&format!("compile {name}.ll --arch gfx900 --backend llvm -o {name}-ours.o"));
+        shell.ok(&format!("compile {name}.ll --arch gfx900 --backend native -o {name}-ours.o"));
         for llc in [LLC, LLC_22] {
             let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --amdhsa-code-object-version=5 -filetype=obj";
             shell.judge(llc, &format!("{flags} {name}.ll -o {name}-{}.o", llc.name));

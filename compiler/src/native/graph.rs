@@ -105,6 +105,12 @@ impl<N: EntityRef> Dominators<N> {
         self.reverse_postorder[self.parent[self.rank[node] as usize] as usize]
     }
 
+    /// How many nodes this one dominates, itself included.
+    pub fn subtree_size(&self, node: N) -> u32 {
+        let (start, end) = self.subtree[self.rank[node] as usize];
+        end - start
+    }
+
     /// Whether every path to the reachable `node` passes `dominator`.
     pub fn dominates(&self, dominator: N, node: N) -> bool {
         let place = self.subtree[self.rank[node] as usize].0;

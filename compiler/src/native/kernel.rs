@@ -203,13 +203,16 @@ fn hidden_arguments(program: &Program, global: Global, kernel: &Function) -> (Ve
     }
     let sizes =
         [HiddenGroupSizeX, HiddenGroupSizeY, HiddenGroupSizeZ, HiddenRemainderX, HiddenRemainderY, HiddenRemainderZ];
+    let is_lds_pointer =
+        |parameter: &Parameter| *program.module.types.kind(parameter.ty) == Kind::Pointer(Space::LOCAL);
+    let has_dynamic_lds = program.lds.has_dynamic_part(global) || kernel.parameters.iter().any(is_lds_pointer);
     let runs: [(u32, u32, Vec<Option<ValueKind>>); 7] = [
         (0, 4, [HiddenBlockCountX, HiddenBlockCountY, HiddenBlockCountZ].map(Some).into()),
         (12, 2, sizes.map(Some).into()),
         (40, 8, offsets.into()),
         (64, 2, vec![Some(HiddenGridDims)]),
         (72, 8, vec![printf, hostcall, multigrid, may_read("heap-ptr").then_some(HiddenHeapV1), queue, completion]),
-        (120, 4, vec![program.lds.has_dynamic_part(global).then_some(HiddenDynamicLdsSize)]),
+        (120, 4, vec![has_dynamic_lds.then_some(HiddenDynamicLdsSize)]),
         (200, 8, vec![may_read("queue-ptr").then_some(HiddenQueuePtr)]),
     ];
     let listed = runs.into_iter().flat_map(|(start, size, kinds)| {

@@ -101,6 +101,8 @@ pub(super) fn reserve_vectors(
     budget: u16,
     allocation: &mut Allocation,
 ) -> Result<RegisterSet, OutOfRegisters> {
+    // The first VGPRs that a call preserves are v40 to v47, so a wish for more waves than that allows is not met.
+    let budget = if function.kernel.is_some() && function.callees.is_empty() { budget } else { budget.max(48) };
     let lanes = allocation.slots[File::Scalar].words + allocation.saved(function, File::Scalar).iter().count() as u32;
     let (mut allowed, named) = (RegisterSet::range(0..budget), named_registers(function, File::Vector));
     let mut reserve = |fit: RegisterSet| {

@@ -21,7 +21,22 @@ pub(crate) fn structure(function: &mut Function) -> Loops {
     if function.blocks.len() != before {
         dominators = function.dominators();
     }
+    if function.blocks.len() > LONG_SIDE as usize {
+        dominators = with_short_sides_first(function, &dominators);
+    }
     Loops::order_blocks(function, &dominators)
+}
+
+/// In blocks. Up to this, the two sides of a branch keep their order.
+const LONG_SIDE: u32 = 16;
+
+/// The lanes of one side wait in registers while the other runs. In a chain of early exits, all would wait at once.
+fn with_short_sides_first(function: &Function, dominators: &Dominators<Block>) -> Dominators<Block> {
+    Dominators::new(Function::ENTRY, |block| {
+        let mut targets = function[block].exit.targets();
+        targets.sort_by_key(|&target| dominators.subtree_size(target).max(LONG_SIDE));
+        targets
+    })
 }
 
 fn find_cycle_with_many_entries(dominators: &Dominators<Block>, function: &Function) -> Option<Vec<Block>> {

@@ -1,0 +1,150 @@
+//! Calls, within our own code and to and from LLVM's.
+
+use wavekit_testkit::{LLC, LLC_22, Suite, tests};
+
+use crate::{Bench, IDS, LAUNCH, kernel};
+
+pub fn add(suite: &mut Suite) {
+    tests!(suite, []: each_lane_may_call_another_function, functions_recurse, a_kernel_may_call_a_kernel, our_objects_call_each_other);
+    tests!(suite, [LLC, LLC_22]: llvm_and_we_call_each_other);
+}
+
+fn each_lane_may_call_another_function() {
+    let body = "%kind = urem i32 %id, 3
+  %entry.at = getelementptr ptr, ptr addrspace(4) @table, i32 %kind
+  %function = load ptr, ptr addrspace(4) %entry.at
+  %result = call i32 %function(i32 %id)";
+    let rest = "@table = addrspace(4) constant [3 x ptr] [ptr @double, ptr @negate, ptr @own]
+define internal i32 @double(i32 %a) {\n %r = add i32 %a, %a\n ret i32 %r\n}
+define internal i32 @negate(i32 %a) {\n %r = sub i32 0, %a\n ret i32 %r\n}
+define internal i32 @own(i32 %a) {\n %r = call i32 @llvm.amdgcn.workitem.id.x()\n ret i32 %r\n}";
+    Bench::new(&(kernel("", body) + rest)).expect(LAUNCH, IDS.map(|id| [2 * id, -id, id][id as usize % 3]));
+}
+
+fn functions_recurse() {
+    let function = "define internal i32 @fibonacci(i32 %n) {
+  %small = icmp ult i32 %n, 2
+  br i1 %small, label %done, label %split
+split:
+  %a = sub i32 %n, 1
+  %b = sub i32 %n, 2
+  %x = call i32 @fibonacci(i32 %a)
+  %y = call i32 @fibonacci(i32 %b)
+  %sum = add i32 %x, %y
+  ret i32 %sum
+done:
+  ret i32 %n
+}";
+    let bench = Bench::new(&(kernel("", "%n = and i32 %id, 7\n%result = call i32 @fibonacci(i32 %n)") + function));
+    bench.expect(LAUNCH, IDS.map(|id| [0, 1, 1, 2, 3, 5, 8, 13][id as usize % 8]));
+    assert_eq!(bench.metadata("").kernels[0].uses_dynamic_stack, Some(true));
+}
+
+fn a_kernel_may_call_a_kernel() {
+    let ir = kernel(", i32 %n", "%result = add i32 %id, %n").replace("@k(", "@inner(")
+        + "define amdgpu_kernel void @k(ptr addrspace(1) %out) {\n call void @inner(ptr addrspace(1) %out, i32 5)\n ret void\n}";
+    Bench::new(&ir).expect(LAUNCH, IDS.map(|id| id + 5));
+}
+
+const PARAMETERS: &str = "ptr addrspace(5) byval([5 x i32]) align 4 %copy, i8 signext %byte, <3 x i16> %shorts, <2 x i8> %bytes, \
+    i1 %flag, <32 x i32> %many, double %real";
+
+/// Passes every kind of argument, some on the stack, and keeps values of both register files across the call.
+fn caller() -> String {
+    let keep =
+        |n| format!("%s{n} = call i32 asm sideeffect \"s_mov_b32 $0, {n}\", \"=s\"()\n%v{n} = mul i32 %id, {n}\n");
+    let add = |n| {
+        format!(
+            "%w{n} = call i32 asm sideeffect \"v_add_u32 $0, $1, $2\", \"=v,s,v\"(i32 %s{n}, i32 %v{n})\n%sum{} = add i32 %sum{n}, %w{n}\n",
+            n + 1
+        )
+    };
+    let body = format!(
+        "%copy = alloca [5 x i32], addrspace(5)
+  ; LLVM grants a kernel only the registers that its own module uses.
+  call void asm sideeffect \"\", \"~{{s101}},~{{v63}}\"()
+  %fifth = getelementptr i32, ptr addrspace(5) %copy, i32 4
+  store i32 %id, ptr addrspace(5) %fifth
+  %byte = sub i8 0, 3
+  %shorts = add <3 x i16> <i16 1, i16 2, i16 3>, zeroinitializer
+  %bytes = add <2 x i8> <i8 4, i8 5>, zeroinitializer
+  %flag = trunc i32 %id to i1
+  %many = insertelement <32 x i32> zeroinitializer, i32 100, i32 31
+  %real = uitofp i32 %id to double
+  {}
+  %answer = call {{ [40 x i32], i16 }} @callee({PARAMETERS})
+  %last = extractvalue {{ [40 x i32], i16 }} %answer, 0, 39
+  %kept = load i32, ptr addrspace(5) %fifth
+  %sum0 = add i32 %last, %kept
+  {}
+  %result = add i32 %sum30, 0",
+        (0..30).map(keep).collect::<String>(),
+        (0..30).map(add).collect::<String>(),
+    );
+    kernel("", &body) + &format!("declare {{ [40 x i32], i16 }} @callee({PARAMETERS})")
+}
+
+/// Destroys every register that it may, so that it has to save all that its caller relies on.
+fn callee() -> String {
+    let registers: Vec<_> = (34..96).map(|n| format!("s{n}")).chain((32..56).map(|n| format!("v{n}"))).collect();
+    let destroy: String = registers.iter().map(|name| format!("{}_mov_b32 {name}, -1\\0A", &name[..1])).collect();
+    let clobbers = registers.iter().map(|name| format!("~{{{name}}}")).collect::<Vec<_>>().join(",");
+    format!(
+        r#"define {{ [40 x i32], i16 }} @callee({PARAMETERS}) {{
+  call void asm sideeffect "{destroy}", "{clobbers}"()
+  %fifth = getelementptr i32, ptr addrspace(5) %copy, i32 4
+  %a = load i32, ptr addrspace(5) %fifth
+  store volatile i32 0, ptr addrspace(5) %fifth
+  %b = sext i8 %byte to i32
+  %short = extractelement <3 x i16> %shorts, i32 2
+  %c = zext i16 %short to i32
+  %small = extractelement <2 x i8> %bytes, i32 1
+  %d = zext i8 %small to i32
+  %e = zext i1 %flag to i32
+  %f = extractelement <32 x i32> %many, i32 31
+  %g = fptoui double %real to i32
+  %h = call i32 @llvm.amdgcn.workitem.id.x()
+  %ab = add i32 %a, %b
+  %cd = add i32 %c, %d
+  %ef = add i32 %e, %f
+  %gh = add i32 %g, %h
+  %abcd = add i32 %ab, %cd
+  %efgh = add i32 %ef, %gh
+  %all = add i32 %abcd, %efgh
+  %answer = insertvalue {{ [40 x i32], i16 }} zeroinitializer, i32 %all, 0, 39
+  ret {{ [40 x i32], i16 }} %answer
+}}"#
+    )
+}
+
+/// Runs a kernel from one object with its callee from another.
+fn cross(bench: &Bench, caller: &str, callee: &str) {
+    bench.run(&format!("link {caller} {callee} -o k.hsaco"));
+    let expected: Vec<i64> = IDS.map(|id| 4 * id + 105 + id % 2 + 435 * (id + 1)).collect();
+    assert_eq!(bench.launch(&format!("k.hsaco {LAUNCH}")), expected, "{caller} {callee}");
+}
+
+fn compiled_pair() -> Bench {
+    let bench = Bench::default();
+    for (name, ir) in [("caller", caller()), ("callee", callee())] {
+        bench.files.write(&format!("{name}.ll"), ir);
+        bench.run(&format!("compile {name}.ll --arch gfx900 -o {name}.o"));
+    }
+    bench
+}
+
+fn our_objects_call_each_other() {
+    cross(&compiled_pair(), "caller.o", "callee.o");
+}
+
+fn llvm_and_we_call_each_other() {
+    let bench = compiled_pair();
+    for llc in [LLC, LLC_22] {
+        for name in ["caller", "callee"] {
+            let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --amdhsa-code-object-version=5 -filetype=obj";
+            bench.judge(llc, &format!("{flags} {name}.ll -o {name}-llvm.o"));
+        }
+        cross(&bench, "caller.o", "callee-llvm.o");
+        cross(&bench, "caller-llvm.o", "callee.o");
+    }
+}

@@ -36,7 +36,7 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
     }
     let backend = options.backend.unwrap_or(source.language.default_backend());
     let silent = |bytes| Output { bytes, warnings: String::new() };
-    match (backend, source.language) {
+    let mut output = match (backend, source.language) {
         (Backend::Llvm, _) => clang::compile(source, options, options.emit),
         (Backend::Native, Language::Assembly) => assembly::assemble(&source.name, &source.text(), options).map(silent),
         (Backend::Native, Language::Ir) => native::compile(&source.name, &source.text(), options).map(silent),
@@ -45,5 +45,9 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
             let name = format!("{} (as IR; `--backend llvm --emit ir` shows it)", source.name);
             Ok(Output { bytes: native::compile(&name, &String::from_utf8_lossy(&ir.bytes), options)?, ..ir })
         }
+    }?;
+    if options.debug_info && backend == Backend::Native {
+        output.warnings += "warning: the native back end writes no debug information; `--backend llvm` does\n";
     }
+    Ok(output)
 }

@@ -78,6 +78,11 @@ fn faults_in_a_module_are_named() {
 }
 
 fn what_is_unsupported_offers_the_other_back_end() {
+    let mut options = Options::new("gfx900".parse().unwrap());
+    options.debug_info = true;
+    let source = Source::new("k.ll", Language::Ir, kernel("", "%result = add i32 %id, 0")).unwrap();
+    assert!(wavekit_compiler::compile(&source, &options).unwrap().warnings.contains("no debug information"));
+
     for (line, construct) in [
         ("%a = frem float 1.0, 2.0", "`frem`"),
         ("%a = alloca i32, i32 %id, addrspace(5)", "`alloca` of a run-time size"),

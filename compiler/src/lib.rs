@@ -39,11 +39,11 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
     let mut output = match (backend, source.language) {
         (Backend::Llvm, _) => clang::compile(source, options, options.emit),
         (Backend::Native, Language::Assembly) => assembly::assemble(&source.name, &source.text(), options).map(silent),
-        (Backend::Native, Language::Ir) => native::compile(&source.name, &source.text(), options).map(silent),
+        (Backend::Native, Language::Ir) => native::compile(&source.name, &source.text(), "", options).map(silent),
         (Backend::Native, _) => {
             let ir = clang::compile(source, options, Emit::Ir)?;
             let name = format!("{} (as IR; `--backend llvm --emit ir` shows it)", source.name);
-            Ok(Output { bytes: native::compile(&name, &String::from_utf8_lossy(&ir.bytes), options)?, ..ir })
+            Ok(Output { bytes: native::compile(&name, &String::from_utf8_lossy(&ir.bytes), "", options)?, ..ir })
         }
     }?;
     if options.debug_info && backend == Backend::Native {

@@ -31,12 +31,16 @@ use crate::{Diagnostic, Emit, Error, Options};
 /// Fewer instructions than this compile sooner than threads start.
 const PARALLEL_FROM: usize = 2000;
 
-pub(crate) fn compile(name: &str, text: &str, options: &Options) -> Result<Vec<u8>, Error> {
+pub(crate) fn compile(name: &str, text: &str, library: &str, options: &Options) -> Result<Vec<u8>, Error> {
     let locate = |problem: Box<Problem>| {
         let diagnostic = Diagnostic::at(name, text, problem.offset as usize, problem.message);
         Error::from(if problem.is_unsupported { diagnostic.with_help("try `--backend llvm`") } else { diagnostic })
     };
     let mut module = parse::parse(text).map_err(locate)?;
+    // `--emit ir` shows the user's module alone.
+    if options.emit != Emit::Ir {
+        module = parse::link_library(module, library).map_err(locate)?;
+    }
     ir::verify(&module).map_err(locate)?;
     enqueue::lower_enqueued_blocks(&mut module);
     if options.emit == Emit::Ir {

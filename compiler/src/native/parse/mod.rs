@@ -8,14 +8,15 @@ mod function;
 mod globals;
 mod instructions;
 mod lexer;
+mod library;
 mod metadata;
 mod types;
 
-use cranelift_entity::PrimaryMap;
 use logos::{Lexer, Logos};
 use rustc_hash::FxHashMap;
 
 use self::lexer::{Token, unescape_text};
+pub(crate) use self::library::link_library;
 use crate::native::ir::{Attributes, Constant, Global, Module, Name, Node, Space, Type, Types};
 use crate::native::limits;
 use crate::native::problem::{Result, invalid};
@@ -24,17 +25,17 @@ pub(crate) fn parse(text: &str) -> Result<Module<'_>> {
     if text.len() > limits::TEXT_BYTES {
         return invalid(0, format!("the file is larger than the limit of {} bytes", limits::TEXT_BYTES));
     }
+    let (constants, globals, order, nodes, named_metadata) = Default::default();
+    parse_into(Module { types: Types::new(), constants, globals, order, nodes, named_metadata }, text, None)
+}
+
+/// Adds what `text` defines to `module`, under names of its own. `place` stands for every offset in a library's text.
+fn parse_into<'a>(module: Module<'a>, text: &'a str, place: Option<u32>) -> Result<Module<'a>> {
     let mut parser = Parser {
         lexer: Token::lexer(text),
         token: Token::End,
-        module: Module {
-            types: Types::new(),
-            constants: PrimaryMap::new(),
-            globals: PrimaryMap::new(),
-            order: Vec::new(),
-            nodes: PrimaryMap::new(),
-            named_metadata: FxHashMap::default(),
-        },
+        module,
+        place,
         first_spaces: [0, 1, 2, 3, 4, 5].map(Space),
         nesting: 0,
         pointee: None,
@@ -77,6 +78,7 @@ struct Parser<'a> {
     lexer: Lexer<'a, Token>,
     token: Token,
     module: Module<'a>,
+    place: Option<u32>,
     /// What the text's address spaces 0 to 5 mean: LLVM 6 numbered them differently.
     first_spaces: [Space; 6],
     nesting: u32,
@@ -98,7 +100,7 @@ impl<'a> Parser<'a> {
     }
 
     fn offset(&self) -> u32 {
-        self.lexer.span().start as u32
+        self.place.unwrap_or(self.lexer.span().start as u32)
     }
 
     /// Moves past the current token and returns its text.

@@ -43,4 +43,4 @@ pub use build::{BuildError, Built, Input, build, build_bundle};
 #[cfg(feature = "compiler")]
 pub use wavekit_compiler::{Backend, Language, OptLevel, Options, Source};
 pub use wavekit_isa::{CodeObjectVersion, Target};
-pub use wavekit_runtime::{Arg, Buffer, Device, Error, Fault, Grid, Kernel, LaunchOptions, Module, Stats};
+pub use wavekit_runtime::{Arg, Buffer, Device, Error, Fault, Grid, Kernel, LaunchOptions, Module, Stats, Trace};

@@ -14,6 +14,7 @@ mod error;
 pub mod metadata;
 pub mod object;
 pub mod packet;
+pub mod queue;
 
 pub use code_object::CodeObject;
 pub use descriptor::KernelDescriptor;

@@ -8,7 +8,7 @@ use crate::grid::Shape;
 use crate::{Grid, Kernel, LaunchError};
 
 /// HIP itself stops at 4 KiB.
-pub(crate) const MAX_ARGUMENT_BYTES: u64 = 1 << 20;
+pub const MAX_ARGUMENT_BYTES: u64 = 1 << 20;
 
 /// The stack of each work-item in a kernel that recurses or calls what its compiler could not see.
 /// It is the most that HIP 6 will give.
@@ -25,6 +25,8 @@ pub enum Argument<'a> {
     Address(u64),
     /// This many bytes of LDS.
     Local(u32),
+    /// The address of a device queue.
+    Queue(u64),
     Null,
 }
 
@@ -62,11 +64,50 @@ impl Kernel {
         arguments: &[Argument],
         environment: &Environment,
     ) -> Result<Prepared, LaunchError> {
-        let (metadata, descriptor) = (&self.metadata, &self.descriptor);
+        let metadata = &self.metadata;
         if metadata.explicit_args().count() != arguments.len() {
             let expected = metadata.explicit_args().enumerate().map(|(index, slot)| describe(index, slot)).collect();
             return Err(LaunchError::ArgumentCount { expected, given: arguments.len() });
         }
+        self.prepare_with(device, base, grid, environment, |block, lds| {
+            metadata.explicit_args().zip(arguments).enumerate().try_for_each(|(index, (slot, &argument))| {
+                store_explicit(field(block, slot), slot, argument, lds)
+                    .map_err(|given| LaunchError::Argument { argument: describe(index, slot), given })
+            })
+        })
+    }
+
+    /// Like [`Kernel::prepare`], for an enqueued block, whose explicit arguments the device has laid out already.
+    pub fn prepare_block(
+        &self,
+        device: Target,
+        base: u64,
+        grid: &Grid,
+        explicit: &[u8],
+        environment: &Environment,
+    ) -> Result<Prepared, LaunchError> {
+        self.prepare_with(device, base, grid, environment, |block, _| {
+            let size = explicit.len().min(block.len());
+            block[..size].copy_from_slice(&explicit[..size]);
+            Ok(())
+        })
+    }
+
+    /// The LDS that each group needs before any that a launch adds.
+    pub fn fixed_lds(&self) -> u32 {
+        self.metadata.group_segment_fixed_size.max(self.descriptor.group_segment_fixed_size)
+    }
+
+    /// `fill` stores the explicit arguments, and moves the first free byte of LDS past what they take.
+    fn prepare_with(
+        &self,
+        device: Target,
+        base: u64,
+        grid: &Grid,
+        environment: &Environment,
+        fill: impl FnOnce(&mut [u8], &mut u64) -> Result<(), LaunchError>,
+    ) -> Result<Prepared, LaunchError> {
+        let (metadata, descriptor) = (&self.metadata, &self.descriptor);
         let shape = grid.check(metadata)?;
         let ends = metadata.args.iter().map(|slot| u64::from(slot.offset) + u64::from(slot.size));
         let size = ends.fold(metadata.kernarg_segment_size.into(), u64::max);
@@ -75,12 +116,9 @@ impl Kernel {
         }
         let mut block = vec![0; size as usize];
 
-        let fixed_lds = metadata.group_segment_fixed_size.max(descriptor.group_segment_fixed_size);
+        let fixed_lds = self.fixed_lds();
         let mut lds = u64::from(fixed_lds) + u64::from(grid.shared_bytes);
-        for (index, (slot, &argument)) in metadata.explicit_args().zip(arguments).enumerate() {
-            store_explicit(field(&mut block, slot), slot, argument, &mut lds)
-                .map_err(|given| LaunchError::Argument { argument: describe(index, slot), given })?;
-        }
+        fill(&mut block, &mut lds)?;
         let limit = device.processor().lds_size();
         if lds > limit.into() {
             return Err(LaunchError::TooMuchLds { needed: lds, fixed: fixed_lds, limit, device });
@@ -121,10 +159,11 @@ fn store_explicit(
     argument: Argument,
     lds: &mut u64,
 ) -> Result<(), String> {
-    use ValueKind::{ByValue, DynamicSharedPointer, GlobalBuffer, Pipe};
+    use ValueKind::{ByValue, DynamicSharedPointer, GlobalBuffer, Pipe, Queue};
     match (&slot.value_kind, argument) {
         (ByValue, Argument::Bytes(bytes)) if bytes.len() == field.len() => field.copy_from_slice(bytes),
         (GlobalBuffer | Pipe, Argument::Address(address)) if field.len() == 8 => store(field, address),
+        (Queue, Argument::Queue(address)) if field.len() == 8 => store(field, address),
         (GlobalBuffer | Pipe, Argument::Null) => {}
         (DynamicSharedPointer, Argument::Local(size)) => {
             let start = lds.next_multiple_of(slot.pointee_align.unwrap_or(DEFAULT_LDS_ALIGN).max(1).into());
@@ -136,6 +175,7 @@ fn store_explicit(
         (_, Argument::Bytes(bytes)) => return Err(format!("a value of {} bytes", bytes.len())),
         (_, Argument::Address(_)) => return Err("a buffer".to_string()),
         (_, Argument::Local(_)) => return Err("LDS".to_string()),
+        (_, Argument::Queue(_)) => return Err("a queue".to_string()),
         (_, Argument::Null) => return Err("a null pointer".to_string()),
     }
     Ok(())
@@ -188,6 +228,7 @@ fn describe(index: usize, slot: &metadata::Argument) -> String {
         ValueKind::GlobalBuffer | ValueKind::Pipe if slot.size == 8 => "a buffer".to_string(),
         ValueKind::GlobalBuffer => format!("a pointer of {} bytes, which can only be null", slot.size),
         ValueKind::DynamicSharedPointer => "a pointer to LDS".to_string(),
+        ValueKind::Queue => "a queue".to_string(),
         other => format!("of the unsupported kind `{other}`"),
     };
     format!("argument {index}{declaration} is {kind}")

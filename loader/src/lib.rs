@@ -11,7 +11,7 @@ mod file;
 mod grid;
 mod program;
 
-pub use arguments::{Argument, Environment, Prepared};
+pub use arguments::{Argument, Environment, MAX_ARGUMENT_BYTES, Prepared};
 pub use choose::{Candidate, candidates, choose};
 pub use error::{LaunchError, LoadError, NoSuchKernel};
 pub use file::FileBytes;

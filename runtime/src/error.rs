@@ -32,6 +32,8 @@ pub enum Error {
     #[error("cannot launch `{kernel}`: argument {index} is a buffer of another device")]
     #[non_exhaustive]
     ForeignBuffer { kernel: String, index: usize },
+    #[error("the queue size is {0}, and must be from 1 to {limit}", limit = crate::enqueue::MAX_QUEUE_SIZE)]
+    QueueSize(u32),
     #[error(transparent)]
     Fault(Box<Fault>),
     #[error("cannot allocate {size} bytes on the device: {reason}")]

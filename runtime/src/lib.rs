@@ -6,12 +6,14 @@
 
 mod backend;
 mod device;
+mod enqueue;
 mod error;
 mod module;
 mod services;
 
 pub use backend::{LaunchOptions, Stats};
 pub use device::{Buffer, Device};
+pub use enqueue::Trace;
 pub use error::{Error, Fault};
 pub use module::{Arg, Kernel, Module};
 pub use wavekit_loader::Grid;

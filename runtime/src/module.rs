@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::Pod;
 use wavekit_formats::metadata::KernelKind;
-use wavekit_loader::{Argument, Grid, Image, Program};
+use wavekit_loader::{Argument, Grid, Image, Prepared, Program};
 
 use crate::backend::Stop;
+use crate::enqueue::Scheduler;
 use crate::{Buffer, Device, Error, Fault, LaunchOptions, Stats, services};
 
 /// A code object on a device. It is unloaded when it, its clones, kernels and variables are all dropped.
@@ -20,6 +21,7 @@ struct Loaded {
     name: String,
     program: Program,
     base: u64,
+    scheduler: Scheduler,
     /// For the init and fini kernels.
     options: LaunchOptions,
     needs_fini: AtomicBool,
@@ -42,6 +44,8 @@ pub enum Arg<'a> {
     Buffer(&'a Buffer),
     /// A pointer to this many bytes of LDS.
     Local(u32),
+    /// A `queue_t`: 0 is the default queue, and each other number a further queue of this launch.
+    Queue(u32),
     /// A null pointer.
     Null,
 }
@@ -59,14 +63,17 @@ impl Module {
         let code_object = wavekit_loader::choose(file, device.target()).map_err(refuse)?;
         let program = Program::read(&code_object).map_err(refuse)?;
         let image = Image::read(&code_object).map_err(refuse)?;
+        let base = device.backend.load(&code_object, &image)?;
         let loaded = Loaded {
-            base: device.backend.load(&code_object, &image)?,
+            base,
+            scheduler: Scheduler::new(&device.backend, &program, base),
             device: device.clone(),
             name: name.to_string(),
             program,
             options: options.clone(),
             needs_fini: AtomicBool::new(false),
         };
+        loaded.scheduler.fill_handles(&loaded.program)?;
         loaded.run_each(&KernelKind::Init)?;
         loaded.needs_fini.store(true, Ordering::Relaxed);
         Ok(Module(Arc::new(loaded)))
@@ -138,6 +145,7 @@ impl Loaded {
         options: &LaunchOptions,
     ) -> Result<Stats, Error> {
         let (backend, name) = (&self.device.backend, || kernel.metadata.name.clone());
+        let mut family = self.scheduler.family(&self.program, kernel, options)?;
         let lower = |(index, argument): (usize, &Arg<'a>)| match *argument {
             Arg::Buffer(buffer) if !Arc::ptr_eq(&buffer.device.backend, backend) => {
                 Err(Error::ForeignBuffer { kernel: name(), index })
@@ -145,20 +153,33 @@ impl Loaded {
             Arg::Buffer(buffer) => Ok(Argument::Address(buffer.address)),
             Arg::Bytes(bytes) => Ok(Argument::Bytes(bytes)),
             Arg::Local(size) => Ok(Argument::Local(size)),
+            Arg::Queue(number) => family.queue(number).map(Argument::Queue),
             Arg::Null => Ok(Argument::Null),
         };
         let lowered: Vec<Argument> = arguments.iter().enumerate().map(lower).collect::<Result<_, _>>()?;
-        let environment = services::add_to(backend.environment());
+        let environment = family.add_to(services::add_to(backend.environment()));
         let prepared = kernel.prepare(backend.target(), self.base, grid, &lowered, &environment);
         let prepared = prepared.map_err(|error| Error::Launch { kernel: name(), error })?;
+        family.run(&prepared, environment, &mut |kernel, prepared, options| {
+            self.dispatch(kernel, prepared, arguments, options)
+        })
+    }
 
-        backend.dispatch(&prepared, options).map_err(|stop| match stop {
+    /// `arguments` are those of the host's launch, which a fault is explained by.
+    fn dispatch(
+        &self,
+        kernel: &wavekit_loader::Kernel,
+        prepared: &Prepared,
+        arguments: &[Arg],
+        options: &LaunchOptions,
+    ) -> Result<Stats, Error> {
+        self.device.backend.dispatch(prepared, options).map_err(|stop| match stop {
             Stop::Error(error) => error,
             Stop::Fault { description, pc, address } => {
                 let place = pc.and_then(|pc| self.describe_instruction(pc));
                 let cause = address.and_then(|address| describe_address(address, arguments));
                 Error::Fault(Box::new(Fault {
-                    kernel: name(),
+                    kernel: kernel.metadata.name.clone(),
                     description,
                     notes: place.into_iter().chain(cause).collect(),
                 }))

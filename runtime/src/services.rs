@@ -8,12 +8,11 @@ use wavekit_loader::Environment;
 const FIRST_ADDRESS: u64 = 0x0dea_0000_0000;
 const SPAN: u64 = 1 << 32;
 
-const SERVICES: [&str; 4] =
-    ["printf", "a call to the host, such as HIP's printf or assert", "malloc", "device-side enqueue"];
+const SERVICES: [&str; 3] = ["printf", "a call to the host, such as HIP's printf or assert", "malloc"];
 
 pub fn add_to(environment: Environment) -> Environment {
-    let [printf_buffer, hostcall_buffer, heap, default_queue] = [0, 1, 2, 3].map(|index| FIRST_ADDRESS + index * SPAN);
-    Environment { printf_buffer, hostcall_buffer, heap, default_queue, completion_action: default_queue, ..environment }
+    let [printf_buffer, hostcall_buffer, heap] = [0, 1, 2].map(|index| FIRST_ADDRESS + index * SPAN);
+    Environment { printf_buffer, hostcall_buffer, heap, ..environment }
 }
 
 pub fn wanted_at(address: u64) -> Option<&'static str> {

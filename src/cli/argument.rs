@@ -12,6 +12,7 @@ pub enum Argument {
     Value(Vec<u8>),
     Buffer(Buffer, Layout),
     Local(u32),
+    Queue(u32),
     Null,
 }
 
@@ -24,6 +25,10 @@ impl Argument {
             (["null"], None) => Ok(Argument::Null),
             (["local", size], None) => {
                 Ok(Argument::Local(size.parse().with_context(|| format!("`{size}` is not a size"))?))
+            }
+            (["queue"], None) => Ok(Argument::Queue(0)),
+            (["queue", number], None) => {
+                Ok(Argument::Queue(number.parse().with_context(|| format!("`{number}` is not a queue's number"))?))
             }
             (["buf"], Some(path)) => {
                 let file = files::read(Path::new(path))?;
@@ -46,7 +51,7 @@ impl Argument {
             }
             ([name], Some(values)) => Ok(Argument::Value(ElementType::named(name)?.parse(values)?)),
             _ => bail!(
-                "arguments look like i32=7, f32=1,2,3,4, buf:f32=1,2,3, buf:f32:1024, buf=PATH, local:256 or null"
+                "arguments look like i32=7, f32=1,2,3,4, buf:f32=1,2,3, buf:f32:1024, buf=PATH, local:256, queue or null"
             ),
         }
     }
@@ -56,6 +61,7 @@ impl Argument {
             Argument::Value(bytes) => Arg::Bytes(bytes),
             Argument::Buffer(buffer, _) => Arg::Buffer(buffer),
             Argument::Local(size) => Arg::Local(*size),
+            Argument::Queue(number) => Arg::Queue(*number),
             Argument::Null => Arg::Null,
         }
     }

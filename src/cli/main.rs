@@ -36,7 +36,7 @@ enum Command {
     Build(build::Build),
     /// Launch a kernel from a source, an object, a code object or a fat binary
     #[command(after_help = run::EXAMPLE)]
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// List the targets and kernels in a file
     #[command(after_help = "Example: wavekit inspect add.hipfb --json")]
     Inspect(inspect::Inspect),

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use signal_hook::consts::SIGINT;
-use wavekit::{Buffer, Device, Grid, Kernel, LaunchOptions, Module, Stats};
+use wavekit::{Buffer, Device, Grid, Kernel, LaunchOptions, Module, Stats, Trace};
 use wavekit_formats::CodeObject;
 
 use crate::argument::Argument;
@@ -25,6 +25,7 @@ Values of --arg, whose types are i8 to i64, u8 to u64, f16, f32 and f64:
   buf:f32:1024         a buffer of 1024 zeros
   buf=PATH             a buffer from a .npy file, or any other file's raw bytes
   local:256            256 bytes of LDS
+  queue  queue:1       the default device queue, or a further one
   null                 a null pointer
 
 Example: wavekit run add.cl --global 3 --arg buf:f32=1,2,3 --arg f32=0.5 --print 0";
@@ -63,6 +64,12 @@ pub struct Run {
     /// Write the launch's time and counts as JSON
     #[arg(long, value_name = "PATH")]
     stats: Option<PathBuf>,
+    /// Write the launches, with arrows from parent to child, in the Chrome trace format that Perfetto opens
+    #[arg(long, value_name = "PATH")]
+    trace: Option<PathBuf>,
+    /// The unfinished commands that a device queue holds, and the number of events [default: 8192]
+    #[arg(long, value_name = "N")]
+    queue_size: Option<u32>,
     /// Also look for mistakes that a GPU would let pass, such as a value used before its s_waitcnt
     #[arg(long, value_name = "WHICH")]
     check: Option<Check>,
@@ -159,12 +166,23 @@ impl Run {
         options.check = self.check.is_some();
         options.timeout = self.timeout;
         options.threads = self.threads;
+        options.queue_size = self.queue_size;
+        options.trace = self.trace.as_ref().map(|_| Trace::default());
 
         interruptible(|cancel| {
             options.cancel = Some(cancel);
             let module = device.load_with(&self.file.display().to_string(), code, &options)?;
             let arguments: Vec<_> = arguments.iter().map(Argument::as_arg).collect();
-            let stats = self.kernel(&module)?.launch_with(&grid, &arguments, &options)?;
+            let result = self.kernel(&module)?.launch_with(&grid, &arguments, &options);
+            // The launches that led to a fault are worth seeing too.
+            if matches!(result, Ok(_) | Err(wavekit::Error::Fault(_)))
+                && let Some((trace, path)) = options.trace.as_ref().zip(self.trace.as_ref())
+            {
+                let mut json = Vec::new();
+                trace.write_json(&mut json)?;
+                files::write(path, &json)?;
+            }
+            let stats = result.inspect(warn_about_enqueues)?;
             module.finish()?;
             Ok(stats)
         })
@@ -185,6 +203,19 @@ impl Run {
                 bail!("{file} has {count} kernels; choose one with --kernel: {}{more}", names.join(", "))
             }
         }
+    }
+}
+
+fn warn_about_enqueues(stats: &Stats) {
+    if stats.queue_was_full {
+        terminal::warning("a device queue became full, so `enqueue_kernel` may have failed; raise --queue-size");
+    }
+    if stats.events_ran_out {
+        terminal::warning("the device's events ran out; release them sooner, or raise --queue-size");
+    }
+    if stats.skipped > 0 {
+        let count = stats.skipped;
+        terminal::warning(&format!("{count} of the enqueued kernels did not run, because an event had failed"));
     }
 }
 

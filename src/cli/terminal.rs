@@ -20,6 +20,10 @@ pub fn note(message: &str) {
     }
 }
 
+pub fn warning(message: &str) {
+    note(&format!("warning: {message}"));
+}
+
 pub fn report(error: &anyhow::Error) {
     note(&format!("error: {error:#}"));
 }

@@ -130,7 +130,7 @@ fn unprovided_services_are_named() {
     );
     shell.ok("build k.cl --arch gfx900 --code-object-version 4 -o k.hipfb");
     shell.fails("run k.hipfb --global 1 --kernel prints", &["note: the kernel uses", "printf"]);
-    shell.fails("run k.hipfb --global 1 --kernel enqueues", &["uses device-side enqueue"]);
+    shell.ok("run k.hipfb --global 1 --kernel enqueues");
 }
 
 fn a_mismatch_names_both_versions() {

@@ -5,6 +5,7 @@ mod clang;
 mod commands;
 mod crossing;
 mod emulator;
+mod enqueue;
 
 use std::process::Command;
 
@@ -17,6 +18,7 @@ fn main() {
     commands::add(&mut suite);
     crossing::add(&mut suite);
     emulator::add(&mut suite);
+    enqueue::add(&mut suite);
     suite.run();
 }
 

@@ -146,9 +146,12 @@ impl Emulated {
             deadline: options.timeout.and_then(|timeout| start.checked_add(timeout)),
         };
         match self.emulator.run(&Dispatch { packet_address: block, queue_address: self.queue, id }, &options) {
-            Ok(stats) => {
-                Ok(Stats { elapsed: start.elapsed(), dispatches: 1, wave_instructions: Some(stats.wave_instructions) })
-            }
+            Ok(stats) => Ok(Stats {
+                elapsed: start.elapsed(),
+                dispatches: 1,
+                wave_instructions: Some(stats.wave_instructions),
+                ..Stats::default()
+            }),
             Err(fault) => Err(Stop::Fault {
                 description: fault.to_string(),
                 pc: fault.site.as_ref().map(|site| site.pc),

@@ -12,7 +12,7 @@ use wavekit_formats::CodeObject;
 use wavekit_isa::Target;
 use wavekit_loader::{Environment, Image, Prepared};
 
-use crate::Error;
+use crate::{Error, Trace};
 
 /// Addresses are the device's. They are plain numbers, because kernels write them too, as when they enqueue others.
 pub trait Backend: Send + Sync {
@@ -66,6 +66,10 @@ pub struct LaunchOptions {
     pub cancel: Option<Arc<AtomicBool>>,
     /// The emulator's threads. By default there is one for each core.
     pub threads: Option<NonZeroUsize>,
+    /// How many unfinished commands a device queue holds, and how many events there are. By default 8,192.
+    pub queue_size: Option<u32>,
+    /// Where to record the launch and those that it enqueues.
+    pub trace: Option<Trace>,
 }
 
 /// What a launch did.
@@ -78,4 +82,10 @@ pub struct Stats {
     pub dispatches: u64,
     /// The instructions that all waves executed, where the device counts them.
     pub wave_instructions: Option<u64>,
+    /// Whether a device queue became full, so that `enqueue_kernel` may have returned an error.
+    pub queue_was_full: bool,
+    /// Whether all of the device's events were in use at once, so that a kernel may have been refused one.
+    pub events_ran_out: bool,
+    /// The enqueued kernels that did not run, because an event that they waited for had failed.
+    pub skipped: u64,
 }

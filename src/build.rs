@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
-use wavekit_compiler::{Emit, Options, Source};
+use wavekit_compiler::{Emit, Options, Part, Source};
 use wavekit_formats::CodeObject;
 use wavekit_isa::Target;
 
@@ -38,17 +38,27 @@ enum Cause {
     Compile(wavekit_compiler::Error),
     #[error(transparent)]
     Link(wavekit_linker::Error),
+    #[error(transparent)]
+    Load(wavekit_runtime::Error),
     #[error("{name} is for {found}, not {wanted}")]
     OtherTarget { name: String, found: Target, wanted: Target },
     #[error("{0} is asked for twice")]
     RepeatedTarget(Target),
 }
 
+/// Compiles one source for `device` with the default options, and loads it. Warnings are not kept; [`build`] has them.
+pub fn compile(device: &crate::Device, source: &Source) -> Result<crate::Module, BuildError> {
+    let built = build(&[Input::Source(source)], &Options::new(device.target()))?;
+    device.load_with(source.name(), &built.bytes, &Default::default()).map_err(|error| BuildError(Cause::Load(error)))
+}
+
 /// Compiles the sources and links everything into a code object.
 pub fn build(inputs: &[Input], options: &Options) -> Result<Built, BuildError> {
     let mut options = options.clone();
     options.emit = Emit::Object;
-    let objects = each(inputs, |input| compile(input, &options))?;
+    let parts: Vec<_> =
+        (0..).zip(inputs).map(|(index, input)| (Part { index, count: inputs.len() as u32 }, input)).collect();
+    let objects = each(&parts, |&(part, input)| to_object(input, part, &options))?;
     let linker_inputs: Vec<_> =
         objects.iter().map(|object| wavekit_linker::Input { name: object.name, bytes: &object.bytes }).collect();
     let linked = wavekit_linker::link(&linker_inputs).map_err(|error| BuildError(Cause::Link(error)))?;
@@ -89,11 +99,11 @@ struct Object<'a> {
     warnings: String,
 }
 
-fn compile<'a>(input: &Input<'a>, options: &Options) -> Result<Object<'a>, BuildError> {
+fn to_object<'a>(input: &Input<'a>, part: Part, options: &Options) -> Result<Object<'a>, BuildError> {
     match *input {
         Input::Source(source) => {
-            let output =
-                wavekit_compiler::compile(source, options).map_err(|error| BuildError(Cause::Compile(error)))?;
+            let output = wavekit_compiler::compile_part(source, part, options)
+                .map_err(|error| BuildError(Cause::Compile(error)))?;
             Ok(Object {
                 name: source.name(),
                 bytes: output.bytes.into(),

@@ -3,7 +3,7 @@
 //! ```
 //! # #[cfg(feature = "compiler")]
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! use wavekit::{Arg, Device, Grid, Input, Language, Options, Source};
+//! use wavekit::{Device, Grid, Language, Source};
 //!
 //! let ir = "
 //!     declare i32 @llvm.amdgcn.workitem.id.x()
@@ -15,13 +15,11 @@
 //!       ret void
 //!     }";
 //! let device = Device::open("emu:gfx900")?;
-//! let source = Source::new("times.ll", Language::Ir, ir)?;
-//! let built = wavekit::build(&[Input::Source(&source)], &Options::new(device.target()))?;
+//! let module = wavekit::compile(&device, &Source::new("times.ll", Language::Ir, ir)?)?;
 //!
-//! let kernel = device.load(&built.bytes)?.kernel("times")?;
-//! let out = device.zeros(4 * size_of::<u32>())?;
-//! kernel.launch(&Grid::new(&[4]), &[Arg::Buffer(&out), Arg::value(&3u32)])?;
-//! assert_eq!(out.read::<u32>()?, [0, 3, 6, 9]);
+//! let out = device.zeros::<u32>(4)?;
+//! module.kernel("times")?.launch(Grid::new(&[4])).arg(&out).arg(3u32).run()?;
+//! assert_eq!(out.read()?, [0, 3, 6, 9]);
 //! # Ok(())
 //! # }
 //! # #[cfg(not(feature = "compiler"))]
@@ -39,8 +37,10 @@
 mod build;
 
 #[cfg(feature = "compiler")]
-pub use build::{BuildError, Built, Input, build, build_bundle};
+pub use build::{BuildError, Built, Input, build, build_bundle, compile};
 #[cfg(feature = "compiler")]
 pub use wavekit_compiler::{Backend, Language, OptLevel, Options, Source};
 pub use wavekit_isa::{CodeObjectVersion, Target};
-pub use wavekit_runtime::{Arg, Buffer, Device, Error, Fault, Grid, Kernel, LaunchOptions, Module, Stats, Trace};
+pub use wavekit_runtime::{
+    Arg, Buffer, Device, Error, Event, Fault, Grid, Kernel, Launch, LaunchOptions, Module, Stats, Stream, Trace,
+};

@@ -1,41 +1,73 @@
-//! The library's handles: what they keep alive, what they refuse, and that threads can share them.
+//! The library's handles: what they keep alive, what they refuse, how streams order work, and that threads share them.
 
-use wavekit::{Arg, Device, Error, Grid, Input, Language, Module, Options, Source};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-fn load(device: &Device) -> Module {
-    let text = concat!(include_str!("cli/kernels.s"), ".data\n.type pair, @object\npair: .float 3, 4\n.size pair, 8");
-    let source = Source::new("kernels.s", Language::Assembly, text).unwrap();
-    let built = wavekit::build_bundle(&[Input::Source(&source)], &[Options::new(device.target())]).unwrap();
-    device.load(&built.bytes).unwrap()
+use wavekit::{
+    Arg, Buffer, Device, Error, Event, Grid, Kernel, Language, Launch, LaunchOptions, Module, Source, Stream,
+};
+
+const KERNELS: &str = "
+@pair = addrspace(1) global [2 x float] [float 3.0, float 4.0]
+
+define amdgpu_kernel void @scale(ptr addrspace(1) %values, float %factor) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %at = getelementptr float, ptr addrspace(1) %values, i32 %id
+  %old = load float, ptr addrspace(1) %at
+  %new = fmul float %old, %factor
+  store float %new, ptr addrspace(1) %at
+  ret void
 }
+
+define amdgpu_kernel void @spin() {
+  br label %loop
+loop:
+  br label %loop
+}";
 
 fn emulator() -> Device {
     Device::open("emu").unwrap()
 }
 
-#[test]
-fn kernels_and_variables_outlive_their_module() {
-    let module = load(&emulator());
-    let (kernel, pair) = (module.kernel("scale").unwrap(), module.variable("pair").unwrap());
-    assert!(matches!(module.variable("absent"), Err(Error::NoVariable { .. })));
-    drop(module);
-    kernel.launch(&Grid::new(&[2]), &[Arg::Buffer(&pair), Arg::value(&2f32)]).unwrap();
-    drop(kernel);
-    assert_eq!(pair.read::<f32>().unwrap(), [6.0, 8.0]);
+fn load(device: &Device) -> Module {
+    wavekit::compile(device, &Source::new("kernels.ll", Language::Ir, KERNELS).unwrap()).unwrap()
+}
+
+fn scale(module: &Module, buffer: &Buffer<f32>, factor: f32) -> Launch {
+    module.kernel("scale").unwrap().launch(Grid::new(&[buffer.len() as u32])).arg(buffer).arg(factor)
 }
 
 #[test]
-fn threads_share_a_kernel() {
+fn kernels_and_variables_outlive_their_module() {
+    let module = load(&emulator());
+    let pair = module.global::<f32>("pair").unwrap();
+    assert!(matches!(module.global::<u8>("absent"), Err(Error::NoVariable { .. })));
+    assert_eq!(
+        module.global::<[u8; 3]>("pair").unwrap_err().to_string(),
+        "8 bytes are not a whole number of elements of 3 bytes"
+    );
+    let launch = scale(&module, &pair, 2.0);
+    drop(module);
+    launch.run().unwrap();
+    drop(launch);
+    assert_eq!(pair.read().unwrap(), [6.0, 8.0]);
+}
+
+#[test]
+fn threads_share_every_handle() {
+    fn is_shareable<T: Send + Sync + 'static>() {}
+    is_shareable::<(Device, Module, Kernel, Launch, Buffer<f32>, Stream, Event, Error)>();
+
     let device = emulator();
-    let kernel = load(&device).kernel("scale").unwrap();
+    let module = load(&device);
     std::thread::scope(|scope| {
         for factor in [2f32, 3.0, 5.0] {
-            let (device, kernel) = (&device, &kernel);
+            let (device, module) = (&device, &module);
             scope.spawn(move || {
                 for round in 0..200 {
                     let buffer = device.upload(&[round as f32; 100]).unwrap();
-                    kernel.launch(&Grid::new(&[100]), &[Arg::Buffer(&buffer), Arg::value(&factor)]).unwrap();
-                    assert_eq!(buffer.read::<f32>().unwrap(), [round as f32 * factor; 100]);
+                    scale(module, &buffer, factor).run().unwrap();
+                    assert_eq!(buffer.read().unwrap(), [round as f32 * factor; 100]);
                 }
             });
         }
@@ -45,24 +77,75 @@ fn threads_share_a_kernel() {
 #[test]
 fn the_device_still_works_after_a_fault() {
     let device = emulator();
-    let (kernel, buffer) = (load(&device).kernel("scale").unwrap(), device.upload(&[1f32]).unwrap());
-    let launch = |pointer| kernel.launch(&Grid::new(&[1]), &[pointer, Arg::value(&7f32)]);
-    assert!(matches!(launch(Arg::Null), Err(Error::Fault(_))));
-    launch(Arg::Buffer(&buffer)).unwrap();
-    assert_eq!(buffer.read::<f32>().unwrap(), [7.0]);
+    let (module, buffer) = (load(&device), device.upload(&[1f32]).unwrap());
+    let on_null = module.kernel("scale").unwrap().launch(Grid::new(&[1])).arg(Arg::null()).arg(7f32);
+    assert!(matches!(on_null.run(), Err(Error::Fault(_))));
+    scale(&module, &buffer, 7.0).run().unwrap();
+    assert_eq!(buffer.read().unwrap(), [7.0]);
 }
 
 #[test]
-fn buffers_are_checked() {
-    let buffer = emulator().zeros(6).unwrap();
-    assert_eq!(
-        buffer.read::<u32>().unwrap_err().to_string(),
-        "a buffer of 6 bytes cannot be read as elements of 4 bytes"
-    );
-    assert_eq!(buffer.write(&[0u8; 7]).unwrap_err().to_string(), "a buffer of 6 bytes cannot take data of 7 bytes");
-    assert_eq!(emulator().zeros(0).unwrap().read::<u8>().unwrap(), [0u8; 0]);
+fn views_share_their_buffer_and_keep_it_alive() {
+    let device = emulator();
+    let buffer = device.upload(&[1f32, 2.0, 3.0, 4.0]).unwrap();
+    let (middle, last) = (buffer.slice(1..=2).unwrap(), buffer.slice(1..).unwrap().slice(2..).unwrap());
+    scale(&load(&device), &middle, 10.0).run().unwrap();
+    last.write(&[5.0]).unwrap();
+    assert_eq!(buffer.read().unwrap(), [1.0, 20.0, 30.0, 5.0]);
+    assert_eq!(buffer.slice(3..5).unwrap_err().to_string(), "3..5 is not within a buffer of 4 elements");
+    assert_eq!(buffer.slice(4..).unwrap().read().unwrap(), [0f32; 0]);
+    drop(buffer);
+    assert_eq!(middle.read().unwrap(), [20.0, 30.0]);
+}
 
-    let kernel = load(&emulator()).kernel("scale").unwrap();
-    let result = kernel.launch(&Grid::new(&[1]), &[Arg::Buffer(&buffer), Arg::value(&1f32)]);
-    assert!(matches!(result, Err(Error::ForeignBuffer { index: 0, .. })));
+#[test]
+fn arguments_are_checked_before_anything_runs() {
+    let (device, other) = (emulator(), emulator());
+    let (module, buffer, stream) = (load(&device), device.zeros::<f32>(6).unwrap(), device.stream().unwrap());
+    assert_eq!(buffer.write(&[0.0; 7]).unwrap_err().to_string(), "a buffer of 6 elements cannot take 7");
+    assert!(matches!(device.zeros::<u64>(usize::MAX / 4), Err(Error::OutOfMemory { .. })));
+
+    let too_wide = module.kernel("scale").unwrap().launch(Grid::new(&[1])).arg(&buffer).arg(1f64);
+    for error in [too_wide.run().unwrap_err(), too_wide.submit(&stream).unwrap_err()] {
+        assert!(error.to_string().contains("factor"), "{error}");
+    }
+    assert!(matches!(scale(&load(&other), &buffer, 1.0).run(), Err(Error::ForeignBuffer { index: 0, .. })));
+    assert!(matches!(scale(&module, &buffer, 1.0).submit(&other.stream().unwrap()), Err(Error::ForeignStream { .. })));
+    stream.synchronize().unwrap();
+}
+
+#[test]
+fn streams_run_in_order_and_reads_wait_for_them() {
+    let device = emulator();
+    let (module, buffer) = (load(&device), device.upload(&[1f32; 64]).unwrap());
+    let (first, second) = (device.stream().unwrap(), device.stream().unwrap());
+    let start = first.record();
+    let doubling = scale(&module, &buffer, 2.0);
+    let events: Vec<Event> = (0..100).map(|_| doubling.submit(&first).unwrap()).collect();
+    second.wait_for(&events[99]);
+    let last = scale(&module, &buffer, 0.5f32.powi(98)).submit(&second).unwrap();
+    assert_eq!(buffer.read().unwrap(), [4.0; 64]);
+    assert!(last.is_reached() && events.iter().all(Event::is_reached));
+    assert_eq!(last.wait().unwrap().dispatches, 1);
+    assert!(last.since(&start).unwrap() >= events[99].since(&start).unwrap());
+}
+
+#[test]
+fn a_failure_stops_its_stream_and_those_that_wait_for_it() {
+    let device = emulator();
+    let (module, buffer) = (load(&device), device.upload(&[1f32]).unwrap());
+    let (stuck, waiting, free) = (device.stream().unwrap(), device.stream().unwrap(), device.stream().unwrap());
+    let (mut options, cancel) = (LaunchOptions::default(), Arc::new(AtomicBool::new(false)));
+    options.cancel = Some(cancel.clone());
+    let spinning = module.kernel("spin").unwrap().launch(Grid::new(&[1])).options(&options).submit(&stuck).unwrap();
+    waiting.wait_for(&spinning);
+
+    scale(&module, &buffer, 3.0).submit(&free).unwrap().wait().unwrap();
+    let skipped = scale(&module, &buffer, 100.0).submit(&waiting).unwrap();
+    assert!(!spinning.is_reached() && !skipped.is_reached());
+    cancel.store(true, Ordering::Relaxed);
+    for error in [stuck.synchronize().unwrap_err(), skipped.wait().unwrap_err(), buffer.read().unwrap_err()] {
+        assert!(error.to_string().contains("kernel `spin`"), "{error}");
+    }
+    assert_eq!(buffer.read().unwrap(), [3.0]);
 }

@@ -49,13 +49,14 @@ fn measure(workload: &Workload, context: &Context, threads: u32) -> Result<([f64
     let source = Source::new(workload.name, Language::OpenCl, workload.source)?;
     let kernel = device.load(&wavekit::build(&[Input::Source(&source)], &options)?.bytes)?.kernel(workload.name)?;
     let buffers = contents().map(|words| device.upload(words)).collect::<Result<Vec<_>, _>>()?;
-    let arguments: Vec<Arg> = buffers.iter().map(Arg::Buffer).chain(workload.number.iter().map(Arg::value)).collect();
+    let arguments: Vec<Arg> = buffers.iter().map(Arg::from).chain(workload.number.iter().map(Arg::value)).collect();
     let grid = Grid::new(workload.global).local(workload.local);
     let mut launch = LaunchOptions::default();
     launch.threads = NonZeroUsize::new(threads as usize);
     let mut instructions = 0;
     let ours = || {
-        instructions = kernel.launch_with(&grid, &arguments, &launch)?.wave_instructions.unwrap_or(0);
+        instructions =
+            kernel.launch(grid.clone()).args(arguments.clone()).options(&launch).run()?.wave_instructions.unwrap_or(0);
         Ok(())
     };
 
@@ -93,6 +94,6 @@ fn measure(workload: &Workload, context: &Context, threads: u32) -> Result<([f64
     // SAFETY: the read ends before the call returns.
     unsafe { queue.enqueue_read_buffer(&peer_buffers[0], CL_BLOCKING, 0, &mut expected, &[])? };
     ensure!(expected != zeros, "PoCL wrote nothing");
-    ensure!(buffers[0].read::<u32>()? == expected, "the emulator and PoCL disagree");
+    ensure!(buffers[0].read()? == expected, "the emulator and PoCL disagree");
     Ok((times, instructions))
 }

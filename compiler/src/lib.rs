@@ -9,10 +9,12 @@ mod clang;
 mod error;
 mod native;
 mod options;
+mod printf_ids;
 mod source;
 
 pub use error::{Diagnostic, Error};
 pub use options::{Backend, Emit, OptLevel, Options};
+pub use printf_ids::{Part, compile_part};
 pub use source::{Language, Source};
 use wavekit_isa::CodeObjectVersion;
 

@@ -17,6 +17,8 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
     pub functions: Vec<NamedRange>,
     pub variables: Vec<NamedRange>,
+    /// The formats of `printf`, as the metadata has them.
+    pub printf: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -61,15 +63,11 @@ impl Program {
         };
         let range =
             |(symbol, offset): (&Symbol, u64)| NamedRange { name: symbol.name.to_string(), offset, size: symbol.size };
+        let metadata = file.metadata()?.unwrap_or_default();
         Ok(Program {
+            printf: metadata.printf,
             target: file.target(),
-            kernels: file
-                .metadata()?
-                .unwrap_or_default()
-                .kernels
-                .into_iter()
-                .map(read_kernel)
-                .collect::<Result<_, _>>()?,
+            kernels: metadata.kernels.into_iter().map(read_kernel).collect::<Result<_, _>>()?,
             functions: placed(SymbolKind::Function).map(range).collect(),
             variables: placed(SymbolKind::Object).map(range).collect(),
         })

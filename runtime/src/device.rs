@@ -7,7 +7,7 @@ use wavekit_isa::Target;
 use wavekit_loader::FileBytes;
 
 use crate::backend::{Backend, Emulated};
-use crate::{Error, LaunchOptions, Module};
+use crate::{Buffer, Error, LaunchOptions, Module, Stream};
 
 /// Something that runs kernels. Clones are the same device.
 #[derive(Clone)]
@@ -77,16 +77,25 @@ impl Device {
         Module::load(self, name, file, options)
     }
 
-    /// A buffer of `size` zero bytes.
-    pub fn zeros(&self, size: usize) -> Result<Buffer, Error> {
-        Ok(Buffer { device: self.clone(), address: self.backend.allocate(size)?, size, module: None })
+    /// A buffer of `length` elements whose bytes are all zero.
+    pub fn zeros<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
+        Buffer::allocate(self, length)
     }
 
     /// A buffer with a copy of `elements`.
-    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer, Error> {
-        let buffer = self.zeros(size_of_val(elements))?;
+    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>, Error> {
+        let buffer = self.zeros(elements.len())?;
         buffer.write(elements)?;
         Ok(buffer)
+    }
+
+    /// A new stream, with nothing on it.
+    pub fn stream(&self) -> Result<Stream, Error> {
+        Stream::new(self)
+    }
+
+    pub(crate) fn is(&self, other: &Device) -> bool {
+        Arc::ptr_eq(&self.backend, &other.backend)
     }
 }
 
@@ -100,53 +109,5 @@ impl fmt::Display for Device {
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-/// Device memory, which is freed when this is dropped.
-#[derive(Debug)]
-pub struct Buffer {
-    pub(crate) device: Device,
-    pub(crate) address: u64,
-    pub(crate) size: usize,
-    /// The owner of the memory, if it is a module's variable.
-    pub(crate) module: Option<Module>,
-}
-
-impl Buffer {
-    /// Where kernels see it.
-    pub fn address(&self) -> u64 {
-        self.address
-    }
-
-    /// In bytes.
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
-    /// Copies all of it to the host.
-    pub fn read<T: Pod>(&self) -> Result<Vec<T>, Error> {
-        if size_of::<T>() == 0 || !self.size.is_multiple_of(size_of::<T>()) {
-            return Err(Error::Size { buffer: self.size, action: "be read as elements", given: size_of::<T>() });
-        }
-        let mut elements = vec![T::zeroed(); self.size / size_of::<T>()];
-        self.device.backend.read(self.address, bytemuck::cast_slice_mut(&mut elements))?;
-        Ok(elements)
-    }
-
-    /// Replaces all of it.
-    pub fn write<T: Pod>(&self, elements: &[T]) -> Result<(), Error> {
-        if size_of_val(elements) != self.size {
-            return Err(Error::Size { buffer: self.size, action: "take data", given: size_of_val(elements) });
-        }
-        self.device.backend.write(self.address, bytemuck::cast_slice(elements))
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        if self.module.is_none() {
-            self.device.backend.free(self.address);
-        }
     }
 }

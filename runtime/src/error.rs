@@ -42,12 +42,36 @@ pub enum Error {
     #[error("the {size} bytes at {address:#x} are not device memory")]
     #[non_exhaustive]
     BadAddress { address: u64, size: usize },
-    #[error("a buffer of {buffer} bytes cannot {action} of {given} bytes")]
+    #[error("{bytes} bytes are not a whole number of elements of {element} bytes")]
     #[non_exhaustive]
-    Size { buffer: usize, action: &'static str, given: usize },
+    ElementSize { bytes: usize, element: usize },
+    #[error("a buffer of {length} elements cannot take {given}")]
+    #[non_exhaustive]
+    Length { length: usize, given: usize },
+    #[error("{start}..{end} is not within a buffer of {length} elements")]
+    #[non_exhaustive]
+    Range { start: usize, end: usize, length: usize },
+    #[error("cannot launch `{kernel}`: the stream belongs to another device")]
+    #[non_exhaustive]
+    ForeignStream { kernel: String },
+    /// Something that was submitted to a stream failed.
+    #[error(transparent)]
+    Stream(std::sync::Arc<Error>),
+    #[error("a launch on a stream panicked, which is a bug in wavekit")]
+    Panicked,
+    #[error("kernel `{kernel}` uses {service}, which the emulator does not support")]
+    #[non_exhaustive]
+    Unsupported { kernel: String, service: String },
+    #[error("cannot print the output of kernel `{kernel}`: {reason}")]
+    #[non_exhaustive]
+    Printf { kernel: String, reason: String },
 }
 
 impl Error {
+    pub(crate) fn into_shared(self) -> std::sync::Arc<Error> {
+        if let Error::Stream(shared) = self { shared } else { self.into() }
+    }
+
     pub(crate) fn load(file: &str, error: impl Into<LoadError>) -> Error {
         Error::Load { file: file.to_string(), error: error.into() }
     }

@@ -5,15 +5,22 @@
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
 mod backend;
+mod buffer;
 mod device;
 mod enqueue;
 mod error;
+mod launch;
 mod module;
+mod printf;
 mod services;
+mod stream;
 
 pub use backend::{LaunchOptions, Stats};
-pub use device::{Buffer, Device};
+pub use buffer::Buffer;
+pub use device::Device;
 pub use enqueue::Trace;
 pub use error::{Error, Fault};
-pub use module::{Arg, Kernel, Module};
+pub use launch::{Arg, Launch};
+pub use module::{Kernel, Module};
+pub use stream::{Event, Stream};
 pub use wavekit_loader::Grid;

@@ -5,11 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::Pod;
 use wavekit_formats::metadata::KernelKind;
-use wavekit_loader::{Argument, Grid, Image, Prepared, Program};
+use wavekit_loader::{Argument, Environment, Grid, Image, Prepared, Program};
 
 use crate::backend::Stop;
+use crate::buffer::{Owner, Span};
 use crate::enqueue::Scheduler;
-use crate::{Buffer, Device, Error, Fault, LaunchOptions, Stats, services};
+use crate::launch::ArgKind;
+use crate::printf::Printer;
+use crate::stream::Pending;
+use crate::{Arg, Buffer, Device, Error, Fault, Launch, LaunchOptions, Stats, services};
 
 /// A code object on a device. It is unloaded when it, its clones, kernels and variables are all dropped.
 #[derive(Clone, Debug)]
@@ -22,6 +26,9 @@ struct Loaded {
     program: Program,
     base: u64,
     scheduler: Scheduler,
+    printer: Printer,
+    /// Any launch of its kernels may touch its variables.
+    pending: Pending,
     /// For the init and fini kernels.
     options: LaunchOptions,
     needs_fini: AtomicBool,
@@ -30,31 +37,8 @@ struct Loaded {
 /// A kernel of a [`Module`].
 #[derive(Clone, Debug)]
 pub struct Kernel {
-    module: Module,
+    pub(crate) module: Module,
     index: usize,
-}
-
-/// One explicit argument of a launch.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Arg<'a> {
-    /// These bytes by value. There must be exactly as many as the kernel takes.
-    Bytes(&'a [u8]),
-    /// A pointer to the start of the buffer.
-    Buffer(&'a Buffer),
-    /// A pointer to this many bytes of LDS.
-    Local(u32),
-    /// A `queue_t`: 0 is the default queue, and each other number a further queue of this launch.
-    Queue(u32),
-    /// A null pointer.
-    Null,
-}
-
-impl<'a> Arg<'a> {
-    /// A number, array or plain struct by value.
-    pub fn value<T: Pod>(value: &'a T) -> Arg<'a> {
-        Arg::Bytes(bytemuck::bytes_of(value))
-    }
 }
 
 impl Module {
@@ -67,6 +51,8 @@ impl Module {
         let loaded = Loaded {
             base,
             scheduler: Scheduler::new(&device.backend, &program, base),
+            printer: Printer::new(&program),
+            pending: Pending::default(),
             device: device.clone(),
             name: name.to_string(),
             program,
@@ -99,23 +85,28 @@ impl Module {
             .collect()
     }
 
-    /// The memory of a global variable.
-    pub fn variable(&self, name: &str) -> Result<Buffer, Error> {
+    /// The memory of a global variable, as elements of `T`.
+    pub fn global<T: Pod>(&self, name: &str) -> Result<Buffer<T>, Error> {
         // Local symbols come first, and an exported one of the same name is the one that is meant.
         let variable = self.0.program.variables.iter().rfind(|variable| variable.name == name);
         let variable =
             variable.ok_or_else(|| Error::NoVariable { file: self.0.name.clone(), name: name.to_string() })?;
-        Ok(Buffer {
-            device: self.0.device.clone(),
-            address: self.0.base + variable.offset,
-            size: variable.size as usize,
-            module: Some(self.clone()),
-        })
+        let (address, bytes) = (self.0.base + variable.offset, variable.size as usize);
+        Buffer::over(Span { owner: Owner::Module(self.clone()), address, bytes })
     }
 
     /// Runs the fini kernels now. Otherwise they run when the module is unloaded, where a fault cannot be reported.
     pub fn finish(self) -> Result<(), Error> {
+        self.0.pending.wait()?;
         self.0.finish()
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    pub(crate) fn pending(&self) -> &Pending {
+        &self.0.pending
     }
 }
 
@@ -125,44 +116,76 @@ impl Kernel {
         &self.module.0.program.kernels[self.index].metadata.name
     }
 
-    /// Checks the launch against the kernel's metadata, runs it, and returns when it has ended.
-    pub fn launch(&self, grid: &Grid, arguments: &[Arg]) -> Result<Stats, Error> {
-        self.launch_with(grid, arguments, &LaunchOptions::default())
+    /// Starts putting a launch together.
+    pub fn launch(&self, grid: Grid) -> Launch {
+        Launch { kernel: self.clone(), grid, arguments: Vec::new(), options: LaunchOptions::default() }
     }
 
-    /// Like [`Kernel::launch`], with checks, a time limit or a way to stop it.
-    pub fn launch_with(&self, grid: &Grid, arguments: &[Arg], options: &LaunchOptions) -> Result<Stats, Error> {
-        self.module.0.launch(&self.module.0.program.kernels[self.index], grid, arguments, options)
+    pub(crate) fn run(&self, launch: &Launch) -> Result<Stats, Error> {
+        let module = &self.module.0;
+        module.launch(&module.program.kernels[self.index], &launch.grid, &launch.arguments, &launch.options)
+    }
+
+    /// Refuses what running it on a stream of `device` would.
+    pub(crate) fn check(&self, launch: &Launch, device: &Device) -> Result<(), Error> {
+        let module = &self.module.0;
+        if !device.is(&module.device) {
+            return Err(Error::ForeignStream { kernel: self.name().to_owned() });
+        }
+        let kernel = &module.program.kernels[self.index];
+        let arguments = module.lower(kernel, &launch.arguments, |_| Ok(0))?;
+        module.prepare(kernel, &launch.grid, &arguments, &Environment::default()).map(drop)
     }
 }
 
 impl Loaded {
-    fn launch<'a>(
+    fn launch(
         &self,
         kernel: &wavekit_loader::Kernel,
         grid: &Grid,
-        arguments: &[Arg<'a>],
+        arguments: &[Arg],
         options: &LaunchOptions,
     ) -> Result<Stats, Error> {
-        let (backend, name) = (&self.device.backend, || kernel.metadata.name.clone());
         let mut family = self.scheduler.family(&self.program, kernel, options)?;
-        let lower = |(index, argument): (usize, &Arg<'a>)| match *argument {
-            Arg::Buffer(buffer) if !Arc::ptr_eq(&buffer.device.backend, backend) => {
-                Err(Error::ForeignBuffer { kernel: name(), index })
-            }
-            Arg::Buffer(buffer) => Ok(Argument::Address(buffer.address)),
-            Arg::Bytes(bytes) => Ok(Argument::Bytes(bytes)),
-            Arg::Local(size) => Ok(Argument::Local(size)),
-            Arg::Queue(number) => family.queue(number).map(Argument::Queue),
-            Arg::Null => Ok(Argument::Null),
-        };
-        let lowered: Vec<Argument> = arguments.iter().enumerate().map(lower).collect::<Result<_, _>>()?;
-        let environment = family.add_to(services::add_to(backend.environment()));
-        let prepared = kernel.prepare(backend.target(), self.base, grid, &lowered, &environment);
-        let prepared = prepared.map_err(|error| Error::Launch { kernel: name(), error })?;
-        family.run(&prepared, environment, &mut |kernel, prepared, options| {
-            self.dispatch(kernel, prepared, arguments, options)
+        let lowered = self.lower(kernel, arguments, |number| family.queue(number))?;
+        let environment = family.add_to(services::add_to(self.device.backend.environment()));
+        self.printer.around(&self.device, &kernel.metadata.name, options, environment, |environment| {
+            let prepared = self.prepare(kernel, grid, &lowered, &environment)?;
+            family.run(&prepared, environment, &mut |kernel, prepared, options| {
+                self.dispatch(kernel, prepared, arguments, options)
+            })
         })
+    }
+
+    /// `queue` gives the address of a device queue by its number.
+    fn lower<'a>(
+        &self,
+        kernel: &wavekit_loader::Kernel,
+        arguments: &'a [Arg],
+        mut queue: impl FnMut(u32) -> Result<u64, Error>,
+    ) -> Result<Vec<Argument<'a>>, Error> {
+        let lower = |(index, argument): (usize, &'a Arg)| match &argument.0 {
+            ArgKind::Buffer(span) if !span.owner.device().is(&self.device) => {
+                Err(Error::ForeignBuffer { kernel: kernel.metadata.name.clone(), index })
+            }
+            ArgKind::Buffer(span) => Ok(Argument::Address(span.address)),
+            ArgKind::Bytes(bytes) => Ok(Argument::Bytes(bytes)),
+            &ArgKind::Local(size) => Ok(Argument::Local(size)),
+            &ArgKind::Queue(number) => queue(number).map(Argument::Queue),
+            ArgKind::Null => Ok(Argument::Null),
+        };
+        arguments.iter().enumerate().map(lower).collect()
+    }
+
+    fn prepare(
+        &self,
+        kernel: &wavekit_loader::Kernel,
+        grid: &Grid,
+        arguments: &[Argument],
+        environment: &Environment,
+    ) -> Result<Prepared, Error> {
+        let prepared = kernel.prepare(self.device.target(), self.base, grid, arguments, environment);
+        prepared.map_err(|error| Error::Launch { kernel: kernel.metadata.name.clone(), error })
     }
 
     /// `arguments` are those of the host's launch, which a fault is explained by.
@@ -219,15 +242,15 @@ impl Drop for Loaded {
 fn describe_address(address: u64, arguments: &[Arg]) -> Option<String> {
     const NEAR: u64 = 1 << 20;
     if let Some(service) = services::wanted_at(address) {
-        return Some(format!("the kernel uses {service}, which this version does not support"));
+        return Some(format!("the kernel uses {service}, which the emulator does not support"));
     }
     if address < NEAR {
         return Some("that looks like a null pointer".to_string());
     }
     arguments.iter().enumerate().find_map(|(index, argument)| {
-        let Arg::Buffer(buffer) = argument else { return None };
+        let buffer = argument.span()?;
         let offset = address.wrapping_sub(buffer.address) as i64;
-        let is_near = (-(NEAR as i64)..(buffer.size as u64 + NEAR) as i64).contains(&offset);
-        is_near.then(|| format!("that is byte {offset} of argument {index}, a buffer of {} bytes", buffer.size))
+        let is_near = (-(NEAR as i64)..(buffer.bytes as u64 + NEAR) as i64).contains(&offset);
+        is_near.then(|| format!("that is byte {offset} of argument {index}, a buffer of {} bytes", buffer.bytes))
     })
 }

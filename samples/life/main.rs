@@ -1,7 +1,7 @@
 //! Compiles `life.ll`, links and bundles it, runs it, and checks the board against the same game played on the CPU.
 
 use anyhow::{Context, ensure};
-use wavekit::{Arg, Device, Grid, Input, Language, Options, Source};
+use wavekit::{Device, Grid, Input, Language, Options, Source};
 
 const WIDTH: usize = 64;
 const HEIGHT: usize = 16;
@@ -21,8 +21,8 @@ fn main() -> anyhow::Result<()> {
     let kernel = device.load(&fat_binary.bytes)?.kernel("life")?;
 
     let cells = device.upload(&start)?;
-    kernel.launch(&Grid::new(&[WIDTH as u32, HEIGHT as u32]), &[Arg::Buffer(&cells), Arg::value(&generations)])?;
-    let board = cells.read::<u8>()?;
+    kernel.launch(Grid::new(&[WIDTH as u32, HEIGHT as u32])).arg(&cells).arg(generations).run()?;
+    let board = cells.read()?;
 
     for row in board.chunks(WIDTH) {
         println!("{}", row.iter().map(|&alive| if alive == 1 { '#' } else { '.' }).collect::<String>());

@@ -10,7 +10,7 @@ use crate::files;
 
 pub enum Argument {
     Value(Vec<u8>),
-    Buffer(Buffer, Layout),
+    Buffer(Buffer<u8>, Layout),
     Local(u32),
     Queue(u32),
     Null,
@@ -56,13 +56,13 @@ impl Argument {
         }
     }
 
-    pub fn as_arg(&self) -> Arg<'_> {
+    pub fn as_arg(&self) -> Arg {
         match self {
-            Argument::Value(bytes) => Arg::Bytes(bytes),
-            Argument::Buffer(buffer, _) => Arg::Buffer(buffer),
-            Argument::Local(size) => Arg::Local(*size),
-            Argument::Queue(number) => Arg::Queue(*number),
-            Argument::Null => Arg::Null,
+            Argument::Value(bytes) => Arg::bytes(bytes),
+            Argument::Buffer(buffer, _) => buffer.into(),
+            Argument::Local(size) => Arg::local(*size),
+            Argument::Queue(number) => Arg::queue(*number),
+            Argument::Null => Arg::null(),
         }
     }
 }

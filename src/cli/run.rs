@@ -129,7 +129,7 @@ impl Run {
         };
 
         for ((buffer, layout), (_, path)) in saves.into_iter().zip(&self.save) {
-            let bytes = buffer.read::<u8>()?;
+            let bytes = buffer.read()?;
             files::write(path, &if files::has_extension(path, "npy") { layout.to_npy(&bytes)? } else { bytes })?;
         }
         if let Some(path) = &self.stats {
@@ -172,8 +172,8 @@ impl Run {
         interruptible(|cancel| {
             options.cancel = Some(cancel);
             let module = device.load_with(&self.file.display().to_string(), code, &options)?;
-            let arguments: Vec<_> = arguments.iter().map(Argument::as_arg).collect();
-            let result = self.kernel(&module)?.launch_with(&grid, &arguments, &options);
+            let arguments = arguments.iter().map(Argument::as_arg);
+            let result = self.kernel(&module)?.launch(grid).args(arguments).options(&options).run();
             // The launches that led to a fault are worth seeing too.
             if matches!(result, Ok(_) | Err(wavekit::Error::Fault(_)))
                 && let Some((trace, path)) = options.trace.as_ref().zip(self.trace.as_ref())
@@ -182,7 +182,7 @@ impl Run {
                 trace.write_json(&mut json)?;
                 files::write(path, &json)?;
             }
-            let stats = result.inspect(warn_about_enqueues)?;
+            let stats = result.inspect(warn_about_losses)?;
             module.finish()?;
             Ok(stats)
         })
@@ -206,7 +206,10 @@ impl Run {
     }
 }
 
-fn warn_about_enqueues(stats: &Stats) {
+fn warn_about_losses(stats: &Stats) {
+    if stats.output_was_dropped {
+        terminal::warning("the buffer of printf filled up, so later output was dropped");
+    }
     if stats.queue_was_full {
         terminal::warning("a device queue became full, so `enqueue_kernel` may have failed; raise --queue-size");
     }
@@ -219,7 +222,7 @@ fn warn_about_enqueues(stats: &Stats) {
     }
 }
 
-fn buffer<'a>(arguments: &'a [Argument], flag: &str, index: usize) -> Result<(&'a Buffer, &'a Layout)> {
+fn buffer<'a>(arguments: &'a [Argument], flag: &str, index: usize) -> Result<(&'a Buffer<u8>, &'a Layout)> {
     match arguments.get(index) {
         Some(Argument::Buffer(buffer, layout)) => Ok((buffer, layout)),
         Some(_) => bail!("{flag} {index}: that argument is not a buffer"),

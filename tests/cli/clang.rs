@@ -22,7 +22,7 @@ pub fn add(suite: &mut Suite) {
             hip_reduction(clang, backend)
         });
     }
-    tests!(suite, [CLANG, DEVICE_LIBS]: flags_reach_clang, clang_has_its_say, unprovided_services_are_named);
+    tests!(suite, [CLANG, DEVICE_LIBS]: flags_reach_clang, clang_has_its_say);
     tests!(suite, [CLANG, DEVICE_LIBS]: a_mismatch_names_both_versions, storing_three_halves_leaves_the_fourth);
     tests!(suite, [CLANG]: init_and_fini_kernels_run, invalid_ir_is_refused, odd_files_reach_clang);
     tests!(suite, [CLANG, CLANG_22]: every_processor_builds, bitcode_finds_a_clang_that_reads_it);
@@ -119,18 +119,6 @@ fn clang_has_its_say() {
     shell.fails("build wrong.cl --arch gfx900,gfx906 -o wrong", &["wrong.cl:2:3: error: use of undeclared identifier"]);
     assert!(shell.ok("compile warns.cl --arch gfx900 --emit asm").contains("s_endpgm"));
     assert!(shell.ok("compile warns.cl --arch gfx900 --emit ir").contains("amdgpu_kernel void @k()"));
-}
-
-fn unprovided_services_are_named() {
-    let shell = shell_using(CLANG);
-    shell.files.write(
-        "k.cl",
-        r#"kernel void prints() { printf("%d\n", (int)get_global_id(0)); }
-        kernel void enqueues() { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{}); }"#,
-    );
-    shell.ok("build k.cl --arch gfx900 --code-object-version 4 -o k.hipfb");
-    shell.fails("run k.hipfb --global 1 --kernel prints", &["note: the kernel uses", "printf"]);
-    shell.ok("run k.hipfb --global 1 --kernel enqueues");
 }
 
 fn a_mismatch_names_both_versions() {

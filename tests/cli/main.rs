@@ -6,6 +6,7 @@ mod commands;
 mod crossing;
 mod emulator;
 mod enqueue;
+mod printf;
 
 use std::process::Command;
 
@@ -19,6 +20,7 @@ fn main() {
     crossing::add(&mut suite);
     emulator::add(&mut suite);
     enqueue::add(&mut suite);
+    printf::add(&mut suite);
     suite.run();
 }
 

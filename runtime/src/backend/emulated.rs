@@ -1,6 +1,7 @@
 //! The emulator as a device. It owns no memory, so this maps host pages and lends them to it.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -37,7 +38,7 @@ pub struct Emulated {
 struct State {
     /// Addresses are not used twice, so that a freed buffer faults.
     used_addresses: u64,
-    allocations: HashMap<u64, MmapRaw>,
+    allocations: BTreeMap<u64, MmapRaw>,
     /// The dispatches and copies under way.
     users: usize,
     /// Freed memory that one of those may still be touching.
@@ -199,6 +200,17 @@ impl Backend for Emulated {
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
         let _in_use = self.in_use();
         self.emulator.memory().write(address, bytes).map_err(|_| Error::BadAddress { address, size: bytes.len() })
+    }
+
+    fn exchange(&self, address: u64, value: u64) -> Result<u64, Error> {
+        let state = self.state();
+        let found =
+            state.allocations.range(..=address).next_back().map(|(&start, host)| ((address - start) as usize, host));
+        let Some((offset, host)) = found.filter(|(offset, host)| offset % 8 == 0 && *offset < host.len()) else {
+            return Err(Error::BadAddress { address, size: 8 });
+        };
+        // SAFETY: the word is aligned and lies within whole pages, which the lock keeps mapped.
+        Ok(unsafe { AtomicU64::from_ptr(host.as_mut_ptr().add(offset).cast()) }.swap(value, Ordering::AcqRel))
     }
 
     fn load(&self, _file: &CodeObject, image: &Image) -> Result<u64, Error> {

@@ -33,6 +33,9 @@ pub trait Backend: Send + Sync {
 
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error>;
 
+    /// Swaps an aligned word atomically, while kernels may be running. All that was written before is seen before it.
+    fn exchange(&self, address: u64, value: u64) -> Result<u64, Error>;
+
     /// Returns the load address. A device with a loader of its own takes the file, and any other the image.
     fn load(&self, file: &CodeObject, image: &Image) -> Result<u64, Error>;
 
@@ -88,4 +91,6 @@ pub struct Stats {
     pub events_ran_out: bool,
     /// The enqueued kernels that did not run, because an event that they waited for had failed.
     pub skipped: u64,
+    /// Whether the buffer of `printf` filled up, so that later output was dropped.
+    pub output_was_dropped: bool,
 }

@@ -1,0 +1,126 @@
+//! Device memory, with a type for its elements.
+
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::stream::Pending;
+use crate::{Device, Error, Module};
+
+/// Elements in device memory: a whole allocation, a view of part of one, or a module's variable.
+///
+/// Clones and views share the memory. It is freed when they and the launches that use them are all gone.
+#[derive(Clone, Debug)]
+pub struct Buffer<T> {
+    pub(crate) span: Span,
+    elements: PhantomData<fn() -> T>,
+}
+
+/// A buffer without its type.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub owner: Owner,
+    pub address: u64,
+    pub bytes: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Owner {
+    Allocation(Arc<Allocation>),
+    Module(Module),
+}
+
+#[derive(Debug)]
+pub(crate) struct Allocation {
+    device: Device,
+    address: u64,
+    pending: Pending,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        self.device.backend.free(self.address);
+    }
+}
+
+impl Owner {
+    pub fn device(&self) -> &Device {
+        match self {
+            Owner::Allocation(allocation) => &allocation.device,
+            Owner::Module(module) => module.device(),
+        }
+    }
+
+    pub fn pending(&self) -> &Pending {
+        match self {
+            Owner::Allocation(allocation) => &allocation.pending,
+            Owner::Module(module) => module.pending(),
+        }
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    pub(crate) fn allocate(device: &Device, length: usize) -> Result<Buffer<T>, Error> {
+        let bytes = length.saturating_mul(size_of::<T>());
+        let address = device.backend.allocate(bytes)?;
+        let allocation = Allocation { device: device.clone(), address, pending: Pending::default() };
+        Buffer::over(Span { owner: Owner::Allocation(Arc::new(allocation)), address, bytes })
+    }
+
+    pub(crate) fn over(span: Span) -> Result<Buffer<T>, Error> {
+        const { assert!(size_of::<T>() > 0, "a buffer's elements must have a size") };
+        if !span.bytes.is_multiple_of(size_of::<T>()) {
+            return Err(Error::ElementSize { bytes: span.bytes, element: size_of::<T>() });
+        }
+        Ok(Buffer { span, elements: PhantomData })
+    }
+
+    /// Where kernels see it.
+    pub fn address(&self) -> u64 {
+        self.span.address
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.span.bytes / size_of::<T>()
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.span.bytes == 0
+    }
+
+    /// A view of some of the elements.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Buffer<T>, Error> {
+        let bound = |bound: Bound<&usize>, unbounded: usize, after_included: usize| match bound {
+            Bound::Included(index) => index.saturating_add(after_included),
+            Bound::Excluded(index) => index.saturating_add(1 - after_included),
+            Bound::Unbounded => unbounded,
+        };
+        let (start, end) = (bound(range.start_bound(), 0, 0), bound(range.end_bound(), self.len(), 1));
+        if start > end || end > self.len() {
+            return Err(Error::Range { start, end, length: self.len() });
+        }
+        let (address, bytes) = (self.span.address + (start * size_of::<T>()) as u64, (end - start) * size_of::<T>());
+        Buffer::over(Span { owner: self.span.owner.clone(), address, bytes })
+    }
+
+    /// Copies it to the host, once the submitted launches that take it have ended.
+    pub fn read(&self) -> Result<Vec<T>, Error> {
+        self.span.owner.pending().wait()?;
+        let mut elements = vec![T::zeroed(); self.len()];
+        self.span.owner.device().backend.read(self.span.address, bytemuck::cast_slice_mut(&mut elements))?;
+        Ok(elements)
+    }
+
+    /// Replaces all of it, once the submitted launches that take it have ended.
+    pub fn write(&self, elements: &[T]) -> Result<(), Error> {
+        if elements.len() != self.len() {
+            return Err(Error::Length { length: self.len(), given: elements.len() });
+        }
+        self.span.owner.pending().wait()?;
+        self.span.owner.device().backend.write(self.span.address, bytemuck::cast_slice(elements))
+    }
+}

@@ -1,0 +1,123 @@
+//! Putting a launch together.
+
+use bytemuck::Pod;
+use wavekit_loader::Grid;
+
+use crate::buffer::Span;
+use crate::stream::Pending;
+use crate::{Buffer, Error, Event, Kernel, LaunchOptions, Stats, Stream};
+
+/// One explicit argument of a kernel. Numbers and references to buffers convert to it.
+#[derive(Clone, Debug)]
+pub struct Arg(pub(crate) ArgKind);
+
+#[derive(Clone, Debug)]
+pub(crate) enum ArgKind {
+    Bytes(Vec<u8>),
+    Buffer(Span),
+    Local(u32),
+    Queue(u32),
+    Null,
+}
+
+impl Arg {
+    /// An array or plain struct by value.
+    pub fn value<T: Pod>(value: &T) -> Arg {
+        Arg::bytes(bytemuck::bytes_of(value))
+    }
+
+    /// These bytes by value. There must be exactly as many as the kernel takes.
+    pub fn bytes(bytes: &[u8]) -> Arg {
+        Arg(ArgKind::Bytes(bytes.to_vec()))
+    }
+
+    /// A pointer to this many bytes of LDS.
+    pub fn local(bytes: u32) -> Arg {
+        Arg(ArgKind::Local(bytes))
+    }
+
+    /// A `queue_t`: 0 is the default queue, and each other number a further queue of this launch.
+    pub fn queue(number: u32) -> Arg {
+        Arg(ArgKind::Queue(number))
+    }
+
+    /// A null pointer.
+    pub fn null() -> Arg {
+        Arg(ArgKind::Null)
+    }
+
+    pub(crate) fn span(&self) -> Option<&Span> {
+        if let ArgKind::Buffer(span) = &self.0 { Some(span) } else { None }
+    }
+}
+
+impl<T> From<&Buffer<T>> for Arg {
+    fn from(buffer: &Buffer<T>) -> Arg {
+        Arg(ArgKind::Buffer(buffer.span.clone()))
+    }
+}
+
+macro_rules! numbers_convert {
+    ($($number:ty),*) => { $(
+        impl From<$number> for Arg {
+            fn from(number: $number) -> Arg {
+                Arg::value(&number)
+            }
+        }
+    )* };
+}
+
+numbers_convert!(i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+
+/// A kernel with its grid and arguments, from [`Kernel::launch`]. It can be run any number of times.
+#[derive(Clone, Debug)]
+#[must_use = "nothing happens until it is run or submitted"]
+pub struct Launch {
+    pub(crate) kernel: Kernel,
+    pub(crate) grid: Grid,
+    pub(crate) arguments: Vec<Arg>,
+    pub(crate) options: LaunchOptions,
+}
+
+impl Launch {
+    /// Adds the next argument.
+    pub fn arg(self, argument: impl Into<Arg>) -> Launch {
+        self.args([argument])
+    }
+
+    /// Adds the next arguments.
+    pub fn args(mut self, arguments: impl IntoIterator<Item: Into<Arg>>) -> Launch {
+        self.arguments.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets checks, a time limit and the like.
+    pub fn options(self, options: &LaunchOptions) -> Launch {
+        Launch { options: options.clone(), ..self }
+    }
+
+    /// The launches to come before one that the host runs itself: those that may touch its buffers or its module's variables.
+    fn pending(&self) -> impl Iterator<Item = &Pending> {
+        self.arguments
+            .iter()
+            .filter_map(Arg::span)
+            .map(|span| span.owner.pending())
+            .chain([self.kernel.module.pending()])
+    }
+
+    /// Checks it against the kernel's metadata and runs it, after any submitted launch that shares a buffer or the
+    /// module with it. Returns when it and all that it enqueued have ended.
+    pub fn run(&self) -> Result<Stats, Error> {
+        self.pending().try_for_each(Pending::wait)?;
+        self.kernel.run(self)
+    }
+
+    /// Checks it against the kernel's metadata, and adds it to `stream`. The event is reached when it has ended.
+    pub fn submit(&self, stream: &Stream) -> Result<Event, Error> {
+        self.kernel.check(self, &stream.device)?;
+        let launch = self.clone();
+        let event = stream.push(move || launch.kernel.run(&launch));
+        self.pending().for_each(|pending| pending.add(stream, &event));
+        Ok(event)
+    }
+}

@@ -1,0 +1,130 @@
+//! What kernels print, with both code generators.
+
+use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, LD_LLD, Suite};
+
+use crate::Shell;
+
+pub fn add(suite: &mut Suite) {
+    for backend in ["llvm", "native"] {
+        let opencl: [(_, fn(&str)); 4] = [
+            ("opencl_formats_are_followed", opencl_formats_are_followed),
+            ("sources_built_together_keep_their_formats", sources_built_together_keep_their_formats),
+            ("a_full_buffer_says_so", a_full_buffer_says_so),
+            ("children_print_and_so_does_a_kernel_that_faults", children_print_and_so_does_a_kernel_that_faults),
+        ];
+        for (name, test) in opencl {
+            suite.test(format!("{name} ({backend})"), &[CLANG, DEVICE_LIBS, LD_LLD], move || test(backend));
+        }
+        let hip: [(_, fn(&str)); 2] = [
+            ("hip_prints_in_both_forms", hip_prints_in_both_forms),
+            ("assert_and_malloc_are_reported", assert_and_malloc_are_reported),
+        ];
+        for (name, test) in hip {
+            suite.test(format!("{name} ({backend})"), &[CLANG, DEVICE_LIBS, HIP_HEADERS], move || test(backend));
+        }
+    }
+}
+
+fn shell_with(name: &str, source: &str) -> Shell {
+    let shell = Shell::new().with("WAVEKIT_CLANG", CLANG.path());
+    shell.files.write(name, source);
+    shell
+}
+
+fn sorted_lines(text: &str) -> Vec<&str> {
+    let mut lines: Vec<&str> = text.lines().collect();
+    lines.sort_unstable();
+    lines
+}
+
+fn opencl_formats_are_followed(backend: &str) {
+    let source = r#"kernel void k(int n, float x) {
+        printf("%d:%-6s|%6.2f|%c|%lu|%5hhd%%\t\n", n, "text", x, 'A' + n, (ulong)n << 40, (char)(n * 100));
+        printf("%v3hld %#v2hhx %.1v4hlf %v2ld\n", (int3)(n, 2, -3), (uchar2)(1, 255), (float4)(x, 1, 2, 3), (long2)(-1, n));
+        printf("no newline, %e", (double)x);
+    }"#;
+    let expected =
+        "2:text  |  1.50|C|2199023255552|  -56%\t\n2,2,-3 0x1,0xff 1.5,1.0,2.0,3.0 -1,2\nno newline, 1.500000e+00";
+    for flags in ["-O0", "-O2", "--code-object-version 4"] {
+        let line = format!("run k.cl --backend {backend} {flags} --global 1 --arg i32=2 --arg f32=1.5 --check all");
+        assert_eq!(shell_with("k.cl", source).ok(&line), expected, "{flags}");
+    }
+}
+
+fn sources_built_together_keep_their_formats(backend: &str) {
+    let shell = shell_with(
+        "a.cl",
+        r#"void other(int); kernel void k() { printf("first %d\n", 1); other(2); printf("last\n"); }"#,
+    );
+    shell.files.write("b.cl", r#"void other(int n) { printf("second %s %d\n", "is", n); printf("third\n"); }"#);
+    assert!(shell.ok(&format!("build a.cl b.cl --arch gfx900 --backend {backend} -o both.hipfb")).is_empty());
+    assert_eq!(shell.ok("run both.hipfb --global 1 --check all"), "first 1\nsecond is 2\nthird\nlast\n");
+
+    // Compiled apart, both have the ids 1 and 2.
+    for name in ["a", "b"] {
+        shell.ok(&format!("compile {name}.cl --arch gfx900 --backend {backend} -o {name}.o"));
+    }
+    shell.fails("link a.o b.o -o clash.hsaco", &["printf format", "a.o", "b.o"]);
+    shell.judge(LD_LLD, "-shared a.o b.o -o clash.hsaco");
+    shell.fails("run clash.hsaco --global 1", &["several formats have the id"]);
+}
+
+fn a_full_buffer_says_so(backend: &str) {
+    // Each record has 260 bytes, so 64,527 fit.
+    let shell = shell_with("k.cl", r#"kernel void k() { printf("%v16lx%v16lx\n", (ulong16)(1), (ulong16)(2)); }"#);
+    for (items, lines, is_full) in [(64_527, 64_527, false), (80_000, 64_527, true)] {
+        let [stdout, stderr] = shell.ends_with(0, &format!("run k.cl --backend {backend} --global {items} --local 3"));
+        assert_eq!((stdout.lines().count(), stderr.contains("output was dropped")), (lines, is_full), "{stderr}");
+    }
+}
+
+fn children_print_and_so_does_a_kernel_that_faults(backend: &str) {
+    let source = r#"kernel void parent() {
+        printf("parent\n");
+        enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(2), ^{ printf("child %d\n", (int)get_global_id(0)); });
+    }
+    kernel void faults(global int *out) { printf("before\n"); *out = 1; }"#;
+    let shell = shell_with("k.cl", source);
+    shell.ok(&format!("build k.cl --arch gfx900 --backend {backend} -o k.hipfb"));
+    assert_eq!(sorted_lines(&shell.ok("run k.hipfb --kernel parent --global 1")), ["child 0", "child 1", "parent"]);
+    assert_eq!(shell.ends_with(1, "run k.hipfb --kernel faults --global 1 --arg null")[0], "before\n");
+}
+
+fn hip_prints_in_both_forms(backend: &str) {
+    let source = r#"#include <hip/hip_runtime.h>
+    extern "C" __global__ void k(const char *text) {
+        int id = blockIdx.x * blockDim.x + threadIdx.x;
+        printf("%03d %s and a string that is longer than one packet of the host call holds: %*.1f %lld\n", id, text, 5, id / 2.0, -1ll << 40);
+        if (id == 0) printf(text);
+    }"#;
+    let line = |id| {
+        format!(
+            "{id:03} hi\n and a string that is longer than one packet of the host call holds: {:5.1} -1099511627776\n",
+            f64::from(id) / 2.0
+        )
+    };
+    let expected = (0..300).map(line).collect::<String>() + "hi\n";
+    for kind in ["hostcall", "buffered"] {
+        let line = format!(
+            "run k.hip --backend {backend} --global 300 --local 100 --arg buf:u8=104,105,10,0 --check all -- -mprintf-kind={kind}"
+        );
+        assert_eq!(sorted_lines(&shell_with("k.hip", source).ok(&line)), sorted_lines(&expected), "{kind}");
+    }
+}
+
+fn assert_and_malloc_are_reported(backend: &str) {
+    let source = r#"#include <hip/hip_runtime.h>
+    #include <cassert>
+    extern "C" __global__ void checks(int n) { assert(n > 0); }
+    extern "C" __global__ void allocates(void **out) { *out = malloc(100); }"#;
+    let shell = shell_with("k.hip", source);
+    for version in [4, 5] {
+        shell.ok(&format!("build k.hip --arch gfx900 --backend {backend} --code-object-version {version} -o k.hipfb"));
+        shell.ok("run k.hipfb --kernel checks --global 1 --arg i32=1");
+        shell.fails(
+            "run k.hipfb --kernel checks --global 1 --arg i32=0",
+            &["k.hip:3: ", "assertion `n > 0' failed", "trap"],
+        );
+        shell.fails("run k.hipfb --kernel allocates --global 1 --arg buf:u64:1", &["uses malloc"]);
+    }
+}

@@ -9,12 +9,12 @@ mod clang;
 mod error;
 mod native;
 mod options;
-mod printf_ids;
+mod printf;
 mod source;
 
 pub use error::{Diagnostic, Error};
 pub use options::{Backend, Emit, OptLevel, Options};
-pub use printf_ids::{Part, compile_part};
+pub use printf::{Part, compile_part};
 pub use source::{Language, Source};
 use wavekit_isa::CodeObjectVersion;
 
@@ -29,6 +29,10 @@ pub struct Output {
 
 /// Compiles one source for one target.
 pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
+    compile_part(source, Part { index: 0, count: 1 }, options)
+}
+
+fn compile_plainly(source: &Source, options: &Options) -> Result<Output, Error> {
     let processor = options.target.processor();
     if processor.is_generic() && options.code_object_version < CodeObjectVersion::V6 {
         return Err(Error::Unsupported(format!("{processor} needs code object version 6")));

@@ -41,10 +41,9 @@ fn opencl_formats_are_followed(backend: &str) {
     let source = r#"kernel void k(int n, float x) {
         printf("%d:%-6s|%6.2f|%c|%lu|%5hhd%%\t\n", n, "text", x, 'A' + n, (ulong)n << 40, (char)(n * 100));
         printf("%v3hld %#v2hhx %.1v4hlf %v2ld\n", (int3)(n, 2, -3), (uchar2)(1, 255), (float4)(x, 1, 2, 3), (long2)(-1, n));
-        printf("no newline, %e", (double)x);
+        printf("%s%s%e, %s", "", "no newline: ", (double)x, "last");
     }"#;
-    let expected =
-        "2:text  |  1.50|C|2199023255552|  -56%\t\n2,2,-3 0x1,0xff 1.5,1.0,2.0,3.0 -1,2\nno newline, 1.500000e+00";
+    let expected = "2:text  |  1.50|C|2199023255552|  -56%\t\n2,2,-3 0x1,0xff 1.5,1.0,2.0,3.0 -1,2\nno newline: 1.500000e+00, last";
     for flags in ["-O0", "-O2", "--code-object-version 4"] {
         let line = format!("run k.cl --backend {backend} {flags} --global 1 --arg i32=2 --arg f32=1.5 --check all");
         assert_eq!(shell_with("k.cl", source).ok(&line), expected, "{flags}");

@@ -33,6 +33,10 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(all(doctest, feature = "compiler"))]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
+
 #[cfg(feature = "compiler")]
 mod build;
 

@@ -13,6 +13,7 @@ pub struct Options {
     pub opt_level: OptLevel,
     pub debug_info: bool,
     pub code_object_version: CodeObjectVersion,
+    #[doc(hidden)]
     pub emit: Emit,
     /// `NAME` or `NAME=VALUE`, for clang's preprocessor.
     pub defines: Vec<String>,

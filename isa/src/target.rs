@@ -106,28 +106,34 @@ pub enum Misfit {
 
 impl Target {
     /// The target that works with any setting.
+    #[doc(hidden)]
     pub const fn new(processor: Processor) -> Target {
         Target { processor, settings: [Setting::Any; 2] }
     }
 
+    #[doc(hidden)]
     pub fn processor(self) -> Processor {
         self.processor
     }
 
+    #[doc(hidden)]
     pub fn sramecc(self) -> Setting {
         self.settings[0]
     }
 
+    #[doc(hidden)]
     pub fn xnack(self) -> Setting {
         self.settings[1]
     }
 
     /// The id with the triple in front, as metadata and `.amdgcn_target` have it.
+    #[doc(hidden)]
     pub fn with_triple(self) -> String {
         format!("amdgcn-amd-amdhsa--{self}")
     }
 
     /// The `e_flags` of an ELF header. v3 cannot say "any", and there, as in LLVM, it becomes "on".
+    #[doc(hidden)]
     pub fn elf_flags(self, version: CodeObjectVersion) -> u32 {
         let mut flags = u32::from(self.processor.elf_number());
         for (feature, setting) in FEATURES.iter().zip(self.settings) {
@@ -142,6 +148,7 @@ impl Target {
         if self.processor.is_generic() { flags | GENERIC_VERSION_FLAGS } else { flags }
     }
 
+    #[doc(hidden)]
     pub fn from_elf_flags(flags: u32, version: CodeObjectVersion) -> Result<Target, TargetError> {
         let processor = Processor::from_elf_number(flags as u8).ok_or(TargetError::UnknownNumber(flags as u8))?;
         let settings = FEATURES.each_ref().map(|feature| match (version, flags >> feature.shift & 3) {
@@ -155,6 +162,7 @@ impl Target {
     }
 
     /// Whether code built for this target runs on `device`. A device that leaves a setting open takes either.
+    #[doc(hidden)]
     pub fn fit(self, device: Target) -> Result<Fit, Misfit> {
         let exact_processor = self.processor == device.processor;
         if !exact_processor && device.processor.generic() != Some(self.processor) {
@@ -173,6 +181,7 @@ impl Target {
     }
 
     /// The target of code linked from both, or `None` where no device could run it.
+    #[doc(hidden)]
     pub fn merge(mut self, other: Target) -> Option<Target> {
         for (ours, theirs) in self.settings.iter_mut().zip(other.settings) {
             if *ours == Setting::Any {
@@ -185,6 +194,7 @@ impl Target {
     }
 
     /// The settings that are not left open, as a name and whether it is on.
+    #[doc(hidden)]
     pub fn stated_settings(self) -> impl Iterator<Item = (&'static str, bool)> {
         let stated = FEATURES.iter().zip(self.settings).filter(|(_, setting)| *setting != Setting::Any);
         stated.map(|(feature, setting)| (feature.name, setting == Setting::On))

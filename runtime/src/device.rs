@@ -31,6 +31,7 @@ impl Device {
 
     /// Opens the emulator for the first target that it can run among those of a code object or bundle.
     /// `name` is what messages call the file.
+    #[doc(hidden)]
     pub fn emulator_for(name: &str, file: &[u8]) -> Result<Device, Error> {
         let candidates = wavekit_loader::candidates(file).map_err(|error| Error::load(name, error))?;
         let targets = candidates.iter().filter_map(|candidate| candidate.target.as_ref().ok());

@@ -19,16 +19,28 @@ pub enum Error {
     Io { file: String, error: std::io::Error },
     #[error("{file}: {error}")]
     #[non_exhaustive]
-    Load { file: String, error: LoadError },
+    Load {
+        file: String,
+        #[doc(hidden)]
+        error: LoadError,
+    },
     #[error("{file}: {error}")]
     #[non_exhaustive]
-    NoKernel { file: String, error: NoSuchKernel },
+    NoKernel {
+        file: String,
+        #[doc(hidden)]
+        error: NoSuchKernel,
+    },
     #[error("{file}: there is no variable `{name}`")]
     #[non_exhaustive]
     NoVariable { file: String, name: String },
     #[error("cannot launch `{kernel}`: {error}")]
     #[non_exhaustive]
-    Launch { kernel: String, error: LaunchError },
+    Launch {
+        kernel: String,
+        #[doc(hidden)]
+        error: LaunchError,
+    },
     #[error("cannot launch `{kernel}`: argument {index} is a buffer of another device")]
     #[non_exhaustive]
     ForeignBuffer { kernel: String, index: usize },

@@ -1,7 +1,7 @@
 //! Compiles `life.ll`, links and bundles it, runs it, and checks the board against the same game played on the CPU.
 
 use anyhow::{Context, ensure};
-use wavekit::{Device, Grid, Input, Language, Options, Source};
+use wavekit::{Grid, Input, Language, Source};
 
 const WIDTH: usize = 64;
 const HEIGHT: usize = 16;
@@ -15,9 +15,9 @@ fn main() -> anyhow::Result<()> {
     let mut start = vec![0u8; WIDTH * HEIGHT];
     START.iter().for_each(|&(x, y)| start[y * WIDTH + x] = 1);
 
-    let device = Device::open("emu:gfx900")?;
+    let device = wavekit_samples::device()?;
     let source = Source::new("life.ll", Language::Ir, include_str!("life.ll"))?;
-    let fat_binary = wavekit::build_bundle(&[Input::Source(&source)], &[Options::new(device.target())])?;
+    let fat_binary = wavekit::build_bundle(&[Input::Source(&source)], &[wavekit_samples::options(device.target())?])?;
     let kernel = device.load(&fat_binary.bytes)?.kernel("life")?;
 
     let cells = device.upload(&start)?;
@@ -28,7 +28,7 @@ fn main() -> anyhow::Result<()> {
         println!("{}", row.iter().map(|&alive| if alive == 1 { '#' } else { '.' }).collect::<String>());
     }
     ensure!(board == (0..generations).fold(start, |board, _| step(&board)), "the CPU's board is different");
-    println!("{generations} generations on the emulated {}: the CPU's board is the same", device.target());
+    println!("{generations} generations on {device}: the CPU's board is the same");
     Ok(())
 }
 

@@ -1,21 +1,28 @@
-//! Runs each sample. A sample checks its own answer, and fails if that is wrong.
+//! Runs each sample with both code generators. A sample checks its own answer, and fails if that is wrong.
 
 use std::process::Command;
 
-use wavekit_testkit::{Judge, Scratch, Suite, run};
+use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, Judge, Scratch, Suite, run};
 
 /// The name, the program, what it needs besides Rust, and what its last line says.
-const SAMPLES: &[(&str, &str, &[Judge], &str)] =
-    &[("life", env!("CARGO_BIN_EXE_life"), &[], "the CPU's board is the same")];
+const SAMPLES: &[(&str, &str, &[Judge], &str)] = &[
+    ("life", env!("CARGO_BIN_EXE_life"), &[], "the CPU's board is the same"),
+    ("vector-add", env!("CARGO_BIN_EXE_vector-add"), &[], "the CPU's are the same"),
+    ("matrix", env!("CARGO_BIN_EXE_matrix"), &[CLANG, DEVICE_LIBS], "the CPU's is the same"),
+    ("reduction", env!("CARGO_BIN_EXE_reduction"), &[CLANG, DEVICE_LIBS, HIP_HEADERS], "the CPU's total is the same"),
+    ("separate", env!("CARGO_BIN_EXE_separate"), &[], "the CPU's divisors are the same"),
+];
 
 fn main() {
     let mut suite = Suite::default();
     for &(name, program, judges, verdict) in SAMPLES {
-        suite.test(name, judges, move || {
-            let folder = Scratch::default();
-            let printed = run(Command::new(program).current_dir(folder.folder()));
-            assert!(printed.lines().last().is_some_and(|line| line.contains(verdict)), "{printed}");
-        });
+        for (backend, for_backend) in [("native", &[][..]), ("llvm", &[CLANG])] {
+            suite.test(format!("{name} ({backend})"), &[judges, for_backend].concat(), move || {
+                let folder = Scratch::default();
+                let printed = run(Command::new(program).env("WAVEKIT_BACKEND", backend).current_dir(folder.folder()));
+                assert!(printed.lines().last().is_some_and(|line| line.contains(verdict)), "{printed}");
+            });
+        }
     }
     suite.run();
 }

@@ -69,10 +69,10 @@ fn sources_built_together_keep_their_formats(backend: &str) {
 }
 
 fn a_full_buffer_says_so(backend: &str) {
-    // Each record has 260 bytes, so 64,527 fit.
-    let shell = shell_with("k.cl", r#"kernel void k() { printf("%v16lx%v16lx\n", (ulong16)(1), (ulong16)(2)); }"#);
-    for (items, lines, is_full) in [(64_527, 64_527, false), (80_000, 64_527, true)] {
-        let [stdout, stderr] = shell.ends_with(0, &format!("run k.cl --backend {backend} --global {items} --local 3"));
+    // Each record has 4,004 bytes, so 4,190 fit.
+    let shell = shell_with("k.cl", &format!(r#"kernel void k() {{ printf("%s\n", "{}"); }}"#, "x".repeat(3999)));
+    for (items, lines, is_full) in [(4190, 4190, false), (5000, 4190, true)] {
+        let [stdout, stderr] = shell.ends_with(0, &format!("run k.cl --backend {backend} --global {items} --local 10"));
         assert_eq!((stdout.lines().count(), stderr.contains("output was dropped")), (lines, is_full), "{stderr}");
     }
 }

@@ -1,0 +1,26 @@
+//! What the samples share: the choice of device and code generator, which they take from the environment.
+
+use anyhow::{Result, bail};
+use wavekit::{Backend, Device, Input, Module, Options, Source, Target};
+
+/// The device that `WAVEKIT_DEVICE` names, by default the emulator.
+pub fn device() -> Result<Device> {
+    Ok(Device::open(&std::env::var("WAVEKIT_DEVICE").unwrap_or_else(|_| "emu".to_owned()))?)
+}
+
+/// The options for `target`, with the code generator that `WAVEKIT_BACKEND` names, if it does.
+pub fn options(target: Target) -> Result<Options> {
+    let mut options = Options::new(target);
+    options.backend = match std::env::var("WAVEKIT_BACKEND").ok().as_deref() {
+        None => None,
+        Some("native") => Some(Backend::Native),
+        Some("llvm") => Some(Backend::Llvm),
+        Some(other) => bail!("WAVEKIT_BACKEND is `{other}`, but must be `native` or `llvm`"),
+    };
+    Ok(options)
+}
+
+/// Like `wavekit::compile`, with those options.
+pub fn load(device: &Device, source: &Source) -> Result<Module> {
+    Ok(device.load(&wavekit::build(&[Input::Source(source)], &options(device.target())?)?.bytes)?)
+}

@@ -5,12 +5,52 @@ use wavekit_testkit::{Suite, tests};
 use crate::{Bench, IDS, LAUNCH, code_of, kernel};
 
 pub fn add(suite: &mut Suite) {
+    tests!(suite, []: scalar_loads_suit_the_hardware, only_products_of_the_same_type_are_fused, division_works_in_whatever_mode_its_caller_has);
     tests!(suite, []: uniform_values_stay_scalar, lanes_leave_a_loop_with_their_own_values, a_cycle_may_have_two_entries);
     tests!(suite, []: a_group_shares_lds_across_a_barrier, functions_share_lds_with_their_kernels, flat_pointers_reach_every_segment);
     tests!(suite, []: atomics_count_every_item, private_pointers_are_frame_offsets, frames_may_pass_the_offset_field);
     tests!(suite, []: assembly_gets_its_operands, vectors_are_indexed_in_registers, lanes_exchange_values);
     tests!(suite, []: variables_are_initialised, memory_is_copied_and_moved, branches_reach_across_large_blocks);
     tests!(suite, []: hazards_get_their_wait_states, an_endless_loop_can_be_left_alone, bf16_rounds_to_even);
+}
+
+/// The emulator finishes each access at once, so this is read off the code.
+fn scalar_loads_suit_the_hardware() {
+    let ir = "define amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(1) %q) {
+  %old = load <4 x i32>, ptr addrspace(1) %q, align 4
+  store i32 7, ptr addrspace(1) %p
+  store <4 x i32> %old, ptr addrspace(1) %p
+  ret void
+}";
+    let listing = Bench::new(ir).emit("asm", "");
+    let (_, load) = listing.rsplit_once("s_load_dwordx4 s[").unwrap();
+    // It must be over before a store may change what it reads, and a replay must find its base.
+    assert!(load.split("global_store").next().unwrap().contains("s_waitcnt lgkmcnt(0)"), "{listing}");
+    let numbers: Vec<u32> =
+        load.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).take(3).collect();
+    assert!(!(numbers[0]..=numbers[1]).contains(&numbers[2]), "{listing}");
+}
+
+fn only_products_of_the_same_type_are_fused() {
+    let body = "%float = uitofp i32 %id to float
+  %product = fmul contract float %float, 2.0
+  %halves = bitcast float %product to <2 x half>
+  %low = extractelement <2 x half> %halves, i32 0
+  %sum = fadd contract half %low, 1.0
+  %result = fptoui half %sum to i32";
+    Bench::new(&kernel("", body)).expect(LAUNCH, IDS.map(|_| 1));
+}
+
+fn division_works_in_whatever_mode_its_caller_has() {
+    let function = r#"define internal float @f(float %a, float %b) noinline "denormal-fp-math"="dynamic" {
+  %quotient = fdiv float %a, %b
+  ret float %quotient
+}"#;
+    let body = "%float = uitofp i32 %id to float\n%half = call float @f(float %float, float 2.0)\n%result = fptoui float %half to i32";
+    let bench = Bench::new(&(kernel("", body) + function));
+    bench.expect(LAUNCH, IDS.map(|id| id / 2));
+    let listing = bench.emit("asm", "");
+    assert!(listing.contains("s_getreg_b32") && listing.contains("s_setreg_b32"), "{listing}");
 }
 
 fn uniform_values_stay_scalar() {

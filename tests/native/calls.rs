@@ -5,6 +5,7 @@ use wavekit_testkit::{LLC, LLC_22, Suite, tests};
 use crate::{Bench, IDS, LAUNCH, kernel};
 
 pub fn add(suite: &mut Suite) {
+    tests!(suite, []: unknown_callees_get_room_but_no_lds);
     tests!(suite, []: each_lane_may_call_another_function, functions_recurse, a_kernel_may_call_a_kernel, our_objects_call_each_other);
     tests!(suite, [LLC, LLC_22]: llvm_and_we_call_each_other);
 }
@@ -19,6 +20,19 @@ define internal i32 @double(i32 %a) {\n %r = add i32 %a, %a\n ret i32 %r\n}
 define internal i32 @negate(i32 %a) {\n %r = sub i32 0, %a\n ret i32 %r\n}
 define internal i32 @own(i32 %a) {\n %r = call i32 @llvm.amdgcn.workitem.id.x()\n ret i32 %r\n}";
     Bench::new(&(kernel("", body) + rest)).expect(LAUNCH, IDS.map(|id| [2 * id, -id, id][id as usize % 3]));
+}
+
+fn unknown_callees_get_room_but_no_lds() {
+    let caller =
+        kernel("", "%result = call i32 @f()").replace(") {\nentry", ") \"amdgpu-waves-per-eu\"=\"8\" {\nentry");
+    let bench = Bench::new(&(caller + "define weak i32 @f() {\n ret i32 0\n}"));
+    let kernel = &bench.metadata("").kernels[0];
+    assert_eq!((kernel.vgpr_count, kernel.uses_dynamic_stack), (64, Some(true)));
+
+    let other = "@own = internal addrspace(3) global i32 poison\ndefine i32 @f() {\n %a = load i32, ptr addrspace(3) @own\n ret i32 %a\n}";
+    bench.files.write("f.ll", other);
+    bench.run("build k.ll f.ll --arch gfx900 -o k.hsaco");
+    assert!(bench.try_run(&format!("run k.hsaco {LAUNCH}")).unwrap_err().contains("trap"));
 }
 
 fn functions_recurse() {

@@ -46,6 +46,10 @@ fn faults_in_a_body_are_named() {
         ("next:", "must end with"),
         ("call void asm \"s_nope 1\", \"\"()", "in the assembly \"s_nope 1\""),
         ("call void asm \"s_nop $1\", \"i\"(i32 1)", "`$1` in this assembly names no operand"),
+        ("%a = call { i32, i32 } asm \"\", \"={v1},={v1}\"()", "ask for the same register"),
+        ("%a = call i32 asm \"\", \"={v1},0,{v1}\"(i32 1, i32 2)", "ask for the same register"),
+        ("%a = call i32 asm \"\", \"=v,0,0\"(i32 1, i32 2)", "ask for the same register"),
+        ("call void asm \"\", \"~{v200}\"()", "uses 201 VGPRs, but a work-group of 1024 can have 64"),
         ("call void asm \"\", \"v,v\"(i32 1)", "the constraints do not match"),
     ] {
         let error = error_of(&kernel("", &format!("{line}\n%result = add i32 %id, 0")));

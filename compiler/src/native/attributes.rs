@@ -48,6 +48,15 @@ impl KernelLimits {
     }
 }
 
+/// A work-group's waves share the four SIMDs of one compute unit, each with 256 VGPRs a lane.
+pub(crate) fn vgprs_for_group(size: u32) -> u32 {
+    vgprs_for_waves(size.div_ceil(4 * super::abi::WAVE_SIZE))
+}
+
+pub(crate) fn vgprs_for_waves(waves: u32) -> u32 {
+    256 / waves / 4 * 4
+}
+
 /// Three numbers attached to a kernel.
 pub(crate) fn group_size(module: &Module, kernel: Global, kind: &str) -> Option<[u32; 3]> {
     let node = module.globals[kernel].attachment(kind)?;
@@ -60,6 +69,8 @@ pub(crate) fn group_size(module: &Module, kernel: Global, kind: &str) -> Option<
 pub(crate) struct DenormalModes {
     pub single: u32,
     pub other: u32,
+    /// A function may be called in any mode.
+    pub is_dynamic: bool,
 }
 
 impl DenormalModes {
@@ -75,7 +86,10 @@ impl DenormalModes {
         // LLVM before 11 spelled the mode as a feature.
         let features = function.attributes.get("target-features").unwrap_or_default();
         let old_mode = features.split(',').any(|feature| feature == "-fp32-denormals").then_some(0);
+        let keys = ["denormal-fp-math", "denormal-fp-math-f32"];
+        let is_dynamic =
+            keys.iter().any(|key| function.attributes.get(key).is_some_and(|text| text.contains("dynamic")));
         let other = mode("denormal-fp-math").unwrap_or(Self::KEEP);
-        Self { single: mode("denormal-fp-math-f32").or(old_mode).unwrap_or(other), other }
+        Self { single: mode("denormal-fp-math-f32").or(old_mode).unwrap_or(other), other, is_dynamic }
     }
 }

@@ -37,14 +37,18 @@ impl LdsLayout {
         let kernels: Vec<(Global, Vec<Global>)> =
             kernels.map(|kernel| (kernel, program.reachable_from(kernel))).collect();
         // What is inlined everywhere is part of its kernels.
-        let functions = program.functions().map(|(global, _)| global);
-        let outlined = functions.filter(|global| !is_kernel(global) && program.facts[*global].is_emitted);
+        let reached: FxHashSet<Global> = kernels.iter().flat_map(|(_, functions)| functions).copied().collect();
+        let outlined =
+            reached.into_iter().filter(|global| !is_kernel(global) && program.facts[*global].is_called_out_of_line());
         let outlined: FxHashSet<Global> = outlined.flat_map(|function| program.reachable_from(function)).collect();
 
         let mut end = 0;
         let shared = variables_of(module, outlined)?;
         for variable in shared.iter().filter(|variable| variable.size > 0) {
             layout.shared.insert(variable.global, place(&mut end, variable));
+            if end > limits::LDS_BYTES {
+                return too_large(module, variable.global, "the module's functions need", end);
+            }
         }
         let mut share_dynamic_part = Vec::new();
         for (kernel, functions) in kernels {
@@ -56,9 +60,7 @@ impl LdsLayout {
                 layout.own.insert((kernel, variable.global), place(&mut end, variable));
             }
             if end > limits::LDS_BYTES {
-                let message =
-                    format!("this kernel needs {end} bytes of LDS, but a work-group has {}", limits::LDS_BYTES);
-                return invalid(module.globals[kernel].offset, message);
+                return too_large(module, kernel, "this kernel needs", end);
             }
             let dynamic: Vec<Global> =
                 variables.iter().filter(|variable| variable.size == 0).map(|variable| variable.global).collect();
@@ -79,7 +81,7 @@ impl LdsLayout {
         Ok(layout)
     }
 
-    /// The address of `variable` in the code of `function`.
+    /// The address of `variable` in the code of `function`. It has none in code that no kernel of this module calls.
     pub fn address(&self, function: Global, variable: Global) -> Option<u32> {
         self.own.get(&(function, variable)).or(self.shared.get(&variable)).copied()
     }
@@ -91,6 +93,13 @@ impl LdsLayout {
     pub fn has_dynamic_part(&self, kernel: Global) -> bool {
         self.sizes.get(&kernel).is_some_and(|size| size.1)
     }
+}
+
+fn too_large<T>(module: &Module, at: Global, subject: &str, bytes: u64) -> Result<T> {
+    invalid(
+        module.globals[at].offset,
+        format!("{subject} {bytes} bytes of LDS, but a work-group has {}", limits::LDS_BYTES),
+    )
 }
 
 fn place(end: &mut u64, variable: &Variable) -> u32 {
@@ -122,7 +131,11 @@ fn variables_of(module: &Module, functions: impl IntoIterator<Item = Global>) ->
                 );
             }
         }
-        variables.push(Variable { global, size, align: data.align.map_or(module.types.align(variable.ty), u64::from) });
+        let align = data.align.map_or(module.types.align(variable.ty), u64::from);
+        if align > limits::LDS_BYTES {
+            return too_large(module, global, "this alignment needs", align);
+        }
+        variables.push(Variable { global, size, align });
     }
     variables.sort_by_key(|variable| (variable.size == 0, std::cmp::Reverse(variable.align)));
     Ok(variables)

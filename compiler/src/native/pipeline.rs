@@ -28,7 +28,7 @@ pub(crate) fn compile_function<'a>(
         lir::verify(&function, "promotion");
     }
     if optimises && source.is_kernel {
-        lir::find_constant_loads(&mut function);
+        lir::find_constant_loads(&mut function, target.processor().generation());
     }
     let mut loops = lir::structure(&mut function);
     let mut uniformity = Uniformity::analyze(&mut function, &loops);
@@ -85,7 +85,7 @@ pub(crate) struct Compiled {
     pub global: Global,
     pub listing: Listing,
     pub kernel: Option<KernelSetup>,
-    /// None stands for an indirect call.
+    /// None stands for a callee that is not known.
     pub callees: Vec<Option<Global>>,
     pub registers: Registers,
     pub frame_bytes: u32,

@@ -3,8 +3,8 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::abi::{Input, Inputs, WAVE_SIZE};
-use super::attributes::KernelLimits;
+use super::abi::{Input, Inputs};
+use super::attributes::{KernelLimits, vgprs_for_group, vgprs_for_waves};
 use super::ir::{Function, Global, Instruction, Module, Op};
 use super::lds::LdsLayout;
 use super::problem::Result;
@@ -29,6 +29,12 @@ pub(crate) struct Facts {
     pub inputs: Inputs,
     /// The most VGPRs with which every kernel that reaches it can be launched.
     pub vgpr_budget: u16,
+}
+
+impl Facts {
+    pub fn is_called_out_of_line(&self) -> bool {
+        !self.is_inlined || self.is_address_taken
+    }
 }
 
 pub(crate) struct Program<'a> {
@@ -218,9 +224,8 @@ impl<'a> Program<'a> {
     fn share_register_budgets(&mut self) -> Result<()> {
         for (global, function) in self.functions() {
             let limits = KernelLimits::read(self.module, global, function)?;
-            // A work-group's waves share the four SIMDs of one compute unit, each with 256 VGPRs a lane.
-            let waves = limits.max_group_size.div_ceil(4 * WAVE_SIZE).max(limits.min_waves);
-            self.facts[global].vgpr_budget = (256 / waves / 4 * 4).min(limits.max_vgprs) as u16;
+            let budget = vgprs_for_group(limits.max_group_size).min(vgprs_for_waves(limits.min_waves));
+            self.facts[global].vgpr_budget = budget.min(limits.max_vgprs) as u16;
         }
         for (kernel, _) in self.functions().filter(|(_, function)| function.is_kernel) {
             for callee in self.reachable_from(kernel) {

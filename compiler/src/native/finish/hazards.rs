@@ -21,7 +21,8 @@ fn overlaps(a: Operand, b: Operand) -> bool {
 
 fn writes(inst: &Inst, operand: Operand) -> bool {
     let is_implied = operand == Operand::EXEC && inst.opcode.info().has(Flags::WRITES_EXEC);
-    is_implied || inst.dst.iter().any(|&result| overlaps(result, operand))
+    let is_swapped = inst.opcode == v_swap_b32 && overlaps(inst.src[0], operand);
+    is_implied || is_swapped || inst.dst.iter().any(|&result| overlaps(result, operand))
 }
 
 /// The wait states that must lie between the two.
@@ -53,6 +54,8 @@ fn wait_states(earlier: &Inst, later: &Inst) -> u32 {
                 let register = |inst: &Inst| HardwareField::from_simm16(inst.simm16).register;
                 2 * u32::from(register(earlier) == register(later))
             }
+            // The move before this wrote a register that is known only at run time.
+            (s_set_gpr_idx_off, _) => u32::from(matches!(later.form, Form::Dpp(_))),
             _ => u32::from(after.has(Flags::READS_M0) && writes(earlier, Operand::M0)),
         },
     }
@@ -104,7 +107,7 @@ struct Context<'a> {
 
 /// With XNACK, a run of memory instructions of one kind may be replayed as a whole. So none of them may overwrite
 /// what any of them reads.
-fn would_spoil_clause(lines: &[Line], later: &Inst) -> bool {
+fn would_spoil_clause(before: &[Line], lines: &[Line], later: &Inst) -> bool {
     let kind = |inst: &Inst| match inst.opcode.info().format {
         Format::Smem => 1,
         format => 2 * u8::from(format.is_vector_memory()),
@@ -112,8 +115,14 @@ fn would_spoil_clause(lines: &[Line], later: &Inst) -> bool {
     if kind(later) == 0 {
         return false;
     }
-    let clause =
-        || lines.iter().rev().flat_map(|line| line.insts().iter().rev()).take_while(|inst| kind(inst) == kind(later));
+    let clause = || {
+        before
+            .iter()
+            .chain(lines)
+            .rev()
+            .flat_map(|line| line.insts().iter().rev())
+            .take_while(|inst| kind(inst) == kind(later))
+    };
     // A store must not join loads, whose replay could then read what it wrote. Long clauses are simply cut.
     let has_results = clause().take(16).any(|inst| inst.dst[0] != Operand::Off);
     let clashes = |a: &Inst, b: &Inst| b.src.iter().any(|&source| writes(a, source));
@@ -126,19 +135,26 @@ fn would_spoil_clause(lines: &[Line], later: &Inst) -> bool {
 
 pub(crate) fn insert_nops(code: &mut Code, target: Target) {
     let (predecessors, may_replay) = (code.predecessors(), matches!(target.xnack(), Setting::Any | Setting::On));
+    let mut previous: Option<Block> = None;
     for block in code.blocks.keys() {
         let original = std::mem::take(&mut code.blocks[block].lines);
         let context = Context { code, predecessors: &predecessors, block, original: &original };
+        // A clause goes on past a label.
+        let before = previous
+            .map(|previous| &code.blocks[previous])
+            .filter(|data| data.condition.is_none())
+            .map_or(&[][..], |data| &data.lines);
         let mut lines = Vec::with_capacity(original.len());
         for line in &original {
             let lacking = |(passed, inst): (u32, &Inst)| missing_after(&context, block, &lines, inst, passed, 0);
             let mut missing = (0..LONGEST).zip(line.insts()).map(lacking).max().unwrap_or(0);
-            if may_replay && line.insts().first().is_some_and(|first| would_spoil_clause(&lines, first)) {
+            if may_replay && line.insts().first().is_some_and(|first| would_spoil_clause(before, &lines, first)) {
                 missing = missing.max(1);
             }
             lines.extend((missing > 0).then(|| Line::One(Inst::with_simm16(s_nop, missing as u16 - 1))));
             lines.push(line.clone());
         }
+        previous = Some(block).filter(|_| !lines.is_empty()).or(previous);
         code.blocks[block].lines = lines;
     }
 }

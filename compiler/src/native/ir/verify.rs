@@ -137,7 +137,7 @@ fn check_types(module: &Module, function: Option<&Function>, instruction: &Instr
             check_sized(module, *element, offset)?;
             let is_path =
                 instruction.operands.iter().skip(2).try_fold(*element, |outer, &index| match types.kind(outer) {
-                    Kind::Struct { .. } => types.member(outer, module.bits_of(index)?),
+                    Kind::Struct { .. } => types.member(outer, field_index(module, index)?),
                     _ => types.member(outer, 0),
                 });
             let are_indices = all[1..].iter().all(|&ty| types.is_int(ty)) && all.iter().all(|&ty| fits_shape(ty));
@@ -165,6 +165,17 @@ fn check_types(module: &Module, function: Option<&Function>, instruction: &Instr
     let mut shown: Vec<_> = operands.iter().map(|&ty| format!("`{}`", types.display(ty))).collect();
     shown.extend((result != Type::VOID).then(|| format!("result `{}`", types.display(result))));
     invalid(offset, format!("wrong types for this instruction ({}): {rule}", shown.join(", ")))
+}
+
+/// A constant, or a vector of equal ones.
+fn field_index(module: &Module, index: Value) -> Option<u64> {
+    match index {
+        Value::Constant(constant) if let ConstantKind::Aggregate(members) = &module.constants[constant].kind => {
+            let mut indices = members.iter().map(|&member| module.bits_of(Value::Constant(member)));
+            indices.next()?.filter(|&first| indices.all(|other| other == Some(first)))
+        }
+        _ => module.bits_of(index),
+    }
 }
 
 fn is_valid_cast(module: &Module, cast: Cast, from: Type, to: Type) -> bool {

@@ -3,11 +3,14 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
+use wavekit_isa::{Generation, Opcode, WaitCount};
 
 use super::{Block, Function, Level, Memory, Op, Segment, Uniformity, Value, Width};
 
 /// In a kernel, global memory is as good as constant until something may have written it or ordered others' writes.
-pub(crate) fn find_constant_loads(function: &mut Function) {
+///
+/// Scalar loads are not ordered with vector stores, so they are waited for wherever that part of the kernel ends.
+pub(crate) fn find_constant_loads(function: &mut Function, generation: Generation) {
     let may_write = |op: Op| match op {
         Op::Store(memory) => matches!(memory.segment, Segment::Global | Segment::Flat) || memory.is_ordered,
         _ => op.has_effect(),
@@ -20,14 +23,23 @@ pub(crate) fn find_constant_loads(function: &mut Function) {
             pending.extend(function[block].exit.targets());
         }
     }
-    for (_, data) in function.blocks.iter().filter(|&(block, _)| !is_tainted[block]) {
-        for &value in &data.body {
-            match &mut function.nodes[value].op {
-                op if may_write(*op) => break,
-                Op::Load(memory) if memory.segment == Segment::Global => memory.segment = Segment::Constant,
-                _ => {}
+    let (mut ends, mut found_any) = (Vec::new(), false);
+    for (block, data) in function.blocks.iter().filter(|&(block, _)| !is_tainted[block]) {
+        let first_write = data.body.iter().position(|&value| may_write(function.nodes[value].op));
+        for &value in &data.body[..first_write.unwrap_or(data.body.len())] {
+            if let Op::Load(memory) = &mut function.nodes[value].op
+                && memory.segment == Segment::Global
+            {
+                (memory.segment, found_any) = (Segment::Constant, true);
             }
         }
+        let leaves = data.exit.targets().into_iter().any(|target| is_tainted[target]);
+        ends.extend(first_write.or(leaves.then_some(data.body.len())).map(|index| (block, index)));
+    }
+    let wait = Op::Effect(Opcode::s_waitcnt, WaitCount { lgkm: 0, ..WaitCount::NONE }.to_simm16(generation));
+    for (block, index) in ends.into_iter().filter(|_| found_any) {
+        let wait = function.add_node(wait, Width::NONE, &[]);
+        function[block].body.insert(index, wait);
     }
 }
 

@@ -4,6 +4,7 @@ use wavekit_isa::Register;
 
 use super::values::pieces;
 use super::{Lowering, Parts};
+use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER};
 use crate::native::ir::{self, Call, Instruction, Type};
 use crate::native::lir::{Arguments, AsmOutput, AsmPlace, Assembly, Op, Value, Width};
 use crate::native::problem::{Result, invalid};
@@ -28,6 +29,26 @@ fn parse_register(name: &str) -> Option<(Register, u16)> {
     (low <= high && high < size).then(|| (Register(first.0 + low), high - low + 1))
 }
 
+fn reaches_stack(first: Register, count: u16) -> bool {
+    let reserved = [SCRATCH_RESOURCE, STACK_POINTER, FRAME_POINTER];
+    (first.0..first.0 + count).any(|number| reserved.iter().any(|operand| operand.registers().contains(&number)))
+}
+
+/// Whether two outputs or two inputs, each with its words, ask for the same register.
+fn has_clash(outputs: &[AsmOutput], inputs: impl Iterator<Item = (AsmPlace, u8)>) -> bool {
+    let any_twice = |places: Vec<(AsmPlace, u8)>| {
+        let mut taken = std::collections::HashSet::new();
+        !places.into_iter().all(|(place, words)| {
+            let tied_to = if let AsmPlace::Tied(index) = place { Some(usize::from(index)) } else { None };
+            match tied_to.map_or(place, |index| outputs[index].place) {
+                AsmPlace::Fixed(first) => (0..words.into()).all(|word| taken.insert(Ok(first.0 + word))),
+                _ => tied_to.is_none_or(|index| taken.insert(Err(index))),
+            }
+        })
+    };
+    any_twice(outputs.iter().map(|output| (output.place, output.words)).collect()) || any_twice(inputs.collect())
+}
+
 impl Lowering<'_> {
     pub(super) fn inline_asm(&mut self, instruction: &Instruction, call: &Call) -> Result<Parts> {
         let asm = call.asm.as_ref().expect("a call without a callee is assembly");
@@ -36,7 +57,7 @@ impl Lowering<'_> {
         let (results, mut arguments) = (pieces(self.types, instruction.ty), Arguments::new());
         let miscount =
             || invalid(instruction.offset, "the constraints do not match the results and arguments of this assembly");
-        for constraint in asm.constraints.split(',').filter(|constraint| !constraint.is_empty()) {
+        for constraint in asm.constraints.split(',').map(str::trim).filter(|constraint| !constraint.is_empty()) {
             if let Some(name) = constraint.strip_prefix("~{").and_then(|rest| rest.strip_suffix('}')) {
                 match parse_register(name) {
                     Some((first, count)) => assembly.clobbers.extend((0..count).map(|index| Register(first.0 + index))),
@@ -62,6 +83,12 @@ impl Lowering<'_> {
         if assembly.outputs.len() != results.len() || arguments.len() != instruction.operands.len() {
             return miscount();
         }
+        if has_clash(
+            &assembly.outputs,
+            assembly.inputs.iter().zip(&arguments).map(|(&place, &value)| (place, self.b.width(value).0)),
+        ) {
+            return invalid(self.offset, "two operands of this assembly ask for the same register");
+        }
         let node = self.b.emit(Op::Asm(self.b.function.assembly.len() as u32), Width::NONE, &arguments);
         let result =
             |(index, output): (usize, &AsmOutput)| self.b.emit(Op::Result(index as u8), Width(output.words), &[node]);
@@ -85,10 +112,7 @@ impl Lowering<'_> {
     fn register_place(&self, code: &str, words: u8) -> Result<AsmPlace> {
         if let Some(name) = code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
             return match parse_register(name) {
-                // s0 to s3 reach the stack, and s32 and s33 point into it.
-                Some((first, count))
-                    if count == words.into() && (first.0..first.0 + count).all(|n| !matches!(n, 0..4 | 32 | 33)) =>
-                {
+                Some((first, count)) if count == words.into() && !reaches_stack(first, count) => {
                     Ok(AsmPlace::Fixed(first))
                 }
                 _ => self.unsupported(format!("an assembly operand of {} bits in `{name}`", 32 * u32::from(words))),

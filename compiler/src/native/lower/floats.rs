@@ -122,7 +122,7 @@ impl Lowering<'_> {
             FloatBinary::Add | FloatBinary::Sub => self.add_floats(float, a, b, op == FloatBinary::Sub, may_fuse),
             FloatBinary::Mul => {
                 let product = self.float_op(MUL, float, &[a, b]);
-                self.contractible.extend((may_fuse && float != Float::Brain).then_some(product));
+                self.contractible.extend(may_fuse.then_some(product));
                 product
             }
             FloatBinary::Div => self.divide_floats(float, a, b, self.allowed_error(instruction)),
@@ -132,8 +132,11 @@ impl Lowering<'_> {
 
     pub(super) fn add_floats(&mut self, float: Float, a: Value, b: Value, subtracts: bool, may_fuse: bool) -> Value {
         let signed = |this: &mut Self, value| if subtracts { this.negate_float(float.bits(), value) } else { value };
-        let factors =
-            |value| (may_fuse && self.contractible.contains(&value)).then(|| self.b.function[value].arguments.clone());
+        // A word does not say what it holds, so a cast may lie between the product and the sum.
+        let multiplies = (may_fuse && float != Float::Brain).then(|| Op::Vector(opcode_for(MUL, float)));
+        let is_product =
+            |value: Value| Some(self.b.function[value].op) == multiplies && self.contractible.contains(&value);
+        let factors = |value: Value| is_product(value).then(|| self.b.function[value].arguments.clone());
         match (factors(a), factors(b), float) {
             (Some(factors), ..) => {
                 let addend = signed(self, b);
@@ -197,15 +200,18 @@ impl Lowering<'_> {
         let one = self.float_constant(float, 1.0);
         let mut inverse = self.float_op(RCP, float, &[bottom]);
         // The residuals may be denormal even when the quotient is not.
-        let (field, mode) = if float == Float::Single { (4, self.denormals.single) } else { (6, self.denormals.other) };
-        let set_mode = |this: &mut Self, bits: u32| {
-            if mode != DenormalModes::KEEP {
-                let (field, bits) =
-                    (HardwareField { register: HardwareField::MODE, offset: field, width: 2 }, this.b.word(bits));
-                this.b.effect(s_setreg_imm32_b32, field.to_simm16(), &[bits]);
-            }
+        let (offset, mode) =
+            if float == Float::Single { (4, self.denormals.single) } else { (6, self.denormals.other) };
+        let field = HardwareField { register: HardwareField::MODE, offset, width: 2 }.to_simm16();
+        let restore = match (self.denormals.is_dynamic && !self.root.is_kernel, mode) {
+            (true, _) => Some((s_setreg_b32, self.b.effect(s_getreg_b32, field, &[]))),
+            (_, DenormalModes::KEEP) => None,
+            _ => Some((s_setreg_imm32_b32, self.b.word(mode))),
         };
-        set_mode(self, DenormalModes::KEEP);
+        if restore.is_some() {
+            let keep = self.b.word(DenormalModes::KEEP);
+            self.b.effect(s_setreg_imm32_b32, field, &[keep]);
+        }
         for _ in 0..float.bits() / 32 {
             let error = self.residual(float, bottom, inverse, one);
             inverse = self.float_op(FMA, float, &[error, inverse, inverse]);
@@ -216,7 +222,9 @@ impl Lowering<'_> {
             quotient = self.float_op(FMA, float, &[error, inverse, quotient]);
             error = self.residual(float, bottom, quotient, top);
         }
-        set_mode(self, mode);
+        if let Some((opcode, mode)) = restore {
+            self.b.effect(opcode, field, &[mode]);
+        }
         let fmas = if float == Float::Single { v_div_fmas_f32 } else { v_div_fmas_f64 };
         let quotient = self.b.vector(fmas, &[error, inverse, quotient, is_scaled]);
         self.float_op(FIXUP, float, &[quotient, b, a])

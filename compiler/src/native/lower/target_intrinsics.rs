@@ -108,6 +108,10 @@ impl Lowering<'_> {
             return self.map_elements(site, (result, arguments), |this, x| Ok(this.b.vector(opcode, x)));
         }
         if let Some((opcode, result, arguments)) = plain_instruction(name) {
+            // Some have overloads for other types, which are valid but are not this instruction.
+            if self.check_signature(site, result, arguments).is_err() {
+                return Ok(None);
+            }
             return self.map_elements(site, (result, arguments), |this, x| Ok(this.b.vector(opcode, x)));
         }
         if let Some((opcode, result, arguments)) = scalar_instruction(name) {

@@ -98,6 +98,11 @@ impl Lowering<'_> {
         if let Some(address) = self.program.lds.address(self.global, global) {
             return Ok(self.b.word(address));
         }
+        if data.space == Space::LOCAL && data.variable().is_some() {
+            // Only another object's kernel can get here, and that has made no room for the variable. LLVM traps too.
+            self.b.effect(wavekit_isa::Opcode::s_trap, 2, &[]);
+            return Ok(self.b.word(0));
+        }
         let is_in_memory = matches!(data.space, Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT);
         if data.function().is_none() && !is_in_memory || data.name.starts_with("llvm.") {
             return self.unsupported(format!("taking the address of @{} in address space {}", data.name, data.space.0));

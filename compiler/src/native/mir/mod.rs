@@ -281,7 +281,7 @@ pub(crate) struct Function {
     /// The frame's arguments and objects, which spill slots follow.
     pub frame_bytes: u32,
     pub outgoing_bytes: u32,
-    /// What it calls directly, and None for an indirect call.
+    /// What it calls, with None where that is not known until the code is linked or run.
     pub callees: Vec<Option<Global>>,
 }
 

@@ -6,7 +6,7 @@ use wavekit_formats::metadata::{Kernel, KernelKind};
 use wavekit_isa::CodeObjectVersion;
 
 use crate::native::abi::{Input, WAVE_SIZE};
-use crate::native::attributes::{DenormalModes, KernelLimits, group_size};
+use crate::native::attributes::{DenormalModes, KernelLimits, group_size, vgprs_for_group};
 use crate::native::enqueue::handle_name;
 use crate::native::ir::Global;
 use crate::native::kernel::{ArgumentLayout, describe_arguments, type_hint_name};
@@ -85,11 +85,7 @@ pub(super) fn describe_kernels(
         }
         if needs.calls_unknown_code {
             // Nothing says what another object's function uses, so grant what LLVM lets one use by default.
-            needs.registers = needs.registers.max(Registers {
-                vgprs: program.facts[global].vgpr_budget.min(64).into(),
-                sgprs: 102,
-                uses_vcc: true,
-            });
+            needs.registers = needs.registers.max(Registers { vgprs: 64, sgprs: 102, uses_vcc: true });
         }
         if needs.is_stack_unbounded && program.options.code_object_version < CodeObjectVersion::V5 {
             needs.stack_bytes += ASSUMED_STACK_BYTES;
@@ -103,6 +99,12 @@ pub(super) fn describe_kernels(
             return invalid(program.module.globals[global].offset, message);
         }
         let mut kernel = metadata(program, function, needs)?;
+        let most = vgprs_for_group(kernel.max_flat_workgroup_size);
+        if needs.registers.vgprs > most {
+            let (used, size) = (needs.registers.vgprs, kernel.max_flat_workgroup_size);
+            let message = format!("this kernel uses {used} VGPRs, but a work-group of {size} can have {most}");
+            return invalid(program.module.globals[global].offset, message);
+        }
         let descriptor = descriptor(program, function, setup, needs, &kernel);
         (kernel.vgpr_count, kernel.sgpr_count) =
             (descriptor.next_free_vgpr, descriptor.sgpr_count(program.options.target));

@@ -108,6 +108,7 @@ impl<'a> Parser<'a> {
         data.linkage = linkage.unwrap_or(Linkage::External);
         data.is_dso_local = !self.eat_word("dso_preemptable") && self.eat_word("dso_local");
         data.visibility = self.eat_keyword(Visibility::from_keyword).unwrap_or(Visibility::Default);
+        _ = self.eat_word("dllexport") || self.eat_word("dllimport");
         if self.word() == "thread_local" {
             return unsupported(self.offset(), "thread-local variables");
         }

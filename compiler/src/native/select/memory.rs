@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Inst, Operand, Register};
+use wavekit_isa::{Inst, Operand, Register, Setting};
 
 use super::Selector;
 use crate::native::abi::{SCRATCH_RESOURCE, STACK_POINTER, WAVE_SIZE};
@@ -177,7 +177,12 @@ impl Selector<'_> {
         let fits = (0..=*opcode.info().offset_range().end()).contains(&memory.offset) && memory.offset % 4 == 0;
         let offset = if fits { memory.offset } else { 0 };
         let base = self.offset_pair(File::Scalar, address, memory.offset - offset);
-        self.emit(Inst { offset, ..Inst::new(opcode, &[], &[]) }, &[base], 1)
+        let result = self.emit(Inst { offset, ..Inst::new(opcode, &[], &[]) }, &[base], 1);
+        // One that crosses a page can fault half way and be replayed, and then needs its base again.
+        if memory.align < memory.bytes && matches!(self.program.options.target.xnack(), Setting::Any | Setting::On) {
+            self.last().defs[0].constraint = Constraint::Early;
+        }
+        result
     }
 
     /// The vector and the scalar part of the address.

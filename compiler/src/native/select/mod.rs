@@ -86,7 +86,10 @@ impl Selector<'_> {
         for block in lir.blocks.values() {
             for node in block.body.iter().map(|&value| &lir[value]) {
                 match node.op {
-                    Op::Call { target, .. } => self.out.callees.push(target),
+                    Op::Call { target, .. } => self
+                        .out
+                        .callees
+                        .push(target.filter(|&target| !self.program.module.globals[target].is_replaceable())),
                     Op::Result(index) => {
                         self.result_counts[node.arguments[0]] = self.result_counts[node.arguments[0]].max(index + 1)
                     }

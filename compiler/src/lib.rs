@@ -7,6 +7,7 @@
 mod assembly;
 mod clang;
 mod error;
+mod library;
 mod native;
 mod options;
 mod printf;
@@ -41,15 +42,18 @@ fn compile_plainly(source: &Source, options: &Options) -> Result<Output, Error> 
         return Err(Error::Unsupported(format!("{}: assembly can only become an object", source.name)));
     }
     let backend = options.backend.unwrap_or(source.language.default_backend());
+    let native = |name: &str, text: &str| {
+        native::compile(name, text, &library::text(text, options.code_object_version), options)
+    };
     let silent = |bytes| Output { bytes, warnings: String::new() };
     let mut output = match (backend, source.language) {
         (Backend::Llvm, _) => clang::compile(source, options, options.emit),
         (Backend::Native, Language::Assembly) => assembly::assemble(&source.name, &source.text(), options).map(silent),
-        (Backend::Native, Language::Ir) => native::compile(&source.name, &source.text(), "", options).map(silent),
+        (Backend::Native, Language::Ir) => native(&source.name, &source.text()).map(silent),
         (Backend::Native, _) => {
             let ir = clang::compile(source, options, Emit::Ir)?;
             let name = format!("{} (as IR; `--backend llvm --emit ir` shows it)", source.name);
-            Ok(Output { bytes: native::compile(&name, &String::from_utf8_lossy(&ir.bytes), "", options)?, ..ir })
+            Ok(Output { bytes: native(&name, &String::from_utf8_lossy(&ir.bytes))?, ..ir })
         }
     }?;
     if options.debug_info && backend == Backend::Native {

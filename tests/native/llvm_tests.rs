@@ -3,6 +3,8 @@
 
 use std::collections::BTreeMap;
 
+use wavekit_formats::CodeObject;
+use wavekit_formats::object::Place;
 use wavekit_testkit::{LLVM_TESTS, Suite, tests};
 
 use crate::{Bench, code_of};
@@ -220,6 +222,16 @@ fn enqueue_kernel() {
     }
     assert_eq!((attributes_of(&ir, "non_caller"), listed.len()), (None, 5));
     assert_eq!(bench.emit("asm", "").matches(".amdhsa_kernel ").count(), 8);
+
+    // Our device library defines what it leaves undefined. Code objects are loaded at multiples of 2 MiB.
+    bench.run("build k.ll --arch gfx900 -o k.hsaco");
+    let file = bench.files.read("k.hsaco");
+    let symbols = CodeObject::parse(&file).unwrap().symbols().unwrap();
+    let descriptor = symbols.iter().find(|symbol| symbol.name == "__test_block_invoke_kernel.kd").unwrap();
+    let Place::Section { offset, .. } = descriptor.place else { panic!("{descriptor:?}") };
+    let arguments = "--arg null --arg i8=0 --arg buf:u64:1 --arg i64=0 --print 2";
+    let address = bench.launch(&format!("k.hsaco --kernel inlined_caller --global 1 {arguments}"))[0] as u64;
+    assert!(address > offset && (address - offset).is_multiple_of(2 << 20), "{address:#x}");
 }
 
 fn max_num_workgroups() {

@@ -4,6 +4,7 @@
 //! cannot read bitcode from a newer LLVM, and each knows only some processors and code object versions. The pairs
 //! are tried from the likeliest down, and the reasons against each are kept for the error.
 
+mod enqueue;
 mod find;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -20,8 +21,22 @@ const OLDEST_FOR_HIP: u32 = 17;
 const OLD_HIP_SUPPORT: &str = concat!(include_str!("old_hip.h"), "#line 1\n");
 
 pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<Output, Error> {
+    let is_open_cl = source.language == Language::OpenCl;
+    if !enqueue::may_be_in(source, &source.bytes) {
+        // A header or a macro can hide it until the output shows it.
+        let output = compile_with_printf(source, options, emit, is_open_cl)?;
+        if !enqueue::may_be_in(source, &output.bytes) {
+            return Ok(output);
+        }
+    }
+    let ir = enqueue::mend(source, options)?;
+    let output = compile_with_printf(&Source::new(&source.name, Language::Ir, ir.bytes)?, options, emit, is_open_cl)?;
+    Ok(Output { bytes: output.bytes, warnings: ir.warnings + &output.warnings })
+}
+
+fn compile_with_printf(source: &Source, options: &Options, emit: Emit, is_open_cl: bool) -> Result<Output, Error> {
     let output = compile_once(source, options, emit)?;
-    if source.language != Language::OpenCl || !String::from_utf8_lossy(&output.bytes).contains("__printf_alloc") {
+    if !is_open_cl || !String::from_utf8_lossy(&output.bytes).contains("__printf_alloc") {
         return Ok(output);
     }
     // clang turns OpenCL's printf into calls of this only after it has linked the library that defines it.

@@ -148,6 +148,32 @@ kernel void queries(global int *out) {
     enqueue_kernel(QUEUE, NO_WAIT, ndrange_1D(out[0], out[0]), ^{ add(out + 2, 1); });
 }
 
+// ROCm's libraries have no sub-group queries, and give every error the same code.
+#ifndef STOCK_ONLY
+kernel void sub_groups(global int *out) {
+    size_t size[] = {100, 100}, group[] = {13, 10};
+    ndrange_t large = ndrange_2D(size, group), small = ndrange_1D(100, 20);
+    out[0] = get_kernel_sub_group_count_for_ndrange(large, ^{});
+    out[1] = get_kernel_max_sub_group_size_for_ndrange(large, ^{});
+    out[2] = get_kernel_max_sub_group_size_for_ndrange(small, ^{});
+}
+
+kernel void error_codes(global int *out) {
+    clk_event_t list[65] = {CLK_NULL_EVENT};
+    void (^with_lds)(local void *) = ^(local void *lds) { out[9] = 1; };
+    queue_t none = CLK_NULL_QUEUE;
+    out[0] = enqueue_kernel(none, NO_WAIT, ONE, ^{ out[9] = 1; });
+    out[1] = enqueue_kernel(QUEUE, NO_WAIT, ndrange_1D(512, 512), with_lds, 4);
+    out[2] = enqueue_kernel(QUEUE, NO_WAIT, ndrange_1D(512, 0), with_lds, 4);
+    out[3] = enqueue_kernel(QUEUE, NO_WAIT, ndrange_1D(1ul << 32), with_lds, 4);
+    out[4] = enqueue_kernel(QUEUE, NO_WAIT, ONE, 1, list, NULL, with_lds, 4);
+    out[5] = enqueue_marker(QUEUE, 1, NULL, list);
+    out[6] = enqueue_marker(QUEUE, 65, list, list);
+    out[7] = enqueue_kernel(QUEUE, NO_WAIT, ONE, with_lds, 0);
+    out[8] = enqueue_kernel(QUEUE, NO_WAIT, ONE, with_lds, 65537);
+}
+#endif
+
 // With queues of 32. Each has room of its own, and an event of one can be waited for in another.
 kernel void queues(global int *out, queue_t first, queue_t second) {
     clk_event_t event;

@@ -14,6 +14,28 @@ pub fn add(suite: &mut Suite) {
             stock_objects_run_as_they_are(clang, version)
         });
     }
+    for (clang, flags) in [
+        (CLANG, "--backend llvm -O0 --code-object-version 5"),
+        (CLANG, "--backend llvm -O1 --code-object-version 4"),
+        (CLANG_22, "--backend llvm -O2 --code-object-version 6"),
+        (CLANG, "--backend native -O2 --code-object-version 4"),
+        (CLANG, "--backend native -O0 --code-object-version 5"),
+        (CLANG_22, "--backend native -O2 --code-object-version 6"),
+    ] {
+        let name = format!("enqueue with ROCm's libraries, {} {flags}", clang.name);
+        suite.test(name, &[clang, DEVICE_LIBS_V6], move || _ = build_and_check(clang, flags, [ANY_FAILURE; 2]));
+    }
+    for (clang, flags) in [
+        (CLANG, "--backend llvm -O0 --code-object-version 4"),
+        (CLANG_22, "--backend llvm -O2 --code-object-version 5"),
+        (CLANG, "--backend native -O2 --code-object-version 5"),
+        (CLANG_22, "--backend native -O0 --code-object-version 4"),
+    ] {
+        let name = format!("enqueue with our library, {} {flags}", clang.name);
+        suite.test(name, &[clang], move || our_library_gives_specific_codes(clang, flags));
+    }
+    tests!(suite, [CLANG]: plain_ir_gets_our_enqueue_library);
+    tests!(suite, [CLANG, DEVICE_LIBS]: enqueue_is_found_in_a_header, enqueued_kernels_print);
     tests!(suite, [CLANG, DEVICE_LIBS]: enqueue_mistakes_are_named, enqueue_slots_are_used_again, the_trace_has_every_enqueued_launch);
 }
 
@@ -36,9 +58,51 @@ fn stock_objects_run_as_they_are(clang: Judge, version: u32) {
     let marker = if has_markers { "" } else { marker };
     shell.judge(
         clang,
-        &format!("--target=amdgcn-amd-amdhsa -mcpu=gfx900 -cl-std=CL2.0 -O2 {flags} {marker} features.cl -o k.hsaco"),
+        &format!("--target=amdgcn-amd-amdhsa -mcpu=gfx900 -cl-std=CL2.0 -O2 -DSTOCK_ONLY {flags} {marker} features.cl -o k.hsaco"),
     );
     check_features(&shell, [ANY_FAILURE; 2], has_markers);
+}
+
+fn build_and_check(clang: Judge, flags: &str, codes: [i32; 2]) -> Shell {
+    let shell = shell(clang);
+    shell.ok(&format!("build features.cl --arch gfx900 -o k.hsaco {flags}"));
+    check_features(&shell, codes, true);
+    assert_eq!(shell.ok("run k.hsaco --kernel sub_groups --global 1 --arg buf:i32:3 --print 0"), "3 64 20\n");
+    shell
+}
+
+const QUEUE_FULL_AND_NO_EVENT: [i32; 2] = [-161, -100];
+
+fn our_library_gives_specific_codes(clang: Judge, flags: &str) {
+    let shell = build_and_check(clang, &format!("{flags} -- -nogpulib"), QUEUE_FULL_AND_NO_EVENT);
+    let codes = shell.ok("run k.hsaco --kernel error_codes --global 1 --arg buf:i32:10 --print 0");
+    assert_eq!(codes, "-102 -160 -160 -160 -57 -57 -5 -51 -5 0\n");
+}
+
+/// The native compiler links the library itself, where no clang has pasted it in.
+fn plain_ir_gets_our_enqueue_library() {
+    let shell = shell(CLANG);
+    shell.judge(CLANG, "--target=amdgcn-amd-amdhsa -mcpu=gfx900 -cl-std=CL2.0 -O2 -nogpulib -S -emit-llvm features.cl");
+    shell.ok("build features.ll --arch gfx900 -o k.hsaco");
+    check_features(&shell, QUEUE_FULL_AND_NO_EVENT, true);
+}
+
+fn enqueue_is_found_in_a_header() {
+    let shell = shell(CLANG);
+    shell.files.write("k.h", "#define LATER(job) enqueue_kernel(get_default_queue(), 0, ndrange_1D(3), ^{ job; })");
+    shell.files.write("k.cl", "#include \"k.h\"\nkernel void k(global int *out) { LATER(out[get_global_id(0)] = 7); }");
+    assert_eq!(shell.ok("run k.cl -O0 --code-object-version 4 --global 1 --arg buf:i32:4 --print 0"), "7 7 7 0\n");
+}
+
+fn enqueued_kernels_print() {
+    let shell = shell(CLANG);
+    let child = r#"^{ printf("%s %d\n", "child", n + (int)get_global_id(0)); }"#;
+    let body = format!(r#"enqueue_kernel(get_default_queue(), 0, ndrange_1D(2), {child}); printf("parent\n");"#);
+    shell.files.write("k.cl", format!("kernel void k(int n) {{ {body} }}"));
+    for backend in ["llvm", "native"] {
+        let printed = shell.ok(&format!("run k.cl --backend {backend} --code-object-version 4 --global 1 --arg i32=7"));
+        assert_eq!(printed, "parent\nchild 7\nchild 8\n");
+    }
 }
 
 /// What `survey` finds in a grid, worked out item by item.

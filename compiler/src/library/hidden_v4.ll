@@ -1,0 +1,24 @@
+; The hidden arguments of code objects v3 and v4.
+
+define internal i32 @hidden.size() alwaysinline {
+  ret i32 56
+}
+
+define internal i32 @hidden.global_offsets_at() alwaysinline {
+  ret i32 0
+}
+
+; The running kernel's own wrap follows it.
+define internal i32 @hidden.default_queue_at() alwaysinline {
+  ret i32 32
+}
+
+; Sizes are read from the packet alone.
+define internal void @hidden.write_sizes(ptr addrspace(1) %child, i32 %axis, i32 %global, i32 %local) alwaysinline {
+  ret void
+}
+
+define internal void @hidden.write_rest(ptr addrspace(1) %child, i32 %dimensions) alwaysinline {
+  call void @hidden.pass_on(ptr addrspace(1) %child, i32 24) ; printf's buffer, or the hostcall buffer
+  ret void
+}

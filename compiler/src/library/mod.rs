@@ -1,0 +1,67 @@
+//! Our device library: OpenCL's functions for enqueueing kernels, in ROCm's layout, as IR text.
+//!
+//! It supplies what a module leaves undefined. So that it can be taken apart and pasted into any module, its files
+//! hold only declarations of one line and definitions that end with `}` on a line of its own, and have no named
+//! types, attribute groups or metadata. Its own helpers have a dot in their names, and nothing calls the others.
+
+use std::collections::HashSet;
+
+use wavekit_isa::CodeObjectVersion;
+
+const COMMON: &str = concat!(
+    include_str!("intrinsics.ll"),
+    include_str!("fields.ll"),
+    include_str!("events.ll"),
+    include_str!("commands.ll"),
+    include_str!("kernels.ll"),
+    include_str!("ranges.ll"),
+    include_str!("work_items.ll"),
+);
+
+/// The whole library, as it suits `module`.
+pub(crate) fn text(module: &str, version: CodeObjectVersion) -> String {
+    let hidden =
+        if version < CodeObjectVersion::V5 { include_str!("hidden_v4.ll") } else { include_str!("hidden_v5.ll") };
+    let pointer =
+        if module.contains("_for_ndrange_impl(ptr addrspace(5)") { "ptr addrspace(5) %range" } else { "ptr %range" };
+    [COMMON, hidden, &include_str!("sub_groups.ll").replace("ptr %range", pointer)].concat()
+}
+
+/// A module as LLVM prints it, with a definition in place of each declaration that the library has one for.
+pub(crate) fn supply(module: &str, version: CodeObjectVersion) -> String {
+    let library = text(module, version);
+    let mut unused = functions(&library);
+    let mut take = |name: &str| {
+        let index = unused.iter().position(|function| name_in(function) == Some(name))?;
+        Some(unused.swap_remove(index))
+    };
+    let (mut result, mut added, mut declared) = (String::new(), Vec::new(), HashSet::new());
+    for line in module.split_inclusive('\n') {
+        let name = line.strip_prefix("declare ").and_then(name_in);
+        declared.extend(name);
+        match name.filter(|name| !name.contains('.')).and_then(&mut take) {
+            Some(function) => added.push(function),
+            None => result.push_str(line),
+        }
+    }
+    while let Some(function) = added.pop() {
+        result.push_str(function);
+        let callees = function.lines().skip(1).filter_map(name_in);
+        added.extend(callees.filter(|name| !declared.contains(name)).filter_map(&mut take));
+    }
+    result
+}
+
+/// The text of each declaration and definition.
+fn functions(library: &str) -> Vec<&str> {
+    let each = |start: &'static str, end: &'static str| {
+        let rests = library.match_indices(start).map(|(at, _)| &library[at..]);
+        rests.filter_map(move |rest| Some(&rest[..rest.find(end)? + end.len()]))
+    };
+    each("declare ", "\n").chain(each("define internal ", "\n}\n")).collect()
+}
+
+/// The first function that the text names.
+fn name_in(text: &str) -> Option<&str> {
+    Some(text.split_once('@')?.1.split_once('(')?.0)
+}

@@ -24,3 +24,8 @@ pub fn options(target: Target) -> Result<Options> {
 pub fn load(device: &Device, source: &Source) -> Result<Module> {
     Ok(device.load(&wavekit::build(&[Input::Source(source)], &options(device.target())?)?.bytes)?)
 }
+
+/// A number that looks random, and is the same in every run.
+pub fn scatter(index: u32) -> u32 {
+    (0..3).fold(index, |bits, _| (bits ^ (bits >> 15)).wrapping_mul(0x9e37_79b1)).rotate_left(16)
+}

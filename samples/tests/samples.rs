@@ -11,6 +11,11 @@ const SAMPLES: &[(&str, &str, &[Judge], &str)] = &[
     ("matrix", env!("CARGO_BIN_EXE_matrix"), &[CLANG, DEVICE_LIBS], "the CPU's is the same"),
     ("reduction", env!("CARGO_BIN_EXE_reduction"), &[CLANG, DEVICE_LIBS, HIP_HEADERS], "the CPU's total is the same"),
     ("separate", env!("CARGO_BIN_EXE_separate"), &[], "the CPU's divisors are the same"),
+    ("parent-child", env!("CARGO_BIN_EXE_parent-child"), &[], "squares are the same"),
+    ("mandelbrot", env!("CARGO_BIN_EXE_mandelbrot"), &[], "the CPU's picture is the same"),
+    ("quicksort", env!("CARGO_BIN_EXE_quicksort"), &[CLANG, DEVICE_LIBS], "the CPU's order is the same"),
+    ("breadth-first", env!("CARGO_BIN_EXE_breadth-first"), &[CLANG, DEVICE_LIBS], "the CPU's distances are the same"),
+    ("event-graph", env!("CARGO_BIN_EXE_event-graph"), &[CLANG, DEVICE_LIBS], "the CPU's distance is the same"),
 ];
 
 fn main() {

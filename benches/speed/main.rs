@@ -1,15 +1,16 @@
-//! Times the emulator beside PoCL, and the compiler beside llc. `docs/performance.md` has the method.
+//! Times the emulator beside PoCL, the compiler beside llc, and device enqueue. `docs/performance.md` has the method.
 //!
-//! `cargo bench` runs both, and `cargo bench -- WORD...` only the part or the kernels named.
+//! `cargo bench` runs them all, and `cargo bench -- WORD...` only the part or the kernels named.
 
 mod compiler;
 mod emulator;
+mod enqueue;
 mod workloads;
 
 use anyhow::{Result, ensure};
 use std::time::{Duration, Instant};
 
-const PARTS: [&str; 2] = ["emulator", "compiler"];
+const PARTS: [&str; 3] = ["enqueue", "emulator", "compiler"];
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
@@ -20,6 +21,10 @@ fn main() -> Result<()> {
         ensure!(workloads.iter().any(|workload| workload.name == *kernel), "there is no part or kernel named {kernel}");
     }
     workloads.retain(|workload| kernels.is_empty() || kernels.contains(&workload.name));
+    // This comes first, because it reads the peak memory of the process.
+    if words.is_empty() || parts.contains(&"enqueue") {
+        enqueue::report()?;
+    }
     if parts.is_empty() || parts.contains(&"emulator") {
         emulator::report(&workloads)?;
     }

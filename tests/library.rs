@@ -149,3 +149,31 @@ fn a_failure_stops_its_stream_and_those_that_wait_for_it() {
     }
     assert_eq!(buffer.read().unwrap(), [3.0]);
 }
+
+#[test]
+fn each_launch_has_queues_and_events_to_itself() {
+    const LEAK: &str = "
+        declare ptr addrspace(1) @_Z17create_user_eventv()
+        define amdgpu_kernel void @leak() {
+          %event = call ptr addrspace(1) @_Z17create_user_eventv()
+          ret void
+        }";
+    let (device, text) = (emulator(), [include_str!("../samples/parent-child/parent-child.ll"), LEAK].concat());
+    let module = wavekit::compile(&device, &Source::new("k.ll", Language::Ir, text).unwrap()).unwrap();
+    let squares = |count: u64, room: usize| {
+        let (count, out) = (device.upload(&[count])?, device.zeros::<i32>(room)?);
+        module.kernel("parent")?.launch(Grid::new(&[1])).arg(&count).arg(&out).run()?;
+        out.read()
+    };
+    assert!(squares(5000, 1).unwrap_err().to_string().contains("enqueued by `parent`"));
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| (0..20).for_each(|_| assert_eq!(squares(4, 5).unwrap(), [0, 0, 1, 4, 9])));
+        }
+    });
+
+    let mut options = LaunchOptions::default();
+    options.queue_size = Some(32);
+    let leak = |events| module.kernel("leak").unwrap().launch(Grid::new(&[events])).options(&options).run().unwrap();
+    assert_eq!([20, 20, 33, 20].map(|events| leak(events).events_ran_out), [false, false, true, false]);
+}

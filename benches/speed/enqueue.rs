@@ -5,8 +5,9 @@ use std::time::Duration;
 use wavekit::{Backend, Device, Grid, Input, Kernel, Language, Options, Source};
 
 const ROUNDS: usize = 3;
-/// As in the kernel.
-const CHILDREN_EACH: u32 = 1000;
+/// For each work-item of the kernel, the launches that enqueue others and those that are empty.
+const INNER_EACH: u32 = 101;
+const CHILDREN_EACH: u32 = 100_000;
 
 pub fn report() -> Result<()> {
     let device = Device::open("emu:gfx900")?;
@@ -21,8 +22,8 @@ pub fn report() -> Result<()> {
 
     println!("Empty child launches a second\n");
     println!("| Children | ROCm's library, LLVM | Our library, native | Peak memory so far, MiB |\n|--:|--:|--:|--:|");
-    for parents in [10, 100, 1000, 4000] {
-        let (children, stock, ours) = (parents * CHILDREN_EACH, rate(&stock, parents)?, rate(&ours, parents)?);
+    for items in [1, 10, 30] {
+        let (children, stock, ours) = (items * CHILDREN_EACH, rate(&stock, items)?, rate(&ours, items)?);
         println!("| {children} | {stock:.0} | {ours:.0} | {:.1} |", peak_kibibytes()? / 1024.0);
     }
     println!();
@@ -30,14 +31,14 @@ pub fn report() -> Result<()> {
 }
 
 /// The time is that of the whole launch, with the kernels that enqueue.
-fn rate(kernel: &Kernel, parents: u32) -> Result<f64> {
+fn rate(kernel: &Kernel, items: u32) -> Result<f64> {
     let mut best = Duration::MAX;
     for _ in 0..ROUNDS {
-        let stats = kernel.launch(Grid::new(&[parents])).run()?;
-        ensure!(stats.dispatches == u64::from(1 + parents + parents * CHILDREN_EACH), "some children did not run");
+        let stats = kernel.launch(Grid::new(&[items])).run()?;
+        ensure!(stats.dispatches == u64::from(1 + items * (INNER_EACH + CHILDREN_EACH)), "some children did not run");
         best = best.min(stats.elapsed);
     }
-    Ok(f64::from(parents * CHILDREN_EACH) / best.as_secs_f64())
+    Ok(f64::from(items * CHILDREN_EACH) / best.as_secs_f64())
 }
 
 fn peak_kibibytes() -> Result<f64> {

@@ -16,15 +16,15 @@ fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let (parts, kernels): (Vec<&str>, Vec<&str>) =
         words.iter().map(String::as_str).partition(|word| PARTS.contains(word));
+    // This comes first, because it reads the peak memory of the process.
+    if words.is_empty() || parts.contains(&"enqueue") {
+        enqueue::report()?;
+    }
     let mut workloads = workloads::all();
     for kernel in &kernels {
         ensure!(workloads.iter().any(|workload| workload.name == *kernel), "there is no part or kernel named {kernel}");
     }
     workloads.retain(|workload| kernels.is_empty() || kernels.contains(&workload.name));
-    // This comes first, because it reads the peak memory of the process.
-    if words.is_empty() || parts.contains(&"enqueue") {
-        enqueue::report()?;
-    }
     if parts.is_empty() || parts.contains(&"emulator") {
         emulator::report(&workloads)?;
     }

@@ -126,16 +126,14 @@ impl<'a, 'd> Run<'a, 'd> {
 
     /// Takes in what `parent` has enqueued.
     fn admit_children(&mut self, parent: CommandId) -> Result<(), Error> {
+        self.stats.events_ran_out = self.stats.events_ran_out || self.queues.events.are_all_taken()?;
         let mut batch = Vec::new();
         for queue in 0..self.queues.list.len() {
             let entries = self.queues.list[queue].take_new(&mut self.stats.events_ran_out)?;
             let entries = entries.map_err(|Damage(sign)| {
                 self.report().fault(parent, format!("it has overwritten the device queue: {sign}"))
             })?;
-            if !entries.is_empty() {
-                self.stats.queue_was_full |= self.queues.list[queue].is_full();
-                self.stats.events_ran_out |= self.queues.events.are_all_taken()?;
-            }
+            self.stats.queue_was_full |= self.queues.list[queue].is_full();
             // A marker without a wait list stands for all that its parent put in the queue before it.
             let mut first_unmarked = batch.len();
             for entry in entries {

@@ -103,6 +103,7 @@ fn files_from_other_editors_compile_alike() {
     let latin = [b"; caf\xe9\n", ir.as_bytes()].concat();
     for variant in [
         ir.replace('\n', "\r\n").into(),
+        format!("; old\n{ir}").replace('\n', "\r").into(),
         format!("\u{feff}{ir}").into(),
         ir.replace("  ", "\t").trim_end().into(),
         latin,

@@ -36,7 +36,16 @@ pub fn add(suite: &mut Suite) {
     }
     tests!(suite, [CLANG]: plain_ir_gets_our_enqueue_library);
     tests!(suite, [CLANG, DEVICE_LIBS]: enqueue_is_found_in_a_header, enqueued_kernels_print);
-    tests!(suite, [CLANG, DEVICE_LIBS]: enqueue_mistakes_are_named, enqueue_slots_are_used_again, the_trace_has_every_enqueued_launch);
+    let on_mistakes: [(_, fn(&str)); 3] = [
+        ("enqueue_mistakes_are_named", enqueue_mistakes_are_named),
+        ("enqueue_slots_are_used_again", enqueue_slots_are_used_again),
+        ("the_trace_has_every_enqueued_launch", the_trace_has_every_enqueued_launch),
+    ];
+    for (name, test) in on_mistakes {
+        for backend in ["llvm", "native"] {
+            suite.test(format!("{name} ({backend})"), &[CLANG, DEVICE_LIBS], move || test(backend));
+        }
+    }
 }
 
 fn shell(clang: Judge) -> Shell {
@@ -160,14 +169,14 @@ fn check_features(shell: &Shell, [queue_full, no_event]: [i32; 2], has_markers: 
     assert!(0 < times[0] && times[0] < times[1] && times[..2] == times[2..], "{times:?}");
 }
 
-fn mistakes() -> Shell {
+fn mistakes(backend: &str) -> Shell {
     let shell = shell(CLANG);
-    shell.ok("build mistakes.cl --arch gfx900 --code-object-version 4 -o k.hsaco");
+    shell.ok(&format!("build mistakes.cl --arch gfx900 --code-object-version 4 -o k.hsaco --backend {backend}"));
     shell
 }
 
-fn enqueue_mistakes_are_named() {
-    let shell = mistakes();
+fn enqueue_mistakes_are_named(backend: &str) {
+    let shell = mistakes(backend);
     let fails = |kernel: &str, parts: &[&str]| {
         shell.fails(&format!("run k.hsaco --global 1 --arg buf:i32:2 --kernel {kernel}"), parts);
     };
@@ -211,8 +220,8 @@ fn enqueue_mistakes_are_named() {
     }
 }
 
-fn enqueue_slots_are_used_again() {
-    let shell = mistakes();
+fn enqueue_slots_are_used_again(backend: &str) {
+    let shell = mistakes(backend);
     let line =
         "run k.hsaco --kernel tree --global 1 --queue-size 32 --arg buf:i32:1 --arg i32=12 --print 0 --stats s.json";
     assert_eq!(shell.ok(line), "8191\n");
@@ -220,8 +229,8 @@ fn enqueue_slots_are_used_again() {
     assert_eq!(shell.ok("run k.hsaco --kernel wide --global 8192 --arg buf:i32:2 --print 0"), "0 8192\n");
 }
 
-fn the_trace_has_every_enqueued_launch() {
-    let shell = mistakes();
+fn the_trace_has_every_enqueued_launch(backend: &str) {
+    let shell = mistakes(backend);
     let events = |phase: &str| {
         let trace: Value = serde_json::from_slice(&shell.files.read("t.json")).unwrap();
         trace["traceEvents"]

@@ -1,0 +1,133 @@
+//! How many waves of a kernel a SIMD holds at once, and what stops it from holding more.
+
+use std::fmt;
+
+use crate::{Generation, Processor};
+
+/// What a kernel takes from the hardware.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Demand {
+    /// As the metadata counts them: with the accumulation registers.
+    pub vgprs: u32,
+    /// With the reserved ones.
+    pub sgprs: u32,
+    pub lds_bytes: u32,
+    pub group_size: u32,
+    pub wave_size: u32,
+    /// From GFX10 on, whether a group keeps to one compute unit rather than spreading over a pair.
+    pub cu_mode: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Occupancy {
+    /// Waves on each SIMD.
+    pub waves: u32,
+    /// `None` where the SIMD is full.
+    pub limit: Option<Resource>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
+    Vgprs,
+    Sgprs,
+    Lds,
+    /// Only whole groups fit, and each of more than one wave takes a barrier.
+    GroupSize,
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Resource::Vgprs => "VGPRs",
+            Resource::Sgprs => "SGPRs",
+            Resource::Lds => "LDS",
+            Resource::GroupSize => "group size",
+        })
+    }
+}
+
+impl Processor {
+    /// The waves that a SIMD has slots for.
+    pub fn max_waves(self) -> u32 {
+        match self.generation() {
+            _ if self.has_unified_registers() => 8,
+            generation if generation < Generation::Gfx10 => 10,
+            _ if self.is_rdna1() => 20,
+            _ => 16,
+        }
+    }
+
+    /// The most vector registers that one wave can name, with the accumulation registers where they share the file.
+    pub fn addressable_vgprs(self) -> u32 {
+        match self {
+            Processor::GFX1250 | Processor::GFX1251 => 1024,
+            _ if self.has_unified_registers() => 512,
+            _ => 256,
+        }
+    }
+
+    pub fn waves_with_vgprs(self, vgprs: u32, wave_size: u32) -> u32 {
+        let (total, granule) = self.vgpr_file(wave_size);
+        (total / granule / vgprs.div_ceil(granule).max(1)).min(self.max_waves())
+    }
+
+    pub fn waves_with_sgprs(self, sgprs: u32) -> u32 {
+        // The most registers with which 10 waves fit, then 9, and so on.
+        let steps: &[u32] = match self.generation() {
+            Generation::Gfx6 | Generation::Gfx7 => &[48, 56, 64, 72, 80],
+            Generation::Gfx8 | Generation::Gfx9 => &[80, 88, 100],
+            _ => return self.max_waves(),
+        };
+        (10 - steps.partition_point(|&step| step < sgprs) as u32).min(self.max_waves())
+    }
+
+    /// The most vector registers that leave room for this many waves.
+    pub fn vgprs_for_waves(self, waves: u32, wave_size: u32) -> u32 {
+        let (total, granule) = self.vgpr_file(wave_size);
+        (total / waves.max(1) / granule * granule).min(self.addressable_vgprs())
+    }
+
+    /// The SIMDs over which one group's waves are spread.
+    pub fn simds_for_group(self, cu_mode: bool) -> u32 {
+        if cu_mode && self.pairs_compute_units() { 2 } else { 4 }
+    }
+
+    pub fn occupancy(self, demand: Demand) -> Occupancy {
+        let simds = self.simds_for_group(demand.cu_mode);
+        let units = if self.pairs_compute_units() && !demand.cu_mode { 2 } else { 1 };
+        let group_waves = demand.group_size.div_ceil(demand.wave_size.max(1)).max(1);
+        let barriers = if group_waves == 1 { u32::MAX } else { 16 * units };
+        let groups = (self.max_waves() * simds / group_waves).min(barriers);
+        let waves_of = |most_groups: u32| (groups.min(most_groups) * group_waves).div_ceil(simds);
+        let limits = [
+            (self.max_waves(), None),
+            (self.waves_with_vgprs(demand.vgprs, demand.wave_size), Some(Resource::Vgprs)),
+            (self.waves_with_sgprs(demand.sgprs), Some(Resource::Sgprs)),
+            (waves_of(groups), Some(Resource::GroupSize)),
+            (waves_of(self.lds_size() * units / demand.lds_bytes.max(1)), Some(Resource::Lds)),
+        ];
+        let (waves, limit) = limits.into_iter().min_by_key(|&(waves, _)| waves).expect("there are limits");
+        Occupancy { waves, limit }
+    }
+
+    /// The vector registers of a SIMD for each lane, and the step in which waves are given them.
+    fn vgpr_file(self, wave_size: u32) -> (u32, u32) {
+        use Processor as P;
+        let (total, granule) = match self {
+            _ if self.has_unified_registers() => return (512, 8),
+            _ if self.generation() < Generation::Gfx10 => return (256, 4),
+            _ if self.is_rdna1() => (512, 4),
+            P::GFX1100 | P::GFX1101 | P::GFX1151 | P::GFX1200 | P::GFX1201 | P::GFX12_GENERIC => (768, 12),
+            _ => (512, 8),
+        };
+        if wave_size == 32 { (2 * total, 2 * granule) } else { (total, granule) }
+    }
+
+    fn is_rdna1(self) -> bool {
+        self.generic().unwrap_or(self) == Processor::GFX10_1_GENERIC
+    }
+
+    fn pairs_compute_units(self) -> bool {
+        self.generation() >= Generation::Gfx10 && !matches!(self, Processor::GFX1250 | Processor::GFX1251)
+    }
+}

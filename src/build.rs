@@ -82,7 +82,7 @@ pub fn build_bundle(inputs: &[Input], targets: &[Options]) -> Result<Built, Buil
         .zip(&code_objects)
         .map(|(name, built)| wavekit_linker::Input { name, bytes: &built.bytes })
         .collect();
-    let bytes = wavekit_linker::bundle(&entries).map_err(|error| BuildError(Cause::Link(error)))?;
+    let bytes = wavekit_linker::bundle(&entries, None).map_err(|error| BuildError(Cause::Link(error)))?;
 
     let mut warnings = Vec::new();
     for warning in code_objects.into_iter().flat_map(|built| built.warnings) {

@@ -1,10 +1,12 @@
 //! A view of an AMDGPU ELF file, relocatable or linked.
 
-use object::read::elf::{FileHeader as _, ProgramHeader as _, Rela as _, SectionHeader as _, SectionTable, Sym as _};
+use object::read::elf::{FileHeader as _, ProgramHeader as _, Rela as _, SectionHeader as _, Sym as _};
 use object::{LittleEndian as LE, SectionIndex, elf};
 use wavekit_isa::{CodeObjectVersion, Target};
 
-use crate::error::slice;
+use crate::elf_file::{Elf, Header};
+use crate::error::{At, slice};
+use crate::fat::Magic;
 use crate::object::{Binding, Place, RelocationKind, SectionId, Symbol, SymbolKind, Visibility};
 use crate::{FormatError, Metadata};
 
@@ -18,12 +20,8 @@ pub(crate) const SHN_AMDGPU_LDS: elf::SymbolSection = elf::SymbolSection(0xff00)
 /// The most memory that a loaded code object may take, zeroed data included.
 pub const MAX_IMAGE_SIZE: u64 = 16 << 30;
 
-type Header = elf::FileHeader64<LE>;
-
 pub struct CodeObject<'a> {
-    bytes: &'a [u8],
-    header: &'a Header,
-    pub(crate) sections: SectionTable<'a, Header>,
+    elf: Elf<'a>,
     target: Target,
     version: CodeObjectVersion,
 }
@@ -59,25 +57,17 @@ pub struct DynamicRelocation<'a> {
 impl<'a> CodeObject<'a> {
     /// Checks the header and that the file is whole. The rest is read on demand.
     pub fn parse(bytes: &'a [u8]) -> Result<CodeObject<'a>, FormatError> {
-        let header = parse_header(bytes)?;
-        let version = u32::from(header.e_ident.abi_version) + ABI_VERSION_BIAS;
-        let version = CodeObjectVersion::from_number(version)
-            .ok_or_else(|| FormatError::Unsupported(format!("code object v{version}")))?;
-        let target = Target::from_elf_flags(header.e_flags(LE).0, version)?;
-
-        let table_size = u64::from(header.e_shnum(LE)) * size_of::<elf::SectionHeader64<LE>>() as u64;
-        slice(bytes, header.e_shoff(LE), table_size, "its section table")?;
-        let sections = header.sections(LE, bytes)?;
-        for (index, section) in sections.enumerate() {
-            if let Some((offset, size)) = section.file_range(LE) {
-                slice(bytes, offset, size, format_args!("section {}", index.0))?;
-            }
-        }
-        Ok(CodeObject { bytes, header, sections, target, version })
+        let elf = parse_device_elf(bytes)?;
+        let (target, version) = identify(&elf)?;
+        Ok(CodeObject { elf, target, version })
     }
 
     pub fn bytes(&self) -> &'a [u8] {
-        self.bytes
+        self.elf.bytes
+    }
+
+    pub fn elf(&self) -> &Elf<'a> {
+        &self.elf
     }
 
     pub fn target(&self) -> Target {
@@ -89,53 +79,33 @@ impl<'a> CodeObject<'a> {
     }
 
     pub fn is_linked(&self) -> bool {
-        self.header.e_type(LE) != elf::ET_REL
+        self.elf.is_linked()
     }
 
-    /// All metadata notes as one. ld.lld leaves a note for each of its inputs.
     pub fn metadata(&self) -> Result<Option<Metadata>, FormatError> {
-        let mut merged: Option<Metadata> = None;
-        for section in self.sections.iter() {
-            for note in self.metadata_notes(section)? {
-                let metadata = Metadata::from_msgpack(note)?;
-                match &mut merged {
-                    Some(merged) => merged.append(metadata),
-                    None => merged = Some(metadata),
-                }
-            }
-        }
-        Ok(merged)
-    }
-
-    pub(crate) fn metadata_notes(&self, section: &elf::SectionHeader64<LE>) -> Result<Vec<&'a [u8]>, FormatError> {
-        let mut contents = Vec::new();
-        for note in section.notes(LE, self.bytes)?.into_iter().flatten() {
-            let note = note?;
-            if note.name() == NOTE_OWNER && note.n_type(LE) == NT_AMDGPU_METADATA {
-                contents.push(note.desc());
-            }
-        }
-        Ok(contents)
+        Metadata::of(&self.elf)
     }
 
     /// The symbol table from its null entry on, or the dynamic one in a stripped file. Section ids are ELF's.
     pub fn symbols(&self) -> Result<Vec<Symbol<'a>>, FormatError> {
-        let mut table = self.sections.symbols(LE, self.bytes, elf::SHT_SYMTAB)?;
-        if table.is_empty() {
-            table = self.sections.symbols(LE, self.bytes, elf::SHT_DYNSYM)?;
+        let of_type = |kind| self.elf.sections.enumerate().find(|(_, header)| header.sh_type(LE) == kind);
+        let Some((index, header)) = of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM)) else {
+            return Ok(Vec::new());
+        };
+        let start = header.sh_offset(LE);
+        let table = self.elf.sections.symbol_table_by_index(LE, self.elf.bytes, index).at(start)?;
+        let mut symbols = Vec::with_capacity(table.len());
+        for (index, entry) in table.enumerate() {
+            symbols.push(read_symbol(&table, index, entry).at(self.elf.offset_of(entry))?);
         }
-        table.enumerate().map(|(index, entry)| read_symbol(&table, index, entry)).collect()
+        Ok(symbols)
     }
 
     pub fn code(&self) -> Result<Vec<Code<'a>>, FormatError> {
         let executable =
-            self.sections.enumerate().filter(|(_, header)| header.sh_flags(LE).0 & elf::SHF_EXECINSTR.0 != 0);
+            self.elf.sections.enumerate().filter(|(_, header)| header.sh_flags(LE).0 & elf::SHF_EXECINSTR.0 != 0);
         let read = |(index, header): (SectionIndex, &elf::SectionHeader64<LE>)| {
-            Ok(Code {
-                section: SectionId(index.0 as u32),
-                address: header.sh_addr(LE),
-                data: header.data(LE, self.bytes)?,
-            })
+            Ok(Code { section: SectionId(index.0 as u32), address: header.sh_addr(LE), data: self.elf.data(header) })
         };
         executable.map(read).collect()
     }
@@ -145,8 +115,8 @@ impl<'a> CodeObject<'a> {
         let Place::Section { section, offset } = symbol.place else {
             return None;
         };
-        let header = self.sections.section(SectionIndex(section.0 as usize)).ok()?;
-        let data = header.data(LE, self.bytes).ok()?;
+        let header = self.elf.sections.section(SectionIndex(section.0 as usize)).ok()?;
+        let data = self.elf.data(header);
         data.get(offset.checked_sub(header.sh_addr(LE))? as usize..)?.get(..symbol.size as usize)
     }
 
@@ -154,13 +124,11 @@ impl<'a> CodeObject<'a> {
     pub fn segments(&self) -> Result<Vec<Segment<'a>>, FormatError> {
         let mut segments = Vec::new();
         let mut end = 0;
-        for header in
-            self.header.program_headers(LE, self.bytes)?.iter().filter(|header| header.p_type(LE) == elf::PT_LOAD)
-        {
+        for header in self.elf.segments()?.iter().filter(|header| header.p_type(LE) == elf::PT_LOAD) {
             let (address, size) = (header.p_vaddr(LE), header.p_memsz(LE));
-            let data = slice(self.bytes, header.p_offset(LE), header.p_filesz(LE), "a segment")?;
+            let data = slice(self.elf.bytes, header.p_offset(LE), header.p_filesz(LE), "a segment")?;
             if address < end || size < data.len() as u64 {
-                return Err(FormatError::Damaged(format!("the segment at {address:#x} overlaps another")));
+                return Err(FormatError::damaged(self.elf.offset_of(header), "a segment overlaps another"));
             }
             end = address.saturating_add(size);
             if end > MAX_IMAGE_SIZE {
@@ -175,11 +143,12 @@ impl<'a> CodeObject<'a> {
     pub fn dynamic_relocations(&self) -> Result<Vec<DynamicRelocation<'a>>, FormatError> {
         let mut relocations = Vec::new();
         // The tables that name a section are left over from linking.
-        for header in self.sections.iter().filter(|header| header.sh_info(LE) == 0) {
-            let Some((entries, link)) = header.rela(LE, self.bytes)? else {
+        for header in self.elf.sections.iter().filter(|header| header.sh_info(LE) == 0) {
+            let Some((entries, link)) = header.rela(LE, self.elf.bytes).at(self.elf.offset_of(header))? else {
                 continue;
             };
-            let table = self.sections.symbol_table_by_index(LE, self.bytes, link)?;
+            let table =
+                self.elf.sections.symbol_table_by_index(LE, self.elf.bytes, link).at(self.elf.offset_of(header))?;
             for entry in entries {
                 let number = entry.r_type(LE, false).0;
                 let kind = RelocationKind::from_number(number).filter(|kind| !kind.is_relative());
@@ -187,7 +156,7 @@ impl<'a> CodeObject<'a> {
                 relocations.push(DynamicRelocation {
                     address: entry.r_offset(LE),
                     kind: kind.ok_or_else(|| FormatError::Unsupported(format!("dynamic relocation type {number}")))?,
-                    symbol: symbol.transpose()?,
+                    symbol: symbol.transpose().at(self.elf.offset_of(entry))?,
                     addend: entry.r_addend(LE),
                 });
             }
@@ -196,31 +165,47 @@ impl<'a> CodeObject<'a> {
     }
 }
 
-fn parse_header(bytes: &[u8]) -> Result<&Header, FormatError> {
+/// Any ELF file for AMD's GPUs under HSA, whatever its version and processor.
+pub fn parse_device_elf(bytes: &[u8]) -> Result<Elf<'_>, FormatError> {
     let foreign = |what| Err(FormatError::Foreign(what));
-    match bytes {
-        [] => return Err(FormatError::Empty),
-        [b'B', b'C', 0xc0, 0xde, ..] => return foreign("it is LLVM bitcode, which must be compiled first"),
-        _ if bytes.starts_with(b"!<arch>\n") => return foreign("it is an archive; name the objects in it instead"),
-        _ if crate::bundle::is_bundle(bytes) => return foreign("it is a bundle"),
-        _ if !elf::ELFMAG.starts_with(&bytes[..bytes.len().min(4)]) => return foreign("it is not an ELF file"),
-        _ => slice(bytes, 0, size_of::<Header>() as u64, "its header")?,
-    };
-    match Header::parse(bytes) {
-        Ok(header) if header.is_little_endian() && header.e_machine(LE) == elf::EM_AMDGPU => match header.e_type(LE) {
-            _ if header.e_ident.os_abi != OS_ABI_AMDHSA => foreign("it was not built for amdgcn-amd-amdhsa"),
-            elf::ET_REL | elf::ET_DYN => Ok(header),
-            _ => foreign("it is neither a relocatable nor a shared object"),
-        },
-        _ => foreign("it is an ELF file for another machine"),
+    match Magic::of(bytes) {
+        Magic::Empty => Err(FormatError::Empty),
+        Magic::Bitcode => foreign("it is LLVM bitcode, which must be compiled first"),
+        Magic::Spirv => foreign("it is SPIR-V"),
+        Magic::Archive => foreign("it is an archive"),
+        Magic::Bundle | Magic::CompressedBundle => foreign("it is a bundle"),
+        Magic::OffloadBinary => foreign("it is an offload binary"),
+        Magic::Windows => foreign("it is a Windows program, and only ELF files are read"),
+        Magic::Unknown => foreign("it is not an ELF file"),
+        Magic::HostElf => foreign("it is an ELF file for another machine"),
+        Magic::DeviceElf => {
+            let elf = Elf::parse(bytes)?;
+            match elf.header.e_type(LE) {
+                _ if elf.header.e_ident.os_abi != OS_ABI_AMDHSA => foreign("it was not built for amdgcn-amd-amdhsa"),
+                elf::ET_REL | elf::ET_DYN => Ok(elf),
+                _ => foreign("it is neither a relocatable nor a shared object"),
+            }
+        }
     }
+}
+
+/// The code object version that a header states, which may be older or newer than those that we know.
+pub fn version_number(elf: &Elf) -> u32 {
+    u32::from(elf.header.e_ident.abi_version) + ABI_VERSION_BIAS
+}
+
+pub fn identify(elf: &Elf) -> Result<(Target, CodeObjectVersion), FormatError> {
+    let number = version_number(elf);
+    let version = CodeObjectVersion::from_number(number)
+        .ok_or_else(|| FormatError::Unsupported(format!("code object v{number}")))?;
+    Ok((Target::from_elf_flags(elf.header.e_flags(LE).0, version)?, version))
 }
 
 fn read_symbol<'a>(
     table: &object::read::elf::SymbolTable<'a, Header>,
     index: object::SymbolIndex,
     entry: &elf::Sym64<LE>,
-) -> Result<Symbol<'a>, FormatError> {
+) -> object::read::Result<Symbol<'a>> {
     let value = entry.st_value(LE);
     Ok(Symbol {
         name: String::from_utf8_lossy(table.symbol_name(LE, entry)?),

@@ -1,3 +1,5 @@
+use std::fmt::Display;
+
 use wavekit_isa::TargetError;
 
 /// What is wrong with a file. The caller adds its name.
@@ -18,16 +20,35 @@ pub enum FormatError {
     Metadata(String),
     #[error("the file is damaged: {0}")]
     Damaged(String),
+    /// The offsets in `error` count from the start of that part.
+    #[error("{error} (in {part})")]
+    Within { part: String, error: Box<FormatError> },
 }
 
-impl From<::object::read::Error> for FormatError {
-    fn from(error: ::object::read::Error) -> FormatError {
-        FormatError::Damaged(error.to_string())
+impl FormatError {
+    pub fn damaged(offset: u64, what: impl Display) -> FormatError {
+        FormatError::Damaged(format!("at byte {offset}, {what}"))
+    }
+
+    #[must_use]
+    pub fn within(self, part: impl Display) -> FormatError {
+        FormatError::Within { part: part.to_string(), error: Box::new(self) }
+    }
+}
+
+/// Gives a place to the errors of the `object` crate, which have none.
+pub trait At<T> {
+    fn at(self, offset: u64) -> Result<T, FormatError>;
+}
+
+impl<T> At<T> for ::object::read::Result<T> {
+    fn at(self, offset: u64) -> Result<T, FormatError> {
+        self.map_err(|error| FormatError::damaged(offset, error.to_string().replacen("Invalid", "invalid", 1)))
     }
 }
 
 /// The `size` bytes at `offset`, which the file calls `what`.
-pub(crate) fn slice(bytes: &[u8], offset: u64, size: u64, what: impl std::fmt::Display) -> Result<&[u8], FormatError> {
+pub(crate) fn slice(bytes: &[u8], offset: u64, size: u64, what: impl Display) -> Result<&[u8], FormatError> {
     let end = u128::from(offset) + u128::from(size);
     if end > bytes.len() as u128 {
         return Err(FormatError::Truncated { what: what.to_string(), end, size: bytes.len() });
@@ -38,4 +59,9 @@ pub(crate) fn slice(bytes: &[u8], offset: u64, size: u64, what: impl std::fmt::D
 /// The `N` bytes at `offset` of a record whose size is known.
 pub(crate) fn field<const N: usize>(record: &[u8], offset: usize) -> [u8; N] {
     std::array::from_fn(|index| record[offset + index])
+}
+
+/// The little-endian 64-bit number at `offset` of a record whose size is known.
+pub(crate) fn word(record: &[u8], offset: usize) -> u64 {
+    u64::from_le_bytes(field(record, offset))
 }

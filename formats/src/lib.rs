@@ -6,22 +6,26 @@
 
 #![forbid(unsafe_code)]
 
-pub mod bundle;
+pub mod archive;
 pub mod code_object;
 pub mod descriptor;
+pub mod elf_file;
 pub mod elf_writer;
 mod error;
+pub mod fat;
 pub mod metadata;
 pub mod object;
 pub mod packet;
+mod pieces;
 pub mod queue;
 
 pub use code_object::CodeObject;
 pub use descriptor::KernelDescriptor;
-pub use error::FormatError;
+pub use error::{At, FormatError};
 pub use metadata::Metadata;
 pub use object::Object;
 pub use packet::DispatchPacket;
+pub use pieces::Pieces;
 
 /// The major version of the newest clang that signed this IR, bitcode, `.comment` section or `--version` text.
 pub fn signing_clang(bytes: &[u8]) -> Option<u32> {

@@ -1,8 +1,9 @@
 //! Each format against LLVM's reader or writer of it.
 
+use wavekit_formats::fat::{self, bundle};
 use wavekit_formats::metadata::{Argument, Kernel, Value, ValueKind};
 use wavekit_formats::object::{Binding, Group, Place, SectionKind, Symbol, SymbolKind};
-use wavekit_formats::{CodeObject, FormatError, KernelDescriptor, Metadata, Object, bundle};
+use wavekit_formats::{CodeObject, FormatError, KernelDescriptor, Metadata, Object};
 use wavekit_isa::{CodeObjectVersion, Processor, Target};
 use wavekit_testkit::{
     Judge, LD_LLD, LLC, LLC_22, LLVM_MC, LLVM_READELF, OFFLOAD_BUNDLER, Random, Scratch, Suite, run, run_with_input,
@@ -113,21 +114,21 @@ fn cut_files_say_so() {
     for size in 1..object.len() {
         assert!(matches!(Object::parse(&object[..size]), Err(FormatError::Truncated { .. })), "at {size}");
     }
-    let bundle = bundle::write(&[(GFX900, &object)]).unwrap();
+    let bundle = bundle::write(&[(GFX900, &object)]).unwrap().to_vec();
     for size in 1..bundle.len() {
-        assert!(matches!(bundle::read(&bundle[..size]), Err(FormatError::Truncated { .. })), "at {size}");
+        assert!(matches!(fat::scan(&bundle[..size]), Err(FormatError::Truncated { .. })), "at {size}");
     }
 }
 
 fn damaged_files_do_not_panic() {
     let mut random = Random(1);
     let object = sample_object().to_bytes().unwrap();
-    let bundle = bundle::write(&[(GFX900, &[])]).unwrap();
+    let bundle = bundle::write(&[(GFX900, &[])]).unwrap().to_vec();
     let yaml = sample_metadata().to_yaml();
     let mut refused = 0;
     for _ in 0..5000 {
         refused += usize::from(Object::parse(&random.damage(&object)).is_err());
-        refused += usize::from(bundle::read(&[&random.damage(&bundle[..160]), &bundle[160..]].concat()).is_err());
+        refused += usize::from(fat::scan(&[&random.damage(&bundle[..160]), &bundle[160..]].concat()).is_err());
         refused += usize::from(Metadata::from_yaml(&String::from_utf8_lossy(&random.damage(yaml.as_bytes()))).is_err());
     }
     assert!(refused > 5000, "only {refused} were refused");
@@ -229,7 +230,7 @@ fn lld_links_our_objects() {
 fn bundles_cross_over() {
     let scratch = Scratch::default();
     let particular: Target = "gfx90a:xnack-".parse().unwrap();
-    let ours = scratch.write("ours", bundle::write(&[(GFX900, b"first"), (particular, b"second")]).unwrap());
+    let ours = scratch.write("ours", bundle::write(&[(GFX900, b"first"), (particular, b"second")]).unwrap().to_vec());
     let targets =
         "-targets=host-x86_64-unknown-linux,hipv4-amdgcn-amd-amdhsa--gfx900,hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-";
     let bundler = || {
@@ -242,6 +243,8 @@ fn bundles_cross_over() {
 
     run(bundler().args(["-input=host", "-input=a", "-input=b", "-output=theirs"]));
     let theirs = scratch.read("theirs");
-    let entries: Vec<_> = bundle::read(&theirs).unwrap().iter().map(|entry| (entry.target(), entry.bytes)).collect();
-    assert_eq!(entries, [(None, &b""[..]), (Some(Ok(GFX900)), b"first"), (Some(Ok(particular)), b"second")]);
+    let containers = fat::scan(&theirs).unwrap();
+    let opened = containers[0].open().unwrap();
+    let entries: Vec<_> = opened.entries().map(|entry| (entry.label.target(), entry.bytes)).collect();
+    assert_eq!(entries, [(None, &b""[..]), (Some(GFX900), b"first"), (Some(particular), b"second")]);
 }

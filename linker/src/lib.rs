@@ -18,7 +18,9 @@ mod relocate;
 mod symbols;
 
 pub use error::{Error, Warning};
-use wavekit_formats::{CodeObject, bundle};
+use wavekit_formats::CodeObject;
+use wavekit_formats::fat::compressed::Compression;
+use wavekit_formats::fat::{bundle, compressed};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Input<'a> {
@@ -53,7 +55,7 @@ pub fn link(inputs: &[Input]) -> Result<Linked, Error> {
 }
 
 /// Makes a fat binary. Each entry is labelled with the target that its own header states.
-pub fn bundle(inputs: &[Input]) -> Result<Vec<u8>, Error> {
+pub fn bundle(inputs: &[Input], compression: Option<Compression>) -> Result<Vec<u8>, Error> {
     let mut entries = Vec::new();
     for input in inputs {
         let file = CodeObject::parse(input.bytes).map_err(|error| Error::in_file(input.name, error))?;
@@ -66,5 +68,9 @@ pub fn bundle(inputs: &[Input]) -> Result<Vec<u8>, Error> {
         }
         entries.push((file.target(), input.bytes));
     }
-    bundle::write(&entries).map_err(|error| Error::in_file("the bundle", error))
+    let written = bundle::write(&entries).and_then(|plain| match compression {
+        Some(compression) => compressed::write(&plain, compression),
+        None => Ok(plain.to_vec()),
+    });
+    written.map_err(|error| Error::in_file("the bundle", error))
 }

@@ -10,6 +10,10 @@ pub enum LoadError {
     /// Each target that the file has, with why it does not fit.
     #[error("there is no code for {device}; the file has{}", list_misfits(misfits))]
     NoCode { device: Target, misfits: Vec<(String, String)> },
+    #[error("{count} bundles in it have code for {device}; name a kernel, or take one out with `wavekit extract`")]
+    SeveralBundles { device: Target, count: usize },
+    #[error(transparent)]
+    NoKernel(#[from] NoSuchKernel),
     #[error("the entry labelled {label} holds code for {content}")]
     Mislabelled { label: Target, content: Target },
     #[error("this is a relocatable object, which must be linked first")]

@@ -12,7 +12,7 @@ mod grid;
 mod program;
 
 pub use arguments::{Argument, Environment, MAX_ARGUMENT_BYTES, Prepared};
-pub use choose::{Candidate, candidates, choose};
+pub use choose::{Candidate, best_entry, candidates, choose, choose_with_kernel};
 pub use error::{LaunchError, LoadError, NoSuchKernel};
 pub use file::FileBytes;
 pub use grid::Grid;

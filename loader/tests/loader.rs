@@ -1,7 +1,8 @@
 //! Choosing a code object, and laying out arguments.
 
+use wavekit_formats::fat::bundle;
 use wavekit_formats::metadata::{self, ValueKind};
-use wavekit_formats::{KernelDescriptor, Object, bundle};
+use wavekit_formats::{CodeObject, KernelDescriptor, Object};
 use wavekit_isa::{CodeObjectVersion, Target};
 use wavekit_loader::{Argument, Environment, Grid, Kernel, NoSuchKernel, Prepared, choose};
 
@@ -15,8 +16,11 @@ fn empty_object(id: &str) -> Vec<u8> {
 
 fn chosen(ids: &[&str], device: &str) -> String {
     let objects: Vec<_> = ids.iter().map(|id| (target(id), empty_object(id))).collect();
-    let file = bundle::write(&objects.iter().map(|(target, bytes)| (*target, &bytes[..])).collect::<Vec<_>>()).unwrap();
-    choose(&file, target(device)).map_or_else(|error| error.to_string(), |file| file.target().to_string())
+    let file = bundle::write(&objects.iter().map(|(target, bytes)| (*target, &bytes[..])).collect::<Vec<_>>())
+        .unwrap()
+        .to_vec();
+    choose(&file, target(device))
+        .map_or_else(|error| error.to_string(), |file| CodeObject::parse(&file).unwrap().target().to_string())
 }
 
 #[test]
@@ -41,7 +45,7 @@ fn each_misfit_is_explained() {
 
 #[test]
 fn a_false_label_is_caught() {
-    let file = bundle::write(&[(target("gfx900"), &empty_object("gfx1030"))]).unwrap();
+    let file = bundle::write(&[(target("gfx900"), &empty_object("gfx1030"))]).unwrap().to_vec();
     assert_eq!(
         choose(&file, target("gfx900")).err().unwrap().to_string(),
         "the entry labelled gfx900 holds code for gfx1030"

@@ -44,7 +44,8 @@ pub struct Kernel {
 impl Module {
     pub(crate) fn load(device: &Device, name: &str, file: &[u8], options: &LaunchOptions) -> Result<Module, Error> {
         let refuse = |error| Error::load(name, error);
-        let code_object = wavekit_loader::choose(file, device.target()).map_err(refuse)?;
+        let bytes = wavekit_loader::choose(file, device.target()).map_err(refuse)?;
+        let code_object = wavekit_formats::CodeObject::parse(&bytes).map_err(|error| refuse(error.into()))?;
         let program = Program::read(&code_object).map_err(refuse)?;
         let image = Image::read(&code_object).map_err(refuse)?;
         let base = device.backend.load(&code_object, &image)?;

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use wavekit::{Backend, Built, CodeObjectVersion, Input, Language, OptLevel, Options, Source, Target};
 use wavekit_compiler::Emit;
+use wavekit_formats::fat::Magic;
 
 use crate::files::{self, InputFile};
 use crate::terminal;
@@ -137,7 +138,10 @@ pub struct Bundle {
 
 impl Bundle {
     pub fn execute(self) -> Result<()> {
-        files::write(&self.output, &with_inputs(&self.inputs, &self.output, wavekit_linker::bundle)?)
+        files::write(
+            &self.output,
+            &with_inputs(&self.inputs, &self.output, |inputs| wavekit_linker::bundle(inputs, None))?,
+        )
     }
 }
 
@@ -208,7 +212,7 @@ impl Part {
         let start = &file.bytes[..file.bytes.len().min(32)];
         let is_text =
             !start.is_empty() && start.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
-        if is_text && !wavekit_formats::bundle::is_bundle(start) && !start.starts_with(b"!<arch>") {
+        if is_text && Magic::of(start) == Magic::Unknown {
             // This says which names sources have.
             Source::read(path)?;
         }

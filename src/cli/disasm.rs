@@ -6,9 +6,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use wavekit_formats::fat::{self, Entry, Magic};
 use wavekit_formats::object::{Place, SectionId, SectionKind, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError, Object};
-use wavekit_isa::{DecodeError, Inst, Processor, check_instruction_set, decode};
+use wavekit_isa::{DecodeError, Inst, Processor, Target, check_instruction_set, decode};
 use wavekit_loader::NoSuchKernel;
 
 use crate::files;
@@ -16,7 +17,7 @@ use crate::terminal::{self, Out, harmless};
 
 #[derive(Args)]
 pub struct Disasm {
-    /// A relocatable object, a code object or a fat binary
+    /// Any file that holds device code
     file: PathBuf,
     /// Only the code that this target would run
     #[arg(long, value_name = "TARGET")]
@@ -38,44 +39,63 @@ struct Function {
 impl Disasm {
     pub fn execute(self) -> Result<()> {
         let file = files::read(&self.file)?;
-        let code_objects = match &self.arch {
-            Some(arch) => vec![wavekit_loader::choose(&file.bytes, arch.parse()?).context(file.name.clone())?],
-            None => readable_code_objects(&file.bytes).context(file.name.clone())?,
-        };
-        terminal::print(|out| {
-            for (index, code_object) in code_objects.iter().enumerate() {
-                let processor = code_object.target().processor();
-                check_instruction_set(processor).context(file.name.clone())?;
-                let mut functions = functions(code_object).context(file.name.clone())?;
-                if let Some(name) = &self.kernel {
-                    let missing = NoSuchKernel::new(name, functions.iter().map(|function| function.name.as_str()));
-                    functions.retain(|function| function.name == *name);
-                    functions.first().ok_or(missing).context(file.name.clone())?;
+        let device: Option<Target> = self.arch.as_deref().map(str::parse).transpose()?;
+        terminal::print(|out| self.print(out, &file.bytes, device)).context(file.name)
+    }
+
+    fn print(&self, out: &mut Out, file: &[u8], device: Option<Target>) -> Result<()> {
+        let (mut has_printed, mut refusals, mut other_names) = (false, BTreeSet::new(), Vec::new());
+        for container in fat::scan(file)? {
+            let opened = container.open()?;
+            let entries: Vec<Entry> = match device {
+                Some(device) => wavekit_loader::best_entry(&opened, device).into_iter().collect(),
+                None => opened.device_entries().collect(),
+            };
+            for entry in entries {
+                if let Some(refusal) = refusal(&entry) {
+                    refusals.insert(refusal);
+                    continue;
                 }
-                let gap = if index > 0 { "\n" } else { "" };
+                let locate = |error| opened.locate(&entry, error);
+                let code_object = CodeObject::parse(entry.bytes).map_err(locate)?;
+                let processor = code_object.target().processor();
+                check_instruction_set(processor)?;
+                let mut functions = functions(&code_object).map_err(locate)?;
+                if let Some(name) = &self.kernel {
+                    let others = functions.extract_if(.., |function| function.name != *name);
+                    other_names.extend(others.map(|function| function.name));
+                    if functions.is_empty() {
+                        continue;
+                    }
+                }
+                let gap = if std::mem::replace(&mut has_printed, true) { "\n" } else { "" };
                 writeln!(out, "{gap}; {}, code object {}", code_object.target(), code_object.version())?;
                 functions.iter().try_for_each(|function| print_function(out, processor, function))?;
             }
-            Ok(())
-        })
+        }
+        if has_printed {
+            refusals.iter().for_each(|refusal| terminal::warning(&format!("an entry is left out: {refusal}")));
+            return Ok(());
+        }
+        if let Some(device) = device.filter(|_| other_names.is_empty() && refusals.is_empty()) {
+            // This says why each entry does not fit.
+            wavekit_loader::choose(file, device)?;
+        }
+        match (&self.kernel, refusals.first()) {
+            (_, Some(refusal)) if other_names.is_empty() => bail!("{refusal}"),
+            (Some(name), _) => Err(NoSuchKernel::new(name, other_names.iter().map(String::as_str)).into()),
+            (None, _) => bail!("it has no code for any AMD GPU"),
+        }
     }
 }
 
-/// Those whose instructions we know. The others get a warning, or an error if there is nothing else.
-fn readable_code_objects(file: &[u8]) -> Result<Vec<CodeObject<'_>>> {
-    let (mut readable, mut refusals) = (Vec::new(), Vec::new());
-    for candidate in wavekit_loader::candidates(file)? {
-        match candidate.target.map(|target| check_instruction_set(target.processor())) {
-            Ok(Ok(())) => readable.push(CodeObject::parse(candidate.bytes)?),
-            Ok(Err(error)) => refusals.push(error.to_string()),
-            Err(error) => refusals.push(error.to_string()),
-        }
+/// Why an entry's instructions cannot be shown.
+fn refusal(entry: &Entry) -> Option<String> {
+    match (entry.label.target(), Magic::of(entry.bytes)) {
+        (_, Magic::Bitcode | Magic::Spirv) => Some(format!("the code for {} is not compiled yet", entry.label)),
+        (Some(target), _) => check_instruction_set(target.processor()).err().map(|error| error.to_string()),
+        (None, _) => Some(format!("{} is not a target that we know", entry.label)),
     }
-    if readable.is_empty() {
-        bail!(refusals.into_iter().next().unwrap_or_else(|| "it has no code for any AMD GPU".to_string()));
-    }
-    refusals.iter().for_each(|refusal| terminal::note(&format!("warning: an entry is left out: {refusal}")));
-    Ok(readable)
 }
 
 fn functions(file: &CodeObject) -> Result<Vec<Function>, FormatError> {

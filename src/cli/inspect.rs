@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::{Value, json};
+use wavekit_formats::fat::{self, Entry};
 use wavekit_formats::metadata::{Argument, Kernel};
 use wavekit_formats::{CodeObject, FormatError};
-use wavekit_loader::Candidate;
 
 use crate::files;
 use crate::terminal::{self, Out, harmless};
@@ -38,9 +38,7 @@ struct Contents {
 impl Inspect {
     pub fn execute(self) -> Result<()> {
         let file = files::read(&self.file)?;
-        let summaries = wavekit_loader::candidates(&file.bytes)
-            .and_then(|candidates| candidates.iter().map(summarise).collect::<Result<Vec<_>, _>>())
-            .context(file.name)?;
+        let summaries = summarise_all(&file.bytes).context(file.name)?;
         terminal::print(|out| {
             if self.json {
                 let code_objects: Vec<Value> = summaries.iter().map(summary_json).collect();
@@ -55,10 +53,20 @@ impl Inspect {
     }
 }
 
-fn summarise(candidate: &Candidate) -> Result<Summary, FormatError> {
+fn summarise_all(file: &[u8]) -> Result<Vec<Summary>, FormatError> {
+    let mut summaries = Vec::new();
+    for container in fat::scan(file)? {
+        for entry in container.open()?.device_entries() {
+            summaries.push(summarise(&entry)?);
+        }
+    }
+    Ok(summaries)
+}
+
+fn summarise(candidate: &Entry) -> Result<Summary, FormatError> {
     let size = candidate.bytes.len();
-    if candidate.target.is_err() {
-        return Ok(Summary { target: candidate.label.clone(), size, contents: None });
+    if candidate.label.target().is_none() {
+        return Ok(Summary { target: candidate.label.to_string(), size, contents: None });
     }
     let file = CodeObject::parse(candidate.bytes)?;
     let kernels = file.metadata()?.unwrap_or_default().kernels;

@@ -72,7 +72,8 @@ fn bad_binaries() {
     for command in ["inspect", "disasm", "run --global 1", "link -o out", "bundle -o out"] {
         shell.fails(&format!("{command} empty"), &["empty: the file is empty"]);
         shell.fails(&format!("{command} cut"), &["cut: the file is truncated"]);
-        shell.fails(&format!("{command} host"), &["host: not a code object"]);
+        let cause = if command.contains("-o") { "host: not a code object" } else { "host: the file is truncated" };
+        shell.fails(&format!("{command} host"), &[cause]);
         shell.fails(&format!("{command} ."), &[".: Is a directory"]);
     }
     shell.fails("run cut.hipfb --global 1", &["cut.hipfb: the file is truncated"]);

@@ -3,11 +3,14 @@
 //! Fields are named after their keys and listed in the order that LLVM writes them. Keys and words that we do not
 //! know are kept, so that a file from a newer compiler passes through the linker whole.
 
+mod note;
 mod words;
 mod yaml;
 
 use std::collections::BTreeMap;
 
+pub use note::count_kernels;
+pub(crate) use note::notes;
 pub use rmpv::Value;
 use serde::{Deserialize, Serialize};
 use wavekit_isa::{CodeObjectVersion, Target};

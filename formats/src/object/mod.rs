@@ -41,6 +41,8 @@ pub struct Section<'a> {
     /// The size of a `Zeroed` section.
     pub zeros: u64,
     pub relocations: Vec<Relocation>,
+    /// Stays although nothing refers to it, when the linker drops what is unused.
+    pub is_retained: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -133,7 +135,15 @@ impl<'a> Object<'a> {
     /// Adds an empty section, even if there is one of that name.
     pub fn add_section(&mut self, name: impl Into<Cow<'a, str>>, kind: SectionKind) -> SectionId {
         let data = Cow::Borrowed(&[][..]);
-        self.sections.push(Section { name: name.into(), kind, align: 1, data, zeros: 0, relocations: Vec::new() });
+        self.sections.push(Section {
+            name: name.into(),
+            kind,
+            align: 1,
+            data,
+            zeros: 0,
+            relocations: Vec::new(),
+            is_retained: false,
+        });
         SectionId(self.sections.len() as u32 - 1)
     }
 

@@ -4,7 +4,8 @@ use object::read::elf::{Rela as _, SectionHeader as _};
 use object::{LittleEndian as LE, elf};
 
 use super::{Group, Object, Place, Relocation, RelocationKind, Section, SectionId, SectionKind, SymbolId};
-use crate::{CodeObject, FormatError};
+use crate::elf_file::Elf;
+use crate::{At, CodeObject, FormatError, metadata};
 
 /// No real section asks for more than a huge page.
 const MAX_ALIGN: u64 = 2 << 20;
@@ -19,38 +20,47 @@ impl<'a> Object<'a> {
         if file.is_linked() {
             return Err(FormatError::Unsupported("linking a code object that is already linked".to_string()));
         }
+        let elf = file.elf();
         let mut object = Object::new(file.target(), file.version());
         object.metadata = file.metadata()?;
         let mut ids = Vec::new();
-        for header in file.sections.iter() {
-            let section = read_section(file, header)?;
+        for header in elf.sections.iter() {
+            let section = read_section(elf, header)?;
             ids.push(section.is_some().then_some(SectionId(object.sections.len() as u32)));
             object.sections.extend(section);
         }
         let kept = |index: u32| ids.get(index as usize).copied().flatten();
 
         object.symbols = file.symbols()?;
-        for symbol in &mut object.symbols {
+        let table = elf.sections.iter().find(|header| header.sh_type(LE) == elf::SHT_SYMTAB);
+        let positions = (table.map_or(0, |table| table.sh_offset(LE))..).step_by(size_of::<elf::Sym64<LE>>());
+        for (symbol, at) in object.symbols.iter_mut().zip(positions) {
             symbol.place = match symbol.place {
                 Place::Section { section, offset } => match kept(section.0) {
                     Some(section) if offset <= object.sections[section.0 as usize].size() => {
                         Place::Section { section, offset }
                     }
-                    Some(_) => return Err(damaged(format_args!("`{}` lies outside its section", symbol.name))),
+                    Some(_) => {
+                        return Err(FormatError::damaged(
+                            at,
+                            format_args!("`{}` lies outside its section", symbol.name),
+                        ));
+                    }
                     None => Place::Undefined,
                 },
-                Place::Common { align } => Place::Common { align: checked_align(align, &symbol.name)? },
+                Place::Common { align } => Place::Common { align: checked_align(align, &symbol.name, at)? },
                 place => place,
             };
         }
 
-        for header in file.sections.iter() {
-            if let Some((table, _)) = header.rela(LE, file.bytes())? {
+        for header in elf.sections.iter() {
+            let at = elf.offset_of(header);
+            if let Some((table, _)) = header.rela(LE, elf.bytes).at(at)? {
                 if let Some(section) = kept(header.sh_info(LE)) {
-                    read_relocations(&mut object, section, table)?;
+                    read_relocations(elf, &mut object, section, table)?;
                 }
-            } else if let Some((elf::GRP_COMDAT, members)) = header.group(LE, file.bytes())? {
-                let signature = checked_symbol(&object, header.sh_info(LE))?;
+            } else if let Some((elf::GRP_COMDAT, members)) = header.group(LE, elf.bytes).at(at)? {
+                let signature = checked_symbol(&object, header.sh_info(LE), at)?;
                 let sections = members.iter().filter_map(|member| kept(member.get(LE))).collect();
                 object.groups.push(Group { signature, sections });
             }
@@ -59,11 +69,8 @@ impl<'a> Object<'a> {
     }
 }
 
-fn read_section<'a>(
-    file: &CodeObject<'a>,
-    header: &elf::SectionHeader64<LE>,
-) -> Result<Option<Section<'a>>, FormatError> {
-    let name = String::from_utf8_lossy(file.sections.section_name(LE, header)?);
+fn read_section<'a>(file: &Elf<'a>, header: &elf::SectionHeader64<LE>) -> Result<Option<Section<'a>>, FormatError> {
+    let name = String::from_utf8_lossy(file.name(header)?);
     let has = |flag: elf::SectionFlags| header.sh_flags(LE).0 & flag.0 != 0;
     let unsupported = |what| Err(FormatError::Unsupported(format!("{what}, as in `{}`,", name.escape_debug())));
     let kind = match header.sh_type(LE) {
@@ -74,7 +81,7 @@ fn read_section<'a>(
         elf::SHT_INIT_ARRAY => SectionKind::InitArray,
         elf::SHT_FINI_ARRAY => SectionKind::FiniArray,
         elf::SHT_NOTE if !has(elf::SHF_ALLOC) => SectionKind::Unloaded,
-        elf::SHT_NOTE if file.metadata_notes(header)?.is_empty() => SectionKind::Note,
+        elf::SHT_NOTE if metadata::notes(file, header)?.is_empty() => SectionKind::Note,
         elf::SHT_PROGBITS if !has(elf::SHF_ALLOC) && has(elf::SHF_STRINGS) => SectionKind::UnloadedStrings,
         elf::SHT_PROGBITS if !has(elf::SHF_ALLOC) => SectionKind::Unloaded,
         elf::SHT_PROGBITS if has(elf::SHF_EXECINSTR) => SectionKind::Code,
@@ -84,42 +91,52 @@ fn read_section<'a>(
     };
     Ok(Some(Section {
         kind,
-        align: checked_align(header.sh_addralign(LE), &name)?,
-        data: header.data(LE, file.bytes())?.into(),
+        align: checked_align(header.sh_addralign(LE), &name, file.offset_of(header))?,
+        data: file.data(header).into(),
         zeros: if kind == SectionKind::Zeroed { header.sh_size(LE) } else { 0 },
         relocations: Vec::new(),
+        is_retained: has(elf::SHF_GNU_RETAIN),
         name,
     }))
 }
 
-fn read_relocations(object: &mut Object, section: SectionId, table: &[elf::Rela64<LE>]) -> Result<(), FormatError> {
+fn read_relocations(
+    file: &Elf,
+    object: &mut Object,
+    section: SectionId,
+    table: &[elf::Rela64<LE>],
+) -> Result<(), FormatError> {
     const R_AMDGPU_NONE: u32 = 0;
     object[section].relocations.reserve(table.len());
     for entry in table.iter().filter(|entry| entry.r_type(LE, false).0 != R_AMDGPU_NONE) {
         let number = entry.r_type(LE, false).0;
         let kind = RelocationKind::from_number(number).filter(|&kind| kind != RelocationKind::Relative64);
         let kind = kind.ok_or_else(|| FormatError::Unsupported(format!("relocation type {number}")))?;
-        let symbol = checked_symbol(object, entry.r_sym(LE, false))?;
+        let at = file.offset_of(entry);
+        let symbol = checked_symbol(object, entry.r_sym(LE, false), at)?;
         let (section, offset) = (&mut object[section], entry.r_offset(LE));
         if offset.saturating_add(kind.size() as u64) > section.data.len() as u64 {
-            return Err(damaged(format_args!("a relocation at {offset:#x} lies outside `{}`", section.name)));
+            return Err(FormatError::damaged(
+                at,
+                format_args!("a relocation at {offset:#x} lies outside `{}`", section.name),
+            ));
         }
         section.relocations.push(Relocation { offset, kind, symbol, addend: entry.r_addend(LE) });
     }
     Ok(())
 }
 
-fn checked_symbol(object: &Object, index: u32) -> Result<SymbolId, FormatError> {
+fn checked_symbol(object: &Object, index: u32, at: u64) -> Result<SymbolId, FormatError> {
     let exists = (index as usize) < object.symbols.len();
-    exists.then_some(SymbolId(index)).ok_or_else(|| damaged(format_args!("there is no symbol {index}")))
+    exists
+        .then_some(SymbolId(index))
+        .ok_or_else(|| FormatError::damaged(at, format_args!("there is no symbol {index}")))
 }
 
-fn checked_align(align: u64, name: &str) -> Result<u64, FormatError> {
+fn checked_align(align: u64, name: &str, at: u64) -> Result<u64, FormatError> {
     let align = align.max(1);
     let valid = align.is_power_of_two() && align <= MAX_ALIGN;
-    valid.then_some(align).ok_or_else(|| damaged(format_args!("`{name}` asks for an alignment of {align}")))
-}
-
-fn damaged(message: std::fmt::Arguments) -> FormatError {
-    FormatError::Damaged(message.to_string())
+    valid
+        .then_some(align)
+        .ok_or_else(|| FormatError::damaged(at, format_args!("`{name}` asks for an alignment of {align}")))
 }

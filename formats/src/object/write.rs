@@ -48,6 +48,9 @@ impl Object<'_> {
         for (section, &group_flag) in self.sections.iter().zip(&group_flags) {
             let mut header = elf_writer::section_header(section.kind, section.align);
             header.sh_flags |= group_flag;
+            if section.is_retained {
+                header.sh_flags |= elf::SHF_GNU_RETAIN;
+            }
             header.sh_size = section.zeros;
             writer.add(&section.name, header, &section.data);
         }

@@ -70,7 +70,9 @@ fn bundles_take_one_linked_object_a_target() {
     let object = kernel_object("k", "gfx900").to_bytes().unwrap();
     let linked = link(std::slice::from_ref(&object)).unwrap().bytes;
     let message = |second: &[u8]| {
-        bundle(&[Input { name: "a", bytes: &linked }, Input { name: "b", bytes: second }]).unwrap_err().to_string()
+        bundle(&[Input { name: "a", bytes: &linked }, Input { name: "b", bytes: second }], None)
+            .unwrap_err()
+            .to_string()
     };
     assert_eq!(message(&linked), "a and b are both for gfx900");
     assert_eq!(message(&object), "b is a relocatable object; link it before bundling it");

@@ -197,6 +197,7 @@ impl Schedule<'_> {
             batch_size = wanted.min(2 * batch_size).min(self.groups_left() / 8 / self.threads()).max(1);
         }
         self.wave_instructions.fetch_add(worker.executed, Ordering::Relaxed);
+        worker.finish();
         idle().push(worker);
     }
 

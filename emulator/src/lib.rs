@@ -24,7 +24,7 @@ mod wave;
 mod worker;
 
 pub use fault::{Fault, FaultKind, Site};
-pub use memory::{Access, LDS_APERTURE, MapError, Memory, SCRATCH_APERTURE, Unmapped};
+pub use memory::{Access, Backing, LDS_APERTURE, MapError, Memory, SCRATCH_APERTURE, Unmapped};
 
 use op::Vectors;
 use std::num::NonZeroUsize;
@@ -77,11 +77,15 @@ pub struct Stats {
     pub wave_instructions: u64,
 }
 
+/// Hears the value of M0 whenever a wave interrupts the host.
+pub type Interrupts = Arc<dyn Fn(u32) + Send + Sync>;
+
 /// One emulated GPU. Several dispatches may run on it at once.
 pub struct Emulator {
     processor: Processor,
     vectors: Vectors,
     memory: Memory,
+    interrupts: Option<Interrupts>,
     /// Goes up whenever decoded code must be dropped.
     code_version: AtomicU64,
     /// Kept between dispatches for their decoded code and their buffers.
@@ -100,9 +104,15 @@ impl Emulator {
             processor,
             vectors: Vectors::BASELINE,
             memory: Memory::default(),
+            interrupts: None,
             code_version: AtomicU64::new(0),
             idle_workers: Mutex::default(),
         })
+    }
+
+    /// Otherwise an interrupt goes unheard, as on a GPU when nobody waits for one.
+    pub fn with_interrupts(self, interrupts: Interrupts) -> Emulator {
+        Emulator { interrupts: Some(interrupts), idle_workers: Mutex::default(), ..self }
     }
 
     pub fn supports(processor: Processor) -> bool {

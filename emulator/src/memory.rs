@@ -1,7 +1,9 @@
 //! The table of device address ranges, which is all that a kernel can reach.
 
 use crate::FaultKind;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, PoisonError, RwLock};
 
 /// Flat addresses in the 4 GiB from here are offsets into the work-group's LDS.
@@ -64,43 +66,48 @@ impl Range {
     }
 }
 
+/// What keeps a range's host memory alive. It is held until the range is unmapped and no kernel can reach it any more.
+pub type Backing = Arc<dyn Send + Sync>;
+
 /// A handle to the table. Clones share it.
 #[derive(Clone, Default)]
 pub struct Memory {
-    ranges: Arc<RwLock<BTreeMap<u64, Range>>>,
+    ranges: Arc<RwLock<BTreeMap<u64, (Range, Backing)>>>,
 }
 
 impl Memory {
-    /// Makes `size` bytes at `host` appear at the device address `address`. The two must agree modulo 16.
+    /// Makes the bytes at `host` appear at the device address `address`. The two must agree modulo 16.
     ///
     /// # Safety
-    /// The bytes must be valid to read and write from any thread, with no Rust reference to them in use, until the
-    /// range is unmapped and every dispatch or copy that began before that has ended.
-    pub unsafe fn map(&self, address: u64, size: usize, host: *mut u8, access: Access) -> Result<(), MapError> {
-        let end = address.checked_add(size as u64).filter(|&end| size > 0 && end <= SCRATCH_BASE);
+    /// While `backing` lives, the bytes must be valid to read and write from any thread, with no Rust reference to them
+    /// in use.
+    pub unsafe fn map(&self, address: u64, host: *mut [u8], access: Access, backing: Backing) -> Result<(), MapError> {
+        let (size, host) = (host.len() as u64, host.cast::<u8>());
+        let end = address.checked_add(size).filter(|&end| size > 0 && end <= SCRATCH_BASE);
         let end = end.ok_or(MapError::OutOfRange { address })?;
         if address % 16 != host.addr() as u64 % 16 {
             return Err(MapError::Misaligned { address });
         }
         let mut ranges = self.ranges.write().unwrap_or_else(PoisonError::into_inner);
-        if let Some((&other, range)) = ranges.range(..end).next_back()
+        if let Some((&other, (range, _))) = ranges.range(..end).next_back()
             && other + range.size > address
         {
             return Err(MapError::Overlap { address, other });
         }
-        ranges.insert(address, Range { start: address, size: size as u64, host, access });
+        ranges.insert(address, (Range { start: address, size, host, access }, backing));
         Ok(())
     }
 
     /// Removes the range that starts at `address`, and says whether there was one. Running kernels may still reach it.
     pub fn unmap(&self, address: u64) -> bool {
-        self.ranges.write().unwrap_or_else(PoisonError::into_inner).remove(&address).is_some()
+        let removed = self.ranges.write().unwrap_or_else(PoisonError::into_inner).remove(&address);
+        removed.is_some()
     }
 
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Unmapped> {
         if !into.is_empty() {
-            let range = self.find(address, into.len())?;
-            // SAFETY: the range holds these bytes, and `map`'s caller keeps it valid.
+            let (range, _alive) = self.find(address, into.len())?;
+            // SAFETY: the range holds these bytes, and its backing keeps it valid.
             unsafe { range.host(address).copy_to(into.as_mut_ptr(), into.len()) };
         }
         Ok(())
@@ -108,17 +115,37 @@ impl Memory {
 
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Unmapped> {
         if !bytes.is_empty() {
-            let range = self.find(address, bytes.len())?;
-            // SAFETY: the range holds these bytes, and `map`'s caller keeps it valid.
+            let (range, _alive) = self.find(address, bytes.len())?;
+            // SAFETY: the range holds these bytes, and its backing keeps it valid.
             unsafe { range.host(address).copy_from(bytes.as_ptr(), bytes.len()) };
         }
         Ok(())
     }
 
-    fn find(&self, address: u64, size: usize) -> Result<Range, Unmapped> {
+    /// The two may overlap.
+    pub fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Unmapped> {
+        if size > 0 {
+            let (target, source) = (self.find(to, size)?, self.find(from, size)?);
+            // SAFETY: each range holds its bytes, and its backing keeps it valid.
+            unsafe { target.0.host(to).copy_from(source.0.host(from), size) };
+        }
+        Ok(())
+    }
+
+    /// Works on an aligned word that kernels or other threads may be using.
+    pub fn with_word<R>(&self, address: u64, work: impl FnOnce(&AtomicU64) -> R) -> Result<R, Unmapped> {
+        let (range, _alive) = self.find(address, 8)?;
+        if !address.is_multiple_of(8) {
+            return Err(Unmapped { address, size: 8 });
+        }
+        // SAFETY: the range holds the word, its backing keeps it valid, and host memory is aligned as device memory is.
+        Ok(work(unsafe { AtomicU64::from_ptr(range.host(address).cast()) }))
+    }
+
+    fn find(&self, address: u64, size: usize) -> Result<(Range, Backing), Unmapped> {
         let ranges = self.ranges.read().unwrap_or_else(PoisonError::into_inner);
-        let range = ranges.range(..=address).next_back().map(|(_, &range)| range);
-        range.filter(|range| range.holds(address, size as u64)).ok_or(Unmapped { address, size })
+        let found = ranges.range(..=address).next_back().map(|(_, found)| found);
+        found.filter(|(range, _)| range.holds(address, size as u64)).cloned().ok_or(Unmapped { address, size })
     }
 }
 
@@ -128,6 +155,8 @@ pub(crate) struct View {
     /// What each instruction used last, by its address.
     hints: [Range; View::HINTS],
     recent: Vec<Range>,
+    /// Of every range that the dispatch has used, by the backing's own address.
+    backings: FxHashMap<usize, Backing>,
 }
 
 impl View {
@@ -135,12 +164,13 @@ impl View {
     const RECENT: usize = 32;
 
     pub fn new(memory: Memory) -> View {
-        View { memory, hints: [Range::EMPTY; View::HINTS], recent: Vec::new() }
+        View { memory, hints: [Range::EMPTY; View::HINTS], recent: Vec::new(), backings: FxHashMap::default() }
     }
 
     pub fn forget(&mut self) {
         self.hints.fill(Range::EMPTY);
         self.recent.clear();
+        self.backings.clear();
     }
 
     /// The range in which the instruction at `pc` may access `size` bytes at `address`.
@@ -161,8 +191,9 @@ impl View {
         if let Some(&range) = self.recent.iter().find(|range| range.holds(address, size.into())) {
             return Ok(range);
         }
-        let range =
+        let (range, backing) =
             self.memory.find(address, size as usize).or(Err(FaultKind::Unmapped { address, size, is_write }))?;
+        self.backings.insert(Arc::as_ptr(&backing).addr(), backing);
         if self.recent.len() == View::RECENT {
             self.recent.clear();
         }

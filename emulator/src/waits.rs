@@ -4,11 +4,13 @@
 //! guarantees instead. Buffer, global and scratch accesses finish in order among themselves, and so do LDS ones: a
 //! count of N covers all but the last N. Scalar and FLAT accesses finish in any order, so only 0 covers them.
 
-use crate::FaultKind;
 use crate::alu::modifiers::index_offset;
+use crate::lanes::lanes_of;
 use crate::mode::Mode;
 use crate::op::{Flow, Origin, Routine};
+use crate::translate::index;
 use crate::wave::Wave;
+use crate::{FaultKind, LDS_APERTURE};
 use std::sync::Arc;
 use wavekit_isa::{Access, Flags, Format, Inst, Opcode, Operand, Processor, Register, WaitCount};
 
@@ -118,13 +120,21 @@ fn check(wave: &Wave, inst: &Inst) -> Result<(), FaultKind> {
     inst.results().iter().try_for_each(|&result| waits.check_use(inst, result, offset(result, 3), true))
 }
 
+/// If a FLAT access does not, its data arrives with `vmcnt` alone. ROCr's copy kernels rely on that.
+fn reaches_lds(wave: &Wave, inst: &Inst) -> bool {
+    let high = &wave.rows[usize::from(index(inst.src[0])) + 1];
+    lanes_of(wave.exec()).any(|lane| u64::from(high[lane]) << 32 == LDS_APERTURE)
+}
+
 /// Runs before each instruction.
 pub const CHECK: Routine = Routine::plain(|wave, op, group| {
     let Some((inst, processor)) = op.origin.inst.as_ref().zip(wave.waits.processor) else { return Flow::Next };
     if let Err(kind) = check(wave, inst) {
         return group.fail(wave.first_active_lane(), kind);
     }
-    let (waits, info) = (&mut wave.waits, inst.opcode.info());
+    let info = inst.opcode.info();
+    let counts_in_lgkm = info.counts_in_lgkm() && (info.format != Format::Flat || reaches_lds(wave, inst));
+    let waits = &mut wave.waits;
     if inst.opcode == Opcode::s_waitcnt {
         let count = WaitCount::from_simm16(processor.generation(), inst.simm16);
         waits.vm.wait(count.vm);
@@ -133,7 +143,7 @@ pub const CHECK: Routine = Routine::plain(|wave, op, group| {
     if info.counts_in_vm() {
         waits.vm.begin(inst, &op.origin);
     }
-    if info.counts_in_lgkm() {
+    if counts_in_lgkm {
         waits.lgkm.begin(inst, &op.origin);
     }
     Flow::Next

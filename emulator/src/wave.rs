@@ -1,11 +1,11 @@
 //! The state of a wave, and what its work-group shares.
 
-use crate::FaultKind;
 use crate::lanes::{LANES, Row, spread};
 use crate::memory::View;
 use crate::mode::Mode;
 use crate::op::{Flow, Source};
 use crate::waits::Waits;
+use crate::{FaultKind, Interrupts};
 use wavekit_isa::Register;
 
 /// Rows before the first VGPR, which hold values between the ops of one instruction.
@@ -146,6 +146,7 @@ pub struct Group {
     pub view: View,
     /// Set by an op that returns [`Flow::Fault`].
     pub fault: Option<LaneFault>,
+    pub interrupts: Option<Interrupts>,
 }
 
 pub struct LaneFault {

@@ -40,7 +40,12 @@ impl Worker {
             code: Code::new(emulator.processor, emulator.vectors),
             code_version: 0,
             waves: Vec::new(),
-            group: Group { lds: Vec::new(), view: View::new(emulator.memory.clone()), fault: None },
+            group: Group {
+                lds: Vec::new(),
+                view: View::new(emulator.memory.clone()),
+                fault: None,
+                interrupts: emulator.interrupts.clone(),
+            },
             shape: [0; 3],
             item_ids: Vec::new(),
             first_scalars: [JUNK; 128],
@@ -56,7 +61,6 @@ impl Worker {
         }
         self.first_op = self.code.trace(&emulator.memory, launch.entry, launch.mode, launch.setting);
         self.executed = 0;
-        self.group.view.forget();
         self.group.lds.resize(launch.lds_bytes as usize / 4, JUNK);
 
         let (descriptor, pair) = (&launch.descriptor, |value: u64| [value as u32, (value >> 32) as u32]);
@@ -72,6 +76,11 @@ impl Worker {
         let words = user_sgprs.into_iter().filter(|(enabled, _)| *enabled).flat_map(|(_, words)| words);
         self.first_scalars.fill(JUNK);
         self.first_scalars.iter_mut().zip(words).for_each(|(register, &word)| *register = word);
+    }
+
+    /// Lets go of the memory that the dispatch used.
+    pub fn finish(&mut self) {
+        self.group.view.forget();
     }
 
     /// Runs the group with this number, counting along x first. `poll` hears the count of instructions between turns.

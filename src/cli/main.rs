@@ -6,6 +6,7 @@ mod argument;
 mod build;
 mod disasm;
 mod element;
+mod exec;
 mod files;
 mod inspect;
 mod run;
@@ -45,6 +46,9 @@ enum Command {
     Disasm(disasm::Disasm),
     /// List the devices that can run kernels
     Devices,
+    /// Run an unmodified ROCm program on an emulated GPU
+    #[command(after_help = "Example: wavekit exec --arch gfx900 -- ./my-hip-program --its-flag")]
+    Exec(exec::Exec),
 }
 
 fn main() -> ExitCode {
@@ -57,6 +61,7 @@ fn main() -> ExitCode {
         Command::Inspect(command) => command.execute(),
         Command::Disasm(command) => command.execute(),
         Command::Devices => list_devices(),
+        Command::Exec(command) => command.execute(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

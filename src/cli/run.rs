@@ -84,7 +84,7 @@ pub struct Run {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Check {
+pub enum Check {
     All,
 }
 

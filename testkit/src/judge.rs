@@ -21,6 +21,8 @@ enum Place {
     /// The first folder of device libraries, if it has this file.
     DeviceLibs(&'static str),
     BesideRepository,
+    /// Below the folder where `scripts/test` keeps what it downloads.
+    Cached(&'static str),
 }
 
 pub const CLANG: Judge = Judge::program("clang-19");
@@ -66,6 +68,10 @@ impl Judge {
         Judge { name, place: Place::FirstOf(paths), required_in_ci: true }
     }
 
+    pub(crate) const fn cached(name: &'static str, path: &'static str) -> Judge {
+        Judge { name, place: Place::Cached(path), required_in_ci: false }
+    }
+
     /// The same judge, but CI may lack it.
     pub const fn optional(self) -> Judge {
         Judge { required_in_ci: false, ..self }
@@ -76,6 +82,7 @@ impl Judge {
             Place::Program => env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(self.name)).collect(),
             Place::FirstOf(paths) => paths.iter().map(PathBuf::from).collect(),
             Place::BesideRepository => vec![repository().parent()?.join(self.name)],
+            Place::Cached(path) => vec![env::home_dir()?.join(".cache/wavekit").join(path)],
             Place::DeviceLibs(file) => {
                 let cached = env::home_dir()?.join(".cache/wavekit/device-libs/lib/amdgcn/bitcode");
                 let debian = format!("/usr/lib/{}-linux-gnu/amdgcn/bitcode", env::consts::ARCH);

@@ -17,10 +17,12 @@
 
 mod judge;
 mod random;
+mod rocm;
 mod scratch;
 mod suite;
 
 pub use judge::*;
 pub use random::Random;
+pub use rocm::*;
 pub use scratch::Scratch;
 pub use suite::Suite;

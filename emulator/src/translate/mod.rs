@@ -112,7 +112,7 @@ fn unsupported<T>(what: impl ToString) -> Translated<T> {
 }
 
 /// A register operand's scalar index, or its row.
-fn index(operand: Operand) -> u16 {
+pub fn index(operand: Operand) -> u16 {
     match operand {
         Operand::Register { first, .. } if first.is_vector() => first.index() + TEMPORARY_ROWS,
         _ => operand.registers().start,

@@ -20,6 +20,13 @@ macro_rules! branch_if {
 /// The trap that a debugger would stop at. Without one, the wave goes on.
 const DEBUG_TRAP: u16 = 3;
 
+const MESSAGE_INTERRUPT: u16 = 1;
+
+const INTERRUPT: Routine = Routine::plain(|wave, _, group| {
+    group.interrupts.iter().for_each(|hear| hear(wave.scalar(Register::M0.0)));
+    Flow::Next
+});
+
 /// Jumps to the first source, and leaves the address in `parameter` in the result.
 const CALL: Routine = Routine::plain(|wave, op, _| {
     wave.pc = wave.read64(&op.src[0]);
@@ -109,6 +116,7 @@ impl Step<'_> {
             s_sleep => _ = self.leave(Routine::plain(|_, _, _| Flow::Yield), next),
             s_endpgm => _ = self.leave(Routine::plain(|_, _, _| Flow::End), 0),
             s_trap if inst.simm16 != DEBUG_TRAP => return Err(FaultKind::Trap { code: inst.simm16 }),
+            s_sendmsg if inst.simm16 == MESSAGE_INTERRUPT => _ = self.emit(INTERRUPT, []),
             s_getpc_b64 => self.emit(MOVE_64, [Source::constant(next)]).dst = dst,
             s_call_b64 => {
                 self.emit(MOVE_64, [Source::constant(next)]).dst = dst;

@@ -88,7 +88,9 @@ fn ranges_must_not_overlap() {
     let (emulator, mut bytes) = (Emulator::new(PROCESSOR).unwrap(), [0u128; 2]);
     let (memory, host) = (emulator.memory(), bytes.as_mut_ptr().cast());
     // SAFETY: `bytes` outlives every use of the emulator.
-    let map = |address| unsafe { memory.map(address, 32, host, Access::ReadWrite) };
+    let map = |address| unsafe {
+        memory.map(address, std::ptr::slice_from_raw_parts_mut(host, 32), Access::ReadWrite, std::sync::Arc::new(()))
+    };
     assert_eq!(map(0x1000), Ok(()));
     assert_eq!(map(0xff0), Err(MapError::Overlap { address: 0xff0, other: 0x1000 }));
     assert_eq!(map(0x2004), Err(MapError::Misaligned { address: 0x2004 }));

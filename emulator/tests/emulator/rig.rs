@@ -1,5 +1,6 @@
 //! A device with one kernel and one buffer.
 
+use std::sync::Arc;
 use wavekit_emulator::{Access, Checks, Dispatch, Emulator, Fault, FaultKind, Options, Stats};
 use wavekit_formats::{DispatchPacket, KernelDescriptor};
 use wavekit_isa::{Processor, Target, assemble};
@@ -63,8 +64,8 @@ impl Rig {
         let memory = emulator.memory();
         // SAFETY: both vectors outlive every use of the emulator, and are not touched in between.
         unsafe {
-            memory.map(CODE, size_of_val(&code[..]), code.as_mut_ptr().cast(), Access::ReadOnly).unwrap();
-            memory.map(DATA, DATA_BYTES, data.as_mut_ptr().cast(), Access::ReadWrite).unwrap();
+            memory.map(CODE, bytemuck::cast_slice_mut(&mut code), Access::ReadOnly, Arc::new(())).unwrap();
+            memory.map(DATA, bytemuck::cast_slice_mut(&mut data), Access::ReadWrite, Arc::new(())).unwrap();
         }
         memory.write(CODE, &self.packet.to_bytes()).unwrap();
         memory.write(CODE + 64, &self.descriptor.to_bytes(Target::new(PROCESSOR))).unwrap();

@@ -6,6 +6,7 @@ use wavekit_emulator::Checks;
 const LOAD_V3: &str = "global_load_dword v3, v1, s[4:5]";
 const LOAD_V4: &str = "global_load_dword v4, v1, s[4:5]";
 const FLAT_V3: &str = "v_lshlrev_b64 v[8:9], 0, s[4:5]\nflat_load_dword v3, v[8:9]";
+const FLAT_LDS_V3: &str = "v_lshlrev_b64 v[8:9], 0, src_shared_base\nflat_load_dword v3, v[8:9]";
 
 #[test]
 fn a_wait_that_is_too_weak_is_reported() {
@@ -33,7 +34,8 @@ fn a_wait_that_is_too_weak_is_reported() {
         ),
         ("ds_read_b32 v4, v1\ns_load_dword s20, s[4:5]", "lgkmcnt(0)", "lgkmcnt(1)", "v_mov_b32 v5, v4", "v4 is read"),
         ("s_load_dwordx2 vcc, s[4:5]", "lgkmcnt(0)", "vmcnt(0)", "s_cbranch_vccz 0", "vcc_lo is read"),
-        (FLAT_V3, "vmcnt(0) lgkmcnt(0)", "vmcnt(0)", "v_mov_b32 v5, v3", "lgkmcnt covers `flat_load_dword"),
+        (FLAT_V3, "vmcnt(0)", "lgkmcnt(0)", "v_mov_b32 v5, v3", "vmcnt covers `flat_load_dword"),
+        (FLAT_LDS_V3, "vmcnt(0) lgkmcnt(0)", "vmcnt(0)", "v_mov_b32 v5, v3", "lgkmcnt covers `flat_load_dword"),
         (&flat_first, "0", "vmcnt(1) lgkmcnt(0)", "v_mov_b32 v5, v3", "vmcnt covers `flat_load_dword"),
         ("ds_write_b32 v1, v1", "lgkmcnt(0)", "vmcnt(0)", "s_barrier", "a barrier is reached"),
     ] {

@@ -1,11 +1,10 @@
 //! The emulator as a device. It owns no memory, so this maps host pages and lends them to it.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use memmap2::{MmapMut, MmapRaw};
+use memmap2::MmapMut;
 use wavekit_emulator::{Access, Checks, Dispatch, Emulator, FaultKind, LDS_APERTURE, Options, SCRATCH_APERTURE};
 use wavekit_formats::{CodeObject, DispatchPacket};
 use wavekit_isa::{Processor, Target};
@@ -38,27 +37,9 @@ pub struct Emulated {
 struct State {
     /// Addresses are not used twice, so that a freed buffer faults.
     used_addresses: u64,
-    allocations: BTreeMap<u64, MmapRaw>,
-    /// The dispatches and copies under way.
-    users: usize,
-    /// Freed memory that one of those may still be touching.
-    retired: Vec<MmapRaw>,
     /// The address and size of idle blocks for a packet and its arguments.
     launch_blocks: Vec<(u64, usize)>,
     dispatches: u64,
-}
-
-/// While one lives, no host memory is given back.
-struct InUse<'e>(&'e Emulated);
-
-impl Drop for InUse<'_> {
-    fn drop(&mut self) {
-        let mut state = self.0.state();
-        state.users -= 1;
-        if state.users == 0 {
-            state.retired.clear();
-        }
-    }
 }
 
 impl Emulated {
@@ -88,11 +69,6 @@ impl Emulated {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn in_use(&self) -> InUse<'_> {
-        self.state().users += 1;
-        InUse(self)
-    }
-
     /// Maps whole pages, which `fill` sees first, along with their device address.
     fn map(&self, size: usize, access: Access, fill: impl FnOnce(&mut [u8], u64)) -> Result<u64, Error> {
         let refuse = |reason: String| Error::OutOfMemory { size, reason };
@@ -109,12 +85,10 @@ impl Emulated {
             address
         };
         fill(&mut host, address);
-        let host = MmapRaw::from(host);
-        // SAFETY: the pages stay in `allocations` until `free` has unmapped them, and then in `retired` until
-        // everything that began before has ended. The host and device addresses both start a page.
-        unsafe { self.emulator.memory().map(address, pages, host.as_mut_ptr(), access) }
+        let bytes = &raw mut *host;
+        // SAFETY: the pages live as long as their mapping, which nothing else has.
+        unsafe { self.emulator.memory().map(address, bytes, access, Arc::new(host)) }
             .map_err(|error| refuse(error.to_string()))?;
-        self.state().allocations.insert(address, host);
         Ok(address)
     }
 
@@ -130,7 +104,6 @@ impl Emulated {
     }
 
     fn run(&self, block: u64, dispatch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop> {
-        let _in_use = self.in_use();
         let packet = DispatchPacket { kernarg_address: block + ARGUMENTS_AT as u64, ..dispatch.packet };
         self.write(block, &packet.to_bytes()).map_err(Stop::Error)?;
         self.write(packet.kernarg_address, &dispatch.arguments).map_err(Stop::Error)?;
@@ -185,32 +158,20 @@ impl Backend for Emulated {
     }
 
     fn free(&self, address: u64) {
-        let _in_use = self.in_use();
         self.emulator.memory().unmap(address);
-        let mut state = self.state();
-        let host = state.allocations.remove(&address);
-        state.retired.extend(host);
     }
 
     fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Error> {
-        let _in_use = self.in_use();
         self.emulator.memory().read(address, into).map_err(|_| Error::BadAddress { address, size: into.len() })
     }
 
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
-        let _in_use = self.in_use();
         self.emulator.memory().write(address, bytes).map_err(|_| Error::BadAddress { address, size: bytes.len() })
     }
 
     fn exchange(&self, address: u64, value: u64) -> Result<u64, Error> {
-        let state = self.state();
-        let found =
-            state.allocations.range(..=address).next_back().map(|(&start, host)| ((address - start) as usize, host));
-        let Some((offset, host)) = found.filter(|(offset, host)| offset % 8 == 0 && *offset < host.len()) else {
-            return Err(Error::BadAddress { address, size: 8 });
-        };
-        // SAFETY: the word is aligned and lies within whole pages, which the lock keeps mapped.
-        Ok(unsafe { AtomicU64::from_ptr(host.as_mut_ptr().add(offset).cast()) }.swap(value, Ordering::AcqRel))
+        let swapped = self.emulator.memory().with_word(address, |word| word.swap(value, Ordering::AcqRel));
+        swapped.map_err(|_| Error::BadAddress { address, size: 8 })
     }
 
     fn load(&self, _file: &CodeObject, image: &Image) -> Result<u64, Error> {

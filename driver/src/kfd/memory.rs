@@ -1,0 +1,146 @@
+//! Device memory, and host memory that is lent to a GPU.
+//!
+//! The runtime picks the addresses. Memory of the driver's own lies in one sparse file, at the offset that equals its
+//! address. The runtime maps that for the host, with no access where it is device memory, so the emulator gets a second
+//! mapping.
+
+use std::collections::HashMap;
+use std::ffi::c_int;
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
+
+use memmap2::{MmapOptions, MmapRaw};
+use wavekit_emulator::{Access, Emulator};
+
+use super::abi::{ALLOC_DOORBELL, ALLOC_USERPTR, ALLOC_VRAM, ALLOC_WRITABLE, AllocMemory};
+use super::{invalid, lock};
+use crate::calls::memory_file;
+use crate::topology::DEVICE_MEMORY;
+
+pub const ADDRESS_LIMIT: u64 = 1 << 47;
+/// On each GPU's page of them.
+pub const DOORBELLS: u32 = 1024;
+
+pub struct Allocations {
+    file: File,
+    identity: (u64, u64),
+    doorbells: Vec<MmapRaw>,
+    state: Mutex<State>,
+}
+
+struct State {
+    by_handle: HashMap<u64, Allocation>,
+    last_handle: u64,
+    /// Of each GPU's memory.
+    available: Vec<u64>,
+}
+
+struct Allocation {
+    request: AllocMemory,
+    gpu: usize,
+    /// The program's own memory has none.
+    mapping: Option<Arc<MmapRaw>>,
+    /// A bit for each GPU that can reach it.
+    mapped_on: u32,
+}
+
+/// ROCm 5 takes the low half of this for the place within the page.
+fn doorbell_page(gpu: usize) -> u64 {
+    ADDRESS_LIMIT + ((gpu as u64) << 32)
+}
+
+impl Allocations {
+    pub fn new(gpus: usize) -> io::Result<Allocations> {
+        let file = memory_file(c"wavekit-gpu")?;
+        file.set_len(doorbell_page(gpus))?;
+        let page = |gpu| MmapOptions::new().offset(doorbell_page(gpu)).len(8 * DOORBELLS as usize).map_raw(&file);
+        let (doorbells, metadata) = ((0..gpus).map(page).collect::<io::Result<_>>()?, file.metadata()?);
+        let state = State { by_handle: HashMap::new(), last_handle: 0, available: vec![DEVICE_MEMORY; gpus] };
+        Ok(Allocations { file, identity: (metadata.dev(), metadata.ino()), doorbells, state: Mutex::new(state) })
+    }
+
+    pub fn open(&self) -> io::Result<File> {
+        self.file.try_clone()
+    }
+
+    pub fn is_behind(&self, descriptor: c_int) -> bool {
+        let mut status = std::mem::MaybeUninit::uninit();
+        // SAFETY: the record is filled if the call succeeds.
+        let status = unsafe { (libc::fstat(descriptor, status.as_mut_ptr()) == 0).then(|| status.assume_init()) };
+        status.is_some_and(|status| (status.st_dev, status.st_ino) == self.identity)
+    }
+
+    /// A queue's doorbell, and where the runtime finds it in the file.
+    pub fn doorbell(&self, gpu: usize, queue: u32) -> (&AtomicU64, u64) {
+        assert!(queue < DOORBELLS);
+        // SAFETY: the word lies in the page, which is mapped for as long as `self` lives.
+        let word = unsafe { AtomicU64::from_ptr(self.doorbells[gpu].as_mut_ptr().cast::<u64>().add(queue as usize)) };
+        (word, doorbell_page(gpu) + 8 * u64::from(queue))
+    }
+
+    pub fn available(&self, gpu: usize) -> u64 {
+        lock(&self.state).available[gpu]
+    }
+
+    pub fn allocate(&self, gpu: usize, request: &mut AllocMemory) -> io::Result<()> {
+        let AllocMemory { address, size, flags, .. } = *request;
+        if address == 0 || size == 0 || address.saturating_add(size) > ADDRESS_LIMIT {
+            return Err(invalid());
+        }
+        let mut state = lock(&self.state);
+        let left = state.available[gpu].checked_sub(device_bytes(request));
+        let left = left.ok_or(io::Error::from_raw_os_error(libc::ENOMEM))?;
+        let mut mapping = None;
+        if flags & ALLOC_USERPTR == 0 {
+            request.mmap_offset = if flags & ALLOC_DOORBELL != 0 { doorbell_page(gpu) } else { address };
+            mapping = Some(MmapOptions::new().offset(request.mmap_offset).len(size as usize).map_raw(&self.file)?.into());
+        }
+        (state.available[gpu], state.last_handle) = (left, state.last_handle + 1);
+        request.handle = state.last_handle;
+        state.by_handle.insert(request.handle, Allocation { request: *request, gpu, mapping, mapped_on: 0 });
+        Ok(())
+    }
+
+    pub fn free(&self, handle: u64, gpus: &[Emulator]) -> io::Result<()> {
+        (0..gpus.len()).try_for_each(|gpu| self.set_mapped(handle, gpus, gpu, false))?;
+        let mut state = lock(&self.state);
+        let Allocation { request, gpu, .. } = state.by_handle.remove(&handle).ok_or_else(invalid)?;
+        state.available[gpu] += device_bytes(&request);
+        if request.flags & (ALLOC_USERPTR | ALLOC_DOORBELL) == 0 {
+            let mode = libc::FALLOC_FL_PUNCH_HOLE | libc::FALLOC_FL_KEEP_SIZE;
+            // SAFETY: this only zeroes pages, and gives their memory back.
+            unsafe { libc::fallocate(self.file.as_raw_fd(), mode, request.address as i64, request.size as i64) };
+        }
+        Ok(())
+    }
+
+    pub fn set_mapped(&self, handle: u64, gpus: &[Emulator], gpu: usize, is_mapped: bool) -> io::Result<()> {
+        let mut state = lock(&self.state);
+        let Allocation { request, mapping, mapped_on, .. } = state.by_handle.get_mut(&handle).ok_or_else(invalid)?;
+        if is_mapped == (*mapped_on >> gpu & 1 == 1) {
+            return Ok(());
+        }
+        if is_mapped {
+            let lent = || std::ptr::with_exposed_provenance_mut(request.mmap_offset as usize);
+            let host = mapping.as_ref().map_or_else(lent, |mapping| mapping.as_mut_ptr());
+            let host = std::ptr::slice_from_raw_parts_mut(host, request.size as usize);
+            let access = if request.flags & ALLOC_WRITABLE != 0 { Access::ReadWrite } else { Access::ReadOnly };
+            // SAFETY: our own pages live as long as their mapping. Those that the program lends, it must keep while
+            // a GPU may use them, as with the real driver.
+            unsafe { gpus[gpu].memory().map(request.address, host, access, Arc::new(mapping.clone())) }
+                .map_err(|_| invalid())?;
+        } else {
+            gpus[gpu].memory().unmap(request.address);
+        }
+        *mapped_on ^= 1 << gpu;
+        Ok(())
+    }
+}
+
+fn device_bytes(request: &AllocMemory) -> u64 {
+    if request.flags & ALLOC_VRAM != 0 { request.size } else { 0 }
+}

@@ -1,0 +1,22 @@
+//! Stands in for AMD's kernel driver, KFD, inside the process of an unmodified ROCm program.
+//!
+//! `calls` takes over the functions of libc and libdrm through which ROCm reaches the driver. `topology` is what it
+//! then finds under `/sys`, and `kfd` answers its ioctls. Each hardware queue is a thread in `queue` that hands the
+//! dispatch packets to the emulator, so the runtime's own copy and fill kernels run like any other.
+//!
+//! This crate is internal to `wavekit`, and its interface may change in any release.
+
+mod settings;
+
+pub use settings::{MAX_GPUS, Settings};
+
+cfg_select! {
+    all(target_os = "linux", target_env = "gnu") => {
+        pub mod calls;
+        mod kfd;
+        mod queue;
+        mod report;
+        mod topology;
+    }
+    _ => {}
+}

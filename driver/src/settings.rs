@@ -1,0 +1,37 @@
+//! What `wavekit exec` tells the driver. It travels in the environment, and so reaches child processes too.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+
+use wavekit_isa::Processor;
+
+pub const MAX_GPUS: u32 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    pub processor: Processor,
+    pub gpus: u32,
+    pub check: bool,
+    pub threads: Option<NonZeroUsize>,
+}
+
+impl Settings {
+    pub const VARIABLE: &str = "WAVEKIT_EXEC";
+
+    /// Reads what `Display` wrote.
+    pub fn parse(text: &str) -> Option<Settings> {
+        let [processor, gpus, check, threads] = text.split(' ').collect::<Vec<_>>().try_into().ok()?;
+        Some(Settings {
+            processor: Processor::from_name(processor)?,
+            gpus: gpus.parse().ok().filter(|gpus| (1..=MAX_GPUS).contains(gpus))?,
+            check: check.parse().ok()?,
+            threads: NonZeroUsize::new(threads.parse().ok()?),
+        })
+    }
+}
+
+impl fmt::Display for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {} {}", self.processor, self.gpus, self.check, self.threads.map_or(0, usize::from))
+    }
+}

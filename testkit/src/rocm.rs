@@ -1,0 +1,35 @@
+//! AMD's runtimes, which judge us under `wavekit exec`, and the device that the runtime's tests use.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::{Judge, Scratch};
+
+pub const HIPCC: Judge = Judge::program("hipcc");
+pub const ROCRAND: Judge = Judge::file("rocRAND", &["/usr/include/rocrand/rocrand.h"]);
+pub const ROCPRIM: Judge = Judge::file("rocPRIM", &["/usr/include/rocprim/rocprim.hpp"]);
+/// Debian's, which programs find by themselves.
+pub const HIP_5: Judge = Judge::file("HIP 5", &["/usr/lib/x86_64-linux-gnu/libamdhip64.so.5"]);
+/// conda-forge's, which `scripts/test` installs if there is a `micromamba`.
+pub const HIP_6: Judge = Judge::cached("HIP 6", "hip-6/lib/libamdhip64.so.6");
+
+/// Makes a command, and any program that it starts, use this HIP runtime, whichever it was linked with.
+pub fn use_hip<'c>(command: &'c mut Command, hip: Judge, scratch: &Scratch) -> &'c mut Command {
+    let (library, folder) = (hip.path(), scratch.folder().join(hip.name));
+    if std::fs::create_dir(&folder).is_ok() {
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(&library, folder.join("libamdhip64.so.5")).expect("a link in a new folder");
+    }
+    let folders = [&*folder, library.parent().unwrap_or(Path::new("/"))];
+    command.env("LD_LIBRARY_PATH", std::env::join_paths(folders).expect("no colons")).env("WAVEKIT_HIP", library)
+}
+
+/// What `WAVEKIT_TEST_DEVICE` names, by default the emulator.
+pub fn device_name() -> String {
+    std::env::var("WAVEKIT_TEST_DEVICE").unwrap_or_else(|_| "emu:gfx900".to_owned())
+}
+
+/// Only then can a test fault or hang a kernel and go on.
+pub fn device_is_emulator() -> bool {
+    device_name().starts_with("emu")
+}

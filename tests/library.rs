@@ -1,11 +1,17 @@
 //! The library's handles: what they keep alive, what they refuse, how streams order work, and that threads share them.
+//!
+//! They run on the device that `WAVEKIT_TEST_DEVICE` names, except where a kernel must fault or be stopped.
 
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use wavekit::{
     Arg, Buffer, Device, Error, Event, Grid, Kernel, Language, Launch, LaunchOptions, Module, Source, Stream,
 };
+use wavekit_testkit::{device_is_emulator, device_name};
 
 const KERNELS: &str = "
 @pair = addrspace(1) global [2 x float] [float 3.0, float 4.0]
@@ -19,11 +25,51 @@ define amdgpu_kernel void @scale(ptr addrspace(1) %values, float %factor) {
   ret void
 }
 
+@link = addrspace(1) global ptr addrspace(1) getelementptr (float, ptr addrspace(1) @pair, i32 1)
+
+define amdgpu_kernel void @follow(ptr addrspace(1) %out) {
+  %to = load volatile ptr addrspace(1), ptr addrspace(1) @link
+  %value = load float, ptr addrspace(1) %to
+  store float %value, ptr addrspace(1) %out
+  ret void
+}
+
 define amdgpu_kernel void @spin() {
   br label %loop
 loop:
   br label %loop
 }";
+
+/// Counts each thread's allocations.
+struct Counting;
+
+thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
+
+// SAFETY: it passes every call on.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: as above.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn device() -> Device {
+    Device::open(&device_name()).unwrap()
+}
+
+/// A second GPU if the first is being tested and there is one.
+fn other_device() -> Device {
+    (device_name() == "hip:0").then(|| Device::open("hip:1").ok()).flatten().unwrap_or_else(emulator)
+}
 
 fn emulator() -> Device {
     Device::open("emu").unwrap()
@@ -39,7 +85,7 @@ fn scale(module: &Module, buffer: &Buffer<f32>, factor: f32) -> Launch {
 
 #[test]
 fn kernels_and_variables_outlive_their_module() {
-    let module = load(&emulator());
+    let module = load(&device());
     let pair = module.global::<f32>("pair").unwrap();
     assert!(matches!(module.global::<u8>("absent"), Err(Error::NoVariable { .. })));
     assert_eq!(
@@ -58,7 +104,7 @@ fn threads_share_every_handle() {
     fn is_shareable<T: Send + Sync + 'static>() {}
     is_shareable::<(Device, Module, Kernel, Launch, Buffer<f32>, Stream, Event, Error)>();
 
-    let device = emulator();
+    let device = device();
     let module = load(&device);
     std::thread::scope(|scope| {
         for factor in [2f32, 3.0, 5.0] {
@@ -86,7 +132,7 @@ fn the_device_still_works_after_a_fault() {
 
 #[test]
 fn views_share_their_buffer_and_keep_it_alive() {
-    let device = emulator();
+    let device = device();
     let buffer = device.upload(&[1f32, 2.0, 3.0, 4.0]).unwrap();
     let (middle, last) = (buffer.slice(1..=2).unwrap(), buffer.slice(1..).unwrap().slice(2..).unwrap());
     scale(&load(&device), &middle, 10.0).run().unwrap();
@@ -100,7 +146,7 @@ fn views_share_their_buffer_and_keep_it_alive() {
 
 #[test]
 fn arguments_are_checked_before_anything_runs() {
-    let (device, other) = (emulator(), emulator());
+    let (device, other) = (device(), other_device());
     let (module, buffer, stream) = (load(&device), device.zeros::<f32>(6).unwrap(), device.stream().unwrap());
     assert_eq!(buffer.write(&[0.0; 7]).unwrap_err().to_string(), "a buffer of 6 elements cannot take 7");
     assert!(matches!(device.zeros::<u64>(usize::MAX / 4), Err(Error::OutOfMemory { .. })));
@@ -116,18 +162,86 @@ fn arguments_are_checked_before_anything_runs() {
 
 #[test]
 fn streams_run_in_order_and_reads_wait_for_them() {
-    let device = emulator();
+    let device = device();
     let (module, buffer) = (load(&device), device.upload(&[1f32; 64]).unwrap());
     let (first, second) = (device.stream().unwrap(), device.stream().unwrap());
-    let start = first.record();
+    let start = first.record().unwrap();
     let doubling = scale(&module, &buffer, 2.0);
-    let events: Vec<Event> = (0..100).map(|_| doubling.submit(&first).unwrap()).collect();
-    second.wait_for(&events[99]);
-    let last = scale(&module, &buffer, 0.5f32.powi(98)).submit(&second).unwrap();
+    // Every tenth needs the host, to watch the time.
+    let mut options = LaunchOptions::default();
+    options.timeout = Some(Duration::from_secs(600));
+    let watched = doubling.clone().options(&options);
+    let submit =
+        |index| if index % 10 == 5 { &watched } else { &doubling }.submit(&first).and_then(|()| first.record());
+    let events: Vec<Event> = (0..100).map(|index| submit(index).unwrap()).collect();
+    second.wait_for(&events[99]).unwrap();
+    scale(&module, &buffer, 0.5f32.powi(98)).submit(&second).unwrap();
+    let last = second.record().unwrap();
     assert_eq!(buffer.read().unwrap(), [4.0; 64]);
-    assert!(last.is_reached() && events.iter().all(Event::is_reached));
-    assert_eq!(last.wait().unwrap().dispatches, 1);
     assert!(last.since(&start).unwrap() >= events[99].since(&start).unwrap());
+    assert!(last.since(&start).unwrap() > Duration::ZERO && start.since(&last).unwrap() == Duration::ZERO);
+    assert!(last.is_reached() && events.iter().all(Event::is_reached));
+    assert_eq!([&first, &second, &first].map(|stream| stream.synchronize().unwrap().dispatches), [100, 1, 0]);
+}
+
+#[test]
+fn copies_go_through_pinned_memory_and_between_devices() {
+    let (device, other) = (device(), other_device());
+    let (module, upstream, downstream) = (load(&device), device.stream().unwrap(), device.stream().unwrap());
+    let (pinned, buffer) = (device.pinned::<f32>(3).unwrap(), device.zeros::<f32>(3).unwrap());
+    assert_eq!(pinned.read().unwrap(), [0.0; 3]);
+    pinned.write(&[1.0, 2.0, 3.0]).unwrap();
+    upstream.copy(&pinned, &buffer).unwrap();
+    scale(&module, &buffer, 2.0).submit(&upstream).unwrap();
+    downstream.wait_for(&upstream.record().unwrap()).unwrap();
+    downstream.copy(&buffer, &pinned).unwrap();
+    scale(&module, &pinned, 5.0).submit(&downstream).unwrap();
+    assert_eq!(pinned.read().unwrap(), [10.0, 20.0, 30.0]);
+
+    let (far, far_stream) = (other.zeros::<f32>(3).unwrap(), other.stream().unwrap());
+    far.copy_from(&buffer).unwrap();
+    far_stream.wait_for(&downstream.record().unwrap()).unwrap();
+    scale(&load(&other), &far, 0.5).submit(&far_stream).unwrap();
+    let pair = module.global::<f32>("pair").unwrap();
+    pair.copy_from(&far.slice(1..).unwrap()).unwrap();
+    buffer.slice(..2).unwrap().copy_from(&pair).unwrap();
+    assert_eq!(buffer.read().unwrap(), [2.0, 3.0, 6.0]);
+
+    assert!(matches!(upstream.copy(&far, &buffer), Err(Error::OtherDevice(_))));
+    assert!(matches!(upstream.copy(&pair, &buffer), Err(Error::Length { .. })));
+    assert!(matches!(buffer.slice(1..).unwrap().copy_from(&buffer.slice(..2).unwrap()), Err(Error::Overlap)));
+    assert!(matches!(far_stream.record().unwrap().since(&upstream.record().unwrap()), Err(Error::OtherDevice(_))));
+}
+
+#[test]
+fn modules_come_and_go_while_their_launches_run() {
+    let device = device();
+    let (stream, out) = (device.stream().unwrap(), device.zeros::<f32>(20).unwrap());
+    for index in 0..20 {
+        let module = load(&device);
+        module.global::<f32>("pair").unwrap().write(&[0.0, index as f32]).unwrap();
+        scale(&module, &device.zeros(1024).unwrap(), 2.0).submit(&stream).unwrap();
+        let launch = module.kernel("follow").unwrap().launch(Grid::new(&[1])).arg(&out.slice(index..).unwrap());
+        launch.submit(&stream).unwrap();
+    }
+    assert_eq!(out.read().unwrap(), (0..20).map(|index| index as f32).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_launch_allocates_nothing_on_a_gpu_and_nothing_while_it_is_put_together() {
+    let device = device();
+    let (kernel, buffer) = (load(&device).kernel("scale").unwrap(), device.upload(&[1f32]).unwrap());
+    let (stream, launch) = (device.stream().unwrap(), || kernel.launch(Grid::new(&[1])).arg(&buffer).arg(2f32));
+    let (mut allocations, is_gpu) = (0, !device_is_emulator());
+    // The first round looks the kernel up.
+    for _ in 0..2 {
+        allocations = ALLOCATIONS.get();
+        let launch = launch();
+        if is_gpu {
+            launch.submit(&stream).and_then(|()| launch.run()).unwrap();
+        }
+    }
+    assert_eq!(ALLOCATIONS.get(), allocations);
 }
 
 #[test]
@@ -137,11 +251,12 @@ fn a_failure_stops_its_stream_and_those_that_wait_for_it() {
     let (stuck, waiting, free) = (device.stream().unwrap(), device.stream().unwrap(), device.stream().unwrap());
     let (mut options, cancel) = (LaunchOptions::default(), Arc::new(AtomicBool::new(false)));
     options.cancel = Some(cancel.clone());
-    let spinning = module.kernel("spin").unwrap().launch(Grid::new(&[1])).options(&options).submit(&stuck).unwrap();
-    waiting.wait_for(&spinning);
+    module.kernel("spin").unwrap().launch(Grid::new(&[1])).options(&options).submit(&stuck).unwrap();
+    let spinning = stuck.record().unwrap();
+    waiting.wait_for(&spinning).unwrap();
 
-    scale(&module, &buffer, 3.0).submit(&free).unwrap().wait().unwrap();
-    let skipped = scale(&module, &buffer, 100.0).submit(&waiting).unwrap();
+    scale(&module, &buffer, 3.0).submit(&free).and_then(|()| free.synchronize()).unwrap();
+    let skipped = scale(&module, &buffer, 100.0).submit(&waiting).and_then(|()| waiting.record()).unwrap();
     assert!(!spinning.is_reached() && !skipped.is_reached());
     cancel.store(true, Ordering::Relaxed);
     for error in [stuck.synchronize().unwrap_err(), skipped.wait().unwrap_err(), buffer.read().unwrap_err()] {
@@ -158,14 +273,14 @@ fn each_launch_has_queues_and_events_to_itself() {
           %event = call ptr addrspace(1) @_Z17create_user_eventv()
           ret void
         }";
-    let (device, text) = (emulator(), [include_str!("../samples/parent-child/parent-child.ll"), LEAK].concat());
+    let (device, text) = (device(), [include_str!("../samples/parent-child/parent-child.ll"), LEAK].concat());
     let module = wavekit::compile(&device, &Source::new("k.ll", Language::Ir, text).unwrap()).unwrap();
     let squares = |count: u64, room: usize| {
         let (count, out) = (device.upload(&[count])?, device.zeros::<i32>(room)?);
         module.kernel("parent")?.launch(Grid::new(&[1])).arg(&count).arg(&out).run()?;
         out.read()
     };
-    assert!(squares(5000, 1).unwrap_err().to_string().contains("enqueued by `parent`"));
+    assert!(!device_is_emulator() || squares(5000, 1).unwrap_err().to_string().contains("enqueued by `parent`"));
     std::thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| (0..20).for_each(|_| assert_eq!(squares(4, 5).unwrap(), [0, 0, 1, 4, 9])));

@@ -1,16 +1,18 @@
-//! Times the emulator beside PoCL, the compiler beside llc, and device enqueue. `docs/performance.md` has the method.
+//! Times the emulator beside PoCL, the compiler beside llc, launches beside HIP's, and device enqueue.
+//! `docs/performance.md` has the method.
 //!
 //! `cargo bench` runs them all, and `cargo bench -- WORD...` only the part or the kernels named.
 
 mod compiler;
 mod emulator;
 mod enqueue;
+mod hip;
 mod workloads;
 
 use anyhow::{Result, ensure};
 use std::time::{Duration, Instant};
 
-const PARTS: [&str; 3] = ["enqueue", "emulator", "compiler"];
+const PARTS: [&str; 4] = ["enqueue", "hip", "emulator", "compiler"];
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
@@ -19,6 +21,9 @@ fn main() -> Result<()> {
     // This comes first, because it reads the peak memory of the process.
     if words.is_empty() || parts.contains(&"enqueue") {
         enqueue::report()?;
+    }
+    if words.is_empty() || parts.contains(&"hip") {
+        hip::report()?;
     }
     let mut workloads = workloads::all();
     for kernel in &kernels {

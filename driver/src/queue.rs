@@ -49,8 +49,9 @@ const BAD_INSTRUCTION: u64 = 0x4000_0000;
 const TRAP: u64 = 0x8000_0000;
 
 /// Doorbells and signals are plain stores, so they must be polled. After a short spin, each sleep is a fraction of the
-/// time already waited, which bounds both the delay and the cost of an idle queue.
-const SPIN: Duration = Duration::from_micros(200);
+/// time already waited, which bounds both the delay and the cost of an idle queue. Yielding instead would lose
+/// whole time slices on a busy machine.
+const SPIN: Duration = Duration::from_micros(40);
 const SLEEP_FRACTION: u32 = 16;
 const LONGEST_SLEEP: Duration = Duration::from_millis(10);
 
@@ -296,7 +297,7 @@ impl Processor {
                 return Err(End::Stopped);
             }
             match start.get_or_insert_with(Instant::now).elapsed() {
-                waited if waited < SPIN => thread::yield_now(),
+                waited if waited < SPIN => std::hint::spin_loop(),
                 waited => thread::park_timeout((waited / SLEEP_FRACTION).min(LONGEST_SLEEP)),
             }
         }

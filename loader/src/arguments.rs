@@ -1,5 +1,6 @@
 //! Checks a launch's arguments against the metadata, and lays them out with the hidden ones.
 
+use smallvec::SmallVec;
 use wavekit_formats::DispatchPacket;
 use wavekit_formats::metadata::{self, ValueKind};
 use wavekit_isa::Target;
@@ -51,7 +52,8 @@ pub struct Environment {
 pub struct Prepared {
     /// Complete but for the address of the arguments, which the device places.
     pub packet: DispatchPacket,
-    pub arguments: Vec<u8>,
+    /// Nearly all fit without an allocation.
+    pub arguments: SmallVec<[u8; 1024]>,
 }
 
 impl Kernel {
@@ -98,6 +100,13 @@ impl Kernel {
         self.metadata.group_segment_fixed_size.max(self.descriptor.group_segment_fixed_size)
     }
 
+    /// The scratch of each work-item, with its stack.
+    pub fn private_bytes(&self) -> u32 {
+        let has_stack = self.descriptor.uses_dynamic_stack || self.metadata.uses_dynamic_stack == Some(true);
+        let fixed = self.metadata.private_segment_fixed_size.max(self.descriptor.private_segment_fixed_size);
+        fixed.saturating_add(if has_stack { DYNAMIC_STACK_SIZE } else { 0 })
+    }
+
     /// `fill` stores the explicit arguments, and moves the first free byte of LDS past what they take.
     fn prepare_with(
         &self,
@@ -107,14 +116,12 @@ impl Kernel {
         environment: &Environment,
         fill: impl FnOnce(&mut [u8], &mut u64) -> Result<(), LaunchError>,
     ) -> Result<Prepared, LaunchError> {
-        let (metadata, descriptor) = (&self.metadata, &self.descriptor);
+        let (metadata, size) = (&self.metadata, self.argument_bytes);
         let shape = grid.check(metadata)?;
-        let ends = metadata.args.iter().map(|slot| u64::from(slot.offset) + u64::from(slot.size));
-        let size = ends.fold(metadata.kernarg_segment_size.into(), u64::max);
         if size > MAX_ARGUMENT_BYTES {
             return Err(LaunchError::ArgumentsTooLarge(size));
         }
-        let mut block = vec![0; size as usize];
+        let mut block = SmallVec::from_elem(0, size as usize);
 
         let fixed_lds = self.fixed_lds();
         let mut lds = u64::from(fixed_lds) + u64::from(grid.shared_bytes);
@@ -128,14 +135,12 @@ impl Kernel {
             store(field(&mut block, slot), value);
         }
 
-        let has_stack = descriptor.uses_dynamic_stack || metadata.uses_dynamic_stack == Some(true);
-        let fixed_scratch = metadata.private_segment_fixed_size.max(descriptor.private_segment_fixed_size);
         let packet = DispatchPacket {
             header: DispatchPacket::ORDERED_HEADER,
             dimensions: shape.dimensions,
             workgroup_size: shape.local.map(|size| size as u16),
             grid_size: shape.global,
-            private_segment_size: fixed_scratch.saturating_add(if has_stack { DYNAMIC_STACK_SIZE } else { 0 }),
+            private_segment_size: self.private_bytes(),
             group_segment_size: lds as u32,
             kernel_object: base + self.descriptor_offset,
             ..DispatchPacket::default()

@@ -119,6 +119,13 @@ fn choose_local(kernel: &Kernel, global: [u32; 3]) -> [u32; 3] {
     if let Some(hint) = kernel.workgroup_size_hint.filter(|&hint| is_allowed(hint) && divides(hint, global)) {
         return hint;
     }
+    // The search below would find this too, and takes longer than a launch.
+    if let best = [PREFERRED_GROUP_SIZE, 1, 1]
+        && is_allowed(best)
+        && divides(best, global)
+    {
+        return best;
+    }
     let limit = group_size_limit(kernel);
     let divisors =
         |axis: usize, most: u32| (1..=most.min(global[axis])).filter(move |&size| global[axis].is_multiple_of(size));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use wavekit_formats::code_object::{DynamicRelocation, Segment};
-use wavekit_formats::metadata::{self, KernelKind};
+use wavekit_formats::metadata::{self, KernelKind, ValueKind};
 use wavekit_formats::object::{Place, RelocationKind, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError, KernelDescriptor};
 use wavekit_isa::Target;
@@ -26,6 +26,12 @@ pub struct Kernel {
     pub metadata: metadata::Kernel,
     pub descriptor: KernelDescriptor,
     pub descriptor_offset: u64,
+    /// Its place in [`Program::kernels`].
+    pub index: usize,
+    /// With the hidden ones, and rounded up to whole words, since HIP drops the last bytes otherwise.
+    pub argument_bytes: u64,
+    /// Whether it is given a device queue, and so may enqueue others.
+    pub reaches_queue: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,14 +56,12 @@ impl Program {
         };
         let data: HashMap<&str, (&Symbol, u64)> =
             placed(SymbolKind::Object).map(|entry| (&*entry.0.name, entry)).collect();
-        let read_kernel = |metadata: metadata::Kernel| {
+        let read_kernel = |(index, metadata): (usize, metadata::Kernel)| {
             let found = data.get(metadata.symbol.as_str());
             match found.and_then(|&(symbol, offset)| Some((file.symbol_data(symbol)?.try_into().ok()?, offset))) {
-                Some((bytes, descriptor_offset)) => Ok(Kernel {
-                    metadata,
-                    descriptor: KernelDescriptor::from_bytes(bytes, file.target()),
-                    descriptor_offset,
-                }),
+                Some((bytes, offset)) => {
+                    Ok(Kernel::new(index, metadata, KernelDescriptor::from_bytes(bytes, file.target()), offset))
+                }
                 None => Err(LoadError::NoDescriptor { kernel: metadata.name, symbol: metadata.symbol }),
             }
         };
@@ -67,7 +71,7 @@ impl Program {
         Ok(Program {
             printf: metadata.printf,
             target: file.target(),
-            kernels: metadata.kernels.into_iter().map(read_kernel).collect::<Result<_, _>>()?,
+            kernels: metadata.kernels.into_iter().enumerate().map(read_kernel).collect::<Result<_, _>>()?,
             functions: placed(SymbolKind::Function).map(range).collect(),
             variables: placed(SymbolKind::Object).map(range).collect(),
         })
@@ -85,6 +89,23 @@ impl Program {
 }
 
 impl Kernel {
+    pub fn new(
+        index: usize,
+        metadata: metadata::Kernel,
+        descriptor: KernelDescriptor,
+        descriptor_offset: u64,
+    ) -> Kernel {
+        let ends = metadata.args.iter().map(|slot| u64::from(slot.offset) + u64::from(slot.size));
+        let argument_bytes = ends.fold(metadata.kernarg_segment_size.into(), u64::max).next_multiple_of(4);
+        let reaches_queue = metadata.args.iter().any(|slot| {
+            matches!(
+                slot.value_kind,
+                ValueKind::HiddenDefaultQueue | ValueKind::HiddenCompletionAction | ValueKind::Queue
+            )
+        });
+        Kernel { metadata, descriptor, descriptor_offset, index, argument_bytes, reaches_queue }
+    }
+
     /// Init kernels run once after loading and fini kernels once before unloading, as a single work-item.
     pub fn kind(&self) -> &KernelKind {
         self.metadata.kind.as_ref().unwrap_or(&KernelKind::Normal)
@@ -140,10 +161,28 @@ impl<'a> Image<'a> {
         for segment in &self.segments {
             memory[segment.address as usize..][..segment.data.len()].copy_from_slice(segment.data);
         }
-        for fixup in &self.fixups {
-            let value = fixup.value.wrapping_add(if fixup.adds_base { base } else { 0 });
-            // At load time the ABI has a 32-bit field take the low half, whether or not the rest is zero.
-            _ = fixup.kind.store(&mut memory[fixup.offset..], value);
+        for (offset, bytes) in self.relocations(base) {
+            memory[offset as usize..][..bytes.len()].copy_from_slice(&bytes);
         }
+    }
+
+    pub fn segments(&self) -> &[Segment<'a>] {
+        &self.segments
+    }
+
+    /// What to write where once the image lies at `base`. Fields that follow each other are joined.
+    pub fn relocations(&self, base: u64) -> Vec<(u64, Vec<u8>)> {
+        let mut runs: Vec<(u64, Vec<u8>)> = Vec::new();
+        for fixup in &self.fixups {
+            let (offset, mut field) = (fixup.offset as u64, [0; 8]);
+            // At load time the ABI has a 32-bit field take the low half, whether or not the rest is zero.
+            _ = fixup.kind.store(&mut field, fixup.value.wrapping_add(if fixup.adds_base { base } else { 0 }));
+            let field = &field[..fixup.kind.size()];
+            match runs.last_mut() {
+                Some((start, bytes)) if *start + bytes.len() as u64 == offset => bytes.extend(field),
+                _ => runs.push((offset, field.to_vec())),
+            }
+        }
+        runs
     }
 }

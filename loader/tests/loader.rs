@@ -76,7 +76,7 @@ fn kernel(slots: &[(ValueKind, u32)]) -> Kernel {
         });
         metadata.kernarg_segment_size += size;
     }
-    Kernel { metadata, descriptor: KernelDescriptor::new(target("gfx900").processor()), descriptor_offset: 0x40 }
+    Kernel::new(0, metadata, KernelDescriptor::new(target("gfx900").processor()), 0x40)
 }
 
 fn prepare(kernel: &Kernel, grid: &Grid, arguments: &[Argument]) -> Result<Prepared, String> {

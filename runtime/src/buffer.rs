@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use crate::backend::Placement;
 use crate::stream::Pending;
 use crate::{Device, Error, Module};
 
@@ -62,9 +63,9 @@ impl Owner {
 }
 
 impl<T: Pod> Buffer<T> {
-    pub(crate) fn allocate(device: &Device, length: usize) -> Result<Buffer<T>, Error> {
+    pub(crate) fn allocate(device: &Device, length: usize, placement: Placement) -> Result<Buffer<T>, Error> {
         let bytes = length.saturating_mul(size_of::<T>());
-        let address = device.backend.allocate(bytes)?;
+        let address = device.backend.allocate(bytes, placement)?;
         let allocation = Allocation { device: device.clone(), address, pending: Pending::default() };
         Buffer::over(Span { owner: Owner::Allocation(Arc::new(allocation)), address, bytes })
     }
@@ -107,20 +108,45 @@ impl<T: Pod> Buffer<T> {
         Buffer::over(Span { owner: self.span.owner.clone(), address, bytes })
     }
 
-    /// Copies it to the host, once the submitted launches that take it have ended.
+    /// Copies it to the host, once the submitted work that takes it has ended.
     pub fn read(&self) -> Result<Vec<T>, Error> {
-        self.span.owner.pending().wait()?;
         let mut elements = vec![T::zeroed(); self.len()];
-        self.span.owner.device().backend.read(self.span.address, bytemuck::cast_slice_mut(&mut elements))?;
-        Ok(elements)
+        self.read_into(&mut elements).map(|()| elements)
     }
 
-    /// Replaces all of it, once the submitted launches that take it have ended.
+    /// Like [`Buffer::read`], into as many elements as it has.
+    pub fn read_into(&self, elements: &mut [T]) -> Result<(), Error> {
+        self.check_length(elements.len())?;
+        self.span.owner.pending().wait()?;
+        self.span.owner.device().backend.read(self.span.address, bytemuck::cast_slice_mut(elements))
+    }
+
+    /// Replaces all of it, once the submitted work that takes it has ended.
     pub fn write(&self, elements: &[T]) -> Result<(), Error> {
-        if elements.len() != self.len() {
-            return Err(Error::Length { length: self.len(), given: elements.len() });
-        }
+        self.check_length(elements.len())?;
         self.span.owner.pending().wait()?;
         self.span.owner.device().backend.write(self.span.address, bytemuck::cast_slice(elements))
+    }
+
+    /// Like [`Buffer::write`], from a buffer of any device.
+    pub fn copy_from(&self, source: &Buffer<T>) -> Result<(), Error> {
+        self.check_copy_from(source)?;
+        let (to, from) = (&self.span, &source.span);
+        if to.bytes == 0 || !to.owner.device().is(from.owner.device()) {
+            return self.write(&source.read()?);
+        }
+        to.owner.pending().wait().and(from.owner.pending().wait())?;
+        to.owner.device().backend.copy(to.address, from.address, to.bytes)
+    }
+
+    pub(crate) fn check_copy_from(&self, source: &Buffer<T>) -> Result<(), Error> {
+        self.check_length(source.len())?;
+        let (to, from) = (&self.span, &source.span);
+        let overlap = to.owner.device().is(from.owner.device()) && to.address.abs_diff(from.address) < to.bytes as u64;
+        if overlap { Err(Error::Overlap) } else { Ok(()) }
+    }
+
+    fn check_length(&self, given: usize) -> Result<(), Error> {
+        if given == self.len() { Ok(()) } else { Err(Error::Length { length: self.len(), given }) }
     }
 }

@@ -1,13 +1,14 @@
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
-use wavekit_isa::Target;
+use wavekit_isa::{Processor, Target};
 use wavekit_loader::FileBytes;
 
-use crate::backend::{Backend, Emulated};
-use crate::{Buffer, Error, LaunchOptions, Module, Stream};
+use crate::backend::{Backend, Emulated, Placement, hip};
+use crate::{Buffer, Error, Kernel, LaunchOptions, Module, Stream, lock};
 
 /// Something that runs kernels. Clones are the same device.
 #[derive(Clone)]
@@ -16,17 +17,35 @@ pub struct Device {
 }
 
 impl Device {
-    /// Opens `emu:TARGET`, or `emu` for the first processor that the emulator runs.
+    /// Opens `hip:N` or `emu:TARGET`. `hip` alone is the first GPU, and `emu` an emulated gfx900.
+    ///
+    /// A GPU is the same device each time that it is opened. An emulator is a new one.
     pub fn open(name: &str) -> Result<Device, Error> {
         match name.split_once(':') {
             Some(("emu", target)) => Device::emulate(target.parse()?),
-            None if name == "emu" => Device::emulate(Device::emulated_targets()[0]),
-            _ if name == "hip" || name.strip_prefix("hip:").is_some_and(|index| index.parse::<u32>().is_ok()) => {
-                let reason = "this version cannot launch through HIP; use the emulator, `emu`".to_string();
-                Err(Error::NoDevice { name: name.to_string(), reason })
-            }
+            None if name == "emu" => Device::emulate(Target::new(Processor::GFX900)),
+            Some(("hip", index)) if let Ok(index) = index.parse() => Device::gpu(index),
+            None if name == "hip" => Device::gpu(0),
             _ => Err(Error::UnknownDevice(name.to_string())),
         }
+    }
+
+    /// The number of GPUs. When there are none, the error says why.
+    pub fn gpu_count() -> Result<u32, Error> {
+        hip::count().map_err(Error::NoGpu)
+    }
+
+    /// `hip:0`, if it can be used. This is quick on a machine without a GPU.
+    pub fn first_gpu() -> Option<Device> {
+        hip::has_driver().then(|| Device::gpu(0).ok())?
+    }
+
+    fn gpu(index: u32) -> Result<Device, Error> {
+        static OPEN: Mutex<BTreeMap<u32, Device>> = Mutex::new(BTreeMap::new());
+        let mut open = lock(&OPEN);
+        let device = open.get(&index).cloned();
+        let device = device.map_or_else(|| hip::Hip::open(index).map(|hip| Device { backend: Arc::new(hip) }), Ok)?;
+        Ok(open.entry(index).or_insert(device).clone())
     }
 
     /// Opens the emulator for the first target that it can run among those of a code object or bundle.
@@ -53,7 +72,12 @@ impl Device {
     }
 
     fn emulate(target: Target) -> Result<Device, Error> {
-        Ok(Device { backend: Arc::new(Emulated::new(target)?) })
+        Ok(Device { backend: Arc::new(Arc::new(Emulated::new(target)?)) })
+    }
+
+    /// A line about it, for people.
+    pub fn description(&self) -> String {
+        self.backend.description()
     }
 
     /// What code must be built for.
@@ -68,24 +92,51 @@ impl Device {
 
     /// Like [`Device::load`], from a file, of which only the entry that is needed is read.
     pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Module, Error> {
-        let name = path.as_ref().display().to_string();
-        let file = FileBytes::open(path.as_ref()).map_err(|error| Error::Io { file: name.clone(), error })?;
-        self.load_with(&name, &file, &LaunchOptions::default())
+        self.load_path(path.as_ref(), None)
+    }
+
+    /// Loads the code object that has this kernel, also from a library or program with many bundles.
+    pub fn load_kernel(&self, path: impl AsRef<Path>, name: &str) -> Result<Kernel, Error> {
+        self.load_path(path.as_ref(), Some(name))?.kernel(name)
+    }
+
+    fn load_path(&self, path: &Path, kernel: Option<&str>) -> Result<Module, Error> {
+        let name = path.display().to_string();
+        let file = FileBytes::open(path).map_err(|error| Error::Io { file: name.clone(), error })?;
+        self.load_for(&name, &file, kernel, &LaunchOptions::default())
     }
 
     /// Like [`Device::load`], with a name for messages, and options for the init and fini kernels.
     pub fn load_with(&self, name: &str, file: &[u8], options: &LaunchOptions) -> Result<Module, Error> {
-        Module::load(self, name, file, options)
+        self.load_for(name, file, None, options)
+    }
+
+    /// `kernel` chooses among several bundles.
+    #[doc(hidden)]
+    pub fn load_for(
+        &self,
+        name: &str,
+        file: &[u8],
+        kernel: Option<&str>,
+        options: &LaunchOptions,
+    ) -> Result<Module, Error> {
+        Module::load(self, name, file, kernel, options)
     }
 
     /// A buffer of `length` elements whose bytes are all zero.
     pub fn zeros<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
-        Buffer::allocate(self, length)
+        Buffer::allocate(self, length, Placement::Zeroed)
+    }
+
+    /// Like [`Device::zeros`], in host memory that the device can reach. Reading and writing it involve no GPU, and
+    /// [`Stream::copy`] to or from it does not hold up the host. Kernels can take it too, but reach it slowly.
+    pub fn pinned<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
+        Buffer::allocate(self, length, Placement::Pinned)
     }
 
     /// A buffer with a copy of `elements`.
     pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>, Error> {
-        let buffer = self.zeros(elements.len())?;
+        let buffer = Buffer::allocate(self, elements.len(), Placement::Unwritten)?;
         buffer.write(elements)?;
         Ok(buffer)
     }

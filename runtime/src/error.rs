@@ -9,6 +9,8 @@ use wavekit_loader::{LaunchError, LoadError, NoSuchKernel};
 pub enum Error {
     #[error("unknown device `{0}`; devices look like emu, emu:gfx900 or hip:0")]
     UnknownDevice(String),
+    #[error("there is no GPU: {0}")]
+    NoGpu(String),
     #[error("cannot use {name}: {reason}")]
     #[non_exhaustive]
     NoDevice { name: String, reason: String },
@@ -66,6 +68,17 @@ pub enum Error {
     #[error("cannot launch `{kernel}`: the stream belongs to another device")]
     #[non_exhaustive]
     ForeignStream { kernel: String },
+    #[error("{0} belongs to another device")]
+    OtherDevice(&'static str),
+    #[error("the two buffers of a copy overlap")]
+    Overlap,
+    #[error("cannot launch `{kernel}` on {device}: {reason}")]
+    #[non_exhaustive]
+    BeyondDevice { kernel: String, device: String, reason: String },
+    /// A function of HIP failed with this `hipError_t`.
+    #[error("{call} failed with error {code}: {words}")]
+    #[non_exhaustive]
+    Hip { call: &'static str, code: u32, words: String },
     /// Something that was submitted to a stream failed.
     #[error(transparent)]
     Stream(std::sync::Arc<Error>),

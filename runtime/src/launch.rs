@@ -1,11 +1,12 @@
 //! Putting a launch together.
 
 use bytemuck::Pod;
+use smallvec::SmallVec;
 use wavekit_loader::Grid;
 
 use crate::buffer::Span;
 use crate::stream::Pending;
-use crate::{Buffer, Error, Event, Kernel, LaunchOptions, Stats, Stream};
+use crate::{Buffer, Error, Kernel, LaunchOptions, Stats, Stream};
 
 /// One explicit argument of a kernel. Numbers and references to buffers convert to it.
 #[derive(Clone, Debug)]
@@ -13,7 +14,7 @@ pub struct Arg(pub(crate) ArgKind);
 
 #[derive(Clone, Debug)]
 pub(crate) enum ArgKind {
-    Bytes(Vec<u8>),
+    Bytes(SmallVec<[u8; 32]>),
     Buffer(Span),
     Local(u32),
     Queue(u32),
@@ -28,7 +29,7 @@ impl Arg {
 
     /// These bytes by value. There must be exactly as many as the kernel takes.
     pub fn bytes(bytes: &[u8]) -> Arg {
-        Arg(ArgKind::Bytes(bytes.to_vec()))
+        Arg(ArgKind::Bytes(SmallVec::from_slice(bytes)))
     }
 
     /// A pointer to this many bytes of LDS.
@@ -70,19 +71,22 @@ macro_rules! numbers_convert {
 numbers_convert!(i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
 
 /// A kernel with its grid and arguments, from [`Kernel::launch`]. It can be run any number of times.
+///
+/// Putting it together allocates nothing, up to 16 arguments of 32 bytes each.
 #[derive(Clone, Debug)]
 #[must_use = "nothing happens until it is run or submitted"]
 pub struct Launch {
     pub(crate) kernel: Kernel,
     pub(crate) grid: Grid,
-    pub(crate) arguments: Vec<Arg>,
+    pub(crate) arguments: SmallVec<[Arg; 16]>,
     pub(crate) options: LaunchOptions,
 }
 
 impl Launch {
     /// Adds the next argument.
-    pub fn arg(self, argument: impl Into<Arg>) -> Launch {
-        self.args([argument])
+    pub fn arg(mut self, argument: impl Into<Arg>) -> Launch {
+        self.arguments.push(argument.into());
+        self
     }
 
     /// Adds the next arguments.
@@ -112,12 +116,10 @@ impl Launch {
         self.kernel.run(self)
     }
 
-    /// Checks it against the kernel's metadata, and adds it to `stream`. The event is reached when it has ended.
-    pub fn submit(&self, stream: &Stream) -> Result<Event, Error> {
-        self.kernel.check(self, &stream.device)?;
-        let launch = self.clone();
-        let event = stream.push(move || launch.kernel.run(&launch));
-        self.pending().for_each(|pending| pending.add(stream, &event));
-        Ok(event)
+    /// Checks it against the kernel's metadata, and adds it to `stream`.
+    pub fn submit(&self, stream: &Stream) -> Result<(), Error> {
+        let number = self.kernel.submit(self, stream)?;
+        self.pending().for_each(|pending| pending.add(stream, number));
+        Ok(())
     }
 }

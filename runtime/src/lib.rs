@@ -1,6 +1,6 @@
 //! Devices, buffers, modules and launches.
 //!
-//! All but `backend::emulated` is written against the `Backend` trait, and so serves any kind of device.
+//! All outside `backend` is written against its traits, and so serves the emulator and HIP alike.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
@@ -24,3 +24,8 @@ pub use launch::{Arg, Launch};
 pub use module::{Kernel, Module};
 pub use stream::{Event, Stream};
 pub use wavekit_loader::Grid;
+
+/// No lock here guards a state that a panic could leave half changed.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

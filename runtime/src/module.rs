@@ -4,26 +4,27 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::Pod;
+use smallvec::SmallVec;
 use wavekit_formats::metadata::KernelKind;
 use wavekit_loader::{Argument, Environment, Grid, Image, Prepared, Program};
 
-use crate::backend::Stop;
+use crate::backend::{Code, Stop};
 use crate::buffer::{Owner, Span};
 use crate::enqueue::Scheduler;
 use crate::launch::ArgKind;
 use crate::printf::Printer;
 use crate::stream::Pending;
-use crate::{Arg, Buffer, Device, Error, Fault, Launch, LaunchOptions, Stats, services};
+use crate::{Arg, Buffer, Device, Error, Fault, Launch, LaunchOptions, Stats, Stream, services};
 
 /// A code object on a device. It is unloaded when it, its clones, kernels and variables are all dropped.
 #[derive(Clone, Debug)]
 pub struct Module(Arc<Loaded>);
 
-#[derive(Debug)]
 struct Loaded {
     device: Device,
     name: String,
     program: Program,
+    code: Box<dyn Code>,
     base: u64,
     scheduler: Scheduler,
     printer: Printer,
@@ -42,17 +43,25 @@ pub struct Kernel {
 }
 
 impl Module {
-    pub(crate) fn load(device: &Device, name: &str, file: &[u8], options: &LaunchOptions) -> Result<Module, Error> {
+    pub(crate) fn load(
+        device: &Device,
+        name: &str,
+        file: &[u8],
+        kernel: Option<&str>,
+        options: &LaunchOptions,
+    ) -> Result<Module, Error> {
         let refuse = |error| Error::load(name, error);
-        let bytes = wavekit_loader::choose(file, device.target()).map_err(refuse)?;
+        let bytes = wavekit_loader::choose_with_kernel(file, device.target(), kernel).map_err(refuse)?;
         let code_object = wavekit_formats::CodeObject::parse(&bytes).map_err(|error| refuse(error.into()))?;
         let program = Program::read(&code_object).map_err(refuse)?;
         let image = Image::read(&code_object).map_err(refuse)?;
-        let base = device.backend.load(&code_object, &image)?;
+        let code = device.backend.load(&code_object, &program, &image)?;
+        let base = code.base();
         let loaded = Loaded {
+            code,
             base,
             scheduler: Scheduler::new(&device.backend, &program, base),
-            printer: Printer::new(&program),
+            printer: Printer::new(&program, device),
             pending: Pending::default(),
             device: device.clone(),
             name: name.to_string(),
@@ -119,7 +128,7 @@ impl Kernel {
 
     /// Starts putting a launch together.
     pub fn launch(&self, grid: Grid) -> Launch {
-        Launch { kernel: self.clone(), grid, arguments: Vec::new(), options: LaunchOptions::default() }
+        Launch { kernel: self.clone(), grid, arguments: SmallVec::new(), options: LaunchOptions::default() }
     }
 
     pub(crate) fn run(&self, launch: &Launch) -> Result<Stats, Error> {
@@ -127,15 +136,33 @@ impl Kernel {
         module.launch(&module.program.kernels[self.index], &launch.grid, &launch.arguments, &launch.options)
     }
 
-    /// Refuses what running it on a stream of `device` would.
-    pub(crate) fn check(&self, launch: &Launch, device: &Device) -> Result<(), Error> {
-        let module = &self.module.0;
-        if !device.is(&module.device) {
+    /// Returns the launch's number on the stream.
+    pub(crate) fn submit(&self, launch: &Launch, stream: &Stream) -> Result<u64, Error> {
+        let (module, options) = (&self.module.0, &launch.options);
+        if !stream.device().is(&module.device) {
             return Err(Error::ForeignStream { kernel: self.name().to_owned() });
         }
+        module.device.backend.accept(options)?;
         let kernel = &module.program.kernels[self.index];
         let arguments = module.lower(kernel, &launch.arguments, |_| Ok(0))?;
-        module.prepare(kernel, &launch.grid, &arguments, &Environment::default()).map(drop)
+        let prepared = module.prepare(kernel, &launch.grid, &arguments, &module.environment())?;
+
+        let is_watched = options.timeout.is_some() || options.cancel.is_some() || options.trace.is_some();
+        let needs_host = is_watched || kernel.reaches_queue || module.printer.is_needed();
+        let function = module.code.function(kernel)?.filter(|_| !needs_host);
+        stream.give(
+            |queue| function.map(|function| queue.launch(function, &prepared).map(|()| 1)).transpose(),
+            || {
+                let launch = launch.clone();
+                move |_: &_| launch.kernel.run(&launch)
+            },
+        )
+    }
+}
+
+impl std::fmt::Debug for Loaded {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} on {}", self.name, self.device)
     }
 }
 
@@ -147,9 +174,10 @@ impl Loaded {
         arguments: &[Arg],
         options: &LaunchOptions,
     ) -> Result<Stats, Error> {
+        self.device.backend.accept(options)?;
         let mut family = self.scheduler.family(&self.program, kernel, options)?;
         let lowered = self.lower(kernel, arguments, |number| family.queue(number))?;
-        let environment = family.add_to(services::add_to(self.device.backend.environment()));
+        let environment = family.add_to(self.environment());
         self.printer.around(&self.device, &kernel.metadata.name, options, environment, |environment| {
             let prepared = self.prepare(kernel, grid, &lowered, &environment)?;
             family.run(&prepared, environment, &mut |kernel, prepared, options| {
@@ -158,13 +186,17 @@ impl Loaded {
         })
     }
 
+    fn environment(&self) -> Environment {
+        services::add_to(self.device.backend.environment())
+    }
+
     /// `queue` gives the address of a device queue by its number.
     fn lower<'a>(
         &self,
         kernel: &wavekit_loader::Kernel,
         arguments: &'a [Arg],
         mut queue: impl FnMut(u32) -> Result<u64, Error>,
-    ) -> Result<Vec<Argument<'a>>, Error> {
+    ) -> Result<SmallVec<[Argument<'a>; 32]>, Error> {
         let lower = |(index, argument): (usize, &'a Arg)| match &argument.0 {
             ArgKind::Buffer(span) if !span.owner.device().is(&self.device) => {
                 Err(Error::ForeignBuffer { kernel: kernel.metadata.name.clone(), index })
@@ -197,7 +229,7 @@ impl Loaded {
         arguments: &[Arg],
         options: &LaunchOptions,
     ) -> Result<Stats, Error> {
-        self.device.backend.dispatch(prepared, options).map_err(|stop| match stop {
+        self.code.dispatch(kernel, prepared, options).map_err(|stop| match stop {
             Stop::Error(error) => error,
             Stop::Fault { description, pc, address } => {
                 let place = pc.and_then(|pc| self.describe_instruction(pc));
@@ -234,8 +266,9 @@ impl Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
+        // A stream's jobs keep the module alive, but launches on a device's own queue do not.
+        self.pending.wait_for_queues();
         _ = self.finish();
-        self.device.backend.unload(self.base);
     }
 }
 

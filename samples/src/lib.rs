@@ -3,9 +3,12 @@
 use anyhow::{Result, bail};
 use wavekit::{Backend, Device, Input, Module, Options, Source, Target};
 
-/// The device that `WAVEKIT_DEVICE` names, by default the emulator.
+/// The device that `WAVEKIT_DEVICE` names, by default the first GPU, or else the emulator.
 pub fn device() -> Result<Device> {
-    Ok(Device::open(&std::env::var("WAVEKIT_DEVICE").unwrap_or_else(|_| "emu".to_owned()))?)
+    Ok(match std::env::var("WAVEKIT_DEVICE") {
+        Ok(name) => Device::open(&name)?,
+        Err(_) => Device::first_gpu().map_or_else(|| Device::open("emu"), Ok)?,
+    })
 }
 
 /// The options for `target`, with the code generator that `WAVEKIT_BACKEND` names, if it does.

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, Judge, Scratch, Suite, run};
+use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, Judge, Scratch, Suite, device_name, run};
 
 /// The name, the program, what it needs besides Rust, and what its last line says.
 const SAMPLES: &[(&str, &str, &[Judge], &str)] = &[
@@ -24,7 +24,8 @@ fn main() {
         for (backend, for_backend) in [("native", &[][..]), ("llvm", &[CLANG])] {
             suite.test(format!("{name} ({backend})"), &[judges, for_backend].concat(), move || {
                 let folder = Scratch::default();
-                let printed = run(Command::new(program).env("WAVEKIT_BACKEND", backend).current_dir(folder.folder()));
+                let settings = [("WAVEKIT_BACKEND", backend.to_owned()), ("WAVEKIT_DEVICE", device_name())];
+                let printed = run(Command::new(program).envs(settings).current_dir(folder.folder()));
                 assert!(printed.lines().last().is_some_and(|line| line.contains(verdict)), "{printed}");
             });
         }

@@ -4,6 +4,7 @@
 
 mod argument;
 mod build;
+mod devices;
 mod disasm;
 mod element;
 mod exec;
@@ -12,12 +13,10 @@ mod inspect;
 mod run;
 mod terminal;
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use anyhow::Result;
 use clap::Parser;
-use wavekit::Device;
 
 /// Compile, link, bundle and launch AMD GPU kernels, with or without a GPU
 #[derive(Parser)]
@@ -60,7 +59,7 @@ fn main() -> ExitCode {
         Command::Run(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
         Command::Disasm(command) => command.execute(),
-        Command::Devices => list_devices(),
+        Command::Devices => devices::list(),
         Command::Exec(command) => command.execute(),
     };
     match result {
@@ -74,15 +73,4 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-fn list_devices() -> Result<()> {
-    terminal::print(|out| {
-        for target in Device::emulated_targets() {
-            writeln!(out, "{:12} the emulator, on this machine's CPU", format!("emu:{target}"))?;
-        }
-        Ok(())
-    })?;
-    terminal::note("GPUs are not listed: this version cannot launch through HIP");
-    Ok(())
 }

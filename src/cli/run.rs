@@ -49,7 +49,7 @@ pub struct Run {
     /// LDS for HIP's `extern __shared__`
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     shared: u32,
-    /// emu, or emu:TARGET [default: the emulator for a target that the file has]
+    /// hip:N, emu or emu:TARGET [default: the first GPU, or else the emulator for a target that the file has]
     #[arg(long)]
     device: Option<String>,
     /// One for each of the kernel's arguments, in order; see below
@@ -145,7 +145,9 @@ impl Run {
     }
 
     fn open_device(&self, part: &Part) -> Result<Device> {
+        let wants_emulator = self.check.is_some() || self.threads.is_some();
         let device = match (self.device.as_deref(), part) {
+            (None, _) if !wants_emulator && let Some(gpu) = Device::first_gpu() => gpu,
             (None | Some("emu"), Part::Binary(file)) => Device::emulator_for(&file.name, &file.bytes)?,
             (None | Some("emu"), Part::Source(_)) => Device::open("emu")?,
             (Some(name), _) => Device::open(name)?,
@@ -171,7 +173,7 @@ impl Run {
 
         interruptible(|cancel| {
             options.cancel = Some(cancel);
-            let module = device.load_with(&self.file.display().to_string(), code, &options)?;
+            let module = device.load_for(&self.file.display().to_string(), code, self.kernel.as_deref(), &options)?;
             let arguments = arguments.iter().map(Argument::as_arg);
             let result = self.kernel(&module)?.launch(grid).args(arguments).options(&options).run();
             // The launches that led to a fault are worth seeing too.

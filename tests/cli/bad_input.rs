@@ -51,7 +51,7 @@ fn bad_targets_and_devices() {
     shell.fails("build kernels.s --arch gfx900,gfx902 -o out.hsaco", &["holds one target"]);
     shell.fails("build k.o --arch gfx902 -o out", &["k.o is for gfx900, not gfx902"]);
     shell.fails("compile kernels.s --arch gfx9-generic --code-object-version 5", &["needs code object version 6"]);
-    shell.fails("run k.hipfb --global 1 --device hip:0", &["hip:0", "HIP"]);
+    shell.fails("run k.hipfb --global 1 --device hip:0", &["cannot use hip:0"]);
     shell.fails("run k.hipfb --global 1 --device cuda", &["unknown device `cuda`"]);
     shell.fails(
         "run k.hipfb --global 1 --device emu:gfx900:xnack-",

@@ -9,8 +9,9 @@ mod enqueue;
 mod printf;
 
 use std::process::Command;
+use std::sync::LazyLock;
 
-use wavekit_testkit::{Scratch, Suite};
+use wavekit_testkit::{Scratch, Suite, device_is_emulator, device_name};
 
 fn main() {
     let mut suite = Suite::default();
@@ -28,13 +29,15 @@ fn main() {
 struct Shell {
     files: Scratch,
     variables: Vec<(&'static str, std::path::PathBuf)>,
+    /// The device that `run` is told to use, and its processor.
+    device: Option<(String, &'static str)>,
 }
 
 impl Shell {
     fn new() -> Shell {
         let files = Scratch::default();
         files.write("kernels.s", include_str!("kernels.s"));
-        Shell { files, variables: Vec::new() }
+        Shell { files, variables: Vec::new(), device: None }
     }
 
     fn with(mut self, variable: &'static str, value: impl Into<std::path::PathBuf>) -> Shell {
@@ -42,7 +45,22 @@ impl Shell {
         self
     }
 
+    /// For tests of the runtime, which hold on any device. Its processor takes the place of gfx900.
+    fn on_test_device(self) -> Shell {
+        static PROCESSOR: LazyLock<&str> =
+            LazyLock::new(|| wavekit::Device::open(&device_name()).unwrap().target().processor().name());
+        Shell { device: Some((device_name(), *PROCESSOR)), ..self }
+    }
+
     fn prepare(&self, mut command: Command, line: &str) -> Command {
+        let mut line = line.to_owned();
+        if let Some((device, processor)) = &self.device {
+            line = line.replace("gfx900", processor);
+            line = line.strip_prefix("run ").map_or(line.clone(), |rest| format!("run --device {device} {rest}"));
+            line = if device_is_emulator() { line } else { line.replace("--check all", "") };
+        } else {
+            command.env("HIP_VISIBLE_DEVICES", "-1");
+        }
         command.current_dir(self.files.folder()).envs(self.variables.clone()).args(line.split_whitespace());
         command
     }

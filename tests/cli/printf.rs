@@ -1,6 +1,6 @@
 //! What kernels print, with both code generators.
 
-use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, LD_LLD, Suite};
+use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, LD_LLD, Suite, device_is_emulator};
 
 use crate::Shell;
 
@@ -13,20 +13,21 @@ pub fn add(suite: &mut Suite) {
             ("children_print_and_so_does_a_kernel_that_faults", children_print_and_so_does_a_kernel_that_faults),
         ];
         for (name, test) in opencl {
-            suite.test(format!("{name} ({backend})"), &[CLANG, DEVICE_LIBS, LD_LLD], move || test(backend));
+            suite.test(format!("printf::{name} ({backend})"), &[CLANG, DEVICE_LIBS, LD_LLD], move || test(backend));
         }
         let hip: [(_, fn(&str)); 2] = [
             ("hip_prints_in_both_forms", hip_prints_in_both_forms),
             ("assert_and_malloc_are_reported", assert_and_malloc_are_reported),
         ];
         for (name, test) in hip {
-            suite.test(format!("{name} ({backend})"), &[CLANG, DEVICE_LIBS, HIP_HEADERS], move || test(backend));
+            suite
+                .test(format!("printf::{name} ({backend})"), &[CLANG, DEVICE_LIBS, HIP_HEADERS], move || test(backend));
         }
     }
 }
 
 fn shell_with(name: &str, source: &str) -> Shell {
-    let shell = Shell::new().with("WAVEKIT_CLANG", CLANG.path());
+    let shell = Shell::new().on_test_device().with("WAVEKIT_CLANG", CLANG.path());
     shell.files.write(name, source);
     shell
 }
@@ -86,7 +87,9 @@ fn children_print_and_so_does_a_kernel_that_faults(backend: &str) {
     let shell = shell_with("k.cl", source);
     shell.ok(&format!("build k.cl --arch gfx900 --backend {backend} -o k.hipfb"));
     assert_eq!(sorted_lines(&shell.ok("run k.hipfb --kernel parent --global 1")), ["child 0", "child 1", "parent"]);
-    assert_eq!(shell.ends_with(1, "run k.hipfb --kernel faults --global 1 --arg null")[0], "before\n");
+    if device_is_emulator() {
+        assert_eq!(shell.ends_with(1, "run k.hipfb --kernel faults --global 1 --arg null")[0], "before\n");
+    }
 }
 
 fn hip_prints_in_both_forms(backend: &str) {
@@ -120,6 +123,10 @@ fn assert_and_malloc_are_reported(backend: &str) {
     for version in [4, 5] {
         shell.ok(&format!("build k.hip --arch gfx900 --backend {backend} --code-object-version {version} -o k.hipfb"));
         shell.ok("run k.hipfb --kernel checks --global 1 --arg i32=1");
+        // HIP aborts the process on an assertion, and has a heap.
+        if !device_is_emulator() {
+            continue;
+        }
         shell.fails(
             "run k.hipfb --kernel checks --global 1 --arg i32=0",
             &["k.hip:3: ", "assertion `n > 0' failed", "trap"],

@@ -1,5 +1,7 @@
 //! Unmodified ROCm programs under `wavekit exec`, with each of AMD's runtimes.
 
+mod back_end;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::OnceLock;
@@ -15,7 +17,10 @@ type WithHip = fn(Judge);
 
 fn main() {
     let mut suite = Suite::default();
-    let each: [(_, &[Judge], WithHip); 10] = [
+    let each: [(_, &[Judge], WithHip); 13] = [
+        ("gpus_are_listed_and_chosen", &[], back_end::gpus_are_listed_and_chosen),
+        ("every_code_object_is_adapted", &[], back_end::every_code_object_is_adapted),
+        ("what_hip_would_abort_on_is_handled_first", &[], back_end::what_hip_would_abort_on_is_handled_first),
         ("streams_events_variables_and_printf_work", &[HIPCC], streams_events_variables_and_printf_work),
         ("the_runtime_copies_fills_and_gives_scratch", &[HIPCC], the_runtime_copies_fills_and_gives_scratch),
         ("there_are_as_many_gpus_as_asked_for", &[HIPCC], there_are_as_many_gpus_as_asked_for),
@@ -33,6 +38,7 @@ fn main() {
                 suite.test(format!("{name} ({})", hip.name), &[judges, &[hip]].concat(), move || test(hip));
             }
         }
+        suite.test("a_missing_library_is_explained", &[], back_end::a_missing_library_is_explained);
         tests!(suite, []: exec_refuses_what_it_cannot_do, the_topology_reads_like_files);
     }
     suite.run();

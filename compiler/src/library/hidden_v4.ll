@@ -22,3 +22,10 @@ define internal void @hidden.write_rest(ptr addrspace(1) %child, i32 %dimensions
   call void @hidden.pass_on(ptr addrspace(1) %child, i32 24) ; printf's buffer, or the hostcall buffer
   ret void
 }
+
+define internal i32 @_Z12get_work_dimv() {
+  %header = call i32 @packet.word(i32 0)
+  %setup = lshr i32 %header, 16
+  %dimensions = and i32 %setup, 3
+  ret i32 %dimensions
+}

@@ -32,3 +32,12 @@ define internal void @hidden.write_rest(ptr addrspace(1) %child, i32 %dimensions
   call void @hidden.pass_on(ptr addrspace(1) %child, i32 200) ; the hardware queue
   ret void
 }
+
+; Not from the packet, where HIP always says 3.
+define internal i32 @_Z12get_work_dimv() {
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %at = getelementptr i8, ptr addrspace(4) %hidden, i32 64
+  %stored = load i16, ptr addrspace(4) %at
+  %dimensions = zext i16 %stored to i32
+  ret i32 %dimensions
+}

@@ -73,13 +73,6 @@ define internal i64 @axis.offset(i32 %axis) alwaysinline {
   ret i64 %offset
 }
 
-define internal i32 @_Z12get_work_dimv() {
-  %header = call i32 @packet.word(i32 0)
-  %setup = lshr i32 %header, 16
-  %dimensions = and i32 %setup, 3
-  ret i32 %dimensions
-}
-
 define internal i64 @_Z13get_global_idj(i32 %axis) {
   %offset = call i64 @axis.offset(i32 %axis)
   %start = call i64 @axis.group_start(i32 %axis)

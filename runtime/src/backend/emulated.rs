@@ -1,17 +1,18 @@
 //! The emulator as a device. It owns no memory, so this maps host pages and lends them to it.
 
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use memmap2::MmapMut;
-use wavekit_emulator::{Access, Checks, Dispatch, Emulator, FaultKind, LDS_APERTURE, Options, SCRATCH_APERTURE};
+use wavekit_emulator::{
+    Access, Checks, Dispatch, Emulator, FaultKind, LDS_APERTURE, Memory, Options, SCRATCH_APERTURE,
+};
 use wavekit_formats::{CodeObject, DispatchPacket};
 use wavekit_isa::{Processor, Target};
-use wavekit_loader::{Environment, Image, Prepared};
+use wavekit_loader::{Environment, Image, Kernel, Prepared, Program};
 
-use super::{Backend, LaunchOptions, Stats, Stop};
-use crate::Error;
+use super::{Backend, Code, LaunchOptions, Placement, Stats, Stop};
+use crate::{Error, lock};
 
 const PAGE_SIZE: usize = 4096;
 /// Each allocation starts at a multiple of this, and at least this far from the last, so that overruns fault.
@@ -65,17 +66,13 @@ impl Emulated {
         Self::processors().map(Processor::name).collect::<Vec<_>>().join(", ")
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Maps whole pages, which `fill` sees first, along with their device address.
     fn map(&self, size: usize, access: Access, fill: impl FnOnce(&mut [u8], u64)) -> Result<u64, Error> {
         let refuse = |reason: String| Error::OutOfMemory { size, reason };
         let pages = size.max(1).checked_next_multiple_of(PAGE_SIZE).unwrap_or(usize::MAX);
         let mut host = MmapMut::map_anon(pages).map_err(|error| refuse(error.to_string()))?;
         let address = {
-            let mut state = self.state();
+            let mut state = lock(&self.state);
             let address = ADDRESSES.start + state.used_addresses;
             let span = (pages as u64).next_multiple_of(SPACING) + SPACING;
             if span > ADDRESSES.end - address {
@@ -94,7 +91,7 @@ impl Emulated {
 
     /// An idle block that is large enough, or a new one.
     fn launch_block(&self, size: usize) -> Result<(u64, usize), Error> {
-        let mut state = self.state();
+        let mut state = lock(&self.state);
         if let Some(index) = state.launch_blocks.iter().position(|&(_, room)| room >= size) {
             return Ok(state.launch_blocks.swap_remove(index));
         }
@@ -103,12 +100,12 @@ impl Emulated {
         Ok((self.map(room, Access::ReadOnly, |_, _| {})?, room))
     }
 
-    fn run(&self, block: u64, dispatch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop> {
+    fn run(self: &Arc<Self>, block: u64, dispatch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop> {
         let packet = DispatchPacket { kernarg_address: block + ARGUMENTS_AT as u64, ..dispatch.packet };
-        self.write(block, &packet.to_bytes()).map_err(Stop::Error)?;
-        self.write(packet.kernarg_address, &dispatch.arguments).map_err(Stop::Error)?;
+        self.write(block, &packet.to_bytes())?;
+        self.write(packet.kernarg_address, &dispatch.arguments)?;
         let id = {
-            let mut state = self.state();
+            let mut state = lock(&self.state);
             state.dispatches += 1;
             state.dispatches - 1
         };
@@ -135,9 +132,13 @@ impl Emulated {
     }
 }
 
-impl Backend for Emulated {
+impl Backend for Arc<Emulated> {
     fn name(&self) -> String {
         format!("emu:{}", self.target)
+    }
+
+    fn description(&self) -> String {
+        "the emulator, on this machine's CPU".to_owned()
     }
 
     fn target(&self) -> Target {
@@ -153,7 +154,7 @@ impl Backend for Emulated {
         }
     }
 
-    fn allocate(&self, size: usize) -> Result<u64, Error> {
+    fn allocate(&self, size: usize, _placement: Placement) -> Result<u64, Error> {
         self.map(size, Access::ReadWrite, |_, _| {})
     }
 
@@ -169,26 +170,45 @@ impl Backend for Emulated {
         self.emulator.memory().write(address, bytes).map_err(|_| Error::BadAddress { address, size: bytes.len() })
     }
 
-    fn exchange(&self, address: u64, value: u64) -> Result<u64, Error> {
-        let swapped = self.emulator.memory().with_word(address, |word| word.swap(value, Ordering::AcqRel));
-        swapped.map_err(|_| Error::BadAddress { address, size: 8 })
+    fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Error> {
+        self.emulator
+            .memory()
+            .copy(to, from, size)
+            .map_err(|unmapped| Error::BadAddress { address: unmapped.address, size })
     }
 
-    fn load(&self, _file: &CodeObject, image: &Image) -> Result<u64, Error> {
+    fn live_memory(&self) -> Option<&Memory> {
+        Some(self.emulator.memory())
+    }
+
+    fn load(&self, _file: &CodeObject, _program: &Program, image: &Image) -> Result<Box<dyn Code>, Error> {
         // AMD's loader also makes one writable allocation of all the segments.
-        self.map(image.size() as usize, Access::ReadWrite, |memory, base| image.write(memory, base))
+        let base = self.map(image.size() as usize, Access::ReadWrite, |memory, base| image.write(memory, base))?;
+        Ok(Box::new(Loaded { device: self.clone(), base }))
+    }
+}
+
+struct Loaded {
+    device: Arc<Emulated>,
+    base: u64,
+}
+
+impl Code for Loaded {
+    fn base(&self) -> u64 {
+        self.base
     }
 
-    fn unload(&self, base: u64) {
-        self.free(base);
-        self.emulator.forget_code();
-    }
-
-    fn dispatch(&self, dispatch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop> {
-        let block =
-            self.launch_block(ARGUMENTS_AT + dispatch.arguments.len() + ARGUMENTS_SLACK).map_err(Stop::Error)?;
-        let result = self.run(block.0, dispatch, options);
-        self.state().launch_blocks.push(block);
+    fn dispatch(&self, _kernel: &Kernel, launch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop> {
+        let block = self.device.launch_block(ARGUMENTS_AT + launch.arguments.len() + ARGUMENTS_SLACK)?;
+        let result = self.device.run(block.0, launch, options);
+        lock(&self.device.state).launch_blocks.push(block);
         result
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        self.device.free(self.base);
+        self.device.emulator.forget_code();
     }
 }

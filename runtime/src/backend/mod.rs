@@ -1,6 +1,7 @@
 //! What a kind of device has to provide.
 
 mod emulated;
+pub mod hip;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -8,9 +9,10 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub use emulated::Emulated;
+use wavekit_emulator::Memory;
 use wavekit_formats::CodeObject;
 use wavekit_isa::Target;
-use wavekit_loader::{Environment, Image, Prepared};
+use wavekit_loader::{Environment, Image, Kernel, Prepared, Program};
 
 use crate::{Error, Trace};
 
@@ -19,30 +21,63 @@ pub trait Backend: Send + Sync {
     /// What `Device::open` takes to open it again.
     fn name(&self) -> String;
 
+    fn description(&self) -> String;
+
     fn target(&self) -> Target;
 
     /// The hidden arguments that only the device knows. The rest are left zero.
     fn environment(&self) -> Environment;
 
-    /// Zeroed memory.
-    fn allocate(&self, size: usize) -> Result<u64, Error>;
+    /// Refuses options that this kind of device cannot honour.
+    fn accept(&self, _options: &LaunchOptions) -> Result<(), Error> {
+        Ok(())
+    }
 
+    fn allocate(&self, size: usize, placement: Placement) -> Result<u64, Error>;
+
+    /// Kernels that are still running can use it until they end.
     fn free(&self, address: u64);
 
     fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Error>;
 
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error>;
 
-    /// Swaps an aligned word atomically, while kernels may be running. All that was written before is seen before it.
-    fn exchange(&self, address: u64, value: u64) -> Result<u64, Error>;
+    fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Error>;
 
-    /// Returns the load address. A device with a loader of its own takes the file, and any other the image.
-    fn load(&self, file: &CodeObject, image: &Image) -> Result<u64, Error>;
+    /// The memory as running kernels see it, where the runtime must answer their calls to the host. HIP does that itself.
+    fn live_memory(&self) -> Option<&Memory> {
+        None
+    }
 
-    fn unload(&self, base: u64);
+    fn load(&self, file: &CodeObject, program: &Program, image: &Image) -> Result<Box<dyn Code>, Error>;
+
+    /// A new queue that the device works through by itself, if it has such a thing.
+    fn queue(&self) -> Result<Option<hip::Queue>, Error> {
+        Ok(None)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Placement {
+    Zeroed,
+    /// The caller will write all of it.
+    Unwritten,
+    /// Zeroed host memory that the device can reach.
+    Pinned,
+}
+
+/// A code object on a device. Dropping it unloads it.
+pub trait Code: Send + Sync {
+    /// The load address.
+    fn base(&self) -> u64;
 
     /// Runs one dispatch to its end.
-    fn dispatch(&self, dispatch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop>;
+    fn dispatch(&self, kernel: &Kernel, launch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop>;
+
+    /// What the device's own queue launches, if it has one.
+    fn function(&self, _kernel: &Kernel) -> Result<Option<hip::Function>, Error> {
+        Ok(None)
+    }
 }
 
 /// Why a dispatch did not finish, in the device's terms. The module adds the names.
@@ -57,13 +92,19 @@ pub enum Stop {
     Error(Error),
 }
 
+impl From<Error> for Stop {
+    fn from(error: Error) -> Stop {
+        Stop::Error(error)
+    }
+}
+
 /// How a launch is run and watched.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LaunchOptions {
     /// Whether the emulator also looks for mistakes that a GPU would let pass, such as a missing wait.
     pub check: bool,
-    /// How long the launch may take.
+    /// How long the launch may take. A GPU cannot be stopped, so after this or a cancel it is lost to the process.
     pub timeout: Option<Duration>,
     /// Stops the launch when it becomes true.
     pub cancel: Option<Arc<AtomicBool>>,
@@ -93,4 +134,17 @@ pub struct Stats {
     pub skipped: u64,
     /// Whether the buffer of `printf` filled up, so that later output was dropped.
     pub output_was_dropped: bool,
+}
+
+impl Stats {
+    /// All but the time, since launches may overlap or leave gaps.
+    pub(crate) fn add(&mut self, other: &Stats) {
+        self.dispatches += other.dispatches;
+        self.wave_instructions =
+            [self.wave_instructions, other.wave_instructions].into_iter().flatten().reduce(|a, b| a + b);
+        self.queue_was_full |= other.queue_was_full;
+        self.events_ran_out |= other.events_ran_out;
+        self.skipped += other.skipped;
+        self.output_was_dropped |= other.output_was_dropped;
+    }
 }

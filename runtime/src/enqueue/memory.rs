@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::Error;
-use crate::backend::Backend;
+use crate::backend::{Backend, Placement};
 
 /// One allocation, reached by offsets from its start and freed when dropped.
 pub struct Region {
@@ -13,7 +13,10 @@ pub struct Region {
 
 impl Region {
     pub fn new(backend: &Arc<dyn Backend>, size: u64) -> Result<Region, Error> {
-        Ok(Region { start: backend.allocate(size.try_into().unwrap_or(usize::MAX))?, backend: backend.clone() })
+        Ok(Region {
+            start: backend.allocate(size.try_into().unwrap_or(usize::MAX), Placement::Zeroed)?,
+            backend: backend.clone(),
+        })
     }
 
     pub fn address(&self, offset: u64) -> u64 {

@@ -17,19 +17,17 @@ mod run;
 mod trace;
 
 use std::collections::HashMap;
-use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use events::Events;
 use queue::Queue;
 pub use trace::Trace;
-use wavekit_formats::metadata::ValueKind;
 use wavekit_formats::queue::SLOTS_PER_WORD;
 use wavekit_loader::{Environment, Kernel, MAX_ARGUMENT_BYTES, Prepared, Program};
 
 use crate::backend::Backend;
-use crate::{Error, LaunchOptions, Stats};
+use crate::{Error, LaunchOptions, Stats, lock};
 
 /// The commands that a queue holds, and the events that a launch has, unless its options say otherwise.
 const DEFAULT_QUEUE_SIZE: u32 = 8192;
@@ -103,18 +101,11 @@ impl Scheduler {
         root: &'a Kernel,
         options: &'a LaunchOptions,
     ) -> Result<Family<'a>, Error> {
-        let mut family = Family { scheduler: self, program, root, options, queues: None, numbers: vec![0] };
-        let reaches_queue = |kind: &ValueKind| {
-            matches!(kind, ValueKind::HiddenDefaultQueue | ValueKind::HiddenCompletionAction | ValueKind::Queue)
-        };
-        if root.metadata.args.iter().any(|argument| reaches_queue(&argument.value_kind)) {
+        let mut family = Family { scheduler: self, program, root, options, queues: None, numbers: Vec::new() };
+        if root.reaches_queue {
             family.queue(0)?;
         }
         Ok(family)
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Queues>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn take_queues(&self, size: u32) -> Result<Queues, Error> {
@@ -122,20 +113,17 @@ impl Scheduler {
             return Err(Error::QueueSize(size));
         }
         let size = size.next_multiple_of(SLOTS_PER_WORD);
-        let idle = self.idle().pop().filter(|queues| queues.events.count() == size);
+        let idle = lock(&self.idle).pop().filter(|queues| queues.events.count() == size);
         idle.map_or_else(|| Ok(Queues { events: Events::new(&self.backend, size)?, list: Vec::new() }), Ok)
-    }
-}
-
-impl fmt::Debug for Scheduler {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scheduler").finish_non_exhaustive()
     }
 }
 
 impl Family<'_> {
     /// The address of the queue that the caller calls `number`. The default queue is 0.
     pub fn queue(&mut self, number: u32) -> Result<u64, Error> {
+        if self.numbers.is_empty() {
+            self.numbers.push(0);
+        }
         let queues = match &mut self.queues {
             Some(queues) => queues,
             none => none.insert(self.scheduler.take_queues(self.options.queue_size.unwrap_or(DEFAULT_QUEUE_SIZE))?),
@@ -168,7 +156,7 @@ impl Family<'_> {
         // After an error the queues still hold commands, so they are dropped.
         let stats = run::Run::new(&self, &mut queues, environment, dispatch).run_all(root)?;
         queues.events.clear()?;
-        self.scheduler.idle().push(queues);
+        lock(&self.scheduler.idle).push(queues);
         Ok(stats)
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! Every address here comes from the host's own arithmetic. Those that the device could have changed are compared
 //! with it, and never followed.
+//!
+//! On a GPU each read and write is a copy that must be waited for, so neighbouring slots are read and freed together.
 
 use std::sync::Arc;
 
@@ -27,6 +29,8 @@ pub struct Queue {
     header: Header,
     taken: Vec<u32>,
     taken_count: u32,
+    /// Slots that the device still sees as taken.
+    freed: Vec<u32>,
 }
 
 /// A command as a kernel left it.
@@ -55,7 +59,13 @@ impl Queue {
         };
         let region = Region::new(backend, arguments_offset(&header, count))?;
         let header = Header { wrap_mask: region.address(mask_offset(&header, 0)), ..header };
-        let queue = Queue { region, header, taken: vec![0; (count / SLOTS_PER_WORD) as usize], taken_count: 0 };
+        let queue = Queue {
+            region,
+            header,
+            taken: vec![0; (count / SLOTS_PER_WORD) as usize],
+            taken_count: 0,
+            freed: Vec::new(),
+        };
         let wraps: Vec<_> = (0..count).map(|slot| queue.free_wrap(slot).to_bytes()).collect();
         queue.region.write(0, &header.to_bytes())?;
         queue.region.write(wrap_offset(0), wraps.as_flattened())?;
@@ -96,8 +106,13 @@ impl Queue {
             return Ok(Err(Damage("its mask of taken slots disagrees with its count of commands")));
         }
         let mut entries = Vec::with_capacity(count);
-        for slot in slots {
-            let wrap = Wrap::from_bytes(&self.region.read(wrap_offset(slot))?);
+        let mut wraps = Vec::with_capacity(count);
+        for run in runs(&slots) {
+            wraps.resize(wraps.len() + run.len(), [0; Wrap::SIZE]);
+            let first = wraps.len() - run.len();
+            self.region.read_into(wrap_offset(run[0]), wraps[first..].as_flattened_mut())?;
+        }
+        for (slot, wrap) in slots.into_iter().zip(wraps.iter().map(Wrap::from_bytes)) {
             if let Err(damage) = self.check(slot, &wrap) {
                 return Ok(Err(damage));
             }
@@ -117,12 +132,24 @@ impl Queue {
         self.region.read_into(arguments_offset(&self.header, slot), &mut bytes).map(|()| bytes)
     }
 
-    pub fn free(&mut self, slot: u32) -> Result<(), Error> {
-        let word = (slot / SLOTS_PER_WORD) as usize;
-        self.taken[word] &= !(1 << (slot % SLOTS_PER_WORD));
+    /// The device hears of it at the next [`Queue::flush`].
+    pub fn free(&mut self, slot: u32) {
+        self.taken[(slot / SLOTS_PER_WORD) as usize] &= !(1 << (slot % SLOTS_PER_WORD));
         self.taken_count -= 1;
-        self.region.write(wrap_offset(slot), &self.free_wrap(slot).to_bytes())?;
-        self.region.write(mask_offset(&self.header, word), &self.taken[word].to_le_bytes())
+        self.freed.push(slot);
+    }
+
+    /// Must come before a kernel that can reach the queue.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        self.freed.sort_unstable();
+        for run in runs(&self.freed) {
+            let wraps: Vec<_> = run.iter().map(|&slot| self.free_wrap(slot).to_bytes()).collect();
+            self.region.write(wrap_offset(run[0]), wraps.as_flattened())?;
+            let [first, last] = [run[0], run[run.len() - 1]].map(|slot| (slot / SLOTS_PER_WORD) as usize);
+            self.region.write(mask_offset(&self.header, first), bytemuck::cast_slice(&self.taken[first..=last]))?;
+        }
+        self.freed.clear();
+        Ok(())
     }
 
     /// The slots that the device has taken and the host has not seen. It looks no further once it has `wanted`.
@@ -170,6 +197,10 @@ impl Queue {
     fn wait_list_offset(&self, slot: u32) -> u64 {
         arguments_offset(&self.header, slot) + u64::from(self.header.argument_capacity)
     }
+}
+
+fn runs(slots: &[u32]) -> impl Iterator<Item = &[u32]> {
+    slots.chunk_by(|slot, next| slot + 1 == *next)
 }
 
 fn wrap_offset(slot: u32) -> u64 {

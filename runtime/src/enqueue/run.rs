@@ -8,7 +8,7 @@ use wavekit_loader::{Environment, Kernel, Prepared};
 
 use super::commands::{Command, CommandId, Commands};
 use super::events::EventId;
-use super::queue::{Damage, Entry};
+use super::queue::{Damage, Entry, Queue};
 use super::report::Report;
 use super::{Dispatcher, Family, Queues, block};
 use crate::{Error, LaunchOptions, Stats};
@@ -109,6 +109,9 @@ impl<'a, 'd> Run<'a, 'd> {
     }
 
     fn launch(&mut self, id: CommandId, kernel: &Kernel, prepared: &Prepared) -> Result<(), Error> {
+        if kernel.reaches_queue {
+            self.queues.list.iter_mut().try_for_each(Queue::flush)?;
+        }
         let result = (self.dispatch)(kernel, prepared, &self.options);
         self.commands[id].times[1] = self.start.elapsed();
         if let Some(trace) = &self.options.trace {
@@ -118,10 +121,8 @@ impl<'a, 'd> Run<'a, 'd> {
             self.commands[id].traced = Some(trace.add(&kernel.metadata.name, prepared.packet, parent, start));
         }
         let stats = result.map_err(|error| self.report().add_notes(id, error))?;
-        self.stats.dispatches += stats.dispatches;
-        self.stats.wave_instructions =
-            stats.wave_instructions.map(|count| count + self.stats.wave_instructions.unwrap_or(0));
-        self.admit_children(id)
+        self.stats.add(&stats);
+        if kernel.reaches_queue { self.admit_children(id) } else { Ok(()) }
     }
 
     /// Takes in what `parent` has enqueued.
@@ -209,7 +210,7 @@ impl<'a, 'd> Run<'a, 'd> {
             }
             let command = self.commands.remove(id);
             let Some(parent) = command.parent else { break };
-            self.queues.list[command.queue].free(command.slot)?;
+            self.queues.list[command.queue].free(command.slot);
             id = parent;
         }
         Ok(())

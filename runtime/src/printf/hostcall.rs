@@ -4,6 +4,7 @@
 //! the host has answered. A message may take many packets. The kernel wrote all of this, so none of it is trusted.
 
 use std::collections::HashMap;
+use std::sync::atomic::Ordering;
 
 use super::Output;
 use super::format::{Arguments, Words, format};
@@ -66,7 +67,12 @@ impl Hostcalls {
     /// Answers the packets that are ready, and says whether there were any.
     pub fn serve(&mut self, device: &Device, output: &mut Output) -> Result<bool, Error> {
         let (backend, start) = (&device.backend, self.memory.address());
-        let (mut link, mut ready) = (backend.exchange(start + READY_STACK_AT, 0)?, Vec::new());
+        let Some(memory) = backend.live_memory() else { return Ok(false) };
+        let exchange = |address, value| {
+            let swapped = memory.with_word(address, |word| word.swap(value, Ordering::AcqRel));
+            swapped.map_err(|_| Error::BadAddress { address, size: 8 })
+        };
+        let (mut link, mut ready) = (exchange(start + READY_STACK_AT, 0)?, Vec::new());
         while link != 0 && (ready.len() as u64) < self.packets {
             let (index, mut header) = (link % self.packets, [0u64; 3]);
             backend.read(start + HEADERS_AT + index * HEADER_BYTES, bytemuck::cast_slice_mut(&mut header))?;
@@ -81,7 +87,7 @@ impl Hostcalls {
             }
             backend.write(address, bytemuck::cast_slice(&payload))?;
             // Clearing the control word, which lies above the service, lets the wave go on.
-            backend.exchange(start + HEADERS_AT + index * HEADER_BYTES + 16, service.into())?;
+            exchange(start + HEADERS_AT + index * HEADER_BYTES + 16, service.into())?;
         }
         Ok(!ready.is_empty())
     }

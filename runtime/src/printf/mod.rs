@@ -5,8 +5,8 @@ mod hostcall;
 mod records;
 
 use std::io::Write;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use hostcall::Hostcalls;
@@ -14,7 +14,7 @@ use records::{Formats, HEADER_BYTES, OVERFLOW, ROOM};
 use wavekit_formats::metadata::ValueKind;
 use wavekit_loader::{Environment, Program};
 
-use crate::{Buffer, Device, Error, LaunchOptions, Stats};
+use crate::{Buffer, Device, Error, LaunchOptions, Stats, lock};
 
 /// The most waves that one of the emulator's threads runs at once.
 const WAVES_PER_THREAD: usize = 16;
@@ -52,15 +52,22 @@ struct Channels {
 #[derive(Debug)]
 pub struct Printer {
     formats: Formats,
+    /// Whether its kernels may call the host, on a device that does not answer them itself.
     calls_host: bool,
     idle: Mutex<Vec<Channels>>,
 }
 
 impl Printer {
-    pub fn new(program: &Program) -> Printer {
+    pub fn new(program: &Program, device: &Device) -> Printer {
         let mut arguments = program.kernels.iter().flat_map(|kernel| &kernel.metadata.args);
-        let calls_host = arguments.any(|argument| argument.value_kind == ValueKind::HiddenHostcallBuffer);
+        let calls_host = device.backend.live_memory().is_some()
+            && arguments.any(|argument| argument.value_kind == ValueKind::HiddenHostcallBuffer);
         Printer { formats: Formats::new(&program.printf), calls_host, idle: Mutex::default() }
+    }
+
+    /// Whether the module's launches must go through [`Printer::around`].
+    pub fn is_needed(&self) -> bool {
+        self.calls_host || !self.formats.is_empty()
     }
 
     /// Runs `launch` with the buffers in its environment, and prints what it writes, also if it then faults.
@@ -72,7 +79,7 @@ impl Printer {
         mut environment: Environment,
         launch: impl FnOnce(Environment) -> Result<Stats, Error>,
     ) -> Result<Stats, Error> {
-        if self.formats.is_empty() && !self.calls_host {
+        if !self.is_needed() {
             return launch(environment);
         }
         let mut channels = self.open(device, options)?;
@@ -89,12 +96,12 @@ impl Printer {
         // After a fault the buffers may hold half of something, so they are not used again.
         let stats = launched?;
         let stats = Stats { output_was_dropped: drained?, ..stats };
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(channels);
+        lock(&self.idle).push(channels);
         Ok(stats)
     }
 
     fn open(&self, device: &Device, options: &LaunchOptions) -> Result<Channels, Error> {
-        let mut channels = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default();
+        let mut channels = lock(&self.idle).pop().unwrap_or_default();
         if !self.formats.is_empty() {
             let records = channels.records.take().map_or_else(|| device.zeros(HEADER_BYTES + ROOM + OVERFLOW), Ok)?;
             device.backend.write(records.address(), bytemuck::cast_slice(&[0, (ROOM + OVERFLOW) as u32]))?;

@@ -37,7 +37,7 @@ kernel void released(global int *out) {
 kernel void bad_profile(global int *out) {
     clk_event_t event;
     enqueue_kernel(QUEUE, NO_WAIT, ONE, 0, NULL, &event, ^{});
-    capture_event_profiling_info(event, CLK_PROFILING_COMMAND_EXEC_TIME, out + 5000);
+    capture_event_profiling_info(event, CLK_PROFILING_COMMAND_EXEC_TIME, (global int *)64);
 }
 
 // Enqueues a block, and then stores over a word of the queue, or of that block's arguments if `at` is negative.

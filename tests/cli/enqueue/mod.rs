@@ -1,7 +1,9 @@
 //! Kernels that enqueue kernels, through each clang, code object version, device library and code generator.
 
 use serde_json::Value;
-use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, DEVICE_LIBS_V6, Judge, LD_LLD, LD_LLD_22, Suite, tests};
+use wavekit_testkit::{
+    CLANG, CLANG_22, DEVICE_LIBS, DEVICE_LIBS_V6, Judge, LD_LLD, LD_LLD_22, Suite, device_is_emulator, tests,
+};
 
 use crate::{Shell, printed};
 
@@ -49,7 +51,7 @@ pub fn add(suite: &mut Suite) {
 }
 
 fn shell(clang: Judge) -> Shell {
-    let shell = Shell::new().with("WAVEKIT_CLANG", clang.path());
+    let shell = Shell::new().on_test_device().with("WAVEKIT_CLANG", clang.path());
     shell.files.write("common.h", include_str!("common.h"));
     shell.files.write("features.cl", include_str!("features.cl"));
     shell.files.write("mistakes.cl", include_str!("mistakes.cl"));
@@ -149,7 +151,12 @@ fn check_features(shell: &Shell, [queue_full, no_event]: [i32; 2], has_markers: 
         ]
         .concat()
     });
-    check("shapes", one, &shapes.concat(), "");
+    let mut shapes = shapes.concat();
+    // Before v5 a kernel reads its dimensions from the packet, where HIP always says 3.
+    if !device_is_emulator() && shell.json("k.hsaco")["code_objects"][0]["version"] == 4 {
+        shapes.chunks_mut(16).for_each(|survey| survey[0] = 3);
+    }
+    check("shapes", one, &shapes, "");
     check("local_memory", one, &(0..71).map(|id| 3 * 1001 * (69 - id % 70)).collect::<Vec<_>>(), "");
     check("captures", one, &[7, 43, 2100], "");
     check("recursion", one, &[55, 55], "");
@@ -182,16 +189,17 @@ fn enqueue_mistakes_are_named(backend: &str) {
     };
     fails("unset", &["no kernel is left to set user event 0", "`__unset_block_invoke_kernel` (3 times), a marker"]);
     fails("circle", &["that of `__circle_block_invoke_kernel`, depends on a circle of waits"]);
-    fails(
-        "deep",
-        &[
+    // On a GPU, a fault aborts the process.
+    if device_is_emulator() {
+        let parts = [
             "kernel `__descend_block_invoke_kernel`",
             "byte 20000 of argument 0",
             "enqueued by `__descend_block_invoke_kernel` over [2]",
             "through 8 more launches",
             "enqueued by `deep` over [1], which the host launched",
-        ],
-    );
+        ];
+        fails("deep", &parts);
+    }
     fails("released", &["kernel `released`", "no event, or a released one"]);
     fails("bad_profile", &["its profile cannot be stored", "not device memory"]);
     fails("tree --arg i32=60 --timeout 0.05", &["time", "enqueued by `tree`"]);
@@ -256,6 +264,8 @@ fn the_trace_has_every_enqueued_launch(backend: &str) {
     assert_eq!(arrows, [(0, 1), (1, 2), (2, 3), (2, 4), (1, 5), (5, 6), (5, 7)]);
     assert_eq!([&slices[0]["name"], &slices[7]["name"]], ["tree", "__branch_block_invoke_kernel"]);
 
-    shell.ends_with(1, "run k.hsaco --kernel deep --global 1 --arg buf:i32:1 --trace t.json");
-    assert_eq!(events("X").len(), 21);
+    if device_is_emulator() {
+        shell.ends_with(1, "run k.hsaco --kernel deep --global 1 --arg buf:i32:1 --trace t.json");
+        assert_eq!(events("X").len(), 21);
+    }
 }

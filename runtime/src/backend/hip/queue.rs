@@ -1,0 +1,216 @@
+//! HIP's streams and events.
+
+use std::ffi::c_void;
+use std::ptr::{self, null_mut};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use wavekit_isa::Processor;
+use wavekit_loader::Prepared;
+
+use super::api::{COPY_ANY_WAY, Handle, ILLEGAL_STATE, NOT_READY, STREAM_NON_BLOCKING, call};
+use super::gpu::Gpu;
+use crate::backend::Stop;
+use crate::{Error, LaunchOptions};
+
+/// One of HIP's handles.
+#[derive(Clone, Copy)]
+pub struct Shared(pub Handle);
+
+// SAFETY: HIP's functions take their handles from any thread.
+unsafe impl Send for Shared {}
+// SAFETY: as above.
+unsafe impl Sync for Shared {}
+
+/// A kernel of a module that is loaded.
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub(super) handle: Shared,
+    pub(super) fixed_lds: u32,
+    /// HIP 7 refuses a buffer of arguments that it does not expect.
+    pub(super) takes_arguments: bool,
+}
+
+/// A stream that waits for no other, not even the default one.
+pub struct Queue {
+    gpu: &'static Gpu,
+    handle: Shared,
+}
+
+/// An event.
+pub struct Marker {
+    gpu: &'static Gpu,
+    handle: Shared,
+}
+
+impl Queue {
+    pub(super) fn new(gpu: &'static Gpu) -> Result<Queue, Error> {
+        let mut handle = null_mut();
+        // SAFETY: it only writes the handle.
+        gpu.with(|api| unsafe { call!(api, hipStreamCreateWithFlags(&mut handle, STREAM_NON_BLOCKING)) })?;
+        Ok(Queue { gpu, handle: Shared(handle) })
+    }
+
+    /// `launch` was prepared for this kernel. Its module and buffers wait for the device before they go away.
+    #[inline]
+    pub fn launch(&self, function: Function, launch: &Prepared) -> Result<(), Error> {
+        let Prepared { packet, arguments } = launch;
+        let ([x, y, z], [width, height, depth]) = (packet.grid_size, packet.workgroup_size.map(u32::from));
+        // These get HIP's extended packet, which counts groups and so would drop the rest.
+        if matches!(self.gpu.target.processor(), Processor::GFX1250 | Processor::GFX1251)
+            && [(x, width), (y, height), (z, depth)].iter().any(|(grid, group)| grid > group && grid % group != 0)
+        {
+            let reason = "HIP launches only whole groups on it; choose a size that divides the grid".to_owned();
+            return Err(Error::NoDevice { name: format!("hip:{}", self.gpu.index), reason });
+        }
+        let (lds, mut size) = ((packet.group_segment_size - function.fixed_lds) as usize, arguments.len());
+        let [buffer_key, size_key, end] = [1, 2, 3].map(ptr::without_provenance_mut::<c_void>);
+        let mut extra = [buffer_key, arguments.as_ptr().cast_mut().cast(), size_key, (&raw mut size).cast(), end];
+        let extra = if function.takes_arguments { extra.as_mut_ptr() } else { null_mut() };
+        let (kernel, stream, none) = (function.handle.0, self.handle.0, null_mut());
+        // SAFETY: HIP copies the arguments before it returns, and their metadata in our copy covers no more than these.
+        let launched = self.gpu.with(|api| unsafe {
+            call!(
+                api,
+                hipExtModuleLaunchKernel(
+                    kernel,
+                    x,
+                    y,
+                    z,
+                    width,
+                    height,
+                    depth,
+                    lds,
+                    stream,
+                    null_mut(),
+                    extra,
+                    none,
+                    none,
+                    0
+                )
+            )
+        });
+        launched.map_err(|error| match error {
+            Error::Hip { call, code: code @ ILLEGAL_STATE, words } => {
+                Error::Hip { call, code, words: words + "; a kernel that may call the host needs PCIe atomics" }
+            }
+            error => error,
+        })
+    }
+
+    /// Both are device addresses that have been checked, and their owners wait for the device before they go away.
+    pub fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Error> {
+        // SAFETY: as above.
+        unsafe { self.copy_pointers(pointer(to), pointer(from), size) }
+    }
+
+    /// # Safety
+    /// Each is device or host memory of that size, and stays so until the queue has done the copy.
+    pub(super) unsafe fn copy_pointers(&self, to: *mut u8, from: *const u8, size: usize) -> Result<(), Error> {
+        let stream = self.handle.0;
+        // SAFETY: the caller says so.
+        self.gpu.with(|api| unsafe { call!(api, hipMemcpyAsync(to.cast(), from.cast(), size, COPY_ANY_WAY, stream)) })
+    }
+
+    /// `address` starts an allocation of that size. HIP 5.2 overruns when a short fill is not aligned.
+    pub(super) fn zero(&self, address: u64, size: usize) -> Result<(), Error> {
+        // SAFETY: it touches only device memory.
+        self.gpu.with(|api| unsafe { call!(api, hipMemsetD8Async(pointer(address).cast(), 0, size, self.handle.0)) })
+    }
+
+    pub fn marker(&self) -> Result<Marker, Error> {
+        let mut handle = null_mut();
+        // SAFETY: it only writes the handle.
+        self.gpu.with(|api| unsafe { call!(api, hipEventCreate(&mut handle)) })?;
+        Ok(Marker { gpu: self.gpu, handle: Shared(handle) })
+    }
+
+    pub fn record(&self, marker: &Marker) -> Result<(), Error> {
+        // SAFETY: both handles are live.
+        self.gpu.with(|api| unsafe { call!(api, hipEventRecord(marker.handle.0, self.handle.0)) })
+    }
+
+    /// The marker may be dropped at once.
+    pub fn wait_for(&self, marker: &Marker) -> Result<(), Error> {
+        // SAFETY: both handles are live.
+        self.gpu.with(|api| unsafe { call!(api, hipStreamWaitEvent(self.handle.0, marker.handle.0, 0)) })
+    }
+
+    pub fn synchronize(&self) -> Result<(), Error> {
+        // SAFETY: the handle is live.
+        self.gpu.with(|api| unsafe { call!(api, hipStreamSynchronize(self.handle.0)) })
+    }
+
+    /// Like [`Queue::synchronize`], but only until the options say to stop. HIP cannot stop the kernel itself.
+    pub(super) fn watch(&self, options: &LaunchOptions, start: Instant) -> Result<(), Stop> {
+        const SPIN: Duration = Duration::from_micros(40);
+        const LONGEST_SLEEP: Duration = Duration::from_millis(5);
+        // SAFETY: the handle is live.
+        let is_done = || is_ready(self.gpu.with(|api| unsafe { call!(api, hipStreamQuery(self.handle.0)) }));
+        while (options.timeout.is_some() || options.cancel.is_some()) && !is_done().map_err(Stop::Error)? {
+            let waited = start.elapsed();
+            let cause = if options.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+                "cancelled"
+            } else if options.timeout.is_some_and(|timeout| waited >= timeout) {
+                "the time limit passed"
+            } else {
+                if waited < SPIN {
+                    std::hint::spin_loop()
+                } else {
+                    std::thread::sleep(LONGEST_SLEEP.min(waited / 16))
+                }
+                continue;
+            };
+            self.gpu.give_up();
+            let description = format!("{cause}; HIP cannot stop a kernel, so it may run until this process ends");
+            return Err(Stop::Fault { description, pc: None, address: None });
+        }
+        self.synchronize().map_err(Stop::Error)
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        // SAFETY: the handle is live, and not used again.
+        _ = self.gpu.with(|api| unsafe { call!(api, hipStreamDestroy(self.handle.0)) });
+    }
+}
+
+impl Marker {
+    pub fn synchronize(&self) -> Result<(), Error> {
+        // SAFETY: the handle is live.
+        self.gpu.with(|api| unsafe { call!(api, hipEventSynchronize(self.handle.0)) })
+    }
+
+    pub fn is_reached(&self) -> Result<bool, Error> {
+        // SAFETY: the handle is live.
+        is_ready(self.gpu.with(|api| unsafe { call!(api, hipEventQuery(self.handle.0)) }))
+    }
+
+    /// Both are of one device, and have been reached.
+    pub fn since(&self, earlier: &Marker) -> Result<Duration, Error> {
+        let (mut milliseconds, [start, stop]) = (0.0, [earlier, self].map(|marker| marker.handle.0));
+        // SAFETY: both handles are live.
+        self.gpu.with(|api| unsafe { call!(api, hipEventElapsedTime(&mut milliseconds, start, stop)) })?;
+        Ok(Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default())
+    }
+}
+
+impl Drop for Marker {
+    fn drop(&mut self) {
+        // SAFETY: the handle is live, and not used again.
+        _ = self.gpu.with(|api| unsafe { call!(api, hipEventDestroy(self.handle.0)) });
+    }
+}
+
+/// In HIP a device address is a pointer.
+pub(super) fn pointer(address: u64) -> *mut u8 {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+fn is_ready(query: Result<(), Error>) -> Result<bool, Error> {
+    match query {
+        Err(Error::Hip { code: NOT_READY, .. }) => Ok(false),
+        other => other.map(|()| true),
+    }
+}

@@ -13,7 +13,7 @@ use wavekit_isa::Target;
 pub enum Input<'a> {
     /// A source, which is compiled for each target.
     Source(&'a Source),
-    /// A relocatable object, with what messages should call it.
+    /// A relocatable object or an archive of them, with what messages should call it.
     Object { name: &'a str, bytes: &'a [u8] },
 }
 
@@ -61,7 +61,8 @@ pub fn build(inputs: &[Input], options: &Options) -> Result<Built, BuildError> {
     let objects = each(&parts, |&(part, input)| to_object(input, part, &options))?;
     let linker_inputs: Vec<_> =
         objects.iter().map(|object| wavekit_linker::Input { name: object.name, bytes: &object.bytes }).collect();
-    let linked = wavekit_linker::link(&linker_inputs).map_err(|error| BuildError(Cause::Link(error)))?;
+    let linked =
+        wavekit_linker::link(&linker_inputs, &Default::default()).map_err(|error| BuildError(Cause::Link(error)))?;
 
     let from_compilers = objects.into_iter().map(|object| object.warnings).filter(|text| !text.is_empty());
     let from_linker = linked.warnings.iter().map(|warning| format!("warning: {warning}"));
@@ -82,7 +83,7 @@ pub fn build_bundle(inputs: &[Input], targets: &[Options]) -> Result<Built, Buil
         .zip(&code_objects)
         .map(|(name, built)| wavekit_linker::Input { name, bytes: &built.bytes })
         .collect();
-    let bytes = wavekit_linker::bundle(&entries, None).map_err(|error| BuildError(Cause::Link(error)))?;
+    let bytes = wavekit_linker::bundle(&entries).map_err(|error| BuildError(Cause::Link(error)))?;
 
     let mut warnings = Vec::new();
     for warning in code_objects.into_iter().flat_map(|built| built.warnings) {

@@ -1,4 +1,4 @@
-//! Times the emulator beside PoCL, the compiler beside llc, launches beside HIP's, and device enqueue.
+//! Times the emulator beside PoCL, our tools beside LLVM's, launches beside HIP's, and device enqueue.
 //! `docs/performance.md` has the method.
 //!
 //! `cargo bench` runs them all, and `cargo bench -- WORD...` only the part or the kernels named.
@@ -7,12 +7,15 @@ mod compiler;
 mod emulator;
 mod enqueue;
 mod hip;
+mod linker;
+mod packaging;
+mod process;
 mod workloads;
 
 use anyhow::{Result, ensure};
 use std::time::{Duration, Instant};
 
-const PARTS: [&str; 4] = ["enqueue", "hip", "emulator", "compiler"];
+const PARTS: [&str; 6] = ["enqueue", "hip", "emulator", "compiler", "linker", "packaging"];
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
@@ -35,6 +38,12 @@ fn main() -> Result<()> {
     }
     if parts.is_empty() || parts.contains(&"compiler") {
         compiler::report(&workloads)?;
+    }
+    if words.is_empty() || parts.contains(&"linker") {
+        linker::report()?;
+    }
+    if words.is_empty() || parts.contains(&"packaging") {
+        packaging::report()?;
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ mod options;
 mod printf;
 mod source;
 
+pub use clang::included_files;
 pub use error::{Diagnostic, Error};
 pub use options::{Backend, Emit, OptLevel, Options};
 pub use printf::{Part, compile_part};

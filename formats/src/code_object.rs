@@ -1,5 +1,7 @@
 //! A view of an AMDGPU ELF file, relocatable or linked.
 
+use std::ops::Range;
+
 use object::read::elf::{FileHeader as _, ProgramHeader as _, Rela as _, SectionHeader as _, Sym as _};
 use object::{LittleEndian as LE, SectionIndex, elf};
 use wavekit_isa::{CodeObjectVersion, Target};
@@ -8,7 +10,7 @@ use crate::elf_file::{Elf, Header};
 use crate::error::{At, slice};
 use crate::fat::Magic;
 use crate::object::{Binding, Place, RelocationKind, SectionId, Symbol, SymbolKind, Visibility};
-use crate::{FormatError, Metadata};
+use crate::{FormatError, KernelDescriptor, Metadata};
 
 pub(crate) const OS_ABI_AMDHSA: elf::OsAbi = elf::OsAbi(64);
 /// The header's ABI version is the code object version less this.
@@ -43,6 +45,42 @@ pub struct Code<'a> {
     /// What the symbols count from: 0 in a relocatable object.
     pub address: u64,
     pub data: &'a [u8],
+}
+
+impl Code<'_> {
+    /// Cuts the section at its functions. The first begins where the section does, and may have no symbol.
+    pub fn functions<'s>(&self, symbols: &'s [Symbol<'s>]) -> Vec<(Option<&'s Symbol<'s>>, Range<usize>)> {
+        let start_of = |symbol: &'s Symbol<'s>| match (symbol.place, symbol.kind) {
+            (Place::Section { section, offset }, SymbolKind::Function | SymbolKind::Untyped)
+                if section == self.section && !symbol.name.is_empty() =>
+            {
+                Some((offset.checked_sub(self.address)? as usize, Some(symbol)))
+            }
+            _ => None,
+        };
+        let size_of = |symbol: Option<&Symbol>| symbol.map_or(0, |symbol| symbol.size as usize);
+        let mut starts: Vec<_> =
+            symbols.iter().filter_map(start_of).filter(|&(start, _)| start < self.data.len()).collect();
+        starts.sort_by_key(|&(start, symbol)| {
+            (start, std::cmp::Reverse(size_of(symbol)), symbol.map(|symbol| &symbol.name))
+        });
+        // A label within a function of known size does not begin another.
+        let mut end = 0;
+        starts.retain(|&(start, symbol)| {
+            end = end.max(start.saturating_add(size_of(symbol)));
+            size_of(symbol) > 0 || start >= end
+        });
+        if starts.first().is_none_or(|&(start, _)| start > 0) {
+            starts.insert(0, (0, None));
+        }
+        let function = |&(start, symbol): &(usize, _)| {
+            let next =
+                starts.get(starts.partition_point(|other| other.0 <= start)).map_or(self.data.len(), |next| next.0);
+            let end = if size_of(symbol) > 0 { start.saturating_add(size_of(symbol)).min(next) } else { next };
+            (symbol, start..end)
+        };
+        starts.iter().map(function).collect()
+    }
 }
 
 /// A field that the loader fills in.
@@ -118,6 +156,14 @@ impl<'a> CodeObject<'a> {
         let header = self.elf.sections.section(SectionIndex(section.0 as usize)).ok()?;
         let data = self.elf.data(header);
         data.get(offset.checked_sub(header.sh_addr(LE))? as usize..)?.get(..symbol.size as usize)
+    }
+
+    /// The descriptor that a symbol of a linked file stands for, and the address of its kernel's code.
+    pub fn descriptor(&self, symbol: &Symbol) -> Option<(KernelDescriptor, u64)> {
+        let Place::Section { offset: address, .. } = symbol.place else { return None };
+        let descriptor = KernelDescriptor::from_bytes(self.symbol_data(symbol)?.try_into().ok()?, self.target);
+        let code = address.wrapping_add_signed(descriptor.entry_offset);
+        Some((descriptor, code))
     }
 
     /// In ascending order, and within [`MAX_IMAGE_SIZE`].

@@ -348,7 +348,7 @@ fn reserves_xnack_mask(target: Target) -> bool {
     target.processor().supports_xnack() && target.xnack() != Setting::Off
 }
 
-fn addressable_sgprs(processor: Processor) -> u32 {
+pub fn addressable_sgprs(processor: Processor) -> u32 {
     match processor.generation() {
         Generation::Gfx6 | Generation::Gfx7 => 104,
         Generation::Gfx8 | Generation::Gfx9 => 102,

@@ -4,7 +4,6 @@ use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, R
 use object::{LittleEndian, elf};
 use wavekit_isa::{CodeObjectVersion, Target};
 
-use crate::Metadata;
 use crate::code_object::{ABI_VERSION_BIAS, NOTE_OWNER, NT_AMDGPU_METADATA, OS_ABI_AMDHSA, SHN_AMDGPU_LDS};
 use crate::object::{Binding, Place, RelocationKind, SectionId, SectionKind, Symbol, SymbolKind, Visibility};
 
@@ -213,11 +212,10 @@ pub fn write_relocation(table: &mut Vec<u8>, offset: u64, kind: RelocationKind, 
     ENCODER.relocation(table, true, &entry);
 }
 
-/// The contents of the `.note` section.
-pub fn note(metadata: &Metadata) -> Vec<u8> {
-    let content = metadata.to_msgpack();
+/// The contents of the `.note` section, around encoded metadata.
+pub fn note(content: &[u8]) -> Vec<u8> {
     let header = [NOTE_OWNER.len() as u32 + 1, content.len() as u32, NT_AMDGPU_METADATA.0].map(u32::to_le_bytes);
-    let mut note = [header.as_flattened(), NOTE_OWNER, &[0, 0], &content].concat();
+    let mut note = [header.as_flattened(), NOTE_OWNER, &[0, 0], content].concat();
     note.resize(note.len().next_multiple_of(4), 0);
     note
 }

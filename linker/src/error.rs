@@ -1,12 +1,14 @@
 use wavekit_formats::FormatError;
 use wavekit_formats::object::RelocationKind;
-use wavekit_isa::Target;
+use wavekit_isa::{Processor, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     #[error("there is nothing to link")]
     NoInput,
+    #[error("the inputs are only archives, and nothing asks for their members; --whole-archive links them all")]
+    OnlyArchives,
     #[error("{file}: {error}")]
     Format { file: String, error: FormatError },
     #[error("the objects differ in their {what}: {} has {}, but {} has {}", files[0], values[0], files[1], values[1])]
@@ -23,6 +25,22 @@ pub enum Error {
     NoDescriptor { file: String, kernel: String, symbol: String },
     #[error("{file}: the runtime handle `{name}` is local, but a runtime has to find it by name")]
     LocalHandle { file: String, name: String },
+    #[error("`{name}` would end at byte {end} of LDS, but {processor} has {}", processor.lds_size())]
+    TooMuchLds { name: String, end: u64, processor: Processor },
+    #[error("there is no room in LDS for `{name}`: kernel `{kernel}` expects its dynamic LDS to follow its own")]
+    LdsInTheWay { name: String, kernel: String },
+    #[error(
+        "kernel `{kernel}` has no LDS, but calls `{function}`, which uses LDS that was laid out for the kernels of \
+         {file}; put them in one source, or pass it a pointer"
+    )]
+    ForeignLds { kernel: String, function: String, file: String },
+    #[error(
+        "kernel `{kernel}` requires groups of {required} work-items, but with the {vgprs} VGPRs of the functions \
+         that it calls only {most} fit"
+    )]
+    GroupTooLarge { kernel: String, vgprs: u32, most: u32, required: u32 },
+    #[error("kernel `{kernel}` calls functions that need a stack, but its descriptor asks for no scratch")]
+    NoScratch { kernel: String },
     #[error("the code object would take more than {limit} bytes")]
     TooLarge { limit: u64 },
     #[error("{file} is a relocatable object; link it before bundling it")]
@@ -52,4 +70,19 @@ pub enum Warning {
         files[0], clangs[0], files[1], clangs[1]
     )]
     MixedConventions { function: String, files: [String; 2], clangs: [u32; 2] },
+    #[error(
+        "kernel `{kernel}` calls functions that use {vgprs} VGPRs, so its groups can have {most} work-items, not {before}"
+    )]
+    SmallerGroups { kernel: String, vgprs: u32, most: u32, before: u32 },
+    #[error(
+        "kernel `{kernel}`{} may call {processor} code of other objects that wavekit cannot analyse, and so gets all the \
+         registers that its largest group allows, which may lower its occupancy",
+        if *others == 0 { String::new() } else { format!(", like {others} more,") }
+    )]
+    GuessedRegisters { kernel: String, others: usize, processor: Processor },
+    #[error(
+        "kernel `{kernel}` calls `{function}`, which uses LDS; unless it is given a pointer, that was laid out for the \
+         kernels of {file} alone"
+    )]
+    ForeignLds { kernel: String, function: String, file: String },
 }

@@ -1,21 +1,39 @@
 //! Reads the inputs, checks that they belong together, and settles which of their sections stay.
 
 use rustc_hash::FxHashSet;
-use wavekit_formats::Object;
+use wavekit_formats::metadata::Outline;
 use wavekit_formats::object::{Place, Section, SectionId, SectionKind, SymbolId};
+use wavekit_formats::{CodeObject, KernelDescriptor, Object};
 use wavekit_isa::{CodeObjectVersion, Target};
 
-use crate::{Error, Input};
+use crate::Error;
+use crate::archives::Part;
 
 pub struct File<'a> {
     pub name: &'a str,
     pub object: Object<'a>,
+    pub outline: Outline<'a>,
     discarded: FxHashSet<SectionId>,
 }
 
 impl<'a> File<'a> {
     pub fn kept_sections(&self) -> impl Iterator<Item = (SectionId, &Section<'a>)> {
         (0..).map(SectionId).zip(&self.object.sections).filter(|(id, _)| !self.discarded.contains(id))
+    }
+
+    pub fn discard(&mut self, section: SectionId) {
+        self.discarded.insert(section);
+    }
+
+    /// The code that a descriptor points at, as a symbol and a distance from it.
+    pub fn entry(&self, descriptor: SymbolId) -> Option<(SymbolId, i64)> {
+        let Place::Section { section, offset } = self.object[descriptor].place else { return None };
+        let (relocations, field) = (&self.object[section].relocations, offset + KernelDescriptor::ENTRY_OFFSET_AT);
+        // Compilers write them in order, but nothing says that they must.
+        let in_order = relocations.binary_search_by_key(&field, |relocation| relocation.offset).ok();
+        let index = in_order.or_else(|| relocations.iter().position(|relocation| relocation.offset == field))?;
+        let addend = relocations[index].addend.wrapping_sub(KernelDescriptor::ENTRY_OFFSET_AT as i64);
+        Some((relocations[index].symbol, addend))
     }
 
     /// Where the symbol is, or `None` if its section was discarded.
@@ -41,15 +59,17 @@ impl<'a> File<'a> {
     }
 }
 
-pub fn read<'a>(inputs: &[Input<'a>]) -> Result<Vec<File<'a>>, Error> {
-    let read_one = |input: &Input<'a>| {
-        let object = Object::parse(input.bytes).map_err(|error| Error::in_file(input.name, error))?;
+pub fn read<'a>(inputs: &'a [Part]) -> Result<Vec<File<'a>>, Error> {
+    let read_one = |input: &'a Part| {
+        let read = |file| Ok((Object::read_without_metadata(&file)?, Outline::of(file.elf())?));
+        let (object, outline) =
+            CodeObject::parse(input.bytes).and_then(read).map_err(|error| Error::in_file(&input.name, error))?;
         // LLVM leaves a few empty sections as markers.
         let is_marker = |section: &Section| section.kind == SectionKind::Unloaded && section.size() == 0;
         let markers = (0..).map(SectionId).zip(&object.sections).filter(|(_, section)| is_marker(section));
-        Ok(File { name: input.name, discarded: markers.map(|(id, _)| id).collect(), object })
+        Ok(File { name: &input.name, discarded: markers.map(|(id, _)| id).collect(), object, outline })
     };
-    inputs.iter().map(read_one).collect()
+    crate::map_in_order(inputs, read_one).into_iter().collect()
 }
 
 /// The target that has every setting that any input asks for.

@@ -7,20 +7,27 @@
 
 #![forbid(unsafe_code)]
 
+mod archives;
 mod conventions;
 mod error;
 mod files;
 mod handles;
+mod kernels;
 mod layout;
+mod lds;
 mod metadata;
 mod output;
+mod references;
 mod relocate;
+mod resources;
 mod symbols;
+mod unused;
+pub mod usage;
 
 pub use error::{Error, Warning};
+use rayon::prelude::*;
 use wavekit_formats::CodeObject;
-use wavekit_formats::fat::compressed::Compression;
-use wavekit_formats::fat::{bundle, compressed};
+use wavekit_formats::fat::bundle;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Input<'a> {
@@ -35,27 +42,50 @@ pub struct Linked {
     pub warnings: Vec<Warning>,
 }
 
-pub fn link(inputs: &[Input]) -> Result<Linked, Error> {
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Drops the sections that nothing leads to.
+    pub gc_sections: bool,
+    /// The names of the archives of which every member is linked, needed or not.
+    pub whole_archives: Vec<String>,
+}
+
+pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Error> {
     let mut warnings = Vec::new();
-    let mut files = files::read(inputs)?;
+    let parts = archives::select(inputs, &options.whole_archives)?;
+    let mut files = files::read(&parts)?;
     let (target, version) = files::common_target(&files)?;
     files::discard_repeated_groups(&mut files);
+    handles::rename_clashing_blocks(&mut files);
 
     let mut symbols = symbols::resolve(&files)?;
     symbols.place_commons(&mut files);
     symbols.define_array_bounds(&mut files);
-    let (metadata, descriptors) = metadata::merge(&mut files, &symbols, target, version)?;
-    handles::define(&mut files, &mut symbols, &metadata.kernels, &descriptors, &mut warnings)?;
+    let (mut outline, descriptors) = metadata::merge(&mut files, &symbols, target, version)?;
+    let handles = handles::define(&mut files, &mut symbols, &outline.metadata.kernels, &descriptors, &mut warnings)?;
+    if options.gc_sections {
+        unused::discard(&mut files, &symbols, &descriptors);
+    }
+    lds::place(&mut files, &mut symbols, &mut outline, &descriptors, target.processor())?;
     warnings.extend(conventions::check(&files, &symbols));
 
     let needs = relocate::scan(&files, &symbols)?;
     let layout = layout::gather(&files)?;
-    let bytes = output::write(&output::Program { files, symbols, needs, layout, metadata, target, version })?;
+    let mut program = output::Program { files, symbols, needs, layout, outline, descriptors, target, version };
+    let write = |program: &mut output::Program| {
+        handles::store_sizes(&mut program.files, &handles, &program.outline.metadata.kernels);
+        output::write(program)
+    };
+    let mut bytes = write(&mut program)?;
+    let crossing = resources::kernels_that_cross(&program);
+    if !crossing.is_empty() && resources::raise(&mut program, &crossing, &bytes, &mut warnings)? {
+        bytes = write(&mut program)?;
+    }
     Ok(Linked { bytes, warnings })
 }
 
 /// Makes a fat binary. Each entry is labelled with the target that its own header states.
-pub fn bundle(inputs: &[Input], compression: Option<Compression>) -> Result<Vec<u8>, Error> {
+pub fn bundle(inputs: &[Input]) -> Result<Vec<u8>, Error> {
     let mut entries = Vec::new();
     for input in inputs {
         let file = CodeObject::parse(input.bytes).map_err(|error| Error::in_file(input.name, error))?;
@@ -68,9 +98,11 @@ pub fn bundle(inputs: &[Input], compression: Option<Compression>) -> Result<Vec<
         }
         entries.push((file.target(), input.bytes));
     }
-    let written = bundle::write(&entries).and_then(|plain| match compression {
-        Some(compression) => compressed::write(&plain, compression),
-        None => Ok(plain.to_vec()),
-    });
-    written.map_err(|error| Error::in_file("the bundle", error))
+    Ok(bundle::write(&entries).map_err(|error| Error::in_file("the bundle", error))?.to_vec())
+}
+
+/// Uses threads only where there is enough to pay for starting them.
+pub fn map_in_order<'t, T: Sync, R: Send>(items: &'t [T], job: impl Fn(&'t T) -> R + Sync + Send) -> Vec<R> {
+    const ENOUGH: usize = 64;
+    if items.len() < ENOUGH { items.iter().map(job).collect() } else { items.par_iter().map(job).collect() }
 }

@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 use wavekit_formats::Metadata;
+use wavekit_formats::metadata::Outline;
 use wavekit_formats::object::{Place, SymbolId};
 use wavekit_isa::{CodeObjectVersion, Target};
 
@@ -12,23 +13,24 @@ use crate::files::File;
 use crate::symbols::{SymbolRef, Symbols};
 
 /// Returns the metadata, and the descriptor of each of its kernels.
-pub fn merge(
-    files: &mut [File],
+pub fn merge<'a>(
+    files: &mut [File<'a>],
     symbols: &Symbols,
     target: Target,
     version: CodeObjectVersion,
-) -> Result<(Metadata, Vec<SymbolRef>), Error> {
+) -> Result<(Outline<'a>, Vec<SymbolRef>), Error> {
     let mut merged = Metadata::new(target, version);
-    let mut descriptors = Vec::new();
+    merged.kernels.reserve(files.iter().map(|file| file.outline.arguments.len()).sum());
+    let (mut descriptors, mut merged_arguments) = (Vec::new(), Vec::new());
     let mut formats = Formats::default();
     for (index, file) in files.iter_mut().enumerate() {
-        let Some(mut metadata) = file.object.metadata.take() else { continue };
+        let Outline { mut metadata, arguments } = std::mem::take(&mut file.outline);
         let defined = (0..).map(SymbolId).zip(&file.object.symbols);
         let defined: FxHashMap<&str, SymbolId> = defined
-            .filter(|(_, symbol)| matches!(symbol.place, Place::Section { .. }))
+            .filter(|(_, symbol)| !arguments.is_empty() && matches!(symbol.place, Place::Section { .. }))
             .map(|(id, symbol)| (&*symbol.name, id))
             .collect();
-        for kernel in metadata.kernels.drain(..) {
+        for (kernel, arguments) in metadata.kernels.drain(..).zip(arguments) {
             let Some(&symbol) = defined.get(kernel.symbol.as_str()) else {
                 return Err(Error::NoDescriptor {
                     file: file.name.to_string(),
@@ -40,6 +42,7 @@ pub fn merge(
             let descriptor = SymbolRef { file: index, symbol };
             if symbols.definition(descriptor) == descriptor && file.place(symbol).is_some() {
                 merged.kernels.push(kernel);
+                merged_arguments.push(arguments);
                 descriptors.push(descriptor);
             }
         }
@@ -50,7 +53,7 @@ pub fn merge(
         }
         merged.append(metadata);
     }
-    Ok((merged, descriptors))
+    Ok((Outline { metadata: merged, arguments: merged_arguments }, descriptors))
 }
 
 /// The `printf` formats by id, each with its file.

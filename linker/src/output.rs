@@ -5,8 +5,8 @@
 
 use object::elf;
 use object::write::elf::{ProgramHeader, SectionHeader};
-use wavekit_formats::Metadata;
 use wavekit_formats::elf_writer::{self, ENCODER, ElfWriter, SymbolTable};
+use wavekit_formats::metadata::Outline;
 use wavekit_formats::object::{
     Binding, Place, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility, fill_with_nops,
 };
@@ -23,7 +23,9 @@ pub struct Program<'a> {
     pub symbols: Symbols<'a>,
     pub needs: Needs,
     pub layout: Vec<OutputSection>,
-    pub metadata: Metadata,
+    pub outline: Outline<'a>,
+    /// That of each of the metadata's kernels.
+    pub descriptors: Vec<SymbolRef>,
     pub target: Target,
     pub version: CodeObjectVersion,
 }
@@ -52,7 +54,7 @@ struct Placer<'p> {
     indices: Vec<u32>,
 }
 
-pub fn write(program: &Program) -> Result<Vec<u8>, Error> {
+pub fn write<'p>(program: &'p Program<'p>) -> Result<Vec<u8>, Error> {
     let (locals, exports) = listed_symbols(program);
     let has_code = program.layout.iter().any(|output| output.kind == SectionKind::Code);
     let mut placer = Placer {
@@ -73,12 +75,12 @@ pub fn write(program: &Program) -> Result<Vec<u8>, Error> {
             homes[piece.file][piece.section.0 as usize] = index;
         }
     }
-    let placed = |(file, mut symbol): Listed<'_>| {
+    let placed = |(file, mut symbol): Listed<'p>| {
         if let Place::Section { section: SectionId(id), offset } = symbol.place {
             let offset = addresses[file][id as usize] + offset;
             symbol.place = Place::Section { section: SectionId(homes[file][id as usize]), offset };
         }
-        Symbol { name: symbol.name.into_owned().into(), ..symbol }
+        symbol
     };
     let [locals, exports]: [Vec<Symbol>; 2] =
         [locals, exports].map(|symbols| symbols.into_iter().map(placed).collect());
@@ -156,7 +158,7 @@ impl Placer<'_> {
         let sized = |header: SectionHeader, sh_size| SectionHeader { sh_size, ..header };
 
         self.start_segment(elf::PF_R);
-        let note = elf_writer::note(&self.program.metadata);
+        let note = elf_writer::note(&self.program.outline.to_msgpack());
         let note = self.place_data(".note", elf_writer::section_header(SectionKind::Note, 4), &note);
         let symbol_count = exports.len() as u32 + 1;
         let header = ENCODER.dynsym_section_header(self.writer.next_index() + 1, 1);

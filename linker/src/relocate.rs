@@ -55,7 +55,6 @@ impl Site<'_> {
                 Err(self.refuse("it is a constant, and code can be loaded anywhere"))
             }
             Some(Place::Absolute(value)) => Ok(Referent::Constant(value)),
-            Some(Place::Lds { .. }) => Err(self.refuse("LDS that is shared between objects is not supported")),
             None => Err(self.refuse("it is in a COMDAT group for which another object's copy was kept")),
             Some(_) if reference.get(self.files).binding == Binding::Weak => Ok(Referent::Constant(0)),
             Some(_) => Err(Error::Undefined { name: self.name(), referrer: self.referrer() }),

@@ -118,6 +118,13 @@ impl<'a> Symbols<'a> {
         self.globals[index].definition = Some(SymbolRef { file, symbol: files[file].object.add_symbol(symbol) });
     }
 
+    /// Keeps a definition out of the dynamic symbol table.
+    pub fn hide(&mut self, definition: SymbolRef) {
+        if let Some(&Some(index)) = self.mentions[definition.file].get(definition.symbol.0 as usize) {
+            self.globals[index].visibility = Visibility::Hidden;
+        }
+    }
+
     pub fn place_commons(&self, files: &mut [File]) {
         for global in &self.globals {
             let Some(SymbolRef { file, symbol }) = global.definition else { continue };

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use memmap2::Mmap;
 
-/// A file's contents. A regular file is mapped, so that the entries of a bundle that go unused are never read.
+/// A file's contents. A regular file, unless it is tiny, is mapped, so that the entries of a bundle that go unused are never read.
 pub enum FileBytes {
     Mapped(Mmap),
     Read(Vec<u8>),
@@ -14,10 +14,18 @@ pub enum FileBytes {
 /// The most that is read from a pipe or a device, which may never end.
 const MAX_STREAM_SIZE: u64 = 1 << 30;
 
+/// Up to this size, reading a file costs less than mapping it.
+const TINY_SIZE: u64 = 16 << 10;
+
 impl FileBytes {
     pub fn open(path: &Path) -> io::Result<FileBytes> {
         let file = File::open(path)?;
-        if file.metadata()?.is_file() {
+        let metadata = file.metadata()?;
+        if metadata.is_file() && (1..=TINY_SIZE).contains(&metadata.len()) {
+            let mut bytes = vec![0; metadata.len() as usize];
+            return (&file).read_exact(&mut bytes).map(|()| FileBytes::Read(bytes));
+        }
+        if metadata.is_file() {
             // SAFETY: the mapping is only read. As with any linker or loader, it is for the user not to rewrite
             // a file in place while it is open; our own tools replace files whole.
             return unsafe { Mmap::map(&file) }.map(FileBytes::Mapped);

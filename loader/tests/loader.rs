@@ -130,3 +130,18 @@ fn wrong_arguments_are_refused() {
         "it needs 65552 bytes of LDS, 10 of them its own, but gfx900 has 65536"
     );
 }
+
+#[test]
+fn a_kernel_chooses_among_bundles() {
+    let gfx900 = target("gfx900");
+    let objects = ["first", "second"].map(|name| {
+        let kernels = vec![metadata::Kernel { name: name.into(), ..Default::default() }];
+        let metadata = Some(metadata::Metadata { kernels, ..Default::default() });
+        Object { metadata, ..Object::new(gfx900, CodeObjectVersion::V5) }.to_bytes().unwrap()
+    });
+    let file = objects.each_ref().map(|object| bundle::write(&[(gfx900, object)]).unwrap().to_vec()).concat();
+    let with_kernel = |name| wavekit_loader::choose_with_kernel(&file, gfx900, name).map_err(|error| error.to_string());
+    assert_eq!(with_kernel(Some("second")).unwrap(), objects[1]);
+    assert!(with_kernel(Some("third")).unwrap_err().starts_with("there is no kernel `third`"));
+    assert!(with_kernel(None).unwrap_err().starts_with("2 bundles in it have code for gfx900"));
+}

@@ -1,4 +1,4 @@
-//! `compile`, `link`, `bundle` and `build`.
+//! `compile`, `bundle` and `build`.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -9,8 +9,9 @@ use wavekit::{Backend, Built, CodeObjectVersion, Input, Language, OptLevel, Opti
 use wavekit_compiler::Emit;
 use wavekit_formats::fat::Magic;
 
+use crate::compress::CompressFlags;
 use crate::files::{self, InputFile};
-use crate::terminal;
+use crate::{dependencies, link, terminal};
 
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
@@ -77,6 +78,9 @@ pub struct Compile {
     /// What to write
     #[arg(long, value_name = "KIND", default_value = "obj")]
     emit: EmitName,
+    /// Also write the files that the output was made from, as a rule for make and ninja
+    #[arg(long, value_name = "PATH")]
+    depfile: Option<PathBuf>,
     #[command(flatten)]
     flags: CompileFlags,
 }
@@ -99,30 +103,15 @@ impl Compile {
         };
         options.emit = emit;
         let path = self.output.unwrap_or(default_output);
-        files::refuse_to_overwrite(&path, std::slice::from_ref(&self.input))?;
-        let output = wavekit_compiler::compile(&Source::read(&self.input)?, &options)?;
+        let inputs = std::slice::from_ref(&self.input);
+        files::refuse_to_overwrite(&path, inputs)?;
+        let source = Source::read(&self.input)?;
+        let output = wavekit_compiler::compile(&source, &options)?;
         terminal::note(&output.warnings);
-        files::write(&path, &output.bytes)
-    }
-}
-
-#[derive(Args)]
-pub struct Link {
-    /// Relocatable objects, from wavekit, llc or clang
-    #[arg(required = true, value_name = "OBJECT")]
-    inputs: Vec<PathBuf>,
-    /// The code object to write
-    #[arg(short, long)]
-    output: PathBuf,
-}
-
-impl Link {
-    pub fn execute(self) -> Result<()> {
-        let linked = with_inputs(&self.inputs, &self.output, wavekit_linker::link)?;
-        for warning in &linked.warnings {
-            terminal::note(&format!("warning: {warning}"));
+        if let Some(depfile) = &self.depfile {
+            dependencies::write(depfile, &path, inputs, &[&source], &[options])?;
         }
-        files::write(&self.output, &linked.bytes)
+        files::write(&path, &output.bytes)
     }
 }
 
@@ -134,32 +123,20 @@ pub struct Bundle {
     /// The fat binary to write
     #[arg(short, long)]
     output: PathBuf,
+    #[command(flatten)]
+    compress: CompressFlags,
 }
 
 impl Bundle {
     pub fn execute(self) -> Result<()> {
-        files::write(
-            &self.output,
-            &with_inputs(&self.inputs, &self.output, |inputs| wavekit_linker::bundle(inputs, None))?,
-        )
+        let bundle = link::with_inputs(&self.inputs, &self.output, wavekit_linker::bundle)?;
+        files::write(&self.output, &self.compress.apply(bundle)?)
     }
-}
-
-fn with_inputs<T>(
-    paths: &[PathBuf],
-    output: &Path,
-    job: impl FnOnce(&[wavekit_linker::Input]) -> Result<T, wavekit_linker::Error>,
-) -> Result<T> {
-    files::refuse_to_overwrite(output, paths)?;
-    let files = paths.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
-    let inputs: Vec<_> =
-        files.iter().map(|file| wavekit_linker::Input { name: &file.name, bytes: &file.bytes }).collect();
-    Ok(job(&inputs)?)
 }
 
 #[derive(Args)]
 pub struct Build {
-    /// Sources and relocatable objects
+    /// Sources, relocatable objects and archives
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Target ids, separated by commas
@@ -168,6 +145,11 @@ pub struct Build {
     /// The fat binary to write, or a bare code object if the name ends in .hsaco
     #[arg(short, long)]
     output: PathBuf,
+    /// Also write the files that the output was made from, as a rule for make and ninja
+    #[arg(long, value_name = "PATH")]
+    depfile: Option<PathBuf>,
+    #[command(flatten)]
+    compress: CompressFlags,
     #[command(flatten)]
     flags: CompileFlags,
 }
@@ -179,16 +161,23 @@ impl Build {
         files::refuse_to_overwrite(&self.output, &self.inputs)?;
         let parts = self.inputs.iter().map(|path| Part::read(path)).collect::<Result<Vec<_>>>()?;
         let inputs: Vec<Input> = parts.iter().map(Part::as_input).collect();
-        let built = match &targets[..] {
-            _ if !files::has_extension(&self.output, "hsaco") => wavekit::build_bundle(&inputs, &targets)?,
-            [options] => wavekit::build(&inputs, options)?,
-            _ => bail!(
-                "{}: a .hsaco file holds one target; name it .hipfb to hold {}",
-                self.output.display(),
-                targets.len()
-            ),
+        let name = self.output.display();
+        let bytes = match &targets[..] {
+            _ if !files::has_extension(&self.output, "hsaco") => {
+                self.compress.apply(show_warnings(wavekit::build_bundle(&inputs, &targets)?))?
+            }
+            _ if self.compress.compression().is_some() => {
+                bail!("{name}: only a bundle can be compressed; name it .hipfb")
+            }
+            [options] => show_warnings(wavekit::build(&inputs, options)?),
+            _ => bail!("{name}: a .hsaco file holds one target; name it .hipfb to hold {}", targets.len()),
         };
-        files::write(&self.output, &show_warnings(built))
+        if let Some(depfile) = &self.depfile {
+            let sources =
+                parts.iter().filter_map(|part| if let Part::Source(source) = part { Some(source) } else { None });
+            dependencies::write(depfile, &self.output, &self.inputs, &sources.collect::<Vec<_>>(), &targets)?;
+        }
+        files::write(&self.output, &bytes)
     }
 }
 

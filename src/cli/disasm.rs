@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use wavekit_formats::code_object::Code;
 use wavekit_formats::fat::{self, Entry, Magic};
-use wavekit_formats::object::{Place, SectionId, SectionKind, Symbol, SymbolKind};
+use wavekit_formats::object::{SectionId, SectionKind, Symbol};
 use wavekit_formats::{CodeObject, FormatError, Object};
 use wavekit_isa::{DecodeError, Inst, Processor, Target, check_instruction_set, decode};
 use wavekit_loader::NoSuchKernel;
@@ -101,18 +103,14 @@ fn refusal(entry: &Entry) -> Option<String> {
 fn functions(file: &CodeObject) -> Result<Vec<Function>, FormatError> {
     if file.is_linked() {
         let symbols = file.symbols()?;
-        return Ok(file
-            .code()?
-            .iter()
-            .flat_map(|code| split(&symbols, code.section, code.address, code.data))
-            .collect());
+        return Ok(file.code()?.iter().flat_map(|code| split(&symbols, code)).collect());
     }
     let object = Object::read(file)?;
     let mut all = Vec::new();
     for (id, section) in
         (0..).map(SectionId).zip(&object.sections).filter(|(_, section)| section.kind == SectionKind::Code)
     {
-        let mut functions = split(&object.symbols, id, 0, &section.data);
+        let mut functions = split(&object.symbols, &Code { section: id, address: 0, data: &section.data });
         for relocation in &section.relocations {
             let after = functions.partition_point(|function| function.address <= relocation.offset);
             let note = format!("{} {}{:+}", relocation.kind, object.symbol_name(relocation.symbol), relocation.addend);
@@ -123,38 +121,14 @@ fn functions(file: &CodeObject) -> Result<Vec<Function>, FormatError> {
     Ok(all)
 }
 
-/// Cuts a section at its functions. The first begins where the section does, and has no name if no symbol is there.
-fn split(symbols: &[Symbol], id: SectionId, address: u64, data: &[u8]) -> Vec<Function> {
-    let is_code =
-        |symbol: &&Symbol| matches!(symbol.kind, SymbolKind::Function | SymbolKind::Untyped) && !symbol.name.is_empty();
-    let mut starts: Vec<(usize, &str, u64)> = symbols
-        .iter()
-        .filter(is_code)
-        .filter_map(|symbol| match symbol.place {
-            Place::Section { section, offset } if section == id => {
-                Some((offset.checked_sub(address)? as usize, &*symbol.name, symbol.size))
-            }
-            _ => None,
-        })
-        .filter(|&(start, ..)| start < data.len())
-        .collect();
-    starts.sort();
-    // A label within a function of known size does not begin another.
-    let mut end = 0;
-    starts.retain(|&(start, _, size)| {
-        end = end.max((start as u64).saturating_add(size));
-        size > 0 || start as u64 >= end
-    });
-    if starts.first().is_none_or(|&(start, ..)| start > 0) {
-        starts.insert(0, (0, "", 0));
-    }
-    let function = |&(start, name, size): &(usize, &str, u64)| {
-        let next = starts.get(starts.partition_point(|other| other.0 <= start)).map_or(data.len(), |next| next.0);
-        let end = if size > 0 { start.saturating_add(size as usize).min(next) } else { next };
-        let address = address.wrapping_add(start as u64);
-        Function { name: name.to_string(), address, bytes: data[start..end].to_vec(), relocations: HashMap::new() }
+fn split(symbols: &[Symbol], code: &Code) -> Vec<Function> {
+    let function = |(symbol, range): (Option<&Symbol>, Range<usize>)| Function {
+        name: symbol.map(|symbol| symbol.name.to_string()).unwrap_or_default(),
+        address: code.address.wrapping_add(range.start as u64),
+        bytes: code.data[range].to_vec(),
+        relocations: HashMap::new(),
     };
-    starts.iter().map(function).collect()
+    code.functions(symbols).into_iter().map(function).collect()
 }
 
 fn print_function(out: &mut Out, processor: Processor, function: &Function) -> Result<()> {

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use wavekit_formats::Pieces;
+use wavekit_formats::fat::{self, Container};
 use wavekit_loader::FileBytes;
 
 use crate::terminal;
@@ -12,6 +14,17 @@ use crate::terminal;
 pub struct InputFile {
     pub name: String,
     pub bytes: FileBytes,
+}
+
+impl InputFile {
+    /// The bundles and code objects in it, of which there must be some.
+    pub fn containers(&self) -> Result<Vec<Container<'_>>> {
+        let containers = fat::scan(&self.bytes).context(self.name.clone())?;
+        if containers.is_empty() {
+            bail!("{}: there is no device code in it", self.name);
+        }
+        Ok(containers)
+    }
 }
 
 pub fn read(path: &Path) -> Result<InputFile> {
@@ -24,8 +37,12 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 }
 
 pub fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<()> {
-    if let Ok(output) = output.canonicalize()
-        && let Some(input) = inputs.iter().find(|input| input.canonicalize().is_ok_and(|input| input == output))
+    // Resolving a path takes several calls, and a link can have thousands of inputs.
+    if let (Ok(size), Ok(output)) = (fs::metadata(output).map(|output| output.len()), output.canonicalize())
+        && let Some(input) = inputs.iter().find(|input| {
+            fs::metadata(input).is_ok_and(|input| input.len() == size)
+                && input.canonicalize().is_ok_and(|input| input == output)
+        })
     {
         bail!("{} is both an input and the output", input.display());
     }
@@ -34,21 +51,39 @@ pub fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<()> {
 
 /// `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    if path == Path::new("-") {
-        return terminal::print(|out| Ok(out.write_all(bytes)?));
-    }
-    replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+    write_like(path, &Pieces::of(bytes), None)
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// The new file can be run if `model` can.
+pub fn write_like(path: &Path, pieces: &Pieces, model: Option<&Path>) -> Result<()> {
+    if path == Path::new("-") {
+        return terminal::print(|out| Ok(write_pieces(out, pieces)?));
+    }
+    replace(path, pieces, model).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, pieces: &Pieces, model: Option<&Path>) -> io::Result<()> {
     // A device or a pipe cannot be replaced, and a link should go on pointing where it does.
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        return fs::write(path, bytes);
+        return write_pieces(fs::File::create(path)?, pieces);
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut options = fs::File::options();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    if let Some(model) = model.and_then(|model| fs::metadata(model).ok()) {
+        use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+        options.mode(0o666 | model.mode() & 0o111);
+    }
     // Opened here rather than by `tempfile`, so that it gets the usual permissions and errors do not name it.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    file.as_file_mut().write_all(bytes)?;
+    let file = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
+    write_pieces(file.as_file(), pieces)?;
     file.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+fn write_pieces(destination: impl Write, pieces: &Pieces) -> io::Result<()> {
+    let mut out = io::BufWriter::new(destination);
+    pieces.iter().try_for_each(|piece| out.write_all(piece))?;
+    out.flush()
 }

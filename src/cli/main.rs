@@ -4,14 +4,20 @@
 
 mod argument;
 mod build;
+mod check;
+mod compress;
+mod dependencies;
 mod devices;
 mod disasm;
 mod element;
 mod exec;
+mod extract;
 mod files;
 mod inspect;
+mod link;
 mod run;
 mod terminal;
+mod trim;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -25,9 +31,9 @@ enum Command {
     /// Compile one source to one relocatable object
     #[command(after_help = "Example: wavekit compile add.ll --arch gfx900 -o add.o")]
     Compile(build::Compile),
-    /// Link relocatable objects into a code object
+    /// Link relocatable objects and archives into a code object
     #[command(after_help = "Example: wavekit link add.o helpers.o -o add.hsaco")]
-    Link(build::Link),
+    Link(link::Link),
     /// Pack code objects for several targets into a fat binary
     #[command(after_help = "Example: wavekit bundle gfx900.hsaco gfx1100.hsaco -o add.hipfb")]
     Bundle(build::Bundle),
@@ -37,9 +43,18 @@ enum Command {
     /// Launch a kernel from a source, an object, a code object or a fat binary
     #[command(after_help = run::EXAMPLE)]
     Run(Box<run::Run>),
-    /// List the targets and kernels in a file
-    #[command(after_help = "Example: wavekit inspect add.hipfb --json")]
+    /// Show the targets and kernels in a file, and where its bytes go
+    #[command(after_help = "Example: wavekit inspect librocrand.so --arch gfx90a --spills --sort spills")]
     Inspect(inspect::Inspect),
+    /// Say whether a file will run on a GPU, and if not, why
+    #[command(after_help = "Example: wavekit check librocrand.so --arch gfx90a:sramecc+:xnack-")]
+    Check(check::Check),
+    /// Write out each code object in a file
+    #[command(after_help = "Example: wavekit extract librocrand.so --arch gfx1030 -o objects")]
+    Extract(extract::Extract),
+    /// Make a file smaller: fewer targets, no device debug information, compression
+    #[command(after_help = "Example: wavekit trim librocrand.so --arch gfx1030 --strip-debug -o small/librocrand.so")]
+    Trim(trim::Trim),
     /// Print the machine code in a file
     #[command(after_help = "Example: wavekit disasm add.hipfb --arch gfx900 --kernel add")]
     Disasm(disasm::Disasm),
@@ -51,17 +66,20 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match Command::parse() {
+    let result = link::translate(std::env::args_os().collect()).and_then(|words| match Command::parse_from(words) {
         Command::Compile(command) => command.execute(),
         Command::Link(command) => command.execute(),
         Command::Bundle(command) => command.execute(),
         Command::Build(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
+        Command::Check(command) => command.execute(),
+        Command::Extract(command) => command.execute(),
+        Command::Trim(command) => command.execute(),
         Command::Disasm(command) => command.execute(),
         Command::Devices => devices::list(),
         Command::Exec(command) => command.execute(),
-    };
+    });
     match result {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, such as `head`, has all that it wants.

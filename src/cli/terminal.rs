@@ -1,14 +1,20 @@
 //! Results go to standard output and everything else to standard error.
 
 use std::borrow::Cow;
+use std::fmt::{self, Display};
 use std::io::{self, BufWriter, StdoutLock, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use anyhow::Result;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use wavekit_formats::fat::Container;
+use wavekit_packager::Progress;
 
 pub type Out = BufWriter<StdoutLock<'static>>;
 
 pub fn print(write: impl FnOnce(&mut Out) -> Result<()>) -> Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     write(&mut out)?;
     Ok(out.flush()?)
 }
@@ -30,9 +36,60 @@ pub fn report(error: &anyhow::Error) {
 
 /// Names come from files, and must not be able to drive the terminal.
 pub fn harmless(text: &str) -> Cow<'_, str> {
-    let is_harmful = |character: char| character.is_control() && character != '\t';
-    if !text.contains(is_harmful) {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_harmful) {
         return text.into();
     }
     text.chars().map(|c| if is_harmful(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Controls, and the marks that turn the direction of the text around them.
+pub fn is_harmful(character: char) -> bool {
+    character.is_control() && character != '\t'
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A number of bytes, in powers of 1000.
+pub struct Size(pub u64);
+
+impl Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&match self.0 as f64 {
+            ..1e3 => format!("{} B", self.0),
+            bytes @ ..999.95e3 => format!("{:.1} kB", bytes / 1e3),
+            bytes @ ..999.95e6 => format!("{:.1} MB", bytes / 1e6),
+            bytes => format!("{:.2} GB", bytes / 1e9),
+        })
+    }
+}
+
+/// Runs a job over a file's containers. If it takes long and standard error is a terminal, a bar shows how far it is.
+pub fn with_progress<T>(verb: &'static str, containers: &[Container], job: impl FnOnce(Progress) -> T) -> T {
+    const PATIENCE: Duration = Duration::from_millis(300);
+    let bar = ProgressBar::with_draw_target(
+        Some(containers.iter().map(Container::plain_size).sum()),
+        ProgressDrawTarget::hidden(),
+    );
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {elapsed}");
+    let bar = bar.with_message(verb).with_style(style.expect("the template is valid"));
+    let (done, is_done) = mpsc::channel::<()>();
+    let result = std::thread::scope(|scope| {
+        let (bar, _done) = (&bar, done);
+        scope.spawn(move || {
+            if is_done.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+                bar.set_draw_target(ProgressDrawTarget::stderr());
+                bar.enable_steady_tick(PATIENCE);
+            }
+        });
+        job(&|container| bar.inc(container.plain_size()))
+    });
+    bar.finish_and_clear();
+    result
 }

@@ -7,6 +7,7 @@ use crate::{Judge, Scratch};
 
 pub const HIPCC: Judge = Judge::program("hipcc");
 pub const ROCRAND: Judge = Judge::file("rocRAND", &["/usr/include/rocrand/rocrand.h"]);
+pub const LIBROCRAND: Judge = Judge::file("librocrand", &["/usr/lib/x86_64-linux-gnu/librocrand.so.1"]);
 pub const ROCPRIM: Judge = Judge::file("rocPRIM", &["/usr/include/rocprim/rocprim.hpp"]);
 /// Debian's, which programs find by themselves.
 pub const HIP_5: Judge = Judge::file("HIP 5", &["/usr/lib/x86_64-linux-gnu/libamdhip64.so.5"]);

@@ -59,7 +59,7 @@ fn inspect_lists_kernels() {
     assert_eq!([&kernel["name"], &kernel["args"][1]["name"]], ["scale", "factor"]);
     assert_eq!([&kernel["vgprs"], &kernel["sgprs"]], [2, 10]);
     let table = shell.ok("inspect k.hsaco");
-    assert!(table.starts_with("gfx900:xnack+: code object v4") && table.ends_with(" unwaited\n"), "{table}");
+    assert!(table.contains("gfx900:xnack+        1        3") && table.ends_with(" unwaited\n"), "{table}");
 }
 
 fn devices_lists_the_emulator() {

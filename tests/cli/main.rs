@@ -6,6 +6,8 @@ mod commands;
 mod crossing;
 mod emulator;
 mod enqueue;
+mod linking;
+mod packaging;
 mod printf;
 
 use std::process::Command;
@@ -21,6 +23,8 @@ fn main() {
     crossing::add(&mut suite);
     emulator::add(&mut suite);
     enqueue::add(&mut suite);
+    linking::add(&mut suite);
+    packaging::add(&mut suite);
     printf::add(&mut suite);
     suite.run();
 }

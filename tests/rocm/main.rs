@@ -1,6 +1,7 @@
 //! Unmodified ROCm programs under `wavekit exec`, with each of AMD's runtimes.
 
 mod back_end;
+mod trim;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -40,6 +41,7 @@ fn main() {
         }
         suite.test("a_missing_library_is_explained", &[], back_end::a_missing_library_is_explained);
         tests!(suite, []: exec_refuses_what_it_cannot_do, the_topology_reads_like_files);
+        trim::add(&mut suite);
     }
     suite.run();
 }
@@ -150,11 +152,15 @@ fn plain_c_loads_our_fat_binary(hip: Judge) {
     assert_eq!(printed(output), "2.5 5 7.5 10\n");
 }
 
-fn rocrand_gives_its_sequences(hip: Judge) {
+fn random() -> &'static Path {
     static BUILT: OnceLock<PathBuf> = OnceLock::new();
+    hipcc(&BUILT, "random.hip", &["-lrocrand"])
+}
+
+fn rocrand_gives_its_sequences(hip: Judge) {
     // Philox4x32-10 of a zero key and counter, as its authors publish it with Random123.
     let expected = "philox 6627e8d5 e169c58d bc57ac4c 9b00dbd8, wrong 0\nmrg32k3a wrong 0\n";
-    assert_eq!(printed(exec(hip, "", hipcc(&BUILT, "random.hip", &["-lrocrand"]), "")), expected);
+    assert_eq!(printed(exec(hip, "", random(), "")), expected);
 }
 
 fn rocprim_sorts_and_scans(hip: Judge) {

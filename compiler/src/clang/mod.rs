@@ -4,6 +4,7 @@
 //! cannot read bitcode from a newer LLVM, and each knows only some processors and code object versions. The pairs
 //! are tried from the likeliest down, and the reasons against each are kept for the error.
 
+mod dependencies;
 mod enqueue;
 mod find;
 
@@ -12,6 +13,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{self, Command, Stdio};
 
+pub use dependencies::included_files;
 use find::{Clang, DeviceLibs};
 
 use crate::{Emit, Error, Language, Options, Output, Source};

@@ -4,6 +4,7 @@
 //! know are kept, so that a file from a newer compiler passes through the linker whole.
 
 mod note;
+mod outline;
 mod words;
 mod yaml;
 
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 
 pub use note::count_kernels;
 pub(crate) use note::notes;
+pub use outline::{Outline, PackedArguments};
 pub use rmpv::Value;
 use serde::{Deserialize, Serialize};
 use wavekit_isa::{CodeObjectVersion, Target};
@@ -119,6 +121,12 @@ map! {
     }
 }
 
+fn deserializer(bytes: &[u8]) -> rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'_, [u8]>> {
+    let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
+    deserializer.set_max_depth(MAX_DEPTH);
+    deserializer
+}
+
 impl Metadata {
     /// Metadata without kernels.
     pub fn new(target: Target, version: CodeObjectVersion) -> Metadata {
@@ -130,9 +138,7 @@ impl Metadata {
     }
 
     pub fn from_msgpack(bytes: &[u8]) -> Result<Metadata, FormatError> {
-        let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
-        deserializer.set_max_depth(MAX_DEPTH);
-        Metadata::deserialize(&mut deserializer).map_err(|error| FormatError::Metadata(error.to_string()))
+        Metadata::deserialize(&mut deserializer(bytes)).map_err(|error| FormatError::Metadata(error.to_string()))
     }
 
     pub fn to_msgpack(&self) -> Vec<u8> {
@@ -141,7 +147,10 @@ impl Metadata {
 
     /// Adds the kernels and formats of another note. Where both have some other key, this one's value stays.
     pub fn append(&mut self, other: Metadata) {
-        self.kernels.extend(other.kernels);
+        match self.kernels.capacity() == 0 {
+            true => self.kernels = other.kernels,
+            false => self.kernels.extend(other.kernels),
+        }
         self.printf.extend(other.printf);
         for (key, value) in other.other {
             self.other.entry(key).or_insert(value);
@@ -150,6 +159,12 @@ impl Metadata {
 }
 
 impl Kernel {
+    /// In work-items.
+    pub fn largest_group_size(&self) -> u32 {
+        let required = self.reqd_workgroup_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+        required.unwrap_or(self.max_flat_workgroup_size)
+    }
+
     /// The arguments that the caller supplies.
     pub fn explicit_args(&self) -> impl Iterator<Item = &Argument> + Clone {
         self.args.iter().filter(|argument| !argument.value_kind.is_hidden())

@@ -45,8 +45,11 @@ pub fn count_kernels(file: &Elf) -> Result<usize, FormatError> {
 }
 
 fn parse(file: &Elf, note: &[u8]) -> Result<Metadata, FormatError> {
-    let place = |error: FormatError| error.within(format_args!("the note at byte {}", file.offset_of(note)));
-    Metadata::from_msgpack(note).map_err(place)
+    Metadata::from_msgpack(note).map_err(|error| locate(file, note, error))
+}
+
+pub(super) fn locate(file: &Elf, note: &[u8], error: FormatError) -> FormatError {
+    error.within(format_args!("the note at byte {}", file.offset_of(note)))
 }
 
 pub(crate) fn notes<'a>(file: &Elf<'a>, section: &SectionHeader) -> Result<Vec<&'a [u8]>, FormatError> {

@@ -17,13 +17,17 @@ impl<'a> Object<'a> {
 
     /// Symbol ids are the file's own. Section ids are not, since tables, groups and the metadata are left out.
     pub fn read(file: &CodeObject<'a>) -> Result<Object<'a>, FormatError> {
+        let object = Object::read_without_metadata(file)?;
+        Ok(Object { metadata: file.metadata()?, ..object })
+    }
+
+    pub fn read_without_metadata(file: &CodeObject<'a>) -> Result<Object<'a>, FormatError> {
         if file.is_linked() {
             return Err(FormatError::Unsupported("linking a code object that is already linked".to_string()));
         }
         let elf = file.elf();
         let mut object = Object::new(file.target(), file.version());
-        object.metadata = file.metadata()?;
-        let mut ids = Vec::new();
+        let mut ids = Vec::with_capacity(elf.sections.len());
         for header in elf.sections.iter() {
             let section = read_section(elf, header)?;
             ids.push(section.is_some().then_some(SectionId(object.sections.len() as u32)));

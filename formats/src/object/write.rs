@@ -71,7 +71,11 @@ impl Object<'_> {
         }
         writer.add_symbol_table(&symbols);
         if let Some(metadata) = &self.metadata {
-            writer.add(".note", elf_writer::section_header(super::SectionKind::Note, 4), &elf_writer::note(metadata));
+            writer.add(
+                ".note",
+                elf_writer::section_header(super::SectionKind::Note, 4),
+                &elf_writer::note(&metadata.to_msgpack()),
+            );
         }
         Ok(writer.finish(elf::ET_REL, self.target, self.version, &[]))
     }

@@ -2,6 +2,7 @@
 
 mod handles;
 mod refusals;
+mod resources;
 mod symbols;
 
 use wavekit_formats::object::{Place, SectionKind, Symbol, SymbolKind};
@@ -15,6 +16,7 @@ fn main() {
     let mut suite = Suite::default();
     handles::add(&mut suite);
     refusals::add(&mut suite);
+    resources::add(&mut suite);
     symbols::add(&mut suite);
     suite.run();
 }
@@ -22,7 +24,7 @@ fn main() {
 /// The inputs are called a.o, b.o and so on.
 fn link(objects: &[Vec<u8>]) -> Result<Linked, Error> {
     let inputs = objects.iter().zip(["a.o", "b.o", "c.o"]).map(|(bytes, name)| Input { name, bytes });
-    wavekit_linker::link(&inputs.collect::<Vec<_>>())
+    wavekit_linker::link(&inputs.collect::<Vec<_>>(), &Default::default())
 }
 
 fn link_with_lld(objects: &[Vec<u8>]) -> Vec<u8> {
@@ -35,7 +37,8 @@ fn link_with_lld(objects: &[Vec<u8>]) -> Vec<u8> {
 fn translate(judge: Judge, flags: &str, source: &str) -> Vec<u8> {
     let scratch = Scratch::default();
     let mut command = judge.command();
-    command.args(flags.split(' ')).args(["-mcpu=gfx900", "-o"]).arg(scratch.path("out.o")).arg("-");
+    command.args((!flags.contains("-mcpu")).then_some("-mcpu=gfx900"));
+    command.args(flags.split(' ')).arg("-o").arg(scratch.path("out.o")).arg("-");
     run_with_input(&mut command, source.as_bytes());
     scratch.read("out.o")
 }

@@ -62,7 +62,6 @@ fn bad_references_name_who_makes_them() {
         message(&[referring(RelocationKind::Rel16, Place::Undefined), far_data()]),
         "a.o: `k` cannot refer to `x` by R_AMDGPU_REL16: the value does not fit"
     );
-    assert!(message(&[referring(RelocationKind::Abs32Lo, Place::Lds { align: 4 })]).contains("LDS"));
     assert!(message(&[referring(RelocationKind::Rel32Lo, Place::Absolute(1))]).contains("it is a constant"));
 }
 
@@ -70,9 +69,7 @@ fn bundles_take_one_linked_object_a_target() {
     let object = kernel_object("k", "gfx900").to_bytes().unwrap();
     let linked = link(std::slice::from_ref(&object)).unwrap().bytes;
     let message = |second: &[u8]| {
-        bundle(&[Input { name: "a", bytes: &linked }, Input { name: "b", bytes: second }], None)
-            .unwrap_err()
-            .to_string()
+        bundle(&[Input { name: "a", bytes: &linked }, Input { name: "b", bytes: second }]).unwrap_err().to_string()
     };
     assert_eq!(message(&linked), "a and b are both for gfx900");
     assert_eq!(message(&object), "b is a relocatable object; link it before bundling it");

@@ -1,0 +1,233 @@
+//! What each function of a linked code object takes, with all that it calls: registers, stack and LDS.
+//!
+//! No compiler leaves these figures for its functions in an object, so they are read from the machine code.
+
+mod calls;
+mod function;
+
+use function::Function;
+use object::LittleEndian as LE;
+use object::read::elf::SectionHeader as _;
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavekit_formats::descriptor::reserved_sgprs;
+use wavekit_formats::object::{Place, Symbol, SymbolKind};
+use wavekit_formats::{CodeObject, FormatError};
+use wavekit_isa::{Processor, Target};
+
+/// What LLVM allows for a stack whose size it cannot know.
+pub(crate) const ASSUMED_STACK: u32 = 16 << 10;
+
+/// Decoding is not enough: [`Usage`] knows nothing of accumulation registers, dual instructions or waves of 32.
+const ANALYSED: [Processor; 4] = [Processor::GFX900, Processor::GFX902, Processor::GFX909, Processor::GFX90C];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub vgprs: u32,
+    /// Without the named ones.
+    pub sgprs: u32,
+    uses_vcc: bool,
+    uses_flat_scratch: bool,
+    pub(crate) accesses_lds: bool,
+    pub(crate) has_calls: bool,
+    calls_by_pointer: bool,
+    /// It recurses, or takes an amount that is known only as it runs.
+    pub(crate) is_stack_unbounded: bool,
+    /// Some instructions could not be decoded.
+    pub is_partly_unknown: bool,
+}
+
+impl Usage {
+    /// With the named ones.
+    pub fn sgpr_count(&self, target: Target) -> u32 {
+        self.sgprs + reserved_sgprs(target.processor(), self.uses_vcc, self.uses_flat_scratch, false)
+    }
+
+    fn with(self, other: Usage) -> Usage {
+        Usage {
+            vgprs: self.vgprs.max(other.vgprs),
+            sgprs: self.sgprs.max(other.sgprs),
+            uses_vcc: self.uses_vcc | other.uses_vcc,
+            uses_flat_scratch: self.uses_flat_scratch | other.uses_flat_scratch,
+            accesses_lds: self.accesses_lds | other.accesses_lds,
+            has_calls: self.has_calls | other.has_calls,
+            calls_by_pointer: self.calls_by_pointer | other.calls_by_pointer,
+            is_stack_unbounded: self.is_stack_unbounded | other.is_stack_unbounded,
+            is_partly_unknown: self.is_partly_unknown | other.is_partly_unknown,
+        }
+    }
+}
+
+/// The code from one symbol to its end.
+struct Extent<'a> {
+    name: String,
+    address: u64,
+    code: &'a [u8],
+    /// Whether its symbol has no size, so that it may run on into the next.
+    is_open: bool,
+    is_kernel: bool,
+}
+
+pub struct CallGraph<'a> {
+    /// In the order of their addresses.
+    extents: Vec<Extent<'a>>,
+    callees: Vec<Vec<usize>>,
+    /// With the functions that each is sure to call.
+    usages: Vec<Usage>,
+    /// The bytes that a work-item takes on the deepest chain of those calls, going round no cycle twice.
+    stacks: Vec<u64>,
+    /// The worst that a call through a pointer can come to.
+    any_function: (Usage, u64),
+}
+
+impl<'a> CallGraph<'a> {
+    /// `None` for a processor whose code cannot be analysed.
+    pub fn read(file: &CodeObject<'a>) -> Result<Option<CallGraph<'a>>, FormatError> {
+        let processor = file.target().processor();
+        if !ANALYSED.contains(&processor) {
+            return Ok(None);
+        }
+        let extents = extents(file)?;
+        let (got, stated_frames) = (got_entries(file)?, stated_frames(file));
+        let mut graph = CallGraph {
+            extents,
+            callees: Vec::new(),
+            usages: Vec::new(),
+            stacks: Vec::new(),
+            any_function: Default::default(),
+        };
+        let functions = crate::map_in_order(&graph.extents, |extent| Function::read(processor, extent, &got));
+        for (extent, Function { mut usage, frame, targets }) in graph.extents.iter().zip(functions) {
+            let callees: Vec<usize> = targets.iter().filter_map(|&target| graph.index_of(target)).collect();
+            usage.calls_by_pointer |= callees.len() < targets.len();
+            graph.stacks.push(stated_frames.get(&extent.address).copied().or(frame).unwrap_or(ASSUMED_STACK.into()));
+            graph.callees.push(callees);
+            graph.usages.push(usage);
+        }
+        graph.add_up_stacks();
+        graph.spread_usages();
+        for index in (0..graph.extents.len()).filter(|&index| !graph.extents[index].is_kernel) {
+            let (usage, stack) = graph.any_function;
+            graph.any_function = (usage.with(graph.usages[index]), stack.max(graph.stacks[index]));
+        }
+        Ok(Some(graph))
+    }
+
+    /// What the code at `address` takes, with the functions that it names in its calls.
+    pub fn certain(&self, address: u64) -> Option<Usage> {
+        Some(self.usages[self.index_of(address)?])
+    }
+
+    /// The most that it can take, and its stack. A call through a pointer may reach any function.
+    pub(crate) fn bound(&self, address: u64) -> Option<(Usage, u64)> {
+        let index = self.index_of(address)?;
+        let (usage, stack, (any_usage, any_stack)) = (self.usages[index], self.stacks[index], self.any_function);
+        Some(match usage.calls_by_pointer {
+            true => (Usage { is_stack_unbounded: true, ..usage.with(any_usage) }, stack.saturating_add(any_stack)),
+            false => (usage, stack),
+        })
+    }
+
+    /// The names of the functions that the code at `address` calls, however indirectly, and that reach LDS.
+    pub(crate) fn callees_with_lds(&self, address: u64) -> Vec<&str> {
+        let (mut pending, mut seen, mut names) =
+            (Vec::from_iter(self.index_of(address)), FxHashSet::default(), Vec::new());
+        while let Some(caller) = pending.pop() {
+            for &callee in self.callees[caller].iter().filter(|&&callee| self.usages[callee].accesses_lds) {
+                if seen.insert(callee) {
+                    pending.push(callee);
+                    names.push(self.extents[callee].name.as_str());
+                }
+            }
+        }
+        names
+    }
+
+    fn index_of(&self, address: u64) -> Option<usize> {
+        let index = self.extents.partition_point(|extent| extent.address <= address).checked_sub(1)?;
+        (address - self.extents[index].address < self.extents[index].code.len() as u64).then_some(index)
+    }
+
+    /// Turns each function's own frame into its deepest chain, and marks one function of each cycle.
+    fn add_up_stacks(&mut self) {
+        let count = self.extents.len();
+        let (mut is_seen, mut is_done) = (vec![false; count], vec![false; count]);
+        let mut pending: Vec<(usize, bool)> = (0..count).map(|index| (index, false)).collect();
+        while let Some((index, is_leaving)) = pending.pop() {
+            if is_leaving {
+                let callees = self.callees[index].iter();
+                self.usages[index].is_stack_unbounded |= callees.clone().any(|&callee| !is_done[callee]);
+                let deepest = callees.filter(|&&callee| is_done[callee]).map(|&callee| self.stacks[callee]).max();
+                self.stacks[index] = self.stacks[index].saturating_add(deepest.unwrap_or(0));
+                is_done[index] = true;
+            } else if !std::mem::replace(&mut is_seen[index], true) {
+                pending.push((index, true));
+                pending.extend(self.callees[index].iter().map(|&callee| (callee, false)));
+            }
+        }
+    }
+
+    fn spread_usages(&mut self) {
+        let mut callers = vec![Vec::new(); self.extents.len()];
+        for (caller, callees) in self.callees.iter().enumerate() {
+            callees.iter().for_each(|&callee| callers[callee].push(caller));
+        }
+        let mut pending: Vec<usize> = (0..callers.len()).collect();
+        while let Some(callee) = pending.pop() {
+            for &caller in &callers[callee] {
+                let usage = self.usages[caller].with(self.usages[callee]);
+                if std::mem::replace(&mut self.usages[caller], usage) != usage {
+                    pending.push(caller);
+                }
+            }
+        }
+    }
+}
+
+fn extents<'a>(file: &CodeObject<'a>) -> Result<Vec<Extent<'a>>, FormatError> {
+    let symbols = file.symbols()?;
+    let kernels: FxHashSet<&str> = symbols.iter().filter_map(|symbol| symbol.name.strip_suffix(".kd")).collect();
+    let mut extents = Vec::new();
+    for code in file.code()? {
+        for (symbol, range) in code.functions(&symbols) {
+            let name = symbol.map_or("", |symbol| &symbol.name);
+            extents.push(Extent {
+                name: name.to_string(),
+                address: code.address.wrapping_add(range.start as u64),
+                code: &code.data[range],
+                is_open: symbol.is_none_or(|symbol| symbol.size == 0),
+                is_kernel: kernels.contains(name),
+            });
+        }
+    }
+    extents.sort_by_key(|extent| extent.address);
+    extents.dedup_by_key(|alias| alias.address);
+    Ok(extents)
+}
+
+/// What each entry of the GOT points at, by the entry's address.
+fn got_entries(file: &CodeObject) -> Result<FxHashMap<u64, u64>, FormatError> {
+    let Some((_, got)) = file.elf().sections.section_by_name(LE, b".got") else { return Ok(FxHashMap::default()) };
+    let mut entries = FxHashMap::default();
+    for relocation in file.dynamic_relocations()? {
+        let origin = match relocation.symbol {
+            None => 0,
+            Some(Symbol {
+                place: Place::Section { offset, .. },
+                kind: SymbolKind::Function | SymbolKind::Untyped,
+                ..
+            }) => offset,
+            Some(_) => continue,
+        };
+        if relocation.address.wrapping_sub(got.sh_addr(LE)) < got.sh_size(LE) {
+            entries.insert(relocation.address, origin.wrapping_add_signed(relocation.addend));
+        }
+    }
+    Ok(entries)
+}
+
+/// The frames that `-fstack-size-section` lists: for each function its address, and a size in LEB128.
+fn stated_frames(file: &CodeObject) -> FxHashMap<u64, u64> {
+    let section = file.elf().sections.section_by_name(LE, b".stack_sizes");
+    let mut rest = object::Bytes(section.map_or(&[], |(_, section)| file.elf().data(section)));
+    std::iter::from_fn(|| Some((rest.read::<object::U64<LE>>().ok()?.get(LE), rest.read_uleb128().ok()?))).collect()
+}

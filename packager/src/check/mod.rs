@@ -1,0 +1,178 @@
+//! Whether a file will run on a GPU, and if not, why.
+//!
+//! Each kind of finding comes from one function in [`PASSES`] or in `fit`. A pass sees one entry, and says what it
+//! found in words that do not name the place, so that the same finding in many bundles is reported once.
+
+mod fit;
+mod labels;
+mod registers;
+mod runtimes;
+
+use std::collections::HashMap;
+use std::fmt;
+
+use wavekit_formats::FormatError;
+use wavekit_formats::fat::{Container, Entry, Label, Opened};
+use wavekit_isa::Target;
+
+use crate::contents::Contents;
+use crate::{Progress, for_each};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        })
+    }
+}
+
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident $name:literal $severity:ident;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Kind {
+            $($(#[$doc])* $kind,)*
+        }
+
+        impl Kind {
+            /// As scripts know it.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Kind::$kind => $name,)*
+                }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self {
+                    $(Kind::$kind => Severity::$severity,)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    NoTarget "no-target" Error;
+    /// There is code for the processor, with another xnack or sramecc setting.
+    WrongSetting "wrong-setting" Error;
+    SomeBundlesLackTarget "some-bundles-lack-target" Error;
+    /// Bitcode, or a relocatable object.
+    NotLinked "not-linked" Error;
+    Mislabelled "mislabelled" Error;
+    Unreadable "unreadable" Error;
+    TooFewRegisters "too-few-registers" Error;
+    /// The GPU's name leaves a setting open, and only one choice has code.
+    OneSettingOnly "one-setting-only" Warning;
+    NeedsNewerRuntime "needs-newer-runtime" Warning;
+    /// HIP would pass over an entry that is there.
+    HiddenFromHip "hidden-from-hip" Warning;
+    NearRelative "near-relative" Note;
+    /// What the formats in use ask of a runtime, where current ones all have it.
+    OldestRuntime "oldest-runtime" Note;
+    NotExamined "not-examined" Note;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub kind: Kind,
+    pub message: String,
+    /// The bundles that it is about. Empty where it is about the whole file.
+    pub places: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The most severe first.
+    pub findings: Vec<Finding>,
+    /// The labels of the entries that the GPU would run, each once.
+    pub chosen: Vec<Label>,
+}
+
+impl Report {
+    pub fn has_errors(&self) -> bool {
+        self.findings.iter().any(|finding| finding.kind.severity() == Severity::Error)
+    }
+}
+
+/// One entry, as a pass sees it.
+struct Subject<'s> {
+    opened: &'s Opened<'s, 's>,
+    entry: &'s Entry<'s>,
+    contents: Contents<'s>,
+    /// Whether the GPU would run it. With no GPU named, every entry counts.
+    is_chosen: bool,
+}
+
+type Found = Vec<(Kind, String)>;
+type Pass = fn(&Subject, &mut Found) -> Result<(), FormatError>;
+
+const PASSES: [Pass; 3] = [labels::check, runtimes::check, registers::check];
+
+/// Without a device, this finds only what is wrong with the file itself.
+pub fn check(containers: &[Container], device: Option<Target>, progress: Progress) -> Result<Report, FormatError> {
+    let mut report = Report::default();
+    let (mut offers, mut positions) = (Vec::new(), HashMap::new());
+    for_each(
+        containers,
+        progress,
+        |container| examine(container, device),
+        |(offer, found)| {
+            for (kind, message) in found {
+                let position = *positions.entry(message.clone()).or_insert(report.findings.len());
+                if position == report.findings.len() {
+                    report.findings.push(Finding { kind, message, places: Vec::new() });
+                }
+                let places = &mut report.findings[position].places;
+                places.extend((places.last() != Some(&offer.place)).then(|| offer.place.clone()));
+            }
+            report.chosen.extend(offer.chosen.clone().filter(|label| !report.chosen.contains(label)));
+            offers.push(offer);
+            Ok(())
+        },
+    )?;
+    offers.retain(|offer| !offer.labels.is_empty());
+    report.findings.extend(fit::check(&offers, device));
+    report.findings.sort_by_key(|finding| finding.kind);
+    Ok(report)
+}
+
+/// What one container has for AMD's GPUs.
+struct Offer {
+    place: String,
+    labels: Vec<Label>,
+    chosen: Option<Label>,
+}
+
+fn examine(container: &Container, device: Option<Target>) -> Result<(Offer, Found), FormatError> {
+    let opened = container.open()?;
+    let entries: Vec<Entry> = opened.device_entries().filter(|entry| entry.label.is_for_amd_gpus()).collect();
+    let chosen = device.and_then(|device| wavekit_loader::best_entry(&opened, device));
+    let mut found = Found::new();
+    for entry in &entries {
+        // With a setting left open, the GPU may run any entry that fits.
+        let fits = |device: Target| {
+            let is_as_good = |target: Target| {
+                chosen.as_ref().and_then(|chosen| chosen.label.target()).map(Target::processor)
+                    == Some(target.processor())
+            };
+            entry.label.target().is_some_and(|target| target.fit(device).is_ok() && is_as_good(target))
+        };
+        let run_passes = |contents| {
+            let subject = Subject { opened: &opened, entry, contents, is_chosen: device.is_none_or(fits) };
+            PASSES.iter().try_for_each(|pass| pass(&subject, &mut found))
+        };
+        if let Err(error) = Contents::of(entry).and_then(run_passes) {
+            found.push((Kind::Unreadable, format!("the entry for {} cannot be used: {error}", entry.label)));
+        }
+    }
+    let labels = entries.into_iter().map(|entry| entry.label).collect();
+    Ok((Offer { place: container.to_string(), labels, chosen: chosen.map(|entry| entry.label) }, found))
+}

@@ -1,0 +1,65 @@
+//! Descriptors that grant a kernel fewer registers than it uses. Hardware does not trap on that: the kernel computes
+//! wrongly, or overwrites another wave's registers.
+
+use std::collections::HashMap;
+
+use wavekit_formats::{CodeObject, FormatError};
+use wavekit_isa::Generation;
+use wavekit_linker::usage::CallGraph;
+
+use super::{Found, Kind, Subject};
+
+pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatError> {
+    let Some(elf) = subject.contents.elf().filter(|file| subject.is_chosen && file.is_linked()) else { return Ok(()) };
+    let label = &subject.entry.label;
+    let file = match CodeObject::parse(elf.bytes) {
+        Err(FormatError::Target(_)) => {
+            found
+                .push((Kind::NotExamined, format!("{label} is newer than wavekit, so its registers were not checked")));
+            return Ok(());
+        }
+        file => file?,
+    };
+    let (target, symbols) = (file.target(), file.symbols()?);
+    let symbols: HashMap<&str, _> = symbols.iter().map(|symbol| (&*symbol.name, symbol)).collect();
+    let graph = CallGraph::read(&file)?;
+    if graph.is_none() {
+        let message = format!(
+            "the descriptors for {label} were compared with the metadata only, since wavekit cannot analyse its code"
+        );
+        found.push((Kind::NotExamined, message));
+    }
+
+    for kernel in subject.contents.kernels_without_arguments()? {
+        let Some((descriptor, code)) = symbols.get(kernel.symbol.as_str()).and_then(|symbol| file.descriptor(symbol))
+        else {
+            found.push((Kind::Unreadable, format!("kernel `{}` for {label} has no descriptor", kernel.name)));
+            continue;
+        };
+        let used = graph.as_ref().and_then(|graph| graph.certain(code)).unwrap_or_default();
+        if used.is_partly_unknown {
+            let message =
+                format!("some instructions for {label} could not be decoded, so their registers were not checked");
+            found.push((Kind::NotExamined, message));
+        }
+        let mut files = vec![("VGPRs", descriptor.next_free_vgpr, kernel.vgpr_count, used.vgprs)];
+        // GFX8 and GFX9 hand them out in larger steps than a descriptor counts in, and later ones give each wave all.
+        let step = match target.processor().generation() {
+            Generation::Gfx6 | Generation::Gfx7 => Some(8),
+            Generation::Gfx8 | Generation::Gfx9 => Some(16),
+            _ => None,
+        };
+        let granted = step.map(|step| descriptor.sgpr_count(target).next_multiple_of(step));
+        files.extend(granted.map(|granted| ("SGPRs", granted, kernel.sgpr_count, used.sgpr_count(target))));
+        for (registers, granted, stated, used) in files {
+            let need = match () {
+                () if used > granted => format!("its code and the functions that it calls use {used}"),
+                () if stated > granted => format!("its metadata says that it uses {stated}"),
+                () => continue,
+            };
+            let message = format!("kernel `{}` for {label} is granted {granted} {registers}, but {need}", kernel.name);
+            found.push((Kind::TooFewRegisters, message));
+        }
+    }
+    Ok(())
+}

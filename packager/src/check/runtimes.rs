@@ -1,0 +1,52 @@
+//! What the code that a GPU would run asks of the HIP runtime.
+
+use wavekit_formats::FormatError;
+use wavekit_formats::fat::{Form, bundle};
+
+use super::{Found, Kind, Subject};
+
+pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatError> {
+    let Subject { opened, entry, contents, is_chosen: true } = subject else { return Ok(()) };
+    let (form, label) = (opened.container.form, &entry.label);
+    let mut report = |kind, message: &str| found.push((kind, message.to_string()));
+
+    if contents.elf().is_some_and(|file| !file.is_linked()) {
+        report(Kind::NotLinked, &format!("the code for {label} is a relocatable object, not yet linked"));
+    }
+    if label.target().is_some_and(|target| target.processor().is_generic()) {
+        report(
+            Kind::NeedsNewerRuntime,
+            &format!("{label} is a generic target, which HIP 7 takes and HIP 6.3 does not"),
+        );
+    }
+    match contents.version() {
+        Some(5) => report(Kind::OldestRuntime, "code object v5 needs a later HIP than 5.2"),
+        Some(6) => report(Kind::OldestRuntime, "code object v6 needs HIP 6.2 or later"),
+        _ => {}
+    }
+    match form {
+        Form::Compressed(header) => match header.version {
+            1 => report(
+                Kind::HiddenFromHip,
+                "HIP misreads the size of a compressed bundle v1; `trim --compress` mends it",
+            ),
+            2 => report(Kind::OldestRuntime, "a compressed bundle needs HIP 6.2 or later"),
+            _ => report(
+                Kind::NeedsNewerRuntime,
+                "HIP 6.3 cannot read a compressed bundle v3; `trim --compress` makes it v2",
+            ),
+        },
+        Form::Bundle if bundle::table_size(opened.entries().map(|entry| entry.id)) > bundle::PAGE => {
+            report(Kind::HiddenFromHip, "HIP reads only 4096 bytes of a bundle's table, and this one is longer");
+        }
+        Form::OffloadBinaries if contents.elf().is_some_and(|file| file.is_linked()) => {
+            report(Kind::HiddenFromHip, "HIP does not load offload binaries");
+        }
+        _ => {}
+    }
+    let is_usual = ["hip", "hipv4"].iter().any(|kind| entry.id.starts_with(&format!("{kind}-amdgcn-amd-amdhsa--")));
+    if matches!(form, Form::Bundle | Form::Compressed(_)) && contents.elf().is_some() && !is_usual {
+        report(Kind::HiddenFromHip, &format!("HIP 6 does not recognise the id `{}`", entry.id));
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Which entries a list of targets asks for.
+
+use wavekit_formats::fat::{Entry, Label};
+use wavekit_isa::{Setting, Target, TargetError};
+
+/// The GPUs that a user names. With none, everything is selected.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    wanted: Vec<(String, Result<Target, TargetError>)>,
+}
+
+impl Selection {
+    /// A name that we do not know may be that of a newer processor, so it is an error only once it has matched nothing.
+    pub fn new(names: &[String]) -> Selection {
+        Selection { wanted: names.iter().map(|name| (name.trim().to_string(), name.trim().parse())).collect() }
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.wanted.is_empty()
+    }
+
+    /// Whether one of the GPUs would use `entry`. A generic one is not used beside a sibling that always beats it.
+    pub fn takes(&self, entry: &Entry, siblings: &[Entry]) -> bool {
+        let is_beaten = |device: Target| {
+            let mut targets = siblings.iter().filter_map(|sibling| sibling.label.target());
+            entry.label.target().is_some_and(|target| target.processor() != device.processor())
+                && targets.any(|target| target.merge(device) == Some(device))
+        };
+        self.is_everything()
+            || self.wanted.iter().any(|wanted| suits(wanted, &entry.label) && !wanted.1.clone().is_ok_and(is_beaten))
+    }
+
+    /// The names that none of a file's labels suits.
+    pub fn unmatched<'l>(&self, labels: impl Iterator<Item = &'l Label> + Clone) -> Result<Vec<&str>, TargetError> {
+        let unmatched = self.wanted.iter().filter(|wanted| !labels.clone().any(|label| suits(wanted, label)));
+        unmatched.map(|(name, target)| target.clone().map(|_| name.as_str())).collect()
+    }
+}
+
+fn suits((name, device): &(String, Result<Target, TargetError>), label: &Label) -> bool {
+    match (label, device) {
+        (Label::Gpu(target), Ok(device)) => target.fit(*device).is_ok(),
+        (Label::UnknownGpu(id), _) => {
+            let [code, device] = [id, name].map(|id| id.split(':').collect::<Vec<_>>());
+            let setting = |words: &[&str], feature: &str| match words.iter().find_map(|word| word.strip_prefix(feature))
+            {
+                Some("+") => Setting::On,
+                Some("-") => Setting::Off,
+                _ => Setting::Any,
+            };
+            let agrees = |word: &&str| {
+                let feature = word.trim_end_matches(['+', '-']);
+                [Setting::Any, setting(&code, feature)].contains(&setting(&device, feature))
+            };
+            code[0].eq_ignore_ascii_case(device[0]) && code[1..].iter().all(agrees)
+        }
+        (Label::Spirv, _) => name == "amdgcnspirv",
+        _ => false,
+    }
+}

@@ -1,0 +1,86 @@
+//! `check`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use serde_json::{Value, json};
+use wavekit::Target;
+use wavekit_packager::check::{Finding, Report, check};
+
+use crate::files;
+use crate::terminal::{self, Out, count, harmless};
+
+#[derive(Args)]
+pub struct Check {
+    /// Any file that holds device code
+    file: PathBuf,
+    /// The GPUs, separated by commas, as rocminfo names them [default: check only the file itself]
+    #[arg(long, value_name = "TARGET", value_delimiter = ',')]
+    arch: Vec<String>,
+    /// Write JSON, with every finding and every place
+    #[arg(long)]
+    json: bool,
+}
+
+/// The findings of one kind that are shown before the rest are only counted.
+const SHOWN: usize = 10;
+
+impl Check {
+    pub fn execute(self) -> Result<()> {
+        let devices = self.arch.iter().map(|id| id.trim().parse().map(Some)).collect::<Result<Vec<_>, _>>()?;
+        let devices: Vec<Option<Target>> = if devices.is_empty() { vec![None] } else { devices };
+        let file = files::read(&self.file)?;
+        let containers = file.containers()?;
+        let run =
+            |&device| terminal::with_progress("checking", &containers, |progress| check(&containers, device, progress));
+        let reports = devices.iter().map(run).collect::<Result<Vec<_>, _>>().context(file.name.clone())?;
+        let mut checks = devices.iter().copied().zip(&reports);
+        let printed = terminal::print(|out| match self.json {
+            true => Ok(writeln!(out, "{:#}", json!({ "checks": checks.map(report_json).collect::<Vec<_>>() }))?),
+            false => checks.try_for_each(|(device, report)| print_report(out, device, report, containers.len())),
+        });
+        // A reader that has left must not turn a failed check into a success.
+        if reports.iter().any(Report::has_errors) {
+            bail!("{}: the check failed", file.name);
+        }
+        printed
+    }
+}
+
+fn print_report(out: &mut Out, device: Option<Target>, report: &Report, bundles: usize) -> Result<()> {
+    let verdict = match (device, report.has_errors(), terminal::list(&report.chosen)) {
+        (None, false, _) => "no errors".to_string(),
+        (None, true, _) => "the file has errors".to_string(),
+        (Some(device), true, _) => format!("{device}: will not run as it should"),
+        (Some(device), false, chosen) if chosen.is_empty() => format!("{device}: runs, from SPIR-V"),
+        (Some(device), false, chosen) => format!("{device}: runs, with the code for {chosen}"),
+    };
+    writeln!(out, "{verdict}")?;
+    for findings in report.findings.chunk_by(|a, b| a.kind == b.kind) {
+        for Finding { kind, message, places } in findings.iter().take(SHOWN) {
+            let place = match &places[..] {
+                _ if places.len() == bundles => String::new(),
+                [] => String::new(),
+                [place] => format!(" ({place})"),
+                [first, rest @ ..] => format!(" ({first}, and {})", count(rest.len(), "other")),
+            };
+            writeln!(out, "  {}: {} [{}]", kind.severity(), harmless(&format!("{message}{place}")), kind.name())?;
+        }
+        if findings.len() > SHOWN {
+            writeln!(out, "  and {} more of that kind; --json lists them", findings.len() - SHOWN)?;
+        }
+    }
+    Ok(())
+}
+
+fn report_json((device, report): (Option<Target>, &Report)) -> Value {
+    let finding_json = |Finding { kind, message, places }: &Finding| json!({ "kind": kind.name(), "severity": kind.severity().to_string(), "message": message, "places": places });
+    json!({
+        "arch": device.map(|device| device.to_string()),
+        "ok": !report.has_errors(),
+        "chosen": report.chosen.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "findings": report.findings.iter().map(finding_json).collect::<Vec<_>>(),
+    })
+}

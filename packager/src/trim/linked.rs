@@ -4,13 +4,14 @@
 //! at the end of the new bundles, and the pages between the halves are left out of the file and of memory.
 //!
 //! ```text
-//! before   | headers | notes | .hash | ... | .rodata  .hip_fatbin ................ .eh_frame | .data
-//! after    | headers + 1 | notes |   | ... | .rodata  .hip_fatbin  .hash |       | .eh_frame | .data
+//! before   | headers | notes, tables  .rela.plt | ... | .hip_fatbin ................... .eh_frame | .data
+//! after    | headers + 1 | notes, tables |      | ... | .hip_fatbin  .rela.plt |      | .eh_frame | .data
 //! ```
 //!
 //! The second half needs a program header. `strip` cannot cope with the table being moved, so it grows where it is.
-//! The notes behind it shift along, since core dumps look for the build id in the first page, and the linker's tables
-//! that are then in the way, which only the dynamic section points at, go into the room that the bundles gave up.
+//! Behind it lie notes and the dynamic linker's tables, which only headers point at. They shift along, and the last
+//! goes into the room that the bundles gave up. Moving the first instead would be less work, but core dumps look for
+//! the build id in the first page, and patchelf breaks a file that has a gap there.
 
 use std::collections::BTreeSet;
 
@@ -26,16 +27,22 @@ use super::{Error, Run};
 /// Holds the records that the program hands to HIP: two words of magic, a bundle's address, and a zero.
 const RECORD_SECTION: &[u8] = b".hipFatBinSegment";
 
-/// patchelf makes room for headers of its own by moving sections in the order of the table, and stops at the first
-/// that lies far off. So once one is moved away, those that follow go too, until there is this much room.
-const ROOM_FOR_PATCHELF: u64 = 512;
-
 /// No system has larger pages than this.
 const MAX_PAGE_SIZE: u64 = 1 << 30;
 
 /// The tags that hold the address of a table that can lie anywhere.
-const MOVABLE_TABLES: [elf::DynamicTag; 7] =
-    [elf::DT_HASH, elf::DT_GNU_HASH, elf::DT_SYMTAB, elf::DT_STRTAB, elf::DT_VERSYM, elf::DT_VERDEF, elf::DT_VERNEED];
+const MOVABLE_TABLES: [elf::DynamicTag; 10] = [
+    elf::DT_HASH,
+    elf::DT_GNU_HASH,
+    elf::DT_SYMTAB,
+    elf::DT_STRTAB,
+    elf::DT_VERSYM,
+    elf::DT_VERDEF,
+    elf::DT_VERNEED,
+    elf::DT_RELA,
+    elf::DT_RELR,
+    elf::DT_JMPREL,
+];
 
 /// A section that goes somewhere else. Its offset counts in the file before the cut.
 #[derive(Clone, Copy)]
@@ -195,53 +202,60 @@ fn redirect_records(patched: &mut Patched, fatbin: &SectionHeader, run: &Run) ->
 /// Plans where the sections behind the program headers go, so that one more fits. Those that leave are put at
 /// `free`, where an address is `bias` more than an offset.
 fn make_room(file: &Elf, segments: &[SegmentHeader], free: &mut u64, bias: u64) -> Result<Vec<Relocated>, Error> {
-    let no_room = |what: &str| Error::Layout(format!("it needs one more program header, and {what} is in the way"));
-    let table_end = file.header.e_phoff(LE) + size_of_val(segments) as u64;
+    const STEP: u64 = size_of::<SegmentHeader>() as u64;
+    let no_room = || Error::Layout("it needs one more program header, and what follows those cannot move".to_string());
+    let table_start = file.header.e_phoff(LE);
+    let table_end = table_start + size_of_val(segments) as u64;
+    let holds_table = |segment: &&SegmentHeader| {
+        segment.p_type(LE) == elf::PT_LOAD && table_start.wrapping_sub(segment.p_offset(LE)) < segment.p_filesz(LE)
+    };
+    let segment = segments.iter().find(holds_table).filter(|_| segments.len() + 1 < elf::PN_XNUM.into());
+    let mut limit = segment.map(|segment| segment.p_offset(LE) + segment.p_filesz(LE)).ok_or_else(no_room)?;
+
     let mut behind: Vec<_> = file.sections.enumerate().filter(|(_, next)| !file.data(next).is_empty()).collect();
     behind.retain(|(_, next)| next.sh_offset(LE) >= table_end);
     behind.sort_by_key(|(_, next)| next.sh_offset(LE));
-
     let tables: Vec<u64> = movable_tables(file)?.map(|entry| entry.d_val.get(LE)).collect();
-    let (mut taken, mut clearance, mut relocated) = (table_end + size_of::<SegmentHeader>() as u64, 0, Vec::new());
-    for (index, next) in behind {
-        let (old, size, name) = (next.sh_offset(LE), next.sh_size(LE), file.name(next)?);
-        let align = next.sh_addralign(LE).clamp(1, 4096);
-        let (index, is_in_the_way) = (index.0, old < taken);
-        if old < taken + clearance && tables.contains(&next.sh_addr(LE)) {
-            let offset = free.next_multiple_of(align);
-            relocated.push(Relocated { index, is_far: true, offset, address: offset.wrapping_add(bias) });
-            (*free, clearance) = (offset + size, ROOM_FOR_PATCHELF);
-        } else if !is_in_the_way {
-            break;
-        } else if (next.sh_type(LE) == elf::SHT_NOTE || name == b".interp") && align <= 8 {
-            // All go the same distance, since several notes may share a segment.
-            let offset = old + size_of::<SegmentHeader>() as u64;
-            relocated.push(Relocated {
-                index,
-                is_far: false,
-                offset,
-                address: next.sh_addr(LE).wrapping_add(offset - old),
-            });
-            taken = offset + size;
-        } else {
-            return Err(no_room(&format!("`{}`", String::from_utf8_lossy(name))));
-        }
-    }
-    let holds_table = |segment: &&SegmentHeader| {
-        segment.p_type(LE) == elf::PT_LOAD
-            && segment.p_offset(LE) <= file.header.e_phoff(LE)
-            && segment.p_offset(LE) + segment.p_filesz(LE) >= taken
+    let is_table = |section: &SectionHeader| tables.contains(&section.sh_addr(LE));
+    let needed_end = |shifted: &[(usize, &SectionHeader)]| {
+        shifted.last().map_or(table_end, |(_, last)| last.sh_offset(LE) + last.sh_size(LE)) + STEP
     };
-    match segments.iter().find(holds_table) {
-        Some(_) if segments.len() + 1 < elf::PN_XNUM.into() => Ok(relocated),
-        _ => Err(no_room("the end of a segment")),
+    let mut shifted = Vec::new();
+    for (index, next) in behind {
+        let can_shift = is_table(next) || next.sh_type(LE) == elf::SHT_NOTE || file.name(next)? == b".interp";
+        if next.sh_offset(LE) >= needed_end(&shifted).min(limit) || !can_shift || next.sh_addralign(LE) > 8 {
+            limit = limit.min(next.sh_offset(LE));
+            break;
+        }
+        shifted.push((index.0, next));
     }
+
+    let mut relocated = Vec::new();
+    while needed_end(&shifted) > limit {
+        let (index, table) = shifted.pop().filter(|(_, last)| is_table(last)).ok_or_else(no_room)?;
+        let offset = free.next_multiple_of(8);
+        relocated.push(Relocated { index, is_far: true, offset, address: offset.wrapping_add(bias) });
+        *free = offset + table.sh_size(LE);
+    }
+    relocated.extend(shifted.into_iter().map(|(index, section)| Relocated {
+        index,
+        is_far: false,
+        offset: section.sh_offset(LE) + STEP,
+        address: section.sh_addr(LE).wrapping_add(STEP),
+    }));
+    Ok(relocated)
 }
 
 fn movable_tables<'a>(file: &Elf<'a>) -> Result<impl Iterator<Item = &'a elf::Dyn64<LE>>, FormatError> {
     let dynamic = file.sections.iter().find(|section| section.sh_type(LE) == elf::SHT_DYNAMIC);
     let entries = dynamic.map(|dynamic| file.table::<elf::Dyn64<LE>>(dynamic)).transpose()?.unwrap_or_default();
-    Ok(entries.iter().filter(|entry| MOVABLE_TABLES.contains(&entry.d_tag.get(LE))))
+    let value = |tag| entries.iter().find(|entry| entry.d_tag.get(LE) == tag).map(|entry| entry.d_val.get(LE));
+    // Some linkers count the PLT's relocations among the others, and then the two tables cannot be parted.
+    let distance = value(elf::DT_JMPREL).zip(value(elf::DT_RELA)).map(|(plt, others)| plt.wrapping_sub(others));
+    let are_joined = distance.zip(value(elf::DT_RELASZ)).is_some_and(|(distance, size)| distance < size);
+    let is_movable =
+        move |tag| MOVABLE_TABLES.contains(&tag) && !(are_joined && [elf::DT_RELA, elf::DT_JMPREL].contains(&tag));
+    Ok(entries.iter().filter(move |entry| is_movable(entry.d_tag.get(LE))))
 }
 
 /// Points all that knows a section's place at the new one.

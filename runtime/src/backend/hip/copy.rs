@@ -70,7 +70,7 @@ pub fn make(file: &CodeObject, program: &Program, image: &Image, target: Target,
     }
 
     let note = SectionHeader { sh_flags: elf::SectionFlags(0), ..elf_writer::section_header(SectionKind::Note, 4) };
-    let note = writer.add(".note", note, &elf_writer::note(&metadata));
+    let note = writer.add(".note", note, &elf_writer::note(&metadata.to_msgpack()));
     headers.push(segment_of(writer.header_mut(note), elf::PT_NOTE, elf::PF_R));
     copy_debug_sections(file, &mut writer);
 

@@ -12,13 +12,15 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
 use std::time::Instant;
 use wavekit_formats::{DispatchPacket, KernelDescriptor};
-use wavekit_isa::{Processor, Target};
+use wavekit_isa::{Dialect, Generation, Processor, Target};
 
 const MAX_GROUP_ITEMS: u64 = 1024;
 /// The hardware counts a wave's scratch in 13 bits of KiB.
 const MAX_PRIVATE_BYTES: u32 = 8191 * 1024 / LANES as u32;
 const PRIVATE_GRANULE: u32 = 1024 / LANES as u32;
 const LDS_GRANULE: u32 = 512;
+/// Code for firmware that cannot preload arguments, which other firmware skips.
+const PRELOAD_PROLOGUE: u64 = 256;
 
 /// A dispatch that has been checked.
 pub struct Launch {
@@ -27,6 +29,8 @@ pub struct Launch {
     pub packet: DispatchPacket,
     pub descriptor: KernelDescriptor,
     pub entry: u64,
+    /// The arguments that waves start with in SGPRs.
+    pub preloaded: Vec<u32>,
     pub mode: Mode,
     pub setting: Setting,
     pub group_counts: [u32; 3],
@@ -69,13 +73,32 @@ impl Launch {
         if group_counts.map(u128::from).iter().product::<u128>() > 1 << 62 {
             return Err("it has more than 2^62 work-groups".to_owned());
         }
-        let (vgprs, sgprs) = (descriptor.next_free_vgpr as u16, descriptor.sgpr_count(target) as u16);
+        let set = processor.instruction_set().expect("the emulator was made for it");
+        let granted = descriptor.next_free_vgpr as u16;
+        let (vgprs, agprs) = match (set.has_unified_registers(), processor.has_accumulators()) {
+            (true, _) => {
+                (granted.min(descriptor.accum_offset as u16), granted.saturating_sub(descriptor.accum_offset as u16))
+            }
+            (_, has_own_file) => (granted.min(256), if has_own_file { granted } else { 0 }),
+        };
+        // From GFX10 on every wave has them all.
+        let sgprs = if set.generation() >= Generation::Gfx10 { u16::MAX } else { descriptor.sgpr_count(target) as u16 };
+        let dialect = Dialect { processor, wave_size: if descriptor.wavefront_size32 { 32 } else { 64 } };
+
+        let mut preloaded = vec![0u32; descriptor.user_sgpr_kernarg_preload_length as usize];
+        let first = packet.kernarg_address.wrapping_add(4 * u64::from(descriptor.user_sgpr_kernarg_preload_offset));
+        emulator
+            .memory
+            .read(first, bytemuck::cast_slice_mut(&mut preloaded))
+            .map_err(|unmapped| unmapped.to_string())?;
+        let skipped = if preloaded.is_empty() { 0 } else { PRELOAD_PROLOGUE };
         Ok(Launch {
             processor,
             dispatch: *dispatch,
-            entry: packet.kernel_object.wrapping_add_signed(descriptor.entry_offset),
-            mode: Mode::initial(&descriptor),
-            setting: Setting { vgprs, sgprs, checks: options.checks },
+            entry: packet.kernel_object.wrapping_add_signed(descriptor.entry_offset).wrapping_add(skipped),
+            preloaded,
+            mode: Mode::initial(&descriptor, set.generation()),
+            setting: Setting { dialect, vgprs, agprs, sgprs: sgprs.min(set.sgprs()), checks: options.checks },
             group_counts,
             lds_bytes: packet.group_segment_size.next_multiple_of(LDS_GRANULE),
             private_bytes: packet.private_segment_size.next_multiple_of(PRIVATE_GRANULE),

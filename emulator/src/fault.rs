@@ -37,6 +37,8 @@ pub enum FaultKind {
         verb(*.is_write)
     )]
     OutsideScratch { offset: u32, limit: u32, is_write: bool },
+    #[error("access at LDS offset {offset:#x}, but M0 limits it to {limit:#x}; this generation needs M0 set first")]
+    BeyondM0 { offset: u32, limit: u32 },
     #[error("private access through the base {base:#x}, which is not this wave's scratch")]
     BadScratchBase { base: u64 },
     #[error("atomic on an address that is not a multiple of {size}")]
@@ -52,7 +54,7 @@ pub enum FaultKind {
     #[error("trap {code}{}", if *.code == 2 { " (an abort or a failed assertion)" } else { "" })]
     Trap { code: u16 },
     #[error(
-        "waits: {register} is {} before an s_waitcnt {counter} covers `{load}`",
+        "waits: {register} is {} before an {counter} covers `{load}`",
         if *.is_write { "overwritten" } else { "read" }
     )]
     MissingWait { register: Register, is_write: bool, counter: &'static str, load: String },

@@ -214,7 +214,7 @@ impl Input for bool {
 
     #[inline(always)]
     fn view(wave: &Wave, op: &Op, index: usize) -> u64 {
-        wave.read64(&op.src[index])
+        wave.read_mask(&op.src[index])
     }
 
     #[inline(always)]
@@ -334,7 +334,7 @@ impl<T: Output> Results<T> {
         }
         if T::HAS_FLAG {
             let inversion = if T::WORDS == 0 { op.parameter } else { 0 };
-            wave.set_pair(op.mask_dst, (pack(&self.flags) ^ inversion) & wave.exec());
+            wave.set_mask(op.mask_dst, (pack(&self.flags) ^ inversion) & wave.exec());
         }
         Flow::Next
     }

@@ -5,7 +5,7 @@ use crate::access::Transfer;
 use crate::lanes::Row;
 use crate::wave::{Group, Wave, ZERO_SCALAR};
 use std::sync::Arc;
-use wavekit_isa::Inst;
+use wavekit_isa::{Dialect, Inst};
 
 /// What comes after an op.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,9 +47,17 @@ impl Source {
 /// The instruction that an op is a step of.
 pub struct Origin {
     pub pc: u64,
+    pub dialect: Dialect,
     pub inst: Option<Inst>,
     /// Why the instruction cannot run, if it cannot.
     pub fault: Option<FaultKind>,
+}
+
+impl Origin {
+    /// Empty if there is no instruction.
+    pub fn text(&self) -> String {
+        self.inst.map(|inst| inst.display(self.dialect).to_string()).unwrap_or_default()
+    }
 }
 
 pub struct Op {
@@ -57,7 +65,7 @@ pub struct Op {
     pub src: [Source; 3],
     /// A scalar register or a row.
     pub dst: u16,
-    /// The scalar pair that takes a bit from each lane.
+    /// The scalar register or pair that takes a bit from each lane.
     pub mask_dst: u16,
     /// Instructions from the start of the trace to this one, inclusive.
     pub count: u16,

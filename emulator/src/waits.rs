@@ -1,8 +1,9 @@
-//! The check that a loaded register is not used before its `s_waitcnt`.
+//! The check that a loaded register is not used before its wait.
 //!
 //! The emulator finishes every access at once, so a missing wait would go unnoticed. This tracks what the hardware
 //! guarantees instead. Buffer, global and scratch accesses finish in order among themselves, and so do LDS ones: a
-//! count of N covers all but the last N. Scalar and FLAT accesses finish in any order, so only 0 covers them.
+//! count of N covers all but the last N. Scalar accesses finish in any order, as do FLAT ones that reach LDS before
+//! GFX10, so only 0 covers them.
 
 use crate::alu::modifiers::index_offset;
 use crate::lanes::lanes_of;
@@ -12,15 +13,15 @@ use crate::translate::index;
 use crate::wave::Wave;
 use crate::{FaultKind, LDS_APERTURE};
 use std::sync::Arc;
-use wavekit_isa::{Access, Flags, Format, Inst, Opcode, Operand, Processor, Register, WaitCount};
+use wavekit_isa::{Access, Dialect, Flags, Format, Generation, Info, Inst, Opcode, Operand, Register, WaitCount};
+
+/// The counters, of which only GFX12 has the last. Before that, scalar accesses count with LDS.
+const VECTOR: usize = 0;
+const LDS: usize = 1;
+const SCALAR: usize = 2;
 
 #[derive(Default)]
-pub struct Waits {
-    /// The processor that instructions are printed for, once the check is on.
-    processor: Option<Processor>,
-    vm: Counter,
-    lgkm: Counter,
-}
+pub struct Waits([Counter; 3]);
 
 #[derive(Default)]
 struct Counter {
@@ -39,15 +40,15 @@ struct Pending {
 }
 
 impl Counter {
-    fn begin(&mut self, inst: &Inst, origin: &Arc<Origin>) {
-        let info = inst.opcode.info();
-        let place = finishes_in_order(info.format).then(|| {
+    /// `is_awaited` says whether the result depends on this counter.
+    fn begin(&mut self, inst: &Inst, info: &Info, origin: &Arc<Origin>, is_awaited: bool, is_in_order: bool) {
+        let place = is_in_order.then(|| {
             self.begun += 1;
             self.begun
         });
         let registers = inst.dst[0].registers();
         let writes_lds = info.format == Format::Ds && matches!(info.access, Some(Access::Store(_) | Access::Atomic(_)));
-        if writes_lds || !registers.is_empty() {
+        if is_awaited && (writes_lds || !registers.is_empty()) {
             self.pending.retain(|older| older.registers != registers || older.writes_lds != writes_lds);
             self.pending.push(Pending { place, registers, writes_lds, origin: origin.clone() });
         }
@@ -62,62 +63,101 @@ impl Counter {
     }
 }
 
-fn finishes_in_order(format: Format) -> bool {
-    !matches!(format, Format::Smem | Format::Flat | Format::Sopp)
+fn finishes_in_order(wave: &Wave, inst: &Inst, info: &Info, counter: usize) -> bool {
+    match info.format {
+        Format::Flat => info.generation() >= Generation::Gfx10 || counter == VECTOR && !reaches_lds(wave, inst),
+        format => format != Format::Smem && !format.is_scalar_alu(),
+    }
+}
+
+/// The counters that an instruction is outstanding in. From GFX10 on, what returns nothing has one of its own.
+fn counters(inst: &Inst, info: &Info) -> [bool; 3] {
+    let is_scalar = info.format != Format::Ds && info.format != Format::Flat;
+    let has_own_counter = is_scalar && info.generation() == Generation::Gfx12;
+    let is_load = info.generation() < Generation::Gfx10 || inst.dst[0] != Operand::Off;
+    let in_vector = info.counts_in_vm() && is_load || inst.opcode == Opcode::global_inv;
+    [in_vector, info.counts_in_lgkm() && !has_own_counter, info.counts_in_lgkm() && has_own_counter]
+}
+
+/// How many of each counter's accesses may still be outstanding after this instruction.
+fn limits(inst: &Inst, generation: Generation) -> [u8; 3] {
+    let (count, any) = (inst.simm16.min(u8::MAX.into()) as u8, u8::MAX);
+    match inst.opcode {
+        Opcode::s_wait_idle => [0; 3],
+        Opcode::s_waitcnt if generation == Generation::Gfx12 => [0; 3],
+        Opcode::s_waitcnt => {
+            let count = WaitCount::from_simm16(generation, inst.simm16);
+            [count.vm, count.lgkm, any]
+        }
+        Opcode::s_waitcnt_vmcnt | Opcode::s_wait_loadcnt => [count, any, any],
+        Opcode::s_waitcnt_lgkmcnt | Opcode::s_wait_dscnt => [any, count, any],
+        Opcode::s_wait_kmcnt => [any, any, count],
+        Opcode::s_wait_loadcnt_dscnt => [(inst.simm16 >> 8) as u8 & 63, inst.simm16 as u8 & 63, any],
+        Opcode::s_wait_storecnt_dscnt => [any, inst.simm16 as u8 & 63, any],
+        _ => [any; 3],
+    }
 }
 
 impl Waits {
-    pub fn reset(&mut self, processor: Processor) {
-        self.processor = Some(processor);
-        self.vm.pending.clear();
-        self.lgkm.pending.clear();
-    }
-
-    fn text(&self, pending: &Pending) -> String {
-        let inst = pending.origin.inst.as_ref().zip(self.processor);
-        inst.map(|(inst, processor)| inst.display(processor).to_string()).unwrap_or_default()
-    }
-
-    fn check_use(&self, inst: &Inst, operand: Operand, offset: u16, is_write: bool) -> Result<(), FaultKind> {
-        let (info, used) = (inst.opcode.info(), operand.registers());
-        let used = used.start + offset..used.end + offset;
-        let counters = [("vmcnt", &self.vm, info.counts_in_vm()), ("lgkmcnt", &self.lgkm, info.counts_in_lgkm())];
-        for (counter, state, counts_here) in counters {
-            // A load may overwrite what an earlier one will, if it is sure to finish later.
-            let follows = is_write && counts_here && finishes_in_order(info.format);
-            for pending in state.pending.iter().filter(|pending| !(follows && pending.place.is_some())) {
-                let first = used.start.max(pending.registers.start);
-                if first < used.end.min(pending.registers.end) {
-                    let (register, load) = (Register(first), self.text(pending));
-                    return Err(FaultKind::MissingWait { register, is_write, counter, load });
-                }
-            }
-        }
-        Ok(())
+    pub fn reset(&mut self) {
+        self.0.iter_mut().for_each(|counter| counter.pending.clear());
     }
 }
 
-fn check(wave: &Wave, inst: &Inst) -> Result<(), FaultKind> {
-    let (waits, info) = (&wave.waits, inst.opcode.info());
-    if waits.vm.pending.is_empty() && waits.lgkm.pending.is_empty() {
+fn check_use(
+    wave: &Wave,
+    inst: &Inst,
+    info: &Info,
+    operand: Operand,
+    offset: u16,
+    is_write: bool,
+) -> Result<(), FaultKind> {
+    let used = operand.registers().start + offset..operand.registers().end + offset;
+    let names = match info.generation() {
+        Generation::Gfx12 => ["s_wait_loadcnt", "s_wait_dscnt", "s_wait_kmcnt"],
+        _ => ["s_waitcnt vmcnt", "s_waitcnt lgkmcnt", ""],
+    };
+    for (counter, counts_here) in counters(inst, info).into_iter().enumerate() {
+        // A load may overwrite what an earlier one will, if it is sure to finish later.
+        let follows = is_write && counts_here && finishes_in_order(wave, inst, info, counter);
+        for pending in wave.waits.0[counter].pending.iter().filter(|pending| !(follows && pending.place.is_some())) {
+            let first = used.start.max(pending.registers.start);
+            if first < used.end.min(pending.registers.end) {
+                let (register, load) = (Register(first), pending.origin.text());
+                return Err(FaultKind::MissingWait { register, is_write, counter: names[counter], load });
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check(wave: &Wave, dialect: Dialect, inst: &Inst) -> Result<(), FaultKind> {
+    let (waits, info) = (&wave.waits, dialect.info(inst.opcode).unwrap_or(inst.opcode.info()));
+    if waits.0.iter().all(|counter| counter.pending.is_empty()) {
         return Ok(());
     }
+    if let Some(parts) = inst.parts() {
+        return parts.iter().try_for_each(|part| check(wave, dialect, part));
+    }
+    // Later processors let a wave reach a barrier with accesses outstanding, so there it is for a fence to wait.
+    let must_be_idle = info.generation() < Generation::Gfx10 && !info.set.has_unified_registers();
     if inst.opcode == Opcode::s_barrier
-        && let Some(pending) = waits.lgkm.pending.iter().find(|pending| pending.writes_lds)
+        && must_be_idle
+        && let Some(pending) = waits.0[LDS].pending.iter().find(|pending| pending.writes_lds)
     {
-        return Err(FaultKind::MissingWaitAtBarrier { store: waits.text(pending) });
+        return Err(FaultKind::MissingWaitAtBarrier { store: pending.origin.text() });
     }
     let is_indexed = wave.mode.has(Mode::GPR_INDEXING) && info.format.is_vector_alu();
     let offset = |operand: Operand, at| if is_indexed && operand.is_vector() { index_offset(wave, at) } else { 0 };
     for (position, &source) in (0..).zip(inst.sources()) {
-        waits.check_use(inst, source, offset(source, position), false)?;
+        check_use(wave, inst, info, source, offset(source, position), false)?;
     }
-    for (flag, operand) in [(Flags::READS_VCC, Operand::VCC), (Flags::READS_M0, Operand::M0)] {
+    for (flag, operand) in [(Flags::READS_VCC, dialect.vcc()), (Flags::READS_M0, Operand::M0)] {
         if info.has(flag) {
-            waits.check_use(inst, operand, 0, false)?;
+            check_use(wave, inst, info, operand, 0, false)?;
         }
     }
-    inst.results().iter().try_for_each(|&result| waits.check_use(inst, result, offset(result, 3), true))
+    inst.results().iter().try_for_each(|&result| check_use(wave, inst, info, result, offset(result, 3), true))
 }
 
 /// If a FLAT access does not, its data arrives with `vmcnt` alone. ROCr's copy kernels rely on that.
@@ -128,23 +168,21 @@ fn reaches_lds(wave: &Wave, inst: &Inst) -> bool {
 
 /// Runs before each instruction.
 pub const CHECK: Routine = Routine::plain(|wave, op, group| {
-    let Some((inst, processor)) = op.origin.inst.as_ref().zip(wave.waits.processor) else { return Flow::Next };
-    if let Err(kind) = check(wave, inst) {
+    let dialect = op.origin.dialect;
+    let Some((inst, info)) = op.origin.inst.as_ref().and_then(|inst| Some((inst, dialect.info(inst.opcode)?))) else {
+        return Flow::Next;
+    };
+    if let Err(kind) = check(wave, dialect, inst) {
         return group.fail(wave.first_active_lane(), kind);
     }
-    let info = inst.opcode.info();
-    let counts_in_lgkm = info.counts_in_lgkm() && (info.format != Format::Flat || reaches_lds(wave, inst));
-    let waits = &mut wave.waits;
-    if inst.opcode == Opcode::s_waitcnt {
-        let count = WaitCount::from_simm16(processor.generation(), inst.simm16);
-        waits.vm.wait(count.vm);
-        waits.lgkm.wait(count.lgkm);
-    }
-    if info.counts_in_vm() {
-        waits.vm.begin(inst, &op.origin);
-    }
-    if counts_in_lgkm {
-        waits.lgkm.begin(inst, &op.origin);
+    let (limits, counts) = (limits(inst, info.generation()), counters(inst, info));
+    for counter in [VECTOR, LDS, SCALAR] {
+        wave.waits.0[counter].wait(limits[counter]);
+        if counts[counter] {
+            let is_awaited = counter != LDS || info.format != Format::Flat || reaches_lds(wave, inst);
+            let is_in_order = finishes_in_order(wave, inst, info, counter);
+            wave.waits.0[counter].begin(inst, info, &op.origin, is_awaited, is_in_order);
+        }
     }
     Flow::Next
 });

@@ -1,7 +1,7 @@
 //! The state of a wave, and what its work-group shares.
 
 use crate::lanes::{LANES, Row, spread};
-use crate::memory::View;
+use crate::memory::{SCRATCH_BASE, View};
 use crate::mode::Mode;
 use crate::op::{Flow, Source};
 use crate::waits::Waits;
@@ -13,6 +13,10 @@ pub const TEMPORARY_ROWS: u16 = 24;
 /// Scalar registers beyond those that code can name: four pairs with the same purpose, and one that is always 0.
 pub const TEMPORARY_SCALARS: u16 = 128;
 pub const ZERO_SCALAR: u16 = 254;
+/// Takes what is written to NULL.
+pub const SINK_SCALAR: u16 = 232;
+/// The pair that holds the base of flat scratch, where code cannot name that.
+pub const HIDDEN_FLAT_SCRATCH: u16 = 230;
 
 /// What is found where nothing was written: a NaN, a huge count and a bad address.
 pub const JUNK: u32 = 0xffba_d000;
@@ -25,11 +29,22 @@ pub enum State {
     Ended,
 }
 
+/// Where a wave keeps the base of its flat scratch.
+#[derive(Clone, Copy)]
+pub enum FlatScratch {
+    /// This scalar pair holds the address.
+    Address(u16),
+    /// Before GFX9, this register holds the distance from the start of all scratch, in units of 256 bytes.
+    Offset(u16),
+}
+
 pub struct Wave {
     /// The temporaries, the VGPRs, and one more so that every register is the start of a pair.
     pub rows: Vec<Row>,
     /// Stored as pairs, so that a mask is written and read in one access.
     pairs: [u64; 128],
+    /// The lanes that it has. A wave of 32 leaves the upper half of every row unused.
+    pub all_lanes: u64,
     pub scc: bool,
     pub mode: Mode,
     /// Only up to date where an op sets it to jump there.
@@ -43,6 +58,7 @@ pub struct Wave {
     /// Private memory as the hardware lays it out: a row for each of a work-item's words.
     pub scratch: Vec<u32>,
     pub scratch_address: u64,
+    pub flat_scratch: FlatScratch,
     pub waits: Waits,
 }
 
@@ -51,6 +67,7 @@ impl Default for Wave {
         Wave {
             rows: Vec::new(),
             pairs: [0; 128],
+            all_lanes: u64::MAX,
             scc: false,
             mode: Mode::default(),
             pc: 0,
@@ -60,6 +77,7 @@ impl Default for Wave {
             spread_exec: 0,
             scratch: Vec::new(),
             scratch_address: 0,
+            flat_scratch: FlatScratch::Address(HIDDEN_FLAT_SCRATCH),
             waits: Waits::default(),
         }
     }
@@ -93,7 +111,41 @@ impl Wave {
 
     #[inline(always)]
     pub fn exec(&self) -> u64 {
-        self.pair(Register::EXEC.0)
+        self.pair(Register::EXEC.0) & self.all_lanes
+    }
+
+    #[inline(always)]
+    pub fn vcc(&self) -> u64 {
+        self.pair(Register::VCC.0) & self.all_lanes
+    }
+
+    #[inline(always)]
+    pub fn is_wide(&self) -> bool {
+        self.all_lanes == u64::MAX
+    }
+
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        if self.is_wide() { LANES } else { LANES / 2 }
+    }
+
+    /// A source with a bit for each lane.
+    #[inline(always)]
+    pub fn read_mask(&self, source: &Source) -> u64 {
+        if self.is_wide() { self.read64(source) } else { self.read32(source).into() }
+    }
+
+    #[inline(always)]
+    pub fn set_mask(&mut self, index: u16, mask: u64) {
+        if self.is_wide() { self.set_pair(index, mask) } else { self.set_scalar(index, mask as u32) }
+    }
+
+    #[inline(always)]
+    pub fn flat_scratch_base(&self) -> u64 {
+        match self.flat_scratch {
+            FlatScratch::Address(pair) => self.pair(pair),
+            FlatScratch::Offset(register) => SCRATCH_BASE + (u64::from(self.scalar(register)) << 8),
+        }
     }
 
     /// Lane 0 if none is active.
@@ -127,7 +179,7 @@ impl Wave {
     pub fn write_row(&mut self, index: u16, values: &Row) {
         let exec = self.exec();
         let row = &mut self.rows[usize::from(index)];
-        if exec == u64::MAX || index < TEMPORARY_ROWS {
+        if exec == self.all_lanes || index < TEMPORARY_ROWS {
             *row = *values;
             return;
         }

@@ -1,5 +1,6 @@
 //! A view of an AMDGPU ELF file, relocatable or linked.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use object::read::elf::{FileHeader as _, ProgramHeader as _, Rela as _, SectionHeader as _, Sym as _};
@@ -92,6 +93,18 @@ pub struct DynamicRelocation<'a> {
     pub addend: i64,
 }
 
+/// Only kernels state their wave size. Other functions are taken to have that of the file's kernels.
+pub struct WaveSizes {
+    kernels: HashMap<String, u32>,
+    others: u32,
+}
+
+impl WaveSizes {
+    pub fn of(&self, function: &str) -> u32 {
+        self.kernels.get(function).copied().unwrap_or(self.others)
+    }
+}
+
 impl<'a> CodeObject<'a> {
     /// Checks the header and that the file is whole. The rest is read on demand.
     pub fn parse(bytes: &'a [u8]) -> Result<CodeObject<'a>, FormatError> {
@@ -164,6 +177,18 @@ impl<'a> CodeObject<'a> {
         let descriptor = KernelDescriptor::from_bytes(self.symbol_data(symbol)?.try_into().ok()?, self.target);
         let code = address.wrapping_add_signed(descriptor.entry_offset);
         Some((descriptor, code))
+    }
+
+    /// The wave size that each function's code was written for.
+    pub fn wave_sizes(&self) -> Result<WaveSizes, FormatError> {
+        let size_of = |symbol: &Symbol| {
+            let kernel = symbol.name.strip_suffix(".kd")?.to_owned();
+            let descriptor = KernelDescriptor::from_bytes(self.symbol_data(symbol)?.try_into().ok()?, self.target);
+            Some((kernel, if descriptor.wavefront_size32 { 32 } else { 64 }))
+        };
+        let kernels: HashMap<String, u32> = self.symbols()?.iter().filter_map(size_of).collect();
+        let others = kernels.values().copied().min().unwrap_or(self.target.processor().default_wave_size());
+        Ok(WaveSizes { kernels, others })
     }
 
     /// In ascending order, and within [`MAX_IMAGE_SIZE`].

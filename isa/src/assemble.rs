@@ -1,7 +1,7 @@
 //! Assembles a snippet: instructions and labels, without directives.
 
 use crate::parse::is_name_char;
-use crate::{Inst, Processor, SymbolKind, SymbolRef, encode, parse};
+use crate::{Dialect, Inst, SymbolKind, SymbolRef, encode, parse};
 use std::collections::HashMap;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,7 +36,8 @@ pub struct Assembly {
 /// Assembles one instruction a line, and resolves branches to the snippet's own labels.
 ///
 /// A label that is a number may be defined many times: `1b` is the nearest `1:` before, and `1f` the nearest after.
-pub fn assemble(processor: Processor, text: &str) -> Result<Assembly, AssembleError> {
+pub fn assemble(dialect: impl Into<Dialect>, text: &str) -> Result<Assembly, AssembleError> {
+    let dialect = dialect.into();
     let mut assembly = Assembly::default();
     let mut offsets: HashMap<&str, Vec<usize>> = HashMap::new();
     let mut offset = 0;
@@ -67,9 +68,9 @@ pub fn assemble(processor: Processor, text: &str) -> Result<Assembly, AssembleEr
         if rest.starts_with('.') {
             return Err(error(rest, 1, "directives are not supported here, only instructions and labels".to_owned()));
         }
-        let parsed = parse(processor, rest).map_err(|cause| error(rest, cause.column, cause.message))?;
+        let parsed = parse(dialect, rest).map_err(|cause| error(rest, cause.column, cause.message))?;
         assembly.statements.push(Statement { inst: parsed.inst, offset, line, symbol: parsed.symbol });
-        offset += parsed.inst.size();
+        offset += parsed.inst.size(dialect);
     }
     for statement in &mut assembly.statements {
         let line = statement.line;
@@ -82,7 +83,7 @@ pub fn assemble(processor: Processor, text: &str) -> Result<Assembly, AssembleEr
             statement.inst.simm16 = words.ok_or_else(|| error(format!("a branch cannot reach `{symbol}`")))? as u16;
             statement.symbol = None;
         }
-        encode(processor, &statement.inst).map_err(|cause| error(cause.to_string()))?.write_to(&mut assembly.bytes);
+        encode(dialect, &statement.inst).map_err(|cause| error(cause.to_string()))?.write_to(&mut assembly.bytes);
     }
     Ok(assembly)
 }

@@ -1,11 +1,10 @@
 //! Machine words to instructions.
 
-use crate::dialect::{DPP_CODE, Dialect, LITERAL_CODE, NO_SCALAR_ADDRESS, SDWA_CODE, VOP3_BASES};
+use crate::dialect::{DPP_CODE, DPP8_CODE, DPP8_INACTIVE_CODE, LITERAL_CODE, SDWA_CODE, renumber};
+use crate::layout::{self, FLAT_FORMATS, Layout, NO_SCALAR_ADDRESS, Vop3Layout};
 use crate::legal::{self, Illegal};
-use crate::{
-    Dpp, DppControl, Flags, Form, Format, Inline, Inst, Omod, Opcode, Operand, Processor, Register, Sdwa, Select, Type,
-    UnknownInstructionSet, Unused,
-};
+use crate::{Dialect, Dpp, DppControl, Flags, Form, Format, Generation, Info, Inline, Inst, InstructionSet, Omod};
+use crate::{Opcode, Operand, Register, Sdwa, Select, Type, UnknownInstructionSet, Unused, dual};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
@@ -17,8 +16,9 @@ pub enum DecodeError {
     UnknownFormat(u32),
     #[error("there is no {format:?} instruction with opcode {code:#x}")]
     UnknownOpcode { format: Format, code: u16 },
-    #[error("{what} are not supported")]
-    Unsupported { what: &'static str, size: usize },
+    /// It is known by its name and size alone, or has `lds` or `tfe`.
+    #[error("{name}{} is not supported", if *.by_modifier { " with `lds` or `tfe`" } else { "" })]
+    Unsupported { name: &'static str, by_modifier: bool, size: usize },
     #[error("{opcode} has a reserved value in its {field}")]
     Reserved { opcode: Opcode, field: &'static str },
     #[error(transparent)]
@@ -28,11 +28,15 @@ pub enum DecodeError {
 /// Decodes the instruction at the start of `bytes`, and gives its size in bytes.
 ///
 /// Whatever decodes also encodes: an instruction that breaks a rule, such as that of the constant bus, is an error.
-pub fn decode(processor: Processor, bytes: &[u8]) -> Result<(Inst, usize), DecodeError> {
-    let decoder = Decoder { dialect: Dialect::of(processor)?, bytes };
+pub fn decode(dialect: impl Into<Dialect>, bytes: &[u8]) -> Result<(Inst, usize), DecodeError> {
+    decode_in(dialect.into(), bytes)
+}
+
+fn decode_in(dialect: Dialect, bytes: &[u8]) -> Result<(Inst, usize), DecodeError> {
+    let decoder = Decoder { dialect, set: dialect.set()?, generation: dialect.generation(), bytes };
     let inst = decoder.instruction()?;
-    legal::check(decoder.dialect, &inst)?;
-    Ok((inst, inst.size()))
+    let size = inst.size_of(legal::check(dialect, &inst)?);
+    Ok((inst, if decoder.has_offset_literal() { 8 } else { size }))
 }
 
 #[derive(Clone, Copy)]
@@ -43,263 +47,375 @@ impl Word {
         self.0 >> lowest & ((1 << width) - 1)
     }
 
-    fn signed_field(self, width: u32) -> i32 {
-        (self.0 << (32 - width)) as i32 >> (32 - width)
-    }
-
     fn flag(self, position: u32) -> bool {
         self.field(position, 1) != 0
     }
 
     /// An eight-bit VGPR number, as a source code.
     fn vgpr(self, lowest: u32) -> u32 {
-        self.field(lowest, 8) + u32::from(Register::V0.0)
+        self.field(lowest, 8) + V0
     }
 }
 
 const VCC: u32 = Register::VCC.0 as u32;
+const V0: u32 = Register::V0.0 as u32;
+/// What makes the code of a VGPR that of an AGPR.
+const TO_ACCUMULATOR: u32 = Register::A0.0 as u32 - V0;
 const OMODS: [Omod; 4] = [Omod::None, Omod::Mul2, Omod::Mul4, Omod::Div2];
+
+type Decoded<T = Inst> = Result<T, DecodeError>;
 
 struct Decoder<'a> {
     dialect: Dialect,
+    set: InstructionSet,
+    generation: Generation,
     bytes: &'a [u8],
 }
 
 impl Decoder<'_> {
-    fn word(&self, index: usize) -> Result<Word, DecodeError> {
+    fn word(&self, index: usize) -> Decoded<Word> {
         let truncated = DecodeError::Truncated { needed: 4 * index + 4, left: self.bytes.len() };
         Ok(Word(u32::from_le_bytes(*self.bytes.as_chunks().0.get(index).ok_or(truncated)?)))
     }
 
-    fn start(&self, format: Format, code: u32) -> Result<Inst, DecodeError> {
+    /// `size` is that of the instruction if it is one that is known only by name.
+    fn start(&self, format: Format, code: u32, size: usize) -> Decoded<(Inst, &'static Info)> {
         let code = code as u16;
-        let opcode = Opcode::from_code(self.dialect.generation, format, code);
-        Ok(Inst::new(opcode.ok_or(DecodeError::UnknownOpcode { format, code })?, &[], &[]))
+        let (opcode, info) =
+            Opcode::from_code(self.set, format, code).ok_or(DecodeError::UnknownOpcode { format, code })?;
+        match info.has(Flags::OPAQUE) {
+            true => Err(DecodeError::Unsupported { name: info.name, by_modifier: false, size }),
+            false => Ok((Inst::new(opcode, &[], &[]), info)),
+        }
     }
 
-    fn operand(&self, code: u32, ty: Type) -> Result<Operand, DecodeError> {
+    /// `words` come before any literal.
+    fn operand(&self, code: u32, ty: Type, words: usize) -> Decoded<Operand> {
+        let code = if ty == Type::Accumulator && (V0..2 * V0).contains(&code) { code + TO_ACCUMULATOR } else { code };
         Ok(match Inline::from_code(code as u16) {
-            _ if code == LITERAL_CODE || ty.is_literal() => Operand::Literal(self.word(1)?.0),
+            _ if code == LITERAL_CODE || ty.is_literal() => Operand::Literal(self.word(words)?.0),
             Some(inline) => Operand::Inline(inline),
-            None => Operand::register(Register(code as u16), ty.dwords(self.dialect.wave_size)),
+            None => {
+                Operand::register(Register(renumber(self.generation, code) as u16), ty.dwords(self.dialect.wave_size))
+            }
         })
     }
 
-    /// Fills in as many operands as the operation has from these source codes.
-    fn operands(&self, inst: &mut Inst, results: &[u32], sources: &[u32]) -> Result<(), DecodeError> {
-        let info = inst.opcode.info();
+    /// Fills in as many operands as the operation has from these source codes. Literals that it always has take none.
+    fn operands(&self, inst: &mut Inst, info: &Info, results: &[u32], sources: &[u32], words: usize) -> Decoded<()> {
         for (index, (&ty, &code)) in info.results().iter().zip(results).enumerate() {
             let is_scalar = matches!(ty, Type::Mask | Type::Scalar32);
-            inst.dst[index] = self.operand(if is_scalar { code & 0xff } else { code }, ty)?;
+            inst.dst[index] = self.operand(if is_scalar { code & 0xff } else { code }, ty, words)?;
         }
-        for (index, (&ty, &code)) in info.sources().iter().zip(sources).enumerate() {
-            inst.src[index] = self.operand(code, ty)?;
+        let mut codes = sources.iter().copied();
+        for (index, &ty) in info.sources().iter().enumerate() {
+            let code = if ty.is_literal() { None } else { codes.next() };
+            inst.src[index] = self.operand(code.unwrap_or(0), ty, words)?;
         }
         Ok(())
     }
 
-    fn instruction(&self) -> Result<Inst, DecodeError> {
-        let word = self.word(0)?;
-        let unsupported = |what, size| Err(DecodeError::Unsupported { what, size });
-        match word.field(26, 6) {
-            0x00..0x20 => self.short_vector(word),
-            0x20..0x30 => self.scalar(word),
-            0x30 => self.smem(word, self.word(1)?),
-            0x31 => unsupported("export instructions", 8),
-            0x34 if word.field(23, 3) == 7 => self.vop3p(word, self.word(1)?),
-            0x34 => self.vop3(word, self.word(1)?),
-            0x35 => unsupported("interpolation instructions", 4),
-            0x36 => self.ds(word, self.word(1)?),
-            0x37 => self.flat(word, self.word(1)?),
-            0x38 => self.mubuf(word, self.word(1)?),
-            0x3a => unsupported("typed buffer instructions", 8),
-            0x3c => unsupported("image instructions", 8),
+    fn instruction(&self) -> Decoded {
+        use Generation::*;
+        let (word, generation) = (self.word(0)?, self.generation);
+        let named = |format, code, words: usize| self.start(format, code, 4 * words).map(|(inst, _)| inst);
+        match (word.field(26, 6), generation) {
+            (0x00..0x20, _) => self.short_vector(word),
+            (0x20..0x30, _) => self.scalar(word),
+            (0x30 | 0x31, Gfx6 | Gfx7) | (0x30, Gfx8 | Gfx9) | (0x3d, Gfx10 | Gfx11 | Gfx12) => {
+                self.memory(Format::Smem)
+            }
+            (0x32, Gfx11 | Gfx12) => self.dual(word, self.word(1)?),
+            (0x34, Gfx9) if word.field(23, 3) == 7 => self.vop3p(word, self.word(1)?),
+            (0x33, Gfx10 | Gfx11 | Gfx12) if word.field(24, 2) == 0 => self.vop3p(word, self.word(1)?),
+            (0x34, Gfx6 | Gfx7 | Gfx8 | Gfx9) | (0x35, Gfx10 | Gfx11 | Gfx12) => self.vop3(word, self.word(1)?),
+            (0x36, _) => self.memory(Format::Ds),
+            (0x37, Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11) | (0x3b, Gfx12) => {
+                let format = FLAT_FORMATS.get(layout::segment(generation).get(word.0.into()) as usize);
+                self.memory(*format.ok_or(DecodeError::UnknownFormat(word.0))?)
+            }
+            (0x31, Gfx12) | (0x38, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11) => self.memory(Format::Mubuf),
+
+            (0x31, Gfx8 | Gfx9) | (0x3e, Gfx6 | Gfx7 | Gfx10 | Gfx11 | Gfx12) => named(Format::Export, 0, 2),
+            (0x35, Gfx8 | Gfx9) | (0x32, Gfx6 | Gfx7 | Gfx10) => named(Format::Interpolation, word.field(16, 2), 1),
+            (0x33, Gfx11 | Gfx12) if word.field(24, 2) == 1 => named(Format::Interpolation, word.field(16, 7), 2),
+            (0x33, Gfx11 | Gfx12) if word.field(24, 2) == 2 => named(Format::Parameter, word.field(20, 2), 1),
+            (0x3a, Gfx8 | Gfx9 | Gfx11) => named(Format::TypedBuffer, word.field(15, 4), 2),
+            (0x3a, Gfx6 | Gfx7 | Gfx10) => {
+                named(Format::TypedBuffer, word.field(16, 3) | self.word(1)?.field(21, 1) << 3, 2)
+            }
+            (0x3c, Gfx6 | Gfx7 | Gfx8 | Gfx9) => named(Format::Image, word.field(18, 7), 2),
+            // These may list their address registers in further words.
+            (0x3c, Gfx10) => {
+                named(Format::Image, word.field(18, 7) | word.field(0, 1) << 7, 2 + word.field(1, 2) as usize)
+            }
+            (0x3c, Gfx11) => named(Format::Image, word.field(18, 8), 2 + word.field(0, 1) as usize),
+            (0x34 | 0x39, Gfx12) => named(Format::Image, word.field(14, 8), 3),
             _ => Err(DecodeError::UnknownFormat(word.0)),
         }
     }
 
-    fn scalar(&self, word: Word) -> Result<Inst, DecodeError> {
+    fn scalar(&self, word: Word) -> Decoded {
         let (register, src0, src1) = (word.field(16, 7), word.field(0, 8), word.field(8, 8));
-        let (mut inst, sources, simm16) = match word.field(23, 7) {
-            0x7f => (self.start(Format::Sopp, register)?, [0, 0], word.0),
-            0x7e => (self.start(Format::Sopc, register)?, [src0, src1], src1),
-            0x7d => (self.start(Format::Sop1, src1)?, [src0, 0], 0),
-            code @ 0x60.. => (self.start(Format::Sopk, code - 0x60)?, [register, 0], word.0),
-            code => (self.start(Format::Sop2, code)?, [src0, src1], 0),
+        let (format, code, sources, simm16) = match word.field(23, 7) {
+            0x7f => (Format::Sopp, register, [0, 0], word.0),
+            0x7e => (Format::Sopc, register, [src0, src1], src1),
+            0x7d => (Format::Sop1, src1, [src0, 0], src0),
+            code @ 0x60.. => (Format::Sopk, code - 0x60, [register, 0], word.0),
+            code => (Format::Sop2, code, [src0, src1], 0),
         };
-        self.operands(&mut inst, &[register], &sources)?;
-        inst.simm16 = inst.opcode.info().immediate.map_or(0, |_| simm16 as u16);
+        let (mut inst, info) = self.start(format, code, 4)?;
+        self.operands(&mut inst, info, &[register], &sources, 1)?;
+        inst.simm16 = info.immediate.map_or(0, |_| simm16 as u16);
         Ok(inst)
     }
 
-    fn short_vector(&self, word: Word) -> Result<Inst, DecodeError> {
-        let (mut inst, mut result) = match word.field(25, 6) {
-            0x3f => (self.start(Format::Vop1, word.field(9, 8))?, word.vgpr(17)),
-            0x3e => (self.start(Format::Vopc, word.field(17, 8))?, VCC),
-            code => (self.start(Format::Vop2, code)?, word.vgpr(17)),
+    fn short_vector(&self, word: Word) -> Decoded {
+        let (format, code, mut result) = match word.field(25, 6) {
+            0x3f => (Format::Vop1, word.field(9, 8), word.vgpr(17)),
+            0x3e => (Format::Vopc, word.field(17, 8), VCC),
+            code => (Format::Vop2, code, word.vgpr(17)),
         };
-        let info = inst.opcode.info();
-        let reserved = |field| DecodeError::Reserved { opcode: inst.opcode, field };
+        let (mut inst, info) = self.start(format, code, 4)?;
         let mut sources = [word.field(0, 9), word.vgpr(9), VCC];
-        if info.sources().get(1).is_some_and(|ty| ty.is_literal()) {
-            sources[2] = sources[1];
+        if info.sources().get(1) == Some(&Type::Scalar32) {
+            sources[1] -= V0;
         }
         if sources[0] == SDWA_CODE {
-            let extra = self.word(1)?;
-            let select = |lowest| Select::NAMED.get(extra.field(lowest, 3) as usize).ok_or(reserved("selector"));
-            let mut sdwa = Sdwa::default();
-            sources[0] = extra.vgpr(0);
-            for (index, lowest) in [16, 24].into_iter().enumerate().take(info.sources().len()) {
-                sdwa.src_sel[index] = select(lowest)?.1;
-                sdwa.sext |= u8::from(extra.flag(lowest + 3)) << index;
-                inst.neg |= u8::from(extra.flag(lowest + 4)) << index;
-                inst.abs |= u8::from(extra.flag(lowest + 5)) << index;
-                if extra.flag(lowest + 7) {
-                    sources[index] &= 0xff;
-                }
+            self.sdwa(&mut inst, info, self.word(1)?, &mut sources, &mut result)?;
+        } else if let Some(dpp) = self.dpp(inst.opcode, &mut sources[0], 1)? {
+            if let (false, extra) = (matches!(dpp.control, DppControl::Eight(_)), self.word(1)?) {
+                inst.neg = u8::from(extra.flag(20)) | u8::from(extra.flag(22)) << 1;
+                inst.abs = u8::from(extra.flag(21)) | u8::from(extra.flag(23)) << 1;
             }
-            if info.format != Format::Vopc {
-                sdwa.dst_sel = select(8)?.1;
-                sdwa.dst_unused = Unused::NAMED.get(extra.field(11, 2) as usize).ok_or(reserved("dst_unused"))?.1;
-                inst.clamp = extra.flag(13);
-                inst.omod = OMODS[extra.field(14, 2) as usize];
-            } else if extra.flag(15) {
-                result = extra.field(8, 7);
+            inst.form = Form::Dpp(dpp);
+        }
+        self.operands(&mut inst, info, &[result, VCC], &sources, 1)?;
+        // The top bit of a register's number chooses its half.
+        for (index, operand) in inst.src[..3].iter_mut().chain(&mut inst.dst[..1]).enumerate() {
+            if let Operand::Register { first, .. } = operand
+                && info.half_registers() >> index & 1 == 1
+                && *first >= Register::vgpr(128)
+            {
+                first.0 -= 128;
+                inst.op_sel |= 1 << index;
             }
-            inst.form = Form::Sdwa(sdwa);
-        } else if sources[0] == DPP_CODE {
-            let extra = self.word(1)?;
-            sources[0] = extra.vgpr(0);
-            inst.neg = u8::from(extra.flag(20)) | u8::from(extra.flag(22)) << 1;
-            inst.abs = u8::from(extra.flag(21)) | u8::from(extra.flag(23)) << 1;
-            inst.form = Form::Dpp(Dpp {
-                control: DppControl::from_code(extra.field(8, 9)).ok_or(reserved("DPP control"))?,
+        }
+        Ok(inst)
+    }
+
+    fn sdwa(&self, inst: &mut Inst, info: &Info, extra: Word, sources: &mut [u32], result: &mut u32) -> Decoded<()> {
+        let opcode = inst.opcode;
+        let reserved = |field| DecodeError::Reserved { opcode, field };
+        let select = |lowest| Select::NAMED.get(extra.field(lowest, 3) as usize).ok_or(reserved("selector"));
+        let mut sdwa = Sdwa::default();
+        sources[0] = extra.vgpr(0);
+        for (index, lowest) in [16, 24].into_iter().enumerate().take(info.sources().len()) {
+            sdwa.src_sel[index] = select(lowest)?.1;
+            sdwa.sext |= u8::from(extra.flag(lowest + 3)) << index;
+            inst.neg |= u8::from(extra.flag(lowest + 4)) << index;
+            inst.abs |= u8::from(extra.flag(lowest + 5)) << index;
+            if extra.flag(lowest + 7) {
+                sources[index] &= 0xff;
+            }
+        }
+        if info.format != Format::Vopc {
+            sdwa.dst_sel = select(8)?.1;
+            sdwa.dst_unused = Unused::NAMED.get(extra.field(11, 2) as usize).ok_or(reserved("dst_unused"))?.1;
+            inst.clamp = extra.flag(13);
+            inst.omod = OMODS[extra.field(14, 2) as usize];
+        } else if extra.flag(15) {
+            *result = extra.field(8, 7);
+        }
+        inst.form = Form::Sdwa(sdwa);
+        Ok(())
+    }
+
+    /// If the first source says that the word at `index` is one of DPP, reads that and the real source.
+    fn dpp(&self, opcode: Opcode, source: &mut u32, index: usize) -> Decoded<Option<Dpp>> {
+        if !matches!(*source, DPP_CODE | DPP8_CODE | DPP8_INACTIVE_CODE) {
+            return Ok(None);
+        }
+        let extra = self.word(index)?;
+        let [_, lanes @ ..] = extra.0.to_le_bytes();
+        Ok(Some(match std::mem::replace(source, extra.vgpr(0)) {
+            DPP_CODE => Dpp {
+                control: DppControl::from_code(extra.field(8, 9))
+                    .ok_or(DecodeError::Reserved { opcode, field: "DPP control" })?,
                 row_mask: extra.field(28, 4) as u8,
                 bank_mask: extra.field(24, 4) as u8,
                 bound_ctrl: extra.flag(19),
-            });
-        }
-        self.operands(&mut inst, &[result, VCC], &sources)?;
-        Ok(inst)
+                fetch_inactive: extra.flag(18),
+                is_vop3: false,
+            },
+            marker => Dpp { fetch_inactive: marker == DPP8_INACTIVE_CODE, ..Dpp::new(DppControl::Eight(lanes)) },
+        }))
     }
 
     /// The fields that VOP3 and VOP3P share.
-    fn three_sources(&self, inst: &mut Inst, first: Word, second: Word) -> Result<(), DecodeError> {
-        inst.clamp = first.flag(15);
+    fn three_sources(&self, inst: &mut Inst, info: &Info, first: Word, second: Word) -> Decoded<()> {
+        let mut sources = [0, 9, 18].map(|lowest| second.field(lowest, 9));
+        if let Some(dpp) = self.dpp(inst.opcode, &mut sources[0], 2)? {
+            inst.form = Form::Dpp(Dpp { is_vop3: info.format.is_short_vector(), ..dpp });
+        }
         inst.neg = second.field(29, 3) as u8;
-        self.operands(inst, &[first.vgpr(0), first.field(8, 7)], &[0, 9, 18].map(|lowest| second.field(lowest, 9)))
+        self.operands(inst, info, &[first.vgpr(0), first.field(8, 7)], &sources, 2)
     }
 
-    fn vop3(&self, first: Word, second: Word) -> Result<Inst, DecodeError> {
-        let code = first.field(16, 10);
-        let mut inst = self.start(Format::Vop3, code).or_else(|unknown| {
-            let &(format, base) = VOP3_BASES.iter().rfind(|(_, base)| u32::from(*base) <= code).ok_or(unknown)?;
-            let short = self.start(format, code - u32::from(base)).map_err(|_| unknown)?;
-            Ok::<_, DecodeError>(Inst { form: Form::Vop3, ..short })
-        })?;
-        self.three_sources(&mut inst, first, second)?;
+    fn vop3(&self, first: Word, second: Word) -> Decoded {
+        let (layout, bits) = (Vop3Layout::of(self.generation), u128::from(first.0));
+        let code = layout.opcode.get(bits);
+        let (mut inst, info) = match self.start(Format::Vop3, code, 8) {
+            Err(unknown @ DecodeError::UnknownOpcode { .. }) => {
+                let &(format, base) = layout.bases.iter().rfind(|(_, base)| u32::from(*base) <= code).ok_or(unknown)?;
+                let (short, info) = self.start(format, code - u32::from(base), 8).map_err(|_| unknown)?;
+                (Inst { form: Form::Vop3, ..short }, info)
+            }
+            started => started?,
+        };
+        self.three_sources(&mut inst, info, first, second)?;
         inst.omod = OMODS[second.field(27, 2) as usize];
-        if inst.results().len() < 2 {
+        // A second result takes the place of these, and before GFX8 that of `clamp` too.
+        let has_carry = info.results().len() == 2;
+        inst.clamp = layout.clamp.is_set(bits) && !(has_carry && self.generation < Generation::Gfx8);
+        if !has_carry {
             inst.abs = first.field(8, 3) as u8;
-            inst.op_sel = first.field(11, 4) as u8;
+            inst.op_sel = layout.op_sel.get(bits) as u8;
+        }
+        if info.accumulates_in_half() {
+            inst.op_sel &= !4;
         }
         Ok(inst)
     }
 
-    fn vop3p(&self, first: Word, second: Word) -> Result<Inst, DecodeError> {
-        let mut inst = self.start(Format::Vop3p, first.field(16, 7))?;
-        self.three_sources(&mut inst, first, second)?;
-        let sources = (1 << inst.sources().len()) - 1;
-        *(if inst.opcode.info().is_packed() { &mut inst.neg_hi } else { &mut inst.abs }) = first.field(8, 3) as u8;
-        inst.op_sel = first.field(11, 3) as u8 & sources;
-        inst.op_sel_hi = (second.field(27, 2) | first.field(14, 1) << 2) as u8 & sources;
+    fn vop3p(&self, first: Word, second: Word) -> Decoded {
+        let (mut inst, info) = match self.start(Format::Mfma, first.field(16, 7), 8) {
+            Err(DecodeError::UnknownOpcode { .. }) => self.start(Format::Vop3p, first.field(16, 7), 8)?,
+            started => return self.mfma(started?, first, second),
+        };
+        self.three_sources(&mut inst, info, first, second)?;
+        inst.clamp = first.flag(15);
+        *(if info.is_packed() { &mut inst.neg_hi } else { &mut inst.abs }) = first.field(8, 3) as u8;
+        inst.op_sel = first.field(11, 3) as u8 & info.op_sel_operands();
+        inst.op_sel_hi = (second.field(27, 2) | first.field(14, 1) << 2) as u8 & info.op_sel_hi_sources();
         Ok(inst)
     }
 
-    /// Fills in the operands of a memory instruction whose modifiers are already set.
-    fn memory_operands(&self, mut inst: Inst, fields: MemoryFields) -> Result<Inst, DecodeError> {
-        let info = inst.opcode.info();
+    fn mfma(&self, (mut inst, info): (Inst, &Info), first: Word, second: Word) -> Decoded {
+        let in_file =
+            |code: u32, is_accumulator: bool| code + if is_accumulator && code >= V0 { TO_ACCUMULATOR } else { 0 };
+        let sums = first.flag(15) || !self.set.has_unified_registers();
+        let sources = [(0, second.flag(27)), (9, second.flag(28)), (18, sums)];
+        let sources = sources.map(|(lowest, is_accumulator)| in_file(second.field(lowest, 9), is_accumulator));
+        self.operands(&mut inst, info, &[in_file(first.vgpr(0), sums)], &sources, 2)?;
+        inst.broadcast = [first.field(8, 3), first.field(11, 4), second.field(29, 3)].map(|field| field as u8);
+        Ok(inst)
+    }
+
+    fn dual(&self, first: Word, second: Word) -> Decoded {
+        let part = |code: u32, result: u32, word: Word| {
+            let opcode = dual::operation(code).ok_or(DecodeError::UnknownFormat(first.0))?;
+            let mut inst = Inst::new(opcode, &[], &[]);
+            self.operands(&mut inst, opcode.info(), &[V0 + result], &[word.field(0, 9), word.vgpr(9), VCC], 2)
+                .map(|()| inst)
+        };
+        // One result is even and the other odd.
+        let (x_result, y_result) = (second.field(24, 8), second.field(17, 7) << 1 | !second.field(24, 1) & 1);
+        let (x, y) = (part(first.field(22, 4), x_result, first)?, part(first.field(17, 5), y_result, second)?);
+        Inst::dual(x, y).ok_or(DecodeError::Reserved { opcode: x.opcode, field: "second operation" })
+    }
+
+    fn memory(&self, format: Format) -> Decoded {
+        let layout = Layout::of(self.set, format);
+        let words = (0..layout.words)
+            .rev()
+            .try_fold(0, |bits, index| self.word(index).map(|word| bits << 32 | u128::from(word.0)))?;
+        let (mut inst, info) = self.start(format, layout.opcode.get(words), 4 * layout.words)?;
+        if layout.refused.iter().any(|field| field.is_set(words)) {
+            return Err(DecodeError::Unsupported { name: info.name, by_modifier: true, size: 4 * layout.words });
+        }
+        let flags =
+            [layout.glc, layout.slc, layout.dlc, layout.scc, layout.offen, layout.idxen, layout.addr64, layout.gds];
+        [inst.glc, inst.slc, inst.dlc, inst.scc, inst.offen, inst.idxen, inst.addr64, inst.gds] =
+            flags.map(|field| field.is_set(words));
+        inst.scope = layout.scope.get(words) as u8;
+        inst.offset = match (info.has(Flags::TWO_ADDRESSES), *info.offset_range().start()) {
+            (true, _) => {
+                inst.offset1 = (layout.offset.get(words) >> 8) as u8;
+                layout.offset.get(words) as i32 & 0xff
+            }
+            (_, 0) => layout.offset.get(words) as i32,
+            _ => layout.offset.get_signed(words),
+        };
+
+        let null = renumber(self.generation, Register::NULL.0.into());
+        let (mut base, mut offset) =
+            (Some(layout.base.get(words) * layout.base_unit), Some(layout.scalar_offset.get(words)));
+        let mut has_address = true;
+        match format {
+            Format::Smem if self.generation < Generation::Gfx10 => {
+                offset = self.early_scalar_offset(&mut inst, words)?
+            }
+            Format::Smem => offset = offset.filter(|&code| code != null),
+            Format::Mubuf => has_address = inst.offen || inst.idxen || inst.addr64,
+            Format::Ds => {}
+            _ => {
+                let is_none =
+                    |code: u32| code == NO_SCALAR_ADDRESS || (self.generation >= Generation::Gfx10 && code == null);
+                has_address = match (format, layout.has_address.exists(), self.generation) {
+                    (Format::Scratch, true, _) => layout.has_address.is_set(words),
+                    (Format::Scratch, _, Generation::Gfx10) => base == Some(null),
+                    (Format::Scratch, ..) => base.is_some_and(is_none),
+                    _ => true,
+                };
+                base = base.filter(|&code| !is_none(code));
+                offset = base;
+            }
+        }
+
+        let file = if format == Format::Smem { 0 } else { V0 + layout.accumulators.get(words) * TO_ACCUMULATOR };
         if let [ty] = *info.results()
             && (inst.glc || !info.returns_with_glc())
         {
-            inst.dst[0] = self.operand(fields.result, ty)?;
+            inst.dst[0] = self.operand(file + layout.result.get(words), ty, 0)?;
         }
-        let mut data = fields.data.into_iter();
+        let mut data = layout.data.into_iter().map(|field| file + field.get(words));
         for (index, &ty) in info.sources().iter().enumerate() {
             let code = match ty {
                 Type::Address => None,
-                Type::Base | Type::Resource => fields.base,
-                Type::Offset => fields.offset,
+                Type::Base | Type::Resource => base,
+                Type::Offset => offset,
                 _ => data.next(),
             };
-            inst.src[index] = code.map_or(Ok(Operand::Off), |code| self.operand(code, ty))?;
+            inst.src[index] = code.map_or(Ok(Operand::Off), |code| self.operand(code, ty, 0))?;
         }
-        if let Some(index) = info.sources().iter().position(|&ty| ty == Type::Address)
-            && inst.address_dwords() > 0
-        {
-            inst.src[index] = Operand::register(Register(fields.address as u16), inst.address_dwords());
+        if let Some(index) = info.sources().iter().position(|&ty| ty == Type::Address).filter(|_| has_address) {
+            inst.src[index] = Operand::vgpr(layout.address.get(words) as u16, inst.address_dwords());
         }
         Ok(inst)
     }
 
-    fn smem(&self, first: Word, second: Word) -> Result<Inst, DecodeError> {
-        let mut inst = self.start(Format::Smem, first.field(18, 8))?;
-        let (has_immediate, has_high_register) = (first.flag(17), first.flag(14));
-        inst.glc = first.flag(16);
-        inst.offset = if has_immediate { second.signed_field(21) } else { 0 };
-        inst.offen = has_immediate && has_high_register && inst.offset == 0;
-        let offset = match (has_high_register, has_immediate) {
-            (true, _) => Some(second.field(25, 7)),
-            (false, false) => Some(second.field(0, 7)),
-            (false, true) => None,
-        };
-        let (data, base) = (first.field(6, 7), Some(first.field(0, 6) * 2));
-        self.memory_operands(inst, MemoryFields { result: data, data: [data, 0], address: 0, base, offset })
-    }
-
-    fn ds(&self, first: Word, second: Word) -> Result<Inst, DecodeError> {
-        let mut inst = self.start(Format::Ds, first.field(17, 8))?;
-        inst.gds = first.flag(16);
-        (inst.offset, inst.offset1) = match inst.opcode.info().has(Flags::TWO_ADDRESSES) {
-            true => (first.field(0, 8) as i32, first.field(8, 8) as u8),
-            false => (first.field(0, 16) as i32, 0),
-        };
-        let [address, data0, data1, result] = [0, 8, 16, 24].map(|lowest| second.vgpr(lowest));
-        self.memory_operands(inst, MemoryFields { result, data: [data0, data1], address, base: None, offset: None })
-    }
-
-    fn mubuf(&self, first: Word, second: Word) -> Result<Inst, DecodeError> {
-        if first.flag(16) || second.flag(23) {
-            return Err(DecodeError::Unsupported { what: "buffer instructions with `lds` or `tfe`", size: 8 });
+    /// Before GFX10 one field holds either a register or a number. Gives the register's code.
+    fn early_scalar_offset(&self, inst: &mut Inst, words: u128) -> Decoded<Option<u32>> {
+        let (first, second) = (Word(words as u32), Word((words >> 32) as u32));
+        if self.generation < Generation::Gfx8 {
+            let number = if self.has_offset_literal() {
+                Some(self.word(1)?.0)
+            } else {
+                first.flag(8).then(|| first.field(0, 8))
+            };
+            inst.offset = number.unwrap_or(0).saturating_mul(4) as i32;
+            return Ok(number.is_none().then(|| first.field(0, 8)));
         }
-        let mut inst = self.start(Format::Mubuf, first.field(18, 7))?;
-        inst.offset = first.field(0, 12) as i32;
-        [inst.offen, inst.idxen, inst.glc, inst.slc] = [12, 13, 14, 17].map(|position| first.flag(position));
-        let (address, data) = (second.vgpr(0), second.vgpr(8));
-        let (base, offset) = (Some(second.field(16, 5) * 4), Some(second.field(24, 8)));
-        self.memory_operands(inst, MemoryFields { result: data, data: [data, 0], address, base, offset })
+        let (has_number, has_high_register) = (first.flag(17), first.flag(14));
+        inst.offset = if has_number { (second.0 << 11) as i32 >> 11 } else { 0 };
+        inst.offen = has_number && has_high_register && inst.offset == 0;
+        Ok(if has_high_register { Some(second.field(25, 7)) } else { (!has_number).then(|| second.field(0, 7)) })
     }
 
-    fn flat(&self, first: Word, second: Word) -> Result<Inst, DecodeError> {
-        if first.flag(13) {
-            return Err(DecodeError::Unsupported { what: "global and scratch loads with `lds`", size: 8 });
-        }
-        let formats = [Format::Flat, Format::Scratch, Format::Global];
-        let format = *formats.get(first.field(14, 2) as usize).ok_or(DecodeError::UnknownFormat(first.0))?;
-        let mut inst = self.start(format, first.field(18, 7))?;
-        inst.offset = first.signed_field(13);
-        [inst.glc, inst.slc] = [first.flag(16), first.flag(17)];
-        let scalar = Some(second.field(16, 7)).filter(|&code| code != NO_SCALAR_ADDRESS);
-        let [address, data, result] = [0, 8, 24].map(|lowest| second.vgpr(lowest));
-        self.memory_operands(inst, MemoryFields { result, data: [data, 0], address, base: scalar, offset: scalar })
+    /// GFX7 may put a scalar load's offset in a word of its own, even one that would have fitted.
+    fn has_offset_literal(&self) -> bool {
+        self.generation == Generation::Gfx7
+            && self.word(0).is_ok_and(|word| word.field(27, 5) == 0x18 && word.field(0, 9) == LITERAL_CODE)
     }
-}
-
-/// The register fields of a memory instruction, as source codes.
-struct MemoryFields {
-    result: u32,
-    data: [u32; 2],
-    address: u32,
-    base: Option<u32>,
-    offset: Option<u32>,
 }

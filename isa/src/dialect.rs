@@ -1,44 +1,155 @@
-//! What the encodings need to know about a processor.
+//! Which instructions a processor has, and what their encodings need to know about it.
 
-use crate::{Format, Generation, Processor};
+use std::fmt;
+
+use crate::{Generation, Info, Inline, Opcode, Operand, Processor, Register, Type};
+
+/// The processors that have the same instructions, under the name of the first of them. Within a generation the
+/// later ones mostly add to the earlier, so that the table can give ranges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum InstructionSet {
+    Gfx6,
+    Gfx7,
+    Gfx8,
+    Gfx900,
+    Gfx904,
+    Gfx906,
+    Gfx908,
+    Gfx90a,
+    Gfx942,
+    Gfx1010,
+    Gfx1011,
+    Gfx1030,
+    Gfx1100,
+    Gfx1150,
+    Gfx12,
+}
+
+impl InstructionSet {
+    pub(crate) const COUNT: usize = InstructionSet::Gfx12 as usize + 1;
+
+    pub const fn generation(self) -> Generation {
+        use InstructionSet::*;
+        match self {
+            Gfx6 => Generation::Gfx6,
+            Gfx7 => Generation::Gfx7,
+            Gfx8 => Generation::Gfx8,
+            Gfx900 | Gfx904 | Gfx906 | Gfx908 | Gfx90a | Gfx942 => Generation::Gfx9,
+            Gfx1010 | Gfx1011 | Gfx1030 => Generation::Gfx10,
+            Gfx1100 | Gfx1150 => Generation::Gfx11,
+            Gfx12 => Generation::Gfx12,
+        }
+    }
+
+    /// Whether memory instructions take AGPRs too, and every tuple of vector registers starts at an even one.
+    pub const fn has_unified_registers(self) -> bool {
+        matches!(self, InstructionSet::Gfx90a | InstructionSet::Gfx942)
+    }
+
+    /// The SGPRs that can be named by their number.
+    pub const fn sgprs(self) -> u16 {
+        match self.generation() {
+            Generation::Gfx6 | Generation::Gfx7 => 104,
+            Generation::Gfx8 | Generation::Gfx9 => 102,
+            _ => 106,
+        }
+    }
+
+    /// The pair `flat_scratch`, where it is among the scalar registers.
+    pub const fn flat_scratch(self) -> Option<Register> {
+        match self.generation() {
+            Generation::Gfx7 => Some(Register(104)),
+            Generation::Gfx8 | Generation::Gfx9 => Some(Register::FLAT_SCRATCH),
+            _ => None,
+        }
+    }
+}
 
 /// The processor's instructions are not in the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("wavekit knows the instructions of {}, but not those of {}", KNOWN.map(Processor::name).join(", "), .0.name())]
+#[error("wavekit does not know the instructions of {}", .0.name())]
 pub struct UnknownInstructionSet(pub Processor);
-
-/// The other GFX9 processors add instructions, and give some of these opcodes another meaning.
-const KNOWN: [Processor; 4] = [Processor::GFX900, Processor::GFX902, Processor::GFX909, Processor::GFX90C];
 
 /// Succeeds if the table holds the instructions of `processor`.
 pub fn check_instruction_set(processor: Processor) -> Result<(), UnknownInstructionSet> {
-    Dialect::of(processor).map(drop)
+    Dialect::from(processor).set().map(drop)
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Dialect {
-    pub generation: Generation,
+/// A processor and a wave size, which together decide what machine words mean. A processor alone converts to one with
+/// its default wave size.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Dialect {
+    pub processor: Processor,
+    /// 64, or from GFX10 on also 32.
     pub wave_size: u32,
-    /// How many different scalar values a vector instruction can read.
-    pub constant_bus: usize,
+}
+
+impl From<Processor> for Dialect {
+    #[inline]
+    fn from(processor: Processor) -> Dialect {
+        Dialect { processor, wave_size: processor.default_wave_size() }
+    }
+}
+
+impl fmt::Debug for Dialect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} (wave{})", self.processor, self.wave_size)
+    }
 }
 
 impl Dialect {
     #[inline]
-    pub fn of(processor: Processor) -> Result<Dialect, UnknownInstructionSet> {
-        if !KNOWN.contains(&processor) {
-            return Err(UnknownInstructionSet(processor));
-        }
-        Ok(Dialect { generation: processor.generation(), wave_size: 64, constant_bus: 1 })
+    pub fn set(self) -> Result<InstructionSet, UnknownInstructionSet> {
+        self.processor.instruction_set().ok_or(UnknownInstructionSet(self.processor))
+    }
+
+    #[inline]
+    pub fn generation(self) -> Generation {
+        self.processor.generation()
+    }
+
+    /// The operation as this processor has it, with its name, format, operands and limits there.
+    #[inline]
+    pub fn info(self, opcode: Opcode) -> Option<&'static Info> {
+        opcode.info_in(self.processor.instruction_set()?)
+    }
+
+    /// Like [`Dialect::info`], for printing and measuring an instruction that may not exist here.
+    #[inline]
+    pub(crate) fn info_or_general(self, opcode: Opcode) -> &'static Info {
+        self.info(opcode).unwrap_or(opcode.info())
+    }
+
+    #[inline]
+    pub fn has(self, opcode: Opcode) -> bool {
+        self.info(opcode).is_some()
+    }
+
+    /// As a mask of this wave size.
+    pub fn vcc(self) -> Operand {
+        Operand::register(Register::VCC, Type::Mask.dwords(self.wave_size))
+    }
+
+    /// As a mask of this wave size.
+    pub fn exec(self) -> Operand {
+        Operand::register(Register::EXEC, Type::Mask.dwords(self.wave_size))
+    }
+
+    /// Whether it can stand in a source field. Before GFX8, 1/(2π) cannot.
+    pub fn has_inline(self, inline: Inline) -> bool {
+        inline != Inline::TURNS_PER_RADIAN || self.generation() >= Generation::Gfx8
     }
 }
 
-/// Where the short vector formats lie among the VOP3 opcodes.
-pub(crate) const VOP3_BASES: [(Format, u16); 3] = [(Format::Vopc, 0), (Format::Vop2, 0x100), (Format::Vop1, 0x140)];
-
 /// Source codes that stand for a following word.
+pub(crate) const DPP8_CODE: u32 = 233;
+pub(crate) const DPP8_INACTIVE_CODE: u32 = 234;
 pub(crate) const SDWA_CODE: u32 = 249;
 pub(crate) const DPP_CODE: u32 = 250;
 pub(crate) const LITERAL_CODE: u32 = 255;
-/// The scalar address field of GLOBAL and SCRATCH when it is `off`.
-pub(crate) const NO_SCALAR_ADDRESS: u32 = 0x7f;
+
+/// Turns a register's number into its code, or back. GFX11 swapped M0 and NULL.
+#[inline]
+pub(crate) fn renumber(generation: Generation, code: u32) -> u32 {
+    if generation >= Generation::Gfx11 && code | 1 == Register::NULL.0.into() { code ^ 1 } else { code }
+}

@@ -1,6 +1,8 @@
 //! The fields packed into `simm16`.
 
-use crate::{Generation, Inst, Opcode};
+use std::ops::RangeInclusive;
+
+use crate::{Access, Generation, Inst, InstructionSet, Opcode};
 
 /// What `s_waitcnt` waits for: until at most this many operations of each kind are outstanding.
 ///
@@ -71,20 +73,47 @@ impl HardwareField {
     pub const HW_ID: u8 = 4;
     pub const MEMORY_BASES: u8 = 15;
 
-    pub(crate) const NAMED: [(&str, u8); 12] = [
-        ("HW_REG_MODE", Self::MODE),
-        ("HW_REG_STATUS", Self::STATUS),
-        ("HW_REG_TRAPSTS", Self::TRAP_STATUS),
-        ("HW_REG_HW_ID", Self::HW_ID),
-        ("HW_REG_GPR_ALLOC", 5),
-        ("HW_REG_LDS_ALLOC", 6),
-        ("HW_REG_IB_STS", 7),
-        ("HW_REG_SH_MEM_BASES", Self::MEMORY_BASES),
-        ("HW_REG_TBA_LO", 16),
-        ("HW_REG_TBA_HI", 17),
-        ("HW_REG_TMA_LO", 18),
-        ("HW_REG_TMA_HI", 19),
-    ];
+    pub const XCC_ID: u8 = 20;
+    /// From GFX10 on.
+    pub const FLAT_SCRATCH_LOW: u8 = 20;
+    pub const FLAT_SCRATCH_HIGH: u8 = 21;
+    pub const HW_ID1: u8 = 23;
+    pub const HW_ID2: u8 = 24;
+    pub const SHADER_CYCLES: u8 = 29;
+    pub const SHADER_CYCLES_HIGH: u8 = 30;
+
+    pub(crate) fn names(set: InstructionSet) -> Vec<(&'static str, u8)> {
+        use InstructionSet::*;
+        let names = [
+            ("HW_REG_MODE", Self::MODE, Gfx6..=Gfx1150),
+            ("HW_REG_STATUS", Self::STATUS, Gfx6..=Gfx1150),
+            ("HW_REG_TRAPSTS", Self::TRAP_STATUS, Gfx6..=Gfx1150),
+            ("HW_REG_HW_ID", Self::HW_ID, Gfx6..=Gfx942),
+            ("HW_REG_GPR_ALLOC", 5, Gfx6..=Gfx1150),
+            ("HW_REG_LDS_ALLOC", 6, Gfx6..=Gfx1150),
+            ("HW_REG_IB_STS", 7, Gfx6..=Gfx12),
+            ("HW_REG_SH_MEM_BASES", Self::MEMORY_BASES, Gfx900..=Gfx1150),
+            ("HW_REG_TBA_LO", 16, Gfx900..=Gfx1030),
+            ("HW_REG_TBA_HI", 17, Gfx900..=Gfx1030),
+            ("HW_REG_TMA_LO", 18, Gfx900..=Gfx1030),
+            ("HW_REG_TMA_HI", 19, Gfx900..=Gfx1030),
+            ("HW_REG_XCC_ID", Self::XCC_ID, Gfx942..=Gfx942),
+            ("HW_REG_FLAT_SCR_LO", Self::FLAT_SCRATCH_LOW, Gfx1010..=Gfx1150),
+            ("HW_REG_FLAT_SCR_HI", Self::FLAT_SCRATCH_HIGH, Gfx1010..=Gfx1150),
+            ("HW_REG_HW_ID1", Self::HW_ID1, Gfx1010..=Gfx1150),
+            ("HW_REG_HW_ID2", Self::HW_ID2, Gfx1010..=Gfx1150),
+            ("HW_REG_SHADER_CYCLES", Self::SHADER_CYCLES, Gfx1030..=Gfx1150),
+            ("HW_REG_WAVE_MODE", Self::MODE, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_STATUS", Self::STATUS, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_HW_ID1", Self::HW_ID1, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_HW_ID2", Self::HW_ID2, Gfx12..=Gfx12),
+            ("HW_REG_SHADER_CYCLES_LO", Self::SHADER_CYCLES, Gfx12..=Gfx12),
+            ("HW_REG_SHADER_CYCLES_HI", Self::SHADER_CYCLES_HIGH, Gfx12..=Gfx12),
+            // What LLVM 19 calls it.
+            ("HW_REG_MODE", Self::MODE, Gfx12..=Gfx12),
+        ];
+        names_in(set, names)
+    }
 
     pub fn to_simm16(self) -> u16 {
         u16::from(self.register & 63) | u16::from(self.offset & 31) << 6 | u16::from(self.width.wrapping_sub(1)) << 11
@@ -95,17 +124,82 @@ impl HardwareField {
     }
 }
 
+fn names_in<T>(
+    set: InstructionSet,
+    names: impl IntoIterator<Item = (&'static str, T, RangeInclusive<InstructionSet>)>,
+) -> Vec<(&'static str, T)> {
+    names.into_iter().filter(|(_, _, sets)| sets.contains(&set)).map(|(name, value, _)| (name, value)).collect()
+}
+
 /// The messages of `s_sendmsg` that take no operation.
-pub(crate) const MESSAGES: [(&str, u16); 8] = [
-    ("MSG_INTERRUPT", 1),
-    ("MSG_SAVEWAVE", 4),
-    ("MSG_STALL_WAVE_GEN", 5),
-    ("MSG_HALT_WAVES", 6),
-    ("MSG_ORDERED_PS_DONE", 7),
-    ("MSG_EARLY_PRIM_DEALLOC", 8),
-    ("MSG_GS_ALLOC_REQ", 9),
-    ("MSG_GET_DOORBELL", 10),
+pub(crate) fn messages(set: InstructionSet) -> Vec<(&'static str, u16)> {
+    use InstructionSet::*;
+    let names = [
+        ("MSG_INTERRUPT", 1, Gfx6..=Gfx12),
+        ("MSG_DEALLOC_VGPRS", 3, Gfx1100..=Gfx12),
+        ("MSG_SAVEWAVE", 4, Gfx8..=Gfx1030),
+        ("MSG_STALL_WAVE_GEN", 5, Gfx900..=Gfx1150),
+        ("MSG_HALT_WAVES", 6, Gfx900..=Gfx1150),
+        ("MSG_ORDERED_PS_DONE", 7, Gfx900..=Gfx1030),
+        ("MSG_EARLY_PRIM_DEALLOC", 8, Gfx900..=Gfx942),
+        ("MSG_GS_ALLOC_REQ", 9, Gfx900..=Gfx12),
+        ("MSG_GET_DOORBELL", 10, Gfx900..=Gfx1030),
+        ("MSG_RTN_GET_DOORBELL", 128, Gfx1100..=Gfx12),
+        ("MSG_RTN_GET_REALTIME", 131, Gfx1100..=Gfx12),
+    ];
+    names_in(set, names)
+}
+
+/// The fields of `s_waitcnt_depctr`, each with its lowest bit and width. All ones is no wait.
+pub(crate) const DEPENDENCIES: [(&str, u16, u16); 7] = [
+    ("depctr_hold_cnt", 7, 1),
+    ("depctr_sa_sdst", 0, 1),
+    ("depctr_va_vdst", 12, 4),
+    ("depctr_va_sdst", 9, 3),
+    ("depctr_va_ssrc", 8, 1),
+    ("depctr_va_vcc", 1, 1),
+    ("depctr_vm_vsrc", 2, 3),
 ];
+
+pub(crate) fn dependencies(set: InstructionSet) -> &'static [(&'static str, u16, u16)] {
+    &DEPENDENCIES[usize::from(set < InstructionSet::Gfx1030)..]
+}
+
+const DELAYS: &[&str] = &[
+    "NO_DEP",
+    "VALU_DEP_1",
+    "VALU_DEP_2",
+    "VALU_DEP_3",
+    "VALU_DEP_4",
+    "TRANS32_DEP_1",
+    "TRANS32_DEP_2",
+    "TRANS32_DEP_3",
+    "FMA_ACCUM_CYCLE_1",
+    "SALU_CYCLE_1",
+    "SALU_CYCLE_2",
+    "SALU_CYCLE_3",
+];
+
+/// The fields of `s_delay_alu`, each with its lowest bit, its width and the names of its values.
+pub(crate) const DELAY_FIELDS: [(&str, u16, u16, &[&str]); 3] = [
+    ("instid0", 0, 4, DELAYS),
+    ("instskip", 4, 3, &["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"]),
+    ("instid1", 7, 4, DELAYS),
+];
+
+pub(crate) const SCOPES: [&str; 4] = ["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"];
+
+/// GFX12's temporal hints by number, after their prefix. An empty one has no name.
+pub(crate) fn temporal_hints(access: Option<Access>, scope: u8) -> (&'static str, [&'static str; 8]) {
+    let third = |name| if scope == 3 { "BYPASS" } else { name };
+    match access {
+        Some(Access::Atomic(_)) => {
+            ("TH_ATOMIC_", ["RT", "RETURN", "NT", "NT_RETURN", "CASCADE_RT", "", "CASCADE_NT", ""])
+        }
+        Some(Access::Store(_)) => ("TH_STORE_", ["RT", "NT", "HT", third("WB"), "NT_RT", "RT_NT", "NT_HT", "NT_WB"]),
+        _ => ("TH_LOAD_", ["RT", "NT", "HT", third("LU"), "NT_RT", "RT_NT", "NT_HT", ""]),
+    }
+}
 
 /// The operands that `gpr_idx(...)` can name, with their bits.
 pub(crate) const INDEXED_OPERANDS: [(&str, u16); 4] = [("SRC0", 1), ("SRC1", 2), ("SRC2", 4), ("DST", 8)];

@@ -1,6 +1,9 @@
 //! What a row of the instruction table says about an operation.
 
-use crate::Generation;
+use std::ops::RangeInclusive;
+
+use crate::properties::Property;
+use crate::{Generation, InstructionSet, Opcode};
 
 /// The family of encodings that an operation belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,22 +19,30 @@ pub enum Format {
     Vopc,
     Vop3,
     Vop3p,
+    /// Shares the opcodes of VOP3P.
+    Mfma,
     Ds,
     Mubuf,
     Flat,
     Global,
     Scratch,
+    // The instructions of the rest are known only by name.
+    Image,
+    TypedBuffer,
+    Interpolation,
+    Parameter,
+    Export,
 }
 
 impl Format {
-    pub(crate) const COUNT: usize = Format::Scratch as usize + 1;
+    pub(crate) const COUNT: usize = Format::Export as usize + 1;
 
     pub const fn is_scalar_alu(self) -> bool {
         matches!(self, Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp)
     }
 
     pub const fn is_vector_alu(self) -> bool {
-        matches!(self, Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p)
+        matches!(self, Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p | Format::Mfma)
     }
 
     pub const fn is_vector_memory(self) -> bool {
@@ -56,11 +67,19 @@ pub enum Type {
     B128,
     B256,
     B512,
+    B1024,
     F16,
     F32,
     F64,
     PackedB16,
     PackedF16,
+    PackedF32,
+    /// A matrix spread over the wave: so many bits a lane in wave32, and half as many in wave64.
+    Tile64,
+    Tile128,
+    Tile256,
+    /// One AGPR.
+    Accumulator,
     /// One bit per lane, in scalar registers.
     Mask,
     /// An operand of a vector instruction that cannot be a VGPR.
@@ -85,18 +104,22 @@ impl Type {
     /// Registers taken in a wave of `wave_size` lanes. `Address` counts as one.
     pub const fn dwords(self, wave_size: u32) -> u8 {
         match self {
-            Type::B64 | Type::I64 | Type::F64 | Type::Base => 2,
+            Type::B64 | Type::I64 | Type::F64 | Type::PackedF32 | Type::Base => 2,
             Type::B96 => 3,
             Type::B128 | Type::Resource => 4,
             Type::B256 => 8,
             Type::B512 => 16,
+            Type::B1024 => 32,
+            Type::Tile64 => (64 / wave_size) as u8,
+            Type::Tile128 => (128 / wave_size) as u8,
+            Type::Tile256 => (256 / wave_size) as u8,
             Type::Mask => (wave_size / 32) as u8,
             _ => 1,
         }
     }
 
     pub const fn is_float(self) -> bool {
-        matches!(self, Type::F16 | Type::F32 | Type::F64 | Type::PackedF16)
+        matches!(self, Type::F16 | Type::F32 | Type::F64 | Type::PackedF16 | Type::PackedF32)
     }
 
     pub const fn is_literal(self) -> bool {
@@ -143,6 +166,20 @@ bitflags::bitflags! {
         const STRIDE_64 = 1 << 16;
         /// Exists only with the `gds` modifier.
         const GDS = 1 << 17;
+        /// An LDS compare-and-swap whose operands are in the order of the other formats.
+        const NEW_VALUE_FIRST = 1 << 18;
+        /// Cache control that takes the modifiers of an access.
+        const CACHE_POLICY = 1 << 19;
+        /// A VOP3P matrix product.
+        const MATRIX = 1 << 20;
+        /// A vector instruction that reads no VGPR.
+        const SCALAR_SOURCES = 1 << 21;
+        /// A one-word instruction without a VOP3 form.
+        const ONE_FORM = 1 << 22;
+        /// Known only by its name, so that it can be refused by that.
+        const OPAQUE = 1 << 23;
+        /// Left out when GFX11 gave DPP to nearly every instruction.
+        const NO_DPP = 1 << 24;
     }
 }
 
@@ -152,6 +189,7 @@ pub enum Immediate {
     Number,
     /// A number that is left out when it is 0.
     OptionalNumber,
+    SignedNumber,
     /// An arithmetic operand.
     Hex,
     /// Signed words from the end of the instruction.
@@ -161,6 +199,10 @@ pub enum Immediate {
     Message,
     /// Which operands `s_set_gpr_idx_on` indexes: bits 0 to 2 for the sources, 3 for the result.
     IndexMode,
+    /// Which earlier instructions the next two depend on.
+    Delay,
+    /// The counters of reads and writes of registers to wait for.
+    Dependencies,
 }
 
 /// What one lane moves to or from memory.
@@ -183,7 +225,15 @@ pub enum Atomic {
     CompareSwapFloat,
     Add,
     AddFloat,
+    /// Two f16.
+    AddHalves,
+    /// Two bf16.
+    AddBrainHalves,
     Sub,
+    /// Stops at 0.
+    SubClamp,
+    /// Leaves the value alone if it is the smaller.
+    SubIfFits,
     ReverseSub,
     MinSigned,
     MinUnsigned,
@@ -218,66 +268,23 @@ bitflags::bitflags! {
     }
 }
 
-/// One word of a row's last column.
-#[derive(Clone, Copy)]
-pub(crate) enum Property {
-    Flag(Flags),
-    IgnoresExec,
-    Immediate(Immediate),
-    Access(Access),
-    Condition(Condition),
-}
-
-/// The vocabulary of the table's last column.
-pub(crate) mod words {
-    use super::{Access, Atomic, Condition, Element, Flags, Immediate, Property};
-    pub(crate) use super::{Atomic::*, Element::*};
-
-    macro_rules! flags {
-        ($($name:ident)*) => { $(pub(crate) const $name: Property = Property::Flag(Flags::$name);)* };
-    }
-    flags!(READS_SCC WRITES_SCC READS_VCC READS_EXEC WRITES_EXEC READS_M0 WRITES_M0 READS_RESULT SIGNED CLAMP OP_SEL);
-    flags!(FLOAT_MODIFIERS MIX D16_LOW D16_HIGH TWO_ADDRESSES STRIDE_64 GDS);
-    pub(crate) const IGNORES_EXEC: Property = Property::IgnoresExec;
-
-    macro_rules! immediates {
-        ($($name:ident = $kind:ident),*) => {
-            $(pub(crate) const $name: Property = Property::Immediate(Immediate::$kind);)*
-        };
-    }
-    immediates!(NUMBER = Number, OPTIONAL_NUMBER = OptionalNumber, HEX = Hex, BRANCH = Branch);
-    immediates!(WAIT_COUNT = WaitCount, HWREG = HardwareRegister, MESSAGE = Message, INDEX_MODE = IndexMode);
-
-    macro_rules! conditions {
-        ($($name:ident = [$($relation:ident)*]),*) => { $(
-            pub(crate) const $name: Property = Property::Condition(Condition::empty()$(.union(Condition::$relation))*);
-        )* };
-    }
-    conditions! {
-        NEVER = [], LT = [LESS], EQ = [EQUAL], LE = [LESS EQUAL], GT = [GREATER], LG = [LESS GREATER],
-        GE = [GREATER EQUAL], ORDERED = [LESS EQUAL GREATER], UNORDERED = [UNORDERED], NGE = [UNORDERED LESS],
-        NLG = [UNORDERED EQUAL], NGT = [UNORDERED LESS EQUAL], NLE = [UNORDERED GREATER],
-        NEQ = [UNORDERED LESS GREATER], NLT = [UNORDERED GREATER EQUAL], ALWAYS = [UNORDERED LESS EQUAL GREATER]
-    }
-
-    pub(crate) const fn load(element: Element) -> Property {
-        Property::Access(Access::Load(element))
-    }
-
-    pub(crate) const fn store(element: Element) -> Property {
-        Property::Access(Access::Store(element))
-    }
-
-    pub(crate) const fn atomic(atomic: Atomic) -> Property {
-        Property::Access(Access::Atomic(atomic))
-    }
-}
-
-/// One row of the table.
+/// How a range of instruction sets has an operation.
 #[derive(Debug)]
+pub(crate) struct Encoding {
+    pub sets: [InstructionSet; 2],
+    pub code: u16,
+    pub format: Format,
+    pub name: Option<&'static str>,
+}
+
+/// One row of the table, as one instruction set has it.
+#[derive(Clone, Debug)]
 pub struct Info {
     pub name: &'static str,
+    pub set: InstructionSet,
     pub format: Format,
+    /// The number in the opcode field of that format.
+    pub(crate) code: u16,
     pub flags: Flags,
     pub immediate: Option<Immediate>,
     /// `None` for arithmetic, and for cache control, permutes and the like.
@@ -287,24 +294,24 @@ pub struct Info {
     results: [Type; 2],
     source_count: u8,
     result_count: u8,
-    codes: [Option<u16>; Info::GENERATIONS],
+    encodings: &'static [Encoding],
 }
 
 impl Info {
-    pub(crate) const GENERATIONS: usize = Generation::Gfx12 as usize + 1;
-
     pub(crate) const fn row(
         name: &'static str,
         format: Format,
         sources: &[Type],
         results: &[Type],
-        mut codes: &[(&[Generation], u16)],
         mut properties: &[Property],
+        encodings: &'static [Encoding],
     ) -> Info {
         let is_vector = !format.is_scalar_alu() && !matches!(format, Format::Smem);
         let mut info = Info {
             name,
+            set: InstructionSet::Gfx900,
             format,
+            code: 0,
             flags: if is_vector { Flags::READS_EXEC } else { Flags::empty() },
             immediate: None,
             access: None,
@@ -313,18 +320,10 @@ impl Info {
             results: [Type::B32; 2],
             source_count: sources.len() as u8,
             result_count: results.len() as u8,
-            codes: [None; Info::GENERATIONS],
+            encodings,
         };
         info.sources.split_at_mut(sources.len()).0.copy_from_slice(sources);
         info.results.split_at_mut(results.len()).0.copy_from_slice(results);
-        while let [(range, code), rest @ ..] = codes {
-            let mut generation = range[0] as usize;
-            while generation <= range[range.len() - 1] as usize {
-                info.codes[generation] = Some(*code);
-                generation += 1;
-            }
-            codes = rest;
-        }
         while let [property, rest @ ..] = properties {
             match *property {
                 Property::Flag(flag) => info.flags = info.flags.union(flag),
@@ -348,10 +347,52 @@ impl Info {
         &self.results[..usize::from(self.result_count)]
     }
 
-    /// The number in the opcode field of the base encoding, if `generation` has this operation.
     #[inline]
-    pub fn code(&self, generation: Generation) -> Option<u16> {
-        self.codes[generation as usize]
+    pub fn generation(&self) -> Generation {
+        self.set.generation()
+    }
+
+    pub(crate) fn encoding(&self, set: InstructionSet) -> Option<&'static Encoding> {
+        self.encodings.iter().find(|encoding| (encoding.sets[0]..=encoding.sets[1]).contains(&set))
+    }
+
+    /// The row as `set` has it. What changed for whole kinds of operation is here, and not in each row.
+    pub(crate) fn adapted(&self, opcode: Opcode, set: InstructionSet) -> Option<Info> {
+        let (&Encoding { code, format, name, .. }, generation) = (self.encoding(set)?, set.generation());
+        let mut info = Info { name: name.unwrap_or(self.name), set, format, code, ..self.clone() };
+        if generation >= Generation::Gfx10 && format == Format::Vopc && info.has(Flags::WRITES_EXEC) {
+            info.result_count = 0;
+        }
+        if generation >= Generation::Gfx11 {
+            match opcode {
+                Opcode::v_cmp_class_f16 | Opcode::v_cmpx_class_f16 => info.sources[1] = Type::B16,
+                Opcode::v_alignbit_b32 | Opcode::v_alignbyte_b32 => info.sources[2] = Type::B16,
+                Opcode::v_sat_pk_u8_i16 => info.results[0] = Type::B16,
+                Opcode::v_cvt_pk_f32_fp8 | Opcode::v_cvt_pk_f32_bf8 => info.sources[0] = Type::B16,
+                _ => {}
+            }
+        }
+        let accumulates_packed =
+            matches!(opcode, Opcode::v_pk_fmac_f16 | Opcode::v_dot2c_f32_f16 | Opcode::v_dot4c_i32_i8);
+        if generation >= Generation::Gfx10 && accumulates_packed {
+            info.flags |= Flags::ONE_FORM;
+        }
+        // GFX8 gives each 16-bit component a register of its own.
+        if let (Generation::Gfx8, Some((_, components))) = (generation, self.name.split_once("format_d16_")) {
+            let ty = [Type::B32, Type::B64, Type::B96, Type::B128][components.len() - 1];
+            *(if info.result_count > 0 { &mut info.results[0] } else { &mut info.sources[0] }) = ty;
+        }
+        let has_halves = info.sources().iter().chain(info.results()).any(|ty| matches!(ty, Type::B16 | Type::F16));
+        if generation == Generation::Gfx10 && format == Format::Vop3 && has_halves {
+            info.flags |= Flags::OP_SEL;
+        }
+        if generation < Generation::Gfx8 {
+            info.flags -= Flags::CLAMP;
+        }
+        if generation < Generation::Gfx9 && format == Format::Ds && info.access.is_some() {
+            info.flags |= Flags::READS_M0;
+        }
+        Some(info)
     }
 
     #[inline]
@@ -380,37 +421,134 @@ impl Info {
     }
 
     pub fn has_vop3_form(&self) -> bool {
-        self.format.is_short_vector() && !self.sources().iter().any(|&ty| ty.is_literal() || ty == Type::Vector32)
+        let is_special =
+            |&ty: &Type| ty.is_literal() || matches!(ty, Type::Vector32 | Type::Scalar32 | Type::Accumulator);
+        self.format.is_short_vector() && !self.has(Flags::ONE_FORM) && !self.sources().iter().any(is_special)
     }
 
     pub fn has_sdwa_form(&self) -> bool {
-        self.has_narrow_operands() && !self.has(Flags::READS_RESULT)
+        let is_possible = self.has_vop3_form() && self.has_narrow_operands();
+        match self.generation() {
+            Generation::Gfx8 => is_possible,
+            Generation::Gfx9 | Generation::Gfx10 => is_possible && !self.has(Flags::READS_RESULT),
+            _ => false,
+        }
     }
 
-    pub fn has_dpp_form(&self) -> bool {
-        self.has_narrow_operands() && self.format != Format::Vopc
+    /// For a one-word operation, `is_vop3` asks for DPP on top of its VOP3 form.
+    pub fn has_dpp_form(&self, is_vop3: bool) -> bool {
+        let is_plain = self.format.is_vector_alu() && self.has_narrow_operands();
+        match (self.generation(), self.format) {
+            (Generation::Gfx6 | Generation::Gfx7, _) => false,
+            (Generation::Gfx11 | Generation::Gfx12, _) if self.has(Flags::NO_DPP) => false,
+            (Generation::Gfx11 | Generation::Gfx12, Format::Vop3p)
+                if self.is_packed() && self.results() != [Type::F32] =>
+            {
+                false
+            }
+            (Generation::Gfx11 | Generation::Gfx12, Format::Vop3 | Format::Vop3p) => is_plain && !is_vop3,
+            (Generation::Gfx11 | Generation::Gfx12, _) => is_plain && (!is_vop3 || self.has_vop3_form()),
+            // With `row_newbcast` alone.
+            (_, Format::Vop1 | Format::Vop2) if self.set.has_unified_registers() && self.source_count > 0 => {
+                self.has_vop3_form() && !is_vop3
+            }
+            (_, format) => is_plain && matches!(format, Format::Vop1 | Format::Vop2) && !is_vop3,
+        }
     }
 
-    fn has_narrow_operands(&self) -> bool {
-        let narrow = self.sources().iter().chain(self.results()).all(|ty| ty.dwords(32) == 1);
-        self.has_vop3_form() && self.source_count > 0 && narrow
+    pub(crate) fn has_narrow_operands(&self) -> bool {
+        let is_narrow = |&ty: &Type| {
+            ty.dwords(32) == 1 && !ty.is_literal() && !matches!(ty, Type::Scalar32 | Type::Vector32 | Type::Accumulator)
+        };
+        self.source_count > 0 && self.sources().iter().chain(self.results()).all(is_narrow)
+    }
+
+    /// The operands that name half a register from GFX11 on: bits 0 to 2 for the sources, and 3 for the result.
+    pub fn half_registers(&self) -> u8 {
+        if self.generation() < Generation::Gfx11 || !(self.format.is_short_vector() || self.format == Format::Vop3) {
+            return 0;
+        }
+        let operands = (0..).zip(self.sources()).chain((3..4).zip(self.results()));
+        let halves = operands.filter(|(_, ty)| matches!(ty, Type::B16 | Type::F16)).map(|(index, _)| 1 << index);
+        if self.has(Flags::SCALAR_SOURCES) { 0 } else { halves.sum() }
+    }
+
+    /// The bits of `op_sel` that the VOP3 or VOP3P encoding takes.
+    pub fn op_sel_operands(&self) -> u8 {
+        let sources = (1 << self.source_count) - 1;
+        match self.format {
+            // In GFX11 a 16-bit sum lies in one half of its registers.
+            Format::Vop3p if self.has(Flags::MATRIX) => u8::from(self.generation() == Generation::Gfx11) << 2,
+            Format::Vop3p => self.op_sel_hi_sources(),
+            // For `v_permlane16_b32` and the like, the two bits are `fi` and `bound_ctrl`.
+            _ if self.has(Flags::OP_SEL) && self.sources[0] == Type::Vector32 => 3,
+            _ if self.half_registers() != 0 => self.half_registers(),
+            _ if self.has(Flags::OP_SEL) => sources | 8,
+            _ => 0,
+        }
+    }
+
+    /// Whether `op_sel` repeats the half of the result, as that of a third source.
+    pub(crate) fn accumulates_in_half(&self) -> bool {
+        self.has(Flags::READS_RESULT) && self.source_count == 2 && self.half_registers() & 8 != 0
+    }
+
+    pub(crate) fn op_sel_hi_sources(&self) -> u8 {
+        let takes = self.format == Format::Vop3p && self.source_count > 1 && !self.has(Flags::MATRIX);
+        if takes { (1 << self.source_count) - 1 } else { 0 }
+    }
+
+    /// The values that [`Inst::offset`](crate::Inst::offset) can take. Those of SMEM before GFX8 are also whole words.
+    pub fn offset_range(&self) -> RangeInclusive<i32> {
+        use Generation::*;
+        let (unsigned, signed) =
+            (|bits: u32| 0..=(1 << bits) - 1, |bits: u32| -1 << (bits - 1)..=(1 << (bits - 1)) - 1);
+        let is_buffer = self.sources().contains(&Type::Resource);
+        match (self.format, self.generation()) {
+            (Format::Ds, _) if self.name == "ds_nop" => 0..=0,
+            (Format::Ds, _) => unsigned(if self.has(Flags::TWO_ADDRESSES) { 8 } else { 16 }),
+            (format, _) if self.sources().is_empty() || !(format.is_vector_memory() || format == Format::Smem) => 0..=0,
+            (_, Gfx12) if is_buffer => unsigned(23),
+            (_, Gfx12) => signed(24),
+            (Format::Smem, Gfx6) => 0..=1020,
+            (Format::Smem, Gfx7) => 0..=i32::MAX - 3,
+            (Format::Smem, generation) if is_buffer || generation == Gfx8 => unsigned(20),
+            (Format::Smem, _) => signed(21),
+            (Format::Mubuf, _) | (Format::Flat, Gfx9 | Gfx11) => unsigned(12),
+            (Format::Flat, Gfx10) => unsigned(11),
+            (Format::Flat, _) => 0..=0,
+            (_, Gfx10) => signed(12),
+            _ => signed(13),
+        }
+    }
+
+    /// How many different scalar values a vector instruction can read.
+    pub fn constant_bus(&self) -> usize {
+        let shifts_64_bits = self.sources() == [Type::B32, Type::B64];
+        if self.generation() >= Generation::Gfx10 && !shifts_64_bits { 2 } else { 1 }
     }
 
     /// Whether the VOP3 or VOP3P encoding takes `clamp`.
     pub fn takes_clamp(&self) -> bool {
         let reads_floats = self.source_count > 0 && self.sources().iter().all(|ty| ty.is_float());
-        self.has(Flags::CLAMP) || reads_floats || self.results().first().is_some_and(|ty| ty.is_float())
+        let gives_float = self.results().first().is_some_and(|ty| ty.is_float());
+        if self.generation() < Generation::Gfx8 {
+            return gives_float && self.result_count < 2;
+        }
+        self.has(Flags::CLAMP) || reads_floats || gives_float
     }
 
     pub fn takes_omod(&self) -> bool {
         let scales = matches!(self.results().first(), Some(Type::F16 | Type::F32 | Type::F64));
-        scales && self.format != Format::Vop3p
+        (scales || self.has(Flags::SCALAR_SOURCES)) && !matches!(self.format, Format::Vop3p | Format::Mfma)
     }
 
     /// The sources that take `neg`, a bit each.
     pub fn negatable_sources(&self) -> u8 {
-        let plain = self.has(Flags::FLOAT_MODIFIERS);
-        let takes = |ty: Type| ty.is_float() || ty == Type::PackedB16 || (plain && ty != Type::Mask);
+        let plain = self.has(Flags::FLOAT_MODIFIERS | Flags::MATRIX);
+        let takes = |ty: Type| {
+            self.format != Format::Mfma && (ty.is_float() || ty == Type::PackedB16 || (plain && ty != Type::Mask))
+        };
         self.sources().iter().enumerate().map(|(index, &ty)| u8::from(takes(ty)) << index).sum()
     }
 

@@ -1,6 +1,6 @@
 //! One machine instruction.
 
-use crate::{Flags, Format, Immediate, Opcode, Operand, Processor, Type, encode};
+use crate::{Dialect, Dual, Flags, Format, Generation, Immediate, Info, Opcode, Operand, Type, encode};
 
 /// An instruction, as the encoder takes it and the decoder gives it.
 ///
@@ -32,7 +32,8 @@ pub struct Inst {
     pub neg: u8,
     pub neg_hi: u8,
     pub abs: u8,
-    /// Bits 0 to 2 choose the high half of a source, and bit 3 that of the result.
+    /// Bits 0 to 2 choose the high half of a source, and bit 3 that of the result. From GFX11 on the one-word forms
+    /// have them too, for the first 128 VGPRs.
     pub op_sel: u8,
     pub op_sel_hi: u8,
     pub clamp: bool,
@@ -42,11 +43,19 @@ pub struct Inst {
     /// In bytes; or `offset0`, in elements, where a DS instruction has two.
     pub offset: i32,
     pub offset1: u8,
+    /// gfx942 calls `glc`, `slc` and `scc` `sc0`, `nt` and `sc1`. In GFX12 the first three are the bits of `th`.
     pub glc: bool,
     pub slc: bool,
+    pub dlc: bool,
+    pub scc: bool,
+    /// GFX12's: 0 to 3 for the compute unit, shader engine, device and system.
+    pub scope: u8,
+    /// `cbsz`, `abid` and `blgp` of MFMA.
+    pub broadcast: [u8; 3],
     /// In SMEM, keeps an `offset` of 0 in the encoding beside an SGPR offset, which changes nothing else.
     pub offen: bool,
     pub idxen: bool,
+    pub addr64: bool,
     pub gds: bool,
 }
 
@@ -59,6 +68,8 @@ pub enum Form {
     Vop3,
     Sdwa(Sdwa),
     Dpp(Dpp),
+    /// With a second operation; see [`Inst::parts`].
+    Dual(Dual),
 }
 
 /// Scales a float result.
@@ -138,11 +149,15 @@ pub struct Dpp {
     pub bank_mask: u8,
     /// A lane whose source is missing or inactive reads 0, where it would otherwise not be written.
     pub bound_ctrl: bool,
+    /// Inactive lanes are read like any other.
+    pub fetch_inactive: bool,
+    /// Whether an operation that has a one-word form is in its VOP3 form.
+    pub is_vop3: bool,
 }
 
 impl Dpp {
     pub fn new(control: DppControl) -> Dpp {
-        Dpp { control, row_mask: 0xf, bank_mask: 0xf, bound_ctrl: false }
+        Dpp { control, row_mask: 0xf, bank_mask: 0xf, bound_ctrl: false, fetch_inactive: false, is_vop3: false }
     }
 }
 
@@ -161,6 +176,11 @@ pub enum DppControl {
     RowHalfMirror,
     RowBcast15,
     RowBcast31,
+    /// Every lane reads this one of its row. CDNA calls it `row_newbcast`.
+    RowShare(u8),
+    RowXmask(u8),
+    /// Three bits for each of eight lanes. It has no masks.
+    Eight([u8; 3]),
 }
 
 impl DppControl {
@@ -183,6 +203,8 @@ impl DppControl {
             DppControl::RowShl(lanes) => shift(0x100, lanes),
             DppControl::RowShr(lanes) => shift(0x110, lanes),
             DppControl::RowRor(lanes) => shift(0x120, lanes),
+            DppControl::RowShare(lane @ ..16) => Some(0x150 + u32::from(lane)),
+            DppControl::RowXmask(mask @ ..16) => Some(0x160 + u32::from(mask)),
             _ => DppControl::FIXED.iter().find(|fixed| fixed.0 == self).map(|fixed| fixed.3),
         }
     }
@@ -193,6 +215,8 @@ impl DppControl {
             0x101..=0x10f => Some(DppControl::RowShl(code as u8 & 15)),
             0x111..=0x11f => Some(DppControl::RowShr(code as u8 & 15)),
             0x121..=0x12f => Some(DppControl::RowRor(code as u8 & 15)),
+            0x150..=0x15f => Some(DppControl::RowShare(code as u8 & 15)),
+            0x160..=0x16f => Some(DppControl::RowXmask(code as u8 & 15)),
             _ => DppControl::FIXED.iter().find(|fixed| fixed.3 == code).map(|fixed| fixed.0),
         }
     }
@@ -214,7 +238,7 @@ impl Inst {
             neg_hi: 0,
             abs: 0,
             op_sel: 0,
-            op_sel_hi: if info.is_packed() { (1 << info.sources().len()) - 1 } else { 0 },
+            op_sel_hi: if info.is_packed() { info.op_sel_hi_sources() } else { 0 },
             clamp: false,
             omod: Omod::None,
             simm16: 0,
@@ -222,8 +246,13 @@ impl Inst {
             offset1: 0,
             glc: info.returns_with_glc() && results.first().is_some_and(|&result| result != Operand::Off),
             slc: false,
+            dlc: false,
+            scc: false,
+            scope: 0,
+            broadcast: [0; 3],
             offen: false,
             idxen: false,
+            addr64: false,
             gds: info.has(Flags::GDS),
         };
         inst.dst[..results.len()].copy_from_slice(results);
@@ -238,8 +267,10 @@ impl Inst {
 
     /// Moves from the one-word form to VOP3 if the operands or modifiers need that.
     #[must_use]
-    pub fn widened_if_needed(self, processor: Processor) -> Inst {
-        let needed = self.form == Form::Base && self.opcode.info().has_vop3_form() && encode(processor, &self).is_err();
+    pub fn widened_if_needed(self, dialect: impl Into<Dialect>) -> Inst {
+        let dialect = dialect.into();
+        let can_widen = self.form == Form::Base && dialect.info_or_general(self.opcode).has_vop3_form();
+        let needed = can_widen && encode(dialect, &self).is_err();
         if needed { Inst { form: Form::Vop3, ..self } } else { self }
     }
 
@@ -264,13 +295,32 @@ impl Inst {
         [data.next().unwrap_or_default(), data.next().unwrap_or_default()]
     }
 
+    /// The first two sources, without any literal that the operation always has.
+    pub(crate) fn fields(&self) -> [Operand; 2] {
+        let sources = self.opcode.info().sources().iter().zip(self.src);
+        let mut fields = sources.filter(|(ty, _)| !ty.is_literal()).map(|(_, operand)| operand);
+        [fields.next().unwrap_or_default(), fields.next().unwrap_or_default()]
+    }
+
     pub fn literal(&self) -> Option<u32> {
-        self.src.iter().find_map(|source| if let Operand::Literal(word) = source { Some(*word) } else { None })
+        let own =
+            self.src.iter().find_map(|source| if let Operand::Literal(word) = source { Some(*word) } else { None });
+        own.or_else(|| self.parts()?[1].literal())
     }
 
     /// Bytes taken when encoded.
-    pub fn size(&self) -> usize {
-        (if self.is_one_word() { 4 } else { 8 }) + (if self.literal().is_some() { 4 } else { 0 })
+    pub fn size(&self, dialect: impl Into<Dialect>) -> usize {
+        self.size_of(dialect.into().info_or_general(self.opcode))
+    }
+
+    pub(crate) fn size_of(&self, info: &Info) -> usize {
+        let words = match (info.format, info.generation()) {
+            _ if self.is_one_word(info) => 1,
+            (Format::Smem, Generation::Gfx6 | Generation::Gfx7) => 1 + usize::from(self.offset >= 1024),
+            (format, Generation::Gfx12) if format.is_vector_memory() => 3,
+            _ => 2 + usize::from(matches!(self.form, Form::Dpp(_)) && self.is_vop3(info)),
+        };
+        4 * (words + usize::from(self.literal().is_some()))
     }
 
     /// Where this instruction, placed at `address`, branches to.
@@ -279,23 +329,23 @@ impl Inst {
         is_branch.then(|| address.wrapping_add_signed(4 + 4 * i64::from(self.simm16 as i16)))
     }
 
-    /// How many VGPRs the `Address` operand must have, given the other fields.
+    /// How many VGPRs the `Address` operand must have, given the other fields. A scratch access may have none instead.
     pub(crate) fn address_dwords(&self) -> u8 {
         match self.opcode.info().format {
-            Format::Mubuf => u8::from(self.offen) + u8::from(self.idxen),
+            Format::Mubuf => u8::from(self.offen) + u8::from(self.idxen) + 2 * u8::from(self.addr64),
             Format::Flat | Format::Global => 1 + u8::from(self.source_of_type(Type::Base) == Operand::Off),
-            Format::Scratch => u8::from(self.source_of_type(Type::Offset) == Operand::Off),
             _ => 1,
         }
     }
 
-    /// Whether the encoding, without any literal, is a single word.
-    pub(crate) fn is_one_word(&self) -> bool {
-        let format = self.opcode.info().format;
-        format.is_scalar_alu() || (format.is_short_vector() && self.form == Form::Base)
+    /// Whether the encoding, without any literal, is a single word that may have one.
+    pub(crate) fn is_one_word(&self, info: &Info) -> bool {
+        info.format.is_scalar_alu() || (info.format.is_short_vector() && self.form == Form::Base)
     }
 
-    pub(crate) fn is_vop3(&self) -> bool {
-        self.form == Form::Vop3 || self.opcode.info().format == Format::Vop3
+    /// Whether the encoding has three fields for any source, as VOP3P and MFMA have too.
+    pub(crate) fn is_vop3(&self, info: &Info) -> bool {
+        let is_widened = matches!(self.form, Form::Vop3 | Form::Dpp(Dpp { is_vop3: true, .. }));
+        info.format.is_vector_alu() && (is_widened || !info.format.is_short_vector())
     }
 }

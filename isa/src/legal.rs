@@ -1,8 +1,12 @@
 //! The rules that an instruction must meet to have an encoding.
 
-use crate::dialect::Dialect;
+use crate::layout::Layout;
 use crate::operand::READ_ONLY;
-use crate::{Flags, Form, Format, Immediate, Info, Inst, Omod, Opcode, Operand, Register, Type};
+use crate::{
+    Access, Atomic, Dialect, Dpp, DppControl, Flags, Form, Format, Generation, Immediate, Info, Inst, InstructionSet,
+    Omod,
+};
+use crate::{Opcode, Operand, Register, Type};
 use std::fmt;
 
 /// The part of an instruction that a rule is about.
@@ -26,6 +30,8 @@ pub struct Illegal {
 pub enum Rule {
     #[error("does not exist on this processor")]
     Missing,
+    #[error("is not supported")]
+    Opaque,
     #[error("has no {0} form")]
     NoSuchForm(&'static str),
     #[error("must be {0}")]
@@ -66,6 +72,12 @@ impl fmt::Display for Illegal {
 enum Class {
     Off,
     Vgpr,
+    Agpr,
+    /// A VGPR or an AGPR.
+    Vector,
+    /// That or an inline constant.
+    VectorOrInline,
+    VgprOrInline,
     Sgpr,
     SgprOrOff,
     /// An SGPR, a read-only value or a constant.
@@ -75,26 +87,32 @@ enum Class {
     Literal,
 }
 
-pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<(), Illegal> {
-    let info = inst.opcode.info();
+/// Gives the operation as the processor has it.
+pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Illegal> {
     let at = |place| move |rule| Illegal { opcode: inst.opcode, place, rule };
+    if let Some(parts) = inst.parts() {
+        return check_pair(dialect, parts);
+    }
+    let info = dialect.info(inst.opcode).ok_or(at(Place::Whole)(Rule::Missing))?;
     check_form(inst, info).map_err(at(Place::Whole))?;
     for (index, &operand) in inst.dst.iter().enumerate() {
         let (class, dwords) = match info.results().get(index) {
             Some(&ty) => (result_class(inst, info, ty), ty.dwords(dialect.wave_size)),
             None => (Class::Off, 0),
         };
-        check_operand(operand, class, dwords).map_err(at(Place::Result(index)))?;
+        check_operand(dialect, info, operand, class, dwords).map_err(at(Place::Result(index)))?;
     }
     for (index, &operand) in inst.src.iter().enumerate() {
         let (class, dwords) = match info.sources().get(index) {
-            Some(Type::Address) if inst.address_dwords() > 0 => (Class::Vgpr, inst.address_dwords()),
-            Some(Type::Address) | None => (Class::Off, 0),
+            Some(Type::Address) => (address_class(inst, info), inst.address_dwords()),
             Some(&ty) => (source_class(inst, info, ty, index), ty.dwords(dialect.wave_size)),
+            None => (Class::Off, 0),
         };
-        check_operand(operand, class, dwords).map_err(at(Place::Source(index)))?;
+        check_operand(dialect, info, operand, class, dwords).map_err(at(Place::Source(index)))?;
         if let Operand::Literal(word) = operand {
-            if !inst.is_one_word() {
+            let is_plain_vop3 = inst.is_vop3(info) && !matches!(inst.form, Form::Dpp(_));
+            let is_lane = index == 1 && info.sources()[1] == Type::Scalar32 && info.sources().len() == 2;
+            if is_lane || !(inst.is_one_word(info) || is_plain_vop3 && info.generation() >= Generation::Gfx10) {
                 return Err(at(Place::Source(index))(Rule::Literal));
             }
             if inst.literal() != Some(word) {
@@ -105,30 +123,95 @@ pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<(), Illegal> {
     if info.returns_in_data() && inst.glc && inst.dst[0].registers().start != inst.src[0].registers().start {
         return Err(at(Place::Result(0))(Rule::MustBe("the start of the data")));
     }
+    // One bit says which file all of these are in.
+    let [data0, data1] = if info.format == Format::Mfma { [inst.src[2], Operand::Off] } else { inst.data() };
+    let mut together = [inst.dst[0], data0, data1].into_iter().filter(|operand| operand.is_vector());
+    if (info.format == Format::Mfma || !info.format.is_vector_alu())
+        && together.next().is_some_and(|first| together.any(|other| other.is_accumulator() != first.is_accumulator()))
+    {
+        return Err(at(Place::Whole)(Rule::MustBe("given either VGPRs or AGPRs for its data")));
+    }
     if info.format.is_vector_alu() {
         check_constant_bus(dialect, inst, info).map_err(|index| at(Place::Source(index))(Rule::ConstantBus))?;
+        check_vector_modifiers(inst, info).map_err(|(name, rule)| at(Place::Modifier(name))(rule))?;
     }
-    check_modifiers(inst, info).map_err(|(name, rule)| at(Place::Modifier(name))(rule))
+    check_other_modifiers(inst, info).map_err(|(name, rule)| at(Place::Modifier(name))(rule)).map(|()| info)
+}
+
+/// The two operations share the register file's ports, the constant bus and one literal.
+fn check_pair(dialect: Dialect, [x, y]: [Inst; 2]) -> Result<&'static Info, Illegal> {
+    let refuse = |place, rule| Err(Illegal { opcode: y.opcode, place, rule });
+    if dialect.generation() < Generation::Gfx11 || dialect.wave_size != 32 {
+        return refuse(Place::Whole, Rule::NoSuchForm("dual"));
+    }
+    // GFX12 has the dot product only in pairs.
+    let alone = |part: &Inst| match part.opcode {
+        Opcode::v_dot2c_f32_f16 => Dialect::from(crate::Processor::GFX1100),
+        _ => dialect,
+    };
+    let (info, _) = (check(alone(&x), &x)?, check(alone(&y), &y)?);
+    let bank = |operand: Operand, banks: u16| operand.is_vector().then(|| operand.registers().start % banks);
+    let clash = |[a, b]: [Operand; 2], banks| bank(a, banks).is_some() && bank(a, banks) == bank(b, banks);
+    if clash([x.dst[0], y.dst[0]], 2) {
+        return refuse(Place::Result(0), Rule::MustBe("odd if the other is even, and even if that is odd"));
+    }
+    // In GFX12 the second of two moves reads through another port.
+    let are_moves = dialect.generation() == Generation::Gfx12 && [x.opcode, y.opcode] == [Opcode::v_mov_b32; 2];
+    if let Some(index) = (0..2).find(|&index| !are_moves && clash([x.src[index], y.src[index]], 4)) {
+        return refuse(Place::Source(index), Rule::MustBe("in another of the four banks than the other operation's"));
+    }
+    if x.literal().zip(y.literal()).is_some_and(|(first, second)| first != second) {
+        return refuse(Place::Whole, Rule::SecondLiteral);
+    }
+    let sources = [x.src, y.src].concat();
+    let is_new =
+        |&(index, &operand): &(usize, &Operand)| uses_constant_bus(operand) && !sources[..index].contains(&operand);
+    if sources.iter().enumerate().filter(is_new).count() > 2 {
+        refuse(Place::Whole, Rule::ConstantBus)
+    } else {
+        Ok(info)
+    }
 }
 
 fn check_form(inst: &Inst, info: &Info) -> Result<(), Rule> {
     match inst.form {
-        Form::Vop3 if !info.has_vop3_form() && !matches!(info.format, Format::Vop3 | Format::Vop3p) => {
+        _ if info.has(Flags::OPAQUE) => Err(Rule::Opaque),
+        Form::Vop3 if !info.format.is_vector_alu() || (info.format.is_short_vector() && !info.has_vop3_form()) => {
             Err(Rule::NoSuchForm("VOP3"))
         }
         Form::Sdwa(_) if !info.has_sdwa_form() => Err(Rule::NoSuchForm("SDWA")),
-        Form::Dpp(_) if !info.has_dpp_form() => Err(Rule::NoSuchForm("DPP")),
+        Form::Dpp(dpp) if !info.has_dpp_form(dpp.is_vop3) => Err(Rule::NoSuchForm("DPP")),
         _ => Ok(()),
     }
 }
 
+fn data_class(info: &Info) -> Class {
+    if info.set.has_unified_registers() { Class::Vector } else { Class::Vgpr }
+}
+
 fn result_class(inst: &Inst, info: &Info, ty: Type) -> Class {
-    let is_sdwa_compare = info.format == Format::Vopc && matches!(inst.form, Form::Sdwa(_));
+    let is_sdwa = matches!(inst.form, Form::Sdwa(_)) && info.generation() > Generation::Gfx8;
     match ty {
         _ if info.returns_with_glc() && !inst.glc => Class::Off,
-        Type::Mask if !inst.is_vop3() && !is_sdwa_compare => Class::Vcc,
+        Type::Mask if !(inst.is_vop3(info) || is_sdwa && info.format == Format::Vopc) => Class::Vcc,
         Type::Mask | Type::Scalar32 => Class::Sgpr,
+        Type::Accumulator => Class::Agpr,
         _ if info.format.is_scalar_alu() || info.format == Format::Smem => Class::Sgpr,
+        _ if info.format == Format::Mfma && !info.set.has_unified_registers() => Class::Agpr,
+        _ if info.format == Format::Mfma || !info.format.is_vector_alu() => data_class(info),
+        _ => Class::Vgpr,
+    }
+}
+
+/// At first a scratch access had either a vector or a scalar address. Later it could have neither, and then both.
+fn address_class(inst: &Inst, info: &Info) -> Class {
+    let has_scalar = inst.source_of_type(Type::Offset) != Operand::Off;
+    let is_free =
+        Layout::of(info.set, info.format).has_address.exists() || (info.set == InstructionSet::Gfx1030 && !has_scalar);
+    match info.format {
+        Format::Scratch if is_free && inst.source_of_type(Type::Address) == Operand::Off => Class::Off,
+        Format::Scratch if !is_free && has_scalar => Class::Off,
+        _ if inst.address_dwords() == 0 => Class::Off,
         _ => Class::Vgpr,
     }
 }
@@ -136,74 +219,99 @@ fn result_class(inst: &Inst, info: &Info, ty: Type) -> Class {
 fn source_class(inst: &Inst, info: &Info, ty: Type, index: usize) -> Class {
     match (info.format, ty) {
         (_, Type::Literal16 | Type::Literal32) => Class::Literal,
+        (Format::Mubuf, Type::Offset) if info.generation() == Generation::Gfx12 => Class::Sgpr,
         (Format::Mubuf, Type::Offset) | (_, Type::Scalar32) => Class::Scalar,
         (_, Type::Offset) | (Format::Global, Type::Base) => Class::SgprOrOff,
         (Format::Smem | Format::Sopk, _) | (_, Type::Resource) => Class::Sgpr,
-        (format, _) if format.is_scalar_alu() => Class::Scalar,
-        (format, _) if !format.is_vector_alu() => Class::Vgpr,
+        (format, _) if format.is_scalar_alu() || info.has(Flags::SCALAR_SOURCES) => Class::Scalar,
+        (format, _) if !format.is_vector_alu() => data_class(info),
+        (Format::Mfma, _) if index < 2 => Class::Vector,
+        (Format::Mfma, _) if info.set == InstructionSet::Gfx908 => Class::Agpr,
+        (Format::Mfma, _) => Class::VectorOrInline,
+        _ if inst.opcode == Opcode::v_accvgpr_write_b32 && info.set == InstructionSet::Gfx908 => Class::VgprOrInline,
+        _ if info.has(Flags::MATRIX) => [Class::Vgpr, Class::Vgpr, Class::VgprOrInline][index],
+        (_, Type::Accumulator) => Class::Agpr,
         (_, Type::Vector32 | Type::B128) => Class::Vgpr,
-        (_, Type::Mask) if inst.is_vop3() => Class::Sgpr,
+        (_, Type::Mask) if inst.is_vop3(info) => Class::Sgpr,
         (_, Type::Mask) => Class::Vcc,
-        (format, _) => match inst.form {
-            Form::Base if format.is_short_vector() && index > 0 => Class::Vgpr,
-            Form::Dpp(_) => Class::Vgpr,
+        _ if inst.opcode == Opcode::v_swap_b16 => Class::Vgpr,
+        _ => match inst.form {
+            Form::Base if !inst.is_vop3(info) && index > 0 => Class::Vgpr,
+            Form::Sdwa(_) if info.generation() == Generation::Gfx8 => Class::Vgpr,
+            Form::Dpp(_) if index == 0 || !inst.is_vop3(info) => Class::Vgpr,
+            Form::Dpp(_) if index == 1 && info.set == InstructionSet::Gfx1100 => Class::Vgpr,
             _ => Class::Any,
         },
     }
 }
 
-fn check_operand(operand: Operand, class: Class, dwords: u8) -> Result<(), Rule> {
+fn check_operand(dialect: Dialect, info: &Info, operand: Operand, class: Class, dwords: u8) -> Result<(), Rule> {
     let is_sgpr = matches!(operand, Operand::Register { first, .. } if first.0 < 128);
+    let is_vgpr = operand.is_vector() && !operand.is_accumulator();
     let (fits, wanted) = match class {
         Class::Off => (operand == Operand::Off, "off"),
-        Class::Vgpr => (operand.is_vector(), "a VGPR"),
+        Class::Vgpr => (is_vgpr, "a VGPR"),
+        Class::Agpr => (operand.is_accumulator(), "an AGPR"),
+        Class::Vector => (operand.is_vector(), "a VGPR or an AGPR"),
+        Class::VectorOrInline => {
+            (operand.is_vector() || matches!(operand, Operand::Inline(_)), "a vector register or inline")
+        }
+        Class::VgprOrInline => (is_vgpr || matches!(operand, Operand::Inline(_)), "a VGPR or inline"),
         Class::Sgpr => (is_sgpr, "an SGPR"),
-        Class::SgprOrOff => (is_sgpr || operand == Operand::Off, "an SGPR or off"),
+        Class::SgprOrOff => (is_sgpr && !operand.is_null() || operand == Operand::Off, "an SGPR or off"),
         Class::Scalar => (operand != Operand::Off && !operand.is_vector(), "an SGPR or a constant"),
-        Class::Any => (operand != Operand::Off, "a register or a constant"),
+        Class::Any => (operand != Operand::Off && !operand.is_accumulator(), "a register or a constant"),
         Class::Vcc => (operand.registers().start == Register::VCC.0, "vcc"),
         Class::Literal => (matches!(operand, Operand::Literal(_)), "a literal"),
     };
-    if !fits {
-        return Err(Rule::MustBe(wanted));
-    }
-    let Operand::Register { first, count } = operand else { return Ok(()) };
-    if first.is_read_only() {
-        return if READ_ONLY.iter().any(|named| named.1 == first) { Ok(()) } else { Err(Rule::NoSuchRegister) };
-    }
+    let (set, exists) = (info.set, |exists: bool| if exists { Ok(()) } else { Err(Rule::NoSuchRegister) });
+    let (first, count) = match operand {
+        _ if !fits => return Err(Rule::MustBe(wanted)),
+        Operand::Inline(inline) if !dialect.has_inline(inline) => {
+            return Err(Rule::MustBe("a literal on this processor"));
+        }
+        Operand::Register { first: Register::NULL, .. } => return exists(set.generation() >= Generation::Gfx10),
+        Operand::Register { first, .. } if first.is_read_only() => {
+            return exists(READ_ONLY.iter().any(|named| named.1 == first));
+        }
+        Operand::Register { first, count } => (first, count),
+        _ => return Ok(()),
+    };
     if count != dwords {
         return Err(Rule::Width(dwords));
     }
-    let alignment = if first.is_vector() { 1 } else { u16::from(count).next_power_of_two().min(4) };
+    let most = if !first.is_vector() { 4 } else { 1 + u16::from(set.has_unified_registers()) };
+    let alignment = u16::from(count).next_power_of_two().min(most);
     if !first.0.is_multiple_of(alignment) {
         return Err(Rule::Alignment(alignment));
     }
     // A tuple cannot run from one kind of register into the next.
-    let end_of_kind = match first.0 {
-        0..102 => 102,
-        108..124 => 124,
-        124 | 125 => 125,
-        256.. => 512,
-        pair => (pair | 1) + 1,
-    };
-    if operand.registers().end > end_of_kind { Err(Rule::NoSuchRegister) } else { Ok(()) }
+    let holds = |start: Register, size: u16| first >= start && operand.registers().end <= start.0 + size;
+    let in_file = set.files().into_iter().any(|(_, start, size)| holds(start, size));
+    exists(in_file || holds(Register::M0, 1) || set.named_pairs().any(|(_, start)| holds(start, 2)))
+}
+
+fn uses_constant_bus(operand: Operand) -> bool {
+    operand.is_scalar_register() && !operand.is_null() || matches!(operand, Operand::Literal(_))
 }
 
 /// Fails with the index of the first source that does not fit.
 fn check_constant_bus(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), usize> {
     let mut values = [Operand::Off; 5];
     let mut count = 0;
-    if info.has(Flags::READS_VCC) {
-        (values[0], count) = (Operand::VCC, 1);
+    if info.has(Flags::READS_VCC | Flags::READS_M0) {
+        (values[0], count) = (if info.has(Flags::READS_M0) { Operand::M0 } else { dialect.vcc() }, 1);
     }
     // Masks come last, and it is the other operand that can be changed.
     for (index, &operand) in inst.src.iter().enumerate().rev() {
         let is_lane_in_m0 = inst.opcode == Opcode::v_writelane_b32 && operand == Operand::M0;
-        let is_scalar = operand.is_scalar_register() || matches!(operand, Operand::Literal(_));
-        if is_scalar && !is_lane_in_m0 && !values[..count].contains(&operand) {
+        // A literal takes a place for each width that it is read at.
+        let is_wide = info.sources().get(index).is_some_and(|ty| ty.dwords(32) == 2);
+        let operand = if let Operand::Literal(_) = operand { Operand::Literal(is_wide.into()) } else { operand };
+        if uses_constant_bus(operand) && !is_lane_in_m0 && !values[..count].contains(&operand) {
             values[count] = operand;
             count += 1;
-            if count > dialect.constant_bus {
+            if count > info.constant_bus() {
                 return Err(index);
             }
         }
@@ -211,67 +319,129 @@ fn check_constant_bus(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), 
     Ok(())
 }
 
-fn check_modifiers(inst: &Inst, info: &Info) -> Result<(), (&'static str, Rule)> {
-    let format = info.format;
-    let is_long = format.is_vector_alu() && (inst.form != Form::Base || !format.is_short_vector());
-    let negatable = if is_long { info.negatable_sources() } else { 0 };
-    let sources = (1 << info.sources().len()) - 1;
+type Checked = Result<(), (&'static str, Rule)>;
+
+fn forbid(name: &'static str, is_broken: bool) -> Checked {
+    if is_broken { Err((name, Rule::NotAllowed)) } else { Ok(()) }
+}
+
+fn at_most(name: &'static str, value: u8, most: u8) -> Checked {
+    if value > most { Err((name, Rule::Range(0, most.into()))) } else { Ok(()) }
+}
+
+fn check_vector_modifiers(inst: &Inst, info: &Info) -> Checked {
+    let (format, is_vop3, is_sdwa) = (info.format, inst.is_vop3(info), matches!(inst.form, Form::Sdwa(_)));
+    let is_dpp16 = matches!(inst.form, Form::Dpp(dpp) if !matches!(dpp.control, DppControl::Eight(_)));
     let only_if = |allowed: bool, bits: u8| if allowed { bits } else { 0 };
-    let forbid = |name, broken: bool| if broken { Err((name, Rule::NotAllowed)) } else { Ok(()) };
+    let (negatable, sources) =
+        (only_if(is_vop3 || is_sdwa || is_dpp16, info.negatable_sources()), (1 << info.sources().len()) - 1);
 
     // The carry of a VOP3 instruction takes the place of its `abs` bits.
-    let has_abs = !(info.is_packed() || inst.is_vop3() && info.results().len() == 2);
+    let has_abs = !(info.is_packed() || is_vop3 && info.results().len() == 2);
     forbid("neg", inst.neg & !negatable != 0)?;
     forbid("abs", inst.abs & !only_if(has_abs, negatable) != 0)?;
-    forbid("neg_hi", inst.neg_hi & !only_if(info.is_packed(), sources) != 0)?;
-    let halves = only_if(format == Format::Vop3p, sources);
-    forbid("op_sel", inst.op_sel & !(halves | only_if(info.has(Flags::OP_SEL), sources | 8)) != 0)?;
-    forbid("op_sel_hi", inst.op_sel_hi & !halves != 0)?;
-    let takes_clamp = || match inst.form {
-        Form::Sdwa(_) => format != Format::Vopc,
-        Form::Dpp(_) => false,
-        _ => is_long && info.takes_clamp(),
-    };
-    forbid("clamp", inst.clamp && !takes_clamp())?;
-    forbid("omod", inst.omod != Omod::None && !(is_long && info.takes_omod() && !matches!(inst.form, Form::Dpp(_))))?;
+    forbid("neg_hi", inst.neg_hi & !only_if(info.is_packed(), negatable) != 0)?;
+    forbid("op_sel_hi", inst.op_sel_hi & !info.op_sel_hi_sources() != 0)?;
+    forbid("op_sel", inst.op_sel & !if is_vop3 { info.op_sel_operands() } else { info.half_registers() } != 0)?;
+    for (index, operand) in inst.src[..3].iter().chain(&inst.dst[..1]).enumerate() {
+        // The one-word forms choose a half by the top bit of the register's number.
+        if !is_vop3 && info.half_registers() >> index & 1 == 1 {
+            forbid("op_sel", inst.op_sel >> index & 1 == 1 && !operand.is_vector())?;
+            forbid("a half of v128 or above", operand.registers().end > Register::vgpr(128).0)?;
+        }
+    }
+    forbid(
+        "clamp",
+        inst.clamp && !(is_sdwa && format != Format::Vopc || is_vop3 && format != Format::Mfma && info.takes_clamp()),
+    )?;
+    let has_omod = is_vop3 || is_sdwa && info.generation() > Generation::Gfx8;
+    forbid("omod", inst.omod != Omod::None && !(has_omod && info.takes_omod()))?;
     match inst.form {
-        Form::Sdwa(sdwa) => forbid("sext", sdwa.sext & !(sources & 3 & !negatable) != 0)?,
-        Form::Dpp(dpp) if dpp.control.code().is_none() => return Err(("row shift", Rule::Range(1, 15))),
-        Form::Dpp(dpp) if dpp.row_mask > 15 => return Err(("row_mask", Rule::Range(0, 15))),
-        Form::Dpp(dpp) if dpp.bank_mask > 15 => return Err(("bank_mask", Rule::Range(0, 15))),
-        _ => {}
-    }
-
-    forbid("simm16", inst.simm16 != 0 && info.immediate.is_none())?;
-    if info.immediate == Some(Immediate::IndexMode) && inst.simm16 > 15 {
-        return Err(("gpr_idx", Rule::Range(0, 15)));
-    }
-    let is_buffer = format == Format::Mubuf && info.access.is_some();
-    forbid("glc", inst.glc && (info.access.is_none() || format == Format::Ds))?;
-    forbid("slc", inst.slc && !info.counts_in_vm())?;
-    forbid("offen", inst.offen && !is_buffer && format != Format::Smem)?;
-    forbid("idxen", inst.idxen && !is_buffer)?;
-    forbid("gds", inst.gds && format != Format::Ds)?;
-    forbid("offset1", inst.offset1 != 0 && !info.has(Flags::TWO_ADDRESSES))?;
-    match info.offset_range() {
-        range if range.contains(&inst.offset) => Ok(()),
-        range if *range.end() == 0 => forbid("offset", true),
-        range => Err(("offset", Rule::Range(*range.start(), *range.end()))),
+        Form::Sdwa(sdwa) => forbid("sext", sdwa.sext & !(sources & 3 & !negatable) != 0),
+        Form::Dpp(dpp) => check_dpp(dpp, info),
+        _ => Ok(()),
     }
 }
 
-impl Info {
-    /// The values that [`Inst::offset`] can take.
-    pub fn offset_range(&self) -> std::ops::RangeInclusive<i32> {
-        match self.format {
-            Format::Ds if self.has(Flags::TWO_ADDRESSES) => 0..=0xff,
-            Format::Ds => 0..=0xffff,
-            _ if self.sources().is_empty() => 0..=0,
-            Format::Smem if self.sources().contains(&Type::Resource) => 0..=0xf_ffff,
-            Format::Smem => -0x10_0000..=0xf_ffff,
-            Format::Mubuf | Format::Flat => 0..=0xfff,
-            Format::Global | Format::Scratch => -0x1000..=0xfff,
-            _ => 0..=0,
+fn check_dpp(dpp: Dpp, info: &Info) -> Checked {
+    use DppControl::*;
+    let is_rdna = info.generation() >= Generation::Gfx10;
+    let exists = match dpp.control {
+        RowShare(_) => is_rdna || info.set.has_unified_registers(),
+        _ if !info.has_narrow_operands() => false,
+        WaveShl | WaveRol | WaveShr | WaveRor | RowBcast15 | RowBcast31 => !is_rdna,
+        RowXmask(_) | Eight(_) => is_rdna,
+        _ => true,
+    };
+    forbid("this DPP control", !exists)?;
+    forbid("fi", dpp.fetch_inactive && !is_rdna)?;
+    if let Eight(_) = dpp.control {
+        return forbid("a mask or bound_ctrl", (dpp.row_mask, dpp.bank_mask, dpp.bound_ctrl) != (15, 15, false));
+    }
+    dpp.control.code().ok_or(("row shift", Rule::Range(1, 15)))?;
+    at_most("row_mask", dpp.row_mask, 15).and(at_most("bank_mask", dpp.bank_mask, 15))
+}
+
+fn check_other_modifiers(inst: &Inst, info: &Info) -> Checked {
+    let format = info.format;
+    forbid("simm16", inst.simm16 != 0 && info.immediate.is_none())?;
+    match (info.immediate, format) {
+        (Some(Immediate::IndexMode), _) if inst.simm16 > 15 => return Err(("gpr_idx", Rule::Range(0, 15))),
+        (_, Format::Sop1) if inst.simm16 > 255 => return Err(("sendmsg", Rule::Range(0, 255))),
+        _ => {}
+    }
+    for (index, (name, most)) in [("cbsz", 7), ("abid", 15), ("blgp", 7)].into_iter().enumerate() {
+        forbid(name, inst.broadcast[index] != 0 && format != Format::Mfma).and(at_most(
+            name,
+            inst.broadcast[index],
+            most,
+        ))?;
+    }
+    if !format.is_vector_alu() {
+        let bits = [inst.neg, inst.abs, inst.neg_hi, inst.op_sel, inst.op_sel_hi, inst.clamp.into(), inst.omod as u8];
+        let names = ["neg", "abs", "neg_hi", "op_sel", "op_sel_hi", "clamp", "omod"];
+        names.into_iter().zip(bits).try_for_each(|(name, bits)| forbid(name, bits != 0))?;
+    }
+
+    let flags =
+        [inst.glc, inst.slc, inst.dlc, inst.scc, inst.scope != 0, inst.offen, inst.idxen, inst.addr64, inst.gds];
+    if flags.contains(&true) {
+        let (layout, accesses) = (Layout::of(info.set, format), info.access.is_some());
+        let has_policy = accesses || info.has(Flags::CACHE_POLICY);
+        let is_float_atomic = matches!(info.access, Some(Access::Atomic(Atomic::AddFloat | Atomic::AddHalves)));
+        let keeps_zero = format == Format::Smem && info.generation() == Generation::Gfx9;
+        let allowed = [
+            ("glc", has_policy && layout.glc.exists() && !(is_float_atomic && info.set == InstructionSet::Gfx908)),
+            ("slc", accesses && layout.slc.exists()),
+            (
+                "dlc",
+                accesses && layout.dlc.exists() && !(info.returns_with_glc() && info.generation() == Generation::Gfx10),
+            ),
+            ("scc", has_policy && layout.scc.exists()),
+            ("scope", has_policy && layout.scope.exists() && inst.scope < 4),
+            ("offen", accesses && layout.offen.exists() || keeps_zero),
+            ("idxen", accesses && layout.idxen.exists()),
+            ("addr64", accesses && layout.addr64.exists() && !inst.offen && !inst.idxen),
+            ("gds", layout.gds.exists()),
+        ];
+        allowed
+            .into_iter()
+            .zip(flags)
+            .try_for_each(|((name, is_allowed), is_set)| forbid(name, is_set && !is_allowed))?;
+    }
+    forbid("offset1", inst.offset1 != 0 && !info.has(Flags::TWO_ADDRESSES))?;
+    if format == Format::Smem && info.generation() < Generation::Gfx9 && inst.offset != 0 {
+        forbid("offset", inst.source_of_type(Type::Offset) != Operand::Off)?;
+        if info.generation() < Generation::Gfx8 && inst.offset % 4 != 0 {
+            return Err(("offset", Rule::MustBe("a whole number of words")));
         }
+    }
+    match inst.offset {
+        0 => Ok(()),
+        offset => match info.offset_range() {
+            range if range.contains(&offset) => Ok(()),
+            range if *range.end() == 0 => forbid("offset", true),
+            range => Err(("offset", Rule::Range(*range.start(), *range.end()))),
+        },
     }
 }

@@ -9,22 +9,26 @@
 mod assemble;
 mod decode;
 mod dialect;
+mod dual;
 mod encode;
 mod immediate;
 mod info;
 mod inst;
+mod layout;
 mod legal;
 mod occupancy;
 mod operand;
 mod parse;
 mod print;
 mod processor;
+mod properties;
 mod table;
 mod target;
 
 pub use assemble::{AssembleError, Assembly, Statement, assemble};
 pub use decode::{DecodeError, decode};
-pub use dialect::{UnknownInstructionSet, check_instruction_set};
+pub use dialect::{Dialect, InstructionSet, UnknownInstructionSet, check_instruction_set};
+pub use dual::Dual;
 pub use encode::{EncodeError, Encoded, encode};
 pub use immediate::{HardwareField, Swizzle, WaitCount};
 pub use info::{Access, Atomic, Condition, Element, Flags, Format, Immediate, Info, Type};

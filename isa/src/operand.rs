@@ -1,17 +1,24 @@
 //! Registers and constants.
 
-use crate::Type;
+use crate::{Generation, InstructionSet, Type};
 
-/// A register by its number as a source on GFX9: SGPRs from 0, then the named ones, and VGPRs from 256.
+/// A register by its number as a source: SGPRs from 0, then the named ones, VGPRs from 256 and AGPRs from 512.
+///
+/// M0 and NULL have GFX10's numbers everywhere. What 102 to 111 are depends on the instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Register(pub u16);
 
 impl Register {
+    /// In GFX8 and GFX9; see [`InstructionSet::flat_scratch`].
     pub const FLAT_SCRATCH: Register = Register(102);
+    /// In GFX8 and GFX9.
     pub const XNACK_MASK: Register = Register(104);
     pub const VCC: Register = Register(106);
+    /// From GFX9 on.
     pub const TTMP0: Register = Register(108);
     pub const M0: Register = Register(124);
+    /// From GFX10 on. It reads as 0 at any width, and forgets what is written.
+    pub const NULL: Register = Register(125);
     pub const EXEC: Register = Register(126);
     // The rest can only be read.
     pub const SHARED_BASE: Register = Register(235);
@@ -23,6 +30,7 @@ impl Register {
     pub const EXECZ: Register = Register(252);
     pub const SCC: Register = Register(253);
     pub const V0: Register = Register(256);
+    pub const A0: Register = Register(512);
 
     pub const fn sgpr(index: u16) -> Register {
         Register(index)
@@ -32,8 +40,13 @@ impl Register {
         Register(Register::V0.0 + index)
     }
 
+    /// A VGPR or an AGPR.
     pub const fn is_vector(self) -> bool {
         self.0 >= Register::V0.0
+    }
+
+    pub const fn is_accumulator(self) -> bool {
+        self.0 >= Register::A0.0
     }
 
     pub const fn is_read_only(self) -> bool {
@@ -42,17 +55,37 @@ impl Register {
 
     /// The number within its own file: 3 for both `s3` and `v3`.
     pub const fn index(self) -> u16 {
-        if self.is_vector() { self.0 - Register::V0.0 } else { self.0 }
+        self.0 % Register::V0.0
     }
 }
 
-/// Pairs whose halves are written with `_lo` and `_hi`.
-pub(crate) const NAMED_PAIRS: [(&str, Register); 4] = [
-    ("vcc", Register::VCC),
-    ("exec", Register::EXEC),
-    ("flat_scratch", Register::FLAT_SCRATCH),
-    ("xnack_mask", Register::XNACK_MASK),
-];
+impl InstructionSet {
+    /// Pairs whose halves are written with `_lo` and `_hi`.
+    pub(crate) fn named_pairs(self) -> impl Iterator<Item = (&'static str, Register)> + Clone {
+        let (generation, at) = (self.generation(), |is_there: bool, number| is_there.then_some(Register(number)));
+        let pairs = [
+            ("vcc", Some(Register::VCC)),
+            ("exec", Some(Register::EXEC)),
+            ("flat_scratch", self.flat_scratch()),
+            ("xnack_mask", at(matches!(generation, Generation::Gfx8 | Generation::Gfx9), 104)),
+            ("tba", at(generation < Generation::Gfx9, 108)),
+            ("tma", at(generation < Generation::Gfx9, 110)),
+        ];
+        pairs.into_iter().filter_map(|(name, register)| Some((name, register?)))
+    }
+
+    /// The register files that are written with numbers: prefix, first register and size.
+    pub(crate) fn files(self) -> [(&'static str, Register, u16); 4] {
+        let temporaries = if self.generation() < Generation::Gfx9 { 12 } else { 16 };
+        let accumulators = if self == InstructionSet::Gfx908 || self.has_unified_registers() { 256 } else { 0 };
+        [
+            ("v", Register::V0, 256),
+            ("s", Register(0), self.sgprs()),
+            ("ttmp", Register(Register::M0.0 - temporaries), temporaries),
+            ("a", Register::A0, accumulators),
+        ]
+    }
+}
 
 /// Values that are printed with the prefix `src_`, and have whatever width their reader wants.
 pub(crate) const READ_ONLY: [(&str, Register); 8] = [
@@ -85,6 +118,8 @@ const FLOATS: [(&str, u16, u32, u64); 9] = [
 const FIRST_FLOAT: u8 = 240;
 
 impl Inline {
+    pub(crate) const TURNS_PER_RADIAN: Inline = Inline(248);
+
     pub const fn integer(value: i64) -> Option<Inline> {
         match value {
             0..=64 => Some(Inline(128 + value as u8)),
@@ -130,7 +165,7 @@ impl Inline {
 
     pub(crate) fn float_text(self, ty: Type) -> Option<&'static str> {
         let (text, ..) = FLOATS[usize::from(self.0.checked_sub(FIRST_FLOAT)?)];
-        Some(if self.0 == 248 && value_width(ty) == 64 { "0.15915494309189532" } else { text })
+        Some(if self == Inline::TURNS_PER_RADIAN && value_width(ty) == 64 { "0.15915494309189532" } else { text })
     }
 }
 
@@ -166,6 +201,7 @@ impl Operand {
     pub const EXEC_LO: Operand = Operand::sgpr(Register::EXEC.0, 1);
     pub const EXEC_HI: Operand = Operand::sgpr(Register::EXEC.0 + 1, 1);
     pub const M0: Operand = Operand::register(Register::M0, 1);
+    pub const NULL: Operand = Operand::register(Register::NULL, 1);
 
     pub const fn register(first: Register, count: u8) -> Operand {
         Operand::Register { first, count }
@@ -209,16 +245,26 @@ impl Operand {
         }
     }
 
-    /// The numbers of the registers named, as in [`Register`]. Empty for a constant.
+    /// The numbers of the registers named, as in [`Register`]. Empty for a constant, and for NULL.
     pub fn registers(self) -> std::ops::Range<u16> {
         match self {
-            Operand::Register { first, count } => first.0..first.0.saturating_add(count.into()),
+            Operand::Register { first, count } if first != Register::NULL => {
+                first.0..first.0.saturating_add(count.into())
+            }
             _ => 0..0,
         }
     }
 
     pub fn is_vector(self) -> bool {
         matches!(self, Operand::Register { first, .. } if first.is_vector())
+    }
+
+    pub fn is_accumulator(self) -> bool {
+        matches!(self, Operand::Register { first, .. } if first.is_accumulator())
+    }
+
+    pub fn is_null(self) -> bool {
+        matches!(self, Operand::Register { first: Register::NULL, .. })
     }
 
     pub fn is_scalar_register(self) -> bool {

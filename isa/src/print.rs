@@ -1,31 +1,36 @@
 //! Instructions as text, in LLVM's syntax.
 
-use crate::immediate::{INDEXED_OPERANDS, MESSAGES};
-use crate::operand::{NAMED_PAIRS, READ_ONLY};
-use crate::{
-    DppControl, Flags, Form, Format, Generation, HardwareField, Immediate, Inline, Inst, Omod, Opcode, Operand,
-    Processor, Register, Select, Swizzle, Type, Unused, WaitCount,
-};
+use crate::immediate::{DELAY_FIELDS, INDEXED_OPERANDS, SCOPES, dependencies, messages, temporal_hints};
+use crate::operand::READ_ONLY;
+use crate::{Dialect, DppControl, Flags, Form, Format, Generation, HardwareField, Immediate, Info, Inline, Inst};
+use crate::{InstructionSet, Omod, Opcode, Operand, Register, Select, Swizzle, Type, Unused, WaitCount};
 use std::fmt::{self, Display, Formatter, Write};
 
 impl Inst {
     /// The instruction as llvm-objdump prints it.
-    pub fn display(&self, processor: Processor) -> impl Display {
-        fmt::from_fn(move |f| Printer::new(f, self, processor, None).instruction())
+    pub fn display(&self, dialect: impl Into<Dialect>) -> impl Display {
+        let dialect = dialect.into();
+        fmt::from_fn(move |f| Printer::new(f, self, dialect, None).instruction())
     }
 
     /// The same, with `symbol` in place of the branch offset or the literal.
-    pub fn display_with_symbol(&self, processor: Processor, symbol: impl Display) -> impl Display {
-        fmt::from_fn(move |f| Printer::new(f, self, processor, Some(&symbol)).instruction())
+    pub fn display_with_symbol(&self, dialect: impl Into<Dialect>, symbol: impl Display) -> impl Display {
+        let dialect = dialect.into();
+        fmt::from_fn(move |f| Printer::new(f, self, dialect, Some(&symbol)).instruction())
     }
 }
 
 impl Operand {
     /// The operand as it is written where a value of type `ty` is wanted.
     pub fn display(self, ty: Type) -> impl Display {
+        self.display_in(InstructionSet::Gfx1030, ty)
+    }
+
+    /// The same, with the names that `set` has for the special registers.
+    pub fn display_in(self, set: InstructionSet, ty: Type) -> impl Display {
         fmt::from_fn(move |f| match self {
             Operand::Off => f.write_str("off"),
-            Operand::Register { first, count } => write_registers(f, first, count),
+            Operand::Register { first, count } => write_registers(f, set, first, count),
             Operand::Inline(inline) => match inline.float_text(ty) {
                 Some(text) => f.write_str(text),
                 None => write!(f, "{}", inline.bits(ty) as i64),
@@ -37,7 +42,7 @@ impl Operand {
 
 impl Display for Register {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write_registers(f, *self, 1)
+        write_registers(f, InstructionSet::Gfx1030, *self, 1)
     }
 }
 
@@ -45,18 +50,20 @@ fn name_of<T: PartialEq>(names: &[(&'static str, T)], value: T) -> Option<&'stat
     names.iter().find(|named| named.1 == value).map(|named| named.0)
 }
 
-fn write_registers(f: &mut Formatter<'_>, first: Register, count: u8) -> fmt::Result {
+fn write_registers(f: &mut Formatter<'_>, set: InstructionSet, first: Register, count: u8) -> fmt::Result {
     if let Some(name) = name_of(&READ_ONLY, first) {
         return write!(f, "src_{name}");
     }
-    if let Some(name) = name_of(&NAMED_PAIRS, Register(first.0 & !1)) {
+    if let Some((name, _)) = set.named_pairs().find(|named| named.1.0 == first.0 & !1) {
         return write!(f, "{name}{}", if count > 1 { "" } else { ["_lo", "_hi"][usize::from(first.0 & 1)] });
     }
     let (prefix, index) = match first {
         Register::M0 => return f.write_str("m0"),
-        _ if first.is_vector() => ("v", first.index()),
-        _ if (Register::TTMP0..Register::M0).contains(&first) => ("ttmp", first.0 - Register::TTMP0.0),
-        _ => ("s", first.0),
+        Register::NULL => return f.write_str("null"),
+        _ => {
+            let file = set.files().into_iter().filter(|file| file.1 <= first).max_by_key(|file| file.1);
+            file.map_or(("s", first.0), |(prefix, start, _)| (prefix, first.0 - start.0))
+        }
     };
     match count {
         0 | 1 => write!(f, "{prefix}{index}"),
@@ -67,14 +74,17 @@ fn write_registers(f: &mut Formatter<'_>, first: Register, count: u8) -> fmt::Re
 struct Printer<'a, 'f> {
     f: &'a mut Formatter<'f>,
     inst: &'a Inst,
+    dialect: Dialect,
+    info: &'static Info,
     generation: Generation,
     symbol: Option<&'a dyn Display>,
     separator: &'static str,
 }
 
 impl<'a, 'f> Printer<'a, 'f> {
-    fn new(f: &'a mut Formatter<'f>, inst: &'a Inst, processor: Processor, symbol: Option<&'a dyn Display>) -> Self {
-        Printer { f, inst, generation: processor.generation(), symbol, separator: " " }
+    fn new(f: &'a mut Formatter<'f>, inst: &'a Inst, dialect: Dialect, symbol: Option<&'a dyn Display>) -> Self {
+        let info = dialect.info_or_general(inst.opcode);
+        Printer { f, inst, dialect, info, generation: dialect.generation(), symbol, separator: " " }
     }
 
     fn separate(&mut self) -> fmt::Result {
@@ -82,22 +92,51 @@ impl<'a, 'f> Printer<'a, 'f> {
     }
 
     fn instruction(&mut self) -> fmt::Result {
-        let inst = self.inst;
-        let info = inst.opcode.info();
+        let Some(parts) = self.inst.parts() else { return self.single() };
+        for (part, before) in parts.iter().zip(["", " :: "]) {
+            let mut printer = Printer::new(self.f, part, self.dialect, self.symbol);
+            let name = if part.opcode == Opcode::v_dot2c_f32_f16 { "v_dot2acc_f32_f16" } else { printer.info.name };
+            write!(printer.f, "{before}v_dual{}", &name[1..])?;
+            printer.results()?;
+            for (index, &ty) in printer.info.sources().iter().enumerate().filter(|(_, ty)| **ty != Type::Mask) {
+                printer.separate().and_then(|()| printer.source(index, ty))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `.l` or `.h`, where an operand is half a VGPR. The result is number 3.
+    fn half(&self, index: usize, operand: Operand) -> &'static str {
+        let is_half = operand.is_vector() && self.info.half_registers() >> index & 1 == 1;
+        if is_half { [".l", ".h"][usize::from(self.inst.op_sel >> index & 1)] } else { "" }
+    }
+
+    fn results(&mut self) -> fmt::Result {
+        for (&operand, &ty) in self.inst.dst.iter().zip(self.info.results()) {
+            if operand != Operand::Off && !self.info.returns_in_data() {
+                self.separate()?;
+                write!(self.f, "{}{}", operand.display_in(self.info.set, ty), self.half(3, operand))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn single(&mut self) -> fmt::Result {
+        let (inst, info) = (self.inst, self.info);
+        let is_movrel = info.format == Format::Vop1 && info.has(Flags::READS_M0) && !info.has(Flags::READS_RESULT);
         let suffix = match inst.form {
-            _ if !info.has_vop3_form() || info.sources().is_empty() => "",
-            Form::Base => "_e32",
+            Form::Dpp(_) if inst.is_vop3(info) => "_e64_dpp",
+            Form::Dpp(_) if info.format == Format::Vopc => "",
+            Form::Sdwa(_) if info.format == Format::Vopc && self.generation == Generation::Gfx8 => "",
+            Form::Dpp(_) if info.has(Flags::ONE_FORM) => "_dpp",
+            _ if !(info.has_vop3_form() || is_movrel) || info.sources().is_empty() => "",
+            Form::Base | Form::Dual(_) => "_e32",
             Form::Vop3 => "_e64",
             Form::Sdwa(_) => "_sdwa",
             Form::Dpp(_) => "_dpp",
         };
         write!(self.f, "{}{suffix}", info.name)?;
-        for (&operand, &ty) in inst.dst.iter().zip(info.results()) {
-            if operand != Operand::Off && !info.returns_in_data() {
-                self.separate()?;
-                operand.display(ty).fmt(self.f)?;
-            }
-        }
+        self.results()?;
         let immediate_first = info.immediate == Some(Immediate::HardwareRegister);
         if immediate_first {
             self.immediate()?;
@@ -113,27 +152,33 @@ impl<'a, 'f> Printer<'a, 'f> {
     }
 
     fn source(&mut self, index: usize, ty: Type) -> fmt::Result {
-        let (inst, info) = (self.inst, self.inst.opcode.info());
+        let (inst, info) = (self.inst, self.info);
         let mut operand = inst.src[index];
         match (operand, self.symbol) {
             (Operand::Literal(_), Some(symbol)) => return symbol.fmt(self.f),
-            (Operand::Off, _) if info.format == Format::Smem => return self.signed_hex(inst.offset),
+            (Operand::Off, _) if info.format == Format::Smem => {
+                if inst.offset == 0 && matches!(self.generation, Generation::Gfx10 | Generation::Gfx11) {
+                    return self.f.write_str("null");
+                }
+                return self.signed_hex(inst.offset / if self.generation < Generation::Gfx8 { 4 } else { 1 });
+            }
             // LLVM prints a literal by its value, so one that could have been inline looks as if it were.
-            (Operand::Literal(word), _) if !(ty.is_literal() && info.format.is_vector_alu()) => {
+            (Operand::Literal(word), _) if !(ty.is_literal() && info.format != Format::Sopk) => {
                 let bits = if ty == Type::F64 { u64::from(word) << 32 } else { word.into() };
                 let inline = Inline::from_bits(bits, if matches!(ty, Type::B16) { Type::B32 } else { ty });
-                operand = inline.map_or(operand, Operand::Inline);
+                operand = inline.filter(|&inline| self.dialect.has_inline(inline)).map_or(operand, Operand::Inline);
             }
             _ => {}
         }
         let has = |bits: u8| bits >> index & 1 != 0;
-        let text = operand.display(ty);
+        let half = self.half(index, operand);
+        let text = fmt::from_fn(|f| write!(f, "{}{half}", operand.display_in(info.set, ty)));
         match (has(inst.neg) && !info.is_packed(), has(inst.abs)) {
             _ if matches!(inst.form, Form::Sdwa(sdwa) if has(sdwa.sext)) => write!(self.f, "sext({text})"),
             (false, false) => text.fmt(self.f),
             (false, true) => write!(self.f, "|{text}|"),
             (true, true) => write!(self.f, "-|{text}|"),
-            (true, false) if operand.registers().is_empty() => write!(self.f, "neg({text})"),
+            (true, false) if !matches!(operand, Operand::Register { .. }) => write!(self.f, "neg({text})"),
             (true, false) => write!(self.f, "-{text}"),
         }
     }
@@ -144,7 +189,7 @@ impl<'a, 'f> Printer<'a, 'f> {
 
     fn immediate(&mut self) -> fmt::Result {
         let bits = self.inst.simm16;
-        let immediate = match self.inst.opcode.info().immediate {
+        let immediate = match self.info.immediate {
             Some(Immediate::OptionalNumber) if bits == 0 => return Ok(()),
             Some(immediate) => immediate,
             None => return Ok(()),
@@ -154,17 +199,20 @@ impl<'a, 'f> Printer<'a, 'f> {
             Immediate::Branch => self.symbol.unwrap_or(&bits).fmt(self.f),
             Immediate::OptionalNumber => write!(self.f, "{bits}"),
             Immediate::Number if bits <= 64 => write!(self.f, "{bits}"),
-            Immediate::Number | Immediate::Hex => write!(self.f, "{bits:#x}"),
+            Immediate::SignedNumber if (-16..=64).contains(&(bits as i16)) => write!(self.f, "{}", bits as i16),
+            Immediate::Number | Immediate::SignedNumber | Immediate::Hex => write!(self.f, "{bits:#x}"),
+            Immediate::Delay => self.delay(),
+            Immediate::Dependencies => self.dependencies(),
             Immediate::WaitCount => self.wait_count(),
             Immediate::HardwareRegister => {
                 let HardwareField { register, offset, width } = HardwareField::from_simm16(bits);
-                match name_of(&HardwareField::NAMED, register) {
+                match name_of(&HardwareField::names(self.info.set), register) {
                     Some(name) => write!(self.f, "hwreg({name}")?,
                     None => write!(self.f, "hwreg({register}")?,
                 }
                 if (offset, width) == (0, 32) { self.f.write_char(')') } else { write!(self.f, ", {offset}, {width})") }
             }
-            Immediate::Message => match name_of(&MESSAGES, bits) {
+            Immediate::Message => match name_of(&messages(self.info.set), bits) {
                 Some(name) => write!(self.f, "sendmsg({name})"),
                 None => write!(self.f, "{bits}"),
             },
@@ -187,6 +235,31 @@ impl<'a, 'f> Printer<'a, 'f> {
         Ok(())
     }
 
+    fn delay(&mut self) -> fmt::Result {
+        let bits = self.inst.simm16;
+        let fields = DELAY_FIELDS
+            .iter()
+            .map(|&(name, lowest, width, values)| (name, bits >> lowest & ((1 << width) - 1), values));
+        let named =
+            |(name, value, values): (_, u16, &[&str])| Some(format!("{name}({})", values.get(usize::from(value))?));
+        match fields.filter(|field| field.1 != 0).map(named).collect::<Option<Vec<_>>>() {
+            Some(parts) if !parts.is_empty() && bits < 1 << 11 => self.f.write_str(&parts.join(" | ")),
+            _ => write!(self.f, "{bits}"),
+        }
+    }
+
+    fn dependencies(&mut self) -> fmt::Result {
+        let (bits, fields) = (self.inst.simm16, dependencies(self.info.set));
+        let mask = |&(_, lowest, width): &(_, u16, u16)| ((1 << width) - 1) << lowest;
+        let all: u16 = fields.iter().map(mask).sum();
+        if bits & !all != 0 {
+            return write!(self.f, "{bits:#x}");
+        }
+        let waits = fields.iter().filter(|field| bits == all || bits & mask(field) != mask(field));
+        let parts: Vec<_> = waits.map(|field| format!("{}({})", field.0, (bits & mask(field)) >> field.1)).collect();
+        self.f.write_str(&parts.join(" "))
+    }
+
     fn word(&mut self, set: bool, word: &str) -> fmt::Result {
         if set { write!(self.f, " {word}") } else { Ok(()) }
     }
@@ -196,17 +269,31 @@ impl<'a, 'f> Printer<'a, 'f> {
         if bits == default {
             return Ok(());
         }
-        let info = self.inst.opcode.info();
+        let info = self.info;
         write!(self.f, " {name}:")?;
-        for index in (0..info.sources().len()).chain(info.has(Flags::OP_SEL).then_some(3)) {
+        let (is_vop3, is_permute) =
+            (info.format != Format::Vop3p && info.format != Format::Mfma, info.op_sel_operands() == 3);
+        let sources = if is_vop3 && is_permute && info.half_registers() == 0 { 2 } else { info.sources().len() };
+        let is_bare_compare =
+            info.format == Format::Vopc && (info.results().is_empty() || matches!(self.inst.form, Form::Dpp(_)));
+        let has_result = is_vop3 && !(is_permute && info.half_registers() == 0) && !is_bare_compare;
+        for index in (0..sources).chain(info.accumulates_in_half().then_some(3)).chain(has_result.then_some(3)) {
             write!(self.f, "{}{}", if index == 0 { '[' } else { ',' }, bits >> index & 1)?;
         }
         self.f.write_char(']')
     }
 
     fn vector_modifiers(&mut self) -> fmt::Result {
-        let (inst, info) = (self.inst, self.inst.opcode.info());
-        self.bit_list("op_sel", inst.op_sel, 0)?;
+        let (inst, info) = (self.inst, self.info);
+        self.bit_list("op_sel", if inst.is_vop3(info) { inst.op_sel } else { 0 }, 0)?;
+        for (name, value) in ["cbsz", "abid", "blgp"].into_iter().zip(inst.broadcast).filter(|field| field.1 != 0) {
+            match name {
+                "blgp" if info.set == InstructionSet::Gfx942 && info.name.ends_with("f64") => {
+                    self.bit_list("neg", value, 0)?
+                }
+                _ => write!(self.f, " {name}:{value}")?,
+            }
+        }
         self.bit_list("op_sel_hi", inst.op_sel_hi, Inst::new(inst.opcode, &[], &[]).op_sel_hi)?;
         if info.is_packed() {
             self.bit_list("neg_lo", inst.neg, 0)?;
@@ -216,7 +303,7 @@ impl<'a, 'f> Printer<'a, 'f> {
         self.word(inst.omod != Omod::None, ["", "mul:2", "mul:4", "div:2"][inst.omod as usize])?;
         let select = |select: Select| Select::NAMED[select as usize].0;
         match inst.form {
-            Form::Base | Form::Vop3 => Ok(()),
+            Form::Base | Form::Vop3 | Form::Dual(_) => Ok(()),
             Form::Sdwa(sdwa) => {
                 if info.format != Format::Vopc {
                     let unused = Unused::NAMED[sdwa.dst_unused as usize].0;
@@ -227,8 +314,10 @@ impl<'a, 'f> Printer<'a, 'f> {
             }
             Form::Dpp(dpp) => {
                 self.dpp_control(dpp.control)?;
-                write!(self.f, " row_mask:{:#x} bank_mask:{:#x}", dpp.row_mask, dpp.bank_mask)?;
-                self.word(dpp.bound_ctrl, "bound_ctrl:1")
+                if !matches!(dpp.control, DppControl::Eight(_)) {
+                    write!(self.f, " row_mask:{:#x} bank_mask:{:#x}", dpp.row_mask, dpp.bank_mask)?;
+                }
+                self.word(dpp.bound_ctrl, "bound_ctrl:1").and_then(|()| self.word(dpp.fetch_inactive, "fi:1"))
             }
         }
     }
@@ -239,6 +328,14 @@ impl<'a, 'f> Printer<'a, 'f> {
             DppControl::RowShl(lanes) => write!(self.f, " row_shl:{lanes}"),
             DppControl::RowShr(lanes) => write!(self.f, " row_shr:{lanes}"),
             DppControl::RowRor(lanes) => write!(self.f, " row_ror:{lanes}"),
+            DppControl::RowShare(lane) if self.generation == Generation::Gfx9 => write!(self.f, " row_newbcast:{lane}"),
+            DppControl::RowShare(lane) => write!(self.f, " row_share:{lane}"),
+            DppControl::RowXmask(mask) => write!(self.f, " row_xmask:{mask}"),
+            DppControl::Eight([low, middle, high]) => {
+                let lanes =
+                    (0..8).map(|lane| (u32::from_le_bytes([low, middle, high, 0]) >> (3 * lane) & 7).to_string());
+                write!(self.f, " dpp8:[{}]", lanes.collect::<Vec<_>>().join(","))
+            }
             _ => DppControl::FIXED.iter().filter(|fixed| fixed.0 == control).try_for_each(|(_, name, argument, _)| {
                 write!(self.f, " {name}")?;
                 argument.map_or(Ok(()), |argument| write!(self.f, ":{argument}"))
@@ -247,16 +344,19 @@ impl<'a, 'f> Printer<'a, 'f> {
     }
 
     fn memory_modifiers(&mut self) -> fmt::Result {
-        let (inst, info) = (self.inst, self.inst.opcode.info());
+        let (inst, info) = (self.inst, self.info);
         if info.format == Format::Smem {
-            if inst.source_of_type(Type::Offset) != Operand::Off && (inst.offset != 0 || inst.offen) {
+            if inst.source_of_type(Type::Offset) != Operand::Off
+                && (inst.offset != 0 || inst.offen || self.generation == Generation::Gfx12)
+            {
                 self.f.write_str(" offset:")?;
                 self.signed_hex(inst.offset)?;
             }
-            return self.word(inst.glc, "glc");
+            return self.cache_policy();
         }
         self.word(inst.idxen, "idxen")?;
         self.word(inst.offen, "offen")?;
+        self.word(inst.addr64, "addr64")?;
         match Swizzle::from_offset(inst.offset as u16) {
             _ if inst.offset == 0 => {}
             Some(swizzle) if inst.opcode == Opcode::ds_swizzle_b32 => self.swizzle(swizzle)?,
@@ -266,9 +366,27 @@ impl<'a, 'f> Printer<'a, 'f> {
         if inst.offset1 != 0 {
             write!(self.f, " offset1:{}", inst.offset1)?;
         }
-        self.word(inst.glc, "glc")?;
-        self.word(inst.slc, "slc")?;
+        self.cache_policy()?;
         self.word(inst.gds, "gds")
+    }
+
+    fn cache_policy(&mut self) -> fmt::Result {
+        let (inst, info) = (self.inst, self.info);
+        if self.generation < Generation::Gfx12 {
+            let is_renamed = info.set == InstructionSet::Gfx942 && info.format != Format::Smem;
+            let names = if is_renamed { ["sc0", "nt", "dlc", "sc1"] } else { ["glc", "slc", "dlc", "scc"] };
+            return [inst.glc, inst.slc, inst.dlc, inst.scc]
+                .into_iter()
+                .zip(names)
+                .try_for_each(|(set, name)| self.word(set, name));
+        }
+        let hint = usize::from(inst.glc) | usize::from(inst.slc) << 1 | usize::from(inst.dlc) << 2;
+        match temporal_hints(info.access, inst.scope) {
+            _ if hint == 0 => {}
+            (_, names) if names[hint].is_empty() => write!(self.f, " th:{hint:#x}")?,
+            (prefix, names) => write!(self.f, " th:{prefix}{}", names[hint])?,
+        }
+        if inst.scope == 0 { Ok(()) } else { write!(self.f, " scope:{}", SCOPES[usize::from(inst.scope) % 4]) }
     }
 
     fn swizzle(&mut self, swizzle: Swizzle) -> fmt::Result {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::InstructionSet;
+
 /// A family of processors that share their instruction formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Generation {
@@ -22,6 +24,8 @@ struct Row {
     name: &'static str,
     elf_number: u8,
     generation: Generation,
+    /// `None` if the table lacks its instructions.
+    instruction_set: Option<InstructionSet>,
     features: u8,
     generic: Option<Processor>,
     old_names: &'static [&'static str],
@@ -39,7 +43,7 @@ const CDNA2: u8 = CDNA1 | UNIFIED_REGISTERS;
 const CDNA3: u8 = CDNA2 | ARCHITECTED_SCRATCH;
 
 macro_rules! processors {
-    ($($id:ident $name:literal $number:literal $generation:ident [$($feature:ident)*]
+    ($($id:ident $name:literal $number:literal $generation:ident $(/$set:ident)? [$($feature:ident)*]
        $(in $generic:ident)? $(aka $($old_name:literal)+)?;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Index { $($id),* }
@@ -52,6 +56,7 @@ macro_rules! processors {
             name: $name,
             elf_number: $number,
             generation: Generation::$generation,
+            instruction_set: [$(Some(InstructionSet::$set),)? None][0],
             features: 0 $(| $feature)*,
             generic: [$(Some(Processor::$generic),)? None][0],
             old_names: &[$($($old_name),+)?],
@@ -60,62 +65,62 @@ macro_rules! processors {
 }
 
 processors! {
-    GFX600          "gfx600"          0x20 Gfx6  [] aka "tahiti";
-    GFX601          "gfx601"          0x21 Gfx6  [] aka "pitcairn" "verde";
-    GFX602          "gfx602"          0x3a Gfx6  [] aka "hainan" "oland";
-    GFX700          "gfx700"          0x22 Gfx7  [] aka "kaveri";
-    GFX701          "gfx701"          0x23 Gfx7  [] aka "hawaii";
-    GFX702          "gfx702"          0x24 Gfx7  [];
-    GFX703          "gfx703"          0x25 Gfx7  [] aka "kabini" "mullins";
-    GFX704          "gfx704"          0x26 Gfx7  [] aka "bonaire";
-    GFX705          "gfx705"          0x3b Gfx7  [];
-    GFX801          "gfx801"          0x28 Gfx8  [XNACK] aka "carrizo";
-    GFX802          "gfx802"          0x29 Gfx8  [] aka "iceland" "tonga";
-    GFX803          "gfx803"          0x2a Gfx8  [] aka "fiji" "polaris10" "polaris11";
-    GFX805          "gfx805"          0x3c Gfx8  [] aka "tongapro";
-    GFX810          "gfx810"          0x2b Gfx8  [XNACK] aka "stoney";
-    GFX900          "gfx900"          0x2c Gfx9  [XNACK] in GFX9_GENERIC;
-    GFX902          "gfx902"          0x2d Gfx9  [XNACK] in GFX9_GENERIC;
-    GFX904          "gfx904"          0x2e Gfx9  [XNACK] in GFX9_GENERIC;
-    GFX906          "gfx906"          0x2f Gfx9  [XNACK SRAMECC] in GFX9_GENERIC;
-    GFX908          "gfx908"          0x30 Gfx9  [CDNA1];
-    GFX909          "gfx909"          0x31 Gfx9  [XNACK] in GFX9_GENERIC;
-    GFX90A          "gfx90a"          0x3f Gfx9  [CDNA2];
-    GFX90C          "gfx90c"          0x32 Gfx9  [XNACK] in GFX9_GENERIC;
+    GFX600          "gfx600"          0x20 Gfx6/Gfx6     [] aka "tahiti";
+    GFX601          "gfx601"          0x21 Gfx6/Gfx6     [] aka "pitcairn" "verde";
+    GFX602          "gfx602"          0x3a Gfx6/Gfx6     [] aka "hainan" "oland";
+    GFX700          "gfx700"          0x22 Gfx7/Gfx7     [] aka "kaveri";
+    GFX701          "gfx701"          0x23 Gfx7/Gfx7     [] aka "hawaii";
+    GFX702          "gfx702"          0x24 Gfx7/Gfx7     [];
+    GFX703          "gfx703"          0x25 Gfx7/Gfx7     [] aka "kabini" "mullins";
+    GFX704          "gfx704"          0x26 Gfx7/Gfx7     [] aka "bonaire";
+    GFX705          "gfx705"          0x3b Gfx7/Gfx7     [];
+    GFX801          "gfx801"          0x28 Gfx8/Gfx8     [XNACK] aka "carrizo";
+    GFX802          "gfx802"          0x29 Gfx8/Gfx8     [] aka "iceland" "tonga";
+    GFX803          "gfx803"          0x2a Gfx8/Gfx8     [] aka "fiji" "polaris10" "polaris11";
+    GFX805          "gfx805"          0x3c Gfx8/Gfx8     [] aka "tongapro";
+    GFX810          "gfx810"          0x2b Gfx8/Gfx8     [XNACK] aka "stoney";
+    GFX900          "gfx900"          0x2c Gfx9/Gfx900   [XNACK] in GFX9_GENERIC;
+    GFX902          "gfx902"          0x2d Gfx9/Gfx900   [XNACK] in GFX9_GENERIC;
+    GFX904          "gfx904"          0x2e Gfx9/Gfx904   [XNACK] in GFX9_GENERIC;
+    GFX906          "gfx906"          0x2f Gfx9/Gfx906   [XNACK SRAMECC] in GFX9_GENERIC;
+    GFX908          "gfx908"          0x30 Gfx9/Gfx908   [CDNA1];
+    GFX909          "gfx909"          0x31 Gfx9/Gfx900   [XNACK] in GFX9_GENERIC;
+    GFX90A          "gfx90a"          0x3f Gfx9/Gfx90a   [CDNA2];
+    GFX90C          "gfx90c"          0x32 Gfx9/Gfx900   [XNACK] in GFX9_GENERIC;
     // LLVM has since dropped gfx940 and gfx941, but ROCm 6 libraries carry code for them.
-    GFX940          "gfx940"          0x40 Gfx9  [CDNA3];
-    GFX941          "gfx941"          0x4b Gfx9  [CDNA3];
-    GFX942          "gfx942"          0x4c Gfx9  [CDNA3] in GFX9_4_GENERIC;
-    GFX950          "gfx950"          0x4f Gfx9  [CDNA3] in GFX9_4_GENERIC;
-    GFX1010         "gfx1010"         0x33 Gfx10 [XNACK] in GFX10_1_GENERIC;
-    GFX1011         "gfx1011"         0x34 Gfx10 [XNACK] in GFX10_1_GENERIC;
-    GFX1012         "gfx1012"         0x35 Gfx10 [XNACK] in GFX10_1_GENERIC;
-    GFX1013         "gfx1013"         0x42 Gfx10 [XNACK] in GFX10_1_GENERIC;
-    GFX1030         "gfx1030"         0x36 Gfx10 [] in GFX10_3_GENERIC;
-    GFX1031         "gfx1031"         0x37 Gfx10 [] in GFX10_3_GENERIC;
-    GFX1032         "gfx1032"         0x38 Gfx10 [] in GFX10_3_GENERIC;
-    GFX1033         "gfx1033"         0x39 Gfx10 [] in GFX10_3_GENERIC;
-    GFX1034         "gfx1034"         0x3e Gfx10 [] in GFX10_3_GENERIC;
-    GFX1035         "gfx1035"         0x3d Gfx10 [] in GFX10_3_GENERIC;
-    GFX1036         "gfx1036"         0x45 Gfx10 [] in GFX10_3_GENERIC;
-    GFX1100         "gfx1100"         0x41 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1101         "gfx1101"         0x46 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1102         "gfx1102"         0x47 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1103         "gfx1103"         0x44 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1150         "gfx1150"         0x43 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1151         "gfx1151"         0x4a Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1152         "gfx1152"         0x55 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1153         "gfx1153"         0x58 Gfx11 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1200         "gfx1200"         0x48 Gfx12 [ARCHITECTED_SCRATCH] in GFX12_GENERIC;
-    GFX1201         "gfx1201"         0x4e Gfx12 [ARCHITECTED_SCRATCH] in GFX12_GENERIC;
-    GFX1250         "gfx1250"         0x49 Gfx12 [XNACK SRAMECC ARCHITECTED_SCRATCH];
-    GFX1251         "gfx1251"         0x5a Gfx12 [XNACK SRAMECC ARCHITECTED_SCRATCH];
-    GFX9_GENERIC    "gfx9-generic"    0x51 Gfx9  [GENERIC XNACK];
-    GFX9_4_GENERIC  "gfx9-4-generic"  0x5f Gfx9  [GENERIC CDNA3];
-    GFX10_1_GENERIC "gfx10-1-generic" 0x52 Gfx10 [GENERIC XNACK];
-    GFX10_3_GENERIC "gfx10-3-generic" 0x53 Gfx10 [GENERIC];
-    GFX11_GENERIC   "gfx11-generic"   0x54 Gfx11 [GENERIC ARCHITECTED_SCRATCH];
-    GFX12_GENERIC   "gfx12-generic"   0x59 Gfx12 [GENERIC ARCHITECTED_SCRATCH];
+    GFX940          "gfx940"          0x40 Gfx9/Gfx942   [CDNA3];
+    GFX941          "gfx941"          0x4b Gfx9/Gfx942   [CDNA3];
+    GFX942          "gfx942"          0x4c Gfx9/Gfx942   [CDNA3] in GFX9_4_GENERIC;
+    GFX950          "gfx950"          0x4f Gfx9          [CDNA3] in GFX9_4_GENERIC;
+    GFX1010         "gfx1010"         0x33 Gfx10/Gfx1010 [XNACK] in GFX10_1_GENERIC;
+    GFX1011         "gfx1011"         0x34 Gfx10/Gfx1011 [XNACK] in GFX10_1_GENERIC;
+    GFX1012         "gfx1012"         0x35 Gfx10/Gfx1011 [XNACK] in GFX10_1_GENERIC;
+    GFX1013         "gfx1013"         0x42 Gfx10/Gfx1010 [XNACK] in GFX10_1_GENERIC;
+    GFX1030         "gfx1030"         0x36 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
+    GFX1031         "gfx1031"         0x37 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
+    GFX1032         "gfx1032"         0x38 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
+    GFX1033         "gfx1033"         0x39 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
+    GFX1034         "gfx1034"         0x3e Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
+    GFX1035         "gfx1035"         0x3d Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
+    GFX1036         "gfx1036"         0x45 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
+    GFX1100         "gfx1100"         0x41 Gfx11/Gfx1100 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1101         "gfx1101"         0x46 Gfx11/Gfx1100 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1102         "gfx1102"         0x47 Gfx11/Gfx1100 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1103         "gfx1103"         0x44 Gfx11/Gfx1100 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1150         "gfx1150"         0x43 Gfx11/Gfx1150 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1151         "gfx1151"         0x4a Gfx11/Gfx1150 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1152         "gfx1152"         0x55 Gfx11/Gfx1150 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1153         "gfx1153"         0x58 Gfx11/Gfx1150 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
+    GFX1200         "gfx1200"         0x48 Gfx12/Gfx12   [ARCHITECTED_SCRATCH] in GFX12_GENERIC;
+    GFX1201         "gfx1201"         0x4e Gfx12/Gfx12   [ARCHITECTED_SCRATCH] in GFX12_GENERIC;
+    GFX1250         "gfx1250"         0x49 Gfx12         [XNACK SRAMECC ARCHITECTED_SCRATCH];
+    GFX1251         "gfx1251"         0x5a Gfx12         [XNACK SRAMECC ARCHITECTED_SCRATCH];
+    GFX9_GENERIC    "gfx9-generic"    0x51 Gfx9/Gfx900   [GENERIC XNACK];
+    GFX9_4_GENERIC  "gfx9-4-generic"  0x5f Gfx9/Gfx942   [GENERIC CDNA3];
+    GFX10_1_GENERIC "gfx10-1-generic" 0x52 Gfx10/Gfx1010 [GENERIC XNACK];
+    GFX10_3_GENERIC "gfx10-3-generic" 0x53 Gfx10/Gfx1030 [GENERIC];
+    GFX11_GENERIC   "gfx11-generic"   0x54 Gfx11/Gfx1100 [GENERIC ARCHITECTED_SCRATCH];
+    GFX12_GENERIC   "gfx12-generic"   0x59 Gfx12/Gfx12   [GENERIC ARCHITECTED_SCRATCH];
 }
 
 impl Processor {
@@ -149,6 +154,11 @@ impl Processor {
 
     pub fn generation(self) -> Generation {
         self.row().generation
+    }
+
+    #[inline]
+    pub fn instruction_set(self) -> Option<InstructionSet> {
+        self.row().instruction_set
     }
 
     /// The number of lanes in a wave unless a kernel asks otherwise.
@@ -187,6 +197,11 @@ impl Processor {
     /// Whether the hardware sets up flat scratch, so that kernels get no scratch buffer descriptor.
     pub fn has_architected_scratch(self) -> bool {
         self.has(ARCHITECTED_SCRATCH)
+    }
+
+    /// Whether a work-item's three coordinates share v0, at ten bits each.
+    pub fn has_packed_item_ids(self) -> bool {
+        self.has_unified_registers() || self.generation() >= Generation::Gfx11
     }
 
     pub fn is_generic(self) -> bool {

@@ -36,8 +36,8 @@ fn errors_point_at_the_cause() {
 
 #[test]
 fn other_instruction_sets_are_refused() {
-    let error = decode(Processor::GFX906, &[0, 0, 0x81, 0xbf]).unwrap_err();
-    assert!(error.to_string().contains("not those of gfx906"));
+    let error = decode(Processor::from_name("gfx950").unwrap(), &[0, 0, 0x81, 0xbf]).unwrap_err();
+    assert!(error.to_string().contains("does not know the instructions of gfx950"));
 }
 
 #[test]

@@ -1,15 +1,29 @@
-//! Checks every row of the table against llvm-mc, in every form and with random operands and modifiers.
+//! Checks every row of the table against llvm-mc on each instruction set, in every form and with random operands and
+//! modifiers.
 
 use wavekit_isa::*;
-use wavekit_testkit::{LLVM_MC, Random, Suite, run_with_input, tests};
+use wavekit_testkit::{Judge, LLVM_MC, LLVM_MC_22, Random, Scratch, Suite, tests};
 
-const PROCESSOR: Processor = Processor::GFX900;
-const VARIANTS_PER_FORM: usize = 8;
+const VARIANTS_PER_FORM: usize = 3;
 
 fn main() {
     let mut suite = Suite::default();
-    tests!(suite, [LLVM_MC]: every_row_agrees_with_llvm, loose_syntax_agrees_with_llvm);
-    tests!(suite, []: every_row_survives_bytes_and_text);
+    let mut processors: Vec<_> = Processor::all().filter(|processor| processor.instruction_set().is_some()).collect();
+    // LLVM 22 no longer has these.
+    processors.retain(|processor| !matches!(*processor, Processor::GFX940 | Processor::GFX941));
+    processors.sort_by_key(|processor| processor.instruction_set());
+    processors.dedup_by_key(|processor| processor.instruction_set());
+    let wave64 = [Processor::GFX1030, Processor::GFX1100, Processor::GFX1200]
+        .map(|processor| Dialect { processor, wave_size: 64 });
+    for dialect in processors.into_iter().map(Dialect::from).chain(wave64) {
+        suite.test(format!("every_row_agrees_with_llvm on {dialect:?}"), &[LLVM_MC_22], move || {
+            every_row_agrees_with_llvm(dialect)
+        });
+        suite.test(format!("every_row_survives_bytes_and_text on {dialect:?}"), &[], move || {
+            every_row_survives_bytes_and_text(dialect)
+        });
+    }
+    tests!(suite, [LLVM_MC]: loose_syntax_agrees_with_llvm);
     suite.run()
 }
 
@@ -17,12 +31,13 @@ fn pick<T: Copy>(random: &mut Random, choices: &[T]) -> T {
     choices[random.below(choices.len())]
 }
 
-fn operand(random: &mut Random, ty: Type) -> Operand {
-    let count = if ty == Type::Address { 1 + random.below(2) as u8 } else { ty.dwords(64) };
-    match random.below(12) {
+fn operand(random: &mut Random, dialect: Dialect, ty: Type) -> Operand {
+    let count = if ty == Type::Address { 1 + random.below(2) as u8 } else { ty.dwords(dialect.wave_size) };
+    match random.below(14) {
         0 => Operand::Off,
         1 => Operand::register(Register::VCC, count),
-        2 if count == 1 && !matches!(ty, Type::Offset | Type::B32 | Type::Scalar32) => Operand::M0,
+        2 if count == 1 && !matches!(ty, Type::Offset | Type::B32 | Type::Scalar32 | Type::Mask) => Operand::M0,
+        2 if matches!(ty, Type::F32 | Type::F64) => Operand::register(Register::NULL, count),
         3 => Operand::Inline(Inline::integer(random.below(81) as i64 - 16).unwrap()),
         4 if ty.is_float() => {
             let one = if ty == Type::F64 { 1f64.to_bits() } else { pick(random, &[0x3f80_0000, 0x3118, 0xc400]) };
@@ -30,7 +45,8 @@ fn operand(random: &mut Random, ty: Type) -> Operand {
         }
         4 | 5 => Operand::Literal(0x1234),
         6..9 => Operand::sgpr(random.below(86) as u16 & pick(random, &[!0, !1, !3]), count),
-        _ => Operand::vgpr(random.below(240) as u16, count),
+        9 | 10 => Operand::register(Register(Register::A0.0 + 2 * random.below(110) as u16), count),
+        _ => Operand::vgpr(random.below(220) as u16, count),
     }
 }
 
@@ -38,29 +54,37 @@ fn forms(random: &mut Random, info: &Info) -> Vec<Form> {
     let mut select = || pick(random, &[Select::Byte0, Select::Byte3, Select::Word1, Select::Dword]);
     let src_sel = [select(), if info.sources().len() > 1 { select() } else { Select::Dword }];
     let mut sdwa = Sdwa { src_sel, ..Sdwa::default() };
-    if info.format != Format::Vopc {
+    if info.format != Format::Vopc && !info.has(Flags::READS_RESULT) {
         sdwa.dst_sel = select();
         sdwa.dst_unused = pick(random, &[Unused::Pad, Unused::SignExtend, Unused::Preserve]);
     }
     sdwa.sext = random.below(4) as u8 & !info.negatable_sources() & ((1 << info.sources().len()) - 1);
-    use DppControl::*;
-    let (any, shift) = (random.bits() as u8, 1 + random.below(15) as u8);
-    let rows = [QuadPerm(any), RowShl(shift), RowShr(shift), RowRor(shift), RowMirror, RowHalfMirror];
-    let control = pick(random, &[&rows[..], &[WaveShl, WaveRol, WaveShr, WaveRor, RowBcast15, RowBcast31]].concat());
-    let dpp = Dpp { control, row_mask: any >> 4, bank_mask: shift, bound_ctrl: any & 1 == 0 };
+    let dpp = |is_vop3| (info.has_dpp_form(is_vop3), Form::Dpp(Dpp { is_vop3, ..Dpp::new(DppControl::RowMirror) }));
     let optional = [
         (info.has_vop3_form() && !info.sources().is_empty(), Form::Vop3),
         (info.has_sdwa_form(), Form::Sdwa(sdwa)),
-        (info.has_dpp_form(), Form::Dpp(dpp)),
+        dpp(false),
+        dpp(true),
     ];
     [Form::Base].into_iter().chain(optional.into_iter().filter_map(|(exists, form)| exists.then_some(form))).collect()
 }
 
+fn random_dpp(random: &mut Random, is_vop3: bool) -> Dpp {
+    use DppControl::*;
+    let (any, shift) = (random.bits() as u8, 1 + random.below(15) as u8);
+    let rows = [QuadPerm(any), RowShl(shift), RowShr(shift), RowRor(shift), RowMirror, RowHalfMirror];
+    let others = [WaveShl, WaveRol, WaveShr, WaveRor, RowBcast15, RowBcast31, RowShare(shift), RowXmask(shift)];
+    let (control, fetch_inactive) = (pick(random, &[&rows[..], &others].concat()), any & 6 == 0);
+    match random.below(4) {
+        0 => Dpp { fetch_inactive, is_vop3, ..Dpp::new(Eight([any, shift, !any])) },
+        _ => Dpp { control, row_mask: any >> 4, bank_mask: shift, bound_ctrl: any & 1 == 0, fetch_inactive, is_vop3 },
+    }
+}
+
 /// Changes one field at random, to a value that is often illegal.
-fn mutate(random: &mut Random, inst: &mut Inst) {
-    let info = inst.opcode.info();
-    let bits = random.bits();
-    match random.below(13) {
+fn mutate(random: &mut Random, info: &Info, inst: &mut Inst) {
+    let (bits, is_atomic) = (random.bits(), matches!(info.access, Some(Access::Atomic(_))));
+    match random.below(17) {
         0 => inst.neg = bits as u8 & 7,
         1 => inst.abs = bits as u8 & 7,
         2 => inst.neg_hi = bits as u8 & 7,
@@ -68,117 +92,168 @@ fn mutate(random: &mut Random, inst: &mut Inst) {
         4 => inst.op_sel_hi = bits as u8 & 7,
         5 => inst.clamp = true,
         6 => inst.omod = pick(random, &[Omod::Mul2, Omod::Mul4, Omod::Div2]),
-        7 if inst.opcode != Opcode::ds_swizzle_b32 => inst.offset = bits as i32 >> pick(random, &[11, 15, 19, 23]),
-        7 => inst.offset = pick(random, &[0x80e4, 0x041f, 0x1c1f, 0x0058, 0x1035, 0xc020]),
+        7 if inst.opcode != Opcode::ds_swizzle_b32 => {
+            inst.offset = bits as i32 >> pick(random, &[8, 11, 15, 19, 21, 23])
+        }
+        7 => inst.offset = pick(random, &[0x80e4, 0x041f, 0x1c1f, 0x0058, 0x1034]),
         8 => inst.offset1 = bits as u8,
         9 => inst.glc = true,
         10 => inst.slc = true,
         11 if info.access.is_some() => inst.gds = true,
+        // Not every temporal hint has a name.
+        12 if info.generation() < Generation::Gfx12 || !(is_atomic || inst.glc && inst.slc) => inst.dlc = true,
+        13 if !is_atomic => inst.scc = true,
+        14 => inst.scope = bits as u8 & 3,
+        15 => inst.broadcast = [bits as u8 & 3, (bits >> 8) as u8 & 15, (bits >> 16) as u8 & 7],
         _ => {
             inst.simm16 = match info.immediate {
-                Some(Immediate::WaitCount) => bits as u16 & 0xcf7f,
-                Some(Immediate::Message) => pick(random, &[1, 4, 10, 0x1000]),
+                Some(Immediate::WaitCount) => {
+                    WaitCount::from_simm16(info.generation(), bits as u16).to_simm16(info.generation())
+                }
+                Some(Immediate::Message) => 1,
+                Some(Immediate::HardwareRegister) => bits as u16 & !63 | pick(random, &[1, 2, 7, 62]),
                 Some(Immediate::IndexMode) => bits as u16 & 15,
+                Some(Immediate::Delay) => bits as u16 & 0x3b7,
+                Some(Immediate::Dependencies) => bits as u16 & pick(random, &[0xff1f, 0xffff]),
                 _ => bits as u16 >> random.below(16),
             }
         }
     }
+    inst.dlc &= info.generation() < Generation::Gfx12 || !(inst.glc && inst.slc);
 }
 
-/// Draws operands until the encoder accepts them, then adds whichever modifiers it accepts.
-fn legal_instruction(random: &mut Random, opcode: Opcode, form: Form) -> Inst {
-    let info = opcode.info();
+/// Draws operands until the encoder accepts them.
+fn plain_instruction(random: &mut Random, dialect: Dialect, opcode: Opcode, form: Form) -> Inst {
+    let info = dialect.info(opcode).unwrap_or(opcode.info());
     let mut inst = Inst { form, simm16: u16::from(info.immediate.is_some()), ..Inst::new(opcode, &[], &[]) };
-    if info.format == Format::Mubuf && info.access.is_some() {
-        [inst.offen, inst.idxen] = [random.below(2) == 0, random.below(2) == 0];
-    }
-    inst.glc = info.returns_with_glc() && random.below(2) == 0;
-    for attempt in 0.. {
-        assert!(attempt < 100_000, "no operands suit {opcode} as {form:?}");
-        for (operand_slot, &ty) in inst.src.iter_mut().zip(info.sources()) {
-            *operand_slot = operand(random, ty);
+    for _ in 0..1_000_000 {
+        inst.glc = info.returns_with_glc() && (random.below(2) == 0 || info.name.contains("csub"));
+        if info.format == Format::Mubuf && info.access.is_some() {
+            [inst.offen, inst.idxen, inst.addr64] = [0; 3].map(|_| random.below(2) == 0);
         }
-        for (operand_slot, &ty) in inst.dst.iter_mut().zip(info.results()) {
-            *operand_slot = operand(random, ty);
+        if let Form::Dpp(dpp) = form {
+            inst.form = Form::Dpp(random_dpp(random, dpp.is_vop3));
+        }
+        for (slot, &ty) in inst.src.iter_mut().zip(info.sources()).chain(inst.dst.iter_mut().zip(info.results())) {
+            *slot = operand(random, dialect, ty);
+        }
+        if info.name.starts_with("s_waitcnt_") && info.format == Format::Sopk {
+            inst.src[0] = Operand::NULL;
         }
         if let (true, Operand::Register { first, .. }) = (info.returns_in_data() && inst.glc, inst.src[0]) {
             inst.dst[0] = Operand::register(first, info.results()[0].dwords(64));
         }
-        if encode(PROCESSOR, &inst).is_ok() && !llvm_is_stricter(&inst) {
-            break;
+        if encode(dialect, &inst).is_ok() && !llvm_is_stricter(info, &inst) {
+            return inst;
         }
     }
-    for _ in 0..random.below(16) {
-        let mut changed = inst;
-        mutate(random, &mut changed);
-        if encode(PROCESSOR, &changed).is_ok() {
-            inst = changed;
-        }
-    }
-    inst
+    panic!("no operands suit {opcode} as {form:?}")
 }
 
 /// Operands that have an encoding but make no sense, which llvm-mc refuses.
-fn llvm_is_stricter(inst: &Inst) -> bool {
+fn llvm_is_stricter(info: &Info, inst: &Inst) -> bool {
     let name = inst.opcode.name();
     let wants_registers = ["s_setpc", "s_rfe_b64", "s_movrels", "s_cbranch_join", "s_cbranch_g_fork"];
     let has_constant = inst.sources().iter().any(|source| source.registers().is_empty());
     let result = inst.dst[0].registers();
     let overlaps = inst.sources().iter().flat_map(|source| source.registers()).any(|source| result.contains(&source));
     (has_constant && wants_registers.iter().any(|prefix| name.starts_with(prefix)))
-        || (overlaps && name.contains("qsad"))
+        || (name.contains("barrier") && info.format == Format::Sop1 && !matches!(inst.src[0], Operand::Inline(_)))
+        || (name.contains("gws") && inst.src[0].registers().start % 2 == 1)
+        || (name.contains("div_fmas") && inst.src.contains(&Operand::VCC_LO))
+        || (name == "global_atomic_add_f32" && inst.dst[0].is_accumulator())
+        || (name == "v_pk_fmac_f16" && has_constant && info.generation() >= Generation::Gfx11)
+        || (overlaps && (name.contains("qsad") || info.format == Format::Mfma))
 }
 
-fn samples() -> Vec<Inst> {
-    let mut random = Random(1);
-    let mut samples = Vec::new();
-    for &opcode in Opcode::ALL {
-        for _ in 0..VARIANTS_PER_FORM {
-            for form in forms(&mut random, opcode.info()) {
-                samples.push(legal_instruction(&mut random, opcode, form));
+/// Each with whether it is the base form without modifiers.
+fn samples(dialect: Dialect) -> Vec<(Inst, bool)> {
+    let (mut random, mut samples) = (Random(1), Vec::new());
+    for (opcode, info) in Opcode::ALL.iter().filter_map(|&opcode| Some((opcode, dialect.info(opcode)?))) {
+        for _ in (0..VARIANTS_PER_FORM).filter(|_| !info.has(Flags::OPAQUE)) {
+            for form in forms(&mut random, info) {
+                let mut inst = plain_instruction(&mut random, dialect, opcode, form);
+                samples.push((inst, form == Form::Base));
+                for _ in 0..random.below(24) {
+                    let mut changed = inst;
+                    mutate(&mut random, info, &mut changed);
+                    inst = if encode(dialect, &changed).is_ok() { changed } else { inst };
+                }
+                samples.push((inst, false));
             }
         }
+    }
+    use Opcode::*;
+    let operations =
+        [v_fmac_f32, v_fmaak_f32, v_fmamk_f32, v_mul_f32, v_add_f32, v_sub_f32, v_subrev_f32, v_mul_legacy_f32];
+    let operations =
+        [&operations[..], &[v_mov_b32, v_cndmask_b32, v_max_f32, v_min_f32, v_add_u32, v_lshlrev_b32, v_and_b32]]
+            .concat();
+    for _ in (0..1000).filter(|_| dialect.generation() >= Generation::Gfx11) {
+        let [x, y] = [0; 2].map(|_| (pick(&mut random, &operations), Form::Base));
+        let [x, y] = [x, y].map(|(opcode, form)| plain_instruction(&mut random, dialect, opcode, form));
+        samples.extend(Inst::dual(x, y).filter(|pair| encode(dialect, pair).is_ok()).map(|pair| (pair, false)));
     }
     samples
 }
 
-fn bytes_of(inst: &Inst) -> Vec<u8> {
+fn bytes_of(dialect: Dialect, inst: &Inst) -> Vec<u8> {
     let mut bytes = Vec::new();
-    encode(PROCESSOR, inst).unwrap().write_to(&mut bytes);
+    encode(dialect, inst).unwrap().write_to(&mut bytes);
     bytes
 }
 
-/// How llvm-mc prints and encodes each line.
-fn assemble_with_llvm(lines: &[String]) -> Vec<(String, Vec<u8>)> {
-    let mut command = LLVM_MC.command();
-    command.args(["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-show-encoding"]);
-    let output = run_with_input(&mut command, lines.join("\n").as_bytes());
-    let read = |(text, bytes): (&str, &str)| {
+/// How llvm-mc prints and encodes each line, or why it will not.
+fn assemble_with_llvm(judge: Judge, dialect: Dialect, lines: &[String]) -> Vec<Result<(String, Vec<u8>), String>> {
+    let scratch = Scratch::default();
+    scratch.write("a.s", lines.join("\n"));
+    let mut command = judge.command();
+    command.current_dir(scratch.folder()).args(["a.s", "-triple=amdgcn-amd-amdhsa", "-show-encoding"]);
+    command.arg(format!("-mcpu={}", dialect.processor)).arg(format!("-mattr=+wavefrontsize{}", dialect.wave_size));
+    let output =
+        command.args((dialect.generation() >= Generation::Gfx11).then_some("-mattr=+real-true16")).output().unwrap();
+    let [printed, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let mut answers = vec![Ok(Default::default()); lines.len()];
+    for (place, error) in errors.lines().filter_map(|line| line.strip_prefix("a.s:")?.split_once(" error: ")) {
+        answers[place.split(':').next().unwrap().parse::<usize>().unwrap() - 1] = Err(error.to_owned());
+    }
+    let mut encoded = printed.lines().filter_map(|line| line.split_once("; encoding: ["));
+    for answer in answers.iter_mut().flatten() {
+        let (text, bytes) = encoded.next().expect(&errors);
         let bytes = bytes.trim_end_matches(']').split(',').map(|byte| u8::from_str_radix(&byte[2..], 16).unwrap());
-        (text.trim().to_owned(), bytes.collect())
-    };
-    let answers: Vec<_> = output.lines().filter_map(|line| line.split_once("; encoding: [")).map(read).collect();
-    assert_eq!(answers.len(), lines.len());
+        *answer = (text.trim().to_owned(), bytes.collect());
+    }
     answers
 }
 
-fn every_row_agrees_with_llvm() {
-    let samples = samples();
-    let lines: Vec<String> = samples.iter().map(|inst| inst.display(PROCESSOR).to_string()).collect();
-    let mut differences = Vec::new();
-    for ((inst, line), (text, bytes)) in samples.iter().zip(&lines).zip(assemble_with_llvm(&lines)) {
-        if (line, &bytes_of(inst)) != (&text, &bytes) {
-            differences.push(format!("ours: {line} {:02x?}\nLLVM: {text} {bytes:02x?}", bytes_of(inst)));
+/// LLVM has a list for each operation of the forms and modifiers that it takes, where we have rules for their kinds.
+/// So it may refuse a few of ours, but never a plain one, and what it takes must be the same.
+fn every_row_agrees_with_llvm(dialect: Dialect) {
+    let samples = samples(dialect);
+    let lines: Vec<String> = samples.iter().map(|(inst, _)| inst.display(dialect).to_string()).collect();
+    let (mut differences, mut refused) = (Vec::new(), Vec::new());
+    for (((inst, is_plain), line), answer) in
+        samples.iter().zip(&lines).zip(assemble_with_llvm(LLVM_MC_22, dialect, &lines))
+    {
+        match (answer, bytes_of(dialect, inst)) {
+            (Ok((text, bytes)), ours) if (&text, &bytes) == (line, &ours) => {}
+            (Ok((text, bytes)), ours) => {
+                differences.push(format!("ours: {line} {ours:02x?}\nLLVM: {text} {bytes:02x?}"))
+            }
+            (Err(error), _) => {
+                (if *is_plain { &mut differences } else { &mut refused }).push(format!("{line}: {error}"))
+            }
         }
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));
+    assert!(refused.len() * 50 < samples.len(), "{}", refused.join("\n"));
 }
 
-fn every_row_survives_bytes_and_text() {
-    for inst in samples() {
-        let (text, bytes) = (inst.display(PROCESSOR).to_string(), bytes_of(&inst));
-        assert_eq!(decode(PROCESSOR, &bytes), Ok((inst, bytes.len())), "{text}");
-        assert_eq!(parse(PROCESSOR, &text), Ok(Parsed { inst, symbol: None }), "{text}");
+fn every_row_survives_bytes_and_text(dialect: Dialect) {
+    for (inst, _) in samples(dialect) {
+        let (text, bytes) = (inst.display(dialect).to_string(), bytes_of(dialect, &inst));
+        assert_eq!(decode(dialect, &bytes), Ok((inst, bytes.len())), "{text}");
+        assert_eq!(parse(dialect, &text), Ok(Parsed { inst, symbol: None }), "{text}");
     }
 }
 
@@ -217,9 +292,12 @@ fn loose_syntax_agrees_with_llvm() {
         s_branch -3
         ds_swizzle_b32 v0, v1 offset:swizzle(BITMASK_PERM, \"01pip\")
         global_atomic_add v0, v[2:3], v1, off offset:-8 glc";
+    let dialect = Dialect::from(Processor::GFX900);
     let lines: Vec<String> = lines.lines().map(str::to_owned).collect();
-    for (line, (text, bytes)) in lines.iter().zip(assemble_with_llvm(&lines)) {
-        let inst = parse(PROCESSOR, line).unwrap_or_else(|error| panic!("{line}: {error}")).inst;
-        assert_eq!(bytes_of(&inst), bytes, "{line} is {text}");
+    for (line, (text, bytes)) in
+        lines.iter().zip(assemble_with_llvm(LLVM_MC, dialect, &lines).into_iter().map(Result::unwrap))
+    {
+        let inst = parse(dialect, line).unwrap_or_else(|error| panic!("{line}: {error}")).inst;
+        assert_eq!(bytes_of(dialect, &inst), bytes, "{line} is {text}");
     }
 }

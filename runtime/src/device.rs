@@ -59,8 +59,10 @@ impl Device {
             Some(&target) => Device::emulate(target),
             None => {
                 let labels: Vec<&str> = candidates.iter().map(|candidate| candidate.label.as_str()).collect();
-                let has = if labels.is_empty() { "no AMD GPU".to_string() } else { labels.join(", ") };
-                let reason = format!("it runs {}, but {name} has code for {has}", Emulated::processor_list());
+                let reason = match labels.is_empty() {
+                    true => format!("{name} has code for no AMD GPU"),
+                    false => format!("{name} has code for {}, which it does not run", labels.join(", ")),
+                };
                 Err(Error::NoDevice { name: "the emulator".to_string(), reason })
             }
         }

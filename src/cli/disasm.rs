@@ -11,7 +11,7 @@ use wavekit_formats::code_object::Code;
 use wavekit_formats::fat::{self, Entry, Magic};
 use wavekit_formats::object::{SectionId, SectionKind, Symbol};
 use wavekit_formats::{CodeObject, FormatError, Object};
-use wavekit_isa::{DecodeError, Inst, Processor, Target, check_instruction_set, decode};
+use wavekit_isa::{DecodeError, Dialect, Inst, Target, check_instruction_set, decode};
 use wavekit_loader::NoSuchKernel;
 
 use crate::files;
@@ -72,7 +72,10 @@ impl Disasm {
                 }
                 let gap = if std::mem::replace(&mut has_printed, true) { "\n" } else { "" };
                 writeln!(out, "{gap}; {}, code object {}", code_object.target(), code_object.version())?;
-                functions.iter().try_for_each(|function| print_function(out, processor, function))?;
+                let wave_sizes = code_object.wave_sizes().map_err(locate)?;
+                for function in &functions {
+                    print_function(out, Dialect { processor, wave_size: wave_sizes.of(&function.name) }, function)?;
+                }
             }
         }
         if has_printed {
@@ -131,11 +134,11 @@ fn split(symbols: &[Symbol], code: &Code) -> Vec<Function> {
     code.functions(symbols).into_iter().map(function).collect()
 }
 
-fn print_function(out: &mut Out, processor: Processor, function: &Function) -> Result<()> {
+fn print_function(out: &mut Out, dialect: Dialect, function: &Function) -> Result<()> {
     let mut lines: Vec<(u64, &[u8], Result<Inst, DecodeError>)> = Vec::new();
     let (mut rest, mut address) = (&function.bytes[..], function.address);
     while !rest.is_empty() {
-        let decoded = decode(processor, rest);
+        let decoded = decode(dialect, rest);
         let size = match decoded {
             Ok((_, size)) | Err(DecodeError::Unsupported { size, .. }) => size,
             Err(_) => 4,
@@ -158,8 +161,8 @@ fn print_function(out: &mut Out, processor: Processor, function: &Function) -> R
             writeln!(out, ".L{address:x}:")?;
         }
         let text = match inst.map(|inst| (inst, target_of(*address, &inst))) {
-            Ok((inst, Some(target))) => inst.display_with_symbol(processor, format_args!(".L{target:x}")).to_string(),
-            Ok((inst, None)) => inst.display(processor).to_string(),
+            Ok((inst, Some(target))) => inst.display_with_symbol(dialect, format_args!(".L{target:x}")).to_string(),
+            Ok((inst, None)) => inst.display(dialect).to_string(),
             Err(_) => {
                 format!(".byte {}", bytes.iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(", "))
             }

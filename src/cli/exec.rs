@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use wavekit::{Device, Target};
 use wavekit_driver::{MAX_GPUS, Settings};
+use wavekit_isa::Generation;
 
 use crate::run::Check;
 
@@ -36,15 +37,12 @@ impl Exec {
     pub fn execute(self) -> Result<()> {
         // The emulator has the words for a processor that it does not run.
         Device::open(&format!("emu:{}", self.arch))?;
+        let processor = self.arch.processor();
+        ensure!(processor.generation() >= Generation::Gfx9, "ROCm needs gfx900 or later, so not {processor}");
         if let Some((feature, _)) = self.arch.stated_settings().find(|&(_, is_on)| is_on) {
             bail!("the emulated GPU has {feature} off, so it cannot be a {}", self.arch);
         }
-        let settings = Settings {
-            processor: self.arch.processor(),
-            gpus: self.gpus,
-            check: self.check.is_some(),
-            threads: self.threads,
-        };
+        let settings = Settings { processor, gpus: self.gpus, check: self.check.is_some(), threads: self.threads };
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env(Settings::VARIABLE, settings.to_string());
         preload(&mut command)?;

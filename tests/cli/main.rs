@@ -6,6 +6,7 @@ mod commands;
 mod crossing;
 mod emulator;
 mod enqueue;
+mod generations;
 mod linking;
 mod packaging;
 mod printf;
@@ -23,6 +24,7 @@ fn main() {
     crossing::add(&mut suite);
     emulator::add(&mut suite);
     enqueue::add(&mut suite);
+    generations::add(&mut suite);
     linking::add(&mut suite);
     packaging::add(&mut suite);
     printf::add(&mut suite);

@@ -191,7 +191,8 @@ fn exec_refuses_what_it_cannot_do() {
     for (program, line, status, part) in [
         (WAVEKIT, "exec -- ./absent", 1, "cannot run ./absent: No such file"),
         (WAVEKIT, "exec --arch gfx900:xnack+ -- true", 1, "has xnack off"),
-        (WAVEKIT, "exec --arch gfx9-generic -- true", 1, "the emulator runs"),
+        (WAVEKIT, "exec --arch gfx9-generic -- true", 1, "one processor of the family, such as gfx900"),
+        (WAVEKIT, "exec --arch gfx803 -- true", 1, "ROCm needs gfx900 or later"),
         (WAVEKIT, "exec --gpus 0 -- true", 2, "--gpus"),
         (env!("CARGO_BIN_EXE_wavekit-driver"), "", 2, "run `wavekit exec"),
     ] {

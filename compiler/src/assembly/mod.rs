@@ -18,7 +18,7 @@ use line::Line;
 use symbols::Symbols;
 use wavekit_formats::Object;
 use wavekit_formats::object::{RelocationKind, SectionId, SectionKind, SymbolId};
-use wavekit_isa::{Inst, Register, SymbolKind, encode, parse_with};
+use wavekit_isa::{Dialect, Inst, Register, SymbolKind, encode, parse_with};
 
 use crate::{Diagnostic, Error, Options};
 
@@ -160,15 +160,19 @@ impl Assembler {
             Some((length, _)) => &[&line.rest()[..*length], PLACEHOLDER].concat(),
             None => line.rest(),
         };
-        let parsed =
-            parse_with(processor, text, &|name| self.symbols.constant(self.symbols.find(name)?)).or_else(|error| {
-                problem(
-                    line.at() + text.chars().take(error.column - 1).map(char::len_utf8).sum::<usize>(),
-                    error.message,
-                )
+        let parse = |dialect: Dialect| {
+            parse_with(dialect, text, &|name| self.symbols.constant(self.symbols.find(name)?))
+                .map(|parsed| (dialect, parsed))
+        };
+        // The wave size is stated only after the code, but the width of an instruction's masks shows it.
+        let (dialect, parsed) = parse(processor.into())
+            .or_else(|error| parse(Dialect { processor, wave_size: 64 }).or(Err(error)))
+            .or_else(|error| {
+                let at = line.at() + text.chars().take(error.column - 1).map(char::len_utf8).sum::<usize>();
+                problem(at, error.message)
             })?;
         let mut bytes = Vec::new();
-        encode(processor, &parsed.inst).or_else(|error| problem(line.at(), error.to_string()))?.write_to(&mut bytes);
+        encode(dialect, &parsed.inst).or_else(|error| problem(line.at(), error.to_string()))?.write_to(&mut bytes);
         let offset = self.emit(&bytes, line.at())?;
         self.count_registers(&parsed.inst);
 
@@ -208,11 +212,14 @@ impl Assembler {
     }
 
     fn count_registers(&mut self, inst: &Inst) {
-        for operand in inst.results().iter().chain(inst.sources()) {
+        if let Some(parts) = inst.parts() {
+            return parts.iter().for_each(|part| self.count_registers(part));
+        }
+        for operand in inst.results().iter().chain(inst.sources()).filter(|operand| !operand.is_accumulator()) {
             let end = operand.registers().end;
             if operand.is_vector() {
                 self.symbols.raise(&mut self.object, kernel::NEXT_FREE_VGPR, (end - Register::V0.0).into());
-            } else if end <= Register::FLAT_SCRATCH.0 {
+            } else if self.object.target.processor().instruction_set().is_some_and(|set| end <= set.sgprs()) {
                 self.symbols.raise(&mut self.object, kernel::NEXT_FREE_SGPR, end.into());
             }
         }

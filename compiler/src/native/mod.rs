@@ -47,7 +47,7 @@ pub(crate) fn compile(name: &str, text: &str, library: &str, options: &Options) 
         return Ok(module.to_string().into_bytes());
     }
     let processor = options.target.processor();
-    if wavekit_isa::check_instruction_set(processor).is_err() {
+    if processor.instruction_set() != Some(wavekit_isa::InstructionSet::Gfx900) {
         return Err(Error::Unsupported(format!(
             "the native back end cannot compile for {processor}; use `--backend llvm`"
         )));

@@ -3,6 +3,7 @@
 use super::Transfer;
 use crate::lanes::{Row, lanes_of};
 use crate::wave::Wave;
+use half::{bf16, f16};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 use wavekit_isa::Atomic;
 
@@ -17,6 +18,11 @@ pub trait Word: Copy {
     /// # Safety
     /// `place` must be aligned, and valid to read and write.
     unsafe fn update(place: *mut Self, operation: Atomic, operands: [Self; 2]) -> Self;
+}
+
+#[inline(never)]
+fn add_pairs(a: u32, b: u32, add: fn(u16, u16) -> u16) -> u32 {
+    u32::from(add(a as u16, b as u16)) | u32::from(add((a >> 16) as u16, (b >> 16) as u16)) << 16
 }
 
 macro_rules! words {
@@ -42,6 +48,10 @@ macro_rules! words {
                     Atomic::CompareSwapFloat => swap_if(float(self) == float(b)),
                     Atomic::Add => self.wrapping_add(a),
                     Atomic::AddFloat => (float(self) + float(a)).to_bits(),
+                    Atomic::AddHalves => add_pairs(self as _, a as _, |a, b| (f16::from_bits(a) + f16::from_bits(b)).to_bits()).into(),
+                    Atomic::AddBrainHalves => add_pairs(self as _, a as _, |a, b| (bf16::from_bits(a) + bf16::from_bits(b)).to_bits()).into(),
+                    Atomic::SubClamp => self.saturating_sub(a),
+                    Atomic::SubIfFits => self.checked_sub(a).unwrap_or(self),
                     Atomic::Sub => self.wrapping_sub(a),
                     Atomic::ReverseSub => a.wrapping_sub(self),
                     Atomic::MinSigned => swap_if((a as $signed) < self as $signed),

@@ -9,9 +9,9 @@ mod transfer;
 
 pub use transfer::Transfer;
 
-use crate::lanes::{LANES, Row, keep_lanes, lanes_of, mask_where};
+use crate::lanes::{LANES, Row, Uniform, keep_lanes, lanes, lanes_of, mask_where};
 use crate::memory::SCRATCH_BASE;
-use crate::op::{Op, Routine, vectorised};
+use crate::op::{Flow, Op, Routine, vectorised};
 use crate::wave::{Group, LaneFault, Wave};
 use crate::{FaultKind, LDS_APERTURE, SCRATCH_APERTURE};
 use wavekit_isa::Register;
@@ -57,10 +57,24 @@ pub const LDS: Routine = vectorised!(|wave, op, group| {
     group.finish(outcome)
 });
 
+/// Before GFX9, M0 limits LDS addresses. The first source is the address, and `parameter` the offset.
+pub const CHECK_LDS_LIMIT: Routine = Routine::plain(|wave, op, group| {
+    let (offsets, limit, lanes) = (offsets(wave, op, 0), wave.scalar(Register::M0.0), wave.exec());
+    match lanes & !keep_lanes(lanes, |lane| offsets[lane] < limit || offsets[lane] as usize >= 4 * group.lds.len()) {
+        0 => Flow::Next,
+        bad => group.finish(fault(bad, |lane| FaultKind::BeyondM0 { offset: offsets[lane], limit })),
+    }
+});
+
+/// For MUBUF with `addr64`: makes a flat address of the vector one, the descriptor's base and the scalar offset.
+pub const ADD_BASE: Routine = lanes!(|address: u64, resource: Uniform<u64>, offset: Uniform<u32>| {
+    address.wrapping_add(resource.0 & ((1 << 48) - 1)).wrapping_add(offset.0.into())
+});
+
 /// The second source is a scalar offset.
 pub const SCRATCH: Routine = Routine::plain(|wave, op, group| {
     let offsets = offsets(wave, op, wave.read32(&op.src[1]));
-    group.finish(scratch(wave, &op.transfer, wave.pair(Register::FLAT_SCRATCH.0), &offsets, wave.exec()))
+    group.finish(scratch(wave, &op.transfer, wave.flat_scratch_base(), &offsets, wave.exec()))
 });
 
 /// For MUBUF without an index. The second source is the descriptor, and the third a scalar offset.
@@ -143,7 +157,7 @@ fn aperture(wave: &mut Wave, op: &Op, group: &mut Group, aperture: u64, offsets:
     let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(op.parameter as u32));
     match aperture {
         LDS_APERTURE => lds(wave, &op.transfer, group, &offsets, lanes),
-        _ => scratch(wave, &op.transfer, wave.pair(Register::FLAT_SCRATCH.0), &offsets, lanes),
+        _ => scratch(wave, &op.transfer, wave.flat_scratch_base(), &offsets, lanes),
     }
 }
 
@@ -159,7 +173,9 @@ fn scratch(wave: &mut Wave, transfer: &Transfer, base: u64, offsets: &Row, lanes
     if lanes == 0 {
         return Ok(());
     }
-    let Ok(frame) = u32::try_from(base.wrapping_sub(wave.scratch_address)) else {
+    // Code counts a frame's place for as many lanes as its wave has, and we keep room for 64.
+    let Ok(frame) = u32::try_from(base.wrapping_sub(wave.scratch_address).saturating_mul((LANES / wave.size()) as u64))
+    else {
         return fault(lanes, |_| FaultKind::BadScratchBase { base });
     };
     let size = transfer.size();

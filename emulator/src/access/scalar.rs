@@ -7,7 +7,7 @@ use super::atomic::Word;
 use crate::FaultKind;
 use crate::op::{Flow, Op, Routine};
 use crate::wave::{Group, Wave};
-use wavekit_isa::Access;
+use wavekit_isa::{Access, Element};
 
 pub const FROM_BASE: Routine = Routine::plain(|wave, op, group| {
     let address = wave.pair(op.src[0].index).wrapping_add(offset(wave, op));
@@ -16,10 +16,10 @@ pub const FROM_BASE: Routine = Routine::plain(|wave, op, group| {
 
 /// Words beyond the buffer's end read as 0 and are not written.
 pub const FROM_BUFFER: Routine = Routine::plain(|wave, op, group| {
-    let (resource, offset) = (Resource::read(wave, op.src[0].index), offset(wave, op) & !3);
+    let (resource, offset) = (Resource::read(wave, op.src[0].index), offset(wave, op));
     let size = u64::from(resource.records()) * u64::from(resource.stride().max(1));
     let all = usize::from(op.transfer.words);
-    let fitting = all.min((size.saturating_sub(offset) / 4) as usize);
+    let fitting = all.min((size.saturating_sub(offset & !3) / 4) as usize);
     let words = if op.transfer.is_atomic() && fitting < all { 0 } else { fitting };
     if let Some(first) = op.transfer.result {
         wave.scalars()[first.into()..][words..all].fill(0);
@@ -34,8 +34,10 @@ fn offset(wave: &Wave, op: &Op) -> u64 {
 
 #[inline(always)]
 fn access(wave: &mut Wave, op: &Op, group: &mut Group, address: u64, words: usize) -> Flow {
-    // The hardware ignores the two low bits.
-    let (address, size, transfer) = (address & !3, 4 * words as u32, &op.transfer);
+    let transfer = &op.transfer;
+    // The hardware ignores the bits that would misalign it.
+    let size = transfer.size().min(4 * words as u32);
+    let address = address & !u64::from(size.min(4) - 1);
     let host = match group.view.find(op.origin.pc, address, size, transfer.writes()) {
         Ok(range) => range.host(address).cast::<u32>(),
         Err(kind) => return group.fail(wave.first_active_lane(), kind),
@@ -44,6 +46,10 @@ fn access(wave: &mut Wave, op: &Op, group: &mut Group, address: u64, words: usiz
     // SAFETY: the range holds all the words, and host memory is aligned as device memory is.
     unsafe {
         match (transfer.access, registers) {
+            (Access::Load(Element::U8), [one]) => *one = host.cast::<u8>().read().into(),
+            (Access::Load(Element::I8), [one]) => *one = host.cast::<i8>().read() as u32,
+            (Access::Load(Element::U16), [one]) => *one = host.cast::<u16>().read().into(),
+            (Access::Load(Element::I16), [one]) => *one = host.cast::<i16>().read() as u32,
             (Access::Load(_), [one]) => *one = host.read(),
             (Access::Load(_), registers) => {
                 let (pairs, rest) = registers.as_chunks_mut::<2>();

@@ -35,16 +35,16 @@ enum Pattern {
 }
 
 #[inline(always)]
-fn pattern(offsets: &Row) -> Pattern {
+fn pattern(offsets: &Row, size: usize) -> Pattern {
     let mut firsts = Row::splat(0);
     for (firsts, run) in firsts.as_chunks_mut::<RUN>().0.iter_mut().zip(offsets.as_chunks::<RUN>().0) {
         *firsts = [run[0]; RUN];
     }
     let (mut varies, mut strays) = (0, 0);
     for lane in 0..LANES {
-        let distance = offsets[lane].wrapping_sub(firsts[lane]);
-        varies |= distance;
-        strays |= distance ^ (lane % RUN * 4) as u32;
+        let (distance, counts) = (offsets[lane].wrapping_sub(firsts[lane]), u32::from(lane < size).wrapping_neg());
+        varies |= distance & counts;
+        strays |= (distance ^ (lane % RUN * 4) as u32) & counts;
     }
     match (varies, strays) {
         (_, 0) => Pattern::Consecutive,
@@ -110,7 +110,8 @@ impl Transfer {
     #[inline(always)]
     pub unsafe fn run(&self, wave: &mut Wave, host: *mut u8, offsets: &Row, lanes: u64, shared: bool) -> Outcome {
         let is_words = matches!(self.access, Access::Load(Element::Dwords) | Access::Store(Element::Dwords));
-        let pattern = if is_words && lanes == u64::MAX { pattern(offsets) } else { Pattern::Scattered };
+        let size = wave.size();
+        let pattern = if is_words && lanes == wave.all_lanes { pattern(offsets, size) } else { Pattern::Scattered };
         if pattern == Pattern::Scattered || (pattern == Pattern::Same && self.writes()) {
             // SAFETY: the caller's promise is passed on.
             return unsafe { self.by_lanes(wave, host, offsets, lanes, shared) };
@@ -118,7 +119,7 @@ impl Transfer {
         let first = usize::from(self.result.unwrap_or(self.data[0]));
         for (word, row) in wave.rows[first..][..self.words.into()].iter_mut().enumerate() {
             let host = host.wrapping_add(word * self.stride as usize);
-            let runs = row.as_chunks_mut::<RUN>().0.iter_mut().zip(offsets.as_chunks::<RUN>().0);
+            let runs = row.as_chunks_mut::<RUN>().0.iter_mut().zip(offsets[..size].as_chunks::<RUN>().0);
             let runs =
                 runs.map(|(values, offsets)| (values, host.wrapping_add(offsets[0] as usize).cast::<[u32; RUN]>()));
             // SAFETY: each run touches exactly the words that its lanes name.

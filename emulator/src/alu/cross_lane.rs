@@ -14,21 +14,21 @@ pub const READ_FIRST_LANE: Routine = Routine::plain(|wave, op, _| {
 });
 
 pub const READ_LANE: Routine = Routine::plain(|wave, op, _| {
-    wave.set_scalar(op.dst, wave.read_rows(&op.src[0])[0][wave.read32(&op.src[1]) as usize % LANES]);
+    wave.set_scalar(op.dst, wave.read_rows(&op.src[0])[0][wave.read32(&op.src[1]) as usize % wave.size()]);
     Flow::Next
 });
 
 pub const WRITE_LANE: Routine = Routine::plain(|wave, op, _| {
-    let (value, lane) = (wave.read32(&op.src[0]), wave.read32(&op.src[1]));
-    wave.rows[usize::from(op.dst)][lane as usize % LANES] = value;
+    let (value, lane) = (wave.read32(&op.src[0]), wave.read32(&op.src[1]) as usize % wave.size());
+    wave.rows[usize::from(op.dst)][lane] = value;
     Flow::Next
 });
 
-/// Each lane reads the first source in the lane that `from` names, or 0 if that is inactive. Returns which did read.
+/// Each lane reads the first source in the lane that `from` names, or 0 if that is not `readable`. Returns which did read.
 #[inline(always)]
-fn gather(wave: &mut Wave, op: &Op, from: &Row) -> u64 {
-    let (exec, values) = (wave.exec(), &wave.read_rows(&op.src[0])[0]);
-    let reads = |lane: usize| exec.unbounded_shr(from[lane]) & 1 != 0;
+fn gather(wave: &mut Wave, op: &Op, from: &Row, readable: u64) -> u64 {
+    let values = &wave.read_rows(&op.src[0])[0];
+    let reads = |lane: usize| readable.unbounded_shr(from[lane]) & 1 != 0;
     let gathered = Row::from_fn(|lane| if reads(lane) { values[from[lane] as usize % LANES] } else { 0 });
     let readers = mask_where(reads);
     wave.write_row(op.dst, &gathered);
@@ -37,21 +37,31 @@ fn gather(wave: &mut Wave, op: &Op, from: &Row) -> u64 {
 
 /// The second source is a table of lanes. The mask that results has the lanes that may be written: those in
 /// `parameter` that had a lane to read, or that are also in the third source.
-pub const SHUFFLE: Routine = Routine::plain(|wave, op, _| {
+fn shuffle(wave: &mut Wave, op: &Op, readable: u64) -> Flow {
     let from = wave.read_rows(&op.src[1])[0];
-    let readers = gather(wave, op, &from);
-    wave.set_pair(op.mask_dst, (readers | op.src[2].value) & op.parameter);
+    let readers = gather(wave, op, &from, readable);
+    wave.set_mask(op.mask_dst, (readers | op.src[2].value) & op.parameter);
     Flow::Next
-});
+}
 
-/// The lanes that byte addresses in the second source name, after adding `parameter`.
+pub const SHUFFLE: Routine = Routine::plain(|wave, op, _| shuffle(wave, op, wave.exec()));
+/// Reads inactive lanes too.
+pub const SHUFFLE_ANY: Routine = Routine::plain(|wave, op, _| shuffle(wave, op, wave.all_lanes));
+
+/// The lanes that byte addresses in the second source name, after adding `parameter`. Each lane reaches only those of
+/// its own part of the wave, whose size is the third source.
 fn addressed_lanes(wave: &Wave, op: &Op) -> Row {
-    let addresses = &wave.read_rows(&op.src[1])[0];
-    Row::from_fn(|lane| addresses[lane].wrapping_add(op.parameter as u32) / 4 % NO_LANE)
+    let (addresses, within) = (&wave.read_rows(&op.src[1])[0], op.src[2].value as u32 - 1);
+    Row::from_fn(|lane| (addresses[lane].wrapping_add(op.parameter as u32) / 4) & within | lane as u32 & !within)
 }
 
 pub const BACKWARD_PERMUTE: Routine = Routine::plain(|wave, op, _| {
-    gather(wave, op, &addressed_lanes(wave, op));
+    gather(wave, op, &addressed_lanes(wave, op), wave.exec());
+    Flow::Next
+});
+
+pub const BACKWARD_PERMUTE_ANY: Routine = Routine::plain(|wave, op, _| {
+    gather(wave, op, &addressed_lanes(wave, op), wave.all_lanes);
     Flow::Next
 });
 
@@ -84,6 +94,11 @@ pub fn dpp_lanes(control: DppControl) -> Row {
             DppControl::WaveRor => lane.wrapping_sub(1) % NO_LANE,
             DppControl::RowMirror => lane ^ 15,
             DppControl::RowHalfMirror => lane ^ 7,
+            DppControl::RowShare(place) => in_row(place.into()),
+            DppControl::RowXmask(mask) => lane ^ u32::from(mask),
+            DppControl::Eight([low, middle, high]) => {
+                lane & !7 | u32::from_le_bytes([low, middle, high, 0]) >> (lane % 8 * 3) & 7
+            }
             DppControl::RowBcast15 => (lane & !15).checked_sub(1).unwrap_or(NO_LANE),
             DppControl::RowBcast31 => (lane & !31).checked_sub(1).unwrap_or(NO_LANE),
         }

@@ -12,7 +12,7 @@ use super::rounding::{Exact, scaled_fma};
 use crate::lanes::{LaneIndex, lane_loop, lanes, pack};
 use crate::op::{Flow, Op, Routine, vectorised};
 use crate::wave::Wave;
-use wavekit_isa::{Opcode, Register};
+use wavekit_isa::Opcode;
 
 trait Divided: Exact {
     const SCALE: i32;
@@ -38,7 +38,7 @@ macro_rules! fmas {
     ($ty:ty) => {{
         #[inline(never)]
         fn scaled(wave: &mut Wave, op: &Op) -> Flow {
-            let (flags, mode) = (wave.pair(Register::VCC.0), wave.mode);
+            let (flags, mode) = (wave.vcc(), wave.mode);
             lane_loop!(wave, op, pack, |a: $ty, b: $ty, quotient: $ty, lane: LaneIndex| {
                 let power = if quotient.abs() >= 1.0 { <$ty>::SCALE } else { -<$ty>::SCALE };
                 scaled_fma(a, b, quotient, if flags >> lane.0 & 1 == 0 { 0 } else { power }, mode)
@@ -46,7 +46,7 @@ macro_rules! fmas {
         }
         vectorised!(|wave, op, _| {
             let rounds_to_nearest = wave.mode.rounding(<$ty>::TYPE) == rustc_apfloat::Round::NearestTiesToEven;
-            if wave.pair(Register::VCC.0) & wave.exec() != 0 || !rounds_to_nearest {
+            if wave.vcc() & wave.exec() != 0 || !rounds_to_nearest {
                 return scaled(wave, op);
             }
             lane_loop!(wave, op, pack, |a: $ty, b: $ty, c: $ty| a.mul_add(b, c))

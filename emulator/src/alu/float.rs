@@ -26,7 +26,19 @@ pub fn twin(opcode: Opcode) -> Opcode {
         v_sub_f16 => v_sub_f32,
         v_subrev_f16 => v_subrev_f32,
         v_mul_f16 | v_pk_mul_f16 => v_mul_f32,
-        v_fma_legacy_f16 | v_pk_fma_f16 => v_fma_f16,
+        v_fma_legacy_f16 | v_pk_fma_f16 | v_fmac_f16 | v_pk_fmac_f16 | v_fmaak_f16 | v_fmamk_f16 => v_fma_f16,
+        v_fmac_f32 | v_fmaak_f32 | v_fmamk_f32 | v_fma_mix_f32 | v_fma_mixlo_f16 | v_fma_mixhi_f16 => v_fma_f32,
+        v_fmac_f64 => v_fma_f64,
+        v_fmac_legacy_f32 => v_fma_legacy_f32,
+        v_mac_legacy_f32 => v_mad_legacy_f32,
+        v_minmax_f16 => v_minmax_f32,
+        v_maxmin_f16 => v_maxmin_f32,
+        v_minimum_f16 | v_pk_minimum_f16 => v_minimum_f32,
+        v_maximum_f16 | v_pk_maximum_f16 => v_maximum_f32,
+        v_minimum3_f16 => v_minimum3_f32,
+        v_maximum3_f16 => v_maximum3_f32,
+        v_minimummaximum_f16 => v_minimummaximum_f32,
+        v_maximumminimum_f16 => v_maximumminimum_f32,
         v_mac_f16 | v_madak_f16 | v_madmk_f16 | v_mad_legacy_f16 => v_mad_f16,
         v_mac_f32 | v_madak_f32 | v_madmk_f32 | v_mad_mix_f32 | v_mad_mixlo_f16 | v_mad_mixhi_f16 => v_mad_f32,
         v_min_f16 | v_pk_min_f16 => v_min_f32,
@@ -55,6 +67,31 @@ pub fn twin(opcode: Opcode) -> Opcode {
     }
 }
 
+/// The vector instruction that does for each lane what this one does once.
+pub fn vector_twin(opcode: Opcode) -> Option<Opcode> {
+    macro_rules! twins {
+        ($($scalar:ident $vector:ident),*) => {
+            match opcode { $(Opcode::$scalar => Some(Opcode::$vector),)* _ => None }
+        };
+    }
+    twins! {
+        s_add_f32 v_add_f32, s_sub_f32 v_sub_f32, s_mul_f32 v_mul_f32, s_min_f32 v_min_f32, s_max_f32 v_max_f32,
+        s_add_f16 v_add_f16, s_sub_f16 v_sub_f16, s_mul_f16 v_mul_f16, s_min_f16 v_min_f16, s_max_f16 v_max_f16,
+        s_fmac_f32 v_fmac_f32, s_fmaak_f32 v_fmaak_f32, s_fmamk_f32 v_fmamk_f32, s_fmac_f16 v_fmac_f16,
+        s_minimum_f32 v_minimum_f32, s_maximum_f32 v_maximum_f32, s_minimum_f16 v_minimum_f16, s_maximum_f16 v_maximum_f16,
+        s_ceil_f32 v_ceil_f32, s_floor_f32 v_floor_f32, s_trunc_f32 v_trunc_f32, s_rndne_f32 v_rndne_f32,
+        s_ceil_f16 v_ceil_f16, s_floor_f16 v_floor_f16, s_trunc_f16 v_trunc_f16, s_rndne_f16 v_rndne_f16,
+        s_cvt_f32_i32 v_cvt_f32_i32, s_cvt_f32_u32 v_cvt_f32_u32, s_cvt_i32_f32 v_cvt_i32_f32, s_cvt_u32_f32 v_cvt_u32_f32,
+        s_cvt_f16_f32 v_cvt_f16_f32, s_cvt_f32_f16 v_cvt_f32_f16, s_cvt_hi_f32_f16 v_cvt_f32_f16,
+        s_cvt_pk_rtz_f16_f32 v_cvt_pkrtz_f16_f32,
+        v_s_exp_f32 v_exp_f32, v_s_log_f32 v_log_f32, v_s_rcp_f32 v_rcp_f32, v_s_rsq_f32 v_rsq_f32, v_s_sqrt_f32 v_sqrt_f32,
+        v_s_exp_f16 v_exp_f16, v_s_log_f16 v_log_f16, v_s_rcp_f16 v_rcp_f16, v_s_rsq_f16 v_rsq_f16, v_s_sqrt_f16 v_sqrt_f16
+    }
+}
+
+/// Before GFX10 the sine and cosine take an angle beyond 256 turns for 0.
+pub const LIMIT_TURNS: Routine = rare!(|turns: f32| if turns.abs() > 256.0 && turns.is_finite() { 0.0 } else { turns });
+
 /// The routine of an instruction that is its own [`twin`].
 pub fn routine(opcode: Opcode) -> Option<Routine> {
     use Opcode::*;
@@ -69,6 +106,9 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_fma_f32 => lanes!(|a: f32, b: f32, c: f32| a.mul_add(b, c)),
         v_fma_f64 => lanes!(|a: f64, b: f64, c: f64| a.mul_add(b, c)),
         v_fma_f16 => lanes!(|a: f32, b: f32, c: f32| round_to_odd(f64::from(a) * f64::from(b) + f64::from(c))),
+        v_fma_legacy_f32 => {
+            rare!(|a: f32, b: f32, c: f32| if a == 0.0 || b == 0.0 { 0.0 + c } else { a.mul_add(b, c) })
+        }
         // `mad` rounds its product, and has no denormals in any mode.
         v_mad_f32 => lanes!(|a: f32, b: f32, c: f32| ((a.flushed() * b.flushed()).flushed() + c.flushed()).flushed()),
         v_mad_legacy_f32 => {
@@ -86,6 +126,18 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_min3_f32 => lanes!(|a: f32, b: f32, c: f32, mode: Mode| real::min(real::min(a, b, mode), c, mode)),
         v_max3_f32 => lanes!(|a: f32, b: f32, c: f32, mode: Mode| real::max(real::max(a, b, mode), c, mode)),
         v_med3_f32 => lanes!(|a: f32, b: f32, c: f32, mode: Mode| real::median(a, b, c, mode)),
+        v_minmax_f32 => lanes!(|a: f32, b: f32, c: f32, mode: Mode| real::max(real::min(a, b, mode), c, mode)),
+        v_maxmin_f32 => lanes!(|a: f32, b: f32, c: f32, mode: Mode| real::min(real::max(a, b, mode), c, mode)),
+        v_min_legacy_f32 => rare!(|a: f32, b: f32| if a < b { a } else { b }),
+        v_max_legacy_f32 => rare!(|a: f32, b: f32| if a >= b { a } else { b }),
+        v_minimum_f32 => rare!(|a: f32, b: f32| real::minimum(a, b)),
+        v_maximum_f32 => rare!(|a: f32, b: f32| real::maximum(a, b)),
+        v_minimum_f64 => rare!(|a: f64, b: f64| real::minimum(a, b)),
+        v_maximum_f64 => rare!(|a: f64, b: f64| real::maximum(a, b)),
+        v_minimum3_f32 => rare!(|a: f32, b: f32, c: f32| real::minimum(real::minimum(a, b), c)),
+        v_maximum3_f32 => rare!(|a: f32, b: f32, c: f32| real::maximum(real::maximum(a, b), c)),
+        v_minimummaximum_f32 => rare!(|a: f32, b: f32, c: f32| real::maximum(real::minimum(a, b), c)),
+        v_maximumminimum_f32 => rare!(|a: f32, b: f32, c: f32| real::minimum(real::maximum(a, b), c)),
 
         v_floor_f32 => lanes!(|a: f32| a.floor()),
         v_floor_f64 => lanes!(|a: f64| a.floor()),
@@ -118,6 +170,16 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_rcp_f64 => lanes!(|a: f64| estimate(a.recip())),
         v_sqrt_f64 => lanes!(|a: f64| estimate(a.sqrt())),
         v_rsq_f64 => lanes!(|a: f64| estimate(a.sqrt().recip())),
+        // In place of an infinity, these give the largest number or zero.
+        v_rcp_clamp_f32 => rare!(|a: f32| a.flushed().recip().flushed().clamp(f32::MIN, f32::MAX)),
+        v_rsq_clamp_f32 => rare!(|a: f32| (f64::from(a.flushed()).sqrt().recip() as f32).clamp(f32::MIN, f32::MAX)),
+        v_log_clamp_f32 => rare!(|a: f32| (libm::log2(a.flushed().into()) as f32).clamp(f32::MIN, f32::MAX)),
+        v_rcp_clamp_f64 => rare!(|a: f64| estimate(a.recip()).clamp(f64::MIN, f64::MAX)),
+        v_rsq_clamp_f64 => rare!(|a: f64| estimate(a.sqrt().recip()).clamp(f64::MIN, f64::MAX)),
+        v_rcp_legacy_f32 => rare!(|a: f32| if a.is_tiny() { 0f32.copysign(a) } else { a.recip().flushed() }),
+        v_rsq_legacy_f32 => {
+            rare!(|a: f32| if a.is_tiny() { 0f32.copysign(a) } else { f64::from(a).sqrt().recip() as f32 })
+        }
         v_trig_preop_f64 => rare!(|a: f64, segment: u32| two_over_pi_segment(a.exponent(), segment & 31)),
 
         v_cvt_f32_f16 => lanes!(|a: f32| a.quieted()),
@@ -146,6 +208,8 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_cvt_norm_u16_f16 => rare!(|a: f32| unsigned_norm(a)),
         v_cvt_pknorm_i16_f32 => rare!(|a: f32, b: f32| signed_norm(a) | signed_norm(b) << 16),
         v_cvt_pknorm_u16_f32 => rare!(|a: f32, b: f32| unsigned_norm(a) | unsigned_norm(b) << 16),
+        v_cvt_pk_i16_f32 => rare!(|a: f32, b: f32| u32::from(a as i16 as u16) | u32::from(b as i16 as u16) << 16),
+        v_cvt_pk_u16_f32 => rare!(|a: f32, b: f32| u32::from(a as u16) | u32::from(b as u16) << 16),
         v_cvt_pkrtz_f16_f32 => {
             rare!(|a: f32, b: f32| narrow(a, Round::TowardZero) | narrow(b, Round::TowardZero) << 16)
         }
@@ -197,9 +261,9 @@ fn estimate(exact: f64) -> f64 {
     if exact.is_tiny() { exact } else { f64::from_bits(exact.to_bits() & !0xff_ffff) }
 }
 
-/// The sine of `turns + phase` whole turns. Beyond 256 turns the hardware takes the angle for 0.
+/// The sine of `turns + phase` whole turns.
 fn sine(turns: f32, phase: f64) -> f32 {
-    let turns = if turns.abs() > 256.0 && turns.is_finite() { phase } else { f64::from(turns) + phase };
+    let turns = f64::from(turns % 1.0) + phase;
     // Reducing to a quarter turn either way first makes the zeros exact.
     let halves = (2.0 * turns).round_ties_even();
     let sine = libm::sin((turns - halves / 2.0) * TAU);

@@ -14,8 +14,11 @@ pub const MASKED_SAD: Routine = rare!(|a: u32, b: u32, sum: u32| sum.wrapping_ad
 pub fn routine(opcode: Opcode) -> Option<Routine> {
     use Opcode::*;
     Some(match opcode {
-        v_mov_b32 => MOVE,
-        v_cndmask_b32 => SELECT,
+        v_mov_b32 | v_mov_b16 | v_accvgpr_read_b32 | v_accvgpr_write_b32 | v_accvgpr_mov_b32 => MOVE,
+        v_mov_b64 => lanes!(|a: Words| a),
+        v_cndmask_b32 | v_cndmask_b16 => SELECT,
+        v_cvt_u32_u16 => rare!(|a: u16| u32::from(a)),
+        v_cvt_i32_i16 => rare!(|a: i16| i32::from(a)),
 
         v_add_u32 | v_add_i32 => lanes!(|a: u32, b: u32| a.wrapping_add(b)),
         v_sub_u32 | v_sub_i32 => lanes!(|a: u32, b: u32| a.wrapping_sub(b)),
@@ -29,9 +32,10 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_add3_u32 => lanes!(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c)),
         v_xad_u32 => lanes!(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
         v_lshl_add_u32 => lanes!(|a: u32, by: u32, c: u32| a.wrapping_shl(by).wrapping_add(c)),
+        v_lshl_add_u64 => lanes!(|a: u64, by: u32, c: u64| (a << (by & 7)).wrapping_add(c)),
         v_add_lshl_u32 => lanes!(|a: u32, b: u32, by: u32| a.wrapping_add(b).wrapping_shl(by)),
 
-        v_mul_lo_u32 => lanes!(|a: u32, b: u32| a.wrapping_mul(b)),
+        v_mul_lo_u32 | v_mul_lo_i32 => lanes!(|a: u32, b: u32| a.wrapping_mul(b)),
         v_mul_hi_u32 => lanes!(|a: u32, b: u32| (product(a, b) >> 32) as u32),
         v_mul_hi_i32 => lanes!(|a: i32, b: i32| (signed_product(a, b) >> 32) as i32),
         v_mul_u32_u24 => lanes!(|a: u32, b: u32| u24(a).wrapping_mul(u24(b))),
@@ -61,13 +65,19 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_min3_i32 => lanes!(|a: i32, b: i32, c: i32| a.min(b).min(c)),
         v_max3_u32 => lanes!(|a: u32, b: u32, c: u32| a.max(b).max(c)),
         v_max3_i32 => lanes!(|a: i32, b: i32, c: i32| a.max(b).max(c)),
+        v_minmax_u32 => rare!(|a: u32, b: u32, c: u32| a.min(b).max(c)),
+        v_minmax_i32 => rare!(|a: i32, b: i32, c: i32| a.min(b).max(c)),
+        v_maxmin_u32 => rare!(|a: u32, b: u32, c: u32| a.max(b).min(c)),
+        v_maxmin_i32 => rare!(|a: i32, b: i32, c: i32| a.max(b).min(c)),
         v_med3_u32 => lanes!(|a: u32, b: u32, c: u32| median(a, b, c)),
         v_med3_i32 => lanes!(|a: i32, b: i32, c: i32| median(a, b, c)),
 
-        v_not_b32 => lanes!(|a: u32| !a),
-        v_and_b32 => lanes!(|a: u32, b: u32| a & b),
-        v_or_b32 => lanes!(|a: u32, b: u32| a | b),
-        v_xor_b32 => lanes!(|a: u32, b: u32| a ^ b),
+        v_not_b32 | v_not_b16 => lanes!(|a: u32| !a),
+        v_and_b32 | v_and_b16 => lanes!(|a: u32, b: u32| a & b),
+        v_or_b32 | v_or_b16 => lanes!(|a: u32, b: u32| a | b),
+        v_xor_b32 | v_xor_b16 => lanes!(|a: u32, b: u32| a ^ b),
+        v_xnor_b32 => rare!(|a: u32, b: u32| !(a ^ b)),
+        v_xor3_b32 => lanes!(|a: u32, b: u32, c: u32| a ^ b ^ c),
         v_or3_b32 => lanes!(|a: u32, b: u32, c: u32| a | b | c),
         v_and_or_b32 => lanes!(|a: u32, b: u32, c: u32| a & b | c),
         v_bfi_b32 => lanes!(|mask: u32, a: u32, b: u32| mask & a | !mask & b),
@@ -137,6 +147,20 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_sad_u32 => rare!(|a: u32, b: u32, sum: u32| sum.wrapping_add(a.abs_diff(b))),
         v_qsad_pk_u16_u8 => rare!(|a: u64, b: u32, sums: u64| sliding_distances(a, b, sums, false)),
         v_mqsad_pk_u16_u8 => rare!(|a: u64, b: u32, sums: u64| sliding_distances(a, b, sums, true)),
+        _ => return None,
+    })
+}
+
+/// The instruction that does the same with its two sources swapped, for the shifts that only GFX6 and GFX7 have.
+pub fn reversed(opcode: Opcode) -> Option<Opcode> {
+    use Opcode::*;
+    Some(match opcode {
+        v_lshl_b32 => v_lshlrev_b32,
+        v_lshr_b32 => v_lshrrev_b32,
+        v_ashr_i32 => v_ashrrev_i32,
+        v_lshl_b64 => v_lshlrev_b64,
+        v_lshr_b64 => v_lshrrev_b64,
+        v_ashr_i64 => v_ashrrev_i64,
         _ => return None,
     })
 }

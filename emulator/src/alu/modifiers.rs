@@ -3,7 +3,7 @@
 use super::real::{self, Real};
 use crate::lanes::{LANES, Parameters, Row, Uniform, lanes, rare};
 use crate::mode::Mode;
-use crate::op::{Flow, Routine};
+use crate::op::{Flow, Routine, Source};
 use crate::wave::{TEMPORARY_ROWS, Wave};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
@@ -86,5 +86,25 @@ pub const WRITE_INDEXED: Routine = Routine::plain(|wave, op, _| {
     if usize::from(row) + 1 < wave.rows.len() {
         wave.write_row(row, &values);
     }
+    Flow::Next
+});
+
+/// The row so many after the first as the second source says, if the wave has it.
+fn relative(wave: &Wave, first: u16, by: &Source) -> Option<u16> {
+    let row = usize::from(first) + wave.read32(by) as usize;
+    (row + 1 < wave.rows.len()).then_some(row as u16)
+}
+
+/// Beyond the last register, v0 is read.
+pub const READ_RELATIVE: Routine = Routine::plain(|wave, op, _| {
+    let row = relative(wave, op.src[0].index, &op.src[1]).unwrap_or(TEMPORARY_ROWS);
+    wave.rows[usize::from(op.dst)] = wave.rows[usize::from(row)];
+    Flow::Next
+});
+
+/// Beyond the last register, nothing is written.
+pub const WRITE_RELATIVE: Routine = Routine::plain(|wave, op, _| {
+    let values = wave.read_rows(&op.src[0])[0];
+    relative(wave, op.dst, &op.src[1]).into_iter().for_each(|row| wave.write_row(row, &values));
     Flow::Next
 });

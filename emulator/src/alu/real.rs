@@ -121,7 +121,7 @@ fn choose<T: Real>(a: T, b: T, prefers_a: bool, mode: Mode) -> T {
     let ieee = mode.has(Mode::IEEE);
     let takes_a = if ieee & b.is_signalling() { false } else { !a.is_nan() & (prefers_a | b.is_nan()) };
     let chosen = if takes_a | (ieee & a.is_signalling()) { a } else { b };
-    if ieee { chosen.quieted() } else { chosen }
+    if mode.has(Mode::IEEE | Mode::QUIETS) { chosen.quieted() } else { chosen }
 }
 
 #[inline(always)]
@@ -132,6 +132,23 @@ pub fn min<T: Real>(a: T, b: T, mode: Mode) -> T {
 #[inline(always)]
 pub fn max<T: Real>(a: T, b: T, mode: Mode) -> T {
     choose(a, b, (a > b) | ((a == b) & b.is_negative()), mode)
+}
+
+/// As [`min`], but any NaN wins.
+#[inline(always)]
+pub fn minimum<T: Real>(a: T, b: T) -> T {
+    if a.is_nan() {
+        a.with_quiet_bit()
+    } else if b.is_nan() {
+        b.with_quiet_bit()
+    } else {
+        min(a, b, Mode(0))
+    }
+}
+
+#[inline(always)]
+pub fn maximum<T: Real>(a: T, b: T) -> T {
+    -minimum(-a, -b)
 }
 
 #[inline(always)]

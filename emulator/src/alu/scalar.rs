@@ -1,9 +1,13 @@
 //! The scalar ALU.
 
+use super::float::flushed_half;
 use super::integer::{leading_sign_bits, leading_zeros, trailing_zeros};
+use super::modifiers::widen;
+use super::real::Real;
 use crate::op::{Flow, Op, Routine};
 use crate::wave::Wave;
-use wavekit_isa::{Condition, Opcode, Register};
+use std::cmp::Ordering;
+use wavekit_isa::{Condition, Opcode, Register, Type};
 
 trait Scalar: Copy {
     fn read(wave: &Wave, op: &Op, index: usize) -> Self;
@@ -74,24 +78,36 @@ macro_rules! flagged {
     }) };
 }
 
-/// The function gives the new EXEC, and the old one is the result.
+/// The function gives the new EXEC, and the old one is the result. There is a routine for 32 and for 64 bits.
 macro_rules! save_exec {
     (|$mask:ident, $exec:ident| $body:expr) => {
-        scalar_routine!(|$mask: u64| $mask, |$mask, wave, op| {
-            let $exec = wave.exec();
-            wave.set_pair(Register::EXEC.0, $body);
-            wave.scc = wave.exec() != 0;
-            wave.set_pair(op.dst, $exec);
+        [
+            save_exec!(u32, scalar, set_scalar, |$mask, $exec| $body),
+            save_exec!(u64, pair, set_pair, |$mask, $exec| $body),
+        ]
+    };
+    ($ty:ty, $get:ident, $set:ident, |$mask:ident, $exec:ident| $body:expr) => {
+        scalar_routine!(|$mask: $ty| $mask, |$mask, wave, op| {
+            let $exec = wave.$get(Register::EXEC.0);
+            wave.$set(Register::EXEC.0, $body);
+            wave.scc = wave.$get(Register::EXEC.0) != 0;
+            wave.$set(op.dst, $exec);
         })
     };
 }
 
 pub const MOVE_32: Routine = value!(|a: u32| a);
+/// Unlike `s_and`, this leaves SCC alone.
+pub const AND_MASKS: Routine = Routine::plain(|wave, op, _| {
+    wave.set_mask(op.dst, wave.read_mask(&op.src[0]) & wave.read_mask(&op.src[1]));
+    Flow::Next
+});
 pub const MOVE_64: Routine = value!(|a: u64| a);
 
 /// The routine whose sources are the instruction's, then its immediate, then its result if it reads that.
 pub fn routine(opcode: Opcode) -> Option<Routine> {
     use Opcode::*;
+    let is_wide = usize::from(opcode.info().results() == [Type::B64]);
     Some(match opcode {
         s_mov_b32 | s_movk_i32 => MOVE_32,
         s_mov_b64 => MOVE_64,
@@ -115,6 +131,9 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         s_mul_i32 | s_mulk_i32 => value!(|a: u32, b: u32| a.wrapping_mul(b)),
         s_mul_hi_u32 => value!(|a: u32, b: u32| a.carrying_mul(b, 0).1),
         s_mul_hi_i32 => value!(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),
+        s_add_nc_u64 => value!(|a: u64, b: u64| a.wrapping_add(b)),
+        s_sub_nc_u64 => value!(|a: u64, b: u64| a.wrapping_sub(b)),
+        s_mul_u64 => value!(|a: u64, b: u64| a.wrapping_mul(b)),
         s_abs_i32 => tested!(|a: i32| a.wrapping_abs()),
         s_absdiff_i32 => tested!(|a: i32, b: i32| a.wrapping_sub(b).wrapping_abs()),
 
@@ -126,7 +145,8 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         s_or_b64 => tested!(|a: u64, b: u64| a | b),
         s_xor_b32 => tested!(|a: u32, b: u32| a ^ b),
         s_xor_b64 => tested!(|a: u64, b: u64| a ^ b),
-        s_andn2_b32 => tested!(|a: u32, b: u32| a & !b),
+        s_andn1_wrexec_b32 => tested!(|a: u32, b: u32| !a & b),
+        s_andn2_b32 | s_andn2_wrexec_b32 => tested!(|a: u32, b: u32| a & !b),
         s_andn2_b64 | s_andn2_wrexec_b64 => tested!(|a: u64, b: u64| a & !b),
         s_andn1_wrexec_b64 => tested!(|a: u64, b: u64| !a & b),
         s_orn2_b32 => tested!(|a: u32, b: u32| a | !b),
@@ -138,16 +158,16 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         s_xnor_b32 => tested!(|a: u32, b: u32| !(a ^ b)),
         s_xnor_b64 => tested!(|a: u64, b: u64| !(a ^ b)),
 
-        s_and_saveexec_b64 => save_exec!(|mask, exec| mask & exec),
-        s_or_saveexec_b64 => save_exec!(|mask, exec| mask | exec),
-        s_xor_saveexec_b64 => save_exec!(|mask, exec| mask ^ exec),
-        s_andn1_saveexec_b64 => save_exec!(|mask, exec| !mask & exec),
-        s_andn2_saveexec_b64 => save_exec!(|mask, exec| mask & !exec),
-        s_orn1_saveexec_b64 => save_exec!(|mask, exec| !mask | exec),
-        s_orn2_saveexec_b64 => save_exec!(|mask, exec| mask | !exec),
-        s_nand_saveexec_b64 => save_exec!(|mask, exec| !(mask & exec)),
-        s_nor_saveexec_b64 => save_exec!(|mask, exec| !(mask | exec)),
-        s_xnor_saveexec_b64 => save_exec!(|mask, exec| !(mask ^ exec)),
+        s_and_saveexec_b32 | s_and_saveexec_b64 => save_exec!(|mask, exec| mask & exec)[is_wide],
+        s_or_saveexec_b32 | s_or_saveexec_b64 => save_exec!(|mask, exec| mask | exec)[is_wide],
+        s_xor_saveexec_b32 | s_xor_saveexec_b64 => save_exec!(|mask, exec| mask ^ exec)[is_wide],
+        s_andn1_saveexec_b32 | s_andn1_saveexec_b64 => save_exec!(|mask, exec| !mask & exec)[is_wide],
+        s_andn2_saveexec_b32 | s_andn2_saveexec_b64 => save_exec!(|mask, exec| mask & !exec)[is_wide],
+        s_orn1_saveexec_b32 | s_orn1_saveexec_b64 => save_exec!(|mask, exec| !mask | exec)[is_wide],
+        s_orn2_saveexec_b32 | s_orn2_saveexec_b64 => save_exec!(|mask, exec| mask | !exec)[is_wide],
+        s_nand_saveexec_b32 | s_nand_saveexec_b64 => save_exec!(|mask, exec| !(mask & exec))[is_wide],
+        s_nor_saveexec_b32 | s_nor_saveexec_b64 => save_exec!(|mask, exec| !(mask | exec))[is_wide],
+        s_xnor_saveexec_b32 | s_xnor_saveexec_b64 => save_exec!(|mask, exec| !(mask ^ exec))[is_wide],
 
         s_lshl_b32 => tested!(|a: u32, by: u32| a.wrapping_shl(by)),
         s_lshl_b64 => tested!(|a: u64, by: u32| a.wrapping_shl(by)),
@@ -165,6 +185,7 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         s_sext_i32_i16 => value!(|a: u32| i32::from(a as i16)),
         s_pack_ll_b32_b16 => value!(|a: u32, b: u32| a & 0xffff | b << 16),
         s_pack_lh_b32_b16 => value!(|a: u32, b: u32| a & 0xffff | b & 0xffff_0000),
+        s_pack_hl_b32_b16 => value!(|a: u32, b: u32| a >> 16 | b << 16),
         s_pack_hh_b32_b16 => value!(|a: u32, b: u32| a >> 16 | b & 0xffff_0000),
 
         s_brev_b32 => value!(|a: u32| a.reverse_bits()),
@@ -204,15 +225,33 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
 pub fn comparison(signed: bool) -> Routine {
     #[inline(always)]
     fn compare<T: Scalar + Ord>(wave: &mut Wave, op: &Op) -> Flow {
-        let relation = match T::read(wave, op, 0).cmp(&T::read(wave, op, 1)) {
-            std::cmp::Ordering::Less => Condition::LESS,
-            std::cmp::Ordering::Equal => Condition::EQUAL,
-            std::cmp::Ordering::Greater => Condition::GREATER,
-        };
+        let relation = relation(T::read(wave, op, 0).cmp(&T::read(wave, op, 1)));
         wave.scc = op.parameter as u8 & relation.bits() != 0;
         Flow::Next
     }
     Routine::plain(if signed { |wave, op, _| compare::<i32>(wave, op) } else { |wave, op, _| compare::<u32>(wave, op) })
+}
+
+/// Likewise for floats, which are f16 if the third source is not 0.
+pub const FLOAT_COMPARISON: Routine = Routine::plain(|wave, op, _| {
+    let read = |index: usize| match (op.src[2].value, wave.read32(&op.src[index])) {
+        (0, bits) if wave.mode.flushes_inputs(Type::F32) => f32::from_bits(bits).flushed(),
+        (0, bits) => f32::from_bits(bits),
+        (_, bits) if wave.mode.flushes_inputs(Type::F16) => flushed_half(widen(bits)),
+        (_, bits) => widen(bits),
+    };
+    let relation = read(0).partial_cmp(&read(1)).map_or(Condition::UNORDERED, relation);
+    wave.scc = op.parameter as u8 & relation.bits() != 0;
+    Flow::Next
+});
+
+#[inline(always)]
+fn relation(order: Ordering) -> Condition {
+    match order {
+        Ordering::Less => Condition::LESS,
+        Ordering::Equal => Condition::EQUAL,
+        Ordering::Greater => Condition::GREATER,
+    }
 }
 
 fn shift_add(a: u32, by: u32, b: u32) -> (u32, bool) {

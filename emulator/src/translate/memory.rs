@@ -8,10 +8,12 @@ use crate::lanes::{LaneIndex, Row, Uniform, rare};
 use crate::op::{Flow, Routine, Source};
 use std::sync::LazyLock;
 use std::time::Instant;
-use wavekit_isa::{Access, Atomic, Element, Flags, Format, Inst, Opcode, Operand, Register, Select, Swizzle, Type};
+use wavekit_isa::{
+    Access, Atomic, Element, Flags, Format, Generation, Inst, Opcode, Operand, Register, Select, Swizzle, Type,
+};
 
 /// Reads a clock that ticks every `parameter` nanoseconds.
-const READ_CLOCK: Routine = Routine::plain(|wave, op, _| {
+pub const READ_CLOCK: Routine = Routine::plain(|wave, op, _| {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     wave.set_pair(op.dst, START.elapsed().as_nanos() as u64 / op.parameter);
     Flow::Next
@@ -19,11 +21,11 @@ const READ_CLOCK: Routine = Routine::plain(|wave, op, _| {
 
 impl Step<'_> {
     pub(super) fn memory(&mut self, inst: &Inst) -> Translated {
-        let info = inst.opcode.info();
+        let info = self.info(inst);
         let access = match info.access {
             _ if inst.gds => return unsupported("instructions on the global data share"),
             Some(Access::Load(Element::Formatted) | Access::Store(Element::Formatted)) => {
-                return unsupported(inst.opcode);
+                return unsupported(info.name);
             }
             Some(access) => access,
             None => return self.without_access(inst),
@@ -37,8 +39,12 @@ impl Step<'_> {
             transfer.result = Some(self.temporary());
         }
         // A load that bypasses the cache is how a kernel sees other threads' stores.
-        if inst.glc && !transfer.writes() {
+        if (inst.glc || inst.scc || inst.scope > 0) && !transfer.writes() {
             self.emit(FENCE, []);
+        }
+        if info.has(Flags::READS_M0) && self.dialect.generation() < Generation::Gfx9 {
+            let offset = if info.has(Flags::TWO_ADDRESSES) { 0 } else { inst.offset as u64 };
+            self.emit(access::CHECK_LDS_LIMIT, [Source::at(index(inst.src[0]))]).parameter = offset;
         }
         if info.has(Flags::TWO_ADDRESSES) {
             self.two_addresses(inst, transfer);
@@ -75,6 +81,11 @@ impl Step<'_> {
                 (access::LDS, vec![Source::at(dst)])
             }
             Format::Ds => (access::LDS, vec![vector]),
+            Format::Mubuf if inst.addr64 => {
+                let address = self.then(access::ADD_BASE, [vector, at(resource), offset], 0);
+                (access::FLAT, vec![address, Source::constant(0)])
+            }
+            Format::Global if address == Operand::Off => return unsupported(self.info(inst).name),
             Format::Mubuf if inst.idxen => {
                 let zero_extended = rare!(|index: u32| u64::from(index));
                 let both = if inst.offen { vector } else { self.then(zero_extended, [vector], 0) };
@@ -112,15 +123,19 @@ impl Step<'_> {
     fn without_access(&mut self, inst: &Inst) -> Translated {
         use Opcode::*;
         let (dst, [first, second, ..]) = (index(inst.dst[0]), inst.src.map(|operand| Source::at(index(operand))));
+        // In GFX10 and GFX11 the halves of a wave of 64 cannot reach each other.
+        let is_split = matches!(self.dialect.generation(), Generation::Gfx10 | Generation::Gfx11);
+        let reach = Source::constant(if is_split { 32 } else { self.dialect.wave_size.into() });
         let (routine, sources, parameter) = match inst.opcode {
-            buffer_wbinvl1 | buffer_wbinvl1_vol | s_dcache_inv | s_dcache_inv_vol | s_dcache_wb | s_dcache_wb_vol => {
-                (FENCE, vec![], 0)
-            }
+            buffer_wbinvl1 | buffer_wbinvl1_vol | buffer_wbinvl1_sc | buffer_wbl2 | buffer_invl2 | buffer_inv
+            | buffer_gl0_inv | buffer_gl1_inv | global_inv | global_wb | global_wbinv | s_dcache_inv
+            | s_dcache_inv_vol | s_dcache_wb | s_dcache_wb_vol | s_gl1_inv => (FENCE, vec![], 0),
             ds_nop | s_dcache_discard | s_dcache_discard_x2 => return Ok(()),
             s_memtime => (READ_CLOCK, vec![], 1),
             s_memrealtime => (READ_CLOCK, vec![], 10),
-            ds_permute_b32 => (cross_lane::FORWARD_PERMUTE, vec![second, first], inst.offset as u64),
-            ds_bpermute_b32 => (cross_lane::BACKWARD_PERMUTE, vec![second, first], inst.offset as u64),
+            ds_permute_b32 => (cross_lane::FORWARD_PERMUTE, vec![second, first, reach], inst.offset as u64),
+            ds_bpermute_b32 => (cross_lane::BACKWARD_PERMUTE, vec![second, first, reach], inst.offset as u64),
+            ds_bpermute_fi_b32 => (cross_lane::BACKWARD_PERMUTE_ANY, vec![second, first, reach], inst.offset as u64),
             ds_swizzle_b32 => match Swizzle::from_offset(inst.offset as u16) {
                 Some(swizzle) => (cross_lane::SHUFFLE, vec![first, table(cross_lane::swizzle_lanes(swizzle))], 0),
                 None => return unsupported("the rotating and FFT patterns of ds_swizzle_b32"),
@@ -129,7 +144,7 @@ impl Step<'_> {
                 self.count_lanes(inst);
                 return Ok(());
             }
-            opcode => return unsupported(opcode),
+            _ => return unsupported(self.info(inst).name),
         };
         let mask_dst = self.temporary_scalar();
         let op = self.emit(routine, sources);
@@ -156,11 +171,13 @@ fn transfer(inst: &Inst, access: Access) -> Transfer {
     let [first, second] = inst.data();
     let words = info.results().first().map_or(first.registers().len() as u8, |ty| ty.dwords(64));
     let data = match access {
-        // In LDS the expected value comes first. Elsewhere it is the second half of the one data operand.
+        // In LDS the expected value comes first, until GFX11. Elsewhere it is the second half of the one data operand.
         Access::Atomic(Atomic::CompareSwap | Atomic::CompareSwapFloat) if info.format == Format::Ds => {
-            [index(second), index(first)]
+            if info.has(Flags::NEW_VALUE_FIRST) { [first, second] } else { [second, first] }.map(index)
         }
-        Access::Atomic(Atomic::CompareSwap) => [index(first), index(first) + u16::from(words)],
+        Access::Atomic(Atomic::CompareSwap | Atomic::CompareSwapFloat) => {
+            [index(first), index(first) + u16::from(words)]
+        }
         _ => [index(first), index(if second == Operand::Off { first } else { second })],
     };
     Transfer { access, words, stride: 4, result: (inst.dst[0] != Operand::Off).then(|| index(inst.dst[0])), data }

@@ -4,6 +4,7 @@
 //! that cannot fall through. Whatever is wrong with an instruction becomes an op that faults, so that only code that is
 //! reached can fail.
 
+mod composite;
 mod memory;
 mod scalar;
 mod vector;
@@ -11,11 +12,11 @@ mod vector;
 use crate::lanes::Row;
 use crate::mode::Mode;
 use crate::op::{Flow, Op, Origin, Routine, Source, Vectors};
-use crate::wave::{TEMPORARY_ROWS, TEMPORARY_SCALARS};
+use crate::wave::{SINK_SCALAR, TEMPORARY_ROWS, TEMPORARY_SCALARS};
 use crate::{Checks, FaultKind, LDS_APERTURE, Memory, SCRATCH_APERTURE, waits};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use wavekit_isa::{DecodeError, Inst, Operand, Processor, Register, Type, decode};
+use wavekit_isa::{DecodeError, Dialect, Info, Inst, Operand, Register, Type, decode};
 
 /// Traces may overlap, so their length bounds how often one instruction is translated.
 const MAX_TRACE_INSTRUCTIONS: u16 = 128;
@@ -23,7 +24,10 @@ const MAX_TRACE_INSTRUCTIONS: u16 = 128;
 /// What, beside the mode, a translation depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Setting {
+    pub dialect: Dialect,
     pub vgprs: u16,
+    /// Their rows follow those of the VGPRs.
+    pub agprs: u16,
     pub sgprs: u16,
     pub checks: Checks,
 }
@@ -34,13 +38,12 @@ pub struct Code {
     traces: FxHashMap<(u64, Mode, Setting), u32>,
     /// Shared between ops, to stay in the CPU's cache.
     constants: FxHashMap<u64, Arc<[Row; 2]>>,
-    processor: Processor,
     vectors: Vectors,
 }
 
 impl Code {
-    pub fn new(processor: Processor, vectors: Vectors) -> Code {
-        Code { ops: Vec::new(), traces: FxHashMap::default(), constants: FxHashMap::default(), processor, vectors }
+    pub fn new(vectors: Vectors) -> Code {
+        Code { ops: Vec::new(), traces: FxHashMap::default(), constants: FxHashMap::default(), vectors }
     }
 
     /// The first op of the trace at `pc`.
@@ -51,15 +54,17 @@ impl Code {
             return known;
         }
         for count in 1.. {
-            let fetched = fetch(self.processor, memory, pc);
-            let origin = Arc::new(Origin { pc, inst: fetched.as_ref().ok().copied(), fault: None });
+            let (dialect, fetched) = (setting.dialect, fetch(setting.dialect, memory, pc));
+            let origin =
+                Arc::new(Origin { pc, dialect, inst: fetched.as_ref().ok().map(|fetched| fetched.0), fault: None });
             let start = self.ops.len();
-            let mut step = Step { code: self, mode, setting, origin, count, rows: 0, scalars: 0, ends_trace: false };
-            match fetched.and_then(|inst| step.instruction(&inst).map(|()| inst.size())) {
+            let mut step =
+                Step { code: self, dialect, mode, setting, origin, count, rows: 0, scalars: 0, ends_trace: false };
+            match fetched.and_then(|(inst, size)| step.instruction(&inst).map(|()| size)) {
                 Ok(size) => pc += size as u64,
                 Err(kind) => {
                     step.code.ops.truncate(start);
-                    step.origin = Arc::new(Origin { pc, inst: step.origin.inst, fault: Some(kind) });
+                    step.origin = Arc::new(Origin { pc, dialect, inst: step.origin.inst, fault: Some(kind) });
                     step.leave(FAULT, 0);
                 }
             }
@@ -76,16 +81,17 @@ impl Code {
     }
 }
 
-fn fetch(processor: Processor, memory: &Memory, address: u64) -> Result<Inst, FaultKind> {
+fn fetch(dialect: Dialect, memory: &Memory, address: u64) -> Result<(Inst, usize), FaultKind> {
     let mut bytes = [0; 12];
     let mut size = 4;
     loop {
         if !address.is_multiple_of(4) || memory.read(address, &mut bytes[..size]).is_err() {
             return Err(FaultKind::NoCode { address });
         }
-        match decode(processor, &bytes[..size]) {
+        match decode(dialect, &bytes[..size]) {
             Err(DecodeError::Truncated { needed, .. }) => size = needed,
-            decoded => return decoded.map(|(inst, _)| inst).map_err(FaultKind::UnknownInstruction),
+            Err(DecodeError::Unsupported { name, by_modifier: false, .. }) => return unsupported(name),
+            decoded => return decoded.map_err(FaultKind::UnknownInstruction),
         }
     }
 }
@@ -97,7 +103,7 @@ const FAULT: Routine = Routine::plain(|wave, op, group| {
 /// Copies SCC, VCCZ or EXECZ, as named by `parameter`, to a scalar pair.
 const READ_FLAG: Routine = Routine::plain(|wave, op, _| {
     let flag = match Register(op.parameter as u16) {
-        Register::VCCZ => wave.pair(Register::VCC.0) == 0,
+        Register::VCCZ => wave.vcc() == 0,
         Register::EXECZ => wave.exec() == 0,
         _ => wave.scc,
     };
@@ -114,7 +120,8 @@ fn unsupported<T>(what: impl ToString) -> Translated<T> {
 /// A register operand's scalar index, or its row.
 pub fn index(operand: Operand) -> u16 {
     match operand {
-        Operand::Register { first, .. } if first.is_vector() => first.index() + TEMPORARY_ROWS,
+        Operand::Register { first, .. } if first.is_vector() => first.0 - Register::V0.0 + TEMPORARY_ROWS,
+        _ if operand.is_null() || operand == Operand::Off => SINK_SCALAR,
         _ => operand.registers().start,
     }
 }
@@ -122,6 +129,7 @@ pub fn index(operand: Operand) -> u16 {
 /// The translation of one instruction.
 struct Step<'a> {
     code: &'a mut Code,
+    dialect: Dialect,
     mode: Mode,
     setting: Setting,
     origin: Arc<Origin>,
@@ -134,26 +142,50 @@ struct Step<'a> {
 
 impl Step<'_> {
     fn instruction(&mut self, inst: &Inst) -> Translated {
-        inst.dst.iter().chain(&inst.src).try_for_each(|&operand| self.check_count(operand))?;
+        let mut inst = *inst;
+        for operand in inst.dst.iter_mut().chain(&mut inst.src) {
+            *operand = self.place(*operand)?;
+        }
+        let second = inst.parts().map(|[_, second]| second);
+        second
+            .iter()
+            .flat_map(|second| second.dst.iter().chain(&second.src))
+            .try_for_each(|&operand| self.place(operand).map(drop))?;
         if self.setting.checks.waits {
             self.emit(waits::CHECK, []);
         }
-        match inst.opcode.info().format {
-            format if format.is_scalar_alu() => self.scalar(inst),
+        match self.info(&inst).format {
+            format if format.is_scalar_alu() => self.scalar(&inst),
             _ if self.mode.has(Mode::SKIP_VECTORS) => unsupported("instructions while VSKIP is set"),
-            format if format.is_vector_alu() => self.vector(inst),
-            _ => self.memory(inst),
+            format if format.is_vector_alu() => self.vector(&inst),
+            _ => self.memory(&inst),
         }
     }
 
-    fn check_count(&self, operand: Operand) -> Translated {
-        let Some(last) = operand.registers().last().map(Register) else { return Ok(()) };
-        let count = match last {
-            _ if last.is_vector() => self.setting.vgprs,
-            _ if last < Register::FLAT_SCRATCH => self.setting.sgprs,
-            _ => return Ok(()),
+    /// The operation as this processor has it, unless it stands in for another that the processor has.
+    fn info(&self, inst: &Inst) -> &'static Info {
+        self.dialect.info(inst.opcode).unwrap_or(inst.opcode.info())
+    }
+
+    /// Checks that the wave has the operand's registers, and numbers an AGPR as the further VGPR that holds it.
+    fn place(&self, operand: Operand) -> Translated<Operand> {
+        let (Operand::Register { first, count: length }, Some(last)) =
+            (operand, operand.registers().last().map(Register))
+        else {
+            return Ok(operand);
         };
-        if last.index() < count { Ok(()) } else { Err(FaultKind::RegisterBeyondCount { register: last, count }) }
+        let Setting { vgprs, agprs, sgprs, .. } = self.setting;
+        let (count, first) = match last {
+            _ if last.is_accumulator() => (agprs, Register::vgpr(vgprs + first.index())),
+            _ if last.is_vector() => (vgprs, first),
+            _ if self.dialect.set().is_ok_and(|set| last.0 < set.sgprs()) => (sgprs, first),
+            _ => return Ok(operand),
+        };
+        if last.index() < count {
+            Ok(Operand::register(first, length))
+        } else {
+            Err(FaultKind::RegisterBeyondCount { register: last, count })
+        }
     }
 
     fn emit(&mut self, routine: Routine, sources: impl IntoIterator<Item = Source>) -> &mut Op {
@@ -188,6 +220,7 @@ impl Step<'_> {
             return Ok(Source::constant(operand.constant_bits(ty).unwrap_or(0)));
         };
         Ok(match first {
+            Register::NULL => Source::constant(0),
             Register::SHARED_BASE => Source::constant(LDS_APERTURE),
             Register::SHARED_LIMIT => Source::constant(LDS_APERTURE | 0xffff_ffff),
             Register::PRIVATE_BASE => Source::constant(SCRATCH_APERTURE),

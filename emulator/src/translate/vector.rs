@@ -9,10 +9,12 @@ use crate::mode::Mode;
 use crate::op::{Routine, Source};
 use crate::wave::TEMPORARY_ROWS;
 use rustc_apfloat::Round;
-use wavekit_isa::{Flags, Form, Format, Inst, Omod, Opcode, Operand, Register, Select, Type, Unused};
+use wavekit_isa::{
+    DppControl, Flags, Form, Format, Generation, Info, Inst, Omod, Opcode, Operand, Register, Select, Type, Unused,
+};
 
 /// The position of the result among the operands that M0 can index.
-const RESULT: usize = 3;
+pub const RESULT: usize = 3;
 
 /// How one source is read.
 #[derive(Clone, Copy)]
@@ -24,11 +26,11 @@ struct Reading {
     abs: bool,
 }
 
-fn has(bits: u8, position: usize) -> bool {
+pub fn has(bits: u8, position: usize) -> bool {
     bits >> position & 1 != 0
 }
 
-fn half(is_high: bool) -> Select {
+pub fn half(is_high: bool) -> Select {
     if is_high { Select::Word1 } else { Select::Word0 }
 }
 
@@ -43,8 +45,7 @@ fn element(ty: Type) -> Type {
 }
 
 /// How `inst` reads the source at `position`, for the high half of a packed result or else.
-fn reading(inst: &Inst, position: usize, for_high_half: bool) -> Reading {
-    let info = inst.opcode.info();
+fn reading(inst: &Inst, info: &Info, position: usize, for_high_half: bool) -> Reading {
     let (op_sel, neg) = if for_high_half { (inst.op_sel_hi, inst.neg_hi) } else { (inst.op_sel, inst.neg) };
     let mut ty = element(info.sources()[position]);
     let mut part = if has(op_sel, position) { Select::Word1 } else { Select::Dword };
@@ -60,9 +61,32 @@ fn reading(inst: &Inst, position: usize, for_high_half: bool) -> Reading {
 
 impl Step<'_> {
     pub(super) fn vector(&mut self, inst: &Inst) -> Translated {
-        let (info, dst) = (inst.opcode.info(), index(inst.dst[0]));
+        let (info, dst) = (self.info(inst), index(inst.dst[0]));
         match inst.opcode {
-            Opcode::v_nop | Opcode::v_clrexcp => {}
+            _ if let Some(parts) = inst.parts() => self.together(&parts)?,
+            _ if let Some(opcode) = integer::reversed(inst.opcode) => {
+                self.vector(&Inst { opcode, src: [1, 0, 2, 3].map(|position| inst.src[position]), ..*inst })?;
+            }
+            _ if self.scalar_float(inst)? => {}
+            _ if info.format == Format::Mfma || info.has(Flags::MATRIX) => self.matrix_product(inst)?,
+            _ if info.results() == [Type::PackedF32] => self.packed_floats(inst)?,
+            _ if inst.opcode.name().starts_with("v_permlane") => self.permute_lanes(inst)?,
+            _ if let Some(value) = self.dot(inst)? => {
+                let value = self.place_in_register(inst, value)?;
+                self.write(value, inst.dst[0]);
+            }
+            Opcode::v_movreld_b32 | Opcode::v_movrels_b32 | Opcode::v_movrelsd_b32 => self.move_relative(inst)?,
+            Opcode::v_swap_b16 => self.swap_halves(inst),
+            Opcode::v_pk_fmac_f16 => {
+                let sources = [inst.src[0], inst.src[1], inst.dst[0]];
+                match inst.form {
+                    Form::Base | Form::Vop3 => {
+                        self.vector(&Inst::new(Opcode::v_pk_fma_f16, &inst.dst[..1], &sources))?
+                    }
+                    _ => return unsupported("v_pk_fmac_f16 with DPP"),
+                }
+            }
+            Opcode::v_nop | Opcode::v_clrexcp | Opcode::v_pipeflush => {}
             Opcode::v_readfirstlane_b32 => {
                 let value = self.vector_source(inst.src[0], Type::B32, 0)?;
                 self.emit(cross_lane::READ_FIRST_LANE, [value]).dst = dst;
@@ -84,7 +108,10 @@ impl Step<'_> {
             }
             Opcode::v_mqsad_u32_u8 => self.quad_distances(inst)?,
             _ if info.format == Format::Vopc => self.compare(inst)?,
-            _ if info.is_packed() => {
+            _ if info.is_packed() && info.sources().len() > 1 && info.results()[0] != Type::F32 => {
+                if let Form::Dpp(_) = inst.form {
+                    return unsupported("packed instructions with DPP");
+                }
                 if (inst.neg | inst.neg_hi) != 0 && info.results() == [Type::PackedB16] {
                     return unsupported("packed integer instructions with `neg_lo` or `neg_hi`");
                 }
@@ -122,7 +149,7 @@ impl Step<'_> {
     }
 
     /// Makes `value`, which the last op computed, the instruction's result.
-    fn write(&mut self, value: Source, result: Operand) {
+    pub(super) fn write(&mut self, value: Source, result: Operand) {
         if self.mode.has(Mode::GPR_INDEXING) {
             for word in 0..result.registers().len() as u16 {
                 self.emit(modifiers::WRITE_INDEXED, [Source::at(value.index + word)]).dst = index(result) + word;
@@ -133,7 +160,7 @@ impl Step<'_> {
     }
 
     /// Any operand as rows.
-    fn vector_source(&mut self, operand: Operand, ty: Type, position: usize) -> Translated<Source> {
+    pub(super) fn vector_source(&mut self, operand: Operand, ty: Type, position: usize) -> Translated<Source> {
         if operand.is_vector() {
             let source = Source::at(index(operand));
             let is_indexed = self.mode.has(Mode::GPR_INDEXING);
@@ -151,33 +178,49 @@ impl Step<'_> {
 
     /// The sources as the instruction's routine wants them. DPP leaves the lanes that may be written in `enabled`.
     fn sources(&mut self, inst: &Inst, for_high_half: bool, enabled: &mut Option<Source>) -> Translated<Vec<Source>> {
-        let info = inst.opcode.info();
-        let flushes = info.format != Format::Vopc || info.condition.is_some();
+        let info = self.info(inst);
+        let flushes = (info.format != Format::Vopc || info.condition.is_some()) && !self.ignores_denormal_mode(inst);
         let mut sources = Vec::new();
         for (position, (&operand, &declared)) in inst.src.iter().zip(info.sources()).enumerate() {
             if declared == Type::Mask {
                 sources.push(self.scalar_source(operand, declared)?);
                 continue;
             }
-            let reading = reading(inst, position, for_high_half);
+            let reading = reading(inst, info, position, for_high_half);
             let mut value =
                 self.vector_source(operand, if info.is_packed() { declared } else { reading.ty }, position)?;
             if let (Form::Dpp(dpp), 0) = (inst.form, position) {
-                let (lanes, mask_dst) = (table(cross_lane::dpp_lanes(dpp.control)), self.temporary_scalar());
-                let unbounded = Source::constant(if dpp.bound_ctrl { u64::MAX } else { 0 });
-                value = self.then(cross_lane::SHUFFLE, [value, lanes, unbounded], cross_lane::dpp_enabled(dpp));
-                self.set_mask_result(mask_dst);
-                *enabled = Some(Source::at(mask_dst));
+                if declared.dwords(64) > 1 {
+                    return unsupported("64-bit instructions with DPP");
+                }
+                let (lanes, is_eight) =
+                    (table(cross_lane::dpp_lanes(dpp.control)), matches!(dpp.control, DppControl::Eight(_)));
+                let shuffled = self.shuffle(
+                    value,
+                    lanes,
+                    dpp.fetch_inactive,
+                    dpp.bound_ctrl || is_eight,
+                    cross_lane::dpp_enabled(dpp),
+                );
+                (value, *enabled) = (shuffled.0, Some(shuffled.1));
             }
             sources.push(self.modified(value, reading, flushes));
         }
         if info.has(Flags::READS_RESULT) && !info.has(Flags::MIX) {
             let ty = info.results()[0];
             let old = self.vector_source(inst.dst[0], ty, RESULT)?;
-            let reading = Reading { ty, part: Select::Dword, signed: false, neg: false, abs: false };
+            let part = if has(inst.op_sel, RESULT) { Select::Word1 } else { Select::Dword };
+            let reading = Reading { ty, part, signed: false, neg: false, abs: false };
             sources.push(self.modified(old, reading, flushes));
         }
         Ok(sources)
+    }
+
+    /// Before GFX9, choosing between floats passes denormals through.
+    fn ignores_denormal_mode(&self, inst: &Inst) -> bool {
+        let name = inst.opcode.name();
+        self.dialect.generation() < Generation::Gfx9
+            && ["v_min", "v_max", "v_med3"].iter().any(|start| name.starts_with(start))
     }
 
     pub(super) fn set_mask_result(&mut self, scalar: u16) {
@@ -191,7 +234,7 @@ impl Step<'_> {
             value = self.then(routine, [value], modifiers::part(part));
         }
         if neg || abs {
-            let sign = if ty == Type::F16 { 1 << 15 } else { 1 << 31 };
+            let sign = if matches!(ty, Type::F16 | Type::B16) { 1 << 15 } else { 1 << 31 };
             let routine = if ty == Type::F64 { modifiers::SIGN_64 } else { modifiers::SIGN_32 };
             value = self.then(routine, [value], (u64::from(neg) * sign) << 32 | (u64::from(abs) * sign));
         }
@@ -203,7 +246,7 @@ impl Step<'_> {
 
     fn routine(&self, inst: &Inst, result: Type) -> Translated<Routine> {
         let twin = float::twin(inst.opcode);
-        let rounded_as = if inst.opcode.info().has(Flags::MIX) { Type::F32 } else { result };
+        let rounded_as = if self.info(inst).has(Flags::MIX) { Type::F32 } else { result };
         let is_directed = result.is_float() && self.mode.rounding(rounded_as) != Round::NearestTiesToEven;
         let directed = if is_directed { rounding::routine(twin, rounded_as) } else { None };
         match (directed.or_else(|| float::routine(twin)), integer::routine(twin)) {
@@ -217,11 +260,21 @@ impl Step<'_> {
     }
 
     /// The instruction's result, or one half of a packed one, in the low bits of a temporary.
-    fn compute(&mut self, inst: &Inst, for_high_half: bool, enabled: &mut Option<Source>) -> Translated<Source> {
-        let info = inst.opcode.info();
-        let ty = if info.is_packed() { element(info.results()[0]) } else { info.results()[0] };
+    pub(super) fn compute(
+        &mut self,
+        inst: &Inst,
+        for_high_half: bool,
+        enabled: &mut Option<Source>,
+    ) -> Translated<Source> {
+        let info = self.info(inst);
+        let Some(&result) = info.results().first() else { return unsupported(info.name) };
+        let ty = if info.is_packed() { element(result) } else { result };
         let routine = self.routine(inst, ty)?;
         let mut sources = self.sources(inst, for_high_half, enabled)?;
+        let is_trigonometric = matches!(float::twin(inst.opcode), Opcode::v_sin_f32 | Opcode::v_cos_f32);
+        if is_trigonometric && self.dialect.generation() < Generation::Gfx10 {
+            sources = vec![self.then(float::LIMIT_TURNS, sources, 0)];
+        }
         if inst.opcode == Opcode::v_mov_b32 && sources[0].index < TEMPORARY_ROWS {
             // The op that fetched the source can write the result itself.
             return Ok(sources.swap_remove(0));
@@ -251,20 +304,28 @@ impl Step<'_> {
             let is_usual = self.mode.rounding(ty) == Round::NearestTiesToEven && !self.mode.has(Mode::FP16_OVERFLOW);
             value = self.then(if is_usual { modifiers::NARROW } else { rounding::NARROW }, [value], 0);
         }
-        Ok(if self.mode.flushes_results(ty) { self.then(modifiers::flush(ty), [value], 0) } else { value })
+        Ok(if self.mode.flushes_results(ty) && !self.ignores_denormal_mode(inst) {
+            self.then(modifiers::flush(ty), [value], 0)
+        } else {
+            value
+        })
     }
 
-    /// Moves a narrow result to its part of the register. The older 16-bit instructions clear the rest.
+    /// Moves a narrow result to its part of the register. The 16-bit instructions of GFX8, and most of GFX9, clear the rest.
     fn place_in_register(&mut self, inst: &Inst, value: Source) -> Translated<Source> {
-        let info = inst.opcode.info();
+        let info = self.info(inst);
         let is_narrow = matches!(info.results()[0], Type::B16 | Type::F16);
-        let keeps_other_half =
-            info.has(Flags::OP_SEL | Flags::READS_RESULT) || info.sources().contains(&Type::Literal16);
+        let keeps_other_half = match self.dialect.generation() {
+            Generation::Gfx9 => {
+                info.has(Flags::OP_SEL | Flags::READS_RESULT) || info.sources().contains(&Type::Literal16)
+            }
+            generation => generation > Generation::Gfx9,
+        };
+        let is_high =
+            has(inst.op_sel, RESULT) || matches!(inst.opcode, Opcode::v_mad_mixhi_f16 | Opcode::v_fma_mixhi_f16);
         let (part, unused) = match inst.form {
             Form::Sdwa(sdwa) => (sdwa.dst_sel, sdwa.dst_unused),
-            _ if is_narrow && keeps_other_half => {
-                (half(has(inst.op_sel, RESULT) || inst.opcode == Opcode::v_mad_mixhi_f16), Unused::Preserve)
-            }
+            _ if is_narrow && keeps_other_half => (half(is_high), Unused::Preserve),
             _ => return Ok(value),
         };
         let (routine, rest) = match unused {
@@ -277,9 +338,10 @@ impl Step<'_> {
     }
 
     fn compare(&mut self, inst: &Inst) -> Translated {
-        let (info, mask_dst) = (inst.opcode.info(), index(inst.dst[0]));
+        let (info, mask_dst) = (self.info(inst), index(inst.dst[0]));
         let (ty, signed) = (info.sources()[0], info.has(Flags::SIGNED));
-        let mut sources = self.sources(inst, false, &mut None)?;
+        let mut enabled = None;
+        let mut sources = self.sources(inst, false, &mut enabled)?;
         if ty == Type::B16 {
             let reading = Reading { ty, part: Select::Word0, signed, neg: false, abs: false };
             sources = sources.into_iter().map(|source| self.modified(source, reading, false)).collect();
@@ -291,9 +353,14 @@ impl Step<'_> {
             }
             None => (compare::classification(ty), false),
         };
+        // From GFX10 on, a comparison that writes EXEC has no other result.
+        let mask_dst = if info.results().is_empty() { Register::EXEC.0 } else { mask_dst };
         let op = self.emit(routine, sources);
         (op.mask_dst, op.parameter) = (mask_dst, if inverted { u64::MAX } else { 0 });
-        if info.has(Flags::WRITES_EXEC) {
+        if let Some(enabled) = enabled {
+            self.emit(scalar::AND_MASKS, [Source::at(mask_dst), enabled]).dst = mask_dst;
+        }
+        if info.has(Flags::WRITES_EXEC) && mask_dst != Register::EXEC.0 {
             self.emit(scalar::MOVE_64, [Source::at(mask_dst)]).dst = Register::EXEC.0;
         }
         Ok(())

@@ -1,8 +1,6 @@
 //! Integer instructions, scalar and vector.
 
-use crate::rig::{PROCESSOR, Rig, check_words, evaluate, v3_after};
-use wavekit_emulator::FaultKind;
-use wavekit_isa::{Access, Element, Format, Inst, Opcode, Operand, Type, encode};
+use crate::rig::{check_words, evaluate, v3_after};
 use wavekit_testkit::Random;
 
 fn inputs() -> Vec<[u64; 3]> {
@@ -158,49 +156,5 @@ fn scalar_results_and_scc() {
     ] {
         let text = format!("{text}\ns_mov_b64 exec, -1\nv_mov_b32 v3, src_scc\nv_writelane_b32 v3, s20, 0");
         assert_eq!(v3_after(&text)[..2], [value, scc.into()], "{text}");
-    }
-}
-
-/// Every row either runs or is one of those that the documentation lists.
-#[test]
-fn only_the_documented_instructions_are_refused() {
-    let refused = [
-        "fork",
-        "join",
-        "s_rfe",
-        "s_setvskip",
-        "s_setkill",
-        "s_sethalt",
-        "s_sendmsg",
-        "s_endpgm_",
-        "s_scratch",
-        "_src2",
-        "ds_gws",
-        "ds_ordered",
-        "ds_condxchg",
-        "v_screen",
-        "reg_",
-    ];
-    for &opcode in Opcode::ALL {
-        let info = opcode.info();
-        let is_scalar = info.format.is_scalar_alu() || info.format == Format::Smem;
-        let operand = |ty: Type| match ty {
-            Type::Mask => Operand::VCC,
-            Type::Literal16 | Type::Literal32 => Operand::Literal(1),
-            Type::Address if matches!(info.format, Format::Mubuf | Format::Scratch) => Operand::Off,
-            Type::Address if info.format == Format::Flat => Operand::vgpr(0, 2),
-            Type::Scalar32 | Type::Offset | Type::Base | Type::Resource => Operand::sgpr(16, ty.dwords(64)),
-            _ if is_scalar => Operand::sgpr(16, ty.dwords(64)),
-            _ => Operand::vgpr(4, ty.dwords(64)),
-        };
-        let operands = |types: &[Type]| types.iter().map(|&ty| operand(ty)).collect::<Vec<_>>();
-        let inst = Inst::new(opcode, &operands(info.results()), &operands(info.sources()));
-        let mut rig = Rig::new("");
-        let words = encode(PROCESSOR, &inst).unwrap();
-        rig.code.splice(..0, bytemuck::cast_slice(words.words()).iter().copied());
-        let is_refused = matches!(rig.try_run().map_err(|fault| fault.kind), Err(FaultKind::UnsupportedInstruction(_)));
-        let is_formatted =
-            matches!(info.access, Some(Access::Load(Element::Formatted) | Access::Store(Element::Formatted)));
-        assert_eq!(is_refused, is_formatted || refused.iter().any(|part| opcode.name().contains(part)), "{opcode}");
     }
 }

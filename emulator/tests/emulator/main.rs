@@ -1,6 +1,7 @@
 //! Runs assembled snippets. The expected values come from the host's own arithmetic or from AMD's manuals.
 
 mod arithmetic;
+mod coverage;
 mod dispatch;
 mod faults;
 mod floats;

@@ -16,6 +16,7 @@ pub const DATA_BYTES: usize = 1 << 16;
 /// A wave starts with the scratch descriptor in s[0:3], [`DATA`] in s[4:5], the base of flat scratch in s[6:7], the
 /// group's coordinates in s[8:10], its scratch offset in s11, and the work-item's coordinates in v[0:2].
 pub struct Rig {
+    pub processor: Processor,
     pub descriptor: KernelDescriptor,
     pub packet: DispatchPacket,
     pub options: Options,
@@ -51,7 +52,7 @@ impl Rig {
         };
         let code = assemble(PROCESSOR, &format!("{text}\ns_endpgm")).unwrap_or_else(|error| panic!("{text}\n{error}"));
         let options = Options { checks: Checks::ALL, ..Options::default() };
-        Rig { descriptor, packet, options, code: code.bytes, data: vec![0; DATA_BYTES / 4] }
+        Rig { processor: PROCESSOR, descriptor, packet, options, code: code.bytes, data: vec![0; DATA_BYTES / 4] }
     }
 
     pub fn grid(mut self, grid: [u32; 3], group: [u16; 3]) -> Rig {
@@ -68,7 +69,7 @@ impl Rig {
             memory.map(DATA, bytemuck::cast_slice_mut(&mut data), Access::ReadWrite, Arc::new(())).unwrap();
         }
         memory.write(CODE, &self.packet.to_bytes()).unwrap();
-        memory.write(CODE + 64, &self.descriptor.to_bytes(Target::new(PROCESSOR))).unwrap();
+        memory.write(CODE + 64, &self.descriptor.to_bytes(Target::new(self.processor))).unwrap();
         memory.write(ENTRY, &self.code).unwrap();
         memory.write(DATA, bytemuck::cast_slice(&self.data)).unwrap();
         let outcome = emulator.run(&Dispatch { packet_address: CODE, ..Dispatch::default() }, &self.options);
@@ -77,7 +78,7 @@ impl Rig {
     }
 
     pub fn try_run(&mut self) -> Result<Stats, Fault> {
-        self.run_on(Emulator::new(PROCESSOR).unwrap())
+        self.run_on(Emulator::new(self.processor).unwrap())
     }
 
     /// The buffer afterwards.

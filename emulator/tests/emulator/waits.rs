@@ -13,6 +13,7 @@ fn a_wait_that_is_too_weak_is_reported() {
     let two_loads = format!("{LOAD_V3}\n{LOAD_V4}");
     let then_store = format!("{LOAD_V3}\nglobal_store_dword v1, v1, s[4:5]");
     let flat_first = format!("{FLAT_V3}\n{LOAD_V4}");
+    let flat_lds_first = format!("{FLAT_LDS_V3}\n{LOAD_V4}");
     for (before, enough, too_weak, after, message) in [
         (
             &*two_loads,
@@ -36,7 +37,8 @@ fn a_wait_that_is_too_weak_is_reported() {
         ("s_load_dwordx2 vcc, s[4:5]", "lgkmcnt(0)", "vmcnt(0)", "s_cbranch_vccz 0", "vcc_lo is read"),
         (FLAT_V3, "vmcnt(0)", "lgkmcnt(0)", "v_mov_b32 v5, v3", "vmcnt covers `flat_load_dword"),
         (FLAT_LDS_V3, "vmcnt(0) lgkmcnt(0)", "vmcnt(0)", "v_mov_b32 v5, v3", "lgkmcnt covers `flat_load_dword"),
-        (&flat_first, "0", "vmcnt(1) lgkmcnt(0)", "v_mov_b32 v5, v3", "vmcnt covers `flat_load_dword"),
+        (&flat_first, "vmcnt(1)", "vmcnt(2)", "v_mov_b32 v5, v3", "vmcnt covers `flat_load_dword"),
+        (&flat_lds_first, "0", "vmcnt(1) lgkmcnt(0)", "v_mov_b32 v5, v3", "vmcnt covers `flat_load_dword"),
         ("ds_write_b32 v1, v1", "lgkmcnt(0)", "vmcnt(0)", "s_barrier", "a barrier is reached"),
     ] {
         let rig = |wait: &str| Rig::new(&format!("{before}\ns_waitcnt {wait}\n{after}"));

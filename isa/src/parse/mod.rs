@@ -4,8 +4,10 @@ mod cursor;
 mod modifiers;
 mod operands;
 
-use crate::dialect::Dialect;
-use crate::{EncodeError, Form, Format, Immediate, Inst, Opcode, Operand, Place, Processor, Sdwa, Type, encode};
+use crate::{
+    Dialect, Dpp, EncodeError, Form, Format, Immediate, Info, Inst, InstructionSet, Opcode, Operand, Place, Sdwa,
+};
+use crate::{Type, encode};
 use cursor::Cursor;
 pub(crate) use cursor::is_name_char;
 use std::fmt;
@@ -67,42 +69,53 @@ impl fmt::Display for SymbolRef {
 }
 
 /// Reads one instruction, which may end in a comment. Without a suffix, it gets the shortest form that fits.
-pub fn parse(processor: Processor, statement: &str) -> Result<Parsed, ParseError> {
-    parse_with(processor, statement, &|_| None)
+pub fn parse(dialect: impl Into<Dialect>, statement: &str) -> Result<Parsed, ParseError> {
+    parse_with(dialect.into(), statement, &|_| None)
 }
 
 /// As [`parse`], where `constants` gives the values of names such as those of `.set`.
 pub fn parse_with(
-    processor: Processor,
+    dialect: impl Into<Dialect>,
     statement: &str,
     constants: &dyn Fn(&str) -> Option<i64>,
 ) -> Result<Parsed, ParseError> {
-    let mut cursor = Cursor::new(statement, constants);
-    let start = cursor.position;
-    let dialect = Dialect::of(processor).map_err(|error| cursor.error_at(start, error.to_string()))?;
-    let (opcode, suffix) = mnemonic(&mut cursor)?;
-    let inst = Inst::new(opcode, &[], &[]);
-    let places = vec![(Place::Whole, start)];
-    let mut parser = Parser { cursor, dialect, inst, suffix, symbol: None, places };
-    if suffix == "_sdwa" {
-        parser.inst.form = Form::Sdwa(Sdwa::default());
-    }
+    let (dialect, cursor) = (dialect.into(), Cursor::new(statement, constants));
+    let (start, is_pair) = (cursor.position, cursor.peek_name().to_ascii_lowercase().starts_with(DUAL));
+    let mut parser = Parser::new(cursor, dialect, is_pair)?;
     parser.operands()?;
-    parser.modifiers()?;
-    parser.finish(processor)
+    if !is_pair {
+        parser.modifiers()?;
+        return parser.finish();
+    }
+    parser.cursor.expect("::")?;
+    let (first, symbol) = (parser.inst, parser.symbol);
+    let mut parser = Parser { symbol, ..Parser::new(parser.cursor, dialect, true)? };
+    parser.operands()?;
+    if !parser.cursor.at_end() {
+        return Err(parser.cursor.expected("the end of the line"));
+    }
+    let pair = Inst::dual(first, parser.inst);
+    parser.inst = pair.ok_or_else(|| parser.cursor.error_at(start, "these two cannot be issued together"))?;
+    parser.finish()
 }
 
-fn mnemonic(cursor: &mut Cursor) -> Result<(Opcode, &'static str), ParseError> {
+const DUAL: &str = "v_dual_";
+
+fn mnemonic(cursor: &mut Cursor, set: InstructionSet, is_in_pair: bool) -> Result<(Opcode, &'static str), ParseError> {
     let start = cursor.position;
     if cursor.peek_name().is_empty() {
         return Err(cursor.expected("an instruction"));
     }
     let word = cursor.name().to_ascii_lowercase();
-    let suffix = ["_e32", "_e64", "_sdwa", "_dpp"].into_iter().find(|suffix| word.ends_with(suffix)).unwrap_or("");
+    let suffixes = ["_e32", "_e64", "_sdwa", "_e64_dpp", "_dpp"];
+    let suffix = suffixes.into_iter().find(|suffix| word.ends_with(suffix)).unwrap_or("");
     let name = &word[..word.len() - suffix.len()];
-    let opcode = Opcode::from_name(name).ok_or_else(|| {
-        let candidates = Opcode::ALL.iter().filter(|opcode| opcode.name().len().abs_diff(name.len()) <= 2);
-        let nearest = candidates.map(|opcode| (strsim::osa_distance(name, opcode.name()), opcode)).min();
+    let name = &if is_in_pair { name.replacen(DUAL, "v_", 1).replace("dot2acc", "dot2c") } else { name.to_owned() };
+    let opcode = Opcode::from_name_in(set, name).ok_or_else(|| {
+        let names =
+            Opcode::ALL.iter().filter_map(|opcode| Some(opcode.info().encoding(set)?.name.unwrap_or(opcode.name())));
+        let candidates = names.filter(|known| known.len().abs_diff(name.len()) <= 2);
+        let nearest = candidates.map(|known| (strsim::osa_distance(name, known), known)).min_by_key(|near| near.0);
         let hint = nearest.filter(|near| near.0 <= 2).map(|near| format!("; did you mean `{}`?", near.1));
         cursor.error_at(start, format!("unknown instruction `{word}`{}", hint.unwrap_or_default()))
     })?;
@@ -112,6 +125,8 @@ fn mnemonic(cursor: &mut Cursor) -> Result<(Opcode, &'static str), ParseError> {
 struct Parser<'a> {
     cursor: Cursor<'a>,
     dialect: Dialect,
+    info: &'static Info,
+    is_in_pair: bool,
     inst: Inst,
     suffix: &'static str,
     symbol: Option<SymbolRef>,
@@ -119,18 +134,44 @@ struct Parser<'a> {
     places: Vec<(Place, usize)>,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    /// Reads the mnemonic.
+    fn new(mut cursor: Cursor<'a>, dialect: Dialect, is_in_pair: bool) -> Result<Parser<'a>, ParseError> {
+        let start = cursor.position;
+        let set = dialect.set().map_err(|error| cursor.error_at(start, error.to_string()))?;
+        let (opcode, suffix) = mnemonic(&mut cursor, set, is_in_pair)?;
+        let (mut inst, info) = (Inst::new(opcode, &[], &[]), dialect.info_or_general(opcode));
+        if !is_in_pair && (!dialect.has(opcode) || info.has(crate::Flags::OPAQUE)) {
+            let refusal = encode(dialect, &inst).err().map(|error| error.to_string());
+            return Err(cursor.error_at(start, refusal.unwrap_or_default()));
+        }
+        if suffix == "_sdwa" {
+            inst.form = Form::Sdwa(Sdwa::default());
+        }
+        Ok(Parser {
+            cursor,
+            dialect,
+            info,
+            is_in_pair,
+            inst,
+            suffix,
+            symbol: None,
+            places: vec![(Place::Whole, start)],
+        })
+    }
+
     fn operands(&mut self) -> Result<(), ParseError> {
-        let info = self.inst.opcode.info();
+        let info = self.info;
         let written = self.count_operands();
         let all = info.results().len() + info.sources().len();
         // The one-word forms may leave out their `vcc`, and atomics the result that they do not return.
         let masks = info.results().iter().chain(info.sources()).filter(|&&ty| ty == Type::Mask).count();
-        let implies_vcc = info.format.is_short_vector() && written + masks == all;
+        let implies_vcc = self.is_in_pair || (info.format.is_short_vector() && written + masks == all);
         let omits_result = info.returns_in_data() || (info.returns_with_glc() && written < all);
 
         for (index, &ty) in info.results().iter().enumerate().filter(|_| !omits_result) {
-            self.inst.dst[index] = if ty == Type::Mask && implies_vcc { Operand::VCC } else { self.result(index)? };
+            self.inst.dst[index] =
+                if ty == Type::Mask && implies_vcc { self.dialect.vcc() } else { self.result(index)? };
         }
         let immediate_first = info.immediate == Some(Immediate::HardwareRegister);
         if immediate_first {
@@ -138,7 +179,7 @@ impl Parser<'_> {
         }
         for (index, &ty) in info.sources().iter().enumerate() {
             self.inst.src[index] = match ty {
-                Type::Mask if implies_vcc => Operand::VCC,
+                Type::Mask if implies_vcc => self.dialect.vcc(),
                 Type::Offset if info.format == Format::Smem => self.scalar_offset(index)?,
                 _ => self.source(index, ty)?,
             };
@@ -166,35 +207,43 @@ impl Parser<'_> {
         count
     }
 
-    fn finish(mut self, processor: Processor) -> Result<Parsed, ParseError> {
-        let info = self.inst.opcode.info();
+    fn finish(mut self) -> Result<Parsed, ParseError> {
+        let info = self.info;
         if let (true, Operand::Register { first, .. }) = (info.returns_in_data() && self.inst.glc, self.inst.src[0]) {
             self.inst.dst[0] = Operand::register(first, info.results()[0].dwords(self.dialect.wave_size));
         }
         let conflict = match (self.suffix, self.inst.form) {
-            ("", _) | ("_sdwa", Form::Sdwa(_)) | ("_dpp", Form::Dpp(_)) => None,
-            ("_dpp", Form::Base) => Some("a DPP instruction needs a control such as `row_shr:1`".to_owned()),
-            ("_e32", Form::Base) if matches!(info.format, Format::Vop3 | Format::Vop3p) => {
-                Some(format!("{} has no one-word form", info.name))
+            ("", _) | ("_sdwa", Form::Sdwa(_)) | ("_dpp" | "_e64_dpp", Form::Dpp(_)) => None,
+            ("_dpp" | "_e64_dpp", Form::Base) => {
+                Some("a DPP instruction needs a control such as `row_shr:1`".to_owned())
             }
+            ("_e32", Form::Base) if self.inst.is_vop3(info) => Some(format!("{} has no one-word form", info.name)),
             ("_e32" | "_e64", Form::Base) => None,
             (suffix, _) => Some(format!("the modifiers do not go with `{suffix}`")),
         };
         if let Some(message) = conflict {
             return Err(self.cursor.error_at(self.places[0].1, message));
         }
-        if self.inst.form == Form::Base && !matches!(info.format, Format::Vop3 | Format::Vop3p) {
+        if let Form::Dpp(dpp) = self.inst.form
+            && info.format.is_short_vector()
+            && info.has_dpp_form(true)
+            && (self.suffix == "_e64_dpp" || encode(self.dialect, &self.inst).is_err())
+        {
+            self.inst.form = Form::Dpp(Dpp { is_vop3: true, ..dpp });
+        }
+        if self.inst.form == Form::Base && !self.inst.is_vop3(info) {
             let short = self.with_modifiers_folded();
-            let fits = encode(processor, &short).is_ok();
+            let fits = encode(self.dialect, &short).is_ok();
             let may_widen = self.suffix.is_empty() && info.has_vop3_form();
-            // With a literal VOP3 is no help, and the short form's complaint is the useful one.
-            if self.suffix == "_e64" || (may_widen && !fits && short.literal().is_none()) {
+            // Where VOP3 takes no literal it is no help, and the short form's complaint is the useful one.
+            let may_help = short.literal().is_none() || info.generation() >= crate::Generation::Gfx10;
+            if self.suffix == "_e64" || (may_widen && !fits && may_help) {
                 self.inst.form = Form::Vop3;
             } else {
                 self.inst = short;
             }
         }
-        match encode(processor, &self.inst) {
+        match encode(self.dialect, &self.inst) {
             Ok(_) => Ok(Parsed { inst: self.inst, symbol: self.symbol }),
             Err(error) => {
                 let is_at = |place| matches!(error, EncodeError::Illegal(illegal) if illegal.place == place);
@@ -207,7 +256,7 @@ impl Parser<'_> {
     /// The one-word forms have no `neg` or `abs`, but on a constant these can be applied here.
     fn with_modifiers_folded(&self) -> Inst {
         let mut inst = self.inst;
-        let Some(&ty) = inst.opcode.info().sources().first() else { return inst };
+        let Some(&ty) = self.info.sources().first() else { return inst };
         if let Some(bits) = inst.src[0].constant_bits(ty)
             && (inst.neg | inst.abs) & 1 != 0
             && ty.is_float()

@@ -1,11 +1,29 @@
 //! The words that follow the operands.
 
 use super::{ParseError, Parser};
-use crate::{Dpp, DppControl, Flags, Form, Format, Omod, Opcode, Place, Sdwa, Select, Swizzle, Unused};
+use crate::immediate::{SCOPES, temporal_hints};
+use crate::{
+    Dpp, DppControl, Flags, Form, Format, Generation, InstructionSet, Omod, Opcode, Place, Sdwa, Select, Swizzle,
+    Unused,
+};
 
 /// The modifiers that the encoder's rules can name.
-const CHECKED: [&str; 10] =
-    ["clamp", "op_sel", "op_sel_hi", "neg_hi", "glc", "slc", "offen", "idxen", "gds", "offset1"];
+const CHECKED: [&str; 14] = [
+    "clamp",
+    "op_sel",
+    "op_sel_hi",
+    "neg_hi",
+    "glc",
+    "slc",
+    "dlc",
+    "scc",
+    "scope",
+    "addr64",
+    "offen",
+    "idxen",
+    "gds",
+    "offset1",
+];
 
 impl Parser<'_> {
     pub(super) fn modifiers(&mut self) -> Result<(), ParseError> {
@@ -25,6 +43,7 @@ impl Parser<'_> {
                 "bank_mask" => lanes.bank_mask = self.argument(0, 15)? as u8,
                 // Both spellings set the bit.
                 "bound_ctrl" => lanes.bound_ctrl = self.argument(0, 1).map(|_| true)?,
+                "fi" => lanes.fetch_inactive = self.argument(0, 1)? == 1,
                 _ if self.modifier(name)? => continue,
                 _ => control = Some(self.dpp_control(name, start)?),
             }
@@ -43,12 +62,27 @@ impl Parser<'_> {
 
     /// Reads the rest of any modifier but those of DPP. Returns whether `name` is one.
     fn modifier(&mut self, name: &str) -> Result<bool, ParseError> {
-        let info = self.inst.opcode.info();
+        let info = self.info;
         let has_two_offsets = info.has(Flags::TWO_ADDRESSES);
+        let is_renamed = info.set == InstructionSet::Gfx942 && info.format != Format::Smem;
         match name {
             "clamp" => self.inst.clamp = true,
-            "glc" => self.inst.glc = true,
-            "slc" => self.inst.slc = true,
+            "glc" | "slc" | "dlc" | "scc" if info.generation() == Generation::Gfx12 => return Ok(false),
+            "glc" | "slc" | "scc" if is_renamed => return Ok(false),
+            "sc0" | "nt" | "sc1" if !is_renamed => return Ok(false),
+            "glc" | "sc0" => self.inst.glc = true,
+            "slc" | "nt" => self.inst.slc = true,
+            "scc" | "sc1" => self.inst.scc = true,
+            "dlc" => self.inst.dlc = true,
+            "th" if info.generation() == Generation::Gfx12 => self.temporal_hint()?,
+            "scope" => {
+                self.inst.scope = self.named_argument(&[0, 1, 2, 3].map(|scope| (SCOPES[scope], scope as u8)))?
+            }
+            "addr64" => self.inst.addr64 = true,
+            "cbsz" => self.inst.broadcast[0] = self.argument(0, 7)? as u8,
+            "abid" => self.inst.broadcast[1] = self.argument(0, 15)? as u8,
+            "blgp" => self.inst.broadcast[2] = self.argument(0, 7)? as u8,
+            "neg" if info.format == Format::Mfma => self.inst.broadcast[2] = self.bit_list()?,
             "offen" if info.format != Format::Smem => self.inst.offen = true,
             "idxen" => self.inst.idxen = true,
             "gds" => self.inst.gds = true,
@@ -56,7 +90,8 @@ impl Parser<'_> {
                 self.cursor.expect(":")?;
                 let is_pattern = self.inst.opcode == Opcode::ds_swizzle_b32 && self.cursor.eat_call("swizzle");
                 self.inst.offset = if is_pattern { self.swizzle()?.to_offset().into() } else { self.offset()? };
-                self.inst.offen |= info.format == Format::Smem && self.inst.offset == 0;
+                self.inst.offen |=
+                    info.format == Format::Smem && info.generation() == Generation::Gfx9 && self.inst.offset == 0;
             }
             "offset1" => self.inst.offset1 = self.argument(0, 255)? as u8,
             "mul" | "div" => {
@@ -69,8 +104,12 @@ impl Parser<'_> {
             }
             "op_sel" => {
                 let (bits, sources) = (self.bit_list()?, info.sources().len().min(3));
-                let result = if info.has(Flags::OP_SEL) { (bits >> sources & 1) << 3 } else { 0 };
-                self.inst.op_sel = bits & ((1 << sources) - 1) | result;
+                let result = if info.op_sel_operands() & 8 != 0 {
+                    (bits >> (sources + usize::from(info.accumulates_in_half())) & 1) << 3
+                } else {
+                    0
+                };
+                self.inst.op_sel |= bits & ((1 << sources) - 1) | result;
             }
             "op_sel_hi" => self.inst.op_sel_hi = self.bit_list()? & ((1 << info.sources().len()) - 1),
             "neg_lo" if info.is_packed() => self.inst.neg = self.bit_list()?,
@@ -86,6 +125,20 @@ impl Parser<'_> {
         Ok(true)
     }
 
+    fn temporal_hint(&mut self) -> Result<(), ParseError> {
+        self.cursor.expect(":")?;
+        let (start, name) = (self.cursor.position, self.cursor.name());
+        let mut tables = [0, 3].into_iter().map(|scope| temporal_hints(self.info.access, scope));
+        // LLVM 19 has a longer name for one of them.
+        let name = name.replace("STORE_RT_WB", "STORE_WB");
+        let hint =
+            tables.find_map(|(prefix, hints)| hints.iter().position(|&hint| name.strip_prefix(prefix) == Some(hint)));
+        let hint =
+            hint.ok_or_else(|| self.cursor.error_at(start, format!("`{name}` is no hint for {}", self.info.name)))?;
+        [self.inst.glc, self.inst.slc, self.inst.dlc] = [1, 2, 4].map(|bit| hint & bit != 0);
+        Ok(())
+    }
+
     /// The SDWA fields, switching to that form.
     pub(super) fn sdwa(&mut self) -> &mut Sdwa {
         if !matches!(self.inst.form, Form::Sdwa(_)) {
@@ -96,7 +149,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn offset(&mut self) -> Result<i32, ParseError> {
-        let range = self.inst.opcode.info().offset_range();
+        let range = self.info.offset_range();
         Ok(self.cursor.integer((*range.start()).into()..=(*range.end()).into())? as i32)
     }
 
@@ -142,6 +195,17 @@ impl Parser<'_> {
                 self.cursor.expect("]")?;
                 DppControl::QuadPerm(lanes)
             }
+            "dpp8" => {
+                let mut lanes = 0;
+                for (lane, before) in [":[", ",", ",", ",", ",", ",", ",", ","].into_iter().enumerate() {
+                    before.split_inclusive(':').try_for_each(|token| self.cursor.expect(token))?;
+                    lanes |= self.cursor.integer(0..=7)? << (3 * lane);
+                }
+                self.cursor.expect("]")?;
+                DppControl::Eight([0, 8, 16].map(|lowest| (lanes >> lowest) as u8))
+            }
+            "row_share" | "row_newbcast" => DppControl::RowShare(self.argument(0, 15)? as u8),
+            "row_xmask" => DppControl::RowXmask(self.argument(0, 15)? as u8),
             "row_shl" => DppControl::RowShl(self.argument(1, 15)? as u8),
             "row_shr" => DppControl::RowShr(self.argument(1, 15)? as u8),
             "row_ror" => DppControl::RowRor(self.argument(1, 15)? as u8),

@@ -2,13 +2,9 @@
 
 use super::cursor::Value;
 use super::{ParseError, Parser, SymbolKind, SymbolRef};
-use crate::immediate::{INDEXED_OPERANDS, MESSAGES};
-use crate::operand::{NAMED_PAIRS, READ_ONLY, value_width};
-use crate::{HardwareField, Immediate, Inline, Operand, Place, Register, Type, WaitCount};
-
-/// The register files that are written with numbers: prefix, first register and size.
-const FILES: [(&str, Register, u16); 3] =
-    [("v", Register::V0, 256), ("s", Register(0), 102), ("ttmp", Register::TTMP0, 16)];
+use crate::immediate::{DELAY_FIELDS, INDEXED_OPERANDS, dependencies, messages};
+use crate::operand::{READ_ONLY, value_width};
+use crate::{Generation, HardwareField, Immediate, Inline, InstructionSet, Operand, Place, Register, Type, WaitCount};
 
 impl Parser<'_> {
     /// Takes the comma before any operand but the first, and notes where the operand starts.
@@ -25,7 +21,8 @@ impl Parser<'_> {
 
     pub(super) fn result(&mut self, index: usize) -> Result<Operand, ParseError> {
         self.begin_operand(Place::Result(index))?;
-        self.register(1)?.ok_or_else(|| self.cursor.expected("a register"))
+        let register = self.register_or_half(3, self.info.results()[index].dwords(self.dialect.wave_size))?;
+        register.ok_or_else(|| self.cursor.expected("a register"))
     }
 
     /// The last operand of SMEM: an SGPR, a number, or nothing.
@@ -35,9 +32,12 @@ impl Parser<'_> {
         }
         self.begin_operand(Place::Source(index))?;
         if let Some(register) = self.register(1)? {
-            return Ok(register);
+            return Ok(if register.is_null() { Operand::Off } else { register });
         }
-        self.inst.offset = self.offset()?;
+        self.inst.offset = match self.info.generation() < Generation::Gfx8 {
+            true => 4 * self.cursor.integer(0..=i64::from(self.info.offset_range().end() / 4))? as i32,
+            false => self.offset()?,
+        };
         Ok(Operand::Off)
     }
 
@@ -59,7 +59,7 @@ impl Parser<'_> {
             self.inst.abs |= 1 << index;
             closers.push(if in_bars { "|" } else { ")" });
         }
-        let operand = match self.register(ty.dwords(self.dialect.wave_size))? {
+        let operand = match self.register_or_half(index, ty.dwords(self.dialect.wave_size))? {
             Some(register) => register,
             None => {
                 let start = self.cursor.position;
@@ -78,9 +78,27 @@ impl Parser<'_> {
             return Ok(false);
         }
         let after = self.cursor.position;
-        let is_modifier = self.cursor.eat("|") || self.cursor.eat_call("abs") || self.register(1)?.is_some();
+        let is_modifier =
+            self.cursor.eat("|") || self.cursor.eat_call("abs") || self.half().is_some() || self.register(1)?.is_some();
         self.cursor.position = if is_modifier { after } else { start };
         Ok(is_modifier)
+    }
+
+    /// The register that comes next and whether it is its high half, if it is written as `v1.l` or `v1.h`.
+    fn half(&self) -> Option<(u8, bool)> {
+        let (number, half) = self.cursor.peek_name().strip_prefix('v')?.split_once('.')?;
+        Some((number.parse().ok()?, half == "h")).filter(|_| matches!(half, "l" | "h"))
+    }
+
+    /// `index` is the operand's bit in `op_sel`.
+    fn register_or_half(&mut self, index: usize, dwords: u8) -> Result<Option<Operand>, ParseError> {
+        let Some((number, is_high)) = self.half() else { return self.register(dwords) };
+        if self.info.half_registers() >> index & 1 == 0 {
+            return Err(self.cursor.expected("a whole register"));
+        }
+        self.cursor.name();
+        self.inst.op_sel |= u8::from(is_high) << index;
+        Ok(Some(Operand::vgpr(number.into(), 1)))
     }
 
     /// A register or `off`, if one is next. A read-only value gets the width `dwords`.
@@ -90,13 +108,13 @@ impl Parser<'_> {
             return self.register_list(start).map(Some);
         }
         let word = self.cursor.name();
-        if let Some(operand) = named_register(word, dwords) {
+        if let Some(operand) = named_register(self.info.set, word, dwords) {
             return Ok(Some(operand));
         }
-        if matches!(word, "lds_direct" | "src_lds_direct" | "null") {
+        if matches!(word, "lds_direct" | "src_lds_direct") {
             return Err(self.cursor.error_at(start, format!("the register `{word}` is not supported")));
         }
-        for (prefix, base, size) in FILES {
+        for (prefix, base, size) in self.info.set.files().into_iter().filter(|file| file.2 > 0) {
             let (first, last) = match word.strip_prefix(prefix) {
                 Some("") if self.cursor.eat("[") => {
                     let first = self.cursor.integer(0..=i64::MAX)?;
@@ -138,7 +156,12 @@ impl Parser<'_> {
 
     fn constant(&mut self, value: Value, ty: Type) -> Result<Operand, String> {
         let width = value_width(ty);
-        let inline = |bits, ty: Type| Inline::from_bits(bits, ty).filter(|_| !ty.is_literal()).map(Operand::Inline);
+        let dialect = self.dialect;
+        let inline = |bits, ty: Type| {
+            Inline::from_bits(bits, ty)
+                .filter(|&inline| !ty.is_literal() && dialect.has_inline(inline))
+                .map(Operand::Inline)
+        };
         match value {
             Value::Symbol(symbol) if self.symbol.as_ref().is_some_and(|other| *other != symbol) => {
                 Err("an instruction has room for one symbol".to_owned())
@@ -188,7 +211,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn immediate(&mut self) -> Result<(), ParseError> {
-        let immediate = match self.inst.opcode.info().immediate {
+        let immediate = match self.info.immediate {
             Some(Immediate::OptionalNumber) if self.cursor.at_end() => return Ok(()),
             Some(immediate) => immediate,
             None => return Ok(()),
@@ -205,6 +228,8 @@ impl Parser<'_> {
                 _ => return Err(self.cursor.error_at(start, "expected a label or a 16-bit offset")),
             },
             Immediate::WaitCount if self.cursor.peek_name().contains("cnt") => self.wait_count()?,
+            Immediate::Delay if self.cursor.peek_name().starts_with("inst") => self.delay()?,
+            Immediate::Dependencies if self.cursor.peek_name().starts_with("depctr") => self.dependencies()?,
             Immediate::HardwareRegister if self.cursor.eat_call("hwreg") => self.hardware_field()?,
             Immediate::Message if self.cursor.eat_call("sendmsg") => self.message()?,
             Immediate::IndexMode if self.cursor.eat_call("gpr_idx") => {
@@ -221,7 +246,7 @@ impl Parser<'_> {
     }
 
     fn wait_count(&mut self) -> Result<u16, ParseError> {
-        let limits = WaitCount::limits(self.dialect.generation);
+        let limits = WaitCount::limits(self.info.generation());
         let mut counts = [limits.vm, limits.exp, limits.lgkm];
         while !self.cursor.at_end() {
             let saturating = self.cursor.eat_named(&[("vmcnt_sat", 0), ("expcnt_sat", 1), ("lgkmcnt_sat", 2)]);
@@ -236,11 +261,39 @@ impl Parser<'_> {
             }
         }
         let [vm, exp, lgkm] = counts;
-        Ok(WaitCount { vm, exp, lgkm }.to_simm16(self.dialect.generation))
+        Ok(WaitCount { vm, exp, lgkm }.to_simm16(self.info.generation()))
+    }
+
+    fn delay(&mut self) -> Result<u16, ParseError> {
+        let mut bits = 0;
+        loop {
+            let (lowest, values) =
+                self.cursor.named(&DELAY_FIELDS.map(|(name, lowest, _, values)| (name, (lowest, values))))?;
+            self.cursor.expect("(")?;
+            bits |= self.cursor.named(&values.iter().copied().zip(0u16..).collect::<Vec<_>>())? << lowest;
+            self.cursor.expect(")")?;
+            if !self.cursor.eat("|") {
+                return Ok(bits);
+            }
+        }
+    }
+
+    fn dependencies(&mut self) -> Result<u16, ParseError> {
+        let field = |&(name, lowest, width): &(_, u16, u16)| (name, (lowest, (1u16 << width) - 1));
+        let fields: Vec<_> = dependencies(self.info.set).iter().map(field).collect();
+        let mut bits: u16 = fields.iter().map(|(_, (lowest, most))| most << lowest).sum();
+        while !self.cursor.at_end() {
+            let (lowest, most) = self.cursor.named(&fields)?;
+            self.cursor.expect("(")?;
+            bits = bits & !(most << lowest) | (self.cursor.integer(0..=most.into())? as u16) << lowest;
+            self.cursor.expect(")")?;
+            _ = self.cursor.eat("&") || self.cursor.eat(",");
+        }
+        Ok(bits)
     }
 
     fn hardware_field(&mut self) -> Result<u16, ParseError> {
-        let register = match self.cursor.eat_named(&HardwareField::NAMED) {
+        let register = match self.cursor.eat_named(&HardwareField::names(self.info.set)) {
             Some(register) => register,
             None => self.cursor.integer(0..=63)? as u8,
         };
@@ -255,7 +308,7 @@ impl Parser<'_> {
     }
 
     fn message(&mut self) -> Result<u16, ParseError> {
-        let mut bits = match self.cursor.eat_named(&MESSAGES) {
+        let mut bits = match self.cursor.eat_named(&messages(self.info.set)) {
             Some(message) => message,
             None => self.cursor.integer(0..=15)? as u16,
         };
@@ -270,15 +323,17 @@ impl Parser<'_> {
     }
 }
 
-fn named_register(word: &str, dwords: u8) -> Option<Operand> {
+fn named_register(set: InstructionSet, word: &str, dwords: u8) -> Option<Operand> {
     let find = |names: &[(&str, Register)], word: &str| names.iter().find(|named| named.0 == word).map(|named| named.1);
+    let pair = |word: &str| set.named_pairs().find(|named| named.0 == word).map(|named| named.1);
     let half = |suffix: &str, index: u16| {
-        word.strip_suffix(suffix).and_then(|pair| find(&NAMED_PAIRS, pair)).map(|pair| Operand::sgpr(pair.0 + index, 1))
+        word.strip_suffix(suffix).and_then(pair).map(|pair| Operand::sgpr(pair.0 + index, 1))
     };
     match word {
         "off" => Some(Operand::Off),
+        "null" => Some(Operand::register(Register::NULL, dwords)),
         "m0" => Some(Operand::M0),
-        _ => (find(&NAMED_PAIRS, word).map(|pair| Operand::register(pair, 2)))
+        _ => (pair(word).map(|pair| Operand::register(pair, 2)))
             .or_else(|| half("_lo", 0))
             .or_else(|| half("_hi", 1))
             .or_else(|| Some(Operand::register(find(&READ_ONLY, word.strip_prefix("src_").unwrap_or(word))?, dwords))),

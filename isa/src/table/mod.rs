@@ -1,34 +1,64 @@
 //! The instruction table. A row reads
 //!
 //! ```text
-//! mnemonic (sources) -> (results) [opcode by generation] properties;
+//! mnemonic (sources) -> (results) properties [opcode by instruction set];
 //! ```
 //!
-//! An opcode holds for one generation (`Gfx9: 1`) or a range of them (`Gfx10..Gfx12: 3`). Each file adds its rows to
-//! those that it was handed and passes them on, so that one enum can be declared from all of them.
+//! An opcode holds for one instruction set or generation (`Gfx906: 1`, `Gfx9: 1`) or a range of them (`Gfx8..Gfx90a: 3`).
+//! It may be `in` another format there, and `=` another name. One row is one meaning, whatever it is called: the
+//! mnemonic is GFX9's where that has the operation. Each file adds its rows to those that it was handed and passes them
+//! on, so that one enum can be declared from all of them.
 
+mod buffer;
 mod compare;
+mod flat;
+mod graphics;
 mod lds;
-mod memory;
+mod packed;
 mod scalar;
 mod vector;
 
-use crate::Generation;
-use crate::info::words::*;
-use crate::info::{Format, Info, Type};
-use compare::compare_rows;
-use lds::lds_rows;
-use memory::memory_rows;
-use scalar::scalar_rows;
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
+
+use buffer::buffer_rows;
+use compare::compare_rows;
+use flat::flat_rows;
+use graphics::graphics_rows;
+use lds::lds_rows;
+use packed::packed_rows;
+use scalar::scalar_rows;
 use vector::vector_rows;
+
+use crate::InstructionSet;
+use crate::info::{Encoding, Format, Info, Type};
+use crate::properties::*;
+
+/// The first and last instruction set of each name that a row may use.
+#[allow(non_upper_case_globals)]
+mod sets {
+    use crate::InstructionSet as Set;
+
+    macro_rules! single {
+        ($($name:ident)*) => { $(pub const $name: [Set; 2] = [Set::$name; 2];)* };
+    }
+    single!(Gfx6 Gfx7 Gfx8 Gfx900 Gfx904 Gfx906 Gfx908 Gfx90a Gfx942 Gfx1010 Gfx1011 Gfx1030 Gfx1150 Gfx12);
+    pub const Gfx9: [Set; 2] = [Set::Gfx900, Set::Gfx942];
+    pub const Gfx10: [Set; 2] = [Set::Gfx1010, Set::Gfx1030];
+    pub const Gfx11: [Set; 2] = [Set::Gfx1100, Set::Gfx1150];
+}
+
+macro_rules! first {
+    ($first:expr $(, $rest:expr)?) => {
+        $first
+    };
+}
 
 macro_rules! declare {
     ([] $($format:ident { $(
-        $name:ident ($($source:ident),*) -> ($($result:ident),*)
-        [$($first:ident $(..$last:ident)?: $code:literal),*] $($property:expr),*;
+        $name:ident ($($source:ident),*) -> ($($result:ident),*) $($property:ident $(($argument:ident))?),*
+        [$($first:ident $(..$last:ident)?: $code:literal $(in $other_format:ident)? $(= $other_name:literal)?),*];
     )* })*) => {
         /// An operation, by its mnemonic in AMD's manuals.
         #[allow(non_camel_case_types)]
@@ -46,47 +76,80 @@ macro_rules! declare {
                 Format::$format,
                 &[$(Type::$source),*],
                 &[$(Type::$result),*],
-                &[$((&[Generation::$first $(, Generation::$last)?], $code)),*],
-                &[$($property),*],
+                &[$($property $(($argument))?),*],
+                &[$(Encoding {
+                    sets: [sets::$first[0], first!($(sets::$last,)? sets::$first)[1]],
+                    code: $code,
+                    format: first!($(Format::$other_format,)? Format::$format),
+                    name: first!($(Some($other_name),)? None),
+                }),*],
             ),
         )*)*];
     };
 }
 
-scalar_rows!([vector_rows compare_rows memory_rows lds_rows declare]);
+scalar_rows!([vector_rows packed_rows compare_rows buffer_rows flat_rows lds_rows graphics_rows declare]);
+
+/// What is worked out from the table for one instruction set, each part when it is first needed.
+struct Derived {
+    /// By opcode. Only those in use are made, since a short run needs few.
+    rows: OnceLock<Box<[OnceLock<Option<Box<Info>>>]>>,
+    by_code: OnceLock<Vec<Vec<Option<Opcode>>>>,
+    by_name: OnceLock<HashMap<&'static str, Opcode>>,
+}
+
+static DERIVED: [Derived; InstructionSet::COUNT] =
+    [const { Derived { rows: OnceLock::new(), by_code: OnceLock::new(), by_name: OnceLock::new() } }; _];
+
+fn encodings(set: InstructionSet) -> impl Iterator<Item = (Opcode, &'static Encoding)> {
+    Opcode::ALL.iter().filter_map(move |&opcode| Some((opcode, opcode.info().encoding(set)?)))
+}
 
 impl Opcode {
+    /// The row, with the format and the limits of gfx900 or else of the first that has it.
+    /// [`Dialect::info`](crate::Dialect::info) gives those of another processor.
     #[inline]
     pub fn info(self) -> &'static Info {
         &TABLE[self as usize]
+    }
+
+    #[inline]
+    pub(crate) fn info_in(self, set: InstructionSet) -> Option<&'static Info> {
+        let rows = DERIVED[set as usize].rows.get_or_init(|| Opcode::ALL.iter().map(|_| OnceLock::new()).collect());
+        rows[self as usize].get_or_init(|| self.info().adapted(self, set).map(Box::new)).as_deref()
     }
 
     pub fn name(self) -> &'static str {
         self.info().name
     }
 
+    /// By the name of its row.
     pub fn from_name(name: &str) -> Option<Opcode> {
-        static BY_NAME: LazyLock<HashMap<&str, Opcode>> =
-            LazyLock::new(|| Opcode::ALL.iter().map(|&opcode| (opcode.name(), opcode)).collect());
-        BY_NAME.get(name).copied()
+        Opcode::from_name_in(InstructionSet::Gfx900, name)
+    }
+
+    /// By its name in `set`, or else by that of its row, as LLVM takes most older names.
+    pub(crate) fn from_name_in(set: InstructionSet, name: &str) -> Option<Opcode> {
+        let by_name = DERIVED[set as usize].by_name.get_or_init(|| {
+            let own = encodings(set).map(|(opcode, encoding)| (encoding.name.unwrap_or(opcode.name()), opcode));
+            Opcode::ALL.iter().map(|&opcode| (opcode.name(), opcode)).chain(own).collect()
+        });
+        by_name.get(name).copied()
     }
 
     /// The operation that `code` selects in instructions of `format`.
-    pub(crate) fn from_code(generation: Generation, format: Format, code: u16) -> Option<Opcode> {
-        type ByCode = Vec<Vec<Option<Opcode>>>;
-        static BY_CODE: [OnceLock<ByCode>; Info::GENERATIONS] = [const { OnceLock::new() }; _];
-        let by_code = BY_CODE[generation as usize].get_or_init(|| {
+    pub(crate) fn from_code(set: InstructionSet, format: Format, code: u16) -> Option<(Opcode, &'static Info)> {
+        let by_code = DERIVED[set as usize].by_code.get_or_init(|| {
             let mut by_code = vec![Vec::new(); Format::COUNT];
-            for &opcode in Opcode::ALL {
-                if let Some(code) = opcode.info().code(generation).map(usize::from) {
-                    let codes = &mut by_code[opcode.info().format as usize];
-                    codes.resize(codes.len().max(code + 1), None);
-                    codes[code] = Some(opcode);
-                }
+            for (opcode, encoding) in encodings(set) {
+                let (codes, code) = (&mut by_code[encoding.format as usize], usize::from(encoding.code));
+                codes.resize(codes.len().max(code + 1), None);
+                codes[code] = Some(opcode);
             }
             by_code
         });
-        *by_code[format as usize].get(usize::from(code))?
+        let opcode = (*by_code[format as usize].get(usize::from(code))?)?;
+        Some((opcode, opcode.info_in(set)?))
     }
 }
 

@@ -52,7 +52,10 @@ impl Emulated {
         let emulator = Emulator::new(target.processor()).ok().filter(|_| !target.processor().is_generic());
         let emulator = emulator.ok_or_else(|| Error::NoDevice {
             name: format!("emu:{target}"),
-            reason: format!("the emulator runs {}", Self::processor_list()),
+            reason: match target.processor().members().find(|&member| Emulator::supports(member)) {
+                Some(member) => format!("a device is one processor of the family, such as {member}"),
+                None => format!("the emulator does not know the instructions of {}", target.processor()),
+            },
         })?;
         let mut device = Emulated { target, emulator, queue: 0, state: Mutex::default() };
         device.queue = device.map(PAGE_SIZE, Access::ReadOnly, |record, _| {
@@ -60,10 +63,6 @@ impl Emulated {
             record[QUEUE_APERTURES_AT..][..8].copy_from_slice(apertures.as_flattened());
         })?;
         Ok(device)
-    }
-
-    pub fn processor_list() -> String {
-        Self::processors().map(Processor::name).collect::<Vec<_>>().join(", ")
     }
 
     /// Maps whole pages, which `fill` sees first, along with their device address.

@@ -17,7 +17,7 @@ use wavekit_loader::{Environment, Program};
 use crate::{Buffer, Device, Error, LaunchOptions, Stats, lock};
 
 /// The most waves that one of the emulator's threads runs at once.
-const WAVES_PER_THREAD: usize = 16;
+const WAVES_PER_THREAD: usize = 32;
 /// How often the host looks for calls once a kernel has been quiet for a while.
 const POLL: Duration = Duration::from_micros(200);
 

@@ -77,7 +77,7 @@ pub(crate) fn lay_out(code: &Code, processor: Processor) -> Listing {
             conditional.into_iter().chain(other.filter(|_| other != next).map(|other| jump(s_branch, other))).collect()
         })
         .collect();
-    let addresses = settle_addresses(code, &order, &mut jumps);
+    let addresses = settle_addresses(processor, code, &order, &mut jumps);
 
     let mut is_target = SecondaryMap::<Block, bool>::new();
     jumps.iter().flatten().for_each(|jump| is_target[jump.target] = true);
@@ -93,9 +93,15 @@ pub(crate) fn lay_out(code: &Code, processor: Processor) -> Listing {
 }
 
 /// Makes jumps far until all reach their targets, and returns each block's address.
-fn settle_addresses(code: &Code, order: &[Block], jumps: &mut [Vec<Jump>]) -> SecondaryMap<Block, i64> {
-    let size =
-        |&block: &Block| code.blocks[block].lines.iter().flat_map(Line::insts).map(|inst| inst.size() as i64).sum();
+fn settle_addresses(
+    processor: Processor,
+    code: &Code,
+    order: &[Block],
+    jumps: &mut [Vec<Jump>],
+) -> SecondaryMap<Block, i64> {
+    let size = |&block: &Block| {
+        code.blocks[block].lines.iter().flat_map(Line::insts).map(|inst| inst.size(processor) as i64).sum()
+    };
     let (sizes, mut addresses): (Vec<i64>, _) = (order.iter().map(size).collect(), SecondaryMap::new());
     let mut changed = true;
     while std::mem::take(&mut changed) {

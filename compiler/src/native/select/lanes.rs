@@ -39,7 +39,10 @@ impl Selector<'_> {
                 let control = DppControl::from_code(control.into()).expect("the control was checked");
                 let (old, source) = (self.vector(first), self.vector_value(arguments[1]));
                 self.emit(
-                    Inst { form: Form::Dpp(Dpp { control, row_mask, bank_mask, bound_ctrl }), ..plain(v_mov_b32) },
+                    Inst {
+                        form: Form::Dpp(Dpp { row_mask, bank_mask, bound_ctrl, ..Dpp::new(control) }),
+                        ..plain(v_mov_b32)
+                    },
                     &[source],
                     1,
                 );

@@ -75,26 +75,30 @@ fn launches(device: &Device, hip: &Library) -> Result<()> {
         (move || launch(function, 1, 1, 1, 64, 1, 1, 0, queue, pointers.as_ptr(), null_mut()), move || wait(queue))
     };
 
-    let (mut our_times, mut their_times) = (Vec::new(), Vec::new());
+    let (kept, mut times) = (ours(), [const { Vec::new() }; 3]);
     for _ in 0..ROUNDS {
         let start = Instant::now();
         (0..BATCH).try_for_each(|_| ours().submit(&stream))?;
-        our_times.push(start.elapsed());
+        times[0].push(start.elapsed());
+        stream.synchronize()?;
+        let start = Instant::now();
+        (0..BATCH).try_for_each(|_| kept.submit(&stream))?;
+        times[1].push(start.elapsed());
         stream.synchronize()?;
         let start = Instant::now();
         ensure!((0..BATCH).all(|_| theirs() == 0), "HIP refused the launch");
-        their_times.push(start.elapsed());
+        times[2].push(start.elapsed());
         ensure!(their_wait() == 0);
     }
     ensure!(sum.read()? == [5, 5], "one of the two did not run");
+    println!("{}\n", device.description());
     println!(
-        "{}\n\n| Host time of a launch | wavekit, ns | HIP alone, ns | Ratio |\n|---|--:|--:|--:|",
-        device.description()
+        "| Host time | HIP alone, ns | Kept `Launch`, ns | Ratio | New `Launch`, ns | Ratio |\n|---|--:|--:|--:|--:|--:|"
     );
     for (name, rank) in [("least", 0), ("median", ROUNDS / 2)] {
-        let each = |times: &mut [Duration]| times.select_nth_unstable(rank).1.as_secs_f64() * 1e9 / f64::from(BATCH);
-        let (ours, theirs) = (each(&mut our_times), each(&mut their_times));
-        println!("| {name} | {ours:.0} | {theirs:.0} | {:.2} |", ours / theirs);
+        let each = |times: &mut Vec<Duration>| times.select_nth_unstable(rank).1.as_secs_f64() * 1e9 / f64::from(BATCH);
+        let [new, kept, theirs] = times.each_mut().map(each);
+        println!("| {name} | {theirs:.0} | {kept:.0} | {:.2} | {new:.0} | {:.2} |", kept / theirs, new / theirs);
     }
     Ok(())
 }

@@ -18,6 +18,8 @@ const DYNAMIC_STACK_SIZE: u32 = 16 << 10;
 /// Enough for any scalar, and used where the metadata does not say.
 const DEFAULT_LDS_ALIGN: u32 = 16;
 
+const ZEROS: &[u8] = &[0; 1024];
+
 /// One explicit argument.
 #[derive(Clone, Copy, Debug)]
 pub enum Argument<'a> {
@@ -29,6 +31,18 @@ pub enum Argument<'a> {
     /// The address of a device queue.
     Queue(u64),
     Null,
+}
+
+impl Argument<'_> {
+    fn describe(self) -> String {
+        match self {
+            Argument::Bytes(bytes) => format!("a value of {} bytes", bytes.len()),
+            Argument::Address(_) => "a buffer".to_string(),
+            Argument::Local(_) => "LDS".to_string(),
+            Argument::Queue(_) => "a queue".to_string(),
+            Argument::Null => "a null pointer".to_string(),
+        }
+    }
 }
 
 /// The hidden arguments that come from the device and the runtime.
@@ -48,12 +62,12 @@ pub struct Environment {
 }
 
 /// A launch that the kernel accepts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Prepared {
     /// Complete but for the address of the arguments, which the device places.
     pub packet: DispatchPacket,
     /// Nearly all fit without an allocation.
-    pub arguments: SmallVec<[u8; 1024]>,
+    pub arguments: SmallVec<[u8; ZEROS.len()]>,
 }
 
 impl Kernel {
@@ -66,16 +80,33 @@ impl Kernel {
         arguments: &[Argument],
         environment: &Environment,
     ) -> Result<Prepared, LaunchError> {
-        let metadata = &self.metadata;
-        if metadata.explicit_args().count() != arguments.len() {
-            let expected = metadata.explicit_args().enumerate().map(|(index, slot)| describe(index, slot)).collect();
+        let mut prepared = Prepared::default();
+        self.prepare_in(&mut prepared, device, base, grid, arguments.iter().copied(), environment).map(|()| prepared)
+    }
+
+    /// Like [`Kernel::prepare`], into a new record. Moving one takes as long as filling it.
+    #[inline]
+    pub fn prepare_in<'a>(
+        &self,
+        prepared: &mut Prepared,
+        device: Target,
+        base: u64,
+        grid: &Grid,
+        arguments: impl ExactSizeIterator<Item = Argument<'a>>,
+        environment: &Environment,
+    ) -> Result<(), LaunchError> {
+        let slots = self.explicit.iter().map(|&place| &self.metadata.args[place]).enumerate();
+        if slots.len() != arguments.len() {
+            let expected = slots.map(|(index, slot)| describe(index, slot)).collect();
             return Err(LaunchError::ArgumentCount { expected, given: arguments.len() });
         }
-        self.prepare_with(device, base, grid, environment, |block, lds| {
-            metadata.explicit_args().zip(arguments).enumerate().try_for_each(|(index, (slot, &argument))| {
-                store_explicit(field(block, slot), slot, argument, lds)
-                    .map_err(|given| LaunchError::Argument { argument: describe(index, slot), given })
-            })
+        self.prepare_with(prepared, device, base, grid, environment, |block, lds| {
+            for ((index, slot), argument) in slots.zip(arguments) {
+                if !store_explicit(field(block, slot), slot, argument, lds) {
+                    return Err(LaunchError::Argument { argument: describe(index, slot), given: argument.describe() });
+                }
+            }
+            Ok(())
         })
     }
 
@@ -88,19 +119,23 @@ impl Kernel {
         explicit: &[u8],
         environment: &Environment,
     ) -> Result<Prepared, LaunchError> {
-        self.prepare_with(device, base, grid, environment, |block, _| {
+        let mut prepared = Prepared::default();
+        self.prepare_with(&mut prepared, device, base, grid, environment, |block, _| {
             let size = explicit.len().min(block.len());
             block[..size].copy_from_slice(&explicit[..size]);
             Ok(())
-        })
+        })?;
+        Ok(prepared)
     }
 
     /// The LDS that each group needs before any that a launch adds.
+    #[inline]
     pub fn fixed_lds(&self) -> u32 {
         self.metadata.group_segment_fixed_size.max(self.descriptor.group_segment_fixed_size)
     }
 
     /// The scratch of each work-item, with its stack.
+    #[inline]
     pub fn private_bytes(&self) -> u32 {
         let has_stack = self.descriptor.uses_dynamic_stack || self.metadata.uses_dynamic_stack == Some(true);
         let fixed = self.metadata.private_segment_fixed_size.max(self.descriptor.private_segment_fixed_size);
@@ -108,34 +143,40 @@ impl Kernel {
     }
 
     /// `fill` stores the explicit arguments, and moves the first free byte of LDS past what they take.
+    #[inline]
     fn prepare_with(
         &self,
+        prepared: &mut Prepared,
         device: Target,
         base: u64,
         grid: &Grid,
         environment: &Environment,
         fill: impl FnOnce(&mut [u8], &mut u64) -> Result<(), LaunchError>,
-    ) -> Result<Prepared, LaunchError> {
+    ) -> Result<(), LaunchError> {
         let (metadata, size) = (&self.metadata, self.argument_bytes);
         let shape = grid.check(metadata)?;
         if size > MAX_ARGUMENT_BYTES {
             return Err(LaunchError::ArgumentsTooLarge(size));
         }
-        let mut block = SmallVec::from_elem(0, size as usize);
+        match ZEROS.get(..size as usize) {
+            Some(zeros) => prepared.arguments.extend_from_slice(zeros),
+            None => prepared.arguments = SmallVec::from_elem(0, size as usize),
+        }
+        let block = &mut prepared.arguments[..];
 
         let fixed_lds = self.fixed_lds();
         let mut lds = u64::from(fixed_lds) + u64::from(grid.shared_bytes);
-        fill(&mut block, &mut lds)?;
+        fill(block, &mut lds)?;
         let limit = device.processor().lds_size();
         if lds > limit.into() {
             return Err(LaunchError::TooMuchLds { needed: lds, fixed: fixed_lds, limit, device });
         }
-        for slot in metadata.args.iter().filter(|slot| slot.value_kind.is_hidden()) {
+        for slot in self.hidden.iter().map(|&place| &metadata.args[place]) {
             let value = hidden_value(&slot.value_kind, &shape, lds - u64::from(fixed_lds), environment)?;
-            store(field(&mut block, slot), value);
+            store(field(block, slot), value);
         }
 
-        let packet = DispatchPacket {
+        prepared.packet = DispatchPacket {
             header: DispatchPacket::ORDERED_HEADER,
             dimensions: shape.dimensions,
             workgroup_size: shape.local.map(|size| size as u16),
@@ -145,25 +186,26 @@ impl Kernel {
             kernel_object: base + self.descriptor_offset,
             ..DispatchPacket::default()
         };
-        Ok(Prepared { packet, arguments: block })
+        Ok(())
     }
 }
 
+#[inline]
 fn field<'b>(block: &'b mut [u8], slot: &metadata::Argument) -> &'b mut [u8] {
     &mut block[slot.offset as usize..][..slot.size as usize]
 }
 
+#[inline]
 fn store(field: &mut [u8], value: u64) {
-    field.iter_mut().zip(value.to_le_bytes()).for_each(|(to, byte)| *to = byte);
+    match field.first_chunk_mut() {
+        Some(whole) => *whole = value.to_le_bytes(),
+        None => field.iter_mut().zip(value.to_le_bytes()).for_each(|(to, byte)| *to = byte),
+    }
 }
 
-/// On a mismatch, says what was given. `lds` is the first free byte of LDS.
-fn store_explicit(
-    field: &mut [u8],
-    slot: &metadata::Argument,
-    argument: Argument,
-    lds: &mut u64,
-) -> Result<(), String> {
+/// Says whether the argument fits the slot. `lds` is the first free byte of LDS.
+#[inline]
+fn store_explicit(field: &mut [u8], slot: &metadata::Argument, argument: Argument, lds: &mut u64) -> bool {
     use ValueKind::{ByValue, DynamicSharedPointer, GlobalBuffer, Pipe, Queue};
     match (&slot.value_kind, argument) {
         (ByValue, Argument::Bytes(bytes)) if bytes.len() == field.len() => field.copy_from_slice(bytes),
@@ -177,15 +219,12 @@ fn store_explicit(
         }
         // 0 is a valid address in LDS.
         (DynamicSharedPointer, Argument::Null) => field.fill(0xff),
-        (_, Argument::Bytes(bytes)) => return Err(format!("a value of {} bytes", bytes.len())),
-        (_, Argument::Address(_)) => return Err("a buffer".to_string()),
-        (_, Argument::Local(_)) => return Err("LDS".to_string()),
-        (_, Argument::Queue(_)) => return Err("a queue".to_string()),
-        (_, Argument::Null) => return Err("a null pointer".to_string()),
+        _ => return false,
     }
-    Ok(())
+    true
 }
 
+#[inline]
 fn hidden_value(
     kind: &ValueKind,
     shape: &Shape,

@@ -41,11 +41,13 @@ pub(crate) struct Shape {
 
 impl Grid {
     /// A grid of one to three dimensions, counted in work-items.
+    #[inline]
     pub fn new(global: &[u32]) -> Grid {
         Grid { global: Extent::new(global, 1), local: None, offset: Extent::new(&[], 0), shared_bytes: 0 }
     }
 
     /// Sets the size of a work-group. Otherwise one is chosen that suits the kernel and divides the grid.
+    #[inline]
     pub fn local(self, local: &[u32]) -> Grid {
         Grid { local: Some(Extent::new(local, 1)), ..self }
     }
@@ -60,6 +62,7 @@ impl Grid {
         Grid { shared_bytes, ..self }
     }
 
+    #[inline]
     pub(crate) fn check(&self, kernel: &Kernel) -> Result<Shape, LaunchError> {
         let Extent { dimensions, values: global } = self.global;
         if !(1..=3).contains(&dimensions) {
@@ -84,14 +87,17 @@ impl Grid {
     }
 }
 
+#[inline]
 fn group_size_limit(kernel: &Kernel) -> u32 {
     kernel.max_flat_workgroup_size.min(MAX_GROUP_SIZE)
 }
 
+#[inline]
 fn divides(local: [u32; 3], global: [u32; 3]) -> bool {
     (0..3).all(|axis| global[axis].is_multiple_of(local[axis]))
 }
 
+#[inline]
 fn check_local(kernel: &Kernel, global: [u32; 3], local: [u32; 3]) -> Result<(), LaunchError> {
     let (limit, given) = (group_size_limit(kernel), local.map(u128::from).iter().product());
     if given == 0 {
@@ -104,9 +110,11 @@ fn check_local(kernel: &Kernel, global: [u32; 3], local: [u32; 3]) -> Result<(),
         return Err(LaunchError::PartialGroups { global, local });
     }
     let limits = [kernel.max_num_workgroups_x, kernel.max_num_workgroups_y, kernel.max_num_workgroups_z];
-    for (index, axis) in "xyz".chars().enumerate() {
-        let given = global[index].div_ceil(local[index]);
-        if let Some(limit) = limits[index].filter(|&limit| limit != 0 && given > limit) {
+    for (index, axis) in ['x', 'y', 'z'].into_iter().enumerate() {
+        if let Some(limit) = limits[index].filter(|&limit| limit != 0)
+            && let given = global[index].div_ceil(local[index])
+            && given > limit
+        {
             return Err(LaunchError::TooManyGroups { axis, limit, given });
         }
     }

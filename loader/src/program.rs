@@ -32,6 +32,9 @@ pub struct Kernel {
     pub argument_bytes: u64,
     /// Whether it is given a device queue, and so may enqueue others.
     pub reaches_queue: bool,
+    /// Places in the metadata's arguments. Unused hidden ones stay zero, and are left out.
+    pub(crate) explicit: Vec<usize>,
+    pub(crate) hidden: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,7 +106,11 @@ impl Kernel {
                 ValueKind::HiddenDefaultQueue | ValueKind::HiddenCompletionAction | ValueKind::Queue
             )
         });
-        Kernel { metadata, descriptor, descriptor_offset, index, argument_bytes, reaches_queue }
+        let kind = |place: usize| &metadata.args[place].value_kind;
+        let (hidden, explicit) = (0..metadata.args.len())
+            .filter(|&place| *kind(place) != ValueKind::HiddenNone)
+            .partition(|&place| kind(place).is_hidden());
+        Kernel { metadata, descriptor, descriptor_offset, index, argument_bytes, reaches_queue, explicit, hidden }
     }
 
     /// Init kernels run once after loading and fini kernels once before unloading, as a single work-item.

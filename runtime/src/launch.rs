@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use smallvec::SmallVec;
-use wavekit_loader::Grid;
+use wavekit_loader::{Argument, Grid};
 
 use crate::buffer::Span;
 use crate::stream::Pending;
@@ -28,6 +28,7 @@ impl Arg {
     }
 
     /// These bytes by value. There must be exactly as many as the kernel takes.
+    #[inline]
     pub fn bytes(bytes: &[u8]) -> Arg {
         Arg(ArgKind::Bytes(SmallVec::from_slice(bytes)))
     }
@@ -47,6 +48,19 @@ impl Arg {
         Arg(ArgKind::Null)
     }
 
+    /// A device queue has no address until the launch runs.
+    #[inline]
+    pub(crate) fn lower(&self) -> Argument<'_> {
+        match &self.0 {
+            ArgKind::Buffer(span) => Argument::Address(span.address),
+            ArgKind::Bytes(bytes) => Argument::Bytes(bytes),
+            &ArgKind::Local(size) => Argument::Local(size),
+            ArgKind::Queue(_) => Argument::Queue(0),
+            ArgKind::Null => Argument::Null,
+        }
+    }
+
+    #[inline]
     pub(crate) fn span(&self) -> Option<&Span> {
         if let ArgKind::Buffer(span) = &self.0 { Some(span) } else { None }
     }
@@ -61,6 +75,7 @@ impl<T> From<&Buffer<T>> for Arg {
 macro_rules! numbers_convert {
     ($($number:ty),*) => { $(
         impl From<$number> for Arg {
+            #[inline]
             fn from(number: $number) -> Arg {
                 Arg::value(&number)
             }
@@ -84,6 +99,7 @@ pub struct Launch {
 
 impl Launch {
     /// Adds the next argument.
+    #[inline]
     pub fn arg(mut self, argument: impl Into<Arg>) -> Launch {
         self.arguments.push(argument.into());
         self

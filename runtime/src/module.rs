@@ -127,6 +127,7 @@ impl Kernel {
     }
 
     /// Starts putting a launch together.
+    #[inline]
     pub fn launch(&self, grid: Grid) -> Launch {
         Launch { kernel: self.clone(), grid, arguments: SmallVec::new(), options: LaunchOptions::default() }
     }
@@ -144,8 +145,18 @@ impl Kernel {
         }
         module.device.backend.accept(options)?;
         let kernel = &module.program.kernels[self.index];
-        let arguments = module.lower(kernel, &launch.arguments, |_| Ok(0))?;
-        let prepared = module.prepare(kernel, &launch.grid, &arguments, &module.environment())?;
+        module.check_owners(kernel, &launch.arguments)?;
+        let (mut prepared, arguments) = (Prepared::default(), launch.arguments.iter().map(Arg::lower));
+        kernel
+            .prepare_in(
+                &mut prepared,
+                module.device.target(),
+                module.base,
+                &launch.grid,
+                arguments,
+                &module.environment(),
+            )
+            .map_err(|error| refusal(kernel, error))?;
 
         let is_watched = options.timeout.is_some() || options.cancel.is_some() || options.trace.is_some();
         let needs_host = is_watched || kernel.reaches_queue || module.printer.is_needed();
@@ -176,10 +187,16 @@ impl Loaded {
     ) -> Result<Stats, Error> {
         self.device.backend.accept(options)?;
         let mut family = self.scheduler.family(&self.program, kernel, options)?;
-        let lowered = self.lower(kernel, arguments, |number| family.queue(number))?;
+        self.check_owners(kernel, arguments)?;
+        let lower = arguments.iter().map(|argument| match argument.0 {
+            ArgKind::Queue(number) => family.queue(number).map(Argument::Queue),
+            _ => Ok(argument.lower()),
+        });
+        let lowered: SmallVec<[Argument; 32]> = lower.collect::<Result<_, _>>()?;
         let environment = family.add_to(self.environment());
         self.printer.around(&self.device, &kernel.metadata.name, options, environment, |environment| {
-            let prepared = self.prepare(kernel, grid, &lowered, &environment)?;
+            let prepared = kernel.prepare(self.device.target(), self.base, grid, &lowered, &environment);
+            let prepared = prepared.map_err(|error| refusal(kernel, error))?;
             family.run(&prepared, environment, &mut |kernel, prepared, options| {
                 self.dispatch(kernel, prepared, arguments, options)
             })
@@ -190,35 +207,13 @@ impl Loaded {
         services::add_to(self.device.backend.environment())
     }
 
-    /// `queue` gives the address of a device queue by its number.
-    fn lower<'a>(
-        &self,
-        kernel: &wavekit_loader::Kernel,
-        arguments: &'a [Arg],
-        mut queue: impl FnMut(u32) -> Result<u64, Error>,
-    ) -> Result<SmallVec<[Argument<'a>; 32]>, Error> {
-        let lower = |(index, argument): (usize, &'a Arg)| match &argument.0 {
-            ArgKind::Buffer(span) if !span.owner.device().is(&self.device) => {
-                Err(Error::ForeignBuffer { kernel: kernel.metadata.name.clone(), index })
-            }
-            ArgKind::Buffer(span) => Ok(Argument::Address(span.address)),
-            ArgKind::Bytes(bytes) => Ok(Argument::Bytes(bytes)),
-            &ArgKind::Local(size) => Ok(Argument::Local(size)),
-            &ArgKind::Queue(number) => queue(number).map(Argument::Queue),
-            ArgKind::Null => Ok(Argument::Null),
-        };
-        arguments.iter().enumerate().map(lower).collect()
-    }
-
-    fn prepare(
-        &self,
-        kernel: &wavekit_loader::Kernel,
-        grid: &Grid,
-        arguments: &[Argument],
-        environment: &Environment,
-    ) -> Result<Prepared, Error> {
-        let prepared = kernel.prepare(self.device.target(), self.base, grid, arguments, environment);
-        prepared.map_err(|error| Error::Launch { kernel: kernel.metadata.name.clone(), error })
+    #[inline]
+    fn check_owners(&self, kernel: &wavekit_loader::Kernel, arguments: &[Arg]) -> Result<(), Error> {
+        let is_foreign = |argument: &Arg| argument.span().is_some_and(|span| !span.owner.device().is(&self.device));
+        match arguments.iter().position(is_foreign) {
+            Some(index) => Err(Error::ForeignBuffer { kernel: kernel.metadata.name.clone(), index }),
+            None => Ok(()),
+        }
     }
 
     /// `arguments` are those of the host's launch, which a fault is explained by.
@@ -270,6 +265,11 @@ impl Drop for Loaded {
         self.pending.wait_for_queues();
         _ = self.finish();
     }
+}
+
+#[cold]
+fn refusal(kernel: &wavekit_loader::Kernel, error: wavekit_loader::LaunchError) -> Error {
+    Error::Launch { kernel: kernel.metadata.name.clone(), error }
 }
 
 /// What the kernel was probably after when it touched an address where there is nothing.

@@ -159,7 +159,8 @@ impl Product {
         let mut results: Vec<Row> = wave.rows[first..][..self.inst.dst[0].registers().len()].to_vec();
         let (mut left, mut right) = (Vec::new(), Vec::new());
         for block in 0..self.blocks {
-            let left_block = (block >> shared_bits << shared_bits | shared_block % (1 << shared_bits)) % self.blocks;
+            let left_block =
+                ((block >> shared_bits << shared_bits) | (shared_block % (1 << shared_bits))) % self.blocks;
             left.clear();
             right.clear();
             for (row, k) in (0..self.side).flat_map(|row| (0..self.depth).map(move |k| (row, k))) {

@@ -90,10 +90,12 @@ macro_rules! declare {
 
 scalar_rows!([vector_rows packed_rows compare_rows buffer_rows flat_rows lds_rows graphics_rows declare]);
 
+type LazyRow = OnceLock<Option<Box<Info>>>;
+
 /// What is worked out from the table for one instruction set, each part when it is first needed.
 struct Derived {
     /// By opcode. Only those in use are made, since a short run needs few.
-    rows: OnceLock<Box<[OnceLock<Option<Box<Info>>>]>>,
+    rows: OnceLock<Box<[LazyRow]>>,
     by_code: OnceLock<Vec<Vec<Option<Opcode>>>>,
     by_name: OnceLock<HashMap<&'static str, Opcode>>,
 }

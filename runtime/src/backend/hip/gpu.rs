@@ -57,12 +57,15 @@ pub struct Gpu {
     api: &'static Api,
     /// Set when a kernel has been given up on. Nearly every call would wait for it.
     is_stuck: AtomicBool,
+    /// Then it is always the current one.
+    is_alone: bool,
 }
 
 impl Gpu {
     pub fn open(index: u32) -> Result<Gpu, Error> {
         let refuse = |reason| Error::NoDevice { name: format!("hip:{index}"), reason };
-        match count().map_err(refuse)? {
+        let count = count().map_err(refuse)?;
+        match count {
             count if index < count => {}
             1 => return Err(refuse("the only GPU is hip:0".to_owned())),
             count => return Err(refuse(format!("the GPUs are hip:0 to hip:{}", count - 1))),
@@ -76,7 +79,7 @@ impl Gpu {
             target.parse().map_err(|_| refuse(format!("it is a {target}, which this version does not know")))?;
         let ([major, minor], gibibytes) = (api.version()?, properties.memory as f64 / f64::from(1 << 30));
         let description = format!("{name} ({target}), {gibibytes:.0} GiB, through HIP {major}.{minor}");
-        Ok(Gpu { index, target, description, hip_major: major, api, is_stuck: false.into() })
+        Ok(Gpu { index, target, description, hip_major: major, api, is_stuck: false.into(), is_alone: count == 1 })
     }
 
     /// Makes calls with this as the thread's current device. An application that uses HIP itself gets its own back.
@@ -87,8 +90,10 @@ impl Gpu {
             return Err(Error::NoDevice { name: format!("hip:{}", self.index), reason });
         }
         let (api, ours, mut theirs) = (self.api, self.index as c_int, 0);
-        // SAFETY: it only writes the number.
-        unsafe { call!(api, hipGetDevice(&mut theirs)) }?;
+        if !self.is_alone {
+            // SAFETY: it only writes the number.
+            unsafe { call!(api, hipGetDevice(&mut theirs)) }?;
+        }
         // SAFETY: it only sets the thread's device.
         let select = |device| unsafe { if ours == theirs { Ok(()) } else { call!(api, hipSetDevice(device)) } };
         select(ours)?;

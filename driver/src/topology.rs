@@ -66,6 +66,7 @@ impl Topology {
             ("cu_per_simd_array", COMPUTE_UNITS),
             ("simd_per_cu", simds),
             ("max_slots_scratch_cu", 32),
+            ("num_xcc", 1),
             ("gfx_target_version", target_version(processor)),
             ("vendor_id", 0x1002),
             // A real one would override the target version.

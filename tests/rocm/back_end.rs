@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use wavekit_testkit::{Judge, Scratch, run, use_hip};
+use wavekit_testkit::{HIP_5, Judge, Scratch, run, use_hip};
 
 use crate::WAVEKIT;
 
@@ -38,6 +38,7 @@ const KERNELS: &str = r#"
 
 struct Rig {
     hip: Judge,
+    processor: &'static str,
     files: Scratch,
 }
 
@@ -48,14 +49,17 @@ impl Rig {
         run(Command::new(WAVEKIT)
             .current_dir(files.folder())
             .args(format!("build k.ll -o k.hsaco {flags}").split(' ')));
-        Rig { hip, files }
+        Rig { hip, processor: "gfx900", files }
     }
 
     /// Standard output and standard error, with two GPUs.
     #[track_caller]
     fn ends_with(&self, status: i32, line: &str) -> [String; 2] {
         let mut command = Command::new(WAVEKIT);
-        command.current_dir(self.files.folder()).args(["exec", "--gpus=2", "--", WAVEKIT]).args(line.split(' '));
+        command
+            .current_dir(self.files.folder())
+            .args(["exec", "--gpus=2", "--arch", self.processor, "--", WAVEKIT])
+            .args(line.split(' '));
         let output = use_hip(&mut command, self.hip, &self.files).output().unwrap();
         let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(status), "{line:.100}\n{}", texts[1]);
@@ -92,6 +96,14 @@ pub fn every_code_object_is_adapted(hip: Judge) {
     for (target, version) in [("gfx900:xnack-", 3), ("gfx900", 4), ("gfx900", 5), ("gfx900", 6), ("gfx9-generic", 6)] {
         let rig = Rig::new(hip, &format!("--arch {target} --code-object-version {version}"));
         assert_eq!(rig.ends_with(0, COUNT)[0], "700\n", "{target} v{version}");
+    }
+}
+
+pub fn later_processors_work(hip: Judge) {
+    let known = if hip.name == HIP_5.name { 3 } else { usize::MAX };
+    for processor in ["gfx906", "gfx90a", "gfx1030", "gfx942", "gfx1100", "gfx1200"].into_iter().take(known) {
+        let rig = Rig { processor, ..Rig::new(hip, &format!("--arch {processor} --backend llvm")) };
+        assert_eq!(rig.ends_with(0, COUNT), ["700\n", "running on hip:0\n"], "{processor}");
     }
 }
 

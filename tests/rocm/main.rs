@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::OnceLock;
 
-use wavekit_testkit::{HIP_5, HIP_6, HIP_HEADERS, HIPCC, Judge, ROCPRIM, ROCRAND, Scratch, Suite};
+use wavekit_testkit::{CLANG, HIP_5, HIP_6, HIP_HEADERS, HIPCC, Judge, ROCPRIM, ROCRAND, Scratch, Suite};
 use wavekit_testkit::{repository, run, tests, use_hip};
 
 const WAVEKIT: &str = env!("CARGO_BIN_EXE_wavekit");
@@ -18,9 +18,10 @@ type WithHip = fn(Judge);
 
 fn main() {
     let mut suite = Suite::default();
-    let each: [(_, &[Judge], WithHip); 13] = [
+    let each: [(_, &[Judge], WithHip); 14] = [
         ("gpus_are_listed_and_chosen", &[], back_end::gpus_are_listed_and_chosen),
         ("every_code_object_is_adapted", &[], back_end::every_code_object_is_adapted),
+        ("later_processors_work", &[CLANG], back_end::later_processors_work),
         ("what_hip_would_abort_on_is_handled_first", &[], back_end::what_hip_would_abort_on_is_handled_first),
         ("streams_events_variables_and_printf_work", &[HIPCC], streams_events_variables_and_printf_work),
         ("the_runtime_copies_fills_and_gives_scratch", &[HIPCC], the_runtime_copies_fills_and_gives_scratch),

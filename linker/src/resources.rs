@@ -114,18 +114,26 @@ struct Grant<'g> {
 }
 
 impl Grant<'_> {
-    fn cover(&mut self, usage: Usage, stack: u64, warnings: &mut Vec<Warning>) -> Result<(), Error> {
+    fn cover(&mut self, mut usage: Usage, stack: u64, warnings: &mut Vec<Warning>) -> Result<(), Error> {
         let name = |grant: &Grant| grant.kernel.name.clone();
-        if usage.vgprs > self.descriptor.next_free_vgpr && usage.vgprs > self.vgpr_budget() {
-            let waves = self.processor().waves_with_vgprs(usage.vgprs, self.wave_size()) * self.simds();
-            let (vgprs, most) = (usage.vgprs, waves * self.wave_size());
+        if self.processor().has_accumulators() {
+            let stated = self.kernel.agpr_count.get_or_insert(0);
+            self.has_changed |= raise_to(stated, usage.agprs);
+            usage.agprs = *stated;
+        }
+        if self.processor().has_unified_registers() {
+            self.has_changed |= raise_to(&mut self.descriptor.accum_offset, usage.vgprs.next_multiple_of(4));
+        }
+        let vgprs = usage.vgpr_count(self.target, self.descriptor.accum_offset);
+        if vgprs > self.descriptor.next_free_vgpr && vgprs > self.vgpr_budget() {
+            let most = self.processor().waves_with_vgprs(vgprs, self.wave_size()) * self.simds() * self.wave_size();
             if self.kernel.reqd_workgroup_size.is_some() {
                 return Err(Error::GroupTooLarge { kernel: name(self), vgprs, most, required: self.group_size() });
             }
             warnings.push(Warning::SmallerGroups { kernel: name(self), vgprs, most, before: self.group_size() });
             self.kernel.max_flat_workgroup_size = most;
         }
-        self.raise_registers(usage.vgprs, usage.sgprs);
+        self.raise_registers(vgprs, usage.sgprs);
         if stack > 0 && !self.descriptor.enable_private_segment {
             return Err(Error::NoScratch { kernel: name(self) });
         }

@@ -8,6 +8,7 @@
 
 pub mod check;
 pub mod contents;
+pub mod functions;
 mod selection;
 pub mod trim;
 

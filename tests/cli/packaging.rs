@@ -12,7 +12,7 @@ const OBJDUMP_22: Judge = Judge::program("llvm-objdump-22");
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: compressed_bundles_run, joined_bundles_are_searched_for_a_kernel, check_says_why_not);
     tests!(suite, []: check_finds_what_is_wrong_with_a_file, newer_processors_are_kept, trim_leaves_no_bundle_empty);
-    tests!(suite, []: version_2_is_refused_by_name, labels_cannot_name_a_path);
+    tests!(suite, []: version_2_is_refused_by_name, labels_cannot_name_a_path, check_finds_missing_waits_and_hazards);
     tests!(suite, [OFFLOAD_BUNDLER]: compression_crosses_over, bitcode_and_spirv_are_kept);
     tests!(suite, [LLC]: the_table_finds_spills);
     tests!(suite, [CLANG, HIP_HEADERS, DEVICE_LIBS]: objects_that_await_linking_are_read_and_trimmed);
@@ -59,8 +59,8 @@ fn compressed_bundles_run() {
 }
 
 fn joined_bundles_are_searched_for_a_kernel() {
-    let shell = Shell::new();
-    shell.files.write("other.s", include_str!("kernels.s").replace("scale", "other"));
+    let shell = sound_shell();
+    shell.files.write("other.s", sound_kernels().replace("scale", "other"));
     shell.ok("build other.s --arch gfx900,gfx902 --compress -o first");
     shell.ok("build kernels.s --arch gfx900 -o second");
     shell.files.write("both", [shell.files.read("first"), vec![0; 5], shell.files.read("second")].concat());
@@ -72,7 +72,7 @@ fn joined_bundles_are_searched_for_a_kernel() {
 }
 
 fn check_says_why_not() {
-    let shell = Shell::new();
+    let shell = sound_shell();
     shell.ok("build kernels.s --arch gfx900:xnack- -o k");
     assert_eq!(
         shell.ok("check k --arch gfx900:xnack-").lines().next(),
@@ -87,7 +87,38 @@ fn check_says_why_not() {
 
     shell.ok("build kernels.s --arch gfx900 --code-object-version 6 -o generic.hsaco");
     set_processor(&shell, "generic.hsaco", 0x51);
-    assert_eq!(findings(&shell, 0, "generic.hsaco --arch gfx906"), ["needs-newer-runtime", "not-examined"]);
+    assert_eq!(findings(&shell, 0, "generic.hsaco --arch gfx906"), ["needs-newer-runtime"]);
+    shell.ok("build kernels.s --arch gfx900 -o unknown.hsaco");
+    set_processor(&shell, "unknown.hsaco", 0x49);
+    assert_eq!(findings(&shell, 0, "unknown.hsaco"), ["not-examined"; 2]);
+}
+
+/// The usual kernels, with the wait that one of them lacks.
+fn sound_kernels() -> String {
+    include_str!("kernels.s").replace("v_mov_b32 v1, s2", "s_waitcnt lgkmcnt(0)\nv_mov_b32 v1, s2")
+}
+
+fn sound_shell() -> Shell {
+    let shell = Shell::new();
+    shell.files.write("kernels.s", sound_kernels());
+    shell
+}
+
+fn check_finds_missing_waits_and_hazards() {
+    let shell = Shell::new();
+    // The hazard is round a loop, whose label is a symbol.
+    let hazard = "v_readlane_b32 s0, v0, s0\ns_branch again";
+    shell.files.write("k.s", include_str!("kernels.s").replace("s_branch again", hazard));
+    shell.ok("build k.s --arch gfx900:xnack- -o k");
+    assert_eq!(findings(&shell, 1, "k --arch gfx900:xnack-"), ["missing-wait", "hazard"]);
+    let [report, _] = shell.ends_with(1, "check k");
+    for words in [
+        "in `unwaited` for gfx900:xnack-, use-before-wait: `v_mov_b32_e32 v1, s2` at 0x",
+        "needs a wait for lgkmcnt(0) after `s_load_dword s2, s[0:1], 0x8` at 0x",
+        "in `spin` for gfx900:xnack-, valu-sgpr-to-lane-select: `v_readlane_b32 s0, v0, s0` at 0x",
+    ] {
+        assert!(report.contains(words), "{report}");
+    }
 }
 
 fn set_processor(shell: &Shell, file: &str, number: u8) {
@@ -97,7 +128,7 @@ fn set_processor(shell: &Shell, file: &str, number: u8) {
 }
 
 fn check_finds_what_is_wrong_with_a_file() {
-    let shell = Shell::new();
+    let shell = sound_shell();
     shell.ok("build kernels.s --arch gfx900,gfx902 -o k");
     assert_eq!(findings(&shell, 0, "k"), [""; 0]);
     replace(&shell, "k", b"hipv4-amdgcn-amd-amdhsa--gfx902", b"hipv4-amdgcn-amd-amdhsa--gfx90a");
@@ -108,7 +139,7 @@ fn check_finds_what_is_wrong_with_a_file() {
         ("s_nop 0", "s_mov_b32 s90, 0", "SGPRs, but its code and the functions that it calls use 91"),
         (".vgpr_count: 2", ".vgpr_count: 9", "is granted 4 VGPRs, but its metadata says that it uses 9"),
     ] {
-        shell.files.write("few.s", include_str!("kernels.s").replace(from, to));
+        shell.files.write("few.s", sound_kernels().replace(from, to));
         shell.ok("build few.s --arch gfx900 -o few");
         let [report, _] = shell.ends_with(1, "check few --arch gfx900");
         assert!(report.contains(cause), "{report}");
@@ -184,7 +215,7 @@ fn compression_crosses_over() {
 }
 
 fn bitcode_and_spirv_are_kept() {
-    let shell = Shell::new();
+    let shell = sound_shell();
     shell.ok("build kernels.s --arch gfx900 -o k.hsaco");
     shell.files.write("k.bc", b"BC\xc0\xde....");
     shell.files.write("k.spv", b"\x03\x02\x23\x07....");

@@ -88,7 +88,7 @@ fn follow(known: &mut Known, address: u64, inst: &Inst, got: &FxHashMap<u64, u64
         Opcode::s_mov_b32 | Opcode::s_mov_b64 => first(),
         Opcode::s_add_u32 => first().zip(distance()).map(|(base, distance)| base.wrapping_add_signed(distance)),
         Opcode::s_sub_u32 => first().zip(distance()).map(|(base, distance)| base.wrapping_add_signed(-distance)),
-        Opcode::s_load_dwordx2 if inst.src[1] == Operand::Off => {
+        Opcode::s_load_dwordx2 if matches!(inst.src[1], Operand::Off | Operand::NULL) => {
             first().and_then(|base| got.get(&base.wrapping_add_signed(inst.offset.into())).copied())
         }
         _ => None,

@@ -1,7 +1,7 @@
 //! The registers and the frame of one function.
 
 use rustc_hash::FxHashMap;
-use wavekit_isa::{DecodeError, Flags, Format, Inst, Opcode, Operand, Processor, Register, Type, decode};
+use wavekit_isa::{DecodeError, Dialect, Flags, Format, Inst, InstructionSet, Opcode, Operand, Register, Type, decode};
 
 use super::{Extent, Usage, calls};
 
@@ -29,14 +29,18 @@ struct Frame {
 }
 
 impl Function {
-    pub fn read(processor: Processor, extent: &Extent, got: &FxHashMap<u64, u64>) -> Function {
+    pub fn read(set: InstructionSet, extent: &Extent, got: &FxHashMap<u64, u64>) -> Function {
+        let Dialect { processor, wave_size } = extent.dialect;
         let (mut usage, mut frame, mut steps) = (Usage::default(), Frame::default(), Vec::new());
         let mut offset = 0;
         while offset < extent.code.len() {
-            offset += match decode(processor, &extent.code[offset..]) {
+            offset += match decode(extent.dialect, &extent.code[offset..]) {
                 Ok((inst, size)) => {
-                    note_registers(&mut usage, &inst);
-                    frame.note(&mut usage, &inst);
+                    let parts = inst.parts();
+                    for part in parts.as_ref().map_or(std::slice::from_ref(&inst), |parts| parts) {
+                        note_registers(&mut usage, set, part);
+                        frame.note(&mut usage, part);
+                    }
                     if calls::matters(&inst) {
                         steps.push((extent.address.wrapping_add(offset as u64), inst));
                     }
@@ -49,7 +53,7 @@ impl Function {
             };
         }
         let targets = calls::find(extent, &steps, got, &mut usage);
-        let scale = if processor.has_architected_scratch() { 1 } else { processor.default_wave_size().into() };
+        let scale = if processor.has_architected_scratch() { 1 } else { wave_size.into() };
         let frame = match frame.advance {
             0 if frame.is_indexed && !extent.is_kernel => None,
             advance => Some(advance.div_ceil(scale) + frame.highest_access),
@@ -58,15 +62,17 @@ impl Function {
     }
 }
 
-fn note_registers(usage: &mut Usage, inst: &Inst) {
+fn note_registers(usage: &mut Usage, set: InstructionSet, inst: &Inst) {
     for &operand in inst.dst.iter().chain(&inst.src) {
         let Operand::Register { first, count } = operand else { continue };
         let end = u32::from(first.index()) + u32::from(count);
+        let pair = Register(first.0 & !1);
         match first {
+            _ if first.is_accumulator() => usage.agprs = usage.agprs.max(end),
             _ if first.is_vector() => usage.vgprs = usage.vgprs.max(end),
-            _ if first < Register::FLAT_SCRATCH => usage.sgprs = usage.sgprs.max(end),
-            _ if first < Register::XNACK_MASK => usage.uses_flat_scratch = true,
-            _ => usage.uses_vcc |= (Register::VCC..Register::TTMP0).contains(&first),
+            _ if first.0 < set.sgprs() => usage.sgprs = usage.sgprs.max(end),
+            _ if Some(pair) == set.flat_scratch() => usage.uses_flat_scratch = true,
+            _ => usage.uses_vcc |= pair == Register::VCC,
         }
     }
     let info = inst.opcode.info();

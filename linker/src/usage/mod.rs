@@ -12,17 +12,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wavekit_formats::descriptor::reserved_sgprs;
 use wavekit_formats::object::{Place, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError};
-use wavekit_isa::{Processor, Target};
+use wavekit_isa::{Dialect, Target};
 
 /// What LLVM allows for a stack whose size it cannot know.
 pub(crate) const ASSUMED_STACK: u32 = 16 << 10;
 
-/// Decoding is not enough: [`Usage`] knows nothing of accumulation registers, dual instructions or waves of 32.
-const ANALYSED: [Processor; 4] = [Processor::GFX900, Processor::GFX902, Processor::GFX909, Processor::GFX90C];
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     pub vgprs: u32,
+    pub agprs: u32,
     /// Without the named ones.
     pub sgprs: u32,
     uses_vcc: bool,
@@ -42,9 +40,16 @@ impl Usage {
         self.sgprs + reserved_sgprs(target.processor(), self.uses_vcc, self.uses_flat_scratch, false)
     }
 
+    /// The vector registers that a wave must be granted. In a unified file the AGPRs begin at `accum_offset`.
+    pub fn vgpr_count(&self, target: Target, accum_offset: u32) -> u32 {
+        let first_agpr = if target.processor().has_unified_registers() && self.agprs > 0 { accum_offset } else { 0 };
+        self.vgprs.max(first_agpr + self.agprs)
+    }
+
     fn with(self, other: Usage) -> Usage {
         Usage {
             vgprs: self.vgprs.max(other.vgprs),
+            agprs: self.agprs.max(other.agprs),
             sgprs: self.sgprs.max(other.sgprs),
             uses_vcc: self.uses_vcc | other.uses_vcc,
             uses_flat_scratch: self.uses_flat_scratch | other.uses_flat_scratch,
@@ -62,6 +67,7 @@ struct Extent<'a> {
     name: String,
     address: u64,
     code: &'a [u8],
+    dialect: Dialect,
     /// Whether its symbol has no size, so that it may run on into the next.
     is_open: bool,
     is_kernel: bool,
@@ -80,12 +86,9 @@ pub struct CallGraph<'a> {
 }
 
 impl<'a> CallGraph<'a> {
-    /// `None` for a processor whose code cannot be analysed.
+    /// `None` for a processor whose instructions are not known.
     pub fn read(file: &CodeObject<'a>) -> Result<Option<CallGraph<'a>>, FormatError> {
-        let processor = file.target().processor();
-        if !ANALYSED.contains(&processor) {
-            return Ok(None);
-        }
+        let Some(set) = file.target().processor().instruction_set() else { return Ok(None) };
         let extents = extents(file)?;
         let (got, stated_frames) = (got_entries(file)?, stated_frames(file));
         let mut graph = CallGraph {
@@ -95,7 +98,7 @@ impl<'a> CallGraph<'a> {
             stacks: Vec::new(),
             any_function: Default::default(),
         };
-        let functions = crate::map_in_order(&graph.extents, |extent| Function::read(processor, extent, &got));
+        let functions = crate::map_in_order(&graph.extents, |extent| Function::read(set, extent, &got));
         for (extent, Function { mut usage, frame, targets }) in graph.extents.iter().zip(functions) {
             let callees: Vec<usize> = targets.iter().filter_map(|&target| graph.index_of(target)).collect();
             usage.calls_by_pointer |= callees.len() < targets.len();
@@ -185,7 +188,13 @@ impl<'a> CallGraph<'a> {
 
 fn extents<'a>(file: &CodeObject<'a>) -> Result<Vec<Extent<'a>>, FormatError> {
     let symbols = file.symbols()?;
-    let kernels: FxHashSet<&str> = symbols.iter().filter_map(|symbol| symbol.name.strip_suffix(".kd")).collect();
+    let processor = file.target().processor();
+    let wave_size =
+        |symbol| if file.descriptor(symbol).is_some_and(|(found, _)| found.wavefront_size32) { 32 } else { 64 };
+    let kernels: FxHashMap<&str, u32> =
+        symbols.iter().filter_map(|symbol| Some((symbol.name.strip_suffix(".kd")?, wave_size(symbol)))).collect();
+    // A function runs as its kernels do. Where they differ, the smaller wave makes its frame seem the larger.
+    let shared = kernels.values().copied().min().unwrap_or(processor.default_wave_size());
     let mut extents = Vec::new();
     for code in file.code()? {
         for (symbol, range) in code.functions(&symbols) {
@@ -194,8 +203,9 @@ fn extents<'a>(file: &CodeObject<'a>) -> Result<Vec<Extent<'a>>, FormatError> {
                 name: name.to_string(),
                 address: code.address.wrapping_add(range.start as u64),
                 code: &code.data[range],
+                dialect: Dialect { processor, wave_size: kernels.get(name).copied().unwrap_or(shared) },
                 is_open: symbol.is_none_or(|symbol| symbol.size == 0),
-                is_kernel: kernels.contains(name),
+                is_kernel: kernels.contains_key(name),
             });
         }
     }

@@ -2,6 +2,7 @@
 
 use wavekit_formats::metadata::Kernel;
 use wavekit_formats::{CodeObject, KernelDescriptor};
+use wavekit_isa::Generation;
 use wavekit_linker::{Error, Linked, Warning};
 use wavekit_testkit::{Judge, LLC, LLC_22, LLVM_MC, Suite, tests};
 
@@ -13,9 +14,11 @@ pub fn add(suite: &mut Suite) {
             let name = format!("needs are raised to those of one module ({} {level})", llc.name);
             suite.test(name, &[llc], move || needs_are_those_of_one_module(llc, level));
         }
+        let name = format!("every generation gets the needs of one module ({})", llc.name);
+        suite.test(name, &[llc], move || every_generation_gets_the_needs_of_one_module(llc));
     }
     tests!(suite, [LLC]: recursion_and_pointers_are_bounded, groups_shrink_to_fit, handles_follow_their_kernel);
-    tests!(suite, [LLC]: other_processors_get_their_whole_budget, lds_of_another_module_is_noticed);
+    tests!(suite, [LLC]: unknown_code_gets_the_whole_budget, lds_of_another_module_is_noticed);
     tests!(suite, [LLVM_MC, LLC]: shared_lds_is_laid_out);
 }
 
@@ -33,7 +36,10 @@ fn kernel(bytes: &[u8], name: &str) -> (Kernel, KernelDescriptor) {
     let kernel = loaded.metadata.kernels.iter().find(|kernel| kernel.name == name).unwrap().clone();
     let (descriptor, _) = file.descriptor(loaded.symbol(&kernel.symbol)).unwrap();
     assert!(descriptor.next_free_vgpr >= kernel.vgpr_count);
-    assert!(descriptor.wavefront_size32 || descriptor.sgpr_count(file.target()) >= kernel.sgpr_count);
+    assert!(
+        file.target().processor().generation() >= Generation::Gfx10
+            || descriptor.sgpr_count(file.target()) >= kernel.sgpr_count
+    );
     assert_eq!(descriptor.private_segment_fixed_size, kernel.private_segment_fixed_size);
     assert_eq!(descriptor.group_segment_fixed_size, kernel.group_segment_fixed_size);
     (kernel, descriptor)
@@ -134,12 +140,40 @@ fn handles_follow_their_kernel() {
     assert!(scratch >= 1200 && loaded.u32(loaded.address("handle") + 8) == scratch);
 }
 
-fn other_processors_get_their_whole_budget() {
+fn every_generation_gets_the_needs_of_one_module(llc: Judge) {
+    let accumulating = r#"call void asm sideeffect "v_accvgpr_write_b32 a70, 0", "~{a70}"()"#;
+    let paired = r#"call void asm sideeffect "v_dual_mov_b32 v0, 0 :: v_dual_mov_b32 v121, 0", "~{v0},~{v121}"()"#;
+    for (processor, extra) in [
+        ("gfx600", ""),
+        ("gfx803", ""),
+        ("gfx908", &accumulating.replace("a70", "a110")),
+        ("gfx90a", accumulating),
+        ("gfx942", accumulating),
+        ("gfx1030", ""),
+        ("gfx1030 -mattr=+wavefrontsize64", ""),
+        ("gfx1100", paired),
+        ("gfx1200", paired),
+    ] {
+        let flags = format!("-mcpu={processor}");
+        let first = function("first", "s70", &format!("{ARRAY}\ncall void @second(i32 %n)\nfence seq_cst"));
+        let second = function("second", "v98", extra);
+        let parts = [caller(SMALL_GROUPS) + FIRST, first.clone() + SECOND, second.clone()];
+        let Linked { bytes, warnings } = link(&parts.map(|source| compile(llc, &flags, &source))).unwrap();
+        let whole = link(&[compile(llc, &flags, &(caller(SMALL_GROUPS) + &first + &second))]).unwrap().bytes;
+        let registers = |(kernel, descriptor): &(Kernel, KernelDescriptor)| {
+            (kernel.vgpr_count, kernel.agpr_count, descriptor.accum_offset)
+        };
+        let (ours, theirs) = (kernel(&bytes, "k"), kernel(&whole, "k"));
+        assert_eq!((registers(&ours), warnings), (registers(&theirs), Vec::new()), "{processor}");
+        let excess = i64::from(ours.0.private_segment_fixed_size) - i64::from(theirs.0.private_segment_fixed_size);
+        assert!((0..100).contains(&excess) && ours.0.sgpr_count > 70, "{processor}: {excess}");
+    }
+}
+
+fn unknown_code_gets_the_whole_budget() {
     for (processor, budget) in [("gfx803", 256), ("gfx90a", 512), ("gfx1030", 256), ("gfx1100", 256)] {
-        let linked = link_sources(
-            &format!("-mcpu={processor}"),
-            &[&(caller(SMALL_GROUPS) + FIRST), &function("first", "v99", "")],
-        );
+        let first = function("first", "v99", r#"call void asm sideeffect ".long -1", ""()"#);
+        let linked = link_sources(&format!("-mcpu={processor}"), &[&(caller(SMALL_GROUPS) + FIRST), &first]);
         let Linked { bytes, warnings } = linked.unwrap();
         let (raised, descriptor) = kernel(&bytes, "k");
         assert_eq!(raised.vgpr_count, budget, "{processor}");

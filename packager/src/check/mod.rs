@@ -4,6 +4,7 @@
 //! found in words that do not name the place, so that the same finding in many bundles is reported once.
 
 mod fit;
+mod hazards;
 mod labels;
 mod registers;
 mod runtimes;
@@ -69,6 +70,10 @@ kinds! {
     Mislabelled "mislabelled" Error;
     Unreadable "unreadable" Error;
     TooFewRegisters "too-few-registers" Error;
+    /// A register is used before the counter of its load or store has been waited for.
+    MissingWait "missing-wait" Error;
+    /// Two instructions are closer than the processor allows.
+    Hazard "hazard" Error;
     /// The GPU's name leaves a setting open, and only one choice has code.
     OneSettingOnly "one-setting-only" Warning;
     NeedsNewerRuntime "needs-newer-runtime" Warning;
@@ -114,7 +119,7 @@ struct Subject<'s> {
 type Found = Vec<(Kind, String)>;
 type Pass = fn(&Subject, &mut Found) -> Result<(), FormatError>;
 
-const PASSES: [Pass; 3] = [labels::check, runtimes::check, registers::check];
+const PASSES: [Pass; 4] = [labels::check, runtimes::check, registers::check, hazards::check];
 
 /// Without a device, this finds only what is wrong with the file itself.
 pub fn check(containers: &[Container], device: Option<Target>, progress: Progress) -> Result<Report, FormatError> {

@@ -42,7 +42,11 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
                 format!("some instructions for {label} could not be decoded, so their registers were not checked");
             found.push((Kind::NotExamined, message));
         }
-        let mut files = vec![("VGPRs", descriptor.next_free_vgpr, kernel.vgpr_count, used.vgprs)];
+        let vgprs = used.vgpr_count(target, descriptor.accum_offset);
+        let mut files = vec![("VGPRs", descriptor.next_free_vgpr, kernel.vgpr_count, vgprs)];
+        if target.processor().has_unified_registers() && used.agprs > 0 {
+            files.push(("VGPRs below its AGPRs", descriptor.accum_offset, 0, used.vgprs));
+        }
         // GFX8 and GFX9 hand them out in larger steps than a descriptor counts in, and later ones give each wave all.
         let step = match target.processor().generation() {
             Generation::Gfx6 | Generation::Gfx7 => Some(8),

@@ -1,0 +1,210 @@
+//! GFX6 to GFX9, where results pass between units without an interlock.
+
+use wavekit_isa::Generation::*;
+use wavekit_isa::InstructionSet::Gfx942;
+use wavekit_isa::Opcode::*;
+use wavekit_isa::{Form, Format, HardwareField, Select, Type};
+
+use super::{always, fixed, open_if, transcendental_writes, valu_writes_exec, valu_writes_scalar, valu_writes_vector};
+use crate::step::{Span, Spans, Unit};
+use crate::windows::{Closes, Rule, Window};
+use crate::{Hardware, Step};
+
+pub(super) static RULES: &[Rule] = &[
+    Rule {
+        name: "valu-sgpr-to-smem",
+        holds_on: |hardware| hardware.generation() == Gfx6,
+        opens: valu_writes_scalar,
+        closes: fixed!(4, |window, later| later.unit == Unit::ScalarMemory && later.reads(window.span)),
+    },
+    Rule {
+        name: "salu-to-scalar-buffer-load",
+        holds_on: |hardware| hardware.generation() == Gfx6,
+        opens: |step, spans| open_if(step.is_salu(), spans, step.writes.iter().copied()),
+        closes: fixed!(4, |window, later| later.unit == Unit::ScalarMemory
+            && later.info.sources().contains(&Type::Resource)
+            && later.reads(window.span)),
+    },
+    Rule {
+        name: "valu-sgpr-to-vmem",
+        holds_on: is_gfx8_or_9,
+        opens: valu_writes_scalar,
+        closes: fixed!(5, |window, later| later.unit == Unit::VectorMemory && later.reads(window.span)),
+    },
+    Rule {
+        name: "valu-sgpr-to-lane-select",
+        holds_on: is_gcn,
+        opens: valu_writes_scalar,
+        closes: fixed!(4, |window, later| matches!(later.opcode(), v_readlane_b32 | v_writelane_b32)
+            && later.source(1).overlaps(window.span)),
+    },
+    Rule {
+        name: "valu-vcc-to-div-fmas",
+        holds_on: is_gcn,
+        opens: valu_writes_scalar,
+        closes: fixed!(4, |window, later| matches!(later.opcode(), v_div_fmas_f32 | v_div_fmas_f64)
+            && later.mask().overlaps(window.span)),
+    },
+    Rule {
+        name: "valu-vgpr-to-dpp",
+        holds_on: is_gfx8_or_9,
+        opens: valu_writes_vector,
+        closes: fixed!(2, |window, later| is_dpp(later) && later.reads(window.span)),
+    },
+    Rule {
+        name: "valu-exec-to-dpp",
+        holds_on: is_gfx8_or_9,
+        opens: valu_writes_exec,
+        closes: fixed!(5, |_, later| is_dpp(later)),
+    },
+    Rule {
+        name: "setreg",
+        holds_on: is_gcn,
+        opens: |step, spans| open_if(matches!(step.opcode(), s_setreg_b32 | s_setreg_imm32_b32), spans, [Span::NONE]),
+        closes: Closes::After { longest: 2, needed: after_setreg, lasts: always },
+    },
+    Rule {
+        name: "salu-m0",
+        holds_on: is_gfx8_or_9,
+        opens: |step, spans| open_if(step.is_salu() && step.changes(Span::M0), spans, [Span::M0]),
+        closes: Closes::After { longest: 1, needed: after_m0, lasts: always },
+    },
+    Rule {
+        name: "wide-store-data",
+        holds_on: |hardware| (Gfx7..=Gfx9).contains(&hardware.generation()),
+        opens: wide_store_data,
+        closes: Closes::After {
+            longest: 2,
+            needed: |hardware, window, later| {
+                u8::from(later.is_valu() && later.writes(window.span)) * if is_cdna3(hardware) { 2 } else { 1 }
+            },
+            lasts: always,
+        },
+    },
+    Rule {
+        name: "scalar-clause-replay",
+        holds_on: |hardware| hardware.may_replay,
+        opens: |step, spans| clause_sources(Unit::ScalarMemory, step, spans),
+        closes: clause!(Unit::ScalarMemory),
+    },
+    Rule {
+        name: "vector-clause-replay",
+        holds_on: |hardware| hardware.may_replay && is_gcn(hardware),
+        opens: |step, spans| clause_sources(Unit::VectorMemory, step, spans),
+        closes: clause!(Unit::VectorMemory),
+    },
+    Rule {
+        name: "transcendental-to-valu",
+        holds_on: is_cdna3,
+        opens: transcendental_writes,
+        closes: fixed!(1, |window, later| later.is_valu() && later.reads(window.span) && !later.is_transcendental()),
+    },
+    Rule {
+        name: "partial-write-to-valu",
+        holds_on: is_cdna3,
+        opens: |step, spans| open_if(shifts_result(step), spans, step.writes.first().copied()),
+        closes: fixed!(1, |window, later| later.is_valu() && later.reads(window.span)),
+    },
+    Rule {
+        name: "valu-sgpr-to-valu",
+        holds_on: is_cdna3,
+        opens: valu_writes_scalar,
+        closes: fixed!(2, |window, later| later.is_valu() && later.reads(window.span)),
+    },
+    Rule {
+        name: "valu-vgpr-to-readlane",
+        holds_on: is_cdna3,
+        opens: valu_writes_vector,
+        closes: fixed!(1, |window, later| matches!(later.opcode(), v_readlane_b32 | v_readfirstlane_b32)
+            && later.reads(window.span)),
+    },
+    Rule {
+        name: "valu-exec-to-lane-access",
+        holds_on: is_cdna3,
+        opens: valu_writes_exec,
+        closes: fixed!(4, |_, later| matches!(later.opcode(), v_readlane_b32 | v_readfirstlane_b32 | v_writelane_b32)),
+    },
+];
+
+fn is_gcn(hardware: &Hardware) -> bool {
+    hardware.generation() <= Gfx9
+}
+
+fn is_gfx8_or_9(hardware: &Hardware) -> bool {
+    matches!(hardware.generation(), Gfx8 | Gfx9)
+}
+
+fn is_cdna3(hardware: &Hardware) -> bool {
+    hardware.set == Gfx942
+}
+
+fn is_dpp(step: &Step) -> bool {
+    matches!(step.inst.form, Form::Dpp(_))
+}
+
+fn shifts_result(step: &Step) -> bool {
+    match step.inst.form {
+        Form::Sdwa(sdwa) => sdwa.dst_sel != Select::Dword && step.info.format != Format::Vopc,
+        _ => step.info.format == Format::Vop3 && step.inst.op_sel & 8 != 0,
+    }
+}
+
+fn after_setreg(hardware: &Hardware, window: &Window, later: &Step) -> u8 {
+    let (is_same, is_old) = (later.hardware_register() == window.hardware_register, hardware.generation() < Gfx8);
+    match later.opcode() {
+        s_setreg_b32 | s_setreg_imm32_b32 if is_same && is_old => 1,
+        s_setreg_b32 | s_setreg_imm32_b32 | s_getreg_b32 if is_same => 2,
+        s_rfe_b64 => u8::from(window.hardware_register == HardwareField::TRAP_STATUS && !is_old),
+        _ => 0,
+    }
+}
+
+fn after_m0(hardware: &Hardware, _: &Window, later: &Step) -> u8 {
+    u8::from(match later.opcode() {
+        s_sendmsg | s_sendmsghalt | s_ttracedata => true,
+        s_movrels_b32 | s_movrels_b64 | s_movreld_b32 | s_movreld_b64 | ds_read_addtid_b32 | ds_write_addtid_b32 => {
+            hardware.generation() == Gfx9
+        }
+        _ => later.inst.gds,
+    })
+}
+
+/// More than two words are read a cycle late, unless an SGPR offset has already cost that cycle.
+fn wide_store_data(step: &Step, spans: &mut Spans) {
+    if step.unit == Unit::VectorMemory && step.stores() {
+        let data = Span::of(step.inst.data()[0]);
+        let has_time = step.info.format == Format::Mubuf && step.inst.source_of_type(Type::Offset).is_scalar_register();
+        open_if(data.len() > 2 && !has_time, spans, [data]);
+    }
+}
+
+/// Consecutive accesses of one unit are issued again together after a page fault, so they must leave their sources
+/// intact. A load that overwrites its own opens a window on no register, and must stand alone.
+fn clause_sources(unit: Unit, step: &Step, spans: &mut Spans) {
+    if step.unit == unit && !step.writes.is_empty() {
+        spans.extend(step.reads.iter().copied());
+        open_if(overwrites_own_source(step), spans, [Span::NONE]);
+    }
+}
+
+fn overwrites_own_source(step: &Step) -> bool {
+    step.writes.iter().any(|&written| step.reads(written))
+}
+
+macro_rules! clause {
+    ($unit:expr) => {
+        Closes::With {
+            remedy: "an instruction of another kind, such as `s_nop 0`,",
+            forbids: |window, later| {
+                later.unit == $unit
+                    && (window.span == Span::NONE || later.writes(window.span) || overwrites_own_source(later))
+            },
+            // LLVM looks back five instructions.
+            lasts: |window, later| {
+                window.stage += 1;
+                later.unit == $unit && window.stage < 5
+            },
+        }
+    };
+}
+use clause;

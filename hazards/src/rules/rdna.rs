@@ -1,0 +1,225 @@
+//! GFX10 and later. They interlock most things, and time alone seldom cures what is left.
+
+use wavekit_isa::Generation::*;
+use wavekit_isa::InstructionSet::{Gfx1010, Gfx1011, Gfx1030, Gfx1100};
+use wavekit_isa::Opcode::*;
+use wavekit_isa::{Access, Atomic, Flags, Format, Immediate, Opcode, WaitCount};
+
+use super::{fixed, open_if, transcendental_writes, valu_writes_vector};
+use crate::step::{Span, Unit};
+use crate::windows::{Closes, Rule, Window};
+use crate::{Hardware, Step};
+
+/// The fields of `s_waitcnt_depctr`.
+const SA_SDST: u16 = 0x0001;
+const VM_VSRC: u16 = 0x001c;
+const VA_VDST: u16 = 0xf000;
+
+const DEALLOC_VGPRS: u16 = 3;
+
+pub(super) static RULES: &[Rule] = &[
+    Rule {
+        name: "vmem-sgpr-overwritten",
+        holds_on: is_rdna1,
+        opens: |step, spans| open_if(step.is_lane_memory(), spans, step.all_reads().filter(|span| span.is_scalar())),
+        closes: Closes::With {
+            remedy: "`s_waitcnt_depctr depctr_vm_vsrc(0)` or a VALU instruction",
+            forbids: |window, later| !later.is_valu() && later.writes(window.span),
+            lasts: |_, later| {
+                !(later.is_valu() || drains(later, VM_VSRC) || (later.opcode() == s_waitcnt && later.inst.simm16 == 0))
+            },
+        },
+    },
+    Rule {
+        name: "smem-sgpr-overwritten",
+        holds_on: is_rdna1,
+        opens: |step, spans| open_if(step.unit == Unit::ScalarMemory, spans, step.reads.iter().copied()),
+        closes: Closes::With {
+            remedy: "an SALU instruction, such as `s_mov_b32 null, 0`,",
+            forbids: |window, later| later.is_valu() && later.changes(window.span),
+            lasts: |_, later| !separates_from_scalar_load(later),
+        },
+    },
+    Rule {
+        name: "exec-read-to-cmpx",
+        holds_on: is_rdna1,
+        opens: |step, spans| {
+            open_if(!step.is_valu() && step.all_reads().any(|span| span.overlaps(Span::EXEC)), spans, [Span::EXEC]);
+        },
+        closes: Closes::With {
+            remedy: "`s_waitcnt_depctr depctr_sa_sdst(0)`",
+            forbids: |_, later| later.is_valu() && later.changes(Span::EXEC),
+            lasts: |_, later| !(drains(later, SA_SDST) || (later.is_valu() && has_scalar_result(later))),
+        },
+    },
+    Rule {
+        name: "lds-branch-vmem",
+        holds_on: is_rdna1,
+        opens: |step, spans| open_if(names_its_memory(step), spans, [Span::NONE]),
+        closes: Closes::With {
+            remedy: "`s_waitcnt_vscnt null, 0`",
+            forbids: |window, later| {
+                let was_lds = window.opcode.info().format == Format::Ds;
+                window.stage == 1 && names_its_memory(later) && was_lds != (later.unit == Unit::Lds)
+            },
+            lasts: |window, later| {
+                window.stage |= u8::from(later.info.immediate == Some(Immediate::Branch));
+                !(names_its_memory(later) || (later.opcode() == s_waitcnt_vscnt && later.inst.simm16 == 0))
+            },
+        },
+    },
+    Rule {
+        name: "float-atomic-to-denorm-mode",
+        holds_on: |hardware| hardware.generation() == Gfx10,
+        opens: |step, spans| open_if(step.unit == Unit::VectorMemory && is_float_atomic(step), spans, [Span::NONE]),
+        closes: Closes::After {
+            longest: 3,
+            needed: |_, _, later| 3 * u8::from(later.opcode() == s_denorm_mode),
+            lasts: |_, later| {
+                let waits =
+                    [s_waitcnt, s_waitcnt_vscnt, s_waitcnt_vmcnt, s_waitcnt_expcnt, s_waitcnt_lgkmcnt, s_wait_idle];
+                !later.is_valu() && !waits.contains(&later.opcode())
+            },
+        },
+    },
+    Rule {
+        name: "cmpx-to-permlane",
+        holds_on: |hardware| hardware.generation() >= Gfx10 && hardware.set != Gfx1030,
+        opens: |step, spans| open_if(step.info.format == Format::Vopc && step.changes(Span::EXEC), spans, [Span::EXEC]),
+        closes: Closes::With {
+            remedy: "a VALU instruction other than `v_nop`",
+            forbids: |_, later| later.opcode().name().starts_with("v_permlane"),
+            lasts: |_, later| !later.is_valu() || later.opcode() == v_nop,
+        },
+    },
+    Rule {
+        name: "transcendental-result",
+        holds_on: |hardware| hardware.set == Gfx1100,
+        opens: transcendental_writes,
+        closes: Closes::With {
+            remedy: "`s_waitcnt_depctr depctr_va_vdst(0)`",
+            forbids: |window, later| later.is_valu() && later.reads_part(window.span, window.half),
+            lasts: outlasts_transcendental,
+        },
+    },
+    Rule {
+        name: "mask-overwritten",
+        holds_on: is_gfx11_wave64,
+        opens: |step, spans| {
+            let mask = step.mask();
+            open_if(step.is_valu() && mask != Span::NONE && !mask.overlaps(Span::EXEC), spans, [mask]);
+        },
+        closes: Closes::With {
+            remedy: "`s_waitcnt_depctr depctr_sa_sdst(0)`, after the SALU write of the mask,",
+            forbids: |window, later| window.stage == 1 && !later.is_lane_memory() && later.reads(window.span),
+            lasts: outlasts_mask,
+        },
+    },
+    partial_forwarding::<1>(),
+    partial_forwarding::<2>(),
+    partial_forwarding::<3>(),
+    Rule {
+        name: "dealloc-without-nop",
+        holds_on: |hardware| hardware.generation() >= Gfx11,
+        opens: |step, spans| open_if(step.opcode() != s_nop, spans, [Span::NONE]),
+        closes: fixed!(1, |_, later| later.opcode() == s_sendmsg && later.inst.simm16 == DEALLOC_VGPRS),
+    },
+    Rule {
+        name: "wmma-result",
+        holds_on: |hardware| hardware.generation() >= Gfx11,
+        opens: |step, spans| open_if(step.info.has(Flags::MATRIX), spans, step.writes.first().copied()),
+        closes: Closes::With {
+            remedy: "a VALU instruction, such as `v_nop`,",
+            forbids: |window, later| {
+                later.info.has(Flags::MATRIX) && (0..2).any(|factor| later.source(factor).overlaps(window.span))
+            },
+            lasts: |_, later| !later.is_valu(),
+        },
+    },
+];
+
+fn is_rdna1(hardware: &Hardware) -> bool {
+    matches!(hardware.set, Gfx1010 | Gfx1011)
+}
+
+fn is_gfx11_wave64(hardware: &Hardware) -> bool {
+    hardware.generation() == Gfx11 && hardware.dialect.wave_size == 64
+}
+
+/// One instruction may not read two fresh results between whose making the SALU wrote EXEC. The second result is
+/// that of the `NTH` VALU instruction after the first. The stage counts those instructions.
+const fn partial_forwarding<const NTH: u8>() -> Rule {
+    const EXEC_WRITTEN: u8 = 16;
+    Rule {
+        name: "partial-forwarding",
+        holds_on: is_gfx11_wave64,
+        opens: valu_writes_vector,
+        closes: Closes::With {
+            remedy: "`s_waitcnt_depctr depctr_va_vdst(0)`",
+            forbids: |window, later| {
+                // LLVM lets it pass if a third source is fresher still, and the window does not remember that.
+                let is_certain = window.stage == EXEC_WRITTEN + NTH
+                    || later.reads.iter().all(|&span| span.is_scalar() || span == window.span || span == window.second);
+                later.is_valu() && later.reads(window.span) && later.reads(window.second) && is_certain
+            },
+            lasts: |window, later| {
+                if !later.is_valu() {
+                    window.stage |= EXEC_WRITTEN * u8::from(later.changes(Span::EXEC));
+                    return !(later.is_lane_memory() || drains(later, VA_VDST));
+                }
+                let is_overwritten = later.writes(window.span) || later.writes(window.second);
+                window.stage += 1;
+                if window.stage == EXEC_WRITTEN + NTH {
+                    window.second = later.writes.first().copied().filter(|span| span.is_vector()).unwrap_or(Span::NONE);
+                }
+                !is_overwritten && window.stage != NTH && window.stage <= EXEC_WRITTEN + NTH + 4
+            },
+        },
+    }
+}
+
+fn drains(step: &Step, field: u16) -> bool {
+    step.opcode() == Opcode::s_waitcnt_depctr && step.inst.simm16 & field == 0
+}
+
+/// NULL counts, since the result still takes its way to the scalar registers.
+fn has_scalar_result(step: &Step) -> bool {
+    step.info.has(Flags::WRITES_EXEC) || step.inst.dst.iter().any(|result| result.is_scalar_register())
+}
+
+fn names_its_memory(step: &Step) -> bool {
+    step.is_lane_memory() && step.info.format != Format::Flat
+}
+
+fn is_float_atomic(step: &Step) -> bool {
+    use Atomic::*;
+    matches!(step.info.access, Some(Access::Atomic(AddFloat | MinFloat | MaxFloat | CompareSwapFloat)))
+}
+
+fn separates_from_scalar_load(step: &Step) -> bool {
+    match step.opcode() {
+        s_waitcnt => WaitCount::from_simm16(Gfx10, step.inst.simm16).lgkm == 0,
+        s_waitcnt_lgkmcnt => step.inst.simm16 == 0,
+        s_version | s_waitcnt_vscnt | s_waitcnt_vmcnt | s_waitcnt_expcnt => false,
+        _ => step.is_salu() && step.info.format != Format::Sopp,
+    }
+}
+
+/// The result is safe after six VALU instructions or two transcendental ones. The stage counts both.
+fn outlasts_transcendental(window: &mut Window, later: &Step) -> bool {
+    const TRANSCENDENTAL: u8 = 16;
+    if later.is_valu() {
+        window.stage += 1 + TRANSCENDENTAL * u8::from(later.is_transcendental());
+    }
+    let is_late = window.stage % TRANSCENDENTAL >= 6 || window.stage / TRANSCENDENTAL >= 2;
+    !(is_late || later.is_lane_memory() || drains(later, VA_VDST))
+}
+
+/// Stage 1 begins when the SALU writes the mask. Until then, any other scalar source of the VALU displaces it.
+fn outlasts_mask(window: &mut Window, later: &Step) -> bool {
+    window.stage |= u8::from(later.is_salu() && later.writes(window.span));
+    let takes_scalar = || {
+        later.inst.literal().is_some() || later.reads.iter().any(|span| span.is_scalar() && !span.overlaps(Span::EXEC))
+    };
+    !(drains(later, SA_SDST) || (window.stage == 0 && later.is_valu() && takes_scalar()))
+}

@@ -1,0 +1,93 @@
+//! LLVM judges the hazard checker: that is silent on its code, and speaks once a wait or nop is taken out.
+
+mod deletion;
+
+use std::collections::BTreeSet;
+
+use wavekit_formats::{CodeObject, fat};
+use wavekit_packager::check::{Kind, check};
+use wavekit_packager::functions::routines;
+use wavekit_testkit::{Judge, LIBROCRAND, LLC, LLC_22, Scratch, Suite, run, tests};
+
+/// Each processor with any features, and the hazards that the test's code must come to break there.
+const TARGETS: [(&str, &str, &[&str]); 12] = [
+    ("gfx600", "", &["overwrite-store-data", "valu-sgpr-to-lane-select", "setreg"]),
+    ("gfx700", "", &["valu-sgpr-to-lane-select", "setreg"]),
+    ("gfx803", "", &["valu-sgpr-to-lane-select", "valu-vgpr-to-dpp"]),
+    ("gfx900", "", &["valu-sgpr-to-lane-select", "valu-vgpr-to-dpp"]),
+    ("gfx908", "", &["mfma-result", "valu-vgpr-to-mfma"]),
+    ("gfx90a", "", &["mfma-result", "valu-vgpr-to-mfma"]),
+    ("gfx942", "", &["mfma-result", "valu-sgpr-to-valu"]),
+    ("gfx1010", "", &["vmem-sgpr-overwritten", "lds-branch-vmem"]),
+    ("gfx1030", "", &[]),
+    ("gfx1100", "", &["transcendental-result"]),
+    ("gfx1100", "+wavefrontsize64", &["transcendental-result"]),
+    ("gfx1200", "", &[]),
+];
+
+fn main() {
+    let mut suite = Suite::default();
+    for llc in [LLC, LLC_22] {
+        for (processor, features, hazards) in TARGETS {
+            let name = format!("{}::{processor}{features}", llc.name);
+            suite.test(name, &[llc], move || deleted_waits_are_missed(llc, processor, features, hazards));
+        }
+    }
+    tests!(suite, [LIBROCRAND]: rocrand_breaks_no_rule);
+    suite.run();
+}
+
+/// Errors, and what was passed over.
+fn complaints(bytes: &[u8]) -> Vec<String> {
+    let findings = check(&fat::scan(bytes).unwrap(), None, &|_| ()).unwrap().findings;
+    let kinds = [Kind::Hazard, Kind::MissingWait, Kind::TooFewRegisters, Kind::NotExamined, Kind::Unreadable];
+    findings.into_iter().filter(|finding| kinds.contains(&finding.kind)).map(|finding| finding.message).collect()
+}
+
+fn deleted_waits_are_missed(llc: Judge, processor: &str, features: &str, hazards: &[&str]) {
+    let mut source = include_str!("common.ll").to_string();
+    if !["gfx600", "gfx700"].contains(&processor) {
+        source += include_str!("dpp.ll");
+    }
+    if hazards.contains(&"mfma-result") {
+        source += include_str!("mfma.ll");
+    }
+    let scratch = Scratch::default();
+    run(llc
+        .command()
+        .args([
+            "-mtriple=amdgcn-amd-amdhsa",
+            "-filetype=obj",
+            &format!("-mcpu={processor}"),
+            &format!("-mattr={features}"),
+        ])
+        .arg(scratch.write("code.ll", source)));
+    let object = scratch.read("code.o");
+    assert_eq!(complaints(&object), [""; 0]);
+
+    let (mut broken, mut unnoticed) = (BTreeSet::new(), Vec::new());
+    for routine in
+        routines(&CodeObject::parse(&object).unwrap()).unwrap().iter().filter(|routine| routine.name.is_some())
+    {
+        for deletion in deletion::deletions(routine) {
+            if deletion.broken.is_empty() && is_examined(processor, &deletion.text) {
+                unnoticed.push(format!("{} at {:#x}", deletion.text, deletion.address));
+            }
+            broken.extend(deletion.broken);
+        }
+    }
+    assert_eq!(unnoticed, [""; 0]);
+    for rule in ["use-before-wait"].iter().chain(hazards) {
+        assert!(broken.contains(rule), "{rule} is not among {broken:?}");
+    }
+}
+
+/// From GFX10 on, nops only align loops. The other exceptions are for images, exports, and rules newer than LLVM 19.
+fn is_examined(processor: &str, wait: &str) -> bool {
+    let exceptions = ["s_nop", "s_wait_samplecnt", "s_wait_bvhcnt", "s_wait_expcnt", "s_wait_alu", "va_vcc"];
+    !(processor.starts_with("gfx1") && exceptions.iter().any(|exception| wait.contains(exception)))
+}
+
+fn rocrand_breaks_no_rule() {
+    assert_eq!(complaints(&std::fs::read(LIBROCRAND.path()).unwrap()), [""; 0]);
+}

@@ -1,37 +1,26 @@
-//! Compiles clang's optimised IR text to an object with `wavekit compile` and with llc, as whole processes.
+//! The native compiler beside llc: how long it takes, and how good its code is.
 
-use crate::workloads::Workload;
-use crate::{geometric_mean, race};
-use anyhow::{Context, Result, ensure};
+mod corpus;
+mod piglit;
+mod quality;
+
 use std::process::Command;
-use wavekit_testkit::{LLC, Scratch};
 
-const ROUNDS: usize = 20;
+use anyhow::{Result, ensure};
 
-pub fn report(workloads: &[Workload]) -> Result<()> {
-    let llc = LLC.find().with_context(|| format!("{} is missing", LLC.name))?;
-    let scratch = Scratch::default();
-    let command = |program: &std::path::Path, words: &str| {
-        let mut command = Command::new(program);
-        command.args(words.split(' ')).current_dir(scratch.folder());
-        command
-    };
-    let wavekit = |words| command(env!("CARGO_BIN_EXE_wavekit").as_ref(), words);
+pub const PARTS: [&str; 1] = ["quality"];
 
-    println!("`wavekit compile` beside `{} -O2`\n", LLC.name);
-    println!("| Kernel | wavekit, ms | llc, ms | Times as fast |\n|---|--:|--:|--:|");
-    let mut ratios = Vec::new();
-    for workload in workloads {
-        scratch.write("kernel.cl", workload.source);
-        run(&mut wavekit("compile kernel.cl --arch gfx900 --backend llvm -O2 --emit ir -o kernel.ll"))?;
-        let mut ours = wavekit("compile kernel.ll --arch gfx900 --backend native -O2 -o ours.o");
-        let mut peer = command(&llc, "kernel.ll -mcpu=gfx900 -O2 -filetype=obj -o peer.o");
-        let [ours, peer] = race(ROUNDS, || run(&mut ours), || run(&mut peer))?;
-        println!("| {} | {ours:.2} | {peer:.2} | {:.1} |", workload.name, peer / ours);
-        ratios.push(peer / ours);
+/// `words` choose files of the corpus.
+pub fn report(part: &str, words: &[&str]) -> Result<()> {
+    match part {
+        _ => quality::report(&corpus::prepare(words)?),
     }
-    println!("| geometric mean | | | {:.1} |", geometric_mean(&ratios));
-    Ok(())
+}
+
+fn wavekit(words: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_wavekit"));
+    command.args(words.split(' '));
+    command
 }
 
 fn run(command: &mut Command) -> Result<()> {

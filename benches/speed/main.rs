@@ -15,12 +15,12 @@ mod workloads;
 use anyhow::{Result, ensure};
 use std::time::{Duration, Instant};
 
-const PARTS: [&str; 6] = ["enqueue", "hip", "emulator", "compiler", "linker", "packaging"];
+const PARTS: [&str; 5] = ["enqueue", "hip", "emulator", "linker", "packaging"];
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let (parts, kernels): (Vec<&str>, Vec<&str>) =
-        words.iter().map(String::as_str).partition(|word| PARTS.contains(word));
+        words.iter().map(String::as_str).partition(|word| PARTS.contains(word) || compiler::PARTS.contains(word));
     // This comes first, because it reads the peak memory of the process.
     if words.is_empty() || parts.contains(&"enqueue") {
         enqueue::report()?;
@@ -28,16 +28,16 @@ fn main() -> Result<()> {
     if words.is_empty() || parts.contains(&"hip") {
         hip::report()?;
     }
-    let mut workloads = workloads::all();
-    for kernel in &kernels {
-        ensure!(workloads.iter().any(|workload| workload.name == *kernel), "there is no part or kernel named {kernel}");
-    }
-    workloads.retain(|workload| kernels.is_empty() || kernels.contains(&workload.name));
     if parts.is_empty() || parts.contains(&"emulator") {
+        let mut workloads = workloads::all();
+        for kernel in &kernels {
+            ensure!(workloads.iter().any(|known| known.name == *kernel), "there is no part or kernel named {kernel}");
+        }
+        workloads.retain(|workload| kernels.is_empty() || kernels.contains(&workload.name));
         emulator::report(&workloads)?;
     }
-    if parts.is_empty() || parts.contains(&"compiler") {
-        compiler::report(&workloads)?;
+    for part in compiler::PARTS.into_iter().filter(|part| parts.is_empty() || parts.contains(part)) {
+        compiler::report(part, &kernels)?;
     }
     if words.is_empty() || parts.contains(&"linker") {
         linker::report()?;
@@ -62,5 +62,5 @@ fn race(rounds: usize, mut ours: impl FnMut() -> Result<()>, mut peer: impl FnMu
 }
 
 fn geometric_mean(ratios: &[f64]) -> f64 {
-    ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64)
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }

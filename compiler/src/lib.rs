@@ -8,6 +8,7 @@ mod assembly;
 mod clang;
 mod error;
 mod library;
+mod line_table;
 mod native;
 mod options;
 mod printf;
@@ -47,7 +48,7 @@ fn compile_plainly(source: &Source, options: &Options) -> Result<Output, Error> 
         native::compile(name, text, &library::text(text, options.code_object_version), options)
     };
     let silent = |bytes| Output { bytes, warnings: String::new() };
-    let mut output = match (backend, source.language) {
+    match (backend, source.language) {
         (Backend::Llvm, _) => clang::compile(source, options, options.emit),
         (Backend::Native, Language::Assembly) => assembly::assemble(&source.name, &source.text(), options).map(silent),
         (Backend::Native, Language::Ir) => native(&source.name, &source.text()).map(silent),
@@ -56,9 +57,5 @@ fn compile_plainly(source: &Source, options: &Options) -> Result<Output, Error> 
             let name = format!("{} (as IR; `--backend llvm --emit ir` shows it)", source.name);
             Ok(Output { bytes: native(&name, &String::from_utf8_lossy(&ir.bytes))?, ..ir })
         }
-    }?;
-    if options.debug_info && backend == Backend::Native {
-        output.warnings += "warning: the native back end writes no debug information; `--backend llvm` does\n";
     }
-    Ok(output)
 }

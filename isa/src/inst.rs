@@ -83,7 +83,7 @@ pub enum Omod {
 }
 
 /// A part of a register.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Select {
     Byte0,
     Byte1,

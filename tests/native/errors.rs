@@ -3,7 +3,7 @@
 use wavekit_compiler::{Language, Options, Source};
 use wavekit_testkit::{Random, Suite, tests};
 
-use crate::generator::random_kernel;
+use crate::generator::random_module;
 use crate::{Bench, kernel};
 
 pub fn add(suite: &mut Suite) {
@@ -82,14 +82,9 @@ fn faults_in_a_module_are_named() {
 }
 
 fn what_is_unsupported_offers_the_other_back_end() {
-    let mut options = Options::new("gfx900".parse().unwrap());
-    options.debug_info = true;
-    let source = Source::new("k.ll", Language::Ir, kernel("", "%result = add i32 %id, 0")).unwrap();
-    assert!(wavekit_compiler::compile(&source, &options).unwrap().warnings.contains("no debug information"));
-
     for (line, construct) in [
-        ("%a = frem float 1.0, 2.0", "`frem`"),
-        ("%a = alloca i32, i32 %id, addrspace(5)", "`alloca` of a run-time size"),
+        ("%a = call double @llvm.sin.f64(double 1.0)", "`llvm.sin` on f64"),
+        ("%a = load i32, ptr addrspace(2) null", "address space 2"),
         ("%a = call float @llvm.amdgcn.image.load.1d.f32.i32(i32 1)", "the intrinsic `llvm.amdgcn.image.load.1d`"),
     ] {
         let error = error_of(&kernel("", &format!("{line}\n%result = add i32 %id, 0")));
@@ -101,7 +96,7 @@ fn what_is_unsupported_offers_the_other_back_end() {
 fn damaged_text_never_panics() {
     let options = Options::new("gfx900".parse().unwrap());
     let sources = [
-        random_kernel(3),
+        random_module(3..4, 1),
         crate::text::OLD_AND_NEW[1].to_owned(),
         crate::text::OLD_AND_NEW[2].to_owned(),
         crate::metadata::KERNELS.to_owned(),

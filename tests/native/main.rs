@@ -3,11 +3,15 @@
 mod behaviour;
 mod calls;
 mod errors;
+mod features;
 mod generator;
 mod llvm_tests;
 mod metadata;
 mod operations;
+mod optimiser;
 mod random;
+mod rocprim;
+mod shapes;
 mod text;
 
 use std::ffi::OsStr;
@@ -21,10 +25,13 @@ fn main() {
     behaviour::add(&mut suite);
     calls::add(&mut suite);
     errors::add(&mut suite);
+    features::add(&mut suite);
     llvm_tests::add(&mut suite);
     metadata::add(&mut suite);
     operations::add(&mut suite);
+    optimiser::add(&mut suite);
     random::add(&mut suite);
+    rocprim::add(&mut suite);
     text::add(&mut suite);
     suite.run();
 }

@@ -88,7 +88,7 @@ fn integer_cases(ty: &str) -> Vec<Case> {
             (with_element(ty, other), if bits_of(other) < bits { &["trunc"] } else { &["zext", "sext"] });
         cases.extend(casts.iter().map(|cast| case(&to, format!("%r = {cast} {ty} %a to {to}"))));
     }
-    for float in ["half", "float", "double"].map(|float| with_element(ty, float)).iter().filter(|_| bits <= 64) {
+    for float in ["half", "float", "double"].map(|float| with_element(ty, float)).iter() {
         cases.extend(["uitofp", "sitofp"].map(|cast| case(float, format!("%r = {cast} {ty} %a to {float}"))));
     }
     if bits == 1 {
@@ -101,7 +101,7 @@ fn integer_cases(ty: &str) -> Vec<Case> {
             [1, bits / 2, bits - 1].map(|amount| case(ty, format!("%r = {op} {ty} %a, {}", splat(ty, amount)))),
         );
     }
-    for op in ["udiv", "urem", "sdiv", "srem"].into_iter().filter(|_| bits <= 64) {
+    for op in ["udiv", "urem", "sdiv", "srem"] {
         // Neither 0 nor -1.
         let (one, two, three) = (splat(ty, 1), splat(ty, 2), splat(ty, 3));
         let divisor = format!(
@@ -116,7 +116,7 @@ fn integer_cases(ty: &str) -> Vec<Case> {
     cases.extend(["ctpop", "bitreverse"].map(|name| intrinsic(ty, name, 1, "")));
     cases.extend((bits % 16 == 0).then(|| intrinsic(ty, "bswap", 1, "")));
     cases.extend(["fshl", "fshr"].map(|name| intrinsic(ty, name, 3, "")));
-    for name in ["uadd", "sadd", "usub", "ssub", "umul", "smul"].into_iter().filter(|_| bits <= 64) {
+    for name in ["uadd", "sadd", "usub", "ssub", "umul", "smul"] {
         let (pair, bytes) = (format!("{{ {ty}, {flags} }}"), with_element(ty, "i8"));
         let call = format!("%p = call {pair} @llvm.{name}.with.overflow.{suffix}({ty} %a, {ty} %b)");
         cases.push(case(&bytes, format!("{call}\n%t = extractvalue {pair} %p, 1\n%r = zext {flags} %t to {bytes}")));
@@ -148,7 +148,10 @@ fn float_cases(ty: &str) -> Vec<Case> {
         let (to, cast) = (with_element(ty, other), if bits_of(other) < bits_of(element) { "fptrunc" } else { "fpext" });
         cases.push(case(&to, format!("%r = {cast} {ty} %a to {to}")));
     }
-    for (integer, limit) in [("i8", "127.0"), ("i32", "2145386496.0"), ("i64", "0x43D0000000000000")] {
+    let wide = (element == ty && ty != "half").then_some(("i128", "0x47D0000000000000"));
+    for (integer, limit) in
+        [("i8", "127.0"), ("i32", "2145386496.0"), ("i64", "0x43D0000000000000")].into_iter().chain(wide)
+    {
         let (to, flags) = (with_element(ty, integer), with_element(ty, "i1"));
         let limit = splat(ty, if element == "half" && integer != "i8" { "65504.0" } else { limit });
         let size = format!("%m = call {ty} @llvm.fabs.{suffix}({ty} %a)\n%fits = fcmp olt {ty} %m, {limit}");

@@ -2,7 +2,7 @@
 
 use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, LLVM_AS, LLVM_MC, Suite, tests};
 
-use crate::generator::random_kernel;
+use crate::generator::random_module;
 use crate::{Bench, IDS, LAUNCH};
 
 pub fn add(suite: &mut Suite) {
@@ -115,7 +115,7 @@ fn files_from_other_editors_compile_alike() {
 
 fn samples() -> impl Iterator<Item = Bench> {
     let written = OLD_AND_NEW.into_iter().chain([crate::metadata::KERNELS]).map(str::to_owned);
-    written.chain((0..8).map(random_kernel)).map(|ir| {
+    written.chain((0..8).map(|seed| random_module(seed..seed + 1, 4))).map(|ir| {
         let bench = Bench::new(&ir);
         bench.files.write("again.ll", bench.emit("ir", ""));
         bench.files.write("again.s", bench.emit("asm", ""));
@@ -149,10 +149,7 @@ fn llvm_reads_our_text() {
 }
 
 fn threads_do_not_change_the_output() {
-    let bodies = (0..12).map(|seed| {
-        random_kernel(seed).split_once("define amdgpu_kernel").unwrap().1.replace("@k(", &format!("@k{seed}("))
-    });
-    let bench = Bench::new(&bodies.fold(random_kernel(99), |all, body| all + "define amdgpu_kernel" + &body));
+    let bench = Bench::new(&random_module(0..30, 4));
     let objects = ["1", "3"].map(|threads| {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_wavekit"));
         command.env("RAYON_NUM_THREADS", threads).current_dir(bench.files.folder());

@@ -7,8 +7,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use wavekit::{Arg, Device, Grid};
-use wavekit_testkit::{Judge, LLC, repository};
+use wavekit::{Arg, Buffer, Device, Grid};
+use wavekit_testkit::{CLANG, Judge, LLC, repository};
 
 use super::{piglit, run, wavekit};
 use crate::workloads::Workload;
@@ -36,9 +36,10 @@ pub struct Entry {
 }
 
 impl Argument {
-    pub fn on(&self, device: &Device) -> Result<Arg> {
+    /// A buffer is added to `buffers`.
+    pub fn on(&self, device: &Device, buffers: &mut Vec<Buffer<u8>>) -> Result<Arg> {
         Ok(match self {
-            Argument::Buffer(bytes) => Arg::from(&device.upload(bytes)?),
+            Argument::Buffer(bytes) => Arg::from(&*buffers.push_mut(device.upload(bytes)?)),
             Argument::Value(bytes) => Arg::bytes(bytes),
             Argument::Local(bytes) => Arg::local(*bytes),
         })
@@ -77,6 +78,7 @@ impl Entry {
             return Ok(());
         }
         let mut clang = wavekit("compile --arch gfx900 --backend llvm -O2 --emit ir -o");
+        clang.env("WAVEKIT_CLANG", CLANG.path());
         run(clang.arg(self.ir()).arg(&self.source).arg("--").args(&self.clang_arguments))?;
         run(&mut llc(&self.ir(), &self.llvm_object()))
     }
@@ -103,8 +105,10 @@ fn from_piglit() -> Result<Vec<Entry>> {
     for suite in ["tests/cl/program/execute", "generated_tests/cl"] {
         for path in files_under(&root.join(suite), &["cl", "program_test"])? {
             let text = String::from_utf8_lossy(&std::fs::read(&path)?).into_owned();
-            // The native compiler refuses images.
-            if !["image2d_t", "image3d_t"].iter().any(|name| text.contains(name)) {
+            // The native compiler refuses images, and one test is of a launch that no device can make.
+            if !["image2d_t", "image3d_t"].iter().any(|name| text.contains(name))
+                && !path.to_string_lossy().contains("should-skip")
+            {
                 let test = piglit::read(&text).with_context(|| path.display().to_string())?;
                 let entry = Entry::new("piglit", path.clone());
                 // Some sources have an extension that names no language.

@@ -1,12 +1,14 @@
 //! Counts what our code and LLVM's cost, kernel by kernel. These are counts, not times on a GPU.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::{Context, Result};
-use wavekit::{Device, Input, Language, Options, Source};
+use wavekit::{Buffer, Device, Input, Language, Options, Source};
 use wavekit_formats::CodeObject;
 use wavekit_formats::object::SymbolKind;
+use wavekit_isa::Processor;
 
 use super::corpus::{self, Entry};
 use crate::geometric_mean;
@@ -19,6 +21,8 @@ struct Cost {
     vgprs: u64,
     waves: u32,
     scratch: u32,
+    /// Of what the launches left in their buffers.
+    digest: u64,
 }
 
 struct Row {
@@ -40,42 +44,66 @@ impl Row {
     }
 }
 
+/// As far as registers decide, which is all that a compiler does.
 fn waves(vgprs: u32, sgprs: u32) -> u32 {
-    (256 / vgprs.max(1).next_multiple_of(4)).min([80, 88, 100].iter().filter(|&&most| sgprs <= most).count() as u32 + 7)
+    Processor::GFX900.waves_with_vgprs(vgprs, 64).min(Processor::GFX900.waves_with_sgprs(sgprs))
 }
 
-fn costs(entry: &Entry, device: &Device, object: &[u8]) -> Result<BTreeMap<String, Cost>> {
+/// Each function of a module, with the names that its body mentions.
+fn references(ir: &str) -> BTreeMap<&str, Vec<&str>> {
+    let names = |text| {
+        let is_end = |c: char| !c.is_alphanumeric() && !"_.$".contains(c);
+        str::split(text, '@').skip(1).filter_map(move |rest: &str| rest.split(is_end).next()).collect::<Vec<_>>()
+    };
+    let functions = ir.split("\ndefine ").skip(1).map(|text| names(text.split("\n}").next().unwrap_or_default()));
+    functions.filter_map(|names| Some((*names.first()?, names))).collect()
+}
+
+/// The bytes of a kernel and of all that it calls, so that it does not matter who inlines what.
+fn code_size(kernel: &str, references: &BTreeMap<&str, Vec<&str>>, sizes: &BTreeMap<String, u64>) -> u64 {
+    let (mut reached, mut pending) = (BTreeSet::new(), vec![kernel]);
+    while let Some(name) = pending.pop() {
+        pending.extend(references.get(name).filter(|_| reached.insert(name)).into_iter().flatten());
+    }
+    reached.into_iter().filter_map(|name| sizes.get(name)).sum()
+}
+
+fn costs(entry: &Entry, ir: &str, device: &Device, object: &[u8]) -> Result<BTreeMap<String, Cost>> {
     let file = CodeObject::parse(object)?;
     let kernels = file.metadata()?.map(|metadata| metadata.kernels).unwrap_or_default();
     let functions = file.symbols()?.into_iter().filter(|symbol| symbol.kind == SymbolKind::Function);
-    let mut sizes: BTreeMap<String, u64> = functions.map(|symbol| (symbol.name.to_string(), symbol.size)).collect();
-    let mut costs = BTreeMap::new();
+    let sizes: BTreeMap<String, u64> = functions.map(|symbol| (symbol.name.to_string(), symbol.size)).collect();
+    let (mut costs, references) = (BTreeMap::new(), references(ir));
     for kernel in &kernels {
-        let (bytes, vgprs) = (sizes.remove(&kernel.name).unwrap_or(0), kernel.vgpr_count.into());
+        let (bytes, vgprs) = (code_size(&kernel.name, &references, &sizes), kernel.vgpr_count.into());
         let (waves, scratch) = (waves(kernel.vgpr_count, kernel.sgpr_count), kernel.private_segment_fixed_size);
-        costs.insert(kernel.name.clone(), Cost { executed: 0, bytes, vgprs, waves, scratch });
+        costs.insert(kernel.name.clone(), Cost { executed: 0, bytes, vgprs, waves, scratch, digest: 0 });
     }
-    // The kernels share the cost of the other functions, so that it does not matter who inlines what.
-    costs.values_mut().for_each(|cost| cost.bytes += sizes.values().sum::<u64>() / kernels.len() as u64);
     if entry.launches.is_empty() {
         return Ok(costs);
     }
     let input = Input::Object { name: &entry.name, bytes: object };
     let module = device.load(&wavekit::build(&[input], &Options::new(device.target()))?.bytes)?;
     for launch in &entry.launches {
-        let arguments = launch.arguments.iter().map(|argument| argument.on(device)).collect::<Result<Vec<_>>>()?;
+        let mut buffers = Vec::new();
+        let arguments =
+            launch.arguments.iter().map(|argument| argument.on(device, &mut buffers)).collect::<Result<Vec<_>>>()?;
         let stats = module.kernel(&launch.kernel)?.launch(launch.grid.clone()).args(arguments).run();
         let executed = stats.with_context(|| launch.kernel.clone())?.wave_instructions.unwrap_or(0);
-        costs.entry(launch.kernel.clone()).or_default().executed += executed;
+        let (cost, contents) = (costs.entry(launch.kernel.clone()).or_default(), buffers.iter().map(Buffer::read));
+        cost.executed += executed;
+        cost.digest ^=
+            BuildHasherDefault::<DefaultHasher>::default().hash_one(contents.collect::<Result<Vec<_>, _>>()?);
     }
     Ok(costs)
 }
 
 fn compare(entry: &Entry, device: &Device) -> Result<Vec<Row>> {
-    let source = Source::new(&entry.name, Language::Ir, std::fs::read(entry.ir())?)?;
+    let ir = std::fs::read_to_string(entry.ir())?;
+    let source = Source::new(&entry.name, Language::Ir, ir.as_str())?;
     let ours = wavekit_compiler::compile(&source, &Options::new(device.target()))?.bytes;
-    let ours = costs(entry, device, &ours).context("our code")?;
-    let peer = costs(entry, device, &std::fs::read(entry.llvm_object())?).context("LLVM's code")?;
+    let ours = costs(entry, &ir, device, &ours).context("our code")?;
+    let peer = costs(entry, &ir, device, &std::fs::read(entry.llvm_object())?).context("LLVM's code")?;
     let row = |(kernel, peer): (String, Cost)| {
         let ours = *ours.get(&kernel).with_context(|| format!("we have no kernel {kernel}"))?;
         Ok(Row { group: entry.group, name: format!("{}: {kernel}", entry.name), ours, peer })
@@ -116,6 +144,11 @@ pub fn report(entries: &[Entry]) -> Result<()> {
         summarize(group[0].group, &group.iter().collect::<Vec<_>>());
     }
     summarize("all", &rows.iter().collect::<Vec<_>>());
+    // Both may be right: padding is undefined, and floats may be fused or approximated.
+    let differing = rows.iter().filter(|row| row.ours.digest != row.peer.digest);
+    let differing: Vec<&str> = differing.map(|row| row.name.as_str()).collect();
+    std::fs::write(corpus::folder().join("differing.txt"), differing.join("\n"))?;
+    println!("\n{} kernels leave other bytes than LLVM's; differing.txt names them.", differing.len());
 
     rows.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
     let mut table = "| Kernel | Executed instructions | Bytes | VGPRs | Waves | Scratch |\n".to_owned();
@@ -123,7 +156,11 @@ pub fn report(entries: &[Entry]) -> Result<()> {
     for Row { name, ours, peer, .. } in &rows {
         let counts = COUNTS.map(|count| format!("{} / {}", count(ours), count(peer))).join(" | ");
         let name: String = name.chars().take(120).collect();
-        writeln!(table, "| {name} | {counts} | {} / {} | {} / {} |", ours.waves, peer.waves, ours.scratch, peer.scratch)?;
+        writeln!(
+            table,
+            "| {name} | {counts} | {} / {} | {} / {} |",
+            ours.waves, peer.waves, ours.scratch, peer.scratch
+        )?;
     }
     let all = corpus::folder().join("kernels.md");
     std::fs::write(&all, &table)?;

@@ -8,6 +8,7 @@ use super::expression::Time;
 use super::line::Line;
 use super::symbols::Assigned;
 use super::{Assembler, Field, Fixup, Result, problem};
+use crate::line_table::leb128;
 
 const MAX_ALIGN_LOG: i64 = 21;
 
@@ -320,14 +321,4 @@ pub fn constant_bytes(value: i64, size: usize, at: usize) -> Result<Vec<u8>> {
         return problem(at, format!("{value} does not fit in {bits} bits"));
     }
     Ok(value.to_le_bytes()[..size].to_vec())
-}
-
-pub fn leb128(mut value: i128, signed: bool) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    while !(if signed { -64..64 } else { 0..128 }).contains(&value) {
-        bytes.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    bytes.push(value as u8 & 0x7f);
-    bytes
 }

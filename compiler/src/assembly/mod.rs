@@ -67,7 +67,7 @@ struct Assembler {
     sizes: Vec<(SymbolId, Expression)>,
     descriptors: Vec<kernel::Descriptor>,
     block: Block,
-    line_table: line_table::LineTable,
+    line_table: crate::line_table::LineTable,
 }
 
 /// What the next line is part of.
@@ -95,7 +95,7 @@ pub(crate) fn assemble(name: &str, text: &str, options: &Options) -> Result<Vec<
         sizes: Vec::new(),
         descriptors: Vec::new(),
         block: Block::None,
-        line_table: line_table::LineTable::default(),
+        line_table: crate::line_table::LineTable::default(),
     };
     match assembler.read(text) {
         Ok(object) => Ok(object.to_bytes()?),

@@ -14,6 +14,7 @@ use std::path::Path;
 use std::process::{self, Command, Stdio};
 
 pub use dependencies::included_files;
+pub(crate) use find::device_libs;
 use find::{Clang, DeviceLibs};
 
 use crate::{Emit, Error, Language, Options, Output, Source};

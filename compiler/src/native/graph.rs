@@ -36,6 +36,8 @@ pub(crate) struct Dominators<N: EntityRef> {
     pub preorder: Vec<N>,
     /// Reachable predecessors, in reverse postorder, once for each edge.
     pub predecessors: SecondaryMap<N, Edges<N>>,
+    /// Whether every cycle has one entry.
+    pub is_reducible: bool,
     rank: SecondaryMap<N, u32>,
     /// By rank: the immediate dominator's rank, and the subtree's range in `preorder`.
     parent: Vec<u32>,
@@ -56,39 +58,58 @@ impl<N: EntityRef> Dominators<N> {
             }
         }
 
-        let mut parent = vec![UNREACHABLE; order.len()];
+        let (mut parent, preorder, subtree) = (vec![UNREACHABLE; order.len()], order.clone(), Vec::new());
         parent[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (index, &node) in order.iter().enumerate().skip(1) {
-                // Latest first, so that a join of many paths climbs the tree only once.
-                let known = predecessors[node].iter().rev().map(|&p| rank[p]);
-                let common = known.filter(|&p| parent[p as usize] != UNREACHABLE).reduce(|mut a, mut b| {
-                    while a != b {
-                        if a > b { a = parent[a as usize] } else { b = parent[b as usize] }
-                    }
-                    a
-                });
-                let common = common.expect("a predecessor comes earlier in reverse postorder");
-                changed |= std::mem::replace(&mut parent[index], common) != common;
-            }
+        let mut tree =
+            Self { reverse_postorder: order, preorder, predecessors, is_reducible: true, rank, parent, subtree };
+        // The first round sees no edge that closes a cycle, and is right if all of those lead to a dominator.
+        tree.refine_parents();
+        tree.number_subtrees();
+        let leads_up = |&node: &N| {
+            let mut later = tree.predecessors[node].iter().filter(|&&from| tree.rank[from] > tree.rank[node]);
+            later.all(|&from| tree.dominates(node, from))
+        };
+        tree.is_reducible = tree.reverse_postorder.iter().all(leads_up);
+        if !tree.is_reducible {
+            while tree.refine_parents() {}
+            tree.number_subtrees();
         }
+        tree
+    }
 
-        let mut sizes = vec![1u32; order.len()];
-        for index in (1..order.len()).rev() {
+    /// Says whether any changed.
+    fn refine_parents(&mut self) -> bool {
+        let (parent, mut changed) = (&mut self.parent, false);
+        for (index, &node) in self.reverse_postorder.iter().enumerate().skip(1) {
+            // Latest first, so that a join of many paths climbs the tree only once.
+            let known = self.predecessors[node].iter().rev().map(|&p| self.rank[p]);
+            let common = known.filter(|&p| parent[p as usize] != UNREACHABLE).reduce(|mut a, mut b| {
+                while a != b {
+                    if a > b { a = parent[a as usize] } else { b = parent[b as usize] }
+                }
+                a
+            });
+            let common = common.expect("a predecessor comes earlier in reverse postorder");
+            changed |= std::mem::replace(&mut parent[index], common) != common;
+        }
+        changed
+    }
+
+    fn number_subtrees(&mut self) {
+        let (parent, count) = (&self.parent, self.parent.len());
+        let mut sizes = vec![1u32; count];
+        for index in (1..count).rev() {
             sizes[parent[index] as usize] += sizes[index];
         }
-        let mut subtree = vec![(0, sizes[0]); order.len()];
-        let mut next_child = vec![1u32; order.len()];
-        let mut preorder = order.clone();
-        for index in 1..order.len() {
+        self.subtree = vec![(0, sizes[0]); count];
+        let mut next_child = vec![1u32; count];
+        for index in 1..count {
             let start = next_child[parent[index] as usize];
             next_child[parent[index] as usize] += sizes[index];
             next_child[index] = start + 1;
-            subtree[index] = (start, start + sizes[index]);
-            preorder[start as usize] = order[index];
+            self.subtree[index] = (start, start + sizes[index]);
+            self.preorder[start as usize] = self.reverse_postorder[index];
         }
-        Self { reverse_postorder: order, preorder, predecessors, rank, parent, subtree }
     }
 
     pub fn is_reachable(&self, node: N) -> bool {

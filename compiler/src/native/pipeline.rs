@@ -17,31 +17,46 @@ pub(crate) fn compile_function<'a>(
     global: Global,
     source: &'a ir::Function<'a>,
 ) -> Result<Compiled> {
-    let (target, optimises) = (program.options.target, program.options.opt_level > OptLevel::O0);
+    let (target, machine, optimises) =
+        (program.options.target, program.machine, program.options.opt_level > OptLevel::O0);
     let (offset, budget) = (program.module.globals[global].offset, program.facts[global].vgpr_budget);
 
     let mut function = lower::lower(program, global, source)?;
     lir::clean_up(&mut function);
     lir::verify(&function, "lowering");
     if optimises {
-        lir::promote_frame_objects(&mut function);
+        lir::promote_frame_objects(&mut function, u32::from(budget) / 4);
         lir::verify(&function, "promotion");
-    }
-    if optimises && source.is_kernel {
-        lir::find_constant_loads(&mut function, target.processor().generation());
+        if source.is_kernel {
+            lir::find_unwritten_loads(&mut function);
+        }
+        lir::merge_accesses(&mut function);
+        lir::simplify(&mut function);
+        lir::verify(&function, "simplification");
     }
     let mut loops = lir::structure(&mut function);
+    if optimises {
+        lir::hoist_invariants(&mut function, &loops);
+    }
     let mut uniformity = Uniformity::analyze(&mut function, &loops);
     if lir::loop_over_divergent_operands(&mut function, &uniformity) {
         loops = lir::structure(&mut function);
         uniformity = Uniformity::analyze(&mut function, &loops);
     }
-    lir::merge_constant_loads(&mut function, &uniformity);
-    lir::verify(&function, "structuring");
+    lir::merge_scalar_loads(&mut function, &uniformity);
+    select::combine(&mut function, &mut uniformity, machine);
+    let mut spare_vgprs = None;
+    if optimises {
+        spare_vgprs = Some(lir::schedule(&mut function, &loops, &uniformity, machine, budget));
+        lir::wait_for_scalar_loads(&mut function, &uniformity, machine.generation());
+    }
+    lir::verify(&function, "scheduling");
 
-    let mut function = select::select(program, source.is_kernel, function, &loops, &uniformity);
+    let mut function = select::select(program, global, function, &loops, &uniformity, spare_vgprs);
     mir::remove_dead_code(&mut function);
-    let allocation = match allocate(&mut function, budget) {
+    mir::split_tuples(&mut function);
+    mir::read_parts_from_tuples(&mut function);
+    let allocation = match allocate(&mut function, machine, budget) {
         Ok(allocation) => allocation,
         Err(OutOfRegisters(File::Scalar)) => {
             return invalid(offset, "one instruction here needs more SGPRs than there are");
@@ -66,7 +81,7 @@ pub(crate) fn compile_function<'a>(
     finish::simplify_branches(&mut code);
     finish::insert_waits(&mut code, target.processor().generation(), source.is_kernel);
     finish::insert_nops(&mut code, target);
-    let listing = finish::lay_out(&code, target.processor());
+    let listing = finish::lay_out(&code, target.processor(), program.options.debug_info);
 
     Ok(Compiled {
         global,
@@ -74,6 +89,7 @@ pub(crate) fn compile_function<'a>(
         listing,
         kernel: function.kernel,
         callees: function.callees,
+        grows_stack: function.grows_stack,
         frame_bytes: code.frame_bytes,
         outgoing_bytes: function.outgoing_bytes,
         spilled_sgprs: allocation.slots[File::Scalar].spilled_words,
@@ -87,6 +103,7 @@ pub(crate) struct Compiled {
     pub kernel: Option<KernelSetup>,
     /// None stands for a callee that is not known.
     pub callees: Vec<Option<Global>>,
+    pub grows_stack: bool,
     pub registers: Registers,
     pub frame_bytes: u32,
     pub outgoing_bytes: u32,
@@ -105,7 +122,7 @@ pub(crate) struct Registers {
 impl Registers {
     fn used_by(code: &Code, listing: &Listing) -> Self {
         let lines = code.blocks.values().flat_map(|block| &block.lines);
-        let unnamed = lines.filter(|line| matches!(line, finish::Line::Group(_))).flat_map(finish::Line::operands);
+        let unnamed = lines.filter(|line| matches!(line, finish::Line::Group(..))).flat_map(finish::Line::operands);
         let named = listing
             .entries
             .iter()

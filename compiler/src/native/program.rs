@@ -5,8 +5,10 @@ use cranelift_entity::SecondaryMap;
 
 use super::abi::{Input, Inputs};
 use super::attributes::{KernelLimits, vgprs_for_group, vgprs_for_waves};
+use super::constructors::is_list_section;
 use super::ir::{Function, Global, Instruction, Module, Op};
 use super::lds::LdsLayout;
+use super::machine::Machine;
 use super::problem::Result;
 use crate::{OptLevel, Options};
 
@@ -22,9 +24,13 @@ pub(crate) struct Facts {
     callees: Vec<Global>,
     calls_indirectly: bool,
     call_sites: u32,
+    /// It has an `alloca` of a run-time size, or outside its entry block.
+    pub grows_stack: bool,
     pub is_address_taken: bool,
     pub is_inlined: bool,
     pub is_emitted: bool,
+    /// Only the code of this module can refer to it.
+    pub is_only_called: bool,
     /// What it reads, itself or through its calls.
     pub inputs: Inputs,
     /// The most VGPRs with which every kernel that reaches it can be launched.
@@ -40,6 +46,7 @@ impl Facts {
 pub(crate) struct Program<'a> {
     pub module: &'a Module<'a>,
     pub options: &'a Options,
+    pub machine: Machine,
     pub facts: SecondaryMap<Global, Facts>,
     pub lds: LdsLayout,
 }
@@ -58,8 +65,8 @@ pub(crate) fn inputs_of_unknown_call(caller: &Function, call: &Instruction) -> I
 }
 
 impl<'a> Program<'a> {
-    pub fn analyze(module: &'a Module<'a>, options: &'a Options) -> Result<Self> {
-        let mut program = Self { module, options, facts: SecondaryMap::new(), lds: LdsLayout::default() };
+    pub fn analyze(module: &'a Module<'a>, machine: Machine, options: &'a Options) -> Result<Self> {
+        let mut program = Self { module, options, machine, facts: SecondaryMap::new(), lds: LdsLayout::default() };
         for global in module.globals.keys() {
             program.note_references(global);
         }
@@ -104,7 +111,10 @@ impl<'a> Program<'a> {
         let Some(function) = module.globals[global].function() else {
             return module.visit_references(global, &mut |used| self.facts[used].is_address_taken = true);
         };
-        for instruction in &function.instructions {
+        let in_entry = function.blocks.get(Function::ENTRY).map_or(0, |entry| entry.instructions.end);
+        for (index, instruction) in function.instructions.iter().enumerate() {
+            self.facts[global].grows_stack |= matches!(instruction.op, Op::Alloca { .. })
+                && (index >= in_entry || module.bits_of(instruction.operands[0]).is_none());
             let mut operands = &instruction.operands[..];
             if let Some(target) = instruction.callee() {
                 let name = module.global_of(target).map(|callee| module.globals[callee].name.as_str());
@@ -172,6 +182,7 @@ impl<'a> Program<'a> {
                 || may_choose && (is_only_use || size <= SMALL_FUNCTION);
             let is_possible = !is_recursive[global]
                 && !function.is_variadic
+                && !facts.grows_stack
                 && depth < INLINE_DEPTH
                 && (is_only_use || size < LARGE_FUNCTION);
             self.facts[global].is_inlined = is_wanted && is_possible;
@@ -207,14 +218,17 @@ impl<'a> Program<'a> {
         let module = self.module;
         let is_root = |&global: &Global| {
             let data = &module.globals[global];
-            data.is_defined() && (!data.is_local() || data.function().is_some_and(|function| function.is_kernel))
+            let is_listed = data.section.as_deref().is_some_and(is_list_section);
+            data.is_defined()
+                && (!data.is_local() || is_listed || data.function().is_some_and(|function| function.is_kernel))
         };
         let mut pending: Vec<Global> = module.order.iter().copied().filter(is_root).collect();
         let mut is_reached = SecondaryMap::<Global, bool>::new();
         while let Some(global) = pending.pop() {
             if !std::mem::replace(&mut is_reached[global], true) {
                 let facts = &mut self.facts[global];
-                let is_absorbed = facts.is_inlined && !facts.is_address_taken && !is_root(&global);
+                facts.is_only_called = !facts.is_address_taken && !is_root(&global);
+                let is_absorbed = facts.is_inlined && facts.is_only_called;
                 facts.is_emitted = module.globals[global].is_defined() && !is_absorbed;
                 module.visit_references(global, &mut |used| pending.push(used));
             }

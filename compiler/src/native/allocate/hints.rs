@@ -1,6 +1,8 @@
 //! Where a temporary would best go, so that the moves into tuples, parameters and fixed registers vanish.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use wavekit_isa::{Register, Type};
 
 use crate::native::mir::{Constraint, File, Function, Kind, Temp};
@@ -15,13 +17,30 @@ pub(super) struct Hints {
     registers: SecondaryMap<Temp, Option<u16>>,
     /// In VCC, a mask lets its instructions take their short form.
     suits_vcc: SecondaryMap<Temp, bool>,
+    /// For a tuple, the position at which each word is written.
+    filled_at: FxHashMap<Temp, SmallVec<[u32; 4]>>,
 }
 
 impl Hints {
     pub fn collect(function: &Function, file: File) -> Self {
-        let mut hints = Self::default();
+        let (mut hints, mut position) = (Self::default(), 0);
+        let mut defined_at = SecondaryMap::<Temp, u32>::with_capacity(function.temps.len());
         for block in function.blocks.values() {
             for instruction in &block.instructions {
+                instruction.defs.iter().for_each(|def| defined_at[def.temp] = position);
+                if let (Kind::Collect(_), [tuple]) = (&instruction.kind, &instruction.defs[..])
+                    && function.temps[tuple.temp].file == file
+                    && function.temps[tuple.temp].words > 1
+                {
+                    let mut positions = SmallVec::from_elem(position, function.temps[tuple.temp].words.into());
+                    for used in
+                        instruction.uses.iter().filter(|used| used.is_last && used.constraint != Constraint::Any)
+                    {
+                        positions[used.field.into()..][..used.slice.words.into()].fill(defined_at[used.slice.temp]);
+                    }
+                    hints.filled_at.insert(tuple.temp, positions);
+                }
+                position += 1;
                 for used in instruction.uses.iter().filter(|used| function.temps[used.slice.temp].file == file) {
                     let (temp, offset) = (used.slice.temp, used.slice.offset);
                     match used.constraint {
@@ -41,6 +60,7 @@ impl Hints {
                     results.filter(|(_, ty)| **ty == Type::Mask).for_each(|(def, _)| hints.suits_vcc[def.temp] = true);
                 }
             }
+            position += 1;
             if let [next] = block.successors[file][..] {
                 for (argument, parameter) in block.arguments[file].iter().zip(&function.blocks[next].parameters[file]) {
                     if let Some(slice) = argument.slice().filter(|slice| slice.temp != parameter.temp) {
@@ -60,6 +80,10 @@ impl Hints {
 
     pub fn registers(&self, temp: Temp) -> impl Iterator<Item = u16> {
         self.chain(temp).filter_map(|(outer, word)| self.registers[outer]?.checked_add_signed(word))
+    }
+
+    pub fn filled_at(&self, tuple: Temp) -> Option<&[u32]> {
+        self.filled_at.get(&tuple).map(|positions| &positions[..])
     }
 
     pub fn suits_vcc(&self, temp: Temp) -> bool {

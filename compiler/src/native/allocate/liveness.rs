@@ -11,6 +11,8 @@ pub(super) struct Liveness {
     /// Sorted, without the block's own parameters.
     pub live_in: SecondaryMap<Block, Vec<Temp>>,
     pub crosses_call: SecondaryMap<Temp, bool>,
+    /// The most words that are live at once.
+    pub peak: u32,
     /// Instructions and block ends are numbered in layout order. This is each block's first and last number.
     pub positions: SecondaryMap<Block, (u32, u32)>,
     /// The positions of all uses, with each temporary's together and in order.
@@ -66,7 +68,7 @@ impl Liveness {
             }
         }
         let mut liveness =
-            Self { predecessors, live_in, crosses_call: SecondaryMap::new(), positions, uses, use_ranges };
+            Self { predecessors, live_in, crosses_call: SecondaryMap::new(), peak: 0, positions, uses, use_ranges };
         liveness.mark_ends(function, file);
         liveness
     }
@@ -77,11 +79,16 @@ impl Liveness {
         for (block, data) in function.blocks.iter_mut() {
             let live_out = data.successors[file].iter().flat_map(|&next| &self.live_in[next]).copied();
             let arguments = data.arguments[file].iter().filter_map(|argument| Some(argument.slice()?.temp));
-            live_out.chain(arguments).for_each(|temp| live[temp] = (block.into(), 0));
-            let mut calls = 0;
+            let (words, mut pressure, mut calls) = (|temp: Temp| u32::from(function.temps[temp].words), 0, 0);
+            for temp in live_out.chain(arguments) {
+                pressure += if live[temp].0 == block.into() { 0 } else { words(temp) };
+                live[temp] = (block.into(), 0);
+            }
             for instruction in data.instructions.iter_mut().rev() {
+                self.peak = self.peak.max(pressure);
                 for def in instruction.defs.iter_mut().filter(|def| function.temps[def.temp].file == file) {
                     def.is_dead = live[def.temp].0.expand() != Some(block);
+                    pressure -= if def.is_dead { 0 } else { words(def.temp) };
                     if !def.is_dead && live[def.temp].1 < calls {
                         self.crosses_call[def.temp] = true;
                     }
@@ -92,6 +99,7 @@ impl Liveness {
                     used.is_last = live[used.slice.temp].0.expand() != Some(block);
                 }
                 for used in instruction.uses.iter().filter(|used| used.is_last && is_ours(used.slice.temp)) {
+                    pressure += if live[used.slice.temp].0 == block.into() { 0 } else { words(used.slice.temp) };
                     live[used.slice.temp] = (block.into(), calls);
                 }
             }

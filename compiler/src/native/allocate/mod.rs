@@ -5,6 +5,8 @@
 //! furthest off. Since a temporary never changes, spilling costs one store after its definition, however often it
 //! happens. Where a block's predecessors disagree about a value's place, moves on the edges settle it.
 //!
+//! VGPRs are first taken from as few as allow the most waves, and more are opened only when no moves make room.
+//!
 //! Deciding spills in the same walk means that no alignment, fixed operand or clobber can leave the allocator with a
 //! set of values that it was promised would fit but do not.
 
@@ -19,6 +21,7 @@ mod walk;
 use cranelift_entity::SecondaryMap;
 
 pub(crate) use self::set::RegisterSet;
+use crate::native::machine::Machine;
 use crate::native::mir::{File, Function, PerFile, Temp};
 
 /// The function needs more registers at one instruction than it may use.
@@ -42,25 +45,30 @@ pub(crate) struct Allocation {
     pub changed: PerFile<RegisterSet>,
 }
 
-pub(crate) fn allocate(function: &mut Function, vgpr_budget: u16) -> Result<Allocation, OutOfRegisters> {
+pub(crate) fn allocate(
+    function: &mut Function,
+    machine: Machine,
+    vgpr_budget: u16,
+) -> Result<Allocation, OutOfRegisters> {
     let (slots, spare, lane_registers, changed) = Default::default();
     let mut allocation = Allocation { slots, spare, lane_registers, changed };
     let allowed = reserved::reserve_scalars(function, &mut allocation)?;
-    allocate_file(function, File::Scalar, allowed, &mut allocation)?;
+    allocate_file(function, machine, File::Scalar, allowed, &mut allocation)?;
     let allowed = reserved::reserve_vectors(function, vgpr_budget, &mut allocation)?;
-    allocate_file(function, File::Vector, allowed, &mut allocation)?;
+    allocate_file(function, machine, File::Vector, allowed, &mut allocation)?;
     reserved::lower_vectors(function, &mut allocation);
     Ok(allocation)
 }
 
 fn allocate_file(
     function: &mut Function,
+    machine: Machine,
     file: File,
     allowed: RegisterSet,
     allocation: &mut Allocation,
 ) -> Result<(), OutOfRegisters> {
     let liveness = liveness::Liveness::compute(function, file);
-    let outcome = walk::assign_registers(function, file, allowed, &liveness)?;
+    let outcome = walk::assign_registers(function, machine, file, allowed, &liveness)?;
     allocation.changed[file] = outcome.changed;
     edges::connect_blocks(function, file, &outcome);
     allocation.slots[file] = edges::spill(function, file, &outcome, &liveness);

@@ -56,7 +56,7 @@ fn named_registers(function: &Function, file: File) -> RegisterSet {
 
 pub(super) fn reserve_scalars(function: &Function, allocation: &mut Allocation) -> Result<RegisterSet, OutOfRegisters> {
     let mut allowed = RegisterSet::range(0..SGPRS) - RegisterSet::range(SCRATCH_RESOURCE.registers());
-    if function.kernel.is_none() || !function.callees.is_empty() {
+    if function.kernel.is_none() || function.extends_stack() {
         allowed -= RegisterSet::range(STACK_POINTER.registers().start..FRAME_POINTER.registers().end);
     }
     // No value lives in the spare pair across an instruction, so only an operand could clash with it. It lies above
@@ -82,7 +82,7 @@ impl Allocation {
         if file == File::Scalar {
             // The stack pointer is restored by arithmetic.
             changed -= RegisterSet::range(STACK_POINTER.registers());
-            if !function.callees.is_empty() {
+            if function.extends_stack() {
                 changed |= RegisterSet::range(FRAME_POINTER.registers());
             }
         }

@@ -10,6 +10,7 @@ use super::hints::Hints;
 use super::liveness::Liveness;
 use super::reserved::{clobbers, preserved};
 use super::{OutOfRegisters, RegisterSet};
+use crate::native::machine::Machine;
 use crate::native::mir::{Block, Constraint, File, Function, Instruction, Kind, Temp};
 
 /// The temporaries that are in registers at some point, with the first register of each.
@@ -26,16 +27,21 @@ pub(super) struct Outcome {
 
 pub(super) fn assign_registers(
     function: &mut Function,
+    machine: Machine,
     file: File,
-    allowed: RegisterSet,
+    budget: RegisterSet,
     liveness: &Liveness,
 ) -> Result<Outcome, OutOfRegisters> {
+    let is_thrifty = file == File::Vector && function.callees.is_empty() && function.assembly.is_empty();
+    let ceiling = if is_thrifty { machine.vgprs_at_same_occupancy(liveness.peak) as u16 } else { RegisterSet::SIZE };
     let mut walk = Walk {
         hints: Hints::collect(function, file),
         places: SecondaryMap::with_capacity(function.temps.len()),
         function,
         file,
-        allowed,
+        machine,
+        budget,
+        allowed: budget & RegisterSet::range(0..ceiling),
         liveness,
         occupants: [None.into(); RegisterSet::SIZE as usize],
         occupied: RegisterSet::EMPTY,
@@ -77,6 +83,9 @@ struct Step {
 struct Walk<'a> {
     function: &'a mut Function,
     file: File,
+    machine: Machine,
+    budget: RegisterSet,
+    /// The part of the budget that is open so far.
     allowed: RegisterSet,
     liveness: &'a Liveness,
     hints: Hints,
@@ -186,9 +195,11 @@ impl Walk<'_> {
         }
         // The first part of a tuple picks a place where the others will fit beside it.
         let (tuple, word) = self.hints.chain(temp).max_by_key(|&(outer, _)| self.words(outer))?;
-        let beside = (self.words(tuple) > words)
-            .then(|| starts(free, self.words(tuple)).first()?.checked_add_signed(word))
-            .flatten();
+        let beside = (self.words(tuple) > words).then(|| {
+            let in_place = (fitting & reusable).iter().find(|&first| self.clears_in_time(tuple, first, word, free));
+            in_place.or_else(|| starts(free, self.words(tuple)).first()?.checked_add_signed(word))
+        });
+        let beside = beside.flatten();
         // A function pays to save each preserved register that it uses.
         let unsaved = if self.function.kernel.is_some() {
             fitting
@@ -198,10 +209,51 @@ impl Walk<'_> {
         beside.filter(|&first| fitting.contains(first)).or(unsaved.first()).or(fitting.first())
     }
 
+    /// Whether `tuple` can have its `word` in `register`, because what is in the way of the others dies before they come.
+    fn clears_in_time(&self, tuple: Temp, register: u16, word: i16, free: RegisterSet) -> bool {
+        let (Some(first), Some(positions)) = (register.checked_add_signed(-word), self.hints.filled_at(tuple)) else {
+            return false;
+        };
+        let dies_by = |register: u16, position: u32| {
+            let occupant = self.occupants.get(usize::from(register)).filter(|_| self.occupied.contains(register));
+            occupant.is_some_and(|occupant| {
+                self.liveness.next_use(occupant.unwrap(), position + 1).is_none()
+                    && self.liveness.next_use(occupant.unwrap(), self.position).is_some()
+            })
+        };
+        first.is_multiple_of(self.file.alignment(self.words(tuple)).into())
+            && (first..)
+                .zip(positions)
+                .all(|(register, &position)| free.contains(register) || dies_by(register, position))
+    }
+
+    /// A place for `temp` whose values, as few as can be, all fit elsewhere.
+    fn find_clearable(&self, temp: Temp, reusable: RegisterSet) -> Option<u16> {
+        let (words, open) = (self.words(temp), self.allowed - self.step.forbidden);
+        let displaced_words = |first: u16| {
+            let window = RegisterSet::run(first, words);
+            let (mut free, displaced) = (open - self.occupied - window, self.occupants_of(window - reusable));
+            for &other in &displaced {
+                free -= RegisterSet::run(free.starts(self.words(other), 1).first()?, self.words(other));
+            }
+            Some((displaced.iter().map(|&other| u32::from(self.words(other))).sum::<u32>(), first))
+        };
+        let starts = (open - (self.step.pinned - reusable)).starts(words, self.file.alignment(words));
+        Some(starts.iter().filter_map(displaced_words).min()?.1)
+    }
+
     /// A place for `temp`, cleared of other values if need be.
     fn take(&mut self, temp: Temp, wishes: &[u16], reusable: RegisterSet) -> Result<u16, OutOfRegisters> {
-        if let Some(first) = self.find_free(temp, wishes, reusable) {
-            return Ok(first);
+        loop {
+            if let Some(first) = self.find_free(temp, wishes, reusable) {
+                return Ok(first);
+            } else if self.allowed == self.budget {
+                break;
+            } else if let Some(first) = self.find_clearable(temp, reusable) {
+                return Ok(self.clear_for(temp, first, reusable));
+            }
+            let next = (self.budget - self.allowed).first().map_or(0, u32::from) + 1;
+            self.allowed = self.budget & RegisterSet::range(0..self.machine.vgprs_at_same_occupancy(next) as u16);
         }
         let (words, candidates) =
             (self.words(temp), self.allowed - self.step.forbidden - (self.step.pinned - reusable));
@@ -211,11 +263,15 @@ impl Walk<'_> {
         };
         let starts = candidates.starts(words, self.file.alignment(words));
         let first = starts.iter().max_by_key(|&first| soonest_use(first)).ok_or(OutOfRegisters(self.file))?;
-        let (window, forbidden) = (RegisterSet::run(first, words) - reusable, self.step.forbidden);
+        Ok(self.clear_for(temp, first, reusable))
+    }
+
+    fn clear_for(&mut self, temp: Temp, first: u16, reusable: RegisterSet) -> u16 {
+        let (window, forbidden) = (RegisterSet::run(first, self.words(temp)) - reusable, self.step.forbidden);
         self.step.forbidden |= window;
         self.clear(window);
         self.step.forbidden = forbidden;
-        Ok(first)
+        first
     }
 
     /// Moves the values in these forbidden registers elsewhere, and spills those for which there is no room.
@@ -227,7 +283,11 @@ impl Walk<'_> {
             self.release(temp);
         }
         for temp in temps {
-            match self.find_free(temp, &[], RegisterSet::EMPTY) {
+            let mut place = self.find_free(temp, &[], RegisterSet::EMPTY);
+            if place.is_none() && std::mem::replace(&mut self.allowed, self.budget) != self.budget {
+                place = self.find_free(temp, &[], RegisterSet::EMPTY);
+            }
+            match place {
                 Some(first) => self.assign(temp, first),
                 None => self.spill(temp),
             }
@@ -387,6 +447,7 @@ impl Walk<'_> {
         }
         let first = match def.constraint {
             Constraint::Fixed(register) => register.index(),
+            Constraint::InSource(word) => instruction.uses[0].at.index() + u16::from(word),
             _ => self.take(def.temp, &wishes, if is_early { RegisterSet::EMPTY } else { dying })?,
         };
         self.step.forbidden |= RegisterSet::run(first, self.words(def.temp));

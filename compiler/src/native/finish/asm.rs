@@ -62,7 +62,7 @@ impl Expander<'_> {
             );
         }
         let insts = statements.into_iter().map(|statement| statement.inst).collect();
-        self.lines.push(Line::Group(Box::new(Group { insts, touches, symbol: None, is_assembly: true })));
+        self.lines.push(Line::Group(Box::new(Group { insts, touches, symbol: None, is_assembly: true }), self.offset));
         Ok(())
     }
 }

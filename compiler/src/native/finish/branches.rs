@@ -50,13 +50,13 @@ fn bypass_empty_blocks(code: &mut Code) {
 
 fn run_short_blocks_unguarded(code: &mut Code) {
     let is_harmless = |line: &Line| match line {
-        Line::One(inst) => {
+        Line::One(inst, _) => {
             let info = inst.opcode.info();
             info.format.is_vector_alu()
                 && info.has(Flags::READS_EXEC)
                 && inst.results().iter().all(|result| result.is_vector())
         }
-        Line::Group(_) => false,
+        Line::Group(..) => false,
     };
     for guard in code.blocks.keys() {
         let (Some(s_cbranch_execz), &[skip, body]) = (code.blocks[guard].condition, &code.blocks[guard].successors[..])
@@ -99,11 +99,11 @@ const READS: [Flags; 3] = [Flags::READS_SCC, Flags::READS_EXEC, Flags::READS_VCC
 /// Steps `live` back over a line. Says whether the line is needed.
 fn step_back(line: &Line, live: &mut Scalars) -> bool {
     let inst = match line {
-        Line::Group(group) if !group.is_assembly => {
-            group.insts.iter().rev().for_each(|&inst| _ = step_back(&Line::One(inst), live));
+        Line::Group(group, _) if !group.is_assembly => {
+            group.insts.iter().rev().for_each(|&inst| _ = step_back(&Line::One(inst, 0), live));
             return true;
         }
-        Line::One(inst) if !matches!(inst.opcode, s_swappc_b64 | s_setpc_b64) => inst,
+        Line::One(inst, _) if !matches!(inst.opcode, s_swappc_b64 | s_setpc_b64) => inst,
         _ => {
             *live = !SCC;
             return true;
@@ -147,15 +147,15 @@ fn remove_unused_masks(code: &mut Code) {
 }
 
 fn fuse_saving_and_setting(block: &mut CodeBlock) {
-    let [.., Line::One(save), Line::One(set)] = &block.lines[..] else { return };
+    let [.., Line::One(save, _), Line::One(set, offset)] = &block.lines[..] else { return };
     let opcode = match set.opcode {
         s_and_b64 => s_and_saveexec_b64,
         s_andn2_b64 => s_andn1_saveexec_b64,
         _ => return,
     };
-    let (saved, mask) = (save.dst[0], set.src[1]);
+    let (saved, mask, offset) = (save.dst[0], set.src[1], *offset);
     if save.opcode == s_mov_b64 && [save.src[0], set.dst[0], set.src[0]] == [Operand::EXEC; 3] && saved != mask {
         block.lines.truncate(block.lines.len() - 2);
-        block.lines.push(Line::One(Inst::new(opcode, &[saved], &[mask])));
+        block.lines.push(Line::One(Inst::new(opcode, &[saved], &[mask]), offset));
     }
 }

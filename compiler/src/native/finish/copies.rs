@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Inline, Operand, Register, Type};
+use wavekit_isa::{Inline, Inst, Operand, Register, Type};
 
 use super::expand::Expander;
 use crate::native::mir::{File, Location, Move, Origin};
@@ -96,7 +96,21 @@ impl Expander<'_> {
             (Location::Register(to), Origin::Location(Location::Register(from))) => {
                 self.copy(to, Operand::register(from, 1))
             }
-            (Location::Register(to), Origin::Constant(bits)) => self.copy(to, Operand::b32(bits)),
+            (Location::Register(to), Origin::Constant(bits)) => self.load_constant(to, bits),
+        }
+    }
+
+    /// Without a literal, where there is a way.
+    fn load_constant(&mut self, to: Register, bits: u32) {
+        let result = [Operand::register(to, 1)];
+        match (Operand::b32(bits), Operand::b32(bits.reverse_bits())) {
+            (Operand::Literal(_), _) if !to.is_vector() && i16::try_from(bits as i32).is_ok() => {
+                self.add(Inst { simm16: bits as u16, ..Inst::new(s_movk_i32, &result, &[]) })
+            }
+            (Operand::Literal(_), reversed @ Operand::Inline(_)) => {
+                self.push(if to.is_vector() { v_bfrev_b32 } else { s_brev_b32 }, &result, &[reversed])
+            }
+            (constant, _) => self.copy(to, constant),
         }
     }
 

@@ -16,11 +16,19 @@ pub(super) struct Expander<'a> {
     pub allocation: &'a Allocation,
     pub frame: Frame,
     pub lines: Vec<Line>,
+    /// Where the current instruction comes from in the text.
+    pub offset: u32,
 }
 
 pub(crate) fn expand(processor: Processor, function: &Function, allocation: &Allocation) -> Result<Code> {
-    let mut expander =
-        Expander { processor, function, allocation, frame: Frame::new(function, allocation), lines: Vec::new() };
+    let mut expander = Expander {
+        processor,
+        function,
+        allocation,
+        frame: Frame::new(function, allocation),
+        lines: Vec::new(),
+        offset: 0,
+    };
     let mut code = Code {
         blocks: Default::default(),
         spare_pair: allocation.spare[File::Scalar][0],
@@ -50,7 +58,11 @@ fn needs_long_form(inst: &Inst) -> bool {
 
 impl Expander<'_> {
     pub fn push(&mut self, opcode: Opcode, results: &[Operand], sources: &[Operand]) {
-        self.lines.push(Line::One(Inst::new(opcode, results, sources)));
+        self.add(Inst::new(opcode, results, sources));
+    }
+
+    pub fn add(&mut self, inst: Inst) {
+        self.lines.push(Line::One(inst, self.offset));
     }
 
     pub fn result_operand(&self, def: &Def) -> Operand {
@@ -59,6 +71,7 @@ impl Expander<'_> {
 
     fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
         let (defs, uses) = (&instruction.defs[..], &instruction.uses[..]);
+        self.offset = instruction.offset;
         match &instruction.kind {
             &Kind::Machine(mut inst) => {
                 for (place, def) in inst.dst.iter_mut().zip(defs) {
@@ -70,8 +83,9 @@ impl Expander<'_> {
                 if inst.form == Form::Base && inst.opcode.info().format.is_short_vector() && needs_long_form(&inst) {
                     inst.form = Form::Vop3;
                 }
-                self.lines.push(Line::One(inst));
+                self.add(inst);
             }
+            Kind::Split => {}
             Kind::Start => self.prologue(),
             Kind::Return => {
                 self.epilogue();
@@ -106,12 +120,15 @@ impl Expander<'_> {
                     Inst::new(s_add_u32, &[low], &[low, Operand::Literal(0)]),
                     Inst::new(s_addc_u32, &[high], &[high, Operand::Literal(0)]),
                 ];
-                self.lines.push(Line::Group(Box::new(Group {
-                    insts,
-                    touches: Vec::new(),
-                    symbol: Some((global, is_in_table)),
-                    is_assembly: false,
-                })));
+                self.lines.push(Line::Group(
+                    Box::new(Group {
+                        insts,
+                        touches: Vec::new(),
+                        symbol: Some((global, is_in_table)),
+                        is_assembly: false,
+                    }),
+                    self.offset,
+                ));
             }
             Kind::ReadIndexed | Kind::WriteIndexed => {
                 // The mode says which operand of the move the index is added to.
@@ -122,12 +139,15 @@ impl Expander<'_> {
                     Inst::new(v_mov_b32, &[Operand::register(defs[0].at, 1)], &[Operand::register(source.at, 1)]),
                     Inst::new(s_set_gpr_idx_off, &[], &[]),
                 ];
-                self.lines.push(Line::Group(Box::new(Group {
-                    insts,
-                    touches: vec![source_operand(&uses[0])],
-                    symbol: None,
-                    is_assembly: false,
-                })));
+                self.lines.push(Line::Group(
+                    Box::new(Group {
+                        insts,
+                        touches: vec![source_operand(&uses[0])],
+                        symbol: None,
+                        is_assembly: false,
+                    }),
+                    self.offset,
+                ));
             }
             &Kind::Asm(index) => self.assembly(&self.function.assembly[index as usize], instruction)?,
         }

@@ -6,7 +6,6 @@
 use wavekit_isa::Opcode::*;
 use wavekit_isa::{Inst, Operand, Register, WaitCount};
 
-use super::Line;
 use super::expand::Expander;
 use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_ALIGN, STACK_POINTER, WAVE_SIZE};
 use crate::native::allocate::Allocation;
@@ -27,7 +26,7 @@ impl Frame {
         let saves_at = function.frame_bytes + 4 * allocation.slots[File::Vector].words;
         let for_lanes = if function.kernel.is_some() { 0 } else { allocation.lane_registers.len() };
         let end = saves_at + 4 * (for_lanes + allocation.saved(function, File::Vector).iter().count()) as u32;
-        let bytes = if function.callees.is_empty() { end } else { end.next_multiple_of(STACK_ALIGN) };
+        let bytes = if !function.extends_stack() { end } else { end.next_multiple_of(STACK_ALIGN) };
         Self { bytes, saves_at, base: function.frame_base() }
     }
 }
@@ -58,7 +57,7 @@ impl Expander<'_> {
             true => Inst::new(buffer_store_dword, &[], &[data, Operand::Off, SCRATCH_RESOURCE, base]),
             false => Inst::new(buffer_load_dword, &[data], &[Operand::Off, SCRATCH_RESOURCE, base]),
         };
-        self.lines.push(Line::One(Inst { offset: (offset % limit) as i32, ..inst }));
+        self.add(Inst { offset: (offset % limit) as i32, ..inst });
     }
 
     pub fn prologue(&mut self) {
@@ -66,11 +65,11 @@ impl Expander<'_> {
             return self.kernel_prologue(setup);
         }
         // The caller does not wait for the arguments.
-        self.lines.push(Line::One(WaitCount::ALL.to_inst(self.processor.generation())));
+        self.add(WaitCount::ALL.to_inst(self.processor.generation()));
         self.frame.base = STACK_POINTER;
         self.transfer_saved_vectors(true);
         self.transfer_saved_scalars(true);
-        if !self.function.callees.is_empty() {
+        if self.function.extends_stack() {
             self.push(s_mov_b32, &[FRAME_POINTER], &[STACK_POINTER]);
             self.push(
                 s_add_i32,
@@ -82,14 +81,14 @@ impl Expander<'_> {
     }
 
     pub fn epilogue(&mut self) {
-        if !self.function.callees.is_empty() {
+        if self.function.extends_stack() {
             self.push(s_mov_b32, &[STACK_POINTER], &[FRAME_POINTER]);
         }
         self.frame.base = STACK_POINTER;
         self.transfer_saved_scalars(false);
         self.transfer_saved_vectors(false);
         self.frame.base = self.function.frame_base();
-        self.lines.push(Line::One(WaitCount::ALL.to_inst(self.processor.generation())));
+        self.add(WaitCount::ALL.to_inst(self.processor.generation()));
     }
 
     fn transfer_saved_scalars(&mut self, stores: bool) {
@@ -117,8 +116,8 @@ impl Expander<'_> {
 
     /// The hardware gives the start of all waves' scratch, and this wave's offset in it.
     fn kernel_prologue(&mut self, setup: &KernelSetup) {
-        let has_calls = !self.function.callees.is_empty();
-        if self.frame.bytes == 0 && !has_calls {
+        let has_stack = self.function.extends_stack();
+        if self.frame.bytes == 0 && !has_stack {
             return;
         }
         let resource = Register(SCRATCH_RESOURCE.registers().start);
@@ -129,7 +128,7 @@ impl Expander<'_> {
             self.push(s_add_u32, &[word(to, 0)], &[word(from, 0), Operand::sgpr(setup.scratch_offset, 1)]);
             self.push(s_addc_u32, &[word(to, 1)], &[word(from, 1), Operand::b32(0)]);
         }
-        if has_calls {
+        if has_stack {
             self.push(s_mov_b32, &[STACK_POINTER], &[Operand::b32(self.frame.bytes.wrapping_mul(WAVE_SIZE))]);
         }
     }

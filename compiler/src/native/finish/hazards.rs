@@ -151,7 +151,7 @@ pub(crate) fn insert_nops(code: &mut Code, target: Target) {
             if may_replay && line.insts().first().is_some_and(|first| would_spoil_clause(before, &lines, first)) {
                 missing = missing.max(1);
             }
-            lines.extend((missing > 0).then(|| Line::One(Inst::with_simm16(s_nop, missing as u16 - 1))));
+            lines.extend((missing > 0).then(|| Line::One(Inst::with_simm16(s_nop, missing as u16 - 1), 0)));
             lines.push(line.clone());
         }
         previous = Some(block).filter(|_| !lines.is_empty()).or(previous);

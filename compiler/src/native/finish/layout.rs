@@ -12,6 +12,8 @@ use crate::native::mir::Block;
 #[derive(Clone, Copy)]
 pub(crate) enum Entry {
     Label(Block),
+    /// What follows comes from this offset in the text.
+    Source(u32),
     Plain(Inst),
     Branch(Inst, Block),
     /// An instruction whose literal the linker fills: kind, symbol and addend.
@@ -21,7 +23,7 @@ pub(crate) enum Entry {
 impl Entry {
     pub fn inst(&self) -> Option<&Inst> {
         match self {
-            Entry::Label(_) => None,
+            Entry::Label(_) | Entry::Source(_) => None,
             Entry::Plain(inst) | Entry::Branch(inst, _) | Entry::Relocated(inst, ..) => Some(inst),
         }
     }
@@ -58,7 +60,7 @@ fn opposite(branch: Opcode) -> Opcode {
     }
 }
 
-pub(crate) fn lay_out(code: &Code, processor: Processor) -> Listing {
+pub(crate) fn lay_out(code: &Code, processor: Processor, notes_sources: bool) -> Listing {
     let order: Vec<Block> = code
         .blocks
         .iter()
@@ -81,10 +83,17 @@ pub(crate) fn lay_out(code: &Code, processor: Processor) -> Listing {
 
     let mut is_target = SecondaryMap::<Block, bool>::new();
     jumps.iter().flatten().for_each(|jump| is_target[jump.target] = true);
-    let mut listing = Listing { entries: Vec::new(), bytes: Vec::new(), relocations: Vec::new() };
+    let (count, mut source) = (code.blocks.values().map(|data| data.lines.len() + 2).sum(), 0);
+    let mut listing =
+        Listing { entries: Vec::with_capacity(count), bytes: Vec::with_capacity(8 * count), relocations: Vec::new() };
     for (&block, jumps) in order.iter().zip(jumps) {
         listing.entries.extend(is_target[block].then_some(Entry::Label(block)));
-        code.blocks[block].lines.iter().for_each(|line| listing.add_line(processor, line));
+        for line @ (Line::One(_, offset) | Line::Group(_, offset)) in &code.blocks[block].lines {
+            if notes_sources && *offset != 0 && std::mem::replace(&mut source, *offset) != *offset {
+                listing.entries.push(Entry::Source(source));
+            }
+            listing.add_line(processor, line);
+        }
         for jump in jumps {
             listing.add_jump(processor, &jump, addresses[jump.target], code.spare_pair);
         }
@@ -137,7 +146,7 @@ impl Listing {
     }
 
     fn add_line(&mut self, processor: Processor, line: &Line) {
-        if let Line::Group(group) = line
+        if let Line::Group(group, _) = line
             && let Some((global, is_in_table)) = group.symbol
         {
             let kinds = match is_in_table {

@@ -33,23 +33,24 @@ pub(crate) struct Group {
     pub is_assembly: bool,
 }
 
+/// With where it comes from in the text, or 0 if it just goes with what is before it.
 #[derive(Clone)]
 pub(crate) enum Line {
-    One(Inst),
-    Group(Box<Group>),
+    One(Inst, u32),
+    Group(Box<Group>, u32),
 }
 
 impl Line {
     pub fn insts(&self) -> &[Inst] {
         match self {
-            Line::One(inst) => std::slice::from_ref(inst),
-            Line::Group(group) => &group.insts,
+            Line::One(inst, _) => std::slice::from_ref(inst),
+            Line::Group(group, _) => &group.insts,
         }
     }
 
     /// Every register that it may read or write, apart from those that the instruction table implies.
     pub fn operands(&self) -> impl Iterator<Item = Operand> {
-        let unnamed = if let Line::Group(group) = self { &group.touches[..] } else { &[] };
+        let unnamed = if let Line::Group(group, _) = self { &group.touches[..] } else { &[] };
         self.insts().iter().flat_map(|inst| inst.dst.iter().chain(&inst.src)).chain(unnamed).copied()
     }
 }

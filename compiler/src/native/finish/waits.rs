@@ -73,17 +73,17 @@ impl State {
     fn step(&mut self, line: &Line, generation: Generation) -> WaitCount {
         let mut wait = WaitCount { vm: self.vm.count_for(line), lgkm: self.lgkm.count_for(line), ..WaitCount::NONE };
         match line {
-            Line::One(inst) if inst.opcode == Opcode::s_waitcnt => {
+            Line::One(inst, _) if inst.opcode == Opcode::s_waitcnt => {
                 wait = WaitCount::from_simm16(generation, inst.simm16)
             }
             // The barrier does not wait for memory by itself.
-            Line::One(inst) if inst.opcode == Opcode::s_barrier => (wait.vm, wait.lgkm) = (0, 0),
+            Line::One(inst, _) if inst.opcode == Opcode::s_barrier => (wait.vm, wait.lgkm) = (0, 0),
             _ => {}
         }
         // A flat access that is out holds up both counters, and only both together say that it is done.
         if self.vm.is_unordered
             && wait.vm.min(wait.lgkm) != u8::MAX
-            && !matches!(line, Line::One(inst) if inst.opcode == Opcode::s_waitcnt)
+            && !matches!(line, Line::One(inst, _) if inst.opcode == Opcode::s_waitcnt)
         {
             (wait.vm, wait.lgkm) = (0, 0);
         }
@@ -134,12 +134,12 @@ pub(crate) fn insert_waits(code: &mut Code, generation: Generation, is_kernel: b
         };
         for line in data.lines.drain(..) {
             owed = owed.min(state.step(&line, generation));
-            if !matches!(line, Line::One(Inst { opcode: Opcode::s_waitcnt, .. })) {
-                lines.extend(settle(&mut owed).map(|wait| Line::One(wait.to_inst(generation))));
+            if !matches!(line, Line::One(Inst { opcode: Opcode::s_waitcnt, .. }, _)) {
+                lines.extend(settle(&mut owed).map(|wait| Line::One(wait.to_inst(generation), 0)));
                 lines.push(line);
             }
         }
-        lines.extend(settle(&mut owed).map(|wait| Line::One(wait.to_inst(generation))));
+        lines.extend(settle(&mut owed).map(|wait| Line::One(wait.to_inst(generation), 0)));
         data.lines = lines;
     }
 }

@@ -102,11 +102,16 @@ pub(crate) struct Access {
     pub atomicity: Option<Atomicity>,
 }
 
-/// The fast-math flags that change the code we write.
+/// The flags that change the code we write.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct FastMath {
+pub(crate) struct Flags {
     pub contract: bool,
     pub approximate: bool,
+    /// `nsw` and `nuw`. A `disjoint` or is a sum with both.
+    pub keeps_sign: bool,
+    pub never_carries: bool,
+    /// A load of memory that nothing writes: `!invariant.load`.
+    pub is_invariant: bool,
 }
 
 pub(crate) struct InlineAsm {
@@ -120,7 +125,8 @@ pub(crate) struct Call {
     pub asm: Option<InlineAsm>,
     pub arguments: Vec<ParameterAttributes>,
     pub attributes: Attributes,
-    pub is_variadic: bool,
+    /// How many arguments come before the variable ones, if the callee takes those.
+    pub fixed_arguments: Option<usize>,
 }
 
 /// Operands are in the order that the text has them.
@@ -167,7 +173,7 @@ pub(crate) struct Instruction {
     pub operands: SmallVec<[Value; 2]>,
     /// A terminator's targets, or where each operand of a phi comes from.
     pub blocks: SmallVec<[Block; 2]>,
-    pub fast_math: FastMath,
+    pub flags: Flags,
     /// The `!fpmath` attachment.
     pub accuracy: Option<Node>,
     pub offset: u32,
@@ -175,8 +181,8 @@ pub(crate) struct Instruction {
 
 impl Instruction {
     pub fn new(op: Op, ty: Type, operands: impl IntoIterator<Item = Value>, offset: u32) -> Self {
-        let (result, blocks, fast_math, accuracy) = Default::default();
-        Self { op, ty, result, operands: operands.into_iter().collect(), blocks, fast_math, accuracy, offset }
+        let (result, blocks, flags, accuracy) = Default::default();
+        Self { op, ty, result, operands: operands.into_iter().collect(), blocks, flags, accuracy, offset }
     }
 
     pub fn is_terminator(&self) -> bool {

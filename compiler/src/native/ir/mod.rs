@@ -1,7 +1,7 @@
 //! A module of LLVM IR, as the text has it.
 //!
-//! Pointers are opaque, whichever way the text spelled them. Hints that change no code of ours, such as `nsw`,
-//! type-based alias information and debug records, are not kept.
+//! Pointers are opaque, whichever way the text spelled them. Hints that change no code of ours, such as `exact`,
+//! type-based alias information and debug records, are not kept. Of debug information only the lines are.
 
 mod instruction;
 mod print;
@@ -79,6 +79,8 @@ pub(crate) enum ConstantKind {
     Bytes(Vec<u8>),
     Address(Global),
     Expression(Box<Instruction>),
+    /// An argument of type `metadata`.
+    Node(Node),
 }
 
 pub(crate) struct ConstantData {
@@ -261,6 +263,24 @@ pub(crate) enum Metadata {
     Constant(Constant),
 }
 
+/// The fields of a `!DILocation`, a scope or a `!DIFile` that lead to a line of a file.
+#[derive(Default)]
+pub(crate) struct DebugNode {
+    pub line: u32,
+    pub column: u32,
+    pub scope: Option<Node>,
+    pub file: Option<Node>,
+    pub filename: String,
+    pub directory: String,
+}
+
+#[derive(Default)]
+pub(crate) struct DebugInfo {
+    /// The `!dbg` of the instruction or function at each offset.
+    pub locations: FxHashMap<u32, Node>,
+    pub nodes: FxHashMap<Node, DebugNode>,
+}
+
 pub(crate) struct Module<'a> {
     pub types: Types,
     pub constants: PrimaryMap<Constant, ConstantData>,
@@ -269,6 +289,7 @@ pub(crate) struct Module<'a> {
     pub order: Vec<Global>,
     pub nodes: PrimaryMap<Node, Vec<Metadata>>,
     pub named_metadata: FxHashMap<&'a str, Vec<Node>>,
+    pub debug: DebugInfo,
 }
 
 impl Module<'_> {

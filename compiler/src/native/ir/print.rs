@@ -5,9 +5,9 @@ use std::fmt::{self, Display, Formatter, Result};
 use cranelift_entity::EntityRef;
 
 use super::{
-    Access, Atomicity, Attributes, Call, Constant, ConstantKind, Definition, Extension, Float, Function, Global,
-    GlobalData, Instruction, Kind, Linkage, Local, Metadata, Module, Name, Node, Op, ParameterAttributes, Scope, Space,
-    Type, Value, Visibility,
+    Access, Atomicity, Attributes, Binary, Call, Constant, ConstantKind, Definition, Extension, Float, Function,
+    Global, GlobalData, Instruction, Kind, Linkage, Local, Metadata, Module, Name, Node, Op, ParameterAttributes,
+    Scope, Space, Type, Value, Visibility,
 };
 
 impl Display for Module<'_> {
@@ -242,6 +242,7 @@ impl<'a> Printer<'a> {
             (ConstantKind::Zero, Kind::Pointer(_)) => "null".to_owned(),
             (ConstantKind::Zero, _) => "zeroinitializer".to_owned(),
             (ConstantKind::Undefined, _) => "undef".to_owned(),
+            (ConstantKind::Node(node), _) => node.to_string(),
             (ConstantKind::Bytes(bytes), _) => format!("c\"{}\"", escaped(bytes)),
             (ConstantKind::Address(global), _) => self.global_name(*global),
             (ConstantKind::Expression(expression), _) => self.instruction(expression, true),
@@ -265,8 +266,8 @@ impl<'a> Printer<'a> {
         let block =
             |index: usize| self.function.expect("blocks stand in functions").blocks[instruction.blocks[index]].name;
         let label = |index| format!("label %{}", block(index));
-        let fast = [when(instruction.fast_math.contract, " contract"), when(instruction.fast_math.approximate, " afn")]
-            .concat();
+        let fast =
+            [when(instruction.flags.contract, " contract"), when(instruction.flags.approximate, " afn")].concat();
         let head = |name: &str, access: &Access, marks_atomic: bool| {
             let atomic = when(marks_atomic && access.atomicity.is_some(), " atomic");
             format!("{name}{atomic}{}", when(access.is_volatile, " volatile"))
@@ -276,7 +277,11 @@ impl<'a> Printer<'a> {
         };
         let ty = self.ty(instruction.ty);
         let (name, rest): (String, String) = match &instruction.op {
-            Op::Binary(op) => (op.keyword().into(), pair()),
+            Op::Binary(Binary::Or) => (format!("or{}", when(instruction.flags.keeps_sign, " disjoint")), pair()),
+            Op::Binary(op) => {
+                let flags = [when(instruction.flags.never_carries, " nuw"), when(instruction.flags.keeps_sign, " nsw")];
+                (format!("{}{}", op.keyword(), flags.concat()), pair())
+            }
             Op::FloatBinary(op) => (format!("{}{fast}", op.keyword()), pair()),
             Op::FNeg => ("fneg".into(), all()),
             Op::Cast(cast) => (cast.keyword().into(), format!("{} to {ty}", all())),
@@ -340,7 +345,11 @@ impl<'a> Printer<'a> {
         let arguments = arguments.map(|(&value, attributes)| {
             format!("{} {}", self.parameter(self.type_of(value), attributes), self.value(value))
         });
-        let (ty, variadic) = (self.ty(instruction.ty), when(call.is_variadic, " (...)"));
+        let fixed_types = |count| {
+            let types = instruction.operands.iter().take(count).map(|&value| self.ty(self.type_of(value)).to_string());
+            format!(" ({})", joined(types.chain(["...".to_owned()])))
+        };
+        let (ty, variadic) = (self.ty(instruction.ty), call.fixed_arguments.map(fixed_types).unwrap_or_default());
         format!("{ty}{variadic} {callee}({}){}", joined(arguments), show_attributes(&call.attributes))
     }
 }

@@ -1,17 +1,22 @@
 //! Appends nodes to a block, folding them and reusing equal ones as it goes.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavekit_isa::{Opcode, Type};
 
 use super::{Arguments, Block, Exit, Function, Memory, Op, Segment, Value, Width, low_mask};
+use crate::native::graph::Dominators;
 use crate::native::ir::Predicate;
 
 pub(crate) struct Builder {
     pub function: Function,
     block: Block,
-    /// The current block's nodes without effects.
-    known: FxHashMap<(Op, Width, Arguments), Value>,
+    /// Nodes without effects, with their blocks.
+    known: FxHashMap<(Op, Width, Arguments), (Value, Block)>,
+    /// Without these, only the current block's nodes are reused.
+    dominators: Option<Dominators<Block>>,
 }
 
 macro_rules! binary_operations {
@@ -24,7 +29,13 @@ macro_rules! binary_operations {
 
 impl Builder {
     pub fn new(function: Function) -> Self {
-        Self { function, block: Function::ENTRY, known: FxHashMap::default() }
+        Self { function, block: Function::ENTRY, known: FxHashMap::default(), dominators: None }
+    }
+
+    /// For filling the blocks of a finished graph, each after those that dominate it.
+    pub(super) fn across_blocks(function: Function, dominators: Dominators<Block>, nodes: usize) -> Self {
+        let known = FxHashMap::with_capacity_and_hasher(nodes / 2, Default::default());
+        Self { known, dominators: Some(dominators), ..Self::new(function) }
     }
 
     pub fn block(&self) -> Block {
@@ -33,11 +44,18 @@ impl Builder {
 
     pub fn switch_to(&mut self, block: Block) {
         self.block = block;
+        if self.dominators.is_none() {
+            self.forget();
+        }
+    }
+
+    fn forget(&mut self) {
         // Clearing takes as long as the table is large, which one big block must not cost every later one.
         if self.known.capacity() > 512 { self.known = FxHashMap::default() } else { self.known.clear() }
     }
 
     pub fn exit(&mut self, exit: Exit) {
+        self.function[self.block].exit_offset = self.function.offset;
         self.function[self.block].exit = match exit {
             Exit::Branch(condition, then, otherwise) => match self.function[condition].op {
                 Op::Constant(1) => Exit::Jump(then, Arguments::new()),
@@ -67,10 +85,27 @@ impl Builder {
         }
         let reads_memory = matches!(op, Op::Load(memory) if memory.segment != Segment::Constant);
         if op.has_effect() || reads_memory {
+            if op.sets_mode() {
+                self.function.sets_mode = true;
+                self.forget();
+            }
             return self.function.append(self.block, op, width, &arguments);
         }
-        let append = |key: &(Op, Width, Arguments)| self.function.append(self.block, op, width, &key.2);
-        *self.known.entry((op, width, arguments)).or_insert_with_key(append)
+        match self.known.entry((op, width, arguments)) {
+            Entry::Occupied(mut entry) => {
+                // Comparing again costs less than keeping a mask.
+                let travels = width != Width::BOOL && self.function.is_movable(op) && !op.has_more_results();
+                let reaches = |home| self.dominators.as_ref().is_some_and(|tree| tree.dominates(home, self.block));
+                if entry.get().1 != self.block && !(travels && reaches(entry.get().1)) {
+                    entry.insert((self.function.append(self.block, op, width, &entry.key().2), self.block));
+                }
+                entry.get().0
+            }
+            Entry::Vacant(entry) => {
+                let value = self.function.append(self.block, op, width, &entry.key().2);
+                entry.insert((value, self.block)).0
+            }
+        }
     }
 
     pub fn width(&self, value: Value) -> Width {
@@ -78,7 +113,11 @@ impl Builder {
     }
 
     pub fn significant_bits(&self, value: Value) -> u32 {
-        self.function[value].significant_bits.into()
+        self.function[value].known.significant_bits()
+    }
+
+    pub fn signed_bits(&self, value: Value) -> u32 {
+        self.function[value].known.signed_bits.into()
     }
 
     pub fn constant(&mut self, width: Width, bits: u64) -> Value {
@@ -171,6 +210,24 @@ impl Builder {
         self.select(condition, a, b)
     }
 
+    /// The choice whose number is in `index`, from bit `shift` up. Any of them will do for a larger number.
+    pub fn choose(&mut self, choices: &[Value], index: Value, shift: u32) -> Value {
+        let half = choices.len().next_power_of_two() / 2;
+        if half == 0 {
+            return choices.first().copied().unwrap_or_else(|| self.undefined(Width::WORD));
+        }
+        let [low, high] = [&choices[..half], &choices[half..]].map(|part| self.choose(part, index, shift));
+        let bit = self.with(Op::And, index, (half as u64) << shift);
+        let is_high = self.with(Op::Compare(Predicate::Ne), bit, 0);
+        self.select(is_high, high, low)
+    }
+
+    /// A word as a pair.
+    pub fn widen(&mut self, word: Value, is_signed: bool) -> Value {
+        let high = if is_signed { self.with(Op::ShiftRightSigned, word, 31) } else { self.word(0) };
+        self.collect(&[word, high])
+    }
+
     pub fn vector(&mut self, opcode: Opcode, arguments: &[Value]) -> Value {
         let width = match opcode.info().results()[0] {
             Type::Mask => Width::BOOL,
@@ -189,11 +246,17 @@ impl Builder {
     }
 
     pub fn collect(&mut self, parts: &[Value]) -> Value {
+        if let [only] = *parts {
+            return only;
+        }
         let width = Width(parts.iter().map(|&part| self.width(part).0).sum());
         self.emit(Op::Collect, width, parts)
     }
 
     pub fn extract(&mut self, value: Value, index: u8) -> Value {
+        if self.width(value) == Width::WORD {
+            return value;
+        }
         self.emit(Op::Extract(index), Width::WORD, &[value])
     }
 

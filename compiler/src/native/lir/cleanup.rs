@@ -119,7 +119,7 @@ fn join_straight_lines(function: &mut Function, predecessors: &SecondaryMap<Bloc
         {
             let mut next = std::mem::take(&mut function[next]);
             function[block].body.append(&mut next.body);
-            function[block].exit = next.exit;
+            (function[block].exit, function[block].exit_offset) = (next.exit, next.exit_offset);
             changed = true;
         }
     }

@@ -1,40 +1,25 @@
 //! Constant folding and the algebra that cleans up after legalisation.
 
-use super::{Arguments, Builder, Function, Op, Value, Width, low_mask};
-use crate::native::abi::Input;
+use wavekit_isa::Opcode::{self, *};
+
+use super::{Arguments, Builder, Op, Segment, Value, Width, shifted};
 use crate::native::ir::Predicate;
 
-/// A bound on how many low bits of a new node can be set.
-pub(super) fn significant_bits(function: &Function, op: Op, width: Width, arguments: &[Value]) -> u8 {
-    let of = |index: usize| u32::from(function[arguments[index]].significant_bits);
-    let amount = || function.constant(arguments[1]).map(|amount| amount as u32 & (width.bits() - 1));
-    let bits = match op {
-        Op::Constant(bits) => 64 - bits.leading_zeros(),
-        Op::Input(Input::WorkItemX | Input::WorkItemY | Input::WorkItemZ) => 10,
-        Op::Frame(_) => 18,
-        Op::Add => of(0).max(of(1)) + 1,
-        Op::Mul => of(0) + of(1),
-        Op::MulHigh => (of(0) + of(1)).saturating_sub(32),
-        Op::And | Op::Min => of(0).min(of(1)),
-        Op::Or | Op::Xor | Op::Max => of(0).max(of(1)),
-        Op::Select => of(1).max(of(2)),
-        Op::ShiftLeft => amount().map_or(u32::MAX, |amount| of(0) + amount),
-        Op::ShiftRight => of(0).saturating_sub(amount().unwrap_or(0)),
-        Op::CountOnes => 6,
-        Op::Collect if width == Width::PAIR && arguments.len() == 2 => {
-            if of(1) == 0 {
-                of(0)
-            } else {
-                32 + of(1)
-            }
-        }
-        Op::Extract(index) if function[arguments[0]].width == Width::PAIR => {
-            of(0).saturating_sub(32 * u32::from(index))
-        }
-        Op::Load(memory) => 8 * u32::from(memory.bytes),
-        _ => u32::MAX,
+/// The result of a float operation on constants, if it is exact and normal, so that no mode could change it.
+fn evaluate_float(opcode: Opcode, a: u64, b: u64) -> Option<u64> {
+    let single = |bits: u64| Some(f32::from_bits(bits as u32)).filter(|x| x.is_normal() || *x == 0.0).map(f64::from);
+    let exact = match opcode {
+        v_cvt_f32_i32 | v_cvt_f64_i32 => (a as i32).into(),
+        v_cvt_f32_u32 | v_cvt_f64_u32 => (a as u32).into(),
+        v_cvt_f64_f32 => single(a)?,
+        v_cvt_f32_f64 => Some(f64::from_bits(a)).filter(|double| double.is_normal())?,
+        v_mul_f32 => single(a)? * single(b)?,
+        _ => return None,
     };
-    bits.min(width.bits()).min(64) as u8
+    if matches!(opcode, v_cvt_f64_i32 | v_cvt_f64_u32 | v_cvt_f64_f32) {
+        return Some(exact.to_bits());
+    }
+    Some((exact as f32).to_bits().into()).filter(|&bits| single(bits) == Some(exact))
 }
 
 fn evaluate(op: Op, operand: Width, a: u64, b: u64) -> Option<u64> {
@@ -46,6 +31,8 @@ fn evaluate(op: Op, operand: Width, a: u64, b: u64) -> Option<u64> {
         Op::Mul => a.wrapping_mul(b),
         Op::MulHigh => (a * b) >> 32,
         Op::MulHighSigned => ((signed(a) * signed(b)) >> 32) as u64,
+        Op::MulWide => a * b,
+        Op::MulWideSigned => (signed(a) * signed(b)) as u64,
         Op::And => a & b,
         Op::Or => a | b,
         Op::Xor => a ^ b,
@@ -76,7 +63,19 @@ impl Builder {
     pub(super) fn normalize(&self, op: &mut Op, arguments: &mut Arguments) {
         let starts_with_constant = || self.function.constant(arguments[0]).is_some();
         match op {
-            Op::Add | Op::Mul | Op::MulHigh | Op::And | Op::Or | Op::Xor | Op::Min | Op::Max
+            Op::Add
+            | Op::Mul
+            | Op::MulHigh
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::Min
+            | Op::Max
+            | Op::MinSigned
+            | Op::MaxSigned
+            | Op::MulHighSigned
+            | Op::MulWide
+            | Op::MulWideSigned
                 if starts_with_constant() =>
             {
                 arguments.swap(0, 1);
@@ -86,7 +85,7 @@ impl Builder {
                 arguments.swap(0, 1);
             }
             Op::Load(memory) | Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
-                if let Some((base, constant)) = self.function.with_constant(arguments[0], Op::Add) {
+                if let Some((base, constant)) = self.constant_term(arguments[0]) {
                     let constant =
                         if self.width(base) == Width::WORD { (constant as i32).into() } else { constant as i64 };
                     if let Some(offset) = i32::try_from(constant).ok().and_then(|c| c.checked_add(memory.offset)) {
@@ -98,6 +97,12 @@ impl Builder {
         }
     }
 
+    /// The other term and the constant one, if `sum` is such a sum.
+    pub fn constant_term(&self, sum: Value) -> Option<(Value, u64)> {
+        let is_apart = |&(base, bits): &(Value, u64)| self.function[base].known.ones & bits == 0;
+        self.function.with_constant(sum, Op::Add).or_else(|| self.function.with_constant(sum, Op::Or).filter(is_apart))
+    }
+
     /// A simpler value that equals the node, if there is one.
     pub(super) fn fold(&mut self, op: Op, width: Width, arguments: &[Value]) -> Option<Value> {
         match (op, arguments) {
@@ -105,32 +110,70 @@ impl Builder {
             (Op::Extract(index), &[whole]) => self.fold_extract(whole, index, width),
             (Op::SignExtend(bits), &[a]) => match self.function.constant(a) {
                 Some(constant) => Some(self.word(((constant as i32) << (32 - bits) >> (32 - bits)) as u32)),
-                None if bits == 32 || self.significant_bits(a) < bits.into() => Some(a),
-                None => matches!(self.function[a].op, Op::SignExtend(inner) if inner <= bits).then_some(a),
+                None => (self.signed_bits(a) <= bits.into()).then_some(a),
             },
             (Op::Select, &[condition, a, b]) => match (self.function.constant(condition), self.function[a].op) {
                 (Some(1), _) => Some(a),
                 (Some(_), _) | (_, Op::Undefined) => Some(b),
                 _ if a == b || self.function[b].op == Op::Undefined => Some(a),
-                _ => {
-                    let (opposite, _) = self.function.with_constant(condition, Op::Xor)?;
-                    Some(self.select(opposite, b, a))
-                }
+                _ => match self.function.with_constant(condition, Op::Xor) {
+                    Some((opposite, _)) => Some(self.select(opposite, b, a)),
+                    None => self.fold_extremum(condition, a, b),
+                },
             },
-            (Op::Vector(_) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_), _) => None,
+            (Op::Load(memory) | Op::Store(memory), _) if memory.segment == Segment::Flat => {
+                self.access_in_segment(op, memory, arguments)
+            }
+            (Op::Opaque | Op::FromGlobal, &[a]) => self.function[a].op.is_floating().then_some(a),
+            (Op::Vector(opcode), &[a] | &[a, _]) => {
+                let (a, b) = (self.function.constant(a)?, self.function.constant(arguments[arguments.len() - 1])?);
+                Some(self.constant(width, evaluate_float(opcode, a, b)?))
+            }
+            (Op::Vector(_) | Op::Modified(..) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_), _) => None,
             (_, &[a, b]) => match (self.function.constant(a), self.function.constant(b)) {
                 (Some(left), Some(right)) => Some(self.constant(width, evaluate(op, self.width(a), left, right)?)),
                 (_, Some(constant)) => self.fold_with_constant(op, a, constant).or_else(|| self.narrow(op, a, b)),
                 (Some(0), _) if matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned) => Some(a),
                 _ if a == b && matches!(op, Op::And | Op::Or) => Some(a),
+                _ if a == b && matches!(op, Op::Sub | Op::Xor) => Some(self.constant(width, 0)),
+                _ if op == Op::Or && width == Width::WORD => self.join_fields(a, b),
                 _ => self.narrow(op, a, b),
             },
             _ => None,
         }
     }
 
+    /// A select between the two values that its condition compares.
+    fn fold_extremum(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let node = &self.function[condition];
+        let predicate = match node.op {
+            Op::Compare(predicate) if node.arguments[..] == [a, b] => predicate,
+            Op::Compare(predicate) if node.arguments[..] == [b, a] => predicate.swapped(),
+            _ => return None,
+        };
+        let op = match predicate {
+            Predicate::Eq | Predicate::Ne => return None,
+            Predicate::Ult | Predicate::Ule => Op::Min,
+            Predicate::Ugt | Predicate::Uge => Op::Max,
+            Predicate::Slt | Predicate::Sle => Op::MinSigned,
+            Predicate::Sgt | Predicate::Sge => Op::MaxSigned,
+        };
+        Some(self.emit(op, Width::WORD, &[a, b]))
+    }
+
+    /// Puts a word together again that was taken apart, as a vector of small elements is by each use.
+    fn join_fields(&mut self, a: Value, b: Value) -> Option<Value> {
+        let (a, b) = (self.function.field(a), self.function.field(b));
+        if (a.source, a.shift) != (b.source, b.shift) || a.shift.abs() >= 32 {
+            return None;
+        }
+        let op = if a.shift < 0 { Op::ShiftRight } else { Op::ShiftLeft };
+        let moved = self.with(op, a.source, a.shift.unsigned_abs().into());
+        Some(self.with(Op::And, moved, (a.mask | b.mask).into()))
+    }
+
     fn fold_with_constant(&mut self, op: Op, a: Value, constant: u64) -> Option<Value> {
-        let (width, bits) = (self.width(a), self.significant_bits(a));
+        let (width, bits, ones) = (self.width(a), self.significant_bits(a), self.function[a].known.ones);
         let is_shift = matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned);
         let constant = if is_shift { constant & u64::from(width.bits() - 1) } else { constant };
         let inner = self.function.with_constant(a, op);
@@ -145,8 +188,32 @@ impl Builder {
             (Op::MulHigh, 2..) if constant.is_power_of_two() => {
                 self.with(Op::ShiftRight, a, (32 - constant.ilog2()).into())
             }
-            (Op::And, _) if constant & low_mask(bits) == low_mask(bits) => a,
-            (Op::And, _) if constant & low_mask(bits) == 0 => self.constant(width, 0),
+            (Op::MulWide | Op::MulWideSigned, 0) => self.constant(Width::PAIR, 0),
+            (Op::MulWide, 1) => self.widen(a, false),
+            (Op::And, _) if constant & ones == ones => a,
+            (Op::And, _) if constant & ones == 0 => self.constant(width, 0),
+            (Op::Min, _) if ones <= constant => a,
+            (Op::ShiftRightSigned, _)
+                if width == Width::WORD
+                    && self.function.with_constant(a, Op::ShiftLeft).is_some_and(|inner| inner.1 == constant) =>
+            {
+                self.emit(Op::SignExtend(32 - constant as u8), width, &[self.function[a].arguments[0]])
+            }
+            // A shift there and back only masks.
+            (Op::ShiftLeft | Op::ShiftRight, _)
+                if width == Width::WORD
+                    && let shift = if op == Op::ShiftLeft { constant as i32 } else { -(constant as i32) }
+                    && let field = self.function.field(a)
+                    && field.shift == -shift =>
+            {
+                self.with(Op::And, field.source, shifted(field.mask, shift).into())
+            }
+            (Op::Compare(Predicate::Eq | Predicate::Ne), _) if constant & !ones != 0 => {
+                self.truth(op == Op::Compare(Predicate::Ne))
+            }
+            (Op::Compare(Predicate::Ult | Predicate::Uge), _) if ones < constant => {
+                self.truth(op == Op::Compare(Predicate::Ult))
+            }
             (Op::Or, _) if constant == width.ones() => self.constant(width, constant),
             (Op::Add | Op::And | Op::Or | Op::Xor, _) if let Some((base, other)) = inner => {
                 self.with(op, base, evaluate(op, width, other, constant)?)
@@ -186,14 +253,19 @@ impl Builder {
     fn narrow(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         let (width, left, right) = (self.width(a), self.significant_bits(a), self.significant_bits(b));
         let amount = self.function.constant(b);
-        let op = match op {
+        let signed_bits = self.signed_bits(a).max(self.signed_bits(b));
+        let (op, is_signed) = match op {
+            Op::MulWide if left + right <= 32 => (Op::Mul, false),
+            Op::MulWideSigned if self.signed_bits(a) + self.signed_bits(b) <= 32 => (Op::Mul, true),
             Op::MulHigh if left + right <= 32 => return Some(self.word(0)),
             Op::ShiftRightSigned if left < width.bits() => return Some(self.shr(a, b)),
             _ if width != Width::PAIR => return None,
-            Op::Add if left.max(right) < 32 => op,
-            Op::ShiftLeft if amount.is_some_and(|amount| u64::from(left) + amount <= 32) => op,
-            Op::ShiftRight if left <= 32 && (amount.is_some() || right <= 5) => op,
-            Op::Compare(predicate) if left.max(right) <= 32 - u32::from(predicate.is_signed()) => {
+            Op::Add if left.max(right) < 32 => (op, false),
+            Op::Add | Op::Sub if signed_bits < 32 => (op, true),
+            Op::ShiftLeft if amount.is_some_and(|amount| u64::from(left) + amount <= 32) => (op, false),
+            Op::ShiftRight if left <= 32 && right <= 5 => (op, false),
+            Op::ShiftRightSigned if self.signed_bits(a) <= 32 && right <= 5 => (op, true),
+            Op::Compare(predicate) if signed_bits <= 32 || left.max(right) <= 32 && !predicate.is_signed() => {
                 let (a, b) = (self.extract(a, 0), self.extract(b, 0));
                 return Some(self.compare(predicate, a, b));
             }
@@ -201,7 +273,7 @@ impl Builder {
         };
         let low = [self.extract(a, 0), self.extract(b, 0)];
         let low = self.emit(op, Width::WORD, &low);
-        Some(self.pad(low, Width::PAIR))
+        Some(self.widen(low, is_signed))
     }
 
     fn fold_extract(&mut self, whole: Value, index: u8, width: Width) -> Option<Value> {
@@ -210,7 +282,7 @@ impl Builder {
             _ if node.width == width => Some(whole),
             Op::Constant(bits) => Some(self.word((bits >> (32 * index)) as u32)),
             Op::Undefined => Some(self.undefined(width)),
-            _ if node.width == Width::PAIR && index == 1 && node.significant_bits <= 32 => Some(self.word(0)),
+            _ if node.width == Width::PAIR && index == 1 && node.known.ones >> 32 == 0 => Some(self.word(0)),
             Op::Extract(outer) => Some(self.emit(Op::Extract(outer + index), width, &[node.arguments[0]])),
             Op::Collect => {
                 let mut start = 0;

@@ -5,39 +5,56 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use wavekit_isa::{Generation, Opcode, WaitCount};
 
-use super::{Block, Function, Level, Memory, Op, Segment, Uniformity, Value, Width};
+use super::{Block, BlockData, Function, Level, Memory, Op, Segment, Uniformity, Value, Width};
 
-/// In a kernel, global memory is as good as constant until something may have written it or ordered others' writes.
-///
-/// Scalar loads are not ordered with vector stores, so they are waited for wherever that part of the kernel ends.
-pub(crate) fn find_constant_loads(function: &mut Function, generation: Generation) {
-    let may_write = |op: Op| match op {
-        Op::Store(memory) => matches!(memory.segment, Segment::Global | Segment::Flat) || memory.is_ordered,
-        _ => op.has_effect(),
+/// The blocks that start before anything may have written global memory, or ordered others' writes, each with the
+/// place where that ends if it does.
+fn unwritten_part(function: &Function) -> Vec<(Block, Option<usize>)> {
+    let may_write = |&value: &Value| match function[value].op {
+        Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
+            memory.segment.reach() & Segment::Global.reach() != 0
+        }
+        op => op.has_effect() && !matches!(op, Op::Effect(Opcode::s_setreg_imm32_b32, _)),
     };
     let mut is_tainted = SecondaryMap::<Block, bool>::new();
-    let writers = function.blocks.values().filter(|data| data.body.iter().any(|&value| may_write(function[value].op)));
+    let writers = function.blocks.values().filter(|data| data.body.iter().any(may_write));
     let mut pending: Vec<Block> = writers.flat_map(|data| data.exit.targets()).collect();
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut is_tainted[block], true) {
             pending.extend(function[block].exit.targets());
         }
     }
-    let (mut ends, mut found_any) = (Vec::new(), false);
-    for (block, data) in function.blocks.iter().filter(|&(block, _)| !is_tainted[block]) {
-        let first_write = data.body.iter().position(|&value| may_write(function.nodes[value].op));
-        for &value in &data.body[..first_write.unwrap_or(data.body.len())] {
-            if let Op::Load(memory) = &mut function.nodes[value].op
-                && memory.segment == Segment::Global
-            {
-                (memory.segment, found_any) = (Segment::Constant, true);
+    let end_in = |(block, data): (Block, &BlockData)| {
+        let leaves = data.exit.targets().into_iter().any(|target| is_tainted[target]);
+        (block, data.body.iter().position(may_write).or(leaves.then_some(data.body.len())))
+    };
+    function.blocks.iter().filter(|&(block, _)| !is_tainted[block]).map(end_in).collect()
+}
+
+/// In a kernel, global memory is as good as constant until it may have been written.
+pub(crate) fn find_unwritten_loads(function: &mut Function) {
+    for (block, end) in unwritten_part(function) {
+        let body = &function.blocks[block].body;
+        for &value in &body[..end.unwrap_or(body.len())] {
+            if let Op::Load(memory) = &mut function.nodes[value].op {
+                memory.is_unwritten = memory.segment == Segment::Global;
             }
         }
-        let leaves = data.exit.targets().into_iter().any(|target| is_tainted[target]);
-        ends.extend(first_write.or(leaves.then_some(data.body.len())).map(|index| (block, index)));
+    }
+}
+
+/// Scalar loads are not ordered with vector stores, so they are waited for before the first of those.
+pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &Uniformity, generation: Generation) {
+    let is_at_risk = |&value: &Value| {
+        matches!(function[value].op, Op::Load(memory) if memory.is_unwritten)
+            && uniformity.levels[value] == Level::Scalar
+    };
+    if !function.blocks.values().flat_map(|block| &block.body).any(is_at_risk) {
+        return;
     }
     let wait = Op::Effect(Opcode::s_waitcnt, WaitCount { lgkm: 0, ..WaitCount::NONE }.to_simm16(generation));
-    for (block, index) in ends.into_iter().filter(|_| found_any) {
+    function.offset = 0;
+    for (block, index) in unwritten_part(function).into_iter().filter_map(|(block, end)| Some((block, end?))) {
         let wait = function.add_node(wait, Width::NONE, &[]);
         function[block].body.insert(index, wait);
     }
@@ -47,15 +64,15 @@ pub(crate) fn find_constant_loads(function: &mut Function, generation: Generatio
 const MERGED_WORDS: i64 = 8;
 
 /// Joins the scalar loads of a block that are neighbours in memory.
-pub(crate) fn merge_constant_loads(function: &mut Function, uniformity: &Uniformity) {
+pub(crate) fn merge_scalar_loads(function: &mut Function, uniformity: &Uniformity) {
     for block in function.blocks.keys() {
-        let mut by_base = FxHashMap::<Value, Vec<(i64, i64, usize)>>::default();
+        let mut by_base = FxHashMap::<(Value, Segment), Vec<(i64, i64, usize)>>::default();
         for (index, &value) in function[block].body.iter().enumerate() {
             if let Op::Load(memory) = function[value].op
                 && uniformity.levels[value] == Level::Scalar
             {
                 let start = i64::from(memory.offset);
-                by_base.entry(function[value].arguments[0]).or_default().push((
+                by_base.entry((function[value].arguments[0], memory.segment)).or_default().push((
                     start,
                     start + i64::from(memory.bytes),
                     index,
@@ -74,14 +91,7 @@ pub(crate) fn merge_constant_loads(function: &mut Function, uniformity: &Uniform
                 rest = &rest[count..];
             }
         }
-        if !inserted.is_empty() {
-            inserted.sort_unstable();
-            let (old, mut inserted) = (std::mem::take(&mut function[block].body), inserted.into_iter().peekable());
-            for (index, value) in old.into_iter().enumerate() {
-                function[block].body.extend(inserted.next_if(|&(at, _)| at == index).map(|(_, load)| load));
-                function[block].body.push(value);
-            }
-        }
+        function.insert_all(block, inserted);
     }
 }
 
@@ -107,6 +117,7 @@ fn merge(function: &mut Function, block: Block, loads: &[(i64, i64, usize)], byt
     let lowest = function[function[block].body[lowest]].clone();
     let Op::Load(memory) = lowest.op else { unreachable!("only loads are merged") };
     let memory = Memory { bytes: bytes as u8, ..memory };
+    function.offset = lowest.offset;
     let merged = function.add_node(Op::Load(memory), Width(memory.bytes / 4), &lowest.arguments);
     for &(offset, _, index) in loads {
         let node = &mut function.nodes[function.blocks[block].body[index]];

@@ -13,6 +13,7 @@ pub(crate) struct Loops {
     outer: SecondaryMap<Block, PackedOption<Block>>,
     latch: SecondaryMap<Block, PackedOption<Block>>,
     pub dominator: SecondaryMap<Block, Block>,
+    dominates_latch: SecondaryMap<Block, bool>,
 }
 
 impl Loops {
@@ -42,7 +43,13 @@ impl Loops {
         };
         let mut dominator = found.dominator;
         order.iter().for_each(|&block| dominator[number[block]] = number[dominators.parent(block)]);
+        let mut dominates_latch = SecondaryMap::new();
+        for &block in &order {
+            let latch = found.innermost[block].expand().and_then(|header| found.latch[header].expand());
+            dominates_latch[number[block]] = latch.is_some_and(|latch| dominators.dominates(block, latch));
+        }
         Self {
+            dominates_latch,
             innermost: renumber(&found.innermost),
             outer: renumber(&found.outer),
             latch: renumber(&found.latch),
@@ -51,8 +58,9 @@ impl Loops {
     }
 
     fn find(dominators: &Dominators<Block>) -> Self {
-        let (innermost, outer, latch) = Default::default();
-        let mut loops = Self { innermost, outer, latch, dominator: SecondaryMap::with_default(Function::ENTRY) };
+        let (innermost, outer, latch, dominates_latch) = Default::default();
+        let mut loops =
+            Self { innermost, outer, latch, dominates_latch, dominator: SecondaryMap::with_default(Function::ENTRY) };
         // Inner loops come first. The walk back from a latch steps over those, straight to their preheaders.
         for &header in dominators.reverse_postorder.iter().rev() {
             let Some(&latch) =
@@ -81,6 +89,11 @@ impl Loops {
 
     pub fn is_header(&self, block: Block) -> bool {
         self.latch[block].is_some()
+    }
+
+    /// Of its innermost loop.
+    pub fn runs_on_every_round(&self, block: Block) -> bool {
+        self.dominates_latch[block]
     }
 
     pub fn latch(&self, header: Block) -> Block {

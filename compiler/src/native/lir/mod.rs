@@ -6,11 +6,18 @@
 
 mod builder;
 mod cleanup;
+mod demand;
 mod fold;
+mod invariants;
+mod known;
 mod loads;
 mod loops;
+mod merge;
 mod print;
 mod promote;
+mod rebuild;
+mod schedule;
+mod segments;
 mod structure;
 mod uniformity;
 mod verify;
@@ -21,13 +28,19 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use wavekit_isa::{Opcode, Register};
+use wavekit_isa::{Opcode, Register, Select};
 
 pub(crate) use self::builder::Builder;
 pub(crate) use self::cleanup::clean_up;
-pub(crate) use self::loads::{find_constant_loads, merge_constant_loads};
+pub(crate) use self::demand::{Demands, demand_on, find_demands};
+pub(crate) use self::invariants::hoist_invariants;
+pub(crate) use self::known::{Known, shifted};
+pub(crate) use self::loads::{find_unwritten_loads, merge_scalar_loads, wait_for_scalar_loads};
 pub(crate) use self::loops::Loops;
+pub(crate) use self::merge::{merge_accesses, two_offsets};
 pub(crate) use self::promote::promote_frame_objects;
+pub(crate) use self::rebuild::simplify;
+pub(crate) use self::schedule::schedule;
 pub(crate) use self::structure::structure;
 pub(crate) use self::uniformity::{Level, Uniformity};
 pub(crate) use self::verify::verify;
@@ -86,6 +99,33 @@ pub(crate) enum Segment {
     Private,
 }
 
+impl Segment {
+    /// A bit for each kind of memory in which an access may meet a write.
+    pub fn reach(self) -> u8 {
+        match self {
+            Segment::Flat => 7,
+            Segment::Global => 1,
+            Segment::Constant => 0,
+            Segment::Local => 2,
+            Segment::Private => 4,
+        }
+    }
+
+    /// Whether one instruction can move this many bytes.
+    pub fn takes(self, bytes: u8, align: u8) -> bool {
+        let most = match self {
+            // HSA runs with unaligned access enabled for global memory.
+            Segment::Global | Segment::Constant => 16,
+            _ if align < 4 => align,
+            Segment::Flat => 16,
+            // Two halves can be moved at once.
+            Segment::Local => (2 * align).min(16),
+            Segment::Private => 4,
+        };
+        bytes <= most && (bytes.is_power_of_two() || bytes == 12 && matches!(self, Segment::Global | Segment::Flat))
+    }
+}
+
 /// One access that the hardware can make, at its first argument plus `offset`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(crate) struct Memory {
@@ -97,12 +137,35 @@ pub(crate) struct Memory {
     pub is_ordered: bool,
     /// Must see what other compute units wrote.
     pub bypasses_cache: bool,
+    /// A load of global memory that the kernel cannot have written yet.
+    pub is_unwritten: bool,
+    /// A small load extends its sign, or a small store takes the high half of its word.
+    pub is_signed_or_high: bool,
+    /// In LDS, the distance between the two halves if they are apart.
+    pub stride: u16,
 }
 
 impl Memory {
     pub fn suits_scalar_unit(self) -> bool {
-        self.segment == Segment::Constant && self.bytes.is_power_of_two() && self.bytes >= 4 && self.align >= 4
+        let is_stable = self.segment == Segment::Constant || self.is_unwritten;
+        is_stable && self.bytes.is_power_of_two() && self.bytes >= 4 && self.align >= 4
     }
+
+    pub fn part(self, start: u8, bytes: u8) -> Option<Self> {
+        let align = 1 << (self.align | start).trailing_zeros();
+        Some(Self { offset: self.offset.checked_add(start.into())?, bytes, align, ..self })
+    }
+}
+
+/// What a vector instruction does to its sources and its result on the way. The masks have a bit for each source.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Debug)]
+pub(crate) struct Modifiers {
+    pub negated: u8,
+    pub absolute: u8,
+    pub parts: [Select; 2],
+    pub sign_extended: u8,
+    pub high_halves: u8,
+    pub clamps: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -135,6 +198,9 @@ pub(crate) enum Op {
     Mul,
     MulHigh,
     MulHighSigned,
+    /// The whole product of two words, as a pair.
+    MulWide,
+    MulWideSigned,
     Min,
     Max,
     MinSigned,
@@ -149,6 +215,13 @@ pub(crate) enum Op {
     Select,
     /// An instruction that only the vector unit has, on the sources of its row.
     Vector(Opcode),
+    Modified(Opcode, Modifiers),
+    /// Some bits of a word, moved down and extended.
+    Bits {
+        start: u8,
+        count: u8,
+        is_signed: bool,
+    },
 
     /// Joins its arguments, lowest first.
     Collect,
@@ -165,6 +238,13 @@ pub(crate) enum Op {
     Address(Global),
     /// The high half of a segment's flat addresses.
     Aperture(Segment),
+    /// Its argument, as a flat address that leads into global memory.
+    FromGlobal,
+    /// Its argument, as a number that says nothing about any segment.
+    Opaque,
+    /// The lane's address of the stack's end, which `GrowStack` moves to its uniform argument.
+    StackEnd,
+    GrowStack,
 
     Load(Memory),
     Store(Memory),
@@ -207,8 +287,23 @@ impl Op {
         match self {
             Op::Load(memory) => memory.is_ordered,
             Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_) => true,
+            Op::StackEnd | Op::GrowStack => true,
             _ => false,
         }
+    }
+
+    /// Whether its result depends on which lanes are active.
+    pub fn crosses_lanes(self) -> bool {
+        matches!(self, Op::ReadFirstLane | Op::ReadLane | Op::WriteLane | Op::Ballot | Op::Permute(..) | Op::Dpp { .. })
+    }
+
+    pub fn has_more_results(self) -> bool {
+        matches!(self, Op::Vector(opcode) if opcode.info().results().len() > 1)
+    }
+
+    /// Whether it may change how floats are rounded and flushed.
+    pub fn sets_mode(self) -> bool {
+        matches!(self, Op::Effect(Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32, _) | Op::Asm(_))
     }
 }
 
@@ -218,8 +313,9 @@ pub(crate) type Arguments = SmallVec<[Value; 4]>;
 pub(crate) struct Node {
     pub op: Op,
     pub width: Width,
-    /// All bits from this one up are known to be zero.
-    pub significant_bits: u8,
+    pub known: Known,
+    /// Where the instruction that it comes from stands in the text.
+    pub offset: u32,
     pub arguments: Arguments,
 }
 
@@ -263,6 +359,8 @@ pub(crate) struct BlockData {
     pub parameters: Vec<Value>,
     pub body: Vec<Value>,
     pub exit: Exit,
+    /// Where the exit comes from in the text.
+    pub exit_offset: u32,
 }
 
 pub(crate) struct FrameObjectData {
@@ -316,6 +414,11 @@ pub(crate) struct Function {
     /// Bytes above the frame that calls use for arguments.
     pub outgoing_bytes: u32,
     pub assembly: Vec<Assembly>,
+    /// It allocates room on the stack as it runs.
+    pub grows_stack: bool,
+    /// The `offset` of new nodes.
+    pub offset: u32,
+    sets_mode: bool,
     floating: FxHashMap<(Op, Width), Value>,
 }
 
@@ -328,8 +431,31 @@ impl Function {
 
     /// A node that the caller is to put in a block.
     pub fn add_node(&mut self, op: Op, width: Width, arguments: &[Value]) -> Value {
-        let significant_bits = fold::significant_bits(self, op, width, arguments);
-        self.nodes.push(Node { op, width, significant_bits, arguments: arguments.into() })
+        let known = Known::of(self, op, width, arguments);
+        self.nodes.push(Node { op, width, known, offset: self.offset, arguments: Arguments::from_slice(arguments) })
+    }
+
+    /// Puts each value before the node at its index. Those with one index keep their order.
+    fn insert_all(&mut self, block: Block, mut values: Vec<(usize, Value)>) {
+        if values.is_empty() {
+            return;
+        }
+        values.sort_by_key(|&(index, _)| index);
+        let (old, mut values) = (std::mem::take(&mut self[block].body), values.into_iter().peekable());
+        for (index, value) in old.into_iter().enumerate() {
+            self[block].body.extend(std::iter::from_fn(|| values.next_if(|&(at, _)| at == index)).map(|new| new.1));
+            self[block].body.push(value);
+        }
+    }
+
+    /// Whether `op` gives the same result in any block where its arguments are known.
+    fn is_movable(&self, op: Op) -> bool {
+        match op {
+            Op::Vector(_) | Op::Modified(..) => !self.sets_mode,
+            Op::Load(memory) => memory.segment == Segment::Constant,
+            Op::Result(_) | Op::Escape(_) => false,
+            _ => !op.has_effect() && !op.crosses_lanes(),
+        }
     }
 
     pub fn append(&mut self, block: Block, op: Op, width: Width, arguments: &[Value]) -> Value {

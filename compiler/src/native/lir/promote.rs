@@ -1,107 +1,171 @@
 //! Moves frame objects into registers, word by word.
 //!
-//! An object qualifies when its address is only ever loaded from and stored to, at constant offsets. SSA form is
-//! built on demand (Braun et al., 2013), and `clean_up` removes the parameters that turn out to be trivial.
+//! An object qualifies when its address is only ever loaded from and stored to. A small one may be indexed at run time,
+//! by selects. SSA form is built on demand (Braun et al., 2013), and `clean_up` removes the parameters that turn out to
+//! be trivial.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use wavekit_isa::Opcode;
 
-use super::{Arguments, Block, Builder, Exit, FrameObject, Function, Memory, Op, Value, Width, clean_up, low_mask};
+use super::rebuild::rebuild;
+use super::{
+    Arguments, Block, Builder, Exit, FrameObject, Function, Memory, Node, Op, Value, Width, clean_up, low_mask,
+};
 use crate::native::graph::Edges;
+use crate::native::ir::Predicate;
 
 /// Each round can uncover more: an object's address may have been kept in another, and folding finds offsets.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 6;
+/// The most words that one access may have to choose among.
+const MOST_CHOICES: u32 = 16;
 
-/// Needs the blocks in reverse postorder, and leaves them so.
-pub(crate) fn promote_frame_objects(function: &mut Function) {
+/// Needs the blocks in reverse postorder, and leaves them so. Indexed objects get at most `indexed_words` in all.
+pub(crate) fn promote_frame_objects(function: &mut Function, mut indexed_words: u32) {
     let mut follows_promotion = false;
-    for _ in 0..ROUNDS {
-        let promotable = find_promotable(function);
-        let found_any = promotable.values().any(|&is_promotable| is_promotable == Some(true));
+    for _ in 0..if function.frame.is_empty() { 0 } else { ROUNDS } {
+        let objects = find_promotable(function, &mut indexed_words);
+        let found_any = objects.values().any(PackedOption::is_some);
         // A round without objects still folds what the last clean-up uncovered.
-        if !found_any && !follows_promotion {
+        if !std::mem::replace(&mut follows_promotion, found_any) && !found_any {
             return;
         }
-        follows_promotion = found_any;
-        let mut rewriter = Rewriter {
-            predecessors: function.dominators().predecessors,
-            builder: Builder::new(std::mem::take(function)),
-            promotable,
-            contents: FxHashMap::default(),
-            unfilled: Vec::new(),
+        let predecessors = function.dominators().predecessors;
+        let mut variables = Variables { predecessors, contents: FxHashMap::default(), unfilled: Vec::new() };
+        let emit = |builder: &mut Builder, value: Value, node: &Node| match (node.op, objects[value].expand()) {
+            (Op::Load(memory), Some(object)) => variables.load(builder, object, memory, node.arguments[0]),
+            (Op::Store(memory), Some(object)) => variables.store(builder, object, memory, &node.arguments),
+            // Within a promoted object, an address is just the offset.
+            (Op::Add, Some(_)) => {
+                let [a, b] = [0, 1].map(|index| offset_in_object(builder, node.arguments[index]));
+                builder.add(a, b)
+            }
+            _ => builder.emit(node.op, node.width, &node.arguments),
         };
-        rewriter.rewrite();
-        *function = rewriter.builder.function;
+        let mut builder = rebuild(std::mem::take(function), emit);
+        variables.fill_parameters(&mut builder);
+        *function = builder.function;
         clean_up(function);
     }
 }
 
-/// None for objects that nothing refers to.
-fn find_promotable(function: &Function) -> SecondaryMap<FrameObject, Option<bool>> {
-    let mut promotable = SecondaryMap::<FrameObject, Option<bool>>::new();
-    let mut note = |value: Value, access: Option<Memory>| {
-        let Op::Frame(object) = function[value].op else { return };
-        let data = &function.frame[object];
-        let is_simple = access.is_some_and(|Memory { offset, bytes, is_ordered, .. }| {
-            let is_inside = offset >= 0 && offset as u32 + u32::from(bytes) <= data.size;
-            is_inside && offset % 4 + i32::from(bytes) <= 4 && !is_ordered && data.incoming_offset.is_none()
-        });
-        promotable[object] = Some(promotable[object].unwrap_or(true) && is_simple);
-    };
-    for block in function.blocks.values().filter(|_| !function.frame.is_empty()) {
-        for node in block.body.iter().map(|&value| &function[value]) {
-            let access = if let Op::Load(memory) | Op::Store(memory) = node.op { Some(memory) } else { None };
-            node.arguments.iter().enumerate().for_each(|(index, &value)| note(value, access.filter(|_| index == 0)));
+fn offset_in_object(builder: &mut Builder, address: Value) -> Value {
+    if matches!(builder.function[address].op, Op::Frame(_)) { builder.word(0) } else { address }
+}
+
+/// The object of each access and sum of addresses, if it is to be promoted.
+fn find_promotable(function: &Function, indexed_words: &mut u32) -> SecondaryMap<Value, PackedOption<FrameObject>> {
+    let mut objects = SecondaryMap::<Value, PackedOption<FrameObject>>::with_capacity(function.nodes.len());
+    // For a sum, the bits that its offset from the object may have.
+    let mut offset_bits = FxHashMap::<Value, u64>::default();
+    let (mut escapes, mut is_indexed) = (SecondaryMap::<_, bool>::new(), SecondaryMap::<_, bool>::new());
+    for block in function.blocks.values() {
+        let object_of =
+            |objects: &SecondaryMap<Value, PackedOption<FrameObject>>, value: Value| match function[value].op {
+                Op::Frame(object) => Some(object),
+                Op::Add => objects[value].expand(),
+                _ => None,
+            };
+        for &value in &block.body {
+            let node = &function[value];
+            for (index, &argument) in node.arguments.iter().enumerate() {
+                let Some(object) = object_of(&objects, argument) else { continue };
+                let (data, bits) = (&function.frame[object], offset_bits.get(&argument).copied());
+                let is_simple = match node.op {
+                    Op::Add => {
+                        let other = node.arguments[1 - index];
+                        offset_bits.insert(value, bits.unwrap_or(0) | function[other].known.ones);
+                        object_of(&objects, other).is_none()
+                    }
+                    Op::Load(memory) | Op::Store(memory) if index == 0 && !memory.is_ordered => {
+                        is_indexed[object] |= bits.is_some();
+                        suits_registers(memory, data.size, bits)
+                    }
+                    _ => false,
+                };
+                escapes[object] |= !is_simple || data.incoming_offset.is_some();
+                if is_simple {
+                    objects[value] = object.into();
+                }
+            }
         }
-        block.exit.arguments().iter().for_each(|&value| note(value, None));
+        let passed_on = block.exit.arguments().iter().filter_map(|&value| object_of(&objects, value));
+        passed_on.for_each(|object| escapes[object] = true);
     }
-    promotable
+    for (object, data) in function.frame.iter().filter(|&(object, _)| is_indexed[object]) {
+        match indexed_words.checked_sub(data.size.div_ceil(4)) {
+            Some(rest) if !escapes[object] => *indexed_words = rest,
+            _ => escapes[object] = true,
+        }
+    }
+    for object in objects.values_mut().filter(|object| object.expand().is_some_and(|object| escapes[object])) {
+        *object = None.into();
+    }
+    objects
+}
+
+fn suits_registers(memory: Memory, size: u32, offset_bits: Option<u64>) -> bool {
+    let (offset, bytes) = (memory.offset, u32::from(memory.bytes));
+    match offset_bits {
+        None => offset >= 0 && offset as u32 + bytes <= size && offset as u32 % 4 + bytes <= 4,
+        Some(bits) => {
+            let step = 1 << bits.trailing_zeros().clamp(2, 30);
+            bytes <= 4 && memory.align >= memory.bytes && size.div_ceil(step) <= MOST_CHOICES
+        }
+    }
 }
 
 /// One word of an object.
 type Variable = (FrameObject, u32);
 
-struct Rewriter {
-    builder: Builder,
+struct Variables {
     predecessors: SecondaryMap<Block, Edges<Block>>,
-    promotable: SecondaryMap<FrameObject, Option<bool>>,
     /// What a variable holds at the end of a block, or so far in the current one.
     contents: FxHashMap<(Block, Variable), Value>,
     /// New parameters, in order, whose jumps do not pass them yet.
     unfilled: Vec<(Block, Variable)>,
 }
 
-impl Rewriter {
-    /// Emits every node afresh, so that it folds with what is now known.
-    fn rewrite(&mut self) {
-        let mut replacements = SecondaryMap::<Value, PackedOption<Value>>::new();
-        for block in self.builder.function.blocks.keys() {
-            self.builder.switch_to(block);
-            for value in std::mem::take(&mut self.builder.function[block].body) {
-                let node = self.builder.function[value].clone();
-                let arguments: Arguments =
-                    node.arguments.iter().map(|&old| replacements[old].expand().unwrap_or(old)).collect();
-                let object = node.arguments.first().and_then(|&address| match self.builder.function[address].op {
-                    Op::Frame(object) if self.promotable[object] == Some(true) => Some(object),
-                    _ => None,
-                });
-                replacements[value] = match (node.op, object) {
-                    (Op::Load(memory), Some(object)) => self.load(object, memory),
-                    (Op::Store(memory), Some(object)) => self.store(object, memory, arguments[1]),
-                    _ => self.builder.emit(node.op, node.width, &arguments),
-                }
-                .into();
-            }
-            let mut exit = std::mem::take(&mut self.builder.function[block].exit);
-            exit.arguments_mut().iter_mut().for_each(|old| *old = replacements[*old].expand().unwrap_or(*old));
-            self.builder.exit(exit);
+/// Where an access may fall.
+struct Reach {
+    /// The words, at equal distances.
+    words: SmallVec<[u32; 4]>,
+    /// Which of them it is, from bit `index_shift` up.
+    index: Value,
+    index_shift: u32,
+    /// The bit where it starts in that word.
+    position: Value,
+}
+
+impl Reach {
+    fn of(builder: &mut Builder, object: FrameObject, memory: Memory, address: Value) -> Self {
+        let varying = offset_in_object(builder, address);
+        let offset = builder.with(Op::Add, varying, memory.offset as u64);
+        let byte = builder.with(Op::And, offset, 3 & !u64::from(memory.bytes.min(memory.align) - 1));
+        let size = builder.function.frame[object].size;
+        if let Some(known) = builder.function.constant(offset) {
+            let position = builder.word(known as u32 % 4 * 8);
+            return Self { words: [known as u32 / 4][..].into(), index: varying, index_shift: 0, position };
         }
+        let index_shift = builder.function[varying].known.ones.trailing_zeros().clamp(2, 30);
+        let first = memory.offset as u32 % (1 << index_shift);
+        // Accesses to the words of one element then share their index.
+        let is_aligned = builder.function[varying].known.ones & 3 == 0;
+        let index = if is_aligned { builder.with(Op::Sub, offset, first.into()) } else { offset };
+        let words = (first / 4..size.div_ceil(4)).step_by(1 << (index_shift - 2)).collect();
+        Self { words, index, index_shift, position: builder.with(Op::ShiftLeft, byte, 3) }
+    }
+}
+
+impl Variables {
+    fn fill_parameters(&mut self, builder: &mut Builder) {
         let mut next = 0;
         while let Some(&(block, variable)) = self.unfilled.get(next) {
             for from in self.predecessors[block].clone() {
-                let value = self.read(from, variable);
-                if let Exit::Jump(_, arguments) = &mut self.builder.function[from].exit {
+                let value = self.read(builder, from, variable);
+                if let Exit::Jump(_, arguments) = &mut builder.function[from].exit {
                     arguments.push(value);
                 }
             }
@@ -109,19 +173,19 @@ impl Rewriter {
         }
     }
 
-    fn read(&mut self, mut block: Block, variable: Variable) -> Value {
-        let mut passed = Vec::new();
+    fn read(&mut self, builder: &mut Builder, mut block: Block, variable: Variable) -> Value {
+        let mut passed = SmallVec::<[Block; 8]>::new();
         let value = loop {
             if let Some(&value) = self.contents.get(&(block, variable)) {
                 break value;
             }
             passed.push(block);
             match self.predecessors[block][..] {
-                [] => break self.builder.undefined(Width::WORD),
+                [] => break builder.undefined(Width::WORD),
                 [only] => block = only,
                 _ => {
                     self.unfilled.push((block, variable));
-                    break self.builder.function.add_parameter(block, Width::WORD);
+                    break builder.function.add_parameter(block, Width::WORD);
                 }
             }
         };
@@ -129,25 +193,38 @@ impl Rewriter {
         value
     }
 
-    fn load(&mut self, object: FrameObject, memory: Memory) -> Value {
-        let word = self.read(self.builder.block(), (object, memory.offset as u32 / 4));
-        let field = self.builder.with(Op::ShiftRight, word, memory.offset as u64 % 4 * 8);
-        self.builder.with(Op::And, field, low_mask(8 * u32::from(memory.bytes)))
+    fn load(&mut self, builder: &mut Builder, object: FrameObject, memory: Memory, address: Value) -> Value {
+        let (reach, block) = (Reach::of(builder, object, memory, address), builder.block());
+        let words: Arguments = reach.words.iter().map(|&word| self.read(builder, block, (object, word))).collect();
+        let word = builder.choose(&words, reach.index, reach.index_shift);
+        let field = builder.shr(word, reach.position);
+        builder.with(Op::And, field, low_mask(8 * u32::from(memory.bytes)))
     }
 
-    fn store(&mut self, object: FrameObject, memory: Memory, mut value: Value) -> Value {
-        let (block, variable) = (self.builder.block(), (object, memory.offset as u32 / 4));
-        if memory.bytes < 4 {
-            let (mask, shift) = (low_mask(8 * u32::from(memory.bytes)), memory.offset as u64 % 4 * 8);
-            let field = self.builder.with(Op::And, value, mask);
-            value = self.builder.with(Op::ShiftLeft, field, shift);
-            if u32::from(memory.bytes) < self.builder.function.frame[object].size {
-                let old = self.read(block, variable);
-                let kept = self.builder.with(Op::And, old, !(mask << shift));
-                value = self.builder.or(kept, value);
+    fn store(&mut self, builder: &mut Builder, object: FrameObject, memory: Memory, arguments: &[Value]) -> Value {
+        let (reach, block) = (Reach::of(builder, object, memory, arguments[0]), builder.block());
+        let fills_word = u32::from(memory.bytes) >= builder.function.frame[object].size.min(4);
+        let mask = builder.constant(Width::WORD, low_mask(8 * u32::from(memory.bytes)));
+        let [mask, field] = [mask, arguments[1]].map(|word| builder.shl(word, reach.position));
+        for (place, &word) in (0u64..).zip(&reach.words) {
+            let mut new = field;
+            if !fills_word || reach.words.len() > 1 {
+                let old = self.read(builder, block, (object, word));
+                new = match builder.function.constant(mask) {
+                    Some(bits) => {
+                        let parts = [builder.with(Op::And, old, !bits), builder.and(field, mask)];
+                        builder.or(parts[0], parts[1])
+                    }
+                    None => builder.vector(Opcode::v_bfi_b32, &[mask, field, old]),
+                };
+                if reach.words.len() > 1 {
+                    let index = builder.with(Op::And, reach.index, u64::MAX << reach.index_shift);
+                    let is_hit = builder.with(Op::Compare(Predicate::Eq), index, place << reach.index_shift);
+                    new = builder.select(is_hit, new, old);
+                }
             }
+            self.contents.insert((block, (object, word)), new);
         }
-        self.contents.insert((block, variable), value);
-        value
+        field
     }
 }

@@ -6,13 +6,15 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Arguments, Block, Exit, Function, Loops, Op, Value, Width};
-use crate::native::graph::{Dominators, reverse_postorder};
+use crate::native::graph::{Dominators, Edges};
 use crate::native::ir::Predicate;
 
 pub(crate) fn structure(function: &mut Function) -> Loops {
     let mut dominators = function.dominators();
-    while let Some(entries) = find_cycle_with_many_entries(&dominators, function) {
-        funnel_through_one_header(function, &dominators, &entries);
+    if !dominators.is_reducible {
+        for entries in find_cycles_with_many_entries(&dominators, function) {
+            funnel_through_one_header(function, &dominators, &entries);
+        }
         dominators = function.dominators();
     }
     let before = function.blocks.len();
@@ -39,30 +41,33 @@ fn with_short_sides_first(function: &Function, dominators: &Dominators<Block>) -
     })
 }
 
-fn find_cycle_with_many_entries(dominators: &Dominators<Block>, function: &Function) -> Option<Vec<Block>> {
-    let &start = dominators.reverse_postorder.iter().find(|&&block| {
-        let closes_cycle = |&from: &Block| dominators.rank(from) > dominators.rank(block);
-        dominators.predecessors[block].iter().any(|from| closes_cycle(from) && !dominators.dominates(block, *from))
-    })?;
-    // The entries are siblings in the dominator tree, so the cycle lies strictly below their parent.
-    let parent = dominators.parent(start);
-    let is_below = |block: &Block| *block != parent && dominators.dominates(parent, *block);
-    let mut is_ahead = SecondaryMap::new();
-    for block in reverse_postorder(start, |block| function[block].exit.targets().into_iter().filter(is_below).collect())
-    {
-        is_ahead[block] = true;
-    }
-    let cycle = reverse_postorder(start, |block| {
-        dominators.predecessors[block].iter().copied().filter(|&b| is_ahead[b]).collect()
-    });
-    let mut is_inside = SecondaryMap::<Block, bool>::new();
-    cycle.iter().for_each(|&block| is_inside[block] = true);
-    Some(
-        cycle
+/// The entries of each. They are siblings in the dominator tree that lead to each other, through what they dominate.
+fn find_cycles_with_many_entries(dominators: &Dominators<Block>, function: &Function) -> Vec<Vec<Block>> {
+    let (mut depths, mut path) = (SecondaryMap::<Block, usize>::new(), Vec::new());
+    let mut reached_from = SecondaryMap::<Block, Edges<Block>>::new();
+    dominators.preorder.iter().skip(1).for_each(|&block| depths[block] = depths[dominators.parent(block)] + 1);
+    for &block in &dominators.preorder {
+        path.truncate(depths[block]);
+        path.push(block);
+        function[block]
+            .exit
+            .targets()
             .into_iter()
-            .filter(|&block| dominators.predecessors[block].iter().any(|&from| !is_inside[from]))
-            .collect(),
-    )
+            .for_each(|target| reached_from[target].extend(path.get(depths[target]).copied()));
+    }
+    // Kosaraju's second pass: taken in reverse postorder, what leads to a block and is left is in a cycle with it.
+    let (mut is_taken, mut cycles) = (SecondaryMap::<Block, bool>::new(), Vec::new());
+    for &block in &dominators.reverse_postorder {
+        let (mut members, mut pending) = (Vec::new(), vec![block]);
+        while let Some(member) = pending.pop() {
+            if !std::mem::replace(&mut is_taken[member], true) {
+                members.push(member);
+                pending.extend(&reached_from[member]);
+            }
+        }
+        cycles.extend(Some(members).filter(|members| members.len() > 1));
+    }
+    cycles
 }
 
 fn copy_parameters(function: &mut Function, from: Block, to: Block) -> Arguments {

@@ -113,7 +113,9 @@ fn insert_escapes(function: &mut Function, loops: &Loops) {
 /// The level of a node whose arguments are all scalar, and whether it rises with theirs.
 fn own_level(function: &Function, node: &Node) -> (Level, bool) {
     let level = match node.op {
-        Op::ReadFirstLane | Op::ReadLane | Op::Ballot | Op::Effect(..) => return (Level::Scalar, false),
+        Op::ReadFirstLane | Op::ReadLane | Op::Ballot | Op::Effect(..) | Op::GrowStack => {
+            return (Level::Scalar, false);
+        }
         Op::Result(index) if let Op::Asm(asm) = function[node.arguments[0]].op => {
             let is_vector = function.assembly[asm as usize].outputs[usize::from(index)].is_vector();
             return (if is_vector { Level::Divergent } else { Level::Scalar }, false);
@@ -125,7 +127,7 @@ fn own_level(function: &Function, node: &Node) -> (Level, bool) {
         Op::Argument(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Call { .. } => Level::Divergent,
         Op::WriteLane | Op::Permute(..) | Op::Dpp { .. } => Level::Divergent,
         Op::Vector(Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32) => Level::Divergent,
-        Op::Vector(_) | Op::ReadIndexed | Op::WriteIndexed => Level::Vector,
+        Op::Vector(_) | Op::Modified(..) | Op::ReadIndexed | Op::WriteIndexed => Level::Vector,
         _ => Level::Scalar,
     };
     (level, true)

@@ -1,6 +1,7 @@
 //! Checks the low-level IR's invariants. A failure is a bug in a pass, never in the input.
 
 use cranelift_entity::SecondaryMap;
+use wavekit_isa::Type;
 
 use super::{Block, Exit, Function, Node, Op, Value, Width};
 
@@ -60,11 +61,17 @@ fn has_right_widths(node: &Node, arguments: &[Width]) -> bool {
         Op::Mul | Op::MulHigh | Op::MulHighSigned | Op::Min | Op::Max | Op::MinSigned | Op::MaxSigned => {
             width == Width::WORD && arguments == [width, width]
         }
+        Op::MulWide | Op::MulWideSigned => width == Width::PAIR && arguments == [Width::WORD; 2],
         Op::Select => width == Width::WORD && arguments == [Width::BOOL, width, width],
         Op::Collect => arguments.iter().map(|part| part.bits()).sum::<u32>() == width.bits(),
         Op::Extract(index) => arguments[0] != Width::BOOL && index + width.0 <= arguments[0].0,
         Op::Store(memory) => arguments[1] == Width(memory.bytes.div_ceil(4)),
-        Op::Vector(opcode) => opcode.info().sources().iter().zip(arguments).all(|(ty, width)| ty.dwords(64) == width.0),
+        Op::Vector(opcode) | Op::Modified(opcode, _) => opcode
+            .info()
+            .sources()
+            .iter()
+            .zip(arguments)
+            .all(|(ty, width)| if *ty == Type::Mask { *width == Width::BOOL } else { ty.dwords(64) == width.0 }),
         _ => true,
     }
 }

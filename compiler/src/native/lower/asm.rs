@@ -53,7 +53,8 @@ impl Lowering<'_> {
     pub(super) fn inline_asm(&mut self, instruction: &Instruction, call: &Call) -> Result<Parts> {
         let asm = call.asm.as_ref().expect("a call without a callee is assembly");
         let (outputs, inputs, clobbers) = Default::default();
-        let mut assembly = Assembly { template: asm.template.clone(), outputs, inputs, clobbers, offset: self.offset };
+        let mut assembly =
+            Assembly { template: asm.template.clone(), outputs, inputs, clobbers, offset: self.offset() };
         let (results, mut arguments) = (pieces(self.types, instruction.ty), Arguments::new());
         let miscount =
             || invalid(instruction.offset, "the constraints do not match the results and arguments of this assembly");
@@ -87,7 +88,7 @@ impl Lowering<'_> {
             &assembly.outputs,
             assembly.inputs.iter().zip(&arguments).map(|(&place, &value)| (place, self.b.width(value).0)),
         ) {
-            return invalid(self.offset, "two operands of this assembly ask for the same register");
+            return invalid(self.offset(), "two operands of this assembly ask for the same register");
         }
         let node = self.b.emit(Op::Asm(self.b.function.assembly.len() as u32), Width::NONE, &arguments);
         let result =
@@ -136,7 +137,7 @@ impl Lowering<'_> {
             match self.module.bits_of(argument) {
                 Some(bits) => return Ok((AsmPlace::Immediate((bits << spare) as i64 >> spare), self.b.word(0))),
                 None if !code.contains(['v', 's', 'r']) => {
-                    return invalid(self.offset, format!("the constraint `{code}` needs a constant"));
+                    return invalid(self.offset(), format!("the constraint `{code}` needs a constant"));
                 }
                 None => {}
             }
@@ -148,7 +149,7 @@ impl Lowering<'_> {
             }
             Ok(index) => {
                 return invalid(
-                    self.offset,
+                    self.offset(),
                     format!("an input is tied to output {index}, which is missing or of another size"),
                 );
             }

@@ -3,14 +3,13 @@
 use smallvec::smallvec;
 
 use super::memory::Place;
-use super::transfers::Origin;
 use super::values::pieces;
 use super::{Lowering, Parts};
 use crate::native::abi::{ARGUMENT_WORDS, Input, RESULT_WORDS};
-use crate::native::attributes::group_size;
+use crate::native::attributes::{KernelLimits, group_size};
 use crate::native::ir::{self, Call, Extension, Instruction, ParameterAttributes, Space, Type};
 use crate::native::kernel::ArgumentLayout;
-use crate::native::lir::{Arguments, Exit, FrameObjectData, Function, Op, Segment, Value, Width};
+use crate::native::lir::{Arguments, Exit, FrameObjectData, Function, Known, Op, Segment, Value, Width};
 use crate::native::problem::Result;
 use crate::native::program::{inputs_of_unknown_call, known_callee};
 
@@ -54,9 +53,17 @@ impl<'a> Lowering<'a> {
     pub(super) fn input(&mut self, input: Input) -> Result<Value> {
         const AXES: [Input; 3] = [Input::WorkItemX, Input::WorkItemY, Input::WorkItemZ];
         let axis = AXES.iter().position(|&axis| axis == input);
-        let required = group_size(self.module, self.global, "reqd_work_group_size");
         Ok(match (self.root.is_kernel, input, axis) {
-            (true, _, Some(axis)) if required.is_some_and(|size| size[axis] == 1) => self.b.word(0),
+            (true, _, Some(axis)) => {
+                let most = KernelLimits::read(self.module, self.global, self.root)?.max_group_size;
+                let size = group_size(self.module, self.global, "reqd_work_group_size").map_or(most, |size| size[axis]);
+                if size <= 1 {
+                    return Ok(self.b.word(0));
+                }
+                let id = self.entry_value(Op::Input(input), Width::WORD);
+                self.b.function.nodes[id].known = Known::up_to((size.min(1024) - 1).into());
+                id
+            }
             (true, Input::LdsKernelId, _) => self.b.undefined(Width::WORD),
             (true, Input::HiddenArguments, _) => {
                 let (start, layout) =
@@ -86,6 +93,11 @@ impl<'a> Lowering<'a> {
         let load = |(parameter, slot): (&ir::Parameter, &std::ops::Range<u32>)| {
             let place = self.advance(start, slot.start.into());
             match (parameter.attributes.by_reference, self.types.space(parameter.ty)) {
+                // A host has no other pointers to give, but the block of an enqueued kernel may.
+                (None, Some(Space::FLAT)) if !self.root.attributes.has("enqueued-block") => {
+                    let pointers = self.load_value(parameter.ty, place).into_iter();
+                    Ok(pointers.map(|pointer| self.b.emit(Op::FromGlobal, Width::PAIR, &[pointer])).collect())
+                }
                 (None, _) => Ok(self.load_value(parameter.ty, place)),
                 (_, Some(Space::CONSTANT | Space::GLOBAL | Space::FLAT)) => Ok(smallvec![place.address]),
                 _ => self.unsupported("a `byref` kernel argument outside the constant address space"),
@@ -159,9 +171,6 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn function_arguments(&mut self) -> Result<Vec<Parts>> {
-        if self.root.is_variadic {
-            return self.unsupported("variadic functions");
-        }
         let mut places = ArgumentPlaces::default();
         let next_word = |this: &mut Self, places: &mut ArgumentPlaces| match places.word() {
             Ok(register) => this.entry_value(Op::Argument(register), Width::WORD),
@@ -181,6 +190,10 @@ impl<'a> Lowering<'a> {
                     (0..self.word_count(parameter.ty)).map(|_| next_word(self, &mut places)).collect();
                 self.parts_from_words(parameter.ty, &words)
             });
+        }
+        if self.root.is_variadic {
+            let words = [(); 2].map(|()| next_word(self, &mut places));
+            self.variable_arguments = Some(self.b.collect(&words));
         }
         self.b.function.incoming_bytes = places.total();
         Ok(arguments)
@@ -221,9 +234,6 @@ impl<'a> Lowering<'a> {
             return self
                 .unsupported("calling a kernel that cannot be inlined: it is external, recursive or of another type");
         }
-        if call.is_variadic {
-            return self.unsupported("calls of variadic functions");
-        }
 
         let inputs = match known {
             Some((global, _)) => self.program.facts[global].inputs,
@@ -254,9 +264,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn copy_private(&mut self, to: Value, from: Value, size: u64, align: u64) {
-        let [destination, place] = [to, from].map(|address| Place::new(Segment::Private, address, align));
-        let length = self.b.constant(Width::WORD, size);
-        self.transfer(destination, Origin::Memory { place, may_overlap: false }, length);
+        let [to, from] = [to, from].map(|address| Place::new(Segment::Private, address, align));
+        self.copy(to, from, size);
     }
 
     /// Stores what goes on the stack, and returns the words that go in registers.
@@ -268,9 +277,17 @@ impl<'a> Lowering<'a> {
         first: Option<Value>,
     ) -> Result<Arguments> {
         let (mut places, mut in_registers) = (ArgumentPlaces::default(), Arguments::new());
-        let top = self.b.function.floating(Op::StackTop, Width::WORD);
-        in_registers.extend(first.filter(|_| places.word().is_ok()));
-        for (index, (&argument, &written)) in instruction.operands.iter().zip(&call.arguments).enumerate() {
+        let top = self.outgoing_arguments();
+        let mut pass = |this: &mut Self, places: &mut ArgumentPlaces, word: Value| match places.word() {
+            Ok(_) => in_registers.push(word),
+            Err(offset) => {
+                let place = this.advance(Place::new(Segment::Private, top, 4), offset);
+                this.store_bytes(place, &[word], 4);
+            }
+        };
+        first.into_iter().for_each(|word| pass(self, &mut places, word));
+        let fixed = call.fixed_arguments.unwrap_or(usize::MAX);
+        for (index, (&argument, &written)) in instruction.operands.iter().zip(&call.arguments).take(fixed).enumerate() {
             let (ty, parts) = (self.type_of(argument), self.parts(argument)?);
             // Whether a copy or a pointer is passed is the callee's to say: front ends and libraries disagree on it.
             let declared =
@@ -283,14 +300,12 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             for word in self.words_from_parts(ty, &parts, attributes.extension) {
-                match places.word() {
-                    Ok(_) => in_registers.push(word),
-                    Err(offset) => {
-                        let place = self.advance(Place::new(Segment::Private, top, 4), offset);
-                        self.store_bytes(place, &[word], 4);
-                    }
-                }
+                pass(self, &mut places, word);
             }
+        }
+        if call.fixed_arguments.is_some() {
+            let pointer = self.gather_variable_arguments(instruction, call, fixed)?;
+            self.b.words(pointer).into_iter().for_each(|word| pass(self, &mut places, word));
         }
         self.b.function.outgoing_bytes = self.b.function.outgoing_bytes.max(places.total());
         Ok(in_registers)

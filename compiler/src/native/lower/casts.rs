@@ -5,7 +5,7 @@ use wavekit_isa::Opcode::*;
 use super::{Lowering, Parts};
 use crate::native::ir::Float::{self, Brain, Double, Half, Single};
 use crate::native::ir::{self, Cast, FloatPredicate, Predicate, Space, Type};
-use crate::native::lir::{Op, Segment, Value, Width};
+use crate::native::lir::{Op, Segment, Value, Width, low_mask};
 use crate::native::problem::Result;
 
 impl Lowering<'_> {
@@ -17,9 +17,6 @@ impl Lowering<'_> {
             let words = self.pack(from, &parts);
             return Ok(self.unpack(to, &words));
         }
-        if from_bits.max(to_bits) > 64 && (types.float(from).is_some() || types.float(to).is_some()) {
-            return self.unsupported("conversion between floats and integers of more than 64 bits");
-        }
         self.for_each_element(to, &[operand], |this, operands| {
             let value = operands[0];
             Ok(match cast {
@@ -29,6 +26,10 @@ impl Lowering<'_> {
                 }
                 Cast::UiToFp | Cast::SiToFp => {
                     this.integer_to_float(value, from_bits, this.float_of(to), cast == Cast::SiToFp)
+                }
+                Cast::PtrToInt if this.space_of(from) == Space::FLAT => {
+                    let number = this.b.emit(Op::Opaque, Width::PAIR, &[value]);
+                    this.resize(number, from_bits, to_bits, false)
                 }
                 Cast::AddrSpace => this.change_space(value, this.space_of(from), this.space_of(to))?,
                 _ => this.resize(value, from_bits, to_bits, cast == Cast::SExt),
@@ -86,6 +87,9 @@ impl Lowering<'_> {
             let word = self.b.vector(if float == Double { from_double } else { from_single }, &[value]);
             return self.resize(word, 32, bits, false);
         }
+        if bits > 64 {
+            return self.float_to_wide_integer(value, float, bits);
+        }
         // In f64 the split into a high word and a non-negative rest is exact.
         let value = self.convert_float(value, float, Double);
         let [down, back] = [2f64.powi(-32), -(2f64.powi(32))].map(|factor| self.float_constant(Double, factor));
@@ -97,7 +101,64 @@ impl Lowering<'_> {
         self.b.collect(&words)
     }
 
+    /// Shifts the digits to where the exponent puts them.
+    fn float_to_wide_integer(&mut self, value: Value, float: Float, bits: u32) -> Value {
+        let value = self.convert_float(value, float, Double);
+        let (size, bound) = (self.absolute_float(64, value), self.b.word(64));
+        let exponent = self.exponent_of(Double, size);
+        let excess = self.b.sub(exponent, bound);
+        let excess = self.b.with(Op::MaxSigned, excess, 0);
+        let down = self.b.negate(excess);
+        let top = self.scale_by_power_of_two(Double, size, down);
+        let top = self.float_to_integer(top, Double, 64, false);
+        let top = self.resize(top, 64, bits, false);
+        let size = self.shift(Op::ShiftLeft, bits, top, excess);
+        let is_negative = self.is_negative(64, value);
+        self.negate_where(is_negative, size)
+    }
+
+    /// Converts the top 64 significant bits, with all lower ones gathered in the last.
+    fn wide_integer_to_float(&mut self, value: Value, bits: u32, float: Float, is_signed: bool) -> Value {
+        let is_negative = if is_signed { self.is_negative(bits, value) } else { self.b.truth(false) };
+        let size = self.negate_where(is_negative, value);
+        let (size, bits) = (self.extend(size, bits, false), bits.next_multiple_of(32));
+        let zeros = self.count_bits(Op::LeadingZeros, bits, size);
+        let normalized = self.shift(Op::ShiftLeft, bits, size, zeros);
+        let words = self.b.words(normalized);
+        let (low, top) = words.split_at(words.len() - 2);
+        let lost = low[1..].iter().fold(low[0], |all, &word| self.b.or(all, word));
+        let sticky = self.b.with(Op::Min, lost, 1);
+        let top = [self.b.or(top[0], sticky), top[1]];
+        let (top, wide, below) =
+            (self.b.collect(&top), if float == Single { Single } else { Double }, self.b.word(bits - 64));
+        let (top, exponent) = (self.integer_to_float(top, 64, wide, false), self.b.sub(below, zeros));
+        let size = self.scale_by_power_of_two(wide, top, exponent);
+        let negated = self.negate_float(wide.bits(), size);
+        let result = self.b.select(is_negative, negated, size);
+        self.convert_float(result, wide, float)
+    }
+
+    /// `llvm.fptosi.sat` and `llvm.fptoui.sat`, for 2 to 64 bits.
+    pub(super) fn float_to_bounded_integer(&mut self, value: Value, float: Float, bits: u32, is_signed: bool) -> Value {
+        let wide = if float == Double { Double } else { Single };
+        let (value, digits) = (self.convert_float(value, float, wide), bits - u32::from(is_signed));
+        let (most, limit) = (low_mask(digits), 2f64.powi(digits as i32));
+        let (least, floor) = if is_signed { (!most, -limit) } else { (0, 0.0) };
+        let mut result = self.float_to_integer(value, wide, bits, is_signed);
+        let cases =
+            [(FloatPredicate::Oge, limit, most), (FloatPredicate::Ole, floor, least), (FloatPredicate::Uno, 0.0, 0)];
+        for (predicate, bound, answer) in cases {
+            let (holds, answer) =
+                (self.compare_with(predicate, wide, value, bound), self.b.constant(Width::of_bits(bits), answer));
+            result = self.b.select(holds, answer, result);
+        }
+        result
+    }
+
     fn integer_to_float(&mut self, value: Value, bits: u32, float: Float, is_signed: bool) -> Value {
+        if bits > 64 {
+            return self.wide_integer_to_float(value, bits, float, is_signed);
+        }
         let value = self.extend(value, bits, is_signed);
         let (to_single, to_double) =
             if is_signed { (v_cvt_f32_i32, v_cvt_f64_i32) } else { (v_cvt_f32_u32, v_cvt_f64_u32) };
@@ -145,9 +206,17 @@ impl Lowering<'_> {
         self.b.emit(Op::Aperture(segment), Width::WORD, &[])
     }
 
-    fn change_space(&mut self, pointer: Value, from: Space, to: Space) -> Result<Value> {
+    pub(super) fn change_space(&mut self, pointer: Value, from: Space, to: Space) -> Result<Value> {
         let is_global = |space| matches!(space, Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT);
         let converted = match (from, to) {
+            (Space::GLOBAL | Space::CONSTANT, Space::FLAT) => {
+                return Ok(self.b.emit(Op::FromGlobal, Width::PAIR, &[pointer]));
+            }
+            (Space::FLAT, Space::GLOBAL | Space::CONSTANT)
+                if let Some((Segment::Global, address)) = self.b.segment_address(pointer) =>
+            {
+                return Ok(address);
+            }
             _ if is_global(from) && is_global(to) => {
                 return Ok(self.resize(pointer, from.pointer_bits(), to.pointer_bits(), false));
             }

@@ -8,24 +8,88 @@ use wavekit_isa::Opcode::*;
 use super::Lowering;
 use crate::native::ir::Predicate;
 use crate::native::lir::{Op, Value, Width};
-use crate::native::problem::Result;
+
+/// A number of `width` bits and a shift by which the high half of its product with any dividend of `bits` bits is the
+/// quotient, if there are such (Granlund and Montgomery, 1994).
+fn multiplier(divisor: u64, bits: u32, width: u32) -> Option<(u64, u64)> {
+    (0..=divisor.ilog2()).find_map(|shift| {
+        let (power, divisor) = (1u128 << (width + shift), u128::from(divisor));
+        let magic = power.div_ceil(divisor);
+        (magic >> width == 0 && magic * divisor - power <= power >> bits).then_some((magic as u64, shift.into()))
+    })
+}
 
 impl Lowering<'_> {
     /// The quotient and the remainder.
-    pub(super) fn divide(&mut self, bits: u32, a: Value, b: Value, is_signed: bool) -> Result<(Value, Value)> {
-        if bits > 64 {
-            return self.unsupported(format!("division of {bits}-bit integers"));
-        }
+    pub(super) fn divide(&mut self, bits: u32, a: Value, b: Value, is_signed: bool) -> (Value, Value) {
         let [a, b] = [a, b].map(|value| self.extend(value, bits, is_signed));
-        if !is_signed {
-            return Ok(self.divide_unsigned(a, b));
+        let width = self.b.width(a);
+        if width.0 > 2 {
+            return self.divide_bit_by_bit(a, b, is_signed);
+        }
+        if !is_signed || self.b.significant_bits(a).max(self.b.significant_bits(b)) < width.bits() {
+            return self.divide_unsigned(a, b);
+        }
+        if let Some(divisor) = self.b.function.constant(b).filter(|divisor| (2..1 << 31).contains(divisor))
+            && (width == Width::WORD || divisor.is_power_of_two())
+        {
+            let quotient = self.divide_signed_by_constant(a, divisor);
+            let product = self.multiply(quotient, b);
+            return (quotient, self.b.sub(a, product));
         }
         let top = u64::from(self.b.width(a).bits() - 1);
         let [sign_a, sign_b] = [a, b].map(|value| self.b.with(Op::ShiftRightSigned, value, top));
         let (a, b) = (self.negate_if(a, sign_a), self.negate_if(b, sign_b));
         let (quotient, remainder) = self.divide_unsigned(a, b);
         let sign = self.b.xor(sign_a, sign_b);
-        Ok((self.negate_if(quotient, sign), self.negate_if(remainder, sign_a)))
+        (self.negate_if(quotient, sign), self.negate_if(remainder, sign_a))
+    }
+
+    /// The dividend is shifted out into the remainder, and the quotient in behind it.
+    fn divide_bit_by_bit(&mut self, a: Value, b: Value, is_signed: bool) -> (Value, Value) {
+        let width = self.b.width(a);
+        let (bits, zero, one) = (width.bits(), self.b.constant(width, 0), self.b.constant(width, 1));
+        let signs = [a, b].map(|value| if is_signed { self.is_negative(bits, value) } else { self.b.truth(false) });
+        let (a, b) = (self.negate_where(signs[0], a), self.negate_where(signs[1], b));
+        let (zeros, all) = (self.count_bits(Op::LeadingZeros, bits, a), self.b.word(bits));
+        let start = [self.shift(Op::ShiftLeft, bits, a, zeros), zero, zeros];
+        let has_more = |this: &mut Self, [.., done]: [Value; 3]| this.b.compare(Predicate::Ult, done, all);
+        let [quotient, remainder, _] = self.repeat_while(start, has_more, |this, [digits, remainder, done]| {
+            let (next, overflows) = (this.is_negative(bits, digits), this.is_negative(bits, remainder));
+            let [digits, remainder] = [digits, remainder].map(|value| this.shift(Op::ShiftLeft, bits, value, one));
+            let next = this.b.select(next, one, zero);
+            let remainder = this.b.or(remainder, next);
+            let fits = this.compare_integers(Predicate::Uge, bits, remainder, b);
+            let fits = this.b.or(fits, overflows);
+            let (digit, less) = (this.b.select(fits, one, zero), this.subtract(remainder, b));
+            [this.b.or(digits, digit), this.b.select(fits, less, remainder), this.b.with(Op::Add, done, 1)]
+        });
+        let differ = self.b.xor(signs[0], signs[1]);
+        (self.negate_where(differ, quotient), self.negate_where(signs[0], remainder))
+    }
+
+    pub(super) fn negate_where(&mut self, condition: Value, value: Value) -> Value {
+        let zero = self.b.constant(self.b.width(value), 0);
+        let negated = self.subtract(zero, value);
+        self.b.select(condition, negated, value)
+    }
+
+    /// For a word, or for a pair and a power of two.
+    fn divide_signed_by_constant(&mut self, a: Value, divisor: u64) -> Value {
+        let (top, log) = (u64::from(self.b.width(a).bits() - 1), u64::from((divisor - 1).ilog2() + 1));
+        let sign = self.b.with(Op::ShiftRightSigned, a, top);
+        if divisor.is_power_of_two() {
+            let bias = self.b.with(Op::And, sign, divisor - 1);
+            let biased = self.b.add(a, bias);
+            return self.b.with(Op::ShiftRightSigned, biased, log);
+        }
+        let (magic, shift) = multiplier(divisor, 31, 32).expect("one more bit than the dividend has is enough");
+        let mut high = self.b.with(Op::MulHighSigned, a, magic);
+        if magic >= 1 << 31 {
+            high = self.b.add(high, a);
+        }
+        let floor = self.b.with(Op::ShiftRightSigned, high, shift);
+        self.b.sub(floor, sign)
     }
 
     /// `sign` is all ones or all zeros.
@@ -62,9 +126,14 @@ impl Lowering<'_> {
         (quotient, remainder)
     }
 
-    /// Granlund and Montgomery's method (1994), in the form that is exact for every divisor.
     fn divide_by_constant(&mut self, a: Value, divisor: u64) -> Value {
         let (width, log) = (self.b.width(a), divisor.ilog2() + 1);
+        if let Some((magic, shift)) = multiplier(divisor, self.b.significant_bits(a), width.bits()) {
+            let magic = self.b.constant(width, magic);
+            let high = self.multiply_high(a, magic);
+            return self.b.with(Op::ShiftRight, high, shift);
+        }
+        // The multiplier needs one more bit, whose share is added separately.
         let magic = (((1u128 << log) - u128::from(divisor)) << width.bits()) / u128::from(divisor) + 1;
         let magic = self.b.constant(width, magic as u64);
         let high = self.multiply_high(a, magic);

@@ -5,9 +5,8 @@ use wavekit_isa::Opcode::{self, *};
 
 use super::Lowering;
 use crate::native::attributes::DenormalModes;
-use crate::native::ir::{Float, FloatBinary, FloatPredicate, Instruction, Type};
+use crate::native::ir::{Float, FloatBinary, FloatPredicate, Instruction, Predicate, Type};
 use crate::native::lir::{Op, Value, Width, low_mask};
-use crate::native::problem::Result;
 
 /// One operation for f16, f32 and f64.
 pub(super) type Family = [Opcode; 3];
@@ -107,18 +106,12 @@ impl Lowering<'_> {
     /// The error that an operation may make, in units of the last place.
     pub(super) fn allowed_error(&self, instruction: &Instruction) -> f32 {
         let stated = instruction.accuracy.and_then(|node| self.module.node_bits(node, 0));
-        if instruction.fast_math.approximate { f32::INFINITY } else { f32::from_bits(stated.unwrap_or(0) as u32) }
+        if instruction.flags.approximate { f32::INFINITY } else { f32::from_bits(stated.unwrap_or(0) as u32) }
     }
 
-    pub(super) fn float_binary(
-        &mut self,
-        op: FloatBinary,
-        instruction: &Instruction,
-        a: Value,
-        b: Value,
-    ) -> Result<Value> {
-        let (float, may_fuse) = (self.float_of(instruction.ty), instruction.fast_math.contract);
-        Ok(match op {
+    pub(super) fn float_binary(&mut self, op: FloatBinary, instruction: &Instruction, a: Value, b: Value) -> Value {
+        let (float, may_fuse) = (self.float_of(instruction.ty), instruction.flags.contract);
+        match op {
             FloatBinary::Add | FloatBinary::Sub => self.add_floats(float, a, b, op == FloatBinary::Sub, may_fuse),
             FloatBinary::Mul => {
                 let product = self.float_op(MUL, float, &[a, b]);
@@ -126,17 +119,66 @@ impl Lowering<'_> {
                 product
             }
             FloatBinary::Div => self.divide_floats(float, a, b, self.allowed_error(instruction)),
-            FloatBinary::Rem => return self.unsupported("`frem`"),
-        })
+            FloatBinary::Rem => self.remainder(float, a, b),
+        }
+    }
+
+    /// C's `fmod`. Each step takes away the largest multiple of `b` by a power of two that fits, which is exact.
+    fn remainder(&mut self, float: Float, a: Value, b: Value) -> Value {
+        let wide = if float == Float::Double { float } else { Float::Single };
+        let [a, b] = [a, b].map(|value| self.convert_float(value, float, wide));
+        let [size, step] = [a, b].map(|value| self.absolute_float(wide.bits(), value));
+        let is_finite = self.compare_with(FloatPredicate::Olt, wide, size, f64::INFINITY);
+        let divides = self.compare_with(FloatPredicate::Ogt, wide, step, 0.0);
+        let (is_defined, nan) = (self.b.and(is_finite, divides), self.float_constant(wide, f64::NAN));
+        let (size, exponent) = (self.b.select(is_defined, size, nan), self.exponent_of(wide, step));
+        let has_more = |this: &mut Self, [rest]: [Value; 1]| this.compare_floats(FloatPredicate::Oge, wide, rest, step);
+        let [rest] = self.repeat_while([size], has_more, |this, [rest]| {
+            let own = this.exponent_of(wide, rest);
+            let distance = this.b.sub(own, exponent);
+            let nearer = this.b.with(Op::Sub, distance, 1);
+            let [large, small] = [distance, nearer].map(|distance| this.scale_by_power_of_two(wide, step, distance));
+            let fits = this.compare_floats(FloatPredicate::Ole, wide, large, rest);
+            let multiple = this.b.select(fits, large, small);
+            [this.add_floats(wide, rest, multiple, true, false)]
+        });
+        let result = self.copy_sign(wide.bits(), rest, a);
+        self.convert_float(result, wide, float)
+    }
+
+    /// `exponent` is a signed word.
+    pub(super) fn integer_power(&mut self, float: Float, base: Value, exponent: Value) -> Value {
+        let (one, count) = (self.float_constant(float, 1.0), self.absolute(32, exponent));
+        let step = |this: &mut Self, [power, square, count]: [Value; 3]| {
+            let (is_odd, more) = (this.resize(count, 32, 1, false), this.float_op(MUL, float, &[power, square]));
+            [
+                this.b.select(is_odd, more, power),
+                this.float_op(MUL, float, &[square, square]),
+                this.b.with(Op::ShiftRight, count, 1),
+            ]
+        };
+        let has_more = |this: &mut Self, [.., count]: [Value; 3]| this.b.with(Op::Compare(Predicate::Ne), count, 0);
+        let [power, ..] = match self.b.function.constant(count) {
+            Some(known) => (0..64 - known.leading_zeros()).fold([one, base, count], |state, _| step(self, state)),
+            None => self.repeat_while([one, base, count], has_more, step),
+        };
+        let (is_negative, inverse) = (self.is_negative(32, exponent), self.divide_floats(float, one, power, 0.0));
+        self.b.select(is_negative, inverse, power)
+    }
+
+    /// Those of a product by `opcode` that may be fused into a sum. A word does not say what it holds, so without the
+    /// opcode a cast could lie between the two.
+    pub(super) fn factors(&self, value: Value, opcode: Opcode) -> Option<[Value; 2]> {
+        let node = &self.b.function[value];
+        node.arguments[..]
+            .try_into()
+            .ok()
+            .filter(|_| node.op == Op::Vector(opcode) && self.contractible.contains(&value))
     }
 
     pub(super) fn add_floats(&mut self, float: Float, a: Value, b: Value, subtracts: bool, may_fuse: bool) -> Value {
         let signed = |this: &mut Self, value| if subtracts { this.negate_float(float.bits(), value) } else { value };
-        // A word does not say what it holds, so a cast may lie between the product and the sum.
-        let multiplies = (may_fuse && float != Float::Brain).then(|| Op::Vector(opcode_for(MUL, float)));
-        let is_product =
-            |value: Value| Some(self.b.function[value].op) == multiplies && self.contractible.contains(&value);
-        let factors = |value: Value| is_product(value).then(|| self.b.function[value].arguments.clone());
+        let factors = |value| self.factors(value, opcode_for(MUL, float)).filter(|_| may_fuse && float != Float::Brain);
         match (factors(a), factors(b), float) {
             (Some(factors), ..) => {
                 let addend = signed(self, b);

@@ -5,7 +5,6 @@ use wavekit_isa::Opcode;
 use super::Lowering;
 use crate::native::ir::{Binary, Predicate};
 use crate::native::lir::{Arguments, Op, Value, Width, low_mask};
-use crate::native::problem::Result;
 
 impl Lowering<'_> {
     /// Defines the spare bits of a value of `bits` bits. A truth value becomes a word.
@@ -31,7 +30,7 @@ impl Lowering<'_> {
             return value;
         }
         if to < from {
-            let words = if to <= 32 { [self.low_word(value, 4)][..].into() } else { self.b.words(value) };
+            let words = self.b.words(value);
             return self.b.unpack(&words, 0, to);
         }
         let extended = self.extend(value, from, is_signed);
@@ -42,31 +41,14 @@ impl Lowering<'_> {
         self.b.collect(&words)
     }
 
-    /// The low word of a sum needs no carry, and is often all that is used of it.
-    fn low_word(&mut self, value: Value, depth: u32) -> Value {
-        let node = self.b.function[value].clone();
-        match node.op {
-            _ if node.width != Width::PAIR || depth == 0 => self.b.extract(value, 0),
-            Op::Add | Op::Sub => {
-                let low = [0, 1].map(|index| self.low_word(node.arguments[index], depth - 1));
-                self.b.emit(node.op, Width::WORD, &low)
-            }
-            Op::ShiftLeft if self.b.function.constant(node.arguments[1]).is_some_and(|amount| amount < 32) => {
-                let low = self.low_word(node.arguments[0], depth - 1);
-                self.b.shl(low, node.arguments[1])
-            }
-            _ => self.b.extract(value, 0),
-        }
-    }
-
-    pub(super) fn integer_binary(&mut self, op: Binary, bits: u32, a: Value, b: Value) -> Result<Value> {
-        Ok(match op {
+    pub(super) fn integer_binary(&mut self, op: Binary, bits: u32, a: Value, b: Value) -> Value {
+        match op {
             Binary::And => self.b.and(a, b),
             Binary::Or => self.b.or(a, b),
             Binary::Xor => self.b.xor(a, b),
             _ if bits == 1 => {
                 let (a, b) = (self.extend(a, 1, false), self.extend(b, 1, false));
-                let result = self.integer_binary(op, 32, a, b)?;
+                let result = self.integer_binary(op, 32, a, b);
                 self.resize(result, 32, 1, false)
             }
             Binary::Add => self.add(a, b),
@@ -76,10 +58,10 @@ impl Lowering<'_> {
             Binary::LShr => self.shift(Op::ShiftRight, bits, a, b),
             Binary::AShr => self.shift(Op::ShiftRightSigned, bits, a, b),
             Binary::UDiv | Binary::URem | Binary::SDiv | Binary::SRem => {
-                let (quotient, remainder) = self.divide(bits, a, b, matches!(op, Binary::SDiv | Binary::SRem))?;
+                let (quotient, remainder) = self.divide(bits, a, b, matches!(op, Binary::SDiv | Binary::SRem));
                 if matches!(op, Binary::UDiv | Binary::SDiv) { quotient } else { remainder }
             }
-        })
+        }
     }
 
     /// Adds word by word, each sum in a pair whose high word is the carry.
@@ -122,22 +104,14 @@ impl Lowering<'_> {
         match width {
             Width::WORD => self.b.mul(a, b),
             Width::PAIR => {
-                let low = self.b.mul(left[0], right[0]);
-                let is_extended = |words: &[Value]| match self.b.function.constant(words[0]) {
-                    Some(low) => low < 1 << 31 && self.b.function.constant(words[1]) == Some(0),
-                    None => self.b.function.with_constant(words[1], Op::ShiftRightSigned) == Some((words[0], 31)),
-                };
-                let high = if is_extended(&left) && is_extended(&right) {
-                    self.b.emit(Op::MulHighSigned, Width::WORD, &[left[0], right[0]])
-                } else {
-                    let terms = [
-                        self.b.mul_high(left[0], right[0]),
-                        self.b.mul(left[0], right[1]),
-                        self.b.mul(left[1], right[0]),
-                    ];
-                    let sum = self.b.add(terms[0], terms[1]);
-                    self.b.add(sum, terms[2])
-                };
+                let is_unsigned = self.b.significant_bits(a).max(self.b.significant_bits(b)) <= 32;
+                if !is_unsigned && self.b.signed_bits(a).max(self.b.signed_bits(b)) <= 32 {
+                    return self.b.emit(Op::MulWideSigned, width, &[left[0], right[0]]);
+                }
+                let whole = self.b.emit(Op::MulWide, width, &[left[0], right[0]]);
+                let (low, high) = self.b.halves(whole);
+                let terms = [self.b.mul(left[0], right[1]), self.b.mul(left[1], right[0])];
+                let high = terms.into_iter().fold(high, |sum, term| self.b.add(sum, term));
                 self.b.collect(&[low, high])
             }
             _ => {
@@ -154,8 +128,7 @@ impl Lowering<'_> {
         for (row, &a) in left.iter().enumerate() {
             let mut carry = zero;
             for (column, &b) in right.iter().chain([&zero]).enumerate().take(count - row) {
-                let halves = [self.b.mul(a, b), self.b.mul_high(a, b)];
-                let mut sum = self.b.collect(&halves);
+                let mut sum = self.b.emit(Op::MulWide, Width::PAIR, &[a, b]);
                 for word in [product[row + column], carry] {
                     let word = self.b.pad(word, Width::PAIR);
                     sum = self.b.add(sum, word);
@@ -225,13 +198,24 @@ impl Lowering<'_> {
     }
 
     /// `llvm.fshl` and `llvm.fshr`.
-    pub(super) fn funnel_shift(&mut self, bits: u32, [high, low, amount]: [Value; 3], is_left: bool) -> Result<Value> {
+    pub(super) fn funnel_shift(&mut self, bits: u32, [high, low, amount]: [Value; 3], is_left: bool) -> Value {
         let width = self.b.width(high);
         let [size, last, one] = [bits, bits - 1, 1].map(|number| self.b.constant(width, number.into()));
         let amount =
-            if bits.is_power_of_two() { self.b.and(amount, last) } else { self.divide(bits, amount, size, false)?.1 };
-        if bits == 32 {
-            return Ok(self.funnel(low, high, amount, is_left));
+            if bits.is_power_of_two() { self.b.and(amount, last) } else { self.divide(bits, amount, size, false).1 };
+        if bits == 32 && is_left && high == low {
+            let back = self.b.negate(amount);
+            let back = self.b.and(back, last);
+            return self.funnel(low, high, back, false);
+        } else if bits == 32 {
+            return self.funnel(low, high, amount, is_left);
+        }
+        if let Some(amount @ 1..) = self.b.function.constant(amount).filter(|_| bits == 64) {
+            let (words, start) =
+                ([self.b.words(low), self.b.words(high)].concat(), if is_left { 64 - amount } else { amount });
+            let (words, rest) = (&words[start as usize / 32..], self.b.word(start as u32 % 32));
+            let halves = [0, 1].map(|word| self.funnel(words[word], words[word + 1], rest, false));
+            return self.b.collect(&halves);
         }
         // The other half moves in two steps, since it may have to move by the whole width.
         let rest = self.subtract(last, amount);
@@ -240,7 +224,7 @@ impl Lowering<'_> {
         let (own, other) = if is_left { (high, low) } else { (low, high) };
         let (own, other) = (self.shift(own_op, bits, own, amount), self.shift(other_op, bits, other, one));
         let other = self.shift(other_op, bits, other, rest);
-        Ok(self.b.or(own, other))
+        self.b.or(own, other)
     }
 
     pub(super) fn compare_integers(&mut self, predicate: Predicate, bits: u32, a: Value, b: Value) -> Value {
@@ -318,15 +302,40 @@ impl Lowering<'_> {
         (result, self.b.xor(went_back, should_go_back))
     }
 
-    /// For at most 64 bits.
     pub(super) fn saturating(&mut self, op: Binary, is_signed: bool, bits: u32, a: Value, b: Value) -> Value {
-        let (width, (result, overflows)) = (self.b.width(a), self.with_overflow(op, is_signed, bits, a, b));
+        let (width, adds) = (self.b.width(a), op == Binary::Add);
+        if bits <= 32 && !is_signed && !adds {
+            let [a, b] = [a, b].map(|value| self.extend(value, bits, false));
+            let larger = self.b.emit(Op::Max, width, &[a, b]);
+            return self.b.sub(larger, b);
+        }
+        if bits < 32 {
+            let [a, b] = [a, b].map(|value| self.extend(value, bits, is_signed));
+            let exact = if adds { self.b.add(a, b) } else { self.b.sub(a, b) };
+            if !is_signed {
+                return self.b.with(Op::Min, exact, low_mask(bits));
+            }
+            let raised = self.b.with(Op::MaxSigned, exact, !low_mask(bits - 1));
+            return self.b.with(Op::MinSigned, raised, low_mask(bits - 1));
+        }
+        let opcode =
+            [Opcode::v_add_u32, Opcode::v_add_i32, Opcode::v_sub_i32][usize::from(is_signed) + usize::from(!adds)];
+        if bits == 32 && self.program.machine.has(opcode) {
+            return self.clamped(opcode, &[a, b]);
+        }
+        let ((result, overflows), zero) = (self.with_overflow(op, is_signed, bits, a, b), self.b.constant(width, 0));
+        let ones = self.b.word(u32::MAX);
+        let ones = self.resize(ones, 32, bits, true);
         let bound = if is_signed {
-            let [least, most] = [1 << (bits - 1), low_mask(bits - 1)].map(|bound| self.b.constant(width, bound));
+            let one = self.b.word(1);
+            let most = self.shift(Op::ShiftRight, bits, ones, one);
+            let least = self.b.xor(most, ones);
             let is_negative = self.is_negative(bits, a);
             self.b.select(is_negative, least, most)
+        } else if adds {
+            ones
         } else {
-            self.b.constant(width, if op == Binary::Add { u64::MAX } else { 0 })
+            zero
         };
         self.b.select(overflows, bound, result)
     }

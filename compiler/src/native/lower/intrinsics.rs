@@ -3,10 +3,10 @@
 use smallvec::smallvec;
 use wavekit_isa::Opcode::*;
 
-use super::floats::{CLASS, FMA, Family, MANTISSA, MAX, MIN, TRUNC};
+use super::floats::{ADD, CLASS, FMA, Family, MANTISSA, MAX, MIN, MUL, TRUNC};
 use super::transfers::Origin;
 use super::{Lowering, Parts};
-use crate::native::ir::{self, Binary, Call, Float, Instruction, Kind, Predicate, Type};
+use crate::native::ir::{self, Binary, Call, ConstantKind, Float, Instruction, Kind, Predicate, Type};
 use crate::native::lir::{Op, Value, Width};
 use crate::native::problem::{Result, invalid};
 
@@ -31,6 +31,8 @@ fn without_type_suffixes(mut name: &str) -> &str {
     name
 }
 
+const ROUND_TO_EVEN: Family = [v_rndne_f16, v_rndne_f32, v_rndne_f64];
+
 /// Intrinsics that are one instruction on each element, with their number of operands.
 fn float_instruction(name: &str) -> Option<(Family, usize)> {
     Some(match name {
@@ -40,7 +42,7 @@ fn float_instruction(name: &str) -> Option<(Family, usize)> {
         "trunc" => (TRUNC, 1),
         "floor" => ([v_floor_f16, v_floor_f32, v_floor_f64], 1),
         "ceil" => ([v_ceil_f16, v_ceil_f32, v_ceil_f64], 1),
-        "rint" | "nearbyint" | "roundeven" => ([v_rndne_f16, v_rndne_f32, v_rndne_f64], 1),
+        "rint" | "nearbyint" | "roundeven" => (ROUND_TO_EVEN, 1),
         _ => return None,
     })
 }
@@ -51,6 +53,15 @@ impl<'a> Lowering<'a> {
         let site = &Site { name, instruction, arguments };
         let lowered = match name {
             _ if name.starts_with("amdgcn.") => self.target_intrinsic(site)?,
+            _ if let Some(parts) = self.packed_intrinsic(name, instruction.ty, arguments)? => Some(parts),
+            _ if let Some(parts) = self.stack_intrinsic(site)? => Some(parts),
+            _ if let Some(name) = name.strip_prefix("experimental.constrained.") => self.constrained(name, site)?,
+            "read_register" | "read_volatile_register" => self.read_register(site)?,
+            // The size is unknown, which is 0 for one who asks for the least.
+            "objectsize" => self.map_elements(site, ("n", "pkkk"), |this, x| {
+                let answer = this.b.select_words(x[1], 0, u32::MAX);
+                Ok(this.resize(answer, 32, this.types.element_bits(instruction.ty), true))
+            })?,
             "lifetime.start" | "lifetime.end" | "assume" | "donothing" | "sideeffect" | "invariant.end"
             | "prefetch" => {
                 self.check_signature(site, "-", &"?".repeat(arguments.len()))?;
@@ -62,7 +73,12 @@ impl<'a> Lowering<'a> {
                     .map(|width| self.b.undefined(width))
                     .collect(),
             ),
-            "expect" | "expect.with.probability" | "launder.invariant.group" | "strip.invariant.group" | "ssa.copy" => {
+            "expect"
+            | "expect.with.probability"
+            | "launder.invariant.group"
+            | "strip.invariant.group"
+            | "ssa.copy"
+            | "arithmetic.fence" => {
                 self.check_signature(site, "T", &format!("T{}", "?".repeat(arguments.len().saturating_sub(1))))?;
                 Some(self.parts(arguments[0])?)
             }
@@ -92,6 +108,39 @@ impl<'a> Lowering<'a> {
             },
         };
         lowered.map_or_else(|| self.unsupported(format!("the intrinsic `llvm.{name}`")), Ok)
+    }
+
+    /// Rounding is left to the mode register, which the code has set to what it says here.
+    fn constrained(&mut self, name: &str, site: &Site) -> Result<Option<Parts>> {
+        let site = &Site { arguments: &site.arguments[..site.arguments.len().saturating_sub(2)], ..*site };
+        let float = self.types.float(site.instruction.ty).unwrap_or(Float::Single);
+        match name {
+            "fadd" | "fsub" => self.map_elements(site, ("F", "FF"), |this, x| {
+                Ok(this.add_floats(float, x[0], x[1], name == "fsub", false))
+            }),
+            "fmul" => self.map_elements(site, ("F", "FF"), |this, x| Ok(this.float_op(MUL, float, x))),
+            "fma" | "fmuladd" => self.map_elements(site, ("F", "FFF"), |this, x| Ok(this.float_op(FMA, float, x))),
+            _ => Ok(None),
+        }
+    }
+
+    fn read_register(&mut self, site: &Site) -> Result<Option<Parts>> {
+        self.check_signature(site, "n", "?")?;
+        let name = match site.arguments[0] {
+            ir::Value::Constant(name) if let ConstantKind::Node(node) = self.module.constants[name].kind => {
+                self.module.node_text(node, 0)
+            }
+            _ => None,
+        };
+        let (first, width) = match (name.unwrap_or_default(), self.types.element_bits(site.instruction.ty)) {
+            ("exec", 64) => (0, Width::PAIR),
+            ("exec_lo", 32) => (0, Width::WORD),
+            ("exec_hi", 32) => (1, Width::WORD),
+            (name, bits) => return self.unsupported(format!("reading {bits} bits of the register `{name}`")),
+        };
+        let always = self.b.truth(true);
+        let lanes = self.b.emit(Op::Ballot, Width::PAIR, &[always]);
+        Ok(Some(smallvec![self.b.emit(Op::Extract(first), width, &[lanes])]))
     }
 
     /// Checks the types of a call against a letter for each result and argument.
@@ -134,7 +183,7 @@ impl<'a> Lowering<'a> {
         if is_counted && pairs.iter().enumerate().all(|pair| fits(&pair)) {
             return Ok(());
         }
-        invalid(self.offset, format!("`llvm.{}` does not take or return these types", site.name))
+        invalid(self.offset(), format!("`llvm.{}` does not take or return these types", site.name))
     }
 
     /// Checks the signature, and applies `each` to the arguments' elements.
@@ -174,7 +223,7 @@ impl<'a> Lowering<'a> {
     fn float_intrinsic(&mut self, site: &Site) -> Result<Option<Parts>> {
         // Where the argument is no float, the signature check fails before this is used.
         let float = self.types.float(self.argument_type(site, 0)).unwrap_or(Float::Single);
-        let (name, bits) = (site.name, float.bits());
+        let (name, bits, result_bits) = (site.name, float.bits(), self.types.element_bits(site.instruction.ty));
         if let Some((family, count)) = float_instruction(name) {
             return self.map_elements(site, ("F", &"FFF"[..count]), |this, x| Ok(this.float_op(family, float, x)));
         }
@@ -198,6 +247,32 @@ impl<'a> Lowering<'a> {
                 let error = self.allowed_error(site.instruction);
                 self.map_elements(site, ("F", "F"), |this, x| this.transcendental(name, float, x[0], error))
             }
+            "pow" if float != Float::Double => {
+                self.map_elements(site, ("F", "FF"), |this, x| Ok(this.power(float, x[0], x[1])))
+            }
+            "powi" => self.map_elements(site, ("F", "Fw"), |this, x| Ok(this.integer_power(float, x[0], x[1]))),
+            "lround" | "llround" | "lrint" | "llrint" => self.map_elements(site, ("N", "F"), |this, x| {
+                let whole = if name.ends_with("round") {
+                    this.round(float, x[0])
+                } else {
+                    this.float_op(ROUND_TO_EVEN, float, x)
+                };
+                Ok(this.float_to_integer(whole, float, result_bits, true))
+            }),
+            "fptosi.sat" | "fptoui.sat" if (2..=64).contains(&result_bits) => {
+                self.map_elements(site, ("N", "F"), |this, x| {
+                    Ok(this.float_to_bounded_integer(x[0], float, result_bits, name == "fptosi.sat"))
+                })
+            }
+            "modf" => self.map_to_pairs(site, ("FF", "F"), |this, x| {
+                let (whole, size) = (this.float_op(TRUNC, float, x), this.absolute_float(bits, x[0]));
+                let is_infinite = this.compare_with(ir::FloatPredicate::Oeq, float, size, f64::INFINITY);
+                let (fraction, zero) =
+                    (this.add_floats(float, x[0], whole, true, false), this.float_constant(float, 0.0));
+                let fraction = this.b.select(is_infinite, zero, fraction);
+                (this.copy_sign(bits, fraction, x[0]), whole)
+            }),
+            _ if let Some(operation) = name.strip_prefix("vector.reduce.f") => self.reduce_floats(site, operation),
             "ldexp" => self.ldexp(site, float),
             "frexp" => {
                 let exponent_bits =
@@ -211,6 +286,31 @@ impl<'a> Lowering<'a> {
             "is.fpclass" => self.map_elements(site, ("B", "Fw"), |this, x| Ok(this.float_op(CLASS, float, x))),
             _ => Ok(None),
         }
+    }
+
+    /// From the first element on, after the starting value if there is one.
+    fn reduce_floats(&mut self, site: &Site, operation: &str) -> Result<Option<Parts>> {
+        let (family, arguments) = match operation {
+            "add" => (ADD, "F?"),
+            "mul" => (MUL, "F?"),
+            "min" | "minimum" => (MIN, "?"),
+            "max" | "maximum" => (MAX, "?"),
+            _ => return Ok(None),
+        };
+        self.check_signature(site, "F", arguments)?;
+        let (ty, mut terms) = (site.instruction.ty, Parts::new());
+        if self.types.elements(self.argument_type(site, arguments.len() - 1)).0 != ty {
+            return Ok(None);
+        }
+        for &argument in site.arguments {
+            terms.extend(self.parts(argument)?);
+        }
+        let float = self.float_of(ty);
+        let combine = |all, term| match operation.ends_with("imum") {
+            true => self.extremum_or_nan(family, float, all, term),
+            false => self.float_op(family, float, &[all, term]),
+        };
+        Ok(terms.into_iter().reduce(combine).map(|all| smallvec![all]))
     }
 
     pub(super) fn ldexp(&mut self, site: &Site, float: Float) -> Result<Option<Parts>> {
@@ -248,13 +348,11 @@ impl<'a> Lowering<'a> {
                 self.map_elements(site, ("I", "I"), |this, x| Ok(this.reverse(bits, x[0], name == "bswap")))
             }
             "fshl" | "fshr" => self.map_elements(site, ("I", "III"), |this, x| {
-                this.funnel_shift(bits, [x[0], x[1], x[2]], name == "fshl")
+                Ok(this.funnel_shift(bits, [x[0], x[1], x[2]], name == "fshl"))
             }),
-            "sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" if bits <= 64 => {
-                self.map_elements(site, ("I", "II"), |this, x| {
-                    Ok(this.saturating(arithmetic, is_signed, bits, x[0], x[1]))
-                })
-            }
+            "sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" => self.map_elements(site, ("I", "II"), |this, x| {
+                Ok(this.saturating(arithmetic, is_signed, bits, x[0], x[1]))
+            }),
             "sadd.with.overflow" | "uadd.with.overflow" | "ssub.with.overflow" | "usub.with.overflow"
             | "smul.with.overflow" | "umul.with.overflow"
                 if bits <= 1024 =>
@@ -296,10 +394,10 @@ impl<'a> Lowering<'a> {
         }
         self.check_signature(site, "n", "?")?;
         let elements = self.parts(site.arguments[0])?;
-        let result = elements[1..].iter().try_fold(elements[0], |sum, &element| match binary {
+        let result = elements[1..].iter().fold(elements[0], |sum, &element| match binary {
             Some(op) => self.integer_binary(op, bits, sum, element),
-            None => Ok(self.named_extremum(operation, bits, sum, element)),
-        })?;
+            None => self.named_extremum(operation, bits, sum, element),
+        });
         Ok(Some(smallvec![result]))
     }
 

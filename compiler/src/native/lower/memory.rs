@@ -1,14 +1,13 @@
 //! Addresses, and loads and stores in the sizes that each segment allows.
 
+use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::values::pieces;
 use super::{Lowering, Parts};
-use crate::native::abi::STACK_ALIGN;
-use crate::native::ir::{self, Access, Instruction, Kind, Space, Type};
-use crate::native::limits;
-use crate::native::lir::{Arguments, FrameObjectData, Memory, Op, Segment, Value, Width};
-use crate::native::problem::{Result, invalid};
+use crate::native::ir::{self, Access, Binary, Cast, Instruction, Kind, Space, Type};
+use crate::native::lir::{Arguments, Memory, Op, Segment, Value, Width};
+use crate::native::problem::Result;
 
 /// An address, with what is known about accesses to it.
 #[derive(Clone, Copy)]
@@ -28,32 +27,29 @@ impl Place {
     /// One access of `bytes` here.
     pub fn memory(self, bytes: u64) -> Memory {
         let Self { segment, is_ordered, bypasses_cache, .. } = self;
-        Memory { segment, bytes: bytes as u8, align: self.align.min(16) as u8, offset: 0, is_ordered, bypasses_cache }
+        let (bytes, align) = (bytes as u8, self.align.min(16) as u8);
+        let (offset, is_unwritten, is_signed_or_high, stride) = Default::default();
+        Memory { segment, bytes, align, offset, is_ordered, bypasses_cache, is_unwritten, is_signed_or_high, stride }
     }
 
     /// How much of `bytes` one access can move from here.
     fn largest_access(self, bytes: u64) -> u64 {
-        let most = match self.segment {
-            // HSA runs with unaligned access enabled for global memory.
-            Segment::Global | Segment::Constant => 16,
-            _ if self.align < 4 => self.align,
-            Segment::Flat => 16,
-            // Two halves can be moved at once.
-            Segment::Local => (2 * self.align).min(16),
-            Segment::Private => 4,
-        };
-        match bytes.min(most) {
-            12..16 if matches!(self.segment, Segment::Global | Segment::Flat) => 12,
-            size => 1 << size.ilog2(),
-        }
+        let fits = |&size: &u8| u64::from(size) <= bytes && self.segment.takes(size, self.align.min(16) as u8);
+        [16, 12, 8, 4, 2].into_iter().find(fits).unwrap_or(1).into()
     }
 }
+
+/// How many instructions are looked through for the parts of an address.
+const ADDRESS_DEPTH: usize = 8;
 
 impl Lowering<'_> {
     pub(super) fn place(&mut self, pointer: ir::Value, align: u64) -> Result<Place> {
         let (space, address) = (self.space_of(self.type_of(pointer)), self.scalar(pointer)?);
         let segment = match space {
-            Space::FLAT => Segment::Flat,
+            Space::FLAT => {
+                let (segment, address) = self.b.segment_address(address).unwrap_or((Segment::Flat, address));
+                return Ok(Place::new(segment, address, align));
+            }
             Space::GLOBAL => Segment::Global,
             Space::CONSTANT => Segment::Constant,
             Space::CONSTANT_32BIT => return Ok(Place::new(Segment::Constant, self.b.pad(address, Width::PAIR), align)),
@@ -68,47 +64,6 @@ impl Lowering<'_> {
     pub(super) fn advance(&mut self, place: Place, offset: u64) -> Place {
         let align = if offset == 0 { place.align } else { place.align.min(1 << offset.trailing_zeros()) };
         Place { address: self.b.with(Op::Add, place.address, offset), align, ..place }
-    }
-
-    pub(super) fn alloca(
-        &mut self,
-        instruction: &Instruction,
-        element: Type,
-        align: Option<u32>,
-        block: ir::Block,
-    ) -> Result<Value> {
-        match self.module.bits_of(instruction.operands[0]) {
-            Some(count) if block == ir::Function::ENTRY => {
-                let align = align.map_or(self.types.align(element), u64::from);
-                self.frame_object(self.types.size(element).saturating_mul(count), align)
-            }
-            _ => self.unsupported("`alloca` of a run-time size or outside the entry block"),
-        }
-    }
-
-    /// The address of new room in the frame.
-    pub(super) fn frame_object(&mut self, size: u64, align: u64) -> Result<Value> {
-        // A function's frame is aligned no better than the stack, so a stricter object finds its place in a larger one.
-        let slack = if self.root.is_kernel { 0 } else { align.saturating_sub(STACK_ALIGN.into()) };
-        if size.saturating_add(slack) > limits::FRAME_BYTES || align > limits::FRAME_BYTES {
-            let limit = limits::FRAME_BYTES;
-            return invalid(
-                self.offset,
-                format!("{size} bytes aligned to {align} exceed the {limit} that a work-item's frame can have"),
-            );
-        }
-        let data = FrameObjectData {
-            size: (size + slack) as u32,
-            align: (align - slack).max(4) as u32,
-            incoming_offset: None,
-        };
-        let object = self.b.function.frame.push(data);
-        let start = self.b.function.floating(Op::Frame(object), Width::WORD);
-        if slack == 0 {
-            return Ok(start);
-        }
-        let end = self.b.with(Op::Add, start, slack);
-        Ok(self.b.with(Op::And, end, align.wrapping_neg()))
     }
 
     /// One element of a `getelementptr`. Constant offsets are added last, where an access can absorb them.
@@ -133,8 +88,7 @@ impl Lowering<'_> {
                     continue;
                 }
             }
-            let index = self.resize(index, self.types.element_bits(self.type_of(written)), bits, true);
-            let ((index, constant), stride) = (self.split_constant(index), self.types.size(ty));
+            let ((index, constant), stride) = (self.split_index(written, index, bits)?, self.types.size(ty));
             offset = offset.wrapping_add(constant.wrapping_mul(stride));
             let stride = self.b.constant(self.b.width(address), stride);
             let distance = self.multiply(index, stride);
@@ -143,15 +97,80 @@ impl Lowering<'_> {
         Ok(self.b.with(Op::Add, address, offset))
     }
 
+    /// An index of `bits` bits, and a constant to add to it. A sum can be taken apart after it was extended only if it
+    /// says that it does not wrap.
+    fn split_index(&mut self, written: ir::Value, index: Value, bits: u32) -> Result<(Value, u64)> {
+        let (mut inner, mut is_signed, mut constant) = (written, true, 0u64);
+        let bits_of = |this: &Self, value: ir::Value| this.types.element_bits(this.type_of(value));
+        for _ in 0..ADDRESS_DEPTH {
+            let Some(step) = self.definition(inner).filter(|step| !self.types.is_vector(step.ty)) else { break };
+            let (own_bits, flags) = (bits_of(self, inner), step.flags);
+            match step.op {
+                ir::Op::Cast(Cast::ZExt) if own_bits <= 64 => is_signed = false,
+                ir::Op::Cast(Cast::SExt) if is_signed || own_bits >= bits => is_signed = true,
+                ir::Op::Binary(Binary::Add | Binary::Or)
+                    if own_bits <= 64 && if is_signed { flags.keeps_sign } else { flags.never_carries } =>
+                {
+                    let Some(term) = self.module.bits_of(step.operands[1]) else { break };
+                    let spare = if is_signed { 64 - own_bits } else { 0 };
+                    constant = constant.wrapping_add(((term << spare) as i64 >> spare) as u64);
+                }
+                _ => break,
+            }
+            inner = step.operands[0];
+        }
+        let (index, from, is_signed) = match constant {
+            0 => (index, bits_of(self, written), true),
+            _ => (self.scalar(inner)?, bits_of(self, inner), is_signed),
+        };
+        let index = self.resize(index, from, bits, is_signed);
+        let (index, rest) = self.split_constant(index);
+        Ok((index, constant.wrapping_add(rest)))
+    }
+
     fn split_constant(&mut self, value: Value) -> (Value, u64) {
         match self.b.function.constant(value) {
             Some(constant) => (self.b.constant(self.b.width(value), 0), constant),
-            None => self.b.function.with_constant(value, Op::Add).unwrap_or((value, 0)),
+            None => self.b.constant_term(value).unwrap_or((value, 0)),
         }
     }
 
-    pub(super) fn load(&mut self, ty: Type, pointer: ir::Value, access: Access) -> Result<Parts> {
-        self.access_memory(ty, pointer, access, false, |this, place| Ok(this.load_value(ty, place)))
+    pub(super) fn load(&mut self, load: &Instruction, access: Access) -> Result<Parts> {
+        let (ty, pointer) = (load.ty, load.operands[0]);
+        if let Some(value) = self.constant_at(pointer, ty).filter(|_| !access.is_volatile) {
+            return self.parts(value);
+        }
+        let is_invariant = load.flags.is_invariant || self.is_read_only(pointer);
+        self.access_memory(ty, pointer, access, false, |this, mut place| {
+            if is_invariant && place.segment == Segment::Global && !place.is_ordered {
+                place.segment = Segment::Constant;
+            }
+            Ok(this.load_value(ty, place))
+        })
+    }
+
+    /// The value of a constant scalar variable.
+    fn constant_at(&self, pointer: ir::Value, ty: Type) -> Option<ir::Value> {
+        let data = &self.module.globals[self.module.global_of(pointer)?];
+        let variable =
+            data.variable().filter(|variable| variable.is_constant && !variable.is_externally_initialized)?;
+        let value = ir::Value::Constant(variable.initializer?);
+        self.module.bits_of(value).filter(|_| variable.ty == ty && !data.is_replaceable()).and(Some(value))
+    }
+
+    /// Whether `pointer` comes from an argument of the kernel through which alone its memory is reached, and only read.
+    fn is_read_only(&self, pointer: ir::Value) -> bool {
+        let base = |&pointer: &ir::Value| {
+            let step = self.definition(pointer)?;
+            matches!(step.op, ir::Op::GetElementPtr(_) | ir::Op::Cast(Cast::AddrSpace)).then(|| step.operands[0])
+        };
+        let Some(ir::Value::Local(local)) = std::iter::successors(Some(pointer), base).take(ADDRESS_DEPTH).last()
+        else {
+            return false;
+        };
+        let is_in_kernel = self.root.is_kernel && self.instance.continuation.is_none();
+        let parameter = self.root.parameters.get(local.index()).filter(|_| is_in_kernel);
+        parameter.is_some_and(|parameter| parameter.attributes.no_alias && parameter.attributes.read_only)
     }
 
     pub(super) fn store(&mut self, value: ir::Value, pointer: ir::Value, access: Access) -> Result<()> {

@@ -7,25 +7,31 @@ mod asm;
 mod atomics;
 mod calls;
 mod casts;
+mod control;
 mod division;
 mod floats;
 mod integers;
 mod intrinsics;
 mod memory;
+mod packed;
+mod stack;
 mod target_intrinsics;
 mod transcendentals;
 mod transfers;
 mod values;
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::native::attributes::DenormalModes;
-use crate::native::graph::reverse_postorder;
-use crate::native::ir::{self, Global, Instruction, Module, Op, Predicate, Type, Types};
-use crate::native::lir::{self, Arguments, Block, Builder, Value, Width};
+use crate::native::graph::{Dominators, reverse_postorder};
+use crate::native::ir::{self, Global, Instruction, Module, Op, Type, Types};
+use crate::native::lir::{self, Arguments, Block, Builder, Value};
 use crate::native::problem::{Result, unsupported};
 use crate::native::program::Program;
 
@@ -39,6 +45,7 @@ pub(crate) fn lower<'a>(
 ) -> Result<lir::Function> {
     let mut builder = Builder::new(lir::Function::default());
     builder.function.add_block();
+    builder.function.offset = program.module.globals[global].offset;
     let mut lowering = Lowering {
         program,
         module: program.module,
@@ -47,12 +54,16 @@ pub(crate) fn lower<'a>(
         root: function,
         b: builder,
         denormals: DenormalModes::read(function),
-        offset: program.module.globals[global].offset,
         contractible: FxHashSet::default(),
         result_pointer: None,
+        stack_top: None,
+        variable_arguments: None,
         instance: Instance::new(function, None),
     };
     let arguments = if function.is_kernel { lowering.kernel_arguments()? } else { lowering.function_arguments()? };
+    if program.facts[global].grows_stack {
+        lowering.prepare_stack()?;
+    }
     lowering.body(arguments)?;
     Ok(lowering.b.function)
 }
@@ -66,12 +77,14 @@ struct Lowering<'a> {
     root: &'a ir::Function<'a>,
     b: Builder,
     denormals: DenormalModes,
-    /// Where the current instruction stands in the text.
-    offset: u32,
     /// Products that may be fused into a sum.
     contractible: FxHashSet<Value>,
     /// Where a result goes that is too large for registers.
     result_pointer: Option<Value>,
+    /// Where each lane keeps the end of what it has allocated at run time.
+    stack_top: Option<memory::Place>,
+    /// The flat address of the variable arguments.
+    variable_arguments: Option<Value>,
     instance: Instance<'a>,
 }
 
@@ -79,25 +92,48 @@ struct Lowering<'a> {
 struct Instance<'a> {
     function: &'a ir::Function<'a>,
     values: SecondaryMap<ir::Local, Parts>,
+    definitions: SecondaryMap<ir::Local, Option<&'a Instruction>>,
     blocks: SecondaryMap<ir::Block, PackedOption<Block>>,
+    /// Each block's place in reverse postorder, and by that the blocks that are reached but not yet lowered.
+    ranks: SecondaryMap<ir::Block, u32>,
+    pending: BinaryHeap<Reverse<(u32, usize)>>,
+    /// For a phi with many operands, which one belongs to each block.
+    phi_places: FxHashMap<Option<ir::Local>, FxHashMap<ir::Block, usize>>,
+    /// For a target of a switch, the block that tests for it and one of its cases. See `control`.
+    gates: FxHashMap<ir::Block, (Block, Value)>,
+    dominators: Option<Box<Dominators<ir::Block>>>,
     /// Where an inlined function's returns jump.
     continuation: Option<Block>,
 }
 
 impl<'a> Instance<'a> {
     fn new(function: &'a ir::Function<'a>, continuation: Option<Block>) -> Self {
-        Self {
-            function,
-            values: SecondaryMap::with_capacity(function.locals.len()),
-            blocks: SecondaryMap::new(),
-            continuation,
+        let (blocks, ranks, pending, phi_places, gates, dominators) = Default::default();
+        let (values, definitions) = (SecondaryMap::with_capacity(function.locals.len()), SecondaryMap::new());
+        let mut instance =
+            Self { function, values, definitions, blocks, ranks, pending, phi_places, gates, dominators, continuation };
+        instance.definitions.resize(function.locals.len());
+        if function.blocks.len() > 1 {
+            let order = reverse_postorder(ir::Function::ENTRY, |block| function.successors(block));
+            (0..).zip(order).for_each(|(rank, block)| instance.ranks[block] = rank);
         }
+        instance.pending.push(Reverse((0, ir::Function::ENTRY.index())));
+        instance
     }
 }
 
 impl<'a> Lowering<'a> {
     fn unsupported<T>(&self, construct: impl std::fmt::Display) -> Result<T> {
-        unsupported(self.offset, construct)
+        unsupported(self.offset(), construct)
+    }
+
+    /// Where the current instruction stands in the text.
+    fn offset(&self) -> u32 {
+        self.b.function.offset
+    }
+
+    fn definition(&self, value: ir::Value) -> Option<&'a Instruction> {
+        if let ir::Value::Local(local) = value { self.instance.definitions[local] } else { None }
     }
 
     fn type_of(&self, value: ir::Value) -> Type {
@@ -110,13 +146,19 @@ impl<'a> Lowering<'a> {
         for (index, parts) in arguments.into_iter().enumerate() {
             self.instance.values[ir::Local::new(index)] = parts;
         }
-        for block in reverse_postorder(ir::Function::ENTRY, |block| function.successors(block)) {
+        // All of a library has one place in the text, which says less than that of the call.
+        let is_from_library = function.instructions.first().map(|first| first.offset)
+            == function.instructions.get(1).map(|second| second.offset);
+        while let Some(Reverse((_, block))) = self.instance.pending.pop() {
+            let block = ir::Block::new(block);
             if block != ir::Function::ENTRY {
                 let lowered = self.block_for(block);
                 self.b.switch_to(lowered);
             }
             for instruction in function.instructions_of(block) {
-                self.offset = instruction.offset;
+                if !is_from_library {
+                    self.b.function.offset = instruction.offset;
+                }
                 let parts = match instruction.op {
                     Op::Phi => self.receive(instruction.ty),
                     Op::Alloca { element, align } => smallvec![self.alloca(instruction, element, align, block)?],
@@ -124,7 +166,7 @@ impl<'a> Lowering<'a> {
                     _ => self.operation(instruction)?,
                 };
                 if let Some(result) = instruction.result {
-                    self.instance.values[result] = parts;
+                    (self.instance.values[result], self.instance.definitions[result]) = (parts, Some(instruction));
                 }
             }
         }
@@ -135,99 +177,11 @@ impl<'a> Lowering<'a> {
     fn inline(&mut self, callee: &'a ir::Function<'a>, arguments: Vec<Parts>) -> Result<Parts> {
         let continuation = self.b.function.add_block();
         let caller = std::mem::replace(&mut self.instance, Instance::new(callee, Some(continuation)));
+        let offset = self.offset();
         self.body(arguments)?;
-        self.instance = caller;
+        (self.instance, self.b.function.offset) = (caller, offset);
         self.b.switch_to(continuation);
         Ok(self.receive(callee.result))
-    }
-
-    fn block_for(&mut self, block: ir::Block) -> Block {
-        let lowered = self.instance.blocks[block].expand().unwrap_or_else(|| self.b.function.add_block());
-        self.instance.blocks[block] = lowered.into();
-        lowered
-    }
-
-    /// Gives the current block parameters for a value. Scalars wider than a pair arrive word by word.
-    fn receive(&mut self, ty: Type) -> Parts {
-        let block = self.b.block();
-        let parameter = |width: Width| match width {
-            Width::BOOL | Width::WORD | Width::PAIR => self.b.function.add_parameter(block, width),
-            _ => {
-                let words: Arguments =
-                    (0..width.0).map(|_| self.b.function.add_parameter(block, Width::WORD)).collect();
-                self.b.collect(&words)
-            }
-        };
-        values::scalar_widths(self.types, ty).into_iter().map(parameter).collect()
-    }
-
-    /// The counterpart of `receive`.
-    fn send(&mut self, value: ir::Value, arguments: &mut Arguments) -> Result<()> {
-        for part in self.parts(value)? {
-            match self.b.width(part) {
-                Width::BOOL | Width::WORD | Width::PAIR => arguments.push(part),
-                _ => arguments.extend(self.b.words(part)),
-            }
-        }
-        Ok(())
-    }
-
-    /// Ends the current block with the edge from `from` to `to`.
-    fn edge(&mut self, from: ir::Block, to: ir::Block) -> Result<()> {
-        let mut arguments = Arguments::new();
-        for phi in self.instance.function.instructions_of(to).iter().take_while(|phi| matches!(phi.op, Op::Phi)) {
-            let index = phi.blocks.iter().position(|&block| block == from).expect("phis were verified");
-            self.send(phi.operands[index], &mut arguments)?;
-        }
-        let target = self.block_for(to);
-        self.b.jump(target, &arguments);
-        Ok(())
-    }
-
-    /// Takes the edge if `condition` holds, and otherwise goes on in a new block.
-    fn edge_if(&mut self, condition: Value, from: ir::Block, to: ir::Block) -> Result<()> {
-        let (then, otherwise) = self.b.branch(condition);
-        self.b.switch_to(then);
-        self.edge(from, to)?;
-        self.b.switch_to(otherwise);
-        Ok(())
-    }
-
-    fn terminator(&mut self, block: ir::Block, instruction: &'a Instruction) -> Result<()> {
-        match (&instruction.op, &instruction.operands[..]) {
-            (Op::Branch, []) => self.edge(block, instruction.blocks[0]),
-            (Op::Branch, &[condition]) => {
-                let condition = self.scalar(condition)?;
-                self.edge_if(condition, block, instruction.blocks[0])?;
-                self.edge(block, instruction.blocks[1])
-            }
-            (Op::Switch, &[value, ref cases @ ..]) => {
-                let (bits, value) = (self.types.element_bits(self.type_of(value)), self.scalar(value)?);
-                let mut cases: Vec<_> = instruction.blocks[1..].iter().zip(cases).collect();
-                cases.sort_by_key(|(target, _)| target.index());
-                for same_target in cases.chunk_by(|a, b| a.0 == b.0) {
-                    let mut matches = self.b.truth(false);
-                    for &(_, &case) in same_target {
-                        let case = self.scalar(case)?;
-                        let is_equal = self.compare_integers(Predicate::Eq, bits, value, case);
-                        matches = self.b.or(matches, is_equal);
-                    }
-                    self.edge_if(matches, block, *same_target[0].0)?;
-                }
-                self.edge(block, instruction.blocks[0])
-            }
-            (Op::Return, returned) => match self.instance.continuation {
-                Some(continuation) => {
-                    let mut arguments = Arguments::new();
-                    returned.iter().try_for_each(|&value| self.send(value, &mut arguments))?;
-                    self.b.jump(continuation, &arguments);
-                    Ok(())
-                }
-                None => self.return_to_caller(returned.first().copied()),
-            },
-            // A block ends in `unreachable` until it is given another exit.
-            _ => Ok(()),
-        }
     }
 
     /// Lowers an instruction that has no place in the control flow, or a constant expression.
@@ -235,10 +189,17 @@ impl<'a> Lowering<'a> {
         let (ty, operands) = (instruction.ty, &instruction.operands[..]);
         let first_type = operands.first().map_or(Type::VOID, |&first| self.type_of(first));
         let bits = self.types.element_bits(first_type);
+        if self.is_packed_vector(ty)
+            && let Some(parts) = self.packed_operation(instruction)?
+        {
+            return Ok(parts);
+        }
         match &instruction.op {
-            &Op::Binary(op) => self.for_each_element(ty, operands, |this, x| this.integer_binary(op, bits, x[0], x[1])),
+            &Op::Binary(op) => {
+                self.for_each_element(ty, operands, |this, x| Ok(this.integer_binary(op, bits, x[0], x[1])))
+            }
             &Op::FloatBinary(op) => {
-                self.for_each_element(ty, operands, |this, x| this.float_binary(op, instruction, x[0], x[1]))
+                self.for_each_element(ty, operands, |this, x| Ok(this.float_binary(op, instruction, x[0], x[1])))
             }
             Op::FNeg => self.for_each_element(ty, operands, |this, x| Ok(this.negate_float(bits, x[0]))),
             &Op::ICmp(predicate) => {
@@ -265,7 +226,7 @@ impl<'a> Lowering<'a> {
             &Op::GetElementPtr(element) => {
                 self.for_each_element(ty, operands, |this, x| this.element_pointer(instruction, element, x))
             }
-            &Op::Load(access) => self.load(ty, operands[0], access),
+            &Op::Load(access) => self.load(instruction, access),
             &Op::Store(access) => self.store(operands[0], operands[1], access).map(|()| Parts::new()),
             &Op::AtomicRmw(op, access) => self.read_modify_write(op, operands[0], operands[1], access),
             &Op::CmpXchg(access) => self.compare_exchange(operands, access),

@@ -55,6 +55,12 @@ fn plain_instruction(name: &str) -> Option<(Opcode, &'static str, &'static str)>
         "sad.u16" => (v_sad_u16, "w", "www"),
         "msad.u8" => (v_msad_u8, "w", "www"),
         "cvt.pk.u8" => (v_cvt_pk_u8_f32, "w", "sww"),
+        "qsad.pk.u16.u8" => (v_qsad_pk_u16_u8, "l", "lwl"),
+        "mqsad.pk.u16.u8" => (v_mqsad_pk_u16_u8, "l", "lwl"),
+        "cubeid" => (v_cubeid_f32, "s", "sss"),
+        "cubema" => (v_cubema_f32, "s", "sss"),
+        "cubesc" => (v_cubesc_f32, "s", "sss"),
+        "cubetc" => (v_cubetc_f32, "s", "sss"),
         "fmul.legacy" => (v_mul_legacy_f32, "s", "ss"),
         "fmad.ftz" => (v_mad_f32, "s", "sss"),
         "trig.preop" => (v_trig_preop_f64, "d", "dw"),
@@ -207,6 +213,16 @@ impl Lowering<'_> {
                 let op = Op::Permute(ds_swizzle_b32, self.constant_argument(site, 1) as u16);
                 self.map_elements(site, ("w", "wk"), |this, x| Ok(this.b.emit(op, Width::WORD, &x[..1])))
             }
+            "inverse.ballot" if self.types.element_bits(first_type) == WAVE_SIZE => {
+                self.map_elements(site, ("b", "n"), |this, x| {
+                    let (all, zero) = (this.b.word(u32::MAX), this.b.word(0));
+                    let lane = [v_mbcnt_lo_u32_b32, v_mbcnt_hi_u32_b32]
+                        .into_iter()
+                        .fold(zero, |below, opcode| this.b.vector(opcode, &[all, below]));
+                    let bits = this.b.shr(x[0], lane);
+                    Ok(this.resize(bits, WAVE_SIZE, 1, false))
+                })
+            }
             "readfirstlane" => self.word_by_word(site, "T", Op::ReadFirstLane, &[0]),
             "readlane" => self.word_by_word(site, "Tw", Op::ReadLane, &[0, 1]),
             "writelane" => self.word_by_word(site, "TwT", Op::WriteLane, &[0, 1, 2]),
@@ -216,7 +232,7 @@ impl Lowering<'_> {
                 let [control, row_mask, bank_mask, bound_ctrl] =
                     [1, 2, 3, 4].map(|index| self.constant_argument(site, source + index));
                 if DppControl::from_code(control as u32).is_none() {
-                    return invalid(self.offset, format!("{control:#x} is not a DPP control on this processor"));
+                    return invalid(self.offset(), format!("{control:#x} is not a DPP control on this processor"));
                 }
                 let (row_mask, bank_mask) = (row_mask as u8 & 15, bank_mask as u8 & 15);
                 self.word_by_word(

@@ -49,6 +49,15 @@ impl Lowering<'_> {
         Ok(self.convert_float(result, Single, float))
     }
 
+    /// As LLVM's on this target, it serves for a base that is not negative.
+    pub(super) fn power(&mut self, float: Float, base: Value, exponent: Value) -> Value {
+        let [base, exponent] = [base, exponent].map(|value| self.convert_float(value, float, Single));
+        let logarithm = self.with_denormal_input(v_log_f32, base);
+        let product = self.b.vector(v_mul_legacy_f32, &[exponent, logarithm]);
+        let result = self.power_of_two(product);
+        self.convert_float(result, Single, float)
+    }
+
     fn scale_if(&mut self, float: Float, condition: Value, value: Value, exponent: i32) -> Value {
         let exponent = self.b.select_words(condition, exponent as u32, 0);
         self.scale_by_power_of_two(float, value, exponent)

@@ -16,6 +16,12 @@ pub(super) enum Origin {
 }
 
 impl Lowering<'_> {
+    /// The places do not overlap.
+    pub(super) fn copy(&mut self, to: Place, from: Place, bytes: u64) {
+        let length = self.b.constant(Width::WORD, bytes);
+        self.transfer(to, Origin::Memory { place: from, may_overlap: false }, length);
+    }
+
     /// `length` is a word or a pair.
     pub(super) fn transfer(&mut self, destination: Place, origin: Origin, length: Value) {
         let (known, start) = (self.b.function.constant(length), self.b.constant(self.b.width(length), 0));
@@ -80,16 +86,10 @@ impl Lowering<'_> {
     }
 
     fn repeat(&mut self, start: Value, end: Value, step: u64, body: impl FnOnce(&mut Self, Value)) {
-        let header = self.b.function.add_block();
-        let counter = self.b.function.add_parameter(header, self.b.width(start));
-        self.b.jump(header, &[start]);
-        self.b.switch_to(header);
-        let has_more = self.b.compare(Predicate::Ult, counter, end);
-        let (again, done) = self.b.branch(has_more);
-        self.b.switch_to(again);
-        body(self, counter);
-        let next = self.b.with(Op::Add, counter, step);
-        self.b.jump(header, &[next]);
-        self.b.switch_to(done);
+        let has_more = |this: &mut Self, [counter]: [Value; 1]| this.b.compare(Predicate::Ult, counter, end);
+        self.repeat_while([start], has_more, |this, [counter]| {
+            body(this, counter);
+            [this.b.with(Op::Add, counter, step)]
+        });
     }
 }

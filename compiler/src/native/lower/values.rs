@@ -12,8 +12,8 @@ use crate::native::problem::Result;
 
 /// The longest run of registers that is indexed at run time.
 const INDEXED_WORDS: usize = 32;
-/// Up to this many words, a select for each is cheaper than indexing.
-const SELECTED_WORDS: usize = 8;
+/// Up to this many choices, selects are cheaper than indexing, which is a loop where lanes differ.
+const SELECTED_CHOICES: usize = 16;
 
 /// The scalars and vectors within `ty`, each with its byte offset.
 pub(super) fn pieces(types: &Types, ty: Type) -> SmallVec<[(Type, u64); 2]> {
@@ -79,7 +79,7 @@ impl Lowering<'_> {
                 smallvec![self.b.collect(&words)]
             }
             ConstantKind::Zero => widths().map(|width| self.b.constant(width, 0)).collect(),
-            ConstantKind::Undefined => widths().map(|width| self.b.undefined(width)).collect(),
+            ConstantKind::Undefined | ConstantKind::Node(_) => widths().map(|width| self.b.undefined(width)).collect(),
             ConstantKind::Bytes(bytes) => bytes.iter().map(|&byte| self.b.word(byte.into())).collect(),
             ConstantKind::Address(global) => smallvec![self.address_of(*global, constant.ty)?],
             ConstantKind::Expression(expression) => self.operation(expression)?,
@@ -127,8 +127,10 @@ impl Lowering<'_> {
     fn prepare_indexing(&mut self, elements: &[Value], index: Value) -> Option<(Value, Value)> {
         let width = self.b.width(elements[0]);
         let words = elements.len() * usize::from(width.0);
-        let least = if self.program.options.opt_level == OptLevel::O0 { 2 } else { SELECTED_WORDS + 1 };
-        if !matches!(width, Width::WORD | Width::PAIR) || !(least..=INDEXED_WORDS).contains(&words) {
+        let least = if self.program.options.opt_level == OptLevel::O0 { 2 } else { SELECTED_CHOICES + 1 };
+        // A changed vector may have to stand beside the old one.
+        let fits = words <= INDEXED_WORDS && 2 * words + 8 <= self.program.facts[self.global].vgpr_budget.into();
+        if !matches!(width, Width::WORD | Width::PAIR) || elements.len() < least || !fits {
             return None;
         }
         // An index out of range must not reach other values' registers.
@@ -142,6 +144,13 @@ impl Lowering<'_> {
         if let Some(index) = self.b.function.constant(index) {
             return Ok(smallvec![elements.get(index as usize).copied().unwrap_or_else(|| self.b.undefined(width))]);
         }
+        let ty = self.type_of(vector);
+        if self.is_packed_vector(ty) && self.program.options.opt_level > OptLevel::O0 {
+            let (words, bits) = (self.pack(ty, &elements), self.types.element_bits(ty));
+            let (word, position) =
+                (self.b.choose(&words, index, (32 / bits).ilog2()), self.b.with(Op::Mul, index, bits.into()));
+            return Ok(smallvec![self.b.shr(word, position)]);
+        }
         if let Some((registers, first)) = self.prepare_indexing(&elements, index) {
             let read = |word: u8| {
                 let index = self.b.with(Op::Add, first, word.into());
@@ -150,12 +159,7 @@ impl Lowering<'_> {
             let words: Arguments = (0..width.0).map(read).collect();
             return Ok(smallvec![self.b.collect(&words)]);
         }
-        let mut chosen = elements[0];
-        for (position, &element) in elements.iter().enumerate().skip(1) {
-            let is_chosen = self.b.with(Op::Compare(Predicate::Eq), index, position as u64);
-            chosen = self.b.select(is_chosen, element, chosen);
-        }
-        Ok(smallvec![chosen])
+        Ok(smallvec![self.b.choose(&elements, index, 0)])
     }
 
     pub(super) fn insert_element(&mut self, vector: ir::Value, element: ir::Value, index: ir::Value) -> Result<Parts> {

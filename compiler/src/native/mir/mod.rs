@@ -7,6 +7,7 @@
 
 mod dead_code;
 mod print;
+mod split;
 
 use std::ops::{Index, IndexMut};
 
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 use wavekit_isa::{Inst, Opcode, Operand, Register};
 
 pub(crate) use self::dead_code::remove_dead_code;
+pub(crate) use self::split::{read_parts_from_tuples, split_tuples};
 use crate::native::abi::Input;
 use crate::native::graph::Edges;
 use crate::native::ir::Global;
@@ -136,6 +138,8 @@ pub(crate) enum Constraint {
         result: u8,
         word: u8,
     },
+    /// A result that is the only source's registers from this word on.
+    InSource(u8),
     /// A result that is written before all sources have been read.
     Early,
 }
@@ -199,6 +203,8 @@ pub(crate) enum Kind {
     Start,
     /// Joins its uses and these constant words into one result. Any other word is undefined.
     Collect(SmallVec<[(u8, u32); 2]>),
+    /// Gives the parts of its source names of their own.
+    Split,
     /// The address of a symbol, or of its entry in the global offset table.
     Address {
         global: Global,
@@ -225,13 +231,15 @@ pub(crate) struct Instruction {
     pub uses: SmallVec<[Use; 3]>,
     /// It stays even if its results are unused.
     pub has_effect: bool,
+    /// Where it comes from in the text, or 0 if from nowhere in particular.
+    pub offset: u32,
 }
 
 impl Instruction {
     pub fn new(kind: Kind) -> Self {
         let has_effect =
             matches!(kind, Kind::Start | Kind::Call { .. } | Kind::Return | Kind::Asm(_) | Kind::Moves(..));
-        Self { kind, defs: SmallVec::new(), uses: SmallVec::new(), has_effect }
+        Self { kind, defs: SmallVec::new(), uses: SmallVec::new(), has_effect, offset: 0 }
     }
 }
 
@@ -283,6 +291,8 @@ pub(crate) struct Function {
     pub outgoing_bytes: u32,
     /// What it calls, with None where that is not known until the code is linked or run.
     pub callees: Vec<Option<Global>>,
+    /// It allocates room on the stack as it runs.
+    pub grows_stack: bool,
 }
 
 impl Function {
@@ -305,9 +315,14 @@ impl Function {
         std::iter::successors(find(self.blocks[block].innermost_loop), move |inner| find(inner.outer))
     }
 
+    /// Whether anything lies on the stack beyond its frame.
+    pub fn extends_stack(&self) -> bool {
+        self.grows_stack || !self.callees.is_empty()
+    }
+
     /// The register that frame offsets count from. In a kernel they count from 0.
     pub fn frame_base(&self) -> Operand {
-        match (&self.kernel, self.callees.is_empty()) {
+        match (&self.kernel, !self.extends_stack()) {
             (Some(_), _) => Operand::b32(0),
             (None, true) => crate::native::abi::STACK_POINTER,
             (None, false) => crate::native::abi::FRAME_POINTER,

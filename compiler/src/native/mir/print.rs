@@ -45,6 +45,7 @@ impl Display for Instruction {
                 let known = inst.dst.iter().chain(&inst.src).filter(|&&operand| operand != Operand::Off);
                 known.into_iter().try_for_each(|operand| write!(f, " {}", operand.display(Type::B32)))?;
             }
+            Kind::Split => f.write_str("split")?,
             Kind::Start => f.write_str("start")?,
             Kind::Collect(constants) => write!(f, "collect {constants:x?}")?,
             Kind::Address { global, .. } => write!(f, "address {global}")?,

@@ -71,7 +71,7 @@ impl Image<'_> {
         let (module, types) = (self.module, &self.module.types);
         let (data, start) = (&module.constants[constant], (position / 8) as usize);
         match &data.kind {
-            ConstantKind::Zero | ConstantKind::Undefined => {}
+            ConstantKind::Zero | ConstantKind::Undefined | ConstantKind::Node(_) => {}
             ConstantKind::Bytes(bytes) => self.bytes[start..][..bytes.len()].copy_from_slice(bytes),
             ConstantKind::Bits(words) => self.write_bits(words, types.bits(data.ty), position),
             ConstantKind::Aggregate(members) => {
@@ -121,9 +121,6 @@ impl Output<'_> {
             let data = &module.globals[global];
             let Some(variable) = data.variable() else { continue };
             match (data.name.as_str(), data.space) {
-                ("llvm.global_ctors" | "llvm.global_dtors", _) if module.types.member_count(variable.ty) > 0 => {
-                    return unsupported(data.offset, "global constructors and destructors");
-                }
                 (name, _) if name.starts_with("llvm.") => {}
                 (_, Space::LOCAL) => {}
                 (_, Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT) => {
@@ -167,7 +164,10 @@ impl Output<'_> {
             (true, false) => (".data.rel.ro", SectionKind::Data),
             (false, _) => (".data", SectionKind::Data),
         };
-        let section = self.section(data.section.as_deref().unwrap_or(name), kind);
+        let name = data.section.as_deref().unwrap_or(name);
+        let lists = [(".init_array", SectionKind::InitArray), (".fini_array", SectionKind::FiniArray)];
+        let section =
+            self.section(name, lists.into_iter().find(|list| name.starts_with(list.0)).map_or(kind, |list| list.1));
         let start = self.object[section].append(&image.bytes, align);
         for (offset, target, addend) in image.addresses {
             let relocation =

@@ -24,7 +24,7 @@ struct Needs {
     registers: Registers,
     /// The deepest chain of frames, counting each function of a cycle once.
     stack_bytes: u64,
-    /// It may recurse, or call code that we cannot see.
+    /// It may recurse, allocate as it runs, or call code that we cannot see.
     is_stack_unbounded: bool,
     calls_unknown_code: bool,
 }
@@ -46,8 +46,12 @@ fn accumulate_needs(functions: &[Compiled]) -> SecondaryMap<Global, Needs> {
             }
             continue;
         }
-        let mut own =
-            Needs { registers: function.registers, stack_bytes: function.outgoing_bytes.into(), ..Needs::default() };
+        let mut own = Needs {
+            registers: function.registers,
+            stack_bytes: function.outgoing_bytes.into(),
+            is_stack_unbounded: function.grows_stack,
+            ..Needs::default()
+        };
         for callee in callees {
             let known =
                 callee.filter(|&callee| is_done[callee] == Some(true)).map(|callee| needs[functions[callee].global]);
@@ -122,7 +126,8 @@ fn descriptor(
 ) -> KernelDescriptor {
     let has = |input| setup.inputs.contains(&input);
     let source = program.module.globals[function.global].function().expect("a kernel is a function");
-    let (modes, has_scratch) = (DenormalModes::read(source), function.frame_bytes > 0 || !function.callees.is_empty());
+    let (modes, has_scratch) =
+        (DenormalModes::read(source), function.frame_bytes > 0 || function.grows_stack || !function.callees.is_empty());
     let last_axis = if has(Input::WorkItemZ) { 2 } else { has(Input::WorkItemY).into() };
     KernelDescriptor {
         group_segment_fixed_size: kernel.group_segment_fixed_size,

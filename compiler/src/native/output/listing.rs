@@ -8,24 +8,34 @@ use wavekit_formats::object::{
 };
 use wavekit_isa::{CodeObjectVersion, SymbolKind as Reference, SymbolRef};
 
-use super::{KERNEL_ALIGN, Output};
+use super::{KERNEL_ALIGN, Locator, Output};
 use crate::native::finish::Entry;
 use crate::native::pipeline::Compiled;
 
-pub(crate) fn assembly_text(output: &Output) -> String {
+/// With a locator, it says which line each instruction comes from.
+pub(crate) fn assembly_text(output: &Output, mut locator: Option<Locator>) -> String {
     let mut text = String::new();
-    output.write(&mut text).expect("a string takes any text");
+    output.write(&mut text, &mut locator).expect("a string takes any text");
     text
 }
 
 fn quoted(name: &str) -> String {
     let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c));
-    if is_plain {
-        name.to_owned()
-    } else {
-        format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    if is_plain { name.to_owned() } else { string(name) }
+}
+
+fn string(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+}
+
+fn write_location(out: &mut String, locator: &mut Locator, offset: u32) -> fmt::Result {
+    let known = locator.files.len();
+    let Some([file, line, column]) = locator.locate(offset) else { return Ok(()) };
+    if let Some([folder, name]) = locator.files.get(known) {
+        writeln!(out, "\t.file {file} {} {}", string(folder), string(name))?;
     }
+    writeln!(out, "\t.loc {file} {line} {column}")
 }
 
 fn declare(out: &mut String, symbol: &Symbol) -> fmt::Result {
@@ -48,7 +58,7 @@ fn declare(out: &mut String, symbol: &Symbol) -> fmt::Result {
 }
 
 impl Output<'_> {
-    fn write(&self, out: &mut String) -> fmt::Result {
+    fn write(&self, out: &mut String, locator: &mut Option<Locator>) -> fmt::Result {
         let (object, processor) = (&self.object, self.object.target.processor());
         if object.version > CodeObjectVersion::V3 {
             writeln!(out, "\t.amdgcn_target \"{}\"", object.target.with_triple())?;
@@ -71,7 +81,7 @@ impl Output<'_> {
         for (names, function) in code.chunk_by(|a, b| a.1 == b.1).zip(self.functions) {
             writeln!(out, "\n\t.p2align {}", if function.kernel.is_some() { KERNEL_ALIGN.ilog2() } else { 2 })?;
             names.iter().try_for_each(|(.., symbol)| declare(out, symbol))?;
-            self.write_code(out, function)?;
+            self.write_code(out, function, locator)?;
         }
         for names in data.chunk_by(|a, b| a.0 == b.0) {
             self.write_data(out, &object[names[0].0], names)?;
@@ -89,13 +99,17 @@ impl Output<'_> {
         })
     }
 
-    fn write_code(&self, out: &mut String, function: &Compiled) -> fmt::Result {
+    fn write_code(&self, out: &mut String, function: &Compiled, locator: &mut Option<Locator>) -> fmt::Result {
         let processor = self.object.target.processor();
         let label = |block: crate::native::mir::Block| format!(".L{}_{}", function.global.index(), block.index());
         for entry in &function.listing.entries {
             let (inst, symbol) = match *entry {
                 Entry::Label(block) => {
                     writeln!(out, "{}:", label(block))?;
+                    continue;
+                }
+                Entry::Source(offset) => {
+                    locator.iter_mut().try_for_each(|locator| write_location(out, locator, offset))?;
                     continue;
                 }
                 Entry::Plain(inst) => {
@@ -123,7 +137,12 @@ impl Output<'_> {
     fn write_data(&self, out: &mut String, section: &Section, names: &[(SectionId, u64, &Symbol)]) -> fmt::Result {
         let (flags, kind) = (
             if section.kind.is_writable() { "aw" } else { "a" },
-            if section.kind == SectionKind::Zeroed { "nobits" } else { "progbits" },
+            match section.kind {
+                SectionKind::Zeroed => "nobits",
+                SectionKind::InitArray => "init_array",
+                SectionKind::FiniArray => "fini_array",
+                _ => "progbits",
+            },
         );
         writeln!(
             out,

@@ -1,6 +1,7 @@
 //! Puts compiled functions, variables, descriptors and metadata into a relocatable object.
 
 mod data;
+mod debug;
 mod descriptors;
 mod listing;
 
@@ -10,6 +11,7 @@ use wavekit_formats::object::{
 };
 use wavekit_formats::{KernelDescriptor, Metadata, Object};
 
+pub(crate) use self::debug::Locator;
 pub(crate) use self::listing::assembly_text;
 use crate::native::ir::{self, Global, Linkage};
 use crate::native::pipeline::Compiled;
@@ -53,10 +55,9 @@ pub(crate) fn build_object<'a>(program: &'a Program<'a>, functions: &'a [Compile
     let formats = module.named_nodes("llvm.printf.fmts").iter().filter_map(|&node| module.node_text(node, 0));
     metadata.printf = formats.map(str::to_owned).collect();
     let mut kernels = descriptors::describe_kernels(program, functions)?;
+    let lookalikes: Vec<_> = module.globals.values().filter(|data| data.name.ends_with(".kd")).collect();
     for (global, descriptor, kernel) in kernels.drain(..) {
-        if let Some(clash) =
-            module.globals.values().find(|data| data.name.ends_with(".kd") && data.name == kernel.symbol)
-        {
+        if let Some(clash) = lookalikes.iter().find(|data| data.name == kernel.symbol) {
             return invalid(clash.offset, "this name is needed for a kernel's descriptor");
         }
         let (section, symbol) = (output.section(".rodata", SectionKind::ReadOnly), output.symbol(global));

@@ -102,6 +102,10 @@ impl<'a> Parser<'a> {
         }
         function.locals = std::mem::take(&mut self.scope.locals);
         function.blocks = std::mem::take(&mut self.scope.blocks);
+        self.module
+            .debug
+            .locations
+            .extend(data.attachment("dbg").map(|node| (self.module.globals[global].offset, node)));
         data.definition = Definition::Function(Box::new(function));
         self.complete_global(global, data);
         Ok(())
@@ -162,8 +166,11 @@ impl<'a> Parser<'a> {
         }
         let mut instruction = self.instruction()?;
         while self.eat(b',') {
-            if let ("fpmath", node) = self.attachment()? {
-                instruction.accuracy = Some(node);
+            match self.attachment()? {
+                ("fpmath", node) => instruction.accuracy = Some(node),
+                ("dbg", node) => _ = self.module.debug.locations.insert(instruction.offset, node),
+                ("invariant.load", _) => instruction.flags.is_invariant = true,
+                _ => {}
             }
         }
         if instruction.ty != Type::VOID {

@@ -5,8 +5,8 @@ use smallvec::{SmallVec, smallvec};
 use super::Parser;
 use super::lexer::Token;
 use crate::native::ir::{
-    Access, Atomicity, Attributes, Binary, Block, Call, Cast, Constant, ConstantKind, FastMath, FloatBinary,
-    FloatPredicate, InlineAsm, Instruction, Kind, Op, Ordering, Predicate, Rmw, Scope, Type, Value,
+    Access, Atomicity, Attributes, Binary, Block, Call, Cast, Constant, ConstantKind, Flags, FloatBinary,
+    FloatPredicate, InlineAsm, Instruction, Kind, Metadata, Op, Ordering, Predicate, Rmw, Scope, Type, Value,
 };
 use crate::native::problem::{Result, invalid, unsupported};
 
@@ -53,15 +53,17 @@ impl Parser<'_> {
         }
     }
 
-    fn flags(&mut self) -> Result<FastMath> {
-        let mut flags = FastMath::default();
+    fn flags(&mut self) -> Result<Flags> {
+        let mut flags = Flags::default();
         loop {
             match self.word() {
-                "fast" => flags = FastMath { contract: true, approximate: true },
+                "fast" => (flags.contract, flags.approximate) = (true, true),
+                "nsw" => flags.keeps_sign = true,
+                "nuw" => flags.never_carries = true,
+                "disjoint" => (flags.keeps_sign, flags.never_carries) = (true, true),
                 "contract" => flags.contract = true,
                 "afn" => flags.approximate = true,
-                "nsw" | "nuw" | "inbounds" | "nusw" | "exact" | "disjoint" | "nneg" | "samesign" | "nnan" | "ninf"
-                | "nsz" | "arcp" | "reassoc" => {}
+                "inbounds" | "nusw" | "exact" | "nneg" | "samesign" | "nnan" | "ninf" | "nsz" | "arcp" | "reassoc" => {}
                 "inrange" => {
                     self.advance();
                     self.skip_parenthesised()?;
@@ -118,7 +120,7 @@ impl Parser<'_> {
             _ => return Ok(None),
         };
         self.advance();
-        let fast_math = self.flags()?;
+        let flags = self.flags()?;
         match &mut op {
             Op::ICmp(predicate) => *predicate = self.keyword(Predicate::from_keyword, "a comparison such as `eq`")?,
             Op::FCmp(predicate) => {
@@ -144,7 +146,7 @@ impl Parser<'_> {
             self.expect(b')')?;
         }
         let operands = operands.into_iter().map(|(_, value)| value);
-        Ok(Some(Instruction { fast_math, ..Instruction::new(op, ty, operands, offset) }))
+        Ok(Some(Instruction { flags, ..Instruction::new(op, ty, operands, offset) }))
     }
 
     /// Reads what follows the fixed operands, and works out the result's type.
@@ -321,16 +323,16 @@ impl Parser<'_> {
     }
 
     fn call(&mut self, offset: u32) -> Result<Instruction> {
-        let fast_math = self.flags()?;
+        let flags = self.flags()?;
         self.calling_convention()?;
         self.parameter_attributes(None)?;
         self.address_space()?;
         let written = self.ty()?;
-        let (ty, is_variadic) = match *self.module.types.kind(written) {
-            Kind::Function { result, variadic, .. } => (result, variadic),
-            _ => (written, false),
+        let (ty, fixed_arguments) = match self.module.types.kind(written) {
+            Kind::Function { result, parameters, variadic } => (*result, variadic.then_some(parameters.len())),
+            _ => (written, None),
         };
-        let mut call = Call { asm: None, arguments: Vec::new(), attributes: Attributes::default(), is_variadic };
+        let mut call = Call { asm: None, arguments: Vec::new(), attributes: Attributes::default(), fixed_arguments };
         let mut callee = None;
         if self.eat_word("asm") {
             call.asm = Some(self.inline_asm()?);
@@ -344,8 +346,11 @@ impl Parser<'_> {
             let ty = parser.ty()?;
             call.arguments.push(parser.parameter_attributes(parser.pointee.map(|(direct, _)| direct))?);
             if *parser.module.types.kind(ty) == Kind::Other("metadata") {
-                parser.metadata_operand()?;
-                return Ok(Value::Constant(parser.module.add_constant(ty, ConstantKind::Undefined)));
+                let kind = match parser.metadata_operand()? {
+                    Metadata::Node(node) => ConstantKind::Node(node),
+                    _ => ConstantKind::Undefined,
+                };
+                return Ok(Value::Constant(parser.module.add_constant(ty, kind)));
             }
             parser.value(ty)
         })?;
@@ -355,6 +360,6 @@ impl Parser<'_> {
             self.list(b']', |parser| parser.string().and_then(|_| parser.skip_parenthesised()))?;
         }
         let operands = arguments.into_iter().chain(callee);
-        Ok(Instruction { fast_math, ..Instruction::new(Op::Call(Box::new(call)), ty, operands, offset) })
+        Ok(Instruction { flags, ..Instruction::new(Op::Call(Box::new(call)), ty, operands, offset) })
     }
 }

@@ -6,12 +6,15 @@ use super::parse_into;
 use crate::native::ir::{ConstantKind, Global, Linkage, Module, Visibility};
 use crate::native::problem::Result;
 
+fn is_named_in(library: &str, name: &str) -> bool {
+    [format!("@{name}("), format!("@\"{name}\"")].iter().any(|spelling| library.contains(spelling))
+}
+
 /// All of the library becomes internal, so only what the module reaches is compiled, and two objects never clash.
 /// The library cannot refer to the module.
 pub(crate) fn link_library<'a>(module: Module<'a>, library: &'a str) -> Result<Module<'a>> {
     let undefined = module.globals.iter().filter(|(_, data)| data.function().is_some() && !data.is_defined());
-    let wanted =
-        undefined.filter(|(_, data)| !data.name.starts_with("llvm.") && library.contains(&format!("@{}(", data.name)));
+    let wanted = undefined.filter(|(_, data)| !data.name.starts_with("llvm.") && is_named_in(library, &data.name));
     let wanted: Vec<Global> = wanted.map(|(global, _)| global).collect();
     let Some(&first) = wanted.first() else { return Ok(module) };
 

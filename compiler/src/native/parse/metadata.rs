@@ -1,8 +1,8 @@
-//! Metadata. Tuples are kept; debug information is passed over.
+//! Metadata. Tuples are kept, and of debug information what leads to a line.
 
 use super::lexer::Token;
 use super::{Forward, Parser};
-use crate::native::ir::{Metadata, Node};
+use crate::native::ir::{DebugNode, Metadata, Node};
 use crate::native::problem::{Result, invalid};
 
 impl<'a> Parser<'a> {
@@ -22,8 +22,7 @@ impl<'a> Parser<'a> {
             return invalid(offset, format!("{name} is defined twice"));
         }
         self.expect(b'=')?;
-        self.module.nodes[node] = self.node_body()?;
-        Ok(())
+        self.node_body(node)
     }
 
     /// `!name = !{...}`
@@ -45,20 +44,43 @@ impl<'a> Parser<'a> {
         if self.token == Token::MetadataNumber {
             return Ok(self.numbered_node()?.id);
         }
-        let body = self.nested(Self::node_body)?;
-        Ok(self.module.nodes.push(body))
+        let node = self.module.nodes.push(Vec::new());
+        self.nested(|parser| parser.node_body(node)).map(|()| node)
     }
 
-    fn node_body(&mut self) -> Result<Vec<Metadata>> {
+    fn node_body(&mut self, node: Node) -> Result<()> {
         self.eat_word("distinct");
         if self.token == Token::MetadataName {
-            self.advance();
-            self.skip_parenthesised()?;
-            return Ok(Vec::new());
+            return match self.advance() {
+                "!DILocation" | "!DISubprogram" | "!DILexicalBlock" | "!DILexicalBlockFile" | "!DIFile" => {
+                    self.debug_node(node)
+                }
+                _ => self.skip_parenthesised(),
+            };
         }
         self.expect(b'!')?;
         self.expect(b'{')?;
-        self.list(b'}', Self::metadata_operand)
+        self.module.nodes[node] = self.list(b'}', Self::metadata_operand)?;
+        Ok(())
+    }
+
+    fn debug_node(&mut self, node: Node) -> Result<()> {
+        let mut fields = DebugNode::default();
+        self.expect(b'(')?;
+        while !self.eat(b')') {
+            match (self.advance(), self.token) {
+                (_, Token::End) => return self.expected("`)`"),
+                ("line:", Token::Integer) => fields.line = self.number(Token::Integer)?,
+                ("column:", Token::Integer) => fields.column = self.number(Token::Integer)?,
+                ("scope:", Token::MetadataNumber) => fields.scope = Some(self.node()?),
+                ("file:", Token::MetadataNumber) => fields.file = Some(self.node()?),
+                ("filename:", Token::String) => fields.filename = self.string()?,
+                ("directory:", Token::String) => fields.directory = self.string()?,
+                _ => self.skip_parenthesised()?,
+            }
+        }
+        self.module.debug.nodes.insert(node, fields);
+        Ok(())
     }
 
     pub(super) fn metadata_operand(&mut self) -> Result<Metadata> {

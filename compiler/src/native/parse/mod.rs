@@ -25,12 +25,12 @@ pub(crate) fn parse(text: &str) -> Result<Module<'_>> {
     if text.len() > limits::TEXT_BYTES {
         return invalid(0, format!("the file is larger than the limit of {} bytes", limits::TEXT_BYTES));
     }
-    let (constants, globals, order, nodes, named_metadata) = Default::default();
-    parse_into(Module { types: Types::new(), constants, globals, order, nodes, named_metadata }, text, None)
+    let (constants, globals, order, nodes, named_metadata, debug) = Default::default();
+    parse_into(Module { types: Types::new(), constants, globals, order, nodes, named_metadata, debug }, text, None)
 }
 
 /// Adds what `text` defines to `module`, under names of its own. `place` stands for every offset in a library's text.
-fn parse_into<'a>(module: Module<'a>, text: &'a str, place: Option<u32>) -> Result<Module<'a>> {
+pub(crate) fn parse_into<'a>(module: Module<'a>, text: &'a str, place: Option<u32>) -> Result<Module<'a>> {
     let mut parser = Parser {
         lexer: Token::lexer(text),
         token: Token::End,

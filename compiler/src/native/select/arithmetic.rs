@@ -5,7 +5,7 @@ use wavekit_isa::Opcode::{self, *};
 
 use super::Selector;
 use crate::native::ir::Predicate;
-use crate::native::lir::{Op, Value, Width};
+use crate::native::lir::{Modifiers, Op, Value, Width};
 use crate::native::mir::{File, Source};
 
 /// By `Predicate`: on scalar words, vector words and vector pairs.
@@ -22,9 +22,13 @@ const COMPARISONS: [[Opcode; 3]; 10] = [
     [s_cmp_le_i32, v_cmp_le_i32, v_cmp_le_i64],
 ];
 
-/// The scalar and the vector instruction.
-fn instructions_for(op: Op, width: Width) -> (Opcode, Opcode) {
-    match (op, width) {
+pub(super) fn comparison_for(predicate: Predicate, width: Width) -> Opcode {
+    COMPARISONS[predicate as usize][usize::from(width.0)]
+}
+
+/// The scalar and the vector instruction, for plain arithmetic.
+pub(super) fn instructions_for(op: Op, width: Width) -> Option<(Opcode, Opcode)> {
+    Some(match (op, width) {
         (Op::ShiftLeft, Width::PAIR) => (s_lshl_b64, v_lshlrev_b64),
         (Op::ShiftRight, Width::PAIR) => (s_lshr_b64, v_lshrrev_b64),
         (Op::ShiftRightSigned, Width::PAIR) => (s_ashr_i64, v_ashrrev_i64),
@@ -47,16 +51,17 @@ fn instructions_for(op: Op, width: Width) -> (Opcode, Opcode) {
         (Op::LeadingZeros, _) => (s_flbit_i32_b32, v_ffbh_u32),
         (Op::TrailingZeros, _) => (s_ff1_i32_b32, v_ffbl_b32),
         (Op::ReverseBits, _) => (s_brev_b32, v_bfrev_b32),
-        _ => unreachable!("{op:?} is not plain arithmetic"),
-    }
+        _ => return None,
+    })
 }
 
 impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, value: Value) -> Source {
         let (node, is_scalar) = (&self.lir[value], self.file_of(value) == File::Scalar);
         match (node.op, &node.arguments[..]) {
+            (Op::Modified(opcode, modifiers), arguments) => self.valu_on_values(opcode, modifiers, arguments),
             (Op::Vector(opcode), arguments) => {
-                let result = self.valu_on_values(opcode, arguments);
+                let result = self.valu_on_values(opcode, Modifiers::default(), arguments);
                 if opcode.info().results().len() == 2 {
                     let second = self.result(1);
                     self.further_results.insert((value, 1), second);
@@ -67,48 +72,53 @@ impl Selector<'_> {
                 self.set_scc(value);
                 self.salu(s_cselect_b64, [Source::pair(u64::MAX), Source::pair(0)])
             }
-            (Op::Compare(predicate), arguments) => self
-                .valu_on_values(COMPARISONS[predicate as usize][usize::from(self.words_of(arguments[0]))], arguments),
-            (Op::Select, &[condition, a, b]) if is_scalar => {
+            (Op::Compare(predicate), arguments) => {
+                self.valu_on_values(comparison_for(predicate, Width::PAIR), Modifiers::default(), arguments)
+            }
+            (Op::Select, &[condition, a, b]) => {
                 let sources = [self.source(a), self.source(b)];
                 let [a, b] = self.scalar_operands(s_cselect_b32, sources);
                 let sources = if self.set_scc(condition) { [a, b] } else { [b, a] };
                 self.salu(s_cselect_b32, sources)
             }
-            (Op::Select, &[condition, a, b]) => self.valu_on_values(v_cndmask_b32, &[b, a, condition]),
             (op, &[a, b]) if node.width == Width::BOOL => self.mask_logic(op, a, b),
             (Op::Add | Op::Sub, &[a, b]) if node.width == Width::PAIR => {
                 let (a, b) = (self.halves(a), self.halves(b));
                 self.add_pairs(self.file_of(value), node.op == Op::Sub, a, b)
             }
-            (Op::SignExtend(bits), &[a]) => {
-                let a = self.source(a);
-                match (is_scalar, bits) {
-                    (true, 8) => self.salu(s_sext_i32_i8, [a]),
-                    (true, 16) => self.salu(s_sext_i32_i16, [a]),
-                    (true, _) => self.salu(s_bfe_i32, [a, Source::word(u32::from(bits) << 16)]),
-                    (false, _) => self.valu(v_bfe_i32, &[a, Source::word(0), Source::word(bits.into())]),
-                }
+            (Op::MulWide | Op::MulWideSigned, &[a, b]) => {
+                let (sources, high) = (
+                    [self.source(a), self.source(b)],
+                    if node.op == Op::MulWide { s_mul_hi_u32 } else { s_mul_hi_i32 },
+                );
+                let halves = [self.salu(s_mul_i32, sources), self.salu(high, sources)];
+                Source::Temp(self.collect(File::Scalar, &halves))
             }
-            (op, &[a]) => match (instructions_for(op, node.width), self.source(a)) {
-                ((scalar, _), a) if is_scalar => self.salu(scalar, [a]),
-                ((_, v_bcnt_u32_b32), a) => self.valu(v_bcnt_u32_b32, &[a, Source::word(0)]),
-                ((_, vector), a) => self.valu(vector, &[a]),
-            },
-            (op, &[a, b]) => {
-                let ((scalar, vector), sources) = (instructions_for(op, node.width), [self.source(a), self.source(b)]);
-                let are_narrow = self.lir[a].significant_bits.max(self.lir[b].significant_bits) <= 24;
-                match op {
-                    _ if is_scalar => self.salu(scalar, sources),
-                    Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned => {
-                        self.valu(vector, &[sources[1], sources[0]])
-                    }
-                    Op::Mul if are_narrow => self.valu(v_mul_u32_u24, &sources),
-                    Op::MulHigh if are_narrow => self.valu(v_mul_hi_u32_u24, &sources),
-                    _ => self.valu(vector, &sources),
-                }
+            (Op::SignExtend(count), &[a]) => self.bits(is_scalar, a, 0, count, true),
+            (Op::Bits { start, count, is_signed }, &[a]) => self.bits(is_scalar, a, start, count, is_signed),
+            // What is left is for the scalar unit, since `combine` has chosen the vector instructions.
+            (op, &[a]) if let Some((opcode, _)) = instructions_for(op, node.width) => {
+                let source = self.source(a);
+                self.salu(opcode, [source])
+            }
+            (op, &[a, b]) if let Some((opcode, _)) = instructions_for(op, node.width) => {
+                let sources = [self.source(a), self.source(b)];
+                self.salu(opcode, sources)
             }
             (op, _) => unreachable!("{op:?} belongs in no block"),
+        }
+    }
+
+    fn bits(&mut self, is_scalar: bool, word: Value, start: u8, count: u8, is_signed: bool) -> Source {
+        let (word, [start, count]) = (self.source(word), [start, count].map(u32::from));
+        match (is_scalar, is_signed, start, count) {
+            (true, true, 0, 8) => self.salu(s_sext_i32_i8, [word]),
+            (true, true, 0, 16) => self.salu(s_sext_i32_i16, [word]),
+            (true, ..) => {
+                self.salu(if is_signed { s_bfe_i32 } else { s_bfe_u32 }, [word, Source::word(count << 16 | start)])
+            }
+            _ => self
+                .valu(if is_signed { v_bfe_i32 } else { v_bfe_u32 }, &[word, Source::word(start), Source::word(count)]),
         }
     }
 

@@ -63,11 +63,11 @@ impl Selector<'_> {
         self.block =
             self.out.blocks.push(BlockData { innermost_loop: self.control.current_loop, ..BlockData::default() });
         // Clearing takes as long as the table is large, which one big block must not cost every later one.
-        if self.copies.capacity() > 512 {
-            self.copies = Default::default()
-        } else {
-            self.copies.clear()
+        if self.copies.capacity().max(self.sums.capacity()) > 512 {
+            (self.copies, self.sums) = Default::default();
         }
+        self.copies.clear();
+        self.sums.clear();
         self.block
     }
 
@@ -108,6 +108,9 @@ impl Selector<'_> {
             self.out.loops.push(Loop { header, latch: header, outer: self.control.current_loop });
             self.control.current_loop = Some(self.out.loops.len() as u32 - 1);
         }
+        let header = self.loops.around(block).next().filter(|_| self.out.callees.is_empty());
+        self.hoisted.preheader =
+            header.and_then(|header| self.control.bodies[lir::Block::new(header.index() - 1)].expand());
         self.open_block();
         self.gather_arrivals(block, is_header);
 

@@ -2,12 +2,13 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Inst, Operand, Register, Setting};
+use wavekit_isa::{Flags, Inst, Operand, Register, Setting};
 
 use super::Selector;
+use super::operands::COPY_LIFETIME;
 use crate::native::abi::{SCRATCH_RESOURCE, STACK_POINTER, WAVE_SIZE};
 use crate::native::ir::{Global, Rmw, Visibility};
-use crate::native::lir::{Memory, Op, Segment, Value};
+use crate::native::lir::{Memory, Op, Segment, Value, two_offsets};
 use crate::native::mir::{Constraint, Def, File, Instruction, Kind, Source};
 
 type Sources = SmallVec<[Source; 4]>;
@@ -36,6 +37,30 @@ fn transfer(segment: Segment, bytes: u8) -> (Opcode, Opcode) {
         (_, 12) => (global_load_dwordx3, global_store_dwordx3),
         _ => (global_load_dwordx4, global_store_dwordx4),
     }
+}
+
+/// The load that extends its sign, and the store that takes the high half of a word.
+fn special_transfer(segment: Segment, bytes: u8) -> (Opcode, Opcode) {
+    match (segment, bytes) {
+        (Segment::Flat, 1) => (flat_load_sbyte, flat_store_byte_d16_hi),
+        (Segment::Flat, _) => (flat_load_sshort, flat_store_short_d16_hi),
+        (Segment::Local, 1) => (ds_read_i8, ds_write_b8_d16_hi),
+        (Segment::Local, _) => (ds_read_i16, ds_write_b16_d16_hi),
+        (Segment::Private, 1) => (buffer_load_sbyte, buffer_store_byte_d16_hi),
+        (Segment::Private, _) => (buffer_load_sshort, buffer_store_short_d16_hi),
+        (_, 1) => (global_load_sbyte, global_store_byte_d16_hi),
+        _ => (global_load_sshort, global_store_short_d16_hi),
+    }
+}
+
+/// The distance between the halves of an LDS access with two addresses.
+fn stride_of(memory: Memory) -> i32 {
+    if memory.stride == 0 { (memory.bytes / 2).into() } else { memory.stride.into() }
+}
+
+/// What is left of the offset beyond the last place from which two addresses can count, so that neighbours share it.
+fn near_offset(memory: Memory) -> i32 {
+    memory.offset % (128 * i32::from(memory.bytes))
 }
 
 /// The mnemonics of atomics follow one pattern in each segment. `op` is None for compare and swap.
@@ -98,7 +123,13 @@ impl Selector<'_> {
         if matches!(node.op, Op::Load(_)) && self.file_of(value) == File::Scalar {
             return self.scalar_load(address, memory);
         }
+        let half = i32::from(memory.bytes / 2);
+        let is_far =
+            memory.stride > 0 && two_offsets(memory.offset, stride_of(memory), half).is_some_and(|fields| fields.2);
         let (load, store) = match memory.bytes {
+            bytes if memory.is_signed_or_high => special_transfer(memory.segment, bytes),
+            8 if is_far => (ds_read2st64_b32, ds_write2st64_b32),
+            16 if is_far => (ds_read2st64_b64, ds_write2st64_b64),
             8 if is_lds && memory.align < 8 => (ds_read2_b32, ds_write2_b32),
             16 if is_lds && memory.align < 16 => (ds_read2_b64, ds_write2_b64),
             bytes => transfer(memory.segment, bytes),
@@ -122,7 +153,7 @@ impl Selector<'_> {
             Op::Atomic(op, _) => (atomic(Some(op), memory, returns), returns && !is_lds),
             _ => (atomic(None, memory, returns), returns && !is_lds),
         };
-        if matches!(inst.opcode, ds_write2_b32 | ds_write2_b64) {
+        if inst.opcode.info().has(Flags::TWO_ADDRESSES) && !data.is_empty() {
             let half = memory.bytes / 8;
             data = smallvec![data[0].part(0, half), data[0].part(half, half)];
         }
@@ -166,7 +197,14 @@ impl Selector<'_> {
         match self.source(address) {
             Source::Constant { bits, .. } => self.vector(Source::word((bits as u32).wrapping_add_signed(offset))),
             source if offset == 0 => self.vector(source),
-            source => self.valu(v_add_u32, &[Source::word(offset as u32), source]),
+            source => {
+                let now = self.out.blocks[self.block].instructions.len();
+                let recent =
+                    self.sums.get(&(source, offset)).filter(|(_, then)| now - then < COPY_LIFETIME).map(|sum| sum.0);
+                let sum = recent.unwrap_or_else(|| self.valu(v_add_u32, &[Source::word(offset as u32), source]));
+                self.sums.insert((source, offset), (sum, now));
+                sum
+            }
         }
     }
 
@@ -195,7 +233,7 @@ impl Selector<'_> {
         }
         if let (Op::Add, &[a, b]) = (lir[address].op, &lir[address].arguments[..]) {
             let suits = |&(base, index): &(Value, Value)| {
-                self.file_of(base) == File::Scalar && lir[index].significant_bits <= 32
+                self.file_of(base) == File::Scalar && lir[index].known.significant_bits() <= 32
             };
             if let Some((base, index)) = [(a, b), (b, a)].into_iter().find(suits) {
                 let [low, _] = self.halves(index);
@@ -206,14 +244,31 @@ impl Selector<'_> {
     }
 
     fn lds_address(&mut self, inst: &mut Inst, address: Value, memory: Memory) -> Source {
-        let is_double = inst.opcode.info().has(wavekit_isa::Flags::TWO_ADDRESSES);
-        let (unit, last) = if is_double { (i32::from(memory.bytes / 2), 254) } else { (1, 0xffff) };
         let known = self.lir.constant(address).map(|base| (base as i32).wrapping_add(memory.offset));
-        let offset = known.unwrap_or(memory.offset);
-        let fits = offset % unit == 0 && (0..=last).contains(&(offset / unit));
-        inst.offset = if fits { offset / unit } else { 0 };
-        inst.offset1 = if is_double { inst.offset as u8 + 1 } else { 0 };
-        self.offset_word(address, memory.offset.wrapping_sub(inst.offset * unit))
+        if !inst.opcode.info().has(Flags::TWO_ADDRESSES) {
+            inst.offset = Some(known.unwrap_or(memory.offset))
+                .filter(|offset| inst.opcode.info().offset_range().contains(offset))
+                .unwrap_or(0);
+            return self.offset_word(address, memory.offset.wrapping_sub(inst.offset));
+        }
+        let is_far = inst.opcode.info().has(Flags::STRIDE_64);
+        let fields = |offset: i32| {
+            let fields = two_offsets(offset, stride_of(memory), (memory.bytes / 2).into())?;
+            (fields.2 == is_far).then_some((offset, fields.0, fields.1))
+        };
+        let (offset, first, second) = known
+            .into_iter()
+            .chain([memory.offset, near_offset(memory), 0])
+            .find_map(fields)
+            .expect("the halves are near enough");
+        (inst.offset, inst.offset1) = (first.into(), second);
+        self.offset_word(address, memory.offset.wrapping_sub(offset))
+    }
+
+    pub(super) fn grow_stack(&mut self, end: Value) -> Source {
+        let end = self.source(end);
+        self.set_special(STACK_POINTER, s_lshl_b32, [end, Source::word(WAVE_SIZE.ilog2())]);
+        Source::OFF
     }
 
     /// The vector offset, the resource and the scalar offset.

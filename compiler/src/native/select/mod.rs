@@ -5,52 +5,73 @@
 
 mod arithmetic;
 mod calls;
+mod combine;
 mod control;
 mod lanes;
 mod memory;
+mod modifiers;
 mod operands;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::combine::combine;
 use crate::native::abi::{STACK_POINTER, WAVE_SIZE};
+use crate::native::ir::Global;
 use crate::native::limits;
 use crate::native::lir::{self, FrameObject, Level, Loops, Op, Uniformity, Value, Width};
 use crate::native::mir::{self, File, Instruction, Source, TempData};
 use crate::native::program::Program;
 
+/// Without `spare_vgprs`, it keeps nothing in registers just to save work in a loop.
 pub(crate) fn select(
     program: &Program,
-    is_kernel: bool,
+    global: Global,
     function: lir::Function,
     loops: &Loops,
     uniformity: &Uniformity,
+    spare_vgprs: Option<u8>,
 ) -> mir::Function {
+    let (offset, is_kernel) = (
+        program.module.globals[global].offset,
+        program.module.globals[global].function().is_some_and(|source| source.is_kernel),
+    );
     let mut selector = Selector {
         program,
         lir: &function,
         loops,
         uniformity,
-        out: mir::Function { outgoing_bytes: function.outgoing_bytes, ..mir::Function::default() },
+        out: mir::Function {
+            outgoing_bytes: function.outgoing_bytes,
+            grows_stack: function.grows_stack,
+            ..mir::Function::default()
+        },
         block: mir::Function::ENTRY,
         sources: SecondaryMap::with_default(Source::OFF),
         is_used: SecondaryMap::with_capacity(function.nodes.len()),
         result_counts: SecondaryMap::new(),
         further_results: FxHashMap::default(),
         copies: FxHashMap::default(),
+        sums: FxHashMap::default(),
+        hoisted: operands::Hoisted::new(spare_vgprs),
         frame_offsets: SecondaryMap::new(),
         return_address: Source::OFF,
+        offset: 0,
         control: control::State::default(),
     };
     selector.survey(is_kernel);
     for (block, data) in &function.blocks {
         selector.enter(block);
+        selector.out.blocks[selector.block].instructions.reserve(data.body.len() + 2);
         if block == lir::Function::ENTRY {
+            selector.offset = offset;
             selector.start();
         }
         for &value in &data.body {
+            selector.offset = function[value].offset;
             selector.sources[value] = selector.node(value);
         }
+        selector.offset = data.exit_offset;
         selector.leave(block);
     }
     selector.connect_lanes();
@@ -73,8 +94,13 @@ struct Selector<'a> {
     further_results: FxHashMap<(Value, u8), Source>,
     /// Copies in another register file made in this block, each with the instruction count at the time.
     copies: FxHashMap<(Source, File), (Source, usize)>,
+    /// The same for addresses with a constant added.
+    sums: FxHashMap<(Source, i32), (Source, usize)>,
+    hoisted: operands::Hoisted,
     frame_offsets: SecondaryMap<FrameObject, u32>,
     return_address: Source,
+    /// That of the current node.
+    offset: u32,
     control: control::State,
 }
 
@@ -123,7 +149,7 @@ impl Selector<'_> {
         let node = &self.lir[value];
         let arguments = &node.arguments[..];
         match node.op {
-            Op::Collect if arguments.len() == 1 => self.source(arguments[0]),
+            Op::Collect | Op::FromGlobal | Op::Opaque if arguments.len() == 1 => self.source(arguments[0]),
             Op::Collect => self.collect_values(self.file_of(value), arguments),
             Op::Extract(index) => self.source(arguments[0]).part(index, node.width.0),
             Op::Result(index) => self.further_results[&(arguments[0], index)],
@@ -134,6 +160,8 @@ impl Selector<'_> {
                 self.valu(wavekit_isa::Opcode::v_cndmask_b32, &[Source::word(0), Source::word(1), mask])
             }
             Op::Escape(_) => self.vector_value(arguments[0]),
+            Op::StackEnd => self.frame_address(STACK_POINTER, 0),
+            Op::GrowStack => self.grow_stack(arguments[0]),
             Op::Address(global) => self.address(global),
             Op::Aperture(segment) => self.aperture(segment),
             Op::Load(memory) | Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
@@ -181,7 +209,7 @@ impl Selector<'_> {
     }
 
     fn push(&mut self, instruction: Instruction) {
-        self.out.blocks[self.block].instructions.push(instruction);
+        self.out.blocks[self.block].instructions.push(Instruction { offset: self.offset, ..instruction });
     }
 
     fn last(&mut self) -> &mut Instruction {

@@ -1,16 +1,38 @@
 //! Emits instructions, moving their operands to where the encoding can take them.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Flags, Format, Inline, Inst, Operand, Register, Type};
+use wavekit_isa::{Flags, Form, Format, Inline, Inst, Operand, Register, Sdwa, Select, Type, Unused};
 
 use super::Selector;
 use crate::native::abi::WAVE_SIZE;
-use crate::native::lir::{Op, Value, Width};
-use crate::native::mir::{Constraint, Def, File, Instruction, Kind, Slice, Source, Use};
+use crate::native::lir::{Modifiers, Op, Value};
+use crate::native::mir::{Block, Constraint, Def, File, Instruction, Kind, Slice, Source, Use};
 
 /// A copy older than this many instructions is made again, which costs less than keeping its register.
-const COPY_LIFETIME: usize = 48;
+pub(super) const COPY_LIFETIME: usize = 48;
+/// SGPRs are less scarce.
+const SCALAR_COPY_LIFETIME: usize = 160;
+/// The most words of each file that hold constants for one loop.
+const HOISTED_SGPRS: u8 = 12;
+const HOISTED_VGPRS: u8 = 4;
+
+/// Constants that are made before the innermost loop that uses them.
+pub(super) struct Hoisted {
+    /// That of the loop around the current block.
+    pub preheader: Option<Block>,
+    room: [u8; 2],
+    words: FxHashMap<(Block, File), u8>,
+    copies: FxHashMap<(Block, Source, File), Slice>,
+}
+
+impl Hoisted {
+    pub fn new(spare_vgprs: Option<u8>) -> Self {
+        let room = spare_vgprs.map_or([0; 2], |spare| [HOISTED_SGPRS, spare.min(HOISTED_VGPRS)]);
+        Self { preheader: None, room, words: FxHashMap::default(), copies: FxHashMap::default() }
+    }
+}
 
 /// The operation that gives the same result with its first two sources exchanged.
 fn commuted(opcode: Opcode) -> Option<Opcode> {
@@ -105,11 +127,16 @@ impl Selector<'_> {
         if let Some(slice) = source.slice().filter(|slice| self.is_in(source, file) && is_aligned(slice)) {
             return slice;
         }
-        let now = self.out.blocks[self.block].instructions.len();
-        if let Some(&(Source::Temp(copy), _)) =
-            self.copies.get(&(source, file)).filter(|(_, then)| now - then < COPY_LIFETIME)
-        {
+        if let Some(copy) = self.before_loop(source, file) {
             return copy;
+        }
+        let now = self.out.blocks[self.block].instructions.len();
+        let lifetime = if file == File::Scalar { SCALAR_COPY_LIFETIME } else { COPY_LIFETIME };
+        if let Some((Source::Temp(copy), then)) =
+            self.copies.get_mut(&(source, file)).filter(|(_, then)| now - *then < lifetime)
+        {
+            *then = if file == File::Scalar { now } else { *then };
+            return *copy;
         }
         let copy = if file == File::Scalar && self.is_in(source, File::Vector) {
             let read = |word| self.emit(Inst::new(v_readfirstlane_b32, &[], &[]), &[source.part(word, 1)], 1);
@@ -120,6 +147,20 @@ impl Selector<'_> {
         };
         self.copies.insert((source, file), (Source::Temp(copy), now));
         copy
+    }
+
+    fn before_loop(&mut self, source: Source, file: File) -> Option<Slice> {
+        let preheader = self.hoisted.preheader.filter(|_| matches!(source, Source::Constant { .. }))?;
+        if let Some(&copy) = self.hoisted.copies.get(&(preheader, source, file)) {
+            return Some(copy);
+        }
+        let words = self.hoisted.words.entry((preheader, file)).or_default();
+        *words = Some(*words + source.words()).filter(|&words| words <= self.hoisted.room[file as usize])?;
+        let current = std::mem::replace(&mut self.block, preheader);
+        let copy = self.collect(file, &[source]);
+        self.block = current;
+        self.hoisted.copies.insert((preheader, source, file), copy);
+        Some(copy)
     }
 
     pub(super) fn vector(&mut self, source: Source) -> Source {
@@ -192,6 +233,7 @@ impl Selector<'_> {
             .flatten()
             .map(|mask| self.in_file(mask, File::Scalar));
         if matches!(inst.opcode.info().format, Format::Vop2 | Format::Vopc)
+            && inst.form == Form::Base
             && !self.is_in(sources[1], File::Vector)
             && (self.is_in(sources[0], File::Vector) || matches!(sources[1], Source::Constant { .. }))
             && let Some(opcode) = commuted(inst.opcode)
@@ -203,8 +245,10 @@ impl Selector<'_> {
         let info = inst.opcode.info();
         // Masks come last and cannot be moved, so they get the bus first.
         let mut on_bus = in_vcc.map(Source::Temp);
-        let is_short =
-            matches!(info.format, Format::Vop1 | Format::Vop2) && inst.neg | inst.abs == 0 && info.results().len() == 1;
+        let is_short = matches!(info.format, Format::Vop1 | Format::Vop2)
+            && inst.form == Form::Base
+            && inst.neg | inst.abs == 0
+            && info.results().len() == 1;
         for (index, &ty) in info.sources().iter().enumerate().rev() {
             let source = sources[index];
             sources[index] = match source {
@@ -228,48 +272,43 @@ impl Selector<'_> {
             };
         }
         let result = self.emit(inst, &sources, info.results().len());
+        // These write one half before they have read their sources for the other.
+        if matches!(inst.opcode, v_qsad_pk_u16_u8 | v_mqsad_pk_u16_u8) {
+            self.last().defs[0].constraint = Constraint::Early;
+        }
         self.last()
             .uses
             .extend(in_vcc.map(|mask| Use::new(mask, usize::from(u8::MAX), Constraint::Fixed(Register::VCC))));
         result
     }
 
-    /// A vector instruction on values, with their negations and absolute values folded in.
-    pub(super) fn valu_on_values(&mut self, opcode: Opcode, arguments: &[Value]) -> Source {
-        let (info, mut inst) = (opcode.info(), Inst::new(opcode, &[], &[]));
-        let mut sources = SmallVec::<[Source; 4]>::new();
-        for (index, mut value) in arguments.iter().copied().enumerate() {
-            // `v_div_scale` tells its sources apart by their registers, and has no room for `abs`.
-            if let Some(&ty) = info.sources().get(index).filter(|ty| ty.is_float() && info.results().len() == 1) {
-                if let Some(inner) = self.without_sign_operation(value, ty, Op::Xor) {
-                    (value, inst.neg) = (inner, inst.neg | 1 << index);
-                }
-                if let Some(inner) = self.without_sign_operation(value, ty, Op::And) {
-                    (value, inst.abs) = (inner, inst.abs | 1 << index);
+    pub(super) fn valu_on_values(&mut self, opcode: Opcode, modifiers: Modifiers, arguments: &[Value]) -> Source {
+        let Modifiers { negated: neg, absolute: abs, high_halves: op_sel, clamps: clamp, .. } = modifiers;
+        let (info, mut inst) = (opcode.info(), Inst { neg, abs, op_sel, clamp, ..Inst::new(opcode, &[], &[]) });
+        if modifiers.parts != [Select::Dword; 2] {
+            let (src_sel, sext) = (modifiers.parts, modifiers.sign_extended);
+            inst.form = Form::Sdwa(Sdwa { dst_sel: Select::Dword, dst_unused: Unused::Pad, src_sel, sext });
+        } else if clamp && info.format.is_short_vector() {
+            inst.form = Form::Vop3;
+        }
+        let mut sources: SmallVec<[Source; 4]> = arguments.iter().map(|&value| self.source(value)).collect();
+        if info.is_packed() {
+            inst.neg_hi = neg;
+            // An inline constant fills only the low half, but both halves of the result can read that.
+            for (index, source) in sources.iter_mut().enumerate() {
+                if let Source::Constant { bits, .. } = source
+                    && *bits >> 16 == *bits & 0xffff
+                    && Inline::from_bits(*bits >> 16, info.sources()[index]).is_some()
+                {
+                    (*bits, inst.op_sel_hi) = (*bits >> 16, inst.op_sel_hi & !(1 << index));
                 }
             }
-            sources.push(self.source(value));
         }
-        if info.results().len() == 2 && sources[1] != sources[2] {
+        if matches!(opcode, v_div_scale_f32 | v_div_scale_f64) && sources[1] != sources[2] {
             let other = if sources[0] == sources[1] { 2 } else { 1 };
             sources[other] = self.vector(sources[other]);
         }
         self.valu_with_modifiers(inst, &sources)
-    }
-
-    /// The float of which `value` flips the sign with `Xor`, or clears it with `And`.
-    fn without_sign_operation(&self, value: Value, ty: Type, op: Op) -> Option<Value> {
-        let lir = self.lir;
-        let sign = if ty == Type::F16 { 1 << 15 } else { 1 << 31 };
-        let changed =
-            |word| lir.with_constant(word, op).filter(|&(_, mask)| mask == if op == Op::Xor { sign } else { sign - 1 });
-        if ty != Type::F64 {
-            return Some(changed(value)?.0);
-        }
-        let (Op::Collect, &[low, high]) = (lir[value].op, &lir[value].arguments[..]) else { return None };
-        let (low, high) = (&lir[low], &lir[changed(high)?.0]);
-        let is_one_pair = low.op == Op::Extract(0) && high.op == Op::Extract(1) && low.arguments == high.arguments;
-        is_one_pair.then(|| low.arguments[0]).filter(|&pair| lir[pair].width == Width::PAIR)
     }
 }
 

@@ -1,0 +1,124 @@
+//! Keeps vector tuples and their parts from holding registers twice, or for longer than they are needed.
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Constraint, Def, File, Function, Instruction, Kind, Slice, Source, Temp, TempData, Use};
+
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// A bit for each word that some use takes together with the one below it.
+    joined: u64,
+    /// The parts are numbered from this temporary on.
+    first_part: Option<Temp>,
+}
+
+impl Usage {
+    /// The word where each part starts, and its length.
+    fn parts(self, words: u8) -> impl Iterator<Item = (u8, u8)> {
+        let starts = (0..words).filter(move |word| self.joined >> word & 1 == 0);
+        starts.map(move |start| (start, 1 + (self.joined >> start >> 1).trailing_ones() as u8))
+    }
+}
+
+/// Takes apart those that are only ever used in parts, so that each part is free after its own last use.
+pub(crate) fn split_tuples(function: &mut Function) {
+    let mut usages = SecondaryMap::<Temp, Usage>::with_capacity(function.temps.len());
+    for block in function.blocks.values() {
+        let used = block.instructions.iter().flat_map(|instruction| &instruction.uses).map(|used| used.slice);
+        for slice in used.chain(block.arguments[File::Vector].iter().filter_map(|source| source.slice())) {
+            let span = crate::native::lir::low_mask(u32::from(slice.words) - 1);
+            usages[slice.temp].joined |= span.unbounded_shl(u32::from(slice.offset) + 1);
+        }
+    }
+    let temps = &mut function.temps;
+    for block in function.blocks.values_mut() {
+        let mut split = |usages: &mut SecondaryMap<Temp, Usage>, temp: Temp| {
+            let (TempData { file, words }, usage) = (temps[temp], usages[temp]);
+            if file == File::Scalar || !(2..64).contains(&words) || usage.joined.count_ones() + 1 == words.into() {
+                return None;
+            }
+            let mut instruction = Instruction::new(Kind::Split);
+            usages[temp].first_part = Some(temps.next_key());
+            instruction.uses.push(Use::new(Slice { temp, offset: 0, words }, 0, Constraint::Any));
+            let define = |(start, words)| Def::new(temps.push(TempData { file, words }), Constraint::InSource(start));
+            instruction.defs.extend(usage.parts(words).map(define));
+            Some(instruction)
+        };
+        let parameters = block.parameters[File::Vector].iter();
+        let mut splits: Vec<_> =
+            parameters.filter_map(|parameter| Some((0, split(&mut usages, parameter.temp)?))).collect();
+        for (index, instruction) in block.instructions.iter_mut().enumerate() {
+            instruction.uses.iter_mut().for_each(|used| redirect(&mut used.slice, &usages));
+            splits.extend(instruction.defs.iter().filter_map(|def| Some((index + 1, split(&mut usages, def.temp)?))));
+        }
+        for argument in &mut block.arguments[File::Vector] {
+            if let Source::Temp(slice) = argument {
+                redirect(slice, &usages);
+            }
+        }
+        if !splits.is_empty() {
+            let mut old = std::mem::take(&mut block.instructions).into_iter();
+            block.instructions.reserve(old.len() + splits.len());
+            let mut done = 0;
+            for (index, split) in splits {
+                block
+                    .instructions
+                    .extend(old.by_ref().take(index - std::mem::replace(&mut done, index)).chain([split]));
+            }
+            block.instructions.extend(old);
+        }
+    }
+}
+
+fn redirect(slice: &mut Slice, usages: &SecondaryMap<Temp, Usage>) {
+    let usage = usages[slice.temp];
+    if let Some((first, (index, (start, _)))) =
+        usage.first_part.zip(usage.parts(slice.offset.min(62) + 1).enumerate().last())
+    {
+        (slice.temp, slice.offset) = (Temp(first.0 + index as u32), slice.offset - start);
+    }
+}
+
+/// A tuple may live this many instructions longer in order to save a copy.
+const NEAR: usize = 8;
+
+/// Lets the last few uses of a part read it from the tuple that it went into. It can then be made right there.
+pub(crate) fn read_parts_from_tuples(function: &mut Function) {
+    // Instructions are numbered through the whole function, each block's arguments as one more.
+    let mut spans = SecondaryMap::<Temp, (usize, usize)>::with_capacity(function.temps.len());
+    let mut position = 1;
+    for block in function.blocks.values() {
+        for instruction in &block.instructions {
+            instruction.defs.iter().for_each(|def| spans[def.temp].0 = position);
+            instruction.uses.iter().for_each(|used| spans[used.slice.temp].1 = position);
+            position += 1;
+        }
+        block.arguments[File::Vector]
+            .iter()
+            .filter_map(|source| source.slice())
+            .for_each(|slice| spans[slice.temp].1 = position);
+        position += 1;
+    }
+    let mut start = 1;
+    for block in function.blocks.values_mut() {
+        let end = start + block.instructions.len();
+        for index in 0..block.instructions.len() {
+            let (before, after) = block.instructions.split_at_mut(index + 1);
+            let (Kind::Collect(_), [tuple]) = (&before[index].kind, &before[index].defs[..]) else { continue };
+            let (tuple, here) = (tuple.temp, start + index);
+            for part in before[index].uses.iter().filter(|used| used.constraint != Constraint::Any) {
+                let (temp, (defined, last)) = (part.slice.temp, spans[part.slice.temp]);
+                let is_near = (here + 1..end.min(here + 4 * NEAR).min(spans[tuple].1 + NEAR)).contains(&last);
+                let TempData { file, words } = function.temps[temp];
+                if is_near && defined >= start && file == File::Vector && words == part.slice.words {
+                    let uses = after[..last - here].iter_mut().flat_map(|instruction| &mut instruction.uses);
+                    for used in uses.filter(|used| used.slice.temp == temp) {
+                        used.slice = Slice { temp: tuple, offset: part.field + used.slice.offset, ..used.slice };
+                    }
+                    (spans[temp].1, spans[tuple].1) = (here, spans[tuple].1.max(last));
+                }
+            }
+        }
+        start = end + 1;
+    }
+}

@@ -8,6 +8,7 @@ mod dependencies;
 mod enqueue;
 mod find;
 
+use std::cmp::Reverse;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::path::Path;
@@ -87,7 +88,8 @@ fn compile_once(source: &Source, options: &Options, emit: Emit) -> Result<Output
 
 type Toolchain = (&'static Clang, Option<&'static DeviceLibs>);
 
-/// Each clang worth trying, with the first libraries that it can read. The closest in age come first.
+/// Each clang worth trying, with the first libraries that it can read. The newest libraries come first, each with
+/// the clang that is closest in age.
 fn toolchains(source: &Source, options: &Options, objections: &mut Vec<String>) -> Result<Vec<Toolchain>, Error> {
     let is_ir = matches!(source.language, Language::Ir | Language::Bitcode);
     let takes_libs = source.language != Language::Assembly && !has_argument(options, &["-nogpulib", "--no-offloadlib"]);
@@ -129,8 +131,8 @@ fn toolchains(source: &Source, options: &Options, objections: &mut Vec<String>) 
     }
     // With nothing to go by, the newest clang reads the most.
     toolchains.sort_by_key(|(clang, libs)| match source_llvm.max(libs.and_then(|libs| libs.llvm_major)) {
-        Some(oldest) => (clang.major < oldest || libs.is_none(), clang.major.abs_diff(oldest)),
-        None => (true, u32::MAX - clang.major),
+        Some(oldest) => (clang.major < oldest || libs.is_none(), Reverse(oldest), clang.major.abs_diff(oldest)),
+        None => (true, Reverse(0), u32::MAX - clang.major),
     });
     Ok(toolchains)
 }

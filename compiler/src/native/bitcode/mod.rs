@@ -190,7 +190,7 @@ fn settings(module: &Module, machine: Machine, options: &Options) -> [(&'static 
     let [major, rest] = [(major, 10), (rest, 16)].map(|(text, radix)| u32::from_str_radix(text, radix).unwrap_or(0));
     [
         ("ISA_version", "i32", 1000 * major + 100 * (rest >> 4) + (rest & 15)),
-        ("ABI_version", "i32", 100 * u32::from(options.code_object_version.number()).max(4)),
+        ("ABI_version", "i32", 100 * options.code_object_version.number().max(4)),
         ("wavefrontsize64", "i8", (machine.wave_size == 64).into()),
         ("wavefrontsize_log2", "i32", machine.wave_size.ilog2()),
         ("correctly_rounded_sqrt32", "i8", 1),

@@ -9,8 +9,10 @@ mod timing;
 
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use wavekit::{Language, Options, Source};
+
+use crate::process::{WAVEKIT, run};
 
 pub const PARTS: [&str; 3] = ["compiler", "quality", "growth"];
 
@@ -38,13 +40,7 @@ fn report_growth(words: &[&str]) -> Result<()> {
 }
 
 fn wavekit(words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_wavekit"));
+    let mut command = Command::new(WAVEKIT);
     command.args(words.split(' '));
     command
-}
-
-fn run(command: &mut Command) -> Result<()> {
-    let output = command.output()?;
-    ensure!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
-    Ok(())
 }

@@ -44,9 +44,7 @@ fn compile_plainly(source: &Source, options: &Options) -> Result<Output, Error> 
         return Err(Error::Unsupported(format!("{}: assembly can only become an object", source.name)));
     }
     let backend = options.backend.unwrap_or(source.language.default_backend());
-    let native = |name: &str, text: &str| {
-        native::compile(name, text, &library::text(text, options.code_object_version), options)
-    };
+    let native = |name: &str, text: &str| native::compile(name, text, options);
     let silent = |bytes| Output { bytes, warnings: String::new() };
     match (backend, source.language) {
         (Backend::Llvm, _) => clang::compile(source, options, options.emit),

@@ -9,6 +9,7 @@ use crate::{Bench, kernel};
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: an_error_shows_its_line, faults_in_a_body_are_named, faults_in_a_module_are_named);
     tests!(suite, []: what_is_unsupported_offers_the_other_back_end, damaged_text_never_panics, long_chains_need_no_stack);
+    tests!(suite, []: nesting_is_compiled_up_to_its_limit);
 }
 
 #[track_caller]
@@ -132,4 +133,12 @@ fn long_chains_need_no_stack() {
         (0..DEPTH).map(nest).collect::<String>()
     );
     Bench::new(&kernel("", &body)).expect(crate::LAUNCH, crate::IDS);
+}
+
+fn nesting_is_compiled_up_to_its_limit() {
+    for nest in [crate::shapes::nested_ifs, crate::shapes::nested_loops] {
+        let ir = |depth| kernel("", &format!("%x0 = add i32 %id, 0\n{}", nest(depth, depth)));
+        Bench::new(&ir(1000)).run("compile k.ll --arch gfx900 -o k.o");
+        assert!(error_of(&ir(5000)).contains("nested more than 1024 deep"));
+    }
 }

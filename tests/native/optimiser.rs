@@ -8,6 +8,7 @@ use crate::{Bench, LAUNCH, code_of, kernel};
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: operations_are_fused_and_packed, neighbouring_accesses_merge, loads_start_before_their_uses);
     tests!(suite, []: elements_are_finished_in_turn, code_grows_as_its_kernel_does);
+    tests!(suite, []: a_value_outlives_the_merged_store_of_it);
     tests!(suite, [CLANG, DEVICE_LIBS]: unoptimised_input_needs_no_memory_of_its_own);
 }
 
@@ -40,6 +41,18 @@ fn operations_are_fused_and_packed() {
         let work = listing.split("vmcnt(0)").nth(1).unwrap().lines().filter(|line| line.starts_with("\tv_"));
         assert!(listing.contains(instruction) && work.count() <= 4, "{body}\n{listing}");
     }
+}
+
+fn a_value_outlives_the_merged_store_of_it() {
+    let body = "%first = getelementptr [512 x [2 x i32]], ptr addrspace(3) @pairs, i32 0, i32 %id
+%second = getelementptr i32, ptr addrspace(3) %first, i32 1
+%twice = shl i32 %id, 1
+store i32 %id, ptr addrspace(3) %first
+store i32 %twice, ptr addrspace(3) %second
+%back = load volatile i32, ptr addrspace(3) %second
+%result = sub i32 %back, %id";
+    let pairs = "@pairs = internal addrspace(3) global [512 x [2 x i32]] poison, align 4";
+    Bench::new(&format!("{pairs}\n{}", kernel("", body))).expect(LAUNCH, crate::IDS);
 }
 
 fn neighbouring_accesses_merge() {

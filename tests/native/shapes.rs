@@ -135,30 +135,34 @@ q{n}:\n%r{n} = phi i32 [ %x{n}, %b{n} ], [ %s{n}, %p{n} ]\n%x{m} = add i32 %r{n}
             )
         },
     },
-    Shape {
-        name: "nested ifs",
-        is_straight: false,
-        stride: 2,
-        body: |count| {
-            let inward =
-                steps(0..count, "b{n}:\n%c{n} = icmp ugt i32 %id, {n}\nbr i1 %c{n}, label %b{m}, label %j{n}\n");
-            let text =
-                "br label %j{n}\nj{n}:\n%p{n} = phi i32 [ %id, %b{n} ], [ %y{m}, %j{m} ]\n%y{n} = mul i32 %p{n}, 3\n";
-            let outward = steps((0..count).rev(), text);
-            format!(
-                "br label %b0\n{inward}b{count}:\nbr label %j{count}\nj{count}:\n%y{count} = add i32 %id, 1\n{outward}%result = add i32 %y0, 0"
-            )
-        },
-    },
-    Shape {
-        name: "nested loops",
-        is_straight: false,
-        stride: 3,
-        body: |count| {
-            let inward = steps(0..count, "br label %b{m}\nb{m}:\n%x{m} = phi i32 [ %x{n}, %b{n} ], [ %y{n}, %j{n} ]\n");
-            let text = "br label %j{n}\nj{n}:\n%y{n} = add i32 %y{m}, 1\n%c{n} = icmp ult i32 %y{n}, 40\nbr i1 %c{n}, label %b{m}, label %e{n}\ne{n}:\n";
-            let outward = steps((0..count).rev(), text);
-            format!("br label %b0\nb0:\n{inward}%y{count} = add i32 %x{count}, 1\n{outward}%result = add i32 %y0, 0")
-        },
-    },
+    Shape { name: "ifs nested 100 deep", is_straight: false, stride: 2, body: |count| nested_ifs(count, 100) },
+    Shape { name: "loops nested 100 deep", is_straight: false, stride: 3, body: |count| nested_loops(count, 100) },
 ];
+
+/// Nests in a row. Each step has a part on the way in and one on the way out, and the innermost has its own text.
+fn nests(count: usize, depth: usize, [inward, innermost, outward]: [&str; 3]) -> String {
+    let (mut text, mut first) = ("br label %b0\nb0:\n".to_owned(), 0);
+    for depth in (0..count).step_by(depth).map(|done| depth.min(count - done)) {
+        let (last, next) = (first + depth, first + depth + 1);
+        text += &steps(first..last, inward);
+        text += &steps(last..next, innermost);
+        text += &steps((first..last).rev(), outward);
+        text += &format!("%x{next} = add i32 %y{first}, 1\nbr label %b{next}\nb{next}:\n");
+        first = next;
+    }
+    text + &format!("%result = add i32 %x{first}, 0")
+}
+
+pub fn nested_ifs(count: usize, depth: usize) -> String {
+    let inward =
+        "%x{m} = add i32 %x{n}, 3\n%c{n} = icmp ugt i32 %x{n}, 7\nbr i1 %c{n}, label %b{m}, label %j{n}\nb{m}:\n";
+    let outward = "br label %j{n}\nj{n}:\n%p{n} = phi i32 [ %id, %b{n} ], [ %y{m}, %j{m} ]\n%y{n} = mul i32 %p{n}, 3\n";
+    nests(count, depth, [inward, "br label %j{n}\nj{n}:\n%y{n} = add i32 %x{n}, 1\n", outward])
+}
+
+pub fn nested_loops(count: usize, depth: usize) -> String {
+    let inward = "br label %b{m}\nb{m}:\n%x{m} = phi i32 [ %x{n}, %b{n} ], [ %y{n}, %j{n} ]\n";
+    let outward = "br label %j{n}\nj{n}:\n%y{n} = add i32 %y{m}, 1\n%c{n} = icmp ult i32 %y{n}, 40
+br i1 %c{n}, label %b{m}, label %e{n}\ne{n}:\n";
+    nests(count, depth, [inward, "%y{n} = add i32 %x{n}, 1\n", outward])
+}

@@ -79,13 +79,15 @@ impl<N: EntityRef> Dominators<N> {
 
     /// Says whether any changed.
     fn refine_parents(&mut self) -> bool {
-        let (parent, mut changed) = (&mut self.parent, false);
+        let (mut passed_for, parent, mut changed) = (vec![0; self.parent.len()], &mut self.parent, false);
         for (index, &node) in self.reverse_postorder.iter().enumerate().skip(1) {
-            // Latest first, so that a join of many paths climbs the tree only once.
-            let known = self.predecessors[node].iter().rev().map(|&p| self.rank[p]);
+            let known = self.predecessors[node].iter().map(|&p| self.rank[p]);
             let common = known.filter(|&p| parent[p as usize] != UNREACHABLE).reduce(|mut a, mut b| {
-                while a != b {
-                    if a > b { a = parent[a as usize] } else { b = parent[b as usize] }
+                // What an earlier climb has passed lies below `a`, so a join of many paths climbs the tree only once.
+                while a != b && !(a < b && passed_for[b as usize] == index) {
+                    let lower = if a > b { &mut a } else { &mut b };
+                    passed_for[*lower as usize] = index;
+                    *lower = parent[*lower as usize];
                 }
                 a
             });

@@ -4,6 +4,8 @@
 pub(crate) const TEXT_BYTES: usize = 1 << 30;
 /// Types within types, constants within constants, metadata within metadata.
 pub(crate) const NESTING: u32 = 128;
+/// Loops within loops, and places where lanes wait at once. Each holds a mask, and time grows with their number.
+pub(crate) const CONTROL_NESTING: usize = 1024;
 /// Bits of an integer type.
 pub(crate) const INTEGER_BITS: u32 = 4096;
 /// Scalars in one value: the elements of a vector, or the leaves of an aggregate that is loaded or passed whole.

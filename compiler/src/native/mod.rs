@@ -24,6 +24,8 @@ mod problem;
 mod program;
 mod select;
 
+use std::cell::OnceCell;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -37,19 +39,21 @@ use crate::{Diagnostic, Emit, Error, Options};
 /// Fewer instructions than this compile sooner than threads start.
 const PARALLEL_FROM: usize = 2000;
 
-pub(crate) fn compile(name: &str, text: &str, library: &str, options: &Options) -> Result<Vec<u8>, Error> {
+pub(crate) fn compile(name: &str, text: &str, options: &Options) -> Result<Vec<u8>, Error> {
     let locate = |problem: Box<Problem>| {
         let diagnostic = Diagnostic::at(name, text, problem.offset as usize, problem.message);
         Error::from(if problem.is_unsupported { diagnostic.with_help("try `--backend llvm`") } else { diagnostic })
     };
-    let (machine, from_rocm) = (Machine::new(options.target.processor()), std::cell::OnceCell::new());
+    let (machine, ours, from_rocm) = (Machine::new(options.target.processor()), OnceCell::new(), OnceCell::new());
     let mut module = parse::parse(text).map_err(locate)?;
     // `--emit ir` shows the user's module alone.
     if options.emit != Emit::Ir {
+        let library = || ours.get_or_init(|| crate::library::text(text, options.code_object_version)).as_str();
         module = parse::link_library(module, library).map_err(locate)?;
         module = constructors::lower_constructors(module).map_err(locate)?;
         let functions = bitcode::device_library_text(&module, machine, options).map_err(locate)?;
-        module = parse::link_library(module, from_rocm.get_or_init(|| functions)).map_err(locate)?;
+        let functions = from_rocm.get_or_init(|| functions);
+        module = parse::link_library(module, || functions).map_err(locate)?;
     }
     ir::verify(&module).map_err(locate)?;
     enqueue::lower_enqueued_blocks(&mut module);

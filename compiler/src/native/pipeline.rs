@@ -7,7 +7,7 @@ use super::finish::{self, Code, Listing};
 use super::ir::{self, Global};
 use super::lir::{self, Uniformity};
 use super::mir::{self, File, KernelSetup};
-use super::problem::{Result, invalid};
+use super::problem::{Result, invalid, unsupported};
 use super::program::Program;
 use super::{limits, lower, select};
 use crate::OptLevel;
@@ -38,10 +38,16 @@ pub(crate) fn compile_function<'a>(
     if optimises {
         lir::hoist_invariants(&mut function, &loops);
     }
-    let mut uniformity = Uniformity::analyze(&mut function, &loops);
+    let analyze = |function: &mut lir::Function, loops: &lir::Loops| {
+        let uniformity = (loops.depth() <= limits::CONTROL_NESTING).then(|| Uniformity::analyze(function, loops));
+        let refuse =
+            || unsupported(offset, format!("loops or branches nested more than {} deep", limits::CONTROL_NESTING));
+        uniformity.flatten().map_or_else(refuse, Ok)
+    };
+    let mut uniformity = analyze(&mut function, &loops)?;
     if lir::loop_over_divergent_operands(&mut function, &uniformity) {
         loops = lir::structure(&mut function);
-        uniformity = Uniformity::analyze(&mut function, &loops);
+        uniformity = analyze(&mut function, &loops)?;
     }
     lir::merge_scalar_loads(&mut function, &uniformity);
     select::combine(&mut function, &mut uniformity, machine);

@@ -15,8 +15,11 @@ impl RegisterSet {
         Self(below(range.end)) - Self(below(range.start))
     }
 
+    /// Of at most 128 registers.
     pub fn run(first: u16, words: u8) -> Self {
-        Self::range(first..first + u16::from(words))
+        let (bits, first) = (!u128::MAX.unbounded_shl(words.into()), u32::from(first));
+        let high = if first < 128 { bits.unbounded_shr(128 - first) } else { bits.unbounded_shl(first - 128) };
+        Self([bits.unbounded_shl(first), high])
     }
 
     pub fn contains(self, register: u16) -> bool {
@@ -42,7 +45,7 @@ impl RegisterSet {
 
     /// The multiples of `align`, which is 1, 2 or 4, that start `words` members in a row.
     pub fn starts(self, words: u8, align: u8) -> Self {
-        let multiples = u128::MAX / ((1 << align) - 1);
+        let multiples = [u128::MAX, u128::MAX / 3, u128::MAX / 15][usize::from(align / 2)];
         let (mut starts, mut covered) = (self, 1);
         while covered < words {
             let ([low, high], step) = (starts.0, covered.min(words - covered));

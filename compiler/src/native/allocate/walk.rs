@@ -56,14 +56,13 @@ pub(super) fn assign_registers(
             continue;
         }
         walk.enter(block);
-        let instructions = std::mem::take(&mut walk.function.blocks[block].instructions);
-        let mut allocated = Vec::with_capacity(instructions.len() + instructions.len() / 8);
-        for mut instruction in instructions {
-            allocated.extend(walk.instruction(&mut instruction)?);
-            allocated.push(instruction);
+        let (mut instructions, mut moves) = (std::mem::take(&mut walk.function.blocks[block].instructions), Vec::new());
+        for (index, instruction) in instructions.iter_mut().enumerate() {
+            moves.extend(walk.instruction(instruction)?.map(|moves| (index, moves)));
             walk.position += 1;
         }
-        walk.function.blocks[block].instructions = allocated;
+        walk.function.blocks[block].instructions = instructions;
+        walk.function.blocks[block].insert_all(moves);
         walk.outcome.exits[block] = walk.snapshot();
     }
     Ok(walk.outcome)
@@ -201,12 +200,11 @@ impl Walk<'_> {
         });
         let beside = beside.flatten();
         // A function pays to save each preserved register that it uses.
-        let unsaved = if self.function.kernel.is_some() {
-            fitting
-        } else {
-            starts(free - (preserved(self.file, false) - self.outcome.changed), words)
+        let unsaved = || match self.function.kernel {
+            Some(_) => None,
+            None => starts(free - (preserved(self.file, false) - self.outcome.changed), words).first(),
         };
-        beside.filter(|&first| fitting.contains(first)).or(unsaved.first()).or(fitting.first())
+        beside.filter(|&first| fitting.contains(first)).or_else(unsaved).or(fitting.first())
     }
 
     /// Whether `tuple` can have its `word` in `register`, because what is in the way of the others dies before they come.
@@ -330,9 +328,58 @@ impl Walk<'_> {
         loops_left + u64::from(next.unwrap_or(u32::MAX) - self.position)
     }
 
+    /// Whether it is more than sources that are in registers and at most one result, which may go anywhere.
+    fn is_constrained(&self, instruction: &Instruction) -> bool {
+        let is_ours = |temp: Temp| self.function.temps[temp].file == self.file;
+        let mut uses = instruction.uses.iter().filter(|used| is_ours(used.slice.temp));
+        let mut defs = instruction.defs.iter().filter(|def| is_ours(def.temp));
+        uses.any(|used| used.constraint != Constraint::Any || self.places[used.slice.temp].is_none())
+            || defs.next().is_some_and(|def| def.constraint != Constraint::Any)
+            || defs.next().is_some()
+    }
+
+    /// The short way through `instruction`, for nearly all of them.
+    fn plain_instruction(&mut self, instruction: &mut Instruction) -> Result<Option<Instruction>, OutOfRegisters> {
+        let (mut pinned, mut dying) = (RegisterSet::EMPTY, RegisterSet::EMPTY);
+        for used in &mut instruction.uses {
+            let Some(first) = self.places[used.slice.temp] else { continue };
+            let registers = RegisterSet::run(first, self.words(used.slice.temp));
+            used.at = self.file.register(first + u16::from(used.slice.offset));
+            pinned |= registers;
+            dying |= if used.is_last { registers } else { RegisterSet::EMPTY };
+        }
+        let (result, mut moves) =
+            (instruction.defs.iter().position(|def| self.function.temps[def.temp].file == self.file), None);
+        if let Some(index) = result {
+            (self.step.forbidden, self.step.pinned) = (RegisterSet::EMPTY, pinned);
+            self.step.moved.clear();
+            instruction.defs[index].at = self.file.register(self.take(instruction.defs[index].temp, &[], dying)?);
+            moves = self.gather_moves(instruction, &[]);
+        }
+        self.move_past(instruction);
+        Ok(moves)
+    }
+
+    /// Frees the sources that die, and enters the results.
+    fn move_past(&mut self, instruction: &Instruction) {
+        instruction.uses.iter().filter(|used| used.is_last).for_each(|used| self.release(used.slice.temp));
+        for def in &instruction.defs {
+            if self.function.temps[def.temp].file == self.file {
+                self.assign(def.temp, def.at.index());
+                self.hints.note_placed(def.temp, def.at.index());
+                if def.is_dead {
+                    self.release(def.temp);
+                }
+            }
+        }
+    }
+
     /// Returns the moves that must come before the instruction.
     fn instruction(&mut self, instruction: &mut Instruction) -> Result<Option<Instruction>, OutOfRegisters> {
         let (file, temps) = (self.file, &self.function.temps);
+        if let (Kind::Machine(_), false) = (&instruction.kind, self.is_constrained(instruction)) {
+            return self.plain_instruction(instruction);
+        }
         let uses: SmallVec<[usize; 4]> =
             (0..instruction.uses.len()).filter(|&n| temps[instruction.uses[n].slice.temp].file == file).collect();
         let defs: SmallVec<[usize; 2]> =
@@ -391,18 +438,7 @@ impl Walk<'_> {
             self.place_result(instruction, index, &copies, dying)?;
         }
         let moves = self.gather_moves(instruction, &copies);
-
-        uses.iter()
-            .map(|&index| instruction.uses[index])
-            .filter(|used| used.is_last)
-            .for_each(|used| self.release(used.slice.temp));
-        for def in defs.iter().map(|&index| instruction.defs[index]) {
-            self.assign(def.temp, def.at.index());
-            self.hints.note_placed(def.temp, def.at.index());
-            if def.is_dead {
-                self.release(def.temp);
-            }
-        }
+        self.move_past(instruction);
         Ok(moves)
     }
 

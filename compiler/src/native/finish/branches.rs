@@ -17,9 +17,14 @@ pub(crate) fn simplify_branches(code: &mut Code) {
         return;
     }
     // Removing a guard's branch makes its lanes unused, which can empty the block that worked them out.
-    for _ in 0..3 {
+    for round in 0..3 {
+        let size = |code: &Code| code.blocks.values().map(|data| data.successors.len()).sum::<usize>();
+        let before = size(code);
         bypass_empty_blocks(code);
         run_short_blocks_unguarded(code);
+        if round > 0 && size(code) == before {
+            break;
+        }
         remove_unused_masks(code);
     }
     bypass_empty_blocks(code);
@@ -81,12 +86,11 @@ type Scalars = u128;
 const SCC: Scalars = 1 << 125;
 
 fn scalars(operands: &[Operand]) -> Scalars {
-    operands
-        .iter()
-        .flat_map(|operand| operand.registers())
-        .filter(|&number| number < 128)
-        .map(|number| 1 << number)
-        .fold(0, |a, b| a | b)
+    let bits = |operand: &Operand| match *operand {
+        Operand::Register { first, count } if first.0 < 128 => ((1 << count) - 1) << first.0,
+        _ => 0,
+    };
+    operands.iter().map(bits).fold(0, |a, b| a | b)
 }
 
 fn implied(flags: Flags, [scc, exec, vcc]: [Flags; 3]) -> Scalars {

@@ -87,6 +87,15 @@ impl Loops {
         loops
     }
 
+    /// How many loops lie around the most deeply nested block.
+    pub fn depth(&self) -> usize {
+        let mut depths = SecondaryMap::<Block, usize>::new();
+        for (header, _) in self.latch.iter().filter(|(_, latch)| latch.is_some()) {
+            depths[header] = 1 + self.outer[header].expand().map_or(0, |outer| depths[outer]);
+        }
+        depths.values().copied().max().unwrap_or(0)
+    }
+
     pub fn is_header(&self, block: Block) -> bool {
         self.latch[block].is_some()
     }

@@ -419,7 +419,8 @@ pub(crate) struct Function {
     /// The `offset` of new nodes.
     pub offset: u32,
     sets_mode: bool,
-    floating: FxHashMap<(Op, Width), Value>,
+    /// By their number, kind and width, which hash faster than an `Op`.
+    floating: FxHashMap<(u64, u8, Width), Value>,
 }
 
 impl Function {
@@ -472,11 +473,16 @@ impl Function {
 
     /// The one node for an operation that belongs to no block.
     pub fn floating(&mut self, op: Op, width: Width) -> Value {
-        if let Some(&value) = self.floating.get(&(op, width)) {
+        let key = match op {
+            Op::Constant(bits) => (bits, 0, width),
+            Op::Frame(object) => (object.0.into(), 1, width),
+            _ => (0, 2 + u8::from(op == Op::StackTop), width),
+        };
+        if let Some(&value) = self.floating.get(&key) {
             return value;
         }
         let value = self.add_node(op, width, &[]);
-        self.floating.insert((op, width), value);
+        self.floating.insert(key, value);
         value
     }
 

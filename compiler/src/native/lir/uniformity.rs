@@ -20,6 +20,7 @@ use smallvec::SmallVec;
 use wavekit_isa::Opcode;
 
 use super::{Block, Exit, Function, Loops, Node, Op, Segment, Value, Width};
+use crate::native::limits::CONTROL_NESTING;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub(crate) enum Level {
@@ -64,13 +65,14 @@ pub(crate) struct Uniformity {
 }
 
 impl Uniformity {
-    pub fn analyze(function: &mut Function, loops: &Loops) -> Self {
+    /// None if lanes wait in too many places.
+    pub fn analyze(function: &mut Function, loops: &Loops) -> Option<Self> {
         insert_escapes(function, loops);
         let mut analysis = Analysis::new(function, loops);
-        while analysis.walk() {}
+        while analysis.walk()? {}
         let mut result = analysis.result;
         find_same_lanes(function, loops, &mut result.flow);
-        result
+        Some(result)
     }
 
     pub fn is_divergent(&self, value: Value) -> bool {
@@ -208,7 +210,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// Works out the waiting sets from the branches known to diverge. Says whether to do so again.
-    fn walk(&mut self) -> bool {
+    fn walk(&mut self) -> Option<bool> {
         self.result.flow.clear();
         let mut changed = false;
         for (block, data) in &self.function.blocks {
@@ -219,6 +221,9 @@ impl<'a> Analysis<'a> {
             if flow.waiting.first() == Some(&block) {
                 flow.waiting.remove(0);
                 flow.sets_lanes = true;
+            }
+            if flow.waiting.len() > CONTROL_NESTING {
+                return None;
             }
             let (waiting, skip_target) = (flow.waiting.clone(), flow.skip_target());
             if let Some(next) = skip_target {
@@ -240,10 +245,13 @@ impl<'a> Analysis<'a> {
                 }
             }
         }
-        changed
+        Some(changed)
     }
 
     fn hand_on(&mut self, next: Block, waiting: &[Block]) {
+        if self.result.flow[next].waiting.is_empty() {
+            return self.result.flow[next].waiting.extend_from_slice(waiting);
+        }
         for &later in waiting {
             insert(&mut self.result.flow[next].waiting, later);
         }

@@ -1,6 +1,6 @@
 //! LLVM's target-independent intrinsics.
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 use wavekit_isa::Opcode::*;
 
 use super::floats::{ADD, CLASS, FMA, Family, MANTISSA, MAX, MIN, MUL, TRUNC};
@@ -151,14 +151,15 @@ impl<'a> Lowering<'a> {
     pub(super) fn check_signature(&self, site: &Site, results: &str, arguments: &str) -> Result<()> {
         let types = self.types;
         let result_types = match types.kind(site.instruction.ty) {
-            Kind::Struct { fields, .. } if results.len() > 1 => fields.clone(),
-            _ => vec![site.instruction.ty],
+            Kind::Struct { fields, .. } if results.len() > 1 => &fields[..],
+            _ => std::slice::from_ref(&site.instruction.ty),
         };
         let is_counted = result_types.len() == results.len() && site.arguments.len() == arguments.len();
         let values = site.arguments.iter().map(|&value| (self.type_of(value), self.module.bits_of(value).is_some()));
         let letters = results.chars().chain(arguments.chars());
-        let pairs: Vec<_> = letters.zip(result_types.into_iter().map(|ty| (ty, false)).chain(values)).collect();
-        let main = pairs.iter().find(|(letter, _)| "TFI".contains(*letter)).map_or(Type::VOID, |&(_, (ty, _))| ty);
+        let pairs: SmallVec<[_; 8]> = letters.zip(result_types.iter().map(|&ty| (ty, false)).chain(values)).collect();
+        let main =
+            pairs.iter().find(|(letter, _)| matches!(letter, 'T' | 'F' | 'I')).map_or(Type::VOID, |&(_, (ty, _))| ty);
         let fits = |&(index, &(letter, (ty, is_constant))): &(usize, &(char, (Type, bool)))| {
             let is_scalar = !types.is_vector(ty);
             let is_shaped = types.elements(ty).1 == types.elements(main).1 || is_scalar && index >= results.len();

@@ -44,6 +44,7 @@ pub(crate) fn lower<'a>(
     function: &'a ir::Function<'a>,
 ) -> Result<lir::Function> {
     let mut builder = Builder::new(lir::Function::default());
+    builder.function.nodes.reserve(2 * function.instructions.len() + 16);
     builder.function.add_block();
     builder.function.offset = program.module.globals[global].offset;
     let mut lowering = Lowering {
@@ -248,9 +249,16 @@ impl<'a> Lowering<'a> {
         operands: &[ir::Value],
         mut each: impl FnMut(&mut Self, &[Value]) -> Result<Value>,
     ) -> Result<Parts> {
+        let count = values::scalar_count(self.types, result);
+        if count == 1 {
+            let mut scalars = Arguments::new();
+            for &operand in operands {
+                scalars.push(self.scalar(operand)?);
+            }
+            return Ok(smallvec![each(self, &scalars)?]);
+        }
         let operands: SmallVec<[Parts; 3]> =
             operands.iter().map(|&operand| self.parts(operand)).collect::<Result<_>>()?;
-        let count = values::scalar_count(self.types, result);
         let element = |index: usize| {
             let scalars: Arguments = operands.iter().map(|parts| parts[index.min(parts.len() - 1)]).collect();
             each(self, &scalars)

@@ -59,12 +59,12 @@ pub(super) fn member_range(types: &Types, mut ty: Type, path: &[u32]) -> Range<u
 
 impl Lowering<'_> {
     pub(super) fn scalar(&mut self, value: ir::Value) -> Result<Value> {
-        Ok(self.parts(value)?[0])
+        Ok(if let ir::Value::Local(local) = value { self.instance.values[local][0] } else { self.parts(value)?[0] })
     }
 
     pub(super) fn parts(&mut self, value: ir::Value) -> Result<Parts> {
         let constant = match value {
-            ir::Value::Local(local) => return Ok(self.instance.values[local].clone()),
+            ir::Value::Local(local) => return Ok(Parts::from_slice(&self.instance.values[local])),
             ir::Value::Constant(constant) => &self.module.constants[constant],
         };
         let widths = || scalar_widths(self.types, constant.ty).into_iter();

@@ -8,12 +8,12 @@ use super::{File, Function, Kind, Temp};
 /// One backward pass is enough: only block arguments flow backwards, and those all count as used.
 pub(crate) fn remove_dead_code(function: &mut Function) {
     let mut is_used = SecondaryMap::<Temp, bool>::with_capacity(function.temps.len());
+    let mut verdicts = Vec::new();
     for block in function.blocks.values_mut().rev() {
         let arguments = block.arguments[File::Scalar].iter().chain(&block.arguments[File::Vector]);
         arguments.filter_map(|argument| argument.slice()).for_each(|slice| is_used[slice.temp] = true);
         let mut is_scc_used = block.condition.is_some_and(|branch| branch.info().has(Flags::READS_SCC));
-        block.instructions.reverse();
-        block.instructions.retain(|instruction| {
+        verdicts.extend(block.instructions.iter().rev().map(|instruction| {
             let flags =
                 if let Kind::Machine(inst) = &instruction.kind { inst.opcode.info().flags } else { Flags::empty() };
             let sets_used_scc = flags.contains(Flags::WRITES_SCC) && std::mem::take(&mut is_scc_used);
@@ -23,7 +23,7 @@ pub(crate) fn remove_dead_code(function: &mut Function) {
                 instruction.uses.iter().for_each(|used| is_used[used.slice.temp] = true);
             }
             stays
-        });
-        block.instructions.reverse();
+        }));
+        block.instructions.retain(|_| verdicts.pop() == Some(true));
     }
 }

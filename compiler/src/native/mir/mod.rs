@@ -263,6 +263,22 @@ pub(crate) struct BlockData {
     pub innermost_loop: Option<u32>,
 }
 
+impl BlockData {
+    /// Puts each instruction before the one at its index. The indices must not fall.
+    pub fn insert_all(&mut self, new: Vec<(usize, Instruction)>) {
+        if new.len() <= 2 {
+            return new.into_iter().rev().for_each(|(index, instruction)| self.instructions.insert(index, instruction));
+        }
+        let (mut old, mut done) = (std::mem::take(&mut self.instructions).into_iter(), 0);
+        self.instructions.reserve(old.len() + new.len());
+        for (index, instruction) in new {
+            self.instructions.extend(old.by_ref().take(index - std::mem::replace(&mut done, index)));
+            self.instructions.push(instruction);
+        }
+        self.instructions.extend(old);
+    }
+}
+
 pub(crate) struct Loop {
     pub header: Block,
     pub latch: Block,

@@ -56,25 +56,14 @@ pub(crate) fn split_tuples(function: &mut Function) {
                 redirect(slice, &usages);
             }
         }
-        if !splits.is_empty() {
-            let mut old = std::mem::take(&mut block.instructions).into_iter();
-            block.instructions.reserve(old.len() + splits.len());
-            let mut done = 0;
-            for (index, split) in splits {
-                block
-                    .instructions
-                    .extend(old.by_ref().take(index - std::mem::replace(&mut done, index)).chain([split]));
-            }
-            block.instructions.extend(old);
-        }
+        block.insert_all(splits);
     }
 }
 
 fn redirect(slice: &mut Slice, usages: &SecondaryMap<Temp, Usage>) {
     let usage = usages[slice.temp];
-    if let Some((first, (index, (start, _)))) =
-        usage.first_part.zip(usage.parts(slice.offset.min(62) + 1).enumerate().last())
-    {
+    let Some(first) = usage.first_part else { return };
+    if let Some((index, (start, _))) = usage.parts(slice.offset + 1).enumerate().last() {
         (slice.temp, slice.offset) = (Temp(first.0 + index as u32), slice.offset - start);
     }
 }
@@ -105,6 +94,10 @@ pub(crate) fn read_parts_from_tuples(function: &mut Function) {
         for index in 0..block.instructions.len() {
             let (before, after) = block.instructions.split_at_mut(index + 1);
             let (Kind::Collect(_), [tuple]) = (&before[index].kind, &before[index].defs[..]) else { continue };
+            // A tuple that is taken apart at once ends there.
+            if after.first().is_some_and(|next| matches!(next.kind, Kind::Split)) {
+                continue;
+            }
             let (tuple, here) = (tuple.temp, start + index);
             for part in before[index].uses.iter().filter(|used| used.constraint != Constraint::Any) {
                 let (temp, (defined, last)) = (part.slice.temp, spans[part.slice.temp]);

@@ -19,7 +19,7 @@ const FUNCTION_KEYWORDS: &str = "alignstack allockind allocsize alwaysinline arg
     sspstrong strictfp uwtable vscale_range willreturn writeonly";
 
 fn is_among(word: &str, words: &str) -> bool {
-    !word.is_empty() && words.split(' ').any(|known| known == word)
+    !word.is_empty() && words.as_bytes().split(|&byte| byte == b' ').any(|known| known == word.as_bytes())
 }
 
 impl Parser<'_> {
@@ -49,6 +49,7 @@ impl Parser<'_> {
                     *(if word == "byval" { &mut attributes.by_value } else { &mut attributes.by_reference }) = ty;
                     continue;
                 }
+                "" | "ptr" | "float" | "double" | "void" => return Ok(attributes),
                 "noundef" | "nocapture" => {}
                 "signext" => attributes.extension = Extension::Sign,
                 "zeroext" => attributes.extension = Extension::Zero,

@@ -19,7 +19,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn ty(&mut self) -> Result<Type> {
-        let mut ty = self.nested(Self::base_type)?;
+        let mut ty = if self.token == Token::IntType { self.base_type()? } else { self.nested(Self::base_type)? };
         let mut innermost = None;
         // Only a pointer to a function ends a chain of parameter lists, so at most one is open.
         let mut is_function = false;

@@ -1,6 +1,6 @@
 //! The facts about the target that passes ask for.
 
-use wavekit_isa::{Generation, Opcode, Processor};
+use wavekit_isa::{Dialect, Generation, Opcode, Processor};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Machine {
@@ -18,7 +18,7 @@ impl Machine {
     }
 
     pub fn has(self, opcode: Opcode) -> bool {
-        opcode.info().code(self.generation()).is_some()
+        Dialect::from(self.processor).has(opcode)
     }
 
     /// Whether one-word vector instructions can read a byte or half of a register (SDWA), an SGPR too.

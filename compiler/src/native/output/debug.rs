@@ -59,7 +59,7 @@ impl Output<'_> {
                 {
                     table.add_row((text, address), place, &[]);
                 }
-                address += entry.inst().map_or(0, |inst| inst.size() as u64);
+                address += entry.inst().map_or(0, |inst| inst.size(self.object.target.processor()) as u64);
             }
         }
         let Some(&[_, name]) = locator.files.first() else { return };

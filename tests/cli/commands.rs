@@ -63,7 +63,7 @@ fn inspect_lists_kernels() {
 }
 
 fn devices_lists_the_emulator() {
-    assert!(bare_shell().ok("devices").starts_with("emu:gfx900 "));
+    assert!(bare_shell().ok("devices").contains("\nemu:gfx900 "));
 }
 
 /// A file as NumPy's description of version 1.0 of its format has it.

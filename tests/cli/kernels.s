@@ -8,8 +8,8 @@
 .p2align 8
 scale:                                  ; buffer[id] *= factor
     s_load_dwordx2 s[2:3], s[0:1], 0
-    s_load_dword s0, s[0:1], 8
     v_lshlrev_b32 v0, 2, v0
+    s_load_dword s0, s[0:1], 8
     s_waitcnt lgkmcnt(0)
     global_load_dword v1, v0, s[2:3]
     s_waitcnt vmcnt(0)

@@ -130,8 +130,9 @@ fn rocrand_disassembles_as_with_llvm_objdump() {
         let (ours, theirs) = (located(&listings[0], ";"), located(&listings[1], "//"));
         assert!(theirs.len() > 10_000);
         for (address, text) in theirs {
-            // Between functions. The last is what zeros decode as.
-            let is_padding = matches!(text, "s_nop 0" | "s_code_end" | "v_cndmask_b32_e32 v0, s0, v0, vcc");
+            // Between functions. The last two are what zeros decode as.
+            let is_padding =
+                matches!(text, "s_nop 0" | "s_code_end" | "v_illegal" | "v_cndmask_b32_e32 v0, s0, v0, vcc");
             assert_eq!(ours.get(&address).or(is_padding.then_some(&text)), Some(&text), "{file} at {address:#x}");
         }
     }

@@ -45,6 +45,8 @@ impl Exec {
         let settings = Settings { processor, gpus: self.gpus, check: self.check.is_some(), threads: self.threads };
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env(Settings::VARIABLE, settings.to_string());
+        // There are no DMA engines, and on gfx942 ROCr would divide by their number.
+        command.env("HSA_ENABLE_SDMA", "0");
         preload(&mut command)?;
         Err(replace_this_process(command)).with_context(|| format!("cannot run {}", self.command[0].display()))
     }

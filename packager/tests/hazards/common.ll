@@ -40,7 +40,7 @@ define i32 @pick(i32 %value, i32 %lane) #0 {
   ret i32 %picked
 }
 
-define double @divide(ptr addrspace(1) %at, double %by) #0 {
+define double @divide(ptr addrspace(1) inreg %at, double %by) #0 {
   %value = load double, ptr addrspace(1) %at
   %quotient = fdiv double %value, %by
   ret double %quotient

@@ -19,6 +19,7 @@ use crate::{report, topology};
 
 /// Fields of the queue's record, `amd_queue_t`.
 const SLOT_COUNT_AT: u64 = 24;
+const WRITE_INDEX_AT: u64 = 56;
 const READ_INDEX_AT: u64 = 128;
 const PROPERTIES_AT: u64 = 180;
 const INACTIVE_SIGNAL_AT: u64 = 192;
@@ -196,7 +197,9 @@ impl Processor {
             if rung > 0 && index.is_none() {
                 index = Some(self.load(self.record + READ_INDEX_AT)?);
             }
-            Ok(index.is_some_and(|index| index < rung) && !shared.is_paused.load(Ordering::Relaxed))
+            // Two threads may ring out of order, and the lower number then hides the higher.
+            let Some(index) = index else { return Ok(false) };
+            Ok(index < self.load(self.record + WRITE_INDEX_AT)? && !shared.is_paused.load(Ordering::Relaxed))
         })?;
         let (index, slots) = (index.unwrap_or(0), u32::from_le_bytes(self.read(self.record + SLOT_COUNT_AT)?));
         let address = self.ring + index % u64::from(slots.max(1)) * DispatchPacket::SIZE as u64;

@@ -1,11 +1,13 @@
 //! Compiling, linking and bundling in one call.
 
 use std::borrow::Cow;
+use std::fmt;
+use std::path::PathBuf;
 
 use rayon::prelude::*;
-use wavekit_compiler::{Emit, Options, Part, Source};
+use wavekit_compiler::{Diagnostic, Emit, Options, Part, Source, SourceError};
 use wavekit_formats::CodeObject;
-use wavekit_isa::Target;
+use wavekit_isa::{Target, TargetError};
 
 /// One part of a code object.
 #[derive(Clone, Copy, Debug)]
@@ -13,8 +15,13 @@ use wavekit_isa::Target;
 pub enum Input<'a> {
     /// A source, which is compiled for each target.
     Source(&'a Source),
-    /// A relocatable object or an archive of them, with what messages should call it.
-    Object { name: &'a str, bytes: &'a [u8] },
+    /// A relocatable object or an archive of them.
+    Object {
+        /// What messages call it.
+        name: &'a str,
+        /// The file.
+        bytes: &'a [u8],
+    },
 }
 
 /// A code object or a bundle.
@@ -28,12 +35,40 @@ pub struct Built {
 }
 
 /// Why a build failed. The message names the file, the place and the cause.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[error(transparent)]
-pub struct BuildError(Cause);
+pub struct BuildError(#[from] Cause);
+
+impl BuildError {
+    /// The line of a source that is at fault, where the native back end found that. clang's messages are only text.
+    pub fn diagnostic(&self) -> Option<&Diagnostic> {
+        if let Cause::Compile(wavekit_compiler::Error::Source(diagnostic)) = &self.0 { Some(diagnostic) } else { None }
+    }
+}
+
+/// The message, which is what `main` then shows if it returns this.
+impl fmt::Debug for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl From<SourceError> for BuildError {
+    fn from(error: SourceError) -> BuildError {
+        BuildError(Cause::Compile(error.into()))
+    }
+}
+
+impl From<TargetError> for BuildError {
+    fn from(error: TargetError) -> BuildError {
+        BuildError(Cause::Target(error))
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
-enum Cause {
+pub(crate) enum Cause {
+    #[error(transparent)]
+    Target(TargetError),
     #[error(transparent)]
     Compile(wavekit_compiler::Error),
     #[error(transparent)]
@@ -42,8 +77,16 @@ enum Cause {
     Load(wavekit_runtime::Error),
     #[error("{name} is for {found}, not {wanted}")]
     OtherTarget { name: String, found: Target, wanted: Target },
+    #[error("a bundle needs at least one target")]
+    NoTarget,
     #[error("{0} is asked for twice")]
     RepeatedTarget(Target),
+    #[error("kernels can be embedded only by a build script, for which cargo sets OUT_DIR")]
+    NoBuildScript,
+    #[error("cargo cannot be told to watch {0:?}")]
+    OddName(PathBuf),
+    #[error("cannot write {}: {}", .0.display(), .1)]
+    Write(PathBuf, std::io::Error),
 }
 
 /// Compiles one source for `device` with the default options, and loads it. Warnings are not kept; [`build`] has them.
@@ -71,6 +114,9 @@ pub fn build(inputs: &[Input], options: &Options) -> Result<Built, BuildError> {
 
 /// Builds a code object for each of the options, which differ in their target, and bundles them.
 pub fn build_bundle(inputs: &[Input], targets: &[Options]) -> Result<Built, BuildError> {
+    if targets.is_empty() {
+        return Err(BuildError(Cause::NoTarget));
+    }
     for (index, options) in targets.iter().enumerate() {
         if targets[..index].iter().any(|earlier| earlier.target == options.target) {
             return Err(BuildError(Cause::RepeatedTarget(options.target)));

@@ -32,6 +32,7 @@
 //! and bundling, and `cli`, the default, adds the `wavekit` program to that.
 
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 #[cfg(all(doctest, feature = "compiler"))]
 #[doc = include_str!("../docs/library.md")]
@@ -39,12 +40,25 @@ struct Manual;
 
 #[cfg(feature = "compiler")]
 mod build;
+#[cfg(feature = "compiler")]
+mod embed;
 
 #[cfg(feature = "compiler")]
 pub use build::{BuildError, Built, Input, build, build_bundle, compile};
 #[cfg(feature = "compiler")]
-pub use wavekit_compiler::{Backend, Language, OptLevel, Options, Source};
-pub use wavekit_isa::{CodeObjectVersion, Target};
+pub use embed::{embed, embed_with};
+#[cfg(feature = "compiler")]
+pub use wavekit_compiler::{Backend, Diagnostic, Language, OptLevel, Options, Source, SourceError};
+pub use wavekit_isa::{CodeObjectVersion, Target, TargetError};
 pub use wavekit_runtime::{
-    Arg, Buffer, Device, Error, Event, Fault, Grid, Kernel, Launch, LaunchOptions, Module, Stats, Stream, Trace,
+    Arg, Buffer, Checks, Device, Error, Event, Fault, Finding, Grid, Kernel, Launch, LaunchOptions, Module, Profile,
+    Stats, Stream, Trace, UnknownCheck, WaveTrace,
 };
+
+/// The bytes of the fat binary that the build script has made under this name with `embed`, for [`Device::load`].
+#[macro_export]
+macro_rules! embedded {
+    ($name:literal) => {
+        ::core::include_bytes!(::core::concat!(::core::env!("OUT_DIR"), "/", $name, ".hipfb")).as_slice()
+    };
+}

@@ -9,9 +9,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use wavekit::{
-    Arg, Buffer, Device, Error, Event, Grid, Kernel, Language, Launch, LaunchOptions, Module, Source, Stream,
+    Arg, Buffer, Device, Error, Event, Grid, Input, Kernel, Language, Launch, LaunchOptions, Module, Options, Source,
+    Stream, WaveTrace,
 };
-use wavekit_testkit::{device_is_emulator, device_name};
+use wavekit_testkit::{Scratch, device_is_emulator, device_name};
 
 const KERNELS: &str = "
 @pair = addrspace(1) global [2 x float] [float 3.0, float 4.0]
@@ -100,6 +101,27 @@ fn kernels_and_variables_outlive_their_module() {
 }
 
 #[test]
+fn kernels_load_from_files_with_one_bundle_or_several() {
+    let (device, files) = (device(), Scratch::default());
+    let bundle = |text: &str| {
+        let source = Source::new("k.ll", Language::Ir, text).unwrap();
+        wavekit::build_bundle(&[Input::Source(&source)], &[Options::new(device.target())]).unwrap().bytes
+    };
+    let one = files.write("one", bundle(KERNELS));
+    let several = files.write("several", [bundle(&KERNELS.replace("@scale", "@other")), bundle(KERNELS)].concat());
+    assert_eq!(device.load_file(&one).unwrap().kernels().len(), 3);
+    assert!(matches!(device.load_file(&several), Err(Error::Load { .. })));
+    assert!(matches!(device.load_file(files.path("absent")), Err(Error::Io { .. })));
+    for file in [one, several] {
+        let buffer = device.upload(&[3f32]).unwrap();
+        device.load_kernel(&file, "scale").unwrap().launch(Grid::new(&[1])).arg(&buffer).arg(2f32).run().unwrap();
+        assert_eq!(buffer.read().unwrap(), [6.0]);
+        assert!(matches!(device.load_kernel(&file, "absent"), Err(Error::NoKernel { .. })));
+    }
+    assert_eq!(wavekit::build_bundle(&[], &[]).unwrap_err().to_string(), "a bundle needs at least one target");
+}
+
+#[test]
 fn threads_share_every_handle() {
     fn is_shareable<T: Send + Sync + 'static>() {}
     is_shareable::<(Device, Module, Kernel, Launch, Buffer<f32>, Stream, Event, Error)>();
@@ -131,6 +153,16 @@ fn the_device_still_works_after_a_fault() {
 }
 
 #[test]
+fn a_wave_trace_can_be_finished_again() {
+    let (device, trace) = (emulator(), WaveTrace::new([0; 3], 0, std::io::sink()));
+    let mut options = LaunchOptions::default();
+    options.wave_trace = Some(trace.clone());
+    assert!(trace.finish().is_err());
+    scale(&load(&device), &device.upload(&[1f32]).unwrap(), 7.0).options(&options).run().unwrap();
+    assert!(trace.finish().is_ok() && trace.finish().is_ok());
+}
+
+#[test]
 fn views_share_their_buffer_and_keep_it_alive() {
     let device = device();
     let buffer = device.upload(&[1f32, 2.0, 3.0, 4.0]).unwrap();
@@ -155,8 +187,9 @@ fn arguments_are_checked_before_anything_runs() {
     for error in [too_wide.run().unwrap_err(), too_wide.submit(&stream).unwrap_err()] {
         assert!(error.to_string().contains("factor"), "{error}");
     }
-    assert!(matches!(scale(&load(&other), &buffer, 1.0).run(), Err(Error::ForeignBuffer { index: 0, .. })));
-    assert!(matches!(scale(&module, &buffer, 1.0).submit(&other.stream().unwrap()), Err(Error::ForeignStream { .. })));
+    let foreign = scale(&load(&other), &buffer, 1.0).run().unwrap_err();
+    assert_eq!(format!("{foreign:?}"), "argument 0 of `scale` belongs to another device");
+    assert!(matches!(scale(&module, &buffer, 1.0).submit(&other.stream().unwrap()), Err(Error::OtherDevice { .. })));
     stream.synchronize().unwrap();
 }
 
@@ -207,10 +240,10 @@ fn copies_go_through_pinned_memory_and_between_devices() {
     buffer.slice(..2).unwrap().copy_from(&pair).unwrap();
     assert_eq!(buffer.read().unwrap(), [2.0, 3.0, 6.0]);
 
-    assert!(matches!(upstream.copy(&far, &buffer), Err(Error::OtherDevice(_))));
+    assert!(matches!(upstream.copy(&far, &buffer), Err(Error::OtherDevice { .. })));
     assert!(matches!(upstream.copy(&pair, &buffer), Err(Error::Length { .. })));
-    assert!(matches!(buffer.slice(1..).unwrap().copy_from(&buffer.slice(..2).unwrap()), Err(Error::Overlap)));
-    assert!(matches!(far_stream.record().unwrap().since(&upstream.record().unwrap()), Err(Error::OtherDevice(_))));
+    assert!(matches!(buffer.slice(1..).unwrap().copy_from(&buffer.slice(..2).unwrap()), Err(Error::Overlap { .. })));
+    assert!(matches!(far_stream.record().unwrap().since(&upstream.record().unwrap()), Err(Error::OtherDevice { .. })));
 }
 
 #[test]

@@ -10,24 +10,26 @@ mod timing;
 use std::process::Command;
 
 use anyhow::Result;
-use wavekit::{Language, Options, Source};
+use wavekit::{Language, Options, Source, Target};
 
 use crate::process::{WAVEKIT, run};
 
 pub const PARTS: [&str; 3] = ["compiler", "quality", "growth"];
 
-/// `words` choose files of the corpus, or shapes.
+/// `words` choose the processor, and files of the corpus or shapes.
 pub fn report(part: &str, words: &[&str]) -> Result<()> {
+    let (processors, words): (Vec<&str>, Vec<&str>) = words.iter().partition(|word| word.starts_with("gfx"));
+    let target: Target = processors.first().unwrap_or(&"gfx900").parse()?;
     match part {
-        "compiler" => timing::report(&corpus::prepare(words)?),
-        "quality" => quality::report(&corpus::prepare(words)?),
-        _ => report_growth(words),
+        "compiler" => timing::report(target, &corpus::prepare(target, &words)?),
+        "quality" => quality::report(target, &corpus::prepare(target, &words)?),
+        _ => report_growth(target, &words),
     }
 }
 
-fn report_growth(words: &[&str]) -> Result<()> {
+fn report_growth(target: Target, words: &[&str]) -> Result<()> {
     println!("| One kernel of | Size | ms | Ten times the size, ms | Ratio |\n|---|--:|--:|--:|--:|");
-    let options = Options::new("gfx900".parse()?);
+    let options = Options::new(target);
     for shape in shapes::SHAPES.iter().filter(|shape| words.iter().all(|word| shape.name.contains(word))) {
         let (size, unit) = if shape.is_straight { (10_000, "instructions") } else { (1000, "blocks") };
         let [small, large] = [size, 10 * size].map(|size| Source::new(shape.name, Language::Ir, shape.kernel(size)));

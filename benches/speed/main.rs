@@ -1,21 +1,25 @@
-//! Times the emulator beside PoCL, our tools beside LLVM's, launches beside HIP's, and device enqueue.
+//! Times the emulator beside PoCL and Oclgrind, our tools beside LLVM's, launches beside HIP's, and device enqueue.
 //! `docs/performance.md` has the method.
 //!
 //! `cargo bench` runs them all, and `cargo bench -- WORD...` only the part or the kernels named.
 
+mod checks;
 mod compiler;
 mod emulator;
 mod enqueue;
 mod hip;
 mod linker;
+mod opencl;
 mod packaging;
 mod process;
+mod start;
 mod workloads;
 
 use anyhow::{Result, ensure};
 use std::time::{Duration, Instant};
+use workloads::Workload;
 
-const PARTS: [&str; 5] = ["enqueue", "hip", "emulator", "linker", "packaging"];
+const PARTS: [&str; 7] = ["enqueue", "hip", "emulator", "checks", "start", "linker", "packaging"];
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
@@ -29,12 +33,13 @@ fn main() -> Result<()> {
         hip::report()?;
     }
     if parts.is_empty() || parts.contains(&"emulator") {
-        let mut workloads = workloads::all();
-        for kernel in &kernels {
-            ensure!(workloads.iter().any(|known| known.name == *kernel), "there is no part or kernel named {kernel}");
-        }
-        workloads.retain(|workload| kernels.is_empty() || kernels.contains(&workload.name));
-        emulator::report(&workloads)?;
+        emulator::report(&chosen(workloads::all(), &kernels)?)?;
+    }
+    if words.is_empty() || parts.contains(&"checks") {
+        checks::report(&kernels)?;
+    }
+    if words.is_empty() || parts.contains(&"start") {
+        start::report()?;
     }
     for part in compiler::PARTS.into_iter().filter(|part| parts.is_empty() || parts.contains(part)) {
         compiler::report(part, &kernels)?;
@@ -46,6 +51,15 @@ fn main() -> Result<()> {
         packaging::report()?;
     }
     Ok(())
+}
+
+/// Those that are named, or all of them.
+fn chosen(mut workloads: Vec<Workload>, names: &[&str]) -> Result<Vec<Workload>> {
+    for name in names {
+        ensure!(workloads.iter().any(|known| known.name == *name), "there is no part or kernel named {name}");
+    }
+    workloads.retain(|workload| names.is_empty() || names.contains(&workload.name));
+    Ok(workloads)
 }
 
 /// The least milliseconds that each of the two takes. They take turns, so that a busy spell falls on both.

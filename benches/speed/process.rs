@@ -40,3 +40,11 @@ pub fn peak_heap(command: &mut Command) -> Result<f64> {
     ensure!(child.wait()?.success(), "{command:?} failed");
     Ok(peak as f64 * 1024.0 / 1e6)
 }
+
+/// In KiB, by GNU time. A child of this process would count its parent's memory as its own.
+pub fn peak_memory(command: &Command) -> Result<f64> {
+    let time = find(Judge::file("GNU time", &["/usr/bin/time"]))?;
+    let output = Command::new(time).args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()).output()?;
+    ensure!(output.status.success(), "{command:?} failed");
+    Ok(String::from_utf8_lossy(&output.stderr).lines().last().unwrap_or_default().parse()?)
+}

@@ -6,14 +6,28 @@ use wavekit_testkit::Random;
 pub struct Workload {
     pub name: &'static str,
     pub source: &'static str,
-    pub global: &'static [u32],
+    pub global: Vec<u32>,
     pub local: &'static [u32],
     pub output_words: usize,
     pub inputs: Vec<Vec<u32>>,
     pub number: Option<u32>,
 }
 
+impl Workload {
+    /// What its buffers start with.
+    pub fn contents(&self) -> impl Iterator<Item = Vec<u32>> {
+        std::iter::once(vec![0; self.output_words]).chain(self.inputs.iter().cloned())
+    }
+}
+
 pub fn all() -> Vec<Workload> {
+    shrunk(0)
+}
+
+/// With a quarter of the work-items for each of `steps`.
+pub fn shrunk(steps: u32) -> Vec<Workload> {
+    let (side, area) = (|side: u32| side >> steps, |power: u32| 1usize << (power - 2 * steps));
+    let line = |power: u32| [area(power) as u32];
     let mut random = Random(1);
     let mut words = |count: usize| (0..count).map(|_| random.bits() as u32).collect::<Vec<_>>();
     // Small whole numbers keep float results exact, whether or not a device fuses its multiplications.
@@ -23,7 +37,7 @@ pub fn all() -> Vec<Workload> {
             Workload {
                 name: $name,
                 source: include_str!(concat!("kernels/", $name, ".cl")),
-                global: &$global,
+                global: $global.into(),
                 local: &$local,
                 output_words: $output_words,
                 inputs: vec![$($input),*],
@@ -32,11 +46,18 @@ pub fn all() -> Vec<Workload> {
         };
     }
     vec![
-        workload!("matrix", [512, 512], [16, 16], 1 << 18, [floats(words(1 << 18)), floats(words(1 << 18))], Some(512)),
-        workload!("mandelbrot", [1024, 1024], [16, 16], 1 << 20, [], Some(256)),
-        workload!("hash", [1 << 20], [256], 1 << 21, [words(1 << 21)], Some(32)),
-        workload!("reduction", [1 << 23], [256], 1 << 15, [words(1 << 23)], None),
-        workload!("histogram", [1 << 21], [256], 256, [words(1 << 21)], None),
-        workload!("stencil", [4096, 4096], [64, 4], 1 << 24, [floats(words(1 << 24))], Some(4096)),
+        workload!(
+            "matrix",
+            [side(512); 2],
+            [16, 16],
+            area(18),
+            [floats(words(area(18))), floats(words(area(18)))],
+            Some(side(512))
+        ),
+        workload!("mandelbrot", [side(1024); 2], [16, 16], area(20), [], Some(256)),
+        workload!("hash", line(20), [256], area(21), [words(area(21))], Some(32)),
+        workload!("reduction", line(23), [256], area(15), [words(area(23))], None),
+        workload!("histogram", line(21), [256], 256, [words(area(21))], None),
+        workload!("stencil", [side(4096); 2], [64, 4], area(24), [floats(words(area(24)))], Some(side(4096))),
     ]
 }

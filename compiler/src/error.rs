@@ -9,8 +9,8 @@ pub enum Error {
     #[error(transparent)]
     Source(Box<Diagnostic>),
     /// A fault of a source as a whole.
-    #[error("{name}: {message}")]
-    Input { name: String, message: String },
+    #[error(transparent)]
+    Input(#[from] crate::SourceError),
     /// Options that do not go together, or ask for what we cannot do.
     #[error("{0}")]
     Unsupported(String),
@@ -23,22 +23,28 @@ pub enum Error {
     Format(#[from] FormatError),
 }
 
-/// A message with the place that it is about.
+/// A message with the place in a source that it is about. It displays with that line, and a mark beneath the place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[warn(missing_docs)]
 pub struct Diagnostic {
+    /// The name of the source, or a description of the IR that clang made of it.
     pub file: String,
-    /// From 1.
+    /// The number of the line, from 1.
     pub line: usize,
-    /// From 1, in characters.
+    /// The place in that line, in characters from 1.
     pub column: usize,
+    /// The whole line, without its end.
     pub line_text: String,
+    /// What is wrong. The wording may change between releases.
     pub message: String,
+    /// What to try instead, if anything is known.
     pub help: Option<String>,
 }
 
 impl Diagnostic {
     /// A message about the byte at `offset` of `text`, or about its end.
+    #[doc(hidden)]
     pub fn at(file: &str, text: &str, offset: usize, message: impl Into<String>) -> Diagnostic {
         let before = &text[..text.floor_char_boundary(offset)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
@@ -52,11 +58,13 @@ impl Diagnostic {
         }
     }
 
+    #[doc(hidden)]
     pub fn with_help(self, help: impl Into<String>) -> Diagnostic {
         Diagnostic { help: Some(help.into()), ..self }
     }
 }
 
+#[doc(hidden)]
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Error {
         Error::Source(Box::new(diagnostic))
@@ -69,7 +77,7 @@ impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A line of IR can be megabytes long.
         const CONTEXT: usize = 100;
-        let skipped = (self.column - 1).saturating_sub(CONTEXT);
+        let skipped = self.column.saturating_sub(1 + CONTEXT);
         let mut characters = self.line_text.chars().skip(skipped).map(|c| if c.is_control() { ' ' } else { c });
         let shown: String = characters.by_ref().take(2 * CONTEXT).collect();
         let ellipsis = |cut| if cut { "..." } else { "" };

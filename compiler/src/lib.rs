@@ -10,15 +10,17 @@ mod error;
 mod library;
 mod line_table;
 mod native;
+#[warn(missing_docs)]
 mod options;
 mod printf;
+#[warn(missing_docs)]
 mod source;
 
-pub use clang::included_files;
+pub use clang::{clangs, device_libs, included_files};
 pub use error::{Diagnostic, Error};
 pub use options::{Backend, Emit, OptLevel, Options};
 pub use printf::{Part, compile_part};
-pub use source::{Language, Source};
+pub use source::{Language, Source, SourceError};
 use wavekit_isa::CodeObjectVersion;
 
 /// What [`Options::emit`] asked for.
@@ -33,6 +35,11 @@ pub struct Output {
 /// Compiles one source for one target.
 pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
     compile_part(source, Part { index: 0, count: 1 }, options)
+}
+
+/// Whether compiling `source` calls clang, which alone takes macros, header folders and further words.
+pub fn calls_clang(source: &Source, backend: Option<Backend>) -> bool {
+    backend == Some(Backend::Llvm) || source.language.default_backend() == Backend::Llvm
 }
 
 fn compile_plainly(source: &Source, options: &Options) -> Result<Output, Error> {

@@ -7,47 +7,62 @@ use wavekit_isa::{CodeObjectVersion, Target};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    /// What the code is to run on.
     pub target: Target,
-    /// `None` leaves the choice to the source's language.
+    /// `None` means [`Backend::Native`] for IR text and assembly, and [`Backend::Llvm`] for the other languages.
     pub backend: Option<Backend>,
+    /// How much to optimise.
     pub opt_level: OptLevel,
+    /// Whether to add debug information, from which faults and profiles get their source lines. Assembly has only
+    /// what its own directives give.
     pub debug_info: bool,
+    /// The format to write. The runtime that loads the code must know it.
     pub code_object_version: CodeObjectVersion,
     #[doc(hidden)]
     pub emit: Emit,
     /// `NAME` or `NAME=VALUE`, for clang's preprocessor.
     pub defines: Vec<String>,
+    /// Where clang looks for headers, besides the folder of a source that was read from a file.
     pub include_folders: Vec<PathBuf>,
-    /// Given to clang last, so that they override ours.
+    /// Given to clang last, so that they override ours. The native back end runs no clang on IR text or assembly.
     pub clang_arguments: Vec<OsString>,
 }
 
 /// A code generator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Ours, which needs no other program for IR text and assembly.
+    /// Ours, which needs no other program for IR text and assembly. clang turns the other languages into IR for it.
     Native,
     /// That of an installed clang.
     Llvm,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// How much to optimise. The native back end treats all levels above `O0` alike.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum OptLevel {
+    /// As `-O0`: as little as possible.
     O0,
+    /// As `-O1`.
     O1,
+    /// As `-O2`, and the default.
     #[default]
     O2,
+    /// As `-O3`.
     O3,
 }
 
+/// What compiling gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Emit {
+    /// A relocatable object.
     #[default]
     Object,
+    /// Assembly text.
     Assembly,
+    /// IR text.
     Ir,
 }
 

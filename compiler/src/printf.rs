@@ -26,7 +26,7 @@ pub fn compile_part(source: &Source, part: Part, options: &Options) -> Result<Ou
     let through_clang = |source: &Source, opt_level, words: &[&str]| {
         let mut options = Options { opt_level, ..options.clone() };
         options.clang_arguments.extend(words.iter().map(Into::into));
-        Source::new(&source.name, Language::Ir, clang::compile(source, &options, Emit::Ir)?.bytes)
+        Ok::<_, Error>(Source::new(&source.name, Language::Ir, clang::compile(source, &options, Emit::Ir)?.bytes)?)
     };
     let untouched = through_clang(source, options.opt_level, &["-Xclang", "-disable-llvm-passes"])?;
     let marked = mark_strings(&untouched.text());
@@ -39,7 +39,7 @@ pub fn compile_part(source: &Source, part: Part, options: &Options) -> Result<Ou
     let numbered = numbered.text().replace(&format!("  store i32 {mark}, "), "  store i32 0, ");
     let Some(renumbered) = renumber(&numbered, part) else {
         let message = "this clang writes printf in a form that wavekit does not know".to_owned();
-        return Err(Error::Input { name: source.name.clone(), message });
+        return Err(crate::SourceError { name: source.name.clone(), message }.into());
     };
     let mut ir = Source::new(&source.name, Language::Ir, renumbered)?;
     let backend = options.backend.unwrap_or(source.language.default_backend());

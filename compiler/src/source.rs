@@ -1,10 +1,13 @@
 use std::borrow::Cow;
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::{Backend, Error};
+use crate::Backend;
 
 /// What a source is written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Language {
     /// LLVM IR as text, `.ll`.
@@ -40,8 +43,8 @@ impl Language {
     }
 }
 
-/// One input of the compiler.
-#[derive(Clone, Debug)]
+/// One input of the compiler: its contents, its language, and a name for messages.
+#[derive(Clone)]
 pub struct Source {
     /// What messages call it.
     pub(crate) name: String,
@@ -51,23 +54,59 @@ pub struct Source {
     pub(crate) path: Option<PathBuf>,
 }
 
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source").field("name", &self.name).field("language", &self.language).finish_non_exhaustive()
+    }
+}
+
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+/// The most bytes of a source.
+const MAX_SIZE: u64 = 1 << 30;
+
+/// Why a file or some bytes cannot be a [`Source`].
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{name}: {message}")]
+pub struct SourceError {
+    pub(crate) name: String,
+    pub(crate) message: String,
+}
+
 impl Source {
-    pub fn read(path: &Path) -> Result<Source, Error> {
+    /// Reads a file, whose extension says its language. Its headers are looked for beside it.
+    pub fn read(path: impl AsRef<Path>) -> Result<Source, SourceError> {
+        let language = Language::of_path(path.as_ref()).ok_or_else(|| SourceError {
+            name: path.as_ref().display().to_string(),
+            message: "cannot tell its language; sources end in .ll, .bc, .s, .cl or .hip".to_string(),
+        })?;
+        Source::read_as(path, language)
+    }
+
+    /// Like [`Source::read`], whatever the extension.
+    pub fn read_as(path: impl AsRef<Path>, language: Language) -> Result<Source, SourceError> {
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
         let name = path.display().to_string();
-        let refuse = |message: String| Error::Input { name: name.clone(), message };
-        let language = Language::of_path(path)
-            .ok_or_else(|| refuse("cannot tell its language; sources end in .ll, .bc, .s, .cl or .hip".to_string()))?;
-        let bytes = std::fs::read(path).map_err(|error| refuse(error.to_string()))?;
+        let mut read = |file: File| {
+            let metadata = file.metadata()?;
+            // A pipe has no size, and may never end.
+            if metadata.len() > MAX_SIZE || file.take(MAX_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_SIZE {
+                return Err(std::io::Error::other("a source can have at most 1 GiB"));
+            }
+            Ok(metadata.is_file())
+        };
+        let is_file = File::open(path).and_then(&mut read);
+        let is_file = is_file.map_err(|error| SourceError { name: name.clone(), message: error.to_string() })?;
         // Only clang's C front end skips a byte-order mark, and clang takes `@NAME` for a file of options.
-        let clang_can_read = (matches!(language, Language::OpenCl | Language::Hip)
-            || !bytes.starts_with(BYTE_ORDER_MARK))
+        let clang_can_read = is_file
+            && (matches!(language, Language::OpenCl | Language::Hip) || !bytes.starts_with(BYTE_ORDER_MARK))
             && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"@");
         Ok(Source { path: clang_can_read.then(|| path.to_path_buf()), ..Source::new(name, language, bytes)? })
     }
 
-    pub fn new(name: impl Into<String>, language: Language, bytes: impl Into<Vec<u8>>) -> Result<Source, Error> {
+    /// A source in memory. Messages call it `name`. It fails if `bytes` are empty or plainly something else, such as
+    /// UTF-16 or an object file. Faults in the program itself are found when it is compiled.
+    pub fn new(name: impl Into<String>, language: Language, bytes: impl Into<Vec<u8>>) -> Result<Source, SourceError> {
         let (name, mut bytes) = (name.into(), bytes.into());
         if bytes.starts_with(BYTE_ORDER_MARK) {
             bytes.drain(..BYTE_ORDER_MARK.len());
@@ -79,9 +118,10 @@ impl Source {
             [0x7f, b'E', b'L', b'F', ..] => "the file is already compiled",
             _ => return Ok(Source { name, language, bytes, path: None }),
         };
-        Err(Error::Input { name, message: message.to_string() })
+        Err(SourceError { name, message: message.to_string() })
     }
 
+    /// What messages call it.
     pub fn name(&self) -> &str {
         &self.name
     }

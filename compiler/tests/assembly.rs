@@ -14,11 +14,18 @@ use wavekit_testkit::{
 const BY_HAND: &str = include_str!("assembly/by-hand.s");
 const PROGRAM: &str = include_str!("assembly/program.cl");
 const LINKAGE: &str = include_str!("assembly/linkage.ll");
+const LONG_INSTRUCTIONS: &str = "v_add3_u32 v0, far@abs32@lo, v1, v2
+v_add_nc_u32_e64 v0, v1, far@abs32@hi
+v_mov_b32 v0, \"a-b\"@abs32@lo
+";
 
 fn main() {
     let mut suite = Suite::default();
     tests!(suite, []: mistakes_have_a_place, line_ends_do_not_matter, damaged_text_does_not_panic);
     suite.test("by hand", &[LLVM_MC], || compare(LLVM_MC, BY_HAND));
+    suite.test("symbols in long instructions", &[LLVM_MC], || {
+        compare_on(Processor::GFX1100, LLVM_MC, LONG_INSTRUCTIONS)
+    });
     for (clang, llvm_mc) in [(CLANG, LLVM_MC), (CLANG_22, LLVM_MC_22)] {
         for (language, source, flags) in [
             ("cl", PROGRAM, "-O0"),
@@ -49,16 +56,22 @@ fn main() {
 }
 
 fn assemble(text: &str) -> Result<Vec<u8>, String> {
+    assemble_for(Processor::GFX900, text)
+}
+
+fn assemble_for(processor: Processor, text: &str) -> Result<Vec<u8>, String> {
     let source = Source::new("k.s", Language::Assembly, text).map_err(|error| error.to_string())?;
-    compile(&source, &Options::new(Processor::GFX900.into()))
-        .map(|output| output.bytes)
-        .map_err(|error| error.to_string())
+    compile(&source, &Options::new(processor.into())).map(|output| output.bytes).map_err(|error| error.to_string())
 }
 
 fn compare(llvm_mc: Judge, text: &str) {
+    compare_on(Processor::GFX900, llvm_mc, text)
+}
+
+fn compare_on(processor: Processor, llvm_mc: Judge, text: &str) {
     let scratch = Scratch::default();
-    let ours = assemble(text).unwrap_or_else(|error| panic!("{error}"));
-    let flags = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-filetype=obj", "-o"];
+    let ours = assemble_for(processor, text).unwrap_or_else(|error| panic!("{error}"));
+    let flags = ["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={processor}"), "-filetype=obj", "-o"];
     run_with_input(llvm_mc.command().args(flags).arg(scratch.path("theirs.o")), text.as_bytes());
     let theirs = scratch.read("theirs.o");
 

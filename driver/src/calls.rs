@@ -19,6 +19,7 @@ use libc::{DIR, FILE, dirent64, mode_t, sem_t};
 use wavekit_isa::Generation;
 
 use crate::Settings;
+pub use crate::hip::malloc as hipMalloc;
 use crate::kfd::Driver;
 use crate::topology::{self, FIRST_RENDER_MINOR, Topology};
 
@@ -32,7 +33,7 @@ macro_rules! interpose {
             drmOpenRender = drmOpenRender, drmClose = drmClose,
             amdgpu_device_initialize = amdgpu_device_initialize, amdgpu_device_deinitialize = amdgpu_device_deinitialize,
             amdgpu_device_get_fd = amdgpu_device_get_fd, amdgpu_get_marketing_name = amdgpu_get_marketing_name,
-            amdgpu_query_gpu_info = amdgpu_query_gpu_info
+            amdgpu_query_gpu_info = amdgpu_query_gpu_info, hipMalloc = hipMalloc
         );
     };
     ($($symbol:ident = $function:ident),+) => { $(
@@ -104,7 +105,10 @@ fn open_device() -> io::Result<c_int> {
 
 fn open_render_node(minor: Option<u32>) -> io::Result<c_int> {
     let gpus = SETTINGS.map_or(0, |settings| settings.gpus);
-    minor.filter(|minor| minor.wrapping_sub(FIRST_RENDER_MINOR) < gpus).ok_or_else(not_found).and_then(|_| open_device())
+    minor
+        .filter(|minor| minor.wrapping_sub(FIRST_RENDER_MINOR) < gpus)
+        .ok_or_else(not_found)
+        .and_then(|_| open_device())
 }
 
 fn open_topology(path: &str) -> io::Result<c_int> {

@@ -6,17 +6,19 @@
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
+// Not in a `cfg_select!`, where rustfmt would not find them.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub mod calls;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod hip;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod kfd;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod queue;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod report;
 mod settings;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod topology;
 
 pub use settings::{MAX_GPUS, Settings};
-
-cfg_select! {
-    all(target_os = "linux", target_env = "gnu") => {
-        pub mod calls;
-        mod kfd;
-        mod queue;
-        mod report;
-        mod topology;
-    }
-    _ => {}
-}

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use wavekit_emulator::{Checks, Dispatch, Emulator, Fault, FaultKind, Options, Unmapped};
+use wavekit_emulator::{Checks, Dispatch, Emulator, FaultKind, Options, Unmapped};
 use wavekit_formats::{DispatchPacket, KernelDescriptor};
 use wavekit_isa::Target;
 
@@ -71,11 +71,17 @@ struct Shared {
 }
 
 impl Queue {
-    pub fn start(driver: &'static Driver, gpu: usize, request: &CreateQueue, doorbell: &'static AtomicU64) -> io::Result<Queue> {
+    pub fn start(
+        driver: &'static Driver,
+        gpu: usize,
+        request: &CreateQueue,
+        doorbell: &'static AtomicU64,
+    ) -> io::Result<Queue> {
         doorbell.store(u64::MAX, Ordering::Relaxed);
         let shared = Arc::new(Shared { doorbell, rung: 0.into(), is_paused: false.into(), is_stopped: Arc::default() });
         let options = Options {
-            checks: if driver.settings.check { Checks::ALL } else { Checks::NONE },
+            checks: driver.settings.checks,
+            seed: driver.settings.seed,
             threads: driver.settings.threads,
             cancel: Some(shared.is_stopped.clone()),
             ..Options::default()
@@ -90,7 +96,8 @@ impl Queue {
             record: request.read_pointer.wrapping_sub(READ_INDEX_AT),
             scratch: 0,
         };
-        let thread = without_signals(|| thread::Builder::new().name("wavekit queue".into()).spawn(move || processor.run()));
+        let thread =
+            without_signals(|| thread::Builder::new().name("wavekit queue".into()).spawn(move || processor.run()));
         Ok(Queue { shared, thread: thread? })
     }
 
@@ -129,8 +136,8 @@ fn without_signals<R>(spawn: impl FnOnce() -> R) -> R {
 enum End {
     Stopped,
     BadPacket(String),
-    /// With the address of the kernel's descriptor.
-    Fault(Fault, u64),
+    /// It has been reported.
+    Fault(FaultKind),
 }
 
 impl From<Unmapped> for End {
@@ -162,16 +169,15 @@ impl Processor {
             }
         }));
         let code = match end {
-            Ok(End::Stopped | End::Fault(Fault { kind: FaultKind::Cancelled, .. }, _)) => return,
+            Ok(End::Stopped | End::Fault(FaultKind::Cancelled)) => return,
             Err(_) => BAD_PACKET,
             Ok(End::BadPacket(why)) => {
                 report::say(&format!("a queue cannot take its next packet: {why}"));
                 BAD_PACKET
             }
-            Ok(End::Fault(fault, descriptor)) => {
-                report::fault(&fault, descriptor);
+            Ok(End::Fault(kind)) => {
                 let at = |address| MemoryFault { address, gpu_id: self.gpu_id, ..bytemuck::Zeroable::zeroed() };
-                match fault.kind {
+                match kind {
                     FaultKind::Unmapped { address, .. } | FaultKind::NoCode { address } => {
                         return self.driver.events.report_fault(MemoryFault { not_present: 1, ..at(address) });
                     }
@@ -212,7 +218,10 @@ impl Processor {
             (kind @ (BARRIER_AND | BARRIER_OR), _) => self.barrier(&words[1..6], kind == BARRIER_AND)?,
             (VENDOR, VENDOR_BARRIER_VALUE) => self.barrier_value(words[1], words[2], words[3], words[4] as u32)?,
             // ROCr sends these to flush the caches once it has loaded code.
-            (VENDOR, VENDOR_COMMANDS) => self.gpu.forget_code(),
+            (VENDOR, VENDOR_COMMANDS) => {
+                self.gpu.forget_code();
+                self.driver.reporter.forget_code();
+            }
             _ => return Err(End::BadPacket(format!("its header is {:#x}", words[0] as u32))),
         }
 
@@ -239,8 +248,11 @@ impl Processor {
                 self.scratch = if is_borrowed { 0 } else { needed };
             }
         }
+        if self.options.checks != Checks::NONE {
+            self.driver.reporter.prepare(self.gpu.memory(), packet);
+        }
         let outcome = self.gpu.run(&Dispatch { packet_address, queue_address: self.record, id }, &self.options);
-        outcome.map_err(|fault| End::Fault(fault, packet.kernel_object))?;
+        self.driver.reporter.report(self.gpu.memory(), packet, outcome, self.options.checks).map_err(End::Fault)?;
         if is_borrowed {
             self.ask_runtime(RETURNS_SCRATCH)?;
             self.poll(|| Ok(!self.scratch_is_for_one_use()?))?;

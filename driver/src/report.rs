@@ -1,17 +1,22 @@
-//! Says which kernel faulted, and where.
+//! Says which kernel faulted or failed a check, and where.
 //!
 //! A packet has only the address of a descriptor. The names come from the list of loaded code objects that ROCr keeps
 //! for debuggers, which is read as a debugger would, through `/proc/self/mem`, since other threads may be changing it.
 
+use std::collections::HashMap;
 use std::ffi::{CStr, OsStr};
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
+use std::sync::{Arc, Mutex};
 
-use wavekit_emulator::Fault;
-use wavekit_formats::CodeObject;
-use wavekit_loader::Program;
+use wavekit_emulator::{Checks, FaultKind, Memory, Outcome};
+use wavekit_formats::{CodeObject, DispatchPacket, KernelDescriptor, metadata};
+use wavekit_loader::{Kernel, MAX_ARGUMENT_BYTES, Program};
+use wavekit_report::{Explainer, Finding, Guide, demangled, harmless};
+
+use crate::kfd::{Driver, lock};
 
 /// More than any process loads, so that a list that changes under us ends.
 const MOST_CODE_OBJECTS: usize = 1 << 20;
@@ -19,56 +24,156 @@ const MOST_CODE_OBJECTS: usize = 1 << 20;
 const LONGEST_URI: usize = 16 << 10;
 
 pub fn say(message: &str) {
-    // Names come from files, and must not be able to drive the terminal.
-    let harmless = message.replace(|character: char| character.is_control() && character != '\n', "?");
-    _ = std::io::stderr().write_all(format!("wavekit: error: {harmless}\n").as_bytes());
+    write(&format!("wavekit: error: {message}"));
 }
 
-pub fn fault(fault: &Fault, descriptor: u64) {
-    let loaded = Loaded::around(descriptor);
-    let found = loaded.as_ref().and_then(|loaded| {
-        let mut kernels = loaded.program.kernels.iter();
-        Some((loaded, kernels.find(|kernel| loaded.base + kernel.descriptor_offset == descriptor)?))
-    });
-    let Some((loaded, kernel)) = found else {
-        return say(&format!("a kernel without a name, such as ROCr's copy and fill kernels: {fault}"));
-    };
-    let mut message = format!("kernel `{}`: {fault}", demangled(&kernel.metadata.name));
-    if let Some(offset) = fault.site.as_ref().map(|site| site.pc.wrapping_sub(loaded.base))
-        && let Some(function) = loaded.program.function_at(offset)
-    {
-        let (name, within) = (demangled(&function.name), offset - function.offset);
-        message += &format!("\n  note: the instruction is at {offset:#x} in its code object, which is `{name}`+{within:#x}");
+fn write(text: &str) {
+    _ = std::io::stderr()
+        .write_all(String::from_iter(text.split('\n').map(|line| format!("{}\n", harmless(line)))).as_bytes());
+}
+
+#[derive(Default)]
+pub struct Reporter {
+    /// By the address of a kernel's descriptor.
+    guides: Mutex<HashMap<u64, Option<Arc<Guide>>>>,
+    /// Of the whole process.
+    findings: Mutex<Vec<Finding>>,
+}
+
+fn kernel_at(guide: &Guide, descriptor: u64) -> Option<&Kernel> {
+    guide.program.kernels.iter().find(|kernel| guide.base + kernel.descriptor_offset == descriptor)
+}
+
+impl Reporter {
+    pub fn forget_code(&self) {
+        lock(&self.guides).clear();
     }
-    say(&message);
-}
 
-fn demangled(name: &str) -> String {
-    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok());
-    symbol.flatten().unwrap_or_else(|| name.to_owned())
-}
+    /// Tells the checks where the variables of the kernel's code object lie.
+    pub fn prepare(&self, memory: &Memory, packet: &DispatchPacket) {
+        self.guide(memory, packet.kernel_object);
+    }
 
-struct Loaded {
-    base: u64,
-    program: Program,
-}
+    fn guide(&self, memory: &Memory, descriptor: u64) -> Option<Arc<Guide>> {
+        let mut guides = lock(&self.guides);
+        if let Some(known) = guides.get(&descriptor) {
+            return known.clone();
+        }
+        let guide = load_guide(memory, descriptor).map(Arc::new);
+        let others = guide
+            .iter()
+            .flat_map(|guide| guide.program.kernels.iter().map(|kernel| guide.base + kernel.descriptor_offset));
+        guides.extend(others.chain([descriptor]).map(|descriptor| (descriptor, guide.clone())));
+        guide
+    }
 
-impl Loaded {
-    /// The code object that starts last at or below the address.
-    fn around(address: u64) -> Option<Loaded> {
-        let memory = File::open("/proc/self/mem").ok()?;
-        let words = |address: u64| {
-            let mut words = [0u64; 4];
-            memory.read_exact_at(bytemuck::cast_slice_mut(&mut words), address).ok().map(|()| words)
+    /// Prints what is new, and gives any fault that the runtime must hear of.
+    pub fn report(
+        &self,
+        memory: &Memory,
+        packet: &DispatchPacket,
+        outcome: Outcome,
+        checks: Checks,
+    ) -> Result<(), FaultKind> {
+        let Outcome { mut fault, mut findings, .. } = outcome;
+        let result = fault.as_ref().map_or(Ok(()), |fault| Err(fault.kind.clone()));
+        if result == Err(FaultKind::Cancelled) || fault.is_none() && findings.is_empty() {
+            return result;
+        }
+        let guide = self.guide(memory, packet.kernel_object);
+        let Some((guide, kernel)) =
+            guide.as_deref().and_then(|guide| Some((guide, kernel_at(guide, packet.kernel_object)?)))
+        else {
+            fault.inspect(|fault| {
+                say(&format!("a kernel without a name, such as ROCr's copy and fill kernels: {fault}"))
+            });
+            return result;
         };
-        // An `r_debug` has the first `link_map` in its second word. That has the base, the URI, and fourth the next.
-        let links = std::iter::successors(words(words(debugger_record()?)?[1]), |link| words(link[3]));
-        let [base, uri, ..] = links.take(MOST_CODE_OBJECTS).filter(|link| link[0] <= address).max()?;
+        // HIP's own kernels may copy what was never written, and are not the program's to mend.
+        findings.retain(|_| !kernel.metadata.name.starts_with("__amd_rocclr_"));
+        let mut arguments = vec![0; u64::from(kernel.metadata.kernarg_segment_size).min(MAX_ARGUMENT_BYTES) as usize];
+        _ = memory.read(packet.kernarg_address, &mut arguments);
+        let explainer = Explainer { guide, kernel, root: kernel, arguments: &arguments, memory };
+        let mut known = lock(&self.findings);
+        for finding in explainer.findings(findings, &mut fault, checks) {
+            if known.is_empty() {
+                // SAFETY: it is a plain function of a library that is never unloaded.
+                unsafe { libc::atexit(fail_at_exit) };
+            }
+            let text = format!("{finding}\n");
+            finding.add_to(&mut known).then(|| write(&text));
+        }
+        if let Some(fault) = &fault {
+            let notes = String::from_iter(explainer.notes(fault).iter().map(|note| format!("\n  note: {note}")));
+            say(&format!("kernel `{}`: {fault}{notes}", demangled(&kernel.metadata.name)));
+        }
+        if result.is_err() && !known.is_empty() {
+            // The runtime would abort, and a finding makes the status 1. Handlers at exit could wait for this queue.
+            summarise(&known);
+            // SAFETY: neither takes anything of ours.
+            unsafe {
+                libc::fflush(std::ptr::null_mut());
+                libc::_exit(1);
+            }
+        }
+        result
+    }
+}
+
+fn summarise(findings: &[Finding]) {
+    let checks = findings.iter().fold(Checks::NONE, |all, finding| all | finding.check());
+    let count: u64 = findings.iter().map(Finding::count).sum();
+    say(&format!("the checks found mistakes: {checks} ({} reported, {count} with their repeats)", findings.len()));
+}
+
+extern "C" fn fail_at_exit() {
+    // A forked child has the handler, but not its parent's driver.
+    let findings = Driver::current().map(|driver| lock(&driver.reporter.findings).clone()).unwrap_or_default();
+    if !findings.is_empty() {
+        summarise(&findings);
+        // SAFETY: glibc lets a handler call this. The other handlers still run, and the last status counts.
+        unsafe { libc::exit(1) };
+    }
+}
+
+/// Reads the code object that has this descriptor, and describes its data to `device`.
+fn load_guide(device: &Memory, descriptor: u64) -> Option<Guide> {
+    let memory = File::open("/proc/self/mem").ok()?;
+    let words = |address: u64| {
+        let mut words = [0u64; 4];
+        memory.read_exact_at(bytemuck::cast_slice_mut(&mut words), address).ok().map(|()| words)
+    };
+    // An `r_debug` has the first `link_map` in its second word. That has the base, the URI, and fourth the next.
+    let links = std::iter::successors(words(words(debugger_record()?)?[1]), |link| words(link[3]));
+    let [base, uri, ..] = links.take(MOST_CODE_OBJECTS).filter(|link| link[0] <= descriptor).max()?;
+    let read = || {
         let mut text = vec![0; LONGEST_URI];
         memory.read_at(&mut text, uri).ok()?;
         let bytes = fetch(CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?, &memory)?;
-        Some(Loaded { base, program: Program::read(&CodeObject::parse(&bytes).ok()?).ok()? })
-    }
+        let file = CodeObject::parse(&bytes).ok()?;
+        let guide = Guide::new("its code object", &file, Arc::new(Program::read(&file).ok()?), base);
+        kernel_at(&guide, descriptor)?;
+        device.describe(descriptor, Arc::new(guide.contents(&file)));
+        Some(guide)
+    };
+    read().or_else(|| nameless_guide(device, base, descriptor))
+}
+
+/// A program may free a code object once it is loaded. Its mistakes still count, so the kernel goes by its address.
+fn nameless_guide(device: &Memory, base: u64, address: u64) -> Option<Guide> {
+    // ROCr's own kernels are in no listed code object. That shows while checks keep allocations apart.
+    let driver = Driver::current().filter(|driver| driver.settings.checks != Checks::NONE)?;
+    let mut bytes = [0; KernelDescriptor::SIZE];
+    device.read(address, &mut bytes).ok().filter(|()| driver.memory.holds_both(base, address))?;
+    let descriptor = KernelDescriptor::from_bytes(&bytes, driver.settings.processor.into());
+    let metadata = metadata::Kernel {
+        name: format!("{address:#x}"),
+        kernarg_segment_size: descriptor.kernarg_size,
+        args: vec![metadata::Argument { size: descriptor.kernarg_size, ..Default::default() }],
+        ..Default::default()
+    };
+    let program = Program { kernels: vec![Kernel::new(0, metadata, descriptor, address - base)], ..Program::default() };
+    Some(Guide::without_lines("its code object", Arc::new(program), base))
 }
 
 fn debugger_record() -> Option<u64> {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 
+use wavekit_emulator::Checks;
 use wavekit_isa::Processor;
 
 pub const MAX_GPUS: u32 = 16;
@@ -11,7 +12,8 @@ pub const MAX_GPUS: u32 = 16;
 pub struct Settings {
     pub processor: Processor,
     pub gpus: u32,
-    pub check: bool,
+    pub checks: Checks,
+    pub seed: Option<u64>,
     pub threads: Option<NonZeroUsize>,
 }
 
@@ -20,11 +22,12 @@ impl Settings {
 
     /// Reads what `Display` wrote.
     pub fn parse(text: &str) -> Option<Settings> {
-        let [processor, gpus, check, threads] = text.split(' ').collect::<Vec<_>>().try_into().ok()?;
+        let [processor, gpus, checks, seed, threads] = text.split(' ').collect::<Vec<_>>().try_into().ok()?;
         Some(Settings {
             processor: Processor::from_name(processor)?,
             gpus: gpus.parse().ok().filter(|gpus| (1..=MAX_GPUS).contains(gpus))?,
-            check: check.parse().ok()?,
+            checks: checks.parse().ok()?,
+            seed: seed.parse().ok(),
             threads: NonZeroUsize::new(threads.parse().ok()?),
         })
     }
@@ -32,6 +35,7 @@ impl Settings {
 
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} {} {}", self.processor, self.gpus, self.check, self.threads.map_or(0, usize::from))
+        let seed = self.seed.map_or("-".to_owned(), |seed| seed.to_string());
+        write!(f, "{} {} {} {seed} {}", self.processor, self.gpus, self.checks, self.threads.map_or(0, usize::from))
     }
 }

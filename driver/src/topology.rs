@@ -79,7 +79,10 @@ impl Topology {
             ("capability", CAPABILITY),
         ];
         self.add(&format!("nodes/{node}/properties"), &properties);
-        self.add(&format!("nodes/{node}/mem_banks/0/properties"), &[("heap_type", 2), ("size_in_bytes", DEVICE_MEMORY)]);
+        self.add(
+            &format!("nodes/{node}/mem_banks/0/properties"),
+            &[("heap_type", 2), ("size_in_bytes", DEVICE_MEMORY)],
+        );
         self.add(&format!("nodes/{node}/caches/0/properties"), &[("level", 1), ("size", 16), ("type", 9)]);
         // PCIe with atomics, without which HIP refuses kernels that call the host.
         let link = [("type", 2), ("node_from", node), ("node_to", 0), ("weight", 20), ("flags", 1)];

@@ -2,9 +2,11 @@
 
 use crate::lanes::LANES;
 use crate::mode::Mode;
-use crate::translate::Setting;
+use crate::order::shuffled;
+use crate::translate::{Setting, fetch};
+use crate::watch::{DeviceHistory, Findings};
 use crate::worker::Worker;
-use crate::{Dispatch, Emulator, Fault, FaultKind, Options, Stats};
+use crate::{Checks, Dispatch, Emulator, Fault, FaultKind, Memory, Options, Outcome, Site, Usage, WaveTrace};
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -12,6 +14,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
 use std::time::Instant;
 use wavekit_formats::{DispatchPacket, KernelDescriptor};
+use wavekit_hazards::Hardware;
 use wavekit_isa::{Dialect, Generation, Processor, Target};
 
 const MAX_GROUP_ITEMS: u64 = 1024;
@@ -37,6 +40,16 @@ pub struct Launch {
     /// Rounded up as the hardware allocates them.
     pub lds_bytes: u32,
     pub private_bytes: u32,
+    pub memory: Memory,
+    pub checks: Checks,
+    pub seed: Option<u64>,
+    pub is_profiled: bool,
+    /// With the number of its group.
+    pub traced: Option<(u64, WaveTrace)>,
+    /// The rules, if waits or hazards are checked.
+    pub hardware: Option<Hardware>,
+    /// If races are checked. A wave holds it for its whole turn, so that it has accesses in the order of their effect.
+    pub history: Option<Mutex<DeviceHistory>>,
 }
 
 impl Launch {
@@ -92,20 +105,74 @@ impl Launch {
             .read(first, bytemuck::cast_slice_mut(&mut preloaded))
             .map_err(|unmapped| unmapped.to_string())?;
         let skipped = if preloaded.is_empty() { 0 } else { PRELOAD_PROLOGUE };
-        Ok(Launch {
+        let checks = options.checks;
+        let is_watched = checks != Checks::NONE || options.seed.is_some() || options.profile || options.trace.is_some();
+        let mut launch = Launch {
             processor,
             dispatch: *dispatch,
             entry: packet.kernel_object.wrapping_add_signed(descriptor.entry_offset).wrapping_add(skipped),
             preloaded,
             mode: Mode::initial(&descriptor, set.generation()),
-            setting: Setting { dialect, vgprs, agprs, sgprs: sgprs.min(set.sgprs()), checks: options.checks },
+            setting: Setting { dialect, vgprs, agprs, sgprs: sgprs.min(set.sgprs()), is_watched },
             group_counts,
             lds_bytes: packet.group_segment_size.next_multiple_of(LDS_GRANULE),
             private_bytes: packet.private_segment_size.next_multiple_of(PRIVATE_GRANULE),
             packet,
             descriptor,
-        })
+            memory: emulator.memory.clone(),
+            checks,
+            seed: options.seed,
+            is_profiled: options.profile,
+            traced: None,
+            hardware: (checks.contains(Checks::WAITS) || checks.contains(Checks::HAZARDS)).then(|| {
+                // No access is ever replayed here.
+                let target = format!("{processor}:xnack-").parse().unwrap_or(target);
+                Hardware::new(target, dialect.wave_size).expect("the emulator was made for it")
+            }),
+            history: checks.contains(Checks::RACE).then(Mutex::default),
+        };
+        launch.traced = options.trace.as_ref().and_then(|trace| Some((launch.group_of(trace)?, trace.clone())));
+        Ok(launch)
     }
+
+    /// The number of the wave's group, if the grid has such a wave.
+    fn group_of(&self, &WaveTrace { group, wave, .. }: &WaveTrace) -> Option<u64> {
+        let items = || self.shape(group).iter().product::<u32>();
+        let exists = (0..3).all(|axis| group[axis] < self.group_counts[axis])
+            && wave < items().div_ceil(self.setting.dialect.wave_size) as usize;
+        let ([x, y, z], [columns, rows, _]) = (group.map(u64::from), self.group_counts.map(u64::from));
+        exists.then(|| (z * rows + y) * columns + x)
+    }
+
+    /// Groups are numbered along x first.
+    pub fn group_id(&self, number: u64) -> [u32; 3] {
+        let [columns, rows, _] = self.group_counts.map(u64::from);
+        [number % columns, number / columns % rows, number / columns / rows].map(|id| id as u32)
+    }
+
+    /// The size of a group, which is smaller than the packet's at the edge of the grid.
+    pub fn shape(&self, id: [u32; 3]) -> [u32; 3] {
+        let size = self.packet.workgroup_size.map(u32::from);
+        [0, 1, 2].map(|axis| size[axis].min(self.packet.grid_size[axis] - id[axis] * size[axis]))
+    }
+
+    pub fn site(&self, group: u64, item: u32, pc: u64) -> Site {
+        let (work_group, dialect) = (self.group_id(group), self.setting.dialect);
+        let instruction = fetch(dialect, &self.memory, pc).map(|(inst, _)| inst.display(dialect).to_string());
+        Site {
+            work_group,
+            work_item: coordinates(self.shape(work_group), item),
+            pc,
+            callers: Vec::new(),
+            kernel_entry: self.entry,
+            instruction: instruction.unwrap_or_default(),
+        }
+    }
+}
+
+/// Of the work-item with this number in a group of this shape.
+pub fn coordinates(shape: [u32; 3], item: u32) -> [u32; 3] {
+    [item % shape[0], item / shape[0] % shape[1], item / shape[0] / shape[1]]
 }
 
 /// Wave instructions in a batch of groups, and before more threads start: long enough to hide what either costs.
@@ -122,6 +189,7 @@ struct Schedule<'a> {
     stopped: AtomicBool,
     /// The fault of the lowest group that had one.
     fault: Mutex<Option<(u64, Fault)>>,
+    observed: Mutex<(Findings, Vec<Usage>)>,
 }
 
 /// Why a work-group did not finish.
@@ -131,8 +199,11 @@ pub enum Stop {
     Abandoned,
 }
 
-pub fn run(emulator: &Emulator, dispatch: &Dispatch, options: &Options) -> Result<Stats, Fault> {
-    let launch = Launch::read(emulator, dispatch, options).map_err(FaultKind::BadDispatch)?;
+pub fn run(emulator: &Emulator, dispatch: &Dispatch, options: &Options) -> Outcome {
+    let launch = match Launch::read(emulator, dispatch, options) {
+        Ok(launch) => launch,
+        Err(why) => return Outcome { fault: Some(FaultKind::BadDispatch(why).into()), ..Outcome::default() },
+    };
     let schedule = Schedule {
         emulator,
         launch: &launch,
@@ -142,6 +213,7 @@ pub fn run(emulator: &Emulator, dispatch: &Dispatch, options: &Options) -> Resul
         wave_instructions: AtomicU64::new(0),
         stopped: AtomicBool::new(false),
         fault: Mutex::new(None),
+        observed: Mutex::default(),
     };
     // The caller's thread starts alone, so that a short dispatch pays for no others.
     thread::scope(|scope| {
@@ -157,9 +229,12 @@ pub fn run(emulator: &Emulator, dispatch: &Dispatch, options: &Options) -> Resul
             }
         });
     });
-    match schedule.fault.into_inner().unwrap_or_else(PoisonError::into_inner) {
-        Some((_, fault)) => Err(fault),
-        None => Ok(Stats { wave_instructions: schedule.wave_instructions.into_inner() }),
+    let (findings, usage) = schedule.observed.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Outcome {
+        fault: schedule.fault.into_inner().unwrap_or_else(PoisonError::into_inner).map(|(_, fault)| fault),
+        findings: findings.into_list(),
+        wave_instructions: schedule.wave_instructions.into_inner(),
+        usage,
     }
 }
 
@@ -197,12 +272,16 @@ impl Schedule<'_> {
         let mut worker = idle().pop().unwrap_or_else(|| Worker::new(self.emulator));
         worker.prepare(self.emulator, self.launch);
         let mut next_poll = BATCH_INSTRUCTIONS;
-        let mut poll = |executed: u64| {
+        // One thread gives the same findings each time, and the history of accesses serves only one at a time.
+        let is_serial = self.launch.seed.is_some() || self.launch.history.is_some();
+        let mut poll = |executed: u64, is_spinning: bool| {
             if executed < next_poll {
                 return Ok(());
             }
             next_poll = executed + BATCH_INSTRUCTIONS;
-            is_long();
+            if is_spinning || !is_serial {
+                is_long();
+            }
             self.should_go_on()
         };
         let mut batch_size = 1;
@@ -210,17 +289,23 @@ impl Schedule<'_> {
             && !batch.is_empty()
         {
             let before = worker.executed;
-            let mut outcomes = batch.map(|group| (group, worker.run_group(self.launch, group, &mut poll)));
+            let number = |place| self.launch.seed.map_or(place, |seed| shuffled(seed, place, self.groups));
+            let mut outcomes = batch.map(|place| (place, worker.run_group(self.launch, number(place), &mut poll)));
             if let Some((group, Err(stop))) = outcomes.find(|(_, outcome)| outcome.is_err()) {
                 self.stop(group, stop);
                 break;
             }
             // Batches grow while they are short, and shrink towards the end so that the threads finish together.
             let wanted = batch_size * BATCH_INSTRUCTIONS / (worker.executed - before).max(1);
+            let wanted = if is_serial { 1 } else { wanted };
             batch_size = wanted.min(2 * batch_size).min(self.groups_left() / 8 / self.threads()).max(1);
         }
         self.wave_instructions.fetch_add(worker.executed, Ordering::Relaxed);
-        worker.finish();
+        if let Some(watcher) = worker.finish() {
+            let (findings, usage) = &mut *self.observed.lock().unwrap_or_else(PoisonError::into_inner);
+            findings.merge(watcher.findings);
+            usage.extend(watcher.usage.into_values());
+        }
         idle().push(worker);
     }
 

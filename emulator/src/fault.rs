@@ -16,6 +16,8 @@ pub struct Site {
     /// Within the group. Where the whole wave is at fault, its first active work-item.
     pub work_item: [u32; 3],
     pub pc: u64,
+    /// The calls that led there, outermost first. They are known only while a dispatch is watched.
+    pub callers: Vec<u64>,
     /// The address of the kernel's first instruction.
     pub kernel_entry: u64,
     /// Empty if there is no instruction at `pc`.
@@ -53,17 +55,21 @@ pub enum FaultKind {
     UnsupportedInstruction(String),
     #[error("trap {code}{}", if *.code == 2 { " (an abort or a failed assertion)" } else { "" })]
     Trap { code: u16 },
-    #[error(
-        "waits: {register} is {} before an {counter} covers `{load}`",
-        if *.is_write { "overwritten" } else { "read" }
-    )]
-    MissingWait { register: Register, is_write: bool, counter: &'static str, load: String },
-    #[error("waits: a barrier is reached before an s_waitcnt lgkmcnt covers `{store}`")]
-    MissingWaitAtBarrier { store: String },
     #[error("cancelled")]
     Cancelled,
     #[error("the time limit passed")]
     TimedOut,
+}
+
+impl FaultKind {
+    /// The device address that could not be reached, if that was the fault.
+    pub fn address(&self) -> Option<u64> {
+        if let FaultKind::Unmapped { address, .. } | FaultKind::ReadOnly { address } = *self {
+            Some(address)
+        } else {
+            None
+        }
+    }
 }
 
 fn verb(is_write: bool) -> &'static str {

@@ -1,19 +1,25 @@
 //! Turns the meaning of an instruction for one lane into a loop over all of them.
 //!
-//! Results are gathered in a local row before any register is written. The loop then provably does not overwrite its
-//! own inputs, which is what lets the compiler vectorise it and keep the row in the CPU's registers.
+//! A wave is worked on in halves of 32 lanes, and a half without an active lane is passed over. So a wave of 32 costs
+//! half as much as one of 64.
+//!
+//! Results are gathered in a local array before any register is written. The loop then provably does not overwrite its
+//! own inputs, which is what lets the compiler vectorise it and keep the array in the CPU's registers.
 
 use crate::mode::Mode;
 use crate::op::{Flow, Op};
-use crate::wave::Wave;
+use crate::wave::{TEMPORARY_ROWS, Wave};
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 
 pub const LANES: usize = 64;
+pub const HALF: usize = LANES / 2;
+
+pub type Half = [u32; HALF];
 
 /// One word for each lane.
 #[derive(Clone, Copy)]
-#[repr(align(32))]
+#[repr(align(64))]
 pub struct Row(pub [u32; LANES]);
 
 impl Row {
@@ -24,24 +30,43 @@ impl Row {
 
     #[inline(always)]
     pub fn from_fn(value: impl Fn(usize) -> u32) -> Row {
-        let mut row = UNWRITTEN;
-        for (lane, slot) in row.iter_mut().enumerate() {
-            slot.write(value(lane));
-        }
-        // SAFETY: the loop wrote every lane.
-        unsafe { written(row) }
+        Row(words_from_fn(value))
+    }
+
+    #[inline(always)]
+    pub fn half(&self, half: usize) -> &Half {
+        &self.as_chunks().0[half % 2]
+    }
+
+    /// Writes the `active` lanes of one half.
+    #[inline(always)]
+    pub fn write_half(&mut self, half: usize, values: &Half, active: u32) {
+        let old: &mut Half = &mut self.as_chunks_mut().0[half % 2];
+        *old = match active {
+            u32::MAX => *values,
+            // A choice between the two would become a masked store, which is slow on some CPUs.
+            _ => words_from_fn(|lane| old[lane] ^ (old[lane] ^ values[lane]) & all_ones_if(has_lane(active, lane))),
+        };
     }
 }
 
-/// The compiler does not always see that zeroing a row first would be in vain.
-const UNWRITTEN: [MaybeUninit<u32>; LANES] = [MaybeUninit::uninit(); LANES];
+/// The compiler does not always see that zeroing an array first would be in vain.
+#[inline(always)]
+fn words_from_fn<const N: usize>(value: impl Fn(usize) -> u32) -> [u32; N] {
+    let mut words = [MaybeUninit::uninit(); N];
+    for (lane, slot) in words.iter_mut().enumerate() {
+        slot.write(value(lane));
+    }
+    // SAFETY: the loop wrote every lane.
+    unsafe { written(words) }
+}
 
 /// # Safety
 /// Every lane must have been written.
 #[inline(always)]
-unsafe fn written(row: [MaybeUninit<u32>; LANES]) -> Row {
+unsafe fn written<const N: usize>(words: [MaybeUninit<u32>; N]) -> [u32; N] {
     // SAFETY: the two have the same layout, and the caller promises the rest.
-    unsafe { std::mem::transmute(row) }
+    unsafe { std::mem::transmute_copy(&words) }
 }
 
 impl Deref for Row {
@@ -60,79 +85,95 @@ impl DerefMut for Row {
     }
 }
 
-/// Each lane's bit in the low and in the high word of a mask. Working in words keeps eight lanes to a vector.
-const BITS: [Row; 2] = {
-    let mut bits = [Row::splat(0); 2];
+/// Each lane's bit in its half of a mask. Working in words keeps the most lanes to a vector.
+const BITS: Half = {
+    let mut bits = [0; HALF];
     let mut lane = 0;
-    while lane < LANES {
-        bits[lane / 32].0[lane] = 1 << (lane % 32);
+    while lane < HALF {
+        bits[lane] = 1 << lane;
         lane += 1;
     }
     bits
 };
 
 #[inline(always)]
-fn has_lane(mask: u64, lane: usize) -> bool {
-    (mask as u32 & BITS[0][lane]) | ((mask >> 32) as u32 & BITS[1][lane]) != 0
+fn has_lane(mask: u32, lane: usize) -> bool {
+    mask & BITS[lane] != 0
 }
 
 #[inline(always)]
-fn all_ones_if(condition: bool) -> u32 {
+pub fn all_ones_if(condition: bool) -> u32 {
     u32::from(condition).wrapping_neg()
 }
 
-/// All ones in the lanes of `mask`.
+/// Calls `work` with the number of each half that has some of `lanes`, and with those.
 #[inline(always)]
-pub fn spread(mask: u64) -> Row {
-    Row::from_fn(|lane| all_ones_if(has_lane(mask, lane)))
+pub fn for_halves(lanes: u64, mut work: impl FnMut(usize, u32)) {
+    for half in 0..2 {
+        if let active @ 1.. = (lanes >> (HALF * half)) as u32 {
+            work(half, active);
+        }
+    }
 }
 
 /// The lanes for which `holds` is true.
 #[inline(always)]
 pub fn mask_where(holds: impl Fn(usize) -> bool) -> u64 {
-    pack(&Row::from_fn(|lane| all_ones_if(holds(lane))))
+    let flags = Row::from_fn(|lane| all_ones_if(holds(lane)));
+    u64::from(pack(flags.half(1))) << HALF | u64::from(pack(flags.half(0)))
 }
 
-/// Whether `holds` is true for every lane. This is cheaper than finding out for which.
+/// Whether `holds` is true throughout the halves that have some of `lanes`. This is cheaper than finding out where.
 #[inline(always)]
-pub fn every_lane(holds: impl Fn(usize) -> bool) -> bool {
+pub fn throughout(lanes: u64, holds: impl Fn(usize) -> bool) -> bool {
     let mut failures = 0;
-    for lane in 0..LANES {
-        failures |= all_ones_if(!holds(lane));
-    }
+    for_halves(
+        lanes,
+        #[inline(always)]
+        |half, _| {
+            for lane in 0..HALF {
+                failures |= all_ones_if(!holds(half * HALF + lane));
+            }
+        },
+    );
     failures == 0
 }
 
 /// The lanes among `lanes` for which `holds` is true, where that is expected of all.
 #[inline(always)]
 pub fn keep_lanes(lanes: u64, holds: impl Fn(usize) -> bool) -> u64 {
-    if every_lane(&holds) { lanes } else { lanes & mask_where(holds) }
+    if throughout(lanes, &holds) { lanes } else { lanes & mask_where(holds) }
+}
+
+/// The mask of the lanes that are all ones. The others must be 0.
+#[inline(always)]
+pub fn pack(flags: &Half) -> u32 {
+    let mut mask = 0;
+    for lane in 0..HALF {
+        mask |= flags[lane] & BITS[lane];
+    }
+    mask
 }
 
 /// As [`pack`], which takes three times the instructions.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 #[inline]
-pub fn pack_avx2(flags: &Row) -> u64 {
+pub fn pack_avx2(flags: &Half) -> u32 {
     use std::arch::x86_64::*;
-    let [a, b, c, d, e, f, g, h]: [__m256i; 8] = bytemuck::cast(flags.0);
-    let half = |a, b, c, d| {
-        // Packing works within each 128 bits, and so leaves the groups of four lanes out of order.
-        let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
-        _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))) as u32
-    };
-    u64::from(half(e, f, g, h)) << 32 | u64::from(half(a, b, c, d))
+    let [a, b, c, d]: [__m256i; 4] = bytemuck::cast(*flags);
+    // Packing works within each 128 bits, and so leaves the groups of four lanes out of order.
+    let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+    _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))) as u32
 }
 
-/// The inverse of [`spread`].
-#[inline(always)]
-pub fn pack(flags: &Row) -> u64 {
-    let (mut low, mut high) = (0, 0);
-    for lane in 0..LANES {
-        low |= flags[lane] & BITS[0][lane];
-        high |= flags[lane] & BITS[1][lane];
-    }
-    u64::from(high) << 32 | u64::from(low)
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512dq")]
+#[inline]
+pub fn pack_avx512(flags: &Half) -> u32 {
+    use std::arch::x86_64::*;
+    let [low, high]: [__m512i; 2] = bytemuck::cast(*flags);
+    u32::from(_mm512_movepi32_mask(high)) << 16 | u32::from(_mm512_movepi32_mask(low))
 }
 
 /// The lanes of `mask`, lowest first.
@@ -147,9 +188,9 @@ pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
 
 /// A type that a lane's function can take.
 pub trait Input {
-    /// What is looked up once for the whole wave.
+    /// What is looked up once for a half of the wave.
     type View<'a>: Copy;
-    fn view<'a>(wave: &'a Wave, op: &'a Op, index: usize) -> Self::View<'a>;
+    fn view<'a>(wave: &'a Wave, op: &'a Op, index: usize, half: usize) -> Self::View<'a>;
     fn get(view: Self::View<'_>, lane: usize) -> Self;
 }
 
@@ -168,15 +209,16 @@ pub trait Output: Copy {
 macro_rules! values {
     ($($ty:ty: $words:literal, $from:expr, $to:expr;)*) => { $(
         impl Input for $ty {
-            type View<'a> = &'a [Row; 2];
+            type View<'a> = [&'a Half; 2];
 
             #[inline(always)]
-            fn view<'a>(wave: &'a Wave, op: &'a Op, index: usize) -> &'a [Row; 2] {
-                wave.read_rows(&op.src[index])
+            fn view<'a>(wave: &'a Wave, op: &'a Op, index: usize, half: usize) -> [&'a Half; 2] {
+                let [low, high] = wave.read_rows(&op.src[index]);
+                [low.half(half), high.half(half)]
             }
 
             #[inline(always)]
-            fn get([low, high]: &[Row; 2], lane: usize) -> $ty {
+            fn get([low, high]: [&Half; 2], lane: usize) -> $ty {
                 $from(u64::from(low[lane]) | if $words == 2 { u64::from(high[lane]) << 32 } else { 0 })
             }
         }
@@ -210,15 +252,15 @@ pub struct Words(pub u32, pub u32);
 
 /// The lane's bit of a mask.
 impl Input for bool {
-    type View<'a> = u64;
+    type View<'a> = u32;
 
     #[inline(always)]
-    fn view(wave: &Wave, op: &Op, index: usize) -> u64 {
-        wave.read_mask(&op.src[index])
+    fn view(wave: &Wave, op: &Op, index: usize, half: usize) -> u32 {
+        (wave.read_mask(&op.src[index]) >> (HALF * half)) as u32
     }
 
     #[inline(always)]
-    fn get(mask: u64, lane: usize) -> bool {
+    fn get(mask: u32, lane: usize) -> bool {
         has_lane(mask, lane)
     }
 }
@@ -267,7 +309,7 @@ macro_rules! uniform_inputs {
             type View<'a> = $ty;
 
             #[inline(always)]
-            fn view($wave: &Wave, $op: &Op, $index: usize) -> $ty {
+            fn view($wave: &Wave, $op: &Op, $index: usize, _: usize) -> $ty {
                 $value
             }
 
@@ -289,29 +331,32 @@ uniform_inputs! {
 pub struct LaneIndex(pub u32);
 
 impl Input for LaneIndex {
-    type View<'a> = ();
+    type View<'a> = usize;
 
     #[inline(always)]
-    fn view(_: &Wave, _: &Op, _: usize) {}
+    fn view(_: &Wave, _: &Op, _: usize, half: usize) -> usize {
+        half * HALF
+    }
 
     #[inline(always)]
-    fn get((): (), lane: usize) -> LaneIndex {
-        LaneIndex(lane as u32)
+    fn get(first: usize, lane: usize) -> LaneIndex {
+        LaneIndex((first + lane) as u32)
     }
 }
 
+/// Of one half.
 pub struct Results<T> {
-    low: Row,
-    high: Row,
-    flags: Row,
+    low: Half,
+    high: Half,
+    flags: Half,
     output: std::marker::PhantomData<T>,
 }
 
 impl<T: Output> Results<T> {
     #[inline(always)]
     pub fn compute(function: impl Fn(usize) -> T) -> Results<T> {
-        let (mut low, mut high, mut flags) = (UNWRITTEN, UNWRITTEN, UNWRITTEN);
-        for lane in 0..LANES {
+        let [mut low, mut high, mut flags] = [[MaybeUninit::uninit(); HALF]; 3];
+        for lane in 0..HALF {
             let output = function(lane);
             low[lane].write(output.bits() as u32);
             high[lane].write((output.bits() >> 32) as u32);
@@ -323,18 +368,30 @@ impl<T: Output> Results<T> {
         }
     }
 
-    /// Writes the active lanes. A mask gets 0 for the others, and a bare mask is first inverted by `parameter`.
+    /// Writes the active lanes, or all of a temporary. A mask gets 0 for inactive lanes, and a bare mask is first
+    /// inverted by `parameter`.
     #[inline(always)]
-    pub fn write(&self, wave: &mut Wave, op: &Op, pack: impl Fn(&Row) -> u64) -> Flow {
-        if T::WORDS > 0 {
-            wave.write_row(op.dst, &self.low);
-        }
-        if T::WORDS > 1 {
-            wave.write_row(op.dst + 1, &self.high);
-        }
+    pub fn write(wave: &mut Wave, op: &Op, pack: impl Fn(&Half) -> u32, of: impl Fn(&Wave, usize) -> Self) -> Flow {
+        let (exec, mut mask) = (wave.exec(), 0);
+        for_halves(
+            if T::WORDS > 0 && op.dst < TEMPORARY_ROWS { wave.all_lanes } else { exec },
+            #[inline(always)]
+            |half, active| {
+                let results = of(wave, half);
+                if T::WORDS > 0 {
+                    wave.rows[usize::from(op.dst)].write_half(half, &results.low, active);
+                }
+                if T::WORDS > 1 {
+                    wave.rows[usize::from(op.dst) + 1].write_half(half, &results.high, active);
+                }
+                if T::HAS_FLAG {
+                    mask |= u64::from(pack(&results.flags)) << (HALF * half);
+                }
+            },
+        );
         if T::HAS_FLAG {
             let inversion = if T::WORDS == 0 { op.parameter } else { 0 };
-            wave.set_mask(op.mask_dst, (pack(&self.flags) ^ inversion) & wave.exec());
+            wave.set_mask(op.mask_dst, (mask ^ inversion) & exec);
         }
         Flow::Next
     }
@@ -343,16 +400,17 @@ impl<T: Output> Results<T> {
 macro_rules! lane_loop {
     ($wave:ident, $op:ident, $pack:path, |$($name:ident: $ty:ty),*| $body:expr) => {{
         use $crate::lanes::{Input, Results};
-        let mut indices = 0..;
-        $(let $name = <$ty as Input>::view($wave, $op, indices.next().unwrap_or_default());)*
-        let results = Results::compute(
-            #[inline(always)]
-            |lane| {
-                $(let $name = <$ty as Input>::get($name, lane);)*
-                $body
-            },
-        );
-        results.write($wave, $op, |flags| $pack(flags))
+        Results::write($wave, $op, |flags| $pack(flags), #[inline(always)] |wave, half| {
+            let mut indices = 0..;
+            $(let $name = <$ty as Input>::view(wave, $op, indices.next().unwrap_or_default(), half);)*
+            Results::compute(
+                #[inline(always)]
+                |lane| {
+                    $(let $name = <$ty as Input>::get($name, lane);)*
+                    $body
+                },
+            )
+        })
     }};
 }
 
@@ -366,7 +424,7 @@ macro_rules! lanes {
 /// As `lanes!`, compiled only once: for what is seldom run or cannot be vectorised.
 macro_rules! rare {
     ($($function:tt)*) => {
-        $crate::op::Routine::plain(|wave, op, _| $crate::lanes::lane_loop!(wave, op, $crate::lanes::pack, $($function)*))
+        $crate::op::plain!(|wave, op, _| $crate::lanes::lane_loop!(wave, op, $crate::lanes::pack, $($function)*))
     };
 }
 

@@ -3,28 +3,35 @@
 //! The owner maps device memory in [`Memory`] and hands over dispatch packets. Descriptors, arguments and code are all
 //! fetched through that table; nothing here knows about files or IR.
 //!
-//! `dispatch` spreads work-groups over threads, each with a `worker` that takes turns between a group's waves.
+//! `dispatch` spreads work-groups over threads, each with a `worker` that runs a group's waves.
 //! `translate` turns an instruction, the first time that a worker meets it, into one or more `op`s: a function pointer
 //! with its operands. What they compute is in `alu` and `access`, as plain loops over lanes that the compiler
-//! vectorises.
+//! vectorises. `watch` has the checks, the profile and the trace, and takes no part in a dispatch that wants none.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
 mod access;
 mod alu;
+mod checks;
+mod contents;
 mod dispatch;
 mod fault;
 mod lanes;
 mod memory;
 mod mode;
 mod op;
+mod order;
+mod start;
 mod translate;
-mod waits;
+mod watch;
 mod wave;
 mod worker;
 
+pub use checks::{Checks, Copied, Earlier, Finding, Place, UnknownCheck};
+pub use contents::{Contents, Part};
 pub use fault::{Fault, FaultKind, Site};
 pub use memory::{Access, Backing, LDS_APERTURE, MapError, Memory, SCRATCH_APERTURE, Unmapped};
+pub use watch::{Traced, WaveTrace};
 
 use op::Vectors;
 use std::num::NonZeroUsize;
@@ -51,30 +58,44 @@ pub struct Dispatch {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub checks: Checks,
-    /// One for each core if `None`.
+    /// Shuffles the groups, and the turns of their waves.
+    pub seed: Option<u64>,
+    pub profile: bool,
+    pub trace: Option<WaveTrace>,
+    /// One for each core if `None`. A seed or the check for races keeps to one, until a group waits for another.
     pub threads: Option<NonZeroUsize>,
     /// Stops the dispatch once it is set.
     pub cancel: Option<Arc<AtomicBool>>,
     pub deadline: Option<Instant>,
 }
 
-/// Mistakes to look for that a GPU would not report. With any of them on, every wave starts with junk in its
-/// registers, LDS and scratch, where it would otherwise find what an earlier wave left.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Checks {
-    /// A register that is used before the `s_waitcnt` for its load, or a barrier before the one for an LDS write.
-    pub waits: bool,
-}
-
-impl Checks {
-    pub const NONE: Checks = Checks { waits: false };
-    pub const ALL: Checks = Checks { waits: true };
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stats {
+/// What became of a dispatch.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// What ended it early. Findings do not.
+    pub fault: Option<Fault>,
+    pub findings: Vec<Finding>,
     /// Instructions executed, counting each once for its whole wave.
     pub wave_instructions: u64,
+    /// If a profile was asked for. An instruction comes once for each thread that ran it.
+    pub usage: Vec<Usage>,
+}
+
+/// How much one instruction ran.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Usage {
+    pub pc: u64,
+    pub instruction: String,
+    pub executed: u64,
+    /// Summed over its executions. Both are 0 for an instruction that has no lanes.
+    pub active_lanes: u64,
+    pub lanes: u64,
+}
+
+impl Usage {
+    fn new(pc: u64, instruction: String) -> Usage {
+        Usage { pc, instruction, executed: 0, active_lanes: 0, lanes: 0 }
+    }
 }
 
 /// Hears the value of M0 whenever a wave interrupts the host.
@@ -94,20 +115,20 @@ pub struct Emulator {
 
 impl Emulator {
     pub fn new(processor: Processor) -> Result<Emulator, Unsupported> {
-        Ok(Emulator { vectors: Vectors::best(), ..Emulator::portable(processor)? })
+        Ok(Emulator::variants(processor)?.last().expect("every CPU has its baseline"))
     }
 
-    /// An emulator that keeps to the instructions that every CPU of this architecture has.
-    pub fn portable(processor: Processor) -> Result<Emulator, Unsupported> {
+    /// One for each kind of vector instructions that this CPU has, the widest last.
+    pub fn variants(processor: Processor) -> Result<impl Iterator<Item = Emulator>, Unsupported> {
         check_instruction_set(processor).map_err(Unsupported)?;
-        Ok(Emulator {
+        Ok(Vectors::available().map(move |vectors| Emulator {
             processor,
-            vectors: Vectors::BASELINE,
+            vectors,
             memory: Memory::default(),
             interrupts: None,
             code_version: AtomicU64::new(0),
             idle_workers: Mutex::default(),
-        })
+        }))
     }
 
     /// Otherwise an interrupt goes unheard, as on a GPU when nobody waits for one.
@@ -127,7 +148,7 @@ impl Emulator {
     ///
     /// LDS and scratch belong to the emulator, which sizes them from the packet. The packet's completion signal is
     /// left to the caller.
-    pub fn run(&self, dispatch: &Dispatch, options: &Options) -> Result<Stats, Fault> {
+    pub fn run(&self, dispatch: &Dispatch, options: &Options) -> Outcome {
         dispatch::run(self, dispatch, options)
     }
 

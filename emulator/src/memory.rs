@@ -1,10 +1,10 @@
 //! The table of device address ranges, which is all that a kernel can reach.
 
-use crate::FaultKind;
+use crate::{Contents, FaultKind};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 /// Flat addresses in the 4 GiB from here are offsets into the work-group's LDS.
 pub const LDS_APERTURE: u64 = 1 << 48;
@@ -42,7 +42,7 @@ pub(crate) struct Range {
     pub start: u64,
     pub size: u64,
     host: *mut u8,
-    access: Access,
+    pub access: Access,
 }
 
 // SAFETY: whoever maps a range promises that its memory can be used from any thread.
@@ -54,7 +54,7 @@ impl Range {
     const EMPTY: Range = Range { start: 0, size: 0, host: std::ptr::null_mut(), access: Access::ReadOnly };
 
     #[inline(always)]
-    fn holds(&self, address: u64, size: u64) -> bool {
+    pub fn holds(&self, address: u64, size: u64) -> bool {
         let offset = address.wrapping_sub(self.start);
         offset < self.size && size <= self.size - offset
     }
@@ -72,8 +72,19 @@ pub type Backing = Arc<dyn Send + Sync>;
 /// A handle to the table. Clones share it.
 #[derive(Clone, Default)]
 pub struct Memory {
-    ranges: Arc<RwLock<BTreeMap<u64, (Range, Backing)>>>,
+    ranges: Arc<RwLock<BTreeMap<u64, Entry>>>,
+    /// The data of the last ranges to be unmapped, oldest first.
+    freed: Arc<Mutex<VecDeque<std::ops::Range<u64>>>>,
 }
+
+#[derive(Clone)]
+struct Entry {
+    range: Range,
+    backing: Backing,
+    contents: Option<Arc<Contents>>,
+}
+
+const REMEMBERED_FREES: usize = 4096;
 
 impl Memory {
     /// Makes the bytes at `host` appear at the device address `address`. The two must agree modulo 16.
@@ -89,24 +100,54 @@ impl Memory {
             return Err(MapError::Misaligned { address });
         }
         let mut ranges = self.ranges.write().unwrap_or_else(PoisonError::into_inner);
-        if let Some((&other, (range, _))) = ranges.range(..end).next_back()
+        if let Some((&other, Entry { range, .. })) = ranges.range(..end).next_back()
             && other + range.size > address
         {
             return Err(MapError::Overlap { address, other });
         }
-        ranges.insert(address, (Range { start: address, size, host, access }, backing));
+        ranges.insert(address, Entry { range: Range { start: address, size, host, access }, backing, contents: None });
         Ok(())
     }
 
     /// Removes the range that starts at `address`, and says whether there was one. Running kernels may still reach it.
     pub fn unmap(&self, address: u64) -> bool {
         let removed = self.ranges.write().unwrap_or_else(PoisonError::into_inner).remove(&address);
-        removed.is_some()
+        let Some(removed) = removed else { return false };
+        let mut freed = self.freed.lock().unwrap_or_else(PoisonError::into_inner);
+        if freed.len() == REMEMBERED_FREES {
+            freed.pop_front();
+        }
+        freed.push_back(removed.data_near(address));
+        true
+    }
+
+    /// Tells the checks what the range around `address` holds. Without that, all of it is data and has been written.
+    pub fn describe(&self, address: u64, contents: Arc<Contents>) {
+        let mut ranges = self.ranges.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, entry)) =
+            ranges.range_mut(..=address).next_back().filter(|(_, entry)| entry.range.holds(address, 1))
+        {
+            entry.contents = Some(contents);
+        }
+    }
+
+    pub(crate) fn contents(&self, address: u64) -> Option<Arc<Contents>> {
+        self.find(address, 1).ok()?.contents
+    }
+
+    /// The buffer or variable at or before `address`, if that is device memory.
+    pub fn data_near(&self, address: u64) -> Option<std::ops::Range<u64>> {
+        Some(self.find(address, 1).ok()?.data_near(address))
+    }
+
+    /// What was at `address` before it was unmapped, unless that is long ago.
+    pub fn freed_at(&self, address: u64) -> Option<std::ops::Range<u64>> {
+        self.freed.lock().unwrap_or_else(PoisonError::into_inner).iter().rfind(|data| data.contains(&address)).cloned()
     }
 
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Unmapped> {
         if !into.is_empty() {
-            let (range, _alive) = self.find(address, into.len())?;
+            let Entry { range, backing: _alive, .. } = self.find(address, into.len())?;
             // SAFETY: the range holds these bytes, and its backing keeps it valid.
             unsafe { range.host(address).copy_to(into.as_mut_ptr(), into.len()) };
         }
@@ -115,7 +156,8 @@ impl Memory {
 
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Unmapped> {
         if !bytes.is_empty() {
-            let (range, _alive) = self.find(address, bytes.len())?;
+            let Entry { range, backing: _alive, contents } = self.find(address, bytes.len())?;
+            contents.inspect(|contents| contents.note_write(address, bytes.len(), None));
             // SAFETY: the range holds these bytes, and its backing keeps it valid.
             unsafe { range.host(address).copy_from(bytes.as_ptr(), bytes.len()) };
         }
@@ -126,15 +168,18 @@ impl Memory {
     pub fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Unmapped> {
         if size > 0 {
             let (target, source) = (self.find(to, size)?, self.find(from, size)?);
+            if let Some(contents) = &target.contents {
+                contents.note_write(to, size, source.contents.as_deref().map(|source| (source, from)));
+            }
             // SAFETY: each range holds its bytes, and its backing keeps it valid.
-            unsafe { target.0.host(to).copy_from(source.0.host(from), size) };
+            unsafe { target.range.host(to).copy_from(source.range.host(from), size) };
         }
         Ok(())
     }
 
     /// Works on an aligned word that kernels or other threads may be using.
     pub fn with_word<R>(&self, address: u64, work: impl FnOnce(&AtomicU64) -> R) -> Result<R, Unmapped> {
-        let (range, _alive) = self.find(address, 8)?;
+        let Entry { range, backing: _alive, .. } = self.find(address, 8)?;
         if !address.is_multiple_of(8) {
             return Err(Unmapped { address, size: 8 });
         }
@@ -142,16 +187,25 @@ impl Memory {
         Ok(work(unsafe { AtomicU64::from_ptr(range.host(address).cast()) }))
     }
 
-    fn find(&self, address: u64, size: usize) -> Result<(Range, Backing), Unmapped> {
+    fn find(&self, address: u64, size: usize) -> Result<Entry, Unmapped> {
         let ranges = self.ranges.read().unwrap_or_else(PoisonError::into_inner);
         let found = ranges.range(..=address).next_back().map(|(_, found)| found);
-        found.filter(|(range, _)| range.holds(address, size as u64)).cloned().ok_or(Unmapped { address, size })
+        found.filter(|entry| entry.range.holds(address, size as u64)).cloned().ok_or(Unmapped { address, size })
+    }
+}
+
+impl Entry {
+    fn data_near(&self, address: u64) -> std::ops::Range<u64> {
+        let part = self.contents.as_ref().and_then(|contents| contents.part_near(address));
+        part.map_or(self.range.start..self.range.start + self.range.size, |part| part.addresses.clone())
     }
 }
 
 /// One thread's way into the table. It remembers the ranges that the current dispatch has used, so as to take no lock.
 pub(crate) struct View {
-    pub memory: Memory,
+    memory: Memory,
+    /// Whether the dispatch keeps track of which bits have been written.
+    pub tracks_writes: bool,
     /// What each instruction used last, by its address.
     hints: [Range; View::HINTS],
     recent: Vec<Range>,
@@ -164,7 +218,13 @@ impl View {
     const RECENT: usize = 32;
 
     pub fn new(memory: Memory) -> View {
-        View { memory, hints: [Range::EMPTY; View::HINTS], recent: Vec::new(), backings: FxHashMap::default() }
+        View {
+            memory,
+            tracks_writes: false,
+            hints: [Range::EMPTY; View::HINTS],
+            recent: Vec::new(),
+            backings: FxHashMap::default(),
+        }
     }
 
     pub fn forget(&mut self) {
@@ -173,10 +233,21 @@ impl View {
         self.backings.clear();
     }
 
+    #[inline(always)]
+    fn slot(pc: u64) -> usize {
+        (pc / 8) as usize % View::HINTS
+    }
+
+    /// The range that the instruction at `pc` probably uses, if that allows the access.
+    #[inline(always)]
+    pub fn hint(&self, pc: u64, is_write: bool) -> Option<Range> {
+        Some(self.hints[View::slot(pc)]).filter(|range| !is_write || range.access == Access::ReadWrite)
+    }
+
     /// The range in which the instruction at `pc` may access `size` bytes at `address`.
     #[inline(always)]
     pub fn find(&mut self, pc: u64, address: u64, size: u32, is_write: bool) -> Result<Range, Box<FaultKind>> {
-        let slot = (pc / 8) as usize % View::HINTS;
+        let slot = View::slot(pc);
         if !self.hints[slot].holds(address, size.into()) {
             self.hints[slot] = self.search(address, size, is_write)?;
         }
@@ -191,8 +262,9 @@ impl View {
         if let Some(&range) = self.recent.iter().find(|range| range.holds(address, size.into())) {
             return Ok(range);
         }
-        let (range, backing) =
+        let Entry { range, backing, contents } =
             self.memory.find(address, size as usize).or(Err(FaultKind::Unmapped { address, size, is_write }))?;
+        contents.filter(|_| !self.tracks_writes).inspect(|contents| contents.stop_tracking());
         self.backings.insert(Arc::as_ptr(&backing).addr(), backing);
         if self.recent.len() == View::RECENT {
             self.recent.clear();

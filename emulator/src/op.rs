@@ -3,13 +3,16 @@
 use crate::FaultKind;
 use crate::access::Transfer;
 use crate::lanes::Row;
+use crate::watch::Notes;
 use crate::wave::{Group, Wave, ZERO_SCALAR};
 use std::sync::Arc;
+use std::{mem, slice};
 use wavekit_isa::{Dialect, Inst};
 
 /// What comes after an op.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Flow {
+    #[default]
     Next,
     /// Go to the address in `parameter`, under the same mode.
     Jump,
@@ -51,17 +54,13 @@ pub struct Origin {
     pub inst: Option<Inst>,
     /// Why the instruction cannot run, if it cannot.
     pub fault: Option<FaultKind>,
-}
-
-impl Origin {
-    /// Empty if there is no instruction.
-    pub fn text(&self) -> String {
-        self.inst.map(|inst| inst.display(self.dialect).to_string()).unwrap_or_default()
-    }
+    /// Only the marker before a watched instruction has them.
+    pub notes: Option<Box<Notes>>,
 }
 
 pub struct Op {
     run: Handler,
+    vectors: Vectors,
     pub src: [Source; 3],
     /// A scalar register or a row.
     pub dst: u16,
@@ -69,6 +68,8 @@ pub struct Op {
     pub mask_dst: u16,
     /// Instructions from the start of the trace to this one, inclusive.
     pub count: u16,
+    /// It carries the data of a memory instruction between a register and a temporary.
+    pub moves_data: bool,
     pub parameter: u64,
     pub transfer: Transfer,
     /// The op at the jump's target, once it has been looked up.
@@ -79,11 +80,13 @@ pub struct Op {
 impl Op {
     pub fn new(routine: Routine, vectors: Vectors, origin: Arc<Origin>, count: u16) -> Op {
         Op {
-            run: if vectors.wide { routine.wide } else { routine.baseline },
+            run: routine.0[usize::from(vectors.0)],
+            vectors,
             src: [const { Source::constant(0) }; 3],
             dst: 0,
             mask_dst: 0,
             count,
+            moves_data: false,
             parameter: 0,
             transfer: Transfer::NONE,
             link: None,
@@ -91,70 +94,111 @@ impl Op {
         }
     }
 
+    /// Runs it for each of the waves. Says whether any has a `flow` other than `Next` afterwards.
+    #[inline(always)]
+    pub fn run_all(&self, waves: &mut [Wave], group: &mut Group) -> bool {
+        // SAFETY: a handler needs only its CPU features, and `Vectors` names only those that were detected.
+        unsafe { (self.run)(waves, self, group) }
+    }
+
     #[inline(always)]
     pub fn run(&self, wave: &mut Wave, group: &mut Group) -> Flow {
-        // SAFETY: a handler needs only its CPU features, and `Vectors` is wide only where those were detected.
-        unsafe { (self.run)(wave, self, group) }
+        if self.run_all(slice::from_mut(wave), group) { mem::take(&mut wave.flow) } else { Flow::Next }
+    }
+
+    #[inline(always)]
+    pub fn run_instead(&self, routine: Routine, wave: &mut Wave, group: &mut Group) -> Flow {
+        // SAFETY: as in `run_all`.
+        unsafe { routine.0[usize::from(self.vectors.0)](slice::from_mut(wave), self, group) };
+        mem::take(&mut wave.flow)
     }
 }
 
 /// Unsafe only in that it may use instructions that the CPU lacks.
-pub type Handler = unsafe fn(&mut Wave, &Op, &mut Group) -> Flow;
+pub type Handler = unsafe fn(&mut [Wave], &Op, &mut Group) -> bool;
 
-/// One function, compiled for the architecture's baseline (SSE2, NEON) and for wider vectors.
+/// One function, compiled for the architecture's baseline (SSE2, NEON), for AVX2 and for AVX-512.
 #[derive(Clone, Copy)]
-pub struct Routine {
-    pub baseline: Handler,
-    pub wide: Handler,
-}
+pub struct Routine(pub [Handler; 3]);
 
-impl Routine {
-    pub const fn plain(handler: fn(&mut Wave, &Op, &mut Group) -> Flow) -> Routine {
-        Routine { baseline: handler, wide: handler }
-    }
-}
-
-/// Which of a routine's versions this CPU runs.
+/// Which of a routine's versions to run.
 #[derive(Clone, Copy)]
-pub struct Vectors {
-    wide: bool,
-}
+pub struct Vectors(u8);
 
 impl Vectors {
-    pub const BASELINE: Vectors = Vectors { wide: false };
-
-    pub fn best() -> Vectors {
-        cfg_select! {
-            target_arch = "x86_64" => {
+    /// Those that this CPU has, the widest last.
+    pub fn available() -> impl Iterator<Item = Vectors> {
+        let widest = cfg_select! {
+            target_arch = "x86_64" => {{
                 use std::is_x86_feature_detected as has;
                 let bits = has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
-                Vectors { wide: has!("avx2") && has!("fma") && bits }
-            }
-            _ => Vectors::BASELINE,
+                let has_avx2 = has!("avx2") && has!("fma") && bits;
+                let has_avx512 = has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
+                u8::from(has_avx2) + u8::from(has_avx2 && has_avx512)
+            }}
+            _ => 0,
+        };
+        (0..=widest).map(Vectors)
+    }
+}
+
+/// A [`Handler`] from what one wave does. With the loop inside, operands are looked up once for all the waves.
+macro_rules! handler {
+    ($(#[$features:meta])* $name:ident, $({ $import:item })? |$wave:pat_param, $op:pat_param, $group:pat_param| $body:expr) => {
+        $(#[$features])*
+        fn $name(waves: &mut [$crate::wave::Wave], op: &$crate::op::Op, group: &mut $crate::wave::Group) -> bool {
+            $($import)?
+            $crate::op::for_waves(waves, #[inline(always)] |$wave| {
+                let ($op, $group) = (op, &mut *group);
+                $body
+            })
+        }
+    };
+}
+
+/// Stops at the first fault.
+#[inline(always)]
+pub fn for_waves(waves: &mut [Wave], mut step: impl FnMut(&mut Wave) -> Flow) -> bool {
+    let mut any_leaves = false;
+    for wave in waves {
+        let flow = step(wave);
+        if flow != Flow::Next {
+            (wave.flow, any_leaves) = (flow, true);
+        }
+        if flow == Flow::Fault {
+            break;
         }
     }
+    any_leaves
+}
+
+/// A [`Routine`] that is compiled once.
+macro_rules! plain {
+    ($($function:tt)*) => {{
+        $crate::op::handler!(baseline, $($function)*);
+        $crate::op::Routine([baseline; 3])
+    }};
 }
 
 /// A [`Routine`] whose body is compiled for each kind of vector. What it calls must be inlined to share in that.
 ///
 /// A name before the body stands for the best version of [`pack`](crate::lanes::pack).
 macro_rules! vectorised {
-    ($($pack:ident,)? |$wave:pat_param, $op:pat_param, $group:pat_param| $body:expr) => {{
-        use $crate::op::{Flow, Op, Routine};
-        use $crate::wave::{Group, Wave};
-        fn baseline($wave: &mut Wave, $op: &Op, $group: &mut Group) -> Flow {
-            $(use $crate::lanes::pack as $pack;)?
-            $body
-        }
+    ($($pack:ident,)? |$($function:tt)*) => {{
+        $crate::op::handler!(baseline, $({ use $crate::lanes::pack as $pack; })? |$($function)*);
         #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-        fn wide($wave: &mut Wave, $op: &Op, $group: &mut Group) -> Flow {
-            $(use $crate::lanes::pack_avx2 as $pack;)?
-            $body
-        }
+        $crate::op::handler!(
+            #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+            avx2, $({ use $crate::lanes::pack_avx2 as $pack; })? |$($function)*
+        );
+        #[cfg(target_arch = "x86_64")]
+        $crate::op::handler!(
+            #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
+            avx512, $({ use $crate::lanes::pack_avx512 as $pack; })? |$($function)*
+        );
         #[cfg(not(target_arch = "x86_64"))]
-        use baseline as wide;
-        Routine { baseline, wide }
+        use {baseline as avx2, baseline as avx512};
+        $crate::op::Routine([baseline, avx2, avx512])
     }};
 }
-pub(crate) use vectorised;
+pub(crate) use {handler, plain, vectorised};

@@ -1,10 +1,10 @@
 //! The state of a wave, and what its work-group shares.
 
-use crate::lanes::{LANES, Row, spread};
+use crate::lanes::{LANES, Row, for_halves};
 use crate::memory::{SCRATCH_BASE, View};
 use crate::mode::Mode;
 use crate::op::{Flow, Source};
-use crate::waits::Waits;
+use crate::watch::Touch;
 use crate::{FaultKind, Interrupts};
 use wavekit_isa::Register;
 
@@ -38,11 +38,13 @@ pub enum FlatScratch {
     Offset(u16),
 }
 
+/// The scalars come first, so that groups of them do not cross lines of the CPU's cache.
+#[repr(C, align(64))]
 pub struct Wave {
-    /// The temporaries, the VGPRs, and one more so that every register is the start of a pair.
-    pub rows: Vec<Row>,
     /// Stored as pairs, so that a mask is written and read in one access.
     pairs: [u64; 128],
+    /// The temporaries, the VGPRs, and one more so that every register is the start of a pair.
+    pub rows: Vec<Row>,
     /// The lanes that it has. A wave of 32 leaves the upper half of every row unused.
     pub all_lanes: u64,
     pub scc: bool,
@@ -52,14 +54,14 @@ pub struct Wave {
     /// The op to go on with.
     pub next_op: usize,
     pub state: State,
-    /// All ones in the lanes of `spread_exec`. Kept because EXEC changes less often than it is used.
-    exec_lanes: Row,
-    spread_exec: u64,
+    /// What its last op said, until the worker has followed that.
+    pub flow: Flow,
     /// Private memory as the hardware lays it out: a row for each of a work-item's words.
     pub scratch: Vec<u32>,
     pub scratch_address: u64,
     pub flat_scratch: FlatScratch,
-    pub waits: Waits,
+    /// How many words of the scratch have been filled with junk since a watched wave began.
+    pub junked_scratch: usize,
 }
 
 impl Default for Wave {
@@ -73,12 +75,11 @@ impl Default for Wave {
             pc: 0,
             next_op: 0,
             state: State::default(),
-            exec_lanes: Row::splat(0),
-            spread_exec: 0,
+            flow: Flow::Next,
             scratch: Vec::new(),
             scratch_address: 0,
             flat_scratch: FlatScratch::Address(HIDDEN_FLAT_SCRATCH),
-            waits: Waits::default(),
+            junked_scratch: 0,
         }
     }
 }
@@ -170,26 +171,17 @@ impl Wave {
     pub fn read_rows<'a>(&'a self, source: &'a Source) -> &'a [Row; 2] {
         match &source.rows {
             Some(constant) => constant,
-            None => self.rows[usize::from(source.index)..].first_chunk().expect("translation checks register numbers"),
+            None => {
+                self.rows[usize::from(source.index)..usize::from(source.index) + 2].as_array().expect("it is two rows")
+            }
         }
     }
 
     /// Writes the active lanes of a row.
     #[inline(always)]
     pub fn write_row(&mut self, index: u16, values: &Row) {
-        let exec = self.exec();
-        let row = &mut self.rows[usize::from(index)];
-        if exec == self.all_lanes || index < TEMPORARY_ROWS {
-            *row = *values;
-            return;
-        }
-        if exec != self.spread_exec {
-            (self.exec_lanes, self.spread_exec) = (spread(exec), exec);
-        }
-        let (active, old) = (self.exec_lanes, *row);
-        for lane in 0..LANES {
-            row[lane] = values[lane] & active[lane] | old[lane] & !active[lane];
-        }
+        let lanes = if index < TEMPORARY_ROWS { self.all_lanes } else { self.exec() };
+        for_halves(lanes, |half, active| self.rows[usize::from(index)].write_half(half, values.half(half), active));
     }
 }
 
@@ -199,6 +191,8 @@ pub struct Group {
     /// Set by an op that returns [`Flow::Fault`].
     pub fault: Option<LaneFault>,
     pub interrupts: Option<Interrupts>,
+    /// What the last op reached, while there are checks to hear of it.
+    pub touches: Option<Vec<Touch>>,
 }
 
 pub struct LaneFault {

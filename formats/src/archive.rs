@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use object::read::archive::ArchiveFile;
 
-use crate::error::slice;
+use crate::bytes::slice;
 use crate::{At, FormatError};
 
 pub const MAGIC: &[u8] = b"!<arch>\n";

@@ -7,8 +7,9 @@ use object::read::elf::{FileHeader as _, ProgramHeader as _, Rela as _, SectionH
 use object::{LittleEndian as LE, SectionIndex, elf};
 use wavekit_isa::{CodeObjectVersion, Target};
 
+use crate::bytes::slice;
 use crate::elf_file::{Elf, Header};
-use crate::error::{At, slice};
+use crate::error::At;
 use crate::fat::Magic;
 use crate::object::{Binding, Place, RelocationKind, SectionId, Symbol, SymbolKind, Visibility};
 use crate::{FormatError, KernelDescriptor, Metadata};
@@ -34,7 +35,6 @@ pub struct CodeObject<'a> {
 pub struct Segment<'a> {
     pub address: u64,
     pub size: u64,
-    pub align: u64,
     pub data: &'a [u8],
     pub writable: bool,
 }
@@ -93,7 +93,7 @@ pub struct DynamicRelocation<'a> {
     pub addend: i64,
 }
 
-/// Only kernels state their wave size. Other functions are taken to have that of the file's kernels.
+/// Only kernels state their wave size. Other functions are taken to have the smallest of the file's kernels.
 pub struct WaveSizes {
     kernels: HashMap<String, u32>,
     others: u32,
@@ -102,6 +102,10 @@ pub struct WaveSizes {
 impl WaveSizes {
     pub fn of(&self, function: &str) -> u32 {
         self.kernels.get(function).copied().unwrap_or(self.others)
+    }
+
+    pub fn is_kernel(&self, function: &str) -> bool {
+        self.kernels.contains_key(function)
     }
 }
 
@@ -171,7 +175,7 @@ impl<'a> CodeObject<'a> {
         data.get(offset.checked_sub(header.sh_addr(LE))? as usize..)?.get(..symbol.size as usize)
     }
 
-    /// The descriptor that a symbol of a linked file stands for, and the address of its kernel's code.
+    /// The descriptor that a symbol stands for, and in a linked file the address of its kernel's code.
     pub fn descriptor(&self, symbol: &Symbol) -> Option<(KernelDescriptor, u64)> {
         let Place::Section { offset: address, .. } = symbol.place else { return None };
         let descriptor = KernelDescriptor::from_bytes(self.symbol_data(symbol)?.try_into().ok()?, self.target);
@@ -183,8 +187,7 @@ impl<'a> CodeObject<'a> {
     pub fn wave_sizes(&self) -> Result<WaveSizes, FormatError> {
         let size_of = |symbol: &Symbol| {
             let kernel = symbol.name.strip_suffix(".kd")?.to_owned();
-            let descriptor = KernelDescriptor::from_bytes(self.symbol_data(symbol)?.try_into().ok()?, self.target);
-            Some((kernel, if descriptor.wavefront_size32 { 32 } else { 64 }))
+            Some((kernel, self.descriptor(symbol)?.0.wave_size()))
         };
         let kernels: HashMap<String, u32> = self.symbols()?.iter().filter_map(size_of).collect();
         let others = kernels.values().copied().min().unwrap_or(self.target.processor().default_wave_size());
@@ -206,7 +209,7 @@ impl<'a> CodeObject<'a> {
                 return Err(FormatError::Unsupported(format!("a code object that takes {end} bytes of memory")));
             }
             let writable = header.p_flags(LE).0 & elf::PF_W.0 != 0;
-            segments.push(Segment { address, size, align: header.p_align(LE), data, writable });
+            segments.push(Segment { address, size, data, writable });
         }
         Ok(segments)
     }

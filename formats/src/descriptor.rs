@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use wavekit_isa::{Generation, Processor, Setting, Target};
 
-use crate::error::field;
+use crate::bytes::field;
 
 /// Where a field of [`KernelDescriptor`] lives, and its `.amdhsa_` directive.
 struct Field {
@@ -253,6 +253,10 @@ impl KernelDescriptor {
             return 96;
         }
         self.next_free_sgpr + self.reserved_sgprs(target)
+    }
+
+    pub fn wave_size(&self) -> u32 {
+        if self.wavefront_size32 { 32 } else { 64 }
     }
 
     fn reserved_sgprs(&self, target: Target) -> u32 {

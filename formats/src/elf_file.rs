@@ -3,7 +3,7 @@
 use object::read::elf::{FileHeader as _, SectionHeader as _, SectionTable};
 use object::{LittleEndian as LE, Pod, elf};
 
-use crate::error::slice;
+use crate::bytes::slice;
 use crate::{At, FormatError};
 
 pub type Header = elf::FileHeader64<LE>;

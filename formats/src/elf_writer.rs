@@ -49,7 +49,7 @@ impl ElfWriter {
     }
 
     pub fn add_symbol_table(&mut self, table: &SymbolTable) {
-        let header = ENCODER.symtab_section_header(self.next_index() + 1, table.local_count());
+        let header = ENCODER.symtab_section_header(self.next_index() + 1, table.local_count);
         self.add(".symtab", header, table.entries());
         self.add(".strtab", ENCODER.strtab_section_header(), table.names());
     }
@@ -184,10 +184,6 @@ impl SymbolTable {
     pub fn names(&self) -> &[u8] {
         &self.names.0
     }
-
-    pub fn local_count(&self) -> u32 {
-        self.local_count
-    }
 }
 
 pub fn section_header(kind: SectionKind, align: u64) -> SectionHeader {
@@ -218,4 +214,18 @@ pub fn note(content: &[u8]) -> Vec<u8> {
     let mut note = [header.as_flattened(), NOTE_OWNER, &[0, 0], content].concat();
     note.resize(note.len().next_multiple_of(4), 0);
     note
+}
+
+/// A segment over just this section.
+pub fn segment_of(section: &SectionHeader, p_type: elf::ProgramType, p_flags: elf::ProgramFlags) -> ProgramHeader {
+    ProgramHeader {
+        p_type,
+        p_flags,
+        p_offset: section.sh_offset,
+        p_vaddr: section.sh_addr,
+        p_paddr: section.sh_addr,
+        p_filesz: section.sh_size,
+        p_memsz: section.sh_size,
+        p_align: section.sh_addralign,
+    }
 }

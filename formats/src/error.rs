@@ -46,22 +46,3 @@ impl<T> At<T> for ::object::read::Result<T> {
         self.map_err(|error| FormatError::damaged(offset, error.to_string().replacen("Invalid", "invalid", 1)))
     }
 }
-
-/// The `size` bytes at `offset`, which the file calls `what`.
-pub(crate) fn slice(bytes: &[u8], offset: u64, size: u64, what: impl Display) -> Result<&[u8], FormatError> {
-    let end = u128::from(offset) + u128::from(size);
-    if end > bytes.len() as u128 {
-        return Err(FormatError::Truncated { what: what.to_string(), end, size: bytes.len() });
-    }
-    Ok(&bytes[offset as usize..end as usize])
-}
-
-/// The `N` bytes at `offset` of a record whose size is known.
-pub(crate) fn field<const N: usize>(record: &[u8], offset: usize) -> [u8; N] {
-    std::array::from_fn(|index| record[offset + index])
-}
-
-/// The little-endian 64-bit number at `offset` of a record whose size is known.
-pub(crate) fn word(record: &[u8], offset: usize) -> u64 {
-    u64::from_le_bytes(field(record, offset))
-}

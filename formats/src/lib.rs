@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 pub mod archive;
+mod bytes;
 pub mod code_object;
 pub mod descriptor;
 pub mod elf_file;

@@ -1,6 +1,6 @@
 //! The 64-byte AQL packet that asks a GPU to run a kernel.
 
-use crate::error::field;
+use crate::bytes::{assemble, field};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DispatchPacket {
@@ -40,18 +40,17 @@ impl DispatchPacket {
     }
 
     pub fn to_bytes(&self) -> [u8; Self::SIZE] {
-        let mut bytes = [0; Self::SIZE];
-        let mut put = |offset: usize, value: &[u8]| bytes[offset..][..value.len()].copy_from_slice(value);
-        put(0, &self.header.to_le_bytes());
-        put(2, &self.dimensions.to_le_bytes());
-        put(4, self.workgroup_size.map(u16::to_le_bytes).as_flattened());
-        put(12, self.grid_size.map(u32::to_le_bytes).as_flattened());
-        put(24, &self.private_segment_size.to_le_bytes());
-        put(28, &self.group_segment_size.to_le_bytes());
-        put(32, &self.kernel_object.to_le_bytes());
-        put(40, &self.kernarg_address.to_le_bytes());
-        put(56, &self.completion_signal.to_le_bytes());
-        bytes
+        assemble(&[
+            (0, &self.header.to_le_bytes()),
+            (2, &self.dimensions.to_le_bytes()),
+            (4, self.workgroup_size.map(u16::to_le_bytes).as_flattened()),
+            (12, self.grid_size.map(u32::to_le_bytes).as_flattened()),
+            (24, &self.private_segment_size.to_le_bytes()),
+            (28, &self.group_segment_size.to_le_bytes()),
+            (32, &self.kernel_object.to_le_bytes()),
+            (40, &self.kernarg_address.to_le_bytes()),
+            (56, &self.completion_signal.to_le_bytes()),
+        ])
     }
 }
 

@@ -4,21 +4,13 @@
 //! of slot has a mask, an array of `u32` in which a set bit means taken.
 
 use crate::DispatchPacket;
-use crate::error::field;
+use crate::bytes::{assemble, field};
 
 /// The slots that one word of a mask covers. Counts of slots are multiples of it.
 pub const SLOTS_PER_WORD: u32 = 32;
 
 /// The room that a device library needs after a block's own arguments, for the hidden ones.
 pub const HIDDEN_ARGUMENT_BYTES: u32 = 256;
-
-fn assemble<const SIZE: usize>(fields: &[(usize, &[u8])]) -> [u8; SIZE] {
-    let mut bytes = [0; SIZE];
-    for (offset, value) in fields {
-        bytes[*offset..][..value.len()].copy_from_slice(value);
-    }
-    bytes
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Header {

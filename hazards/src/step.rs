@@ -76,7 +76,7 @@ pub struct Step {
 
 impl Step {
     pub fn new(dialect: Dialect, address: u64, inst: Inst) -> Step {
-        let info = dialect.info(inst.opcode).unwrap_or(inst.opcode.info());
+        let info = dialect.info_or_general(inst.opcode);
         let unit = match info.format {
             Format::Smem => Unit::ScalarMemory,
             Format::Ds => Unit::Lds,

@@ -113,6 +113,11 @@ impl Wave {
         self.windows.run(hardware, step, report);
     }
 
+    /// After a call or a return. Compilers keep instructions apart only within a function, and so do these rules.
+    pub fn change_function(&mut self) {
+        self.windows = Windows::default();
+    }
+
     /// Reports the loads that a returning function leaves to a caller, which will not wait for them.
     pub(crate) fn leave(&self, hardware: &Hardware, report: &mut impl FnMut(Violation)) {
         self.counters.leave(hardware, report);

@@ -1,6 +1,6 @@
 //! Assembles a snippet: instructions and labels, without directives.
 
-use crate::parse::is_name_char;
+use crate::syntax::{is_name_character, is_numeric_label, numeric_label_in};
 use crate::{Dialect, Inst, SymbolKind, SymbolRef, encode, parse};
 use std::collections::HashMap;
 
@@ -52,10 +52,10 @@ pub fn assemble(dialect: impl Into<Dialect>, text: &str) -> Result<Assembly, Ass
         while let Some((label, after)) = rest.split_once(':')
             && let label = label.trim_end()
             && !label.is_empty()
-            && label.chars().all(is_name_char)
+            && label.chars().all(is_name_character)
         {
             let definitions = offsets.entry(label).or_default();
-            if !definitions.is_empty() && !is_number(label) {
+            if !definitions.is_empty() && !is_numeric_label(label) {
                 return Err(error(rest, 1, format!("the label `{label}` is defined twice")));
             }
             definitions.push(offset);
@@ -88,12 +88,8 @@ pub fn assemble(dialect: impl Into<Dialect>, text: &str) -> Result<Assembly, Ass
     Ok(assembly)
 }
 
-fn is_number(label: &str) -> bool {
-    !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_digit())
-}
-
 fn find_label(offsets: &HashMap<&str, Vec<usize>>, name: &str, from: usize) -> Option<usize> {
-    let Some(number) = name.strip_suffix(['b', 'f']).filter(|number| is_number(number)) else {
+    let Some(number) = numeric_label_in(name) else {
         return offsets.get(name)?.first().copied();
     };
     let definitions = offsets.get(number)?;

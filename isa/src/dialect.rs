@@ -114,9 +114,9 @@ impl Dialect {
         opcode.info_in(self.processor.instruction_set()?)
     }
 
-    /// Like [`Dialect::info`], for printing and measuring an instruction that may not exist here.
+    /// Like [`Dialect::info`], but gives the plain row of an operation that does not exist here.
     #[inline]
-    pub(crate) fn info_or_general(self, opcode: Opcode) -> &'static Info {
+    pub fn info_or_general(self, opcode: Opcode) -> &'static Info {
         self.info(opcode).unwrap_or(opcode.info())
     }
 

@@ -224,7 +224,7 @@ impl Swizzle {
         }
     }
 
-    pub fn to_offset(self) -> u16 {
+    pub(crate) fn to_offset(self) -> u16 {
         match self {
             Swizzle::Quad(lanes) => 0x8000 | u16::from(lanes),
             Swizzle::Masks { and, or, xor } => u16::from(and) | u16::from(or) << 5 | u16::from(xor) << 10,

@@ -474,7 +474,7 @@ impl Info {
     }
 
     /// The bits of `op_sel` that the VOP3 or VOP3P encoding takes.
-    pub fn op_sel_operands(&self) -> u8 {
+    pub(crate) fn op_sel_operands(&self) -> u8 {
         let sources = (1 << self.source_count) - 1;
         match self.format {
             // In GFX11 a 16-bit sum lies in one half of its registers.
@@ -529,7 +529,7 @@ impl Info {
     }
 
     /// Whether the VOP3 or VOP3P encoding takes `clamp`.
-    pub fn takes_clamp(&self) -> bool {
+    pub(crate) fn takes_clamp(&self) -> bool {
         let reads_floats = self.source_count > 0 && self.sources().iter().all(|ty| ty.is_float());
         let gives_float = self.results().first().is_some_and(|ty| ty.is_float());
         if self.generation() < Generation::Gfx8 {
@@ -538,7 +538,7 @@ impl Info {
         self.has(Flags::CLAMP) || reads_floats || gives_float
     }
 
-    pub fn takes_omod(&self) -> bool {
+    pub(crate) fn takes_omod(&self) -> bool {
         let scales = matches!(self.results().first(), Some(Type::F16 | Type::F32 | Type::F64));
         (scales || self.has(Flags::SCALAR_SOURCES)) && !matches!(self.format, Format::Vop3p | Format::Mfma)
     }

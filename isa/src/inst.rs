@@ -1,6 +1,6 @@
 //! One machine instruction.
 
-use crate::{Dialect, Dual, Flags, Format, Generation, Immediate, Info, Opcode, Operand, Type, encode};
+use crate::{Dialect, Dual, Flags, Format, Generation, Immediate, Info, Opcode, Operand, Type};
 
 /// An instruction, as the encoder takes it and the decoder gives it.
 ///
@@ -161,7 +161,7 @@ impl Dpp {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DppControl {
     /// Two bits for each lane of a quad.
     QuadPerm(u8),
@@ -263,15 +263,6 @@ impl Inst {
     /// An instruction whose only operand is its immediate, as in SOPP.
     pub fn with_simm16(opcode: Opcode, simm16: u16) -> Inst {
         Inst { simm16, ..Inst::new(opcode, &[], &[]) }
-    }
-
-    /// Moves from the one-word form to VOP3 if the operands or modifiers need that.
-    #[must_use]
-    pub fn widened_if_needed(self, dialect: impl Into<Dialect>) -> Inst {
-        let dialect = dialect.into();
-        let can_widen = self.form == Form::Base && dialect.info_or_general(self.opcode).has_vop3_form();
-        let needed = can_widen && encode(dialect, &self).is_err();
-        if needed { Inst { form: Form::Vop3, ..self } } else { self }
     }
 
     pub fn results(&self) -> &[Operand] {

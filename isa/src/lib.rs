@@ -22,6 +22,7 @@ mod parse;
 mod print;
 mod processor;
 mod properties;
+pub mod syntax;
 mod table;
 mod target;
 

@@ -58,7 +58,7 @@ impl Processor {
     }
 
     /// The most vector registers that one wave can name, with the accumulation registers where they share the file.
-    pub fn addressable_vgprs(self) -> u32 {
+    pub(crate) fn addressable_vgprs(self) -> u32 {
         match self {
             Processor::GFX1250 | Processor::GFX1251 => 1024,
             _ if self.has_unified_registers() => 512,

@@ -11,8 +11,7 @@ pub struct Register(pub u16);
 impl Register {
     /// In GFX8 and GFX9; see [`InstructionSet::flat_scratch`].
     pub const FLAT_SCRATCH: Register = Register(102);
-    /// In GFX8 and GFX9.
-    pub const XNACK_MASK: Register = Register(104);
+
     pub const VCC: Register = Register(106);
     /// From GFX9 on.
     pub const TTMP0: Register = Register(108);
@@ -196,10 +195,7 @@ pub enum Operand {
 impl Operand {
     pub const VCC: Operand = Operand::register(Register::VCC, 2);
     pub const VCC_LO: Operand = Operand::sgpr(Register::VCC.0, 1);
-    pub const VCC_HI: Operand = Operand::sgpr(Register::VCC.0 + 1, 1);
     pub const EXEC: Operand = Operand::register(Register::EXEC, 2);
-    pub const EXEC_LO: Operand = Operand::sgpr(Register::EXEC.0, 1);
-    pub const EXEC_HI: Operand = Operand::sgpr(Register::EXEC.0 + 1, 1);
     pub const M0: Operand = Operand::register(Register::M0, 1);
     pub const NULL: Operand = Operand::register(Register::NULL, 1);
 

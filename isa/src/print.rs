@@ -27,7 +27,7 @@ impl Operand {
     }
 
     /// The same, with the names that `set` has for the special registers.
-    pub fn display_in(self, set: InstructionSet, ty: Type) -> impl Display {
+    pub(crate) fn display_in(self, set: InstructionSet, ty: Type) -> impl Display {
         fmt::from_fn(move |f| match self {
             Operand::Off => f.write_str("off"),
             Operand::Register { first, count } => write_registers(f, set, first, count),

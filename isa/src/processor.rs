@@ -135,7 +135,7 @@ impl Processor {
     }
 
     /// Looks up the low byte of an ELF header's flags.
-    pub fn from_elf_number(number: u8) -> Option<Processor> {
+    pub(crate) fn from_elf_number(number: u8) -> Option<Processor> {
         Processor::all().find(|processor| processor.elf_number() == number)
     }
 
@@ -148,7 +148,7 @@ impl Processor {
         std::iter::once(self.name()).chain(self.row().old_names.iter().copied())
     }
 
-    pub fn elf_number(self) -> u8 {
+    pub(crate) fn elf_number(self) -> u8 {
         self.row().elf_number
     }
 
@@ -180,7 +180,7 @@ impl Processor {
         self.has(XNACK)
     }
 
-    pub fn supports_sramecc(self) -> bool {
+    pub(crate) fn supports_sramecc(self) -> bool {
         self.has(SRAMECC)
     }
 

@@ -5,23 +5,33 @@ use std::str::FromStr;
 
 use crate::Processor;
 
-/// The version of AMD's code object format.
+/// The version of AMD's code object format. It displays as `v5`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+#[warn(missing_docs)]
 pub enum CodeObjectVersion {
+    /// Version 3, which cannot leave xnack and sramecc open.
     V3 = 3,
+    /// Version 4, which has target ids.
     V4,
+    /// Version 5, which has more hidden arguments and lets a kernel ask for a stack. It is the default.
     #[default]
     V5,
+    /// Version 6, which generic processors need.
     V6,
 }
 
+#[warn(missing_docs)]
 impl CodeObjectVersion {
+    #[doc(hidden)]
     pub const ALL: [CodeObjectVersion; 4] = [Self::V3, Self::V4, Self::V5, Self::V6];
 
+    /// The version with this number, if it is one of these.
     pub fn from_number(number: u32) -> Option<CodeObjectVersion> {
         Self::ALL.into_iter().find(|version| version.number() == number)
     }
 
+    /// Its number: 5 for `V5`.
     pub fn number(self) -> u32 {
         self as u32
     }
@@ -43,6 +53,9 @@ pub enum Setting {
 }
 
 /// A processor with its settings: what code was built for, or what a device is.
+///
+/// It is parsed from a target id, such as `gfx1100`, `gfx90a:xnack-` or `gfx11-generic`, and displays as one. Code for
+/// a target that leaves a setting out runs with that setting on or off.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Target {
     processor: Processor,
@@ -68,22 +81,53 @@ const FEATURES: [Feature; 2] = [
 /// Generic processors are versioned, and so far every one is at its first version.
 const GENERIC_VERSION_FLAGS: u32 = 1 << 24;
 
+/// Why a target id, or the flags of a code object, name no [`Target`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[warn(missing_docs)]
 pub enum TargetError {
+    /// No processor has this name.
     #[error("unknown processor `{}`; {}", name.escape_debug(), match nearest {
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None => "names look like gfx900, gfx90a:xnack- or gfx1100".to_string(),
     })]
-    UnknownProcessor { name: String, nearest: Option<&'static str> },
-    #[error("unknown processor number {0:#04x}")]
-    UnknownNumber(u8),
-    #[error("unknown target feature `{}`; there are xnack+, xnack-, sramecc+ and sramecc-", .0.escape_debug())]
-    UnknownFeature(String),
+    #[non_exhaustive]
+    UnknownProcessor {
+        /// As it was given.
+        name: String,
+        /// A known name that is spelled much like it.
+        nearest: Option<&'static str>,
+    },
+    /// A code object is for a processor that this release does not know.
+    #[error("unknown processor number {number:#04x}")]
+    #[non_exhaustive]
+    UnknownNumber {
+        /// The processor's number in the flags of the ELF header.
+        number: u32,
+    },
+    /// What follows a colon is not a feature's name with `+` or `-`.
+    #[error("unknown target feature `{}`; there are xnack+, xnack-, sramecc+ and sramecc-", text.escape_debug())]
+    #[non_exhaustive]
+    UnknownFeature {
+        /// As it was given.
+        text: String,
+    },
+    /// The processor lacks a feature that the id sets.
     #[error("{processor} has no {feature} setting")]
-    UnsupportedFeature { processor: Processor, feature: &'static str },
-    #[error("{0} is set twice")]
-    RepeatedFeature(&'static str),
+    #[non_exhaustive]
+    UnsupportedFeature {
+        /// The processor's name.
+        processor: &'static str,
+        /// The feature's name.
+        feature: &'static str,
+    },
+    /// The id sets a feature more than once.
+    #[error("{feature} is set twice")]
+    #[non_exhaustive]
+    RepeatedFeature {
+        /// The feature's name.
+        feature: &'static str,
+    },
 }
 
 /// How well code suits a device. Greater is better: exact before generic, then more settings in common.
@@ -104,6 +148,7 @@ pub enum Misfit {
     Setting { feature: &'static str, needs_on: bool },
 }
 
+#[warn(missing_docs)]
 impl Target {
     /// The target that works with any setting.
     #[doc(hidden)]
@@ -150,7 +195,9 @@ impl Target {
 
     #[doc(hidden)]
     pub fn from_elf_flags(flags: u32, version: CodeObjectVersion) -> Result<Target, TargetError> {
-        let processor = Processor::from_elf_number(flags as u8).ok_or(TargetError::UnknownNumber(flags as u8))?;
+        let number = flags as u8;
+        let processor =
+            Processor::from_elf_number(number).ok_or(TargetError::UnknownNumber { number: number.into() })?;
         let settings = FEATURES.each_ref().map(|feature| match (version, flags >> feature.shift & 3) {
             _ if !(feature.supported_by)(processor) => Setting::Any,
             (CodeObjectVersion::V3, _) if flags & feature.v3_bit != 0 => Setting::On,
@@ -201,6 +248,7 @@ impl Target {
     }
 }
 
+#[doc(hidden)]
 impl From<Processor> for Target {
     fn from(processor: Processor) -> Target {
         Target::new(processor)
@@ -220,15 +268,15 @@ impl FromStr for Target {
             .ok_or_else(|| TargetError::UnknownProcessor { name: name.to_string(), nearest: nearest_name(name) })?;
         let mut target = Target::new(processor);
         for word in words {
-            let unknown = || TargetError::UnknownFeature(word.to_string());
+            let unknown = || TargetError::UnknownFeature { text: word.to_string() };
             let name = word.strip_suffix(['+', '-']).ok_or_else(unknown)?;
             let index = FEATURES.iter().position(|feature| feature.name == name).ok_or_else(unknown)?;
             let feature = &FEATURES[index];
             if !(feature.supported_by)(processor) {
-                return Err(TargetError::UnsupportedFeature { processor, feature: feature.name });
+                return Err(TargetError::UnsupportedFeature { processor: processor.name(), feature: feature.name });
             }
             if target.settings[index] != Setting::Any {
-                return Err(TargetError::RepeatedFeature(feature.name));
+                return Err(TargetError::RepeatedFeature { feature: feature.name });
             }
             target.settings[index] = if word.ends_with('+') { Setting::On } else { Setting::Off };
         }

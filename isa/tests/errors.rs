@@ -35,6 +35,14 @@ fn errors_point_at_the_cause() {
 }
 
 #[test]
+fn half_literals_are_rounded_once() {
+    for (text, bits) in [("1.00048828125001", 0x3c01), ("1.00146484374999", 0x3c01), ("1.00146484375", 0x3c02)] {
+        let parsed = parse(PROCESSOR, &format!("v_add_f16 v0, {text}, v1")).unwrap();
+        assert_eq!(parsed.inst.literal(), Some(bits), "{text}");
+    }
+}
+
+#[test]
 fn other_instruction_sets_are_refused() {
     let error = decode(Processor::from_name("gfx950").unwrap(), &[0, 0, 0x81, 0xbf]).unwrap_err();
     assert!(error.to_string().contains("does not know the instructions of gfx950"));

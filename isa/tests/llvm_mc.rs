@@ -124,7 +124,7 @@ fn mutate(random: &mut Random, info: &Info, inst: &mut Inst) {
 
 /// Draws operands until the encoder accepts them.
 fn plain_instruction(random: &mut Random, dialect: Dialect, opcode: Opcode, form: Form) -> Inst {
-    let info = dialect.info(opcode).unwrap_or(opcode.info());
+    let info = dialect.info_or_general(opcode);
     let mut inst = Inst { form, simm16: u16::from(info.immediate.is_some()), ..Inst::new(opcode, &[], &[]) };
     for _ in 0..1_000_000 {
         inst.glc = info.returns_with_glc() && (random.below(2) == 0 || info.name.contains("csub"));

@@ -5,7 +5,7 @@
 
 use object::elf;
 use object::write::elf::{ProgramHeader, SectionHeader};
-use wavekit_formats::elf_writer::{self, ENCODER, ElfWriter, SymbolTable};
+use wavekit_formats::elf_writer::{self, ENCODER, ElfWriter, SymbolTable, segment_of};
 use wavekit_formats::metadata::Outline;
 use wavekit_formats::object::{
     Binding, Place, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility, fill_with_nops,
@@ -282,17 +282,4 @@ fn write_dynamic(writer: &mut ElfWriter, tables: &Tables) {
     let bytes: Vec<u8> =
         entries.iter().flat_map(|(tag, value)| [tag.0.to_le_bytes(), value.to_le_bytes()]).flatten().collect();
     writer.data_mut(tables.dynamic)[..bytes.len()].copy_from_slice(&bytes);
-}
-
-fn segment_of(section: &SectionHeader, p_type: elf::ProgramType, p_flags: elf::ProgramFlags) -> ProgramHeader {
-    ProgramHeader {
-        p_type,
-        p_flags,
-        p_offset: section.sh_offset,
-        p_vaddr: section.sh_addr,
-        p_paddr: section.sh_addr,
-        p_filesz: section.sh_size,
-        p_memsz: section.sh_size,
-        p_align: section.sh_addralign,
-    }
 }

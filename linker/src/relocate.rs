@@ -57,8 +57,15 @@ impl Site<'_> {
             Some(Place::Absolute(value)) => Ok(Referent::Constant(value)),
             None => Err(self.refuse("it is in a COMDAT group for which another object's copy was kept")),
             Some(_) if reference.get(self.files).binding == Binding::Weak => Ok(Referent::Constant(0)),
+            Some(_) if self.name().starts_with("__enqueue_kernel") && self.lacks_flat_addressing() => {
+                Err(self.refuse("device enqueue needs flat addressing, which GFX6 lacks"))
+            }
             Some(_) => Err(Error::Undefined { name: self.name(), referrer: self.referrer() }),
         }
+    }
+
+    fn lacks_flat_addressing(&self) -> bool {
+        self.files[self.file].object.target.processor().generation() == wavekit_isa::Generation::Gfx6
     }
 
     fn refuse(&self, reason: &'static str) -> Error {

@@ -127,7 +127,7 @@ impl Grant<'_> {
         let vgprs = usage.vgpr_count(self.target, self.descriptor.accum_offset);
         if vgprs > self.descriptor.next_free_vgpr && vgprs > self.vgpr_budget() {
             let most = self.processor().waves_with_vgprs(vgprs, self.wave_size()) * self.simds() * self.wave_size();
-            if self.kernel.reqd_workgroup_size.is_some() {
+            if self.kernel.required_group_size().is_some() {
                 return Err(Error::GroupTooLarge { kernel: name(self), vgprs, most, required: self.group_size() });
             }
             warnings.push(Warning::SmallerGroups { kernel: name(self), vgprs, most, before: self.group_size() });
@@ -194,7 +194,7 @@ impl Grant<'_> {
     }
 
     fn wave_size(&self) -> u32 {
-        if self.descriptor.wavefront_size32 { 32 } else { 64 }
+        self.descriptor.wave_size()
     }
 
     fn simds(&self) -> u32 {

@@ -50,7 +50,6 @@ impl Argument<'_> {
 pub struct Environment {
     pub printf_buffer: u64,
     pub hostcall_buffer: u64,
-    pub multigrid_sync: u64,
     pub heap: u64,
     pub default_queue: u64,
     pub completion_action: u64,
@@ -248,10 +247,10 @@ fn hidden_value(
         ValueKind::HiddenGlobalOffsetY => shape.offset[1],
         ValueKind::HiddenGlobalOffsetZ => shape.offset[2],
         ValueKind::HiddenGridDims => shape.dimensions.into(),
-        ValueKind::HiddenNone => 0,
+        // No launch spans several devices.
+        ValueKind::HiddenNone | ValueKind::HiddenMultigridSyncArg => 0,
         ValueKind::HiddenPrintfBuffer => environment.printf_buffer,
         ValueKind::HiddenHostcallBuffer => environment.hostcall_buffer,
-        ValueKind::HiddenMultigridSyncArg => environment.multigrid_sync,
         ValueKind::HiddenHeapV1 => environment.heap,
         ValueKind::HiddenDefaultQueue => environment.default_queue,
         ValueKind::HiddenCompletionAction => environment.completion_action,

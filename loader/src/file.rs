@@ -5,13 +5,13 @@ use std::path::Path;
 
 use memmap2::Mmap;
 
-/// A file's contents. A regular file, unless it is tiny, is mapped, so that the entries of a bundle that go unused are never read.
+/// A file's contents. A regular file is mapped unless it is tiny, so that the unused entries of a bundle are never read.
 pub enum FileBytes {
     Mapped(Mmap),
     Read(Vec<u8>),
 }
 
-/// The most that is read from a pipe or a device, which may never end.
+/// The most that is read from a stream, which may never end.
 const MAX_STREAM_SIZE: u64 = 1 << 30;
 
 /// Up to this size, reading a file costs less than mapping it.
@@ -30,9 +30,14 @@ impl FileBytes {
             // a file in place while it is open; our own tools replace files whole.
             return unsafe { Mmap::map(&file) }.map(FileBytes::Mapped);
         }
+        FileBytes::read(file)
+    }
+
+    /// All that a stream has left.
+    pub fn read(stream: impl Read) -> io::Result<FileBytes> {
         let mut bytes = Vec::new();
-        if file.take(MAX_STREAM_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_STREAM_SIZE {
-            return Err(io::Error::other("more than 1 GiB came through a pipe or device; save it to a file first"));
+        if stream.take(MAX_STREAM_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_STREAM_SIZE {
+            return Err(io::Error::other("more than 1 GiB came as a stream; name a file that holds it"));
         }
         Ok(FileBytes::Read(bytes))
     }

@@ -11,6 +11,7 @@ const PREFERRED_GROUP_SIZE: u32 = 256;
 
 /// The work-items of a launch.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use = "its methods give a new grid"]
 pub struct Grid {
     global: Extent<u32>,
     local: Option<Extent<u32>>,
@@ -77,7 +78,7 @@ impl Grid {
         if global.contains(&0) {
             return Err(LaunchError::Empty("grid"));
         }
-        let required = kernel.reqd_workgroup_size.filter(|&required| required != [0; 3]);
+        let required = kernel.required_group_size();
         let local = self.local.map(|local| local.values).or(required).unwrap_or_else(|| choose_local(kernel, global));
         if let Some(required) = required.filter(|&required| required != local) {
             return Err(LaunchError::RequiredGroupSize { required, given: local });
@@ -173,6 +174,7 @@ mod tests {
         let grid = || Grid::new(&[4096]);
         assert_eq!(local(grid(), &Kernel { max_flat_workgroup_size: 100, ..kernel() }), Ok([64, 1, 1]));
         assert_eq!(local(grid(), &Kernel { reqd_workgroup_size: Some([8, 1, 1]), ..kernel() }), Ok([8, 1, 1]));
+        assert_eq!(Kernel { reqd_workgroup_size: Some([0; 3]), ..kernel() }.largest_group_size(), 1024);
         assert_eq!(local(grid(), &Kernel { workgroup_size_hint: Some([32, 1, 1]), ..kernel() }), Ok([32, 1, 1]));
         assert_eq!(local(grid(), &Kernel { max_num_workgroups_x: Some(4), ..kernel() }), Ok([1024, 1, 1]));
     }

@@ -6,14 +6,12 @@ use wavekit_formats::code_object::{DynamicRelocation, Segment};
 use wavekit_formats::metadata::{self, KernelKind, ValueKind};
 use wavekit_formats::object::{Place, RelocationKind, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError, KernelDescriptor};
-use wavekit_isa::Target;
 
 use crate::{LoadError, NoSuchKernel};
 
 /// What is kept of a code object after loading. Offsets count from the load address.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Program {
-    pub target: Target,
     pub kernels: Vec<Kernel>,
     pub functions: Vec<NamedRange>,
     pub variables: Vec<NamedRange>,
@@ -73,7 +71,6 @@ impl Program {
         let metadata = file.metadata()?.unwrap_or_default();
         Ok(Program {
             printf: metadata.printf,
-            target: file.target(),
             kernels: metadata.kernels.into_iter().enumerate().map(read_kernel).collect::<Result<_, _>>()?,
             functions: placed(SymbolKind::Function).map(range).collect(),
             variables: placed(SymbolKind::Object).map(range).collect(),

@@ -25,7 +25,7 @@ struct Modes {
 
 impl Modes {
     fn of(descriptor: &KernelDescriptor) -> Modes {
-        Modes { wave_size: if descriptor.wavefront_size32 { 32 } else { 64 }, splits_groups: descriptor.tg_split }
+        Modes { wave_size: descriptor.wave_size(), splits_groups: descriptor.tg_split }
     }
 
     /// Those that ask no more of the code than either does.

@@ -1,6 +1,6 @@
 //! Which entries a list of targets asks for.
 
-use wavekit_formats::fat::{Entry, Label};
+use wavekit_formats::fat::{Entry, Label, Magic};
 use wavekit_isa::{Setting, Target, TargetError};
 
 /// The GPUs that a user names. With none, everything is selected.
@@ -19,15 +19,12 @@ impl Selection {
         self.wanted.is_empty()
     }
 
-    /// Whether one of the GPUs would use `entry`. A generic one is not used beside a sibling that always beats it.
+    /// Whether one of the GPUs would use `entry`.
     pub fn takes(&self, entry: &Entry, siblings: &[Entry]) -> bool {
-        let is_beaten = |device: Target| {
-            let mut targets = siblings.iter().filter_map(|sibling| sibling.label.target());
-            entry.label.target().is_some_and(|target| target.processor() != device.processor())
-                && targets.any(|target| target.merge(device) == Some(device))
+        let would_use = |wanted: &(String, Result<Target, TargetError>)| {
+            suits(wanted, &entry.label) && !wanted.1.as_ref().is_ok_and(|&device| is_beaten(entry, siblings, device))
         };
-        self.is_everything()
-            || self.wanted.iter().any(|wanted| suits(wanted, &entry.label) && !wanted.1.clone().is_ok_and(is_beaten))
+        self.is_everything() || self.wanted.iter().any(would_use)
     }
 
     /// The names that none of a file's labels suits.
@@ -35,6 +32,15 @@ impl Selection {
         let unmatched = self.wanted.iter().filter(|wanted| !labels.clone().any(|label| suits(wanted, label)));
         unmatched.map(|(name, target)| target.clone().map(|_| name.as_str())).collect()
     }
+}
+
+/// A generic entry is not used beside code for the processor itself that fits whatever settings are left open.
+pub(crate) fn is_beaten(entry: &Entry, siblings: &[Entry], device: Target) -> bool {
+    let beats = |sibling: &Entry| {
+        sibling.label.target().is_some_and(|target| target.merge(device) == Some(device))
+            && Magic::of(sibling.bytes) != Magic::Bitcode
+    };
+    entry.label.target().is_some_and(|target| target.processor() != device.processor()) && siblings.iter().any(beats)
 }
 
 fn suits((name, device): &(String, Result<Target, TargetError>), label: &Label) -> bool {

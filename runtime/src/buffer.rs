@@ -143,7 +143,7 @@ impl<T: Pod> Buffer<T> {
         self.check_length(source.len())?;
         let (to, from) = (&self.span, &source.span);
         let overlap = to.owner.device().is(from.owner.device()) && to.address.abs_diff(from.address) < to.bytes as u64;
-        if overlap { Err(Error::Overlap) } else { Ok(()) }
+        if overlap { Err(Error::Overlap {}) } else { Ok(()) }
     }
 
     fn check_length(&self, given: usize) -> Result<(), Error> {

@@ -26,13 +26,18 @@ impl Device {
             None if name == "emu" => Device::emulate(Target::new(Processor::GFX900)),
             Some(("hip", index)) if let Ok(index) = index.parse() => Device::gpu(index),
             None if name == "hip" => Device::gpu(0),
-            _ => Err(Error::UnknownDevice(name.to_string())),
+            _ => Err(Error::UnknownDevice { name: name.to_string() }),
         }
     }
 
     /// The number of GPUs. When there are none, the error says why.
     pub fn gpu_count() -> Result<u32, Error> {
-        hip::count().map_err(Error::NoGpu)
+        hip::count().map_err(|reason| Error::NoGpu { reason })
+    }
+
+    /// The major and minor number of the HIP runtime's release, or why there is no runtime.
+    pub fn hip_version() -> Result<[u32; 2], Error> {
+        hip::version()
     }
 
     /// `hip:0`, if it can be used. This is quick on a machine without a GPU.
@@ -130,6 +135,12 @@ impl Device {
         Buffer::allocate(self, length, Placement::Zeroed)
     }
 
+    /// A buffer for kernels to fill. It starts with any bytes, and [`Checks::UNINIT`](crate::Checks::UNINIT) reports a use
+    /// of those.
+    pub fn unwritten<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
+        Buffer::allocate(self, length, Placement::Unwritten)
+    }
+
     /// Like [`Device::zeros`], in host memory that the device can reach. Reading and writing it involve no GPU, and
     /// [`Stream::copy`] to or from it does not hold up the host. Kernels can take it too, but reach it slowly.
     pub fn pinned<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
@@ -138,7 +149,7 @@ impl Device {
 
     /// A buffer with a copy of `elements`.
     pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>, Error> {
-        let buffer = Buffer::allocate(self, elements.len(), Placement::Unwritten)?;
+        let buffer = Buffer::allocate(self, elements.len(), Placement::Overwritten)?;
         buffer.write(elements)?;
         Ok(buffer)
     }

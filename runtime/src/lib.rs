@@ -4,6 +4,8 @@
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
+#![warn(missing_docs)]
+
 mod backend;
 mod buffer;
 mod device;
@@ -23,7 +25,9 @@ pub use error::{Error, Fault};
 pub use launch::{Arg, Launch};
 pub use module::{Kernel, Module};
 pub use stream::{Event, Stream};
+pub use wavekit_emulator::{Checks, UnknownCheck};
 pub use wavekit_loader::Grid;
+pub use wavekit_report::{Finding, Profile, WaveTrace};
 
 /// No lock here guards a state that a panic could leave half changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

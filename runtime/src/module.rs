@@ -23,7 +23,7 @@ pub struct Module(Arc<Loaded>);
 struct Loaded {
     device: Device,
     name: String,
-    program: Program,
+    program: Arc<Program>,
     code: Box<dyn Code>,
     base: u64,
     scheduler: Scheduler,
@@ -53,9 +53,9 @@ impl Module {
         let refuse = |error| Error::load(name, error);
         let bytes = wavekit_loader::choose_with_kernel(file, device.target(), kernel).map_err(refuse)?;
         let code_object = wavekit_formats::CodeObject::parse(&bytes).map_err(|error| refuse(error.into()))?;
-        let program = Program::read(&code_object).map_err(refuse)?;
+        let program = Arc::new(Program::read(&code_object).map_err(refuse)?);
         let image = Image::read(&code_object).map_err(refuse)?;
-        let code = device.backend.load(&code_object, &program, &image)?;
+        let code = device.backend.load(name, &code_object, &program, &image)?;
         let base = code.base();
         let loaded = Loaded {
             code,
@@ -121,7 +121,7 @@ impl Module {
 }
 
 impl Kernel {
-    /// Not demangled.
+    /// Its name, not demangled.
     pub fn name(&self) -> &str {
         &self.module.0.program.kernels[self.index].metadata.name
     }
@@ -141,7 +141,7 @@ impl Kernel {
     pub(crate) fn submit(&self, launch: &Launch, stream: &Stream) -> Result<u64, Error> {
         let (module, options) = (&self.module.0, &launch.options);
         if !stream.device().is(&module.device) {
-            return Err(Error::ForeignStream { kernel: self.name().to_owned() });
+            return Err(Error::OtherDevice { what: format!("the stream for `{}`", self.name()) });
         }
         module.device.backend.accept(options)?;
         let kernel = &module.program.kernels[self.index];
@@ -197,8 +197,12 @@ impl Loaded {
         self.printer.around(&self.device, &kernel.metadata.name, options, environment, |environment| {
             let prepared = kernel.prepare(self.device.target(), self.base, grid, &lowered, &environment);
             let prepared = prepared.map_err(|error| refusal(kernel, error))?;
+            let root = (kernel, &prepared);
             family.run(&prepared, environment, &mut |kernel, prepared, options| {
-                self.dispatch(kernel, prepared, arguments, options)
+                self.code.dispatch(kernel, prepared, root, options).map_err(|stop| match stop {
+                    Stop::Error(error) => error,
+                    Stop::Fault(description) => Error::Fault(Box::new(Fault::new(kernel, description))),
+                })
             })
         })
     }
@@ -211,42 +215,9 @@ impl Loaded {
     fn check_owners(&self, kernel: &wavekit_loader::Kernel, arguments: &[Arg]) -> Result<(), Error> {
         let is_foreign = |argument: &Arg| argument.span().is_some_and(|span| !span.owner.device().is(&self.device));
         match arguments.iter().position(is_foreign) {
-            Some(index) => Err(Error::ForeignBuffer { kernel: kernel.metadata.name.clone(), index }),
+            Some(index) => Err(Error::OtherDevice { what: format!("argument {index} of `{}`", kernel.metadata.name) }),
             None => Ok(()),
         }
-    }
-
-    /// `arguments` are those of the host's launch, which a fault is explained by.
-    fn dispatch(
-        &self,
-        kernel: &wavekit_loader::Kernel,
-        prepared: &Prepared,
-        arguments: &[Arg],
-        options: &LaunchOptions,
-    ) -> Result<Stats, Error> {
-        self.code.dispatch(kernel, prepared, options).map_err(|stop| match stop {
-            Stop::Error(error) => error,
-            Stop::Fault { description, pc, address } => {
-                let place = pc.and_then(|pc| self.describe_instruction(pc));
-                let cause = address.and_then(|address| describe_address(address, arguments));
-                Error::Fault(Box::new(Fault {
-                    kernel: kernel.metadata.name.clone(),
-                    description,
-                    notes: place.into_iter().chain(cause).collect(),
-                }))
-            }
-        })
-    }
-
-    fn describe_instruction(&self, pc: u64) -> Option<String> {
-        let offset = pc.checked_sub(self.base)?;
-        let function = self.program.function_at(offset)?;
-        Some(format!(
-            "the instruction is at {offset:#x} in {}, which is `{}`+{:#x}",
-            self.name,
-            function.name,
-            offset - function.offset
-        ))
     }
 
     fn run_each(&self, kind: &KernelKind) -> Result<(), Error> {
@@ -270,21 +241,4 @@ impl Drop for Loaded {
 #[cold]
 fn refusal(kernel: &wavekit_loader::Kernel, error: wavekit_loader::LaunchError) -> Error {
     Error::Launch { kernel: kernel.metadata.name.clone(), error }
-}
-
-/// What the kernel was probably after when it touched an address where there is nothing.
-fn describe_address(address: u64, arguments: &[Arg]) -> Option<String> {
-    const NEAR: u64 = 1 << 20;
-    if let Some(service) = services::wanted_at(address) {
-        return Some(format!("the kernel uses {service}, which the emulator does not support"));
-    }
-    if address < NEAR {
-        return Some("that looks like a null pointer".to_string());
-    }
-    arguments.iter().enumerate().find_map(|(index, argument)| {
-        let buffer = argument.span()?;
-        let offset = address.wrapping_sub(buffer.address) as i64;
-        let is_near = (-(NEAR as i64)..(buffer.bytes as u64 + NEAR) as i64).contains(&offset);
-        is_near.then(|| format!("that is byte {offset} of argument {index}, a buffer of {} bytes", buffer.bytes))
-    })
 }

@@ -103,7 +103,7 @@ impl Stream {
     pub fn copy<T: Pod>(&self, from: &Buffer<T>, to: &Buffer<T>) -> Result<(), Error> {
         to.check_copy_from(from)?;
         if ![from, to].iter().all(|buffer| buffer.span.owner.device().is(self.device())) {
-            return Err(Error::OtherDevice("a buffer"));
+            return Err(Error::OtherDevice { what: "a buffer of the copy".to_owned() });
         }
         let (from, to) = (&from.span, &to.span);
         let job = || {
@@ -198,7 +198,7 @@ impl Shared {
             };
             // A panic is a bug of ours, but those who wait must still hear of it.
             let outcome =
-                std::panic::catch_unwind(std::panic::AssertUnwindSafe(attempt)).unwrap_or(Err(Error::Panicked));
+                std::panic::catch_unwind(std::panic::AssertUnwindSafe(attempt)).unwrap_or(Err(Error::Panicked {}));
             let mut state = lock(&self.state);
             match outcome {
                 Ok(stats) => state.stats.add(&stats),
@@ -271,7 +271,9 @@ impl Event {
     pub fn since(&self, earlier: &Event) -> Result<Duration, Error> {
         earlier.wait().and_then(|()| self.wait())?;
         match (&self.0.moment, &earlier.0.moment) {
-            _ if !self.0.stream.device.is(&earlier.0.stream.device) => Err(Error::OtherDevice("an event")),
+            _ if !self.0.stream.device.is(&earlier.0.stream.device) => {
+                Err(Error::OtherDevice { what: "the earlier event".to_owned() })
+            }
             (Moment::Device(late), Moment::Device(early)) => late.since(early),
             (Moment::Host(late), Moment::Host(early)) => Ok(late.wait().saturating_duration_since(*early.wait())),
             _ => unreachable!("a device has one kind of event"),

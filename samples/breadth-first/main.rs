@@ -23,7 +23,12 @@ fn main() -> anyhow::Result<()> {
     let (depths, reached) = (device.upload(&vec![UNREACHED; VERTICES as usize])?, device.zeros(VERTICES as usize)?);
     let (count, status) = (device.zeros(1)?, device.zeros::<i32>(1)?);
     let launch = module.kernel("breadth_first")?.launch(Grid::new(&[1]));
-    let stats = launch.args(&graph).args([&depths, &reached, &count]).arg(&status).run()?;
+    let stats = launch
+        .args(&graph)
+        .args([&depths, &reached, &count])
+        .arg(&status)
+        .options(&wavekit_samples::checks()?)
+        .run()?;
 
     let status = status.read()?[0];
     ensure!(status == 0, "enqueue_kernel returned {status}");

@@ -17,7 +17,14 @@ fn main() -> anyhow::Result<()> {
 
     let table = device.zeros::<u32>((LENGTH + 1).pow(2) as usize)?;
     let (texts, result) = ([device.upload(&a)?, device.upload(&b)?], device.zeros::<[u64; 4]>(1)?);
-    let stats = module.kernel("edit_distance")?.launch(Grid::new(&[1])).args(&texts).arg(&table).arg(&result).run()?;
+    let stats = module
+        .kernel("edit_distance")?
+        .launch(Grid::new(&[1]))
+        .args(&texts)
+        .arg(&table)
+        .arg(&result)
+        .options(&wavekit_samples::checks()?)
+        .run()?;
 
     let [distance, failed, nanoseconds, _] = result.read()?[0];
     ensure!(failed == 0, "an enqueue failed");

@@ -21,7 +21,12 @@ fn main() -> anyhow::Result<()> {
     let kernel = device.load(&fat_binary.bytes)?.kernel("life")?;
 
     let cells = device.upload(&start)?;
-    kernel.launch(Grid::new(&[WIDTH as u32, HEIGHT as u32])).arg(&cells).arg(generations).run()?;
+    kernel
+        .launch(Grid::new(&[WIDTH as u32, HEIGHT as u32]))
+        .arg(&cells)
+        .arg(generations)
+        .options(&wavekit_samples::checks()?)
+        .run()?;
     let board = cells.read()?;
 
     for row in board.chunks(WIDTH) {

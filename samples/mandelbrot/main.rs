@@ -24,7 +24,8 @@ fn main() -> anyhow::Result<()> {
 
     let picture = device.zeros::<u32>((WIDTH * HEIGHT) as usize)?;
     let launch = kernel.launch(Grid::new(&[1])).arg(&picture);
-    let stats = launch.args([WIDTH, HEIGHT, LIMIT]).args([LEFT, TOP, PIXEL]).run()?;
+    let stats =
+        launch.args([WIDTH, HEIGHT, LIMIT]).args([LEFT, TOP, PIXEL]).options(&wavekit_samples::checks()?).run()?;
     let pixels = picture.read()?;
 
     let mut expected = vec![0; pixels.len()];

@@ -14,7 +14,11 @@ fn main() -> anyhow::Result<()> {
     let (a, b) = (matrix(0.3), matrix(0.7));
     let c = device.zeros::<f32>(SIDE * SIDE)?;
     let launch = module.kernel("product")?.launch(Grid::new(&[SIDE as u32; 2]));
-    launch.args([&c, &device.upload(&a)?, &device.upload(&b)?]).arg(SIDE as u32).run()?;
+    launch
+        .args([&c, &device.upload(&a)?, &device.upload(&b)?])
+        .arg(SIDE as u32)
+        .options(&wavekit_samples::checks()?)
+        .run()?;
 
     // The same fused operations in the same order give the same bits.
     let element = |index: usize| {

@@ -11,7 +11,7 @@ fn main() -> anyhow::Result<()> {
     let kernel = wavekit_samples::load(&device, &source)?.kernel("parent")?;
 
     let (count, out) = (device.upload(&[COUNT])?, device.upload(&[-1i32; 1 + COUNT as usize])?);
-    let stats = kernel.launch(Grid::new(&[1])).arg(&count).arg(&out).run()?;
+    let stats = kernel.launch(Grid::new(&[1])).arg(&count).arg(&out).options(&wavekit_samples::checks()?).run()?;
     let out = out.read()?;
 
     ensure!(out[0] == 0, "enqueue_kernel returned {}", out[0]);

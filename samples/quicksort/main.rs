@@ -19,7 +19,8 @@ fn main() -> anyhow::Result<()> {
     let (keys, spare) = (device.upload(&expected)?, device.zeros::<u32>(expected.len())?);
     let (counters, status) = (device.zeros::<u32>(2 * expected.len().div_ceil(SMALL))?, device.zeros::<i32>(1)?);
     let launch = module.kernel("quicksort")?.launch(Grid::new(&[1]));
-    let stats = launch.args([&keys, &spare, &counters]).arg(&status).arg(COUNT).run()?;
+    let stats =
+        launch.args([&keys, &spare, &counters]).arg(&status).arg(COUNT).options(&wavekit_samples::checks()?).run()?;
 
     let status = status.read()?[0];
     ensure!(status == 0, "enqueue_kernel returned {status}");

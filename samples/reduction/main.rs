@@ -11,7 +11,7 @@ fn main() -> anyhow::Result<()> {
 
     let values: Vec<u32> = (0..LENGTH).map(|index| index.wrapping_mul(2_654_435_761)).collect();
     let launch = module.kernel("sum")?.launch(Grid::new(&[64 * 256]).local(&[256]));
-    launch.arg(&device.upload(&values)?).arg(LENGTH).run()?;
+    launch.arg(&device.upload(&values)?).arg(LENGTH).options(&wavekit_samples::checks()?).run()?;
 
     let total = module.global::<u64>("total")?.read()?[0];
     ensure!(total == values.into_iter().map(u64::from).sum::<u64>(), "the CPU's total is different");

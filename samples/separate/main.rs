@@ -17,7 +17,13 @@ fn main() -> anyhow::Result<()> {
 
     // The loader picks the code object that suits the device.
     let out = device.zeros::<u32>(COUNT as usize)?;
-    device.load(&fat_binary.bytes)?.kernel("divisors")?.launch(Grid::new(&[COUNT]).local(&[COUNT])).arg(&out).run()?;
+    device
+        .load(&fat_binary.bytes)?
+        .kernel("divisors")?
+        .launch(Grid::new(&[COUNT]).local(&[COUNT]))
+        .arg(&out)
+        .options(&wavekit_samples::checks()?)
+        .run()?;
 
     let divisor =
         |number: u32| (1..=360).rev().find(|&divisor| 360u32.is_multiple_of(divisor) && number.is_multiple_of(divisor));

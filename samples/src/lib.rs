@@ -1,7 +1,9 @@
-//! What the samples share: the choice of device and code generator, which they take from the environment.
+//! What the samples share: the choice of device, code generator and checks, which they take from the environment.
+
+#![forbid(unsafe_code)]
 
 use anyhow::{Result, bail};
-use wavekit::{Backend, Device, Input, Module, Options, Source, Target};
+use wavekit::{Backend, Device, Input, LaunchOptions, Module, Options, Source, Target};
 
 /// The device that `WAVEKIT_DEVICE` names, by default the first GPU, or else the emulator.
 pub fn device() -> Result<Device> {
@@ -20,6 +22,15 @@ pub fn options(target: Target) -> Result<Options> {
         Some("llvm") => Some(Backend::Llvm),
         Some(other) => bail!("WAVEKIT_BACKEND is `{other}`, but must be `native` or `llvm`"),
     };
+    Ok(options)
+}
+
+/// Options for a launch with the checks that `WAVEKIT_CHECK` names, if it does.
+pub fn checks() -> Result<LaunchOptions> {
+    let mut options = LaunchOptions::default();
+    if let Ok(names) = std::env::var("WAVEKIT_CHECK") {
+        options.checks = names.parse()?;
+    }
     Ok(options)
 }
 

@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, Judge, Scratch, Suite, device_name, run};
+use wavekit_testkit::{
+    CLANG, DEVICE_LIBS, DEVICE_LIBS_V6, HIP_HEADERS, Judge, Scratch, Suite, device_is_emulator, device_name, run,
+};
 
 /// The name, the program, what it needs besides Rust, and what its last line says.
 const SAMPLES: &[(&str, &str, &[Judge], &str)] = &[
@@ -18,16 +20,24 @@ const SAMPLES: &[(&str, &str, &[Judge], &str)] = &[
     ("event-graph", env!("CARGO_BIN_EXE_event-graph"), &[CLANG, DEVICE_LIBS], "the CPU's distance is the same"),
 ];
 
+/// Kernels that enqueue kernels also run on these. GFX6 lacks the flat addressing that they need.
+const GENERATIONS: [&str; 7] = ["gfx700", "gfx803", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"];
+
 fn main() {
     let mut suite = Suite::default();
     for &(name, program, judges, verdict) in SAMPLES {
-        for (backend, for_backend) in [("native", &[][..]), ("llvm", &[CLANG])] {
-            suite.test(format!("{name} ({backend})"), &[judges, for_backend].concat(), move || {
-                let folder = Scratch::default();
-                let settings = [("WAVEKIT_BACKEND", backend.to_owned()), ("WAVEKIT_DEVICE", device_name())];
-                let printed = run(Command::new(program).envs(settings).current_dir(folder.folder()));
-                assert!(printed.lines().last().is_some_and(|line| line.contains(verdict)), "{printed}");
-            });
+        let enqueues = ["parent-child", "mandelbrot", "quicksort", "breadth-first", "event-graph"].contains(&name);
+        let others =
+            GENERATIONS.iter().filter(|_| enqueues && device_is_emulator()).map(|processor| format!("emu:{processor}"));
+        for device in [device_name()].into_iter().chain(others) {
+            for (backend, for_backend) in [("native", &[][..]), ("llvm", &[CLANG, DEVICE_LIBS_V6])] {
+                let settings = [("WAVEKIT_BACKEND", backend.to_owned()), ("WAVEKIT_DEVICE", device.clone())];
+                suite.test(format!("{name} on {device} ({backend})"), &[judges, for_backend].concat(), move || {
+                    let folder = Scratch::default();
+                    let printed = run(Command::new(program).envs(settings).current_dir(folder.folder()));
+                    assert!(printed.lines().last().is_some_and(|line| line.contains(verdict)), "{printed}");
+                });
+            }
         }
     }
     suite.run();

@@ -18,7 +18,11 @@ fn main() -> anyhow::Result<()> {
     for (stream, half) in streams.iter().zip([0..LENGTH / 2, LENGTH / 2..LENGTH]) {
         let length = half.len() as u32;
         let views = [sum.slice(half.clone())?, a.slice(half.clone())?, b.slice(half)?];
-        add.launch(Grid::new(&[length.next_multiple_of(256)])).args(&views).arg(length).submit(stream)?;
+        add.launch(Grid::new(&[length.next_multiple_of(256)]))
+            .args(&views)
+            .arg(length)
+            .options(&wavekit_samples::checks()?)
+            .submit(stream)?;
     }
 
     // Reading waits for the launches that take the buffer.

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use wavekit::{Arg, Buffer, Device};
 
 use crate::element::{ElementType, Layout};
 use crate::files;
+use crate::notation::Notation;
 
 pub enum Argument {
     Value(Vec<u8>),
@@ -20,17 +21,14 @@ impl Argument {
     /// Reads the text of one `--arg`, and puts any buffer that it describes on the device.
     pub fn create(text: &str, device: &Device) -> Result<Argument> {
         let filled = |layout, bytes: &[u8]| Ok(Argument::Buffer(device.upload(bytes)?, layout));
-        let (head, values) = text.split_once('=').map_or((text, None), |(head, values)| (head, Some(values)));
-        match (&head.split(':').collect::<Vec<_>>()[..], values) {
-            (["null"], None) => Ok(Argument::Null),
-            (["local", size], None) => {
-                Ok(Argument::Local(size.parse().with_context(|| format!("`{size}` is not a size"))?))
+        match Notation::parse(text)? {
+            Notation::Value(bytes) => Ok(Argument::Value(bytes)),
+            Notation::Elements(element, bytes) => filled(Layout::flat(element, bytes.len()), &bytes),
+            Notation::Zeros(element, size) => Ok(Argument::Buffer(device.zeros(size)?, Layout::flat(element, size))),
+            Notation::Unwritten(element, size) => {
+                Ok(Argument::Buffer(device.unwritten(size)?, Layout::flat(element, size)))
             }
-            (["queue"], None) => Ok(Argument::Queue(0)),
-            (["queue", number], None) => {
-                Ok(Argument::Queue(number.parse().with_context(|| format!("`{number}` is not a queue's number"))?))
-            }
-            (["buf"], Some(path)) => {
+            Notation::File(path) => {
                 let file = files::read(Path::new(path))?;
                 if !files::has_extension(Path::new(path), "npy") {
                     return filled(Layout::flat(ElementType::bytes(), file.bytes.len()), &file.bytes);
@@ -38,21 +36,9 @@ impl Argument {
                 let (layout, bytes) = Layout::from_npy(&file.bytes).context(file.name)?;
                 filled(layout, &bytes)
             }
-            (["buf", name], Some(values)) => {
-                let element = ElementType::named(name)?;
-                let bytes = element.parse(values)?;
-                filled(Layout::flat(element, bytes.len()), &bytes)
-            }
-            (["buf", name, count], None) => {
-                let element = ElementType::named(name)?;
-                let size = count.parse().ok().and_then(|count| element.size.checked_mul(count));
-                let size = size.with_context(|| format!("`{count}` is not a number of elements"))?;
-                Ok(Argument::Buffer(device.zeros(size)?, Layout::flat(element, size)))
-            }
-            ([name], Some(values)) => Ok(Argument::Value(ElementType::named(name)?.parse(values)?)),
-            _ => bail!(
-                "arguments look like i32=7, f32=1,2,3,4, buf:f32=1,2,3, buf:f32:1024, buf=PATH, local:256, queue or null"
-            ),
+            Notation::Local(size) => Ok(Argument::Local(size)),
+            Notation::Queue(number) => Ok(Argument::Queue(number)),
+            Notation::Null => Ok(Argument::Null),
         }
     }
 

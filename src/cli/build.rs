@@ -19,12 +19,15 @@ pub struct CompileFlags {
     /// The code generator [default: native for .ll and .s, llvm for .cl, .hip and .bc]
     #[arg(long)]
     backend: Option<BackendName>,
-    /// How much to optimise
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
+    /// The language of sources whose names do not say [default for standard input: ll]
+    #[arg(short = 'x', long, value_name = "EXTENSION", value_parser = ["ll", "bc", "s", "cl", "hip"])]
+    language: Option<String>,
+    /// How much to optimise, 0 to 3 [default: 2]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     #[arg(overrides_with = "opt_level")]
-    opt_level: u8,
+    opt_level: Option<u8>,
     /// Add debug information
-    #[arg(short = 'g')]
+    #[arg(short = 'g', overrides_with = "debug_info")]
     debug_info: bool,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -47,13 +50,63 @@ enum BackendName {
 }
 
 impl CompileFlags {
-    pub fn options(&self, target: Target) -> Options {
-        let mut options = Options::new(target);
-        options.backend = self.backend.map(|name| match name {
+    /// `-` is standard input.
+    pub fn read(&self, path: &Path) -> Result<Part> {
+        if Language::of_path(path).is_some() {
+            return Ok(Part::Source(Source::read(path)?));
+        }
+        let file = files::read(path)?;
+        let start = &file.bytes[..file.bytes.len().min(32)];
+        let is_binary = start.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+        let stated = self.language.as_ref().and_then(|extension| Language::of_path(format!("k.{extension}").as_ref()));
+        let is_source = stated == Some(Language::Bitcode) && start.starts_with(b"BC")
+            || start.is_empty()
+            || !is_binary && Magic::of(start) == Magic::Unknown;
+        Ok(match (stated, path.is_file()) {
+            _ if !is_source || start.is_empty() && !files::is_stream(path) => Part::Binary(file),
+            (Some(language), true) => Part::Source(Source::read_as(path, language)?),
+            // This says which names sources have.
+            (None, true) => Part::Source(Source::read(path)?),
+            _ => Part::Source(Source::new(file.name, stated.unwrap_or(Language::Ir), &*file.bytes)?),
+        })
+    }
+
+    /// Names the flags that were given, but that none of the inputs has a use for.
+    pub fn warn_if_idle(&self, sources: &[&Source]) {
+        let for_clang = [
+            ("-D", !self.defines.is_empty()),
+            ("-I", !self.include_folders.is_empty()),
+            ("what follows --", !self.clang_arguments.is_empty()),
+        ];
+        let for_any = [
+            ("--backend", self.backend.is_some()),
+            ("-O", self.opt_level.is_some()),
+            ("-g", self.debug_info),
+            ("--code-object-version", self.code_object_version.is_some()),
+        ];
+        let (flags, reason) = match sources {
+            [] => ([&for_any[..], &for_clang].concat(), "no input is a source"),
+            _ if sources.iter().any(|source| wavekit_compiler::calls_clang(source, self.backend())) => return,
+            _ => (for_clang.to_vec(), "no input goes through clang"),
+        };
+        for (flag, _) in flags.into_iter().filter(|&(_, is_given)| is_given) {
+            terminal::warning(&format!("{flag} has no effect, since {reason}"));
+        }
+    }
+
+    fn backend(&self) -> Option<Backend> {
+        self.backend.map(|name| match name {
             BackendName::Native => Backend::Native,
             BackendName::Llvm => Backend::Llvm,
-        });
-        options.opt_level = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(self.opt_level)];
+        })
+    }
+
+    pub fn options(&self, target: Target) -> Options {
+        let mut options = Options::new(target);
+        options.backend = self.backend();
+        if let Some(level) = self.opt_level {
+            options.opt_level = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(level)];
+        }
         options.debug_info = self.debug_info;
         if let Some(version) = self.code_object_version.and_then(CodeObjectVersion::from_number) {
             options.code_object_version = version;
@@ -67,7 +120,7 @@ impl CompileFlags {
 
 #[derive(Args)]
 pub struct Compile {
-    /// A .ll, .s, .cl, .hip or .bc file
+    /// A .ll, .s, .cl, .hip or .bc file, or -
     input: PathBuf,
     /// A target id such as gfx900 or gfx90a:xnack-, or an old name such as tahiti
     #[arg(long, value_name = "TARGET")]
@@ -97,6 +150,7 @@ impl Compile {
         let mut options = self.flags.options(self.arch.parse()?);
         let object_name = Path::new(self.input.file_name().unwrap_or_default()).with_extension("o");
         let (emit, default_output) = match self.emit {
+            EmitName::Obj if files::is_stream(&self.input) => (Emit::Object, "-".into()),
             EmitName::Obj => (Emit::Object, object_name),
             EmitName::Asm => (Emit::Assembly, "-".into()),
             EmitName::Ir => (Emit::Ir, "-".into()),
@@ -105,7 +159,12 @@ impl Compile {
         let path = self.output.unwrap_or(default_output);
         let inputs = std::slice::from_ref(&self.input);
         files::refuse_to_overwrite(&path, inputs)?;
-        let source = Source::read(&self.input)?;
+        let source = match self.flags.read(&self.input)? {
+            Part::Source(source) => source,
+            Part::Binary(file) if files::is_stream(&self.input) => bail!("{}: it is not a source", file.name),
+            Part::Binary(_) => Source::read(&self.input)?,
+        };
+        self.flags.warn_if_idle(&[&source]);
         let output = wavekit_compiler::compile(&source, &options)?;
         terminal::note(&output.warnings);
         if let Some(depfile) = &self.depfile {
@@ -159,7 +218,9 @@ impl Build {
         let targets =
             self.arch.iter().map(|id| Ok(self.flags.options(id.trim().parse()?))).collect::<Result<Vec<_>>>()?;
         files::refuse_to_overwrite(&self.output, &self.inputs)?;
-        let parts = self.inputs.iter().map(|path| Part::read(path)).collect::<Result<Vec<_>>>()?;
+        let parts = self.inputs.iter().map(|path| self.flags.read(path)).collect::<Result<Vec<_>>>()?;
+        let sources: Vec<_> = parts.iter().filter_map(Part::as_source).collect();
+        self.flags.warn_if_idle(&sources);
         let inputs: Vec<Input> = parts.iter().map(Part::as_input).collect();
         let name = self.output.display();
         let bytes = match &targets[..] {
@@ -173,9 +234,7 @@ impl Build {
             _ => bail!("{name}: a .hsaco file holds one target; name it .hipfb to hold {}", targets.len()),
         };
         if let Some(depfile) = &self.depfile {
-            let sources =
-                parts.iter().filter_map(|part| if let Part::Source(source) = part { Some(source) } else { None });
-            dependencies::write(depfile, &self.output, &self.inputs, &sources.collect::<Vec<_>>(), &targets)?;
+            dependencies::write(depfile, &self.output, &self.inputs, &sources, &targets)?;
         }
         files::write(&self.output, &bytes)
     }
@@ -193,19 +252,8 @@ pub enum Part {
 }
 
 impl Part {
-    pub fn read(path: &Path) -> Result<Part> {
-        if Language::of_path(path).is_some() {
-            return Ok(Part::Source(Source::read(path)?));
-        }
-        let file = files::read(path)?;
-        let start = &file.bytes[..file.bytes.len().min(32)];
-        let is_text =
-            !start.is_empty() && start.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
-        if is_text && Magic::of(start) == Magic::Unknown {
-            // This says which names sources have.
-            Source::read(path)?;
-        }
-        Ok(Part::Binary(file))
+    pub fn as_source(&self) -> Option<&Source> {
+        if let Part::Source(source) = self { Some(source) } else { None }
     }
 
     pub fn as_input(&self) -> Input<'_> {

@@ -10,7 +10,7 @@ use wavekit::Target;
 use wavekit_packager::check::{Finding, Report, check};
 
 use crate::files;
-use crate::terminal::{self, Out, count, harmless};
+use crate::terminal::{self, Out, count, harmless, harmless_json};
 
 #[derive(Args)]
 pub struct Check {
@@ -37,15 +37,17 @@ impl Check {
             |&device| terminal::with_progress("checking", &containers, |progress| check(&containers, device, progress));
         let reports = devices.iter().map(run).collect::<Result<Vec<_>, _>>().context(file.name.clone())?;
         let mut checks = devices.iter().copied().zip(&reports);
-        let printed = terminal::print(|out| match self.json {
-            true => Ok(writeln!(out, "{:#}", json!({ "checks": checks.map(report_json).collect::<Vec<_>>() }))?),
+        terminal::print(|out| match self.json {
+            true => {
+                let json = json!({ "checks": checks.map(report_json).collect::<Vec<_>>() });
+                Ok(writeln!(out, "{}", harmless_json(format!("{json:#}")))?)
+            }
             false => checks.try_for_each(|(device, report)| print_report(out, device, report, containers.len())),
-        });
-        // A reader that has left must not turn a failed check into a success.
+        })?;
         if reports.iter().any(Report::has_errors) {
             bail!("{}: the check failed", file.name);
         }
-        printed
+        Ok(())
     }
 }
 

@@ -22,7 +22,7 @@ pub fn write(path: &Path, output: &Path, inputs: &[PathBuf], sources: &[&Source]
         }
     }
     let mut text = escape(output)? + ":";
-    for path in inputs.iter().chain(&headers) {
+    for path in inputs.iter().filter(|input| !files::is_stream(input)).chain(&headers) {
         text += &format!(" \\\n  {}", escape(path)?);
     }
     text += "\n";

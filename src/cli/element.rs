@@ -105,15 +105,10 @@ floats! {
 }
 
 fn parse_half(word: &str) -> Option<f16> {
-    let wide: f64 = word.parse().ok()?;
-    // `f16::from_f64` rounds twice. Rounding to an odd f32 first keeps the second rounding right.
-    let near = wide as f32;
-    let is_settled = f64::from(near) == wide || near.to_bits() & 1 == 1 || !near.is_finite();
-    let odd = if f64::from(near) < wide { near.next_up() } else { near.next_down() };
-    Some(f16::from_f32(if is_settled { near } else { odd }))
+    word.parse().ok().map(wavekit_isa::syntax::nearest_half)
 }
 
-/// The shortest text that reads back the same, with an exponent where there would be many zeros.
+/// The shortest text that reads back the same, an f16 as an f32, with an exponent where there would be many zeros.
 fn print_float<T: Display + LowerExp + Into<f64> + Copy>(value: T, out: &mut dyn Write) -> io::Result<()> {
     match value.into().abs() {
         magnitude if magnitude.is_nan() => write!(out, "nan"),
@@ -136,7 +131,10 @@ impl Layout {
     /// Returns the elements too, little-endian.
     pub fn from_npy(mut file: &[u8]) -> Result<(Layout, Vec<u8>)> {
         ensure!(!file.is_empty(), "the file is empty");
-        let header = NpyHeader::from_reader(&mut file).context("not a .npy file, or a truncated one")?;
+        let brackets = header_text(file).context(NOT_NPY)?.iter().filter(|byte| b"{[(".contains(byte)).count();
+        // The header's parser takes exponential time in their depth. An array of numbers has two.
+        ensure!(brackets <= 8, "its elements are records, but only integers and floats can be passed");
+        let header = NpyHeader::from_reader(&mut file).context(NOT_NPY)?;
         let kind = |dtype: DType| match dtype {
             DType::Plain(plain) => Some((plain.type_char(), plain.size_field())),
             _ => None,
@@ -147,10 +145,6 @@ impl Layout {
                 header.dtype().descr()
             );
         };
-        ensure!(
-            header.order() == Order::C || header.shape().iter().filter(|&&extent| extent > 1).count() <= 1,
-            "it is in Fortran order; save `numpy.ascontiguousarray` of it"
-        );
         let size = header.shape().iter().fold(element.size as u64, |size, &extent| size.saturating_mul(extent));
         ensure!(
             size <= file.len() as u64,
@@ -158,7 +152,10 @@ impl Layout {
             file.len()
         );
 
-        let mut bytes = file[..size as usize].to_vec();
+        let mut bytes = match header.order() {
+            Order::C => file[..size as usize].to_vec(),
+            Order::Fortran => by_rows(&file[..size as usize], element.size, header.shape()),
+        };
         if matches!(header.dtype(), DType::Plain(plain) if plain.endianness() == Endianness::Big) {
             bytes.chunks_exact_mut(element.size).for_each(<[u8]>::reverse);
         }
@@ -172,6 +169,27 @@ impl Layout {
         file.extend(bytes);
         Ok(file)
     }
+}
+
+const NOT_NPY: &str = "not a .npy file, or a truncated one";
+
+fn header_text(file: &[u8]) -> Option<&[u8]> {
+    match *file.strip_prefix(b"\x93NUMPY")? {
+        [1, _, a, b, ref rest @ ..] => rest.get(..u16::from_le_bytes([a, b]).into()),
+        [_, _, a, b, c, d, ref rest @ ..] => rest.get(..u32::from_le_bytes([a, b, c, d]) as usize),
+        _ => None,
+    }
+}
+
+/// Reorders elements whose first index changes fastest, so that the last does.
+fn by_rows(bytes: &[u8], size: usize, shape: &[u64]) -> Vec<u8> {
+    let extents: Vec<usize> = shape.iter().map(|&extent| extent as usize).filter(|&extent| extent > 1).collect();
+    let element = |position: usize| {
+        let step = |(rest, from): (usize, usize), &extent: &usize| (rest / extent, from * extent + rest % extent);
+        let (_, from) = extents.iter().rev().fold((position, 0), step);
+        &bytes[from * size..][..size]
+    };
+    (0..bytes.len() / size).flat_map(element).copied().collect()
 }
 
 #[cfg(test)]
@@ -198,6 +216,11 @@ mod tests {
         {
             assert!(echo(name, list).is_err(), "{name}={list}");
         }
+    }
+
+    #[test]
+    fn columns_become_rows() {
+        assert_eq!(by_rows(&[0, 6, 2, 8, 4, 10, 1, 7, 3, 9, 5, 11], 1, &[2, 3, 1, 2]), Vec::from_iter(0..12));
     }
 
     #[test]

@@ -1,16 +1,16 @@
 //! `exec`.
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use wavekit::{Device, Target};
+use wavekit::{Checks, Device, Target};
 use wavekit_driver::{MAX_GPUS, Settings};
 use wavekit_isa::Generation;
 
-use crate::run::Check;
+use crate::run::Emulation;
 
 const LIBRARY: &str = "wavekit-driver";
 
@@ -18,16 +18,12 @@ const LIBRARY: &str = "wavekit-driver";
 pub struct Exec {
     /// The processor to emulate
     #[arg(long, value_name = "TARGET", default_value = "gfx900")]
-    arch: Target,
+    arch: String,
     /// How many GPUs the program finds
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_GPUS)))]
     gpus: u32,
-    /// Also look for mistakes that a GPU would let pass, such as a value used before its s_waitcnt
-    #[arg(long, value_name = "WHICH")]
-    check: Option<Check>,
-    /// The emulator's threads for each dispatch [default: one for each core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    emulation: Emulation,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -35,27 +31,38 @@ pub struct Exec {
 
 impl Exec {
     pub fn execute(self) -> Result<()> {
+        let target: Target = self.arch.parse()?;
         // The emulator has the words for a processor that it does not run.
-        Device::open(&format!("emu:{}", self.arch))?;
-        let processor = self.arch.processor();
+        Device::open(&format!("emu:{target}"))?;
+        let processor = target.processor();
         ensure!(processor.generation() >= Generation::Gfx9, "ROCm needs gfx900 or later, so not {processor}");
-        if let Some((feature, _)) = self.arch.stated_settings().find(|&(_, is_on)| is_on) {
-            bail!("the emulated GPU has {feature} off, so it cannot be a {}", self.arch);
+        if let Some((feature, _)) = target.stated_settings().find(|&(_, is_on)| is_on) {
+            bail!("the emulated GPU has {feature} off, so it cannot be a {target}");
         }
-        let settings = Settings { processor, gpus: self.gpus, check: self.check.is_some(), threads: self.threads };
+        let Emulation { seed, threads, .. } = self.emulation;
+        let settings = Settings { processor, gpus: self.gpus, checks: self.emulation.checks(), seed, threads };
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env(Settings::VARIABLE, settings.to_string());
         // There are no DMA engines, and on gfx942 ROCr would divide by their number.
         command.env("HSA_ENABLE_SDMA", "0");
+        if settings.checks != Checks::NONE {
+            // Otherwise ROCr carves small buffers out of one block, where the driver cannot tell them apart.
+            command.env("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");
+        }
         preload(&mut command)?;
         Err(replace_this_process(command)).with_context(|| format!("cannot run {}", self.command[0].display()))
     }
 }
 
-fn preload(command: &mut Command) -> Result<()> {
+pub fn library() -> Result<PathBuf> {
     ensure!(cfg!(preload), "`wavekit exec` needs Linux on x86-64 with glibc, as ROCm does");
     let library = std::env::current_exe()?.with_file_name(LIBRARY);
     ensure!(library.is_file(), "{} is missing; it must be installed beside wavekit", library.display());
+    Ok(library)
+}
+
+fn preload(command: &mut Command) -> Result<()> {
+    let library = library()?;
     let has = |bytes: &[u8]| library.as_os_str().as_encoded_bytes().iter().any(|byte| bytes.contains(byte));
     ensure!(!has(b":;$"), "{} cannot be preloaded, because its path has a `:`, `;` or `$`", library.display());
     let mut add = |variable: &str, item: OsString| {

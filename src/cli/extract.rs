@@ -28,13 +28,17 @@ pub struct Extract {
 
 impl Extract {
     pub fn execute(self) -> Result<()> {
+        files::refuse_stream_as_folder(&self.output)?;
         let file = files::read(&self.file)?;
         let containers = file.containers()?;
         let is_new = !self.output.exists();
-        let names = self.write_all(&containers).context(file.name.clone());
-        if is_new && names.is_err() {
-            _ = fs::remove_dir(&self.output);
-        }
+        let names = crate::interrupt::after(|| {
+            let names = self.write_all(&containers).context(file.name.clone());
+            if is_new && names.is_err() {
+                _ = fs::remove_dir(&self.output);
+            }
+            names
+        });
         terminal::print(|out| {
             names?
                 .iter()
@@ -71,7 +75,10 @@ impl Extract {
 
     /// Numbers have one width, so that the names sort in the file's order.
     fn stem(&self, number: usize, count: usize) -> String {
-        let stem = self.file.file_name().unwrap_or_default().to_string_lossy();
+        let stem = match files::is_stream(&self.file) {
+            true => "stdin".into(),
+            false => self.file.file_name().unwrap_or_default().to_string_lossy(),
+        };
         if count == 1 { stem.into_owned() } else { format!("{stem}.{number:00$}", (count - 1).to_string().len()) }
     }
 }
@@ -103,6 +110,7 @@ fn write_container(container: &Container, stem: &str, selection: &Selection, fol
             count => format!("{stem}.{label}.{count}.{extension}"),
         };
         fs::write(folder.join(&name), entry.bytes).with_context(|| format!("cannot write {name}"))?;
+        crate::interrupt::check()?;
         names.push(name);
     }
     Ok(Written { names, labels: entries.into_iter().map(|entry| entry.label).collect() })

@@ -4,12 +4,12 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use wavekit_formats::Pieces;
 use wavekit_formats::fat::{self, Container};
 use wavekit_loader::FileBytes;
 
-use crate::terminal;
+use crate::{interrupt, terminal};
 
 pub struct InputFile {
     pub name: String,
@@ -27,9 +27,17 @@ impl InputFile {
     }
 }
 
+pub fn is_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// `-` is standard input.
 pub fn read(path: &Path) -> Result<InputFile> {
-    let name = path.display().to_string();
-    Ok(InputFile { bytes: FileBytes::open(path).context(name.clone())?, name })
+    let (name, bytes) = match is_stream(path) {
+        true => ("standard input".to_owned(), FileBytes::read(io::stdin())),
+        false => (path.display().to_string(), FileBytes::open(path)),
+    };
+    Ok(InputFile { bytes: bytes.context(name.clone())?, name })
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
@@ -49,6 +57,11 @@ pub fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
+pub fn refuse_stream_as_folder(output: &Path) -> Result<()> {
+    ensure!(!is_stream(output), "a folder of files cannot go to standard output; a folder named `-` is ./-");
+    Ok(())
+}
+
 /// `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_like(path, &Pieces::of(bytes), None)
@@ -56,7 +69,8 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// The new file can be run if `model` can.
 pub fn write_like(path: &Path, pieces: &Pieces, model: Option<&Path>) -> Result<()> {
-    if path == Path::new("-") {
+    // Replacing the file that standard output goes to would lose the rest of the output.
+    if is_stream(path) || path == Path::new("/dev/stdout") {
         return terminal::print(|out| Ok(write_pieces(out, pieces)?));
     }
     replace(path, pieces, model).with_context(|| format!("cannot write {}", path.display()))
@@ -76,10 +90,13 @@ fn replace(path: &Path, pieces: &Pieces, model: Option<&Path>) -> io::Result<()>
         use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
         options.mode(0o666 | model.mode() & 0o111);
     }
-    // Opened here rather than by `tempfile`, so that it gets the usual permissions and errors do not name it.
-    let file = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
-    write_pieces(file.as_file(), pieces)?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
+    interrupt::after(|| {
+        // Opened here rather than by `tempfile`, so that it gets the usual permissions and errors do not name it.
+        let file = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
+        write_pieces(file.as_file(), pieces)?;
+        interrupt::check()?;
+        file.persist(&path).map(drop).map_err(|error| error.error)
+    })
 }
 
 fn write_pieces(destination: impl Write, pieces: &Pieces) -> io::Result<()> {

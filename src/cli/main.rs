@@ -9,24 +9,27 @@ mod compress;
 mod dependencies;
 mod devices;
 mod disasm;
+mod doctor;
 mod element;
 mod exec;
 mod extract;
 mod files;
 mod inspect;
+mod interrupt;
 mod link;
+mod manual;
+mod notation;
 mod run;
 mod terminal;
 mod trim;
 
-use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
 
 /// Compile, link, bundle and launch AMD GPU kernels, with or without a GPU
 #[derive(Parser)]
-#[command(name = "wavekit", version)]
+#[command(name = "wavekit", version, after_help = run::EXAMPLE)]
 enum Command {
     /// Compile one source to one relocatable object
     #[command(after_help = "Example: wavekit compile add.ll --arch gfx900 -o add.o")]
@@ -59,10 +62,20 @@ enum Command {
     #[command(after_help = "Example: wavekit disasm add.hipfb --arch gfx900 --kernel add")]
     Disasm(disasm::Disasm),
     /// List the devices that can run kernels
+    #[command(after_help = "Example: wavekit devices")]
     Devices,
     /// Run an unmodified ROCm program on an emulated GPU
     #[command(after_help = "Example: wavekit exec --arch gfx900 -- ./my-hip-program --its-flag")]
     Exec(exec::Exec),
+    /// Say which clang, device libraries, HIP runtime and GPUs there are, and what to install for the rest
+    #[command(after_help = "Example: wavekit doctor")]
+    Doctor,
+    /// Print a script with which a shell completes these commands
+    #[command(after_help = "Example: wavekit completions bash > ~/.local/share/bash-completion/completions/wavekit")]
+    Completions(manual::Completions),
+    /// Write a man page for each command
+    #[command(after_help = "Example: wavekit man -o ~/.local/share/man/man1")]
+    Man(manual::Man),
 }
 
 fn main() -> ExitCode {
@@ -79,13 +92,12 @@ fn main() -> ExitCode {
         Command::Disasm(command) => command.execute(),
         Command::Devices => devices::list(),
         Command::Exec(command) => command.execute(),
+        Command::Doctor => doctor::examine(),
+        Command::Completions(command) => command.execute(),
+        Command::Man(command) => command.execute(),
     });
     match result {
         Ok(()) => ExitCode::SUCCESS,
-        // The reader, such as `head`, has all that it wants.
-        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) => {
-            ExitCode::SUCCESS
-        }
         Err(error) => {
             terminal::report(&error);
             ExitCode::FAILURE

@@ -2,31 +2,29 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::{Args, ValueEnum};
 use serde_json::json;
-use signal_hook::consts::SIGINT;
-use wavekit::{Buffer, Device, Grid, Kernel, LaunchOptions, Module, Stats, Trace};
+use wavekit::{Buffer, Checks, Device, Grid, Kernel, LaunchOptions, Module, Profile, Stats, Trace, WaveTrace};
 use wavekit_formats::CodeObject;
 
 use crate::argument::Argument;
 use crate::build::{CompileFlags, Part, show_warnings};
 use crate::element::Layout;
-use crate::{files, terminal};
+use crate::{files, interrupt, terminal};
 
 pub const EXAMPLE: &str = "\
 Values of --arg, whose types are i8 to i64, u8 to u64, f16, f32 and f64:
-  i32=7  f32=1,2,3,4   these bytes by value
-  buf:f32=1,2,3        a buffer of these elements
-  buf:f32:1024         a buffer of 1024 zeros
-  buf=PATH             a buffer from a .npy file, or any other file's raw bytes
-  local:256            256 bytes of LDS
-  queue  queue:1       the default device queue, or a further one
-  null                 a null pointer
+  i32=7  f32=1,2,3,4      these bytes by value
+  buf:f32=1,2,3           a buffer of these elements
+  buf:f32:1024            a buffer of 1024 zeros
+  buf:f32:1024:unwritten  a buffer that --check uninit holds to be unwritten
+  buf=PATH                a buffer from a .npy file, or any other file's raw bytes
+  local:256               256 bytes of LDS
+  queue  queue:1          the default device queue, or a further one
+  null                    a null pointer
 
 Example: wavekit run add.cl --global 3 --arg buf:f32=1,2,3 --arg f32=0.5 --print 0";
 
@@ -68,32 +66,62 @@ pub struct Run {
     #[arg(long, value_name = "PATH")]
     trace: Option<PathBuf>,
     /// The unfinished commands that a device queue holds, and the number of events [default: 8192]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1 << 20))]
     queue_size: Option<u32>,
-    /// Also look for mistakes that a GPU would let pass, such as a value used before its s_waitcnt
-    #[arg(long, value_name = "WHICH")]
-    check: Option<Check>,
+    /// Write how much each source line or instruction ran [default: lines, if built with -g]
+    #[arg(long, value_name = "BY", require_equals = true)]
+    profile: Option<Option<ProfileBy>>,
+    /// Write each instruction that this wave of this work-group runs, with the registers that it changes
+    #[arg(long, value_name = "X[,Y[,Z]][:WAVE]", value_parser = wave)]
+    trace_wave: Option<([u32; 3], u32)>,
     /// Stop the kernel after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// The emulator's threads [default: one for each core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    emulation: Emulation,
     #[command(flatten)]
     flags: CompileFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Check {
-    All,
+/// The flags that `exec` has too.
+#[derive(Args)]
+pub struct Emulation {
+    /// Look for mistakes that a GPU would let pass: all, or some of bounds,race,uninit,barrier,waits,hazards
+    #[arg(long, value_name = "WHICH")]
+    check: Vec<Checks>,
+    /// Shuffle the work-groups and the turns of their waves, in the same way for the same number
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The emulator's threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+}
+
+impl Emulation {
+    pub fn checks(&self) -> Checks {
+        self.check.iter().fold(Checks::NONE, |all, &checks| all | checks)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum ProfileBy {
+    Lines,
+    Instructions,
 }
 
 #[derive(Clone)]
 struct Extent<T>(Vec<T>);
 
 fn extent<T: std::str::FromStr<Err = std::num::ParseIntError>>(text: &str) -> Result<Extent<T>> {
-    let values = text.split(',').map(|word| word.trim().parse()).collect::<Result<Vec<T>, _>>()?;
+    let values = text.split(',').map(|word| word.trim().parse()).collect::<Result<Vec<T>, _>>();
+    let values = values.map_err(|error| anyhow!("{error}; expected whole numbers with commas between, as in 64,16"))?;
     if values.len() > 3 { bail!("there are at most three dimensions") } else { Ok(Extent(values)) }
+}
+
+fn wave(text: &str) -> Result<([u32; 3], u32)> {
+    let (group, wave) = text.split_once(':').unwrap_or((text, "0"));
+    let Extent(group) = extent(group)?;
+    Ok(([0, 1, 2].map(|axis| group.get(axis).copied().unwrap_or(0)), wave.parse()?))
 }
 
 fn save(text: &str) -> Result<(usize, PathBuf)> {
@@ -107,7 +135,11 @@ fn seconds(text: &str) -> Result<Duration> {
 
 impl Run {
     pub fn execute(self) -> Result<()> {
-        let part = Part::read(&self.file)?;
+        for output in self.save.iter().map(|(_, path)| path).chain(&self.stats).chain(&self.trace) {
+            files::refuse_to_overwrite(output, std::slice::from_ref(&self.file))?;
+        }
+        let part = self.flags.read(&self.file)?;
+        self.flags.warn_if_idle(part.as_source().as_slice());
         let device = self.open_device(&part)?;
         let create = |(index, text): (usize, &String)| {
             Argument::create(text, &device).with_context(|| format!("argument {index}"))
@@ -145,7 +177,9 @@ impl Run {
     }
 
     fn open_device(&self, part: &Part) -> Result<Device> {
-        let wants_emulator = self.check.is_some() || self.threads.is_some();
+        let Emulation { check, seed, threads } = &self.emulation;
+        let looks_inside = self.profile.is_some() || self.trace_wave.is_some();
+        let wants_emulator = !check.is_empty() || seed.is_some() || threads.is_some() || looks_inside;
         let device = match (self.device.as_deref(), part) {
             (None, _) if !wants_emulator && let Some(gpu) = Device::first_gpu() => gpu,
             (None | Some("emu"), Part::Binary(file)) => Device::emulator_for(&file.name, &file.bytes)?,
@@ -165,28 +199,45 @@ impl Run {
             grid = grid.offset(&offset.0);
         }
         let mut options = LaunchOptions::default();
-        options.check = self.check.is_some();
+        options.checks = self.emulation.checks();
+        options.seed = self.emulation.seed;
         options.timeout = self.timeout;
-        options.threads = self.threads;
+        options.threads = self.emulation.threads;
         options.queue_size = self.queue_size;
         options.trace = self.trace.as_ref().map(|_| Trace::default());
 
-        interruptible(|cancel| {
+        interrupt::cancelling(|cancel| {
             options.cancel = Some(cancel);
             let module = device.load_for(&self.file.display().to_string(), code, self.kernel.as_deref(), &options)?;
             let arguments = arguments.iter().map(Argument::as_arg);
+            // Not for the init and fini kernels.
+            options.profile = self.profile.map(|_| Profile::default());
+            options.wave_trace = self.trace_wave.map(|(group, wave)| WaveTrace::new(group, wave, std::io::stdout()));
             let result = self.kernel(&module)?.launch(grid).args(arguments).options(&options).run();
-            // The launches that led to a fault are worth seeing too.
-            if matches!(result, Ok(_) | Err(wavekit::Error::Fault(_)))
-                && let Some((trace, path)) = options.trace.as_ref().zip(self.trace.as_ref())
-            {
-                let mut json = Vec::new();
-                trace.write_json(&mut json)?;
-                files::write(path, &json)?;
-            }
+            // What led to a fault is worth seeing too.
+            let has_run = matches!(result, Ok(_) | Err(wavekit::Error::Fault(_)));
+            let written = if has_run { self.write_observations(&options) } else { Ok(()) };
             let stats = result.inspect(warn_about_losses)?;
+            written?;
             module.finish()?;
             Ok(stats)
+        })
+    }
+
+    fn write_observations(&self, options: &LaunchOptions) -> Result<()> {
+        if let Some((trace, path)) = options.trace.as_ref().zip(self.trace.as_ref()) {
+            let mut json = Vec::new();
+            trace.write_json(&mut json)?;
+            files::write(path, &json)?;
+        }
+        terminal::print(|_| Ok(options.wave_trace.iter().try_for_each(WaveTrace::finish)?))?;
+        let Some((profile, by)) = options.profile.as_ref().zip(self.profile) else { return Ok(()) };
+        if by == Some(ProfileBy::Lines) && !profile.has_lines() {
+            terminal::warning("the code has no source lines; build it with -g");
+        }
+        terminal::print(|out| match by.map_or(profile.has_lines(), |by| by == ProfileBy::Lines) {
+            true => Ok(profile.write_lines(out)?),
+            false => Ok(profile.write_instructions(out)?),
         })
     }
 
@@ -230,18 +281,4 @@ fn buffer<'a>(arguments: &'a [Argument], flag: &str, index: usize) -> Result<(&'
         Some(_) => bail!("{flag} {index}: that argument is not a buffer"),
         None => bail!("{flag} {index}: arguments count from 0, and there are {}", arguments.len()),
     }
-}
-
-/// While `job` runs, Ctrl-C sets its flag, so that it can say where the kernel was. The signal then ends the
-/// program after all, because that is what tells a shell to stop its loop. A second Ctrl-C ends it at once.
-fn interruptible<T>(job: impl FnOnce(Arc<AtomicBool>) -> Result<T>) -> Result<T> {
-    let flag = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register_conditional_default(SIGINT, flag.clone())?;
-    signal_hook::flag::register(SIGINT, flag.clone())?;
-    let result = job(flag.clone());
-    if flag.swap(true, Ordering::SeqCst) {
-        result.as_ref().err().inspect(|error| terminal::report(error));
-        signal_hook::low_level::emulate_default_handler(SIGINT)?;
-    }
-    result
 }

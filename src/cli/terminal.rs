@@ -1,8 +1,7 @@
 //! Results go to standard output and everything else to standard error.
 
-use std::borrow::Cow;
 use std::fmt::{self, Display};
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -10,13 +9,18 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use wavekit_formats::fat::Container;
 use wavekit_packager::Progress;
+pub use wavekit_report::{harmless, harmless_json};
 
 pub type Out = BufWriter<StdoutLock<'static>>;
 
+/// A reader that leaves, as `head` does, ends the writing but not the command, which may have files to write or a
+/// failure to report.
 pub fn print(write: impl FnOnce(&mut Out) -> Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    write(&mut out)?;
-    Ok(out.flush()?)
+    match write(&mut out).and_then(|()| Ok(out.flush()?)) {
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) => Ok(()),
+        result => result,
+    }
 }
 
 pub fn note(message: &str) {
@@ -32,20 +36,6 @@ pub fn warning(message: &str) {
 
 pub fn report(error: &anyhow::Error) {
     note(&format!("error: {error:#}"));
-}
-
-/// Names come from files, and must not be able to drive the terminal.
-pub fn harmless(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_harmful) {
-        return text.into();
-    }
-    text.chars().map(|c| if is_harmful(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
-
-/// Controls, and the marks that turn the direction of the text around them.
-pub fn is_harmful(character: char) -> bool {
-    character.is_control() && character != '\t'
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {

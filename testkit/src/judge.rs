@@ -52,7 +52,6 @@ pub const DEVICE_LIBS_V6: Judge = Judge {
 };
 pub const HIP_HEADERS: Judge =
     Judge::file("HIP's headers", &["/usr/include/hip/hip_runtime.h", "/opt/rocm/include/hip/hip_runtime.h"]);
-pub const POCL: Judge = Judge::file("PoCL", &["/etc/OpenCL/vendors/pocl.icd"]);
 /// Five files of LLVM's test suite, which are not part of the repository.
 pub const LLVM_TESTS: Judge =
     Judge { name: "shared/llvm-tests", place: Place::BesideRepository, required_in_ci: false };

@@ -6,7 +6,7 @@ use crate::Shell;
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: bad_sources, bad_targets_and_devices, bad_binaries, bad_launches, bad_outputs, wrong_usage);
-    tests!(suite, []: names_cannot_drive_the_terminal, damaged_files_do_not_panic);
+    tests!(suite, []: names_cannot_drive_the_terminal, damaged_files_do_not_panic, idle_flags_get_a_warning);
 }
 
 fn shell_with_binaries() -> Shell {
@@ -44,6 +44,7 @@ fn bad_targets_and_devices() {
         "compile kernels.s --arch gxf900",
         "build kernels.s --arch gfx902,gxf900 -o out",
         "run k.o --global 1 --device emu:gxf900",
+        "exec --arch gxf900 -- true",
     ] {
         shell.fails(line, &["`gxf900`; did you mean `gfx900`?"]);
     }
@@ -97,6 +98,7 @@ fn bad_launches() {
         ("--arg null --arg f32=one", "argument 1: `one` is not a value of f32"),
         ("--arg buf:float:4", "`float` is not a type"),
         ("--arg buf:f32", "arguments look like"),
+        ("--arg buf=", "arguments look like"),
         ("--arg buf:u8:18446744073709551615", "cannot allocate"),
         ("--arg null --arg f32=1 --local 512", "at most 256 work-items"),
         ("--arg null --arg f32=1 --shared 70000", "70000 bytes of LDS"),
@@ -114,6 +116,13 @@ fn bad_outputs() {
     shell.fails("link k.o -o absent/out", &["cannot write absent/out: No such file"]);
     shell.fails("link k.o -o /dev/full", &["cannot write /dev/full"]);
     shell.fails("link k.o -o ./k.o", &["k.o is both an input and the output"]);
+    for flag in ["--save 0=", "--stats ", "--trace "] {
+        let launch = "run k.hsaco --kernel scale --global 1 --arg buf:f32:1 --arg f32=1";
+        shell.fails(&format!("{launch} {flag}k.hsaco"), &["k.hsaco is both an input and the output"]);
+    }
+    for line in ["extract k.hsaco -o -", "man -o -"] {
+        shell.fails(line, &["cannot go to standard output"]);
+    }
     shell.fails("link k.o k.o -o k.hsaco", &["defined in both"]);
     assert_eq!(shell.files.read("k.hsaco"), before);
 }
@@ -125,10 +134,25 @@ fn wrong_usage() {
         "launch",
         "compile kernels.s",
         "link -o out",
+        "inspect k --kernel scale --spills",
         "run kernels.s --global 1,2,3,4",
         "run kernels.s --global 1 -O4",
     ] {
         assert_eq!(shell.ends_with(2, line)[0], "");
+    }
+}
+
+fn idle_flags_get_a_warning() {
+    let shell = shell_with_binaries();
+    for (line, warnings) in [
+        ("run k.hsaco --kernel scale --global 1 --arg buf:f32:1 --arg f32=1 -g -g", &["-g has no effect"][..]),
+        ("build k.o --arch gfx900 -o out --code-object-version 4", &["--code-object-version has no effect"]),
+        ("build kernels.s --arch gfx900 -o out --code-object-version 4", &[]),
+        ("compile kernels.s --arch gfx900 -O1 -DN=1 -- -w", &["-D has no effect", "what follows -- has no effect"]),
+    ] {
+        let [_, text] = shell.ends_with(0, line);
+        let given = text.lines().filter_map(|line| line.strip_prefix("warning: ")?.split(',').next());
+        assert_eq!(given.collect::<Vec<_>>(), warnings, "{line}");
     }
 }
 
@@ -138,6 +162,15 @@ fn names_cannot_drive_the_terminal() {
     shell.ok("build k.s --arch gfx900 -o k.hsaco");
     for text in [shell.ok("inspect k.hsaco"), shell.ends_with(1, "run k.hsaco --global 1")[1].clone()] {
         assert!(text.contains("[2J") && !text.contains('\x1b'), "{text}");
+    }
+    // JSON may hold the later controls as they are.
+    let named = include_str!("kernels.s").replace(".name: scale", r#".name: "\x9b2J""#);
+    shell.files.write("k.s", named.replace(".vgpr_count: 2", ".vgpr_count: 9"));
+    shell.ok("build k.s --arch gfx900 -o k.hsaco");
+    let launch = "run k.hsaco --kernel \u{9b}2J --global 1 --arg buf:f32:1 --arg f32=1 --trace -";
+    for (status, line) in [(0, "inspect k.hsaco --json"), (1, "check k.hsaco --json"), (0, launch)] {
+        let [text, _] = shell.ends_with(status, line);
+        assert!(text.contains(r"\u009b2J") && !text.contains('\u{9b}'), "{text}");
     }
 }
 

@@ -77,6 +77,9 @@ fn buffers_come_from_and_go_to_files() {
     let (values, doubled) = ([1f32, 2.0, 3.0, 4.0], [2f32, 4.0, 6.0, 8.0].map(f32::to_le_bytes));
     shell.files.write("little.npy", npy("<f4", "(2, 2)", values.map(f32::to_le_bytes).as_flattened()));
     shell.files.write("BIG.NPY", npy(">f4", "(2, 2)", values.map(f32::to_be_bytes).as_flattened()));
+    let by_columns = npy("<f4", "(2, 2)", [1f32, 3.0, 2.0, 4.0].map(f32::to_le_bytes).as_flattened());
+    let at = by_columns.windows(5).position(|word| word == b"False").unwrap();
+    shell.files.write("fortran.npy", [&by_columns[..at], b"True ", &by_columns[at + 5..]].concat());
     shell.files.write("raw", values.map(f32::to_le_bytes).as_flattened());
     let line = |file| {
         format!(
@@ -84,7 +87,7 @@ fn buffers_come_from_and_go_to_files() {
         )
     };
     assert!(shell.ok(&line("raw")).starts_with("0 0 0 64 0 0 128 64 "));
-    for file in ["little.npy", "BIG.NPY", "raw"] {
+    for file in ["little.npy", "BIG.NPY", "fortran.npy", "raw"] {
         let stdout = shell.ok(&line(file));
         assert_eq!(shell.files.read("out"), doubled.as_flattened());
         let saved = shell.files.read("out.npy");

@@ -1,6 +1,8 @@
 //! The `wavekit` program, as a user runs it.
 
+mod adopting;
 mod bad_input;
+mod checks;
 mod clang;
 mod commands;
 mod crossing;
@@ -8,8 +10,10 @@ mod emulator;
 mod enqueue;
 mod generations;
 mod linking;
+mod manual;
 mod packaging;
 mod printf;
+mod surroundings;
 
 use std::process::Command;
 use std::sync::LazyLock;
@@ -18,7 +22,9 @@ use wavekit_testkit::{Scratch, Suite, device_is_emulator, device_name};
 
 fn main() {
     let mut suite = Suite::default();
+    adopting::add(&mut suite);
     bad_input::add(&mut suite);
+    checks::add(&mut suite);
     clang::add(&mut suite);
     commands::add(&mut suite);
     crossing::add(&mut suite);
@@ -26,8 +32,10 @@ fn main() {
     enqueue::add(&mut suite);
     generations::add(&mut suite);
     linking::add(&mut suite);
+    manual::add(&mut suite);
     packaging::add(&mut suite);
     printf::add(&mut suite);
+    surroundings::add(&mut suite);
     suite.run();
 }
 

@@ -88,6 +88,11 @@ fn check_says_why_not() {
     shell.ok("build kernels.s --arch gfx900 --code-object-version 6 -o generic.hsaco");
     set_processor(&shell, "generic.hsaco", 0x51);
     assert_eq!(findings(&shell, 0, "generic.hsaco --arch gfx906"), ["needs-newer-runtime"]);
+    // With XNACK on, the GPU would fall back on the generic code.
+    shell.ok("build kernels.s --arch gfx906:xnack- -o exact.hsaco");
+    shell.ok("bundle exact.hsaco generic.hsaco -o both");
+    assert_eq!(findings(&shell, 0, "both --arch gfx906"), ["needs-newer-runtime"]);
+    assert_eq!(findings(&shell, 0, "both --arch gfx906:xnack-"), [""; 0]);
     shell.ok("build kernels.s --arch gfx900 -o unknown.hsaco");
     set_processor(&shell, "unknown.hsaco", 0x49);
     assert_eq!(findings(&shell, 0, "unknown.hsaco"), ["not-examined"; 2]);
@@ -226,6 +231,14 @@ fn bitcode_and_spirv_are_kept() {
     assert_eq!(field(&shell.json("trimmed"), "kind"), ["bitcode", "SPIR-V"]);
     assert_eq!(findings(&shell, 0, "k --arch gfx1100"), ["needs-newer-runtime"]);
     shell.fails("run k --global 1 --device emu:gfx902", &["gfx902: LLVM bitcode, which must be compiled first"]);
+
+    // The loader passes over the bitcode, so the generic code is what runs.
+    shell.ok("build kernels.s --arch gfx9-generic -o generic.hsaco");
+    let ids = "host-x86_64-unknown-linux,hipv4-amdgcn-amd-amdhsa--gfx9-generic,hip-amdgcn-amd-amdhsa--gfx902";
+    let inputs = "-input=/dev/null -input=generic.hsaco -input=k.bc";
+    shell.judge(OFFLOAD_BUNDLER, &format!("-type=o -targets={ids} {inputs} -output=mixed"));
+    shell.ok("trim mixed --arch gfx902 -o trimmed");
+    assert_eq!(shell.ok(&format!("run trimmed --device emu:gfx902 {SCALE}")), "0.5 2\n");
 }
 
 fn the_table_finds_spills() {

@@ -12,6 +12,8 @@ pub fn add(suite: &mut Suite) {
     tests!(suite, []: assembly_gets_its_operands, vectors_are_indexed_in_registers, lanes_exchange_values);
     tests!(suite, []: variables_are_initialised, memory_is_copied_and_moved, branches_reach_across_large_blocks);
     tests!(suite, []: hazards_get_their_wait_states, an_endless_loop_can_be_left_alone, bf16_rounds_to_even);
+    tests!(suite, []: a_product_without_contract_is_rounded, the_dynamic_part_of_lds_suits_each_of_its_names);
+    tests!(suite, []: short_constant_pointers_get_their_high_bits, an_operand_may_be_what_other_assembly_clobbers);
 }
 
 /// The emulator finishes each access at once, so this is read off the code.
@@ -39,6 +41,25 @@ fn only_products_of_the_same_type_are_fused() {
   %sum = fadd contract half %low, 1.0
   %result = fptoui half %sum to i32";
     Bench::new(&kernel("", body)).expect(LAUNCH, IDS.map(|_| 1));
+}
+
+/// 4097 squared is odd, and needs 25 bits.
+fn a_product_without_contract_is_rounded() {
+    let body = "%loose = fmul contract float %x, %x
+  %strict = fmul float %x, %x
+  %rest = fsub contract float %strict, 16785408.0
+  %result = fptosi float %rest to i32";
+    Bench::new(&kernel(", float %x", body)).expect(&format!("{LAUNCH} --arg f32=4097"), IDS.map(|_| 0));
+}
+
+fn short_constant_pointers_get_their_high_bits() {
+    let body = "%short = inttoptr i32 %id to ptr addrspace(6)
+  %long = addrspacecast ptr addrspace(6) %short to ptr addrspace(4)
+  %bits = ptrtoint ptr addrspace(4) %long to i64
+  %high = lshr i64 %bits, 32
+  %result = trunc i64 %high to i32";
+    let ir = kernel("", body).replace("%out) {", r#"%out) "amdgpu-32bit-address-high-bits"="0x8000" {"#);
+    Bench::new(&ir).expect(LAUNCH, IDS.map(|_| 0x8000));
 }
 
 fn division_works_in_whatever_mode_its_caller_has() {
@@ -139,6 +160,16 @@ define internal i32 @read() noinline {\n %value = load i32, ptr addrspace(3) @sh
     assert_eq!(bench.metadata("").kernels[0].group_segment_fixed_size, 8);
 }
 
+fn the_dynamic_part_of_lds_suits_each_of_its_names() {
+    let ir = "@words = external addrspace(3) global [0 x i32], align 4
+@quads = external addrspace(3) global [0 x i32], align 16
+@fixed = addrspace(3) global [5 x i32] poison
+define internal void @f() noinline {\n store i32 1, ptr addrspace(3) @words\n ret void\n}
+define amdgpu_kernel void @a() {\n call void @f()\n store i32 2, ptr addrspace(3) @quads\n ret void\n}
+define amdgpu_kernel void @b() {\n call void @f()\n store i32 3, ptr addrspace(3) @fixed\n ret void\n}";
+    assert_eq!(Bench::new(ir).metadata("").kernels[0].group_segment_fixed_size, 32);
+}
+
 fn flat_pointers_reach_every_segment() {
     let body = "%own = alloca i32, addrspace(5)
   store i32 1, ptr addrspace(5) %own
@@ -218,11 +249,18 @@ fn frames_may_pass_the_offset_field() {
     Bench::new(&(kernel("", call) + &function)).expect(LAUNCH, IDS.map(|id| id + 100));
 }
 
+fn an_operand_may_be_what_other_assembly_clobbers() {
+    let body = r#"%a = call i32 asm sideeffect "s_mov_b32 $0, 5", "={s28}"()
+  call void asm sideeffect "s_mov_b32 s28, 0", "~{s28}"()
+  %result = add i32 %a, %id"#;
+    Bench::new(&kernel("", body)).expect(LAUNCH, IDS.map(|id| id + 5));
+}
+
 fn assembly_gets_its_operands() {
     let body = r#"%a = call i32 asm "s_add_u32 $0, $1, $2", "=s,s,i,~{scc}"(i32 %n, i32 -2)
-  %b = call i32 asm sideeffect "v_add_u32 $0, s8, v8", "=v,{s8},{v8}"(i32 %a, i32 %id)
+  %b = call i32 asm sideeffect "v_sad_u32 $0, s8, 0, v8", "=v,{s8},{v8}"(i32 %a, i32 %id)
   call void asm sideeffect "v_mov_b32 v0, 0\0A v_mov_b32 v8, 0\0A s_mov_b64 s[4:5], 0", "~{v0},~{v8},~{s[4:5]}"()
-  %c = call i32 asm "v_mac_f32 $0, 0, $0 ; unchanged", "=v,0"(i32 1065353216)
+  %c = call i32 asm "v_or_b32 $0, 0, $0 ; unchanged", "=v,0"(i32 1065353216)
   %pair = call { i32, i32 } asm "v_mov_b32 $0, $2\0A s_branch 1f\0A v_mov_b32 $0, 0\0A1: v_mov_b32 $1, $3", "=&v,={v20},v,v"(i32 %b, i32 %id)
   %d = extractvalue { i32, i32 } %pair, 0
   %e = extractvalue { i32, i32 } %pair, 1
@@ -283,7 +321,11 @@ fn lanes_exchange_values() {
             + if id % 16 == 0 { 1000 } else { id - 1 }
             + if id == first + 2 { 500 } else { 0 }
     };
-    Bench::new(&kernel(", i32 %n", body)).expect(&format!("{LAUNCH} --arg i32=2"), IDS.map(expected));
+    for processor in ["gfx802", "gfx900", "gfx942"] {
+        Bench::new(&kernel(", i32 %n", body))
+            .on(processor)
+            .expect_here(&format!("{LAUNCH} --arg i32=2"), IDS.map(expected));
+    }
 }
 
 fn variables_are_initialised() {

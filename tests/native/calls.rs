@@ -5,9 +5,9 @@ use wavekit_testkit::{LLC, LLC_22, Suite, tests};
 use crate::{Bench, IDS, LAUNCH, kernel};
 
 pub fn add(suite: &mut Suite) {
-    tests!(suite, []: unknown_callees_get_room_but_no_lds);
+    tests!(suite, []: unknown_callees_get_room_but_no_lds, values_stay_in_what_known_callees_leave_alone);
     tests!(suite, []: each_lane_may_call_another_function, functions_recurse, a_kernel_may_call_a_kernel, our_objects_call_each_other);
-    tests!(suite, [LLC, LLC_22]: llvm_and_we_call_each_other);
+    crate::on_each_generation(suite, "llvm_and_we_call_each_other", &[LLC, LLC_22], llvm_and_we_call_each_other);
 }
 
 fn each_lane_may_call_another_function() {
@@ -33,6 +33,36 @@ fn unknown_callees_get_room_but_no_lds() {
     bench.files.write("f.ll", other);
     bench.run("build k.ll f.ll --arch gfx900 -o k.hsaco");
     assert!(bench.try_run(&format!("run k.hsaco {LAUNCH}")).unwrap_err().contains("trap"));
+}
+
+fn values_stay_in_what_known_callees_leave_alone() {
+    let with_leaf = |linkage: &str| {
+        let functions = format!(
+            "define {linkage} i32 @leaf(i32 %a) noinline {{
+               call void asm sideeffect \"v_mov_b32 v2, 0\\0A v_mov_b32 v4, 0\", \"~{{v2}},~{{v4}}\"()
+               %triple = mul i32 %a, 3
+               ret i32 %triple
+             }}
+             define internal i32 @middle(i32 %a, i32 %b) noinline {{
+               %x = call i32 @leaf(i32 %a)
+               %y = call i32 @leaf(i32 %b)
+               %sum = add i32 %x, %y
+               %all = add i32 %sum, %a
+               ret i32 %all
+             }}"
+        );
+        let body = "%square = mul i32 %id, %id
+            %inner = call i32 @middle(i32 %id, i32 %square)
+            %result = sub i32 %inner, %square";
+        Bench::new(&(kernel("", body) + &functions))
+    };
+    // The linker may take another compiler's copy of a `linkonce_odr` function.
+    for (linkage, is_known) in [("internal", true), ("", true), ("linkonce_odr", false)] {
+        let bench = with_leaf(linkage);
+        bench.expect(LAUNCH, IDS.map(|id| 4 * id + 2 * id * id));
+        let used = bench.metadata("").kernels[0].vgpr_count;
+        assert!(if is_known { used <= 12 } else { used > 40 }, "{linkage}: {used}");
+    }
 }
 
 fn functions_recurse() {
@@ -69,14 +99,14 @@ fn caller() -> String {
         |n| format!("%s{n} = call i32 asm sideeffect \"s_mov_b32 $0, {n}\", \"=s\"()\n%v{n} = mul i32 %id, {n}\n");
     let add = |n| {
         format!(
-            "%w{n} = call i32 asm sideeffect \"v_add_u32 $0, $1, $2\", \"=v,s,v\"(i32 %s{n}, i32 %v{n})\n%sum{} = add i32 %sum{n}, %w{n}\n",
+            "%w{n} = call i32 asm sideeffect \"v_sad_u32 $0, $1, 0, $2\", \"=v,s,v\"(i32 %s{n}, i32 %v{n})\n%sum{} = add i32 %sum{n}, %w{n}\n",
             n + 1
         )
     };
     let body = format!(
         "%copy = alloca [5 x i32], addrspace(5)
   ; LLVM grants a kernel only the registers that its own module uses.
-  call void asm sideeffect \"\", \"~{{s101}},~{{v63}}\"()
+  call void asm sideeffect \"\", \"~{{s99}},~{{v63}}\"()
   %fifth = getelementptr i32, ptr addrspace(5) %copy, i32 4
   store i32 %id, ptr addrspace(5) %fifth
   %byte = sub i8 0, 3
@@ -138,8 +168,8 @@ fn cross(bench: &Bench, caller: &str, callee: &str) {
     assert_eq!(bench.launch(&format!("k.hsaco {LAUNCH}")), expected, "{caller} {callee}");
 }
 
-fn compiled_pair() -> Bench {
-    let bench = Bench::default();
+fn compiled_pair(processor: &'static str) -> Bench {
+    let bench = Bench::default().on(processor);
     for (name, ir) in [("caller", caller()), ("callee", callee())] {
         bench.files.write(&format!("{name}.ll"), ir);
         bench.run(&format!("compile {name}.ll --arch gfx900 -o {name}.o"));
@@ -148,11 +178,12 @@ fn compiled_pair() -> Bench {
 }
 
 fn our_objects_call_each_other() {
-    cross(&compiled_pair(), "caller.o", "callee.o");
+    cross(&compiled_pair("gfx900"), "caller.o", "callee.o");
 }
 
-fn llvm_and_we_call_each_other() {
-    let bench = compiled_pair();
+fn llvm_and_we_call_each_other(processor: &'static str) {
+    // On gfx802, llc runs out of SGPRs for this.
+    let bench = compiled_pair(if processor == "gfx802" { "gfx803" } else { processor });
     for llc in [LLC, LLC_22] {
         for name in ["caller", "callee"] {
             let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --amdhsa-code-object-version=5 -filetype=obj";

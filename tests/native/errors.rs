@@ -75,6 +75,11 @@ fn faults_in_a_module_are_named() {
             "@a = addrspace(3) global [70000 x i8] undef\ndefine amdgpu_kernel void @k() {\n store i8 0, ptr addrspace(3) @a\n ret void\n}",
             "70000 bytes of LDS",
         ),
+        ("define void @f() align 131072 {\n ret void\n}", "aligned to at most 65536 bytes"),
+        (
+            "@a = alias i8, getelementptr (i8, ptr @f, i64 4)\ndefine void @f() {\n ret void\n}",
+            "an alias into the middle of a function",
+        ),
         (&deep, "nested more than 128 levels"),
     ] {
         let error = error_of(ir);
@@ -85,6 +90,7 @@ fn faults_in_a_module_are_named() {
 fn what_is_unsupported_offers_the_other_back_end() {
     for (line, construct) in [
         ("%a = call double @llvm.sin.f64(double 1.0)", "`llvm.sin` on f64"),
+        ("%a = call i1 @llvm.umin.i1(i1 true, i1 false)", "`llvm.umin` on i1"),
         ("%a = load i32, ptr addrspace(2) null", "address space 2"),
         ("%a = call float @llvm.amdgcn.image.load.1d.f32.i32(i32 1)", "the intrinsic `llvm.amdgcn.image.load.1d`"),
     ] {
@@ -117,6 +123,7 @@ fn damaged_text_never_panics() {
         let text = pieces.concat();
         let outcome = std::panic::catch_unwind(|| {
             Source::new("k.ll", Language::Ir, text.as_str())
+                .map_err(Into::into)
                 .and_then(|source| wavekit_compiler::compile(&source, &options))
         });
         compiled += usize::from(outcome.unwrap_or_else(|_| panic!("{text}")).is_ok());

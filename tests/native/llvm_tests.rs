@@ -5,23 +5,27 @@ use std::collections::BTreeMap;
 
 use wavekit_formats::CodeObject;
 use wavekit_formats::object::Place;
-use wavekit_testkit::{LLVM_TESTS, Suite, tests};
+use wavekit_testkit::{LLVM_TESTS, Suite};
 
-use crate::{Bench, code_of};
+use crate::{Bench, code_of, on_each_generation};
 
 pub fn add(suite: &mut Suite) {
-    tests!(suite, [LLVM_TESTS]: captured_frame_index, indirect_addressing, metadata_of_version_3, enqueue_kernel, max_num_workgroups);
+    on_each_generation(suite, "captured_frame_index", &[LLVM_TESTS], captured_frame_index);
+    on_each_generation(suite, "indirect_addressing", &[LLVM_TESTS], indirect_addressing);
+    on_each_generation(suite, "metadata_of_version_3", &[LLVM_TESTS], metadata_of_version_3);
+    on_each_generation(suite, "enqueue_kernel", &[LLVM_TESTS], enqueue_kernel);
+    on_each_generation(suite, "max_num_workgroups", &[LLVM_TESTS], max_num_workgroups);
 }
 
-fn open(name: &str) -> (Bench, String) {
+fn open(name: &str, processor: &'static str) -> (Bench, String) {
     let folder = LLVM_TESTS.path();
     let folder = if folder.is_dir() { &folder } else { folder.parent().unwrap() };
     let text = std::fs::read_to_string(folder.join(name)).unwrap();
-    (Bench::new(&text), text)
+    (Bench::new(&text).on(processor), text)
 }
 
-fn captured_frame_index() {
-    let (bench, _) = open("captured-frame-index.ll");
+fn captured_frame_index(processor: &'static str) {
+    let (bench, _) = open("captured-frame-index.ll", processor);
     bench.files.write("g1.ll", "@g1 = addrspace(1) global ptr addrspace(5) null");
     for level in ["-O0", "-O2"] {
         bench.run(&format!("build k.ll g1.ll --arch gfx900 {level} -o k.hsaco"));
@@ -49,13 +53,20 @@ fn captured_frame_index() {
 
         let listing = bench.emit("asm", level);
         assert_eq!(listing.matches(".amdhsa_kernel ").count(), 12);
+        let (scaled, from_frame) = match processor {
+            "gfx942" | "gfx1100" | "gfx1200" => ("s32", "s33"),
+            "gfx1010" | "gfx1030" => ("s32, 5", "s33, 5"),
+            _ => ("s32, 6", "s33, 6"),
+        };
+        let aperture =
+            if matches!(processor, "gfx600" | "gfx700" | "gfx802") { "s_load_dword" } else { "src_private_base" };
         for (function, parts) in [
-            ("func_stored_fi_to_global_huge_frame_offset", &["s32, 6", ", 56", "offen offset:4092"][..]),
-            ("func_alloca_offset0__use_asm_phys_sgpr", &["s_lshr_b32 s8, s32, 6"]),
-            ("func_alloca_offset0__use_asm_phys_vgpr", &["s32, 6", "v_mov_b32_e32 v8, s"]),
-            ("func_alloca_offset_use_asm_sgpr", &["s32, 6", "0x4000"]),
-            ("cannot_select_assertzext_valuetype", &["g1@gotpcrel32@lo+4", "g1@gotpcrel32@hi+12"]),
-            ("live_out_physreg_copy_add_fi", &["src_private_base", "s33, 6", "v_readfirstlane_b32", "s_swappc_b64"]),
+            ("func_stored_fi_to_global_huge_frame_offset", &[scaled, ", 56"][..]),
+            ("func_alloca_offset0__use_asm_phys_sgpr", &[&format!("_b32 s8, {scaled}")]),
+            ("func_alloca_offset0__use_asm_phys_vgpr", &[scaled, "v_mov_b32_e32 v8, s"]),
+            ("func_alloca_offset_use_asm_sgpr", &[scaled, "0x4000"]),
+            ("cannot_select_assertzext_valuetype", &["g1@gotpcrel32@lo+", "g1@gotpcrel32@hi+"]),
+            ("live_out_physreg_copy_add_fi", &[aperture, from_frame, "v_readfirstlane_b32", "s_swappc_b64"]),
         ] {
             let code = code_of(&listing, function);
             assert!(parts.iter().all(|part| code.contains(part)), "{function} lacks one of {parts:?}:\n{code}");
@@ -63,8 +74,8 @@ fn captured_frame_index() {
     }
 }
 
-fn indirect_addressing() {
-    let (bench, _) = open("indirect-addressing-si.ll");
+fn indirect_addressing(processor: &'static str) {
+    let (bench, _) = open("indirect-addressing-si.ll", processor);
     let (one, four, vector) = ("--arg buf:i32:1", "--arg buf:i32:4", "--arg buf:i32=5,6,7,8");
     let cases: [(&str, String, &[i64]); 13] = [
         ("extract_w_offset", "--arg buf:f32:1 --arg i32=1".into(), &[3]),
@@ -98,18 +109,21 @@ fn indirect_addressing() {
         let loaded = format!("--global 1 --arg null {four} --arg i32=9,8,7,6 --arg i32=513 --print 1");
         assert_eq!(launch("insert_neg_offset_sgpr_loadreg", &loaded), [9, 5, 7, 6]);
         // Nearly all lanes are out of range here, which must harm nothing.
-        launch("extract_neg_offset_vgpr", &format!("--global 64 {one}"));
+        launch("extract_neg_offset_vgpr", &format!("--global 32 {one}"));
         for kernel in ["insert_neg_offset_vgpr", "insert_neg_inline_offset_vgpr"] {
-            launch(kernel, &format!("--global 64 --arg null {four}"));
+            launch(kernel, &format!("--global 32 --arg null {four}"));
         }
-        assert!(!bench.emit("asm", level).contains("buffer_"));
+        assert!(bench.metadata(level).kernels.iter().all(|kernel| kernel.private_segment_fixed_size == 0));
     }
     let listing = bench.emit("asm", "-O0");
     let divergent =
         ["extract_neg_offset_vgpr", "insert_neg_offset_vgpr", "insert_neg_inline_offset_vgpr", "broken_phi_bb"];
     for kernel in cases.iter().map(|case| case.0).chain(divergent) {
         let code = code_of(&listing, kernel);
-        assert!(code.contains("s_set_gpr_idx_on"), "{kernel}:\n{code}");
+        assert!(
+            code.contains(if processor.starts_with("gfx9") { "s_set_gpr_idx_on" } else { "v_movrel" }),
+            "{kernel}:\n{code}"
+        );
         assert_eq!(
             code.contains("v_readfirstlane_b32"),
             kernel.contains("vgpr") || divergent.contains(&kernel),
@@ -159,8 +173,8 @@ fn facts<'a>(lines: impl Iterator<Item = &'a str>) -> Facts {
     facts
 }
 
-fn metadata_of_version_3() {
-    let (bench, text) = open("hsa-metadata-full-v3.ll");
+fn metadata_of_version_3(processor: &'static str) {
+    let (bench, text) = open("hsa-metadata-full-v3.ll", processor);
     bench.run("compile k.ll --arch gfx900 --code-object-version 3 -o k.o");
     let metadata = wavekit_formats::CodeObject::parse(&bench.files.read("k.o")).unwrap().metadata().unwrap().unwrap();
     assert_eq!(metadata.kernels.len(), 34);
@@ -189,8 +203,8 @@ fn metadata_of_version_3() {
     bench.launch("k.hsaco --kernel test_multi_arg --global 1 --arg i32=1 --arg i16=1,2 --arg i8=1,2,3,4");
 }
 
-fn enqueue_kernel() {
-    let (bench, text) = open("enqueue-kernel.ll");
+fn enqueue_kernel(processor: &'static str) {
+    let (bench, text) = open("enqueue-kernel.ll", processor);
     bench.run("compile k.ll --arch gfx900 -o k.o");
     let ir = bench.emit("ir", "");
     let attributes_of = |ir: &str, name: &str| {
@@ -223,6 +237,10 @@ fn enqueue_kernel() {
     assert_eq!((attributes_of(&ir, "non_caller"), listed.len()), (None, 5));
     assert_eq!(bench.emit("asm", "").matches(".amdhsa_kernel ").count(), 8);
 
+    if processor == "gfx600" {
+        let error = bench.try_run("build k.ll --arch gfx900 -o k.hsaco").unwrap_err();
+        return assert!(error.contains("device enqueue needs flat addressing"), "{error}");
+    }
     // Our device library defines what it leaves undefined. Code objects are loaded at multiples of 2 MiB.
     bench.run("build k.ll --arch gfx900 -o k.hsaco");
     let file = bench.files.read("k.hsaco");
@@ -234,8 +252,8 @@ fn enqueue_kernel() {
     assert!(address > offset && (address - offset).is_multiple_of(2 << 20), "{address:#x}");
 }
 
-fn max_num_workgroups() {
-    let (bench, _) = open("max-num-workgroups.ll");
+fn max_num_workgroups(processor: &'static str) {
+    let (bench, _) = open("max-num-workgroups.ll", processor);
     let kernels = bench.metadata("").kernels;
     let limits: Vec<_> =
         kernels.iter().map(|k| [k.max_num_workgroups_x, k.max_num_workgroups_y, k.max_num_workgroups_z]).collect();

@@ -4,6 +4,7 @@ mod behaviour;
 mod calls;
 mod errors;
 mod features;
+mod generations;
 mod generator;
 mod llvm_tests;
 mod metadata;
@@ -18,7 +19,7 @@ use std::ffi::OsStr;
 use std::process::Command;
 
 use wavekit_formats::{CodeObject, Metadata};
-use wavekit_testkit::{Scratch, Suite};
+use wavekit_testkit::{Judge, Scratch, Suite};
 
 fn main() {
     let mut suite = Suite::default();
@@ -26,6 +27,7 @@ fn main() {
     calls::add(&mut suite);
     errors::add(&mut suite);
     features::add(&mut suite);
+    generations::add(&mut suite);
     llvm_tests::add(&mut suite);
     metadata::add(&mut suite);
     operations::add(&mut suite);
@@ -36,10 +38,23 @@ fn main() {
     suite.run();
 }
 
+/// A processor for each way in which the compiler's code differs.
+const GENERATIONS: [&str; 11] =
+    ["gfx600", "gfx700", "gfx802", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1200"];
+
+/// Adds a test once for each of `GENERATIONS`.
+fn on_each_generation(suite: &mut Suite, name: &str, judges: &[Judge], test: fn(&'static str)) {
+    GENERATIONS
+        .into_iter()
+        .for_each(|processor| suite.test(format!("{name} on {processor}"), judges, move || test(processor)));
+}
+
 /// A folder in which `wavekit` runs. Command lines are split at spaces.
 #[derive(Default)]
 struct Bench {
     files: Scratch,
+    /// What takes the place of gfx900 in command lines.
+    processor: Option<&'static str>,
 }
 
 impl Bench {
@@ -50,22 +65,30 @@ impl Bench {
         bench
     }
 
-    /// The standard output of a command that succeeds, or else its standard error. Only the LLVM back end gets a
+    fn on(self, processor: &'static str) -> Bench {
+        Bench { processor: Some(processor), ..self }
+    }
+
+    fn for_processor(&self, line: &str) -> String {
+        line.replace("gfx900", self.processor.unwrap_or("gfx900"))
+    }
+
+    /// The standard output of a command that succeeds, or else all that it printed. Only the LLVM back end gets a
     /// `PATH`, so all else is shown to need no other program.
     fn try_run(&self, line: &str) -> Result<String, String> {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wavekit"));
+        let (mut command, line) = (Command::new(env!("CARGO_BIN_EXE_wavekit")), self.for_processor(line));
         if !line.contains("--backend llvm") && !line.contains(".cl ") {
             command.env("PATH", "").env("WAVEKIT_CLANG", OsStr::new("/nonexistent"));
         }
         let output = command.current_dir(self.files.folder()).args(line.split_whitespace()).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(matches!(output.status.code(), Some(0 | 1)), "wavekit {line}\n{stderr}");
-        if output.status.success() { Ok(stdout) } else { Err(stderr) }
+        if output.status.success() { Ok(stdout) } else { Err(stdout + &stderr) }
     }
 
     #[track_caller]
     fn run(&self, line: &str) -> String {
-        self.try_run(line).unwrap_or_else(|error| panic!("wavekit {line}\n{error}"))
+        self.try_run(line).unwrap_or_else(|error| panic!("wavekit {}\n{error}", self.for_processor(line)))
     }
 
     /// Launches with every check on, and returns the numbers that `--print` shows.
@@ -75,12 +98,30 @@ impl Bench {
         printed.split_whitespace().map(|number| number.parse::<f64>().unwrap() as i64).collect()
     }
 
-    /// Checks what kernel `k` of `k.ll` prints, unoptimised and optimised.
+    /// Like `expect_here`, on each generation. GFX6 and GFX7 may refuse by name what they lack.
     #[track_caller]
     fn expect(&self, arguments: &str, expected: impl IntoIterator<Item = i64>) {
+        let (expected, ir): (Vec<i64>, _) = (expected.into_iter().collect(), self.files.read("k.ll"));
+        for processor in GENERATIONS {
+            let bench = Bench::new(str::from_utf8(&ir).unwrap()).on(processor);
+            let is_refused = |error: String| error.contains(&format!("which {processor} lacks"));
+            if !matches!(processor, "gfx600" | "gfx700")
+                || !bench.try_run("compile k.ll -O0 --arch gfx900 -o k.o").is_err_and(is_refused)
+            {
+                bench.expect_here(arguments, expected.iter().copied());
+            }
+        }
+    }
+
+    /// Checks what kernel `k` of `k.ll` prints, unoptimised and optimised, and that its code has no hazard on any path.
+    #[track_caller]
+    fn expect_here(&self, arguments: &str, expected: impl IntoIterator<Item = i64>) {
         let expected: Vec<i64> = expected.into_iter().collect();
         for level in ["-O0", "-O2"] {
-            assert_eq!(self.launch(&format!("k.ll {level} --kernel k {arguments}")), expected, "at {level}");
+            self.run(&format!("build k.ll {level} --arch gfx900 -o checked.hsaco"));
+            self.run("check checked.hsaco --arch gfx900");
+            let found = self.launch(&format!("checked.hsaco --kernel k {arguments}"));
+            assert_eq!(found, expected, "at {level} on {:?}", self.processor);
         }
     }
 
@@ -96,7 +137,8 @@ impl Bench {
     }
 
     #[track_caller]
-    fn judge(&self, judge: wavekit_testkit::Judge, line: &str) -> String {
+    fn judge(&self, judge: Judge, line: &str) -> String {
+        let line = self.for_processor(line);
         wavekit_testkit::run(judge.command().current_dir(self.files.folder()).args(line.split_whitespace()))
     }
 }

@@ -8,7 +8,7 @@ use crate::Bench;
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: version_3_lists_types_and_few_hidden_arguments, group_counts_are_limited, enqueued_blocks_get_handles);
-    tests!(suite, [LLC]: later_versions_follow_llc);
+    crate::on_each_generation(suite, "later_versions_follow_llc", &[LLC], later_versions_follow_llc);
 }
 
 pub const KERNELS: &str = r#"%Pair = type { i8, double }
@@ -67,8 +67,8 @@ fn version_3_lists_types_and_few_hidden_arguments() {
     assert_eq!((metadata.version, &metadata.printf[..]), ([1, 0], &["1:1:4:%d".to_owned()][..]));
 }
 
-fn later_versions_follow_llc() {
-    let bench = Bench::new(KERNELS);
+fn later_versions_follow_llc(processor: &'static str) {
+    let bench = Bench::new(KERNELS).on(processor);
     for version in [4, 5, 6] {
         // Unoptimised, llc goes by the attributes as they are written.
         bench.judge(LLC, &format!("-O0 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --amdhsa-code-object-version={version} -filetype=obj k.ll -o llc.o"));

@@ -1,4 +1,5 @@
-//! Each operation on each type, on edge values and random ones, must give what LLVM's code gives.
+//! Each operation on each type, on edge values and random ones, must give on each generation what LLVM's code
+//! gives on gfx900.
 //!
 //! Every operation runs twice: with an input for each lane, and with one for each work-group, which the scalar unit
 //! computes.
@@ -7,7 +8,7 @@ use std::fmt::Write;
 
 use wavekit_testkit::{CLANG, Random, Suite};
 
-use crate::Bench;
+use crate::{Bench, GENERATIONS};
 
 const INPUTS: usize = 512;
 /// Bytes for each operand and result, whatever its type.
@@ -283,16 +284,21 @@ fn compare(ty: &str, attributes: &str, cases: Vec<Case>) {
     };
     let inputs: Vec<u8> = (0..3 * INPUTS).flat_map(operand).collect();
     bench.files.write("in", &inputs);
-    bench.run("build k.ll --arch gfx900 -o ours.hsaco");
     bench.run("build k.ll --arch gfx900 --backend llvm -o theirs.hsaco");
-    let results = |file: &str, kernel: &str, group: usize| {
+    let results = |file: &str, processor: &str, kernel: &str, group: usize| {
         let arguments = format!("--arg buf:u8:{} --arg buf=in --save 0=out", INPUTS * cases.len() * SLOT);
-        bench.launch(&format!("{file}.hsaco --kernel {kernel} --global {INPUTS} --local {group} {arguments}"));
+        bench.run(&format!("run {file}.hsaco --device emu:{processor} --check waits,hazards --kernel {kernel} --global {INPUTS} --local {group} {arguments}"));
         bench.files.read("out")
     };
-    let (expected, mut report) = (results("theirs", "lanes", INPUTS), String::new());
-    for (kernel, group) in [("lanes", INPUTS), ("groups", 1)] {
-        let found = results("ours", kernel, group);
+    let (expected, mut report) = (results("theirs", "gfx900", "lanes", INPUTS), String::new());
+    for (processor, (kernel, group)) in
+        GENERATIONS.into_iter().flat_map(|on| [(on, ("lanes", INPUTS)), (on, ("groups", 1))])
+    {
+        if kernel == "lanes" {
+            bench.run(&format!("build k.ll --arch {processor} -o ours.hsaco"));
+            bench.run(&format!("check ours.hsaco --arch {processor}"));
+        }
+        let found = results("ours", processor, kernel, group);
         for (number, case) in cases.iter().enumerate() {
             let slot = |bytes: &[u8], input: usize| bytes[(input * cases.len() + number) * SLOT..][..SLOT].to_vec();
             if let Some(input) = (0..INPUTS).find(|&input| !agrees(case, &slot(&found, input), &slot(&expected, input)))
@@ -300,8 +306,12 @@ fn compare(ty: &str, attributes: &str, cases: Vec<Case>) {
                 let show = |bytes: &[u8]| format!("{:#x}", u128::from_le_bytes(bytes[..16].try_into().unwrap()));
                 let operands: Vec<_> = inputs[3 * SLOT * input..].chunks(SLOT).take(3).map(show).collect();
                 let (ours, theirs) = (show(&slot(&found, input)), show(&slot(&expected, input)));
-                writeln!(report, "{kernel}: {} on {operands:?} is {ours}, not {theirs}", case.body.replace('\n', "; "))
-                    .unwrap();
+                writeln!(
+                    report,
+                    "{kernel} on {processor}: {} on {operands:?} is {ours}, not {theirs}",
+                    case.body.replace('\n', "; ")
+                )
+                .unwrap();
             }
         }
     }

@@ -3,12 +3,13 @@
 use wavekit_testkit::{CLANG, DEVICE_LIBS, Suite, tests};
 
 use crate::shapes::SHAPES;
-use crate::{Bench, LAUNCH, code_of, kernel};
+use crate::{Bench, IDS, LAUNCH, code_of, kernel};
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: operations_are_fused_and_packed, neighbouring_accesses_merge, loads_start_before_their_uses);
     tests!(suite, []: elements_are_finished_in_turn, code_grows_as_its_kernel_does);
     tests!(suite, []: a_value_outlives_the_merged_store_of_it);
+    tests!(suite, []: a_load_that_nothing_needs_keeps_its_address);
     tests!(suite, [CLANG, DEVICE_LIBS]: unoptimised_input_needs_no_memory_of_its_own);
 }
 
@@ -18,6 +19,20 @@ fn listing_of(parameters: &str, body: &str) -> String {
         "%own = getelementptr <2 x i32>, ptr addrspace(1) %out, i32 %id\n%pair = load <2 x i32>, ptr addrspace(1) %own
 %a = extractelement <2 x i32> %pair, i32 0\n%b = extractelement <2 x i32> %pair, i32 1";
     code_of(&Bench::new(&kernel(parameters, &format!("{start}\n{body}"))).emit("asm", ""), "k").to_owned()
+}
+
+/// Its address is otherwise worked out only as far as the result needs, which is not at all.
+fn a_load_that_nothing_needs_keeps_its_address() {
+    let body = "%mixed = mul i32 %id, 357607479
+  %index = and i32 %mixed, 31
+  %wide = zext i32 %index to i64
+  %at = getelementptr i32, ptr addrspace(1) %out, i64 %wide
+  %word = load i32, ptr addrspace(1) %at
+  %high = shl i32 %word, 24
+  %sum = add i32 %high, %id
+  %result = and i32 %sum, 255";
+    let ir = kernel(", ptr addrspace(1) %in", &body.replace("%out", "%in"));
+    Bench::new(&ir).expect(&format!("{LAUNCH} --arg buf:i32:32"), IDS);
 }
 
 fn operations_are_fused_and_packed() {

@@ -24,6 +24,8 @@ fn rocprim_sorts_scans_and_reduces() {
         "-w -x hip --cuda-host-only --offload-arch=gfx900 -nogpulib -Xclang -fcuda-include-gpubinary -Xclang k.hipfb";
     let libraries = ["-lamdhip64", "-lstdc++", "-lm", "-o", "program"];
     run(CLANG.command().current_dir(bench.files.folder()).args(host.split(' ')).arg(&source).args(libraries));
-    let printed = run(use_hip(&mut wavekit("exec --check all -- ./program"), HIP_5, &bench.files));
+    // Not `race`: in its block scan every wave reads the sum that wave 0 overwrites, though only wave 0 uses the value.
+    let checked = "exec --check bounds,uninit,barrier,waits,hazards -- ./program";
+    let printed = run(use_hip(&mut wavekit(checked), HIP_5, &bench.files));
     assert_eq!(printed.matches(": right\n").count(), 8, "{printed}");
 }

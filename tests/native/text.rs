@@ -1,14 +1,20 @@
 //! IR as each version of LLVM spells it goes in; IR and assembly that LLVM's tools read come out.
 
-use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, LLVM_AS, LLVM_MC, Suite, tests};
+use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, LLVM_AS, LLVM_MC, LLVM_MC_22, Suite, tests};
 
 use crate::generator::random_module;
 use crate::{Bench, IDS, LAUNCH};
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: every_spelling_means_the_same, files_from_other_editors_compile_alike, our_text_compiles_to_the_same_code);
-    tests!(suite, []: threads_do_not_change_the_output);
+    tests!(suite, []: threads_do_not_change_the_output, a_signalling_nan_is_printed_as_it_was_read);
     tests!(suite, [LLVM_AS, LLVM_MC]: llvm_reads_our_text);
+    crate::on_each_generation(
+        suite,
+        "listings_assemble_to_the_same_code",
+        &[LLVM_MC_22],
+        listings_assemble_to_the_same_code,
+    );
     tests!(suite, [CLANG, CLANG_22, DEVICE_LIBS]: clang_output_with_debug_records_is_read);
 }
 
@@ -87,6 +93,25 @@ attributes #0 = { memory(argmem: readwrite, inaccessiblemem: none) uwtable(sync)
 "#,
 ];
 
+/// Names that need quotes, an alignment, and calls that take metadata.
+const ODDITIES: &str = r#"@"a-b" = protected addrspace(1) global float 1.0
+@"1st" = protected addrspace(1) global i64 0
+define protected amdgpu_kernel void @k() strictfp {
+  %lanes = call i64 @llvm.read_register.i64(metadata !0) strictfp
+  store i64 %lanes, ptr addrspace(1) @"1st"
+  %old = load float, ptr addrspace(1) @"a-b"
+  %new = call float @llvm.experimental.constrained.fadd.f32(float %old, float 1.0, metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp
+  store float %new, ptr addrspace(1) @"a-b"
+  ret void
+}
+define protected void @aligned() align 1024 {
+  ret void
+}
+declare i64 @llvm.read_register.i64(metadata)
+declare float @llvm.experimental.constrained.fadd.f32(float, float, metadata, metadata)
+!0 = !{!"exec"}
+"#;
+
 fn every_spelling_means_the_same() {
     for ir in OLD_AND_NEW {
         Bench::new(ir).expect(LAUNCH, IDS.map(|id| id + 7));
@@ -114,7 +139,7 @@ fn files_from_other_editors_compile_alike() {
 }
 
 fn samples() -> impl Iterator<Item = Bench> {
-    let written = OLD_AND_NEW.into_iter().chain([crate::metadata::KERNELS]).map(str::to_owned);
+    let written = OLD_AND_NEW.into_iter().chain([crate::metadata::KERNELS, ODDITIES]).map(str::to_owned);
     written.chain((0..8).map(|seed| random_module(seed..seed + 1, 4))).map(|ir| {
         let bench = Bench::new(&ir);
         bench.files.write("again.ll", bench.emit("ir", ""));
@@ -135,6 +160,20 @@ fn our_text_compiles_to_the_same_code() {
         assert_eq!(linked(&bench, "again.s"), linked(&bench, "k.ll"));
         assert_eq!(linked(&bench, "again.ll").0, linked(&bench, "k.ll").0);
     }
+}
+
+fn a_signalling_nan_is_printed_as_it_was_read() {
+    let ir = Bench::new("@nan = addrspace(1) global float 0xFFF0000020000000").emit("ir", "");
+    assert!(ir.contains("float 0xFFF0000020000000"), "{ir}");
+}
+
+fn listings_assemble_to_the_same_code(processor: &'static str) {
+    let bench = Bench::new(&random_module(0..6, 1)).on(processor);
+    bench.files.write("k.s", bench.emit("asm", ""));
+    let halves = if matches!(processor, "gfx1100" | "gfx1200") { "-mattr=+real-true16" } else { "" };
+    bench.judge(LLVM_MC_22, &format!("-triple=amdgcn-amd-amdhsa -mcpu=gfx900 {halves} -filetype=obj k.s -o llvm.o"));
+    let direct = linked(&bench, "k.ll");
+    assert!(linked(&bench, "k.s") == direct && linked(&bench, "llvm.o") == direct);
 }
 
 fn llvm_reads_our_text() {

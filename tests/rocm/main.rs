@@ -1,6 +1,7 @@
 //! Unmodified ROCm programs under `wavekit exec`, with each of AMD's runtimes.
 
 mod back_end;
+mod checks;
 mod trim;
 
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ type WithHip = fn(Judge);
 
 fn main() {
     let mut suite = Suite::default();
-    let each: [(_, &[Judge], WithHip); 14] = [
+    let each: [(_, &[Judge], WithHip); 16] = [
         ("gpus_are_listed_and_chosen", &[], back_end::gpus_are_listed_and_chosen),
         ("every_code_object_is_adapted", &[], back_end::every_code_object_is_adapted),
         ("later_processors_work", &[CLANG], back_end::later_processors_work),
@@ -28,6 +29,12 @@ fn main() {
         ("there_are_as_many_gpus_as_asked_for", &[HIPCC], there_are_as_many_gpus_as_asked_for),
         ("children_signals_and_the_status_pass_through", &[HIPCC], children_signals_and_the_status_pass_through),
         ("a_fault_names_its_kernel", &[HIPCC], a_fault_names_its_kernel),
+        ("mistakes_are_found", &[HIPCC], checks::mistakes_are_found),
+        (
+            "mistakes_are_found_in_a_discarded_code_object",
+            &[HIP_HEADERS],
+            checks::mistakes_are_found_in_a_discarded_code_object,
+        ),
         ("idle_queues_sleep", &[HIPCC], idle_queues_sleep),
         ("plain_c_loads_our_fat_binary", &[HIP_HEADERS], plain_c_loads_our_fat_binary),
         ("rocrand_gives_its_sequences", &[HIPCC, ROCRAND], rocrand_gives_its_sequences),
@@ -161,15 +168,15 @@ fn random() -> &'static Path {
 fn rocrand_gives_its_sequences(hip: Judge) {
     // Philox4x32-10 of a zero key and counter, as its authors publish it with Random123.
     let expected = "philox 6627e8d5 e169c58d bc57ac4c 9b00dbd8, wrong 0\nmrg32k3a wrong 0\n";
-    assert_eq!(printed(exec(hip, "", random(), "")), expected);
+    assert_eq!(printed(exec(hip, "--check all", random(), "")), expected);
 }
 
 fn rocprim_sorts_and_scans(hip: Judge) {
     static BUILT: OnceLock<PathBuf> = OnceLock::new();
-    assert_eq!(
-        printed(exec(hip, "", hipcc(&BUILT, "primitives.hip", &[]), "")),
-        "sort right\nscan right\nreduce right\n"
-    );
+    let program = hipcc(&BUILT, "primitives.hip", &[]);
+    for (flags, count) in [("", ""), ("--check all", "30000")] {
+        assert_eq!(printed(exec(hip, flags, program, count)), "sort right\nscan right\nreduce right\n");
+    }
 }
 
 fn exec_works_from_any_folder(hip: Judge) {

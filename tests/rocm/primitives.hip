@@ -1,4 +1,4 @@
-// Sorts, scans and sums a million keys with rocPRIM, and compares with the standard library.
+// Sorts, scans and sums a million keys, or as many as its argument says, with rocPRIM, and compares with the standard library.
 #include <hip/hip_runtime.h>
 
 #include <algorithm>
@@ -24,8 +24,8 @@ template <class Call> static std::vector<unsigned> run(Call call, const unsigned
     return result;
 }
 
-int main() {
-    const size_t count = 1000000;
+int main(int, char **words) {
+    const size_t count = words[1] && *words[1] ? atoi(words[1]) : 1000000;
     std::vector<unsigned> keys(count), sums(count);
     std::generate(keys.begin(), keys.end(), std::mt19937(1));
     unsigned *in, *out;

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use wavekit::{Arg, Buffer, Device, Grid};
+use wavekit::{Arg, Buffer, Device, Grid, Target};
 use wavekit_testkit::{CLANG, Judge, LLC, repository};
 
 use super::{piglit, run, wavekit};
@@ -46,13 +46,16 @@ impl Argument {
     }
 }
 
-pub fn folder() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("corpus")
+pub fn folder(target: Target) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("corpus/{target}"))
 }
 
-pub fn llc(ir: &Path, object: &Path) -> Command {
+pub fn llc(target: Target, ir: &Path, object: &Path) -> Command {
     let mut command = LLC.command();
-    command.args(["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-O2", "-filetype=obj", "-o"]).arg(object).arg(ir);
+    command
+        .args(["-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={target}"), "-O2", "-filetype=obj", "-o"])
+        .arg(object)
+        .arg(ir);
     command
 }
 
@@ -65,22 +68,22 @@ impl Entry {
         Entry { group, name, source, clang_arguments: Vec::new(), launches: Vec::new() }
     }
 
-    pub fn ir(&self) -> PathBuf {
-        folder().join(format!("{}.ll", self.name))
+    pub fn ir(&self, target: Target) -> PathBuf {
+        folder(target).join(format!("{}.ll", self.name))
     }
 
-    pub fn llvm_object(&self) -> PathBuf {
-        folder().join(format!("{}.o", self.name))
+    pub fn llvm_object(&self, target: Target) -> PathBuf {
+        folder(target).join(format!("{}.o", self.name))
     }
 
-    fn prepare(&self) -> Result<()> {
-        if self.llvm_object().exists() {
+    fn prepare(&self, target: Target) -> Result<()> {
+        if self.llvm_object(target).exists() {
             return Ok(());
         }
-        let mut clang = wavekit("compile --arch gfx900 --backend llvm -O2 --emit ir -o");
+        let mut clang = wavekit(&format!("compile --arch {target} --backend llvm -O2 --emit ir -o"));
         clang.env("WAVEKIT_CLANG", CLANG.path());
-        run(clang.arg(self.ir()).arg(&self.source).arg("--").args(&self.clang_arguments))?;
-        run(&mut llc(&self.ir(), &self.llvm_object()))
+        run(clang.arg(self.ir(target)).arg(&self.source).arg("--").args(&self.clang_arguments))?;
+        run(&mut llc(target, &self.ir(target), &self.llvm_object(target)))
     }
 }
 
@@ -100,7 +103,7 @@ fn files_under(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn from_piglit() -> Result<Vec<Entry>> {
+fn from_piglit(target: Target) -> Result<Vec<Entry>> {
     let (root, mut entries) = (PIGLIT.find().context("piglit is missing; Debian's package has that name")?, Vec::new());
     for suite in ["tests/cl/program/execute", "generated_tests/cl"] {
         for path in files_under(&root.join(suite), &["cl", "program_test"])? {
@@ -112,7 +115,7 @@ fn from_piglit() -> Result<Vec<Entry>> {
                 let test = piglit::read(&text).with_context(|| path.display().to_string())?;
                 let entry = Entry::new("piglit", path.clone());
                 // Some sources have an extension that names no language.
-                let source = folder().join(format!("{}.cl", entry.name));
+                let source = folder(target).join(format!("{}.cl", entry.name));
                 let original = test.source.map_or(path.clone(), |name| path.with_file_name(name));
                 std::fs::write(&source, format!("#include {original:?}\n"))?;
                 entries.push(Entry { source, clang_arguments: test.flags, launches: test.launches, ..entry });
@@ -128,21 +131,29 @@ fn from_workload(workload: &Workload) -> Entry {
     arguments.extend(workload.inputs.iter().map(|words| buffer(words)));
     arguments.extend(workload.number.map(|number| Argument::Value(number.to_le_bytes().into())));
     let launch =
-        Launch { kernel: workload.name.into(), grid: Grid::new(workload.global).local(workload.local), arguments };
+        Launch { kernel: workload.name.into(), grid: Grid::new(&workload.global).local(workload.local), arguments };
     let source = repository().join(format!("benches/speed/kernels/{}.cl", workload.name));
     Entry { launches: vec![launch], ..Entry::new("benchmark", source) }
 }
 
 /// The files whose names contain one of `words`, or all of them.
-pub fn prepare(words: &[&str]) -> Result<Vec<Entry>> {
-    std::fs::create_dir_all(folder())?;
-    let mut entries = from_piglit()?;
+pub fn prepare(target: Target, words: &[&str]) -> Result<Vec<Entry>> {
+    std::fs::create_dir_all(folder(target))?;
+    let mut entries = from_piglit(target)?;
     let samples = files_under(&repository().join("samples"), &["cl", "hip", "ll"])?;
     entries.extend(samples.into_iter().map(|path| Entry::new("samples", path)));
     entries.extend(crate::workloads::all().iter().map(from_workload));
     entries.push(Entry::new("rocPRIM", repository().join("tests/native/rocprim.hip")));
     entries.retain(|entry| words.is_empty() || words.iter().any(|word| entry.name.contains(word)));
-    let prepared: Vec<Result<()>> = entries.par_iter().map(Entry::prepare).collect();
-    prepared.into_iter().collect::<Result<()>>()?;
+    let prepared: Vec<Result<()>> = entries.par_iter().map(|entry| entry.prepare(target)).collect();
+    let mut prepared = prepared.into_iter();
+    // Some tests have assembly for one generation, which clang refuses on another.
+    entries.retain(|entry| match prepared.next() {
+        Some(Err(error)) => {
+            println!("left out: {}: {}", entry.name, format!("{error:#}").lines().next().unwrap_or_default());
+            false
+        }
+        _ => true,
+    });
     Ok(entries)
 }

@@ -5,8 +5,9 @@ use std::fmt::Write;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::{Context, Result};
-use wavekit::{Buffer, Device, Input, Language, Options, Source};
+use wavekit::{Buffer, Device, Input, Language, Options, Source, Target};
 use wavekit_formats::CodeObject;
+use wavekit_formats::metadata::Kernel;
 use wavekit_formats::object::SymbolKind;
 use wavekit_isa::Processor;
 
@@ -45,8 +46,10 @@ impl Row {
 }
 
 /// As far as registers decide, which is all that a compiler does.
-fn waves(vgprs: u32, sgprs: u32) -> u32 {
-    Processor::GFX900.waves_with_vgprs(vgprs, 64).min(Processor::GFX900.waves_with_sgprs(sgprs))
+fn waves(processor: Processor, kernel: &Kernel) -> u32 {
+    processor
+        .waves_with_vgprs(kernel.vgpr_count, kernel.wavefront_size)
+        .min(processor.waves_with_sgprs(kernel.sgpr_count))
 }
 
 /// Each function of a module, with the names that its body mentions.
@@ -76,7 +79,7 @@ fn costs(entry: &Entry, ir: &str, device: &Device, object: &[u8]) -> Result<BTre
     let (mut costs, references) = (BTreeMap::new(), references(ir));
     for kernel in &kernels {
         let (bytes, vgprs) = (code_size(&kernel.name, &references, &sizes), kernel.vgpr_count.into());
-        let (waves, scratch) = (waves(kernel.vgpr_count, kernel.sgpr_count), kernel.private_segment_fixed_size);
+        let (waves, scratch) = (waves(device.target().processor(), kernel), kernel.private_segment_fixed_size);
         costs.insert(kernel.name.clone(), Cost { executed: 0, bytes, vgprs, waves, scratch, digest: 0 });
     }
     if entry.launches.is_empty() {
@@ -98,12 +101,12 @@ fn costs(entry: &Entry, ir: &str, device: &Device, object: &[u8]) -> Result<BTre
     Ok(costs)
 }
 
-fn compare(entry: &Entry, device: &Device) -> Result<Vec<Row>> {
-    let ir = std::fs::read_to_string(entry.ir())?;
+fn compare(target: Target, entry: &Entry, device: &Device) -> Result<Vec<Row>> {
+    let ir = std::fs::read_to_string(entry.ir(target))?;
     let source = Source::new(&entry.name, Language::Ir, ir.as_str())?;
-    let ours = wavekit_compiler::compile(&source, &Options::new(device.target()))?.bytes;
+    let ours = wavekit_compiler::compile(&source, &Options::new(target))?.bytes;
     let ours = costs(entry, &ir, device, &ours).context("our code")?;
-    let peer = costs(entry, &ir, device, &std::fs::read(entry.llvm_object())?).context("LLVM's code")?;
+    let peer = costs(entry, &ir, device, &std::fs::read(entry.llvm_object(target))?).context("LLVM's code")?;
     let row = |(kernel, peer): (String, Cost)| {
         let ours = *ours.get(&kernel).with_context(|| format!("we have no kernel {kernel}"))?;
         Ok(Row { group: entry.group, name: format!("{}: {kernel}", entry.name), ours, peer })
@@ -129,10 +132,10 @@ fn summarize(name: &str, rows: &[&Row]) {
     );
 }
 
-pub fn report(entries: &[Entry]) -> Result<()> {
-    let (device, mut rows) = (Device::open("emu:gfx900")?, Vec::new());
+pub fn report(target: Target, entries: &[Entry]) -> Result<()> {
+    let (device, mut rows) = (Device::open(&format!("emu:{target}"))?, Vec::new());
     for entry in entries {
-        match compare(entry, &device) {
+        match compare(target, entry, &device) {
             Ok(more) => rows.extend(more),
             Err(error) => println!("left out: {}: {error:#}", entry.name),
         }
@@ -147,7 +150,7 @@ pub fn report(entries: &[Entry]) -> Result<()> {
     // Both may be right: padding is undefined, and floats may be fused or approximated.
     let differing = rows.iter().filter(|row| row.ours.digest != row.peer.digest);
     let differing: Vec<&str> = differing.map(|row| row.name.as_str()).collect();
-    std::fs::write(corpus::folder().join("differing.txt"), differing.join("\n"))?;
+    std::fs::write(corpus::folder(target).join("differing.txt"), differing.join("\n"))?;
     println!("\n{} kernels leave other bytes than LLVM's; differing.txt names them.", differing.len());
 
     rows.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
@@ -162,7 +165,7 @@ pub fn report(entries: &[Entry]) -> Result<()> {
             ours.waves, peer.waves, ours.scratch, peer.scratch
         )?;
     }
-    let all = corpus::folder().join("kernels.md");
+    let all = corpus::folder(target).join("kernels.md");
     std::fs::write(&all, &table)?;
     println!("\nThe ten worst kernels, ours / LLVM's. {} has them all.\n", all.display());
     table.lines().take(12).for_each(|line| println!("{line}"));

@@ -2,6 +2,7 @@
 
 use wavekit_formats::descriptor::reserved_sgprs;
 use wavekit_formats::object::{Place, SymbolId};
+use wavekit_isa::syntax;
 
 use super::line::Line;
 use super::symbols::Assigned;
@@ -157,9 +158,11 @@ impl Assembler {
             return Ok(());
         }
         let name = line.name().or_else(|_| problem(at, "expected an expression"))?;
-        let is_label = name.strip_suffix(['b', 'f']).is_some_and(|number| number.parse::<u32>().is_ok());
+        let is_label = syntax::numeric_label_in(&name).is_some();
         let step = if name.starts_with(|first: char| first.is_ascii_digit()) && !is_label && !is_quoted {
-            Step::Constant(number(&name).map_or_else(|| problem(at, format!("`{name}` is not a 64-bit integer")), Ok)?)
+            Step::Constant(
+                syntax::integer(&name).map_or_else(|| problem(at, format!("`{name}` is not a 64-bit integer")), Ok)?,
+            )
         } else if line.eat("(") {
             let Some(&(_, function)) = FUNCTIONS.iter().find(|function| function.0 == name) else {
                 return problem(at, format!("unknown function `{name}`"));
@@ -285,14 +288,4 @@ impl Assembler {
             _ => None,
         }
     }
-}
-
-fn number(word: &str) -> Option<i64> {
-    let (digits, radix) = match word.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (&word[2..], 16),
-        [b'0', b'b' | b'B', ..] => (&word[2..], 2),
-        [b'0', ..] => (word, 8),
-        _ => (word, 10),
-    };
-    u64::from_str_radix(digits, radix).ok().map(|value| value as i64)
 }

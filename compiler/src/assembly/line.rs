@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use wavekit_isa::syntax::{is_name_character, read_string};
+
 use super::{Result, problem};
 
 /// The line up to its comment, with block comments blanked so that everything keeps its place.
@@ -40,10 +42,6 @@ pub struct Line<'t> {
     rest: &'t str,
     /// The offset of its end in the file.
     end: usize,
-}
-
-fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || "_.$".contains(character)
 }
 
 impl<'t> Line<'t> {
@@ -113,37 +111,8 @@ impl<'t> Line<'t> {
 
     /// Bytes in quotes, with C's escapes.
     pub fn string(&mut self) -> Result<Vec<u8>> {
-        let Some(mut rest) = self.rest.as_bytes().strip_prefix(b"\"") else { return self.expected("a string") };
-        let mut bytes = Vec::new();
-        loop {
-            let (byte, length) = match rest {
-                [] => return problem(self.at(), "this string never ends"),
-                [b'"', ..] => break,
-                [b'\\', escape @ ..] => match unescape(escape) {
-                    Some((byte, length)) => (byte, length + 1),
-                    None => return problem(self.end - rest.len(), "unknown escape"),
-                },
-                [byte, ..] => (*byte, 1),
-            };
-            bytes.push(byte);
-            rest = &rest[length..];
-        }
-        self.take(self.rest.len() - rest.len() + 1);
+        let (bytes, length) = read_string(self.rest).or_else(|(at, message)| problem(self.at() + at, message))?;
+        self.take(length);
         Ok(bytes)
-    }
-}
-
-/// The byte that the text after a backslash stands for, and how much text that takes.
-fn unescape(text: &[u8]) -> Option<(u8, usize)> {
-    let number = |skipped: usize, most: usize, radix: u32| {
-        let digits: Vec<u32> =
-            text[skipped..].iter().take(most).map_while(|&digit| char::from(digit).to_digit(radix)).collect();
-        let value = digits.iter().copied().reduce(|value, digit| value * radix + digit)?;
-        Some((u8::try_from(value).ok()?, skipped + digits.len()))
-    };
-    match text.first()? {
-        b'0'..=b'7' => number(0, 3, 8),
-        b'x' | b'X' => number(1, 2, 16),
-        letter => b"bfnrt\"\\".iter().position(|known| known == letter).map(|index| (b"\x08\x0c\n\r\t\"\\"[index], 1)),
     }
 }

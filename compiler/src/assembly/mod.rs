@@ -195,7 +195,8 @@ impl Assembler {
                 Expression::sum(self.reference(&symbol.name, offset), symbol.addend, at)
             }
         };
-        let offset = if symbol.kind == SymbolKind::Branch { offset } else { offset + 4 };
+        // The field is in the last word, which for a branch is the only one.
+        let offset = offset + bytes.len() as u64 - 4;
         self.fixups.push(Fixup { section: self.section, offset, field, value });
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use wavekit_formats::Object;
 use wavekit_formats::object::{Binding, Place, SectionId, Symbol, SymbolId};
+use wavekit_isa::syntax::{is_numeric_label, numeric_label_in};
 
 use super::expression::{Expression, Value};
 use super::{Result, problem};
@@ -32,10 +33,6 @@ pub fn is_temporary(name: &str) -> bool {
     name.starts_with(".L") || name.starts_with(".amdgcn.")
 }
 
-fn is_number(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
-}
-
 fn numbered_name(number: &str, instance: u32) -> String {
     format!(".L{number} (no. {instance})")
 }
@@ -54,7 +51,7 @@ impl Symbols {
 
     /// Like `named`, but `.` is `here`, and `1b` and `1f` are the nearest `1:` before and after.
     pub fn reference(&mut self, object: &mut Object, name: &str, here: (SectionId, u64)) -> SymbolId {
-        match name.strip_suffix(['b', 'f']).filter(|number| is_number(number)) {
+        match numeric_label_in(name) {
             Some(number) => {
                 let instance = self.numbered.get(number).copied().unwrap_or(0) + u32::from(name.ends_with('f'));
                 self.named(object, &numbered_name(number, instance))
@@ -74,7 +71,7 @@ impl Symbols {
     }
 
     pub fn define_label(&mut self, object: &mut Object, name: &str, here: (SectionId, u64), at: usize) -> Result<()> {
-        let id = if is_number(name) {
+        let id = if is_numeric_label(name) {
             let instance = *self.numbered.entry(name.to_string()).and_modify(|count| *count += 1).or_insert(1);
             self.named(object, &numbered_name(name, instance))
         } else {

@@ -30,7 +30,7 @@ pub fn mend(source: &Source, options: &Options) -> Result<Output, Error> {
     front_end.clang_arguments.extend(["-Xclang".into(), "-disable-llvm-passes".into()]);
     let ir = compile_once(source, &front_end, Emit::Ir)?;
     let text: String = String::from_utf8_lossy(&ir.bytes).split_inclusive('\n').map(without_byval).collect();
-    Ok(Output { bytes: library::supply(&text, options.code_object_version).into_bytes(), ..ir })
+    Ok(Output { bytes: library::supply(&text, options).into_bytes(), ..ir })
 }
 
 fn without_byval(line: &str) -> String {

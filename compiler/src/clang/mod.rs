@@ -15,8 +15,8 @@ use std::path::Path;
 use std::process::{self, Command, Stdio};
 
 pub use dependencies::included_files;
-pub(crate) use find::device_libs;
 use find::{Clang, DeviceLibs};
+pub use find::{clangs, device_libs};
 
 use crate::{Emit, Error, Language, Options, Output, Source};
 

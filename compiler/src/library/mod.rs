@@ -6,30 +6,33 @@
 
 use std::collections::HashSet;
 
-use wavekit_isa::CodeObjectVersion;
+use wavekit_isa::{CodeObjectVersion, Generation};
+
+use crate::Options;
 
 const COMMON: &str = concat!(
     include_str!("intrinsics.ll"),
     include_str!("fields.ll"),
-    include_str!("events.ll"),
-    include_str!("commands.ll"),
-    include_str!("kernels.ll"),
     include_str!("ranges.ll"),
-    include_str!("work_items.ll"),
+    include_str!("work_items.ll")
 );
+/// These take flat pointers.
+const ENQUEUE: &str = concat!(include_str!("events.ll"), include_str!("commands.ll"), include_str!("kernels.ll"));
 
-/// The whole library, as it suits `module`.
-pub(crate) fn text(module: &str, version: CodeObjectVersion) -> String {
+/// The whole library, as it suits `module`. On GFX6 a module that enqueues still compiles, and the linker refuses it.
+pub(crate) fn text(module: &str, options: &Options) -> String {
+    let version = options.code_object_version;
+    let enqueue = if options.target.processor().generation() == Generation::Gfx6 { "" } else { ENQUEUE };
     let hidden =
         if version < CodeObjectVersion::V5 { include_str!("hidden_v4.ll") } else { include_str!("hidden_v5.ll") };
     let pointer =
         if module.contains("_for_ndrange_impl(ptr addrspace(5)") { "ptr addrspace(5) %range" } else { "ptr %range" };
-    [COMMON, hidden, &include_str!("sub_groups.ll").replace("ptr %range", pointer)].concat()
+    [COMMON, enqueue, hidden, &include_str!("sub_groups.ll").replace("ptr %range", pointer)].concat()
 }
 
 /// A module as LLVM prints it, with a definition in place of each declaration that the library has one for.
-pub(crate) fn supply(module: &str, version: CodeObjectVersion) -> String {
-    let library = text(module, version);
+pub(crate) fn supply(module: &str, options: &Options) -> String {
+    let library = text(module, options);
     let mut unused = functions(&library);
     let mut take = |name: &str| {
         let index = unused.iter().position(|function| name_in(function) == Some(name))?;

@@ -2,14 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use wavekit_isa::{Operand, Register};
+use wavekit_isa::{CodeObjectVersion, Operand, Register};
 
-pub(crate) const WAVE_SIZE: u32 = 64;
-
-/// The descriptor through which private memory is reached.
+/// The descriptor through which private memory is reached, where it has no instructions of its own.
 pub(crate) const SCRATCH_RESOURCE: Operand = Operand::sgpr(0, 4);
 pub(crate) const RETURN_ADDRESS: Register = Register::sgpr(30);
-/// Both pointers count bytes of the whole wave, so a lane's offset is multiplied by the wave size. The stack grows up.
+/// Beside that resource both pointers count bytes of the whole wave, and otherwise of one lane. The stack grows up.
 pub(crate) const STACK_POINTER: Operand = Operand::sgpr(32, 1);
 pub(crate) const FRAME_POINTER: Operand = Operand::sgpr(33, 1);
 pub(crate) const STACK_ALIGN: u32 = 16;
@@ -86,6 +84,15 @@ impl Input {
             "workitem.id.z" => Input::WorkItemZ,
             _ => return None,
         })
+    }
+
+    /// What leads to the high halves of LDS's and private memory's flat addresses, where no register has them.
+    pub fn with_apertures(version: CodeObjectVersion) -> Input {
+        if version < CodeObjectVersion::V5 { Input::QueuePointer } else { Input::HiddenArguments }
+    }
+
+    pub fn is_group_id(self) -> bool {
+        matches!(self, Input::GroupX | Input::GroupY | Input::GroupZ)
     }
 
     pub fn is_per_lane(self) -> bool {

@@ -4,7 +4,6 @@ use super::ir::{Function, Global, Module};
 use super::problem::{Result, invalid};
 
 const MAX_GROUP_SIZE: u32 = 1024;
-const MAX_WAVES: u32 = 10;
 
 pub(crate) struct KernelLimits {
     pub max_group_size: u32,
@@ -38,23 +37,13 @@ impl KernelLimits {
             max_group_size,
             required_group_size,
             max_groups: max_groups.filter(|counts| !counts.contains(&0)).and_then(|counts| counts.try_into().ok()),
-            min_waves: numbers("amdgpu-waves-per-eu", 1..=2, "MIN[,MAX]")?
-                .map_or(1, |range| range[0].clamp(1, MAX_WAVES)),
+            min_waves: numbers("amdgpu-waves-per-eu", 1..=2, "MIN[,MAX]")?.map_or(1, |range| range[0].max(1)),
             // No request goes below what the most waves have anyway.
             max_vgprs: numbers("amdgpu-num-vgpr", 1..=1, "COUNT")?
                 .filter(|count| count[0] > 0)
                 .map_or(256, |count| count[0].max(24)),
         })
     }
-}
-
-/// A work-group's waves share the four SIMDs of one compute unit, each with 256 VGPRs a lane.
-pub(crate) fn vgprs_for_group(size: u32) -> u32 {
-    vgprs_for_waves(size.div_ceil(4 * super::abi::WAVE_SIZE))
-}
-
-pub(crate) fn vgprs_for_waves(waves: u32) -> u32 {
-    256 / waves / 4 * 4
 }
 
 /// Three numbers attached to a kernel.

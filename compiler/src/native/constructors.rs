@@ -9,55 +9,47 @@ use super::problem::{Result, invalid};
 
 const DEFAULT_PRIORITY: u64 = 65535;
 
-/// `$from` and `$to` are the bounds in the order of the walk, and the address is read after `$before` is added.
-macro_rules! kernel {
-    ($kind:literal, $from:literal, $to:literal, $before:literal, $after:literal) => {
-        concat!(
-            "@__",
-            $kind,
-            "_array_start = external hidden addrspace(1) global [0 x ptr]\n",
-            "@__",
-            $kind,
-            "_array_end = external hidden addrspace(1) global [0 x ptr]\n",
-            "define weak_odr protected amdgpu_kernel void @amdgcn.device.",
-            $kind,
-            "() \"device-",
-            $kind,
-            "\"",
-            " \"amdgpu-flat-work-group-size\"=\"1,1\" {\n",
-            "  br label %test\n",
-            "test:\n",
-            "  %at = phi ptr addrspace(1) [ @__",
-            $kind,
-            "_array_",
-            $from,
-            ", %0 ], [ %next, %call ]\n",
-            "  %is.done = icmp eq ptr addrspace(1) %at, @__",
-            $kind,
-            "_array_",
-            $to,
-            "\n",
-            "  br i1 %is.done, label %done, label %call\n",
-            "call:\n",
-            "  %entry = getelementptr ptr, ptr addrspace(1) %at, i64 ",
-            $before,
-            "\n",
-            "  %function = load ptr, ptr addrspace(1) %entry\n",
-            "  call void %function()\n",
-            "  %next = getelementptr ptr, ptr addrspace(1) %entry, i64 ",
-            $after,
-            "\n",
-            "  br label %test\n",
-            "done:\n",
-            "  ret void\n",
-            "}\n",
-        )
-    };
-}
+const INIT: &str = r#"
+@__init_array_start = external hidden addrspace(1) global [0 x ptr]
+@__init_array_end = external hidden addrspace(1) global [0 x ptr]
+define weak_odr protected amdgpu_kernel void @amdgcn.device.init() "device-init" "amdgpu-flat-work-group-size"="1,1" {
+  br label %test
+test:
+  %entry = phi ptr addrspace(1) [ @__init_array_start, %0 ], [ %next, %call ]
+  %is.done = icmp eq ptr addrspace(1) %entry, @__init_array_end
+  br i1 %is.done, label %done, label %call
+call:
+  %function = load ptr, ptr addrspace(1) %entry
+  call void %function()
+  %next = getelementptr ptr, ptr addrspace(1) %entry, i64 1
+  br label %test
+done:
+  ret void
+}"#;
 
+/// Destructors run from the last to the first.
+const FINI: &str = r#"
+@__fini_array_start = external hidden addrspace(1) global [0 x ptr]
+@__fini_array_end = external hidden addrspace(1) global [0 x ptr]
+define weak_odr protected amdgpu_kernel void @amdgcn.device.fini() "device-fini" "amdgpu-flat-work-group-size"="1,1" {
+  br label %test
+test:
+  %end = phi ptr addrspace(1) [ @__fini_array_end, %0 ], [ %entry, %call ]
+  %is.done = icmp eq ptr addrspace(1) %end, @__fini_array_start
+  br i1 %is.done, label %done, label %call
+call:
+  %entry = getelementptr ptr, ptr addrspace(1) %end, i64 -1
+  %function = load ptr, ptr addrspace(1) %entry
+  call void %function()
+  br label %test
+done:
+  ret void
+}"#;
+
+/// The list in the IR, its section, and the name and text of its kernel.
 const LISTS: [(&str, &str, &str, &str); 2] = [
-    ("llvm.global_ctors", ".init_array", "amdgcn.device.init", kernel!("init", "start", "end", 0, 1)),
-    ("llvm.global_dtors", ".fini_array", "amdgcn.device.fini", kernel!("fini", "end", "start", -1, 0)),
+    ("llvm.global_ctors", ".init_array", "amdgcn.device.init", INIT),
+    ("llvm.global_dtors", ".fini_array", "amdgcn.device.fini", FINI),
 ];
 
 pub(crate) fn is_list_section(name: &str) -> bool {

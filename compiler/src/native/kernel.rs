@@ -171,11 +171,14 @@ pub(crate) fn type_hint_name(types: &Types, ty: Type, is_signed: bool) -> String
 fn hidden_arguments(program: &Program, global: Global, kernel: &Function) -> (Vec<(ValueKind, u32, u32)>, u32) {
     use ValueKind::*;
     let (attributes, enqueues) = (&kernel.attributes, kernel.attributes.has(CALLS_ENQUEUE));
-    if attributes.has("amdgpu-no-implicitarg-ptr") && !enqueues {
+    let (inputs, lists_apertures) = (program.facts[global].inputs, !program.machine.has_aperture_registers());
+    let may_need_apertures = lists_apertures
+        && program.options.code_object_version >= CodeObjectVersion::V5
+        && inputs.contains(Input::HiddenArguments);
+    if attributes.has("amdgpu-no-implicitarg-ptr") && !enqueues && !may_need_apertures {
         return (Vec::new(), 0);
     }
     // A runtime does real work for some of these, so they are listed only if the code can reach them.
-    let inputs = program.facts[global].inputs;
     let may_read =
         |what: &str| inputs.contains(Input::HiddenArguments) && !attributes.has(&format!("amdgpu-no-{what}"));
     let printf = (!program.module.named_nodes("llvm.printf.fmts").is_empty()).then_some(HiddenPrintfBuffer);
@@ -206,13 +209,14 @@ fn hidden_arguments(program: &Program, global: Global, kernel: &Function) -> (Ve
     let is_lds_pointer =
         |parameter: &Parameter| *program.module.types.kind(parameter.ty) == Kind::Pointer(Space::LOCAL);
     let has_dynamic_lds = program.lds.has_dynamic_part(global) || kernel.parameters.iter().any(is_lds_pointer);
-    let runs: [(u32, u32, Vec<Option<ValueKind>>); 7] = [
+    let runs: [(u32, u32, Vec<Option<ValueKind>>); 8] = [
         (0, 4, [HiddenBlockCountX, HiddenBlockCountY, HiddenBlockCountZ].map(Some).into()),
         (12, 2, sizes.map(Some).into()),
         (40, 8, offsets.into()),
         (64, 2, vec![Some(HiddenGridDims)]),
         (72, 8, vec![printf, hostcall, multigrid, may_read("heap-ptr").then_some(HiddenHeapV1), queue, completion]),
         (120, 4, vec![has_dynamic_lds.then_some(HiddenDynamicLdsSize)]),
+        (192, 4, [HiddenPrivateBase, HiddenSharedBase].map(|kind| lists_apertures.then_some(kind)).into()),
         (200, 8, vec![may_read("queue-ptr").then_some(HiddenQueuePtr)]),
     ];
     let listed = runs.into_iter().flat_map(|(start, size, kinds)| {

@@ -6,7 +6,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ir::{ConstantKind, Global, Module, Space};
-use super::limits;
 use super::problem::{Result, invalid, unsupported};
 use super::program::Program;
 
@@ -42,41 +41,41 @@ impl LdsLayout {
             reached.into_iter().filter(|global| !is_kernel(global) && program.facts[*global].is_called_out_of_line());
         let outlined: FxHashSet<Global> = outlined.flat_map(|function| program.reachable_from(function)).collect();
 
-        let mut end = 0;
-        let shared = variables_of(module, outlined)?;
+        let (mut end, most) = (0, u64::from(program.machine.processor.lds_size()));
+        let shared = variables_of(module, most, outlined)?;
         for variable in shared.iter().filter(|variable| variable.size > 0) {
             layout.shared.insert(variable.global, place(&mut end, variable));
-            if end > limits::LDS_BYTES {
-                return too_large(module, variable.global, "the module's functions need", end);
+            if end > most {
+                return too_large(module, most, variable.global, "the module's functions need", end);
             }
         }
         let mut share_dynamic_part = Vec::new();
         for (kernel, functions) in kernels {
-            let variables = variables_of(module, functions)?;
+            let variables = variables_of(module, most, functions)?;
             let shared_end =
                 |variable: &Variable| Some(u64::from(*layout.shared.get(&variable.global)?) + variable.size);
             let mut end = variables.iter().filter_map(shared_end).max().unwrap_or(0);
             for variable in variables.iter().filter(|variable| !layout.shared.contains_key(&variable.global)) {
                 layout.own.insert((kernel, variable.global), place(&mut end, variable));
             }
-            if end > limits::LDS_BYTES {
-                return too_large(module, kernel, "this kernel needs", end);
+            if end > most {
+                return too_large(module, most, kernel, "this kernel needs", end);
             }
-            let dynamic: Vec<Global> =
-                variables.iter().filter(|variable| variable.size == 0).map(|variable| variable.global).collect();
+            let dynamic: Vec<Variable> = variables.into_iter().filter(|variable| variable.size == 0).collect();
             layout.sizes.insert(kernel, (end as u32, !dynamic.is_empty()));
-            if shared.iter().any(|variable| dynamic.contains(&variable.global)) {
+            if shared.iter().any(|variable| dynamic.iter().any(|other| other.global == variable.global)) {
                 share_dynamic_part.push((kernel, dynamic));
             }
         }
         // Where functions use the dynamic part, it must start at the same place in all their kernels.
         let start = share_dynamic_part.iter().map(|(kernel, _)| layout.sizes[kernel].0).max().unwrap_or(end as u32);
         let dynamic = || shared.iter().filter(|variable| variable.size == 0);
-        let start = start.next_multiple_of(dynamic().map(|variable| variable.align as u32).max().unwrap_or(1));
+        let all = dynamic().chain(share_dynamic_part.iter().flat_map(|(_, variables)| variables));
+        let start = start.next_multiple_of(all.map(|variable| variable.align as u32).max().unwrap_or(1));
         layout.shared.extend(dynamic().map(|variable| (variable.global, start)));
         for (kernel, variables) in share_dynamic_part {
             layout.sizes.insert(kernel, (start, true));
-            layout.own.extend(variables.into_iter().map(|variable| ((kernel, variable), start)));
+            layout.own.extend(variables.into_iter().map(|variable| ((kernel, variable.global), start)));
         }
         Ok(layout)
     }
@@ -95,11 +94,8 @@ impl LdsLayout {
     }
 }
 
-fn too_large<T>(module: &Module, at: Global, subject: &str, bytes: u64) -> Result<T> {
-    invalid(
-        module.globals[at].offset,
-        format!("{subject} {bytes} bytes of LDS, but a work-group has {}", limits::LDS_BYTES),
-    )
+fn too_large<T>(module: &Module, most: u64, at: Global, subject: &str, bytes: u64) -> Result<T> {
+    invalid(module.globals[at].offset, format!("{subject} {bytes} bytes of LDS, but a work-group has {most}"))
 }
 
 fn place(end: &mut u64, variable: &Variable) -> u32 {
@@ -109,7 +105,7 @@ fn place(end: &mut u64, variable: &Variable) -> u32 {
 }
 
 /// The LDS variables that these functions mention: the most aligned first, to waste least, and the dynamic ones last.
-fn variables_of(module: &Module, functions: impl IntoIterator<Item = Global>) -> Result<Vec<Variable>> {
+fn variables_of(module: &Module, most: u64, functions: impl IntoIterator<Item = Global>) -> Result<Vec<Variable>> {
     let mut used = std::collections::BTreeSet::new();
     for function in functions {
         module.visit_references(function, &mut |global| {
@@ -132,8 +128,8 @@ fn variables_of(module: &Module, functions: impl IntoIterator<Item = Global>) ->
             }
         }
         let align = data.align.map_or(module.types.align(variable.ty), u64::from);
-        if align > limits::LDS_BYTES {
-            return too_large(module, global, "this alignment needs", align);
+        if align > most {
+            return too_large(module, most, global, "this alignment needs", align);
         }
         variables.push(Variable { global, size, align });
     }

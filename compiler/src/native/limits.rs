@@ -1,4 +1,4 @@
-//! The sizes past which input is refused. `docs/compiler.md` lists them.
+//! The sizes past which input is refused. `docs/limits.md` lists them.
 
 /// Bytes of IR text.
 pub(crate) const TEXT_BYTES: usize = 1 << 30;
@@ -12,9 +12,9 @@ pub(crate) const INTEGER_BITS: u32 = 4096;
 pub(crate) const SCALARS_IN_VALUE: u64 = 4096;
 /// Bytes of a module's initialised variables.
 pub(crate) const DATA_BYTES: u64 = 1 << 30;
+/// A function's alignment, in bytes.
+pub(crate) const FUNCTION_ALIGN: u64 = 1 << 16;
 /// Bytes of one work-item's frame: the scratch size field holds 8,191 KiB for a wave of 64.
 pub(crate) const FRAME_BYTES: u64 = 8191 * 1024 / 64;
-/// Bytes of LDS for one work-group.
-pub(crate) const LDS_BYTES: u64 = 65536;
 /// Bytes of a kernel's explicit arguments.
 pub(crate) const ARGUMENT_BYTES: u64 = 1 << 19;

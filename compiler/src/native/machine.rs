@@ -1,39 +1,208 @@
-//! The facts about the target that passes ask for.
+//! The facts about the target that passes ask for. Which instructions it has is for the instruction table to say.
 
-use wavekit_isa::{Dialect, Generation, Opcode, Processor};
+use wavekit_isa::Generation::*;
+use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::{Dialect, Generation, Info, Inline, InstructionSet, Operand, Processor, Type};
+
+use super::ir::Module;
+use super::problem::{Result, invalid};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Machine {
     pub processor: Processor,
+    pub set: InstructionSet,
     pub wave_size: u32,
+    /// From GFX10 on, whether a work-group keeps to one compute unit of a pair.
+    pub cu_mode: bool,
+}
+
+impl Default for Machine {
+    fn default() -> Self {
+        Self { processor: Processor::GFX900, set: InstructionSet::Gfx900, wave_size: 64, cu_mode: false }
+    }
 }
 
 impl Machine {
-    pub fn new(processor: Processor) -> Self {
-        Self { processor, wave_size: processor.default_wave_size() }
+    /// In the modes that the module's kernels ask for, or without kernels its functions.
+    pub fn new(processor: Processor, set: InstructionSet, module: &Module) -> Result<Self> {
+        let mut machine = Self { processor, set, wave_size: processor.default_wave_size(), cu_mode: false };
+        let bodies = || module.globals.values().filter_map(|data| Some((data, data.body()?)));
+        let has_kernels = bodies().any(|(_, body)| body.is_kernel);
+        let deciding = bodies().filter(|(_, body)| body.is_kernel == has_kernels && set.generation() >= Gfx10);
+        for (index, (data, body)) in deciding.enumerate() {
+            let features = body.attributes.get("target-features").unwrap_or_default();
+            let has = |wanted: &str| features.split(',').any(|feature| feature == wanted);
+            let modes = (if has("+wavefrontsize64") { 64 } else { 32 }, has("+cumode"));
+            if index > 0 && modes != (machine.wave_size, machine.cu_mode) {
+                return invalid(data.offset, "this function has another wave size or `cumode` than those before it");
+            }
+            (machine.wave_size, machine.cu_mode) = modes;
+        }
+        Ok(machine)
     }
 
     pub fn generation(self) -> Generation {
-        self.processor.generation()
+        self.set.generation()
+    }
+
+    pub fn dialect(self) -> Dialect {
+        Dialect { processor: self.processor, wave_size: self.wave_size }
     }
 
     pub fn has(self, opcode: Opcode) -> bool {
-        Dialect::from(self.processor).has(opcode)
+        self.dialect().has(opcode)
+    }
+
+    pub fn info(self, opcode: Opcode) -> &'static Info {
+        self.dialect().info_or_general(opcode)
+    }
+
+    /// The instruction that stands in for one that is missing here. It may have a carry as a second result.
+    pub fn equivalent(self, opcode: Opcode) -> Opcode {
+        let other = match opcode {
+            v_add_u32 => v_add_co_u32,
+            v_sub_u32 => v_sub_co_u32,
+            v_fma_f16 => v_fma_legacy_f16,
+            v_div_fixup_f16 => v_div_fixup_legacy_f16,
+            _ => return opcode,
+        };
+        if self.has(opcode) { opcode } else { other }
+    }
+
+    /// The scalar unit's instruction for a vector one on floats, where it has those.
+    pub fn scalar_form(self, opcode: Opcode) -> Option<Opcode> {
+        Some(match opcode {
+            _ if self.set < InstructionSet::Gfx1150 => return None,
+            v_add_f32 => s_add_f32,
+            v_sub_f32 => s_sub_f32,
+            v_mul_f32 => s_mul_f32,
+            v_min_f32 => s_min_f32,
+            v_max_f32 => s_max_f32,
+            v_floor_f32 => s_floor_f32,
+            v_ceil_f32 => s_ceil_f32,
+            v_trunc_f32 => s_trunc_f32,
+            v_rndne_f32 => s_rndne_f32,
+            v_cvt_f32_i32 => s_cvt_f32_i32,
+            v_cvt_f32_u32 => s_cvt_f32_u32,
+            v_cvt_i32_f32 => s_cvt_i32_f32,
+            v_cvt_u32_f32 => s_cvt_u32_f32,
+            _ => return None,
+        })
+    }
+
+    pub fn mask_words(self) -> u8 {
+        (self.wave_size / 32) as u8
+    }
+
+    /// The form of a 64-bit scalar instruction that is as wide as a mask.
+    pub fn on_masks(self, opcode: Opcode) -> Opcode {
+        match opcode {
+            _ if self.wave_size == 64 => opcode,
+            s_mov_b64 => s_mov_b32,
+            s_cselect_b64 => s_cselect_b32,
+            s_and_b64 => s_and_b32,
+            s_andn2_b64 => s_andn2_b32,
+            s_or_b64 => s_or_b32,
+            s_orn2_b64 => s_orn2_b32,
+            s_xor_b64 => s_xor_b32,
+            s_and_saveexec_b64 => s_and_saveexec_b32,
+            s_andn1_saveexec_b64 => s_andn1_saveexec_b32,
+            s_or_saveexec_b64 => s_or_saveexec_b32,
+            _ => unreachable!("{opcode} is not used on masks"),
+        }
+    }
+
+    pub fn is_inline(self, bits: u64, ty: Type) -> bool {
+        matches!(self.constant(bits, ty), Some(Operand::Inline(_)))
+    }
+
+    /// Like [`Operand::constant`], with the inline constants that there are here.
+    pub fn constant(self, bits: u64, ty: Type) -> Option<Operand> {
+        let is_missing = |inline: Inline| !self.dialect().has_inline(inline);
+        match Operand::constant(bits, ty)? {
+            Operand::Inline(inline) if is_missing(inline) => match ty {
+                Type::F16 => Some(Operand::Literal(bits as u32 & 0xffff)),
+                _ => (ty.dwords(64) == 1).then_some(Operand::Literal(bits as u32)),
+            },
+            operand => Some(operand),
+        }
     }
 
     /// Whether one-word vector instructions can read a byte or half of a register (SDWA), an SGPR too.
     pub fn reads_register_parts(self) -> bool {
-        matches!(self.generation(), Generation::Gfx9 | Generation::Gfx10)
+        matches!(self.generation(), Gfx9 | Gfx10)
     }
 
-    /// How many SGPRs and literals one vector instruction can read.
+    pub fn has_long_literals(self) -> bool {
+        self.generation() >= Gfx10
+    }
+
+    /// How many SGPRs and literals most vector instructions can read.
     pub fn constant_bus(self) -> usize {
-        if self.generation() >= Generation::Gfx10 { 2 } else { 1 }
+        if self.generation() >= Gfx10 { 2 } else { 1 }
+    }
+
+    /// The SGPRs that code may use. Before GFX9 the special pairs can count against the most that a wave has.
+    pub fn sgprs(self) -> u16 {
+        match self.processor {
+            Processor::GFX802 | Processor::GFX805 => 90,
+            _ if self.generation() < Gfx8 => 100,
+            _ => 102,
+        }
+    }
+
+    /// Whether a tuple of VGPRs must start at an even one.
+    pub fn aligns_vector_tuples(self) -> bool {
+        self.set.has_unified_registers()
+    }
+
+    /// Whether private memory is reached through a buffer resource. If not, it has instructions of its own.
+    pub fn has_scratch_resource(self) -> bool {
+        !self.processor.has_architected_scratch()
+    }
+
+    /// What a lane's offset in its frame is multiplied by in the stack pointer, as a power of two.
+    pub fn stack_shift(self) -> u32 {
+        if self.has_scratch_resource() { self.wave_size.ilog2() } else { 0 }
+    }
+
+    /// Before GFX9 a kernel reads from memory where LDS and private memory lie among the flat addresses.
+    pub fn has_aperture_registers(self) -> bool {
+        self.generation() >= Gfx9
+    }
+
+    /// Before GFX9 the trap handler cannot find out which queue to report to.
+    pub fn traps_with_queue(self) -> bool {
+        self.generation() < Gfx9
+    }
+
+    /// Whether a work-group's ids are in the trap handler's registers, where every function can read them.
+    pub fn has_fixed_group_ids(self) -> bool {
+        self.generation() >= Gfx12
+    }
+
+    /// These start a wave of 32 wrongly unless 16 SGPRs are filled.
+    pub fn needs_sixteen_sgprs(self) -> bool {
+        let is_affected = matches!(self.processor, Processor::GFX1100 | Processor::GFX1102 | Processor::GFX11_GENERIC);
+        is_affected && self.wave_size == 32
+    }
+
+    pub fn is_rdna1(self) -> bool {
+        matches!(self.set, InstructionSet::Gfx1010 | InstructionSet::Gfx1011)
+    }
+
+    /// The most VGPRs with which this many waves fit on a SIMD.
+    pub fn vgprs_for_waves(self, waves: u32) -> u32 {
+        self.processor.vgprs_for_waves(waves.min(self.processor.max_waves()), self.wave_size).min(256)
+    }
+
+    /// The most VGPRs with which all waves of a work-group fit on the SIMDs that it is spread over.
+    pub fn vgprs_for_group(self, size: u32) -> u32 {
+        self.vgprs_for_waves(size.div_ceil(self.processor.simds_for_group(self.cu_mode) * self.wave_size))
     }
 
     /// The most VGPRs that cost no more waves than `used` do.
     pub fn vgprs_at_same_occupancy(self, used: u32) -> u32 {
-        let waves = self.processor.waves_with_vgprs(used.max(1), self.wave_size).max(1);
-        self.processor.vgprs_for_waves(waves, self.wave_size)
+        self.vgprs_for_waves(self.processor.waves_with_vgprs(used.max(1), self.wave_size).max(1))
     }
 }

@@ -26,9 +26,11 @@ mod select;
 
 use std::cell::OnceCell;
 
+use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use self::allocate::KnownClobbers;
 use self::ir::Global;
 use self::machine::Machine;
 use self::pipeline::Compiled;
@@ -44,28 +46,29 @@ pub(crate) fn compile(name: &str, text: &str, options: &Options) -> Result<Vec<u
         let diagnostic = Diagnostic::at(name, text, problem.offset as usize, problem.message);
         Error::from(if problem.is_unsupported { diagnostic.with_help("try `--backend llvm`") } else { diagnostic })
     };
-    let (machine, ours, from_rocm) = (Machine::new(options.target.processor()), OnceCell::new(), OnceCell::new());
+    let processor = options.target.processor();
     let mut module = parse::parse(text).map_err(locate)?;
     // `--emit ir` shows the user's module alone.
-    if options.emit != Emit::Ir {
-        let library = || ours.get_or_init(|| crate::library::text(text, options.code_object_version)).as_str();
-        module = parse::link_library(module, library).map_err(locate)?;
-        module = constructors::lower_constructors(module).map_err(locate)?;
-        let functions = bitcode::device_library_text(&module, machine, options).map_err(locate)?;
-        let functions = from_rocm.get_or_init(|| functions);
-        module = parse::link_library(module, || functions).map_err(locate)?;
-    }
-    ir::verify(&module).map_err(locate)?;
-    enqueue::lower_enqueued_blocks(&mut module);
     if options.emit == Emit::Ir {
+        ir::verify(&module).map_err(locate)?;
+        enqueue::lower_enqueued_blocks(&mut module);
         return Ok(module.to_string().into_bytes());
     }
-    let processor = options.target.processor();
-    if processor.instruction_set() != Some(wavekit_isa::InstructionSet::Gfx900) {
+    let Some(set) = processor.instruction_set() else {
         return Err(Error::Unsupported(format!(
             "the native back end cannot compile for {processor}; use `--backend llvm`"
         )));
-    }
+    };
+    let machine = Machine::new(processor, set, &module).map_err(locate)?;
+    let ours = OnceCell::new();
+    let library = || ours.get_or_init(|| crate::library::text(text, options)).as_str();
+    module = parse::link_library(module, library).map_err(locate)?;
+    module = constructors::lower_constructors(module).map_err(locate)?;
+    let from_rocm = bitcode::device_library_text(&module, machine, options).map_err(locate)?;
+    module = parse::link_library(module, || &from_rocm).map_err(locate)?;
+    ir::verify(&module).map_err(locate)?;
+    enqueue::lower_enqueued_blocks(&mut module);
+
     let program = Program::analyze(&module, machine, options).map_err(locate)?;
     let functions = compile_functions(&program).map_err(locate)?;
     let mut output = output::build_object(&program, &functions).map_err(locate)?;
@@ -79,23 +82,39 @@ pub(crate) fn compile(name: &str, text: &str, options: &Options) -> Result<Vec<u
 
 /// The results, and the error if there are several, are the same for any number of threads.
 fn compile_functions<'a>(program: &'a Program<'a>) -> problem::Result<Vec<Compiled>> {
-    let functions: Vec<_> = program.functions().filter(|&(global, _)| program.facts[global].is_emitted).collect();
-    let compile = |&(global, function): &_| pipeline::compile_function(program, global, function);
-    let size: usize = functions.iter().map(|(_, function)| function.instructions.len()).sum();
-    let results: Vec<_> = match functions.len() < 2 || size < PARALLEL_FROM {
-        true => functions.iter().map(compile).collect(),
-        false => functions.par_iter().map(compile).collect(),
-    };
-
-    // Folding may have removed every call of a function, as it does of the device libraries' for other processors.
-    let index_of: FxHashMap<Global, usize> = functions.iter().map(|&(global, _)| global).zip(0..).collect();
-    let mut is_needed = vec![false; functions.len()];
-    let mut pending: Vec<usize> =
-        (0..functions.len()).filter(|&index| !program.facts[functions[index].0].is_only_called).collect();
-    while let Some(index) = pending.pop() {
-        if let (false, Ok(compiled)) = (std::mem::replace(&mut is_needed[index], true), &results[index]) {
-            pending.extend(compiled.callees.iter().filter_map(|callee| index_of.get(callee.as_ref()?)));
+    let mut functions: Vec<_> = program.functions().filter(|&(global, _)| program.facts[global].is_emitted).collect();
+    let height = |&(global, _): &(Global, _)| program.facts[global].height;
+    functions.sort_by_key(height);
+    let (mut results, mut known_clobbers) = (FxHashMap::default(), KnownClobbers::new());
+    for round in functions.chunk_by(|a, b| height(a) == height(b)) {
+        let compile =
+            |&(global, function): &_| (global, pipeline::compile_function(program, global, function, &known_clobbers));
+        let size: usize = round.iter().map(|(_, function)| function.instructions.len()).sum();
+        let finished: Vec<_> = match round.len() < 2 || size < PARALLEL_FROM {
+            true => round.iter().map(compile).collect(),
+            false => round.par_iter().map(compile).collect(),
+        };
+        for (global, result) in finished {
+            let exact = result.as_ref().ok().filter(|_| program.module.globals[global].is_exact());
+            known_clobbers[global] = exact.map(|compiled| compiled.clobbered_vgprs);
+            results.insert(global, result);
         }
     }
-    results.into_iter().zip(is_needed).filter(|&(_, is_needed)| is_needed).map(|(result, _)| result).collect()
+
+    // Folding may have removed every call of a function, as it does of the device libraries' for other processors.
+    let mut is_needed = SecondaryMap::<Global, bool>::new();
+    let mut pending: Vec<Global> =
+        results.keys().copied().filter(|&global| !program.facts[global].is_only_called).collect();
+    while let Some(global) = pending.pop() {
+        if let (false, Some(Ok(compiled))) = (std::mem::replace(&mut is_needed[global], true), results.get(&global)) {
+            pending.extend(compiled.callees.iter().flatten());
+        }
+    }
+    program
+        .module
+        .order
+        .iter()
+        .filter(|&&global| is_needed[global])
+        .filter_map(|global| results.remove(global))
+        .collect()
 }

@@ -1,12 +1,12 @@
 //! The passes that take one function from LLVM IR to machine code.
 
-use wavekit_isa::Register;
+use wavekit_isa::{Generation, Register};
 
-use super::allocate::{OutOfRegisters, allocate};
+use super::allocate::{KnownClobbers, OutOfRegisters, allocate};
 use super::finish::{self, Code, Listing};
 use super::ir::{self, Global};
 use super::lir::{self, Uniformity};
-use super::mir::{self, File, KernelSetup};
+use super::mir::{self, File, KernelSetup, RegisterSet};
 use super::problem::{Result, invalid, unsupported};
 use super::program::Program;
 use super::{limits, lower, select};
@@ -16,6 +16,7 @@ pub(crate) fn compile_function<'a>(
     program: &'a Program<'a>,
     global: Global,
     source: &'a ir::Function<'a>,
+    known_clobbers: &KnownClobbers,
 ) -> Result<Compiled> {
     let (target, machine, optimises) =
         (program.options.target, program.machine, program.options.opt_level > OptLevel::O0);
@@ -34,6 +35,7 @@ pub(crate) fn compile_function<'a>(
         lir::simplify(&mut function);
         lir::verify(&function, "simplification");
     }
+    select::check_support(&function)?;
     let mut loops = lir::structure(&mut function);
     if optimises {
         lir::hoist_invariants(&mut function, &loops);
@@ -50,11 +52,11 @@ pub(crate) fn compile_function<'a>(
         uniformity = analyze(&mut function, &loops)?;
     }
     lir::merge_scalar_loads(&mut function, &uniformity);
-    select::combine(&mut function, &mut uniformity, machine);
+    select::combine(&mut function, &mut uniformity);
     let mut spare_vgprs = None;
     if optimises {
-        spare_vgprs = Some(lir::schedule(&mut function, &loops, &uniformity, machine, budget));
-        lir::wait_for_scalar_loads(&mut function, &uniformity, machine.generation());
+        spare_vgprs = Some(lir::schedule(&mut function, &loops, &uniformity, budget));
+        lir::wait_for_scalar_loads(&mut function, &uniformity);
     }
     lir::verify(&function, "scheduling");
 
@@ -62,7 +64,7 @@ pub(crate) fn compile_function<'a>(
     mir::remove_dead_code(&mut function);
     mir::split_tuples(&mut function);
     mir::read_parts_from_tuples(&mut function);
-    let allocation = match allocate(&mut function, machine, budget) {
+    let allocation = match allocate(&mut function, budget, known_clobbers) {
         Ok(allocation) => allocation,
         Err(OutOfRegisters(File::Scalar)) => {
             return invalid(offset, "one instruction here needs more SGPRs than there are");
@@ -77,7 +79,7 @@ pub(crate) fn compile_function<'a>(
         }
     };
 
-    let mut code = finish::expand(target.processor(), &function, &allocation)?;
+    let mut code = finish::expand(&function, &allocation)?;
     if u64::from(code.frame_bytes) > limits::FRAME_BYTES {
         return invalid(
             offset,
@@ -85,14 +87,23 @@ pub(crate) fn compile_function<'a>(
         );
     }
     finish::simplify_branches(&mut code);
-    finish::insert_waits(&mut code, target.processor().generation(), source.is_kernel);
-    finish::insert_nops(&mut code, target);
-    let listing = finish::lay_out(&code, target.processor(), program.options.debug_info);
-
+    finish::insert_waits(&mut code, source.is_kernel);
+    // Before pairs hide their second halves.
+    let registers = Registers::used_by(&code);
+    let tunes_issue = optimises && machine.generation() >= Generation::Gfx11;
+    if tunes_issue && machine.wave_size == 32 {
+        finish::pair_instructions(&mut code);
+    }
+    finish::cure_hazards(&mut code, target, source.is_kernel);
+    if tunes_issue {
+        finish::insert_delays(&mut code);
+    }
+    let listing = finish::lay_out(&code, program.options.debug_info);
     Ok(Compiled {
         global,
-        registers: Registers::used_by(&code, &listing),
+        registers: registers.with_far_jumps(&code, &listing),
         listing,
+        clobbered_vgprs: allocation.clobbered_vgprs(&function),
         kernel: function.kernel,
         callees: function.callees,
         grows_stack: function.grows_stack,
@@ -111,6 +122,8 @@ pub(crate) struct Compiled {
     pub callees: Vec<Option<Global>>,
     pub grows_stack: bool,
     pub registers: Registers,
+    /// What a call of it may change.
+    pub clobbered_vgprs: RegisterSet,
     pub frame_bytes: u32,
     pub outgoing_bytes: u32,
     pub spilled_sgprs: u32,
@@ -121,22 +134,18 @@ pub(crate) struct Compiled {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Registers {
     pub vgprs: u32,
+    pub agprs: u32,
     pub sgprs: u32,
     pub uses_vcc: bool,
 }
 
 impl Registers {
-    fn used_by(code: &Code, listing: &Listing) -> Self {
-        let lines = code.blocks.values().flat_map(|block| &block.lines);
-        let unnamed = lines.filter(|line| matches!(line, finish::Line::Group(..))).flat_map(finish::Line::operands);
-        let named = listing
-            .entries
-            .iter()
-            .filter_map(finish::Entry::inst)
-            .flat_map(|inst| inst.dst.into_iter().chain(inst.src));
+    fn used_by(code: &Code) -> Self {
+        let operands = code.blocks.values().flat_map(|block| &block.lines).flat_map(finish::Line::operands);
         let mut used = Self::default();
-        for last in named.chain(unnamed).filter_map(|operand| operand.registers().next_back()).map(Register) {
+        for last in operands.filter_map(|operand| operand.registers().next_back()).map(Register) {
             match last {
+                _ if last.is_accumulator() => used.agprs = used.agprs.max(u32::from(last.index()) + 1),
                 _ if last.is_vector() => used.vgprs = used.vgprs.max(u32::from(last.index()) + 1),
                 _ if last < Register::FLAT_SCRATCH => used.sgprs = used.sgprs.max(u32::from(last.0) + 1),
                 _ => used.uses_vcc |= last.0 / 2 == Register::VCC.0 / 2,
@@ -145,9 +154,15 @@ impl Registers {
         used
     }
 
+    fn with_far_jumps(self, code: &Code, listing: &Listing) -> Self {
+        let sgprs = if listing.has_far_jumps { u32::from(code.spare_pair) + 2 } else { 0 };
+        self.max(Self { sgprs, ..Self::default() })
+    }
+
     pub fn max(self, other: Self) -> Self {
         Self {
             vgprs: self.vgprs.max(other.vgprs),
+            agprs: self.agprs.max(other.agprs),
             sgprs: self.sgprs.max(other.sgprs),
             uses_vcc: self.uses_vcc || other.uses_vcc,
         }

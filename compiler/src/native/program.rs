@@ -4,9 +4,9 @@
 use cranelift_entity::SecondaryMap;
 
 use super::abi::{Input, Inputs};
-use super::attributes::{KernelLimits, vgprs_for_group, vgprs_for_waves};
+use super::attributes::KernelLimits;
 use super::constructors::is_list_section;
-use super::ir::{Function, Global, Instruction, Module, Op};
+use super::ir::{Cast, ConstantKind, Function, Global, Instruction, Module, Op, Space, Value};
 use super::lds::LdsLayout;
 use super::machine::Machine;
 use super::problem::Result;
@@ -31,6 +31,8 @@ pub(crate) struct Facts {
     pub is_emitted: bool,
     /// Only the code of this module can refer to it.
     pub is_only_called: bool,
+    /// Functions are compiled by rising height, so that a caller knows which VGPRs its callees leave alone.
+    pub height: u32,
     /// What it reads, itself or through its calls.
     pub inputs: Inputs,
     /// The most VGPRs with which every kernel that reaches it can be launched.
@@ -64,6 +66,26 @@ pub(crate) fn inputs_of_unknown_call(caller: &Function, call: &Instruction) -> I
     Inputs::all_except(|attribute| caller.attributes.has(attribute) || call.attributes.has(attribute))
 }
 
+/// Whether it makes a flat address of one in LDS or private memory, or asks whether it is such.
+fn needs_apertures(module: &Module, instruction: &Instruction) -> bool {
+    fn is_within(module: &Module, value: Value) -> bool {
+        let Value::Constant(constant) = value else { return false };
+        match &module.constants[constant].kind {
+            ConstantKind::Aggregate(members) => {
+                members.iter().any(|&member| is_within(module, Value::Constant(member)))
+            }
+            ConstantKind::Expression(expression) => needs_apertures(module, expression),
+            _ => false,
+        }
+    }
+    let callee = instruction.callee().and_then(|callee| module.global_of(callee));
+    callee.is_some_and(|callee| module.globals[callee].name.starts_with("llvm.amdgcn.is."))
+        || matches!(instruction.op, Op::Cast(Cast::AddrSpace))
+            && module.types.space(instruction.ty) == Some(Space::FLAT)
+        || matches!(&instruction.op, Op::Call(call) if call.fixed_arguments.is_some())
+        || instruction.operands.iter().any(|&operand| is_within(module, operand))
+}
+
 impl<'a> Program<'a> {
     pub fn analyze(module: &'a Module<'a>, machine: Machine, options: &'a Options) -> Result<Self> {
         let mut program = Self { module, options, machine, facts: SecondaryMap::new(), lds: LdsLayout::default() };
@@ -73,6 +95,9 @@ impl<'a> Program<'a> {
         let (callees_first, is_recursive) = program.order_calls();
         program.choose_inlining(&callees_first, &is_recursive);
         program.propagate_inputs(&callees_first);
+        if options.opt_level > OptLevel::O0 {
+            program.measure_heights(&callees_first);
+        }
         program.choose_emitted();
         program.share_register_budgets()?;
         program.lds = LdsLayout::new(&program)?;
@@ -116,6 +141,9 @@ impl<'a> Program<'a> {
             self.facts[global].grows_stack |= matches!(instruction.op, Op::Alloca { .. })
                 && (index >= in_entry || module.bits_of(instruction.operands[0]).is_none());
             let mut operands = &instruction.operands[..];
+            if !self.machine.has_aperture_registers() && needs_apertures(module, instruction) {
+                self.facts[global].inputs.insert(Input::with_apertures(self.options.code_object_version));
+            }
             if let Some(target) = instruction.callee() {
                 let name = module.global_of(target).map(|callee| module.globals[callee].name.as_str());
                 let inputs = &mut self.facts[global].inputs;
@@ -129,6 +157,9 @@ impl<'a> Program<'a> {
                         .and_then(Input::read_by)
                         .into_iter()
                         .for_each(|input| inputs.insert(input));
+                    if intrinsic == "trap" && self.machine.traps_with_queue() {
+                        inputs.insert(Input::QueuePointer);
+                    }
                     operands = &operands[..operands.len() - 1];
                 } else {
                     *inputs = inputs.union(inputs_of_unknown_call(function, instruction));
@@ -213,6 +244,14 @@ impl<'a> Program<'a> {
         }
     }
 
+    fn measure_heights(&mut self, callees_first: &[Global]) {
+        for &caller in callees_first {
+            let callees = self.facts[caller].callees.iter().map(|&callee| &self.facts[callee]);
+            let heights = callees.map(|callee| callee.height + u32::from(!callee.is_inlined));
+            self.facts[caller].height = heights.max().unwrap_or(0);
+        }
+    }
+
     /// Keeps what other objects can see and what that refers to, without the functions that live on only inlined.
     fn choose_emitted(&mut self) {
         let module = self.module;
@@ -238,7 +277,8 @@ impl<'a> Program<'a> {
     fn share_register_budgets(&mut self) -> Result<()> {
         for (global, function) in self.functions() {
             let limits = KernelLimits::read(self.module, global, function)?;
-            let budget = vgprs_for_group(limits.max_group_size).min(vgprs_for_waves(limits.min_waves));
+            let budget =
+                self.machine.vgprs_for_group(limits.max_group_size).min(self.machine.vgprs_for_waves(limits.min_waves));
             self.facts[global].vgpr_budget = budget.min(limits.max_vgprs) as u16;
         }
         for (kernel, _) in self.functions().filter(|(_, function)| function.is_kernel) {

@@ -85,7 +85,8 @@ impl Events {
             let mut entries = list.iter().zip(&ages);
             !if for_all { entries.all(is_ready) } else { entries.any(is_ready) }
         };
-        let limit = if milliseconds == WAIT_FOREVER { Duration::MAX } else { Duration::from_millis(milliseconds.into()) };
+        let limit =
+            if milliseconds == WAIT_FOREVER { Duration::MAX } else { Duration::from_millis(milliseconds.into()) };
         let (mut table, wait) =
             self.changed.wait_timeout_while(table, limit, is_pending).unwrap_or_else(PoisonError::into_inner);
 

@@ -14,7 +14,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use memmap2::{MmapOptions, MmapRaw};
-use wavekit_emulator::{Access, Emulator};
+use wavekit_emulator::{Access, Checks, Contents, Emulator};
 
 use super::abi::{ALLOC_DOORBELL, ALLOC_USERPTR, ALLOC_VRAM, ALLOC_WRITABLE, AllocMemory};
 use super::{invalid, lock};
@@ -46,6 +46,8 @@ struct Allocation {
     mapping: Option<Arc<MmapRaw>>,
     /// A bit for each GPU that can reach it.
     mapped_on: u32,
+    /// Shared by the GPUs, so that each sees what the others have written.
+    contents: Option<Arc<Contents>>,
 }
 
 /// ROCm 5 takes the low half of this for the place within the page.
@@ -86,6 +88,13 @@ impl Allocations {
         lock(&self.state).available[gpu]
     }
 
+    /// Whether one allocation has both addresses.
+    pub fn holds_both(&self, first: u64, second: u64) -> bool {
+        let holds =
+            |request: &AllocMemory| [first, second].iter().all(|at| at.wrapping_sub(request.address) < request.size);
+        lock(&self.state).by_handle.values().any(|allocation| holds(&allocation.request))
+    }
+
     pub fn allocate(&self, gpu: usize, request: &mut AllocMemory) -> io::Result<()> {
         let AllocMemory { address, size, flags, .. } = *request;
         if address == 0 || size == 0 || address.saturating_add(size) > ADDRESS_LIMIT {
@@ -97,12 +106,29 @@ impl Allocations {
         let mut mapping = None;
         if flags & ALLOC_USERPTR == 0 {
             request.mmap_offset = if flags & ALLOC_DOORBELL != 0 { doorbell_page(gpu) } else { address };
-            mapping = Some(MmapOptions::new().offset(request.mmap_offset).len(size as usize).map_raw(&self.file)?.into());
+            mapping =
+                Some(MmapOptions::new().offset(request.mmap_offset).len(size as usize).map_raw(&self.file)?.into());
         }
         (state.available[gpu], state.last_handle) = (left, state.last_handle + 1);
         request.handle = state.last_handle;
-        state.by_handle.insert(request.handle, Allocation { request: *request, gpu, mapping, mapped_on: 0 });
+        state
+            .by_handle
+            .insert(request.handle, Allocation { request: *request, gpu, mapping, mapped_on: 0, contents: None });
         Ok(())
+    }
+
+    /// Notes the exact size of a new buffer, if it has an allocation to itself.
+    pub fn describe(&self, address: u64, size: u64, checks: Checks, gpus: &[Emulator]) {
+        if checks == Checks::NONE {
+            return;
+        }
+        let mut state = lock(&self.state);
+        let is_own = |found: &&mut Allocation| found.request.address == address && size <= found.request.size;
+        if let Some(allocation) = state.by_handle.values_mut().find(is_own) {
+            let contents = Arc::new(Contents::unwritten(address..address + size));
+            gpus.iter().for_each(|gpu| gpu.memory().describe(address, contents.clone()));
+            allocation.contents = Some(contents);
+        }
     }
 
     pub fn free(&self, handle: u64, gpus: &[Emulator]) -> io::Result<()> {
@@ -120,7 +146,8 @@ impl Allocations {
 
     pub fn set_mapped(&self, handle: u64, gpus: &[Emulator], gpu: usize, is_mapped: bool) -> io::Result<()> {
         let mut state = lock(&self.state);
-        let Allocation { request, mapping, mapped_on, .. } = state.by_handle.get_mut(&handle).ok_or_else(invalid)?;
+        let Allocation { request, mapping, mapped_on, contents, .. } =
+            state.by_handle.get_mut(&handle).ok_or_else(invalid)?;
         if is_mapped == (*mapped_on >> gpu & 1 == 1) {
             return Ok(());
         }
@@ -133,6 +160,7 @@ impl Allocations {
             // a GPU may use them, as with the real driver.
             unsafe { gpus[gpu].memory().map(request.address, host, access, Arc::new(mapping.clone())) }
                 .map_err(|_| invalid())?;
+            contents.iter().for_each(|contents| gpus[gpu].memory().describe(request.address, contents.clone()));
         } else {
             gpus[gpu].memory().unmap(request.address);
         }

@@ -20,6 +20,7 @@ use memory::{Allocations, DOORBELLS};
 use wavekit_emulator::{Emulator, LDS_APERTURE, SCRATCH_APERTURE};
 
 use crate::queue::Queue;
+use crate::report::Reporter;
 use crate::{Settings, topology};
 
 pub struct Driver {
@@ -27,6 +28,7 @@ pub struct Driver {
     pub gpus: Vec<Emulator>,
     pub events: Arc<Events>,
     pub memory: Allocations,
+    pub reporter: Reporter,
     queues: Mutex<BTreeMap<u32, Queue>>,
     process: u32,
     start: Instant,
@@ -39,7 +41,7 @@ fn invalid() -> io::Error {
     io::Error::from_raw_os_error(libc::EINVAL)
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -61,7 +63,7 @@ impl Driver {
     }
 
     /// As with the real driver, a forked child gets nothing of its parent's, and starts afresh.
-    fn current() -> Option<&'static Driver> {
+    pub fn current() -> Option<&'static Driver> {
         // SAFETY: it is null or a leaked box.
         unsafe { CURRENT.load(Ordering::Acquire).as_ref() }.filter(|driver| driver.process == std::process::id())
     }
@@ -77,6 +79,7 @@ impl Driver {
             gpus: (0..settings.gpus).map(gpu).collect::<io::Result<_>>()?,
             events,
             memory: Allocations::new(settings.gpus as usize)?,
+            reporter: Reporter::default(),
             queues: Mutex::default(),
             process: std::process::id(),
             start: Instant::now(),
@@ -120,7 +123,12 @@ impl Driver {
                 let request: &mut MapMemory = view(bytes)?;
                 // SAFETY: the caller says so.
                 for &mut id in unsafe { list(request.gpu_ids, request.count) } {
-                    self.memory.set_mapped(request.handle, &self.gpus, self.gpu(id)?, number == abi::MAP_MEMORY_TO_GPU)?;
+                    self.memory.set_mapped(
+                        request.handle,
+                        &self.gpus,
+                        self.gpu(id)?,
+                        number == abi::MAP_MEMORY_TO_GPU,
+                    )?;
                 }
                 request.done = request.count;
             }
@@ -180,7 +188,8 @@ impl Driver {
             return Err(invalid());
         }
         let (gpu, mut queues) = (self.gpu(request.gpu_id)?, lock(&self.queues));
-        let id = (0..DOORBELLS).find(|id| !queues.contains_key(id)).ok_or(io::Error::from_raw_os_error(libc::ENOMEM))?;
+        let id =
+            (0..DOORBELLS).find(|id| !queues.contains_key(id)).ok_or(io::Error::from_raw_os_error(libc::ENOMEM))?;
         let (doorbell, offset) = self.memory.doorbell(gpu, id);
         queues.insert(id, Queue::start(self, gpu, request, doorbell)?);
         (request.queue_id, request.doorbell_offset) = (id, offset);
@@ -203,5 +212,11 @@ unsafe fn list<'a, T: Pod>(address: u64, count: u32) -> &'a mut [T] {
 
 fn apertures(gpu: usize) -> Apertures {
     let [lds, scratch] = [LDS_APERTURE, SCRATCH_APERTURE].map(|base| [base, base + u64::from(u32::MAX)]);
-    Apertures { lds, scratch, gpu_addresses: [0x1_0000, memory::ADDRESS_LIMIT - 1], gpu_id: topology::gpu_id(gpu), pad: 0 }
+    Apertures {
+        lds,
+        scratch,
+        gpu_addresses: [0x1_0000, memory::ADDRESS_LIMIT - 1],
+        gpu_id: topology::gpu_id(gpu),
+        pad: 0,
+    }
 }

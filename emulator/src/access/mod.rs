@@ -4,16 +4,18 @@
 //! shows which lanes lie in the same range as the first; those are moved together, and any others go round again.
 
 pub mod atomic;
+pub mod runs;
 pub mod scalar;
 mod transfer;
 
 pub use transfer::Transfer;
 
 use crate::lanes::{LANES, Row, Uniform, keep_lanes, lanes, lanes_of, mask_where};
-use crate::memory::SCRATCH_BASE;
-use crate::op::{Flow, Op, Routine, vectorised};
-use crate::wave::{Group, LaneFault, Wave};
-use crate::{FaultKind, LDS_APERTURE, SCRATCH_APERTURE};
+use crate::memory::{Range, SCRATCH_BASE};
+use crate::op::{Flow, Op, Routine, plain, vectorised};
+use crate::watch::{Space, Touch};
+use crate::wave::{Group, JUNK, LaneFault, Wave};
+use crate::{Access, FaultKind, LDS_APERTURE, SCRATCH_APERTURE};
 use wavekit_isa::Register;
 
 type Outcome = Result<(), LaneFault>;
@@ -58,7 +60,7 @@ pub const LDS: Routine = vectorised!(|wave, op, group| {
 });
 
 /// Before GFX9, M0 limits LDS addresses. The first source is the address, and `parameter` the offset.
-pub const CHECK_LDS_LIMIT: Routine = Routine::plain(|wave, op, group| {
+pub const CHECK_LDS_LIMIT: Routine = plain!(|wave, op, group| {
     let (offsets, limit, lanes) = (offsets(wave, op, 0), wave.scalar(Register::M0.0), wave.exec());
     match lanes & !keep_lanes(lanes, |lane| offsets[lane] < limit || offsets[lane] as usize >= 4 * group.lds.len()) {
         0 => Flow::Next,
@@ -72,16 +74,17 @@ pub const ADD_BASE: Routine = lanes!(|address: u64, resource: Uniform<u64>, offs
 });
 
 /// The second source is a scalar offset.
-pub const SCRATCH: Routine = Routine::plain(|wave, op, group| {
+pub const SCRATCH: Routine = plain!(|wave, op, group| {
     let offsets = offsets(wave, op, wave.read32(&op.src[1]));
-    group.finish(scratch(wave, &op.transfer, wave.flat_scratch_base(), &offsets, wave.exec()))
+    let outcome = scratch(wave, &op.transfer, group, wave.flat_scratch_base(), &offsets, wave.exec());
+    group.finish(outcome)
 });
 
 /// For MUBUF without an index. The second source is the descriptor, and the third a scalar offset.
 pub const BUFFER: Routine = vectorised!(|wave, op, group| {
     let (resource, offsets) = (Resource::read(wave, op.src[1].index), offsets(wave, op, 0));
     let outcome = if resource.is_scratch() {
-        scratch(wave, &op.transfer, resource.base() + u64::from(wave.read32(&op.src[2])), &offsets, wave.exec())
+        scratch(wave, &op.transfer, group, resource.base() + u64::from(wave.read32(&op.src[2])), &offsets, wave.exec())
     } else {
         buffer(wave, op, group, None, &offsets)
     };
@@ -89,7 +92,7 @@ pub const BUFFER: Routine = vectorised!(|wave, op, group| {
 });
 
 /// For MUBUF whose vector address is an index and then an offset.
-pub const INDEXED_BUFFER: Routine = Routine::plain(|wave, op, group| {
+pub const INDEXED_BUFFER: Routine = plain!(|wave, op, group| {
     let [indices, offsets] = *wave.read_rows(&op.src[0]);
     let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(op.parameter as u32));
     let outcome = buffer(wave, op, group, Some(&indices), &offsets);
@@ -128,11 +131,22 @@ fn global(
         let least = offsets[lane].saturating_sub(room(address - range.start));
         let most = offsets[lane].saturating_add(room(range.start + range.size - u64::from(span) - address));
         let lanes = keep_lanes(left, |lane| offsets[lane].wrapping_sub(least) <= most.wrapping_sub(least));
-        // SAFETY: these lanes lie within 1 GiB of the first, and whole in a range that its owner keeps valid.
-        unsafe { transfer.run(wave, range.host(base), offsets, lanes, true)? };
+        // SAFETY: these lanes lie whole in a range that its owner keeps valid.
+        unsafe {
+            if let Some(touches) = &mut group.touches {
+                touches.push(
+                    Touch::new(device(range), transfer, base, offsets, lanes).compared(&wave.rows, range.host(base)),
+                );
+            }
+            transfer.run(wave, range.host(base), offsets, lanes, true)?;
+        }
         left &= !lanes;
     }
     Ok(())
+}
+
+fn device(range: Range) -> Space {
+    Space::Device { range: range.start, is_writable: range.access == Access::ReadWrite }
 }
 
 /// The lanes among `lanes` for which `span` bytes at their offset do not fit in `words`.
@@ -147,7 +161,13 @@ fn lds(wave: &mut Wave, transfer: &Transfer, group: &mut Group, offsets: &Row, l
     let (limit, is_write) = (4 * group.lds.len() as u32, transfer.writes());
     match outside(&group.lds, transfer.span(), offsets, lanes) {
         // SAFETY: every lane's span lies in the LDS.
-        0 => unsafe { transfer.run(wave, group.lds.as_mut_ptr().cast(), offsets, lanes, false) },
+        0 => unsafe {
+            let host = group.lds.as_mut_ptr().cast();
+            if let Some(touches) = &mut group.touches {
+                touches.push(Touch::new(Space::Lds, transfer, 0, offsets, lanes).compared(&wave.rows, host));
+            }
+            transfer.run(wave, host, offsets, lanes, false)
+        },
         bad => fault(bad, |lane| FaultKind::OutsideLds { offset: offsets[lane], limit, is_write }),
     }
 }
@@ -157,7 +177,7 @@ fn aperture(wave: &mut Wave, op: &Op, group: &mut Group, aperture: u64, offsets:
     let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(op.parameter as u32));
     match aperture {
         LDS_APERTURE => lds(wave, &op.transfer, group, &offsets, lanes),
-        _ => scratch(wave, &op.transfer, wave.flat_scratch_base(), &offsets, lanes),
+        _ => scratch(wave, &op.transfer, group, wave.flat_scratch_base(), &offsets, lanes),
     }
 }
 
@@ -169,7 +189,7 @@ fn swizzled(offset: u32, lane: usize) -> u32 {
 
 /// Accesses private memory at `offsets` from the frame at the device address `base`.
 #[inline(always)]
-fn scratch(wave: &mut Wave, transfer: &Transfer, base: u64, offsets: &Row, lanes: u64) -> Outcome {
+fn scratch(wave: &mut Wave, transfer: &Transfer, group: &mut Group, base: u64, offsets: &Row, lanes: u64) -> Outcome {
     if lanes == 0 {
         return Ok(());
     }
@@ -178,6 +198,9 @@ fn scratch(wave: &mut Wave, transfer: &Transfer, base: u64, offsets: &Row, lanes
     else {
         return fault(lanes, |_| FaultKind::BadScratchBase { base });
     };
+    if let Some(touches) = &mut group.touches {
+        touches.push(watch_scratch(wave, transfer, frame, offsets, lanes));
+    }
     let size = transfer.size();
     let crossing = lanes & !keep_lanes(lanes, |lane| offsets[lane] % 4 + size.min(4) <= 4);
     let places = Row::from_fn(|lane| swizzled(offsets[lane], lane).wrapping_add(frame));
@@ -191,6 +214,16 @@ fn scratch(wave: &mut Wave, transfer: &Transfer, base: u64, offsets: &Row, lanes
         }
         bad => outside_scratch(wave, transfer, frame, offsets, bad),
     }
+}
+
+/// Also fills the scratch with junk as far as the access reaches. Most of a large stack is never reached.
+#[cold]
+fn watch_scratch(wave: &mut Wave, transfer: &Transfer, frame: u32, offsets: &Row, lanes: u64) -> Touch {
+    let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(frame / LANES as u32));
+    let end = lanes_of(lanes).map(|lane| offsets[lane] as usize + transfer.size() as usize).max().unwrap_or(0);
+    let end = (end.div_ceil(4) * LANES).clamp(wave.junked_scratch, wave.scratch.len());
+    wave.scratch[std::mem::replace(&mut wave.junked_scratch, end)..end].fill(JUNK);
+    Touch::new(Space::Private, transfer, 0, &offsets, lanes)
 }
 
 #[cold]
@@ -256,6 +289,10 @@ impl Resource {
         u64::from(self.0[1] & 0xffff) << 32 | u64::from(self.0[0])
     }
 
+    fn is_linear(self) -> bool {
+        self.0[1] & Resource::SWIZZLE == 0 && self.0[3] & Resource::ADD_LANE == 0
+    }
+
     fn stride(self) -> u32 {
         self.0[1] >> 16 & 0x3fff
     }
@@ -276,11 +313,16 @@ impl Resource {
     }
 }
 
-/// Accesses any buffer but scratch, a word at a time. What is out of its range reads as 0 and is not written.
+/// Accesses any buffer but scratch. What is out of its range reads as 0 and is not written.
 #[inline(never)]
 fn buffer(wave: &mut Wave, op: &Op, group: &mut Group, indices: Option<&Row>, offsets: &Row) -> Outcome {
     let resource = Resource::read(wave, op.src[1].index);
     let base = resource.base() + u64::from(wave.read32(&op.src[2]));
+    // The checks tell padding from data by what is moved with it, so an access stays whole where it can.
+    let fits = |lane: usize| u64::from(offsets[lane]) + u64::from(op.transfer.size()) <= resource.records().into();
+    if indices.is_none() && resource.is_linear() && keep_lanes(wave.exec(), fits) == wave.exec() {
+        return global(wave, op, &op.transfer, group, base, offsets, wave.exec());
+    }
     for (skipped, piece) in op.transfer.pieces() {
         let offset = |lane: usize| offsets[lane].wrapping_add(skipped);
         let in_range = mask_where(|lane| match indices {
@@ -290,6 +332,9 @@ fn buffer(wave: &mut Wave, op: &Op, group: &mut Group, indices: Option<&Row>, of
         let places = Row::from_fn(|lane| resource.place(indices.map_or(0, |row| row[lane]), offset(lane), lane));
         global(wave, op, &piece, group, base, &places, wave.exec() & in_range)?;
         piece.clear_results(wave, wave.exec() & !in_range);
+        if let Some(touches) = &mut group.touches {
+            touches.push(Touch::new(Space::Nowhere, &piece, 0, &places, wave.exec() & !in_range));
+        }
     }
     Ok(())
 }

@@ -3,9 +3,10 @@
 //! Kernels may race with each other here, as they do on a GPU. So memory is only ever reached through raw pointers,
 //! values are plain integers, and an aligned value of up to eight bytes is moved in one access.
 
+use super::runs::{Runs, SHORT};
 use super::{Outcome, atomic};
 use crate::FaultKind;
-use crate::lanes::{LANES, Row, keep_lanes, lanes_of};
+use crate::lanes::{HALF, LANES, Row, keep_lanes, lanes_of};
 use crate::wave::Wave;
 use wavekit_isa::{Access, Element};
 
@@ -21,36 +22,6 @@ pub struct Transfer {
     pub result: Option<u16>,
     /// The first rows of what is stored. A compare-and-swap has the new value and then the expected one.
     pub data: [u16; 2],
-}
-
-/// Lanes that one of the CPU's vectors holds.
-const RUN: usize = 8;
-
-/// How the addresses go within every run of lanes.
-#[derive(PartialEq)]
-enum Pattern {
-    Consecutive,
-    Same,
-    Scattered,
-}
-
-#[inline(always)]
-fn pattern(offsets: &Row, size: usize) -> Pattern {
-    let mut firsts = Row::splat(0);
-    for (firsts, run) in firsts.as_chunks_mut::<RUN>().0.iter_mut().zip(offsets.as_chunks::<RUN>().0) {
-        *firsts = [run[0]; RUN];
-    }
-    let (mut varies, mut strays) = (0, 0);
-    for lane in 0..LANES {
-        let (distance, counts) = (offsets[lane].wrapping_sub(firsts[lane]), u32::from(lane < size).wrapping_neg());
-        varies |= distance & counts;
-        strays |= (distance ^ (lane % RUN * 4) as u32) & counts;
-    }
-    match (varies, strays) {
-        (_, 0) => Pattern::Consecutive,
-        (0, _) => Pattern::Same,
-        _ => Pattern::Scattered,
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -87,6 +58,11 @@ impl Transfer {
         matches!(self.access, Access::Atomic(_))
     }
 
+    #[inline(always)]
+    pub fn is_of_words(&self) -> bool {
+        matches!(self.access, Access::Load(Element::Dwords) | Access::Store(Element::Dwords))
+    }
+
     /// The same work as transfers of one word, each with its distance from the first. An atomic stays whole.
     pub fn pieces(self) -> impl Iterator<Item = (u32, Transfer)> {
         let words = if self.is_atomic() { self.words } else { 1 };
@@ -106,32 +82,19 @@ impl Transfer {
     ///
     /// # Safety
     /// For each of `lanes`, [`span`](Self::span) bytes at `host` plus its offset must be valid for the access.
-    /// Their offsets must lie within 2 GiB of each other, so that those that seem consecutive do not wrap around.
     #[inline(always)]
     pub unsafe fn run(&self, wave: &mut Wave, host: *mut u8, offsets: &Row, lanes: u64, shared: bool) -> Outcome {
-        let is_words = matches!(self.access, Access::Load(Element::Dwords) | Access::Store(Element::Dwords));
-        let size = wave.size();
-        let pattern = if is_words && lanes == wave.all_lanes { pattern(offsets, size) } else { Pattern::Scattered };
-        if pattern == Pattern::Scattered || (pattern == Pattern::Same && self.writes()) {
-            // SAFETY: the caller's promise is passed on.
-            return unsafe { self.by_lanes(wave, host, offsets, lanes, shared) };
-        }
-        let first = usize::from(self.result.unwrap_or(self.data[0]));
-        for (word, row) in wave.rows[first..][..self.words.into()].iter_mut().enumerate() {
-            let host = host.wrapping_add(word * self.stride as usize);
-            let runs = row.as_chunks_mut::<RUN>().0.iter_mut().zip(offsets[..size].as_chunks::<RUN>().0);
-            let runs =
-                runs.map(|(values, offsets)| (values, host.wrapping_add(offsets[0] as usize).cast::<[u32; RUN]>()));
-            // SAFETY: each run touches exactly the words that its lanes name.
-            unsafe {
-                match pattern {
-                    Pattern::Same => runs.for_each(|(values, at)| *values = [at.cast::<u32>().read_unaligned(); RUN]),
-                    _ if self.writes() => runs.for_each(|(values, at)| at.write_unaligned(*values)),
-                    _ => runs.for_each(|(values, at)| *values = at.read_unaligned()),
-                }
+        let locate = |offset: u32, _| Some(host.wrapping_add(offset as usize));
+        // SAFETY: the caller's promise is passed on.
+        unsafe {
+            if self.is_of_words()
+                && let Some(runs) = Runs::<SHORT>::find(self, offsets, lanes, locate)
+            {
+                runs.transfer(self, wave);
+                return Ok(());
             }
+            self.by_lanes(wave, host, offsets, lanes, shared)
         }
-        Ok(())
     }
 
     /// # Safety
@@ -141,7 +104,11 @@ impl Transfer {
         /// A full mask gets a counted loop, which unrolls.
         #[inline(always)]
         fn each(lanes: u64, action: impl FnMut(usize)) {
-            if lanes == u64::MAX { (0..LANES).for_each(action) } else { lanes_of(lanes).for_each(action) }
+            match lanes.trailing_ones() as usize {
+                LANES => (0..LANES).for_each(action),
+                HALF if lanes >> HALF == 0 => (0..HALF).for_each(action),
+                _ => lanes_of(lanes).for_each(action),
+            }
         }
         let at = |lane: usize| host.wrapping_add(offsets[lane] as usize);
         if let Access::Atomic(operation) = self.access {

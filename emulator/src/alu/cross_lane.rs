@@ -1,24 +1,24 @@
 //! Instructions that move values between lanes.
 
 use crate::lanes::{LANES, Row, lanes_of, mask_where};
-use crate::op::{Flow, Op, Routine};
+use crate::op::{Flow, Op, Routine, plain};
 use crate::wave::Wave;
 use wavekit_isa::{Dpp, DppControl, Swizzle};
 
 /// In a table of source lanes: there is none.
 const NO_LANE: u32 = LANES as u32;
 
-pub const READ_FIRST_LANE: Routine = Routine::plain(|wave, op, _| {
+pub const READ_FIRST_LANE: Routine = plain!(|wave, op, _| {
     wave.set_scalar(op.dst, wave.read_rows(&op.src[0])[0][wave.first_active_lane()]);
     Flow::Next
 });
 
-pub const READ_LANE: Routine = Routine::plain(|wave, op, _| {
+pub const READ_LANE: Routine = plain!(|wave, op, _| {
     wave.set_scalar(op.dst, wave.read_rows(&op.src[0])[0][wave.read32(&op.src[1]) as usize % wave.size()]);
     Flow::Next
 });
 
-pub const WRITE_LANE: Routine = Routine::plain(|wave, op, _| {
+pub const WRITE_LANE: Routine = plain!(|wave, op, _| {
     let (value, lane) = (wave.read32(&op.src[0]), wave.read32(&op.src[1]) as usize % wave.size());
     wave.rows[usize::from(op.dst)][lane] = value;
     Flow::Next
@@ -44,9 +44,9 @@ fn shuffle(wave: &mut Wave, op: &Op, readable: u64) -> Flow {
     Flow::Next
 }
 
-pub const SHUFFLE: Routine = Routine::plain(|wave, op, _| shuffle(wave, op, wave.exec()));
+pub const SHUFFLE: Routine = plain!(|wave, op, _| shuffle(wave, op, wave.exec()));
 /// Reads inactive lanes too.
-pub const SHUFFLE_ANY: Routine = Routine::plain(|wave, op, _| shuffle(wave, op, wave.all_lanes));
+pub const SHUFFLE_ANY: Routine = plain!(|wave, op, _| shuffle(wave, op, wave.all_lanes));
 
 /// The lanes that byte addresses in the second source name, after adding `parameter`. Each lane reaches only those of
 /// its own part of the wave, whose size is the third source.
@@ -55,17 +55,17 @@ fn addressed_lanes(wave: &Wave, op: &Op) -> Row {
     Row::from_fn(|lane| (addresses[lane].wrapping_add(op.parameter as u32) / 4) & within | lane as u32 & !within)
 }
 
-pub const BACKWARD_PERMUTE: Routine = Routine::plain(|wave, op, _| {
+pub const BACKWARD_PERMUTE: Routine = plain!(|wave, op, _| {
     gather(wave, op, &addressed_lanes(wave, op), wave.exec());
     Flow::Next
 });
 
-pub const BACKWARD_PERMUTE_ANY: Routine = Routine::plain(|wave, op, _| {
+pub const BACKWARD_PERMUTE_ANY: Routine = plain!(|wave, op, _| {
     gather(wave, op, &addressed_lanes(wave, op), wave.all_lanes);
     Flow::Next
 });
 
-pub const FORWARD_PERMUTE: Routine = Routine::plain(|wave, op, _| {
+pub const FORWARD_PERMUTE: Routine = plain!(|wave, op, _| {
     let (to, values) = (addressed_lanes(wave, op), &wave.read_rows(&op.src[0])[0]);
     let mut scattered = Row::splat(0);
     for lane in lanes_of(wave.exec()) {

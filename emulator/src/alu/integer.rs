@@ -1,11 +1,14 @@
 //! Vector instructions on integers and bits.
 
-use crate::lanes::{LaneIndex, Parameters, Words, lanes, rare};
+use crate::lanes::{LaneIndex, Parameters, Uniform, Words, lanes, rare};
 use crate::op::Routine;
 use wavekit_isa::Opcode;
 
 pub const MOVE: Routine = lanes!(|a: u32| a);
 pub const SELECT: Routine = lanes!(|a: u32, b: u32, mask: bool| if mask { b } else { a });
+pub const ADD_64: Routine = lanes!(|a: Words, b: Words| add_words(a, b));
+pub const ADD_UNIFORM_64: Routine =
+    lanes!(|a: Uniform<u64>, b: Words| add_words(Words(a.0 as u32, (a.0 >> 32) as u32), b));
 pub const ALIGN_BYTES: Routine = lanes!(|high: u32, low: u32, by: u32| funnel(high, low, (by & 3) * 8));
 pub const SAD: Routine = rare!(|a: u32, b: u32, sum: u32| sum.wrapping_add(byte_distance(a, b, false)));
 pub const MASKED_SAD: Routine = rare!(|a: u32, b: u32, sum: u32| sum.wrapping_add(byte_distance(a, b, true)));
@@ -231,6 +234,12 @@ pub fn saturating_routine(opcode: Opcode) -> Option<Routine> {
         | v_pk_max_u16 | v_pk_max_i16 => return routine(opcode),
         _ => return None,
     })
+}
+
+#[inline(always)]
+fn add_words(a: Words, b: Words) -> (Words, bool) {
+    let (high, carry) = add_carrying(a.1, b.1, a.0 > !b.0);
+    (Words(a.0.wrapping_add(b.0), high), carry)
 }
 
 #[inline(always)]

@@ -5,7 +5,7 @@
 
 use super::modifiers::widen;
 use crate::lanes::Row;
-use crate::op::{Flow, Op, Routine, Source};
+use crate::op::{Flow, Op, Routine, Source, plain};
 use crate::wave::Wave;
 use half::{bf16, f16};
 use wavekit_isa::{Dialect, Format, Generation, Info, Inst, InstructionSet};
@@ -198,7 +198,7 @@ impl Product {
     }
 }
 
-pub const PRODUCT: Routine = Routine::plain(|wave, op, _| {
+pub const PRODUCT: Routine = plain!(|wave, op, _| {
     let product = op.origin.inst.as_ref().and_then(|inst| Product::new(op.origin.dialect, inst));
     product.expect("translation has read its shape").run(wave, op);
     Flow::Next

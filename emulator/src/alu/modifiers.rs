@@ -3,7 +3,7 @@
 use super::real::{self, Real};
 use crate::lanes::{LANES, Parameters, Row, Uniform, lanes, rare};
 use crate::mode::Mode;
-use crate::op::{Flow, Routine, Source};
+use crate::op::{Flow, Routine, Source, plain};
 use crate::wave::{TEMPORARY_ROWS, Wave};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
@@ -48,7 +48,7 @@ pub fn widen(bits: u32) -> f32 {
 pub const WIDEN: Routine = lanes!(|a: u32| widen(a));
 
 /// To f16, rounding to nearest.
-pub const NARROW: Routine = Routine::plain(|wave, op, _| {
+pub const NARROW: Routine = plain!(|wave, op, _| {
     let mut halves = [f16::ZERO; LANES];
     halves.convert_from_f32_slice(bytemuck::cast_slice(&wave.read_rows(&op.src[0])[0].0));
     wave.write_row(op.dst, &Row::from_fn(|lane| halves[lane].to_bits().into()));
@@ -73,7 +73,7 @@ pub fn index_offset(wave: &Wave, position: u64) -> u16 {
 }
 
 /// Reads a pair of rows, indexed as the position in `parameter` is. Beyond the last register, v0 is read.
-pub const READ_INDEXED: Routine = Routine::plain(|wave, op, _| {
+pub const READ_INDEXED: Routine = plain!(|wave, op, _| {
     let row = usize::from(op.src[0].index + index_offset(wave, op.parameter));
     let row = if row + 1 < wave.rows.len() { row } else { TEMPORARY_ROWS.into() };
     wave.rows.copy_within(row..row + 2, op.dst.into());
@@ -81,7 +81,7 @@ pub const READ_INDEXED: Routine = Routine::plain(|wave, op, _| {
 });
 
 /// Writes one row of the result. Beyond the last register, nothing is written.
-pub const WRITE_INDEXED: Routine = Routine::plain(|wave, op, _| {
+pub const WRITE_INDEXED: Routine = plain!(|wave, op, _| {
     let (row, values) = (op.dst + index_offset(wave, 3), wave.read_rows(&op.src[0])[0]);
     if usize::from(row) + 1 < wave.rows.len() {
         wave.write_row(row, &values);
@@ -96,14 +96,14 @@ fn relative(wave: &Wave, first: u16, by: &Source) -> Option<u16> {
 }
 
 /// Beyond the last register, v0 is read.
-pub const READ_RELATIVE: Routine = Routine::plain(|wave, op, _| {
+pub const READ_RELATIVE: Routine = plain!(|wave, op, _| {
     let row = relative(wave, op.src[0].index, &op.src[1]).unwrap_or(TEMPORARY_ROWS);
     wave.rows[usize::from(op.dst)] = wave.rows[usize::from(row)];
     Flow::Next
 });
 
 /// Beyond the last register, nothing is written.
-pub const WRITE_RELATIVE: Routine = Routine::plain(|wave, op, _| {
+pub const WRITE_RELATIVE: Routine = plain!(|wave, op, _| {
     let values = wave.read_rows(&op.src[0])[0];
     relative(wave, op.dst, &op.src[1]).into_iter().for_each(|row| wave.write_row(row, &values));
     Flow::Next

@@ -4,7 +4,7 @@ use super::float::flushed_half;
 use super::integer::{leading_sign_bits, leading_zeros, trailing_zeros};
 use super::modifiers::widen;
 use super::real::Real;
-use crate::op::{Flow, Op, Routine};
+use crate::op::{Flow, Op, Routine, plain};
 use crate::wave::Wave;
 use std::cmp::Ordering;
 use wavekit_isa::{Condition, Opcode, Register, Type};
@@ -47,7 +47,7 @@ impl Scalar for bool {
 /// Runs a function of the sources, and hands its value to `$finish`.
 macro_rules! scalar_routine {
     (|$($name:ident: $ty:ty),*| $body:expr, |$value:pat_param, $wave:ident, $op:ident| $finish:block) => {
-        Routine::plain(|$wave, $op, _| {
+        plain!(|$wave, $op, _| {
             let mut indices = 0..;
             $(let $name = <$ty>::read($wave, $op, indices.next().unwrap_or_default());)*
             let $value = $body;
@@ -98,7 +98,7 @@ macro_rules! save_exec {
 
 pub const MOVE_32: Routine = value!(|a: u32| a);
 /// Unlike `s_and`, this leaves SCC alone.
-pub const AND_MASKS: Routine = Routine::plain(|wave, op, _| {
+pub const AND_MASKS: Routine = plain!(|wave, op, _| {
     wave.set_mask(op.dst, wave.read_mask(&op.src[0]) & wave.read_mask(&op.src[1]));
     Flow::Next
 });
@@ -229,11 +229,11 @@ pub fn comparison(signed: bool) -> Routine {
         wave.scc = op.parameter as u8 & relation.bits() != 0;
         Flow::Next
     }
-    Routine::plain(if signed { |wave, op, _| compare::<i32>(wave, op) } else { |wave, op, _| compare::<u32>(wave, op) })
+    if signed { plain!(|wave, op, _| compare::<i32>(wave, op)) } else { plain!(|wave, op, _| compare::<u32>(wave, op)) }
 }
 
 /// Likewise for floats, which are f16 if the third source is not 0.
-pub const FLOAT_COMPARISON: Routine = Routine::plain(|wave, op, _| {
+pub const FLOAT_COMPARISON: Routine = plain!(|wave, op, _| {
     let read = |index: usize| match (op.src[2].value, wave.read32(&op.src[index])) {
         (0, bits) if wave.mode.flushes_inputs(Type::F32) => f32::from_bits(bits).flushed(),
         (0, bits) => f32::from_bits(bits),

@@ -5,7 +5,7 @@ use super::{Step, Translated, index, table, unsupported};
 use crate::access::{self, Transfer};
 use crate::alu::{cross_lane, integer, modifiers};
 use crate::lanes::{LaneIndex, Row, Uniform, rare};
-use crate::op::{Flow, Routine, Source};
+use crate::op::{Flow, Routine, Source, plain};
 use std::sync::LazyLock;
 use std::time::Instant;
 use wavekit_isa::{
@@ -13,7 +13,7 @@ use wavekit_isa::{
 };
 
 /// Reads a clock that ticks every `parameter` nanoseconds.
-pub const READ_CLOCK: Routine = Routine::plain(|wave, op, _| {
+pub const READ_CLOCK: Routine = plain!(|wave, op, _| {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     wave.set_pair(op.dst, START.elapsed().as_nanos() as u64 / op.parameter);
     Flow::Next
@@ -35,6 +35,7 @@ impl Step<'_> {
         let half = modifiers::part(if info.has(Flags::D16_HIGH) { Select::Word1 } else { Select::Word0 });
         if is_half && transfer.writes() {
             transfer.data[0] = self.then(modifiers::EXTRACT, [Source::at(transfer.data[0])], half).index;
+            self.code.ops.last_mut().into_iter().for_each(|op| op.moves_data = true);
         } else if is_half {
             transfer.result = Some(self.temporary());
         }
@@ -50,12 +51,12 @@ impl Step<'_> {
             self.two_addresses(inst, transfer);
             return Ok(());
         }
-        let (routine, sources) = self.addressing(inst)?;
+        let (routine, sources) = self.addressing(inst, &transfer)?;
         self.access(routine, sources, inst.offset, transfer);
         if let (true, Some(loaded)) = (is_half, transfer.result) {
             let dst = index(inst.dst[0]);
             let op = self.emit(modifiers::INSERT, [Source::at(loaded), Source::at(dst)]);
-            (op.dst, op.parameter) = (dst, half);
+            (op.dst, op.parameter, op.moves_data) = (dst, half, true);
         }
         Ok(())
     }
@@ -65,7 +66,20 @@ impl Step<'_> {
         (op.parameter, op.transfer) = (i64::from(offset) as u64, transfer);
     }
 
-    fn addressing(&mut self, inst: &Inst) -> Translated<(Routine, Vec<Source>)> {
+    fn has_shortcut(&self, transfer: &Transfer) -> bool {
+        transfer.is_of_words() && !self.setting.is_watched
+    }
+
+    /// The routines for LDS, for a flat address and for one with a scalar base.
+    fn routines(&self, transfer: &Transfer) -> [Routine; 3] {
+        match self.has_shortcut(transfer) {
+            true => [access::runs::LDS, access::runs::FLAT, access::runs::GLOBAL_FROM_BASE],
+            false => [access::LDS, access::FLAT, access::GLOBAL_FROM_BASE],
+        }
+    }
+
+    fn addressing(&mut self, inst: &Inst, transfer: &Transfer) -> Translated<(Routine, Vec<Source>)> {
+        let [lds, flat, from_base] = self.routines(transfer);
         let [address, base, resource] = [Type::Address, Type::Base, Type::Resource].map(|ty| inst.source_of_type(ty));
         let offset = self.scalar_source(inst.source_of_type(Type::Offset), Type::B32)?;
         let vector = if address == Operand::Off { self.vector_constant(0) } else { Source::at(index(address)) };
@@ -73,17 +87,21 @@ impl Step<'_> {
         Ok(match inst.opcode.info().format {
             Format::Smem if inst.opcode.name().starts_with("s_scratch") => return unsupported(inst.opcode),
             Format::Smem if base == Operand::Off => (access::scalar::FROM_BUFFER, vec![at(resource), offset]),
-            Format::Smem => (access::scalar::FROM_BASE, vec![at(base), offset]),
+            Format::Smem => {
+                let is_short = self.has_shortcut(transfer) && !transfer.writes();
+                let short = access::scalar::short_load(transfer.words).filter(|_| is_short);
+                (short.unwrap_or(access::scalar::FROM_BASE), vec![at(base), offset])
+            }
             Format::Ds if address == Operand::Off => {
                 let dst = self.temporary();
                 let own_word = rare!(|m0: Uniform<u32>, lane: LaneIndex| (m0.0 & 0xffff) + 4 * lane.0);
                 self.emit(own_word, [Source::at(Register::M0.0)]).dst = dst;
-                (access::LDS, vec![Source::at(dst)])
+                (lds, vec![Source::at(dst)])
             }
-            Format::Ds => (access::LDS, vec![vector]),
+            Format::Ds => (lds, vec![vector]),
             Format::Mubuf if inst.addr64 => {
                 let address = self.then(access::ADD_BASE, [vector, at(resource), offset], 0);
-                (access::FLAT, vec![address, Source::constant(0)])
+                (flat, vec![address, Source::constant(0)])
             }
             Format::Global if address == Operand::Off => return unsupported(self.info(inst).name),
             Format::Mubuf if inst.idxen => {
@@ -93,8 +111,8 @@ impl Step<'_> {
             }
             Format::Mubuf => (access::BUFFER, vec![vector, at(resource), offset]),
             Format::Scratch => (access::SCRATCH, vec![vector, offset]),
-            Format::Global if base != Operand::Off => (access::GLOBAL_FROM_BASE, vec![vector, at(base)]),
-            format => (access::FLAT, vec![vector, Source::constant((format == Format::Flat).into())]),
+            Format::Global if base != Operand::Off => (from_base, vec![vector, at(base)]),
+            format => (flat, vec![vector, Source::constant((format == Format::Flat).into())]),
         })
     }
 
@@ -103,19 +121,21 @@ impl Step<'_> {
         let words = inst.dst[0].registers().len().max(2 * inst.data()[0].registers().len()) as u8 / 2;
         let unit = 4 * i32::from(words) * if inst.opcode.info().has(Flags::STRIDE_64) { 64 } else { 1 };
         let (offsets, address) = ([inst.offset * unit, i32::from(inst.offset1) * unit], Source::at(index(inst.src[0])));
+        let [lds, ..] = self.routines(&whole);
         if let (1, false, Ok(stride)) = (words, whole.writes(), u32::try_from(offsets[1] - offsets[0])) {
-            return self.access(access::LDS, vec![address], offsets[0], Transfer { stride, ..whole });
+            return self.access(lds, vec![address], offsets[0], Transfer { stride, ..whole });
         }
         // The first result is held back, since it may overwrite what the second access needs.
         let held = whole.result.map(|_| self.temporary());
         let results = [held, whole.result.map(|first| first + u16::from(words))];
         for ((offset, data), result) in offsets.into_iter().zip(inst.data()).zip(results) {
             let transfer = Transfer { words, result, data: [index(data); 2], ..whole };
-            self.access(access::LDS, vec![address.clone()], offset, transfer);
+            self.access(lds, vec![address.clone()], offset, transfer);
         }
         if let Some((held, first)) = held.zip(whole.result) {
             for word in 0..u16::from(words) {
-                self.emit(integer::MOVE, [Source::at(held + word)]).dst = first + word;
+                let op = self.emit(integer::MOVE, [Source::at(held + word)]);
+                (op.dst, op.moves_data) = (first + word, true);
             }
         }
     }

@@ -5,15 +5,18 @@
 //! reached can fail.
 
 mod composite;
+mod fusion;
 mod memory;
 mod scalar;
 mod vector;
 
 use crate::lanes::Row;
 use crate::mode::Mode;
-use crate::op::{Flow, Op, Origin, Routine, Source, Vectors};
+use crate::op::{Flow, Op, Origin, Routine, Source, Vectors, plain};
+use crate::watch::Notes;
 use crate::wave::{SINK_SCALAR, TEMPORARY_ROWS, TEMPORARY_SCALARS};
-use crate::{Checks, FaultKind, LDS_APERTURE, Memory, SCRATCH_APERTURE, waits};
+use crate::{FaultKind, LDS_APERTURE, Memory, SCRATCH_APERTURE};
+use fusion::Earlier;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use wavekit_isa::{DecodeError, Dialect, Info, Inst, Operand, Register, Type, decode};
@@ -29,7 +32,7 @@ pub struct Setting {
     /// Their rows follow those of the VGPRs.
     pub agprs: u16,
     pub sgprs: u16,
-    pub checks: Checks,
+    pub is_watched: bool,
 }
 
 /// All that one worker has translated.
@@ -53,18 +56,24 @@ impl Code {
         if known != first {
             return known;
         }
+        let mut earlier = None;
         for count in 1.. {
             let (dialect, fetched) = (setting.dialect, fetch(setting.dialect, memory, pc));
-            let origin =
-                Arc::new(Origin { pc, dialect, inst: fetched.as_ref().ok().map(|fetched| fetched.0), fault: None });
+            let origin = Arc::new(Origin {
+                pc,
+                dialect,
+                inst: fetched.as_ref().ok().map(|fetched| fetched.0),
+                fault: None,
+                notes: None,
+            });
             let start = self.ops.len();
             let mut step =
                 Step { code: self, dialect, mode, setting, origin, count, rows: 0, scalars: 0, ends_trace: false };
-            match fetched.and_then(|(inst, size)| step.instruction(&inst).map(|()| size)) {
+            match fetched.and_then(|(inst, size)| step.instruction(memory, &inst, &mut earlier).map(|()| size)) {
                 Ok(size) => pc += size as u64,
                 Err(kind) => {
                     step.code.ops.truncate(start);
-                    step.origin = Arc::new(Origin { pc, dialect, inst: step.origin.inst, fault: Some(kind) });
+                    step.origin = Arc::new(Origin { fault: Some(kind), notes: None, ..*step.origin });
                     step.leave(FAULT, 0);
                 }
             }
@@ -81,7 +90,7 @@ impl Code {
     }
 }
 
-fn fetch(dialect: Dialect, memory: &Memory, address: u64) -> Result<(Inst, usize), FaultKind> {
+pub fn fetch(dialect: Dialect, memory: &Memory, address: u64) -> Result<(Inst, usize), FaultKind> {
     let mut bytes = [0; 12];
     let mut size = 4;
     loop {
@@ -96,12 +105,12 @@ fn fetch(dialect: Dialect, memory: &Memory, address: u64) -> Result<(Inst, usize
     }
 }
 
-const FAULT: Routine = Routine::plain(|wave, op, group| {
+const FAULT: Routine = plain!(|wave, op, group| {
     group.fail(wave.first_active_lane(), op.origin.fault.clone().expect("a faulting op has its fault"))
 });
 
 /// Copies SCC, VCCZ or EXECZ, as named by `parameter`, to a scalar pair.
-const READ_FLAG: Routine = Routine::plain(|wave, op, _| {
+const READ_FLAG: Routine = plain!(|wave, op, _| {
     let flag = match Register(op.parameter as u16) {
         Register::VCCZ => wave.vcc() == 0,
         Register::EXECZ => wave.exec() == 0,
@@ -141,8 +150,8 @@ struct Step<'a> {
 }
 
 impl Step<'_> {
-    fn instruction(&mut self, inst: &Inst) -> Translated {
-        let mut inst = *inst;
+    fn instruction(&mut self, memory: &Memory, decoded: &Inst, earlier: &mut Option<Earlier>) -> Translated {
+        let mut inst = *decoded;
         for operand in inst.dst.iter_mut().chain(&mut inst.src) {
             *operand = self.place(*operand)?;
         }
@@ -151,15 +160,28 @@ impl Step<'_> {
             .iter()
             .flat_map(|second| second.dst.iter().chain(&second.src))
             .try_for_each(|&operand| self.place(operand).map(drop))?;
-        if self.setting.checks.waits {
-            self.emit(waits::CHECK, []);
+        if earlier.take_if(|earlier| self.fuse(earlier, &inst)).is_some() {
+            return Ok(());
+        }
+        let (marker, pc) = (self.code.ops.len(), self.origin.pc);
+        if self.setting.is_watched {
+            self.emit(plain!(|_, _, _| Flow::Next), []);
         }
         match self.info(&inst).format {
-            format if format.is_scalar_alu() => self.scalar(&inst),
-            _ if self.mode.has(Mode::SKIP_VECTORS) => unsupported("instructions while VSKIP is set"),
-            format if format.is_vector_alu() => self.vector(&inst),
-            _ => self.memory(&inst),
+            format if format.is_scalar_alu() => self.scalar(&inst)?,
+            _ if self.mode.has(Mode::SKIP_VECTORS) => return unsupported("instructions while VSKIP is set"),
+            format if format.is_vector_alu() => self.vector(&inst)?,
+            _ => self.memory(&inst)?,
         }
+        if self.code.ops.len() > marker {
+            *earlier = Some(Earlier { inst, first_op: marker });
+        }
+        if self.setting.is_watched {
+            let notes = Notes::new(memory, pc, *decoded, &inst, self.setting, self.mode);
+            let notes = Some(Box::new(Notes { ops: self.code.ops.len() - marker - 1, ..notes }));
+            self.code.ops[marker].origin = Arc::new(Origin { fault: None, notes, ..*self.origin });
+        }
+        Ok(())
     }
 
     /// The operation as this processor has it, unless it stands in for another that the processor has.

@@ -4,17 +4,17 @@ use super::memory::READ_CLOCK;
 use super::{Step, Translated, index, unsupported};
 use crate::alu::scalar::{self, MOVE_64};
 use crate::mode::Mode;
-use crate::op::{Flow, Op, Routine, Source};
+use crate::op::{Flow, Op, Routine, Source, plain};
 use crate::wave::{HIDDEN_FLAT_SCRATCH, Wave};
 use crate::{FaultKind, LDS_APERTURE, SCRATCH_APERTURE};
 use std::sync::atomic::{Ordering, fence};
 use wavekit_isa::{Flags, Format, Generation, HardwareField, Inst, Opcode, Register, Type};
 
-pub const JUMP: Routine = Routine::plain(|_, _, _| Flow::Jump);
+pub const JUMP: Routine = plain!(|_, _, _| Flow::Jump);
 
 macro_rules! branch_if {
     (|$wave:ident| $condition:expr) => {
-        Routine::plain(|$wave, _, _| if $condition { Flow::Jump } else { Flow::Next })
+        plain!(|$wave, _, _| if $condition { Flow::Jump } else { Flow::Next })
     };
 }
 
@@ -25,13 +25,13 @@ const MESSAGE_INTERRUPT: u16 = 1;
 const MESSAGE_FREE_VGPRS: u16 = 3;
 const MESSAGE_REAL_TIME: u16 = 131;
 
-const INTERRUPT: Routine = Routine::plain(|wave, _, group| {
+const INTERRUPT: Routine = plain!(|wave, _, group| {
     group.interrupts.iter().for_each(|hear| hear(wave.scalar(Register::M0.0)));
     Flow::Next
 });
 
 /// Jumps to the first source, and leaves the address in `parameter` in the result.
-const CALL: Routine = Routine::plain(|wave, op, _| {
+const CALL: Routine = plain!(|wave, op, _| {
     wave.pc = wave.read64(&op.src[0]);
     wave.set_pair(op.dst, op.parameter);
     Flow::JumpToPc
@@ -44,18 +44,18 @@ fn insert_field(old: u32, wave: &Wave, op: &Op) -> u32 {
 }
 
 /// The bits in the second source of the first, moved down by the third.
-const READ_FIELD: Routine = Routine::plain(|wave, op, _| {
+const READ_FIELD: Routine = plain!(|wave, op, _| {
     let [value, bits, offset] = op.src.each_ref().map(|source| wave.read32(source));
     wave.set_scalar(op.dst, (value & bits) >> offset);
     Flow::Next
 });
 
-const SET_MODE: Routine = Routine::plain(|wave, op, _| {
+const SET_MODE: Routine = plain!(|wave, op, _| {
     (wave.mode, wave.pc) = (Mode(insert_field(wave.mode.0, wave, op)), op.parameter);
     Flow::JumpToPc
 });
 
-const SET_M0: Routine = Routine::plain(|wave, op, _| {
+const SET_M0: Routine = plain!(|wave, op, _| {
     wave.set_scalar(Register::M0.0, insert_field(wave.scalar(Register::M0.0), wave, op));
     Flow::Next
 });
@@ -147,9 +147,9 @@ impl Step<'_> {
                 )
                 .dst = dst;
             }
-            s_barrier | s_barrier_wait => _ = self.leave(Routine::plain(|_, _, _| Flow::Barrier), next),
-            s_sleep | s_sleep_var => _ = self.leave(Routine::plain(|_, _, _| Flow::Yield), next),
-            s_endpgm => _ = self.leave(Routine::plain(|_, _, _| Flow::End), 0),
+            s_barrier | s_barrier_wait => _ = self.leave(plain!(|_, _, _| Flow::Barrier), next),
+            s_sleep | s_sleep_var => _ = self.leave(plain!(|_, _, _| Flow::Yield), next),
+            s_endpgm => _ = self.leave(plain!(|_, _, _| Flow::End), 0),
             s_trap if inst.simm16 != DEBUG_TRAP => return Err(FaultKind::Trap { code: inst.simm16 }),
             s_sendmsg if inst.simm16 == MESSAGE_INTERRUPT => _ = self.emit(INTERRUPT, []),
             s_getpc_b64 => self.emit(MOVE_64, [Source::constant(next)]).dst = dst,
@@ -163,10 +163,10 @@ impl Step<'_> {
                 (op.src[0], op.dst) = (source, dst);
             }
             s_movrels_b32 | s_movrels_b64 | s_movreld_b32 | s_movreld_b64 => {
-                let routine = Routine::plain(match inst.opcode {
-                    s_movrels_b32 | s_movrels_b64 => |wave, op, _| move_relative(wave, op, false),
-                    _ => |wave, op, _| move_relative(wave, op, true),
-                });
+                let routine = match inst.opcode {
+                    s_movrels_b32 | s_movrels_b64 => plain!(|wave, op, _| move_relative(wave, op, false)),
+                    _ => plain!(|wave, op, _| move_relative(wave, op, true)),
+                };
                 let count = self.setting.sgprs;
                 let op = self.emit(routine, [source, constant(0), constant(count.into())]);
                 (op.dst, op.parameter) = (dst, inst.dst[0].registers().len() as u64);
@@ -257,7 +257,7 @@ impl Step<'_> {
     }
 }
 
-pub const FENCE: Routine = Routine::plain(|_, _, _| {
+pub const FENCE: Routine = plain!(|_, _, _| {
     fence(Ordering::SeqCst);
     Flow::Next
 });

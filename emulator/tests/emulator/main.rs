@@ -8,4 +8,5 @@ mod floats;
 mod lanes;
 mod memory;
 mod rig;
+mod shortcuts;
 mod waits;

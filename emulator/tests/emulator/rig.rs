@@ -1,7 +1,7 @@
 //! A device with one kernel and one buffer.
 
 use std::sync::Arc;
-use wavekit_emulator::{Access, Checks, Dispatch, Emulator, Fault, FaultKind, Options, Stats};
+use wavekit_emulator::{Access, Checks, Dispatch, Emulator, Fault, FaultKind, Finding, Options, Outcome};
 use wavekit_formats::{DispatchPacket, KernelDescriptor};
 use wavekit_isa::{Processor, Target, assemble};
 
@@ -22,6 +22,8 @@ pub struct Rig {
     pub options: Options,
     pub code: Vec<u8>,
     pub data: Vec<u32>,
+    /// Of the last run.
+    pub findings: Vec<Finding>,
 }
 
 impl Rig {
@@ -52,7 +54,15 @@ impl Rig {
         };
         let code = assemble(PROCESSOR, &format!("{text}\ns_endpgm")).unwrap_or_else(|error| panic!("{text}\n{error}"));
         let options = Options { checks: Checks::ALL, ..Options::default() };
-        Rig { processor: PROCESSOR, descriptor, packet, options, code: code.bytes, data: vec![0; DATA_BYTES / 4] }
+        Rig {
+            processor: PROCESSOR,
+            descriptor,
+            packet,
+            options,
+            code: code.bytes,
+            data: vec![0; DATA_BYTES / 4],
+            findings: Vec::new(),
+        }
     }
 
     pub fn grid(mut self, grid: [u32; 3], group: [u16; 3]) -> Rig {
@@ -60,7 +70,7 @@ impl Rig {
         self
     }
 
-    pub fn run_on(&mut self, emulator: Emulator) -> Result<Stats, Fault> {
+    pub fn run_on(&mut self, emulator: Emulator) -> Result<Outcome, Fault> {
         let (mut code, mut data) = (vec![0u128; 4096], vec![0u128; DATA_BYTES / 16]);
         let memory = emulator.memory();
         // SAFETY: both vectors outlive every use of the emulator, and are not touched in between.
@@ -74,20 +84,34 @@ impl Rig {
         memory.write(DATA, bytemuck::cast_slice(&self.data)).unwrap();
         let outcome = emulator.run(&Dispatch { packet_address: CODE, ..Dispatch::default() }, &self.options);
         memory.read(DATA, bytemuck::cast_slice_mut(&mut self.data)).unwrap();
-        outcome
+        self.findings.clone_from(&outcome.findings);
+        outcome.fault.clone().map_or(Ok(outcome), Err)
     }
 
-    pub fn try_run(&mut self) -> Result<Stats, Fault> {
+    pub fn try_run(&mut self) -> Result<Outcome, Fault> {
         self.run_on(Emulator::new(self.processor).unwrap())
     }
 
-    /// The buffer afterwards.
+    /// The buffer afterwards. The tests' code has its waits, but leaves out wait states and may race.
     #[track_caller]
     pub fn run(mut self) -> Vec<u32> {
         if let Err(fault) = self.try_run() {
             panic!("{fault}");
         }
+        assert!(self.findings.iter().all(|finding| finding.check != Checks::WAITS), "{:#?}", self.findings);
         self.data
+    }
+
+    /// What one check finds, each as its summary and the earlier instruction.
+    #[track_caller]
+    pub fn found(mut self, check: Checks) -> Vec<String> {
+        self.options.checks = check;
+        self.try_run().unwrap();
+        let earlier = |finding: &Finding| finding.earlier.as_ref().map(|earlier| earlier.site.instruction.clone());
+        self.findings
+            .iter()
+            .map(|finding| format!("{} / {}", finding.summary, earlier(finding).unwrap_or_default()))
+            .collect()
     }
 
     #[track_caller]
@@ -108,7 +132,7 @@ pub fn by_lane(value: impl Fn(u32) -> u32) -> Vec<u32> {
 }
 
 /// Runs `text` on each triple, in v[4:5], v[6:7] and v[8:9], and gives v[10:11], which starts as `OLD` twice.
-/// Both the portable and the widest routines run, and must agree on all that is not a NaN.
+/// The routines for each kind of the CPU's vectors run, and must agree on all that is not a NaN.
 pub fn evaluate(text: &str, inputs: &[[u64; 3]], setup: impl Fn(&mut KernelDescriptor)) -> Vec<u64> {
     let text = format!(
         "v_lshl_add_u32 v0, s8, 6, v0
@@ -121,23 +145,26 @@ pub fn evaluate(text: &str, inputs: &[[u64; 3]], setup: impl Fn(&mut KernelDescr
         {text}
         global_store_dwordx2 v0, v[10:11], s[4:5] offset:24"
     );
-    let on = |emulator: fn(Processor) -> Result<Emulator, _>| -> Vec<u64> {
+    let variants = || Emulator::variants(PROCESSOR).unwrap();
+    let on = |variant: usize| -> Vec<u64> {
         let batches = inputs.chunks(DATA_BYTES / 32).flat_map(|inputs| {
             let mut rig = Rig::new(&text).grid([inputs.len() as u32, 1, 1], [64, 1, 1]);
             setup(&mut rig.descriptor);
             for (slot, input) in rig.data.chunks_mut(8).zip(inputs) {
                 slot[..6].copy_from_slice(bytemuck::cast_slice(input));
             }
-            rig.run_on(emulator(PROCESSOR).unwrap()).unwrap_or_else(|fault| panic!("{text}\n{fault}"));
+            rig.run_on(variants().nth(variant).unwrap()).unwrap_or_else(|fault| panic!("{text}\n{fault}"));
             let results = rig.data.chunks(8).take(inputs.len());
             results.map(|slot| u64::from(slot[7]) << 32 | u64::from(slot[6])).collect::<Vec<_>>()
         });
         batches.collect()
     };
-    let (wide, portable) = (on(Emulator::new), on(Emulator::portable));
+    let portable = on(0);
     let is_nan = |bits: u64| f64::from_bits(bits).is_nan() || f32::from_bits(bits as u32).is_nan();
-    assert!(wide.iter().zip(&portable).all(|(&a, &b)| a == b || (is_nan(a) && is_nan(b))), "{text}");
-    wide
+    for wide in (1..variants().count()).map(on) {
+        assert!(wide.iter().zip(&portable).all(|(&a, &b)| a == b || (is_nan(a) && is_nan(b))), "{text}");
+    }
+    portable
 }
 
 /// What the result registers hold before an instruction.

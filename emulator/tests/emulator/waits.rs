@@ -20,7 +20,7 @@ fn a_wait_that_is_too_weak_is_reported() {
             "vmcnt(1)",
             "vmcnt(2)",
             "v_mov_b32 v5, v3",
-            "v3 is read before an s_waitcnt vmcnt covers `global_load_dword v3,",
+            "v3 is read before an s_waitcnt vmcnt covers its load / global_load_dword v3,",
         ),
         (&two_loads, "vmcnt(0)", "vmcnt(1)", "v_add_f64 v[6:7], 0, v[3:4]", "v4 is read"),
         (&then_store, "vmcnt(1)", "lgkmcnt(0)", "v_mov_b32 v3, 0", "v3 is overwritten"),
@@ -35,25 +35,29 @@ fn a_wait_that_is_too_weak_is_reported() {
         ),
         ("ds_read_b32 v4, v1\ns_load_dword s20, s[4:5]", "lgkmcnt(0)", "lgkmcnt(1)", "v_mov_b32 v5, v4", "v4 is read"),
         ("s_load_dwordx2 vcc, s[4:5]", "lgkmcnt(0)", "vmcnt(0)", "s_cbranch_vccz 0", "vcc_lo is read"),
-        (FLAT_V3, "vmcnt(0)", "lgkmcnt(0)", "v_mov_b32 v5, v3", "vmcnt covers `flat_load_dword"),
-        (FLAT_LDS_V3, "vmcnt(0) lgkmcnt(0)", "vmcnt(0)", "v_mov_b32 v5, v3", "lgkmcnt covers `flat_load_dword"),
-        (&flat_first, "vmcnt(1)", "vmcnt(2)", "v_mov_b32 v5, v3", "vmcnt covers `flat_load_dword"),
-        (&flat_lds_first, "0", "vmcnt(1) lgkmcnt(0)", "v_mov_b32 v5, v3", "vmcnt covers `flat_load_dword"),
+        (FLAT_V3, "vmcnt(0)", "lgkmcnt(0)", "v_mov_b32 v5, v3", "vmcnt covers its load / flat_load_dword"),
+        (
+            FLAT_LDS_V3,
+            "vmcnt(0) lgkmcnt(0)",
+            "vmcnt(0)",
+            "v_mov_b32 v5, v3",
+            "lgkmcnt covers its load / flat_load_dword",
+        ),
+        (&flat_first, "vmcnt(1)", "vmcnt(2)", "v_mov_b32 v5, v3", "vmcnt covers its load / flat_load_dword"),
+        (&flat_lds_first, "0", "vmcnt(1) lgkmcnt(0)", "v_mov_b32 v5, v3", "vmcnt covers its load / flat_load_dword"),
         ("ds_write_b32 v1, v1", "lgkmcnt(0)", "vmcnt(0)", "s_barrier", "a barrier is reached"),
     ] {
         let rig = |wait: &str| Rig::new(&format!("{before}\ns_waitcnt {wait}\n{after}"));
         rig(enough).run();
-        let report = rig(too_weak).fault().to_string();
+        let report = rig(too_weak).found(Checks::WAITS).concat();
         assert!(report.contains(message), "{before}\n{report}");
-        let mut unchecked = rig(too_weak);
-        unchecked.options.checks = Checks::NONE;
-        unchecked.run();
+        assert!(rig(too_weak).found(Checks::NONE).is_empty());
     }
 }
 
 #[test]
 fn loads_that_finish_in_order_may_share_a_register() {
     let text = format!("{LOAD_V3}\n{LOAD_V3}\n{LOAD_V4}\ns_waitcnt vmcnt(1)\nv_mov_b32 v5, v3");
-    assert!(Rig::new(&text).try_run().is_ok());
-    assert!(Rig::new(&text.replace("vmcnt(1)", "vmcnt(2)")).try_run().is_err());
+    assert!(Rig::new(&text).found(Checks::WAITS).is_empty());
+    assert_eq!(Rig::new(&text.replace("vmcnt(1)", "vmcnt(2)")).found(Checks::WAITS).len(), 1);
 }

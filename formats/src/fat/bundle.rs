@@ -3,7 +3,7 @@
 use wavekit_isa::Target;
 
 use super::Record;
-use crate::error::{slice, word};
+use crate::bytes::{slice, word};
 use crate::{FormatError, Pieces};
 
 /// It also begins the name of each section of a host object that is itself a bundle.
@@ -19,7 +19,7 @@ const HEADER_SIZE: u64 = 32;
 const RECORD_SIZE: u64 = 24;
 
 /// Entries may share their bytes, so the file's size does not bound the work that they make.
-pub const MAX_ENTRIES: u64 = 1024;
+pub(super) const MAX_ENTRIES: u64 = 1024;
 
 /// The entries of the bundle that `bytes` begin with, and where it ends. No payload is touched.
 pub(super) fn read(bytes: &[u8]) -> Result<(Vec<Record>, usize), FormatError> {

@@ -7,13 +7,13 @@ use flate2::bufread::ZlibDecoder;
 use md5::{Digest, Md5};
 use zstd::zstd_safe::{self, CParameter, zstd_sys::ZSTD_ErrorCode};
 
-use crate::error::{field, slice, word};
+use crate::bytes::{field, slice, word};
 use crate::{FormatError, Pieces};
 
 pub(super) const MAGIC: &[u8] = b"CCOB";
 
 /// The most that one bundle may expand to, which is also the most that version 2 can state.
-pub const MAX_PLAIN_SIZE: u64 = u32::MAX as u64;
+const MAX_PLAIN_SIZE: u64 = u32::MAX as u64;
 
 /// The longest window that zstd's streaming decoders take without being asked to.
 const MAX_WINDOW_LOG: u32 = 27;

@@ -46,7 +46,7 @@ impl Magic {
     }
 
     /// Whether a member of an archive that begins so is searched for device code.
-    pub fn may_hold_entries(self) -> bool {
+    pub(super) fn may_hold_entries(self) -> bool {
         use Magic::*;
         matches!(self, DeviceElf | HostElf | Bundle | CompressedBundle | OffloadBinary)
     }

@@ -147,7 +147,7 @@ fn scan_host<'a>(file: &Elf<'a>) -> Result<Vec<Container<'a>>, FormatError> {
 }
 
 /// Containers one after another, with or without zeros between them. `base` is where `bytes` lie in the file.
-pub fn scan_run(bytes: &[u8], base: u64) -> Result<Vec<Container<'_>>, FormatError> {
+fn scan_run(bytes: &[u8], base: u64) -> Result<Vec<Container<'_>>, FormatError> {
     let mut containers: Vec<Container> = Vec::new();
     let mut start = 0;
     while let Some(padding) = bytes[start..].iter().position(|&byte| byte != 0) {

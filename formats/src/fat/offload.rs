@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use super::Record;
-use crate::error::{field, slice, word};
+use crate::bytes::{field, slice, word};
 use crate::{FormatError, Pieces};
 
 pub(super) const MAGIC: &[u8] = &[0x10, 0xff, 0x10, 0xad];

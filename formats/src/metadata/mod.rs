@@ -159,9 +159,14 @@ impl Metadata {
 }
 
 impl Kernel {
+    /// Zeros are the field's default, and require nothing.
+    pub fn required_group_size(&self) -> Option<[u32; 3]> {
+        self.reqd_workgroup_size.filter(|&sizes| sizes != [0; 3])
+    }
+
     /// In work-items.
     pub fn largest_group_size(&self) -> u32 {
-        let required = self.reqd_workgroup_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+        let required = self.required_group_size().map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
         required.unwrap_or(self.max_flat_workgroup_size)
     }
 

@@ -1,6 +1,7 @@
 //! Words, numbers and expressions.
 
 use super::{ParseError, SymbolKind, SymbolRef};
+use crate::syntax;
 use std::ops::RangeInclusive;
 
 /// Deeper nesting than anyone writes, and shallow enough for the stack.
@@ -18,10 +19,6 @@ pub(super) struct Cursor<'a> {
     pub position: usize,
     constants: &'a dyn Fn(&str) -> Option<i64>,
     depth: u32,
-}
-
-pub(crate) fn is_name_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '$')
 }
 
 /// Binary operators with their precedence, which is GNU as's and not C's.
@@ -80,7 +77,7 @@ impl<'a> Cursor<'a> {
 
     pub fn peek_name(&self) -> &'a str {
         let rest = self.rest();
-        &rest[..rest.find(|c| !is_name_char(c)).unwrap_or(rest.len())]
+        &rest[..rest.find(|c| !syntax::is_name_character(c)).unwrap_or(rest.len())]
     }
 
     pub fn name(&mut self) -> &'a str {
@@ -111,11 +108,11 @@ impl<'a> Cursor<'a> {
         self.eat_named(names).ok_or_else(|| self.expected(&format!("one of {}", list())))
     }
 
-    pub fn quoted(&mut self) -> Result<&'a str, ParseError> {
-        let inside = self.rest().strip_prefix('"').and_then(|rest| rest.split_once('"'));
-        let (inside, _) = inside.ok_or_else(|| self.expected("text between quotes"))?;
-        self.advance(inside.len() + 2);
-        Ok(inside)
+    pub fn quoted(&mut self) -> Result<String, ParseError> {
+        let (bytes, length) =
+            syntax::read_string(self.rest()).map_err(|(at, message)| self.error_at(self.position + at, message))?;
+        self.advance(length);
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     pub fn integer(&mut self, range: RangeInclusive<i64>) -> Result<i64, ParseError> {
@@ -171,19 +168,17 @@ impl<'a> Cursor<'a> {
 
     fn primary(&mut self) -> Result<Value, ParseError> {
         let word = self.peek_name();
-        let is_digit = |c: char| c.is_ascii_digit();
-        // `1b` and `1f` are the nearest label `1:` before and after.
-        let is_label = word.strip_suffix(['b', 'f']).is_some_and(|number| number.chars().all(is_digit));
-        if word.strip_prefix('.').unwrap_or(word).starts_with(is_digit) && !is_label {
+        let is_number = word.strip_prefix('.').unwrap_or(word).starts_with(|first: char| first.is_ascii_digit());
+        if is_number && syntax::numeric_label_in(word).is_none() {
             return self.number();
         }
         let name = match word {
             "" if self.rest().starts_with('"') => self.quoted()?,
             "" => return Err(self.expected("an operand")),
-            _ => self.name(),
+            _ => self.name().to_owned(),
         };
         if !self.rest().starts_with('@')
-            && let Some(value) = (self.constants)(name)
+            && let Some(value) = (self.constants)(&name)
         {
             return Ok(Value::Integer(value));
         }
@@ -196,25 +191,20 @@ impl<'a> Cursor<'a> {
             self.advance(suffix.len());
             kind = named;
         }
-        Ok(Value::Symbol(SymbolRef { name: name.to_owned(), kind, addend: 0 }))
+        Ok(Value::Symbol(SymbolRef { name, kind, addend: 0 }))
     }
 
     fn number(&mut self) -> Result<Value, ParseError> {
         let (start, rest) = (self.position, self.rest());
         let mut word = self.peek_name();
-        let (digits, radix) = match word.as_bytes() {
-            [b'0', b'x' | b'X', ..] => (&word[2..], 16),
-            [b'0', b'b' | b'B', ..] => (&word[2..], 2),
-            [b'0', ..] => (word, 8),
-            _ => (word, 10),
-        };
-        let value = if radix != 16 && word.contains(['.', 'e', 'E']) {
+        let is_hexadecimal = word.starts_with("0x") || word.starts_with("0X");
+        let value = if !is_hexadecimal && word.contains(['.', 'e', 'E']) {
             if word.ends_with(['e', 'E']) && rest[word.len()..].starts_with(['+', '-']) {
                 word = &rest[..word.len() + 1 + rest[word.len() + 1..].bytes().take_while(u8::is_ascii_digit).count()];
             }
             word.parse().ok().map(Value::Float)
         } else {
-            u64::from_str_radix(digits, radix).ok().map(|value| Value::Integer(value as i64))
+            syntax::integer(word).map(Value::Integer)
         };
         self.advance(word.len());
         value.ok_or_else(|| self.error_at(start, format!("`{word}` is not a number that fits in 64 bits")))

@@ -7,9 +7,8 @@ mod operands;
 use crate::{
     Dialect, Dpp, EncodeError, Form, Format, Immediate, Info, Inst, InstructionSet, Opcode, Operand, Place, Sdwa,
 };
-use crate::{Type, encode};
+use crate::{Type, encode, syntax};
 use cursor::Cursor;
-pub(crate) use cursor::is_name_char;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -62,8 +61,8 @@ impl SymbolKind {
 impl fmt::Display for SymbolRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let suffix = SymbolKind::SUFFIXES.iter().find(|suffix| suffix.1 == self.kind).map_or("", |suffix| suffix.0);
-        let quote = if self.name.chars().all(is_name_char) { "" } else { "\"" };
-        write!(f, "{quote}{}{quote}{suffix}", self.name)?;
+        let is_label = self.kind == SymbolKind::Branch && syntax::numeric_label_in(&self.name).is_some();
+        write!(f, "{}{suffix}", if is_label { self.name.as_str().into() } else { syntax::spell_name(&self.name) })?;
         if self.addend == 0 { Ok(()) } else { write!(f, "{:+}", self.addend) }
     }
 }

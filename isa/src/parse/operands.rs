@@ -191,7 +191,7 @@ impl Parser<'_> {
                 None => Err(format!("a 64-bit integer operand cannot hold {value:?}")),
             },
             Value::Float(value) => {
-                let (single, half) = (value as f32, half::f16::from_f64(value));
+                let (single, half) = (value as f32, crate::syntax::nearest_half(value));
                 let is_half = width == 16 || ty == Type::PackedF16;
                 let (bits, overflows) = match is_half {
                     true => (u32::from(half.to_bits()), half.is_infinite()),

@@ -125,13 +125,13 @@ impl Opcode {
         self.info().name
     }
 
-    /// By the name of its row.
+    /// By the name of its row. A search of the table costs a short run less than making an index would.
     pub fn from_name(name: &str) -> Option<Opcode> {
-        Opcode::from_name_in(InstructionSet::Gfx900, name)
+        TABLE.iter().position(|row| row.name == name).map(|index| Opcode::ALL[index])
     }
 
     /// By its name in `set`, or else by that of its row, as LLVM takes most older names.
-    pub(crate) fn from_name_in(set: InstructionSet, name: &str) -> Option<Opcode> {
+    pub fn from_name_in(set: InstructionSet, name: &str) -> Option<Opcode> {
         let by_name = DERIVED[set as usize].by_name.get_or_init(|| {
             let own = encodings(set).map(|(opcode, encoding)| (encoding.name.unwrap_or(opcode.name()), opcode));
             Opcode::ALL.iter().map(|&opcode| (opcode.name(), opcode)).chain(own).collect()

@@ -189,12 +189,8 @@ impl<'a> CallGraph<'a> {
 fn extents<'a>(file: &CodeObject<'a>) -> Result<Vec<Extent<'a>>, FormatError> {
     let symbols = file.symbols()?;
     let processor = file.target().processor();
-    let wave_size =
-        |symbol| if file.descriptor(symbol).is_some_and(|(found, _)| found.wavefront_size32) { 32 } else { 64 };
-    let kernels: FxHashMap<&str, u32> =
-        symbols.iter().filter_map(|symbol| Some((symbol.name.strip_suffix(".kd")?, wave_size(symbol)))).collect();
-    // A function runs as its kernels do. Where they differ, the smaller wave makes its frame seem the larger.
-    let shared = kernels.values().copied().min().unwrap_or(processor.default_wave_size());
+    // Where the kernels differ, the smaller wave makes the frame of a function seem the larger.
+    let wave_sizes = file.wave_sizes()?;
     let mut extents = Vec::new();
     for code in file.code()? {
         for (symbol, range) in code.functions(&symbols) {
@@ -203,9 +199,9 @@ fn extents<'a>(file: &CodeObject<'a>) -> Result<Vec<Extent<'a>>, FormatError> {
                 name: name.to_string(),
                 address: code.address.wrapping_add(range.start as u64),
                 code: &code.data[range],
-                dialect: Dialect { processor, wave_size: kernels.get(name).copied().unwrap_or(shared) },
+                dialect: Dialect { processor, wave_size: wave_sizes.of(name) },
                 is_open: symbol.is_none_or(|symbol| symbol.size == 0),
-                is_kernel: kernels.contains_key(name),
+                is_kernel: wave_sizes.is_kernel(name),
             });
         }
     }

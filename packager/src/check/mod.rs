@@ -1,6 +1,6 @@
 //! Whether a file will run on a GPU, and if not, why.
 //!
-//! Each kind of finding comes from one function in [`PASSES`] or in `fit`. A pass sees one entry, and says what it
+//! Each kind of finding comes from one function in `PASSES` or in `fit`. A pass sees one entry, and says what it
 //! found in words that do not name the place, so that the same finding in many bundles is reported once.
 
 mod fit;
@@ -17,6 +17,7 @@ use wavekit_formats::fat::{Container, Entry, Label, Opened};
 use wavekit_isa::Target;
 
 use crate::contents::Contents;
+use crate::selection::is_beaten;
 use crate::{Progress, for_each};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -164,11 +165,9 @@ fn examine(container: &Container, device: Option<Target>) -> Result<(Offer, Foun
     for entry in &entries {
         // With a setting left open, the GPU may run any entry that fits.
         let fits = |device: Target| {
-            let is_as_good = |target: Target| {
-                chosen.as_ref().and_then(|chosen| chosen.label.target()).map(Target::processor)
-                    == Some(target.processor())
-            };
-            entry.label.target().is_some_and(|target| target.fit(device).is_ok() && is_as_good(target))
+            chosen.is_some()
+                && entry.label.target().is_some_and(|target| target.fit(device).is_ok())
+                && !is_beaten(entry, &entries, device)
         };
         let run_passes = |contents| {
             let subject = Subject { opened: &opened, entry, contents, is_chosen: device.is_none_or(fits) };

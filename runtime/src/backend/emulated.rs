@@ -5,18 +5,22 @@ use std::time::Instant;
 
 use memmap2::MmapMut;
 use wavekit_emulator::{
-    Access, Checks, Dispatch, Emulator, FaultKind, LDS_APERTURE, Memory, Options, SCRATCH_APERTURE,
+    Access, Checks, Contents, Dispatch, Emulator, LDS_APERTURE, Memory, Options, Outcome, Part, SCRATCH_APERTURE,
 };
 use wavekit_formats::{CodeObject, DispatchPacket};
 use wavekit_isa::{Processor, Target};
 use wavekit_loader::{Environment, Image, Kernel, Prepared, Program};
+use wavekit_report::{Explainer, Guide};
 
-use super::{Backend, Code, LaunchOptions, Placement, Stats, Stop};
-use crate::{Error, lock};
+use super::{Backend, Code, LaunchOptions, Placement, Root, Stats, Stop};
+use crate::{Error, Fault, lock, services};
 
 const PAGE_SIZE: usize = 4096;
 /// Each allocation starts at a multiple of this, and at least this far from the last, so that overruns fault.
 const SPACING: u64 = 2 << 20;
+/// The same while addresses are plentiful, so that not even a wild 32-bit index reaches another buffer.
+const WIDE_SPACING: u64 = 16 << 30;
+const PLENTIFUL: u64 = 1 << 46;
 /// Above 4 GiB, so that a pointer cut to 32 bits faults.
 const ADDRESSES: std::ops::Range<u64> = 1 << 44..1 << 47;
 
@@ -70,10 +74,16 @@ impl Emulated {
         let refuse = |reason: String| Error::OutOfMemory { size, reason };
         let pages = size.max(1).checked_next_multiple_of(PAGE_SIZE).unwrap_or(usize::MAX);
         let mut host = MmapMut::map_anon(pages).map_err(|error| refuse(error.to_string()))?;
+        // Faults on small pages take a third of a launch over a large new buffer. A small one may stay mostly unused.
+        #[cfg(target_os = "linux")]
+        if pages >= 32 << 20 {
+            _ = host.advise(memmap2::Advice::HugePage);
+        }
         let address = {
             let mut state = lock(&self.state);
             let address = ADDRESSES.start + state.used_addresses;
-            let span = (pages as u64).next_multiple_of(SPACING) + SPACING;
+            let span = (pages as u64).next_multiple_of(SPACING)
+                + if state.used_addresses < PLENTIFUL { WIDE_SPACING } else { SPACING };
             if span > ADDRESSES.end - address {
                 return Err(refuse("the device's addresses are used up".to_string()));
             }
@@ -99,7 +109,7 @@ impl Emulated {
         Ok((self.map(room, Access::ReadOnly, |_, _| {})?, room))
     }
 
-    fn run(self: &Arc<Self>, block: u64, dispatch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop> {
+    fn run(self: &Arc<Self>, block: u64, dispatch: &Prepared, options: &Options) -> Result<Outcome, Error> {
         let packet = DispatchPacket { kernarg_address: block + ARGUMENTS_AT as u64, ..dispatch.packet };
         self.write(block, &packet.to_bytes())?;
         self.write(packet.kernarg_address, &dispatch.arguments)?;
@@ -108,26 +118,7 @@ impl Emulated {
             state.dispatches += 1;
             state.dispatches - 1
         };
-        let start = Instant::now();
-        let options = Options {
-            checks: if options.check { Checks::ALL } else { Checks::NONE },
-            threads: options.threads,
-            cancel: options.cancel.clone(),
-            deadline: options.timeout.and_then(|timeout| start.checked_add(timeout)),
-        };
-        match self.emulator.run(&Dispatch { packet_address: block, queue_address: self.queue, id }, &options) {
-            Ok(stats) => Ok(Stats {
-                elapsed: start.elapsed(),
-                dispatches: 1,
-                wave_instructions: Some(stats.wave_instructions),
-                ..Stats::default()
-            }),
-            Err(fault) => Err(Stop::Fault {
-                description: fault.to_string(),
-                pc: fault.site.as_ref().map(|site| site.pc),
-                address: if let FaultKind::Unmapped { address, .. } = fault.kind { Some(address) } else { None },
-            }),
-        }
+        Ok(self.emulator.run(&Dispatch { packet_address: block, queue_address: self.queue, id }, options))
     }
 }
 
@@ -153,8 +144,15 @@ impl Backend for Arc<Emulated> {
         }
     }
 
-    fn allocate(&self, size: usize, _placement: Placement) -> Result<u64, Error> {
-        self.map(size, Access::ReadWrite, |_, _| {})
+    fn allocate(&self, size: usize, placement: Placement) -> Result<u64, Error> {
+        let address = self.map(size, Access::ReadWrite, |_, _| {})?;
+        let buffer = address..address + size as u64;
+        let contents = match placement {
+            Placement::Unwritten => Contents::unwritten(buffer),
+            _ => Contents::new(vec![Part::buffer(buffer)]),
+        };
+        self.emulator.memory().describe(address, Arc::new(contents));
+        Ok(address)
     }
 
     fn free(&self, address: u64) {
@@ -180,34 +178,79 @@ impl Backend for Arc<Emulated> {
         Some(self.emulator.memory())
     }
 
-    fn load(&self, _file: &CodeObject, _program: &Program, image: &Image) -> Result<Box<dyn Code>, Error> {
+    fn load(
+        &self,
+        name: &str,
+        file: &CodeObject,
+        program: &Arc<Program>,
+        image: &Image,
+    ) -> Result<Box<dyn Code>, Error> {
         // AMD's loader also makes one writable allocation of all the segments.
         let base = self.map(image.size() as usize, Access::ReadWrite, |memory, base| image.write(memory, base))?;
-        Ok(Box::new(Loaded { device: self.clone(), base }))
+        let guide = Arc::new(Guide::new(name, file, program.clone(), base));
+        self.emulator.memory().describe(base, Arc::new(guide.contents(file)));
+        Ok(Box::new(Loaded { device: self.clone(), guide }))
     }
 }
 
 struct Loaded {
     device: Arc<Emulated>,
-    base: u64,
+    guide: Arc<Guide>,
+}
+
+impl Loaded {
+    /// Why the launch failed, if it did.
+    fn explain(&self, kernel: &Kernel, (root, launch): Root, outcome: Outcome, checks: Checks) -> Option<Fault> {
+        let Outcome { mut fault, findings, .. } = outcome;
+        let memory = self.device.emulator.memory();
+        let explainer = Explainer { guide: &self.guide, kernel, root, arguments: &launch.arguments, memory };
+        let service = fault.as_ref().and_then(|fault| services::wanted_at(fault.kind.address()?));
+        let findings = explainer.findings(findings, &mut fault, if service.is_some() { Checks::NONE } else { checks });
+        let failed = findings.iter().map(|finding| finding.check()).reduce(|a, b| a | b);
+        let description = fault
+            .as_ref()
+            .map(ToString::to_string)
+            .or_else(|| Some(format!("the checks found mistakes: {}", failed?)))?;
+        let mut notes = fault.map(|fault| explainer.notes(&fault)).unwrap_or_default();
+        notes.extend(service.map(|service| format!("the kernel uses {service}, which the emulator does not support")));
+        Some(Fault { notes, findings, ..Fault::new(kernel, description) })
+    }
 }
 
 impl Code for Loaded {
     fn base(&self) -> u64 {
-        self.base
+        self.guide.base
     }
 
-    fn dispatch(&self, _kernel: &Kernel, launch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop> {
+    fn dispatch(&self, kernel: &Kernel, launch: &Prepared, root: Root, options: &LaunchOptions) -> Result<Stats, Stop> {
+        let start = Instant::now();
+        let wanted = Options {
+            checks: options.checks,
+            seed: options.seed,
+            profile: options.profile.is_some(),
+            trace: options.wave_trace.as_ref().map(|trace| trace.through(self.guide.clone())),
+            threads: options.threads,
+            cancel: options.cancel.clone(),
+            deadline: options.timeout.and_then(|timeout| start.checked_add(timeout)),
+        };
         let block = self.device.launch_block(ARGUMENTS_AT + launch.arguments.len() + ARGUMENTS_SLACK)?;
-        let result = self.device.run(block.0, launch, options);
+        let outcome = self.device.run(block.0, launch, &wanted);
         lock(&self.device.state).launch_blocks.push(block);
-        result
+        let (mut outcome, elapsed) = (outcome?, start.elapsed());
+        if let Some(profile) = &options.profile {
+            profile.add(&self.guide, std::mem::take(&mut outcome.usage));
+        }
+        let wave_instructions = Some(outcome.wave_instructions);
+        match self.explain(kernel, root, outcome, wanted.checks) {
+            Some(fault) => Err(Error::Fault(Box::new(fault)).into()),
+            None => Ok(Stats { elapsed, dispatches: 1, wave_instructions, ..Stats::default() }),
+        }
     }
 }
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        self.device.free(self.base);
+        self.device.free(self.guide.base);
         self.device.emulator.forget_code();
     }
 }

@@ -14,7 +14,7 @@ use wavekit_formats::CodeObject;
 use wavekit_isa::Target;
 use wavekit_loader::{Environment, Image, Kernel, Prepared, Program};
 
-use crate::{Error, Trace};
+use crate::{Checks, Error, Profile, Trace, WaveTrace};
 
 /// Addresses are the device's. They are plain numbers, because kernels write them too, as when they enqueue others.
 pub trait Backend: Send + Sync {
@@ -49,7 +49,14 @@ pub trait Backend: Send + Sync {
         None
     }
 
-    fn load(&self, file: &CodeObject, program: &Program, image: &Image) -> Result<Box<dyn Code>, Error>;
+    /// `name` is what messages call the file.
+    fn load(
+        &self,
+        name: &str,
+        file: &CodeObject,
+        program: &Arc<Program>,
+        image: &Image,
+    ) -> Result<Box<dyn Code>, Error>;
 
     /// A new queue that the device works through by itself, if it has such a thing.
     fn queue(&self) -> Result<Option<hip::Queue>, Error> {
@@ -61,10 +68,15 @@ pub trait Backend: Send + Sync {
 pub enum Placement {
     Zeroed,
     /// The caller will write all of it.
+    Overwritten,
+    /// Kernels must write it before they read it.
     Unwritten,
     /// Zeroed host memory that the device can reach.
     Pinned,
 }
+
+/// The host's launch that a dispatch is or descends from. Its arguments explain a fault.
+pub type Root<'a> = (&'a Kernel, &'a Prepared);
 
 /// A code object on a device. Dropping it unloads it.
 pub trait Code: Send + Sync {
@@ -72,7 +84,7 @@ pub trait Code: Send + Sync {
     fn base(&self) -> u64;
 
     /// Runs one dispatch to its end.
-    fn dispatch(&self, kernel: &Kernel, launch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop>;
+    fn dispatch(&self, kernel: &Kernel, launch: &Prepared, root: Root, options: &LaunchOptions) -> Result<Stats, Stop>;
 
     /// What the device's own queue launches, if it has one.
     fn function(&self, _kernel: &Kernel) -> Result<Option<hip::Function>, Error> {
@@ -80,15 +92,9 @@ pub trait Code: Send + Sync {
     }
 }
 
-/// Why a dispatch did not finish, in the device's terms. The module adds the names.
+/// Why a dispatch did not finish, in the device's terms. The module adds the kernel's name to a fault.
 pub enum Stop {
-    Fault {
-        description: String,
-        /// The address of the instruction, where the device can tell.
-        pc: Option<u64>,
-        /// The address that could not be reached, if that was the fault.
-        address: Option<u64>,
-    },
+    Fault(String),
     Error(Error),
 }
 
@@ -102,8 +108,14 @@ impl From<Error> for Stop {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LaunchOptions {
-    /// Whether the emulator also looks for mistakes that a GPU would let pass, such as a missing wait.
-    pub check: bool,
+    /// The mistakes that the emulator looks for. A launch with any runs to its end, and then gives [`Error::Fault`].
+    pub checks: Checks,
+    /// Shuffles the emulator's work-groups and the turns of their waves, in the same way for the same number.
+    pub seed: Option<u64>,
+    /// Where the emulator counts the instructions that it runs.
+    pub profile: Option<Profile>,
+    /// The wave whose instructions the emulator writes out.
+    pub wave_trace: Option<WaveTrace>,
     /// How long the launch may take. A GPU cannot be stopped, so after this or a cancel it is lost to the process.
     pub timeout: Option<Duration>,
     /// Stops the launch when it becomes true.

@@ -110,7 +110,7 @@ impl Scheduler {
 
     fn take_queues(&self, size: u32) -> Result<Queues, Error> {
         if !(1..=MAX_QUEUE_SIZE).contains(&size) {
-            return Err(Error::QueueSize(size));
+            return Err(Error::QueueSize { size });
         }
         let size = size.next_multiple_of(SLOTS_PER_WORD);
         let idle = lock(&self.idle).pop().filter(|queues| queues.events.count() == size);

@@ -21,8 +21,7 @@ impl Report<'_> {
     pub fn fault(&self, id: CommandId, description: String) -> Error {
         let id = self.commands[id].parent.filter(|_| self.commands[id].kernel.is_none()).unwrap_or(id);
         let kernel = self.commands[id].kernel.map_or(self.family.root, |index| &self.family.program.kernels[index]);
-        let fault = Fault { kernel: kernel.metadata.name.clone(), description, notes: Vec::new() };
-        self.add_notes(id, Error::Fault(Box::new(fault)))
+        self.add_notes(id, Error::Fault(Box::new(Fault::new(kernel, description))))
     }
 
     /// Adds the chain of launches that led to a command, and any shortage that may be the real cause.

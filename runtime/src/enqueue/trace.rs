@@ -1,11 +1,14 @@
 //! A record of launches, for a timeline viewer.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use serde_json::json;
 use wavekit_formats::DispatchPacket;
+use wavekit_report::harmless_json;
+
+use crate::lock;
 
 /// Each generation of launches has a track of its own, down to this one, which the deeper ones share.
 const LAST_TRACK: usize = 31;
@@ -26,7 +29,7 @@ struct Launch {
 impl Trace {
     /// Returns the number by which its children name it.
     pub(super) fn add(&self, kernel: &str, packet: DispatchPacket, parent: Option<usize>, start: Instant) -> usize {
-        let (times, mut launches) = ([start, Instant::now()], self.launches());
+        let (times, mut launches) = ([start, Instant::now()], lock(&self.0));
         let depth = parent.map_or(0, |parent| launches[parent].depth + 1);
         launches.push(Launch { kernel: kernel.to_string(), packet, parent, depth, times });
         launches.len() - 1
@@ -34,14 +37,14 @@ impl Trace {
 
     /// Writes the Chrome trace format, which Perfetto opens: a slice for each launch and an arrow from its parent.
     pub fn write_json(&self, mut out: impl Write) -> io::Result<()> {
-        let launches = self.launches();
+        let launches = lock(&self.0);
         let origin = launches.iter().map(|launch| launch.times[0]).min().unwrap_or_else(Instant::now);
         let microseconds = |time: Instant| (time - origin).as_nanos() as f64 / 1e3;
         let track = |launch: &Launch| launch.depth.min(LAST_TRACK) + 1;
 
         let name = json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "name": "launches" } });
         write!(out, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{name}")?;
-        let mut add = |event: serde_json::Value| write!(out, ",\n{event}");
+        let mut add = |event: serde_json::Value| write!(out, ",\n{}", harmless_json(event.to_string()));
         for track in 1..=launches.iter().map(track).max().unwrap_or(0) {
             let name = format!("depth {}{}", track - 1, if track > LAST_TRACK { " and below" } else { "" });
             add(json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": track, "args": { "name": name } }))?;
@@ -68,9 +71,5 @@ impl Trace {
             }
         }
         writeln!(out, "\n]}}")
-    }
-
-    fn launches(&self) -> MutexGuard<'_, Vec<Launch>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -5,6 +5,7 @@ mod hostcall;
 mod records;
 
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -149,9 +150,23 @@ fn serve_during(
     };
     std::thread::scope(|scope| {
         let server = scope.spawn(serve);
-        let launched = launch();
+        // The scope waits for the server, which must therefore be told to end after a panic too.
+        let launched = catch_unwind(AssertUnwindSafe(launch));
         has_ended.store(true, Ordering::Release);
         server.thread().unpark();
-        server.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(launched)
+        let served = server.join().unwrap_or_else(|panic| resume_unwind(panic));
+        served.and(launched.unwrap_or_else(|panic| resume_unwind(panic)))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic = "in the launch"]
+    fn a_panic_ends_the_server() {
+        let device = Device::open("emu").unwrap();
+        _ = serve_during(&device, &mut Hostcalls::new(&device, 1).unwrap(), || panic!("in the launch"));
+    }
 }

@@ -11,7 +11,7 @@ use wavekit_isa::Target;
 use wavekit_packager::contents::{Contents, Sizes, occupancy};
 
 use super::View;
-use crate::terminal::Out;
+use crate::terminal::{Out, harmless_json};
 
 pub(super) fn print(out: &mut Out, view: &View) -> Result<()> {
     // A file that is cut short, or a target that it lacks, is found out before anything is written.
@@ -56,16 +56,7 @@ fn entry_text(view: &View, container: &Container, entry: &Entry, contents: &Cont
     let kernels = contents.kernels()?;
     let shown = kernels.iter().filter(|kernel| view.shows(kernel));
     let lines: Vec<String> = shown.map(|kernel| format!("\n    {}", kernel_json(view, kernel, known))).collect();
-    Ok(inert(format!("  {},\"kernels\":[{}]}}", &fields[..fields.len() - 1], lines.join(","))))
-}
-
-/// JSON escapes only the first 32 control characters.
-fn inert(text: String) -> String {
-    let is_harmful = |character: char| character > '~' && crate::terminal::is_harmful(character);
-    if !text.contains(is_harmful) {
-        return text;
-    }
-    text.chars().map(|c| if is_harmful(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }).collect()
+    Ok(harmless_json(format!("  {},\"kernels\":[{}]}}", &fields[..fields.len() - 1], lines.join(","))))
 }
 
 fn kernel_json(view: &View, kernel: &Kernel, target: Option<Target>) -> Value {
@@ -83,7 +74,7 @@ fn kernel_json(view: &View, kernel: &Kernel, target: Option<Target>) -> Value {
         "dynamic_stack": kernel.uses_dynamic_stack.unwrap_or(false),
         "wave_size": kernel.wavefront_size,
         "max_group_size": kernel.max_flat_workgroup_size,
-        "required_group_size": kernel.reqd_workgroup_size,
+        "required_group_size": kernel.required_group_size(),
         "occupancy": occupancy.map(|occupancy| occupancy.waves),
         "occupancy_limit": occupancy.and_then(|occupancy| Some(occupancy.limit?.to_string())),
         "runtime_handle": kernel.device_enqueue_symbol,

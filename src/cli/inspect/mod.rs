@@ -41,7 +41,7 @@ pub struct Inspect {
     #[arg(long, value_name = "COLUMN", conflicts_with = "json")]
     sort: Option<SortKey>,
     /// Show one kernel's arguments; the name may be mangled, demangled, or without its parameters
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["filter", "spills", "sort"])]
     kernel: Option<String>,
     /// Write JSON, with each kernel's arguments
     #[arg(long)]

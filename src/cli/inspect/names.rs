@@ -1,13 +1,9 @@
 //! Kernels' names as their source has them.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use cpp_demangle::{DemangleOptions, Symbol};
-
-/// A mangled name can refer back to its own parts, and so stand for far more text than anyone could read.
-const MAX_LENGTH: usize = 64 << 10;
+use wavekit_report::demangled;
 
 /// Every target has the same kernels, so each name is demangled once.
 #[derive(Default)]
@@ -20,7 +16,7 @@ impl Names {
         if let Some(name) = known().get(mangled) {
             return name.clone();
         }
-        let name: Arc<str> = demangle(mangled).as_deref().unwrap_or(mangled).into();
+        let name: Arc<str> = demangled(mangled).into();
         known().insert(mangled.to_string(), name.clone());
         name
     }
@@ -35,20 +31,5 @@ impl Names {
                 && (after.is_empty() || after.starts_with(['<', '(']))
         };
         mangled == name || whole.match_indices(name).any(is_at)
-    }
-}
-
-fn demangle(mangled: &str) -> Option<String> {
-    let symbol = Symbol::new(mangled).ok().filter(|_| mangled.starts_with("_Z"))?;
-    let mut text = Bounded(String::new());
-    symbol.structured_demangle(&mut text, &DemangleOptions::new().no_return_type()).ok().map(|()| text.0)
-}
-
-struct Bounded(String);
-
-impl fmt::Write for Bounded {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.push_str(text);
-        if self.0.len() > MAX_LENGTH { Err(fmt::Error) } else { Ok(()) }
     }
 }

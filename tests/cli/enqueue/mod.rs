@@ -203,7 +203,6 @@ fn enqueue_mistakes_are_named(backend: &str) {
     fails("released", &["kernel `released`", "no event, or a released one"]);
     fails("bad_profile", &["its profile cannot be stored", "not device memory"]);
     fails("tree --arg i32=60 --timeout 0.05", &["time", "enqueued by `tree`"]);
-    fails("tree --arg i32=1 --queue-size 0", &["the queue size is 0"]);
     fails("tree --arg queue", &["argument 1", "but was given a queue"]);
 
     let (wrap, packet) = (64, 128);

@@ -1,4 +1,4 @@
-//! LLVM's code for each generation, through the emulator, the assembler and the disassembler.
+//! LLVM's code and ours for each generation, through the emulator, the assembler and the disassembler.
 
 use std::collections::BTreeMap;
 
@@ -36,12 +36,16 @@ pub fn add(suite: &mut Suite) {
     for (index, (target, device)) in BUILDS.into_iter().enumerate() {
         // Before GFX9, clang 22's unoptimised functions need flat addressing and look for its apertures at address 0xc0.
         let clang = if index < 4 { CLANG } else { [CLANG_22, CLANG][index % 2] };
-        let name = format!("code of {} for {target} runs and assembles", clang.name);
+        let name = format!("code from {} for {target} runs and assembles", clang.name);
         suite.test(name, &[clang, DEVICE_LIBS_V6], move || code_runs_and_assembles(clang, target, device));
     }
     for (processor, wave_size) in [("gfx908", 64), ("gfx90a", 64), ("gfx942", 64), ("gfx1100", 32), ("gfx1200", 32)] {
-        let name = format!("matrix products on {processor} match the host");
-        suite.test(name, &[CLANG_22, DEVICE_LIBS_V6], move || matrix_products_match_the_host(processor, wave_size));
+        for backend in ["llvm", "native"] {
+            let name = format!("matrix products on {processor} match the host ({backend})");
+            suite.test(name, &[CLANG_22, DEVICE_LIBS_V6], move || {
+                matrix_products_match_the_host(processor, wave_size, backend)
+            });
+        }
     }
     tests!(suite, [LIBROCRAND, LLVM_OBJDUMP]: rocrand_disassembles_as_with_llvm_objdump);
 }
@@ -71,8 +75,9 @@ fn code_runs_and_assembles(clang: Judge, target: &str, device: &str) {
     shell.files.write("mixed.cl", include_str!("mixed.cl"));
     shell.files.write("input", bytemuck::cast_slice(&input));
     let arguments = format!("--arg buf:u32:{} --arg buf=input --save 0=output", expected.len());
-    for level in ["-O0", "-O2"] {
-        shell.ok(&format!("build mixed.cl -o k.hsaco {level} --backend llvm --arch {target}"));
+    for level in ["-O0 --backend native", "-O2 --backend native", "-O0 --backend llvm", "-O2 --backend llvm"] {
+        shell.ok(&format!("build mixed.cl -o k.hsaco {level} --arch {target}"));
+        shell.ok(&format!("check k.hsaco --arch {device}"));
         shell.ok(&format!("run k.hsaco --device emu:{device} --check all --global 48,4,4 --local 24,2,2 {arguments}"));
         assert!(shell.files.read("output") == bytemuck::cast_slice::<_, u8>(&expected), "{level}");
     }
@@ -82,10 +87,11 @@ fn code_runs_and_assembles(clang: Judge, target: &str, device: &str) {
 }
 
 /// Small integers make every product exact in every type.
-fn matrix_products_match_the_host(processor: &str, wave_size: u32) {
+fn matrix_products_match_the_host(processor: &str, wave_size: u32, backend: &str) {
     let shell = Shell::new().with("WAVEKIT_CLANG", CLANG_22.path());
     shell.files.write("products.cl", include_str!("products.cl"));
-    shell.ok(&format!("build products.cl --backend llvm --arch {processor} -o k.hsaco"));
+    shell.ok(&format!("build products.cl --backend {backend} --arch {processor} -o k.hsaco"));
+    shell.ok(&format!("check k.hsaco --arch {processor}"));
     let (json, mut random) = (shell.json("k.hsaco"), Random(3));
     let kernels = json["code_objects"][0]["kernels"].as_array().unwrap();
     assert!(kernels.len() >= 3);

@@ -15,14 +15,12 @@ mod edges;
 mod hints;
 mod liveness;
 mod reserved;
-mod set;
 mod walk;
 
 use cranelift_entity::SecondaryMap;
 
-pub(crate) use self::set::RegisterSet;
-use crate::native::machine::Machine;
-use crate::native::mir::{File, Function, PerFile, Temp};
+use crate::native::ir::Global;
+use crate::native::mir::{File, Function, PerFile, RegisterSet, Temp};
 
 /// The function needs more registers at one instruction than it may use.
 pub(crate) struct OutOfRegisters(pub File);
@@ -45,30 +43,33 @@ pub(crate) struct Allocation {
     pub changed: PerFile<RegisterSet>,
 }
 
+/// The VGPRs that a call of each function may change, where that is known to be less than the convention allows.
+pub(crate) type KnownClobbers = SecondaryMap<Global, Option<RegisterSet>>;
+
 pub(crate) fn allocate(
     function: &mut Function,
-    machine: Machine,
     vgpr_budget: u16,
+    known: &KnownClobbers,
 ) -> Result<Allocation, OutOfRegisters> {
+    function.vgprs_changed_by_calls = reserved::vgprs_changed_by_calls(function, known);
     let (slots, spare, lane_registers, changed) = Default::default();
     let mut allocation = Allocation { slots, spare, lane_registers, changed };
     let allowed = reserved::reserve_scalars(function, &mut allocation)?;
-    allocate_file(function, machine, File::Scalar, allowed, &mut allocation)?;
+    allocate_file(function, File::Scalar, allowed, &mut allocation)?;
     let allowed = reserved::reserve_vectors(function, vgpr_budget, &mut allocation)?;
-    allocate_file(function, machine, File::Vector, allowed, &mut allocation)?;
+    allocate_file(function, File::Vector, allowed, &mut allocation)?;
     reserved::lower_vectors(function, &mut allocation);
     Ok(allocation)
 }
 
 fn allocate_file(
     function: &mut Function,
-    machine: Machine,
     file: File,
     allowed: RegisterSet,
     allocation: &mut Allocation,
 ) -> Result<(), OutOfRegisters> {
     let liveness = liveness::Liveness::compute(function, file);
-    let outcome = walk::assign_registers(function, machine, file, allowed, &liveness)?;
+    let outcome = walk::assign_registers(function, file, allowed, &liveness)?;
     allocation.changed[file] = outcome.changed;
     edges::connect_blocks(function, file, &outcome);
     allocation.slots[file] = edges::spill(function, file, &outcome, &liveness);

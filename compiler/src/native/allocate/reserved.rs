@@ -2,19 +2,18 @@
 
 use wavekit_isa::Register;
 
-use super::{Allocation, OutOfRegisters, RegisterSet};
-use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER, WAVE_SIZE, must_preserve, survives_call};
-use crate::native::mir::{Constraint, File, Function, Kind};
+use super::{Allocation, KnownClobbers, OutOfRegisters};
+use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER, must_preserve, survives_call};
+use crate::native::mir::{Constraint, File, Function, Kind, RegisterSet};
 
-const SGPRS: u16 = 102;
-
-pub(super) fn registers_where(file: File, test: impl Fn(Register) -> bool) -> RegisterSet {
+fn registers_where(file: File, test: impl Fn(Register) -> bool) -> RegisterSet {
     (0..RegisterSet::SIZE).filter(|&index| test(file.register(index))).collect()
 }
 
 /// What an instruction destroys apart from its results.
 pub(super) fn clobbers(function: &Function, kind: &Kind, file: File) -> RegisterSet {
     match *kind {
+        Kind::Call { .. } if file == File::Vector => function.vgprs_changed_by_calls,
         Kind::Call { is_foreign } => !preserved(file, is_foreign),
         Kind::Asm(index) => {
             let clobbers = function.assembly[index as usize].clobbers.iter();
@@ -32,16 +31,31 @@ pub(super) fn preserved(file: File, is_foreign: bool) -> RegisterSet {
     SETS[file as usize][usize::from(is_foreign)]
 }
 
+pub(super) fn vgprs_changed_by_calls(function: &Function, known: &KnownClobbers) -> RegisterSet {
+    let changed_by = |callee: &Option<_>| callee.and_then(|callee| known[callee]);
+    let each =
+        function.callees.iter().map(|callee| changed_by(callee).unwrap_or_else(|| !preserved(File::Vector, true)));
+    each.fold(RegisterSet::EMPTY, |all, changed| all | changed)
+}
+
+/// What none of the function's calls changes.
+pub(super) fn outlasting_calls(function: &Function, file: File) -> RegisterSet {
+    if file == File::Vector { !function.vgprs_changed_by_calls } else { preserved(file, true) }
+}
+
 /// The registers that assembly or the calling convention names.
 fn named_registers(function: &Function, file: File) -> RegisterSet {
+    let clobbered = function.assembly.iter().flat_map(|asm| &asm.clobbers);
+    let clobbered = clobbered.filter(|&&register| File::of(register) == file).map(|register| register.index());
+    fixed_operands(function, file) | clobbered.collect()
+}
+
+fn fixed_operands(function: &Function, file: File) -> RegisterSet {
     let mut named = RegisterSet::EMPTY;
     if function.assembly.is_empty() && function.callees.is_empty() && function.kernel.is_some() {
         return named;
     }
     for instruction in function.blocks.values().flat_map(|block| &block.instructions) {
-        if matches!(instruction.kind, Kind::Asm(_)) {
-            named |= clobbers(function, &instruction.kind, file);
-        }
         let defs = instruction.defs.iter().map(|def| (def.constraint, function.temps[def.temp].words));
         for (constraint, words) in instruction.uses.iter().map(|used| (used.constraint, used.slice.words)).chain(defs) {
             if let Constraint::Fixed(register) = constraint
@@ -55,20 +69,16 @@ fn named_registers(function: &Function, file: File) -> RegisterSet {
 }
 
 pub(super) fn reserve_scalars(function: &Function, allocation: &mut Allocation) -> Result<RegisterSet, OutOfRegisters> {
-    let mut allowed = RegisterSet::range(0..SGPRS) - RegisterSet::range(SCRATCH_RESOURCE.registers());
+    let mut allowed = RegisterSet::range(0..function.machine.sgprs());
+    if function.machine.has_scratch_resource() {
+        allowed -= RegisterSet::range(SCRATCH_RESOURCE.registers());
+    }
     if function.kernel.is_none() || function.extends_stack() {
         allowed -= RegisterSet::range(STACK_POINTER.registers().start..FRAME_POINTER.registers().end);
     }
     // No value lives in the spare pair across an instruction, so only an operand could clash with it. It lies above
     // all that a wave starts with.
-    let operands = named_registers(function, File::Scalar)
-        - function
-            .assembly
-            .iter()
-            .flat_map(|asm| &asm.clobbers)
-            .map(|register| register.0)
-            .filter(|&index| index < SGPRS)
-            .collect();
+    let operands = fixed_operands(function, File::Scalar);
     let first =
         (RegisterSet::range(20..30) - operands).starts(2, 2).iter().last().ok_or(OutOfRegisters(File::Scalar))?;
     allocation.spare[File::Scalar] = [first, first + 1];
@@ -81,18 +91,19 @@ impl Allocation {
         let mut changed = self.changed[file];
         if file == File::Scalar {
             // The stack pointer is restored by arithmetic.
-            changed -= RegisterSet::range(STACK_POINTER.registers());
+            changed = (changed & RegisterSet::range(0..function.machine.sgprs()))
+                - RegisterSet::range(STACK_POINTER.registers());
             if function.extends_stack() {
                 changed |= RegisterSet::range(FRAME_POINTER.registers());
             }
         }
         if function.kernel.is_some() { RegisterSet::EMPTY } else { changed & preserved(file, false) }
     }
-}
 
-/// Lanes that hold SGPRs must outlast calls.
-fn fit_for_lanes(function: &Function) -> RegisterSet {
-    if function.callees.is_empty() { !RegisterSet::EMPTY } else { preserved(File::Vector, true) }
+    /// The VGPRs that a call of the function may change.
+    pub fn clobbered_vgprs(&self, function: &Function) -> RegisterSet {
+        (self.changed[File::Vector] | function.vgprs_changed_by_calls) - preserved(File::Vector, false)
+    }
 }
 
 /// Sets aside the highest registers of the budget, so that there are sure to be some.
@@ -110,8 +121,9 @@ pub(super) fn reserve_vectors(
         allowed -= RegisterSet::run(register, 1);
         Ok(register)
     };
-    allocation.lane_registers =
-        (0..lanes.div_ceil(WAVE_SIZE)).map(|_| reserve(fit_for_lanes(function))).collect::<Result<_, _>>()?;
+    allocation.lane_registers = (0..lanes.div_ceil(function.machine.wave_size))
+        .map(|_| reserve(outlasting_calls(function, File::Vector)))
+        .collect::<Result<_, _>>()?;
     allocation.spare[File::Vector] = [reserve(!RegisterSet::EMPTY)?, reserve(!RegisterSet::EMPTY)?];
     Ok(allowed)
 }
@@ -124,7 +136,10 @@ pub(super) fn lower_vectors(function: &Function, allocation: &mut Allocation) {
         unused -= RegisterSet::run(register, 1);
         register
     };
-    allocation.lane_registers.iter_mut().for_each(|register| *register = take(fit_for_lanes(function)));
+    allocation
+        .lane_registers
+        .iter_mut()
+        .for_each(|register| *register = take(outlasting_calls(function, File::Vector)));
     allocation.spare[File::Vector] = [(); 2].map(|()| take(!RegisterSet::EMPTY));
     // Only moves to and from slots use the spare ones.
     if allocation.slots[File::Vector].words > 0 {

@@ -5,13 +5,13 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 use wavekit_isa::Register;
 
+use super::OutOfRegisters;
 use super::edges::{moves_between, place_of};
 use super::hints::Hints;
 use super::liveness::Liveness;
-use super::reserved::{clobbers, preserved};
-use super::{OutOfRegisters, RegisterSet};
+use super::reserved::{clobbers, outlasting_calls, preserved};
 use crate::native::machine::Machine;
-use crate::native::mir::{Block, Constraint, File, Function, Instruction, Kind, Temp};
+use crate::native::mir::{Block, Constraint, File, Function, Instruction, Kind, Loop, RegisterSet, Source, Temp};
 
 /// The temporaries that are in registers at some point, with the first register of each.
 pub(super) type Snapshot = Vec<(Temp, u16)>;
@@ -27,11 +27,11 @@ pub(super) struct Outcome {
 
 pub(super) fn assign_registers(
     function: &mut Function,
-    machine: Machine,
     file: File,
     budget: RegisterSet,
     liveness: &Liveness,
 ) -> Result<Outcome, OutOfRegisters> {
+    let machine = function.machine;
     let is_thrifty = file == File::Vector && function.callees.is_empty() && function.assembly.is_empty();
     let ceiling = if is_thrifty { machine.vgprs_at_same_occupancy(liveness.peak) as u16 } else { RegisterSet::SIZE };
     let mut walk = Walk {
@@ -139,7 +139,7 @@ impl Walk<'_> {
         {
             self.assign(temp, first);
         }
-        let wish = |argument: &crate::native::mir::Source| {
+        let wish = |argument: &Source| {
             let slice = argument.slice()?;
             Some(place_of(&inherited, slice.temp)? + u16::from(slice.offset))
         };
@@ -180,11 +180,13 @@ impl Walk<'_> {
     /// A free place for `temp`, counting `reusable` registers as free.
     fn find_free(&self, temp: Temp, wishes: &[u16], reusable: RegisterSet) -> Option<u16> {
         let (words, suits_vcc) = (self.words(temp), self.hints.suits_vcc(temp));
-        let vcc = if suits_vcc { RegisterSet::run(Register::VCC.0, 2) } else { RegisterSet::EMPTY };
+        let vcc =
+            if suits_vcc { RegisterSet::run(Register::VCC.0, self.machine.mask_words()) } else { RegisterSet::EMPTY };
         let mut free = (self.allowed | vcc) - (self.occupied - reusable) - self.step.forbidden;
-        let starts = |free: RegisterSet, words| free.starts(words, self.file.alignment(words));
-        if self.liveness.crosses_call[temp] && starts(free & preserved(self.file, true), words).first().is_some() {
-            free = free & preserved(self.file, true);
+        let starts = |free: RegisterSet, words| free.starts(words, self.file.alignment(self.machine, words));
+        if self.liveness.crosses_call[temp] {
+            let safe = free & outlasting_calls(self.function, self.file);
+            free = if starts(safe, words).first().is_some() { safe } else { free };
         }
         let fitting = starts(free, words);
         let mut wishes =
@@ -219,7 +221,7 @@ impl Walk<'_> {
                     && self.liveness.next_use(occupant.unwrap(), self.position).is_some()
             })
         };
-        first.is_multiple_of(self.file.alignment(self.words(tuple)).into())
+        first.is_multiple_of(self.file.alignment(self.machine, self.words(tuple)).into())
             && (first..)
                 .zip(positions)
                 .all(|(register, &position)| free.contains(register) || dies_by(register, position))
@@ -236,7 +238,7 @@ impl Walk<'_> {
             }
             Some((displaced.iter().map(|&other| u32::from(self.words(other))).sum::<u32>(), first))
         };
-        let starts = (open - (self.step.pinned - reusable)).starts(words, self.file.alignment(words));
+        let starts = (open - (self.step.pinned - reusable)).starts(words, self.file.alignment(self.machine, words));
         Some(starts.iter().filter_map(displaced_words).min()?.1)
     }
 
@@ -259,7 +261,7 @@ impl Walk<'_> {
             let occupants = self.occupants_of(RegisterSet::run(first, words) - reusable);
             (occupants.iter().map(|&other| self.distance_to_use(other)).min(), std::cmp::Reverse(occupants.len()))
         };
-        let starts = candidates.starts(words, self.file.alignment(words));
+        let starts = candidates.starts(words, self.file.alignment(self.machine, words));
         let first = starts.iter().max_by_key(|&first| soonest_use(first)).ok_or(OutOfRegisters(self.file))?;
         Ok(self.clear_for(temp, first, reusable))
     }
@@ -301,7 +303,7 @@ impl Walk<'_> {
     fn spill(&mut self, temp: Temp) {
         self.outcome.is_spilled[temp] = true;
         // A loop that does not use it would otherwise load it on every round, just to have it back for the header.
-        let is_unused = |around: &&crate::native::mir::Loop| {
+        let is_unused = |around: &&Loop| {
             let (start, end) = (self.liveness.positions[around.header].0, self.liveness.positions[around.latch].1);
             self.liveness.next_use(temp, start).is_none_or(|at| at > end)
         };

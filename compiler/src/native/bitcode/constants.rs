@@ -52,13 +52,7 @@ pub(super) fn signed(number: u64) -> i64 {
 
 fn number(ty: &Type, bits: u64) -> String {
     match ty.shape() {
-        Shape::Float(16) => format!("0x{}{bits:04X}", if ty.is("half") { 'H' } else { 'R' }),
-        // Converting a NaN could change its payload.
-        Shape::Float(32) if f32::from_bits(bits as u32).is_nan() => {
-            format!("0x{:016X}", (bits >> 31) << 63 | 0x7ff << 52 | (bits & 0x7f_ffff) << 29)
-        }
-        Shape::Float(32) => format!("0x{:016X}", f64::from(f32::from_bits(bits as u32)).to_bits()),
-        Shape::Float(_) => format!("0x{bits:016X}"),
+        Shape::Float(float) => float.literal(bits),
         _ => bits.to_string(),
     }
 }

@@ -4,13 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::stream::Record;
+use crate::native::ir::Float;
 
 #[derive(Clone)]
 pub(super) struct Type(Arc<(String, Shape)>);
 
 pub(super) enum Shape {
     Plain,
-    Float(u32),
+    Float(Float),
     Vector(Type, u64),
     Array(Type),
     Struct { fields: Vec<Type>, is_packed: bool },
@@ -81,16 +82,16 @@ pub(super) fn read_types(records: &[Record]) -> Option<Vec<Type>> {
     for record in records {
         let get = |&index: &u64| types.get(index as usize).cloned();
         let all = |indices: &[u64]| indices.iter().map(get).collect::<Option<Vec<_>>>();
-        let float = |name: &str, bits| Type::new(name.to_owned(), Shape::Float(bits));
+        let float = |name: &str, float| Type::new(name.to_owned(), Shape::Float(float));
         let ty = match (record.code, &record.fields[..]) {
             // The number of types, and a struct's name.
             (1 | 19, _) => continue,
             (2, _) => Type::plain("void"),
-            (3, _) => float("float", 32),
-            (4, _) => float("double", 64),
+            (3, _) => float("float", Float::Single),
+            (4, _) => float("double", Float::Double),
             (7, [bits]) => Type::plain(&format!("i{bits}")),
             (8, &[_, space]) | (25, &[space]) => Type::pointer(space),
-            (10, _) => float("half", 16),
+            (10, _) => float("half", Float::Half),
             (11, [length, element]) => {
                 Type::new(format!("[{length} x {}]", get(element)?), Shape::Array(get(element)?))
             }
@@ -100,7 +101,7 @@ pub(super) fn read_types(records: &[Record]) -> Option<Vec<Type>> {
             (21, [_, result, parameters @ ..]) => {
                 Type::new(String::new(), Shape::Function { result: get(result)?, parameters: all(parameters)? })
             }
-            (23, _) => float("bfloat", 16),
+            (23, _) => float("bfloat", Float::Brain),
             _ => Type::plain("token"),
         };
         types.push(Some(ty).filter(|ty| ty.0.0.len() <= LONGEST_TEXT)?);

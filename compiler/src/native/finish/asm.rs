@@ -48,7 +48,7 @@ impl Expander<'_> {
                 return invalid(assembly.offset, format!("`${reference}` in this assembly names no operand"));
             }
         };
-        let statements = match assemble(self.processor, &text) {
+        let statements = match assemble(self.machine.dialect(), &text) {
             Ok(assembled) => assembled.statements,
             Err(error) => {
                 let line = text.lines().nth(error.line - 1).unwrap_or_default().trim();

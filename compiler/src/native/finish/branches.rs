@@ -4,9 +4,11 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Flags, Inst, Operand, Register};
+use wavekit_isa::{Flags, Inst, Register};
 
+use super::effects::scalars;
 use super::{Code, CodeBlock, Line};
+use crate::native::machine::Machine;
 use crate::native::mir::{Block, Function};
 
 /// Running this many vector instructions without lanes costs no more than branching around them.
@@ -28,7 +30,7 @@ pub(crate) fn simplify_branches(code: &mut Code) {
         remove_unused_masks(code);
     }
     bypass_empty_blocks(code);
-    code.blocks.values_mut().for_each(fuse_saving_and_setting);
+    code.blocks.values_mut().for_each(|block| fuse_saving_and_setting(code.machine, block));
 }
 
 /// Unreachable blocks are left without lines and successors.
@@ -59,6 +61,8 @@ fn run_short_blocks_unguarded(code: &mut Code) {
             let info = inst.opcode.info();
             info.format.is_vector_alu()
                 && info.has(Flags::READS_EXEC)
+                && !info.has(Flags::MATRIX)
+                && info.format != wavekit_isa::Format::Mfma
                 && inst.results().iter().all(|result| result.is_vector())
         }
         Line::Group(..) => false,
@@ -85,18 +89,13 @@ fn run_short_blocks_unguarded(code: &mut Code) {
 type Scalars = u128;
 const SCC: Scalars = 1 << 125;
 
-fn scalars(operands: &[Operand]) -> Scalars {
-    let bits = |operand: &Operand| match *operand {
-        Operand::Register { first, count } if first.0 < 128 => ((1 << count) - 1) << first.0,
-        _ => 0,
-    };
-    operands.iter().map(bits).fold(0, |a, b| a | b)
-}
-
 fn implied(flags: Flags, [scc, exec, vcc]: [Flags; 3]) -> Scalars {
     let when = |flag: Flags, registers: Scalars| if flags.intersects(flag) { registers } else { 0 };
     when(scc, SCC) | when(exec, 3 << Register::EXEC.0) | when(vcc, 3 << Register::VCC.0)
 }
+
+/// M0, and `flat_scratch` in either of its places.
+const READ_SILENTLY: Scalars = 1 << Register::M0.0 | 15 << Register::FLAT_SCRATCH.0;
 
 const READS: [Flags; 3] = [Flags::READS_SCC, Flags::READS_EXEC, Flags::READS_VCC];
 
@@ -107,18 +106,20 @@ fn step_back(line: &Line, live: &mut Scalars) -> bool {
             group.insts.iter().rev().for_each(|&inst| _ = step_back(&Line::One(inst, 0), live));
             return true;
         }
-        Line::One(inst, _) if !matches!(inst.opcode, s_swappc_b64 | s_setpc_b64) => inst,
+        Line::One(inst, _) if !matches!(inst.opcode, s_swappc_b64 | s_setpc_b64 | s_trap) => inst,
         _ => {
             *live = !SCC;
             return true;
         }
     };
     let flags = inst.opcode.info().flags;
-    let written = scalars(&inst.dst) | implied(flags, [Flags::WRITES_SCC, Flags::WRITES_EXEC, Flags::empty()]);
-    if written & *live == 0 && matches!(inst.opcode, s_mov_b64 | s_and_b64 | s_andn2_b64 | s_or_b64) {
+    let written = scalars(inst.dst) | implied(flags, [Flags::WRITES_SCC, Flags::WRITES_EXEC, Flags::empty()]);
+    let may_be_on_masks = matches!(inst.opcode, s_mov_b64 | s_and_b64 | s_andn2_b64 | s_or_b64)
+        || matches!(inst.opcode, s_mov_b32 | s_and_b32 | s_andn2_b32 | s_or_b32);
+    if may_be_on_masks && written & (*live | READ_SILENTLY) == 0 {
         return false;
     }
-    *live = *live & !written | scalars(&inst.src) | implied(flags, READS);
+    *live = *live & !written | scalars(super::effects::sources(inst)) | implied(flags, READS);
     true
 }
 
@@ -126,8 +127,7 @@ fn remove_unused_masks(code: &mut Code) {
     let mut live_in = SecondaryMap::<Block, Scalars>::new();
     let live_out = |data: &CodeBlock, live_in: &SecondaryMap<Block, Scalars>| {
         let branch = data.condition.map_or(0, |branch| implied(branch.info().flags, READS));
-        // Flat accesses read these without saying so.
-        data.successors.iter().fold(branch | 3 << Register::FLAT_SCRATCH.0, |live, &next| live | live_in[next])
+        data.successors.iter().fold(branch, |live, &next| live | live_in[next])
     };
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -150,15 +150,13 @@ fn remove_unused_masks(code: &mut Code) {
     }
 }
 
-fn fuse_saving_and_setting(block: &mut CodeBlock) {
+fn fuse_saving_and_setting(machine: Machine, block: &mut CodeBlock) {
     let [.., Line::One(save, _), Line::One(set, offset)] = &block.lines[..] else { return };
-    let opcode = match set.opcode {
-        s_and_b64 => s_and_saveexec_b64,
-        s_andn2_b64 => s_andn1_saveexec_b64,
-        _ => return,
-    };
-    let (saved, mask, offset) = (save.dst[0], set.src[1], *offset);
-    if save.opcode == s_mov_b64 && [save.src[0], set.dst[0], set.src[0]] == [Operand::EXEC; 3] && saved != mask {
+    let ways = [(s_and_b64, s_and_saveexec_b64), (s_andn2_b64, s_andn1_saveexec_b64)];
+    let Some((_, opcode)) = ways.into_iter().find(|way| machine.on_masks(way.0) == set.opcode) else { return };
+    let (opcode, saved, mask, offset) = (machine.on_masks(opcode), save.dst[0], set.src[1], *offset);
+    let is_on_exec = [save.src[0], set.dst[0], set.src[0]] == [machine.dialect().exec(); 3];
+    if save.opcode == machine.on_masks(s_mov_b64) && is_on_exec && saved != mask && machine.has(opcode) {
         block.lines.truncate(block.lines.len() - 2);
         block.lines.push(Line::One(Inst::new(opcode, &[saved], &[mask]), offset));
     }

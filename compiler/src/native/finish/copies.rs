@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Inline, Inst, Operand, Register, Type};
+use wavekit_isa::{Inst, Operand, Register, Type};
 
 use super::expand::Expander;
+use crate::native::machine::Machine;
 use crate::native::mir::{File, Location, Move, Origin};
 
 impl Expander<'_> {
@@ -50,7 +51,7 @@ impl Expander<'_> {
         if file == File::Vector
             && let Some(registers) = cycle.iter().map(register).collect::<Option<Vec<_>>>()
         {
-            return registers.windows(2).for_each(|pair| self.push(v_swap_b32, &pair[..1], &pair[1..]));
+            return registers.windows(2).for_each(|pair| self.swap(pair[0], pair[1]));
         }
         let spare = Location::Register(file.register(self.allocation.spare[file][1]));
         let chain = || [spare].into_iter().chain(cycle.iter().copied()).chain([spare]);
@@ -59,16 +60,24 @@ impl Expander<'_> {
         }
     }
 
-    /// Makes the moves in this order, scalar pairs in one go.
+    fn swap(&mut self, a: Operand, b: Operand) {
+        match self.machine.has(v_swap_b32) {
+            true => self.push(v_swap_b32, &[a], &[b]),
+            false => [a, b, a].into_iter().for_each(|result| self.push(v_xor_b32, &[result], &[a, b])),
+        }
+    }
+
+    /// Makes the moves in this order, pairs in one go where an instruction can.
     pub fn ordered_moves(&mut self, file: File, mut moves: &[Move]) {
+        let (machine, opcode) = (self.machine, if file == File::Scalar { s_mov_b64 } else { v_mov_b64 });
         while let [first, rest @ ..] = moves {
             moves = match rest
                 .first()
-                .filter(|_| file == File::Scalar)
-                .and_then(|second| as_pair(first, second).or(as_pair(second, first)))
+                .filter(|_| machine.has(opcode))
+                .and_then(|second| as_pair(machine, first, second).or(as_pair(machine, second, first)))
             {
                 Some((to, from)) => {
-                    self.push(s_mov_b64, &[to], &[from]);
+                    self.push(opcode, &[to], &[from]);
                     &rest[1..]
                 }
                 None => {
@@ -103,7 +112,8 @@ impl Expander<'_> {
     /// Without a literal, where there is a way.
     fn load_constant(&mut self, to: Register, bits: u32) {
         let result = [Operand::register(to, 1)];
-        match (Operand::b32(bits), Operand::b32(bits.reverse_bits())) {
+        let constant = |bits: u32| self.machine.constant(bits.into(), Type::B32).unwrap_or(Operand::Literal(bits));
+        match (constant(bits), constant(bits.reverse_bits())) {
             (Operand::Literal(_), _) if !to.is_vector() && i16::try_from(bits as i32).is_ok() => {
                 self.add(Inst { simm16: bits as u16, ..Inst::new(s_movk_i32, &result, &[]) })
             }
@@ -120,7 +130,7 @@ impl Expander<'_> {
 }
 
 /// The operands of one 64-bit move that does both.
-fn as_pair(low: &Move, high: &Move) -> Option<(Operand, Operand)> {
+fn as_pair(machine: Machine, low: &Move, high: &Move) -> Option<(Operand, Operand)> {
     let pair = |low, high| match (low, high) {
         (Location::Register(low), Location::Register(high)) if low.0 % 2 == 0 && high.0 == low.0 + 1 => {
             Some(Operand::register(low, 2))
@@ -129,9 +139,9 @@ fn as_pair(low: &Move, high: &Move) -> Option<(Operand, Operand)> {
     };
     let from = match (low.from, high.from) {
         (Origin::Location(low), Origin::Location(high)) => pair(low, high)?,
-        (Origin::Constant(low), Origin::Constant(high)) => {
-            Operand::Inline(Inline::from_bits(u64::from(high) << 32 | u64::from(low), Type::B64)?)
-        }
+        (Origin::Constant(low), Origin::Constant(high)) => machine
+            .constant(u64::from(high) << 32 | u64::from(low), Type::B64)
+            .filter(|constant| matches!(constant, Operand::Inline(_)))?,
         _ => return None,
     };
     Some((pair(low.to, high.to)?, from))

@@ -1,17 +1,20 @@
 //! Writes out allocated machine IR as plain instructions.
 
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Form, Format, Inst, Operand, Processor, Type};
+use wavekit_isa::{Format, Generation, Inst, InstructionSet, Operand, Register, Type, WaitCount};
 
+use super::forms::shortest_form;
 use super::frame::Frame;
+use super::layout::add_to_program_counter;
 use super::{Code, CodeBlock, Group, Line};
 use crate::native::abi::RETURN_ADDRESS;
 use crate::native::allocate::Allocation;
+use crate::native::machine::Machine;
 use crate::native::mir::{Constraint, Def, File, Function, Instruction, Kind, Location, Move, Origin, Use};
 use crate::native::problem::Result;
 
 pub(super) struct Expander<'a> {
-    pub processor: Processor,
+    pub machine: Machine,
     pub function: &'a Function,
     pub allocation: &'a Allocation,
     pub frame: Frame,
@@ -20,9 +23,9 @@ pub(super) struct Expander<'a> {
     pub offset: u32,
 }
 
-pub(crate) fn expand(processor: Processor, function: &Function, allocation: &Allocation) -> Result<Code> {
+pub(crate) fn expand(function: &Function, allocation: &Allocation) -> Result<Code> {
     let mut expander = Expander {
-        processor,
+        machine: function.machine,
         function,
         allocation,
         frame: Frame::new(function, allocation),
@@ -30,6 +33,7 @@ pub(crate) fn expand(processor: Processor, function: &Function, allocation: &All
         offset: 0,
     };
     let mut code = Code {
+        machine: function.machine,
         blocks: Default::default(),
         spare_pair: allocation.spare[File::Scalar][0],
         frame_bytes: expander.frame.bytes,
@@ -47,15 +51,6 @@ pub(super) fn source_operand(used: &Use) -> Operand {
     Operand::register(used.at, used.slice.words)
 }
 
-/// Whether an instruction that has a one-word form cannot use it.
-fn needs_long_form(inst: &Inst) -> bool {
-    let info = inst.opcode.info();
-    let mut operands = info.results().iter().zip(inst.dst).chain(info.sources().iter().zip(inst.src));
-    inst.neg | inst.abs != 0
-        || info.format != Format::Vop1 && !inst.src[1].is_vector()
-        || operands.any(|(&ty, operand)| ty == Type::Mask && operand != Operand::VCC)
-}
-
 impl Expander<'_> {
     pub fn push(&mut self, opcode: Opcode, results: &[Operand], sources: &[Operand]) {
         self.add(Inst::new(opcode, results, sources));
@@ -69,21 +64,88 @@ impl Expander<'_> {
         Operand::register(def.at, self.function.temps[def.temp].words)
     }
 
+    fn machine_instruction(&mut self, inst: Inst) {
+        let everyone = Operand::b32(u32::MAX);
+        match inst.opcode {
+            s_barrier if !self.machine.has(s_barrier) => {
+                self.push(s_barrier_signal, &[], &[everyone]);
+                self.add(Inst::with_simm16(s_barrier_wait, u16::MAX));
+            }
+            s_trap if inst.simm16 == 2 && self.machine.set == InstructionSet::Gfx1100 => self.trap_or_report(inst),
+            opcode if self.machine.set == InstructionSet::Gfx908 && opcode.info().format == Format::Mfma => {
+                self.through_accumulators(inst)
+            }
+            _ => self.add(shortest_form(self.machine, inst)),
+        }
+    }
+
+    /// GFX11.0 ignores the trap while it is privileged. The wave then raises the handler's interrupt itself, and halts.
+    fn trap_or_report(&mut self, trap: Inst) {
+        const GET_DOORBELL: u16 = 128;
+        const INTERRUPT: u16 = 1;
+        let doorbell = Operand::sgpr(self.allocation.spare[File::Scalar][0], 1);
+        let insts = vec![
+            trap,
+            Inst { simm16: GET_DOORBELL, ..Inst::new(s_sendmsg_rtn_b32, &[doorbell], &[]) },
+            WaitCount { lgkm: 0, ..WaitCount::NONE }.to_inst(Generation::Gfx11),
+            Inst::new(s_and_b32, &[doorbell], &[doorbell, Operand::b32(0x3ff)]),
+            Inst::new(s_or_b32, &[Operand::M0], &[doorbell, Operand::b32(0x400)]),
+            Inst::with_simm16(s_sendmsg, INTERRUPT),
+            Inst::with_simm16(s_sethalt, 5),
+            Inst::with_simm16(s_branch, -2i16 as u16),
+        ];
+        self.lines.push(Line::group(insts, Vec::new(), self.offset));
+    }
+
+    /// gfx908 sums only in AGPRs, which hold nothing else and which no call preserves.
+    fn through_accumulators(&mut self, mut inst: Inst) {
+        let sums = inst.dst[0].registers();
+        let words = (Register::A0.0..)
+            .zip(sums.clone())
+            .map(|pair| <[u16; 2]>::from(pair).map(|at| Operand::register(Register(at), 1)));
+        words.clone().for_each(|[inner, outer]| self.push(v_accvgpr_write_b32, &[inner], &[outer]));
+        inst.dst[0] = Operand::register(Register::A0, sums.len() as u8);
+        inst.src[2] = inst.dst[0];
+        self.add(inst);
+        words.for_each(|[inner, outer]| self.push(v_accvgpr_read_b32, &[outer], &[inner]));
+    }
+
+    /// One word of a tuple, by a run-time index.
+    fn indexed(&mut self, reads: bool, result: &Def, uses: &[Use]) {
+        let (index, source) = (source_operand(&uses[1]), &uses[if reads { 0 } else { 2 }]);
+        let copy = |opcode| Inst::new(opcode, &[Operand::register(result.at, 1)], &[Operand::register(source.at, 1)]);
+        let insts = match self.machine.has(v_movrels_b32) {
+            true => vec![
+                Inst::new(s_mov_b32, &[Operand::M0], &[index]),
+                copy(if reads { v_movrels_b32 } else { v_movreld_b32 }),
+            ],
+            // The mode says which operand of the move the index is added to.
+            false => vec![
+                Inst { simm16: if reads { 1 } else { 8 }, ..Inst::new(s_set_gpr_idx_on, &[], &[index]) },
+                copy(v_mov_b32),
+                Inst::new(s_set_gpr_idx_off, &[], &[]),
+            ],
+        };
+        self.lines.push(Line::group(insts, vec![source_operand(&uses[0])], self.offset));
+    }
+
     fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
         let (defs, uses) = (&instruction.defs[..], &instruction.uses[..]);
         self.offset = instruction.offset;
         match &instruction.kind {
             &Kind::Machine(mut inst) => {
-                for (place, def) in inst.dst.iter_mut().zip(defs) {
-                    *place = self.result_operand(def);
+                let info = self.machine.info(inst.opcode);
+                for ((place, def), &ty) in inst.dst.iter_mut().zip(defs).zip(info.results()) {
+                    let is_discarded = def.is_dead && ty == Type::Mask && info.format == Format::Vop3;
+                    *place = match is_discarded && self.machine.generation() >= Generation::Gfx10 {
+                        true => Operand::NULL,
+                        false => Operand::register(def.at, ty.dwords(self.machine.wave_size)),
+                    };
                 }
-                for used in uses.iter().filter(|used| used.constraint == Constraint::Any) {
+                for used in uses.iter().filter(|used| used.field != u8::MAX) {
                     inst.src[usize::from(used.field)] = source_operand(used);
                 }
-                if inst.form == Form::Base && inst.opcode.info().format.is_short_vector() && needs_long_form(&inst) {
-                    inst.form = Form::Vop3;
-                }
-                self.add(inst);
+                self.machine_instruction(inst);
             }
             Kind::Split => {}
             Kind::Start => self.prologue(),
@@ -97,9 +159,7 @@ impl Expander<'_> {
             Kind::Moves(file, moves) => self.parallel_moves(*file, moves),
             // The allocator has put the parts from the result's own file in place.
             Kind::Collect(constants) => {
-                let word = |first: wavekit_isa::Register, index: u8| {
-                    Location::Register(wavekit_isa::Register(first.0 + u16::from(index)))
-                };
+                let word = |first: Register, index: u8| Location::Register(Register(first.0 + u16::from(index)));
                 let mut moves: Vec<Move> = constants
                     .iter()
                     .map(|&(index, bits)| Move { to: word(defs[0].at, index), from: Origin::Constant(bits) })
@@ -114,12 +174,7 @@ impl Expander<'_> {
                 self.ordered_moves(File::of(defs[0].at), &moves);
             }
             &Kind::Address { global, is_in_table } => {
-                let [low, high] = [0, 1].map(|word| Operand::sgpr(defs[0].at.0 + word, 1));
-                let insts = vec![
-                    Inst::new(s_getpc_b64, &[self.result_operand(&defs[0])], &[]),
-                    Inst::new(s_add_u32, &[low], &[low, Operand::Literal(0)]),
-                    Inst::new(s_addc_u32, &[high], &[high, Operand::Literal(0)]),
-                ];
+                let insts = add_to_program_counter(self.machine, defs[0].at.0, [Operand::Literal(0); 2]);
                 self.lines.push(Line::Group(
                     Box::new(Group {
                         insts,
@@ -130,24 +185,8 @@ impl Expander<'_> {
                     self.offset,
                 ));
             }
-            Kind::ReadIndexed | Kind::WriteIndexed => {
-                // The mode says which operand of the move the index is added to.
-                let (mode, source) =
-                    if matches!(instruction.kind, Kind::ReadIndexed) { (1, &uses[0]) } else { (8, &uses[2]) };
-                let insts = vec![
-                    Inst { simm16: mode, ..Inst::new(s_set_gpr_idx_on, &[], &[source_operand(&uses[1])]) },
-                    Inst::new(v_mov_b32, &[Operand::register(defs[0].at, 1)], &[Operand::register(source.at, 1)]),
-                    Inst::new(s_set_gpr_idx_off, &[], &[]),
-                ];
-                self.lines.push(Line::Group(
-                    Box::new(Group {
-                        insts,
-                        touches: vec![source_operand(&uses[0])],
-                        symbol: None,
-                        is_assembly: false,
-                    }),
-                    self.offset,
-                ));
+            kind @ (Kind::ReadIndexed | Kind::WriteIndexed) => {
+                self.indexed(matches!(kind, Kind::ReadIndexed), &defs[0], uses)
             }
             &Kind::Asm(index) => self.assembly(&self.function.assembly[index as usize], instruction)?,
         }

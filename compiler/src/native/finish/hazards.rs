@@ -1,94 +1,46 @@
-//! Inserts `s_nop` where GFX9 does not notice by itself that one instruction depends on another.
+//! Inserts what the hardware needs between instructions that depend on each other: before GFX10 mostly `s_nop`.
 //!
-//! Each instruction in between counts as one wait state, and `s_nop N` as N + 1. This runs last, since removing or
-//! moving any instruction could reopen a hazard.
+//! Each instruction in between counts as one wait state, and `s_nop N` as N + 1. Nothing is removed or moved after
+//! this, since that could reopen a hazard.
 
 use cranelift_entity::SecondaryMap;
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Access, Flags, Form, Format, HardwareField, Inst, Operand, Setting, Target};
+use wavekit_isa::{Access, Format, Generation, Inst, Operand, Setting, Target};
 
+use super::dependencies::cure_dependencies;
+use super::effects::writes;
+use super::wait_states::{LONGEST, LONGEST_WITH_PRODUCTS, around_products, is_product, reach, wait_states};
 use super::{Code, Line};
 use crate::native::graph::Edges;
 use crate::native::mir::Block;
 
-/// No hazard needs more wait states than this.
-const LONGEST: u32 = 5;
+/// The most wait states that one `s_nop` gives.
+const NOP_STATES: u32 = 8;
 
-fn overlaps(a: Operand, b: Operand) -> bool {
-    let (a, b) = (a.registers(), b.registers());
-    a.start < b.end && b.start < a.end
-}
-
-fn writes(inst: &Inst, operand: Operand) -> bool {
-    let is_implied = operand == Operand::EXEC && inst.opcode.info().has(Flags::WRITES_EXEC);
-    let is_swapped = inst.opcode == v_swap_b32 && overlaps(inst.src[0], operand);
-    is_implied || is_swapped || inst.dst.iter().any(|&result| overlaps(result, operand))
-}
-
-/// The wait states that must lie between the two.
-fn wait_states(earlier: &Inst, later: &Inst) -> u32 {
-    let (before, after) = (earlier.opcode.info(), later.opcode.info());
-    let writes_source =
-        |test: fn(Operand) -> bool| later.src.iter().any(|&source| test(source) && writes(earlier, source));
-    match before.format {
-        format if format.is_vector_alu() => match later.opcode {
-            _ if after.format.is_vector_memory() && writes_source(Operand::is_scalar_register) => 5,
-            v_readlane_b32 | v_writelane_b32 if writes(earlier, later.src[1]) => 4,
-            v_div_fmas_f32 | v_div_fmas_f64 if writes(earlier, Operand::VCC) => 4,
-            _ if matches!(later.form, Form::Dpp(_)) && writes(earlier, Operand::EXEC) => 5,
-            // DPP reads its result too, for the lanes that it does not write.
-            _ if matches!(later.form, Form::Dpp(_))
-                && (writes_source(Operand::is_vector) || writes(earlier, later.dst[0])) =>
-            {
-                2
-            }
-            _ => 0,
-        },
-        // Data of more than 64 bits is still being read a cycle after the store was issued.
-        format if format.is_vector_memory() && !matches!(before.access, Some(Access::Load(_))) => {
-            let data = earlier.data()[0];
-            u32::from(after.format.is_vector_alu() && data.registers().len() > 2 && writes(later, data))
-        }
-        _ => match (earlier.opcode, later.opcode) {
-            (s_setreg_b32 | s_setreg_imm32_b32, s_getreg_b32 | s_setreg_b32 | s_setreg_imm32_b32) => {
-                let register = |inst: &Inst| HardwareField::from_simm16(inst.simm16).register;
-                2 * u32::from(register(earlier) == register(later))
-            }
-            // The move before this wrote a register that is known only at run time.
-            (s_set_gpr_idx_off, _) => u32::from(matches!(later.form, Form::Dpp(_))),
-            _ => u32::from(after.has(Flags::READS_M0) && writes(earlier, Operand::M0)),
-        },
+pub(crate) fn cure_hazards(code: &mut Code, target: Target, is_kernel: bool) {
+    let (machine, may_replay) = (code.machine, matches!(target.xnack(), Setting::Any | Setting::On));
+    if machine.generation() >= Generation::Gfx10 {
+        cure_dependencies(code, is_kernel);
     }
-}
-
-/// Whether `wait_states` can be more than 0 for this instruction with more than one other before it.
-fn looks_far_back(inst: &Inst) -> bool {
-    inst.opcode.info().format.is_vector_memory()
-        || matches!(inst.form, Form::Dpp(_))
-        || matches!(
-            inst.opcode,
-            v_readlane_b32
-                | v_writelane_b32
-                | v_div_fmas_f32
-                | v_div_fmas_f64
-                | s_getreg_b32
-                | s_setreg_b32
-                | s_setreg_imm32_b32
-        )
+    if machine.generation() < Generation::Gfx10 || may_replay {
+        insert_nops(code, may_replay);
+    }
 }
 
 /// The wait states that `later` still lacks after `lines`, when `passed` lie between their end and it.
 fn missing_after(context: &Context, block: Block, lines: &[Line], later: &Inst, mut passed: u32, depth: u32) -> u32 {
-    let (reach, mut missing) = (if looks_far_back(later) { LONGEST } else { 1 }, 0);
+    let machine = context.code.machine;
+    let (reach, mut missing) = (if context.has_products { LONGEST_WITH_PRODUCTS } else { reach(machine, later) }, 0);
     for earlier in lines.iter().rev().flat_map(|line| line.insts().iter().rev()) {
         if passed >= reach {
             return missing;
         }
-        missing = missing.max(wait_states(earlier, later).saturating_sub(passed));
+        let for_products = if context.has_products { around_products(machine, earlier, later) } else { 0 };
+        missing = missing.max(wait_states(machine, earlier, later).max(for_products).saturating_sub(passed));
         passed += 1 + if earlier.opcode == s_nop { u32::from(earlier.simm16) } else { 0 };
     }
     // Each way here either has a line or a branch in every other block, so the search soon ends.
-    let sources = context.predecessors[block].iter().filter(|_| passed < reach && depth < 2 * LONGEST);
+    let sources = context.predecessors[block].iter().filter(|_| passed < reach && depth < 2 * reach.max(LONGEST));
     let through = |&from: &Block| {
         let data = &context.code.blocks[from];
         let lines = if from == context.block { context.original } else { &data.lines };
@@ -103,6 +55,7 @@ struct Context<'a> {
     /// The block that is being rewritten, with its lines as they were.
     block: Block,
     original: &'a [Line],
+    has_products: bool,
 }
 
 /// With XNACK, a run of memory instructions of one kind may be replayed as a whole. So none of them may overwrite
@@ -133,12 +86,18 @@ fn would_spoil_clause(before: &[Line], lines: &[Line], later: &Inst) -> bool {
             || clause().any(|inst| clashes(inst, later) || clashes(later, inst) || clashes(inst, inst)))
 }
 
-pub(crate) fn insert_nops(code: &mut Code, target: Target) {
-    let (predecessors, may_replay) = (code.predecessors(), matches!(target.xnack(), Setting::Any | Setting::On));
+fn insert_nops(code: &mut Code, may_replay: bool) {
+    let (predecessors, machine) = (code.predecessors(), code.machine);
+    let mut insts = code.blocks.values().flat_map(|data| &data.lines).flat_map(Line::insts);
+    let has_products = machine.processor.has_accumulators() && insts.any(is_product);
+    let watched = match has_products {
+        true => LONGEST_WITH_PRODUCTS,
+        false => LONGEST * u32::from(machine.generation() < Generation::Gfx10),
+    };
     let mut previous: Option<Block> = None;
     for block in code.blocks.keys() {
         let original = std::mem::take(&mut code.blocks[block].lines);
-        let context = Context { code, predecessors: &predecessors, block, original: &original };
+        let context = Context { code, predecessors: &predecessors, block, original: &original, has_products };
         // A clause goes on past a label.
         let before = previous
             .map(|previous| &code.blocks[previous])
@@ -147,11 +106,12 @@ pub(crate) fn insert_nops(code: &mut Code, target: Target) {
         let mut lines = Vec::with_capacity(original.len());
         for line in &original {
             let lacking = |(passed, inst): (u32, &Inst)| missing_after(&context, block, &lines, inst, passed, 0);
-            let mut missing = (0..LONGEST).zip(line.insts()).map(lacking).max().unwrap_or(0);
+            let mut missing = (0..watched).zip(line.insts()).map(lacking).max().unwrap_or(0);
             if may_replay && line.insts().first().is_some_and(|first| would_spoil_clause(before, &lines, first)) {
                 missing = missing.max(1);
             }
-            lines.extend((missing > 0).then(|| Line::One(Inst::with_simm16(s_nop, missing as u16 - 1), 0)));
+            let states = (0..missing).step_by(NOP_STATES as usize).map(|done| (missing - done).min(NOP_STATES));
+            lines.extend(states.map(|states| Line::One(Inst::with_simm16(s_nop, states as u16 - 1), 0)));
             lines.push(line.clone());
         }
         previous = Some(block).filter(|_| !lines.is_empty()).or(previous);

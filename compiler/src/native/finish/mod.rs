@@ -3,10 +3,15 @@
 mod asm;
 mod branches;
 mod copies;
+mod dependencies;
+mod effects;
 mod expand;
+mod forms;
 mod frame;
 mod hazards;
+mod issue;
 mod layout;
+mod wait_states;
 mod waits;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -14,11 +19,13 @@ use wavekit_isa::{Inst, Opcode, Operand};
 
 pub(crate) use self::branches::simplify_branches;
 pub(crate) use self::expand::expand;
-pub(crate) use self::hazards::insert_nops;
+pub(crate) use self::hazards::cure_hazards;
+pub(crate) use self::issue::{insert_delays, pair_instructions};
 pub(crate) use self::layout::{Entry, Listing, lay_out};
 pub(crate) use self::waits::insert_waits;
 use crate::native::graph::Edges;
 use crate::native::ir::Global;
+use crate::native::machine::Machine;
 use crate::native::mir::Block;
 
 /// Instructions between which nothing may be inserted.
@@ -41,11 +48,21 @@ pub(crate) enum Line {
 }
 
 impl Line {
+    fn group(insts: Vec<Inst>, touches: Vec<Operand>, offset: u32) -> Line {
+        Line::Group(Box::new(Group { insts, touches, symbol: None, is_assembly: false }), offset)
+    }
+
     pub fn insts(&self) -> &[Inst] {
         match self {
             Line::One(inst, _) => std::slice::from_ref(inst),
             Line::Group(group, _) => &group.insts,
         }
+    }
+
+    /// Every register that it may write.
+    fn results(&self) -> impl Iterator<Item = Operand> {
+        let unnamed = if let Line::Group(group, _) = self { &group.touches[..] } else { &[] };
+        self.insts().iter().flat_map(effects::results).chain(unnamed.iter().copied())
     }
 
     /// Every register that it may read or write, apart from those that the instruction table implies.
@@ -64,6 +81,7 @@ pub(crate) struct CodeBlock {
 }
 
 pub(crate) struct Code {
+    pub machine: Machine,
     pub blocks: PrimaryMap<Block, CodeBlock>,
     /// A pair of SGPRs that is free between blocks.
     pub spare_pair: u16,

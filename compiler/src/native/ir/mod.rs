@@ -80,7 +80,7 @@ pub(crate) enum ConstantKind {
     Address(Global),
     Expression(Box<Instruction>),
     /// An argument of type `metadata`.
-    Node(Node),
+    Metadata(Metadata),
 }
 
 pub(crate) struct ConstantData {
@@ -241,6 +241,11 @@ impl<'a> GlobalData<'a> {
             }
     }
 
+    /// Whether calls of it only carry metadata, as those of `llvm.dbg.value` do. They are dropped as they are read.
+    pub fn is_annotation(&self) -> bool {
+        self.name.starts_with("llvm.dbg.") || self.name == "llvm.experimental.noalias.scope.decl"
+    }
+
     pub fn is_local(&self) -> bool {
         matches!(self.linkage, Linkage::Private | Linkage::Internal)
     }
@@ -248,6 +253,11 @@ impl<'a> GlobalData<'a> {
     /// Whether the linker may put another object's different definition in this one's place.
     pub fn is_replaceable(&self) -> bool {
         matches!(self.linkage, Linkage::Weak | Linkage::LinkOnce | Linkage::Common | Linkage::ExternWeak)
+    }
+
+    /// Whether no other object's copy can take its place, not even one that means the same.
+    pub fn is_exact(&self) -> bool {
+        self.is_local() || self.linkage == Linkage::External
     }
 
     pub fn attachment(&self, kind: &str) -> Option<Node> {

@@ -5,9 +5,9 @@ use std::fmt::{self, Display, Formatter, Result};
 use cranelift_entity::EntityRef;
 
 use super::{
-    Access, Atomicity, Attributes, Binary, Call, Constant, ConstantKind, Definition, Extension, Float, Function,
-    Global, GlobalData, Instruction, Kind, Linkage, Local, Metadata, Module, Name, Node, Op, ParameterAttributes,
-    Scope, Space, Type, Value, Visibility,
+    Access, Atomicity, Attributes, Binary, Call, Constant, ConstantKind, Definition, Extension, Function, Global,
+    GlobalData, Instruction, Kind, Linkage, Local, Metadata, Module, Name, Node, Op, ParameterAttributes, Scope, Space,
+    Type, Value, Visibility,
 };
 
 impl Display for Module<'_> {
@@ -23,9 +23,8 @@ impl Display for Module<'_> {
             printer.variable_or_alias(f, global)?;
         }
         for &global in &self.order {
-            // Calls that only carry metadata are gone, so their declarations go too.
-            let takes_metadata = |function: &Function| function.parameters.iter().any(|p| !self.types.is_sized(p.ty));
-            if let Some(function) = self.globals[global].function().filter(|function| !takes_metadata(function)) {
+            let data = &self.globals[global];
+            if let Some(function) = data.function().filter(|_| !data.is_annotation()) {
                 printer.function(f, global, function)?;
             }
         }
@@ -173,6 +172,13 @@ impl<'a> Printer<'a> {
                 let accuracy = optional(", !fpmath ", instruction.accuracy);
                 writeln!(f, "  {}{}{accuracy}", result.unwrap_or_default(), self.instruction(instruction, false))?;
                 self.nodes.extend(instruction.accuracy);
+                for &operand in &instruction.operands {
+                    if let Value::Constant(constant) = operand
+                        && let ConstantKind::Metadata(Metadata::Node(node)) = self.module.constants[constant].kind
+                    {
+                        self.nodes.push(node);
+                    }
+                }
             }
         }
         writeln!(f, "}}")
@@ -191,18 +197,22 @@ impl<'a> Printer<'a> {
                 continue;
             }
             let operands = &self.module.nodes[node];
-            let line = joined(operands.iter().map(|operand| match operand {
-                Metadata::Nothing => "null".to_owned(),
-                Metadata::Node(inner) => inner.to_string(),
-                Metadata::Text(text) => format!("!\"{}\"", escaped(text.as_bytes())),
-                Metadata::Constant(constant) => self.typed(Value::Constant(*constant)),
-            }));
+            let line = joined(operands.iter().map(|operand| self.metadata_operand(operand)));
             lines.insert(node.index(), line);
             self.nodes.extend(
                 operands.iter().filter_map(|o| if let Metadata::Node(inner) = o { Some(*inner) } else { None }),
             );
         }
         lines.iter().try_for_each(|(number, line)| writeln!(f, "!{number} = !{{{line}}}"))
+    }
+
+    fn metadata_operand(&self, operand: &Metadata) -> String {
+        match operand {
+            Metadata::Nothing => "null".to_owned(),
+            Metadata::Node(node) => node.to_string(),
+            Metadata::Text(text) => format!("!\"{}\"", escaped(text.as_bytes())),
+            Metadata::Constant(constant) => self.typed(Value::Constant(*constant)),
+        }
     }
 
     fn type_of(&self, value: Value) -> Type {
@@ -226,12 +236,7 @@ impl<'a> Printer<'a> {
     fn constant(&self, constant: Constant) -> String {
         let data = &self.module.constants[constant];
         match (&data.kind, self.module.types.kind(data.ty)) {
-            (ConstantKind::Bits(words), Kind::Float(float)) => match float {
-                Float::Half => format!("0xH{:04X}", words[0]),
-                Float::Brain => format!("0xR{:04X}", words[0]),
-                Float::Single => format!("0x{:016X}", f64::from(f32::from_bits(words[0] as u32)).to_bits()),
-                Float::Double => format!("0x{:016X}", words[0]),
-            },
+            (ConstantKind::Bits(words), Kind::Float(float)) => float.literal(words[0]),
             (ConstantKind::Bits(words), Kind::Int(1)) => (words[0] == 1).to_string(),
             (ConstantKind::Bits(words), &Kind::Int(bits @ ..=64)) => {
                 ((words[0] << (64 - bits)) as i64 >> (64 - bits)).to_string()
@@ -242,7 +247,7 @@ impl<'a> Printer<'a> {
             (ConstantKind::Zero, Kind::Pointer(_)) => "null".to_owned(),
             (ConstantKind::Zero, _) => "zeroinitializer".to_owned(),
             (ConstantKind::Undefined, _) => "undef".to_owned(),
-            (ConstantKind::Node(node), _) => node.to_string(),
+            (ConstantKind::Metadata(operand), _) => self.metadata_operand(operand),
             (ConstantKind::Bytes(bytes), _) => format!("c\"{}\"", escaped(bytes)),
             (ConstantKind::Address(global), _) => self.global_name(*global),
             (ConstantKind::Expression(expression), _) => self.instruction(expression, true),

@@ -58,6 +58,20 @@ impl Float {
         }
     }
 
+    /// The number with this encoding, as IR text. A single is spelled as the double of the same value.
+    pub fn literal(self, bits: u64) -> String {
+        match (self, f32::from_bits(bits as u32)) {
+            (Self::Half, _) => format!("0xH{bits:04X}"),
+            (Self::Brain, _) => format!("0xR{bits:04X}"),
+            // A conversion would make a signalling NaN quiet.
+            (Self::Single, single) if single.is_nan() => {
+                format!("0x{:016X}", (bits >> 31) << 63 | 0x7ff << 52 | (bits & 0x7f_ffff) << 29)
+            }
+            (Self::Single, single) => format!("0x{:016X}", f64::from(single).to_bits()),
+            (Self::Double, _) => format!("0x{bits:016X}"),
+        }
+    }
+
     /// The encoding of the nearest number to `value`.
     pub fn encode(self, value: f64) -> u64 {
         match self {

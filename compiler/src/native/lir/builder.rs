@@ -233,7 +233,13 @@ impl Builder {
             Type::Mask => Width::BOOL,
             ty => Width(ty.dwords(64)),
         };
-        self.emit(Op::Vector(opcode), width, arguments)
+        self.emit(Op::Vector(self.function.machine.equivalent(opcode)), width, arguments)
+    }
+
+    /// The active lanes where `condition` holds, as a pair.
+    pub fn ballot(&mut self, condition: Value) -> Value {
+        let lanes = self.emit(Op::Ballot, Width(self.function.machine.mask_words()), &[condition]);
+        self.pad(lanes, Width::PAIR)
     }
 
     pub fn effect(&mut self, opcode: Opcode, immediate: u16, arguments: &[Value]) -> Value {

@@ -130,6 +130,7 @@ impl Builder {
                 Some(self.constant(width, evaluate_float(opcode, a, b)?))
             }
             (Op::Vector(_) | Op::Modified(..) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_), _) => None,
+            _ if op.crosses_lanes() => None,
             (_, &[a, b]) => match (self.function.constant(a), self.function.constant(b)) {
                 (Some(left), Some(right)) => Some(self.constant(width, evaluate(op, self.width(a), left, right)?)),
                 (_, Some(constant)) => self.fold_with_constant(op, a, constant).or_else(|| self.narrow(op, a, b)),

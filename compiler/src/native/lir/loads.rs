@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
-use wavekit_isa::{Generation, Opcode, WaitCount};
+use wavekit_isa::{Opcode, WaitCount};
 
 use super::{Block, BlockData, Function, Level, Memory, Op, Segment, Uniformity, Value, Width};
 
@@ -44,7 +44,7 @@ pub(crate) fn find_unwritten_loads(function: &mut Function) {
 }
 
 /// Scalar loads are not ordered with vector stores, so they are waited for before the first of those.
-pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &Uniformity, generation: Generation) {
+pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &Uniformity) {
     let is_at_risk = |&value: &Value| {
         matches!(function[value].op, Op::Load(memory) if memory.is_unwritten)
             && uniformity.levels[value] == Level::Scalar
@@ -52,7 +52,8 @@ pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &Unifor
     if !function.blocks.values().flat_map(|block| &block.body).any(is_at_risk) {
         return;
     }
-    let wait = Op::Effect(Opcode::s_waitcnt, WaitCount { lgkm: 0, ..WaitCount::NONE }.to_simm16(generation));
+    let count = WaitCount { lgkm: 0, ..WaitCount::NONE };
+    let wait = Op::Effect(Opcode::s_waitcnt, count.to_simm16(function.machine.generation()));
     function.offset = 0;
     for (block, index) in unwritten_part(function).into_iter().filter_map(|(block, end)| Some((block, end?))) {
         let wait = function.add_node(wait, Width::NONE, &[]);

@@ -127,7 +127,7 @@ impl Merger<'_> {
             let half = i32::from(whole.bytes / 2);
             // What the scalar unit could load in parts, it must be able to load whole.
             let stays_scalar = whole.suits_scalar_unit() || !first.suits_scalar_unit();
-            if whole.segment.takes(whole.bytes, whole.align)
+            if whole.segment.takes(self.function.machine, whole.bytes, whole.align)
                 && stays_scalar
                 && (!is_double || two_offsets(whole.offset, half, half).is_some())
             {

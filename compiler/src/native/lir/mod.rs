@@ -28,7 +28,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use wavekit_isa::{Opcode, Register, Select};
+use wavekit_isa::{DppControl, Flags, Format, Generation, Inst, Opcode, Register, Select};
 
 pub(crate) use self::builder::Builder;
 pub(crate) use self::cleanup::clean_up;
@@ -47,7 +47,8 @@ pub(crate) use self::verify::verify;
 pub(crate) use self::waterfall::loop_over_divergent_operands;
 use crate::native::abi::{Input, Inputs};
 use crate::native::graph::{Dominators, Edges};
-use crate::native::ir::{Global, Predicate, Rmw};
+use crate::native::ir::{Global, Predicate, Rmw, Scope};
+use crate::native::machine::Machine;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Value(u32);
@@ -112,17 +113,73 @@ impl Segment {
     }
 
     /// Whether one instruction can move this many bytes.
-    pub fn takes(self, bytes: u8, align: u8) -> bool {
+    pub fn takes(self, machine: Machine, bytes: u8, align: u8) -> bool {
+        let generation = machine.generation();
         let most = match self {
-            // HSA runs with unaligned access enabled for global memory.
-            Segment::Global | Segment::Constant => 16,
+            // From GFX7 on, HSA runs with unaligned access enabled for global memory.
+            Segment::Global | Segment::Constant if generation > Generation::Gfx6 => 16,
             _ if align < 4 => align,
-            Segment::Flat => 16,
+            // It may lead to private memory, where GFX8 and earlier reach a word at a time.
+            Segment::Flat if generation < Generation::Gfx9 => 4,
+            // Or to LDS, where RDNA 1 gets a misaligned one wrong.
+            Segment::Flat if machine.is_rdna1() => align,
             // Two halves can be moved at once.
             Segment::Local => (2 * align).min(16),
-            Segment::Private => 4,
+            Segment::Private if machine.has_scratch_resource() => 4,
+            _ => 16,
         };
-        bytes <= most && (bytes.is_power_of_two() || bytes == 12 && matches!(self, Segment::Global | Segment::Flat))
+        let has_triples = generation > Generation::Gfx6 && !matches!(self, Segment::Constant | Segment::Local);
+        bytes <= most && (bytes.is_power_of_two() || bytes == 12 && has_triples)
+    }
+}
+
+/// Who else must agree on what an access reads or writes, and so which caches it may stop at.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub(crate) enum Coherence {
+    #[default]
+    Any,
+    Group,
+    Agent,
+    System,
+    Volatile,
+}
+
+impl Coherence {
+    pub fn of(scope: Scope) -> Self {
+        match scope {
+            Scope::Thread | Scope::Wave => Self::Any,
+            Scope::Group => Self::Group,
+            Scope::Agent => Self::Agent,
+            Scope::System => Self::System,
+        }
+    }
+}
+
+/// A matrix or dot product, of two factors and an addend.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) struct Product {
+    pub opcode: Opcode,
+    /// A bit for each factor whose integers have a sign.
+    pub signed: u8,
+    pub clamps: bool,
+    /// 16-bit sums lie in the high halves of their words.
+    pub high_halves: bool,
+    pub broadcast: [u8; 3],
+}
+
+impl Product {
+    pub fn new(opcode: Opcode) -> Self {
+        Self { opcode, signed: 0, clamps: false, high_halves: false, broadcast: [0; 3] }
+    }
+
+    pub fn is_matrix(self) -> bool {
+        self.opcode.info().format == Format::Mfma || self.opcode.info().has(Flags::MATRIX)
+    }
+
+    /// Without operands.
+    pub fn instruction(self) -> Inst {
+        let (neg, op_sel) = (self.signed, u8::from(self.high_halves) << 2);
+        Inst { neg, op_sel, clamp: self.clamps, broadcast: self.broadcast, ..Inst::new(self.opcode, &[], &[]) }
     }
 }
 
@@ -135,8 +192,7 @@ pub(crate) struct Memory {
     pub offset: i32,
     /// Volatile or atomic: it happens exactly as written.
     pub is_ordered: bool,
-    /// Must see what other compute units wrote.
-    pub bypasses_cache: bool,
+    pub coherence: Coherence,
     /// A load of global memory that the kernel cannot have written yet.
     pub is_unwritten: bool,
     /// A small load extends its sign, or a small store takes the high half of its word.
@@ -216,6 +272,7 @@ pub(crate) enum Op {
     /// An instruction that only the vector unit has, on the sources of its row.
     Vector(Opcode),
     Modified(Opcode, Modifiers),
+    Product(Product),
     /// Some bits of a word, moved down and extended.
     Bits {
         start: u8,
@@ -236,7 +293,7 @@ pub(crate) enum Op {
     /// (words, index, word)
     WriteIndexed,
     Address(Global),
-    /// The high half of a segment's flat addresses.
+    /// The high half of a segment's flat addresses. Where no register has it, the argument leads to it.
     Aperture(Segment),
     /// Its argument, as a flat address that leads into global memory.
     FromGlobal,
@@ -259,15 +316,19 @@ pub(crate) enum Op {
     Ballot,
     /// A DS instruction that moves words between lanes, with its offset.
     Permute(Opcode, u16),
+    /// (old, source, selectors...): one of the `v_permlane` instructions, with its `op_sel`.
+    PermuteLanes(Opcode, u8),
     /// (old, source)
     Dpp {
-        control: u16,
+        control: DppControl,
         row_mask: u8,
         bank_mask: u8,
         bound_ctrl: bool,
     },
     /// A scalar instruction with an effect, and its immediate. An argument beyond its sources goes in M0.
     Effect(Opcode, u16),
+    /// Writes caches back or empties them.
+    Cache(Opcode, Coherence),
     /// Takes the inputs that it passes on, the argument words, and an indirect call's target. The `Result`s are words.
     Call {
         target: Option<Global>,
@@ -287,14 +348,18 @@ impl Op {
         match self {
             Op::Load(memory) => memory.is_ordered,
             Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_) => true,
-            Op::StackEnd | Op::GrowStack => true,
+            Op::StackEnd | Op::GrowStack | Op::Cache(..) => true,
             _ => false,
         }
     }
 
     /// Whether its result depends on which lanes are active.
     pub fn crosses_lanes(self) -> bool {
-        matches!(self, Op::ReadFirstLane | Op::ReadLane | Op::WriteLane | Op::Ballot | Op::Permute(..) | Op::Dpp { .. })
+        match self {
+            Op::Product(product) => product.is_matrix(),
+            Op::ReadFirstLane | Op::ReadLane | Op::WriteLane | Op::Ballot => true,
+            _ => matches!(self, Op::Permute(..) | Op::PermuteLanes(..) | Op::Dpp { .. }),
+        }
     }
 
     pub fn has_more_results(self) -> bool {
@@ -406,6 +471,7 @@ pub(crate) struct Assembly {
 
 #[derive(Default)]
 pub(crate) struct Function {
+    pub machine: Machine,
     pub nodes: PrimaryMap<Value, Node>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub frame: PrimaryMap<FrameObject, FrameObjectData>,
@@ -425,6 +491,10 @@ pub(crate) struct Function {
 
 impl Function {
     pub const ENTRY: Block = Block(0);
+
+    pub fn new(machine: Machine) -> Self {
+        Self { machine, ..Self::default() }
+    }
 
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
@@ -452,7 +522,7 @@ impl Function {
     /// Whether `op` gives the same result in any block where its arguments are known.
     fn is_movable(&self, op: Op) -> bool {
         match op {
-            Op::Vector(_) | Op::Modified(..) => !self.sets_mode,
+            Op::Vector(_) | Op::Modified(..) | Op::Product(_) => !self.sets_mode && !op.crosses_lanes(),
             Op::Load(memory) => memory.segment == Segment::Constant,
             Op::Result(_) | Op::Escape(_) => false,
             _ => !op.has_effect() && !op.crosses_lanes(),

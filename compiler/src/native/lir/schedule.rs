@@ -11,7 +11,6 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::{Block, Function, Level, Loops, Op, Uniformity, Value, Width};
-use crate::native::machine::Machine;
 
 /// How many nodes a load may move up by.
 const WINDOW: usize = 64;
@@ -62,14 +61,8 @@ fn is_alias(op: Op) -> bool {
 }
 
 /// Returns how many more VGPRs could be taken throughout without costing a wave.
-pub(crate) fn schedule(
-    function: &mut Function,
-    loops: &Loops,
-    uniformity: &Uniformity,
-    machine: Machine,
-    budget: u16,
-) -> u8 {
-    let (mut states, held_by_loops) = count_uses(function, loops, uniformity, machine);
+pub(crate) fn schedule(function: &mut Function, loops: &Loops, uniformity: &Uniformity, budget: u16) -> u8 {
+    let (mut states, held_by_loops) = count_uses(function, loops, uniformity);
     let (mut live, mut peak, mut region) = (0, 0, Region::default());
     for block in function.blocks.keys() {
         let mut body = std::mem::take(&mut function[block].body);
@@ -90,8 +83,8 @@ pub(crate) fn schedule(
         live -= release(&mut states, function[block].exit.arguments()) + release(&mut states, &held_by_loops[block]);
         function[block].body = body;
     }
-    let limit = machine.vgprs_at_same_occupancy(peak as u32).min(budget.into()) as i32 - SLACK;
-    let counts = count_uses(function, loops, uniformity, machine).0;
+    let limit = function.machine.vgprs_at_same_occupancy(peak as u32).min(budget.into()) as i32 - SLACK;
+    let counts = count_uses(function, loops, uniformity).0;
     for block in function.blocks.keys() {
         let mut body = std::mem::take(&mut function[block].body);
         for index in 1..body.len() {
@@ -118,7 +111,6 @@ fn count_uses(
     function: &Function,
     loops: &Loops,
     uniformity: &Uniformity,
-    machine: Machine,
 ) -> (States, SecondaryMap<Block, Vec<Value>>) {
     let (mut states, mut held) = (States::new(), SecondaryMap::<Block, Vec<Value>>::new());
     states.resize(function.nodes.len());
@@ -128,7 +120,7 @@ fn count_uses(
         for &value in data.parameters.iter().chain(&data.body) {
             let state = &mut states[value];
             match (function[value].width, uniformity.levels[value]) {
-                (Width::BOOL, _) => state.sgprs = (machine.wave_size / 32) as u8,
+                (Width::BOOL, _) => state.sgprs = function.machine.mask_words(),
                 (width, Level::Scalar) => state.sgprs = width.0,
                 (width, _) => state.vgprs = width.0,
             }

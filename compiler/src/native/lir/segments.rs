@@ -39,7 +39,7 @@ impl Builder {
     pub(super) fn access_in_segment(&mut self, op: Op, flat: Memory, arguments: &[Value]) -> Option<Value> {
         let (segment, address) = self.segment_address(arguments[0])?;
         let memory = Memory { segment, ..flat };
-        let step = if segment.takes(memory.bytes, memory.align) { memory.bytes } else { 4 };
+        let step = if segment.takes(self.function.machine, memory.bytes, memory.align) { memory.bytes } else { 4 };
         if step < memory.bytes && memory.is_ordered {
             return None;
         }

@@ -127,9 +127,15 @@ fn own_level(function: &Function, node: &Node) -> (Level, bool) {
         Op::Load(memory) if matches!(memory.segment, Segment::Private | Segment::Flat) => Level::Divergent,
         Op::Load(memory) if !memory.suits_scalar_unit() => Level::Vector,
         Op::Argument(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Call { .. } => Level::Divergent,
-        Op::WriteLane | Op::Permute(..) | Op::Dpp { .. } => Level::Divergent,
+        op if op.crosses_lanes() => Level::Divergent,
         Op::Vector(Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32) => Level::Divergent,
-        Op::Vector(_) | Op::Modified(..) | Op::ReadIndexed | Op::WriteIndexed => Level::Vector,
+        Op::Vector(opcode) if function.machine.scalar_form(opcode).is_some() => Level::Scalar,
+        Op::Vector(_) | Op::Modified(..) | Op::Product(_) | Op::ReadIndexed | Op::WriteIndexed => Level::Vector,
+        Op::MulHigh | Op::MulHighSigned | Op::MulWide | Op::MulWideSigned
+            if !function.machine.has(Opcode::s_mul_hi_u32) =>
+        {
+            Level::Vector
+        }
         _ => Level::Scalar,
     };
     (level, true)

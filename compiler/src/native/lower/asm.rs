@@ -1,12 +1,13 @@
 //! The constraints and operands of inline assembly.
 
-use wavekit_isa::Register;
+use wavekit_isa::{Operand, Register};
 
 use super::values::pieces;
 use super::{Lowering, Parts};
 use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER};
 use crate::native::ir::{self, Call, Instruction, Type};
 use crate::native::lir::{Arguments, AsmOutput, AsmPlace, Assembly, Op, Value, Width};
+use crate::native::machine::Machine;
 use crate::native::problem::{Result, invalid};
 
 const MOST_WORDS: u64 = 32;
@@ -29,8 +30,9 @@ fn parse_register(name: &str) -> Option<(Register, u16)> {
     (low <= high && high < size).then(|| (Register(first.0 + low), high - low + 1))
 }
 
-fn reaches_stack(first: Register, count: u16) -> bool {
-    let reserved = [SCRATCH_RESOURCE, STACK_POINTER, FRAME_POINTER];
+fn reaches_stack(machine: Machine, first: Register, count: u16) -> bool {
+    let reserved =
+        [if machine.has_scratch_resource() { SCRATCH_RESOURCE } else { Operand::Off }, STACK_POINTER, FRAME_POINTER];
     (first.0..first.0 + count).any(|number| reserved.iter().any(|operand| operand.registers().contains(&number)))
 }
 
@@ -113,7 +115,7 @@ impl Lowering<'_> {
     fn register_place(&self, code: &str, words: u8) -> Result<AsmPlace> {
         if let Some(name) = code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
             return match parse_register(name) {
-                Some((first, count)) if count == words.into() && !reaches_stack(first, count) => {
+                Some((first, count)) if count == words.into() && !reaches_stack(self.machine, first, count) => {
                     Ok(AsmPlace::Fixed(first))
                 }
                 _ => self.unsupported(format!("an assembly operand of {} bits in `{name}`", 32 * u32::from(words))),

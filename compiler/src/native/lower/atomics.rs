@@ -1,41 +1,32 @@
-//! Atomics, fences and volatile accesses, by the GFX9 memory model.
-//!
-//! A work-group runs on one compute unit, whose vector memory accesses stay in order through one cache. So within a
-//! work-group only LDS has to be waited for. Beyond it a release waits for all accesses, and an acquire then drops the
-//! unit's cache.
+//! Atomics, fences and volatile accesses. `coherence` has what their orderings and scopes take.
 
 use smallvec::smallvec;
-use wavekit_isa::{Opcode, WaitCount};
+use wavekit_isa::{Generation, Opcode};
 
 use super::floats::{MAX, MIN};
 use super::memory::Place;
 use super::{Lowering, Parts};
 use crate::native::ir::{self, Access, Atomicity, Binary, Float, Ordering, Predicate, Rmw, Scope, Type};
-use crate::native::lir::{Op, Segment, Value, Width, low_mask};
+use crate::native::lir::{Coherence, Op, Segment, Value, Width, low_mask};
 use crate::native::problem::Result;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Load,
+    Store,
+    Update,
+}
+
 impl Lowering<'_> {
-    fn wait(&mut self, count: WaitCount) {
-        let generation = self.program.options.target.processor().generation();
-        self.b.effect(Opcode::s_waitcnt, count.to_simm16(generation), &[]);
-    }
-
-    fn synchronize(&mut self, scope: Scope, drops_cache: bool) {
-        match scope {
-            // No instruction is needed, but nothing may move across.
-            Scope::Thread | Scope::Wave => self.wait(WaitCount::NONE),
-            Scope::Group => self.wait(WaitCount { lgkm: 0, ..WaitCount::NONE }),
-            Scope::Agent | Scope::System => {
-                self.wait(WaitCount { vm: 0, lgkm: 0, ..WaitCount::NONE });
-                if drops_cache {
-                    self.b.effect(Opcode::buffer_wbinvl1_vol, 0, &[]);
-                }
-            }
+    pub(super) fn fence(&mut self, Atomicity { ordering, scope }: Atomicity) {
+        if ordering.releases() {
+            self.release(scope)
+        } else {
+            self.complete(scope)
         }
-    }
-
-    pub(super) fn fence(&mut self, atomicity: Atomicity) {
-        self.synchronize(atomicity.scope, atomicity.ordering.acquires());
+        if ordering.acquires() {
+            self.invalidate(scope);
+        }
     }
 
     /// Runs `perform` on the place that `pointer` names, between the waits that `access` calls for.
@@ -44,7 +35,7 @@ impl Lowering<'_> {
         ty: Type,
         pointer: ir::Value,
         access: Access,
-        only_writes: bool,
+        kind: Kind,
         perform: impl FnOnce(&mut Self, Place) -> Result<T>,
     ) -> Result<T> {
         let mut place = self.place(pointer, access.align.map_or(self.types.align(ty), u64::from))?;
@@ -59,15 +50,27 @@ impl Lowering<'_> {
         if place.is_ordered && place.segment == Segment::Constant {
             place.segment = Segment::Global;
         }
-        place.bypasses_cache = !only_writes && (access.is_volatile || matches!(scope, Scope::Agent | Scope::System));
+        place.is_atomic = access.atomicity.is_some() && place.segment != Segment::Private;
+        let is_volatile = access.is_volatile && access.atomicity.is_none();
+        place.coherence = match place.is_atomic {
+            true => Coherence::of(scope),
+            false if is_volatile => Coherence::Volatile,
+            false => Coherence::Any,
+        };
         if ordering.releases() {
-            self.synchronize(scope, false);
+            if kind == Kind::Load { self.complete(scope) } else { self.release(scope) }
+        }
+        // GFX12 can let a store that leaves the device overtake earlier accesses.
+        let goes_far = place.coherence >= Coherence::System && place.segment != Segment::Local;
+        if kind == Kind::Store && goes_far && self.machine.generation() >= Generation::Gfx12 {
+            self.wait_for_memory(0);
         }
         let result = perform(self, place)?;
-        if ordering.acquires() && !only_writes {
-            self.synchronize(scope, true);
-        } else if access.is_volatile && access.atomicity.is_none() && place.segment != Segment::Local {
-            self.wait(WaitCount { vm: 0, ..WaitCount::NONE });
+        if ordering.acquires() && kind != Kind::Store {
+            self.complete(scope);
+            self.invalidate(scope);
+        } else if is_volatile && place.segment != Segment::Local {
+            self.wait_for_memory(u8::MAX);
         }
         Ok(result)
     }
@@ -80,11 +83,12 @@ impl Lowering<'_> {
         access: Access,
     ) -> Result<Parts> {
         let (ty, operand) = (self.type_of(operand), self.parts(operand)?);
-        self.access_memory(ty, pointer, access, false, |this, place| {
+        self.access_memory(ty, pointer, access, Kind::Update, |this, place| {
             let bytes = this.types.size(ty);
             let has_instruction = match op {
                 Rmw::FAdd => {
-                    place.segment == Segment::Local && this.types.float(ty) == Some(Float::Single) && bytes == 4
+                    let is_single = this.types.float(ty) == Some(Float::Single) && bytes == 4;
+                    place.segment == Segment::Local && is_single && this.machine.has(Opcode::ds_add_f32)
                 }
                 Rmw::Xchg | Rmw::Add | Rmw::Sub | Rmw::And | Rmw::Or | Rmw::Xor | Rmw::Increment | Rmw::Decrement => {
                     true
@@ -108,7 +112,7 @@ impl Lowering<'_> {
     pub(super) fn compare_exchange(&mut self, operands: &[ir::Value], access: Access) -> Result<Parts> {
         let (ty, expected, new) = (self.type_of(operands[1]), self.scalar(operands[1])?, self.scalar(operands[2])?);
         let bits = self.types.element_bits(ty);
-        let old = self.access_memory(ty, operands[0], access, false, |this, place| {
+        let old = self.access_memory(ty, operands[0], access, Kind::Update, |this, place| {
             if bits >= 32 && place.segment != Segment::Private {
                 return Ok(this.compare_swap(place, new, expected));
             }

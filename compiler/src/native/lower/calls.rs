@@ -1,13 +1,14 @@
 //! Arguments, results and calls.
 
 use smallvec::smallvec;
+use wavekit_isa::Generation;
 
 use super::memory::Place;
 use super::values::pieces;
 use super::{Lowering, Parts};
 use crate::native::abi::{ARGUMENT_WORDS, Input, RESULT_WORDS};
 use crate::native::attributes::{KernelLimits, group_size};
-use crate::native::ir::{self, Call, Extension, Instruction, ParameterAttributes, Space, Type};
+use crate::native::ir::{self, Call, Extension, Float, Instruction, ParameterAttributes, Space, Type};
 use crate::native::kernel::ArgumentLayout;
 use crate::native::lir::{Arguments, Exit, FrameObjectData, Function, Known, Op, Segment, Value, Width};
 use crate::native::problem::Result;
@@ -123,7 +124,14 @@ impl<'a> Lowering<'a> {
 
     /// Whether a vector's elements travel two to a word. Any other scalar has its own words.
     fn is_packed(&self, piece: Type) -> bool {
-        self.types.is_vector(piece) && self.types.element_bits(piece) == 16
+        self.types.is_vector(piece)
+            && self.types.element_bits(piece) == 16
+            && self.machine.generation() >= Generation::Gfx8
+    }
+
+    /// Before GFX8 a 16-bit float travels as an f32.
+    fn widened_float(&self, piece: Type) -> Option<Float> {
+        self.types.float(piece).filter(|float| float.bits() == 16 && self.machine.generation() < Generation::Gfx8)
     }
 
     fn word_count(&self, ty: Type) -> usize {
@@ -145,6 +153,8 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             for &part in own {
+                let part =
+                    self.widened_float(piece).map_or(part, |float| self.convert_float(part, float, Float::Single));
                 let is_defined = bits == 1 || extension != Extension::None;
                 let part = if is_defined { self.extend(part, bits, extension == Extension::Sign) } else { part };
                 words.extend(self.b.words(part));
@@ -158,6 +168,10 @@ impl<'a> Lowering<'a> {
         for (piece, _) in pieces(self.types, ty) {
             let (bits, own) = (self.types.element_bits(piece), words.split_off(..self.word_count(piece)));
             let own = own.expect("a value has all its words");
+            if let Some(float) = self.widened_float(piece) {
+                parts.extend(own.iter().map(|&word| self.convert_float(word, Float::Single, float)));
+                continue;
+            }
             let stride = if self.is_packed(piece) { 16 } else { bits.next_multiple_of(32) };
             parts.extend((0..self.types.elements(piece).1).map(|index| self.b.unpack(own, index * stride, bits)));
         }

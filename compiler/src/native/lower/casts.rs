@@ -2,11 +2,13 @@
 
 use wavekit_isa::Opcode::*;
 
+use super::floats::{FLOOR, TRUNC};
 use super::{Lowering, Parts};
+use crate::native::abi::Input;
 use crate::native::ir::Float::{self, Brain, Double, Half, Single};
 use crate::native::ir::{self, Cast, FloatPredicate, Predicate, Space, Type};
 use crate::native::lir::{Op, Segment, Value, Width, low_mask};
-use crate::native::problem::Result;
+use crate::native::problem::{Result, invalid};
 
 impl Lowering<'_> {
     pub(super) fn cast(&mut self, cast: Cast, operand: ir::Value, to: Type) -> Result<Parts> {
@@ -93,9 +95,9 @@ impl Lowering<'_> {
         // In f64 the split into a high word and a non-negative rest is exact.
         let value = self.convert_float(value, float, Double);
         let [down, back] = [2f64.powi(-32), -(2f64.powi(32))].map(|factor| self.float_constant(Double, factor));
-        let whole = self.b.vector(v_trunc_f64, &[value]);
+        let whole = self.float_op(TRUNC, Double, &[value]);
         let high = self.b.vector(v_mul_f64, &[whole, down]);
-        let high = self.b.vector(v_floor_f64, &[high]);
+        let high = self.float_op(FLOOR, Double, &[high]);
         let low = self.b.vector(v_fma_f64, &[high, back, whole]);
         let words = [self.b.vector(v_cvt_u32_f64, &[low]), self.b.vector(from_double, &[high])];
         self.b.collect(&words)
@@ -201,9 +203,22 @@ impl Lowering<'_> {
         self.types.space(ty).expect("the type was verified")
     }
 
-    pub(super) fn aperture(&mut self, space: Space) -> Value {
+    pub(super) fn aperture(&mut self, space: Space) -> Result<Value> {
         let segment = if space == Space::LOCAL { Segment::Local } else { Segment::Private };
-        self.b.emit(Op::Aperture(segment), Width::WORD, &[])
+        let input = Input::with_apertures(self.program.options.code_object_version);
+        let pointer = (!self.machine.has_aperture_registers()).then(|| self.input(input)).transpose()?;
+        Ok(self.b.emit(Op::Aperture(segment), Width::WORD, pointer.as_slice()))
+    }
+
+    /// The 64 bits for which a 32-bit constant pointer stands.
+    pub(super) fn whole_address(&mut self, low: Value) -> Result<Value> {
+        const KEY: &str = "amdgpu-32bit-address-high-bits";
+        let Some(text) = self.root.attributes.get(KEY) else { return Ok(self.b.pad(low, Width::PAIR)) };
+        let Some(high) = wavekit_isa::syntax::integer(text).and_then(|high| u32::try_from(high).ok()) else {
+            return invalid(self.offset(), format!("the attribute \"{KEY}\" is {text:?}, but must be a 32-bit number"));
+        };
+        let high = self.b.word(high);
+        Ok(self.b.collect(&[low, high]))
     }
 
     pub(super) fn change_space(&mut self, pointer: Value, from: Space, to: Space) -> Result<Value> {
@@ -217,11 +232,14 @@ impl Lowering<'_> {
             {
                 return Ok(address);
             }
+            (Space::CONSTANT_32BIT, Space::FLAT | Space::GLOBAL | Space::CONSTANT) => {
+                return self.whole_address(pointer);
+            }
             _ if is_global(from) && is_global(to) => {
                 return Ok(self.resize(pointer, from.pointer_bits(), to.pointer_bits(), false));
             }
             (Space::LOCAL | Space::PRIVATE, Space::FLAT) => {
-                let high = self.aperture(from);
+                let high = self.aperture(from)?;
                 self.b.collect(&[pointer, high])
             }
             (Space::FLAT, Space::LOCAL | Space::PRIVATE) => self.b.extract(pointer, 0),

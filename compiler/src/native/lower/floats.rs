@@ -1,7 +1,7 @@
-//! Floating-point arithmetic. bf16 has no instructions and is computed in f32.
+//! Floating-point arithmetic. bf16 has no instructions and is computed in f32, and so is f16 before GFX8.
 
-use wavekit_isa::HardwareField;
 use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::{Generation, HardwareField};
 
 use super::Lowering;
 use crate::native::attributes::DenormalModes;
@@ -18,6 +18,9 @@ pub(super) const MIN: Family = [v_min_f16, v_min_f32, v_min_f64];
 pub(super) const MAX: Family = [v_max_f16, v_max_f32, v_max_f64];
 pub(super) const RCP: Family = [v_rcp_f16, v_rcp_f32, v_rcp_f64];
 pub(super) const TRUNC: Family = [v_trunc_f16, v_trunc_f32, v_trunc_f64];
+pub(super) const FLOOR: Family = [v_floor_f16, v_floor_f32, v_floor_f64];
+pub(super) const CEIL: Family = [v_ceil_f16, v_ceil_f32, v_ceil_f64];
+pub(super) const ROUND_TO_EVEN: Family = [v_rndne_f16, v_rndne_f32, v_rndne_f64];
 pub(super) const CLASS: Family = [v_cmp_class_f16, v_cmp_class_f32, v_cmp_class_f64];
 pub(super) const MANTISSA: Family = [v_frexp_mant_f16, v_frexp_mant_f32, v_frexp_mant_f64];
 pub(super) const FIXUP: Family = [v_div_fixup_f16, v_div_fixup_f32, v_div_fixup_f64];
@@ -63,16 +66,74 @@ impl Lowering<'_> {
 
     /// Applies the member of `family` that suits `float`.
     pub(super) fn float_op(&mut self, family: Family, float: Float, arguments: &[Value]) -> Value {
-        let opcode = opcode_for(family, float);
-        if float != Float::Brain {
-            return self.b.vector(opcode, arguments);
-        }
-        let mut arguments = arguments.to_vec();
+        let wide = match float {
+            // Before GFX9 these let a denormal through in any mode.
+            Float::Single
+                if (family == MIN || family == MAX)
+                    && self.machine.generation() < Generation::Gfx9
+                    && self.denormals.single != DenormalModes::KEEP =>
+            {
+                let arguments = [self.single(1.0), self.b.vector(family[1], arguments)];
+                return self.b.vector(v_mul_f32, &arguments);
+            }
+            Float::Double if self.machine.generation() == Generation::Gfx6 => {
+                return self.early_double_op(family, arguments);
+            }
+            _ if self.has_instructions_on(float) => return self.b.vector(opcode_for(family, float), arguments),
+            Float::Half if family == CLASS => {
+                let same_class = self.single_of_same_class(arguments[0]);
+                return self.b.vector(v_cmp_class_f32, &[same_class, arguments[1]]);
+            }
+            // In f32 the sum would be rounded twice.
+            Float::Half if family == FMA => Float::Double,
+            _ => Float::Single,
+        };
+        let (opcode, mut arguments) = (opcode_for(family, wide), arguments.to_vec());
         for (argument, _) in arguments.iter_mut().zip(opcode.info().sources()).filter(|(_, ty)| ty.is_float()) {
-            *argument = self.convert_float(*argument, float, Float::Single);
+            *argument = self.convert_float(*argument, float, wide);
         }
         let result = self.b.vector(opcode, &arguments);
-        if opcode.info().results()[0].is_float() { self.convert_float(result, Float::Single, float) } else { result }
+        if opcode.info().results()[0].is_float() { self.convert_float(result, wide, float) } else { result }
+    }
+
+    fn has_instructions_on(&self, float: Float) -> bool {
+        float != Float::Brain && (float != Float::Half || self.machine.generation() >= Generation::Gfx8)
+    }
+
+    /// Converting would make a denormal f16 normal, and a signalling NaN quiet.
+    fn single_of_same_class(&mut self, half: Value) -> Value {
+        let (size, sign) = (self.absolute_float(16, half), self.b.with(Op::ShiftLeft, half, 16));
+        let is_special = self.b.with(Op::Compare(Predicate::Uge), size, 0x7c00);
+        let (moved, filling) = (self.b.with(Op::ShiftLeft, size, 13), self.b.select_words(is_special, 0x7f80_0000, 0));
+        let size = self.b.or(moved, filling);
+        self.copy_sign(32, size, sign)
+    }
+
+    /// GFX6 cannot round an f64 to a whole number.
+    fn early_double_op(&mut self, family: Family, arguments: &[Value]) -> Value {
+        if self.machine.has(family[2]) {
+            return self.b.vector(family[2], arguments);
+        }
+        let (float, value) = (Float::Double, arguments[0]);
+        let (size, large) = (self.absolute_float(64, value), self.float_constant(float, 2f64.powi(52)));
+        // A sum this large has no bits left for a fraction.
+        let sum = self.b.vector(v_add_f64, &[size, large]);
+        let nearest = self.add_floats(float, sum, large, true, false);
+        let has_fraction = self.compare_floats(FloatPredicate::Olt, float, size, large);
+        let mut whole = self.b.select(has_fraction, nearest, size);
+        if family != ROUND_TO_EVEN {
+            let mut exact = size;
+            if family != TRUNC {
+                (exact, whole) = (value, self.copy_sign(64, whole, value));
+            }
+            let (predicate, step) =
+                if family == CEIL { (FloatPredicate::Olt, 1.0) } else { (FloatPredicate::Ogt, -1.0) };
+            let (went_too_far, step) =
+                (self.compare_floats(predicate, float, whole, exact), self.float_constant(float, step));
+            let back = self.b.vector(v_add_f64, &[whole, step]);
+            whole = self.b.select(went_too_far, back, whole);
+        }
+        self.copy_sign(64, whole, value)
     }
 
     /// Selection recognises this and `absolute_float` as operand modifiers.
@@ -113,14 +174,21 @@ impl Lowering<'_> {
         let (float, may_fuse) = (self.float_of(instruction.ty), instruction.flags.contract);
         match op {
             FloatBinary::Add | FloatBinary::Sub => self.add_floats(float, a, b, op == FloatBinary::Sub, may_fuse),
-            FloatBinary::Mul => {
-                let product = self.float_op(MUL, float, &[a, b]);
-                self.contractible.extend(may_fuse.then_some(product));
-                product
-            }
+            FloatBinary::Mul => self.multiply_floats(float, a, b, may_fuse),
             FloatBinary::Div => self.divide_floats(float, a, b, self.allowed_error(instruction)),
             FloatBinary::Rem => self.remainder(float, a, b),
         }
+    }
+
+    pub(super) fn multiply_floats(&mut self, float: Float, a: Value, b: Value, may_fuse: bool) -> Value {
+        let product = self.float_op(MUL, float, &[a, b]);
+        self.note_product(product, may_fuse)
+    }
+
+    /// Equal products are one value, so each of them must allow fusing.
+    pub(super) fn note_product(&mut self, product: Value, may_fuse: bool) -> Value {
+        *self.contractible.entry(product).or_insert(true) &= may_fuse;
+        product
     }
 
     /// C's `fmod`. Each step takes away the largest multiple of `b` by a power of two that fits, which is exact.
@@ -173,7 +241,7 @@ impl Lowering<'_> {
         node.arguments[..]
             .try_into()
             .ok()
-            .filter(|_| node.op == Op::Vector(opcode) && self.contractible.contains(&value))
+            .filter(|_| node.op == Op::Vector(opcode) && self.contractible.get(&value) == Some(&true))
     }
 
     pub(super) fn add_floats(&mut self, float: Float, a: Value, b: Value, subtracts: bool, may_fuse: bool) -> Value {
@@ -204,7 +272,7 @@ impl Lowering<'_> {
 
     pub(super) fn divide_floats(&mut self, float: Float, a: Value, b: Value, allowed_error: f32) -> Value {
         match float {
-            Float::Brain => {
+            _ if !self.has_instructions_on(float) => {
                 let [a, b] = [a, b].map(|value| self.convert_float(value, float, Float::Single));
                 let quotient = self.divide_floats(Float::Single, a, b, allowed_error);
                 self.convert_float(quotient, Float::Single, float)
@@ -225,7 +293,7 @@ impl Lowering<'_> {
             }
             // The reciprocal handles no denormals, so divide the mantissas alone.
             Float::Single if allowed_error >= 2.5 => {
-                let [top, bottom] = [a, b].map(|value| self.b.vector(v_frexp_mant_f32, &[value]));
+                let [top, bottom] = [a, b].map(|value| self.mantissa_of(float, value));
                 let [up, down] = [a, b].map(|value| self.b.vector(v_frexp_exp_i32_f32, &[value]));
                 let (inverse, exponent) = (self.b.vector(v_rcp_f32, &[bottom]), self.b.sub(up, down));
                 let quotient = self.b.vector(v_mul_f32, &[top, inverse]);
@@ -238,7 +306,15 @@ impl Lowering<'_> {
     /// The sequence that the `v_div_*` instructions were made for.
     fn divide_exactly(&mut self, float: Float, a: Value, b: Value) -> Value {
         let (bottom, _) = self.scale_for_division(float, b, b, a);
-        let (top, is_scaled) = self.scale_for_division(float, a, b, a);
+        let (top, mut is_scaled) = self.scale_for_division(float, a, b, a);
+        if float == Float::Double && self.machine.generation() == Generation::Gfx6 {
+            // The instruction's own answer is wrong there. It should say whether just one of the two has changed.
+            let [top_stays, bottom_stays] = [[a, top], [b, bottom]].map(|pair| {
+                let [before, after] = pair.map(|value| self.b.extract(value, 1));
+                self.b.compare(Predicate::Eq, before, after)
+            });
+            is_scaled = self.b.xor(top_stays, bottom_stays);
+        }
         let one = self.float_constant(float, 1.0);
         let mut inverse = self.float_op(RCP, float, &[bottom]);
         // The residuals may be denormal even when the quotient is not.
@@ -316,6 +392,23 @@ impl Lowering<'_> {
     /// The exponent of `frexp`, as a signed word.
     pub(super) fn exponent_of(&mut self, float: Float, value: Value) -> Value {
         let exponent = self.float_op([v_frexp_exp_i16_f16, v_frexp_exp_i32_f32, v_frexp_exp_i32_f64], float, &[value]);
-        self.extend(exponent, if float == Float::Half { 16 } else { 32 }, true)
+        let (exponent, zero) =
+            (self.extend(exponent, if float == Float::Half { 16 } else { 32 }, true), self.b.word(0));
+        self.only_if_finite(float, value, exponent, zero)
+    }
+
+    pub(super) fn mantissa_of(&mut self, float: Float, value: Value) -> Value {
+        let mantissa = self.float_op(MANTISSA, float, &[value]);
+        self.only_if_finite(float, value, mantissa, value)
+    }
+
+    /// GFX6 takes an infinity or a NaN apart like any number.
+    fn only_if_finite(&mut self, float: Float, value: Value, part: Value, otherwise: Value) -> Value {
+        if self.machine.generation() > Generation::Gfx6 {
+            return part;
+        }
+        let size = self.absolute_float(float.bits(), value);
+        let is_finite = self.compare_with(FloatPredicate::Olt, float, size, f64::INFINITY);
+        self.b.select(is_finite, part, otherwise)
     }
 }

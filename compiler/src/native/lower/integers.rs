@@ -320,7 +320,7 @@ impl Lowering<'_> {
         }
         let opcode =
             [Opcode::v_add_u32, Opcode::v_add_i32, Opcode::v_sub_i32][usize::from(is_signed) + usize::from(!adds)];
-        if bits == 32 && self.program.machine.has(opcode) {
+        if bits == 32 && self.machine.has(opcode) {
             return self.clamped(opcode, &[a, b]);
         }
         let ((result, overflows), zero) = (self.with_overflow(op, is_signed, bits, a, b), self.b.constant(width, 0));
@@ -369,7 +369,12 @@ impl Lowering<'_> {
         let selector = self.b.word(0x0001_0203);
         let words = self.b.words(value);
         let reverse_word = |&word: &Value| match by_bytes {
-            true => self.b.vector(Opcode::v_perm_b32, &[word, word, selector]),
+            true if self.machine.has(Opcode::v_perm_b32) => self.b.vector(Opcode::v_perm_b32, &[word, word, selector]),
+            true => {
+                let [mask, one_byte, three_bytes] = [0x00ff_00ff, 8, 24].map(|bits| self.b.word(bits));
+                let [even, odd] = [three_bytes, one_byte].map(|amount| self.funnel(word, word, amount, false));
+                self.b.vector(Opcode::v_bfi_b32, &[mask, even, odd])
+            }
             false => self.b.emit(Op::ReverseBits, Width::WORD, &[word]),
         };
         let words: Arguments = words.iter().rev().map(reverse_word).collect();

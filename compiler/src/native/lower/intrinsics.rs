@@ -3,9 +3,10 @@
 use smallvec::{SmallVec, smallvec};
 use wavekit_isa::Opcode::*;
 
-use super::floats::{ADD, CLASS, FMA, Family, MANTISSA, MAX, MIN, MUL, TRUNC};
+use super::floats::{ADD, CEIL, CLASS, FLOOR, FMA, Family, MAX, MIN, MUL, ROUND_TO_EVEN, TRUNC};
 use super::transfers::Origin;
 use super::{Lowering, Parts};
+use crate::native::abi::Input;
 use crate::native::ir::{self, Binary, Call, ConstantKind, Float, Instruction, Kind, Predicate, Type};
 use crate::native::lir::{Op, Value, Width};
 use crate::native::problem::{Result, invalid};
@@ -31,8 +32,6 @@ fn without_type_suffixes(mut name: &str) -> &str {
     name
 }
 
-const ROUND_TO_EVEN: Family = [v_rndne_f16, v_rndne_f32, v_rndne_f64];
-
 /// Intrinsics that are one instruction on each element, with their number of operands.
 fn float_instruction(name: &str) -> Option<(Family, usize)> {
     Some(match name {
@@ -40,8 +39,8 @@ fn float_instruction(name: &str) -> Option<(Family, usize)> {
         "minnum" => (MIN, 2),
         "maxnum" => (MAX, 2),
         "trunc" => (TRUNC, 1),
-        "floor" => ([v_floor_f16, v_floor_f32, v_floor_f64], 1),
-        "ceil" => ([v_ceil_f16, v_ceil_f32, v_ceil_f64], 1),
+        "floor" => (FLOOR, 1),
+        "ceil" => (CEIL, 1),
         "rint" | "nearbyint" | "roundeven" => (ROUND_TO_EVEN, 1),
         _ => return None,
     })
@@ -49,7 +48,11 @@ fn float_instruction(name: &str) -> Option<(Family, usize)> {
 
 impl<'a> Lowering<'a> {
     pub(super) fn intrinsic(&mut self, name: &'a str, instruction: &'a Instruction, call: &Call) -> Result<Parts> {
-        let (name, arguments) = (without_type_suffixes(name), &instruction.operands[..call.arguments.len()]);
+        // The types of a matrix product look like the suffixes of an overload, which for those are all vectors.
+        let is_matrix =
+            name.starts_with("amdgcn.wmma.") || name.starts_with("amdgcn.mfma.") || name.contains(".fdot2.");
+        let name = if is_matrix { name.split(".v").next().unwrap_or(name) } else { without_type_suffixes(name) };
+        let arguments = &instruction.operands[..call.arguments.len()];
         let site = &Site { name, instruction, arguments };
         let lowered = match name {
             _ if name.starts_with("amdgcn.") => self.target_intrinsic(site)?,
@@ -88,16 +91,14 @@ impl<'a> Lowering<'a> {
             }
             "trap" | "debugtrap" => {
                 self.check_signature(site, "-", "")?;
-                self.b.effect(s_trap, if name == "trap" { 2 } else { 3 }, &[]);
+                let needs_queue = name == "trap" && self.machine.traps_with_queue();
+                let queue = needs_queue.then(|| self.input(Input::QueuePointer)).transpose()?;
+                self.b.effect(s_trap, if name == "trap" { 2 } else { 3 }, queue.as_slice());
                 Some(Parts::new())
             }
             "readcyclecounter" | "readsteadycounter" => {
                 self.check_signature(site, "l", "")?;
-                Some(smallvec![self.b.effect(
-                    if name == "readcyclecounter" { s_memtime } else { s_memrealtime },
-                    0,
-                    &[]
-                )])
+                Some(smallvec![if name == "readcyclecounter" { self.cycles() } else { self.steady_time() }])
             }
             "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
                 Some(self.memory_intrinsic(site, call)?)
@@ -118,7 +119,9 @@ impl<'a> Lowering<'a> {
             "fadd" | "fsub" => self.map_elements(site, ("F", "FF"), |this, x| {
                 Ok(this.add_floats(float, x[0], x[1], name == "fsub", false))
             }),
-            "fmul" => self.map_elements(site, ("F", "FF"), |this, x| Ok(this.float_op(MUL, float, x))),
+            "fmul" => {
+                self.map_elements(site, ("F", "FF"), |this, x| Ok(this.multiply_floats(float, x[0], x[1], false)))
+            }
             "fma" | "fmuladd" => self.map_elements(site, ("F", "FFF"), |this, x| Ok(this.float_op(FMA, float, x))),
             _ => Ok(None),
         }
@@ -127,7 +130,9 @@ impl<'a> Lowering<'a> {
     fn read_register(&mut self, site: &Site) -> Result<Option<Parts>> {
         self.check_signature(site, "n", "?")?;
         let name = match site.arguments[0] {
-            ir::Value::Constant(name) if let ConstantKind::Node(node) = self.module.constants[name].kind => {
+            ir::Value::Constant(name)
+                if let ConstantKind::Metadata(ir::Metadata::Node(node)) = self.module.constants[name].kind =>
+            {
                 self.module.node_text(node, 0)
             }
             _ => None,
@@ -139,7 +144,7 @@ impl<'a> Lowering<'a> {
             (name, bits) => return self.unsupported(format!("reading {bits} bits of the register `{name}`")),
         };
         let always = self.b.truth(true);
-        let lanes = self.b.emit(Op::Ballot, Width::PAIR, &[always]);
+        let lanes = self.b.ballot(always);
         Ok(Some(smallvec![self.b.emit(Op::Extract(first), width, &[lanes])]))
     }
 
@@ -183,6 +188,9 @@ impl<'a> Lowering<'a> {
         };
         if is_counted && pairs.iter().enumerate().all(|pair| fits(&pair)) {
             return Ok(());
+        }
+        if is_counted && pairs.iter().any(|&(letter, (ty, _))| letter == 'I' && types.elements(ty).0 == Type::I1) {
+            return self.unsupported(format!("`llvm.{}` on i1", site.name));
         }
         invalid(self.offset(), format!("`llvm.{}` does not take or return these types", site.name))
     }
@@ -280,7 +288,7 @@ impl<'a> Lowering<'a> {
                     self.types.member(site.instruction.ty, 1).map_or(32, |ty| self.types.element_bits(ty));
                 self.map_to_pairs(site, ("FN", "F"), |this, x| {
                     let exponent = this.exponent_of(float, x[0]);
-                    (this.float_op(MANTISSA, float, x), this.resize(exponent, 32, exponent_bits, true))
+                    (this.mantissa_of(float, x[0]), this.resize(exponent, 32, exponent_bits, true))
                 })
             }
             // LLVM numbers the classes as the hardware does.

@@ -4,9 +4,10 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::values::pieces;
-use super::{Lowering, Parts};
+use super::{Lowering, Parts, atomics};
 use crate::native::ir::{self, Access, Binary, Cast, Instruction, Kind, Space, Type};
-use crate::native::lir::{Arguments, Memory, Op, Segment, Value, Width};
+use crate::native::lir::{Arguments, Coherence, Memory, Op, Segment, Value, Width};
+use crate::native::machine::Machine;
 use crate::native::problem::Result;
 
 /// An address, with what is known about accesses to it.
@@ -16,25 +17,30 @@ pub(super) struct Place {
     pub address: Value,
     pub align: u64,
     pub is_ordered: bool,
-    pub bypasses_cache: bool,
+    /// It must not be split.
+    pub is_atomic: bool,
+    pub coherence: Coherence,
 }
 
 impl Place {
     pub fn new(segment: Segment, address: Value, align: u64) -> Self {
-        Self { segment, address, align, is_ordered: false, bypasses_cache: false }
+        Self { segment, address, align, is_ordered: false, is_atomic: false, coherence: Coherence::Any }
     }
 
     /// One access of `bytes` here.
     pub fn memory(self, bytes: u64) -> Memory {
-        let Self { segment, is_ordered, bypasses_cache, .. } = self;
+        let Self { segment, is_ordered, coherence, .. } = self;
         let (bytes, align) = (bytes as u8, self.align.min(16) as u8);
         let (offset, is_unwritten, is_signed_or_high, stride) = Default::default();
-        Memory { segment, bytes, align, offset, is_ordered, bypasses_cache, is_unwritten, is_signed_or_high, stride }
+        Memory { segment, bytes, align, offset, is_ordered, coherence, is_unwritten, is_signed_or_high, stride }
     }
 
     /// How much of `bytes` one access can move from here.
-    fn largest_access(self, bytes: u64) -> u64 {
-        let fits = |&size: &u8| u64::from(size) <= bytes && self.segment.takes(size, self.align.min(16) as u8);
+    fn largest_access(self, machine: Machine, bytes: u64) -> u64 {
+        if self.is_atomic {
+            return bytes;
+        }
+        let fits = |&size: &u8| u64::from(size) <= bytes && self.segment.takes(machine, size, self.align.min(16) as u8);
         [16, 12, 8, 4, 2].into_iter().find(fits).unwrap_or(1).into()
     }
 }
@@ -52,7 +58,7 @@ impl Lowering<'_> {
             }
             Space::GLOBAL => Segment::Global,
             Space::CONSTANT => Segment::Constant,
-            Space::CONSTANT_32BIT => return Ok(Place::new(Segment::Constant, self.b.pad(address, Width::PAIR), align)),
+            Space::CONSTANT_32BIT => return Ok(Place::new(Segment::Constant, self.whole_address(address)?, align)),
             Space::LOCAL => Segment::Local,
             Space::PRIVATE => Segment::Private,
             _ => return self.unsupported(format!("memory access in address space {}", space.0)),
@@ -141,7 +147,7 @@ impl Lowering<'_> {
             return self.parts(value);
         }
         let is_invariant = load.flags.is_invariant || self.is_read_only(pointer);
-        self.access_memory(ty, pointer, access, false, |this, mut place| {
+        self.access_memory(ty, pointer, access, atomics::Kind::Load, |this, mut place| {
             if is_invariant && place.segment == Segment::Global && !place.is_ordered {
                 place.segment = Segment::Constant;
             }
@@ -175,7 +181,7 @@ impl Lowering<'_> {
 
     pub(super) fn store(&mut self, value: ir::Value, pointer: ir::Value, access: Access) -> Result<()> {
         let (ty, parts) = (self.type_of(value), self.parts(value)?);
-        self.access_memory(ty, pointer, access, true, |this, place| {
+        self.access_memory(ty, pointer, access, atomics::Kind::Store, |this, place| {
             this.store_value(ty, &parts, place);
             Ok(())
         })
@@ -209,7 +215,7 @@ impl Lowering<'_> {
         let (mut accesses, mut done) = (SmallVec::new(), 0);
         while done < bytes {
             let part = self.advance(place, done);
-            let size = part.largest_access(bytes - done);
+            let size = part.largest_access(self.machine, bytes - done);
             accesses.push((part, done, size));
             done += size;
         }

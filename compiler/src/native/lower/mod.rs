@@ -7,6 +7,7 @@ mod asm;
 mod atomics;
 mod calls;
 mod casts;
+mod coherence;
 mod control;
 mod division;
 mod floats;
@@ -14,6 +15,7 @@ mod integers;
 mod intrinsics;
 mod memory;
 mod packed;
+mod products;
 mod stack;
 mod target_intrinsics;
 mod transcendentals;
@@ -25,13 +27,14 @@ use std::collections::BinaryHeap;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::native::attributes::DenormalModes;
 use crate::native::graph::{Dominators, reverse_postorder};
 use crate::native::ir::{self, Global, Instruction, Module, Op, Type, Types};
 use crate::native::lir::{self, Arguments, Block, Builder, Value};
+use crate::native::machine::Machine;
 use crate::native::problem::{Result, unsupported};
 use crate::native::program::Program;
 
@@ -43,19 +46,20 @@ pub(crate) fn lower<'a>(
     global: Global,
     function: &'a ir::Function<'a>,
 ) -> Result<lir::Function> {
-    let mut builder = Builder::new(lir::Function::default());
+    let mut builder = Builder::new(lir::Function::new(program.machine));
     builder.function.nodes.reserve(2 * function.instructions.len() + 16);
     builder.function.add_block();
     builder.function.offset = program.module.globals[global].offset;
     let mut lowering = Lowering {
         program,
+        machine: program.machine,
         module: program.module,
         types: &program.module.types,
         global,
         root: function,
         b: builder,
         denormals: DenormalModes::read(function),
-        contractible: FxHashSet::default(),
+        contractible: FxHashMap::default(),
         result_pointer: None,
         stack_top: None,
         variable_arguments: None,
@@ -71,6 +75,7 @@ pub(crate) fn lower<'a>(
 
 struct Lowering<'a> {
     program: &'a Program<'a>,
+    machine: Machine,
     module: &'a Module<'a>,
     types: &'a Types,
     /// The function being compiled, as opposed to one that is being inlined into it.
@@ -78,8 +83,8 @@ struct Lowering<'a> {
     root: &'a ir::Function<'a>,
     b: Builder,
     denormals: DenormalModes,
-    /// Products that may be fused into a sum.
-    contractible: FxHashSet<Value>,
+    /// Whether each product may be fused into a sum.
+    contractible: FxHashMap<Value, bool>,
     /// Where a result goes that is too large for registers.
     result_pointer: Option<Value>,
     /// Where each lane keeps the end of what it has allocated at run time.
@@ -192,6 +197,10 @@ impl<'a> Lowering<'a> {
         let bits = self.types.element_bits(first_type);
         if self.is_packed_vector(ty)
             && let Some(parts) = self.packed_operation(instruction)?
+        {
+            return Ok(parts);
+        } else if self.is_paired_vector(ty)
+            && let Some(parts) = self.paired_operation(instruction)?
         {
             return Ok(parts);
         }

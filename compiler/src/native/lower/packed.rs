@@ -1,4 +1,4 @@
-//! Works on vectors of small elements a word at a time, where the processor can.
+//! Works on vectors of small elements a word at a time, and on those of f32 a pair at a time, where the processor can.
 
 use wavekit_isa::Opcode::{self, *};
 
@@ -14,10 +14,59 @@ impl Lowering<'_> {
         self.types.is_vector(ty) && matches!(self.types.element_bits(ty), 8 | 16)
     }
 
+    /// Whether it is a vector of f32 that can be worked on two elements at a time.
+    pub(super) fn is_paired_vector(&self, ty: Type) -> bool {
+        self.machine.aligns_vector_tuples()
+            && self.types.float(ty) == Some(Float::Single)
+            && self.types.elements(ty).1.is_multiple_of(2)
+    }
+
+    fn for_each_pair(
+        &mut self,
+        operands: &[ir::Value],
+        mut each: impl FnMut(&mut Self, &[Value]) -> Value,
+    ) -> Result<Option<Parts>> {
+        let operands = operands.iter().map(|&operand| self.parts(operand)).collect::<Result<Vec<_>>>()?;
+        let mut parts = Parts::new();
+        for start in (0..operands[0].len()).step_by(2) {
+            let pairs: Arguments = operands.iter().map(|parts| self.b.collect(&parts[start..start + 2])).collect();
+            let result = each(self, &pairs);
+            parts.extend(self.b.words(result));
+        }
+        Ok(Some(parts))
+    }
+
+    /// None where the elements must be taken one by one.
+    pub(super) fn paired_operation(&mut self, instruction: &Instruction) -> Result<Option<Parts>> {
+        let (operands, may_fuse) = (&instruction.operands[..], instruction.flags.contract);
+        let negating = |this: &mut Self, opcode, negated: u8, arguments: &[Value]| {
+            this.b.emit(
+                lir::Op::Modified(opcode, Modifiers { negated, ..Modifiers::default() }),
+                Width::PAIR,
+                arguments,
+            )
+        };
+        match instruction.op {
+            Op::FloatBinary(FloatBinary::Mul) => self.for_each_pair(operands, |this, x| {
+                let product = this.b.vector(v_pk_mul_f32, x);
+                this.note_product(product, may_fuse)
+            }),
+            Op::FloatBinary(op @ (FloatBinary::Add | FloatBinary::Sub)) => self.for_each_pair(operands, |this, x| {
+                let subtracts = u8::from(op == FloatBinary::Sub);
+                match [x[0], x[1]].map(|term| this.factors(term, v_pk_mul_f32).filter(|_| may_fuse)) {
+                    [Some([a, b]), _] => negating(this, v_pk_fma_f32, subtracts << 2, &[a, b, x[1]]),
+                    [_, Some([a, b])] => negating(this, v_pk_fma_f32, subtracts, &[a, b, x[0]]),
+                    _ => negating(this, v_pk_add_f32, subtracts << 1, x),
+                }
+            }),
+            _ => Ok(None),
+        }
+    }
+
     /// The opcodes of each kind come together, so one of them stands for all.
     fn has_instructions_for(&self, ty: Type) -> bool {
         let is_suitable = self.types.element_bits(ty) == 16 && self.types.float(ty) != Some(Float::Brain);
-        is_suitable && self.types.elements(ty).1 > 1 && self.program.machine.has(v_pk_add_u16)
+        is_suitable && self.types.elements(ty).1 > 1 && self.machine.has(v_pk_add_u16)
     }
 
     fn for_each_word(
@@ -65,8 +114,7 @@ impl Lowering<'_> {
             Op::FNeg => self.for_each_word(ty, operands, |this, x| this.b.with(lir::Op::Xor, x[0], SIGNS)),
             Op::FloatBinary(FloatBinary::Mul) => self.for_each_word(ty, operands, |this, x| {
                 let product = this.b.vector(v_pk_mul_f16, x);
-                this.contractible.extend(may_fuse.then_some(product));
-                product
+                this.note_product(product, may_fuse)
             }),
             Op::FloatBinary(op @ (FloatBinary::Add | FloatBinary::Sub)) => {
                 self.for_each_word(ty, operands, |this, x| {
@@ -94,6 +142,7 @@ impl Lowering<'_> {
     /// `name` is that of one of LLVM's own intrinsics.
     pub(super) fn packed_intrinsic(&mut self, name: &str, ty: Type, arguments: &[ir::Value]) -> Result<Option<Parts>> {
         let (opcode, clamps): (Opcode, bool) = match name {
+            "fma" | "fmuladd" if self.is_paired_vector(ty) => (v_pk_fma_f32, false),
             _ if !self.has_instructions_for(ty) => return Ok(None),
             "fma" | "fmuladd" => (v_pk_fma_f16, false),
             "minnum" => (v_pk_min_f16, false),
@@ -114,6 +163,7 @@ impl Lowering<'_> {
             && arguments.iter().all(|&argument| self.type_of(argument) == ty);
         match (is_well_typed, clamps) {
             (false, _) => Ok(None),
+            _ if opcode == v_pk_fma_f32 => self.for_each_pair(arguments, |this, x| this.b.vector(opcode, x)),
             (_, true) => self.for_each_word(ty, arguments, |this, x| this.clamped(opcode, x)),
             _ => self.for_each_word(ty, arguments, |this, x| this.b.vector(opcode, x)),
         }

@@ -2,12 +2,12 @@
 
 use smallvec::smallvec;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{DppControl, WaitCount};
+use wavekit_isa::{DppControl, Generation, HardwareField, WaitCount};
 
 use super::floats::{CLASS, FIXUP, Family, MANTISSA, RCP};
 use super::intrinsics::Site;
 use super::{Lowering, Parts};
-use crate::native::abi::{Input, WAVE_SIZE};
+use crate::native::abi::Input;
 use crate::native::ir::{Float, FloatPredicate, Predicate, Space};
 use crate::native::lir::{Arguments, Op, Value, Width};
 use crate::native::problem::{Result, invalid};
@@ -89,6 +89,11 @@ fn scalar_instruction(name: &str) -> Option<(Opcode, &'static str, &'static str)
         "s.setreg" => (s_setreg_b32, "-", "kw"),
         "s.sendmsg" => (s_sendmsg, "-", "kw"),
         "s.sendmsghalt" => (s_sendmsghalt, "-", "kw"),
+        "s.wait.loadcnt" => (s_wait_loadcnt, "-", "k"),
+        "s.wait.storecnt" => (s_wait_storecnt, "-", "k"),
+        "s.wait.dscnt" => (s_wait_dscnt, "-", "k"),
+        "s.wait.kmcnt" => (s_wait_kmcnt, "-", "k"),
+        "s.barrier.wait" => (s_barrier_wait, "-", "k"),
         "endpgm" => (s_endpgm, "-", ""),
         _ => return None,
     })
@@ -128,13 +133,13 @@ impl Lowering<'_> {
             return Ok(Some(if result == "-" { Parts::new() } else { smallvec![value] }));
         }
         match name {
-            "wavefrontsize" => self.map_elements(site, ("w", ""), |this, _| Ok(this.b.word(WAVE_SIZE))),
+            "wavefrontsize" => self.map_elements(site, ("w", ""), |this, _| Ok(this.b.word(this.machine.wave_size))),
             "groupstaticsize" if self.root.is_kernel => {
                 self.map_elements(site, ("w", ""), |this, _| Ok(this.b.word(this.program.lds.static_size(this.global))))
             }
             "is.shared" | "is.private" if self.types.space(first_type) == Some(Space::FLAT) => {
                 self.map_elements(site, ("b", "p"), |this, x| {
-                    let aperture = this.aperture(if name == "is.shared" { Space::LOCAL } else { Space::PRIVATE });
+                    let aperture = this.aperture(if name == "is.shared" { Space::LOCAL } else { Space::PRIVATE })?;
                     let high = this.b.extract(x[0], 1);
                     Ok(this.b.compare(Predicate::Eq, high, aperture))
                 })
@@ -142,13 +147,21 @@ impl Lowering<'_> {
             // These only keep instructions from moving.
             "wave.barrier" | "sched.barrier" | "sched.group.barrier" | "iglp.opt" => {
                 self.check_signature(site, "-", &"k".repeat(site.arguments.len()))?;
-                self.b.effect(
-                    s_waitcnt,
-                    WaitCount::NONE.to_simm16(self.program.options.target.processor().generation()),
-                    &[],
-                );
+                self.wait(WaitCount::NONE);
                 Ok(Some(Parts::new()))
             }
+            "s.sendmsg.rtn" if matches!(result_bits, 32 | 64) => {
+                self.check_signature(site, "n", "k")?;
+                let opcode = if result_bits == 32 { s_sendmsg_rtn_b32 } else { s_sendmsg_rtn_b64 };
+                Ok(Some(smallvec![self.b.effect(opcode, self.constant_argument(site, 0) as u16 & 0xff, &[])]))
+            }
+            "s.barrier.signal" => {
+                self.check_signature(site, "-", "k")?;
+                let barrier = self.scalar(site.arguments[0])?;
+                self.b.effect(s_barrier_signal, 0, &[barrier]);
+                Ok(Some(Parts::new()))
+            }
+            _ if let Some(parts) = self.product_intrinsic(name, site)? => Ok(Some(parts)),
             "ldexp" => self.ldexp(site, float),
             "frexp.exp" => self.map_elements(site, ("N", "F"), |this, x| {
                 let exponent = this.exponent_of(float, x[0]);
@@ -171,6 +184,35 @@ impl Lowering<'_> {
         }
     }
 
+    pub(super) fn cycles(&mut self) -> Value {
+        let mut read = |register, width| {
+            self.b.effect(s_getreg_b32, HardwareField { register, offset: 0, width }.to_simm16(), &[])
+        };
+        match self.machine.generation() {
+            Generation::Gfx11 => {
+                let low = read(HardwareField::SHADER_CYCLES, 20);
+                self.b.pad(low, Width::PAIR)
+            }
+            // If the high half changes in between, the low one has just passed 0.
+            Generation::Gfx12 => {
+                let halves = [HardwareField::SHADER_CYCLES_HIGH, HardwareField::SHADER_CYCLES];
+                let [before, low, high] = [0, 1, 0].map(|half| read(halves[half], 32));
+                let (is_whole, zero) = (self.b.compare(Predicate::Eq, before, high), self.b.word(0));
+                let low = self.b.select(is_whole, low, zero);
+                self.b.collect(&[low, high])
+            }
+            _ => self.b.effect(s_memtime, 0, &[]),
+        }
+    }
+
+    pub(super) fn steady_time(&mut self) -> Value {
+        const GET_REALTIME: u16 = 131;
+        match self.machine.has(s_sendmsg_rtn_b64) {
+            true => self.b.effect(s_sendmsg_rtn_b64, GET_REALTIME, &[]),
+            false => self.b.effect(s_memrealtime, 0, &[]),
+        }
+    }
+
     /// An argument that the signature has shown to be constant; 0 if there is none.
     fn constant_argument(&self, site: &Site, index: usize) -> u64 {
         site.arguments.get(index).and_then(|&argument| self.module.bits_of(argument)).unwrap_or(0)
@@ -179,8 +221,8 @@ impl Lowering<'_> {
     fn cross_lane_intrinsic(&mut self, name: &str, site: &Site) -> Result<Option<Parts>> {
         let (result_bits, first_type) = (self.types.element_bits(site.instruction.ty), self.argument_type(site, 0));
         let ballot = |this: &mut Self, condition: Value| {
-            let mask = this.b.emit(Op::Ballot, Width::PAIR, &[condition]);
-            Ok(this.resize(mask, WAVE_SIZE, result_bits, false))
+            let mask = this.b.ballot(condition);
+            Ok(this.resize(mask, 64, result_bits, false))
         };
         // LLVM numbers float predicates from 0 and integer ones from 32, in the order of their keywords.
         let predicate = |keywords: &'static str, first: u64| {
@@ -213,32 +255,48 @@ impl Lowering<'_> {
                 let op = Op::Permute(ds_swizzle_b32, self.constant_argument(site, 1) as u16);
                 self.map_elements(site, ("w", "wk"), |this, x| Ok(this.b.emit(op, Width::WORD, &x[..1])))
             }
-            "inverse.ballot" if self.types.element_bits(first_type) == WAVE_SIZE => {
+            "inverse.ballot" if self.types.element_bits(first_type) == self.machine.wave_size => {
                 self.map_elements(site, ("b", "n"), |this, x| {
                     let (all, zero) = (this.b.word(u32::MAX), this.b.word(0));
                     let lane = [v_mbcnt_lo_u32_b32, v_mbcnt_hi_u32_b32]
                         .into_iter()
                         .fold(zero, |below, opcode| this.b.vector(opcode, &[all, below]));
                     let bits = this.b.shr(x[0], lane);
-                    Ok(this.resize(bits, WAVE_SIZE, 1, false))
+                    Ok(this.resize(bits, this.machine.wave_size, 1, false))
                 })
             }
             "readfirstlane" => self.word_by_word(site, "T", Op::ReadFirstLane, &[0]),
             "readlane" => self.word_by_word(site, "Tw", Op::ReadLane, &[0, 1]),
             "writelane" => self.word_by_word(site, "TwT", Op::WriteLane, &[0, 1, 2]),
+            "permlane64" => self.word_by_word(site, "T", Op::PermuteLanes(v_permlane64_b32, 0), &[0, 0]),
+            "permlane16" | "permlanex16" => {
+                let opcode = if name == "permlane16" { v_permlane16_b32 } else { v_permlanex16_b32 };
+                let flags = self.constant_argument(site, 4) & 1 | (self.constant_argument(site, 5) & 1) << 1;
+                self.word_by_word(site, "TTwwkk", Op::PermuteLanes(opcode, flags as u8), &[0, 1, 2, 3])
+            }
+            "mov.dpp8" => {
+                let [low, middle, high, ..] = self.constant_argument(site, 1).to_le_bytes();
+                let control = DppControl::Eight([low, middle, high]);
+                self.word_by_word(
+                    site,
+                    "Tk",
+                    Op::Dpp { control, row_mask: 15, bank_mask: 15, bound_ctrl: false },
+                    &[0, 0],
+                )
+            }
             "update.dpp" | "mov.dpp" => {
                 let (signature, source) = if name == "update.dpp" { ("TTkkkk", 1) } else { ("Tkkkk", 0) };
                 self.check_signature(site, "T", signature)?;
                 let [control, row_mask, bank_mask, bound_ctrl] =
                     [1, 2, 3, 4].map(|index| self.constant_argument(site, source + index));
-                if DppControl::from_code(control as u32).is_none() {
+                let Some(control) = DppControl::from_code(control as u32) else {
                     return invalid(self.offset(), format!("{control:#x} is not a DPP control on this processor"));
-                }
+                };
                 let (row_mask, bank_mask) = (row_mask as u8 & 15, bank_mask as u8 & 15);
                 self.word_by_word(
                     site,
                     signature,
-                    Op::Dpp { control: control as u16, row_mask, bank_mask, bound_ctrl: bound_ctrl != 0 },
+                    Op::Dpp { control, row_mask, bank_mask, bound_ctrl: bound_ctrl != 0 },
                     &[0, source],
                 )
             }

@@ -79,7 +79,9 @@ impl Lowering<'_> {
                 smallvec![self.b.collect(&words)]
             }
             ConstantKind::Zero => widths().map(|width| self.b.constant(width, 0)).collect(),
-            ConstantKind::Undefined | ConstantKind::Node(_) => widths().map(|width| self.b.undefined(width)).collect(),
+            ConstantKind::Undefined | ConstantKind::Metadata(_) => {
+                widths().map(|width| self.b.undefined(width)).collect()
+            }
             ConstantKind::Bytes(bytes) => bytes.iter().map(|&byte| self.b.word(byte.into())).collect(),
             ConstantKind::Address(global) => smallvec![self.address_of(*global, constant.ty)?],
             ConstantKind::Expression(expression) => self.operation(expression)?,

@@ -7,6 +7,7 @@
 
 mod dead_code;
 mod print;
+mod set;
 mod split;
 
 use std::ops::{Index, IndexMut};
@@ -16,11 +17,13 @@ use smallvec::SmallVec;
 use wavekit_isa::{Inst, Opcode, Operand, Register};
 
 pub(crate) use self::dead_code::remove_dead_code;
+pub(crate) use self::set::RegisterSet;
 pub(crate) use self::split::{read_parts_from_tuples, split_tuples};
 use crate::native::abi::Input;
 use crate::native::graph::Edges;
 use crate::native::ir::Global;
 use crate::native::lir::Assembly;
+use crate::native::machine::Machine;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Temp(u32);
@@ -46,8 +49,9 @@ impl File {
     }
 
     /// What the first register of a tuple must be a multiple of.
-    pub fn alignment(self, words: u8) -> u8 {
-        if self == File::Vector { 1 } else { words.next_power_of_two().min(4) }
+    pub fn alignment(self, machine: Machine, words: u8) -> u8 {
+        let most = if self == File::Vector { 1 + u8::from(machine.aligns_vector_tuples()) } else { 4 };
+        words.min(most).next_power_of_two()
     }
 }
 
@@ -97,7 +101,6 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    pub const EXEC: Source = Source::Fixed(Operand::EXEC);
     pub const OFF: Source = Source::Fixed(Operand::Off);
 
     pub fn word(bits: u32) -> Source {
@@ -290,6 +293,8 @@ pub(crate) struct Loop {
 pub(crate) struct KernelSetup {
     pub inputs: Vec<Input>,
     pub flat_scratch_init: Option<Register>,
+    /// The SGPRs that the dispatch fills, as opposed to those that differ from group to group.
+    pub user_sgprs: u16,
     /// The SGPR after all others, which gets the wave's scratch offset if the kernel has any.
     pub scratch_offset: u16,
 }
@@ -297,6 +302,7 @@ pub(crate) struct KernelSetup {
 /// Blocks are in the order that they are laid out in, where only a latch leads backwards.
 #[derive(Default)]
 pub(crate) struct Function {
+    pub machine: Machine,
     pub temps: PrimaryMap<Temp, TempData>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub loops: Vec<Loop>,
@@ -307,6 +313,8 @@ pub(crate) struct Function {
     pub outgoing_bytes: u32,
     /// What it calls, with None where that is not known until the code is linked or run.
     pub callees: Vec<Option<Global>>,
+    /// The VGPRs that any of those may change. The allocator works this out before it starts.
+    pub vgprs_changed_by_calls: RegisterSet,
     /// It allocates room on the stack as it runs.
     pub grows_stack: bool,
 }

@@ -26,8 +26,10 @@ pub(crate) fn split_tuples(function: &mut Function) {
     for block in function.blocks.values() {
         let used = block.instructions.iter().flat_map(|instruction| &instruction.uses).map(|used| used.slice);
         for slice in used.chain(block.arguments[File::Vector].iter().filter_map(|source| source.slice())) {
-            let span = crate::native::lir::low_mask(u32::from(slice.words) - 1);
-            usages[slice.temp].joined |= span.unbounded_shl(u32::from(slice.offset) + 1);
+            // A part starts where a tuple could, so that what is aligned within it stays so.
+            let before = slice.offset % File::Vector.alignment(function.machine, slice.words);
+            let span = crate::native::lir::low_mask(u32::from(before + slice.words) - 1);
+            usages[slice.temp].joined |= span.unbounded_shl(u32::from(slice.offset - before) + 1);
         }
     }
     let temps = &mut function.temps;
@@ -103,7 +105,8 @@ pub(crate) fn read_parts_from_tuples(function: &mut Function) {
                 let (temp, (defined, last)) = (part.slice.temp, spans[part.slice.temp]);
                 let is_near = (here + 1..end.min(here + 4 * NEAR).min(spans[tuple].1 + NEAR)).contains(&last);
                 let TempData { file, words } = function.temps[temp];
-                if is_near && defined >= start && file == File::Vector && words == part.slice.words {
+                let is_aligned = part.field.is_multiple_of(file.alignment(function.machine, words));
+                if is_near && is_aligned && defined >= start && file == File::Vector && words == part.slice.words {
                     let uses = after[..last - here].iter_mut().flat_map(|instruction| &mut instruction.uses);
                     for used in uses.filter(|used| used.slice.temp == temp) {
                         used.slice = Slice { temp: tuple, offset: part.field + used.slice.offset, ..used.slice };

@@ -71,7 +71,7 @@ impl Image<'_> {
         let (module, types) = (self.module, &self.module.types);
         let (data, start) = (&module.constants[constant], (position / 8) as usize);
         match &data.kind {
-            ConstantKind::Zero | ConstantKind::Undefined | ConstantKind::Node(_) => {}
+            ConstantKind::Zero | ConstantKind::Undefined | ConstantKind::Metadata(_) => {}
             ConstantKind::Bytes(bytes) => self.bytes[start..][..bytes.len()].copy_from_slice(bytes),
             ConstantKind::Bits(words) => self.write_bits(words, types.bits(data.ty), position),
             ConstantKind::Aggregate(members) => {
@@ -186,6 +186,9 @@ impl Output<'_> {
             if let Definition::Alias(next) = module.globals[global].definition {
                 target = next;
                 continue;
+            }
+            if distance != 0 && module.globals[global].function().is_some() {
+                return unsupported(module.globals[alias].offset, "an alias into the middle of a function");
             }
             let original = self.symbol(global);
             let original = self.object[original].clone();

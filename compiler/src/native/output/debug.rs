@@ -25,6 +25,11 @@ impl<'a> Locator<'a> {
         Self { module, name, line_starts, numbers: FxHashMap::default(), files: Vec::new() }
     }
 
+    /// Ends the last line of the function before, in case this one has none of its own.
+    pub fn nowhere(&self) -> Option<[i64; 3]> {
+        (!self.files.is_empty()).then_some([1, 0, 0])
+    }
+
     pub fn locate(&mut self, offset: u32) -> Option<[i64; 3]> {
         let debug = &self.module.debug;
         let (file, line, column) = if debug.locations.is_empty() {
@@ -53,6 +58,9 @@ impl Output<'_> {
         for function in self.functions {
             let symbol = self.symbol(function.global);
             let Place::Section { offset: mut address, .. } = self.object[symbol].place else { continue };
+            if let Some(nowhere) = locator.nowhere() {
+                table.add_row((text, address), *last.insert(nowhere), &[]);
+            }
             for entry in &function.listing.entries {
                 if let Entry::Source(offset) = *entry
                     && let Some(place) = locator.locate(offset).filter(|&place| last.replace(place) != Some(place))

@@ -3,10 +3,10 @@
 use cranelift_entity::SecondaryMap;
 use wavekit_formats::KernelDescriptor;
 use wavekit_formats::metadata::{Kernel, KernelKind};
-use wavekit_isa::CodeObjectVersion;
+use wavekit_isa::{CodeObjectVersion, Generation};
 
-use crate::native::abi::{Input, WAVE_SIZE};
-use crate::native::attributes::{DenormalModes, KernelLimits, group_size, vgprs_for_group};
+use crate::native::abi::Input;
+use crate::native::attributes::{DenormalModes, KernelLimits, group_size};
 use crate::native::enqueue::handle_name;
 use crate::native::ir::Global;
 use crate::native::kernel::{ArgumentLayout, describe_arguments, type_hint_name};
@@ -89,7 +89,12 @@ pub(super) fn describe_kernels(
         }
         if needs.calls_unknown_code {
             // Nothing says what another object's function uses, so grant what LLVM lets one use by default.
-            needs.registers = needs.registers.max(Registers { vgprs: 64, sgprs: 102, uses_vcc: true });
+            needs.registers = needs.registers.max(Registers {
+                vgprs: 64,
+                agprs: 0,
+                sgprs: program.machine.sgprs().into(),
+                uses_vcc: true,
+            });
         }
         if needs.is_stack_unbounded && program.options.code_object_version < CodeObjectVersion::V5 {
             needs.stack_bytes += ASSUMED_STACK_BYTES;
@@ -103,7 +108,7 @@ pub(super) fn describe_kernels(
             return invalid(program.module.globals[global].offset, message);
         }
         let mut kernel = metadata(program, function, needs)?;
-        let most = vgprs_for_group(kernel.max_flat_workgroup_size);
+        let most = program.machine.vgprs_for_group(kernel.max_flat_workgroup_size);
         if needs.registers.vgprs > most {
             let (used, size) = (needs.registers.vgprs, kernel.max_flat_workgroup_size);
             let message = format!("this kernel uses {used} VGPRs, but a work-group of {size} can have {most}");
@@ -128,12 +133,20 @@ fn descriptor(
     let source = program.module.globals[function.global].function().expect("a kernel is a function");
     let (modes, has_scratch) =
         (DenormalModes::read(source), function.frame_bytes > 0 || function.grows_stack || !function.callees.is_empty());
+    let (machine, registers) = (program.machine, needs.registers);
     let last_axis = if has(Input::WorkItemZ) { 2 } else { has(Input::WorkItemY).into() };
+    let vgprs = registers.vgprs.max(if machine.processor.has_packed_item_ids() { 1 } else { last_axis + 1 });
+    let accum_offset = vgprs.next_multiple_of(4);
+    let is_late = machine.generation() >= Generation::Gfx10;
+    let defaults = KernelDescriptor::new(machine.processor);
     KernelDescriptor {
         group_segment_fixed_size: kernel.group_segment_fixed_size,
         private_segment_fixed_size: kernel.private_segment_fixed_size,
         kernarg_size: kernel.kernarg_segment_size,
-        user_sgpr_private_segment_buffer: true,
+        user_sgpr_count: machine.needs_sixteen_sgprs().then_some(setup.user_sgprs.into()),
+        wavefront_size32: machine.wave_size == 32,
+        workgroup_processor_mode: is_late && !machine.cu_mode,
+        user_sgpr_private_segment_buffer: machine.has_scratch_resource(),
         user_sgpr_dispatch_ptr: has(Input::DispatchPointer),
         user_sgpr_queue_ptr: has(Input::QueuePointer),
         user_sgpr_kernarg_segment_ptr: has(Input::Arguments),
@@ -147,13 +160,17 @@ fn descriptor(
         system_vgpr_workitem_id: last_axis,
         float_denorm_mode_32: modes.single,
         float_denorm_mode_16_64: modes.other,
-        ieee_mode: source.attributes.get("amdgpu-ieee") != Some("false"),
-        dx10_clamp: source.attributes.get("amdgpu-dx10-clamp") != Some("false"),
-        next_free_vgpr: needs.registers.vgprs.max(last_axis + 1),
+        ieee_mode: defaults.ieee_mode && source.attributes.get("amdgpu-ieee") != Some("false"),
+        dx10_clamp: defaults.dx10_clamp && source.attributes.get("amdgpu-dx10-clamp") != Some("false"),
+        accum_offset: if machine.processor.has_unified_registers() { accum_offset } else { defaults.accum_offset },
+        next_free_vgpr: match machine.processor.has_unified_registers() && registers.agprs > 0 {
+            true => accum_offset + registers.agprs,
+            false => vgprs.max(registers.agprs),
+        },
         next_free_sgpr: needs.registers.sgprs.max(u32::from(setup.scratch_offset) + u32::from(has_scratch)),
         reserve_vcc: needs.registers.uses_vcc,
         reserve_flat_scratch: setup.flat_scratch_init.is_some(),
-        ..KernelDescriptor::new(program.options.target.processor())
+        ..defaults
     }
 }
 
@@ -178,7 +195,10 @@ fn metadata(program: &Program, function: &Compiled, needs: Needs) -> Result<Kern
     });
     let kinds = [("device-init", KernelKind::Init), ("device-fini", KernelKind::Fini)];
     let is_uniform = source.attributes.get("uniform-work-group-size").is_some_and(|value| value != "false");
+    let has_mode = program.machine.generation() >= Generation::Gfx10 && version >= CodeObjectVersion::V5;
+    let pairs_units = has_mode.then_some(u32::from(!program.machine.cu_mode));
     Ok(Kernel {
+        agpr_count: program.machine.processor.has_accumulators().then_some(needs.registers.agprs),
         args,
         device_enqueue_symbol: handle_name(module, global).map(str::to_owned),
         group_segment_fixed_size: program.lds.static_size(global),
@@ -200,8 +220,9 @@ fn metadata(program: &Program, function: &Compiled, needs: Needs) -> Result<Kern
         uses_dynamic_stack: (version >= CodeObjectVersion::V5).then_some(needs.is_stack_unbounded),
         vec_type_hint: type_hint,
         vgpr_spill_count: Some(function.spilled_vgprs),
-        wavefront_size: WAVE_SIZE,
+        wavefront_size: program.machine.wave_size,
         workgroup_size_hint: group_size(module, global, "work_group_size_hint"),
+        other: pairs_units.map(|pairs| (".workgroup_processor_mode".to_owned(), pairs.into())).into_iter().collect(),
         ..Kernel::default()
     })
 }

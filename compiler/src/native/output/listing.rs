@@ -6,9 +6,10 @@ use cranelift_entity::EntityRef;
 use wavekit_formats::object::{
     Binding, Place, RelocationKind, Section, SectionId, SectionKind, Symbol, SymbolKind, Visibility,
 };
+use wavekit_isa::syntax::{spell_name, spell_string};
 use wavekit_isa::{CodeObjectVersion, SymbolKind as Reference, SymbolRef};
 
-use super::{KERNEL_ALIGN, Locator, Output};
+use super::{Locator, Output, Padding};
 use crate::native::finish::Entry;
 use crate::native::pipeline::Compiled;
 
@@ -19,27 +20,17 @@ pub(crate) fn assembly_text(output: &Output, mut locator: Option<Locator>) -> St
     text
 }
 
-fn quoted(name: &str) -> String {
-    let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c));
-    if is_plain { name.to_owned() } else { string(name) }
-}
-
-fn string(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
-}
-
 fn write_location(out: &mut String, locator: &mut Locator, offset: u32) -> fmt::Result {
     let known = locator.files.len();
     let Some([file, line, column]) = locator.locate(offset) else { return Ok(()) };
     if let Some([folder, name]) = locator.files.get(known) {
-        writeln!(out, "\t.file {file} {} {}", string(folder), string(name))?;
+        writeln!(out, "\t.file {file} {} {}", spell_string(folder), spell_string(name))?;
     }
     writeln!(out, "\t.loc {file} {line} {column}")
 }
 
 fn declare(out: &mut String, symbol: &Symbol) -> fmt::Result {
-    let name = quoted(&symbol.name);
+    let name = spell_name(&symbol.name);
     let binding =
         [(Binding::Global, "globl"), (Binding::Weak, "weak")].into_iter().find(|known| known.0 == symbol.binding);
     let visibility = [(Visibility::Protected, "protected"), (Visibility::Hidden, "hidden")]
@@ -79,9 +70,14 @@ impl Output<'_> {
         let (code, data) =
             placed.split_at(placed.partition_point(|&(section, ..)| object[section].kind == SectionKind::Code));
         for (names, function) in code.chunk_by(|a, b| a.1 == b.1).zip(self.functions) {
-            writeln!(out, "\n\t.p2align {}", if function.kernel.is_some() { KERNEL_ALIGN.ilog2() } else { 2 })?;
+            writeln!(out, "\n\t.p2align {}", self.alignment_of(function).ilog2())?;
             names.iter().try_for_each(|(.., symbol)| declare(out, symbol))?;
             self.write_code(out, function, locator)?;
+        }
+        if let Some(Padding { word, line_bytes, bytes }) =
+            Padding::of(self.program.machine).filter(|_| !code.is_empty())
+        {
+            writeln!(out, "\n\t.p2alignl {}, {word:#x}\n\t.fill {}, 4, {word:#x}", line_bytes.ilog2(), bytes / 4)?;
         }
         for names in data.chunk_by(|a, b| a.0 == b.0) {
             self.write_data(out, &object[names[0].0], names)?;
@@ -90,7 +86,7 @@ impl Output<'_> {
             writeln!(
                 out,
                 "\n\t.section .rodata,\"a\",@progbits\n\t.p2align 6\n\t.amdhsa_kernel {}",
-                quoted(&symbol.name)
+                spell_name(&symbol.name)
             )?;
             writeln!(out, "{}\t.end_amdhsa_kernel", descriptor.directives(processor))?;
         }
@@ -100,8 +96,11 @@ impl Output<'_> {
     }
 
     fn write_code(&self, out: &mut String, function: &Compiled, locator: &mut Option<Locator>) -> fmt::Result {
-        let processor = self.object.target.processor();
+        let dialect = self.program.machine.dialect();
         let label = |block: crate::native::mir::Block| format!(".L{}_{}", function.global.index(), block.index());
+        if let Some([file, line, column]) = locator.as_ref().and_then(Locator::nowhere) {
+            writeln!(out, "\t.loc {file} {line} {column}")?;
+        }
         for entry in &function.listing.entries {
             let (inst, symbol) = match *entry {
                 Entry::Label(block) => {
@@ -113,7 +112,7 @@ impl Output<'_> {
                     continue;
                 }
                 Entry::Plain(inst) => {
-                    writeln!(out, "\t{}", inst.display(processor))?;
+                    writeln!(out, "\t{}", inst.display(dialect))?;
                     continue;
                 }
                 Entry::Branch(inst, block) => {
@@ -126,10 +125,10 @@ impl Output<'_> {
                         RelocationKind::GotPcRel32Lo => Reference::GotPcRel32Lo,
                         _ => Reference::GotPcRel32Hi,
                     };
-                    (inst, SymbolRef { name: quoted(&self.program.module.symbol_name(global)), kind, addend })
+                    (inst, SymbolRef { name: self.program.module.symbol_name(global), kind, addend })
                 }
             };
-            writeln!(out, "\t{}", inst.display_with_symbol(processor, &symbol))?;
+            writeln!(out, "\t{}", inst.display_with_symbol(dialect, &symbol))?;
         }
         Ok(())
     }
@@ -147,7 +146,7 @@ impl Output<'_> {
         writeln!(
             out,
             "\n\t.section {},\"{flags}\",@{kind}\n\t.p2align {}",
-            quoted(&section.name),
+            spell_name(&section.name),
             section.align.ilog2()
         )?;
         let end = names.iter().map(|(_, offset, symbol)| offset + symbol.size).max().unwrap_or(0);
@@ -161,7 +160,7 @@ impl Output<'_> {
                 return Ok(());
             }
             if let Some(relocation) = relocations.next_if(|relocation| relocation.offset == position) {
-                writeln!(out, "\t.quad {}{:+}", quoted(&self.object[relocation.symbol].name), relocation.addend)?;
+                writeln!(out, "\t.quad {}{:+}", spell_name(&self.object[relocation.symbol].name), relocation.addend)?;
                 position += 8;
                 continue;
             }

@@ -10,16 +10,40 @@ use wavekit_formats::object::{
     Binding, Place, Relocation, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility,
 };
 use wavekit_formats::{KernelDescriptor, Metadata, Object};
+use wavekit_isa::{Generation, Inst, Opcode, encode};
 
 pub(crate) use self::debug::Locator;
 pub(crate) use self::listing::assembly_text;
 use crate::native::ir::{self, Global, Linkage};
+use crate::native::limits;
+use crate::native::machine::Machine;
 use crate::native::pipeline::Compiled;
 use crate::native::problem::{Result, invalid};
 use crate::native::program::Program;
 
 /// Where the hardware needs a kernel's code to start.
 const KERNEL_ALIGN: u64 = 256;
+
+/// What follows the code, on the processors that fetch whole cache lines beyond it.
+struct Padding {
+    word: u32,
+    line_bytes: u64,
+    bytes: u64,
+}
+
+impl Padding {
+    fn of(machine: Machine) -> Option<Self> {
+        let (opcode, line_bytes, lines) = match machine.generation() {
+            Generation::Gfx10 => (Opcode::s_code_end, 64, 3),
+            Generation::Gfx11 | Generation::Gfx12 => (Opcode::s_code_end, 128, 3),
+            _ if machine.processor.has_unified_registers() => (Opcode::s_nop, 64, 16),
+            _ => return None,
+        };
+        let mut word = Vec::new();
+        encode(machine.dialect(), &Inst::with_simm16(opcode, 0)).ok()?.write_to(&mut word);
+        Some(Self { word: u32::from_le_bytes(*word.first_chunk()?), line_bytes, bytes: lines * line_bytes })
+    }
+}
 
 pub(crate) struct Output<'a> {
     program: &'a Program<'a>,
@@ -36,9 +60,12 @@ pub(crate) fn build_object<'a>(program: &'a Program<'a>, functions: &'a [Compile
     let mut output = Output { program, functions, object, symbols: SecondaryMap::new(), descriptors: Vec::new() };
     let text = output.section(".text", SectionKind::Code);
     for function in functions {
-        let align = if function.kernel.is_some() { KERNEL_ALIGN } else { 4 };
-        let stated = module.globals[function.global].align.map_or(0, u64::from).min(1 << 16);
-        let start = output.object[text].append(&function.listing.bytes, align.max(stated));
+        let align = output.alignment_of(function);
+        if align > limits::FUNCTION_ALIGN {
+            let message = format!("a function can be aligned to at most {} bytes", limits::FUNCTION_ALIGN);
+            return invalid(module.globals[function.global].offset, message);
+        }
+        let start = output.object[text].append(&function.listing.bytes, align);
         output.define(
             function.global,
             Place::Section { section: text, offset: start },
@@ -49,14 +76,20 @@ pub(crate) fn build_object<'a>(program: &'a Program<'a>, functions: &'a [Compile
             output.object[text].relocations.push(Relocation { offset: start + offset, kind, symbol, addend });
         }
     }
+    if let Some(padding) = Padding::of(program.machine).filter(|_| !functions.is_empty()) {
+        let section = &mut output.object[text];
+        let bytes = section.size().next_multiple_of(padding.line_bytes) - section.size() + padding.bytes;
+        section.append(&padding.word.to_le_bytes().repeat(bytes as usize / 4), 4);
+        section.align = section.align.max(padding.line_bytes);
+    }
     output.add_variables()?;
 
     let mut metadata = Metadata::new(options.target, options.code_object_version);
     let formats = module.named_nodes("llvm.printf.fmts").iter().filter_map(|&node| module.node_text(node, 0));
     metadata.printf = formats.map(str::to_owned).collect();
-    let mut kernels = descriptors::describe_kernels(program, functions)?;
+    let kernels = descriptors::describe_kernels(program, functions)?;
     let lookalikes: Vec<_> = module.globals.values().filter(|data| data.name.ends_with(".kd")).collect();
-    for (global, descriptor, kernel) in kernels.drain(..) {
+    for (global, descriptor, kernel) in kernels {
         if let Some(clash) = lookalikes.iter().find(|data| data.name == kernel.symbol) {
             return invalid(clash.offset, "this name is needed for a kernel's descriptor");
         }
@@ -70,6 +103,11 @@ pub(crate) fn build_object<'a>(program: &'a Program<'a>, functions: &'a [Compile
 }
 
 impl Output<'_> {
+    fn alignment_of(&self, function: &Compiled) -> u64 {
+        let least = if function.kernel.is_some() { KERNEL_ALIGN } else { 4 };
+        self.program.module.globals[function.global].align.map_or(0, u64::from).max(least)
+    }
+
     fn section(&mut self, name: &str, kind: SectionKind) -> SectionId {
         let known = self.object.sections.iter().position(|section| section.name == name && section.kind == kind);
         known.map_or_else(|| self.object.add_section(name.to_owned(), kind), |index| SectionId(index as u32))

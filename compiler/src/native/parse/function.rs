@@ -179,8 +179,7 @@ impl<'a> Parser<'a> {
             return invalid(offset, "this instruction has no result to name");
         }
         let is_annotation = |callee: Value| {
-            let name = self.module.global_of(callee).map_or("", |global| &self.module.globals[global].name);
-            name.starts_with("llvm.dbg.") || name == "llvm.experimental.noalias.scope.decl"
+            self.module.global_of(callee).is_some_and(|global| self.module.globals[global].is_annotation())
         };
         let is_dropped = matches!(instruction.op, Op::Call(_))
             && instruction.result.is_none()

@@ -6,7 +6,7 @@ use super::Parser;
 use super::lexer::Token;
 use crate::native::ir::{
     Access, Atomicity, Attributes, Binary, Block, Call, Cast, Constant, ConstantKind, Flags, FloatBinary,
-    FloatPredicate, InlineAsm, Instruction, Kind, Metadata, Op, Ordering, Predicate, Rmw, Scope, Type, Value,
+    FloatPredicate, InlineAsm, Instruction, Kind, Op, Ordering, Predicate, Rmw, Scope, Type, Value,
 };
 use crate::native::problem::{Result, invalid, unsupported};
 
@@ -253,9 +253,11 @@ impl Parser<'_> {
         };
         if is_atomic {
             let mut atomicity = self.atomicity()?;
-            if word == "cmpxchg" && self.keyword(Ordering::from_keyword, "the ordering on failure")?.acquires() {
-                let releases = atomicity.ordering.releases();
-                atomicity.ordering = if releases { Ordering::Sequential } else { Ordering::Acquire };
+            if word == "cmpxchg" {
+                let on_failure = self.keyword(Ordering::from_keyword, "the ordering on failure")?;
+                if on_failure.acquires() {
+                    atomicity.ordering = if atomicity.ordering.releases() { Ordering::Sequential } else { on_failure };
+                }
             }
             access.atomicity = Some(atomicity);
         }
@@ -346,10 +348,7 @@ impl Parser<'_> {
             let ty = parser.ty()?;
             call.arguments.push(parser.parameter_attributes(parser.pointee.map(|(direct, _)| direct))?);
             if *parser.module.types.kind(ty) == Kind::Other("metadata") {
-                let kind = match parser.metadata_operand()? {
-                    Metadata::Node(node) => ConstantKind::Node(node),
-                    _ => ConstantKind::Undefined,
-                };
+                let kind = ConstantKind::Metadata(parser.metadata_operand()?);
                 return Ok(Value::Constant(parser.module.add_constant(ty, kind)));
             }
             parser.value(ty)

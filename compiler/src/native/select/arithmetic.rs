@@ -1,5 +1,6 @@
 //! Integer and logical operations, on either unit.
 
+use smallvec::SmallVec;
 use wavekit_isa::Inst;
 use wavekit_isa::Opcode::{self, *};
 
@@ -60,6 +61,12 @@ impl Selector<'_> {
         let (node, is_scalar) = (&self.lir[value], self.file_of(value) == File::Scalar);
         match (node.op, &node.arguments[..]) {
             (Op::Modified(opcode, modifiers), arguments) => self.valu_on_values(opcode, modifiers, arguments),
+            (Op::Vector(opcode), arguments) if is_scalar && let Some(opcode) = self.machine.scalar_form(opcode) => {
+                match arguments.iter().map(|&argument| self.source(argument)).collect::<SmallVec<[_; 2]>>()[..] {
+                    [a, b] => self.salu(opcode, [a, b]),
+                    ref only => self.salu(opcode, [only[0]]),
+                }
+            }
             (Op::Vector(opcode), arguments) => {
                 let result = self.valu_on_values(opcode, Modifiers::default(), arguments);
                 if opcode.info().results().len() == 2 {
@@ -70,7 +77,7 @@ impl Selector<'_> {
             }
             (Op::Compare(_), _) if self.scalar_comparison(value).is_some() => {
                 self.set_scc(value);
-                self.salu(s_cselect_b64, [Source::pair(u64::MAX), Source::pair(0)])
+                self.on_masks(s_cselect_b64, [true, false].map(|truth| self.mask_constant(truth)))
             }
             (Op::Compare(predicate), arguments) => {
                 self.valu_on_values(comparison_for(predicate, Width::PAIR), Modifiers::default(), arguments)
@@ -82,17 +89,23 @@ impl Selector<'_> {
                 self.salu(s_cselect_b32, sources)
             }
             (op, &[a, b]) if node.width == Width::BOOL => self.mask_logic(op, a, b),
+            (Op::Add, &[a, b]) if node.width == Width::PAIR && !is_scalar && self.machine.has(v_lshl_add_u64) => {
+                let sources = [self.source(a), Source::word(0), self.source(b)];
+                self.valu(v_lshl_add_u64, &sources)
+            }
             (Op::Add | Op::Sub, &[a, b]) if node.width == Width::PAIR => {
                 let (a, b) = (self.halves(a), self.halves(b));
                 self.add_pairs(self.file_of(value), node.op == Op::Sub, a, b)
             }
             (Op::MulWide | Op::MulWideSigned, &[a, b]) => {
-                let (sources, high) = (
-                    [self.source(a), self.source(b)],
-                    if node.op == Op::MulWide { s_mul_hi_u32 } else { s_mul_hi_i32 },
-                );
-                let halves = [self.salu(s_mul_i32, sources), self.salu(high, sources)];
-                Source::Temp(self.collect(File::Scalar, &halves))
+                let (sources, is_signed) = ([self.source(a), self.source(b)], node.op == Op::MulWideSigned);
+                let halves = match is_scalar {
+                    true => [s_mul_i32, if is_signed { s_mul_hi_i32 } else { s_mul_hi_u32 }]
+                        .map(|half| self.salu(half, sources)),
+                    false => [v_mul_lo_u32, if is_signed { v_mul_hi_i32 } else { v_mul_hi_u32 }]
+                        .map(|half| self.valu(half, &sources)),
+                };
+                Source::Temp(self.collect(self.file_of(value), &halves))
             }
             (Op::SignExtend(count), &[a]) => self.bits(is_scalar, a, 0, count, true),
             (Op::Bits { start, count, is_signed }, &[a]) => self.bits(is_scalar, a, start, count, is_signed),
@@ -137,7 +150,7 @@ impl Selector<'_> {
             _ => s_xor_b64,
         };
         let sources = [self.source(a), self.source(b)];
-        self.salu(opcode, sources)
+        self.on_masks(opcode, sources)
     }
 
     pub(super) fn add_pairs(&mut self, file: File, subtracts: bool, a: [Source; 2], b: [Source; 2]) -> Source {
@@ -159,6 +172,7 @@ impl Selector<'_> {
         match (self.lir[node.arguments[0]].width, predicate) {
             _ if node.arguments.iter().any(|&argument| self.file_of(argument) == File::Vector) => None,
             (Width::WORD, _) => Some(COMPARISONS[predicate as usize][0]),
+            _ if !self.machine.has(s_cmp_eq_u64) => None,
             (_, Predicate::Eq) => Some(s_cmp_eq_u64),
             (_, Predicate::Ne) => Some(s_cmp_lg_u64),
             _ => None,
@@ -173,7 +187,7 @@ impl Selector<'_> {
             self.salu(opcode, sources);
         } else {
             let mask = self.source(value);
-            self.salu(s_and_b64, [mask, Source::EXEC]);
+            self.on_masks(s_and_b64, [mask, self.exec()]);
         }
         is_direct
     }

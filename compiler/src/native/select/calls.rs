@@ -1,11 +1,12 @@
 //! What has its operands in fixed registers: a function's start and return, calls, and inline assembly.
 
-use wavekit_isa::{Inst, Opcode, Register};
+use wavekit_isa::{Inst, Opcode, Operand, Register};
 
 use super::Selector;
 use crate::native::abi::{Input, Inputs, RETURN_ADDRESS, SCRATCH_RESOURCE};
 use crate::native::ir::Global;
 use crate::native::lir::{self, AsmPlace, Op, Value};
+use crate::native::machine::Machine;
 use crate::native::mir::{Constraint, Def, File, Instruction, KernelSetup, Kind, Source, Use};
 
 /// Not preserved by calls, and not used to pass anything.
@@ -23,31 +24,61 @@ impl KernelSetup {
         enabled.map(|input| u16::from(input.words())).sum()
     }
 
-    /// Where `input` arrives, or the first register after all of them.
-    fn register_of(&self, input: Option<Input>) -> Register {
-        let user = SCRATCH_RESOURCE.registers().end + self.registers(&USER_INPUTS, input);
+    fn register_of(&self, machine: Machine, input: Input) -> Register {
         match input {
-            Some(Input::WorkItemX) => Register::vgpr(0),
-            Some(Input::WorkItemY) => Register::vgpr(1),
-            Some(Input::WorkItemZ) => Register::vgpr(2),
-            Some(input) if USER_INPUTS.contains(&input) => Register::sgpr(user),
-            _ => Register::sgpr(
-                user + 2 * u16::from(self.flat_scratch_init.is_some()) + self.registers(&SYSTEM_INPUTS, input),
-            ),
+            Input::WorkItemX => Register::vgpr(0),
+            Input::WorkItemY => Register::vgpr(1),
+            Input::WorkItemZ => Register::vgpr(2),
+            _ if input.is_group_id() => Register::sgpr(self.user_sgprs + self.registers(&SYSTEM_INPUTS, Some(input))),
+            _ => Register::sgpr(first_user_input(machine) + self.registers(&USER_INPUTS, Some(input))),
         }
     }
 }
 
+fn first_user_input(machine: Machine) -> u16 {
+    if machine.has_scratch_resource() { SCRATCH_RESOURCE.registers().end } else { 0 }
+}
+
 impl Selector<'_> {
     pub(super) fn kernel_setup(&self, needs_flat_scratch: bool) -> KernelSetup {
-        let parameters = self.lir[lir::Function::ENTRY].parameters.iter();
+        let (parameters, machine) = (self.lir[lir::Function::ENTRY].parameters.iter(), self.machine);
         let inputs =
             parameters.filter_map(|&value| if let Op::Input(input) = self.lir[value].op { Some(input) } else { None });
         let mut setup = KernelSetup { inputs: inputs.collect(), ..KernelSetup::default() };
-        let after_user_inputs = SCRATCH_RESOURCE.registers().end + setup.registers(&USER_INPUTS, None);
-        setup.flat_scratch_init = needs_flat_scratch.then_some(Register::sgpr(after_user_inputs));
-        setup.scratch_offset = setup.register_of(None).0;
+        setup.user_sgprs = first_user_input(machine) + setup.registers(&USER_INPUTS, None);
+        if needs_flat_scratch && machine.has_scratch_resource() && machine.has(Opcode::flat_load_dword) {
+            setup.flat_scratch_init = Some(Register::sgpr(setup.user_sgprs));
+            setup.user_sgprs += 2;
+        }
+        let group_ids = setup.registers(&SYSTEM_INPUTS, None);
+        if machine.needs_sixteen_sgprs() {
+            setup.user_sgprs = 16 - group_ids;
+        }
+        setup.scratch_offset = setup.user_sgprs + group_ids;
         setup
+    }
+
+    /// Whether the hardware puts it in a part of a register.
+    fn is_packed(&self, input: Input) -> bool {
+        let has_more_axes =
+            |setup: &KernelSetup| setup.inputs.iter().any(|&id| id.is_per_lane() && id != Input::WorkItemX);
+        match input.is_per_lane() {
+            true => self.machine.processor.has_packed_item_ids() && self.out.kernel.as_ref().is_some_and(has_more_axes),
+            false => input.is_group_id() && self.machine.has_fixed_group_ids(),
+        }
+    }
+
+    fn unpack(&mut self, input: Input, work_items: Source) -> Source {
+        let in_trap_register = |index: u16| Source::Fixed(Operand::sgpr(Register::TTMP0.0 + index, 1));
+        match input {
+            Input::GroupX => self.salu(Opcode::s_mov_b32, [in_trap_register(9)]),
+            Input::GroupY => self.salu(Opcode::s_and_b32, [in_trap_register(7), Source::word(0xffff)]),
+            Input::GroupZ => self.salu(Opcode::s_lshr_b32, [in_trap_register(7), Source::word(16)]),
+            _ => {
+                let start = Source::word(10 * (input as u32 - Input::WorkItemX as u32));
+                self.valu(Opcode::v_bfe_u32, &[work_items, start, Source::word(10)])
+            }
+        }
     }
 
     fn define_in(&mut self, instruction: &mut Instruction, register: Register, words: u8) -> Source {
@@ -70,10 +101,14 @@ impl Selector<'_> {
     }
 
     pub(super) fn start(&mut self) {
-        let mut start = Instruction::new(Kind::Start);
+        let (mut start, mut packed) = (Instruction::new(Kind::Start), Vec::new());
         for &value in &self.lir[lir::Function::ENTRY].parameters {
             let register = match (self.lir[value].op, &self.out.kernel) {
-                (Op::Input(input), Some(setup)) => setup.register_of(Some(input)),
+                (Op::Input(input), _) if self.is_packed(input) => {
+                    packed.push((value, input));
+                    continue;
+                }
+                (Op::Input(input), Some(setup)) => setup.register_of(self.machine, input),
                 (Op::Input(input), None) => input.register_in_call(),
                 (Op::Argument(index), _) => Register::vgpr(index.into()),
                 (op, _) => unreachable!("{op:?} is not passed to a function"),
@@ -83,7 +118,10 @@ impl Selector<'_> {
         if self.out.kernel.is_none() {
             self.return_address = self.define_in(&mut start, RETURN_ADDRESS, 2);
         }
+        let has_work_items = packed.iter().any(|(_, input)| input.is_per_lane());
+        let work_items = if has_work_items { self.define_in(&mut start, Register::V0, 1) } else { Source::OFF };
         self.push(start);
+        packed.into_iter().for_each(|(value, input)| self.sources[value] = self.unpack(input, work_items));
     }
 
     pub(super) fn finish(&mut self, results: &[Value]) {
@@ -109,6 +147,9 @@ impl Selector<'_> {
         let (mut call, address) = (Instruction::new(Kind::Call { is_foreign }), self.scalar(address));
         self.pass_in(&mut call, CALL_TARGET, address);
         for (input, &value) in inputs.iter().zip(passed_on) {
+            if input.is_group_id() && self.machine.has_fixed_group_ids() {
+                continue;
+            }
             let source = self.source(value);
             self.pass_in(&mut call, input.register_in_call(), source);
         }

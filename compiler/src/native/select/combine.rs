@@ -4,7 +4,7 @@
 
 use cranelift_entity::SecondaryMap;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Inline, Type};
+use wavekit_isa::Type;
 
 use super::arithmetic::{comparison_for, instructions_for};
 use crate::native::lir::{
@@ -29,7 +29,7 @@ fn plain(opcode: Opcode, arguments: &[Value]) -> Option<Choice> {
     Some((Op::Vector(opcode), arguments.into()))
 }
 
-pub(crate) fn combine(function: &mut Function, uniformity: &mut Uniformity, machine: Machine) {
+pub(crate) fn combine(function: &mut Function, uniformity: &mut Uniformity) {
     let (mut uses, mut homes) = (SecondaryMap::with_capacity(function.nodes.len()), SecondaryMap::new());
     homes.resize(function.nodes.len());
     for (block, data) in &function.blocks {
@@ -37,7 +37,7 @@ pub(crate) fn combine(function: &mut Function, uniformity: &mut Uniformity, mach
         let used = data.body.iter().flat_map(|&value| &function[value].arguments).chain(data.exit.arguments());
         used.for_each(|&value| uses[value] += 1);
     }
-    let demands = find_demands(function);
+    let (machine, demands) = (function.machine, find_demands(function));
     let mut combiner = Combiner { function, uniformity, machine, demands, uses, homes, block: Function::ENTRY };
     for block in combiner.function.blocks.keys().rev() {
         let mut pending = std::mem::take(&mut combiner.function[block].body);
@@ -75,13 +75,14 @@ impl Combiner<'_> {
         self.function.floating(Op::Constant(bits.into()), Width::WORD)
     }
 
-    /// Whether a long instruction can read these without help: it has no room for a literal, and few for SGPRs.
-    pub fn fit_long_form(&self, arguments: &[Value], ty: Type) -> bool {
+    /// Whether a long instruction can read these without help: it has little room for SGPRs and literals.
+    pub fn fit_long_form(&self, arguments: &[Value], ty: Type, mut takes_literal: bool) -> bool {
         let mut scalars = 0;
         for (index, &argument) in arguments.iter().enumerate() {
             match self.function.constant(argument) {
-                Some(bits) if Inline::from_bits(bits, ty).is_none() => return false,
-                Some(_) => {}
+                Some(bits) if self.machine.is_inline(bits, ty) => {}
+                Some(_) if std::mem::take(&mut takes_literal) => scalars += 1,
+                Some(_) => return false,
                 None => scalars += usize::from(self.is_scalar(argument) && !arguments[..index].contains(&argument)),
             }
         }
@@ -133,8 +134,16 @@ impl Combiner<'_> {
             (Op::Compare(predicate), &[a, b]) if !self.is_scalar(a) || !self.is_scalar(b) => {
                 (comparison_for(predicate, self.function[a].width), arguments)
             }
+            (Op::Vector(opcode), _) if self.is_scalar(value) && self.machine.scalar_form(opcode).is_some() => {
+                return None;
+            }
             (Op::Vector(opcode), _) => (opcode, arguments),
             _ if self.is_scalar(value) || width == Width::BOOL => return None,
+            (Op::Add | Op::MulWide | Op::MulWideSigned, _)
+                if width == Width::PAIR && !self.machine.has(v_mad_u64_u32) =>
+            {
+                return None;
+            }
             (Op::Add, &[a, b]) if width == Width::PAIR => {
                 return self.multiply_add(a, b).or_else(|| self.multiply_add(b, a));
             }
@@ -153,6 +162,11 @@ impl Combiner<'_> {
                 if let Some(short) = self.short_product(value, a, b) =>
             {
                 short
+            }
+            (Op::ShiftLeft, _) if width == Width::PAIR && self.machine.has(v_lshl_b64) => (v_lshl_b64, arguments),
+            (Op::ShiftRight, _) if width == Width::PAIR && self.machine.has(v_lshr_b64) => (v_lshr_b64, arguments),
+            (Op::ShiftRightSigned, _) if width == Width::PAIR && self.machine.has(v_ashr_i64) => {
+                (v_ashr_i64, arguments)
             }
             (Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned, &[a, b]) => {
                 (instructions_for(op, width)?.1, [b, a][..].into())
@@ -221,6 +235,9 @@ impl Combiner<'_> {
         }
         // It takes four times as long as an addition, and saves three instructions and those that make the term.
         let (index, amount) = self.function.with_constant(term, Op::ShiftLeft)?;
+        if amount <= 4 && self.machine.has(v_lshl_add_u64) && !self.is_scalar(term) {
+            return plain(v_lshl_add_u64, &[index, self.word(amount as u32), other]);
+        }
         let (Op::Collect, &[word, _]) = (self.function[index].op, &self.function[index].arguments[..]) else {
             return None;
         };
@@ -235,7 +252,7 @@ impl Combiner<'_> {
 
     /// One instruction for `op` and the operation that makes one of its arguments.
     fn fuse(&mut self, value: Value, op: Op, a: Value, b: Value) -> Option<Choice> {
-        const FUSED: [(Op, Op, Opcode); 11] = [
+        const FUSED: [(Op, Op, Opcode); 12] = [
             (Op::Add, Op::ShiftLeft, v_lshl_add_u32),
             (Op::Add, Op::Add, v_add3_u32),
             (Op::Add, Op::Xor, v_xad_u32),
@@ -243,6 +260,7 @@ impl Combiner<'_> {
             (Op::Or, Op::ShiftLeft, v_lshl_or_b32),
             (Op::Or, Op::And, v_and_or_b32),
             (Op::Or, Op::Or, v_or3_b32),
+            (Op::Xor, Op::Xor, v_xor3_b32),
             (Op::Min, Op::Min, v_min3_u32),
             (Op::Max, Op::Max, v_max3_u32),
             (Op::MinSigned, Op::MinSigned, v_min3_i32),
@@ -261,8 +279,10 @@ impl Combiner<'_> {
             }
             let Some([x, y]) = self.absorbable(inner, inner_op) else { continue };
             let fits = |opcode, arguments: [Value; 3]| {
-                plain(opcode, &arguments)
-                    .filter(|_| self.machine.has(opcode) && self.fit_long_form(&arguments, Type::B32))
+                plain(opcode, &arguments).filter(|_| {
+                    self.machine.has(opcode)
+                        && self.fit_long_form(&arguments, Type::B32, self.machine.has_long_literals())
+                })
             };
             let in_order = |low: Value, high: Value, is_signed: bool| {
                 let key = |value| Some(self.function.constant(value)? ^ u64::from(is_signed) << 31);

@@ -8,7 +8,6 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::{SmallVec, smallvec};
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::Operand;
 
 use super::Selector;
 use crate::native::lir::{self, Exit, Value, Width};
@@ -68,6 +67,7 @@ impl Selector<'_> {
         }
         self.copies.clear();
         self.sums.clear();
+        self.lds_is_open = false;
         self.block
     }
 
@@ -91,7 +91,7 @@ impl Selector<'_> {
 
     fn carried_source(&self, luggage: &Luggage, key: (lir::Block, Item)) -> Source {
         luggage.get(key).unwrap_or(match key.1 {
-            Item::Lanes => Source::pair(0),
+            Item::Lanes => self.mask_constant(false),
             Item::Argument(parameter) => Source::Undefined { words: self.words_of(parameter) },
         })
     }
@@ -100,7 +100,7 @@ impl Selector<'_> {
         let (flow, is_header) = (&self.uniformity.flow[block], self.loops.is_header(block));
         if block == lir::Function::ENTRY {
             for start in self.uniformity.flow.values().filter_map(|flow| flow.same_lanes_as) {
-                self.control.saved_lanes[start] = Some(Source::EXEC);
+                self.control.saved_lanes[start] = Some(self.exec());
             }
         }
         if is_header {
@@ -120,8 +120,8 @@ impl Selector<'_> {
         if flow.sets_lanes {
             let lanes = flow.same_lanes_as.and_then(|start| self.control.saved_lanes[start]);
             match lanes.unwrap_or_else(|| self.carried_source(&own, (block, Item::Lanes))) {
-                Source::EXEC => {}
-                lanes => self.set_special(Operand::EXEC, s_mov_b64, [lanes]),
+                lanes if lanes == self.exec() => {}
+                lanes => self.set_exec(s_mov_b64, [lanes]),
             }
             let guard = self.block;
             if let Some(next) = flow.skip_target() {
@@ -187,7 +187,7 @@ impl Selector<'_> {
 
     pub(super) fn leave(&mut self, block: lir::Block) {
         if self.control.saved_lanes[block].is_some() {
-            self.control.saved_lanes[block] = Some(self.salu(s_mov_b64, [Source::EXEC]));
+            self.control.saved_lanes[block] = Some(self.on_masks(s_mov_b64, [self.exec()]));
         }
         match &self.lir[block].exit {
             Exit::Jump(target, arguments) => self.jump(block, *target, arguments),
@@ -207,8 +207,8 @@ impl Selector<'_> {
     fn add_lanes(&mut self, target: lir::Block, lanes: Source) {
         if self.needs_lanes(target) {
             let all = match self.control.luggage.get((target, Item::Lanes)) {
-                Some(waiting) => self.salu(s_or_b64, [waiting, lanes]),
-                None if lanes == Source::EXEC => self.salu(s_mov_b64, [lanes]),
+                Some(waiting) => self.on_masks(s_or_b64, [waiting, lanes]),
+                None if lanes == self.exec() => self.on_masks(s_mov_b64, [lanes]),
                 None => lanes,
             };
             self.control.luggage.set((target, Item::Lanes), all);
@@ -231,7 +231,7 @@ impl Selector<'_> {
             self.control.luggage.set(key, source);
         }
         if target > block {
-            self.add_lanes(target, Source::EXEC);
+            self.add_lanes(target, self.exec());
             return self.depart(self.uniformity.flow[block].next(target));
         }
         let arguments =
@@ -248,11 +248,12 @@ impl Selector<'_> {
             (_, Source::Undefined { .. }) => old,
             (Source::Undefined { .. }, _) => new,
             (_, Source::Constant { bits, .. }) => {
-                self.salu(if bits == 0 { s_andn2_b64 } else { s_or_b64 }, [old, Source::EXEC])
+                self.on_masks(if bits == 0 { s_andn2_b64 } else { s_or_b64 }, [old, self.exec()])
             }
             _ => {
-                let parts = [self.salu(s_andn2_b64, [old, Source::EXEC]), self.salu(s_and_b64, [new, Source::EXEC])];
-                self.salu(s_or_b64, parts)
+                let parts =
+                    [self.on_masks(s_andn2_b64, [old, self.exec()]), self.on_masks(s_and_b64, [new, self.exec()])];
+                self.on_masks(s_or_b64, parts)
             }
         }
     }
@@ -264,10 +265,10 @@ impl Selector<'_> {
         for (target, opcode) in ways {
             // Nothing else leads to the very next block, so its lanes can go straight to EXEC.
             if target.index() == block.index() + 1 && self.needs_lanes(target) {
-                self.set_special(Operand::EXEC, opcode, [Source::EXEC, mask]);
-                self.control.luggage.set((target, Item::Lanes), Source::EXEC);
+                self.set_exec(opcode, [self.exec(), mask]);
+                self.control.luggage.set((target, Item::Lanes), self.exec());
             } else {
-                let lanes = self.salu(opcode, [Source::EXEC, mask]);
+                let lanes = self.on_masks(opcode, [self.exec(), mask]);
                 self.add_lanes(target, lanes);
             }
         }
@@ -282,7 +283,7 @@ impl Selector<'_> {
             (self.block, self.control.luggage) = (from, luggage.clone());
             if self.uniformity.flow[target].sets_lanes {
                 self.open_successor(from);
-                self.add_lanes(target, Source::EXEC);
+                self.add_lanes(target, self.exec());
             }
             self.depart(self.uniformity.flow[block].next(target));
         }

@@ -1,10 +1,10 @@
 //! Operations that cross lanes, index registers, or are a single instruction with an effect.
 
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Dpp, DppControl, Form, Inst, Operand};
+use wavekit_isa::{Dpp, Form, Inst, Operand};
 
 use super::Selector;
-use crate::native::lir::{Op, Value};
+use crate::native::lir::{Op, Product, Value};
 use crate::native::mir::{Constraint, Def, File, Instruction, Kind, Source, Use};
 
 impl Selector<'_> {
@@ -12,7 +12,7 @@ impl Selector<'_> {
         let first = self.source(arguments[0]);
         let plain = |opcode| Inst::new(opcode, &[], &[]);
         match op {
-            Op::Ballot => self.salu(s_and_b64, [first, Source::EXEC]),
+            Op::Ballot => self.on_masks(s_and_b64, [first, self.exec()]),
             Op::ReadFirstLane | Op::ReadLane if !self.is_in(first, File::Vector) => first,
             Op::ReadFirstLane => self.scalar(first),
             Op::ReadLane => {
@@ -35,8 +35,16 @@ impl Selector<'_> {
                     arguments.iter().map(|&value| self.vector_value(value)).collect();
                 self.emit(Inst { offset: offset.into(), ..plain(opcode) }, &sources, 1)
             }
+            Op::PermuteLanes(opcode, op_sel) => {
+                let (old, mut sources) = (self.vector(first), vec![self.vector_value(arguments[1])]);
+                for &selector in &arguments[2..] {
+                    let selector = self.source(selector);
+                    sources.push(self.scalar(selector));
+                }
+                self.emit(Inst { op_sel, ..plain(opcode) }, &sources, 1);
+                self.start_result_as(old)
+            }
             Op::Dpp { control, row_mask, bank_mask, bound_ctrl } => {
-                let control = DppControl::from_code(control.into()).expect("the control was checked");
                 let (old, source) = (self.vector(first), self.vector_value(arguments[1]));
                 self.emit(
                     Inst {
@@ -54,7 +62,7 @@ impl Selector<'_> {
 
     fn lane_number(&mut self, value: Value) -> Source {
         match self.source(value) {
-            Source::Constant { bits, .. } => Source::word(bits as u32 % crate::native::abi::WAVE_SIZE),
+            Source::Constant { bits, .. } => Source::word(bits as u32 % self.machine.wave_size),
             source => self.scalar(source),
         }
     }
@@ -65,6 +73,16 @@ impl Selector<'_> {
             old.slice().map(|old| Use::new(old, usize::from(u8::MAX), Constraint::InResult { result: 0, word: 0 }));
         self.last().uses.extend(tied);
         self.result(0)
+    }
+
+    pub(super) fn product(&mut self, product: Product, arguments: &[Value]) -> Source {
+        let sources = [0, 1, 2].map(|index| self.vector_value(arguments[index]));
+        let result = self.emit(product.instruction(), &sources, 1);
+        // A matrix is written while the factors are still being read, and may overlap the addend only exactly.
+        if product.is_matrix() {
+            self.last().uses[2].constraint = Constraint::InResult { result: 0, word: 0 };
+        }
+        result
     }
 
     pub(super) fn indexed(&mut self, op: Op, arguments: &[Value]) -> Source {
@@ -87,6 +105,11 @@ impl Selector<'_> {
     pub(super) fn effect(&mut self, opcode: Opcode, immediate: u16, arguments: &[Value]) -> Source {
         let (info, mut source) = (opcode.info(), arguments.first().map(|&value| self.source(value)));
         match info.sources().first() {
+            // The handler takes the queue in s[0:1]. It does not come back, so nothing there is missed.
+            None if opcode == s_trap => {
+                source.take().into_iter().for_each(|queue| self.set_special(Operand::sgpr(0, 2), s_mov_b64, [queue]))
+            }
+            _ if opcode == s_barrier_signal => {}
             None => source.take().into_iter().for_each(|word| self.set_special(Operand::M0, s_mov_b32, [word])),
             Some(ty) if !ty.is_literal() => source = source.map(|word| self.scalar(word)),
             Some(_) => {}

@@ -11,16 +11,20 @@ mod lanes;
 mod memory;
 mod modifiers;
 mod operands;
+mod support;
+mod transfers;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::combine::combine;
-use crate::native::abi::{STACK_POINTER, WAVE_SIZE};
+pub(crate) use self::support::check_support;
+use crate::native::abi::STACK_POINTER;
 use crate::native::ir::Global;
 use crate::native::limits;
 use crate::native::lir::{self, FrameObject, Level, Loops, Op, Uniformity, Value, Width};
-use crate::native::mir::{self, File, Instruction, Source, TempData};
+use crate::native::machine::Machine;
+use crate::native::mir::{self, File, Instruction, Kind, Source, TempData};
 use crate::native::program::Program;
 
 /// Without `spare_vgprs`, it keeps nothing in registers just to save work in a loop.
@@ -38,10 +42,12 @@ pub(crate) fn select(
     );
     let mut selector = Selector {
         program,
+        machine: program.machine,
         lir: &function,
         loops,
         uniformity,
         out: mir::Function {
+            machine: program.machine,
             outgoing_bytes: function.outgoing_bytes,
             grows_stack: function.grows_stack,
             ..mir::Function::default()
@@ -54,6 +60,7 @@ pub(crate) fn select(
         copies: FxHashMap::default(),
         sums: FxHashMap::default(),
         hoisted: operands::Hoisted::new(spare_vgprs),
+        lds_is_open: false,
         frame_offsets: SecondaryMap::new(),
         return_address: Source::OFF,
         offset: 0,
@@ -82,6 +89,7 @@ pub(crate) fn select(
 
 struct Selector<'a> {
     program: &'a Program<'a>,
+    machine: Machine,
     lir: &'a lir::Function,
     loops: &'a Loops,
     uniformity: &'a Uniformity,
@@ -97,6 +105,8 @@ struct Selector<'a> {
     /// The same for addresses with a constant added.
     sums: FxHashMap<(Source, i32), (Source, usize)>,
     hoisted: operands::Hoisted,
+    /// M0 holds the bound that LDS accesses need before GFX9.
+    lds_is_open: bool,
     frame_offsets: SecondaryMap<FrameObject, u32>,
     return_address: Source,
     /// That of the current node.
@@ -163,7 +173,7 @@ impl Selector<'_> {
             Op::StackEnd => self.frame_address(STACK_POINTER, 0),
             Op::GrowStack => self.grow_stack(arguments[0]),
             Op::Address(global) => self.address(global),
-            Op::Aperture(segment) => self.aperture(segment),
+            Op::Aperture(segment) => self.aperture(segment, arguments),
             Op::Load(memory) | Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
                 self.access(value, memory)
             }
@@ -171,9 +181,9 @@ impl Selector<'_> {
             Op::Asm(index) => self.assembly(value, index),
             Op::Effect(opcode, immediate) => self.effect(opcode, immediate, arguments),
             Op::ReadIndexed | Op::WriteIndexed => self.indexed(node.op, arguments),
-            Op::ReadFirstLane | Op::ReadLane | Op::WriteLane | Op::Ballot | Op::Permute(..) | Op::Dpp { .. } => {
-                self.cross_lane(node.op, arguments)
-            }
+            Op::Cache(opcode, coherence) => self.control_caches(opcode, coherence),
+            Op::Product(product) => self.product(product, arguments),
+            op if op.crosses_lanes() => self.cross_lane(op, arguments),
             _ => self.arithmetic(value),
         }
     }
@@ -184,14 +194,14 @@ impl Selector<'_> {
     }
 
     fn words_of(&self, value: Value) -> u8 {
-        if self.lir[value].width == Width::BOOL { (WAVE_SIZE / 32) as u8 } else { self.lir[value].width.0 }
+        if self.lir[value].width == Width::BOOL { self.machine.mask_words() } else { self.lir[value].width.0 }
     }
 
     /// Where a value is. This may emit instructions, so it must not come between a write of SCC and its reader.
     fn source(&mut self, value: Value) -> Source {
         let (node, words) = (&self.lir[value], self.words_of(value));
         match node.op {
-            Op::Constant(truth) if node.width == Width::BOOL => Source::pair(truth.wrapping_neg()),
+            Op::Constant(truth) if node.width == Width::BOOL => self.mask_constant(truth == 1),
             Op::Constant(bits) => Source::Constant { bits, words },
             Op::Undefined => Source::Undefined { words },
             Op::Frame(object) => self.frame_address(self.out.frame_base(), self.frame_offsets[object]),
@@ -203,12 +213,28 @@ impl Selector<'_> {
         }
     }
 
+    fn mask_constant(&self, truth: bool) -> Source {
+        Source::Constant {
+            bits: if truth { lir::low_mask(self.machine.wave_size) } else { 0 },
+            words: self.machine.mask_words(),
+        }
+    }
+
+    fn exec(&self) -> Source {
+        Source::Fixed(self.machine.dialect().exec())
+    }
+
     fn new_temp(&mut self, file: File, words: u8) -> mir::Slice {
         let temp = self.out.temps.push(TempData { file, words });
         self.out.whole(temp)
     }
 
     fn push(&mut self, instruction: Instruction) {
+        self.lds_is_open &= match instruction.kind {
+            Kind::Machine(inst) => inst.dst[0] != wavekit_isa::Operand::M0,
+            Kind::Collect(_) | Kind::Address { .. } => true,
+            _ => false,
+        };
         self.out.blocks[self.block].instructions.push(Instruction { offset: self.offset, ..instruction });
     }
 

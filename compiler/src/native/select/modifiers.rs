@@ -13,7 +13,7 @@ const MOST_USERS_OF_PART: u32 = 3;
 impl Combiner<'_> {
     /// `opcode` on `arguments` gives `value`.
     pub(super) fn with_modifiers(&self, value: Value, opcode: Opcode, mut arguments: Arguments) -> (Op, Arguments) {
-        let (info, mut modifiers) = (opcode.info(), Modifiers::default());
+        let (info, mut modifiers) = (self.machine.info(opcode), Modifiers::default());
         // `v_div_scale` tells its sources apart by their registers, and has no room for `abs`.
         let sources = if info.results().len() == 1 { info.sources() } else { &[] };
         let may_negate = info.negatable_sources();
@@ -29,8 +29,10 @@ impl Combiner<'_> {
                 (arguments[index], modifiers.absolute) = (inner, modifiers.absolute | 1 << index);
             }
         }
-        if info.has(Flags::OP_SEL) {
-            for index in (0..sources.len()).filter(|&index| matches!(sources[index], Type::F16 | Type::B16)) {
+        if info.has(Flags::OP_SEL) || info.half_registers() != 0 {
+            for index in
+                (0..sources.len()).filter(|&index| matches!(opcode.info().sources()[index], Type::F16 | Type::B16))
+            {
                 if let Some((whole, 16)) = self.function.with_constant(arguments[index], Op::ShiftRight) {
                     (arguments[index], modifiers.high_halves) = (whole, modifiers.high_halves | 1 << index);
                 }
@@ -65,7 +67,7 @@ impl Combiner<'_> {
                 new.sign_extended |= u8::from(signed.is_some()) << index;
             }
         }
-        if sources.first().is_some_and(|&ty| self.fit_long_form(&wholes, ty)) {
+        if sources.first().is_some_and(|&ty| self.fit_long_form(&wholes, ty, false)) {
             (*arguments, *modifiers) = (wholes, new);
         }
     }

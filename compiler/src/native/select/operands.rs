@@ -3,11 +3,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Flags, Form, Format, Inline, Inst, Operand, Register, Sdwa, Select, Type, Unused};
+use wavekit_isa::{Flags, Form, Format, Inst, Operand, Register, Sdwa, Select, Type, Unused};
 
 use super::Selector;
-use crate::native::abi::WAVE_SIZE;
-use crate::native::lir::{Modifiers, Op, Value};
+use crate::native::lir::{Modifiers, Op, Value, low_mask};
 use crate::native::mir::{Block, Constraint, Def, File, Instruction, Kind, Slice, Source, Use};
 
 /// A copy older than this many instructions is made again, which costs less than keeping its register.
@@ -63,14 +62,18 @@ impl Selector<'_> {
 
     /// Emits `inst` on operands that suit it, with a new temporary for each result. Returns the first.
     pub(super) fn emit(&mut self, mut inst: Inst, sources: &[Source], result_count: usize) -> Source {
-        let (info, mut instruction) = (inst.opcode.info(), Instruction::new(Kind::Start));
+        let (info, mut instruction) = (self.machine.info(inst.opcode), Instruction::new(Kind::Start));
         for (field, &source) in sources.iter().enumerate() {
             match source {
+                Source::Temp(slice) if slice.offset % 2 == 1 && slice.words > 1 => {
+                    let aligned = self.in_file(source, self.out.temps[slice.temp].file);
+                    instruction.uses.push(Use::new(aligned, field, Constraint::Any))
+                }
                 Source::Temp(slice) => instruction.uses.push(Use::new(slice, field, Constraint::Any)),
                 Source::Fixed(operand) => inst.src[field] = operand,
                 Source::Constant { bits, .. } => {
                     inst.src[field] =
-                        Operand::constant(bits, info.sources()[field]).expect("the constant was legalised");
+                        self.machine.constant(bits, info.sources()[field]).expect("the constant was legalised");
                 }
                 Source::Undefined { .. } => inst.src[field] = Operand::b32(0),
             }
@@ -78,7 +81,8 @@ impl Selector<'_> {
         for &ty in &info.results()[..result_count] {
             let is_scalar =
                 info.format.is_scalar_alu() || info.format == Format::Smem || matches!(ty, Type::Mask | Type::Scalar32);
-            let result = self.new_temp(if is_scalar { File::Scalar } else { File::Vector }, ty.dwords(WAVE_SIZE));
+            let result =
+                self.new_temp(if is_scalar { File::Scalar } else { File::Vector }, ty.dwords(self.machine.wave_size));
             instruction.defs.push(Def::new(result.temp, Constraint::Any));
         }
         (instruction.kind, instruction.has_effect) = (Kind::Machine(inst), false);
@@ -123,7 +127,7 @@ impl Selector<'_> {
 
     /// `source` in registers of `file` that an instruction can name. For a scalar, it must be uniform.
     pub(super) fn in_file(&mut self, source: Source, file: File) -> Slice {
-        let is_aligned = |slice: &Slice| slice.offset.is_multiple_of(file.alignment(slice.words));
+        let is_aligned = |slice: &Slice| slice.offset.is_multiple_of(file.alignment(self.machine, slice.words));
         if let Some(slice) = source.slice().filter(|slice| self.is_in(source, file) && is_aligned(slice)) {
             return slice;
         }
@@ -195,7 +199,8 @@ impl Selector<'_> {
     pub(super) fn scalar_operands<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> [Source; N] {
         let mut has_literal = false;
         std::array::from_fn(|index| match sources[index] {
-            source @ Source::Constant { bits, .. } => match Operand::constant(bits, opcode.info().sources()[index]) {
+            source @ Source::Constant { bits, .. } => match self.machine.constant(bits, opcode.info().sources()[index])
+            {
                 Some(Operand::Inline(_)) => source,
                 Some(_) if !std::mem::replace(&mut has_literal, true) => source,
                 _ => self.scalar(source),
@@ -210,6 +215,15 @@ impl Selector<'_> {
         self.emit(Inst::new(opcode, &[], &[]), &sources, opcode.info().results().len())
     }
 
+    /// `opcode` is the instruction for a wave of 64.
+    pub(super) fn on_masks<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> Source {
+        self.salu(self.machine.on_masks(opcode), sources)
+    }
+
+    pub(super) fn set_exec<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) {
+        self.set_special(self.machine.dialect().exec(), self.machine.on_masks(opcode), sources);
+    }
+
     /// A scalar instruction whose result is EXEC or M0.
     pub(super) fn set_special<const N: usize>(&mut self, register: Operand, opcode: Opcode, sources: [Source; N]) {
         let sources = self.scalar_operands(opcode, sources);
@@ -218,11 +232,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn valu(&mut self, opcode: Opcode, sources: &[Source]) -> Source {
-        self.valu_with_modifiers(Inst::new(opcode, &[], &[]), sources)
+        self.valu_with_modifiers(Inst::new(self.machine.equivalent(opcode), &[], &[]), sources)
     }
 
-    /// Emits a vector instruction. It can read one scalar register or literal, and a literal only in its short form.
-    /// A source beyond those of its row goes in VCC.
+    /// Emits a vector instruction. It can read one scalar register or literal, and a literal only in its short form. From
+    /// GFX10 on it can read two, and a literal in its long form too. A source beyond those of its row goes in VCC.
     fn valu_with_modifiers(&mut self, mut inst: Inst, sources: &[Source]) -> Source {
         let mut sources = SmallVec::<[Source; 4]>::from_slice(sources);
         let in_vcc = inst
@@ -232,7 +246,7 @@ impl Selector<'_> {
             .then(|| sources.pop())
             .flatten()
             .map(|mask| self.in_file(mask, File::Scalar));
-        if matches!(inst.opcode.info().format, Format::Vop2 | Format::Vopc)
+        if matches!(self.machine.info(inst.opcode).format, Format::Vop2 | Format::Vopc)
             && inst.form == Form::Base
             && !self.is_in(sources[1], File::Vector)
             && (self.is_in(sources[0], File::Vector) || matches!(sources[1], Source::Constant { .. }))
@@ -240,40 +254,17 @@ impl Selector<'_> {
         {
             let swap_bits = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
             (inst.opcode, inst.neg, inst.abs) = (opcode, swap_bits(inst.neg), swap_bits(inst.abs));
+            inst.op_sel = swap_bits(inst.op_sel);
             sources.swap(0, 1);
         }
-        let info = inst.opcode.info();
-        // Masks come last and cannot be moved, so they get the bus first.
-        let mut on_bus = in_vcc.map(Source::Temp);
-        let is_short = matches!(info.format, Format::Vop1 | Format::Vop2)
-            && inst.form == Form::Base
-            && inst.neg | inst.abs == 0
-            && info.results().len() == 1;
-        for (index, &ty) in info.sources().iter().enumerate().rev() {
-            let source = sources[index];
-            sources[index] = match source {
-                _ if ty == Type::Mask => *on_bus.insert(self.scalar(source)),
-                _ if self.is_in(source, File::Vector) => source,
-                Source::Undefined { .. } => source,
-                Source::Constant { bits, .. } if Inline::from_bits(bits, ty).is_some() => source,
-                _ if on_bus.is_some_and(|taken| taken != source) => self.vector(source),
-                Source::Constant { bits, .. }
-                    if is_short
-                        && index == 0
-                        && sources[1..].iter().all(|&other| self.is_in(other, File::Vector))
-                        && Operand::constant(bits, ty).is_some() =>
-                {
-                    source
-                }
-                _ => {
-                    on_bus = Some(source);
-                    self.scalar(source)
-                }
-            };
-        }
+        let (machine, info) = (self.machine, self.machine.info(inst.opcode));
+        self.share_constant_bus(&inst, &mut sources, in_vcc.map(Source::Temp));
         let result = self.emit(inst, &sources, info.results().len());
         // These write one half before they have read their sources for the other.
-        if matches!(inst.opcode, v_qsad_pk_u16_u8 | v_mqsad_pk_u16_u8) {
+        let is_wide_product = matches!(inst.opcode, v_mad_u64_u32 | v_mad_i64_i32);
+        if matches!(inst.opcode, v_qsad_pk_u16_u8 | v_mqsad_pk_u16_u8)
+            || is_wide_product && machine.set == wavekit_isa::InstructionSet::Gfx1100
+        {
             self.last().defs[0].constraint = Constraint::Early;
         }
         self.last()
@@ -282,9 +273,60 @@ impl Selector<'_> {
         result
     }
 
+    /// Moves to VGPRs the sources for which the bus has no room, and to SGPRs the constants that cannot be literals.
+    fn share_constant_bus(&mut self, inst: &Inst, sources: &mut [Source], implied: Option<Source>) {
+        let info = self.machine.info(inst.opcode);
+        let (mut on_bus, mut literal) = (SmallVec::<[Source; 2]>::from_iter(implied), None);
+        let is_short = matches!(info.format, Format::Vop1 | Format::Vop2)
+            && inst.form == Form::Base
+            && inst.neg | inst.abs == 0
+            && info.results().len() == 1;
+        let takes_long_literal = self.machine.has_long_literals() && !matches!(inst.form, Form::Sdwa(_));
+        // Masks come last and cannot be moved, so they get the bus first.
+        for (index, &ty) in info.sources().iter().enumerate().rev() {
+            let source = sources[index];
+            let constant = self.as_constant(inst, index, ty, source);
+            let is_free = self.is_in(source, File::Vector) || matches!(source, Source::Undefined { .. });
+            if ty != Type::Mask && (is_free || matches!(constant, Some(Operand::Inline(_)))) {
+                continue;
+            }
+            let leads_short_form =
+                is_short && index == 0 && sources[1..].iter().all(|&other| self.is_in(other, File::Vector));
+            let is_literal = constant.is_some()
+                && (leads_short_form || takes_long_literal)
+                && literal.is_none_or(|taken| taken == (source, ty));
+            // A source that is read twice takes one place, unless it is a literal just once.
+            let is_new = !on_bus.contains(&source);
+            let fits = match is_new {
+                true => on_bus.len() < info.constant_bus(),
+                false => is_literal == literal.is_some_and(|(taken, _)| taken == source),
+            };
+            on_bus.extend((fits && is_new).then_some(source));
+            sources[index] = match (fits, is_literal) {
+                (false, _) => self.vector(source),
+                (_, true) => literal.insert((source, ty)).0,
+                _ => self.scalar(source),
+            };
+        }
+    }
+
+    fn as_constant(&self, inst: &Inst, index: usize, ty: Type, source: Source) -> Option<Operand> {
+        let Source::Constant { bits, .. } = source else { return None };
+        match (ty, self.machine.constant(bits, ty)?) {
+            (Type::Mask, _) => None,
+            // A constant gives one f32, which both halves must then read.
+            (Type::PackedF32, _) if inst.op_sel_hi >> index & 1 == 1 => None,
+            // Instructions differ in how they extend a literal to 64 bits.
+            (Type::B64, Operand::Literal(_)) if bits >= 1 << 31 => None,
+            (_, constant) => Some(constant),
+        }
+    }
+
     pub(super) fn valu_on_values(&mut self, opcode: Opcode, modifiers: Modifiers, arguments: &[Value]) -> Source {
         let Modifiers { negated: neg, absolute: abs, high_halves: op_sel, clamps: clamp, .. } = modifiers;
-        let (info, mut inst) = (opcode.info(), Inst { neg, abs, op_sel, clamp, ..Inst::new(opcode, &[], &[]) });
+        let opcode = self.machine.equivalent(opcode);
+        let (info, mut inst) =
+            (self.machine.info(opcode), Inst { neg, abs, op_sel, clamp, ..Inst::new(opcode, &[], &[]) });
         if modifiers.parts != [Select::Dword; 2] {
             let (src_sel, sext) = (modifiers.parts, modifiers.sign_extended);
             inst.form = Form::Sdwa(Sdwa { dst_sel: Select::Dword, dst_unused: Unused::Pad, src_sel, sext });
@@ -296,11 +338,12 @@ impl Selector<'_> {
             inst.neg_hi = neg;
             // An inline constant fills only the low half, but both halves of the result can read that.
             for (index, source) in sources.iter_mut().enumerate() {
+                let half = 16 * u32::from(info.sources()[index].dwords(64));
                 if let Source::Constant { bits, .. } = source
-                    && *bits >> 16 == *bits & 0xffff
-                    && Inline::from_bits(*bits >> 16, info.sources()[index]).is_some()
+                    && *bits >> half == *bits & low_mask(half)
+                    && self.machine.is_inline(*bits >> half, info.sources()[index])
                 {
-                    (*bits, inst.op_sel_hi) = (*bits >> 16, inst.op_sel_hi & !(1 << index));
+                    (*bits, inst.op_sel_hi) = (*bits >> half, inst.op_sel_hi & !(1 << index));
                 }
             }
         }

@@ -169,7 +169,7 @@ impl Api {
         // SAFETY: both give a static string for any number.
         let [name, text] = [self.hipGetErrorName, self.hipGetErrorString]
             .map(|words| unsafe { CStr::from_ptr(words(code)) }.to_string_lossy());
-        Error::Hip { call, code, words: if name == text { name.into() } else { format!("{text} ({name})") } }
+        Error::Hip { call, code, reason: if name == text { name.into() } else { format!("{text} ({name})") } }
     }
 
     /// The major and minor number of the release.

@@ -91,7 +91,13 @@ impl Code for Module {
         self.base
     }
 
-    fn dispatch(&self, kernel: &Kernel, launch: &Prepared, options: &LaunchOptions) -> Result<Stats, Stop> {
+    fn dispatch(
+        &self,
+        kernel: &Kernel,
+        launch: &Prepared,
+        _root: crate::backend::Root,
+        options: &LaunchOptions,
+    ) -> Result<Stats, Stop> {
         let (function, queue) = (self.cached(kernel)?, self.hip.borrow_queue()?);
         let start = Instant::now();
         queue.launch(function, launch)?;

@@ -14,17 +14,16 @@ use std::collections::HashSet;
 use object::read::elf::ElfFile64;
 use object::write::elf::{ProgramHeader, SectionHeader};
 use object::{LittleEndian, Object as _, ObjectSection as _, elf};
-use wavekit_formats::elf_writer::{self, ENCODER, ElfWriter, SymbolTable};
+use wavekit_formats::elf_writer::{self, ENCODER, ElfWriter, SymbolTable, segment_of};
 use wavekit_formats::metadata::{self, Argument, ValueKind};
 use wavekit_formats::object::{Binding, Place, SectionId, SectionKind, Symbol, SymbolKind, Visibility};
-use wavekit_formats::{CodeObject, Metadata};
+use wavekit_formats::{CodeObject, KernelDescriptor, Metadata};
 use wavekit_isa::{CodeObjectVersion, Target};
 use wavekit_loader::{Image, Kernel, Program};
 
 /// A variable over the whole image. It gives the load address, and HIP copies only to addresses that it has been asked for.
 pub const IMAGE: &str = "wavekit.image";
 
-const DESCRIPTOR_SIZE: u64 = 64;
 const PAGE_SIZE: u64 = 4096;
 
 pub struct Copy {
@@ -85,7 +84,7 @@ pub fn make(file: &CodeObject, program: &Program, image: &Image, target: Target,
         let (descriptor, global) = (kernel.descriptor_offset, Binding::Global);
         let entry = descriptor.wrapping_add_signed(kernel.descriptor.entry_offset);
         exported.push(symbol(&described.name, SymbolKind::Function, global, entry, 0));
-        exported.push(symbol(&described.symbol, SymbolKind::Object, global, descriptor, DESCRIPTOR_SIZE));
+        exported.push(symbol(&described.symbol, SymbolKind::Object, global, descriptor, KernelDescriptor::SIZE as u64));
     }
     // ROCr reads the symbol table and HIP the dynamic one. The local symbols are for debuggers.
     let (mut all, mut dynamic) = (SymbolTable::default(), SymbolTable::default());
@@ -154,7 +153,7 @@ fn cover(arguments: &[Argument], size: u32) -> Vec<Argument> {
 
 /// Releases of HIP differ in whether they read the sizes here or in the metadata, and in what they make of a dynamic
 /// stack. The private size already includes that stack.
-fn match_descriptor(descriptor: &mut [u8; DESCRIPTOR_SIZE as usize], kernel: &metadata::Kernel) {
+fn match_descriptor(descriptor: &mut [u8; KernelDescriptor::SIZE], kernel: &metadata::Kernel) {
     const DYNAMIC_STACK: (usize, u8) = (57, 1 << 3);
     let sizes = [kernel.group_segment_fixed_size, kernel.private_segment_fixed_size, kernel.kernarg_segment_size];
     descriptor[..12].copy_from_slice(sizes.map(u32::to_le_bytes).as_flattened());
@@ -170,20 +169,6 @@ fn copy_debug_sections(file: &CodeObject, writer: &mut ElfWriter) {
             let sh_flags = section.elf_section_header().sh_flags.get(LittleEndian) & elf::SHF_COMPRESSED;
             writer.add(name, SectionHeader { sh_flags, ..elf_writer::section_header(SectionKind::Unloaded, 8) }, data);
         }
-    }
-}
-
-fn segment_of(section: &SectionHeader, p_type: elf::ProgramType, p_flags: elf::ProgramFlags) -> ProgramHeader {
-    let &SectionHeader { sh_offset: p_offset, sh_addr: address, sh_size: size, sh_addralign: p_align, .. } = section;
-    ProgramHeader {
-        p_type,
-        p_flags,
-        p_offset,
-        p_vaddr: address,
-        p_paddr: address,
-        p_filesz: size,
-        p_memsz: size,
-        p_align,
     }
 }
 

@@ -120,7 +120,13 @@ impl Backend for &'static Hip {
     }
 
     fn accept(&self, options: &LaunchOptions) -> Result<(), Error> {
-        let wanted = [(options.check, "checks"), (options.threads.is_some(), "a number of threads")];
+        let wanted = [
+            (options.checks != crate::Checks::NONE, "checks"),
+            (options.seed.is_some(), "a seed"),
+            (options.profile.is_some(), "a profile"),
+            (options.wave_trace.is_some(), "the trace of a wave"),
+            (options.threads.is_some(), "a number of threads"),
+        ];
         match wanted.into_iter().find(|(is_wanted, _)| *is_wanted) {
             Some((_, what)) => {
                 Err(Error::NoDevice { name: self.name(), reason: format!("only the emulator takes {what}") })
@@ -146,7 +152,7 @@ impl Backend for &'static Hip {
         let address = start.expose_provenance() as u64;
         self.ranges_mut().insert(address, Range { size: room, is_pinned });
         match placement {
-            Placement::Unwritten => {}
+            Placement::Overwritten | Placement::Unwritten => {}
             // SAFETY: it is new host memory of this size.
             Placement::Pinned => unsafe { start.write_bytes(0, room) },
             Placement::Zeroed => {
@@ -181,11 +187,21 @@ impl Backend for &'static Hip {
         queue.copy(to, from, size).and_then(|()| queue.synchronize())
     }
 
-    fn load(&self, file: &CodeObject, program: &Program, image: &Image) -> Result<Box<dyn Code>, Error> {
+    fn load(
+        &self,
+        _name: &str,
+        file: &CodeObject,
+        program: &std::sync::Arc<Program>,
+        image: &Image,
+    ) -> Result<Box<dyn Code>, Error> {
         Ok(Box::new(code::Module::load(self, file, program, image)?))
     }
 
     fn queue(&self) -> Result<Option<Queue>, Error> {
         Queue::new(&self.gpu).map(Some)
     }
+}
+
+pub(crate) fn version() -> Result<[u32; 2], Error> {
+    api::Api::get().map_err(|reason| Error::NoGpu { reason: reason.to_owned() })?.version()
 }

@@ -91,8 +91,8 @@ impl Queue {
             )
         });
         launched.map_err(|error| match error {
-            Error::Hip { call, code: code @ ILLEGAL_STATE, words } => {
-                Error::Hip { call, code, words: words + "; a kernel that may call the host needs PCIe atomics" }
+            Error::Hip { call, code: code @ ILLEGAL_STATE, reason } => {
+                Error::Hip { call, code, reason: reason + "; a kernel that may call the host needs PCIe atomics" }
             }
             error => error,
         })
@@ -163,7 +163,7 @@ impl Queue {
             };
             self.gpu.give_up();
             let description = format!("{cause}; HIP cannot stop a kernel, so it may run until this process ends");
-            return Err(Stop::Fault { description, pc: None, address: None });
+            return Err(Stop::Fault(description));
         }
         self.synchronize().map_err(Stop::Error)
     }

@@ -5,14 +5,13 @@
 //! count of N covers all but the last N. Scalar accesses finish in any order, as do FLAT ones that reach LDS before
 //! GFX10, so only 0 covers them.
 
+use super::{Notes, Scene};
 use crate::alu::modifiers::index_offset;
 use crate::lanes::lanes_of;
 use crate::mode::Mode;
-use crate::op::{Flow, Origin, Routine};
 use crate::translate::index;
 use crate::wave::Wave;
-use crate::{FaultKind, LDS_APERTURE};
-use std::sync::Arc;
+use crate::{Checks, LDS_APERTURE};
 use wavekit_isa::{Access, Dialect, Flags, Format, Generation, Info, Inst, Opcode, Operand, Register, WaitCount};
 
 /// The counters, of which only GFX12 has the last. Before that, scalar accesses count with LDS.
@@ -36,12 +35,12 @@ struct Pending {
     place: Option<u64>,
     registers: std::ops::Range<u16>,
     writes_lds: bool,
-    origin: Arc<Origin>,
+    pc: u64,
 }
 
 impl Counter {
     /// `is_awaited` says whether the result depends on this counter.
-    fn begin(&mut self, inst: &Inst, info: &Info, origin: &Arc<Origin>, is_awaited: bool, is_in_order: bool) {
+    fn begin(&mut self, inst: &Inst, info: &Info, pc: u64, is_awaited: bool, is_in_order: bool) {
         let place = is_in_order.then(|| {
             self.begun += 1;
             self.begun
@@ -50,7 +49,7 @@ impl Counter {
         let writes_lds = info.format == Format::Ds && matches!(info.access, Some(Access::Store(_) | Access::Atomic(_)));
         if is_awaited && (writes_lds || !registers.is_empty()) {
             self.pending.retain(|older| older.registers != registers || older.writes_lds != writes_lds);
-            self.pending.push(Pending { place, registers, writes_lds, origin: origin.clone() });
+            self.pending.push(Pending { place, registers, writes_lds, pc });
         }
     }
 
@@ -99,65 +98,72 @@ fn limits(inst: &Inst, generation: Generation) -> [u8; 3] {
 }
 
 impl Waits {
-    pub fn reset(&mut self) {
-        self.0.iter_mut().for_each(|counter| counter.pending.clear());
-    }
-}
-
-fn check_use(
-    wave: &Wave,
-    inst: &Inst,
-    info: &Info,
-    operand: Operand,
-    offset: u16,
-    is_write: bool,
-) -> Result<(), FaultKind> {
-    let used = operand.registers().start + offset..operand.registers().end + offset;
-    let names = match info.generation() {
-        Generation::Gfx12 => ["s_wait_loadcnt", "s_wait_dscnt", "s_wait_kmcnt"],
-        _ => ["s_waitcnt vmcnt", "s_waitcnt lgkmcnt", ""],
-    };
-    for (counter, counts_here) in counters(inst, info).into_iter().enumerate() {
-        // A load may overwrite what an earlier one will, if it is sure to finish later.
-        let follows = is_write && counts_here && finishes_in_order(wave, inst, info, counter);
-        for pending in wave.waits.0[counter].pending.iter().filter(|pending| !(follows && pending.place.is_some())) {
-            let first = used.start.max(pending.registers.start);
-            if first < used.end.min(pending.registers.end) {
-                let (register, load) = (Register(first), pending.origin.text());
-                return Err(FaultKind::MissingWait { register, is_write, counter: names[counter], load });
+    pub fn check(&mut self, scene: &mut Scene, wave: &Wave, notes: &Notes) {
+        let (inst, info) = (&notes.inst, notes.info);
+        if self.0.iter().any(|counter| !counter.pending.is_empty()) {
+            self.check_operands(scene, wave, notes.dialect, inst);
+        }
+        if info.format.is_vector_alu() {
+            return;
+        }
+        let (limits, counts) = (limits(inst, info.generation()), counters(inst, info));
+        for counter in [VECTOR, LDS, SCALAR] {
+            self.0[counter].wait(limits[counter]);
+            if counts[counter] {
+                let is_awaited = counter != LDS || info.format != Format::Flat || reaches_lds(wave, inst);
+                self.0[counter].begin(inst, info, scene.pc, is_awaited, finishes_in_order(wave, inst, info, counter));
             }
         }
     }
-    Ok(())
-}
 
-fn check(wave: &Wave, dialect: Dialect, inst: &Inst) -> Result<(), FaultKind> {
-    let (waits, info) = (&wave.waits, dialect.info(inst.opcode).unwrap_or(inst.opcode.info()));
-    if waits.0.iter().all(|counter| counter.pending.is_empty()) {
-        return Ok(());
-    }
-    if let Some(parts) = inst.parts() {
-        return parts.iter().try_for_each(|part| check(wave, dialect, part));
-    }
-    // Later processors let a wave reach a barrier with accesses outstanding, so there it is for a fence to wait.
-    let must_be_idle = info.generation() < Generation::Gfx10 && !info.set.has_unified_registers();
-    if inst.opcode == Opcode::s_barrier
-        && must_be_idle
-        && let Some(pending) = waits.0[LDS].pending.iter().find(|pending| pending.writes_lds)
-    {
-        return Err(FaultKind::MissingWaitAtBarrier { store: pending.origin.text() });
-    }
-    let is_indexed = wave.mode.has(Mode::GPR_INDEXING) && info.format.is_vector_alu();
-    let offset = |operand: Operand, at| if is_indexed && operand.is_vector() { index_offset(wave, at) } else { 0 };
-    for (position, &source) in (0..).zip(inst.sources()) {
-        check_use(wave, inst, info, source, offset(source, position), false)?;
-    }
-    for (flag, operand) in [(Flags::READS_VCC, dialect.vcc()), (Flags::READS_M0, Operand::M0)] {
-        if info.has(flag) {
-            check_use(wave, inst, info, operand, 0, false)?;
+    /// What is reported stops being pending, so that one missing wait is one finding.
+    fn check_operands(&mut self, scene: &mut Scene, wave: &Wave, dialect: Dialect, inst: &Inst) {
+        if let Some(parts) = inst.parts() {
+            return parts.iter().for_each(|part| self.check_operands(scene, wave, dialect, part));
         }
+        let (info, lane) = (dialect.info(inst.opcode).unwrap_or(inst.opcode.info()), wave.first_active_lane());
+        // Later processors let a wave reach a barrier with accesses outstanding, so there it is for a fence to wait.
+        if inst.opcode == Opcode::s_barrier
+            && info.generation() < Generation::Gfx10
+            && !info.set.has_unified_registers()
+        {
+            for pending in self.0[LDS].pending.extract_if(.., |pending| pending.writes_lds) {
+                let summary = || "a barrier is reached before an s_waitcnt lgkmcnt covers a write to LDS".to_owned();
+                scene.report_order(Checks::WAITS, lane, Some(pending.pc), summary);
+            }
+        }
+        let names = match info.generation() {
+            Generation::Gfx12 => ["s_wait_loadcnt", "s_wait_dscnt", "s_wait_kmcnt"],
+            _ => ["s_waitcnt vmcnt", "s_waitcnt lgkmcnt", ""],
+        };
+        let is_indexed = wave.mode.has(Mode::GPR_INDEXING) && info.format.is_vector_alu();
+        let mut check_use = |operand: Operand, position: u64, is_write: bool| {
+            let offset = if is_indexed && operand.is_vector() { index_offset(wave, position) } else { 0 };
+            let used = operand.registers().start + offset..operand.registers().end + offset;
+            for (counter, name) in names.into_iter().enumerate() {
+                self.0[counter].pending.retain(|pending| {
+                    let first = used.start.max(pending.registers.start);
+                    // A load may overwrite what an earlier one will, if it is sure to finish later.
+                    let follows = || counters(inst, info)[counter] && finishes_in_order(wave, inst, info, counter);
+                    if first >= used.end.min(pending.registers.end) || is_write && pending.place.is_some() && follows()
+                    {
+                        return true;
+                    }
+                    let verb = if is_write { "overwritten" } else { "read" };
+                    let summary = || format!("{} is {verb} before an {name} covers its load", Register(first));
+                    scene.report_order(Checks::WAITS, lane, Some(pending.pc), summary);
+                    false
+                });
+            }
+        };
+        (0..).zip(inst.sources()).for_each(|(position, &source)| check_use(source, position, false));
+        for (flag, operand) in [(Flags::READS_VCC, dialect.vcc()), (Flags::READS_M0, Operand::M0)] {
+            if info.has(flag) {
+                check_use(operand, 0, false);
+            }
+        }
+        inst.results().iter().for_each(|&result| check_use(result, 3, true));
     }
-    inst.results().iter().try_for_each(|&result| check_use(wave, inst, info, result, offset(result, 3), true))
 }
 
 /// If a FLAT access does not, its data arrives with `vmcnt` alone. ROCr's copy kernels rely on that.
@@ -165,24 +171,3 @@ fn reaches_lds(wave: &Wave, inst: &Inst) -> bool {
     let high = &wave.rows[usize::from(index(inst.src[0])) + 1];
     lanes_of(wave.exec()).any(|lane| u64::from(high[lane]) << 32 == LDS_APERTURE)
 }
-
-/// Runs before each instruction.
-pub const CHECK: Routine = Routine::plain(|wave, op, group| {
-    let dialect = op.origin.dialect;
-    let Some((inst, info)) = op.origin.inst.as_ref().and_then(|inst| Some((inst, dialect.info(inst.opcode)?))) else {
-        return Flow::Next;
-    };
-    if let Err(kind) = check(wave, dialect, inst) {
-        return group.fail(wave.first_active_lane(), kind);
-    }
-    let (limits, counts) = (limits(inst, info.generation()), counters(inst, info));
-    for counter in [VECTOR, LDS, SCALAR] {
-        wave.waits.0[counter].wait(limits[counter]);
-        if counts[counter] {
-            let is_awaited = counter != LDS || info.format != Format::Flat || reaches_lds(wave, inst);
-            let is_in_order = finishes_in_order(wave, inst, info, counter);
-            wave.waits.0[counter].begin(inst, info, &op.origin, is_awaited, is_in_order);
-        }
-    }
-    Flow::Next
-});

@@ -1,0 +1,47 @@
+//! Refuses what the IR asks for and the processor lacks. This comes after folding, since the device libraries hold
+//! code for every processor.
+
+use wavekit_isa::Opcode::*;
+use wavekit_isa::{Dpp, Form, Generation, Inst, Operand, encode};
+
+use crate::native::lir::{Function, Op, Segment};
+use crate::native::machine::Machine;
+use crate::native::problem::{Result, invalid};
+
+pub(crate) fn check_support(function: &Function) -> Result<()> {
+    let nodes = function.blocks.values().flat_map(|block| &block.body).map(|&value| &function[value]);
+    for node in nodes {
+        if let Some(missing) = missing_for(function.machine, node.op) {
+            return invalid(node.offset, format!("this needs {missing}, which {} lacks", function.machine.processor));
+        }
+    }
+    Ok(())
+}
+
+fn missing_for(machine: Machine, op: Op) -> Option<String> {
+    let is_legal = |inst: Inst| encode(machine.dialect(), &inst).is_ok();
+    let opcode = match op {
+        Op::Load(memory) | Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
+            let is_missing = memory.segment == Segment::Flat && machine.generation() == Generation::Gfx6;
+            return is_missing.then(|| "flat addressing".to_owned());
+        }
+        Op::Dpp { control, .. } => {
+            let plain = Inst::new(v_mov_b32, &[Operand::vgpr(0, 1)], &[Operand::vgpr(0, 1)]);
+            return (!is_legal(Inst { form: Form::Dpp(Dpp::new(control)), ..plain }))
+                .then(|| format!("the DPP control {control:?}"));
+        }
+        Op::Product(product) if product.broadcast.into_iter().zip([7, 15, 7]).any(|(field, most)| field > most) => {
+            return Some("larger fields for broadcasts".to_owned());
+        }
+        Op::Product(product) if product.high_halves && machine.generation() > Generation::Gfx11 => {
+            return Some("sums in the high halves of words".to_owned());
+        }
+        // These become whatever waits and barriers the processor has.
+        Op::Effect(s_wait_storecnt | s_barrier, _) if machine.generation() >= Generation::Gfx10 => return None,
+        Op::Product(product) => product.opcode,
+        Op::Vector(opcode) | Op::Modified(opcode, _) | Op::Effect(opcode, _) => opcode,
+        Op::Permute(opcode, _) | Op::PermuteLanes(opcode, _) => opcode,
+        _ => return None,
+    };
+    (!machine.has(opcode)).then(|| format!("the instruction `{opcode}`"))
+}

@@ -1,0 +1,121 @@
+//! The instruction for each access, and its cache controls.
+
+use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::{Access, Format, Generation, Inst, InstructionSet, Processor};
+
+use crate::native::ir::Rmw;
+use crate::native::lir::{Coherence, Memory, Segment};
+use crate::native::machine::Machine;
+
+/// The kind of instruction that reaches a segment.
+pub(super) fn format_for(machine: Machine, segment: Segment) -> Format {
+    match (segment, machine.generation()) {
+        (Segment::Local, _) => Format::Ds,
+        (Segment::Private, _) if machine.has_scratch_resource() => Format::Mubuf,
+        (Segment::Private, _) => Format::Scratch,
+        (Segment::Flat, _) | (_, Generation::Gfx7 | Generation::Gfx8) => Format::Flat,
+        (_, Generation::Gfx6) => Format::Mubuf,
+        _ => Format::Global,
+    }
+}
+
+/// The load and the store.
+pub(super) fn transfer(format: Format, memory: Memory) -> (Opcode, Opcode) {
+    let column = [Format::Flat, Format::Global, Format::Scratch, Format::Mubuf].iter().position(|&own| own == format);
+    let (loads, stores) = match (memory.bytes, memory.is_signed_or_high) {
+        (1, false) => (
+            [flat_load_ubyte, global_load_ubyte, scratch_load_ubyte, buffer_load_ubyte, ds_read_u8],
+            [flat_store_byte, global_store_byte, scratch_store_byte, buffer_store_byte, ds_write_b8],
+        ),
+        (1, true) => (
+            [flat_load_sbyte, global_load_sbyte, scratch_load_sbyte, buffer_load_sbyte, ds_read_i8],
+            [
+                flat_store_byte_d16_hi,
+                global_store_byte_d16_hi,
+                scratch_store_byte_d16_hi,
+                buffer_store_byte_d16_hi,
+                ds_write_b8_d16_hi,
+            ],
+        ),
+        (2, false) => (
+            [flat_load_ushort, global_load_ushort, scratch_load_ushort, buffer_load_ushort, ds_read_u16],
+            [flat_store_short, global_store_short, scratch_store_short, buffer_store_short, ds_write_b16],
+        ),
+        (2, true) => (
+            [flat_load_sshort, global_load_sshort, scratch_load_sshort, buffer_load_sshort, ds_read_i16],
+            [
+                flat_store_short_d16_hi,
+                global_store_short_d16_hi,
+                scratch_store_short_d16_hi,
+                buffer_store_short_d16_hi,
+                ds_write_b16_d16_hi,
+            ],
+        ),
+        (4, _) => (
+            [flat_load_dword, global_load_dword, scratch_load_dword, buffer_load_dword, ds_read_b32],
+            [flat_store_dword, global_store_dword, scratch_store_dword, buffer_store_dword, ds_write_b32],
+        ),
+        (8, _) => (
+            [flat_load_dwordx2, global_load_dwordx2, scratch_load_dwordx2, buffer_load_dwordx2, ds_read_b64],
+            [flat_store_dwordx2, global_store_dwordx2, scratch_store_dwordx2, buffer_store_dwordx2, ds_write_b64],
+        ),
+        (12, _) => (
+            [flat_load_dwordx3, global_load_dwordx3, scratch_load_dwordx3, buffer_load_dwordx3, ds_read_b96],
+            [flat_store_dwordx3, global_store_dwordx3, scratch_store_dwordx3, buffer_store_dwordx3, ds_write_b96],
+        ),
+        _ => (
+            [flat_load_dwordx4, global_load_dwordx4, scratch_load_dwordx4, buffer_load_dwordx4, ds_read_b128],
+            [flat_store_dwordx4, global_store_dwordx4, scratch_store_dwordx4, buffer_store_dwordx4, ds_write_b128],
+        ),
+    };
+    (loads[column.unwrap_or(4)], stores[column.unwrap_or(4)])
+}
+
+/// The mnemonics of atomics follow one pattern in each format. `op` is None for compare and swap.
+pub(super) fn atomic(machine: Machine, op: Option<Rmw>, memory: Memory, returns: bool) -> Opcode {
+    let (name, in_lds, kind) = match op {
+        None => ("cmpswap", if machine.has(ds_cmpst_b32) { "cmpst" } else { "cmpstore" }, 'b'),
+        Some(Rmw::Xchg) => ("swap", "wrxchg", 'b'),
+        Some(op @ (Rmw::And | Rmw::Or | Rmw::Xor)) => (op.keyword(), op.keyword(), 'b'),
+        Some(Rmw::Max) => ("smax", "max", 'i'),
+        Some(Rmw::Min) => ("smin", "min", 'i'),
+        Some(Rmw::UMax) => ("umax", "max", 'u'),
+        Some(Rmw::UMin) => ("umin", "min", 'u'),
+        Some(Rmw::Increment) => ("inc", "inc", 'u'),
+        Some(Rmw::Decrement) => ("dec", "dec", 'u'),
+        Some(Rmw::FAdd) => ("add", "add", 'f'),
+        Some(op) => (op.keyword(), op.keyword(), 'u'),
+    };
+    let pair = if memory.bytes == 8 { "_x2" } else { "" };
+    let mnemonic = match format_for(machine, memory.segment) {
+        Format::Ds => format!("ds_{in_lds}{}_{kind}{}", if returns { "_rtn" } else { "" }, 8 * memory.bytes),
+        Format::Flat => format!("flat_atomic_{name}{pair}"),
+        Format::Mubuf => format!("buffer_atomic_{name}{pair}"),
+        _ => format!("global_atomic_{name}{pair}"),
+    };
+    Opcode::from_name(&mnemonic).expect("lowering keeps only the atomics that are instructions")
+}
+
+/// For a vector memory access, or an instruction that controls the caches.
+pub(super) fn set_cache_bits(machine: Machine, inst: &mut Inst, mut coherence: Coherence) {
+    let access = inst.opcode.info().access;
+    let (loads, stores) = (matches!(access, Some(Access::Load(_))), matches!(access, Some(Access::Store(_))));
+    if stores && matches!(machine.processor, Processor::GFX940 | Processor::GFX941) {
+        coherence = Coherence::System;
+    }
+    let (is_shared, leaves_unit) = (coherence >= Coherence::Group, coherence >= Coherence::Agent);
+    match machine.generation() {
+        Generation::Gfx12 => inst.scope = coherence.min(Coherence::System) as u8,
+        // The two bits number the scope. An atomic needs the first to say that it returns.
+        _ if machine.set == InstructionSet::Gfx942 => match access {
+            Some(Access::Atomic(_)) => inst.scc = coherence >= Coherence::System,
+            _ => (inst.glc, inst.scc) = (is_shared && coherence != Coherence::Agent, leaves_unit),
+        },
+        Generation::Gfx11 if loads || stores => {
+            (inst.glc, inst.dlc) = (loads && is_shared, coherence == Coherence::Volatile)
+        }
+        Generation::Gfx10 if loads => (inst.glc, inst.dlc) = (is_shared, leaves_unit),
+        _ if loads => inst.glc = leaves_unit,
+        _ => {}
+    }
+}

@@ -1,0 +1,109 @@
+//! Tables of how much each line or instruction ran.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
+
+use wavekit_emulator::Usage;
+
+use crate::lines::Line;
+use crate::{Guide, demangled, harmless, lock};
+
+/// Counts the instructions of every launch that is given it in its options, on the emulator. Clones share the counts.
+#[derive(Clone, Debug, Default)]
+pub struct Profile(Arc<Mutex<BTreeMap<(u64, u64), Row>>>);
+
+/// One instruction. Its key is the number of its code object and its address there.
+#[derive(Debug)]
+struct Row {
+    function: String,
+    instruction: String,
+    line: Option<Line>,
+    counts: Counts,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Counts {
+    executed: u64,
+    active_lanes: u64,
+    lanes: u64,
+}
+
+impl Counts {
+    const HEADING: &str = "  executed   share   lanes";
+
+    fn add(&mut self, other: Counts) {
+        self.executed += other.executed;
+        self.active_lanes += other.active_lanes;
+        self.lanes += other.lanes;
+    }
+
+    fn columns(self, total: Counts) -> String {
+        let percent = |part: u64, whole: u64| match whole {
+            0 => "-".to_owned(),
+            _ => format!("{:.1}%", 100.0 * part as f64 / whole as f64),
+        };
+        let (share, lanes) = (percent(self.executed, total.executed), percent(self.active_lanes, self.lanes));
+        format!("{:>10} {share:>7} {lanes:>7}", self.executed)
+    }
+}
+
+impl Profile {
+    #[doc(hidden)]
+    pub fn add(&self, guide: &Guide, usage: Vec<Usage>) {
+        let mut rows = lock(&self.0);
+        for Usage { pc, instruction, executed, active_lanes, lanes } in usage {
+            let row = rows.entry((guide.number, pc.wrapping_sub(guide.base))).or_insert_with(|| Row {
+                function: harmless(&demangled(guide.function_at(pc).map_or("?", |function| &function.name))).into(),
+                instruction,
+                line: guide.lines_at(pc).into_iter().next(),
+                counts: Counts::default(),
+            });
+            row.counts.add(Counts { executed, active_lanes, lanes });
+        }
+    }
+
+    /// Whether any of the instructions has a source line.
+    pub fn has_lines(&self) -> bool {
+        lock(&self.0).values().any(|row| row.line.is_some())
+    }
+
+    fn total(&self) -> Counts {
+        let mut total = Counts::default();
+        lock(&self.0).values().for_each(|row| total.add(row.counts));
+        total
+    }
+
+    /// Writes a table for people, with the busiest line first. Instructions without a line count under their function.
+    pub fn write_lines(&self, mut out: impl Write) -> io::Result<()> {
+        let (total, mut lines) = (self.total(), BTreeMap::<_, Counts>::new());
+        for row in lock(&self.0).values() {
+            lines.entry(row.line.clone().ok_or_else(|| row.function.clone())).or_default().add(row.counts);
+        }
+        let mut lines = Vec::from_iter(lines);
+        lines.sort_by_key(|(_, counts)| !counts.executed);
+        writeln!(out, "{}  line", Counts::HEADING)?;
+        for (line, counts) in lines {
+            let place = line.map_or_else(|function| format!("no line, in `{function}`"), |line| line.to_string());
+            writeln!(out, "{}  {place}", counts.columns(total))?;
+        }
+        writeln!(out, "{}  in all", total.columns(total))
+    }
+
+    /// Writes a table for people, in the order of the code.
+    pub fn write_instructions(&self, mut out: impl Write) -> io::Result<()> {
+        let (total, rows) = (self.total(), lock(&self.0));
+        let (mut function, mut line, margin) = (None, None, Counts::HEADING.len());
+        writeln!(out, "{}  instruction", Counts::HEADING)?;
+        for ((_, address), row) in rows.iter() {
+            if function.replace(&row.function) != Some(&row.function) {
+                writeln!(out, "{:margin$}  {}:", "", row.function)?;
+            }
+            if let Some(new) = row.line.as_ref().filter(|&new| line.replace(new) != Some(new)) {
+                writeln!(out, "{:margin$}  ; {new}", "")?;
+            }
+            writeln!(out, "{}  {address:#x}  {}", row.counts.columns(total), row.instruction)?;
+        }
+        writeln!(out, "{}  in all", total.columns(total))
+    }
+}

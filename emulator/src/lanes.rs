@@ -188,10 +188,13 @@ pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
 
 /// A type that a lane's function can take.
 pub trait Input {
-    /// What is looked up once for a half of the wave.
-    type View<'a>: Copy;
-    fn view<'a>(wave: &'a Wave, op: &'a Op, index: usize, half: usize) -> Self::View<'a>;
-    fn get(view: Self::View<'_>, lane: usize) -> Self;
+    /// What is looked up once for a wave.
+    type View: Copy;
+    fn view(wave: &Wave, op: &Op, index: usize) -> Self::View;
+
+    /// # Safety
+    /// The wave and the op must still have the rows that they had for `view`, and nothing may be writing them.
+    unsafe fn get(view: Self::View, half: usize, lane: usize) -> Self;
 }
 
 /// A type that a lane's function can give: up to two words, and perhaps a bit of a mask.
@@ -209,17 +212,19 @@ pub trait Output: Copy {
 macro_rules! values {
     ($($ty:ty: $words:literal, $from:expr, $to:expr;)*) => { $(
         impl Input for $ty {
-            type View<'a> = [&'a Half; 2];
+            type View = *const [Row; 2];
 
             #[inline(always)]
-            fn view<'a>(wave: &'a Wave, op: &'a Op, index: usize, half: usize) -> [&'a Half; 2] {
-                let [low, high] = wave.read_rows(&op.src[index]);
-                [low.half(half), high.half(half)]
+            fn view(wave: &Wave, op: &Op, index: usize) -> *const [Row; 2] {
+                wave.source_rows(&op.src[index])
             }
 
             #[inline(always)]
-            fn get([low, high]: [&Half; 2], lane: usize) -> $ty {
-                $from(u64::from(low[lane]) | if $words == 2 { u64::from(high[lane]) << 32 } else { 0 })
+            unsafe fn get(rows: *const [Row; 2], half: usize, lane: usize) -> $ty {
+                // SAFETY: the caller promises that the rows are there and at rest.
+                let [low, high] = unsafe { &*rows };
+                let word = |row: &Row| u64::from(row.half(half)[lane]);
+                $from(word(low) | if $words == 2 { word(high) << 32 } else { 0 })
             }
         }
 
@@ -252,16 +257,16 @@ pub struct Words(pub u32, pub u32);
 
 /// The lane's bit of a mask.
 impl Input for bool {
-    type View<'a> = u32;
+    type View = u64;
 
     #[inline(always)]
-    fn view(wave: &Wave, op: &Op, index: usize, half: usize) -> u32 {
-        (wave.read_mask(&op.src[index]) >> (HALF * half)) as u32
+    fn view(wave: &Wave, op: &Op, index: usize) -> u64 {
+        wave.read_mask(&op.src[index])
     }
 
     #[inline(always)]
-    fn get(mask: u32, lane: usize) -> bool {
-        has_lane(mask, lane)
+    unsafe fn get(mask: u64, half: usize, lane: usize) -> bool {
+        has_lane((mask >> (HALF * half)) as u32, lane)
     }
 }
 
@@ -306,15 +311,15 @@ pub struct Parameters(pub u32, pub u32);
 macro_rules! uniform_inputs {
     ($($ty:ty: |$wave:pat_param, $op:pat_param, $index:pat_param| $value:expr;)*) => { $(
         impl Input for $ty {
-            type View<'a> = $ty;
+            type View = $ty;
 
             #[inline(always)]
-            fn view($wave: &Wave, $op: &Op, $index: usize, _: usize) -> $ty {
+            fn view($wave: &Wave, $op: &Op, $index: usize) -> $ty {
                 $value
             }
 
             #[inline(always)]
-            fn get(view: $ty, _: usize) -> $ty {
+            unsafe fn get(view: $ty, _: usize, _: usize) -> $ty {
                 view
             }
         }
@@ -331,16 +336,14 @@ uniform_inputs! {
 pub struct LaneIndex(pub u32);
 
 impl Input for LaneIndex {
-    type View<'a> = usize;
+    type View = ();
 
     #[inline(always)]
-    fn view(_: &Wave, _: &Op, _: usize, half: usize) -> usize {
-        half * HALF
-    }
+    fn view(_: &Wave, _: &Op, _: usize) {}
 
     #[inline(always)]
-    fn get(first: usize, lane: usize) -> LaneIndex {
-        LaneIndex((first + lane) as u32)
+    unsafe fn get((): (), half: usize, lane: usize) -> LaneIndex {
+        LaneIndex((half * HALF + lane) as u32)
     }
 }
 
@@ -371,18 +374,21 @@ impl<T: Output> Results<T> {
     /// Writes the active lanes, or all of a temporary. A mask gets 0 for inactive lanes, and a bare mask is first
     /// inverted by `parameter`.
     #[inline(always)]
-    pub fn write(wave: &mut Wave, op: &Op, pack: impl Fn(&Half) -> u32, of: impl Fn(&Wave, usize) -> Self) -> Flow {
+    pub fn write(wave: &mut Wave, op: &Op, pack: impl Fn(&Half) -> u32, of: impl Fn(usize) -> Self) -> Flow {
         let (exec, mut mask) = (wave.exec(), 0);
+        let rows = (T::WORDS > 0).then(|| wave.result_rows(op.dst));
         for_halves(
             if T::WORDS > 0 && op.dst < TEMPORARY_ROWS { wave.all_lanes } else { exec },
             #[inline(always)]
             |half, active| {
-                let results = of(wave, half);
-                if T::WORDS > 0 {
-                    wave.rows[usize::from(op.dst)].write_half(half, &results.low, active);
-                }
-                if T::WORDS > 1 {
-                    wave.rows[usize::from(op.dst) + 1].write_half(half, &results.high, active);
+                let results = of(half);
+                if let Some(rows) = rows {
+                    // SAFETY: they are the wave's, and `of` keeps no reference to its sources.
+                    let [low, high] = unsafe { &mut *rows };
+                    low.write_half(half, &results.low, active);
+                    if T::WORDS > 1 {
+                        high.write_half(half, &results.high, active);
+                    }
                 }
                 if T::HAS_FLAG {
                     mask |= u64::from(pack(&results.flags)) << (HALF * half);
@@ -400,13 +406,16 @@ impl<T: Output> Results<T> {
 macro_rules! lane_loop {
     ($wave:ident, $op:ident, $pack:path, |$($name:ident: $ty:ty),*| $body:expr) => {{
         use $crate::lanes::{Input, Results};
-        Results::write($wave, $op, |flags| $pack(flags), #[inline(always)] |wave, half| {
-            let mut indices = 0..;
-            $(let $name = <$ty as Input>::view(wave, $op, indices.next().unwrap_or_default(), half);)*
+        let mut indices = 0..;
+        $(let $name = <$ty as Input>::view($wave, $op, indices.next().unwrap_or_default());)*
+        Results::write($wave, $op, |flags| $pack(flags), #[inline(always)] |half| {
             Results::compute(
                 #[inline(always)]
                 |lane| {
-                    $(let $name = <$ty as Input>::get($name, lane);)*
+                    $(
+                        // SAFETY: the wave keeps its rows, and results are written only after all lanes have been read.
+                        let $name = unsafe { <$ty as Input>::get($name, half, lane) };
+                    )*
                     $body
                 },
             )

@@ -12,6 +12,7 @@
 
 mod access;
 mod alu;
+mod broadcast;
 mod checks;
 mod contents;
 mod dispatch;

@@ -2,6 +2,7 @@
 
 use crate::FaultKind;
 use crate::access::Transfer;
+use crate::broadcast::Broadcast;
 use crate::lanes::Row;
 use crate::watch::Notes;
 use crate::wave::{Group, Wave, ZERO_SCALAR};
@@ -33,17 +34,30 @@ pub struct Source {
     pub index: u16,
     /// The value of a constant, else 0.
     pub value: u64,
-    /// The lanes of a vector constant: low words, then high words.
-    pub rows: Option<Arc<[Row; 2]>>,
+    pub rows: Rows,
+}
+
+/// Where a vector operand has its lanes: a row of low words, then one of high words.
+#[derive(Clone)]
+pub enum Rows {
+    /// In the wave, from `index` on.
+    Registers,
+    Constant(Arc<[Row; 2]>),
+    /// Only for routines that are made of [`lane_loop`](crate::lanes::lane_loop).
+    Broadcast(Box<Broadcast>),
 }
 
 impl Source {
     pub const fn at(index: u16) -> Source {
-        Source { index, value: 0, rows: None }
+        Source { index, value: 0, rows: Rows::Registers }
     }
 
     pub const fn constant(value: u64) -> Source {
-        Source { index: ZERO_SCALAR, value, rows: None }
+        Source { index: ZERO_SCALAR, value, rows: Rows::Registers }
+    }
+
+    pub fn is_constant(&self) -> bool {
+        matches!(self.rows, Rows::Constant(_))
     }
 }
 

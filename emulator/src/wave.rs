@@ -3,7 +3,7 @@
 use crate::lanes::{LANES, Row, for_halves};
 use crate::memory::{SCRATCH_BASE, View};
 use crate::mode::Mode;
-use crate::op::{Flow, Source};
+use crate::op::{Flow, Rows, Source};
 use crate::watch::Touch;
 use crate::{FaultKind, Interrupts};
 use wavekit_isa::Register;
@@ -170,11 +170,32 @@ impl Wave {
     #[inline(always)]
     pub fn read_rows<'a>(&'a self, source: &'a Source) -> &'a [Row; 2] {
         match &source.rows {
-            Some(constant) => constant,
-            None => {
+            Rows::Constant(constant) => constant,
+            Rows::Registers => {
                 self.rows[usize::from(source.index)..usize::from(source.index) + 2].as_array().expect("it is two rows")
             }
+            Rows::Broadcast(_) => unreachable!("only loops over lanes are given one"),
         }
+    }
+
+    /// As [`read_rows`](Self::read_rows), for a source that may be the result too.
+    #[inline(always)]
+    pub fn source_rows(&self, source: &Source) -> *const [Row; 2] {
+        match &source.rows {
+            Rows::Registers => {
+                assert!(usize::from(source.index) + 1 < self.rows.len());
+                self.rows.as_ptr().wrapping_add(source.index.into()).cast()
+            }
+            Rows::Constant(constant) => &raw const **constant,
+            Rows::Broadcast(broadcast) => broadcast.rows_for(self),
+        }
+    }
+
+    /// Writing through this leaves what [`source_rows`](Self::source_rows) gave valid.
+    #[inline(always)]
+    pub fn result_rows(&mut self, index: u16) -> *mut [Row; 2] {
+        assert!(usize::from(index) + 1 < self.rows.len());
+        self.rows.as_mut_ptr().wrapping_add(index.into()).cast()
     }
 
     /// Writes the active lanes of a row.

@@ -135,14 +135,60 @@ fn attempt_global(wave: &mut Wave, op: &Op, group: &Group, base: u64) -> bool {
     unsafe { attempt(wave, op, locate) }
 }
 
+/// Bytes from a line to the one that is prefetched. Later groups mostly go on where this one ends, which the CPU does
+/// not foresee through the ops in between.
+const AHEAD: usize = 8 * LANES;
+
+#[inline(always)]
+fn prefetch<T>(_place: *mut T) {
+    #[cfg(target_arch = "x86_64")]
+    for line in (0..size_of::<T>()).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch is a hint, and may name any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(_place.wrapping_byte_add(line).cast()) };
+    }
+}
+
+/// The commonest access of all: a word for each lane of a full wave, at consecutive addresses. Says whether it was that.
+///
+/// The address is 64 bits wide if there is no `base`.
+#[inline(always)]
+fn attempt_line(wave: &mut Wave, op: &Op, group: &Group, base: Option<u64>) -> bool {
+    #[inline(always)]
+    fn of<const SIZE: usize>(wave: &mut Wave, op: &Op, group: &Group, base: Option<u64>) -> Option<()> {
+        let (rows @ [low, high], transfer) = (wave.read_rows(&op.src[0]), &op.transfer);
+        // Hidden from the compiler for the reason in `goes_by`.
+        let ([first, segment], mut strays) = (black_box(rows).each_ref().map(|row| row[0]), 0);
+        for lane in 0..SIZE {
+            strays |= low[lane].wrapping_sub(4 * lane as u32) ^ first | base.map_or(high[lane] ^ segment, |_| 0);
+        }
+        first.checked_add(4 * SIZE as u32).filter(|_| strays == 0)?;
+        let address = base.unwrap_or(u64::from(segment) << 32).wrapping_add(op.parameter).wrapping_add(first.into());
+        let range = group.view.hint(op.origin.pc, transfer.writes())?;
+        let place = range.holds(address, 4 * SIZE as u64).then(|| range.host(address).cast::<[u32; SIZE]>())?;
+        prefetch(place.wrapping_byte_add(AHEAD));
+        let values = wave.rows[usize::from(transfer.result.unwrap_or(transfer.data[0]))].first_chunk_mut()?;
+        // SAFETY: the words lie within a range that allows the access, and that its owner keeps valid.
+        unsafe { if transfer.writes() { place.write_unaligned(*values) } else { *values = place.read_unaligned() } };
+        Some(())
+    }
+    op.transfer.words == 1
+        && wave.exec() == wave.all_lanes
+        && if wave.is_wide() { of::<LANES>(wave, op, group, base) } else { of::<HALF>(wave, op, group, base) }.is_some()
+}
+
 // These are for transfers of words that nobody watches. They leave all but runs to the routine of the same name.
 
 pub const GLOBAL_FROM_BASE: Routine = vectorised!(|wave, op, group| {
-    let is_done = attempt_global(wave, op, group, wave.read64(&op.src[1]));
+    let base = wave.read64(&op.src[1]);
+    let is_done = attempt_line(wave, op, group, Some(base)) || attempt_global(wave, op, group, base);
     if is_done { Flow::Next } else { op.run_instead(super::GLOBAL_FROM_BASE, wave, group) }
 });
 
 pub const FLAT: Routine = vectorised!(|wave, op, group| {
+    if attempt_line(wave, op, group, None) {
+        return Flow::Next;
+    }
     let high = &wave.read_rows(&op.src[0])[1];
     let segment = high[wave.first_active_lane()];
     let is_done = throughout(wave.exec(), |lane| high[lane] == segment)

@@ -134,7 +134,7 @@ impl Product {
         let number = if index == 2 { self.sum } else { self.factor };
         let (bit, has) = (item * number.bits(), |bits: u8| bits >> index & 1 == 1);
         let word = |offset: usize| u64::from(wave.rows[usize::from(source.index) + bit / 32 + offset][lane]);
-        let bits = if source.rows.is_some() { source.value } else { (word(1) << 32 | word(0)) >> (bit % 32) };
+        let bits = if source.is_constant() { source.value } else { (word(1) << 32 | word(0)) >> (bit % 32) };
         let (is_mfma, bits) = (self.info.format == Format::Mfma, bits & u64::MAX >> (64 - number.bits()));
         let value = number.value(bits, is_mfma || index == 2 || has(self.inst.neg));
         let (is_negated, is_absolute) = match (is_mfma, number, index) {

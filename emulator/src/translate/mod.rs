@@ -12,7 +12,7 @@ mod vector;
 
 use crate::lanes::Row;
 use crate::mode::Mode;
-use crate::op::{Flow, Op, Origin, Routine, Source, Vectors, plain};
+use crate::op::{Flow, Op, Origin, Routine, Rows, Source, Vectors, plain};
 use crate::watch::Notes;
 use crate::wave::{SINK_SCALAR, TEMPORARY_ROWS, TEMPORARY_SCALARS};
 use crate::{FaultKind, LDS_APERTURE, Memory, SCRATCH_APERTURE};
@@ -260,11 +260,14 @@ impl Step<'_> {
 
     fn vector_constant(&mut self, value: u64) -> Source {
         let rows = || Arc::new([Row::splat(value as u32), Row::splat((value >> 32) as u32)]);
-        Source { rows: Some(self.code.constants.entry(value).or_insert_with(rows).clone()), ..Source::constant(value) }
+        Source {
+            rows: Rows::Constant(self.code.constants.entry(value).or_insert_with(rows).clone()),
+            ..Source::constant(value)
+        }
     }
 }
 
 /// A constant with a different value in each lane.
 fn table(row: Row) -> Source {
-    Source { rows: Some(Arc::new([row; 2])), ..Source::constant(0) }
+    Source { rows: Rows::Constant(Arc::new([row; 2])), ..Source::constant(0) }
 }

@@ -1,12 +1,13 @@
 //! Vector arithmetic.
 //!
-//! The common instruction is one op on VGPRs and constants. Anything else is a further op before or after it, on a
-//! temporary row: broadcasting an SGPR, DPP, SDWA, `neg`, `abs`, f16, flushing denormals, `omod` and `clamp`.
+//! The common instruction is one op on registers and constants. Anything else is a further op before or after it, on a
+//! temporary row: DPP, SDWA, `neg`, `abs`, f16, flushing denormals, `omod` and `clamp`.
 
 use super::{Step, Translated, index, table, unsupported};
 use crate::alu::{compare, cross_lane, float, integer, modifiers, rounding, scalar};
+use crate::broadcast::Broadcast;
 use crate::mode::Mode;
-use crate::op::{Routine, Source};
+use crate::op::{Routine, Rows, Source};
 use crate::wave::TEMPORARY_ROWS;
 use rustc_apfloat::Round;
 use wavekit_isa::{
@@ -176,6 +177,17 @@ impl Step<'_> {
         Ok(Source::at(dst))
     }
 
+    /// As [`vector_source`](Self::vector_source), for a loop over lanes. That needs no op to broadcast an SGPR.
+    fn lane_source(&mut self, operand: Operand, ty: Type, position: usize) -> Translated<Source> {
+        match operand {
+            Operand::Register { first, .. } if first.0 < self.setting.sgprs => {
+                let broadcast = Box::new(Broadcast::new(first.0, ty.dwords(64) == 2));
+                Ok(Source { rows: Rows::Broadcast(broadcast), ..Source::constant(0) })
+            }
+            _ => self.vector_source(operand, ty, position),
+        }
+    }
+
     /// The sources as the instruction's routine wants them. DPP leaves the lanes that may be written in `enabled`.
     fn sources(&mut self, inst: &Inst, for_high_half: bool, enabled: &mut Option<Source>) -> Translated<Vec<Source>> {
         let info = self.info(inst);
@@ -187,8 +199,12 @@ impl Step<'_> {
                 continue;
             }
             let reading = reading(inst, info, position, for_high_half);
-            let mut value =
-                self.vector_source(operand, if info.is_packed() { declared } else { reading.ty }, position)?;
+            let ty = if info.is_packed() { declared } else { reading.ty };
+            // A move is quicker as a broadcast straight to its result.
+            let mut value = match inst.opcode == Opcode::v_mov_b32 || matches!(inst.form, Form::Dpp(_)) {
+                true => self.vector_source(operand, ty, position)?,
+                false => self.lane_source(operand, ty, position)?,
+            };
             if let (Form::Dpp(dpp), 0) = (inst.form, position) {
                 if declared.dwords(64) > 1 {
                     return unsupported("64-bit instructions with DPP");
@@ -374,7 +390,7 @@ impl Step<'_> {
         let (bytes, reference) =
             (self.vector_source(inst.src[0], Type::B64, 0)?, self.vector_source(inst.src[1], Type::B32, 1)?);
         let high =
-            if bytes.rows.is_some() { self.vector_constant(bytes.value >> 32) } else { Source::at(bytes.index + 1) };
+            if bytes.is_constant() { self.vector_constant(bytes.value >> 32) } else { Source::at(bytes.index + 1) };
         let mut sums = Vec::new();
         for word in 0..4 {
             let (shift, window) = (self.vector_constant(word.into()), self.temporary());

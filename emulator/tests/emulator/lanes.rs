@@ -1,6 +1,8 @@
 //! EXEC, and values that cross lanes.
 
-use crate::rig::{by_lane, v3_after};
+use wavekit_emulator::Checks;
+
+use crate::rig::{Rig, by_lane, v3_after};
 
 const KEPT: u32 = 77;
 
@@ -25,6 +27,23 @@ fn single_lanes() {
     check("v_mbcnt_lo_u32_b32 v3, -1, 0\nv_mbcnt_hi_u32_b32 v3, 5, v3", |lane| {
         lane.min(32) + u32::from(lane > 32) + u32::from(lane > 34)
     });
+}
+
+#[test]
+fn each_wave_reads_its_own_sgprs() {
+    // s[20:21] has only a high word, which is the same in waves 0 and 1 and changes in the second round.
+    let text =
+        "v_readfirstlane_b32 s21, v0\ns_lshr_b32 s21, s21, 7\ns_mov_b32 s20, 0\ns_mov_b32 s22, 1\nv_mov_b32 v3, 0
+        v_lshrrev_b64 v[4:5], v0, s[20:21]\nv_add3_u32 v3, s21, v3, v4\ns_add_u32 s21, s21, 5
+        s_sub_u32 s22, s22, 1\ns_cbranch_scc0 -7\nv_lshlrev_b32 v1, 2, v0\nglobal_store_dword v1, v3, s[4:5]";
+    let round = |item: u32, high: u32| high.wrapping_add((u64::from(high) << 32 >> (item % 64)) as u32);
+    let expected =
+        Vec::from_iter((0..256).map(|item| round(item, item / 128).wrapping_add(round(item, item / 128 + 5))));
+    for checks in [Checks::NONE, Checks::ALL] {
+        let mut rig = Rig::new(text).grid([256, 1, 1], [256, 1, 1]);
+        rig.options.checks = checks;
+        assert_eq!(rig.run()[..256], expected);
+    }
 }
 
 #[test]

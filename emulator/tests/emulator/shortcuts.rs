@@ -58,6 +58,12 @@ fn accesses_in_runs_do_what_those_by_lanes_do() {
         "global_load_dwordx4 v[10:13], v2, s[4:5]",
         "global_load_dword v10, v2, s[4:5] offset:-4",
         &format!("{flat}\nflat_load_dwordx2 v[10:11], v[2:3]"),
+        &format!("{flat}\nflat_load_dword v2, v[2:3]\ns_waitcnt 0\nv_mov_b32 v10, v2"),
+        // The first access shows the second its range, which one lane then leaves by its high word alone.
+        &format!(
+            "{flat}\ns_mov_b32 s20, 1\nflat_load_dword v10, v[2:3]\nv_writelane_b32 v3, 7, 63
+            s_sub_u32 s20, s20, 1\ns_cbranch_scc0 -6"
+        ),
     ];
     let stores = [
         "ds_write_b32 v2, v10",

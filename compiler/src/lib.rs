@@ -18,6 +18,8 @@ mod source;
 
 pub use clang::{clangs, device_libs, included_files};
 pub use error::{Diagnostic, Error};
+#[doc(hidden)]
+pub use native::library_as_text;
 pub use options::{Backend, Emit, OptLevel, Options};
 pub use printf::{Part, compile_part};
 pub use source::{Language, Source, SourceError};

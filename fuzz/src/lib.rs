@@ -15,23 +15,27 @@ use wavekit::{Arg, Checks, Device, Grid, Input, Language, LaunchOptions, OptLeve
 use wavekit_formats::{CodeObject, Metadata, fat};
 use wavekit_packager::contents::Contents;
 use wavekit_packager::{Selection, trim};
+use wavekit_testkit::{Judge, LLVM_AS};
 
 pub struct Target {
     pub name: &'static str,
     pub run: fn(&[u8]),
     /// Good inputs to start from.
     pub seeds: fn() -> Vec<Vec<u8>>,
+    /// The tools that make the seeds.
+    pub tools: &'static [Judge],
 }
 
-pub const TARGETS: [Target; 8] = [
-    Target { name: "ir", run: ir, seeds: seeds::ir },
-    Target { name: "assembly", run: assembly, seeds: seeds::assembly },
-    Target { name: "code-object", run: code_object, seeds: seeds::code_objects },
-    Target { name: "bundle", run: bundle, seeds: seeds::bundles },
-    Target { name: "metadata", run: metadata, seeds: seeds::metadata },
-    Target { name: "argument", run: argument, seeds: seeds::arguments },
-    Target { name: "linker", run: linker, seeds: seeds::objects },
-    Target { name: "emulator", run: emulator, seeds: seeds::instructions },
+pub const TARGETS: [Target; 9] = [
+    Target { name: "ir", run: ir, seeds: seeds::ir, tools: &[] },
+    Target { name: "bitcode", run: bitcode, seeds: seeds::bitcode, tools: &[LLVM_AS] },
+    Target { name: "assembly", run: assembly, seeds: seeds::assembly, tools: &[] },
+    Target { name: "code-object", run: code_object, seeds: seeds::code_objects, tools: &[] },
+    Target { name: "bundle", run: bundle, seeds: seeds::bundles, tools: &[] },
+    Target { name: "metadata", run: metadata, seeds: seeds::metadata, tools: &[] },
+    Target { name: "argument", run: argument, seeds: seeds::arguments, tools: &[] },
+    Target { name: "linker", run: linker, seeds: seeds::objects, tools: &[] },
+    Target { name: "emulator", run: emulator, seeds: seeds::instructions, tools: &[] },
 ];
 
 const PROCESSORS: [&str; 10] =
@@ -51,6 +55,10 @@ fn build(language: Language, text: &[u8], options: &Options) -> Option<Vec<u8>> 
 
 fn ir(bytes: &[u8]) {
     split_options(bytes).and_then(|(options, text)| build(Language::Ir, text, &options));
+}
+
+fn bitcode(bytes: &[u8]) {
+    wavekit_compiler::library_as_text(bytes);
 }
 
 fn assembly(bytes: &[u8]) {

@@ -5,6 +5,7 @@ use wavekit_compiler::Emit;
 use wavekit_formats::fat::compressed::{self, Compression, Version};
 use wavekit_formats::{CodeObject, Pieces};
 use wavekit_isa::{Generation, Inst, Opcode, Operand, Type, encode};
+use wavekit_testkit::{LLVM_AS, Scratch, run_with_input};
 
 use crate::PROCESSORS;
 
@@ -42,6 +43,15 @@ fn for_each_processor(make: impl Fn(&str) -> Vec<Vec<u8>>) -> Vec<Vec<u8>> {
 
 pub fn ir() -> Vec<Vec<u8>> {
     for_each_processor(|_| SOURCES.map(Vec::from).into())
+}
+
+pub fn bitcode() -> Vec<Vec<u8>> {
+    let scratch = Scratch::default();
+    let assemble = |text: &str| {
+        run_with_input(LLVM_AS.command().arg("-o").arg(scratch.path("k.bc")), text.as_bytes());
+        scratch.read("k.bc")
+    };
+    SOURCES.map(assemble).into()
 }
 
 pub fn assembly() -> Vec<Vec<u8>> {

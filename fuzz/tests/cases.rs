@@ -8,7 +8,7 @@ use wavekit_testkit::Suite;
 fn main() {
     let mut suite = Suite::default();
     for target in TARGETS {
-        suite.test(format!("{} takes its seeds", target.name), &[], move || {
+        suite.test(format!("{} takes its seeds", target.name), target.tools, move || {
             let seeds = (target.seeds)();
             assert!(seeds.len() >= 4);
             seeds.iter().for_each(|seed| (target.run)(seed));

@@ -31,6 +31,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use self::allocate::KnownClobbers;
+pub use self::bitcode::library_as_text;
 use self::ir::Global;
 use self::machine::Machine;
 use self::pipeline::Compiled;

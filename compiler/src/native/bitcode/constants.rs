@@ -71,17 +71,21 @@ fn quoted(letters: &[u64]) -> String {
     format!("\"{}\"", letters.iter().map(|letter| format!("\\{:02X}", *letter as u8)).collect::<String>())
 }
 
+/// For one symbol. Constants share their members, so their text can double with each level.
+const MOST_CONSTANT_TEXT: usize = 1 << 24;
+
 pub(super) struct Printer<'a> {
     pub library: &'a Library,
     /// A function's own values, which are numbered after the library's.
     pub locals: Vec<(Type, Value)>,
     pub mentioned: Vec<usize>,
     nesting: u32,
+    room: usize,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(library: &'a Library) -> Self {
-        Self { library, locals: Vec::new(), mentioned: Vec::new(), nesting: 0 }
+        Self { library, locals: Vec::new(), mentioned: Vec::new(), nesting: 0, room: MOST_CONSTANT_TEXT }
     }
 
     pub fn next_number(&self) -> u64 {
@@ -122,7 +126,12 @@ impl<'a> Printer<'a> {
     }
 
     fn all_typed(&mut self, numbers: impl Iterator<Item = u64>) -> Option<Vec<String>> {
-        numbers.map(|number| self.typed(number)).collect()
+        let member = |number| {
+            let text = self.typed(number)?;
+            self.room = self.room.checked_sub(text.len())?;
+            Some(text)
+        };
+        numbers.map(member).collect()
     }
 
     fn constant(&mut self, ty: &Type, record: &Record) -> Option<String> {
@@ -144,7 +153,7 @@ impl<'a> Printer<'a> {
                 format!("getelementptr ({}, {})", self.type_at(*element)?, list(operands))
             }
             (22, members) => {
-                let element = ty.member(0)?;
+                let element = ty.member(0).filter(|element| element.member(0).is_none())?;
                 enclose(ty, members.iter().map(|&bits| format!("{element} {}", number(element, bits))).collect())
             }
             (30, [_, flags, length, rest @ ..]) => {
@@ -154,5 +163,20 @@ impl<'a> Printer<'a> {
             }
             _ => return None,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn constants_that_double_at_each_level_are_refused() {
+        let constant = |code, fields| (Type::plain("i8"), Value::Constant(Record { code, fields }));
+        let pairs = (0..100).map(|below| constant(7, vec![below, below]));
+        let library =
+            Library { values: [constant(4, vec![2])].into_iter().chain(pairs).collect(), ..Default::default() };
+        assert_eq!(Printer::new(&library).value(1).as_deref(), Some("{ i8 1, i8 1 }"));
+        assert_eq!(Printer::new(&library).value(100), None);
     }
 }

@@ -153,6 +153,15 @@ impl Library {
     }
 }
 
+/// Every symbol of a library as IR text, or None if it is damaged. This is the reader's entry for fuzzing.
+pub fn library_as_text(bytes: &[u8]) -> Option<String> {
+    let (library, mut text) = (Library::read(bytes.to_vec(), "library")?, String::new());
+    for index in 0..library.symbols.len() {
+        library.write(index, &mut text)?;
+    }
+    Some(text)
+}
+
 fn text_of(letters: &[u64]) -> String {
     letters.iter().map(|&letter| char::from(letter as u8)).collect()
 }

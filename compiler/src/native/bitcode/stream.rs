@@ -17,6 +17,9 @@ enum Field {
 
 type Abbreviation = Arc<[Field]>;
 
+/// A literal takes no bits, so only this keeps the records in proportion to the file.
+const MOST_FIELDS_IN_ABBREVIATION: usize = 64;
+
 /// The abbreviations that every block of a kind starts with.
 #[derive(Default)]
 pub(super) struct Presets(FxHashMap<u64, Vec<Abbreviation>>);
@@ -100,7 +103,8 @@ impl<'a> Reader<'a> {
                 _ => None,
             }
         };
-        (0..self.count(5)?).map(|_| field(self)).collect()
+        let count = self.count(5).filter(|&count| count <= MOST_FIELDS_IN_ABBREVIATION)?;
+        (0..count).map(|_| field(self)).collect()
     }
 
     fn scalar(&mut self, field: Field) -> Option<u64> {
@@ -120,7 +124,9 @@ impl<'a> Reader<'a> {
         while let Some(field) = layout.next() {
             match field {
                 Field::Array => {
-                    let element = layout.next()?;
+                    // Elements of no bits would fill memory without ever reaching the file's end.
+                    let element =
+                        layout.next().filter(|field| !matches!(field, Field::Literal(_) | Field::Fixed(0)))?;
                     for _ in 0..self.count(6)? {
                         fields.push(self.scalar(element)?);
                     }

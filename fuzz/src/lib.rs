@@ -15,27 +15,26 @@ use wavekit::{Arg, Checks, Device, Grid, Input, Language, LaunchOptions, OptLeve
 use wavekit_formats::{CodeObject, Metadata, fat};
 use wavekit_packager::contents::Contents;
 use wavekit_packager::{Selection, trim};
-use wavekit_testkit::{Judge, LLVM_AS};
 
 pub struct Target {
     pub name: &'static str,
     pub run: fn(&[u8]),
     /// Good inputs to start from.
     pub seeds: fn() -> Vec<Vec<u8>>,
-    /// The tools that make the seeds.
-    pub tools: &'static [Judge],
+    /// A program that it takes to make the seeds.
+    pub tool: Option<&'static str>,
 }
 
 pub const TARGETS: [Target; 9] = [
-    Target { name: "ir", run: ir, seeds: seeds::ir, tools: &[] },
-    Target { name: "bitcode", run: bitcode, seeds: seeds::bitcode, tools: &[LLVM_AS] },
-    Target { name: "assembly", run: assembly, seeds: seeds::assembly, tools: &[] },
-    Target { name: "code-object", run: code_object, seeds: seeds::code_objects, tools: &[] },
-    Target { name: "bundle", run: bundle, seeds: seeds::bundles, tools: &[] },
-    Target { name: "metadata", run: metadata, seeds: seeds::metadata, tools: &[] },
-    Target { name: "argument", run: argument, seeds: seeds::arguments, tools: &[] },
-    Target { name: "linker", run: linker, seeds: seeds::objects, tools: &[] },
-    Target { name: "emulator", run: emulator, seeds: seeds::instructions, tools: &[] },
+    Target { name: "ir", run: ir, seeds: seeds::ir, tool: None },
+    Target { name: "bitcode", run: bitcode, seeds: seeds::bitcode, tool: Some(seeds::LLVM_AS) },
+    Target { name: "assembly", run: assembly, seeds: seeds::assembly, tool: None },
+    Target { name: "code-object", run: code_object, seeds: seeds::code_objects, tool: None },
+    Target { name: "bundle", run: bundle, seeds: seeds::bundles, tool: None },
+    Target { name: "metadata", run: metadata, seeds: seeds::metadata, tool: None },
+    Target { name: "argument", run: argument, seeds: seeds::arguments, tool: None },
+    Target { name: "linker", run: linker, seeds: seeds::objects, tool: None },
+    Target { name: "emulator", run: emulator, seeds: seeds::instructions, tool: None },
 ];
 
 const PROCESSORS: [&str; 10] =

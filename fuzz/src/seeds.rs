@@ -1,13 +1,17 @@
 //! Good inputs for each target, made from the samples.
 
+use std::io::Write;
+use std::process::{Command, Stdio};
+
 use wavekit::{Input, Language, Options, Source, Target};
 use wavekit_compiler::Emit;
 use wavekit_formats::fat::compressed::{self, Compression, Version};
 use wavekit_formats::{CodeObject, Pieces};
 use wavekit_isa::{Generation, Inst, Opcode, Operand, Type, encode};
-use wavekit_testkit::{LLVM_AS, Scratch, run_with_input};
 
 use crate::PROCESSORS;
+
+pub const LLVM_AS: &str = "llvm-as-19";
 
 const SOURCES: [&str; 6] = [
     include_str!("../../samples/separate/kernel.ll"),
@@ -46,10 +50,13 @@ pub fn ir() -> Vec<Vec<u8>> {
 }
 
 pub fn bitcode() -> Vec<Vec<u8>> {
-    let scratch = Scratch::default();
     let assemble = |text: &str| {
-        run_with_input(LLVM_AS.command().arg("-o").arg(scratch.path("k.bc")), text.as_bytes());
-        scratch.read("k.bc")
+        let mut child =
+            Command::new(LLVM_AS).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("it is installed");
+        child.stdin.take().expect("it is piped").write_all(text.as_bytes()).expect("it reads its input");
+        let bitcode = child.wait_with_output().expect("it ends").stdout;
+        assert!(bitcode.starts_with(b"BC"), "{LLVM_AS} refused a sample");
+        bitcode
     };
     SOURCES.map(assemble).into()
 }

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use wavekit_fuzz::TARGETS;
-use wavekit_testkit::Suite;
+use wavekit_testkit::{Judge, Suite};
 
 fn main() {
     let mut suite = Suite::default();
     for target in TARGETS {
-        suite.test(format!("{} takes its seeds", target.name), target.tools, move || {
+        suite.test(format!("{} takes its seeds", target.name), target.tool.map(Judge::program).as_slice(), move || {
             let seeds = (target.seeds)();
             assert!(seeds.len() >= 4);
             seeds.iter().for_each(|seed| (target.run)(seed));

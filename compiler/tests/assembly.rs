@@ -26,6 +26,7 @@ fn main() {
     suite.test("symbols in long instructions", &[LLVM_MC], || {
         compare_on(Processor::GFX1100, LLVM_MC, LONG_INSTRUCTIONS)
     });
+    tests!(suite, [LLVM_MC_22]: descriptors_agree_with_llvm);
     for (clang, llvm_mc) in [(CLANG, LLVM_MC), (CLANG_22, LLVM_MC_22)] {
         for (language, source, flags) in [
             ("cl", PROGRAM, "-O0"),
@@ -53,6 +54,33 @@ fn main() {
         }
     }
     suite.run();
+}
+
+fn descriptors_agree_with_llvm() {
+    let block = |directives: &str| {
+        let lines: String = directives.split(", ").map(|directive| format!(".amdhsa_{directive}\n")).collect();
+        format!(
+            ".amdhsa_code_object_version 5\n.text\n.globl k\n.p2align 8\n.type k,@function\nk: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n{lines}.end_amdhsa_kernel\n"
+        )
+    };
+    let few = "next_free_sgpr 1, next_free_vgpr 1";
+    let preloads = format!("{few}, accum_offset 4, user_sgpr_kernarg_segment_ptr 1, user_sgpr_kernarg_preload_length");
+    compare_on(Processor::GFX942, LLVM_MC_22, &block(&format!("{preloads} 12")));
+    // Forward progress is on unless it is turned off.
+    for processor in [Processor::GFX1010, Processor::GFX1100, Processor::GFX1200] {
+        compare_on(processor, LLVM_MC_22, &block(few));
+        compare_on(processor, LLVM_MC_22, &block(&format!("{few}, forward_progress 0")));
+    }
+    for (processor, directives, cause) in [
+        (Processor::GFX942, format!("{preloads} 30"), "32 user SGPRs"),
+        (Processor::GFX942, format!("{preloads} 4, kernarg_size 8"), "end at byte 16"),
+        (Processor::GFX90A, format!("{few}, accum_offset 8"), "only 4 VGPRs"),
+        (Processor::GFX802, "next_free_sgpr 100, next_free_vgpr 1".to_owned(), "gfx802 has 96"),
+        (Processor::GFX1030, format!("{few}, wavefront_size32 1, shared_vgpr_count 2"), "waves of 64"),
+    ] {
+        let error = assemble_for(processor, &block(&directives)).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
 }
 
 fn assemble(text: &str) -> Result<Vec<u8>, String> {

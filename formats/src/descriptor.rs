@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use wavekit_isa::{Generation, Processor, Setting, Target};
+use wavekit_isa::{Faults, Generation, Processor, Setting, Target};
 
 use crate::bytes::field;
 
@@ -22,6 +22,10 @@ const RSRC3: usize = 44;
 const RSRC1: usize = 48;
 const RSRC2: usize = 52;
 const PROPERTIES: usize = 56;
+
+const MOST_USER_SGPRS: u32 = 31;
+/// What a processor with [`Faults::SGPR_INIT`] must be asked for.
+const FIXED_SGPRS: u32 = 96;
 
 macro_rules! fields {
     (@from bool $value:ident) => { $value != 0 };
@@ -182,6 +186,18 @@ pub enum DirectiveError {
     OutOfRange { value: i64, least: u32, most: u32 },
     #[error("`.amdhsa_accum_offset` must be a multiple of 4")]
     UnalignedAccumulators,
+    #[error("`.amdhsa_user_sgpr_count` is {count}, but {implied} are enabled")]
+    TooFewUserSgprs { count: u32, implied: u32 },
+    #[error("{0} user SGPRs are enabled, but a descriptor can count only {MOST_USER_SGPRS}")]
+    TooManyUserSgprs(u32),
+    #[error("the preloaded arguments end at byte {end}, but `.amdhsa_kernarg_size` is {size}")]
+    PreloadBeyondArguments { end: u32, size: u32 },
+    #[error("`.amdhsa_accum_offset` is {offset}, but the kernel has only {vgprs} VGPRs")]
+    AccumulatorsBeyondVgprs { offset: u32, vgprs: u32 },
+    #[error("the kernel needs {needed} SGPRs with the reserved ones, but {processor} has {most}")]
+    TooManySgprs { needed: u32, most: u32, processor: Processor },
+    #[error("`.amdhsa_shared_vgpr_count` is only for waves of 64")]
+    SharedVgprsInWave32,
 }
 
 impl KernelDescriptor {
@@ -200,6 +216,7 @@ impl KernelDescriptor {
             wavefront_size32: from_gfx10(processor),
             workgroup_processor_mode: from_gfx10(processor),
             memory_ordered: from_gfx10(processor),
+            forward_progress: from_gfx10(processor),
             reserve_vcc: true,
             reserve_flat_scratch: true,
             ..ZEROED
@@ -235,7 +252,7 @@ impl KernelDescriptor {
         }
         put(Self::ENTRY_OFFSET_AT as usize, 0, 32, self.entry_offset as u32);
         put(Self::ENTRY_OFFSET_AT as usize + 4, 0, 32, (self.entry_offset >> 32) as u32);
-        put(RSRC2, 1, 5, self.user_sgpr_count.unwrap_or_else(|| self.implied_user_sgprs()));
+        put(RSRC2, 1, 5, self.user_sgprs());
         put(RSRC1, 0, 6, self.next_free_vgpr.max(1).div_ceil(self.vgpr_granule(processor)) - 1);
         if !from_gfx10(processor) {
             put(RSRC1, 6, 4, self.sgpr_count(target).max(1).div_ceil(8) - 1);
@@ -248,11 +265,12 @@ impl KernelDescriptor {
 
     /// The scalar registers that a wave needs with the reserved ones, which is the metadata's `.sgpr_count`.
     pub fn sgpr_count(&self, target: Target) -> u32 {
-        // These two start waves wrongly with any other number.
-        if matches!(target.processor(), Processor::GFX802 | Processor::GFX805) {
-            return 96;
+        if target.processor().has_fault(Faults::SGPR_INIT) {
+            return FIXED_SGPRS;
         }
-        self.next_free_sgpr + self.reserved_sgprs(target)
+        // Preloaded arguments are written whether or not the code names their registers.
+        let preloaded = if self.user_sgpr_kernarg_preload_length > 0 { self.user_sgprs() } else { 0 };
+        self.next_free_sgpr.max(preloaded) + self.reserved_sgprs(target)
     }
 
     pub fn wave_size(&self) -> u32 {
@@ -265,6 +283,10 @@ impl KernelDescriptor {
 
     fn vgpr_granule(&self, processor: Processor) -> u32 {
         if processor.has_unified_registers() || self.wavefront_size32 { 8 } else { 4 }
+    }
+
+    fn user_sgprs(&self) -> u32 {
+        self.user_sgpr_count.unwrap_or_else(|| self.implied_user_sgprs())
     }
 
     /// The number of scalar registers that the `user_sgpr_` fields fill.
@@ -294,7 +316,10 @@ impl KernelDescriptor {
         ];
         // What is left out means the same, and some directives are unknown to older assemblers and versions.
         let defaults = KernelDescriptor::new(processor);
-        let changed = Field::all(processor).filter(|field| (field.get)(self) != (field.get)(&defaults));
+        // Assemblers differ in their default for forward progress.
+        let is_stated =
+            |field: &&Field| field.directive == "forward_progress" || (field.get)(self) != (field.get)(&defaults);
+        let changed = Field::all(processor).filter(is_stated);
         let fields = changed.map(|field| (field.directive(processor), (field.get)(self)));
         let mut text = String::new();
         for (directive, value) in fields.chain(registers.into_iter().flatten()) {
@@ -311,7 +336,7 @@ impl KernelDescriptor {
             value_in_range.ok_or(DirectiveError::OutOfRange { value, least, most })
         };
         match directive.strip_prefix(".amdhsa_").ok_or(DirectiveError::Unknown(processor))? {
-            "user_sgpr_count" => self.user_sgpr_count = Some(within(0, 31)?),
+            "user_sgpr_count" => self.user_sgpr_count = Some(within(0, MOST_USER_SGPRS)?),
             "next_free_vgpr" => self.next_free_vgpr = within(0, if unified_registers(processor) { 512 } else { 256 })?,
             "next_free_sgpr" => self.next_free_sgpr = within(0, addressable_sgprs(processor))?,
             "accum_offset" if processor.has_unified_registers() => {
@@ -333,6 +358,34 @@ impl KernelDescriptor {
                 let field = field.ok_or(DirectiveError::Unknown(processor))?;
                 (field.set)(self, within(0, mask(field.width))?);
             }
+        }
+        Ok(())
+    }
+
+    /// Checks the directives of a block against each other.
+    pub fn validate(&self, target: Target) -> Result<(), DirectiveError> {
+        let processor = target.processor();
+        let implied = self.implied_user_sgprs();
+        if implied > MOST_USER_SGPRS {
+            return Err(DirectiveError::TooManyUserSgprs(implied));
+        }
+        if let Some(count) = self.user_sgpr_count.filter(|&count| count < implied) {
+            return Err(DirectiveError::TooFewUserSgprs { count, implied });
+        }
+        let end = 4 * (self.user_sgpr_kernarg_preload_offset + self.user_sgpr_kernarg_preload_length);
+        if self.user_sgpr_kernarg_preload_length > 0 && (1..end).contains(&self.kernarg_size) {
+            return Err(DirectiveError::PreloadBeyondArguments { end, size: self.kernarg_size });
+        }
+        let vgprs = self.next_free_vgpr.max(1).next_multiple_of(4);
+        if self.accum_offset > vgprs {
+            return Err(DirectiveError::AccumulatorsBeyondVgprs { offset: self.accum_offset, vgprs });
+        }
+        let needed = self.next_free_sgpr + self.reserved_sgprs(target);
+        if processor.has_fault(Faults::SGPR_INIT) && needed > FIXED_SGPRS {
+            return Err(DirectiveError::TooManySgprs { needed, most: FIXED_SGPRS, processor });
+        }
+        if self.shared_vgpr_count > 0 && self.wavefront_size32 {
+            return Err(DirectiveError::SharedVgprsInWave32);
         }
         Ok(())
     }

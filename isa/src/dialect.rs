@@ -111,7 +111,8 @@ impl Dialect {
     /// The operation as this processor has it, with its name, format, operands and limits there.
     #[inline]
     pub fn info(self, opcode: Opcode) -> Option<&'static Info> {
-        opcode.info_in(self.processor.instruction_set()?)
+        let info = opcode.info_in(self.processor.instruction_set()?)?;
+        (info.needs.is_empty() || self.processor.has(info.needs)).then_some(info)
     }
 
     /// Like [`Dialect::info`], but gives the plain row of an operation that does not exist here.

@@ -60,6 +60,14 @@ impl Inst {
         (is_whole && code(first.opcode)? < 16 && code(second.opcode).is_some()).then_some(joined)
     }
 
+    /// The sources of a pair that [`Faults::VOPD_PARITY`](crate::Faults::VOPD_PARITY) puts at risk: two VGPRs in the
+    /// same place of each operation that are both even or both odd.
+    pub fn sources_of_equal_parity(&self) -> impl Iterator<Item = Operand> + use<> {
+        let places = self.parts().into_iter().flat_map(|[x, y]| x.src.into_iter().zip(y.src).take(2));
+        let parity = |operand: Operand| operand.registers().start % 2;
+        places.filter(move |&(a, b)| a.is_vector() && b.is_vector() && parity(a) == parity(b)).flat_map(<[_; 2]>::from)
+    }
+
     /// The two instructions of a pair. Both read their sources before either writes.
     pub fn parts(&self) -> Option<[Inst; 2]> {
         let Form::Dual(dual) = self.form else { return None };

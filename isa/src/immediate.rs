@@ -150,6 +150,45 @@ pub(crate) fn messages(set: InstructionSet) -> Vec<(&'static str, u16)> {
     names_in(set, names)
 }
 
+bitflags::bitflags! {
+    /// The counters that `s_waitcnt_depctr` can wait to be 0. GFX12 calls it `s_wait_alu`.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct AluWait: u16 {
+        /// `sa_sdst`: the SALU's writes of SGPRs.
+        const SALU_SGPRS = 0x0001;
+        /// `va_vcc`
+        const VALU_VCC = 0x0002;
+        /// `vm_vsrc`: the reads of registers by vector memory and LDS.
+        const MEMORY_SOURCES = 0x001c;
+        /// `va_sdst`: the VALU's writes of SGPRs other than VCC.
+        const VALU_SGPRS = 0x0e00;
+        /// `va_vdst`
+        const VALU_VGPRS = 0xf000;
+    }
+}
+
+impl AluWait {
+    /// What `inst` waits for.
+    #[inline]
+    pub fn of(inst: &Inst) -> AluWait {
+        match inst.opcode {
+            Opcode::s_waitcnt_depctr => AluWait::all().iter().filter(|field| inst.simm16 & field.bits() == 0).collect(),
+            _ => AluWait::empty(),
+        }
+    }
+
+    pub fn to_inst(self) -> Inst {
+        Inst::with_simm16(Opcode::s_waitcnt_depctr, !self.bits())
+    }
+}
+
+/// The instructions that an `s_delay_alu` holds back for a VALU result, counted from 0 for the one after it.
+pub fn delayed_for_valu(simm16: u16) -> impl Iterator<Item = usize> {
+    let [first, skipped, second] = DELAY_FIELDS.map(|(_, lowest, width, _)| simm16 >> lowest & ((1 << width) - 1));
+    let delays = [(0, first), (usize::from(skipped), second)];
+    delays.into_iter().filter(|(_, delay)| VALU_DELAYS.contains(delay)).map(|(position, _)| position)
+}
+
 /// The fields of `s_waitcnt_depctr`, each with its lowest bit and width. All ones is no wait.
 pub(crate) const DEPENDENCIES: [(&str, u16, u16); 7] = [
     ("depctr_hold_cnt", 7, 1),
@@ -164,6 +203,9 @@ pub(crate) const DEPENDENCIES: [(&str, u16, u16); 7] = [
 pub(crate) fn dependencies(set: InstructionSet) -> &'static [(&'static str, u16, u16)] {
     &DEPENDENCIES[usize::from(set < InstructionSet::Gfx1030)..]
 }
+
+/// The numbers of those in `DELAYS` that wait for the VALU.
+const VALU_DELAYS: RangeInclusive<u16> = 1..=8;
 
 const DELAYS: &[&str] = &[
     "NO_DEP",

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::properties::Property;
-use crate::{Generation, InstructionSet, Opcode};
+use crate::{Features, Generation, InstructionSet, Opcode};
 
 /// The family of encodings that an operation belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,10 +69,14 @@ pub enum Type {
     B512,
     B1024,
     F16,
+    BF16,
     F32,
     F64,
     PackedB16,
     PackedF16,
+    PackedBF16,
+    /// Two f16, where an inline float stands in both halves rather than in the low one.
+    SplatF16,
     PackedF32,
     /// A matrix spread over the wave: so many bits a lane in wave32, and half as many in wave64.
     Tile64,
@@ -119,7 +123,12 @@ impl Type {
     }
 
     pub const fn is_float(self) -> bool {
-        matches!(self, Type::F16 | Type::F32 | Type::F64 | Type::PackedF16 | Type::PackedF32)
+        matches!(self, Type::F16 | Type::F32 | Type::F64 | Type::PackedF16 | Type::SplatF16 | Type::PackedF32)
+    }
+
+    /// Whether it takes half a register.
+    pub const fn is_half(self) -> bool {
+        matches!(self, Type::B16 | Type::F16 | Type::BF16)
     }
 
     pub const fn is_literal(self) -> bool {
@@ -180,6 +189,14 @@ bitflags::bitflags! {
         const OPAQUE = 1 << 23;
         /// Left out when GFX11 gave DPP to nearly every instruction.
         const NO_DPP = 1 << 24;
+        /// The first source is also a result.
+        const SWAPS = 1 << 25;
+        /// Runs in the slower unit for logarithms, roots, reciprocals and the like.
+        const TRANSCENDENTAL = 1 << 26;
+        /// A dot product.
+        const DOT = 1 << 27;
+        /// One of the `v_permlane` instructions.
+        const PERMUTES_LANES = 1 << 28;
     }
 }
 
@@ -218,7 +235,7 @@ pub enum Element {
     Formatted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atomic {
     Swap,
     CompareSwap,
@@ -290,6 +307,8 @@ pub struct Info {
     /// `None` for arithmetic, and for cache control, permutes and the like.
     pub access: Option<Access>,
     pub condition: Option<Condition>,
+    /// Unless this is empty, a processor has the operation only with one of these.
+    pub(crate) needs: Features,
     sources: [Type; 4],
     results: [Type; 2],
     source_count: u8,
@@ -316,6 +335,7 @@ impl Info {
             immediate: None,
             access: None,
             condition: None,
+            needs: Features::empty(),
             sources: [Type::B32; 4],
             results: [Type::B32; 2],
             source_count: sources.len() as u8,
@@ -331,6 +351,7 @@ impl Info {
                 Property::Immediate(immediate) => info.immediate = Some(immediate),
                 Property::Access(access) => info.access = Some(access),
                 Property::Condition(condition) => info.condition = Some(condition),
+                Property::Needs(features) => info.needs = features,
             }
             properties = rest;
         }
@@ -367,6 +388,7 @@ impl Info {
             match opcode {
                 Opcode::v_cmp_class_f16 | Opcode::v_cmpx_class_f16 => info.sources[1] = Type::B16,
                 Opcode::v_alignbit_b32 | Opcode::v_alignbyte_b32 => info.sources[2] = Type::B16,
+                Opcode::v_pk_fmac_f16 => info.sources[0] = Type::SplatF16,
                 Opcode::v_sat_pk_u8_i16 => info.results[0] = Type::B16,
                 Opcode::v_cvt_pk_f32_fp8 | Opcode::v_cvt_pk_f32_bf8 => info.sources[0] = Type::B16,
                 _ => {}
@@ -382,7 +404,7 @@ impl Info {
             let ty = [Type::B32, Type::B64, Type::B96, Type::B128][components.len() - 1];
             *(if info.result_count > 0 { &mut info.results[0] } else { &mut info.sources[0] }) = ty;
         }
-        let has_halves = info.sources().iter().chain(info.results()).any(|ty| matches!(ty, Type::B16 | Type::F16));
+        let has_halves = info.sources().iter().chain(info.results()).any(|ty| ty.is_half());
         if generation == Generation::Gfx10 && format == Format::Vop3 && has_halves {
             info.flags |= Flags::OP_SEL;
         }
@@ -469,7 +491,7 @@ impl Info {
             return 0;
         }
         let operands = (0..).zip(self.sources()).chain((3..4).zip(self.results()));
-        let halves = operands.filter(|(_, ty)| matches!(ty, Type::B16 | Type::F16)).map(|(index, _)| 1 << index);
+        let halves = operands.filter(|(_, ty)| ty.is_half()).map(|(index, _)| 1 << index);
         if self.has(Flags::SCALAR_SOURCES) { 0 } else { halves.sum() }
     }
 
@@ -524,8 +546,7 @@ impl Info {
 
     /// How many different scalar values a vector instruction can read.
     pub fn constant_bus(&self) -> usize {
-        let shifts_64_bits = self.sources() == [Type::B32, Type::B64];
-        if self.generation() >= Generation::Gfx10 && !shifts_64_bits { 2 } else { 1 }
+        if self.generation() >= Generation::Gfx10 && !self.shifts_64_bits() { 2 } else { 1 }
     }
 
     /// Whether the VOP3 or VOP3P encoding takes `clamp`.
@@ -547,9 +568,15 @@ impl Info {
     pub fn negatable_sources(&self) -> u8 {
         let plain = self.has(Flags::FLOAT_MODIFIERS | Flags::MATRIX);
         let takes = |ty: Type| {
-            self.format != Format::Mfma && (ty.is_float() || ty == Type::PackedB16 || (plain && ty != Type::Mask))
+            let is_packed = matches!(ty, Type::PackedB16 | Type::PackedBF16);
+            self.format != Format::Mfma && (ty.is_float() || is_packed || (plain && ty != Type::Mask))
         };
         self.sources().iter().enumerate().map(|(index, &ty)| u8::from(takes(ty)) << index).sum()
+    }
+
+    /// Whether it shifts 64 bits by the amount in its first source.
+    pub fn shifts_64_bits(&self) -> bool {
+        self.format.is_vector_alu() && self.sources() == [Type::B32, Type::B64]
     }
 
     /// Whether this is a VOP3P operation on two halves at once.

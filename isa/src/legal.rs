@@ -3,8 +3,8 @@
 use crate::layout::Layout;
 use crate::operand::READ_ONLY;
 use crate::{
-    Access, Atomic, Dialect, Dpp, DppControl, Flags, Form, Format, Generation, Immediate, Info, Inst, InstructionSet,
-    Omod,
+    Access, Atomic, Dialect, Dpp, DppControl, Faults, Features, Flags, Form, Format, Generation, Immediate, Info, Inst,
+    InstructionSet, Omod,
 };
 use crate::{Opcode, Operand, Register, Type};
 use std::fmt;
@@ -133,7 +133,7 @@ pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Ille
     }
     if info.format.is_vector_alu() {
         check_constant_bus(dialect, inst, info).map_err(|index| at(Place::Source(index))(Rule::ConstantBus))?;
-        check_vector_modifiers(inst, info).map_err(|(name, rule)| at(Place::Modifier(name))(rule))?;
+        check_vector_modifiers(dialect, inst, info).map_err(|(name, rule)| at(Place::Modifier(name))(rule))?;
     }
     check_other_modifiers(inst, info).map_err(|(name, rule)| at(Place::Modifier(name))(rule)).map(|()| info)
 }
@@ -157,8 +157,19 @@ fn check_pair(dialect: Dialect, [x, y]: [Inst; 2]) -> Result<&'static Info, Ille
     }
     // In GFX12 the second of two moves reads through another port.
     let are_moves = dialect.generation() == Generation::Gfx12 && [x.opcode, y.opcode] == [Opcode::v_mov_b32; 2];
-    if let Some(index) = (0..2).find(|&index| !are_moves && clash([x.src[index], y.src[index]], 4)) {
+    let is_shared = |index: usize| dialect.processor.has(Features::VOPD_SHARED_SOURCE) && x.src[index] == y.src[index];
+    let conflicts = |&index: &usize| !are_moves && !is_shared(index) && clash([x.src[index], y.src[index]], 4);
+    if let Some(index) = (0..2).find(conflicts) {
         return refuse(Place::Source(index), Rule::MustBe("in another of the four banks than the other operation's"));
+    }
+    // The addends come through a port of their own, which has two banks.
+    let addends =
+        [x, y].map(|part| if part.opcode.info().has(Flags::READS_RESULT) { part.dst[0] } else { part.src[2] });
+    if clash(addends, 2) && !(dialect.processor.has(Features::VOPD_SHARED_SOURCE) && addends[0] == addends[1]) {
+        return refuse(
+            Place::Whole,
+            Rule::MustBe("given an odd addend if the other's is even, and an even one if not"),
+        );
     }
     if x.literal().zip(y.literal()).is_some_and(|(first, second)| first != second) {
         return refuse(Place::Whole, Rule::SecondLiteral);
@@ -329,7 +340,7 @@ fn at_most(name: &'static str, value: u8, most: u8) -> Checked {
     if value > most { Err((name, Rule::Range(0, most.into()))) } else { Ok(()) }
 }
 
-fn check_vector_modifiers(inst: &Inst, info: &Info) -> Checked {
+fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked {
     let (format, is_vop3, is_sdwa) = (info.format, inst.is_vop3(info), matches!(inst.form, Form::Sdwa(_)));
     let is_dpp16 = matches!(inst.form, Form::Dpp(dpp) if !matches!(dpp.control, DppControl::Eight(_)));
     let only_if = |allowed: bool, bits: u8| if allowed { bits } else { 0 };
@@ -343,6 +354,10 @@ fn check_vector_modifiers(inst: &Inst, info: &Info) -> Checked {
     forbid("neg_hi", inst.neg_hi & !only_if(info.is_packed(), negatable) != 0)?;
     forbid("op_sel_hi", inst.op_sel_hi & !info.op_sel_hi_sources() != 0)?;
     forbid("op_sel", inst.op_sel & !if is_vop3 { info.op_sel_operands() } else { info.half_registers() } != 0)?;
+    if info.has(Flags::DOT) && dialect.processor.has_fault(Faults::DOT_OP_SEL) {
+        forbid("op_sel", inst.op_sel != 0)?;
+        forbid("op_sel_hi", inst.op_sel_hi != info.op_sel_hi_sources())?;
+    }
     for (index, operand) in inst.src[..3].iter().chain(&inst.dst[..1]).enumerate() {
         // The one-word forms choose a half by the top bit of the register's number.
         if !is_vop3 && info.half_registers() >> index & 1 == 1 {

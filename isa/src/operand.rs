@@ -147,6 +147,8 @@ impl Inline {
                 let (_, half, single, double) = FLOATS[usize::from(self.0 - FIRST_FLOAT)];
                 match ty {
                     Type::F16 | Type::PackedF16 => half.into(),
+                    Type::SplatF16 => u64::from(half) << 16 | u64::from(half),
+                    Type::BF16 | Type::PackedBF16 => (single >> 16).into(),
                     _ if value_width(ty) == 64 => double,
                     _ => single.into(),
                 }
@@ -162,6 +164,11 @@ impl Inline {
         matches!(code, 128..=208 | 240..=248).then_some(Inline(code as u8))
     }
 
+    /// The float that its 32-bit spelling reads back as.
+    pub(crate) fn printed_value(self) -> Option<f64> {
+        self.float_text(Type::F32)?.parse().ok()
+    }
+
     pub(crate) fn float_text(self, ty: Type) -> Option<&'static str> {
         let (text, ..) = FLOATS[usize::from(self.0.checked_sub(FIRST_FLOAT)?)];
         Some(if self == Inline::TURNS_PER_RADIAN && value_width(ty) == 64 { "0.15915494309189532" } else { text })
@@ -171,7 +178,7 @@ impl Inline {
 /// How many bits of a constant an operand of this type uses.
 pub(crate) fn value_width(ty: Type) -> u32 {
     match ty {
-        Type::B16 | Type::F16 | Type::Literal16 => 16,
+        Type::B16 | Type::F16 | Type::BF16 | Type::Literal16 => 16,
         Type::B64 | Type::I64 | Type::F64 | Type::Mask => 64,
         _ => 32,
     }

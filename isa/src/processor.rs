@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::InstructionSet;
+use crate::features::Traits;
+use crate::features::words::*;
+use crate::{Faults, Features, InstructionSet};
 
 /// A family of processors that share their instruction formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,24 +28,14 @@ struct Row {
     generation: Generation,
     /// `None` if the table lacks its instructions.
     instruction_set: Option<InstructionSet>,
-    features: u8,
+    /// Empty for a generic processor, whose members decide.
+    traits: Traits,
     generic: Option<Processor>,
     old_names: &'static [&'static str],
 }
 
-const XNACK: u8 = 1 << 0;
-const SRAMECC: u8 = 1 << 1;
-const GENERIC: u8 = 1 << 2;
-const ACCUMULATORS: u8 = 1 << 3;
-const UNIFIED_REGISTERS: u8 = 1 << 4;
-const ARCHITECTED_SCRATCH: u8 = 1 << 5;
-
-const CDNA1: u8 = XNACK | SRAMECC | ACCUMULATORS;
-const CDNA2: u8 = CDNA1 | UNIFIED_REGISTERS;
-const CDNA3: u8 = CDNA2 | ARCHITECTED_SCRATCH;
-
 macro_rules! processors {
-    ($($id:ident $name:literal $number:literal $generation:ident $(/$set:ident)? [$($feature:ident)*]
+    ($($id:ident $name:literal $number:literal $generation:ident $(/$set:ident)? [$($traits:ident)*]
        $(in $generic:ident)? $(aka $($old_name:literal)+)?;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Index { $($id),* }
@@ -52,12 +44,12 @@ macro_rules! processors {
             $(pub const $id: Processor = Processor(Index::$id as u8);)*
         }
 
-        static ROWS: &[Row] = &[$(Row {
+        const ROWS: &[Row] = &[$(Row {
             name: $name,
             elf_number: $number,
             generation: Generation::$generation,
             instruction_set: [$(Some(InstructionSet::$set),)? None][0],
-            features: 0 $(| $feature)*,
+            traits: Traits::NONE$(.with($traits))*,
             generic: [$(Some(Processor::$generic),)? None][0],
             old_names: &[$($($old_name),+)?],
         }),*];
@@ -75,27 +67,27 @@ processors! {
     GFX704          "gfx704"          0x26 Gfx7/Gfx7     [] aka "bonaire";
     GFX705          "gfx705"          0x3b Gfx7/Gfx7     [];
     GFX801          "gfx801"          0x28 Gfx8/Gfx8     [XNACK] aka "carrizo";
-    GFX802          "gfx802"          0x29 Gfx8/Gfx8     [] aka "iceland" "tonga";
+    GFX802          "gfx802"          0x29 Gfx8/Gfx8     [SGPR_INIT] aka "iceland" "tonga";
     GFX803          "gfx803"          0x2a Gfx8/Gfx8     [] aka "fiji" "polaris10" "polaris11";
-    GFX805          "gfx805"          0x3c Gfx8/Gfx8     [] aka "tongapro";
+    GFX805          "gfx805"          0x3c Gfx8/Gfx8     [SGPR_INIT] aka "tongapro";
     GFX810          "gfx810"          0x2b Gfx8/Gfx8     [XNACK] aka "stoney";
-    GFX900          "gfx900"          0x2c Gfx9/Gfx900   [XNACK] in GFX9_GENERIC;
-    GFX902          "gfx902"          0x2d Gfx9/Gfx900   [XNACK] in GFX9_GENERIC;
+    GFX900          "gfx900"          0x2c Gfx9/Gfx900   [XNACK MAD_MIX] in GFX9_GENERIC;
+    GFX902          "gfx902"          0x2d Gfx9/Gfx900   [XNACK MAD_MIX] in GFX9_GENERIC;
     GFX904          "gfx904"          0x2e Gfx9/Gfx904   [XNACK] in GFX9_GENERIC;
     GFX906          "gfx906"          0x2f Gfx9/Gfx906   [XNACK SRAMECC] in GFX9_GENERIC;
     GFX908          "gfx908"          0x30 Gfx9/Gfx908   [CDNA1];
-    GFX909          "gfx909"          0x31 Gfx9/Gfx900   [XNACK] in GFX9_GENERIC;
+    GFX909          "gfx909"          0x31 Gfx9/Gfx900   [XNACK MAD_MIX] in GFX9_GENERIC;
     GFX90A          "gfx90a"          0x3f Gfx9/Gfx90a   [CDNA2];
-    GFX90C          "gfx90c"          0x32 Gfx9/Gfx900   [XNACK] in GFX9_GENERIC;
+    GFX90C          "gfx90c"          0x32 Gfx9/Gfx900   [XNACK MAD_MIX] in GFX9_GENERIC;
     // LLVM has since dropped gfx940 and gfx941, but ROCm 6 libraries carry code for them.
-    GFX940          "gfx940"          0x40 Gfx9/Gfx942   [CDNA3];
-    GFX941          "gfx941"          0x4b Gfx9/Gfx942   [CDNA3];
+    GFX940          "gfx940"          0x40 Gfx9/Gfx942   [CDNA3 STORE_SCOPE];
+    GFX941          "gfx941"          0x4b Gfx9/Gfx942   [CDNA3 STORE_SCOPE];
     GFX942          "gfx942"          0x4c Gfx9/Gfx942   [CDNA3] in GFX9_4_GENERIC;
-    GFX950          "gfx950"          0x4f Gfx9          [CDNA3] in GFX9_4_GENERIC;
-    GFX1010         "gfx1010"         0x33 Gfx10/Gfx1010 [XNACK] in GFX10_1_GENERIC;
-    GFX1011         "gfx1011"         0x34 Gfx10/Gfx1011 [XNACK] in GFX10_1_GENERIC;
-    GFX1012         "gfx1012"         0x35 Gfx10/Gfx1011 [XNACK] in GFX10_1_GENERIC;
-    GFX1013         "gfx1013"         0x42 Gfx10/Gfx1010 [XNACK] in GFX10_1_GENERIC;
+    GFX950          "gfx950"          0x4f Gfx9          [CDNA4] in GFX9_4_GENERIC;
+    GFX1010         "gfx1010"         0x33 Gfx10/Gfx1010 [RDNA1] in GFX10_1_GENERIC;
+    GFX1011         "gfx1011"         0x34 Gfx10/Gfx1011 [RDNA1] in GFX10_1_GENERIC;
+    GFX1012         "gfx1012"         0x35 Gfx10/Gfx1011 [RDNA1] in GFX10_1_GENERIC;
+    GFX1013         "gfx1013"         0x42 Gfx10/Gfx1010 [RDNA1] in GFX10_1_GENERIC;
     GFX1030         "gfx1030"         0x36 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
     GFX1031         "gfx1031"         0x37 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
     GFX1032         "gfx1032"         0x38 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
@@ -103,25 +95,43 @@ processors! {
     GFX1034         "gfx1034"         0x3e Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
     GFX1035         "gfx1035"         0x3d Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
     GFX1036         "gfx1036"         0x45 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
-    GFX1100         "gfx1100"         0x41 Gfx11/Gfx1100 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1101         "gfx1101"         0x46 Gfx11/Gfx1100 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1102         "gfx1102"         0x47 Gfx11/Gfx1100 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1103         "gfx1103"         0x44 Gfx11/Gfx1100 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1150         "gfx1150"         0x43 Gfx11/Gfx1150 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1151         "gfx1151"         0x4a Gfx11/Gfx1150 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1152         "gfx1152"         0x55 Gfx11/Gfx1150 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1153         "gfx1153"         0x58 Gfx11/Gfx1150 [ARCHITECTED_SCRATCH] in GFX11_GENERIC;
-    GFX1200         "gfx1200"         0x48 Gfx12/Gfx12   [ARCHITECTED_SCRATCH] in GFX12_GENERIC;
-    GFX1201         "gfx1201"         0x4e Gfx12/Gfx12   [ARCHITECTED_SCRATCH] in GFX12_GENERIC;
-    GFX1250         "gfx1250"         0x49 Gfx12         [XNACK SRAMECC ARCHITECTED_SCRATCH];
-    GFX1251         "gfx1251"         0x5a Gfx12         [XNACK SRAMECC ARCHITECTED_SCRATCH];
-    GFX9_GENERIC    "gfx9-generic"    0x51 Gfx9/Gfx900   [GENERIC XNACK];
-    GFX9_4_GENERIC  "gfx9-4-generic"  0x5f Gfx9/Gfx942   [GENERIC CDNA3];
-    GFX10_1_GENERIC "gfx10-1-generic" 0x52 Gfx10/Gfx1010 [GENERIC XNACK];
-    GFX10_3_GENERIC "gfx10-3-generic" 0x53 Gfx10/Gfx1030 [GENERIC];
-    GFX11_GENERIC   "gfx11-generic"   0x54 Gfx11/Gfx1100 [GENERIC ARCHITECTED_SCRATCH];
-    GFX12_GENERIC   "gfx12-generic"   0x59 Gfx12/Gfx12   [GENERIC ARCHITECTED_SCRATCH];
+    GFX1100         "gfx1100"         0x41 Gfx11/Gfx1100 [RDNA3 USER_SGPR_INIT] in GFX11_GENERIC;
+    GFX1101         "gfx1101"         0x46 Gfx11/Gfx1100 [RDNA3] in GFX11_GENERIC;
+    GFX1102         "gfx1102"         0x47 Gfx11/Gfx1100 [RDNA3 USER_SGPR_INIT] in GFX11_GENERIC;
+    GFX1103         "gfx1103"         0x44 Gfx11/Gfx1100 [RDNA3] in GFX11_GENERIC;
+    GFX1150         "gfx1150"         0x43 Gfx11/Gfx1150 [GFX11] in GFX11_GENERIC;
+    GFX1151         "gfx1151"         0x4a Gfx11/Gfx1150 [GFX11] in GFX11_GENERIC;
+    GFX1152         "gfx1152"         0x55 Gfx11/Gfx1150 [GFX11] in GFX11_GENERIC;
+    GFX1153         "gfx1153"         0x58 Gfx11/Gfx1150 [GFX11] in GFX11_GENERIC;
+    GFX1200         "gfx1200"         0x48 Gfx12/Gfx12   [RDNA4] in GFX12_GENERIC;
+    GFX1201         "gfx1201"         0x4e Gfx12/Gfx12   [RDNA4] in GFX12_GENERIC;
+    GFX1250         "gfx1250"         0x49 Gfx12         [GFX12 XNACK SRAMECC];
+    GFX1251         "gfx1251"         0x5a Gfx12         [GFX12 XNACK SRAMECC];
+    GFX9_GENERIC    "gfx9-generic"    0x51 Gfx9/Gfx900   [];
+    GFX9_4_GENERIC  "gfx9-4-generic"  0x5f Gfx9/Gfx942   [];
+    GFX10_1_GENERIC "gfx10-1-generic" 0x52 Gfx10/Gfx1010 [];
+    GFX10_3_GENERIC "gfx10-3-generic" 0x53 Gfx10/Gfx1030 [];
+    GFX11_GENERIC   "gfx11-generic"   0x54 Gfx11/Gfx1100 [];
+    GFX12_GENERIC   "gfx12-generic"   0x59 Gfx12/Gfx12   [];
 }
+
+/// By processor, with each generic one's worked out from its members.
+static TRAITS: [Traits; ROWS.len()] = {
+    let mut all = [Traits::NONE; ROWS.len()];
+    let mut has_member = [false; ROWS.len()];
+    let mut index = 0;
+    while index < ROWS.len() {
+        let row = &ROWS[index];
+        all[index] = all[index].with(row.traits);
+        if let Some(Processor(generic)) = row.generic {
+            let generic = generic as usize;
+            all[generic] = if has_member[generic] { all[generic].common_with(row.traits) } else { row.traits };
+            has_member[generic] = true;
+        }
+        index += 1;
+    }
+    all
+};
 
 impl Processor {
     /// Every processor: the real ones from oldest to newest, then the generic ones.
@@ -177,26 +187,26 @@ impl Processor {
     }
 
     pub fn supports_xnack(self) -> bool {
-        self.has(XNACK)
+        self.has(Features::XNACK)
     }
 
     pub(crate) fn supports_sramecc(self) -> bool {
-        self.has(SRAMECC)
+        self.has(Features::SRAMECC)
     }
 
     /// Whether there are accumulation registers (AGPRs) for the matrix instructions.
     pub fn has_accumulators(self) -> bool {
-        self.has(ACCUMULATORS)
+        self.has(Features::ACCUMULATORS)
     }
 
     /// Whether vector and accumulation registers are cut from one file.
     pub fn has_unified_registers(self) -> bool {
-        self.has(UNIFIED_REGISTERS)
+        self.has(Features::UNIFIED_REGISTERS)
     }
 
     /// Whether the hardware sets up flat scratch, so that kernels get no scratch buffer descriptor.
     pub fn has_architected_scratch(self) -> bool {
-        self.has(ARCHITECTED_SCRATCH)
+        self.has(Features::ARCHITECTED_SCRATCH)
     }
 
     /// Whether a work-item's three coordinates share v0, at ten bits each.
@@ -205,7 +215,7 @@ impl Processor {
     }
 
     pub fn is_generic(self) -> bool {
-        self.has(GENERIC)
+        self.members().next().is_some()
     }
 
     /// The generic processor whose code runs on this one.
@@ -218,8 +228,16 @@ impl Processor {
         Processor::all().filter(move |processor| processor.generic() == Some(self))
     }
 
-    fn has(self, feature: u8) -> bool {
-        self.row().features & feature != 0
+    /// Whether it has any of `features`.
+    #[inline]
+    pub fn has(self, features: Features) -> bool {
+        TRAITS[usize::from(self.0)].features.intersects(features)
+    }
+
+    /// Whether it has any of `faults`.
+    #[inline]
+    pub fn has_fault(self, faults: Faults) -> bool {
+        TRAITS[usize::from(self.0)].faults.intersects(faults)
     }
 
     fn row(self) -> &'static Row {

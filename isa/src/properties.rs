@@ -1,6 +1,6 @@
 //! The words in which a row of the table gives its properties.
 
-use crate::{Access, Atomic, Condition, Element, Flags, Immediate};
+use crate::{Access, Atomic, Condition, Element, Features, Flags, Immediate};
 pub(crate) use crate::{Atomic::*, Element::*};
 
 #[derive(Clone, Copy)]
@@ -10,6 +10,7 @@ pub(crate) enum Property {
     Immediate(Immediate),
     Access(Access),
     Condition(Condition),
+    Needs(Features),
 }
 
 macro_rules! flags {
@@ -18,7 +19,12 @@ macro_rules! flags {
 flags!(READS_SCC WRITES_SCC READS_VCC READS_EXEC WRITES_EXEC READS_M0 WRITES_M0 READS_RESULT SIGNED CLAMP OP_SEL);
 flags!(FLOAT_MODIFIERS MIX D16_LOW D16_HIGH TWO_ADDRESSES STRIDE_64 GDS);
 flags!(NEW_VALUE_FIRST CACHE_POLICY MATRIX SCALAR_SOURCES ONE_FORM OPAQUE NO_DPP);
+flags!(SWAPS TRANSCENDENTAL DOT PERMUTES_LANES);
 pub(crate) const IGNORES_EXEC: Property = Property::IgnoresExec;
+
+pub(crate) const NEEDS_MAD_MIX: Property = Property::Needs(Features::MAD_MIX);
+pub(crate) const NEEDS_XF32: Property = Property::Needs(Features::XF32);
+pub(crate) const NEEDS_FP8: Property = Property::Needs(Features::FP8_FNUZ.union(Features::FP8_OCP));
 
 macro_rules! immediates {
         ($($name:ident = $kind:ident),*) => {

@@ -72,9 +72,17 @@ fn unescape(text: &[u8]) -> Option<(u8, usize)> {
     }
 }
 
-/// `f16::from_f64` rounds twice. An f32 whose last bit says whether anything was cut off keeps the second rounding right.
 pub fn nearest_half(value: f64) -> half::f16 {
+    half::f16::from_f32(round_to_odd(value))
+}
+
+pub(crate) fn nearest_bfloat(value: f64) -> half::bf16 {
+    half::bf16::from_f32(round_to_odd(value))
+}
+
+/// `f16::from_f64` rounds twice. An f32 whose last bit says whether anything was cut off keeps the second rounding right.
+fn round_to_odd(value: f64) -> f32 {
     const CUT: u64 = (1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1;
     let sticky = if value.to_bits() & CUT == 0 { 0 } else { CUT + 1 };
-    half::f16::from_f32(f64::from_bits(value.to_bits() & !CUT | sticky) as f32)
+    f64::from_bits(value.to_bits() & !CUT | sticky) as f32
 }

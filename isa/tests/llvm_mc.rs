@@ -23,6 +23,14 @@ fn main() {
             every_row_survives_bytes_and_text(dialect)
         });
     }
+    for processor in [Processor::GFX803, Processor::GFX942, Processor::GFX1030, Processor::GFX1100, Processor::GFX1200]
+    {
+        suite.test(format!("constants_agree_with_llvm on {processor}"), &[LLVM_MC_22], move || {
+            constants_agree_with_llvm(processor.into())
+        });
+    }
+    tests!(suite, [LLVM_MC_22]: generic_targets_have_what_llvm_gives_them, bound_ctrl_agrees_with_llvm);
+    tests!(suite, []: gfx12_pairs_may_share_a_source);
     tests!(suite, [LLVM_MC]: loose_syntax_agrees_with_llvm);
     suite.run()
 }
@@ -192,7 +200,14 @@ fn samples(dialect: Dialect) -> Vec<(Inst, bool)> {
     for _ in (0..1000).filter(|_| dialect.generation() >= Generation::Gfx11) {
         let [x, y] = [0; 2].map(|_| (pick(&mut random, &operations), Form::Base));
         let [x, y] = [x, y].map(|(opcode, form)| plain_instruction(&mut random, dialect, opcode, form));
-        samples.extend(Inst::dual(x, y).filter(|pair| encode(dialect, pair).is_ok()).map(|pair| (pair, false)));
+        // LLVM 22 does not know that GFX12 can read one VGPR for both.
+        let shares_source = x.src.iter().zip(y.src).any(|(&own, other)| own.is_vector() && own == other);
+        samples.extend(
+            Inst::dual(x, y)
+                .filter(|_| !shares_source)
+                .filter(|pair| encode(dialect, pair).is_ok())
+                .map(|pair| (pair, false)),
+        );
     }
     samples
 }
@@ -255,6 +270,98 @@ fn every_row_survives_bytes_and_text(dialect: Dialect) {
         assert_eq!(decode(dialect, &bytes), Ok((inst, bytes.len())), "{text}");
         assert_eq!(parse(dialect, &text), Ok(Parsed { inst, symbol: None }), "{text}");
     }
+}
+
+/// Asserts that each line which both assemblers take gets the same bytes. Returns the lines that only one of them takes.
+fn compare_lines(dialect: Dialect, lines: &[String]) -> Vec<String> {
+    let mut differences = Vec::new();
+    let mut refused = Vec::new();
+    for (line, answer) in lines.iter().zip(assemble_with_llvm(LLVM_MC_22, dialect, lines)) {
+        match (parse(dialect, line).map(|parsed| bytes_of(dialect, &parsed.inst)), answer) {
+            (Ok(ours), Ok((_, theirs))) if ours != theirs => {
+                differences.push(format!("{line}: ours {ours:02x?}, LLVM's {theirs:02x?}"))
+            }
+            (Ok(_), Err(_)) | (Err(_), Ok(_)) => refused.push(line.clone()),
+            _ => {}
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+    refused
+}
+
+/// How a number is encoded depends on the operand's type. This puts telling ones in each source of each operation.
+fn constants_agree_with_llvm(dialect: Dialect) {
+    const PLACEHOLDER: &str = "63";
+    const CONSTANTS: [&str; 10] =
+        ["2.0", "3.0", "-0.1", "0.15915494", "0x3c00", "0x3f80", "0x40004000", "0x40000000", "0xffff", "-1"];
+    let mut lines = Vec::new();
+    for (opcode, info) in Opcode::ALL.iter().filter_map(|&opcode| Some((opcode, dialect.info(opcode)?))) {
+        if info.has(Flags::OPAQUE) || !(info.format.is_vector_alu() || info.format.is_scalar_alu()) {
+            continue;
+        }
+        let plain = plain_instruction(&mut Random(1), dialect, opcode, Form::Base);
+        for index in 0..info.sources().len() {
+            let mut inst = plain;
+            inst.src[index] = Operand::b32(PLACEHOLDER.parse().unwrap());
+            let text = inst.display(dialect).to_string();
+            let placeholder = format!(" {PLACEHOLDER}");
+            if encode(dialect, &inst).is_ok() && text.matches(&placeholder).count() == 1 {
+                let constants = CONSTANTS.into_iter().filter(|constant| !llvm_reads_otherwise(info, index, constant));
+                lines.extend(constants.map(|constant| text.replace(&placeholder, &format!(" {constant}"))));
+            }
+        }
+    }
+    assert!(lines.len() > 5000);
+    compare_lines(dialect, &lines);
+}
+
+fn llvm_reads_otherwise(info: &Info, source: usize, constant: &str) -> bool {
+    match info.sources()[source] {
+        // It makes this high half the inline 2.0, which is the same value.
+        Type::F64 => constant == "0x40000000",
+        // It types the scalar unit's halves as words, so that 3.0 would be read as 0.
+        Type::F16 => info.format.is_scalar_alu(),
+        // And a pair of 8-bit floats as an f16.
+        Type::B16 => matches!(info.name, "v_cvt_pk_f32_fp8" | "v_cvt_pk_f32_bf8"),
+        _ => false,
+    }
+}
+
+fn bound_ctrl_agrees_with_llvm() {
+    let lines = [0, 1].map(|bit| format!("v_mov_b32_dpp v0, v1 row_shr:1 row_mask:0xf bank_mask:0xf bound_ctrl:{bit}"));
+    for processor in [Processor::GFX900, Processor::GFX1030, Processor::GFX1100, Processor::GFX1200] {
+        assert_eq!(compare_lines(processor.into(), &lines), [""; 0]);
+    }
+}
+
+/// Of the instructions of its members, that is.
+fn generic_targets_have_what_llvm_gives_them() {
+    for generic in Processor::all().filter(|processor| processor.is_generic()) {
+        let mut lines = std::collections::BTreeSet::new();
+        for member in generic.members().map(Dialect::from) {
+            for &opcode in Opcode::ALL {
+                if member.info(opcode).is_some_and(|info| !info.has(Flags::OPAQUE)) {
+                    lines.insert(
+                        plain_instruction(&mut Random(1), member, opcode, Form::Base).display(member).to_string(),
+                    );
+                }
+            }
+        }
+        assert_eq!(compare_lines(generic.into(), &Vec::from_iter(lines)), [""; 0], "{generic}");
+    }
+}
+
+/// LLVM writes and takes this from version 23 on.
+fn gfx12_pairs_may_share_a_source() {
+    let text = "v_dual_sub_f32 v11, v11, v18 :: v_dual_sub_f32 v12, v12, v18";
+    let dialect = Dialect::from(Processor::GFX1201);
+    let pair = parse(dialect, text).unwrap().inst;
+    let bytes = [0xc94a_250b_u32, 0x0b0c_250c].map(u32::to_le_bytes).concat();
+    assert_eq!(bytes_of(dialect, &pair), bytes);
+    assert_eq!(decode(dialect, &bytes), Ok((pair, 8)));
+    assert!(parse(Processor::GFX1100, text).is_err());
+    assert!(parse(Processor::GFX1100, "v_dual_fmamk_f32 v0, v4, 3.0, v3 :: v_dual_fmac_f32 v1, v5, v6").is_err());
+    assert!(parse(dialect, &text.replacen("v18", "v22", 1)).is_err());
 }
 
 /// What people write, as opposed to what is printed.

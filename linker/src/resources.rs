@@ -157,7 +157,7 @@ impl Grant<'_> {
     fn raise_registers(&mut self, vgprs: u32, numbered_sgprs: u32) {
         let sgprs = numbered_sgprs + reserved_sgprs(self.processor(), true, true, true);
         // Those that start waves wrongly with any other number have it fixed.
-        if !matches!(self.processor(), Processor::GFX802 | Processor::GFX805) {
+        if !self.processor().has_fault(wavekit_isa::Faults::SGPR_INIT) {
             self.has_changed |= raise_to(&mut self.kernel.sgpr_count, sgprs);
         }
         if self.processor().generation() < Generation::Gfx10 {

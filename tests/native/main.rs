@@ -1,5 +1,6 @@
 //! The native compiler, judged by running its code: against the host, against LLVM's code, and against LLVM's tools.
 
+mod atomics;
 mod behaviour;
 mod calls;
 mod errors;
@@ -23,6 +24,7 @@ use wavekit_testkit::{Judge, Scratch, Suite};
 
 fn main() {
     let mut suite = Suite::default();
+    atomics::add(&mut suite);
     behaviour::add(&mut suite);
     calls::add(&mut suite);
     errors::add(&mut suite);

@@ -88,10 +88,7 @@ impl Assembler {
             let value = self.constant(value, Time::End)?;
             descriptor.apply_directive(target, name, value).or_else(|error| problem(*at, error.to_string()))?;
         }
-        let implied = descriptor.implied_user_sgprs();
-        if let Some(count) = descriptor.user_sgpr_count.filter(|&count| count < implied) {
-            return problem(block.at, format!("`.amdhsa_user_sgpr_count` is {count}, but {implied} are enabled"));
-        }
+        descriptor.validate(target).or_else(|error| problem(block.at, error.to_string()))?;
         let bytes = descriptor.to_bytes(target);
         self.object[block.section].data.to_mut()[block.offset..][..bytes.len()].copy_from_slice(&bytes);
         Ok(())

@@ -2,7 +2,7 @@
 
 use wavekit_isa::Generation::*;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Dialect, Generation, Info, Inline, InstructionSet, Operand, Processor, Type};
+use wavekit_isa::{Dialect, Faults, Generation, Info, Inline, InstructionSet, Operand, Processor, Type};
 
 use super::ir::Module;
 use super::problem::{Result, invalid};
@@ -51,6 +51,10 @@ impl Machine {
 
     pub fn has(self, opcode: Opcode) -> bool {
         self.dialect().has(opcode)
+    }
+
+    pub fn has_fault(self, faults: Faults) -> bool {
+        self.processor.has_fault(faults)
     }
 
     pub fn info(self, opcode: Opcode) -> &'static Info {
@@ -144,9 +148,9 @@ impl Machine {
 
     /// The SGPRs that code may use. Before GFX9 the special pairs can count against the most that a wave has.
     pub fn sgprs(self) -> u16 {
-        match self.processor {
-            Processor::GFX802 | Processor::GFX805 => 90,
-            _ if self.generation() < Gfx8 => 100,
+        match self.generation() {
+            _ if self.has_fault(Faults::SGPR_INIT) => 90,
+            Gfx6 | Gfx7 => 100,
             _ => 102,
         }
     }
@@ -181,10 +185,8 @@ impl Machine {
         self.generation() >= Gfx12
     }
 
-    /// These start a wave of 32 wrongly unless 16 SGPRs are filled.
     pub fn needs_sixteen_sgprs(self) -> bool {
-        let is_affected = matches!(self.processor, Processor::GFX1100 | Processor::GFX1102 | Processor::GFX11_GENERIC);
-        is_affected && self.wave_size == 32
+        self.has_fault(Faults::USER_SGPR_INIT) && self.wave_size == 32
     }
 
     pub fn is_rdna1(self) -> bool {

@@ -141,7 +141,9 @@ impl<'a> Program<'a> {
             self.facts[global].grows_stack |= matches!(instruction.op, Op::Alloca { .. })
                 && (index >= in_entry || module.bits_of(instruction.operands[0]).is_none());
             let mut operands = &instruction.operands[..];
-            if !self.machine.has_aperture_registers() && needs_apertures(module, instruction) {
+            if !self.machine.has_aperture_registers()
+                && (needs_apertures(module, instruction) || module.may_update_private_pair(function, instruction))
+            {
                 self.facts[global].inputs.insert(Input::with_apertures(self.options.code_object_version));
             }
             if let Some(target) = instruction.callee() {

@@ -64,7 +64,7 @@ impl Step<'_> {
             if is_pair && info.format == Format::Vop3p && halves != [false, true] {
                 let chosen = rare!(|a: u32, by: Parameters| a >> by.0 & 0xffff | a >> by.1 << 16);
                 value = self.then(chosen, [value], u64::from(halves[1]) << 36 | u64::from(halves[0]) << 4);
-            } else if matches!(ty, Type::F16 | Type::B16) && halves[0] {
+            } else if ty.is_half() && halves[0] {
                 value = self.then(modifiers::EXTRACT, [value], modifiers::part(Select::Word1));
             }
             let neg_hi = if info.format == Format::Vop3p { inst.neg_hi } else { inst.neg };

@@ -79,7 +79,9 @@ impl Step<'_> {
             Opcode::v_movreld_b32 | Opcode::v_movrels_b32 | Opcode::v_movrelsd_b32 => self.move_relative(inst)?,
             Opcode::v_swap_b16 => self.swap_halves(inst),
             Opcode::v_pk_fmac_f16 => {
-                let sources = [inst.src[0], inst.src[1], inst.dst[0]];
+                // The two instructions read an inline constant differently from GFX11 on.
+                let constant = inst.src[0].constant_bits(info.sources()[0]).map(|bits| Operand::Literal(bits as u32));
+                let sources = [constant.unwrap_or(inst.src[0]), inst.src[1], inst.dst[0]];
                 match inst.form {
                     Form::Base | Form::Vop3 => {
                         self.vector(&Inst::new(Opcode::v_pk_fma_f16, &inst.dst[..1], &sources))?

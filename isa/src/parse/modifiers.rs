@@ -41,8 +41,10 @@ impl Parser<'_> {
             match name {
                 "row_mask" => lanes.row_mask = self.argument(0, 15)? as u8,
                 "bank_mask" => lanes.bank_mask = self.argument(0, 15)? as u8,
-                // Both spellings set the bit.
-                "bound_ctrl" => lanes.bound_ctrl = self.argument(0, 1).map(|_| true)?,
+                // Before GFX11 both spellings set the bit.
+                "bound_ctrl" => {
+                    lanes.bound_ctrl = self.argument(0, 1)? == 1 || self.info.generation() < Generation::Gfx11
+                }
                 "fi" => lanes.fetch_inactive = self.argument(0, 1)? == 1,
                 _ if self.modifier(name)? => continue,
                 _ => control = Some(self.dpp_control(name, start)?),

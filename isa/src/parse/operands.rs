@@ -191,14 +191,25 @@ impl Parser<'_> {
                 None => Err(format!("a 64-bit integer operand cannot hold {value:?}")),
             },
             Value::Float(value) => {
-                let (single, half) = (value as f32, crate::syntax::nearest_half(value));
-                let is_half = width == 16 || ty == Type::PackedF16;
-                let (bits, overflows) = match is_half {
-                    true => (u32::from(half.to_bits()), half.is_infinite()),
-                    false => (single.to_bits(), single.is_infinite()),
+                let single = value as f32;
+                let (bits, overflows) = match ty {
+                    Type::BF16 | Type::PackedBF16 => {
+                        let nearest = crate::syntax::nearest_bfloat(value);
+                        (u32::from(nearest.to_bits()), nearest.is_infinite())
+                    }
+                    Type::F16 | Type::Literal16 | Type::PackedF16 | Type::SplatF16 => {
+                        let nearest = crate::syntax::nearest_half(value);
+                        (u32::from(nearest.to_bits()), nearest.is_infinite())
+                    }
+                    // As in LLVM, that includes a 16-bit integer operand, which reads the low half.
+                    _ => (single.to_bits(), single.is_infinite()),
                 };
                 let inline = match ty {
                     Type::B16 => inline(single.to_bits().into(), Type::B32),
+                    // This constant is cut off in bf16, so rounding its printed value would miss it.
+                    Type::BF16 | Type::PackedBF16 if Some(value) == Inline::TURNS_PER_RADIAN.printed_value() => {
+                        Some(Operand::Inline(Inline::TURNS_PER_RADIAN))
+                    }
                     _ => inline(bits.into(), ty),
                 };
                 if overflows {

@@ -21,19 +21,19 @@ macro_rules! packed_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_pk_mul_f16 (PackedF16, PackedF16) -> (PackedF16) [Gfx9..Gfx12: 0x10];
         v_pk_min_f16 (PackedF16, PackedF16) -> (PackedF16) [Gfx9..Gfx11: 0x11, Gfx12: 0x1b = "v_pk_min_num_f16"];
         v_pk_max_f16 (PackedF16, PackedF16) -> (PackedF16) [Gfx9..Gfx11: 0x12, Gfx12: 0x1c = "v_pk_max_num_f16"];
-        v_mad_mix_f32 (F16, F16, F16) -> (F32) MIX [Gfx900: 0x20];
-        v_mad_mixlo_f16 (F16, F16, F16) -> (F16) MIX, READS_RESULT [Gfx900: 0x21];
-        v_mad_mixhi_f16 (F16, F16, F16) -> (F16) MIX, READS_RESULT [Gfx900: 0x22];
+        v_mad_mix_f32 (F16, F16, F16) -> (F32) MIX, NEEDS_MAD_MIX [Gfx900: 0x20];
+        v_mad_mixlo_f16 (F16, F16, F16) -> (F16) MIX, READS_RESULT, NEEDS_MAD_MIX [Gfx900: 0x21];
+        v_mad_mixhi_f16 (F16, F16, F16) -> (F16) MIX, READS_RESULT, NEEDS_MAD_MIX [Gfx900: 0x22];
         v_fma_mix_f32 (F16, F16, F16) -> (F32) MIX [Gfx904..Gfx12: 0x20];
         v_fma_mixlo_f16 (F16, F16, F16) -> (F16) MIX, READS_RESULT [Gfx904..Gfx12: 0x21];
         v_fma_mixhi_f16 (F16, F16, F16) -> (F16) MIX, READS_RESULT [Gfx904..Gfx12: 0x22];
-        v_dot2_f32_f16 (PackedF16, PackedF16, F32) -> (F32) [Gfx906..Gfx942: 0x23, Gfx1011..Gfx12: 0x13];
-        v_dot2_i32_i16 (PackedB16, PackedB16, B32) -> (B32) CLAMP [Gfx906..Gfx942: 0x26, Gfx1011..Gfx1030: 0x14];
-        v_dot2_u32_u16 (PackedB16, PackedB16, B32) -> (B32) CLAMP [Gfx906..Gfx942: 0x27, Gfx1011..Gfx1030: 0x15];
-        v_dot4_i32_i8 (PackedB16, PackedB16, B32) -> (B32) CLAMP [Gfx906..Gfx942: 0x28, Gfx1011..Gfx1030: 0x16];
-        v_dot4_u32_u8 (PackedB16, PackedB16, B32) -> (B32) CLAMP [Gfx906..Gfx942: 0x29, Gfx1011..Gfx12: 0x17];
-        v_dot8_i32_i4 (PackedB16, PackedB16, B32) -> (B32) CLAMP [Gfx906..Gfx942: 0x2a, Gfx1011..Gfx1030: 0x18];
-        v_dot8_u32_u4 (PackedB16, PackedB16, B32) -> (B32) CLAMP [Gfx906..Gfx942: 0x2b, Gfx1011..Gfx12: 0x19];
+        v_dot2_f32_f16 (PackedF16, PackedF16, F32) -> (F32) DOT [Gfx906..Gfx942: 0x23, Gfx1011..Gfx12: 0x13];
+        v_dot2_i32_i16 (PackedB16, PackedB16, B32) -> (B32) CLAMP, DOT [Gfx906..Gfx942: 0x26, Gfx1011..Gfx1030: 0x14];
+        v_dot2_u32_u16 (PackedB16, PackedB16, B32) -> (B32) CLAMP, DOT [Gfx906..Gfx942: 0x27, Gfx1011..Gfx1030: 0x15];
+        v_dot4_i32_i8 (PackedB16, PackedB16, B32) -> (B32) CLAMP, DOT [Gfx906..Gfx942: 0x28, Gfx1011..Gfx1030: 0x16];
+        v_dot4_u32_u8 (PackedB16, PackedB16, B32) -> (B32) CLAMP, DOT [Gfx906..Gfx942: 0x29, Gfx1011..Gfx12: 0x17];
+        v_dot8_i32_i4 (PackedB16, PackedB16, B32) -> (B32) CLAMP, DOT [Gfx906..Gfx942: 0x2a, Gfx1011..Gfx1030: 0x18];
+        v_dot8_u32_u4 (PackedB16, PackedB16, B32) -> (B32) CLAMP, DOT [Gfx906..Gfx942: 0x2b, Gfx1011..Gfx12: 0x19];
         v_accvgpr_read_b32 (Accumulator) -> (B32) [Gfx908..Gfx942: 0x58];
         v_accvgpr_write_b32 (B32) -> (Accumulator) [Gfx908..Gfx942: 0x59];
         v_pk_fma_f32 (PackedF32, PackedF32, PackedF32) -> (PackedF32) [Gfx90a..Gfx942: 0x30];
@@ -46,17 +46,17 @@ macro_rules! packed_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_smfmac_f32_32x32x16_bf16 () -> () OPAQUE [Gfx942: 0x68];
         v_smfmac_i32_16x16x64_i8 () -> () OPAQUE [Gfx942: 0x6a];
         v_smfmac_i32_32x32x32_i8 () -> () OPAQUE [Gfx942: 0x6c];
-        v_smfmac_f32_16x16x64_bf8_bf8 () -> () OPAQUE [Gfx942: 0x78];
-        v_smfmac_f32_16x16x64_bf8_fp8 () -> () OPAQUE [Gfx942: 0x79];
-        v_smfmac_f32_16x16x64_fp8_bf8 () -> () OPAQUE [Gfx942: 0x7a];
-        v_smfmac_f32_16x16x64_fp8_fp8 () -> () OPAQUE [Gfx942: 0x7b];
-        v_smfmac_f32_32x32x32_bf8_bf8 () -> () OPAQUE [Gfx942: 0x7c];
-        v_smfmac_f32_32x32x32_bf8_fp8 () -> () OPAQUE [Gfx942: 0x7d];
-        v_smfmac_f32_32x32x32_fp8_bf8 () -> () OPAQUE [Gfx942: 0x7e];
-        v_smfmac_f32_32x32x32_fp8_fp8 () -> () OPAQUE [Gfx942: 0x7f];
-        v_dot4_i32_iu8 (PackedB16, PackedB16, B32) -> (B32) CLAMP [Gfx11..Gfx12: 0x16];
-        v_dot8_i32_iu4 (PackedB16, PackedB16, B32) -> (B32) CLAMP [Gfx11..Gfx12: 0x18];
-        v_dot2_f32_bf16 (PackedB16, PackedB16, F32) -> (F32) [Gfx11..Gfx12: 0x1a];
+        v_smfmac_f32_16x16x64_bf8_bf8 () -> () OPAQUE, NEEDS_FP8 [Gfx942: 0x78];
+        v_smfmac_f32_16x16x64_bf8_fp8 () -> () OPAQUE, NEEDS_FP8 [Gfx942: 0x79];
+        v_smfmac_f32_16x16x64_fp8_bf8 () -> () OPAQUE, NEEDS_FP8 [Gfx942: 0x7a];
+        v_smfmac_f32_16x16x64_fp8_fp8 () -> () OPAQUE, NEEDS_FP8 [Gfx942: 0x7b];
+        v_smfmac_f32_32x32x32_bf8_bf8 () -> () OPAQUE, NEEDS_FP8 [Gfx942: 0x7c];
+        v_smfmac_f32_32x32x32_bf8_fp8 () -> () OPAQUE, NEEDS_FP8 [Gfx942: 0x7d];
+        v_smfmac_f32_32x32x32_fp8_bf8 () -> () OPAQUE, NEEDS_FP8 [Gfx942: 0x7e];
+        v_smfmac_f32_32x32x32_fp8_fp8 () -> () OPAQUE, NEEDS_FP8 [Gfx942: 0x7f];
+        v_dot4_i32_iu8 (PackedB16, PackedB16, B32) -> (B32) CLAMP, DOT [Gfx11..Gfx12: 0x16];
+        v_dot8_i32_iu4 (PackedB16, PackedB16, B32) -> (B32) CLAMP, DOT [Gfx11..Gfx12: 0x18];
+        v_dot2_f32_bf16 (PackedBF16, PackedBF16, F32) -> (F32) DOT [Gfx11..Gfx12: 0x1a];
         v_wmma_f32_16x16x16_f16 (B256, B256, Tile256) -> (Tile256) MATRIX [Gfx11: 0x40];
         v_wmma_f32_16x16x16_bf16 (B256, B256, Tile256) -> (Tile256) MATRIX [Gfx11: 0x41];
         v_wmma_f16_16x16x16_f16 (B256, B256, Tile256) -> (Tile256) MATRIX [Gfx11: 0x42];
@@ -65,10 +65,10 @@ macro_rules! packed_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_wmma_i32_16x16x16_iu4 (B64, B64, Tile256) -> (Tile256) MATRIX, CLAMP [Gfx11: 0x45];
         v_pk_minimum_f16 (PackedF16, PackedF16) -> (PackedF16) [Gfx12: 0x1d];
         v_pk_maximum_f16 (PackedF16, PackedF16) -> (PackedF16) [Gfx12: 0x1e];
-        v_dot4_f32_fp8_bf8 (B32, B32, F32) -> (F32) [Gfx12: 0x24];
-        v_dot4_f32_bf8_fp8 (B32, B32, F32) -> (F32) [Gfx12: 0x25];
-        v_dot4_f32_fp8_fp8 (B32, B32, F32) -> (F32) [Gfx12: 0x26];
-        v_dot4_f32_bf8_bf8 (B32, B32, F32) -> (F32) [Gfx12: 0x27];
+        v_dot4_f32_fp8_bf8 (B32, B32, F32) -> (F32) NEEDS_FP8, DOT [Gfx12: 0x24];
+        v_dot4_f32_bf8_fp8 (B32, B32, F32) -> (F32) NEEDS_FP8, DOT [Gfx12: 0x25];
+        v_dot4_f32_fp8_fp8 (B32, B32, F32) -> (F32) NEEDS_FP8, DOT [Gfx12: 0x26];
+        v_dot4_f32_bf8_bf8 (B32, B32, F32) -> (F32) NEEDS_FP8, DOT [Gfx12: 0x27];
         v_wmma_f32_16x16x16_f16_split (Tile128, Tile128, Tile256) -> (Tile256) MATRIX
             [Gfx12: 0x40 = "v_wmma_f32_16x16x16_f16"];
         v_wmma_f32_16x16x16_bf16_split (Tile128, Tile128, Tile256) -> (Tile256) MATRIX
@@ -81,10 +81,10 @@ macro_rules! packed_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
             [Gfx12: 0x44 = "v_wmma_i32_16x16x16_iu8"];
         v_wmma_i32_16x16x16_iu4_split (B32, B32, Tile256) -> (Tile256) MATRIX, CLAMP
             [Gfx12: 0x45 = "v_wmma_i32_16x16x16_iu4"];
-        v_wmma_f32_16x16x16_fp8_fp8 (Tile64, Tile64, Tile256) -> (Tile256) MATRIX [Gfx12: 0x46];
-        v_wmma_f32_16x16x16_fp8_bf8 (Tile64, Tile64, Tile256) -> (Tile256) MATRIX [Gfx12: 0x47];
-        v_wmma_f32_16x16x16_bf8_fp8 (Tile64, Tile64, Tile256) -> (Tile256) MATRIX [Gfx12: 0x48];
-        v_wmma_f32_16x16x16_bf8_bf8 (Tile64, Tile64, Tile256) -> (Tile256) MATRIX [Gfx12: 0x49];
+        v_wmma_f32_16x16x16_fp8_fp8 (Tile64, Tile64, Tile256) -> (Tile256) MATRIX, NEEDS_FP8 [Gfx12: 0x46];
+        v_wmma_f32_16x16x16_fp8_bf8 (Tile64, Tile64, Tile256) -> (Tile256) MATRIX, NEEDS_FP8 [Gfx12: 0x47];
+        v_wmma_f32_16x16x16_bf8_fp8 (Tile64, Tile64, Tile256) -> (Tile256) MATRIX, NEEDS_FP8 [Gfx12: 0x48];
+        v_wmma_f32_16x16x16_bf8_bf8 (Tile64, Tile64, Tile256) -> (Tile256) MATRIX, NEEDS_FP8 [Gfx12: 0x49];
         v_wmma_i32_16x16x32_iu4 (Tile64, Tile64, Tile256) -> (Tile256) MATRIX, CLAMP [Gfx12: 0x4a];
         v_swmmac_f32_16x16x32_f16 () -> () OPAQUE [Gfx12: 0x50];
         v_swmmac_f32_16x16x32_bf16 () -> () OPAQUE [Gfx12: 0x51];
@@ -93,10 +93,10 @@ macro_rules! packed_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_swmmac_i32_16x16x32_iu8 () -> () OPAQUE [Gfx12: 0x54];
         v_swmmac_i32_16x16x32_iu4 () -> () OPAQUE [Gfx12: 0x55];
         v_swmmac_i32_16x16x64_iu4 () -> () OPAQUE [Gfx12: 0x56];
-        v_swmmac_f32_16x16x32_fp8_fp8 () -> () OPAQUE [Gfx12: 0x57];
-        v_swmmac_f32_16x16x32_fp8_bf8 () -> () OPAQUE [Gfx12: 0x58];
-        v_swmmac_f32_16x16x32_bf8_fp8 () -> () OPAQUE [Gfx12: 0x59];
-        v_swmmac_f32_16x16x32_bf8_bf8 () -> () OPAQUE [Gfx12: 0x5a];
+        v_swmmac_f32_16x16x32_fp8_fp8 () -> () OPAQUE, NEEDS_FP8 [Gfx12: 0x57];
+        v_swmmac_f32_16x16x32_fp8_bf8 () -> () OPAQUE, NEEDS_FP8 [Gfx12: 0x58];
+        v_swmmac_f32_16x16x32_bf8_fp8 () -> () OPAQUE, NEEDS_FP8 [Gfx12: 0x59];
+        v_swmmac_f32_16x16x32_bf8_bf8 () -> () OPAQUE, NEEDS_FP8 [Gfx12: 0x5a];
     }
     Mfma {
         v_mfma_f32_32x32x1_2b_f32 (B32, B32, B1024) -> (B1024)
@@ -140,18 +140,18 @@ macro_rules! packed_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_mfma_f32_16x16x16_bf16 (B64, B64, B128) -> (B128) [Gfx90a: 0x67 = "v_mfma_f32_16x16x16bf16_1k", Gfx942: 0x61];
         v_mfma_f64_16x16x4_f64 (B64, B64, B256) -> (B256) [Gfx90a: 0x6e = "v_mfma_f64_16x16x4f64", Gfx942: 0x6e];
         v_mfma_f64_4x4x4_4b_f64 (B64, B64, F64) -> (F64) [Gfx90a: 0x6f = "v_mfma_f64_4x4x4f64", Gfx942: 0x6f];
-        v_mfma_f32_16x16x8_xf32 (B64, B64, B128) -> (B128) [Gfx942: 0x3e];
-        v_mfma_f32_32x32x4_xf32 (B64, B64, B512) -> (B512) [Gfx942: 0x3f];
+        v_mfma_f32_16x16x8_xf32 (B64, B64, B128) -> (B128) NEEDS_XF32 [Gfx942: 0x3e];
+        v_mfma_f32_32x32x4_xf32 (B64, B64, B512) -> (B512) NEEDS_XF32 [Gfx942: 0x3f];
         v_mfma_i32_32x32x16_i8 (B64, B64, B512) -> (B512) [Gfx942: 0x56];
         v_mfma_i32_16x16x32_i8 (B64, B64, B128) -> (B128) [Gfx942: 0x57];
-        v_mfma_f32_16x16x32_bf8_bf8 (B64, B64, B128) -> (B128) [Gfx942: 0x70];
-        v_mfma_f32_16x16x32_bf8_fp8 (B64, B64, B128) -> (B128) [Gfx942: 0x71];
-        v_mfma_f32_16x16x32_fp8_bf8 (B64, B64, B128) -> (B128) [Gfx942: 0x72];
-        v_mfma_f32_16x16x32_fp8_fp8 (B64, B64, B128) -> (B128) [Gfx942: 0x73];
-        v_mfma_f32_32x32x16_bf8_bf8 (B64, B64, B512) -> (B512) [Gfx942: 0x74];
-        v_mfma_f32_32x32x16_bf8_fp8 (B64, B64, B512) -> (B512) [Gfx942: 0x75];
-        v_mfma_f32_32x32x16_fp8_bf8 (B64, B64, B512) -> (B512) [Gfx942: 0x76];
-        v_mfma_f32_32x32x16_fp8_fp8 (B64, B64, B512) -> (B512) [Gfx942: 0x77];
+        v_mfma_f32_16x16x32_bf8_bf8 (B64, B64, B128) -> (B128) NEEDS_FP8 [Gfx942: 0x70];
+        v_mfma_f32_16x16x32_bf8_fp8 (B64, B64, B128) -> (B128) NEEDS_FP8 [Gfx942: 0x71];
+        v_mfma_f32_16x16x32_fp8_bf8 (B64, B64, B128) -> (B128) NEEDS_FP8 [Gfx942: 0x72];
+        v_mfma_f32_16x16x32_fp8_fp8 (B64, B64, B128) -> (B128) NEEDS_FP8 [Gfx942: 0x73];
+        v_mfma_f32_32x32x16_bf8_bf8 (B64, B64, B512) -> (B512) NEEDS_FP8 [Gfx942: 0x74];
+        v_mfma_f32_32x32x16_bf8_fp8 (B64, B64, B512) -> (B512) NEEDS_FP8 [Gfx942: 0x75];
+        v_mfma_f32_32x32x16_fp8_bf8 (B64, B64, B512) -> (B512) NEEDS_FP8 [Gfx942: 0x76];
+        v_mfma_f32_32x32x16_fp8_fp8 (B64, B64, B512) -> (B512) NEEDS_FP8 [Gfx942: 0x77];
     }
 }}}
 

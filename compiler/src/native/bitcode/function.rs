@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::constants::{CASTS, Printer, Value, read_constants, signed};
 use super::stream::{Block, Item, Reader};
 use super::types::{Shape, Type, list};
-use super::{CONSTANTS, alignment};
+use super::{ATTACHMENTS, CONSTANTS, METADATA, alignment, attachments};
 
 const INTEGER_OPERATIONS: &str = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor";
 const FLOAT_OPERATIONS: &str = "fadd fsub fmul - fdiv - frem";
@@ -36,9 +36,20 @@ pub(super) fn write(
     writeln!(out, "define internal {result} @\"{name}\"({parameters}) \"denormal-fp-math\"=\"dynamic\" {{").ok()?;
 
     let (mut reader, mut blocks, mut starts_block) = (Reader::within(&library.bytes, body, &library.presets), 0, true);
+    // One for each instruction, with the label of the block that it starts.
+    let mut lines = Vec::new();
+    let mut metadata = None;
     loop {
         let record = match reader.next()? {
-            Item::End => return out.write_str("}\n").ok(),
+            Item::End => return writeln!(out, "{}\n}}", lines.join("\n")).ok(),
+            Item::Block(block) if block.kind == METADATA => {
+                metadata = Some(block);
+                continue;
+            }
+            Item::Block(block) if block.kind == ATTACHMENTS => {
+                attachments::append(printer, block, metadata, &mut lines)?;
+                continue;
+            }
             Item::Block(block) if block.kind == CONSTANTS => {
                 let records = Reader::within(&library.bytes, block, &library.presets).records()?;
                 read_constants(records, &library.types, &mut printer.locals)?;
@@ -48,16 +59,17 @@ pub(super) fn write(
             Item::Record(record) if !matches!(record.code, 1 | 33 | 35 | 55 | 61..=65) => record,
             _ => continue,
         };
+        let mut line = String::new();
         if std::mem::replace(&mut starts_block, matches!(record.code, 10 | 11 | 12 | 15)) {
-            writeln!(out, "b{blocks}:").ok()?;
+            writeln!(line, "b{blocks}:").ok()?;
             blocks += 1;
         }
         let (ty, text) = Fields { printer, rest: &record.fields }.instruction(record.code)?;
         if let Some(ty) = ty.filter(|ty| !ty.is("void")) {
-            write!(out, "%v{} = ", printer.next_number()).ok()?;
+            write!(line, "%v{} = ", printer.next_number()).ok()?;
             printer.locals.push((ty, Value::Local));
         }
-        writeln!(out, "{text}").ok()?;
+        lines.push(line + &text);
     }
 }
 

@@ -1,8 +1,9 @@
 //! Takes what a module calls from ROCm's device libraries, which are bitcode.
 //!
 //! Only the functions that are wanted are decoded. They are written out as IR text, so that the one parser and verifier
-//! serve for them too. Attributes and metadata are hints there, and are left out.
+//! serve for them too. Attributes and metadata are hints there, and are left out, but for what atomics promise.
 
+mod attachments;
 mod constants;
 mod function;
 mod stream;
@@ -32,7 +33,10 @@ const PRESETS: u64 = 0;
 const MODULE: u64 = 8;
 const CONSTANTS: u64 = 11;
 const FUNCTION: u64 = 12;
+const METADATA: u64 = 15;
+const ATTACHMENTS: u64 = 16;
 const TYPES: u64 = 17;
+const METADATA_KINDS: u64 = 22;
 const NAMES: u64 = 23;
 const SCOPES: u64 = 26;
 
@@ -57,6 +61,8 @@ struct Library {
     /// The symbols' addresses, then the constants.
     values: Vec<(Type, Value)>,
     scopes: Vec<String>,
+    metadata: Option<Block>,
+    metadata_kinds: FxHashMap<u64, String>,
     defined: FxHashMap<String, usize>,
 }
 
@@ -86,6 +92,13 @@ impl Library {
                         TYPES => library.types = read_types(&inner.records()?)?,
                         CONSTANTS => read_constants(inner.records()?, &library.types, &mut library.values)?,
                         SCOPES => library.scopes = inner.records()?.iter().map(|name| text_of(&name.fields)).collect(),
+                        METADATA => library.metadata = Some(block),
+                        METADATA_KINDS => {
+                            for record in inner.records()? {
+                                let (&kind, name) = record.fields.split_first()?;
+                                library.metadata_kinds.insert(kind, text_of(name));
+                            }
+                        }
                         FUNCTION => bodies.push(block),
                         _ => {}
                     }

@@ -4,7 +4,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Flags, Inst, Register};
+use wavekit_isa::{Flags, Inst, Operand, Register};
 
 use super::effects::scalars;
 use super::{Code, CodeBlock, Line};
@@ -120,6 +120,10 @@ fn step_back(line: &Line, live: &mut Scalars) -> bool {
         return false;
     }
     *live = *live & !written | scalars(super::effects::sources(inst)) | implied(flags, READS);
+    // The hardware ignores EXEC here, but it is how a debugger or a check tells which work-items have arrived.
+    if matches!(inst.opcode, s_barrier | s_barrier_signal | s_barrier_wait) {
+        *live |= scalars([Operand::EXEC]);
+    }
     true
 }
 

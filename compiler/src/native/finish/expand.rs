@@ -1,7 +1,7 @@
 //! Writes out allocated machine IR as plain instructions.
 
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Format, Generation, Inst, InstructionSet, Operand, Register, Type, WaitCount};
+use wavekit_isa::{Faults, Format, Generation, Inst, InstructionSet, Operand, Register, Type, WaitCount};
 
 use super::forms::shortest_form;
 use super::frame::Frame;
@@ -71,7 +71,7 @@ impl Expander<'_> {
                 self.push(s_barrier_signal, &[], &[everyone]);
                 self.add(Inst::with_simm16(s_barrier_wait, u16::MAX));
             }
-            s_trap if inst.simm16 == 2 && self.machine.set == InstructionSet::Gfx1100 => self.trap_or_report(inst),
+            s_trap if inst.simm16 == 2 && self.machine.has_fault(Faults::PRIVILEGED_TRAP) => self.trap_or_report(inst),
             opcode if self.machine.set == InstructionSet::Gfx908 && opcode.info().format == Format::Mfma => {
                 self.through_accumulators(inst)
             }

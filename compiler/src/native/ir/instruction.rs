@@ -100,6 +100,36 @@ pub(crate) struct Access {
     pub align: Option<u32>,
     pub is_volatile: bool,
     pub atomicity: Option<Atomicity>,
+    pub promises: Promises,
+}
+
+/// What the metadata of an atomic update says about its memory. Each promise lets more of them be one instruction.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Promises {
+    /// It is not in the host or in another device.
+    pub is_not_remote: bool,
+    pub is_not_fine_grained: bool,
+    pub may_flush_denormals: bool,
+    /// Ranges of the address spaces that a flat pointer does not lead into.
+    pub excluded_spaces: Option<Node>,
+}
+
+impl Promises {
+    pub const EXCLUDED_SPACES: &str = "noalias.addrspace";
+
+    /// The attachments whose presence is all that they say.
+    pub fn marks(&mut self) -> [(&'static str, &mut bool); 3] {
+        [
+            ("amdgpu.no.remote.memory", &mut self.is_not_remote),
+            ("amdgpu.no.fine.grained.memory", &mut self.is_not_fine_grained),
+            ("amdgpu.ignore.denormal.mode", &mut self.may_flush_denormals),
+        ]
+    }
+
+    /// Notes an attachment, and tells whether it is one of [`Promises::marks`].
+    pub fn mark(&mut self, kind: &str) -> bool {
+        self.marks().into_iter().find(|(name, _)| *name == kind).map(|(_, is_set)| *is_set = true).is_some()
+    }
 }
 
 /// The flags that change the code we write.
@@ -183,6 +213,11 @@ impl Instruction {
     pub fn new(op: Op, ty: Type, operands: impl IntoIterator<Item = Value>, offset: u32) -> Self {
         let (result, blocks, flags, accuracy) = Default::default();
         Self { op, ty, result, operands: operands.into_iter().collect(), blocks, flags, accuracy, offset }
+    }
+
+    /// Those of `atomicrmw` and `cmpxchg`.
+    pub fn promises(&self) -> Option<Promises> {
+        if let Op::AtomicRmw(_, access) | Op::CmpXchg(access) = self.op { Some(access.promises) } else { None }
     }
 
     pub fn is_terminator(&self) -> bool {

@@ -390,6 +390,25 @@ impl Module<'_> {
         self.bits_of(Value::Constant(self.node_constant(node, index)?))
     }
 
+    /// Whether `instruction` is a 64-bit atomic update through a flat pointer that may lead into private memory.
+    pub fn may_update_private_pair(&self, function: &Function, instruction: &Instruction) -> bool {
+        let Some(promises) = instruction.promises() else { return false };
+        let [pointer, value] = [0, 1].map(|index| self.type_of(function, instruction.operands[index]));
+        self.types.space(pointer) == Some(Space::FLAT)
+            && self.types.bits(value) == 64
+            && !promises.excluded_spaces.is_some_and(|ranges| self.ranges_contain(ranges, Space::PRIVATE.0.into()))
+    }
+
+    /// `ranges` holds pairs of a first number and one beyond the last. A range may wrap around.
+    fn ranges_contain(&self, ranges: Node, number: u64) -> bool {
+        (0..self.nodes[ranges].len()).step_by(2).any(|index| {
+            let (Some(start), Some(end)) = (self.node_bits(ranges, index), self.node_bits(ranges, index + 1)) else {
+                return false;
+            };
+            number.wrapping_sub(start) < end.wrapping_sub(start)
+        })
+    }
+
     pub fn named_nodes(&self, name: &str) -> &[Node] {
         self.named_metadata.get(name).map_or(&[], Vec::as_slice)
     }

@@ -6,8 +6,8 @@ use cranelift_entity::EntityRef;
 
 use super::{
     Access, Atomicity, Attributes, Binary, Call, Constant, ConstantKind, Definition, Extension, Function, Global,
-    GlobalData, Instruction, Kind, Linkage, Local, Metadata, Module, Name, Node, Op, ParameterAttributes, Scope, Space,
-    Type, Value, Visibility,
+    GlobalData, Instruction, Kind, Linkage, Local, Metadata, Module, Name, Node, Op, ParameterAttributes, Promises,
+    Scope, Space, Type, Value, Visibility,
 };
 
 impl Display for Module<'_> {
@@ -81,6 +81,12 @@ fn show_extension(extension: Extension) -> &'static str {
 fn show_atomicity(atomicity: Atomicity) -> String {
     let scope = (atomicity.scope != Scope::System).then(|| format!("syncscope(\"{}\")", atomicity.scope.keyword()));
     format!("{} {}", optional(" ", scope), atomicity.ordering.keyword())
+}
+
+fn show_promises(mut promises: Promises) -> String {
+    let spaces = optional(&format!(", !{} ", Promises::EXCLUDED_SPACES), promises.excluded_spaces);
+    let marks = promises.marks().into_iter().filter(|(_, is_set)| **is_set);
+    marks.map(|(name, _)| format!(", !{name} !{{}}")).chain([spaces]).collect()
 }
 
 impl<'a> Printer<'a> {
@@ -170,7 +176,10 @@ impl<'a> Printer<'a> {
             for instruction in &function.instructions[block.instructions.clone()] {
                 let result = instruction.result.map(|local| format!("%{} = ", function.locals[local].name));
                 let accuracy = optional(", !fpmath ", instruction.accuracy);
-                writeln!(f, "  {}{}{accuracy}", result.unwrap_or_default(), self.instruction(instruction, false))?;
+                let promises = instruction.promises().unwrap_or_default();
+                self.nodes.extend(promises.excluded_spaces);
+                let attachments = accuracy + &show_promises(promises);
+                writeln!(f, "  {}{}{attachments}", result.unwrap_or_default(), self.instruction(instruction, false))?;
                 self.nodes.extend(instruction.accuracy);
                 for &operand in &instruction.operands {
                     if let Value::Constant(constant) = operand

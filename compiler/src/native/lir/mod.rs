@@ -28,7 +28,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use wavekit_isa::{DppControl, Flags, Format, Generation, Inst, Opcode, Register, Select};
+use wavekit_isa::{Atomic, DppControl, Flags, Format, Generation, Inst, Opcode, Register, Select};
 
 pub(crate) use self::builder::Builder;
 pub(crate) use self::cleanup::clean_up;
@@ -47,7 +47,7 @@ pub(crate) use self::verify::verify;
 pub(crate) use self::waterfall::loop_over_divergent_operands;
 use crate::native::abi::{Input, Inputs};
 use crate::native::graph::{Dominators, Edges};
-use crate::native::ir::{Global, Predicate, Rmw, Scope};
+use crate::native::ir::{Global, Predicate, Scope};
 use crate::native::machine::Machine;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -305,7 +305,7 @@ pub(crate) enum Op {
 
     Load(Memory),
     Store(Memory),
-    Atomic(Rmw, Memory),
+    Atomic(Atomic, Memory),
     /// (address, new, expected)
     CompareSwap(Memory),
 

@@ -6,8 +6,8 @@ use wavekit_isa::{Generation, Opcode};
 use super::floats::{MAX, MIN};
 use super::memory::Place;
 use super::{Lowering, Parts};
-use crate::native::ir::{self, Access, Atomicity, Binary, Float, Ordering, Predicate, Rmw, Scope, Type};
-use crate::native::lir::{Coherence, Op, Segment, Value, Width, low_mask};
+use crate::native::ir::{self, Access, Atomicity, Binary, Instruction, Ordering, Predicate, Rmw, Scope, Space, Type};
+use crate::native::lir::{Block, Coherence, Op, Segment, Value, Width, low_mask};
 use crate::native::problem::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,54 +75,94 @@ impl Lowering<'_> {
         Ok(result)
     }
 
-    pub(super) fn read_modify_write(
-        &mut self,
-        op: Rmw,
-        pointer: ir::Value,
-        operand: ir::Value,
-        access: Access,
-    ) -> Result<Parts> {
-        let (ty, operand) = (self.type_of(operand), self.parts(operand)?);
-        self.access_memory(ty, pointer, access, Kind::Update, |this, place| {
-            let bytes = this.types.size(ty);
-            let has_instruction = match op {
-                Rmw::FAdd => {
-                    let is_single = this.types.float(ty) == Some(Float::Single) && bytes == 4;
-                    place.segment == Segment::Local && is_single && this.machine.has(Opcode::ds_add_f32)
-                }
-                Rmw::Xchg | Rmw::Add | Rmw::Sub | Rmw::And | Rmw::Or | Rmw::Xor | Rmw::Increment | Rmw::Decrement => {
-                    true
-                }
-                _ => matches!(op, Rmw::Max | Rmw::Min | Rmw::UMax | Rmw::UMin),
+    pub(super) fn read_modify_write(&mut self, instruction: &Instruction, op: Rmw, access: Access) -> Result<Parts> {
+        let ty = instruction.ty;
+        let operand = self.parts(instruction.operands[1])?;
+        let change = |this: &mut Self, old: &[Value]| {
+            old.iter().zip(&operand).map(|(&old, &operand)| this.modify(op, ty, old, operand)).collect()
+        };
+        self.update_memory(instruction, ty, access, change, |this, place| {
+            let Some(operation) = this.hardware_atomic(instruction, op, access, place) else {
+                return this.compare_swap_loop(ty, place, change);
             };
-            if has_instruction && bytes >= 4 && place.segment != Segment::Private {
-                let width = this.b.width(operand[0]);
-                return Ok(smallvec![this.b.emit(
-                    Op::Atomic(op, place.memory(bytes)),
-                    width,
-                    &[place.address, operand[0]]
-                )]);
-            }
-            this.update(ty, place, |this, old| {
-                old.iter().zip(&operand).map(|(&old, &operand)| this.modify(op, ty, old, operand)).collect()
-            })
+            let words = this.pack(ty, &operand);
+            let data = this.b.collect(&words);
+            let memory = place.memory(this.types.size(ty));
+            let old = this.b.emit(Op::Atomic(operation, memory), this.b.width(data), &[place.address, data]);
+            Ok(this.unpack_whole(ty, old))
         })
     }
 
-    pub(super) fn compare_exchange(&mut self, operands: &[ir::Value], access: Access) -> Result<Parts> {
-        let (ty, expected, new) = (self.type_of(operands[1]), self.scalar(operands[1])?, self.scalar(operands[2])?);
+    pub(super) fn compare_exchange(&mut self, instruction: &Instruction, access: Access) -> Result<Parts> {
+        let ty = self.type_of(instruction.operands[1]);
         let bits = self.types.element_bits(ty);
-        let old = self.access_memory(ty, operands[0], access, Kind::Update, |this, place| {
-            if bits >= 32 && place.segment != Segment::Private {
-                return Ok(this.compare_swap(place, new, expected));
-            }
-            let replace = |this: &mut Self, old: &[Value]| {
-                let matches = this.compare_integers(Predicate::Eq, bits, old[0], expected);
-                Ok(smallvec![this.b.select(matches, new, old[0])])
-            };
-            Ok(this.update(ty, place, replace)?[0])
-        })?;
+        let expected = self.scalar(instruction.operands[1])?;
+        let new = self.scalar(instruction.operands[2])?;
+        let replace = |this: &mut Self, old: &[Value]| {
+            let matches = this.compare_integers(Predicate::Eq, bits, old[0], expected);
+            Ok(smallvec![this.b.select(matches, new, old[0])])
+        };
+        let old = self.update_memory(instruction, ty, access, replace, |this, place| match bits {
+            32.. => Ok(smallvec![this.compare_swap(place, new, expected)]),
+            _ => this.compare_swap_loop(ty, place, replace),
+        })?[0];
         Ok(smallvec![old, self.compare_integers(Predicate::Eq, bits, old, expected)])
+    }
+
+    /// Replaces a value in memory, and returns the old one. Private memory has no atomics and needs none, so there it
+    /// stores what `change` makes of the value. Elsewhere `atomically` does the same.
+    fn update_memory(
+        &mut self,
+        instruction: &Instruction,
+        ty: Type,
+        access: Access,
+        change: impl FnOnce(&mut Self, &[Value]) -> Result<Parts>,
+        atomically: impl FnOnce(&mut Self, Place) -> Result<Parts>,
+    ) -> Result<Parts> {
+        let plainly = |this: &mut Self, place| {
+            let old = this.load_value(ty, place);
+            let new = change(this, &old)?;
+            this.store_value(ty, &new, place);
+            Ok(old)
+        };
+        self.access_memory(ty, instruction.operands[0], access, Kind::Update, |this, place| match place.segment {
+            Segment::Private => plainly(this, place),
+            // The hardware drops a 64-bit flat atomic whose address turns out to be private.
+            Segment::Flat if this.module.may_update_private_pair(this.instance.function, instruction) => {
+                let aperture = this.aperture(Space::PRIVATE)?;
+                let high = this.b.extract(place.address, 1);
+                let is_private = this.b.compare(Predicate::Eq, high, aperture);
+                let (private, shared) = this.b.branch(is_private);
+                let done = this.b.function.add_block();
+
+                this.b.switch_to(private);
+                let old = plainly(this, Place::new(Segment::Flat, place.address, place.align))?;
+                this.jump_with(done, ty, &old);
+
+                this.b.switch_to(shared);
+                let old = atomically(this, place)?;
+                this.jump_with(done, ty, &old);
+
+                this.b.switch_to(done);
+                Ok(this.receive(ty))
+            }
+            _ => atomically(this, place),
+        })
+    }
+
+    /// Passes a value of at most 64 bits as `receive` takes it.
+    fn jump_with(&mut self, target: Block, ty: Type, parts: &[Value]) {
+        let arguments = if self.is_packed_vector(ty) { self.pack(ty, parts) } else { parts.into() };
+        self.b.jump(target, &arguments);
+    }
+
+    /// The scalars of a value of type `ty` whose bits are `whole`.
+    fn unpack_whole(&mut self, ty: Type, whole: Value) -> Parts {
+        if !self.types.is_vector(ty) && self.types.size(ty) >= 4 {
+            return smallvec![whole];
+        }
+        let words = self.b.words(whole);
+        self.unpack(ty, &words)
     }
 
     fn compare_swap(&mut self, place: Place, new: Value, expected: Value) -> Value {
@@ -131,18 +171,12 @@ impl Lowering<'_> {
     }
 
     /// Replaces a value by what `change` makes of it, trying until nobody else came between. Returns the old value.
-    fn update(
+    fn compare_swap_loop(
         &mut self,
         ty: Type,
         mut place: Place,
         change: impl FnOnce(&mut Self, &[Value]) -> Result<Parts>,
     ) -> Result<Parts> {
-        if place.segment == Segment::Private {
-            let old = self.load_value(ty, place);
-            let new = change(self, &old)?;
-            self.store_value(ty, &new, place);
-            return Ok(old);
-        }
         // A narrow value is swapped with the word around it.
         let (bytes, mut shift) = (self.types.size(ty), self.b.word(0));
         if place.align < 4 {
@@ -157,8 +191,7 @@ impl Lowering<'_> {
         self.b.switch_to(header);
 
         let field = self.b.shr(seen, shift);
-        let words = self.b.words(field);
-        let old = self.unpack(ty, &words);
+        let old = self.unpack_whole(ty, field);
         let new = change(self, &old)?;
         let words = self.pack(ty, &new);
         let mut new = self.b.collect(&words);

@@ -4,6 +4,7 @@
 //! hold it. Bits beyond a narrow type are undefined until an operation needs them.
 
 mod asm;
+mod atomic_choice;
 mod atomics;
 mod calls;
 mod casts;
@@ -22,12 +23,13 @@ mod transcendentals;
 mod transfers;
 mod values;
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::native::attributes::DenormalModes;
@@ -108,16 +110,29 @@ struct Instance<'a> {
     /// For a target of a switch, the block that tests for it and one of its cases. See `control`.
     gates: FxHashMap<ir::Block, (Block, Value)>,
     dominators: Option<Box<Dominators<ir::Block>>>,
+    /// The locals that are an operand somewhere, once that has been asked.
+    used: OnceCell<FxHashSet<ir::Local>>,
     /// Where an inlined function's returns jump.
     continuation: Option<Block>,
 }
 
 impl<'a> Instance<'a> {
     fn new(function: &'a ir::Function<'a>, continuation: Option<Block>) -> Self {
-        let (blocks, ranks, pending, phi_places, gates, dominators) = Default::default();
+        let (blocks, ranks, pending, phi_places, gates, dominators, used) = Default::default();
         let (values, definitions) = (SecondaryMap::with_capacity(function.locals.len()), SecondaryMap::new());
-        let mut instance =
-            Self { function, values, definitions, blocks, ranks, pending, phi_places, gates, dominators, continuation };
+        let mut instance = Self {
+            function,
+            values,
+            definitions,
+            blocks,
+            ranks,
+            pending,
+            phi_places,
+            gates,
+            dominators,
+            used,
+            continuation,
+        };
         instance.definitions.resize(function.locals.len());
         if function.blocks.len() > 1 {
             let order = reverse_postorder(ir::Function::ENTRY, |block| function.successors(block));
@@ -238,8 +253,8 @@ impl<'a> Lowering<'a> {
             }
             &Op::Load(access) => self.load(instruction, access),
             &Op::Store(access) => self.store(operands[0], operands[1], access).map(|()| Parts::new()),
-            &Op::AtomicRmw(op, access) => self.read_modify_write(op, operands[0], operands[1], access),
-            &Op::CmpXchg(access) => self.compare_exchange(operands, access),
+            &Op::AtomicRmw(op, access) => self.read_modify_write(instruction, op, access),
+            &Op::CmpXchg(access) => self.compare_exchange(instruction, access),
             &Op::Fence(atomicity) => {
                 self.fence(atomicity);
                 Ok(Parts::new())

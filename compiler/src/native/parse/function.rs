@@ -7,7 +7,7 @@ use super::lexer::Token;
 use super::{Forward, Parser, check_defined};
 use crate::native::ir::{
     Attributes, Block, BlockData, Definition, Extension, Function, Instruction, Local, LocalData, Name, Op, Parameter,
-    Type, Value,
+    Promises, Type, Value,
 };
 use crate::native::problem::{Result, invalid, unsupported};
 
@@ -170,7 +170,15 @@ impl<'a> Parser<'a> {
                 ("fpmath", node) => instruction.accuracy = Some(node),
                 ("dbg", node) => _ = self.module.debug.locations.insert(instruction.offset, node),
                 ("invariant.load", _) => instruction.flags.is_invariant = true,
-                _ => {}
+                (kind, node) => {
+                    if let Op::AtomicRmw(_, access) | Op::CmpXchg(access) = &mut instruction.op {
+                        if kind == Promises::EXCLUDED_SPACES {
+                            access.promises.excluded_spaces = Some(node);
+                        } else {
+                            access.promises.mark(kind);
+                        }
+                    }
+                }
             }
         }
         if instruction.ty != Type::VOID {

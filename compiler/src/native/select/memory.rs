@@ -2,13 +2,13 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{CodeObjectVersion, Flags, Format, Generation, Inst, Operand, Register, Setting};
+use wavekit_isa::{Atomic, CodeObjectVersion, Flags, Format, Generation, Inst, Operand, Register, Setting};
 
 use super::Selector;
 use super::operands::COPY_LIFETIME;
 use super::transfers::{atomic, format_for, set_cache_bits, transfer};
 use crate::native::abi::{SCRATCH_RESOURCE, STACK_POINTER};
-use crate::native::ir::{Global, Rmw, Visibility};
+use crate::native::ir::{Global, Visibility};
 use crate::native::lir::{Coherence, Memory, Op, Segment, Value, two_offsets};
 use crate::native::mir::{Constraint, Def, File, Instruction, Kind, Source};
 
@@ -92,12 +92,13 @@ impl Selector<'_> {
         // LDS has no swap without a result.
         let returns = self.is_used[value]
             || matches!(node.op, Op::Load(_))
-            || is_lds && matches!(node.op, Op::Atomic(Rmw::Xchg, _));
+            || is_lds && matches!(node.op, Op::Atomic(Atomic::Swap, _));
+        let atomic = |operation| atomic(machine, operation, memory, returns).expect("lowering found the instruction");
         let opcode = match node.op {
             Op::Load(_) => load,
             Op::Store(_) => store,
-            Op::Atomic(op, _) => atomic(machine, Some(op), memory, returns),
-            _ => atomic(machine, None, memory, returns),
+            Op::Atomic(operation, _) => atomic(operation),
+            _ => atomic(Atomic::CompareSwap),
         };
         let info = machine.info(opcode);
         let mut inst = Inst { glc: returns && info.returns_with_glc(), ..Inst::new(opcode, &[], &[]) };
@@ -253,11 +254,9 @@ impl Selector<'_> {
                 .unwrap_or(0);
             return self.offset_word(address, memory.offset.wrapping_sub(inst.offset));
         }
-        let is_far = inst.opcode.info().has(Flags::STRIDE_64);
-        let fields = |offset: i32| {
-            let fields = two_offsets(offset, stride_of(memory), (memory.bytes / 2).into())?;
-            (fields.2 == is_far).then_some((offset, fields.0, fields.1))
-        };
+        let unit = i32::from(memory.bytes / 2) * if inst.opcode.info().has(Flags::STRIDE_64) { 64 } else { 1 };
+        let field = |offset: i32| u8::try_from(offset / unit).ok().filter(|_| offset % unit == 0);
+        let fields = |offset: i32| Some((offset, field(offset)?, field(offset.checked_add(stride_of(memory))?)?));
         let (offset, first, second) = known
             .into_iter()
             .chain([memory.offset, near_offset(memory)])

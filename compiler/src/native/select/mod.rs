@@ -19,6 +19,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::combine::combine;
 pub(crate) use self::support::check_support;
+pub(crate) use self::transfers::atomic as atomic_instruction;
 use crate::native::abi::STACK_POINTER;
 use crate::native::ir::Global;
 use crate::native::limits;

@@ -263,7 +263,7 @@ impl Selector<'_> {
         // These write one half before they have read their sources for the other.
         let is_wide_product = matches!(inst.opcode, v_mad_u64_u32 | v_mad_i64_i32);
         if matches!(inst.opcode, v_qsad_pk_u16_u8 | v_mqsad_pk_u16_u8)
-            || is_wide_product && machine.set == wavekit_isa::InstructionSet::Gfx1100
+            || is_wide_product && machine.has_fault(wavekit_isa::Faults::MAD64_OVERLAP)
         {
             self.last().defs[0].constraint = Constraint::Early;
         }

@@ -1,9 +1,8 @@
 //! The instruction for each access, and its cache controls.
 
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Access, Format, Generation, Inst, InstructionSet, Processor};
+use wavekit_isa::{Access, Atomic, Faults, Flags, Format, Generation, Info, Inst, InstructionSet, Type};
 
-use crate::native::ir::Rmw;
 use crate::native::lir::{Coherence, Memory, Segment};
 use crate::native::machine::Machine;
 
@@ -71,36 +70,28 @@ pub(super) fn transfer(format: Format, memory: Memory) -> (Opcode, Opcode) {
     (loads[column.unwrap_or(4)], stores[column.unwrap_or(4)])
 }
 
-/// The mnemonics of atomics follow one pattern in each format. `op` is None for compare and swap.
-pub(super) fn atomic(machine: Machine, op: Option<Rmw>, memory: Memory, returns: bool) -> Opcode {
-    let (name, in_lds, kind) = match op {
-        None => ("cmpswap", if machine.has(ds_cmpst_b32) { "cmpst" } else { "cmpstore" }, 'b'),
-        Some(Rmw::Xchg) => ("swap", "wrxchg", 'b'),
-        Some(op @ (Rmw::And | Rmw::Or | Rmw::Xor)) => (op.keyword(), op.keyword(), 'b'),
-        Some(Rmw::Max) => ("smax", "max", 'i'),
-        Some(Rmw::Min) => ("smin", "min", 'i'),
-        Some(Rmw::UMax) => ("umax", "max", 'u'),
-        Some(Rmw::UMin) => ("umin", "min", 'u'),
-        Some(Rmw::Increment) => ("inc", "inc", 'u'),
-        Some(Rmw::Decrement) => ("dec", "dec", 'u'),
-        Some(Rmw::FAdd) => ("add", "add", 'f'),
-        Some(op) => (op.keyword(), op.keyword(), 'u'),
+/// The instruction for an atomic update, if there is one. In LDS, returning the old value takes another opcode.
+pub(crate) fn atomic(machine: Machine, operation: Atomic, memory: Memory, returns: bool) -> Option<Opcode> {
+    let format = format_for(machine, memory.segment);
+    let has_width = |ty: Option<&Type>| ty.is_some_and(|ty| 4 * ty.dwords(machine.wave_size) == memory.bytes);
+    let suits = |info: &Info| match format {
+        Format::Ds => {
+            let is_plain = !info.has(Flags::TWO_ADDRESSES | Flags::GDS);
+            is_plain && has_width(info.sources().get(1)) && info.results().is_empty() != returns
+        }
+        _ => has_width(info.results().first()),
     };
-    let pair = if memory.bytes == 8 { "_x2" } else { "" };
-    let mnemonic = match format_for(machine, memory.segment) {
-        Format::Ds => format!("ds_{in_lds}{}_{kind}{}", if returns { "_rtn" } else { "" }, 8 * memory.bytes),
-        Format::Flat => format!("flat_atomic_{name}{pair}"),
-        Format::Mubuf => format!("buffer_atomic_{name}{pair}"),
-        _ => format!("global_atomic_{name}{pair}"),
-    };
-    Opcode::from_name(&mnemonic).expect("lowering keeps only the atomics that are instructions")
+    Opcode::ALL.iter().copied().find(|&opcode| {
+        let info = opcode.info();
+        info.format == format && info.access == Some(Access::Atomic(operation)) && suits(info) && machine.has(opcode)
+    })
 }
 
 /// For a vector memory access, or an instruction that controls the caches.
 pub(super) fn set_cache_bits(machine: Machine, inst: &mut Inst, mut coherence: Coherence) {
     let access = inst.opcode.info().access;
     let (loads, stores) = (matches!(access, Some(Access::Load(_))), matches!(access, Some(Access::Store(_))));
-    if stores && matches!(machine.processor, Processor::GFX940 | Processor::GFX941) {
+    if stores && machine.has_fault(Faults::STORE_SCOPE) {
         coherence = Coherence::System;
     }
     let (is_shared, leaves_unit) = (coherence >= Coherence::Group, coherence >= Coherence::Agent);

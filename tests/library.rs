@@ -325,3 +325,22 @@ fn each_launch_has_queues_and_events_to_itself() {
     let leak = |events| module.kernel("leak").unwrap().launch(Grid::new(&[events])).options(&options).run().unwrap();
     assert_eq!([20, 20, 33, 20].map(|events| leak(events).events_ran_out), [false, false, true, false]);
 }
+
+#[test]
+fn each_launch_has_its_own_stack_size() {
+    let device = Device::open(&device_name()).unwrap();
+    let source = Source::new("recursion.ll", Language::Ir, include_str!("cli/emulator/recursion.ll")).unwrap();
+    let kernel = wavekit::compile(&device, &source).unwrap().kernel("k").unwrap();
+    let total = device.zeros::<i32>(1).unwrap();
+    let launch = |depth: i32, stack_size: Option<u32>| {
+        let mut options = LaunchOptions::default();
+        options.stack_size = stack_size;
+        kernel.launch(Grid::new(&[1])).arg(&total).arg(depth).options(&options)
+    };
+    // All three add to one variable.
+    launch(200, Some(100_000)).run().unwrap();
+    launch(10, None).run().unwrap();
+    launch(100, Some(50_000)).submit(&device.stream().unwrap()).unwrap();
+    assert_eq!(total.read().unwrap(), [20100 + 55 + 5050]);
+    assert!(launch(1, Some(u32::MAX)).run().unwrap_err().to_string().contains("the limit is"));
+}

@@ -19,7 +19,7 @@ use libc::{DIR, FILE, dirent64, mode_t, sem_t};
 use wavekit_isa::Generation;
 
 use crate::Settings;
-pub use crate::hip::malloc as hipMalloc;
+pub use crate::hip::{device_attribute, malloc, register_managed_variable};
 use crate::kfd::Driver;
 use crate::topology::{self, FIRST_RENDER_MINOR, Topology};
 
@@ -33,7 +33,8 @@ macro_rules! interpose {
             drmOpenRender = drmOpenRender, drmClose = drmClose,
             amdgpu_device_initialize = amdgpu_device_initialize, amdgpu_device_deinitialize = amdgpu_device_deinitialize,
             amdgpu_device_get_fd = amdgpu_device_get_fd, amdgpu_get_marketing_name = amdgpu_get_marketing_name,
-            amdgpu_query_gpu_info = amdgpu_query_gpu_info, hipMalloc = hipMalloc
+            amdgpu_query_gpu_info = amdgpu_query_gpu_info, hipMalloc = malloc,
+            __hipRegisterManagedVar = register_managed_variable, hipDeviceGetAttribute = device_attribute
         );
     };
     ($($symbol:ident = $function:ident),+) => { $(

@@ -1,33 +1,90 @@
-//! HIP's `hipMalloc`, which is the only one to know the exact size of a buffer. The driver is asked for whole pages.
+//! The functions of HIP that the preloaded library wraps, for what a kernel driver cannot learn or say.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::Mutex;
 
-use crate::kfd::Driver;
+use crate::kfd::{Driver, lock};
 
 const NOT_FOUND: c_int = 500;
 
+/// The host addresses of the program's `__managed__` variables. They are registered before the driver is opened.
+static MANAGED_VARIABLES: Mutex<Vec<u64>> = Mutex::new(Vec::new());
+
 /// The function that the program would have got without us. A library that was opened privately is not searched for the
 /// next one, so it is also asked by name.
-fn original() -> Option<unsafe extern "C" fn(*mut *mut c_void, usize) -> c_int> {
-    let names = [c"libamdhip64.so", c"libamdhip64.so.7", c"libamdhip64.so.6", c"libamdhip64.so.5"];
-    // SAFETY: this loads nothing, and the symbol has this signature in every HIP.
+///
+/// # Safety
+/// `Function` is a function pointer with the signature of `name`.
+unsafe fn original<Function>(name: &CStr) -> Option<Function> {
+    let libraries = [c"libamdhip64.so", c"libamdhip64.so.7", c"libamdhip64.so.6", c"libamdhip64.so.5"];
+    // SAFETY: this loads nothing, and the caller vouches for the signature.
     unsafe {
-        let loaded = names.into_iter().map(|name| libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD));
+        let loaded = libraries.iter().map(|name| libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD));
         let places = [libc::RTLD_NEXT].into_iter().chain(loaded.filter(|library| !library.is_null()));
-        let function = places.map(|place| libc::dlsym(place, c"hipMalloc".as_ptr())).find(|found| !found.is_null())?;
-        Some(std::mem::transmute::<*mut c_void, unsafe extern "C" fn(*mut *mut c_void, usize) -> c_int>(function))
+        let function = places.map(|place| libc::dlsym(place, name.as_ptr())).find(|found| !found.is_null())?;
+        Some(std::mem::transmute_copy(&function))
     }
 }
 
+/// Only HIP knows the exact size of a buffer. The driver is asked for whole pages.
+///
 /// # Safety
 /// As for HIP's own.
 pub unsafe extern "C" fn malloc(pointer: *mut *mut c_void, size: usize) -> c_int {
-    // SAFETY: the arguments are the caller's own.
-    let status = original().map_or(NOT_FOUND, |original| unsafe { original(pointer, size) });
+    type Function = unsafe extern "C" fn(*mut *mut c_void, usize) -> c_int;
+    // SAFETY: it has this signature in every HIP, and the arguments are the caller's own.
+    let status = unsafe { original::<Function>(c"hipMalloc").map_or(NOT_FOUND, |malloc| malloc(pointer, size)) };
     if let (0, Some(driver)) = (status, Driver::current()) {
         // SAFETY: HIP has just written it.
         let address = unsafe { pointer.read() }.addr() as u64;
         driver.memory.describe(address, size as u64, driver.settings.checks, &driver.gpus);
+    }
+    status
+}
+
+/// HIP 7 puts such a variable in plain host memory, and gives kernels its host address. That takes shared virtual memory
+/// for granted, so the driver must know which memory to treat so.
+///
+/// # Safety
+/// As for HIP's own.
+pub unsafe extern "C" fn register_managed_variable(
+    module: *mut c_void,
+    pointer: *mut *mut c_void,
+    initial: *mut c_void,
+    name: *const c_char,
+    size: usize,
+    align: c_uint,
+) {
+    type Function = unsafe extern "C" fn(*mut c_void, *mut *mut c_void, *mut c_void, *const c_char, usize, c_uint);
+    // SAFETY: it has this signature in every HIP, the arguments are the caller's own, and HIP writes the pointer.
+    unsafe {
+        if let Some(register) = original::<Function>(c"__hipRegisterManagedVar") {
+            register(module, pointer, initial, name, size, align);
+            let address = pointer.read().addr() as u64;
+            lock(&MANAGED_VARIABLES).push(address);
+        }
+    }
+}
+
+pub fn is_managed_variable(host_address: u64) -> bool {
+    lock(&MANAGED_VARIABLES).contains(&host_address)
+}
+
+/// The emulator has no images, and programs that are told so skip them. HIP 7 does not ask ROCr, which knows that, and
+/// goes by the processor's name.
+///
+/// # Safety
+/// As for HIP's own.
+pub unsafe extern "C" fn device_attribute(value: *mut c_int, attribute: c_int, device: c_int) -> c_int {
+    type Function = unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int;
+    const IMAGE_SUPPORT: c_int = 10_014;
+    // SAFETY: it has this signature in every HIP, and the arguments are the caller's own.
+    let status = unsafe {
+        original::<Function>(c"hipDeviceGetAttribute").map_or(NOT_FOUND, |ask| ask(value, attribute, device))
+    };
+    if status == 0 && attribute == IMAGE_SUPPORT {
+        // SAFETY: HIP has just written it.
+        unsafe { value.write(0) };
     }
     status
 }

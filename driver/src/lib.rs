@@ -2,7 +2,8 @@
 //!
 //! `calls` takes over the functions of libc and libdrm through which ROCm reaches the driver. `topology` is what it
 //! then finds under `/sys`, and `kfd` answers its ioctls. Each hardware queue is a thread in `queue` that hands the
-//! dispatch packets to the emulator, so the runtime's own copy and fill kernels run like any other.
+//! dispatch packets to the emulator, so the runtime's own copy and fill kernels run like any other. `hip` wraps
+//! three functions of HIP itself.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 

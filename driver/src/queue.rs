@@ -80,6 +80,7 @@ impl Queue {
         doorbell.store(u64::MAX, Ordering::Relaxed);
         let shared = Arc::new(Shared { doorbell, rung: 0.into(), is_paused: false.into(), is_stopped: Arc::default() });
         let options = Options {
+            has_sramecc: driver.settings.has_sramecc,
             checks: driver.settings.checks,
             seed: driver.settings.seed,
             threads: driver.settings.threads,
@@ -249,7 +250,7 @@ impl Processor {
             }
         }
         if self.options.checks != Checks::NONE {
-            self.driver.reporter.prepare(self.gpu.memory(), packet);
+            self.options.conventions = self.driver.reporter.prepare(self.gpu.memory(), packet);
         }
         let outcome = self.gpu.run(&Dispatch { packet_address, queue_address: self.record, id }, &self.options);
         self.driver.reporter.report(self.gpu.memory(), packet, outcome, self.options.checks).map_err(End::Fault)?;

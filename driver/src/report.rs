@@ -11,7 +11,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::sync::{Arc, Mutex};
 
-use wavekit_emulator::{Checks, FaultKind, Memory, Outcome};
+use wavekit_emulator::{Checks, Conventions, FaultKind, Memory, Outcome};
 use wavekit_formats::{CodeObject, DispatchPacket, KernelDescriptor, metadata};
 use wavekit_loader::{Kernel, MAX_ARGUMENT_BYTES, Program};
 use wavekit_report::{Explainer, Finding, Guide, demangled, harmless};
@@ -44,14 +44,22 @@ fn kernel_at(guide: &Guide, descriptor: u64) -> Option<&Kernel> {
     guide.program.kernels.iter().find(|kernel| guide.base + kernel.descriptor_offset == descriptor)
 }
 
+fn arguments_of(memory: &Memory, packet: &DispatchPacket, kernel: &Kernel) -> Vec<u8> {
+    let mut arguments = vec![0; u64::from(kernel.metadata.kernarg_segment_size).min(MAX_ARGUMENT_BYTES) as usize];
+    _ = memory.read(packet.kernarg_address, &mut arguments);
+    arguments
+}
+
 impl Reporter {
     pub fn forget_code(&self) {
         lock(&self.guides).clear();
     }
 
-    /// Tells the checks where the variables of the kernel's code object lie.
-    pub fn prepare(&self, memory: &Memory, packet: &DispatchPacket) {
-        self.guide(memory, packet.kernel_object);
+    /// Tells the checks where the variables of the kernel's code object lie, and gives what else they must know of it.
+    pub fn prepare(&self, memory: &Memory, packet: &DispatchPacket) -> Conventions {
+        let Some(guide) = self.guide(memory, packet.kernel_object) else { return Conventions::default() };
+        let kernel = kernel_at(&guide, packet.kernel_object);
+        kernel.map(|kernel| guide.conventions(kernel, &arguments_of(memory, packet, kernel))).unwrap_or_default()
     }
 
     fn guide(&self, memory: &Memory, descriptor: u64) -> Option<Arc<Guide>> {
@@ -80,6 +88,7 @@ impl Reporter {
         if result == Err(FaultKind::Cancelled) || fault.is_none() && findings.is_empty() {
             return result;
         }
+        let is_out_of_memory = matches!(result, Err(FaultKind::OutOfMemory(_)));
         let guide = self.guide(memory, packet.kernel_object);
         let Some((guide, kernel)) =
             guide.as_deref().and_then(|guide| Some((guide, kernel_at(guide, packet.kernel_object)?)))
@@ -87,12 +96,11 @@ impl Reporter {
             fault.inspect(|fault| {
                 say(&format!("a kernel without a name, such as ROCr's copy and fill kernels: {fault}"))
             });
-            return result;
+            return if is_out_of_memory { exit_with_error() } else { result };
         };
         // HIP's own kernels may copy what was never written, and are not the program's to mend.
         findings.retain(|_| !kernel.metadata.name.starts_with("__amd_rocclr_"));
-        let mut arguments = vec![0; u64::from(kernel.metadata.kernarg_segment_size).min(MAX_ARGUMENT_BYTES) as usize];
-        _ = memory.read(packet.kernarg_address, &mut arguments);
+        let arguments = arguments_of(memory, packet, kernel);
         let explainer = Explainer { guide, kernel, root: kernel, arguments: &arguments, memory };
         let mut known = lock(&self.findings);
         for finding in explainer.findings(findings, &mut fault, checks) {
@@ -108,15 +116,19 @@ impl Reporter {
             say(&format!("kernel `{}`: {fault}{notes}", demangled(&kernel.metadata.name)));
         }
         if result.is_err() && !known.is_empty() {
-            // The runtime would abort, and a finding makes the status 1. Handlers at exit could wait for this queue.
             summarise(&known);
-            // SAFETY: neither takes anything of ours.
-            unsafe {
-                libc::fflush(std::ptr::null_mut());
-                libc::_exit(1);
-            }
+            exit_with_error();
         }
-        result
+        if is_out_of_memory { exit_with_error() } else { result }
+    }
+}
+
+/// Ends the program with the status 1, where the runtime might abort. Handlers at exit could wait for this queue.
+pub fn exit_with_error() -> ! {
+    // SAFETY: neither takes anything of ours.
+    unsafe {
+        libc::fflush(std::ptr::null_mut());
+        libc::_exit(1)
     }
 }
 
@@ -185,12 +197,23 @@ fn debugger_record() -> Option<u64> {
     (!record.is_null()).then_some(record.addr() as u64)
 }
 
+/// When a program is started as `ld.so PROGRAM`, ROCr names the dynamic loader for the code that is in the program.
+fn real_program(path: &OsStr) -> &OsStr {
+    // SAFETY: these only read figures.
+    let [loader, program] = [libc::AT_BASE, libc::AT_EXECFN].map(|entry| unsafe { libc::getauxval(entry) });
+    if loader != 0 || program == 0 || !std::env::current_exe().is_ok_and(|running| running == path) {
+        return path;
+    }
+    // SAFETY: it is a C string that lasts as long as the process.
+    OsStr::from_bytes(unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(program as usize)) }.to_bytes())
+}
+
 /// Reads `file://PATH#offset=N&size=N` or `memory://PID#offset=0xN&size=N`. A file may lack the range.
 fn fetch(uri: &str, memory: &File) -> Option<Vec<u8>> {
     let (place, range) = uri.split_once("#offset=").unzip();
     let path = place.unwrap_or(uri).strip_prefix("file://").map(percent_encoding::percent_decode_str);
     let path: Option<Vec<u8>> = path.map(Iterator::collect);
-    let path = path.as_deref().map(OsStr::from_bytes);
+    let path = path.as_deref().map(OsStr::from_bytes).map(real_program);
     let Some((offset, size)) = range.and_then(|range| range.split_once("&size=")) else {
         return std::fs::read(path?).ok();
     };

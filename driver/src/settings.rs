@@ -11,6 +11,7 @@ pub const MAX_GPUS: u32 = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
     pub processor: Processor,
+    pub has_sramecc: bool,
     pub gpus: u32,
     pub checks: Checks,
     pub seed: Option<u64>,
@@ -22,9 +23,11 @@ impl Settings {
 
     /// Reads what `Display` wrote.
     pub fn parse(text: &str) -> Option<Settings> {
-        let [processor, gpus, checks, seed, threads] = text.split(' ').collect::<Vec<_>>().try_into().ok()?;
+        let [processor, has_sramecc, gpus, checks, seed, threads] =
+            text.split(' ').collect::<Vec<_>>().try_into().ok()?;
         Some(Settings {
             processor: Processor::from_name(processor)?,
+            has_sramecc: has_sramecc.parse().ok()?,
             gpus: gpus.parse().ok().filter(|gpus| (1..=MAX_GPUS).contains(gpus))?,
             checks: checks.parse().ok()?,
             seed: seed.parse().ok(),
@@ -36,6 +39,7 @@ impl Settings {
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let seed = self.seed.map_or("-".to_owned(), |seed| seed.to_string());
-        write!(f, "{} {} {} {seed} {}", self.processor, self.gpus, self.checks, self.threads.map_or(0, usize::from))
+        let Settings { processor, has_sramecc, gpus, checks, .. } = self;
+        write!(f, "{processor} {has_sramecc} {gpus} {checks} {seed} {}", self.threads.map_or(0, usize::from))
     }
 }

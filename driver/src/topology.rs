@@ -17,6 +17,9 @@ pub const DEVICE_MEMORY: u64 = 16 << 30;
 const COMPUTE_UNITS: u64 = 4;
 /// Doorbells of 64 bits. The bits left clear turn off shared virtual memory and the debugger.
 const CAPABILITY: u64 = 2 << 12;
+const CAPABILITY_SRAM_ECC: u64 = 1 << 26;
+/// Old, because ROCr leaves more to later firmware: on gfx942 from 177 on, and on gfx950 from 24, reclaiming scratch.
+const FIRMWARE_VERSION: u64 = 1;
 
 pub fn gpu_id(index: usize) -> u32 {
     FIRST_GPU_ID + index as u32
@@ -45,11 +48,12 @@ impl Topology {
         // With no link from the CPU to a GPU, device memory cannot be seen from the host, and reading it there crashes.
         topology.add("nodes/0/properties", &[("cpu_cores_count", 1), ("mem_banks_count", 1), ("io_links_count", 0)]);
         topology.add("nodes/0/mem_banks/0/properties", &[("heap_type", 0), ("size_in_bytes", host_memory)]);
-        (0..settings.gpus as usize).for_each(|index| topology.add_gpu(settings.processor, index));
+        (0..settings.gpus as usize).for_each(|index| topology.add_gpu(settings, index));
         topology
     }
 
-    fn add_gpu(&mut self, processor: Processor, index: usize) {
+    fn add_gpu(&mut self, settings: &Settings, index: usize) {
+        let processor = settings.processor;
         let node = index as u64 + 1;
         let (simds, waves) = if processor.generation() >= Generation::Gfx10 { (2, 16) } else { (4, 10) };
         self.files.insert(format!("nodes/{node}/gpu_id"), format!("{}\n", gpu_id(index)));
@@ -75,8 +79,8 @@ impl Topology {
             ("unique_id", node),
             ("drm_render_minor", u64::from(FIRST_RENDER_MINOR) + index as u64),
             ("max_engine_clk_fcompute", 1000),
-            ("fw_version", 500),
-            ("capability", CAPABILITY),
+            ("fw_version", FIRMWARE_VERSION),
+            ("capability", if settings.has_sramecc { CAPABILITY | CAPABILITY_SRAM_ECC } else { CAPABILITY }),
         ];
         self.add(&format!("nodes/{node}/properties"), &properties);
         self.add(

@@ -2,7 +2,7 @@
 
 use crate::Site;
 use std::fmt;
-use std::ops::BitOr;
+use std::ops::{BitOr, Range};
 use std::str::FromStr;
 
 /// A set of the emulator's checks, for mistakes that a GPU would let pass. Join them with `|`, or parse a list of their
@@ -79,6 +79,24 @@ impl fmt::Debug for Checks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
+}
+
+/// What the checks must know of a kernel's language and libraries.
+#[derive(Clone, Debug, Default)]
+pub struct Conventions {
+    pub barrier_rule: BarrierRule,
+    /// Where ROCm's `malloc` keeps its tables, if the kernel may call it.
+    pub heap_table: Option<Range<u64>>,
+}
+
+/// Which work-items of a group must come to a barrier. That depends on the kernel's language.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BarrierRule {
+    /// As in OpenCL C.
+    AllWorkItems,
+    /// Those that have not returned, as in HIP and on the hardware.
+    #[default]
+    RunningWorkItems,
 }
 
 /// The first time that one instruction failed one check.

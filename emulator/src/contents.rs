@@ -1,6 +1,7 @@
 //! What the checks know about a range of device memory, beyond its pages.
 
 use crate::Access;
+use crate::headroom::can_allocate;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
@@ -34,12 +35,12 @@ impl Contents {
         Contents { parts, written: None, is_untracked: AtomicBool::new(false) }
     }
 
-    /// One buffer that nothing has written yet.
-    pub fn unwritten(buffer: Range<u64>) -> Contents {
+    /// One buffer that nothing has written yet. Keeping track of it takes as much memory again, which the host may lack.
+    pub fn unwritten(buffer: Range<u64>) -> Option<Contents> {
+        let size = Some((buffer.end - buffer.start) as usize).filter(|&size| can_allocate(size))?;
         // Zeroed pages cost nothing until they are touched.
-        let zeros = Box::new_zeroed_slice((buffer.end - buffer.start) as usize);
-        // SAFETY: zero is a valid byte.
-        Contents { written: Some(unsafe { zeros.assume_init() }), ..Contents::new(vec![Part::buffer(buffer)]) }
+        let written = bytemuck::try_zeroed_slice_box(size).ok()?;
+        Some(Contents { written: Some(written), ..Contents::new(vec![Part::buffer(buffer)]) })
     }
 
     /// The last part that starts at or below `address`, or else the first.

@@ -1,12 +1,15 @@
 //! Reads a dispatch packet, and spreads its work-groups over threads.
 
+use crate::headroom::has_room_for;
 use crate::lanes::LANES;
 use crate::mode::Mode;
 use crate::order::shuffled;
 use crate::translate::{Setting, fetch};
 use crate::watch::{DeviceHistory, Findings};
 use crate::worker::Worker;
-use crate::{Checks, Dispatch, Emulator, Fault, FaultKind, Memory, Options, Outcome, Site, Usage, WaveTrace};
+use crate::{
+    Checks, Conventions, Dispatch, Emulator, Fault, FaultKind, Memory, Options, Outcome, Site, Usage, WaveTrace,
+};
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -21,6 +24,8 @@ const MAX_GROUP_ITEMS: u64 = 1024;
 /// The hardware counts a wave's scratch in 13 bits of KiB.
 const MAX_PRIVATE_BYTES: u32 = 8191 * 1024 / LANES as u32;
 const PRIVATE_GRANULE: u32 = 1024 / LANES as u32;
+/// Up to this much for each thread is taken without asking the host, which takes longer than a small launch.
+const MODEST_PRIVATE_BYTES: usize = 16 << 20;
 const LDS_GRANULE: u32 = 512;
 /// Code for firmware that cannot preload arguments, which other firmware skips.
 const PRELOAD_PROLOGUE: u64 = 256;
@@ -42,6 +47,7 @@ pub struct Launch {
     pub private_bytes: u32,
     pub memory: Memory,
     pub checks: Checks,
+    pub conventions: Conventions,
     pub seed: Option<u64>,
     pub is_profiled: bool,
     /// With the number of its group.
@@ -113,7 +119,14 @@ impl Launch {
             entry: packet.kernel_object.wrapping_add_signed(descriptor.entry_offset).wrapping_add(skipped),
             preloaded,
             mode: Mode::initial(&descriptor, set.generation()),
-            setting: Setting { dialect, vgprs, agprs, sgprs: sgprs.min(set.sgprs()), is_watched },
+            setting: Setting {
+                dialect,
+                vgprs,
+                agprs,
+                sgprs: sgprs.min(set.sgprs()),
+                has_sramecc: options.has_sramecc,
+                is_watched,
+            },
             group_counts,
             lds_bytes: packet.group_segment_size.next_multiple_of(LDS_GRANULE),
             private_bytes: packet.private_segment_size.next_multiple_of(PRIVATE_GRANULE),
@@ -121,6 +134,7 @@ impl Launch {
             descriptor,
             memory: emulator.memory.clone(),
             checks,
+            conventions: options.conventions.clone(),
             seed: options.seed,
             is_profiled: options.profile,
             traced: None,
@@ -133,6 +147,22 @@ impl Launch {
         };
         launch.traced = options.trace.as_ref().and_then(|trace| Some((launch.group_of(trace)?, trace.clone())));
         Ok(launch)
+    }
+
+    /// The most that one thread needs for the private memory of a group, and for tracking which bits of it are written.
+    fn private_bytes_of_thread(&self) -> usize {
+        let items: usize = self.packet.workgroup_size.map(usize::from).iter().product();
+        let waves = items.div_ceil(self.setting.dialect.wave_size as usize);
+        let copies = if self.checks.contains(Checks::UNINIT) { 2 } else { 1 };
+        copies * waves * LANES * self.private_bytes as usize
+    }
+
+    /// How many threads the host has memory for, up to `wanted`.
+    fn affordable_threads(&self, wanted: u64) -> u64 {
+        let bytes = self.private_bytes_of_thread();
+        let fits =
+            |&threads: &u64| bytes <= MODEST_PRIVATE_BYTES || has_room_for(bytes.saturating_mul(threads as usize));
+        std::iter::successors(Some(wanted), |threads| (*threads > 1).then_some(threads / 2)).find(fits).unwrap_or(0)
     }
 
     /// The number of the wave's group, if the grid has such a wave.
@@ -183,6 +213,7 @@ struct Schedule<'a> {
     emulator: &'a Emulator,
     launch: &'a Launch,
     options: &'a Options,
+    threads: u64,
     groups: u64,
     next_group: AtomicU64,
     wave_instructions: AtomicU64,
@@ -204,7 +235,15 @@ pub fn run(emulator: &Emulator, dispatch: &Dispatch, options: &Options) -> Outco
         Ok(launch) => launch,
         Err(why) => return Outcome { fault: Some(FaultKind::BadDispatch(why).into()), ..Outcome::default() },
     };
+    static CORES: LazyLock<NonZeroUsize> =
+        LazyLock::new(|| thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
+    let threads = launch.affordable_threads(options.threads.unwrap_or_else(|| *CORES).get() as u64);
+    if threads == 0 {
+        let what = format!("the {} MiB of private memory of a work-group", launch.private_bytes_of_thread() >> 20);
+        return Outcome { fault: Some(FaultKind::OutOfMemory(what).into()), ..Outcome::default() };
+    }
     let schedule = Schedule {
+        threads,
         emulator,
         launch: &launch,
         options,
@@ -220,7 +259,7 @@ pub fn run(emulator: &Emulator, dispatch: &Dispatch, options: &Options) -> Outco
         let mut helpers_started = false;
         schedule.work(&mut || {
             if !std::mem::replace(&mut helpers_started, true) {
-                for _ in 0..(schedule.threads() - 1).min(schedule.groups_left()) {
+                for _ in 0..(schedule.threads - 1).min(schedule.groups_left()) {
                     // If the system refuses a thread, those that exist do its share.
                     _ = thread::Builder::new()
                         .name("emulator".to_owned())
@@ -239,12 +278,6 @@ pub fn run(emulator: &Emulator, dispatch: &Dispatch, options: &Options) -> Outco
 }
 
 impl Schedule<'_> {
-    fn threads(&self) -> u64 {
-        static CORES: LazyLock<NonZeroUsize> =
-            LazyLock::new(|| thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
-        self.options.threads.unwrap_or_else(|| *CORES).get() as u64
-    }
-
     fn groups_left(&self) -> u64 {
         self.groups.saturating_sub(self.next_group.load(Ordering::Relaxed))
     }
@@ -298,7 +331,7 @@ impl Schedule<'_> {
             // Batches grow while they are short, and shrink towards the end so that the threads finish together.
             let wanted = batch_size * BATCH_INSTRUCTIONS / (worker.executed - before).max(1);
             let wanted = if is_serial { 1 } else { wanted };
-            batch_size = wanted.min(2 * batch_size).min(self.groups_left() / 8 / self.threads()).max(1);
+            batch_size = wanted.min(2 * batch_size).min(self.groups_left() / 8 / self.threads).max(1);
         }
         self.wave_instructions.fetch_add(worker.executed, Ordering::Relaxed);
         if let Some(watcher) = worker.finish() {

@@ -45,6 +45,8 @@ pub enum FaultKind {
     BadScratchBase { base: u64 },
     #[error("atomic on an address that is not a multiple of {size}")]
     MisalignedAtomic { size: u32 },
+    #[error("64-bit flat atomic on private memory, which a GPU would drop; the code must test for that aperture first")]
+    WidePrivateAtomic,
     #[error("{register} is beyond the {count} registers of its kind that the kernel descriptor asks for")]
     RegisterBeyondCount { register: Register, count: u16 },
     #[error("jump to {address:#x}, where there is no code")]
@@ -55,6 +57,8 @@ pub enum FaultKind {
     UnsupportedInstruction(String),
     #[error("trap {code}{}", if *.code == 2 { " (an abort or a failed assertion)" } else { "" })]
     Trap { code: u16 },
+    #[error("the host is out of memory for {0}")]
+    OutOfMemory(String),
     #[error("cancelled")]
     Cancelled,
     #[error("the time limit passed")]

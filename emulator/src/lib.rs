@@ -17,6 +17,7 @@ mod checks;
 mod contents;
 mod dispatch;
 mod fault;
+mod headroom;
 mod lanes;
 mod memory;
 mod mode;
@@ -28,7 +29,7 @@ mod watch;
 mod wave;
 mod worker;
 
-pub use checks::{Checks, Copied, Earlier, Finding, Place, UnknownCheck};
+pub use checks::{BarrierRule, Checks, Conventions, Copied, Earlier, Finding, Place, UnknownCheck};
 pub use contents::{Contents, Part};
 pub use fault::{Fault, FaultKind, Site};
 pub use memory::{Access, Backing, LDS_APERTURE, MapError, Memory, SCRATCH_APERTURE, Unmapped};
@@ -58,7 +59,10 @@ pub struct Dispatch {
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// With SRAM ECC, a load into one half of a register clears the other half.
+    pub has_sramecc: bool,
     pub checks: Checks,
+    pub conventions: Conventions,
     /// Shuffles the groups, and the turns of their waves.
     pub seed: Option<u64>,
     pub profile: bool,

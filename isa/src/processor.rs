@@ -190,7 +190,7 @@ impl Processor {
         self.has(Features::XNACK)
     }
 
-    pub(crate) fn supports_sramecc(self) -> bool {
+    pub fn supports_sramecc(self) -> bool {
         self.has(Features::SRAMECC)
     }
 

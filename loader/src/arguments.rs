@@ -11,7 +11,7 @@ use crate::{Grid, Kernel, LaunchError};
 /// HIP itself stops at 4 KiB.
 pub const MAX_ARGUMENT_BYTES: u64 = 1 << 20;
 
-/// The stack of each work-item in a kernel that recurses or calls what its compiler could not see.
+/// The default stack of each work-item in a kernel that recurses or calls what its compiler could not see.
 /// It is the most that HIP 6 will give.
 const DYNAMIC_STACK_SIZE: u32 = 16 << 10;
 
@@ -58,6 +58,8 @@ pub struct Environment {
     /// Where LDS appears among flat addresses.
     pub shared_aperture: u64,
     pub private_aperture: u64,
+    /// No argument, but it is the same for a launch and for all that it enqueues. See [`Kernel::private_bytes`].
+    pub stack_size: Option<u32>,
 }
 
 /// A launch that the kernel accepts.
@@ -133,12 +135,20 @@ impl Kernel {
         self.metadata.group_segment_fixed_size.max(self.descriptor.group_segment_fixed_size)
     }
 
-    /// The scratch of each work-item, with its stack.
+    /// Whether it may need more private memory than its fixed size.
     #[inline]
-    pub fn private_bytes(&self) -> u32 {
-        let has_stack = self.descriptor.uses_dynamic_stack || self.metadata.uses_dynamic_stack == Some(true);
+    pub fn has_dynamic_stack(&self) -> bool {
+        self.descriptor.uses_dynamic_stack || self.metadata.uses_dynamic_stack == Some(true)
+    }
+
+    /// The scratch of each work-item, with a stack of this size or else the default one.
+    ///
+    /// A size that is asked for is given to any kernel, since before code object v5 none says that its stack is dynamic.
+    #[inline]
+    pub fn private_bytes(&self, stack_size: Option<u32>) -> u32 {
         let fixed = self.metadata.private_segment_fixed_size.max(self.descriptor.private_segment_fixed_size);
-        fixed.saturating_add(if has_stack { DYNAMIC_STACK_SIZE } else { 0 })
+        let default = if self.has_dynamic_stack() { DYNAMIC_STACK_SIZE } else { 0 };
+        fixed.saturating_add(stack_size.unwrap_or(default))
     }
 
     /// `fill` stores the explicit arguments, and moves the first free byte of LDS past what they take.
@@ -180,7 +190,7 @@ impl Kernel {
             dimensions: shape.dimensions,
             workgroup_size: shape.local.map(|size| size as u16),
             grid_size: shape.global,
-            private_segment_size: self.private_bytes(),
+            private_segment_size: self.private_bytes(environment.stack_size),
             group_segment_size: lds as u32,
             kernel_object: base + self.descriptor_offset,
             ..DispatchPacket::default()

@@ -92,7 +92,7 @@ impl Explainer<'_> {
         let address = match place {
             Place::Device(address) => address,
             Place::Lds { offset, size } => {
-                return Some(format!("that is byte {offset} of the group's {size} bytes of LDS"));
+                return Some(format!("that is byte {} of the group's {size} bytes of LDS", offset.cast_signed()));
             }
             Place::Private { offset, size } => {
                 return Some(format!(

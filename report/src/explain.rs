@@ -179,6 +179,10 @@ impl Explainer<'_> {
                 .extend(symbol.map(|symbol| format!("the instruction is at {offset:#x} in {name}, which is {symbol}")));
             notes.extend(self.source(site).into_iter().filter(|line| !line.starts_with("at `")));
         }
+        if matches!(fault.kind, FaultKind::OutsideScratch { .. }) && self.kernel.has_dynamic_stack() {
+            let ways = "`--stack-size`, `LaunchOptions::stack_size` or, in a HIP program, `hipLimitStackSize`";
+            notes.push(format!("the kernel has a dynamic stack, whose size is set by {ways}"));
+        }
         notes.extend(fault.kind.address().and_then(|address| self.describe(Place::Device(address))));
         notes
     }

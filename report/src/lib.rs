@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod addresses;
+mod conventions;
 mod explain;
 mod guide;
 mod lines;
@@ -15,6 +16,7 @@ mod names;
 mod profile;
 mod trace;
 
+pub use conventions::HEAP_TABLE_BYTES;
 pub use explain::{Explainer, Finding};
 pub use guide::Guide;
 pub use names::{demangled, harmless, harmless_json};

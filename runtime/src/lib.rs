@@ -14,7 +14,6 @@ mod error;
 mod launch;
 mod module;
 mod printf;
-mod services;
 mod stream;
 
 pub use backend::{LaunchOptions, Stats};

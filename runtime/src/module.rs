@@ -14,7 +14,7 @@ use crate::enqueue::Scheduler;
 use crate::launch::ArgKind;
 use crate::printf::Printer;
 use crate::stream::Pending;
-use crate::{Arg, Buffer, Device, Error, Fault, Launch, LaunchOptions, Stats, Stream, services};
+use crate::{Arg, Buffer, Device, Error, Fault, Launch, LaunchOptions, Stats, Stream};
 
 /// A code object on a device. It is unloaded when it, its clones, kernels and variables are all dropped.
 #[derive(Clone, Debug)]
@@ -154,13 +154,13 @@ impl Kernel {
                 module.base,
                 &launch.grid,
                 arguments,
-                &module.environment(),
+                &module.environment(options),
             )
             .map_err(|error| refusal(kernel, error))?;
 
         let is_watched = options.timeout.is_some() || options.cancel.is_some() || options.trace.is_some();
         let needs_host = is_watched || kernel.reaches_queue || module.printer.is_needed();
-        let function = module.code.function(kernel)?.filter(|_| !needs_host);
+        let function = module.code.function(kernel, &prepared)?.filter(|_| !needs_host);
         stream.give(
             |queue| function.map(|function| queue.launch(function, &prepared).map(|()| 1)).transpose(),
             || {
@@ -193,7 +193,7 @@ impl Loaded {
             _ => Ok(argument.lower()),
         });
         let lowered: SmallVec<[Argument; 32]> = lower.collect::<Result<_, _>>()?;
-        let environment = family.add_to(self.environment());
+        let environment = family.add_to(self.environment(options));
         self.printer.around(&self.device, &kernel.metadata.name, options, environment, |environment| {
             let prepared = kernel.prepare(self.device.target(), self.base, grid, &lowered, &environment);
             let prepared = prepared.map_err(|error| refusal(kernel, error))?;
@@ -207,8 +207,8 @@ impl Loaded {
         })
     }
 
-    fn environment(&self) -> Environment {
-        services::add_to(self.device.backend.environment())
+    fn environment(&self, options: &LaunchOptions) -> Environment {
+        Environment { stack_size: options.stack_size, ..self.device.backend.environment() }
     }
 
     #[inline]

@@ -1,9 +1,8 @@
 //! Runs each sample with both code generators. A sample checks its own answer, and fails if that is wrong.
 
-use std::process::Command;
-
 use wavekit_testkit::{
-    CLANG, DEVICE_LIBS, DEVICE_LIBS_V6, HIP_HEADERS, Judge, Scratch, Suite, device_is_emulator, device_name, run,
+    CLANG, DEVICE_LIBS, DEVICE_LIBS_V6, HIP_HEADERS, Judge, Scratch, Suite, command_on_test_device, device_is_emulator,
+    device_name, run,
 };
 
 /// The name, the program, what it needs besides Rust, and what its last line says.
@@ -34,7 +33,7 @@ fn main() {
                 let settings = [("WAVEKIT_BACKEND", backend.to_owned()), ("WAVEKIT_DEVICE", device.clone())];
                 suite.test(format!("{name} on {device} ({backend})"), &[judges, for_backend].concat(), move || {
                     let folder = Scratch::default();
-                    let printed = run(Command::new(program).envs(settings).current_dir(folder.folder()));
+                    let printed = run(command_on_test_device(program).envs(settings).current_dir(folder.folder()));
                     assert!(printed.lines().last().is_some_and(|line| line.contains(verdict)), "{printed}");
                 });
             }

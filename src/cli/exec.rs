@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use wavekit::{Checks, Device, Target};
 use wavekit_driver::{MAX_GPUS, Settings};
-use wavekit_isa::Generation;
+use wavekit_isa::{Generation, Setting};
 
 use crate::run::Emulation;
 
@@ -36,15 +36,20 @@ impl Exec {
         Device::open(&format!("emu:{target}"))?;
         let processor = target.processor();
         ensure!(processor.generation() >= Generation::Gfx9, "ROCm needs gfx900 or later, so not {processor}");
-        if let Some((feature, _)) = target.stated_settings().find(|&(_, is_on)| is_on) {
-            bail!("the emulated GPU has {feature} off, so it cannot be a {target}");
-        }
+        ensure!(target.xnack() != Setting::On, "the emulated GPU has xnack off, so it cannot be a {target}");
+        // AMD's products have it on wherever the processor supports it.
+        let has_sramecc = processor.supports_sramecc() && target.sramecc() != Setting::Off;
         let Emulation { seed, threads, .. } = self.emulation;
-        let settings = Settings { processor, gpus: self.gpus, checks: self.emulation.checks(), seed, threads };
+        let settings =
+            Settings { processor, has_sramecc, gpus: self.gpus, checks: self.emulation.checks(), seed, threads };
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env(Settings::VARIABLE, settings.to_string());
         // There are no DMA engines, and on gfx942 ROCr would divide by their number.
         command.env("HSA_ENABLE_SDMA", "0");
+        // The emulator runs no image instructions.
+        command.env("HSA_DISABLE_IMAGE", "1");
+        // HIP 7 would take the memory of `hipMallocAsync` from the virtual memory API, without asking if there is one.
+        command.env("DEBUG_HIP_MEM_POOL_VMHEAP", "0");
         if settings.checks != Checks::NONE {
             // Otherwise ROCr carves small buffers out of one block, where the driver cannot tell them apart.
             command.env("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");

@@ -47,6 +47,9 @@ pub struct Run {
     /// LDS for HIP's `extern __shared__`
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     shared: u32,
+    /// Each work-item's stack, beyond the kernel's fixed private memory [default: 16384 if its stack is dynamic]
+    #[arg(long, value_name = "BYTES")]
+    stack_size: Option<u32>,
     /// hip:N, emu or emu:TARGET [default: the first GPU, or else the emulator for a target that the file has]
     #[arg(long)]
     device: Option<String>,
@@ -204,6 +207,7 @@ impl Run {
         options.timeout = self.timeout;
         options.threads = self.emulation.threads;
         options.queue_size = self.queue_size;
+        options.stack_size = self.stack_size;
         options.trace = self.trace.as_ref().map(|_| Trace::default());
 
         interrupt::cancelling(|cancel| {

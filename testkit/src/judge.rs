@@ -23,6 +23,11 @@ enum Place {
     BesideRepository,
     /// Below the folder where `scripts/test` keeps what it downloads.
     Cached(&'static str),
+    /// Below the folder that an environment variable names.
+    Named {
+        variable: &'static str,
+        path: &'static str,
+    },
 }
 
 pub const CLANG: Judge = Judge::program("clang-19");
@@ -71,6 +76,17 @@ impl Judge {
         Judge { name, place: Place::Cached(path), required_in_ci: false }
     }
 
+    /// A file in a ROCm that `scripts/test-rocm` has unpacked, whose folder is in this variable.
+    pub(crate) const fn unpacked(name: &'static str, variable: &'static str, path: &'static str) -> Judge {
+        Judge { name, place: Place::Named { variable, path }, required_in_ci: false }
+    }
+
+    /// That folder, if it is such a file.
+    pub fn unpacked_in(&self) -> Option<PathBuf> {
+        let Place::Named { variable, .. } = self.place else { return None };
+        env::var_os(variable).map(PathBuf::from)
+    }
+
     /// The same judge, but CI may lack it.
     pub const fn optional(self) -> Judge {
         Judge { required_in_ci: false, ..self }
@@ -82,6 +98,7 @@ impl Judge {
             Place::FirstOf(paths) => paths.iter().map(PathBuf::from).collect(),
             Place::BesideRepository => vec![repository().parent()?.join(self.name)],
             Place::Cached(path) => vec![env::home_dir()?.join(".cache/wavekit").join(path)],
+            Place::Named { path, .. } => vec![self.unpacked_in()?.join(path)],
             Place::DeviceLibs(file) => {
                 let cached = env::home_dir()?.join(".cache/wavekit/device-libs/lib/amdgcn/bitcode");
                 let debian = format!("/usr/lib/{}-linux-gnu/amdgcn/bitcode", env::consts::ARCH);

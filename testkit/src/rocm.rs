@@ -1,6 +1,7 @@
 //! AMD's runtimes, which judge us under `wavekit exec`, and the device that the runtime's tests use.
 
-use std::path::Path;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::{Judge, Scratch};
@@ -13,9 +14,31 @@ pub const ROCPRIM: Judge = Judge::file("rocPRIM", &["/usr/include/rocprim/rocpri
 pub const HIP_5: Judge = Judge::file("HIP 5", &["/usr/lib/x86_64-linux-gnu/libamdhip64.so.5"]);
 /// conda-forge's, which `scripts/test` installs if there is a `micromamba`.
 pub const HIP_6: Judge = Judge::cached("HIP 6", "hip-6/lib/libamdhip64.so.6");
+pub const HIP_7: Judge = Judge::unpacked("HIP 7", "WAVEKIT_TEST_HIP_7", "lib/libamdhip64.so.7");
+pub const ROCBLAS: Judge = Judge::unpacked("rocBLAS", "WAVEKIT_TEST_ROCBLAS", "lib/librocblas.so");
 
-/// Makes a command, and any program that it starts, use this HIP runtime, whichever it was linked with.
+/// Names the [`runner`] of the HIP that the test device is reached through.
+const RUNNER: &str = "WAVEKIT_TEST_RUNNER";
+
+/// An unpacked ROCm needs a newer libc, so a program that uses it must be started through this script.
+pub fn runner(rocm: Judge) -> Option<PathBuf> {
+    rocm.unpacked_in().map(|folder| folder.join("run"))
+}
+
+/// A command for a program that opens the test device.
+pub fn command_on_test_device(program: impl AsRef<OsStr>) -> Command {
+    let Some(runner) = std::env::var_os(RUNNER) else { return Command::new(program) };
+    let mut command = Command::new(runner);
+    command.arg(program);
+    command
+}
+
+/// Makes a command, and any program that it starts, use this HIP runtime. Unless that has a [`runner`], it does not
+/// matter which one the program was linked with.
 pub fn use_hip<'c>(command: &'c mut Command, hip: Judge, scratch: &Scratch) -> &'c mut Command {
+    if let Some(runner) = runner(hip) {
+        return command.env(RUNNER, runner).env("WAVEKIT_HIP", hip.path());
+    }
     let (library, folder) = (hip.path(), scratch.folder().join(hip.name));
     if std::fs::create_dir(&folder).is_ok() {
         #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! The emulator on code that LLVM made.
+//! The emulator, mostly on code that LLVM made.
 
 use crate::Shell;
 use wavekit_testkit::{CLANG, DEVICE_LIBS, Random, Suite, tests};
@@ -6,10 +6,18 @@ use wavekit_testkit::{CLANG, DEVICE_LIBS, Random, Suite, tests};
 pub fn add(suite: &mut Suite) {
     tests!(suite, [CLANG, DEVICE_LIBS]: each_deleted_wait_is_reported, double_mathematics_matches_the_host);
     tests!(suite, [CLANG, DEVICE_LIBS]: half_arithmetic_matches_the_host, wave_scans_match_the_host);
+    tests!(suite, []: the_helpers_of_division_follow_the_hardware, sram_ecc_decides_what_a_half_load_keeps);
+    tests!(suite, []: native_code_joins_halves_under_sram_ecc, the_stack_size_can_be_set);
 }
 
 fn shell() -> Shell {
     Shell::new().with("WAVEKIT_CLANG", CLANG.path())
+}
+
+fn shell_with(name: &str, source: &str) -> Shell {
+    let shell = Shell::new();
+    shell.files.write(name, source);
+    shell
 }
 
 /// Runs the only kernel of `source` with its checks on, and gives its first argument as it then is.
@@ -20,6 +28,75 @@ fn run(source: &str, items: usize, input: &[u8], output_size: usize, flags: &str
     let arguments = format!("--arg buf:u8:{output_size} --arg buf=input --save 0=output");
     shell.ok(&format!("run kernel.cl --device emu:gfx900 --check all --global {items} {arguments} {flags}"));
     shell.files.read("output")
+}
+
+fn the_helpers_of_division_follow_the_hardware() {
+    let shell = shell_with("k.ll", include_str!("emulator/division-helpers.ll"));
+    for processor in ["gfx803", "gfx900", "gfx1100"] {
+        let launch = "--global 1 --arg buf:f32:4 --arg f32=0 --arg f32=1 --print 0";
+        let printed = shell.ok(&format!("run k.ll --device emu:{processor} {launch}"));
+        let values = Vec::from_iter(printed.split_whitespace().map(|value| value.parse::<f32>().unwrap()));
+        assert_eq!(values, [3.0 * 2f32.powi(-64), 1.0, 1.0, 1.0], "{processor}");
+    }
+}
+
+fn sram_ecc_decides_what_a_half_load_keeps() {
+    let source = r#"define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+        %both = call i32 asm sideeffect "global_load_short_d16_hi $0, $1, off\0As_waitcnt vmcnt(0)", "=v,v,0"(ptr addrspace(1) %out, i32 1)
+        store i32 %both, ptr addrspace(1) %out
+        ret void
+    }"#;
+    let shell = shell_with("k.ll", source);
+    let (cleared, kept) = (2 << 16, 2 << 16 | 1);
+    for (code, device, expected) in [
+        ("gfx900", "gfx900", kept),
+        ("gfx1030", "gfx1030", kept),
+        ("gfx906", "gfx906", cleared),
+        ("gfx908", "gfx908", cleared),
+        ("gfx942", "gfx942", cleared),
+        ("gfx90a", "gfx90a:sramecc+", cleared),
+        ("gfx90a", "gfx90a:sramecc-", kept),
+        ("gfx90a:sramecc-", "gfx90a", kept),
+        ("gfx9-generic", "gfx906", kept),
+    ] {
+        shell.ok(&format!("build k.ll --arch {code} -o k.hsaco"));
+        let printed = shell.ok(&format!("run k.hsaco --device emu:{device} --global 1 --arg buf:u32=2 --print 0"));
+        assert_eq!(printed, format!("{expected}\n"), "{code} on {device}");
+    }
+}
+
+/// This is the shape that LLVM makes two half loads of, where the other half is kept.
+fn native_code_joins_halves_under_sram_ecc() {
+    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %values) {
+        %id = call i32 @llvm.amdgcn.workitem.id.x()
+        %first = getelementptr i16, ptr addrspace(1) %values, i32 %id
+        %third = getelementptr i16, ptr addrspace(1) %first, i32 2
+        %high = load volatile i16, ptr addrspace(1) %first
+        %low = load volatile i16, ptr addrspace(1) %third
+        %half = insertelement <2 x i16> poison, i16 %low, i32 0
+        %both = insertelement <2 x i16> %half, i16 %high, i32 1
+        store <2 x i16> %both, ptr addrspace(1) %first
+        ret void
+    }";
+    let shell = shell_with("k.ll", source);
+    for processor in ["gfx906", "gfx908", "gfx90a", "gfx942"] {
+        let line = format!("run k.ll --device emu:{processor}:sramecc+ --global 1 --arg buf:u16=1,2,3 --print 0");
+        assert_eq!(shell.ok(&line), "3 1 3\n", "{processor}");
+    }
+}
+
+fn the_stack_size_can_be_set() {
+    let shell = shell_with("k.ll", include_str!("emulator/recursion.ll"));
+    for version in [4, 5] {
+        shell.ok(&format!("build k.ll --arch gfx900 --code-object-version {version} -o k.hsaco"));
+        let run = |flags: &str| format!("run k.hsaco --global 1 --arg buf:i32:1 --arg i32=200 --print 0 {flags}");
+        shell.fails(&run(""), &["a stack overflow"]);
+        assert_eq!(shell.ok(&run("--stack-size 100000 --check all")), "20100\n");
+        shell.fails(&run("--stack-size 200000"), &["the limit is 131056"]);
+    }
+    let shallow = "run k.hsaco --global 1 --arg buf:i32:1 --arg i32=10";
+    shell.ok(shallow);
+    shell.fails(&format!("{shallow} --stack-size 1000"), &["a stack overflow", "`--stack-size`"]);
 }
 
 fn each_deleted_wait_is_reported() {

@@ -18,7 +18,7 @@ mod surroundings;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use wavekit_testkit::{Scratch, Suite, device_is_emulator, device_name};
+use wavekit_testkit::{Scratch, Suite, command_on_test_device, device_is_emulator, device_name};
 
 fn main() {
     let mut suite = Suite::default();
@@ -80,7 +80,7 @@ impl Shell {
     }
 
     fn command(&self, line: &str) -> Command {
-        self.prepare(Command::new(env!("CARGO_BIN_EXE_wavekit")), line)
+        self.prepare(command_on_test_device(env!("CARGO_BIN_EXE_wavekit")), line)
     }
 
     /// The standard output and standard error of a command that must end with this status.

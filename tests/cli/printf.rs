@@ -17,7 +17,7 @@ pub fn add(suite: &mut Suite) {
         }
         let hip: [(_, fn(&str)); 2] = [
             ("hip_prints_in_both_forms", hip_prints_in_both_forms),
-            ("assert_and_malloc_are_reported", assert_and_malloc_are_reported),
+            ("a_failed_assert_is_reported", a_failed_assert_is_reported),
         ];
         for (name, test) in hip {
             suite
@@ -114,16 +114,15 @@ fn hip_prints_in_both_forms(backend: &str) {
     }
 }
 
-fn assert_and_malloc_are_reported(backend: &str) {
+fn a_failed_assert_is_reported(backend: &str) {
     let source = r#"#include <hip/hip_runtime.h>
     #include <cassert>
-    extern "C" __global__ void checks(int n) { assert(n > 0); }
-    extern "C" __global__ void allocates(void **out) { *out = malloc(100); }"#;
+    extern "C" __global__ void checks(int n) { assert(n > 0); }"#;
     let shell = shell_with("k.hip", source);
     for version in [4, 5] {
         shell.ok(&format!("build k.hip --arch gfx900 --backend {backend} --code-object-version {version} -o k.hipfb"));
         shell.ok("run k.hipfb --kernel checks --global 1 --arg i32=1");
-        // HIP aborts the process on an assertion, and has a heap.
+        // Before HIP 7, a failed assertion aborts the process.
         if !device_is_emulator() {
             continue;
         }
@@ -131,6 +130,5 @@ fn assert_and_malloc_are_reported(backend: &str) {
             "run k.hipfb --kernel checks --global 1 --arg i32=0",
             &["k.hip:3: ", "assertion `n > 0' failed", "trap"],
         );
-        shell.fails("run k.hipfb --kernel allocates --global 1 --arg buf:u64:1", &["uses malloc"]);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use wavekit_testkit::{HIP_5, Judge, Scratch, run, use_hip};
+use wavekit_testkit::{HIP_5, Judge, Scratch, run, runner, use_hip};
 
 use crate::WAVEKIT;
 
@@ -16,6 +16,20 @@ const KERNELS: &str = r#"
       %more = zext i8 %last to i32
       %sum = add i32 %step, %more
       %old = atomicrmw add ptr addrspace(1) %out, i32 %sum monotonic
+      ret void
+    }
+
+    define amdgpu_kernel void @trap() {
+      call void @llvm.trap()
+      ret void
+    }
+
+    define amdgpu_kernel void @scratch(ptr addrspace(1) %out, i32 %index) {
+      %array = alloca [100 x i32], addrspace(5)
+      %at = getelementptr i32, ptr addrspace(5) %array, i32 %index
+      store volatile i32 %index, ptr addrspace(5) %at
+      %value = load volatile i32, ptr addrspace(5) %at
+      store i32 %value, ptr addrspace(1) %out
       ret void
     }
 
@@ -58,10 +72,15 @@ impl Rig {
         let mut command = Command::new(WAVEKIT);
         command
             .current_dir(self.files.folder())
-            .args(["exec", "--gpus=2", "--arch", self.processor, "--", WAVEKIT])
+            .args(["exec", "--gpus=2", "--arch", self.processor, "--"])
+            .args(runner(self.hip))
+            .arg(WAVEKIT)
             .args(line.split(' '));
         let output = use_hip(&mut command, self.hip, &self.files).output().unwrap();
-        let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        // Debian's ROCr 7 counts its signals at every exit, however the program has used them.
+        let is_ours = |line: &&str| !line.contains("Resource leak detected by SharedSignalPool");
+        let texts = [output.stdout, output.stderr]
+            .map(|bytes| String::from_iter(str::from_utf8(&bytes).unwrap().split_inclusive('\n').filter(is_ours)));
         assert_eq!(output.status.code(), Some(status), "{line:.100}\n{}", texts[1]);
         texts
     }
@@ -104,6 +123,8 @@ pub fn later_processors_work(hip: Judge) {
     for processor in ["gfx906", "gfx90a", "gfx1030", "gfx942", "gfx1100", "gfx1200"].into_iter().take(known) {
         let rig = Rig { processor, ..Rig::new(hip, &format!("--arch {processor} --backend llvm")) };
         assert_eq!(rig.ends_with(0, COUNT), ["700\n", "running on hip:0\n"], "{processor}");
+        let scratch = "run k.hsaco --kernel scratch --global 1 --arg buf:i32:1 --arg i32=99 --print 0";
+        assert_eq!(rig.ends_with(0, scratch)[0], "99\n", "{processor}");
     }
 }
 
@@ -119,6 +140,21 @@ pub fn what_hip_would_abort_on_is_handled_first(hip: Judge) {
         "hipMalloc failed with error 2",
     );
     rig.fails("run k.hsaco --kernel spin --global 1 --timeout 0.1", "HIP cannot stop a kernel");
+}
+
+/// Earlier releases abort the process.
+pub fn a_fault_is_an_error(hip: Judge) {
+    let rig = Rig::new(hip, "--arch gfx900");
+    for flags in ["", " --timeout 100"] {
+        for (launch, kernel, code) in [("--arg null --arg u8=2", "count", 700), ("--local 1", "trap", 719)] {
+            let [_, message] = rig.ends_with(1, &format!("run k.hsaco --kernel {kernel} --global 1 {launch}{flags}"));
+            let ours = message.lines().find(|line| line.starts_with(&format!("error: kernel `{kernel}`: ")));
+            assert!(
+                ours.is_some_and(|line| line.contains(&format!("error {code}")) && line.contains("has faulted")),
+                "{message}"
+            );
+        }
+    }
 }
 
 pub fn a_missing_library_is_explained() {

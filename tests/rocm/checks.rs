@@ -1,16 +1,13 @@
 //! The emulator's checks beneath AMD's runtime.
 
-use std::path::PathBuf;
 use std::process::Command;
-use std::sync::OnceLock;
 
 use wavekit_testkit::{Judge, Scratch, run};
 
-use crate::{WAVEKIT, exec, hipcc, printed, source};
+use crate::{GFX900, WAVEKIT, build, exec, memory, printed};
 
 pub fn mistakes_are_found(hip: Judge) {
-    static BUILT: OnceLock<PathBuf> = OnceLock::new();
-    let program = hipcc(&BUILT, "mistakes.hip", &["-g"]);
+    let program = &build(hip, "mistakes.hip", &[GFX900, "-g"]);
     assert_eq!(printed(exec(hip, "--check all --seed 1", program, "none")), "done\n");
     for (mistake, start, part, goes_on) in [
         ("bounds", "bounds: write of 4 bytes", "byte 400 of argument 0 (`sums`), a buffer of 400 bytes", true),
@@ -29,13 +26,17 @@ pub fn mistakes_are_found(hip: Judge) {
     }
 }
 
+pub fn malloc_is_no_mistake(hip: Judge) {
+    let sum: u32 = (0..256).sum();
+    assert_eq!(printed(exec(hip, "--check all", &memory(hip), "heap")), format!("{sum}\n").repeat(3));
+}
+
 pub fn mistakes_are_found_in_a_discarded_code_object(hip: Judge) {
     let files = Scratch::default();
-    let (kernels, program) = (files.write("kernels.s", include_str!("../cli/kernels.s")), files.path("program"));
+    let kernels = files.write("kernels.s", include_str!("../cli/kernels.s"));
     let flags = ["--arch", "gfx900", "--code-object-version", "4", "-o"];
     run(Command::new(WAVEKIT).arg("build").arg(kernels).args(flags).arg(files.path("k.hipfb")));
-    let flags = ["-D__HIP_PLATFORM_AMD__", "-lamdhip64", "-o"];
-    run(Command::new("cc").arg(source("discarded.c")).args(flags).arg(&program));
+    let program = build(hip, "discarded.c", &[]);
     let output = exec(hip, "--check all", &program, files.path("k.hipfb"));
     let text = String::from_utf8_lossy(&output.stderr);
     assert!(text.contains("bounds: write of 4 bytes") && text.contains("work-item (4, 0, 0)"), "{text}");

@@ -157,7 +157,7 @@ static void family(const char *self) {
     if (fork() == 0) return devices();
     wait(nullptr);
     int *slot = put(5);
-    OK(system((std::string(self) + " devices").c_str()));
+    OK(system(("$WAVEKIT_TEST_RUNNER " + std::string(self) + " devices").c_str()));
     printf("parent %d\n", fetch(slot));
 }
 

@@ -1,81 +1,92 @@
 //! Unmodified ROCm programs under `wavekit exec`, with each of AMD's runtimes.
 
 mod back_end;
+mod blas;
 mod checks;
+mod programs;
 mod trim;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::OnceLock;
 
-use wavekit_testkit::{CLANG, HIP_5, HIP_6, HIP_HEADERS, HIPCC, Judge, ROCPRIM, ROCRAND, Scratch, Suite};
-use wavekit_testkit::{repository, run, tests, use_hip};
+use programs::{build, source};
+use wavekit_testkit::{
+    CLANG, CLANG_22, HIP_5, HIP_6, HIP_7, HIP_HEADERS, HIPCC, Judge, ROCPRIM, ROCRAND, Scratch, Suite,
+};
+use wavekit_testkit::{run, runner, tests, use_hip};
 
 const WAVEKIT: &str = env!("CARGO_BIN_EXE_wavekit");
 const SIGABRT: i32 = 6;
 const SIGTERM: i32 = 15;
+const GFX900: &str = "--offload-arch=gfx900";
 
-type WithHip = fn(Judge);
+/// Adds each function once for each of the runtimes, which it is given.
+macro_rules! with_each_hip {
+    ($suite:expr, $runtimes:expr, $judges:expr => $($($module:ident)::+),+ $(,)?) => {
+        $(for hip in $runtimes {
+            let name = [$(stringify!($module)),+].join("::");
+            // An unpacked ROCm has its own headers and libraries.
+            let judges = if hip.name == HIP_7.name { vec![hip, CLANG, CLANG_22] } else { [&[hip], &$judges[..]].concat() };
+            $suite.test(format!("{name} ({})", hip.name), &judges, move || $($module)::+(hip));
+        })+
+    };
+}
 
 fn main() {
     let mut suite = Suite::default();
-    let each: [(_, &[Judge], WithHip); 16] = [
-        ("gpus_are_listed_and_chosen", &[], back_end::gpus_are_listed_and_chosen),
-        ("every_code_object_is_adapted", &[], back_end::every_code_object_is_adapted),
-        ("later_processors_work", &[CLANG], back_end::later_processors_work),
-        ("what_hip_would_abort_on_is_handled_first", &[], back_end::what_hip_would_abort_on_is_handled_first),
-        ("streams_events_variables_and_printf_work", &[HIPCC], streams_events_variables_and_printf_work),
-        ("the_runtime_copies_fills_and_gives_scratch", &[HIPCC], the_runtime_copies_fills_and_gives_scratch),
-        ("there_are_as_many_gpus_as_asked_for", &[HIPCC], there_are_as_many_gpus_as_asked_for),
-        ("children_signals_and_the_status_pass_through", &[HIPCC], children_signals_and_the_status_pass_through),
-        ("a_fault_names_its_kernel", &[HIPCC], a_fault_names_its_kernel),
-        ("mistakes_are_found", &[HIPCC], checks::mistakes_are_found),
-        (
-            "mistakes_are_found_in_a_discarded_code_object",
-            &[HIP_HEADERS],
-            checks::mistakes_are_found_in_a_discarded_code_object,
-        ),
-        ("idle_queues_sleep", &[HIPCC], idle_queues_sleep),
-        ("plain_c_loads_our_fat_binary", &[HIP_HEADERS], plain_c_loads_our_fat_binary),
-        ("rocrand_gives_its_sequences", &[HIPCC, ROCRAND], rocrand_gives_its_sequences),
-        ("rocprim_sorts_and_scans", &[HIPCC, ROCPRIM], rocprim_sorts_and_scans),
-        ("exec_works_from_any_folder", &[HIPCC], exec_works_from_any_folder),
-    ];
     if cfg!(preload) {
-        for (name, judges, test) in each {
-            for hip in [HIP_5, HIP_6] {
-                suite.test(format!("{name} ({})", hip.name), &[judges, &[hip]].concat(), move || test(hip));
-            }
-        }
+        let all = [HIP_5, HIP_6, HIP_7];
+        with_each_hip!(suite, all, [] =>
+            back_end::gpus_are_listed_and_chosen,
+            back_end::every_code_object_is_adapted,
+            back_end::what_hip_would_abort_on_is_handled_first,
+        );
+        with_each_hip!(suite, [HIP_7], [] => back_end::a_fault_is_an_error);
+        with_each_hip!(suite, all, [CLANG] => back_end::later_processors_work);
+        with_each_hip!(suite, all, [HIP_HEADERS] =>
+            plain_c_loads_our_fat_binary,
+            checks::mistakes_are_found_in_a_discarded_code_object,
+        );
+        with_each_hip!(suite, all, [HIPCC] =>
+            streams_events_variables_and_printf_work,
+            the_runtime_copies_fills_and_gives_scratch,
+            there_are_as_many_gpus_as_asked_for,
+            children_signals_and_the_status_pass_through,
+            a_fault_names_its_kernel,
+            idle_queues_sleep,
+            exec_works_from_any_folder,
+            the_idioms_of_rocblas_work,
+            managed_memory_and_pools_work,
+            there_are_no_images,
+            checks::mistakes_are_found,
+            checks::malloc_is_no_mistake,
+        );
+        with_each_hip!(suite, all, [HIPCC, ROCRAND] => rocrand_gives_its_sequences);
+        with_each_hip!(suite, all, [HIPCC, ROCPRIM] => rocprim_sorts_and_scans);
         suite.test("a_missing_library_is_explained", &[], back_end::a_missing_library_is_explained);
         tests!(suite, []: exec_refuses_what_it_cannot_do, the_topology_reads_like_files);
+        blas::add(&mut suite);
         trim::add(&mut suite);
     }
     suite.run();
 }
 
-fn source(name: &str) -> PathBuf {
-    repository().join("tests/rocm").join(name)
+fn features(hip: Judge) -> PathBuf {
+    build(hip, "features.hip", &[GFX900])
 }
 
-/// Builds a program once for all the tests that use it.
-fn hipcc(built: &'static OnceLock<PathBuf>, name: &str, flags: &[&str]) -> &'static Path {
-    built.get_or_init(|| {
-        let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name).with_extension("");
-        let common = ["-std=c++17", "-O2", "--offload-arch=gfx900", "-o"];
-        run(HIPCC.command().arg(source(name)).args(flags).args(common).arg(&program));
-        program
-    })
+fn memory(hip: Judge) -> PathBuf {
+    build(hip, "memory.hip", &[GFX900])
 }
 
-fn features() -> &'static Path {
-    static BUILT: OnceLock<PathBuf> = OnceLock::new();
-    hipcc(&BUILT, "features.hip", &[])
+fn exec(hip: Judge, flags: &str, program: &Path, argument: impl AsRef<OsStr>) -> Output {
+    exec_with(hip, flags, program, [argument])
 }
 
-fn exec(hip: Judge, flags: &str, program: &Path, argument: impl AsRef<std::ffi::OsStr>) -> Output {
+fn exec_with(hip: Judge, flags: &str, program: &Path, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Output {
     let (mut command, scratch) = (Command::new(WAVEKIT), Scratch::default());
-    command.arg("exec").args(flags.split_whitespace()).arg("--").arg(program).arg(argument);
+    command.arg("exec").args(flags.split_whitespace()).arg("--").args(runner(hip)).arg(program).args(arguments);
     use_hip(&mut command, hip, &scratch).current_dir(scratch.folder()).output().unwrap()
 }
 
@@ -96,39 +107,62 @@ fn streams_events_variables_and_printf_work(hip: Judge) {
     let total: i32 = (0..10_000).map(|value| value * [2, 3][value as usize % 2]).sum();
     let rest = "round 0, group 0\nround 1, group 0\nstill running 1\nsaw 42\n";
     let expected = format!("total {total}, last 29997, time passed 1\n{rest}");
-    assert_eq!(printed(exec(hip, "--check all", features(), "streams")), expected);
+    assert_eq!(printed(exec(hip, "--check all", &features(hip), "streams")), expected);
 }
 
 fn the_runtime_copies_fills_and_gives_scratch(hip: Judge) {
-    assert_eq!(printed(exec(hip, "", features(), "copies")), "wrong 0, registered 77, too large 1\n");
-    assert_eq!(printed(exec(hip, "", features(), "scratch")), "6561\n");
+    assert_eq!(printed(exec(hip, "", &features(hip), "copies")), "wrong 0, registered 77, too large 1\n");
+    assert_eq!(printed(exec(hip, "", &features(hip), "scratch")), "6561\n");
 }
 
 fn there_are_as_many_gpus_as_asked_for(hip: Judge) {
-    assert_eq!(printed(exec(hip, "--gpus 2", features(), "devices")), "gfx900:xnack- 100\ngfx900:xnack- 101\n");
+    assert_eq!(printed(exec(hip, "--gpus 2", &features(hip), "devices")), "gfx900:xnack- 100\ngfx900:xnack- 101\n");
 }
 
 fn children_signals_and_the_status_pass_through(hip: Judge) {
-    assert_eq!(printed(exec(hip, "", features(), "family")), "gfx900:xnack- 100\ngfx900:xnack- 100\nparent 5\n");
-    assert_eq!(exec(hip, "", features(), "status").status.code(), Some(42));
-    assert_eq!(signal(&exec(hip, "", features(), "signal")), Some(SIGTERM));
+    assert_eq!(printed(exec(hip, "", &features(hip), "family")), "gfx900:xnack- 100\ngfx900:xnack- 100\nparent 5\n");
+    assert_eq!(exec(hip, "", &features(hip), "status").status.code(), Some(42));
+    assert_eq!(signal(&exec(hip, "", &features(hip), "signal")), Some(SIGTERM));
 }
 
 fn a_fault_names_its_kernel(hip: Judge) {
-    for (part, ours, theirs) in [
-        ("fault", "kernel `store(int*, int)`: write of 4 bytes at 0x1230", "on address 0x1230"),
-        ("assert", "kernel `store(int*, int)`: trap 2", "code: 0x1016"),
+    for (part, ours, before_aborting, in_hip_7) in [
+        ("fault", "kernel `store(int*, int)`: write of 4 bytes at 0x1230", "on address 0x1230", "gave 700"),
+        ("assert", "kernel `store(int*, int)`: trap 2", "code: 0x1016", "gave 719"),
     ] {
-        let output = exec(hip, "", features(), part);
+        let output = exec(hip, "", &features(hip), part);
+        let (theirs, signalled) =
+            if hip.name == HIP_7.name { (in_hip_7, None) } else { (before_aborting, Some(SIGABRT)) };
         let text = String::from_utf8_lossy(&output.stderr);
         assert!(text.find(ours).is_some_and(|at| text[at..].contains(theirs)), "{text}");
-        assert_eq!(signal(&output), Some(SIGABRT));
+        assert_eq!(signal(&output), signalled);
     }
+}
+
+fn the_idioms_of_rocblas_work(hip: Judge) {
+    let program = build(hip, "idioms.hip", &["--offload-arch=gfx90a"]);
+    for (flags, halves) in [
+        ("--arch gfx90a", "22220000"),
+        ("--arch gfx90a:sramecc+ --check bounds", "22220000"),
+        ("--arch gfx90a:sramecc-", "22221111"),
+    ] {
+        let expected = format!("d16 {halves} 0\nwrap 0 0\nsoffset 0 0\nlds 0 0\n");
+        assert_eq!(printed(exec(hip, flags, &program, "")), expected, "{flags}");
+    }
+}
+
+fn managed_memory_and_pools_work(hip: Judge) {
+    assert_eq!(printed(exec(hip, "--check all --gpus 2", &memory(hip), "managed")), "49 143\n");
+    assert_eq!(printed(exec(hip, "--check all", &memory(hip), "pool")), "49\n81\n");
+}
+
+fn there_are_no_images(hip: Judge) {
+    assert_eq!(printed(exec(hip, "", &memory(hip), "images")), "images 0, refused 1\n");
 }
 
 /// This counts the CPU's time, which a busy machine does not add to.
 fn idle_queues_sleep(hip: Judge) {
-    let percent: u32 = printed(exec(hip, "", features(), "idle")).trim().parse().unwrap();
+    let percent: u32 = printed(exec(hip, "", &features(hip), "idle")).trim().parse().unwrap();
     assert!(percent < 25, "{percent}% of a core");
 }
 
@@ -144,38 +178,28 @@ fn plain_c_loads_our_fat_binary(hip: Judge) {
           ret void
         }";
     scratch.write("k.ll", ir);
-    let in_scratch = |program: &str, line: &str| {
-        let mut command = Command::new(program);
-        command.current_dir(scratch.folder()).args(line.split_whitespace());
-        command
-    };
     // HIP 5 loads nothing newer than v4.
-    let version = if hip.name == HIP_5.name { 4 } else { 5 };
-    run(&mut in_scratch(
-        WAVEKIT,
-        &format!("build k.ll --arch gfx902,gfx900 --code-object-version {version} -o k.hipfb"),
-    ));
-    run(in_scratch("cc", "-D__HIP_PLATFORM_AMD__ -o module").arg(source("module.c")).arg("-lamdhip64"));
-    let output = exec(hip, "", &scratch.folder().join("module"), scratch.folder().join("k.hipfb"));
+    let flags = if hip.name == HIP_5.name { "--code-object-version 4" } else { "--code-object-version 5" };
+    let line = format!("build k.ll --arch gfx902,gfx900 {flags} -o k.hipfb");
+    run(Command::new(WAVEKIT).current_dir(scratch.folder()).args(line.split(' ')));
+    let output = exec(hip, "", &build(hip, "module.c", &[]), scratch.path("k.hipfb"));
     assert_eq!(printed(output), "2.5 5 7.5 10\n");
 }
 
-fn random() -> &'static Path {
-    static BUILT: OnceLock<PathBuf> = OnceLock::new();
-    hipcc(&BUILT, "random.hip", &["-lrocrand"])
+fn random(hip: Judge) -> PathBuf {
+    build(hip, "random.hip", &[GFX900, "-lrocrand"])
 }
 
 fn rocrand_gives_its_sequences(hip: Judge) {
     // Philox4x32-10 of a zero key and counter, as its authors publish it with Random123.
     let expected = "philox 6627e8d5 e169c58d bc57ac4c 9b00dbd8, wrong 0\nmrg32k3a wrong 0\n";
-    assert_eq!(printed(exec(hip, "--check all", random(), "")), expected);
+    assert_eq!(printed(exec(hip, "--check all", &random(hip), "")), expected);
 }
 
 fn rocprim_sorts_and_scans(hip: Judge) {
-    static BUILT: OnceLock<PathBuf> = OnceLock::new();
-    let program = hipcc(&BUILT, "primitives.hip", &[]);
+    let program = build(hip, "primitives.hip", &[GFX900]);
     for (flags, count) in [("", ""), ("--check all", "30000")] {
-        assert_eq!(printed(exec(hip, flags, program, count)), "sort right\nscan right\nreduce right\n");
+        assert_eq!(printed(exec(hip, flags, &program, count)), "sort right\nscan right\nreduce right\n");
     }
 }
 
@@ -187,7 +211,9 @@ fn exec_works_from_any_folder(hip: Judge) {
     let install = |program: &str| run(Command::new("cp").arg(program).arg(&folder));
     let exec = || {
         let mut command = Command::new(folder.join("wavekit"));
-        use_hip(command.args(["exec", "--"]).arg(features()).arg("devices"), hip, &scratch).output().unwrap()
+        use_hip(command.args(["exec", "--"]).args(runner(hip)).arg(features(hip)).arg("devices"), hip, &scratch)
+            .output()
+            .unwrap()
     };
     install(WAVEKIT);
     assert!(String::from_utf8_lossy(&exec().stderr).contains("wavekit-driver is missing"));

@@ -136,7 +136,7 @@ fn hip_6_loads_our_compressed_bundle() {
 
 fn trimmed_rocrand_gives_its_sequences() {
     let project = Project(Scratch::default());
-    let (program, library): (&Path, _) = (crate::random(), LIBROCRAND.path());
+    let (program, library): (&Path, _) = (&crate::random(HIP_5), LIBROCRAND.path());
     run(project.command(WAVEKIT, "trim --arch gfx900 -o librocrand.so.1").arg(&library));
     assert!(project.0.read("librocrand.so.1").len() < 15_200_000);
     let exec = |folder: &Path| run(project.command(WAVEKIT, "exec --").arg(program).env("LD_LIBRARY_PATH", folder));

@@ -14,12 +14,13 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use memmap2::{MmapOptions, MmapRaw};
-use wavekit_emulator::{Access, Checks, Contents, Emulator};
+use wavekit_emulator::{Access, Checks, Contents, Emulator, Part};
 
 use super::abi::{ALLOC_DOORBELL, ALLOC_USERPTR, ALLOC_VRAM, ALLOC_WRITABLE, AllocMemory};
 use super::{invalid, lock};
 use crate::calls::memory_file;
 use crate::topology::DEVICE_MEMORY;
+use crate::{hip, report};
 
 pub const ADDRESS_LIMIT: u64 = 1 << 47;
 /// On each GPU's page of them.
@@ -46,6 +47,8 @@ struct Allocation {
     mapping: Option<Arc<MmapRaw>>,
     /// A bit for each GPU that can reach it.
     mapped_on: u32,
+    /// Likewise for each that can also reach it at its host address.
+    aliased_on: u32,
     /// Shared by the GPUs, so that each sees what the others have written.
     contents: Option<Arc<Contents>>,
 }
@@ -111,9 +114,10 @@ impl Allocations {
         }
         (state.available[gpu], state.last_handle) = (left, state.last_handle + 1);
         request.handle = state.last_handle;
-        state
-            .by_handle
-            .insert(request.handle, Allocation { request: *request, gpu, mapping, mapped_on: 0, contents: None });
+        state.by_handle.insert(
+            request.handle,
+            Allocation { request: *request, gpu, mapping, mapped_on: 0, aliased_on: 0, contents: None },
+        );
         Ok(())
     }
 
@@ -125,7 +129,17 @@ impl Allocations {
         let mut state = lock(&self.state);
         let is_own = |found: &&mut Allocation| found.request.address == address && size <= found.request.size;
         if let Some(allocation) = state.by_handle.values_mut().find(is_own) {
-            let contents = Arc::new(Contents::unwritten(address..address + size));
+            let buffer = address..address + size;
+            let contents = match checks.contains(Checks::UNINIT) {
+                true => Contents::unwritten(buffer).unwrap_or_else(|| {
+                    report::say(&format!(
+                        "the host is out of memory for the check `uninit` of a buffer of {size} bytes"
+                    ));
+                    report::exit_with_error()
+                }),
+                false => Contents::new(vec![Part::buffer(buffer)]),
+            };
+            let contents = Arc::new(contents);
             gpus.iter().for_each(|gpu| gpu.memory().describe(address, contents.clone()));
             allocation.contents = Some(contents);
         }
@@ -146,7 +160,7 @@ impl Allocations {
 
     pub fn set_mapped(&self, handle: u64, gpus: &[Emulator], gpu: usize, is_mapped: bool) -> io::Result<()> {
         let mut state = lock(&self.state);
-        let Allocation { request, mapping, mapped_on, contents, .. } =
+        let Allocation { request, mapping, mapped_on, aliased_on, contents, .. } =
             state.by_handle.get_mut(&handle).ok_or_else(invalid)?;
         if is_mapped == (*mapped_on >> gpu & 1 == 1) {
             return Ok(());
@@ -158,11 +172,20 @@ impl Allocations {
             let access = if request.flags & ALLOC_WRITABLE != 0 { Access::ReadWrite } else { Access::ReadOnly };
             // SAFETY: our own pages live as long as their mapping. Those that the program lends, it must keep while
             // a GPU may use them, as with the real driver.
-            unsafe { gpus[gpu].memory().map(request.address, host, access, Arc::new(mapping.clone())) }
-                .map_err(|_| invalid())?;
+            let map_at = |address| unsafe { gpus[gpu].memory().map(address, host, access, Arc::new(mapping.clone())) };
+            map_at(request.address).map_err(|_| invalid())?;
+            // That fails if it is the same address, or if the variable has been lent before.
+            if mapping.is_none() && hip::is_managed_variable(request.mmap_offset) && map_at(request.mmap_offset).is_ok()
+            {
+                *aliased_on |= 1 << gpu;
+            }
             contents.iter().for_each(|contents| gpus[gpu].memory().describe(request.address, contents.clone()));
         } else {
             gpus[gpu].memory().unmap(request.address);
+            if *aliased_on & 1 << gpu != 0 {
+                gpus[gpu].memory().unmap(request.mmap_offset);
+                *aliased_on &= !(1 << gpu);
+            }
         }
         *mapped_on ^= 1 << gpu;
         Ok(())

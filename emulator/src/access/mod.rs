@@ -4,14 +4,16 @@
 //! shows which lanes lie in the same range as the first; those are moved together, and any others go round again.
 
 pub mod atomic;
+mod buffer;
 pub mod runs;
 pub mod scalar;
 mod transfer;
 
+pub use buffer::{BUFFER, INDEXED_BUFFER, Resource};
 pub use transfer::Transfer;
 
-use crate::lanes::{LANES, Row, Uniform, keep_lanes, lanes, lanes_of, mask_where};
-use crate::memory::{Range, SCRATCH_BASE};
+use crate::lanes::{LANES, Row, Uniform, keep_lanes, lanes, lanes_of};
+use crate::memory::Range;
 use crate::op::{Flow, Op, Routine, plain, vectorised};
 use crate::watch::{Space, Touch};
 use crate::wave::{Group, JUNK, LaneFault, Wave};
@@ -80,25 +82,6 @@ pub const SCRATCH: Routine = plain!(|wave, op, group| {
     group.finish(outcome)
 });
 
-/// For MUBUF without an index. The second source is the descriptor, and the third a scalar offset.
-pub const BUFFER: Routine = vectorised!(|wave, op, group| {
-    let (resource, offsets) = (Resource::read(wave, op.src[1].index), offsets(wave, op, 0));
-    let outcome = if resource.is_scratch() {
-        scratch(wave, &op.transfer, group, resource.base() + u64::from(wave.read32(&op.src[2])), &offsets, wave.exec())
-    } else {
-        buffer(wave, op, group, None, &offsets)
-    };
-    group.finish(outcome)
-});
-
-/// For MUBUF whose vector address is an index and then an offset.
-pub const INDEXED_BUFFER: Routine = plain!(|wave, op, group| {
-    let [indices, offsets] = *wave.read_rows(&op.src[0]);
-    let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(op.parameter as u32));
-    let outcome = buffer(wave, op, group, Some(&indices), &offsets);
-    group.finish(outcome)
-});
-
 #[inline(always)]
 fn offsets(wave: &Wave, op: &Op, more: u32) -> Row {
     let (addresses, more) = (&wave.read_rows(&op.src[0])[0], more.wrapping_add(op.parameter as u32));
@@ -156,28 +139,60 @@ fn outside(words: &[u32], span: u32, offsets: &Row, lanes: u64) -> u64 {
     lanes & !keep_lanes(lanes, |lane| offsets[lane] < end)
 }
 
+/// Lanes that are out of range read 0 and write nothing.
 #[inline(always)]
-fn lds(wave: &mut Wave, transfer: &Transfer, group: &mut Group, offsets: &Row, lanes: u64) -> Outcome {
-    let (limit, is_write) = (4 * group.lds.len() as u32, transfer.writes());
-    match outside(&group.lds, transfer.span(), offsets, lanes) {
-        // SAFETY: every lane's span lies in the LDS.
-        0 => unsafe {
-            let host = group.lds.as_mut_ptr().cast();
-            if let Some(touches) = &mut group.touches {
-                touches.push(Touch::new(Space::Lds, transfer, 0, offsets, lanes).compared(&wave.rows, host));
-            }
-            transfer.run(wave, host, offsets, lanes, false)
-        },
-        bad => fault(bad, |lane| FaultKind::OutsideLds { offset: offsets[lane], limit, is_write }),
+fn skip(wave: &mut Wave, transfer: &Transfer, group: &mut Group, space: Space, offsets: &Row, lanes: u64) {
+    if lanes != 0 {
+        transfer.clear_results(wave, lanes);
+        if let Some(touches) = &mut group.touches {
+            touches.push(Touch::new(space, transfer, 0, offsets, lanes));
+        }
     }
 }
 
+#[inline(always)]
+fn lds(wave: &mut Wave, transfer: &Transfer, group: &mut Group, offsets: &Row, lanes: u64) -> Outcome {
+    if outside(&group.lds, transfer.span(), offsets, lanes) != 0 {
+        return lds_out_of_range(wave, transfer, group, offsets, lanes);
+    }
+    let host = group.lds.as_mut_ptr().cast();
+    // SAFETY: every lane's span lies in the LDS.
+    unsafe {
+        if let Some(touches) = &mut group.touches {
+            touches.push(Touch::new(Space::Lds, transfer, 0, offsets, lanes).compared(&wave.rows, host));
+        }
+        transfer.run(wave, host, offsets, lanes, false)
+    }
+}
+
+/// The hardware forgives an offset beyond the group's LDS, and rocBLAS clears registers by reading from one.
+#[inline(never)]
+fn lds_out_of_range(wave: &mut Wave, transfer: &Transfer, group: &mut Group, offsets: &Row, lanes: u64) -> Outcome {
+    // Word by word, since the two addresses of a `ds_read2` may be one transfer.
+    for (skipped, word) in transfer.pieces() {
+        let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(skipped));
+        let beyond = outside(&group.lds, word.span(), &offsets, lanes);
+        lds(wave, &word, group, &offsets, lanes & !beyond)?;
+        skip(wave, &word, group, Space::BeyondLds, &offsets, beyond);
+    }
+    Ok(())
+}
+
+/// A flat access to LDS or to private memory.
 #[inline(never)]
 fn aperture(wave: &mut Wave, op: &Op, group: &mut Group, aperture: u64, offsets: &Row, lanes: u64) -> Outcome {
+    let transfer = &op.transfer;
     let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(op.parameter as u32));
-    match aperture {
-        LDS_APERTURE => lds(wave, &op.transfer, group, &offsets, lanes),
-        _ => scratch(wave, &op.transfer, group, wave.flat_scratch_base(), &offsets, lanes),
+    if aperture == SCRATCH_APERTURE {
+        if transfer.is_atomic() && transfer.words > 1 {
+            return fault(lanes, |_| FaultKind::WidePrivateAtomic);
+        }
+        return scratch(wave, transfer, group, wave.flat_scratch_base(), &offsets, lanes);
+    }
+    let limit = size_of_val(&group.lds[..]) as u32;
+    match outside(&group.lds, transfer.span(), &offsets, lanes) {
+        0 => lds(wave, transfer, group, &offsets, lanes),
+        bad => fault(bad, |lane| FaultKind::OutsideLds { offset: offsets[lane], limit, is_write: transfer.writes() }),
     }
 }
 
@@ -250,90 +265,6 @@ fn scratch_by_bytes(wave: &mut Wave, transfer: &Transfer, frame: u32, offsets: &
         unsafe { transfer.run(wave, value.as_mut_ptr().cast(), &Row::splat(0), 1 << lane, false)? };
         for (&byte, place) in bytemuck::bytes_of(&value).iter().zip(places) {
             bytemuck::cast_slice_mut(&mut wave.scratch)[place] = byte;
-        }
-    }
-    Ok(())
-}
-
-/// A buffer descriptor.
-#[derive(Clone, Copy)]
-pub struct Resource(pub [u32; 4]);
-
-impl Resource {
-    const SWIZZLE: u32 = 1 << 31;
-    const ADD_LANE: u32 = 1 << 23;
-    const INDEX_STRIDE_64: u32 = 3 << 21;
-    /// Plain 32-bit words, in their own order.
-    const WORD_FORMAT: u32 = 0x2_4fac;
-
-    /// What a kernel is given for its scratch, before it adds its wave's offset.
-    pub const SCRATCH: Resource = Resource([
-        SCRATCH_BASE as u32,
-        (SCRATCH_BASE >> 32) as u32 | Resource::SWIZZLE,
-        u32::MAX,
-        Resource::ADD_LANE | Resource::INDEX_STRIDE_64 | Resource::WORD_FORMAT,
-    ]);
-
-    #[inline(always)]
-    fn read(wave: &Wave, first: u16) -> Resource {
-        Resource(bytemuck::cast([wave.pair(first), wave.pair(first + 2)]))
-    }
-
-    #[inline(always)]
-    fn is_scratch(self) -> bool {
-        self.0[1..] == Resource::SCRATCH.0[1..]
-    }
-
-    #[inline(always)]
-    fn base(self) -> u64 {
-        u64::from(self.0[1] & 0xffff) << 32 | u64::from(self.0[0])
-    }
-
-    fn is_linear(self) -> bool {
-        self.0[1] & Resource::SWIZZLE == 0 && self.0[3] & Resource::ADD_LANE == 0
-    }
-
-    fn stride(self) -> u32 {
-        self.0[1] >> 16 & 0x3fff
-    }
-
-    fn records(self) -> u32 {
-        self.0[2]
-    }
-
-    /// The distance from the base to byte `offset` of record `index`.
-    fn place(self, index: u32, offset: u32, lane: usize) -> u32 {
-        let index = index.wrapping_add(if self.0[3] & Resource::ADD_LANE == 0 { 0 } else { lane as u32 });
-        if self.0[1] & Resource::SWIZZLE == 0 {
-            return index.wrapping_mul(self.stride()).wrapping_add(offset);
-        }
-        let interleaved = 8 << (self.0[3] >> 21 & 3);
-        let block = (index / interleaved).wrapping_mul(self.stride()).wrapping_add(offset & !3);
-        block.wrapping_mul(interleaved).wrapping_add(index % interleaved * 4 + offset % 4)
-    }
-}
-
-/// Accesses any buffer but scratch. What is out of its range reads as 0 and is not written.
-#[inline(never)]
-fn buffer(wave: &mut Wave, op: &Op, group: &mut Group, indices: Option<&Row>, offsets: &Row) -> Outcome {
-    let resource = Resource::read(wave, op.src[1].index);
-    let base = resource.base() + u64::from(wave.read32(&op.src[2]));
-    // The checks tell padding from data by what is moved with it, so an access stays whole where it can.
-    let fits = |lane: usize| u64::from(offsets[lane]) + u64::from(op.transfer.size()) <= resource.records().into();
-    if indices.is_none() && resource.is_linear() && keep_lanes(wave.exec(), fits) == wave.exec() {
-        return global(wave, op, &op.transfer, group, base, offsets, wave.exec());
-    }
-    for (skipped, piece) in op.transfer.pieces() {
-        let offset = |lane: usize| offsets[lane].wrapping_add(skipped);
-        let in_range = mask_where(|lane| match indices {
-            Some(indices) if resource.stride() != 0 => indices[lane] < resource.records(),
-            _ => u64::from(offset(lane)) + u64::from(piece.size()) <= resource.records().into(),
-        });
-        let places = Row::from_fn(|lane| resource.place(indices.map_or(0, |row| row[lane]), offset(lane), lane));
-        global(wave, op, &piece, group, base, &places, wave.exec() & in_range)?;
-        piece.clear_results(wave, wave.exec() & !in_range);
-        if let Some(touches) = &mut group.touches {
-            touches.push(Touch::new(Space::Nowhere, &piece, 0, &places, wave.exec() & !in_range));
         }
     }
     Ok(())

@@ -68,7 +68,7 @@ impl Transfer {
         let words = if self.is_atomic() { self.words } else { 1 };
         (0..u16::from(self.words / words)).map(move |word| {
             let (result, data) = (self.result.map(|row| row + word), self.data.map(|row| row + word));
-            (4 * u32::from(word), Transfer { words, result, data, ..self })
+            (self.stride * u32::from(word), Transfer { words, stride: 4, result, data, ..self })
         })
     }
 

@@ -4,33 +4,35 @@
 //! flags the lanes whose quotient that scaled. `v_div_fmas` is the iteration's last step, and undoes the scaling before
 //! it rounds. `v_div_fixup` supplies the special cases.
 //!
-//! AMD's pseudocode has `v_div_fmas` always scale up, and one case of `v_div_scale` scale a huge denominator up. No
-//! division would come out right that way, so the directions here are those that make it so.
+//! The pseudocode in AMD's manuals does not give a right division. The rules here are those of AMD's own emulator,
+//! rocjitsu, which were measured on gfx1100 and gfx1201: they look at exponent fields alone.
 
 use super::real::Real;
 use super::rounding::{Exact, scaled_fma};
 use crate::lanes::{LaneIndex, lane_loop, lanes, pack};
 use crate::op::{Flow, Op, Routine, vectorised};
 use crate::wave::Wave;
+use rustc_apfloat::ieee::Quad;
+use rustc_apfloat::{Float, Round};
 use wavekit_isa::Opcode;
 
 trait Divided: Exact {
     const SCALE: i32;
-    /// A difference of exponents from which the quotient counts as near overflow.
-    const HUGE_QUOTIENT: i32;
+    /// A difference of exponents from which the quotient counts as near overflow or underflow.
+    const EXTREME_QUOTIENT: i32;
     /// An exponent field up to which the numerator counts as tiny.
     const TINY_NUMERATOR: i32;
 }
 
 impl Divided for f32 {
     const SCALE: i32 = 64;
-    const HUGE_QUOTIENT: i32 = 96;
-    const TINY_NUMERATOR: i32 = 23;
+    const EXTREME_QUOTIENT: i32 = 96;
+    const TINY_NUMERATOR: i32 = 24;
 }
 
 impl Divided for f64 {
     const SCALE: i32 = 128;
-    const HUGE_QUOTIENT: i32 = 768;
+    const EXTREME_QUOTIENT: i32 = 768;
     const TINY_NUMERATOR: i32 = 53;
 }
 
@@ -40,12 +42,12 @@ macro_rules! fmas {
         fn scaled(wave: &mut Wave, op: &Op) -> Flow {
             let (flags, mode) = (wave.vcc(), wave.mode);
             lane_loop!(wave, op, pack, |a: $ty, b: $ty, quotient: $ty, lane: LaneIndex| {
-                let power = if quotient.abs() >= 1.0 { <$ty>::SCALE } else { -<$ty>::SCALE };
+                let power = if quotient.exponent() > <$ty>::BIAS { <$ty>::SCALE } else { -<$ty>::SCALE };
                 scaled_fma(a, b, quotient, if flags >> lane.0 & 1 == 0 { 0 } else { power }, mode)
             })
         }
         vectorised!(|wave, op, _| {
-            let rounds_to_nearest = wave.mode.rounding(<$ty>::TYPE) == rustc_apfloat::Round::NearestTiesToEven;
+            let rounds_to_nearest = wave.mode.rounding(<$ty>::TYPE) == Round::NearestTiesToEven;
             if wave.vcc() & wave.exec() != 0 || !rounds_to_nearest {
                 return scaled(wave, op);
             }
@@ -69,33 +71,48 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
 /// Scales `value`, which is one of the other two.
 #[inline(always)]
 fn scale<T: Divided>(value: T, denominator: T, numerator: T) -> (T, bool) {
-    let only = |which: T, power: i32| if value == which { power } else { 0 };
-    let tiny_quotient = (numerator / denominator).is_tiny();
-    let tiny_reciprocal = denominator.abs() * T::MIN_NORMAL > T::ONE;
-    let (power, flag) = if numerator.exponent().wrapping_sub(denominator.exponent()) >= T::HUGE_QUOTIENT {
-        (only(denominator, T::SCALE), true)
+    let is_denominator = value == denominator;
+    let difference = numerator.exponent().wrapping_sub(denominator.exponent());
+    let has_tiny_quotient = difference <= -T::EXTREME_QUOTIENT;
+    let has_tiny_reciprocal = denominator.exponent() >= 2 * T::BIAS - 1;
+    let (power, flag) = if difference >= T::EXTREME_QUOTIENT {
+        (if is_denominator { T::SCALE } else { 0 }, true)
     } else if denominator.is_tiny() {
         (T::SCALE, false)
-    } else if tiny_reciprocal {
-        (if tiny_quotient { only(denominator, -T::SCALE) } else { -T::SCALE }, tiny_quotient)
-    } else if tiny_quotient {
-        (only(numerator, T::SCALE), true)
+    } else if has_tiny_reciprocal {
+        (if has_tiny_quotient & !is_denominator { 0 } else { -T::SCALE }, has_tiny_quotient)
+    } else if has_tiny_quotient {
+        (if is_denominator { 0 } else { T::SCALE }, true)
     } else {
         (if numerator.exponent() <= T::TINY_NUMERATOR { T::SCALE } else { 0 }, false)
     };
-    if (numerator == T::ZERO) | (denominator == T::ZERO) {
-        (T::NAN, false)
-    } else {
-        (value * T::power_of_two(power), flag)
-    }
+    let has_zero = (numerator == T::ZERO) | (denominator == T::ZERO);
+    (if has_zero { T::NAN } else { value * T::power_of_two(power) }, flag)
+}
+
+#[inline(always)]
+fn underflows<T: Real>(denominator: T, numerator: T) -> bool {
+    numerator.exponent().wrapping_sub(denominator.exponent()) < -T::BIAS - T::FRACTION_BITS
+}
+
+/// `v_div_fixup` in any rounding mode, which decides what a quotient beyond the type's range becomes.
+#[inline(never)]
+pub fn fix_rounded<T: Exact>(quotient: T, denominator: T, numerator: T, round: Round) -> T {
+    let nearest = fix(quotient, denominator, numerator);
+    let magnitude = match [denominator, numerator] {
+        operands if operands.iter().any(|&operand| operand == T::ZERO || !operand.is_finite()) => return nearest,
+        _ if underflows(denominator, numerator) => Quad::SMALLEST,
+        _ if !nearest.is_finite() => Quad::largest(),
+        _ => return nearest,
+    };
+    T::narrowed(if nearest.is_negative() { -magnitude } else { magnitude }, round)
 }
 
 #[inline(always)]
 fn fix<T: Real>(quotient: T, denominator: T, numerator: T) -> T {
     let is_infinite = (denominator == T::ZERO) | !numerator.is_finite();
     let is_zero = (numerator == T::ZERO) | !denominator.is_finite();
-    let underflows = numerator.exponent().wrapping_sub(denominator.exponent()) < -T::BIAS - T::FRACTION_BITS;
-    let magnitude = if is_zero | underflows {
+    let magnitude = if is_zero | underflows(denominator, numerator) {
         T::ZERO
     } else if is_infinite | quotient.is_nan() {
         T::INFINITY

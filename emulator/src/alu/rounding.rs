@@ -1,5 +1,6 @@
 //! Float instructions under the rounding modes other than to nearest, in software.
 
+use super::division::fix_rounded;
 use super::real::Real;
 use crate::lanes::rare;
 use crate::mode::Mode;
@@ -78,6 +79,8 @@ pub fn routine(opcode: Opcode, ty: Type) -> Option<Routine> {
             let half = |value| super::float::flushed_half(super::modifiers::widen(narrow(value, round)));
             half(add(half(half(a) * half(b)), half(c), round))
         }),
+        v_div_fixup_f32 => rounded!(|a: f32, b: f32, c: f32; round| fix_rounded(a, b, c, round)),
+        v_div_fixup_f64 => rounded!(|a: f64, b: f64, c: f64; round| fix_rounded(a, b, c, round)),
         v_ldexp_f32 => rounded!(|a: f32, power: i32; round| f32::hard(a.soft().scalbn_r(power, round))),
         v_ldexp_f64 => rounded!(|a: f64, power: i32; round| f64::hard(a.soft().scalbn_r(power, round))),
         v_cvt_f32_f64 => rounded!(|a: f64; round| f32::narrowed(a.widened(), round)),

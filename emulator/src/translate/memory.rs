@@ -55,7 +55,9 @@ impl Step<'_> {
         self.access(routine, sources, inst.offset, transfer);
         if let (true, Some(loaded)) = (is_half, transfer.result) {
             let dst = index(inst.dst[0]);
-            let op = self.emit(modifiers::INSERT, [Source::at(loaded), Source::at(dst)]);
+            // Error correction covers whole words, so with it a load writes all of its register.
+            let other_half = if self.setting.has_sramecc { self.vector_constant(0) } else { Source::at(dst) };
+            let op = self.emit(modifiers::INSERT, [Source::at(loaded), other_half]);
             (op.dst, op.parameter, op.moves_data) = (dst, half, true);
         }
         Ok(())

@@ -32,6 +32,7 @@ pub struct Setting {
     /// Their rows follow those of the VGPRs.
     pub agprs: u16,
     pub sgprs: u16,
+    pub has_sramecc: bool,
     pub is_watched: bool,
 }
 

@@ -193,7 +193,9 @@ impl Step<'_> {
     /// The sources as the instruction's routine wants them. DPP leaves the lanes that may be written in `enabled`.
     fn sources(&mut self, inst: &Inst, for_high_half: bool, enabled: &mut Option<Source>) -> Translated<Vec<Source>> {
         let info = self.info(inst);
-        let flushes = (info.format != Format::Vopc || info.condition.is_some()) && !self.ignores_denormal_mode(inst);
+        let is_class_test = info.format == Format::Vopc && info.condition.is_none();
+        let keeps_denormals = is_class_test || matches!(inst.opcode, Opcode::v_div_fmas_f32 | Opcode::v_div_fmas_f64);
+        let flushes = !keeps_denormals && !self.ignores_denormal_mode(inst);
         let mut sources = Vec::new();
         for (position, (&operand, &declared)) in inst.src.iter().zip(info.sources()).enumerate() {
             if declared == Type::Mask {

@@ -1,8 +1,12 @@
 //! The check that an access stays within its data. Leaving the pages around that is a fault, with or without it.
 
 use super::{Details, Fact, Scene, Space, Touch};
-use crate::lanes::lanes_of;
+use crate::lanes::{keep_lanes, lanes_of};
 use crate::{Access, Checks, Contents, Part};
+
+/// An LDS offset that is this far from 0 or further, either way, is no overrun. Hand-written kernels use such offsets to
+/// switch lanes off and to clear registers.
+const FAR_FROM_LDS: u32 = 1 << 20;
 
 /// Whether other lanes are in the variable that ends where these constants begin.
 fn overruns(touch: &Touch, contents: &Contents, constants: &Part) -> bool {
@@ -28,14 +32,20 @@ fn may_be_widened(touch: &Touch, address: u64) -> bool {
 pub fn check(scene: &mut Scene, touch: &Touch, contents: Option<&Contents>) -> Overhang {
     let (packet, span) = (&scene.launch.packet, u64::from(touch.transfer.span()));
     let (whole, what) = match (touch.space, contents) {
-        (Space::Lds, _) => (packet.group_segment_size, "the work-group's LDS"),
+        (Space::Lds | Space::BeyondLds, _) => (packet.group_segment_size, "the work-group's LDS"),
         (Space::Private, _) => (packet.private_segment_size, "the work-item's private memory"),
         (_, Some(_)) => (0, "any buffer or variable"),
         (_, None) => return Overhang::default(),
     };
     let mut part = &Part::buffer(0..whole.into());
     let (mut outside, mut constant, mut overhang) = (0, 0, Overhang::default());
-    for lane in lanes_of(touch.lanes) {
+    let lanes = match touch.space {
+        Space::BeyondLds => {
+            keep_lanes(touch.lanes, |lane| touch.offsets[lane].cast_signed().unsigned_abs() < FAR_FROM_LDS)
+        }
+        _ => touch.lanes,
+    };
+    for lane in lanes_of(lanes) {
         let address = touch.address(lane);
         if !part.addresses.contains(&address) {
             part = contents.and_then(|contents| contents.part_near(address)).unwrap_or(part);

@@ -3,6 +3,7 @@
 //! Watched code has a marker before the ops of each instruction, with its [`Notes`]. Memory instructions leave a
 //! [`Touch`] for each set of addresses that they reach. The checks only look: a kernel computes the same with them.
 
+mod barriers;
 mod bounds;
 mod notes;
 mod races;
@@ -19,7 +20,7 @@ pub use trace::{Traced, WaveTrace};
 
 use crate::dispatch::Launch;
 use crate::op::{Flow, Op};
-use crate::wave::{Group, State, Wave};
+use crate::wave::{Group, Wave};
 use crate::{Checks, Contents, Copied, Earlier, Finding, Place, Site, Usage};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -36,6 +37,7 @@ pub struct Watcher {
     pub usage: FxHashMap<u64, Usage>,
     group: u64,
     waves: Vec<WaveWatch>,
+    barriers: barriers::Barriers,
     races: races::Races,
     unwritten: unwritten::Unwritten,
     /// By the start of their range.
@@ -167,6 +169,7 @@ impl Watcher {
         self.group = number;
         self.waves.clear();
         self.waves.extend(waves.iter().map(|wave| WaveWatch { lanes: wave.exec(), ..WaveWatch::default() }));
+        self.barriers.start_group();
         self.races.start_group(waves.len());
         self.unwritten.start_group(launch, waves);
     }
@@ -240,6 +243,9 @@ impl Watcher {
                 if let Some(history) = history {
                     self.races.check(scene, history, touch, notes);
                 }
+                if touch.space == Space::Lds {
+                    self.barriers.use_lds(scene, touch.lanes);
+                }
                 if is_tracking {
                     self.unwritten.transfer(scene, touch, contents, overhang.unwrap_or_default());
                 }
@@ -252,6 +258,9 @@ impl Watcher {
             if flow != Flow::Next {
                 return Some((position, flow));
             }
+            if let Some(Err(kind)) = history.as_deref_mut().map(DeviceHistory::keep_headroom) {
+                return Some((position, group.fail(wave.first_active_lane(), kind)));
+            }
         }
         None
     }
@@ -259,33 +268,9 @@ impl Watcher {
     /// Every wave that has not ended is at a barrier, and is about to go on.
     pub fn pass_barrier(&mut self, launch: &Launch, waves: &[Wave]) {
         self.races.pass_barrier();
-        let waiting = || waves.iter().zip(&self.waves).enumerate().filter(|(_, pair)| pair.0.state == State::AtBarrier);
-        let Some((index, (wave, first))) = waiting().next().filter(|_| launch.checks.contains(Checks::BARRIER)) else {
-            return;
-        };
-        let absent = |(index, (wave, watch)): (usize, (&Wave, &WaveWatch))| match wave.state {
-            State::Ended => Some((index, watch.lanes, "the kernel has ended for")),
-            _ if (watch.stop, &watch.callers) != (first.stop, &first.callers) => {
-                Some((index, watch.lanes, "another barrier holds"))
-            }
-            _ => Some((index, watch.lanes & !wave.exec(), "it is branched around by")).filter(|absent| absent.1 != 0),
-        };
-        let absentees = || waves.iter().zip(&self.waves).enumerate().filter_map(absent);
-        let Some((other, lanes, role)) = absentees().next() else { return };
-        let (findings, watch) = (&mut self.findings, &self.waves[other]);
-        let mut scene =
-            Scene { launch, group: self.group, wave: index, pc: first.stop, callers: &first.callers, findings };
-        scene.report(Fact::new(Checks::BARRIER, 1 << wave.first_active_lane(), None), |scene, _| {
-            let all: u32 = self.waves.iter().map(|watch| watch.lanes.count_ones()).sum();
-            let here = all - absentees().map(|absent| absent.1.count_ones()).sum::<u32>();
-            let item = other as u32 * launch.setting.dialect.wave_size + lanes.trailing_zeros();
-            let site = Site { callers: watch.callers.clone(), ..scene.site(scene.group, item, watch.stop) };
-            Details {
-                summary: format!("only {here} of the group's {all} work-items reach this barrier"),
-                earlier: Some(Earlier { role: role.to_owned(), site, place: None }),
-                place: None,
-            }
-        });
+        if launch.checks.contains(Checks::BARRIER) {
+            self.barriers.pass(launch, self.group, &mut self.findings, waves, &self.waves);
+        }
     }
 
     /// Whether the group seems to be waiting for another.

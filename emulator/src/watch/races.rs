@@ -8,12 +8,15 @@
 //!   of another wave reads it.
 //! - Between groups, a signal covers only the stores that its wave had waited for, which is a release fence. And a plain
 //!   load is safe only once the caches have been invalidated, which is an acquire fence.
+//! - ROCm's `malloc` hands memory from group to group with relaxed atomics, and no program can mend that. So once a
+//!   launch has used it, every atomic counts as both fences.
 //!
 //! Who heard whom is not kept. That takes constant time for each access, and errs towards silence.
 
 use super::{Details, Fact, Notes, Scene, Space, Touch};
+use crate::headroom::has_room_for;
 use crate::lanes::lanes_of;
-use crate::{Checks, Earlier};
+use crate::{Checks, Earlier, FaultKind};
 use rustc_hash::FxHashMap;
 use wavekit_isa::{Access, Atomic};
 
@@ -128,6 +131,10 @@ struct Page {
 }
 
 impl Page {
+    fn bytes(&self) -> usize {
+        size_of_val(&self.writes[..]) + size_of_val(&self.reads[..])
+    }
+
     /// Makes cells no larger than `1 << shift`, and the list that an access will go in.
     #[cold]
     fn prepare(&mut self, shift: u32, is_write: bool) {
@@ -153,6 +160,8 @@ struct Pages {
     by_number: FxHashMap<u64, usize>,
     /// Page numbers plus 1, with their indices.
     recent: [(u64, usize); 32],
+    /// Of all the pages' records.
+    bytes: usize,
 }
 
 impl Pages {
@@ -169,7 +178,9 @@ impl Pages {
         }
         let page = &mut self.pages[recent.1];
         if shift < page.shift || if is_write { page.writes.is_empty() } else { page.reads.is_empty() } {
+            self.bytes -= page.bytes();
             page.prepare(shift, is_write);
+            self.bytes += page.bytes();
         }
         page
     }
@@ -183,6 +194,34 @@ type Signals = FxHashMap<u32, (u32, [u8; MOST_WAVES])>;
 pub struct DeviceHistory {
     pages: Pages,
     signals: Signals,
+    /// The size of the records when the host last had room for more.
+    approved_bytes: usize,
+    has_used_heap: bool,
+}
+
+impl DeviceHistory {
+    /// Fails if the host would not have the memory for the records to grow further. Call it after each access.
+    #[inline]
+    pub fn keep_headroom(&mut self) -> Result<(), FaultKind> {
+        const STEP: usize = 32 << 20;
+        let bytes = self.pages.bytes;
+        if bytes < self.approved_bytes + STEP {
+            return Ok(());
+        }
+        // The tables of pages and signals grow by doubling.
+        let tables =
+            size_of_val(&self.pages.pages[..]) + self.signals.len() * size_of::<(u32, u32, [u8; MOST_WAVES])>();
+        if !has_room_for(STEP + 4 * tables) {
+            *self = DeviceHistory::default();
+            let advice = "launch a smaller grid, or leave that check out";
+            return Err(FaultKind::OutOfMemory(format!(
+                "the check for races, which has taken {} MiB; {advice}",
+                bytes >> 20
+            )));
+        }
+        self.approved_bytes = bytes;
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -236,7 +275,15 @@ impl Races {
             Space::Lds => true,
             _ => return,
         };
-        let (kind, writes, clock) = (Kind::of(touch, notes), touch.transfer.writes(), self.clocks[scene.wave]);
+        let (kind, writes, mut clock) = (Kind::of(touch, notes), touch.transfer.writes(), self.clocks[scene.wave]);
+        let is_global_atomic = !is_lds && !matches!(kind, Kind::Read | Kind::Write);
+        if let Some(table) = scene.launch.conventions.heap_table.as_ref().filter(|_| is_global_atomic) {
+            history.has_used_heap |= lanes_of(touch.lanes).any(|lane| table.contains(&touch.address(lane)));
+        }
+        let implies_fences = is_global_atomic && history.has_used_heap;
+        if implies_fences {
+            clock.unreleased = None;
+        }
         let listens = matches!(kind, Kind::Poll | Kind::Exchange | Kind::Update);
         let hears = listens && touch.transfer.result.is_some();
         self.polls = self.polls.saturating_add((hears && !is_lds).into());
@@ -289,6 +336,7 @@ impl Races {
         }
 
         let mut clock = visit.clock;
+        clock.has_acquired |= implies_fences && clock.has_heard_others;
         if writes {
             if !is_lds && !touch.transfer.is_atomic() {
                 clock.unreleased.get_or_insert(clock.tick);

@@ -14,6 +14,8 @@ pub enum Space {
         is_writable: bool,
     },
     Lds,
+    /// Past the LDS that the hardware has allocated, where loads give 0.
+    BeyondLds,
     Private,
     /// Beyond the range of a buffer descriptor, where loads give 0.
     Nowhere,
@@ -72,7 +74,9 @@ impl Touch {
     pub fn place(&self, launch: &Launch, address: u64) -> Place {
         match self.space {
             Space::Device { .. } | Space::Nowhere => Place::Device(address),
-            Space::Lds => Place::Lds { offset: address as u32, size: launch.packet.group_segment_size },
+            Space::Lds | Space::BeyondLds => {
+                Place::Lds { offset: address as u32, size: launch.packet.group_segment_size }
+            }
             Space::Private => Place::Private { offset: address as u32, size: launch.packet.private_segment_size },
         }
     }

@@ -140,7 +140,7 @@ impl Unwritten {
         let first_lane = scene.wave * LANES;
         let (start, shared): (u64, Option<&[AtomicU8]>) = match touch.space {
             _ if !is_wanted => (0, Some(&[])),
-            Space::Nowhere => (0, Some(&[])),
+            Space::Nowhere | Space::BeyondLds => (0, Some(&[])),
             Space::Device { .. } => {
                 contents.and_then(Contents::written).map_or((0, Some(&[])), |(at, bits)| (at, Some(bits)))
             }

@@ -143,10 +143,11 @@ impl Waits {
             for (counter, name) in names.into_iter().enumerate() {
                 self.0[counter].pending.retain(|pending| {
                     let first = used.start.max(pending.registers.start);
-                    // A load may overwrite what an earlier one will, if it is sure to finish later.
+                    // A load may overwrite what an earlier one will, if it is sure to finish later. The lanes of a flat
+                    // load that go to memory keep their order, and those that go to LDS are pending in its counter.
+                    let is_ordered = pending.place.is_some() || counter == VECTOR;
                     let follows = || counters(inst, info)[counter] && finishes_in_order(wave, inst, info, counter);
-                    if first >= used.end.min(pending.registers.end) || is_write && pending.place.is_some() && follows()
-                    {
+                    if first >= used.end.min(pending.registers.end) || is_write && is_ordered && follows() {
                         return true;
                     }
                     let verb = if is_write { "overwritten" } else { "read" };

@@ -27,7 +27,11 @@ fn each_kind_of_fault() {
         ),
         ("s_load_dword s20, s[4:5], -4", FaultKind::Unmapped { address: DATA - 4, size: 4, is_write: false }),
         ("v_mov_b32 v1, 0x100000\nflat_store_byte v[1:2], v0", FaultKind::ReadOnly { address: CODE }),
-        ("ds_write_b16 v0, v0 offset:960", FaultKind::OutsideLds { offset: 1023, limit: 1024, is_write: true }),
+        (
+            "v_lshlrev_b64 v[4:5], 0, src_shared_base\nflat_store_short v[4:5], v0 offset:1023",
+            FaultKind::OutsideLds { offset: 1023, limit: 1024, is_write: true },
+        ),
+        ("v_lshlrev_b64 v[4:5], 0, src_private_base\nflat_atomic_add_x2 v[4:5], v[0:1]", FaultKind::WidePrivateAtomic),
         (
             &with_scratch("buffer_load_dwordx2 v[4:5], off, s[0:3], 0 offset:60"),
             FaultKind::OutsideScratch { offset: 60, limit: 64, is_write: false },

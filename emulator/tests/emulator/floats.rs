@@ -68,6 +68,38 @@ fn llvms_f64_division_is_correctly_rounded() {
     }
 }
 
+/// The values are by the rules that AMD's rocjitsu has from measurements.
+#[test]
+fn each_helper_of_division_is_right_by_itself() {
+    let power = |power: i32| bits(2f64.powi(power) as f32);
+    // The operands are the value, the denominator and the numerator.
+    let (scale, fmas) = ("v_div_scale_f32 v10, vcc, v4, v6, v8", "s_mov_b64 vcc, -1\nv_div_fmas_f32 v10, v4, v6, v8");
+    let flag = &*format!("{scale}\nv_cndmask_b32 v10, 0, 1, vcc");
+    let cases = [
+        (flag, [0, ONE, 0], 1),
+        (flag, [ONE, ONE, power(-95)], 0),
+        (flag, [ONE, ONE, power(-96)], 1),
+        (scale, [power(-96), ONE, power(-96)], power(-32)),
+        (scale, [ONE, ONE, power(-96)], ONE),
+        (scale, [power(-103), power(-50), power(-103)], power(-39)),
+        (scale, [power(-102), power(-50), power(-102)], power(-102)),
+        (scale, [power(126), power(126), power(100)], power(62)),
+        (scale, [ONE, power(127), ONE], ONE),
+        (fmas, [ONE, ONE, ONE], power(-63)),
+        (fmas, [ONE, power(1), power(1)], power(66)),
+    ];
+    check_words(|_| (), &cases);
+    let keeps_denormal = ("s_mov_b64 vcc, 0\nv_div_fmas_f32 v10, v4, v6, v8", [power(-140), power(100), 0], power(-40));
+    check_words(|descriptor| descriptor.float_denorm_mode_32 = 0, &[keeps_denormal]);
+    let fixup = "v_div_fixup_f32 v10, v4, v6, v8";
+    let upwards = [
+        (fixup, [0, power(100), power(-100)], 1),
+        (fixup, [NAN, power(-100), power(100) | MINUS_ZERO], bits(f32::MIN)),
+        (fixup, [NAN, 0, ONE | MINUS_ZERO], bits(f32::NEG_INFINITY)),
+    ];
+    check_words(|descriptor| descriptor.float_round_mode_32 = 1, &upwards);
+}
+
 #[test]
 fn conversions_and_splitting_match_the_host() {
     type Case = (&'static str, fn(f32, i32) -> u32);

@@ -7,6 +7,7 @@ mod faults;
 mod floats;
 mod lanes;
 mod memory;
+mod ranges;
 mod rig;
 mod shortcuts;
 mod waits;

@@ -29,6 +29,11 @@ pub struct Rig {
 impl Rig {
     /// One wave that runs `text` and ends, with all checks on.
     pub fn new(text: &str) -> Rig {
+        Rig::on(PROCESSOR, text)
+    }
+
+    /// Likewise on another processor, where only s[4:5] and v0 are sure to be the same.
+    pub fn on(processor: Processor, text: &str) -> Rig {
         let descriptor = KernelDescriptor {
             user_sgpr_private_segment_buffer: true,
             user_sgpr_kernarg_segment_ptr: true,
@@ -52,10 +57,13 @@ impl Rig {
             kernarg_address: DATA,
             ..DispatchPacket::from_bytes(&[0; 64])
         };
-        let code = assemble(PROCESSOR, &format!("{text}\ns_endpgm")).unwrap_or_else(|error| panic!("{text}\n{error}"));
+        // These have no descriptor for scratch, so the address of the data comes first.
+        let prologue = if processor.has_architected_scratch() { "s_mov_b64 s[4:5], s[0:1]\n" } else { "" };
+        let code = assemble(processor, &format!("{prologue}{text}\ns_endpgm"))
+            .unwrap_or_else(|error| panic!("{text}\n{error}"));
         let options = Options { checks: Checks::ALL, ..Options::default() };
         Rig {
-            processor: PROCESSOR,
+            processor,
             descriptor,
             packet,
             options,

@@ -61,3 +61,14 @@ fn loads_that_finish_in_order_may_share_a_register() {
     assert!(Rig::new(&text).found(Checks::WAITS).is_empty());
     assert_eq!(Rig::new(&text.replace("vmcnt(1)", "vmcnt(2)")).found(Checks::WAITS).len(), 1);
 }
+
+/// LLVM 22 writes this.
+#[test]
+fn a_load_may_overwrite_a_flat_one_that_has_left_lds() {
+    for flat in [FLAT_V3, FLAT_LDS_V3] {
+        let text = format!("{flat}\ns_waitcnt lgkmcnt(0)\n{LOAD_V3}\ns_waitcnt vmcnt(0)\nv_mov_b32 v5, v3");
+        assert!(Rig::new(&text).found(Checks::WAITS).is_empty(), "{text}");
+    }
+    let found = Rig::new(&format!("{FLAT_LDS_V3}\n{LOAD_V3}")).found(Checks::WAITS);
+    assert!(found.concat().contains("v3 is overwritten before an s_waitcnt lgkmcnt"), "{found:?}");
+}

@@ -1,19 +1,21 @@
 //! The emulator as a device. It owns no memory, so this maps host pages and lends them to it.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use memmap2::MmapMut;
 use wavekit_emulator::{
-    Access, Checks, Contents, Dispatch, Emulator, LDS_APERTURE, Memory, Options, Outcome, Part, SCRATCH_APERTURE,
+    Access, Checks, Contents, Conventions, Dispatch, Emulator, LDS_APERTURE, Memory, Options, Outcome, Part,
+    SCRATCH_APERTURE,
 };
 use wavekit_formats::{CodeObject, DispatchPacket};
-use wavekit_isa::{Processor, Target};
+use wavekit_isa::{Processor, Setting, Target};
 use wavekit_loader::{Environment, Image, Kernel, Prepared, Program};
-use wavekit_report::{Explainer, Guide};
+use wavekit_report::{Explainer, Guide, HEAP_TABLE_BYTES};
 
 use super::{Backend, Code, LaunchOptions, Placement, Root, Stats, Stop};
-use crate::{Error, Fault, lock, services};
+use crate::{Error, Fault, lock};
 
 const PAGE_SIZE: usize = 4096;
 /// Each allocation starts at a multiple of this, and at least this far from the last, so that overruns fault.
@@ -35,6 +37,7 @@ pub struct Emulated {
     target: Target,
     emulator: Emulator,
     queue: u64,
+    heap: u64,
     state: Mutex<State>,
 }
 
@@ -45,6 +48,8 @@ struct State {
     /// The address and size of idle blocks for a packet and its arguments.
     launch_blocks: Vec<(u64, usize)>,
     dispatches: u64,
+    /// What `malloc` in a kernel has been given, which is all that `free` there may give back.
+    heap_blocks: HashSet<u64>,
 }
 
 impl Emulated {
@@ -61,12 +66,23 @@ impl Emulated {
                 None => format!("the emulator does not know the instructions of {}", target.processor()),
             },
         })?;
-        let mut device = Emulated { target, emulator, queue: 0, state: Mutex::default() };
+        let mut device = Emulated { target, emulator, queue: 0, heap: 0, state: Mutex::default() };
         device.queue = device.map(PAGE_SIZE, Access::ReadOnly, |record, _| {
             let apertures = [LDS_APERTURE, SCRATCH_APERTURE].map(|aperture| ((aperture >> 32) as u32).to_le_bytes());
             record[QUEUE_APERTURES_AT..][..8].copy_from_slice(apertures.as_flattened());
         })?;
+        // Zeros are an empty heap.
+        device.heap = device.map(HEAP_TABLE_BYTES as usize, Access::ReadWrite, |_, _| {})?;
         Ok(device)
+    }
+
+    /// AMD's products have SRAM ECC on wherever the processor supports it. A device that leaves the setting open follows
+    /// them, unless the code needs it off, as that for `gfx9-generic` does.
+    fn has_sramecc_for(&self, code: Target) -> bool {
+        match self.target.sramecc() {
+            Setting::Any => code.processor().supports_sramecc() && code.sramecc() != Setting::Off,
+            stated => stated == Setting::On,
+        }
     }
 
     /// Maps whole pages, which `fill` sees first, along with their device address.
@@ -138,6 +154,7 @@ impl Backend for Arc<Emulated> {
     fn environment(&self) -> Environment {
         Environment {
             queue: self.queue,
+            heap: self.heap,
             shared_aperture: LDS_APERTURE,
             private_aperture: SCRATCH_APERTURE,
             ..Environment::default()
@@ -148,7 +165,13 @@ impl Backend for Arc<Emulated> {
         let address = self.map(size, Access::ReadWrite, |_, _| {})?;
         let buffer = address..address + size as u64;
         let contents = match placement {
-            Placement::Unwritten => Contents::unwritten(buffer),
+            Placement::Unwritten => Contents::unwritten(buffer).ok_or_else(|| {
+                self.free(address);
+                Error::OutOfMemory {
+                    size,
+                    reason: "the host has no room to track which of them are written".to_owned(),
+                }
+            })?,
             _ => Contents::new(vec![Part::buffer(buffer)]),
         };
         self.emulator.memory().describe(address, Arc::new(contents));
@@ -178,6 +201,19 @@ impl Backend for Arc<Emulated> {
         Some(self.emulator.memory())
     }
 
+    fn serve_heap(&self, address: u64, size: u64) -> u64 {
+        if address != 0 {
+            if lock(&self.state).heap_blocks.remove(&address) {
+                self.free(address);
+            }
+            return 0;
+        }
+        // `free` finds a block's slab by rounding down to 2 MiB, which every allocation is aligned to.
+        let Ok(block) = self.allocate(size as usize, Placement::Zeroed) else { return 0 };
+        lock(&self.state).heap_blocks.insert(block);
+        block
+    }
+
     fn load(
         &self,
         name: &str,
@@ -189,13 +225,14 @@ impl Backend for Arc<Emulated> {
         let base = self.map(image.size() as usize, Access::ReadWrite, |memory, base| image.write(memory, base))?;
         let guide = Arc::new(Guide::new(name, file, program.clone(), base));
         self.emulator.memory().describe(base, Arc::new(guide.contents(file)));
-        Ok(Box::new(Loaded { device: self.clone(), guide }))
+        Ok(Box::new(Loaded { device: self.clone(), guide, has_sramecc: self.has_sramecc_for(file.target()) }))
     }
 }
 
 struct Loaded {
     device: Arc<Emulated>,
     guide: Arc<Guide>,
+    has_sramecc: bool,
 }
 
 impl Loaded {
@@ -204,15 +241,13 @@ impl Loaded {
         let Outcome { mut fault, findings, .. } = outcome;
         let memory = self.device.emulator.memory();
         let explainer = Explainer { guide: &self.guide, kernel, root, arguments: &launch.arguments, memory };
-        let service = fault.as_ref().and_then(|fault| services::wanted_at(fault.kind.address()?));
-        let findings = explainer.findings(findings, &mut fault, if service.is_some() { Checks::NONE } else { checks });
+        let findings = explainer.findings(findings, &mut fault, checks);
         let failed = findings.iter().map(|finding| finding.check()).reduce(|a, b| a | b);
         let description = fault
             .as_ref()
             .map(ToString::to_string)
             .or_else(|| Some(format!("the checks found mistakes: {}", failed?)))?;
-        let mut notes = fault.map(|fault| explainer.notes(&fault)).unwrap_or_default();
-        notes.extend(service.map(|service| format!("the kernel uses {service}, which the emulator does not support")));
+        let notes = fault.map(|fault| explainer.notes(&fault)).unwrap_or_default();
         Some(Fault { notes, findings, ..Fault::new(kernel, description) })
     }
 }
@@ -225,7 +260,12 @@ impl Code for Loaded {
     fn dispatch(&self, kernel: &Kernel, launch: &Prepared, root: Root, options: &LaunchOptions) -> Result<Stats, Stop> {
         let start = Instant::now();
         let wanted = Options {
+            has_sramecc: self.has_sramecc,
             checks: options.checks,
+            conventions: match options.checks {
+                Checks::NONE => Conventions::default(),
+                _ => self.guide.conventions(kernel, &launch.arguments),
+            },
             seed: options.seed,
             profile: options.profile.is_some(),
             trace: options.wave_trace.as_ref().map(|trace| trace.through(self.guide.clone())),

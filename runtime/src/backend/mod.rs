@@ -49,6 +49,12 @@ pub trait Backend: Send + Sync {
         None
     }
 
+    /// Answers a kernel's `malloc` or `free`, on a device that has [`Backend::live_memory`]. It frees the block at
+    /// `address`, or if that is 0 gives a new one of `size` bytes. The answer 0 means that there is none.
+    fn serve_heap(&self, _address: u64, _size: u64) -> u64 {
+        0
+    }
+
     /// `name` is what messages call the file.
     fn load(
         &self,
@@ -87,7 +93,7 @@ pub trait Code: Send + Sync {
     fn dispatch(&self, kernel: &Kernel, launch: &Prepared, root: Root, options: &LaunchOptions) -> Result<Stats, Stop>;
 
     /// What the device's own queue launches, if it has one.
-    fn function(&self, _kernel: &Kernel) -> Result<Option<hip::Function>, Error> {
+    fn function(&self, _kernel: &Kernel, _launch: &Prepared) -> Result<Option<hip::Function>, Error> {
         Ok(None)
     }
 }
@@ -124,6 +130,9 @@ pub struct LaunchOptions {
     pub threads: Option<NonZeroUsize>,
     /// How many unfinished commands a device queue holds, and how many events there are. By default 8,192.
     pub queue_size: Option<u32>,
+    /// The bytes of stack that each work-item gets beyond the kernel's fixed private memory, also in the kernels that it
+    /// enqueues. By default 16 KiB for a kernel that has a dynamic stack, and none for any other.
+    pub stack_size: Option<u32>,
     /// Where to record the launch and those that it enqueues.
     pub trace: Option<Trace>,
 }

@@ -1,4 +1,4 @@
-//! Calls from a running kernel to the host, through which HIP prints and asserts.
+//! Calls from a running kernel to the host, through which HIP prints, asserts and gets memory for `malloc`.
 //!
 //! A wave takes a packet from a free stack, fills eight words for each lane, pushes it on a ready stack, and spins until
 //! the host has answered. A message may take many packets. The kernel wrote all of this, so none of it is trusted.
@@ -83,7 +83,7 @@ impl Hostcalls {
             let (address, mut payload) = (start + payloads_at(self.packets) + index * PAYLOAD_BYTES, [[0u64; 8]; 64]);
             backend.read(address, bytemuck::cast_slice_mut(&mut payload))?;
             for (_, words) in payload.iter_mut().enumerate().filter(|(lane, _)| lanes >> lane & 1 == 1) {
-                words[0] = self.answer(service, words, output);
+                words[0] = self.answer(device, service, words, output);
             }
             backend.write(address, bytemuck::cast_slice(&payload))?;
             // Clearing the control word, which lies above the service, lets the wave go on.
@@ -92,11 +92,11 @@ impl Hostcalls {
         Ok(!ready.is_empty())
     }
 
-    fn answer(&mut self, service: u32, words: &[u64; 8], output: &mut Output) -> u64 {
+    fn answer(&mut self, device: &Device, service: u32, words: &[u64; 8], output: &mut Output) -> u64 {
         let refusal = match service {
             PRINTF if self.words < MOST_WORDS => return self.append(words, output),
             PRINTF => "more text in unfinished calls of printf than the host will hold".to_owned(),
-            MEMORY => "malloc".to_owned(),
+            MEMORY => return device.backend.serve_heap(words[0], words[1]),
             other => format!("the host service {other}"),
         };
         self.refused.get_or_insert(refusal);

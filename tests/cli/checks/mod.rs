@@ -1,7 +1,7 @@
 //! The emulator's checks, seeds, profile and trace, on mistakes that are planted in `planted.cl`.
 
 use crate::Shell;
-use wavekit_testkit::{CLANG, DEVICE_LIBS, Suite, tests};
+use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, Suite, tests};
 
 const PLANTED: &str = include_str!("planted.cl");
 const LAUNCH: &str = "--global 512 --local 128 --arg buf:i32:512 --arg buf:i32:512 --arg buf:i32:512:unwritten";
@@ -13,6 +13,14 @@ pub fn add(suite: &mut Suite) {
     tests!(suite, [CLANG, DEVICE_LIBS]: calls_are_followed_to_the_line, only_the_named_checks_run);
     tests!(suite, [CLANG, DEVICE_LIBS]: waits_and_hazards_name_their_lines, seeds_vary_the_order_repeatably);
     tests!(suite, [CLANG, DEVICE_LIBS]: vectors_of_three_are_silent);
+    for flags in ["--arch gfx900", "--arch gfx1030 --backend native"] {
+        let judges = [CLANG, DEVICE_LIBS, HIP_HEADERS];
+        suite.test(format!("HIP may return before a barrier ({flags})"), &judges, move || hip_barriers(flags));
+        suite.test(format!("ROCm's malloc is no mistake ({flags})"), &judges, move || malloc(flags));
+    }
+    if cfg!(target_os = "linux") {
+        tests!(suite, []: running_out_of_memory_is_an_error);
+    }
     tests!(suite, [CLANG, DEVICE_LIBS]: the_profile_counts_lines_and_lanes, the_trace_shows_what_changes);
 }
 
@@ -48,6 +56,66 @@ fn planted(flags: &str) {
         shell.ok(&(run("right", kernel) + " --seed 1"));
     }
     shell.ok(&run("right", "copy_padding"));
+}
+
+fn hip_barriers(flags: &str) {
+    let shell = shell("");
+    shell.files.write("k.hip", include_str!("barriers.hip"));
+    shell.ok(&format!("build k.hip {flags} -o k.hsaco"));
+    // Within the first wave, at the end of one, and within the last.
+    for n in [5, 64, 100] {
+        let run = |kernel: &str| {
+            format!(
+                "run k.hsaco --kernel {kernel} --global 128 --local 128 --arg buf:i32:128 --arg i32={n} --check barrier"
+            )
+        };
+        for kernel in ["right_early_return", "right_store_before_return", "right_return_in_a_loop"] {
+            shell.ok(&run(kernel));
+        }
+        shell.fails(&run("wrong_skips_the_first"), &[&format!("barrier: only {n} of the group's 128")]);
+        shell.fails(
+            &run("wrong_skips_and_reads"),
+            &["only 127 of", &format!("branched around by work-item ({n}, 0, 0)")],
+        );
+    }
+}
+
+fn malloc(flags: &str) {
+    let shell = shell("");
+    shell.files.write("k.hip", include_str!("heap.hip"));
+    let sum: u32 = (0..256).sum();
+    // Before v5 the heap's tables are a variable of the code object, and from then on the device's.
+    for version in [4, 5] {
+        shell.ok(&format!("build k.hip {flags} --code-object-version {version} -o k.hsaco"));
+        // The largest comes straight from the host, and the others from slabs.
+        for (words, more) in [(1, ""), (100, "--seed 1"), (2000, "")] {
+            let launch = format!("--global 256 --local 128 --arg buf:i32:1 --arg i32={words} --arg i32=2 --print 0");
+            assert_eq!(shell.ok(&format!("run k.hsaco {launch} --check all {more}")), format!("{}\n", 2 * sum));
+        }
+    }
+}
+
+/// The check for races takes memory for each KiB that is touched, and the check for unwritten bits as much as a buffer.
+fn running_out_of_memory_is_an_error() {
+    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %bytes) {
+        %group = call i32 @llvm.amdgcn.workgroup.id.x()
+        %at = getelementptr [1024 x i8], ptr addrspace(1) %bytes, i32 %group
+        store i8 1, ptr addrspace(1) %at
+        ret void
+    }";
+    let shell = shell("");
+    shell.files.write("k.ll", source);
+    shell.ok("build k.ll --arch gfx900 -o k.hsaco");
+    for (flags, words) in [
+        ("--arg buf:u8:100000000 --check race", "out of memory for the check for races"),
+        ("--arg buf:u8:400000000:unwritten --check uninit", "no room to track"),
+    ] {
+        let mut limited = std::process::Command::new("sh");
+        limited.args(["-c", r#"ulimit -v 800000 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_wavekit")]);
+        let output = shell.prepare(limited, &format!("run k.hsaco --global 90000 --local 1 {flags}")).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && message.contains(words), "{}\n{message}", output.status);
+    }
 }
 
 fn calls_are_followed_to_the_line() {

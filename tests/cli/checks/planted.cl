@@ -51,6 +51,14 @@ KERNEL(past_lds) {
     out[ID] = tile[ITEM / 2];
 }
 
+// bounds: read of 4 bytes that is not within the work-group's LDS | byte 2048 of the group's 512 bytes
+KERNEL(well_past_lds) {
+    local int tile[128];
+    tile[ITEM] = ITEM;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[ID] = tile[ITEM + in[ID] + 512 * BUG]; // here
+}
+
 // bounds: a value from past the end | byte 12 of the group's 14 bytes
 KERNEL(widened_load_from_lds) {
     volatile local short halves[7] __attribute__((aligned(8)));

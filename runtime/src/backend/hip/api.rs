@@ -14,6 +14,9 @@ pub const OUT_OF_MEMORY: Status = 2;
 pub const NO_DEVICE: Status = 100;
 pub const ILLEGAL_STATE: Status = 401;
 pub const NOT_READY: Status = 600;
+/// From HIP 7 on, every call gives one of these once a kernel has faulted. Earlier releases abort the process.
+pub const ILLEGAL_ADDRESS: Status = 700;
+pub const LAUNCH_FAILURE: Status = 719;
 
 type CopyKind = u32;
 /// HIP tells from the addresses which way a copy goes.
@@ -138,6 +141,7 @@ const _: () = {
     assert!(size_of::<Status>() == size_of::<hiprt::hipError_t>());
     assert!(SUCCESS == hipSuccess as u32 && OUT_OF_MEMORY == hipErrorOutOfMemory as u32);
     assert!(NO_DEVICE == hipErrorNoDevice as u32 && NOT_READY == hipErrorNotReady as u32);
+    assert!(ILLEGAL_ADDRESS == hipErrorIllegalAddress as u32 && LAUNCH_FAILURE == hipErrorLaunchFailure as u32);
     assert!(ILLEGAL_STATE == hipErrorIllegalState as u32);
     assert!(COPY_ANY_WAY == hiprt::hipMemcpyKind::hipMemcpyDefault as u32);
     assert!(STREAM_NON_BLOCKING == hiprt::hipStreamNonBlocking && HOST_COHERENT == hiprt::hipHostMallocCoherent);
@@ -169,7 +173,11 @@ impl Api {
         // SAFETY: both give a static string for any number.
         let [name, text] = [self.hipGetErrorName, self.hipGetErrorString]
             .map(|words| unsafe { CStr::from_ptr(words(code)) }.to_string_lossy());
-        Error::Hip { call, code, reason: if name == text { name.into() } else { format!("{text} ({name})") } }
+        let mut reason = if name == text { name.into() } else { format!("{text} ({name})") };
+        if matches!(code, ILLEGAL_ADDRESS | LAUNCH_FAILURE) {
+            reason += "; a kernel has faulted, so this process cannot use the GPU again. The emulator shows where";
+        }
+        Error::Hip { call, code, reason }
     }
 
     /// The major and minor number of the release.

@@ -1,12 +1,13 @@
 //! A code object that HIP has loaded.
 
+use std::collections::HashMap;
 use std::ffi::CString;
 use std::ptr::null_mut;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
-use wavekit_formats::CodeObject;
-use wavekit_formats::metadata::ValueKind;
+use wavekit_formats::metadata::{self, ValueKind};
+use wavekit_formats::{CodeObject, KernelDescriptor};
 use wavekit_isa::{CodeObjectVersion, Generation};
 use wavekit_loader::{Image, Kernel, Prepared, Program};
 
@@ -14,7 +15,7 @@ use super::api::call;
 use super::queue::{Function, Shared};
 use super::{Hip, Range, copy};
 use crate::backend::{Backend, Code, Stop};
-use crate::{Error, LaunchOptions, Stats};
+use crate::{Error, LaunchOptions, Stats, lock};
 
 /// A launch must fit one part of HIP's pool for arguments, and HIP does not check that it does.
 const MAX_ARGUMENT_BYTES: u64 = 64 << 10;
@@ -29,6 +30,12 @@ pub struct Module {
     copy: copy::Copy,
     /// Looked up at the first launch, since a library's module has thousands.
     functions: Vec<OnceLock<Function>>,
+    /// For launches that set the size of the stack, by the kernel's index and its private memory.
+    variants: Mutex<HashMap<(usize, u32), (Module, Function)>>,
+}
+
+fn version_for(hip: &Hip) -> CodeObjectVersion {
+    if hip.gpu.hip_major < 6 { CodeObjectVersion::V4 } else { CodeObjectVersion::V5 }
 }
 
 fn c_string(name: &str) -> CString {
@@ -37,12 +44,27 @@ fn c_string(name: &str) -> CString {
 
 impl Module {
     pub fn load(hip: &'static Hip, file: &CodeObject, program: &Program, image: &Image) -> Result<Module, Error> {
-        let version = if hip.gpu.hip_major < 6 { CodeObjectVersion::V4 } else { CodeObjectVersion::V5 };
-        let (copy, mut handle) = (copy::make(file, program, image, hip.gpu.target, version), null_mut());
+        let module = Module::load_copy(hip, copy::make(file, program, image, hip.gpu.target, version_for(hip)))?;
+        for (offset, bytes) in image.relocations(module.base) {
+            hip.write(module.base + offset, &bytes)?;
+        }
+        Ok(module)
+    }
+
+    fn load_copy(hip: &'static Hip, copy: copy::Copy) -> Result<Module, Error> {
+        let mut handle = null_mut();
         // SAFETY: the copy is a whole ELF file, and outlives the module.
         hip.gpu.with(|api| unsafe { call!(api, hipModuleLoadData(&mut handle, copy.bytes.as_ptr().cast())) })?;
-        let functions = program.kernels.iter().map(|_| OnceLock::new()).collect();
-        let mut module = Module { hip, handle: Shared(handle), image_address: None, base: 0, copy, functions };
+        let functions = copy.kernels.iter().map(|_| OnceLock::new()).collect();
+        let mut module = Module {
+            hip,
+            handle: Shared(handle),
+            image_address: None,
+            base: 0,
+            copy,
+            functions,
+            variants: Mutex::default(),
+        };
 
         let (name, mut address, mut size) = (c_string(copy::IMAGE), null_mut(), 0);
         hip.gpu.with(|api| {
@@ -52,21 +74,18 @@ impl Module {
         let address = address.expose_provenance() as u64;
         hip.ranges_mut().insert(address, Range { size, is_pinned: false });
         (module.image_address, module.base) = (Some(address), address - module.copy.image_offset);
-        for (offset, bytes) in image.relocations(module.base) {
-            hip.write(module.base + offset, &bytes)?;
-        }
         Ok(module)
     }
 
     /// Refuses what would make HIP abort.
-    fn look_up(&self, kernel: &Kernel) -> Result<Function, Error> {
-        let (gpu, described) = (&self.hip.gpu, &self.copy.kernels[kernel.index]);
+    fn look_up(&self, kernel: &Kernel, described: &metadata::Kernel) -> Result<Function, Error> {
+        let gpu = &self.hip.gpu;
         let wave_limit: u32 =
             if gpu.target.processor().generation() < Generation::Gfx12 { 8191 << 10 } else { 64 << 20 };
         let private_limit = wave_limit / kernel.metadata.wavefront_size.max(32);
         let limits = [
             ("arguments", kernel.argument_bytes, MAX_ARGUMENT_BYTES),
-            ("private memory for each work-item", kernel.private_bytes().into(), private_limit.into()),
+            ("private memory for each work-item", described.private_segment_fixed_size.into(), private_limit.into()),
         ];
         if let Some((what, bytes, limit)) = limits.into_iter().find(|(_, bytes, limit)| bytes > limit) {
             let reason = format!("it has {bytes} bytes of {what}, and the limit is {limit}");
@@ -80,9 +99,40 @@ impl Module {
     }
 
     #[inline]
-    fn cached(&self, kernel: &Kernel) -> Result<Function, Error> {
+    fn cached(&self, kernel: &Kernel, launch: &Prepared) -> Result<Function, Error> {
+        let described = &self.copy.kernels[kernel.index];
+        if launch.packet.private_segment_size != described.private_segment_fixed_size {
+            return self.variant(kernel, launch.packet.private_segment_size);
+        }
         let slot = &self.functions[kernel.index];
-        slot.get().copied().map_or_else(|| self.look_up(kernel).inspect(|&function| _ = slot.set(function)), Ok)
+        slot.get()
+            .copied()
+            .map_or_else(|| self.look_up(kernel, described).inspect(|&function| _ = slot.set(function)), Ok)
+    }
+
+    /// The kernel with another amount of private memory.
+    ///
+    /// HIP fixes that amount when it loads a kernel. Its own limit for the stack is missing in HIP 5, stops at 16 KiB in
+    /// HIP 6, and would change the launches of the whole process. So a second descriptor is loaded for the same code.
+    #[cold]
+    fn variant(&self, kernel: &Kernel, private_bytes: u32) -> Result<Function, Error> {
+        const ENTRY_OFFSET_AT: u64 = 16;
+        let mut variants = lock(&self.variants);
+        if let Some((_, function)) = variants.get(&(kernel.index, private_bytes)) {
+            return Ok(*function);
+        }
+        let hip = self.hip;
+        let original = self.base + kernel.descriptor_offset;
+        let mut descriptor = [0; KernelDescriptor::SIZE];
+        hip.read(original, &mut descriptor)?;
+        let copy = copy::make_variant(kernel, &descriptor, private_bytes, hip.gpu.target, version_for(hip));
+        let module = Module::load_copy(hip, copy)?;
+        let address = module.base + module.copy.image_offset;
+        let entry = original.wrapping_add_signed(kernel.descriptor.entry_offset);
+        hip.write(address + ENTRY_OFFSET_AT, &entry.wrapping_sub(address).to_le_bytes())?;
+        let function = module.look_up(kernel, &module.copy.kernels[0])?;
+        variants.insert((kernel.index, private_bytes), (module, function));
+        Ok(function)
     }
 }
 
@@ -98,15 +148,15 @@ impl Code for Module {
         _root: crate::backend::Root,
         options: &LaunchOptions,
     ) -> Result<Stats, Stop> {
-        let (function, queue) = (self.cached(kernel)?, self.hip.borrow_queue()?);
+        let (function, queue) = (self.cached(kernel, launch)?, self.hip.borrow_queue()?);
         let start = Instant::now();
         queue.launch(function, launch)?;
         queue.watch(options, start)?;
         Ok(Stats { elapsed: start.elapsed(), dispatches: 1, ..Stats::default() })
     }
 
-    fn function(&self, kernel: &Kernel) -> Result<Option<Function>, Error> {
-        self.cached(kernel).map(Some)
+    fn function(&self, kernel: &Kernel, launch: &Prepared) -> Result<Option<Function>, Error> {
+        self.cached(kernel, launch).map(Some)
     }
 }
 

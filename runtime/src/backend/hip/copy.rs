@@ -14,6 +14,7 @@ use std::collections::HashSet;
 use object::read::elf::ElfFile64;
 use object::write::elf::{ProgramHeader, SectionHeader};
 use object::{LittleEndian, Object as _, ObjectSection as _, elf};
+use wavekit_formats::code_object::Segment;
 use wavekit_formats::elf_writer::{self, ENCODER, ElfWriter, SymbolTable, segment_of};
 use wavekit_formats::metadata::{self, Argument, ValueKind};
 use wavekit_formats::object::{Binding, Place, SectionId, SectionKind, Symbol, SymbolKind, Visibility};
@@ -35,6 +36,42 @@ pub struct Copy {
 }
 
 pub fn make(file: &CodeObject, program: &Program, image: &Image, target: Target, version: CodeObjectVersion) -> Copy {
+    write(Some(file), program, image.segments(), target, version)
+}
+
+/// A code object with nothing but a descriptor, which asks for this much private memory and is otherwise the kernel's.
+/// It starts the image. Once it is loaded, its entry must be pointed at the kernel's code.
+pub fn make_variant(
+    kernel: &Kernel,
+    descriptor: &[u8],
+    private_bytes: u32,
+    target: Target,
+    version: CodeObjectVersion,
+) -> Copy {
+    let metadata = metadata::Kernel {
+        private_segment_fixed_size: private_bytes,
+        uses_dynamic_stack: None,
+        ..kernel.metadata.clone()
+    };
+    let fields = KernelDescriptor {
+        private_segment_fixed_size: private_bytes,
+        uses_dynamic_stack: false,
+        entry_offset: 0,
+        ..kernel.descriptor
+    };
+    let program = Program { kernels: vec![Kernel::new(0, metadata, fields, PAGE_SIZE)], ..Program::default() };
+    let segment = Segment { address: PAGE_SIZE, size: descriptor.len() as u64, data: descriptor, writable: false };
+    write(None, &program, &[segment], target, version)
+}
+
+/// `file` has the debug information.
+fn write(
+    file: Option<&CodeObject>,
+    program: &Program,
+    segments: &[Segment],
+    target: Target,
+    version: CodeObjectVersion,
+) -> Copy {
     let mut names = HashSet::from([IMAGE]);
     let kernels = program.kernels.iter().map(|kernel| {
         let name = kernel.metadata.name.as_str();
@@ -45,7 +82,6 @@ pub fn make(file: &CodeObject, program: &Program, image: &Image, target: Target,
     });
     let metadata = Metadata { kernels: kernels.collect(), ..Metadata::new(target, version) };
 
-    let segments = image.segments();
     let mut writer = ElfWriter::new(segments.len() + 1);
     let mut headers: Vec<ProgramHeader> = Vec::new();
     for segment in segments {
@@ -71,15 +107,17 @@ pub fn make(file: &CodeObject, program: &Program, image: &Image, target: Target,
     let note = SectionHeader { sh_flags: elf::SectionFlags(0), ..elf_writer::section_header(SectionKind::Note, 4) };
     let note = writer.add(".note", note, &elf_writer::note(&metadata.to_msgpack()));
     headers.push(segment_of(writer.header_mut(note), elf::PT_NOTE, elf::PF_R));
-    copy_debug_sections(file, &mut writer);
+    if let Some(file) = file {
+        copy_debug_sections(file, &mut writer);
+    }
 
     let symbol = |name: &'_ str, kind, binding, offset, size| {
         let place = Place::Section { section: SectionId(section_at(offset)), offset };
         Symbol { name: Cow::Owned(name.to_owned()), place, size, kind, binding, visibility: Visibility::Default }
     };
     let image_offset = segments.first().map_or(0, |segment| segment.address);
-    let mut exported =
-        vec![symbol(IMAGE, SymbolKind::Object, Binding::Global, image_offset, image.size() - image_offset)];
+    let image_end = segments.last().map_or(0, |segment| segment.address + segment.size);
+    let mut exported = vec![symbol(IMAGE, SymbolKind::Object, Binding::Global, image_offset, image_end - image_offset)];
     for (kernel, described) in program.kernels.iter().zip(&metadata.kernels) {
         let (descriptor, global) = (kernel.descriptor_offset, Binding::Global);
         let entry = descriptor.wrapping_add_signed(kernel.descriptor.entry_offset);
@@ -115,7 +153,7 @@ fn describe(kernel: &Kernel, name: String) -> metadata::Kernel {
         kernarg_segment_size: size,
         kernarg_segment_align: original.kernarg_segment_align.clamp(16, 256).next_power_of_two(),
         group_segment_fixed_size: kernel.fixed_lds(),
-        private_segment_fixed_size: kernel.private_bytes(),
+        private_segment_fixed_size: kernel.private_bytes(None),
         max_flat_workgroup_size: original.max_flat_workgroup_size.clamp(1, 1024),
         wavefront_size: original.wavefront_size,
         sgpr_count: original.sgpr_count,

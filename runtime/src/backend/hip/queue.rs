@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use wavekit_isa::Processor;
 use wavekit_loader::Prepared;
 
-use super::api::{COPY_ANY_WAY, Handle, ILLEGAL_STATE, NOT_READY, STREAM_NON_BLOCKING, call};
+use super::api::{
+    COPY_ANY_WAY, Handle, ILLEGAL_ADDRESS, ILLEGAL_STATE, LAUNCH_FAILURE, NOT_READY, STREAM_NON_BLOCKING, call,
+};
 use super::gpu::Gpu;
 use crate::backend::Stop;
 use crate::{Error, LaunchOptions};
@@ -147,7 +149,7 @@ impl Queue {
         const LONGEST_SLEEP: Duration = Duration::from_millis(5);
         // SAFETY: the handle is live.
         let is_done = || is_ready(self.gpu.with(|api| unsafe { call!(api, hipStreamQuery(self.handle.0)) }));
-        while (options.timeout.is_some() || options.cancel.is_some()) && !is_done().map_err(Stop::Error)? {
+        while (options.timeout.is_some() || options.cancel.is_some()) && !is_done().map_err(stop_for)? {
             let waited = start.elapsed();
             let cause = if options.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
                 "cancelled"
@@ -165,7 +167,7 @@ impl Queue {
             let description = format!("{cause}; HIP cannot stop a kernel, so it may run until this process ends");
             return Err(Stop::Fault(description));
         }
-        self.synchronize().map_err(Stop::Error)
+        self.synchronize().map_err(stop_for)
     }
 }
 
@@ -206,6 +208,14 @@ impl Drop for Marker {
 /// In HIP a device address is a pointer.
 pub(super) fn pointer(address: u64) -> *mut u8 {
     ptr::with_exposed_provenance_mut(address as usize)
+}
+
+/// What an error means while a kernel is being waited for.
+fn stop_for(error: Error) -> Stop {
+    match error {
+        Error::Hip { code: ILLEGAL_ADDRESS | LAUNCH_FAILURE, .. } => Stop::Fault(error.to_string()),
+        error => Stop::Error(error),
+    }
 }
 
 fn is_ready(query: Result<(), Error>) -> Result<bool, Error> {

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use wavekit_compiler::{Diagnostic, Emit, Options, Part, Source, SourceError};
-use wavekit_formats::CodeObject;
-use wavekit_isa::{Target, TargetError};
+use wavekit_formats::metadata::count_kernels;
+use wavekit_formats::{CodeObject, FormatError};
+use wavekit_isa::{CodeObjectVersion, Target, TargetError};
 
 /// One part of a code object.
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +76,8 @@ pub(crate) enum Cause {
     Link(wavekit_linker::Error),
     #[error(transparent)]
     Load(wavekit_runtime::Error),
+    #[error("the linked code object cannot be loaded: {0}")]
+    Unreadable(FormatError),
     #[error("{name} is for {found}, not {wanted}")]
     OtherTarget { name: String, found: Target, wanted: Target },
     #[error("a bundle needs at least one target")]
@@ -109,7 +112,25 @@ pub fn build(inputs: &[Input], options: &Options) -> Result<Built, BuildError> {
 
     let from_compilers = objects.into_iter().map(|object| object.warnings).filter(|text| !text.is_empty());
     let from_linker = linked.warnings.iter().map(|warning| format!("warning: {warning}"));
-    Ok(Built { bytes: linked.bytes, warnings: from_compilers.chain(from_linker).collect() })
+    let from_loader = objections(&linked.bytes).map_err(|error| BuildError(Cause::Unreadable(error)))?;
+    let from_loader = from_loader.iter().map(|objection| format!("warning: {objection}"));
+    Ok(Built { warnings: from_compilers.chain(from_linker).chain(from_loader).collect(), bytes: linked.bytes })
+}
+
+/// What `wavekit check` would hold against loading a code object. Assembly can ask for any of it.
+fn objections(code_object: &[u8]) -> Result<Vec<String>, FormatError> {
+    let file = CodeObject::parse(code_object)?;
+    let target = file.target();
+    let defects = wavekit_loader::defects(&file)?;
+    let mut objections: Vec<String> =
+        defects.iter().map(|defect| format!("in the code for {target}, {defect}")).collect();
+    if defects.is_empty() && count_kernels(file.elf())? == 0 {
+        objections.push(format!("the code for {target} has no kernel"));
+    }
+    if file.version() == CodeObjectVersion::V3 {
+        objections.push("HIP 7 cannot load code object v3".to_owned());
+    }
+    Ok(objections)
 }
 
 /// Builds a code object for each of the options, which differ in their target, and bundles them.

@@ -98,13 +98,16 @@ impl Kernel {
     ) -> Result<(), LaunchError> {
         let slots = self.explicit.iter().map(|&place| &self.metadata.args[place]).enumerate();
         if slots.len() != arguments.len() {
-            let expected = slots.map(|(index, slot)| describe(index, slot)).collect();
+            let expected = slots.map(|(index, slot)| self.describe(index, slot)).collect();
             return Err(LaunchError::ArgumentCount { expected, given: arguments.len() });
         }
         self.prepare_with(prepared, device, base, grid, environment, |block, lds| {
             for ((index, slot), argument) in slots.zip(arguments) {
                 if !store_explicit(field(block, slot), slot, argument, lds) {
-                    return Err(LaunchError::Argument { argument: describe(index, slot), given: argument.describe() });
+                    return Err(LaunchError::Argument {
+                        argument: self.describe(index, slot),
+                        given: argument.describe(),
+                    });
                 }
             }
             Ok(())
@@ -197,6 +200,19 @@ impl Kernel {
         };
         Ok(())
     }
+
+    /// Such as "argument 1 (float* out) is a buffer".
+    fn describe(&self, index: usize, slot: &metadata::Argument) -> String {
+        let kind = match &slot.value_kind {
+            ValueKind::ByValue => format!("a value of {} bytes", slot.size),
+            ValueKind::GlobalBuffer | ValueKind::Pipe if slot.size == 8 => "a buffer".to_string(),
+            ValueKind::GlobalBuffer => format!("a pointer of {} bytes, which can only be null", slot.size),
+            ValueKind::DynamicSharedPointer => "a pointer to LDS".to_string(),
+            ValueKind::Queue => "a queue".to_string(),
+            other => format!("of the unsupported kind `{other}`"),
+        };
+        format!("{} is {kind}", self.name_argument(index))
+    }
 }
 
 #[inline]
@@ -270,19 +286,4 @@ fn hidden_value(
         ValueKind::HiddenQueuePtr => environment.queue,
         other => return Err(LaunchError::UnknownHidden(other.to_string())),
     })
-}
-
-/// Such as "argument 1 (float* out) is a buffer".
-fn describe(index: usize, slot: &metadata::Argument) -> String {
-    let declaration = [&slot.type_name, &slot.name].into_iter().flatten().cloned().collect::<Vec<_>>().join(" ");
-    let declaration = if declaration.is_empty() { declaration } else { format!(" ({declaration})") };
-    let kind = match &slot.value_kind {
-        ValueKind::ByValue => format!("a value of {} bytes", slot.size),
-        ValueKind::GlobalBuffer | ValueKind::Pipe if slot.size == 8 => "a buffer".to_string(),
-        ValueKind::GlobalBuffer => format!("a pointer of {} bytes, which can only be null", slot.size),
-        ValueKind::DynamicSharedPointer => "a pointer to LDS".to_string(),
-        ValueKind::Queue => "a queue".to_string(),
-        other => format!("of the unsupported kind `{other}`"),
-    };
-    format!("argument {index}{declaration} is {kind}")
 }

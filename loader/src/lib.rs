@@ -6,14 +6,18 @@
 
 mod arguments;
 mod choose;
+mod defects;
 mod error;
 mod file;
 mod grid;
 mod program;
+mod signature;
 
 pub use arguments::{Argument, Environment, MAX_ARGUMENT_BYTES, Prepared};
 pub use choose::{Candidate, best_entry, candidates, choose, choose_with_kernel};
+pub use defects::{Defect, defects};
 pub use error::{LaunchError, LoadError, NoSuchKernel};
 pub use file::FileBytes;
 pub use grid::Grid;
 pub use program::{Image, Kernel, NamedRange, Program};
+pub use signature::ArgumentType;

@@ -1,12 +1,15 @@
 //! A linked code object as a device sees it: one image to copy and relocate, and the kernels within.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use wavekit_formats::code_object::{DynamicRelocation, Segment};
+use wavekit_formats::interface::{self, Record};
 use wavekit_formats::metadata::{self, KernelKind, ValueKind};
 use wavekit_formats::object::{Place, RelocationKind, Symbol, SymbolKind};
-use wavekit_formats::{CodeObject, FormatError, KernelDescriptor};
+use wavekit_formats::{CodeObject, FormatError, KernelDescriptor, NumberType};
 
+use crate::signature::Parameter;
 use crate::{LoadError, NoSuchKernel};
 
 /// What is kept of a code object after loading. Offsets count from the load address.
@@ -33,6 +36,9 @@ pub struct Kernel {
     /// Places in the metadata's arguments. Unused hidden ones stay zero, and are left out.
     pub(crate) explicit: Vec<usize>,
     pub(crate) hidden: Vec<usize>,
+    /// What its compiler recorded about its explicit arguments, if anything.
+    pub(crate) recorded_types: Vec<Option<NumberType>>,
+    pub(crate) parameters: OnceLock<Vec<Parameter>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,11 +63,14 @@ impl Program {
         };
         let data: HashMap<&str, (&Symbol, u64)> =
             placed(SymbolKind::Object).map(|entry| (&*entry.0.name, entry)).collect();
+        let mut recorded = recorded_types(file);
         let read_kernel = |(index, metadata): (usize, metadata::Kernel)| {
             let found = data.get(metadata.symbol.as_str());
             match found.and_then(|&(symbol, offset)| Some((file.symbol_data(symbol)?.try_into().ok()?, offset))) {
                 Some((bytes, offset)) => {
-                    Ok(Kernel::new(index, metadata, KernelDescriptor::from_bytes(bytes, file.target()), offset))
+                    let recorded_types = recorded.remove(metadata.name.as_str()).unwrap_or_default();
+                    let descriptor = KernelDescriptor::from_bytes(bytes, file.target());
+                    Ok(Kernel { recorded_types, ..Kernel::new(index, metadata, descriptor, offset) })
                 }
                 None => Err(LoadError::NoDescriptor { kernel: metadata.name, symbol: metadata.symbol }),
             }
@@ -88,6 +97,20 @@ impl Program {
     }
 }
 
+/// By the kernel's name. Where linked objects disagree about a name, nothing is known.
+fn recorded_types<'a>(file: &CodeObject<'a>) -> HashMap<&'a str, Vec<Option<NumberType>>> {
+    let mut recorded = HashMap::new();
+    for record in interface::of_file(file.elf()) {
+        if let Record::Parameters { kernel, types } = record {
+            let known = recorded.entry(kernel).or_insert_with(|| types.clone());
+            if *known != types {
+                known.clear();
+            }
+        }
+    }
+    recorded
+}
+
 impl Kernel {
     pub fn new(
         index: usize,
@@ -107,7 +130,18 @@ impl Kernel {
         let (hidden, explicit) = (0..metadata.args.len())
             .filter(|&place| *kind(place) != ValueKind::HiddenNone)
             .partition(|&place| kind(place).is_hidden());
-        Kernel { metadata, descriptor, descriptor_offset, index, argument_bytes, reaches_queue, explicit, hidden }
+        Kernel {
+            metadata,
+            descriptor,
+            descriptor_offset,
+            index,
+            argument_bytes,
+            reaches_queue,
+            explicit,
+            hidden,
+            recorded_types: Vec::new(),
+            parameters: OnceLock::new(),
+        }
     }
 
     /// Init kernels run once after loading and fini kernels once before unloading, as a single work-item.

@@ -19,9 +19,10 @@ mod trace;
 pub use conventions::HEAP_TABLE_BYTES;
 pub use explain::{Explainer, Finding};
 pub use guide::Guide;
-pub use names::{demangled, harmless, harmless_json};
+pub use names::{harmless, harmless_json};
 pub use profile::Profile;
 pub use trace::WaveTrace;
+pub use wavekit_formats::demangle::demangled;
 
 /// No lock here guards a state that a panic could leave half changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -1,30 +1,6 @@
 //! Text from files, made fit to show.
 
 use std::borrow::Cow;
-use std::fmt;
-
-use cpp_demangle::{DemangleOptions, Symbol};
-
-/// A mangled name can refer back to its own parts, and so stand for far more text than anyone could read.
-const MAX_LENGTH: usize = 64 << 10;
-
-/// The name itself where it is not that of a C++ function.
-pub fn demangled(name: &str) -> Cow<'_, str> {
-    let (mut text, options) = (Bounded(String::new()), DemangleOptions::new().no_return_type());
-    let symbol = Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
-    symbol
-        .and_then(|symbol| symbol.structured_demangle(&mut text, &options).ok())
-        .map_or(name.into(), |()| text.0.into())
-}
-
-struct Bounded(String);
-
-impl fmt::Write for Bounded {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.push_str(text);
-        if self.0.len() > MAX_LENGTH { Err(fmt::Error) } else { Ok(()) }
-    }
-}
 
 /// Escapes what could drive a terminal, since names come from files.
 pub fn harmless(line: &str) -> Cow<'_, str> {

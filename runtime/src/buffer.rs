@@ -5,8 +5,10 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use bytemuck::Pod;
+use wavekit_formats::NumberType;
 
 use crate::backend::Placement;
+use crate::number::numbers_in;
 use crate::stream::Pending;
 use crate::{Device, Error, Module};
 
@@ -16,6 +18,8 @@ use crate::{Device, Error, Module};
 #[derive(Clone, Debug)]
 pub struct Buffer<T> {
     pub(crate) span: Span,
+    /// What `T` is made of, for checking launches.
+    pub(crate) numbers: Option<NumberType>,
     elements: PhantomData<fn() -> T>,
 }
 
@@ -75,7 +79,7 @@ impl<T: Pod> Buffer<T> {
         if !span.bytes.is_multiple_of(size_of::<T>()) {
             return Err(Error::ElementSize { bytes: span.bytes, element: size_of::<T>() });
         }
-        Ok(Buffer { span, elements: PhantomData })
+        Ok(Buffer { span, numbers: numbers_in::<T>(), elements: PhantomData })
     }
 
     /// Where kernels see it.
@@ -106,6 +110,11 @@ impl<T: Pod> Buffer<T> {
         }
         let (address, bytes) = (self.span.address + (start * size_of::<T>()) as u64, (end - start) * size_of::<T>());
         Buffer::over(Span { owner: self.span.owner.clone(), address, bytes })
+    }
+
+    /// A view of the same bytes as other elements. A kernel takes a buffer of `u8` for a pointer of any type.
+    pub fn cast<U: Pod>(&self) -> Result<Buffer<U>, Error> {
+        Buffer::over(self.span.clone())
     }
 
     /// Copies it to the host, once the submitted work that takes it has ended.

@@ -13,6 +13,7 @@ mod enqueue;
 mod error;
 mod launch;
 mod module;
+mod number;
 mod printf;
 mod stream;
 

@@ -145,7 +145,7 @@ impl Kernel {
         }
         module.device.backend.accept(options)?;
         let kernel = &module.program.kernels[self.index];
-        module.check_owners(kernel, &launch.arguments)?;
+        module.check_arguments(kernel, &launch.arguments)?;
         let (mut prepared, arguments) = (Prepared::default(), launch.arguments.iter().map(Arg::lower));
         kernel
             .prepare_in(
@@ -187,8 +187,8 @@ impl Loaded {
     ) -> Result<Stats, Error> {
         self.device.backend.accept(options)?;
         let mut family = self.scheduler.family(&self.program, kernel, options)?;
-        self.check_owners(kernel, arguments)?;
-        let lower = arguments.iter().map(|argument| match argument.0 {
+        self.check_arguments(kernel, arguments)?;
+        let lower = arguments.iter().map(|argument| match argument.kind {
             ArgKind::Queue(number) => family.queue(number).map(Argument::Queue),
             _ => Ok(argument.lower()),
         });
@@ -211,8 +211,10 @@ impl Loaded {
         Environment { stack_size: options.stack_size, ..self.device.backend.environment() }
     }
 
+    /// Checks what the loader cannot see in the arguments' bytes: their types, and the device of each buffer.
     #[inline]
-    fn check_owners(&self, kernel: &wavekit_loader::Kernel, arguments: &[Arg]) -> Result<(), Error> {
+    fn check_arguments(&self, kernel: &wavekit_loader::Kernel, arguments: &[Arg]) -> Result<(), Error> {
+        kernel.check_types(arguments.iter().map(Arg::argument_type)).map_err(|error| refusal(kernel, error))?;
         let is_foreign = |argument: &Arg| argument.span().is_some_and(|span| !span.owner.device().is(&self.device));
         match arguments.iter().position(is_foreign) {
             Some(index) => Err(Error::OtherDevice { what: format!("argument {index} of `{}`", kernel.metadata.name) }),

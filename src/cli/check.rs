@@ -2,12 +2,13 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::{Value, json};
 use wavekit::Target;
-use wavekit_packager::check::{Finding, Report, check};
+use wavekit_packager::check::{Finding, Report, Verdict, check};
 
 use crate::files;
 use crate::terminal::{self, Out, count, harmless, harmless_json};
@@ -27,8 +28,11 @@ pub struct Check {
 /// The findings of one kind that are shown before the rest are only counted.
 const SHOWN: usize = 10;
 
+/// The exit status when nothing is known to be wrong, but some code could not be read.
+const NOT_EXAMINED: u8 = 3;
+
 impl Check {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(self) -> Result<ExitCode> {
         let devices = self.arch.iter().map(|id| id.trim().parse().map(Some)).collect::<Result<Vec<_>, _>>()?;
         let devices: Vec<Option<Target>> = if devices.is_empty() { vec![None] } else { devices };
         let file = files::read(&self.file)?;
@@ -44,20 +48,24 @@ impl Check {
             }
             false => checks.try_for_each(|(device, report)| print_report(out, device, report, containers.len())),
         })?;
-        if reports.iter().any(Report::has_errors) {
-            bail!("{}: the check failed", file.name);
+        match reports.iter().map(Report::verdict).max() {
+            Some(Verdict::Fails) => bail!("{}: the check failed", file.name),
+            Some(Verdict::NotExamined) => Ok(ExitCode::from(NOT_EXAMINED)),
+            Some(Verdict::Runs) | None => Ok(ExitCode::SUCCESS),
         }
-        Ok(())
     }
 }
 
 fn print_report(out: &mut Out, device: Option<Target>, report: &Report, bundles: usize) -> Result<()> {
-    let verdict = match (device, report.has_errors(), terminal::list(&report.chosen)) {
-        (None, false, _) => "no errors".to_string(),
-        (None, true, _) => "the file has errors".to_string(),
-        (Some(device), true, _) => format!("{device}: will not run as it should"),
-        (Some(device), false, chosen) if chosen.is_empty() => format!("{device}: runs, from SPIR-V"),
-        (Some(device), false, chosen) => format!("{device}: runs, with the code for {chosen}"),
+    let verdict = match (device, report.verdict()) {
+        (None, Verdict::Runs) => "no errors".to_string(),
+        (None, Verdict::NotExamined) => "not examined".to_string(),
+        (None, Verdict::Fails) => "the file has errors".to_string(),
+        (Some(device), Verdict::Runs) => {
+            format!("{device}: runs, with the code for {}", terminal::list(&report.chosen))
+        }
+        (Some(device), Verdict::NotExamined) => format!("{device}: not examined"),
+        (Some(device), Verdict::Fails) => format!("{device}: will not run as it should"),
     };
     writeln!(out, "{verdict}")?;
     for findings in report.findings.chunk_by(|a, b| a.kind == b.kind) {
@@ -82,6 +90,11 @@ fn report_json((device, report): (Option<Target>, &Report)) -> Value {
     json!({
         "arch": device.map(|device| device.to_string()),
         "ok": !report.has_errors(),
+        "verdict": match report.verdict() {
+            Verdict::Runs => "runs",
+            Verdict::NotExamined => "not examined",
+            Verdict::Fails => "fails",
+        },
         "chosen": report.chosen.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "findings": report.findings.iter().map(finding_json).collect::<Vec<_>>(),
     })

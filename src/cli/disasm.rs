@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
-use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use wavekit_formats::code_object::Code;
+use wavekit_formats::code_object::{Code, WaveSizes};
 use wavekit_formats::fat::{self, Entry, Magic};
-use wavekit_formats::object::{SectionId, SectionKind, Symbol};
+use wavekit_formats::object::{SectionId, SectionKind, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError, Object};
-use wavekit_isa::{DecodeError, Dialect, Inst, Target, check_instruction_set, decode};
+use wavekit_isa::{DecodeError, Dialect, Inst, Opcode, Target, check_instruction_set, decode};
 use wavekit_loader::NoSuchKernel;
 
 use crate::files;
@@ -29,9 +28,11 @@ pub struct Disasm {
     kernel: Option<String>,
 }
 
-/// The code from one symbol to its end.
+/// The code from one symbol to the next.
 struct Function {
     name: String,
+    /// Whether it starts a function or a kernel. If not, its symbol is a label or it has none.
+    is_entry: bool,
     address: u64,
     bytes: Vec<u8>,
     /// What the linker will put at each address.
@@ -64,8 +65,7 @@ impl Disasm {
                 check_instruction_set(processor)?;
                 let mut functions = functions(&code_object).map_err(locate)?;
                 if let Some(name) = &self.kernel {
-                    let others = functions.extract_if(.., |function| function.name != *name);
-                    other_names.extend(others.map(|function| function.name));
+                    other_names.extend(keep_only(&mut functions, name));
                     if functions.is_empty() {
                         continue;
                     }
@@ -73,8 +73,12 @@ impl Disasm {
                 let gap = if std::mem::replace(&mut has_printed, true) { "\n" } else { "" };
                 writeln!(out, "{gap}; {}, code object {}", code_object.target(), code_object.version())?;
                 let wave_sizes = code_object.wave_sizes().map_err(locate)?;
+                let mut wave_size = wave_sizes.of("");
                 for function in &functions {
-                    print_function(out, Dialect { processor, wave_size: wave_sizes.of(&function.name) }, function)?;
+                    if function.is_entry {
+                        wave_size = wave_sizes.of(&function.name);
+                    }
+                    print_function(out, Dialect { processor, wave_size }, function)?;
                 }
             }
         }
@@ -94,6 +98,16 @@ impl Disasm {
     }
 }
 
+/// Keeps the function of that name and the labels within it, and returns the other names.
+fn keep_only(functions: &mut Vec<Function>, name: &str) -> Vec<String> {
+    let mut is_within = false;
+    let is_other = |function: &mut Function| {
+        is_within = function.name == name || is_within && !function.is_entry;
+        !is_within
+    };
+    functions.extract_if(.., is_other).map(|function| function.name).collect()
+}
+
 /// Why an entry's instructions cannot be shown.
 fn refusal(entry: &Entry) -> Option<String> {
     match (entry.label.target(), Magic::of(entry.bytes)) {
@@ -104,6 +118,9 @@ fn refusal(entry: &Entry) -> Option<String> {
 }
 
 fn functions(file: &CodeObject) -> Result<Vec<Function>, FormatError> {
+    let kernels = file.wave_sizes()?;
+    let dialect = Dialect { processor: file.target().processor(), wave_size: kernels.of("") };
+    let split = |symbols: &[Symbol], code: &Code| split(symbols, code, &kernels, dialect);
     if file.is_linked() {
         let symbols = file.symbols()?;
         return Ok(file.code()?.iter().flat_map(|code| split(&symbols, code)).collect());
@@ -124,14 +141,31 @@ fn functions(file: &CodeObject) -> Result<Vec<Function>, FormatError> {
     Ok(all)
 }
 
-fn split(symbols: &[Symbol], code: &Code) -> Vec<Function> {
-    let function = |(symbol, range): (Option<&Symbol>, Range<usize>)| Function {
-        name: symbol.map(|symbol| symbol.name.to_string()).unwrap_or_default(),
-        address: code.address.wrapping_add(range.start as u64),
-        bytes: code.data[range].to_vec(),
-        relocations: HashMap::new(),
-    };
-    code.functions(symbols).into_iter().map(function).collect()
+fn split(symbols: &[Symbol], code: &Code, kernels: &WaveSizes, dialect: Dialect) -> Vec<Function> {
+    let pieces = code.functions(symbols);
+    let mut functions = Vec::new();
+    for (symbol, range) in &pieces {
+        // A symbol may state too small a size, so what follows it is shown unless that is padding.
+        let next = pieces.get(pieces.partition_point(|(_, other)| other.start <= range.start));
+        let next = next.map_or(code.data.len(), |(_, next)| next.start);
+        let end = if is_padding(dialect, &code.data[range.end..next]) { range.end } else { next };
+        functions.push(Function {
+            name: symbol.map(|symbol| symbol.name.to_string()).unwrap_or_default(),
+            is_entry: symbol
+                .is_some_and(|symbol| symbol.kind == SymbolKind::Function || kernels.is_kernel(&symbol.name)),
+            address: code.address.wrapping_add(range.start as u64),
+            bytes: code.data[range.start..end].to_vec(),
+            relocations: HashMap::new(),
+        });
+    }
+    functions
+}
+
+fn is_padding(dialect: Dialect, bytes: &[u8]) -> bool {
+    bytes.chunks(4).all(|word| {
+        word.iter().all(|&byte| byte == 0)
+            || decode(dialect, word).is_ok_and(|(inst, _)| matches!(inst.opcode, Opcode::s_nop | Opcode::s_code_end))
+    })
 }
 
 fn print_function(out: &mut Out, dialect: Dialect, function: &Function) -> Result<()> {

@@ -7,9 +7,11 @@ use anyhow::{Context, Result, bail, ensure};
 use bytemuck::Pod;
 use half::f16;
 use npyz::{AutoSerialize, DType, Endianness, NpyHeader, Order, WriterBuilder};
+use wavekit_formats::NumberType;
 
 pub struct ElementType {
     pub name: &'static str,
+    pub number: NumberType,
     pub size: usize,
     parse: fn(&str, &mut Vec<u8>) -> Option<()>,
     print: fn(&[u8], &mut dyn Write) -> io::Result<()>,
@@ -17,9 +19,10 @@ pub struct ElementType {
 }
 
 macro_rules! element_types {
-    ($($type:ident)*) => {
+    ($($type:ident $number:ident),*) => {
         static TYPES: &[ElementType] = &[$(ElementType {
             name: stringify!($type),
+            number: NumberType::$number,
             size: size_of::<$type>(),
             parse: |word, bytes| Some(bytes.extend(bytemuck::bytes_of(&<$type as Element>::parse(word)?))),
             print: |bytes, out| bytemuck::pod_read_unaligned::<$type>(bytes).print(out),
@@ -28,7 +31,7 @@ macro_rules! element_types {
     };
 }
 
-element_types!(u8 u16 u32 u64 i8 i16 i32 i64 f16 f32 f64);
+element_types!(u8 U8, u16 U16, u32 U32, u64 U64, i8 I8, i16 I16, i32 I32, i64 I64, f16 F16, f32 F32, f64 F64);
 
 impl ElementType {
     pub fn bytes() -> &'static ElementType {
@@ -171,10 +174,11 @@ impl Layout {
     }
 }
 
+pub const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 const NOT_NPY: &str = "not a .npy file, or a truncated one";
 
 fn header_text(file: &[u8]) -> Option<&[u8]> {
-    match *file.strip_prefix(b"\x93NUMPY")? {
+    match *file.strip_prefix(NPY_MAGIC)? {
         [1, _, a, b, ref rest @ ..] => rest.get(..u16::from_le_bytes([a, b]).into()),
         [_, _, a, b, c, d, ref rest @ ..] => rest.get(..u32::from_le_bytes([a, b, c, d]) as usize),
         _ => None,

@@ -67,7 +67,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_like(path, &Pieces::of(bytes), None)
 }
 
-/// The new file can be run if `model` can.
+/// The new file gets the permissions of `model`, or else those of the file that it replaces.
 pub fn write_like(path: &Path, pieces: &Pieces, model: Option<&Path>) -> Result<()> {
     // Replacing the file that standard output goes to would lose the rest of the output.
     if is_stream(path) || path == Path::new("/dev/stdout") {
@@ -85,15 +85,22 @@ fn replace(path: &Path, pieces: &Pieces, model: Option<&Path>) -> io::Result<()>
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut options = fs::File::options();
     options.write(true).create_new(true);
+    let model = model.filter(|model| !is_stream(model)).unwrap_or(&path);
+    let permissions = fs::metadata(model).ok().filter(fs::Metadata::is_file).map(|model| model.permissions());
+    // Without the set-user-id bit and its like, since the new file may have another owner.
     #[cfg(unix)]
-    if let Some(model) = model.and_then(|model| fs::metadata(model).ok()) {
-        use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-        options.mode(0o666 | model.mode() & 0o111);
-    }
+    let permissions = permissions.map(|permissions| {
+        use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+        let mode = permissions.mode() & 0o777;
+        options.mode(mode);
+        fs::Permissions::from_mode(mode)
+    });
     interrupt::after(|| {
         // Opened here rather than by `tempfile`, so that it gets the usual permissions and errors do not name it.
         let file = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
         write_pieces(file.as_file(), pieces)?;
+        // The umask has had its say in the mode that it was opened with.
+        permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
         interrupt::check()?;
         file.persist(&path).map(drop).map_err(|error| error.error)
     })

@@ -79,28 +79,30 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = link::translate(std::env::args_os().collect()).and_then(|words| match Command::parse_from(words) {
-        Command::Compile(command) => command.execute(),
-        Command::Link(command) => command.execute(),
-        Command::Bundle(command) => command.execute(),
-        Command::Build(command) => command.execute(),
-        Command::Run(command) => command.execute(),
-        Command::Inspect(command) => command.execute(),
-        Command::Check(command) => command.execute(),
-        Command::Extract(command) => command.execute(),
-        Command::Trim(command) => command.execute(),
-        Command::Disasm(command) => command.execute(),
-        Command::Devices => devices::list(),
-        Command::Exec(command) => command.execute(),
-        Command::Doctor => doctor::examine(),
-        Command::Completions(command) => command.execute(),
-        Command::Man(command) => command.execute(),
-    });
-    match result {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            terminal::report(&error);
-            ExitCode::FAILURE
-        }
+    let result = link::translate(std::env::args_os().collect()).and_then(|words| execute(Command::parse_from(words)));
+    result.unwrap_or_else(|error| {
+        terminal::report(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn execute(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Compile(command) => command.execute()?,
+        Command::Link(command) => command.execute()?,
+        Command::Bundle(command) => command.execute()?,
+        Command::Build(command) => command.execute()?,
+        Command::Run(command) => command.execute()?,
+        Command::Inspect(command) => command.execute()?,
+        Command::Check(command) => return command.execute(),
+        Command::Extract(command) => command.execute()?,
+        Command::Trim(command) => command.execute()?,
+        Command::Disasm(command) => command.execute()?,
+        Command::Devices => devices::list()?,
+        Command::Exec(command) => command.execute()?,
+        Command::Doctor => doctor::examine()?,
+        Command::Completions(command) => command.execute()?,
+        Command::Man(command) => command.execute()?,
     }
+    Ok(ExitCode::SUCCESS)
 }

@@ -21,7 +21,8 @@ Values of --arg, whose types are i8 to i64, u8 to u64, f16, f32 and f64:
   buf:f32=1,2,3           a buffer of these elements
   buf:f32:1024            a buffer of 1024 zeros
   buf:f32:1024:unwritten  a buffer that --check uninit holds to be unwritten
-  buf=PATH                a buffer from a .npy file, or any other file's raw bytes
+  buf=PATH                a buffer from a .npy file, or from a file of raw bytes
+  buf:raw=PATH            a buffer of the file's bytes, whatever its format
   local:256               256 bytes of LDS
   queue  queue:1          the default device queue, or a further one
   null                    a null pointer

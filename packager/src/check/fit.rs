@@ -26,6 +26,7 @@ pub(super) fn check(offers: &[Offer], device: Option<Target>) -> Vec<Finding> {
     if !by_spirv.is_empty() {
         let message = format!("only SPIR-V serves {device}; HIP 7 compiles that as it loads, and HIP 6.3 cannot");
         findings.push(about(Kind::NeedsNewerRuntime, message, &by_spirv));
+        findings.push(about(Kind::NotExamined, "wavekit does not read SPIR-V".into(), &by_spirv));
     }
     for variant in variants(device) {
         let runs = |offer: &&Offer| targets(offer).any(|target| target.fit(variant).is_ok());

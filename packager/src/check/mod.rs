@@ -6,10 +6,11 @@
 mod fit;
 mod hazards;
 mod labels;
+mod loading;
 mod registers;
 mod runtimes;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use wavekit_formats::FormatError;
@@ -70,6 +71,12 @@ kinds! {
     NotLinked "not-linked" Error;
     Mislabelled "mislabelled" Error;
     Unreadable "unreadable" Error;
+    UndefinedSymbol "undefined-symbol" Error;
+    /// A kernel has a descriptor alone.
+    NoMetadata "no-metadata" Error;
+    NoKernel "no-kernel" Error;
+    NoValidCode "no-valid-code" Error;
+    TooMuchLds "too-much-lds" Error;
     TooFewRegisters "too-few-registers" Error;
     /// A register is used before the counter of its load or store has been waited for.
     MissingWait "missing-wait" Error;
@@ -78,6 +85,9 @@ kinds! {
     /// The GPU's name leaves a setting open, and only one choice has code.
     OneSettingOnly "one-setting-only" Warning;
     NeedsNewerRuntime "needs-newer-runtime" Warning;
+    NeedsOlderRuntime "needs-older-runtime" Warning;
+    /// It has no symbol table.
+    Stripped "stripped" Warning;
     /// HIP would pass over an entry that is there.
     HiddenFromHip "hidden-from-hip" Warning;
     NearRelative "near-relative" Note;
@@ -102,7 +112,27 @@ pub struct Report {
     pub chosen: Vec<Label>,
 }
 
+/// From the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    /// All of the code was examined, and nothing keeps it from running.
+    Runs,
+    /// No error was found, but some code could not be read.
+    NotExamined,
+    Fails,
+}
+
 impl Report {
+    pub fn verdict(&self) -> Verdict {
+        if self.has_errors() {
+            Verdict::Fails
+        } else if self.findings.iter().any(|finding| finding.kind == Kind::NotExamined) {
+            Verdict::NotExamined
+        } else {
+            Verdict::Runs
+        }
+    }
+
     pub fn has_errors(&self) -> bool {
         self.findings.iter().any(|finding| finding.kind.severity() == Severity::Error)
     }
@@ -120,7 +150,7 @@ struct Subject<'s> {
 type Found = Vec<(Kind, String)>;
 type Pass = fn(&Subject, &mut Found) -> Result<(), FormatError>;
 
-const PASSES: [Pass; 4] = [labels::check, runtimes::check, registers::check, hazards::check];
+const PASSES: [Pass; 5] = [labels::check, runtimes::check, loading::check, registers::check, hazards::check];
 
 /// Without a device, this finds only what is wrong with the file itself.
 pub fn check(containers: &[Container], device: Option<Target>, progress: Progress) -> Result<Report, FormatError> {
@@ -146,6 +176,7 @@ pub fn check(containers: &[Container], device: Option<Target>, progress: Progres
     )?;
     offers.retain(|offer| !offer.labels.is_empty());
     report.findings.extend(fit::check(&offers, device));
+    report.findings.extend(missing_kernels(&offers));
     report.findings.sort_by_key(|finding| finding.kind);
     Ok(report)
 }
@@ -155,6 +186,33 @@ struct Offer {
     place: String,
     labels: Vec<Label>,
     chosen: Option<Label>,
+    /// The linked code objects among the entries.
+    code_objects: Vec<KernelCount>,
+}
+
+struct KernelCount {
+    label: Label,
+    is_chosen: bool,
+    kernels: usize,
+}
+
+/// Code objects that should have kernels, and have none. A library has a bundle for each of its sources, many of which
+/// hold only host code, so an empty one counts where it has fuller neighbours in its bundle or is all that there is.
+fn missing_kernels(offers: &[Offer]) -> Vec<Finding> {
+    let has_kernels = |offer: &Offer| offer.code_objects.iter().any(|count| count.kernels > 0);
+    let file_has_kernels = offers.iter().any(has_kernels);
+    let mut places: BTreeMap<&Label, Vec<String>> = BTreeMap::new();
+    for offer in offers.iter().filter(|offer| has_kernels(offer) || !file_has_kernels) {
+        for count in offer.code_objects.iter().filter(|count| count.is_chosen && count.kernels == 0) {
+            places.entry(&count.label).or_default().push(offer.place.clone());
+        }
+    }
+    let finding = |(label, places)| Finding {
+        kind: Kind::NoKernel,
+        message: format!("the code for {label} has no kernel"),
+        places,
+    };
+    places.into_iter().map(finding).collect()
 }
 
 fn examine(container: &Container, device: Option<Target>) -> Result<(Offer, Found), FormatError> {
@@ -162,6 +220,7 @@ fn examine(container: &Container, device: Option<Target>) -> Result<(Offer, Foun
     let entries: Vec<Entry> = opened.device_entries().filter(|entry| entry.label.is_for_amd_gpus()).collect();
     let chosen = device.and_then(|device| wavekit_loader::best_entry(&opened, device));
     let mut found = Found::new();
+    let mut code_objects = Vec::new();
     for entry in &entries {
         // With a setting left open, the GPU may run any entry that fits.
         let fits = |device: Target| {
@@ -171,12 +230,17 @@ fn examine(container: &Container, device: Option<Target>) -> Result<(Offer, Foun
         };
         let run_passes = |contents| {
             let subject = Subject { opened: &opened, entry, contents, is_chosen: device.is_none_or(fits) };
-            PASSES.iter().try_for_each(|pass| pass(&subject, &mut found))
+            PASSES.iter().try_for_each(|pass| pass(&subject, &mut found))?;
+            let is_linked = subject.contents.elf().is_some_and(|file| file.is_linked());
+            if let Some(kernels) = subject.contents.count_kernels()?.filter(|_| is_linked) {
+                code_objects.push(KernelCount { label: entry.label.clone(), is_chosen: subject.is_chosen, kernels });
+            }
+            Ok(())
         };
         if let Err(error) = Contents::of(entry).and_then(run_passes) {
             found.push((Kind::Unreadable, format!("the entry for {} cannot be used: {error}", entry.label)));
         }
     }
     let labels = entries.into_iter().map(|entry| entry.label).collect();
-    Ok((Offer { place: container.to_string(), labels, chosen: chosen.map(|entry| entry.label) }, found))
+    Ok((Offer { place: container.to_string(), labels, chosen: chosen.map(|entry| entry.label), code_objects }, found))
 }

@@ -33,7 +33,6 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
     for kernel in subject.contents.kernels_without_arguments()? {
         let Some((descriptor, code)) = symbols.get(kernel.symbol.as_str()).and_then(|symbol| file.descriptor(symbol))
         else {
-            found.push((Kind::Unreadable, format!("kernel `{}` for {label} has no descriptor", kernel.name)));
             continue;
         };
         let used = graph.as_ref().and_then(|graph| graph.certain(code)).unwrap_or_default();

@@ -1,5 +1,7 @@
 //! What the code that a GPU would run asks of the HIP runtime.
 
+use object::read::elf::SectionHeader as _;
+use object::{LittleEndian as LE, elf};
 use wavekit_formats::FormatError;
 use wavekit_formats::fat::{Form, bundle};
 
@@ -19,7 +21,18 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
             &format!("{label} is a generic target, which HIP 7 takes and HIP 6.3 does not"),
         );
     }
+    if contents.elf().is_some_and(|file| !file.sections.iter().any(|section| section.sh_type(LE) == elf::SHT_SYMTAB)) {
+        let message = format!(
+            "the code for {label} has been stripped of its symbol table, which HIP needs: 5.2, 6.3 and 6.4 crash on \
+             it, and 7.2 refuses it. wavekit's own runtime loads it"
+        );
+        report(Kind::Stripped, &message);
+    }
+    if contents.elf().is_none() {
+        report(Kind::NotExamined, &format!("the entry for {label} is {}, not machine code", contents.kind()));
+    }
     match contents.version() {
+        Some(3) => report(Kind::NeedsOlderRuntime, "HIP 7 cannot load code object v3; 5.2 to 6.4 can"),
         Some(5) => report(Kind::OldestRuntime, "code object v5 needs a later HIP than 5.2"),
         Some(6) => report(Kind::OldestRuntime, "code object v6 needs HIP 6.2 or later"),
         _ => {}

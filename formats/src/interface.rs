@@ -1,0 +1,85 @@
+//! What a compiler knows about an object's functions, and the standard format has no place for.
+//!
+//! wavekit's compilers record it in a section that is not loaded, and that other tools carry along or drop. The section
+//! is a list of strings, each ended by a NUL, so a linker can join several by putting one after another:
+//!
+//! ```text
+//! wave_size 32               the functions that are not kernels run in waves of 32
+//! own_lds true reduce        `reduce` uses LDS that was laid out for this object's kernels
+//! parameters f32,-,i32 add   the numbers that each parameter of the kernel `add` holds or points to
+//! ```
+//!
+//! Nothing depends on the section being there, and a string of an unknown kind is passed over.
+
+use std::fmt;
+
+use object::LittleEndian as LE;
+
+use crate::NumberType;
+use crate::elf_file::Elf;
+use crate::object::{Object, SectionKind};
+
+pub const SECTION: &str = ".wavekit.interface";
+
+/// Stands for a parameter whose type is no number, or is not known.
+const UNKNOWN: &str = "-";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Record<'a> {
+    WaveSize(u32),
+    OwnLds { function: &'a str, is_used: bool },
+    Parameters { kernel: &'a str, types: Vec<Option<NumberType>> },
+}
+
+impl<'a> Record<'a> {
+    fn parse(text: &'a str) -> Option<Record<'a>> {
+        let (kind, rest) = text.split_once(' ')?;
+        let (value, name) = rest.split_once(' ').unwrap_or((rest, ""));
+        match kind {
+            "wave_size" => Some(Record::WaveSize(value.parse().ok()?)),
+            "own_lds" => Some(Record::OwnLds { function: name, is_used: value.parse().ok()? }),
+            "parameters" => {
+                Some(Record::Parameters { kernel: name, types: value.split(',').map(NumberType::named).collect() })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Record<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Record::WaveSize(size) => write!(f, "wave_size {size}"),
+            Record::OwnLds { function, is_used } => write!(f, "own_lds {is_used} {function}"),
+            Record::Parameters { kernel, types } => {
+                let name = |number: &Option<NumberType>| number.map_or(UNKNOWN.to_owned(), |number| number.to_string());
+                write!(f, "parameters {} {kernel}", types.iter().map(name).collect::<Vec<_>>().join(","))
+            }
+        }
+    }
+}
+
+fn parse(section: &[u8]) -> impl Iterator<Item = Record<'_>> {
+    section.split(|&byte| byte == 0).filter_map(|text| Record::parse(str::from_utf8(text).ok()?))
+}
+
+/// The records of an object or a code object.
+pub fn of_file<'a>(file: &Elf<'a>) -> impl Iterator<Item = Record<'a>> + use<'a> {
+    let section = file.sections.section_by_name(LE, SECTION.as_bytes());
+    parse(section.map_or(&[], |(_, header)| file.data(header)))
+}
+
+impl Object<'_> {
+    pub fn interface(&self) -> impl Iterator<Item = Record<'_>> {
+        self.sections.iter().filter(|section| section.name == SECTION).flat_map(|section| parse(&section.data))
+    }
+
+    /// Adds the section, unless there is nothing to record.
+    pub fn add_interface(&mut self, records: &[Record]) {
+        if !records.is_empty() {
+            let text: String = records.iter().map(|record| format!("{record}\0")).collect();
+            let section = self.add_section(SECTION, SectionKind::Unloaded);
+            self[section].append(text.as_bytes(), 1);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! What would keep the code from loading or launching, by the loader's own account.
+
+use wavekit_formats::{CodeObject, FormatError};
+use wavekit_loader::{Defect, defects};
+
+use super::{Found, Kind, Subject};
+
+pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatError> {
+    let Some(elf) = subject.contents.elf().filter(|file| subject.is_chosen && file.is_linked()) else { return Ok(()) };
+    let file = match CodeObject::parse(elf.bytes) {
+        // The other passes say that it was not examined.
+        Err(FormatError::Target(_)) => return Ok(()),
+        file => file?,
+    };
+    file.segments()?;
+    file.metadata()?;
+    for defect in defects(&file)? {
+        let kind = match defect {
+            Defect::UndefinedSymbol(_) => Kind::UndefinedSymbol,
+            Defect::NoMetadata(_) => Kind::NoMetadata,
+            Defect::NoDescriptor(_) => Kind::Unreadable,
+            Defect::TooMuchLds { .. } => Kind::TooMuchLds,
+            Defect::NoValidCode { .. } => Kind::NoValidCode,
+        };
+        found.push((kind, format!("in the code for {}, {defect}", subject.entry.label)));
+    }
+    Ok(())
+}

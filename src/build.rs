@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
-use wavekit_compiler::{Diagnostic, Emit, Options, Part, Source, SourceError};
+use wavekit_compiler::{Diagnostic, Emit, Options, Source, SourceError};
 use wavekit_formats::metadata::count_kernels;
 use wavekit_formats::{CodeObject, FormatError};
 use wavekit_isa::{CodeObjectVersion, Target, TargetError};
@@ -102,9 +102,7 @@ pub fn compile(device: &crate::Device, source: &Source) -> Result<crate::Module,
 pub fn build(inputs: &[Input], options: &Options) -> Result<Built, BuildError> {
     let mut options = options.clone();
     options.emit = Emit::Object;
-    let parts: Vec<_> =
-        (0..).zip(inputs).map(|(index, input)| (Part { index, count: inputs.len() as u32 }, input)).collect();
-    let objects = each(&parts, |&(part, input)| to_object(input, part, &options))?;
+    let objects = to_objects(inputs, options)?;
     let linker_inputs: Vec<_> =
         objects.iter().map(|object| wavekit_linker::Input { name: object.name, bytes: &object.bytes }).collect();
     let linked =
@@ -167,11 +165,26 @@ struct Object<'a> {
     warnings: String,
 }
 
-fn to_object<'a>(input: &Input<'a>, part: Part, options: &Options) -> Result<Object<'a>, BuildError> {
+/// Where some inputs state a code object version and none is asked for, the others are compiled for that one.
+fn to_objects<'a>(inputs: &[Input<'a>], mut options: Options) -> Result<Vec<Object<'a>>, BuildError> {
+    let objects = each(inputs, |input| to_object(input, &options))?;
+    let versions = objects.iter().filter_map(|object| Some(CodeObject::parse(&object.bytes).ok()?.version()));
+    let (usual, stated): (Vec<_>, Vec<_>) = versions.partition(|&version| version == options.code_object_version);
+    match stated.first() {
+        Some(&version) if !usual.is_empty() && options.required_version().is_none() => {
+            options.code_object_version = version;
+            options.default_version = Some(version);
+            each(inputs, |input| to_object(input, &options))
+        }
+        _ => Ok(objects),
+    }
+}
+
+fn to_object<'a>(input: &Input<'a>, options: &Options) -> Result<Object<'a>, BuildError> {
     match *input {
         Input::Source(source) => {
-            let output = wavekit_compiler::compile_part(source, part, options)
-                .map_err(|error| BuildError(Cause::Compile(error)))?;
+            let output =
+                wavekit_compiler::compile(source, options).map_err(|error| BuildError(Cause::Compile(error)))?;
             Ok(Object {
                 name: source.name(),
                 bytes: output.bytes.into(),

@@ -177,6 +177,27 @@ fn views_share_their_buffer_and_keep_it_alive() {
 }
 
 #[test]
+fn arguments_are_checked_by_type() {
+    let ir = "define amdgpu_kernel void @k(ptr addrspace(1) %values, <2 x i32> %pair) !kernel_arg_type !0 { ret void }
+        !0 = !{!\"float*\", !\"int2\"}";
+    let device = device();
+    let module = wavekit::compile(&device, &Source::new("k.ll", Language::Ir, ir).unwrap()).unwrap();
+    let launch = |values: Arg, pair: Arg| module.kernel("k").unwrap().launch(Grid::new(&[1])).arg(values).arg(pair);
+    let doubles = device.zeros::<f64>(2).unwrap();
+    let pair = || Arg::value(&[1u32, 2]);
+
+    let wrong = launch((&doubles).into(), pair());
+    for error in [wrong.run().unwrap_err(), wrong.submit(&device.stream().unwrap()).unwrap_err()] {
+        assert!(error.to_string().ends_with("is a buffer of f32, but was given a buffer of f64"), "{error}");
+    }
+    let error = launch(Arg::null(), Arg::value(&[1f32, 2.0])).run().unwrap_err();
+    assert!(error.to_string().ends_with("is a value of i32, but was given a value of f32"), "{error}");
+
+    launch((&doubles.cast::<[f32; 4]>().unwrap()).into(), pair()).run().unwrap();
+    launch((&doubles.cast::<u8>().unwrap()).into(), Arg::bytes(&[0; 8])).run().unwrap();
+}
+
+#[test]
 fn arguments_are_checked_before_anything_runs() {
     let (device, other) = (device(), other_device());
     let (module, buffer, stream) = (load(&device), device.zeros::<f32>(6).unwrap(), device.stream().unwrap());

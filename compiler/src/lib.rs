@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod agreement;
 mod assembly;
 mod clang;
 mod error;
@@ -12,6 +13,7 @@ mod line_table;
 mod native;
 #[warn(missing_docs)]
 mod options;
+mod parameters;
 mod printf;
 #[warn(missing_docs)]
 mod source;
@@ -21,7 +23,6 @@ pub use error::{Diagnostic, Error};
 #[doc(hidden)]
 pub use native::library_as_text;
 pub use options::{Backend, Emit, OptLevel, Options};
-pub use printf::{Part, compile_part};
 pub use source::{Language, Source, SourceError};
 use wavekit_isa::CodeObjectVersion;
 
@@ -34,17 +35,13 @@ pub struct Output {
     pub warnings: String,
 }
 
-/// Compiles one source for one target.
-pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
-    compile_part(source, Part { index: 0, count: 1 }, options)
-}
-
 /// Whether compiling `source` calls clang, which alone takes macros, header folders and further words.
 pub fn calls_clang(source: &Source, backend: Option<Backend>) -> bool {
     backend == Some(Backend::Llvm) || source.language.default_backend() == Backend::Llvm
 }
 
-fn compile_plainly(source: &Source, options: &Options) -> Result<Output, Error> {
+/// Compiles one source for one target.
+pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
     let processor = options.target.processor();
     if processor.is_generic() && options.code_object_version < CodeObjectVersion::V6 {
         return Err(Error::Unsupported(format!("{processor} needs code object version 6")));
@@ -61,8 +58,7 @@ fn compile_plainly(source: &Source, options: &Options) -> Result<Output, Error> 
         (Backend::Native, Language::Ir) => native(&source.name, &source.text()).map(silent),
         (Backend::Native, _) => {
             let ir = clang::compile(source, options, Emit::Ir)?;
-            let name = format!("{} (as IR; `--backend llvm --emit ir` shows it)", source.name);
-            Ok(Output { bytes: native(&name, &String::from_utf8_lossy(&ir.bytes))?, ..ir })
+            Ok(Output { bytes: native(&source.name_as_ir(), &String::from_utf8_lossy(&ir.bytes))?, ..ir })
         }
     }
 }

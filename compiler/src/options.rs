@@ -17,7 +17,13 @@ pub struct Options {
     /// what its own directives give.
     pub debug_info: bool,
     /// The format to write. The runtime that loads the code must know it.
+    ///
+    /// IR may state the version that it was made for. That one is written if this is left as [`Options::new`] set it,
+    /// and otherwise the two must agree.
     pub code_object_version: CodeObjectVersion,
+    /// The value of `code_object_version` that is only a default, if there is one.
+    #[doc(hidden)]
+    pub default_version: Option<CodeObjectVersion>,
     #[doc(hidden)]
     pub emit: Emit,
     /// `NAME` or `NAME=VALUE`, for clang's preprocessor.
@@ -69,19 +75,33 @@ pub enum Emit {
 impl Options {
     /// The defaults: an optimised object of version 5, or of version 6 for a generic processor, which needs it.
     pub fn new(target: Target) -> Options {
+        let version =
+            if target.processor().is_generic() { CodeObjectVersion::V6 } else { CodeObjectVersion::default() };
         Options {
             target,
             backend: None,
             opt_level: OptLevel::default(),
             debug_info: false,
-            code_object_version: match target.processor().is_generic() {
-                true => CodeObjectVersion::V6,
-                false => CodeObjectVersion::default(),
-            },
+            code_object_version: version,
+            default_version: Some(version),
             emit: Emit::default(),
             defines: Vec::new(),
             include_folders: Vec::new(),
             clang_arguments: Vec::new(),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn required_version(&self) -> Option<CodeObjectVersion> {
+        Some(self.code_object_version).filter(|&version| Some(version) != self.default_version)
+    }
+
+    /// The wave size of functions that state none.
+    pub(crate) fn wave_size(&self) -> u32 {
+        if self.has_clang_argument("-mwavefrontsize64") { 64 } else { self.target.processor().default_wave_size() }
+    }
+
+    pub(crate) fn has_clang_argument(&self, spelling: &str) -> bool {
+        self.clang_arguments.iter().any(|argument| argument == spelling)
     }
 }

@@ -126,6 +126,11 @@ impl Source {
         &self.name
     }
 
+    /// What messages call the IR that clang makes of it.
+    pub(crate) fn name_as_ir(&self) -> String {
+        format!("{} (as IR; `--backend llvm --emit ir` shows it)", self.name)
+    }
+
     pub(crate) fn text(&self) -> Cow<'_, str> {
         // The strict check is many times as fast as the lossy one.
         str::from_utf8(&self.bytes).map_or_else(|_| String::from_utf8_lossy(&self.bytes), Cow::Borrowed)

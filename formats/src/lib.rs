@@ -21,6 +21,7 @@ mod number;
 pub mod object;
 pub mod packet;
 mod pieces;
+pub mod printf;
 pub mod queue;
 
 pub use code_object::CodeObject;

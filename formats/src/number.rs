@@ -48,8 +48,8 @@ impl NumberType {
             return None;
         }
         let unwrapped = WRAPPERS.iter().find_map(|wrapper| spelling.strip_prefix(wrapper)).unwrap_or(spelling);
-        let without_attributes = unwrapped.split("__attribute__").next()?;
-        let words = without_attributes.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let element = unwrapped.split("__attribute__").next()?.split(',').next()?;
+        let words = element.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         // Lengths of vectors begin with a digit.
         let is_name = |word: &&str| word.starts_with(|c: char| !c.is_ascii_digit()) && !IGNORED.contains(word);
         let name = words.filter(is_name).collect::<Vec<_>>().join(" ");
@@ -119,7 +119,7 @@ mod tests {
             ("_Atomic(unsigned int)*", Some(U32)),
             ("float __attribute__((ext_vector_type(4)))*", Some(F32)),
             ("unsigned long long const volatile*", Some(U64)),
-            ("HIP_vector_type<double, 2u> const*", Some(F64)),
+            ("HIP_vector_type<double, (unsigned int)2> const*", Some(F64)),
             ("float __vector(4)", Some(F32)),
             ("__half2*", Some(F16)),
             ("_Float16", Some(F16)),

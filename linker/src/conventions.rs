@@ -1,41 +1,59 @@
-//! Notices calls between LLVM's two calling conventions, which keep different registers across a call.
+//! Refuses calls that go wrong between LLVM's two calling conventions.
+//!
+//! Up to LLVM 20 a function restores every SGPR from s34 up. From LLVM 21 on it restores only every other eight of them. So
+//! an older caller loses values to a newer callee. The other way round is harmless, and our own code gets along with both.
 
 use wavekit_formats::object::{Place, SectionKind, SymbolId, SymbolKind};
 
-use crate::Warning;
+use crate::Error;
 use crate::files::File;
 use crate::symbols::{SymbolRef, Symbols};
 
-const LAST_KNOWN_OLD: u32 = 19;
-const FIRST_KNOWN_NEW: u32 = 22;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Convention {
+    Older,
+    Newer,
+}
 
-/// The first such call. Only objects that clang signed can be told apart, and ours get along with both.
-pub fn check(files: &[File], symbols: &Symbols) -> Option<Warning> {
-    let signature = |file: &File| {
-        let comment = file.object.sections.iter().find(|section| section.name == ".comment")?;
-        wavekit_formats::signing_clang(&comment.data)
-    };
-    let clangs: Vec<Option<u32>> = files.iter().map(signature).collect();
-    for (index, file) in files.iter().enumerate() {
-        let Some(caller) = clangs[index] else { continue };
+/// Goes by the sections that LLVM's code generator leaves, since a signature only says which clang wrote the IR.
+fn convention(file: &File) -> Option<Convention> {
+    let section = |name: &str| file.object.sections.iter().find(|section| section.name == name);
+    let signature = section(".comment").map_or(&[][..], |comment| &comment.data);
+    let is_amds = String::from_utf8_lossy(signature).contains("AMD clang");
+    let is_llvm = section(".note.GNU-stack").is_some();
+    let is_from_20_on = section(".AMDGPU.gpr_maximums").is_some();
+    match wavekit_formats::signing_clang(signature) {
+        _ if !is_llvm => None,
+        _ if !is_from_20_on => Some(Convention::Older),
+        // AMD's releases branch from LLVM between its own, and keep the earlier number.
+        Some(..20) if is_amds => Some(Convention::Older),
+        Some(20) if is_amds => None,
+        Some(20) => Some(Convention::Older),
+        _ => Some(Convention::Newer),
+    }
+}
+
+pub fn check(files: &[File], symbols: &Symbols) -> Result<(), Error> {
+    let conventions: Vec<Option<Convention>> = files.iter().map(convention).collect();
+    if !conventions.contains(&Some(Convention::Newer)) {
+        return Ok(());
+    }
+    for (index, file) in files.iter().enumerate().filter(|&(index, _)| conventions[index] == Some(Convention::Older)) {
         for (id, symbol) in (0..).map(SymbolId).zip(&file.object.symbols) {
             let definition = symbols.definition(SymbolRef { file: index, symbol: id });
-            if let Some(callee) = clangs[definition.file]
-                && caller.min(callee) <= LAST_KNOWN_OLD
-                && caller.max(callee) >= FIRST_KNOWN_NEW
+            if conventions[definition.file] == Some(Convention::Newer)
                 && definition.get(files).kind == SymbolKind::Function
                 && (symbol.place == Place::Undefined || is_referenced(file, id))
             {
-                let names = [file, &files[definition.file]].map(|file| file.name.to_string());
-                return Some(Warning::MixedConventions {
+                return Err(Error::MixedConventions {
                     function: symbol.name.to_string(),
-                    files: names,
-                    clangs: [caller, callee],
+                    caller: file.name.to_string(),
+                    callee: files[definition.file].name.to_string(),
                 });
             }
         }
     }
-    None
+    Ok(())
 }
 
 /// Whether code that stays refers to the symbol, as it may to an inline function whose other copy was chosen.

@@ -30,10 +30,26 @@ pub enum Error {
     #[error("there is no room in LDS for `{name}`: kernel `{kernel}` expects its dynamic LDS to follow its own")]
     LdsInTheWay { name: String, kernel: String },
     #[error(
-        "kernel `{kernel}` has no LDS, but calls `{function}`, which uses LDS that was laid out for the kernels of \
-         {file}; put them in one source, or pass it a pointer"
+        "kernel `{kernel}` calls `{function}`, which {} LDS that was laid out for the kernels of {file} alone; put the \
+         kernel and the function in one source, or give the function a source of its own and pass it a pointer",
+        if *is_certain { "uses" } else { "seems to use" }
     )]
-    ForeignLds { kernel: String, function: String, file: String },
+    ForeignLds { kernel: String, function: String, file: String, is_certain: bool },
+    #[error(
+        "kernel `{kernel}` has waves of {size}, but calls `{function}` in {file}, which was compiled for waves of {other}"
+    )]
+    MixedWaves { kernel: String, size: u32, function: String, file: String, other: u32 },
+    #[error(
+        "{caller} was compiled by LLVM 20 or earlier, and calls `{function}` in {callee}, which was compiled by a later \
+         LLVM and does not restore all the registers that the caller expects; compile both with one clang"
+    )]
+    MixedConventions { function: String, caller: String, callee: String },
+    #[error(
+        "{} and {} both have a printf format {id}, and LLVM has fixed that number in their code; compile one of them \
+         with wavekit, whose numbers the linker can change",
+        files[0], files[1]
+    )]
+    SharedFormatId { id: u32, files: [String; 2] },
     #[error(
         "kernel `{kernel}` requires groups of {required} work-items, but with the {vgprs} VGPRs of the functions \
          that it calls only {most} fit"
@@ -66,11 +82,6 @@ pub enum Warning {
     #[error("kernels `{first}` and `{second}` both claim the runtime handle `{handle}`; `{first}` keeps it")]
     SharedHandle { handle: String, first: String, second: String },
     #[error(
-        "{} (clang {}) calls `{function}` in {} (clang {}), but those versions keep different registers across a call",
-        files[0], clangs[0], files[1], clangs[1]
-    )]
-    MixedConventions { function: String, files: [String; 2], clangs: [u32; 2] },
-    #[error(
         "kernel `{kernel}` calls functions that use {vgprs} VGPRs, so its groups can have {most} work-items, not {before}"
     )]
     SmallerGroups { kernel: String, vgprs: u32, most: u32, before: u32 },
@@ -80,9 +91,4 @@ pub enum Warning {
         if *others == 0 { String::new() } else { format!(", like {others} more,") }
     )]
     GuessedRegisters { kernel: String, others: usize, processor: Processor },
-    #[error(
-        "kernel `{kernel}` calls `{function}`, which uses LDS; unless it is given a pointer, that was laid out for the \
-         kernels of {file} alone"
-    )]
-    ForeignLds { kernel: String, function: String, file: String },
 }

@@ -13,6 +13,8 @@ pub struct File<'a> {
     pub name: &'a str,
     pub object: Object<'a>,
     pub outline: Outline<'a>,
+    /// Whether it had formats of `printf`.
+    pub prints: bool,
     discarded: FxHashSet<SectionId>,
 }
 
@@ -67,7 +69,7 @@ pub fn read<'a>(inputs: &'a [Part]) -> Result<Vec<File<'a>>, Error> {
         // LLVM leaves a few empty sections as markers.
         let is_marker = |section: &Section| section.kind == SectionKind::Unloaded && section.size() == 0;
         let markers = (0..).map(SectionId).zip(&object.sections).filter(|(_, section)| is_marker(section));
-        Ok(File { name: &input.name, discarded: markers.map(|(id, _)| id).collect(), object, outline })
+        Ok(File { name: &input.name, discarded: markers.map(|(id, _)| id).collect(), object, outline, prints: false })
     };
     crate::map_in_order(inputs, read_one).into_iter().collect()
 }

@@ -3,21 +3,18 @@
 //! A variable that `.amdgpu_lds` declares is left for the linker to place. A function's code serves every kernel, so
 //! each gets one address, above the static LDS of all the kernels that reach any of them.
 //!
-//! LLVM places the variables of HIP and OpenCL itself, and leaves no trace of them. A function that uses one is right
-//! only for the kernels of its own object, so a call from another is reported as far as it can be seen.
+//! Compilers place the variables of HIP and OpenCL themselves. `calls` keeps other objects' kernels away from those.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use wavekit_formats::metadata::{Outline, ValueKind};
 use wavekit_formats::object::Place;
 use wavekit_isa::Processor;
 
+use crate::Error;
 use crate::files::File;
 use crate::kernels::{has_argument, may_call_anything, read_descriptor, write_descriptor};
-use crate::output::Program;
 use crate::references::References;
 use crate::symbols::{SymbolRef, Symbols};
-use crate::usage::CallGraph;
-use crate::{Error, Warning};
 
 pub fn place(
     files: &mut [File],
@@ -66,39 +63,6 @@ pub fn place(
             descriptor.group_segment_fixed_size = end as u32;
             write_descriptor(files, descriptors[index], &descriptor);
         }
-    }
-    Ok(())
-}
-
-/// Looks for a function that reaches LDS, and that is called both by a kernel of its own object that has static LDS
-/// and by one of another. It may only follow a pointer, which is fine as long as the second kernel has any LDS.
-pub fn check_calls(
-    program: &Program,
-    graph: &CallGraph,
-    entries: &[u64],
-    warnings: &mut Vec<Warning>,
-) -> Result<(), Error> {
-    let mut callers: FxHashMap<&str, bool> = FxHashMap::default();
-    let mut strangers = Vec::new();
-    for (index, (kernel, descriptor)) in program.outline.metadata.kernels.iter().zip(&program.descriptors).enumerate() {
-        for function in graph.callees_with_lds(entries[index]) {
-            match program.symbols.lookup(function).and_then(|global| global.definition) {
-                Some(home) if home.file != descriptor.file => strangers.push((index, function, home.file)),
-                _ => *callers.entry(function).or_default() |= kernel.group_segment_fixed_size > 0,
-            }
-        }
-    }
-    for (index, function, home) in strangers.into_iter().filter(|(_, function, _)| callers.get(function) == Some(&true))
-    {
-        let kernel = &program.outline.metadata.kernels[index];
-        let dynamic = [ValueKind::DynamicSharedPointer, ValueKind::HiddenDynamicLdsSize];
-        let has_lds = kernel.group_segment_fixed_size > 0 || has_argument(program.outline.arguments[index], &dynamic);
-        let (kernel, function, file) =
-            (kernel.name.clone(), function.to_string(), program.files[home].name.to_string());
-        if !has_lds {
-            return Err(Error::ForeignLds { kernel, function, file });
-        }
-        warnings.push(Warning::ForeignLds { kernel, function, file });
     }
     Ok(())
 }

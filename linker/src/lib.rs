@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod archives;
+mod calls;
 mod conventions;
 mod error;
 mod files;
@@ -17,6 +18,7 @@ mod layout;
 mod lds;
 mod metadata;
 mod output;
+mod printf;
 mod references;
 mod relocate;
 mod resources;
@@ -66,20 +68,26 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Error> {
     if options.gc_sections {
         unused::discard(&mut files, &symbols, &descriptors);
     }
+    let compiled_lds = outline.metadata.kernels.iter().map(|kernel| kernel.group_segment_fixed_size).collect();
     lds::place(&mut files, &mut symbols, &mut outline, &descriptors, target.processor())?;
-    warnings.extend(conventions::check(&files, &symbols));
+    conventions::check(&files, &symbols)?;
 
     let needs = relocate::scan(&files, &symbols)?;
     let layout = layout::gather(&files)?;
-    let mut program = output::Program { files, symbols, needs, layout, outline, descriptors, target, version };
+    let mut program =
+        output::Program { files, symbols, needs, layout, outline, descriptors, compiled_lds, target, version };
     let write = |program: &mut output::Program| {
         handles::store_sizes(&mut program.files, &handles, &program.outline.metadata.kernels);
         output::write(program)
     };
     let mut bytes = write(&mut program)?;
     let crossing = resources::kernels_that_cross(&program);
-    if !crossing.is_empty() && resources::raise(&mut program, &crossing, &bytes, &mut warnings)? {
-        bytes = write(&mut program)?;
+    if !crossing.is_empty() {
+        let has_raised = resources::raise(&mut program, &crossing, &bytes, &mut warnings)?;
+        let has_added_buffers = printf::add_buffers(&mut program, &crossing);
+        if has_raised || has_added_buffers {
+            bytes = write(&mut program)?;
+        }
     }
     Ok(Linked { bytes, warnings })
 }

@@ -26,6 +26,8 @@ pub struct Program<'a> {
     pub outline: Outline<'a>,
     /// That of each of the metadata's kernels.
     pub descriptors: Vec<SymbolRef>,
+    /// The static LDS that each kernel had before the linker placed any.
+    pub compiled_lds: Vec<u32>,
     pub target: Target,
     pub version: CodeObjectVersion,
 }

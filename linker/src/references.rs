@@ -41,9 +41,16 @@ impl<'r> References<'r> {
     /// For each node, whether it or anything that it leads to refers to a definition that is `wanted`, which is
     /// also told the input that does so.
     pub fn leading_to(&self, mut wanted: impl FnMut(usize, SymbolRef) -> bool) -> Vec<bool> {
+        self.spread_back(self.sites().filter(|&(_, file, _, to)| wanted(file, to)).map(|site| site.0).collect())
+    }
+
+    /// For each node, whether it is one of these definitions or leads to one.
+    pub fn leading_to_any(&self, definitions: impl Iterator<Item = SymbolRef>) -> Vec<bool> {
+        self.spread_back(definitions.filter_map(|definition| self.node_of(definition, 0)).collect())
+    }
+
+    fn spread_back(&self, mut pending: Vec<usize>) -> Vec<bool> {
         let mut marks = vec![false; self.node_count()];
-        let mut pending: Vec<usize> =
-            self.sites().filter(|&(_, file, _, to)| wanted(file, to)).map(|site| site.0).collect();
         while let Some(node) = pending.pop() {
             if !std::mem::replace(&mut marks[node], true) {
                 let edges = &self.edges[self.edges.partition_point(|&(to, _)| to < node)..];

@@ -11,13 +11,14 @@ use wavekit_formats::object::{Place, SectionKind, SymbolId, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError, KernelDescriptor};
 use wavekit_isa::{CodeObjectVersion, Generation, Processor, Target};
 
+use crate::calls::{self, Image};
 use crate::files::File;
 use crate::kernels::{may_call_anything, read_descriptor, write_descriptor};
 use crate::output::Program;
 use crate::references::References;
 use crate::symbols::SymbolRef;
 use crate::usage::{ASSUMED_STACK, CallGraph, Usage};
-use crate::{Error, Warning, lds};
+use crate::{Error, Warning};
 
 /// The indices of the kernels that may run another object's code.
 pub fn kernels_that_cross(program: &Program) -> Vec<usize> {
@@ -64,9 +65,7 @@ pub fn raise(
     let file = CodeObject::parse(linked).map_err(unreadable)?;
     let graph = CallGraph::read(&file).map_err(unreadable)?;
     let entries = entries(&file, &program.outline.metadata.kernels).map_err(unreadable)?;
-    if let Some(graph) = &graph {
-        lds::check_calls(program, graph, &entries, warnings)?;
-    }
+    calls::check(program, Image { graph: graph.as_ref(), entries: &entries }, crossing)?;
 
     let (mut has_changed, mut guessed) = (false, Vec::new());
     for &index in crossing {

@@ -74,6 +74,10 @@ fn check_start(dialect: Dialect, mut address: u64, code: Option<&[u8]>) -> Resul
         return Err(format!("it starts at {address:#x}, which is not a multiple of {CODE_ALIGN}"));
     }
     loop {
+        // No generation has such an instruction, though some would decode it as an illegal one.
+        if code.starts_with(&[0; 4]) {
+            return Err(format!("at {address:#x} there are only zeros"));
+        }
         let size = match decode(dialect, code) {
             Ok((inst, _)) if inst.branch_target(address).is_some() => return Ok(()),
             Ok((inst, _)) if matches!(inst.opcode, s_endpgm | s_trap | s_setpc_b64 | s_swappc_b64 | s_call_b64) => {

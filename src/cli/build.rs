@@ -35,7 +35,7 @@ pub struct CompileFlags {
     /// Look for headers in a folder
     #[arg(short = 'I', value_name = "FOLDER")]
     include_folders: Vec<PathBuf>,
-    /// The version to write, 3 to 6 [default: 5, or 6 for a generic processor]
+    /// The version to write, 3 to 6 [default: the one that the IR states, or else 5, or 6 for a generic processor]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=6))]
     code_object_version: Option<u32>,
     /// Words for clang
@@ -110,6 +110,7 @@ impl CompileFlags {
         options.debug_info = self.debug_info;
         if let Some(version) = self.code_object_version.and_then(CodeObjectVersion::from_number) {
             options.code_object_version = version;
+            options.default_version = None;
         }
         options.defines.clone_from(&self.defines);
         options.include_folders.clone_from(&self.include_folders);

@@ -164,7 +164,8 @@ fn split(symbols: &[Symbol], code: &Code, kernels: &WaveSizes, dialect: Dialect)
 fn is_padding(dialect: Dialect, bytes: &[u8]) -> bool {
     bytes.chunks(4).all(|word| {
         word.iter().all(|&byte| byte == 0)
-            || decode(dialect, word).is_ok_and(|(inst, _)| matches!(inst.opcode, Opcode::s_nop | Opcode::s_code_end))
+            || decode(dialect, word)
+                .is_ok_and(|(inst, _)| matches!((inst.opcode, inst.simm16), (Opcode::s_nop | Opcode::s_code_end, 0)))
     })
 }
 

@@ -100,11 +100,11 @@ fn the_stack_size_can_be_set() {
 }
 
 fn each_deleted_wait_is_reported() {
-    let buffers = "--arg buf:u32:1024 --arg buf:u32:1024";
+    let buffers = "--arg buf:u8:4096 --arg buf:u8:4096";
     for (source, launch) in [
         (
             include_str!("../../benches/speed/kernels/matrix.cl"),
-            "--global 32,32 --local 16,16 --arg buf:u32:1024 --arg i32=32",
+            "--global 32,32 --local 16,16 --arg buf:f32:1024 --arg i32=32",
         ),
         (include_str!("../../benches/speed/kernels/reduction.cl"), "--global 256 --local 256"),
         (include_str!("../../benches/speed/kernels/histogram.cl"), "--global 256 --local 256"),

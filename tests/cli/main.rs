@@ -1,7 +1,9 @@
 //! The `wavekit` program, as a user runs it.
 
 mod adopting;
+mod argument_types;
 mod bad_input;
+mod calls_across;
 mod checks;
 mod clang;
 mod commands;
@@ -11,9 +13,12 @@ mod enqueue;
 mod generations;
 mod linking;
 mod manual;
+mod ordinary;
 mod packaging;
 mod printf;
+mod statements;
 mod surroundings;
+mod verdicts;
 
 use std::process::Command;
 use std::sync::LazyLock;
@@ -23,7 +28,9 @@ use wavekit_testkit::{Scratch, Suite, command_on_test_device, device_is_emulator
 fn main() {
     let mut suite = Suite::default();
     adopting::add(&mut suite);
+    argument_types::add(&mut suite);
     bad_input::add(&mut suite);
+    calls_across::add(&mut suite);
     checks::add(&mut suite);
     clang::add(&mut suite);
     commands::add(&mut suite);
@@ -33,9 +40,12 @@ fn main() {
     generations::add(&mut suite);
     linking::add(&mut suite);
     manual::add(&mut suite);
+    ordinary::add(&mut suite);
     packaging::add(&mut suite);
     printf::add(&mut suite);
+    statements::add(&mut suite);
     surroundings::add(&mut suite);
+    verdicts::add(&mut suite);
     suite.run();
 }
 
@@ -52,6 +62,12 @@ impl Shell {
         let files = Scratch::default();
         files.write("kernels.s", include_str!("kernels.s"));
         Shell { files, variables: Vec::new(), device: None }
+    }
+
+    fn with_file(name: &str, contents: &str) -> Shell {
+        let shell = Shell::new();
+        shell.files.write(name, contents);
+        shell
     }
 
     fn with(mut self, variable: &'static str, value: impl Into<std::path::PathBuf>) -> Shell {

@@ -95,7 +95,7 @@ fn check_says_why_not() {
     assert_eq!(findings(&shell, 0, "both --arch gfx906:xnack-"), [""; 0]);
     shell.ok("build kernels.s --arch gfx900 -o unknown.hsaco");
     set_processor(&shell, "unknown.hsaco", 0x49);
-    assert_eq!(findings(&shell, 0, "unknown.hsaco"), ["not-examined"; 2]);
+    assert_eq!(findings(&shell, 3, "unknown.hsaco"), ["not-examined"; 2]);
 }
 
 /// The usual kernels, with the wait that one of them lacks.
@@ -229,7 +229,7 @@ fn bitcode_and_spirv_are_kept() {
     shell.judge(OFFLOAD_BUNDLER, &format!("-type=o {IDS},{more} {inputs} -output=k"));
     shell.ok("trim k --arch gfx902 --strip-debug -o trimmed");
     assert_eq!(field(&shell.json("trimmed"), "kind"), ["bitcode", "SPIR-V"]);
-    assert_eq!(findings(&shell, 0, "k --arch gfx1100"), ["needs-newer-runtime"]);
+    assert_eq!(findings(&shell, 3, "k --arch gfx1100"), ["needs-newer-runtime", "not-examined"]);
     shell.fails("run k --global 1 --device emu:gfx902", &["gfx902: LLVM bitcode, which must be compiled first"]);
 
     // The loader passes over the bitcode, so the generic code is what runs.

@@ -1,14 +1,17 @@
 //! What kernels print, with both code generators.
 
-use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, LD_LLD, Suite, device_is_emulator};
+use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, LD_LLD, Suite, device_is_emulator, tests};
 
 use crate::Shell;
 
 pub fn add(suite: &mut Suite) {
+    tests!(suite, [CLANG, DEVICE_LIBS]: objects_that_llvm_lowered_keep_their_ids);
     for backend in ["llvm", "native"] {
-        let opencl: [(_, fn(&str)); 4] = [
+        let opencl: [(_, fn(&str)); 6] = [
             ("opencl_formats_are_followed", opencl_formats_are_followed),
             ("sources_built_together_keep_their_formats", sources_built_together_keep_their_formats),
+            ("strings_and_formats_may_be_chosen_at_run_time", strings_and_formats_may_be_chosen_at_run_time),
+            ("ir_may_call_printf", ir_may_call_printf),
             ("a_full_buffer_says_so", a_full_buffer_says_so),
             ("children_print_and_so_does_a_kernel_that_faults", children_print_and_so_does_a_kernel_that_faults),
         ];
@@ -60,13 +63,70 @@ fn sources_built_together_keep_their_formats(backend: &str) {
     assert!(shell.ok(&format!("build a.cl b.cl --arch gfx900 --backend {backend} -o both.hipfb")).is_empty());
     assert_eq!(shell.ok("run both.hipfb --global 1 --check all"), "first 1\nsecond is 2\nthird\nlast\n");
 
-    // Compiled apart, both have the ids 1 and 2.
+    // Compiled apart, both have the ids 1 and 2, which only our linker can change.
     for name in ["a", "b"] {
         shell.ok(&format!("compile {name}.cl --arch gfx900 --backend {backend} -o {name}.o"));
     }
-    shell.fails("link a.o b.o -o clash.hsaco", &["printf format", "a.o", "b.o"]);
+    shell.ok("link a.o b.o -o both.hsaco");
+    assert_eq!(shell.ok("run both.hsaco --global 1 --check all"), "first 1\nsecond is 2\nthird\nlast\n");
     shell.judge(LD_LLD, "-shared a.o b.o -o clash.hsaco");
     shell.fails("run clash.hsaco --global 1", &["several formats have the id"]);
+
+    // A kernel that prints nothing itself still needs the buffer.
+    shell.files.write("a.cl", "void other(int); kernel void k() { other(3); }");
+    for version in [4, 5] {
+        shell.ok(&format!(
+            "build a.cl b.cl --arch gfx900 --backend {backend} --code-object-version {version} -o both.hipfb"
+        ));
+        assert_eq!(shell.ok("run both.hipfb --global 1"), "second is 3\nthird\n");
+    }
+}
+
+fn strings_and_formats_may_be_chosen_at_run_time(backend: &str) {
+    let source = r#"constant char *name(int n) { return n == 1 ? "a longer name" : "four"; }
+    kernel void k(int n, constant char *text) {
+        printf("C:\\new\\72 %s\n", n ? "yes" : "no");
+        printf("%*d|%-*.*f|%s|%s\n", 5, 3, 6, 1, 0.25f, name(n), text);
+        printf("%.12f\n", 0.1);
+        constant char *format = n ? "one %d\n" : "none %d\n";
+        printf(format, 7);
+    }"#;
+    let shell = shell_with("k.cl", source);
+    shell.files.write("long", "x".repeat(1000) + "\0");
+    for level in [0, 2] {
+        shell.ok(&format!("build k.cl --arch gfx900 --backend {backend} -O{level} -o k.hsaco"));
+        let expected = "C:\\new\\72 no\n    3|0.2   |four|hi\n0.100000000000\nnone 7\n";
+        assert_eq!(shell.ok("run k.hsaco --global 1 --arg i32=0 --arg buf:u8=104,105,0 --check all"), expected);
+        let expected =
+            format!("C:\\new\\72 yes\n    3|0.2   |a longer name|{}...\n0.100000000000\none 7\n", "x".repeat(252));
+        assert_eq!(shell.ok("run k.hsaco --global 1 --arg i32=1 --arg buf=long --check all"), expected);
+    }
+}
+
+fn ir_may_call_printf(backend: &str) {
+    let source = r#"@format = private addrspace(4) constant [8 x i8] c"%d %.1f\00"
+    declare i32 @printf(ptr addrspace(4), ...)
+    define amdgpu_kernel void @k(i16 %n) {
+      %status = call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) @format, i16 %n, half 1.5)
+      ret void
+    }"#;
+    assert_eq!(
+        shell_with("k.ll", source).ok(&format!("run k.ll --backend {backend} --global 1 --arg i16=-2")),
+        "-2 1.5"
+    );
+}
+
+/// LLVM's own lowering fixes the ids, so ours move out of their way, and two of its objects cannot be joined.
+fn objects_that_llvm_lowered_keep_their_ids() {
+    let shell = Shell::new();
+    for name in ["a", "b"] {
+        shell.files.write(&format!("{name}.cl"), format!(r#"kernel void {name}() {{ printf("in {name}\n"); }}"#));
+        let flags = "-target amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -cl-std=CL2.0 -O2 -S -emit-llvm";
+        shell.judge(CLANG, &format!("{flags} {name}.cl -o {name}.ll"));
+    }
+    shell.fails("build a.ll b.ll --arch gfx900 -o out", &["a.ll and b.ll both have a printf format 1"]);
+    shell.ok("build a.cl b.ll --arch gfx900 -o out");
+    assert_eq!(["a", "b"].map(|name| shell.ok(&format!("run out --kernel {name} --global 1"))), ["in a\n", "in b\n"]);
 }
 
 fn a_full_buffer_says_so(backend: &str) {

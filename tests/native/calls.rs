@@ -31,8 +31,7 @@ fn unknown_callees_get_room_but_no_lds() {
 
     let other = "@own = internal addrspace(3) global i32 poison\ndefine i32 @f() {\n %a = load i32, ptr addrspace(3) @own\n ret i32 %a\n}";
     bench.files.write("f.ll", other);
-    bench.run("build k.ll f.ll --arch gfx900 -o k.hsaco");
-    assert!(bench.try_run(&format!("run k.hsaco {LAUNCH}")).unwrap_err().contains("trap"));
+    assert!(bench.try_run("build k.ll f.ll --arch gfx900 -o k.hsaco").unwrap_err().contains("which uses LDS"));
 }
 
 fn values_stay_in_what_known_callees_leave_alone() {

@@ -147,6 +147,7 @@ fn what_clang_emits_at_each_level_gives_the_same() {
     for clang in [CLANG, CLANG_22] {
         for level in ["-O0", "-O1", "-O3", "-O2 -Xclang -disable-llvm-passes"] {
             bench.judge(clang, &format!("--target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -S -emit-llvm {level} k.c"));
+            bench.forget_processor();
             bench.expect(LAUNCH, expected.clone());
         }
     }

@@ -71,6 +71,12 @@ impl Bench {
         Bench { processor: Some(processor), ..self }
     }
 
+    /// Takes the processor that clang made `k.ll` for out of it, so that it compiles for any.
+    fn forget_processor(&self) {
+        let ir = String::from_utf8(self.files.read("k.ll")).unwrap();
+        self.files.write("k.ll", ir.replace("\"target-cpu\"=\"gfx900\"", ""));
+    }
+
     fn for_processor(&self, line: &str) -> String {
         line.replace("gfx900", self.processor.unwrap_or("gfx900"))
     }

@@ -131,6 +131,7 @@ fn unoptimised_input_needs_no_memory_of_its_own() {
         }",
     );
     bench.run("compile k.cl --arch gfx900 --emit ir -o k.ll -- -Xclang -disable-llvm-passes");
+    bench.forget_processor();
     bench.expect(LAUNCH, crate::IDS.map(|id| 2 * (10 - (id + 3) % 4 - 1)));
     let listing = bench.emit("asm", "");
     assert!(

@@ -217,6 +217,7 @@ fn clang_output_with_debug_records_is_read() {
                 libraries.display()
             );
             bench.judge(clang, &format!("{flags} {level} -g -S -emit-llvm k.cl -o k.ll"));
+            bench.forget_processor();
             bench.expect(LAUNCH, IDS.map(|id| id % 9 * 4));
         }
     }

@@ -7,6 +7,9 @@
 mod dependencies;
 mod enqueue;
 mod find;
+mod ir_input;
+mod mangling;
+mod mending;
 
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -17,6 +20,8 @@ use std::process::{self, Command, Stdio};
 pub use dependencies::included_files;
 use find::{Clang, DeviceLibs};
 pub use find::{clangs, device_libs};
+use wavekit_formats::CodeObject;
+use wavekit_formats::interface::{self, Record};
 
 use crate::{Emit, Error, Language, Options, Output, Source};
 
@@ -25,32 +30,39 @@ const OLDEST_FOR_HIP: u32 = 17;
 const OLD_HIP_SUPPORT: &str = concat!(include_str!("old_hip.h"), "#line 1\n");
 
 pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<Output, Error> {
-    let is_open_cl = source.language == Language::OpenCl;
-    if !enqueue::may_be_in(source, &source.bytes) {
-        // A header or a macro can hide it until the output shows it.
-        let output = compile_with_printf(source, options, emit, is_open_cl)?;
-        if !enqueue::may_be_in(source, &output.bytes) {
-            return Ok(output);
-        }
+    if matches!(source.language, Language::Ir | Language::Bitcode) {
+        return ir_input::compile(source, options, emit);
     }
-    let ir = enqueue::mend(source, options)?;
-    let output = compile_with_printf(&Source::new(&source.name, Language::Ir, ir.bytes)?, options, emit, is_open_cl)?;
-    Ok(Output { bytes: output.bytes, warnings: ir.warnings + &output.warnings })
+    let mut output = mending::compile(source, options, emit)?;
+    if source.language != Language::Assembly
+        && let Ok(object) = CodeObject::parse(&output.bytes)
+        && let Some(record) = wave_size_record(&object, options.wave_size())
+    {
+        output.bytes = interface::append_to(object.elf(), &[record]);
+    }
+    Ok(output)
 }
 
-fn compile_with_printf(source: &Source, options: &Options, emit: Emit, is_open_cl: bool) -> Result<Output, Error> {
-    let output = compile_once(source, options, emit)?;
-    if !is_open_cl || !String::from_utf8_lossy(&output.bytes).contains("__printf_alloc") {
-        return Ok(output);
-    }
-    // clang turns OpenCL's printf into calls of this only after it has linked the library that defines it.
-    // Compiling the resulting IR links the libraries a second time.
-    let ir = if emit == Emit::Ir { output } else { compile_once(source, options, Emit::Ir)? };
-    let bytes = compile_once(&Source::new(&source.name, Language::Ir, ir.bytes)?, options, emit)?.bytes;
-    Ok(Output { bytes, ..ir })
+/// Only a kernel's descriptor states a wave size, and the linker needs that of an object without kernels too.
+fn wave_size_record(object: &CodeObject, size: u32) -> Option<Record<'static>> {
+    let has_choice = object.target().processor().default_wave_size() == 32;
+    let has_kernels = wavekit_formats::metadata::count_kernels(object.elf()).is_ok_and(|count| count > 0);
+    (has_choice && !has_kernels).then_some(Record::WaveSize(size))
 }
 
-fn compile_once(source: &Source, options: &Options, emit: Emit) -> Result<Output, Error> {
+struct Compiled {
+    output: Output,
+    toolchain: Toolchain,
+}
+
+/// The source as IR that has not been optimised.
+fn front_end(source: &Source, options: &Options) -> Result<Compiled, Error> {
+    let mut options = options.clone();
+    options.clang_arguments.extend(["-Xclang".into(), "-disable-llvm-passes".into()]);
+    compile_once(source, &options, Emit::Ir)
+}
+
+fn compile_once(source: &Source, options: &Options, emit: Emit) -> Result<Compiled, Error> {
     let mut objections = Vec::new();
     for (clang, libs) in toolchains(source, options, &mut objections)? {
         let mut command = Command::new(&clang.path);
@@ -58,7 +70,10 @@ fn compile_once(source: &Source, options: &Options, emit: Emit) -> Result<Output
         let output = run(command, source).map_err(|error| cannot_run(clang, &error))?;
         let messages = String::from_utf8_lossy(&output.stderr).into_owned();
         if output.status.success() {
-            return Ok(Output { bytes: output.stdout, warnings: messages });
+            return Ok(Compiled {
+                output: Output { bytes: output.stdout, warnings: messages },
+                toolchain: (clang, libs),
+            });
         }
         // Vendors' clangs learn processors early, so a version number cannot settle this and clang has to be asked.
         match refused_target(clang, options) {
@@ -92,7 +107,8 @@ type Toolchain = (&'static Clang, Option<&'static DeviceLibs>);
 /// the clang that is closest in age.
 fn toolchains(source: &Source, options: &Options, objections: &mut Vec<String>) -> Result<Vec<Toolchain>, Error> {
     let is_ir = matches!(source.language, Language::Ir | Language::Bitcode);
-    let takes_libs = source.language != Language::Assembly && !has_argument(options, &["-nogpulib", "--no-offloadlib"]);
+    let takes_libs = source.language != Language::Assembly
+        && !["-nogpulib", "--no-offloadlib"].iter().any(|flag| options.has_clang_argument(flag));
     // IR may well be complete as it is. If not, the linker names what is missing.
     let needs_libs = takes_libs && !is_ir;
     let source_llvm = wavekit_formats::signing_clang(&source.bytes).filter(|_| is_ir);
@@ -157,9 +173,7 @@ fn add_arguments(
         }
         // HIP's headers before ROCm 7 need this macro, which clang 22 dropped.
         if clang.major >= 22 {
-            let wave64 = has_argument(options, &["-mwavefrontsize64"]);
-            let size = if wave64 { 64 } else { options.target.processor().default_wave_size() };
-            command.arg(format!("-D__AMDGCN_WAVEFRONT_SIZE={size}"));
+            command.arg(format!("-D__AMDGCN_WAVEFRONT_SIZE={}", options.wave_size()));
         }
     } else {
         add_target(command, options);
@@ -204,10 +218,6 @@ fn add_arguments(
 fn add_target(command: &mut Command, options: &Options) {
     command.args(["--target=amdgcn-amd-amdhsa", &format!("-mcpu={}", options.target)]);
     command.arg(format!("-mcode-object-version={}", options.code_object_version.number()));
-}
-
-fn has_argument(options: &Options, spellings: &[&str]) -> bool {
-    options.clang_arguments.iter().any(|argument| spellings.iter().any(|spelling| argument == spelling))
 }
 
 fn joined(flag: &str, path: &Path) -> std::ffi::OsString {

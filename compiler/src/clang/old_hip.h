@@ -14,7 +14,18 @@ __attribute__((device)) inline void __wavekit_fence(unsigned, int order, int sco
 }
 #undef WAVEKIT_FENCE
 
-__attribute__((device)) inline _Float16 __wavekit_reciprocal(_Float16) __asm__("__llvm_amdgcn_rcp_f16");
-__attribute__((device)) inline _Float16 __wavekit_reciprocal(_Float16 x) {
+// Depending on its version, clang's own header declares these or does not.
+#if __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
+template <typename Halves> __attribute__((device)) inline Halves __wavekit_reciprocal(Halves x) {
     return 1 / x;
 }
+#define __llvm_amdgcn_rcp_f16 __wavekit_reciprocal
+#define __llvm_amdgcn_rcp_2f16 __wavekit_reciprocal
+#endif
+
+// Their atomicInc and atomicDec declare and then call an intrinsic that LLVM 17 dropped. The last argument tells the
+// declaration, where it is `bool`, from the call, where it is `false`.
+#define __builtin_amdgcn_atomic_inc(at, limit, order, scope, last) WAVEKIT_WRAP_##last(inc, at, limit, order)
+#define __builtin_amdgcn_atomic_dec(at, limit, order, scope, last) WAVEKIT_WRAP_##last(dec, at, limit, order)
+#define WAVEKIT_WRAP_bool(name, at, limit, order) __wavekit_never_called_##name(at, limit, order)
+#define WAVEKIT_WRAP_false(name, at, limit, order) __builtin_amdgcn_atomic_##name##32(at, limit, order, "agent")

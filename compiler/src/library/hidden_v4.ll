@@ -8,6 +8,10 @@ define internal i32 @hidden.global_offsets_at() alwaysinline {
   ret i32 0
 }
 
+define internal i32 @hidden.printf_buffer_at() alwaysinline {
+  ret i32 24
+}
+
 ; The running kernel's own wrap follows it.
 define internal i32 @hidden.default_queue_at() alwaysinline {
   ret i32 32

@@ -1,4 +1,4 @@
-//! Our device library: OpenCL's functions for enqueueing kernels, in ROCm's layout, as IR text.
+//! Our device library: OpenCL's functions for enqueueing kernels and printing, in ROCm's layout, as IR text.
 //!
 //! It supplies what a module leaves undefined. So that it can be taken apart and pasted into any module, its files
 //! hold only declarations of one line and definitions that end with `}` on a line of its own, and have no named
@@ -13,6 +13,7 @@ use crate::Options;
 const COMMON: &str = concat!(
     include_str!("intrinsics.ll"),
     include_str!("fields.ll"),
+    include_str!("printf.ll"),
     include_str!("ranges.ll"),
     include_str!("work_items.ll")
 );

@@ -43,7 +43,7 @@ pub(crate) enum Input {
     GroupX,
     GroupY,
     GroupZ,
-    /// Only passed on, for LLVM's functions to find their LDS.
+    /// The row in the table through which functions find the LDS that LLVM has placed.
     LdsKernelId,
     /// The three ids in ten bits each, as functions get them.
     WorkItems,
@@ -79,6 +79,7 @@ impl Input {
             "workgroup.id.x" => Input::GroupX,
             "workgroup.id.y" => Input::GroupY,
             "workgroup.id.z" => Input::GroupZ,
+            "lds.kernel.id" => Input::LdsKernelId,
             "workitem.id.x" => Input::WorkItemX,
             "workitem.id.y" => Input::WorkItemY,
             "workitem.id.z" => Input::WorkItemZ,

@@ -13,6 +13,9 @@ pub(crate) struct KernelLimits {
     /// Waves that must fit on one SIMD.
     pub min_waves: u32,
     pub max_vgprs: u32,
+    /// Bytes of static LDS.
+    pub min_lds: u32,
+    pub max_lds: u32,
 }
 
 impl KernelLimits {
@@ -33,7 +36,10 @@ impl KernelLimits {
             return invalid(offset, format!("a work-group has 1 to {MAX_GROUP_SIZE} work-items, not {max_group_size}"));
         }
         let max_groups = numbers("amdgpu-max-num-workgroups", 3..=3, "X,Y,Z")?;
+        let lds = numbers("amdgpu-lds-size", 1..=2, "MIN[,MAX]")?.unwrap_or_default();
         Ok(Self {
+            min_lds: lds.first().copied().unwrap_or(0),
+            max_lds: lds.get(1).copied().unwrap_or(u32::MAX),
             max_group_size,
             required_group_size,
             max_groups: max_groups.filter(|counts| !counts.contains(&0)).and_then(|counts| counts.try_into().ok()),
@@ -69,7 +75,7 @@ impl DenormalModes {
         let mode = |key: &str| {
             let text = function.attributes.get(key)?;
             let (results, inputs) = text.split_once(',').unwrap_or((text, text));
-            let keeps = |word: &str| u32::from(!matches!(word, "preserve-sign" | "positive-zero"));
+            let keeps = |word: &str| u32::from(word != "preserve-sign");
             Some(keeps(results) << 1 | keeps(inputs))
         };
         // LLVM before 11 spelled the mode as a feature.

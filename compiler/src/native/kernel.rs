@@ -61,7 +61,12 @@ pub(crate) fn describe_arguments(
         ..describe(program, global, kernel, index)
     };
     let mut arguments: Vec<Argument> = layout.slots.iter().enumerate().map(explicit).collect();
-    let (hidden, bytes) = hidden_arguments(program, global, kernel);
+    let (hidden, mut bytes) = hidden_arguments(program, global, kernel);
+    // The code may read as far as the module says.
+    if program.facts[global].inputs.contains(Input::HiddenArguments) {
+        let stated = kernel.attributes.get("amdgpu-implicitarg-num-bytes").and_then(|text| text.parse::<u16>().ok());
+        bytes = bytes.max(stated.map_or(0, u32::from).next_multiple_of(4));
+    }
     for (value_kind, offset, size) in hidden {
         let mut argument =
             Argument { value_kind, offset: layout.hidden_offset() + offset, size, ..Argument::default() };

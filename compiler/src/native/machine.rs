@@ -23,12 +23,14 @@ impl Default for Machine {
 }
 
 impl Machine {
-    /// In the modes that the module's kernels ask for, or without kernels its functions.
+    /// In the modes that the module's kernels ask for, or without kernels the functions that it exports.
     pub fn new(processor: Processor, set: InstructionSet, module: &Module) -> Result<Self> {
         let mut machine = Self { processor, set, wave_size: processor.default_wave_size(), cu_mode: false };
         let bodies = || module.globals.values().filter_map(|data| Some((data, data.body()?)));
         let has_kernels = bodies().any(|(_, body)| body.is_kernel);
-        let deciding = bodies().filter(|(_, body)| body.is_kernel == has_kernels && set.generation() >= Gfx10);
+        let deciding = bodies()
+            .filter(|(data, body)| if has_kernels { body.is_kernel } else { !data.is_local() })
+            .filter(|_| processor.default_wave_size() == 32);
         for (index, (data, body)) in deciding.enumerate() {
             let features = body.attributes.get("target-features").unwrap_or_default();
             let has = |wanted: &str| features.split(',').any(|feature| feature == wanted);

@@ -9,7 +9,7 @@ mod constructors;
 mod enqueue;
 mod finish;
 mod graph;
-mod ir;
+pub(crate) mod ir;
 mod kernel;
 mod lds;
 mod limits;
@@ -18,10 +18,11 @@ mod lower;
 mod machine;
 mod mir;
 mod output;
-mod parse;
+pub(crate) mod parse;
 mod pipeline;
-mod problem;
+pub(crate) mod problem;
 mod program;
+mod refusals;
 mod select;
 
 use std::cell::OnceCell;
@@ -32,23 +33,24 @@ use rustc_hash::FxHashMap;
 
 use self::allocate::KnownClobbers;
 pub use self::bitcode::library_as_text;
+pub(crate) use self::bitcode::{defined_in_library, stated_data_layout};
 use self::ir::Global;
 use self::machine::Machine;
 use self::pipeline::Compiled;
 use self::problem::Problem;
 use self::program::Program;
-use crate::{Diagnostic, Emit, Error, Options};
+use crate::{Emit, Error, Options, agreement, printf};
 
 /// Fewer instructions than this compile sooner than threads start.
 const PARALLEL_FROM: usize = 2000;
 
 pub(crate) fn compile(name: &str, text: &str, options: &Options) -> Result<Vec<u8>, Error> {
-    let locate = |problem: Box<Problem>| {
-        let diagnostic = Diagnostic::at(name, text, problem.offset as usize, problem.message);
-        Error::from(if problem.is_unsupported { diagnostic.with_help("try `--backend llvm`") } else { diagnostic })
-    };
+    let locate = |problem: Box<Problem>| problem.in_text(name, text);
     let processor = options.target.processor();
     let mut module = parse::parse(text).map_err(locate)?;
+    // Words for clang have had their effect on the IR, or else have none.
+    let options = &Options { clang_arguments: Vec::new(), ..options.clone() };
+    let options = &agreement::agree(&module, options).map_err(locate)?;
     // `--emit ir` shows the user's module alone.
     if options.emit == Emit::Ir {
         ir::verify(&module).map_err(locate)?;
@@ -61,6 +63,10 @@ pub(crate) fn compile(name: &str, text: &str, options: &Options) -> Result<Vec<u
         )));
     };
     let machine = Machine::new(processor, set, &module).map_err(locate)?;
+    refusals::check(&module, machine).map_err(locate)?;
+    if let Some(lowered) = printf::lower(&module, text).map_err(locate)? {
+        return compile(name, &lowered, options);
+    }
     let ours = OnceCell::new();
     let library = || ours.get_or_init(|| crate::library::text(text, options)).as_str();
     module = parse::link_library(module, library).map_err(locate)?;

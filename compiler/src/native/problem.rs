@@ -1,5 +1,7 @@
 //! What the passes report, before it is tied to a file name and a line.
 
+use crate::{Diagnostic, Error};
+
 /// Something wrong with the input, at a byte offset of its text.
 #[derive(Debug)]
 pub(crate) struct Problem {
@@ -10,6 +12,14 @@ pub(crate) struct Problem {
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Box<Problem>>;
+
+impl Problem {
+    /// Ties it to the text that its offset counts in, which messages call `name`.
+    pub fn in_text(self, name: &str, text: &str) -> Error {
+        let diagnostic = Diagnostic::at(name, text, self.offset as usize, self.message);
+        Error::from(if self.is_unsupported { diagnostic.with_help("try `--backend llvm`") } else { diagnostic })
+    }
+}
 
 #[cold]
 pub(crate) fn invalid<T>(offset: u32, message: impl Into<String>) -> Result<T> {

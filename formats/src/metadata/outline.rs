@@ -12,7 +12,7 @@ use crate::elf_file::Elf;
 
 #[derive(Clone, Debug, Default)]
 pub struct Outline<'a> {
-    /// Its kernels have no arguments.
+    /// Its kernels have no arguments. Any that one is given take the place of its packed ones.
     pub metadata: Metadata,
     /// Those of each kernel.
     pub arguments: Vec<PackedArguments<'a>>,
@@ -51,7 +51,9 @@ impl<'a> Outline<'a> {
     }
 
     pub fn to_msgpack(&self) -> Vec<u8> {
-        replace_arguments(&self.metadata.to_msgpack(), |kernel, _| self.arguments[kernel].0)
+        let note = self.metadata.to_msgpack();
+        let is_given = |kernel: usize| !self.metadata.kernels[kernel].args.is_empty();
+        replace_arguments(&note, |kernel, given| if is_given(kernel) { given } else { self.arguments[kernel].0 })
             .expect("it was just written")
     }
 }

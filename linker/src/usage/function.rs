@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use wavekit_isa::{DecodeError, Dialect, Flags, Format, Inst, InstructionSet, Opcode, Operand, Register, Type, decode};
 
+use super::pointers::Pointers;
 use super::{Extent, Usage, calls};
 
 const STACK_POINTER: Operand = Operand::sgpr(32, 1);
@@ -32,6 +33,7 @@ impl Function {
     pub fn read(set: InstructionSet, extent: &Extent, got: &FxHashMap<u64, u64>) -> Function {
         let Dialect { processor, wave_size } = extent.dialect;
         let (mut usage, mut frame, mut steps) = (Usage::default(), Frame::default(), Vec::new());
+        let mut pointers = Pointers::default();
         let mut offset = 0;
         while offset < extent.code.len() {
             offset += match decode(extent.dialect, &extent.code[offset..]) {
@@ -39,6 +41,7 @@ impl Function {
                     let parts = inst.parts();
                     for part in parts.as_ref().map_or(std::slice::from_ref(&inst), |parts| parts) {
                         note_registers(&mut usage, set, part);
+                        pointers.note(part);
                         frame.note(&mut usage, part);
                     }
                     if calls::matters(&inst) {
@@ -52,6 +55,7 @@ impl Function {
                 }
             };
         }
+        usage.may_use_lds_variables = pointers.uses_variables;
         let targets = calls::find(extent, &steps, got, &mut usage);
         let scale = if processor.has_architected_scratch() { 1 } else { wave_size.into() };
         let frame = match frame.advance {
@@ -72,12 +76,19 @@ fn note_registers(usage: &mut Usage, set: InstructionSet, inst: &Inst) {
             _ if first.is_vector() => usage.vgprs = usage.vgprs.max(end),
             _ if first.0 < set.sgprs() => usage.sgprs = usage.sgprs.max(end),
             _ if Some(pair) == set.flat_scratch() => usage.uses_flat_scratch = true,
+            Register::EXEC if count == 2 => usage.names_exec = true,
+            Register::EXEC => usage.names_exec_low = true,
+            _ if pair == Register::EXEC => usage.names_exec_high = true,
             _ => usage.uses_vcc |= pair == Register::VCC,
         }
     }
     let info = inst.opcode.info();
     usage.uses_vcc |= info.has(Flags::READS_VCC);
-    usage.accesses_lds |= info.format == Format::Ds && info.access.is_some() && !inst.gds;
+    // These write EXEC without naming it, and save as much of it as they write.
+    if info.format.is_scalar_alu() && info.has(Flags::WRITES_EXEC) {
+        usage.names_exec |= inst.dst[0].registers().len() == 2;
+        usage.names_exec_low |= inst.dst[0].registers().len() == 1;
+    }
 }
 
 impl Frame {

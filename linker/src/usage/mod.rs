@@ -4,6 +4,7 @@
 
 mod calls;
 mod function;
+mod pointers;
 
 use function::Function;
 use object::LittleEndian as LE;
@@ -25,7 +26,12 @@ pub struct Usage {
     pub sgprs: u32,
     uses_vcc: bool,
     uses_flat_scratch: bool,
-    pub(crate) accesses_lds: bool,
+    /// It reaches LDS otherwise than through a pointer that it was given.
+    pub(crate) may_use_lds_variables: bool,
+    /// Whether it names all of EXEC, or each half.
+    names_exec: bool,
+    names_exec_low: bool,
+    names_exec_high: bool,
     pub(crate) has_calls: bool,
     calls_by_pointer: bool,
     /// It recurses, or takes an amount that is known only as it runs.
@@ -46,6 +52,15 @@ impl Usage {
         self.vgprs.max(first_agpr + self.agprs)
     }
 
+    /// The wave size that the code was compiled for, where the way that it masks lanes shows that.
+    pub(crate) fn wave_size(&self) -> Option<u32> {
+        match (self.names_exec, self.names_exec_low && !self.names_exec_high) {
+            (true, false) => Some(64),
+            (false, true) => Some(32),
+            _ => None,
+        }
+    }
+
     fn with(self, other: Usage) -> Usage {
         Usage {
             vgprs: self.vgprs.max(other.vgprs),
@@ -53,7 +68,10 @@ impl Usage {
             sgprs: self.sgprs.max(other.sgprs),
             uses_vcc: self.uses_vcc | other.uses_vcc,
             uses_flat_scratch: self.uses_flat_scratch | other.uses_flat_scratch,
-            accesses_lds: self.accesses_lds | other.accesses_lds,
+            may_use_lds_variables: self.may_use_lds_variables | other.may_use_lds_variables,
+            names_exec: self.names_exec | other.names_exec,
+            names_exec_low: self.names_exec_low | other.names_exec_low,
+            names_exec_high: self.names_exec_high | other.names_exec_high,
             has_calls: self.has_calls | other.has_calls,
             calls_by_pointer: self.calls_by_pointer | other.calls_by_pointer,
             is_stack_unbounded: self.is_stack_unbounded | other.is_stack_unbounded,
@@ -130,19 +148,31 @@ impl<'a> CallGraph<'a> {
         })
     }
 
-    /// The names of the functions that the code at `address` calls, however indirectly, and that reach LDS.
-    pub(crate) fn callees_with_lds(&self, address: u64) -> Vec<&str> {
-        let (mut pending, mut seen, mut names) =
-            (Vec::from_iter(self.index_of(address)), FxHashSet::default(), Vec::new());
-        while let Some(caller) = pending.pop() {
-            for &callee in self.callees[caller].iter().filter(|&&callee| self.usages[callee].accesses_lds) {
-                if seen.insert(callee) {
-                    pending.push(callee);
-                    names.push(self.extents[callee].name.as_str());
-                }
+    /// What each function takes, with the functions that it names in its calls.
+    pub(crate) fn usages_by_name(&self) -> FxHashMap<&str, Usage> {
+        self.extents.iter().map(|extent| extent.name.as_str()).zip(self.usages.iter().copied()).collect()
+    }
+
+    /// The addresses of the functions of these names, and of all that call them, however indirectly.
+    pub(crate) fn leading_to(&self, names: &FxHashSet<&str>) -> FxHashSet<u64> {
+        let callers = self.callers();
+        let mut pending: Vec<usize> =
+            (0..callers.len()).filter(|&index| names.contains(&*self.extents[index].name)).collect();
+        let mut addresses = FxHashSet::default();
+        while let Some(index) = pending.pop() {
+            if addresses.insert(self.extents[index].address) {
+                pending.extend(&callers[index]);
             }
         }
-        names
+        addresses
+    }
+
+    fn callers(&self) -> Vec<Vec<usize>> {
+        let mut callers = vec![Vec::new(); self.extents.len()];
+        for (caller, callees) in self.callees.iter().enumerate() {
+            callees.iter().for_each(|&callee| callers[callee].push(caller));
+        }
+        callers
     }
 
     fn index_of(&self, address: u64) -> Option<usize> {
@@ -170,10 +200,7 @@ impl<'a> CallGraph<'a> {
     }
 
     fn spread_usages(&mut self) {
-        let mut callers = vec![Vec::new(); self.extents.len()];
-        for (caller, callees) in self.callees.iter().enumerate() {
-            callees.iter().for_each(|&callee| callers[callee].push(caller));
-        }
+        let callers = self.callers();
         let mut pending: Vec<usize> = (0..callers.len()).collect();
         while let Some(callee) = pending.pop() {
             for &caller in &callers[callee] {

@@ -34,7 +34,7 @@ fn clashes_name_both_sides() {
         object.metadata.as_mut().unwrap().printf.push(format!("1:0:{name}"));
         object
     });
-    assert_eq!(message(&printing), "the objects differ in their printf format 1: a.o has `1:0:a`, but b.o has `1:0:b`");
+    assert!(message(&printing).starts_with("a.o and b.o both have a printf format 1,"));
 }
 
 /// The kernel's only instruction refers to `x`.

@@ -18,7 +18,7 @@ pub fn add(suite: &mut Suite) {
         suite.test(name, &[llc], move || every_generation_gets_the_needs_of_one_module(llc));
     }
     tests!(suite, [LLC]: recursion_and_pointers_are_bounded, groups_shrink_to_fit, handles_follow_their_kernel);
-    tests!(suite, [LLC]: unknown_code_gets_the_whole_budget, lds_of_another_module_is_noticed);
+    tests!(suite, [LLC]: unknown_code_gets_the_whole_budget, lds_of_another_module_is_refused);
     tests!(suite, [LLVM_MC, LLC]: shared_lds_is_laid_out);
 }
 
@@ -190,13 +190,12 @@ fn with_lds(caller: &str) -> String {
     caller.replace("br label %loop\n", &format!("{STORE} br label %loop\n")) + OWN_LDS
 }
 
-fn lds_of_another_module_is_noticed() {
+fn lds_of_another_module_is_refused() {
     let library =
         function("first", "v1", STORE) + OWN_LDS + &caller("").replace("@k", "@its").replace("@alone", "@other");
     let error = link_sources("", &[&(caller("") + FIRST), &library]).unwrap_err().to_string();
-    assert!(error.starts_with("kernel `k` has no LDS, but calls `first`") && error.contains("b.o"), "{error}");
-    let linked = link_sources("", &[&(with_lds(&caller("")) + FIRST), &library]).unwrap();
-    assert!(matches!(linked.warnings[..], [Warning::ForeignLds { .. }]));
+    assert!(error.starts_with("kernel `k` calls `first`, which seems to use LDS") && error.contains("b.o"), "{error}");
+    assert_eq!(link_sources("", &[&(with_lds(&caller("")) + FIRST), &library]).unwrap_err().to_string(), error);
 }
 
 fn shared_lds_is_laid_out() {

@@ -1,7 +1,6 @@
 //! Symbols, relocations and the shape of the file. Where ld.lld can link the same, its output must pass too.
 
 use wavekit_formats::CodeObject;
-use wavekit_linker::Warning;
 use wavekit_testkit::{
     CLANG, CLANG_22, LD_LLD, LLC, LLVM_DWARFDUMP, LLVM_MC, LLVM_READELF, Scratch, Suite, run, tests,
 };
@@ -15,7 +14,7 @@ pub fn add(suite: &mut Suite) {
     tests!(suite, [LLVM_MC, LD_LLD, LLVM_READELF]: symbols_resolve_as_with_lld);
     tests!(suite, [LLC, LLVM_READELF]: a_kernel_in_two_objects_is_listed_once);
     tests!(suite, [CLANG, LLVM_DWARFDUMP]: debug_information_follows_the_code);
-    tests!(suite, [CLANG, CLANG_22]: calls_between_conventions_get_a_warning);
+    tests!(suite, [CLANG, CLANG_22]: an_older_caller_of_a_newer_callee_is_refused);
 }
 
 fn both_ways(objects: &[Vec<u8>]) -> [Vec<u8>; 2] {
@@ -195,14 +194,10 @@ fn debug_information_follows_the_code() {
     assert!(found.contains("(\"twice\")") && found.contains(", line 4,"), "{found}");
 }
 
-fn calls_between_conventions_get_a_warning() {
-    let warnings = |caller, callee| {
-        link(&[translate(caller, CLANG_FLAGS, CALLER), translate(callee, CLANG_FLAGS, CALLEE)]).unwrap().warnings
-    };
-    assert_eq!(warnings(CLANG_22, CLANG_22), []);
-    let files = ["a.o", "b.o"].map(String::from);
-    assert_eq!(
-        warnings(CLANG, CLANG_22),
-        [Warning::MixedConventions { function: "twice".into(), files, clangs: [19, 22] }]
-    );
+fn an_older_caller_of_a_newer_callee_is_refused() {
+    let link = |caller, callee| link(&[translate(caller, CLANG_FLAGS, CALLER), translate(callee, CLANG_FLAGS, CALLEE)]);
+    assert_eq!(link(CLANG_22, CLANG_22).unwrap().warnings, []);
+    assert_eq!(link(CLANG_22, CLANG).unwrap().warnings, []);
+    let error = link(CLANG, CLANG_22).unwrap_err().to_string();
+    assert!(error.starts_with("a.o was compiled by LLVM 20 or earlier, and calls `twice` in b.o"), "{error}");
 }

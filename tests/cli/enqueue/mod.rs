@@ -185,7 +185,7 @@ fn mistakes(backend: &str) -> Shell {
 fn enqueue_mistakes_are_named(backend: &str) {
     let shell = mistakes(backend);
     let fails = |kernel: &str, parts: &[&str]| {
-        shell.fails(&format!("run k.hsaco --global 1 --arg buf:i32:2 --kernel {kernel}"), parts);
+        shell.fails(&format!("run k.hsaco --global 1 --arg buf:u8:8 --kernel {kernel}"), parts);
     };
     fails("unset", &["no kernel is left to set user event 0", "`__unset_block_invoke_kernel` (3 times), a marker"]);
     fails("circle", &["that of `__circle_block_invoke_kernel`, depends on a circle of waits"]);

@@ -175,6 +175,29 @@ pub fn library_as_text(bytes: &[u8]) -> Option<String> {
     Some(text)
 }
 
+/// The names that a library defines, or None if it cannot be read.
+pub(crate) fn defined_in_library(path: &Path) -> Option<Vec<String>> {
+    Some(open(path).ok()?.defined.keys().cloned().collect())
+}
+
+/// The text of the data layout, if this is bitcode that has one.
+pub(crate) fn stated_data_layout(bytes: &[u8]) -> Option<String> {
+    const DATA_LAYOUT: u64 = 3;
+    let mut top = Reader::new(bytes)?;
+    let mut module = loop {
+        if let Item::Block(block @ Block { kind: MODULE, .. }) = top.next()? {
+            break Reader::within(bytes, block, &Presets::default());
+        }
+    };
+    loop {
+        match module.next()? {
+            Item::Record(record) if record.code == DATA_LAYOUT => return Some(text_of(&record.fields)),
+            Item::End => return None,
+            _ => {}
+        }
+    }
+}
+
 fn text_of(letters: &[u64]) -> String {
     letters.iter().map(|&letter| char::from(letter as u8)).collect()
 }

@@ -3,6 +3,7 @@
 //! Pointers are opaque, whichever way the text spelled them. Hints that change no code of ours, such as `exact`,
 //! type-based alias information and debug records, are not kept. Of debug information only the lines are.
 
+mod data_layout;
 mod instruction;
 mod print;
 mod types;
@@ -15,7 +16,9 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub(crate) use self::data_layout::{ALIGNED_I128, DataLayout};
 pub(crate) use self::instruction::*;
+pub(crate) use self::print::escaped;
 pub(crate) use self::types::*;
 pub(crate) use self::verify::verify;
 use crate::native::graph::Edges;
@@ -164,6 +167,17 @@ pub(crate) struct Function<'a> {
 impl Function<'_> {
     pub const ENTRY: Block = Block(0);
 
+    /// Whether a feature is on or off in its "target-features", where the last word on it holds.
+    pub fn feature(&self, name: &str) -> Option<bool> {
+        let features = self.attributes.get("target-features")?;
+        features.rsplit(',').find(|feature| feature.get(1..) == Some(name)).map(|feature| feature.starts_with('+'))
+    }
+
+    pub fn stated_wave_size(&self) -> Option<u32> {
+        let sizes = [("wavefrontsize64", 64), ("wavefrontsize32", 32)];
+        sizes.into_iter().find(|(name, _)| self.feature(name) == Some(true)).map(|(_, size)| size)
+    }
+
     pub fn instructions_of(&self, block: Block) -> &[Instruction] {
         &self.instructions[self.blocks[block].instructions.clone()]
     }
@@ -246,6 +260,11 @@ impl<'a> GlobalData<'a> {
         self.name.starts_with("llvm.dbg.") || self.name == "llvm.experimental.noalias.scope.decl"
     }
 
+    /// An intrinsic, or a list such as `llvm.used`. The variables that LLVM's own passes add for AMDGPU are plain data.
+    pub fn is_built_in(&self) -> bool {
+        self.name.starts_with("llvm.") && !(self.variable().is_some() && self.name.starts_with("llvm.amdgcn."))
+    }
+
     pub fn is_local(&self) -> bool {
         matches!(self.linkage, Linkage::Private | Linkage::Internal)
     }
@@ -300,9 +319,44 @@ pub(crate) struct Module<'a> {
     pub nodes: PrimaryMap<Node, Vec<Metadata>>,
     pub named_metadata: FxHashMap<&'a str, Vec<Node>>,
     pub debug: DebugInfo,
+    pub data_layout: DataLayout,
+    /// Where each tuple that has the shape of a module flag stands.
+    pub flag_offsets: FxHashMap<Node, u32>,
 }
 
-impl Module<'_> {
+impl<'a> Module<'a> {
+    pub fn new() -> Self {
+        Module {
+            types: Types::new(),
+            constants: PrimaryMap::new(),
+            globals: PrimaryMap::new(),
+            order: Vec::new(),
+            nodes: PrimaryMap::new(),
+            named_metadata: FxHashMap::default(),
+            debug: DebugInfo::default(),
+            data_layout: DataLayout::default(),
+            flag_offsets: FxHashMap::default(),
+        }
+    }
+
+    /// The functions that it defines, in the order of the text.
+    pub fn definitions(&self) -> impl Iterator<Item = (&GlobalData<'a>, &Function<'a>)> {
+        self.order.iter().filter_map(|&global| Some((&self.globals[global], self.globals[global].body()?)))
+    }
+
+    /// The offset and the number of an entry in `!llvm.module.flags`.
+    pub fn flag(&self, name: &str) -> Option<(u32, u64)> {
+        let flags = self.named_nodes("llvm.module.flags");
+        let &flag = flags.iter().find(|&&flag| self.node_text(flag, 1) == Some(name))?;
+        Some((*self.flag_offsets.get(&flag)?, self.node_bits(flag, 2)?))
+    }
+
+    /// The address that `!absolute_symbol` gives a global, if its range holds just one.
+    pub fn absolute_address(&self, global: Global) -> Option<u64> {
+        let range = self.globals[global].attachment("absolute_symbol")?;
+        self.node_bits(range, 0).filter(|start| self.node_bits(range, 1) == start.checked_add(1))
+    }
+
     pub fn type_of(&self, function: &Function, value: Value) -> Type {
         match value {
             Value::Local(local) => function.locals[local].ty,

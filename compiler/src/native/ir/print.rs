@@ -12,6 +12,9 @@ use super::{
 
 impl Display for Module<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        if !self.data_layout.differences.is_empty() {
+            writeln!(f, "target datalayout = \"{}\"", self.data_layout.differences.join("-"))?;
+        }
         writeln!(f, "target triple = \"amdgcn-amd-amdhsa\"\n")?;
         for (ty, name) in &self.types.names {
             write!(f, "{name} = type ")?;
@@ -44,7 +47,7 @@ struct Printer<'a> {
     nodes: Vec<Node>,
 }
 
-fn escaped(bytes: &[u8]) -> impl Display {
+pub(crate) fn escaped(bytes: &[u8]) -> impl Display {
     fmt::from_fn(move |f| {
         bytes.iter().try_for_each(|&byte| match byte {
             b' '..=b'~' if !b"\"\\".contains(&byte) => write!(f, "{}", char::from(byte)),

@@ -122,6 +122,8 @@ pub(crate) struct Types {
     /// Named structs, with their names as spelled.
     pub names: Vec<(Type, String)>,
     layouts: SecondaryMap<Type, Option<Layout>>,
+    /// In bytes. Wider integers are aligned to no more than this.
+    pub max_integer_align: u64,
 }
 
 impl Type {
@@ -135,7 +137,7 @@ impl Type {
 impl Types {
     pub fn new() -> Self {
         let (kinds, interned, names, layouts) = Default::default();
-        let mut types = Self { kinds, interned, names, layouts };
+        let mut types = Self { kinds, interned, names, layouts, max_integer_align: 8 };
         for kind in [Kind::Void, Kind::Int(1), Kind::Int(8), Kind::Int(32), Kind::Int(64)] {
             types.intern(kind);
         }
@@ -292,7 +294,7 @@ impl Types {
                 layout.size = self.bits(ty).div_ceil(8);
                 layout.align = layout.size.next_power_of_two();
                 if matches!(kind, Kind::Int(_)) {
-                    layout.align = layout.align.min(8);
+                    layout.align = layout.align.min(self.max_integer_align);
                 }
                 layout.leaves = self.elements(ty).1.into();
             }

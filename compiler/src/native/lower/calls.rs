@@ -65,7 +65,13 @@ impl<'a> Lowering<'a> {
                 self.b.function.nodes[id].known = Known::up_to((size.min(1024) - 1).into());
                 id
             }
-            (true, Input::LdsKernelId, _) => self.b.undefined(Width::WORD),
+            (true, Input::LdsKernelId, _) => {
+                let stated = self.module.globals[self.global].attachment("llvm.amdgcn.lds.kernel.id");
+                match stated.and_then(|node| self.module.node_bits(node, 0)) {
+                    Some(id) => self.b.word(id as u32),
+                    None => self.b.undefined(Width::WORD),
+                }
+            }
             (true, Input::HiddenArguments, _) => {
                 let (start, layout) =
                     (self.input(Input::Arguments)?, ArgumentLayout::new(self.module, self.global, self.root)?);

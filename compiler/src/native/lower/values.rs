@@ -106,7 +106,7 @@ impl Lowering<'_> {
             return Ok(self.b.word(0));
         }
         let is_in_memory = matches!(data.space, Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT);
-        if data.function().is_none() && !is_in_memory || data.name.starts_with("llvm.") {
+        if data.function().is_none() && !is_in_memory || data.is_built_in() {
             return self.unsupported(format!("taking the address of @{} in address space {}", data.name, data.space.0));
         }
         let address = self.b.emit(Op::Address(global), Width::PAIR, &[]);

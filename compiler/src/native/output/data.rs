@@ -16,9 +16,10 @@ fn evaluate(module: &Module, value: Value) -> Option<Sum> {
     let Value::Constant(constant) = value else { return None };
     let (types, data) = (&module.types, &module.constants[constant]);
     let expression = match &data.kind {
-        ConstantKind::Address(global) => {
-            return (module.globals[*global].space != Space::LOCAL).then_some((Some(*global), 0));
+        &ConstantKind::Address(global) if module.globals[global].space == Space::LOCAL => {
+            return Some((None, module.absolute_address(global)?));
         }
+        &ConstantKind::Address(global) => return Some((Some(global), 0)),
         ConstantKind::Undefined => return Some((None, 0)),
         ConstantKind::Expression(expression)
             if (1..=64).contains(&types.bits(data.ty)) && !types.is_vector(data.ty) =>
@@ -120,13 +121,13 @@ impl Output<'_> {
         for &global in &emitted {
             let data = &module.globals[global];
             let Some(variable) = data.variable() else { continue };
-            match (data.name.as_str(), data.space) {
-                (name, _) if name.starts_with("llvm.") => {}
-                (_, Space::LOCAL) => {}
-                (_, Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT) => {
+            match data.space {
+                _ if data.is_built_in() => {}
+                Space::LOCAL => {}
+                Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT => {
                     self.add_variable(global, variable, &mut total)?
                 }
-                (_, space) => return unsupported(data.offset, format!("a variable in address space {}", space.0)),
+                space => return unsupported(data.offset, format!("a variable in address space {}", space.0)),
             }
         }
         for global in emitted {

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use cranelift_entity::EntityRef;
+use wavekit_formats::interface;
 use wavekit_formats::object::{
     Binding, Place, RelocationKind, Section, SectionId, SectionKind, Symbol, SymbolKind, Visibility,
 };
@@ -89,6 +90,12 @@ impl Output<'_> {
                 spell_name(&symbol.name)
             )?;
             writeln!(out, "{}\t.end_amdhsa_kernel", descriptor.directives(processor))?;
+        }
+        for (index, record) in object.interface().enumerate() {
+            if index == 0 {
+                writeln!(out, "\n\t.section {},\"\",@progbits", interface::SECTION)?;
+            }
+            writeln!(out, "\t.asciz {}", spell_string(&record.to_string()))?;
         }
         object.metadata.iter().try_for_each(|metadata| {
             writeln!(out, "\n\t.amdgpu_metadata\n{}\t.end_amdgpu_metadata", metadata.to_yaml())

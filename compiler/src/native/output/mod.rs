@@ -3,6 +3,7 @@
 mod data;
 mod debug;
 mod descriptors;
+mod interface;
 mod listing;
 
 use cranelift_entity::SecondaryMap;
@@ -99,6 +100,7 @@ pub(crate) fn build_object<'a>(program: &'a Program<'a>, functions: &'a [Compile
         metadata.kernels.push(kernel);
     }
     output.object.metadata = Some(metadata);
+    output.object.add_interface(&interface::records(program, functions));
     Ok(output)
 }
 

@@ -8,7 +8,7 @@ use crate::native::problem::{Result, invalid, unsupported};
 /// Hints on a parameter or result that change nothing here.
 const PARAMETER_HINTS: &str = "allocalign allocptr captures dead_on_return dead_on_unwind dereferenceable \
     dereferenceable_or_null elementtype immarg initializes nest nocapture noext nofpclass nofree nonnull noundef \
-    range readnone returned sret writable alignstack";
+    range readnone returned sret writable";
 
 /// Keywords that may stand on a function or call outside an attribute group.
 const FUNCTION_KEYWORDS: &str = "alignstack allockind allocsize alwaysinline argmemonly builtin cold convergent \
@@ -57,7 +57,7 @@ impl Parser<'_> {
                 "noalias" => attributes.no_alias = true,
                 "readonly" => attributes.read_only = true,
                 "writeonly" => attributes.write_only = true,
-                word @ ("inalloca" | "preallocated" | "swiftself" | "swiftasync" | "swifterror") => {
+                word @ ("alignstack" | "inalloca" | "preallocated" | "swiftself" | "swiftasync" | "swifterror") => {
                     return unsupported(offset, format!("`{word}`"));
                 }
                 word if !self.at_type() && is_among(word, PARAMETER_HINTS) => {}
@@ -98,12 +98,12 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    /// Keywords with an argument, such as `memory(none)`, are hints and are dropped.
+    /// Keywords with an argument, such as `memory(none)`, are hints and are dropped. One that is not known may be more.
     fn keyword_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
         let word = self.advance();
         if self.eat(b'=') {
             self.advance();
-        } else if !self.at(b'(') {
+        } else if !self.at(b'(') || !is_among(word, FUNCTION_KEYWORDS) {
             attributes.entries.push((word.to_owned(), None));
         }
         self.skip_parenthesised()

@@ -89,7 +89,11 @@ impl<'a> Parser<'a> {
         if let word @ ("gc" | "prefix" | "prologue" | "personality") = self.word() {
             return unsupported(self.offset(), format!("`{word}` on a function"));
         }
-        if has_body {
+        if has_body && self.skips_bodies {
+            self.expect(b'{')?;
+            function.instructions.push(self.skip_body()?);
+            self.scope.blocks.push(BlockData { name: Name::Number(0), instructions: 0..1 });
+        } else if has_body {
             self.expect(b'{')?;
             loop {
                 self.block(&mut function.instructions)?;

@@ -3,7 +3,7 @@
 use super::lexer::{Token, unescape_text};
 use super::{Forward, Parser, check_defined};
 use crate::native::ir::{
-    Attributes, Definition, Global, GlobalData, Linkage, Module, Name, Op, Space, Variable, Visibility,
+    Attributes, DataLayout, Definition, Global, GlobalData, Linkage, Module, Name, Op, Space, Variable, Visibility,
 };
 use crate::native::problem::{Result, invalid, unsupported};
 
@@ -57,10 +57,17 @@ impl<'a> Parser<'a> {
             if !text.is_empty() && !text.starts_with("amdgcn") {
                 return invalid(offset, format!("this IR is for `{text}`, not for `amdgcn-amd-amdhsa`"));
             }
-        } else if has("p2:64:64") && has("p3:32:32") {
+            return Ok(());
+        }
+        if has("p2:64:64") && has("p3:32:32") {
             // Until LLVM 7 the constant address space was 2, and by default the private one was 0.
             self.first_spaces = if has("p:32:32") { [5, 1, 4, 3, 0, 2] } else { [0, 1, 4, 3, 2, 5] }.map(Space);
         }
+        let layout = DataLayout::read(&text, offset, |number| self.space_numbered(number));
+        if layout.aligns_i128() {
+            self.module.types.max_integer_align = 16;
+        }
+        self.module.data_layout = layout;
         Ok(())
     }
 
@@ -188,6 +195,11 @@ impl<'a> Parser<'a> {
                 return invalid(offset, format!("@{name} is in address space {space}, but is used as `{ty}`"));
             }
         }
+        Ok(self.complete())
+    }
+
+    /// Fills in what had to wait for the end of the text.
+    pub(super) fn complete(mut self) -> Module<'a> {
         // Like LLVM, take a group that is never defined as empty.
         let expand = |attributes: &mut Attributes| {
             for group in attributes.groups.drain(..).filter_map(|number| self.groups.get(&number)) {
@@ -204,6 +216,6 @@ impl<'a> Parser<'a> {
             }
         }
         self.module.types.lay_out();
-        Ok(self.module)
+        self.module
     }
 }

@@ -19,11 +19,15 @@ impl Parser<'_> {
         }
         let offset = self.offset();
         match self.take(Token::Word, "an instruction")? {
-            "tail" | "musttail" | "notail" => {
+            "tail" | "notail" => {
                 self.expect_word("call")?;
-                self.call(offset)
+                self.call(offset, Attributes::default())
             }
-            "call" => self.call(offset),
+            word @ "musttail" => {
+                self.expect_word("call")?;
+                self.call(offset, Attributes { entries: vec![(word.to_owned(), None)], ..Attributes::default() })
+            }
+            "call" => self.call(offset, Attributes::default()),
             "alloca" => self.alloca(offset),
             word @ ("load" | "store" | "atomicrmw" | "cmpxchg") => self.memory_access(word, offset),
             "fence" => Ok(Instruction::new(Op::Fence(self.atomicity()?), Type::VOID, [], offset)),
@@ -316,6 +320,21 @@ impl Parser<'_> {
         Ok(switch)
     }
 
+    /// Those of a call that does nothing can be dropped, and so can convergence tokens, since we move no convergent operation.
+    fn operand_bundles(&mut self, callee: Option<Value>) -> Result<()> {
+        let callee = callee.and_then(|callee| self.module.global_of(callee));
+        let is_hint =
+            callee.is_some_and(|callee| matches!(&*self.module.globals[callee].name, "llvm.assume" | "llvm.donothing"));
+        let bundle = |parser: &mut Self| {
+            let offset = parser.offset();
+            match parser.string()? {
+                tag if is_hint || tag == "convergencectrl" => parser.skip_parenthesised(),
+                tag => unsupported(offset, format!("the operand bundle \"{tag}\"")),
+            }
+        };
+        self.list(b']', bundle).map(drop)
+    }
+
     fn inline_asm(&mut self) -> Result<InlineAsm> {
         let has_side_effects = self.eat_word("sideeffect");
         self.eat_word("alignstack");
@@ -324,22 +343,22 @@ impl Parser<'_> {
         Ok(InlineAsm { template, constraints: self.string()?, has_side_effects })
     }
 
-    fn call(&mut self, offset: u32) -> Result<Instruction> {
+    fn call(&mut self, offset: u32, attributes: Attributes) -> Result<Instruction> {
         let flags = self.flags()?;
         self.calling_convention()?;
         self.parameter_attributes(None)?;
-        self.address_space()?;
+        let space = self.address_space()?;
         let written = self.ty()?;
         let (ty, fixed_arguments) = match self.module.types.kind(written) {
             Kind::Function { result, parameters, variadic } => (*result, variadic.then_some(parameters.len())),
             _ => (written, None),
         };
-        let mut call = Call { asm: None, arguments: Vec::new(), attributes: Attributes::default(), fixed_arguments };
+        let mut call = Call { asm: None, arguments: Vec::new(), attributes, fixed_arguments };
         let mut callee = None;
         if self.eat_word("asm") {
             call.asm = Some(self.inline_asm()?);
         } else {
-            let pointer = self.intern(Kind::Pointer(self.first_spaces[0]));
+            let pointer = self.intern(Kind::Pointer(space));
             callee = Some(self.value(pointer)?);
         }
         self.expect(b'(')?;
@@ -354,9 +373,8 @@ impl Parser<'_> {
             parser.value(ty)
         })?;
         while self.function_attribute(&mut call.attributes)? {}
-        // Operand bundles carry assumptions and convergence tokens, and we move no convergent operation.
         if self.eat(b'[') {
-            self.list(b']', |parser| parser.string().and_then(|_| parser.skip_parenthesised()))?;
+            self.operand_bundles(callee)?;
         }
         let operands = arguments.into_iter().chain(callee);
         Ok(Instruction { flags, ..Instruction::new(Op::Call(Box::new(call)), ty, operands, offset) })

@@ -58,9 +58,13 @@ impl<'a> Parser<'a> {
                 _ => self.skip_parenthesised(),
             };
         }
+        let offset = self.offset();
         self.expect(b'!')?;
         self.expect(b'{')?;
         self.module.nodes[node] = self.list(b'}', Self::metadata_operand)?;
+        if let [Metadata::Constant(_), Metadata::Text(_), _] = self.module.nodes[node][..] {
+            self.module.flag_offsets.insert(node, offset);
+        }
         Ok(())
     }
 

@@ -10,6 +10,7 @@ mod instructions;
 mod lexer;
 mod library;
 mod metadata;
+mod outline;
 mod types;
 
 use logos::{Lexer, Logos};
@@ -17,7 +18,8 @@ use rustc_hash::FxHashMap;
 
 use self::lexer::{Token, unescape_text};
 pub(crate) use self::library::link_library;
-use crate::native::ir::{Attributes, Constant, Global, Module, Name, Node, Space, Type, Types};
+pub(crate) use self::outline::outline;
+use crate::native::ir::{Attributes, Constant, Global, Module, Name, Node, Space, Type};
 use crate::native::limits;
 use crate::native::problem::{Result, invalid};
 
@@ -25,29 +27,12 @@ pub(crate) fn parse(text: &str) -> Result<Module<'_>> {
     if text.len() > limits::TEXT_BYTES {
         return invalid(0, format!("the file is larger than the limit of {} bytes", limits::TEXT_BYTES));
     }
-    let (constants, globals, order, nodes, named_metadata, debug) = Default::default();
-    parse_into(Module { types: Types::new(), constants, globals, order, nodes, named_metadata, debug }, text, None)
+    parse_into(Module::new(), text, None)
 }
 
 /// Adds what `text` defines to `module`, under names of its own. `place` stands for every offset in a library's text.
 pub(crate) fn parse_into<'a>(module: Module<'a>, text: &'a str, place: Option<u32>) -> Result<Module<'a>> {
-    let mut parser = Parser {
-        lexer: Token::lexer(text),
-        token: Token::End,
-        module,
-        place,
-        first_spaces: [0, 1, 2, 3, 4, 5].map(Space),
-        nesting: 0,
-        pointee: None,
-        types: FxHashMap::default(),
-        globals: FxHashMap::default(),
-        addresses: Vec::new(),
-        nodes: FxHashMap::default(),
-        scalars: FxHashMap::default(),
-        groups: FxHashMap::default(),
-        scope: function::Scope::default(),
-    };
-    parser.advance();
+    let mut parser = Parser::new(module, text, place);
     if parser.token == Token::End {
         return invalid(0, "the file is empty: it holds no IR");
     }
@@ -82,6 +67,7 @@ struct Parser<'a> {
     /// What the text's address spaces 0 to 5 mean: LLVM 6 numbered them differently.
     first_spaces: [Space; 6],
     nesting: u32,
+    skips_bodies: bool,
     /// See `Parameter::pointee`; set by the last typed pointer.
     pointee: Option<(Type, Type)>,
     types: FxHashMap<Name<'a>, Forward<Type>>,
@@ -95,6 +81,28 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
+    fn new(module: Module<'a>, text: &'a str, place: Option<u32>) -> Self {
+        let mut parser = Parser {
+            lexer: Token::lexer(text),
+            token: Token::End,
+            module,
+            place,
+            first_spaces: [0, 1, 2, 3, 4, 5].map(Space),
+            nesting: 0,
+            skips_bodies: false,
+            pointee: None,
+            types: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            addresses: Vec::new(),
+            nodes: FxHashMap::default(),
+            scalars: FxHashMap::default(),
+            groups: FxHashMap::default(),
+            scope: function::Scope::default(),
+        };
+        parser.advance();
+        parser
+    }
+
     fn text(&self) -> &'a str {
         self.lexer.slice()
     }

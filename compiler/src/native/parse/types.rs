@@ -108,7 +108,11 @@ impl<'a> Parser<'a> {
             number = self.number(Token::Integer)?;
             self.expect(b')')?;
         }
-        Ok(self.first_spaces.get(number as usize).copied().unwrap_or(Space(number)))
+        Ok(self.space_numbered(number))
+    }
+
+    pub(super) fn space_numbered(&self, number: u32) -> Space {
+        self.first_spaces.get(number as usize).copied().unwrap_or(Space(number))
     }
 
     fn named_type(&mut self, name: Name<'a>, offset: u32) -> &mut Forward<Type> {

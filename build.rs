@@ -10,7 +10,7 @@ fn main() {
         let exports = std::path::Path::new(&std::env::var_os("OUT_DIR").expect("cargo sets it")).join("exports");
         // The patterns cover the names in `wavekit_driver::interpose!`. Everything else stays inside.
         let script = "{ global: open*; fopen*; readdir*; closedir; ioctl; sem_open; shm_open; drm*; amdgpu_*; \
-            hipMalloc; __hipRegisterManagedVar; hipDeviceGetAttribute; local: *; };";
+            hipMalloc; __hipRegisterManagedVar; hipDeviceGetAttribute; hsa_agent_get_info; local: *; };";
         std::fs::write(&exports, script).expect("cargo's folder can be written");
         println!("cargo::rustc-cfg=preload");
         for argument in ["-shared", "-Wl,--entry=refuse_to_run", &format!("-Wl,--version-script={}", exports.display())]

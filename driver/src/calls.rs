@@ -19,8 +19,8 @@ use libc::{DIR, FILE, dirent64, mode_t, sem_t};
 use wavekit_isa::Generation;
 
 use crate::Settings;
-pub use crate::hip::{device_attribute, malloc, register_managed_variable};
 use crate::kfd::Driver;
+pub use crate::rocm::{agent_info, device_attribute, malloc, register_managed_variable};
 use crate::topology::{self, FIRST_RENDER_MINOR, Topology};
 
 /// Defines the symbols, as jumps to the functions here. Assembly keeps them through link-time optimisation.
@@ -34,7 +34,8 @@ macro_rules! interpose {
             amdgpu_device_initialize = amdgpu_device_initialize, amdgpu_device_deinitialize = amdgpu_device_deinitialize,
             amdgpu_device_get_fd = amdgpu_device_get_fd, amdgpu_get_marketing_name = amdgpu_get_marketing_name,
             amdgpu_query_gpu_info = amdgpu_query_gpu_info, hipMalloc = malloc,
-            __hipRegisterManagedVar = register_managed_variable, hipDeviceGetAttribute = device_attribute
+            __hipRegisterManagedVar = register_managed_variable, hipDeviceGetAttribute = device_attribute,
+            hsa_agent_get_info = agent_info
         );
     };
     ($($symbol:ident = $function:ident),+) => { $(

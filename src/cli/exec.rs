@@ -46,8 +46,6 @@ impl Exec {
         command.args(&self.command[1..]).env(Settings::VARIABLE, settings.to_string());
         // There are no DMA engines, and on gfx942 ROCr would divide by their number.
         command.env("HSA_ENABLE_SDMA", "0");
-        // The emulator runs no image instructions.
-        command.env("HSA_DISABLE_IMAGE", "1");
         // HIP 7 would take the memory of `hipMallocAsync` from the virtual memory API, without asking if there is one.
         command.env("DEBUG_HIP_MEM_POOL_VMHEAP", "0");
         if settings.checks != Checks::NONE {

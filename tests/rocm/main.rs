@@ -157,7 +157,7 @@ fn managed_memory_and_pools_work(hip: Judge) {
 }
 
 fn there_are_no_images(hip: Judge) {
-    assert_eq!(printed(exec(hip, "", &memory(hip), "images")), "images 0, refused 1\n");
+    assert_eq!(printed(exec(hip, "", &memory(hip), "images")), "images 0, refused 1\npitch 256\n");
 }
 
 /// This counts the CPU's time, which a busy machine does not add to.

@@ -73,6 +73,12 @@ static void images() {
     hipChannelFormatDesc format = hipCreateChannelDesc<float>();
     OK(hipDeviceGetAttribute(&has_images, hipDeviceAttributeImageSupport, 0));
     printf("images %d, refused %d\n", has_images, hipMallocArray(&array, &format, 16, 16) != hipSuccess);
+
+    // HIP aligns these rows as those of an image.
+    void *rows;
+    size_t pitch;
+    OK(hipMallocPitch(&rows, &pitch, 100, 10));
+    printf("pitch %zu\n", pitch);
 }
 
 int main(int count, char **words) {

@@ -14,13 +14,13 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use memmap2::{MmapOptions, MmapRaw};
-use wavekit_emulator::{Access, Checks, Contents, Emulator, Part};
+use wavekit_emulator::{Access, Checks, Contents, Emulator, MapError, Part};
 
 use super::abi::{ALLOC_DOORBELL, ALLOC_USERPTR, ALLOC_VRAM, ALLOC_WRITABLE, AllocMemory};
 use super::{invalid, lock};
 use crate::calls::memory_file;
 use crate::topology::DEVICE_MEMORY;
-use crate::{hip, report};
+use crate::{report, rocm};
 
 pub const ADDRESS_LIMIT: u64 = 1 << 47;
 /// On each GPU's page of them.
@@ -47,8 +47,6 @@ struct Allocation {
     mapping: Option<Arc<MmapRaw>>,
     /// A bit for each GPU that can reach it.
     mapped_on: u32,
-    /// Likewise for each that can also reach it at its host address.
-    aliased_on: u32,
     /// Shared by the GPUs, so that each sees what the others have written.
     contents: Option<Arc<Contents>>,
 }
@@ -114,10 +112,9 @@ impl Allocations {
         }
         (state.available[gpu], state.last_handle) = (left, state.last_handle + 1);
         request.handle = state.last_handle;
-        state.by_handle.insert(
-            request.handle,
-            Allocation { request: *request, gpu, mapping, mapped_on: 0, aliased_on: 0, contents: None },
-        );
+        state
+            .by_handle
+            .insert(request.handle, Allocation { request: *request, gpu, mapping, mapped_on: 0, contents: None });
         Ok(())
     }
 
@@ -160,7 +157,7 @@ impl Allocations {
 
     pub fn set_mapped(&self, handle: u64, gpus: &[Emulator], gpu: usize, is_mapped: bool) -> io::Result<()> {
         let mut state = lock(&self.state);
-        let Allocation { request, mapping, mapped_on, aliased_on, contents, .. } =
+        let Allocation { request, mapping, mapped_on, contents, .. } =
             state.by_handle.get_mut(&handle).ok_or_else(invalid)?;
         if is_mapped == (*mapped_on >> gpu & 1 == 1) {
             return Ok(());
@@ -173,19 +170,23 @@ impl Allocations {
             // SAFETY: our own pages live as long as their mapping. Those that the program lends, it must keep while
             // a GPU may use them, as with the real driver.
             let map_at = |address| unsafe { gpus[gpu].memory().map(address, host, access, Arc::new(mapping.clone())) };
-            map_at(request.address).map_err(|_| invalid())?;
-            // That fails if it is the same address, or if the variable has been lent before.
-            if mapping.is_none() && hip::is_managed_variable(request.mmap_offset) && map_at(request.mmap_offset).is_ok()
-            {
-                *aliased_on |= 1 << gpu;
+            while let Err(error) = map_at(request.address) {
+                match error {
+                    // The library that had this variable has been unloaded, and its addresses are in use again.
+                    MapError::Overlap { other, .. } if rocm::is_managed_variable(other) => {
+                        gpus[gpu].memory().unmap(other)
+                    }
+                    _ => return Err(invalid()),
+                };
+            }
+            // As with shared virtual memory, a managed variable stays within reach, even through `hipDeviceReset`. This
+            // fails if it is so already.
+            if mapping.is_none() && rocm::is_managed_variable(request.mmap_offset) {
+                _ = map_at(request.mmap_offset);
             }
             contents.iter().for_each(|contents| gpus[gpu].memory().describe(request.address, contents.clone()));
         } else {
             gpus[gpu].memory().unmap(request.address);
-            if *aliased_on & 1 << gpu != 0 {
-                gpus[gpu].memory().unmap(request.mmap_offset);
-                *aliased_on &= !(1 << gpu);
-            }
         }
         *mapped_on ^= 1 << gpu;
         Ok(())

@@ -127,9 +127,8 @@ impl Module {
         hip.read(original, &mut descriptor)?;
         let copy = copy::make_variant(kernel, &descriptor, private_bytes, hip.gpu.target, version_for(hip));
         let module = Module::load_copy(hip, copy)?;
-        let address = module.base + module.copy.image_offset;
         let entry = original.wrapping_add_signed(kernel.descriptor.entry_offset);
-        hip.write(address + ENTRY_OFFSET_AT, &entry.wrapping_sub(address).to_le_bytes())?;
+        hip.write(module.base + ENTRY_OFFSET_AT, &entry.wrapping_sub(module.base).to_le_bytes())?;
         let function = module.look_up(kernel, &module.copy.kernels[0])?;
         variants.insert((kernel.index, private_bytes), (module, function));
         Ok(function)

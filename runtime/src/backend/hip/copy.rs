@@ -59,8 +59,9 @@ pub fn make_variant(
         entry_offset: 0,
         ..kernel.descriptor
     };
-    let program = Program { kernels: vec![Kernel::new(0, metadata, fields, PAGE_SIZE)], ..Program::default() };
-    let segment = Segment { address: PAGE_SIZE, size: descriptor.len() as u64, data: descriptor, writable: false };
+    let program = Program { kernels: vec![Kernel::new(0, metadata, fields, 0)], ..Program::default() };
+    // ROCr asserts that an image starts at 0.
+    let segment = Segment { address: 0, size: descriptor.len() as u64, data: descriptor, writable: false };
     write(None, &program, &[segment], target, version)
 }
 

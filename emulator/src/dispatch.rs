@@ -141,7 +141,9 @@ impl Launch {
             hardware: (checks.contains(Checks::WAITS) || checks.contains(Checks::HAZARDS)).then(|| {
                 // No access is ever replayed here.
                 let target = format!("{processor}:xnack-").parse().unwrap_or(target);
-                Hardware::new(target, dialect.wave_size).expect("the emulator was made for it")
+                let hardware = Hardware::new(target, dialect.wave_size).expect("the emulator was made for it");
+                // Otherwise nearly every kernel of an older clang would fail, through no fault of its author.
+                hardware.with_rules_of_llvm(wavekit_hazards::OLDEST_LLVM)
             }),
             history: checks.contains(Checks::RACE).then(Mutex::default),
         };

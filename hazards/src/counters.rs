@@ -8,7 +8,7 @@ use wavekit_isa::{Format, Generation, Opcode, WaitCount};
 
 use crate::step::{Half, Span, Unit};
 use crate::wave::{Aged, join, start};
-use crate::{Hardware, Remedy, Step, Violation};
+use crate::{Hardware, OLDEST_LLVM, Remedy, Step, Violation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Counter {
@@ -83,16 +83,30 @@ impl Counters {
         let waits = if step.is_salu() { waits(generation, step) } else { None };
         self.0.retain_mut(|held| {
             let queue @ (counter, order) = held.what.queue;
-            if waits.is_some_and(|waits| waits[counter as usize] <= held.age) {
+            if waits.is_some_and(|waits| waits[counter as usize] <= sufficient_count(held)) {
                 return false;
             }
             let is_in_line = order != Order::Any && queues.contains(&queue);
-            if let Some(rule) = broken_rule(generation, step, held, is_in_line && queues.len() == 1) {
-                report(violation(rule, generation, held));
+            // A flat load is out of order only if it goes to LDS, and its hold on that counter stands for this case.
+            let follows_flat = queue == (Counter::Vector, Order::Any) && held.origin.is_some();
+            let finishes_later = match queues[..] {
+                [(Counter::Vector, Order::Usual)] if follows_flat => true,
+                [_] => is_in_line,
+                _ => false,
+            };
+            if let Some(rule) = broken_rule(generation, step, held, finishes_later) {
+                // A load into one half of a register may write the other too, which LLVM learnt late.
+                let is_other_half =
+                    held.what.half.zip(step.result_half()).is_some_and(|(first, second)| first != second);
+                let since_llvm = if is_other_half && !step.reads(held.what.span) { 22 } else { OLDEST_LLVM };
+                report(Violation { since_llvm, ..violation(rule, generation, held) });
                 // One missing wait is one finding, however many instructions use the register.
                 return false;
             }
-            held.age += u8::from(is_in_line);
+            // LLVM takes even a flat load to have finished once the counter cannot hold the later ones.
+            if is_in_line || follows_flat && queues.iter().any(|&(counter, _)| counter == Counter::Vector) {
+                held.age += 1;
+            }
             held.age < counter.limit(generation)
         });
         for &queue in &queues {
@@ -121,20 +135,26 @@ impl Counters {
     }
 }
 
+/// The largest count that proves the operation finished.
+fn sufficient_count(held: &Aged<Hold>) -> u8 {
+    if held.what.queue.1 == Order::Any { 0 } else { held.age }
+}
+
 fn violation(rule: &'static str, generation: Generation, held: &Aged<Hold>) -> Violation {
     let (counter, _) = held.what.queue;
     Violation {
         rule,
+        since_llvm: OLDEST_LLVM,
         earlier: held.origin,
-        remedy: Remedy::Counter { name: counter.name(generation), count: held.age },
+        remedy: Remedy::Counter { name: counter.name(generation), count: sufficient_count(held) },
     }
 }
 
-/// `is_in_line` says that the step can only finish after the operation that holds the registers.
-fn broken_rule(generation: Generation, step: &Step, held: &Aged<Hold>, is_in_line: bool) -> Option<&'static str> {
+/// `finishes_later` says that the step can only finish after the operation that holds the registers.
+fn broken_rule(generation: Generation, step: &Step, held: &Aged<Hold>, finishes_later: bool) -> Option<&'static str> {
     let Hold { queue: (counter, _), span, half } = held.what;
     // GFX12's vector loads are counted in order, but may write their registers out of it.
-    let writes_in_order = is_in_line && (counter != Counter::Vector || generation < Generation::Gfx12);
+    let writes_in_order = finishes_later && (counter != Counter::Vector || generation < Generation::Gfx12);
     let tests_vcc = matches!(step.opcode(), Opcode::s_cbranch_vccz | Opcode::s_cbranch_vccnz);
     match counter {
         Counter::Export => step.writes(span).then_some("overwrite-store-data"),

@@ -12,6 +12,7 @@
 
 mod counters;
 mod rules;
+mod sgprs;
 mod step;
 mod walk;
 mod wave;
@@ -19,4 +20,4 @@ mod windows;
 
 pub use step::Step;
 pub use walk::{Entry, Finding, Function, Report, Site, check};
-pub use wave::{Hardware, Remedy, Violation, Wave};
+pub use wave::{Hardware, OLDEST_LLVM, Remedy, Violation, Wave};

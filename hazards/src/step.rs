@@ -42,6 +42,10 @@ impl Span {
         !self.is_vector()
     }
 
+    pub fn registers(self) -> std::ops::Range<u16> {
+        self.start..self.end
+    }
+
     pub fn len(self) -> u16 {
         self.end - self.start
     }
@@ -72,6 +76,8 @@ pub struct Step {
     /// Without EXEC and M0 where they are only implied.
     pub(crate) reads: Spans,
     pub(crate) writes: Spans,
+    /// An `s_delay_alu` holds it back until a VALU result is there.
+    pub(crate) is_delayed_for_valu: bool,
 }
 
 impl Step {
@@ -84,7 +90,8 @@ impl Step {
             format if format.is_vector_alu() => Unit::VectorAlu,
             _ => Unit::VectorMemory,
         };
-        let mut step = Step { address, inst, info, unit, reads: Spans::new(), writes: Spans::new() };
+        let mut step =
+            Step { address, inst, info, unit, reads: Spans::new(), writes: Spans::new(), is_delayed_for_valu: false };
         match inst.parts() {
             Some(parts) => parts.iter().for_each(|part| step.add_operands(dialect, part)),
             None => step.add_operands(dialect, &inst),
@@ -104,7 +111,7 @@ impl Step {
         if info.has(Flags::READS_VCC) {
             add(&mut self.reads, dialect.vcc());
         }
-        if matches!(inst.opcode, Opcode::v_swap_b32 | Opcode::v_swap_b16) {
+        if info.has(Flags::SWAPS) {
             add(&mut self.writes, inst.src[0]);
         }
     }
@@ -214,11 +221,11 @@ impl Step {
         matches!(self.info.access, Some(Access::Store(_) | Access::Atomic(_)))
     }
 
+    pub(crate) fn has_scalar_buffer_offset(&self) -> bool {
+        self.info.format == Format::Mubuf && self.inst.source_of_type(Type::Offset).is_scalar_register()
+    }
+
     pub(crate) fn is_transcendental(&self) -> bool {
-        let name = self.opcode().name().as_bytes();
-        matches!(
-            name.first_chunk(),
-            Some(b"v_exp_" | b"v_log_" | b"v_rcp_" | b"v_rsq_" | b"v_sqrt" | b"v_sin_" | b"v_cos_")
-        )
+        self.info.has(Flags::TRANSCENDENTAL)
     }
 }

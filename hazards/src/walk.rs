@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
 
-use wavekit_isa::{DecodeError, Dialect, Inst, Opcode, Type, decode};
+use wavekit_isa::{DecodeError, Dialect, Inst, Opcode, Type, decode, delayed_for_valu};
 
 use crate::{Hardware, Remedy, Step, Violation, Wave};
 
@@ -44,6 +44,8 @@ pub struct Site {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub rule: &'static str,
+    /// The first version of LLVM that obeys the rule in this case.
+    pub since_llvm: u32,
     pub site: Site,
     /// `None` for an instruction of the caller.
     pub earlier: Option<Site>,
@@ -58,10 +60,11 @@ impl fmt::Display for Site {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {} needs {} after ", self.rule, self.site, self.remedy)?;
+        write!(f, "{}: {} needs {}", self.rule, self.site, self.remedy)?;
         match &self.earlier {
-            Some(earlier) => earlier.fmt(f),
-            None => f.write_str("the call, since the caller does not wait"),
+            Some(earlier) => write!(f, " after {earlier}"),
+            None if matches!(self.remedy, Remedy::Change(_)) => Ok(()),
+            None => f.write_str(" after the call, since the caller does not wait"),
         }
     }
 }
@@ -91,8 +94,9 @@ pub fn check(hardware: &Hardware, function: Function) -> Report {
         }
         stale.extend(blocks[index].successors.into_iter().flatten().filter(|&successor| waves[successor].join(&wave)));
     }
-    let finding = |((address, _), Violation { rule, earlier, remedy })| Finding {
+    let finding = |((address, _), Violation { rule, since_llvm, earlier, remedy })| Finding {
         rule,
+        since_llvm,
         site: listing.site(address),
         earlier: earlier.map(|earlier| listing.site(earlier)),
         remedy,
@@ -102,6 +106,7 @@ pub fn check(hardware: &Hardware, function: Function) -> Report {
 
 fn keep_stricter(old: &mut Violation, new: Violation) {
     let is_stricter = match (old.remedy, new.remedy) {
+        _ if new.since_llvm != old.since_llvm => new.since_llvm < old.since_llvm,
         (Remedy::Counter { name, count }, Remedy::Counter { name: other, count: fewer }) => {
             name == other && fewer < count
         }
@@ -141,7 +146,7 @@ impl Line {
                 if step.is_return() {
                     wave.leave(hardware, report);
                 } else if step.is_call() {
-                    *wave = Wave::default();
+                    *wave = Wave::after_call(hardware);
                 }
             }
             LineKind::Opaque => wave.pass_unknown(),
@@ -192,6 +197,14 @@ impl Listing {
             };
             lines.push(Line { address, kind });
             offset += size;
+        }
+        for index in 0..lines.len() {
+            let Some(delay) = lines[index].inst().filter(|inst| inst.opcode == Opcode::s_delay_alu) else { continue };
+            for position in delayed_for_valu(delay.simm16) {
+                if let Some(Line { kind: LineKind::Step(step), .. }) = lines.get_mut(index + 1 + position) {
+                    step.is_delayed_for_valu = true;
+                }
+            }
         }
         Listing { dialect, lines, undecoded }
     }

@@ -43,6 +43,7 @@ pub(crate) struct Window {
     pub stage: u8,
     /// The registers of another of those instructions.
     pub second: Span,
+    pub second_half: Option<Half>,
 }
 
 /// The age of each is in wait states.
@@ -53,7 +54,7 @@ impl Windows {
     pub fn run(&mut self, hardware: &Hardware, step: &Step, report: &mut impl FnMut(Violation)) {
         let wait_states = hardware.wait_states(step);
         self.0.retain_mut(|Aged { what: window, age, origin }| {
-            let rule = hardware.rules[usize::from(window.rule)];
+            let (since_llvm, rule) = hardware.rules[usize::from(window.rule)];
             let remedy = match rule.closes {
                 Closes::After { longest, needed, lasts } => match needed(hardware, window, step) {
                     needed if needed > *age => Remedy::WaitStates { needed, present: *age },
@@ -65,11 +66,11 @@ impl Windows {
                 Closes::With { remedy, forbids, .. } if forbids(window, step) => Remedy::Instruction(remedy),
                 Closes::With { lasts, .. } => return lasts(window, step),
             };
-            report(Violation { rule: rule.name, earlier: *origin, remedy });
+            report(Violation { rule: rule.name, since_llvm, earlier: *origin, remedy });
             false
         });
         let mut spans = Spans::new();
-        for (index, rule) in (0..).zip(&hardware.rules) {
+        for (index, (_, rule)) in (0..).zip(&hardware.rules) {
             (rule.opens)(step, &mut spans);
             while let Some(span) = spans.pop() {
                 let (half, hardware_register) = (step.result_half(), step.hardware_register());
@@ -81,6 +82,7 @@ impl Windows {
                     hardware_register,
                     stage: 0,
                     second: Span::NONE,
+                    second_half: None,
                 };
                 start(&mut self.0, what, step.address);
             }

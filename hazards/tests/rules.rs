@@ -34,15 +34,20 @@ const CASES: &str = "
     salu-m0 | gfx900 | s_mov_b32 m0, 0 | 1 | s_movrels_b32 s0, s1
     wide-store-data | gfx700 gfx900 | flat_store_dwordx4 v[0:1], v[4:7] | 1 | v_mov_b32 v7, 0
     wide-store-data | gfx942 | flat_store_dwordx4 v[0:1], v[4:7] | 2 | v_mov_b32 v7, 0
+    wide-store-data | gfx942 | buffer_store_dwordx4 v[4:7], v0, s[8:11], 0 offen | 2 | v_mov_b32 v5, 1
+    wide-store-data | gfx942 gfx9-4-generic | buffer_store_dwordx4 v[4:7], v0, s[8:11], s12 offen | 1 | v_mov_b32 v5, 1
     scalar-clause-replay | gfx900 gfx1010 | s_load_dword s4, s[0:1], 0x0 | s_nop 0 | s_load_dword s0, s[2:3], 0x0
     vector-clause-replay | gfx90a:xnack+ | flat_load_dword v0, v[0:1] | s_nop 0 | flat_load_dword v4, v[2:3]
     transcendental-to-valu | gfx942 | v_rcp_f32 v0, v1 | 1 | v_mul_f32 v2, v0, v0
     partial-write-to-valu | gfx942 | v_mov_b32_sdwa v0, v1 dst_sel:WORD_1 | 1 | v_mov_b32 v2, v0
+    partial-write-to-valu | gfx942 | v_pk_add_f16 v0, v1, v2 | 1 | v_mov_b32 v2, v0
+    partial-write-to-valu | gfx942 | v_pk_mul_f32 v[0:1], v[2:3], v[4:5] | 1 | v_mov_b32 v1, v2
     valu-sgpr-to-valu | gfx942 | v_cmp_eq_u32 vcc, v0, v1 | 2 | v_cndmask_b32 v0, v1, v2, vcc
     valu-vgpr-to-readlane | gfx942 | v_mov_b32 v0, 0 | 1 | v_readfirstlane_b32 s0, v0
     valu-exec-to-lane-access | gfx942 | v_cmpx_eq_u32 vcc, v0, v1 | 4 | v_readfirstlane_b32 s0, v0
     valu-exec-to-mfma | gfx908 gfx90a | v_cmpx_eq_u32 vcc, v0, v1 | 4 | SMALL a[0:3], v0, v1, a[0:3]
     valu-vgpr-to-mfma | gfx908 gfx942 | v_mov_b32 v0, 0 | 2 | SMALL a[0:3], v0, v1, a[0:3]
+    valu-vgpr-to-mfma | gfx90a | v_swap_b32 v5, v0 | 2 | SMALL a[0:3], v0, v1, a[0:3]
     valu-vgpr-to-mfma | gfx908 | v_accvgpr_write_b32 a0, 0 | 1 | SMALL a[0:3], v0, v1, a[0:3]
     valu-vgpr-to-mfma | gfx908 | v_accvgpr_write_b32 a0, 0 | 3 | v_accvgpr_read_b32 v0, a0
     mfma-result | gfx908 gfx942 | SMALL a[0:3], v0, v1, a[0:3] | 4 | v_accvgpr_read_b32 v0, a3
@@ -50,6 +55,8 @@ const CASES: &str = "
     mfma-result | gfx908 gfx90a | SMALL a[0:3], v0, v1, a[0:3] | 2 | SMALL a[8:11], v0, v1, a[2:5]
     mfma-result | gfx90a | v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], 0 | 19 | v_mov_b32 v20, v9
     mfma-result | gfx942 | v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], 0 | 11 | v_mov_b32 v20, v9
+    mfma-result | gfx9-4-generic | v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], 0 | 12 | v_mov_b32 v20, v9
+    mfma-result | gfx9-4-generic | v_mfma_f64_16x16x4_f64 v[0:7], v[16:17], v[18:19], 0 | 19 | v_mov_b32 v20, v1
     mfma-result | gfx90a gfx942 | DOUBLE v[0:1], v[2:3], v[4:5], 0 | 9 | ds_write_b32 v8, v1
     mfma-addend-overwritten | gfx908 | v_mfma_f32_16x16x4_f32 a[0:3], v0, v1, a[4:7] | 5 | v_accvgpr_write_b32 a4, 0
     mfma-addend-overwritten | gfx90a | v_mfma_f32_16x16x4_f32 a[0:3], v0, v1, a[4:7] | 7 | v_accvgpr_write_b32 a4, 0
@@ -67,6 +74,15 @@ const CASES: &str = "
     transcendental-result | gfx1100 | v_rcp_f32 v0, v1; v_nop; v_nop; v_nop; v_nop; v_nop | v_nop | v_mov_b32 v2, v0
     transcendental-result | gfx1100 | v_rcp_f32 v0, v1 | s_waitcnt_depctr 0xfff | v_dual_mov_b32 v2, v5 :: v_dual_mov_b32 v3, v0
     mask-overwritten | gfx1100/64 | v_cndmask_b32 v0, v1, v2, s[2:3]; s_mov_b64 s[2:3], 0 | s_waitcnt_depctr 0xfffe | s_mov_b32 s0, s2
+    mask-overwritten | gfx1100/64 | v_cndmask_b32 v0, v1, v2, s[2:3]; v_mov_b32 v3, s8; s_mov_b32 s3, 0 | s_waitcnt_depctr 0xfffe | s_mov_b32 s0, s3
+    mask-overwritten | gfx1100/64 gfx1151/64 | v_cndmask_b32 v0, v1, v2, vcc; v_cmp_eq_u32 vcc, v0, v1 | s_waitcnt_depctr 0xfffd | v_cndmask_b32 v0, v1, v2, vcc
+    mask-overwritten | gfx11-generic/64 | v_cndmask_b32 v0, v1, v2, s[2:3]; v_cmp_eq_u32 s[2:3], v0, v1 | s_waitcnt_depctr 0xf1ff | v_mov_b32 v0, s2
+    sgpr-overwritten | gfx1200 gfx1201/64 | v_mov_b32 v0, s0; s_mov_b32 s1, 1 | s_wait_alu 0xfffe | s_mov_b32 s2, s1
+    sgpr-overwritten | gfx12-generic | v_mov_b32 v0, s0; v_readfirstlane_b32 s0, v1 | s_wait_alu 0xf1ff | v_mov_b32 v0, s0
+    sgpr-overwritten | gfx1200 | v_add_co_ci_u32 v0, vcc_lo, v1, v2, vcc_lo | s_wait_alu 0xfffd | v_cndmask_b32 v0, v1, v2, vcc_lo
+    sgpr-overwritten | gfx1200 | v_mov_b32 v0, s0; s_mov_b32 s0, 1 | s_wait_alu 0xfffe | s_setpc_b64 s[30:31]
+    vopd-parity | gfx1100 gfx1150 | v_mov_b32 v2, 0 | s_waitcnt_depctr 0xfff | v_dual_mov_b32 v6, v0 :: v_dual_mov_b32 v7, v2
+    vopd-parity | gfx1100 | v_mov_b32 v3, 0 | s_delay_alu instid0(VALU_DEP_1) | v_dual_add_f32 v6, v0, v1 :: v_dual_add_f32 v7, v1, v3
     partial-forwarding | gfx1100/64 | v_mov_b32 v0, 0; s_mov_b64 exec, -1; v_mov_b32 v1, 0 | s_waitcnt_depctr 0xfff | v_add_f32 v2, v0, v1
     partial-forwarding | gfx1150/64 | v_mov_b32 v0, 0; v_nop; s_mov_b64 exec, -1; v_nop; v_mov_b32 v1, 0; v_nop; v_nop; v_nop; v_nop | v_nop | v_add_f32 v2, v0, v1
     dealloc-without-nop | gfx1100 gfx1200 | global_store_b32 v0, v1, s[0:1] | 1 | s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)
@@ -108,10 +124,12 @@ fn each_rule_is_kept_by_just_enough() {
 #[test]
 fn each_rule_is_tested_and_documented() {
     let tested: BTreeSet<&str> = cases().map(|[rule, ..]| rule).collect();
-    for hardware in Processor::all().filter_map(|processor| Hardware::new(Target::new(processor), 64).ok()) {
-        hardware.rule_names().for_each(|rule| assert!(tested.contains(rule), "{rule}"));
+    for wave_size in [32, 64] {
+        for hardware in Processor::all().filter_map(|processor| Hardware::new(Target::new(processor), wave_size).ok()) {
+            hardware.rule_names().for_each(|rule| assert!(tested.contains(rule), "{rule}"));
+        }
     }
-    for rule in tested {
+    for rule in tested.into_iter().chain(["shift64-last-vgpr"]) {
         assert!(include_str!("../../docs/hazards.md").contains(&format!("| `{rule}` |")), "{rule}");
     }
 }
@@ -126,9 +144,58 @@ fn rules_hold_only_where_they_should() {
         ("gfx1150", "v_rcp_f32 v0, v1; v_mov_b32 v2, v0"),
         ("gfx1100", "global_load_b32 v2, v0, s[0:1]; global_load_b32 v2, v1, s[0:1]"),
         ("gfx900", "v_readfirstlane_b32 s4, v0; s_nop 4; buffer_load_dword v1, off, s[0:3], s4"),
+        ("gfx90a", "buffer_store_dwordx4 v[4:7], v0, s[8:11], s12 offen; v_mov_b32 v5, 1"),
+        ("gfx942", "flat_load_dword v40, v[0:1]; s_waitcnt lgkmcnt(0); scratch_load_dword v40, off, s33"),
+        ("gfx1100", "v_cndmask_b32 v0, v1, v2, vcc_lo; v_cmp_eq_u32 vcc_lo, v0, v1; v_cndmask_b32 v0, v1, v2, vcc_lo"),
+        ("gfx1100", "v_mov_b32 v1, 0; v_dual_mov_b32 v6, v0 :: v_dual_mov_b32 v7, v1"),
+        ("gfx1200", "v_mov_b32 v2, 0; v_dual_sub_f32 v11, v11, v2 :: v_dual_sub_f32 v12, v12, v2"),
+        ("gfx1100/64", "v_mov_b16 v0.h, 0; s_mov_b64 exec, -1; v_mov_b16 v1.l, 0; v_add_f16 v2.l, v0.l, v1.l"),
+        ("gfx1200", "v_mov_b32 v0, s0; s_mov_b32 s2, 1; v_mov_b32 v0, s2"),
+        ("gfx1200", "v_mov_b32 v0, s0; v_readfirstlane_b32 s0, v1; s_mov_b32 s2, s0"),
     ] {
         assert_eq!(broken(target, text), [""; 0], "{target}: {text}");
     }
+    // Without the wait, the flat load may be in LDS and finish last.
+    let hasty = "flat_load_dword v40, v[0:1]; scratch_load_dword v40, off, s33";
+    assert_eq!(broken("gfx942:xnack-", hasty), ["overwrite-before-wait"]);
+}
+
+#[test]
+fn a_full_counter_proves_a_flat_load_finished() {
+    let after = |later: usize| {
+        let others = "flat_store_dword v[0:1], v3;".repeat(later);
+        broken(
+            "gfx900:xnack-",
+            &format!("flat_load_dword v2, v[0:1]; {others} s_waitcnt vmcnt(5) lgkmcnt(0); v_mov_b32 v4, v2"),
+        )
+    };
+    assert_eq!(after(62), ["use-before-wait"]);
+    assert_eq!(after(63), [""; 0]);
+}
+
+#[test]
+fn findings_say_which_llvm_knows_the_rule() {
+    let since = |target, text| report(target, Entry::Fresh, text).findings[0].since_llvm;
+    assert_eq!(since("gfx1100", "flat_load_d16_b16 v2, v[0:1]; flat_load_d16_b16 v2, v[0:1]"), 19);
+    assert_eq!(since("gfx1100", "flat_load_d16_b16 v2, v[0:1]; flat_load_d16_hi_b16 v2, v[0:1]"), 22);
+    assert_eq!(since("gfx1100/64", "v_cndmask_b32 v0, v1, v2, vcc; s_mov_b64 vcc, 0; s_mov_b32 s0, vcc_lo"), 19);
+    assert_eq!(
+        since("gfx1100/64", "v_cndmask_b32 v0, v1, v2, vcc; v_cmp_eq_u32 vcc, v0, v1; v_mov_b32 v0, vcc_lo"),
+        22
+    );
+}
+
+#[test]
+fn gfx90a_cannot_shift_by_its_last_vgpr() {
+    let broken = |processor, granted| {
+        let hardware = Hardware::new(Target::new(processor), 64).unwrap().with_vgprs(granted);
+        let code = assemble(hardware.dialect(), "v_lshlrev_b64 v[0:1], v7, v[2:3]").unwrap().bytes;
+        let findings = check(&hardware, Function { address: 0, code: &code, entry: Entry::Fresh }).findings;
+        findings.iter().map(|finding| finding.rule).collect::<Vec<_>>()
+    };
+    assert_eq!(broken(Processor::GFX90A, 8), ["shift64-last-vgpr"]);
+    assert_eq!(broken(Processor::GFX90A, 16), [""; 0]);
+    assert_eq!(broken(Processor::GFX942, 8), [""; 0]);
 }
 
 #[test]

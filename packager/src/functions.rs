@@ -21,11 +21,17 @@ pub struct Routine<'a> {
 struct Modes {
     wave_size: u32,
     splits_groups: bool,
+    /// Unknown for a function, which any kernel may call.
+    vgprs: Option<u16>,
 }
 
 impl Modes {
     fn of(descriptor: &KernelDescriptor) -> Modes {
-        Modes { wave_size: descriptor.wave_size(), splits_groups: descriptor.tg_split }
+        Modes {
+            wave_size: descriptor.wave_size(),
+            splits_groups: descriptor.tg_split,
+            vgprs: descriptor.next_free_vgpr.try_into().ok(),
+        }
     }
 
     /// Those that ask no more of the code than either does.
@@ -33,13 +39,17 @@ impl Modes {
         Modes {
             wave_size: self.wave_size.min(other.wave_size),
             splits_groups: self.splits_groups | other.splits_groups,
+            vgprs: None,
         }
     }
 }
 
 impl Routine<'_> {
     pub fn hardware(&self) -> Result<Hardware, UnknownInstructionSet> {
-        let hardware = Hardware::new(self.target, self.modes.wave_size)?;
+        let mut hardware = Hardware::new(self.target, self.modes.wave_size)?;
+        if let Some(granted) = self.modes.vgprs {
+            hardware = hardware.with_vgprs(granted);
+        }
         Ok(if self.modes.splits_groups { hardware.with_split_groups() } else { hardware })
     }
 }
@@ -52,8 +62,8 @@ pub fn routines<'a>(file: &CodeObject<'a>) -> Result<Vec<Routine<'a>>, FormatErr
         .filter_map(|symbol| Some((symbol.name.strip_suffix(".kd")?, Modes::of(&file.descriptor(symbol)?.0))))
         .collect();
     // A function has no descriptor, and runs as the kernels do.
-    let default = Modes { wave_size: target.processor().default_wave_size(), splits_groups: false };
-    let shared = kernels.values().copied().reduce(Modes::laxer).unwrap_or(default);
+    let default = Modes { wave_size: target.processor().default_wave_size(), splits_groups: false, vgprs: None };
+    let shared = Modes { vgprs: None, ..kernels.values().copied().reduce(Modes::laxer).unwrap_or(default) };
 
     let mut by_section: HashMap<_, Vec<(u64, &Symbol)>> = HashMap::new();
     for symbol in

@@ -279,7 +279,7 @@ impl Watcher {
     }
 }
 
-fn report_hazard(scene: &mut Scene, wave: &Wave, Violation { rule, earlier, remedy }: Violation) {
+fn report_hazard(scene: &mut Scene, wave: &Wave, Violation { rule, earlier, remedy, .. }: Violation) {
     let check = match (remedy, rule) {
         // `waits` has these, and knows more: where flat addresses point, and which registers M0 selects.
         (_, "use-before-wait" | "overwrite-before-wait") => return,

@@ -1,9 +1,8 @@
 //! GFX6 to GFX9, where results pass between units without an interlock.
 
 use wavekit_isa::Generation::*;
-use wavekit_isa::InstructionSet::Gfx942;
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Form, Format, HardwareField, Select, Type};
+use wavekit_isa::{Faults, Flags, Form, Format, HardwareField, Select, Type};
 
 use super::{always, fixed, open_if, transcendental_writes, valu_writes_exec, valu_writes_scalar, valu_writes_vector};
 use crate::step::{Span, Spans, Unit};
@@ -72,11 +71,13 @@ pub(super) static RULES: &[Rule] = &[
     Rule {
         name: "wide-store-data",
         holds_on: |hardware| (Gfx7..=Gfx9).contains(&hardware.generation()),
-        opens: wide_store_data,
+        // An SGPR offset has already cost the cycle.
+        opens: |step, spans| open_if(!step.has_scalar_buffer_offset(), spans, late_store_data(step)),
         closes: Closes::After {
             longest: 2,
             needed: |hardware, window, later| {
-                u8::from(later.is_valu() && later.writes(window.span)) * if is_cdna3(hardware) { 2 } else { 1 }
+                u8::from(later.is_valu() && later.writes(window.span))
+                    * if hardware.has_fault(Faults::LATE_STORE_DATA) { 2 } else { 1 }
             },
             lasts: always,
         },
@@ -95,32 +96,32 @@ pub(super) static RULES: &[Rule] = &[
     },
     Rule {
         name: "transcendental-to-valu",
-        holds_on: is_cdna3,
+        holds_on: forwards_late,
         opens: transcendental_writes,
         closes: fixed!(1, |window, later| later.is_valu() && later.reads(window.span) && !later.is_transcendental()),
     },
     Rule {
         name: "partial-write-to-valu",
-        holds_on: is_cdna3,
-        opens: |step, spans| open_if(shifts_result(step), spans, step.writes.first().copied()),
+        holds_on: forwards_late,
+        opens: |step, spans| open_if(places_result(step), spans, step.writes.first().copied()),
         closes: fixed!(1, |window, later| later.is_valu() && later.reads(window.span)),
     },
     Rule {
         name: "valu-sgpr-to-valu",
-        holds_on: is_cdna3,
+        holds_on: forwards_late,
         opens: valu_writes_scalar,
         closes: fixed!(2, |window, later| later.is_valu() && later.reads(window.span)),
     },
     Rule {
         name: "valu-vgpr-to-readlane",
-        holds_on: is_cdna3,
+        holds_on: forwards_late,
         opens: valu_writes_vector,
         closes: fixed!(1, |window, later| matches!(later.opcode(), v_readlane_b32 | v_readfirstlane_b32)
             && later.reads(window.span)),
     },
     Rule {
         name: "valu-exec-to-lane-access",
-        holds_on: is_cdna3,
+        holds_on: forwards_late,
         opens: valu_writes_exec,
         closes: fixed!(4, |_, later| matches!(later.opcode(), v_readlane_b32 | v_readfirstlane_b32 | v_writelane_b32)),
     },
@@ -134,18 +135,23 @@ fn is_gfx8_or_9(hardware: &Hardware) -> bool {
     matches!(hardware.generation(), Gfx8 | Gfx9)
 }
 
-fn is_cdna3(hardware: &Hardware) -> bool {
-    hardware.set == Gfx942
+fn forwards_late(hardware: &Hardware) -> bool {
+    hardware.has_fault(Faults::VALU_FORWARDING)
 }
 
 fn is_dpp(step: &Step) -> bool {
     matches!(step.inst.form, Form::Dpp(_))
 }
 
-fn shifts_result(step: &Step) -> bool {
-    match step.inst.form {
-        Form::Sdwa(sdwa) => sdwa.dst_sel != Select::Dword && step.info.format != Format::Vopc,
-        _ => step.info.format == Format::Vop3 && step.inst.op_sel & 8 != 0,
+/// Whether its result goes through the logic that moves bits to their place in a register.
+pub(super) fn places_result(step: &Step) -> bool {
+    const RESULT_HALF: u8 = 1 << 3;
+    const FIRST_SOURCE: u8 = 1;
+    match (step.inst.form, step.info.format) {
+        (Form::Sdwa(sdwa), format) => sdwa.dst_sel != Select::Dword && format != Format::Vopc,
+        // This is nearly every packed operation.
+        (_, Format::Vop3p) => step.inst.op_sel_hi & FIRST_SOURCE != 0 && !step.info.has(Flags::DOT),
+        (_, format) => format == Format::Vop3 && step.inst.op_sel & RESULT_HALF != 0,
     }
 }
 
@@ -169,13 +175,10 @@ fn after_m0(hardware: &Hardware, _: &Window, later: &Step) -> u8 {
     })
 }
 
-/// More than two words are read a cycle late, unless an SGPR offset has already cost that cycle.
-fn wide_store_data(step: &Step, spans: &mut Spans) {
-    if step.unit == Unit::VectorMemory && step.stores() {
-        let data = Span::of(step.inst.data()[0]);
-        let has_time = step.info.format == Format::Mubuf && step.inst.source_of_type(Type::Offset).is_scalar_register();
-        open_if(data.len() > 2 && !has_time, spans, [data]);
-    }
+/// The data of a store of more than two words, which is read a cycle late.
+pub(super) fn late_store_data(step: &Step) -> Option<Span> {
+    let is_store = step.unit == Unit::VectorMemory && step.stores();
+    is_store.then(|| Span::of(step.inst.data()[0])).filter(|data| data.len() > 2)
 }
 
 /// Consecutive accesses of one unit are issued again together after a page fault, so they must leave their sources

@@ -123,7 +123,7 @@ fn is_double(opcode: Opcode) -> bool {
 }
 
 fn is_dot(opcode: Opcode) -> bool {
-    opcode.name().starts_with("v_dot")
+    opcode.info().has(wavekit_isa::Flags::DOT)
 }
 
 fn dot_writes(step: &Step, spans: &mut Spans) {
@@ -192,6 +192,20 @@ fn after_mfma(hardware: &Hardware, window: &Window, later: &Step) -> u8 {
         (_, v_mfma_f64_16x16x4_f64) if is_read && later.is_lane_memory() => 18,
         (_, v_mfma_f64_16x16x4_f64) => 11,
         (_, opcode) => passes + 2 + u8::from(is_in_core(hardware, opcode)),
+    }
+}
+
+/// gfx950 runs the code of gfx9-4-generic too.
+pub(super) fn after_mfma_on_gfx950(hardware: &Hardware, window: &Window, later: &Step) -> u8 {
+    let on_gfx942 = after_mfma(hardware, window, later);
+    let accumulates = later.is_mfma() && !reads_factor(later, window.span);
+    match window.opcode {
+        _ if on_gfx942 == 0 || accumulates && later.source(2) == window.span => on_gfx942,
+        v_mfma_f64_16x16x4_f64 if accumulates => 17,
+        v_mfma_f64_16x16x4_f64 if later.is_valu() && later.reads(window.span) => 19,
+        opcode if !is_in_core(hardware, opcode) => on_gfx942,
+        opcode if passes(hardware, opcode) > 2 || accumulates && is_in_core(hardware, later.opcode()) => on_gfx942 + 1,
+        _ => on_gfx942,
     }
 }
 

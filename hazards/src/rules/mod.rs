@@ -3,13 +3,16 @@
 mod gcn;
 mod matrix;
 mod rdna;
+mod recent;
 
-use crate::Step;
 use crate::step::{Span, Spans};
 use crate::windows::{Rule, Window};
+use crate::{OLDEST_LLVM, Step};
 
-pub(crate) fn all() -> impl Iterator<Item = &'static Rule> {
-    [gcn::RULES, matrix::RULES, rdna::RULES].into_iter().flatten()
+/// Each with the first version of LLVM that obeys it.
+pub(crate) fn all() -> impl Iterator<Item = (u32, &'static Rule)> {
+    let old = [gcn::RULES, matrix::RULES, rdna::RULES].into_iter().flatten().map(|rule| (OLDEST_LLVM, rule));
+    old.chain(recent::RULES.iter().map(|(since_llvm, rule)| (*since_llvm, rule)))
 }
 
 /// A rule whose later instructions all need the same number of wait states.
@@ -47,5 +50,5 @@ fn valu_writes_exec(step: &Step, spans: &mut Spans) {
 }
 
 fn transcendental_writes(step: &Step, spans: &mut Spans) {
-    open_if(step.is_valu() && step.is_transcendental(), spans, step.writes.first().copied());
+    open_if(step.is_transcendental(), spans, step.writes.first().copied());
 }

@@ -1,19 +1,14 @@
 //! GFX10 and later. They interlock most things, and time alone seldom cures what is left.
 
 use wavekit_isa::Generation::*;
-use wavekit_isa::InstructionSet::{Gfx1010, Gfx1011, Gfx1030, Gfx1100};
+use wavekit_isa::InstructionSet::{Gfx1010, Gfx1011};
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Access, Atomic, Flags, Format, Immediate, Opcode, WaitCount};
+use wavekit_isa::{Access, AluWait, Atomic, Faults, Flags, Format, Immediate, WaitCount};
 
 use super::{fixed, open_if, transcendental_writes, valu_writes_vector};
 use crate::step::{Span, Unit};
 use crate::windows::{Closes, Rule, Window};
 use crate::{Hardware, Step};
-
-/// The fields of `s_waitcnt_depctr`.
-const SA_SDST: u16 = 0x0001;
-const VM_VSRC: u16 = 0x001c;
-const VA_VDST: u16 = 0xf000;
 
 const DEALLOC_VGPRS: u16 = 3;
 
@@ -26,7 +21,9 @@ pub(super) static RULES: &[Rule] = &[
             remedy: "`s_waitcnt_depctr depctr_vm_vsrc(0)` or a VALU instruction",
             forbids: |window, later| !later.is_valu() && later.writes(window.span),
             lasts: |_, later| {
-                !(later.is_valu() || drains(later, VM_VSRC) || (later.opcode() == s_waitcnt && later.inst.simm16 == 0))
+                !(later.is_valu()
+                    || drains(later, AluWait::MEMORY_SOURCES)
+                    || (later.opcode() == s_waitcnt && later.inst.simm16 == 0))
             },
         },
     },
@@ -49,7 +46,7 @@ pub(super) static RULES: &[Rule] = &[
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_sa_sdst(0)`",
             forbids: |_, later| later.is_valu() && later.changes(Span::EXEC),
-            lasts: |_, later| !(drains(later, SA_SDST) || (later.is_valu() && has_scalar_result(later))),
+            lasts: |_, later| !(drains(later, AluWait::SALU_SGPRS) || (later.is_valu() && has_scalar_result(later))),
         },
     },
     Rule {
@@ -84,17 +81,17 @@ pub(super) static RULES: &[Rule] = &[
     },
     Rule {
         name: "cmpx-to-permlane",
-        holds_on: |hardware| hardware.generation() >= Gfx10 && hardware.set != Gfx1030,
+        holds_on: |hardware| hardware.has_fault(Faults::CMPX_PERMLANE),
         opens: |step, spans| open_if(step.info.format == Format::Vopc && step.changes(Span::EXEC), spans, [Span::EXEC]),
         closes: Closes::With {
             remedy: "a VALU instruction other than `v_nop`",
-            forbids: |_, later| later.opcode().name().starts_with("v_permlane"),
+            forbids: |_, later| later.info.has(Flags::PERMUTES_LANES),
             lasts: |_, later| !later.is_valu() || later.opcode() == v_nop,
         },
     },
     Rule {
         name: "transcendental-result",
-        holds_on: |hardware| hardware.set == Gfx1100,
+        holds_on: |hardware| hardware.has_fault(Faults::TRANSCENDENTAL_USE),
         opens: transcendental_writes,
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_va_vdst(0)`",
@@ -104,7 +101,7 @@ pub(super) static RULES: &[Rule] = &[
     },
     Rule {
         name: "mask-overwritten",
-        holds_on: is_gfx11_wave64,
+        holds_on: |hardware| hardware.has_fault(Faults::MASK_WRITE) && hardware.dialect.wave_size == 64,
         opens: |step, spans| {
             let mask = step.mask();
             open_if(step.is_valu() && mask != Span::NONE && !mask.overlaps(Span::EXEC), spans, [mask]);
@@ -142,17 +139,13 @@ fn is_rdna1(hardware: &Hardware) -> bool {
     matches!(hardware.set, Gfx1010 | Gfx1011)
 }
 
-fn is_gfx11_wave64(hardware: &Hardware) -> bool {
-    hardware.generation() == Gfx11 && hardware.dialect.wave_size == 64
-}
-
 /// One instruction may not read two fresh results between whose making the SALU wrote EXEC. The second result is
 /// that of the `NTH` VALU instruction after the first. The stage counts those instructions.
 const fn partial_forwarding<const NTH: u8>() -> Rule {
     const EXEC_WRITTEN: u8 = 16;
     Rule {
         name: "partial-forwarding",
-        holds_on: is_gfx11_wave64,
+        holds_on: |hardware| hardware.has_fault(Faults::PARTIAL_FORWARDING) && hardware.dialect.wave_size == 64,
         opens: valu_writes_vector,
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_va_vdst(0)`",
@@ -160,17 +153,21 @@ const fn partial_forwarding<const NTH: u8>() -> Rule {
                 // LLVM lets it pass if a third source is fresher still, and the window does not remember that.
                 let is_certain = window.stage == EXEC_WRITTEN + NTH
                     || later.reads.iter().all(|&span| span.is_scalar() || span == window.span || span == window.second);
-                later.is_valu() && later.reads(window.span) && later.reads(window.second) && is_certain
+                later.is_valu()
+                    && later.reads_part(window.span, window.half)
+                    && later.reads_part(window.second, window.second_half)
+                    && is_certain
             },
             lasts: |window, later| {
                 if !later.is_valu() {
                     window.stage |= EXEC_WRITTEN * u8::from(later.changes(Span::EXEC));
-                    return !(later.is_lane_memory() || drains(later, VA_VDST));
+                    return !(later.is_lane_memory() || drains(later, AluWait::VALU_VGPRS));
                 }
                 let is_overwritten = later.writes(window.span) || later.writes(window.second);
                 window.stage += 1;
                 if window.stage == EXEC_WRITTEN + NTH {
                     window.second = later.writes.first().copied().filter(|span| span.is_vector()).unwrap_or(Span::NONE);
+                    window.second_half = later.result_half();
                 }
                 !is_overwritten && window.stage != NTH && window.stage <= EXEC_WRITTEN + NTH + 4
             },
@@ -178,8 +175,8 @@ const fn partial_forwarding<const NTH: u8>() -> Rule {
     }
 }
 
-fn drains(step: &Step, field: u16) -> bool {
-    step.opcode() == Opcode::s_waitcnt_depctr && step.inst.simm16 & field == 0
+fn drains(step: &Step, counter: AluWait) -> bool {
+    AluWait::of(&step.inst).contains(counter)
 }
 
 /// NULL counts, since the result still takes its way to the scalar registers.
@@ -212,7 +209,7 @@ fn outlasts_transcendental(window: &mut Window, later: &Step) -> bool {
         window.stage += 1 + TRANSCENDENTAL * u8::from(later.is_transcendental());
     }
     let is_late = window.stage % TRANSCENDENTAL >= 6 || window.stage / TRANSCENDENTAL >= 2;
-    !(is_late || later.is_lane_memory() || drains(later, VA_VDST))
+    !(is_late || later.is_lane_memory() || drains(later, AluWait::VALU_VGPRS))
 }
 
 /// Stage 1 begins when the SALU writes the mask. Until then, any other scalar source of the VALU displaces it.
@@ -221,5 +218,5 @@ fn outlasts_mask(window: &mut Window, later: &Step) -> bool {
     let takes_scalar = || {
         later.inst.literal().is_some() || later.reads.iter().any(|span| span.is_scalar() && !span.overlaps(Span::EXEC))
     };
-    !(drains(later, SA_SDST) || (window.stage == 0 && later.is_valu() && takes_scalar()))
+    !(drains(later, AluWait::SALU_SGPRS) || (window.stage == 0 && later.is_valu() && takes_scalar()))
 }

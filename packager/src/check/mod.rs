@@ -82,6 +82,8 @@ kinds! {
     MissingWait "missing-wait" Error;
     /// Two instructions are closer than the processor allows.
     Hazard "hazard" Error;
+    /// Hazards that were found after the compiler that signed the code was released.
+    OlderCompiler "older-compiler" Warning;
     /// The GPU's name leaves a setting open, and only one choice has code.
     OneSettingOnly "one-setting-only" Warning;
     NeedsNewerRuntime "needs-newer-runtime" Warning;

@@ -11,8 +11,9 @@ pub struct Deletion {
     pub broken: Vec<&'static str>,
 }
 
-pub fn deletions(routine: &Routine) -> Vec<Deletion> {
-    let (hardware, code) = (routine.hardware().unwrap(), routine.function.code);
+/// `llvm` is the version that wrote the code.
+pub fn deletions(routine: &Routine, llvm: u32) -> Vec<Deletion> {
+    let (hardware, code) = (routine.hardware().unwrap().with_rules_of_llvm(llvm), routine.function.code);
     let (mut listing, mut offset): (Vec<(usize, Inst)>, usize) = (Vec::new(), 0);
     while let Ok((inst, size)) = decode(hardware.dialect(), &code[offset..]) {
         listing.push((offset, inst));

@@ -1,6 +1,7 @@
 //! The native compiler: its speed and its code beside llc's, and how its time grows with a kernel.
 
 mod corpus;
+mod judge;
 mod piglit;
 mod quality;
 #[path = "../../tests/native/shapes.rs"]
@@ -12,17 +13,19 @@ use std::process::Command;
 use anyhow::Result;
 use wavekit::{Language, Options, Source, Target};
 
+use self::corpus::Wanted;
 use crate::process::{WAVEKIT, run};
 
-pub const PARTS: [&str; 3] = ["compiler", "quality", "growth"];
+pub const PARTS: [&str; 4] = ["compiler", "quality", "growth", "judge"];
 
 /// `words` choose the processor, and files of the corpus or shapes.
 pub fn report(part: &str, words: &[&str]) -> Result<()> {
     let (processors, words): (Vec<&str>, Vec<&str>) = words.iter().partition(|word| word.starts_with("gfx"));
     let target: Target = processors.first().unwrap_or(&"gfx900").parse()?;
     match part {
-        "compiler" => timing::report(target, &corpus::prepare(target, &words)?),
-        "quality" => quality::report(target, &corpus::prepare(target, &words)?),
+        "compiler" => timing::report(target, &corpus::prepare(target, &words, Wanted::Objects)?),
+        "quality" => quality::report(target, &corpus::prepare(target, &words, Wanted::Objects)?),
+        "judge" => judge::report(target, &words),
         _ => report_growth(target, &words),
     }
 }

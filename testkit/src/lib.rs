@@ -16,12 +16,14 @@
 #![forbid(unsafe_code)]
 
 mod judge;
+mod llc_judge;
 mod random;
 mod rocm;
 mod scratch;
 mod suite;
 
 pub use judge::*;
+pub use llc_judge::{LLC_JUDGE, Verdict, judge_with_llc};
 pub use random::Random;
 pub use rocm::*;
 pub use scratch::Scratch;

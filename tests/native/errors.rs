@@ -103,7 +103,7 @@ fn what_is_unsupported_offers_the_other_back_end() {
 fn damaged_text_never_panics() {
     let options = Options::new("gfx900".parse().unwrap());
     let sources = [
-        random_module(3..4, 1),
+        random_module(wavekit_isa::Processor::GFX900.into(), 2..3, 1),
         crate::text::OLD_AND_NEW[1].to_owned(),
         crate::text::OLD_AND_NEW[2].to_owned(),
         crate::metadata::KERNELS.to_owned(),

@@ -7,6 +7,7 @@ mod errors;
 mod features;
 mod generations;
 mod generator;
+mod hardware;
 mod llvm_tests;
 mod metadata;
 mod operations;
@@ -30,6 +31,7 @@ fn main() {
     errors::add(&mut suite);
     features::add(&mut suite);
     generations::add(&mut suite);
+    hardware::add(&mut suite);
     llvm_tests::add(&mut suite);
     metadata::add(&mut suite);
     operations::add(&mut suite);

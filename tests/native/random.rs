@@ -1,7 +1,10 @@
 //! Random kernels must give what LLVM 22's code for them gives, on the emulator with its checks on.
 //!
-//! Where the two differ, the same IR compiled for the host decides, and a fault of LLVM's is reported but passes.
-//! `WAVEKIT_SEEDS=FIRST..END` runs other kernels, on every processor. A test's name says which that is.
+//! Where the two differ, the same IR compiled for the host decides, and a fault of LLVM's is reported but passes. A
+//! kernel that crosses lanes cannot run there, so any difference fails.
+//!
+//! LLVM's passes must also find nothing lacking in their code. `WAVEKIT_SEEDS=FIRST..END` runs other kernels, on every
+//! processor. A test's name says which that is.
 
 use std::ops::Range;
 use std::path::Path;
@@ -9,62 +12,73 @@ use std::process::Command;
 use std::time::Duration;
 
 use wavekit::{Device, Grid, Input, Language, LaunchOptions, Module, OptLevel, Options, Source};
-use wavekit_testkit::{CLANG, LLC_22, Random, Suite, tests};
+use wavekit_isa::{Dialect, Processor};
+use wavekit_testkit::{CLANG, LLC_22, LLC_JUDGE, Random, Suite, Verdict, judge_with_llc, tests};
 
-use crate::generator::{INPUT_BYTES, ITEMS, ROW_BYTES, random_module};
+use crate::generator::{INPUT_BYTES, ITEMS, ROW_BYTES, WHOLE_WAVES, crosses_lanes, random_module};
 use crate::{Bench, GENERATIONS};
 
 /// The kernels in one module. Starting llc takes as long as compiling two of them.
 const BATCH: u64 = 25;
+
+/// Each with the waves that the kernels ask for.
+const VARIANTS: [(OptLevel, u32); 4] = [(OptLevel::O0, 1), (OptLevel::O2, 1), (OptLevel::O0, 20), (OptLevel::O2, 20)];
 
 pub fn add(suite: &mut Suite) {
     let chosen = std::env::var("WAVEKIT_SEEDS").ok().map(|text| {
         let (first, end) = text.split_once("..").expect("WAVEKIT_SEEDS is FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
     });
-    let wide = ["gfx1030", "gfx1100", "gfx1200"].map(|processor| (processor, true));
-    for (number, (processor, is_wide)) in
-        (0..).zip(GENERATIONS.map(|processor| (processor, false)).into_iter().chain(wide))
-    {
+    let processors = GENERATIONS.map(|name| Processor::from_name(name).unwrap());
+    let wide = processors.into_iter().filter(|processor| processor.default_wave_size() == 32);
+    let wide = wide.map(|processor| Dialect { processor, wave_size: 64 });
+    for (number, dialect) in (0..).zip(processors.map(Dialect::from).into_iter().chain(wide)) {
         let seeds = chosen.clone().unwrap_or(number * BATCH..(number + 1) * BATCH);
-        for first in seeds.clone().step_by(BATCH as usize) {
-            let (batch, waves) = (first..seeds.end.min(first + BATCH), if is_wide { "wave64_" } else { "" });
-            let name = format!("random::agree_with_llvm_on_{waves}{processor}_{batch:?}");
-            suite.test(name, &[LLC_22, CLANG], move || agree_with_llvm(Subject { processor, is_wide }, batch));
+        let subject = format!("{}_wave{}", dialect.processor, dialect.wave_size);
+        for batch in batches(seeds.clone()) {
+            let name = format!("random::agree_with_llvm_on_{subject}_{batch:?}");
+            suite.test(name, &[LLC_22, CLANG], move || agree_with_llvm(dialect, batch));
         }
-    }
-    for (seed, what) in
-        [(33047, "half_a_mask_is_overwritten"), (33241, "the_pc_overwrites_a_mask"), (34254, "a_swap_is_forwarded")]
-    {
-        let subject = Subject { processor: "gfx1100", is_wide: true };
-        suite.test(format!("random::no_hazard_where_{what}"), &[LLC_22, CLANG], move || {
-            agree_with_llvm(subject, seed..seed + 1)
-        });
+        let name = format!("random::llc_adds_nothing_on_{subject}_{seeds:?}");
+        suite.test(name, &LLC_JUDGE, move || llc_adds_nothing(dialect, seeds));
     }
     tests!(suite, [CLANG]: random_kernels_agree_with_the_host);
 }
 
-#[derive(Clone, Copy)]
-struct Subject {
-    processor: &'static str,
-    /// In waves of 64 where 32 is the default.
-    is_wide: bool,
-}
-
-impl Subject {
-    fn module(self, seeds: Range<u64>, waves: u32) -> String {
-        let module = random_module(seeds, waves);
-        let wide = r#""target-features"="+wavefrontsize64""#;
-        let widened =
-            || module.replace("noinline", &format!("noinline {wide}")).replace("#0 = {", &format!("#0 = {{ {wide}"));
-        if self.is_wide { widened() } else { module }
-    }
+fn batches(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+    let end = seeds.end;
+    seeds.step_by(BATCH as usize).map(move |first| first..end.min(first + BATCH))
 }
 
 fn random_kernels_agree_with_the_host() {
-    let (device, seeds) = (Device::open("emu:gfx900").unwrap(), 1000..1010);
-    let module = ours(&device, random_module(seeds.clone(), 1), OptLevel::O2);
-    seeds.for_each(|seed| assert!(launch(&device, &module, seed) == Ok(on_the_host(seed)), "seed {seed}"));
+    let (device, seeds) = (Device::open("emu:gfx900").unwrap(), 1000..1012);
+    let module = ours(&device, random_module(Processor::GFX900.into(), seeds.clone(), 1), OptLevel::O2);
+    for seed in seeds.filter(|&seed| !crosses_lanes(seed)) {
+        assert!(launch(&device, &module, seed) == Ok(on_the_host(seed)), "seed {seed}");
+    }
+}
+
+/// Each kernel is compiled in one of the `VARIANTS`, which take turns.
+fn llc_adds_nothing(dialect: Dialect, seeds: Range<u64>) {
+    const KERNELS_IN_OBJECT: usize = 5;
+    let mut verdict = Verdict::default();
+    let mut variants = VARIANTS.into_iter().cycle();
+    for batch in batches(seeds) {
+        let compile = |(first, (level, waves)): (u64, (OptLevel, u32))| {
+            let seeds = first..batch.end.min(first + KERNELS_IN_OBJECT as u64);
+            let source = Source::new("k.ll", Language::Ir, random_module(dialect, seeds, waves)).unwrap();
+            let mut options = Options::new(dialect.processor.into());
+            options.opt_level = level;
+            let object = wavekit_compiler::compile(&source, &options).unwrap_or_else(|error| panic!("{error}"));
+            (format!("{level:?} for {waves} waves"), object.bytes)
+        };
+        let objects: Vec<_> = batch.clone().step_by(KERNELS_IN_OBJECT).zip(&mut variants).map(compile).collect();
+        verdict.add(judge_with_llc(dialect.processor.name(), dialect.wave_size, &objects));
+    }
+    assert!(verdict.is_clean(), "{verdict}");
+    if std::env::var_os("WAVEKIT_SEEDS").is_some() {
+        println!("{dialect:?}: {verdict}");
+    }
 }
 
 fn inputs(seed: u64) -> (Vec<u8>, u32) {
@@ -88,9 +102,9 @@ fn ours(device: &Device, ir: String, level: OptLevel) -> Module {
 }
 
 /// None if llc fails, as it does on a few.
-fn llvms(device: &Device, subject: Subject, seeds: Range<u64>) -> Option<Module> {
-    let bench = Bench::new(&subject.module(seeds, 1));
-    let line = format!("-mtriple=amdgcn-amd-amdhsa -mcpu={} -O1 -filetype=obj k.ll -o k.o", subject.processor);
+fn llvms(device: &Device, dialect: Dialect, seeds: Range<u64>) -> Option<Module> {
+    let bench = Bench::new(&random_module(dialect, seeds, 1));
+    let line = format!("-mtriple=amdgcn-amd-amdhsa -mcpu={} -O1 -filetype=obj k.ll -o k.o", dialect.processor);
     let output = LLC_22.command().current_dir(bench.files.folder()).args(line.split(' ')).output().unwrap();
     output.status.success().then(|| {
         device
@@ -103,8 +117,9 @@ fn launch(device: &Device, module: &Module, seed: u64) -> Result<Vec<u8>, String
     let ((input, number), mut options) = (inputs(seed), LaunchOptions::default());
     (options.checks, options.timeout, options.threads) =
         (wavekit::Checks::ALL, Some(Duration::from_secs(3)), 1.try_into().ok());
-    let (out, input) = (device.upload(&[0u8; ITEMS * ROW_BYTES]).unwrap(), device.upload(&input).unwrap());
-    let grid = Grid::new(&[ITEMS as u32]).local(&[ITEMS as u32]);
+    let items = if crosses_lanes(seed) { WHOLE_WAVES } else { ITEMS };
+    let (out, input) = (device.upload(&vec![0u8; items * ROW_BYTES]).unwrap(), device.upload(&input).unwrap());
+    let grid = Grid::new(&[items as u32]).local(&[items as u32]);
     let launch = module.kernel(&format!("k{seed}")).unwrap().launch(grid).arg(&out).arg(&input).arg(number);
     launch.options(&options).run().and_then(|_| out.read()).map_err(|error| error.to_string())
 }
@@ -122,7 +137,8 @@ int main(void) {
 
 fn on_the_host(seed: u64) -> Vec<u8> {
     let words = [", addrspace(5)", " addrspace(5)", " addrspace(3)", " addrspace(1)", "amdgpu_kernel"];
-    let plain = words.iter().fold(random_module(seed..seed + 1, 1), |ir, word| ir.replace(word, ""));
+    let plain =
+        words.iter().fold(random_module(Processor::GFX900.into(), seed..seed + 1, 1), |ir, word| ir.replace(word, ""));
     let bench =
         Bench::new(&plain.replace("llvm.amdgcn.workitem.id.x", "work_item").replace("addrspacecast", "bitcast"));
     let (input, number) = inputs(seed);
@@ -134,36 +150,40 @@ fn on_the_host(seed: u64) -> Vec<u8> {
 }
 
 /// Writes a kernel where it can be looked at, and returns the path.
-fn keep(subject: Subject, seed: u64, waves: u32) -> String {
+fn keep(dialect: Dialect, seed: u64, waves: u32) -> String {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{seed}-{waves}.ll"));
-    std::fs::write(&path, subject.module(seed..seed + 1, waves)).unwrap();
+    std::fs::write(&path, random_module(dialect, seed..seed + 1, waves)).unwrap();
     path.display().to_string()
 }
 
-fn agree_with_llvm(subject: Subject, seeds: Range<u64>) {
-    let device = Device::open(&format!("emu:{}", subject.processor)).unwrap();
-    let variants = [(OptLevel::O0, 1), (OptLevel::O2, 1), (OptLevel::O0, 20), (OptLevel::O2, 20)];
-    let modules = variants.map(|(level, waves)| ours(&device, subject.module(seeds.clone(), waves), level));
-    let (peer, mut failures) = (llvms(&device, subject, seeds.clone()), Vec::new());
+fn agree_with_llvm(dialect: Dialect, seeds: Range<u64>) {
+    let device = Device::open(&format!("emu:{}", dialect.processor)).unwrap();
+    let modules = VARIANTS.map(|(level, waves)| ours(&device, random_module(dialect, seeds.clone(), waves), level));
+    let (peer, mut failures) = (llvms(&device, dialect, seeds.clone()), Vec::new());
     for seed in seeds {
         let found = modules.each_ref().map(|module| launch(&device, module, seed));
-        let peer = peer.clone().or_else(|| llvms(&device, subject, seed..seed + 1));
+        let peer = peer.clone().or_else(|| llvms(&device, dialect, seed..seed + 1));
         let expected = peer.map_or(Err("llc fails".to_owned()), |peer| launch(&device, &peer, seed));
         if expected.is_ok() && found.iter().all(|found| *found == expected) {
             continue;
         }
-        let right = Ok(on_the_host(seed));
+        let right = match &expected {
+            _ if !crosses_lanes(seed) => Ok(on_the_host(seed)),
+            Ok(bytes) => Ok(bytes.clone()),
+            // Without either judge, our variants must at least run and agree.
+            Err(_) => Ok(found[0].clone().unwrap_or_default()),
+        };
         if expected != right {
             println!(
                 "LLVM is wrong for {}: {}",
-                keep(subject, seed, 1),
+                keep(dialect, seed, 1),
                 expected.err().unwrap_or("the host has other results".into())
             );
         }
-        for ((level, waves), found) in variants.into_iter().zip(found).filter(|(_, found)| *found != right) {
+        for ((level, waves), found) in VARIANTS.into_iter().zip(found).filter(|(_, found)| *found != right) {
             failures.push(format!(
                 "{} at {level:?}: {}",
-                keep(subject, seed, waves),
+                keep(dialect, seed, waves),
                 found.err().unwrap_or("other results".into())
             ));
         }

@@ -1,5 +1,6 @@
 //! IR as each version of LLVM spells it goes in; IR and assembly that LLVM's tools read come out.
 
+use wavekit_isa::Processor;
 use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, LLVM_AS, LLVM_MC, LLVM_MC_22, Suite, tests};
 
 use crate::generator::random_module;
@@ -140,7 +141,7 @@ fn files_from_other_editors_compile_alike() {
 
 fn samples() -> impl Iterator<Item = Bench> {
     let written = OLD_AND_NEW.into_iter().chain([crate::metadata::KERNELS, ODDITIES]).map(str::to_owned);
-    written.chain((0..8).map(|seed| random_module(seed..seed + 1, 4))).map(|ir| {
+    written.chain((0..8).map(|seed| random_module(Processor::GFX900.into(), seed..seed + 1, 4))).map(|ir| {
         let bench = Bench::new(&ir);
         bench.files.write("again.ll", bench.emit("ir", ""));
         bench.files.write("again.s", bench.emit("asm", ""));
@@ -168,7 +169,7 @@ fn a_signalling_nan_is_printed_as_it_was_read() {
 }
 
 fn listings_assemble_to_the_same_code(processor: &'static str) {
-    let bench = Bench::new(&random_module(0..6, 1)).on(processor);
+    let bench = Bench::new(&random_module(Processor::from_name(processor).unwrap().into(), 0..6, 1)).on(processor);
     bench.files.write("k.s", bench.emit("asm", ""));
     let halves = if matches!(processor, "gfx1100" | "gfx1200") { "-mattr=+real-true16" } else { "" };
     bench.judge(LLVM_MC_22, &format!("-triple=amdgcn-amd-amdhsa -mcpu=gfx900 {halves} -filetype=obj k.s -o llvm.o"));
@@ -188,7 +189,7 @@ fn llvm_reads_our_text() {
 }
 
 fn threads_do_not_change_the_output() {
-    let bench = Bench::new(&random_module(0..30, 4));
+    let bench = Bench::new(&random_module(Processor::GFX900.into(), 0..30, 4));
     let objects = ["1", "3"].map(|threads| {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_wavekit"));
         command.env("RAYON_NUM_THREADS", threads).current_dir(bench.files.folder());

@@ -1,4 +1,4 @@
-//! clang's optimised IR for piglit, the samples, the benchmark's kernels and rocPRIM, with LLVM's object for each.
+//! clang's optimised IR for piglit, the samples, the benchmark's kernels and rocPRIM, and LLVM's object for each.
 //!
 //! Making them takes minutes, so they are kept in cargo's temporary folder. Delete `corpus` there to make them afresh.
 
@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use wavekit::{Arg, Buffer, Device, Grid, Target};
-use wavekit_testkit::{CLANG, Judge, LLC, repository};
+use wavekit_testkit::{CLANG, Judge, LLC, OPT, repository};
 
 use super::{piglit, run, wavekit};
 use crate::workloads::Workload;
@@ -17,6 +17,8 @@ const PIGLIT: Judge = Judge::file("piglit", &["/usr/lib/x86_64-linux-gnu/piglit"
 
 pub enum Argument {
     Buffer(Vec<u8>),
+    /// A buffer of vectors of three elements, each of this many bytes. They take the room of four.
+    Triples(Vec<u8>, usize),
     Value(Vec<u8>),
     Local(u32),
 }
@@ -31,6 +33,8 @@ pub struct Entry {
     pub group: &'static str,
     pub name: String,
     source: PathBuf,
+    /// In waves of 64 where 32 is the default.
+    is_wide: bool,
     clang_arguments: Vec<String>,
     pub launches: Vec<Launch>,
 }
@@ -39,10 +43,24 @@ impl Argument {
     /// A buffer is added to `buffers`.
     pub fn on(&self, device: &Device, buffers: &mut Vec<Buffer<u8>>) -> Result<Arg> {
         Ok(match self {
-            Argument::Buffer(bytes) => Arg::from(&*buffers.push_mut(device.upload(bytes)?)),
+            Argument::Buffer(bytes) | Argument::Triples(bytes, _) => {
+                Arg::from(&*buffers.push_mut(device.upload(bytes)?))
+            }
             Argument::Value(bytes) => Arg::bytes(bytes),
             Argument::Local(bytes) => Arg::local(*bytes),
         })
+    }
+
+    pub fn is_buffer(&self) -> bool {
+        matches!(self, Argument::Buffer(_) | Argument::Triples(..))
+    }
+
+    /// Clears what a kernel may leave undefined in this buffer: clang stores a vector of three as one of four.
+    pub fn without_padding(&self, mut contents: Vec<u8>) -> Vec<u8> {
+        if let &Argument::Triples(_, element) = self {
+            contents.chunks_exact_mut(4 * element).for_each(|vector| vector[3 * element..].fill(0));
+        }
+        contents
     }
 }
 
@@ -65,26 +83,47 @@ impl Entry {
         let file = names.next().unwrap_or_default().replace("-1.0.generated", "").replace("builtin-", "");
         let name = format!("{}.{file}", names.next().unwrap_or_default());
         drop(names);
-        Entry { group, name, source, clang_arguments: Vec::new(), launches: Vec::new() }
+        Entry { group, name, source, is_wide: false, clang_arguments: Vec::new(), launches: Vec::new() }
+    }
+
+    fn file(&self, target: Target, extension: &str) -> PathBuf {
+        folder(target).join(format!("{}{}.{extension}", self.name, if self.is_wide { ".wave64" } else { "" }))
     }
 
     pub fn ir(&self, target: Target) -> PathBuf {
-        folder(target).join(format!("{}.ll", self.name))
+        self.file(target, "ll")
     }
 
     pub fn llvm_object(&self, target: Target) -> PathBuf {
-        folder(target).join(format!("{}.o", self.name))
+        self.file(target, "o")
     }
 
-    fn prepare(&self, target: Target) -> Result<()> {
-        if self.llvm_object(target).exists() {
-            return Ok(());
+    fn prepare(&self, target: Target, wanted: Wanted) -> Result<()> {
+        let is_ir = self.source.extension().is_some_and(|extension| extension == "ll");
+        if is_ir && self.is_wide {
+            // clang leaves the attributes of IR as they are.
+            let flags = ["-mtriple=amdgcn-amd-amdhsa", "-mattr=+wavefrontsize64", "-O2", "-S", "-o"];
+            run(OPT.command().args(flags).arg(self.ir(target)).arg(&self.source))?;
+        } else if !self.ir(target).exists() {
+            let mut clang = wavekit(&format!("compile --arch {target} --backend llvm -O2 --emit ir -o"));
+            clang.env("WAVEKIT_CLANG", CLANG.path());
+            clang.arg(self.ir(target)).arg(&self.source).arg("--").args(&self.clang_arguments);
+            run(clang.args(self.is_wide.then_some("-mwavefrontsize64")))?;
         }
-        let mut clang = wavekit(&format!("compile --arch {target} --backend llvm -O2 --emit ir -o"));
-        clang.env("WAVEKIT_CLANG", CLANG.path());
-        run(clang.arg(self.ir(target)).arg(&self.source).arg("--").args(&self.clang_arguments))?;
-        run(&mut llc(target, &self.ir(target), &self.llvm_object(target)))
+        if wanted == Wanted::Objects && !self.llvm_object(target).exists() {
+            run(&mut llc(target, &self.ir(target), &self.llvm_object(target)))?;
+        }
+        Ok(())
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Ir {
+        wave_size: u32,
+    },
+    /// The IR at the default wave size, and LLVM's objects.
+    Objects,
 }
 
 fn files_under(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
@@ -137,7 +176,7 @@ fn from_workload(workload: &Workload) -> Entry {
 }
 
 /// The files whose names contain one of `words`, or all of them.
-pub fn prepare(target: Target, words: &[&str]) -> Result<Vec<Entry>> {
+pub fn prepare(target: Target, words: &[&str], wanted: Wanted) -> Result<Vec<Entry>> {
     std::fs::create_dir_all(folder(target))?;
     let mut entries = from_piglit(target)?;
     let samples = files_under(&repository().join("samples"), &["cl", "hip", "ll"])?;
@@ -145,7 +184,9 @@ pub fn prepare(target: Target, words: &[&str]) -> Result<Vec<Entry>> {
     entries.extend(crate::workloads::all().iter().map(from_workload));
     entries.push(Entry::new("rocPRIM", repository().join("tests/native/rocprim.hip")));
     entries.retain(|entry| words.is_empty() || words.iter().any(|word| entry.name.contains(word)));
-    let prepared: Vec<Result<()>> = entries.par_iter().map(|entry| entry.prepare(target)).collect();
+    let is_wide = matches!(wanted, Wanted::Ir { wave_size } if wave_size != target.processor().default_wave_size());
+    entries.iter_mut().for_each(|entry| entry.is_wide = is_wide);
+    let prepared: Vec<Result<()>> = entries.par_iter().map(|entry| entry.prepare(target, wanted)).collect();
     let mut prepared = prepared.into_iter();
     // Some tests have assembly for one generation, which clang refuses on another.
     entries.retain(|entry| match prepared.next() {

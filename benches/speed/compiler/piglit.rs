@@ -80,6 +80,7 @@ fn argument(text: &str) -> Option<Argument> {
     }
     Some(match is_buffer {
         true if values[0].eq_ignore_ascii_case("null") => Argument::Local(bytes.len() as u32),
+        true if width == 3 => Argument::Triples([bytes, vec![0; SLACK_BYTES]].concat(), encode(scalar, "0")?.len()),
         true => Argument::Buffer([bytes, vec![0; SLACK_BYTES]].concat()),
         false => Argument::Value(bytes),
     })

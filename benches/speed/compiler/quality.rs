@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::{Context, Result};
-use wavekit::{Buffer, Device, Input, Language, Options, Source, Target};
+use wavekit::{Device, Input, Language, Options, Source, Target};
 use wavekit_formats::CodeObject;
 use wavekit_formats::metadata::Kernel;
 use wavekit_formats::object::SymbolKind;
@@ -93,10 +93,11 @@ fn costs(entry: &Entry, ir: &str, device: &Device, object: &[u8]) -> Result<BTre
             launch.arguments.iter().map(|argument| argument.on(device, &mut buffers)).collect::<Result<Vec<_>>>()?;
         let stats = module.kernel(&launch.kernel)?.launch(launch.grid.clone()).args(arguments).run();
         let executed = stats.with_context(|| launch.kernel.clone())?.wave_instructions.unwrap_or(0);
-        let (cost, contents) = (costs.entry(launch.kernel.clone()).or_default(), buffers.iter().map(Buffer::read));
+        let kinds = launch.arguments.iter().filter(|argument| argument.is_buffer());
+        let contents = kinds.zip(&buffers).map(|(kind, buffer)| Ok(kind.without_padding(buffer.read()?)));
+        let cost = costs.entry(launch.kernel.clone()).or_default();
         cost.executed += executed;
-        cost.digest ^=
-            BuildHasherDefault::<DefaultHasher>::default().hash_one(contents.collect::<Result<Vec<_>, _>>()?);
+        cost.digest ^= BuildHasherDefault::<DefaultHasher>::default().hash_one(contents.collect::<Result<Vec<_>>>()?);
     }
     Ok(costs)
 }
@@ -147,7 +148,7 @@ pub fn report(target: Target, entries: &[Entry]) -> Result<()> {
         summarize(group[0].group, &group.iter().collect::<Vec<_>>());
     }
     summarize("all", &rows.iter().collect::<Vec<_>>());
-    // Both may be right: padding is undefined, and floats may be fused or approximated.
+    // Both may be right, since floats may be fused or approximated. docs/performance.md explains those that are known.
     let differing = rows.iter().filter(|row| row.ours.digest != row.peer.digest);
     let differing: Vec<&str> = differing.map(|row| row.name.as_str()).collect();
     std::fs::write(corpus::folder(target).join("differing.txt"), differing.join("\n"))?;

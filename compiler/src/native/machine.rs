@@ -191,6 +191,16 @@ impl Machine {
         self.has_fault(Faults::USER_SGPR_INIT) && self.wave_size == 32
     }
 
+    /// Whether the VALU may keep an old copy of any pair of SGPRs that it has read.
+    pub fn copies_sgprs(self) -> bool {
+        self.has_fault(Faults::SGPR_WRITE)
+    }
+
+    /// Whether it may do so for the SGPRs that it has read as a lane mask.
+    pub fn copies_masks(self) -> bool {
+        self.has_fault(Faults::MASK_WRITE) && self.wave_size == 64
+    }
+
     pub fn is_rdna1(self) -> bool {
         matches!(self.set, InstructionSet::Gfx1010 | InstructionSet::Gfx1011)
     }

@@ -87,6 +87,7 @@ pub(crate) fn compile_function<'a>(
         );
     }
     finish::simplify_branches(&mut code);
+    finish::move_shift_amounts(&mut code);
     finish::insert_waits(&mut code, source.is_kernel);
     // Before pairs hide their second halves.
     let registers = Registers::used_by(&code);

@@ -4,14 +4,18 @@
 //! variable is a phi in every block, and the uniform ones never take a value from the others, so any mix of uniform and
 //! divergent branches comes about.
 
+mod lanes;
 mod steps;
 
 use std::fmt::{self, Write};
 
+use wavekit_isa::Dialect;
 use wavekit_testkit::Random;
 
-/// Work-items in the launch.
+/// Work-items in the launch, which leave part of a wave empty.
 pub const ITEMS: usize = 100;
+/// The same for a kernel that crosses lanes.
+pub const WHOLE_WAVES: usize = 128;
 pub const INPUT_BYTES: usize = 256;
 /// Each work-item has a row in each of these, by their names and address spaces.
 const ROWS: [[&str; 2]; 4] = [["%row", "1"], ["%shared", "3"], ["%array", "5"], ["%other", "5"]];
@@ -71,6 +75,8 @@ struct Generator {
     text: String,
     count: usize,
     may_call: bool,
+    /// The processor, if the kernel crosses lanes.
+    lanes: Option<Dialect>,
 }
 
 /// The last one allocates as it runs, and calls with that room in use.
@@ -106,13 +112,26 @@ define internal i32 @pile(i32 %a, i32 %b) noinline {
 }
 "#;
 
-/// The kernel for each seed is `k` and that number. A wish for many `waves` leaves them few registers.
-pub fn random_module(seeds: std::ops::Range<u64>, waves: u32) -> String {
-    let attributes = format!(r#""amdgpu-flat-work-group-size"="1,128" "amdgpu-waves-per-eu"="{waves}""#);
-    format!("{FUNCTIONS}{}attributes #0 = {{ {attributes} }}\n", seeds.map(random_kernel).collect::<String>())
+/// Whether this seed's kernel has steps that read other lanes, which the host cannot run.
+pub fn crosses_lanes(seed: u64) -> bool {
+    seed % 4 == 3
 }
 
-fn random_kernel(seed: u64) -> String {
+/// The kernel for each seed is `k` and that number. A wish for many `waves` leaves them few registers.
+pub fn random_module(dialect: Dialect, seeds: std::ops::Range<u64>, waves: u32) -> String {
+    let is_default = dialect == Dialect::from(dialect.processor);
+    let wave_size = if is_default { "" } else { r#""target-features"="+wavefrontsize64""# };
+    let functions = FUNCTIONS.replace("noinline", &format!("noinline {wave_size}"));
+    let kernels: String = seeds.map(|seed| random_kernel(dialect, seed)).collect();
+    let attributes = |group: u32, waves: u32| {
+        let limits = format!(r#""amdgpu-flat-work-group-size"="1,128" "amdgpu-waves-per-eu"="{waves}""#);
+        format!("attributes #{group} = {{ {wave_size} {limits} }}\n")
+    };
+    // The operands of a matrix product alone need more registers than the most waves leave.
+    [functions, kernels, attributes(0, waves), attributes(1, waves.min(4))].concat()
+}
+
+fn random_kernel(dialect: Dialect, seed: u64) -> String {
     let mut random = Random(seed);
     let (count, most_blocks) = match random.below(20) {
         0 => (70, 6),
@@ -128,10 +147,13 @@ fn random_kernel(seed: u64) -> String {
     variables
         .extend((0..count).map(|_| Variable { ty: types[random.below(types.len())], is_uniform: random.below(5) < 2 }));
     let (blocks, may_call) = (1 + random.below(most_blocks), random.below(3) == 0);
-    let mut generator = Generator { random, variables, values: Vec::new(), text: String::new(), count: 0, may_call };
+    let lanes = crosses_lanes(seed).then_some(dialect);
+    let mut generator =
+        Generator { random, variables, values: Vec::new(), text: String::new(), count: 0, may_call, lanes };
     let body = generator.body(blocks);
+    let group = if lanes.is_some() { 1 } else { 0 };
     format!(
-        "define amdgpu_kernel void @k{seed}(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %seed) #0 {{\n{body}}}\n"
+        "define amdgpu_kernel void @k{seed}(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %seed) #{group} {{\n{body}}}\n"
     )
 }
 
@@ -194,7 +216,7 @@ impl Generator {
     /// Ends block `number` of `blocks`, after which comes the last one. Returns the targets.
     fn terminator(&mut self, number: usize, blocks: usize) -> Vec<usize> {
         let forward = |this: &mut Self| (number + 1 + this.pick(&[0, 0, 0, 1, 2, 4])).min(blocks);
-        let is_uniform = self.random.below(2) == 0;
+        let is_uniform = self.random.below(2) == 0 || self.lanes.is_some();
         let (mut condition, mut targets) = (self.condition(is_uniform), vec![forward(self), number + 1]);
         match self.random.below(6) {
             0 => {

@@ -28,6 +28,11 @@ impl Generator {
             12 | 13 => self.intrinsic(ty, old, other),
             14 if self.random.below(2) == 0 => self.divide(ty, old, other),
             15 | 16 => self.bit_fields(ty, old, other),
+            17.. if let (false, Some(dialect)) = (is_uniform, self.lanes) => {
+                let word = self.across_lanes(dialect);
+                let value = self.convert(word, WORD, ty);
+                self.emit(format!("xor {ty} {value}, {old}"))
+            }
             _ => {
                 let op = self.pick(&["add", "add", "sub", "mul", "xor", "xor", "or", "and"]);
                 self.emit(format!("{op} {ty} {old}, {other}"))
@@ -163,8 +168,13 @@ impl Generator {
 
     /// On whole numbers so small that every result is exact.
     fn floats(&mut self, ty: Type, is_uniform: bool) -> String {
-        let (float, suffix) =
-            self.pick(&[("float", "f32"), ("double", "f64"), ("half", "f16"), ("<2 x half>", "v2f16")]);
+        let (float, suffix) = self.pick(&[
+            ("float", "f32"),
+            ("double", "f64"),
+            ("half", "f16"),
+            ("<2 x half>", "v2f16"),
+            ("<2 x float>", "v2f32"),
+        ]);
         let integer = Type { element: 16, length: if float.starts_with('<') { 2 } else { 1 } };
         let [mut a, b] = [(); 2].map(|()| {
             let whole = self.operand(integer, is_uniform);

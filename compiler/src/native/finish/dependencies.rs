@@ -5,23 +5,12 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Flags, Format, Generation, Inst, InstructionSet, Operand, Register, Type, WaitCount};
+use wavekit_isa::{AluWait, Faults, Flags, Format, Generation, Inst, Operand, Register, Type, WaitCount};
 
 use super::effects::{is_transcendental, operations, overlaps, results, scalars, sources};
 use super::{Code, Line};
 use crate::native::machine::Machine;
 use crate::native::mir::{Block, Function};
-
-/// The fields of `s_waitcnt_depctr`, which waits for those that are 0.
-pub(super) const SALU_SGPRS: u16 = 0x0001;
-const VALU_VCC: u16 = 0x0002;
-pub(super) const MEMORY_SOURCES: u16 = 0x001c;
-const VALU_SGPRS: u16 = 0x0e00;
-const VALU_VGPRS: u16 = 0xf000;
-
-pub(super) fn wait_for(fields: u16) -> Inst {
-    Inst::with_simm16(s_waitcnt_depctr, !fields)
-}
 
 const EXEC: u128 = 3 << Register::EXEC.0;
 const VCC: u128 = 3 << Register::VCC.0;
@@ -54,7 +43,9 @@ struct Risks {
     /// The results of matrix products that no other vector instruction has followed.
     products: SmallVec<[Operand; 1]>,
     fresh: SmallVec<[Fresh; 8]>,
-    /// The SGPRs of which the vector unit may hold an old copy: on GFX11 masks, on GFX12 any pair that it has read.
+    /// GFX11: the SGPRs that the vector unit has read as a lane mask, and that nothing has written since.
+    masks: u128,
+    /// GFX12: the SGPRs of which the vector unit may hold an old copy, which is any pair that it has read.
     copied: u128,
     /// Those of them that each unit has written since.
     written_by_scalar: u128,
@@ -65,7 +56,7 @@ struct Risks {
 struct Step {
     is_vector: bool,
     is_scalar: bool,
-    /// As in `Risks::last_memory`, or 4 for a flat access.
+    /// As in `Risks::last_memory`.
     memory: u8,
     reads: u128,
     writes: u128,
@@ -76,7 +67,6 @@ impl Step {
         let format = inst.opcode.info().format;
         let memory = match format {
             Format::Ds => 1,
-            Format::Flat => 4,
             _ => 2 * u8::from(format.is_vector_memory()),
         };
         let reads = scalars(operations(inst).flat_map(|operation| sources(&operation)));
@@ -97,17 +87,17 @@ fn is_call_or_return(inst: &Inst) -> bool {
 impl Risks {
     /// The instructions that must come before `inst`.
     fn cures(&self, inst: &Inst) -> SmallVec<[Inst; 2]> {
-        let (step, mut cures, mut fields) = (Step::new(inst), SmallVec::new(), 0);
-        let mut wait_if = |is_needed: bool, field: u16| fields |= if is_needed { field } else { 0 };
-        wait_if(!step.is_vector && step.writes & self.unread_by_memory != 0, MEMORY_SOURCES);
-        wait_if(step.is_vector && step.writes & EXEC != 0 && self.exec_is_unread, SALU_SGPRS);
+        let (step, mut cures, mut fields) = (Step::new(inst), SmallVec::new(), AluWait::empty());
+        let mut wait_if = |is_needed: bool, field: AluWait| fields |= if is_needed { field } else { AluWait::empty() };
+        wait_if(!step.is_vector && step.writes & self.unread_by_memory != 0, AluWait::MEMORY_SOURCES);
+        wait_if(step.is_vector && step.writes & EXEC != 0 && self.exec_is_unread, AluWait::SALU_SGPRS);
 
         // The other side of a call does not know what is at risk here.
         let read = if is_call_or_return(inst) { u128::MAX } else { step.reads };
         let read_by_vector = if step.is_vector || is_call_or_return(inst) { read } else { 0 };
-        wait_if(step.memory == 0 && read & self.written_by_scalar != 0, SALU_SGPRS);
-        wait_if(read_by_vector & self.written_by_vector & !VCC != 0, VALU_SGPRS);
-        wait_if(read_by_vector & self.written_by_vector & VCC != 0, VALU_VCC);
+        wait_if(step.memory == 0 && read & self.written_by_scalar != 0, AluWait::SALU_SGPRS);
+        wait_if(read_by_vector & self.written_by_vector & !VCC != 0, AluWait::VALU_SGPRS);
+        wait_if(read_by_vector & self.written_by_vector & VCC != 0, AluWait::VALU_VCC);
 
         if step.is_vector && !self.fresh.is_empty() {
             let is_read = |fresh: &&Fresh| {
@@ -116,17 +106,17 @@ impl Risks {
             };
             let read: SmallVec<[&Fresh; 4]> = self.fresh.iter().filter(is_read).collect();
             let is_at_risk = |fresh: &&Fresh| fresh.is_transcendental || fresh.is_under_old_lanes && read.len() > 1;
-            wait_if(read.iter().any(is_at_risk), VALU_VGPRS);
+            wait_if(read.iter().any(is_at_risk), AluWait::VALU_VGPRS);
         }
-        cures.extend((fields != 0).then(|| wait_for(fields)));
+        cures.extend((!fields.is_empty()).then(|| fields.to_inst()));
 
         if step.is_vector && step.writes & self.unread_by_scalar_loads != 0 {
             cures.push(Inst::new(s_mov_b32, &[Operand::NULL], &[Operand::b32(0)]));
         }
-        if matches!(step.memory, 1 | 2) && self.last_memory >> 2 & !step.memory != 0 {
+        if step.memory != 0 && self.last_memory >> 2 & !step.memory != 0 {
             cures.push(Inst::new(s_waitcnt_vscnt, &[], &[Operand::NULL]));
         }
-        if self.exec_is_compared && inst.opcode.name().starts_with("v_permlane") {
+        if self.exec_is_compared && inst.opcode.info().has(Flags::PERMUTES_LANES) {
             cures.push(Inst::new(v_mov_b32, &inst.src[..1], &inst.src[..1]));
         }
         let is_factor = |&result: &Operand| inst.src[..2].iter().any(|&factor| overlaps(factor, result));
@@ -138,46 +128,60 @@ impl Risks {
 
     fn pass(&mut self, machine: Machine, inst: &Inst) {
         let step = Step::new(inst);
-        let drained = if inst.opcode == s_waitcnt_depctr { !inst.simm16 } else { 0 };
-        let drains = |field: u16| drained & field == field;
+        let drained = AluWait::of(inst);
+        let drains = |field: AluWait| drained.contains(field);
         if step.is_vector {
             self.products.clear();
             self.products.extend(inst.opcode.info().has(Flags::MATRIX).then_some(inst.dst[0]));
             self.exec_is_compared = self.exec_is_compared && inst.opcode == v_nop
-                || step.writes & EXEC != 0 && machine.set != InstructionSet::Gfx1030;
+                || step.writes & EXEC != 0 && machine.has_fault(Faults::CMPX_PERMLANE);
         }
         if machine.is_rdna1() {
-            self.pass_on_rdna1(inst, &step, drains(MEMORY_SOURCES), drains(SALU_SGPRS));
+            self.pass_on_rdna1(inst, &step, drains(AluWait::MEMORY_SOURCES), drains(AluWait::SALU_SGPRS));
         }
-        if machine.generation() == Generation::Gfx11 {
-            self.follow_results(machine, inst, &step, drains(VALU_VGPRS));
+        if machine.has_fault(Faults::TRANSCENDENTAL_USE | Faults::PARTIAL_FORWARDING) {
+            self.follow_results(machine, inst, &step, drains(AluWait::VALU_VGPRS));
         }
 
-        if drains(SALU_SGPRS) {
+        if drains(AluWait::SALU_SGPRS) {
             self.written_by_scalar = 0;
         }
-        self.written_by_vector &= !(if drains(VALU_VCC) { VCC } else { 0 } | if drains(VALU_SGPRS) { !VCC } else { 0 });
-        let is_latest = machine.generation() >= Generation::Gfx12;
-        if step.is_vector && is_latest {
+        self.written_by_vector &=
+            !(if drains(AluWait::VALU_VCC) { VCC } else { 0 } | if drains(AluWait::VALU_SGPRS) { !VCC } else { 0 });
+        // A call cures nothing, as the callee may return at once.
+        if inst.opcode == s_swappc_b64 {
+            self.copied = Self::beyond_call(machine).copied;
+        }
+        if machine.copies_sgprs() && step.is_vector {
             self.copied |= whole_pairs(step.reads & SGPRS);
             self.written_by_vector |= step.writes & self.copied;
-        } else if step.is_vector && machine.generation() == Generation::Gfx11 && machine.wave_size == 64 {
+        } else if machine.copies_sgprs() && step.is_scalar {
+            // LLVM follows VCC as a whole.
+            self.written_by_scalar |= (step.writes | whole_pairs(step.writes & VCC)) & self.copied;
+        }
+    }
+
+    /// `mask-overwritten`: what must be waited for right after `inst`, if it writes SGPRs that were read as a mask.
+    fn pass_masks(&mut self, inst: &Inst) -> AluWait {
+        let step = Step::new(inst);
+        let wait = match step.writes & self.masks {
+            0 => AluWait::empty(),
+            _ if step.is_scalar => AluWait::SALU_SGPRS,
+            _ if !step.is_vector => AluWait::empty(),
+            overwritten if overwritten & VCC != 0 => AluWait::VALU_VCC,
+            _ => AluWait::VALU_SGPRS,
+        };
+        self.masks &= !step.writes;
+        if step.is_vector {
             let in_vcc = if inst.opcode.info().has(Flags::READS_VCC) { Operand::VCC } else { Operand::Off };
-            // Any other scalar source takes the place of a mask.
-            let kept = if step.reads & SGPRS == 0 { self.copied } else { 0 };
-            self.copied = kept | scalars([inst.source_of_type(Type::Mask), in_vcc]) & SGPRS;
-        } else if step.is_scalar {
-            // A mask is at risk as a whole.
-            self.written_by_scalar |= if is_latest { step.writes } else { whole_pairs(step.writes) } & self.copied;
+            self.masks |= scalars([inst.source_of_type(Type::Mask), in_vcc]) & SGPRS;
         }
-        if inst.opcode == s_swappc_b64 {
-            *self = Self { last_memory: self.last_memory, ..Self::beyond_call(machine) };
-        }
+        wait
     }
 
     /// What other code may have left.
     fn beyond_call(machine: Machine) -> Self {
-        Self { copied: if machine.generation() >= Generation::Gfx12 { SGPRS } else { 0 }, ..Self::default() }
+        Self { copied: if machine.copies_sgprs() { SGPRS } else { 0 }, ..Self::default() }
     }
 
     fn pass_on_rdna1(&mut self, inst: &Inst, step: &Step, sources_are_read: bool, exec_is_read: bool) {
@@ -212,7 +216,7 @@ impl Risks {
         if are_written || step.memory != 0 {
             self.fresh.clear();
         } else if step.is_vector {
-            let is_slow = machine.set == InstructionSet::Gfx1100 && is_transcendental(inst.opcode);
+            let is_slow = machine.has_fault(Faults::TRANSCENDENTAL_USE) && is_transcendental(inst.opcode);
             let lifetime = if machine.wave_size == 64 { 8 } else { 6 };
             self.fresh.iter_mut().for_each(|fresh| fresh.age += 1);
             self.fresh.retain(|fresh| fresh.age < lifetime);
@@ -240,6 +244,7 @@ impl Risks {
         self.exec_is_unread |= other.exec_is_unread;
         self.last_memory |= other.last_memory;
         self.exec_is_compared |= other.exec_is_compared;
+        self.masks |= other.masks;
         self.copied |= other.copied;
         self.written_by_scalar |= other.written_by_scalar;
         self.written_by_vector |= other.written_by_vector;
@@ -248,8 +253,8 @@ impl Risks {
         *self != before
     }
 
-    /// Steps over a line, and gives `add` what must come before it.
-    fn step(&mut self, machine: Machine, line: &Line, mut add: impl FnMut(Inst)) {
+    /// Steps over a line, and gives `add` what must come before it. Returns what must come after it.
+    fn step(&mut self, machine: Machine, line: &Line, mut add: impl FnMut(Inst)) -> Option<Inst> {
         // Nothing can be put inside a group, so all of it is judged by what is at risk before it.
         for inst in line.insts() {
             for cure in self.cures(inst) {
@@ -257,7 +262,14 @@ impl Risks {
                 add(cure);
             }
         }
-        line.insts().iter().for_each(|inst| self.pass(machine, inst));
+        let mut owed = AluWait::empty();
+        for inst in line.insts() {
+            self.pass(machine, inst);
+            if machine.copies_masks() {
+                owed = (owed - AluWait::of(inst)) | self.pass_masks(inst);
+            }
+        }
+        (!owed.is_empty()).then(|| owed.to_inst())
     }
 }
 
@@ -270,7 +282,7 @@ pub(super) fn cure_dependencies(code: &mut Code, is_kernel: bool) {
     while std::mem::take(&mut changed) {
         for (block, data) in code.blocks.iter().filter(|(_, data)| !data.successors.is_empty()) {
             let mut risks = entries[block].clone();
-            data.lines.iter().for_each(|line| risks.step(machine, line, drop));
+            data.lines.iter().for_each(|line| _ = risks.step(machine, line, drop));
             risks.branch();
             risks.exec_is_unread |= machine.is_rdna1() && data.condition.is_some();
             data.successors.iter().for_each(|&next| changed |= entries[next].join(&risks) && next <= block);
@@ -279,8 +291,9 @@ pub(super) fn cure_dependencies(code: &mut Code, is_kernel: bool) {
     for (block, data) in code.blocks.iter_mut() {
         let (mut risks, mut lines) = (std::mem::take(&mut entries[block]), Vec::with_capacity(data.lines.len()));
         for line in data.lines.drain(..) {
-            risks.step(machine, &line, |cure| lines.push(Line::One(cure, 0)));
+            let wait = risks.step(machine, &line, |cure| lines.push(Line::One(cure, 0)));
             lines.push(line);
+            lines.extend(wait.map(|wait| Line::One(wait, 0)));
         }
         data.lines = lines;
     }

@@ -19,9 +19,9 @@ pub(super) fn sources(inst: &Inst) -> [Operand; 5] {
 }
 
 pub(super) fn results(inst: &Inst) -> [Operand; 3] {
-    let implied = match inst.opcode {
-        Opcode::v_swap_b32 => inst.src[0],
-        opcode if opcode.info().has(Flags::WRITES_EXEC) => Operand::EXEC,
+    let implied = match inst.opcode.info().flags {
+        flags if flags.contains(Flags::SWAPS) => inst.src[0],
+        flags if flags.contains(Flags::WRITES_EXEC) => Operand::EXEC,
         _ => Operand::Off,
     };
     [inst.dst[0], inst.dst[1], implied]
@@ -43,10 +43,7 @@ pub(super) fn operations(inst: &Inst) -> impl Iterator<Item = Inst> + Clone + us
 
 /// Whether it runs in the slower unit for those functions.
 pub(super) fn is_transcendental(opcode: Opcode) -> bool {
-    matches!(
-        opcode.name().as_bytes().first_chunk(),
-        Some(b"v_exp_" | b"v_log_" | b"v_rcp_" | b"v_rsq_" | b"v_sqrt" | b"v_sin_" | b"v_cos_")
-    )
+    opcode.info().has(Flags::TRANSCENDENTAL)
 }
 
 /// The first 128 registers, a bit for each.

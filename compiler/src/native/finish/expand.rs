@@ -5,7 +5,7 @@ use wavekit_isa::{Faults, Format, Generation, Inst, InstructionSet, Operand, Reg
 
 use super::forms::shortest_form;
 use super::frame::Frame;
-use super::layout::add_to_program_counter;
+use super::layout::{add_to_program_counter, wait_for_sgprs};
 use super::{Code, CodeBlock, Group, Line};
 use crate::native::abi::RETURN_ADDRESS;
 use crate::native::allocate::Allocation;
@@ -84,7 +84,7 @@ impl Expander<'_> {
         const GET_DOORBELL: u16 = 128;
         const INTERRUPT: u16 = 1;
         let doorbell = Operand::sgpr(self.allocation.spare[File::Scalar][0], 1);
-        let insts = vec![
+        let mut insts = vec![
             trap,
             Inst { simm16: GET_DOORBELL, ..Inst::new(s_sendmsg_rtn_b32, &[doorbell], &[]) },
             WaitCount { lgkm: 0, ..WaitCount::NONE }.to_inst(Generation::Gfx11),
@@ -94,6 +94,7 @@ impl Expander<'_> {
             Inst::with_simm16(s_sethalt, 5),
             Inst::with_simm16(s_branch, -2i16 as u16),
         ];
+        insts.splice(2..2, wait_for_sgprs(self.machine));
         self.lines.push(Line::group(insts, Vec::new(), self.offset));
     }
 

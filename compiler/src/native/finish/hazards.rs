@@ -79,11 +79,14 @@ fn would_spoil_clause(before: &[Line], lines: &[Line], later: &Inst) -> bool {
     // A store must not join loads, whose replay could then read what it wrote. Long clauses are simply cut.
     let has_results = clause().take(16).any(|inst| inst.dst[0] != Operand::Off);
     let clashes = |a: &Inst, b: &Inst| b.src.iter().any(|&source| writes(a, source));
+    // Stores can only open a clause, and its first load has not been compared with them.
+    let stores = || clause().filter(|inst| inst.dst[0] == Operand::Off);
     has_results
         && (!matches!(later.opcode.info().access, Some(Access::Load(_)))
             || clause().nth(15).is_some()
             || clashes(later, later)
-            || clause().any(|inst| clashes(inst, later) || clashes(later, inst) || clashes(inst, inst)))
+            || clause().any(|inst| clashes(inst, later) || clashes(later, inst) || clashes(inst, inst))
+            || stores().any(|store| clause().any(|inst| clashes(inst, store))))
 }
 
 fn insert_nops(code: &mut Code, may_replay: bool) {

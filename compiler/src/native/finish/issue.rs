@@ -2,7 +2,7 @@
 //! that a wave steps aside where it would stall the unit. Neither changes a result.
 
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Flags, Form, Inst, Operand, encode};
+use wavekit_isa::{Faults, Flags, Form, Inst, Operand, encode};
 
 use super::effects::{is_transcendental, operations, overlaps, reads, results, sources, writes};
 use super::{Code, Line};
@@ -45,6 +45,18 @@ fn may_be_passed(inst: &Inst) -> bool {
     computes && !is_transfer && !info.results().is_empty() && !writes(inst, Operand::EXEC)
 }
 
+fn is_sound(machine: Machine, pair: &Inst) -> bool {
+    let ports =
+        |part: Inst| [part.src[0], part.src[1], if part.opcode == v_fmac_f32 { part.dst[0] } else { part.src[2] }];
+    let loses_interlock = machine.has_fault(Faults::VOPD_PARITY) && pair.sources_of_equal_parity().next().is_some();
+    // GFX12 allows this, but LLVM 22 could then not assemble our listing.
+    let shares_vgpr = pair.parts().is_some_and(|[x, y]| {
+        let are_moves = x.opcode == v_mov_b32 && y.opcode == v_mov_b32;
+        !are_moves && ports(x).into_iter().zip(ports(y)).any(|(own, other)| own.is_vector() && own == other)
+    });
+    !loses_interlock && !shares_vgpr && encode(machine.dialect(), pair).is_ok()
+}
+
 /// Where the partner of the first line stands, and the two as one.
 fn find_partner(machine: Machine, lines: &[Option<Line>]) -> Option<(usize, Inst)> {
     let inst_at = |index: usize| if let Some(Line::One(inst, _)) = &lines[index] { Some(inst) } else { None };
@@ -53,7 +65,7 @@ fn find_partner(machine: Machine, lines: &[Option<Line>]) -> Option<(usize, Inst
         let second = *inst_at(index).filter(|inst| may_be_passed(inst))?;
         if may_be_paired(&second) && (0..index).filter_map(inst_at).all(|passed| is_independent(passed, &second)) {
             let pairs = [Inst::dual(first, second), Inst::dual(second, first)].into_iter().flatten();
-            if let Some(pair) = pairs.into_iter().find(|pair| encode(machine.dialect(), pair).is_ok()) {
+            if let Some(pair) = pairs.into_iter().find(|pair| is_sound(machine, pair)) {
                 return Some((index, pair));
             }
         }

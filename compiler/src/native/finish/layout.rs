@@ -3,9 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use wavekit_formats::object::RelocationKind;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Dialect, Generation, Inst, Operand, encode};
+use wavekit_isa::{AluWait, Dialect, Generation, Inst, Operand, encode};
 
-use super::dependencies::{MEMORY_SOURCES, SALU_SGPRS, wait_for};
 use super::{Code, Line};
 use crate::native::ir::Global;
 use crate::native::machine::Machine;
@@ -59,10 +58,8 @@ impl Jump {
 }
 
 /// Where the vector unit may hold an old copy of SGPRs. The pass that follows those cannot add to these sequences.
-fn wait_for_sgprs(machine: Machine) -> Option<Inst> {
-    let generation = machine.generation();
-    let holds_copies = generation >= Generation::Gfx12 || generation == Generation::Gfx11 && machine.wave_size == 64;
-    holds_copies.then(|| wait_for(SALU_SGPRS))
+pub(super) fn wait_for_sgprs(machine: Machine) -> Option<Inst> {
+    (machine.copies_sgprs() || machine.copies_masks()).then(|| AluWait::SALU_SGPRS.to_inst())
 }
 
 /// Leaves in a pair of SGPRs the address after its first instruction plus a 64-bit distance.
@@ -75,7 +72,7 @@ pub(super) fn add_to_program_counter(machine: Machine, pair: u16, distance: [Ope
     ];
     // GFX12 leaves out the sign of the 48 bits.
     if machine.generation() >= Generation::Gfx12 {
-        insts.splice(1..1, [Inst::new(s_sext_i32_i16, &[high], &[high]), wait_for(SALU_SGPRS)]);
+        insts.splice(1..1, [Inst::new(s_sext_i32_i16, &[high], &[high]), AluWait::SALU_SGPRS.to_inst()]);
     }
     insts.splice(1..1, wait_for_sgprs(machine));
     insts
@@ -91,7 +88,7 @@ fn far_jump(machine: Machine, spare: u16, distance: i64) -> Vec<Inst> {
         insts
     };
     let insts = with_distance(distance + size_of(machine, &with_distance(0)[1..]));
-    machine.is_rdna1().then(|| wait_for(MEMORY_SOURCES)).into_iter().chain(insts).collect()
+    machine.is_rdna1().then(|| AluWait::MEMORY_SOURCES.to_inst()).into_iter().chain(insts).collect()
 }
 
 fn size_of(machine: Machine, insts: &[Inst]) -> i64 {

@@ -11,6 +11,7 @@ mod frame;
 mod hazards;
 mod issue;
 mod layout;
+mod shifts;
 mod wait_states;
 mod waits;
 
@@ -22,6 +23,7 @@ pub(crate) use self::expand::expand;
 pub(crate) use self::hazards::cure_hazards;
 pub(crate) use self::issue::{insert_delays, pair_instructions};
 pub(crate) use self::layout::{Entry, Listing, lay_out};
+pub(crate) use self::shifts::move_shift_amounts;
 pub(crate) use self::waits::insert_waits;
 use crate::native::graph::Edges;
 use crate::native::ir::Global;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Flags, Form, Format, Inst, Operand, Register, Sdwa, Select, Type, Unused};
+use wavekit_isa::{Faults, Flags, Form, Format, Inst, Operand, Register, Sdwa, Select, Type, Unused};
 
 use super::Selector;
 use crate::native::lir::{Modifiers, Op, Value, low_mask};
@@ -262,8 +262,13 @@ impl Selector<'_> {
         let result = self.emit(inst, &sources, info.results().len());
         // These write one half before they have read their sources for the other.
         let is_wide_product = matches!(inst.opcode, v_mad_u64_u32 | v_mad_i64_i32);
-        if matches!(inst.opcode, v_qsad_pk_u16_u8 | v_mqsad_pk_u16_u8)
-            || is_wide_product && machine.has_fault(wavekit_isa::Faults::MAD64_OVERLAP)
+        // `finish::shifts` may need the result to hold the amount.
+        let is_faulty_shift = machine.has_fault(Faults::SHIFT64_LAST_VGPR)
+            && info.shifts_64_bits()
+            && self.is_in(sources[0], File::Vector);
+        if is_faulty_shift
+            || matches!(inst.opcode, v_qsad_pk_u16_u8 | v_mqsad_pk_u16_u8)
+            || is_wide_product && machine.has_fault(Faults::MAD64_OVERLAP)
         {
             self.last().defs[0].constraint = Constraint::Early;
         }

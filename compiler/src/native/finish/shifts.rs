@@ -27,7 +27,7 @@ pub(crate) fn move_shift_amounts(code: &mut Code) {
     }
     let may_be_last = |amount: Operand| {
         let index = Register(amount.registers().start).index();
-        (index + 1) % VGPRS_IN_BLOCK == 0 && !is_followed[usize::from(index / VGPRS_IN_BLOCK)]
+        (index + 1).is_multiple_of(VGPRS_IN_BLOCK) && !is_followed[usize::from(index / VGPRS_IN_BLOCK)]
     };
     for block in code.blocks.values_mut() {
         for mut line in std::mem::take(&mut block.lines) {

@@ -1,6 +1,8 @@
 use std::fmt;
 
 use wavekit_formats::FormatError;
+use wavekit_ir::Place;
+use wavekit_ir::error::LocatedError;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -61,6 +63,23 @@ impl Diagnostic {
     #[doc(hidden)]
     pub fn with_help(self, help: impl Into<String>) -> Diagnostic {
         Diagnostic { help: Some(help.into()), ..self }
+    }
+}
+
+#[doc(hidden)]
+impl From<Box<LocatedError>> for Error {
+    fn from(error: Box<LocatedError>) -> Error {
+        let LocatedError { file, place, message, is_unsupported } = *error;
+        let help = is_unsupported.then(|| "try `--backend llvm`".to_owned());
+        let message = match place {
+            Place::Text { text, offset } => {
+                return Diagnostic { help, ..Diagnostic::at(&file, &text, offset, message) }.into();
+            }
+            Place::Symbol(name) => format!("in `{name}`: {message}"),
+            Place::File => message,
+        };
+        let help = help.map(|help| format!("\nhelp: {help}")).unwrap_or_default();
+        crate::SourceError { name: file, message: message + &help }.into()
     }
 }
 

@@ -4,26 +4,24 @@
 
 #![forbid(unsafe_code)]
 
-mod agreement;
 mod assembly;
 mod clang;
 mod error;
 mod library;
 mod line_table;
+mod module_passes;
 mod native;
 #[warn(missing_docs)]
 mod options;
 mod parameters;
-mod printf;
 #[warn(missing_docs)]
 mod source;
 
 pub use clang::{clangs, device_libs, included_files};
 pub use error::{Diagnostic, Error};
-#[doc(hidden)]
-pub use native::library_as_text;
 pub use options::{Backend, Emit, OptLevel, Options};
 pub use source::{Language, Source, SourceError};
+use wavekit_ir::{bitcode, text};
 use wavekit_isa::CodeObjectVersion;
 
 /// What [`Options::emit`] asked for.
@@ -37,7 +35,8 @@ pub struct Output {
 
 /// Whether compiling `source` calls clang, which alone takes macros, header folders and further words.
 pub fn calls_clang(source: &Source, backend: Option<Backend>) -> bool {
-    backend == Some(Backend::Llvm) || source.language.default_backend() == Backend::Llvm
+    backend.unwrap_or(source.language.default_backend()) == Backend::Llvm
+        || matches!(source.language, Language::OpenCl | Language::Hip)
 }
 
 /// Compiles one source for one target.
@@ -50,15 +49,21 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
         return Err(Error::Unsupported(format!("{}: assembly can only become an object", source.name)));
     }
     let backend = options.backend.unwrap_or(source.language.default_backend());
-    let native = |name: &str, text: &str| native::compile(name, text, options);
     let silent = |bytes| Output { bytes, warnings: String::new() };
     match (backend, source.language) {
         (Backend::Llvm, _) => clang::compile(source, options, options.emit),
         (Backend::Native, Language::Assembly) => assembly::assemble(&source.name, &source.text(), options).map(silent),
-        (Backend::Native, Language::Ir) => native(&source.name, &source.text()).map(silent),
-        (Backend::Native, _) => {
-            let ir = clang::compile(source, options, Emit::Ir)?;
-            Ok(Output { bytes: native(&source.name_as_ir(), &String::from_utf8_lossy(&ir.bytes))?, ..ir })
+        (Backend::Native, Language::Ir) => {
+            native::compile(text::parse(&source.name, &source.text())?, options).map(silent)
+        }
+        (Backend::Native, Language::Bitcode) => {
+            let module = bitcode::File::open(&source.name, source.bytes.clone())?.read()?;
+            native::compile(module, options).map(silent)
+        }
+        (Backend::Native, Language::OpenCl | Language::Hip) => {
+            let ir = clang::to_ir(source, options)?;
+            let module = text::parse(&source.name_as_ir(), &String::from_utf8_lossy(&ir.bytes))?;
+            Ok(Output { bytes: native::compile(module, options)?, ..ir })
         }
     }
 }

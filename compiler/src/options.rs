@@ -30,7 +30,7 @@ pub struct Options {
     pub defines: Vec<String>,
     /// Where clang looks for headers, besides the folder of a source that was read from a file.
     pub include_folders: Vec<PathBuf>,
-    /// Given to clang last, so that they override ours. The native back end runs no clang on IR text or assembly.
+    /// Given to clang last, so that they override ours. The native back end runs no clang on IR or assembly.
     pub clang_arguments: Vec<OsString>,
 }
 
@@ -38,7 +38,7 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Ours, which needs no other program for IR text and assembly. clang turns the other languages into IR for it.
+    /// Ours, which needs no other program for IR and assembly. clang turns the other languages into IR for it.
     Native,
     /// That of an installed clang.
     Llvm,

@@ -3,7 +3,7 @@
 use wavekit_formats::NumberType;
 use wavekit_formats::interface::Record;
 
-use crate::native::ir::{Float, Function, GlobalData, Kind, Module, Type, Types};
+use wavekit_ir::{Float, Function, GlobalData, Kind, Module, Type, Types};
 
 /// One for each kernel about which anything is known.
 pub(crate) fn records<'m>(module: &'m Module) -> Vec<Record<'m>> {

@@ -11,7 +11,7 @@ mod seeds;
 
 use std::time::Duration;
 
-use wavekit::{Arg, Checks, Device, Grid, Input, Language, LaunchOptions, OptLevel, Options, Source};
+use wavekit::{Arg, Backend, Checks, Device, Grid, Input, Language, LaunchOptions, OptLevel, Options, Source};
 use wavekit_formats::{CodeObject, Metadata, fat};
 use wavekit_packager::contents::Contents;
 use wavekit_packager::{Selection, trim};
@@ -57,7 +57,9 @@ fn ir(bytes: &[u8]) {
 }
 
 fn bitcode(bytes: &[u8]) {
-    wavekit_compiler::library_as_text(bytes);
+    let mut options = Options::new("gfx1100".parse().expect("it is a target"));
+    options.backend = Some(Backend::Native);
+    build(Language::Bitcode, bytes, &options);
 }
 
 fn assembly(bytes: &[u8]) {

@@ -44,6 +44,7 @@ pub const OPT: Judge = Judge::program("opt-19");
 pub const CLANG_22: Judge = Judge::program("clang-22");
 pub const LD_LLD_22: Judge = Judge::program("ld.lld-22");
 pub const LLC_22: Judge = Judge::program("llc-22");
+pub const LLVM_LINK_22: Judge = Judge::program("llvm-link-22");
 pub const LLVM_MC_22: Judge = Judge::program("llvm-mc-22");
 
 /// The folder with `ocml.bc` and the rest of ROCm's device libraries.

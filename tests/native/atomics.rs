@@ -181,7 +181,7 @@ fn promises_are_read_from_bitcode() {
     };
     let bench = Bench::new(&attachments.iter().enumerate().map(function).collect::<String>());
     bench.judge(Judge::program("llvm-as-22"), "k.ll");
-    let text = wavekit_compiler::library_as_text(&bench.files.read("k.bc")).unwrap();
+    let text = bench.run("compile k.bc --backend native --arch gfx900 --emit ir -o -");
     let found: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once("monotonic")?.1)).collect();
     assert_eq!(found, attachments, "{text}");
 }

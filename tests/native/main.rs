@@ -2,6 +2,7 @@
 
 mod atomics;
 mod behaviour;
+mod bitcode;
 mod calls;
 mod errors;
 mod features;
@@ -27,6 +28,7 @@ fn main() {
     let mut suite = Suite::default();
     atomics::add(&mut suite);
     behaviour::add(&mut suite);
+    bitcode::add(&mut suite);
     calls::add(&mut suite);
     errors::add(&mut suite);
     features::add(&mut suite);

@@ -4,33 +4,28 @@
 use wavekit_formats::CodeObject;
 use wavekit_formats::interface;
 
+use wavekit_ir::text::outline;
+use wavekit_ir::{DataLayout, Module, bitcode};
+
+use super::mending::Printf;
 use super::{front_end, mending};
-use crate::agreement::{agree, wave_size};
-use crate::native::ir::{DataLayout, Module, Space};
-use crate::native::parse::outline;
-use crate::native::problem::Problem;
-use crate::native::stated_data_layout;
+use crate::module_passes::agreement::{agree, wave_size};
 use crate::{Emit, Error, Language, Options, Output, Source, SourceError, parameters};
 
 pub(super) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<Output, Error> {
-    let (name, text) = match source.language {
-        Language::Bitcode => (source.name_as_ir(), as_clang_reads_it(source, options)?.into()),
-        _ => (source.name.clone(), source.text()),
+    let module = match source.language {
+        Language::Bitcode => read_bitcode(source, options)?,
+        _ => outline(&source.name, &source.text()),
     };
-    let module = outline(&text);
-    let locate = |problem: Box<Problem>| problem.in_text(&name, &text);
-    let mut options = agree(&module, options).map_err(locate)?;
-    match stated_data_layout(&source.bytes) {
-        Some(layout) => check_layout(source, &DataLayout::read(&layout, 0, Space), &options)?,
-        None => check_layout(source, &module.data_layout, &options)?,
-    }
+    let mut options = agree(&module, options).map_err(|error| module.sources.locate(*error))?;
+    check_layout(source, &module.data_layout, &options)?;
     // This decides for the device libraries, and for functions that state no size.
     let wave_size = wave_size(&module, options.wave_size());
     if wave_size.is_some_and(|size| size != options.wave_size()) {
         options.clang_arguments.insert(0, "-mwavefrontsize64".into());
     }
 
-    let mut output = mending::compile(source, &options, emit)?;
+    let mut output = mending::compile(source, &options, emit, Printf::Lower)?;
     if let Ok(object) = CodeObject::parse(&output.bytes) {
         check_kernels(source, &module, &object)?;
         let mut records = parameters::records(&module);
@@ -38,6 +33,17 @@ pub(super) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<
         output.bytes = interface::append_to(object.elf(), &records);
     }
     Ok(output)
+}
+
+/// clang may know bitcode that we do not, and then says what is in it. Only the data layout is lost that way.
+fn read_bitcode(source: &Source, options: &Options) -> Result<Module, Error> {
+    let file = bitcode::File::open(&source.name, source.bytes.clone()).ok();
+    if let Some(module) = file.as_ref().and_then(|file| file.read().ok()) {
+        return Ok(module);
+    }
+    let mut module = outline(&source.name_as_ir(), &as_clang_reads_it(source, options)?);
+    module.data_layout = file.map(|file| file.data_layout().clone()).unwrap_or_default();
+    Ok(module)
 }
 
 /// The text of the module, without the device libraries.
@@ -53,7 +59,7 @@ fn check_layout(source: &Source, layout: &DataLayout, options: &Options) -> Resu
     }
     // A later LLVM may have made the difference its own.
     let probe = as_clang_reads_it(&Source::new(&source.name, Language::Ir, "; nothing")?, options)?;
-    let own = outline(&probe).data_layout;
+    let own = outline(&source.name, &probe).data_layout;
     let Some(entry) = layout.differences.iter().find(|entry| !own.differences.contains(entry)) else { return Ok(()) };
     let message = format!("its data layout has `{entry}`, which LLVM would replace with the target's own");
     Err(SourceError { name: source.name.clone(), message }.into())

@@ -2,23 +2,45 @@
 //!
 //! The second step links the device libraries again, which the changed IR may need.
 
-use super::mangling::Renamings;
-use super::{Compiled, compile_once, enqueue};
-use crate::native::parse::{outline, parse};
-use crate::{Emit, Error, Language, OptLevel, Options, Output, Source, library, printf};
+use wavekit_ir::{Module, text};
 
-pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<Output, Error> {
+use super::{Compiled, compile_once};
+use crate::module_passes::mangling::Renamings;
+use crate::module_passes::{enqueue, libraries, printf};
+use crate::{Emit, Error, Language, OptLevel, Options, Output, Source};
+
+/// What is to become of calls of OpenCL's `printf`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Printf {
+    Lower,
+    Keep,
+}
+
+/// Parts of the names of OpenCL's enqueue functions and of block kernels, one of which survives any optimisation.
+const SIGNS_OF_ENQUEUE: [&str; 7] = [
+    "enqueue_kernel",
+    "enqueue_marker",
+    "_block_invoke",
+    "get_default_queue",
+    "create_user_event",
+    "ocl_clkevent",
+    "_Z10ndrange_",
+];
+
+pub(super) fn compile(source: &Source, options: &Options, emit: Emit, printf: Printf) -> Result<Output, Error> {
     // A header or a macro can hide the need until the output shows it.
-    if !shows_need(source, &source.bytes) {
+    if !shows_need(source, &source.bytes, printf) {
         match compile_once(source, options, emit) {
-            Ok(compiled) if !shows_need(source, &compiled.output.bytes) && renamings(source, &compiled).is_none() => {
+            Ok(compiled)
+                if !shows_need(source, &compiled.output.bytes, printf) && renamings(source, &compiled).is_none() =>
+            {
                 return Ok(compiled.output);
             }
             Err(error) if !may_be_fault_of_libraries(source, options, &error) => return Err(error),
             _ => {}
         }
     }
-    let ir = mended_ir(source, options)?;
+    let ir = mended_ir(source, options, printf)?;
     let mended = Source::new(&source.name, Language::Ir, ir.bytes)?;
     let compiled = match compile_once(&mended, options, emit) {
         // The front end has marked the user's own functions `optnone`, so only the libraries are optimised.
@@ -31,15 +53,16 @@ pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<
 }
 
 /// Whether a source, or what clang made of it, may print in OpenCL's way or use device enqueue.
-fn shows_need(source: &Source, bytes: &[u8]) -> bool {
+fn shows_need(source: &Source, bytes: &[u8], printf: Printf) -> bool {
     let signs: &[&str] = match source.language {
         Language::Assembly | Language::Hip => return false,
+        _ if printf == Printf::Keep => &[],
         Language::OpenCl => &["printf"],
         // HIP's IR has other functions with that word in their names.
         Language::Ir | Language::Bitcode => &["@printf(", "__printf_alloc"],
     };
     let text = String::from_utf8_lossy(bytes);
-    signs.iter().chain(&enqueue::SIGNS).any(|sign| text.contains(sign))
+    signs.iter().chain(&SIGNS_OF_ENQUEUE).any(|sign| text.contains(sign))
 }
 
 /// The device libraries hold code for every processor behind tests of constants. Unless those are folded, LLVM is asked
@@ -52,22 +75,34 @@ fn may_be_fault_of_libraries(source: &Source, options: &Options, error: &Error) 
 fn renamings(source: &Source, compiled: &Compiled) -> Option<Renamings> {
     let (clang, libs) = compiled.toolchain;
     let libs = libs.filter(|libs| libs.llvm_major != Some(clang.major))?;
-    let renamings = (!matches!(source.language, Language::Assembly | Language::Hip)).then(|| Renamings::of(libs));
-    renamings.filter(|renamings| renamings.are_needed_by(&compiled.output.bytes))
+    if matches!(source.language, Language::Assembly | Language::Hip) {
+        return None;
+    }
+    // If the library cannot be read, the linker names what is missing.
+    let renamings = Renamings::of(&*libraries::open(&libs.folder.join(libraries::OPENCL_FILE)).ok()?);
+    renamings.are_needed_by(&compiled.output.bytes).then_some(renamings)
 }
 
 /// The source as IR that has not been optimised, with the front end's warnings.
-fn mended_ir(source: &Source, options: &Options) -> Result<Output, Error> {
+fn mended_ir(source: &Source, options: &Options, printf: Printf) -> Result<Output, Error> {
     let front_end = super::front_end(source, options)?;
-    let mut text = enqueue::without_byval(&String::from_utf8_lossy(&front_end.output.bytes));
-    if let Some(renamings) = renamings(source, &front_end) {
-        text = renamings.apply(&outline(&text), &text);
+    let renamings = renamings(source, &front_end);
+    if renamings.is_none() && !shows_need(source, &front_end.output.bytes, printf) {
+        return Ok(front_end.output);
     }
-    if source.language != Language::Hip && text.contains("@printf(") {
-        let lowered = parse(&text).and_then(|module| printf::lower(&module, &text));
-        if let Some(lowered) = lowered.map_err(|problem| problem.in_text(&source.name_as_ir(), &text))? {
-            text = lowered;
-        }
+    let original = text::parse(&source.name_as_ir(), &String::from_utf8_lossy(&front_end.output.bytes))?;
+    let mut module = original.clone();
+    if let Some(renamings) = renamings {
+        renamings.apply(&mut module);
     }
-    Ok(Output { bytes: library::supply(&text, options).into_bytes(), ..front_end.output })
+    run_passes(&mut module, options, printf).map_err(|error| module.sources.locate(*error))?;
+    Ok(Output { bytes: text::rewrite(&original, &module).into_bytes(), ..front_end.output })
+}
+
+fn run_passes(module: &mut Module, options: &Options, printf: Printf) -> wavekit_ir::error::Result<()> {
+    enqueue::pass_ranges_as_pointers(module);
+    if printf == Printf::Lower {
+        printf::lower(module)?;
+    }
+    libraries::link_own(module, options).map(drop)
 }

@@ -5,10 +5,8 @@
 //! are tried from the likeliest down, and the reasons against each are kept for the error.
 
 mod dependencies;
-mod enqueue;
 mod find;
 mod ir_input;
-mod mangling;
 mod mending;
 
 use std::cmp::Reverse;
@@ -20,6 +18,7 @@ use std::process::{self, Command, Stdio};
 pub use dependencies::included_files;
 use find::{Clang, DeviceLibs};
 pub use find::{clangs, device_libs};
+use mending::Printf;
 use wavekit_formats::CodeObject;
 use wavekit_formats::interface::{self, Record};
 
@@ -33,7 +32,7 @@ pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<
     if matches!(source.language, Language::Ir | Language::Bitcode) {
         return ir_input::compile(source, options, emit);
     }
-    let mut output = mending::compile(source, options, emit)?;
+    let mut output = mending::compile(source, options, emit, Printf::Lower)?;
     if source.language != Language::Assembly
         && let Ok(object) = CodeObject::parse(&output.bytes)
         && let Some(record) = wave_size_record(&object, options.wave_size())
@@ -41,6 +40,15 @@ pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<
         output.bytes = interface::append_to(object.elf(), &[record]);
     }
     Ok(output)
+}
+
+/// Optimised IR for the native back end, which lowers `printf` itself.
+pub(crate) fn to_ir(source: &Source, options: &Options) -> Result<Output, Error> {
+    let mut options = options.clone();
+    if source.language == Language::OpenCl {
+        options.clang_arguments.insert(0, "-fno-builtin-printf".into());
+    }
+    mending::compile(source, &options, Emit::Ir, Printf::Keep)
 }
 
 /// Only a kernel's descriptor states a wave size, and the linker needs that of an object without kernels too.

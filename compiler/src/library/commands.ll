@@ -146,13 +146,13 @@ done:
 }
 
 ; As clang 19 names it.
-define internal i32 @_Z14enqueue_marker9ocl_queuejPU3AS0K12ocl_clkeventPU3AS0S0_(ptr addrspace(1) %queue, i32 %waits, ptr %list, ptr %result) {
+define i32 @_Z14enqueue_marker9ocl_queuejPU3AS0K12ocl_clkeventPU3AS0S0_(ptr addrspace(1) %queue, i32 %waits, ptr %list, ptr %result) {
   %code = call i32 @command.marker(ptr addrspace(1) %queue, i32 %waits, ptr %list, ptr %result)
   ret i32 %code
 }
 
 ; As clang 22 names it.
-define internal i32 @_Z14enqueue_marker9ocl_queuejPK12ocl_clkeventPS0_(ptr addrspace(1) %queue, i32 %waits, ptr %list, ptr %result) {
+define i32 @_Z14enqueue_marker9ocl_queuejPK12ocl_clkeventPS0_(ptr addrspace(1) %queue, i32 %waits, ptr %list, ptr %result) {
   %code = call i32 @command.marker(ptr addrspace(1) %queue, i32 %waits, ptr %list, ptr %result)
   ret i32 %code
 }

@@ -90,28 +90,28 @@ refuse:
   ret ptr addrspace(1) %null_event
 }
 
-define internal ptr addrspace(1) @_Z17get_default_queuev() {
+define ptr addrspace(1) @_Z17get_default_queuev() {
   %queue = call ptr addrspace(1) @queue.default()
   ret ptr addrspace(1) %queue
 }
 
-define internal ptr addrspace(1) @_Z17create_user_eventv() {
+define ptr addrspace(1) @_Z17create_user_eventv() {
   %queue = call ptr addrspace(1) @queue.default()
   %event = call ptr addrspace(1) @event.take(ptr addrspace(1) %queue, i32 1)
   ret ptr addrspace(1) %event
 }
 
-define internal zeroext i1 @_Z14is_valid_event12ocl_clkevent(ptr addrspace(1) %event) {
+define zeroext i1 @_Z14is_valid_event12ocl_clkevent(ptr addrspace(1) %event) {
   %is_valid = call i1 @handle.is_valid(ptr addrspace(1) %event)
   ret i1 %is_valid
 }
 
-define internal void @_Z12retain_event12ocl_clkevent(ptr addrspace(1) %event) {
+define void @_Z12retain_event12ocl_clkevent(ptr addrspace(1) %event) {
   %before = call i32 @field.add(ptr addrspace(1) %event, i32 4, i32 1)
   ret void
 }
 
-define internal void @_Z13release_event12ocl_clkevent(ptr addrspace(1) %event) {
+define void @_Z13release_event12ocl_clkevent(ptr addrspace(1) %event) {
 entry:
   %before = call i32 @field.add(ptr addrspace(1) %event, i32 4, i32 -1)
   %was_last = icmp eq i32 %before, 1
@@ -132,13 +132,13 @@ done:
   ret void
 }
 
-define internal void @_Z21set_user_event_status12ocl_clkeventi(ptr addrspace(1) %event, i32 %status) {
+define void @_Z21set_user_event_status12ocl_clkeventi(ptr addrspace(1) %event, i32 %status) {
   store atomic i32 %status, ptr addrspace(1) %event syncscope("agent") release, align 4
   ret void
 }
 
 ; The scheduler stores the durations when the event completes, unless it has already.
-define internal void @_Z28capture_event_profiling_info12ocl_clkeventiPU3AS1v(ptr addrspace(1) %event, i32 %name, ptr addrspace(1) %durations) {
+define void @_Z28capture_event_profiling_info12ocl_clkeventiPU3AS1v(ptr addrspace(1) %event, i32 %name, ptr addrspace(1) %durations) {
 entry:
   call void @field.set_pointer(ptr addrspace(1) %event, i32 32, ptr addrspace(1) %durations)
   %status = load atomic i32, ptr addrspace(1) %event syncscope("agent") acquire, align 4

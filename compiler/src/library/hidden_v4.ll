@@ -27,7 +27,7 @@ define internal void @hidden.write_rest(ptr addrspace(1) %child, i32 %dimensions
   ret void
 }
 
-define internal i32 @_Z12get_work_dimv() {
+define i32 @_Z12get_work_dimv() {
   %header = call i32 @packet.word(i32 0)
   %setup = lshr i32 %header, 16
   %dimensions = and i32 %setup, 3

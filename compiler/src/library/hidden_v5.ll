@@ -38,7 +38,7 @@ define internal void @hidden.write_rest(ptr addrspace(1) %child, i32 %dimensions
 }
 
 ; Not from the packet, where HIP always says 3.
-define internal i32 @_Z12get_work_dimv() {
+define i32 @_Z12get_work_dimv() {
   %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
   %at = getelementptr i8, ptr addrspace(4) %hidden, i32 64
   %stored = load i16, ptr addrspace(4) %at

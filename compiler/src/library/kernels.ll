@@ -176,31 +176,31 @@ out_of_resources:
   ret i32 -5
 }
 
-define internal i32 @__enqueue_kernel_basic(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, ptr %block, ptr %literal) {
+define i32 @__enqueue_kernel_basic(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, ptr %block, ptr %literal) {
   %code = call i32 @kernel.enqueue(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, i32 0, ptr null, ptr null, ptr %block, ptr %literal, i32 0, ptr addrspace(5) null)
   ret i32 %code
 }
 
-define internal i32 @__enqueue_kernel_basic_events(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, i32 %waits, ptr %list, ptr %result, ptr %block, ptr %literal) {
+define i32 @__enqueue_kernel_basic_events(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, i32 %waits, ptr %list, ptr %result, ptr %block, ptr %literal) {
   %code = call i32 @kernel.enqueue(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, i32 %waits, ptr %list, ptr %result, ptr %block, ptr %literal, i32 0, ptr addrspace(5) null)
   ret i32 %code
 }
 
-define internal i32 @__enqueue_kernel_varargs(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, ptr %block, ptr %literal, i32 %locals, ptr addrspace(5) %sizes) {
+define i32 @__enqueue_kernel_varargs(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, ptr %block, ptr %literal, i32 %locals, ptr addrspace(5) %sizes) {
   %code = call i32 @kernel.enqueue(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, i32 0, ptr null, ptr null, ptr %block, ptr %literal, i32 %locals, ptr addrspace(5) %sizes)
   ret i32 %code
 }
 
-define internal i32 @__enqueue_kernel_events_varargs(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, i32 %waits, ptr %list, ptr %result, ptr %block, ptr %literal, i32 %locals, ptr addrspace(5) %sizes) {
+define i32 @__enqueue_kernel_events_varargs(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, i32 %waits, ptr %list, ptr %result, ptr %block, ptr %literal, i32 %locals, ptr addrspace(5) %sizes) {
   %code = call i32 @kernel.enqueue(ptr addrspace(1) %queue, i32 %flags, ptr addrspace(5) %range, i32 %waits, ptr %list, ptr %result, ptr %block, ptr %literal, i32 %locals, ptr addrspace(5) %sizes)
   ret i32 %code
 }
 
-define internal i32 @__get_kernel_work_group_size_impl(ptr %block, ptr %literal) {
+define i32 @__get_kernel_work_group_size_impl(ptr %block, ptr %literal) {
   ret i32 256
 }
 
-define internal i32 @__get_kernel_preferred_work_group_size_multiple_impl(ptr %block, ptr %literal) {
+define i32 @__get_kernel_preferred_work_group_size_multiple_impl(ptr %block, ptr %literal) {
   %lanes = call i32 @llvm.amdgcn.wavefrontsize()
   ret i32 %lanes
 }

@@ -1,11 +1,9 @@
 //! Our device library: OpenCL's functions for enqueueing kernels and printing, in ROCm's layout, as IR text.
 //!
-//! It supplies what a module leaves undefined. So that it can be taken apart and pasted into any module, its files
-//! hold only declarations of one line and definitions that end with `}` on a line of its own, and have no named
-//! types, attribute groups or metadata. Its own helpers have a dot in their names, and nothing calls the others.
+//! It supplies what a module leaves undefined. Its own helpers are internal, and nothing in it calls the others, but for
+//! `__printf_alloc`. So a module may define any of those itself.
 
-use std::collections::HashSet;
-
+use wavekit_ir::{Module, Space};
 use wavekit_isa::{CodeObjectVersion, Generation};
 
 use crate::Options;
@@ -20,52 +18,36 @@ const COMMON: &str = concat!(
 /// These take flat pointers.
 const ENQUEUE: &str = concat!(include_str!("events.ll"), include_str!("commands.ll"), include_str!("kernels.ll"));
 
-/// The whole library, as it suits `module`. On GFX6 a module that enqueues still compiles, and the linker refuses it.
-pub(crate) fn text(module: &str, options: &Options) -> String {
-    let version = options.code_object_version;
-    let enqueue = if options.target.processor().generation() == Generation::Gfx6 { "" } else { ENQUEUE };
-    let hidden =
-        if version < CodeObjectVersion::V5 { include_str!("hidden_v4.ll") } else { include_str!("hidden_v5.ll") };
-    let pointer =
-        if module.contains("_for_ndrange_impl(ptr addrspace(5)") { "ptr addrspace(5) %range" } else { "ptr %range" };
-    [COMMON, enqueue, hidden, &include_str!("sub_groups.ll").replace("ptr %range", pointer)].concat()
+pub(crate) const BEGIN_RECORD: &str = "__wavekit_printf_begin";
+/// Those from which `printf` can take a string.
+pub(crate) const STRING_SPACES: [Space; 5] =
+    [Space::FLAT, Space::GLOBAL, Space::LOCAL, Space::CONSTANT, Space::PRIVATE];
+
+pub(crate) fn string_copier(space: Space) -> String {
+    format!("__wavekit_copy_string_p{}", space.0)
 }
 
-/// A module as LLVM prints it, with a definition in place of each declaration that the library has one for.
-pub(crate) fn supply(module: &str, options: &Options) -> String {
-    let library = text(module, options);
-    let mut unused = functions(&library);
-    let mut take = |name: &str| {
-        let index = unused.iter().position(|function| name_in(function) == Some(name))?;
-        Some(unused.swap_remove(index))
-    };
-    let (mut result, mut added, mut declared) = (String::new(), Vec::new(), HashSet::new());
-    for line in module.split_inclusive('\n') {
-        let name = line.strip_prefix("declare ").and_then(name_in);
-        declared.extend(name);
-        match name.filter(|name| !name.contains('.')).and_then(&mut take) {
-            Some(function) => added.push(function),
-            None => result.push_str(line),
-        }
+/// The library as it suits `user`. On GFX6 a module that enqueues still compiles, and the linker refuses it.
+pub(crate) fn module_for(user: &Module, options: &Options) -> Module {
+    let mut text = COMMON.to_owned();
+    if options.target.processor().generation() != Generation::Gfx6 {
+        text += ENQUEUE;
     }
-    while let Some(function) = added.pop() {
-        result.push_str(function);
-        let callees = function.lines().skip(1).filter_map(name_in);
-        added.extend(callees.filter(|name| !declared.contains(name)).filter_map(&mut take));
-    }
-    result
-}
-
-/// The text of each declaration and definition.
-fn functions(library: &str) -> Vec<&str> {
-    let each = |start: &'static str, end: &'static str| {
-        let rests = library.match_indices(start).map(|(at, _)| &library[at..]);
-        rests.filter_map(move |rest| Some(&rest[..rest.find(end)? + end.len()]))
+    text += match options.code_object_version < CodeObjectVersion::V5 {
+        true => include_str!("hidden_v4.ll"),
+        false => include_str!("hidden_v5.ll"),
     };
-    each("declare ", "\n").chain(each("define internal ", "\n}\n")).collect()
+    let range = if passes_private_ranges(user) { "ptr addrspace(5) %range" } else { "ptr %range" };
+    text += &include_str!("sub_groups.ll").replace("ptr %range", range);
+    for space in STRING_SPACES.into_iter().filter(|&space| user.global_named(&string_copier(space)).is_some()) {
+        text += &include_str!("copy_string.ll").replace("SPACE", &space.0.to_string());
+    }
+    wavekit_ir::text::parse("wavekit's device library", &text).expect("the library is valid")
 }
 
-/// The first function that the text names.
-fn name_in(text: &str) -> Option<&str> {
-    Some(text.split_once('@')?.1.split_once('(')?.0)
+/// Versions of clang differ in the pointer that they pass to the queries about sub-groups.
+fn passes_private_ranges(user: &Module) -> bool {
+    let queries = user.undefined().filter(|data| data.name.ends_with("_for_ndrange_impl"));
+    let mut ranges = queries.filter_map(|data| data.function()?.parameters.first());
+    ranges.any(|range| user.types.space(range.ty) == Some(Space::PRIVATE))
 }

@@ -1,7 +1,7 @@
 ; The buffer of printf starts with the bytes in use and the limit, which counts those two words. Then come the records.
 
 ; Room for one record, or null if the buffer is full.
-define internal ptr addrspace(1) @__printf_alloc(i32 %size) {
+define ptr addrspace(1) @__printf_alloc(i32 %size) {
 start:
   %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
   %offset = call i32 @hidden.printf_buffer_at()
@@ -28,4 +28,17 @@ claimed:
   ret ptr addrspace(1) %record
 full:
   ret ptr addrspace(1) null
+}
+
+; Like that, with the format's id stored in the record's first word.
+define ptr addrspace(1) @__wavekit_printf_begin(i32 %size, i32 %id) alwaysinline {
+start:
+  %record = call ptr addrspace(1) @__printf_alloc(i32 %size)
+  %is.full = icmp eq ptr addrspace(1) %record, null
+  br i1 %is.full, label %done, label %mark
+mark:
+  store i32 %id, ptr addrspace(1) %record
+  br label %done
+done:
+  ret ptr addrspace(1) %record
 }

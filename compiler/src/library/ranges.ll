@@ -60,51 +60,51 @@ done:
   ret void
 }
 
-define internal void @_Z10ndrange_1Dm(ptr addrspace(5) %range, i64 %global) {
+define void @_Z10ndrange_1Dm(ptr addrspace(5) %range, i64 %global) {
   %local = call i64 @range.choose_local(i64 %global, i64 64)
   call void @range.start(ptr addrspace(5) %range, i32 1)
   call void @range.set_axis(ptr addrspace(5) %range, i32 0, i64 0, i64 %global, i64 %local)
   ret void
 }
 
-define internal void @_Z10ndrange_1Dmm(ptr addrspace(5) %range, i64 %global, i64 %local) {
+define void @_Z10ndrange_1Dmm(ptr addrspace(5) %range, i64 %global, i64 %local) {
   call void @range.start(ptr addrspace(5) %range, i32 1)
   call void @range.set_axis(ptr addrspace(5) %range, i32 0, i64 0, i64 %global, i64 %local)
   ret void
 }
 
-define internal void @_Z10ndrange_1Dmmm(ptr addrspace(5) %range, i64 %offset, i64 %global, i64 %local) {
+define void @_Z10ndrange_1Dmmm(ptr addrspace(5) %range, i64 %offset, i64 %global, i64 %local) {
   call void @range.start(ptr addrspace(5) %range, i32 1)
   call void @range.set_axis(ptr addrspace(5) %range, i32 0, i64 %offset, i64 %global, i64 %local)
   ret void
 }
 
-define internal void @_Z10ndrange_2DPU3AS5Km(ptr addrspace(5) %range, ptr addrspace(5) %globals) {
+define void @_Z10ndrange_2DPU3AS5Km(ptr addrspace(5) %range, ptr addrspace(5) %globals) {
   call void @range.fill(ptr addrspace(5) %range, i32 2, i1 false, ptr addrspace(5) %globals, ptr addrspace(5) %globals, ptr addrspace(5) %globals, i64 8)
   ret void
 }
 
-define internal void @_Z10ndrange_2DPU3AS5KmS0_(ptr addrspace(5) %range, ptr addrspace(5) %globals, ptr addrspace(5) %locals) {
+define void @_Z10ndrange_2DPU3AS5KmS0_(ptr addrspace(5) %range, ptr addrspace(5) %globals, ptr addrspace(5) %locals) {
   call void @range.fill(ptr addrspace(5) %range, i32 2, i1 false, ptr addrspace(5) %globals, ptr addrspace(5) %globals, ptr addrspace(5) %locals, i64 0)
   ret void
 }
 
-define internal void @_Z10ndrange_2DPU3AS5KmS0_S0_(ptr addrspace(5) %range, ptr addrspace(5) %offsets, ptr addrspace(5) %globals, ptr addrspace(5) %locals) {
+define void @_Z10ndrange_2DPU3AS5KmS0_S0_(ptr addrspace(5) %range, ptr addrspace(5) %offsets, ptr addrspace(5) %globals, ptr addrspace(5) %locals) {
   call void @range.fill(ptr addrspace(5) %range, i32 2, i1 true, ptr addrspace(5) %offsets, ptr addrspace(5) %globals, ptr addrspace(5) %locals, i64 0)
   ret void
 }
 
-define internal void @_Z10ndrange_3DPU3AS5Km(ptr addrspace(5) %range, ptr addrspace(5) %globals) {
+define void @_Z10ndrange_3DPU3AS5Km(ptr addrspace(5) %range, ptr addrspace(5) %globals) {
   call void @range.fill(ptr addrspace(5) %range, i32 3, i1 false, ptr addrspace(5) %globals, ptr addrspace(5) %globals, ptr addrspace(5) %globals, i64 4)
   ret void
 }
 
-define internal void @_Z10ndrange_3DPU3AS5KmS0_(ptr addrspace(5) %range, ptr addrspace(5) %globals, ptr addrspace(5) %locals) {
+define void @_Z10ndrange_3DPU3AS5KmS0_(ptr addrspace(5) %range, ptr addrspace(5) %globals, ptr addrspace(5) %locals) {
   call void @range.fill(ptr addrspace(5) %range, i32 3, i1 false, ptr addrspace(5) %globals, ptr addrspace(5) %globals, ptr addrspace(5) %locals, i64 0)
   ret void
 }
 
-define internal void @_Z10ndrange_3DPU3AS5KmS0_S0_(ptr addrspace(5) %range, ptr addrspace(5) %offsets, ptr addrspace(5) %globals, ptr addrspace(5) %locals) {
+define void @_Z10ndrange_3DPU3AS5KmS0_S0_(ptr addrspace(5) %range, ptr addrspace(5) %offsets, ptr addrspace(5) %globals, ptr addrspace(5) %locals) {
   call void @range.fill(ptr addrspace(5) %range, i32 3, i1 true, ptr addrspace(5) %offsets, ptr addrspace(5) %globals, ptr addrspace(5) %locals, i64 0)
   ret void
 }

@@ -13,7 +13,7 @@ define internal i32 @sub_group.items(ptr %range) {
   ret i32 %items
 }
 
-define internal i32 @__get_kernel_sub_group_count_for_ndrange_impl(ptr %range, ptr %block, ptr %literal) {
+define i32 @__get_kernel_sub_group_count_for_ndrange_impl(ptr %range, ptr %block, ptr %literal) {
   %items = call i32 @sub_group.items(ptr %range)
   %lanes = call i32 @llvm.amdgcn.wavefrontsize()
   %slack = sub i32 %lanes, 1
@@ -22,7 +22,7 @@ define internal i32 @__get_kernel_sub_group_count_for_ndrange_impl(ptr %range, p
   ret i32 %count
 }
 
-define internal i32 @__get_kernel_max_sub_group_size_for_ndrange_impl(ptr %range, ptr %block, ptr %literal) {
+define i32 @__get_kernel_max_sub_group_size_for_ndrange_impl(ptr %range, ptr %block, ptr %literal) {
   %items = call i32 @sub_group.items(ptr %range)
   %lanes = call i32 @llvm.amdgcn.wavefrontsize()
   %size = call i32 @llvm.umin.i32(i32 %items, i32 %lanes)

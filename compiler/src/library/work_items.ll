@@ -73,7 +73,7 @@ define internal i64 @axis.offset(i32 %axis) alwaysinline {
   ret i64 %offset
 }
 
-define internal i64 @_Z13get_global_idj(i32 %axis) {
+define i64 @_Z13get_global_idj(i32 %axis) {
   %offset = call i64 @axis.offset(i32 %axis)
   %start = call i64 @axis.group_start(i32 %axis)
   %local = call i64 @axis.local_id(i32 %axis)
@@ -82,22 +82,22 @@ define internal i64 @_Z13get_global_idj(i32 %axis) {
   ret i64 %id
 }
 
-define internal i64 @_Z12get_local_idj(i32 %axis) {
+define i64 @_Z12get_local_idj(i32 %axis) {
   %id = call i64 @axis.local_id(i32 %axis)
   ret i64 %id
 }
 
-define internal i64 @_Z12get_group_idj(i32 %axis) {
+define i64 @_Z12get_group_idj(i32 %axis) {
   %id = call i64 @axis.group_id(i32 %axis)
   ret i64 %id
 }
 
-define internal i64 @_Z15get_global_sizej(i32 %axis) {
+define i64 @_Z15get_global_sizej(i32 %axis) {
   %size = call i64 @axis.grid_size(i32 %axis)
   ret i64 %size
 }
 
-define internal i64 @_Z14get_local_sizej(i32 %axis) {
+define i64 @_Z14get_local_sizej(i32 %axis) {
   %grid = call i64 @axis.grid_size(i32 %axis)
   %start = call i64 @axis.group_start(i32 %axis)
   %whole = call i64 @axis.group_size(i32 %axis)
@@ -106,7 +106,7 @@ define internal i64 @_Z14get_local_sizej(i32 %axis) {
   ret i64 %size
 }
 
-define internal i64 @_Z17get_global_offsetj(i32 %axis) {
+define i64 @_Z17get_global_offsetj(i32 %axis) {
   %offset = call i64 @axis.offset(i32 %axis)
   ret i64 %offset
 }

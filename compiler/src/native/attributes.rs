@@ -1,7 +1,7 @@
 //! The function attributes that bound a launch or set the floating-point mode.
 
-use super::ir::{Function, Global, Module};
-use super::problem::{Result, invalid};
+use wavekit_ir::error::{Result, invalid};
+use wavekit_ir::{Function, Global, Module};
 
 const MAX_GROUP_SIZE: u32 = 1024;
 
@@ -20,12 +20,14 @@ pub(crate) struct KernelLimits {
 
 impl KernelLimits {
     pub fn read(module: &Module, global: Global, function: &Function) -> Result<Self> {
-        let offset = module.globals[global].offset;
+        let location = module.globals[global].location;
         let numbers = |key: &str, counts: std::ops::RangeInclusive<usize>, form: &str| {
             let Some(text) = function.attributes.get(key) else { return Ok(None) };
             match text.split(',').map(|part| part.trim().parse()).collect::<std::result::Result<Vec<u32>, _>>() {
                 Ok(numbers) if counts.contains(&numbers.len()) => Ok(Some(numbers)),
-                _ => invalid(offset, format!("the attribute \"{key}\" is {text:?}, but must be \"{form}\" in numbers")),
+                _ => {
+                    invalid(location, format!("the attribute \"{key}\" is {text:?}, but must be \"{form}\" in numbers"))
+                }
             }
         };
         let required_group_size = group_size(module, global, "reqd_work_group_size");
@@ -33,7 +35,10 @@ impl KernelLimits {
         let stated_total = numbers("amdgpu-flat-work-group-size", 2..=2, "MIN,MAX")?.map(|range| range[1]);
         let max_group_size = stated_total.or(required_total).unwrap_or(MAX_GROUP_SIZE);
         if !(1..=MAX_GROUP_SIZE).contains(&max_group_size) {
-            return invalid(offset, format!("a work-group has 1 to {MAX_GROUP_SIZE} work-items, not {max_group_size}"));
+            return invalid(
+                location,
+                format!("a work-group has 1 to {MAX_GROUP_SIZE} work-items, not {max_group_size}"),
+            );
         }
         let max_groups = numbers("amdgpu-max-num-workgroups", 3..=3, "X,Y,Z")?;
         let lds = numbers("amdgpu-lds-size", 1..=2, "MIN[,MAX]")?.unwrap_or_default();

@@ -7,11 +7,12 @@ use wavekit_formats::metadata::{Access, AddressSpace, Argument, ValueKind};
 use wavekit_isa::CodeObjectVersion;
 
 use super::abi::Input;
-use super::enqueue::CALLS_ENQUEUE;
-use super::ir::{Float, Function, Global, Kind, Local, Module, Name, Parameter, Space, Type, Types};
 use super::limits;
-use super::problem::{Result, invalid};
 use super::program::Program;
+use crate::module_passes::enqueue::CALLS_ENQUEUE;
+use crate::module_passes::printf;
+use wavekit_ir::error::{Result, invalid};
+use wavekit_ir::{Float, Function, Global, Kind, Local, Module, Name, Parameter, Space, Type, Types};
 
 pub(crate) struct ArgumentLayout {
     pub slots: Vec<Range<u32>>,
@@ -29,7 +30,7 @@ impl ArgumentLayout {
             end = start + module.types.size(ty);
             if end > limits::ARGUMENT_BYTES {
                 return invalid(
-                    module.globals[global].offset,
+                    module.globals[global].location,
                     format!("a kernel's arguments can have at most {} bytes", limits::ARGUMENT_BYTES),
                 );
             }
@@ -84,7 +85,8 @@ fn describe(program: &Program, global: Global, kernel: &Function, index: usize) 
     let (module, parameter) = (program.module, &kernel.parameters[index]);
     let text =
         |kind: &str| module.node_text(module.globals[global].attachment(kind)?, index).filter(|text| !text.is_empty());
-    let own_name = if let Name::Text(name) = kernel.locals[Local::new(index)].name { Some(name) } else { None };
+    let own_name =
+        if let Name::Text(name) = &kernel.locals[Local::new(index)].name { Some(name.as_str()) } else { None };
     let is_qualified =
         |word: &str| text("kernel_arg_type_qual").is_some_and(|words| words.split(' ').any(|other| other == word));
     let is_pointer =
@@ -186,7 +188,7 @@ fn hidden_arguments(program: &Program, global: Global, kernel: &Function) -> (Ve
     // A runtime does real work for some of these, so they are listed only if the code can reach them.
     let may_read =
         |what: &str| inputs.contains(Input::HiddenArguments) && !attributes.has(&format!("amdgpu-no-{what}"));
-    let printf = (!program.module.named_nodes("llvm.printf.fmts").is_empty()).then_some(HiddenPrintfBuffer);
+    let printf = (!program.module.named_nodes(printf::FORMATS).is_empty()).then_some(HiddenPrintfBuffer);
     let hostcall = may_read("hostcall-ptr").then_some(HiddenHostcallBuffer);
     let queue = (enqueues || may_read("default-queue")).then_some(HiddenDefaultQueue);
     let completion = (enqueues || may_read("completion-action")).then_some(HiddenCompletionAction);

@@ -9,9 +9,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::KernelLimits;
-use super::ir::{ConstantKind, Function, Global, Module, Space};
-use super::problem::{Result, invalid, unsupported};
 use super::program::Program;
+use wavekit_ir::error::{Result, invalid, unsupported};
+use wavekit_ir::{ConstantKind, Function, Global, Module, Space};
 
 #[derive(Default)]
 pub(crate) struct LdsLayout {
@@ -77,7 +77,7 @@ impl LdsLayout {
             if end > allowed {
                 let message =
                     format!("this kernel needs {end} bytes of LDS, but its \"amdgpu-lds-size\" allows {allowed}");
-                return invalid(module.globals[kernel].offset, message);
+                return invalid(module.globals[kernel].location, message);
             }
             let mut dynamic: Vec<Variable> = variables.into_iter().filter(|variable| variable.size == 0).collect();
             layout.sizes.insert(kernel, (end as u32, !dynamic.is_empty()));
@@ -107,12 +107,12 @@ impl LdsLayout {
                 continue;
             };
             let Some(address) = module.absolute_address(global) else {
-                return unsupported(data.offset, "`!absolute_symbol` with a range of addresses in LDS");
+                return unsupported(data.location, "`!absolute_symbol` with a range of addresses in LDS");
             };
             let align = data.align.map_or(module.types.align(variable.ty), u64::from);
             if !address.is_multiple_of(align) {
                 return invalid(
-                    data.offset,
+                    data.location,
                     format!("its address, {address}, is not a multiple of its alignment, {align}"),
                 );
             }
@@ -147,7 +147,7 @@ fn stated_size(module: &Module, kernel: Global) -> Result<(u64, u64)> {
 }
 
 fn too_large<T>(module: &Module, most: u64, at: Global, subject: &str, bytes: u64) -> Result<T> {
-    invalid(module.globals[at].offset, format!("{subject} {bytes} bytes of LDS, but a work-group has {most}"))
+    invalid(module.globals[at].location, format!("{subject} {bytes} bytes of LDS, but a work-group has {most}"))
 }
 
 fn place(end: &mut u64, variable: &Variable) -> u32 {
@@ -158,25 +158,25 @@ fn place(end: &mut u64, variable: &Variable) -> u32 {
 
 /// The LDS variables that these functions mention: the most aligned first, to waste least, and the dynamic ones last.
 fn variables_of(module: &Module, most: u64, functions: impl IntoIterator<Item = Global>) -> Result<Vec<Variable>> {
-    let mut used = std::collections::BTreeSet::new();
+    let mut used = FxHashSet::default();
     for function in functions {
         module.visit_references(function, &mut |global| {
             used.extend((module.globals[global].space == Space::LOCAL).then_some(global))
         });
     }
     let mut variables = Vec::new();
-    for global in used {
+    for &global in module.order.iter().filter(|global| used.contains(global)) {
         let data = &module.globals[global];
-        let Some(variable) = data.variable() else { return unsupported(data.offset, "an alias in LDS") };
+        let Some(variable) = data.variable() else { return unsupported(data.location, "an alias in LDS") };
         let size = module.types.size(variable.ty);
         match variable.initializer.map(|initializer| &module.constants[initializer].kind) {
             None if size > 0 && module.absolute_address(global).is_none() => {
-                return unsupported(data.offset, "an LDS variable that another object defines");
+                return unsupported(data.location, "an LDS variable that another object defines");
             }
             None | Some(ConstantKind::Undefined) => {}
             Some(_) => {
                 return invalid(
-                    data.offset,
+                    data.location,
                     "LDS starts with unknown contents, so the initialiser must be `undef` or `poison`",
                 );
             }

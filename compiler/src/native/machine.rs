@@ -4,8 +4,8 @@ use wavekit_isa::Generation::*;
 use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{Dialect, Faults, Generation, Info, Inline, InstructionSet, Operand, Processor, Type};
 
-use super::ir::Module;
-use super::problem::{Result, invalid};
+use wavekit_ir::Module;
+use wavekit_ir::error::{Result, invalid};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Machine {
@@ -36,7 +36,7 @@ impl Machine {
             let has = |wanted: &str| features.split(',').any(|feature| feature == wanted);
             let modes = (if has("+wavefrontsize64") { 64 } else { 32 }, has("+cumode"));
             if index > 0 && modes != (machine.wave_size, machine.cu_mode) {
-                return invalid(data.offset, "this function has another wave size or `cumode` than those before it");
+                return invalid(data.location, "this function has another wave size or `cumode` than those before it");
             }
             (machine.wave_size, machine.cu_mode) = modes;
         }

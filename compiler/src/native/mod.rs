@@ -1,15 +1,10 @@
-//! The native compiler: LLVM IR text to a relocatable object. `docs/compiler.md` gives the overview, and
+//! The native compiler: a module of LLVM IR to a relocatable object. `docs/compiler.md` gives the overview, and
 //! `pipeline` lists the passes.
 
 mod abi;
 mod allocate;
 mod attributes;
-mod bitcode;
-mod constructors;
-mod enqueue;
 mod finish;
-mod graph;
-pub(crate) mod ir;
 mod kernel;
 mod lds;
 mod limits;
@@ -18,68 +13,52 @@ mod lower;
 mod machine;
 mod mir;
 mod output;
-pub(crate) mod parse;
 mod pipeline;
-pub(crate) mod problem;
 mod program;
 mod refusals;
 mod select;
-
-use std::cell::OnceCell;
 
 use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use self::allocate::KnownClobbers;
-pub use self::bitcode::library_as_text;
-pub(crate) use self::bitcode::{defined_in_library, stated_data_layout};
-use self::ir::Global;
+pub(crate) use self::attributes::DenormalModes;
 use self::machine::Machine;
 use self::pipeline::Compiled;
-use self::problem::Problem;
 use self::program::Program;
-use crate::{Emit, Error, Options, agreement, printf};
+use crate::module_passes::{agreement, constructors, enqueue, libraries, printf};
+use crate::{Emit, Error, Options};
+use wavekit_ir::error::Result;
+use wavekit_ir::{Global, Module};
 
 /// Fewer instructions than this compile sooner than threads start.
 const PARALLEL_FROM: usize = 2000;
 
-pub(crate) fn compile(name: &str, text: &str, options: &Options) -> Result<Vec<u8>, Error> {
-    let locate = |problem: Box<Problem>| problem.in_text(name, text);
-    let processor = options.target.processor();
-    let mut module = parse::parse(text).map_err(locate)?;
+pub(crate) fn compile(mut module: Module, options: &Options) -> std::result::Result<Vec<u8>, Error> {
     // Words for clang have had their effect on the IR, or else have none.
     let options = &Options { clang_arguments: Vec::new(), ..options.clone() };
-    let options = &agreement::agree(&module, options).map_err(locate)?;
+    let options = &agreement::agree(&module, options).map_err(|error| module.sources.locate(*error))?;
     // `--emit ir` shows the user's module alone.
     if options.emit == Emit::Ir {
-        ir::verify(&module).map_err(locate)?;
+        wavekit_ir::verify(&module).map_err(|error| module.sources.locate(*error))?;
         enqueue::lower_enqueued_blocks(&mut module);
         return Ok(module.to_string().into_bytes());
     }
+    let processor = options.target.processor();
     let Some(set) = processor.instruction_set() else {
         return Err(Error::Unsupported(format!(
             "the native back end cannot compile for {processor}; use `--backend llvm`"
         )));
     };
-    let machine = Machine::new(processor, set, &module).map_err(locate)?;
-    refusals::check(&module, machine).map_err(locate)?;
-    if let Some(lowered) = printf::lower(&module, text).map_err(locate)? {
-        return compile(name, &lowered, options);
-    }
-    let ours = OnceCell::new();
-    let library = || ours.get_or_init(|| crate::library::text(text, options)).as_str();
-    module = parse::link_library(module, library).map_err(locate)?;
-    module = constructors::lower_constructors(module).map_err(locate)?;
-    let from_rocm = bitcode::device_library_text(&module, machine, options).map_err(locate)?;
-    module = parse::link_library(module, || &from_rocm).map_err(locate)?;
-    ir::verify(&module).map_err(locate)?;
-    enqueue::lower_enqueued_blocks(&mut module);
+    let machine = Machine::new(processor, set, &module).map_err(|error| module.sources.locate(*error))?;
+    run_module_passes(&mut module, machine, options).map_err(|error| module.sources.locate(*error))?;
 
+    let locate = |error: Box<_>| module.sources.locate(*error);
     let program = Program::analyze(&module, machine, options).map_err(locate)?;
     let functions = compile_functions(&program).map_err(locate)?;
     let mut output = output::build_object(&program, &functions).map_err(locate)?;
-    let locator = options.debug_info.then(|| output::Locator::new(&module, name, text));
+    let locator = options.debug_info.then(|| output::Locator::new(&module));
     if options.emit == Emit::Assembly {
         return Ok(output::assembly_text(&output, locator).into_bytes());
     }
@@ -87,8 +66,23 @@ pub(crate) fn compile(name: &str, text: &str, options: &Options) -> Result<Vec<u
     Ok(output.object.to_bytes()?)
 }
 
+fn run_module_passes(module: &mut Module, machine: Machine, options: &Options) -> Result<()> {
+    refusals::check(module, machine)?;
+    printf::lower(module)?;
+    let mut supplied = libraries::link_own(module, options)?;
+    constructors::lower_constructors(module)?;
+    supplied.extend(libraries::link_rocm(module, machine.wave_size, options)?);
+    // So that a listing or a profile shows whose they are.
+    for global in supplied {
+        module.globals[global].name.insert_str(0, "wavekit.");
+    }
+    wavekit_ir::verify(module)?;
+    enqueue::lower_enqueued_blocks(module);
+    Ok(())
+}
+
 /// The results, and the error if there are several, are the same for any number of threads.
-fn compile_functions<'a>(program: &'a Program<'a>) -> problem::Result<Vec<Compiled>> {
+fn compile_functions<'a>(program: &'a Program<'a>) -> Result<Vec<Compiled>> {
     let mut functions: Vec<_> = program.functions().filter(|&(global, _)| program.facts[global].is_emitted).collect();
     let height = |&(global, _): &(Global, _)| program.facts[global].height;
     functions.sort_by_key(height);

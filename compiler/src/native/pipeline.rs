@@ -4,23 +4,23 @@ use wavekit_isa::{Generation, Register};
 
 use super::allocate::{KnownClobbers, OutOfRegisters, allocate};
 use super::finish::{self, Code, Listing};
-use super::ir::{self, Global};
 use super::lir::{self, Uniformity};
 use super::mir::{self, File, KernelSetup, RegisterSet};
-use super::problem::{Result, invalid, unsupported};
 use super::program::Program;
 use super::{limits, lower, select};
 use crate::OptLevel;
+use wavekit_ir::error::{Result, invalid, unsupported};
+use wavekit_ir::{self as ir, Global};
 
 pub(crate) fn compile_function<'a>(
     program: &'a Program<'a>,
     global: Global,
-    source: &'a ir::Function<'a>,
+    source: &'a ir::Function,
     known_clobbers: &KnownClobbers,
 ) -> Result<Compiled> {
     let (target, machine, optimises) =
         (program.options.target, program.machine, program.options.opt_level > OptLevel::O0);
-    let (offset, budget) = (program.module.globals[global].offset, program.facts[global].vgpr_budget);
+    let (location, budget) = (program.module.globals[global].location, program.facts[global].vgpr_budget);
 
     let mut function = lower::lower(program, global, source)?;
     lir::clean_up(&mut function);
@@ -43,7 +43,7 @@ pub(crate) fn compile_function<'a>(
     let analyze = |function: &mut lir::Function, loops: &lir::Loops| {
         let uniformity = (loops.depth() <= limits::CONTROL_NESTING).then(|| Uniformity::analyze(function, loops));
         let refuse =
-            || unsupported(offset, format!("loops or branches nested more than {} deep", limits::CONTROL_NESTING));
+            || unsupported(location, format!("loops or branches nested more than {} deep", limits::CONTROL_NESTING));
         uniformity.flatten().map_or_else(refuse, Ok)
     };
     let mut uniformity = analyze(&mut function, &loops)?;
@@ -67,11 +67,11 @@ pub(crate) fn compile_function<'a>(
     let allocation = match allocate(&mut function, budget, known_clobbers) {
         Ok(allocation) => allocation,
         Err(OutOfRegisters(File::Scalar)) => {
-            return invalid(offset, "one instruction here needs more SGPRs than there are");
+            return invalid(location, "one instruction here needs more SGPRs than there are");
         }
         Err(OutOfRegisters(File::Vector)) => {
             return invalid(
-                offset,
+                location,
                 format!(
                     "this function does not fit in the {budget} VGPRs that its work-group size and wave count allow"
                 ),
@@ -82,7 +82,7 @@ pub(crate) fn compile_function<'a>(
     let mut code = finish::expand(&function, &allocation)?;
     if u64::from(code.frame_bytes) > limits::FRAME_BYTES {
         return invalid(
-            offset,
+            location,
             format!("this function's frame is larger than the {} bytes that a work-item can have", limits::FRAME_BYTES),
         );
     }

@@ -5,12 +5,12 @@ use cranelift_entity::SecondaryMap;
 
 use super::abi::{Input, Inputs};
 use super::attributes::KernelLimits;
-use super::constructors::is_list_section;
-use super::ir::{Cast, ConstantKind, Function, Global, Instruction, Module, Op, Space, Value};
 use super::lds::LdsLayout;
 use super::machine::Machine;
-use super::problem::Result;
+use crate::module_passes::constructors::is_list_section;
 use crate::{OptLevel, Options};
+use wavekit_ir::error::Result;
+use wavekit_ir::{Cast, ConstantKind, Function, Global, Instruction, Module, Op, Space, Value};
 
 /// A function of at most this many instructions costs less than calling it.
 const SMALL_FUNCTION: usize = 40;
@@ -46,7 +46,7 @@ impl Facts {
 }
 
 pub(crate) struct Program<'a> {
-    pub module: &'a Module<'a>,
+    pub module: &'a Module,
     pub options: &'a Options,
     pub machine: Machine,
     pub facts: SecondaryMap<Global, Facts>,
@@ -54,7 +54,7 @@ pub(crate) struct Program<'a> {
 }
 
 /// The function of this module that a call is sure to reach.
-pub(crate) fn known_callee<'a>(module: &'a Module<'a>, call: &Instruction) -> Option<(Global, &'a Function<'a>)> {
+pub(crate) fn known_callee<'a>(module: &'a Module, call: &Instruction) -> Option<(Global, &'a Function)> {
     let global = module.global_of(call.callee()?)?;
     let data = &module.globals[global];
     Some((global, data.body().filter(|_| !data.is_replaceable())?))
@@ -87,7 +87,7 @@ fn needs_apertures(module: &Module, instruction: &Instruction) -> bool {
 }
 
 impl<'a> Program<'a> {
-    pub fn analyze(module: &'a Module<'a>, machine: Machine, options: &'a Options) -> Result<Self> {
+    pub fn analyze(module: &'a Module, machine: Machine, options: &'a Options) -> Result<Self> {
         let mut program = Self { module, options, machine, facts: SecondaryMap::new(), lds: LdsLayout::default() };
         for global in module.globals.keys() {
             program.note_references(global);
@@ -104,7 +104,7 @@ impl<'a> Program<'a> {
         Ok(program)
     }
 
-    pub fn functions(&self) -> impl Iterator<Item = (Global, &'a Function<'a>)> + use<'a> {
+    pub fn functions(&self) -> impl Iterator<Item = (Global, &'a Function)> + use<'a> {
         let module = self.module;
         module.order.iter().filter_map(|&global| Some((global, module.globals[global].body()?)))
     }

@@ -3,9 +3,9 @@
 //! Everything else that the reader meets is obeyed, or is a hint, a promise or a permission that is safe to leave unused.
 //! `docs/compiler.md` sorts them.
 
-use super::ir::{ALIGNED_I128, Attributes, Module, Op};
 use super::machine::Machine;
-use super::problem::{Result, invalid, unsupported};
+use wavekit_ir::error::{Result, invalid, unsupported};
+use wavekit_ir::{ALIGNED_I128, Attributes, Location, Module, Op};
 
 /// Attributes of functions and calls, with what they ask for. A value of 0 asks for nothing.
 const UNSUPPORTED: [(&str, &str); 10] = [
@@ -24,42 +24,42 @@ const UNSUPPORTED: [(&str, &str); 10] = [
 pub(crate) fn check(module: &Module, machine: Machine) -> Result<()> {
     let layout = &module.data_layout;
     if let Some(entry) = layout.differences.iter().find(|entry| *entry != ALIGNED_I128) {
-        return invalid(layout.offset, format!("this data layout has `{entry}`, which does not hold on AMDGPU"));
+        return invalid(layout.location, format!("this data layout has `{entry}`, which does not hold on AMDGPU"));
     }
     for (data, function) in module.definitions() {
-        check_attributes(&function.attributes, data.offset)?;
-        check_denormal_modes(&function.attributes, data.offset)?;
+        check_attributes(&function.attributes, data.location)?;
+        check_denormal_modes(&function.attributes, data.location)?;
         // With it the stack pointer counts other units, which only the code of other objects could notice.
         let has_other_stack = machine.has_scratch_resource() && function.feature("enable-flat-scratch") == Some(true);
         if has_other_stack && !function.is_kernel && !data.is_local() {
-            return unsupported(data.offset, "`+enable-flat-scratch` on a function that other objects can call");
+            return unsupported(data.location, "`+enable-flat-scratch` on a function that other objects can call");
         }
         for instruction in &function.instructions {
             if let Op::Call(call) = &instruction.op {
-                check_attributes(&call.attributes, instruction.offset)?;
+                check_attributes(&call.attributes, instruction.location)?;
             }
         }
     }
     Ok(())
 }
 
-fn check_attributes(attributes: &Attributes, offset: u32) -> Result<()> {
+fn check_attributes(attributes: &Attributes, location: Location) -> Result<()> {
     for (name, _) in attributes.entries.iter().filter(|(_, value)| value.as_deref() != Some("0")) {
         if let Some((_, meaning)) = UNSUPPORTED.iter().find(|(unsupported, _)| unsupported == name) {
-            return unsupported(offset, format!("{meaning} (`{name}`)"));
+            return unsupported(location, format!("{meaning} (`{name}`)"));
         }
     }
     Ok(())
 }
 
 /// The hardware keeps the sign of what it flushes, so it has no `positive-zero`.
-fn check_denormal_modes(attributes: &Attributes, offset: u32) -> Result<()> {
+fn check_denormal_modes(attributes: &Attributes, location: Location) -> Result<()> {
     let texts = ["denormal-fp-math", "denormal-fp-math-f32"].into_iter().filter_map(|key| attributes.get(key));
     match texts
         .flat_map(|text| text.split(','))
         .find(|mode| !matches!(*mode, "" | "ieee" | "preserve-sign" | "dynamic"))
     {
-        Some(mode) => invalid(offset, format!("AMD's GPUs have no denormal mode `{mode}`")),
+        Some(mode) => invalid(location, format!("AMD's GPUs have no denormal mode `{mode}`")),
         None => Ok(()),
     }
 }

@@ -10,7 +10,7 @@ use wavekit_isa::Register;
 use super::Slots;
 use super::edges::location;
 use super::reserved::clobbers;
-use crate::native::mir::{Block, File, Function, Kind, Location, Origin, Source, Temp};
+use crate::native::mir::{Block, File, Function, Kind, Origin, Source, Storage, Temp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {
@@ -59,10 +59,10 @@ impl Checker<'_> {
         self.cell_of(location(self.file, temp, at.map(Register::index), word))
     }
 
-    fn cell_of(&self, location: Location) -> Cell {
-        match location {
-            Location::Register(register) => Cell::Register(register),
-            Location::Slot(temp, word) => Cell::Slot(self.slots.first_words[temp] + u32::from(word)),
+    fn cell_of(&self, storage: Storage) -> Cell {
+        match storage {
+            Storage::Register(register) => Cell::Register(register),
+            Storage::Slot(temp, word) => Cell::Slot(self.slots.first_words[temp] + u32::from(word)),
         }
     }
 
@@ -92,7 +92,7 @@ impl Checker<'_> {
                 && *moved == file
             {
                 let read = |from| match from {
-                    Origin::Location(from) => state.get(&self.cell_of(from)).copied(),
+                    Origin::Storage(from) => state.get(&self.cell_of(from)).copied(),
                     Origin::Constant(bits) => Some(Content::Constant(bits)),
                 };
                 for (cell, content) in

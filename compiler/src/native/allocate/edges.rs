@@ -10,15 +10,15 @@ use wavekit_isa::Register;
 use super::Slots;
 use super::liveness::Liveness;
 use super::walk::{Outcome, Snapshot};
-use crate::native::mir::{File, Function, Instruction, Kind, Location, Move, Origin, Slice, Source, Temp};
+use crate::native::mir::{File, Function, Instruction, Kind, Move, Origin, Slice, Source, Storage, Temp};
 
 pub(super) fn place_of(snapshot: &Snapshot, temp: Temp) -> Option<u16> {
     snapshot.iter().find(|&&(other, _)| other == temp).map(|&(_, first)| first)
 }
 
 /// A word of a temporary that is in registers from `first` on, or else in its slot.
-pub(super) fn location(file: File, temp: Temp, first: Option<u16>, word: u8) -> Location {
-    first.map_or(Location::Slot(temp, word), |first| Location::Register(file.register(first + u16::from(word))))
+pub(super) fn location(file: File, temp: Temp, first: Option<u16>, word: u8) -> Storage {
+    first.map_or(Storage::Slot(temp, word), |first| Storage::Register(file.register(first + u16::from(word))))
 }
 
 /// The moves that take `slice` from where its temporary is to the place of `target`.
@@ -31,7 +31,7 @@ pub(super) fn moves_between(
 ) -> impl Iterator<Item = Move> {
     let ends = (0..slice.words)
         .map(move |word| (location(file, target, to, word), location(file, slice.temp, from, slice.offset + word)));
-    ends.filter(|(to, from)| to != from).map(|(to, from)| Move { to, from: Origin::Location(from) })
+    ends.filter(|(to, from)| to != from).map(|(to, from)| Move { to, from: Origin::Storage(from) })
 }
 
 pub(super) fn connect_blocks(function: &mut Function, file: File, outcome: &Outcome) {
@@ -101,8 +101,8 @@ fn share_slots(function: &Function, file: File, outcome: &Outcome, liveness: &Li
         for instruction in &data.instructions {
             position += 1;
             let Kind::Moves(_, moves) = &instruction.kind else { continue };
-            for place in moves.iter().flat_map(|step| [Origin::Location(step.to), step.from]) {
-                if let Origin::Location(Location::Slot(temp, _)) = place
+            for place in moves.iter().flat_map(|step| [Origin::Storage(step.to), step.from]) {
+                if let Origin::Storage(Storage::Slot(temp, _)) = place
                     && outcome.is_spilled[temp]
                 {
                     touch(temp, position);

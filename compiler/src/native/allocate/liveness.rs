@@ -3,8 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::native::graph::Edges;
 use crate::native::mir::{Block, File, Function, Kind, Temp};
+use wavekit_ir::graph::Edges;
 
 pub(super) struct Liveness {
     pub predecessors: SecondaryMap<Block, Edges<Block>>,

@@ -19,8 +19,8 @@ mod walk;
 
 use cranelift_entity::SecondaryMap;
 
-use crate::native::ir::Global;
 use crate::native::mir::{File, Function, PerFile, RegisterSet, Temp};
+use wavekit_ir::Global;
 
 /// The function needs more registers at one instruction than it may use.
 pub(crate) struct OutOfRegisters(pub File);

@@ -6,7 +6,7 @@ use super::expand::{Expander, source_operand};
 use super::{Group, Line};
 use crate::native::lir::{AsmPlace, Assembly};
 use crate::native::mir::Instruction;
-use crate::native::problem::{Result, invalid, unsupported};
+use wavekit_ir::error::{Result, invalid, unsupported};
 
 /// Replaces `$0`, `${0}` and `${0:modifier}` by operands, and `$$` by `$`. The error is the reference that fails.
 fn substitute<'t>(mut template: &'t str, operands: &[String]) -> std::result::Result<String, &'t str> {
@@ -45,24 +45,25 @@ impl Expander<'_> {
         let text = match substitute(&assembly.template, &operands) {
             Ok(text) => text,
             Err(reference) => {
-                return invalid(assembly.offset, format!("`${reference}` in this assembly names no operand"));
+                return invalid(assembly.location, format!("`${reference}` in this assembly names no operand"));
             }
         };
         let statements = match assemble(self.machine.dialect(), &text) {
             Ok(assembled) => assembled.statements,
             Err(error) => {
                 let line = text.lines().nth(error.line - 1).unwrap_or_default().trim();
-                return invalid(assembly.offset, format!("in the assembly {line:?}: {}", error.message));
+                return invalid(assembly.location, format!("in the assembly {line:?}: {}", error.message));
             }
         };
         if let Some(symbol) = statements.iter().find_map(|statement| statement.symbol.as_ref()) {
             return unsupported(
-                assembly.offset,
+                assembly.location,
                 format!("inline assembly that refers to `{}`, outside itself", symbol.name),
             );
         }
         let insts = statements.into_iter().map(|statement| statement.inst).collect();
-        self.lines.push(Line::Group(Box::new(Group { insts, touches, symbol: None, is_assembly: true }), self.offset));
+        self.lines
+            .push(Line::Group(Box::new(Group { insts, touches, symbol: None, is_assembly: true }), self.location));
         Ok(())
     }
 }

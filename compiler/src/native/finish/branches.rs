@@ -48,8 +48,7 @@ fn bypass_empty_blocks(code: &mut Code) {
         }
     }
     let mut is_reached = SecondaryMap::<Block, bool>::new();
-    for block in crate::native::graph::reverse_postorder(Function::ENTRY, |block| code.blocks[block].successors.clone())
-    {
+    for block in wavekit_ir::graph::reverse_postorder(Function::ENTRY, |block| code.blocks[block].successors.clone()) {
         is_reached[block] = true;
     }
     code.blocks.iter_mut().filter(|&(block, _)| !is_reached[block]).for_each(|(_, data)| *data = CodeBlock::default());
@@ -103,7 +102,7 @@ const READS: [Flags; 3] = [Flags::READS_SCC, Flags::READS_EXEC, Flags::READS_VCC
 fn step_back(line: &Line, live: &mut Scalars) -> bool {
     let inst = match line {
         Line::Group(group, _) if !group.is_assembly => {
-            group.insts.iter().rev().for_each(|&inst| _ = step_back(&Line::One(inst, 0), live));
+            group.insts.iter().rev().for_each(|&inst| _ = step_back(&Line::inserted(inst), live));
             return true;
         }
         Line::One(inst, _) if !matches!(inst.opcode, s_swappc_b64 | s_setpc_b64 | s_trap) => inst,
@@ -155,13 +154,13 @@ fn remove_unused_masks(code: &mut Code) {
 }
 
 fn fuse_saving_and_setting(machine: Machine, block: &mut CodeBlock) {
-    let [.., Line::One(save, _), Line::One(set, offset)] = &block.lines[..] else { return };
+    let [.., Line::One(save, _), Line::One(set, location)] = &block.lines[..] else { return };
     let ways = [(s_and_b64, s_and_saveexec_b64), (s_andn2_b64, s_andn1_saveexec_b64)];
     let Some((_, opcode)) = ways.into_iter().find(|way| machine.on_masks(way.0) == set.opcode) else { return };
-    let (opcode, saved, mask, offset) = (machine.on_masks(opcode), save.dst[0], set.src[1], *offset);
+    let (opcode, saved, mask, location) = (machine.on_masks(opcode), save.dst[0], set.src[1], *location);
     let is_on_exec = [save.src[0], set.dst[0], set.src[0]] == [machine.dialect().exec(); 3];
     if save.opcode == machine.on_masks(s_mov_b64) && is_on_exec && saved != mask && machine.has(opcode) {
         block.lines.truncate(block.lines.len() - 2);
-        block.lines.push(Line::One(Inst::new(opcode, &[saved], &[mask]), offset));
+        block.lines.push(Line::One(Inst::new(opcode, &[saved], &[mask]), location));
     }
 }

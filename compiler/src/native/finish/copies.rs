@@ -6,7 +6,7 @@ use wavekit_isa::{Inst, Operand, Register, Type};
 
 use super::expand::Expander;
 use crate::native::machine::Machine;
-use crate::native::mir::{File, Location, Move, Origin};
+use crate::native::mir::{File, Move, Origin, Storage};
 
 impl Expander<'_> {
     pub fn parallel_moves(&mut self, file: File, moves: &[Move]) {
@@ -15,7 +15,7 @@ impl Expander<'_> {
         }
         // A move can be made once nothing still wants to read its destination.
         let mut readers = FxHashMap::<Origin, u32>::default();
-        let mut by_destination = FxHashMap::<Location, Origin>::default();
+        let mut by_destination = FxHashMap::<Storage, Origin>::default();
         for step in moves {
             *readers.entry(step.from).or_default() += 1;
             by_destination.insert(step.to, step.from);
@@ -23,12 +23,12 @@ impl Expander<'_> {
         let mut ordered = Vec::with_capacity(moves.len());
         for step in moves {
             let mut to = step.to;
-            while readers.get(&Origin::Location(to)).is_none_or(|&count| count == 0)
+            while readers.get(&Origin::Storage(to)).is_none_or(|&count| count == 0)
                 && let Some(from) = by_destination.remove(&to)
             {
                 ordered.push(Move { to, from });
                 readers.entry(from).and_modify(|count| *count -= 1);
-                let Origin::Location(freed) = from else { break };
+                let Origin::Storage(freed) = from else { break };
                 to = freed;
             }
         }
@@ -37,26 +37,26 @@ impl Expander<'_> {
         // What is left are cycles, in which each location takes the next one's value.
         for step in moves {
             let (mut cycle, mut to) = (Vec::new(), step.to);
-            while let Some(Origin::Location(from)) = by_destination.remove(&to) {
+            while let Some(Origin::Storage(from)) = by_destination.remove(&to) {
                 cycle.push(std::mem::replace(&mut to, from));
             }
             self.rotate(file, &cycle);
         }
     }
 
-    fn rotate(&mut self, file: File, cycle: &[Location]) {
-        let register = |location: &Location| {
-            if let Location::Register(register) = *location { Some(Operand::register(register, 1)) } else { None }
+    fn rotate(&mut self, file: File, cycle: &[Storage]) {
+        let register = |location: &Storage| {
+            if let Storage::Register(register) = *location { Some(Operand::register(register, 1)) } else { None }
         };
         if file == File::Vector
             && let Some(registers) = cycle.iter().map(register).collect::<Option<Vec<_>>>()
         {
             return registers.windows(2).for_each(|pair| self.swap(pair[0], pair[1]));
         }
-        let spare = Location::Register(file.register(self.allocation.spare[file][1]));
+        let spare = Storage::Register(file.register(self.allocation.spare[file][1]));
         let chain = || [spare].into_iter().chain(cycle.iter().copied()).chain([spare]);
         for (to, from) in chain().zip(chain().skip(1)).filter(|(to, from)| to != from) {
-            self.one_move(file, Move { to, from: Origin::Location(from) });
+            self.one_move(file, Move { to, from: Origin::Storage(from) });
         }
     }
 
@@ -91,21 +91,21 @@ impl Expander<'_> {
     fn one_move(&mut self, file: File, step: Move) {
         let slot = |temp, word: u8| self.allocation.slots[file].first_words[temp] + u32::from(word);
         match (step.to, step.from) {
-            (Location::Register(to), Origin::Location(Location::Slot(temp, word))) => {
+            (Storage::Register(to), Origin::Storage(Storage::Slot(temp, word))) => {
                 self.access_slot(to, slot(temp, word), false)
             }
-            (Location::Slot(temp, word), Origin::Location(Location::Register(from))) => {
+            (Storage::Slot(temp, word), Origin::Storage(Storage::Register(from))) => {
                 self.access_slot(from, slot(temp, word), true)
             }
-            (Location::Slot(..), from) => {
-                let spare = Location::Register(file.register(self.allocation.spare[file][0]));
+            (Storage::Slot(..), from) => {
+                let spare = Storage::Register(file.register(self.allocation.spare[file][0]));
                 self.one_move(file, Move { to: spare, from });
-                self.one_move(file, Move { to: step.to, from: Origin::Location(spare) });
+                self.one_move(file, Move { to: step.to, from: Origin::Storage(spare) });
             }
-            (Location::Register(to), Origin::Location(Location::Register(from))) => {
+            (Storage::Register(to), Origin::Storage(Storage::Register(from))) => {
                 self.copy(to, Operand::register(from, 1))
             }
-            (Location::Register(to), Origin::Constant(bits)) => self.load_constant(to, bits),
+            (Storage::Register(to), Origin::Constant(bits)) => self.load_constant(to, bits),
         }
     }
 
@@ -132,13 +132,13 @@ impl Expander<'_> {
 /// The operands of one 64-bit move that does both.
 fn as_pair(machine: Machine, low: &Move, high: &Move) -> Option<(Operand, Operand)> {
     let pair = |low, high| match (low, high) {
-        (Location::Register(low), Location::Register(high)) if low.0 % 2 == 0 && high.0 == low.0 + 1 => {
+        (Storage::Register(low), Storage::Register(high)) if low.0 % 2 == 0 && high.0 == low.0 + 1 => {
             Some(Operand::register(low, 2))
         }
         _ => None,
     };
     let from = match (low.from, high.from) {
-        (Origin::Location(low), Origin::Location(high)) => pair(low, high)?,
+        (Origin::Storage(low), Origin::Storage(high)) => pair(low, high)?,
         (Origin::Constant(low), Origin::Constant(high)) => machine
             .constant(u64::from(high) << 32 | u64::from(low), Type::B64)
             .filter(|constant| matches!(constant, Operand::Inline(_)))?,

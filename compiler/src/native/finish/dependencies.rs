@@ -291,9 +291,9 @@ pub(super) fn cure_dependencies(code: &mut Code, is_kernel: bool) {
     for (block, data) in code.blocks.iter_mut() {
         let (mut risks, mut lines) = (std::mem::take(&mut entries[block]), Vec::with_capacity(data.lines.len()));
         for line in data.lines.drain(..) {
-            let wait = risks.step(machine, &line, |cure| lines.push(Line::One(cure, 0)));
+            let wait = risks.step(machine, &line, |cure| lines.push(Line::inserted(cure)));
             lines.push(line);
-            lines.extend(wait.map(|wait| Line::One(wait, 0)));
+            lines.extend(wait.map(|wait| Line::inserted(wait)));
         }
         data.lines = lines;
     }

@@ -10,8 +10,9 @@ use super::{Code, CodeBlock, Group, Line};
 use crate::native::abi::RETURN_ADDRESS;
 use crate::native::allocate::Allocation;
 use crate::native::machine::Machine;
-use crate::native::mir::{Constraint, Def, File, Function, Instruction, Kind, Location, Move, Origin, Use};
-use crate::native::problem::Result;
+use crate::native::mir::{Constraint, Def, File, Function, Instruction, Kind, Move, Origin, Storage, Use};
+use wavekit_ir::Location;
+use wavekit_ir::error::Result;
 
 pub(super) struct Expander<'a> {
     pub machine: Machine,
@@ -20,7 +21,7 @@ pub(super) struct Expander<'a> {
     pub frame: Frame,
     pub lines: Vec<Line>,
     /// Where the current instruction comes from in the text.
-    pub offset: u32,
+    pub location: Location,
 }
 
 pub(crate) fn expand(function: &Function, allocation: &Allocation) -> Result<Code> {
@@ -30,7 +31,7 @@ pub(crate) fn expand(function: &Function, allocation: &Allocation) -> Result<Cod
         allocation,
         frame: Frame::new(function, allocation),
         lines: Vec::new(),
-        offset: 0,
+        location: Location::default(),
     };
     let mut code = Code {
         machine: function.machine,
@@ -57,7 +58,7 @@ impl Expander<'_> {
     }
 
     pub fn add(&mut self, inst: Inst) {
-        self.lines.push(Line::One(inst, self.offset));
+        self.lines.push(Line::One(inst, self.location));
     }
 
     pub fn result_operand(&self, def: &Def) -> Operand {
@@ -95,7 +96,7 @@ impl Expander<'_> {
             Inst::with_simm16(s_branch, -2i16 as u16),
         ];
         insts.splice(2..2, wait_for_sgprs(self.machine));
-        self.lines.push(Line::group(insts, Vec::new(), self.offset));
+        self.lines.push(Line::group(insts, Vec::new(), self.location));
     }
 
     /// gfx908 sums only in AGPRs, which hold nothing else and which no call preserves.
@@ -127,12 +128,12 @@ impl Expander<'_> {
                 Inst::new(s_set_gpr_idx_off, &[], &[]),
             ],
         };
-        self.lines.push(Line::group(insts, vec![source_operand(&uses[0])], self.offset));
+        self.lines.push(Line::group(insts, vec![source_operand(&uses[0])], self.location));
     }
 
     fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
         let (defs, uses) = (&instruction.defs[..], &instruction.uses[..]);
-        self.offset = instruction.offset;
+        self.location = instruction.location;
         match &instruction.kind {
             &Kind::Machine(mut inst) => {
                 let info = self.machine.info(inst.opcode);
@@ -160,7 +161,7 @@ impl Expander<'_> {
             Kind::Moves(file, moves) => self.parallel_moves(*file, moves),
             // The allocator has put the parts from the result's own file in place.
             Kind::Collect(constants) => {
-                let word = |first: Register, index: u8| Location::Register(Register(first.0 + u16::from(index)));
+                let word = |first: Register, index: u8| Storage::Register(Register(first.0 + u16::from(index)));
                 let mut moves: Vec<Move> = constants
                     .iter()
                     .map(|&(index, bits)| Move { to: word(defs[0].at, index), from: Origin::Constant(bits) })
@@ -168,7 +169,7 @@ impl Expander<'_> {
                 for used in uses.iter().filter(|used| used.constraint == Constraint::Any) {
                     let copy = |index| Move {
                         to: word(defs[0].at, used.field + index),
-                        from: Origin::Location(word(used.at, index)),
+                        from: Origin::Storage(word(used.at, index)),
                     };
                     moves.extend((0..used.slice.words).map(copy));
                 }
@@ -183,7 +184,7 @@ impl Expander<'_> {
                         symbol: Some((global, is_in_table)),
                         is_assembly: false,
                     }),
-                    self.offset,
+                    self.location,
                 ));
             }
             kind @ (Kind::ReadIndexed | Kind::WriteIndexed) => {

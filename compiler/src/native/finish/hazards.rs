@@ -11,8 +11,8 @@ use super::dependencies::cure_dependencies;
 use super::effects::writes;
 use super::wait_states::{LONGEST, LONGEST_WITH_PRODUCTS, around_products, is_product, reach, wait_states};
 use super::{Code, Line};
-use crate::native::graph::Edges;
 use crate::native::mir::Block;
+use wavekit_ir::graph::Edges;
 
 /// The most wait states that one `s_nop` gives.
 const NOP_STATES: u32 = 8;
@@ -114,7 +114,7 @@ fn insert_nops(code: &mut Code, may_replay: bool) {
                 missing = missing.max(1);
             }
             let states = (0..missing).step_by(NOP_STATES as usize).map(|done| (missing - done).min(NOP_STATES));
-            lines.extend(states.map(|states| Line::One(Inst::with_simm16(s_nop, states as u16 - 1), 0)));
+            lines.extend(states.map(|states| Line::inserted(Inst::with_simm16(s_nop, states as u16 - 1))));
             lines.push(line.clone());
         }
         previous = Some(block).filter(|_| !lines.is_empty()).or(previous);

@@ -154,7 +154,7 @@ pub(crate) fn insert_delays(code: &mut Code) {
                     Some((skipped, Line::One(shared, _))) => shared.simm16 |= (skipped as u16) << 4 | delay << 7,
                     _ => {
                         half_used = Some(count);
-                        lines.push(Line::One(Inst::with_simm16(s_delay_alu, delay), 0));
+                        lines.push(Line::inserted(Inst::with_simm16(s_delay_alu, delay)));
                     }
                 }
             }

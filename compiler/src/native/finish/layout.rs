@@ -6,15 +6,15 @@ use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{AluWait, Dialect, Generation, Inst, Operand, encode};
 
 use super::{Code, Line};
-use crate::native::ir::Global;
 use crate::native::machine::Machine;
 use crate::native::mir::Block;
+use wavekit_ir::{Global, Location};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Entry {
     Label(Block),
-    /// What follows comes from this offset in the text.
-    Source(u32),
+    /// What follows comes from here.
+    Source(Location),
     Plain(Inst),
     Branch(Inst, Block),
     /// An instruction whose literal the linker fills: kind, symbol and addend.
@@ -128,7 +128,8 @@ pub(crate) fn lay_out(code: &Code, notes_sources: bool) -> Listing {
 
     let mut is_target = SecondaryMap::<Block, bool>::new();
     jumps.iter().flatten().for_each(|jump| is_target[jump.target] = true);
-    let (count, mut source) = (code.blocks.values().map(|data| data.lines.len() + 2).sum(), 0);
+    let count = code.blocks.values().map(|data| data.lines.len() + 2).sum();
+    let mut source = Location::default();
     let mut listing = Listing {
         entries: Vec::with_capacity(count),
         bytes: Vec::with_capacity(8 * count),
@@ -137,8 +138,11 @@ pub(crate) fn lay_out(code: &Code, notes_sources: bool) -> Listing {
     };
     for (&block, jumps) in order.iter().zip(jumps) {
         listing.entries.extend(is_target[block].then_some(Entry::Label(block)));
-        for line @ (Line::One(_, offset) | Line::Group(_, offset)) in &code.blocks[block].lines {
-            if notes_sources && *offset != 0 && std::mem::replace(&mut source, *offset) != *offset {
+        for line @ (Line::One(_, location) | Line::Group(_, location)) in &code.blocks[block].lines {
+            if notes_sources
+                && *location != Location::default()
+                && std::mem::replace(&mut source, *location) != *location
+            {
                 listing.entries.push(Entry::Source(source));
             }
             listing.add_line(dialect, line);

@@ -25,10 +25,10 @@ pub(crate) use self::issue::{insert_delays, pair_instructions};
 pub(crate) use self::layout::{Entry, Listing, lay_out};
 pub(crate) use self::shifts::move_shift_amounts;
 pub(crate) use self::waits::insert_waits;
-use crate::native::graph::Edges;
-use crate::native::ir::Global;
 use crate::native::machine::Machine;
 use crate::native::mir::Block;
+use wavekit_ir::graph::Edges;
+use wavekit_ir::{Global, Location};
 
 /// Instructions between which nothing may be inserted.
 #[derive(Clone)]
@@ -42,16 +42,21 @@ pub(crate) struct Group {
     pub is_assembly: bool,
 }
 
-/// With where it comes from in the text, or 0 if it just goes with what is before it.
+/// With where it comes from, or the default if it just goes with what is before it.
 #[derive(Clone)]
 pub(crate) enum Line {
-    One(Inst, u32),
-    Group(Box<Group>, u32),
+    One(Inst, Location),
+    Group(Box<Group>, Location),
 }
 
 impl Line {
-    fn group(insts: Vec<Inst>, touches: Vec<Operand>, offset: u32) -> Line {
-        Line::Group(Box::new(Group { insts, touches, symbol: None, is_assembly: false }), offset)
+    /// An instruction that has no source of its own, such as a wait.
+    fn inserted(inst: Inst) -> Line {
+        Line::One(inst, Location::default())
+    }
+
+    fn group(insts: Vec<Inst>, touches: Vec<Operand>, location: Location) -> Line {
+        Line::Group(Box::new(Group { insts, touches, symbol: None, is_assembly: false }), location)
     }
 
     pub fn insts(&self) -> &[Inst] {

@@ -100,7 +100,7 @@ fn asked_by(line: &Line, generation: Generation) -> Option<Wait> {
 }
 
 fn write_wait(lines: &mut Vec<Line>, mut wait: Wait, generation: Generation) {
-    let mut add = |inst| lines.push(Line::One(inst, 0));
+    let mut add = |inst| lines.push(Line::inserted(inst));
     if generation < Generation::Gfx12 {
         let count = WaitCount { vm: wait[LOADS], exp: wait[EXPORTS], lgkm: wait[LDS] };
         if count != WaitCount::NONE {

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use wavekit_isa::{Opcode, Type};
 
 use super::{Arguments, Block, Exit, Function, Memory, Op, Segment, Value, Width, low_mask};
-use crate::native::graph::Dominators;
-use crate::native::ir::Predicate;
+use wavekit_ir::Predicate;
+use wavekit_ir::graph::Dominators;
 
 pub(crate) struct Builder {
     pub function: Function,
@@ -55,7 +55,7 @@ impl Builder {
     }
 
     pub fn exit(&mut self, exit: Exit) {
-        self.function[self.block].exit_offset = self.function.offset;
+        self.function[self.block].exit_location = self.function.location;
         self.function[self.block].exit = match exit {
             Exit::Branch(condition, then, otherwise) => match self.function[condition].op {
                 Op::Constant(1) => Exit::Jump(then, Arguments::new()),

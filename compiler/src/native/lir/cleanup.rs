@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::{Block, Exit, Function, Op, Value};
-use crate::native::graph::{Edges, reverse_postorder};
+use wavekit_ir::graph::{Edges, reverse_postorder};
 
 /// Leaves the blocks in reverse postorder.
 pub(crate) fn clean_up(function: &mut Function) {
@@ -119,7 +119,7 @@ fn join_straight_lines(function: &mut Function, predecessors: &SecondaryMap<Bloc
         {
             let mut next = std::mem::take(&mut function[next]);
             function[block].body.append(&mut next.body);
-            (function[block].exit, function[block].exit_offset) = (next.exit, next.exit_offset);
+            (function[block].exit, function[block].exit_location) = (next.exit, next.exit_location);
             changed = true;
         }
     }

@@ -3,7 +3,7 @@
 use wavekit_isa::Opcode::{self, *};
 
 use super::{Arguments, Builder, Op, Segment, Value, Width, shifted};
-use crate::native::ir::Predicate;
+use wavekit_ir::Predicate;
 
 /// The result of a float operation on constants, if it is exact and normal, so that no mode could change it.
 fn evaluate_float(opcode: Opcode, a: u64, b: u64) -> Option<u64> {

@@ -54,7 +54,7 @@ pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &Unifor
     }
     let count = WaitCount { lgkm: 0, ..WaitCount::NONE };
     let wait = Op::Effect(Opcode::s_waitcnt, count.to_simm16(function.machine.generation()));
-    function.offset = 0;
+    function.location = wavekit_ir::Location::default();
     for (block, index) in unwritten_part(function).into_iter().filter_map(|(block, end)| Some((block, end?))) {
         let wait = function.add_node(wait, Width::NONE, &[]);
         function[block].body.insert(index, wait);
@@ -118,7 +118,7 @@ fn merge(function: &mut Function, block: Block, loads: &[(i64, i64, usize)], byt
     let lowest = function[function[block].body[lowest]].clone();
     let Op::Load(memory) = lowest.op else { unreachable!("only loads are merged") };
     let memory = Memory { bytes: bytes as u8, ..memory };
-    function.offset = lowest.offset;
+    function.location = lowest.location;
     let merged = function.add_node(Op::Load(memory), Width(memory.bytes / 4), &lowest.arguments);
     for &(offset, _, index) in loads {
         let node = &mut function.nodes[function.blocks[block].body[index]];

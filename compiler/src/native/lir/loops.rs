@@ -4,7 +4,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Block, Function};
-use crate::native::graph::Dominators;
+use wavekit_ir::graph::Dominators;
 
 /// A loop is named by its header. It is the range from there to its latch, and its preheader is the block before.
 pub(crate) struct Loops {

@@ -151,7 +151,7 @@ impl Merger<'_> {
     fn merge(&mut self, group: &Group, parts: &[Access], whole: Memory) {
         let (places, width) = (parts.iter().map(|part| part.index), Width(whole.bytes.div_ceil(4)));
         let at = if group.stores { places.max() } else { places.min() }.unwrap_or(0);
-        self.function.offset = self.function[self.function[self.block].body[at]].offset;
+        self.function.location = self.function[self.function[self.block].body[at]].location;
         let loaded = (!group.stores).then(|| self.add(at, Op::Load(whole), width, &[group.base]));
         let (mut start, mut data) = (0, Arguments::new());
         for part in parts {

@@ -46,9 +46,9 @@ pub(crate) use self::uniformity::{Level, Uniformity};
 pub(crate) use self::verify::verify;
 pub(crate) use self::waterfall::loop_over_divergent_operands;
 use crate::native::abi::{Input, Inputs};
-use crate::native::graph::{Dominators, Edges};
-use crate::native::ir::{Global, Predicate, Scope};
 use crate::native::machine::Machine;
+use wavekit_ir::graph::{Dominators, Edges};
+use wavekit_ir::{Global, Location, Predicate, Scope};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Value(u32);
@@ -380,7 +380,7 @@ pub(crate) struct Node {
     pub width: Width,
     pub known: Known,
     /// Where the instruction that it comes from stands in the text.
-    pub offset: u32,
+    pub location: Location,
     pub arguments: Arguments,
 }
 
@@ -425,7 +425,7 @@ pub(crate) struct BlockData {
     pub body: Vec<Value>,
     pub exit: Exit,
     /// Where the exit comes from in the text.
-    pub exit_offset: u32,
+    pub exit_location: Location,
 }
 
 pub(crate) struct FrameObjectData {
@@ -466,7 +466,7 @@ pub(crate) struct Assembly {
     /// One for each argument of the node.
     pub inputs: Vec<AsmPlace>,
     pub clobbers: Vec<Register>,
-    pub offset: u32,
+    pub location: Location,
 }
 
 #[derive(Default)]
@@ -482,8 +482,8 @@ pub(crate) struct Function {
     pub assembly: Vec<Assembly>,
     /// It allocates room on the stack as it runs.
     pub grows_stack: bool,
-    /// The `offset` of new nodes.
-    pub offset: u32,
+    /// The location of new nodes.
+    pub location: Location,
     sets_mode: bool,
     /// By their number, kind and width, which hash faster than an `Op`.
     floating: FxHashMap<(u64, u8, Width), Value>,
@@ -503,7 +503,7 @@ impl Function {
     /// A node that the caller is to put in a block.
     pub fn add_node(&mut self, op: Op, width: Width, arguments: &[Value]) -> Value {
         let known = Known::of(self, op, width, arguments);
-        self.nodes.push(Node { op, width, known, offset: self.offset, arguments: Arguments::from_slice(arguments) })
+        self.nodes.push(Node { op, width, known, location: self.location, arguments: Arguments::from_slice(arguments) })
     }
 
     /// Puts each value before the node at its index. Those with one index keep their order.

@@ -14,8 +14,8 @@ use super::rebuild::rebuild;
 use super::{
     Arguments, Block, Builder, Exit, FrameObject, Function, Memory, Node, Op, Value, Width, clean_up, low_mask,
 };
-use crate::native::graph::Edges;
-use crate::native::ir::Predicate;
+use wavekit_ir::Predicate;
+use wavekit_ir::graph::Edges;
 
 /// Each round can uncover more: an object's address may have been kept in another, and folding finds offsets.
 const ROUNDS: usize = 6;

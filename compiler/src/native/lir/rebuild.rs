@@ -31,11 +31,11 @@ pub(super) fn rebuild(mut function: Function, mut emit: impl FnMut(&mut Builder,
                 *argument = replacements[*argument].expand().unwrap_or_else(floating);
             }
             if let Some(value) = value {
-                builder.function.offset = old[value].offset;
+                builder.function.location = old[value].location;
                 replacements[value] = emit(&mut builder, value, &Node { arguments, ..old[value] }).into();
             }
         }
-        builder.function.offset = builder.function[block].exit_offset;
+        builder.function.location = builder.function[block].exit_location;
         builder.exit(exit);
     }
     builder

@@ -6,8 +6,8 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Arguments, Block, Exit, Function, Loops, Op, Value, Width};
-use crate::native::graph::{Dominators, Edges};
-use crate::native::ir::Predicate;
+use wavekit_ir::Predicate;
+use wavekit_ir::graph::{Dominators, Edges};
 
 pub(crate) fn structure(function: &mut Function) -> Loops {
     let mut dominators = function.dominators();

@@ -6,7 +6,7 @@
 use smallvec::smallvec;
 
 use super::{Arguments, Block, Exit, Function, Op, Uniformity, Value, Width};
-use crate::native::ir::Predicate;
+use wavekit_ir::Predicate;
 
 /// Says whether it changed the function, which must then be structured and analysed again.
 pub(crate) fn loop_over_divergent_operands(function: &mut Function, uniformity: &Uniformity) -> bool {

@@ -5,10 +5,10 @@ use wavekit_isa::{Operand, Register};
 use super::values::pieces;
 use super::{Lowering, Parts};
 use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER};
-use crate::native::ir::{self, Call, Instruction, Type};
 use crate::native::lir::{Arguments, AsmOutput, AsmPlace, Assembly, Op, Value, Width};
 use crate::native::machine::Machine;
-use crate::native::problem::{Result, invalid};
+use wavekit_ir::error::{Result, invalid};
+use wavekit_ir::{self as ir, Call, Instruction, Type};
 
 const MOST_WORDS: u64 = 32;
 
@@ -56,10 +56,10 @@ impl Lowering<'_> {
         let asm = call.asm.as_ref().expect("a call without a callee is assembly");
         let (outputs, inputs, clobbers) = Default::default();
         let mut assembly =
-            Assembly { template: asm.template.clone(), outputs, inputs, clobbers, offset: self.offset() };
+            Assembly { template: asm.template.clone(), outputs, inputs, clobbers, location: self.location() };
         let (results, mut arguments) = (pieces(self.types, instruction.ty), Arguments::new());
         let miscount =
-            || invalid(instruction.offset, "the constraints do not match the results and arguments of this assembly");
+            || invalid(instruction.location, "the constraints do not match the results and arguments of this assembly");
         for constraint in asm.constraints.split(',').map(str::trim).filter(|constraint| !constraint.is_empty()) {
             if let Some(name) = constraint.strip_prefix("~{").and_then(|rest| rest.strip_suffix('}')) {
                 match parse_register(name) {
@@ -90,7 +90,7 @@ impl Lowering<'_> {
             &assembly.outputs,
             assembly.inputs.iter().zip(&arguments).map(|(&place, &value)| (place, self.b.width(value).0)),
         ) {
-            return invalid(self.offset(), "two operands of this assembly ask for the same register");
+            return invalid(self.location(), "two operands of this assembly ask for the same register");
         }
         let node = self.b.emit(Op::Asm(self.b.function.assembly.len() as u32), Width::NONE, &arguments);
         let result =
@@ -139,7 +139,7 @@ impl Lowering<'_> {
             match self.module.bits_of(argument) {
                 Some(bits) => return Ok((AsmPlace::Immediate((bits << spare) as i64 >> spare), self.b.word(0))),
                 None if !code.contains(['v', 's', 'r']) => {
-                    return invalid(self.offset(), format!("the constraint `{code}` needs a constant"));
+                    return invalid(self.location(), format!("the constraint `{code}` needs a constant"));
                 }
                 None => {}
             }
@@ -151,7 +151,7 @@ impl Lowering<'_> {
             }
             Ok(index) => {
                 return invalid(
-                    self.offset(),
+                    self.location(),
                     format!("an input is tied to output {index}, which is missing or of another size"),
                 );
             }

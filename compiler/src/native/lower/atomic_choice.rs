@@ -9,9 +9,9 @@ use wavekit_isa::{Atomic, Faults, Features};
 
 use super::Lowering;
 use super::memory::Place;
-use crate::native::ir::{self, Access, Float, Instruction, Rmw, Scope, Type};
 use crate::native::lir::Segment;
 use crate::native::select::atomic_instruction;
+use wavekit_ir::{self as ir, Access, Float, Instruction, Rmw, Scope, Type};
 
 impl Lowering<'_> {
     /// The hardware's operation for `instruction`, if it has one that works at `place`.

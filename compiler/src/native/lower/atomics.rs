@@ -6,9 +6,9 @@ use wavekit_isa::{Generation, Opcode};
 use super::floats::{MAX, MIN};
 use super::memory::Place;
 use super::{Lowering, Parts};
-use crate::native::ir::{self, Access, Atomicity, Binary, Instruction, Ordering, Predicate, Rmw, Scope, Space, Type};
 use crate::native::lir::{Block, Coherence, Op, Segment, Value, Width, low_mask};
-use crate::native::problem::Result;
+use wavekit_ir::error::Result;
+use wavekit_ir::{self as ir, Access, Atomicity, Binary, Instruction, Ordering, Predicate, Rmw, Scope, Space, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {

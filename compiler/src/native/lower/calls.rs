@@ -8,11 +8,11 @@ use super::values::pieces;
 use super::{Lowering, Parts};
 use crate::native::abi::{ARGUMENT_WORDS, Input, RESULT_WORDS};
 use crate::native::attributes::{KernelLimits, group_size};
-use crate::native::ir::{self, Call, Extension, Float, Instruction, ParameterAttributes, Space, Type};
 use crate::native::kernel::ArgumentLayout;
 use crate::native::lir::{Arguments, Exit, FrameObjectData, Function, Known, Op, Segment, Value, Width};
-use crate::native::problem::Result;
 use crate::native::program::{inputs_of_unknown_call, known_callee};
+use wavekit_ir::error::Result;
+use wavekit_ir::{self as ir, Call, Extension, Float, Instruction, ParameterAttributes, Space, Type};
 
 /// Hands out the places of a call's arguments, in order.
 #[derive(Default)]

@@ -5,10 +5,10 @@ use wavekit_isa::Opcode::*;
 use super::floats::{FLOOR, TRUNC};
 use super::{Lowering, Parts};
 use crate::native::abi::Input;
-use crate::native::ir::Float::{self, Brain, Double, Half, Single};
-use crate::native::ir::{self, Cast, FloatPredicate, Predicate, Space, Type};
 use crate::native::lir::{Op, Segment, Value, Width, low_mask};
-use crate::native::problem::{Result, invalid};
+use wavekit_ir::Float::{self, Brain, Double, Half, Single};
+use wavekit_ir::error::{Result, invalid};
+use wavekit_ir::{self as ir, Cast, FloatPredicate, Predicate, Space, Type};
 
 impl Lowering<'_> {
     pub(super) fn cast(&mut self, cast: Cast, operand: ir::Value, to: Type) -> Result<Parts> {
@@ -215,7 +215,10 @@ impl Lowering<'_> {
         const KEY: &str = "amdgpu-32bit-address-high-bits";
         let Some(text) = self.root.attributes.get(KEY) else { return Ok(self.b.pad(low, Width::PAIR)) };
         let Some(high) = wavekit_isa::syntax::integer(text).and_then(|high| u32::try_from(high).ok()) else {
-            return invalid(self.offset(), format!("the attribute \"{KEY}\" is {text:?}, but must be a 32-bit number"));
+            return invalid(
+                self.location(),
+                format!("the attribute \"{KEY}\" is {text:?}, but must be a 32-bit number"),
+            );
         };
         let high = self.b.word(high);
         Ok(self.b.collect(&[low, high]))

@@ -8,8 +8,8 @@ use wavekit_isa::Opcode::*;
 use wavekit_isa::{Generation, InstructionSet, WaitCount};
 
 use super::Lowering;
-use crate::native::ir::Scope;
 use crate::native::lir::{Coherence, Op, Width};
+use wavekit_ir::Scope;
 
 impl Lowering<'_> {
     pub(super) fn wait(&mut self, count: WaitCount) {

@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use cranelift_entity::EntityRef;
 
 use super::{Lowering, Parts, values};
-use crate::native::graph::Dominators;
-use crate::native::ir::{self, Instruction, Op, Predicate, Type};
 use crate::native::lir::{Arguments, Block, Value, Width};
-use crate::native::problem::Result;
+use wavekit_ir::error::Result;
+use wavekit_ir::graph::Dominators;
+use wavekit_ir::{self as ir, Instruction, Op, Predicate, Type};
 
 /// Up to this many cases are simply tested in turn.
 const FEW_CASES: usize = 4;

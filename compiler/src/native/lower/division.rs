@@ -6,8 +6,8 @@
 use wavekit_isa::Opcode::*;
 
 use super::Lowering;
-use crate::native::ir::Predicate;
 use crate::native::lir::{Op, Value, Width};
+use wavekit_ir::Predicate;
 
 /// A number of `width` bits and a shift by which the high half of its product with any dividend of `bits` bits is the
 /// quotient, if there are such (Granlund and Montgomery, 1994).

@@ -5,8 +5,8 @@ use wavekit_isa::{Generation, HardwareField};
 
 use super::Lowering;
 use crate::native::attributes::DenormalModes;
-use crate::native::ir::{Float, FloatBinary, FloatPredicate, Instruction, Predicate, Type};
 use crate::native::lir::{Op, Value, Width, low_mask};
+use wavekit_ir::{Float, FloatBinary, FloatPredicate, Instruction, Predicate, Type};
 
 /// One operation for f16, f32 and f64.
 pub(super) type Family = [Opcode; 3];

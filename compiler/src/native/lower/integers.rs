@@ -3,8 +3,8 @@
 use wavekit_isa::Opcode;
 
 use super::Lowering;
-use crate::native::ir::{Binary, Predicate};
 use crate::native::lir::{Arguments, Op, Value, Width, low_mask};
+use wavekit_ir::{Binary, Predicate};
 
 impl Lowering<'_> {
     /// Defines the spare bits of a value of `bits` bits. A truth value becomes a word.

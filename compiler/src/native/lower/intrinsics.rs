@@ -7,9 +7,9 @@ use super::floats::{ADD, CEIL, CLASS, FLOOR, FMA, Family, MAX, MIN, MUL, ROUND_T
 use super::transfers::Origin;
 use super::{Lowering, Parts};
 use crate::native::abi::Input;
-use crate::native::ir::{self, Binary, Call, ConstantKind, Float, Instruction, Kind, Predicate, Type};
 use crate::native::lir::{Op, Value, Width};
-use crate::native::problem::{Result, invalid};
+use wavekit_ir::error::{Result, invalid};
+use wavekit_ir::{self as ir, Binary, Call, ConstantKind, Float, Instruction, Kind, Predicate, Type};
 
 /// A call of an intrinsic.
 pub(super) struct Site<'a> {
@@ -192,7 +192,7 @@ impl<'a> Lowering<'a> {
         if is_counted && pairs.iter().any(|&(letter, (ty, _))| letter == 'I' && types.elements(ty).0 == Type::I1) {
             return self.unsupported(format!("`llvm.{}` on i1", site.name));
         }
-        invalid(self.offset(), format!("`llvm.{}` does not take or return these types", site.name))
+        invalid(self.location(), format!("`llvm.{}` does not take or return these types", site.name))
     }
 
     /// Checks the signature, and applies `each` to the arguments' elements.

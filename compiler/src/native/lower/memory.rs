@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 
 use super::values::pieces;
 use super::{Lowering, Parts, atomics};
-use crate::native::ir::{self, Access, Binary, Cast, Instruction, Kind, Space, Type};
 use crate::native::lir::{Arguments, Coherence, Memory, Op, Segment, Value, Width};
 use crate::native::machine::Machine;
-use crate::native::problem::Result;
+use wavekit_ir::error::Result;
+use wavekit_ir::{self as ir, Access, Binary, Cast, Instruction, Kind, Space, Type};
 
 /// An address, with what is known about accesses to it.
 #[derive(Clone, Copy)]

@@ -33,25 +33,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::native::attributes::DenormalModes;
-use crate::native::graph::{Dominators, reverse_postorder};
-use crate::native::ir::{self, Global, Instruction, Module, Op, Type, Types};
 use crate::native::lir::{self, Arguments, Block, Builder, Value};
 use crate::native::machine::Machine;
-use crate::native::problem::{Result, unsupported};
 use crate::native::program::Program;
+use wavekit_ir::error::{Result, unsupported};
+use wavekit_ir::graph::{Dominators, reverse_postorder};
+use wavekit_ir::{self as ir, Global, Instruction, Location, Module, Op, Type, Types};
 
 /// The scalars of one LLVM value.
 type Parts = SmallVec<[Value; 2]>;
 
-pub(crate) fn lower<'a>(
-    program: &'a Program<'a>,
-    global: Global,
-    function: &'a ir::Function<'a>,
-) -> Result<lir::Function> {
+pub(crate) fn lower<'a>(program: &'a Program<'a>, global: Global, function: &'a ir::Function) -> Result<lir::Function> {
     let mut builder = Builder::new(lir::Function::new(program.machine));
     builder.function.nodes.reserve(2 * function.instructions.len() + 16);
     builder.function.add_block();
-    builder.function.offset = program.module.globals[global].offset;
+    builder.function.location = program.module.globals[global].location;
     let mut lowering = Lowering {
         program,
         machine: program.machine,
@@ -78,11 +74,11 @@ pub(crate) fn lower<'a>(
 struct Lowering<'a> {
     program: &'a Program<'a>,
     machine: Machine,
-    module: &'a Module<'a>,
+    module: &'a Module,
     types: &'a Types,
     /// The function being compiled, as opposed to one that is being inlined into it.
     global: Global,
-    root: &'a ir::Function<'a>,
+    root: &'a ir::Function,
     b: Builder,
     denormals: DenormalModes,
     /// Whether each product may be fused into a sum.
@@ -98,7 +94,7 @@ struct Lowering<'a> {
 
 /// The function whose instructions are being lowered.
 struct Instance<'a> {
-    function: &'a ir::Function<'a>,
+    function: &'a ir::Function,
     values: SecondaryMap<ir::Local, Parts>,
     definitions: SecondaryMap<ir::Local, Option<&'a Instruction>>,
     blocks: SecondaryMap<ir::Block, PackedOption<Block>>,
@@ -117,7 +113,7 @@ struct Instance<'a> {
 }
 
 impl<'a> Instance<'a> {
-    fn new(function: &'a ir::Function<'a>, continuation: Option<Block>) -> Self {
+    fn new(function: &'a ir::Function, continuation: Option<Block>) -> Self {
         let (blocks, ranks, pending, phi_places, gates, dominators, used) = Default::default();
         let (values, definitions) = (SecondaryMap::with_capacity(function.locals.len()), SecondaryMap::new());
         let mut instance = Self {
@@ -145,12 +141,12 @@ impl<'a> Instance<'a> {
 
 impl<'a> Lowering<'a> {
     fn unsupported<T>(&self, construct: impl std::fmt::Display) -> Result<T> {
-        unsupported(self.offset(), construct)
+        unsupported(self.location(), construct)
     }
 
-    /// Where the current instruction stands in the text.
-    fn offset(&self) -> u32 {
-        self.b.function.offset
+    /// That of the current instruction.
+    fn location(&self) -> Location {
+        self.b.function.location
     }
 
     fn definition(&self, value: ir::Value) -> Option<&'a Instruction> {
@@ -167,9 +163,6 @@ impl<'a> Lowering<'a> {
         for (index, parts) in arguments.into_iter().enumerate() {
             self.instance.values[ir::Local::new(index)] = parts;
         }
-        // All of a library has one place in the text, which says less than that of the call.
-        let is_from_library = function.instructions.first().map(|first| first.offset)
-            == function.instructions.get(1).map(|second| second.offset);
         while let Some(Reverse((_, block))) = self.instance.pending.pop() {
             let block = ir::Block::new(block);
             if block != ir::Function::ENTRY {
@@ -177,8 +170,9 @@ impl<'a> Lowering<'a> {
                 self.b.switch_to(lowered);
             }
             for instruction in function.instructions_of(block) {
-                if !is_from_library {
-                    self.b.function.offset = instruction.offset;
+                // All of a library has one location, which says less than that of the call.
+                if function.has_own_locations || self.instance.continuation.is_none() {
+                    self.b.function.location = instruction.location;
                 }
                 let parts = match instruction.op {
                     Op::Phi => self.receive(instruction.ty),
@@ -195,12 +189,13 @@ impl<'a> Lowering<'a> {
     }
 
     /// Lowers a call by lowering its callee here.
-    fn inline(&mut self, callee: &'a ir::Function<'a>, arguments: Vec<Parts>) -> Result<Parts> {
+    fn inline(&mut self, callee: &'a ir::Function, arguments: Vec<Parts>) -> Result<Parts> {
         let continuation = self.b.function.add_block();
         let caller = std::mem::replace(&mut self.instance, Instance::new(callee, Some(continuation)));
-        let offset = self.offset();
+        let location = self.location();
         self.body(arguments)?;
-        (self.instance, self.b.function.offset) = (caller, offset);
+        self.instance = caller;
+        self.b.function.location = location;
         self.b.switch_to(continuation);
         Ok(self.receive(callee.result))
     }

@@ -3,9 +3,9 @@
 use wavekit_isa::Opcode::{self, *};
 
 use super::{Lowering, Parts};
-use crate::native::ir::{self, Binary, Float, FloatBinary, Instruction, Op, Type};
 use crate::native::lir::{self, Arguments, Modifiers, Value, Width};
-use crate::native::problem::Result;
+use wavekit_ir::error::Result;
+use wavekit_ir::{self as ir, Binary, Float, FloatBinary, Instruction, Op, Type};
 
 const SIGNS: u64 = 0x8000_8000;
 

@@ -5,9 +5,9 @@ use wavekit_isa::{Format, Generation, InstructionSet};
 
 use super::intrinsics::Site;
 use super::{Lowering, Parts};
-use crate::native::ir;
 use crate::native::lir::{Arguments, Op, Product, Width};
-use crate::native::problem::{Result, invalid};
+use wavekit_ir as ir;
+use wavekit_ir::error::{Result, invalid};
 
 impl Lowering<'_> {
     /// None for another intrinsic. `name` is without `llvm.amdgcn.`.
@@ -38,7 +38,7 @@ impl Lowering<'_> {
         }
         let width: Width = self.b.width(operands[2]);
         if self.type_of(site.arguments[arguments.rfind('x').unwrap_or(0)]) != site.instruction.ty {
-            return invalid(self.offset(), format!("`llvm.{}` returns the type of its addend", site.name));
+            return invalid(self.location(), format!("`llvm.{}` returns the type of its addend", site.name));
         }
         let result = self.b.emit(Op::Product(product), width, &operands);
         let words = self.b.words(result);
@@ -55,7 +55,7 @@ impl Lowering<'_> {
         if self.types.bits(ty) != bits {
             let wave_size = self.machine.wave_size;
             let message = format!("in a wave of {wave_size}, this operand of `llvm.{}` has {bits} bits", site.name);
-            return invalid(self.offset(), format!("{message}, which `{}` has not", self.types.display(ty)));
+            return invalid(self.location(), format!("{message}, which `{}` has not", self.types.display(ty)));
         }
         let parts = self.parts(argument)?;
         let words = self.pack(ty, &parts);

@@ -9,10 +9,10 @@ use super::intrinsics::Site;
 use super::memory::Place;
 use super::{Lowering, Parts};
 use crate::native::abi::STACK_ALIGN;
-use crate::native::ir::{self, Call, Instruction, Predicate, Space, Type};
 use crate::native::limits;
 use crate::native::lir::{FrameObjectData, Op, Segment, Value, Width};
-use crate::native::problem::{Result, invalid};
+use wavekit_ir::error::{Result, invalid};
+use wavekit_ir::{self as ir, Call, Instruction, Predicate, Space, Type};
 
 /// Of each variable argument, whatever its type.
 const SLOT_ALIGN: u64 = 4;
@@ -25,7 +25,7 @@ impl Lowering<'_> {
         if size.saturating_add(slack) > limits::FRAME_BYTES || align > limits::FRAME_BYTES {
             let limit = limits::FRAME_BYTES;
             return invalid(
-                self.offset(),
+                self.location(),
                 format!("{size} bytes aligned to {align} exceed the {limit} that a work-item's frame can have"),
             );
         }
@@ -138,7 +138,7 @@ impl Lowering<'_> {
             "va_start" => {
                 self.check_signature(site, "-", "p")?;
                 let Some(start) = self.variable_arguments else {
-                    return invalid(self.offset(), "`llvm.va_start` needs a function with variable arguments");
+                    return invalid(self.location(), "`llvm.va_start` needs a function with variable arguments");
                 };
                 let (list, words) = (self.place(site.arguments[0], SLOT_ALIGN)?, self.b.words(start));
                 self.store_bytes(list, &words, 8);

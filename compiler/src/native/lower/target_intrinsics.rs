@@ -8,9 +8,9 @@ use super::floats::{CLASS, FIXUP, Family, MANTISSA, RCP};
 use super::intrinsics::Site;
 use super::{Lowering, Parts};
 use crate::native::abi::Input;
-use crate::native::ir::{Float, FloatPredicate, Predicate, Space};
 use crate::native::lir::{Arguments, Op, Value, Width};
-use crate::native::problem::{Result, invalid};
+use wavekit_ir::error::{Result, invalid};
+use wavekit_ir::{Float, FloatPredicate, Predicate, Space};
 
 /// Intrinsics that are one instruction for each float type, with their signatures.
 fn float_instruction(name: &str) -> Option<([Option<Opcode>; 3], &'static str, &'static str)> {
@@ -290,7 +290,7 @@ impl Lowering<'_> {
                 let [control, row_mask, bank_mask, bound_ctrl] =
                     [1, 2, 3, 4].map(|index| self.constant_argument(site, source + index));
                 let Some(control) = DppControl::from_code(control as u32) else {
-                    return invalid(self.offset(), format!("{control:#x} is not a DPP control on this processor"));
+                    return invalid(self.location(), format!("{control:#x} is not a DPP control on this processor"));
                 };
                 let (row_mask, bank_mask) = (row_mask as u8 & 15, bank_mask as u8 & 15);
                 self.word_by_word(

@@ -8,10 +8,10 @@ use wavekit_isa::Opcode::{self, *};
 
 use super::Lowering;
 use super::floats::{CLASS, FMA, MUL};
-use crate::native::ir::Float::{self, Double, Single};
-use crate::native::ir::FloatPredicate::{Ogt, Ole, Olt};
 use crate::native::lir::{Op, Value};
-use crate::native::problem::Result;
+use wavekit_ir::Float::{self, Double, Single};
+use wavekit_ir::FloatPredicate::{Ogt, Ole, Olt};
+use wavekit_ir::error::Result;
 
 /// Both zeros and positive infinity, for `v_cmp_class`.
 const OWN_SQUARE_ROOTS: u32 = 0x260;

@@ -2,8 +2,8 @@
 
 use super::Lowering;
 use super::memory::Place;
-use crate::native::ir::Predicate;
 use crate::native::lir::{Arguments, Op, Value, Width};
+use wavekit_ir::Predicate;
 
 /// Up to this many bytes are moved without a loop, all read before any is written.
 const UNROLLED_BYTES: u64 = 128;

@@ -6,9 +6,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Lowering, Parts};
 use crate::OptLevel;
-use crate::native::ir::{self, ConstantKind, Global, Kind, Predicate, Space, Type, Types};
 use crate::native::lir::{Arguments, Op, Value, Width};
-use crate::native::problem::Result;
+use wavekit_ir::error::Result;
+use wavekit_ir::{self as ir, ConstantKind, Global, Kind, Predicate, Space, Type, Types};
 
 /// The longest run of registers that is indexed at run time.
 const INDEXED_WORDS: usize = 32;

@@ -20,10 +20,10 @@ pub(crate) use self::dead_code::remove_dead_code;
 pub(crate) use self::set::RegisterSet;
 pub(crate) use self::split::{read_parts_from_tuples, split_tuples};
 use crate::native::abi::Input;
-use crate::native::graph::Edges;
-use crate::native::ir::Global;
 use crate::native::lir::Assembly;
 use crate::native::machine::Machine;
+use wavekit_ir::graph::Edges;
+use wavekit_ir::{Global, Location};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Temp(u32);
@@ -181,7 +181,7 @@ impl Def {
 
 /// One word of storage.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Location {
+pub(crate) enum Storage {
     Register(Register),
     /// A word of a spilled temporary's home: private memory, or for a scalar a lane of a VGPR.
     Slot(Temp, u8),
@@ -189,13 +189,13 @@ pub(crate) enum Location {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Origin {
-    Location(Location),
+    Storage(Storage),
     Constant(u32),
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Move {
-    pub to: Location,
+    pub to: Storage,
     pub from: Origin,
 }
 
@@ -234,15 +234,15 @@ pub(crate) struct Instruction {
     pub uses: SmallVec<[Use; 3]>,
     /// It stays even if its results are unused.
     pub has_effect: bool,
-    /// Where it comes from in the text, or 0 if from nowhere in particular.
-    pub offset: u32,
+    /// Where it comes from, or the default if from nowhere in particular.
+    pub location: Location,
 }
 
 impl Instruction {
     pub fn new(kind: Kind) -> Self {
         let has_effect =
             matches!(kind, Kind::Start | Kind::Call { .. } | Kind::Return | Kind::Asm(_) | Kind::Moves(..));
-        Self { kind, defs: SmallVec::new(), uses: SmallVec::new(), has_effect, offset: 0 }
+        Self { kind, defs: SmallVec::new(), uses: SmallVec::new(), has_effect, location: Location::default() }
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use wavekit_isa::{Operand, Register, Type};
 
-use super::{File, Function, Instruction, Kind, Location, Origin, Slice, Source};
+use super::{File, Function, Instruction, Kind, Origin, Slice, Source, Storage};
 
 fn show_register(register: Register) -> impl Display {
     Operand::register(register, 1).display(Type::B32)
@@ -27,11 +27,11 @@ impl Display for Source {
     }
 }
 
-impl Display for Location {
+impl Display for Storage {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
-            Location::Register(register) => show_register(*register).fmt(f),
-            Location::Slot(temp, word) => write!(f, "slot({temp}[{word}])"),
+            Storage::Register(register) => show_register(*register).fmt(f),
+            Storage::Slot(temp, word) => write!(f, "slot({temp}[{word}])"),
         }
     }
 }
@@ -55,7 +55,7 @@ impl Display for Instruction {
             Kind::Return => f.write_str("return")?,
             Kind::Asm(index) => write!(f, "asm {index}")?,
             Kind::Moves(_, moves) => moves.iter().try_for_each(|step| match step.from {
-                Origin::Location(from) => write!(f, "{} <- {from}; ", step.to),
+                Origin::Storage(from) => write!(f, "{} <- {from}; ", step.to),
                 Origin::Constant(bits) => write!(f, "{} <- {bits:#x}; ", step.to),
             })?,
         }
@@ -72,7 +72,7 @@ impl Display for Function {
                     f,
                     " {}@{}",
                     parameter.temp,
-                    parameter.at.map_or(Location::Slot(parameter.temp, 0), Location::Register)
+                    parameter.at.map_or(Storage::Slot(parameter.temp, 0), Storage::Register)
                 )?;
             }
             data.instructions.iter().try_for_each(|instruction| write!(f, "\n  {instruction}"))?;

@@ -3,11 +3,9 @@
 use wavekit_formats::object::{Place, Relocation, RelocationKind, SectionKind};
 
 use super::Output;
-use crate::native::ir::{
-    Binary, Cast, Constant, ConstantKind, Definition, Global, Kind, Module, Op, Space, Value, Variable,
-};
 use crate::native::limits;
-use crate::native::problem::{Result, invalid, unsupported};
+use wavekit_ir::error::{Result, invalid, unsupported};
+use wavekit_ir::{Binary, Cast, Constant, ConstantKind, Definition, Global, Kind, Module, Op, Space, Value, Variable};
 
 /// A value that the linker can work out: an address, if any, plus a number.
 type Sum = (Option<Global>, u64);
@@ -61,7 +59,7 @@ fn evaluate(module: &Module, value: Value) -> Option<Sum> {
 
 /// A variable's contents.
 struct Image<'a> {
-    module: &'a Module<'a>,
+    module: &'a Module,
     bytes: Vec<u8>,
     addresses: Vec<(u64, Global, i64)>,
 }
@@ -91,10 +89,13 @@ impl Image<'_> {
                         self.addresses.push((position / 8, global, addend as i64))
                     }
                     (_, ConstantKind::Expression(expression)) => {
-                        return unsupported(expression.offset, "this expression in an initialiser");
+                        return unsupported(expression.location, "this expression in an initialiser");
                     }
                     (_, &ConstantKind::Address(global)) => {
-                        return unsupported(module.globals[global].offset, "this variable's address in an initialiser");
+                        return unsupported(
+                            module.globals[global].location,
+                            "this variable's address in an initialiser",
+                        );
                     }
                     _ => {}
                 }
@@ -127,7 +128,7 @@ impl Output<'_> {
                 Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT => {
                     self.add_variable(global, variable, &mut total)?
                 }
-                space => return unsupported(data.offset, format!("a variable in address space {}", space.0)),
+                space => return unsupported(data.location, format!("a variable in address space {}", space.0)),
             }
         }
         for global in emitted {
@@ -153,7 +154,7 @@ impl Output<'_> {
         *total += size + align;
         if *total > limits::DATA_BYTES {
             return invalid(
-                data.offset,
+                data.location,
                 format!("a module's initialised variables can have at most {} bytes", limits::DATA_BYTES),
             );
         }
@@ -181,7 +182,7 @@ impl Output<'_> {
 
     fn add_alias(&mut self, alias: Global, mut target: Constant) -> Result<()> {
         let (module, mut distance) = (self.program.module, 0u64);
-        for _ in 0..limits::NESTING {
+        for _ in 0..wavekit_ir::limits::NESTING {
             let Some((Some(global), addend)) = evaluate(module, Value::Constant(target)) else { break };
             distance = distance.wrapping_add(addend);
             if let Definition::Alias(next) = module.globals[global].definition {
@@ -189,7 +190,7 @@ impl Output<'_> {
                 continue;
             }
             if distance != 0 && module.globals[global].function().is_some() {
-                return unsupported(module.globals[alias].offset, "an alias into the middle of a function");
+                return unsupported(module.globals[alias].location, "an alias into the middle of a function");
             }
             let original = self.symbol(global);
             let original = self.object[original].clone();
@@ -200,6 +201,9 @@ impl Output<'_> {
             self.object[symbol].kind = original.kind;
             return Ok(());
         }
-        invalid(module.globals[alias].offset, "an alias must lead into a function or variable that this module defines")
+        invalid(
+            module.globals[alias].location,
+            "an alias must lead into a function or variable that this module defines",
+        )
     }
 }

@@ -6,23 +6,27 @@ use wavekit_formats::object::{Binding, Place, Relocation, RelocationKind, Sectio
 use super::Output;
 use crate::line_table::LineTable;
 use crate::native::finish::Entry;
-use crate::native::ir::{Module, Node};
-use crate::native::limits;
+use wavekit_ir::{Location, Module, Node};
 
-/// Turns offsets in the text into a file's number, a line and a column.
+/// Turns locations into a file's number, a line and a column.
 pub(crate) struct Locator<'a> {
-    module: &'a Module<'a>,
-    name: &'a str,
-    line_starts: Vec<u32>,
-    numbers: FxHashMap<Option<Node>, i64>,
+    module: &'a Module,
+    numbers: FxHashMap<File<'a>, i64>,
     /// The folder and name of each file so far, from number 1.
     pub files: Vec<[&'a str; 2]>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum File<'a> {
+    /// One that the debug information describes.
+    Described(Node),
+    /// The IR itself.
+    Source(&'a str),
+}
+
 impl<'a> Locator<'a> {
-    pub fn new(module: &'a Module<'a>, name: &'a str, text: &str) -> Self {
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        Self { module, name, line_starts, numbers: FxHashMap::default(), files: Vec::new() }
+    pub fn new(module: &'a Module) -> Self {
+        Self { module, numbers: FxHashMap::default(), files: Vec::new() }
     }
 
     /// Ends the last line of the function before, in case this one has none of its own.
@@ -30,19 +34,24 @@ impl<'a> Locator<'a> {
         (!self.files.is_empty()).then_some([1, 0, 0])
     }
 
-    pub fn locate(&mut self, offset: u32) -> Option<[i64; 3]> {
+    pub fn locate(&mut self, location: Location) -> Option<[i64; 3]> {
         let debug = &self.module.debug;
-        let (file, line, column) = if debug.locations.is_empty() {
-            let line = self.line_starts.partition_point(|&start| start <= offset);
-            (None, line as u32, offset - self.line_starts[line - 1] + 1)
+        let (file, (line, column)) = if debug.locations.is_empty() {
+            let source = self.module.sources.containing(location);
+            (File::Source(&source.name), source.line_and_column(location)?)
         } else {
-            let location = debug.nodes.get(debug.locations.get(&offset)?)?;
-            let scopes = std::iter::successors(Some(location), |inner| debug.nodes.get(&inner.scope?));
-            (Some(scopes.take(limits::NESTING as usize).find_map(|scope| scope.file)?), location.line, location.column)
+            let innermost = debug.nodes.get(debug.locations.get(&location)?)?;
+            let scopes = std::iter::successors(Some(innermost), |inner| debug.nodes.get(&inner.scope?));
+            let file = scopes.take(wavekit_ir::limits::NESTING as usize).find_map(|scope| scope.file)?;
+            (File::Described(file), (innermost.line, innermost.column))
         };
         let number = *self.numbers.entry(file).or_insert_with(|| {
-            let described = file.and_then(|file| debug.nodes.get(&file));
-            self.files.push(described.map_or(["", self.name], |file| [&file.directory, &file.filename]));
+            self.files.push(match file {
+                File::Source(name) => ["", name],
+                File::Described(node) => {
+                    debug.nodes.get(&node).map_or(["", ""], |file| [&file.directory, &file.filename])
+                }
+            });
             self.files.len() as i64
         });
         Some([number, line.into(), column.into()])
@@ -62,8 +71,8 @@ impl Output<'_> {
                 table.add_row((text, address), *last.insert(nowhere), &[]);
             }
             for entry in &function.listing.entries {
-                if let Entry::Source(offset) = *entry
-                    && let Some(place) = locator.locate(offset).filter(|&place| last.replace(place) != Some(place))
+                if let Entry::Source(location) = *entry
+                    && let Some(place) = locator.locate(location).filter(|&place| last.replace(place) != Some(place))
                 {
                     table.add_row((text, address), place, &[]);
                 }

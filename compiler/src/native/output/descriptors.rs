@@ -5,16 +5,16 @@ use wavekit_formats::KernelDescriptor;
 use wavekit_formats::metadata::{Kernel, KernelKind};
 use wavekit_isa::{CodeObjectVersion, Generation};
 
+use crate::module_passes::enqueue::handle_name;
 use crate::native::abi::Input;
 use crate::native::attributes::{DenormalModes, KernelLimits, group_size};
-use crate::native::enqueue::handle_name;
-use crate::native::ir::Global;
 use crate::native::kernel::{ArgumentLayout, describe_arguments, type_hint_name};
 use crate::native::limits;
 use crate::native::mir::KernelSetup;
 use crate::native::pipeline::{Compiled, Registers};
-use crate::native::problem::{Result, invalid};
 use crate::native::program::Program;
+use wavekit_ir::Global;
+use wavekit_ir::error::{Result, invalid};
 
 /// Before version 5 a kernel cannot ask the runtime for a stack, so it takes what LLVM does.
 const ASSUMED_STACK_BYTES: u64 = 16384;
@@ -105,14 +105,14 @@ pub(super) fn describe_kernels(
                 needs.stack_bytes,
                 limits::FRAME_BYTES
             );
-            return invalid(program.module.globals[global].offset, message);
+            return invalid(program.module.globals[global].location, message);
         }
         let mut kernel = metadata(program, function, needs)?;
         let most = program.machine.vgprs_for_group(kernel.max_flat_workgroup_size);
         if needs.registers.vgprs > most {
             let (used, size) = (needs.registers.vgprs, kernel.max_flat_workgroup_size);
             let message = format!("this kernel uses {used} VGPRs, but a work-group of {size} can have {most}");
-            return invalid(program.module.globals[global].offset, message);
+            return invalid(program.module.globals[global].location, message);
         }
         let descriptor = descriptor(program, function, setup, needs, &kernel);
         (kernel.vgpr_count, kernel.sgpr_count) =

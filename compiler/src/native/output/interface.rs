@@ -2,10 +2,10 @@
 
 use wavekit_formats::interface::Record;
 
-use crate::native::ir::{Global, Space};
 use crate::native::pipeline::Compiled;
 use crate::native::program::Program;
 use crate::parameters;
+use wavekit_ir::{Global, Space};
 
 pub(super) fn records<'a>(program: &Program<'a>, functions: &[Compiled]) -> Vec<Record<'a>> {
     let module = program.module;

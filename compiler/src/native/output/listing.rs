@@ -21,9 +21,9 @@ pub(crate) fn assembly_text(output: &Output, mut locator: Option<Locator>) -> St
     text
 }
 
-fn write_location(out: &mut String, locator: &mut Locator, offset: u32) -> fmt::Result {
+fn write_location(out: &mut String, locator: &mut Locator, location: wavekit_ir::Location) -> fmt::Result {
     let known = locator.files.len();
-    let Some([file, line, column]) = locator.locate(offset) else { return Ok(()) };
+    let Some([file, line, column]) = locator.locate(location) else { return Ok(()) };
     if let Some([folder, name]) = locator.files.get(known) {
         writeln!(out, "\t.file {file} {} {}", spell_string(folder), spell_string(name))?;
     }
@@ -114,8 +114,8 @@ impl Output<'_> {
                     writeln!(out, "{}:", label(block))?;
                     continue;
                 }
-                Entry::Source(offset) => {
-                    locator.iter_mut().try_for_each(|locator| write_location(out, locator, offset))?;
+                Entry::Source(location) => {
+                    locator.iter_mut().try_for_each(|locator| write_location(out, locator, location))?;
                     continue;
                 }
                 Entry::Plain(inst) => {

@@ -15,12 +15,13 @@ use wavekit_isa::{Generation, Inst, Opcode, encode};
 
 pub(crate) use self::debug::Locator;
 pub(crate) use self::listing::assembly_text;
-use crate::native::ir::{self, Global, Linkage};
+use crate::module_passes::printf;
 use crate::native::limits;
 use crate::native::machine::Machine;
 use crate::native::pipeline::Compiled;
-use crate::native::problem::{Result, invalid};
 use crate::native::program::Program;
+use wavekit_ir::error::{Result, invalid};
+use wavekit_ir::{self as ir, Global, Linkage};
 
 /// Where the hardware needs a kernel's code to start.
 const KERNEL_ALIGN: u64 = 256;
@@ -64,7 +65,7 @@ pub(crate) fn build_object<'a>(program: &'a Program<'a>, functions: &'a [Compile
         let align = output.alignment_of(function);
         if align > limits::FUNCTION_ALIGN {
             let message = format!("a function can be aligned to at most {} bytes", limits::FUNCTION_ALIGN);
-            return invalid(module.globals[function.global].offset, message);
+            return invalid(module.globals[function.global].location, message);
         }
         let start = output.object[text].append(&function.listing.bytes, align);
         output.define(
@@ -86,13 +87,13 @@ pub(crate) fn build_object<'a>(program: &'a Program<'a>, functions: &'a [Compile
     output.add_variables()?;
 
     let mut metadata = Metadata::new(options.target, options.code_object_version);
-    let formats = module.named_nodes("llvm.printf.fmts").iter().filter_map(|&node| module.node_text(node, 0));
+    let formats = module.named_nodes(printf::FORMATS).iter().filter_map(|&node| module.node_text(node, 0));
     metadata.printf = formats.map(str::to_owned).collect();
     let kernels = descriptors::describe_kernels(program, functions)?;
     let lookalikes: Vec<_> = module.globals.values().filter(|data| data.name.ends_with(".kd")).collect();
     for (global, descriptor, kernel) in kernels {
         if let Some(clash) = lookalikes.iter().find(|data| data.name == kernel.symbol) {
-            return invalid(clash.offset, "this name is needed for a kernel's descriptor");
+            return invalid(clash.location, "this name is needed for a kernel's descriptor");
         }
         let (section, symbol) = (output.section(".rodata", SectionKind::ReadOnly), output.symbol(global));
         output.descriptors.push((output.object[symbol].clone(), descriptor.clone()));

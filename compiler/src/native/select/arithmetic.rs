@@ -5,9 +5,9 @@ use wavekit_isa::Inst;
 use wavekit_isa::Opcode::{self, *};
 
 use super::Selector;
-use crate::native::ir::Predicate;
 use crate::native::lir::{Modifiers, Op, Value, Width};
 use crate::native::mir::{File, Source};
+use wavekit_ir::Predicate;
 
 /// By `Predicate`: on scalar words, vector words and vector pairs.
 const COMPARISONS: [[Opcode; 3]; 10] = [

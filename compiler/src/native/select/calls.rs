@@ -4,10 +4,10 @@ use wavekit_isa::{Inst, Opcode, Operand, Register};
 
 use super::Selector;
 use crate::native::abi::{Input, Inputs, RETURN_ADDRESS, SCRATCH_RESOURCE};
-use crate::native::ir::Global;
 use crate::native::lir::{self, AsmPlace, Op, Value};
 use crate::native::machine::Machine;
 use crate::native::mir::{Constraint, Def, File, Instruction, KernelSetup, Kind, Source, Use};
+use wavekit_ir::Global;
 
 /// Not preserved by calls, and not used to pass anything.
 const CALL_TARGET: Register = Register::sgpr(16);

@@ -110,7 +110,7 @@ impl Combiner<'_> {
         if !self.is_scalar(first) || !self.is_scalar(second) || !is_arithmetic {
             return None;
         }
-        self.function.offset = self.function[value].offset;
+        self.function.location = self.function[value].location;
         let uniform = self.function.add_node(op, width, &[first, second]);
         [first, second].into_iter().for_each(|term| self.uses[term] += 1);
         self.demands[uniform] = u64::MAX;

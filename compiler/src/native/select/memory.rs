@@ -8,9 +8,9 @@ use super::Selector;
 use super::operands::COPY_LIFETIME;
 use super::transfers::{atomic, format_for, set_cache_bits, transfer};
 use crate::native::abi::{SCRATCH_RESOURCE, STACK_POINTER};
-use crate::native::ir::{Global, Visibility};
 use crate::native::lir::{Coherence, Memory, Op, Segment, Value, two_offsets};
 use crate::native::mir::{Constraint, Def, File, Instruction, Kind, Source};
+use wavekit_ir::{Global, Visibility};
 
 type Sources = SmallVec<[Source; 4]>;
 
@@ -29,7 +29,7 @@ impl Selector<'_> {
         let data = &self.program.module.globals[global];
         // A symbol that the loader may bind elsewhere, or leave null, is reached through the table.
         let is_near = data.is_local() || data.is_dso_local || data.visibility != Visibility::Default;
-        let is_in_table = !is_near || data.linkage == crate::native::ir::Linkage::ExternWeak;
+        let is_in_table = !is_near || data.linkage == wavekit_ir::Linkage::ExternWeak;
         let address = self.new_temp(File::Scalar, 2);
         let defs = [Def::new(address.temp, Constraint::Any)].into();
         self.push(Instruction { defs, ..Instruction::new(Kind::Address { global, is_in_table }) });

@@ -21,12 +21,12 @@ pub(crate) use self::combine::combine;
 pub(crate) use self::support::check_support;
 pub(crate) use self::transfers::atomic as atomic_instruction;
 use crate::native::abi::STACK_POINTER;
-use crate::native::ir::Global;
 use crate::native::limits;
 use crate::native::lir::{self, FrameObject, Level, Loops, Op, Uniformity, Value, Width};
 use crate::native::machine::Machine;
 use crate::native::mir::{self, File, Instruction, Kind, Source, TempData};
 use crate::native::program::Program;
+use wavekit_ir::{Global, Location};
 
 /// Without `spare_vgprs`, it keeps nothing in registers just to save work in a loop.
 pub(crate) fn select(
@@ -37,8 +37,8 @@ pub(crate) fn select(
     uniformity: &Uniformity,
     spare_vgprs: Option<u8>,
 ) -> mir::Function {
-    let (offset, is_kernel) = (
-        program.module.globals[global].offset,
+    let (location, is_kernel) = (
+        program.module.globals[global].location,
         program.module.globals[global].function().is_some_and(|source| source.is_kernel),
     );
     let mut selector = Selector {
@@ -64,7 +64,7 @@ pub(crate) fn select(
         lds_is_open: false,
         frame_offsets: SecondaryMap::new(),
         return_address: Source::OFF,
-        offset: 0,
+        location: Location::default(),
         control: control::State::default(),
     };
     selector.survey(is_kernel);
@@ -72,14 +72,14 @@ pub(crate) fn select(
         selector.enter(block);
         selector.out.blocks[selector.block].instructions.reserve(data.body.len() + 2);
         if block == lir::Function::ENTRY {
-            selector.offset = offset;
+            selector.location = location;
             selector.start();
         }
         for &value in &data.body {
-            selector.offset = function[value].offset;
+            selector.location = function[value].location;
             selector.sources[value] = selector.node(value);
         }
-        selector.offset = data.exit_offset;
+        selector.location = data.exit_location;
         selector.leave(block);
     }
     selector.connect_lanes();
@@ -111,7 +111,7 @@ struct Selector<'a> {
     frame_offsets: SecondaryMap<FrameObject, u32>,
     return_address: Source,
     /// That of the current node.
-    offset: u32,
+    location: Location,
     control: control::State,
 }
 
@@ -236,7 +236,7 @@ impl Selector<'_> {
             Kind::Collect(_) | Kind::Address { .. } => true,
             _ => false,
         };
-        self.out.blocks[self.block].instructions.push(Instruction { offset: self.offset, ..instruction });
+        self.out.blocks[self.block].instructions.push(Instruction { location: self.location, ..instruction });
     }
 
     fn last(&mut self) -> &mut Instruction {

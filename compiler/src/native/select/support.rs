@@ -6,13 +6,13 @@ use wavekit_isa::{Dpp, Form, Generation, Inst, Operand, encode};
 
 use crate::native::lir::{Function, Op, Segment};
 use crate::native::machine::Machine;
-use crate::native::problem::{Result, invalid};
+use wavekit_ir::error::{Result, invalid};
 
 pub(crate) fn check_support(function: &Function) -> Result<()> {
     let nodes = function.blocks.values().flat_map(|block| &block.body).map(|&value| &function[value]);
     for node in nodes {
         if let Some(missing) = missing_for(function.machine, node.op) {
-            return invalid(node.offset, format!("this needs {missing}, which {} lacks", function.machine.processor));
+            return invalid(node.location, format!("this needs {missing}, which {} lacks", function.machine.processor));
         }
     }
     Ok(())

@@ -1,0 +1,84 @@
+//! Bitcode must give the object that its text gives, whichever LLVM wrote it.
+
+use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, HIP_HEADERS, Judge, Random, Suite, repository, tests};
+
+use crate::Bench;
+
+/// Each version's `llvm-as` and `llvm-dis`. Those that `scripts/test` does not install are used if they are there.
+const VERSIONS: [(Judge, Judge); 8] = [
+    (Judge::program("llvm-as-15").optional(), Judge::program("llvm-dis-15").optional()),
+    (Judge::program("llvm-as-16").optional(), Judge::program("llvm-dis-16").optional()),
+    (Judge::program("llvm-as-17").optional(), Judge::program("llvm-dis-17").optional()),
+    (Judge::program("llvm-as-18").optional(), Judge::program("llvm-dis-18").optional()),
+    (Judge::program("llvm-as-19"), LLVM_DIS),
+    (Judge::program("llvm-as-20").optional(), Judge::program("llvm-dis-20").optional()),
+    (Judge::program("llvm-as-21").optional(), Judge::program("llvm-dis-21").optional()),
+    (Judge::program("llvm-as-22"), LLVM_DIS_22),
+];
+const LLVM_DIS: Judge = Judge::program("llvm-dis-19");
+const LLVM_DIS_22: Judge = Judge::program("llvm-dis-22");
+
+/// It has every kind of instruction, constant and global, in words that LLVM 15 and all later ones read.
+const EVERYTHING: &str = include_str!("everything.ll");
+
+const SAMPLES: [&str; 4] =
+    ["quicksort/quicksort.cl", "event-graph/event-graph.cl", "matrix/product.cl", "reduction/sum.hip"];
+
+pub fn add(suite: &mut Suite) {
+    for (assembler, disassembler) in VERSIONS {
+        suite.test(format!("bitcode of {}", assembler.name), &[assembler, disassembler], move || {
+            let bench = Bench::new(EVERYTHING);
+            bench.judge(assembler, "k.ll -o k.bc");
+            expect_same_object(&bench, disassembler, "");
+        });
+    }
+    for (clang, disassembler) in [(CLANG, LLVM_DIS), (CLANG_22, LLVM_DIS_22)] {
+        let judges = [clang, disassembler, DEVICE_LIBS, HIP_HEADERS];
+        suite.test(format!("bitcode of {}", clang.name), &judges, move || samples(clang, disassembler));
+    }
+    tests!(suite, [VERSIONS[7].0]: damaged_bitcode_is_an_error);
+}
+
+/// `Bench` gives the compiler no clang to call.
+#[track_caller]
+fn expect_same_object(bench: &Bench, disassembler: Judge, flags: &str) {
+    bench.judge(disassembler, "k.bc -o text.ll");
+    bench.run(&format!("compile k.bc --backend native --arch gfx900 {flags} -o bitcode.o"));
+    bench.run(&format!("compile text.ll --arch gfx900 {flags} -o text.o"));
+    assert!(bench.files.read("bitcode.o") == bench.files.read("text.o"), "the objects differ, with {flags:?}");
+}
+
+fn samples(clang: Judge, disassembler: Judge) {
+    for sample in SAMPLES {
+        let bench = Bench::default();
+        let source = repository().join("samples").join(sample);
+        let language = match sample.ends_with(".hip") {
+            true => "-x hip --cuda-device-only --offload-arch=gfx900 --rocm-path=/usr",
+            false => "-x cl -cl-std=CL2.0 --target=amdgcn-amd-amdhsa -mcpu=gfx900",
+        };
+        for flags in ["-O0", "-O2", "-O2 -g"] {
+            bench.judge(clang, &format!("{language} -nogpulib {flags} -c -emit-llvm {} -o k.bc", source.display()));
+            expect_same_object(&bench, disassembler, flags);
+        }
+    }
+}
+
+/// `Bench` fails the test if the compiler ends in any other way than success or an error.
+fn damaged_bitcode_is_an_error() {
+    let bench = Bench::new(EVERYTHING);
+    bench.judge(VERSIONS[7].0, "k.ll -o k.bc");
+    let whole = bench.files.read("k.bc");
+    let compile = "compile bad.bc --backend native --arch gfx900 -o k.o";
+
+    bench.files.write("bad.bc", &whole[..whole.len() / 2]);
+    let error = bench.try_run(compile).unwrap_err();
+    assert!(error.contains("bad.bc") && error.contains("damaged"), "{error}");
+
+    let mut random = Random(1);
+    for _ in 0..200 {
+        bench.files.write("bad.bc", random.damage(&whole));
+        if let Err(error) = bench.try_run(compile) {
+            assert!(error.contains("bad.bc") && !error.contains("internal"), "{error}");
+        }
+    }
+}

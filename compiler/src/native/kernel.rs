@@ -8,7 +8,7 @@ use wavekit_isa::CodeObjectVersion;
 
 use super::abi::Input;
 use super::limits;
-use super::program::Program;
+use super::plan::ModulePlan;
 use crate::module_passes::enqueue::CALLS_ENQUEUE;
 use crate::module_passes::printf;
 use wavekit_ir::error::{Result, invalid};
@@ -51,7 +51,7 @@ impl ArgumentLayout {
 
 /// A kernel's arguments, hidden ones included, and the size of them all.
 pub(crate) fn describe_arguments(
-    program: &Program,
+    plan: &ModulePlan,
     global: Global,
     kernel: &Function,
     layout: &ArgumentLayout,
@@ -59,19 +59,19 @@ pub(crate) fn describe_arguments(
     let explicit = |(index, slot): (usize, &Range<u32>)| Argument {
         offset: slot.start,
         size: slot.len() as u32,
-        ..describe(program, global, kernel, index)
+        ..describe(plan, global, kernel, index)
     };
     let mut arguments: Vec<Argument> = layout.slots.iter().enumerate().map(explicit).collect();
-    let (hidden, mut bytes) = hidden_arguments(program, global, kernel);
+    let (hidden, mut bytes) = hidden_arguments(plan, global, kernel);
     // The code may read as far as the module says.
-    if program.facts[global].inputs.contains(Input::HiddenArguments) {
+    if plan.info[global].inputs.contains(Input::HiddenArguments) {
         let stated = kernel.attributes.get("amdgpu-implicitarg-num-bytes").and_then(|text| text.parse::<u16>().ok());
         bytes = bytes.max(stated.map_or(0, u32::from).next_multiple_of(4));
     }
     for (value_kind, offset, size) in hidden {
         let mut argument =
             Argument { value_kind, offset: layout.hidden_offset() + offset, size, ..Argument::default() };
-        if program.options.code_object_version == CodeObjectVersion::V3 {
+        if plan.options.code_object_version == CodeObjectVersion::V3 {
             let is_pointer = offset >= 24;
             argument.value_type = Some(if is_pointer { "i8" } else { "i64" }.to_owned());
             argument.address_space = is_pointer.then_some(AddressSpace::Global);
@@ -81,8 +81,8 @@ pub(crate) fn describe_arguments(
     (arguments, if bytes == 0 { layout.end().next_multiple_of(4) } else { layout.hidden_offset() + bytes })
 }
 
-fn describe(program: &Program, global: Global, kernel: &Function, index: usize) -> Argument {
-    let (module, parameter) = (program.module, &kernel.parameters[index]);
+fn describe(plan: &ModulePlan, global: Global, kernel: &Function, index: usize) -> Argument {
+    let (module, parameter) = (plan.module, &kernel.parameters[index]);
     let text =
         |kind: &str| module.node_text(module.globals[global].attachment(kind)?, index).filter(|text| !text.is_empty());
     let own_name =
@@ -103,7 +103,7 @@ fn describe(program: &Program, global: Global, kernel: &Function, index: usize) 
         (_, Some(_)) => ValueKind::GlobalBuffer,
         (_, None) => ValueKind::ByValue,
     };
-    let is_first_version = program.options.code_object_version == CodeObjectVersion::V3;
+    let is_first_version = plan.options.code_object_version == CodeObjectVersion::V3;
     let is_buffer = matches!(value_kind, ValueKind::GlobalBuffer | ValueKind::DynamicSharedPointer);
     let attributes = parameter.attributes;
     let pointee_align = || {
@@ -175,12 +175,12 @@ pub(crate) fn type_hint_name(types: &Types, ty: Type, is_signed: bool) -> String
 }
 
 /// Each hidden argument's kind, offset and size, and the size of the block.
-fn hidden_arguments(program: &Program, global: Global, kernel: &Function) -> (Vec<(ValueKind, u32, u32)>, u32) {
+fn hidden_arguments(plan: &ModulePlan, global: Global, kernel: &Function) -> (Vec<(ValueKind, u32, u32)>, u32) {
     use ValueKind::*;
     let (attributes, enqueues) = (&kernel.attributes, kernel.attributes.has(CALLS_ENQUEUE));
-    let (inputs, lists_apertures) = (program.facts[global].inputs, !program.machine.has_aperture_registers());
+    let (inputs, lists_apertures) = (plan.info[global].inputs, !plan.machine.has_aperture_registers());
     let may_need_apertures = lists_apertures
-        && program.options.code_object_version >= CodeObjectVersion::V5
+        && plan.options.code_object_version >= CodeObjectVersion::V5
         && inputs.contains(Input::HiddenArguments);
     if attributes.has("amdgpu-no-implicitarg-ptr") && !enqueues && !may_need_apertures {
         return (Vec::new(), 0);
@@ -188,17 +188,17 @@ fn hidden_arguments(program: &Program, global: Global, kernel: &Function) -> (Ve
     // A runtime does real work for some of these, so they are listed only if the code can reach them.
     let may_read =
         |what: &str| inputs.contains(Input::HiddenArguments) && !attributes.has(&format!("amdgpu-no-{what}"));
-    let printf = (!program.module.named_nodes(printf::FORMATS).is_empty()).then_some(HiddenPrintfBuffer);
+    let printf = (!plan.module.named_nodes(printf::FORMATS).is_empty()).then_some(HiddenPrintfBuffer);
     let hostcall = may_read("hostcall-ptr").then_some(HiddenHostcallBuffer);
     let queue = (enqueues || may_read("default-queue")).then_some(HiddenDefaultQueue);
     let completion = (enqueues || may_read("completion-action")).then_some(HiddenCompletionAction);
     let multigrid = may_read("multigrid-sync-arg").then_some(HiddenMultigridSyncArg);
     let offsets = [HiddenGlobalOffsetX, HiddenGlobalOffsetY, HiddenGlobalOffsetZ].map(Some);
 
-    if program.options.code_object_version < CodeObjectVersion::V5 {
+    if plan.options.code_object_version < CodeObjectVersion::V5 {
         let mut kinds: Vec<_> =
             offsets.into_iter().chain([printf.or(hostcall), queue, completion, multigrid]).collect();
-        if program.options.code_object_version == CodeObjectVersion::V3 && !inputs.contains(Input::HiddenArguments) {
+        if plan.options.code_object_version == CodeObjectVersion::V3 && !inputs.contains(Input::HiddenArguments) {
             while kinds.pop_if(|kind| kind.is_none()).is_some() {}
         }
         let bytes = 8 * kinds.len() as u32;
@@ -213,9 +213,8 @@ fn hidden_arguments(program: &Program, global: Global, kernel: &Function) -> (Ve
     }
     let sizes =
         [HiddenGroupSizeX, HiddenGroupSizeY, HiddenGroupSizeZ, HiddenRemainderX, HiddenRemainderY, HiddenRemainderZ];
-    let is_lds_pointer =
-        |parameter: &Parameter| *program.module.types.kind(parameter.ty) == Kind::Pointer(Space::LOCAL);
-    let has_dynamic_lds = program.lds.has_dynamic_part(global) || kernel.parameters.iter().any(is_lds_pointer);
+    let is_lds_pointer = |parameter: &Parameter| *plan.module.types.kind(parameter.ty) == Kind::Pointer(Space::LOCAL);
+    let has_dynamic_lds = plan.lds.has_dynamic_part(global) || kernel.parameters.iter().any(is_lds_pointer);
     let runs: [(u32, u32, Vec<Option<ValueKind>>); 8] = [
         (0, 4, [HiddenBlockCountX, HiddenBlockCountY, HiddenBlockCountZ].map(Some).into()),
         (12, 2, sizes.map(Some).into()),

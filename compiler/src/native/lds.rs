@@ -9,7 +9,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::KernelLimits;
-use super::program::Program;
+use super::plan::ModulePlan;
 use wavekit_ir::error::{Result, invalid, unsupported};
 use wavekit_ir::{ConstantKind, Function, Global, Module, Space};
 
@@ -32,23 +32,22 @@ struct Variable {
 }
 
 impl LdsLayout {
-    pub fn new(program: &Program) -> Result<Self> {
-        let (module, mut layout) = (program.module, Self::default());
+    pub fn new(plan: &ModulePlan) -> Result<Self> {
+        let (module, mut layout) = (plan.module, Self::default());
         let is_reserving = |(_, function): (_, &Function)| function.attributes.has("amdgpu-lds-size");
         if !module.globals.values().any(|data| data.space == Space::LOCAL) && !module.definitions().any(is_reserving) {
             return Ok(layout);
         }
         let is_kernel = |global: &Global| module.globals[*global].function().is_some_and(|function| function.is_kernel);
-        let kernels = program.functions().map(|(global, _)| global).filter(is_kernel);
-        let kernels: Vec<(Global, Vec<Global>)> =
-            kernels.map(|kernel| (kernel, program.reachable_from(kernel))).collect();
+        let kernels = plan.functions().map(|(global, _)| global).filter(is_kernel);
+        let kernels: Vec<(Global, Vec<Global>)> = kernels.map(|kernel| (kernel, plan.reachable_from(kernel))).collect();
         // What is inlined everywhere is part of its kernels.
         let reached: FxHashSet<Global> = kernels.iter().flat_map(|(_, functions)| functions).copied().collect();
         let outlined =
-            reached.into_iter().filter(|global| !is_kernel(global) && program.facts[*global].is_called_out_of_line());
-        let outlined: FxHashSet<Global> = outlined.flat_map(|function| program.reachable_from(function)).collect();
+            reached.into_iter().filter(|global| !is_kernel(global) && plan.info[*global].is_called_out_of_line());
+        let outlined: FxHashSet<Global> = outlined.flat_map(|function| plan.reachable_from(function)).collect();
 
-        let most = u64::from(program.machine.processor.lds_size());
+        let most = u64::from(plan.machine.processor.lds_size());
         let mut end = layout.adopt_stated_addresses(module, most)?;
         for &(kernel, _) in &kernels {
             end = end.max(stated_size(module, kernel)?.0);

@@ -2,9 +2,9 @@
 //! `pipeline` lists the passes.
 
 mod abi;
-mod allocate;
 mod attributes;
-mod finish;
+mod emit;
+mod isel;
 mod kernel;
 mod lds;
 mod limits;
@@ -12,21 +12,21 @@ mod lir;
 mod lower;
 mod machine;
 mod mir;
-mod output;
+mod object;
 mod pipeline;
-mod program;
+mod plan;
 mod refusals;
-mod select;
+mod regalloc;
 
 use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use self::allocate::KnownClobbers;
 pub(crate) use self::attributes::DenormalModes;
 use self::machine::Machine;
 use self::pipeline::Compiled;
-use self::program::Program;
+use self::plan::ModulePlan;
+use self::regalloc::KnownClobbers;
 use crate::module_passes::{agreement, constructors, enqueue, libraries, printf};
 use crate::{Emit, Error, Options};
 use wavekit_ir::error::Result;
@@ -55,12 +55,12 @@ pub(crate) fn compile(mut module: Module, options: &Options) -> std::result::Res
     run_module_passes(&mut module, machine, options).map_err(|error| module.sources.locate(*error))?;
 
     let locate = |error: Box<_>| module.sources.locate(*error);
-    let program = Program::analyze(&module, machine, options).map_err(locate)?;
-    let functions = compile_functions(&program).map_err(locate)?;
-    let mut output = output::build_object(&program, &functions).map_err(locate)?;
-    let locator = options.debug_info.then(|| output::Locator::new(&module));
+    let plan = ModulePlan::analyze(&module, machine, options).map_err(locate)?;
+    let functions = compile_functions(&plan).map_err(locate)?;
+    let mut output = object::build_object(&plan, &functions).map_err(locate)?;
+    let locator = options.debug_info.then(|| object::Locator::new(&module));
     if options.emit == Emit::Assembly {
-        return Ok(output::assembly_text(&output, locator).into_bytes());
+        return Ok(object::assembly_text(&output, locator).into_bytes());
     }
     locator.into_iter().for_each(|locator| output.add_line_table(locator));
     Ok(output.object.to_bytes()?)
@@ -82,21 +82,21 @@ fn run_module_passes(module: &mut Module, machine: Machine, options: &Options) -
 }
 
 /// The results, and the error if there are several, are the same for any number of threads.
-fn compile_functions<'a>(program: &'a Program<'a>) -> Result<Vec<Compiled>> {
-    let mut functions: Vec<_> = program.functions().filter(|&(global, _)| program.facts[global].is_emitted).collect();
-    let height = |&(global, _): &(Global, _)| program.facts[global].height;
+fn compile_functions<'a>(plan: &'a ModulePlan<'a>) -> Result<Vec<Compiled>> {
+    let mut functions: Vec<_> = plan.functions().filter(|&(global, _)| plan.info[global].is_emitted).collect();
+    let height = |&(global, _): &(Global, _)| plan.info[global].height;
     functions.sort_by_key(height);
     let (mut results, mut known_clobbers) = (FxHashMap::default(), KnownClobbers::new());
     for round in functions.chunk_by(|a, b| height(a) == height(b)) {
         let compile =
-            |&(global, function): &_| (global, pipeline::compile_function(program, global, function, &known_clobbers));
+            |&(global, function): &_| (global, pipeline::compile_function(plan, global, function, &known_clobbers));
         let size: usize = round.iter().map(|(_, function)| function.instructions.len()).sum();
         let finished: Vec<_> = match round.len() < 2 || size < PARALLEL_FROM {
             true => round.iter().map(compile).collect(),
             false => round.par_iter().map(compile).collect(),
         };
         for (global, result) in finished {
-            let exact = result.as_ref().ok().filter(|_| program.module.globals[global].is_exact());
+            let exact = result.as_ref().ok().filter(|_| plan.module.globals[global].is_exact());
             known_clobbers[global] = exact.map(|compiled| compiled.clobbered_vgprs);
             results.insert(global, result);
         }
@@ -105,17 +105,11 @@ fn compile_functions<'a>(program: &'a Program<'a>) -> Result<Vec<Compiled>> {
     // Folding may have removed every call of a function, as it does of the device libraries' for other processors.
     let mut is_needed = SecondaryMap::<Global, bool>::new();
     let mut pending: Vec<Global> =
-        results.keys().copied().filter(|&global| !program.facts[global].is_only_called).collect();
+        results.keys().copied().filter(|&global| !plan.info[global].is_only_called).collect();
     while let Some(global) = pending.pop() {
         if let (false, Some(Ok(compiled))) = (std::mem::replace(&mut is_needed[global], true), results.get(&global)) {
             pending.extend(compiled.callees.iter().flatten());
         }
     }
-    program
-        .module
-        .order
-        .iter()
-        .filter(|&&global| is_needed[global])
-        .filter_map(|global| results.remove(global))
-        .collect()
+    plan.module.order.iter().filter(|&&global| is_needed[global]).filter_map(|global| results.remove(global)).collect()
 }

@@ -2,27 +2,26 @@
 
 use wavekit_isa::{Generation, Register};
 
-use super::allocate::{KnownClobbers, OutOfRegisters, allocate};
-use super::finish::{self, Code, Listing};
-use super::lir::{self, Uniformity};
-use super::mir::{self, File, KernelSetup, RegisterSet};
-use super::program::Program;
-use super::{limits, lower, select};
+use super::emit::{self, AsmFunction, Listing};
+use super::lir::{self, UniformityInfo};
+use super::mir::{self, KernelSetup, RegClass, RegisterSet};
+use super::plan::ModulePlan;
+use super::regalloc::{KnownClobbers, OutOfRegisters, allocate};
+use super::{isel, limits, lower};
 use crate::OptLevel;
 use wavekit_ir::error::{Result, invalid, unsupported};
 use wavekit_ir::{self as ir, Global};
 
 pub(crate) fn compile_function<'a>(
-    program: &'a Program<'a>,
+    plan: &'a ModulePlan<'a>,
     global: Global,
     source: &'a ir::Function,
     known_clobbers: &KnownClobbers,
 ) -> Result<Compiled> {
-    let (target, machine, optimises) =
-        (program.options.target, program.machine, program.options.opt_level > OptLevel::O0);
-    let (location, budget) = (program.module.globals[global].location, program.facts[global].vgpr_budget);
+    let (target, machine, optimises) = (plan.options.target, plan.machine, plan.options.opt_level > OptLevel::O0);
+    let (location, budget) = (plan.module.globals[global].location, plan.info[global].vgpr_budget);
 
-    let mut function = lower::lower(program, global, source)?;
+    let mut function = lower::lower(plan, global, source)?;
     lir::clean_up(&mut function);
     lir::verify(&function, "lowering");
     if optimises {
@@ -35,13 +34,13 @@ pub(crate) fn compile_function<'a>(
         lir::simplify(&mut function);
         lir::verify(&function, "simplification");
     }
-    select::check_support(&function)?;
+    isel::check_support(&function)?;
     let mut loops = lir::structure(&mut function);
     if optimises {
         lir::hoist_invariants(&mut function, &loops);
     }
     let analyze = |function: &mut lir::Function, loops: &lir::Loops| {
-        let uniformity = (loops.depth() <= limits::CONTROL_NESTING).then(|| Uniformity::analyze(function, loops));
+        let uniformity = (loops.depth() <= limits::CONTROL_NESTING).then(|| UniformityInfo::analyze(function, loops));
         let refuse =
             || unsupported(location, format!("loops or branches nested more than {} deep", limits::CONTROL_NESTING));
         uniformity.flatten().map_or_else(refuse, Ok)
@@ -52,7 +51,7 @@ pub(crate) fn compile_function<'a>(
         uniformity = analyze(&mut function, &loops)?;
     }
     lir::merge_scalar_loads(&mut function, &uniformity);
-    select::combine(&mut function, &mut uniformity);
+    isel::combine(&mut function, &mut uniformity);
     let mut spare_vgprs = None;
     if optimises {
         spare_vgprs = Some(lir::schedule(&mut function, &loops, &uniformity, budget));
@@ -60,16 +59,16 @@ pub(crate) fn compile_function<'a>(
     }
     lir::verify(&function, "scheduling");
 
-    let mut function = select::select(program, global, function, &loops, &uniformity, spare_vgprs);
+    let mut function = isel::select(plan, global, function, &loops, &uniformity, spare_vgprs);
     mir::remove_dead_code(&mut function);
     mir::split_tuples(&mut function);
     mir::read_parts_from_tuples(&mut function);
     let allocation = match allocate(&mut function, budget, known_clobbers) {
         Ok(allocation) => allocation,
-        Err(OutOfRegisters(File::Scalar)) => {
+        Err(OutOfRegisters(RegClass::Scalar)) => {
             return invalid(location, "one instruction here needs more SGPRs than there are");
         }
-        Err(OutOfRegisters(File::Vector)) => {
+        Err(OutOfRegisters(RegClass::Vector)) => {
             return invalid(
                 location,
                 format!(
@@ -79,27 +78,27 @@ pub(crate) fn compile_function<'a>(
         }
     };
 
-    let mut code = finish::expand(&function, &allocation)?;
+    let mut code = emit::expand(&function, &allocation)?;
     if u64::from(code.frame_bytes) > limits::FRAME_BYTES {
         return invalid(
             location,
             format!("this function's frame is larger than the {} bytes that a work-item can have", limits::FRAME_BYTES),
         );
     }
-    finish::simplify_branches(&mut code);
-    finish::move_shift_amounts(&mut code);
-    finish::insert_waits(&mut code, source.is_kernel);
+    emit::simplify_branches(&mut code);
+    emit::move_shift_amounts(&mut code);
+    emit::insert_waits(&mut code, source.is_kernel);
     // Before pairs hide their second halves.
     let registers = Registers::used_by(&code);
     let tunes_issue = optimises && machine.generation() >= Generation::Gfx11;
     if tunes_issue && machine.wave_size == 32 {
-        finish::pair_instructions(&mut code);
+        emit::pair_instructions(&mut code);
     }
-    finish::cure_hazards(&mut code, target, source.is_kernel);
+    emit::cure_hazards(&mut code, target, source.is_kernel);
     if tunes_issue {
-        finish::insert_delays(&mut code);
+        emit::insert_delays(&mut code);
     }
-    let listing = finish::lay_out(&code, program.options.debug_info);
+    let listing = emit::lay_out(&code, plan.options.debug_info);
     Ok(Compiled {
         global,
         registers: registers.with_far_jumps(&code, &listing),
@@ -110,8 +109,8 @@ pub(crate) fn compile_function<'a>(
         grows_stack: function.grows_stack,
         frame_bytes: code.frame_bytes,
         outgoing_bytes: function.outgoing_bytes,
-        spilled_sgprs: allocation.slots[File::Scalar].spilled_words,
-        spilled_vgprs: allocation.slots[File::Vector].spilled_words,
+        spilled_sgprs: allocation.slots[RegClass::Scalar].spilled_words,
+        spilled_vgprs: allocation.slots[RegClass::Vector].spilled_words,
     })
 }
 
@@ -141,8 +140,8 @@ pub(crate) struct Registers {
 }
 
 impl Registers {
-    fn used_by(code: &Code) -> Self {
-        let operands = code.blocks.values().flat_map(|block| &block.lines).flat_map(finish::Line::operands);
+    fn used_by(code: &AsmFunction) -> Self {
+        let operands = code.blocks.values().flat_map(|block| &block.lines).flat_map(emit::AsmItem::operands);
         let mut used = Self::default();
         for last in operands.filter_map(|operand| operand.registers().next_back()).map(Register) {
             match last {
@@ -155,7 +154,7 @@ impl Registers {
         used
     }
 
-    fn with_far_jumps(self, code: &Code, listing: &Listing) -> Self {
+    fn with_far_jumps(self, code: &AsmFunction, listing: &Listing) -> Self {
         let sgprs = if listing.has_far_jumps { u32::from(code.spare_pair) + 2 } else { 0 };
         self.max(Self { sgprs, ..Self::default() })
     }

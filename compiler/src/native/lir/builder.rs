@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavekit_isa::{Opcode, Type};
 
-use super::{Arguments, Block, Exit, Function, Memory, Op, Segment, Value, Width, low_mask};
+use super::{Arguments, Block, Function, Memory, Op, Segment, Terminator, Value, Width, low_mask};
 use wavekit_ir::Predicate;
 use wavekit_ir::graph::Dominators;
 
@@ -54,26 +54,26 @@ impl Builder {
         if self.known.capacity() > 512 { self.known = FxHashMap::default() } else { self.known.clear() }
     }
 
-    pub fn exit(&mut self, exit: Exit) {
+    pub fn terminate(&mut self, terminator: Terminator) {
         self.function[self.block].exit_location = self.function.location;
-        self.function[self.block].exit = match exit {
-            Exit::Branch(condition, then, otherwise) => match self.function[condition].op {
-                Op::Constant(1) => Exit::Jump(then, Arguments::new()),
-                Op::Constant(_) | Op::Undefined => Exit::Jump(otherwise, Arguments::new()),
-                _ => exit,
+        self.function[self.block].terminator = match terminator {
+            Terminator::Branch(condition, then, otherwise) => match self.function[condition].op {
+                Op::Constant(1) => Terminator::Jump(then, Arguments::new()),
+                Op::Constant(_) | Op::Undefined => Terminator::Jump(otherwise, Arguments::new()),
+                _ => terminator,
             },
-            _ => exit,
+            _ => terminator,
         };
     }
 
     pub fn jump(&mut self, target: Block, arguments: &[Value]) {
-        self.exit(Exit::Jump(target, arguments.into()));
+        self.terminate(Terminator::Jump(target, arguments.into()));
     }
 
     /// Ends the block with a branch to two new ones.
     pub fn branch(&mut self, condition: Value) -> (Block, Block) {
         let (then, otherwise) = (self.function.add_block(), self.function.add_block());
-        self.exit(Exit::Branch(condition, then, otherwise));
+        self.terminate(Terminator::Branch(condition, then, otherwise));
         (then, otherwise)
     }
 
@@ -122,7 +122,7 @@ impl Builder {
 
     pub fn constant(&mut self, width: Width, bits: u64) -> Value {
         if width == Width::BOOL || width.0 <= 2 {
-            return self.function.floating(Op::Constant(bits & width.ones()), width);
+            return self.function.intern(Op::Constant(bits & width.ones()), width);
         }
         let low = self.constant(Width::PAIR, bits);
         self.pad(low, width)
@@ -137,7 +137,7 @@ impl Builder {
     }
 
     pub fn undefined(&mut self, width: Width) -> Value {
-        self.function.floating(Op::Undefined, width)
+        self.function.intern(Op::Undefined, width)
     }
 
     binary_operations!(add => Add, sub => Sub, shl => ShiftLeft, shr => ShiftRight);

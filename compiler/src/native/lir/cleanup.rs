@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::{Block, Exit, Function, Op, Value};
+use super::{Block, Function, Op, Terminator, Value};
 use wavekit_ir::graph::{Edges, reverse_postorder};
 
 /// Leaves the blocks in reverse postorder.
@@ -11,7 +11,7 @@ pub(crate) fn clean_up(function: &mut Function) {
     drop_unreachable_blocks(function);
     let mut predecessors = SecondaryMap::<Block, Edges<Block>>::new();
     for (block, data) in &function.blocks {
-        data.exit.targets().into_iter().for_each(|target| predecessors[target].push(block));
+        data.terminator.targets().into_iter().for_each(|target| predecessors[target].push(block));
     }
     forward_trivial_parameters(function, &predecessors);
     remove_dead_nodes(function, &predecessors);
@@ -21,7 +21,7 @@ pub(crate) fn clean_up(function: &mut Function) {
 }
 
 fn drop_unreachable_blocks(function: &mut Function) {
-    let order = reverse_postorder(Function::ENTRY, |block| function[block].exit.targets());
+    let order = reverse_postorder(Function::ENTRY, |block| function[block].terminator.targets());
     function.reorder_blocks(&order);
 }
 
@@ -51,7 +51,7 @@ fn forward_trivial_parameters(function: &mut Function, predecessors: &SecondaryM
                 if aliases.0[parameter].is_some() {
                     continue;
                 }
-                let arguments = predecessors[block].iter().map(|&from| function[from].exit.arguments()[index]);
+                let arguments = predecessors[block].iter().map(|&from| function[from].terminator.arguments()[index]);
                 let mut others =
                     arguments.map(|argument| aliases.resolve(argument)).filter(|&other| other != parameter);
                 if let Some(first) = others.next().filter(|&first| others.all(|other| other == first)) {
@@ -66,7 +66,7 @@ fn forward_trivial_parameters(function: &mut Function, predecessors: &SecondaryM
             for &value in &block.body {
                 function.nodes[value].arguments.iter_mut().for_each(|argument| *argument = aliases.resolve(*argument));
             }
-            block.exit.arguments_mut().iter_mut().for_each(|argument| *argument = aliases.resolve(*argument));
+            block.terminator.arguments_mut().iter_mut().for_each(|argument| *argument = aliases.resolve(*argument));
         }
     }
 }
@@ -79,8 +79,8 @@ fn remove_dead_nodes(function: &mut Function, predecessors: &SecondaryMap<Block,
             places[parameter] = (block.into(), index as u32);
         }
         pending.extend(data.body.iter().filter(|&&value| function[value].op.has_effect()));
-        if !matches!(data.exit, Exit::Jump(..)) {
-            pending.extend(data.exit.arguments());
+        if !matches!(data.terminator, Terminator::Jump(..)) {
+            pending.extend(data.terminator.arguments());
         }
     }
     let mut is_live = SecondaryMap::<Value, bool>::with_capacity(function.nodes.len());
@@ -92,14 +92,14 @@ fn remove_dead_nodes(function: &mut Function, predecessors: &SecondaryMap<Block,
         if function[value].op == Op::Parameter {
             let (block, index) = places[value];
             pending.extend(
-                predecessors[block.unwrap()].iter().map(|&from| function[from].exit.arguments()[index as usize]),
+                predecessors[block.unwrap()].iter().map(|&from| function[from].terminator.arguments()[index as usize]),
             );
         }
     }
     for block in function.blocks.keys() {
         let mut parameters = std::mem::take(&mut function[block].parameters);
         for &from in &predecessors[block] {
-            if let Exit::Jump(_, arguments) = &mut function[from].exit {
+            if let Terminator::Jump(_, arguments) = &mut function[from].terminator {
                 let mut parameters = parameters.iter();
                 arguments.retain(|_| parameters.next().is_some_and(|&parameter| is_live[parameter]));
             }
@@ -114,12 +114,12 @@ fn remove_dead_nodes(function: &mut Function, predecessors: &SecondaryMap<Block,
 fn join_straight_lines(function: &mut Function, predecessors: &SecondaryMap<Block, Edges<Block>>) -> bool {
     let mut changed = false;
     for block in function.blocks.keys() {
-        while let Exit::Jump(next, _) = function[block].exit
+        while let Terminator::Jump(next, _) = function[block].terminator
             && predecessors[next].len() == 1
         {
             let mut next = std::mem::take(&mut function[next]);
             function[block].body.append(&mut next.body);
-            (function[block].exit, function[block].exit_location) = (next.exit, next.exit_location);
+            (function[block].terminator, function[block].exit_location) = (next.terminator, next.exit_location);
             changed = true;
         }
     }

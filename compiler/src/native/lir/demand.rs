@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use wavekit_isa::{Opcode, Type};
 
-use super::{Exit, Function, Node, Op, Value, Width, low_mask};
+use super::{Function, Node, Op, Terminator, Value, Width, low_mask};
 
 /// A bit for each bit of a word or pair, and for each word of a wider value. 0 for a value that nothing needs.
 pub(crate) type Demands = SecondaryMap<Value, u64>;
@@ -15,9 +15,9 @@ pub(crate) type Demands = SecondaryMap<Value, u64>;
 pub(crate) fn find_demands(function: &Function) -> Demands {
     let mut demands = Demands::with_capacity(function.nodes.len());
     for (block, data) in function.blocks.iter().rev() {
-        for (index, &argument) in data.exit.arguments().iter().enumerate() {
-            demands[argument] |= match data.exit {
-                Exit::Jump(target, _) if target > block => demands[function[target].parameters[index]],
+        for (index, &argument) in data.terminator.arguments().iter().enumerate() {
+            demands[argument] |= match data.terminator {
+                Terminator::Jump(target, _) if target > block => demands[function[target].parameters[index]],
                 _ => u64::MAX,
             };
         }
@@ -79,7 +79,7 @@ pub(crate) fn demand_on(function: &Function, node: &Node, demand: u64, index: us
         Op::SignExtend(low) => demand & low_mask(low.into()) | u64::from(demand >> low != 0) << (low - 1),
         Op::Add | Op::Sub | Op::Mul | Op::MulWide | Op::MulWideSigned => up_to_highest,
         Op::And if index == 0 => demand & constant().unwrap_or(u64::MAX),
-        Op::And | Op::Or | Op::Xor | Op::Escape(_) => demand,
+        Op::And | Op::Or | Op::Xor | Op::LoopExitValue(_) => demand,
         Op::Select if index > 0 => demand,
         Op::Collect if node.arguments.len() == 2 => demand >> (32 * index) & low_mask(32),
         Op::Extract(first) if width_of(0) == Width::PAIR => demand << (32 * first),

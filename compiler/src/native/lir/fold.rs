@@ -124,7 +124,7 @@ impl Builder {
             (Op::Load(memory) | Op::Store(memory), _) if memory.segment == Segment::Flat => {
                 self.access_in_segment(op, memory, arguments)
             }
-            (Op::Opaque | Op::FromGlobal, &[a]) => self.function[a].op.is_floating().then_some(a),
+            (Op::Opaque | Op::FromGlobal, &[a]) => self.function[a].op.is_blockless().then_some(a),
             (Op::Vector(opcode), &[a] | &[a, _]) => {
                 let (a, b) = (self.function.constant(a)?, self.function.constant(arguments[arguments.len() - 1])?);
                 Some(self.constant(width, evaluate_float(opcode, a, b)?))

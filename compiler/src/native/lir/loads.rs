@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use wavekit_isa::{Opcode, WaitCount};
 
-use super::{Block, BlockData, Function, Level, Memory, Op, Segment, Uniformity, Value, Width};
+use super::{Block, BlockData, Function, Memory, Op, Segment, Uniformity, UniformityInfo, Value, Width};
 
 /// The blocks that start before anything may have written global memory, or ordered others' writes, each with the
 /// place where that ends if it does.
@@ -18,14 +18,14 @@ fn unwritten_part(function: &Function) -> Vec<(Block, Option<usize>)> {
     };
     let mut is_tainted = SecondaryMap::<Block, bool>::new();
     let writers = function.blocks.values().filter(|data| data.body.iter().any(may_write));
-    let mut pending: Vec<Block> = writers.flat_map(|data| data.exit.targets()).collect();
+    let mut pending: Vec<Block> = writers.flat_map(|data| data.terminator.targets()).collect();
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut is_tainted[block], true) {
-            pending.extend(function[block].exit.targets());
+            pending.extend(function[block].terminator.targets());
         }
     }
     let end_in = |(block, data): (Block, &BlockData)| {
-        let leaves = data.exit.targets().into_iter().any(|target| is_tainted[target]);
+        let leaves = data.terminator.targets().into_iter().any(|target| is_tainted[target]);
         (block, data.body.iter().position(may_write).or(leaves.then_some(data.body.len())))
     };
     function.blocks.iter().filter(|&(block, _)| !is_tainted[block]).map(end_in).collect()
@@ -44,10 +44,10 @@ pub(crate) fn find_unwritten_loads(function: &mut Function) {
 }
 
 /// Scalar loads are not ordered with vector stores, so they are waited for before the first of those.
-pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &Uniformity) {
+pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &UniformityInfo) {
     let is_at_risk = |&value: &Value| {
         matches!(function[value].op, Op::Load(memory) if memory.is_unwritten)
-            && uniformity.levels[value] == Level::Scalar
+            && uniformity.levels[value] == Uniformity::Scalar
     };
     if !function.blocks.values().flat_map(|block| &block.body).any(is_at_risk) {
         return;
@@ -65,12 +65,12 @@ pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &Unifor
 const MERGED_WORDS: i64 = 8;
 
 /// Joins the scalar loads of a block that are neighbours in memory.
-pub(crate) fn merge_scalar_loads(function: &mut Function, uniformity: &Uniformity) {
+pub(crate) fn merge_scalar_loads(function: &mut Function, uniformity: &UniformityInfo) {
     for block in function.blocks.keys() {
         let mut by_base = FxHashMap::<(Value, Segment), Vec<(i64, i64, usize)>>::default();
         for (index, &value) in function[block].body.iter().enumerate() {
             if let Op::Load(memory) = function[value].op
-                && uniformity.levels[value] == Level::Scalar
+                && uniformity.levels[value] == Uniformity::Scalar
             {
                 let start = i64::from(memory.offset);
                 by_base.entry((function[value].arguments[0], memory.segment)).or_default().push((

@@ -144,7 +144,7 @@ impl Merger<'_> {
     }
 
     fn with(&mut self, index: usize, op: Op, word: Value, constant: u64) -> Value {
-        let constant = self.function.floating(Op::Constant(constant), Width::WORD);
+        let constant = self.function.intern(Op::Constant(constant), Width::WORD);
         self.add(index, op, Width::WORD, &[word, constant])
     }
 

@@ -8,8 +8,8 @@ mod builder;
 mod cleanup;
 mod demand;
 mod fold;
-mod invariants;
-mod known;
+mod known_bits;
+mod licm;
 mod loads;
 mod loops;
 mod merge;
@@ -33,8 +33,8 @@ use wavekit_isa::{Atomic, DppControl, Flags, Format, Generation, Inst, Opcode, R
 pub(crate) use self::builder::Builder;
 pub(crate) use self::cleanup::clean_up;
 pub(crate) use self::demand::{Demands, demand_on, find_demands};
-pub(crate) use self::invariants::hoist_invariants;
-pub(crate) use self::known::{Known, shifted};
+pub(crate) use self::known_bits::{KnownBits, shifted};
+pub(crate) use self::licm::hoist_invariants;
 pub(crate) use self::loads::{find_unwritten_loads, merge_scalar_loads, wait_for_scalar_loads};
 pub(crate) use self::loops::Loops;
 pub(crate) use self::merge::{merge_accesses, two_offsets};
@@ -42,7 +42,7 @@ pub(crate) use self::promote::promote_frame_objects;
 pub(crate) use self::rebuild::simplify;
 pub(crate) use self::schedule::schedule;
 pub(crate) use self::structure::structure;
-pub(crate) use self::uniformity::{Level, Uniformity};
+pub(crate) use self::uniformity::{Uniformity, UniformityInfo};
 pub(crate) use self::verify::verify;
 pub(crate) use self::waterfall::loop_over_divergent_operands;
 use crate::native::abi::{Input, Inputs};
@@ -287,7 +287,7 @@ pub(crate) enum Op {
     /// A further result of the node that is its argument, which it follows in the block.
     Result(u8),
     /// Its argument, for use outside this many of the loops around it. See `uniformity`.
-    Escape(u32),
+    LoopExitValue(u32),
     /// (words, index): the word at a run-time index.
     ReadIndexed,
     /// (words, index, word)
@@ -339,7 +339,7 @@ pub(crate) enum Op {
 }
 
 impl Op {
-    pub fn is_floating(self) -> bool {
+    pub fn is_blockless(self) -> bool {
         matches!(self, Op::Constant(_) | Op::Undefined | Op::Frame(_) | Op::StackTop)
     }
 
@@ -378,14 +378,14 @@ pub(crate) type Arguments = SmallVec<[Value; 4]>;
 pub(crate) struct Node {
     pub op: Op,
     pub width: Width,
-    pub known: Known,
+    pub known: KnownBits,
     /// Where the instruction that it comes from stands in the text.
     pub location: Location,
     pub arguments: Arguments,
 }
 
 #[derive(Clone, Default)]
-pub(crate) enum Exit {
+pub(crate) enum Terminator {
     #[default]
     Unreachable,
     Jump(Block, Arguments),
@@ -393,27 +393,27 @@ pub(crate) enum Exit {
     Return(Arguments),
 }
 
-impl Exit {
+impl Terminator {
     pub fn arguments(&self) -> &[Value] {
         match self {
-            Exit::Unreachable => &[],
-            Exit::Jump(_, arguments) | Exit::Return(arguments) => arguments,
-            Exit::Branch(condition, ..) => std::slice::from_ref(condition),
+            Terminator::Unreachable => &[],
+            Terminator::Jump(_, arguments) | Terminator::Return(arguments) => arguments,
+            Terminator::Branch(condition, ..) => std::slice::from_ref(condition),
         }
     }
 
     pub fn arguments_mut(&mut self) -> &mut [Value] {
         match self {
-            Exit::Unreachable => &mut [],
-            Exit::Jump(_, arguments) | Exit::Return(arguments) => arguments,
-            Exit::Branch(condition, ..) => std::slice::from_mut(condition),
+            Terminator::Unreachable => &mut [],
+            Terminator::Jump(_, arguments) | Terminator::Return(arguments) => arguments,
+            Terminator::Branch(condition, ..) => std::slice::from_mut(condition),
         }
     }
 
     pub fn targets(&self) -> Edges<Block> {
         match *self {
-            Exit::Jump(target, _) => smallvec![target],
-            Exit::Branch(_, then, otherwise) => smallvec![then, otherwise],
+            Terminator::Jump(target, _) => smallvec![target],
+            Terminator::Branch(_, then, otherwise) => smallvec![then, otherwise],
             _ => Edges::new(),
         }
     }
@@ -423,7 +423,7 @@ impl Exit {
 pub(crate) struct BlockData {
     pub parameters: Vec<Value>,
     pub body: Vec<Value>,
-    pub exit: Exit,
+    pub terminator: Terminator,
     /// Where the exit comes from in the text.
     pub exit_location: Location,
 }
@@ -502,7 +502,7 @@ impl Function {
 
     /// A node that the caller is to put in a block.
     pub fn add_node(&mut self, op: Op, width: Width, arguments: &[Value]) -> Value {
-        let known = Known::of(self, op, width, arguments);
+        let known = KnownBits::of(self, op, width, arguments);
         self.nodes.push(Node { op, width, known, location: self.location, arguments: Arguments::from_slice(arguments) })
     }
 
@@ -524,7 +524,7 @@ impl Function {
         match op {
             Op::Vector(_) | Op::Modified(..) | Op::Product(_) => !self.sets_mode && !op.crosses_lanes(),
             Op::Load(memory) => memory.segment == Segment::Constant,
-            Op::Result(_) | Op::Escape(_) => false,
+            Op::Result(_) | Op::LoopExitValue(_) => false,
             _ => !op.has_effect() && !op.crosses_lanes(),
         }
     }
@@ -542,7 +542,7 @@ impl Function {
     }
 
     /// The one node for an operation that belongs to no block.
-    pub fn floating(&mut self, op: Op, width: Width) -> Value {
+    pub fn intern(&mut self, op: Op, width: Width) -> Value {
         let key = match op {
             Op::Constant(bits) => (bits, 0, width),
             Op::Frame(object) => (object.0.into(), 1, width),
@@ -567,7 +567,7 @@ impl Function {
     }
 
     pub fn dominators(&self) -> Dominators<Block> {
-        Dominators::new(Self::ENTRY, |block| self[block].exit.targets())
+        Dominators::new(Self::ENTRY, |block| self[block].terminator.targets())
     }
 
     /// Keeps just these blocks, numbered in this order.
@@ -578,9 +578,9 @@ impl Function {
             numbers[block] = blocks.push(std::mem::take(&mut self[block]));
         }
         for block in blocks.values_mut() {
-            match &mut block.exit {
-                Exit::Jump(target, _) => *target = numbers[*target],
-                Exit::Branch(_, then, otherwise) => (*then, *otherwise) = (numbers[*then], numbers[*otherwise]),
+            match &mut block.terminator {
+                Terminator::Jump(target, _) => *target = numbers[*target],
+                Terminator::Branch(_, then, otherwise) => (*then, *otherwise) = (numbers[*then], numbers[*otherwise]),
                 _ => {}
             }
         }

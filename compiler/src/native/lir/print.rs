@@ -2,12 +2,12 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{Exit, Function, Value, Width};
+use super::{Function, Terminator, Value, Width};
 
 impl Function {
     fn show_all(&self, values: &[Value]) -> String {
         let show = |&value: &Value| {
-            if self[value].op.is_floating() { format!("{:?}", self[value].op) } else { value.to_string() }
+            if self[value].op.is_blockless() { format!("{:?}", self[value].op) } else { value.to_string() }
         };
         values.iter().map(show).collect::<Vec<_>>().join(", ")
     }
@@ -25,12 +25,12 @@ impl Display for Function {
                 }
                 writeln!(f, "{:?} {}", node.op, self.show_all(&node.arguments))?;
             }
-            let arguments = self.show_all(data.exit.arguments());
-            match data.exit {
-                Exit::Unreachable => writeln!(f, "  unreachable")?,
-                Exit::Jump(target, _) => writeln!(f, "  jump {target}({arguments})")?,
-                Exit::Branch(_, then, otherwise) => writeln!(f, "  branch {arguments}, {then}, {otherwise}")?,
-                Exit::Return(_) => writeln!(f, "  return {arguments}")?,
+            let arguments = self.show_all(data.terminator.arguments());
+            match data.terminator {
+                Terminator::Unreachable => writeln!(f, "  unreachable")?,
+                Terminator::Jump(target, _) => writeln!(f, "  jump {target}({arguments})")?,
+                Terminator::Branch(_, then, otherwise) => writeln!(f, "  branch {arguments}, {then}, {otherwise}")?,
+                Terminator::Return(_) => writeln!(f, "  return {arguments}")?,
             }
         }
         Ok(())

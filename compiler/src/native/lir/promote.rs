@@ -12,7 +12,7 @@ use wavekit_isa::Opcode;
 
 use super::rebuild::rebuild;
 use super::{
-    Arguments, Block, Builder, Exit, FrameObject, Function, Memory, Node, Op, Value, Width, clean_up, low_mask,
+    Arguments, Block, Builder, FrameObject, Function, Memory, Node, Op, Terminator, Value, Width, clean_up, low_mask,
 };
 use wavekit_ir::Predicate;
 use wavekit_ir::graph::Edges;
@@ -91,7 +91,7 @@ fn find_promotable(function: &Function, indexed_words: &mut u32) -> SecondaryMap
                 }
             }
         }
-        let passed_on = block.exit.arguments().iter().filter_map(|&value| object_of(&objects, value));
+        let passed_on = block.terminator.arguments().iter().filter_map(|&value| object_of(&objects, value));
         passed_on.for_each(|object| escapes[object] = true);
     }
     for (object, data) in function.frame.iter().filter(|&(object, _)| is_indexed[object]) {
@@ -165,7 +165,7 @@ impl Variables {
         while let Some(&(block, variable)) = self.unfilled.get(next) {
             for from in self.predecessors[block].clone() {
                 let value = self.read(builder, from, variable);
-                if let Exit::Jump(_, arguments) = &mut builder.function[from].exit {
+                if let Terminator::Jump(_, arguments) = &mut builder.function[from].terminator {
                     arguments.push(value);
                 }
             }

@@ -21,13 +21,13 @@ pub(super) fn rebuild(mut function: Function, mut emit: impl FnMut(&mut Builder,
     let mut builder = Builder::across_blocks(function, dominators, capacity);
     for block in order {
         builder.switch_to(block);
-        let (body, mut exit) = (&mut builder.function[block].body, Default::default());
+        let (body, mut terminator) = (&mut builder.function[block].body, Default::default());
         let body = std::mem::replace(body, Vec::with_capacity(body.len()));
-        std::mem::swap(&mut builder.function[block].exit, &mut exit);
+        std::mem::swap(&mut builder.function[block].terminator, &mut terminator);
         for value in body.into_iter().map(Some).chain([None]) {
             let mut arguments = value.map_or(Arguments::new(), |value| std::mem::take(&mut old[value].arguments));
-            for argument in if value.is_some() { &mut arguments[..] } else { exit.arguments_mut() } {
-                let floating = || builder.function.floating(old[*argument].op, old[*argument].width);
+            for argument in if value.is_some() { &mut arguments[..] } else { terminator.arguments_mut() } {
+                let floating = || builder.function.intern(old[*argument].op, old[*argument].width);
                 *argument = replacements[*argument].expand().unwrap_or_else(floating);
             }
             if let Some(value) = value {
@@ -36,7 +36,7 @@ pub(super) fn rebuild(mut function: Function, mut emit: impl FnMut(&mut Builder,
             }
         }
         builder.function.location = builder.function[block].exit_location;
-        builder.exit(exit);
+        builder.terminate(terminator);
     }
     builder
 }

@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::{Block, Function, Level, Loops, Op, Uniformity, Value, Width};
+use super::{Block, Function, Loops, Op, Uniformity, UniformityInfo, Value, Width};
 
 /// How many nodes a load may move up by.
 const WINDOW: usize = 64;
@@ -61,7 +61,7 @@ fn is_alias(op: Op) -> bool {
 }
 
 /// Returns how many more VGPRs could be taken throughout without costing a wave.
-pub(crate) fn schedule(function: &mut Function, loops: &Loops, uniformity: &Uniformity, budget: u16) -> u8 {
+pub(crate) fn schedule(function: &mut Function, loops: &Loops, uniformity: &UniformityInfo, budget: u16) -> u8 {
     let (mut states, held_by_loops) = count_uses(function, loops, uniformity);
     let (mut live, mut peak, mut region) = (0, 0, Region::default());
     for block in function.blocks.keys() {
@@ -80,7 +80,8 @@ pub(crate) fn schedule(function: &mut Function, loops: &Loops, uniformity: &Unif
                 live -= if states[value].uses_left == 0 { states[value].vgprs.into() } else { 0 };
             }
         }
-        live -= release(&mut states, function[block].exit.arguments()) + release(&mut states, &held_by_loops[block]);
+        live -=
+            release(&mut states, function[block].terminator.arguments()) + release(&mut states, &held_by_loops[block]);
         function[block].body = body;
     }
     let limit = function.machine.vgprs_at_same_occupancy(peak as u32).min(budget.into()) as i32 - SLACK;
@@ -110,7 +111,7 @@ fn release(states: &mut States, used: &[Value]) -> i32 {
 fn count_uses(
     function: &Function,
     loops: &Loops,
-    uniformity: &Uniformity,
+    uniformity: &UniformityInfo,
 ) -> (States, SecondaryMap<Block, Vec<Value>>) {
     let (mut states, mut held) = (States::new(), SecondaryMap::<Block, Vec<Value>>::new());
     states.resize(function.nodes.len());
@@ -121,13 +122,13 @@ fn count_uses(
             let state = &mut states[value];
             match (function[value].width, uniformity.levels[value]) {
                 (Width::BOOL, _) => state.sgprs = function.machine.mask_words(),
-                (width, Level::Scalar) => state.sgprs = width.0,
+                (width, Uniformity::Scalar) => state.sgprs = width.0,
                 (width, _) => state.vgprs = width.0,
             }
             (state.position, position) = (position, position + 1);
         }
         let header = loops.around(block).next();
-        for &used in data.body.iter().flat_map(|&value| &function[value].arguments).chain(data.exit.arguments()) {
+        for &used in data.body.iter().flat_map(|&value| &function[value].arguments).chain(data.terminator.arguments()) {
             states[used].uses_left += 1;
             if let Some(header) = header.filter(|&header| (1..starts[header]).contains(&states[used].position)) {
                 states[used].uses_left += 1;

@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Arguments, Block, Exit, Function, Loops, Op, Value, Width};
+use super::{Arguments, Block, Function, Loops, Op, Terminator, Value, Width};
 use wavekit_ir::Predicate;
 use wavekit_ir::graph::{Dominators, Edges};
 
@@ -35,7 +35,7 @@ const LONG_SIDE: u32 = 16;
 /// The lanes of one side wait in registers while the other runs. In a chain of early exits, all would wait at once.
 fn with_short_sides_first(function: &Function, dominators: &Dominators<Block>) -> Dominators<Block> {
     Dominators::new(Function::ENTRY, |block| {
-        let mut targets = function[block].exit.targets();
+        let mut targets = function[block].terminator.targets();
         targets.sort_by_key(|&target| dominators.subtree_size(target).max(LONG_SIDE));
         targets
     })
@@ -50,7 +50,7 @@ fn find_cycles_with_many_entries(dominators: &Dominators<Block>, function: &Func
         path.truncate(depths[block]);
         path.push(block);
         function[block]
-            .exit
+            .terminator
             .targets()
             .into_iter()
             .for_each(|target| reached_from[target].extend(path.get(depths[target]).copied()));
@@ -76,7 +76,7 @@ fn copy_parameters(function: &mut Function, from: Block, to: Block) -> Arguments
 }
 
 fn undefined_like(function: &mut Function, values: &[Value]) -> Arguments {
-    values.iter().map(|&value| function.floating(Op::Undefined, function[value].width)).collect()
+    values.iter().map(|&value| function.intern(Op::Undefined, function[value].width)).collect()
 }
 
 /// Sends every jump to one of `entries` through a new header, which is told where to go on to.
@@ -87,12 +87,12 @@ fn funnel_through_one_header(function: &mut Function, dominators: &Dominators<Bl
     let nothing = undefined_like(function, &function[header].parameters.clone());
     let (mut chooser, mut first) = (header, 1);
     for (index, (&entry, passed)) in entries.iter().zip(passed).enumerate() {
-        let number = function.floating(Op::Constant(index as u64), Width::WORD);
+        let number = function.intern(Op::Constant(index as u64), Width::WORD);
         for &from in &dominators.predecessors[entry] {
             let mut arguments = nothing.clone();
             arguments[0] = number;
-            arguments[first..][..passed.len()].copy_from_slice(function[from].exit.arguments());
-            function[from].exit = Exit::Jump(header, arguments);
+            arguments[first..][..passed.len()].copy_from_slice(function[from].terminator.arguments());
+            function[from].terminator = Terminator::Jump(header, arguments);
         }
         first += passed.len();
         let mut chosen = chooser;
@@ -100,9 +100,9 @@ fn funnel_through_one_header(function: &mut Function, dominators: &Dominators<Bl
             let is_chosen = function.append(chooser, Op::Compare(Predicate::Eq), Width::BOOL, &[selector, number]);
             let rest;
             (chosen, rest) = (function.add_block(), function.add_block());
-            function[std::mem::replace(&mut chooser, rest)].exit = Exit::Branch(is_chosen, chosen, rest);
+            function[std::mem::replace(&mut chooser, rest)].terminator = Terminator::Branch(is_chosen, chosen, rest);
         }
-        function[chosen].exit = Exit::Jump(entry, passed);
+        function[chosen].terminator = Terminator::Jump(entry, passed);
     }
 }
 
@@ -127,9 +127,9 @@ fn gather_jumps(function: &mut Function, sources: &[Block], target: Block) -> Bl
         return only;
     }
     let gathering = function.add_block();
-    function[gathering].exit = Exit::Jump(target, copy_parameters(function, target, gathering));
+    function[gathering].terminator = Terminator::Jump(target, copy_parameters(function, target, gathering));
     for &source in sources {
-        if let Exit::Jump(old, _) = &mut function[source].exit {
+        if let Terminator::Jump(old, _) = &mut function[source].terminator {
             *old = gathering;
         }
     }
@@ -139,7 +139,7 @@ fn gather_jumps(function: &mut Function, sources: &[Block], target: Block) -> Bl
 /// `unreachable` becomes a return, and an endless loop gets a way out that is never taken.
 fn unify_returns(function: &mut Function, dominators: &Dominators<Block>, latches: &[Block]) {
     let blocks = dominators.reverse_postorder.iter().copied();
-    let mut ends: Vec<Block> = blocks.filter(|&block| function[block].exit.targets().is_empty()).collect();
+    let mut ends: Vec<Block> = blocks.filter(|&block| function[block].terminator.targets().is_empty()).collect();
     let mut can_end = SecondaryMap::<Block, bool>::new();
     let mut pending = ends.clone();
     while let Some(block) = pending.pop() {
@@ -148,23 +148,26 @@ fn unify_returns(function: &mut Function, dominators: &Dominators<Block>, latche
         }
     }
     for &latch in latches {
-        if !can_end[function[latch].exit.targets()[0]] {
+        if !can_end[function[latch].terminator.targets()[0]] {
             let (again, out) = (function.add_block(), function.add_block());
-            let always = function.floating(Op::Constant(1), Width::BOOL);
-            function[again].exit = std::mem::replace(&mut function[latch].exit, Exit::Branch(always, again, out));
+            let always = function.intern(Op::Constant(1), Width::BOOL);
+            function[again].terminator =
+                std::mem::replace(&mut function[latch].terminator, Terminator::Branch(always, again, out));
             ends.push(out);
         }
     }
     if let [only] = ends[..] {
-        function[only].exit = Exit::Return(function[only].exit.arguments().into());
+        function[only].terminator = Terminator::Return(function[only].terminator.arguments().into());
         return;
     }
-    let returned = ends.iter().map(|&end| Arguments::from(function[end].exit.arguments())).max_by_key(Arguments::len);
+    let returned =
+        ends.iter().map(|&end| Arguments::from(function[end].terminator.arguments())).max_by_key(Arguments::len);
     let nothing = undefined_like(function, &returned.unwrap_or_default());
     let last = function.add_block();
-    function[last].exit = Exit::Return(nothing.iter().map(|_| function.add_parameter(last, Width::WORD)).collect());
+    function[last].terminator =
+        Terminator::Return(nothing.iter().map(|_| function.add_parameter(last, Width::WORD)).collect());
     for end in ends {
-        let arguments = if let Exit::Return(values) = &function[end].exit { values } else { &nothing };
-        function[end].exit = Exit::Jump(last, arguments.clone());
+        let arguments = if let Terminator::Return(values) = &function[end].terminator { values } else { &nothing };
+        function[end].terminator = Terminator::Jump(last, arguments.clone());
     }
 }

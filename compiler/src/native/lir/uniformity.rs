@@ -9,7 +9,7 @@
 //! The sets also say where control flow makes values differ:
 //! - A block's parameters differ if lanes can arrive while others already wait there.
 //! - A value that is used outside its loop differs there if lanes can leave while others stay. Such uses go through
-//!   an `Escape` node, which then keeps each lane's last value in a vector register.
+//!   an `LoopExitValue` node, which then keeps each lane's last value in a vector register.
 //!
 //! Branches decide the sets and the sets decide values, so both are refined in turn until nothing changes.
 
@@ -19,11 +19,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode;
 
-use super::{Block, Exit, Function, Loops, Node, Op, Segment, Value, Width};
+use super::{Block, Function, Loops, Node, Op, Segment, Terminator, Value, Width};
 use crate::native::limits::CONTROL_NESTING;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub(crate) enum Level {
+pub(crate) enum Uniformity {
     /// Uniform, and in scalar registers. Every uniform truth value is this, as a mask of all active lanes or none.
     #[default]
     Scalar,
@@ -59,12 +59,12 @@ impl Flow {
     }
 }
 
-pub(crate) struct Uniformity {
-    pub levels: SecondaryMap<Value, Level>,
+pub(crate) struct UniformityInfo {
+    pub levels: SecondaryMap<Value, Uniformity>,
     pub flow: SecondaryMap<Block, Flow>,
 }
 
-impl Uniformity {
+impl UniformityInfo {
     /// None if lanes wait in too many places.
     pub fn analyze(function: &mut Function, loops: &Loops) -> Option<Self> {
         insert_escapes(function, loops);
@@ -76,7 +76,7 @@ impl Uniformity {
     }
 
     pub fn is_divergent(&self, value: Value) -> bool {
-        self.levels[value] == Level::Divergent
+        self.levels[value] == Uniformity::Divergent
     }
 }
 
@@ -85,7 +85,7 @@ fn insert_escapes(function: &mut Function, loops: &Loops) {
     for (block, data) in function.blocks.iter().filter(|&(block, _)| loops.around(block).next().is_some()) {
         let values = data.parameters.iter().chain(&data.body);
         values
-            .filter(|&&value| !matches!(function[value].op, Op::Escape(_)))
+            .filter(|&&value| !matches!(function[value].op, Op::LoopExitValue(_)))
             .for_each(|&value| homes[value] = block.into());
     }
     let mut escapes = FxHashMap::default();
@@ -96,7 +96,7 @@ fn insert_escapes(function: &mut Function, loops: &Loops) {
                 0 => value,
                 // The end of the defining block serves: lanes leave a loop only at the end of a block.
                 count => *escapes.entry((value, count)).or_insert_with(|| {
-                    function.append(home, Op::Escape(count as u32), function[value].width, &[value])
+                    function.append(home, Op::LoopExitValue(count as u32), function[value].width, &[value])
                 }),
             }
         };
@@ -106,37 +106,37 @@ fn insert_escapes(function: &mut Function, loops: &Loops) {
                 function.nodes[user].arguments[position] = route(function, function[user].arguments[position]);
             }
         }
-        let mut exit = std::mem::take(&mut function[block].exit);
-        exit.arguments_mut().iter_mut().for_each(|value| *value = route(function, *value));
-        function[block].exit = exit;
+        let mut terminator = std::mem::take(&mut function[block].terminator);
+        terminator.arguments_mut().iter_mut().for_each(|value| *value = route(function, *value));
+        function[block].terminator = terminator;
     }
 }
 
 /// The level of a node whose arguments are all scalar, and whether it rises with theirs.
-fn own_level(function: &Function, node: &Node) -> (Level, bool) {
+fn own_level(function: &Function, node: &Node) -> (Uniformity, bool) {
     let level = match node.op {
         Op::ReadFirstLane | Op::ReadLane | Op::Ballot | Op::Effect(..) | Op::GrowStack => {
-            return (Level::Scalar, false);
+            return (Uniformity::Scalar, false);
         }
         Op::Result(index) if let Op::Asm(asm) = function[node.arguments[0]].op => {
             let is_vector = function.assembly[asm as usize].outputs[usize::from(index)].is_vector();
-            return (if is_vector { Level::Divergent } else { Level::Scalar }, false);
+            return (if is_vector { Uniformity::Divergent } else { Uniformity::Scalar }, false);
         }
-        Op::Input(input) if input.is_per_lane() => Level::Divergent,
+        Op::Input(input) if input.is_per_lane() => Uniformity::Divergent,
         // Each lane has its own private memory, and a flat address may lead there.
-        Op::Load(memory) if matches!(memory.segment, Segment::Private | Segment::Flat) => Level::Divergent,
-        Op::Load(memory) if !memory.suits_scalar_unit() => Level::Vector,
-        Op::Argument(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Call { .. } => Level::Divergent,
-        op if op.crosses_lanes() => Level::Divergent,
-        Op::Vector(Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32) => Level::Divergent,
-        Op::Vector(opcode) if function.machine.scalar_form(opcode).is_some() => Level::Scalar,
-        Op::Vector(_) | Op::Modified(..) | Op::Product(_) | Op::ReadIndexed | Op::WriteIndexed => Level::Vector,
+        Op::Load(memory) if matches!(memory.segment, Segment::Private | Segment::Flat) => Uniformity::Divergent,
+        Op::Load(memory) if !memory.suits_scalar_unit() => Uniformity::Vector,
+        Op::Argument(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Call { .. } => Uniformity::Divergent,
+        op if op.crosses_lanes() => Uniformity::Divergent,
+        Op::Vector(Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32) => Uniformity::Divergent,
+        Op::Vector(opcode) if function.machine.scalar_form(opcode).is_some() => Uniformity::Scalar,
+        Op::Vector(_) | Op::Modified(..) | Op::Product(_) | Op::ReadIndexed | Op::WriteIndexed => Uniformity::Vector,
         Op::MulHigh | Op::MulHighSigned | Op::MulWide | Op::MulWideSigned
             if !function.machine.has(Opcode::s_mul_hi_u32) =>
         {
-            Level::Vector
+            Uniformity::Vector
         }
-        _ => Level::Scalar,
+        _ => Uniformity::Scalar,
     };
     (level, true)
 }
@@ -144,7 +144,7 @@ fn own_level(function: &Function, node: &Node) -> (Level, bool) {
 struct Analysis<'a> {
     function: &'a Function,
     loops: &'a Loops,
-    result: Uniformity,
+    result: UniformityInfo,
     /// The values that rise with each value, as linked lists of (user, next link).
     first_link: SecondaryMap<Value, u32>,
     links: Vec<(Value, u32)>,
@@ -165,7 +165,10 @@ impl<'a> Analysis<'a> {
         let mut analysis = Self {
             function,
             loops,
-            result: Uniformity { levels: SecondaryMap::with_capacity(function.nodes.len()), flow: SecondaryMap::new() },
+            result: UniformityInfo {
+                levels: SecondaryMap::with_capacity(function.nodes.len()),
+                flow: SecondaryMap::new(),
+            },
             first_link: SecondaryMap::with_default(NO_LINK),
             links: Vec::new(),
             escapes: SecondaryMap::new(),
@@ -175,15 +178,15 @@ impl<'a> Analysis<'a> {
         for (block, data) in &function.blocks {
             for &value in data.parameters.iter().chain(&data.body) {
                 let (level, follows_arguments) = own_level(function, &function[value]);
-                seeds.extend((level > Level::Scalar).then_some((value, level)));
+                seeds.extend((level > Uniformity::Scalar).then_some((value, level)));
                 if follows_arguments {
                     function[value].arguments.iter().for_each(|&argument| analysis.link(argument, value));
                 }
-                if let Op::Escape(count) = function[value].op {
+                if let Op::LoopExitValue(count) = function[value].op {
                     loops.around(block).take(count as usize).for_each(|header| analysis.escapes[header].push(value));
                 }
             }
-            if let Exit::Jump(target, arguments) = &data.exit {
+            if let Terminator::Jump(target, arguments) = &data.terminator {
                 arguments.iter().zip(&function[*target].parameters).for_each(|(&from, &to)| analysis.link(from, to));
             }
         }
@@ -198,10 +201,11 @@ impl<'a> Analysis<'a> {
     }
 
     /// Raises values, and all that follow from them. Says whether any rose.
-    fn raise(&mut self, mut pending: Vec<(Value, Level)>) -> bool {
+    fn raise(&mut self, mut pending: Vec<(Value, Uniformity)>) -> bool {
         let mut changed = false;
         while let Some((value, level)) = pending.pop() {
-            if level <= self.result.levels[value] || level == Level::Vector && self.function[value].width == Width::BOOL
+            if level <= self.result.levels[value]
+                || level == Uniformity::Vector && self.function[value].width == Width::BOOL
             {
                 continue;
             }
@@ -235,17 +239,17 @@ impl<'a> Analysis<'a> {
             if let Some(next) = skip_target {
                 self.hand_on(next, &waiting);
             }
-            match data.exit {
-                Exit::Jump(header, _) if header <= block => {
+            match data.terminator {
+                Terminator::Jump(header, _) if header <= block => {
                     for &later in waiting.iter().filter(|later| !self.result.flow[header].waiting.contains(later)) {
                         changed |= insert(&mut self.carried[header], later);
                     }
                 }
-                Exit::Branch(condition, then, otherwise) if self.result.is_divergent(condition) => {
+                Terminator::Branch(condition, then, otherwise) if self.result.is_divergent(condition) => {
                     changed |= self.leave(block, &[then, otherwise], waiting);
                 }
                 _ => {
-                    for target in data.exit.targets() {
+                    for target in data.terminator.targets() {
                         changed |= self.leave(block, &[target], waiting.clone());
                     }
                 }
@@ -285,7 +289,7 @@ impl<'a> Analysis<'a> {
             }
         }
         self.hand_on(next, &waiting);
-        self.raise(divergent.into_iter().map(|value| (value, Level::Divergent)).collect())
+        self.raise(divergent.into_iter().map(|value| (value, Uniformity::Divergent)).collect())
     }
 }
 
@@ -301,7 +305,7 @@ fn find_same_lanes(function: &Function, loops: &Loops, flow: &mut SecondaryMap<B
             let (_, furthest) = reaches[reaches.partition_point(|&(from, _)| from < start)];
             flow[block].same_lanes_as = (furthest <= block).then_some(start);
         }
-        let furthest = data.exit.targets().into_iter().max().unwrap_or(block);
+        let furthest = data.terminator.targets().into_iter().max().unwrap_or(block);
         while reaches.pop_if(|(_, other)| *other <= furthest).is_some() {}
         reaches.push((block, furthest));
     }

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use wavekit_isa::Type;
 
-use super::{Block, Exit, Function, Node, Op, Value, Width};
+use super::{Block, Function, Node, Op, Terminator, Value, Width};
 
 /// Does nothing unless debug assertions are on.
 pub(crate) fn verify(function: &Function, pass: &str) {
@@ -22,7 +22,7 @@ fn check(function: &Function) -> Result<(), String> {
         let data = &function[block];
         let check_defined = |homes: &SecondaryMap<Value, Option<Block>>, values: &[Value]| {
             let is_defined = |value: Value| homes[value].is_some_and(|home| dominators.dominates(home, block));
-            let missing = values.iter().find(|&&value| !function[value].op.is_floating() && !is_defined(value));
+            let missing = values.iter().find(|&&value| !function[value].op.is_blockless() && !is_defined(value));
             missing.map_or(Ok(()), |value| Err(format!("{value} is used in {block} before it is defined")))
         };
         for &value in data.parameters.iter().chain(&data.body) {
@@ -32,20 +32,20 @@ fn check(function: &Function) -> Result<(), String> {
             }
             homes[value] = Some(block);
         }
-        check_defined(&homes, data.exit.arguments())?;
-        let is_sound = match &data.exit {
-            Exit::Jump(target, arguments) => widths(arguments) == widths(&function[*target].parameters),
-            &Exit::Branch(condition, then, otherwise) => {
+        check_defined(&homes, data.terminator.arguments())?;
+        let is_sound = match &data.terminator {
+            Terminator::Jump(target, arguments) => widths(arguments) == widths(&function[*target].parameters),
+            &Terminator::Branch(condition, then, otherwise) => {
                 let is_private = |target: Block| {
                     dominators.predecessors[target].len() == 1 && function[target].parameters.is_empty()
                 };
                 function[condition].width == Width::BOOL && is_private(then) && is_private(otherwise)
             }
-            Exit::Return(values) => values.iter().all(|&value| function[value].width == Width::WORD),
-            Exit::Unreachable => true,
+            Terminator::Return(values) => values.iter().all(|&value| function[value].width == Width::WORD),
+            Terminator::Unreachable => true,
         };
         if !is_sound {
-            return Err(format!("{block} has a malformed exit"));
+            return Err(format!("{block} has a malformed terminator"));
         }
     }
     Ok(())

@@ -5,11 +5,11 @@
 
 use smallvec::smallvec;
 
-use super::{Arguments, Block, Exit, Function, Op, Uniformity, Value, Width};
+use super::{Arguments, Block, Function, Op, Terminator, UniformityInfo, Value, Width};
 use wavekit_ir::Predicate;
 
 /// Says whether it changed the function, which must then be structured and analysed again.
-pub(crate) fn loop_over_divergent_operands(function: &mut Function, uniformity: &Uniformity) -> bool {
+pub(crate) fn loop_over_divergent_operands(function: &mut Function, uniformity: &UniformityInfo) -> bool {
     let before = function.blocks.len();
     for block in function.blocks.keys() {
         // From the end, so that each node moves to a new block only once.
@@ -52,16 +52,17 @@ fn wrap_in_loop(function: &mut Function, block: Block, index: usize, position: u
     for old in old_results {
         let (op, width) = (function[old].op, function[old].width);
         results.push(if old == original { operation } else { function.append(run, op, width, &[operation]) });
-        nothing.push(function.floating(Op::Undefined, width));
+        nothing.push(function.intern(Op::Undefined, width));
         let parameter = function.add_parameter(join, width);
         (function.nodes[old].op, function.nodes[old].arguments) = (Op::Collect, smallvec![parameter]);
     }
 
     function[after].body = rest;
-    function[after].exit = std::mem::replace(&mut function[block].exit, Exit::Jump(header, Arguments::new()));
-    function[header].exit = Exit::Branch(is_served, run, skip);
-    function[run].exit = Exit::Jump(join, results);
-    function[skip].exit = Exit::Jump(join, nothing);
-    function[join].exit = Exit::Branch(is_served, after, latch);
-    function[latch].exit = Exit::Jump(header, Arguments::new());
+    function[after].terminator =
+        std::mem::replace(&mut function[block].terminator, Terminator::Jump(header, Arguments::new()));
+    function[header].terminator = Terminator::Branch(is_served, run, skip);
+    function[run].terminator = Terminator::Jump(join, results);
+    function[skip].terminator = Terminator::Jump(join, nothing);
+    function[join].terminator = Terminator::Branch(is_served, after, latch);
+    function[latch].terminator = Terminator::Jump(header, Arguments::new());
 }

@@ -9,8 +9,8 @@ use wavekit_isa::{Atomic, Faults, Features};
 
 use super::Lowering;
 use super::memory::Place;
+use crate::native::isel::atomic_instruction;
 use crate::native::lir::Segment;
-use crate::native::select::atomic_instruction;
 use wavekit_ir::{self as ir, Access, Float, Instruction, Rmw, Scope, Type};
 
 impl Lowering<'_> {

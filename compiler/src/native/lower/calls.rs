@@ -9,8 +9,8 @@ use super::{Lowering, Parts};
 use crate::native::abi::{ARGUMENT_WORDS, Input, RESULT_WORDS};
 use crate::native::attributes::{KernelLimits, group_size};
 use crate::native::kernel::ArgumentLayout;
-use crate::native::lir::{Arguments, Exit, FrameObjectData, Function, Known, Op, Segment, Value, Width};
-use crate::native::program::{inputs_of_unknown_call, known_callee};
+use crate::native::lir::{Arguments, FrameObjectData, Function, KnownBits, Op, Segment, Terminator, Value, Width};
+use crate::native::plan::{inputs_of_unknown_call, known_callee};
 use wavekit_ir::error::Result;
 use wavekit_ir::{self as ir, Call, Extension, Float, Instruction, ParameterAttributes, Space, Type};
 
@@ -62,7 +62,7 @@ impl<'a> Lowering<'a> {
                     return Ok(self.b.word(0));
                 }
                 let id = self.entry_value(Op::Input(input), Width::WORD);
-                self.b.function.nodes[id].known = Known::up_to((size.min(1024) - 1).into());
+                self.b.function.nodes[id].known = KnownBits::up_to((size.min(1024) - 1).into());
                 id
             }
             (true, Input::LdsKernelId, _) => {
@@ -187,7 +187,7 @@ impl<'a> Lowering<'a> {
     fn incoming(&mut self, offset: u64, size: u64) -> Value {
         let data = FrameObjectData { size: size as u32, align: 4, incoming_offset: Some(offset.min(1 << 30) as u32) };
         let object = self.b.function.frame.push(data);
-        self.b.function.floating(Op::Frame(object), Width::WORD)
+        self.b.function.intern(Op::Frame(object), Width::WORD)
     }
 
     pub(super) fn function_arguments(&mut self) -> Result<Vec<Parts>> {
@@ -226,7 +226,7 @@ impl<'a> Lowering<'a> {
             Some(pointer) => self.store_value(ty, &parts, Place::new(Segment::Private, pointer, self.types.align(ty))),
             None => words = self.words_from_parts(ty, &parts, self.root.result_extension),
         }
-        self.b.exit(Exit::Return(words));
+        self.b.terminate(Terminator::Return(words));
         Ok(())
     }
 
@@ -237,7 +237,7 @@ impl<'a> Lowering<'a> {
             return self.intrinsic(name, instruction, call);
         }
         let known = known_callee(self.module, instruction);
-        if let Some((_, function)) = known.filter(|&(global, _)| self.program.facts[global].is_inlined) {
+        if let Some((_, function)) = known.filter(|&(global, _)| self.plan.info[global].is_inlined) {
             let mut arguments = Vec::new();
             for (&argument, parameter) in instruction.operands.iter().zip(&function.parameters) {
                 let mut parts = self.parts(argument)?;
@@ -256,7 +256,7 @@ impl<'a> Lowering<'a> {
         }
 
         let inputs = match known {
-            Some((global, _)) => self.program.facts[global].inputs,
+            Some((global, _)) => self.plan.info[global].inputs,
             None => inputs_of_unknown_call(self.instance.function, instruction),
         };
         let mut arguments: Arguments = inputs.iter().map(|input| self.input(input)).collect::<Result<_>>()?;

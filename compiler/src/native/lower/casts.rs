@@ -205,7 +205,7 @@ impl Lowering<'_> {
 
     pub(super) fn aperture(&mut self, space: Space) -> Result<Value> {
         let segment = if space == Space::LOCAL { Segment::Local } else { Segment::Private };
-        let input = Input::with_apertures(self.program.options.code_object_version);
+        let input = Input::with_apertures(self.plan.options.code_object_version);
         let pointer = (!self.machine.has_aperture_registers()).then(|| self.input(input)).transpose()?;
         Ok(self.b.emit(Op::Aperture(segment), Width::WORD, pointer.as_slice()))
     }

@@ -35,7 +35,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::native::attributes::DenormalModes;
 use crate::native::lir::{self, Arguments, Block, Builder, Value};
 use crate::native::machine::Machine;
-use crate::native::program::Program;
+use crate::native::plan::ModulePlan;
 use wavekit_ir::error::{Result, unsupported};
 use wavekit_ir::graph::{Dominators, reverse_postorder};
 use wavekit_ir::{self as ir, Global, Instruction, Location, Module, Op, Type, Types};
@@ -43,16 +43,16 @@ use wavekit_ir::{self as ir, Global, Instruction, Location, Module, Op, Type, Ty
 /// The scalars of one LLVM value.
 type Parts = SmallVec<[Value; 2]>;
 
-pub(crate) fn lower<'a>(program: &'a Program<'a>, global: Global, function: &'a ir::Function) -> Result<lir::Function> {
-    let mut builder = Builder::new(lir::Function::new(program.machine));
+pub(crate) fn lower<'a>(plan: &'a ModulePlan<'a>, global: Global, function: &'a ir::Function) -> Result<lir::Function> {
+    let mut builder = Builder::new(lir::Function::new(plan.machine));
     builder.function.nodes.reserve(2 * function.instructions.len() + 16);
     builder.function.add_block();
-    builder.function.location = program.module.globals[global].location;
+    builder.function.location = plan.module.globals[global].location;
     let mut lowering = Lowering {
-        program,
-        machine: program.machine,
-        module: program.module,
-        types: &program.module.types,
+        plan,
+        machine: plan.machine,
+        module: plan.module,
+        types: &plan.module.types,
         global,
         root: function,
         b: builder,
@@ -64,7 +64,7 @@ pub(crate) fn lower<'a>(program: &'a Program<'a>, global: Global, function: &'a 
         instance: Instance::new(function, None),
     };
     let arguments = if function.is_kernel { lowering.kernel_arguments()? } else { lowering.function_arguments()? };
-    if program.facts[global].grows_stack {
+    if plan.info[global].grows_stack {
         lowering.prepare_stack()?;
     }
     lowering.body(arguments)?;
@@ -72,7 +72,7 @@ pub(crate) fn lower<'a>(program: &'a Program<'a>, global: Global, function: &'a 
 }
 
 struct Lowering<'a> {
-    program: &'a Program<'a>,
+    plan: &'a ModulePlan<'a>,
     machine: Machine,
     module: &'a Module,
     types: &'a Types,

@@ -35,7 +35,7 @@ impl Lowering<'_> {
             incoming_offset: None,
         };
         let object = self.b.function.frame.push(data);
-        let start = self.b.function.floating(Op::Frame(object), Width::WORD);
+        let start = self.b.function.intern(Op::Frame(object), Width::WORD);
         Ok(if slack == 0 { start } else { self.round_up(start, align) })
     }
 
@@ -53,7 +53,7 @@ impl Lowering<'_> {
 
     /// Where the arguments of a call go that do not fit in registers.
     pub(super) fn outgoing_arguments(&mut self) -> Value {
-        if self.stack_top.is_some() { self.stack_end() } else { self.b.function.floating(Op::StackTop, Width::WORD) }
+        if self.stack_top.is_some() { self.stack_end() } else { self.b.function.intern(Op::StackTop, Width::WORD) }
     }
 
     fn stack_end(&mut self) -> Value {

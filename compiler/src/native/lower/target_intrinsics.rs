@@ -135,7 +135,7 @@ impl Lowering<'_> {
         match name {
             "wavefrontsize" => self.map_elements(site, ("w", ""), |this, _| Ok(this.b.word(this.machine.wave_size))),
             "groupstaticsize" if self.root.is_kernel => {
-                self.map_elements(site, ("w", ""), |this, _| Ok(this.b.word(this.program.lds.static_size(this.global))))
+                self.map_elements(site, ("w", ""), |this, _| Ok(this.b.word(this.plan.lds.static_size(this.global))))
             }
             "is.shared" | "is.private" if self.types.space(first_type) == Some(Space::FLAT) => {
                 self.map_elements(site, ("b", "p"), |this, x| {

@@ -97,7 +97,7 @@ impl Lowering<'_> {
 
     fn address_of(&mut self, global: Global, pointer: Type) -> Result<Value> {
         let data = &self.module.globals[global];
-        if let Some(address) = self.program.lds.address(self.global, global) {
+        if let Some(address) = self.plan.lds.address(self.global, global) {
             return Ok(self.b.word(address));
         }
         if data.space == Space::LOCAL && data.variable().is_some() {
@@ -129,9 +129,9 @@ impl Lowering<'_> {
     fn prepare_indexing(&mut self, elements: &[Value], index: Value) -> Option<(Value, Value)> {
         let width = self.b.width(elements[0]);
         let words = elements.len() * usize::from(width.0);
-        let least = if self.program.options.opt_level == OptLevel::O0 { 2 } else { SELECTED_CHOICES + 1 };
+        let least = if self.plan.options.opt_level == OptLevel::O0 { 2 } else { SELECTED_CHOICES + 1 };
         // A changed vector may have to stand beside the old one.
-        let fits = words <= INDEXED_WORDS && 2 * words + 8 <= self.program.facts[self.global].vgpr_budget.into();
+        let fits = words <= INDEXED_WORDS && 2 * words + 8 <= self.plan.info[self.global].vgpr_budget.into();
         if !matches!(width, Width::WORD | Width::PAIR) || elements.len() < least || !fits {
             return None;
         }
@@ -147,7 +147,7 @@ impl Lowering<'_> {
             return Ok(smallvec![elements.get(index as usize).copied().unwrap_or_else(|| self.b.undefined(width))]);
         }
         let ty = self.type_of(vector);
-        if self.is_packed_vector(ty) && self.program.options.opt_level > OptLevel::O0 {
+        if self.is_packed_vector(ty) && self.plan.options.opt_level > OptLevel::O0 {
             let (words, bits) = (self.pack(ty, &elements), self.types.element_bits(ty));
             let (word, position) =
                 (self.b.choose(&words, index, (32 / bits).ilog2()), self.b.with(Op::Mul, index, bits.into()));

@@ -26,31 +26,31 @@ use wavekit_ir::graph::Edges;
 use wavekit_ir::{Global, Location};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Temp(u32);
-entity_impl!(Temp, "%");
+pub(crate) struct VReg(u32);
+entity_impl!(VReg, "%");
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Block(u32);
 entity_impl!(Block, "block");
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum File {
+pub(crate) enum RegClass {
     Scalar,
     Vector,
 }
 
-impl File {
-    pub fn of(register: Register) -> File {
-        if register.is_vector() { File::Vector } else { File::Scalar }
+impl RegClass {
+    pub fn of(register: Register) -> RegClass {
+        if register.is_vector() { RegClass::Vector } else { RegClass::Scalar }
     }
 
     pub fn register(self, index: u16) -> Register {
-        if self == File::Vector { Register::vgpr(index) } else { Register::sgpr(index) }
+        if self == RegClass::Vector { Register::vgpr(index) } else { Register::sgpr(index) }
     }
 
     /// What the first register of a tuple must be a multiple of.
     pub fn alignment(self, machine: Machine, words: u8) -> u8 {
-        let most = if self == File::Vector { 1 + u8::from(machine.aligns_vector_tuples()) } else { 4 };
+        let most = if self == RegClass::Vector { 1 + u8::from(machine.aligns_vector_tuples()) } else { 4 };
         words.min(most).next_power_of_two()
     }
 }
@@ -58,37 +58,37 @@ impl File {
 #[derive(Clone, Default)]
 pub(crate) struct PerFile<T>([T; 2]);
 
-impl<T> Index<File> for PerFile<T> {
+impl<T> Index<RegClass> for PerFile<T> {
     type Output = T;
 
-    fn index(&self, file: File) -> &T {
+    fn index(&self, file: RegClass) -> &T {
         &self.0[file as usize]
     }
 }
 
-impl<T> IndexMut<File> for PerFile<T> {
-    fn index_mut(&mut self, file: File) -> &mut T {
+impl<T> IndexMut<RegClass> for PerFile<T> {
+    fn index_mut(&mut self, file: RegClass) -> &mut T {
         &mut self.0[file as usize]
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct TempData {
-    pub file: File,
+pub(crate) struct VRegData {
+    pub file: RegClass,
     pub words: u8,
 }
 
-/// Some neighbouring words of a temporary.
+/// Some neighbouring words of a virtual register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Slice {
-    pub temp: Temp,
+    pub vreg: VReg,
     pub offset: u8,
     pub words: u8,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
-    Temp(Slice),
+    VReg(Slice),
     Constant {
         bits: u64,
         words: u8,
@@ -113,14 +113,14 @@ impl Source {
 
     pub fn words(self) -> u8 {
         match self {
-            Source::Temp(Slice { words, .. }) | Source::Constant { words, .. } | Source::Undefined { words } => words,
+            Source::VReg(Slice { words, .. }) | Source::Constant { words, .. } | Source::Undefined { words } => words,
             Source::Fixed(operand) => operand.registers().len() as u8,
         }
     }
 
     pub fn part(self, offset: u8, words: u8) -> Source {
         match self {
-            Source::Temp(slice) => Source::Temp(Slice { offset: slice.offset + offset, words, ..slice }),
+            Source::VReg(slice) => Source::VReg(Slice { offset: slice.offset + offset, words, ..slice }),
             Source::Constant { bits, .. } if words == 1 => Source::word((bits >> (32 * offset)) as u32),
             Source::Undefined { .. } => Source::Undefined { words },
             _ => self,
@@ -128,7 +128,7 @@ impl Source {
     }
 
     pub fn slice(self) -> Option<Slice> {
-        if let Source::Temp(slice) = self { Some(slice) } else { None }
+        if let Source::VReg(slice) = self { Some(slice) } else { None }
     }
 }
 
@@ -153,7 +153,7 @@ pub(crate) struct Use {
     /// The index among the instruction's sources; in a `Collect`, the word where the part goes.
     pub field: u8,
     pub constraint: Constraint,
-    /// The temporary is dead after this instruction.
+    /// The virtual register is dead after this instruction.
     pub is_last: bool,
     /// Where the allocator put the slice.
     pub at: Register,
@@ -167,15 +167,15 @@ impl Use {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Def {
-    pub temp: Temp,
+    pub vreg: VReg,
     pub constraint: Constraint,
     pub is_dead: bool,
     pub at: Register,
 }
 
 impl Def {
-    pub fn new(temp: Temp, constraint: Constraint) -> Self {
-        Self { temp, constraint, is_dead: false, at: Register(0) }
+    pub fn new(vreg: VReg, constraint: Constraint) -> Self {
+        Self { vreg, constraint, is_dead: false, at: Register(0) }
     }
 }
 
@@ -183,8 +183,8 @@ impl Def {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Storage {
     Register(Register),
-    /// A word of a spilled temporary's home: private memory, or for a scalar a lane of a VGPR.
-    Slot(Temp, u8),
+    /// A word of a spilled virtual register's home: private memory, or for a scalar a lane of a VGPR.
+    Slot(VReg, u8),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -225,7 +225,7 @@ pub(crate) enum Kind {
     /// An index into `Function::assembly`.
     Asm(u32),
     /// Moves that happen all at once, in one register file. Only the allocator makes these.
-    Moves(File, Vec<Move>),
+    Moves(RegClass, Vec<Move>),
 }
 
 pub(crate) struct Instruction {
@@ -248,7 +248,7 @@ impl Instruction {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Parameter {
-    pub temp: Temp,
+    pub vreg: VReg,
     /// None for one that arrives in its spill slot.
     pub at: Option<Register>,
 }
@@ -303,7 +303,7 @@ pub(crate) struct KernelSetup {
 #[derive(Default)]
 pub(crate) struct Function {
     pub machine: Machine,
-    pub temps: PrimaryMap<Temp, TempData>,
+    pub vregs: PrimaryMap<VReg, VRegData>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub loops: Vec<Loop>,
     pub assembly: Vec<Assembly>,
@@ -322,11 +322,11 @@ pub(crate) struct Function {
 impl Function {
     pub const ENTRY: Block = Block(0);
 
-    pub fn whole(&self, temp: Temp) -> Slice {
-        Slice { temp, offset: 0, words: self.temps[temp].words }
+    pub fn whole(&self, vreg: VReg) -> Slice {
+        Slice { vreg, offset: 0, words: self.vregs[vreg].words }
     }
 
-    pub fn predecessors(&self, file: File) -> SecondaryMap<Block, Edges<Block>> {
+    pub fn predecessors(&self, file: RegClass) -> SecondaryMap<Block, Edges<Block>> {
         let mut predecessors = SecondaryMap::<Block, Edges<Block>>::with_capacity(self.blocks.len());
         for (block, data) in &self.blocks {
             data.successors[file].iter().for_each(|&next| predecessors[next].push(block));

@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use wavekit_isa::{Operand, Register, Type};
 
-use super::{File, Function, Instruction, Kind, Origin, Slice, Source, Storage};
+use super::{Function, Instruction, Kind, Origin, RegClass, Slice, Source, Storage};
 
 fn show_register(register: Register) -> impl Display {
     Operand::register(register, 1).display(Type::B32)
@@ -12,14 +12,14 @@ fn show_register(register: Register) -> impl Display {
 
 impl Display for Slice {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        write!(f, "{}[{}..{}]", self.temp, self.offset, self.offset + self.words)
+        write!(f, "{}[{}..{}]", self.vreg, self.offset, self.offset + self.words)
     }
 }
 
 impl Display for Source {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
-            Source::Temp(slice) => slice.fmt(f),
+            Source::VReg(slice) => slice.fmt(f),
             Source::Constant { bits, .. } => write!(f, "{bits:#x}"),
             Source::Fixed(operand) => operand.display(Type::B32).fmt(f),
             Source::Undefined { .. } => f.write_str("undefined"),
@@ -31,14 +31,14 @@ impl Display for Storage {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
             Storage::Register(register) => show_register(*register).fmt(f),
-            Storage::Slot(temp, word) => write!(f, "slot({temp}[{word}])"),
+            Storage::Slot(vreg, word) => write!(f, "slot({vreg}[{word}])"),
         }
     }
 }
 
 impl Display for Instruction {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        self.defs.iter().try_for_each(|def| write!(f, "{}@{} = ", def.temp, show_register(def.at)))?;
+        self.defs.iter().try_for_each(|def| write!(f, "{}@{} = ", def.vreg, show_register(def.at)))?;
         match &self.kind {
             Kind::Machine(inst) => {
                 write!(f, "{}", inst.opcode)?;
@@ -67,16 +67,16 @@ impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         for (block, data) in &self.blocks {
             write!(f, "{block}:")?;
-            for parameter in data.parameters[File::Scalar].iter().chain(&data.parameters[File::Vector]) {
+            for parameter in data.parameters[RegClass::Scalar].iter().chain(&data.parameters[RegClass::Vector]) {
                 write!(
                     f,
                     " {}@{}",
-                    parameter.temp,
-                    parameter.at.map_or(Storage::Slot(parameter.temp, 0), Storage::Register)
+                    parameter.vreg,
+                    parameter.at.map_or(Storage::Slot(parameter.vreg, 0), Storage::Register)
                 )?;
             }
             data.instructions.iter().try_for_each(|instruction| write!(f, "\n  {instruction}"))?;
-            for (file, name) in [(File::Scalar, "wave"), (File::Vector, "lanes")] {
+            for (file, name) in [(RegClass::Scalar, "wave"), (RegClass::Vector, "lanes")] {
                 write!(f, "\n  {name} ->")?;
                 data.successors[file].iter().try_for_each(|next| write!(f, " {next}"))?;
                 data.arguments[file].iter().try_for_each(|argument| write!(f, " {argument}"))?;

@@ -2,14 +2,14 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Constraint, Def, File, Function, Instruction, Kind, Slice, Source, Temp, TempData, Use};
+use super::{Constraint, Def, Function, Instruction, Kind, RegClass, Slice, Source, Use, VReg, VRegData};
 
 #[derive(Clone, Copy, Default)]
 struct Usage {
     /// A bit for each word that some use takes together with the one below it.
     joined: u64,
-    /// The parts are numbered from this temporary on.
-    first_part: Option<Temp>,
+    /// The parts are numbered from this virtual register on.
+    first_part: Option<VReg>,
 }
 
 impl Usage {
@@ -22,39 +22,39 @@ impl Usage {
 
 /// Takes apart those that are only ever used in parts, so that each part is free after its own last use.
 pub(crate) fn split_tuples(function: &mut Function) {
-    let mut usages = SecondaryMap::<Temp, Usage>::with_capacity(function.temps.len());
+    let mut usages = SecondaryMap::<VReg, Usage>::with_capacity(function.vregs.len());
     for block in function.blocks.values() {
         let used = block.instructions.iter().flat_map(|instruction| &instruction.uses).map(|used| used.slice);
-        for slice in used.chain(block.arguments[File::Vector].iter().filter_map(|source| source.slice())) {
+        for slice in used.chain(block.arguments[RegClass::Vector].iter().filter_map(|source| source.slice())) {
             // A part starts where a tuple could, so that what is aligned within it stays so.
-            let before = slice.offset % File::Vector.alignment(function.machine, slice.words);
+            let before = slice.offset % RegClass::Vector.alignment(function.machine, slice.words);
             let span = crate::native::lir::low_mask(u32::from(before + slice.words) - 1);
-            usages[slice.temp].joined |= span.unbounded_shl(u32::from(slice.offset - before) + 1);
+            usages[slice.vreg].joined |= span.unbounded_shl(u32::from(slice.offset - before) + 1);
         }
     }
-    let temps = &mut function.temps;
+    let vregs = &mut function.vregs;
     for block in function.blocks.values_mut() {
-        let mut split = |usages: &mut SecondaryMap<Temp, Usage>, temp: Temp| {
-            let (TempData { file, words }, usage) = (temps[temp], usages[temp]);
-            if file == File::Scalar || !(2..64).contains(&words) || usage.joined.count_ones() + 1 == words.into() {
+        let mut split = |usages: &mut SecondaryMap<VReg, Usage>, vreg: VReg| {
+            let (VRegData { file, words }, usage) = (vregs[vreg], usages[vreg]);
+            if file == RegClass::Scalar || !(2..64).contains(&words) || usage.joined.count_ones() + 1 == words.into() {
                 return None;
             }
             let mut instruction = Instruction::new(Kind::Split);
-            usages[temp].first_part = Some(temps.next_key());
-            instruction.uses.push(Use::new(Slice { temp, offset: 0, words }, 0, Constraint::Any));
-            let define = |(start, words)| Def::new(temps.push(TempData { file, words }), Constraint::InSource(start));
+            usages[vreg].first_part = Some(vregs.next_key());
+            instruction.uses.push(Use::new(Slice { vreg, offset: 0, words }, 0, Constraint::Any));
+            let define = |(start, words)| Def::new(vregs.push(VRegData { file, words }), Constraint::InSource(start));
             instruction.defs.extend(usage.parts(words).map(define));
             Some(instruction)
         };
-        let parameters = block.parameters[File::Vector].iter();
+        let parameters = block.parameters[RegClass::Vector].iter();
         let mut splits: Vec<_> =
-            parameters.filter_map(|parameter| Some((0, split(&mut usages, parameter.temp)?))).collect();
+            parameters.filter_map(|parameter| Some((0, split(&mut usages, parameter.vreg)?))).collect();
         for (index, instruction) in block.instructions.iter_mut().enumerate() {
             instruction.uses.iter_mut().for_each(|used| redirect(&mut used.slice, &usages));
-            splits.extend(instruction.defs.iter().filter_map(|def| Some((index + 1, split(&mut usages, def.temp)?))));
+            splits.extend(instruction.defs.iter().filter_map(|def| Some((index + 1, split(&mut usages, def.vreg)?))));
         }
-        for argument in &mut block.arguments[File::Vector] {
-            if let Source::Temp(slice) = argument {
+        for argument in &mut block.arguments[RegClass::Vector] {
+            if let Source::VReg(slice) = argument {
                 redirect(slice, &usages);
             }
         }
@@ -62,11 +62,11 @@ pub(crate) fn split_tuples(function: &mut Function) {
     }
 }
 
-fn redirect(slice: &mut Slice, usages: &SecondaryMap<Temp, Usage>) {
-    let usage = usages[slice.temp];
+fn redirect(slice: &mut Slice, usages: &SecondaryMap<VReg, Usage>) {
+    let usage = usages[slice.vreg];
     let Some(first) = usage.first_part else { return };
     if let Some((index, (start, _))) = usage.parts(slice.offset + 1).enumerate().last() {
-        (slice.temp, slice.offset) = (Temp(first.0 + index as u32), slice.offset - start);
+        (slice.vreg, slice.offset) = (VReg(first.0 + index as u32), slice.offset - start);
     }
 }
 
@@ -76,18 +76,18 @@ const NEAR: usize = 8;
 /// Lets the last few uses of a part read it from the tuple that it went into. It can then be made right there.
 pub(crate) fn read_parts_from_tuples(function: &mut Function) {
     // Instructions are numbered through the whole function, each block's arguments as one more.
-    let mut spans = SecondaryMap::<Temp, (usize, usize)>::with_capacity(function.temps.len());
+    let mut spans = SecondaryMap::<VReg, (usize, usize)>::with_capacity(function.vregs.len());
     let mut position = 1;
     for block in function.blocks.values() {
         for instruction in &block.instructions {
-            instruction.defs.iter().for_each(|def| spans[def.temp].0 = position);
-            instruction.uses.iter().for_each(|used| spans[used.slice.temp].1 = position);
+            instruction.defs.iter().for_each(|def| spans[def.vreg].0 = position);
+            instruction.uses.iter().for_each(|used| spans[used.slice.vreg].1 = position);
             position += 1;
         }
-        block.arguments[File::Vector]
+        block.arguments[RegClass::Vector]
             .iter()
             .filter_map(|source| source.slice())
-            .for_each(|slice| spans[slice.temp].1 = position);
+            .for_each(|slice| spans[slice.vreg].1 = position);
         position += 1;
     }
     let mut start = 1;
@@ -100,18 +100,18 @@ pub(crate) fn read_parts_from_tuples(function: &mut Function) {
             if after.first().is_some_and(|next| matches!(next.kind, Kind::Split)) {
                 continue;
             }
-            let (tuple, here) = (tuple.temp, start + index);
+            let (tuple, here) = (tuple.vreg, start + index);
             for part in before[index].uses.iter().filter(|used| used.constraint != Constraint::Any) {
-                let (temp, (defined, last)) = (part.slice.temp, spans[part.slice.temp]);
+                let (vreg, (defined, last)) = (part.slice.vreg, spans[part.slice.vreg]);
                 let is_near = (here + 1..end.min(here + 4 * NEAR).min(spans[tuple].1 + NEAR)).contains(&last);
-                let TempData { file, words } = function.temps[temp];
+                let VRegData { file, words } = function.vregs[vreg];
                 let is_aligned = part.field.is_multiple_of(file.alignment(function.machine, words));
-                if is_near && is_aligned && defined >= start && file == File::Vector && words == part.slice.words {
+                if is_near && is_aligned && defined >= start && file == RegClass::Vector && words == part.slice.words {
                     let uses = after[..last - here].iter_mut().flat_map(|instruction| &mut instruction.uses);
-                    for used in uses.filter(|used| used.slice.temp == temp) {
-                        used.slice = Slice { temp: tuple, offset: part.field + used.slice.offset, ..used.slice };
+                    for used in uses.filter(|used| used.slice.vreg == vreg) {
+                        used.slice = Slice { vreg: tuple, offset: part.field + used.slice.offset, ..used.slice };
                     }
-                    (spans[temp].1, spans[tuple].1) = (here, spans[tuple].1.max(last));
+                    (spans[vreg].1, spans[tuple].1) = (here, spans[tuple].1.max(last));
                 }
             }
         }

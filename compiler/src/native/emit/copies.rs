@@ -1,0 +1,148 @@
+//! Turns moves that happen all at once into a sequence. None of it changes SCC between scalar instructions.
+
+use rustc_hash::FxHashMap;
+use wavekit_isa::Opcode::*;
+use wavekit_isa::{Inst, Operand, Register, Type};
+
+use super::expand::Expander;
+use crate::native::machine::Machine;
+use crate::native::mir::{Move, Origin, RegClass, Storage};
+
+impl Expander<'_> {
+    pub fn parallel_moves(&mut self, file: RegClass, moves: &[Move]) {
+        if let [_] = moves {
+            return self.ordered_moves(file, moves);
+        }
+        // A move can be made once nothing still wants to read its destination.
+        let mut readers = FxHashMap::<Origin, u32>::default();
+        let mut by_destination = FxHashMap::<Storage, Origin>::default();
+        for step in moves {
+            *readers.entry(step.from).or_default() += 1;
+            by_destination.insert(step.to, step.from);
+        }
+        let mut ordered = Vec::with_capacity(moves.len());
+        for step in moves {
+            let mut to = step.to;
+            while readers.get(&Origin::Storage(to)).is_none_or(|&count| count == 0)
+                && let Some(from) = by_destination.remove(&to)
+            {
+                ordered.push(Move { to, from });
+                readers.entry(from).and_modify(|count| *count -= 1);
+                let Origin::Storage(freed) = from else { break };
+                to = freed;
+            }
+        }
+        self.ordered_moves(file, &ordered);
+
+        // What is left are cycles, in which each location takes the next one's value.
+        for step in moves {
+            let (mut cycle, mut to) = (Vec::new(), step.to);
+            while let Some(Origin::Storage(from)) = by_destination.remove(&to) {
+                cycle.push(std::mem::replace(&mut to, from));
+            }
+            self.rotate(file, &cycle);
+        }
+    }
+
+    fn rotate(&mut self, file: RegClass, cycle: &[Storage]) {
+        let register = |location: &Storage| {
+            if let Storage::Register(register) = *location { Some(Operand::register(register, 1)) } else { None }
+        };
+        if file == RegClass::Vector
+            && let Some(registers) = cycle.iter().map(register).collect::<Option<Vec<_>>>()
+        {
+            return registers.windows(2).for_each(|pair| self.swap(pair[0], pair[1]));
+        }
+        let spare = Storage::Register(file.register(self.allocation.spare[file][1]));
+        let chain = || [spare].into_iter().chain(cycle.iter().copied()).chain([spare]);
+        for (to, from) in chain().zip(chain().skip(1)).filter(|(to, from)| to != from) {
+            self.one_move(file, Move { to, from: Origin::Storage(from) });
+        }
+    }
+
+    fn swap(&mut self, a: Operand, b: Operand) {
+        match self.machine.has(v_swap_b32) {
+            true => self.push(v_swap_b32, &[a], &[b]),
+            false => [a, b, a].into_iter().for_each(|result| self.push(v_xor_b32, &[result], &[a, b])),
+        }
+    }
+
+    /// Makes the moves in this order, pairs in one go where an instruction can.
+    pub fn ordered_moves(&mut self, file: RegClass, mut moves: &[Move]) {
+        let (machine, opcode) = (self.machine, if file == RegClass::Scalar { s_mov_b64 } else { v_mov_b64 });
+        while let [first, rest @ ..] = moves {
+            moves = match rest
+                .first()
+                .filter(|_| machine.has(opcode))
+                .and_then(|second| as_pair(machine, first, second).or(as_pair(machine, second, first)))
+            {
+                Some((to, from)) => {
+                    self.push(opcode, &[to], &[from]);
+                    &rest[1..]
+                }
+                None => {
+                    self.one_move(file, *first);
+                    rest
+                }
+            };
+        }
+    }
+
+    fn one_move(&mut self, file: RegClass, step: Move) {
+        let slot = |vreg, word: u8| self.allocation.slots[file].first_words[vreg] + u32::from(word);
+        match (step.to, step.from) {
+            (Storage::Register(to), Origin::Storage(Storage::Slot(vreg, word))) => {
+                self.access_slot(to, slot(vreg, word), false)
+            }
+            (Storage::Slot(vreg, word), Origin::Storage(Storage::Register(from))) => {
+                self.access_slot(from, slot(vreg, word), true)
+            }
+            (Storage::Slot(..), from) => {
+                let spare = Storage::Register(file.register(self.allocation.spare[file][0]));
+                self.one_move(file, Move { to: spare, from });
+                self.one_move(file, Move { to: step.to, from: Origin::Storage(spare) });
+            }
+            (Storage::Register(to), Origin::Storage(Storage::Register(from))) => {
+                self.copy(to, Operand::register(from, 1))
+            }
+            (Storage::Register(to), Origin::Constant(bits)) => self.load_constant(to, bits),
+        }
+    }
+
+    /// Without a literal, where there is a way.
+    fn load_constant(&mut self, to: Register, bits: u32) {
+        let result = [Operand::register(to, 1)];
+        let constant = |bits: u32| self.machine.constant(bits.into(), Type::B32).unwrap_or(Operand::Literal(bits));
+        match (constant(bits), constant(bits.reverse_bits())) {
+            (Operand::Literal(_), _) if !to.is_vector() && i16::try_from(bits as i32).is_ok() => {
+                self.add(Inst { simm16: bits as u16, ..Inst::new(s_movk_i32, &result, &[]) })
+            }
+            (Operand::Literal(_), reversed @ Operand::Inline(_)) => {
+                self.push(if to.is_vector() { v_bfrev_b32 } else { s_brev_b32 }, &result, &[reversed])
+            }
+            (constant, _) => self.copy(to, constant),
+        }
+    }
+
+    fn copy(&mut self, to: Register, from: Operand) {
+        self.push(if to.is_vector() { v_mov_b32 } else { s_mov_b32 }, &[Operand::register(to, 1)], &[from]);
+    }
+}
+
+/// The operands of one 64-bit move that does both.
+fn as_pair(machine: Machine, low: &Move, high: &Move) -> Option<(Operand, Operand)> {
+    let pair = |low, high| match (low, high) {
+        (Storage::Register(low), Storage::Register(high)) if low.0 % 2 == 0 && high.0 == low.0 + 1 => {
+            Some(Operand::register(low, 2))
+        }
+        _ => None,
+    };
+    let from = match (low.from, high.from) {
+        (Origin::Storage(low), Origin::Storage(high)) => pair(low, high)?,
+        (Origin::Constant(low), Origin::Constant(high)) => machine
+            .constant(u64::from(high) << 32 | u64::from(low), Type::B64)
+            .filter(|constant| matches!(constant, Operand::Inline(_)))?,
+        _ => return None,
+    };
+    Some((pair(low.to, high.to)?, from))
+}

@@ -1,0 +1,197 @@
+//! Writes out allocated machine IR as plain instructions.
+
+use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::{Faults, Format, Generation, Inst, InstructionSet, Operand, Register, Type, WaitCount};
+
+use super::forms::shortest_form;
+use super::frame::Frame;
+use super::layout::{add_to_program_counter, wait_for_sgprs};
+use super::{AsmFunction, AsmItem, Bundle, CodeBlock};
+use crate::native::abi::RETURN_ADDRESS;
+use crate::native::machine::Machine;
+use crate::native::mir::{Constraint, Def, Function, Instruction, Kind, Move, Origin, RegClass, Storage, Use};
+use crate::native::regalloc::Allocation;
+use wavekit_ir::Location;
+use wavekit_ir::error::Result;
+
+pub(super) struct Expander<'a> {
+    pub machine: Machine,
+    pub function: &'a Function,
+    pub allocation: &'a Allocation,
+    pub frame: Frame,
+    pub lines: Vec<AsmItem>,
+    /// Where the current instruction comes from in the text.
+    pub location: Location,
+}
+
+pub(crate) fn expand(function: &Function, allocation: &Allocation) -> Result<AsmFunction> {
+    let mut expander = Expander {
+        machine: function.machine,
+        function,
+        allocation,
+        frame: Frame::new(function, allocation),
+        lines: Vec::new(),
+        location: Location::default(),
+    };
+    let mut code = AsmFunction {
+        machine: function.machine,
+        blocks: Default::default(),
+        spare_pair: allocation.spare[RegClass::Scalar][0],
+        frame_bytes: expander.frame.bytes,
+    };
+    for block in function.blocks.values() {
+        expander.lines.reserve(block.instructions.len());
+        block.instructions.iter().try_for_each(|instruction| expander.instruction(instruction))?;
+        let (lines, successors) = (std::mem::take(&mut expander.lines), block.successors[RegClass::Scalar].clone());
+        code.blocks.push(CodeBlock { lines, condition: block.condition, successors });
+    }
+    Ok(code)
+}
+
+pub(super) fn source_operand(used: &Use) -> Operand {
+    Operand::register(used.at, used.slice.words)
+}
+
+impl Expander<'_> {
+    pub fn push(&mut self, opcode: Opcode, results: &[Operand], sources: &[Operand]) {
+        self.add(Inst::new(opcode, results, sources));
+    }
+
+    pub fn add(&mut self, inst: Inst) {
+        self.lines.push(AsmItem::One(inst, self.location));
+    }
+
+    pub fn result_operand(&self, def: &Def) -> Operand {
+        Operand::register(def.at, self.function.vregs[def.vreg].words)
+    }
+
+    fn machine_instruction(&mut self, inst: Inst) {
+        let everyone = Operand::b32(u32::MAX);
+        match inst.opcode {
+            s_barrier if !self.machine.has(s_barrier) => {
+                self.push(s_barrier_signal, &[], &[everyone]);
+                self.add(Inst::with_simm16(s_barrier_wait, u16::MAX));
+            }
+            s_trap if inst.simm16 == 2 && self.machine.has_fault(Faults::PRIVILEGED_TRAP) => self.trap_or_report(inst),
+            opcode if self.machine.set == InstructionSet::Gfx908 && opcode.info().format == Format::Mfma => {
+                self.through_accumulators(inst)
+            }
+            _ => self.add(shortest_form(self.machine, inst)),
+        }
+    }
+
+    /// GFX11.0 ignores the trap while it is privileged. The wave then raises the handler's interrupt itself, and halts.
+    fn trap_or_report(&mut self, trap: Inst) {
+        const GET_DOORBELL: u16 = 128;
+        const INTERRUPT: u16 = 1;
+        let doorbell = Operand::sgpr(self.allocation.spare[RegClass::Scalar][0], 1);
+        let mut insts = vec![
+            trap,
+            Inst { simm16: GET_DOORBELL, ..Inst::new(s_sendmsg_rtn_b32, &[doorbell], &[]) },
+            WaitCount { lgkm: 0, ..WaitCount::NONE }.to_inst(Generation::Gfx11),
+            Inst::new(s_and_b32, &[doorbell], &[doorbell, Operand::b32(0x3ff)]),
+            Inst::new(s_or_b32, &[Operand::M0], &[doorbell, Operand::b32(0x400)]),
+            Inst::with_simm16(s_sendmsg, INTERRUPT),
+            Inst::with_simm16(s_sethalt, 5),
+            Inst::with_simm16(s_branch, -2i16 as u16),
+        ];
+        insts.splice(2..2, wait_for_sgprs(self.machine));
+        self.lines.push(AsmItem::group(insts, Vec::new(), self.location));
+    }
+
+    /// gfx908 sums only in AGPRs, which hold nothing else and which no call preserves.
+    fn through_accumulators(&mut self, mut inst: Inst) {
+        let sums = inst.dst[0].registers();
+        let words = (Register::A0.0..)
+            .zip(sums.clone())
+            .map(|pair| <[u16; 2]>::from(pair).map(|at| Operand::register(Register(at), 1)));
+        words.clone().for_each(|[inner, outer]| self.push(v_accvgpr_write_b32, &[inner], &[outer]));
+        inst.dst[0] = Operand::register(Register::A0, sums.len() as u8);
+        inst.src[2] = inst.dst[0];
+        self.add(inst);
+        words.for_each(|[inner, outer]| self.push(v_accvgpr_read_b32, &[outer], &[inner]));
+    }
+
+    /// One word of a tuple, by a run-time index.
+    fn indexed(&mut self, reads: bool, result: &Def, uses: &[Use]) {
+        let (index, source) = (source_operand(&uses[1]), &uses[if reads { 0 } else { 2 }]);
+        let copy = |opcode| Inst::new(opcode, &[Operand::register(result.at, 1)], &[Operand::register(source.at, 1)]);
+        let insts = match self.machine.has(v_movrels_b32) {
+            true => vec![
+                Inst::new(s_mov_b32, &[Operand::M0], &[index]),
+                copy(if reads { v_movrels_b32 } else { v_movreld_b32 }),
+            ],
+            // The mode says which operand of the move the index is added to.
+            false => vec![
+                Inst { simm16: if reads { 1 } else { 8 }, ..Inst::new(s_set_gpr_idx_on, &[], &[index]) },
+                copy(v_mov_b32),
+                Inst::new(s_set_gpr_idx_off, &[], &[]),
+            ],
+        };
+        self.lines.push(AsmItem::group(insts, vec![source_operand(&uses[0])], self.location));
+    }
+
+    fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
+        let (defs, uses) = (&instruction.defs[..], &instruction.uses[..]);
+        self.location = instruction.location;
+        match &instruction.kind {
+            &Kind::Machine(mut inst) => {
+                let info = self.machine.info(inst.opcode);
+                for ((place, def), &ty) in inst.dst.iter_mut().zip(defs).zip(info.results()) {
+                    let is_discarded = def.is_dead && ty == Type::Mask && info.format == Format::Vop3;
+                    *place = match is_discarded && self.machine.generation() >= Generation::Gfx10 {
+                        true => Operand::NULL,
+                        false => Operand::register(def.at, ty.dwords(self.machine.wave_size)),
+                    };
+                }
+                for used in uses.iter().filter(|used| used.field != u8::MAX) {
+                    inst.src[usize::from(used.field)] = source_operand(used);
+                }
+                self.machine_instruction(inst);
+            }
+            Kind::Split => {}
+            Kind::Start => self.prologue(),
+            Kind::Return => {
+                self.epilogue();
+                self.push(s_setpc_b64, &[], &[Operand::register(RETURN_ADDRESS, 2)]);
+            }
+            Kind::Call { .. } => {
+                self.push(s_swappc_b64, &[Operand::register(RETURN_ADDRESS, 2)], &[source_operand(&uses[0])])
+            }
+            Kind::Moves(file, moves) => self.parallel_moves(*file, moves),
+            // The allocator has put the parts from the result's own file in place.
+            Kind::Collect(constants) => {
+                let word = |first: Register, index: u8| Storage::Register(Register(first.0 + u16::from(index)));
+                let mut moves: Vec<Move> = constants
+                    .iter()
+                    .map(|&(index, bits)| Move { to: word(defs[0].at, index), from: Origin::Constant(bits) })
+                    .collect();
+                for used in uses.iter().filter(|used| used.constraint == Constraint::Any) {
+                    let copy = |index| Move {
+                        to: word(defs[0].at, used.field + index),
+                        from: Origin::Storage(word(used.at, index)),
+                    };
+                    moves.extend((0..used.slice.words).map(copy));
+                }
+                self.ordered_moves(RegClass::of(defs[0].at), &moves);
+            }
+            &Kind::Address { global, is_in_table } => {
+                let insts = add_to_program_counter(self.machine, defs[0].at.0, [Operand::Literal(0); 2]);
+                self.lines.push(AsmItem::Bundle(
+                    Box::new(Bundle {
+                        insts,
+                        touches: Vec::new(),
+                        symbol: Some((global, is_in_table)),
+                        is_assembly: false,
+                    }),
+                    self.location,
+                ));
+            }
+            kind @ (Kind::ReadIndexed | Kind::WriteIndexed) => {
+                self.indexed(matches!(kind, Kind::ReadIndexed), &defs[0], uses)
+            }
+            &Kind::Asm(index) => self.assembly(&self.function.assembly[index as usize], instruction)?,
+        }
+        Ok(())
+    }
+}

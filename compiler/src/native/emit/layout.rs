@@ -1,0 +1,235 @@
+//! Puts the blocks end to end, with the branches that this order needs, and encodes them.
+
+use cranelift_entity::SecondaryMap;
+use wavekit_formats::object::RelocationKind;
+use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::{AluWait, Dialect, Generation, Inst, Operand, encode};
+
+use super::{AsmFunction, AsmItem};
+use crate::native::machine::Machine;
+use crate::native::mir::Block;
+use wavekit_ir::{Global, Location};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Entry {
+    Label(Block),
+    /// What follows comes from here.
+    Source(Location),
+    Plain(Inst),
+    Branch(Inst, Block),
+    /// An instruction whose literal the linker fills: kind, symbol and addend.
+    Relocated(Inst, RelocationKind, Global, i64),
+}
+
+impl Entry {
+    pub fn inst(&self) -> Option<&Inst> {
+        match self {
+            Entry::Label(_) | Entry::Source(_) => None,
+            Entry::Plain(inst) | Entry::Branch(inst, _) | Entry::Relocated(inst, ..) => Some(inst),
+        }
+    }
+}
+
+pub(crate) struct Listing {
+    pub entries: Vec<Entry>,
+    pub bytes: Vec<u8>,
+    pub has_far_jumps: bool,
+    /// Byte offset, kind, symbol and addend.
+    pub relocations: Vec<(u64, RelocationKind, Global, i64)>,
+}
+
+struct Jump {
+    opcode: Opcode,
+    target: Block,
+    /// Beyond the 128 KiB that a branch reaches, it goes through a computed address.
+    is_far: bool,
+    /// RDNA 1 gets a branch over 63 words wrong, so a nop follows it.
+    is_padded: bool,
+}
+
+impl Jump {
+    fn bytes(&self, far_bytes: i64) -> i64 {
+        if self.is_far {
+            far_bytes + if self.opcode == s_branch { 0 } else { 4 }
+        } else {
+            4 + 4 * i64::from(self.is_padded)
+        }
+    }
+}
+
+/// Where the vector unit may hold an old copy of SGPRs. The pass that follows those cannot add to these sequences.
+pub(super) fn wait_for_sgprs(machine: Machine) -> Option<Inst> {
+    (machine.copies_sgprs() || machine.copies_masks()).then(|| AluWait::SALU_SGPRS.to_inst())
+}
+
+/// Leaves in a pair of SGPRs the address after its first instruction plus a 64-bit distance.
+pub(super) fn add_to_program_counter(machine: Machine, pair: u16, distance: [Operand; 2]) -> Vec<Inst> {
+    let [low, high] = [0, 1].map(|word| Operand::sgpr(pair + word, 1));
+    let mut insts = vec![
+        Inst::new(s_getpc_b64, &[Operand::sgpr(pair, 2)], &[]),
+        Inst::new(s_add_u32, &[low], &[low, distance[0]]),
+        Inst::new(s_addc_u32, &[high], &[high, distance[1]]),
+    ];
+    // GFX12 leaves out the sign of the 48 bits.
+    if machine.generation() >= Generation::Gfx12 {
+        insts.splice(1..1, [Inst::new(s_sext_i32_i16, &[high], &[high]), AluWait::SALU_SGPRS.to_inst()]);
+    }
+    insts.splice(1..1, wait_for_sgprs(machine));
+    insts
+}
+
+/// `distance` counts from its end.
+fn far_jump(machine: Machine, spare: u16, distance: i64) -> Vec<Inst> {
+    let with_distance = |distance: i64| {
+        let halves = [Operand::Literal(distance as u32), Operand::b32((distance >> 32) as u32)];
+        let mut insts = add_to_program_counter(machine, spare, halves);
+        insts.extend(wait_for_sgprs(machine));
+        insts.push(Inst::new(s_setpc_b64, &[], &[Operand::sgpr(spare, 2)]));
+        insts
+    };
+    let insts = with_distance(distance + size_of(machine, &with_distance(0)[1..]));
+    machine.is_rdna1().then(|| AluWait::MEMORY_SOURCES.to_inst()).into_iter().chain(insts).collect()
+}
+
+fn size_of(machine: Machine, insts: &[Inst]) -> i64 {
+    insts.iter().map(|inst| inst.size(machine.dialect()) as i64).sum()
+}
+
+fn opposite(branch: Opcode) -> Opcode {
+    match branch {
+        s_cbranch_scc0 => s_cbranch_scc1,
+        s_cbranch_scc1 => s_cbranch_scc0,
+        s_cbranch_execz => s_cbranch_execnz,
+        _ => s_cbranch_execz,
+    }
+}
+
+pub(crate) fn lay_out(code: &AsmFunction, notes_sources: bool) -> Listing {
+    let dialect = code.machine.dialect();
+    let order: Vec<Block> = code
+        .blocks
+        .iter()
+        .filter(|(_, data)| !data.lines.is_empty() || !data.successors.is_empty())
+        .map(|(block, _)| block)
+        .collect();
+    let jump = |opcode, target| Jump { opcode, target, is_far: false, is_padded: false };
+    let mut jumps: Vec<Vec<Jump>> = (order.iter().enumerate())
+        .map(|(index, &block)| {
+            let (data, next) = (&code.blocks[block], order.get(index + 1).copied());
+            let (conditional, other) = match (data.condition, &data.successors[..]) {
+                (Some(branch), &[taken, other]) if Some(taken) == next => (Some(jump(opposite(branch), other)), next),
+                (Some(branch), &[taken, other]) => (Some(jump(branch, taken)), Some(other)),
+                (_, successors) => (None, successors.first().copied()),
+            };
+            conditional.into_iter().chain(other.filter(|_| other != next).map(|other| jump(s_branch, other))).collect()
+        })
+        .collect();
+    let addresses = settle_addresses(code, &order, &mut jumps);
+
+    let mut is_target = SecondaryMap::<Block, bool>::new();
+    jumps.iter().flatten().for_each(|jump| is_target[jump.target] = true);
+    let count = code.blocks.values().map(|data| data.lines.len() + 2).sum();
+    let mut source = Location::default();
+    let mut listing = Listing {
+        entries: Vec::with_capacity(count),
+        bytes: Vec::with_capacity(8 * count),
+        relocations: Vec::new(),
+        has_far_jumps: jumps.iter().flatten().any(|jump| jump.is_far),
+    };
+    for (&block, jumps) in order.iter().zip(jumps) {
+        listing.entries.extend(is_target[block].then_some(Entry::Label(block)));
+        for line @ (AsmItem::One(_, location) | AsmItem::Bundle(_, location)) in &code.blocks[block].lines {
+            if notes_sources
+                && *location != Location::default()
+                && std::mem::replace(&mut source, *location) != *location
+            {
+                listing.entries.push(Entry::Source(source));
+            }
+            listing.add_line(dialect, line);
+        }
+        for jump in jumps {
+            listing.add_jump(code.machine, &jump, addresses[jump.target], code.spare_pair);
+        }
+    }
+    listing
+}
+
+/// Makes jumps far until all reach their targets, and returns each block's address.
+fn settle_addresses(code: &AsmFunction, order: &[Block], jumps: &mut [Vec<Jump>]) -> SecondaryMap<Block, i64> {
+    let size = |&block: &Block| code.blocks[block].lines.iter().map(|line| size_of(code.machine, line.insts())).sum();
+    let far_bytes = size_of(code.machine, &far_jump(code.machine, 0, 0));
+    let (sizes, mut addresses): (Vec<i64>, _) = (order.iter().map(size).collect(), SecondaryMap::new());
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        let mut address = 0;
+        for ((&block, size), jumps) in order.iter().zip(&sizes).zip(&*jumps) {
+            addresses[block] = address;
+            address += size + jumps.iter().map(|jump| jump.bytes(far_bytes)).sum::<i64>();
+        }
+        for ((&block, size), jumps) in order.iter().zip(&sizes).zip(&mut *jumps) {
+            let mut end = addresses[block] + size;
+            for jump in jumps {
+                let words = (addresses[jump.target] - (end + 4)) / 4;
+                end += jump.bytes(far_bytes);
+                if !jump.is_far && i16::try_from(words).is_err() {
+                    (jump.is_far, changed) = (true, true);
+                } else if words == 63 && code.machine.is_rdna1() && !jump.is_padded {
+                    (jump.is_padded, changed) = (true, true);
+                }
+            }
+        }
+    }
+    addresses
+}
+
+impl Listing {
+    fn add(&mut self, dialect: Dialect, entry: Entry) {
+        if let Entry::Relocated(_, kind, global, addend) = entry {
+            self.relocations.push((self.bytes.len() as u64 + 4, kind, global, addend));
+        }
+        match entry.inst().map(|inst| encode(dialect, inst)) {
+            Some(Ok(encoded)) => encoded.write_to(&mut self.bytes),
+            Some(Err(error)) => panic!("selection made an illegal instruction: {error}: {:?}", entry.inst()),
+            None => {}
+        }
+        self.entries.push(entry);
+    }
+
+    fn add_line(&mut self, dialect: Dialect, line: &AsmItem) {
+        if let AsmItem::Bundle(group, _) = line
+            && let Some((global, is_in_table)) = group.symbol
+        {
+            let kinds = match is_in_table {
+                true => [RelocationKind::GotPcRel32Lo, RelocationKind::GotPcRel32Hi],
+                false => [RelocationKind::Rel32Lo, RelocationKind::Rel32Hi],
+            };
+            let (mut kinds, start) = (kinds.into_iter(), self.bytes.len() as i64);
+            for &inst in &group.insts {
+                // A relocation counts from its own field, but the sum from the end of `s_getpc_b64`.
+                let addend = self.bytes.len() as i64 - start;
+                let kind = inst.literal().and_then(|_| kinds.next());
+                self.add(dialect, kind.map_or(Entry::Plain(inst), |kind| Entry::Relocated(inst, kind, global, addend)));
+            }
+            return;
+        }
+        line.insts().iter().for_each(|&inst| self.add(dialect, Entry::Plain(inst)));
+    }
+
+    fn add_jump(&mut self, machine: Machine, jump: &Jump, target: i64, spare: u16) {
+        let dialect = machine.dialect();
+        if !jump.is_far {
+            let words = (target - (self.bytes.len() as i64 + 4)) / 4;
+            self.add(dialect, Entry::Branch(Inst::with_simm16(jump.opcode, words as u16), jump.target));
+            if jump.is_padded {
+                self.add(dialect, Entry::Plain(Inst::with_simm16(s_nop, 0)));
+            }
+            return;
+        }
+        let bytes = size_of(machine, &far_jump(machine, spare, 0));
+        if jump.opcode != s_branch {
+            self.add(dialect, Entry::Plain(Inst::with_simm16(opposite(jump.opcode), (bytes / 4) as u16)));
+        }
+        let distance = target - (self.bytes.len() as i64 + bytes);
+        far_jump(machine, spare, distance).into_iter().for_each(|inst| self.add(dialect, Entry::Plain(inst)));
+    }
+}

@@ -1,0 +1,359 @@
+//! Chooses the instruction for each node that the vector unit will run, taking in the nodes before it where one can.
+//!
+//! It walks backwards, so that a node sees its arguments as lowering made them, and those that it leaves unused go.
+
+use cranelift_entity::SecondaryMap;
+use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::Type;
+
+use super::arithmetic::{comparison_for, instructions_for};
+use crate::native::lir::{
+    Arguments, Block, Demands, Function, Modifiers, Op, Uniformity, UniformityInfo, Value, Width, find_demands,
+    low_mask, shifted,
+};
+use crate::native::machine::Machine;
+
+pub(super) struct Combiner<'a> {
+    pub function: &'a mut Function,
+    uniformity: &'a mut UniformityInfo,
+    pub machine: Machine,
+    pub demands: Demands,
+    pub uses: SecondaryMap<Value, u32>,
+    homes: SecondaryMap<Value, Option<Block>>,
+    block: Block,
+}
+
+type Choice = (Op, Arguments);
+
+fn plain(opcode: Opcode, arguments: &[Value]) -> Option<Choice> {
+    Some((Op::Vector(opcode), arguments.into()))
+}
+
+pub(crate) fn combine(function: &mut Function, uniformity: &mut UniformityInfo) {
+    let (mut uses, mut homes) = (SecondaryMap::with_capacity(function.nodes.len()), SecondaryMap::new());
+    homes.resize(function.nodes.len());
+    for (block, data) in &function.blocks {
+        data.body.iter().for_each(|&value| homes[value] = Some(block));
+        let used = data.body.iter().flat_map(|&value| &function[value].arguments).chain(data.terminator.arguments());
+        used.for_each(|&value| uses[value] += 1);
+    }
+    let (machine, demands) = (function.machine, find_demands(function));
+    let mut combiner = Combiner { function, uniformity, machine, demands, uses, homes, block: Function::ENTRY };
+    for block in combiner.function.blocks.keys().rev() {
+        let mut pending = std::mem::take(&mut combiner.function[block].body);
+        let mut body = Vec::with_capacity(pending.len());
+        combiner.block = block;
+        while let Some(value) = pending.pop() {
+            if combiner.uses[value] == 0 && !combiner.function[value].op.has_effect() {
+                combiner.replace(value, (Op::Undefined, Arguments::new()));
+                continue;
+            }
+            pending.extend(combiner.gather_uniform_terms(value));
+            if let Some(choice) = combiner.choose(value) {
+                combiner.replace(value, choice);
+            }
+            body.push(value);
+        }
+        body.reverse();
+        combiner.function[block].body = body;
+    }
+}
+
+impl Combiner<'_> {
+    fn replace(&mut self, value: Value, (op, arguments): Choice) {
+        arguments.iter().for_each(|&new| self.uses[new] += 1);
+        let node = &mut self.function.nodes[value];
+        std::mem::replace(&mut node.arguments, arguments).into_iter().for_each(|old| self.uses[old] -= 1);
+        node.op = op;
+    }
+
+    pub fn is_scalar(&self, value: Value) -> bool {
+        self.uniformity.levels[value] == Uniformity::Scalar
+    }
+
+    fn word(&mut self, bits: u32) -> Value {
+        self.function.intern(Op::Constant(bits.into()), Width::WORD)
+    }
+
+    /// Whether a long instruction can read these without help: it has little room for SGPRs and literals.
+    pub fn fit_long_form(&self, arguments: &[Value], ty: Type, mut takes_literal: bool) -> bool {
+        let mut scalars = 0;
+        for (index, &argument) in arguments.iter().enumerate() {
+            match self.function.constant(argument) {
+                Some(bits) if self.machine.is_inline(bits, ty) => {}
+                Some(_) if std::mem::take(&mut takes_literal) => scalars += 1,
+                Some(_) => return false,
+                None => scalars += usize::from(self.is_scalar(argument) && !arguments[..index].contains(&argument)),
+            }
+        }
+        scalars <= self.machine.constant_bus()
+    }
+
+    /// The arguments of `value`, if it is vector work of this kind that the current node alone needs.
+    fn absorbable(&self, value: Value, op: Op) -> Option<[Value; 2]> {
+        let is_private = self.uses[value] == 1 && self.homes[value] == Some(self.block) && !self.is_scalar(value);
+        self.function[value].arguments[..].try_into().ok().filter(|_| is_private && self.function[value].op == op)
+    }
+
+    /// Turns `(v + s) + t` into `v + (s + t)`, whose new inner node, which is returned, suits the scalar unit.
+    fn gather_uniform_terms(&mut self, value: Value) -> Option<Value> {
+        let (op, width) = (self.function[value].op, self.function[value].width);
+        if !matches!(op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor) || width == Width::BOOL {
+            return None;
+        }
+        let by_level = |[a, b]: [Value; 2]| if self.is_scalar(a) { [b, a] } else { [a, b] };
+        let [inner, second] = by_level(self.function[value].arguments[..].try_into().ok()?);
+        let [varying, first] = by_level(self.absorbable(inner, op)?);
+        let is_made_here = |value: Value| self.homes[value] == Some(self.block);
+        // Masks are left for the patterns that look for them.
+        let is_arithmetic = matches!(op, Op::Add | Op::Mul) || is_made_here(first) && is_made_here(second);
+        if !self.is_scalar(first) || !self.is_scalar(second) || !is_arithmetic {
+            return None;
+        }
+        self.function.location = self.function[value].location;
+        let uniform = self.function.add_node(op, width, &[first, second]);
+        [first, second].into_iter().for_each(|term| self.uses[term] += 1);
+        self.demands[uniform] = u64::MAX;
+        self.replace(value, (op, [varying, uniform][..].into()));
+        Some(uniform)
+    }
+
+    fn choose(&mut self, value: Value) -> Option<Choice> {
+        let node = &self.function[value];
+        let (op, width, arguments) = (node.op, node.width, node.arguments.clone());
+        let (opcode, arguments): (Opcode, Arguments) = match (op, &arguments[..]) {
+            (Op::Store(mut memory), &[address, data]) if memory.bytes < 4 && !self.is_scalar(data) => {
+                let (whole, _) =
+                    self.function.with_constant(data, Op::ShiftRight).filter(|&(_, amount)| amount == 16)?;
+                memory.is_signed_or_high = true;
+                return Some((Op::Store(memory), [address, whole][..].into()))
+                    .filter(|_| self.machine.has(ds_write_b16_d16_hi));
+            }
+            (Op::SignExtend(bits), &[word]) => return self.sign_extension(bits, word),
+            (Op::And, &[word, mask]) if let Some(choice) = self.bit_field(word, mask) => return Some(choice),
+            (Op::Compare(predicate), &[a, b]) if !self.is_scalar(a) || !self.is_scalar(b) => {
+                (comparison_for(predicate, self.function[a].width), arguments)
+            }
+            (Op::Vector(opcode), _) if self.is_scalar(value) && self.machine.scalar_form(opcode).is_some() => {
+                return None;
+            }
+            (Op::Vector(opcode), _) => (opcode, arguments),
+            _ if self.is_scalar(value) || width == Width::BOOL => return None,
+            (Op::Add | Op::MulWide | Op::MulWideSigned, _)
+                if width == Width::PAIR && !self.machine.has(v_mad_u64_u32) =>
+            {
+                return None;
+            }
+            (Op::Add, &[a, b]) if width == Width::PAIR => {
+                return self.multiply_add(a, b).or_else(|| self.multiply_add(b, a));
+            }
+            (Op::MulWide | Op::MulWideSigned, &[a, b]) => {
+                let zero = self.function.intern(Op::Constant(0), Width::PAIR);
+                return plain(if op == Op::MulWide { v_mad_u64_u32 } else { v_mad_i64_i32 }, &[a, b, zero]);
+            }
+            (Op::Select, &[condition, a, b]) => (v_cndmask_b32, [b, a, condition][..].into()),
+            (_, &[a, b])
+                if width == Width::WORD
+                    && let Some(choice) = self.fuse(value, op, a, b) =>
+            {
+                return Some(choice);
+            }
+            (Op::Mul | Op::MulHigh | Op::MulHighSigned, &[a, b])
+                if let Some(short) = self.short_product(value, a, b) =>
+            {
+                short
+            }
+            (Op::ShiftLeft, _) if width == Width::PAIR && self.machine.has(v_lshl_b64) => (v_lshl_b64, arguments),
+            (Op::ShiftRight, _) if width == Width::PAIR && self.machine.has(v_lshr_b64) => (v_lshr_b64, arguments),
+            (Op::ShiftRightSigned, _) if width == Width::PAIR && self.machine.has(v_ashr_i64) => {
+                (v_ashr_i64, arguments)
+            }
+            (Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned, &[a, b]) => {
+                (instructions_for(op, width)?.1, [b, a][..].into())
+            }
+            (Op::CountOnes, &[a]) => (v_bcnt_u32_b32, [a, self.word(0)][..].into()),
+            _ if width == Width::WORD => (instructions_for(op, width)?.1, arguments),
+            _ => return None,
+        };
+        Some(self.with_modifiers(value, opcode, arguments))
+    }
+
+    /// Whether a small load could extend its sign without harm to its other users.
+    pub fn may_load_signed(&self, load: Value, bits: u8) -> bool {
+        let fits = matches!(self.function[load].op, Op::Load(memory) if 8 * u32::from(memory.bytes) == bits.into());
+        fits && self.demands[load] <= low_mask(bits.into())
+    }
+
+    fn sign_extension(&mut self, count: u8, word: Value) -> Option<Choice> {
+        if self.may_load_signed(word, count)
+            && let node = &mut self.function.nodes[word]
+            && let Op::Load(memory) = &mut node.op
+        {
+            (memory.is_signed_or_high, node.known.ones) = (true, low_mask(32));
+            return Some((Op::Collect, [word][..].into()));
+        }
+        let inner =
+            [Op::ShiftRight, Op::ShiftRightSigned].into_iter().find_map(|op| self.function.with_constant(word, op));
+        let (whole, start) = inner.filter(|&(_, start)| start + u64::from(count) <= 32)?;
+        Some((Op::Bits { start: start as u8, count, is_signed: true }, [whole][..].into()))
+    }
+
+    fn bit_field(&self, word: Value, mask: Value) -> Option<Choice> {
+        let (mask, (whole, start)) =
+            (self.function.constant(mask)?, self.function.with_constant(word, Op::ShiftRight)?);
+        let count = mask.trailing_ones();
+        let is_field = mask == low_mask(count) && start + u64::from(count) < 32 && (self.uses[word] == 1 || mask > 64);
+        is_field.then(|| (Op::Bits { start: start as u8, count: count as u8, is_signed: false }, [whole][..].into()))
+    }
+
+    /// The product of words of which only 24 bits count takes a quarter of the time.
+    fn short_product(&self, product: Value, a: Value, b: Value) -> Option<(Opcode, Arguments)> {
+        let (op, known) = (self.function[product].op, [a, b].map(|factor| self.function[factor].known));
+        let is_unsigned = known.iter().all(|known| known.significant_bits() <= 24);
+        let is_signed = known.iter().all(|known| known.signed_bits <= 24);
+        let opcode = match op {
+            Op::Mul if is_unsigned || self.demands[product] <= low_mask(24) => v_mul_u32_u24,
+            Op::Mul if is_signed => v_mul_i32_i24,
+            Op::MulHigh if is_unsigned => v_mul_hi_u32_u24,
+            Op::MulHighSigned if is_signed => v_mul_hi_i32_i24,
+            _ => return None,
+        };
+        let bare = |factor: Value| match self.function.with_constant(factor, Op::And) {
+            Some((whole, 0xff_ffff)) => whole,
+            _ if self.function[factor].op == Op::SignExtend(24) => self.function[factor].arguments[0],
+            _ => factor,
+        };
+        Some((opcode, [bare(a), bare(b)][..].into()))
+    }
+
+    /// `term + other` on pairs, where `term` is the product of two words. Indexing an array is that.
+    fn multiply_add(&mut self, term: Value, other: Value) -> Option<Choice> {
+        for (op, opcode) in [(Op::MulWide, v_mad_u64_u32), (Op::MulWideSigned, v_mad_i64_i32)] {
+            if let Some([a, b]) = self.absorbable(term, op) {
+                return plain(opcode, &[a, b, other]);
+            }
+        }
+        // It takes four times as long as an addition, and saves three instructions and those that make the term.
+        let (index, amount) = self.function.with_constant(term, Op::ShiftLeft)?;
+        if amount <= 4 && self.machine.has(v_lshl_add_u64) && !self.is_scalar(term) {
+            return plain(v_lshl_add_u64, &[index, self.word(amount as u32), other]);
+        }
+        let (Op::Collect, &[word, _]) = (self.function[index].op, &self.function[index].arguments[..]) else {
+            return None;
+        };
+        let opcode = match self.function[index].known {
+            _ if amount > 6 || self.uses[term] > 3 || self.is_scalar(term) => return None,
+            known if known.significant_bits() <= 32 => v_mad_u64_u32,
+            known if known.signed_bits <= 32 => v_mad_i64_i32,
+            _ => return None,
+        };
+        plain(opcode, &[word, self.word(1 << amount), other])
+    }
+
+    /// One instruction for `op` and the operation that makes one of its arguments.
+    fn fuse(&mut self, value: Value, op: Op, a: Value, b: Value) -> Option<Choice> {
+        const FUSED: [(Op, Op, Opcode); 12] = [
+            (Op::Add, Op::ShiftLeft, v_lshl_add_u32),
+            (Op::Add, Op::Add, v_add3_u32),
+            (Op::Add, Op::Xor, v_xad_u32),
+            (Op::ShiftLeft, Op::Add, v_add_lshl_u32),
+            (Op::Or, Op::ShiftLeft, v_lshl_or_b32),
+            (Op::Or, Op::And, v_and_or_b32),
+            (Op::Or, Op::Or, v_or3_b32),
+            (Op::Xor, Op::Xor, v_xor3_b32),
+            (Op::Min, Op::Min, v_min3_u32),
+            (Op::Max, Op::Max, v_max3_u32),
+            (Op::MinSigned, Op::MinSigned, v_min3_i32),
+            (Op::MaxSigned, Op::MaxSigned, v_max3_i32),
+        ];
+        if op == Op::Or
+            && let Some(choice) = self.permutation(value, [a, b])
+        {
+            return Some(choice);
+        }
+        let is_commutative = !matches!(op, Op::Sub | Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned);
+        for (inner, other) in [(a, b), (b, a)].into_iter().take(1 + usize::from(is_commutative)) {
+            let inner_op = self.function[inner].op;
+            if (op, inner_op) == (Op::Add, Op::CountOnes) && self.uses[inner] == 1 && !self.is_scalar(inner) {
+                return plain(v_bcnt_u32_b32, &[self.function[inner].arguments[0], other]);
+            }
+            let Some([x, y]) = self.absorbable(inner, inner_op) else { continue };
+            let fits = |opcode, arguments: [Value; 3]| {
+                plain(opcode, &arguments).filter(|_| {
+                    self.machine.has(opcode)
+                        && self.fit_long_form(&arguments, Type::B32, self.machine.has_long_literals())
+                })
+            };
+            let in_order = |low: Value, high: Value, is_signed: bool| {
+                let key = |value| Some(self.function.constant(value)? ^ u64::from(is_signed) << 31);
+                key(low).zip(key(high)).is_some_and(|(low, high)| low <= high)
+            };
+            let choice = match (op, inner_op) {
+                (Op::Add, Op::Mul) => self.short_product(inner, x, y).and_then(|(opcode, factors)| {
+                    fits(
+                        if opcode == v_mul_u32_u24 { v_mad_u32_u24 } else { v_mad_i32_i24 },
+                        [factors[0], factors[1], other],
+                    )
+                }),
+                (Op::MinSigned, Op::MaxSigned) if in_order(y, other, true) => plain(v_med3_i32, &[x, y, other]),
+                (Op::MaxSigned, Op::MinSigned) if in_order(other, y, true) => plain(v_med3_i32, &[x, other, y]),
+                (Op::Sub, Op::Max) if y == other && self.machine.has(v_sub_u32) => Some((
+                    Op::Modified(v_sub_u32, Modifiers { clamps: true, ..Modifiers::default() }),
+                    [x, y][..].into(),
+                )),
+                (Op::Xor, Op::And) => [(x, y), (y, x)].into_iter().find_map(|(difference, mask)| {
+                    let [p, q] = self.absorbable(difference, Op::Xor)?;
+                    fits(v_bfi_b32, [mask, if p == other { q } else { Some(p).filter(|_| q == other)? }, other])
+                }),
+                (Op::Or, Op::And) if let Some(choice) = self.bit_select([x, y], other) => Some(choice),
+                pair => {
+                    FUSED.iter().find(|fused| (fused.0, fused.1) == pair).and_then(|fused| fits(fused.2, [x, y, other]))
+                }
+            };
+            if choice.is_some() {
+                return choice;
+            }
+        }
+        None
+    }
+
+    /// `(a & mask) | (b & !mask)`
+    fn bit_select(&self, [x, y]: [Value; 2], other: Value) -> Option<Choice> {
+        let [p, q] = self.absorbable(other, Op::And)?;
+        let is_opposite =
+            |inverse: Value, mask: Value| match (self.function.constant(inverse), self.function.constant(mask)) {
+                (Some(inverse), Some(mask)) => inverse ^ mask == low_mask(32),
+                _ => self.function.with_constant(inverse, Op::Xor) == Some((mask, low_mask(32))),
+            };
+        let mut ways = [(x, y), (y, x)].into_iter().flat_map(|first| [(first, (p, q)), (first, (q, p))]);
+        let ((a, mask), (b, _)) = ways.find(|&((_, mask), (_, inverse))| is_opposite(inverse, mask))?;
+        plain(v_bfi_b32, &[mask, a, b])
+    }
+
+    /// A word whose every byte is zero or comes whole from one of two others.
+    fn permutation(&mut self, value: Value, sides: [Value; 2]) -> Option<Choice> {
+        const ZERO: u32 = 0x0c;
+        let (fields, mut selector) = (sides.map(|side| self.function.field(side)), 0);
+        for byte in 0..4 {
+            let (wanted, mut choice) = (self.demands[value] as u32 & 0xff << (8 * byte), ZERO);
+            for (field, first) in fields.into_iter().zip([4, 0]) {
+                if wanted & field.mask & shifted(self.function[field.source].known.ones as u32, field.shift) != 0 {
+                    let is_whole = field.shift % 8 == 0 && wanted & !field.mask == 0 && choice == ZERO;
+                    choice = is_whole.then_some((first + byte - field.shift / 8) as u32)?;
+                }
+            }
+            selector |= choice << (8 * byte);
+        }
+        // The selector takes an SGPR, so it must save more than another instruction would.
+        let steps = |index: usize| match (
+            fields[index].source == sides[index],
+            self.function[sides[index]].arguments.first(),
+        ) {
+            (true, _) => 0,
+            (_, next) => 1 + usize::from(next != Some(&fields[index].source)),
+        };
+        let is_worthwhile = steps(0) + steps(1) >= 2 && fields.iter().all(|field| !self.is_scalar(field.source));
+        let selector = (is_worthwhile && self.machine.has(v_perm_b32)).then(|| self.word(selector))?;
+        plain(v_perm_b32, &[fields[0].source, fields[1].source, selector])
+    }
+}

@@ -1,0 +1,121 @@
+//! Operations that cross lanes, index registers, or are a single instruction with an effect.
+
+use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::{Dpp, Form, Inst, Operand};
+
+use super::Selector;
+use crate::native::lir::{Op, Product, Value};
+use crate::native::mir::{Constraint, Def, Instruction, Kind, RegClass, Source, Use};
+
+impl Selector<'_> {
+    pub(super) fn cross_lane(&mut self, op: Op, arguments: &[Value]) -> Source {
+        let first = self.source(arguments[0]);
+        let plain = |opcode| Inst::new(opcode, &[], &[]);
+        match op {
+            Op::Ballot => self.on_masks(s_and_b64, [first, self.exec()]),
+            Op::ReadFirstLane | Op::ReadLane if !self.is_in(first, RegClass::Vector) => first,
+            Op::ReadFirstLane => self.scalar(first),
+            Op::ReadLane => {
+                let lane = self.lane_number(arguments[1]);
+                self.emit(plain(v_readlane_b32), &[first, lane], 1)
+            }
+            Op::WriteLane => {
+                let (word, mut lane, old) =
+                    (self.scalar(first), self.lane_number(arguments[1]), self.vector_value(arguments[2]));
+                // Two scalar registers would not fit the constant bus, but M0 does not count.
+                if lane.slice().is_some() {
+                    self.set_special(Operand::M0, s_mov_b32, [lane]);
+                    lane = Source::Fixed(Operand::M0);
+                }
+                self.emit(plain(v_writelane_b32), &[word, lane], 1);
+                self.start_result_as(old)
+            }
+            Op::Permute(opcode, offset) => {
+                let sources: smallvec::SmallVec<[Source; 2]> =
+                    arguments.iter().map(|&value| self.vector_value(value)).collect();
+                self.emit(Inst { offset: offset.into(), ..plain(opcode) }, &sources, 1)
+            }
+            Op::PermuteLanes(opcode, op_sel) => {
+                let (old, mut sources) = (self.vector(first), vec![self.vector_value(arguments[1])]);
+                for &selector in &arguments[2..] {
+                    let selector = self.source(selector);
+                    sources.push(self.scalar(selector));
+                }
+                self.emit(Inst { op_sel, ..plain(opcode) }, &sources, 1);
+                self.start_result_as(old)
+            }
+            Op::Dpp { control, row_mask, bank_mask, bound_ctrl } => {
+                let (old, source) = (self.vector(first), self.vector_value(arguments[1]));
+                self.emit(
+                    Inst {
+                        form: Form::Dpp(Dpp { row_mask, bank_mask, bound_ctrl, ..Dpp::new(control) }),
+                        ..plain(v_mov_b32)
+                    },
+                    &[source],
+                    1,
+                );
+                self.start_result_as(old)
+            }
+            _ => unreachable!("{op:?} crosses no lanes"),
+        }
+    }
+
+    fn lane_number(&mut self, value: Value) -> Source {
+        match self.source(value) {
+            Source::Constant { bits, .. } => Source::word(bits as u32 % self.machine.wave_size),
+            source => self.scalar(source),
+        }
+    }
+
+    /// For a last instruction that writes only some lanes of its result.
+    fn start_result_as(&mut self, old: Source) -> Source {
+        let tied =
+            old.slice().map(|old| Use::new(old, usize::from(u8::MAX), Constraint::InResult { result: 0, word: 0 }));
+        self.last().uses.extend(tied);
+        self.result(0)
+    }
+
+    pub(super) fn product(&mut self, product: Product, arguments: &[Value]) -> Source {
+        let sources = [0, 1, 2].map(|index| self.vector_value(arguments[index]));
+        let result = self.emit(product.instruction(), &sources, 1);
+        // A matrix is written while the factors are still being read, and may overlap the addend only exactly.
+        if product.is_matrix() {
+            self.last().uses[2].constraint = Constraint::InResult { result: 0, word: 0 };
+        }
+        result
+    }
+
+    pub(super) fn indexed(&mut self, op: Op, arguments: &[Value]) -> Source {
+        let (words, index) = (self.vector_value(arguments[0]), self.source(arguments[1]));
+        let (words, index) = (self.in_file(words, RegClass::Vector), self.in_file(index, RegClass::Scalar));
+        let reads = op == Op::ReadIndexed;
+        let mut instruction = Instruction::new(if reads { Kind::ReadIndexed } else { Kind::WriteIndexed });
+        let constraint = if reads { Constraint::Any } else { Constraint::InResult { result: 0, word: 0 } };
+        instruction.uses.extend([Use::new(words, 0, constraint), Use::new(index, 1, Constraint::Any)]);
+        if !reads {
+            let word = self.source(arguments[2]);
+            instruction.uses.push(Use::new(self.in_file(word, RegClass::Vector), 2, Constraint::Any));
+        }
+        let result = self.new_vreg(RegClass::Vector, if reads { 1 } else { words.words });
+        instruction.defs.push(Def::new(result.vreg, Constraint::Any));
+        self.push(instruction);
+        Source::VReg(result)
+    }
+
+    pub(super) fn effect(&mut self, opcode: Opcode, immediate: u16, arguments: &[Value]) -> Source {
+        let (info, mut source) = (opcode.info(), arguments.first().map(|&value| self.source(value)));
+        match info.sources().first() {
+            // The handler takes the queue in s[0:1]. It does not come back, so nothing there is missed.
+            None if opcode == s_trap => {
+                source.take().into_iter().for_each(|queue| self.set_special(Operand::sgpr(0, 2), s_mov_b64, [queue]))
+            }
+            _ if opcode == s_barrier_signal => {}
+            None => source.take().into_iter().for_each(|word| self.set_special(Operand::M0, s_mov_b32, [word])),
+            Some(ty) if !ty.is_literal() => source = source.map(|word| self.scalar(word)),
+            Some(_) => {}
+        }
+        let result = self.emit(Inst::with_simm16(opcode, immediate), source.as_slice(), info.results().len());
+        self.last().has_effect = true;
+        result
+    }
+}

@@ -1,0 +1,386 @@
+//! Emits instructions, moving their operands to where the encoding can take them.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::{Faults, Flags, Form, Format, Inst, Operand, Register, Sdwa, Select, Type, Unused};
+
+use super::Selector;
+use crate::native::lir::{Modifiers, Op, Value, low_mask};
+use crate::native::mir::{Block, Constraint, Def, Instruction, Kind, RegClass, Slice, Source, Use};
+
+/// A copy older than this many instructions is made again, which costs less than keeping its register.
+pub(super) const COPY_LIFETIME: usize = 48;
+/// SGPRs are less scarce.
+const SCALAR_COPY_LIFETIME: usize = 160;
+/// The most words of each file that hold constants for one loop.
+const HOISTED_SGPRS: u8 = 12;
+const HOISTED_VGPRS: u8 = 4;
+
+/// Constants that are made before the innermost loop that uses them.
+pub(super) struct Hoisted {
+    /// That of the loop around the current block.
+    pub preheader: Option<Block>,
+    room: [u8; 2],
+    words: FxHashMap<(Block, RegClass), u8>,
+    copies: FxHashMap<(Block, Source, RegClass), Slice>,
+}
+
+impl Hoisted {
+    pub fn new(spare_vgprs: Option<u8>) -> Self {
+        let room = spare_vgprs.map_or([0; 2], |spare| [HOISTED_SGPRS, spare.min(HOISTED_VGPRS)]);
+        Self { preheader: None, room, words: FxHashMap::default(), copies: FxHashMap::default() }
+    }
+}
+
+/// The operation that gives the same result with its first two sources exchanged.
+fn commuted(opcode: Opcode) -> Option<Opcode> {
+    const MIRRORED: [(Opcode, Opcode); 4] = [
+        (v_sub_f32, v_subrev_f32),
+        (v_sub_u32, v_subrev_u32),
+        (v_sub_co_u32, v_subrev_co_u32),
+        (v_subb_co_u32, v_subbrev_co_u32),
+    ];
+    match opcode {
+        v_add_f32 | v_mul_f32 | v_min_f32 | v_max_f32 | v_add_f16 | v_mul_f16 | v_min_f16 | v_max_f16 | v_add_u32
+        | v_add_co_u32 | v_addc_co_u32 | v_and_b32 | v_or_b32 | v_xor_b32 | v_min_i32 | v_max_i32 | v_min_u32
+        | v_max_u32 | v_mul_u32_u24 | v_mul_hi_u32_u24 | v_mul_i32_i24 | v_mul_hi_i32_i24 => Some(opcode),
+        _ if let Some(condition) = opcode.info().condition => {
+            // The table lists each type's comparisons by their condition's bits: less, equal, greater.
+            let bits = isize::from(condition.bits());
+            let distance = (bits & 1) * 3 - (bits >> 2 & 1) * 3;
+            Opcode::ALL.get((opcode as usize).wrapping_add_signed(distance)).copied()
+        }
+        _ => MIRRORED.iter().find(|pair| pair.0 == opcode).map(|pair| pair.1),
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn is_in(&self, source: Source, file: RegClass) -> bool {
+        source.slice().is_some_and(|slice| self.out.vregs[slice.vreg].file == file)
+    }
+
+    /// Emits `inst` on operands that suit it, with a new virtual register for each result. Returns the first.
+    pub(super) fn emit(&mut self, mut inst: Inst, sources: &[Source], result_count: usize) -> Source {
+        let (info, mut instruction) = (self.machine.info(inst.opcode), Instruction::new(Kind::Start));
+        for (field, &source) in sources.iter().enumerate() {
+            match source {
+                Source::VReg(slice) if slice.offset % 2 == 1 && slice.words > 1 => {
+                    let aligned = self.in_file(source, self.out.vregs[slice.vreg].file);
+                    instruction.uses.push(Use::new(aligned, field, Constraint::Any))
+                }
+                Source::VReg(slice) => instruction.uses.push(Use::new(slice, field, Constraint::Any)),
+                Source::Fixed(operand) => inst.src[field] = operand,
+                Source::Constant { bits, .. } => {
+                    inst.src[field] =
+                        self.machine.constant(bits, info.sources()[field]).expect("the constant was legalised");
+                }
+                Source::Undefined { .. } => inst.src[field] = Operand::b32(0),
+            }
+        }
+        for &ty in &info.results()[..result_count] {
+            let is_scalar =
+                info.format.is_scalar_alu() || info.format == Format::Smem || matches!(ty, Type::Mask | Type::Scalar32);
+            let result = self.new_vreg(
+                if is_scalar { RegClass::Scalar } else { RegClass::Vector },
+                ty.dwords(self.machine.wave_size),
+            );
+            instruction.defs.push(Def::new(result.vreg, Constraint::Any));
+        }
+        (instruction.kind, instruction.has_effect) = (Kind::Machine(inst), false);
+        self.push(instruction);
+        if result_count > 0 { self.result(0) } else { Source::OFF }
+    }
+
+    /// A result of the last instruction.
+    pub(super) fn result(&mut self, index: usize) -> Source {
+        let vreg = self.last().defs[index].vreg;
+        Source::VReg(self.out.whole(vreg))
+    }
+
+    /// Joins parts into a new tuple. Parts of a scalar one must not be in vector registers.
+    pub(super) fn collect(&mut self, file: RegClass, parts: &[Source]) -> Slice {
+        let (mut constants, mut uses, mut word) = (SmallVec::new(), SmallVec::new(), 0);
+        for &part in parts {
+            match part {
+                Source::VReg(slice) => {
+                    let constraint =
+                        if self.is_in(part, file) { Constraint::InResult { result: 0, word } } else { Constraint::Any };
+                    uses.push(Use::new(slice, word.into(), constraint));
+                }
+                Source::Constant { bits, words } => {
+                    constants.extend((0..words).map(|index| (word + index, (bits >> (32 * index)) as u32)))
+                }
+                Source::Undefined { .. } => {}
+                Source::Fixed(_) => unreachable!("special registers are copied by instructions"),
+            }
+            word += part.words();
+        }
+        let result = self.new_vreg(file, word);
+        let defs = [Def::new(result.vreg, Constraint::Any)].into();
+        self.push(Instruction { defs, uses, ..Instruction::new(Kind::Collect(constants)) });
+        result
+    }
+
+    pub(super) fn collect_values(&mut self, file: RegClass, parts: &[Value]) -> Source {
+        let parts: SmallVec<[Source; 4]> = parts.iter().map(|&part| self.source(part)).collect();
+        Source::VReg(self.collect(file, &parts))
+    }
+
+    /// `source` in registers of `file` that an instruction can name. For a scalar, it must be uniform.
+    pub(super) fn in_file(&mut self, source: Source, file: RegClass) -> Slice {
+        let is_aligned = |slice: &Slice| slice.offset.is_multiple_of(file.alignment(self.machine, slice.words));
+        if let Some(slice) = source.slice().filter(|slice| self.is_in(source, file) && is_aligned(slice)) {
+            return slice;
+        }
+        if let Some(copy) = self.before_loop(source, file) {
+            return copy;
+        }
+        let now = self.out.blocks[self.block].instructions.len();
+        let lifetime = if file == RegClass::Scalar { SCALAR_COPY_LIFETIME } else { COPY_LIFETIME };
+        if let Some((Source::VReg(copy), then)) =
+            self.copies.get_mut(&(source, file)).filter(|(_, then)| now - *then < lifetime)
+        {
+            *then = if file == RegClass::Scalar { now } else { *then };
+            return *copy;
+        }
+        let copy = if file == RegClass::Scalar && self.is_in(source, RegClass::Vector) {
+            let read = |word| self.emit(Inst::new(v_readfirstlane_b32, &[], &[]), &[source.part(word, 1)], 1);
+            let words: SmallVec<[Source; 2]> = (0..source.words()).map(read).collect();
+            if let [Source::VReg(only)] = words[..] { only } else { self.collect(file, &words) }
+        } else {
+            self.collect(file, &[source])
+        };
+        self.copies.insert((source, file), (Source::VReg(copy), now));
+        copy
+    }
+
+    fn before_loop(&mut self, source: Source, file: RegClass) -> Option<Slice> {
+        let preheader = self.hoisted.preheader.filter(|_| matches!(source, Source::Constant { .. }))?;
+        if let Some(&copy) = self.hoisted.copies.get(&(preheader, source, file)) {
+            return Some(copy);
+        }
+        let words = self.hoisted.words.entry((preheader, file)).or_default();
+        *words = Some(*words + source.words()).filter(|&words| words <= self.hoisted.room[file as usize])?;
+        let current = std::mem::replace(&mut self.block, preheader);
+        let copy = self.collect(file, &[source]);
+        self.block = current;
+        self.hoisted.copies.insert((preheader, source, file), copy);
+        Some(copy)
+    }
+
+    pub(super) fn vector(&mut self, source: Source) -> Source {
+        Source::VReg(self.in_file(source, RegClass::Vector))
+    }
+
+    pub(super) fn scalar(&mut self, source: Source) -> Source {
+        Source::VReg(self.in_file(source, RegClass::Scalar))
+    }
+
+    /// A value in vector registers. A scalar tuple is not put together first.
+    pub(super) fn vector_value(&mut self, value: Value) -> Source {
+        let (node, source) = (&self.lir[value], self.source(value));
+        if node.op == Op::Collect && !self.is_in(source, RegClass::Vector) {
+            return self.collect_values(RegClass::Vector, &node.arguments);
+        }
+        self.vector(source)
+    }
+
+    /// The low and high word of a pair, which need not be put together for this.
+    pub(super) fn halves(&mut self, value: Value) -> [Source; 2] {
+        match self.lir[value].arguments[..] {
+            [low, high] if self.lir[value].op == Op::Collect => [self.source(low), self.source(high)],
+            _ => {
+                let pair = self.source(value);
+                [pair.part(0, 1), pair.part(1, 1)]
+            }
+        }
+    }
+
+    /// Makes the sources of a scalar instruction legal: it has room for one literal.
+    pub(super) fn scalar_operands<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> [Source; N] {
+        let mut has_literal = false;
+        std::array::from_fn(|index| match sources[index] {
+            source @ Source::Constant { bits, .. } => match self.machine.constant(bits, opcode.info().sources()[index])
+            {
+                Some(Operand::Inline(_)) => source,
+                Some(_) if !std::mem::replace(&mut has_literal, true) => source,
+                _ => self.scalar(source),
+            },
+            source @ Source::VReg(_) => self.scalar(source),
+            source => source,
+        })
+    }
+
+    pub(super) fn salu<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> Source {
+        let sources = self.scalar_operands(opcode, sources);
+        self.emit(Inst::new(opcode, &[], &[]), &sources, opcode.info().results().len())
+    }
+
+    /// `opcode` is the instruction for a wave of 64.
+    pub(super) fn on_masks<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> Source {
+        self.salu(self.machine.on_masks(opcode), sources)
+    }
+
+    pub(super) fn set_exec<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) {
+        self.set_special(self.machine.dialect().exec(), self.machine.on_masks(opcode), sources);
+    }
+
+    /// A scalar instruction whose result is EXEC or M0.
+    pub(super) fn set_special<const N: usize>(&mut self, register: Operand, opcode: Opcode, sources: [Source; N]) {
+        let sources = self.scalar_operands(opcode, sources);
+        self.emit(Inst::new(opcode, &[register], &[]), &sources, 0);
+        self.last().has_effect = true;
+    }
+
+    pub(super) fn valu(&mut self, opcode: Opcode, sources: &[Source]) -> Source {
+        self.valu_with_modifiers(Inst::new(self.machine.equivalent(opcode), &[], &[]), sources)
+    }
+
+    /// Emits a vector instruction. It can read one scalar register or literal, and a literal only in its short form. From
+    /// GFX10 on it can read two, and a literal in its long form too. A source beyond those of its row goes in VCC.
+    fn valu_with_modifiers(&mut self, mut inst: Inst, sources: &[Source]) -> Source {
+        let mut sources = SmallVec::<[Source; 4]>::from_slice(sources);
+        let in_vcc = inst
+            .opcode
+            .info()
+            .has(Flags::READS_VCC)
+            .then(|| sources.pop())
+            .flatten()
+            .map(|mask| self.in_file(mask, RegClass::Scalar));
+        if matches!(self.machine.info(inst.opcode).format, Format::Vop2 | Format::Vopc)
+            && inst.form == Form::Base
+            && !self.is_in(sources[1], RegClass::Vector)
+            && (self.is_in(sources[0], RegClass::Vector) || matches!(sources[1], Source::Constant { .. }))
+            && let Some(opcode) = commuted(inst.opcode)
+        {
+            let swap_bits = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
+            (inst.opcode, inst.neg, inst.abs) = (opcode, swap_bits(inst.neg), swap_bits(inst.abs));
+            inst.op_sel = swap_bits(inst.op_sel);
+            sources.swap(0, 1);
+        }
+        let (machine, info) = (self.machine, self.machine.info(inst.opcode));
+        self.share_constant_bus(&inst, &mut sources, in_vcc.map(Source::VReg));
+        let result = self.emit(inst, &sources, info.results().len());
+        // These write one half before they have read their sources for the other.
+        let is_wide_product = matches!(inst.opcode, v_mad_u64_u32 | v_mad_i64_i32);
+        // `emit::shifts` may need the result to hold the amount.
+        let is_faulty_shift = machine.has_fault(Faults::SHIFT64_LAST_VGPR)
+            && info.shifts_64_bits()
+            && self.is_in(sources[0], RegClass::Vector);
+        if is_faulty_shift
+            || matches!(inst.opcode, v_qsad_pk_u16_u8 | v_mqsad_pk_u16_u8)
+            || is_wide_product && machine.has_fault(Faults::MAD64_OVERLAP)
+        {
+            self.last().defs[0].constraint = Constraint::Early;
+        }
+        self.last()
+            .uses
+            .extend(in_vcc.map(|mask| Use::new(mask, usize::from(u8::MAX), Constraint::Fixed(Register::VCC))));
+        result
+    }
+
+    /// Moves to VGPRs the sources for which the bus has no room, and to SGPRs the constants that cannot be literals.
+    fn share_constant_bus(&mut self, inst: &Inst, sources: &mut [Source], implied: Option<Source>) {
+        let info = self.machine.info(inst.opcode);
+        let (mut on_bus, mut literal) = (SmallVec::<[Source; 2]>::from_iter(implied), None);
+        let is_short = matches!(info.format, Format::Vop1 | Format::Vop2)
+            && inst.form == Form::Base
+            && inst.neg | inst.abs == 0
+            && info.results().len() == 1;
+        let takes_long_literal = self.machine.has_long_literals() && !matches!(inst.form, Form::Sdwa(_));
+        // Masks come last and cannot be moved, so they get the bus first.
+        for (index, &ty) in info.sources().iter().enumerate().rev() {
+            let source = sources[index];
+            let constant = self.as_constant(inst, index, ty, source);
+            let is_free = self.is_in(source, RegClass::Vector) || matches!(source, Source::Undefined { .. });
+            if ty != Type::Mask && (is_free || matches!(constant, Some(Operand::Inline(_)))) {
+                continue;
+            }
+            let leads_short_form =
+                is_short && index == 0 && sources[1..].iter().all(|&other| self.is_in(other, RegClass::Vector));
+            let is_literal = constant.is_some()
+                && (leads_short_form || takes_long_literal)
+                && literal.is_none_or(|taken| taken == (source, ty));
+            // A source that is read twice takes one place, unless it is a literal just once.
+            let is_new = !on_bus.contains(&source);
+            let fits = match is_new {
+                true => on_bus.len() < info.constant_bus(),
+                false => is_literal == literal.is_some_and(|(taken, _)| taken == source),
+            };
+            on_bus.extend((fits && is_new).then_some(source));
+            sources[index] = match (fits, is_literal) {
+                (false, _) => self.vector(source),
+                (_, true) => literal.insert((source, ty)).0,
+                _ => self.scalar(source),
+            };
+        }
+    }
+
+    fn as_constant(&self, inst: &Inst, index: usize, ty: Type, source: Source) -> Option<Operand> {
+        let Source::Constant { bits, .. } = source else { return None };
+        match (ty, self.machine.constant(bits, ty)?) {
+            (Type::Mask, _) => None,
+            // A constant gives one f32, which both halves must then read.
+            (Type::PackedF32, _) if inst.op_sel_hi >> index & 1 == 1 => None,
+            // Instructions differ in how they extend a literal to 64 bits.
+            (Type::B64, Operand::Literal(_)) if bits >= 1 << 31 => None,
+            (_, constant) => Some(constant),
+        }
+    }
+
+    pub(super) fn valu_on_values(&mut self, opcode: Opcode, modifiers: Modifiers, arguments: &[Value]) -> Source {
+        let Modifiers { negated: neg, absolute: abs, high_halves: op_sel, clamps: clamp, .. } = modifiers;
+        let opcode = self.machine.equivalent(opcode);
+        let (info, mut inst) =
+            (self.machine.info(opcode), Inst { neg, abs, op_sel, clamp, ..Inst::new(opcode, &[], &[]) });
+        if modifiers.parts != [Select::Dword; 2] {
+            let (src_sel, sext) = (modifiers.parts, modifiers.sign_extended);
+            inst.form = Form::Sdwa(Sdwa { dst_sel: Select::Dword, dst_unused: Unused::Pad, src_sel, sext });
+        } else if clamp && info.format.is_short_vector() {
+            inst.form = Form::Vop3;
+        }
+        let mut sources: SmallVec<[Source; 4]> = arguments.iter().map(|&value| self.source(value)).collect();
+        if info.is_packed() {
+            inst.neg_hi = neg;
+            // An inline constant fills only the low half, but both halves of the result can read that.
+            for (index, source) in sources.iter_mut().enumerate() {
+                let half = 16 * u32::from(info.sources()[index].dwords(64));
+                if let Source::Constant { bits, .. } = source
+                    && *bits >> half == *bits & low_mask(half)
+                    && self.machine.is_inline(*bits >> half, info.sources()[index])
+                {
+                    (*bits, inst.op_sel_hi) = (*bits >> half, inst.op_sel_hi & !(1 << index));
+                }
+            }
+        }
+        if matches!(opcode, v_div_scale_f32 | v_div_scale_f64) && sources[1] != sources[2] {
+            let other = if sources[0] == sources[1] { 2 } else { 1 };
+            sources[other] = self.vector(sources[other]);
+        }
+        self.valu_with_modifiers(inst, &sources)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wavekit_isa::Condition;
+
+    use super::*;
+
+    #[test]
+    fn commuted_comparisons_mirror_their_condition() {
+        for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.info().format == Format::Vopc) {
+            let Some(condition) = opcode.info().condition else { continue };
+            let mut mirrored = condition;
+            mirrored.set(Condition::LESS, condition.contains(Condition::GREATER));
+            mirrored.set(Condition::GREATER, condition.contains(Condition::LESS));
+            let (own, other) = (opcode.info(), commuted(opcode).unwrap().info());
+            assert_eq!(
+                (other.condition, other.sources(), other.flags),
+                (Some(mirrored), own.sources(), own.flags),
+                "{opcode}"
+            );
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! What a kernel needs in order to run, its callees included, as a descriptor and as metadata.
+
+use cranelift_entity::SecondaryMap;
+use wavekit_formats::KernelDescriptor;
+use wavekit_formats::metadata::{Kernel, KernelKind};
+use wavekit_isa::{CodeObjectVersion, Generation};
+
+use crate::module_passes::enqueue::handle_name;
+use crate::native::abi::Input;
+use crate::native::attributes::{DenormalModes, KernelLimits, group_size};
+use crate::native::kernel::{ArgumentLayout, describe_arguments, type_hint_name};
+use crate::native::limits;
+use crate::native::mir::KernelSetup;
+use crate::native::pipeline::{Compiled, Registers};
+use crate::native::plan::ModulePlan;
+use wavekit_ir::Global;
+use wavekit_ir::error::{Result, invalid};
+
+/// Before version 5 a kernel cannot ask the runtime for a stack, so it takes what LLVM does.
+const ASSUMED_STACK_BYTES: u64 = 16384;
+
+#[derive(Clone, Copy, Default)]
+struct Needs {
+    registers: Registers,
+    /// The deepest chain of frames, counting each function of a cycle once.
+    stack_bytes: u64,
+    /// It may recurse, allocate as it runs, or call code that we cannot see.
+    is_stack_unbounded: bool,
+    calls_unknown_code: bool,
+}
+
+/// What each function needs together with all that it calls directly.
+fn accumulate_needs(functions: &[Compiled]) -> SecondaryMap<Global, Needs> {
+    let mut index_of = SecondaryMap::<Global, Option<usize>>::new();
+    functions.iter().enumerate().for_each(|(index, function)| index_of[function.global] = Some(index));
+    let (mut needs, mut is_done) = (SecondaryMap::<Global, Needs>::new(), vec![None; functions.len()]);
+    let mut stack: Vec<(usize, bool)> = (0..functions.len()).map(|index| (index, false)).collect();
+    while let Some((index, is_leaving)) = stack.pop() {
+        let function = &functions[index];
+        let callees = function.callees.iter().map(|callee| index_of[(*callee)?]);
+        if !is_leaving {
+            if is_done[index].is_none() {
+                is_done[index] = Some(false);
+                stack.push((index, true));
+                stack.extend(callees.flatten().map(|callee| (callee, false)));
+            }
+            continue;
+        }
+        let mut own = Needs {
+            registers: function.registers,
+            stack_bytes: function.outgoing_bytes.into(),
+            is_stack_unbounded: function.grows_stack,
+            ..Needs::default()
+        };
+        for callee in callees {
+            let known =
+                callee.filter(|&callee| is_done[callee] == Some(true)).map(|callee| needs[functions[callee].global]);
+            let callee = known.unwrap_or(Needs {
+                is_stack_unbounded: true,
+                calls_unknown_code: callee.is_none(),
+                ..Needs::default()
+            });
+            own.registers = own.registers.max(callee.registers);
+            own.stack_bytes = own.stack_bytes.max(callee.stack_bytes);
+            own.is_stack_unbounded |= callee.is_stack_unbounded;
+            own.calls_unknown_code |= callee.calls_unknown_code;
+        }
+        own.stack_bytes += u64::from(function.frame_bytes);
+        (needs[function.global], is_done[index]) = (own, Some(true));
+    }
+    needs
+}
+
+pub(super) fn describe_kernels(
+    plan: &ModulePlan,
+    functions: &[Compiled],
+) -> Result<Vec<(Global, KernelDescriptor, Kernel)>> {
+    let all_needs = accumulate_needs(functions);
+    let mut kernels = Vec::new();
+    for (function, setup) in functions.iter().filter_map(|function| Some((function, function.kernel.as_ref()?))) {
+        let (global, mut needs) = (function.global, all_needs[function.global]);
+        if needs.is_stack_unbounded {
+            // Cycles and pointers hide some callees from the sums above.
+            for callee in plan.reachable_from(global).into_iter().skip(1).map(|callee| all_needs[callee]) {
+                needs.registers = needs.registers.max(callee.registers);
+                needs.stack_bytes = needs.stack_bytes.max(u64::from(function.frame_bytes) + callee.stack_bytes);
+                needs.calls_unknown_code |= callee.calls_unknown_code;
+            }
+        }
+        if needs.calls_unknown_code {
+            // Nothing says what another object's function uses, so grant what LLVM lets one use by default.
+            needs.registers = needs.registers.max(Registers {
+                vgprs: 64,
+                agprs: 0,
+                sgprs: plan.machine.sgprs().into(),
+                uses_vcc: true,
+            });
+        }
+        if needs.is_stack_unbounded && plan.options.code_object_version < CodeObjectVersion::V5 {
+            needs.stack_bytes += ASSUMED_STACK_BYTES;
+        }
+        if needs.stack_bytes > limits::FRAME_BYTES {
+            let message = format!(
+                "this kernel needs {} bytes of private memory, but a work-item can have {}",
+                needs.stack_bytes,
+                limits::FRAME_BYTES
+            );
+            return invalid(plan.module.globals[global].location, message);
+        }
+        let mut kernel = metadata(plan, function, needs)?;
+        let most = plan.machine.vgprs_for_group(kernel.max_flat_workgroup_size);
+        if needs.registers.vgprs > most {
+            let (used, size) = (needs.registers.vgprs, kernel.max_flat_workgroup_size);
+            let message = format!("this kernel uses {used} VGPRs, but a work-group of {size} can have {most}");
+            return invalid(plan.module.globals[global].location, message);
+        }
+        let descriptor = descriptor(plan, function, setup, needs, &kernel);
+        (kernel.vgpr_count, kernel.sgpr_count) =
+            (descriptor.next_free_vgpr, descriptor.sgpr_count(plan.options.target));
+        kernels.push((global, descriptor, kernel));
+    }
+    Ok(kernels)
+}
+
+fn descriptor(
+    plan: &ModulePlan,
+    function: &Compiled,
+    setup: &KernelSetup,
+    needs: Needs,
+    kernel: &Kernel,
+) -> KernelDescriptor {
+    let has = |input| setup.inputs.contains(&input);
+    let source = plan.module.globals[function.global].function().expect("a kernel is a function");
+    let (modes, has_scratch) =
+        (DenormalModes::read(source), function.frame_bytes > 0 || function.grows_stack || !function.callees.is_empty());
+    let (machine, registers) = (plan.machine, needs.registers);
+    let last_axis = if has(Input::WorkItemZ) { 2 } else { has(Input::WorkItemY).into() };
+    let vgprs = registers.vgprs.max(if machine.processor.has_packed_item_ids() { 1 } else { last_axis + 1 });
+    let accum_offset = vgprs.next_multiple_of(4);
+    let is_late = machine.generation() >= Generation::Gfx10;
+    let defaults = KernelDescriptor::new(machine.processor);
+    KernelDescriptor {
+        group_segment_fixed_size: kernel.group_segment_fixed_size,
+        private_segment_fixed_size: kernel.private_segment_fixed_size,
+        kernarg_size: kernel.kernarg_segment_size,
+        user_sgpr_count: machine.needs_sixteen_sgprs().then_some(setup.user_sgprs.into()),
+        wavefront_size32: machine.wave_size == 32,
+        workgroup_processor_mode: is_late && !machine.cu_mode,
+        user_sgpr_private_segment_buffer: machine.has_scratch_resource(),
+        user_sgpr_dispatch_ptr: has(Input::DispatchPointer),
+        user_sgpr_queue_ptr: has(Input::QueuePointer),
+        user_sgpr_kernarg_segment_ptr: has(Input::Arguments),
+        user_sgpr_dispatch_id: has(Input::DispatchId),
+        user_sgpr_flat_scratch_init: setup.flat_scratch_init.is_some(),
+        uses_dynamic_stack: kernel.uses_dynamic_stack == Some(true),
+        enable_private_segment: has_scratch,
+        system_sgpr_workgroup_id_x: has(Input::GroupX),
+        system_sgpr_workgroup_id_y: has(Input::GroupY),
+        system_sgpr_workgroup_id_z: has(Input::GroupZ),
+        system_vgpr_workitem_id: last_axis,
+        float_denorm_mode_32: modes.single,
+        float_denorm_mode_16_64: modes.other,
+        ieee_mode: defaults.ieee_mode && source.attributes.get("amdgpu-ieee") != Some("false"),
+        dx10_clamp: defaults.dx10_clamp && source.attributes.get("amdgpu-dx10-clamp") != Some("false"),
+        accum_offset: if machine.processor.has_unified_registers() { accum_offset } else { defaults.accum_offset },
+        next_free_vgpr: match machine.processor.has_unified_registers() && registers.agprs > 0 {
+            true => accum_offset + registers.agprs,
+            false => vgprs.max(registers.agprs),
+        },
+        next_free_sgpr: needs.registers.sgprs.max(u32::from(setup.scratch_offset) + u32::from(has_scratch)),
+        reserve_vcc: needs.registers.uses_vcc,
+        reserve_flat_scratch: setup.flat_scratch_init.is_some(),
+        ..defaults
+    }
+}
+
+/// All but the register counts.
+fn metadata(plan: &ModulePlan, function: &Compiled, needs: Needs) -> Result<Kernel> {
+    let (module, global, version) = (plan.module, function.global, plan.options.code_object_version);
+    let (data, name) = (&module.globals[global], module.symbol_name(global));
+    let source = data.function().expect("a kernel is a function");
+    let (limits, layout) = (KernelLimits::read(module, global, source)?, ArgumentLayout::new(module, global, source)?);
+    let (args, kernarg_segment_size) = describe_arguments(plan, global, source, &layout);
+    let has_hidden = args.len() > layout.slots.len();
+    let language_version = module
+        .named_nodes("opencl.ocl.version")
+        .first()
+        .and_then(|&node| Some([module.node_bits(node, 0)? as u32, module.node_bits(node, 1)? as u32]));
+    let type_hint = data.attachment("vec_type_hint").and_then(|node| {
+        Some(type_hint_name(
+            &module.types,
+            module.constants[module.node_constant(node, 0)?].ty,
+            module.node_bits(node, 1)? != 0,
+        ))
+    });
+    let kinds = [("device-init", KernelKind::Init), ("device-fini", KernelKind::Fini)];
+    let is_uniform = source.attributes.get("uniform-work-group-size").is_some_and(|value| value != "false");
+    let has_mode = plan.machine.generation() >= Generation::Gfx10 && version >= CodeObjectVersion::V5;
+    let pairs_units = has_mode.then_some(u32::from(!plan.machine.cu_mode));
+    Ok(Kernel {
+        agpr_count: plan.machine.processor.has_accumulators().then_some(needs.registers.agprs),
+        args,
+        device_enqueue_symbol: handle_name(module, global).map(str::to_owned),
+        group_segment_fixed_size: plan.lds.static_size(global),
+        kernarg_segment_align: layout.align.max(if has_hidden { 8 } else { 4 }),
+        kernarg_segment_size,
+        kind: kinds.into_iter().find(|(attribute, _)| source.attributes.has(attribute)).map(|(_, kind)| kind),
+        language: language_version.map(|_| "OpenCL C".to_owned()),
+        language_version,
+        max_flat_workgroup_size: limits.max_group_size,
+        max_num_workgroups_x: limits.max_groups.map(|counts| counts[0]),
+        max_num_workgroups_y: limits.max_groups.map(|counts| counts[1]),
+        max_num_workgroups_z: limits.max_groups.map(|counts| counts[2]),
+        symbol: format!("{name}.kd"),
+        name,
+        private_segment_fixed_size: needs.stack_bytes as u32,
+        reqd_workgroup_size: limits.required_group_size,
+        sgpr_spill_count: Some(function.spilled_sgprs),
+        uniform_work_group_size: (is_uniform && version >= CodeObjectVersion::V5).then_some(1),
+        uses_dynamic_stack: (version >= CodeObjectVersion::V5).then_some(needs.is_stack_unbounded),
+        vec_type_hint: type_hint,
+        vgpr_spill_count: Some(function.spilled_vgprs),
+        wavefront_size: plan.machine.wave_size,
+        workgroup_size_hint: group_size(module, global, "work_group_size_hint"),
+        other: pairs_units.map(|pairs| (".workgroup_processor_mode".to_owned(), pairs.into())).into_iter().collect(),
+        ..Kernel::default()
+    })
+}

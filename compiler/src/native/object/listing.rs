@@ -1,0 +1,184 @@
+//! The object as assembly text, which llvm-mc and our own assembler both read.
+
+use std::fmt::{self, Write};
+
+use cranelift_entity::EntityRef;
+use wavekit_formats::interface;
+use wavekit_formats::object::{
+    Binding, Place, RelocationKind, Section, SectionId, SectionKind, Symbol, SymbolKind, Visibility,
+};
+use wavekit_isa::syntax::{spell_name, spell_string};
+use wavekit_isa::{CodeObjectVersion, SymbolKind as Reference, SymbolRef};
+
+use super::{Locator, Output, Padding};
+use crate::native::emit::Entry;
+use crate::native::pipeline::Compiled;
+
+/// With a locator, it says which line each instruction comes from.
+pub(crate) fn assembly_text(output: &Output, mut locator: Option<Locator>) -> String {
+    let mut text = String::new();
+    output.write(&mut text, &mut locator).expect("a string takes any text");
+    text
+}
+
+fn write_location(out: &mut String, locator: &mut Locator, location: wavekit_ir::Location) -> fmt::Result {
+    let known = locator.files.len();
+    let Some([file, line, column]) = locator.locate(location) else { return Ok(()) };
+    if let Some([folder, name]) = locator.files.get(known) {
+        writeln!(out, "\t.file {file} {} {}", spell_string(folder), spell_string(name))?;
+    }
+    writeln!(out, "\t.loc {file} {line} {column}")
+}
+
+fn declare(out: &mut String, symbol: &Symbol) -> fmt::Result {
+    let name = spell_name(&symbol.name);
+    let binding =
+        [(Binding::Global, "globl"), (Binding::Weak, "weak")].into_iter().find(|known| known.0 == symbol.binding);
+    let visibility = [(Visibility::Protected, "protected"), (Visibility::Hidden, "hidden")]
+        .into_iter()
+        .find(|known| known.0 == symbol.visibility);
+    binding
+        .map(|known| known.1)
+        .into_iter()
+        .chain(visibility.map(|known| known.1))
+        .try_for_each(|word| writeln!(out, "\t.{word} {name}"))?;
+    if symbol.place != Place::Undefined {
+        writeln!(out, "\t.type {name},@{}", if symbol.kind == SymbolKind::Function { "function" } else { "object" })?;
+        writeln!(out, "\t.size {name}, {}\n{name}:", symbol.size)?;
+    }
+    Ok(())
+}
+
+impl Output<'_> {
+    fn write(&self, out: &mut String, locator: &mut Option<Locator>) -> fmt::Result {
+        let (object, processor) = (&self.object, self.object.target.processor());
+        if object.version > CodeObjectVersion::V3 {
+            writeln!(out, "\t.amdgcn_target \"{}\"", object.target.with_triple())?;
+        }
+        writeln!(out, "\t.amdhsa_code_object_version {}\n\t.text", object.version.number())?;
+        // Descriptors come last among the symbols, and the directive makes theirs.
+        let symbols = &object.symbols[..object.symbols.len() - self.descriptors.len()];
+        let mut placed: Vec<(SectionId, u64, &Symbol)> = Vec::new();
+        let originals: rustc_hash::FxHashMap<_, _> =
+            self.descriptors.iter().map(|(symbol, _)| (&symbol.name, symbol)).collect();
+        for symbol in symbols.iter().map(|symbol| originals.get(&symbol.name).copied().unwrap_or(symbol)) {
+            match symbol.place {
+                Place::Section { section, offset } => placed.push((section, offset, symbol)),
+                _ => declare(out, symbol)?,
+            }
+        }
+        placed.sort_by_key(|&(section, offset, _)| (section, offset));
+        let (code, data) =
+            placed.split_at(placed.partition_point(|&(section, ..)| object[section].kind == SectionKind::Code));
+        for (names, function) in code.chunk_by(|a, b| a.1 == b.1).zip(self.functions) {
+            writeln!(out, "\n\t.p2align {}", self.alignment_of(function).ilog2())?;
+            names.iter().try_for_each(|(.., symbol)| declare(out, symbol))?;
+            self.write_code(out, function, locator)?;
+        }
+        if let Some(Padding { word, line_bytes, bytes }) = Padding::of(self.plan.machine).filter(|_| !code.is_empty()) {
+            writeln!(out, "\n\t.p2alignl {}, {word:#x}\n\t.fill {}, 4, {word:#x}", line_bytes.ilog2(), bytes / 4)?;
+        }
+        for names in data.chunk_by(|a, b| a.0 == b.0) {
+            self.write_data(out, &object[names[0].0], names)?;
+        }
+        for (symbol, descriptor) in &self.descriptors {
+            writeln!(
+                out,
+                "\n\t.section .rodata,\"a\",@progbits\n\t.p2align 6\n\t.amdhsa_kernel {}",
+                spell_name(&symbol.name)
+            )?;
+            writeln!(out, "{}\t.end_amdhsa_kernel", descriptor.directives(processor))?;
+        }
+        for (index, record) in object.interface().enumerate() {
+            if index == 0 {
+                writeln!(out, "\n\t.section {},\"\",@progbits", interface::SECTION)?;
+            }
+            writeln!(out, "\t.asciz {}", spell_string(&record.to_string()))?;
+        }
+        object.metadata.iter().try_for_each(|metadata| {
+            writeln!(out, "\n\t.amdgpu_metadata\n{}\t.end_amdgpu_metadata", metadata.to_yaml())
+        })
+    }
+
+    fn write_code(&self, out: &mut String, function: &Compiled, locator: &mut Option<Locator>) -> fmt::Result {
+        let dialect = self.plan.machine.dialect();
+        let label = |block: crate::native::mir::Block| format!(".L{}_{}", function.global.index(), block.index());
+        if let Some([file, line, column]) = locator.as_ref().and_then(Locator::nowhere) {
+            writeln!(out, "\t.loc {file} {line} {column}")?;
+        }
+        for entry in &function.listing.entries {
+            let (inst, symbol) = match *entry {
+                Entry::Label(block) => {
+                    writeln!(out, "{}:", label(block))?;
+                    continue;
+                }
+                Entry::Source(location) => {
+                    locator.iter_mut().try_for_each(|locator| write_location(out, locator, location))?;
+                    continue;
+                }
+                Entry::Plain(inst) => {
+                    writeln!(out, "\t{}", inst.display(dialect))?;
+                    continue;
+                }
+                Entry::Branch(inst, block) => {
+                    (inst, SymbolRef { name: label(block), kind: Reference::Branch, addend: 0 })
+                }
+                Entry::Relocated(inst, kind, global, addend) => {
+                    let kind = match kind {
+                        RelocationKind::Rel32Lo => Reference::Rel32Lo,
+                        RelocationKind::Rel32Hi => Reference::Rel32Hi,
+                        RelocationKind::GotPcRel32Lo => Reference::GotPcRel32Lo,
+                        _ => Reference::GotPcRel32Hi,
+                    };
+                    (inst, SymbolRef { name: self.plan.module.symbol_name(global), kind, addend })
+                }
+            };
+            writeln!(out, "\t{}", inst.display_with_symbol(dialect, &symbol))?;
+        }
+        Ok(())
+    }
+
+    fn write_data(&self, out: &mut String, section: &Section, names: &[(SectionId, u64, &Symbol)]) -> fmt::Result {
+        let (flags, kind) = (
+            if section.kind.is_writable() { "aw" } else { "a" },
+            match section.kind {
+                SectionKind::Zeroed => "nobits",
+                SectionKind::InitArray => "init_array",
+                SectionKind::FiniArray => "fini_array",
+                _ => "progbits",
+            },
+        );
+        writeln!(
+            out,
+            "\n\t.section {},\"{flags}\",@{kind}\n\t.p2align {}",
+            spell_name(&section.name),
+            section.align.ilog2()
+        )?;
+        let end = names.iter().map(|(_, offset, symbol)| offset + symbol.size).max().unwrap_or(0);
+        let (mut position, mut names, mut relocations) =
+            (0, names.iter().peekable(), section.relocations.iter().peekable());
+        loop {
+            while let Some((.., symbol)) = names.next_if(|(_, offset, _)| *offset <= position) {
+                declare(out, symbol)?;
+            }
+            if position >= end {
+                return Ok(());
+            }
+            if let Some(relocation) = relocations.next_if(|relocation| relocation.offset == position) {
+                writeln!(out, "\t.quad {}{:+}", spell_name(&self.object[relocation.symbol].name), relocation.addend)?;
+                position += 8;
+                continue;
+            }
+            let next = [names.peek().map(|name| name.1), relocations.peek().map(|relocation| relocation.offset)];
+            let next = next.into_iter().flatten().fold(end, u64::min);
+            match section.data.get(position as usize..next as usize).filter(|bytes| bytes.iter().any(|&byte| byte != 0))
+            {
+                None => writeln!(out, "\t.zero {}", next - position)?,
+                Some(bytes) => bytes.chunks(16).try_for_each(|line| {
+                    writeln!(out, "\t.byte {}", line.iter().map(u8::to_string).collect::<Vec<_>>().join(", "))
+                })?,
+            }
+            position = next;
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Register allocation, one register file at a time.
+//!
+//! The allocator walks the blocks in order, giving each result a register when it is defined and taking it back after
+//! the last use. A value that is in the way is moved, or if there is no room spilled: the one whose next use is
+//! furthest off. Since a virtual register never changes, spilling costs one store after its definition, however often it
+//! happens. Where a block's predecessors disagree about a value's place, moves on the edges settle it.
+//!
+//! VGPRs are first taken from as few as allow the most waves, and more are opened only when no moves make room.
+//!
+//! Deciding spills in the same walk means that no alignment, fixed operand or clobber can leave the allocator with a
+//! set of values that it was promised would fit but do not.
+
+mod assign;
+mod check;
+mod edges;
+mod hints;
+mod liveness;
+mod reserved;
+
+use cranelift_entity::SecondaryMap;
+
+use crate::native::mir::{Function, PerFile, RegClass, RegisterSet, VReg};
+use wavekit_ir::Global;
+
+/// The function needs more registers at one instruction than it may use.
+pub(crate) struct OutOfRegisters(pub RegClass);
+
+/// Where one file's spilled virtual registers live, in words.
+#[derive(Default)]
+pub(crate) struct Slots {
+    pub first_words: SecondaryMap<VReg, u32>,
+    pub words: u32,
+    pub spilled_words: u32,
+}
+
+pub(crate) struct Allocation {
+    pub slots: PerFile<Slots>,
+    /// Two registers of each file that hold no value, for the moves that need a stop on their way.
+    pub spare: PerFile<[u16; 2]>,
+    /// The VGPRs whose lanes hold spilled SGPRs, and after those the saved ones.
+    pub lane_registers: Vec<u16>,
+    /// The registers that the function changes, by itself or through its calls.
+    pub changed: PerFile<RegisterSet>,
+}
+
+/// The VGPRs that a call of each function may change, where that is known to be less than the convention allows.
+pub(crate) type KnownClobbers = SecondaryMap<Global, Option<RegisterSet>>;
+
+pub(crate) fn allocate(
+    function: &mut Function,
+    vgpr_budget: u16,
+    known: &KnownClobbers,
+) -> Result<Allocation, OutOfRegisters> {
+    function.vgprs_changed_by_calls = reserved::vgprs_changed_by_calls(function, known);
+    let (slots, spare, lane_registers, changed) = Default::default();
+    let mut allocation = Allocation { slots, spare, lane_registers, changed };
+    let allowed = reserved::reserve_scalars(function, &mut allocation)?;
+    allocate_file(function, RegClass::Scalar, allowed, &mut allocation)?;
+    let allowed = reserved::reserve_vectors(function, vgpr_budget, &mut allocation)?;
+    allocate_file(function, RegClass::Vector, allowed, &mut allocation)?;
+    reserved::lower_vectors(function, &mut allocation);
+    Ok(allocation)
+}
+
+fn allocate_file(
+    function: &mut Function,
+    file: RegClass,
+    allowed: RegisterSet,
+    allocation: &mut Allocation,
+) -> Result<(), OutOfRegisters> {
+    let liveness = liveness::Liveness::compute(function, file);
+    let outcome = assign::assign_registers(function, file, allowed, &liveness)?;
+    allocation.changed[file] = outcome.changed;
+    edges::connect_blocks(function, file, &outcome);
+    allocation.slots[file] = edges::spill(function, file, &outcome, &liveness);
+    if cfg!(debug_assertions)
+        && let Err(problem) = check::check(function, file, &allocation.slots[file])
+    {
+        panic!("wrong allocation of {file:?} registers: {problem}\n{function}");
+    }
+    Ok(())
+}

@@ -16,7 +16,7 @@ use crate::kernels::{has_argument, read_descriptor};
 use crate::output::Program;
 use crate::references::References;
 use crate::symbols::SymbolRef;
-use crate::usage::{CallGraph, Usage};
+use wavekit_analysis::usage::{CallGraph, Usage};
 
 /// The code of a program that has been linked once.
 pub struct Image<'i> {

@@ -6,7 +6,7 @@ use wavekit_formats::object::Place;
 
 use crate::files::File;
 use crate::symbols::SymbolRef;
-use crate::usage::ASSUMED_STACK;
+use wavekit_analysis::usage::ASSUMED_STACK;
 
 type Bytes = [u8; KernelDescriptor::SIZE];
 

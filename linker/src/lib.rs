@@ -24,7 +24,6 @@ mod relocate;
 mod resources;
 mod symbols;
 mod unused;
-pub mod usage;
 
 pub use error::{Error, Warning};
 use rayon::prelude::*;

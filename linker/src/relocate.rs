@@ -65,7 +65,7 @@ impl Site<'_> {
     }
 
     fn lacks_flat_addressing(&self) -> bool {
-        self.files[self.file].object.target.processor().generation() == wavekit_isa::Generation::Gfx6
+        !self.files[self.file].object.target.processor().has(wavekit_isa::Features::FLAT_ADDRESSING)
     }
 
     fn refuse(&self, reason: &'static str) -> Error {

@@ -5,11 +5,10 @@
 //! again if any kernel needs more. Nothing is ever lowered, and a kernel that keeps to its own object is left alone.
 
 use rustc_hash::FxHashMap;
-use wavekit_formats::descriptor::{addressable_sgprs, reserved_sgprs};
 use wavekit_formats::metadata::Kernel;
 use wavekit_formats::object::{Place, SectionKind, SymbolId, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError, KernelDescriptor};
-use wavekit_isa::{CodeObjectVersion, Generation, Processor, Target};
+use wavekit_isa::{CodeObjectVersion, Faults, Features, Processor, Target};
 
 use crate::calls::{self, Image};
 use crate::files::File;
@@ -17,8 +16,8 @@ use crate::kernels::{may_call_anything, read_descriptor, write_descriptor};
 use crate::output::Program;
 use crate::references::References;
 use crate::symbols::SymbolRef;
-use crate::usage::{ASSUMED_STACK, CallGraph, Usage};
 use crate::{Error, Warning};
+use wavekit_analysis::usage::{ASSUMED_STACK, CallGraph, Usage};
 
 /// The indices of the kernels that may run another object's code.
 pub fn kernels_that_cross(program: &Program) -> Vec<usize> {
@@ -149,17 +148,17 @@ impl Grant<'_> {
             let offset = budget.saturating_sub(self.kernel.agpr_count.unwrap_or(0)).min(MOST_OF_ONE_KIND) / 4 * 4;
             self.has_changed |= raise_to(&mut self.descriptor.accum_offset, offset);
         }
-        self.raise_registers(budget, addressable_sgprs(self.processor()));
+        self.raise_registers(budget, self.processor().addressable_sgprs());
         self.raise_stack(0, true);
     }
 
     fn raise_registers(&mut self, vgprs: u32, numbered_sgprs: u32) {
-        let sgprs = numbered_sgprs + reserved_sgprs(self.processor(), true, true, true);
+        let sgprs = numbered_sgprs + self.processor().reserved_sgprs(true, true, true);
         // Those that start waves wrongly with any other number have it fixed.
-        if !self.processor().has_fault(wavekit_isa::Faults::SGPR_INIT) {
+        if !self.processor().has_fault(Faults::SGPR_INIT) {
             self.has_changed |= raise_to(&mut self.kernel.sgpr_count, sgprs);
         }
-        if self.processor().generation() < Generation::Gfx10 {
+        if !self.processor().has(Features::ALL_SGPRS) {
             let missing = self.kernel.sgpr_count.saturating_sub(self.descriptor.sgpr_count(self.target));
             self.descriptor.next_free_sgpr += missing.min(sgprs);
             self.has_changed |= missing > 0;

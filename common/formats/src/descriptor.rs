@@ -2,18 +2,17 @@
 
 use std::fmt::Write;
 
-use wavekit_isa::{Faults, Generation, Processor, Setting, Target};
+use wavekit_isa::{Faults, Features, Processor, Target};
 
 use crate::bytes::field;
 
 /// Where a field of [`KernelDescriptor`] lives, and its `.amdhsa_` directive.
 struct Field {
     directive: &'static str,
-    /// The byte offset of its 32-bit word.
-    word: usize,
-    shift: u32,
-    width: u32,
-    exists_on: fn(Processor) -> bool,
+    bits: Bits,
+    /// It exists only with this feature, and only without that one.
+    only_with: Option<Features>,
+    only_without: Option<Features>,
     get: fn(&KernelDescriptor) -> u32,
     set: fn(&mut KernelDescriptor, u32),
 }
@@ -23,6 +22,16 @@ const RSRC1: usize = 48;
 const RSRC2: usize = 52;
 const PROPERTIES: usize = 56;
 
+/// Bits of the descriptor: the byte offset of their word, the lowest of them, and how many.
+#[derive(Clone, Copy)]
+struct Bits(usize, u32, u32);
+
+// The fields that are worked out, and not simply copied. The sizes are in granules, less one.
+const VGPR_GRANULES: Bits = Bits(RSRC1, 0, 6);
+const SGPR_GRANULES: Bits = Bits(RSRC1, 6, 4);
+const ACCUM_OFFSET_GRANULES: Bits = Bits(RSRC3, 0, 6);
+const USER_SGPR_COUNT: Bits = Bits(RSRC2, 1, 5);
+
 const MOST_USER_SGPRS: u32 = 31;
 /// What a processor with [`Faults::SGPR_INIT`] must be asked for.
 const FIXED_SGPRS: u32 = 96;
@@ -31,7 +40,7 @@ macro_rules! fields {
     (@from bool $value:ident) => { $value != 0 };
     (@from u32 $value:ident) => { $value };
     ($($(#[$doc:meta])* $name:ident: $type:ident = $word:tt[$shift:literal; $width:literal]
-       $(if $exists_on:ident)?;)*) => {
+       $(if $with:ident)? $(unless $without:ident)?;)*) => {
         /// The fields are named after their directives, and those that a processor lacks are ignored.
         #[derive(Clone, Debug, PartialEq, Eq)]
         pub struct KernelDescriptor {
@@ -63,10 +72,9 @@ macro_rules! fields {
 
         static FIELDS: &[Field] = &[$(Field {
             directive: stringify!($name),
-            word: $word,
-            shift: $shift,
-            width: $width,
-            exists_on: [$($exists_on,)? every][0],
+            bits: Bits($word, $shift, $width),
+            only_with: [$(Some(Features::$with),)? None][0],
+            only_without: [$(Some(Features::$without),)? None][0],
             get: |descriptor| descriptor.$name as u32,
             set: |descriptor, value| descriptor.$name = fields!(@from $type value),
         }),*];
@@ -77,16 +85,16 @@ fields! {
     group_segment_fixed_size:          u32  = 0[0; 32];
     private_segment_fixed_size:        u32  = 4[0; 32];
     kernarg_size:                      u32  = 8[0; 32];
-    user_sgpr_private_segment_buffer:  bool = PROPERTIES[0; 1] if buffer_scratch;
+    user_sgpr_private_segment_buffer:  bool = PROPERTIES[0; 1] unless ARCHITECTED_SCRATCH;
     user_sgpr_dispatch_ptr:            bool = PROPERTIES[1; 1];
     user_sgpr_queue_ptr:               bool = PROPERTIES[2; 1];
     user_sgpr_kernarg_segment_ptr:     bool = PROPERTIES[3; 1];
     user_sgpr_dispatch_id:             bool = PROPERTIES[4; 1];
-    user_sgpr_flat_scratch_init:       bool = PROPERTIES[5; 1] if buffer_scratch;
+    user_sgpr_flat_scratch_init:       bool = PROPERTIES[5; 1] unless ARCHITECTED_SCRATCH;
     user_sgpr_private_segment_size:    bool = PROPERTIES[6; 1];
-    user_sgpr_kernarg_preload_length:  u32  = PROPERTIES[16; 7] if unified_registers;
-    user_sgpr_kernarg_preload_offset:  u32  = PROPERTIES[23; 9] if unified_registers;
-    wavefront_size32:                  bool = PROPERTIES[10; 1] if from_gfx10;
+    user_sgpr_kernarg_preload_length:  u32  = PROPERTIES[16; 7] if KERNARG_PRELOAD;
+    user_sgpr_kernarg_preload_offset:  u32  = PROPERTIES[23; 9] if KERNARG_PRELOAD;
+    wavefront_size32:                  bool = PROPERTIES[10; 1] if WAVE32;
     uses_dynamic_stack:                bool = PROPERTIES[11; 1];
     /// Whether the kernel has scratch. Unless that is architected, its offset then follows the system registers.
     enable_private_segment:            bool = RSRC2[0; 1];
@@ -101,16 +109,16 @@ fields! {
     /// Bit 0 keeps denormal inputs, and bit 1 denormal results.
     float_denorm_mode_32:              u32  = RSRC1[16; 2];
     float_denorm_mode_16_64:           u32  = RSRC1[18; 2];
-    dx10_clamp:                        bool = RSRC1[21; 1] if before_gfx12;
-    ieee_mode:                         bool = RSRC1[23; 1] if before_gfx12;
-    round_robin_scheduling:            bool = RSRC1[21; 1] if from_gfx12;
-    fp16_overflow:                     bool = RSRC1[26; 1] if from_gfx9;
-    workgroup_processor_mode:          bool = RSRC1[29; 1] if from_gfx10;
-    memory_ordered:                    bool = RSRC1[30; 1] if from_gfx10;
-    forward_progress:                  bool = RSRC1[31; 1] if from_gfx10;
-    tg_split:                          bool = RSRC3[16; 1] if unified_registers;
-    shared_vgpr_count:                 u32  = RSRC3[0; 4] if gfx10_or_gfx11;
-    inst_pref_size:                    u32  = RSRC3[4; 8] if from_gfx11;
+    dx10_clamp:                        bool = RSRC1[21; 1] if IEEE_MODE;
+    ieee_mode:                         bool = RSRC1[23; 1] if IEEE_MODE;
+    round_robin_scheduling:            bool = RSRC1[21; 1] if ROUND_ROBIN;
+    fp16_overflow:                     bool = RSRC1[26; 1] if FP16_OVERFLOW;
+    workgroup_processor_mode:          bool = RSRC1[29; 1] if WORKGROUP_PROCESSORS;
+    memory_ordered:                    bool = RSRC1[30; 1] if ORDERING_MODES;
+    forward_progress:                  bool = RSRC1[31; 1] if ORDERING_MODES;
+    tg_split:                          bool = RSRC3[16; 1] if UNIFIED_REGISTERS;
+    shared_vgpr_count:                 u32  = RSRC3[0; 4] if SHARED_VGPRS;
+    inst_pref_size:                    u32  = RSRC3[4; 8] if PREFETCH_SIZE;
     exception_fp_ieee_invalid_op:      bool = RSRC2[24; 1];
     exception_fp_denorm_src:           bool = RSRC2[25; 1];
     exception_fp_ieee_div_zero:        bool = RSRC2[26; 1];
@@ -120,57 +128,24 @@ fields! {
     exception_int_div_zero:            bool = RSRC2[30; 1];
 }
 
-fn every(_: Processor) -> bool {
-    true
-}
-
-fn buffer_scratch(processor: Processor) -> bool {
-    !processor.has_architected_scratch()
-}
-
-fn unified_registers(processor: Processor) -> bool {
-    processor.has_unified_registers()
-}
-
-fn from_gfx9(processor: Processor) -> bool {
-    processor.generation() >= Generation::Gfx9
-}
-
-fn from_gfx10(processor: Processor) -> bool {
-    processor.generation() >= Generation::Gfx10
-}
-
-fn from_gfx11(processor: Processor) -> bool {
-    processor.generation() >= Generation::Gfx11
-}
-
-fn from_gfx12(processor: Processor) -> bool {
-    processor.generation() >= Generation::Gfx12
-}
-
-fn before_gfx12(processor: Processor) -> bool {
-    !from_gfx12(processor)
-}
-
-fn gfx10_or_gfx11(processor: Processor) -> bool {
-    from_gfx10(processor) && before_gfx12(processor)
-}
-
-fn reserves_flat_scratch(processor: Processor) -> bool {
-    processor.generation() >= Generation::Gfx7 && buffer_scratch(processor)
-}
-
 impl Field {
     fn directive(&self, processor: Processor) -> &'static str {
         match self.directive {
-            "enable_private_segment" if buffer_scratch(processor) => "system_sgpr_private_segment_wavefront_offset",
+            "enable_private_segment" if !processor.has_architected_scratch() => {
+                "system_sgpr_private_segment_wavefront_offset"
+            }
             directive => directive,
         }
     }
 
     fn all(processor: Processor) -> impl Iterator<Item = &'static Field> {
-        FIELDS.iter().filter(move |field| (field.exists_on)(processor))
+        let has = move |feature| processor.has(feature);
+        FIELDS.iter().filter(move |field| field.only_with.is_none_or(has) && !field.only_without.is_some_and(has))
     }
+}
+
+fn reserves_flat_scratch(processor: Processor) -> bool {
+    processor.has(Features::FLAT_ADDRESSING) && !processor.has_architected_scratch()
 }
 
 fn mask(width: u32) -> u32 {
@@ -211,12 +186,12 @@ impl KernelDescriptor {
         KernelDescriptor {
             system_sgpr_workgroup_id_x: true,
             float_denorm_mode_16_64: 3,
-            dx10_clamp: before_gfx12(processor),
-            ieee_mode: before_gfx12(processor),
-            wavefront_size32: from_gfx10(processor),
-            workgroup_processor_mode: from_gfx10(processor),
-            memory_ordered: from_gfx10(processor),
-            forward_progress: from_gfx10(processor),
+            dx10_clamp: processor.has(Features::IEEE_MODE),
+            ieee_mode: processor.has(Features::IEEE_MODE),
+            wavefront_size32: processor.has(Features::WAVE32),
+            workgroup_processor_mode: processor.has(Features::WORKGROUP_PROCESSORS),
+            memory_ordered: processor.has(Features::ORDERING_MODES),
+            forward_progress: processor.has(Features::ORDERING_MODES),
             reserve_vcc: true,
             reserve_flat_scratch: true,
             ..ZEROED
@@ -226,19 +201,19 @@ impl KernelDescriptor {
     /// The bytes hold only how many registers are granted, so the counts come back rounded up, with none reserved.
     pub fn from_bytes(bytes: &[u8; Self::SIZE], target: Target) -> KernelDescriptor {
         let processor = target.processor();
-        let bits = |word, shift: u32, width| u32::from_le_bytes(field(bytes, word)) >> shift & mask(width);
+        let bits = |Bits(word, shift, width)| u32::from_le_bytes(field(bytes, word)) >> shift & mask(width);
         let mut descriptor = ZEROED;
         for field in Field::all(processor) {
-            (field.set)(&mut descriptor, bits(field.word, field.shift, field.width));
+            (field.set)(&mut descriptor, bits(field.bits));
         }
         descriptor.entry_offset = i64::from_le_bytes(field(bytes, Self::ENTRY_OFFSET_AT as usize));
-        descriptor.user_sgpr_count = Some(bits(RSRC2, 1, 5));
-        descriptor.next_free_vgpr = (bits(RSRC1, 0, 6) + 1) * descriptor.vgpr_granule(processor);
-        if !from_gfx10(processor) {
-            descriptor.next_free_sgpr = (bits(RSRC1, 6, 4) + 1) * 8 - descriptor.reserved_sgprs(target);
+        descriptor.user_sgpr_count = Some(bits(USER_SGPR_COUNT));
+        descriptor.next_free_vgpr = (bits(VGPR_GRANULES) + 1) * descriptor.vgpr_granule(processor);
+        if !processor.has(Features::ALL_SGPRS) {
+            descriptor.next_free_sgpr = (bits(SGPR_GRANULES) + 1) * 8 - descriptor.reserved_sgprs(target);
         }
         if processor.has_unified_registers() {
-            descriptor.accum_offset = (bits(RSRC3, 0, 6) + 1) * 4;
+            descriptor.accum_offset = (bits(ACCUM_OFFSET_GRANULES) + 1) * 4;
         }
         descriptor
     }
@@ -246,19 +221,19 @@ impl KernelDescriptor {
     pub fn to_bytes(&self, target: Target) -> [u8; Self::SIZE] {
         let processor = target.processor();
         let mut words = [0u32; Self::SIZE / 4];
-        let mut put = |word: usize, shift: u32, width, value: u32| words[word / 4] |= (value & mask(width)) << shift;
+        let mut put = |Bits(word, shift, width), value: u32| words[word / 4] |= (value & mask(width)) << shift;
         for field in Field::all(processor) {
-            put(field.word, field.shift, field.width, (field.get)(self));
+            put(field.bits, (field.get)(self));
         }
-        put(Self::ENTRY_OFFSET_AT as usize, 0, 32, self.entry_offset as u32);
-        put(Self::ENTRY_OFFSET_AT as usize + 4, 0, 32, (self.entry_offset >> 32) as u32);
-        put(RSRC2, 1, 5, self.user_sgprs());
-        put(RSRC1, 0, 6, self.next_free_vgpr.max(1).div_ceil(self.vgpr_granule(processor)) - 1);
-        if !from_gfx10(processor) {
-            put(RSRC1, 6, 4, self.sgpr_count(target).max(1).div_ceil(8) - 1);
+        put(Bits(Self::ENTRY_OFFSET_AT as usize, 0, 32), self.entry_offset as u32);
+        put(Bits(Self::ENTRY_OFFSET_AT as usize + 4, 0, 32), (self.entry_offset >> 32) as u32);
+        put(USER_SGPR_COUNT, self.user_sgprs());
+        put(VGPR_GRANULES, self.next_free_vgpr.max(1).div_ceil(self.vgpr_granule(processor)) - 1);
+        if !processor.has(Features::ALL_SGPRS) {
+            put(SGPR_GRANULES, self.sgpr_count(target).max(1).div_ceil(8) - 1);
         }
         if processor.has_unified_registers() {
-            put(RSRC3, 0, 6, self.accum_offset.max(4) / 4 - 1);
+            put(ACCUM_OFFSET_GRANULES, self.accum_offset.max(4) / 4 - 1);
         }
         field(words.map(u32::to_le_bytes).as_flattened(), 0)
     }
@@ -278,7 +253,7 @@ impl KernelDescriptor {
     }
 
     fn reserved_sgprs(&self, target: Target) -> u32 {
-        reserved_sgprs(target.processor(), self.reserve_vcc, self.reserve_flat_scratch, reserves_xnack_mask(target))
+        target.processor().reserved_sgprs(self.reserve_vcc, self.reserve_flat_scratch, target.may_replay())
     }
 
     fn vgpr_granule(&self, processor: Processor) -> u32 {
@@ -301,7 +276,7 @@ impl KernelDescriptor {
             (self.user_sgpr_private_segment_size, 1),
             (true, self.user_sgpr_kernarg_preload_length),
         ];
-        sizes.iter().map(|&(enabled, size)| u32::from(enabled) * size).sum()
+        sizes.iter().filter(|(is_enabled, _)| *is_enabled).map(|(_, size)| size).sum()
     }
 
     /// The lines between `.amdhsa_kernel NAME` and `.end_amdhsa_kernel`.
@@ -309,7 +284,7 @@ impl KernelDescriptor {
         let registers = [
             self.user_sgpr_count.map(|count| ("user_sgpr_count", count)),
             Some(("next_free_vgpr", self.next_free_vgpr)),
-            Some(("next_free_sgpr", self.next_free_sgpr.min(addressable_sgprs(processor)))),
+            Some(("next_free_sgpr", self.next_free_sgpr.min(processor.addressable_sgprs()))),
             processor.has_unified_registers().then_some(("accum_offset", self.accum_offset)),
             Some(("reserve_vcc", self.reserve_vcc.into())),
             reserves_flat_scratch(processor).then_some(("reserve_flat_scratch", self.reserve_flat_scratch.into())),
@@ -337,8 +312,10 @@ impl KernelDescriptor {
         };
         match directive.strip_prefix(".amdhsa_").ok_or(DirectiveError::Unknown(processor))? {
             "user_sgpr_count" => self.user_sgpr_count = Some(within(0, MOST_USER_SGPRS)?),
-            "next_free_vgpr" => self.next_free_vgpr = within(0, if unified_registers(processor) { 512 } else { 256 })?,
-            "next_free_sgpr" => self.next_free_sgpr = within(0, addressable_sgprs(processor))?,
+            "next_free_vgpr" => {
+                self.next_free_vgpr = within(0, if processor.has_unified_registers() { 512 } else { 256 })?
+            }
+            "next_free_sgpr" => self.next_free_sgpr = within(0, processor.addressable_sgprs())?,
             "accum_offset" if processor.has_unified_registers() => {
                 self.accum_offset = within(4, 256)?;
                 if !self.accum_offset.is_multiple_of(4) {
@@ -349,14 +326,15 @@ impl KernelDescriptor {
             "reserve_flat_scratch" if reserves_flat_scratch(processor) => {
                 self.reserve_flat_scratch = within(0, 1)? != 0
             }
-            "reserve_xnack_mask" if processor.generation() >= Generation::Gfx8 => {
-                let implied = reserves_xnack_mask(target).into();
+            "reserve_xnack_mask" if processor.has(Features::XNACK_MASK) => {
+                let implied = target.may_replay().into();
                 within(implied, implied)?;
             }
             name => {
                 let field = Field::all(processor).find(|field| field.directive(processor) == name);
                 let field = field.ok_or(DirectiveError::Unknown(processor))?;
-                (field.set)(self, within(0, mask(field.width))?);
+                let Bits(.., width) = field.bits;
+                (field.set)(self, within(0, mask(width))?);
             }
         }
         Ok(())
@@ -388,27 +366,5 @@ impl KernelDescriptor {
             return Err(DirectiveError::SharedVgprsInWave32);
         }
         Ok(())
-    }
-}
-
-/// VCC, the xnack mask and flat scratch are stacked above a kernel's own, so reserving one takes those below.
-pub fn reserved_sgprs(processor: Processor, vcc: bool, flat_scratch: bool, xnack_mask: bool) -> u32 {
-    match processor.generation() {
-        Generation::Gfx6 | Generation::Gfx7 if flat_scratch => 4,
-        Generation::Gfx8 | Generation::Gfx9 if flat_scratch || !buffer_scratch(processor) => 6,
-        Generation::Gfx8 | Generation::Gfx9 if xnack_mask => 4,
-        _ => 2 * u32::from(vcc),
-    }
-}
-
-fn reserves_xnack_mask(target: Target) -> bool {
-    target.processor().supports_xnack() && target.xnack() != Setting::Off
-}
-
-pub fn addressable_sgprs(processor: Processor) -> u32 {
-    match processor.generation() {
-        Generation::Gfx6 | Generation::Gfx7 => 104,
-        Generation::Gfx8 | Generation::Gfx9 => 102,
-        _ => 106,
     }
 }

@@ -2,68 +2,7 @@
 
 use std::fmt;
 
-use crate::{Generation, Info, Inline, Opcode, Operand, Processor, Register, Type};
-
-/// The processors that have the same instructions, under the name of the first of them. Within a generation the
-/// later ones mostly add to the earlier, so that the table can give ranges.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum InstructionSet {
-    Gfx6,
-    Gfx7,
-    Gfx8,
-    Gfx900,
-    Gfx904,
-    Gfx906,
-    Gfx908,
-    Gfx90a,
-    Gfx942,
-    Gfx1010,
-    Gfx1011,
-    Gfx1030,
-    Gfx1100,
-    Gfx1150,
-    Gfx12,
-}
-
-impl InstructionSet {
-    pub(crate) const COUNT: usize = InstructionSet::Gfx12 as usize + 1;
-
-    pub const fn generation(self) -> Generation {
-        use InstructionSet::*;
-        match self {
-            Gfx6 => Generation::Gfx6,
-            Gfx7 => Generation::Gfx7,
-            Gfx8 => Generation::Gfx8,
-            Gfx900 | Gfx904 | Gfx906 | Gfx908 | Gfx90a | Gfx942 => Generation::Gfx9,
-            Gfx1010 | Gfx1011 | Gfx1030 => Generation::Gfx10,
-            Gfx1100 | Gfx1150 => Generation::Gfx11,
-            Gfx12 => Generation::Gfx12,
-        }
-    }
-
-    /// Whether memory instructions take AGPRs too, and every tuple of vector registers starts at an even one.
-    pub const fn has_unified_registers(self) -> bool {
-        matches!(self, InstructionSet::Gfx90a | InstructionSet::Gfx942)
-    }
-
-    /// The SGPRs that can be named by their number.
-    pub const fn sgprs(self) -> u16 {
-        match self.generation() {
-            Generation::Gfx6 | Generation::Gfx7 => 104,
-            Generation::Gfx8 | Generation::Gfx9 => 102,
-            _ => 106,
-        }
-    }
-
-    /// The pair `flat_scratch`, where it is among the scalar registers.
-    pub const fn flat_scratch(self) -> Option<Register> {
-        match self.generation() {
-            Generation::Gfx7 => Some(Register(104)),
-            Generation::Gfx8 | Generation::Gfx9 => Some(Register::FLAT_SCRATCH),
-            _ => None,
-        }
-    }
-}
+use crate::{Generation, Hazard, Info, Inline, InstructionSet, Opcode, Operand, Processor, Register, Type};
 
 /// The processor's instructions are not in the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -124,6 +63,12 @@ impl Dialect {
     #[inline]
     pub fn has(self, opcode: Opcode) -> bool {
         self.info(opcode).is_some()
+    }
+
+    /// Whether it holds in this wave size. Some also [need replay](Hazard::needs_replay).
+    #[inline]
+    pub fn has_hazard(self, hazard: Hazard) -> bool {
+        self.processor.hazards().contains(hazard) && hazard.wave_size().is_none_or(|lanes| lanes == self.wave_size)
     }
 
     /// As a mask of this wave size.

@@ -1,17 +1,6 @@
 //! Two vector instructions in one, which GFX11 and later issue together in wave32 (VOPD).
 
-use crate::{Form, Inline, Inst, Opcode, Operand, Register, Type};
-
-/// The second operation of a pair. The first is the [`Inst`] that holds this in its form.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Dual {
-    opcode: Opcode,
-    result: u8,
-    /// Its first source that is no literal, by the number of the register or the code of the constant.
-    first: Option<u16>,
-    second: u8,
-    literal: [u8; 4],
-}
+use crate::{Dual, Form, Inline, Inst, Opcode, Operand, Register, Type};
 
 /// By their opcodes. Those from 16 on can only come second.
 const OPERATIONS: [(u32, Opcode); 16] = [
@@ -60,12 +49,19 @@ impl Inst {
         (is_whole && code(first.opcode)? < 16 && code(second.opcode).is_some()).then_some(joined)
     }
 
-    /// The sources of a pair that [`Faults::VOPD_PARITY`](crate::Faults::VOPD_PARITY) puts at risk: two VGPRs in the
+    /// The sources of a pair that [`vopd-parity`](crate::Hazard::VopdParity) puts at risk: two VGPRs in the
     /// same place of each operation that are both even or both odd.
     pub fn sources_of_equal_parity(&self) -> impl Iterator<Item = Operand> + use<> {
         let places = self.parts().into_iter().flat_map(|[x, y]| x.src.into_iter().zip(y.src).take(2));
         let parity = |operand: Operand| operand.registers().start % 2;
         places.filter(move |&(a, b)| a.is_vector() && b.is_vector() && parity(a) == parity(b)).flat_map(<[_; 2]>::from)
+    }
+
+    /// The instruction itself, or the two of a pair.
+    #[inline]
+    pub fn operations(&self) -> impl Iterator<Item = Inst> + Clone + use<> {
+        let [first, second] = self.parts().map_or([Some(*self), None], |parts| parts.map(Some));
+        first.into_iter().chain(second)
     }
 
     /// The two instructions of a pair. Both read their sources before either writes.

@@ -2,8 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::properties::Property;
-use crate::{Features, Generation, InstructionSet, Opcode};
+use crate::{DotShape, Features, Generation, InstructionSet, MatrixShape, Type};
 
 /// The family of encodings that an operation belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,96 +54,10 @@ impl Format {
     }
 }
 
-/// What an operand holds. `B` types are integers or plain bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Type {
-    B16,
-    B32,
-    B64,
-    /// Differs from `B64` only in that a literal is extended by its sign.
-    I64,
-    B96,
-    B128,
-    B256,
-    B512,
-    B1024,
-    F16,
-    BF16,
-    F32,
-    F64,
-    PackedB16,
-    PackedF16,
-    PackedBF16,
-    /// Two f16, where an inline float stands in both halves rather than in the low one.
-    SplatF16,
-    PackedF32,
-    /// A matrix spread over the wave: so many bits a lane in wave32, and half as many in wave64.
-    Tile64,
-    Tile128,
-    Tile256,
-    /// One AGPR.
-    Accumulator,
-    /// One bit per lane, in scalar registers.
-    Mask,
-    /// An operand of a vector instruction that cannot be a VGPR.
-    Scalar32,
-    /// An operand of a vector instruction that must be a VGPR.
-    Vector32,
-    /// A half-precision number that always follows the instruction as a literal.
-    Literal16,
-    /// A word that always follows the instruction as a literal.
-    Literal32,
-    /// Each lane's address, index or offset. The instruction's other fields decide how many VGPRs it takes.
-    Address,
-    /// A 64-bit address in SGPRs.
-    Base,
-    /// A buffer descriptor in four SGPRs.
-    Resource,
-    /// A scalar byte offset.
-    Offset,
-}
-
-impl Type {
-    /// Registers taken in a wave of `wave_size` lanes. `Address` counts as one.
-    pub const fn dwords(self, wave_size: u32) -> u8 {
-        match self {
-            Type::B64 | Type::I64 | Type::F64 | Type::PackedF32 | Type::Base => 2,
-            Type::B96 => 3,
-            Type::B128 | Type::Resource => 4,
-            Type::B256 => 8,
-            Type::B512 => 16,
-            Type::B1024 => 32,
-            Type::Tile64 => (64 / wave_size) as u8,
-            Type::Tile128 => (128 / wave_size) as u8,
-            Type::Tile256 => (256 / wave_size) as u8,
-            Type::Mask => (wave_size / 32) as u8,
-            _ => 1,
-        }
-    }
-
-    pub const fn is_float(self) -> bool {
-        matches!(self, Type::F16 | Type::F32 | Type::F64 | Type::PackedF16 | Type::SplatF16 | Type::PackedF32)
-    }
-
-    /// Whether it takes half a register.
-    pub const fn is_half(self) -> bool {
-        matches!(self, Type::B16 | Type::F16 | Type::BF16)
-    }
-
-    pub const fn is_literal(self) -> bool {
-        matches!(self, Type::Literal16 | Type::Literal32)
-    }
-
-    /// Whether a memory instruction uses this operand to find its address, as opposed to storing it.
-    pub const fn is_addressing(self) -> bool {
-        matches!(self, Type::Address | Type::Base | Type::Resource | Type::Offset)
-    }
-}
-
 bitflags::bitflags! {
     /// What an operation does beyond its written operands, and the modifiers that its types do not imply.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Flags: u32 {
+    pub struct Flags: u64 {
         const READS_SCC = 1 << 0;
         const WRITES_SCC = 1 << 1;
         const READS_VCC = 1 << 2;
@@ -197,6 +110,25 @@ bitflags::bitflags! {
         const DOT = 1 << 27;
         /// One of the `v_permlane` instructions.
         const PERMUTES_LANES = 1 << 28;
+        /// Copies, selects, shifts or masks, so that each bit of its result comes from single bits
+        /// of its sources.
+        const MOVES_BITS = 1 << 29;
+        /// A minimum, a maximum or a median.
+        const MIN_MAX = 1 << 30;
+        /// M0 is added to the number of a register that it reads or writes.
+        const INDEXED_BY_M0 = 1 << 31;
+        /// Its result is the new EXEC, and not the old one.
+        const RETURNS_NEW_EXEC = 1 << 32;
+        /// Drops what a cache holds.
+        const INVALIDATES_CACHE = 1 << 33;
+        /// Writes a cache's changed lines out.
+        const WRITES_BACK_CACHE = 1 << 34;
+        /// A scalar access to private memory.
+        const SCALAR_SCRATCH = 1 << 35;
+        /// An MFMA whose `blgp` field negates its sources.
+        const NEGATES_WITH_BLGP = 1 << 36;
+        /// Takes no offset, although its format has one.
+        const NO_OFFSET = 1 << 37;
     }
 }
 
@@ -285,6 +217,32 @@ bitflags::bitflags! {
     }
 }
 
+/// The part of a compute unit that runs an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// The SALU, which also branches and waits.
+    ScalarAlu,
+    ScalarMemory,
+    /// The VALU, with the matrix and transcendental units.
+    VectorAlu,
+    VectorMemory,
+    Lds,
+}
+
+/// One word of a row, after its operands.
+#[derive(Clone, Copy)]
+pub(crate) enum Property {
+    Flag(Flags),
+    IgnoresExec,
+    Immediate(Immediate),
+    Access(Access),
+    Condition(Condition),
+    Needs(Features),
+    Matrix(MatrixShape),
+    Dot(DotShape),
+    HalfComponents(u8),
+}
+
 /// How a range of instruction sets has an operation.
 #[derive(Debug)]
 pub(crate) struct Encoding {
@@ -292,6 +250,8 @@ pub(crate) struct Encoding {
     pub code: u16,
     pub format: Format,
     pub name: Option<&'static str>,
+    /// Of an MFMA.
+    pub passes: Option<u8>,
 }
 
 /// One row of the table, as one instruction set has it.
@@ -307,13 +267,17 @@ pub struct Info {
     /// `None` for arithmetic, and for cache control, permutes and the like.
     pub access: Option<Access>,
     pub condition: Option<Condition>,
+    pub matrix: Option<MatrixShape>,
+    pub dot: Option<DotShape>,
+    /// Of a formatted access to 16-bit components, how many it has.
+    pub(crate) half_components: Option<u8>,
     /// Unless this is empty, a processor has the operation only with one of these.
     pub(crate) needs: Features,
-    sources: [Type; 4],
-    results: [Type; 2],
-    source_count: u8,
-    result_count: u8,
-    encodings: &'static [Encoding],
+    pub(crate) sources: [Type; 4],
+    pub(crate) results: [Type; 2],
+    pub(crate) source_count: u8,
+    pub(crate) result_count: u8,
+    pub(crate) encodings: &'static [Encoding],
 }
 
 impl Info {
@@ -335,6 +299,9 @@ impl Info {
             immediate: None,
             access: None,
             condition: None,
+            matrix: None,
+            dot: None,
+            half_components: None,
             needs: Features::empty(),
             sources: [Type::B32; 4],
             results: [Type::B32; 2],
@@ -352,6 +319,12 @@ impl Info {
                 Property::Access(access) => info.access = Some(access),
                 Property::Condition(condition) => info.condition = Some(condition),
                 Property::Needs(features) => info.needs = features,
+                Property::Matrix(shape) => info.matrix = Some(shape),
+                Property::Dot(shape) => {
+                    info.dot = Some(shape);
+                    info.flags = info.flags.union(Flags::DOT);
+                }
+                Property::HalfComponents(count) => info.half_components = Some(count),
             }
             properties = rest;
         }
@@ -377,49 +350,30 @@ impl Info {
         self.encodings.iter().find(|encoding| (encoding.sets[0]..=encoding.sets[1]).contains(&set))
     }
 
-    /// The row as `set` has it. What changed for whole kinds of operation is here, and not in each row.
-    pub(crate) fn adapted(&self, opcode: Opcode, set: InstructionSet) -> Option<Info> {
-        let (&Encoding { code, format, name, .. }, generation) = (self.encoding(set)?, set.generation());
-        let mut info = Info { name: name.unwrap_or(self.name), set, format, code, ..self.clone() };
-        if generation >= Generation::Gfx10 && format == Format::Vopc && info.has(Flags::WRITES_EXEC) {
-            info.result_count = 0;
-        }
-        if generation >= Generation::Gfx11 {
-            match opcode {
-                Opcode::v_cmp_class_f16 | Opcode::v_cmpx_class_f16 => info.sources[1] = Type::B16,
-                Opcode::v_alignbit_b32 | Opcode::v_alignbyte_b32 => info.sources[2] = Type::B16,
-                Opcode::v_pk_fmac_f16 => info.sources[0] = Type::SplatF16,
-                Opcode::v_sat_pk_u8_i16 => info.results[0] = Type::B16,
-                Opcode::v_cvt_pk_f32_fp8 | Opcode::v_cvt_pk_f32_bf8 => info.sources[0] = Type::B16,
-                _ => {}
-            }
-        }
-        let accumulates_packed =
-            matches!(opcode, Opcode::v_pk_fmac_f16 | Opcode::v_dot2c_f32_f16 | Opcode::v_dot4c_i32_i8);
-        if generation >= Generation::Gfx10 && accumulates_packed {
-            info.flags |= Flags::ONE_FORM;
-        }
-        // GFX8 gives each 16-bit component a register of its own.
-        if let (Generation::Gfx8, Some((_, components))) = (generation, self.name.split_once("format_d16_")) {
-            let ty = [Type::B32, Type::B64, Type::B96, Type::B128][components.len() - 1];
-            *(if info.result_count > 0 { &mut info.results[0] } else { &mut info.sources[0] }) = ty;
-        }
-        let has_halves = info.sources().iter().chain(info.results()).any(|ty| ty.is_half());
-        if generation == Generation::Gfx10 && format == Format::Vop3 && has_halves {
-            info.flags |= Flags::OP_SEL;
-        }
-        if generation < Generation::Gfx8 {
-            info.flags -= Flags::CLAMP;
-        }
-        if generation < Generation::Gfx9 && format == Format::Ds && info.access.is_some() {
-            info.flags |= Flags::READS_M0;
-        }
-        Some(info)
-    }
-
     #[inline]
     pub fn has(&self, flags: Flags) -> bool {
         self.flags.intersects(flags)
+    }
+
+    #[inline]
+    pub fn unit(&self) -> Unit {
+        match self.format {
+            Format::Smem => Unit::ScalarMemory,
+            Format::Ds => Unit::Lds,
+            format if format.is_scalar_alu() => Unit::ScalarAlu,
+            format if format.is_vector_alu() => Unit::VectorAlu,
+            _ => Unit::VectorMemory,
+        }
+    }
+
+    /// Whether a 16-bit result leaves the other half of its register alone, and does not clear it.
+    pub fn keeps_other_half(&self) -> bool {
+        match self.generation() {
+            Generation::Gfx9 => {
+                self.has(Flags::OP_SEL | Flags::READS_RESULT) || self.sources().contains(&Type::Literal16)
+            }
+            generation => generation > Generation::Gfx9,
+        }
     }
 
     /// Whether the instruction is outstanding in `vmcnt` until it completes.
@@ -495,6 +449,11 @@ impl Info {
         if self.has(Flags::SCALAR_SOURCES) { 0 } else { halves.sum() }
     }
 
+    /// Whether one operand, numbered as in [`Info::half_registers`], is among those.
+    pub fn names_half_register(&self, operand: usize) -> bool {
+        self.half_registers() & 1 << operand != 0
+    }
+
     /// The bits of `op_sel` that the VOP3 or VOP3P encoding takes.
     pub(crate) fn op_sel_operands(&self) -> u8 {
         let sources = (1 << self.source_count) - 1;
@@ -527,7 +486,7 @@ impl Info {
             (|bits: u32| 0..=(1 << bits) - 1, |bits: u32| -1 << (bits - 1)..=(1 << (bits - 1)) - 1);
         let is_buffer = self.sources().contains(&Type::Resource);
         match (self.format, self.generation()) {
-            (Format::Ds, _) if self.name == "ds_nop" => 0..=0,
+            (Format::Ds, _) if self.has(Flags::NO_OFFSET) => 0..=0,
             (Format::Ds, _) => unsigned(if self.has(Flags::TWO_ADDRESSES) { 8 } else { 16 }),
             (format, _) if self.sources().is_empty() || !(format.is_vector_memory() || format == Format::Smem) => 0..=0,
             (_, Gfx12) if is_buffer => unsigned(23),

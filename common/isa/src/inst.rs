@@ -1,6 +1,6 @@
 //! One machine instruction.
 
-use crate::{Dialect, Dual, Flags, Format, Generation, Immediate, Info, Opcode, Operand, Type};
+use crate::{Dialect, Flags, Format, Generation, Immediate, Info, Opcode, Operand, Type};
 
 /// An instruction, as the encoder takes it and the decoder gives it.
 ///
@@ -70,6 +70,17 @@ pub enum Form {
     Dpp(Dpp),
     /// With a second operation; see [`Inst::parts`].
     Dual(Dual),
+}
+
+/// The second operation of a pair. The first is the [`Inst`] that holds this in its form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dual {
+    pub(crate) opcode: Opcode,
+    pub(crate) result: u8,
+    /// Its first source that is no literal, by the number of the register or the code of the constant.
+    pub(crate) first: Option<u16>,
+    pub(crate) second: u8,
+    pub(crate) literal: [u8; 4],
 }
 
 /// Scales a float result.
@@ -223,6 +234,9 @@ impl DppControl {
 }
 
 impl Inst {
+    /// The number of the result among the operands that `op_sel` has a bit for.
+    pub const RESULT: usize = 3;
+
     /// An instruction in its base form, without modifiers. An atomic that is given a result gets `glc`.
     ///
     /// # Panics
@@ -271,6 +285,11 @@ impl Inst {
 
     pub fn sources(&self) -> &[Operand] {
         &self.src[..self.opcode.info().sources().len()]
+    }
+
+    /// Whether `op_sel` is set for a source, by its number, or for [`Inst::RESULT`].
+    pub fn selects_high_half(&self, operand: usize) -> bool {
+        self.op_sel & 1 << operand != 0
     }
 
     /// The first source of type `ty`, or `Off`. This finds the parts of a memory instruction's address.

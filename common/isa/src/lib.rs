@@ -2,6 +2,16 @@
 //!
 //! One table (see [`Opcode::info`]) drives [`encode`], [`decode`], [`Inst::display`], [`parse`] and [`assemble`].
 //!
+//! Every fact about the hardware is stated here once, and other crates ask for it:
+//!
+//! | Question | Answer |
+//! |---|---|
+//! | Does this processor have an instruction? | [`Dialect::has`] |
+//! | What else can it do, and what does it get wrong? | [`Features`], [`Faults`] and [`Hazard`] |
+//! | What kind of instruction is this? | [`Info::unit`], [`Flags`], [`Info::access`], [`Info::matrix`] and [`Info::dot`] |
+//! | Which registers does it use? | [`Info::reads`] and [`Info::writes`] |
+//! | What must wait for it, or what does it wait for? | [`WaitCounters`] |
+//!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
 #![forbid(unsafe_code)]
@@ -10,8 +20,11 @@ mod assemble;
 mod decode;
 mod dialect;
 mod dual;
+mod effects;
 mod encode;
 mod features;
+mod generation;
+mod hazard;
 mod immediate;
 mod info;
 mod inst;
@@ -23,23 +36,34 @@ mod parse;
 mod print;
 mod processor;
 mod properties;
+mod scalar_set;
+mod shape;
 pub mod syntax;
 mod table;
 mod target;
+mod traits;
+mod types;
+mod wait;
 
 pub use assemble::{AssembleError, Assembly, Statement, assemble};
 pub use decode::{DecodeError, decode};
-pub use dialect::{Dialect, InstructionSet, UnknownInstructionSet, check_instruction_set};
-pub use dual::Dual;
+pub use dialect::{Dialect, UnknownInstructionSet, check_instruction_set};
+pub use effects::Implicit;
 pub use encode::{EncodeError, Encoded, encode};
 pub use features::{Faults, Features};
+pub use generation::{Generation, InstructionSet};
+pub use hazard::Hazard;
 pub use immediate::{AluWait, HardwareField, Swizzle, WaitCount, delayed_for_valu};
-pub use info::{Access, Atomic, Condition, Element, Flags, Format, Immediate, Info, Type};
-pub use inst::{Dpp, DppControl, Form, Inst, Omod, Sdwa, Select, Unused};
+pub use info::{Access, Atomic, Condition, Element, Flags, Format, Immediate, Info, Unit};
+pub use inst::{Dpp, DppControl, Dual, Form, Inst, Omod, Sdwa, Select, Unused};
 pub use legal::{Illegal, Place, Rule};
 pub use occupancy::{Demand, Occupancy, Resource};
 pub use operand::{Inline, Operand, Register};
 pub use parse::{ParseError, Parsed, SymbolKind, SymbolRef, parse, parse_with};
-pub use processor::{Generation, Processor};
+pub use processor::{Processor, Version};
+pub use scalar_set::ScalarSet;
+pub use shape::{DotShape, MatrixLayout, MatrixShape, Number};
 pub use table::Opcode;
 pub use target::{CodeObjectVersion, Fit, Misfit, Setting, Target, TargetError};
+pub use types::Type;
+pub use wait::{Counter, Order, Queue, Wait, WaitCounters};

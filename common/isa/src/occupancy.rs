@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Generation, Processor};
+use crate::{Features, Generation, Processor};
 
 /// What a kernel takes from the hardware.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,17 +52,45 @@ impl Processor {
         match self.generation() {
             _ if self.has_unified_registers() => 8,
             generation if generation < Generation::Gfx10 => 10,
-            _ if self.is_rdna1() => 20,
+            _ if self.has(Features::TWENTY_WAVES) => 20,
             _ => 16,
         }
     }
 
     /// The most vector registers that one wave can name, with the accumulation registers where they share the file.
     pub(crate) fn addressable_vgprs(self) -> u32 {
-        match self {
-            Processor::GFX1250 | Processor::GFX1251 => 1024,
-            _ if self.has_unified_registers() => 512,
-            _ => 256,
+        if self.has(Features::VGPRS_1024) {
+            1024
+        } else if self.has_unified_registers() {
+            512
+        } else {
+            256
+        }
+    }
+
+    /// The SGPRs that can be named by their number.
+    pub fn addressable_sgprs(self) -> u32 {
+        self.generation().sgprs().into()
+    }
+
+    /// The step in which a wave is given SGPRs. `None` where each wave has them all.
+    pub fn sgpr_granule(self) -> Option<u32> {
+        match self.generation() {
+            Generation::Gfx6 | Generation::Gfx7 => Some(8),
+            Generation::Gfx8 | Generation::Gfx9 => Some(16),
+            _ => None,
+        }
+    }
+
+    /// How many SGPRs a kernel needs for the special pairs that it uses. VCC, the xnack mask and
+    /// flat scratch are stacked above its own SGPRs, so reserving one takes those below.
+    pub fn reserved_sgprs(self, vcc: bool, flat_scratch: bool, xnack_mask: bool) -> u32 {
+        match self.generation() {
+            Generation::Gfx6 | Generation::Gfx7 if flat_scratch => 4,
+            Generation::Gfx8 | Generation::Gfx9 if flat_scratch || self.has_architected_scratch() => 6,
+            Generation::Gfx8 | Generation::Gfx9 if xnack_mask => 4,
+            _ if vcc => 2,
+            _ => 0,
         }
     }
 
@@ -112,22 +140,17 @@ impl Processor {
 
     /// The vector registers of a SIMD for each lane, and the step in which waves are given them.
     fn vgpr_file(self, wave_size: u32) -> (u32, u32) {
-        use Processor as P;
         let (total, granule) = match self {
             _ if self.has_unified_registers() => return (512, 8),
             _ if self.generation() < Generation::Gfx10 => return (256, 4),
-            _ if self.is_rdna1() => (512, 4),
-            P::GFX1100 | P::GFX1101 | P::GFX1151 | P::GFX1200 | P::GFX1201 | P::GFX12_GENERIC => (768, 12),
+            _ if self.has(Features::TWENTY_WAVES) => (512, 4),
+            _ if self.has(Features::LARGE_VGPR_FILE) => (768, 12),
             _ => (512, 8),
         };
         if wave_size == 32 { (2 * total, 2 * granule) } else { (total, granule) }
     }
 
-    fn is_rdna1(self) -> bool {
-        self.generic().unwrap_or(self) == Processor::GFX10_1_GENERIC
-    }
-
     fn pairs_compute_units(self) -> bool {
-        self.generation() >= Generation::Gfx10 && !matches!(self, Processor::GFX1250 | Processor::GFX1251)
+        self.has(Features::WORKGROUP_PROCESSORS)
     }
 }

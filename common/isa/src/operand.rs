@@ -59,6 +59,15 @@ impl Register {
 }
 
 impl InstructionSet {
+    /// The pair `flat_scratch`, where it is among the scalar registers.
+    pub const fn flat_scratch(self) -> Option<Register> {
+        match self.generation() {
+            Generation::Gfx7 => Some(Register(104)),
+            Generation::Gfx8 | Generation::Gfx9 => Some(Register::FLAT_SCRATCH),
+            _ => None,
+        }
+    }
+
     /// Pairs whose halves are written with `_lo` and `_hi`.
     pub(crate) fn named_pairs(self) -> impl Iterator<Item = (&'static str, Register)> + Clone {
         let (generation, at) = (self.generation(), |is_there: bool, number| is_there.then_some(Register(number)));
@@ -249,6 +258,7 @@ impl Operand {
     }
 
     /// The numbers of the registers named, as in [`Register`]. Empty for a constant, and for NULL.
+    #[inline]
     pub fn registers(self) -> std::ops::Range<u16> {
         match self {
             Operand::Register { first, count } if first != Register::NULL => {
@@ -256,6 +266,14 @@ impl Operand {
             }
             _ => 0..0,
         }
+    }
+
+    /// Whether the two have a register in common.
+    #[inline]
+    pub fn overlaps(self, other: Operand) -> bool {
+        let own = self.registers();
+        let other = other.registers();
+        own.start < other.end && other.start < own.end
     }
 
     pub fn is_vector(self) -> bool {

@@ -288,9 +288,7 @@ impl<'a, 'f> Printer<'a, 'f> {
         self.bit_list("op_sel", if inst.is_vop3(info) { inst.op_sel } else { 0 }, 0)?;
         for (name, value) in ["cbsz", "abid", "blgp"].into_iter().zip(inst.broadcast).filter(|field| field.1 != 0) {
             match name {
-                "blgp" if info.set == InstructionSet::Gfx942 && info.name.ends_with("f64") => {
-                    self.bit_list("neg", value, 0)?
-                }
+                "blgp" if info.has(Flags::NEGATES_WITH_BLGP) => self.bit_list("neg", value, 0)?,
                 _ => write!(self.f, " {name}:{value}")?,
             }
         }

@@ -1,26 +1,26 @@
 //! Every amdgcn processor, one row each.
+//!
+//! A row gives the name, the number in an ELF header, the generation and instruction set, and in
+//! brackets what the processor has beyond its generation (see `traits.rs`). No other code tells one
+//! processor from another.
 
 use std::fmt;
 
-use crate::features::Traits;
-use crate::features::words::*;
-use crate::{Faults, Features, InstructionSet};
-
-/// A family of processors that share their instruction formats.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Generation {
-    Gfx6,
-    Gfx7,
-    Gfx8,
-    Gfx9,
-    Gfx10,
-    Gfx11,
-    Gfx12,
-}
+use crate::generation::optional;
+use crate::hazard::HazardSet;
+use crate::traits::*;
+use crate::{Faults, Features, Generation, InstructionSet};
 
 /// One processor, or a generic one whose code runs on each member of a family.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Processor(u8);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+    pub stepping: u32,
+}
 
 struct Row {
     name: &'static str,
@@ -28,7 +28,7 @@ struct Row {
     generation: Generation,
     /// `None` if the table lacks its instructions.
     instruction_set: Option<InstructionSet>,
-    /// Empty for a generic processor, whose members decide.
+    /// For a generic processor, only its generation's. Its members decide the rest.
     traits: Traits,
     generic: Option<Processor>,
     old_names: &'static [&'static str],
@@ -48,9 +48,9 @@ macro_rules! processors {
             name: $name,
             elf_number: $number,
             generation: Generation::$generation,
-            instruction_set: [$(Some(InstructionSet::$set),)? None][0],
-            traits: Traits::NONE$(.with($traits))*,
-            generic: [$(Some(Processor::$generic),)? None][0],
+            instruction_set: optional!($(InstructionSet::$set)?),
+            traits: Traits::of(Generation::$generation)$(.with($traits))*,
+            generic: optional!($(Processor::$generic)?),
             old_names: &[$($($old_name),+)?],
         }),*];
     };
@@ -88,25 +88,25 @@ processors! {
     GFX1011         "gfx1011"         0x34 Gfx10/Gfx1011 [RDNA1] in GFX10_1_GENERIC;
     GFX1012         "gfx1012"         0x35 Gfx10/Gfx1011 [RDNA1] in GFX10_1_GENERIC;
     GFX1013         "gfx1013"         0x42 Gfx10/Gfx1010 [RDNA1] in GFX10_1_GENERIC;
-    GFX1030         "gfx1030"         0x36 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
-    GFX1031         "gfx1031"         0x37 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
-    GFX1032         "gfx1032"         0x38 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
-    GFX1033         "gfx1033"         0x39 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
-    GFX1034         "gfx1034"         0x3e Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
-    GFX1035         "gfx1035"         0x3d Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
-    GFX1036         "gfx1036"         0x45 Gfx10/Gfx1030 [] in GFX10_3_GENERIC;
-    GFX1100         "gfx1100"         0x41 Gfx11/Gfx1100 [RDNA3 USER_SGPR_INIT] in GFX11_GENERIC;
-    GFX1101         "gfx1101"         0x46 Gfx11/Gfx1100 [RDNA3] in GFX11_GENERIC;
+    GFX1030         "gfx1030"         0x36 Gfx10/Gfx1030 [RDNA] in GFX10_3_GENERIC;
+    GFX1031         "gfx1031"         0x37 Gfx10/Gfx1030 [RDNA] in GFX10_3_GENERIC;
+    GFX1032         "gfx1032"         0x38 Gfx10/Gfx1030 [RDNA] in GFX10_3_GENERIC;
+    GFX1033         "gfx1033"         0x39 Gfx10/Gfx1030 [RDNA] in GFX10_3_GENERIC;
+    GFX1034         "gfx1034"         0x3e Gfx10/Gfx1030 [RDNA] in GFX10_3_GENERIC;
+    GFX1035         "gfx1035"         0x3d Gfx10/Gfx1030 [RDNA] in GFX10_3_GENERIC;
+    GFX1036         "gfx1036"         0x45 Gfx10/Gfx1030 [RDNA] in GFX10_3_GENERIC;
+    GFX1100         "gfx1100"         0x41 Gfx11/Gfx1100 [RDNA3 USER_SGPR_INIT LARGE_VGPR_FILE] in GFX11_GENERIC;
+    GFX1101         "gfx1101"         0x46 Gfx11/Gfx1100 [RDNA3 LARGE_VGPR_FILE] in GFX11_GENERIC;
     GFX1102         "gfx1102"         0x47 Gfx11/Gfx1100 [RDNA3 USER_SGPR_INIT] in GFX11_GENERIC;
     GFX1103         "gfx1103"         0x44 Gfx11/Gfx1100 [RDNA3] in GFX11_GENERIC;
-    GFX1150         "gfx1150"         0x43 Gfx11/Gfx1150 [GFX11] in GFX11_GENERIC;
-    GFX1151         "gfx1151"         0x4a Gfx11/Gfx1150 [GFX11] in GFX11_GENERIC;
-    GFX1152         "gfx1152"         0x55 Gfx11/Gfx1150 [GFX11] in GFX11_GENERIC;
-    GFX1153         "gfx1153"         0x58 Gfx11/Gfx1150 [GFX11] in GFX11_GENERIC;
+    GFX1150         "gfx1150"         0x43 Gfx11/Gfx1150 [RDNA] in GFX11_GENERIC;
+    GFX1151         "gfx1151"         0x4a Gfx11/Gfx1150 [RDNA LARGE_VGPR_FILE] in GFX11_GENERIC;
+    GFX1152         "gfx1152"         0x55 Gfx11/Gfx1150 [RDNA] in GFX11_GENERIC;
+    GFX1153         "gfx1153"         0x58 Gfx11/Gfx1150 [RDNA] in GFX11_GENERIC;
     GFX1200         "gfx1200"         0x48 Gfx12/Gfx12   [RDNA4] in GFX12_GENERIC;
     GFX1201         "gfx1201"         0x4e Gfx12/Gfx12   [RDNA4] in GFX12_GENERIC;
-    GFX1250         "gfx1250"         0x49 Gfx12         [GFX12 XNACK SRAMECC];
-    GFX1251         "gfx1251"         0x5a Gfx12         [GFX12 XNACK SRAMECC];
+    GFX1250         "gfx1250"         0x49 Gfx12         [GFX125];
+    GFX1251         "gfx1251"         0x5a Gfx12         [GFX125];
     GFX9_GENERIC    "gfx9-generic"    0x51 Gfx9/Gfx900   [];
     GFX9_4_GENERIC  "gfx9-4-generic"  0x5f Gfx9/Gfx942   [];
     GFX10_1_GENERIC "gfx10-1-generic" 0x52 Gfx10/Gfx1010 [];
@@ -158,10 +158,20 @@ impl Processor {
         std::iter::once(self.name()).chain(self.row().old_names.iter().copied())
     }
 
+    /// The numbers in the name: gfx90a is 9.0.10. A generic processor has its first member's.
+    pub fn version(self) -> Version {
+        let digits = self.members().next().unwrap_or(self).name().trim_start_matches("gfx");
+        let (major, rest) = digits.split_at(digits.len() - 2);
+        let (minor, stepping) = rest.split_at(1);
+        let number = |digits, radix| u32::from_str_radix(digits, radix).expect("a name ends in its version");
+        Version { major: number(major, 10), minor: number(minor, 16), stepping: number(stepping, 16) }
+    }
+
     pub(crate) fn elf_number(self) -> u8 {
         self.row().elf_number
     }
 
+    #[inline]
     pub fn generation(self) -> Generation {
         self.row().generation
     }
@@ -173,17 +183,29 @@ impl Processor {
 
     /// The number of lanes in a wave unless a kernel asks otherwise.
     pub fn default_wave_size(self) -> u32 {
-        if self.generation() >= Generation::Gfx10 { 32 } else { 64 }
+        if self.has(Features::WAVE32) { 32 } else { 64 }
     }
 
     /// The most LDS that one work-group can have, in bytes.
     pub fn lds_size(self) -> u32 {
-        match self {
-            Processor::GFX950 => 160 << 10,
-            Processor::GFX1250 | Processor::GFX1251 => 320 << 10,
-            _ if self.generation() == Generation::Gfx6 => 32 << 10,
-            _ => 64 << 10,
-        }
+        let sizes = [(Features::LDS_320K, 320), (Features::LDS_160K, 160), (Features::LDS_64K, 64)];
+        let largest = sizes.into_iter().find(|&(feature, _)| self.has(feature));
+        largest.map_or(32, |(_, kibibytes)| kibibytes) * 1024
+    }
+
+    /// The most private memory that one wave can have, in bytes.
+    pub fn max_scratch_per_wave(self) -> u32 {
+        if self.generation() < Generation::Gfx12 { 8191 << 10 } else { 64 << 20 }
+    }
+
+    /// The bytes in a line of the instruction cache.
+    pub fn instruction_cache_line(self) -> u32 {
+        if self.generation() < Generation::Gfx11 { 64 } else { 128 }
+    }
+
+    /// The most wait states that one `s_nop` gives.
+    pub fn longest_nop(self) -> u8 {
+        if self.generation() < Generation::Gfx8 { 8 } else { 16 }
     }
 
     pub fn supports_xnack(self) -> bool {
@@ -211,7 +233,7 @@ impl Processor {
 
     /// Whether a work-item's three coordinates share v0, at ten bits each.
     pub fn has_packed_item_ids(self) -> bool {
-        self.has_unified_registers() || self.generation() >= Generation::Gfx11
+        self.has(Features::PACKED_ITEM_IDS)
     }
 
     pub fn is_generic(self) -> bool {
@@ -240,6 +262,12 @@ impl Processor {
         TRAITS[usize::from(self.0)].faults.intersects(faults)
     }
 
+    #[inline]
+    pub(crate) fn hazards(self) -> HazardSet {
+        TRAITS[usize::from(self.0)].hazards
+    }
+
+    #[inline]
     fn row(self) -> &'static Row {
         &ROWS[usize::from(self.0)]
     }

@@ -1,17 +1,10 @@
 //! The words in which a row of the table gives its properties.
 
-use crate::{Access, Atomic, Condition, Element, Features, Flags, Immediate};
-pub(crate) use crate::{Atomic::*, Element::*};
-
-#[derive(Clone, Copy)]
-pub(crate) enum Property {
-    Flag(Flags),
-    IgnoresExec,
-    Immediate(Immediate),
-    Access(Access),
-    Condition(Condition),
-    Needs(Features),
-}
+use crate::info::Property;
+use crate::{
+    Access, Atomic, Condition, DotShape, Element, Features, Flags, Immediate, MatrixLayout, MatrixShape, Number,
+};
+pub(crate) use crate::{Atomic::*, Element::*, Number::*};
 
 macro_rules! flags {
         ($($name:ident)*) => { $(pub(crate) const $name: Property = Property::Flag(Flags::$name);)* };
@@ -19,7 +12,8 @@ macro_rules! flags {
 flags!(READS_SCC WRITES_SCC READS_VCC READS_EXEC WRITES_EXEC READS_M0 WRITES_M0 READS_RESULT SIGNED CLAMP OP_SEL);
 flags!(FLOAT_MODIFIERS MIX D16_LOW D16_HIGH TWO_ADDRESSES STRIDE_64 GDS);
 flags!(NEW_VALUE_FIRST CACHE_POLICY MATRIX SCALAR_SOURCES ONE_FORM OPAQUE NO_DPP);
-flags!(SWAPS TRANSCENDENTAL DOT PERMUTES_LANES);
+flags!(SWAPS TRANSCENDENTAL PERMUTES_LANES MOVES_BITS MIN_MAX INDEXED_BY_M0 RETURNS_NEW_EXEC);
+flags!(INVALIDATES_CACHE WRITES_BACK_CACHE SCALAR_SCRATCH NO_OFFSET);
 pub(crate) const IGNORES_EXEC: Property = Property::IgnoresExec;
 
 pub(crate) const NEEDS_MAD_MIX: Property = Property::Needs(Features::MAD_MIX);
@@ -57,4 +51,32 @@ pub(crate) const fn store(element: Element) -> Property {
 
 pub(crate) const fn atomic(atomic: Atomic) -> Property {
     Property::Access(Access::Atomic(atomic))
+}
+
+pub(crate) const fn half_components(count: u8) -> Property {
+    Property::HalfComponents(count)
+}
+
+pub(crate) const fn dot(length: u8, factor: Number) -> Property {
+    Property::Dot(DotShape { length, factor })
+}
+
+/// `size` is m, n and k, and `types` are the elements of A, B and the sum.
+const fn matrix(layout: MatrixLayout, size: [u8; 3], blocks: u8, types: [Number; 3]) -> Property {
+    let [m, n, k] = size;
+    let [left, right, sum] = types;
+    let is_xdl = matches!(layout, MatrixLayout::Mfma) && !matches!(sum, F64);
+    Property::Matrix(MatrixShape { m, n, k, blocks, factors: [left, right], sum, layout, passes: 0, is_xdl })
+}
+
+pub(crate) const fn mfma(size: [u8; 3], blocks: u8, types: [Number; 3]) -> Property {
+    matrix(MatrixLayout::Mfma, size, blocks, types)
+}
+
+pub(crate) const fn wmma(size: [u8; 3], types: [Number; 3]) -> Property {
+    matrix(MatrixLayout::WmmaReplicated, size, 1, types)
+}
+
+pub(crate) const fn split_wmma(size: [u8; 3], types: [Number; 3]) -> Property {
+    matrix(MatrixLayout::WmmaSplit, size, 1, types)
 }

@@ -171,6 +171,12 @@ impl Target {
         self.settings[1]
     }
 
+    /// Whether an access that faults may be issued again.
+    #[doc(hidden)]
+    pub fn may_replay(self) -> bool {
+        self.processor.supports_xnack() && self.xnack() != Setting::Off
+    }
+
     /// The id with the triple in front, as metadata and `.amdgcn_target` have it.
     #[doc(hidden)]
     pub fn with_triple(self) -> String {

@@ -1,6 +1,5 @@
 //! Expressions over constants and symbols, with the GNU assembler's operators and LLVM's functions.
 
-use wavekit_formats::descriptor::reserved_sgprs;
 use wavekit_formats::object::{Place, SymbolId};
 use wavekit_isa::syntax;
 
@@ -283,7 +282,7 @@ impl Assembler {
             }
             (Function::TotalVgprs, &[agprs, vgprs]) => Some(agprs.max(vgprs)),
             (Function::ExtraSgprs, &[vcc, flat_scratch, xnack]) => {
-                Some(reserved_sgprs(processor, vcc != 0, flat_scratch != 0, xnack != 0).into())
+                Some(processor.reserved_sgprs(vcc != 0, flat_scratch != 0, xnack != 0).into())
             }
             _ => None,
         }

@@ -2,7 +2,9 @@
 
 use wavekit_isa::Generation::*;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Dialect, Faults, Generation, Info, Inline, InstructionSet, Operand, Processor, Type};
+use wavekit_isa::{
+    Dialect, Faults, Features, Generation, Hazard, Info, Inline, InstructionSet, Operand, Processor, Type,
+};
 
 use wavekit_ir::Module;
 use wavekit_ir::error::{Result, invalid};
@@ -57,6 +59,14 @@ impl Machine {
 
     pub fn has_fault(self, faults: Faults) -> bool {
         self.processor.has_fault(faults)
+    }
+
+    pub fn has_feature(self, feature: Features) -> bool {
+        self.processor.has(feature)
+    }
+
+    pub fn has_hazard(self, hazard: Hazard) -> bool {
+        self.dialect().has_hazard(hazard)
     }
 
     pub fn info(self, opcode: Opcode) -> &'static Info {
@@ -174,7 +184,7 @@ impl Machine {
 
     /// Before GFX9 a kernel reads from memory where LDS and private memory lie among the flat addresses.
     pub fn has_aperture_registers(self) -> bool {
-        self.generation() >= Gfx9
+        self.has_feature(Features::APERTURE_REGISTERS)
     }
 
     /// Before GFX9 the trap handler cannot find out which queue to report to.
@@ -193,12 +203,12 @@ impl Machine {
 
     /// Whether the VALU may keep an old copy of any pair of SGPRs that it has read.
     pub fn copies_sgprs(self) -> bool {
-        self.has_fault(Faults::SGPR_WRITE)
+        self.has_hazard(Hazard::SgprOverwritten)
     }
 
     /// Whether it may do so for the SGPRs that it has read as a lane mask.
     pub fn copies_masks(self) -> bool {
-        self.has_fault(Faults::MASK_WRITE) && self.wave_size == 64
+        self.has_hazard(Hazard::MaskOverwritten) && self.wave_size == 64
     }
 
     pub fn is_rdna1(self) -> bool {

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use wavekit_analysis::hazards::{Entry, Function, Hardware};
 use wavekit_formats::descriptor::KernelDescriptor;
 use wavekit_formats::object::{Place, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError};
-use wavekit_hazards::{Entry, Function, Hardware};
 use wavekit_isa::{Target, UnknownInstructionSet};
 
 pub struct Routine<'a> {

@@ -16,8 +16,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
 use std::time::Instant;
+use wavekit_analysis::hazards::Hardware;
 use wavekit_formats::{DispatchPacket, KernelDescriptor};
-use wavekit_hazards::Hardware;
 use wavekit_isa::{Dialect, Generation, Processor, Target};
 
 const MAX_GROUP_ITEMS: u64 = 1024;
@@ -143,7 +143,7 @@ impl Launch {
                 let target = format!("{processor}:xnack-").parse().unwrap_or(target);
                 let hardware = Hardware::new(target, dialect.wave_size).expect("the emulator was made for it");
                 // Otherwise nearly every kernel of an older clang would fail, through no fault of its author.
-                hardware.with_rules_of_llvm(wavekit_hazards::OLDEST_LLVM)
+                hardware.with_rules_of_llvm(wavekit_analysis::hazards::OLDEST_LLVM)
             }),
             history: checks.contains(Checks::RACE).then(Mutex::default),
         };

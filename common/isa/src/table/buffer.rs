@@ -7,9 +7,9 @@ macro_rules! buffer_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_load_dwordx4 (Base, Offset) -> (B128) load(Dwords) [Gfx6..Gfx10: 0x02, Gfx11..Gfx12: 0x02 = "s_load_b128"];
         s_load_dwordx8 (Base, Offset) -> (B256) load(Dwords) [Gfx6..Gfx10: 0x03, Gfx11..Gfx12: 0x03 = "s_load_b256"];
         s_load_dwordx16 (Base, Offset) -> (B512) load(Dwords) [Gfx6..Gfx10: 0x04, Gfx11..Gfx12: 0x04 = "s_load_b512"];
-        s_scratch_load_dword (Base, Offset) -> (B32) load(Dwords) [Gfx9..Gfx1011: 0x05];
-        s_scratch_load_dwordx2 (Base, Offset) -> (B64) load(Dwords) [Gfx9..Gfx1011: 0x06];
-        s_scratch_load_dwordx4 (Base, Offset) -> (B128) load(Dwords) [Gfx9..Gfx1011: 0x07];
+        s_scratch_load_dword (Base, Offset) -> (B32) load(Dwords), SCALAR_SCRATCH [Gfx9..Gfx1011: 0x05];
+        s_scratch_load_dwordx2 (Base, Offset) -> (B64) load(Dwords), SCALAR_SCRATCH [Gfx9..Gfx1011: 0x06];
+        s_scratch_load_dwordx4 (Base, Offset) -> (B128) load(Dwords), SCALAR_SCRATCH [Gfx9..Gfx1011: 0x07];
         s_buffer_load_dword (Resource, Offset) -> (B32) load(Dwords)
             [Gfx6..Gfx10: 0x08, Gfx11: 0x08 = "s_buffer_load_b32", Gfx12: 0x10 = "s_buffer_load_b32"];
         s_buffer_load_dwordx2 (Resource, Offset) -> (B64) load(Dwords)
@@ -23,16 +23,16 @@ macro_rules! buffer_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_store_dword (B32, Base, Offset) -> () store(Dwords) [Gfx8..Gfx1011: 0x10];
         s_store_dwordx2 (B64, Base, Offset) -> () store(Dwords) [Gfx8..Gfx1011: 0x11];
         s_store_dwordx4 (B128, Base, Offset) -> () store(Dwords) [Gfx8..Gfx1011: 0x12];
-        s_scratch_store_dword (B32, Base, Offset) -> () store(Dwords) [Gfx9..Gfx1011: 0x15];
-        s_scratch_store_dwordx2 (B64, Base, Offset) -> () store(Dwords) [Gfx9..Gfx1011: 0x16];
-        s_scratch_store_dwordx4 (B128, Base, Offset) -> () store(Dwords) [Gfx9..Gfx1011: 0x17];
+        s_scratch_store_dword (B32, Base, Offset) -> () store(Dwords), SCALAR_SCRATCH [Gfx9..Gfx1011: 0x15];
+        s_scratch_store_dwordx2 (B64, Base, Offset) -> () store(Dwords), SCALAR_SCRATCH [Gfx9..Gfx1011: 0x16];
+        s_scratch_store_dwordx4 (B128, Base, Offset) -> () store(Dwords), SCALAR_SCRATCH [Gfx9..Gfx1011: 0x17];
         s_buffer_store_dword (B32, Resource, Offset) -> () store(Dwords) [Gfx8..Gfx1011: 0x18];
         s_buffer_store_dwordx2 (B64, Resource, Offset) -> () store(Dwords) [Gfx8..Gfx1011: 0x19];
         s_buffer_store_dwordx4 (B128, Resource, Offset) -> () store(Dwords) [Gfx8..Gfx1011: 0x1a];
-        s_dcache_inv () -> () [Gfx6..Gfx7: 0x1f, Gfx8..Gfx10: 0x20, Gfx11..Gfx12: 0x21];
-        s_dcache_wb () -> () [Gfx8..Gfx1011: 0x21];
-        s_dcache_inv_vol () -> () [Gfx7: 0x1d, Gfx8..Gfx9: 0x22];
-        s_dcache_wb_vol () -> () [Gfx8..Gfx9: 0x23];
+        s_dcache_inv () -> () INVALIDATES_CACHE [Gfx6..Gfx7: 0x1f, Gfx8..Gfx10: 0x20, Gfx11..Gfx12: 0x21];
+        s_dcache_wb () -> () WRITES_BACK_CACHE [Gfx8..Gfx1011: 0x21];
+        s_dcache_inv_vol () -> () INVALIDATES_CACHE [Gfx7: 0x1d, Gfx8..Gfx9: 0x22];
+        s_dcache_wb_vol () -> () WRITES_BACK_CACHE [Gfx8..Gfx9: 0x23];
         s_memtime () -> (B64) [Gfx6..Gfx7: 0x1e, Gfx8..Gfx10: 0x24];
         s_memrealtime () -> (B64) [Gfx8..Gfx10: 0x25];
         s_dcache_discard (Base, Offset) -> () [Gfx9..Gfx1011: 0x28];
@@ -91,7 +91,7 @@ macro_rules! buffer_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_atomic_dec_x2 (B64, Base, Offset) -> (B64) atomic(Decrement) [Gfx9..Gfx1011: 0xac];
         s_atc_probe () -> () OPAQUE [Gfx8..Gfx10: 0x26, Gfx11..Gfx12: 0x22];
         s_atc_probe_buffer () -> () OPAQUE [Gfx8..Gfx10: 0x27, Gfx11..Gfx12: 0x23];
-        s_gl1_inv () -> () [Gfx10: 0x1f, Gfx11: 0x20];
+        s_gl1_inv () -> () INVALIDATES_CACHE [Gfx10: 0x1f, Gfx11: 0x20];
         s_get_waveid_in_workgroup () -> (B32) [Gfx1010..Gfx1011: 0x2a];
         s_load_dwordx3 (Base, Offset) -> (B96) load(Dwords) [Gfx12: 0x05 = "s_load_b96"];
         s_load_sbyte (Base, Offset) -> (B32) load(I8) [Gfx12: 0x08 = "s_load_i8"];
@@ -118,21 +118,21 @@ macro_rules! buffer_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         buffer_store_format_xy (B64, Address, Resource, Offset) -> () store(Formatted) [Gfx6..Gfx12: 0x05];
         buffer_store_format_xyz (B96, Address, Resource, Offset) -> () store(Formatted) [Gfx6..Gfx12: 0x06];
         buffer_store_format_xyzw (B128, Address, Resource, Offset) -> () store(Formatted) [Gfx6..Gfx12: 0x07];
-        buffer_load_format_d16_x (Address, Resource, Offset) -> (B32) load(Formatted)
+        buffer_load_format_d16_x (Address, Resource, Offset) -> (B32) load(Formatted), half_components(1)
             [Gfx8..Gfx9: 0x08, Gfx10: 0x80, Gfx11..Gfx12: 0x08 = "buffer_load_d16_format_x"];
-        buffer_load_format_d16_xy (Address, Resource, Offset) -> (B32) load(Formatted)
+        buffer_load_format_d16_xy (Address, Resource, Offset) -> (B32) load(Formatted), half_components(2)
             [Gfx8..Gfx9: 0x09, Gfx10: 0x81, Gfx11..Gfx12: 0x09 = "buffer_load_d16_format_xy"];
-        buffer_load_format_d16_xyz (Address, Resource, Offset) -> (B64) load(Formatted)
+        buffer_load_format_d16_xyz (Address, Resource, Offset) -> (B64) load(Formatted), half_components(3)
             [Gfx8..Gfx9: 0x0a, Gfx10: 0x82, Gfx11..Gfx12: 0x0a = "buffer_load_d16_format_xyz"];
-        buffer_load_format_d16_xyzw (Address, Resource, Offset) -> (B64) load(Formatted)
+        buffer_load_format_d16_xyzw (Address, Resource, Offset) -> (B64) load(Formatted), half_components(4)
             [Gfx8..Gfx9: 0x0b, Gfx10: 0x83, Gfx11..Gfx12: 0x0b = "buffer_load_d16_format_xyzw"];
-        buffer_store_format_d16_x (B32, Address, Resource, Offset) -> () store(Formatted)
+        buffer_store_format_d16_x (B32, Address, Resource, Offset) -> () store(Formatted), half_components(1)
             [Gfx8..Gfx9: 0x0c, Gfx10: 0x84, Gfx11..Gfx12: 0x0c = "buffer_store_d16_format_x"];
-        buffer_store_format_d16_xy (B32, Address, Resource, Offset) -> () store(Formatted)
+        buffer_store_format_d16_xy (B32, Address, Resource, Offset) -> () store(Formatted), half_components(2)
             [Gfx8..Gfx9: 0x0d, Gfx10: 0x85, Gfx11..Gfx12: 0x0d = "buffer_store_d16_format_xy"];
-        buffer_store_format_d16_xyz (B64, Address, Resource, Offset) -> () store(Formatted)
+        buffer_store_format_d16_xyz (B64, Address, Resource, Offset) -> () store(Formatted), half_components(3)
             [Gfx8..Gfx9: 0x0e, Gfx10: 0x86, Gfx11..Gfx12: 0x0e = "buffer_store_d16_format_xyz"];
-        buffer_store_format_d16_xyzw (B64, Address, Resource, Offset) -> () store(Formatted)
+        buffer_store_format_d16_xyzw (B64, Address, Resource, Offset) -> () store(Formatted), half_components(4)
             [Gfx8..Gfx9: 0x0f, Gfx10: 0x87, Gfx11..Gfx12: 0x0f = "buffer_store_d16_format_xyzw"];
         buffer_load_ubyte (Address, Resource, Offset) -> (B32) load(U8)
             [Gfx6..Gfx7: 0x08, Gfx8..Gfx9: 0x10, Gfx10: 0x08, Gfx11..Gfx12: 0x10 = "buffer_load_u8"];
@@ -182,8 +182,8 @@ macro_rules! buffer_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
             [Gfx9..Gfx10: 0x26, Gfx11..Gfx12: 0x26 = "buffer_load_d16_hi_format_x"];
         buffer_store_format_d16_hi_x (B32, Address, Resource, Offset) -> () store(Formatted), D16_HIGH
             [Gfx9..Gfx10: 0x27, Gfx11..Gfx12: 0x27 = "buffer_store_d16_hi_format_x"];
-        buffer_wbinvl1 () -> () [Gfx6..Gfx7: 0x71, Gfx8..Gfx90a: 0x3e];
-        buffer_wbinvl1_vol () -> () [Gfx7: 0x70, Gfx8..Gfx90a: 0x3f];
+        buffer_wbinvl1 () -> () INVALIDATES_CACHE [Gfx6..Gfx7: 0x71, Gfx8..Gfx90a: 0x3e];
+        buffer_wbinvl1_vol () -> () INVALIDATES_CACHE [Gfx7: 0x70, Gfx8..Gfx90a: 0x3f];
         buffer_atomic_swap (B32, Address, Resource, Offset) -> (B32) atomic(Swap)
             [Gfx6..Gfx7: 0x30, Gfx8..Gfx9: 0x40, Gfx10: 0x30, Gfx11..Gfx12: 0x33 = "buffer_atomic_swap_b32"];
         buffer_atomic_cmpswap (B64, Address, Resource, Offset) -> (B32) atomic(CompareSwap)
@@ -250,19 +250,19 @@ macro_rules! buffer_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
             [Gfx6..Gfx7: 0x5f, Gfx10: 0x5f];
         buffer_atomic_fmax_x2 (B64, Address, Resource, Offset) -> (B64) atomic(MaxFloat)
             [Gfx6..Gfx7: 0x60, Gfx10: 0x60];
-        buffer_wbinvl1_sc () -> () [Gfx6: 0x70];
+        buffer_wbinvl1_sc () -> () INVALIDATES_CACHE [Gfx6: 0x70];
         buffer_atomic_add_f32 (B32, Address, Resource, Offset) -> (B32) atomic(AddFloat)
             [Gfx908..Gfx942: 0x4d, Gfx11..Gfx12: 0x56];
         buffer_atomic_pk_add_f16 (B32, Address, Resource, Offset) -> (B32) atomic(AddHalves)
             [Gfx908..Gfx942: 0x4e, Gfx12: 0x59];
-        buffer_wbl2 () -> () CACHE_POLICY [Gfx90a..Gfx942: 0x28];
-        buffer_invl2 () -> () [Gfx90a: 0x29];
+        buffer_wbl2 () -> () CACHE_POLICY, WRITES_BACK_CACHE [Gfx90a..Gfx942: 0x28];
+        buffer_invl2 () -> () INVALIDATES_CACHE [Gfx90a: 0x29];
         buffer_atomic_add_f64 (B64, Address, Resource, Offset) -> (B64) atomic(AddFloat) [Gfx90a..Gfx942: 0x4f];
         buffer_atomic_min_f64 (B64, Address, Resource, Offset) -> (B64) atomic(MinFloat) [Gfx90a..Gfx942: 0x50];
         buffer_atomic_max_f64 (B64, Address, Resource, Offset) -> (B64) atomic(MaxFloat) [Gfx90a..Gfx942: 0x51];
-        buffer_inv () -> () CACHE_POLICY [Gfx942: 0x29];
-        buffer_gl0_inv () -> () [Gfx10: 0x71, Gfx11: 0x2b];
-        buffer_gl1_inv () -> () [Gfx10: 0x72, Gfx11: 0x2c];
+        buffer_inv () -> () CACHE_POLICY, INVALIDATES_CACHE [Gfx942: 0x29];
+        buffer_gl0_inv () -> () INVALIDATES_CACHE [Gfx10: 0x71, Gfx11: 0x2b];
+        buffer_gl1_inv () -> () INVALIDATES_CACHE [Gfx10: 0x72, Gfx11: 0x2c];
         buffer_atomic_csub (B32, Address, Resource, Offset) -> (B32) atomic(SubClamp)
             [Gfx1030: 0x34, Gfx11: 0x37 = "buffer_atomic_csub_u32", Gfx12: 0x37 = "buffer_atomic_sub_clamp_u32"];
         buffer_atomic_cond_sub (B32, Address, Resource, Offset) -> (B32) atomic(SubIfFits)

@@ -236,9 +236,9 @@ macro_rules! flat_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next
             [Gfx1030: 0x17, Gfx11..Gfx12: 0x29 = "global_store_addtid_b32"];
         global_atomic_csub (Address, B32, Base) -> (B32) atomic(SubClamp)
             [Gfx1030: 0x34, Gfx11: 0x37 = "global_atomic_csub_u32", Gfx12: 0x37 = "global_atomic_sub_clamp_u32"];
-        global_inv () -> () CACHE_POLICY [Gfx12: 0x2b];
-        global_wb () -> () CACHE_POLICY [Gfx12: 0x2c];
-        global_wbinv () -> () CACHE_POLICY [Gfx12: 0x4f];
+        global_inv () -> () CACHE_POLICY, INVALIDATES_CACHE [Gfx12: 0x2b];
+        global_wb () -> () CACHE_POLICY, WRITES_BACK_CACHE [Gfx12: 0x2c];
+        global_wbinv () -> () CACHE_POLICY, INVALIDATES_CACHE, WRITES_BACK_CACHE [Gfx12: 0x4f];
         global_atomic_cond_sub (Address, B32, Base) -> (B32) atomic(SubIfFits)
             [Gfx12: 0x50 = "global_atomic_cond_sub_u32"];
         global_load_block () -> () OPAQUE [Gfx12: 0x53];

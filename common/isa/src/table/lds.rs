@@ -24,7 +24,7 @@ macro_rules! lds_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next!
         ds_cmpst_f32 (Address, B32, B32) -> () atomic(CompareSwapFloat) [Gfx6..Gfx10: 0x11];
         ds_min_f32 (Address, B32) -> () atomic(MinFloat) [Gfx6..Gfx11: 0x12, Gfx12: 0x12 = "ds_min_num_f32"];
         ds_max_f32 (Address, B32) -> () atomic(MaxFloat) [Gfx6..Gfx11: 0x13, Gfx12: 0x13 = "ds_max_num_f32"];
-        ds_nop () -> () [Gfx7..Gfx12: 0x14];
+        ds_nop () -> () NO_OFFSET [Gfx7..Gfx12: 0x14];
         ds_add_f32 (Address, B32) -> () atomic(AddFloat) [Gfx8..Gfx12: 0x15];
         ds_write_addtid_b32 (B32) -> () store(Dwords), READS_M0
             [Gfx9: 0x1d, Gfx10: 0xb0, Gfx11..Gfx12: 0xb0 = "ds_store_addtid_b32"];
@@ -64,9 +64,9 @@ macro_rules! lds_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next!
         ds_read_u8 (Address) -> (B32) load(U8) [Gfx6..Gfx10: 0x3a, Gfx11..Gfx12: 0x3a = "ds_load_u8"];
         ds_read_i16 (Address) -> (B32) load(I16) [Gfx6..Gfx10: 0x3b, Gfx11..Gfx12: 0x3b = "ds_load_i16"];
         ds_read_u16 (Address) -> (B32) load(U16) [Gfx6..Gfx10: 0x3c, Gfx11..Gfx12: 0x3c = "ds_load_u16"];
-        ds_swizzle_b32 (Address) -> (B32) [Gfx6..Gfx7: 0x35, Gfx8..Gfx9: 0x3d, Gfx10..Gfx12: 0x35];
-        ds_permute_b32 (Address, B32) -> (B32) [Gfx8..Gfx9: 0x3e, Gfx10..Gfx12: 0xb2];
-        ds_bpermute_b32 (Address, B32) -> (B32) [Gfx8..Gfx9: 0x3f, Gfx10..Gfx12: 0xb3];
+        ds_swizzle_b32 (Address) -> (B32) MOVES_BITS [Gfx6..Gfx7: 0x35, Gfx8..Gfx9: 0x3d, Gfx10..Gfx12: 0x35];
+        ds_permute_b32 (Address, B32) -> (B32) MOVES_BITS [Gfx8..Gfx9: 0x3e, Gfx10..Gfx12: 0xb2];
+        ds_bpermute_b32 (Address, B32) -> (B32) MOVES_BITS [Gfx8..Gfx9: 0x3f, Gfx10..Gfx12: 0xb3];
         ds_add_u64 (Address, B64) -> () atomic(Add) [Gfx6..Gfx12: 0x40];
         ds_sub_u64 (Address, B64) -> () atomic(Sub) [Gfx6..Gfx12: 0x41];
         ds_rsub_u64 (Address, B64) -> () atomic(ReverseSub) [Gfx6..Gfx12: 0x42];
@@ -201,7 +201,7 @@ macro_rules! lds_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next!
         ds_sub_clamp_u32 (Address, B32) -> () atomic(SubClamp) [Gfx12: 0x99];
         ds_cond_sub_rtn_u32 (Address, B32) -> (B32) atomic(SubIfFits) [Gfx12: 0xa8];
         ds_sub_clamp_rtn_u32 (Address, B32) -> (B32) atomic(SubClamp) [Gfx12: 0xa9];
-        ds_bpermute_fi_b32 (Address, B32) -> (B32) [Gfx12: 0xcd];
+        ds_bpermute_fi_b32 (Address, B32) -> (B32) MOVES_BITS [Gfx12: 0xcd];
         ds_bvh_stack_push4_pop1_rtn_b32 () -> () OPAQUE [Gfx12: 0xe0];
         ds_bvh_stack_push8_pop1_rtn_b32 () -> () OPAQUE [Gfx12: 0xe1];
         ds_bvh_stack_push8_pop2_rtn_b64 () -> () OPAQUE [Gfx12: 0xe2];

@@ -5,10 +5,14 @@
 //! ```
 //!
 //! An opcode holds for one instruction set or generation (`Gfx906: 1`, `Gfx9: 1`) or a range of them (`Gfx8..Gfx90a: 3`).
-//! It may be `in` another format there, and `=` another name. One row is one meaning, whatever it is called: the
+//! It may be `in` another format there, and `=` another name, and an MFMA says how many `passes` it takes.
+//! `properties.rs` has the words for the properties.
+//!
+//! One row is one meaning, whatever it is called: the
 //! mnemonic is GFX9's where that has the operation. Each file adds its rows to those that it was handed and passes them
 //! on, so that one enum can be declared from all of them.
 
+mod adapt;
 mod buffer;
 mod compare;
 mod flat;
@@ -31,9 +35,10 @@ use packed::packed_rows;
 use scalar::scalar_rows;
 use vector::vector_rows;
 
-use crate::InstructionSet;
-use crate::info::{Encoding, Format, Info, Type};
+use crate::generation::optional;
+use crate::info::Encoding;
 use crate::properties::*;
+use crate::{Format, Info, InstructionSet, Type};
 
 /// The first and last instruction set of each name that a row may use.
 #[allow(non_upper_case_globals)]
@@ -57,8 +62,9 @@ macro_rules! first {
 
 macro_rules! declare {
     ([] $($format:ident { $(
-        $name:ident ($($source:ident),*) -> ($($result:ident),*) $($property:ident $(($argument:ident))?),*
-        [$($first:ident $(..$last:ident)?: $code:literal $(in $other_format:ident)? $(= $other_name:literal)?),*];
+        $name:ident ($($source:ident),*) -> ($($result:ident),*) $($property:ident $(($($argument:expr),*))?),*
+        [$($first:ident $(..$last:ident)?: $code:literal $(in $other_format:ident)? $(= $other_name:literal)?
+           $(passes $passes:literal)?),*];
     )* })*) => {
         /// An operation, by its mnemonic in AMD's manuals.
         #[allow(non_camel_case_types)]
@@ -76,12 +82,13 @@ macro_rules! declare {
                 Format::$format,
                 &[$(Type::$source),*],
                 &[$(Type::$result),*],
-                &[$($property $(($argument))?),*],
+                &[$($property $(($($argument),*))?),*],
                 &[$(Encoding {
                     sets: [sets::$first[0], first!($(sets::$last,)? sets::$first)[1]],
                     code: $code,
                     format: first!($(Format::$other_format,)? Format::$format),
-                    name: first!($(Some($other_name),)? None),
+                    name: optional!($($other_name)?),
+                    passes: optional!($($passes)?),
                 }),*],
             ),
         )*)*];

@@ -8,25 +8,29 @@ macro_rules! scalar_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_sub_i32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx11: 0x03, Gfx12: 0x03 = "s_sub_co_i32"];
         s_addc_u32 (B32, B32) -> (B32) WRITES_SCC, READS_SCC [Gfx6..Gfx11: 0x04, Gfx12: 0x04 = "s_add_co_ci_u32"];
         s_subb_u32 (B32, B32) -> (B32) WRITES_SCC, READS_SCC [Gfx6..Gfx11: 0x05, Gfx12: 0x05 = "s_sub_co_ci_u32"];
-        s_min_i32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx10: 0x06, Gfx11..Gfx12: 0x12];
-        s_min_u32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx10: 0x07, Gfx11..Gfx12: 0x13];
-        s_max_i32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx10: 0x08, Gfx11..Gfx12: 0x14];
-        s_max_u32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx10: 0x09, Gfx11..Gfx12: 0x15];
-        s_cselect_b32 (B32, B32) -> (B32) READS_SCC [Gfx6..Gfx10: 0x0a, Gfx11..Gfx12: 0x30];
-        s_cselect_b64 (B64, B64) -> (B64) READS_SCC [Gfx6..Gfx10: 0x0b, Gfx11..Gfx12: 0x31];
-        s_and_b32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x0e, Gfx8..Gfx9: 0x0c, Gfx10: 0x0e, Gfx11..Gfx12: 0x16];
-        s_and_b64 (B64, B64) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x0f, Gfx8..Gfx9: 0x0d, Gfx10: 0x0f, Gfx11..Gfx12: 0x17];
-        s_or_b32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x10, Gfx8..Gfx9: 0x0e, Gfx10: 0x10, Gfx11..Gfx12: 0x18];
-        s_or_b64 (B64, B64) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x11, Gfx8..Gfx9: 0x0f, Gfx10: 0x11, Gfx11..Gfx12: 0x19];
+        s_min_i32 (B32, B32) -> (B32) WRITES_SCC, MIN_MAX [Gfx6..Gfx10: 0x06, Gfx11..Gfx12: 0x12];
+        s_min_u32 (B32, B32) -> (B32) WRITES_SCC, MIN_MAX [Gfx6..Gfx10: 0x07, Gfx11..Gfx12: 0x13];
+        s_max_i32 (B32, B32) -> (B32) WRITES_SCC, MIN_MAX [Gfx6..Gfx10: 0x08, Gfx11..Gfx12: 0x14];
+        s_max_u32 (B32, B32) -> (B32) WRITES_SCC, MIN_MAX [Gfx6..Gfx10: 0x09, Gfx11..Gfx12: 0x15];
+        s_cselect_b32 (B32, B32) -> (B32) READS_SCC, MOVES_BITS [Gfx6..Gfx10: 0x0a, Gfx11..Gfx12: 0x30];
+        s_cselect_b64 (B64, B64) -> (B64) READS_SCC, MOVES_BITS [Gfx6..Gfx10: 0x0b, Gfx11..Gfx12: 0x31];
+        s_and_b32 (B32, B32) -> (B32) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x0e, Gfx8..Gfx9: 0x0c, Gfx10: 0x0e, Gfx11..Gfx12: 0x16];
+        s_and_b64 (B64, B64) -> (B64) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x0f, Gfx8..Gfx9: 0x0d, Gfx10: 0x0f, Gfx11..Gfx12: 0x17];
+        s_or_b32 (B32, B32) -> (B32) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x10, Gfx8..Gfx9: 0x0e, Gfx10: 0x10, Gfx11..Gfx12: 0x18];
+        s_or_b64 (B64, B64) -> (B64) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x11, Gfx8..Gfx9: 0x0f, Gfx10: 0x11, Gfx11..Gfx12: 0x19];
         s_xor_b32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x12, Gfx8..Gfx9: 0x10, Gfx10: 0x12, Gfx11..Gfx12: 0x1a];
         s_xor_b64 (B64, B64) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x13, Gfx8..Gfx9: 0x11, Gfx10: 0x13, Gfx11..Gfx12: 0x1b];
-        s_andn2_b32 (B32, B32) -> (B32) WRITES_SCC
+        s_andn2_b32 (B32, B32) -> (B32) WRITES_SCC, MOVES_BITS
             [Gfx6..Gfx7: 0x14, Gfx8..Gfx9: 0x12, Gfx10: 0x14, Gfx11..Gfx12: 0x22 = "s_and_not1_b32"];
-        s_andn2_b64 (B64, B64) -> (B64) WRITES_SCC
+        s_andn2_b64 (B64, B64) -> (B64) WRITES_SCC, MOVES_BITS
             [Gfx6..Gfx7: 0x15, Gfx8..Gfx9: 0x13, Gfx10: 0x15, Gfx11..Gfx12: 0x23 = "s_and_not1_b64"];
-        s_orn2_b32 (B32, B32) -> (B32) WRITES_SCC
+        s_orn2_b32 (B32, B32) -> (B32) WRITES_SCC, MOVES_BITS
             [Gfx6..Gfx7: 0x16, Gfx8..Gfx9: 0x14, Gfx10: 0x16, Gfx11..Gfx12: 0x24 = "s_or_not1_b32"];
-        s_orn2_b64 (B64, B64) -> (B64) WRITES_SCC
+        s_orn2_b64 (B64, B64) -> (B64) WRITES_SCC, MOVES_BITS
             [Gfx6..Gfx7: 0x17, Gfx8..Gfx9: 0x15, Gfx10: 0x17, Gfx11..Gfx12: 0x25 = "s_or_not1_b64"];
         s_nand_b32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x18, Gfx8..Gfx9: 0x16, Gfx10: 0x18, Gfx11..Gfx12: 0x1c];
         s_nand_b64 (B64, B64) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x19, Gfx8..Gfx9: 0x17, Gfx10: 0x19, Gfx11..Gfx12: 0x1d];
@@ -34,19 +38,29 @@ macro_rules! scalar_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_nor_b64 (B64, B64) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x1b, Gfx8..Gfx9: 0x19, Gfx10: 0x1b, Gfx11..Gfx12: 0x1f];
         s_xnor_b32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x1c, Gfx8..Gfx9: 0x1a, Gfx10: 0x1c, Gfx11..Gfx12: 0x20];
         s_xnor_b64 (B64, B64) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x1d, Gfx8..Gfx9: 0x1b, Gfx10: 0x1d, Gfx11..Gfx12: 0x21];
-        s_lshl_b32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x1e, Gfx8..Gfx9: 0x1c, Gfx10: 0x1e, Gfx11..Gfx12: 0x08];
-        s_lshl_b64 (B64, B32) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x1f, Gfx8..Gfx9: 0x1d, Gfx10: 0x1f, Gfx11..Gfx12: 0x09];
-        s_lshr_b32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x20, Gfx8..Gfx9: 0x1e, Gfx10: 0x20, Gfx11..Gfx12: 0x0a];
-        s_lshr_b64 (B64, B32) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x21, Gfx8..Gfx9: 0x1f, Gfx10: 0x21, Gfx11..Gfx12: 0x0b];
-        s_ashr_i32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x22, Gfx8..Gfx9: 0x20, Gfx10: 0x22, Gfx11..Gfx12: 0x0c];
-        s_ashr_i64 (I64, B32) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x23, Gfx8..Gfx9: 0x21, Gfx10: 0x23, Gfx11..Gfx12: 0x0d];
+        s_lshl_b32 (B32, B32) -> (B32) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x1e, Gfx8..Gfx9: 0x1c, Gfx10: 0x1e, Gfx11..Gfx12: 0x08];
+        s_lshl_b64 (B64, B32) -> (B64) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x1f, Gfx8..Gfx9: 0x1d, Gfx10: 0x1f, Gfx11..Gfx12: 0x09];
+        s_lshr_b32 (B32, B32) -> (B32) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x20, Gfx8..Gfx9: 0x1e, Gfx10: 0x20, Gfx11..Gfx12: 0x0a];
+        s_lshr_b64 (B64, B32) -> (B64) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x21, Gfx8..Gfx9: 0x1f, Gfx10: 0x21, Gfx11..Gfx12: 0x0b];
+        s_ashr_i32 (B32, B32) -> (B32) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x22, Gfx8..Gfx9: 0x20, Gfx10: 0x22, Gfx11..Gfx12: 0x0c];
+        s_ashr_i64 (I64, B32) -> (B64) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x23, Gfx8..Gfx9: 0x21, Gfx10: 0x23, Gfx11..Gfx12: 0x0d];
         s_bfm_b32 (B32, B32) -> (B32) [Gfx6..Gfx7: 0x24, Gfx8..Gfx9: 0x22, Gfx10: 0x24, Gfx11..Gfx12: 0x2a];
         s_bfm_b64 (B32, B32) -> (B64) [Gfx6..Gfx7: 0x25, Gfx8..Gfx9: 0x23, Gfx10: 0x25, Gfx11..Gfx12: 0x2b];
         s_mul_i32 (B32, B32) -> (B32) [Gfx6..Gfx7: 0x26, Gfx8..Gfx9: 0x24, Gfx10: 0x26, Gfx11..Gfx12: 0x2c];
-        s_bfe_u32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x27, Gfx8..Gfx9: 0x25, Gfx10: 0x27, Gfx11..Gfx12: 0x26];
-        s_bfe_i32 (B32, B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x28, Gfx8..Gfx9: 0x26, Gfx10: 0x28, Gfx11..Gfx12: 0x27];
-        s_bfe_u64 (B64, B32) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x29, Gfx8..Gfx9: 0x27, Gfx10: 0x29, Gfx11..Gfx12: 0x28];
-        s_bfe_i64 (I64, B32) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x2a, Gfx8..Gfx9: 0x28, Gfx10: 0x2a, Gfx11..Gfx12: 0x29];
+        s_bfe_u32 (B32, B32) -> (B32) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x27, Gfx8..Gfx9: 0x25, Gfx10: 0x27, Gfx11..Gfx12: 0x26];
+        s_bfe_i32 (B32, B32) -> (B32) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x28, Gfx8..Gfx9: 0x26, Gfx10: 0x28, Gfx11..Gfx12: 0x27];
+        s_bfe_u64 (B64, B32) -> (B64) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x29, Gfx8..Gfx9: 0x27, Gfx10: 0x29, Gfx11..Gfx12: 0x28];
+        s_bfe_i64 (I64, B32) -> (B64) WRITES_SCC, MOVES_BITS
+            [Gfx6..Gfx7: 0x2a, Gfx8..Gfx9: 0x28, Gfx10: 0x2a, Gfx11..Gfx12: 0x29];
         s_cbranch_g_fork (B64, B64) -> () READS_EXEC, WRITES_EXEC [Gfx6..Gfx7: 0x2b, Gfx8..Gfx9: 0x29];
         s_absdiff_i32 (B32, B32) -> (B32) WRITES_SCC
             [Gfx6..Gfx7: 0x2c, Gfx8..Gfx9: 0x2a, Gfx10: 0x2c, Gfx11..Gfx12: 0x06];
@@ -57,14 +71,14 @@ macro_rules! scalar_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_lshl2_add_u32 (B32, B32) -> (B32) WRITES_SCC [Gfx9..Gfx10: 0x2f, Gfx11..Gfx12: 0x0f];
         s_lshl3_add_u32 (B32, B32) -> (B32) WRITES_SCC [Gfx9..Gfx10: 0x30, Gfx11..Gfx12: 0x10];
         s_lshl4_add_u32 (B32, B32) -> (B32) WRITES_SCC [Gfx9..Gfx10: 0x31, Gfx11..Gfx12: 0x11];
-        s_pack_ll_b32_b16 (B32, B32) -> (B32) [Gfx9..Gfx12: 0x32];
-        s_pack_lh_b32_b16 (B32, B32) -> (B32) [Gfx9..Gfx12: 0x33];
-        s_pack_hh_b32_b16 (B32, B32) -> (B32) [Gfx9..Gfx12: 0x34];
-        s_pack_hl_b32_b16 (B32, B32) -> (B32) [Gfx11..Gfx12: 0x35];
+        s_pack_ll_b32_b16 (B32, B32) -> (B32) MOVES_BITS [Gfx9..Gfx12: 0x32];
+        s_pack_lh_b32_b16 (B32, B32) -> (B32) MOVES_BITS [Gfx9..Gfx12: 0x33];
+        s_pack_hh_b32_b16 (B32, B32) -> (B32) MOVES_BITS [Gfx9..Gfx12: 0x34];
+        s_pack_hl_b32_b16 (B32, B32) -> (B32) MOVES_BITS [Gfx11..Gfx12: 0x35];
         s_add_f32 (F32, F32) -> (F32) [Gfx1150..Gfx12: 0x40];
         s_sub_f32 (F32, F32) -> (F32) [Gfx1150..Gfx12: 0x41];
-        s_min_f32 (F32, F32) -> (F32) [Gfx1150: 0x42, Gfx12: 0x42 = "s_min_num_f32"];
-        s_max_f32 (F32, F32) -> (F32) [Gfx1150: 0x43, Gfx12: 0x43 = "s_max_num_f32"];
+        s_min_f32 (F32, F32) -> (F32) MIN_MAX [Gfx1150: 0x42, Gfx12: 0x42 = "s_min_num_f32"];
+        s_max_f32 (F32, F32) -> (F32) MIN_MAX [Gfx1150: 0x43, Gfx12: 0x43 = "s_max_num_f32"];
         s_mul_f32 (F32, F32) -> (F32) [Gfx1150..Gfx12: 0x44];
         s_fmaak_f32 (F32, F32, Literal32) -> (F32) [Gfx1150..Gfx12: 0x45];
         s_fmamk_f32 (F32, Literal32, F32) -> (F32) [Gfx1150..Gfx12: 0x46];
@@ -72,20 +86,20 @@ macro_rules! scalar_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_cvt_pk_rtz_f16_f32 (F32, F32) -> (PackedF16) [Gfx1150..Gfx12: 0x48];
         s_add_f16 (F16, F16) -> (F16) [Gfx1150..Gfx12: 0x49];
         s_sub_f16 (F16, F16) -> (F16) [Gfx1150..Gfx12: 0x4a];
-        s_min_f16 (F16, F16) -> (F16) [Gfx1150: 0x4b, Gfx12: 0x4b = "s_min_num_f16"];
-        s_max_f16 (F16, F16) -> (F16) [Gfx1150: 0x4c, Gfx12: 0x4c = "s_max_num_f16"];
+        s_min_f16 (F16, F16) -> (F16) MIN_MAX [Gfx1150: 0x4b, Gfx12: 0x4b = "s_min_num_f16"];
+        s_max_f16 (F16, F16) -> (F16) MIN_MAX [Gfx1150: 0x4c, Gfx12: 0x4c = "s_max_num_f16"];
         s_mul_f16 (F16, F16) -> (F16) [Gfx1150..Gfx12: 0x4d];
         s_fmac_f16 (F16, F16) -> (F16) READS_RESULT [Gfx1150..Gfx12: 0x4e];
-        s_minimum_f32 (F32, F32) -> (F32) [Gfx12: 0x4f];
-        s_maximum_f32 (F32, F32) -> (F32) [Gfx12: 0x50];
-        s_minimum_f16 (F16, F16) -> (F16) [Gfx12: 0x51];
-        s_maximum_f16 (F16, F16) -> (F16) [Gfx12: 0x52];
+        s_minimum_f32 (F32, F32) -> (F32) MIN_MAX [Gfx12: 0x4f];
+        s_maximum_f32 (F32, F32) -> (F32) MIN_MAX [Gfx12: 0x50];
+        s_minimum_f16 (F16, F16) -> (F16) MIN_MAX [Gfx12: 0x51];
+        s_maximum_f16 (F16, F16) -> (F16) MIN_MAX [Gfx12: 0x52];
         s_add_nc_u64 (B64, B64) -> (B64) [Gfx12: 0x53];
         s_sub_nc_u64 (B64, B64) -> (B64) [Gfx12: 0x54];
         s_mul_u64 (B64, B64) -> (B64) [Gfx12: 0x55];
     }
     Sopk {
-        s_movk_i32 () -> (B32) HEX [Gfx6..Gfx12: 0x00];
+        s_movk_i32 () -> (B32) HEX, MOVES_BITS [Gfx6..Gfx12: 0x00];
         s_cmovk_i32 () -> (B32) HEX, READS_SCC, READS_RESULT [Gfx6..Gfx7: 0x02, Gfx8..Gfx9: 0x01, Gfx10..Gfx12: 0x02];
         s_cmpk_eq_i32 (B32) -> () HEX, WRITES_SCC, EQ, SIGNED [Gfx6..Gfx7: 0x03, Gfx8..Gfx9: 0x02, Gfx10..Gfx11: 0x03];
         s_cmpk_lg_i32 (B32) -> () HEX, WRITES_SCC, LG, SIGNED [Gfx6..Gfx7: 0x04, Gfx8..Gfx9: 0x03, Gfx10..Gfx11: 0x04];
@@ -117,8 +131,8 @@ macro_rules! scalar_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_subvector_loop_end () -> (B32) BRANCH, READS_RESULT, READS_EXEC, WRITES_EXEC [Gfx10: 0x1c, Gfx11: 0x17];
     }
     Sop1 {
-        s_mov_b32 (B32) -> (B32) [Gfx6..Gfx7: 0x03, Gfx8..Gfx9: 0x00, Gfx10: 0x03, Gfx11..Gfx12: 0x00];
-        s_mov_b64 (B64) -> (B64) [Gfx6..Gfx7: 0x04, Gfx8..Gfx9: 0x01, Gfx10: 0x04, Gfx11..Gfx12: 0x01];
+        s_mov_b32 (B32) -> (B32) MOVES_BITS [Gfx6..Gfx7: 0x03, Gfx8..Gfx9: 0x00, Gfx10: 0x03, Gfx11..Gfx12: 0x00];
+        s_mov_b64 (B64) -> (B64) MOVES_BITS [Gfx6..Gfx7: 0x04, Gfx8..Gfx9: 0x01, Gfx10: 0x04, Gfx11..Gfx12: 0x01];
         s_cmov_b32 (B32) -> (B32) READS_SCC, READS_RESULT
             [Gfx6..Gfx7: 0x05, Gfx8..Gfx9: 0x02, Gfx10: 0x05, Gfx11..Gfx12: 0x02];
         s_cmov_b64 (B64) -> (B64) READS_SCC, READS_RESULT
@@ -156,15 +170,15 @@ macro_rules! scalar_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_setpc_b64 (B64) -> () [Gfx6..Gfx7: 0x20, Gfx8..Gfx9: 0x1d, Gfx10: 0x20, Gfx11..Gfx12: 0x48];
         s_swappc_b64 (B64) -> (B64) [Gfx6..Gfx7: 0x21, Gfx8..Gfx9: 0x1e, Gfx10: 0x21, Gfx11..Gfx12: 0x49];
         s_rfe_b64 (B64) -> () [Gfx6..Gfx7: 0x22, Gfx8..Gfx9: 0x1f, Gfx10: 0x22, Gfx11..Gfx12: 0x4a];
-        s_and_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_and_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
             [Gfx6..Gfx7: 0x24, Gfx8..Gfx9: 0x20, Gfx10: 0x24, Gfx11..Gfx12: 0x21];
-        s_or_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_or_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
             [Gfx6..Gfx7: 0x25, Gfx8..Gfx9: 0x21, Gfx10: 0x25, Gfx11..Gfx12: 0x23];
         s_xor_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC
             [Gfx6..Gfx7: 0x26, Gfx8..Gfx9: 0x22, Gfx10: 0x26, Gfx11..Gfx12: 0x25];
-        s_andn2_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_andn2_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
             [Gfx6..Gfx7: 0x27, Gfx8..Gfx9: 0x23, Gfx10: 0x27, Gfx11..Gfx12: 0x31 = "s_and_not1_saveexec_b64"];
-        s_orn2_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_orn2_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
             [Gfx6..Gfx7: 0x28, Gfx8..Gfx9: 0x24, Gfx10: 0x28, Gfx11..Gfx12: 0x33 = "s_or_not1_saveexec_b64"];
         s_nand_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC
             [Gfx6..Gfx7: 0x29, Gfx8..Gfx9: 0x25, Gfx10: 0x29, Gfx11..Gfx12: 0x27];
@@ -174,41 +188,47 @@ macro_rules! scalar_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
             [Gfx6..Gfx7: 0x2b, Gfx8..Gfx9: 0x27, Gfx10..Gfx12: 0x2b];
         s_quadmask_b32 (B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x2c, Gfx8..Gfx9: 0x28, Gfx10: 0x2c, Gfx11..Gfx12: 0x1a];
         s_quadmask_b64 (B64) -> (B64) WRITES_SCC [Gfx6..Gfx7: 0x2d, Gfx8..Gfx9: 0x29, Gfx10: 0x2d, Gfx11..Gfx12: 0x1b];
-        s_movrels_b32 (B32) -> (B32) READS_M0 [Gfx6..Gfx7: 0x2e, Gfx8..Gfx9: 0x2a, Gfx10: 0x2e, Gfx11..Gfx12: 0x40];
-        s_movrels_b64 (B64) -> (B64) READS_M0 [Gfx6..Gfx7: 0x2f, Gfx8..Gfx9: 0x2b, Gfx10: 0x2f, Gfx11..Gfx12: 0x41];
-        s_movreld_b32 (B32) -> (B32) READS_M0 [Gfx6..Gfx7: 0x30, Gfx8..Gfx9: 0x2c, Gfx10: 0x30, Gfx11..Gfx12: 0x42];
-        s_movreld_b64 (B64) -> (B64) READS_M0 [Gfx6..Gfx7: 0x31, Gfx8..Gfx9: 0x2d, Gfx10: 0x31, Gfx11..Gfx12: 0x43];
+        s_movrels_b32 (B32) -> (B32) READS_M0, MOVES_BITS, INDEXED_BY_M0
+            [Gfx6..Gfx7: 0x2e, Gfx8..Gfx9: 0x2a, Gfx10: 0x2e, Gfx11..Gfx12: 0x40];
+        s_movrels_b64 (B64) -> (B64) READS_M0, MOVES_BITS, INDEXED_BY_M0
+            [Gfx6..Gfx7: 0x2f, Gfx8..Gfx9: 0x2b, Gfx10: 0x2f, Gfx11..Gfx12: 0x41];
+        s_movreld_b32 (B32) -> (B32) READS_M0, MOVES_BITS, INDEXED_BY_M0
+            [Gfx6..Gfx7: 0x30, Gfx8..Gfx9: 0x2c, Gfx10: 0x30, Gfx11..Gfx12: 0x42];
+        s_movreld_b64 (B64) -> (B64) READS_M0, MOVES_BITS, INDEXED_BY_M0
+            [Gfx6..Gfx7: 0x31, Gfx8..Gfx9: 0x2d, Gfx10: 0x31, Gfx11..Gfx12: 0x43];
         s_cbranch_join (B32) -> () READS_EXEC, WRITES_EXEC [Gfx6..Gfx7: 0x32, Gfx8..Gfx9: 0x2e];
         s_abs_i32 (B32) -> (B32) WRITES_SCC [Gfx6..Gfx7: 0x34, Gfx8..Gfx9: 0x30, Gfx10: 0x34, Gfx11..Gfx12: 0x15];
         s_set_gpr_idx_idx (B32) -> () READS_M0, WRITES_M0 [Gfx8..Gfx9: 0x32];
-        s_andn1_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_andn1_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
             [Gfx9: 0x33, Gfx10: 0x37, Gfx11..Gfx12: 0x2d = "s_and_not0_saveexec_b64"];
-        s_orn1_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_orn1_saveexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
             [Gfx9: 0x34, Gfx10: 0x38, Gfx11..Gfx12: 0x2f = "s_or_not0_saveexec_b64"];
-        s_andn1_wrexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_andn1_wrexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS, RETURNS_NEW_EXEC
             [Gfx9: 0x35, Gfx10: 0x39, Gfx11..Gfx12: 0x35 = "s_and_not0_wrexec_b64"];
-        s_andn2_wrexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_andn2_wrexec_b64 (B64) -> (B64) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS, RETURNS_NEW_EXEC
             [Gfx9: 0x36, Gfx10: 0x3a, Gfx11..Gfx12: 0x37 = "s_and_not1_wrexec_b64"];
         s_bitreplicate_b64_b32 (B32) -> (B64) [Gfx9: 0x37, Gfx10: 0x3b, Gfx11..Gfx12: 0x14];
-        s_and_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC [Gfx10: 0x3c, Gfx11..Gfx12: 0x20];
-        s_or_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC [Gfx10: 0x3d, Gfx11..Gfx12: 0x22];
+        s_and_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
+            [Gfx10: 0x3c, Gfx11..Gfx12: 0x20];
+        s_or_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
+            [Gfx10: 0x3d, Gfx11..Gfx12: 0x22];
         s_xor_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC [Gfx10: 0x3e, Gfx11..Gfx12: 0x24];
-        s_andn2_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_andn2_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
             [Gfx10: 0x3f, Gfx11..Gfx12: 0x30 = "s_and_not1_saveexec_b32"];
-        s_orn2_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_orn2_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
             [Gfx10: 0x40, Gfx11..Gfx12: 0x32 = "s_or_not1_saveexec_b32"];
         s_nand_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC [Gfx10: 0x41, Gfx11..Gfx12: 0x26];
         s_nor_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC [Gfx10: 0x42, Gfx11..Gfx12: 0x28];
         s_xnor_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC [Gfx10: 0x43, Gfx11..Gfx12: 0x2a];
-        s_andn1_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_andn1_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
             [Gfx10: 0x44, Gfx11..Gfx12: 0x2c = "s_and_not0_saveexec_b32"];
-        s_orn1_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_orn1_saveexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS
             [Gfx10: 0x45, Gfx11..Gfx12: 0x2e = "s_or_not0_saveexec_b32"];
-        s_andn1_wrexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_andn1_wrexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS, RETURNS_NEW_EXEC
             [Gfx10: 0x46, Gfx11..Gfx12: 0x34 = "s_and_not0_wrexec_b32"];
-        s_andn2_wrexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC
+        s_andn2_wrexec_b32 (B32) -> (B32) WRITES_SCC, READS_EXEC, WRITES_EXEC, MOVES_BITS, RETURNS_NEW_EXEC
             [Gfx10: 0x47, Gfx11..Gfx12: 0x36 = "s_and_not1_wrexec_b32"];
-        s_movrelsd_2_b32 (B32) -> (B32) READS_M0 [Gfx10: 0x49, Gfx11..Gfx12: 0x44];
+        s_movrelsd_2_b32 (B32) -> (B32) READS_M0, MOVES_BITS, INDEXED_BY_M0 [Gfx10: 0x49, Gfx11..Gfx12: 0x44];
         s_sendmsg_rtn_b32 () -> (B32) MESSAGE [Gfx11..Gfx12: 0x4c];
         s_sendmsg_rtn_b64 () -> (B64) MESSAGE [Gfx11..Gfx12: 0x4d];
         s_ceil_f32 (F32) -> (F32) [Gfx1150..Gfx12: 0x60];
@@ -304,7 +324,7 @@ macro_rules! scalar_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_sendmsg () -> () MESSAGE, READS_M0 [Gfx6..Gfx10: 0x10, Gfx11..Gfx12: 0x36];
         s_sendmsghalt () -> () MESSAGE, READS_M0 [Gfx6..Gfx10: 0x11, Gfx11..Gfx12: 0x37];
         s_trap () -> () NUMBER [Gfx6..Gfx10: 0x12, Gfx11..Gfx12: 0x10];
-        s_icache_inv () -> () [Gfx6..Gfx10: 0x13, Gfx11..Gfx12: 0x3c];
+        s_icache_inv () -> () INVALIDATES_CACHE [Gfx6..Gfx10: 0x13, Gfx11..Gfx12: 0x3c];
         s_incperflevel () -> () NUMBER [Gfx6..Gfx10: 0x14, Gfx11..Gfx12: 0x38];
         s_decperflevel () -> () NUMBER [Gfx6..Gfx10: 0x15, Gfx11..Gfx12: 0x39];
         s_ttracedata () -> () READS_M0 [Gfx6..Gfx10: 0x16, Gfx11..Gfx12: 0x3a];

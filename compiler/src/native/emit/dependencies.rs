@@ -5,7 +5,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{AluWait, Faults, Flags, Format, Generation, Inst, Operand, Register, Type, WaitCount};
+use wavekit_isa::{AluWait, Flags, Format, Generation, Hazard, Inst, Operand, Register, Type, WaitCount};
 
 use super::effects::{is_transcendental, operations, overlaps, results, scalars, sources};
 use super::{AsmFunction, AsmItem};
@@ -134,12 +134,12 @@ impl Risks {
             self.products.clear();
             self.products.extend(inst.opcode.info().has(Flags::MATRIX).then_some(inst.dst[0]));
             self.exec_is_compared = self.exec_is_compared && inst.opcode == v_nop
-                || step.writes & EXEC != 0 && machine.has_fault(Faults::CMPX_PERMLANE);
+                || step.writes & EXEC != 0 && machine.has_hazard(Hazard::CmpxToPermlane);
         }
         if machine.is_rdna1() {
             self.pass_on_rdna1(inst, &step, drains(AluWait::MEMORY_SOURCES), drains(AluWait::SALU_SGPRS));
         }
-        if machine.has_fault(Faults::TRANSCENDENTAL_USE | Faults::PARTIAL_FORWARDING) {
+        if machine.has_hazard(Hazard::TranscendentalResult) || machine.has_hazard(Hazard::PartialForwarding) {
             self.follow_results(machine, inst, &step, drains(AluWait::VALU_VGPRS));
         }
 
@@ -216,7 +216,7 @@ impl Risks {
         if are_written || step.memory != 0 {
             self.fresh.clear();
         } else if step.is_vector {
-            let is_slow = machine.has_fault(Faults::TRANSCENDENTAL_USE) && is_transcendental(inst.opcode);
+            let is_slow = machine.has_hazard(Hazard::TranscendentalResult) && is_transcendental(inst.opcode);
             let lifetime = if machine.wave_size == 64 { 8 } else { 6 };
             self.fresh.iter_mut().for_each(|fresh| fresh.age += 1);
             self.fresh.retain(|fresh| fresh.age < lifetime);

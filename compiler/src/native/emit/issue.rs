@@ -2,7 +2,7 @@
 //! that a wave steps aside where it would stall the unit. Neither changes a result.
 
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Faults, Flags, Form, Inst, Operand, encode};
+use wavekit_isa::{Flags, Form, Hazard, Inst, Operand, encode};
 
 use super::effects::{is_transcendental, operations, overlaps, reads, results, sources, writes};
 use super::{AsmFunction, AsmItem};
@@ -48,7 +48,7 @@ fn may_be_passed(inst: &Inst) -> bool {
 fn is_sound(machine: Machine, pair: &Inst) -> bool {
     let ports =
         |part: Inst| [part.src[0], part.src[1], if part.opcode == v_fmac_f32 { part.dst[0] } else { part.src[2] }];
-    let loses_interlock = machine.has_fault(Faults::VOPD_PARITY) && pair.sources_of_equal_parity().next().is_some();
+    let loses_interlock = machine.has_hazard(Hazard::VopdParity) && pair.sources_of_equal_parity().next().is_some();
     // GFX12 allows this, but LLVM 22 could then not assemble our listing.
     let shares_vgpr = pair.parts().is_some_and(|[x, y]| {
         let are_moves = x.opcode == v_mov_b32 && y.opcode == v_mov_b32;

@@ -5,7 +5,7 @@
 //! which selection has kept apart from the sources.
 
 use wavekit_isa::Opcode::v_mov_b32;
-use wavekit_isa::{Faults, Inst, Operand, Register};
+use wavekit_isa::{Hazard, Inst, Operand, Register};
 
 use super::effects::overlaps;
 use super::{AsmFunction, AsmItem};
@@ -13,7 +13,7 @@ use super::{AsmFunction, AsmItem};
 const VGPRS_IN_BLOCK: u16 = 8;
 
 pub(crate) fn move_shift_amounts(code: &mut AsmFunction) {
-    if !code.machine.has_fault(Faults::SHIFT64_LAST_VGPR) {
+    if !code.machine.has_hazard(Hazard::Shift64LastVgpr) {
         return;
     }
     // By the block of VGPRs: whether the first of the next block is used.

@@ -2,7 +2,7 @@
 
 use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{
-    Access, Faults, Flags, Form, Format, Generation, HardwareField, Inst, InstructionSet, Operand, Select, Type,
+    Access, Faults, Flags, Form, Format, Generation, HardwareField, Hazard, Inst, InstructionSet, Operand, Select, Type,
 };
 
 use super::effects::{is_transcendental, overlaps, reads, results, writes};
@@ -19,11 +19,7 @@ pub(super) fn reach(machine: Machine, inst: &Inst) -> u32 {
         v_readlane_b32 | v_readfirstlane_b32 | v_writelane_b32 | v_div_fmas_f32 | v_div_fmas_f64 => LONGEST,
         s_getreg_b32 | s_setreg_b32 | s_setreg_imm32_b32 => 2,
         _ if format.is_vector_memory() || format == Format::Smem || matches!(inst.form, Form::Dpp(_)) => LONGEST,
-        _ => {
-            1 + u32::from(
-                machine.has_fault(Faults::VALU_FORWARDING | Faults::LATE_STORE_DATA) && format.is_vector_alu(),
-            )
-        }
+        _ => 1 + u32::from(machine.has_hazard(Hazard::ValuSgprToValu) && format.is_vector_alu()),
     }
 }
 
@@ -53,7 +49,7 @@ pub(super) fn wait_states(machine: Machine, earlier: &Inst, later: &Inst) -> u32
             v_div_fmas_f32 | v_div_fmas_f64 if writes(earlier, Operand::VCC) => 4,
             _ if is_dpp && writes(earlier, Operand::EXEC) => 5,
             _ if feeds_dpp => 2,
-            _ if machine.has_fault(Faults::VALU_FORWARDING) && after.format.is_vector_alu() => {
+            _ if machine.has_hazard(Hazard::ValuSgprToValu) && after.format.is_vector_alu() => {
                 without_forwarding(earlier, later)
             }
             _ => 0,

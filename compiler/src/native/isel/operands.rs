@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Faults, Flags, Form, Format, Inst, Operand, Register, Sdwa, Select, Type, Unused};
+use wavekit_isa::{Faults, Flags, Form, Format, Hazard, Inst, Operand, Register, Sdwa, Select, Type, Unused};
 
 use super::Selector;
 use crate::native::lir::{Modifiers, Op, Value, low_mask};
@@ -265,7 +265,7 @@ impl Selector<'_> {
         // These write one half before they have read their sources for the other.
         let is_wide_product = matches!(inst.opcode, v_mad_u64_u32 | v_mad_i64_i32);
         // `emit::shifts` may need the result to hold the amount.
-        let is_faulty_shift = machine.has_fault(Faults::SHIFT64_LAST_VGPR)
+        let is_faulty_shift = machine.has_hazard(Hazard::Shift64LastVgpr)
             && info.shifts_64_bits()
             && self.is_in(sources[0], RegClass::Vector);
         if is_faulty_shift

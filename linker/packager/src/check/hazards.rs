@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use wavekit_analysis::hazards::OLDEST_LLVM;
 use wavekit_formats::{CodeObject, FormatError};
-use wavekit_hazards::{OLDEST_LLVM, Remedy};
 
 use super::{Found, Kind, Subject};
 use crate::functions::{Routine, routines};
@@ -22,7 +22,8 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
         file => file?,
     };
     let routines = routines(&file)?;
-    let examine = |routine: &Routine| Some(wavekit_hazards::check(&routine.hardware().ok()?, routine.function));
+    let examine =
+        |routine: &Routine| Some(wavekit_analysis::hazards::check(&routine.hardware().ok()?, routine.function));
     let Some(reports) = routines.par_iter().map(examine).collect::<Option<Vec<_>>>() else {
         found.push(too_new);
         return Ok(());
@@ -35,8 +36,8 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
         for finding in &report.findings {
             let message = || format!("in {place} for {label}, {finding}");
             if finding.since_llvm > OLDEST_LLVM && clang.is_some_and(|clang| clang < finding.since_llvm) {
-                unknown_to_compiler.entry(finding.rule).or_insert_with(|| (0, message())).0 += 1;
-            } else if matches!(finding.remedy, Remedy::Counter { .. }) {
+                unknown_to_compiler.entry(finding.rule.name()).or_insert_with(|| (0, message())).0 += 1;
+            } else if finding.rule.is_missing_wait() {
                 found.push((Kind::MissingWait, message()));
             } else {
                 found.push((Kind::Hazard, message()));

@@ -3,9 +3,9 @@
 
 use std::collections::HashMap;
 
+use wavekit_analysis::usage::CallGraph;
 use wavekit_formats::{CodeObject, FormatError};
 use wavekit_isa::Generation;
-use wavekit_linker::usage::CallGraph;
 
 use super::{Found, Kind, Subject};
 

@@ -1,6 +1,6 @@
 //! Takes waits and nops out of machine code, one at a time. A long nop loses just one of its wait states.
 
-use wavekit_hazards::{Function, check};
+use wavekit_analysis::hazards::{Function, check};
 use wavekit_isa::{Inst, Opcode, decode};
 use wavekit_packager::functions::Routine;
 
@@ -37,7 +37,7 @@ pub fn deletions(routine: &Routine, llvm: u32) -> Vec<Deletion> {
         Deletion {
             address: routine.function.address + gone as u64,
             text: inst.display(hardware.dialect()).to_string(),
-            broken: findings.iter().map(|finding| finding.rule).collect(),
+            broken: findings.iter().map(|finding| finding.rule.name()).collect(),
         }
     };
     listing.iter().filter(|(_, inst)| only_waits(inst)).map(delete).collect()

@@ -24,7 +24,7 @@ use crate::wave::{Group, Wave};
 use crate::{Checks, Contents, Copied, Earlier, Finding, Place, Site, Usage};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use wavekit_hazards::{Remedy, Violation};
+use wavekit_analysis::hazards::{Remedy, Violation};
 use wavekit_isa::Opcode;
 
 /// Code that calls without ever returning would otherwise fill the memory.
@@ -53,7 +53,7 @@ struct WaveWatch {
     /// The barrier that it came to last, or where it ended.
     stop: u64,
     waits: waits::Waits,
-    hazards: wavekit_hazards::Wave,
+    hazards: wavekit_analysis::hazards::Wave,
 }
 
 /// The check, an instruction, its caller, any other instruction, and how it copied.
@@ -282,7 +282,7 @@ impl Watcher {
 fn report_hazard(scene: &mut Scene, wave: &Wave, Violation { rule, earlier, remedy, .. }: Violation) {
     let check = match (remedy, rule) {
         // `waits` has these, and knows more: where flat addresses point, and which registers M0 selects.
-        (_, "use-before-wait" | "overwrite-before-wait") => return,
+        (_, wavekit_isa::Hazard::UseBeforeWait | wavekit_isa::Hazard::OverwriteBeforeWait) => return,
         (Remedy::Counter { .. }, _) => Checks::WAITS,
         _ => Checks::HAZARDS,
     };

@@ -5,7 +5,7 @@ use crate::Memory;
 use crate::mode::Mode;
 use crate::translate::{Setting, fetch, index};
 use crate::wave::TEMPORARY_ROWS;
-use wavekit_hazards::Step;
+use wavekit_analysis::hazards::Step;
 use wavekit_isa::{Access, Dialect, Flags, Format, Generation, Info, Inst, Opcode, Operand, Register, Type, WaitCount};
 
 /// The instructions that a loop may have, and that may lead up to it, if it only waits for a flag.

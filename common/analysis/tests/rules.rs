@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use wavekit_hazards::{Entry, Function, Hardware, Report, check};
-use wavekit_isa::{Processor, Target, assemble};
+use wavekit_analysis::hazards::{Entry, Function, Hardware, Report, check};
+use wavekit_isa::{Hazard, Processor, Target, assemble};
 
 /// `target` may end in `/64` for that wave size, and `;` ends a line.
 fn report(target: &str, entry: Entry, text: &str) -> Report {
@@ -15,7 +15,7 @@ fn report(target: &str, entry: Entry, text: &str) -> Report {
 }
 
 fn broken(target: &str, text: &str) -> Vec<&'static str> {
-    report(target, Entry::Fresh, text).findings.iter().map(|finding| finding.rule).collect()
+    report(target, Entry::Fresh, text).findings.iter().map(|finding| finding.rule.name()).collect()
 }
 
 /// The rule, processors, the earlier instructions, the wait states or the instruction between, and the later one.
@@ -124,13 +124,10 @@ fn each_rule_is_kept_by_just_enough() {
 #[test]
 fn each_rule_is_tested_and_documented() {
     let tested: BTreeSet<&str> = cases().map(|[rule, ..]| rule).collect();
-    for wave_size in [32, 64] {
-        for hardware in Processor::all().filter_map(|processor| Hardware::new(Target::new(processor), wave_size).ok()) {
-            hardware.rule_names().for_each(|rule| assert!(tested.contains(rule), "{rule}"));
-        }
-    }
-    for rule in tested.into_iter().chain(["shift64-last-vgpr"]) {
-        assert!(include_str!("../../../docs/hazards.md").contains(&format!("| `{rule}` |")), "{rule}");
+    for &hazard in Hazard::ALL {
+        // That one needs the kernel's descriptor, and has its own test.
+        assert!(tested.contains(hazard.name()) || hazard == Hazard::Shift64LastVgpr, "{hazard} is not tested");
+        assert!(include_str!("../../../docs/hazards.md").contains(&format!("| `{hazard}` |")), "{hazard}");
     }
 }
 
@@ -191,7 +188,7 @@ fn gfx90a_cannot_shift_by_its_last_vgpr() {
         let hardware = Hardware::new(Target::new(processor), 64).unwrap().with_vgprs(granted);
         let code = assemble(hardware.dialect(), "v_lshlrev_b64 v[0:1], v7, v[2:3]").unwrap().bytes;
         let findings = check(&hardware, Function { address: 0, code: &code, entry: Entry::Fresh }).findings;
-        findings.iter().map(|finding| finding.rule).collect::<Vec<_>>()
+        findings.iter().map(|finding| finding.rule.name()).collect::<Vec<_>>()
     };
     assert_eq!(broken(Processor::GFX90A, 8), ["shift64-last-vgpr"]);
     assert_eq!(broken(Processor::GFX90A, 16), [""; 0]);

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
 
-use wavekit_isa::{DecodeError, Dialect, Inst, Opcode, Type, decode, delayed_for_valu};
+use wavekit_isa::{DecodeError, Dialect, Hazard, Inst, Opcode, Type, decode, delayed_for_valu};
 
-use crate::{Hardware, Remedy, Step, Violation, Wave};
+use super::{Hardware, Remedy, Step, Violation, Wave};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Function<'a> {
@@ -43,7 +43,7 @@ pub struct Site {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
-    pub rule: &'static str,
+    pub rule: Hazard,
     /// The first version of LLVM that obeys the rule in this case.
     pub since_llvm: u32,
     pub site: Site,
@@ -76,7 +76,7 @@ pub fn check(hardware: &Hardware, function: Function) -> Report {
     if let (Some(first), Entry::Called) = (waves.first_mut(), function.entry) {
         first.join(&Wave::called(hardware));
     }
-    let mut violations: BTreeMap<(u64, &str), Violation> = BTreeMap::new();
+    let mut violations: BTreeMap<(u64, Hazard), Violation> = BTreeMap::new();
     // Blocks that no branch names are run too, since a jump through a register may reach them.
     let (mut stale, mut next): (BTreeSet<usize>, usize) = ((0..blocks.len()).collect(), 0);
     // Going on to the end before turning back takes all the back edges of a loop in one round.

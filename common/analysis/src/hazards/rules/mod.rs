@@ -5,14 +5,18 @@ mod matrix;
 mod rdna;
 mod recent;
 
-use crate::step::{Span, Spans};
-use crate::windows::{Rule, Window};
-use crate::{OLDEST_LLVM, Step};
+use wavekit_isa::Processor;
 
-/// Each with the first version of LLVM that obeys it.
-pub(crate) fn all() -> impl Iterator<Item = (u32, &'static Rule)> {
+use crate::hazards::rule::{Rule, Window};
+use crate::hazards::step::{Span, Spans};
+use crate::hazards::{OLDEST_LLVM, Step};
+
+/// Each with the first version of LLVM that obeys it. The caller picks those whose hazards hold.
+pub(super) fn for_faults_of(processor: Processor) -> impl Iterator<Item = (u32, &'static Rule)> {
     let old = [gcn::RULES, matrix::RULES, rdna::RULES].into_iter().flatten().map(|rule| (OLDEST_LLVM, rule));
-    old.chain(recent::RULES.iter().map(|(since_llvm, rule)| (*since_llvm, rule)))
+    let recent =
+        recent::RULES.iter().filter(move |recent| recent.only_with.is_none_or(|fault| processor.has_fault(fault)));
+    old.chain(recent.map(|recent| (recent.since_llvm, &recent.rule)))
 }
 
 /// A rule whose later instructions all need the same number of wait states.

@@ -2,52 +2,59 @@
 //!
 //! Most widen an older rule, and go by its name. `sgprs` has two more.
 
-use wavekit_isa::{AluWait, Faults};
+use wavekit_isa::{AluWait, Faults, Hazard};
 
 use super::gcn::{late_store_data, places_result};
-use super::matrix::after_mfma_on_gfx950;
+use super::matrix::after_late_mfma;
 use super::{fixed, open_if, valu_writes_vector};
-use crate::step::Span;
-use crate::windows::{Closes, Rule};
+use crate::hazards::rule::{Closes, Rule};
+use crate::hazards::step::Span;
 
-pub(super) static RULES: &[(u32, Rule)] = &[
-    (
-        20,
-        Rule {
-            name: "partial-write-to-valu",
-            holds_on: |hardware| hardware.has_fault(Faults::VALU_FORWARDING),
+pub(super) struct Recent {
+    pub since_llvm: u32,
+    /// The fault without which the older rule is enough.
+    pub only_with: Option<Faults>,
+    pub rule: Rule,
+}
+
+pub(super) static RULES: &[Recent] = &[
+    Recent {
+        since_llvm: 20,
+        only_with: None,
+        rule: Rule {
+            hazard: Hazard::PartialWriteToValu,
             opens: |step, spans| open_if(places_result(step), spans, step.writes.first().copied()),
             // A write may keep part of the register, and reads all of it for the error-correcting code.
             closes: fixed!(1, |window, later| later.is_valu() && later.writes(window.span)),
         },
-    ),
-    (
-        23,
-        Rule {
-            name: "wide-store-data",
-            holds_on: |hardware| hardware.has_fault(Faults::LATE_STORE_DATA),
+    },
+    Recent {
+        since_llvm: 23,
+        only_with: Some(Faults::LATE_STORE_DATA),
+        rule: Rule {
+            hazard: Hazard::WideStoreData,
             opens: |step, spans| open_if(step.has_scalar_buffer_offset(), spans, late_store_data(step)),
             closes: fixed!(1, |window, later| later.is_valu() && later.writes(window.span)),
         },
-    ),
-    (
-        23,
-        Rule {
-            name: "mfma-result",
-            holds_on: |hardware| hardware.has_fault(Faults::LATE_MFMA_RESULT),
+    },
+    Recent {
+        since_llvm: 23,
+        only_with: Some(Faults::LATE_MFMA_RESULT),
+        rule: Rule {
+            hazard: Hazard::MfmaResult,
             opens: |step, spans| open_if(step.is_mfma(), spans, step.writes.first().copied()),
             closes: Closes::After {
                 longest: 20,
-                needed: after_mfma_on_gfx950,
+                needed: after_late_mfma,
                 lasts: |window, later| !(later.is_mfma() && later.writes(window.span)),
             },
         },
-    ),
-    (
-        24,
-        Rule {
-            name: "vopd-parity",
-            holds_on: |hardware| hardware.has_fault(Faults::VOPD_PARITY) && hardware.dialect.wave_size == 32,
+    },
+    Recent {
+        since_llvm: 24,
+        only_with: None,
+        rule: Rule {
+            hazard: Hazard::VopdParity,
             opens: valu_writes_vector,
             closes: Closes::With {
                 remedy: "`s_waitcnt_depctr depctr_va_vdst(0)`, or sources of which one is even and one odd,",
@@ -57,16 +64,16 @@ pub(super) static RULES: &[(u32, Rule)] = &[
                 },
                 // The interlock matters only while the result is on its way and nothing else has waited for it.
                 lasts: |window, later| {
-                    window.stage += 1;
+                    window.passed += 1;
                     let has_waited = later.is_delayed_for_valu
                         || later.is_lane_memory()
                         || later.reads(window.span)
                         || AluWait::of(&later.inst).contains(AluWait::VALU_VGPRS);
-                    window.stage < VALU_LATENCY && !has_waited
+                    window.passed < VALU_LATENCY && !has_waited
                 },
             },
         },
-    ),
+    },
 ];
 
 /// The instructions after which a VALU result is in its register.

@@ -2,17 +2,18 @@
 
 use arrayvec::ArrayVec;
 use wavekit_isa::{
-    Access, Dialect, Flags, Format, Generation, HardwareField, Immediate, Info, Inst, Opcode, Operand, Register, Type,
+    Access, Dialect, Features, Flags, Format, HardwareField, Immediate, Implicit, Info, Inst, Opcode, Operand,
+    Register, Type, Unit,
 };
 
 /// Consecutive registers, numbered as [`Register`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Span {
+pub(super) struct Span {
     start: u16,
     end: u16,
 }
 
-pub(crate) type Spans = ArrayVec<Span, 10>;
+pub(super) type Spans = ArrayVec<Span, 10>;
 
 impl Span {
     pub const NONE: Span = Span { start: 0, end: 0 };
@@ -51,81 +52,53 @@ impl Span {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unit {
-    ScalarAlu,
-    ScalarMemory,
-    VectorAlu,
-    VectorMemory,
-    Lds,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Half {
+pub(super) enum Half {
     Low,
     High,
 }
 
-/// An instruction at its address, prepared for [`Wave::run`](crate::Wave::run).
+/// An instruction at its address, prepared for [`Wave::run`](super::Wave::run).
 #[derive(Clone, Debug)]
 pub struct Step {
-    pub(crate) address: u64,
-    pub(crate) inst: Inst,
-    pub(crate) info: &'static Info,
-    pub(crate) unit: Unit,
+    pub(super) address: u64,
+    pub(super) inst: Inst,
+    pub(super) info: &'static Info,
+    pub(super) unit: Unit,
     /// Without EXEC and M0 where they are only implied.
-    pub(crate) reads: Spans,
-    pub(crate) writes: Spans,
+    pub(super) reads: Spans,
+    pub(super) writes: Spans,
+    has_half_registers: bool,
     /// An `s_delay_alu` holds it back until a VALU result is there.
-    pub(crate) is_delayed_for_valu: bool,
+    pub(super) is_delayed_for_valu: bool,
 }
 
 impl Step {
     pub fn new(dialect: Dialect, address: u64, inst: Inst) -> Step {
         let info = dialect.info_or_general(inst.opcode);
-        let unit = match info.format {
-            Format::Smem => Unit::ScalarMemory,
-            Format::Ds => Unit::Lds,
-            format if format.is_scalar_alu() => Unit::ScalarAlu,
-            format if format.is_vector_alu() => Unit::VectorAlu,
-            _ => Unit::VectorMemory,
-        };
-        let mut step =
-            Step { address, inst, info, unit, reads: Spans::new(), writes: Spans::new(), is_delayed_for_valu: false };
-        match inst.parts() {
-            Some(parts) => parts.iter().for_each(|part| step.add_operands(dialect, part)),
-            None => step.add_operands(dialect, &inst),
+        let mut reads = Spans::new();
+        let mut writes = Spans::new();
+        let registers = |operand| Some(Span::of(operand)).filter(|span| span.len() > 0);
+        for operation in inst.operations() {
+            let row = operation.opcode.info();
+            let implicit = Implicit::TIED | Implicit::VCC;
+            reads.extend(row.reads(&operation, dialect.wave_size, implicit).filter_map(registers));
+            writes.extend(row.writes(&operation, dialect.wave_size, implicit).filter_map(registers));
         }
-        step
+        let has_half_registers = dialect.processor.has(Features::HALF_REGISTERS);
+        Step { address, inst, info, unit: info.unit(), reads, writes, has_half_registers, is_delayed_for_valu: false }
     }
 
-    fn add_operands(&mut self, dialect: Dialect, inst: &Inst) {
-        let add = |spans: &mut Spans, operand| spans.extend(Some(Span::of(operand)).filter(|span| span.len() > 0));
-        let info = inst.opcode.info();
-        inst.src.iter().for_each(|&source| add(&mut self.reads, source));
-        inst.dst.iter().for_each(|&result| add(&mut self.writes, result));
-        // A load into half a register leaves the other half alone without reading it.
-        if info.has(Flags::READS_RESULT) && info.access.is_none() {
-            add(&mut self.reads, inst.dst[0]);
-        }
-        if info.has(Flags::READS_VCC) {
-            add(&mut self.reads, dialect.vcc());
-        }
-        if info.has(Flags::SWAPS) {
-            add(&mut self.writes, inst.src[0]);
-        }
-    }
-
-    pub(crate) fn opcode(&self) -> Opcode {
+    pub(super) fn opcode(&self) -> Opcode {
         self.inst.opcode
     }
 
-    pub(crate) fn reads(&self, span: Span) -> bool {
+    pub(super) fn reads(&self, span: Span) -> bool {
         self.reads.iter().any(|read| read.overlaps(span))
     }
 
     /// Like [`Step::reads`], where only one half of the register may matter.
-    pub(crate) fn reads_part(&self, span: Span, half: Option<Half>) -> bool {
+    pub(super) fn reads_part(&self, span: Span, half: Option<Half>) -> bool {
         if half.is_none() {
             return self.reads(span);
         }
@@ -138,35 +111,35 @@ impl Step {
     }
 
     /// The half to which it writes its result, where halves are registers of their own.
-    pub(crate) fn result_half(&self) -> Option<Half> {
+    pub(super) fn result_half(&self) -> Option<Half> {
         match self.info.flags {
-            _ if self.info.generation() < Generation::Gfx11 => None,
+            _ if !self.has_half_registers => None,
             flags if flags.contains(Flags::D16_LOW) => Some(Half::Low),
             flags if flags.contains(Flags::D16_HIGH) => Some(Half::High),
-            _ => self.half(3),
+            _ => self.half(Inst::RESULT),
         }
     }
 
     /// Operands are numbered as in `op_sel`.
     fn half(&self, operand: usize) -> Option<Half> {
-        let half = if self.inst.op_sel >> operand & 1 == 0 { Half::Low } else { Half::High };
-        (self.info.half_registers() >> operand & 1 != 0).then_some(half)
+        let half = if self.inst.selects_high_half(operand) { Half::High } else { Half::Low };
+        self.info.names_half_register(operand).then_some(half)
     }
 
-    pub(crate) fn writes(&self, span: Span) -> bool {
+    pub(super) fn writes(&self, span: Span) -> bool {
         self.writes.iter().any(|written| written.overlaps(span))
     }
 
-    pub(crate) fn source(&self, index: usize) -> Span {
+    pub(super) fn source(&self, index: usize) -> Span {
         Span::of(self.inst.src[index])
     }
 
     /// With EXEC and M0 where they are implied.
-    pub(crate) fn all_reads(&self) -> impl Iterator<Item = Span> {
+    pub(super) fn all_reads(&self) -> impl Iterator<Item = Span> {
         self.reads.iter().copied().chain(self.implied(Flags::READS_EXEC, Flags::READS_M0))
     }
 
-    pub(crate) fn all_writes(&self) -> impl Iterator<Item = Span> {
+    pub(super) fn all_writes(&self) -> impl Iterator<Item = Span> {
         self.writes.iter().copied().chain(self.implied(Flags::WRITES_EXEC, Flags::WRITES_M0))
     }
 
@@ -174,12 +147,12 @@ impl Step {
         self.info.has(exec).then_some(Span::EXEC).into_iter().chain(self.info.has(m0).then_some(Span::M0))
     }
 
-    pub(crate) fn changes(&self, span: Span) -> bool {
+    pub(super) fn changes(&self, span: Span) -> bool {
         self.all_writes().any(|written| written.overlaps(span))
     }
 
     /// The lane mask that it takes as a carry or to select by.
-    pub(crate) fn mask(&self) -> Span {
+    pub(super) fn mask(&self) -> Span {
         match self.info.has(Flags::READS_VCC) {
             true => Span::of(Operand::VCC),
             false => Span::of(self.inst.source_of_type(Type::Mask)),
@@ -187,45 +160,45 @@ impl Step {
     }
 
     /// The one that `s_getreg_b32` or `s_setreg_b32` names, and otherwise 0.
-    pub(crate) fn hardware_register(&self) -> u8 {
+    pub(super) fn hardware_register(&self) -> u8 {
         let names_one = self.info.immediate == Some(Immediate::HardwareRegister);
         if names_one { HardwareField::from_simm16(self.inst.simm16).register } else { 0 }
     }
 
-    pub(crate) fn is_valu(&self) -> bool {
+    pub(super) fn is_valu(&self) -> bool {
         self.unit == Unit::VectorAlu
     }
 
-    pub(crate) fn is_salu(&self) -> bool {
+    pub(super) fn is_salu(&self) -> bool {
         self.unit == Unit::ScalarAlu
     }
 
     /// Whether each lane reaches memory or LDS.
-    pub(crate) fn is_lane_memory(&self) -> bool {
+    pub(super) fn is_lane_memory(&self) -> bool {
         matches!(self.unit, Unit::VectorMemory | Unit::Lds)
     }
 
-    pub(crate) fn is_mfma(&self) -> bool {
+    pub(super) fn is_mfma(&self) -> bool {
         self.info.format == Format::Mfma
     }
 
-    pub(crate) fn is_call(&self) -> bool {
+    pub(super) fn is_call(&self) -> bool {
         matches!(self.opcode(), Opcode::s_swappc_b64 | Opcode::s_call_b64)
     }
 
-    pub(crate) fn is_return(&self) -> bool {
+    pub(super) fn is_return(&self) -> bool {
         self.opcode() == Opcode::s_setpc_b64 && self.inst.src[0] == Operand::sgpr(30, 2)
     }
 
-    pub(crate) fn stores(&self) -> bool {
+    pub(super) fn stores(&self) -> bool {
         matches!(self.info.access, Some(Access::Store(_) | Access::Atomic(_)))
     }
 
-    pub(crate) fn has_scalar_buffer_offset(&self) -> bool {
+    pub(super) fn has_scalar_buffer_offset(&self) -> bool {
         self.info.format == Format::Mubuf && self.inst.source_of_type(Type::Offset).is_scalar_register()
     }
 
-    pub(crate) fn is_transcendental(&self) -> bool {
+    pub(super) fn is_transcendental(&self) -> bool {
         self.info.has(Flags::TRANSCENDENTAL)
     }
 }

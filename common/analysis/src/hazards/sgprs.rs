@@ -11,31 +11,28 @@
 //! A wait for the write must come before the third. On GFX11 the first must read a lane mask, in wave64. On GFX12 any
 //! read puts its whole pair of registers at risk, for good.
 
-use wavekit_isa::{AluWait, Faults, Format, Opcode, Register};
+use wavekit_isa::{AluWait, Dialect, Format, Hazard, Opcode, ScalarSet, Unit};
 
-use crate::step::{Span, Unit};
-use crate::wave::{Aged, join, start};
-use crate::{Hardware, Remedy, Step, Violation};
+use super::aged::{Aged, join, start};
+use super::step::Span;
+use super::{Remedy, Step, Violation};
 
 /// Which of the two rules holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Copies {
+pub(super) enum Copies {
     OfMasks,
     OfAnyPair,
 }
 
 impl Copies {
-    pub fn on(hardware: &Hardware) -> Option<Copies> {
-        if hardware.has_fault(Faults::SGPR_WRITE) {
-            return Some(Copies::OfAnyPair);
-        }
-        (hardware.has_fault(Faults::MASK_WRITE) && hardware.dialect.wave_size == 64).then_some(Copies::OfMasks)
+    pub fn on(dialect: Dialect) -> Option<Copies> {
+        [Copies::OfAnyPair, Copies::OfMasks].into_iter().find(|copies| dialect.has_hazard(copies.rule()))
     }
 
-    pub fn rule(self) -> &'static str {
+    fn rule(self) -> Hazard {
         match self {
-            Copies::OfMasks => "mask-overwritten",
-            Copies::OfAnyPair => "sgpr-overwritten",
+            Copies::OfMasks => Hazard::MaskOverwritten,
+            Copies::OfAnyPair => Hazard::SgprOverwritten,
         }
     }
 
@@ -66,37 +63,32 @@ impl Writer {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sgprs {
-    /// A bit for each register that the VALU may hold a copy of.
-    copied: u128,
+pub(super) struct Sgprs {
+    /// The registers that the VALU may hold a copy of.
+    copied: ScalarSet,
     /// The writes of those that nothing has waited for.
     writes: Vec<Aged<(Span, Writer)>>,
 }
 
-/// The numbered SGPRs and VCC.
-const ALL: u128 = (1 << (Register::VCC.0 + 2)) - 1;
-const VCC: u128 = 0b11 << Register::VCC.0;
-
-fn bits(span: Span) -> u128 {
-    span.registers().filter_map(|register| 1u128.checked_shl(register.into())).sum::<u128>() & ALL
+fn registers(span: Span) -> ScalarSet {
+    ScalarSet::of_range(span.registers()) & ScalarSet::GENERAL
 }
 
-fn whole_pairs(registers: u128) -> u128 {
-    const EVEN: u128 = u128::MAX / 3;
-    let pairs = (registers | registers >> 1) & EVEN;
-    pairs | pairs << 1
+fn all_registers(spans: &[Span]) -> ScalarSet {
+    spans.iter().fold(ScalarSet::EMPTY, |all, &span| all | registers(span))
 }
 
 impl Sgprs {
     /// At the start of a function, and after a call.
-    pub fn after_unknown_code(hardware: &Hardware) -> Sgprs {
-        Sgprs { copied: if hardware.copies == Some(Copies::OfAnyPair) { ALL } else { 0 }, writes: Vec::new() }
+    pub fn after_unknown_code(copies: Option<Copies>) -> Sgprs {
+        let copied = if copies == Some(Copies::OfAnyPair) { ScalarSet::GENERAL } else { ScalarSet::EMPTY };
+        Sgprs { copied, writes: Vec::new() }
     }
 
     pub fn run(&mut self, copies: Copies, step: &Step, report: &mut impl FnMut(Violation)) {
-        let written = step.writes.iter().fold(0, |all, &span| all | bits(span));
+        let written = all_registers(&step.writes);
         if step.unit == Unit::ScalarMemory && copies == Copies::OfMasks {
-            self.copied &= !written;
+            self.copied -= written;
         }
         match step.unit {
             Unit::ScalarAlu | Unit::VectorAlu => {}
@@ -104,10 +96,10 @@ impl Sgprs {
             Unit::ScalarMemory => return self.writes.clear(),
             _ if step.info.format == Format::Mubuf => return self.writes.clear(),
             // A run of these is how LLVM makes the VALU forget its copies.
-            _ if step.opcode() == Opcode::ds_nop => return self.copied = 0,
+            _ if step.opcode() == Opcode::ds_nop => return self.copied = ScalarSet::EMPTY,
             _ => return,
         }
-        let read = step.reads.iter().fold(0, |all, &span| all | bits(span));
+        let read = all_registers(&step.reads);
         // The other side of a call does not know what is outstanding.
         let leaves = copies == Copies::OfAnyPair && (step.is_call() || step.is_return());
         let waits = AluWait::of(&step.inst);
@@ -118,13 +110,13 @@ impl Sgprs {
             let is_interlocked = step.is_salu()
                 && match writer {
                     Writer::Salu => false,
-                    Writer::Valu => read & !VCC != 0,
-                    Writer::ValuToVcc => read & VCC != 0,
+                    Writer::Valu => !(read - ScalarSet::VCC).is_empty(),
+                    Writer::ValuToVcc => read.intersects(ScalarSet::VCC),
                 };
             if waits.contains(wait) || is_interlocked {
                 return false;
             }
-            if leaves || read & bits(span) != 0 {
+            if leaves || read.intersects(registers(span)) {
                 let remedy = Remedy::Instruction(remedy);
                 report(Violation {
                     rule: copies.rule(),
@@ -138,24 +130,26 @@ impl Sgprs {
         });
 
         if step.is_valu() && copies == Copies::OfAnyPair {
-            self.copied |= whole_pairs(read);
+            self.copied |= read.whole_pairs();
         }
-        for &span in step.writes.iter().filter(|&&span| bits(span) & self.copied != 0) {
+        for &span in step.writes.iter().filter(|&&span| registers(span).intersects(self.copied)) {
             let writer = match step.unit {
                 Unit::ScalarAlu => Writer::Salu,
-                _ if bits(span) & VCC != 0 => Writer::ValuToVcc,
+                _ if registers(span).intersects(ScalarSet::VCC) => Writer::ValuToVcc,
                 _ => Writer::Valu,
             };
             start(&mut self.writes, (span, writer), step.address);
         }
         if copies == Copies::OfMasks {
-            self.copied &= !written;
-            self.copied |= if step.is_valu() { bits(step.mask()) } else { 0 };
+            self.copied -= written;
+            if step.is_valu() {
+                self.copied |= registers(step.mask());
+            }
         }
     }
 
     pub fn join(&mut self, other: &Sgprs) -> bool {
-        let has_more = other.copied & !self.copied != 0;
+        let has_more = !(other.copied - self.copied).is_empty();
         self.copied |= other.copied;
         join(&mut self.writes, &other.writes) | has_more
     }

@@ -1,21 +1,18 @@
 //! GFX10 and later. They interlock most things, and time alone seldom cures what is left.
 
-use wavekit_isa::Generation::*;
-use wavekit_isa::InstructionSet::{Gfx1010, Gfx1011};
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Access, AluWait, Atomic, Faults, Flags, Format, Immediate, WaitCount};
+use wavekit_isa::{Access, AluWait, Atomic, Flags, Format, Hazard, Immediate, Unit, WaitCount};
 
 use super::{fixed, open_if, transcendental_writes, valu_writes_vector};
-use crate::step::{Span, Unit};
-use crate::windows::{Closes, Rule, Window};
-use crate::{Hardware, Step};
+use crate::hazards::Step;
+use crate::hazards::rule::{Closes, Rule, Window};
+use crate::hazards::step::Span;
 
 const DEALLOC_VGPRS: u16 = 3;
 
 pub(super) static RULES: &[Rule] = &[
     Rule {
-        name: "vmem-sgpr-overwritten",
-        holds_on: is_rdna1,
+        hazard: Hazard::VmemSgprOverwritten,
         opens: |step, spans| open_if(step.is_lane_memory(), spans, step.all_reads().filter(|span| span.is_scalar())),
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_vm_vsrc(0)` or a VALU instruction",
@@ -28,8 +25,7 @@ pub(super) static RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "smem-sgpr-overwritten",
-        holds_on: is_rdna1,
+        hazard: Hazard::SmemSgprOverwritten,
         opens: |step, spans| open_if(step.unit == Unit::ScalarMemory, spans, step.reads.iter().copied()),
         closes: Closes::With {
             remedy: "an SALU instruction, such as `s_mov_b32 null, 0`,",
@@ -38,8 +34,7 @@ pub(super) static RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "exec-read-to-cmpx",
-        holds_on: is_rdna1,
+        hazard: Hazard::ExecReadToCmpx,
         opens: |step, spans| {
             open_if(!step.is_valu() && step.all_reads().any(|span| span.overlaps(Span::EXEC)), spans, [Span::EXEC]);
         },
@@ -50,28 +45,26 @@ pub(super) static RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "lds-branch-vmem",
-        holds_on: is_rdna1,
+        hazard: Hazard::LdsBranchVmem,
         opens: |step, spans| open_if(names_its_memory(step), spans, [Span::NONE]),
         closes: Closes::With {
             remedy: "`s_waitcnt_vscnt null, 0`",
             forbids: |window, later| {
                 let was_lds = window.opcode.info().format == Format::Ds;
-                window.stage == 1 && names_its_memory(later) && was_lds != (later.unit == Unit::Lds)
+                window.is_armed && names_its_memory(later) && was_lds != (later.unit == Unit::Lds)
             },
             lasts: |window, later| {
-                window.stage |= u8::from(later.info.immediate == Some(Immediate::Branch));
+                window.is_armed |= later.info.immediate == Some(Immediate::Branch);
                 !(names_its_memory(later) || (later.opcode() == s_waitcnt_vscnt && later.inst.simm16 == 0))
             },
         },
     },
     Rule {
-        name: "float-atomic-to-denorm-mode",
-        holds_on: |hardware| hardware.generation() == Gfx10,
+        hazard: Hazard::FloatAtomicToDenormMode,
         opens: |step, spans| open_if(step.unit == Unit::VectorMemory && is_float_atomic(step), spans, [Span::NONE]),
         closes: Closes::After {
             longest: 3,
-            needed: |_, _, later| 3 * u8::from(later.opcode() == s_denorm_mode),
+            needed: |_, _, later| if later.opcode() == s_denorm_mode { 3 } else { 0 },
             lasts: |_, later| {
                 let waits =
                     [s_waitcnt, s_waitcnt_vscnt, s_waitcnt_vmcnt, s_waitcnt_expcnt, s_waitcnt_lgkmcnt, s_wait_idle];
@@ -80,8 +73,7 @@ pub(super) static RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "cmpx-to-permlane",
-        holds_on: |hardware| hardware.has_fault(Faults::CMPX_PERMLANE),
+        hazard: Hazard::CmpxToPermlane,
         opens: |step, spans| open_if(step.info.format == Format::Vopc && step.changes(Span::EXEC), spans, [Span::EXEC]),
         closes: Closes::With {
             remedy: "a VALU instruction other than `v_nop`",
@@ -90,8 +82,7 @@ pub(super) static RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "transcendental-result",
-        holds_on: |hardware| hardware.has_fault(Faults::TRANSCENDENTAL_USE),
+        hazard: Hazard::TranscendentalResult,
         opens: transcendental_writes,
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_va_vdst(0)`",
@@ -100,15 +91,14 @@ pub(super) static RULES: &[Rule] = &[
         },
     },
     Rule {
-        name: "mask-overwritten",
-        holds_on: |hardware| hardware.has_fault(Faults::MASK_WRITE) && hardware.dialect.wave_size == 64,
+        hazard: Hazard::MaskOverwritten,
         opens: |step, spans| {
             let mask = step.mask();
             open_if(step.is_valu() && mask != Span::NONE && !mask.overlaps(Span::EXEC), spans, [mask]);
         },
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_sa_sdst(0)`, after the SALU write of the mask,",
-            forbids: |window, later| window.stage == 1 && !later.is_lane_memory() && later.reads(window.span),
+            forbids: |window, later| window.is_armed && !later.is_lane_memory() && later.reads(window.span),
             lasts: outlasts_mask,
         },
     },
@@ -116,14 +106,12 @@ pub(super) static RULES: &[Rule] = &[
     partial_forwarding::<2>(),
     partial_forwarding::<3>(),
     Rule {
-        name: "dealloc-without-nop",
-        holds_on: |hardware| hardware.generation() >= Gfx11,
+        hazard: Hazard::DeallocWithoutNop,
         opens: |step, spans| open_if(step.opcode() != s_nop, spans, [Span::NONE]),
         closes: fixed!(1, |_, later| later.opcode() == s_sendmsg && later.inst.simm16 == DEALLOC_VGPRS),
     },
     Rule {
-        name: "wmma-result",
-        holds_on: |hardware| hardware.generation() >= Gfx11,
+        hazard: Hazard::WmmaResult,
         opens: |step, spans| open_if(step.info.has(Flags::MATRIX), spans, step.writes.first().copied()),
         closes: Closes::With {
             remedy: "a VALU instruction, such as `v_nop`,",
@@ -135,23 +123,18 @@ pub(super) static RULES: &[Rule] = &[
     },
 ];
 
-fn is_rdna1(hardware: &Hardware) -> bool {
-    matches!(hardware.set, Gfx1010 | Gfx1011)
-}
-
 /// One instruction may not read two fresh results between whose making the SALU wrote EXEC. The second result is
-/// that of the `NTH` VALU instruction after the first. The stage counts those instructions.
+/// that of the `NTH` VALU instruction after the first. The window counts those instructions, and the
+/// write of EXEC arms it.
 const fn partial_forwarding<const NTH: u8>() -> Rule {
-    const EXEC_WRITTEN: u8 = 16;
     Rule {
-        name: "partial-forwarding",
-        holds_on: |hardware| hardware.has_fault(Faults::PARTIAL_FORWARDING) && hardware.dialect.wave_size == 64,
+        hazard: Hazard::PartialForwarding,
         opens: valu_writes_vector,
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_va_vdst(0)`",
             forbids: |window, later| {
                 // LLVM lets it pass if a third source is fresher still, and the window does not remember that.
-                let is_certain = window.stage == EXEC_WRITTEN + NTH
+                let is_certain = window.passed == NTH
                     || later.reads.iter().all(|&span| span.is_scalar() || span == window.span || span == window.second);
                 later.is_valu()
                     && later.reads_part(window.span, window.half)
@@ -160,16 +143,16 @@ const fn partial_forwarding<const NTH: u8>() -> Rule {
             },
             lasts: |window, later| {
                 if !later.is_valu() {
-                    window.stage |= EXEC_WRITTEN * u8::from(later.changes(Span::EXEC));
+                    window.is_armed |= later.changes(Span::EXEC);
                     return !(later.is_lane_memory() || drains(later, AluWait::VALU_VGPRS));
                 }
                 let is_overwritten = later.writes(window.span) || later.writes(window.second);
-                window.stage += 1;
-                if window.stage == EXEC_WRITTEN + NTH {
+                window.passed += 1;
+                if window.passed == NTH {
                     window.second = later.writes.first().copied().filter(|span| span.is_vector()).unwrap_or(Span::NONE);
                     window.second_half = later.result_half();
                 }
-                !is_overwritten && window.stage != NTH && window.stage <= EXEC_WRITTEN + NTH + 4
+                !is_overwritten && (window.is_armed || window.passed < NTH) && window.passed <= NTH + 4
             },
         },
     }
@@ -195,28 +178,29 @@ fn is_float_atomic(step: &Step) -> bool {
 
 fn separates_from_scalar_load(step: &Step) -> bool {
     match step.opcode() {
-        s_waitcnt => WaitCount::from_simm16(Gfx10, step.inst.simm16).lgkm == 0,
+        s_waitcnt => WaitCount::from_simm16(step.info.generation(), step.inst.simm16).lgkm == 0,
         s_waitcnt_lgkmcnt => step.inst.simm16 == 0,
         s_version | s_waitcnt_vscnt | s_waitcnt_vmcnt | s_waitcnt_expcnt => false,
         _ => step.is_salu() && step.info.format != Format::Sopp,
     }
 }
 
-/// The result is safe after six VALU instructions or two transcendental ones. The stage counts both.
+/// The result is safe after six VALU instructions or two transcendental ones. The first of those arms
+/// the window.
 fn outlasts_transcendental(window: &mut Window, later: &Step) -> bool {
-    const TRANSCENDENTAL: u8 = 16;
     if later.is_valu() {
-        window.stage += 1 + TRANSCENDENTAL * u8::from(later.is_transcendental());
+        window.passed += 1;
     }
-    let is_late = window.stage % TRANSCENDENTAL >= 6 || window.stage / TRANSCENDENTAL >= 2;
+    let is_late = window.passed >= 6 || window.is_armed && later.is_transcendental();
+    window.is_armed |= later.is_transcendental();
     !(is_late || later.is_lane_memory() || drains(later, AluWait::VALU_VGPRS))
 }
 
-/// Stage 1 begins when the SALU writes the mask. Until then, any other scalar source of the VALU displaces it.
+/// The SALU's write of the mask arms the window. Until then, any other scalar source of the VALU displaces it.
 fn outlasts_mask(window: &mut Window, later: &Step) -> bool {
-    window.stage |= u8::from(later.is_salu() && later.writes(window.span));
+    window.is_armed |= later.is_salu() && later.writes(window.span);
     let takes_scalar = || {
         later.inst.literal().is_some() || later.reads.iter().any(|span| span.is_scalar() && !span.overlaps(Span::EXEC))
     };
-    !(drains(later, AluWait::SALU_SGPRS) || (window.stage == 0 && later.is_valu() && takes_scalar()))
+    !(drains(later, AluWait::SALU_SGPRS) || (!window.is_armed && later.is_valu() && takes_scalar()))
 }

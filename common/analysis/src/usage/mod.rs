@@ -9,14 +9,17 @@ mod pointers;
 use function::Function;
 use object::LittleEndian as LE;
 use object::read::elf::SectionHeader as _;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavekit_formats::descriptor::reserved_sgprs;
 use wavekit_formats::object::{Place, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError};
 use wavekit_isa::{Dialect, Target};
 
 /// What LLVM allows for a stack whose size it cannot know.
-pub(crate) const ASSUMED_STACK: u32 = 16 << 10;
+pub const ASSUMED_STACK: u32 = 16 << 10;
+
+/// Fewer functions are read sooner than threads start.
+const FUNCTIONS_WORTH_THREADS: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
@@ -27,15 +30,15 @@ pub struct Usage {
     uses_vcc: bool,
     uses_flat_scratch: bool,
     /// It reaches LDS otherwise than through a pointer that it was given.
-    pub(crate) may_use_lds_variables: bool,
+    pub may_use_lds_variables: bool,
     /// Whether it names all of EXEC, or each half.
     names_exec: bool,
     names_exec_low: bool,
     names_exec_high: bool,
-    pub(crate) has_calls: bool,
+    pub has_calls: bool,
     calls_by_pointer: bool,
     /// It recurses, or takes an amount that is known only as it runs.
-    pub(crate) is_stack_unbounded: bool,
+    pub is_stack_unbounded: bool,
     /// Some instructions could not be decoded.
     pub is_partly_unknown: bool,
 }
@@ -43,7 +46,7 @@ pub struct Usage {
 impl Usage {
     /// With the named ones.
     pub fn sgpr_count(&self, target: Target) -> u32 {
-        self.sgprs + reserved_sgprs(target.processor(), self.uses_vcc, self.uses_flat_scratch, false)
+        self.sgprs + target.processor().reserved_sgprs(self.uses_vcc, self.uses_flat_scratch, false)
     }
 
     /// The vector registers that a wave must be granted. In a unified file the AGPRs begin at `accum_offset`.
@@ -53,7 +56,7 @@ impl Usage {
     }
 
     /// The wave size that the code was compiled for, where the way that it masks lanes shows that.
-    pub(crate) fn wave_size(&self) -> Option<u32> {
+    pub fn wave_size(&self) -> Option<u32> {
         match (self.names_exec, self.names_exec_low && !self.names_exec_high) {
             (true, false) => Some(64),
             (false, true) => Some(32),
@@ -116,7 +119,12 @@ impl<'a> CallGraph<'a> {
             stacks: Vec::new(),
             any_function: Default::default(),
         };
-        let functions = crate::map_in_order(&graph.extents, |extent| Function::read(set, extent, &got));
+        let read = |extent| Function::read(set, extent, &got);
+        let functions: Vec<Function> = if graph.extents.len() < FUNCTIONS_WORTH_THREADS {
+            graph.extents.iter().map(read).collect()
+        } else {
+            graph.extents.par_iter().map(read).collect()
+        };
         for (extent, Function { mut usage, frame, targets }) in graph.extents.iter().zip(functions) {
             let callees: Vec<usize> = targets.iter().filter_map(|&target| graph.index_of(target)).collect();
             usage.calls_by_pointer |= callees.len() < targets.len();
@@ -139,7 +147,7 @@ impl<'a> CallGraph<'a> {
     }
 
     /// The most that it can take, and its stack. A call through a pointer may reach any function.
-    pub(crate) fn bound(&self, address: u64) -> Option<(Usage, u64)> {
+    pub fn bound(&self, address: u64) -> Option<(Usage, u64)> {
         let index = self.index_of(address)?;
         let (usage, stack, (any_usage, any_stack)) = (self.usages[index], self.stacks[index], self.any_function);
         Some(match usage.calls_by_pointer {
@@ -149,12 +157,12 @@ impl<'a> CallGraph<'a> {
     }
 
     /// What each function takes, with the functions that it names in its calls.
-    pub(crate) fn usages_by_name(&self) -> FxHashMap<&str, Usage> {
+    pub fn usages_by_name(&self) -> FxHashMap<&str, Usage> {
         self.extents.iter().map(|extent| extent.name.as_str()).zip(self.usages.iter().copied()).collect()
     }
 
     /// The addresses of the functions of these names, and of all that call them, however indirectly.
-    pub(crate) fn leading_to(&self, names: &FxHashSet<&str>) -> FxHashSet<u64> {
+    pub fn leading_to(&self, names: &FxHashSet<&str>) -> FxHashSet<u64> {
         let callers = self.callers();
         let mut pending: Vec<usize> =
             (0..callers.len()).filter(|&index| names.contains(&*self.extents[index].name)).collect();

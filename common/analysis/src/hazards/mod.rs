@@ -4,20 +4,23 @@
 //! certain pairs of instructions apart. A [`Wave`] holds those rules, and takes the instructions of one path in turn.
 //! [`check`] leads it along every path through a function.
 //!
-//! This crate shares nothing with the compiler's passes that insert the waits, so that it can judge them.
-//!
-//! It is internal to `wavekit`, and its interface may change in any release.
+//! The facts come from `wavekit-isa`, as the compiler's do. But no logic is shared with the passes
+//! that insert the waits, so that this can judge them.
 
-#![forbid(unsafe_code)]
-
+mod aged;
 mod counters;
+mod hardware;
+mod rule;
 mod rules;
 mod sgprs;
 mod step;
+mod violation;
 mod walk;
 mod wave;
 mod windows;
 
+pub use hardware::Hardware;
 pub use step::Step;
+pub use violation::{OLDEST_LLVM, Remedy, Violation};
 pub use walk::{Entry, Finding, Function, Report, Site, check};
-pub use wave::{Hardware, OLDEST_LLVM, Remedy, Violation, Wave};
+pub use wave::Wave;

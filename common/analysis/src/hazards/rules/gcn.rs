@@ -1,143 +1,102 @@
 //! GFX6 to GFX9, where results pass between units without an interlock.
 
-use wavekit_isa::Generation::*;
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Faults, Flags, Form, Format, HardwareField, Select, Type};
+use wavekit_isa::{Faults, Flags, Form, Format, HardwareField, Hazard, Inst, Processor, Select, Type, Unit};
 
 use super::{always, fixed, open_if, transcendental_writes, valu_writes_exec, valu_writes_scalar, valu_writes_vector};
-use crate::step::{Span, Spans, Unit};
-use crate::windows::{Closes, Rule, Window};
-use crate::{Hardware, Step};
+use crate::hazards::Step;
+use crate::hazards::rule::{Closes, Rule, Window};
+use crate::hazards::step::{Span, Spans};
 
 pub(super) static RULES: &[Rule] = &[
     Rule {
-        name: "valu-sgpr-to-smem",
-        holds_on: |hardware| hardware.generation() == Gfx6,
+        hazard: Hazard::ValuSgprToSmem,
         opens: valu_writes_scalar,
         closes: fixed!(4, |window, later| later.unit == Unit::ScalarMemory && later.reads(window.span)),
     },
     Rule {
-        name: "salu-to-scalar-buffer-load",
-        holds_on: |hardware| hardware.generation() == Gfx6,
+        hazard: Hazard::SaluToScalarBufferLoad,
         opens: |step, spans| open_if(step.is_salu(), spans, step.writes.iter().copied()),
         closes: fixed!(4, |window, later| later.unit == Unit::ScalarMemory
             && later.info.sources().contains(&Type::Resource)
             && later.reads(window.span)),
     },
     Rule {
-        name: "valu-sgpr-to-vmem",
-        holds_on: is_gfx8_or_9,
+        hazard: Hazard::ValuSgprToVmem,
         opens: valu_writes_scalar,
         closes: fixed!(5, |window, later| later.unit == Unit::VectorMemory && later.reads(window.span)),
     },
     Rule {
-        name: "valu-sgpr-to-lane-select",
-        holds_on: is_gcn,
+        hazard: Hazard::ValuSgprToLaneSelect,
         opens: valu_writes_scalar,
         closes: fixed!(4, |window, later| matches!(later.opcode(), v_readlane_b32 | v_writelane_b32)
             && later.source(1).overlaps(window.span)),
     },
     Rule {
-        name: "valu-vcc-to-div-fmas",
-        holds_on: is_gcn,
+        hazard: Hazard::ValuVccToDivFmas,
         opens: valu_writes_scalar,
         closes: fixed!(4, |window, later| matches!(later.opcode(), v_div_fmas_f32 | v_div_fmas_f64)
             && later.mask().overlaps(window.span)),
     },
     Rule {
-        name: "valu-vgpr-to-dpp",
-        holds_on: is_gfx8_or_9,
+        hazard: Hazard::ValuVgprToDpp,
         opens: valu_writes_vector,
         closes: fixed!(2, |window, later| is_dpp(later) && later.reads(window.span)),
     },
+    Rule { hazard: Hazard::ValuExecToDpp, opens: valu_writes_exec, closes: fixed!(5, |_, later| is_dpp(later)) },
     Rule {
-        name: "valu-exec-to-dpp",
-        holds_on: is_gfx8_or_9,
-        opens: valu_writes_exec,
-        closes: fixed!(5, |_, later| is_dpp(later)),
-    },
-    Rule {
-        name: "setreg",
-        holds_on: is_gcn,
+        hazard: Hazard::Setreg,
         opens: |step, spans| open_if(matches!(step.opcode(), s_setreg_b32 | s_setreg_imm32_b32), spans, [Span::NONE]),
         closes: Closes::After { longest: 2, needed: after_setreg, lasts: always },
     },
     Rule {
-        name: "salu-m0",
-        holds_on: is_gfx8_or_9,
+        hazard: Hazard::SaluM0,
         opens: |step, spans| open_if(step.is_salu() && step.changes(Span::M0), spans, [Span::M0]),
         closes: Closes::After { longest: 1, needed: after_m0, lasts: always },
     },
     Rule {
-        name: "wide-store-data",
-        holds_on: |hardware| (Gfx7..=Gfx9).contains(&hardware.generation()),
+        hazard: Hazard::WideStoreData,
         // An SGPR offset has already cost the cycle.
         opens: |step, spans| open_if(!step.has_scalar_buffer_offset(), spans, late_store_data(step)),
-        closes: Closes::After {
-            longest: 2,
-            needed: |hardware, window, later| {
-                u8::from(later.is_valu() && later.writes(window.span))
-                    * if hardware.has_fault(Faults::LATE_STORE_DATA) { 2 } else { 1 }
-            },
-            lasts: always,
-        },
+        closes: Closes::After { longest: 2, needed: after_wide_store, lasts: always },
     },
     Rule {
-        name: "scalar-clause-replay",
-        holds_on: |hardware| hardware.may_replay,
+        hazard: Hazard::ScalarClauseReplay,
         opens: |step, spans| clause_sources(Unit::ScalarMemory, step, spans),
         closes: clause!(Unit::ScalarMemory),
     },
     Rule {
-        name: "vector-clause-replay",
-        holds_on: |hardware| hardware.may_replay && is_gcn(hardware),
+        hazard: Hazard::VectorClauseReplay,
         opens: |step, spans| clause_sources(Unit::VectorMemory, step, spans),
         closes: clause!(Unit::VectorMemory),
     },
     Rule {
-        name: "transcendental-to-valu",
-        holds_on: forwards_late,
+        hazard: Hazard::TranscendentalToValu,
         opens: transcendental_writes,
         closes: fixed!(1, |window, later| later.is_valu() && later.reads(window.span) && !later.is_transcendental()),
     },
     Rule {
-        name: "partial-write-to-valu",
-        holds_on: forwards_late,
+        hazard: Hazard::PartialWriteToValu,
         opens: |step, spans| open_if(places_result(step), spans, step.writes.first().copied()),
         closes: fixed!(1, |window, later| later.is_valu() && later.reads(window.span)),
     },
     Rule {
-        name: "valu-sgpr-to-valu",
-        holds_on: forwards_late,
+        hazard: Hazard::ValuSgprToValu,
         opens: valu_writes_scalar,
         closes: fixed!(2, |window, later| later.is_valu() && later.reads(window.span)),
     },
     Rule {
-        name: "valu-vgpr-to-readlane",
-        holds_on: forwards_late,
+        hazard: Hazard::ValuVgprToReadlane,
         opens: valu_writes_vector,
         closes: fixed!(1, |window, later| matches!(later.opcode(), v_readlane_b32 | v_readfirstlane_b32)
             && later.reads(window.span)),
     },
     Rule {
-        name: "valu-exec-to-lane-access",
-        holds_on: forwards_late,
+        hazard: Hazard::ValuExecToLaneAccess,
         opens: valu_writes_exec,
         closes: fixed!(4, |_, later| matches!(later.opcode(), v_readlane_b32 | v_readfirstlane_b32 | v_writelane_b32)),
     },
 ];
-
-fn is_gcn(hardware: &Hardware) -> bool {
-    hardware.generation() <= Gfx9
-}
-
-fn is_gfx8_or_9(hardware: &Hardware) -> bool {
-    matches!(hardware.generation(), Gfx8 | Gfx9)
-}
-
-fn forwards_late(hardware: &Hardware) -> bool {
-    hardware.has_fault(Faults::VALU_FORWARDING)
-}
 
 fn is_dpp(step: &Step) -> bool {
     matches!(step.inst.form, Form::Dpp(_))
@@ -145,34 +104,42 @@ fn is_dpp(step: &Step) -> bool {
 
 /// Whether its result goes through the logic that moves bits to their place in a register.
 pub(super) fn places_result(step: &Step) -> bool {
-    const RESULT_HALF: u8 = 1 << 3;
     const FIRST_SOURCE: u8 = 1;
     match (step.inst.form, step.info.format) {
         (Form::Sdwa(sdwa), format) => sdwa.dst_sel != Select::Dword && format != Format::Vopc,
         // This is nearly every packed operation.
         (_, Format::Vop3p) => step.inst.op_sel_hi & FIRST_SOURCE != 0 && !step.info.has(Flags::DOT),
-        (_, format) => format == Format::Vop3 && step.inst.op_sel & RESULT_HALF != 0,
+        (_, format) => format == Format::Vop3 && step.inst.selects_high_half(Inst::RESULT),
     }
 }
 
-fn after_setreg(hardware: &Hardware, window: &Window, later: &Step) -> u8 {
-    let (is_same, is_old) = (later.hardware_register() == window.hardware_register, hardware.generation() < Gfx8);
+fn after_setreg(processor: Processor, window: &Window, later: &Step) -> u8 {
+    let is_same = later.hardware_register() == window.hardware_register;
+    let is_late = processor.has_fault(Faults::LATE_SETREG);
     match later.opcode() {
-        s_setreg_b32 | s_setreg_imm32_b32 if is_same && is_old => 1,
+        s_setreg_b32 | s_setreg_imm32_b32 if is_same && !is_late => 1,
         s_setreg_b32 | s_setreg_imm32_b32 | s_getreg_b32 if is_same => 2,
-        s_rfe_b64 => u8::from(window.hardware_register == HardwareField::TRAP_STATUS && !is_old),
+        s_rfe_b64 if is_late && window.hardware_register == HardwareField::TRAP_STATUS => 1,
         _ => 0,
     }
 }
 
-fn after_m0(hardware: &Hardware, _: &Window, later: &Step) -> u8 {
-    u8::from(match later.opcode() {
+fn after_m0(processor: Processor, _: &Window, later: &Step) -> u8 {
+    let reads_early = match later.opcode() {
         s_sendmsg | s_sendmsghalt | s_ttracedata => true,
         s_movrels_b32 | s_movrels_b64 | s_movreld_b32 | s_movreld_b64 | ds_read_addtid_b32 | ds_write_addtid_b32 => {
-            hardware.generation() == Gfx9
+            processor.has_fault(Faults::LATE_M0_INDEX)
         }
         _ => later.inst.gds,
-    })
+    };
+    if reads_early { 1 } else { 0 }
+}
+
+fn after_wide_store(processor: Processor, window: &Window, later: &Step) -> u8 {
+    if !later.is_valu() || !later.writes(window.span) {
+        return 0;
+    }
+    if processor.has_fault(Faults::LATE_STORE_DATA) { 2 } else { 1 }
 }
 
 /// The data of a store of more than two words, which is read a cycle late.
@@ -204,8 +171,8 @@ macro_rules! clause {
             },
             // LLVM looks back five instructions.
             lasts: |window, later| {
-                window.stage += 1;
-                later.unit == $unit && window.stage < 5
+                window.passed += 1;
+                later.unit == $unit && window.passed < 5
             },
         }
     };

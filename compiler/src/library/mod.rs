@@ -4,7 +4,7 @@
 //! `__printf_alloc`. So a module may define any of those itself.
 
 use wavekit_ir::{Module, Space};
-use wavekit_isa::{CodeObjectVersion, Generation};
+use wavekit_isa::{CodeObjectVersion, Features};
 
 use crate::Options;
 
@@ -30,7 +30,7 @@ pub(crate) fn string_copier(space: Space) -> String {
 /// The library as it suits `user`. On GFX6 a module that enqueues still compiles, and the linker refuses it.
 pub(crate) fn module_for(user: &Module, options: &Options) -> Module {
     let mut text = COMMON.to_owned();
-    if options.target.processor().generation() != Generation::Gfx6 {
+    if options.target.processor().has(Features::FLAT_ADDRESSING) {
         text += ENQUEUE;
     }
     text += match options.code_object_version < CodeObjectVersion::V5 {

@@ -153,10 +153,8 @@ fn settings(module: &Module, wave_size: u32, options: &Options) -> Module {
         .expect("it is valid")
 }
 
-/// gfx90a is 9010 and gfx1030 is 10300: the last two digits of a name are hexadecimal.
+/// gfx90a is 9010 and gfx1030 is 10300.
 fn isa_version(processor: Processor) -> u32 {
-    let digits = processor.members().next().unwrap_or(processor).name().trim_start_matches("gfx");
-    let (major, rest) = digits.split_at(digits.len() - 2);
-    let digit = |index: usize| u32::from_str_radix(&rest[index..=index], 16).unwrap_or(0);
-    1000 * major.parse().unwrap_or(0) + 100 * digit(0) + digit(1)
+    let version = processor.version();
+    1000 * version.major + 100 * version.minor + version.stepping
 }

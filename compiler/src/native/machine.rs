@@ -1,9 +1,8 @@
 //! The facts about the target that passes ask for. Which instructions it has is for the instruction table to say.
 
-use wavekit_isa::Generation::*;
 use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{
-    Dialect, Faults, Features, Generation, Hazard, Info, Inline, InstructionSet, Operand, Processor, Type,
+    Dialect, Faults, Features, Generation, Hazard, Info, Inline, InstructionSet, Operand, Processor, Type, WaitCounters,
 };
 
 use wavekit_ir::Module;
@@ -18,9 +17,21 @@ pub(crate) struct Machine {
     pub cu_mode: bool,
 }
 
+/// Where a wave reads the count of clock cycles.
+pub(crate) enum CycleCounter {
+    /// `s_memtime`.
+    Instruction,
+    /// A hardware register of 20 bits.
+    ShortRegister,
+    /// Two hardware registers of 32 bits.
+    RegisterPair,
+}
+
 impl Default for Machine {
     fn default() -> Self {
-        Self { processor: Processor::GFX900, set: InstructionSet::Gfx900, wave_size: 64, cu_mode: false }
+        let processor = Processor::GFX900;
+        let set = processor.instruction_set().expect("its instructions are known");
+        Self { processor, set, wave_size: processor.default_wave_size(), cu_mode: false }
     }
 }
 
@@ -32,19 +43,21 @@ impl Machine {
         let has_kernels = bodies().any(|(_, body)| body.is_kernel);
         let deciding = bodies()
             .filter(|(data, body)| if has_kernels { body.is_kernel } else { !data.is_local() })
-            .filter(|_| processor.default_wave_size() == 32);
+            .filter(|_| processor.has(Features::WAVE32));
         for (index, (data, body)) in deciding.enumerate() {
             let features = body.attributes.get("target-features").unwrap_or_default();
             let has = |wanted: &str| features.split(',').any(|feature| feature == wanted);
-            let modes = (if has("+wavefrontsize64") { 64 } else { 32 }, has("+cumode"));
-            if index > 0 && modes != (machine.wave_size, machine.cu_mode) {
+            let wave_size = if has("+wavefrontsize64") { 64 } else { 32 };
+            let cu_mode = has("+cumode");
+            if index > 0 && (wave_size != machine.wave_size || cu_mode != machine.cu_mode) {
                 return invalid(data.location, "this function has another wave size or `cumode` than those before it");
             }
-            (machine.wave_size, machine.cu_mode) = modes;
+            machine = Self { wave_size, cu_mode, ..machine };
         }
         Ok(machine)
     }
 
+    /// Only for encoding. A pass asks for a feature.
     pub fn generation(self) -> Generation {
         self.set.generation()
     }
@@ -69,6 +82,10 @@ impl Machine {
         self.dialect().has_hazard(hazard)
     }
 
+    pub fn wait_counters(self) -> WaitCounters {
+        self.processor.wait_counters()
+    }
+
     pub fn info(self, opcode: Opcode) -> &'static Info {
         self.dialect().info_or_general(opcode)
     }
@@ -88,7 +105,7 @@ impl Machine {
     /// The scalar unit's instruction for a vector one on floats, where it has those.
     pub fn scalar_form(self, opcode: Opcode) -> Option<Opcode> {
         Some(match opcode {
-            _ if self.set < InstructionSet::Gfx1150 => return None,
+            _ if !self.has(s_add_f32) => return None,
             v_add_f32 => s_add_f32,
             v_sub_f32 => s_sub_f32,
             v_mul_f32 => s_mul_f32,
@@ -146,35 +163,53 @@ impl Machine {
 
     /// Whether one-word vector instructions can read a byte or half of a register (SDWA), an SGPR too.
     pub fn reads_register_parts(self) -> bool {
-        matches!(self.generation(), Gfx9 | Gfx10)
+        self.has_feature(Features::SCALAR_SDWA)
     }
 
     pub fn has_long_literals(self) -> bool {
-        self.generation() >= Gfx10
+        self.has_feature(Features::VOP3_LITERAL)
     }
 
     /// How many SGPRs and literals most vector instructions can read.
     pub fn constant_bus(self) -> usize {
-        if self.generation() >= Gfx10 { 2 } else { 1 }
+        if self.has_feature(Features::WIDE_CONSTANT_BUS) { 2 } else { 1 }
     }
 
     /// The SGPRs that code may use. Before GFX9 the special pairs can count against the most that a wave has.
     pub fn sgprs(self) -> u16 {
-        match self.generation() {
-            _ if self.has_fault(Faults::SGPR_INIT) => 90,
-            Gfx6 | Gfx7 => 100,
-            _ => 102,
+        if self.has_fault(Faults::SGPR_INIT) {
+            90
+        } else if !self.has_feature(Features::XNACK_MASK) {
+            100
+        } else {
+            102
         }
     }
 
     /// Whether a tuple of VGPRs must start at an even one.
     pub fn aligns_vector_tuples(self) -> bool {
-        self.set.has_unified_registers()
+        self.processor.has_unified_registers()
     }
 
     /// Whether private memory is reached through a buffer resource. If not, it has instructions of its own.
     pub fn has_scratch_resource(self) -> bool {
         !self.processor.has_architected_scratch()
+    }
+
+    /// Whether a private address may be split into an offset and a register that is negative.
+    pub fn takes_negative_scratch_base(self) -> bool {
+        self.has_feature(Features::NEGATIVE_SCRATCH_BASE)
+            || self.has_scratch_resource() && self.has_feature(Features::UNCHECKED_SCRATCH_BUFFER)
+    }
+
+    pub fn cycle_counter(self) -> CycleCounter {
+        if self.has(s_memtime) {
+            CycleCounter::Instruction
+        } else if self.has_feature(Features::SHADER_CYCLES_HIGH) {
+            CycleCounter::RegisterPair
+        } else {
+            CycleCounter::ShortRegister
+        }
     }
 
     /// What a lane's offset in its frame is multiplied by in the stack pointer, as a power of two.
@@ -189,12 +224,12 @@ impl Machine {
 
     /// Before GFX9 the trap handler cannot find out which queue to report to.
     pub fn traps_with_queue(self) -> bool {
-        self.generation() < Gfx9
+        !self.has_feature(Features::TRAP_DOORBELL)
     }
 
     /// Whether a work-group's ids are in the trap handler's registers, where every function can read them.
     pub fn has_fixed_group_ids(self) -> bool {
-        self.generation() >= Gfx12
+        self.has_feature(Features::ARCHITECTED_SGPRS)
     }
 
     pub fn needs_sixteen_sgprs(self) -> bool {

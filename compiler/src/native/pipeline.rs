@@ -1,6 +1,6 @@
 //! The passes that take one function from LLVM IR to machine code.
 
-use wavekit_isa::{Generation, Register};
+use wavekit_isa::Register;
 
 use super::emit::{self, AsmFunction, Listing};
 use super::lir::{self, UniformityInfo};
@@ -18,7 +18,7 @@ pub(crate) fn compile_function<'a>(
     source: &'a ir::Function,
     known_clobbers: &KnownClobbers,
 ) -> Result<Compiled> {
-    let (target, machine, optimises) = (plan.options.target, plan.machine, plan.options.opt_level > OptLevel::O0);
+    let (target, optimises) = (plan.options.target, plan.options.opt_level > OptLevel::O0);
     let (location, budget) = (plan.module.globals[global].location, plan.info[global].vgpr_budget);
 
     let mut function = lower::lower(plan, global, source)?;
@@ -90,12 +90,11 @@ pub(crate) fn compile_function<'a>(
     emit::insert_waits(&mut code, source.is_kernel);
     // Before pairs hide their second halves.
     let registers = Registers::used_by(&code);
-    let tunes_issue = optimises && machine.generation() >= Generation::Gfx11;
-    if tunes_issue && machine.wave_size == 32 {
+    if optimises {
         emit::pair_instructions(&mut code);
     }
     emit::cure_hazards(&mut code, target, source.is_kernel);
-    if tunes_issue {
+    if optimises {
         emit::insert_delays(&mut code);
     }
     let listing = emit::lay_out(&code, plan.options.debug_info);

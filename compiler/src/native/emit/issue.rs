@@ -2,7 +2,7 @@
 //! that a wave steps aside where it would stall the unit. Neither changes a result.
 
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Flags, Form, Hazard, Inst, Operand, encode};
+use wavekit_isa::{Features, Flags, Form, Hazard, Inst, Operand, encode};
 
 use super::effects::{is_transcendental, operations, overlaps, reads, results, sources, writes};
 use super::{AsmFunction, AsmItem};
@@ -74,6 +74,9 @@ fn find_partner(machine: Machine, lines: &[Option<AsmItem>]) -> Option<(usize, I
 }
 
 pub(crate) fn pair_instructions(code: &mut AsmFunction) {
+    if !code.machine.has_feature(Features::VOPD) || code.machine.wave_size != 32 {
+        return;
+    }
     for block in code.blocks.values_mut() {
         let mut lines: Vec<Option<AsmItem>> = block.lines.drain(..).map(Some).collect();
         for index in 0..lines.len() {
@@ -136,6 +139,9 @@ impl InFlight {
 }
 
 pub(crate) fn insert_delays(code: &mut AsmFunction) {
+    if !code.machine.has(s_delay_alu) {
+        return;
+    }
     for block in code.blocks.values_mut() {
         let (mut lines, mut in_flight) = (Vec::with_capacity(block.lines.len() * 5 / 4), InFlight::default());
         // One `s_delay_alu` can also speak for one of the five instructions after the next.

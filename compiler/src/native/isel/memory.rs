@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Atomic, CodeObjectVersion, Flags, Format, Generation, Inst, Operand, Register, Setting};
+use wavekit_isa::{Atomic, CodeObjectVersion, Faults, Flags, Format, Inst, Operand, Register, Setting};
 
 use super::Selector;
 use super::operands::COPY_LIFETIME;
@@ -248,7 +248,7 @@ impl Selector<'_> {
 
     fn lds_address(&mut self, inst: &mut Inst, address: Value, memory: Memory) -> Source {
         let known = self.lir.constant(address).map(|base| (base as i32).wrapping_add(memory.offset));
-        let takes_offset = self.machine.generation() > Generation::Gfx6 || self.is_surely_positive(address);
+        let takes_offset = !self.machine.has_fault(Faults::NEGATIVE_LDS_BASE) || self.is_surely_positive(address);
         if !inst.opcode.info().has(Flags::TWO_ADDRESSES) {
             inst.offset = Some(known.unwrap_or(memory.offset))
                 .filter(|offset| takes_offset && inst.opcode.info().offset_range().contains(offset))
@@ -282,10 +282,7 @@ impl Selector<'_> {
             Op::StackTop => (Some(STACK_POINTER), 0),
             _ => (None, 0),
         };
-        let takes_any_base = match self.machine.generation() {
-            Generation::Gfx9 | Generation::Gfx10 => self.machine.has_scratch_resource(),
-            generation => generation >= Generation::Gfx12,
-        };
+        let takes_any_base = self.machine.takes_negative_scratch_base();
         let offset = offset.wrapping_add_unsigned(start);
         if takes_any_base || base.is_some() || self.is_surely_positive(address) {
             inst.offset = offset.max(0) % self.offset_limit(inst);

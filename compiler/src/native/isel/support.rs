@@ -2,7 +2,7 @@
 //! code for every processor.
 
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Dpp, Form, Generation, Inst, Operand, encode};
+use wavekit_isa::{Counter, Dpp, Features, Form, Inst, MatrixLayout, MatrixShape, Operand, encode};
 
 use crate::native::lir::{Function, Op, Segment};
 use crate::native::machine::Machine;
@@ -20,9 +20,10 @@ pub(crate) fn check_support(function: &Function) -> Result<()> {
 
 fn missing_for(machine: Machine, op: Op) -> Option<String> {
     let is_legal = |inst: Inst| encode(machine.dialect(), &inst).is_ok();
+    let packs_sums = |shape: MatrixShape| shape.layout == MatrixLayout::WmmaSplit;
     let opcode = match op {
         Op::Load(memory) | Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
-            let is_missing = memory.segment == Segment::Flat && machine.generation() == Generation::Gfx6;
+            let is_missing = memory.segment == Segment::Flat && !machine.has_feature(Features::FLAT_ADDRESSING);
             return is_missing.then(|| "flat addressing".to_owned());
         }
         Op::Dpp { control, .. } => {
@@ -33,11 +34,12 @@ fn missing_for(machine: Machine, op: Op) -> Option<String> {
         Op::Product(product) if product.broadcast.into_iter().zip([7, 15, 7]).any(|(field, most)| field > most) => {
             return Some("larger fields for broadcasts".to_owned());
         }
-        Op::Product(product) if product.high_halves && machine.generation() > Generation::Gfx11 => {
+        Op::Product(product) if product.high_halves && product.opcode.info().matrix.is_some_and(packs_sums) => {
             return Some("sums in the high halves of words".to_owned());
         }
         // These become whatever waits and barriers the processor has.
-        Op::Effect(s_wait_storecnt | s_barrier, _) if machine.generation() >= Generation::Gfx10 => return None,
+        Op::Effect(s_barrier, _) => return None,
+        Op::Effect(s_wait_storecnt, _) if machine.wait_counters().has(Counter::Store) => return None,
         Op::Product(product) => product.opcode,
         Op::Vector(opcode) | Op::Modified(opcode, _) | Op::Effect(opcode, _) => opcode,
         Op::Permute(opcode, _) | Op::PermuteLanes(opcode, _) => opcode,

@@ -1,26 +1,28 @@
 //! The instruction for each access, and its cache controls.
 
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Access, Atomic, Faults, Flags, Format, Generation, Info, Inst, InstructionSet, Type};
+use wavekit_isa::{Access, Atomic, Faults, Features, Flags, Format, Info, Inst, Type};
 
 use crate::native::lir::{Coherence, Memory, Segment};
 use crate::native::machine::Machine;
 
 /// The kind of instruction that reaches a segment.
 pub(super) fn format_for(machine: Machine, segment: Segment) -> Format {
-    match (segment, machine.generation()) {
-        (Segment::Local, _) => Format::Ds,
-        (Segment::Private, _) if machine.has_scratch_resource() => Format::Mubuf,
-        (Segment::Private, _) => Format::Scratch,
-        (Segment::Flat, _) | (_, Generation::Gfx7 | Generation::Gfx8) => Format::Flat,
-        (_, Generation::Gfx6) => Format::Mubuf,
-        _ => Format::Global,
+    match segment {
+        Segment::Local => Format::Ds,
+        Segment::Private if machine.has_scratch_resource() => Format::Mubuf,
+        Segment::Private => Format::Scratch,
+        Segment::Flat => Format::Flat,
+        _ if machine.has(global_load_dword) => Format::Global,
+        _ if machine.has_feature(Features::FLAT_ADDRESSING) => Format::Flat,
+        _ => Format::Mubuf,
     }
 }
 
 /// The load and the store.
 pub(super) fn transfer(format: Format, memory: Memory) -> (Opcode, Opcode) {
-    let column = [Format::Flat, Format::Global, Format::Scratch, Format::Mubuf].iter().position(|&own| own == format);
+    let columns = [Format::Flat, Format::Global, Format::Scratch, Format::Mubuf, Format::Ds];
+    let column = columns.iter().position(|&own| own == format).expect("`format_for` gives one of these");
     let (loads, stores) = match (memory.bytes, memory.is_signed_or_high) {
         (1, false) => (
             [flat_load_ubyte, global_load_ubyte, scratch_load_ubyte, buffer_load_ubyte, ds_read_u8],
@@ -67,7 +69,7 @@ pub(super) fn transfer(format: Format, memory: Memory) -> (Opcode, Opcode) {
             [flat_store_dwordx4, global_store_dwordx4, scratch_store_dwordx4, buffer_store_dwordx4, ds_write_b128],
         ),
     };
-    (loads[column.unwrap_or(4)], stores[column.unwrap_or(4)])
+    (loads[column], stores[column])
 }
 
 /// The instruction for an atomic update, if there is one. In LDS, returning the old value takes another opcode.
@@ -90,23 +92,31 @@ pub(crate) fn atomic(machine: Machine, operation: Atomic, memory: Memory, return
 /// For a vector memory access, or an instruction that controls the caches.
 pub(super) fn set_cache_bits(machine: Machine, inst: &mut Inst, mut coherence: Coherence) {
     let access = inst.opcode.info().access;
-    let (loads, stores) = (matches!(access, Some(Access::Load(_))), matches!(access, Some(Access::Store(_))));
+    let loads = matches!(access, Some(Access::Load(_)));
+    let stores = matches!(access, Some(Access::Store(_)));
     if stores && machine.has_fault(Faults::STORE_SCOPE) {
         coherence = Coherence::System;
     }
-    let (is_shared, leaves_unit) = (coherence >= Coherence::Group, coherence >= Coherence::Agent);
-    match machine.generation() {
-        Generation::Gfx12 => inst.scope = coherence.min(Coherence::System) as u8,
-        // The two bits number the scope. An atomic needs the first to say that it returns.
-        _ if machine.set == InstructionSet::Gfx942 => match access {
-            Some(Access::Atomic(_)) => inst.scc = coherence >= Coherence::System,
-            _ => (inst.glc, inst.scc) = (is_shared && coherence != Coherence::Agent, leaves_unit),
-        },
-        Generation::Gfx11 if loads || stores => {
-            (inst.glc, inst.dlc) = (loads && is_shared, coherence == Coherence::Volatile)
+    let is_shared = coherence >= Coherence::Group;
+    let leaves_unit = coherence >= Coherence::Agent;
+    if machine.has_feature(Features::SCOPE_FIELD) {
+        inst.scope = coherence.min(Coherence::System) as u8;
+    } else if machine.has_feature(Features::SCOPE_BITS) {
+        // `glc` and `scc` are the low and the high bit of the scope. But an atomic needs the low
+        // one to say that it returns.
+        if matches!(access, Some(Access::Atomic(_))) {
+            inst.scc = coherence >= Coherence::System;
+        } else {
+            inst.glc = is_shared && coherence != Coherence::Agent;
+            inst.scc = leaves_unit;
         }
-        Generation::Gfx10 if loads => (inst.glc, inst.dlc) = (is_shared, leaves_unit),
-        _ if loads => inst.glc = leaves_unit,
-        _ => {}
+    } else if machine.has_feature(Features::DLC_NO_ALLOCATE) && (loads || stores) {
+        inst.glc = loads && is_shared;
+        inst.dlc = coherence == Coherence::Volatile;
+    } else if machine.has_feature(Features::DLC_PASSES_L1) && loads {
+        inst.glc = is_shared;
+        inst.dlc = leaves_unit;
+    } else if loads {
+        inst.glc = leaves_unit;
     }
 }

@@ -28,7 +28,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use wavekit_isa::{Atomic, DppControl, Flags, Format, Generation, Inst, Opcode, Register, Select};
+use wavekit_isa::{Atomic, DppControl, Faults, Features, Flags, Format, Inst, Opcode, Register, Select};
 
 pub(crate) use self::builder::Builder;
 pub(crate) use self::cleanup::clean_up;
@@ -114,21 +114,20 @@ impl Segment {
 
     /// Whether one instruction can move this many bytes.
     pub fn takes(self, machine: Machine, bytes: u8, align: u8) -> bool {
-        let generation = machine.generation();
         let most = match self {
             // From GFX7 on, HSA runs with unaligned access enabled for global memory.
-            Segment::Global | Segment::Constant if generation > Generation::Gfx6 => 16,
+            Segment::Global | Segment::Constant if machine.has_feature(Features::UNALIGNED_GLOBAL_ACCESS) => 16,
             _ if align < 4 => align,
             // It may lead to private memory, where GFX8 and earlier reach a word at a time.
-            Segment::Flat if generation < Generation::Gfx9 => 4,
+            Segment::Flat if !machine.has_feature(Features::WIDE_FLAT_SCRATCH) => 4,
             // Or to LDS, where RDNA 1 gets a misaligned one wrong.
-            Segment::Flat if machine.is_rdna1() => align,
+            Segment::Flat if machine.has_fault(Faults::MISALIGNED_FLAT_LDS) => align,
             // Two halves can be moved at once.
             Segment::Local => (2 * align).min(16),
             Segment::Private if machine.has_scratch_resource() => 4,
             _ => 16,
         };
-        let has_triples = generation > Generation::Gfx6 && !matches!(self, Segment::Constant | Segment::Local);
+        let has_triples = machine.has(Opcode::flat_load_dwordx3) && !matches!(self, Segment::Constant | Segment::Local);
         bytes <= most && (bytes.is_power_of_two() || bytes == 12 && has_triples)
     }
 }

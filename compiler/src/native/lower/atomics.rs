@@ -1,7 +1,7 @@
 //! Atomics, fences and volatile accesses. `coherence` has what their orderings and scopes take.
 
 use smallvec::smallvec;
-use wavekit_isa::{Generation, Opcode};
+use wavekit_isa::{Faults, Opcode};
 
 use super::floats::{MAX, MIN};
 use super::memory::Place;
@@ -62,7 +62,7 @@ impl Lowering<'_> {
         }
         // GFX12 can let a store that leaves the device overtake earlier accesses.
         let goes_far = place.coherence >= Coherence::System && place.segment != Segment::Local;
-        if kind == Kind::Store && goes_far && self.machine.generation() >= Generation::Gfx12 {
+        if kind == Kind::Store && goes_far && self.machine.has_fault(Faults::SYSTEM_STORE_OVERTAKES) {
             self.wait_for_memory(0);
         }
         let result = perform(self, place)?;

@@ -1,7 +1,7 @@
 //! Arguments, results and calls.
 
 use smallvec::smallvec;
-use wavekit_isa::Generation;
+use wavekit_isa::Features;
 
 use super::memory::Place;
 use super::values::pieces;
@@ -132,12 +132,14 @@ impl<'a> Lowering<'a> {
     fn is_packed(&self, piece: Type) -> bool {
         self.types.is_vector(piece)
             && self.types.element_bits(piece) == 16
-            && self.machine.generation() >= Generation::Gfx8
+            && self.machine.has_feature(Features::HALF_ARITHMETIC)
     }
 
     /// Before GFX8 a 16-bit float travels as an f32.
     fn widened_float(&self, piece: Type) -> Option<Float> {
-        self.types.float(piece).filter(|float| float.bits() == 16 && self.machine.generation() < Generation::Gfx8)
+        self.types
+            .float(piece)
+            .filter(|float| float.bits() == 16 && !self.machine.has_feature(Features::HALF_ARITHMETIC))
     }
 
     fn word_count(&self, ty: Type) -> usize {

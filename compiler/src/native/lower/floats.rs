@@ -1,7 +1,7 @@
 //! Floating-point arithmetic. bf16 has no instructions and is computed in f32, and so is f16 before GFX8.
 
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Generation, HardwareField};
+use wavekit_isa::{Faults, Features, HardwareField};
 
 use super::Lowering;
 use crate::native::attributes::DenormalModes;
@@ -70,13 +70,13 @@ impl Lowering<'_> {
             // Before GFX9 these let a denormal through in any mode.
             Float::Single
                 if (family == MIN || family == MAX)
-                    && self.machine.generation() < Generation::Gfx9
+                    && !self.machine.has_feature(Features::MIN_MAX_DENORMAL_MODE)
                     && self.denormals.single != DenormalModes::KEEP =>
             {
                 let arguments = [self.single(1.0), self.b.vector(family[1], arguments)];
                 return self.b.vector(v_mul_f32, &arguments);
             }
-            Float::Double if self.machine.generation() == Generation::Gfx6 => {
+            Float::Double if !self.machine.has(v_floor_f64) => {
                 return self.early_double_op(family, arguments);
             }
             _ if self.has_instructions_on(float) => return self.b.vector(opcode_for(family, float), arguments),
@@ -97,7 +97,7 @@ impl Lowering<'_> {
     }
 
     fn has_instructions_on(&self, float: Float) -> bool {
-        float != Float::Brain && (float != Float::Half || self.machine.generation() >= Generation::Gfx8)
+        float != Float::Brain && (float != Float::Half || self.machine.has_feature(Features::HALF_ARITHMETIC))
     }
 
     /// Converting would make a denormal f16 normal, and a signalling NaN quiet.
@@ -307,7 +307,7 @@ impl Lowering<'_> {
     fn divide_exactly(&mut self, float: Float, a: Value, b: Value) -> Value {
         let (bottom, _) = self.scale_for_division(float, b, b, a);
         let (top, mut is_scaled) = self.scale_for_division(float, a, b, a);
-        if float == Float::Double && self.machine.generation() == Generation::Gfx6 {
+        if float == Float::Double && self.machine.has_fault(Faults::DIV_SCALE_FLAG) {
             // The instruction's own answer is wrong there. It should say whether just one of the two has changed.
             let [top_stays, bottom_stays] = [[a, top], [b, bottom]].map(|pair| {
                 let [before, after] = pair.map(|value| self.b.extract(value, 1));
@@ -404,7 +404,7 @@ impl Lowering<'_> {
 
     /// GFX6 takes an infinity or a NaN apart like any number.
     fn only_if_finite(&mut self, float: Float, value: Value, part: Value, otherwise: Value) -> Value {
-        if self.machine.generation() > Generation::Gfx6 {
+        if !self.machine.has_fault(Faults::FREXP_OF_NON_FINITE) {
             return part;
         }
         let size = self.absolute_float(float.bits(), value);

@@ -2,13 +2,14 @@
 
 use smallvec::smallvec;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{DppControl, Generation, HardwareField, WaitCount};
+use wavekit_isa::{DppControl, HardwareField, WaitCount};
 
 use super::floats::{CLASS, FIXUP, Family, MANTISSA, RCP};
 use super::intrinsics::Site;
 use super::{Lowering, Parts};
 use crate::native::abi::Input;
 use crate::native::lir::{Arguments, Op, Value, Width};
+use crate::native::machine::CycleCounter;
 use wavekit_ir::error::{Result, invalid};
 use wavekit_ir::{Float, FloatPredicate, Predicate, Space};
 
@@ -188,20 +189,20 @@ impl Lowering<'_> {
         let mut read = |register, width| {
             self.b.effect(s_getreg_b32, HardwareField { register, offset: 0, width }.to_simm16(), &[])
         };
-        match self.machine.generation() {
-            Generation::Gfx11 => {
+        match self.machine.cycle_counter() {
+            CycleCounter::ShortRegister => {
                 let low = read(HardwareField::SHADER_CYCLES, 20);
                 self.b.pad(low, Width::PAIR)
             }
             // If the high half changes in between, the low one has just passed 0.
-            Generation::Gfx12 => {
+            CycleCounter::RegisterPair => {
                 let halves = [HardwareField::SHADER_CYCLES_HIGH, HardwareField::SHADER_CYCLES];
                 let [before, low, high] = [0, 1, 0].map(|half| read(halves[half], 32));
                 let (is_whole, zero) = (self.b.compare(Predicate::Eq, before, high), self.b.word(0));
                 let low = self.b.select(is_whole, low, zero);
                 self.b.collect(&[low, high])
             }
-            _ => self.b.effect(s_memtime, 0, &[]),
+            CycleCounter::Instruction => self.b.effect(s_memtime, 0, &[]),
         }
     }
 

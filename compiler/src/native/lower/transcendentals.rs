@@ -3,7 +3,7 @@
 
 use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 
-use wavekit_isa::Generation;
+use wavekit_isa::Features;
 use wavekit_isa::Opcode::{self, *};
 
 use super::Lowering;
@@ -45,7 +45,7 @@ impl Lowering<'_> {
                 let per_turn = self.single(std::f32::consts::FRAC_1_PI / 2.0);
                 let mut turns = self.b.vector(v_mul_f32, &[per_turn, value]);
                 // Before GFX9 the instructions take only 256 turns.
-                if self.machine.generation() < Generation::Gfx9 {
+                if !self.machine.has_feature(Features::TRIG_WITHOUT_REDUCTION) {
                     turns = self.b.vector(v_fract_f32, &[turns]);
                 }
                 self.b.vector(if name == "sin" { v_sin_f32 } else { v_cos_f32 }, &[turns])

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use wavekit_formats::KernelDescriptor;
 use wavekit_formats::metadata::{Kernel, KernelKind};
-use wavekit_isa::{CodeObjectVersion, Generation};
+use wavekit_isa::{CodeObjectVersion, Features};
 
 use crate::module_passes::enqueue::handle_name;
 use crate::native::abi::Input;
@@ -137,7 +137,6 @@ fn descriptor(
     let last_axis = if has(Input::WorkItemZ) { 2 } else { has(Input::WorkItemY).into() };
     let vgprs = registers.vgprs.max(if machine.processor.has_packed_item_ids() { 1 } else { last_axis + 1 });
     let accum_offset = vgprs.next_multiple_of(4);
-    let is_late = machine.generation() >= Generation::Gfx10;
     let defaults = KernelDescriptor::new(machine.processor);
     KernelDescriptor {
         group_segment_fixed_size: kernel.group_segment_fixed_size,
@@ -145,7 +144,7 @@ fn descriptor(
         kernarg_size: kernel.kernarg_segment_size,
         user_sgpr_count: machine.needs_sixteen_sgprs().then_some(setup.user_sgprs.into()),
         wavefront_size32: machine.wave_size == 32,
-        workgroup_processor_mode: is_late && !machine.cu_mode,
+        workgroup_processor_mode: machine.has_feature(Features::WORKGROUP_PROCESSORS) && !machine.cu_mode,
         user_sgpr_private_segment_buffer: machine.has_scratch_resource(),
         user_sgpr_dispatch_ptr: has(Input::DispatchPointer),
         user_sgpr_queue_ptr: has(Input::QueuePointer),
@@ -195,7 +194,7 @@ fn metadata(plan: &ModulePlan, function: &Compiled, needs: Needs) -> Result<Kern
     });
     let kinds = [("device-init", KernelKind::Init), ("device-fini", KernelKind::Fini)];
     let is_uniform = source.attributes.get("uniform-work-group-size").is_some_and(|value| value != "false");
-    let has_mode = plan.machine.generation() >= Generation::Gfx10 && version >= CodeObjectVersion::V5;
+    let has_mode = plan.machine.has_feature(Features::WORKGROUP_PROCESSORS) && version >= CodeObjectVersion::V5;
     let pairs_units = has_mode.then_some(u32::from(!plan.machine.cu_mode));
     Ok(Kernel {
         agpr_count: plan.machine.processor.has_accumulators().then_some(needs.registers.agprs),

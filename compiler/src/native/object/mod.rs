@@ -11,7 +11,7 @@ use wavekit_formats::object::{
     Binding, Place, Relocation, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility,
 };
 use wavekit_formats::{KernelDescriptor, Metadata, Object};
-use wavekit_isa::{Generation, Inst, Opcode, encode};
+use wavekit_isa::{Inst, Opcode, encode};
 
 pub(crate) use self::debug::Locator;
 pub(crate) use self::listing::assembly_text;
@@ -35,11 +35,13 @@ struct Padding {
 
 impl Padding {
     fn of(machine: Machine) -> Option<Self> {
-        let (opcode, line_bytes, lines) = match machine.generation() {
-            Generation::Gfx10 => (Opcode::s_code_end, 64, 3),
-            Generation::Gfx11 | Generation::Gfx12 => (Opcode::s_code_end, 128, 3),
-            _ if machine.processor.has_unified_registers() => (Opcode::s_nop, 64, 16),
-            _ => return None,
+        let line_bytes = u64::from(machine.processor.instruction_cache_line());
+        let (opcode, lines) = if machine.has(Opcode::s_code_end) {
+            (Opcode::s_code_end, 3)
+        } else if machine.processor.has_unified_registers() {
+            (Opcode::s_nop, 16)
+        } else {
+            return None;
         };
         let mut word = Vec::new();
         encode(machine.dialect(), &Inst::with_simm16(opcode, 0)).ok()?.write_to(&mut word);

@@ -19,6 +19,7 @@ mod source;
 
 pub use clang::{clangs, device_libs, included_files};
 pub use error::{Diagnostic, Error};
+pub use native::pipeline::{Necessity, PassInfo, PassRunner, passes, reprint_lir, show_pass};
 pub use options::{Backend, Emit, OptLevel, Options};
 pub use source::{Language, Source, SourceError};
 use wavekit_ir::{bitcode, text};
@@ -41,6 +42,11 @@ pub fn calls_clang(source: &Source, backend: Option<Backend>) -> bool {
 
 /// Compiles one source for one target.
 pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
+    compile_with(source, options, &PassRunner::default())
+}
+
+/// The same, with a runner that may print, skip or time the native back end's passes.
+pub fn compile_with(source: &Source, options: &Options, runner: &PassRunner) -> Result<Output, Error> {
     let processor = options.target.processor();
     if processor.is_generic() && options.code_object_version < CodeObjectVersion::V6 {
         return Err(Error::Unsupported(format!("{processor} needs code object version 6")));
@@ -49,21 +55,33 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
         return Err(Error::Unsupported(format!("{}: assembly can only become an object", source.name)));
     }
     let backend = options.backend.unwrap_or(source.language.default_backend());
-    let silent = |bytes| Output { bytes, warnings: String::new() };
-    match (backend, source.language) {
-        (Backend::Llvm, _) => clang::compile(source, options, options.emit),
-        (Backend::Native, Language::Assembly) => assembly::assemble(&source.name, &source.text(), options).map(silent),
-        (Backend::Native, Language::Ir) => {
-            native::compile(text::parse(&source.name, &source.text())?, options).map(silent)
+    let runs_passes = backend == Backend::Native && source.language != Language::Assembly && options.emit != Emit::Ir;
+    if runner.is_watching() && !runs_passes {
+        let reason = match (backend, options.emit) {
+            (Backend::Llvm, _) => "they belong to the native back end; add `--backend native`",
+            (_, Emit::Ir) => "`--emit ir` stops before them",
+            _ => "assembly goes through none",
+        };
+        return Err(Error::Unsupported(format!(
+            "{}: there are no passes to print, skip or time: {reason}",
+            source.name
+        )));
+    }
+    let mut warnings = String::new();
+    let module = match (backend, source.language) {
+        (Backend::Llvm, _) => return clang::compile(source, options, options.emit),
+        (Backend::Native, Language::Assembly) => {
+            return Ok(Output { bytes: assembly::assemble(&source.name, &source.text(), options)?, warnings });
         }
+        (Backend::Native, Language::Ir) => runner.timed("(read)", || text::parse(&source.name, &source.text()))?,
         (Backend::Native, Language::Bitcode) => {
-            let module = bitcode::File::open(&source.name, source.bytes.clone())?.read()?;
-            native::compile(module, options).map(silent)
+            runner.timed("(read)", || bitcode::File::open(&source.name, source.bytes.clone())?.read())?
         }
         (Backend::Native, Language::OpenCl | Language::Hip) => {
-            let ir = clang::to_ir(source, options)?;
-            let module = text::parse(&source.name_as_ir(), &String::from_utf8_lossy(&ir.bytes))?;
-            Ok(Output { bytes: native::compile(module, options)?, ..ir })
+            let ir = runner.timed("(clang)", || clang::to_ir(source, options))?;
+            warnings = ir.warnings;
+            runner.timed("(read)", || text::parse(&source.name_as_ir(), &String::from_utf8_lossy(&ir.bytes)))?
         }
-    }
+    };
+    Ok(Output { bytes: native::compile(module, options, runner)?, warnings })
 }

@@ -11,6 +11,7 @@ use wavekit_formats::fat::Magic;
 
 use crate::compress::CompressFlags;
 use crate::files::{self, InputFile};
+use crate::passes::{self, PassFlags};
 use crate::{dependencies, link, terminal};
 
 #[derive(Args)]
@@ -122,10 +123,11 @@ impl CompileFlags {
 #[derive(Args)]
 pub struct Compile {
     /// A .ll, .s, .cl, .hip or .bc file, or -
-    input: PathBuf,
+    #[arg(required_unless_present = "print_after")]
+    input: Option<PathBuf>,
     /// A target id such as gfx900 or gfx90a:xnack-, or an old name such as tahiti
-    #[arg(long, value_name = "TARGET")]
-    arch: String,
+    #[arg(long, value_name = "TARGET", required_unless_present = "print_after")]
+    arch: Option<String>,
     /// The file to write, or - [default: the input's name with .o; standard output for asm and ir]
     #[arg(short, long)]
     output: Option<PathBuf>,
@@ -137,6 +139,8 @@ pub struct Compile {
     depfile: Option<PathBuf>,
     #[command(flatten)]
     flags: CompileFlags,
+    #[command(flatten)]
+    passes: PassFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -148,25 +152,33 @@ enum EmitName {
 
 impl Compile {
     pub fn execute(self) -> Result<()> {
-        let mut options = self.flags.options(self.arch.parse()?);
-        let object_name = Path::new(self.input.file_name().unwrap_or_default()).with_extension("o");
+        if self.passes.asks_for_list() {
+            return passes::print_list();
+        }
+        let (Some(input), Some(arch)) = (&self.input, &self.arch) else {
+            bail!("`compile` needs an input and `--arch`, except with `--print-after list`");
+        };
+        let runner = self.passes.runner()?;
+        let mut options = self.flags.options(arch.parse()?);
+        let object_name = Path::new(input.file_name().unwrap_or_default()).with_extension("o");
         let (emit, default_output) = match self.emit {
-            EmitName::Obj if files::is_stream(&self.input) => (Emit::Object, "-".into()),
+            EmitName::Obj if files::is_stream(input) => (Emit::Object, "-".into()),
             EmitName::Obj => (Emit::Object, object_name),
             EmitName::Asm => (Emit::Assembly, "-".into()),
             EmitName::Ir => (Emit::Ir, "-".into()),
         };
         options.emit = emit;
         let path = self.output.unwrap_or(default_output);
-        let inputs = std::slice::from_ref(&self.input);
+        let inputs = std::slice::from_ref(input);
         files::refuse_to_overwrite(&path, inputs)?;
-        let source = match self.flags.read(&self.input)? {
+        let source = match self.flags.read(input)? {
             Part::Source(source) => source,
-            Part::Binary(file) if files::is_stream(&self.input) => bail!("{}: it is not a source", file.name),
-            Part::Binary(_) => Source::read(&self.input)?,
+            Part::Binary(file) if files::is_stream(input) => bail!("{}: it is not a source", file.name),
+            Part::Binary(_) => Source::read(input)?,
         };
         self.flags.warn_if_idle(&[&source]);
-        let output = wavekit_compiler::compile(&source, &options)?;
+        let output = wavekit_compiler::compile_with(&source, &options, &runner)?;
+        passes::print_times(runner);
         terminal::note(&output.warnings);
         if let Some(depfile) = &self.depfile {
             dependencies::write(depfile, &path, inputs, &[&source], &[options])?;

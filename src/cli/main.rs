@@ -19,6 +19,7 @@ mod interrupt;
 mod link;
 mod manual;
 mod notation;
+mod passes;
 mod run;
 mod terminal;
 mod trim;

@@ -167,7 +167,7 @@ pub enum Element {
     Formatted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Atomic {
     Swap,
     CompareSwap,

@@ -94,7 +94,7 @@ pub enum Omod {
 }
 
 /// A part of a register.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Select {
     Byte0,
     Byte1,
@@ -172,7 +172,7 @@ impl Dpp {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum DppControl {
     /// Two bits for each lane of a quad.
     QuadPerm(u8),

@@ -5,7 +5,7 @@ use crate::{Generation, InstructionSet, Type};
 /// A register by its number as a source: SGPRs from 0, then the named ones, VGPRs from 256 and AGPRs from 512.
 ///
 /// M0 and NULL have GFX10's numbers everywhere. What 102 to 111 are depends on the instruction set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Register(pub u16);
 
 impl Register {

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use crate::{Attributes, Block, Local, Location, Node, ParameterAttributes, Type, Value};
 
 macro_rules! keywords {
-    ($($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal),* $(,)? })*) => {$(
-        $(#[$doc])*
+    ($($(#[$attribute:meta])* $name:ident { $($variant:ident = $text:literal),* $(,)? })*) => {$(
+        $(#[$attribute])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
         pub enum $name { $($variant),* }
 
@@ -34,6 +34,7 @@ keywords! {
         FpToSi = "fptosi", UiToFp = "uitofp", SiToFp = "sitofp", PtrToInt = "ptrtoint", PtrToAddr = "ptrtoaddr",
         IntToPtr = "inttoptr", Bitcast = "bitcast", AddrSpace = "addrspacecast",
     }
+    #[derive(serde::Serialize, serde::Deserialize)]
     Predicate {
         Eq = "eq", Ne = "ne", Ugt = "ugt", Uge = "uge", Ult = "ult", Ule = "ule",
         Sgt = "sgt", Sge = "sge", Slt = "slt", Sle = "sle",

@@ -26,7 +26,7 @@ entity_impl!(Block);
 pub struct Constant(u32);
 entity_impl!(Constant);
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Global(u32);
 entity_impl!(Global, "@");
 

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
 use wavekit_isa::{CodeObjectVersion, Operand, Register};
 
 /// The descriptor through which private memory is reached, where it has no instructions of its own.
@@ -34,7 +35,7 @@ pub(crate) fn survives_call(register: Register) -> bool {
 }
 
 /// A value that code is started with.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub(crate) enum Input {
     DispatchPointer,
     QueuePointer,
@@ -102,7 +103,7 @@ impl Input {
 
     pub fn words(self) -> u8 {
         use Input::*;
-        1 + u8::from(matches!(self, DispatchPointer | QueuePointer | HiddenArguments | DispatchId | Arguments))
+        if matches!(self, DispatchPointer | QueuePointer | HiddenArguments | DispatchId | Arguments) { 2 } else { 1 }
     }
 
     /// Where a call passes it.
@@ -113,8 +114,23 @@ impl Input {
 }
 
 /// A set of the inputs that calls pass.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
+#[serde(from = "Vec<Input>", into = "Vec<Input>")]
 pub(crate) struct Inputs(u16);
+
+impl From<Vec<Input>> for Inputs {
+    fn from(list: Vec<Input>) -> Self {
+        let mut inputs = Self::default();
+        list.into_iter().for_each(|input| inputs.insert(input));
+        inputs
+    }
+}
+
+impl From<Inputs> for Vec<Input> {
+    fn from(inputs: Inputs) -> Self {
+        inputs.iter().collect()
+    }
+}
 
 impl Inputs {
     /// All but those for which `is_ruled_out` accepts the name of an attribute.

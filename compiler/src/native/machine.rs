@@ -5,6 +5,7 @@ use wavekit_isa::{
     Dialect, Faults, Features, Generation, Hazard, Info, Inline, InstructionSet, Operand, Processor, Type, WaitCounters,
 };
 
+use crate::{Error, Options};
 use wavekit_ir::Module;
 use wavekit_ir::error::{Result, invalid};
 
@@ -36,8 +37,17 @@ impl Default for Machine {
 }
 
 impl Machine {
+    pub fn for_module(module: &Module, options: &Options) -> std::result::Result<Self, Error> {
+        let processor = options.target.processor();
+        let Some(set) = processor.instruction_set() else {
+            let message = format!("the native back end cannot compile for {processor}; use `--backend llvm`");
+            return Err(Error::Unsupported(message));
+        };
+        Ok(Self::new(processor, set, module).map_err(|error| module.sources.locate(*error))?)
+    }
+
     /// In the modes that the module's kernels ask for, or without kernels the functions that it exports.
-    pub fn new(processor: Processor, set: InstructionSet, module: &Module) -> Result<Self> {
+    fn new(processor: Processor, set: InstructionSet, module: &Module) -> Result<Self> {
         let mut machine = Self { processor, set, wave_size: processor.default_wave_size(), cu_mode: false };
         let bodies = || module.globals.values().filter_map(|data| Some((data, data.body()?)));
         let has_kernels = bodies().any(|(_, body)| body.is_kernel);

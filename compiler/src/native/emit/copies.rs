@@ -9,9 +9,9 @@ use crate::native::machine::Machine;
 use crate::native::mir::{Move, Origin, RegClass, Storage};
 
 impl Expander<'_> {
-    pub fn parallel_moves(&mut self, file: RegClass, moves: &[Move]) {
+    pub fn parallel_moves(&mut self, class: RegClass, moves: &[Move]) {
         if let [_] = moves {
-            return self.ordered_moves(file, moves);
+            return self.ordered_moves(class, moves);
         }
         // A move can be made once nothing still wants to read its destination.
         let mut readers = FxHashMap::<Origin, u32>::default();
@@ -32,7 +32,7 @@ impl Expander<'_> {
                 to = freed;
             }
         }
-        self.ordered_moves(file, &ordered);
+        self.ordered_moves(class, &ordered);
 
         // What is left are cycles, in which each location takes the next one's value.
         for step in moves {
@@ -40,23 +40,23 @@ impl Expander<'_> {
             while let Some(Origin::Storage(from)) = by_destination.remove(&to) {
                 cycle.push(std::mem::replace(&mut to, from));
             }
-            self.rotate(file, &cycle);
+            self.rotate(class, &cycle);
         }
     }
 
-    fn rotate(&mut self, file: RegClass, cycle: &[Storage]) {
+    fn rotate(&mut self, class: RegClass, cycle: &[Storage]) {
         let register = |location: &Storage| {
             if let Storage::Register(register) = *location { Some(Operand::register(register, 1)) } else { None }
         };
-        if file == RegClass::Vector
+        if class == RegClass::Vector
             && let Some(registers) = cycle.iter().map(register).collect::<Option<Vec<_>>>()
         {
             return registers.windows(2).for_each(|pair| self.swap(pair[0], pair[1]));
         }
-        let spare = Storage::Register(file.register(self.allocation.spare[file][1]));
+        let spare = Storage::Register(class.register(self.allocation.spare[class][1]));
         let chain = || [spare].into_iter().chain(cycle.iter().copied()).chain([spare]);
         for (to, from) in chain().zip(chain().skip(1)).filter(|(to, from)| to != from) {
-            self.one_move(file, Move { to, from: Origin::Storage(from) });
+            self.one_move(class, Move { to, from: Origin::Storage(from) });
         }
     }
 
@@ -68,8 +68,8 @@ impl Expander<'_> {
     }
 
     /// Makes the moves in this order, pairs in one go where an instruction can.
-    pub fn ordered_moves(&mut self, file: RegClass, mut moves: &[Move]) {
-        let (machine, opcode) = (self.machine, if file == RegClass::Scalar { s_mov_b64 } else { v_mov_b64 });
+    pub fn ordered_moves(&mut self, class: RegClass, mut moves: &[Move]) {
+        let (machine, opcode) = (self.machine, if class == RegClass::Scalar { s_mov_b64 } else { v_mov_b64 });
         while let [first, rest @ ..] = moves {
             moves = match rest
                 .first()
@@ -81,15 +81,15 @@ impl Expander<'_> {
                     &rest[1..]
                 }
                 None => {
-                    self.one_move(file, *first);
+                    self.one_move(class, *first);
                     rest
                 }
             };
         }
     }
 
-    fn one_move(&mut self, file: RegClass, step: Move) {
-        let slot = |vreg, word: u8| self.allocation.slots[file].first_words[vreg] + u32::from(word);
+    fn one_move(&mut self, class: RegClass, step: Move) {
+        let slot = |vreg, word: u8| self.allocation.slots[class].first_words[vreg] + u32::from(word);
         match (step.to, step.from) {
             (Storage::Register(to), Origin::Storage(Storage::Slot(vreg, word))) => {
                 self.access_slot(to, slot(vreg, word), false)
@@ -98,9 +98,9 @@ impl Expander<'_> {
                 self.access_slot(from, slot(vreg, word), true)
             }
             (Storage::Slot(..), from) => {
-                let spare = Storage::Register(file.register(self.allocation.spare[file][0]));
-                self.one_move(file, Move { to: spare, from });
-                self.one_move(file, Move { to: step.to, from: Origin::Storage(spare) });
+                let spare = Storage::Register(class.register(self.allocation.spare[class][0]));
+                self.one_move(class, Move { to: spare, from });
+                self.one_move(class, Move { to: step.to, from: Origin::Storage(spare) });
             }
             (Storage::Register(to), Origin::Storage(Storage::Register(from))) => {
                 self.copy(to, Operand::register(from, 1))

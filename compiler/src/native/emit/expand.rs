@@ -9,7 +9,9 @@ use super::layout::{add_to_program_counter, wait_for_sgprs};
 use super::{AsmFunction, AsmItem, Bundle, CodeBlock};
 use crate::native::abi::RETURN_ADDRESS;
 use crate::native::machine::Machine;
-use crate::native::mir::{Constraint, Def, Function, Instruction, Kind, Move, Origin, RegClass, Storage, Use};
+use crate::native::mir::{
+    Constraint, Def, EdgeKind, Function, Instruction, Kind, Move, Origin, RegClass, Storage, Use,
+};
 use crate::native::regalloc::Allocation;
 use wavekit_ir::Location;
 use wavekit_ir::error::Result;
@@ -42,7 +44,7 @@ pub(crate) fn expand(function: &Function, allocation: &Allocation) -> Result<Asm
     for block in function.blocks.values() {
         expander.lines.reserve(block.instructions.len());
         block.instructions.iter().try_for_each(|instruction| expander.instruction(instruction))?;
-        let (lines, successors) = (std::mem::take(&mut expander.lines), block.successors[RegClass::Scalar].clone());
+        let (lines, successors) = (std::mem::take(&mut expander.lines), block.successors[EdgeKind::Wave].clone());
         code.blocks.push(CodeBlock { lines, condition: block.condition, successors });
     }
     Ok(code)
@@ -158,7 +160,7 @@ impl Expander<'_> {
             Kind::Call { .. } => {
                 self.push(s_swappc_b64, &[Operand::register(RETURN_ADDRESS, 2)], &[source_operand(&uses[0])])
             }
-            Kind::Moves(file, moves) => self.parallel_moves(*file, moves),
+            Kind::Moves(class, moves) => self.parallel_moves(*class, moves),
             // The allocator has put the parts from the result's own file in place.
             Kind::Collect(constants) => {
                 let word = |first: Register, index: u8| Storage::Register(Register(first.0 + u16::from(index)));

@@ -11,7 +11,9 @@ mod frame;
 mod hazards;
 mod issue;
 mod layout;
+mod print;
 mod shifts;
+mod verify;
 mod wait_states;
 mod waits;
 
@@ -87,6 +89,7 @@ pub(crate) struct CodeBlock {
     pub successors: Edges<Block>,
 }
 
+#[derive(Default)]
 pub(crate) struct AsmFunction {
     pub machine: Machine,
     pub blocks: PrimaryMap<Block, CodeBlock>,

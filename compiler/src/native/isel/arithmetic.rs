@@ -24,7 +24,7 @@ const COMPARISONS: [[Opcode; 3]; 10] = [
 ];
 
 pub(super) fn comparison_for(predicate: Predicate, width: Width) -> Opcode {
-    COMPARISONS[predicate as usize][usize::from(width.0)]
+    COMPARISONS[predicate as usize][usize::from(width.words())]
 }
 
 /// The scalar and the vector instruction, for plain arithmetic.
@@ -58,7 +58,7 @@ pub(super) fn instructions_for(op: Op, width: Width) -> Option<(Opcode, Opcode)>
 
 impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, value: Value) -> Source {
-        let (node, is_scalar) = (&self.lir[value], self.file_of(value) == RegClass::Scalar);
+        let (node, is_scalar) = (&self.lir[value], self.class_of(value) == RegClass::Scalar);
         match (node.op, &node.arguments[..]) {
             (Op::Modified(opcode, modifiers), arguments) => self.valu_on_values(opcode, modifiers, arguments),
             (Op::Vector(opcode), arguments) if is_scalar && let Some(opcode) = self.machine.scalar_form(opcode) => {
@@ -88,14 +88,14 @@ impl Selector<'_> {
                 let sources = if self.set_scc(condition) { [a, b] } else { [b, a] };
                 self.salu(s_cselect_b32, sources)
             }
-            (op, &[a, b]) if node.width == Width::BOOL => self.mask_logic(op, a, b),
+            (op, &[a, b]) if node.width == Width::Bool => self.mask_logic(op, a, b),
             (Op::Add, &[a, b]) if node.width == Width::PAIR && !is_scalar && self.machine.has(v_lshl_add_u64) => {
                 let sources = [self.source(a), Source::word(0), self.source(b)];
                 self.valu(v_lshl_add_u64, &sources)
             }
             (Op::Add | Op::Sub, &[a, b]) if node.width == Width::PAIR => {
                 let (a, b) = (self.halves(a), self.halves(b));
-                self.add_pairs(self.file_of(value), node.op == Op::Sub, a, b)
+                self.add_pairs(self.class_of(value), node.op == Op::Sub, a, b)
             }
             (Op::MulWide | Op::MulWideSigned, &[a, b]) => {
                 let (sources, is_signed) = ([self.source(a), self.source(b)], node.op == Op::MulWideSigned);
@@ -105,7 +105,7 @@ impl Selector<'_> {
                     false => [v_mul_lo_u32, if is_signed { v_mul_hi_i32 } else { v_mul_hi_u32 }]
                         .map(|half| self.valu(half, &sources)),
                 };
-                Source::VReg(self.collect(self.file_of(value), &halves))
+                Source::VReg(self.collect(self.class_of(value), &halves))
             }
             (Op::SignExtend(count), &[a]) => self.bits(is_scalar, a, 0, count, true),
             (Op::Bits { start, count, is_signed }, &[a]) => self.bits(is_scalar, a, start, count, is_signed),
@@ -153,8 +153,8 @@ impl Selector<'_> {
         self.on_masks(opcode, sources)
     }
 
-    pub(super) fn add_pairs(&mut self, file: RegClass, subtracts: bool, a: [Source; 2], b: [Source; 2]) -> Source {
-        let halves = if file == RegClass::Scalar {
+    pub(super) fn add_pairs(&mut self, class: RegClass, subtracts: bool, a: [Source; 2], b: [Source; 2]) -> Source {
+        let halves = if class == RegClass::Scalar {
             let (first, second) = if subtracts { (s_sub_u32, s_subb_u32) } else { (s_add_u32, s_addc_u32) };
             let high = self.scalar_operands(second, [a[1], b[1]]);
             [self.salu(first, [a[0], b[0]]), self.emit(Inst::new(second, &[], &[]), &high, 1)]
@@ -163,14 +163,14 @@ impl Selector<'_> {
             let (low, carry) = (self.valu(first, &[a[0], b[0]]), self.result(1));
             [low, self.valu(second, &[a[1], b[1], carry])]
         };
-        Source::VReg(self.collect(file, &halves))
+        Source::VReg(self.collect(class, &halves))
     }
 
     fn scalar_comparison(&self, value: Value) -> Option<Opcode> {
         let node = &self.lir[value];
         let Op::Compare(predicate) = node.op else { return None };
         match (self.lir[node.arguments[0]].width, predicate) {
-            _ if node.arguments.iter().any(|&argument| self.file_of(argument) == RegClass::Vector) => None,
+            _ if node.arguments.iter().any(|&argument| self.class_of(argument) == RegClass::Vector) => None,
             (Width::WORD, _) => Some(COMPARISONS[predicate as usize][0]),
             _ if !self.machine.has(s_cmp_eq_u64) => None,
             (_, Predicate::Eq) => Some(s_cmp_eq_u64),

@@ -90,7 +90,7 @@ impl Selector<'_> {
     fn pass_in(&mut self, instruction: &mut Instruction, register: Register, source: Source) {
         if !matches!(source, Source::Undefined { .. }) {
             instruction.uses.push(Use::new(
-                self.in_file(source, RegClass::of(register)),
+                self.in_class(source, RegClass::of(register)),
                 0,
                 Constraint::Fixed(register),
             ));
@@ -172,7 +172,7 @@ impl Selector<'_> {
             if assembly.outputs[usize::from(output)].is_vector() { RegClass::Vector } else { RegClass::Scalar }
         };
         for (field, (&place, &argument)) in assembly.inputs.iter().zip(&self.lir[value].arguments).enumerate() {
-            let (file, constraint) = match place {
+            let (class, constraint) = match place {
                 AsmPlace::Immediate(_) => continue,
                 AsmPlace::Scalar => (RegClass::Scalar, Constraint::Any),
                 AsmPlace::Vector => (RegClass::Vector, Constraint::Any),
@@ -180,7 +180,7 @@ impl Selector<'_> {
                 AsmPlace::Tied(result) => (output_file(result), Constraint::InResult { result, word: 0 }),
             };
             let source = self.source(argument);
-            instruction.uses.push(Use::new(self.in_file(source, file), field, constraint));
+            instruction.uses.push(Use::new(self.in_class(source, class), field, constraint));
         }
         for (position, output) in (0..).zip(&assembly.outputs) {
             let constraint = match output.place {

@@ -7,15 +7,13 @@ use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::Type;
 
 use super::arithmetic::{comparison_for, instructions_for};
-use crate::native::lir::{
-    Arguments, Block, Demands, Function, Modifiers, Op, Uniformity, UniformityInfo, Value, Width, find_demands,
-    low_mask, shifted,
-};
+use crate::native::analysis::{Demands, UniformityInfo, find_demands};
+use crate::native::lir::{Arguments, Block, Function, Modifiers, Op, SubWord, Value, Width, low_mask, shifted};
 use crate::native::machine::Machine;
 
 pub(super) struct Combiner<'a> {
     pub function: &'a mut Function,
-    uniformity: &'a mut UniformityInfo,
+    uniformity: &'a UniformityInfo,
     pub machine: Machine,
     pub demands: Demands,
     pub uses: SecondaryMap<Value, u32>,
@@ -29,7 +27,7 @@ fn plain(opcode: Opcode, arguments: &[Value]) -> Option<Choice> {
     Some((Op::Vector(opcode), arguments.into()))
 }
 
-pub(crate) fn combine(function: &mut Function, uniformity: &mut UniformityInfo) {
+pub(crate) fn combine(function: &mut Function, uniformity: &UniformityInfo) {
     let (mut uses, mut homes) = (SecondaryMap::with_capacity(function.nodes.len()), SecondaryMap::new());
     homes.resize(function.nodes.len());
     for (block, data) in &function.blocks {
@@ -68,7 +66,7 @@ impl Combiner<'_> {
     }
 
     pub fn is_scalar(&self, value: Value) -> bool {
-        self.uniformity.levels[value] == Uniformity::Scalar
+        self.uniformity.is_scalar(value)
     }
 
     fn word(&mut self, bits: u32) -> Value {
@@ -98,7 +96,7 @@ impl Combiner<'_> {
     /// Turns `(v + s) + t` into `v + (s + t)`, whose new inner node, which is returned, suits the scalar unit.
     fn gather_uniform_terms(&mut self, value: Value) -> Option<Value> {
         let (op, width) = (self.function[value].op, self.function[value].width);
-        if !matches!(op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor) || width == Width::BOOL {
+        if !matches!(op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor) || width == Width::Bool {
             return None;
         }
         let by_level = |[a, b]: [Value; 2]| if self.is_scalar(a) { [b, a] } else { [a, b] };
@@ -125,7 +123,7 @@ impl Combiner<'_> {
             (Op::Store(mut memory), &[address, data]) if memory.bytes < 4 && !self.is_scalar(data) => {
                 let (whole, _) =
                     self.function.with_constant(data, Op::ShiftRight).filter(|&(_, amount)| amount == 16)?;
-                memory.is_signed_or_high = true;
+                memory.sub_word = SubWord::HighHalf;
                 return Some((Op::Store(memory), [address, whole][..].into()))
                     .filter(|_| self.machine.has(ds_write_b16_d16_hi));
             }
@@ -138,7 +136,7 @@ impl Combiner<'_> {
                 return None;
             }
             (Op::Vector(opcode), _) => (opcode, arguments),
-            _ if self.is_scalar(value) || width == Width::BOOL => return None,
+            _ if self.is_scalar(value) || width == Width::Bool => return None,
             (Op::Add | Op::MulWide | Op::MulWideSigned, _)
                 if width == Width::PAIR && !self.machine.has(v_mad_u64_u32) =>
             {
@@ -189,8 +187,9 @@ impl Combiner<'_> {
             && let node = &mut self.function.nodes[word]
             && let Op::Load(memory) = &mut node.op
         {
-            (memory.is_signed_or_high, node.known.ones) = (true, low_mask(32));
-            return Some((Op::Collect, [word][..].into()));
+            memory.sub_word = SubWord::SignExtended;
+            node.known.ones = low_mask(32);
+            return Some((Op::Copy, [word][..].into()));
         }
         let inner =
             [Op::ShiftRight, Op::ShiftRightSigned].into_iter().find_map(|op| self.function.with_constant(word, op));

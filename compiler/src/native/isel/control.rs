@@ -1,4 +1,4 @@
-//! Turns the lanes' control flow into the wave's, as `lir::uniformity` planned it.
+//! Turns the lanes' control flow into the wave's, as `analysis::uniformity` planned it.
 //!
 //! For each block where lanes wait, the wave carries along which lanes those are and the scalar arguments that they
 //! brought. Where the wave's ways meet, whatever differs between them becomes a block parameter. A block that sets
@@ -11,7 +11,7 @@ use wavekit_isa::Opcode::{self, *};
 
 use super::Selector;
 use crate::native::lir::{self, Terminator, Value, Width};
-use crate::native::mir::{self, BlockData, Loop, Parameter, RegClass, Source};
+use crate::native::mir::{self, BlockData, EdgeKind, Loop, Parameter, RegClass, Source};
 
 /// One scalar that is on its way to a block.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,12 +42,12 @@ impl PendingMasks {
 struct PendingEdge {
     from: mir::Block,
     successor: usize,
-    luggage: PendingMasks,
+    masks: PendingMasks,
 }
 
 #[derive(Default)]
 pub(super) struct State {
-    luggage: PendingMasks,
+    masks: PendingMasks,
     arrivals: SecondaryMap<lir::Block, Vec<PendingEdge>>,
     bodies: SecondaryMap<lir::Block, PackedOption<mir::Block>>,
     /// By header: what its scalar parameters stand for.
@@ -62,20 +62,19 @@ impl Selector<'_> {
         self.block =
             self.out.blocks.push(BlockData { innermost_loop: self.control.current_loop, ..BlockData::default() });
         // Clearing takes as long as the table is large, which one big block must not cost every later one.
-        if self.copies.capacity().max(self.sums.capacity()) > 512 {
-            (self.copies, self.sums) = Default::default();
+        if self.copies.capacity().max(self.address_parts.capacity()) > 512 {
+            (self.copies, self.address_parts) = Default::default();
         }
         self.copies.clear();
-        self.sums.clear();
+        self.address_parts.clear();
         self.lds_is_open = false;
         self.block
     }
 
     /// Adds an edge of the wave from the current block, with what it now carries.
     fn depart(&mut self, next: lir::Block) {
-        let successors = &mut self.out.blocks[self.block].successors[RegClass::Scalar];
-        let arrival =
-            PendingEdge { from: self.block, successor: successors.len(), luggage: self.control.luggage.clone() };
+        let successors = &mut self.out.blocks[self.block].successors[EdgeKind::Wave];
+        let arrival = PendingEdge { from: self.block, successor: successors.len(), masks: self.control.masks.clone() };
         successors.push(self.block);
         self.control.arrivals[next].push(arrival);
     }
@@ -83,24 +82,24 @@ impl Selector<'_> {
     /// Adds an edge of the wave from `from` to a new block, and goes on there.
     fn open_successor(&mut self, from: mir::Block) {
         let block = self.open_block();
-        self.out.blocks[from].successors[RegClass::Scalar].push(block);
+        self.out.blocks[from].successors[EdgeKind::Wave].push(block);
     }
 
     fn needs_lanes(&self, block: lir::Block) -> bool {
-        self.uniformity.flow[block].sets_lanes && self.uniformity.flow[block].same_lanes_as.is_none()
+        self.uniformity.lanes[block].sets_lanes && self.uniformity.lanes[block].same_lanes_as.is_none()
     }
 
-    fn carried_source(&self, luggage: &PendingMasks, key: (lir::Block, Item)) -> Source {
-        luggage.get(key).unwrap_or(match key.1 {
+    fn carried_source(&self, masks: &PendingMasks, key: (lir::Block, Item)) -> Source {
+        masks.get(key).unwrap_or(match key.1 {
             Item::Lanes => self.mask_constant(false),
             Item::Argument(parameter) => Source::Undefined { words: self.words_of(parameter) },
         })
     }
 
     pub(super) fn enter(&mut self, block: lir::Block) {
-        let (flow, is_header) = (&self.uniformity.flow[block], self.loops.is_header(block));
+        let (plan, is_header) = (&self.uniformity.lanes[block], self.loops.is_header(block));
         if block == lir::Function::ENTRY {
-            for start in self.uniformity.flow.values().filter_map(|flow| flow.same_lanes_as) {
+            for start in self.uniformity.lanes.values().filter_map(|plan| plan.same_lanes_as) {
                 self.control.saved_lanes[start] = Some(self.exec());
             }
         }
@@ -110,22 +109,21 @@ impl Selector<'_> {
             self.control.current_loop = Some(self.out.loops.len() as u32 - 1);
         }
         let header = self.loops.around(block).next().filter(|_| self.out.callees.is_empty());
-        self.hoisted.preheader =
-            header.and_then(|header| self.control.bodies[lir::Block::new(header.index() - 1)].expand());
+        self.hoisted.preheader = header.and_then(|header| self.control.bodies[self.loops.preheader(header)].expand());
         self.open_block();
         self.gather_arrivals(block, is_header);
 
         // What was carried for this block sorts first.
-        let own = self.control.luggage.0.partition_point(|((target, _), _)| *target == block);
-        let own = PendingMasks(self.control.luggage.0.drain(..own).collect());
-        if flow.sets_lanes {
-            let lanes = flow.same_lanes_as.and_then(|start| self.control.saved_lanes[start]);
+        let own = self.control.masks.0.partition_point(|((target, _), _)| *target == block);
+        let own = PendingMasks(self.control.masks.0.drain(..own).collect());
+        if plan.sets_lanes {
+            let lanes = plan.same_lanes_as.and_then(|start| self.control.saved_lanes[start]);
             match lanes.unwrap_or_else(|| self.carried_source(&own, (block, Item::Lanes))) {
                 lanes if lanes == self.exec() => {}
                 lanes => self.set_exec(s_mov_b64, [lanes]),
             }
             let guard = self.block;
-            if let Some(next) = flow.skip_target() {
+            if let Some(next) = plan.skip_target() {
                 self.out.blocks[guard].condition = Some(s_cbranch_execz);
                 self.open_successor(guard);
                 self.depart(next);
@@ -134,33 +132,33 @@ impl Selector<'_> {
         }
         self.control.bodies[block] = self.block.into();
         for &parameter in self.lir[block].parameters.iter().filter(|_| block != lir::Function::ENTRY) {
-            self.sources[parameter] = match self.file_of(parameter) {
+            self.sources[parameter] = match self.class_of(parameter) {
                 RegClass::Scalar => self.carried_source(&own, (block, Item::Argument(parameter))),
                 RegClass::Vector => self.add_parameter(RegClass::Vector, self.words_of(parameter)),
             };
         }
     }
 
-    fn add_parameter(&mut self, file: RegClass, words: u8) -> Source {
-        let parameter = self.new_vreg(file, words);
-        self.out.blocks[self.block].parameters[file].push(Parameter { vreg: parameter.vreg, at: None });
+    fn add_parameter(&mut self, class: RegClass, words: u8) -> Source {
+        let parameter = self.new_vreg(class, words);
+        self.out.blocks[self.block].parameters[class.edges()].push(Parameter { vreg: parameter.vreg, at: None });
         Source::VReg(parameter)
     }
 
     fn gather_arrivals(&mut self, block: lir::Block, is_header: bool) {
         let arrivals = std::mem::take(&mut self.control.arrivals[block]);
-        let mut keys: Vec<_> = arrivals.iter().flat_map(|arrival| &arrival.luggage.0).map(|&(key, _)| key).collect();
+        let mut keys: Vec<_> = arrivals.iter().flat_map(|arrival| &arrival.masks.0).map(|&(key, _)| key).collect();
         if is_header {
-            // Besides its own parameters, a round of a loop changes which lanes wait at its exits.
-            let exits = self.uniformity.flow[block].waiting.iter().copied();
-            let exits = exits.filter(|&terminator| {
-                self.needs_lanes(terminator) && self.loops.contains(block, self.loops.dominator[terminator])
+            // Besides its own parameters, an iteration of a loop changes which lanes wait at its exits.
+            let exits = self.uniformity.lanes[block].waiting.iter().copied();
+            let exits = exits.filter(|&exit| {
+                self.needs_lanes(exit) && self.loops.contains(block, self.loops.immediate_dominator(exit))
             });
             let mut carried: Vec<_> = keys
                 .iter()
                 .copied()
                 .filter(|key| key.0 == block)
-                .chain(exits.map(|terminator| (terminator, Item::Lanes)))
+                .chain(exits.map(|exit| (exit, Item::Lanes)))
                 .collect();
             carried.sort_unstable();
             keys.extend(&carried);
@@ -168,22 +166,22 @@ impl Selector<'_> {
         }
         keys.sort_unstable();
         keys.dedup();
-        self.control.luggage.0.clear();
+        self.control.masks.0.clear();
         for key in keys {
             let sources: SmallVec<[Source; 2]> =
-                arrivals.iter().map(|arrival| self.carried_source(&arrival.luggage, key)).collect();
+                arrivals.iter().map(|arrival| self.carried_source(&arrival.masks, key)).collect();
             let mut merged = sources[0];
             if sources.iter().any(|&source| source != merged) || self.control.carried[block].binary_search(&key).is_ok()
             {
                 merged = self.add_parameter(RegClass::Scalar, merged.words());
                 for (arrival, source) in arrivals.iter().zip(sources) {
-                    self.out.blocks[arrival.from].arguments[RegClass::Scalar].push(source);
+                    self.out.blocks[arrival.from].arguments[EdgeKind::Wave].push(source);
                 }
             }
-            self.control.luggage.0.push((key, merged));
+            self.control.masks.0.push((key, merged));
         }
         for arrival in arrivals {
-            self.out.blocks[arrival.from].successors[RegClass::Scalar][arrival.successor] = self.block;
+            self.out.blocks[arrival.from].successors[EdgeKind::Wave][arrival.successor] = self.block;
         }
     }
 
@@ -208,38 +206,38 @@ impl Selector<'_> {
     /// Lets `lanes` wait at `target`.
     fn add_lanes(&mut self, target: lir::Block, lanes: Source) {
         if self.needs_lanes(target) {
-            let all = match self.control.luggage.get((target, Item::Lanes)) {
+            let all = match self.control.masks.get((target, Item::Lanes)) {
                 Some(waiting) => self.on_masks(s_or_b64, [waiting, lanes]),
                 None if lanes == self.exec() => self.on_masks(s_mov_b64, [lanes]),
                 None => lanes,
             };
-            self.control.luggage.set((target, Item::Lanes), all);
+            self.control.masks.set((target, Item::Lanes), all);
         }
     }
 
     fn jump(&mut self, block: lir::Block, target: lir::Block, arguments: &[Value]) {
         for (&argument, &parameter) in arguments.iter().zip(&self.lir[target].parameters) {
             let (mut source, key) = (self.source(argument), (target, Item::Argument(parameter)));
-            if self.file_of(parameter) == RegClass::Vector {
+            if self.class_of(parameter) == RegClass::Vector {
                 source = if self.is_in(source, RegClass::Scalar) { self.vector_value(argument) } else { source };
-                self.out.blocks[self.block].arguments[RegClass::Vector].push(source);
+                self.out.blocks[self.block].arguments[EdgeKind::Lane].push(source);
                 continue;
             }
             // The lanes that already wait keep their bits of a truth value.
-            let gathers = self.lir[parameter].width == Width::BOOL && self.uniformity.flow[target].gathers_lanes;
-            if let Some(old) = self.control.luggage.get(key).filter(|_| gathers) {
+            let gathers = self.lir[parameter].width == Width::Bool && self.uniformity.lanes[target].gathers_lanes;
+            if let Some(old) = self.control.masks.get(key).filter(|_| gathers) {
                 source = self.merge_masks(old, source);
             }
-            self.control.luggage.set(key, source);
+            self.control.masks.set(key, source);
         }
         if target > block {
             self.add_lanes(target, self.exec());
-            return self.depart(self.uniformity.flow[block].next(target));
+            return self.depart(self.uniformity.lanes[block].next(target));
         }
         let arguments =
-            self.control.carried[target].iter().map(|&key| self.carried_source(&self.control.luggage, key)).collect();
+            self.control.carried[target].iter().map(|&key| self.carried_source(&self.control.masks, key)).collect();
         let latch = &mut self.out.blocks[self.block];
-        (latch.arguments[RegClass::Scalar], latch.successors[RegClass::Scalar]) =
+        (latch.arguments[EdgeKind::Wave], latch.successors[EdgeKind::Wave]) =
             (arguments, smallvec![self.control.bodies[target].unwrap()]);
         let closed = &mut self.out.loops[self.control.current_loop.expect("a latch is in its loop") as usize];
         (closed.latch, self.control.current_loop) = (self.block, closed.outer);
@@ -268,33 +266,33 @@ impl Selector<'_> {
             // Nothing else leads to the very next block, so its lanes can go straight to EXEC.
             if target.index() == block.index() + 1 && self.needs_lanes(target) {
                 self.set_exec(opcode, [self.exec(), mask]);
-                self.control.luggage.set((target, Item::Lanes), self.exec());
+                self.control.masks.set((target, Item::Lanes), self.exec());
             } else {
                 let lanes = self.on_masks(opcode, [self.exec(), mask]);
                 self.add_lanes(target, lanes);
             }
         }
-        self.depart(self.uniformity.flow[block].next(ways[1].0));
+        self.depart(self.uniformity.lanes[block].next(ways[1].0));
     }
 
     fn branch(&mut self, block: lir::Block, condition: Value, targets: [lir::Block; 2]) {
         let (is_direct, from) = (self.set_scc(condition), self.block);
         self.out.blocks[from].condition = Some(if is_direct { s_cbranch_scc1 } else { s_cbranch_scc0 });
-        let luggage = self.control.luggage.clone();
+        let masks = self.control.masks.clone();
         for target in targets {
-            (self.block, self.control.luggage) = (from, luggage.clone());
-            if self.uniformity.flow[target].sets_lanes {
+            (self.block, self.control.masks) = (from, masks.clone());
+            if self.uniformity.lanes[target].sets_lanes {
                 self.open_successor(from);
                 self.add_lanes(target, self.exec());
             }
-            self.depart(self.uniformity.flow[block].next(target));
+            self.depart(self.uniformity.lanes[block].next(target));
         }
     }
 
     pub(super) fn connect_lanes(&mut self) {
         let body = |block: lir::Block| self.control.bodies[block].unwrap();
         for (block, data) in &self.lir.blocks {
-            self.out.blocks[body(block)].successors[RegClass::Vector] =
+            self.out.blocks[body(block)].successors[EdgeKind::Lane] =
                 data.terminator.targets().into_iter().map(body).collect();
         }
     }

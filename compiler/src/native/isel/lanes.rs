@@ -69,8 +69,7 @@ impl Selector<'_> {
 
     /// For a last instruction that writes only some lanes of its result.
     fn start_result_as(&mut self, old: Source) -> Source {
-        let tied =
-            old.slice().map(|old| Use::new(old, usize::from(u8::MAX), Constraint::InResult { result: 0, word: 0 }));
+        let tied = old.slice().map(|old| Use::new(old, Use::NO_FIELD, Constraint::InResult { result: 0, word: 0 }));
         self.last().uses.extend(tied);
         self.result(0)
     }
@@ -87,14 +86,14 @@ impl Selector<'_> {
 
     pub(super) fn indexed(&mut self, op: Op, arguments: &[Value]) -> Source {
         let (words, index) = (self.vector_value(arguments[0]), self.source(arguments[1]));
-        let (words, index) = (self.in_file(words, RegClass::Vector), self.in_file(index, RegClass::Scalar));
+        let (words, index) = (self.in_class(words, RegClass::Vector), self.in_class(index, RegClass::Scalar));
         let reads = op == Op::ReadIndexed;
         let mut instruction = Instruction::new(if reads { Kind::ReadIndexed } else { Kind::WriteIndexed });
         let constraint = if reads { Constraint::Any } else { Constraint::InResult { result: 0, word: 0 } };
         instruction.uses.extend([Use::new(words, 0, constraint), Use::new(index, 1, Constraint::Any)]);
         if !reads {
             let word = self.source(arguments[2]);
-            instruction.uses.push(Use::new(self.in_file(word, RegClass::Vector), 2, Constraint::Any));
+            instruction.uses.push(Use::new(self.in_class(word, RegClass::Vector), 2, Constraint::Any));
         }
         let result = self.new_vreg(RegClass::Vector, if reads { 1 } else { words.words });
         instruction.defs.push(Def::new(result.vreg, Constraint::Any));

@@ -8,11 +8,29 @@ use super::Selector;
 use super::operands::COPY_LIFETIME;
 use super::transfers::{atomic, format_for, set_cache_bits, transfer};
 use crate::native::abi::{SCRATCH_RESOURCE, STACK_POINTER};
-use crate::native::lir::{Coherence, Memory, Op, Segment, Value, two_offsets};
+use crate::native::lir::{Coherence, Memory, Op, Segment, TwoOffsets, Value};
 use crate::native::mir::{Constraint, Def, Instruction, Kind, RegClass, Source};
 use wavekit_ir::{Global, Visibility};
 
 type Sources = SmallVec<[Source; 4]>;
+
+/// Where the high halves of flat addresses are kept, on processors that have no registers for them.
+struct ApertureOffsets {
+    lds: i32,
+    private: i32,
+}
+
+/// In HSA's `amd_queue_t`.
+const APERTURES_IN_QUEUE: ApertureOffsets = ApertureOffsets { lds: 64, private: 68 };
+const APERTURES_IN_HIDDEN_ARGUMENTS: ApertureOffsets = ApertureOffsets { lds: 196, private: 192 };
+
+/// Something that is made for an address, and that the accesses which soon follow can share.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum AddressPart {
+    Sum(Source, i32),
+    /// The descriptor of a buffer that starts here.
+    Resource(Source),
+}
 
 /// The distance between the halves of an LDS access with two addresses.
 fn stride_of(memory: Memory) -> i32 {
@@ -46,10 +64,11 @@ impl Selector<'_> {
             let base = if is_lds { Register::SHARED_BASE } else { Register::PRIVATE_BASE };
             return self.salu(s_mov_b64, [Source::Fixed(Operand::register(base, 2))]).part(1, 1);
         };
-        // In the queue's record, or among the hidden arguments.
-        let offsets = if self.plan.options.code_object_version < CodeObjectVersion::V5 { [68, 64] } else { [192, 196] };
+        let in_queue = self.plan.options.code_object_version < CodeObjectVersion::V5;
+        let offsets = if in_queue { APERTURES_IN_QUEUE } else { APERTURES_IN_HIDDEN_ARGUMENTS };
+        let offset = if is_lds { offsets.lds } else { offsets.private };
         let base = self.offset_pair(RegClass::Scalar, pointer, 0);
-        self.emit(Inst { offset: offsets[usize::from(is_lds)], ..Inst::new(s_load_dword, &[], &[]) }, &[base], 1)
+        self.emit(Inst { offset, ..Inst::new(s_load_dword, &[], &[]) }, &[base], 1)
     }
 
     /// A lane's own address of a place in the frame. `base` is as the stack pointer counts.
@@ -75,12 +94,12 @@ impl Selector<'_> {
     pub(super) fn access(&mut self, value: Value, memory: Memory) -> Source {
         let (node, is_lds, machine) = (&self.lir[value], memory.segment == Segment::Local, self.machine);
         let (address, operands) = (node.arguments[0], &node.arguments[1..]);
-        if matches!(node.op, Op::Load(_)) && self.file_of(value) == RegClass::Scalar {
+        if matches!(node.op, Op::Load(_)) && self.class_of(value) == RegClass::Scalar {
             return self.scalar_load(address, memory);
         }
         let (half, format) = (i32::from(memory.bytes / 2), format_for(machine, memory.segment));
-        let is_far =
-            memory.stride > 0 && two_offsets(memory.offset, stride_of(memory), half).is_some_and(|fields| fields.2);
+        let is_far = memory.stride > 0
+            && TwoOffsets::new(memory.offset, stride_of(memory), half).is_some_and(|fields| fields.is_st64);
         let (load, store) = match memory.bytes {
             8 if is_far => (ds_read2st64_b32, ds_write2st64_b32),
             16 if is_far => (ds_read2st64_b64, ds_write2st64_b64),
@@ -155,21 +174,21 @@ impl Selector<'_> {
         /// Lets the buffer's addresses be translated, and gives it a format of words.
         const SETTINGS: u32 = 0x0100_f000;
         inst.offset = offset.max(0) % self.offset_limit(inst);
-        inst.addr64 = self.file_of(address) == RegClass::Vector;
-        let whole = self.offset_pair(self.file_of(address), address, offset - inst.offset);
+        inst.addr64 = self.class_of(address) == RegClass::Vector;
+        let whole = self.offset_pair(self.class_of(address), address, offset - inst.offset);
         let (vector, start, size) =
             if inst.addr64 { (whole, Source::pair(0), 0) } else { (Source::OFF, whole, u32::MAX) };
-        let resource = self.unless_recent((start, i32::MIN), |this| {
+        let resource = self.unless_recent(AddressPart::Resource(start), |this| {
             Source::VReg(this.collect(RegClass::Scalar, &[start, Source::word(size), Source::word(SETTINGS)]))
         });
         [vector, resource, Source::word(0)]
     }
 
-    fn unless_recent(&mut self, key: (Source, i32), make: impl FnOnce(&mut Self) -> Source) -> Source {
+    fn unless_recent(&mut self, key: AddressPart, make: impl FnOnce(&mut Self) -> Source) -> Source {
         let now = self.out.blocks[self.block].instructions.len();
-        let recent = self.sums.get(&key).filter(|(_, then)| now - then < COPY_LIFETIME).map(|sum| sum.0);
+        let recent = self.address_parts.get(&key).filter(|(_, then)| now - then < COPY_LIFETIME).map(|&(made, _)| made);
         let made = recent.unwrap_or_else(|| make(self));
-        self.sums.insert(key, (made, now));
+        self.address_parts.insert(key, (made, now));
         made
     }
 
@@ -182,22 +201,22 @@ impl Selector<'_> {
         self.lir[address].known.significant_bits() < 32
     }
 
-    /// `address + offset` in registers of `file`.
-    fn offset_pair(&mut self, file: RegClass, address: Value, offset: i32) -> Source {
+    /// `address + offset` in registers of `class`.
+    fn offset_pair(&mut self, class: RegClass, address: Value, offset: i32) -> Source {
         let sum = match offset {
-            0 if file == RegClass::Vector => self.vector_value(address),
+            0 if class == RegClass::Vector => self.vector_value(address),
             0 => self.source(address),
             _ => {
                 let halves = self.halves(address);
                 self.add_pairs(
-                    self.file_of(address),
+                    self.class_of(address),
                     false,
                     halves,
                     [Source::word(offset as u32), Source::word((offset >> 31) as u32)],
                 )
             }
         };
-        Source::VReg(self.in_file(sum, file))
+        Source::VReg(self.in_class(sum, class))
     }
 
     /// `address + offset` in a VGPR.
@@ -205,8 +224,9 @@ impl Selector<'_> {
         match self.source(address) {
             Source::Constant { bits, .. } => self.vector(Source::word((bits as u32).wrapping_add_signed(offset))),
             source if offset == 0 => self.vector(source),
-            source => self
-                .unless_recent((source, offset), |this| this.valu(v_add_u32, &[Source::word(offset as u32), source])),
+            source => self.unless_recent(AddressPart::Sum(source, offset), |this| {
+                this.valu(v_add_u32, &[Source::word(offset as u32), source])
+            }),
         }
     }
 
@@ -231,12 +251,12 @@ impl Selector<'_> {
         let (lir, limit) = (self.lir, self.offset_limit(inst));
         inst.offset = offset % limit;
         let rest = offset - inst.offset;
-        if self.file_of(address) == RegClass::Scalar {
+        if self.class_of(address) == RegClass::Scalar {
             return (self.vector(Source::word(0)), self.offset_pair(RegClass::Scalar, address, rest));
         }
         if let (Op::Add, &[a, b]) = (lir[address].op, &lir[address].arguments[..]) {
             let suits = |&(base, index): &(Value, Value)| {
-                self.file_of(base) == RegClass::Scalar && lir[index].known.significant_bits() <= 32
+                self.class_of(base) == RegClass::Scalar && lir[index].known.significant_bits() <= 32
             };
             if let Some((base, index)) = [(a, b), (b, a)].into_iter().find(suits) {
                 let [low, _] = self.halves(index);
@@ -255,17 +275,18 @@ impl Selector<'_> {
                 .unwrap_or(0);
             return self.offset_word(address, memory.offset.wrapping_sub(inst.offset));
         }
-        let unit = i32::from(memory.bytes / 2) * if inst.opcode.info().has(Flags::STRIDE_64) { 64 } else { 1 };
-        let field = |offset: i32| u8::try_from(offset / unit).ok().filter(|_| offset % unit == 0);
-        let fields = |offset: i32| Some((offset, field(offset)?, field(offset.checked_add(stride_of(memory))?)?));
-        let (offset, first, second) = known
+        let is_st64 = inst.opcode.info().has(Flags::STRIDE_64);
+        let element = i32::from(memory.bytes / 2);
+        let with_fields = |offset: i32| Some((offset, TwoOffsets::with(offset, stride_of(memory), element, is_st64)?));
+        let (offset, fields) = known
             .into_iter()
             .chain([memory.offset, near_offset(memory)])
             .filter(|_| takes_offset)
             .chain([0])
-            .find_map(fields)
+            .find_map(with_fields)
             .expect("the halves are near enough");
-        (inst.offset, inst.offset1) = (first.into(), second);
+        inst.offset = fields.first.into();
+        inst.offset1 = fields.second;
         self.offset_word(address, memory.offset.wrapping_sub(offset))
     }
 

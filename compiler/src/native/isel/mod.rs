@@ -21,8 +21,9 @@ pub(crate) use self::combine::combine;
 pub(crate) use self::support::check_support;
 pub(crate) use self::transfers::atomic as atomic_instruction;
 use crate::native::abi::STACK_POINTER;
+use crate::native::analysis::{Loops, UniformityInfo};
 use crate::native::limits;
-use crate::native::lir::{self, FrameObject, Loops, Op, Uniformity, UniformityInfo, Value, Width};
+use crate::native::lir::{self, FrameObject, Op, Value, Width};
 use crate::native::machine::Machine;
 use crate::native::mir::{self, Instruction, Kind, RegClass, Source, VRegData};
 use crate::native::plan::ModulePlan;
@@ -59,7 +60,7 @@ pub(crate) fn select(
         result_counts: SecondaryMap::new(),
         further_results: FxHashMap::default(),
         copies: FxHashMap::default(),
-        sums: FxHashMap::default(),
+        address_parts: FxHashMap::default(),
         hoisted: operands::Hoisted::new(spare_vgprs),
         lds_is_open: false,
         frame_offsets: SecondaryMap::new(),
@@ -79,7 +80,7 @@ pub(crate) fn select(
             selector.location = function[value].location;
             selector.sources[value] = selector.node(value);
         }
-        selector.location = data.exit_location;
+        selector.location = data.terminator_location;
         selector.leave(block);
     }
     selector.connect_lanes();
@@ -101,10 +102,10 @@ struct Selector<'a> {
     /// For nodes with `Result`s: one more than the highest that is used, and where each is.
     result_counts: SecondaryMap<Value, u8>,
     further_results: FxHashMap<(Value, u8), Source>,
-    /// Copies in another register file made in this block, each with the instruction count at the time.
+    /// Copies in another register class made in this block, each with the instruction count at the time.
     copies: FxHashMap<(Source, RegClass), (Source, usize)>,
-    /// The same for addresses with a constant added.
-    sums: FxHashMap<(Source, i32), (Source, usize)>,
+    /// The same for parts of addresses.
+    address_parts: FxHashMap<memory::AddressPart, (Source, usize)>,
     hoisted: operands::Hoisted,
     /// M0 holds the bound that LDS accesses need before GFX9.
     lds_is_open: bool,
@@ -162,13 +163,13 @@ impl Selector<'_> {
         let node = &self.lir[value];
         let arguments = &node.arguments[..];
         match node.op {
-            Op::Collect | Op::FromGlobal | Op::Opaque if arguments.len() == 1 => self.source(arguments[0]),
-            Op::Collect => self.collect_values(self.file_of(value), arguments),
-            Op::Extract(index) => self.source(arguments[0]).part(index, node.width.0),
+            Op::Copy | Op::Collect | Op::FromGlobal | Op::Opaque if arguments.len() == 1 => self.source(arguments[0]),
+            Op::Collect => self.collect_values(self.class_of(value), arguments),
+            Op::Extract(index) => self.source(arguments[0]).part(index, node.width.words()),
             Op::Result(index) => self.further_results[&(arguments[0], index)],
             Op::LoopExitValue(_) if !self.uniformity.is_divergent(value) => self.source(arguments[0]),
             // Each round overwrites a whole mask, so a truth value leaves its loop as a word.
-            Op::LoopExitValue(_) if node.width == Width::BOOL => {
+            Op::LoopExitValue(_) if node.width == Width::Bool => {
                 let mask = self.source(arguments[0]);
                 self.valu(wavekit_isa::Opcode::v_cndmask_b32, &[Source::word(0), Source::word(1), mask])
             }
@@ -191,25 +192,25 @@ impl Selector<'_> {
         }
     }
 
-    fn file_of(&self, value: Value) -> RegClass {
-        let is_scalar = self.uniformity.levels[value] == Uniformity::Scalar || self.lir[value].width == Width::BOOL;
+    fn class_of(&self, value: Value) -> RegClass {
+        let is_scalar = self.uniformity.is_scalar(value) || self.lir[value].width == Width::Bool;
         if is_scalar { RegClass::Scalar } else { RegClass::Vector }
     }
 
     fn words_of(&self, value: Value) -> u8 {
-        if self.lir[value].width == Width::BOOL { self.machine.mask_words() } else { self.lir[value].width.0 }
+        if self.lir[value].width == Width::Bool { self.machine.mask_words() } else { self.lir[value].width.words() }
     }
 
     /// Where a value is. This may emit instructions, so it must not come between a write of SCC and its reader.
     fn source(&mut self, value: Value) -> Source {
         let (node, words) = (&self.lir[value], self.words_of(value));
         match node.op {
-            Op::Constant(truth) if node.width == Width::BOOL => self.mask_constant(truth == 1),
+            Op::Constant(truth) if node.width == Width::Bool => self.mask_constant(truth == 1),
             Op::Constant(bits) => Source::Constant { bits, words },
             Op::Undefined => Source::Undefined { words },
             Op::Frame(object) => self.frame_address(self.out.frame_base(), self.frame_offsets[object]),
             Op::StackTop => self.frame_address(STACK_POINTER, 0),
-            Op::LoopExitValue(_) if node.width == Width::BOOL && self.uniformity.is_divergent(value) => {
+            Op::LoopExitValue(_) if node.width == Width::Bool && self.uniformity.is_divergent(value) => {
                 self.valu(wavekit_isa::Opcode::v_cmp_ne_u32, &[Source::word(0), self.sources[value]])
             }
             _ => self.sources[value],
@@ -227,8 +228,8 @@ impl Selector<'_> {
         Source::Fixed(self.machine.dialect().exec())
     }
 
-    fn new_vreg(&mut self, file: RegClass, words: u8) -> mir::Slice {
-        let vreg = self.out.vregs.push(VRegData { file, words });
+    fn new_vreg(&mut self, class: RegClass, words: u8) -> mir::Slice {
+        let vreg = self.out.vregs.push(VRegData { class, words });
         self.out.whole(vreg)
     }
 

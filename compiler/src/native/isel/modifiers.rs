@@ -3,7 +3,8 @@
 use wavekit_isa::{Flags, Opcode, Select, Type};
 
 use super::combine::Combiner;
-use crate::native::lir::{Arguments, Modifiers, Node, Op, Value, Width, demand_on, low_mask, shifted};
+use crate::native::analysis::demand_on;
+use crate::native::lir::{Arguments, Modifiers, Node, Op, Value, Width, low_mask, shifted};
 
 const PARTS: [Select; 6] = [Select::Byte0, Select::Byte1, Select::Byte2, Select::Byte3, Select::Word0, Select::Word1];
 

@@ -13,7 +13,7 @@ use crate::native::mir::{Block, Constraint, Def, Instruction, Kind, RegClass, Sl
 pub(super) const COPY_LIFETIME: usize = 48;
 /// SGPRs are less scarce.
 const SCALAR_COPY_LIFETIME: usize = 160;
-/// The most words of each file that hold constants for one loop.
+/// The most words of each class that hold constants for one loop.
 const HOISTED_SGPRS: u8 = 12;
 const HOISTED_VGPRS: u8 = 4;
 
@@ -56,8 +56,8 @@ fn commuted(opcode: Opcode) -> Option<Opcode> {
 }
 
 impl Selector<'_> {
-    pub(super) fn is_in(&self, source: Source, file: RegClass) -> bool {
-        source.slice().is_some_and(|slice| self.out.vregs[slice.vreg].file == file)
+    pub(super) fn is_in(&self, source: Source, class: RegClass) -> bool {
+        source.slice().is_some_and(|slice| self.out.vregs[slice.vreg].class == class)
     }
 
     /// Emits `inst` on operands that suit it, with a new virtual register for each result. Returns the first.
@@ -66,7 +66,7 @@ impl Selector<'_> {
         for (field, &source) in sources.iter().enumerate() {
             match source {
                 Source::VReg(slice) if slice.offset % 2 == 1 && slice.words > 1 => {
-                    let aligned = self.in_file(source, self.out.vregs[slice.vreg].file);
+                    let aligned = self.in_class(source, self.out.vregs[slice.vreg].class);
                     instruction.uses.push(Use::new(aligned, field, Constraint::Any))
                 }
                 Source::VReg(slice) => instruction.uses.push(Use::new(slice, field, Constraint::Any)),
@@ -99,13 +99,16 @@ impl Selector<'_> {
     }
 
     /// Joins parts into a new tuple. Parts of a scalar one must not be in vector registers.
-    pub(super) fn collect(&mut self, file: RegClass, parts: &[Source]) -> Slice {
+    pub(super) fn collect(&mut self, class: RegClass, parts: &[Source]) -> Slice {
         let (mut constants, mut uses, mut word) = (SmallVec::new(), SmallVec::new(), 0);
         for &part in parts {
             match part {
                 Source::VReg(slice) => {
-                    let constraint =
-                        if self.is_in(part, file) { Constraint::InResult { result: 0, word } } else { Constraint::Any };
+                    let constraint = if self.is_in(part, class) {
+                        Constraint::InResult { result: 0, word }
+                    } else {
+                        Constraint::Any
+                    };
                     uses.push(Use::new(slice, word.into(), constraint));
                 }
                 Source::Constant { bits, words } => {
@@ -116,65 +119,65 @@ impl Selector<'_> {
             }
             word += part.words();
         }
-        let result = self.new_vreg(file, word);
+        let result = self.new_vreg(class, word);
         let defs = [Def::new(result.vreg, Constraint::Any)].into();
         self.push(Instruction { defs, uses, ..Instruction::new(Kind::Collect(constants)) });
         result
     }
 
-    pub(super) fn collect_values(&mut self, file: RegClass, parts: &[Value]) -> Source {
+    pub(super) fn collect_values(&mut self, class: RegClass, parts: &[Value]) -> Source {
         let parts: SmallVec<[Source; 4]> = parts.iter().map(|&part| self.source(part)).collect();
-        Source::VReg(self.collect(file, &parts))
+        Source::VReg(self.collect(class, &parts))
     }
 
-    /// `source` in registers of `file` that an instruction can name. For a scalar, it must be uniform.
-    pub(super) fn in_file(&mut self, source: Source, file: RegClass) -> Slice {
-        let is_aligned = |slice: &Slice| slice.offset.is_multiple_of(file.alignment(self.machine, slice.words));
-        if let Some(slice) = source.slice().filter(|slice| self.is_in(source, file) && is_aligned(slice)) {
+    /// `source` in registers of `class` that an instruction can name. For a scalar, it must be uniform.
+    pub(super) fn in_class(&mut self, source: Source, class: RegClass) -> Slice {
+        let is_aligned = |slice: &Slice| slice.offset.is_multiple_of(class.alignment(self.machine, slice.words));
+        if let Some(slice) = source.slice().filter(|slice| self.is_in(source, class) && is_aligned(slice)) {
             return slice;
         }
-        if let Some(copy) = self.before_loop(source, file) {
+        if let Some(copy) = self.before_loop(source, class) {
             return copy;
         }
         let now = self.out.blocks[self.block].instructions.len();
-        let lifetime = if file == RegClass::Scalar { SCALAR_COPY_LIFETIME } else { COPY_LIFETIME };
+        let lifetime = if class == RegClass::Scalar { SCALAR_COPY_LIFETIME } else { COPY_LIFETIME };
         if let Some((Source::VReg(copy), then)) =
-            self.copies.get_mut(&(source, file)).filter(|(_, then)| now - *then < lifetime)
+            self.copies.get_mut(&(source, class)).filter(|(_, then)| now - *then < lifetime)
         {
-            *then = if file == RegClass::Scalar { now } else { *then };
+            *then = if class == RegClass::Scalar { now } else { *then };
             return *copy;
         }
-        let copy = if file == RegClass::Scalar && self.is_in(source, RegClass::Vector) {
+        let copy = if class == RegClass::Scalar && self.is_in(source, RegClass::Vector) {
             let read = |word| self.emit(Inst::new(v_readfirstlane_b32, &[], &[]), &[source.part(word, 1)], 1);
             let words: SmallVec<[Source; 2]> = (0..source.words()).map(read).collect();
-            if let [Source::VReg(only)] = words[..] { only } else { self.collect(file, &words) }
+            if let [Source::VReg(only)] = words[..] { only } else { self.collect(class, &words) }
         } else {
-            self.collect(file, &[source])
+            self.collect(class, &[source])
         };
-        self.copies.insert((source, file), (Source::VReg(copy), now));
+        self.copies.insert((source, class), (Source::VReg(copy), now));
         copy
     }
 
-    fn before_loop(&mut self, source: Source, file: RegClass) -> Option<Slice> {
+    fn before_loop(&mut self, source: Source, class: RegClass) -> Option<Slice> {
         let preheader = self.hoisted.preheader.filter(|_| matches!(source, Source::Constant { .. }))?;
-        if let Some(&copy) = self.hoisted.copies.get(&(preheader, source, file)) {
+        if let Some(&copy) = self.hoisted.copies.get(&(preheader, source, class)) {
             return Some(copy);
         }
-        let words = self.hoisted.words.entry((preheader, file)).or_default();
-        *words = Some(*words + source.words()).filter(|&words| words <= self.hoisted.room[file as usize])?;
+        let words = self.hoisted.words.entry((preheader, class)).or_default();
+        *words = Some(*words + source.words()).filter(|&words| words <= self.hoisted.room[class as usize])?;
         let current = std::mem::replace(&mut self.block, preheader);
-        let copy = self.collect(file, &[source]);
+        let copy = self.collect(class, &[source]);
         self.block = current;
-        self.hoisted.copies.insert((preheader, source, file), copy);
+        self.hoisted.copies.insert((preheader, source, class), copy);
         Some(copy)
     }
 
     pub(super) fn vector(&mut self, source: Source) -> Source {
-        Source::VReg(self.in_file(source, RegClass::Vector))
+        Source::VReg(self.in_class(source, RegClass::Vector))
     }
 
     pub(super) fn scalar(&mut self, source: Source) -> Source {
-        Source::VReg(self.in_file(source, RegClass::Scalar))
+        Source::VReg(self.in_class(source, RegClass::Scalar))
     }
 
     /// A value in vector registers. A scalar tuple is not put together first.
@@ -247,7 +250,7 @@ impl Selector<'_> {
             .has(Flags::READS_VCC)
             .then(|| sources.pop())
             .flatten()
-            .map(|mask| self.in_file(mask, RegClass::Scalar));
+            .map(|mask| self.in_class(mask, RegClass::Scalar));
         if matches!(self.machine.info(inst.opcode).format, Format::Vop2 | Format::Vopc)
             && inst.form == Form::Base
             && !self.is_in(sources[1], RegClass::Vector)

@@ -3,7 +3,7 @@
 use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{Access, Atomic, Faults, Features, Flags, Format, Info, Inst, Type};
 
-use crate::native::lir::{Coherence, Memory, Segment};
+use crate::native::lir::{Coherence, Memory, Segment, SubWord};
 use crate::native::machine::Machine;
 
 /// The kind of instruction that reaches a segment.
@@ -23,7 +23,7 @@ pub(super) fn format_for(machine: Machine, segment: Segment) -> Format {
 pub(super) fn transfer(format: Format, memory: Memory) -> (Opcode, Opcode) {
     let columns = [Format::Flat, Format::Global, Format::Scratch, Format::Mubuf, Format::Ds];
     let column = columns.iter().position(|&own| own == format).expect("`format_for` gives one of these");
-    let (loads, stores) = match (memory.bytes, memory.is_signed_or_high) {
+    let (loads, stores) = match (memory.bytes, memory.sub_word != SubWord::Low) {
         (1, false) => (
             [flat_load_ubyte, global_load_ubyte, scratch_load_ubyte, buffer_load_ubyte, ds_read_u8],
             [flat_store_byte, global_store_byte, scratch_store_byte, buffer_store_byte, ds_write_b8],

@@ -14,7 +14,7 @@ pub(crate) struct Builder {
     pub function: Function,
     block: Block,
     /// Nodes without effects, with their blocks.
-    known: FxHashMap<(Op, Width, Arguments), (Value, Block)>,
+    existing: FxHashMap<(Op, Width, Arguments), (Value, Block)>,
     /// Without these, only the current block's nodes are reused.
     dominators: Option<Dominators<Block>>,
 }
@@ -29,13 +29,13 @@ macro_rules! binary_operations {
 
 impl Builder {
     pub fn new(function: Function) -> Self {
-        Self { function, block: Function::ENTRY, known: FxHashMap::default(), dominators: None }
+        Self { function, block: Function::ENTRY, existing: FxHashMap::default(), dominators: None }
     }
 
     /// For filling the blocks of a finished graph, each after those that dominate it.
-    pub(super) fn across_blocks(function: Function, dominators: Dominators<Block>, nodes: usize) -> Self {
-        let known = FxHashMap::with_capacity_and_hasher(nodes / 2, Default::default());
-        Self { known, dominators: Some(dominators), ..Self::new(function) }
+    pub fn across_blocks(function: Function, dominators: Dominators<Block>, nodes: usize) -> Self {
+        let existing = FxHashMap::with_capacity_and_hasher(nodes / 2, Default::default());
+        Self { existing, dominators: Some(dominators), ..Self::new(function) }
     }
 
     pub fn block(&self) -> Block {
@@ -51,11 +51,11 @@ impl Builder {
 
     fn forget(&mut self) {
         // Clearing takes as long as the table is large, which one big block must not cost every later one.
-        if self.known.capacity() > 512 { self.known = FxHashMap::default() } else { self.known.clear() }
+        if self.existing.capacity() > 512 { self.existing = FxHashMap::default() } else { self.existing.clear() }
     }
 
     pub fn terminate(&mut self, terminator: Terminator) {
-        self.function[self.block].exit_location = self.function.location;
+        self.function[self.block].terminator_location = self.function.location;
         self.function[self.block].terminator = match terminator {
             Terminator::Branch(condition, then, otherwise) => match self.function[condition].op {
                 Op::Constant(1) => Terminator::Jump(then, Arguments::new()),
@@ -91,10 +91,10 @@ impl Builder {
             }
             return self.function.append(self.block, op, width, &arguments);
         }
-        match self.known.entry((op, width, arguments)) {
+        match self.existing.entry((op, width, arguments)) {
             Entry::Occupied(mut entry) => {
                 // Comparing again costs less than keeping a mask.
-                let travels = width != Width::BOOL && self.function.is_movable(op) && !op.has_more_results();
+                let travels = width != Width::Bool && self.function.is_movable(op) && !op.has_more_results();
                 let reaches = |home| self.dominators.as_ref().is_some_and(|tree| tree.dominates(home, self.block));
                 if entry.get().1 != self.block && !(travels && reaches(entry.get().1)) {
                     entry.insert((self.function.append(self.block, op, width, &entry.key().2), self.block));
@@ -121,7 +121,7 @@ impl Builder {
     }
 
     pub fn constant(&mut self, width: Width, bits: u64) -> Value {
-        if width == Width::BOOL || width.0 <= 2 {
+        if width.words() <= 2 {
             return self.function.intern(Op::Constant(bits & width.ones()), width);
         }
         let low = self.constant(Width::PAIR, bits);
@@ -133,7 +133,7 @@ impl Builder {
     }
 
     pub fn truth(&mut self, truth: bool) -> Value {
-        self.constant(Width::BOOL, truth.into())
+        self.constant(Width::Bool, truth.into())
     }
 
     pub fn undefined(&mut self, width: Width) -> Value {
@@ -145,7 +145,7 @@ impl Builder {
 
     /// `op` with a constant second operand.
     pub fn with(&mut self, op: Op, a: Value, constant: u64) -> Value {
-        let is_shift = matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned);
+        let is_shift = op.is_shift();
         let b = self.constant(if is_shift { Width::WORD } else { self.width(a) }, constant);
         match op {
             Op::And | Op::Or | Op::Xor => self.bitwise(op, a, b),
@@ -157,7 +157,7 @@ impl Builder {
     /// `And`, `Or` or `Xor` on values of any width.
     pub fn bitwise(&mut self, op: Op, a: Value, b: Value) -> Value {
         match self.width(a) {
-            width @ (Width::BOOL | Width::WORD) => self.emit(op, width, &[a, b]),
+            width @ (Width::Bool | Width::WORD) => self.emit(op, width, &[a, b]),
             _ => self.zip_words(a, b, |builder, a, b| builder.emit(op, Width::WORD, &[a, b])),
         }
     }
@@ -184,13 +184,13 @@ impl Builder {
     }
 
     pub fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
-        self.emit(Op::Compare(predicate), Width::BOOL, &[a, b])
+        self.emit(Op::Compare(predicate), Width::Bool, &[a, b])
     }
 
     /// Chooses between values of any width.
     pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
         match self.width(a) {
-            Width::BOOL => {
+            Width::Bool => {
                 let opposite = self.not(condition);
                 match (self.function.constant(a), self.function.constant(b)) {
                     (Some(1), _) => self.or(condition, b),
@@ -230,32 +230,32 @@ impl Builder {
 
     pub fn vector(&mut self, opcode: Opcode, arguments: &[Value]) -> Value {
         let width = match opcode.info().results()[0] {
-            Type::Mask => Width::BOOL,
-            ty => Width(ty.dwords(64)),
+            Type::Mask => Width::Bool,
+            ty => Width::Words(ty.dwords(64)),
         };
         self.emit(Op::Vector(self.function.machine.equivalent(opcode)), width, arguments)
     }
 
     /// The active lanes where `condition` holds, as a pair.
     pub fn ballot(&mut self, condition: Value) -> Value {
-        let lanes = self.emit(Op::Ballot, Width(self.function.machine.mask_words()), &[condition]);
+        let lanes = self.emit(Op::Ballot, Width::Words(self.function.machine.mask_words()), &[condition]);
         self.pad(lanes, Width::PAIR)
     }
 
     pub fn effect(&mut self, opcode: Opcode, immediate: u16, arguments: &[Value]) -> Value {
-        let width = opcode.info().results().first().map_or(Width::NONE, |ty| Width(ty.dwords(64)));
+        let width = opcode.info().results().first().map_or(Width::NONE, |ty| Width::Words(ty.dwords(64)));
         self.emit(Op::Effect(opcode, immediate), width, arguments)
     }
 
     pub fn load(&mut self, memory: Memory, address: Value) -> Value {
-        self.emit(Op::Load(memory), Width(memory.bytes.div_ceil(4)), &[address])
+        self.emit(Op::Load(memory), Width::Words(memory.bytes.div_ceil(4)), &[address])
     }
 
     pub fn collect(&mut self, parts: &[Value]) -> Value {
         if let [only] = *parts {
             return only;
         }
-        let width = Width(parts.iter().map(|&part| self.width(part).0).sum());
+        let width = Width::Words(parts.iter().map(|&part| self.width(part).words()).sum());
         self.emit(Op::Collect, width, parts)
     }
 
@@ -271,7 +271,7 @@ impl Builder {
     }
 
     pub fn words(&mut self, value: Value) -> Arguments {
-        (0..self.width(value).0).map(|index| self.extract(value, index)).collect()
+        (0..self.width(value).words()).map(|index| self.extract(value, index)).collect()
     }
 
     fn zip_words(&mut self, a: Value, b: Value, each: impl Fn(&mut Self, Value, Value) -> Value) -> Value {
@@ -283,7 +283,7 @@ impl Builder {
     /// Cuts `value` to `width`, or fills it up with zero words.
     pub fn pad(&mut self, value: Value, width: Width) -> Value {
         let (mut words, zero) = (self.words(value), self.word(0));
-        words.resize(width.0.into(), zero);
+        words.resize(width.words().into(), zero);
         self.collect(&words)
     }
 
@@ -305,7 +305,7 @@ impl Builder {
         let (mut words, mut position) = (SmallVec::<[Value; 4]>::new(), 0u32);
         let total: u32 = fields.iter().map(|&(_, bits)| bits).sum();
         for &(value, bits) in fields {
-            let value = if self.width(value) == Width::BOOL { self.select_words(value, 1, 0) } else { value };
+            let value = if self.width(value) == Width::Bool { self.select_words(value, 1, 0) } else { value };
             for index in 0..bits.div_ceil(32) {
                 let (mut word, count, shift) =
                     (self.extract(value, index as u8), (bits - 32 * index).min(32), position % 32);

@@ -63,23 +63,7 @@ impl Builder {
     pub(super) fn normalize(&self, op: &mut Op, arguments: &mut Arguments) {
         let starts_with_constant = || self.function.constant(arguments[0]).is_some();
         match op {
-            Op::Add
-            | Op::Mul
-            | Op::MulHigh
-            | Op::And
-            | Op::Or
-            | Op::Xor
-            | Op::Min
-            | Op::Max
-            | Op::MinSigned
-            | Op::MaxSigned
-            | Op::MulHighSigned
-            | Op::MulWide
-            | Op::MulWideSigned
-                if starts_with_constant() =>
-            {
-                arguments.swap(0, 1);
-            }
+            _ if op.is_commutative() && starts_with_constant() => arguments.swap(0, 1),
             Op::Compare(predicate) if starts_with_constant() => {
                 *predicate = predicate.swapped();
                 arguments.swap(0, 1);
@@ -106,6 +90,7 @@ impl Builder {
     /// A simpler value that equals the node, if there is one.
     pub(super) fn fold(&mut self, op: Op, width: Width, arguments: &[Value]) -> Option<Value> {
         match (op, arguments) {
+            (Op::Copy, &[original]) => Some(original),
             (Op::Collect, _) => self.fold_collect(width, arguments),
             (Op::Extract(index), &[whole]) => self.fold_extract(whole, index, width),
             (Op::SignExtend(bits), &[a]) => match self.function.constant(a) {
@@ -134,7 +119,7 @@ impl Builder {
             (_, &[a, b]) => match (self.function.constant(a), self.function.constant(b)) {
                 (Some(left), Some(right)) => Some(self.constant(width, evaluate(op, self.width(a), left, right)?)),
                 (_, Some(constant)) => self.fold_with_constant(op, a, constant).or_else(|| self.narrow(op, a, b)),
-                (Some(0), _) if matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned) => Some(a),
+                (Some(0), _) if op.is_shift() => Some(a),
                 _ if a == b && matches!(op, Op::And | Op::Or) => Some(a),
                 _ if a == b && matches!(op, Op::Sub | Op::Xor) => Some(self.constant(width, 0)),
                 _ if op == Op::Or && width == Width::WORD => self.join_fields(a, b),
@@ -175,7 +160,7 @@ impl Builder {
 
     fn fold_with_constant(&mut self, op: Op, a: Value, constant: u64) -> Option<Value> {
         let (width, bits, ones) = (self.width(a), self.significant_bits(a), self.function[a].known.ones);
-        let is_shift = matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned);
+        let is_shift = op.is_shift();
         let constant = if is_shift { constant & u64::from(width.bits() - 1) } else { constant };
         let inner = self.function.with_constant(a, op);
         Some(match (op, constant) {
@@ -288,13 +273,13 @@ impl Builder {
             Op::Collect => {
                 let mut start = 0;
                 for &part in &node.arguments {
-                    let end = start + self.width(part).0;
-                    if start <= index && index + width.0 <= end {
+                    let end = start + self.width(part).words();
+                    if start <= index && index + width.words() <= end {
                         return Some(self.emit(Op::Extract(index - start), width, &[part]));
                     }
                     start = end;
                 }
-                let words: Arguments = (0..width.0).map(|word| self.extract(whole, index + word)).collect();
+                let words: Arguments = (0..width.words()).map(|word| self.extract(whole, index + word)).collect();
                 Some(self.collect(&words))
             }
             _ => None,
@@ -321,7 +306,7 @@ impl Builder {
             if part.op != Op::Extract(next) || part.arguments[0] != whole {
                 return None;
             }
-            next += part.width.0;
+            next += part.width.words();
         }
         Some(self.emit(Op::Extract(first), width, &[whole]))
     }

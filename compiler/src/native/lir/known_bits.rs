@@ -6,7 +6,7 @@ use super::{Function, Op, Value, Width, low_mask};
 use crate::native::abi::Input;
 
 /// Says nothing about a value wider than a pair.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct KnownBits {
     /// The bits that may be set.
     pub ones: u64,

@@ -39,7 +39,8 @@ impl Builder {
     pub(super) fn access_in_segment(&mut self, op: Op, flat: Memory, arguments: &[Value]) -> Option<Value> {
         let (segment, address) = self.segment_address(arguments[0])?;
         let memory = Memory { segment, ..flat };
-        let step = if segment.takes(self.function.machine, memory.bytes, memory.align) { memory.bytes } else { 4 };
+        let step =
+            if segment.supports_access(self.function.machine, memory.bytes, memory.align) { memory.bytes } else { 4 };
         if step < memory.bytes && memory.is_ordered {
             return None;
         }
@@ -49,7 +50,7 @@ impl Builder {
             results.push(if matches!(op, Op::Load(_)) {
                 self.load(part, address)
             } else {
-                let data = self.emit(Op::Extract(start / 4), Width(step.div_ceil(4)), &arguments[1..]);
+                let data = self.emit(Op::Extract(start / 4), Width::Words(step.div_ceil(4)), &arguments[1..]);
                 self.emit(Op::Store(part), Width::NONE, &[address, data])
             });
         }

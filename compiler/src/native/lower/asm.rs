@@ -88,13 +88,14 @@ impl Lowering<'_> {
         }
         if has_clash(
             &assembly.outputs,
-            assembly.inputs.iter().zip(&arguments).map(|(&place, &value)| (place, self.b.width(value).0)),
+            assembly.inputs.iter().zip(&arguments).map(|(&place, &value)| (place, self.b.width(value).words())),
         ) {
             return invalid(self.location(), "two operands of this assembly ask for the same register");
         }
         let node = self.b.emit(Op::Asm(self.b.function.assembly.len() as u32), Width::NONE, &arguments);
-        let result =
-            |(index, output): (usize, &AsmOutput)| self.b.emit(Op::Result(index as u8), Width(output.words), &[node]);
+        let result = |(index, output): (usize, &AsmOutput)| {
+            self.b.emit(Op::Result(index as u8), Width::Words(output.words), &[node])
+        };
         let values: Arguments = assembly.outputs.iter().enumerate().map(result).collect();
         self.b.function.assembly.push(assembly);
         let mut parts = Parts::new();

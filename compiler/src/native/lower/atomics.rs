@@ -167,7 +167,7 @@ impl Lowering<'_> {
 
     fn compare_swap(&mut self, place: Place, new: Value, expected: Value) -> Value {
         let width = self.b.width(new);
-        self.b.emit(Op::CompareSwap(place.memory(4 * u64::from(width.0))), width, &[place.address, new, expected])
+        self.b.emit(Op::CompareSwap(place.memory(4 * u64::from(width.words()))), width, &[place.address, new, expected])
     }
 
     /// Replaces a value by what `change` makes of it, trying until nobody else came between. Returns the old value.

@@ -89,7 +89,7 @@ impl<'a> Lowering<'a> {
                 let field = self.b.with(Op::ShiftRight, all, 10 * axis as u64);
                 self.b.with(Op::And, field, 0x3ff)
             }
-            _ => self.entry_value(Op::Input(input), Width(input.words())),
+            _ => self.entry_value(Op::Input(input), Width::Words(input.words())),
         })
     }
 

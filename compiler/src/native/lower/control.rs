@@ -44,11 +44,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn parameter(&mut self, width: Width) -> Value {
-        if matches!(width, Width::BOOL | Width::WORD | Width::PAIR) {
+        if matches!(width, Width::Bool | Width::WORD | Width::PAIR) {
             let block = self.b.block();
             return self.b.function.add_parameter(block, width);
         }
-        let words: Arguments = (0..width.0).map(|_| self.parameter(Width::WORD)).collect();
+        let words: Arguments = (0..width.words()).map(|_| self.parameter(Width::WORD)).collect();
         self.b.collect(&words)
     }
 
@@ -65,7 +65,7 @@ impl<'a> Lowering<'a> {
     fn send_scalars(&mut self, scalars: &[Value], arguments: &mut Arguments) {
         for &scalar in scalars {
             match self.b.width(scalar) {
-                Width::BOOL | Width::WORD | Width::PAIR => arguments.push(scalar),
+                Width::Bool | Width::WORD | Width::PAIR => arguments.push(scalar),
                 _ => arguments.extend(self.b.words(scalar)),
             }
         }

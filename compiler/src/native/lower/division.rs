@@ -24,7 +24,7 @@ impl Lowering<'_> {
     pub(super) fn divide(&mut self, bits: u32, a: Value, b: Value, is_signed: bool) -> (Value, Value) {
         let [a, b] = [a, b].map(|value| self.extend(value, bits, is_signed));
         let width = self.b.width(a);
-        if width.0 > 2 {
+        if width.words() > 2 {
             return self.divide_bit_by_bit(a, b, is_signed);
         }
         if !is_signed || self.b.significant_bits(a).max(self.b.significant_bits(b)) < width.bits() {

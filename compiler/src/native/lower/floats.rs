@@ -358,7 +358,7 @@ impl Lowering<'_> {
     ) -> (Value, Value) {
         let opcode = if float == Float::Single { v_div_scale_f32 } else { v_div_scale_f64 };
         let scaled = self.b.vector(opcode, &[chosen, bottom, top]);
-        (scaled, self.b.emit(Op::Result(1), Width::BOOL, &[scaled]))
+        (scaled, self.b.emit(Op::Result(1), Width::Bool, &[scaled]))
     }
 
     /// `llvm.minimum` and `llvm.maximum`, which unlike the instructions let a NaN win.

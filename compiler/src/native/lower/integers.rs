@@ -78,7 +78,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn add(&mut self, a: Value, b: Value) -> Value {
-        if self.b.width(a).0 <= 2 {
+        if self.b.width(a).words() <= 2 {
             return self.b.add(a, b);
         }
         let zero = self.b.word(0);
@@ -86,7 +86,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn subtract(&mut self, a: Value, b: Value) -> Value {
-        if self.b.width(a).0 <= 2 {
+        if self.b.width(a).words() <= 2 {
             return self.b.sub(a, b);
         }
         let inverted: Arguments = self.b.words(b).into_iter().map(|word| self.b.not(word)).collect();
@@ -145,7 +145,7 @@ impl Lowering<'_> {
         // The hardware reads only the low bits of the amount, which even a byte has.
         let amount = if bits < 8 { self.extend(amount, bits, false) } else { self.b.extract(amount, 0) };
         let width = self.b.width(value);
-        if width.0 <= 2 {
+        if width.words() <= 2 {
             return self.b.emit(op, width, &[value, amount]);
         }
         // Move whole words, by each bit of the amount in turn, and then bits within pairs of words.

@@ -29,10 +29,8 @@ impl Place {
 
     /// One access of `bytes` here.
     pub fn memory(self, bytes: u64) -> Memory {
-        let Self { segment, is_ordered, coherence, .. } = self;
-        let (bytes, align) = (bytes as u8, self.align.min(16) as u8);
-        let (offset, is_unwritten, is_signed_or_high, stride) = Default::default();
-        Memory { segment, bytes, align, offset, is_ordered, coherence, is_unwritten, is_signed_or_high, stride }
+        let plain = Memory::new(self.segment, bytes as u8, self.align.min(16) as u8);
+        Memory { is_ordered: self.is_ordered, coherence: self.coherence, ..plain }
     }
 
     /// How much of `bytes` one access can move from here.
@@ -40,7 +38,9 @@ impl Place {
         if self.is_atomic {
             return bytes;
         }
-        let fits = |&size: &u8| u64::from(size) <= bytes && self.segment.takes(machine, size, self.align.min(16) as u8);
+        let fits = |&size: &u8| {
+            u64::from(size) <= bytes && self.segment.supports_access(machine, size, self.align.min(16) as u8)
+        };
         [16, 12, 8, 4, 2].into_iter().find(fits).unwrap_or(1).into()
     }
 }

@@ -74,7 +74,8 @@ impl Lowering<'_> {
                 if let [bits] = limbs[..] {
                     return Ok(smallvec![self.b.constant(width, bits)]);
                 }
-                let words = limbs.iter().flat_map(|&limb| [limb as u32, (limb >> 32) as u32]).take(width.0.into());
+                let words =
+                    limbs.iter().flat_map(|&limb| [limb as u32, (limb >> 32) as u32]).take(width.words().into());
                 let words: Arguments = words.map(|word| self.b.word(word)).collect();
                 smallvec![self.b.collect(&words)]
             }
@@ -128,7 +129,7 @@ impl Lowering<'_> {
     /// The vector in consecutive registers, and the first word of the chosen element, if indexing is the way to go.
     fn prepare_indexing(&mut self, elements: &[Value], index: Value) -> Option<(Value, Value)> {
         let width = self.b.width(elements[0]);
-        let words = elements.len() * usize::from(width.0);
+        let words = elements.len() * usize::from(width.words());
         let least = if self.plan.options.opt_level == OptLevel::O0 { 2 } else { SELECTED_CHOICES + 1 };
         // A changed vector may have to stand beside the old one.
         let fits = words <= INDEXED_WORDS && 2 * words + 8 <= self.plan.info[self.global].vgpr_budget.into();
@@ -137,7 +138,7 @@ impl Lowering<'_> {
         }
         // An index out of range must not reach other values' registers.
         let index = self.b.with(Op::Min, index, elements.len() as u64 - 1);
-        Some((self.b.collect(elements), self.b.with(Op::Mul, index, width.0.into())))
+        Some((self.b.collect(elements), self.b.with(Op::Mul, index, width.words().into())))
     }
 
     pub(super) fn extract_element(&mut self, vector: ir::Value, index: ir::Value) -> Result<Parts> {
@@ -158,7 +159,7 @@ impl Lowering<'_> {
                 let index = self.b.with(Op::Add, first, word.into());
                 self.b.emit(Op::ReadIndexed, Width::WORD, &[registers, index])
             };
-            let words: Arguments = (0..width.0).map(read).collect();
+            let words: Arguments = (0..width.words()).map(read).collect();
             return Ok(smallvec![self.b.collect(&words)]);
         }
         Ok(smallvec![self.b.choose(&elements, index, 0)])
@@ -175,7 +176,7 @@ impl Lowering<'_> {
                 registers = self.b.emit(Op::WriteIndexed, self.b.width(registers), &[registers, index, word]);
             }
             for (position, old) in elements.iter_mut().enumerate() {
-                *old = self.b.emit(Op::Extract(position as u8 * width.0), width, &[registers]);
+                *old = self.b.emit(Op::Extract(position as u8 * width.words()), width, &[registers]);
             }
         } else {
             for (position, old) in elements.iter_mut().enumerate() {

@@ -3,14 +3,14 @@
 use cranelift_entity::SecondaryMap;
 use wavekit_isa::Flags;
 
-use super::{Function, Kind, RegClass, VReg};
+use super::{EdgeKind, Function, Kind, VReg};
 
 /// One backward pass is enough: only block arguments flow backwards, and those all count as used.
 pub(crate) fn remove_dead_code(function: &mut Function) {
     let mut is_used = SecondaryMap::<VReg, bool>::with_capacity(function.vregs.len());
     let mut verdicts = Vec::new();
     for block in function.blocks.values_mut().rev() {
-        let arguments = block.arguments[RegClass::Scalar].iter().chain(&block.arguments[RegClass::Vector]);
+        let arguments = block.arguments[EdgeKind::Wave].iter().chain(&block.arguments[EdgeKind::Lane]);
         arguments.filter_map(|argument| argument.slice()).for_each(|slice| is_used[slice.vreg] = true);
         let mut is_scc_used = block.condition.is_some_and(|branch| branch.info().has(Flags::READS_SCC));
         verdicts.extend(block.instructions.iter().rev().map(|instruction| {

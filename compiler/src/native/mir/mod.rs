@@ -1,24 +1,33 @@
-//! The machine IR: a wave's program in SSA form, with the processor's own instructions.
+//! MIR, the machine IR: a wave's program in SSA form, with the processor's own instructions.
 //!
-//! It has two sets of edges. Scalar registers belong to the wave, so they follow the way that the wave takes through
-//! the blocks. Vector registers are written only in active lanes, so they follow the way that one lane takes, and two
-//! values that no single lane needs together can share a register. Each register file has its own block parameters,
-//! and neither set of edges has a critical one.
+//! It has two sets of edges. For an `if` and `else` on a divergent condition they are:
+//!
+//! ```text
+//! a lane:     entry -> then -> join     or     entry -> else -> join
+//! the wave:   entry -> then -> else -> join
+//! ```
+//!
+//! Scalar registers belong to the wave, so they follow its edges. Vector registers are written only in active
+//! lanes, so they follow a lane's, and two values that no single lane needs together can share a register. Each
+//! kind of edge has its own block parameters, and neither kind is ever critical.
 
+mod class;
 mod dead_code;
 mod print;
 mod set;
 mod split;
-
-use std::ops::{Index, IndexMut};
+mod verify;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 use wavekit_isa::{Inst, Opcode, Operand, Register};
 
+pub(crate) use self::class::{EdgeKind, PerClass, PerEdgeKind, RegClass};
 pub(crate) use self::dead_code::remove_dead_code;
+pub(crate) use self::print::Detail;
 pub(crate) use self::set::RegisterSet;
 pub(crate) use self::split::{read_parts_from_tuples, split_tuples};
+pub(crate) use self::verify::verify;
 use crate::native::abi::Input;
 use crate::native::lir::Assembly;
 use crate::native::machine::Machine;
@@ -33,48 +42,9 @@ entity_impl!(VReg, "%");
 pub(crate) struct Block(u32);
 entity_impl!(Block, "block");
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum RegClass {
-    Scalar,
-    Vector,
-}
-
-impl RegClass {
-    pub fn of(register: Register) -> RegClass {
-        if register.is_vector() { RegClass::Vector } else { RegClass::Scalar }
-    }
-
-    pub fn register(self, index: u16) -> Register {
-        if self == RegClass::Vector { Register::vgpr(index) } else { Register::sgpr(index) }
-    }
-
-    /// What the first register of a tuple must be a multiple of.
-    pub fn alignment(self, machine: Machine, words: u8) -> u8 {
-        let most = if self == RegClass::Vector { 1 + u8::from(machine.aligns_vector_tuples()) } else { 4 };
-        words.min(most).next_power_of_two()
-    }
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct PerFile<T>([T; 2]);
-
-impl<T> Index<RegClass> for PerFile<T> {
-    type Output = T;
-
-    fn index(&self, file: RegClass) -> &T {
-        &self.0[file as usize]
-    }
-}
-
-impl<T> IndexMut<RegClass> for PerFile<T> {
-    fn index_mut(&mut self, file: RegClass) -> &mut T {
-        &mut self.0[file as usize]
-    }
-}
-
 #[derive(Clone, Copy)]
 pub(crate) struct VRegData {
-    pub file: RegClass,
+    pub class: RegClass,
     pub words: u8,
 }
 
@@ -160,6 +130,9 @@ pub(crate) struct Use {
 }
 
 impl Use {
+    /// The field of a use that is no source, but the old value of a result that is only partly written.
+    pub const NO_FIELD: usize = u8::MAX as usize;
+
     pub fn new(slice: Slice, field: usize, constraint: Constraint) -> Self {
         Self { slice, field: field as u8, constraint, is_last: false, at: Register(0) }
     }
@@ -224,7 +197,7 @@ pub(crate) enum Kind {
     Return,
     /// An index into `Function::assembly`.
     Asm(u32),
-    /// Moves that happen all at once, in one register file. Only the allocator makes these.
+    /// Moves that happen all at once, in one register class. Only the allocator makes these.
     Moves(RegClass, Vec<Move>),
 }
 
@@ -255,13 +228,13 @@ pub(crate) struct Parameter {
 
 #[derive(Default)]
 pub(crate) struct BlockData {
-    pub parameters: PerFile<Vec<Parameter>>,
+    pub parameters: PerEdgeKind<Vec<Parameter>>,
     pub instructions: Vec<Instruction>,
     /// The branch that takes the wave to its first successor, if it has two.
     pub condition: Option<Opcode>,
-    pub successors: PerFile<Edges<Block>>,
+    pub successors: PerEdgeKind<Edges<Block>>,
     /// For the parameters of the only successor.
-    pub arguments: PerFile<Vec<Source>>,
+    pub arguments: PerEdgeKind<Vec<Source>>,
     /// The innermost loop around it, as an index into `Function::loops`.
     pub innermost_loop: Option<u32>,
 }
@@ -326,10 +299,10 @@ impl Function {
         Slice { vreg, offset: 0, words: self.vregs[vreg].words }
     }
 
-    pub fn predecessors(&self, file: RegClass) -> SecondaryMap<Block, Edges<Block>> {
+    pub fn predecessors(&self, edges: EdgeKind) -> SecondaryMap<Block, Edges<Block>> {
         let mut predecessors = SecondaryMap::<Block, Edges<Block>>::with_capacity(self.blocks.len());
         for (block, data) in &self.blocks {
-            data.successors[file].iter().for_each(|&next| predecessors[next].push(block));
+            data.successors[edges].iter().for_each(|&next| predecessors[next].push(block));
         }
         predecessors
     }

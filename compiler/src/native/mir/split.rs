@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Constraint, Def, Function, Instruction, Kind, RegClass, Slice, Source, Use, VReg, VRegData};
+use super::{Constraint, Def, EdgeKind, Function, Instruction, Kind, RegClass, Slice, Source, Use, VReg, VRegData};
 
 #[derive(Clone, Copy, Default)]
 struct Usage {
@@ -25,7 +25,7 @@ pub(crate) fn split_tuples(function: &mut Function) {
     let mut usages = SecondaryMap::<VReg, Usage>::with_capacity(function.vregs.len());
     for block in function.blocks.values() {
         let used = block.instructions.iter().flat_map(|instruction| &instruction.uses).map(|used| used.slice);
-        for slice in used.chain(block.arguments[RegClass::Vector].iter().filter_map(|source| source.slice())) {
+        for slice in used.chain(block.arguments[EdgeKind::Lane].iter().filter_map(|source| source.slice())) {
             // A part starts where a tuple could, so that what is aligned within it stays so.
             let before = slice.offset % RegClass::Vector.alignment(function.machine, slice.words);
             let span = crate::native::lir::low_mask(u32::from(before + slice.words) - 1);
@@ -35,25 +35,25 @@ pub(crate) fn split_tuples(function: &mut Function) {
     let vregs = &mut function.vregs;
     for block in function.blocks.values_mut() {
         let mut split = |usages: &mut SecondaryMap<VReg, Usage>, vreg: VReg| {
-            let (VRegData { file, words }, usage) = (vregs[vreg], usages[vreg]);
-            if file == RegClass::Scalar || !(2..64).contains(&words) || usage.joined.count_ones() + 1 == words.into() {
+            let (VRegData { class, words }, usage) = (vregs[vreg], usages[vreg]);
+            if class == RegClass::Scalar || !(2..64).contains(&words) || usage.joined.count_ones() + 1 == words.into() {
                 return None;
             }
             let mut instruction = Instruction::new(Kind::Split);
             usages[vreg].first_part = Some(vregs.next_key());
             instruction.uses.push(Use::new(Slice { vreg, offset: 0, words }, 0, Constraint::Any));
-            let define = |(start, words)| Def::new(vregs.push(VRegData { file, words }), Constraint::InSource(start));
+            let define = |(start, words)| Def::new(vregs.push(VRegData { class, words }), Constraint::InSource(start));
             instruction.defs.extend(usage.parts(words).map(define));
             Some(instruction)
         };
-        let parameters = block.parameters[RegClass::Vector].iter();
+        let parameters = block.parameters[EdgeKind::Lane].iter();
         let mut splits: Vec<_> =
             parameters.filter_map(|parameter| Some((0, split(&mut usages, parameter.vreg)?))).collect();
         for (index, instruction) in block.instructions.iter_mut().enumerate() {
             instruction.uses.iter_mut().for_each(|used| redirect(&mut used.slice, &usages));
             splits.extend(instruction.defs.iter().filter_map(|def| Some((index + 1, split(&mut usages, def.vreg)?))));
         }
-        for argument in &mut block.arguments[RegClass::Vector] {
+        for argument in &mut block.arguments[EdgeKind::Lane] {
             if let Source::VReg(slice) = argument {
                 redirect(slice, &usages);
             }
@@ -84,7 +84,7 @@ pub(crate) fn read_parts_from_tuples(function: &mut Function) {
             instruction.uses.iter().for_each(|used| spans[used.slice.vreg].1 = position);
             position += 1;
         }
-        block.arguments[RegClass::Vector]
+        block.arguments[EdgeKind::Lane]
             .iter()
             .filter_map(|source| source.slice())
             .for_each(|slice| spans[slice.vreg].1 = position);
@@ -104,9 +104,9 @@ pub(crate) fn read_parts_from_tuples(function: &mut Function) {
             for part in before[index].uses.iter().filter(|used| used.constraint != Constraint::Any) {
                 let (vreg, (defined, last)) = (part.slice.vreg, spans[part.slice.vreg]);
                 let is_near = (here + 1..end.min(here + 4 * NEAR).min(spans[tuple].1 + NEAR)).contains(&last);
-                let VRegData { file, words } = function.vregs[vreg];
-                let is_aligned = part.field.is_multiple_of(file.alignment(function.machine, words));
-                if is_near && is_aligned && defined >= start && file == RegClass::Vector && words == part.slice.words {
+                let VRegData { class, words } = function.vregs[vreg];
+                let is_aligned = part.field.is_multiple_of(class.alignment(function.machine, words));
+                if is_near && is_aligned && defined >= start && class == RegClass::Vector && words == part.slice.words {
                     let uses = after[..last - here].iter_mut().flat_map(|instruction| &mut instruction.uses);
                     for used in uses.filter(|used| used.slice.vreg == vreg) {
                         used.slice = Slice { vreg: tuple, offset: part.field + used.slice.offset, ..used.slice };

@@ -2,7 +2,7 @@
 
 use wavekit_formats::interface::Record;
 
-use crate::native::pipeline::Compiled;
+use crate::native::compiled::Compiled;
 use crate::native::plan::ModulePlan;
 use crate::parameters;
 use wavekit_ir::{Global, Space};

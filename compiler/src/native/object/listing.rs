@@ -11,8 +11,8 @@ use wavekit_isa::syntax::{spell_name, spell_string};
 use wavekit_isa::{CodeObjectVersion, SymbolKind as Reference, SymbolRef};
 
 use super::{Locator, Output, Padding};
+use crate::native::compiled::Compiled;
 use crate::native::emit::Entry;
-use crate::native::pipeline::Compiled;
 
 /// With a locator, it says which line each instruction comes from.
 pub(crate) fn assembly_text(output: &Output, mut locator: Option<Locator>) -> String {

@@ -9,7 +9,7 @@ use super::OutOfRegisters;
 use super::edges::{moves_between, place_of};
 use super::hints::Hints;
 use super::liveness::Liveness;
-use super::reserved::{clobbers, outlasting_calls, preserved};
+use super::reserved::{callee_saved, clobbers, outlasting_calls};
 use crate::native::machine::Machine;
 use crate::native::mir::{Block, Constraint, Function, Instruction, Kind, Loop, RegClass, RegisterSet, Source, VReg};
 
@@ -27,18 +27,18 @@ pub(super) struct Outcome {
 
 pub(super) fn assign_registers(
     function: &mut Function,
-    file: RegClass,
+    class: RegClass,
     budget: RegisterSet,
     liveness: &Liveness,
 ) -> Result<Outcome, OutOfRegisters> {
     let machine = function.machine;
-    let is_thrifty = file == RegClass::Vector && function.callees.is_empty() && function.assembly.is_empty();
+    let is_thrifty = class == RegClass::Vector && function.callees.is_empty() && function.assembly.is_empty();
     let ceiling = if is_thrifty { machine.vgprs_at_same_occupancy(liveness.peak) as u16 } else { RegisterSet::SIZE };
     let mut walk = Walk {
-        hints: Hints::collect(function, file),
+        hints: Hints::collect(function, class),
         places: SecondaryMap::with_capacity(function.vregs.len()),
         function,
-        file,
+        class,
         machine,
         budget,
         allowed: budget & RegisterSet::range(0..ceiling),
@@ -81,7 +81,7 @@ struct Step {
 
 struct Walk<'a> {
     function: &'a mut Function,
-    file: RegClass,
+    class: RegClass,
     machine: Machine,
     budget: RegisterSet,
     /// The part of the budget that is open so far.
@@ -143,11 +143,12 @@ impl Walk<'_> {
             let slice = argument.slice()?;
             Some(place_of(&inherited, slice.vreg)? + u16::from(slice.offset))
         };
-        let wishes: Vec<Option<u16>> = self.function.blocks[model].arguments[self.file].iter().map(wish).collect();
+        let wishes: Vec<Option<u16>> =
+            self.function.blocks[model].arguments[self.class.edges()].iter().map(wish).collect();
         self.outcome.exits[model] = inherited;
 
         // Those that can stay where their argument is go first.
-        let mut parameters = std::mem::take(&mut self.function.blocks[block].parameters[self.file]);
+        let mut parameters = std::mem::take(&mut self.function.blocks[block].parameters[self.class.edges()]);
         for only_as_wished in [true, false] {
             for (parameter, &wish) in parameters.iter_mut().zip(&wishes).filter(|(parameter, _)| parameter.at.is_none())
             {
@@ -160,7 +161,7 @@ impl Walk<'_> {
                     self.assign(vreg, first);
                     self.hints.note_placed(vreg, first);
                     self.step.pinned |= RegisterSet::run(first, self.words(vreg));
-                    parameter.at = Some(self.file.register(first));
+                    parameter.at = Some(self.class.register(first));
                 }
             }
         }
@@ -174,7 +175,7 @@ impl Walk<'_> {
                 self.release(parameter.vreg);
             }
         }
-        self.function.blocks[block].parameters[self.file] = parameters;
+        self.function.blocks[block].parameters[self.class.edges()] = parameters;
     }
 
     /// A free place for `vreg`, counting `reusable` registers as free.
@@ -183,9 +184,9 @@ impl Walk<'_> {
         let vcc =
             if suits_vcc { RegisterSet::run(Register::VCC.0, self.machine.mask_words()) } else { RegisterSet::EMPTY };
         let mut free = (self.allowed | vcc) - (self.occupied - reusable) - self.step.forbidden;
-        let starts = |free: RegisterSet, words| free.starts(words, self.file.alignment(self.machine, words));
+        let starts = |free: RegisterSet, words| free.starts(words, self.class.alignment(self.machine, words));
         if self.liveness.crosses_call[vreg] {
-            let safe = free & outlasting_calls(self.function, self.file);
+            let safe = free & outlasting_calls(self.function, self.class);
             free = if starts(safe, words).first().is_some() { safe } else { free };
         }
         let fitting = starts(free, words);
@@ -204,7 +205,7 @@ impl Walk<'_> {
         // A function pays to save each preserved register that it uses.
         let unsaved = || match self.function.kernel {
             Some(_) => None,
-            None => starts(free - (preserved(self.file, false) - self.outcome.changed), words).first(),
+            None => starts(free - (callee_saved(self.class) - self.outcome.changed), words).first(),
         };
         beside.filter(|&first| fitting.contains(first)).or_else(unsaved).or(fitting.first())
     }
@@ -221,7 +222,7 @@ impl Walk<'_> {
                     && self.liveness.next_use(occupant.unwrap(), self.position).is_some()
             })
         };
-        first.is_multiple_of(self.file.alignment(self.machine, self.words(tuple)).into())
+        first.is_multiple_of(self.class.alignment(self.machine, self.words(tuple)).into())
             && (first..)
                 .zip(positions)
                 .all(|(register, &position)| free.contains(register) || dies_by(register, position))
@@ -238,7 +239,7 @@ impl Walk<'_> {
             }
             Some((displaced.iter().map(|&other| u32::from(self.words(other))).sum::<u32>(), first))
         };
-        let starts = (open - (self.step.pinned - reusable)).starts(words, self.file.alignment(self.machine, words));
+        let starts = (open - (self.step.pinned - reusable)).starts(words, self.class.alignment(self.machine, words));
         Some(starts.iter().filter_map(displaced_words).min()?.1)
     }
 
@@ -261,8 +262,8 @@ impl Walk<'_> {
             let occupants = self.occupants_of(RegisterSet::run(first, words) - reusable);
             (occupants.iter().map(|&other| self.distance_to_use(other)).min(), std::cmp::Reverse(occupants.len()))
         };
-        let starts = candidates.starts(words, self.file.alignment(self.machine, words));
-        let first = starts.iter().max_by_key(|&first| soonest_use(first)).ok_or(OutOfRegisters(self.file))?;
+        let starts = candidates.starts(words, self.class.alignment(self.machine, words));
+        let first = starts.iter().max_by_key(|&first| soonest_use(first)).ok_or(OutOfRegisters(self.class))?;
         Ok(self.clear_for(vreg, first, reusable))
     }
 
@@ -332,7 +333,7 @@ impl Walk<'_> {
 
     /// Whether it is more than sources that are in registers and at most one result, which may go anywhere.
     fn is_constrained(&self, instruction: &Instruction) -> bool {
-        let is_ours = |vreg: VReg| self.function.vregs[vreg].file == self.file;
+        let is_ours = |vreg: VReg| self.function.vregs[vreg].class == self.class;
         let mut uses = instruction.uses.iter().filter(|used| is_ours(used.slice.vreg));
         let mut defs = instruction.defs.iter().filter(|def| is_ours(def.vreg));
         uses.any(|used| used.constraint != Constraint::Any || self.places[used.slice.vreg].is_none())
@@ -346,16 +347,16 @@ impl Walk<'_> {
         for used in &mut instruction.uses {
             let Some(first) = self.places[used.slice.vreg] else { continue };
             let registers = RegisterSet::run(first, self.words(used.slice.vreg));
-            used.at = self.file.register(first + u16::from(used.slice.offset));
+            used.at = self.class.register(first + u16::from(used.slice.offset));
             pinned |= registers;
             dying |= if used.is_last { registers } else { RegisterSet::EMPTY };
         }
         let (result, mut moves) =
-            (instruction.defs.iter().position(|def| self.function.vregs[def.vreg].file == self.file), None);
+            (instruction.defs.iter().position(|def| self.function.vregs[def.vreg].class == self.class), None);
         if let Some(index) = result {
             (self.step.forbidden, self.step.pinned) = (RegisterSet::EMPTY, pinned);
             self.step.moved.clear();
-            instruction.defs[index].at = self.file.register(self.take(instruction.defs[index].vreg, &[], dying)?);
+            instruction.defs[index].at = self.class.register(self.take(instruction.defs[index].vreg, &[], dying)?);
             moves = self.gather_moves(instruction, &[]);
         }
         self.move_past(instruction);
@@ -366,7 +367,7 @@ impl Walk<'_> {
     fn move_past(&mut self, instruction: &Instruction) {
         instruction.uses.iter().filter(|used| used.is_last).for_each(|used| self.release(used.slice.vreg));
         for def in &instruction.defs {
-            if self.function.vregs[def.vreg].file == self.file {
+            if self.function.vregs[def.vreg].class == self.class {
                 self.assign(def.vreg, def.at.index());
                 self.hints.note_placed(def.vreg, def.at.index());
                 if def.is_dead {
@@ -378,22 +379,22 @@ impl Walk<'_> {
 
     /// Returns the moves that must come before the instruction.
     fn instruction(&mut self, instruction: &mut Instruction) -> Result<Option<Instruction>, OutOfRegisters> {
-        let (file, vregs) = (self.file, &self.function.vregs);
+        let (class, vregs) = (self.class, &self.function.vregs);
         if let (Kind::Machine(_), false) = (&instruction.kind, self.is_constrained(instruction)) {
             return self.plain_instruction(instruction);
         }
         let uses: SmallVec<[usize; 4]> =
-            (0..instruction.uses.len()).filter(|&n| vregs[instruction.uses[n].slice.vreg].file == file).collect();
+            (0..instruction.uses.len()).filter(|&n| vregs[instruction.uses[n].slice.vreg].class == class).collect();
         let defs: SmallVec<[usize; 2]> =
-            (0..instruction.defs.len()).filter(|&n| vregs[instruction.defs[n].vreg].file == file).collect();
-        let clobbered = clobbers(self.function, &instruction.kind, file);
+            (0..instruction.defs.len()).filter(|&n| vregs[instruction.defs[n].vreg].class == class).collect();
+        let clobbered = clobbers(self.function, &instruction.kind, class);
         if uses.is_empty() && defs.is_empty() && clobbered == RegisterSet::EMPTY {
             return Ok(None);
         }
         self.step = Step { forbidden: clobbered, ..Step::default() };
         // What a call destroys counts only where our own caller would expect otherwise.
         self.outcome.changed |=
-            if matches!(instruction.kind, Kind::Call { .. }) { clobbered & preserved(file, false) } else { clobbered };
+            if matches!(instruction.kind, Kind::Call { .. }) { clobbered & callee_saved(class) } else { clobbered };
 
         // A source with a constraint is copied to its place, so the virtual register itself can be anywhere, or die at once.
         let (mut copies, mut in_place) = (SmallVec::<[(usize, Option<u16>); 4]>::new(), SmallVec::<[VReg; 4]>::new());
@@ -430,7 +431,7 @@ impl Walk<'_> {
         for &index in &uses {
             let used = &mut instruction.uses[index];
             if let Some(first) = self.places[used.slice.vreg].filter(|_| used.constraint == Constraint::Any) {
-                used.at = file.register(first + u16::from(used.slice.offset));
+                used.at = class.register(first + u16::from(used.slice.offset));
                 if used.is_last {
                     dying |= RegisterSet::run(first, self.words(used.slice.vreg));
                 }
@@ -489,7 +490,7 @@ impl Walk<'_> {
             _ => self.take(def.vreg, &wishes, if is_early { RegisterSet::EMPTY } else { dying })?,
         };
         self.step.forbidden |= RegisterSet::run(first, self.words(def.vreg));
-        instruction.defs[index].at = self.file.register(first);
+        instruction.defs[index].at = self.class.register(first);
         Ok(())
     }
 
@@ -498,7 +499,7 @@ impl Walk<'_> {
         for &(vreg, origin) in &self.step.moved {
             if let Some(first) = self.places[vreg] {
                 let slice = self.function.whole(vreg);
-                moves.extend(moves_between(self.file, slice, origin, vreg, Some(first)));
+                moves.extend(moves_between(self.class, slice, origin, vreg, Some(first)));
             }
         }
         for &(index, origin) in copies {
@@ -511,8 +512,8 @@ impl Walk<'_> {
                 _ => unreachable!("only constrained sources are copied"),
             };
             self.outcome.changed |= RegisterSet::run(used.at.index(), used.slice.words);
-            moves.extend(moves_between(self.file, used.slice, origin, used.slice.vreg, Some(used.at.index())));
+            moves.extend(moves_between(self.class, used.slice, origin, used.slice.vreg, Some(used.at.index())));
         }
-        (!moves.is_empty()).then(|| Instruction::new(Kind::Moves(self.file, moves)))
+        (!moves.is_empty()).then(|| Instruction::new(Kind::Moves(self.class, moves)))
     }
 }

@@ -27,17 +27,17 @@ enum Cell {
 
 type State = FxHashMap<Cell, Content>;
 
-pub(super) fn check(function: &Function, file: RegClass, slots: &Slots) -> Result<(), String> {
-    let checker = Checker { function, file, slots };
+pub(super) fn check(function: &Function, class: RegClass, slots: &Slots) -> Result<(), String> {
+    let checker = Checker { function, class, slots };
     let mut entries = SecondaryMap::<Block, Option<State>>::new();
     entries[Function::ENTRY] = Some(State::default());
-    // States only shrink, so a source that is missing on an early round is missing in the end too.
+    // States only shrink, so a source that is missing on an early sweep is missing in the end too.
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (block, data) in &function.blocks {
             let Some(mut state) = entries[block].clone() else { continue };
             checker.run(block, &mut state).map_err(|problem| format!("in {block}, {problem}"))?;
-            for &next in &data.successors[file] {
+            for &next in &data.successors[class.edges()] {
                 let known = entries[next].get_or_insert_with(|| state.clone());
                 let before = known.len();
                 known.retain(|cell, content| state.get(cell) == Some(content));
@@ -50,13 +50,13 @@ pub(super) fn check(function: &Function, file: RegClass, slots: &Slots) -> Resul
 
 struct Checker<'a> {
     function: &'a Function,
-    file: RegClass,
+    class: RegClass,
     slots: &'a Slots,
 }
 
 impl Checker<'_> {
     fn cell(&self, vreg: VReg, at: Option<Register>, word: u8) -> Cell {
-        self.cell_of(location(self.file, vreg, at.map(Register::index), word))
+        self.cell_of(location(self.class, vreg, at.map(Register::index), word))
     }
 
     fn cell_of(&self, storage: Storage) -> Cell {
@@ -75,7 +75,11 @@ impl Checker<'_> {
             };
             state.get(&self.cell(vreg, at, word)) == Some(&wanted)
         };
-        if (0..source.words()).all(holds) { Ok(()) } else { Err(format!("{source} is not where it is read")) }
+        match source {
+            _ if (0..source.words()).all(holds) => Ok(()),
+            Source::VReg(slice) => Err(format!("{} is not where it is read", slice.vreg)),
+            _ => Err(format!("the constant for {vreg} is not where it is read")),
+        }
     }
 
     fn define(&self, state: &mut State, vreg: VReg, at: Option<Register>) {
@@ -85,11 +89,11 @@ impl Checker<'_> {
     }
 
     fn run(&self, block: Block, state: &mut State) -> Result<(), String> {
-        let (function, file) = (self.function, self.file);
-        let (data, is_ours) = (&function.blocks[block], |vreg: VReg| function.vregs[vreg].file == file);
-        for instruction in &data.instructions {
+        let (function, class) = (self.function, self.class);
+        let (data, is_ours) = (&function.blocks[block], |vreg: VReg| function.vregs[vreg].class == class);
+        for (index, instruction) in data.instructions.iter().enumerate() {
             if let Kind::Moves(moved, moves) = &instruction.kind
-                && *moved == file
+                && *moved == class
             {
                 let read = |from| match from {
                     Origin::Storage(from) => state.get(&self.cell_of(from)).copied(),
@@ -106,10 +110,10 @@ impl Checker<'_> {
             }
             for used in instruction.uses.iter().filter(|used| is_ours(used.slice.vreg)) {
                 self.expect(state, Source::VReg(used.slice), used.slice.vreg, Some(used.at))
-                    .map_err(|problem| format!("{problem} by `{instruction}`"))?;
+                    .map_err(|problem| format!("{problem} by instruction {index}"))?;
             }
-            for register in clobbers(function, &instruction.kind, file).iter() {
-                state.remove(&Cell::Register(file.register(register)));
+            for register in clobbers(function, &instruction.kind, class).iter() {
+                state.remove(&Cell::Register(class.register(register)));
             }
             instruction
                 .defs
@@ -117,9 +121,9 @@ impl Checker<'_> {
                 .filter(|def| is_ours(def.vreg))
                 .for_each(|def| self.define(state, def.vreg, Some(def.at)));
         }
-        if let [next] = data.successors[file][..] {
-            let parameters = &function.blocks[next].parameters[file];
-            for (&argument, parameter) in data.arguments[file].iter().zip(parameters) {
+        if let [next] = data.successors[class.edges()][..] {
+            let parameters = &function.blocks[next].parameters[class.edges()];
+            for (&argument, parameter) in data.arguments[class.edges()].iter().zip(parameters) {
                 self.expect(state, argument, parameter.vreg, parameter.at)?;
             }
             parameters.iter().for_each(|parameter| self.define(state, parameter.vreg, parameter.at));

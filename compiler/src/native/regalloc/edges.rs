@@ -17,43 +17,43 @@ pub(super) fn place_of(snapshot: &Snapshot, vreg: VReg) -> Option<u16> {
 }
 
 /// A word of a virtual register that is in registers from `first` on, or else in its slot.
-pub(super) fn location(file: RegClass, vreg: VReg, first: Option<u16>, word: u8) -> Storage {
-    first.map_or(Storage::Slot(vreg, word), |first| Storage::Register(file.register(first + u16::from(word))))
+pub(super) fn location(class: RegClass, vreg: VReg, first: Option<u16>, word: u8) -> Storage {
+    first.map_or(Storage::Slot(vreg, word), |first| Storage::Register(class.register(first + u16::from(word))))
 }
 
 /// The moves that take `slice` from where its virtual register is to the place of `target`.
 pub(super) fn moves_between(
-    file: RegClass,
+    class: RegClass,
     slice: Slice,
     from: Option<u16>,
     target: VReg,
     to: Option<u16>,
 ) -> impl Iterator<Item = Move> {
     let ends = (0..slice.words)
-        .map(move |word| (location(file, target, to, word), location(file, slice.vreg, from, slice.offset + word)));
+        .map(move |word| (location(class, target, to, word), location(class, slice.vreg, from, slice.offset + word)));
     ends.filter(|(to, from)| to != from).map(|(to, from)| Move { to, from: Origin::Storage(from) })
 }
 
-pub(super) fn connect_blocks(function: &mut Function, file: RegClass, outcome: &Outcome) {
+pub(super) fn connect_blocks(function: &mut Function, class: RegClass, outcome: &Outcome) {
     let mut places = SecondaryMap::<VReg, Option<u16>>::new();
     for block in function.blocks.keys() {
         // A successor beside others has no other predecessor, and took over this one's places.
-        let [next] = function.blocks[block].successors[file][..] else { continue };
+        let [next] = function.blocks[block].successors[class.edges()][..] else { continue };
         outcome.exits[block].iter().for_each(|&(vreg, first)| places[vreg] = Some(first));
         let mut moves = Vec::new();
         for &(vreg, first) in &outcome.entries[next] {
-            moves.extend(moves_between(file, function.whole(vreg), places[vreg], vreg, Some(first)));
+            moves.extend(moves_between(class, function.whole(vreg), places[vreg], vreg, Some(first)));
         }
         for (&argument, parameter) in
-            function.blocks[block].arguments[file].iter().zip(&function.blocks[next].parameters[file])
+            function.blocks[block].arguments[class.edges()].iter().zip(&function.blocks[next].parameters[class.edges()])
         {
             let first = parameter.at.map(Register::index);
             match argument {
                 Source::VReg(slice) => {
-                    moves.extend(moves_between(file, slice, places[slice.vreg], parameter.vreg, first))
+                    moves.extend(moves_between(class, slice, places[slice.vreg], parameter.vreg, first))
                 }
                 Source::Constant { bits, words } => moves.extend((0..words).map(|word| Move {
-                    to: location(file, parameter.vreg, first, word),
+                    to: location(class, parameter.vreg, first, word),
                     from: Origin::Constant((bits >> (32 * word)) as u32),
                 })),
                 Source::Undefined { .. } => {}
@@ -62,13 +62,13 @@ pub(super) fn connect_blocks(function: &mut Function, file: RegClass, outcome: &
         }
         outcome.exits[block].iter().for_each(|&(vreg, _)| places[vreg] = None);
         if !moves.is_empty() {
-            function.blocks[block].instructions.push(Instruction::new(Kind::Moves(file, moves)));
+            function.blocks[block].instructions.push(Instruction::new(Kind::Moves(class, moves)));
         }
     }
 }
 
 /// Stores each spilled virtual register right after its definition, and finds it a slot.
-pub(super) fn spill(function: &mut Function, file: RegClass, outcome: &Outcome, liveness: &Liveness) -> Slots {
+pub(super) fn spill(function: &mut Function, class: RegClass, outcome: &Outcome, liveness: &Liveness) -> Slots {
     if outcome.is_spilled.is_empty() {
         return Slots::default();
     }
@@ -77,11 +77,11 @@ pub(super) fn spill(function: &mut Function, file: RegClass, outcome: &Outcome, 
         let store = |defined: &mut dyn Iterator<Item = (VReg, Register)>| {
             let spilled = defined.filter(|&(vreg, _)| outcome.is_spilled[vreg]);
             let moves: Vec<_> = spilled
-                .flat_map(|(vreg, at)| moves_between(file, function.whole(vreg), Some(at.index()), vreg, None))
+                .flat_map(|(vreg, at)| moves_between(class, function.whole(vreg), Some(at.index()), vreg, None))
                 .collect();
-            (!moves.is_empty()).then(|| Instruction::new(Kind::Moves(file, moves)))
+            (!moves.is_empty()).then(|| Instruction::new(Kind::Moves(class, moves)))
         };
-        let parameters = &function.blocks[block].parameters[file];
+        let parameters = &function.blocks[block].parameters[class.edges()];
         let mut stored =
             Vec::from_iter(store(&mut parameters.iter().filter_map(|parameter| Some((parameter.vreg, parameter.at?)))));
         for instruction in instructions {
@@ -90,11 +90,11 @@ pub(super) fn spill(function: &mut Function, file: RegClass, outcome: &Outcome, 
         }
         function.blocks[block].instructions = stored;
     }
-    share_slots(function, file, outcome, liveness)
+    share_slots(function, class, outcome, liveness)
 }
 
 /// Temporaries share a slot if one is done with, in layout order, before the other starts.
-fn share_slots(function: &Function, file: RegClass, outcome: &Outcome, liveness: &Liveness) -> Slots {
+fn share_slots(function: &Function, class: RegClass, outcome: &Outcome, liveness: &Liveness) -> Slots {
     let (mut spans, mut position) = (FxHashMap::<VReg, (u32, u32)>::default(), 0);
     let mut touch = |vreg: VReg, position: u32| spans.entry(vreg).or_insert((position, position)).1 = position;
     for (block, data) in &function.blocks {
@@ -110,8 +110,10 @@ fn share_slots(function: &Function, file: RegClass, outcome: &Outcome, liveness:
             }
         }
         // What is live at the end of a latch is needed throughout its loop.
-        let live_out =
-            data.successors[file].iter().filter(|&&next| next <= block).flat_map(|&header| &liveness.live_in[header]);
+        let live_out = data.successors[class.edges()]
+            .iter()
+            .filter(|&&next| next <= block)
+            .flat_map(|&header| &liveness.live_in[header]);
         live_out.filter(|&&vreg| outcome.is_spilled[vreg]).for_each(|&vreg| touch(vreg, position));
     }
     let mut spans: Vec<_> = spans.into_iter().map(|(vreg, (start, end))| (start, end, vreg)).collect();

@@ -22,14 +22,14 @@ pub(super) struct Hints {
 }
 
 impl Hints {
-    pub fn collect(function: &Function, file: RegClass) -> Self {
+    pub fn collect(function: &Function, class: RegClass) -> Self {
         let (mut hints, mut position) = (Self::default(), 0);
         let mut defined_at = SecondaryMap::<VReg, u32>::with_capacity(function.vregs.len());
         for block in function.blocks.values() {
             for instruction in &block.instructions {
                 instruction.defs.iter().for_each(|def| defined_at[def.vreg] = position);
                 if let (Kind::Collect(_), [tuple]) = (&instruction.kind, &instruction.defs[..])
-                    && function.vregs[tuple.vreg].file == file
+                    && function.vregs[tuple.vreg].class == class
                     && function.vregs[tuple.vreg].words > 1
                 {
                     let mut positions = SmallVec::from_elem(position, function.vregs[tuple.vreg].words.into());
@@ -41,7 +41,7 @@ impl Hints {
                     hints.filled_at.insert(tuple.vreg, positions);
                 }
                 position += 1;
-                for used in instruction.uses.iter().filter(|used| function.vregs[used.slice.vreg].file == file) {
+                for used in instruction.uses.iter().filter(|used| function.vregs[used.slice.vreg].class == class) {
                     let (vreg, offset) = (used.slice.vreg, used.slice.offset);
                     match used.constraint {
                         Constraint::Fixed(register) if hints.registers[vreg].is_none() => {
@@ -55,14 +55,16 @@ impl Hints {
                         _ => {}
                     }
                 }
-                if let (Kind::Machine(inst), RegClass::Scalar) = (&instruction.kind, file) {
+                if let (Kind::Machine(inst), RegClass::Scalar) = (&instruction.kind, class) {
                     let results = instruction.defs.iter().zip(inst.opcode.info().results());
                     results.filter(|(_, ty)| **ty == Type::Mask).for_each(|(def, _)| hints.suits_vcc[def.vreg] = true);
                 }
             }
             position += 1;
-            if let [next] = block.successors[file][..] {
-                for (argument, parameter) in block.arguments[file].iter().zip(&function.blocks[next].parameters[file]) {
+            if let [next] = block.successors[class.edges()][..] {
+                for (argument, parameter) in
+                    block.arguments[class.edges()].iter().zip(&function.blocks[next].parameters[class.edges()])
+                {
                     if let Some(slice) = argument.slice().filter(|slice| slice.vreg != parameter.vreg) {
                         hints.destinations[slice.vreg] = Some((parameter.vreg, -i16::from(slice.offset)));
                     }

@@ -1,4 +1,4 @@
-//! Which virtual registers of one register file are live where, along that file's edges.
+//! Which virtual registers of one register class are live where, along that file's edges.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -22,23 +22,25 @@ pub(super) struct Liveness {
 
 impl Liveness {
     /// Also marks last uses and dead results.
-    pub fn compute(function: &mut Function, file: RegClass) -> Self {
+    pub fn compute(function: &mut Function, class: RegClass) -> Self {
         let mut homes = SecondaryMap::<VReg, PackedOption<Block>>::with_capacity(function.vregs.len());
         let mut use_ranges = SecondaryMap::<VReg, (u32, u32)>::with_capacity(function.vregs.len());
         let (mut found, mut positions, mut position) = (Vec::new(), SecondaryMap::new(), 0);
         for (block, data) in &function.blocks {
-            data.parameters[file].iter().for_each(|parameter| homes[parameter.vreg] = block.into());
+            data.parameters[class.edges()].iter().for_each(|parameter| homes[parameter.vreg] = block.into());
             positions[block] = (position, position + data.instructions.len() as u32);
             for instruction in &data.instructions {
                 instruction.defs.iter().for_each(|def| homes[def.vreg] = block.into());
                 let vregs = instruction.uses.iter().map(|used| used.slice.vreg);
                 found.extend(
-                    vregs.filter(|&vreg| function.vregs[vreg].file == file).map(|vreg| (vreg, position, block)),
+                    vregs.filter(|&vreg| function.vregs[vreg].class == class).map(|vreg| (vreg, position, block)),
                 );
                 position += 1;
             }
             found.extend(
-                data.arguments[file].iter().filter_map(|argument| Some((argument.slice()?.vreg, position, block))),
+                data.arguments[class.edges()]
+                    .iter()
+                    .filter_map(|argument| Some((argument.slice()?.vreg, position, block))),
             );
             position += 1;
         }
@@ -56,7 +58,8 @@ impl Liveness {
         }
 
         // Walk back from each use to the definition.
-        let (predecessors, mut live_in) = (function.predecessors(file), SecondaryMap::<Block, Vec<VReg>>::new());
+        let (predecessors, mut live_in) =
+            (function.predecessors(class.edges()), SecondaryMap::<Block, Vec<VReg>>::new());
         let mut pending = Vec::new();
         for (vreg, &(start, end)) in use_ranges.iter() {
             pending.extend(&blocks[start as usize..end as usize]);
@@ -69,16 +72,16 @@ impl Liveness {
         }
         let mut liveness =
             Self { predecessors, live_in, crosses_call: SecondaryMap::new(), peak: 0, positions, uses, use_ranges };
-        liveness.mark_ends(function, file);
+        liveness.mark_ends(function, class);
         liveness
     }
 
-    fn mark_ends(&mut self, function: &mut Function, file: RegClass) {
+    fn mark_ends(&mut self, function: &mut Function, class: RegClass) {
         // For what is live at this point of the backward walk: the block, and the calls that had been passed.
         let mut live = SecondaryMap::<VReg, (PackedOption<Block>, u32)>::with_capacity(function.vregs.len());
         for (block, data) in function.blocks.iter_mut() {
-            let live_out = data.successors[file].iter().flat_map(|&next| &self.live_in[next]).copied();
-            let arguments = data.arguments[file].iter().filter_map(|argument| Some(argument.slice()?.vreg));
+            let live_out = data.successors[class.edges()].iter().flat_map(|&next| &self.live_in[next]).copied();
+            let arguments = data.arguments[class.edges()].iter().filter_map(|argument| Some(argument.slice()?.vreg));
             let (words, mut pressure, mut calls) = (|vreg: VReg| u32::from(function.vregs[vreg].words), 0, 0);
             for vreg in live_out.chain(arguments) {
                 pressure += if live[vreg].0 == block.into() { 0 } else { words(vreg) };
@@ -86,7 +89,7 @@ impl Liveness {
             }
             for instruction in data.instructions.iter_mut().rev() {
                 self.peak = self.peak.max(pressure);
-                for def in instruction.defs.iter_mut().filter(|def| function.vregs[def.vreg].file == file) {
+                for def in instruction.defs.iter_mut().filter(|def| function.vregs[def.vreg].class == class) {
                     def.is_dead = live[def.vreg].0.expand() != Some(block);
                     pressure -= if def.is_dead { 0 } else { words(def.vreg) };
                     if !def.is_dead && live[def.vreg].1 < calls {
@@ -94,7 +97,7 @@ impl Liveness {
                     }
                 }
                 calls += u32::from(matches!(instruction.kind, Kind::Call { .. }));
-                let is_ours = |vreg: VReg| function.vregs[vreg].file == file;
+                let is_ours = |vreg: VReg| function.vregs[vreg].class == class;
                 for used in instruction.uses.iter_mut().filter(|used| is_ours(used.slice.vreg)) {
                     used.is_last = live[used.slice.vreg].0.expand() != Some(block);
                 }
@@ -103,8 +106,10 @@ impl Liveness {
                     live[used.slice.vreg] = (block.into(), calls);
                 }
             }
-            let from_before =
-                self.live_in[block].iter().copied().chain(data.parameters[file].iter().map(|parameter| parameter.vreg));
+            let from_before = self.live_in[block]
+                .iter()
+                .copied()
+                .chain(data.parameters[class.edges()].iter().map(|parameter| parameter.vreg));
             for vreg in from_before.filter(|&vreg| live[vreg].1 < calls) {
                 self.crosses_call[vreg] = true;
             }

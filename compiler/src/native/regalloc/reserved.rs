@@ -1,57 +1,69 @@
 //! The registers that are kept from the allocator, and those that calls and assembly destroy.
 
+use std::sync::LazyLock;
+
 use wavekit_isa::Register;
 
 use super::{Allocation, KnownClobbers, OutOfRegisters};
 use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER, must_preserve, survives_call};
-use crate::native::mir::{Constraint, Function, Kind, RegClass, RegisterSet};
+use crate::native::mir::{Constraint, Function, Kind, PerClass, RegClass, RegisterSet};
 
-fn registers_where(file: RegClass, test: impl Fn(Register) -> bool) -> RegisterSet {
-    (0..RegisterSet::SIZE).filter(|&index| test(file.register(index))).collect()
+fn registers_where(test: fn(Register) -> bool) -> PerClass<RegisterSet> {
+    let mut sets = PerClass::default();
+    for class in [RegClass::Scalar, RegClass::Vector] {
+        sets[class] = (0..RegisterSet::SIZE).filter(|&index| test(class.register(index))).collect();
+    }
+    sets
 }
 
 /// What an instruction destroys apart from its results.
-pub(super) fn clobbers(function: &Function, kind: &Kind, file: RegClass) -> RegisterSet {
+pub(super) fn clobbers(function: &Function, kind: &Kind, class: RegClass) -> RegisterSet {
     match *kind {
-        Kind::Call { .. } if file == RegClass::Vector => function.vgprs_changed_by_calls,
-        Kind::Call { is_foreign } => !preserved(file, is_foreign),
+        Kind::Call { .. } if class == RegClass::Vector => function.vgprs_changed_by_calls,
+        Kind::Call { is_foreign: true } => !saved_by_any_callee(class),
+        Kind::Call { is_foreign: false } => !callee_saved(class),
         Kind::Asm(index) => {
             let clobbers = function.assembly[index as usize].clobbers.iter();
-            clobbers.filter(|&&register| RegClass::of(register) == file).map(|register| register.index()).collect()
+            clobbers.filter(|&&register| RegClass::of(register) == class).map(|register| register.index()).collect()
         }
         _ => RegisterSet::EMPTY,
     }
 }
 
-/// What a call leaves alone: by any compiler's code if it is foreign, else by ours.
-pub(super) fn preserved(file: RegClass, is_foreign: bool) -> RegisterSet {
-    static SETS: std::sync::LazyLock<[[RegisterSet; 2]; 2]> = std::sync::LazyLock::new(|| {
-        [RegClass::Scalar, RegClass::Vector]
-            .map(|file| [must_preserve, survives_call].map(|test| registers_where(file, test)))
-    });
-    SETS[file as usize][usize::from(is_foreign)]
+/// The registers of `class` that our functions restore for their callers.
+pub(super) fn callee_saved(class: RegClass) -> RegisterSet {
+    static SETS: LazyLock<PerClass<RegisterSet>> = LazyLock::new(|| registers_where(must_preserve));
+    SETS[class]
+}
+
+/// Those that a function from any compiler restores, which are fewer.
+fn saved_by_any_callee(class: RegClass) -> RegisterSet {
+    static SETS: LazyLock<PerClass<RegisterSet>> = LazyLock::new(|| registers_where(survives_call));
+    SETS[class]
 }
 
 pub(super) fn vgprs_changed_by_calls(function: &Function, known: &KnownClobbers) -> RegisterSet {
     let changed_by = |callee: &Option<_>| callee.and_then(|callee| known[callee]);
-    let each =
-        function.callees.iter().map(|callee| changed_by(callee).unwrap_or_else(|| !preserved(RegClass::Vector, true)));
+    let each = function
+        .callees
+        .iter()
+        .map(|callee| changed_by(callee).unwrap_or_else(|| !saved_by_any_callee(RegClass::Vector)));
     each.fold(RegisterSet::EMPTY, |all, changed| all | changed)
 }
 
 /// What none of the function's calls changes.
-pub(super) fn outlasting_calls(function: &Function, file: RegClass) -> RegisterSet {
-    if file == RegClass::Vector { !function.vgprs_changed_by_calls } else { preserved(file, true) }
+pub(super) fn outlasting_calls(function: &Function, class: RegClass) -> RegisterSet {
+    if class == RegClass::Vector { !function.vgprs_changed_by_calls } else { saved_by_any_callee(class) }
 }
 
 /// The registers that assembly or the calling convention names.
-fn named_registers(function: &Function, file: RegClass) -> RegisterSet {
+fn named_registers(function: &Function, class: RegClass) -> RegisterSet {
     let clobbered = function.assembly.iter().flat_map(|asm| &asm.clobbers);
-    let clobbered = clobbered.filter(|&&register| RegClass::of(register) == file).map(|register| register.index());
-    fixed_operands(function, file) | clobbered.collect()
+    let clobbered = clobbered.filter(|&&register| RegClass::of(register) == class).map(|register| register.index());
+    fixed_operands(function, class) | clobbered.collect()
 }
 
-fn fixed_operands(function: &Function, file: RegClass) -> RegisterSet {
+fn fixed_operands(function: &Function, class: RegClass) -> RegisterSet {
     let mut named = RegisterSet::EMPTY;
     if function.assembly.is_empty() && function.callees.is_empty() && function.kernel.is_some() {
         return named;
@@ -60,7 +72,7 @@ fn fixed_operands(function: &Function, file: RegClass) -> RegisterSet {
         let defs = instruction.defs.iter().map(|def| (def.constraint, function.vregs[def.vreg].words));
         for (constraint, words) in instruction.uses.iter().map(|used| (used.constraint, used.slice.words)).chain(defs) {
             if let Constraint::Fixed(register) = constraint
-                && RegClass::of(register) == file
+                && RegClass::of(register) == class
             {
                 named |= RegisterSet::run(register.index(), words);
             }
@@ -88,9 +100,9 @@ pub(super) fn reserve_scalars(function: &Function, allocation: &mut Allocation) 
 
 impl Allocation {
     /// The registers that a function must give back as it found them. A kernel has none.
-    pub fn saved(&self, function: &Function, file: RegClass) -> RegisterSet {
-        let mut changed = self.changed[file];
-        if file == RegClass::Scalar {
+    pub fn saved(&self, function: &Function, class: RegClass) -> RegisterSet {
+        let mut changed = self.changed[class];
+        if class == RegClass::Scalar {
             // The stack pointer is restored by arithmetic.
             changed = (changed & RegisterSet::range(0..function.machine.sgprs()))
                 - RegisterSet::range(STACK_POINTER.registers());
@@ -98,12 +110,12 @@ impl Allocation {
                 changed |= RegisterSet::range(FRAME_POINTER.registers());
             }
         }
-        if function.kernel.is_some() { RegisterSet::EMPTY } else { changed & preserved(file, false) }
+        if function.kernel.is_some() { RegisterSet::EMPTY } else { changed & callee_saved(class) }
     }
 
     /// The VGPRs that a call of the function may change.
     pub fn clobbered_vgprs(&self, function: &Function) -> RegisterSet {
-        (self.changed[RegClass::Vector] | function.vgprs_changed_by_calls) - preserved(RegClass::Vector, false)
+        (self.changed[RegClass::Vector] | function.vgprs_changed_by_calls) - callee_saved(RegClass::Vector)
     }
 }
 

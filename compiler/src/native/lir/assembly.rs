@@ -1,0 +1,42 @@
+//! Inline assembly, which stays text until registers are allocated.
+
+use serde::{Deserialize, Serialize};
+use wavekit_ir::Location;
+use wavekit_isa::Register;
+
+/// Where an operand of inline assembly must be.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum AsmPlace {
+    Scalar,
+    Vector,
+    Fixed(Register),
+    Immediate(i64),
+    /// In the register of this output.
+    Tied(u8),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct AsmOutput {
+    pub place: AsmPlace,
+    pub words: u8,
+    /// It is written before all inputs have been read.
+    pub is_early: bool,
+}
+
+impl AsmOutput {
+    pub fn is_vector(self) -> bool {
+        matches!(self.place, AsmPlace::Vector)
+            || matches!(self.place, AsmPlace::Fixed(register) if register.is_vector())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Assembly {
+    pub template: String,
+    pub outputs: Vec<AsmOutput>,
+    /// One for each argument of the node.
+    pub inputs: Vec<AsmPlace>,
+    pub clobbers: Vec<Register>,
+    #[serde(skip)]
+    pub location: Location,
+}

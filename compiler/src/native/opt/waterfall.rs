@@ -1,0 +1,83 @@
+//! Waterfall loops, for an operand that must be uniform but is not: a register index or a call's target.
+//!
+//! Each iteration takes the first remaining lane's value, runs the operation for the lanes that share it, and
+//! lets those lanes leave:
+//!
+//! ```text
+//! header:  %first = ReadFirstLane %key
+//!          %served = Compare(Eq) %key, %first
+//!          branch %served, run, skip
+//! run:     %new = the operation, with %first for %key
+//!          jump join(%new)
+//! skip:    jump join(undefined)
+//! join(%result):
+//!          branch %served, after, latch
+//! latch:   jump header
+//! ```
+//!
+//! The operation needs a branch of its own, since a block that led out of the loop would run after the loop.
+
+use wavekit_ir::Predicate;
+
+use crate::native::analysis::UniformityInfo;
+use crate::native::lir::{Arguments, Block, Function, Op, Terminator, Value, Width};
+
+/// Says whether it changed the function, whose loops and uniformity must then be worked out again.
+pub(crate) fn loop_over_divergent_operands(function: &mut Function, uniformity: &UniformityInfo) -> bool {
+    let mut changed = false;
+    for block in function.blocks.keys() {
+        // From the end, so that each node moves to a new block only once.
+        for index in (0..function[block].body.len()).rev() {
+            let node = &function[function[block].body[index]];
+            let key_position = match node.op {
+                Op::ReadIndexed | Op::WriteIndexed => 1,
+                Op::Call { target: None, .. } => node.arguments.len() - 1,
+                _ => continue,
+            };
+            if uniformity.is_divergent(node.arguments[key_position]) {
+                wrap_in_loop(function, block, index, key_position);
+                changed = true;
+            }
+        }
+    }
+    changed
+}
+
+fn wrap_in_loop(function: &mut Function, block: Block, index: usize, key_position: usize) {
+    // The operation and its `Result`s get a block to themselves, whose copy runs in the loop.
+    let operation = function[block].body[index];
+    let is_result =
+        |&&value: &&Value| matches!(function[value].op, Op::Result(_)) && function[value].arguments[0] == operation;
+    let results = function[block].body[index + 1..].iter().take_while(is_result).count();
+    let after = function.split_block(block, index);
+    let rest = function.split_block(after, 1 + results);
+    let cloned = function.clone_region(&[after]);
+    let run = cloned.blocks[&after];
+    let [header, skip, join, latch] = std::array::from_fn(|_| function.add_block());
+
+    let key = function[operation].arguments[key_position];
+    function.location = function[operation].location;
+    let first = function.append(header, Op::ReadFirstLane, function[key].width, &[key]);
+    let is_served = function.append(header, Op::Compare(Predicate::Eq), Width::Bool, &[key, first]);
+    function[cloned.values[&operation]].arguments[key_position] = first;
+
+    // The originals become copies of what the loop leaves. A call itself has no value, and goes.
+    let mut originals = std::mem::take(&mut function[after].body);
+    originals.retain(|&value| function[value].width != Width::NONE);
+    let mut nothing = Arguments::new();
+    for &original in &originals {
+        let width = function[original].width;
+        nothing.push(function.intern(Op::Undefined, width));
+        let parameter = function.add_parameter(join, width);
+        function.replace_with_copy(original, parameter);
+    }
+
+    function[block].terminator = Terminator::Jump(header, Arguments::new());
+    function[header].terminator = Terminator::Branch(is_served, run, skip);
+    function[run].terminator = Terminator::Jump(join, originals.iter().map(|value| cloned.values[value]).collect());
+    function[skip].terminator = Terminator::Jump(join, nothing);
+    function[join].terminator = Terminator::Branch(is_served, after, latch);
+    function[latch].terminator = Terminator::Jump(header, Arguments::new());
+    function[after] = std::mem::take(&mut function[rest]);
+    function[after].body.splice(..0, originals);
+}

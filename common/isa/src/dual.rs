@@ -2,7 +2,10 @@
 
 use crate::{Dual, Form, Inline, Inst, Opcode, Operand, Register, Type};
 
-/// By their opcodes. Those from 16 on can only come second.
+/// The operations from this opcode on can only come second.
+const FIRST_OF_SECOND_ONLY: u32 = 16;
+
+/// By their opcodes.
 const OPERATIONS: [(u32, Opcode); 16] = [
     (0, Opcode::v_fmac_f32),
     (1, Opcode::v_fmaak_f32),
@@ -30,6 +33,13 @@ pub(crate) fn operation(code: u32) -> Option<Opcode> {
     OPERATIONS.iter().find(|entry| entry.0 == code).map(|entry| entry.1)
 }
 
+impl Opcode {
+    /// Whether it can be one of a pair.
+    pub fn has_dual_form(self) -> bool {
+        code(self).is_some()
+    }
+}
+
 impl Inst {
     /// Joins two instructions that are legal in their one-word forms. `None` if one of them is not of a kind that can
     /// stand in its place; the encoder checks the rest.
@@ -46,7 +56,7 @@ impl Inst {
             Dual { opcode: second.opcode, result: number(second.dst[0]), first: source, second: number(vgpr), literal };
         let joined = Inst { form: Form::Dual(dual), ..first };
         let is_whole = first.form == Form::Base && joined.parts() == Some([first, second]);
-        (is_whole && code(first.opcode)? < 16 && code(second.opcode).is_some()).then_some(joined)
+        (is_whole && code(first.opcode)? < FIRST_OF_SECOND_ONLY && code(second.opcode).is_some()).then_some(joined)
     }
 
     /// The sources of a pair that [`vopd-parity`](crate::Hazard::VopdParity) puts at risk: two VGPRs in the

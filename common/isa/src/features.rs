@@ -46,6 +46,9 @@ flag_table! {
         WORKGROUP_PROCESSORS;
         /// A SIMD has slots for 20 waves, and hands out VGPRs in steps of half the usual size.
         TWENTY_WAVES;
+        /// The hardware notices most dependences between instructions, so that code need not count
+        /// wait states.
+        INTERLOCKS from Gfx10;
         /// A wave may wait at a barrier while it has accesses outstanding.
         BARRIER_BACK_OFF from Gfx10;
         /// The descriptor can ask for loads that return in order, and for forward progress.
@@ -184,6 +187,8 @@ flag_table! {
         USER_SGPR_INIT;
         /// `s_trap 2` does nothing while the wave is privileged.
         PRIVILEGED_TRAP;
+        /// A branch over exactly 63 words goes wrong.
+        BRANCH_OVER_63;
         /// `s_getpc_b64` leaves out the sign of its 48 bits.
         UNSIGNED_GETPC from Gfx12;
 

@@ -182,6 +182,44 @@ impl AluWait {
     }
 }
 
+/// The earlier instruction for which `s_delay_alu` holds one back. A number says how many of that
+/// kind back it lies, from 1 for the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AluDelay {
+    /// Up to 4.
+    Valu(u16),
+    /// Up to 3.
+    Transcendental(u16),
+    /// A scalar instruction just before.
+    SaluCycle,
+}
+
+impl AluDelay {
+    /// How many instructions can lie between the two that one `s_delay_alu` speaks for.
+    pub const MOST_BETWEEN: usize = 4;
+
+    /// Its index in `DELAYS`.
+    fn code(self) -> u16 {
+        match self {
+            AluDelay::Valu(back) => back,
+            AluDelay::Transcendental(back) => 4 + back,
+            AluDelay::SaluCycle => 9,
+        }
+    }
+
+    /// The `s_delay_alu` that holds back the instruction after it.
+    pub fn to_inst(self) -> Inst {
+        Inst::with_simm16(Opcode::s_delay_alu, self.code())
+    }
+
+    /// Has such an `s_delay_alu` also hold back a later instruction, with `between` others between
+    /// the two.
+    pub fn add_to(self, delay: &mut Inst, between: usize) {
+        let [_, (_, skip_shift, ..), (_, second_shift, ..)] = DELAY_FIELDS;
+        delay.simm16 |= (between as u16 + 1) << skip_shift | self.code() << second_shift;
+    }
+}
+
 /// The instructions that an `s_delay_alu` holds back for a VALU result, counted from 0 for the one after it.
 pub fn delayed_for_valu(simm16: u16) -> impl Iterator<Item = usize> {
     let [first, skipped, second] = DELAY_FIELDS.map(|(_, lowest, width, _)| simm16 >> lowest & ((1 << width) - 1));

@@ -53,7 +53,7 @@ pub use encode::{EncodeError, Encoded, encode};
 pub use features::{Faults, Features};
 pub use generation::{Generation, InstructionSet};
 pub use hazard::Hazard;
-pub use immediate::{AluWait, HardwareField, Swizzle, WaitCount, delayed_for_valu};
+pub use immediate::{AluDelay, AluWait, HardwareField, Swizzle, WaitCount, delayed_for_valu};
 pub use info::{Access, Atomic, Condition, Element, Flags, Format, Immediate, Info, Unit};
 pub use inst::{Dpp, DppControl, Dual, Form, Inst, Omod, Sdwa, Select, Unused};
 pub use legal::{Illegal, Place, Rule};

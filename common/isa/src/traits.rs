@@ -87,7 +87,7 @@ traits! {
     RDNA = { features: WORKGROUP_PROCESSORS; }
     RDNA1 = RDNA + {
         features: XNACK TWENTY_WAVES;
-        faults: MISALIGNED_FLAT_LDS;
+        faults: MISALIGNED_FLAT_LDS BRANCH_OVER_63;
         hazards: VmemSgprOverwritten SmemSgprOverwritten ExecReadToCmpx LdsBranchVmem CmpxToPermlane;
     }
     RDNA3 = RDNA + {

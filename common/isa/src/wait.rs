@@ -122,6 +122,21 @@ impl Processor {
 /// The bits of a count in the waits that name their counters.
 const COUNT_BITS: u8 = 0x3f;
 
+impl Inst {
+    /// The registers that it has yet to write while it is outstanding in `counter`, or for `Export`
+    /// to read.
+    #[inline]
+    pub fn held_in(&self, counter: Counter) -> impl Iterator<Item = Operand> + use<> {
+        let only = |operand| [operand, Operand::Off, Operand::Off, Operand::Off];
+        let operands = match counter {
+            Counter::Export if self.gds => self.src,
+            Counter::Export => only(self.data()[0]),
+            _ => only(self.dst[0]),
+        };
+        operands.into_iter().filter(|operand| !operand.registers().is_empty())
+    }
+}
+
 impl WaitCounters {
     /// The counter that stands for `counter` here: itself, or the one that it shares.
     #[inline]

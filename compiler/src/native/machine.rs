@@ -246,20 +246,6 @@ impl Machine {
         self.has_fault(Faults::USER_SGPR_INIT) && self.wave_size == 32
     }
 
-    /// Whether the VALU may keep an old copy of any pair of SGPRs that it has read.
-    pub fn copies_sgprs(self) -> bool {
-        self.has_hazard(Hazard::SgprOverwritten)
-    }
-
-    /// Whether it may do so for the SGPRs that it has read as a lane mask.
-    pub fn copies_masks(self) -> bool {
-        self.has_hazard(Hazard::MaskOverwritten) && self.wave_size == 64
-    }
-
-    pub fn is_rdna1(self) -> bool {
-        matches!(self.set, InstructionSet::Gfx1010 | InstructionSet::Gfx1011)
-    }
-
     /// The most VGPRs with which this many waves fit on a SIMD.
     pub fn vgprs_for_waves(self, waves: u32) -> u32 {
         self.processor.vgprs_for_waves(waves.min(self.processor.max_waves()), self.wave_size).min(256)

@@ -9,8 +9,7 @@
 //! s_waitcnt lgkmcnt(1)        frees v0 alone
 //! ```
 
-use arrayvec::ArrayVec;
-use wavekit_isa::{Counter, Faults, Hazard, Opcode, Order, Queue, Unit};
+use wavekit_isa::{Counter, Faults, Hazard, Opcode, Order, Queue};
 
 use super::aged::{Aged, join, start};
 use super::step::{Half, Span};
@@ -79,11 +78,7 @@ impl Counters {
             held.age < hardware.counters.limit(queue.counter)
         });
         for &queue in &queues {
-            let spans = match queue.counter {
-                Counter::Export => read_late(step),
-                _ => step.writes.iter().copied().collect(),
-            };
-            for span in spans {
+            for span in step.inst.held_in(queue.counter).map(Span::of) {
                 start(&mut self.0, Hold { queue, span, half: step.result_half() }, step.address);
             }
         }
@@ -147,12 +142,4 @@ fn broken_rule(hardware: &Hardware, step: &Step, held: &Aged<Hold>, finishes_lat
     let tests_vcc = matches!(step.opcode(), Opcode::s_cbranch_vccz | Opcode::s_cbranch_vccnz);
     Some(Hazard::VcczDuringScalarLoad)
         .filter(|&hazard| tests_vcc && span.is_scalar() && hardware.dialect.has_hazard(hazard))
-}
-
-/// The registers that an operation holds in `Export`.
-fn read_late(step: &Step) -> ArrayVec<Span, 4> {
-    match step.unit {
-        Unit::Lds => step.reads.iter().copied().collect(),
-        _ => [Span::of(step.inst.data()[0])].into_iter().collect(),
-    }
 }

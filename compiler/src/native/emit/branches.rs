@@ -1,12 +1,23 @@
 //! Tidies the wave's control flow now that it is known which blocks are empty.
 //!
-//! Every edge got a block in case it needed moves, and every side of a branch its own lanes. Most need neither.
+//! Every edge got a block in case it needed moves, and every side of a branch its own lanes. Most need neither:
+//!
+//! ```text
+//!     s_mov_b64 s[0:1], exec
+//!     s_and_b64 exec, exec, vcc                   s_and_saveexec_b64 s[0:1], vcc
+//!     s_cbranch_execz skip            becomes     v_mov_b32 v0, 1
+//!     v_mov_b32 v0, 1                             s_mov_b64 exec, s[0:1]
+//! skip:
+//!     s_mov_b64 exec, s[0:1]
+//! ```
+
+use std::ops::BitOr;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Flags, Inst, Operand, Register};
+use wavekit_isa::{Flags, Implicit, Inst, Operand, Register, ScalarSet};
 
-use super::effects::scalars;
+use super::effects::WIDEST_WAVE;
 use super::{AsmFunction, AsmItem, CodeBlock};
 use crate::native::machine::Machine;
 use crate::native::mir::{Block, Function};
@@ -41,7 +52,8 @@ fn bypass_empty_blocks(code: &mut AsmFunction) {
         if let [taken, other] = data.successors[..]
             && taken == other
         {
-            (data.condition, _) = (None, data.successors.pop());
+            data.condition = None;
+            data.successors.pop();
         }
         if let ([], &[next]) = (&data.lines[..], &data.successors[..]) {
             destinations[block] = Some(next);
@@ -60,8 +72,7 @@ fn run_short_blocks_unguarded(code: &mut AsmFunction) {
             let info = inst.opcode.info();
             info.format.is_vector_alu()
                 && info.has(Flags::READS_EXEC)
-                && !info.has(Flags::MATRIX)
-                && info.format != wavekit_isa::Format::Mfma
+                && info.matrix.is_none()
                 && inst.results().iter().all(|result| result.is_vector())
         }
         AsmItem::Bundle(..) => false,
@@ -84,22 +95,32 @@ fn run_short_blocks_unguarded(code: &mut AsmFunction) {
     }
 }
 
-/// Scalar registers by their number, with SCC in the place of one that does not exist.
-type Scalars = u128;
-const SCC: Scalars = 1 << 125;
+/// SCC has no number among the scalar registers, so it borrows that of NULL, which holds nothing.
+const SCC: ScalarSet = ScalarSet::of_range(Register::NULL.0..Register::NULL.0 + 1);
 
-fn implied(flags: Flags, [scc, exec, vcc]: [Flags; 3]) -> Scalars {
-    let when = |flag: Flags, registers: Scalars| if flags.intersects(flag) { registers } else { 0 };
-    when(scc, SCC) | when(exec, 3 << Register::EXEC.0) | when(vcc, 3 << Register::VCC.0)
+/// M0, and `flat_scratch` in either of its places. Instructions read these without saying so.
+fn read_silently() -> ScalarSet {
+    ScalarSet::from_iter([Operand::M0, Operand::register(Register::FLAT_SCRATCH, 4)])
 }
 
-/// M0, and `flat_scratch` in either of its places.
-const READ_SILENTLY: Scalars = 1 << Register::M0.0 | 15 << Register::FLAT_SCRATCH.0;
+fn scalars(operands: impl Iterator<Item = Operand>) -> ScalarSet {
+    let registers = |operand: Operand| match operand {
+        Operand::Register { first: Register::SCC, .. } => SCC,
+        _ => ScalarSet::of_range(operand.registers()),
+    };
+    operands.map(registers).fold(ScalarSet::EMPTY, BitOr::bitor)
+}
 
-const READS: [Flags; 3] = [Flags::READS_SCC, Flags::READS_EXEC, Flags::READS_VCC];
+fn read_by(inst: &Inst) -> ScalarSet {
+    scalars(inst.opcode.info().reads(inst, WIDEST_WAVE, Implicit::all() - Implicit::M0))
+}
+
+fn written_by(inst: &Inst) -> ScalarSet {
+    scalars(inst.opcode.info().writes(inst, WIDEST_WAVE, Implicit::EXEC | Implicit::SCC))
+}
 
 /// Steps `live` back over a line. Says whether the line is needed.
-fn step_back(line: &AsmItem, live: &mut Scalars) -> bool {
+fn step_back(line: &AsmItem, live: &mut ScalarSet) -> bool {
     let inst = match line {
         AsmItem::Bundle(group, _) if !group.is_assembly => {
             group.insts.iter().rev().for_each(|&inst| _ = step_back(&AsmItem::inserted(inst), live));
@@ -107,29 +128,28 @@ fn step_back(line: &AsmItem, live: &mut Scalars) -> bool {
         }
         AsmItem::One(inst, _) if !matches!(inst.opcode, s_swappc_b64 | s_setpc_b64 | s_trap) => inst,
         _ => {
-            *live = !SCC;
+            *live = ScalarSet::ALL - SCC;
             return true;
         }
     };
-    let flags = inst.opcode.info().flags;
-    let written = scalars(inst.dst) | implied(flags, [Flags::WRITES_SCC, Flags::WRITES_EXEC, Flags::empty()]);
+    let written = written_by(inst);
     let may_be_on_masks = matches!(inst.opcode, s_mov_b64 | s_and_b64 | s_andn2_b64 | s_or_b64)
         || matches!(inst.opcode, s_mov_b32 | s_and_b32 | s_andn2_b32 | s_or_b32);
-    if may_be_on_masks && written & (*live | READ_SILENTLY) == 0 {
+    if may_be_on_masks && !written.intersects(*live | read_silently()) {
         return false;
     }
-    *live = *live & !written | scalars(super::effects::sources(inst)) | implied(flags, READS);
+    *live = (*live - written) | read_by(inst);
     // The hardware ignores EXEC here, but it is how a debugger or a check tells which work-items have arrived.
     if matches!(inst.opcode, s_barrier | s_barrier_signal | s_barrier_wait) {
-        *live |= scalars([Operand::EXEC]);
+        *live |= ScalarSet::EXEC;
     }
     true
 }
 
 fn remove_unused_masks(code: &mut AsmFunction) {
-    let mut live_in = SecondaryMap::<Block, Scalars>::new();
-    let live_out = |data: &CodeBlock, live_in: &SecondaryMap<Block, Scalars>| {
-        let branch = data.condition.map_or(0, |branch| implied(branch.info().flags, READS));
+    let mut live_in = SecondaryMap::<Block, ScalarSet>::new();
+    let live_out = |data: &CodeBlock, live_in: &SecondaryMap<Block, ScalarSet>| {
+        let branch = data.condition.map_or(ScalarSet::EMPTY, |branch| read_by(&Inst::new(branch, &[], &[])));
         data.successors.iter().fold(branch, |live, &next| live | live_in[next])
     };
     let mut changed = true;

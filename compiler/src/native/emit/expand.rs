@@ -1,7 +1,7 @@
 //! Writes out allocated machine IR as plain instructions.
 
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Faults, Format, Generation, Inst, InstructionSet, Operand, Register, Type, WaitCount};
+use wavekit_isa::{Faults, Features, Format, Inst, Operand, Register, Type, WaitCount};
 
 use super::forms::shortest_form;
 use super::frame::Frame;
@@ -15,6 +15,13 @@ use crate::native::mir::{
 use crate::native::regalloc::Allocation;
 use wavekit_ir::Location;
 use wavekit_ir::error::Result;
+
+/// The trap with which a kernel aborts.
+const ABORT_TRAP: u16 = 2;
+
+/// The modes of `s_set_gpr_idx_on`, which say to which operand the index is added.
+const INDEX_FIRST_SOURCE: u16 = 1;
+const INDEX_RESULT: u16 = 8;
 
 pub(super) struct Expander<'a> {
     pub machine: Machine,
@@ -74,8 +81,10 @@ impl Expander<'_> {
                 self.push(s_barrier_signal, &[], &[everyone]);
                 self.add(Inst::with_simm16(s_barrier_wait, u16::MAX));
             }
-            s_trap if inst.simm16 == 2 && self.machine.has_fault(Faults::PRIVILEGED_TRAP) => self.trap_or_report(inst),
-            opcode if self.machine.set == InstructionSet::Gfx908 && opcode.info().format == Format::Mfma => {
+            s_trap if inst.simm16 == ABORT_TRAP && self.machine.has_fault(Faults::PRIVILEGED_TRAP) => {
+                self.trap_or_report(inst)
+            }
+            opcode if opcode.info().format == Format::Mfma && !self.machine.processor.has_unified_registers() => {
                 self.through_accumulators(inst)
             }
             _ => self.add(shortest_form(self.machine, inst)),
@@ -86,15 +95,18 @@ impl Expander<'_> {
     fn trap_or_report(&mut self, trap: Inst) {
         const GET_DOORBELL: u16 = 128;
         const INTERRUPT: u16 = 1;
+        const DOORBELL_ID_BITS: u32 = 0x3ff;
+        const ABORT_QUEUE: u32 = 0x400;
+        const HALT_FATALLY: u16 = 5;
         let doorbell = Operand::sgpr(self.allocation.spare[RegClass::Scalar][0], 1);
         let mut insts = vec![
             trap,
             Inst { simm16: GET_DOORBELL, ..Inst::new(s_sendmsg_rtn_b32, &[doorbell], &[]) },
-            WaitCount { lgkm: 0, ..WaitCount::NONE }.to_inst(Generation::Gfx11),
-            Inst::new(s_and_b32, &[doorbell], &[doorbell, Operand::b32(0x3ff)]),
-            Inst::new(s_or_b32, &[Operand::M0], &[doorbell, Operand::b32(0x400)]),
+            WaitCount { lgkm: 0, ..WaitCount::NONE }.to_inst(self.machine.generation()),
+            Inst::new(s_and_b32, &[doorbell], &[doorbell, Operand::b32(DOORBELL_ID_BITS)]),
+            Inst::new(s_or_b32, &[Operand::M0], &[doorbell, Operand::b32(ABORT_QUEUE)]),
             Inst::with_simm16(s_sendmsg, INTERRUPT),
-            Inst::with_simm16(s_sethalt, 5),
+            Inst::with_simm16(s_sethalt, HALT_FATALLY),
             Inst::with_simm16(s_branch, -2i16 as u16),
         ];
         insts.splice(2..2, wait_for_sgprs(self.machine));
@@ -123,9 +135,11 @@ impl Expander<'_> {
                 Inst::new(s_mov_b32, &[Operand::M0], &[index]),
                 copy(if reads { v_movrels_b32 } else { v_movreld_b32 }),
             ],
-            // The mode says which operand of the move the index is added to.
             false => vec![
-                Inst { simm16: if reads { 1 } else { 8 }, ..Inst::new(s_set_gpr_idx_on, &[], &[index]) },
+                Inst {
+                    simm16: if reads { INDEX_FIRST_SOURCE } else { INDEX_RESULT },
+                    ..Inst::new(s_set_gpr_idx_on, &[], &[index])
+                },
                 copy(v_mov_b32),
                 Inst::new(s_set_gpr_idx_off, &[], &[]),
             ],
@@ -141,7 +155,7 @@ impl Expander<'_> {
                 let info = self.machine.info(inst.opcode);
                 for ((place, def), &ty) in inst.dst.iter_mut().zip(defs).zip(info.results()) {
                     let is_discarded = def.is_dead && ty == Type::Mask && info.format == Format::Vop3;
-                    *place = match is_discarded && self.machine.generation() >= Generation::Gfx10 {
+                    *place = match is_discarded && self.machine.has_feature(Features::NULL_REGISTER) {
                         true => Operand::NULL,
                         false => Operand::register(def.at, ty.dwords(self.machine.wave_size)),
                     };

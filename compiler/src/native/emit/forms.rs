@@ -22,9 +22,9 @@ fn needs_long_form(machine: Machine, inst: &Inst) -> bool {
     let mut operands = info.results().iter().zip(inst.dst).chain(info.sources().iter().zip(inst.src));
     // The one-word forms spend a bit of the register's number on the half.
     let lacks_half = |(index, operand): (usize, Operand)| {
-        info.half_registers() >> index & 1 == 1
+        info.names_half_register(index)
             && (operand.registers().end > Register::vgpr(128).0
-                || inst.op_sel >> index & 1 == 1 && !operand.is_vector())
+                || inst.selects_high_half(index) && !operand.is_vector())
     };
     inst.neg | inst.abs != 0
         || info.format != Format::Vop1 && !inst.src[1].is_vector()

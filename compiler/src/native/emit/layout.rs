@@ -1,9 +1,12 @@
 //! Puts the blocks end to end, with the branches that this order needs, and encodes them.
+//!
+//! A branch reaches 128 KiB. One that must go further becomes a longer sequence, which may push
+//! another out of reach. So all start short, and grow until none has to.
 
 use cranelift_entity::SecondaryMap;
 use wavekit_formats::object::RelocationKind;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{AluWait, Dialect, Generation, Inst, Operand, encode};
+use wavekit_isa::{AluWait, Dialect, Faults, Hazard, Inst, Operand, encode};
 
 use super::{AsmFunction, AsmItem};
 use crate::native::machine::Machine;
@@ -49,17 +52,20 @@ struct Jump {
 
 impl Jump {
     fn bytes(&self, far_bytes: i64) -> i64 {
-        if self.is_far {
-            far_bytes + if self.opcode == s_branch { 0 } else { 4 }
-        } else {
-            4 + 4 * i64::from(self.is_padded)
+        match self {
+            Jump { is_far: true, opcode: s_branch, .. } => far_bytes,
+            // The opposite branch skips it.
+            Jump { is_far: true, .. } => 4 + far_bytes,
+            Jump { is_padded: true, .. } => 8,
+            _ => 4,
         }
     }
 }
 
 /// Where the vector unit may hold an old copy of SGPRs. The pass that follows those cannot add to these sequences.
 pub(super) fn wait_for_sgprs(machine: Machine) -> Option<Inst> {
-    (machine.copies_sgprs() || machine.copies_masks()).then(|| AluWait::SALU_SGPRS.to_inst())
+    let may_miss_write = machine.has_hazard(Hazard::SgprOverwritten) || machine.has_hazard(Hazard::MaskOverwritten);
+    may_miss_write.then(|| AluWait::SALU_SGPRS.to_inst())
 }
 
 /// Leaves in a pair of SGPRs the address after its first instruction plus a 64-bit distance.
@@ -70,8 +76,7 @@ pub(super) fn add_to_program_counter(machine: Machine, pair: u16, distance: [Ope
         Inst::new(s_add_u32, &[low], &[low, distance[0]]),
         Inst::new(s_addc_u32, &[high], &[high, distance[1]]),
     ];
-    // GFX12 leaves out the sign of the 48 bits.
-    if machine.generation() >= Generation::Gfx12 {
+    if machine.has_fault(Faults::UNSIGNED_GETPC) {
         insts.splice(1..1, [Inst::new(s_sext_i32_i16, &[high], &[high]), AluWait::SALU_SGPRS.to_inst()]);
     }
     insts.splice(1..1, wait_for_sgprs(machine));
@@ -88,7 +93,8 @@ fn far_jump(machine: Machine, spare: u16, distance: i64) -> Vec<Inst> {
         insts
     };
     let insts = with_distance(distance + size_of(machine, &with_distance(0)[1..]));
-    machine.is_rdna1().then(|| AluWait::MEMORY_SOURCES.to_inst()).into_iter().chain(insts).collect()
+    let wait = machine.has_hazard(Hazard::VmemSgprOverwritten).then(|| AluWait::MEMORY_SOURCES.to_inst());
+    wait.into_iter().chain(insts).collect()
 }
 
 fn size_of(machine: Machine, insts: &[Inst]) -> i64 {
@@ -172,9 +178,11 @@ fn settle_addresses(code: &AsmFunction, order: &[Block], jumps: &mut [Vec<Jump>]
                 let words = (addresses[jump.target] - (end + 4)) / 4;
                 end += jump.bytes(far_bytes);
                 if !jump.is_far && i16::try_from(words).is_err() {
-                    (jump.is_far, changed) = (true, true);
-                } else if words == 63 && code.machine.is_rdna1() && !jump.is_padded {
-                    (jump.is_padded, changed) = (true, true);
+                    jump.is_far = true;
+                    changed = true;
+                } else if words == 63 && code.machine.has_fault(Faults::BRANCH_OVER_63) && !jump.is_padded {
+                    jump.is_padded = true;
+                    changed = true;
                 }
             }
         }

@@ -3,29 +3,28 @@
 mod asm;
 mod branches;
 mod copies;
-mod dependencies;
+mod delay_alu;
 mod effects;
 mod expand;
 mod forms;
 mod frame;
 mod hazards;
-mod issue;
 mod layout;
 mod print;
-mod shifts;
+mod prologue;
 mod verify;
-mod wait_states;
+mod vopd;
 mod waits;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use wavekit_isa::{Inst, Opcode, Operand};
 
 pub(crate) use self::branches::simplify_branches;
+pub(crate) use self::delay_alu::insert_delays;
 pub(crate) use self::expand::expand;
-pub(crate) use self::hazards::cure_hazards;
-pub(crate) use self::issue::{insert_delays, pair_instructions};
+pub(crate) use self::hazards::{cure_hazards, move_shift_amounts};
 pub(crate) use self::layout::{Entry, Listing, lay_out};
-pub(crate) use self::shifts::move_shift_amounts;
+pub(crate) use self::vopd::pair_instructions;
 pub(crate) use self::waits::insert_waits;
 use crate::native::machine::Machine;
 use crate::native::mir::Block;

@@ -2,13 +2,17 @@
 //!
 //! A function cannot know how many its kernel is granted. But they come in blocks of eight, so only the last of a block
 //! is at risk, and only if the function does not use the next one. The amount then goes through the shift's result,
-//! which selection has kept apart from the sources.
+//! which selection has kept apart from the sources:
+//!
+//! ```text
+//! v_lshlrev_b64 v[0:1], v7, v[2:3]    becomes     v_mov_b32 v0, v7
+//!                                                 v_lshlrev_b64 v[0:1], v0, v[2:3]
+//! ```
 
 use wavekit_isa::Opcode::v_mov_b32;
 use wavekit_isa::{Hazard, Inst, Operand, Register};
 
-use super::effects::overlaps;
-use super::{AsmFunction, AsmItem};
+use crate::native::emit::{AsmFunction, AsmItem};
 
 const VGPRS_IN_BLOCK: u16 = 8;
 
@@ -31,14 +35,14 @@ pub(crate) fn move_shift_amounts(code: &mut AsmFunction) {
     };
     for block in code.blocks.values_mut() {
         for mut line in std::mem::take(&mut block.lines) {
-            if let AsmItem::One(shift, offset) = &mut line
+            if let AsmItem::One(shift, location) = &mut line
                 && shift.opcode.info().shifts_64_bits()
                 && is_vgpr(shift.src[0])
                 && may_be_last(shift.src[0])
             {
-                assert!(!overlaps(shift.dst[0], shift.src[1]), "the result of a shift was not kept apart");
+                assert!(!shift.dst[0].overlaps(shift.src[1]), "the result of a shift was not kept apart");
                 let low_half = Operand::register(Register(shift.dst[0].registers().start), 1);
-                block.lines.push(AsmItem::One(Inst::new(v_mov_b32, &[low_half], &[shift.src[0]]), *offset));
+                block.lines.push(AsmItem::One(Inst::new(v_mov_b32, &[low_half], &[shift.src[0]]), *location));
                 shift.src[0] = low_half;
             }
             block.lines.push(line);

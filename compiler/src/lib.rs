@@ -4,11 +4,9 @@
 
 #![forbid(unsafe_code)]
 
-mod assembly;
 mod clang;
 mod error;
 mod library;
-mod line_table;
 mod module_passes;
 mod native;
 #[warn(missing_docs)]
@@ -71,7 +69,7 @@ pub fn compile_with(source: &Source, options: &Options, runner: &PassRunner) -> 
     let module = match (backend, source.language) {
         (Backend::Llvm, _) => return clang::compile(source, options, options.emit),
         (Backend::Native, Language::Assembly) => {
-            return Ok(Output { bytes: assembly::assemble(&source.name, &source.text(), options)?, warnings });
+            return Ok(Output { bytes: assemble(source, options)?, warnings });
         }
         (Backend::Native, Language::Ir) => runner.timed("(read)", || text::parse(&source.name, &source.text()))?,
         (Backend::Native, Language::Bitcode) => {
@@ -84,4 +82,11 @@ pub fn compile_with(source: &Source, options: &Options, runner: &PassRunner) -> 
         }
     };
     Ok(Output { bytes: native::compile(module, options, runner)?, warnings })
+}
+
+fn assemble(source: &Source, options: &Options) -> Result<Vec<u8>, Error> {
+    let text = source.text();
+    let object = wavekit_assembler::assemble_file(&text, options.target, options.code_object_version)
+        .map_err(|error| Diagnostic::at(&source.name, &text, error.offset, error.message))?;
+    Ok(object.to_bytes()?)
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use wavekit_analysis::hazards::{Entry, Function, Hardware, Report, check};
-use wavekit_isa::{Hazard, Processor, Target, assemble};
+use wavekit_assembler::assemble;
+use wavekit_isa::{Hazard, Processor, Target};
 
 /// `target` may end in `/64` for that wave size, and `;` ends a line.
 fn report(target: &str, entry: Entry, text: &str) -> Report {

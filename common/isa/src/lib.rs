@@ -1,6 +1,6 @@
 //! AMD GPU processors and instructions.
 //!
-//! One table (see [`Opcode::info`]) drives [`encode`], [`decode`], [`Inst::display`], [`parse`] and [`assemble`].
+//! One table (see [`Opcode::info`]) drives [`encode`], [`decode`], [`Inst::display`] and [`parse`].
 //!
 //! Every fact about the hardware is stated here once, and other crates ask for it:
 //!
@@ -16,7 +16,6 @@
 
 #![forbid(unsafe_code)]
 
-mod assemble;
 mod decode;
 mod dialect;
 mod dual;
@@ -45,7 +44,6 @@ mod traits;
 mod types;
 mod wait;
 
-pub use assemble::{AssembleError, Assembly, Statement, assemble};
 pub use decode::{DecodeError, decode};
 pub use dialect::{Dialect, UnknownInstructionSet, check_instruction_set};
 pub use effects::Implicit;
@@ -59,10 +57,11 @@ pub use inst::{Dpp, DppControl, Dual, Form, Inst, Omod, Sdwa, Select, Unused};
 pub use legal::{Illegal, Place, Rule};
 pub use occupancy::{Demand, Occupancy, Resource};
 pub use operand::{Inline, Operand, Register};
-pub use parse::{ParseError, Parsed, SymbolKind, SymbolRef, parse, parse_with};
+pub use parse::{Parsed, parse, parse_with};
 pub use processor::{Processor, Version};
 pub use scalar_set::ScalarSet;
 pub use shape::{DotShape, MatrixLayout, MatrixShape, Number};
+pub use syntax::{ParseError, SymbolKind, SymbolRef};
 pub use table::Opcode;
 pub use target::{CodeObjectVersion, Fit, Misfit, Setting, Target, TargetError};
 pub use types::Type;

@@ -1,4 +1,4 @@
-//! Illegal instructions, damaged input, labels and symbols.
+//! Illegal instructions, damaged input and constants.
 
 use wavekit_isa::*;
 use wavekit_testkit::Random;
@@ -61,19 +61,6 @@ fn constants_are_inline_for_their_type() {
 }
 
 #[test]
-fn snippets_resolve_their_own_labels() {
-    let text = "1: s_nop 0 /* a\r\nb */\r\ns_branch 1f\r\n1:\r\n s_branch 1b\r\ns_branch out ; x: /*\r\n\
-                s_add_u32 s0, s0, f@rel32@lo+4\r\ns_branch end\r\nend:";
-    let assembly = assemble(PROCESSOR, text).unwrap();
-    let targets: Vec<_> = assembly.statements.iter().map(|s| s.inst.branch_target(s.offset as u64)).collect();
-    assert_eq!(targets, [None, Some(8), Some(8), Some(16), None, Some(28)]);
-    let open: Vec<_> = assembly.statements.iter().filter_map(|s| Some(s.symbol.as_ref()?.to_string())).collect();
-    assert_eq!(open, ["out", "f@rel32@lo+4"]);
-    let error = assemble(PROCESSOR, "a:\n  a: s_nop 0").unwrap_err();
-    assert_eq!(error.to_string(), "line 2, column 3: the label `a` is defined twice");
-}
-
-#[test]
 fn whatever_decodes_also_prints_and_encodes() {
     let mut random = Random(2);
     let mut decoded = 0;
@@ -89,15 +76,15 @@ fn whatever_decodes_also_prints_and_encodes() {
 }
 
 #[test]
-fn damaged_text_is_assembled_or_located() {
-    let text = "a: v_add_f32_sdwa v0, -|v1|, 1e-1 dst_sel:WORD_1\nv_pk_add_u16 v[0:0], [s1], 2 op_sel:[1,0]\n\
-                s_mov_b32 s0, \"é\"@abs32@lo+(1<<2)\ns_waitcnt vmcnt(1)\ns_branch a /* b */";
+fn damaged_text_is_parsed_or_located() {
+    let text = "v_add_f32_sdwa v0, -|v1|, 1e-1 dst_sel:WORD_1\nv_pk_add_u16 v[0:0], [s1], 2 op_sel:[1,0]\n\
+                s_mov_b32 s0, \"é\"@abs32@lo+(1<<2)\ns_waitcnt vmcnt(1)\ns_branch a";
     let mut random = Random(3);
     for line in text.lines().cycle().take(20_000) {
         let damaged = String::from_utf8_lossy(&random.damage(line.as_bytes())).into_owned();
-        if let Err(error) = assemble(PROCESSOR, &damaged) {
-            assert!(error.column <= damaged.chars().count() + 1, "{damaged:?}");
+        if let Err(error) = parse(PROCESSOR, &damaged) {
+            assert!(damaged.is_char_boundary(error.offset), "{damaged:?}");
         }
     }
-    assert!(parse(PROCESSOR, &format!("s_nop {}", "(".repeat(100_000))).unwrap_err().message.contains("nested"));
+    assert!(parse(PROCESSOR, &format!("s_nop {}", "(".repeat(100_000))).unwrap_err().message.contains("nest"));
 }

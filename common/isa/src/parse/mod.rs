@@ -1,111 +1,59 @@
 //! Reads one instruction in LLVM's syntax.
 
-mod cursor;
 mod modifiers;
 mod operands;
 
+use std::ops::RangeInclusive;
+
+use crate::syntax::{Cursor, Expression, ParseError, Scope};
 use crate::{
-    Dialect, Dpp, EncodeError, Form, Format, Immediate, Info, Inst, InstructionSet, Opcode, Operand, Place, Sdwa,
+    Dialect, Dpp, EncodeError, Form, Format, Immediate, Info, Inst, InstructionSet, Opcode, Operand, Place, Sdwa, Type,
+    encode,
 };
-use crate::{Type, encode, syntax};
-use cursor::Cursor;
-use std::fmt;
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct ParseError {
-    /// In characters, from 1.
-    pub column: usize,
-    pub message: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Parsed {
     pub inst: Inst,
-    /// What belongs in the branch offset or in the literal, either of which is left 0.
-    pub symbol: Option<SymbolRef>,
+    /// An expression with symbols, for the branch offset or the literal. That field is left 0.
+    pub symbol: Option<Expression>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SymbolRef {
-    pub name: String,
-    pub kind: SymbolKind,
-    pub addend: i64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SymbolKind {
-    /// The target of a branch.
-    Branch,
-    /// A literal without a suffix.
-    Plain,
-    Abs32Lo,
-    Abs32Hi,
-    Rel32Lo,
-    Rel32Hi,
-    GotPcRel32Lo,
-    GotPcRel32Hi,
-}
-
-impl SymbolKind {
-    const SUFFIXES: [(&str, SymbolKind); 6] = [
-        ("@abs32@lo", SymbolKind::Abs32Lo),
-        ("@abs32@hi", SymbolKind::Abs32Hi),
-        ("@rel32@lo", SymbolKind::Rel32Lo),
-        ("@rel32@hi", SymbolKind::Rel32Hi),
-        ("@gotpcrel32@lo", SymbolKind::GotPcRel32Lo),
-        ("@gotpcrel32@hi", SymbolKind::GotPcRel32Hi),
-    ];
-}
-
-impl fmt::Display for SymbolRef {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let suffix = SymbolKind::SUFFIXES.iter().find(|suffix| suffix.1 == self.kind).map_or("", |suffix| suffix.0);
-        let is_label = self.kind == SymbolKind::Branch && syntax::numeric_label_in(&self.name).is_some();
-        write!(f, "{}{suffix}", if is_label { self.name.as_str().into() } else { syntax::spell_name(&self.name) })?;
-        if self.addend == 0 { Ok(()) } else { write!(f, "{:+}", self.addend) }
-    }
-}
-
-/// Reads one instruction, which may end in a comment. Without a suffix, it gets the shortest form that fits.
+/// Reads one instruction. Without a suffix, it gets the shortest form that fits.
 pub fn parse(dialect: impl Into<Dialect>, statement: &str) -> Result<Parsed, ParseError> {
-    parse_with(dialect.into(), statement, &|_| None)
+    parse_with(dialect.into(), Cursor::new(statement, 0), &|_| None)
 }
 
-/// As [`parse`], where `constants` gives the values of names such as those of `.set`.
+/// As [`parse`], for the rest of a line. `constants` gives the values of names such as those of `.set`.
 pub fn parse_with(
-    dialect: impl Into<Dialect>,
-    statement: &str,
+    dialect: Dialect,
+    cursor: Cursor,
     constants: &dyn Fn(&str) -> Option<i64>,
 ) -> Result<Parsed, ParseError> {
-    let (dialect, cursor) = (dialect.into(), Cursor::new(statement, constants));
-    let (start, is_pair) = (cursor.position, cursor.peek_name().to_ascii_lowercase().starts_with(DUAL));
-    let mut parser = Parser::new(cursor, dialect, is_pair)?;
-    parser.operands()?;
+    let scope = Scope { processor: dialect.processor, constants };
+    let is_pair = cursor.peek_word().to_ascii_lowercase().starts_with(DUAL);
+    let mut first = Parser::new(cursor, scope, dialect, is_pair)?;
+    first.operands()?;
     if !is_pair {
-        parser.modifiers()?;
-        return parser.finish();
+        first.modifiers()?;
+        return first.finish();
     }
-    parser.cursor.expect("::")?;
-    let (first, symbol) = (parser.inst, parser.symbol);
-    let mut parser = Parser { symbol, ..Parser::new(parser.cursor, dialect, true)? };
-    parser.operands()?;
-    if !parser.cursor.at_end() {
-        return Err(parser.cursor.expected("the end of the line"));
-    }
-    let pair = Inst::dual(first, parser.inst);
-    parser.inst = pair.ok_or_else(|| parser.cursor.error_at(start, "these two cannot be issued together"))?;
-    parser.finish()
+    first.cursor.expect("::")?;
+    let mut second = Parser { symbol: first.symbol, ..Parser::new(first.cursor, scope, dialect, true)? };
+    second.operands()?;
+    second.cursor.expect_end()?;
+    let pair = Inst::dual(first.inst, second.inst);
+    second.inst = pair.ok_or_else(|| ParseError::new(cursor.at(), "these two cannot be issued together"))?;
+    second.finish()
 }
 
 const DUAL: &str = "v_dual_";
 
 fn mnemonic(cursor: &mut Cursor, set: InstructionSet, is_in_pair: bool) -> Result<(Opcode, &'static str), ParseError> {
-    let start = cursor.position;
-    if cursor.peek_name().is_empty() {
+    let start = cursor.at();
+    if cursor.peek_word().is_empty() {
         return Err(cursor.expected("an instruction"));
     }
-    let word = cursor.name().to_ascii_lowercase();
+    let word = cursor.word().to_ascii_lowercase();
     let suffixes = ["_e32", "_e64", "_sdwa", "_e64_dpp", "_dpp"];
     let suffix = suffixes.into_iter().find(|suffix| word.ends_with(suffix)).unwrap_or("");
     let name = &word[..word.len() - suffix.len()];
@@ -116,39 +64,46 @@ fn mnemonic(cursor: &mut Cursor, set: InstructionSet, is_in_pair: bool) -> Resul
         let candidates = names.filter(|known| known.len().abs_diff(name.len()) <= 2);
         let nearest = candidates.map(|known| (strsim::osa_distance(name, known), known)).min_by_key(|near| near.0);
         let hint = nearest.filter(|near| near.0 <= 2).map(|near| format!("; did you mean `{}`?", near.1));
-        cursor.error_at(start, format!("unknown instruction `{word}`{}", hint.unwrap_or_default()))
+        ParseError::new(start, format!("unknown instruction `{word}`{}", hint.unwrap_or_default()))
     })?;
     Ok((opcode, suffix))
 }
 
 struct Parser<'a> {
     cursor: Cursor<'a>,
+    scope: Scope<'a>,
     dialect: Dialect,
     info: &'static Info,
     is_in_pair: bool,
     inst: Inst,
     suffix: &'static str,
-    symbol: Option<SymbolRef>,
+    symbol: Option<Expression>,
     /// Where each part was written, to point at the one that breaks a rule.
     places: Vec<(Place, usize)>,
 }
 
 impl<'a> Parser<'a> {
     /// Reads the mnemonic.
-    fn new(mut cursor: Cursor<'a>, dialect: Dialect, is_in_pair: bool) -> Result<Parser<'a>, ParseError> {
-        let start = cursor.position;
-        let set = dialect.set().map_err(|error| cursor.error_at(start, error.to_string()))?;
+    fn new(
+        mut cursor: Cursor<'a>,
+        scope: Scope<'a>,
+        dialect: Dialect,
+        is_in_pair: bool,
+    ) -> Result<Parser<'a>, ParseError> {
+        let start = cursor.at();
+        let set = dialect.set().map_err(|error| ParseError::new(start, error.to_string()))?;
         let (opcode, suffix) = mnemonic(&mut cursor, set, is_in_pair)?;
         let (mut inst, info) = (Inst::new(opcode, &[], &[]), dialect.info_or_general(opcode));
         if !is_in_pair && (!dialect.has(opcode) || info.has(crate::Flags::OPAQUE)) {
             let refusal = encode(dialect, &inst).err().map(|error| error.to_string());
-            return Err(cursor.error_at(start, refusal.unwrap_or_default()));
+            return Err(ParseError::new(start, refusal.unwrap_or_default()));
         }
         if suffix == "_sdwa" {
             inst.form = Form::Sdwa(Sdwa::default());
         }
         Ok(Parser {
             cursor,
+            scope,
             dialect,
             info,
             is_in_pair,
@@ -190,20 +145,29 @@ impl<'a> Parser<'a> {
     }
 
     /// One more than the commas outside brackets.
-    fn count_operands(&mut self) -> usize {
-        let start = self.cursor.position;
-        let (mut count, mut depth) = (1, 0);
-        while let Some(c) = self.cursor.rest().chars().next() {
-            match c {
+    fn count_operands(&self) -> usize {
+        let mut count = 1;
+        let mut depth = 0;
+        for character in self.cursor.rest().chars() {
+            match character {
                 '[' | '(' => depth += 1,
                 ']' | ')' => depth -= 1,
                 ',' if depth == 0 => count += 1,
                 _ => {}
             }
-            self.cursor.advance(c.len_utf8());
         }
-        self.cursor.position = start;
         count
+    }
+
+    /// An expression whose value must be known here.
+    fn integer(&mut self, range: RangeInclusive<i64>) -> Result<i64, ParseError> {
+        let expression = self.scope.expression(&mut self.cursor)?;
+        let message = match (expression.as_integer(), expression.symbols().next()) {
+            (Some(value), _) if range.contains(&value) => return Ok(value),
+            (_, Some(name)) => format!("`{name}` is not a known constant"),
+            _ => format!("expected an integer from {} to {}", range.start(), range.end()),
+        };
+        Err(ParseError::new(expression.at, message))
     }
 
     fn finish(mut self) -> Result<Parsed, ParseError> {
@@ -221,7 +185,7 @@ impl<'a> Parser<'a> {
             (suffix, _) => Some(format!("the modifiers do not go with `{suffix}`")),
         };
         if let Some(message) = conflict {
-            return Err(self.cursor.error_at(self.places[0].1, message));
+            return Err(ParseError::new(self.places[0].1, message));
         }
         if let Form::Dpp(dpp) = self.inst.form
             && info.format.is_short_vector()
@@ -247,26 +211,28 @@ impl<'a> Parser<'a> {
             Err(error) => {
                 let is_at = |place| matches!(error, EncodeError::Illegal(illegal) if illegal.place == place);
                 let (_, position) = self.places.iter().find(|entry| is_at(entry.0)).unwrap_or(&self.places[0]);
-                Err(self.cursor.error_at(*position, error.to_string()))
+                Err(ParseError::new(*position, error.to_string()))
             }
         }
     }
 
     /// The one-word forms have no `neg` or `abs`, but on a constant these can be applied here.
     fn with_modifiers_folded(&self) -> Inst {
+        const FIRST_SOURCE: u8 = 1;
         let mut inst = self.inst;
         let Some(&ty) = self.info.sources().first() else { return inst };
         if let Some(bits) = inst.src[0].constant_bits(ty)
-            && (inst.neg | inst.abs) & 1 != 0
+            && (inst.neg | inst.abs) & FIRST_SOURCE != 0
             && ty.is_float()
             && self.symbol.is_none()
         {
             let sign = 1 << (crate::operand::value_width(ty) - 1);
-            let bits = (bits & !(sign * u64::from(inst.abs & 1))) ^ (sign * u64::from(inst.neg & 1));
+            let bits = if inst.abs & FIRST_SOURCE != 0 { bits & !sign } else { bits };
+            let bits = if inst.neg & FIRST_SOURCE != 0 { bits ^ sign } else { bits };
             if let Some(constant) = Operand::constant(bits, ty) {
                 inst.src[0] = constant;
-                inst.neg &= !1;
-                inst.abs &= !1;
+                inst.neg &= !FIRST_SOURCE;
+                inst.abs &= !FIRST_SOURCE;
             }
         }
         inst

@@ -1,7 +1,8 @@
 //! The words that follow the operands.
 
-use super::{ParseError, Parser};
+use super::Parser;
 use crate::immediate::{SCOPES, temporal_hints};
+use crate::syntax::ParseError;
 use crate::{
     Dpp, DppControl, Flags, Form, Format, Generation, InstructionSet, Omod, Opcode, Place, Sdwa, Select, Swizzle,
     Unused,
@@ -32,11 +33,11 @@ impl Parser<'_> {
         let mut first_dpp_word = None;
         while !self.cursor.at_end() {
             self.cursor.eat(",");
-            let start = self.cursor.position;
-            if !self.cursor.peek_name().starts_with(|c: char| c.is_ascii_alphabetic()) {
+            let start = self.cursor.at();
+            if !self.cursor.peek_word().starts_with(|c: char| c.is_ascii_alphabetic()) {
                 return Err(self.cursor.expected("a modifier or the end of the line"));
             }
-            let name = self.cursor.name();
+            let name = self.cursor.word();
             self.places.extend(CHECKED.iter().find(|&&known| known == name).map(|name| (Place::Modifier(name), start)));
             match name {
                 "row_mask" => lanes.row_mask = self.argument(0, 15)? as u8,
@@ -54,9 +55,9 @@ impl Parser<'_> {
         match (first_dpp_word, control) {
             (None, _) => {}
             (Some(start), _) if self.inst.form != Form::Base => {
-                return Err(self.cursor.error_at(start, "DPP and SDWA cannot be combined"));
+                return Err(ParseError::new(start, "DPP and SDWA cannot be combined"));
             }
-            (Some(start), None) => return Err(self.cursor.error_at(start, "DPP needs a control such as `row_shr:1`")),
+            (Some(start), None) => return Err(ParseError::new(start, "DPP needs a control such as `row_shr:1`")),
             (_, Some(control)) => self.inst.form = Form::Dpp(Dpp { control, ..lanes }),
         }
         Ok(())
@@ -98,7 +99,7 @@ impl Parser<'_> {
             "offset1" => self.inst.offset1 = self.argument(0, 255)? as u8,
             "mul" | "div" => {
                 self.cursor.expect(":")?;
-                self.places.push((Place::Modifier("omod"), self.cursor.position));
+                self.places.push((Place::Modifier("omod"), self.cursor.at()));
                 self.inst.omod = match name {
                     "mul" => self.cursor.named(&[("1", Omod::None), ("2", Omod::Mul2), ("4", Omod::Mul4)])?,
                     _ => self.cursor.named(&[("1", Omod::None), ("2", Omod::Div2)])?,
@@ -129,14 +130,13 @@ impl Parser<'_> {
 
     fn temporal_hint(&mut self) -> Result<(), ParseError> {
         self.cursor.expect(":")?;
-        let (start, name) = (self.cursor.position, self.cursor.name());
+        let (start, name) = (self.cursor.at(), self.cursor.word());
         let mut tables = [0, 3].into_iter().map(|scope| temporal_hints(self.info.access, scope));
         // LLVM 19 has a longer name for one of them.
         let name = name.replace("STORE_RT_WB", "STORE_WB");
         let hint =
             tables.find_map(|(prefix, hints)| hints.iter().position(|&hint| name.strip_prefix(prefix) == Some(hint)));
-        let hint =
-            hint.ok_or_else(|| self.cursor.error_at(start, format!("`{name}` is no hint for {}", self.info.name)))?;
+        let hint = hint.ok_or_else(|| ParseError::new(start, format!("`{name}` is no hint for {}", self.info.name)))?;
         [self.inst.glc, self.inst.slc, self.inst.dlc] = [1, 2, 4].map(|bit| hint & bit != 0);
         Ok(())
     }
@@ -152,12 +152,12 @@ impl Parser<'_> {
 
     pub(super) fn offset(&mut self) -> Result<i32, ParseError> {
         let range = self.info.offset_range();
-        Ok(self.cursor.integer((*range.start()).into()..=(*range.end()).into())? as i32)
+        Ok(self.integer((*range.start()).into()..=(*range.end()).into())? as i32)
     }
 
     fn argument(&mut self, least: i64, most: i64) -> Result<i64, ParseError> {
         self.cursor.expect(":")?;
-        self.cursor.integer(least..=most)
+        self.integer(least..=most)
     }
 
     fn named_argument<T: Copy>(&mut self, names: &[(&str, T)]) -> Result<T, ParseError> {
@@ -169,10 +169,10 @@ impl Parser<'_> {
     fn bit_list(&mut self) -> Result<u8, ParseError> {
         self.cursor.expect(":")?;
         self.cursor.expect("[")?;
-        let mut bits = self.cursor.integer(0..=1)? as u8;
+        let mut bits = self.integer(0..=1)? as u8;
         for index in 1..4 {
             if self.cursor.eat(",") {
-                bits |= (self.cursor.integer(0..=1)? as u8) << index;
+                bits |= (self.integer(0..=1)? as u8) << index;
             }
         }
         self.cursor.expect("]")?;
@@ -180,10 +180,10 @@ impl Parser<'_> {
     }
 
     fn quad(&mut self) -> Result<u8, ParseError> {
-        let mut lanes = self.cursor.integer(0..=3)? as u8;
+        let mut lanes = self.integer(0..=3)? as u8;
         for shift in [2, 4, 6] {
             self.cursor.expect(",")?;
-            lanes |= (self.cursor.integer(0..=3)? as u8) << shift;
+            lanes |= (self.integer(0..=3)? as u8) << shift;
         }
         Ok(lanes)
     }
@@ -201,7 +201,7 @@ impl Parser<'_> {
                 let mut lanes = 0;
                 for (lane, before) in [":[", ",", ",", ",", ",", ",", ",", ","].into_iter().enumerate() {
                     before.split_inclusive(':').try_for_each(|token| self.cursor.expect(token))?;
-                    lanes |= self.cursor.integer(0..=7)? << (3 * lane);
+                    lanes |= self.integer(0..=7)? << (3 * lane);
                 }
                 self.cursor.expect("]")?;
                 DppControl::Eight([0, 8, 16].map(|lowest| (lanes >> lowest) as u8))
@@ -214,19 +214,19 @@ impl Parser<'_> {
             _ if DppControl::FIXED.iter().any(|fixed| fixed.1 == name) => {
                 let argument = if self.cursor.rest().starts_with(':') { Some(self.argument(0, 63)?) } else { None };
                 let found = DppControl::FIXED.iter().find(|fixed| (fixed.1, fixed.2) == (name, argument));
-                found.ok_or_else(|| self.cursor.error_at(start, format!("`{name}` does not take that argument")))?.0
+                found.ok_or_else(|| ParseError::new(start, format!("`{name}` does not take that argument")))?.0
             }
             _ => {
                 let message = format!("`{name}` is not a modifier that wavekit accepts on {}", self.inst.opcode);
-                return Err(self.cursor.error_at(start, message));
+                return Err(ParseError::new(start, message));
             }
         })
     }
 
     fn group_size(&mut self, least: i64, most: i64) -> Result<u8, ParseError> {
-        let start = self.cursor.position;
-        let size = self.cursor.integer(least..=most)? as u8;
-        if size.is_power_of_two() { Ok(size) } else { Err(self.cursor.error_at(start, "expected a power of two")) }
+        let start = self.cursor.at();
+        let size = self.integer(least..=most)? as u8;
+        if size.is_power_of_two() { Ok(size) } else { Err(ParseError::new(start, "expected a power of two")) }
     }
 
     /// The rest of `swizzle(SWAP, 1)`.
@@ -241,13 +241,13 @@ impl Parser<'_> {
             "BROADCAST" => {
                 let size = self.group_size(2, 32)?;
                 self.cursor.expect(",")?;
-                Swizzle::Masks { and: 32 - size, or: self.cursor.integer(0..=i64::from(size) - 1)? as u8, xor: 0 }
+                Swizzle::Masks { and: 32 - size, or: self.integer(0..=i64::from(size) - 1)? as u8, xor: 0 }
             }
             _ => {
-                let start = self.cursor.position;
+                let start = self.cursor.at();
                 let letters = self.cursor.quoted()?;
                 if letters.len() != 5 || !letters.chars().all(|letter| "01pi".contains(letter)) {
-                    return Err(self.cursor.error_at(start, "expected five letters, each 0, 1, p or i"));
+                    return Err(ParseError::new(start, "expected five letters, each 0, 1, p or i"));
                 }
                 let mask =
                     |set: &str| letters.chars().fold(0, |mask, letter| mask << 1 | u8::from(set.contains(letter)));

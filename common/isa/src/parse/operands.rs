@@ -1,9 +1,9 @@
 //! Registers, constants and immediates.
 
-use super::cursor::Value;
-use super::{ParseError, Parser, SymbolKind, SymbolRef};
+use super::Parser;
 use crate::immediate::{DELAY_FIELDS, INDEXED_OPERANDS, dependencies, messages};
 use crate::operand::{READ_ONLY, value_width};
+use crate::syntax::{Expression, ParseError, Step};
 use crate::{Generation, HardwareField, Immediate, Inline, InstructionSet, Operand, Place, Register, Type, WaitCount};
 
 impl Parser<'_> {
@@ -15,7 +15,7 @@ impl Parser<'_> {
         if self.places.len() > 1 {
             self.cursor.eat(",");
         }
-        self.places.push((place, self.cursor.position));
+        self.places.push((place, self.cursor.at()));
         Ok(())
     }
 
@@ -35,7 +35,7 @@ impl Parser<'_> {
             return Ok(if register.is_null() { Operand::Off } else { register });
         }
         self.inst.offset = match self.info.generation() < Generation::Gfx8 {
-            true => 4 * self.cursor.integer(0..=i64::from(self.info.offset_range().end() / 4))? as i32,
+            true => 4 * self.integer(0..=i64::from(self.info.offset_range().end() / 4))? as i32,
             false => self.offset()?,
         };
         Ok(Operand::Off)
@@ -62,9 +62,13 @@ impl Parser<'_> {
         let operand = match self.register_or_half(index, ty.dwords(self.dialect.wave_size))? {
             Some(register) => register,
             None => {
-                let start = self.cursor.position;
-                let value = if in_bars { self.cursor.unary()? } else { self.cursor.expression()? };
-                self.constant(value, ty).map_err(|message| self.cursor.error_at(start, message))?
+                let start = self.cursor.at();
+                let value = if in_bars {
+                    self.scope.term(&mut self.cursor)?
+                } else {
+                    self.scope.expression(&mut self.cursor)?
+                };
+                self.constant(value, ty).map_err(|message| ParseError::new(start, message))?
             }
         };
         closers.into_iter().rev().try_for_each(|closer| self.cursor.expect(closer))?;
@@ -73,52 +77,55 @@ impl Parser<'_> {
 
     /// Takes a `-` that is a modifier, and leaves one that belongs to a number.
     fn eat_negation(&mut self) -> Result<bool, ParseError> {
-        let start = self.cursor.position;
+        let start = self.cursor;
         if !self.cursor.eat("-") {
             return Ok(false);
         }
-        let after = self.cursor.position;
+        let after = self.cursor;
         let is_modifier =
             self.cursor.eat("|") || self.cursor.eat_call("abs") || self.half().is_some() || self.register(1)?.is_some();
-        self.cursor.position = if is_modifier { after } else { start };
+        self.cursor = if is_modifier { after } else { start };
         Ok(is_modifier)
     }
 
     /// The register that comes next and whether it is its high half, if it is written as `v1.l` or `v1.h`.
     fn half(&self) -> Option<(u8, bool)> {
-        let (number, half) = self.cursor.peek_name().strip_prefix('v')?.split_once('.')?;
+        let (number, half) = self.cursor.peek_word().strip_prefix('v')?.split_once('.')?;
         Some((number.parse().ok()?, half == "h")).filter(|_| matches!(half, "l" | "h"))
     }
 
     /// `index` is the operand's bit in `op_sel`.
     fn register_or_half(&mut self, index: usize, dwords: u8) -> Result<Option<Operand>, ParseError> {
         let Some((number, is_high)) = self.half() else { return self.register(dwords) };
-        if self.info.half_registers() >> index & 1 == 0 {
+        if !self.info.names_half_register(index) {
             return Err(self.cursor.expected("a whole register"));
         }
-        self.cursor.name();
-        self.inst.op_sel |= u8::from(is_high) << index;
+        self.cursor.word();
+        if is_high {
+            self.inst.op_sel |= 1 << index;
+        }
         Ok(Some(Operand::vgpr(number.into(), 1)))
     }
 
     /// A register or `off`, if one is next. A read-only value gets the width `dwords`.
     fn register(&mut self, dwords: u8) -> Result<Option<Operand>, ParseError> {
-        let start = self.cursor.position;
+        let before = self.cursor;
+        let start = before.at();
         if self.cursor.eat("[") {
             return self.register_list(start).map(Some);
         }
-        let word = self.cursor.name();
+        let word = self.cursor.word();
         if let Some(operand) = named_register(self.info.set, word, dwords) {
             return Ok(Some(operand));
         }
         if matches!(word, "lds_direct" | "src_lds_direct") {
-            return Err(self.cursor.error_at(start, format!("the register `{word}` is not supported")));
+            return Err(ParseError::new(start, format!("the register `{word}` is not supported")));
         }
         for (prefix, base, size) in self.info.set.files().into_iter().filter(|file| file.2 > 0) {
             let (first, last) = match word.strip_prefix(prefix) {
                 Some("") if self.cursor.eat("[") => {
-                    let first = self.cursor.integer(0..=i64::MAX)?;
-                    let last = if self.cursor.eat(":") { self.cursor.integer(first..=i64::MAX)? } else { first };
+                    let first = self.integer(0..=i64::MAX)?;
+                    let last = if self.cursor.eat(":") { self.integer(first..=i64::MAX)? } else { first };
                     self.cursor.expect("]")?;
                     (first, last)
                 }
@@ -129,11 +136,11 @@ impl Parser<'_> {
                 _ => continue,
             };
             if last >= size.into() {
-                return Err(self.cursor.error_at(start, format!("the last register is {prefix}{}", size - 1)));
+                return Err(ParseError::new(start, format!("the last register is {prefix}{}", size - 1)));
             }
             return Ok(Some(Operand::register(Register(base.0 + first as u16), (last - first + 1).min(255) as u8)));
         }
-        self.cursor.position = start;
+        self.cursor = before;
         Ok(None)
     }
 
@@ -144,7 +151,7 @@ impl Parser<'_> {
             let next = if self.cursor.rest().starts_with('[') { None } else { self.register(1)? };
             let next = next.ok_or_else(|| self.cursor.expected("a register"))?.registers();
             if next.len() != 1 || all.as_ref().is_some_and(|all| all.end != next.start) {
-                return Err(self.cursor.error_at(start, "a list must hold single registers that follow each other"));
+                return Err(ParseError::new(start, "a list must hold single registers that follow each other"));
             }
             let range = all.insert(all.as_ref().map_or(next.start, |all| all.start)..next.end);
             if !self.cursor.eat(",") {
@@ -154,7 +161,7 @@ impl Parser<'_> {
         }
     }
 
-    fn constant(&mut self, value: Value, ty: Type) -> Result<Operand, String> {
+    fn constant(&mut self, expression: Expression, ty: Type) -> Result<Operand, String> {
         let width = value_width(ty);
         let dialect = self.dialect;
         let inline = |bits, ty: Type| {
@@ -162,16 +169,8 @@ impl Parser<'_> {
                 .filter(|&inline| !ty.is_literal() && dialect.has_inline(inline))
                 .map(Operand::Inline)
         };
-        match value {
-            Value::Symbol(symbol) if self.symbol.as_ref().is_some_and(|other| *other != symbol) => {
-                Err("an instruction has room for one symbol".to_owned())
-            }
-            Value::Symbol(symbol) if ty.is_addressing() => Err(format!("`{}` is not a register", symbol.name)),
-            Value::Symbol(symbol) => {
-                self.symbol = Some(symbol);
-                Ok(Operand::Literal(0))
-            }
-            Value::Integer(value) => {
+        match expression.steps[..] {
+            [Step::Integer(value)] => {
                 let literal_width = width.min(32);
                 let fits = (-1 << (literal_width - 1)..1 << literal_width).contains(&value);
                 let literal = Operand::Literal(value as u32 & u32::MAX >> (32 - literal_width));
@@ -184,13 +183,13 @@ impl Parser<'_> {
                 };
                 operand.ok_or_else(|| format!("{value:#x} does not fit in a {literal_width}-bit literal"))
             }
-            Value::Float(value) if width == 64 => match inline(value.to_bits(), ty) {
+            [Step::Float(value)] if width == 64 => match inline(value.to_bits(), ty) {
                 Some(inline) => Ok(inline),
                 None if ty == Type::F64 => Operand::constant(value.to_bits(), ty)
                     .ok_or_else(|| format!("a literal holds only the high half of an f64, and {value:?} needs both")),
                 None => Err(format!("a 64-bit integer operand cannot hold {value:?}")),
             },
-            Value::Float(value) => {
+            [Step::Float(value)] => {
                 let single = value as f32;
                 let (bits, overflows) = match ty {
                     Type::BF16 | Type::PackedBF16 => {
@@ -218,7 +217,23 @@ impl Parser<'_> {
                     Ok(inline.unwrap_or(Operand::Literal(bits)))
                 }
             }
+            _ => self.symbolic_literal(expression, ty),
         }
+    }
+
+    fn symbolic_literal(&mut self, expression: Expression, ty: Type) -> Result<Operand, String> {
+        if self
+            .symbol
+            .as_ref()
+            .is_some_and(|other| other.steps != expression.steps || other.suffix != expression.suffix)
+        {
+            return Err("an instruction has room for one symbol".to_owned());
+        }
+        if let Some(name) = expression.symbols().next().filter(|_| ty.is_addressing()) {
+            return Err(format!("`{name}` is not a register"));
+        }
+        self.symbol = Some(expression);
+        Ok(Operand::Literal(0))
     }
 
     pub(super) fn immediate(&mut self) -> Result<(), ParseError> {
@@ -228,19 +243,22 @@ impl Parser<'_> {
             None => return Ok(()),
         };
         self.begin_operand(Place::Modifier("gpr_idx"))?;
-        let start = self.cursor.position;
+        let start = self.cursor.at();
         self.inst.simm16 = match immediate {
-            Immediate::Branch => match self.cursor.expression()? {
-                Value::Symbol(symbol @ SymbolRef { kind: SymbolKind::Plain, .. }) => {
-                    self.symbol = Some(SymbolRef { kind: SymbolKind::Branch, ..symbol });
-                    0
+            Immediate::Branch => {
+                let target = self.scope.expression(&mut self.cursor)?;
+                match target.as_integer() {
+                    Some(words @ -0x8000..=0xffff) => words as u16,
+                    None if target.symbols().next().is_some() && target.suffix.is_none() => {
+                        self.symbol = Some(target);
+                        0
+                    }
+                    _ => return Err(ParseError::new(start, "expected a label or a 16-bit offset")),
                 }
-                Value::Integer(words @ -0x8000..=0xffff) => words as u16,
-                _ => return Err(self.cursor.error_at(start, "expected a label or a 16-bit offset")),
-            },
-            Immediate::WaitCount if self.cursor.peek_name().contains("cnt") => self.wait_count()?,
-            Immediate::Delay if self.cursor.peek_name().starts_with("inst") => self.delay()?,
-            Immediate::Dependencies if self.cursor.peek_name().starts_with("depctr") => self.dependencies()?,
+            }
+            Immediate::WaitCount if self.cursor.peek_word().contains("cnt") => self.wait_count()?,
+            Immediate::Delay if self.cursor.peek_word().starts_with("inst") => self.delay()?,
+            Immediate::Dependencies if self.cursor.peek_word().starts_with("depctr") => self.dependencies()?,
             Immediate::HardwareRegister if self.cursor.eat_call("hwreg") => self.hardware_field()?,
             Immediate::Message if self.cursor.eat_call("sendmsg") => self.message()?,
             Immediate::IndexMode if self.cursor.eat_call("gpr_idx") => {
@@ -251,7 +269,7 @@ impl Parser<'_> {
                 }
                 bits
             }
-            _ => self.cursor.integer(-0x8000..=0xffff)? as u16,
+            _ => self.integer(-0x8000..=0xffff)? as u16,
         };
         Ok(())
     }
@@ -265,7 +283,7 @@ impl Parser<'_> {
                 saturating.map_or_else(|| self.cursor.named(&[("vmcnt", 0), ("expcnt", 1), ("lgkmcnt", 2)]), Ok)?;
             let limit = i64::from([limits.vm, limits.exp, limits.lgkm][index]);
             self.cursor.expect("(")?;
-            counts[index] = self.cursor.integer(0..=saturating.map_or(limit, |_| i64::MAX))?.min(limit) as u8;
+            counts[index] = self.integer(0..=saturating.map_or(limit, |_| i64::MAX))?.min(limit) as u8;
             self.cursor.expect(")")?;
             if !self.cursor.eat("&") {
                 self.cursor.eat(",");
@@ -296,7 +314,7 @@ impl Parser<'_> {
         while !self.cursor.at_end() {
             let (lowest, most) = self.cursor.named(&fields)?;
             self.cursor.expect("(")?;
-            bits = bits & !(most << lowest) | (self.cursor.integer(0..=most.into())? as u16) << lowest;
+            bits = bits & !(most << lowest) | (self.integer(0..=most.into())? as u16) << lowest;
             self.cursor.expect(")")?;
             _ = self.cursor.eat("&") || self.cursor.eat(",");
         }
@@ -306,13 +324,13 @@ impl Parser<'_> {
     fn hardware_field(&mut self) -> Result<u16, ParseError> {
         let register = match self.cursor.eat_named(&HardwareField::names(self.info.set)) {
             Some(register) => register,
-            None => self.cursor.integer(0..=63)? as u8,
+            None => self.integer(0..=63)? as u8,
         };
         let mut field = HardwareField { register, offset: 0, width: 32 };
         if self.cursor.eat(",") {
-            field.offset = self.cursor.integer(0..=31)? as u8;
+            field.offset = self.integer(0..=31)? as u8;
             self.cursor.expect(",")?;
-            field.width = self.cursor.integer(1..=32)? as u8;
+            field.width = self.integer(1..=32)? as u8;
         }
         self.cursor.expect(")")?;
         Ok(field.to_simm16())
@@ -321,12 +339,12 @@ impl Parser<'_> {
     fn message(&mut self) -> Result<u16, ParseError> {
         let mut bits = match self.cursor.eat_named(&messages(self.info.set)) {
             Some(message) => message,
-            None => self.cursor.integer(0..=15)? as u16,
+            None => self.integer(0..=15)? as u16,
         };
         // The operation and the stream.
         for (lowest, limit) in [(4, 7), (8, 3)] {
             if self.cursor.eat(",") {
-                bits |= (self.cursor.integer(0..=limit)? as u16) << lowest;
+                bits |= (self.integer(0..=limit)? as u16) << lowest;
             }
         }
         self.cursor.expect(")")?;

@@ -1,6 +1,7 @@
 //! Fills in and assembles the text of inline assembly.
 
-use wavekit_isa::{Operand, Type, assemble};
+use wavekit_assembler::{SnippetError, assemble};
+use wavekit_isa::{Operand, Type};
 
 use super::expand::{Expander, source_operand};
 use super::{AsmItem, Bundle};
@@ -48,20 +49,18 @@ impl Expander<'_> {
                 return invalid(assembly.location, format!("`${reference}` in this assembly names no operand"));
             }
         };
-        let statements = match assemble(self.machine.dialect(), &text) {
-            Ok(assembled) => assembled.statements,
-            Err(error) => {
-                let line = text.lines().nth(error.line - 1).unwrap_or_default().trim();
-                return invalid(assembly.location, format!("in the assembly {line:?}: {}", error.message));
+        let insts = match assemble(self.machine.dialect(), &text) {
+            Ok(snippet) => snippet.insts,
+            Err(SnippetError::Invalid(error)) => {
+                let start = text[..error.offset].rfind('\n').map_or(0, |newline| newline + 1);
+                let line = text[start..].lines().next().unwrap_or_default().trim();
+                return invalid(assembly.location, format!("in the assembly {line:?}: {error}"));
             }
+            Err(SnippetError::OutsideSymbol(name)) => {
+                return unsupported(assembly.location, format!("inline assembly that refers to `{name}`, outside itself"));
+            }
+            Err(error) => return unsupported(assembly.location, format!("this inline assembly, since {error}")),
         };
-        if let Some(symbol) = statements.iter().find_map(|statement| statement.symbol.as_ref()) {
-            return unsupported(
-                assembly.location,
-                format!("inline assembly that refers to `{}`, outside itself", symbol.name),
-            );
-        }
-        let insts = statements.into_iter().map(|statement| statement.inst).collect();
         self.lines
             .push(AsmItem::Bundle(Box::new(Bundle { insts, touches, symbol: None, is_assembly: true }), self.location));
         Ok(())

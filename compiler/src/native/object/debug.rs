@@ -1,17 +1,17 @@
 //! Line tables. They name the source's lines where the IR says what those are, and else the IR's own.
 
 use rustc_hash::FxHashMap;
-use wavekit_formats::object::{Binding, Place, Relocation, RelocationKind, SectionId, SectionKind, Symbol};
+use wavekit_assembler::dwarf::{LineTable, Row, SourceFile};
+use wavekit_formats::object::{Place, SectionKind};
 
 use super::Output;
-use crate::line_table::LineTable;
 use crate::native::emit::Entry;
 use wavekit_ir::{Location, Module, Node};
 
 /// Turns locations into a file's number, a line and a column.
 pub(crate) struct Locator<'a> {
     module: &'a Module,
-    numbers: FxHashMap<File<'a>, i64>,
+    numbers: FxHashMap<File<'a>, u32>,
     /// The folder and name of each file so far, from number 1.
     pub files: Vec<[&'a str; 2]>,
 }
@@ -30,11 +30,11 @@ impl<'a> Locator<'a> {
     }
 
     /// Ends the last line of the function before, in case this one has none of its own.
-    pub fn nowhere(&self) -> Option<[i64; 3]> {
-        (!self.files.is_empty()).then_some([1, 0, 0])
+    pub fn nowhere(&self) -> Option<Row> {
+        (!self.files.is_empty()).then_some(Row::new(1, 0, 0))
     }
 
-    pub fn locate(&mut self, location: Location) -> Option<[i64; 3]> {
+    pub fn locate(&mut self, location: Location) -> Option<Row> {
         let debug = &self.module.debug;
         let (file, (line, column)) = if debug.locations.is_empty() {
             let source = self.module.sources.containing(location);
@@ -52,58 +52,35 @@ impl<'a> Locator<'a> {
                     debug.nodes.get(&node).map_or(["", ""], |file| [&file.directory, &file.filename])
                 }
             });
-            self.files.len() as i64
+            self.files.len() as u32
         });
-        Some([number, line.into(), column.into()])
+        Some(Row::new(number, line, column))
     }
 }
 
-/// The one kind of entry in `.debug_info`: a unit without children, with its name, its lines, and its code's start and size.
-const ABBREVIATIONS: [u8; 14] = [1, 0x11, 0, 0x03, 0x08, 0x10, 0x17, 0x11, 0x01, 0x12, 0x06, 0, 0, 0];
-
 impl Output<'_> {
     pub fn add_line_table(&mut self, mut locator: Locator) {
-        let (text, mut table, mut last) = (self.section(".text", SectionKind::Code), LineTable::default(), None);
+        let text = self.section(".text", SectionKind::Code);
+        let mut table = LineTable::default();
         for function in self.functions {
             let symbol = self.symbol(function.global);
             let Place::Section { offset: mut address, .. } = self.object[symbol].place else { continue };
-            if let Some(nowhere) = locator.nowhere() {
-                table.add_row((text, address), *last.insert(nowhere), &[]);
+            let mut last = locator.nowhere();
+            if let Some(nowhere) = last {
+                table.add_row(text, address, nowhere);
             }
             for entry in &function.listing.entries {
                 if let Entry::Source(location) = *entry
-                    && let Some(place) = locator.locate(location).filter(|&place| last.replace(place) != Some(place))
+                    && let Some(row) = locator.locate(location).filter(|&row| last != Some(row))
                 {
-                    table.add_row((text, address), place, &[]);
+                    table.add_row(text, address, row);
+                    last = Some(row);
                 }
                 address += entry.inst().map_or(0, |inst| inst.size(self.object.target.processor()) as u64);
             }
         }
-        let Some(&[_, name]) = locator.files.first() else { return };
-        table.files = (1..).zip(&locator.files).map(|(number, file)| (number, file.map(Vec::from))).collect();
-        let (size, [lines, abbreviations, units]) = (
-            self.object[text].size(),
-            [".debug_line", ".debug_abbrev", ".debug_info"].map(|name| self.section(name, SectionKind::Unloaded)),
-        );
-        let (bytes, addresses) = table.encode(|_| size);
-        self.object[lines].append(&bytes, 1);
-        addresses.into_iter().for_each(|(offset, section)| self.refer(lines, offset, RelocationKind::Abs64, section));
-        self.object[abbreviations].append(&ABBREVIATIONS, 1);
-
-        // After its length come the version, the abbreviations' offset, the size of an address and the entry's kind.
-        let start = [&[4, 0, 0, 0, 0, 0, 8, 1], name.as_bytes(), &[0]].concat();
-        let (fields, unit) = (4 + start.len() as u64, [&start[..], &[0; 12], &(size as u32).to_le_bytes()].concat());
-        self.object[units].append(&[&(unit.len() as u32).to_le_bytes()[..], &unit].concat(), 1);
-        self.refer(units, 6, RelocationKind::Abs32, abbreviations);
-        self.refer(units, fields, RelocationKind::Abs32, lines);
-        self.refer(units, fields + 4, RelocationKind::Abs64, text);
-    }
-
-    /// Has the linker put the start of `section` in a field of `user`.
-    fn refer(&mut self, user: SectionId, offset: u64, kind: RelocationKind, section: SectionId) {
-        let place = Place::Section { section, offset: 0 };
-        let symbol =
-            self.object.add_symbol(Symbol { name: ".L".into(), place, binding: Binding::Local, ..Symbol::default() });
-        self.object[user].relocations.push(Relocation { offset, kind, symbol, addend: 0 });
+        let files = locator.files.iter().map(|&[folder, name]| SourceFile { folder: folder.into(), name: name.into() });
+        table.files = (1..).zip(files).collect();
+        table.write_with_unit(&mut self.object, text);
     }
 }

@@ -7,6 +7,7 @@ use wavekit_formats::interface;
 use wavekit_formats::object::{
     Binding, Place, RelocationKind, Section, SectionId, SectionKind, Symbol, SymbolKind, Visibility,
 };
+use wavekit_assembler::dwarf::Row;
 use wavekit_isa::syntax::{spell_name, spell_string};
 use wavekit_isa::{CodeObjectVersion, SymbolKind as Reference, SymbolRef};
 
@@ -23,7 +24,7 @@ pub(crate) fn assembly_text(output: &Output, mut locator: Option<Locator>) -> St
 
 fn write_location(out: &mut String, locator: &mut Locator, location: wavekit_ir::Location) -> fmt::Result {
     let known = locator.files.len();
-    let Some([file, line, column]) = locator.locate(location) else { return Ok(()) };
+    let Some(Row { file, line, column, .. }) = locator.locate(location) else { return Ok(()) };
     if let Some([folder, name]) = locator.files.get(known) {
         writeln!(out, "\t.file {file} {} {}", spell_string(folder), spell_string(name))?;
     }
@@ -103,7 +104,7 @@ impl Output<'_> {
     fn write_code(&self, out: &mut String, function: &Compiled, locator: &mut Option<Locator>) -> fmt::Result {
         let dialect = self.plan.machine.dialect();
         let label = |block: crate::native::mir::Block| format!(".L{}_{}", function.global.index(), block.index());
-        if let Some([file, line, column]) = locator.as_ref().and_then(Locator::nowhere) {
+        if let Some(Row { file, line, column, .. }) = locator.as_ref().and_then(Locator::nowhere) {
             writeln!(out, "\t.loc {file} {line} {column}")?;
         }
         for entry in &function.listing.entries {

@@ -1,9 +1,10 @@
 //! A device with one kernel and one buffer.
 
 use std::sync::Arc;
+use wavekit_assembler::assemble;
 use wavekit_emulator::{Access, Checks, Dispatch, Emulator, Fault, FaultKind, Finding, Options, Outcome};
 use wavekit_formats::{DispatchPacket, KernelDescriptor};
-use wavekit_isa::{Processor, Target, assemble};
+use wavekit_isa::{Processor, Target};
 
 pub const PROCESSOR: Processor = Processor::GFX900;
 /// Read-only: the packet, the descriptor and the code.

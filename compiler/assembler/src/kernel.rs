@@ -2,11 +2,11 @@
 
 use wavekit_formats::object::{SectionId, SectionKind};
 use wavekit_formats::{KernelDescriptor, Metadata};
+use wavekit_isa::syntax::Cursor;
 use wavekit_isa::{CodeObjectVersion, Target};
 
-use super::expression::{Expression, Time};
-use super::line::Line;
-use super::{Assembler, Block, Result, problem};
+use super::evaluate::Time;
+use super::{Assembler, Block, Expression, Result, problem};
 
 /// One more than the highest register that any instruction has used so far. `.set` can start them afresh.
 pub const NEXT_FREE_VGPR: &str = ".amdgcn.next_free_vgpr";
@@ -21,7 +21,7 @@ pub struct Descriptor {
 }
 
 impl Assembler {
-    pub(super) fn target_directive(&mut self, name: &str, at: usize, line: &mut Line) -> Result<()> {
+    pub(super) fn target_directive(&mut self, name: &str, at: usize, line: &mut Cursor) -> Result<()> {
         match name {
             ".amdgcn_target" => self.declare_target(line)?,
             ".amdhsa_code_object_version" => {
@@ -35,9 +35,9 @@ impl Assembler {
         Ok(())
     }
 
-    fn declare_target(&mut self, line: &mut Line) -> Result<()> {
+    fn declare_target(&mut self, line: &mut Cursor) -> Result<()> {
         // v3 wrote `gfx906+xnack+sram-ecc`.
-        let (at, id) = (line.at(), line.text()?.replace("+xnack", ":xnack+").replace("+sram-ecc", ":sramecc+"));
+        let (at, id) = (line.at(), line.quoted()?.replace("+xnack", ":xnack+").replace("+sram-ecc", ":sramecc+"));
         let declared: Target = id.parse().or_else(|error| problem(at, format!("{error}")))?;
         let Some(target) = self.object.target.merge(declared) else {
             return problem(at, format!("this file is for {declared}, not {}", self.object.target));
@@ -46,7 +46,7 @@ impl Assembler {
         Ok(())
     }
 
-    fn begin_kernel(&mut self, at: usize, line: &mut Line) -> Result<()> {
+    fn begin_kernel(&mut self, at: usize, line: &mut Cursor) -> Result<()> {
         let (name, (section, offset)) = (line.name()?, self.here());
         if self.object[section].kind == SectionKind::Zeroed || !offset.is_multiple_of(KernelDescriptor::ALIGN) {
             return problem(at, "a descriptor must be aligned to 64 bytes; put `.rodata` and `.p2align 6` before this");
@@ -62,7 +62,7 @@ impl Assembler {
         Ok(())
     }
 
-    pub(super) fn kernel_directive(&mut self, name: &str, at: usize, line: &mut Line) -> Result<()> {
+    pub(super) fn kernel_directive(&mut self, name: &str, at: usize, line: &mut Cursor) -> Result<()> {
         let index = self.descriptors.len() - 1;
         let has = |name: &str| self.descriptors[index].directives.iter().any(|directive| directive.0 == name);
         if name == ".end_amdhsa_kernel" {

@@ -1,6 +1,14 @@
-//! Names, numbers and strings, as both instructions and directives spell them.
+//! Names, numbers, strings and expressions, as both instructions and directives spell them.
+
+mod cursor;
+mod expression;
+mod symbol;
 
 use std::borrow::Cow;
+
+pub use cursor::{Cursor, ParseError};
+pub use expression::{Expression, Function, Operator, Scope, Step};
+pub use symbol::{SymbolKind, SymbolRef};
 
 pub fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '.' | '$')

@@ -6,8 +6,25 @@ use wavekit_formats::Object;
 use wavekit_formats::object::{Binding, Place, SectionId, Symbol, SymbolId};
 use wavekit_isa::syntax::{is_numeric_label, numeric_label_in};
 
-use super::expression::{Expression, Value};
-use super::{Result, problem};
+use super::{Expression, Result, problem};
+
+/// `plus - minus + offset`: as much as a relocation can say.
+#[derive(Clone, Copy)]
+pub struct Value {
+    pub plus: Option<SymbolId>,
+    pub minus: Option<SymbolId>,
+    pub offset: i64,
+}
+
+impl Value {
+    pub fn constant(offset: i64) -> Value {
+        Value { plus: None, minus: None, offset }
+    }
+
+    pub fn as_constant(self) -> Option<i64> {
+        (self.plus.is_none() && self.minus.is_none()).then_some(self.offset)
+    }
+}
 
 /// What `.set` or `=` made of a name.
 #[derive(Clone)]
@@ -53,7 +70,8 @@ impl Symbols {
     pub fn reference(&mut self, object: &mut Object, name: &str, here: (SectionId, u64)) -> SymbolId {
         match numeric_label_in(name) {
             Some(number) => {
-                let instance = self.numbered.get(number).copied().unwrap_or(0) + u32::from(name.ends_with('f'));
+                let last = self.numbered.get(number).copied().unwrap_or(0);
+                let instance = if name.ends_with('f') { last + 1 } else { last };
                 self.named(object, &numbered_name(number, instance))
             }
             None if name == "." => anonymous(object, here),
@@ -88,6 +106,10 @@ impl Symbols {
         }
     }
 
+    pub fn constant_named(&self, name: &str) -> Option<i64> {
+        self.constant(self.find(name)?)
+    }
+
     pub fn find(&self, name: &str) -> Option<SymbolId> {
         self.by_name.get(name).copied()
     }
@@ -100,7 +122,7 @@ impl Symbols {
     }
 }
 
-pub fn anonymous(object: &mut Object, (section, offset): (SectionId, u64)) -> SymbolId {
+fn anonymous(object: &mut Object, (section, offset): (SectionId, u64)) -> SymbolId {
     let place = Place::Section { section, offset };
     object.add_symbol(Symbol { name: ".L".into(), place, binding: Binding::Local, ..Symbol::default() })
 }

@@ -1,19 +1,19 @@
 //! The directives that any ELF assembler has: sections, symbols and data.
 
+use gimli::leb128::write::Leb128;
 use wavekit_formats::object::{
     Binding, Group, Place, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility,
 };
+use wavekit_isa::syntax::Cursor;
 
-use super::expression::Time;
-use super::line::Line;
+use super::evaluate::Time;
 use super::symbols::Assigned;
 use super::{Assembler, Field, Fixup, Result, problem};
-use crate::line_table::leb128;
 
 const MAX_ALIGN_LOG: i64 = 21;
 
 impl Assembler {
-    pub(super) fn directive(&mut self, name: &str, at: usize, line: &mut Line) -> Result<()> {
+    pub(super) fn directive(&mut self, name: &str, at: usize, line: &mut Cursor) -> Result<()> {
         match name {
             ".text" | ".data" | ".bss" | ".rodata" => {
                 self.section = self.section_named(name, kind_by_name(name), None, 0)
@@ -46,8 +46,10 @@ impl Assembler {
             ".double" => self.floats(line, |word| Some(word.parse::<f64>().ok()?.to_le_bytes().into()))?,
             ".ascii" => self.list(line, |_, line| line.string())?,
             ".asciz" | ".string" => self.list(line, |_, line| Ok([line.string()?, vec![0]].concat()))?,
-            ".uleb128" => self.list(line, |this, line| Ok(leb128((this.any_integer(line)? as u64).into(), false)))?,
-            ".sleb128" => self.list(line, |this, line| Ok(leb128(this.any_integer(line)?.into(), true)))?,
+            ".uleb128" => {
+                self.list(line, |this, line| Ok(Leb128::unsigned(this.any_integer(line)? as u64).bytes().into()))?
+            }
+            ".sleb128" => self.list(line, |this, line| Ok(Leb128::signed(this.any_integer(line)?).bytes().into()))?,
             ".zero" | ".space" | ".skip" => {
                 let count = self.integer(line, 0..=i64::MAX)?;
                 let byte = self.optional(line, -128..=255)?.unwrap_or(0);
@@ -100,12 +102,12 @@ impl Assembler {
     }
 
     /// `.section NAME[, "FLAGS"[, @TYPE[, ENTRY_SIZE][, LINKED_SYMBOL][, GROUP, comdat][, unique, N]]]`
-    fn section_directive(&mut self, line: &mut Line) -> Result<()> {
-        let name = line.section_name()?;
+    fn section_directive(&mut self, line: &mut Cursor) -> Result<()> {
+        let name = line.name_of(|character| character != ',' && !character.is_whitespace())?;
         let mut kind = kind_by_name(&name);
         let (mut group, mut unique) = (None, 0);
         if line.eat(",") {
-            let (at, flags) = (line.at(), line.text()?);
+            let (at, flags) = (line.at(), line.quoted()?);
             if let Some(flag) = flags.chars().find(|&flag| !"awxMSGoR".contains(flag)) {
                 return problem(at, format!("the section flag `{flag}` is not supported"));
             }
@@ -138,7 +140,7 @@ impl Assembler {
         Ok(())
     }
 
-    fn mark(&mut self, line: &mut Line, change: fn(&mut Symbol)) -> Result<()> {
+    fn mark(&mut self, line: &mut Cursor, change: fn(&mut Symbol)) -> Result<()> {
         loop {
             let symbol = self.symbols.named(&mut self.object, &line.name()?);
             change(&mut self.object[symbol]);
@@ -148,19 +150,19 @@ impl Assembler {
         }
     }
 
-    fn local(&mut self, line: &mut Line) -> Result<()> {
+    fn local(&mut self, line: &mut Cursor) -> Result<()> {
         let symbol = self.symbols.named(&mut self.object, &line.name()?);
         self.object[symbol].binding = Binding::Local;
         self.symbols.declared_local.insert(symbol);
         Ok(())
     }
 
-    fn symbol_then_comma(&mut self, line: &mut Line) -> Result<SymbolId> {
+    fn symbol_then_comma(&mut self, line: &mut Cursor) -> Result<SymbolId> {
         let symbol = self.symbols.named(&mut self.object, &line.name()?);
         line.expect(",").map(|()| symbol)
     }
 
-    fn symbol_type(&mut self, line: &mut Line) -> Result<()> {
+    fn symbol_type(&mut self, line: &mut Cursor) -> Result<()> {
         let symbol = self.symbol_then_comma(line)?;
         self.object[symbol].kind = match (line.at(), type_name(line)?.as_str()) {
             (_, "function") => SymbolKind::Function,
@@ -171,7 +173,7 @@ impl Assembler {
         Ok(())
     }
 
-    pub(super) fn assign(&mut self, name: &str, at: usize, line: &mut Line) -> Result<()> {
+    pub(super) fn assign(&mut self, name: &str, at: usize, line: &mut Cursor) -> Result<()> {
         let expression = self.expression(line)?;
         let mut symbol = self.symbols.named(&mut self.object, name);
         if self.symbols.constant(symbol).is_none() {
@@ -184,7 +186,7 @@ impl Assembler {
     }
 
     /// `NAME, SIZE[, ALIGNMENT]` of data that the linker places, or of zeroed data if the name is local.
-    fn common(&mut self, directive: &str, line: &mut Line) -> Result<()> {
+    fn common(&mut self, directive: &str, line: &mut Cursor) -> Result<()> {
         let (at, name) = (line.at(), line.name()?);
         let symbol = self.symbols.undefined(&mut self.object, &name, at)?;
         line.expect(",")?;
@@ -209,7 +211,8 @@ impl Assembler {
             Place::Common { align }
         };
         let symbol = &mut self.object[symbol];
-        (symbol.size, symbol.kind) = (size, SymbolKind::Object);
+        symbol.size = size;
+        symbol.kind = SymbolKind::Object;
         if !is_local && symbol.binding == Binding::Local {
             symbol.binding = Binding::Global;
         }
@@ -217,7 +220,7 @@ impl Assembler {
     }
 
     /// Emits what `item` makes of each entry of a list with commas.
-    fn list(&mut self, line: &mut Line, item: impl Fn(&mut Self, &mut Line) -> Result<Vec<u8>>) -> Result<()> {
+    fn list(&mut self, line: &mut Cursor, item: impl Fn(&mut Self, &mut Cursor) -> Result<Vec<u8>>) -> Result<()> {
         loop {
             let (at, bytes) = (line.at(), item(self, line)?);
             self.emit(&bytes, at)?;
@@ -227,10 +230,10 @@ impl Assembler {
         }
     }
 
-    fn data(&mut self, line: &mut Line, size: usize) -> Result<()> {
+    fn data(&mut self, line: &mut Cursor, size: usize) -> Result<()> {
         self.list(line, |this, line| {
             let value = this.expression(line)?;
-            if value.symbol_count() == 0 || this.object[this.section].kind == SectionKind::Zeroed {
+            if value.as_integer().is_some() || this.object[this.section].kind == SectionKind::Zeroed {
                 return constant_bytes(this.constant(&value, Time::Reading)?, size, value.at);
             }
             let (section, offset) = this.here();
@@ -239,7 +242,7 @@ impl Assembler {
         })
     }
 
-    fn floats(&mut self, line: &mut Line, parse: fn(&str) -> Option<Vec<u8>>) -> Result<()> {
+    fn floats(&mut self, line: &mut Cursor, parse: fn(&str) -> Option<Vec<u8>>) -> Result<()> {
         self.list(line, |_, line| {
             let at = line.at();
             parse(line.take_while(|character| character != ',').trim())
@@ -247,21 +250,21 @@ impl Assembler {
         })
     }
 
-    fn any_integer(&mut self, line: &mut Line) -> Result<i64> {
+    fn any_integer(&mut self, line: &mut Cursor) -> Result<i64> {
         self.integer(line, i64::MIN..=i64::MAX)
     }
 
-    fn optional(&mut self, line: &mut Line, range: std::ops::RangeInclusive<i64>) -> Result<Option<i64>> {
+    fn optional(&mut self, line: &mut Cursor, range: std::ops::RangeInclusive<i64>) -> Result<Option<i64>> {
         line.eat(",").then(|| self.integer(line, range)).transpose()
     }
 
-    fn alignment(&mut self, line: &mut Line) -> Result<u64> {
+    fn alignment(&mut self, line: &mut Cursor) -> Result<u64> {
         let (at, align) = (line.at(), self.integer(line, 1..=1 << MAX_ALIGN_LOG)? as u64);
         if align.is_power_of_two() { Ok(align) } else { problem(at, "an alignment must be a power of two") }
     }
 
     /// Pads with the value that follows, which has `fill_size` bytes, or else with zeros or `s_nop`.
-    fn align(&mut self, line: &mut Line, align: u64, fill_size: usize) -> Result<()> {
+    fn align(&mut self, line: &mut Cursor, align: u64, fill_size: usize) -> Result<()> {
         let (at, size) = (line.at(), self.here().1);
         let fill = self.optional(line, i32::MIN.into()..=u32::MAX.into())?.unwrap_or(0);
         let pattern = constant_bytes(fill, fill_size, at)?.into_iter().cycle();
@@ -274,7 +277,7 @@ impl Assembler {
         Ok(())
     }
 
-    fn ident(&mut self, line: &mut Line) -> Result<()> {
+    fn ident(&mut self, line: &mut Cursor) -> Result<()> {
         let section = self.section_named(".comment", SectionKind::UnloadedStrings, None, 0);
         let outer = std::mem::replace(&mut self.section, section);
         let start = if self.here().1 == 0 { vec![0] } else { Vec::new() };
@@ -285,7 +288,7 @@ impl Assembler {
 }
 
 /// Such as `@progbits`.
-fn type_name(line: &mut Line) -> Result<String> {
+fn type_name(line: &mut Cursor) -> Result<String> {
     _ = line.eat("@") || line.eat("%");
     Ok(line.name()?.into_owned())
 }

@@ -8,13 +8,13 @@ use wavekit_formats::object::{
 };
 
 use super::directives::constant_bytes;
-use super::expression::{Time, Value};
-use super::symbols::{Assigned, is_temporary};
+use super::evaluate::Time;
+use super::symbols::{Assigned, Value, is_temporary};
 use super::{Assembler, Field, Fixup, Result, problem};
 
 impl Assembler {
     pub(super) fn finish(mut self) -> Result<Object<'static>> {
-        self.finish_line_table()?;
+        self.line_table.write(&mut self.object);
         self.place_section_names();
         for descriptor in std::mem::take(&mut self.descriptors) {
             self.finish_descriptor(&descriptor)?;
@@ -38,8 +38,8 @@ impl Assembler {
                 && let symbol = &mut self.object.symbols[id.0 as usize]
                 && (symbol.place, symbol.binding) == (Place::Undefined, Binding::Local)
             {
-                (symbol.place, symbol.kind) =
-                    (Place::Section { section: SectionId(index), offset: 0 }, SymbolKind::Section);
+                symbol.place = Place::Section { section: SectionId(index), offset: 0 };
+                symbol.kind = SymbolKind::Section;
             }
         }
     }

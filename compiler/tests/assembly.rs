@@ -26,7 +26,8 @@ fn main() {
     suite.test("symbols in long instructions", &[LLVM_MC], || {
         compare_on(Processor::GFX1100, LLVM_MC, LONG_INSTRUCTIONS)
     });
-    tests!(suite, [LLVM_MC_22]: descriptors_agree_with_llvm);
+    tests!(suite, [LLVM_MC_22]: descriptors_agree_with_llvm, operands_and_directives_take_the_same_expressions);
+    tests!(suite, [LLVM_DWARFDUMP]: files_keep_their_numbers);
     for (clang, llvm_mc) in [(CLANG, LLVM_MC), (CLANG_22, LLVM_MC_22)] {
         for (language, source, flags) in [
             ("cl", PROGRAM, "-O0"),
@@ -54,6 +55,40 @@ fn main() {
         }
     }
     suite.run();
+}
+
+fn operands_and_directives_take_the_same_expressions() {
+    let expressions = [
+        "(2 == 2) & 1",
+        "max(1, 2)",
+        "or(1, 0x100, known)",
+        "alignto(known, 16)",
+        "1 + 2 * 3 | 8",
+        "known < 3 || !0",
+        "known != 5 && 1",
+        "-(known >= 5) << 10",
+        "~known % 4",
+        "!known",
+        "max(later, 1000) - known",
+        "(end - start) >> 2",
+    ];
+    let uses: String = expressions.map(|text| format!(".long {text}\ns_mov_b32 s0, {text}\n")).concat();
+    compare(
+        LLVM_MC_22,
+        &format!(".amdhsa_code_object_version 5\n.set known, 5\nstart:\n{uses}end:\n.set later, 2000\n"),
+    );
+}
+
+/// Even where a number is left out, or names the same file as another.
+fn files_keep_their_numbers() {
+    let scratch = Scratch::default();
+    let files = ".file 1 \"d\" \"a.c\"\n.file 4 \"d\" \"a.c\"\n.file 5 \"b\\0.c\"\n";
+    scratch.write("k.o", assemble(&format!("{files}.loc 5 7 3\ns_nop 0\n")).unwrap());
+    let dump = run(LLVM_DWARFDUMP.command().arg("--debug-line").arg(scratch.path("k.o")));
+    let names: Vec<&str> = dump.lines().filter_map(|line| line.trim().strip_prefix("name: ")).collect();
+    assert_eq!(names, [r#""a.c""#, r#"".""#, r#"".""#, r#""a.c""#, r#""b\\0.c""#]);
+    let first_row = dump.lines().find(|line| line.starts_with("0x")).unwrap();
+    assert_eq!(first_row.split_whitespace().collect::<Vec<_>>()[1..4], ["7", "3", "5"]);
 }
 
 fn descriptors_agree_with_llvm() {
@@ -175,7 +210,7 @@ fn mistakes_have_a_place() {
         ("s_branch far\n.zero 200000\nfar:", "k.s:1:10: a branch cannot go"),
         (".byte 256", "k.s:1:7: 256 does not fit"),
         (".set a, b\n.set b, a", "k.s:1:9: `b` is defined by itself"),
-        (".long 1/0", "k.s:1:7: division by zero"),
+        (".long 1/0", "k.s:1:8: division by zero"),
         (".zero 1 << 60", "k.s:1:1: the object would be larger"),
         (".bss\n.byte 1", "k.s:2:7: `.bss` can hold only zeros"),
         (".macro m", "k.s:1:1: the directive `.macro` is not supported"),
@@ -183,6 +218,9 @@ fn mistakes_have_a_place() {
         (".rodata\n.amdhsa_kernel k\n.end_amdhsa_kernel", "k.s:3:1: `.amdhsa_next_free_vgpr` is missing"),
         (".amdgpu_metadata\na: [\n", "k.s:1:1: `.end_amdgpu_metadata` is missing"),
         (".amdgpu_metadata\na: 1\nb: *c\n.end_amdgpu_metadata", "k.s:3:4: bad metadata"),
+        (".long 1.5", "k.s:1:7: expected an integer"),
+        ("s_mov_b32 s0, 1.5 * 2", "k.s:1:19: this needs integers"),
+        ("s_mov_b32 s0, 2 * a@abs32@lo", "k.s:1:15: only a number can be added"),
         ("s_nop 0 /* open", "k.s:1:9: this comment never ends"),
         (&format!(".long {}", "(".repeat(100_000)), "k.s:1:264: expressions may nest"),
     ] {

@@ -32,6 +32,8 @@ pub struct Program<'a> {
     pub version: CodeObjectVersion,
 }
 
+/// The program headers of a file that has no code.
+const SEGMENTS_WITHOUT_CODE: usize = 4;
 const PAGE_SIZE: u64 = 4096;
 const DYNAMIC_ENTRIES: usize = 9;
 
@@ -61,7 +63,7 @@ pub fn write<'p>(program: &'p Program<'p>) -> Result<Vec<u8>, Error> {
     let has_code = program.layout.iter().any(|output| output.kind == SectionKind::Code);
     let mut placer = Placer {
         program,
-        writer: ElfWriter::new(4 + usize::from(has_code)),
+        writer: ElfWriter::new(if has_code { SEGMENTS_WITHOUT_CODE + 1 } else { SEGMENTS_WITHOUT_CODE }),
         page_size: program.layout.iter().map(|output| output.align).fold(PAGE_SIZE, u64::max),
         segments: Vec::new(),
         indices: vec![0; program.layout.len()],

@@ -1,4 +1,16 @@
-//! Relocations, in two walks: one before addresses are known, to size the tables, and one after, to fill them.
+//! Fills the fields that refer to symbols.
+//!
+//! A code object can be loaded anywhere. The distance between two of its places is known here, but an
+//! address is not, and so is left to the loader as a dynamic relocation:
+//!
+//! ```text
+//! s_add_u32 s0, s0, table@rel32@lo+4          a distance: filled in
+//! s_add_u32 s0, s0, table@gotpcrel32@lo+4     the distance to a GOT entry, which holds an address
+//! .quad table                                 an address: one entry in .rela.dyn
+//! ```
+//!
+//! The GOT and `.rela.dyn` take room, which moves what follows them. So there are two walks: one before
+//! addresses are known, to size those tables, and one after, to fill them.
 
 use rustc_hash::FxHashMap;
 use wavekit_formats::elf_writer::write_relocation;
@@ -94,13 +106,14 @@ pub fn scan(files: &[File], symbols: &Symbols) -> Result<Needs, Error> {
                 {
                     return Err(site.refuse("it is in a section that is not loaded"));
                 }
-                let moves = u64::from(matches!(referent, Referent::Image { .. }));
-                if !relocation.kind.is_relative() {
-                    needs.dynamic_count += moves;
-                } else if relocation.kind.uses_got() && !needs.got_slots.contains_key(&referent) {
+                let needs_got_entry = relocation.kind.uses_got() && !needs.got_slots.contains_key(&referent);
+                if needs_got_entry {
                     needs.got_slots.insert(referent, needs.got_size());
                     needs.got.push(referent);
-                    needs.dynamic_count += moves;
+                }
+                let stores_address = needs_got_entry || !relocation.kind.is_relative();
+                if stores_address && matches!(referent, Referent::Image { .. }) {
+                    needs.dynamic_count += 1;
                 }
             }
         }
@@ -153,7 +166,8 @@ impl Relocator<'_> {
                 Ok(referent) if section.kind.is_loaded() => self.loaded_value(&site, referent, address)?,
                 Ok(referent) => self.value(referent).wrapping_add_signed(relocation.addend),
                 // Debug information about what is gone gets a harmless address. In these two lists, 0 would end them.
-                Err(_) => u64::from(matches!(&*section.name, ".debug_loc" | ".debug_ranges")),
+                Err(_) if matches!(&*section.name, ".debug_loc" | ".debug_ranges") => 1,
+                Err(_) => 0,
             };
             let value = if relocation.kind.is_relative() { value.wrapping_sub(address) } else { value };
             if !relocation.kind.store(&mut data[relocation.offset as usize..], value) {

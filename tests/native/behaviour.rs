@@ -257,7 +257,7 @@ fn an_operand_may_be_what_other_assembly_clobbers() {
 }
 
 fn assembly_gets_its_operands() {
-    let body = r#"%a = call i32 asm "s_add_u32 $0, $1, $2", "=s,s,i,~{scc}"(i32 %n, i32 -2)
+    let body = r#"%a = call i32 asm ".set step, $2\0A s_add_u32 $0, $1, step", "=s,s,i,~{scc}"(i32 %n, i32 -2)
   %b = call i32 asm sideeffect "v_sad_u32 $0, s8, 0, v8", "=v,{s8},{v8}"(i32 %a, i32 %id)
   call void asm sideeffect "v_mov_b32 v0, 0\0A v_mov_b32 v8, 0\0A s_mov_b64 s[4:5], 0", "~{v0},~{v8},~{s[4:5]}"()
   %c = call i32 asm "v_or_b32 $0, 0, $0 ; unchanged", "=v,0"(i32 1065353216)

@@ -8,18 +8,11 @@ use object::{LittleEndian as LE, SectionIndex, elf};
 use wavekit_isa::{CodeObjectVersion, Target};
 
 use crate::bytes::slice;
-use crate::elf_file::{Elf, Header};
+use crate::elf_file::{ABI_VERSION_BIAS, Elf, Header, OS_ABI_AMDHSA, SHN_AMDGPU_LDS};
 use crate::error::At;
-use crate::fat::Magic;
+use crate::fat::magic::Magic;
 use crate::object::{Binding, Place, RelocationKind, SectionId, Symbol, SymbolKind, Visibility};
 use crate::{FormatError, KernelDescriptor, Metadata};
-
-pub(crate) const OS_ABI_AMDHSA: elf::OsAbi = elf::OsAbi(64);
-/// The header's ABI version is the code object version less this.
-pub(crate) const ABI_VERSION_BIAS: u32 = 2;
-pub(crate) const NOTE_OWNER: &[u8] = b"AMDGPU";
-pub(crate) const NT_AMDGPU_METADATA: elf::NoteType = elf::NoteType(32);
-pub(crate) const SHN_AMDGPU_LDS: elf::SymbolSection = elf::SymbolSection(0xff00);
 
 /// The most memory that a loaded code object may take, zeroed data included.
 pub const MAX_IMAGE_SIZE: u64 = 16 << 30;

@@ -6,6 +6,13 @@ use object::{LittleEndian as LE, Pod, elf};
 use crate::bytes::slice;
 use crate::{At, FormatError};
 
+/// The header's ABI version is the code object version less this.
+pub(crate) const ABI_VERSION_BIAS: u32 = 2;
+pub(crate) const NOTE_OWNER: &[u8] = b"AMDGPU";
+pub(crate) const NT_AMDGPU_METADATA: elf::NoteType = elf::NoteType(32);
+pub(crate) const OS_ABI_AMDHSA: elf::OsAbi = elf::OsAbi(64);
+pub(crate) const SHN_AMDGPU_LDS: elf::SymbolSection = elf::SymbolSection(0xff00);
+
 pub type Header = elf::FileHeader64<LE>;
 pub type SectionHeader = elf::SectionHeader64<LE>;
 pub type SegmentHeader = elf::ProgramHeader64<LE>;

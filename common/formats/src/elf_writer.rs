@@ -4,7 +4,7 @@ use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, R
 use object::{LittleEndian, elf};
 use wavekit_isa::{CodeObjectVersion, Target};
 
-use crate::code_object::{ABI_VERSION_BIAS, NOTE_OWNER, NT_AMDGPU_METADATA, OS_ABI_AMDHSA, SHN_AMDGPU_LDS};
+use crate::elf_file::{ABI_VERSION_BIAS, NOTE_OWNER, NT_AMDGPU_METADATA, OS_ABI_AMDHSA, SHN_AMDGPU_LDS};
 use crate::object::{Binding, Place, RelocationKind, SectionId, SectionKind, Symbol, SymbolKind, Visibility};
 
 pub static ENCODER: std::sync::LazyLock<Encoder<LittleEndian>> =
@@ -169,7 +169,9 @@ impl SymbolTable {
             Visibility::Hidden => elf::STV_HIDDEN,
         };
         let index = (self.entries.len() as u64 / ENCODER.sym_size()) as u32;
-        self.local_count += u32::from(symbol.binding == Binding::Local);
+        if symbol.binding == Binding::Local {
+            self.local_count += 1;
+        }
         let (st_name, st_info) = (self.names.push(&symbol.name), elf::SymbolInfo::new(binding, kind));
         let entry =
             Sym { section, st_name, st_info, st_other: visibility.into(), st_shndx, st_value, st_size: symbol.size };
@@ -199,7 +201,7 @@ pub fn section_header(kind: SectionKind, align: u64) -> SectionHeader {
         SectionKind::Unloaded => (elf::SHT_PROGBITS, elf::SectionFlags(0)),
         SectionKind::UnloadedStrings => (elf::SHT_PROGBITS, elf::SHF_MERGE | elf::SHF_STRINGS),
     };
-    let sh_entsize = u64::from(kind == SectionKind::UnloadedStrings);
+    let sh_entsize = if kind == SectionKind::UnloadedStrings { 1 } else { 0 };
     SectionHeader { sh_type, sh_flags, sh_addralign: align, sh_entsize, ..SectionHeader::default() }
 }
 

@@ -2,6 +2,9 @@
 
 use crate::bytes::{assemble, field};
 
+/// The part of the `setup` field that counts the dimensions.
+const DIMENSION_BITS: u16 = 0b11;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DispatchPacket {
     pub header: u16,
@@ -28,7 +31,7 @@ impl DispatchPacket {
     pub fn from_bytes(bytes: &[u8; Self::SIZE]) -> DispatchPacket {
         DispatchPacket {
             header: u16::from_le_bytes(field(bytes, 0)),
-            dimensions: u16::from_le_bytes(field(bytes, 2)) & 3,
+            dimensions: u16::from_le_bytes(field(bytes, 2)) & DIMENSION_BITS,
             workgroup_size: [4, 6, 8].map(|offset| u16::from_le_bytes(field(bytes, offset))),
             grid_size: [12, 16, 20].map(|offset| u32::from_le_bytes(field(bytes, offset))),
             private_segment_size: u32::from_le_bytes(field(bytes, 24)),

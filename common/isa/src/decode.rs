@@ -1,5 +1,14 @@
 //! Machine words to instructions.
+//!
+//! The top bits of the first word choose the format, and the format says where the opcode is. The
+//! table then gives the row, whose types say how to read each operand's field. On GFX9:
+//!
+//! ```text
+//! 0x02000501 = 0 | 000001 | 00000000 | 00000010 | 100000001
+//!             VOP2  opcode   result     source 1   source 0      v_add_f32 v0, v1, v2
+//! ```
 
+use crate::bits::bit_if;
 use crate::dialect::{DPP_CODE, DPP8_CODE, DPP8_INACTIVE_CODE, LITERAL_CODE, SDWA_CODE, renumber};
 use crate::layout::{self, FLAT_FORMATS, Layout, NO_SCALAR_ADDRESS, Vop3Layout};
 use crate::legal::{self, Illegal};
@@ -105,7 +114,7 @@ impl Decoder<'_> {
     fn operands(&self, inst: &mut Inst, info: &Info, results: &[u32], sources: &[u32], words: usize) -> Decoded<()> {
         for (index, (&ty, &code)) in info.results().iter().zip(results).enumerate() {
             let is_scalar = matches!(ty, Type::Mask | Type::Scalar32);
-            inst.dst[index] = self.operand(if is_scalar { code & 0xff } else { code }, ty, words)?;
+            inst.dst[index] = self.operand(if is_scalar { code % V0 } else { code }, ty, words)?;
         }
         let mut codes = sources.iter().copied();
         for (index, &ty) in info.sources().iter().enumerate() {
@@ -185,8 +194,8 @@ impl Decoder<'_> {
             self.sdwa(&mut inst, info, self.word(1)?, &mut sources, &mut result)?;
         } else if let Some(dpp) = self.dpp(inst.opcode, &mut sources[0], 1)? {
             if let (false, extra) = (matches!(dpp.control, DppControl::Eight(_)), self.word(1)?) {
-                inst.neg = u8::from(extra.flag(20)) | u8::from(extra.flag(22)) << 1;
-                inst.abs = u8::from(extra.flag(21)) | u8::from(extra.flag(23)) << 1;
+                inst.neg = bit_if(extra.flag(20), 0) | bit_if(extra.flag(22), 1);
+                inst.abs = bit_if(extra.flag(21), 0) | bit_if(extra.flag(23), 1);
             }
             inst.form = Form::Dpp(dpp);
         }
@@ -194,7 +203,7 @@ impl Decoder<'_> {
         // The top bit of a register's number chooses its half.
         for (index, operand) in inst.src[..3].iter_mut().chain(&mut inst.dst[..1]).enumerate() {
             if let Operand::Register { first, .. } = operand
-                && info.half_registers() >> index & 1 == 1
+                && info.names_half_register(index)
                 && *first >= Register::vgpr(128)
             {
                 first.0 -= 128;
@@ -212,9 +221,9 @@ impl Decoder<'_> {
         sources[0] = extra.vgpr(0);
         for (index, lowest) in [16, 24].into_iter().enumerate().take(info.sources().len()) {
             sdwa.src_sel[index] = select(lowest)?.1;
-            sdwa.sext |= u8::from(extra.flag(lowest + 3)) << index;
-            inst.neg |= u8::from(extra.flag(lowest + 4)) << index;
-            inst.abs |= u8::from(extra.flag(lowest + 5)) << index;
+            sdwa.sext |= bit_if(extra.flag(lowest + 3), index);
+            inst.neg |= bit_if(extra.flag(lowest + 4), index);
+            inst.abs |= bit_if(extra.flag(lowest + 5), index);
             if extra.flag(lowest + 7) {
                 sources[index] &= 0xff;
             }
@@ -320,7 +329,7 @@ impl Decoder<'_> {
                 .map(|()| inst)
         };
         // One result is even and the other odd.
-        let (x_result, y_result) = (second.field(24, 8), second.field(17, 7) << 1 | !second.field(24, 1) & 1);
+        let (x_result, y_result) = (second.field(24, 8), 2 * second.field(17, 7) + (1 - second.field(24, 1)));
         let (x, y) = (part(first.field(22, 4), x_result, first)?, part(first.field(17, 5), y_result, second)?);
         Inst::dual(x, y).ok_or(DecodeError::Reserved { opcode: x.opcode, field: "second operation" })
     }
@@ -341,8 +350,9 @@ impl Decoder<'_> {
         inst.scope = layout.scope.get(words) as u8;
         inst.offset = match (info.has(Flags::TWO_ADDRESSES), *info.offset_range().start()) {
             (true, _) => {
-                inst.offset1 = (layout.offset.get(words) >> 8) as u8;
-                layout.offset.get(words) as i32 & 0xff
+                let [offset0, offset1, ..] = layout.offset.get(words).to_le_bytes();
+                inst.offset1 = offset1;
+                offset0.into()
             }
             (_, 0) => layout.offset.get(words) as i32,
             _ => layout.offset.get_signed(words),

@@ -97,5 +97,12 @@ pub(crate) const LITERAL_CODE: u32 = 255;
 /// Turns a register's number into its code, or back. GFX11 swapped M0 and NULL.
 #[inline]
 pub(crate) fn renumber(generation: Generation, code: u32) -> u32 {
-    if generation >= Generation::Gfx11 && code | 1 == Register::NULL.0.into() { code ^ 1 } else { code }
+    let m0 = u32::from(Register::M0.0);
+    let null = u32::from(Register::NULL.0);
+    match code {
+        _ if generation < Generation::Gfx11 => code,
+        _ if code == m0 => null,
+        _ if code == null => m0,
+        _ => code,
+    }
 }

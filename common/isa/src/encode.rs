@@ -1,5 +1,6 @@
 //! Instructions to machine words.
 
+use crate::bits::{bits, has_bit};
 use crate::dialect::{DPP_CODE, DPP8_CODE, DPP8_INACTIVE_CODE, LITERAL_CODE, SDWA_CODE, renumber};
 use crate::layout::{Layout, NO_SCALAR_ADDRESS, Vop3Layout};
 use crate::legal::{self, Illegal};
@@ -67,11 +68,11 @@ fn encode_in(dialect: Dialect, inst: &Inst) -> Result<Encoded, EncodeError> {
 }
 
 fn flag(set: bool, position: u32) -> u32 {
-    u32::from(set) << position
+    if set { 1 << position } else { 0 }
 }
 
 fn bit(bits: u8, index: usize) -> u32 {
-    u32::from(bits >> index & 1)
+    flag(has_bit(bits, index), 0)
 }
 
 struct Encoder<'a> {
@@ -94,7 +95,7 @@ impl Encoder<'_> {
 
     /// An operand in a field that holds only scalar or only vector operands.
     fn byte(&self, operand: Operand) -> u32 {
-        self.source(operand) & 0xff
+        self.source(operand) % u32::from(Register::V0.0)
     }
 
     fn code(&self) -> u32 {
@@ -189,11 +190,13 @@ impl Encoder<'_> {
     fn vop3p(&self) -> Encoded {
         let inst = self.inst;
         // LLVM sets the `op_sel_hi` bits that have no meaning.
-        let op_sel_hi = u32::from(inst.op_sel_hi | 7 & !self.info.op_sel_hi_sources());
-        let middle = u32::from(inst.neg_hi | inst.abs) | u32::from(inst.op_sel) << 3 | (op_sel_hi >> 2) << 6;
+        let op_sel_hi = inst.op_sel_hi | !self.info.op_sel_hi_sources();
+        // The third source's bit is in the first word, and the others are in the second.
+        let middle = u32::from(inst.neg_hi | inst.abs) | u32::from(inst.op_sel) << 3 | flag(has_bit(op_sel_hi, 2), 6);
+        let last = bits(0, 2).get(op_sel_hi.into()) | u32::from(inst.neg) << 2;
         let first =
             Vop3Layout::of(self.generation).packed_prefix | self.code() << 16 | flag(inst.clamp, 15) | middle << 8;
-        self.three_sources(first | self.byte(inst.dst[0]), op_sel_hi & 3 | u32::from(inst.neg) << 2)
+        self.three_sources(first | self.byte(inst.dst[0]), last)
     }
 
     fn mfma(&self) -> Encoded {

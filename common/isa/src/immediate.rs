@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::bits::{Field, NONE, bits};
 use crate::{Access, Generation, Inst, InstructionSet, Opcode};
 
 /// What `s_waitcnt` waits for: until at most this many operations of each kind are outstanding.
@@ -32,28 +33,54 @@ impl WaitCount {
 
     pub fn to_simm16(self, generation: Generation) -> u16 {
         let count = self.min(WaitCount::limits(generation));
-        let [vm, exp, lgkm] = [count.vm, count.exp, count.lgkm].map(u16::from);
-        if generation >= Generation::Gfx11 {
-            vm << 10 | lgkm << 4 | exp
-        } else {
-            (vm >> 4) << 14 | lgkm << 8 | exp << 4 | vm & 15
-        }
+        let fields = WaitFields::of(generation);
+        let vm = fields.vm_low.put(count.vm) | fields.vm_high.put(count.vm >> WaitFields::VM_LOW_BITS);
+        (vm | fields.exp.put(count.exp) | fields.lgkm.put(count.lgkm)) as u16
     }
 
     /// A field at its limit comes back as in [`WaitCount::NONE`].
-    pub fn from_simm16(generation: Generation, bits: u16) -> WaitCount {
-        let (vm, exp, lgkm) = if generation >= Generation::Gfx11 {
-            (bits >> 10, bits, bits >> 4)
-        } else {
-            ((bits >> 14) << 4 | bits & 15, bits >> 4, bits >> 8)
-        };
-        let field = |bits: u16, limit: u8| if bits as u8 & limit == limit { u8::MAX } else { bits as u8 & limit };
+    pub fn from_simm16(generation: Generation, simm16: u16) -> WaitCount {
+        let fields = WaitFields::of(generation);
+        let get = |field: Field| field.get(simm16.into()) as u8;
+        let below = |count: u8, limit: u8| if count == limit { u8::MAX } else { count };
         let limits = WaitCount::limits(generation);
-        WaitCount { vm: field(vm, limits.vm), exp: field(exp, limits.exp), lgkm: field(lgkm, limits.lgkm) }
+        WaitCount {
+            vm: below(get(fields.vm_low) | get(fields.vm_high) << WaitFields::VM_LOW_BITS, limits.vm),
+            exp: below(get(fields.exp), limits.exp),
+            lgkm: below(get(fields.lgkm), limits.lgkm),
+        }
     }
 
     pub fn to_inst(self, generation: Generation) -> Inst {
         Inst::with_simm16(Opcode::s_waitcnt, self.to_simm16(generation))
+    }
+}
+
+/// Where the counts lie in `simm16`. GFX9 widened `vm` by a second field.
+struct WaitFields {
+    vm_low: Field,
+    vm_high: Field,
+    exp: Field,
+    lgkm: Field,
+}
+
+impl WaitFields {
+    const VM_LOW_BITS: u8 = 4;
+
+    fn of(generation: Generation) -> WaitFields {
+        let oldest =
+            WaitFields { vm_low: bits(0, Self::VM_LOW_BITS), vm_high: NONE, exp: bits(4, 3), lgkm: bits(8, 4) };
+        match generation {
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => oldest,
+            Generation::Gfx9 => WaitFields { vm_high: bits(14, 2), ..oldest },
+            Generation::Gfx10 => WaitFields { vm_high: bits(14, 2), lgkm: bits(8, 6), ..oldest },
+            Generation::Gfx11 | Generation::Gfx12 => WaitFields {
+                vm_low: bits(10, Self::VM_LOW_BITS),
+                vm_high: bits(14, 2),
+                exp: bits(0, 3),
+                lgkm: bits(4, 6),
+            },
+        }
     }
 }
 
@@ -81,6 +108,11 @@ impl HardwareField {
     pub const HW_ID2: u8 = 24;
     pub const SHADER_CYCLES: u8 = 29;
     pub const SHADER_CYCLES_HIGH: u8 = 30;
+
+    const REGISTER: Field = bits(0, 6);
+    const OFFSET: Field = bits(6, 5);
+    /// The width less one.
+    const LAST_BIT: Field = bits(11, 5);
 
     pub(crate) fn names(set: InstructionSet) -> Vec<(&'static str, u8)> {
         use InstructionSet::*;
@@ -116,11 +148,14 @@ impl HardwareField {
     }
 
     pub fn to_simm16(self) -> u16 {
-        u16::from(self.register & 63) | u16::from(self.offset & 31) << 6 | u16::from(self.width.wrapping_sub(1)) << 11
+        (Self::REGISTER.put(self.register)
+            | Self::OFFSET.put(self.offset)
+            | Self::LAST_BIT.put(self.width.wrapping_sub(1))) as u16
     }
 
-    pub fn from_simm16(bits: u16) -> HardwareField {
-        HardwareField { register: bits as u8 & 63, offset: (bits >> 6) as u8 & 31, width: (bits >> 11) as u8 + 1 }
+    pub fn from_simm16(simm16: u16) -> HardwareField {
+        let get = |field: Field| field.get(simm16.into()) as u8;
+        HardwareField { register: get(Self::REGISTER), offset: get(Self::OFFSET), width: get(Self::LAST_BIT) + 1 }
     }
 }
 
@@ -239,7 +274,8 @@ pub(crate) const DEPENDENCIES: [(&str, u16, u16); 7] = [
 ];
 
 pub(crate) fn dependencies(set: InstructionSet) -> &'static [(&'static str, u16, u16)] {
-    &DEPENDENCIES[usize::from(set < InstructionSet::Gfx1030)..]
+    let [_hold_cnt, oldest @ ..] = &DEPENDENCIES;
+    if set < InstructionSet::Gfx1030 { oldest } else { &DEPENDENCIES }
 }
 
 /// The numbers of those in `DELAYS` that wait for the VALU.
@@ -296,7 +332,7 @@ pub enum Swizzle {
 impl Swizzle {
     /// `None` for the rotating and FFT patterns.
     pub fn from_offset(offset: u16) -> Option<Swizzle> {
-        let mask = |shift: u16| (offset >> shift) as u8 & 31;
+        let mask = |lowest| bits(lowest, 5).get(offset.into()) as u8;
         match offset >> 8 {
             0x80 => Some(Swizzle::Quad(offset as u8)),
             ..0x80 => Some(Swizzle::Masks { and: mask(0), or: mask(5), xor: mask(10) }),

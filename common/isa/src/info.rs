@@ -2,7 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use crate::bits::{bit_if, has_bit};
 use crate::{DotShape, Features, Generation, InstructionSet, MatrixShape, Type};
+
+/// The number of the result among the operands that `op_sel` has a bit for.
+pub(crate) const RESULT: usize = 3;
 
 /// The family of encodings that an operation belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -444,14 +448,14 @@ impl Info {
         if self.generation() < Generation::Gfx11 || !(self.format.is_short_vector() || self.format == Format::Vop3) {
             return 0;
         }
-        let operands = (0..).zip(self.sources()).chain((3..4).zip(self.results()));
+        let operands = (0..).zip(self.sources()).chain((RESULT..=RESULT).zip(self.results()));
         let halves = operands.filter(|(_, ty)| ty.is_half()).map(|(index, _)| 1 << index);
         if self.has(Flags::SCALAR_SOURCES) { 0 } else { halves.sum() }
     }
 
     /// Whether one operand, numbered as in [`Info::half_registers`], is among those.
     pub fn names_half_register(&self, operand: usize) -> bool {
-        self.half_registers() & 1 << operand != 0
+        has_bit(self.half_registers(), operand)
     }
 
     /// The bits of `op_sel` that the VOP3 or VOP3P encoding takes.
@@ -459,19 +463,19 @@ impl Info {
         let sources = (1 << self.source_count) - 1;
         match self.format {
             // In GFX11 a 16-bit sum lies in one half of its registers.
-            Format::Vop3p if self.has(Flags::MATRIX) => u8::from(self.generation() == Generation::Gfx11) << 2,
+            Format::Vop3p if self.has(Flags::MATRIX) => bit_if(self.generation() == Generation::Gfx11, 2),
             Format::Vop3p => self.op_sel_hi_sources(),
             // For `v_permlane16_b32` and the like, the two bits are `fi` and `bound_ctrl`.
             _ if self.has(Flags::OP_SEL) && self.sources[0] == Type::Vector32 => 3,
             _ if self.half_registers() != 0 => self.half_registers(),
-            _ if self.has(Flags::OP_SEL) => sources | 8,
+            _ if self.has(Flags::OP_SEL) => sources | 1 << RESULT,
             _ => 0,
         }
     }
 
     /// Whether `op_sel` repeats the half of the result, as that of a third source.
     pub(crate) fn accumulates_in_half(&self) -> bool {
-        self.has(Flags::READS_RESULT) && self.source_count == 2 && self.half_registers() & 8 != 0
+        self.has(Flags::READS_RESULT) && self.source_count == 2 && self.names_half_register(RESULT)
     }
 
     pub(crate) fn op_sel_hi_sources(&self) -> u8 {
@@ -530,7 +534,7 @@ impl Info {
             let is_packed = matches!(ty, Type::PackedB16 | Type::PackedBF16);
             self.format != Format::Mfma && (ty.is_float() || is_packed || (plain && ty != Type::Mask))
         };
-        self.sources().iter().enumerate().map(|(index, &ty)| u8::from(takes(ty)) << index).sum()
+        self.sources().iter().enumerate().map(|(index, &ty)| bit_if(takes(ty), index)).sum()
     }
 
     /// Whether it shifts 64 bits by the amount in its first source.

@@ -1,5 +1,6 @@
 //! One machine instruction.
 
+use crate::bits::{bits, has_bit};
 use crate::{Dialect, Flags, Format, Generation, Immediate, Info, Opcode, Operand, Type};
 
 /// An instruction, as the encoder takes it and the decoder gives it.
@@ -221,13 +222,14 @@ impl DppControl {
     }
 
     pub fn from_code(code: u32) -> Option<DppControl> {
+        let lanes = bits(0, 4).get(code.into()) as u8;
         match code {
             ..=0xff => Some(DppControl::QuadPerm(code as u8)),
-            0x101..=0x10f => Some(DppControl::RowShl(code as u8 & 15)),
-            0x111..=0x11f => Some(DppControl::RowShr(code as u8 & 15)),
-            0x121..=0x12f => Some(DppControl::RowRor(code as u8 & 15)),
-            0x150..=0x15f => Some(DppControl::RowShare(code as u8 & 15)),
-            0x160..=0x16f => Some(DppControl::RowXmask(code as u8 & 15)),
+            0x101..=0x10f => Some(DppControl::RowShl(lanes)),
+            0x111..=0x11f => Some(DppControl::RowShr(lanes)),
+            0x121..=0x12f => Some(DppControl::RowRor(lanes)),
+            0x150..=0x15f => Some(DppControl::RowShare(lanes)),
+            0x160..=0x16f => Some(DppControl::RowXmask(lanes)),
             _ => DppControl::FIXED.iter().find(|fixed| fixed.3 == code).map(|fixed| fixed.0),
         }
     }
@@ -235,7 +237,7 @@ impl DppControl {
 
 impl Inst {
     /// The number of the result among the operands that `op_sel` has a bit for.
-    pub const RESULT: usize = 3;
+    pub const RESULT: usize = crate::info::RESULT;
 
     /// An instruction in its base form, without modifiers. An atomic that is given a result gets `glc`.
     ///
@@ -289,7 +291,7 @@ impl Inst {
 
     /// Whether `op_sel` is set for a source, by its number, or for [`Inst::RESULT`].
     pub fn selects_high_half(&self, operand: usize) -> bool {
-        self.op_sel & 1 << operand != 0
+        has_bit(self.op_sel, operand)
     }
 
     /// The first source of type `ty`, or `Off`. This finds the parts of a memory instruction's address.
@@ -326,11 +328,12 @@ impl Inst {
     pub(crate) fn size_of(&self, info: &Info) -> usize {
         let words = match (info.format, info.generation()) {
             _ if self.is_one_word(info) => 1,
-            (Format::Smem, Generation::Gfx6 | Generation::Gfx7) => 1 + usize::from(self.offset >= 1024),
+            (Format::Smem, Generation::Gfx6 | Generation::Gfx7) if self.offset < 1024 => 1,
             (format, Generation::Gfx12) if format.is_vector_memory() => 3,
-            _ => 2 + usize::from(matches!(self.form, Form::Dpp(_)) && self.is_vop3(info)),
+            _ if matches!(self.form, Form::Dpp(_)) && self.is_vop3(info) => 3,
+            _ => 2,
         };
-        4 * (words + usize::from(self.literal().is_some()))
+        4 * if self.literal().is_some() { words + 1 } else { words }
     }
 
     /// Where this instruction, placed at `address`, branches to.
@@ -342,8 +345,11 @@ impl Inst {
     /// How many VGPRs the `Address` operand must have, given the other fields. A scratch access may have none instead.
     pub(crate) fn address_dwords(&self) -> u8 {
         match self.opcode.info().format {
-            Format::Mubuf => u8::from(self.offen) + u8::from(self.idxen) + 2 * u8::from(self.addr64),
-            Format::Flat | Format::Global => 1 + u8::from(self.source_of_type(Type::Base) == Operand::Off),
+            Format::Mubuf => {
+                let parts = [(self.offen, 1), (self.idxen, 1), (self.addr64, 2)];
+                parts.iter().filter(|(is_used, _)| *is_used).map(|(_, dwords)| dwords).sum()
+            }
+            Format::Flat | Format::Global if self.source_of_type(Type::Base) == Operand::Off => 2,
             _ => 1,
         }
     }

@@ -1,47 +1,7 @@
 //! Where each generation keeps the fields of its longer formats. The encoder and the decoder both read this.
 
+use crate::bits::{Field, NONE, bit, bits};
 use crate::{Format, Generation, InstructionSet};
-
-/// Some bits of an instruction, counted through all its words. A field that a layout lacks has no width.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Field {
-    lowest: u8,
-    width: u8,
-}
-
-const NONE: Field = Field { lowest: 0, width: 0 };
-
-const fn bits(lowest: u8, width: u8) -> Field {
-    Field { lowest, width }
-}
-
-const fn bit(position: u8) -> Field {
-    bits(position, 1)
-}
-
-impl Field {
-    pub fn exists(self) -> bool {
-        self.width > 0
-    }
-
-    #[inline]
-    pub fn get(self, words: u128) -> u32 {
-        (words >> self.lowest) as u32 & ((1 << self.width) - 1)
-    }
-
-    pub fn get_signed(self, words: u128) -> i32 {
-        if self.exists() { (self.get(words) << (32 - self.width)) as i32 >> (32 - self.width) } else { 0 }
-    }
-
-    pub fn is_set(self, words: u128) -> bool {
-        self.get(words) != 0
-    }
-
-    #[inline]
-    pub fn put(self, value: impl Into<u32>) -> u128 {
-        u128::from(value.into() & ((1 << self.width) - 1)) << self.lowest
-    }
-}
 
 /// Of a memory instruction.
 #[derive(Clone, Copy)]

@@ -291,7 +291,13 @@ fn check_operand(dialect: Dialect, info: &Info, operand: Operand, class: Class, 
     if count != dwords {
         return Err(Rule::Width(dwords));
     }
-    let most = if !first.is_vector() { 4 } else { 1 + u16::from(set.has_unified_registers()) };
+    let most = if !first.is_vector() {
+        4
+    } else if set.has_unified_registers() {
+        2
+    } else {
+        1
+    };
     let alignment = u16::from(count).next_power_of_two().min(most);
     if !first.0.is_multiple_of(alignment) {
         return Err(Rule::Alignment(alignment));
@@ -360,8 +366,8 @@ fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked
     }
     for (index, operand) in inst.src[..3].iter().chain(&inst.dst[..1]).enumerate() {
         // The one-word forms choose a half by the top bit of the register's number.
-        if !is_vop3 && info.half_registers() >> index & 1 == 1 {
-            forbid("op_sel", inst.op_sel >> index & 1 == 1 && !operand.is_vector())?;
+        if !is_vop3 && info.names_half_register(index) {
+            forbid("op_sel", inst.selects_high_half(index) && !operand.is_vector())?;
             forbid("a half of v128 or above", operand.registers().end > Register::vgpr(128).0)?;
         }
     }
@@ -371,8 +377,9 @@ fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked
     )?;
     let has_omod = is_vop3 || is_sdwa && info.generation() > Generation::Gfx8;
     forbid("omod", inst.omod != Omod::None && !(has_omod && info.takes_omod()))?;
+    const SDWA_SOURCES: u8 = 0b11;
     match inst.form {
-        Form::Sdwa(sdwa) => forbid("sext", sdwa.sext & !(sources & 3 & !negatable) != 0),
+        Form::Sdwa(sdwa) => forbid("sext", sdwa.sext & !(sources & SDWA_SOURCES & !negatable) != 0),
         Form::Dpp(dpp) => check_dpp(dpp, info),
         _ => Ok(()),
     }

@@ -16,6 +16,7 @@
 
 #![forbid(unsafe_code)]
 
+mod bits;
 mod decode;
 mod dialect;
 mod dual;

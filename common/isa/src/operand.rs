@@ -52,6 +52,11 @@ impl Register {
         self.0 >= 128 && !self.is_vector()
     }
 
+    /// The even one of the pair that it belongs to.
+    pub const fn pair(self) -> Register {
+        Register(self.0 - self.0 % 2)
+    }
+
     /// The number within its own file: 3 for both `s3` and `v3`.
     pub const fn index(self) -> u16 {
         self.0 % Register::V0.0

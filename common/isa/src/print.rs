@@ -1,5 +1,6 @@
 //! Instructions as text, in LLVM's syntax.
 
+use crate::bits::{bit_if, bits, has_bit};
 use crate::immediate::{DELAY_FIELDS, INDEXED_OPERANDS, SCOPES, dependencies, messages, temporal_hints};
 use crate::operand::READ_ONLY;
 use crate::{Dialect, DppControl, Flags, Form, Format, Generation, HardwareField, Immediate, Info, Inline, Inst};
@@ -54,8 +55,18 @@ fn write_registers(f: &mut Formatter<'_>, set: InstructionSet, first: Register, 
     if let Some(name) = name_of(&READ_ONLY, first) {
         return write!(f, "src_{name}");
     }
-    if let Some((name, _)) = set.named_pairs().find(|named| named.1.0 == first.0 & !1) {
-        return write!(f, "{name}{}", if count > 1 { "" } else { ["_lo", "_hi"][usize::from(first.0 & 1)] });
+    if let Some((name, pair)) = set.named_pairs().find(|&(_, pair)| pair == first.pair()) {
+        return write!(
+            f,
+            "{name}{}",
+            if count > 1 {
+                ""
+            } else if first == pair {
+                "_lo"
+            } else {
+                "_hi"
+            }
+        );
     }
     let (prefix, index) = match first {
         Register::M0 => return f.write_str("m0"),
@@ -107,8 +118,14 @@ impl<'a, 'f> Printer<'a, 'f> {
 
     /// `.l` or `.h`, where an operand is half a VGPR. The result is number 3.
     fn half(&self, index: usize, operand: Operand) -> &'static str {
-        let is_half = operand.is_vector() && self.info.half_registers() >> index & 1 == 1;
-        if is_half { [".l", ".h"][usize::from(self.inst.op_sel >> index & 1)] } else { "" }
+        let is_half = operand.is_vector() && self.info.names_half_register(index);
+        if !is_half {
+            ""
+        } else if self.inst.selects_high_half(index) {
+            ".h"
+        } else {
+            ".l"
+        }
     }
 
     fn results(&mut self) -> fmt::Result {
@@ -170,7 +187,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             }
             _ => {}
         }
-        let has = |bits: u8| bits >> index & 1 != 0;
+        let has = |bits: u8| has_bit(bits, index);
         let half = self.half(index, operand);
         let text = fmt::from_fn(|f| write!(f, "{}{half}", operand.display_in(info.set, ty)));
         match (has(inst.neg) && !info.is_packed(), has(inst.abs)) {
@@ -278,7 +295,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             info.format == Format::Vopc && (info.results().is_empty() || matches!(self.inst.form, Form::Dpp(_)));
         let has_result = is_vop3 && !(is_permute && info.half_registers() == 0) && !is_bare_compare;
         for index in (0..sources).chain(info.accumulates_in_half().then_some(3)).chain(has_result.then_some(3)) {
-            write!(self.f, "{}{}", if index == 0 { '[' } else { ',' }, bits >> index & 1)?;
+            write!(self.f, "{}{}", if index == 0 { '[' } else { ',' }, bit_if(has_bit(bits, index), 0))?;
         }
         self.f.write_char(']')
     }
@@ -330,8 +347,8 @@ impl<'a, 'f> Printer<'a, 'f> {
             DppControl::RowShare(lane) => write!(self.f, " row_share:{lane}"),
             DppControl::RowXmask(mask) => write!(self.f, " row_xmask:{mask}"),
             DppControl::Eight([low, middle, high]) => {
-                let lanes =
-                    (0..8).map(|lane| (u32::from_le_bytes([low, middle, high, 0]) >> (3 * lane) & 7).to_string());
+                let lanes = (0..8)
+                    .map(|lane| bits(3 * lane, 3).get(u32::from_le_bytes([low, middle, high, 0]).into()).to_string());
                 write!(self.f, " dpp8:[{}]", lanes.collect::<Vec<_>>().join(","))
             }
             _ => DppControl::FIXED.iter().filter(|fixed| fixed.0 == control).try_for_each(|(_, name, argument, _)| {
@@ -378,7 +395,7 @@ impl<'a, 'f> Printer<'a, 'f> {
                 .zip(names)
                 .try_for_each(|(set, name)| self.word(set, name));
         }
-        let hint = usize::from(inst.glc) | usize::from(inst.slc) << 1 | usize::from(inst.dlc) << 2;
+        let hint = usize::from(bit_if(inst.glc, 0) | bit_if(inst.slc, 1) | bit_if(inst.dlc, 2));
         match temporal_hints(info.access, inst.scope) {
             _ if hint == 0 => {}
             (_, names) if names[hint].is_empty() => write!(self.f, " th:{hint:#x}")?,
@@ -401,8 +418,12 @@ impl<'a, 'f> Printer<'a, 'f> {
             Swizzle::Masks { and, or, xor } => {
                 // Each bit of the lane number is set to 0 or 1, preserved or inverted.
                 let (of_zero, of_ones) = (or ^ xor, (and | or) ^ xor);
-                let letter =
-                    |bit: u8| ['0', 'p', 'i', '1'][usize::from((of_zero >> bit & 1) << 1 | of_ones >> bit & 1)];
+                let letter = |bit| match (has_bit(of_zero, bit), has_bit(of_ones, bit)) {
+                    (false, false) => '0',
+                    (false, true) => 'p',
+                    (true, false) => 'i',
+                    (true, true) => '1',
+                };
                 write!(self.f, "BITMASK_PERM,\"{}\")", (0..5).rev().map(letter).collect::<String>())
             }
         }
@@ -410,5 +431,6 @@ impl<'a, 'f> Printer<'a, 'f> {
 }
 
 fn quad(lanes: u8) -> impl Display {
-    fmt::from_fn(move |f| write!(f, "{},{},{},{}", lanes & 3, lanes >> 2 & 3, lanes >> 4 & 3, lanes >> 6))
+    let [a, b, c, d] = [0, 1, 2, 3].map(|lane| bits(2 * lane, 2).get(lanes.into()));
+    fmt::from_fn(move |f| write!(f, "{a},{b},{c},{d}"))
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Processor;
+use crate::bits::bits;
 
 /// The version of AMD's code object format. It displays as `v5`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,7 +70,7 @@ struct Feature {
     /// The one bit of ELF flags that it has in v3.
     v3_bit: u32,
     /// The lower of its two bits from v4 on.
-    shift: u32,
+    shift: u8,
 }
 
 /// In the order of a canonical target id.
@@ -204,7 +205,7 @@ impl Target {
         let number = flags as u8;
         let processor =
             Processor::from_elf_number(number).ok_or(TargetError::UnknownNumber { number: number.into() })?;
-        let settings = FEATURES.each_ref().map(|feature| match (version, flags >> feature.shift & 3) {
+        let settings = FEATURES.each_ref().map(|feature| match (version, bits(feature.shift, 2).get(flags.into())) {
             _ if !(feature.supported_by)(processor) => Setting::Any,
             (CodeObjectVersion::V3, _) if flags & feature.v3_bit != 0 => Setting::On,
             (CodeObjectVersion::V3, _) | (_, 2) => Setting::Off,

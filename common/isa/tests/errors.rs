@@ -30,7 +30,7 @@ fn errors_point_at_the_cause() {
     ] {
         let error = parse(PROCESSOR, line).unwrap_err();
         assert!(error.message.contains(message), "{line}: {error}");
-        assert_eq!(error.column, line.find(at).unwrap() + 1, "{line}: {error}");
+        assert_eq!(error.offset, line.find(at).unwrap(), "{line}: {error}");
     }
 }
 

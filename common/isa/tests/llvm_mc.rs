@@ -366,9 +366,9 @@ fn gfx12_pairs_may_share_a_source() {
 
 /// What people write, as opposed to what is printed.
 fn loose_syntax_agrees_with_llvm() {
-    let lines = "v_add_f32 v0, v1, v2 ; the short form
-        v_add_f32 v0, v1, s2 // needs VOP3
-        V_MOV_B32 v0 , /* inline */ 0x3f800000
+    let lines = "v_add_f32 v0, v1, v2
+        v_add_f32 v0, v1, s2
+        V_MOV_B32 v0 , 0x3f800000
         v_add_f32 v0, neg(1.0), v1
         v_add_f32 v0, -abs(v1), 0.5 mul:2
         v_add_f32 v0, 1.5e-3, v[1]

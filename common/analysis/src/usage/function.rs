@@ -1,4 +1,11 @@
 //! The registers and the frame of one function.
+//!
+//! The registers are the highest that it names. The frame shows in how it treats the stack pointer:
+//!
+//! ```text
+//! s_add_i32 s32, s32, 0x400                           a caller steps past its frame
+//! buffer_store_dword v0, off, s[0:3], s32 offset:8    a leaf only uses what lies above
+//! ```
 
 use rustc_hash::FxHashMap;
 use wavekit_isa::{DecodeError, Dialect, Flags, Format, Inst, InstructionSet, Opcode, Operand, Register, Type, decode};
@@ -70,7 +77,7 @@ fn note_registers(usage: &mut Usage, set: InstructionSet, inst: &Inst) {
     for &operand in inst.dst.iter().chain(&inst.src) {
         let Operand::Register { first, count } = operand else { continue };
         let end = u32::from(first.index()) + u32::from(count);
-        let pair = Register(first.0 & !1);
+        let pair = first.pair();
         match first {
             _ if first.is_accumulator() => usage.agprs = usage.agprs.max(end),
             _ if first.is_vector() => usage.vgprs = usage.vgprs.max(end),

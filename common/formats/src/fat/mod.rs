@@ -7,7 +7,7 @@
 pub mod bundle;
 pub mod compressed;
 mod label;
-mod magic;
+pub(crate) mod magic;
 pub mod offload;
 
 use std::borrow::Cow;

@@ -3,8 +3,7 @@
 use object::LittleEndian as LE;
 use object::read::elf::SectionHeader as _;
 
-use crate::code_object::{NOTE_OWNER, NT_AMDGPU_METADATA};
-use crate::elf_file::{Elf, SectionHeader};
+use crate::elf_file::{Elf, NOTE_OWNER, NT_AMDGPU_METADATA, SectionHeader};
 use crate::{At, FormatError, Metadata};
 
 impl Metadata {

@@ -16,7 +16,9 @@ impl Object<'_> {
         let mut relocations_index = Vec::new();
         for section in &self.sections {
             relocations_index.push((!section.relocations.is_empty()).then_some(symtab_index));
-            symtab_index += u32::from(!section.relocations.is_empty());
+            if !section.relocations.is_empty() {
+                symtab_index += 1;
+            }
         }
         if symtab_index + 4 > elf::SHN_LORESERVE.into() {
             return Err(FormatError::Unsupported(format!("an object of {symtab_index} sections")));

@@ -1,6 +1,8 @@
 //! The words that follow the operands.
 
 use super::Parser;
+use crate::Inst;
+use crate::bits::{bit_if, has_bit};
 use crate::immediate::{SCOPES, temporal_hints};
 use crate::syntax::ParseError;
 use crate::{
@@ -106,13 +108,14 @@ impl Parser<'_> {
                 };
             }
             "op_sel" => {
-                let (bits, sources) = (self.bit_list()?, info.sources().len().min(3));
-                let result = if info.op_sel_operands() & 8 != 0 {
-                    (bits >> (sources + usize::from(info.accumulates_in_half())) & 1) << 3
-                } else {
-                    0
-                };
-                self.inst.op_sel |= bits & ((1 << sources) - 1) | result;
+                let written = self.bit_list()?;
+                let sources = info.sources().len().min(Inst::RESULT);
+                self.inst.op_sel |= written & ((1 << sources) - 1);
+                // The result's bit is written after those of the sources, however many they are.
+                let result = if info.accumulates_in_half() { sources + 1 } else { sources };
+                if has_bit(info.op_sel_operands(), Inst::RESULT) && has_bit(written, result) {
+                    self.inst.op_sel |= 1 << Inst::RESULT;
+                }
             }
             "op_sel_hi" => self.inst.op_sel_hi = self.bit_list()? & ((1 << info.sources().len()) - 1),
             "neg_lo" if info.is_packed() => self.inst.neg = self.bit_list()?,
@@ -250,7 +253,7 @@ impl Parser<'_> {
                     return Err(ParseError::new(start, "expected five letters, each 0, 1, p or i"));
                 }
                 let mask =
-                    |set: &str| letters.chars().fold(0, |mask, letter| mask << 1 | u8::from(set.contains(letter)));
+                    |set: &str| letters.chars().fold(0, |mask, letter| mask << 1 | bit_if(set.contains(letter), 0));
                 Swizzle::Masks { and: mask("pi"), or: mask("1"), xor: mask("i") }
             }
         };

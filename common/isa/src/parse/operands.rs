@@ -4,7 +4,9 @@ use super::Parser;
 use crate::immediate::{DELAY_FIELDS, INDEXED_OPERANDS, dependencies, messages};
 use crate::operand::{READ_ONLY, value_width};
 use crate::syntax::{Expression, ParseError, Step};
-use crate::{Generation, HardwareField, Immediate, Inline, InstructionSet, Operand, Place, Register, Type, WaitCount};
+use crate::{
+    Generation, HardwareField, Immediate, Inline, Inst, InstructionSet, Operand, Place, Register, Type, WaitCount,
+};
 
 impl Parser<'_> {
     /// Takes the comma before any operand but the first, and notes where the operand starts.
@@ -21,7 +23,8 @@ impl Parser<'_> {
 
     pub(super) fn result(&mut self, index: usize) -> Result<Operand, ParseError> {
         self.begin_operand(Place::Result(index))?;
-        let register = self.register_or_half(3, self.info.results()[index].dwords(self.dialect.wave_size))?;
+        let register =
+            self.register_or_half(Inst::RESULT, self.info.results()[index].dwords(self.dialect.wave_size))?;
         register.ok_or_else(|| self.cursor.expected("a register"))
     }
 

@@ -57,7 +57,10 @@ impl Expander<'_> {
                 return invalid(assembly.location, format!("in the assembly {line:?}: {error}"));
             }
             Err(SnippetError::OutsideSymbol(name)) => {
-                return unsupported(assembly.location, format!("inline assembly that refers to `{name}`, outside itself"));
+                return unsupported(
+                    assembly.location,
+                    format!("inline assembly that refers to `{name}`, outside itself"),
+                );
             }
             Err(error) => return unsupported(assembly.location, format!("this inline assembly, since {error}")),
         };

@@ -3,11 +3,11 @@
 use std::fmt::{self, Write};
 
 use cranelift_entity::EntityRef;
+use wavekit_assembler::dwarf::Row;
 use wavekit_formats::interface;
 use wavekit_formats::object::{
     Binding, Place, RelocationKind, Section, SectionId, SectionKind, Symbol, SymbolKind, Visibility,
 };
-use wavekit_assembler::dwarf::Row;
 use wavekit_isa::syntax::{spell_name, spell_string};
 use wavekit_isa::{CodeObjectVersion, SymbolKind as Reference, SymbolRef};
 

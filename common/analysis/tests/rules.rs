@@ -217,6 +217,43 @@ fn the_worst_path_counts() {
 }
 
 #[test]
+fn one_comparison_has_one_result() {
+    let skipping = |between: &str, second: &str| {
+        let text = format!(
+            "s_cmp_eq_u32 s5, 1; s_cbranch_scc1 1f; ds_read_b32 v1, v0; 1: {between}; {second} 2f;
+             s_waitcnt lgkmcnt(0); 2: v_mov_b32 v2, v1"
+        );
+        broken("gfx900", &text)
+    };
+    let same = "s_cmp_eq_u32 s5, 1; s_cbranch_scc1";
+    for between in ["", "s_mov_b32 s6, 0", "s_cmp_eq_u32 s6, 0; s_cbranch_scc0 3f; s_nop 0; 3:"] {
+        assert_eq!(skipping(between, same), [""; 0], "{between}");
+    }
+    assert_eq!(skipping("", "s_cmp_eq_u32 s5, 1; s_mov_b32 s6, 0; s_cbranch_scc1"), [""; 0]);
+    for (between, second) in [
+        ("s_mov_b32 s5, 1", same),
+        ("s_mov_b64 s[4:5], 1", same),
+        ("s_movreld_b32 s0, s1", same),
+        ("s_cbranch_vccz 3f; v_readfirstlane_b32 s5, v0; 3:", same),
+        ("", "s_cmp_eq_u32 s5, 1; s_cbranch_scc0"),
+        ("", "s_cmp_eq_u32 s5, 2; s_cbranch_scc1"),
+        ("", "s_cmp_eq_u32 s5, 1; s_add_u32 s6, s6, 1; s_cbranch_scc1"),
+    ] {
+        assert_eq!(skipping(between, second), ["use-before-wait"], "{between}; {second}");
+    }
+}
+
+/// Tensile's kernels rely on the first product to hold the second back, but LLVM does not.
+#[test]
+fn an_mfma_is_one_wait_state() {
+    let text = "v_or_b32 v15, v15, v50; v_mfma_f32_16x16x16f16 a[0:3], v[12:13], v[22:23], a[0:3];
+                v_mfma_f32_16x16x16f16 a[4:7], v[14:15], v[22:23], a[4:7]";
+    for target in ["gfx908", "gfx90a"] {
+        assert_eq!(broken(target, text), ["valu-vgpr-to-mfma"]);
+    }
+}
+
+#[test]
 fn the_callee_waits() {
     let count = |text| report("gfx900", Entry::Called, text).findings.len();
     assert_eq!(count("v_mov_b32 v0, v1; s_setpc_b64 s[30:31]"), 1);

@@ -8,8 +8,10 @@
 //! that insert the waits, so that this can judge them.
 
 mod aged;
+mod comparisons;
 mod counters;
 mod hardware;
+mod listing;
 mod rule;
 mod rules;
 mod sgprs;

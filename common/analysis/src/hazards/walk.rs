@@ -1,15 +1,22 @@
 //! Leads a [`Wave`] along every path through a function.
 //!
-//! Each block is run from the worst of what its predecessors leave in flight, and again whenever that gets worse. It
-//! can get worse only so often, so the time is linear in the size of the code.
+//! Each block is run from the worst of what its predecessors leave in flight, and again whenever that
+//! gets worse. It can get worse only so often, so the time is linear in the size of the code.
+//!
+//! Paths that know different things about a [comparison](super::comparisons) are not merged, so a
+//! block can have a few waves at its start.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::ops::Range;
 
-use wavekit_isa::{DecodeError, Dialect, Hazard, Inst, Opcode, Type, decode, delayed_for_valu};
+use wavekit_isa::{DecodeError, Hazard};
 
-use super::{Hardware, Remedy, Step, Violation, Wave};
+use super::comparisons::{Comparisons, Outcome};
+use super::listing::{Block, Line, LineKind, Listing};
+use super::{Hardware, Remedy, Violation, Wave};
+
+/// How many outcomes one block keeps apart. Further paths forget what they know.
+const MOST_OUTCOMES: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Function<'a> {
@@ -70,38 +77,103 @@ impl fmt::Display for Finding {
 }
 
 pub fn check(hardware: &Hardware, function: Function) -> Report {
-    let listing = Listing::read(hardware.dialect, function);
+    let listing = Listing::read(hardware.dialect, function.address, function.code);
     let blocks = listing.blocks();
-    let mut waves = vec![Wave::default(); blocks.len()];
-    if let (Some(first), Entry::Called) = (waves.first_mut(), function.entry) {
-        first.join(&Wave::called(hardware));
+    let comparisons = Comparisons::new(&listing, &blocks);
+    let mut arrivals = Arrivals { waves: vec![Vec::new(); blocks.len()], stale: BTreeSet::new() };
+    for root in roots(&blocks) {
+        let is_called = root == 0 && function.entry == Entry::Called;
+        arrivals.add(root, None, &if is_called { Wave::called(hardware) } else { Wave::default() });
     }
     let mut violations: BTreeMap<(u64, Hazard), Violation> = BTreeMap::new();
-    // Blocks that no branch names are run too, since a jump through a register may reach them.
-    let (mut stale, mut next): (BTreeSet<usize>, usize) = ((0..blocks.len()).collect(), 0);
-    // Going on to the end before turning back takes all the back edges of a loop in one round.
-    while let Some(&index) = stale.range(next..).next().or(stale.first()) {
-        stale.remove(&index);
-        next = index + 1;
-        let mut wave = waves[index].clone();
+    let mut report = |address, violation: Violation| {
+        violations
+            .entry((address, violation.rule))
+            .and_modify(|old| keep_stricter(old, violation))
+            .or_insert(violation);
+    };
+    // Going on to the end before turning back takes all the back edges of a loop in one sweep.
+    let mut last = (0, 0);
+    while let Some(&(index, slot)) = arrivals.stale.range(last..).next().or(arrivals.stale.first()) {
+        arrivals.stale.remove(&(index, slot));
+        last = (index, slot + 1);
+        let (known, mut wave) = arrivals.waves[index][slot].clone();
         for line in &listing.lines[blocks[index].lines.clone()] {
-            line.run(hardware, &mut wave, &mut |address, violation| {
-                violations
-                    .entry((address, violation.rule))
-                    .and_modify(|old| keep_stricter(old, violation))
-                    .or_insert(violation);
-            });
+            run(hardware, line, &mut wave, &mut |violation| report(line.address, violation));
         }
-        stale.extend(blocks[index].successors.into_iter().flatten().filter(|&successor| waves[successor].join(&wave)));
+        for (successor, known) in comparisons.successors(index, known) {
+            arrivals.add(successor, known, &wave);
+        }
     }
+    let site = |address| Site { address, text: listing.text_at(address) };
     let finding = |((address, _), Violation { rule, since_llvm, earlier, remedy })| Finding {
         rule,
         since_llvm,
-        site: listing.site(address),
-        earlier: earlier.map(|earlier| listing.site(earlier)),
+        site: site(address),
+        earlier: earlier.map(site),
         remedy,
     };
     Report { findings: violations.into_iter().map(finding).collect(), undecoded: listing.undecoded }
+}
+
+/// The first block, and enough others to lead to the rest. A jump through a register may reach those.
+fn roots(blocks: &[Block]) -> Vec<usize> {
+    let mut is_reached = vec![false; blocks.len()];
+    let mut roots = Vec::new();
+    for root in 0..blocks.len() {
+        if is_reached[root] {
+            continue;
+        }
+        roots.push(root);
+        let mut pending = vec![root];
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[index], true) {
+                pending.extend(blocks[index].next.into_iter().chain(blocks[index].target));
+            }
+        }
+    }
+    roots
+}
+
+/// What is in flight at the start of each block.
+struct Arrivals {
+    /// By block, a wave for each thing that a path there may know.
+    waves: Vec<Vec<(Option<Outcome>, Wave)>>,
+    /// The block and the index of each wave that has got worse since it was run.
+    stale: BTreeSet<(usize, usize)>,
+}
+
+impl Arrivals {
+    fn add(&mut self, block: usize, known: Option<Outcome>, wave: &Wave) {
+        let waves = &mut self.waves[block];
+        let slot = match waves.iter().position(|(other, _)| *other == known) {
+            Some(slot) => slot,
+            None if known.is_some() && waves.len() >= MOST_OUTCOMES => return self.add(block, None, wave),
+            None => {
+                self.stale.insert((block, waves.len()));
+                waves.push((known, Wave::default()));
+                waves.len() - 1
+            }
+        };
+        if waves[slot].1.join(wave) {
+            self.stale.insert((block, slot));
+        }
+    }
+}
+
+fn run(hardware: &Hardware, line: &Line, wave: &mut Wave, report: &mut impl FnMut(Violation)) {
+    match &line.kind {
+        LineKind::Step(step) => {
+            wave.run(hardware, step, report);
+            if step.is_return() {
+                wave.leave(hardware, report);
+            } else if step.is_call() {
+                *wave = Wave::after_call(hardware);
+            }
+        }
+        LineKind::Opaque => wave.pass_unknown(),
+        LineKind::Unknown => *wave = Wave::default(),
+    }
 }
 
 fn keep_stricter(old: &mut Violation, new: Violation) {
@@ -117,153 +189,5 @@ fn keep_stricter(old: &mut Violation, new: Violation) {
     };
     if is_stricter {
         *old = new;
-    }
-}
-
-struct Line {
-    address: u64,
-    kind: LineKind,
-}
-
-enum LineKind {
-    Step(Step),
-    /// An instruction of which only the size is known.
-    Opaque,
-    /// A word that starts no known instruction.
-    Unknown,
-}
-
-impl Line {
-    fn inst(&self) -> Option<&Inst> {
-        if let LineKind::Step(step) = &self.kind { Some(&step.inst) } else { None }
-    }
-
-    fn run(&self, hardware: &Hardware, wave: &mut Wave, report: &mut impl FnMut(u64, Violation)) {
-        let report = &mut |violation| report(self.address, violation);
-        match &self.kind {
-            LineKind::Step(step) => {
-                wave.run(hardware, step, report);
-                if step.is_return() {
-                    wave.leave(hardware, report);
-                } else if step.is_call() {
-                    *wave = Wave::after_call(hardware);
-                }
-            }
-            LineKind::Opaque => wave.pass_unknown(),
-            LineKind::Unknown => *wave = Wave::default(),
-        }
-    }
-
-    fn falls_through(&self) -> bool {
-        use Opcode::*;
-        /// The trap with which a kernel aborts.
-        const ABORT: u16 = 2;
-        self.inst().is_none_or(|inst| match inst.opcode {
-            s_branch | s_setpc_b64 | s_rfe_b64 | s_endpgm | s_endpgm_saved | s_endpgm_ordered_ps_done => false,
-            s_trap => inst.simm16 != ABORT,
-            _ => true,
-        })
-    }
-}
-
-struct Block {
-    lines: Range<usize>,
-    successors: [Option<usize>; 2],
-}
-
-struct Listing {
-    dialect: Dialect,
-    lines: Vec<Line>,
-    undecoded: Vec<(u64, DecodeError)>,
-}
-
-impl Listing {
-    fn read(dialect: Dialect, function: Function) -> Listing {
-        let (mut lines, mut undecoded, mut offset) = (Vec::new(), Vec::new(), 0);
-        while let Some(rest) = function.code.get(offset..).filter(|rest| !rest.is_empty()) {
-            let address = function.address.wrapping_add(offset as u64);
-            let (kind, size) = match decode(dialect, rest) {
-                Ok((inst, size)) => (LineKind::Step(Step::new(dialect, address, inst)), size),
-                // Zeros are padding.
-                Err(_) if rest.iter().take(4).all(|&byte| byte == 0) => (LineKind::Unknown, 4),
-                Err(error) => {
-                    undecoded.push((address, error));
-                    if let DecodeError::Unsupported { size, .. } = error {
-                        (LineKind::Opaque, size)
-                    } else {
-                        (LineKind::Unknown, 4)
-                    }
-                }
-            };
-            lines.push(Line { address, kind });
-            offset += size;
-        }
-        for index in 0..lines.len() {
-            let Some(delay) = lines[index].inst().filter(|inst| inst.opcode == Opcode::s_delay_alu) else { continue };
-            for position in delayed_for_valu(delay.simm16) {
-                if let Some(Line { kind: LineKind::Step(step), .. }) = lines.get_mut(index + 1 + position) {
-                    step.is_delayed_for_valu = true;
-                }
-            }
-        }
-        Listing { dialect, lines, undecoded }
-    }
-
-    fn index_of(&self, address: u64) -> Option<usize> {
-        let start = self.lines.first()?.address;
-        self.lines.binary_search_by_key(&address.wrapping_sub(start), |line| line.address.wrapping_sub(start)).ok()
-    }
-
-    fn site(&self, address: u64) -> Site {
-        let inst = self.index_of(address).and_then(|index| self.lines[index].inst());
-        Site { address, text: inst.map(|inst| inst.display(self.dialect).to_string()).unwrap_or_default() }
-    }
-
-    /// The line that this one may jump to.
-    fn target(&self, index: usize) -> Option<usize> {
-        let inst = self.lines[index].inst()?;
-        self.index_of(match inst.opcode {
-            Opcode::s_call_b64 => return None,
-            Opcode::s_setpc_b64 => self.long_branch_target(index)?,
-            _ => inst.branch_target(self.lines[index].address)?,
-        })
-    }
-
-    /// A branch beyond 16 bits is `s_getpc_b64`, an addition of the distance, and `s_setpc_b64`.
-    fn long_branch_target(&self, index: usize) -> Option<u64> {
-        const LONGEST_SEQUENCE: usize = 8;
-        let pair = self.lines[index].inst()?.src[0];
-        let mut distance = None;
-        for line in self.lines[..index].iter().rev().take(LONGEST_SEQUENCE) {
-            let inst = line.inst()?;
-            if inst.dst[0].registers().next() != pair.registers().next() {
-                continue;
-            }
-            let constant = inst.src[1].constant_bits(Type::B32).map(|bits| i64::from(bits as i32));
-            distance = match (inst.opcode, distance) {
-                (Opcode::s_add_u32, None) => Some(constant?),
-                (Opcode::s_sub_u32, None) => Some(-constant?),
-                (Opcode::s_getpc_b64, Some(distance)) => return Some(line.address.wrapping_add_signed(4 + distance)),
-                _ => return None,
-            };
-        }
-        None
-    }
-
-    fn blocks(&self) -> Vec<Block> {
-        let mut starts = vec![0, self.lines.len()];
-        for (index, line) in self.lines.iter().enumerate() {
-            let target = self.target(index);
-            starts.extend(target);
-            starts.extend((target.is_some() || !line.falls_through()).then_some(index + 1));
-        }
-        starts.sort_unstable();
-        starts.dedup();
-        let block_at = |line: usize| starts.binary_search(&line).ok().filter(|_| line < self.lines.len());
-        let block = |&[start, end]: &[usize; 2]| {
-            let next = self.lines[end - 1].falls_through().then_some(end);
-            Block { lines: start..end, successors: [next, self.target(end - 1)].map(|line| block_at(line?)) }
-        };
-        starts.array_windows().map(block).collect()
     }
 }

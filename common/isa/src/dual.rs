@@ -75,8 +75,12 @@ impl Inst {
     }
 
     /// The two instructions of a pair. Both read their sources before either writes.
+    #[inline]
     pub fn parts(&self) -> Option<[Inst; 2]> {
-        let Form::Dual(dual) = self.form else { return None };
+        if let Form::Dual(dual) = self.form { Some(self.parts_with(dual)) } else { None }
+    }
+
+    fn parts_with(&self, dual: Dual) -> [Inst; 2] {
         let literal = Operand::Literal(u32::from_le_bytes(dual.literal));
         let first = dual.first.map_or(literal, |code| {
             Inline::from_code(code).map_or(Operand::register(Register(code), 1), Operand::Inline)
@@ -90,6 +94,6 @@ impl Inst {
                 _ => fields.next().unwrap_or_default(),
             };
         }
-        Some([Inst { form: Form::Base, ..*self }, second])
+        [Inst { form: Form::Base, ..*self }, second]
     }
 }

@@ -29,7 +29,7 @@ bitflags::bitflags! {
 
 impl Info {
     #[inline]
-    const fn implicit_reads(&self) -> Implicit {
+    pub const fn implicit_reads(&self) -> Implicit {
         let result = if self.access.is_some() { Implicit::KEPT_HALF } else { Implicit::TIED };
         self.implied(Flags::READS_RESULT, result)
             .union(self.implied(Flags::READS_VCC, Implicit::VCC))
@@ -39,7 +39,7 @@ impl Info {
     }
 
     #[inline]
-    const fn implicit_writes(&self) -> Implicit {
+    pub const fn implicit_writes(&self) -> Implicit {
         self.implied(Flags::SWAPS, Implicit::TIED)
             .union(self.implied(Flags::WRITES_EXEC, Implicit::EXEC))
             .union(self.implied(Flags::WRITES_M0, Implicit::M0))

@@ -444,6 +444,7 @@ impl Info {
     }
 
     /// The operands that name half a register from GFX11 on: bits 0 to 2 for the sources, and 3 for the result.
+    #[inline]
     pub fn half_registers(&self) -> u8 {
         if self.generation() < Generation::Gfx11 || !(self.format.is_short_vector() || self.format == Format::Vop3) {
             return 0;
@@ -454,6 +455,7 @@ impl Info {
     }
 
     /// Whether one operand, numbered as in [`Info::half_registers`], is among those.
+    #[inline]
     pub fn names_half_register(&self, operand: usize) -> bool {
         has_bit(self.half_registers(), operand)
     }

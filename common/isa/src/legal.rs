@@ -1,5 +1,6 @@
 //! The rules that an instruction must meet to have an encoding.
 
+use crate::bits::has_bit;
 use crate::layout::Layout;
 use crate::operand::READ_ONLY;
 use crate::{
@@ -364,9 +365,10 @@ fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked
         forbid("op_sel", inst.op_sel != 0)?;
         forbid("op_sel_hi", inst.op_sel_hi != info.op_sel_hi_sources())?;
     }
+    let half_registers = info.half_registers();
     for (index, operand) in inst.src[..3].iter().chain(&inst.dst[..1]).enumerate() {
         // The one-word forms choose a half by the top bit of the register's number.
-        if !is_vop3 && info.names_half_register(index) {
+        if !is_vop3 && has_bit(half_registers, index) {
             forbid("op_sel", inst.selects_high_half(index) && !operand.is_vector())?;
             forbid("a half of v128 or above", operand.registers().end > Register::vgpr(128).0)?;
         }

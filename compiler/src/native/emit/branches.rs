@@ -11,13 +11,10 @@
 //!     s_mov_b64 exec, s[0:1]
 //! ```
 
-use std::ops::BitOr;
-
 use cranelift_entity::{EntityRef, SecondaryMap};
 use wavekit_isa::Opcode::*;
 use wavekit_isa::{Flags, Implicit, Inst, Operand, Register, ScalarSet};
 
-use super::effects::WIDEST_WAVE;
 use super::{AsmFunction, AsmItem, CodeBlock};
 use crate::native::machine::Machine;
 use crate::native::mir::{Block, Function};
@@ -103,20 +100,22 @@ fn read_silently() -> ScalarSet {
     ScalarSet::from_iter([Operand::M0, Operand::register(Register::FLAT_SCRATCH, 4)])
 }
 
-fn scalars(operands: impl Iterator<Item = Operand>) -> ScalarSet {
-    let registers = |operand: Operand| match operand {
-        Operand::Register { first: Register::SCC, .. } => SCC,
-        _ => ScalarSet::of_range(operand.registers()),
-    };
-    operands.map(registers).fold(ScalarSet::EMPTY, BitOr::bitor)
+/// The scalar registers among some operands and among the implicit ones of these kinds.
+fn scalars(named: &[Operand], implicit: Implicit) -> ScalarSet {
+    let mut set: ScalarSet = named.iter().copied().collect();
+    for (kind, registers) in [(Implicit::SCC, SCC), (Implicit::VCC, ScalarSet::VCC), (Implicit::EXEC, ScalarSet::EXEC)]
+    {
+        if implicit.contains(kind) {
+            set |= registers;
+        }
+    }
+    set
 }
 
 fn read_by(inst: &Inst) -> ScalarSet {
-    scalars(inst.opcode.info().reads(inst, WIDEST_WAVE, Implicit::all() - Implicit::M0))
-}
-
-fn written_by(inst: &Inst) -> ScalarSet {
-    scalars(inst.opcode.info().writes(inst, WIDEST_WAVE, Implicit::EXEC | Implicit::SCC))
+    let implicit = inst.opcode.info().implicit_reads();
+    let read = scalars(&inst.src, implicit);
+    if implicit.contains(Implicit::TIED) { read | ScalarSet::from_iter([inst.dst[0]]) } else { read }
 }
 
 /// Steps `live` back over a line. Says whether the line is needed.
@@ -132,7 +131,7 @@ fn step_back(line: &AsmItem, live: &mut ScalarSet) -> bool {
             return true;
         }
     };
-    let written = written_by(inst);
+    let written = scalars(&inst.dst, inst.opcode.info().implicit_writes());
     let may_be_on_masks = matches!(inst.opcode, s_mov_b64 | s_and_b64 | s_andn2_b64 | s_or_b64)
         || matches!(inst.opcode, s_mov_b32 | s_and_b32 | s_andn2_b32 | s_or_b32);
     if may_be_on_masks && !written.intersects(*live | read_silently()) {
@@ -149,7 +148,7 @@ fn step_back(line: &AsmItem, live: &mut ScalarSet) -> bool {
 fn remove_unused_masks(code: &mut AsmFunction) {
     let mut live_in = SecondaryMap::<Block, ScalarSet>::new();
     let live_out = |data: &CodeBlock, live_in: &SecondaryMap<Block, ScalarSet>| {
-        let branch = data.condition.map_or(ScalarSet::EMPTY, |branch| read_by(&Inst::new(branch, &[], &[])));
+        let branch = data.condition.map_or(ScalarSet::EMPTY, |branch| scalars(&[], branch.info().implicit_reads()));
         data.successors.iter().fold(branch, |live, &next| live | live_in[next])
     };
     let mut changed = true;

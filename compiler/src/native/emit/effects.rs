@@ -4,7 +4,7 @@
 
 use wavekit_isa::{Implicit, Inst, Operand};
 
-pub(super) const WIDEST_WAVE: u32 = 64;
+const WIDEST_WAVE: u32 = 64;
 
 /// Of a VOPD pair, only the first operation's.
 pub(super) fn sources(inst: &Inst) -> impl Iterator<Item = Operand> + use<> {

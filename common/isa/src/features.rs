@@ -44,6 +44,8 @@ flag_table! {
         WAVE32 from Gfx10;
         /// Compute units come in pairs, each with its own cache, and a work-group may span a pair.
         WORKGROUP_PROCESSORS;
+        /// Work-groups can be launched in clusters, by a dispatch packet of another kind.
+        CLUSTERS;
         /// A SIMD has slots for 20 waves, and hands out VGPRs in steps of half the usual size.
         TWENTY_WAVES;
         /// The hardware notices most dependences between instructions, so that code need not count

@@ -17,6 +17,7 @@
 #![forbid(unsafe_code)]
 
 mod bits;
+mod buffer_descriptor;
 mod decode;
 mod dialect;
 mod dual;
@@ -45,6 +46,7 @@ mod traits;
 mod types;
 mod wait;
 
+pub use buffer_descriptor::{BufferDescriptor, BufferLimits};
 pub use decode::{DecodeError, decode};
 pub use dialect::{Dialect, UnknownInstructionSet, check_instruction_set};
 pub use effects::Implicit;

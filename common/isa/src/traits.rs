@@ -82,7 +82,7 @@ traits! {
         features: FP8_OCP LDS_160K;
         faults: LATE_MFMA_RESULT;
     }
-    GFX125 = { features: XNACK SRAMECC LDS_320K VGPRS_1024; }
+    GFX125 = { features: XNACK SRAMECC LDS_320K VGPRS_1024 CLUSTERS; }
 
     RDNA = { features: WORKGROUP_PROCESSORS; }
     RDNA1 = RDNA + {

@@ -52,7 +52,7 @@ pub use wavekit_compiler::{Backend, Diagnostic, Language, OptLevel, Options, Sou
 pub use wavekit_isa::{CodeObjectVersion, Target, TargetError};
 pub use wavekit_runtime::{
     Arg, Buffer, Checks, Device, Error, Event, Fault, Finding, Grid, Kernel, Launch, LaunchOptions, Module, Profile,
-    Stats, Stream, Trace, UnknownCheck, WaveTrace,
+    Stats, Stream, Trace, UnknownCheck, WaveTrace, findings,
 };
 
 /// The bytes of the fat binary that the build script has made under this name with `embed`, for [`Device::load`].

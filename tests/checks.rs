@@ -1,5 +1,6 @@
 //! The emulator's checks through the library.
 
+use wavekit::findings::{AccessKind, AddressSpace, Mistake, Place, Sink};
 use wavekit::{Buffer, Checks, Device, Error, Finding, Grid, Kernel, Language, LaunchOptions, Source};
 
 /// Stores one more than the word at the address that it is given.
@@ -58,4 +59,38 @@ fn what_is_written_is_tracked_across_launches_and_copies() {
     // Nothing is known of what a launch without the check has done.
     findings(&kernel, &second, out.address(), Checks::NONE);
     assert_eq!(unwritten(&second), [None; 3]);
+}
+
+#[test]
+fn a_finding_is_data() {
+    let device = Device::open("emu").unwrap();
+    let out = device.zeros::<u32>(2).unwrap();
+    let [finding] = &findings(&next(&device), &out, out.address() + 12, Checks::ALL)[..] else {
+        panic!("not one finding")
+    };
+    assert_eq!(finding.kernel(), "next");
+    assert_eq!(finding.count(), 3);
+    assert!(matches!(
+        finding.mistake(),
+        Mistake::OutOfBounds { access: AccessKind::Read, size: 4, memory: AddressSpace::Global, .. }
+    ));
+    let site = finding.site();
+    assert_eq!([site.work_group(), site.work_item()], [[0; 3]; 2]);
+    assert!(site.instruction().starts_with("global_load_dword") && site.offset() > 0);
+    let Some(Place::Argument { parameter, offset: 12, size: 8, .. }) = site.place() else { panic!("{finding}") };
+    assert_eq!(parameter.index, 0);
+    assert_eq!(parameter.name.as_deref(), Some("out"));
+    assert!(finding.other_site().is_none());
+}
+
+#[test]
+fn a_finding_about_a_value_has_its_load_as_the_other_site() {
+    let device = Device::open("emu").unwrap();
+    let unwritten = device.unwritten::<u32>(1).unwrap();
+    let found = findings(&next(&device), &device.zeros(1).unwrap(), unwritten.address(), Checks::ALL);
+    let [finding] = &found[..] else { panic!("not one finding") };
+    assert!(matches!(finding.mistake(), Mistake::Uninitialized { sink: Sink::GlobalMemory, .. }));
+    let load = finding.other_site().unwrap();
+    assert!(load.offset() < finding.site().offset());
+    assert!(matches!(load.place(), Some(&Place::Allocation { start, offset: 0, .. }) if start == unwritten.address()));
 }

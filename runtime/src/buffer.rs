@@ -1,5 +1,6 @@
 //! Device memory, with a type for its elements.
 
+use std::fmt::Debug;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
@@ -8,9 +9,10 @@ use bytemuck::Pod;
 use wavekit_formats::NumberType;
 
 use crate::backend::Placement;
+use crate::device::Device;
+use crate::error::Error;
 use crate::number::numbers_in;
-use crate::stream::Pending;
-use crate::{Device, Error, Module};
+use crate::timeline::Pending;
 
 /// Elements in device memory: a whole allocation, a view of part of one, or a module's variable.
 ///
@@ -26,19 +28,21 @@ pub struct Buffer<T> {
 /// A buffer without its type.
 #[derive(Clone, Debug)]
 pub(crate) struct Span {
-    pub owner: Owner,
+    pub owner: Arc<dyn Owner>,
     pub address: u64,
     pub bytes: usize,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Owner {
-    Allocation(Arc<Allocation>),
-    Module(Module),
+/// What keeps a buffer's memory alive: an allocation or a module.
+pub(crate) trait Owner: Debug + Send + Sync {
+    fn device(&self) -> &Device;
+
+    /// The submitted work that may touch the memory.
+    fn pending(&self) -> &Pending;
 }
 
 #[derive(Debug)]
-pub(crate) struct Allocation {
+struct Allocation {
     device: Device,
     address: u64,
     pending: Pending,
@@ -50,28 +54,48 @@ impl Drop for Allocation {
     }
 }
 
-impl Owner {
-    pub fn device(&self) -> &Device {
-        match self {
-            Owner::Allocation(allocation) => &allocation.device,
-            Owner::Module(module) => module.device(),
-        }
+impl Owner for Allocation {
+    fn device(&self) -> &Device {
+        &self.device
     }
 
-    pub fn pending(&self) -> &Pending {
-        match self {
-            Owner::Allocation(allocation) => &allocation.pending,
-            Owner::Module(module) => module.pending(),
-        }
+    fn pending(&self) -> &Pending {
+        &self.pending
+    }
+}
+
+impl Device {
+    /// A buffer of `length` elements whose bytes are all zero.
+    pub fn zeros<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
+        Buffer::allocate(self, length, Placement::Zeroed)
+    }
+
+    /// A buffer for kernels to fill. It starts with any bytes, and [`Checks::UNINIT`](crate::Checks::UNINIT) reports a use
+    /// of those.
+    pub fn unwritten<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
+        Buffer::allocate(self, length, Placement::Unwritten)
+    }
+
+    /// Like [`Device::zeros`], in host memory that the device can reach. Reading and writing it involve no GPU, and
+    /// [`Stream::copy`](crate::Stream::copy) to or from it does not hold up the host. Kernels can take it too, but reach it slowly.
+    pub fn pinned<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
+        Buffer::allocate(self, length, Placement::Pinned)
+    }
+
+    /// A buffer with a copy of `elements`.
+    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>, Error> {
+        let buffer = Buffer::allocate(self, elements.len(), Placement::Overwritten)?;
+        buffer.write(elements)?;
+        Ok(buffer)
     }
 }
 
 impl<T: Pod> Buffer<T> {
-    pub(crate) fn allocate(device: &Device, length: usize, placement: Placement) -> Result<Buffer<T>, Error> {
+    fn allocate(device: &Device, length: usize, placement: Placement) -> Result<Buffer<T>, Error> {
         let bytes = length.saturating_mul(size_of::<T>());
         let address = device.backend.allocate(bytes, placement)?;
         let allocation = Allocation { device: device.clone(), address, pending: Pending::default() };
-        Buffer::over(Span { owner: Owner::Allocation(Arc::new(allocation)), address, bytes })
+        Buffer::over(Span { owner: Arc::new(allocation), address, bytes })
     }
 
     pub(crate) fn over(span: Span) -> Result<Buffer<T>, Error> {
@@ -99,16 +123,21 @@ impl<T: Pod> Buffer<T> {
 
     /// A view of some of the elements.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Buffer<T>, Error> {
-        let bound = |bound: Bound<&usize>, unbounded: usize, after_included: usize| match bound {
-            Bound::Included(index) => index.saturating_add(after_included),
-            Bound::Excluded(index) => index.saturating_add(1 - after_included),
-            Bound::Unbounded => unbounded,
+        let start = match range.start_bound() {
+            Bound::Included(&index) => index,
+            Bound::Excluded(&index) => index.saturating_add(1),
+            Bound::Unbounded => 0,
         };
-        let (start, end) = (bound(range.start_bound(), 0, 0), bound(range.end_bound(), self.len(), 1));
+        let end = match range.end_bound() {
+            Bound::Included(&index) => index.saturating_add(1),
+            Bound::Excluded(&index) => index,
+            Bound::Unbounded => self.len(),
+        };
         if start > end || end > self.len() {
             return Err(Error::Range { start, end, length: self.len() });
         }
-        let (address, bytes) = (self.span.address + (start * size_of::<T>()) as u64, (end - start) * size_of::<T>());
+        let address = self.span.address + (start * size_of::<T>()) as u64;
+        let bytes = (end - start) * size_of::<T>();
         Buffer::over(Span { owner: self.span.owner.clone(), address, bytes })
     }
 
@@ -140,7 +169,8 @@ impl<T: Pod> Buffer<T> {
     /// Like [`Buffer::write`], from a buffer of any device.
     pub fn copy_from(&self, source: &Buffer<T>) -> Result<(), Error> {
         self.check_copy_from(source)?;
-        let (to, from) = (&self.span, &source.span);
+        let to = &self.span;
+        let from = &source.span;
         if to.bytes == 0 || !to.owner.device().is(from.owner.device()) {
             return self.write(&source.read()?);
         }
@@ -150,7 +180,8 @@ impl<T: Pod> Buffer<T> {
 
     pub(crate) fn check_copy_from(&self, source: &Buffer<T>) -> Result<(), Error> {
         self.check_length(source.len())?;
-        let (to, from) = (&self.span, &source.span);
+        let to = &self.span;
+        let from = &source.span;
         let overlap = to.owner.device().is(from.owner.device()) && to.address.abs_diff(from.address) < to.bytes as u64;
         if overlap { Err(Error::Overlap {}) } else { Ok(()) }
     }

@@ -1,14 +1,14 @@
+//! Opening devices.
+
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use bytemuck::Pod;
+use parking_lot::Mutex;
 use wavekit_isa::{Processor, Target};
-use wavekit_loader::FileBytes;
 
-use crate::backend::{Backend, Emulated, Placement, hip};
-use crate::{Buffer, Error, Kernel, LaunchOptions, Module, Stream, lock};
+use crate::backend::{Backend, Emulated, hip};
+use crate::error::Error;
 
 /// Something that runs kernels. Clones are the same device.
 #[derive(Clone)]
@@ -17,13 +17,17 @@ pub struct Device {
 }
 
 impl Device {
+    /// What `emu` alone stands for.
+    #[doc(hidden)]
+    pub const DEFAULT_EMULATED_TARGET: Target = Target::new(Processor::GFX900);
+
     /// Opens `hip:N` or `emu:TARGET`. `hip` alone is the first GPU, and `emu` an emulated gfx900.
     ///
     /// A GPU is the same device each time that it is opened. An emulator is a new one.
     pub fn open(name: &str) -> Result<Device, Error> {
         match name.split_once(':') {
             Some(("emu", target)) => Device::emulate(target.parse()?),
-            None if name == "emu" => Device::emulate(Target::new(Processor::GFX900)),
+            None if name == "emu" => Device::emulate(Device::DEFAULT_EMULATED_TARGET),
             Some(("hip", index)) if let Ok(index) = index.parse() => Device::gpu(index),
             None if name == "hip" => Device::gpu(0),
             _ => Err(Error::UnknownDevice { name: name.to_string() }),
@@ -47,7 +51,7 @@ impl Device {
 
     fn gpu(index: u32) -> Result<Device, Error> {
         static OPEN: Mutex<BTreeMap<u32, Device>> = Mutex::new(BTreeMap::new());
-        let mut open = lock(&OPEN);
+        let mut open = OPEN.lock();
         let device = open.get(&index).cloned();
         let device = device.map_or_else(|| hip::Hip::open(index).map(|hip| Device { backend: Arc::new(hip) }), Ok)?;
         Ok(open.entry(index).or_insert(device).clone())
@@ -90,73 +94,6 @@ impl Device {
     /// What code must be built for.
     pub fn target(&self) -> Target {
         self.backend.target()
-    }
-
-    /// Loads a code object, or the one in a bundle that suits this device best, and runs its init kernels.
-    pub fn load(&self, file: &[u8]) -> Result<Module, Error> {
-        self.load_with("the code object", file, &LaunchOptions::default())
-    }
-
-    /// Like [`Device::load`], from a file, of which only the entry that is needed is read.
-    pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Module, Error> {
-        self.load_path(path.as_ref(), None)
-    }
-
-    /// Loads the code object that has this kernel, also from a library or program with many bundles.
-    pub fn load_kernel(&self, path: impl AsRef<Path>, name: &str) -> Result<Kernel, Error> {
-        self.load_path(path.as_ref(), Some(name))?.kernel(name)
-    }
-
-    fn load_path(&self, path: &Path, kernel: Option<&str>) -> Result<Module, Error> {
-        let name = path.display().to_string();
-        let file = FileBytes::open(path).map_err(|error| Error::Io { file: name.clone(), error })?;
-        self.load_for(&name, &file, kernel, &LaunchOptions::default())
-    }
-
-    /// Like [`Device::load`], with a name for messages, and options for the init and fini kernels.
-    pub fn load_with(&self, name: &str, file: &[u8], options: &LaunchOptions) -> Result<Module, Error> {
-        self.load_for(name, file, None, options)
-    }
-
-    /// `kernel` chooses among several bundles.
-    #[doc(hidden)]
-    pub fn load_for(
-        &self,
-        name: &str,
-        file: &[u8],
-        kernel: Option<&str>,
-        options: &LaunchOptions,
-    ) -> Result<Module, Error> {
-        Module::load(self, name, file, kernel, options)
-    }
-
-    /// A buffer of `length` elements whose bytes are all zero.
-    pub fn zeros<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
-        Buffer::allocate(self, length, Placement::Zeroed)
-    }
-
-    /// A buffer for kernels to fill. It starts with any bytes, and [`Checks::UNINIT`](crate::Checks::UNINIT) reports a use
-    /// of those.
-    pub fn unwritten<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
-        Buffer::allocate(self, length, Placement::Unwritten)
-    }
-
-    /// Like [`Device::zeros`], in host memory that the device can reach. Reading and writing it involve no GPU, and
-    /// [`Stream::copy`] to or from it does not hold up the host. Kernels can take it too, but reach it slowly.
-    pub fn pinned<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
-        Buffer::allocate(self, length, Placement::Pinned)
-    }
-
-    /// A buffer with a copy of `elements`.
-    pub fn upload<T: Pod>(&self, elements: &[T]) -> Result<Buffer<T>, Error> {
-        let buffer = Buffer::allocate(self, elements.len(), Placement::Overwritten)?;
-        buffer.write(elements)?;
-        Ok(buffer)
-    }
-
-    /// A new stream, with nothing on it.
-    pub fn stream(&self) -> Result<Stream, Error> {
-        Stream::new(self)
     }
 
     pub(crate) fn is(&self, other: &Device) -> bool {

@@ -1,3 +1,5 @@
+//! What can go wrong.
+
 use std::fmt;
 
 use wavekit_isa::TargetError;
@@ -103,7 +105,7 @@ pub enum Error {
         what: String,
     },
     /// [`LaunchOptions::queue_size`](crate::LaunchOptions::queue_size) is out of range.
-    #[error("the queue size is {size}, and must be from 1 to {limit}", limit = crate::enqueue::MAX_QUEUE_SIZE)]
+    #[error("the queue size is {size}, and must be from 1 to {limit}", limit = crate::options::MAX_QUEUE_SIZE)]
     #[non_exhaustive]
     QueueSize {
         /// As it was given.

@@ -1,115 +1,14 @@
-//! Putting a launch together.
+//! Putting a launch together, and starting it.
 
-use bytemuck::Pod;
 use smallvec::SmallVec;
-use wavekit_formats::NumberType;
-use wavekit_loader::{Argument, ArgumentType, Grid};
+use wavekit_loader::Grid;
 
-use crate::buffer::Span;
-use crate::number::numbers_in;
-use crate::stream::Pending;
-use crate::{Buffer, Error, Kernel, LaunchOptions, Stats, Stream};
-
-/// One explicit argument of a kernel. Numbers and references to buffers convert to it.
-#[derive(Clone, Debug)]
-pub struct Arg {
-    pub(crate) kind: ArgKind,
-    /// What a value or a buffer holds, where that is one type of number.
-    numbers: Option<NumberType>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum ArgKind {
-    Bytes(SmallVec<[u8; 32]>),
-    Buffer(Span),
-    Local(u32),
-    Queue(u32),
-    Null,
-}
-
-impl Arg {
-    #[inline]
-    fn untyped(kind: ArgKind) -> Arg {
-        Arg { kind, numbers: None }
-    }
-
-    /// An array or plain struct by value.
-    #[inline]
-    pub fn value<T: Pod>(value: &T) -> Arg {
-        Arg { numbers: numbers_in::<T>(), ..Arg::bytes(bytemuck::bytes_of(value)) }
-    }
-
-    /// These bytes by value, for a parameter of any type. There must be exactly as many as the kernel takes.
-    #[inline]
-    pub fn bytes(bytes: &[u8]) -> Arg {
-        Arg::untyped(ArgKind::Bytes(SmallVec::from_slice(bytes)))
-    }
-
-    /// A pointer to this many bytes of LDS.
-    pub fn local(bytes: u32) -> Arg {
-        Arg::untyped(ArgKind::Local(bytes))
-    }
-
-    /// A `queue_t`: 0 is the default queue, and each other number a further queue of this launch.
-    pub fn queue(number: u32) -> Arg {
-        Arg::untyped(ArgKind::Queue(number))
-    }
-
-    /// A null pointer.
-    pub fn null() -> Arg {
-        Arg::untyped(ArgKind::Null)
-    }
-
-    /// Says what its bytes are, where that is known only at run time.
-    #[doc(hidden)]
-    pub fn holding(self, numbers: NumberType) -> Arg {
-        Arg { numbers: Some(numbers), ..self }
-    }
-
-    #[inline]
-    pub(crate) fn argument_type(&self) -> Option<ArgumentType> {
-        match self.kind {
-            ArgKind::Buffer(_) => self.numbers.map(ArgumentType::Buffer),
-            _ => self.numbers.map(ArgumentType::Value),
-        }
-    }
-
-    /// A device queue has no address until the launch runs.
-    #[inline]
-    pub(crate) fn lower(&self) -> Argument<'_> {
-        match &self.kind {
-            ArgKind::Buffer(span) => Argument::Address(span.address),
-            ArgKind::Bytes(bytes) => Argument::Bytes(bytes),
-            &ArgKind::Local(size) => Argument::Local(size),
-            ArgKind::Queue(_) => Argument::Queue(0),
-            ArgKind::Null => Argument::Null,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn span(&self) -> Option<&Span> {
-        if let ArgKind::Buffer(span) = &self.kind { Some(span) } else { None }
-    }
-}
-
-impl<T> From<&Buffer<T>> for Arg {
-    fn from(buffer: &Buffer<T>) -> Arg {
-        Arg { kind: ArgKind::Buffer(buffer.span.clone()), numbers: buffer.numbers }
-    }
-}
-
-macro_rules! numbers_convert {
-    ($($number:ty),*) => { $(
-        impl From<$number> for Arg {
-            #[inline]
-            fn from(number: $number) -> Arg {
-                Arg::value(&number)
-            }
-        }
-    )* };
-}
-
-numbers_convert!(i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+use crate::argument::Arg;
+use crate::error::Error;
+use crate::kernel::Kernel;
+use crate::options::{LaunchOptions, Stats};
+use crate::stream::Stream;
+use crate::timeline::{Pending, Work};
 
 /// A kernel with its grid and arguments, from [`Kernel::launch`]. It can be run any number of times.
 ///
@@ -117,10 +16,18 @@ numbers_convert!(i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
 #[derive(Clone, Debug)]
 #[must_use = "nothing happens until it is run or submitted"]
 pub struct Launch {
-    pub(crate) kernel: Kernel,
-    pub(crate) grid: Grid,
-    pub(crate) arguments: SmallVec<[Arg; 16]>,
-    pub(crate) options: LaunchOptions,
+    kernel: Kernel,
+    grid: Grid,
+    arguments: SmallVec<[Arg; 16]>,
+    options: LaunchOptions,
+}
+
+impl Kernel {
+    /// Starts putting a launch together.
+    #[inline]
+    pub fn launch(&self, grid: Grid) -> Launch {
+        Launch { kernel: self.clone(), grid, arguments: SmallVec::new(), options: LaunchOptions::default() }
+    }
 }
 
 impl Launch {
@@ -142,26 +49,43 @@ impl Launch {
         Launch { options: options.clone(), ..self }
     }
 
-    /// The launches to come before one that the host runs itself: those that may touch its buffers or its module's variables.
+    /// The submitted work that may touch its buffers or its module's variables.
     fn pending(&self) -> impl Iterator<Item = &Pending> {
-        self.arguments
-            .iter()
-            .filter_map(Arg::span)
-            .map(|span| span.owner.pending())
-            .chain([self.kernel.module.pending()])
+        let of_buffers = self.arguments.iter().filter_map(Arg::span).map(|span| span.owner.pending());
+        of_buffers.chain([&self.kernel.module.pending])
     }
 
-    /// Checks it against the kernel's metadata and runs it, after any submitted launch that shares a buffer or the
-    /// module with it. Returns when it and all that it enqueued have ended.
+    /// Checks it against the kernel's metadata and runs it, after any submitted launch that shares
+    /// a buffer or the module with it. Returns when it and all that it enqueued have ended.
     pub fn run(&self) -> Result<Stats, Error> {
         self.pending().try_for_each(Pending::wait)?;
-        self.kernel.run(self)
+        self.run_now()
+    }
+
+    fn run_now(&self) -> Result<Stats, Error> {
+        self.kernel.module.launch(self.kernel.loaded(), &self.grid, &self.arguments, &self.options)
     }
 
     /// Checks it against the kernel's metadata, and adds it to `stream`.
     pub fn submit(&self, stream: &Stream) -> Result<(), Error> {
-        let number = self.kernel.submit(self, stream)?;
-        self.pending().for_each(|pending| pending.add(stream, number));
+        let module = &self.kernel.module;
+        let kernel = self.kernel.loaded();
+        if !stream.device().is(&module.device) {
+            return Err(Error::OtherDevice { what: format!("the stream for `{}`", self.kernel.name()) });
+        }
+        let mut prepared = wavekit_loader::Prepared::default();
+        module.prepare_in(&mut prepared, kernel, &self.grid, &self.arguments, &self.options)?;
+        let LaunchOptions { timeout, cancel, trace, .. } = &self.options;
+        let needs_host = timeout.is_some() || cancel.is_some() || trace.is_some() || module.needs_host_for(kernel);
+        let number = stream.timeline().add(
+            Work::Launch,
+            |queue| Ok(!needs_host && module.code.submit(queue, kernel, &prepared)?),
+            || {
+                let launch = self.clone();
+                move || launch.run_now()
+            },
+        )?;
+        self.pending().for_each(|pending| pending.add(stream.timeline(), number));
         Ok(())
     }
 }

@@ -2,34 +2,45 @@
 //!
 //! All outside `backend` is written against its traits, and so serves the emulator and HIP alike.
 //!
+//! Each handle has a file, which also holds the methods of earlier handles that make it. So
+//! `Device::zeros` is in `buffer`, and `Module::kernel` in `kernel`.
+//!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
 #![warn(missing_docs)]
 
+mod argument;
 mod backend;
 mod buffer;
 mod device;
 mod enqueue;
 mod error;
+mod kernel;
 mod launch;
 mod module;
 mod number;
+mod options;
 mod printf;
 mod stream;
+mod timeline;
+mod trace;
 
-pub use backend::{LaunchOptions, Stats};
+pub use argument::Arg;
 pub use buffer::Buffer;
 pub use device::Device;
-pub use enqueue::Trace;
 pub use error::{Error, Fault};
-pub use launch::{Arg, Launch};
-pub use module::{Kernel, Module};
+pub use kernel::Kernel;
+pub use launch::Launch;
+pub use module::Module;
+pub use options::{LaunchOptions, Stats};
 pub use stream::{Event, Stream};
+pub use trace::Trace;
 pub use wavekit_emulator::{Checks, UnknownCheck};
 pub use wavekit_loader::Grid;
 pub use wavekit_report::{Finding, Profile, WaveTrace};
 
-/// No lock here guards a state that a panic could leave half changed.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+/// The parts of a [`Finding`].
+pub mod findings {
+    pub use wavekit_emulator::{Absence, AccessKind, AddressSpace, Mistake, Sink};
+    pub use wavekit_report::{Parameter, Place, Site};
 }

@@ -1,49 +1,80 @@
-//! Loaded code objects, and launching their kernels.
+//! Loaded code objects, and running their kernels.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::Pod;
 use smallvec::SmallVec;
 use wavekit_formats::metadata::KernelKind;
-use wavekit_loader::{Argument, Environment, Grid, Image, Prepared, Program};
+use wavekit_loader::{Argument, Environment, FileBytes, Grid, Image, Prepared, Program};
 
-use crate::backend::{Code, Stop};
-use crate::buffer::{Owner, Span};
+use crate::argument::{Arg, ArgKind};
+use crate::backend::{Code, Root, Stop};
+use crate::buffer::{Buffer, Owner, Span};
+use crate::device::Device;
 use crate::enqueue::Scheduler;
-use crate::launch::ArgKind;
+use crate::error::{Error, Fault};
+use crate::options::{LaunchOptions, Stats};
 use crate::printf::Printer;
-use crate::stream::Pending;
-use crate::{Arg, Buffer, Device, Error, Fault, Launch, LaunchOptions, Stats, Stream};
+use crate::timeline::Pending;
 
 /// A code object on a device. It is unloaded when it, its clones, kernels and variables are all dropped.
 #[derive(Clone, Debug)]
-pub struct Module(Arc<Loaded>);
+pub struct Module(pub(crate) Arc<Loaded>);
 
-struct Loaded {
-    device: Device,
-    name: String,
-    program: Arc<Program>,
-    code: Box<dyn Code>,
+pub(crate) struct Loaded {
+    pub device: Device,
+    pub name: String,
+    pub program: Arc<Program>,
+    pub code: Box<dyn Code>,
     base: u64,
     scheduler: Scheduler,
     printer: Printer,
     /// Any launch of its kernels may touch its variables.
-    pending: Pending,
+    pub pending: Pending,
     /// For the init and fini kernels.
     options: LaunchOptions,
     needs_fini: AtomicBool,
 }
 
-/// A kernel of a [`Module`].
-#[derive(Clone, Debug)]
-pub struct Kernel {
-    pub(crate) module: Module,
-    index: usize,
+impl Device {
+    /// Loads a code object, or the one in a bundle that suits this device best, and runs its init kernels.
+    pub fn load(&self, file: &[u8]) -> Result<Module, Error> {
+        self.load_with("the code object", file, &LaunchOptions::default())
+    }
+
+    /// Like [`Device::load`], from a file, of which only the entry that is needed is read.
+    pub fn load_file(&self, path: impl AsRef<Path>) -> Result<Module, Error> {
+        self.load_path(path.as_ref(), None)
+    }
+
+    pub(crate) fn load_path(&self, path: &Path, kernel: Option<&str>) -> Result<Module, Error> {
+        let name = path.display().to_string();
+        let file = FileBytes::open(path).map_err(|error| Error::Io { file: name.clone(), error })?;
+        self.load_for(&name, &file, kernel, &LaunchOptions::default())
+    }
+
+    /// Like [`Device::load`], with a name for messages, and options for the init and fini kernels.
+    pub fn load_with(&self, name: &str, file: &[u8], options: &LaunchOptions) -> Result<Module, Error> {
+        self.load_for(name, file, None, options)
+    }
+
+    /// `kernel` chooses among several bundles.
+    #[doc(hidden)]
+    pub fn load_for(
+        &self,
+        name: &str,
+        file: &[u8],
+        kernel: Option<&str>,
+        options: &LaunchOptions,
+    ) -> Result<Module, Error> {
+        Module::load(self, name, file, kernel, options)
+    }
 }
 
 impl Module {
-    pub(crate) fn load(
+    fn load(
         device: &Device,
         name: &str,
         file: &[u8],
@@ -75,34 +106,17 @@ impl Module {
         Ok(Module(Arc::new(loaded)))
     }
 
-    /// The kernel of that name, which for C++ is the mangled one.
-    pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
-        let index = self.0.program.find_kernel(name);
-        Ok(Kernel {
-            module: self.clone(),
-            index: index.map_err(|error| Error::NoKernel { file: self.0.name.clone(), error })?,
-        })
-    }
-
-    /// The kernels that are meant for the host to launch: not init and fini kernels, nor enqueued blocks.
-    pub fn kernels(&self) -> Vec<Kernel> {
-        let kernels = self.0.program.kernels.iter().enumerate();
-        kernels
-            .filter(|(_, kernel)| {
-                *kernel.kind() == KernelKind::Normal && kernel.metadata.device_enqueue_symbol.is_none()
-            })
-            .map(|(index, _)| Kernel { module: self.clone(), index })
-            .collect()
-    }
-
     /// The memory of a global variable, as elements of `T`.
     pub fn global<T: Pod>(&self, name: &str) -> Result<Buffer<T>, Error> {
         // Local symbols come first, and an exported one of the same name is the one that is meant.
         let variable = self.0.program.variables.iter().rfind(|variable| variable.name == name);
         let variable =
             variable.ok_or_else(|| Error::NoVariable { file: self.0.name.clone(), name: name.to_string() })?;
-        let (address, bytes) = (self.0.base + variable.offset, variable.size as usize);
-        Buffer::over(Span { owner: Owner::Module(self.clone()), address, bytes })
+        Buffer::over(Span {
+            owner: self.0.clone(),
+            address: self.0.base + variable.offset,
+            bytes: variable.size as usize,
+        })
     }
 
     /// Runs the fini kernels now. Otherwise they run when the module is unloaded, where a fault cannot be reported.
@@ -110,64 +124,15 @@ impl Module {
         self.0.pending.wait()?;
         self.0.finish()
     }
-
-    pub(crate) fn device(&self) -> &Device {
-        &self.0.device
-    }
-
-    pub(crate) fn pending(&self) -> &Pending {
-        &self.0.pending
-    }
 }
 
-impl Kernel {
-    /// Its name, not demangled.
-    pub fn name(&self) -> &str {
-        &self.module.0.program.kernels[self.index].metadata.name
+impl Owner for Loaded {
+    fn device(&self) -> &Device {
+        &self.device
     }
 
-    /// Starts putting a launch together.
-    #[inline]
-    pub fn launch(&self, grid: Grid) -> Launch {
-        Launch { kernel: self.clone(), grid, arguments: SmallVec::new(), options: LaunchOptions::default() }
-    }
-
-    pub(crate) fn run(&self, launch: &Launch) -> Result<Stats, Error> {
-        let module = &self.module.0;
-        module.launch(&module.program.kernels[self.index], &launch.grid, &launch.arguments, &launch.options)
-    }
-
-    /// Returns the launch's number on the stream.
-    pub(crate) fn submit(&self, launch: &Launch, stream: &Stream) -> Result<u64, Error> {
-        let (module, options) = (&self.module.0, &launch.options);
-        if !stream.device().is(&module.device) {
-            return Err(Error::OtherDevice { what: format!("the stream for `{}`", self.name()) });
-        }
-        module.device.backend.accept(options)?;
-        let kernel = &module.program.kernels[self.index];
-        module.check_arguments(kernel, &launch.arguments)?;
-        let (mut prepared, arguments) = (Prepared::default(), launch.arguments.iter().map(Arg::lower));
-        kernel
-            .prepare_in(
-                &mut prepared,
-                module.device.target(),
-                module.base,
-                &launch.grid,
-                arguments,
-                &module.environment(options),
-            )
-            .map_err(|error| refusal(kernel, error))?;
-
-        let is_watched = options.timeout.is_some() || options.cancel.is_some() || options.trace.is_some();
-        let needs_host = is_watched || kernel.reaches_queue || module.printer.is_needed();
-        let function = module.code.function(kernel, &prepared)?.filter(|_| !needs_host);
-        stream.give(
-            |queue| function.map(|function| queue.launch(function, &prepared).map(|()| 1)).transpose(),
-            || {
-                let launch = launch.clone();
-                move |_: &_| launch.kernel.run(&launch)
-            },
-        )
+    fn pending(&self) -> &Pending {
+        &self.pending
     }
 }
 
@@ -178,7 +143,8 @@ impl std::fmt::Debug for Loaded {
 }
 
 impl Loaded {
-    fn launch(
+    /// Runs a kernel, and all that it enqueues, to the end.
+    pub fn launch(
         &self,
         kernel: &wavekit_loader::Kernel,
         grid: &Grid,
@@ -186,25 +152,49 @@ impl Loaded {
         options: &LaunchOptions,
     ) -> Result<Stats, Error> {
         self.device.backend.accept(options)?;
-        let mut family = self.scheduler.family(&self.program, kernel, options)?;
+        let mut tree = self.scheduler.tree(&self.program, kernel, options)?;
         self.check_arguments(kernel, arguments)?;
         let lower = arguments.iter().map(|argument| match argument.kind {
-            ArgKind::Queue(number) => family.queue(number).map(Argument::Queue),
+            ArgKind::Queue(number) => tree.queue(number).map(Argument::Queue),
             _ => Ok(argument.lower()),
         });
         let lowered: SmallVec<[Argument; 32]> = lower.collect::<Result<_, _>>()?;
-        let environment = family.add_to(self.environment(options));
+        let environment = tree.add_to(self.environment(options));
         self.printer.around(&self.device, &kernel.metadata.name, options, environment, |environment| {
             let prepared = kernel.prepare(self.device.target(), self.base, grid, &lowered, &environment);
             let prepared = prepared.map_err(|error| refusal(kernel, error))?;
-            let root = (kernel, &prepared);
-            family.run(&prepared, environment, &mut |kernel, prepared, options| {
+            let root = Root { kernel, arguments: &prepared.arguments };
+            tree.run(&prepared, environment, &mut |kernel, prepared, options| {
                 self.code.dispatch(kernel, prepared, root, options).map_err(|stop| match stop {
                     Stop::Error(error) => error,
                     Stop::Fault(description) => Error::Fault(Box::new(Fault::new(kernel, description))),
                 })
             })
         })
+    }
+
+    /// Checks a launch that is to be submitted, and lays out its packet and arguments.
+    #[inline]
+    pub fn prepare_in(
+        &self,
+        prepared: &mut Prepared,
+        kernel: &wavekit_loader::Kernel,
+        grid: &Grid,
+        arguments: &[Arg],
+        options: &LaunchOptions,
+    ) -> Result<(), Error> {
+        self.device.backend.accept(options)?;
+        self.check_arguments(kernel, arguments)?;
+        let arguments = arguments.iter().map(Arg::lower);
+        kernel
+            .prepare_in(prepared, self.device.target(), self.base, grid, arguments, &self.environment(options))
+            .map_err(|error| refusal(kernel, error))?;
+        self.code.accept(kernel, prepared)
+    }
+
+    /// Whether the host must schedule the kernel's children, or print for it.
+    pub fn needs_host_for(&self, kernel: &wavekit_loader::Kernel) -> bool {
+        kernel.reaches_queue || self.printer.is_needed()
     }
 
     fn environment(&self, options: &LaunchOptions) -> Environment {

@@ -11,7 +11,7 @@ use wavekit::Target;
 use wavekit_packager::check::{Finding, Report, Verdict, check};
 
 use crate::files;
-use crate::terminal::{self, Out, count, harmless, harmless_json};
+use crate::terminal::{self, Out, count, escape_controls, escape_json_controls};
 
 #[derive(Args)]
 pub struct Check {
@@ -44,7 +44,7 @@ impl Check {
         terminal::print(|out| match self.json {
             true => {
                 let json = json!({ "checks": checks.map(report_json).collect::<Vec<_>>() });
-                Ok(writeln!(out, "{}", harmless_json(format!("{json:#}")))?)
+                Ok(writeln!(out, "{}", escape_json_controls(format!("{json:#}")))?)
             }
             false => checks.try_for_each(|(device, report)| print_report(out, device, report, containers.len())),
         })?;
@@ -76,7 +76,13 @@ fn print_report(out: &mut Out, device: Option<Target>, report: &Report, bundles:
                 [place] => format!(" ({place})"),
                 [first, rest @ ..] => format!(" ({first}, and {})", count(rest.len(), "other")),
             };
-            writeln!(out, "  {}: {} [{}]", kind.severity(), harmless(&format!("{message}{place}")), kind.name())?;
+            writeln!(
+                out,
+                "  {}: {} [{}]",
+                kind.severity(),
+                escape_controls(&format!("{message}{place}")),
+                kind.name()
+            )?;
         }
         if findings.len() > SHOWN {
             writeln!(out, "  and {} more of that kind; --json lists them", findings.len() - SHOWN)?;

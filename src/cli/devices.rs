@@ -13,7 +13,7 @@ pub fn list() -> Result<()> {
     terminal::print(|out| {
         for name in (0..gpus).map(|index| format!("hip:{index}")).chain(emulated) {
             match Device::open(&name) {
-                Ok(device) => writeln!(out, "{device:12} {}", terminal::harmless(&device.description()))?,
+                Ok(device) => writeln!(out, "{device:12} {}", terminal::escape_controls(&device.description()))?,
                 Err(error) => terminal::warning(&error.to_string()),
             }
         }

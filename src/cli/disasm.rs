@@ -14,7 +14,7 @@ use wavekit_isa::{DecodeError, Dialect, Inst, Opcode, Target, check_instruction_
 use wavekit_loader::NoSuchKernel;
 
 use crate::files;
-use crate::terminal::{self, Out, harmless};
+use crate::terminal::{self, Out, escape_controls};
 
 #[derive(Args)]
 pub struct Disasm {
@@ -189,7 +189,7 @@ fn print_function(out: &mut Out, dialect: Dialect, function: &Function) -> Resul
 
     writeln!(out)?;
     if !function.name.is_empty() {
-        writeln!(out, "{}:", harmless(&function.name))?;
+        writeln!(out, "{}:", escape_controls(&function.name))?;
     }
     for (address, bytes, inst) in &lines {
         if labels.contains(address) {
@@ -207,7 +207,7 @@ fn print_function(out: &mut Out, dialect: Dialect, function: &Function) -> Resul
             write!(out, " {:08x}", u32::from_le_bytes(*word))?;
         }
         for note in (0..bytes.len() as u64).filter_map(|index| function.relocations.get(&address.wrapping_add(index))) {
-            write!(out, "  {}", harmless(note))?;
+            write!(out, "  {}", escape_controls(note))?;
         }
         match inst {
             Ok(_) => writeln!(out)?,

@@ -73,7 +73,7 @@ pub fn examine() -> Result<()> {
             };
             writeln!(out, "\n{name}: {verdict}")?;
             for line in lines.iter().flat_map(|text| text.lines()) {
-                writeln!(out, "  {}", terminal::harmless(line))?;
+                writeln!(out, "  {}", terminal::escape_controls(line))?;
             }
         }
         Ok(())

@@ -12,7 +12,7 @@ use wavekit_packager::contents::Contents;
 use wavekit_packager::{Selection, for_each};
 
 use crate::files;
-use crate::terminal::{self, harmless};
+use crate::terminal::{self, escape_controls};
 
 #[derive(Args)]
 pub struct Extract {
@@ -40,9 +40,9 @@ impl Extract {
             names
         });
         terminal::print(|out| {
-            names?
-                .iter()
-                .try_for_each(|name| Ok(writeln!(out, "{}", harmless(&self.output.join(name).to_string_lossy()))?))
+            names?.iter().try_for_each(|name| {
+                Ok(writeln!(out, "{}", escape_controls(&self.output.join(name).to_string_lossy()))?)
+            })
         })
     }
 

@@ -9,7 +9,7 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use wavekit_formats::fat::Container;
 use wavekit_packager::Progress;
-pub use wavekit_report::{harmless, harmless_json};
+pub use wavekit_report::{escape_controls, escape_json_controls};
 
 pub type Out = BufWriter<StdoutLock<'static>>;
 
@@ -26,7 +26,7 @@ pub fn print(write: impl FnOnce(&mut Out) -> Result<()>) -> Result<()> {
 pub fn note(message: &str) {
     for line in message.lines() {
         // If standard error is gone there is nowhere left to say so.
-        _ = writeln!(io::stderr(), "{}", harmless(line));
+        _ = writeln!(io::stderr(), "{}", escape_controls(line));
     }
 }
 

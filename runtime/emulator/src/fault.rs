@@ -16,7 +16,7 @@ pub struct Site {
     /// Within the group. Where the whole wave is at fault, its first active work-item.
     pub work_item: [u32; 3],
     pub pc: u64,
-    /// The calls that led there, outermost first. They are known only while a dispatch is watched.
+    /// The calls that led there, outermost first. They are known only while a dispatch is observed.
     pub callers: Vec<u64>,
     /// The address of the kernel's first instruction.
     pub kernel_entry: u64,

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use wavekit_emulator::Place;
+use wavekit_emulator::{self as emulator, Memory};
+use wavekit_formats::demangle::demangled;
 use wavekit_formats::metadata::{self, ValueKind};
-use wavekit_loader::NamedRange;
+use wavekit_loader::{Kernel, NamedRange};
 
-use crate::guide::is_programs;
-use crate::{Explainer, demangled};
+use crate::finding::{Parameter, Place};
+use crate::symbolizer::{Symbolizer, is_programs};
 
 /// Below this, an address is taken for an offset from a null pointer.
 const NEAR_NULL: u64 = 1 << 20;
@@ -36,9 +37,17 @@ fn host_mapping(address: u64) -> Option<Range<u64>> {
     maps.lines().filter_map(range).find(|range| range.contains(&address))
 }
 
-impl Explainer<'_> {
+/// The memory of one launch by the host.
+pub struct Addresses<'a> {
+    pub symbolizer: &'a Symbolizer,
+    pub kernel: &'a Kernel,
+    pub arguments: &'a [u8],
+    pub memory: &'a Memory,
+}
+
+impl Addresses<'_> {
     fn pointers(&self) -> impl Iterator<Item = Pointer<'_>> {
-        let explicit = self.root.metadata.args.iter().filter(|slot| !slot.value_kind.is_hidden());
+        let explicit = self.kernel.metadata.args.iter().filter(|slot| !slot.value_kind.is_hidden());
         explicit.enumerate().filter_map(|(index, slot)| {
             let bytes = self.arguments.get(slot.offset as usize..)?.first_chunk()?;
             let is_pointer = slot.value_kind == ValueKind::GlobalBuffer && slot.size == 8;
@@ -46,13 +55,12 @@ impl Explainer<'_> {
         })
     }
 
-    fn name(&self, pointer: &Pointer) -> String {
-        let entry =
-            (self.guide.base + self.root.descriptor_offset).wrapping_add_signed(self.root.descriptor.entry_offset);
-        let name = pointer.slot.name.clone().or_else(|| self.guide.parameter(entry, pointer.index));
+    fn parameter(&self, pointer: &Pointer) -> Parameter {
+        let entry = (self.symbolizer.base + self.kernel.descriptor_offset)
+            .wrapping_add_signed(self.kernel.descriptor.entry_offset);
+        let name = pointer.slot.name.clone().or_else(|| self.symbolizer.parameter(entry, pointer.index));
         // clang adds this to the name of a pointer that HIP passes as one to global memory.
-        let name = name.map(|name| format!(" (`{}`)", name.trim_end_matches(".coerce")));
-        format!("argument {}{}", pointer.index, name.unwrap_or_default())
+        Parameter { index: pointer.index, name: name.map(|name| name.trim_end_matches(".coerce").to_owned()) }
     }
 
     /// The argument that points into `data`, closest below the address if there are several.
@@ -62,9 +70,9 @@ impl Explainer<'_> {
     }
 
     /// Whether the address is in a variable, or in a buffer that an argument or a member of one points to.
-    pub(crate) fn is_given(&self, address: u64) -> bool {
+    pub fn is_given(&self, address: u64) -> bool {
         let Some(data) = self.memory.data_near(address) else { return false };
-        let slots = self.root.metadata.args.iter();
+        let slots = self.kernel.metadata.args.iter();
         let slots = slots.filter(|slot| matches!(slot.value_kind, ValueKind::GlobalBuffer | ValueKind::ByValue));
         let fields = slots.filter_map(|slot| self.arguments.get(slot.offset as usize..)?.get(..slot.size as usize));
         let mut words = fields.flat_map(|field| field.as_chunks().0).map(|&bytes| u64::from_le_bytes(bytes));
@@ -73,14 +81,14 @@ impl Explainer<'_> {
 
     /// The variable that is `data`, or else the one that ends where it begins.
     fn variable_at(&self, data: &Range<u64>) -> Option<&NamedRange> {
-        let variables = || self.guide.program.variables.iter().filter(|variable| is_programs(variable));
-        let start = data.start.wrapping_sub(self.guide.base);
+        let variables = || self.symbolizer.program.variables.iter().filter(|variable| is_programs(variable));
+        let start = data.start.wrapping_sub(self.symbolizer.base);
         let own = variables().find(|variable| variable.offset == start);
         own.or_else(|| variables().find(|variable| variable.offset + variable.size == start))
     }
 
     /// Whether the address is known to be in a buffer of numbers, or of vectors that fill their size.
-    pub(crate) fn holds_no_padding(&self, address: u64) -> bool {
+    pub fn holds_no_padding(&self, address: u64) -> bool {
         const NUMBERS: &str = "char uchar short ushort int uint long ulong half float double";
         let pointer = self.memory.data_near(address).and_then(|data| self.pointer_into(&data, address));
         let element = pointer.and_then(|pointer| pointer.slot.type_name.as_deref()?.strip_suffix('*'));
@@ -88,55 +96,57 @@ impl Explainer<'_> {
         number.is_some_and(|number| NUMBERS.split(' ').any(|known| known == number))
     }
 
-    pub(crate) fn describe(&self, place: Place) -> Option<String> {
-        let address = match place {
-            Place::Device(address) => address,
-            Place::Lds { offset, size } => {
-                return Some(format!("that is byte {} of the group's {size} bytes of LDS", offset.cast_signed()));
+    /// `None` for an address that is near nothing.
+    pub fn resolve(&self, place: emulator::Place) -> Option<Place> {
+        match place {
+            emulator::Place::Lds { offset, size } => {
+                Some(Place::Lds { offset: offset.cast_signed().into(), size: size.into() })
             }
-            Place::Private { offset, size } => {
-                return Some(format!(
-                    "that is byte {} of the work-item's {size} bytes of private memory",
-                    offset as i32
-                ));
+            emulator::Place::Private { offset, size } => {
+                Some(Place::Private { offset: offset.cast_signed().into(), size: size.into() })
             }
-        };
-        let byte = |start: u64| address.wrapping_sub(start) as i64;
-        let around = self.memory.data_near(address);
-        if around.is_none() {
-            let whose = |data: &Range<u64>| self.pointer_into(data, address).map(|pointer| self.name(&pointer));
-            if address < NEAR_NULL {
-                return Some("that looks like a null pointer".to_owned());
-            } else if let Some(data) = self.memory.freed_at(address) {
-                let (name, size) = (whose(&data).map(|name| name + ", ").unwrap_or_default(), data.end - data.start);
-                return Some(format!(
-                    "that is byte {} of {name}a buffer of {size} bytes that has been freed",
-                    byte(data.start)
-                ));
-            } else if let Some(mapping) = host_mapping(address) {
-                let from = whose(&mapping).map(|name| format!("; {name} is a host pointer")).unwrap_or_default();
-                return Some(format!("that is the host's memory, which the device cannot reach{from}"));
-            }
+            emulator::Place::Device(address) => self.outside_device(address).or_else(|| self.nearest_data(address)),
         }
+    }
+
+    fn outside_device(&self, address: u64) -> Option<Place> {
+        let whose = |data: &Range<u64>| self.pointer_into(data, address).map(|pointer| self.parameter(&pointer));
+        if self.memory.data_near(address).is_some() {
+            None
+        } else if address < NEAR_NULL {
+            Some(Place::Null)
+        } else if let Some(data) = self.memory.freed_at(address) {
+            Some(Place::Freed {
+                parameter: whose(&data),
+                offset: offset_from(data.start, address),
+                size: data.end - data.start,
+            })
+        } else {
+            host_mapping(address).map(|mapping| Place::Host { parameter: whose(&mapping) })
+        }
+    }
+
+    /// Among the arguments' buffers, and the data of the range that has the address.
+    fn nearest_data(&self, address: u64) -> Option<Place> {
         let of_arguments = self.pointers().filter_map(|pointer| self.memory.data_near(pointer.address));
-        let data = of_arguments.chain(around).min_by_key(|data| distance(data, address));
+        let data = of_arguments.chain(self.memory.data_near(address)).min_by_key(|data| distance(data, address));
         let data = data.filter(|data| distance(data, address) < NEAR_BUFFER)?;
-        Some(match (self.pointer_into(&data, address), self.variable_at(&data)) {
-            (Some(pointer), _) => {
-                let size = data.end - pointer.address;
-                format!("that is byte {} of {}, a buffer of {size} bytes", byte(pointer.address), self.name(&pointer))
-            }
-            (_, Some(variable)) => {
-                let name = demangled(&variable.name);
-                format!(
-                    "that is byte {} of `{name}`, a variable of {} bytes",
-                    byte(self.guide.base + variable.offset),
-                    variable.size
-                )
-            }
-            _ => {
-                format!("that is byte {} of the {} bytes at {:#x}", byte(data.start), data.end - data.start, data.start)
+        Some(if let Some(pointer) = self.pointer_into(&data, address) {
+            let offset = offset_from(pointer.address, address);
+            Place::Argument { parameter: self.parameter(&pointer), offset, size: data.end - pointer.address }
+        } else if let Some(variable) = self.variable_at(&data) {
+            let offset = offset_from(self.symbolizer.base + variable.offset, address);
+            Place::Variable { name: demangled(&variable.name).into_owned(), offset, size: variable.size }
+        } else {
+            Place::Allocation {
+                start: data.start,
+                offset: offset_from(data.start, address),
+                size: data.end - data.start,
             }
         })
     }
+}
+
+fn offset_from(start: u64, address: u64) -> i64 {
+    address.wrapping_sub(start).cast_signed()
 }

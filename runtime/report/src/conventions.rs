@@ -6,12 +6,12 @@ use wavekit_emulator::{BarrierRule, Conventions};
 use wavekit_formats::metadata::ValueKind;
 use wavekit_loader::Kernel;
 
-use crate::Guide;
+use crate::symbolizer::Symbolizer;
 
 /// What HIP sets aside for the tables of the device libraries' `malloc`, which take most of it.
 pub const HEAP_TABLE_BYTES: u64 = 128 << 10;
 
-impl Guide {
+impl Symbolizer {
     /// Of a launch with these bytes of arguments.
     pub fn conventions(&self, kernel: &Kernel, arguments: &[u8]) -> Conventions {
         Conventions { barrier_rule: self.barrier_rule(kernel), heap_table: self.heap_table(kernel, arguments) }

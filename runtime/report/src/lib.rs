@@ -1,7 +1,9 @@
 //! Puts what the emulator saw in the terms of the source: names, lines and arguments.
 //!
-//! The emulator knows only addresses. A [`Guide`] knows one loaded code object, and an [`Explainer`] one launch of it.
-//! The runtime and the driver share these, so that a report reads the same from both.
+//! The emulator knows only addresses. A [`Symbolizer`] knows one loaded code object, and an
+//! [`Explainer`] one launch of it. Together they make a [`Finding`], which is still data, and
+//! `render` puts that into words. The runtime and the driver share all this, so that a report reads
+//! the same from both.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
@@ -9,22 +11,20 @@
 
 mod addresses;
 mod conventions;
+mod escape;
 mod explain;
-mod guide;
+mod finding;
 mod lines;
-mod names;
 mod profile;
+mod render;
+mod symbolizer;
 mod trace;
 
 pub use conventions::HEAP_TABLE_BYTES;
-pub use explain::{Explainer, Finding};
-pub use guide::Guide;
-pub use names::{harmless, harmless_json};
+pub use escape::{escape_controls, escape_json_controls};
+pub use explain::Explainer;
+pub use finding::{Finding, Parameter, Place, Site};
 pub use profile::Profile;
+pub use symbolizer::Symbolizer;
 pub use trace::WaveTrace;
 pub use wavekit_formats::demangle::demangled;
-
-/// No lock here guards a state that a panic could leave half changed.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -10,7 +10,7 @@ use gimli::{AttributeValue, Dwarf, EndianArcSlice, LittleEndian, Reader as _};
 use object::LittleEndian as LE;
 use wavekit_formats::CodeObject;
 
-use crate::harmless;
+use crate::escape::escape_controls;
 
 type Reader = EndianArcSlice<LittleEndian>;
 
@@ -30,7 +30,7 @@ impl fmt::Display for Line {
         let (path, here) = (Path::new(&self.file), std::env::current_dir().unwrap_or_default());
         let separator = if self.text.is_empty() { "" } else { ": " };
         let file = path.strip_prefix(here).unwrap_or(path).to_string_lossy();
-        write!(f, "{}:{}{separator}{}", harmless(&file), self.number, self.text)
+        write!(f, "{}:{}{separator}{}", escape_controls(&file), self.number, self.text)
     }
 }
 
@@ -77,7 +77,7 @@ impl Lines {
             let shown = |line: &str| line.trim_start_matches('\u{feff}').trim().chars().take(LONGEST_LINE).collect();
             String::from_utf8_lossy(&bytes).lines().map(shown).collect()
         });
-        lines.get((number as usize).wrapping_sub(1)).map(|line| harmless(line).into()).unwrap_or_default()
+        lines.get((number as usize).wrapping_sub(1)).map(|line| escape_controls(line).into()).unwrap_or_default()
     }
 
     /// The name of a parameter of the function whose code is at `offset`.

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use wavekit_emulator::Usage;
+use wavekit_formats::demangle::demangled;
 
+use crate::escape::escape_controls;
 use crate::lines::Line;
-use crate::{Guide, demangled, harmless, lock};
+use crate::symbolizer::Symbolizer;
 
 /// Counts the instructions of every launch that is given it in its options, on the emulator. Clones share the counts.
 #[derive(Clone, Debug, Default)]
@@ -50,13 +53,16 @@ impl Counts {
 
 impl Profile {
     #[doc(hidden)]
-    pub fn add(&self, guide: &Guide, usage: Vec<Usage>) {
-        let mut rows = lock(&self.0);
+    pub fn add(&self, symbolizer: &Symbolizer, usage: Vec<Usage>) {
+        let mut rows = self.0.lock();
         for Usage { pc, instruction, executed, active_lanes, lanes } in usage {
-            let row = rows.entry((guide.number, pc.wrapping_sub(guide.base))).or_insert_with(|| Row {
-                function: harmless(&demangled(guide.function_at(pc).map_or("?", |function| &function.name))).into(),
+            let row = rows.entry((symbolizer.number, pc.wrapping_sub(symbolizer.base))).or_insert_with(|| Row {
+                function: escape_controls(&demangled(
+                    symbolizer.function_at(pc).map_or("?", |function| &function.name),
+                ))
+                .into(),
                 instruction,
-                line: guide.lines_at(pc).into_iter().next(),
+                line: symbolizer.lines_at(pc).into_iter().next(),
                 counts: Counts::default(),
             });
             row.counts.add(Counts { executed, active_lanes, lanes });
@@ -65,23 +71,23 @@ impl Profile {
 
     /// Whether any of the instructions has a source line.
     pub fn has_lines(&self) -> bool {
-        lock(&self.0).values().any(|row| row.line.is_some())
+        self.0.lock().values().any(|row| row.line.is_some())
     }
 
     fn total(&self) -> Counts {
         let mut total = Counts::default();
-        lock(&self.0).values().for_each(|row| total.add(row.counts));
+        self.0.lock().values().for_each(|row| total.add(row.counts));
         total
     }
 
     /// Writes a table for people, with the busiest line first. Instructions without a line count under their function.
     pub fn write_lines(&self, mut out: impl Write) -> io::Result<()> {
         let (total, mut lines) = (self.total(), BTreeMap::<_, Counts>::new());
-        for row in lock(&self.0).values() {
+        for row in self.0.lock().values() {
             lines.entry(row.line.clone().ok_or_else(|| row.function.clone())).or_default().add(row.counts);
         }
         let mut lines = Vec::from_iter(lines);
-        lines.sort_by_key(|(_, counts)| !counts.executed);
+        lines.sort_by_key(|(_, counts)| std::cmp::Reverse(counts.executed));
         writeln!(out, "{}  line", Counts::HEADING)?;
         for (line, counts) in lines {
             let place = line.map_or_else(|function| format!("no line, in `{function}`"), |line| line.to_string());
@@ -92,7 +98,7 @@ impl Profile {
 
     /// Writes a table for people, in the order of the code.
     pub fn write_instructions(&self, mut out: impl Write) -> io::Result<()> {
-        let (total, rows) = (self.total(), lock(&self.0));
+        let (total, rows) = (self.total(), self.0.lock());
         let (mut function, mut line, margin) = (None, None, Counts::HEADING.len());
         writeln!(out, "{}  instruction", Counts::HEADING)?;
         for ((_, address), row) in rows.iter() {

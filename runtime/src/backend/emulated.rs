@@ -1,10 +1,11 @@
 //! The emulator as a device. It owns no memory, so this maps host pages and lends them to it.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use memmap2::MmapMut;
+use parking_lot::Mutex;
 use wavekit_emulator::{
     Access, Checks, Contents, Conventions, Dispatch, Emulator, LDS_APERTURE, Memory, Options, Outcome, Part,
     SCRATCH_APERTURE,
@@ -12,10 +13,10 @@ use wavekit_emulator::{
 use wavekit_formats::{CodeObject, DispatchPacket};
 use wavekit_isa::{Processor, Setting, Target};
 use wavekit_loader::{Environment, Image, Kernel, Prepared, Program};
-use wavekit_report::{Explainer, Guide, HEAP_TABLE_BYTES};
+use wavekit_report::{Explainer, HEAP_TABLE_BYTES, Symbolizer};
 
-use super::{Backend, Code, LaunchOptions, Placement, Root, Stats, Stop};
-use crate::{Error, Fault, lock};
+use super::{Backend, Code, Placement, Root, Stop};
+use crate::{Error, Fault, LaunchOptions, Stats};
 
 const PAGE_SIZE: usize = 4096;
 /// Each allocation starts at a multiple of this, and at least this far from the last, so that overruns fault.
@@ -62,7 +63,7 @@ impl Emulated {
         let emulator = emulator.ok_or_else(|| Error::NoDevice {
             name: format!("emu:{target}"),
             reason: match target.processor().members().find(|&member| Emulator::supports(member)) {
-                Some(member) => format!("a device is one processor of the family, such as {member}"),
+                Some(member) => format!("a device is one processor of the tree, such as {member}"),
                 None => format!("the emulator does not know the instructions of {}", target.processor()),
             },
         })?;
@@ -96,7 +97,7 @@ impl Emulated {
             _ = host.advise(memmap2::Advice::HugePage);
         }
         let address = {
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             let address = ADDRESSES.start + state.used_addresses;
             let span = (pages as u64).next_multiple_of(SPACING)
                 + if state.used_addresses < PLENTIFUL { WIDE_SPACING } else { SPACING };
@@ -116,7 +117,7 @@ impl Emulated {
 
     /// An idle block that is large enough, or a new one.
     fn launch_block(&self, size: usize) -> Result<(u64, usize), Error> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if let Some(index) = state.launch_blocks.iter().position(|&(_, room)| room >= size) {
             return Ok(state.launch_blocks.swap_remove(index));
         }
@@ -130,7 +131,7 @@ impl Emulated {
         self.write(block, &packet.to_bytes())?;
         self.write(packet.kernarg_address, &dispatch.arguments)?;
         let id = {
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             state.dispatches += 1;
             state.dispatches - 1
         };
@@ -203,14 +204,14 @@ impl Backend for Arc<Emulated> {
 
     fn serve_heap(&self, address: u64, size: u64) -> u64 {
         if address != 0 {
-            if lock(&self.state).heap_blocks.remove(&address) {
+            if self.state.lock().heap_blocks.remove(&address) {
                 self.free(address);
             }
             return 0;
         }
         // `free` finds a block's slab by rounding down to 2 MiB, which every allocation is aligned to.
         let Ok(block) = self.allocate(size as usize, Placement::Zeroed) else { return 0 };
-        lock(&self.state).heap_blocks.insert(block);
+        self.state.lock().heap_blocks.insert(block);
         block
     }
 
@@ -223,24 +224,25 @@ impl Backend for Arc<Emulated> {
     ) -> Result<Box<dyn Code>, Error> {
         // AMD's loader also makes one writable allocation of all the segments.
         let base = self.map(image.size() as usize, Access::ReadWrite, |memory, base| image.write(memory, base))?;
-        let guide = Arc::new(Guide::new(name, file, program.clone(), base));
-        self.emulator.memory().describe(base, Arc::new(guide.contents(file)));
-        Ok(Box::new(Loaded { device: self.clone(), guide, has_sramecc: self.has_sramecc_for(file.target()) }))
+        let symbolizer = Arc::new(Symbolizer::new(name, file, program.clone(), base));
+        self.emulator.memory().describe(base, Arc::new(symbolizer.contents(file)));
+        Ok(Box::new(Loaded { device: self.clone(), symbolizer, has_sramecc: self.has_sramecc_for(file.target()) }))
     }
 }
 
 struct Loaded {
     device: Arc<Emulated>,
-    guide: Arc<Guide>,
+    symbolizer: Arc<Symbolizer>,
     has_sramecc: bool,
 }
 
 impl Loaded {
     /// Why the launch failed, if it did.
-    fn explain(&self, kernel: &Kernel, (root, launch): Root, outcome: Outcome, checks: Checks) -> Option<Fault> {
+    fn explain(&self, kernel: &Kernel, root: Root, outcome: Outcome, checks: Checks) -> Option<Fault> {
         let Outcome { mut fault, findings, .. } = outcome;
         let memory = self.device.emulator.memory();
-        let explainer = Explainer { guide: &self.guide, kernel, root, arguments: &launch.arguments, memory };
+        let explainer =
+            Explainer { symbolizer: &self.symbolizer, kernel, root: root.kernel, arguments: root.arguments, memory };
         let findings = explainer.findings(findings, &mut fault, checks);
         let failed = findings.iter().map(|finding| finding.check()).reduce(|a, b| a | b);
         let description = fault
@@ -254,7 +256,7 @@ impl Loaded {
 
 impl Code for Loaded {
     fn base(&self) -> u64 {
-        self.guide.base
+        self.symbolizer.base
     }
 
     fn dispatch(&self, kernel: &Kernel, launch: &Prepared, root: Root, options: &LaunchOptions) -> Result<Stats, Stop> {
@@ -264,21 +266,22 @@ impl Code for Loaded {
             checks: options.checks,
             conventions: match options.checks {
                 Checks::NONE => Conventions::default(),
-                _ => self.guide.conventions(kernel, &launch.arguments),
+                _ => self.symbolizer.conventions(kernel, &launch.arguments),
             },
             seed: options.seed,
             profile: options.profile.is_some(),
-            trace: options.wave_trace.as_ref().map(|trace| trace.through(self.guide.clone())),
+            trace: options.wave_trace.as_ref().map(|trace| trace.through(self.symbolizer.clone())),
             threads: options.threads,
             cancel: options.cancel.clone(),
             deadline: options.timeout.and_then(|timeout| start.checked_add(timeout)),
         };
         let block = self.device.launch_block(ARGUMENTS_AT + launch.arguments.len() + ARGUMENTS_SLACK)?;
         let outcome = self.device.run(block.0, launch, &wanted);
-        lock(&self.device.state).launch_blocks.push(block);
-        let (mut outcome, elapsed) = (outcome?, start.elapsed());
+        self.device.state.lock().launch_blocks.push(block);
+        let elapsed = start.elapsed();
+        let mut outcome = outcome?;
         if let Some(profile) = &options.profile {
-            profile.add(&self.guide, std::mem::take(&mut outcome.usage));
+            profile.add(&self.symbolizer, std::mem::take(&mut outcome.usage));
         }
         let wave_instructions = Some(outcome.wave_instructions);
         match self.explain(kernel, root, outcome, wanted.checks) {
@@ -290,7 +293,7 @@ impl Code for Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        self.device.free(self.guide.base);
+        self.device.free(self.symbolizer.base);
         self.device.emulator.forget_code();
     }
 }

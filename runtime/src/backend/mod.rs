@@ -3,9 +3,8 @@
 mod emulated;
 pub mod hip;
 
-use std::num::NonZeroUsize;
+use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub use emulated::Emulated;
@@ -14,7 +13,7 @@ use wavekit_formats::CodeObject;
 use wavekit_isa::Target;
 use wavekit_loader::{Environment, Image, Kernel, Prepared, Program};
 
-use crate::{Checks, Error, Profile, Trace, WaveTrace};
+use crate::{Error, LaunchOptions, Stats};
 
 /// Addresses are the device's. They are plain numbers, because kernels write them too, as when they enqueue others.
 pub trait Backend: Send + Sync {
@@ -65,7 +64,7 @@ pub trait Backend: Send + Sync {
     ) -> Result<Box<dyn Code>, Error>;
 
     /// A new queue that the device works through by itself, if it has such a thing.
-    fn queue(&self) -> Result<Option<hip::Queue>, Error> {
+    fn queue(&self) -> Result<Option<Box<dyn Queue>>, Error> {
         Ok(None)
     }
 }
@@ -82,7 +81,11 @@ pub enum Placement {
 }
 
 /// The host's launch that a dispatch is or descends from. Its arguments explain a fault.
-pub type Root<'a> = (&'a Kernel, &'a Prepared);
+#[derive(Clone, Copy)]
+pub struct Root<'a> {
+    pub kernel: &'a Kernel,
+    pub arguments: &'a [u8],
+}
 
 /// A code object on a device. Dropping it unloads it.
 pub trait Code: Send + Sync {
@@ -92,10 +95,45 @@ pub trait Code: Send + Sync {
     /// Runs one dispatch to its end.
     fn dispatch(&self, kernel: &Kernel, launch: &Prepared, root: Root, options: &LaunchOptions) -> Result<Stats, Stop>;
 
-    /// What the device's own queue launches, if it has one.
-    fn function(&self, _kernel: &Kernel, _launch: &Prepared) -> Result<Option<hip::Function>, Error> {
-        Ok(None)
+    /// Refuses a launch that the device could not start.
+    fn accept(&self, _kernel: &Kernel, _launch: &Prepared) -> Result<(), Error> {
+        Ok(())
     }
+
+    /// Adds a launch to a queue of this device. Says whether it could do so.
+    fn submit(&self, _queue: &dyn Queue, _kernel: &Kernel, _launch: &Prepared) -> Result<bool, Error> {
+        Ok(false)
+    }
+}
+
+/// Work that a device does in order, while the host goes on. It is given only the markers of its
+/// own device.
+pub trait Queue: Any + Send + Sync {
+    /// Both addresses have been checked, and their owners wait for the device before they go away.
+    fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Error>;
+
+    /// A new one, which has not been recorded.
+    fn marker(&self) -> Result<Box<dyn Marker>, Error>;
+
+    /// Puts the marker after all that the queue has been given.
+    fn record(&self, marker: &dyn Marker) -> Result<(), Error>;
+
+    /// Holds later work back until the marker is reached. The marker may be dropped at once.
+    fn wait_for(&self, marker: &dyn Marker) -> Result<(), Error>;
+
+    /// Waits until all of its work has ended.
+    fn synchronize(&self) -> Result<(), Error>;
+}
+
+/// A point in a [`Queue`].
+pub trait Marker: Any + Send + Sync {
+    /// Waits until it is reached.
+    fn synchronize(&self) -> Result<(), Error>;
+
+    fn is_reached(&self) -> Result<bool, Error>;
+
+    /// Both are of one device, and have been reached.
+    fn since(&self, earlier: &dyn Marker) -> Result<Duration, Error>;
 }
 
 /// Why a dispatch did not finish, in the device's terms. The module adds the kernel's name to a fault.
@@ -107,65 +145,5 @@ pub enum Stop {
 impl From<Error> for Stop {
     fn from(error: Error) -> Stop {
         Stop::Error(error)
-    }
-}
-
-/// How a launch is run and watched.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct LaunchOptions {
-    /// The mistakes that the emulator looks for. A launch with any runs to its end, and then gives [`Error::Fault`].
-    pub checks: Checks,
-    /// Shuffles the emulator's work-groups and the turns of their waves, in the same way for the same number.
-    pub seed: Option<u64>,
-    /// Where the emulator counts the instructions that it runs.
-    pub profile: Option<Profile>,
-    /// The wave whose instructions the emulator writes out.
-    pub wave_trace: Option<WaveTrace>,
-    /// How long the launch may take. A GPU cannot be stopped, so after this or a cancel it is lost to the process.
-    pub timeout: Option<Duration>,
-    /// Stops the launch when it becomes true.
-    pub cancel: Option<Arc<AtomicBool>>,
-    /// The emulator's threads. By default there is one for each core.
-    pub threads: Option<NonZeroUsize>,
-    /// How many unfinished commands a device queue holds, and how many events there are. By default 8,192.
-    pub queue_size: Option<u32>,
-    /// The bytes of stack that each work-item gets beyond the kernel's fixed private memory, also in the kernels that it
-    /// enqueues. By default 16 KiB for a kernel that has a dynamic stack, and none for any other.
-    pub stack_size: Option<u32>,
-    /// Where to record the launch and those that it enqueues.
-    pub trace: Option<Trace>,
-}
-
-/// What a launch did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stats {
-    /// From launch to completion.
-    pub elapsed: Duration,
-    /// The number of kernels that ran.
-    pub dispatches: u64,
-    /// The instructions that all waves executed, where the device counts them.
-    pub wave_instructions: Option<u64>,
-    /// Whether a device queue became full, so that `enqueue_kernel` may have returned an error.
-    pub queue_was_full: bool,
-    /// Whether all of the device's events were in use at once, so that a kernel may have been refused one.
-    pub events_ran_out: bool,
-    /// The enqueued kernels that did not run, because an event that they waited for had failed.
-    pub skipped: u64,
-    /// Whether the buffer of `printf` filled up, so that later output was dropped.
-    pub output_was_dropped: bool,
-}
-
-impl Stats {
-    /// All but the time, since launches may overlap or leave gaps.
-    pub(crate) fn add(&mut self, other: &Stats) {
-        self.dispatches += other.dispatches;
-        self.wave_instructions =
-            [self.wave_instructions, other.wave_instructions].into_iter().flatten().reduce(|a, b| a + b);
-        self.queue_was_full |= other.queue_was_full;
-        self.events_ran_out |= other.events_ran_out;
-        self.skipped += other.skipped;
-        self.output_was_dropped |= other.output_was_dropped;
     }
 }

@@ -32,7 +32,8 @@ pub struct Command {
     /// Whether an event that it waited for has failed, so that it must not run.
     pub has_failed: bool,
     /// When it started and ended, counted from the host's launch.
-    pub times: [Duration; 2],
+    pub started: Duration,
+    pub ended: Duration,
     /// Its place in the trace, if there is one.
     pub traced: Option<usize>,
 }

@@ -1,11 +1,23 @@
 //! Runs the kernels that kernels enqueue, on any device.
 //!
-//! Kernels write their commands to a queue in ROCm's layout, and the host is the scheduler. It runs one dispatch at a
-//! time and reads the queues in between, so it never writes what a kernel may be writing, and the parent of whatever
-//! it finds there is the kernel that has just ended. That also satisfies each of OpenCL's three flags.
+//! On a GPU, `enqueue_kernel` starts nothing. It only writes a *command* into a queue in device
+//! memory, and something else must find it there and launch it. Here that is the host:
 //!
-//! `queue` and `events` are the device's memory, `commands` is the host's graph of what waits for what, and `run`
-//! moves between the two.
+//! ```text
+//! host     launch A          read the queue     launch B    read the queue    launch C
+//! device   A enqueues B, C                      B runs                        C runs
+//! ```
+//!
+//! The host runs one dispatch at a time and reads the queues in between. So it never writes what a
+//! kernel may be writing, and whatever it finds was enqueued by the kernel that has just ended.
+//! Since that parent has ended, each of OpenCL's three flags for when a child may start is met.
+//!
+//! A command may wait for *events*, and may have one of its own. It *completes*, and sets that
+//! event, when it has run and all its descendants have completed. A launch from the host and its
+//! descendants make up a [`LaunchTree`].
+//!
+//! `queue` and `events` are the device's memory, in ROCm's layout. `commands` is the host's graph
+//! of what waits for what, and `run` moves between the two.
 
 mod block;
 mod commands;
@@ -14,24 +26,23 @@ mod memory;
 mod queue;
 mod report;
 mod run;
-mod trace;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use events::Events;
+use parking_lot::Mutex;
 use queue::Queue;
-pub use trace::Trace;
 use wavekit_formats::queue::SLOTS_PER_WORD;
 use wavekit_loader::{Environment, Kernel, MAX_ARGUMENT_BYTES, Prepared, Program};
 
 use crate::backend::Backend;
-use crate::{Error, LaunchOptions, Stats, lock};
+use crate::options::MAX_QUEUE_SIZE;
+use crate::{Error, LaunchOptions, Stats};
 
 /// The commands that a queue holds, and the events that a launch has, unless its options say otherwise.
 const DEFAULT_QUEUE_SIZE: u32 = 8192;
-pub const MAX_QUEUE_SIZE: u32 = 1 << 20;
 
 /// Runs one dispatch to its end.
 pub type Dispatcher<'a> = dyn FnMut(&Kernel, &Prepared, &LaunchOptions) -> Result<Stats, Error> + 'a;
@@ -55,7 +66,7 @@ struct Queues {
 }
 
 /// One launch from the host, with its descendants.
-pub struct Family<'a> {
+pub struct LaunchTree<'a> {
     scheduler: &'a Scheduler,
     program: &'a Program,
     root: &'a Kernel,
@@ -95,17 +106,17 @@ impl Scheduler {
     }
 
     /// Gets ready to launch `root`, which is a kernel of the `program` that this was made for.
-    pub fn family<'a>(
+    pub fn tree<'a>(
         &'a self,
         program: &'a Program,
         root: &'a Kernel,
         options: &'a LaunchOptions,
-    ) -> Result<Family<'a>, Error> {
-        let mut family = Family { scheduler: self, program, root, options, queues: None, numbers: Vec::new() };
+    ) -> Result<LaunchTree<'a>, Error> {
+        let mut tree = LaunchTree { scheduler: self, program, root, options, queues: None, numbers: Vec::new() };
         if root.reaches_queue {
-            family.queue(0)?;
+            tree.queue(0)?;
         }
-        Ok(family)
+        Ok(tree)
     }
 
     fn take_queues(&self, size: u32) -> Result<Queues, Error> {
@@ -113,12 +124,12 @@ impl Scheduler {
             return Err(Error::QueueSize { size });
         }
         let size = size.next_multiple_of(SLOTS_PER_WORD);
-        let idle = lock(&self.idle).pop().filter(|queues| queues.events.count() == size);
+        let idle = self.idle.lock().pop().filter(|queues| queues.events.count() == size);
         idle.map_or_else(|| Ok(Queues { events: Events::new(&self.backend, size)?, list: Vec::new() }), Ok)
     }
 }
 
-impl Family<'_> {
+impl LaunchTree<'_> {
     /// The address of the queue that the caller calls `number`. The default queue is 0.
     pub fn queue(&mut self, number: u32) -> Result<u64, Error> {
         if self.numbers.is_empty() {
@@ -147,7 +158,8 @@ impl Family<'_> {
     /// Runs the root and all its descendants. `environment` is the one that the root was prepared with.
     pub fn run(mut self, root: &Prepared, environment: Environment, dispatch: &mut Dispatcher) -> Result<Stats, Error> {
         let Some(mut queues) = self.queues.take() else {
-            let (start, result) = (Instant::now(), dispatch(self.root, root, self.options));
+            let start = Instant::now();
+            let result = dispatch(self.root, root, self.options);
             if let Some(trace) = &self.options.trace {
                 trace.add(&self.root.metadata.name, root.packet, None, start);
             }
@@ -156,7 +168,7 @@ impl Family<'_> {
         // After an error the queues still hold commands, so they are dropped.
         let stats = run::Run::new(&self, &mut queues, environment, dispatch).run_all(root)?;
         queues.events.clear()?;
-        lock(&self.scheduler.idle).push(queues);
+        self.scheduler.idle.lock().push(queues);
         Ok(stats)
     }
 }

@@ -21,8 +21,9 @@ const ARGUMENT_ALIGN: u64 = 128;
 /// Kernels take the lowest free slots, so the mask is read in pieces until all the new ones are found.
 const MASK_WORDS_AT_ONCE: usize = 128;
 
-/// The header, the wraps, one more wrap for the kernel that the host launches, the mask, and then for each slot its
-/// arguments and wait list.
+/// A *wrap* is ROCm's record of one command, around its dispatch packet. The memory holds the header,
+/// the wraps, one more wrap for the kernel that the host launches, the mask of taken slots, and
+/// then for each slot its arguments and wait list.
 pub struct Queue {
     region: Region,
     /// As the device should have it.

@@ -1,6 +1,6 @@
-//! Says what went wrong in a family of launches, and how it came to that.
+//! Says what went wrong in a tree of launches, and how it came to that.
 
-use super::Family;
+use super::LaunchTree;
 use super::commands::{Command, CommandId, Commands};
 use super::events::Events;
 use crate::{Error, Fault, Stats};
@@ -10,7 +10,7 @@ const SHOWN_ANCESTORS: usize = 6;
 const SHOWN_WAITERS: usize = 6;
 
 pub struct Report<'a> {
-    pub family: &'a Family<'a>,
+    pub tree: &'a LaunchTree<'a>,
     pub commands: &'a Commands,
     pub events: &'a Events,
     pub stats: &'a Stats,
@@ -20,7 +20,7 @@ impl Report<'_> {
     /// An error of this command. That of a marker is given to the kernel that enqueued it.
     pub fn fault(&self, id: CommandId, description: String) -> Error {
         let id = self.commands[id].parent.filter(|_| self.commands[id].kernel.is_none()).unwrap_or(id);
-        let kernel = self.commands[id].kernel.map_or(self.family.root, |index| &self.family.program.kernels[index]);
+        let kernel = self.commands[id].kernel.map_or(self.tree.root, |index| &self.tree.program.kernels[index]);
         self.add_notes(id, Error::Fault(Box::new(Fault::new(kernel, description))))
     }
 
@@ -70,14 +70,14 @@ impl Report<'_> {
 
     /// Of an enqueued command.
     pub fn name_of_kernel(&self, kernel: Option<usize>) -> String {
-        let name = |index: usize| format!("`{}`", self.family.program.kernels[index].metadata.name);
+        let name = |index: usize| format!("`{}`", self.tree.program.kernels[index].metadata.name);
         kernel.map_or_else(|| "a marker".to_string(), name)
     }
 
     fn name(&self, command: &Command) -> String {
         match command.parent {
             Some(_) => self.name_of_kernel(command.kernel),
-            None => format!("`{}`", self.family.root.metadata.name),
+            None => format!("`{}`", self.tree.root.metadata.name),
         }
     }
 }

@@ -10,14 +10,14 @@ use super::commands::{Command, CommandId, Commands};
 use super::events::EventId;
 use super::queue::{Damage, Entry, Queue};
 use super::report::Report;
-use super::{Dispatcher, Family, Queues, block};
+use super::{Dispatcher, LaunchTree, Queues, block};
 use crate::{Error, LaunchOptions, Stats};
 
 /// While there is other work, about this many user events are looked at for each command that runs.
 const POLLS_PER_COMMAND: usize = 4;
 
 pub struct Run<'a, 'd> {
-    family: &'a Family<'a>,
+    tree: &'a LaunchTree<'a>,
     queues: &'a mut Queues,
     environment: Environment,
     dispatch: &'a mut Dispatcher<'d>,
@@ -30,18 +30,26 @@ pub struct Run<'a, 'd> {
 
 impl<'a, 'd> Run<'a, 'd> {
     pub fn new(
-        family: &'a Family<'a>,
+        tree: &'a LaunchTree<'a>,
         queues: &'a mut Queues,
         environment: Environment,
         dispatch: &'a mut Dispatcher<'d>,
     ) -> Self {
-        let (options, commands, stats) = (family.options.clone(), Commands::default(), Stats::default());
-        Run { family, queues, environment, dispatch, options, commands, start: Instant::now(), stats }
+        Run {
+            tree,
+            queues,
+            environment,
+            dispatch,
+            options: tree.options.clone(),
+            commands: Commands::default(),
+            start: Instant::now(),
+            stats: Stats::default(),
+        }
     }
 
     pub fn run_all(mut self, root: &Prepared) -> Result<Stats, Error> {
         let id = self.commands.add(Command { packet: root.packet, ..Command::default() });
-        self.launch(id, self.family.root, root)?;
+        self.launch(id, self.tree.root, root)?;
         self.complete(id)?;
         let mut polls_earned = 0;
         while !self.commands.are_all_complete() {
@@ -58,7 +66,7 @@ impl<'a, 'd> Run<'a, 'd> {
     }
 
     fn report(&self) -> Report<'_> {
-        Report { family: self.family, commands: &self.commands, events: &self.queues.events, stats: &self.stats }
+        Report { tree: self.tree, commands: &self.commands, events: &self.queues.events, stats: &self.stats }
     }
 
     fn poll_user_events(&mut self) -> Result<(), Error> {
@@ -74,7 +82,7 @@ impl<'a, 'd> Run<'a, 'd> {
     fn run(&mut self, id: CommandId) -> Result<(), Error> {
         let now = self.start.elapsed();
         // A device may finish a short dispatch without ever looking at either of these.
-        self.options.timeout = self.family.options.timeout.map(|timeout| timeout.saturating_sub(now));
+        self.options.timeout = self.tree.options.timeout.map(|timeout| timeout.saturating_sub(now));
         if self.options.timeout == Some(Duration::ZERO) {
             return Err(self.report().fault(id, "the launch timed out before it could start".to_string()));
         }
@@ -83,11 +91,12 @@ impl<'a, 'd> Run<'a, 'd> {
         }
 
         let command = &mut self.commands[id];
-        command.times = [now; 2];
+        command.started = now;
+        command.ended = now;
         for event in std::mem::take(&mut command.wait_list) {
             self.queues.events.release(event, self.queues.events.read(event)?)?;
         }
-        let Some(kernel) = command.kernel.map(|index| &self.family.program.kernels[index]) else { return Ok(()) };
+        let Some(kernel) = command.kernel.map(|index| &self.tree.program.kernels[index]) else { return Ok(()) };
         if command.has_failed {
             self.stats.skipped += 1;
             return Ok(());
@@ -96,7 +105,7 @@ impl<'a, 'd> Run<'a, 'd> {
             return Ok(());
         }
 
-        let (scheduler, queue) = (self.family.scheduler, &self.queues.list[command.queue]);
+        let (scheduler, queue) = (self.tree.scheduler, &self.queues.list[command.queue]);
         let slot = queue.arguments(command.slot, block::explicit_size(kernel).saturating_add(HIDDEN_ARGUMENT_BYTES))?;
         let environment = Environment { completion_action: queue.wrap_address(command.slot), ..self.environment };
         let prepared = block::read(kernel, &command.packet, &slot).and_then(|(grid, explicit)| {
@@ -113,11 +122,11 @@ impl<'a, 'd> Run<'a, 'd> {
             self.queues.list.iter_mut().try_for_each(Queue::flush)?;
         }
         let result = (self.dispatch)(kernel, prepared, &self.options);
-        self.commands[id].times[1] = self.start.elapsed();
+        self.commands[id].ended = self.start.elapsed();
         if let Some(trace) = &self.options.trace {
             let command = &self.commands[id];
-            let (parent, start) =
-                (command.parent.and_then(|id| self.commands[id].traced), self.start + command.times[0]);
+            let parent = command.parent.and_then(|id| self.commands[id].traced);
+            let start = self.start + command.started;
             self.commands[id].traced = Some(trace.add(&kernel.metadata.name, prepared.packet, parent, start));
         }
         let stats = result.map_err(|error| self.report().add_notes(id, error))?;
@@ -155,7 +164,7 @@ impl<'a, 'd> Run<'a, 'd> {
     }
 
     fn admit(&mut self, parent: CommandId, queue: usize, entry: &Entry) -> Result<CommandId, Error> {
-        let (wrap, blocks) = (&entry.wrap, &self.family.scheduler.blocks);
+        let (wrap, blocks) = (&entry.wrap, &self.tree.scheduler.blocks);
         let refuse = |what: String| self.report().fault(parent, format!("it enqueued {what}"));
         let kernel = match blocks.binary_search_by_key(&wrap.packet.kernel_object, |&(descriptor, _)| descriptor) {
             _ if wrap.state == Wrap::MARKER => None,
@@ -220,11 +229,11 @@ impl<'a, 'd> Run<'a, 'd> {
         let (command, mut record) = (&self.commands[id], self.queues.events.read(event)?);
         let has_failed = command.has_failed || record.status < Event::COMPLETE;
         record.status = if has_failed { Event::FAILED } else { Event::COMPLETE };
-        record.times = [command.times[0], command.times[1], self.start.elapsed()].map(|time| time.as_nanos() as u64);
+        record.times = [command.started, command.ended, self.start.elapsed()].map(|time| time.as_nanos() as u64);
         if record.profile != 0 {
             let [start, end, complete] = record.times;
             let durations = [end - start, complete - start].map(u64::to_le_bytes);
-            let written = self.family.scheduler.backend.write(record.profile, durations.as_flattened());
+            let written = self.tree.scheduler.backend.write(record.profile, durations.as_flattened());
             written.map_err(|error| self.report().fault(id, format!("its profile cannot be stored: {error}")))?;
         }
         self.commands.settle(event, has_failed);

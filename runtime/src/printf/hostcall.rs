@@ -24,6 +24,7 @@ const MEMORY: u32 = 3;
 const BEGINS: u64 = 1;
 const ENDS: u64 = 2;
 const LENGTH_SHIFT: u32 = 5;
+const LENGTH_MASK: u64 = 7;
 const ID_SHIFT: u32 = 8;
 /// The words of all unfinished messages together.
 const MOST_WORDS: usize = 1 << 24;
@@ -110,7 +111,7 @@ impl Hostcalls {
             self.last_id += 1;
             descriptor = self.last_id << ID_SHIFT | descriptor & ((1 << ID_SHIFT) - 1) & !BEGINS;
         }
-        let (id, length) = (descriptor >> ID_SHIFT, (descriptor >> LENGTH_SHIFT & 7) as usize);
+        let (id, length) = (descriptor >> ID_SHIFT, (descriptor >> LENGTH_SHIFT & LENGTH_MASK) as usize);
         self.messages.entry(id).or_default().extend(&packet[1..=length]);
         self.words += length;
         if descriptor & ENDS == 0 {

@@ -6,16 +6,16 @@ mod records;
 
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use hostcall::Hostcalls;
+use parking_lot::Mutex;
 use records::{Formats, HEADER_BYTES, OVERFLOW, ROOM};
 use wavekit_formats::metadata::ValueKind;
 use wavekit_loader::{Environment, Program};
 
-use crate::{Buffer, Device, Error, LaunchOptions, Stats, lock};
+use crate::{Buffer, Device, Error, LaunchOptions, Stats};
 
 /// The most waves that one of the emulator's threads runs at once.
 const WAVES_PER_THREAD: usize = 32;
@@ -29,9 +29,10 @@ struct Output {
 }
 
 impl Output {
-    /// Bit 0 of a HIP message's control word asks for standard error.
+    /// The one that the control word of a HIP message asks for.
     fn stream(&mut self, control: u64) -> &mut Vec<u8> {
-        if control & 1 == 1 { &mut self.error } else { &mut self.standard }
+        const TO_STANDARD_ERROR: u64 = 1;
+        if control & TO_STANDARD_ERROR != 0 { &mut self.error } else { &mut self.standard }
     }
 
     /// As with C's `printf`, a closed pipe is not the kernel's failure.
@@ -97,12 +98,12 @@ impl Printer {
         // After a fault the buffers may hold half of something, so they are not used again.
         let stats = launched?;
         let stats = Stats { output_was_dropped: drained?, ..stats };
-        lock(&self.idle).push(channels);
+        self.idle.lock().push(channels);
         Ok(stats)
     }
 
     fn open(&self, device: &Device, options: &LaunchOptions) -> Result<Channels, Error> {
-        let mut channels = lock(&self.idle).pop().unwrap_or_default();
+        let mut channels = self.idle.lock().pop().unwrap_or_default();
         if !self.formats.is_empty() {
             let records = channels.records.take().map_or_else(|| device.zeros(HEADER_BYTES + ROOM + OVERFLOW), Ok)?;
             device.backend.write(records.address(), bytemuck::cast_slice(&[0, (ROOM + OVERFLOW) as u32]))?;

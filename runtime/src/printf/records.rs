@@ -15,10 +15,21 @@ pub const ROOM: usize = 16 << 20;
 /// reported by us. Only a single record that is larger could be lost in silence.
 pub const OVERFLOW: usize = 1 << 20;
 
+/// The control word that a HIP record starts with has its length above two flags.
+const HIP_FLAG_BITS: u32 = 2;
+/// The control word, and the hash of the format.
+const SHORTEST_HIP_RECORD: usize = 12;
+
+#[derive(Clone, Debug, PartialEq)]
+struct OpenClFormat {
+    argument_sizes: Vec<usize>,
+    template: Vec<u8>,
+}
+
 #[derive(Debug, Default)]
 pub struct Formats {
-    /// With the size of each argument.
-    by_id: HashMap<u32, (Vec<usize>, Vec<u8>)>,
+    /// `None` where two formats have one id, which linkers other than ours allow.
+    by_id: HashMap<u32, Option<OpenClFormat>>,
     by_hash: HashMap<u64, Vec<u8>>,
 }
 
@@ -59,11 +70,10 @@ impl Formats {
         };
         let (id, count) = (number()?, number()?);
         let sizes = (0..count).map(|_| Some(number()? as usize)).collect::<Option<_>>()?;
-        // Linkers other than ours let two formats have one id. Then neither can be trusted.
-        let format = (sizes, unescape(rest));
+        let format = Some(OpenClFormat { argument_sizes: sizes, template: unescape(rest) });
         let known = self.by_id.entry(id).or_insert_with(|| format.clone());
         if *known != format {
-            *known = (vec![usize::MAX], Vec::new());
+            *known = None;
         }
         Some(())
     }
@@ -77,9 +87,10 @@ impl Formats {
         let mut records = all;
         while let Some((&first, _)) = records.split_first_chunk() {
             let (first, at) = (u32::from_le_bytes(first), all.len() - records.len());
-            let as_hip = Some(first as usize >> 2).filter(|&length| length >= 12 && !self.by_hash.is_empty());
+            let as_hip = Some(first as usize >> HIP_FLAG_BITS)
+                .filter(|&length| length >= SHORTEST_HIP_RECORD && !self.by_hash.is_empty());
             let length = match (self.by_id.get(&first), as_hip) {
-                (Some((sizes, _)), None) if sizes[..] != [usize::MAX] => 4 + sizes.iter().sum::<usize>(),
+                (Some(Some(format)), None) => 4 + format.argument_sizes.iter().sum::<usize>(),
                 (None, Some(length)) => length,
                 (Some(_), _) => {
                     return Err(format!("several formats have the id {first}; build their sources together"));
@@ -90,8 +101,8 @@ impl Formats {
                 break;
             }
             let record = records.split_off(..length).ok_or_else(|| format!("the record at byte {at} is cut short"))?;
-            match self.by_id.get(&first) {
-                Some((sizes, template)) => {
+            match self.by_id.get(&first).and_then(Option::as_ref) {
+                Some(OpenClFormat { argument_sizes: sizes, template }) => {
                     format(template, &mut Sized { sizes, bytes: &record[4..] }, &mut output.standard)
                 }
                 None => self

@@ -11,7 +11,7 @@ use wavekit_isa::Target;
 use wavekit_packager::contents::{Contents, Sizes, occupancy};
 
 use super::View;
-use crate::terminal::{Out, harmless_json};
+use crate::terminal::{Out, escape_json_controls};
 
 pub(super) fn print(out: &mut Out, view: &View) -> Result<()> {
     // A file that is cut short, or a target that it lacks, is found out before anything is written.
@@ -56,7 +56,7 @@ fn entry_text(view: &View, container: &Container, entry: &Entry, contents: &Cont
     let kernels = contents.kernels()?;
     let shown = kernels.iter().filter(|kernel| view.shows(kernel));
     let lines: Vec<String> = shown.map(|kernel| format!("\n    {}", kernel_json(view, kernel, known))).collect();
-    Ok(harmless_json(format!("  {},\"kernels\":[{}]}}", &fields[..fields.len() - 1], lines.join(","))))
+    Ok(escape_json_controls(format!("  {},\"kernels\":[{}]}}", &fields[..fields.len() - 1], lines.join(","))))
 }
 
 fn kernel_json(view: &View, kernel: &Kernel, target: Option<Target>) -> Value {

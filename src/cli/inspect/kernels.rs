@@ -14,7 +14,7 @@ use wavekit_loader::NoSuchKernel;
 use wavekit_packager::contents::occupancy;
 
 use super::View;
-use crate::terminal::{self, Out, harmless};
+use crate::terminal::{self, Out, escape_controls};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum SortKey {
@@ -97,7 +97,8 @@ pub(super) fn print_all(out: &mut Out, view: &View) -> Result<()> {
 
 fn print_table(out: &mut Out, rows: &[Row], with_names: bool) -> Result<()> {
     let labels: BTreeSet<&Label> = rows.iter().map(|row| &row.label).collect();
-    let width = labels.iter().map(|label| harmless(&label.to_string()).len()).fold("target".len(), usize::max).min(40);
+    let width =
+        labels.iter().map(|label| escape_controls(&label.to_string()).len()).fold("target".len(), usize::max).min(40);
     let has_agprs = rows.iter().any(|row| row.agprs > 0);
     let [agprs, last] =
         [if has_agprs { "  AGPRs" } else { "" }, if with_names { "limited by  kernel" } else { "limited by" }];
@@ -108,7 +109,7 @@ fn print_table(out: &mut Out, rows: &[Row], with_names: bool) -> Result<()> {
     )?;
     for row in rows {
         let Row { sgprs, lds, vgpr_spills, sgpr_spills, group_size, .. } = row;
-        write!(out, "{:width$}  {:5}", harmless(&row.label.to_string()), row.vgprs)?;
+        write!(out, "{:width$}  {:5}", escape_controls(&row.label.to_string()), row.vgprs)?;
         if has_agprs {
             write!(out, "  {:5}", row.agprs)?;
         }
@@ -121,7 +122,7 @@ fn print_table(out: &mut Out, rows: &[Row], with_names: bool) -> Result<()> {
             "  {sgprs:5}  {lds:6}  {scratch:>7}  {vgpr_spills:8}  {sgpr_spills:8}  {group_size:5}  {waves:>5}  "
         )?;
         match with_names {
-            true => writeln!(out, "{limit:10}  {}", harmless(&row.name))?,
+            true => writeln!(out, "{limit:10}  {}", escape_controls(&row.name))?,
             false => writeln!(out, "{limit}")?,
         }
     }
@@ -155,9 +156,9 @@ pub(super) fn print_one(out: &mut Out, view: &View, name: &str) -> Result<()> {
     while let Some((kernel, row)) = found.next() {
         let is_alike =
             |(other, _): &(Kernel, Row)| other.name == kernel.name && other.explicit_args().eq(kernel.explicit_args());
-        writeln!(out, "{}", harmless(&row.name))?;
+        writeln!(out, "{}", escape_controls(&row.name))?;
         if *row.name != kernel.name {
-            writeln!(out, "{}", harmless(&kernel.name))?;
+            writeln!(out, "{}", escape_controls(&kernel.name))?;
         }
         let rows: Vec<Row> = [row].into_iter().chain(std::iter::from_fn(|| Some(found.next_if(is_alike)?.1))).collect();
         print_arguments(out, &kernel)?;
@@ -179,7 +180,7 @@ fn print_arguments(out: &mut Out, kernel: &Kernel) -> Result<()> {
         let words: Vec<&str> =
             space.into_iter().chain(qualifiers).chain(type_name.as_deref()).chain(name.as_deref()).collect();
         let line = format!("{number:>3}  {offset:6}  {size:4}  {:26}  {}", value_kind.as_str(), words.join(" "));
-        writeln!(out, "{}", harmless(line.trim_end()))?;
+        writeln!(out, "{}", escape_controls(line.trim_end()))?;
     }
     Ok(writeln!(out)?)
 }

@@ -9,7 +9,7 @@ use wavekit_packager::contents::{Contents, Sizes};
 
 use super::{View, kernels};
 use crate::files::InputFile;
-use crate::terminal::{Out, Size, count, harmless, list};
+use crate::terminal::{Out, Size, count, escape_controls, list};
 
 /// Up to this many kernels fit on the screen with the rest.
 const FEW_KERNELS: usize = 12;
@@ -63,7 +63,7 @@ fn print_heading(
     groups: &BTreeMap<(Label, &str), Group>,
 ) -> Result<()> {
     let (size, device_size) = (Size(file.bytes.len() as u64), Size(containers.iter().map(Container::size).sum()));
-    let name = harmless(&file.name);
+    let name = escape_controls(&file.name);
     match Magic::of(&file.bytes) {
         Magic::HostElf => writeln!(out, "{name}: a host file of {size}, with {device_size} of device code")?,
         Magic::Archive => writeln!(out, "{name}: an archive of {size}, with {device_size} of device code")?,
@@ -100,7 +100,7 @@ fn print_heading(
 }
 
 fn print_targets(out: &mut Out, groups: &BTreeMap<(Label, &str), Group>) -> Result<()> {
-    let name = |label: &Label| harmless(&label.to_string()).into_owned();
+    let name = |label: &Label| escape_controls(&label.to_string()).into_owned();
     let width = groups.keys().map(|(label, _)| name(label).len()).fold("target".len(), usize::max).min(40);
     writeln!(out, "{:width$}  entries  kernels       size  holds", "target")?;
     for ((label, kind), Group { entries, kernels, size, versions }) in groups {

@@ -1,41 +1,76 @@
 //! Vector arithmetic.
 //!
-//! The common instruction is one op on registers and constants. Anything else is a further op before or after it, on a
-//! temporary row: DPP, SDWA, `neg`, `abs`, f16, flushing denormals, `omod` and `clamp`.
+//! The common instruction is one micro-op on registers and constants. Each modifier is a further
+//! one before or after it, on a temporary row. In order, they are:
+//!
+//! 1. for each source: DPP, picking a byte or half, `abs` and `neg`, flushing, widening f16;
+//! 2. the operation itself;
+//! 3. `omod`, `clamp`, narrowing to f16, flushing, and merging into part of the register.
 
-use super::{Step, Translated, index, table, unsupported};
-use crate::alu::{compare, cross_lane, float, integer, modifiers, rounding, scalar};
-use crate::broadcast::Broadcast;
-use crate::mode::Mode;
-use crate::op::{Routine, Rows, Source};
-use crate::wave::TEMPORARY_ROWS;
+use super::equivalents::{canonical, reversed, vector_equivalent};
+use super::products::dot_product;
+use super::translator::{Translation, Translator, as_temporary, has_bit, unsupported};
+use crate::execute::can_run;
+use crate::state::{BitField, Location, Mode};
+use crate::uop::{Compared, CrossLaneOp, ModifierOp, Relation, ScalarOp, SignBits, Source, VectorOp};
 use rustc_apfloat::Round;
 use wavekit_isa::{
-    DppControl, Flags, Form, Format, Generation, Info, Inst, Omod, Opcode, Operand, Register, Select, Type, Unused,
+    Condition, Features, Flags, Form, Format, Info, Inst, Omod, Opcode, Operand, Register, Select, Type, Unused,
 };
 
-/// The position of the result among the operands that M0 can index.
-pub const RESULT: usize = 3;
+/// Which half of a packed result is being worked out. Any other result counts as a low one.
+#[derive(Clone, Copy, PartialEq)]
+enum Half {
+    Low,
+    High,
+}
+
+impl Half {
+    /// The instruction's `op_sel` and `neg` for this half.
+    fn modifiers(self, inst: &Inst) -> (u8, u8) {
+        match self {
+            Half::Low => (inst.op_sel, inst.neg),
+            Half::High => (inst.op_sel_hi, inst.neg_hi),
+        }
+    }
+}
 
 /// How one source is read.
 #[derive(Clone, Copy)]
-struct Reading {
+struct SourceModifiers {
     ty: Type,
     part: Select,
-    signed: bool,
+    is_signed: bool,
     neg: bool,
     abs: bool,
 }
 
-pub fn has(bits: u8, position: usize) -> bool {
-    bits >> position & 1 != 0
+impl SourceModifiers {
+    fn plain(ty: Type) -> SourceModifiers {
+        SourceModifiers { ty, part: Select::Dword, is_signed: false, neg: false, abs: false }
+    }
+
+    fn of(inst: &Inst, info: &Info, position: usize, half: Half) -> SourceModifiers {
+        let (op_sel, neg) = half.modifiers(inst);
+        let mut modifiers = SourceModifiers {
+            part: if has_bit(op_sel, position) { Select::Word1 } else { Select::Dword },
+            neg: has_bit(neg, position),
+            abs: has_bit(inst.abs, position),
+            ..SourceModifiers::plain(element(info.sources()[position]))
+        };
+        if let (Form::Sdwa(sdwa), 0 | 1) = (inst.form, position) {
+            modifiers.part = sdwa.src_sel[position];
+            modifiers.is_signed = has_bit(sdwa.sext, position);
+        }
+        if info.has(Flags::MIX) && !has_bit(inst.op_sel_hi, position) {
+            modifiers.ty = Type::F32;
+            modifiers.part = Select::Dword;
+        }
+        modifiers
+    }
 }
 
-pub fn half(is_high: bool) -> Select {
-    if is_high { Select::Word1 } else { Select::Word0 }
-}
-
-/// The type that a routine works on, for one half of a packed type.
+/// The type that an operation works on, for one half of a packed type.
 fn element(ty: Type) -> Type {
     match ty {
         Type::PackedF16 | Type::Literal16 => Type::F16,
@@ -45,366 +80,352 @@ fn element(ty: Type) -> Type {
     }
 }
 
-/// How `inst` reads the source at `position`, for the high half of a packed result or else.
-fn reading(inst: &Inst, info: &Info, position: usize, for_high_half: bool) -> Reading {
-    let (op_sel, neg) = if for_high_half { (inst.op_sel_hi, inst.neg_hi) } else { (inst.op_sel, inst.neg) };
-    let mut ty = element(info.sources()[position]);
-    let mut part = if has(op_sel, position) { Select::Word1 } else { Select::Dword };
-    let mut signed = false;
-    if let (Form::Sdwa(sdwa), 0 | 1) = (inst.form, position) {
-        (part, signed) = (sdwa.src_sel[position], has(sdwa.sext, position));
-    }
-    if info.has(Flags::MIX) && !has(inst.op_sel_hi, position) {
-        (ty, part) = (Type::F32, Select::Dword);
-    }
-    Reading { ty, part, signed, neg: has(neg, position), abs: has(inst.abs, position) }
+/// The sources of an operation, with their modifiers applied.
+struct Sources {
+    values: Vec<Source>,
+    /// With DPP, the mask of the lanes that may be written.
+    enabled: Option<Location>,
 }
 
-impl Step<'_> {
-    pub(super) fn vector(&mut self, inst: &Inst) -> Translated {
-        let (info, dst) = (self.info(inst), index(inst.dst[0]));
+/// A result in the low bits of a temporary.
+pub struct Computed {
+    pub value: Location,
+    /// As in [`Sources`].
+    enabled: Option<Location>,
+}
+
+impl Translator {
+    pub(super) fn vector(&mut self, inst: &Inst) -> Translation {
+        use Opcode::*;
+        let info = self.info(inst);
         match inst.opcode {
             _ if let Some(parts) = inst.parts() => self.together(&parts)?,
-            _ if let Some(opcode) = integer::reversed(inst.opcode) => {
+            _ if let Some(opcode) = reversed(inst.opcode) => {
                 self.vector(&Inst { opcode, src: [1, 0, 2, 3].map(|position| inst.src[position]), ..*inst })?;
             }
-            _ if self.scalar_float(inst)? => {}
-            _ if info.format == Format::Mfma || info.has(Flags::MATRIX) => self.matrix_product(inst)?,
-            _ if info.results() == [Type::PackedF32] => self.packed_floats(inst)?,
-            _ if inst.opcode.name().starts_with("v_permlane") => self.permute_lanes(inst)?,
-            _ if let Some(value) = self.dot(inst)? => {
-                let value = self.place_in_register(inst, value)?;
-                self.write(value, inst.dst[0]);
+            _ if let Some(opcode) = vector_equivalent(inst.opcode) => self.scalar_float(inst, opcode)?,
+            _ if let Some(shape) = info.matrix => self.matrix_product(inst, shape)?,
+            _ if info.results() == [Type::PackedF32] => {
+                self.together(&[Half::Low, Half::High].map(|half| unpacked(inst, half)))?
             }
-            Opcode::v_movreld_b32 | Opcode::v_movrels_b32 | Opcode::v_movrelsd_b32 => self.move_relative(inst)?,
-            Opcode::v_swap_b16 => self.swap_halves(inst),
-            Opcode::v_pk_fmac_f16 => {
-                // The two instructions read an inline constant differently from GFX11 on.
-                let constant = inst.src[0].constant_bits(info.sources()[0]).map(|bits| Operand::Literal(bits as u32));
-                let sources = [constant.unwrap_or(inst.src[0]), inst.src[1], inst.dst[0]];
-                match inst.form {
-                    Form::Base | Form::Vop3 => {
-                        self.vector(&Inst::new(Opcode::v_pk_fma_f16, &inst.dst[..1], &sources))?
-                    }
-                    _ => return unsupported("v_pk_fmac_f16 with DPP"),
-                }
+            _ if info.has(Flags::PERMUTES_LANES) => self.permute_lanes(inst)?,
+            _ if let Some(operation) = dot_product(inst) => {
+                let value = self.dot(inst, operation)?;
+                self.write_result(inst, Computed { value, enabled: None })?;
             }
-            Opcode::v_nop | Opcode::v_clrexcp | Opcode::v_pipeflush => {}
-            Opcode::v_readfirstlane_b32 => {
-                let value = self.vector_source(inst.src[0], Type::B32, 0)?;
-                self.emit(cross_lane::READ_FIRST_LANE, [value]).dst = dst;
-            }
-            Opcode::v_readlane_b32 => {
-                let sources =
-                    [self.vector_source(inst.src[0], Type::B32, 0)?, self.scalar_source(inst.src[1], Type::B32)?];
-                self.emit(cross_lane::READ_LANE, sources).dst = dst;
-            }
-            Opcode::v_writelane_b32 => {
-                let sources =
-                    [self.scalar_source(inst.src[0], Type::B32)?, self.scalar_source(inst.src[1], Type::B32)?];
-                self.emit(cross_lane::WRITE_LANE, sources).dst = dst;
-            }
-            Opcode::v_swap_b32 => {
-                let saved = self.then(integer::MOVE, [Source::at(dst)], 0);
-                self.emit(integer::MOVE, [Source::at(index(inst.src[0]))]).dst = dst;
-                self.emit(integer::MOVE, [saved]).dst = index(inst.src[0]);
-            }
-            Opcode::v_mqsad_u32_u8 => self.quad_distances(inst)?,
+            v_nop | v_clrexcp | v_pipeflush => {}
+            v_readfirstlane_b32 => self.access_lane(inst, CrossLaneOp::ReadFirstLane)?,
+            v_readlane_b32 => self.access_lane(inst, CrossLaneOp::ReadLane)?,
+            v_writelane_b32 => self.access_lane(inst, CrossLaneOp::WriteLane)?,
+            v_movreld_b32 | v_movrels_b32 | v_movrelsd_b32 => self.move_relative(inst)?,
+            v_swap_b32 => self.swap(inst),
+            v_swap_b16 => self.swap_halves(inst),
+            v_mqsad_u32_u8 => self.quad_distances(inst)?,
+            v_pk_fmac_f16 => self.packed_fmac(inst)?,
             _ if info.format == Format::Vopc => self.compare(inst)?,
             _ if info.is_packed() && info.sources().len() > 1 && info.results()[0] != Type::F32 => {
-                if let Form::Dpp(_) = inst.form {
-                    return unsupported("packed instructions with DPP");
-                }
-                if (inst.neg | inst.neg_hi) != 0 && info.results() == [Type::PackedB16] {
-                    return unsupported("packed integer instructions with `neg_lo` or `neg_hi`");
-                }
-                let (low, high) = (self.compute(inst, false, &mut None)?, self.compute(inst, true, &mut None)?);
-                let both = self.then(modifiers::INSERT, [high, low], modifiers::part(Select::Word1));
-                self.write(both, inst.dst[0]);
+                self.packed_halves(inst)?;
             }
             _ => {
-                let mut enabled = None;
-                let value = self.compute(inst, false, &mut enabled)?;
-                let mut value = self.place_in_register(inst, value)?;
-                if let Some(enabled) = enabled {
-                    let old = self.vector_source(inst.dst[0], Type::B32, RESULT)?;
-                    value = self.then(integer::SELECT, [old, value, enabled], 0);
-                }
-                self.write(value, inst.dst[0]);
+                let computed = self.compute(inst)?;
+                self.write_result(inst, computed)?;
             }
         }
         Ok(())
     }
 
-    /// Adds an op whose result is a temporary, which is its first source if that is one.
-    pub(super) fn then(
-        &mut self,
-        routine: Routine,
-        sources: impl IntoIterator<Item = Source>,
-        parameter: u64,
-    ) -> Source {
-        let mut sources = sources.into_iter().peekable();
-        let reused = sources.peek().map(|first| first.index).filter(|&row| row < TEMPORARY_ROWS);
-        let dst = reused.unwrap_or_else(|| self.temporary());
-        let op = self.emit(routine, sources);
-        (op.dst, op.parameter) = (dst, parameter);
-        Source::at(dst)
+    /// Two instructions that both read their sources before either writes.
+    fn together(&mut self, [first, second]: &[Inst; 2]) -> Translation {
+        let mut value_of = |part: &Inst| match dot_product(part) {
+            Some(operation) => self.dot(part, operation),
+            None => self.compute(part).map(|computed| computed.value),
+        };
+        let first_value = value_of(first)?;
+        let second_value = value_of(second)?;
+        self.write(second_value, second.dst[0]);
+        let first_value = self.then(VectorOp::MOVE, [first_value.into()]);
+        self.write(first_value, first.dst[0]);
+        Ok(())
     }
 
-    /// Makes `value`, which the last op computed, the instruction's result.
-    pub(super) fn write(&mut self, value: Source, result: Operand) {
-        if self.mode.has(Mode::GPR_INDEXING) {
-            for word in 0..result.registers().len() as u16 {
-                self.emit(modifiers::WRITE_INDEXED, [Source::at(value.index + word)]).dst = index(result) + word;
-            }
-        } else if let Some(last) = self.code.ops.last_mut() {
-            last.dst = index(result);
+    fn packed_halves(&mut self, inst: &Inst) -> Translation {
+        if let Form::Dpp(_) = inst.form {
+            return unsupported("packed instructions with DPP");
         }
+        if (inst.neg | inst.neg_hi) != 0 && self.info(inst).results() == [Type::PackedB16] {
+            return unsupported("packed integer instructions with `neg_lo` or `neg_hi`");
+        }
+        let low = self.compute_half(inst, Half::Low)?.value;
+        let high = self.compute_half(inst, Half::High)?.value;
+        let both = self.then(ModifierOp::Insert(BitField::HIGH_HALF), [high.into(), low.into()]);
+        self.write(both, inst.dst[0]);
+        Ok(())
     }
 
-    /// Any operand as rows.
-    pub(super) fn vector_source(&mut self, operand: Operand, ty: Type, position: usize) -> Translated<Source> {
-        if operand.is_vector() {
-            let source = Source::at(index(operand));
-            let is_indexed = self.mode.has(Mode::GPR_INDEXING);
-            return Ok(if is_indexed { self.then(modifiers::READ_INDEXED, [source], position as u64) } else { source });
+    /// It is `v_pk_fma_f16`, except in how some processors read an inline constant.
+    fn packed_fmac(&mut self, inst: &Inst) -> Translation {
+        if !matches!(inst.form, Form::Base | Form::Vop3) {
+            return unsupported("v_pk_fmac_f16 with DPP");
         }
-        let source = self.scalar_source(operand, ty)?;
-        if source.index == Source::constant(0).index {
-            return Ok(self.vector_constant(source.value));
-        }
-        let routine = if ty.dwords(64) == 2 { modifiers::BROADCAST_64 } else { modifiers::BROADCAST_32 };
-        let dst = self.temporary();
-        self.emit(routine, [source]).dst = dst;
-        Ok(Source::at(dst))
+        let constant = inst.src[0].constant_bits(self.info(inst).sources()[0]);
+        let first = constant.map_or(inst.src[0], |bits| Operand::Literal(bits as u32));
+        self.vector(&Inst::new(Opcode::v_pk_fma_f16, &inst.dst[..1], &[first, inst.src[1], inst.dst[0]]))
     }
 
-    /// As [`vector_source`](Self::vector_source), for a loop over lanes. That needs no op to broadcast an SGPR.
-    fn lane_source(&mut self, operand: Operand, ty: Type, position: usize) -> Translated<Source> {
-        match operand {
-            Operand::Register { first, .. } if first.0 < self.setting.sgprs => {
-                let broadcast = Box::new(Broadcast::new(first.0, ty.dwords(64) == 2));
-                Ok(Source { rows: Rows::Broadcast(broadcast), ..Source::constant(0) })
-            }
-            _ => self.vector_source(operand, ty, position),
-        }
-    }
-
-    /// The sources as the instruction's routine wants them. DPP leaves the lanes that may be written in `enabled`.
-    fn sources(&mut self, inst: &Inst, for_high_half: bool, enabled: &mut Option<Source>) -> Translated<Vec<Source>> {
+    fn sources(&mut self, inst: &Inst, half: Half) -> Translation<Sources> {
         let info = self.info(inst);
         let is_class_test = info.format == Format::Vopc && info.condition.is_none();
         let keeps_denormals = is_class_test || matches!(inst.opcode, Opcode::v_div_fmas_f32 | Opcode::v_div_fmas_f64);
-        let flushes = !keeps_denormals && !self.ignores_denormal_mode(inst);
-        let mut sources = Vec::new();
-        for (position, (&operand, &declared)) in inst.src.iter().zip(info.sources()).enumerate() {
+        let may_flush = !keeps_denormals && !self.ignores_denormal_mode(inst);
+        // A shuffle needs rows, and a move is quicker as a broadcast straight to its result.
+        let needs_rows = inst.opcode == Opcode::v_mov_b32 || matches!(inst.form, Form::Dpp(_));
+        let mut sources = Sources { values: Vec::new(), enabled: None };
+        for (position, &declared) in info.sources().iter().enumerate() {
             if declared == Type::Mask {
-                sources.push(self.scalar_source(operand, declared)?);
+                sources.values.push(self.scalar_source(inst.src[position], declared)?);
                 continue;
             }
-            let reading = reading(inst, info, position, for_high_half);
-            let ty = if info.is_packed() { declared } else { reading.ty };
-            // A move is quicker as a broadcast straight to its result.
-            let mut value = match inst.opcode == Opcode::v_mov_b32 || matches!(inst.form, Form::Dpp(_)) {
-                true => self.vector_source(operand, ty, position)?,
-                false => self.lane_source(operand, ty, position)?,
+            let modifiers = SourceModifiers::of(inst, info, position, half);
+            let ty = if info.is_packed() { declared } else { modifiers.ty };
+            let mut value = if needs_rows {
+                self.source_at(inst, position, ty)?
+            } else {
+                self.splat_or_source_at(inst, position, ty)?
             };
             if let (Form::Dpp(dpp), 0) = (inst.form, position) {
                 if declared.dwords(64) > 1 {
                     return unsupported("64-bit instructions with DPP");
                 }
-                let (lanes, is_eight) =
-                    (table(cross_lane::dpp_lanes(dpp.control)), matches!(dpp.control, DppControl::Eight(_)));
-                let shuffled = self.shuffle(
-                    value,
-                    lanes,
-                    dpp.fetch_inactive,
-                    dpp.bound_ctrl || is_eight,
-                    cross_lane::dpp_enabled(dpp),
-                );
-                (value, *enabled) = (shuffled.0, Some(shuffled.1));
+                let shuffled = self.dpp(dpp, value);
+                value = shuffled.value.into();
+                sources.enabled = Some(shuffled.enabled);
             }
-            sources.push(self.modified(value, reading, flushes));
+            sources.values.push(self.modified(value, modifiers, may_flush));
         }
         if info.has(Flags::READS_RESULT) && !info.has(Flags::MIX) {
             let ty = info.results()[0];
-            let old = self.vector_source(inst.dst[0], ty, RESULT)?;
-            let part = if has(inst.op_sel, RESULT) { Select::Word1 } else { Select::Dword };
-            let reading = Reading { ty, part, signed: false, neg: false, abs: false };
-            sources.push(self.modified(old, reading, flushes));
+            let old = self.old_result(inst, ty)?;
+            let part = if inst.selects_high_half(Inst::RESULT) { Select::Word1 } else { Select::Dword };
+            sources.values.push(self.modified(old, SourceModifiers { part, ..SourceModifiers::plain(ty) }, may_flush));
         }
         Ok(sources)
     }
 
-    /// Before GFX9, choosing between floats passes denormals through.
+    /// On some processors, choosing between floats passes denormals through.
     fn ignores_denormal_mode(&self, inst: &Inst) -> bool {
-        let name = inst.opcode.name();
-        self.dialect.generation() < Generation::Gfx9
-            && ["v_min", "v_max", "v_med3"].iter().any(|start| name.starts_with(start))
+        self.info(inst).has(Flags::MIN_MAX) && !self.has(Features::MIN_MAX_DENORMAL_MODE)
     }
 
-    pub(super) fn set_mask_result(&mut self, scalar: u16) {
-        self.code.ops.last_mut().into_iter().for_each(|op| op.mask_dst = scalar);
-    }
-
-    fn modified(&mut self, mut value: Source, reading: Reading, flushes: bool) -> Source {
-        let Reading { ty, part, signed, neg, abs } = reading;
+    fn modified(&mut self, mut value: Source, modifiers: SourceModifiers, may_flush: bool) -> Source {
+        let SourceModifiers { ty, part, is_signed, neg, abs } = modifiers;
         if part != Select::Dword {
-            let routine = if signed { modifiers::EXTRACT_SIGNED } else { modifiers::EXTRACT };
-            value = self.then(routine, [value], modifiers::part(part));
+            let extract = if is_signed { ModifierOp::ExtractSigned } else { ModifierOp::Extract };
+            value = self.then(extract(part.into()), [value]).into();
         }
         if neg || abs {
             let sign = if matches!(ty, Type::F16 | Type::B16) { 1 << 15 } else { 1 << 31 };
-            let routine = if ty == Type::F64 { modifiers::SIGN_64 } else { modifiers::SIGN_32 };
-            value = self.then(routine, [value], (u64::from(neg) * sign) << 32 | (u64::from(abs) * sign));
+            let bits = SignBits { clear: if abs { sign } else { 0 }, flip: if neg { sign } else { 0 } };
+            let operation = if ty == Type::F64 { ModifierOp::Sign64(bits) } else { ModifierOp::Sign(bits) };
+            value = self.then(operation, [value]).into();
         }
-        if flushes && ty.is_float() && self.mode.flushes_inputs(ty) {
-            value = self.then(modifiers::flush(ty), [value], 0);
+        if may_flush && ty.is_float() && self.mode.flushes_inputs(ty) {
+            value = self.then(ModifierOp::Flush(ty), [value]).into();
         }
-        if ty == Type::F16 { self.then(modifiers::WIDEN, [value], 0) } else { value }
+        if ty == Type::F16 {
+            value = self.then(ModifierOp::Widen, [value]).into();
+        }
+        value
     }
 
-    fn routine(&self, inst: &Inst, result: Type) -> Translated<Routine> {
-        let twin = float::twin(inst.opcode);
-        let rounded_as = if self.info(inst).has(Flags::MIX) { Type::F32 } else { result };
-        let is_directed = result.is_float() && self.mode.rounding(rounded_as) != Round::NearestTiesToEven;
-        let directed = if is_directed { rounding::routine(twin, rounded_as) } else { None };
-        match (directed.or_else(|| float::routine(twin)), integer::routine(twin)) {
-            (Some(routine), _) => Ok(routine),
-            (_, Some(_)) if inst.clamp => {
-                integer::saturating_routine(twin).map_or_else(|| unsupported(format_args!("{twin} with `clamp`")), Ok)
-            }
-            (_, Some(routine)) => Ok(routine),
-            _ => unsupported(inst.opcode),
+    fn operation(&self, inst: &Inst, result: Type) -> Translation<VectorOp> {
+        let opcode = canonical(inst.opcode);
+        let mode_of = if self.info(inst).has(Flags::MIX) { Type::F32 } else { result };
+        let rounded = VectorOp::RoundedFloat { opcode, mode_of };
+        if result.is_float() && self.mode.rounding(mode_of) != Round::NearestTiesToEven && can_run(rounded) {
+            Ok(rounded)
+        } else if can_run(VectorOp::Float(opcode)) {
+            Ok(VectorOp::Float(opcode))
+        } else if !can_run(VectorOp::Integer(opcode)) {
+            unsupported(inst.opcode)
+        } else if !inst.clamp {
+            Ok(VectorOp::Integer(opcode))
+        } else if can_run(VectorOp::SaturatingInteger(opcode)) {
+            Ok(VectorOp::SaturatingInteger(opcode))
+        } else {
+            unsupported(format_args!("{opcode} with `clamp`"))
         }
     }
 
-    /// The instruction's result, or one half of a packed one, in the low bits of a temporary.
-    pub(super) fn compute(
-        &mut self,
-        inst: &Inst,
-        for_high_half: bool,
-        enabled: &mut Option<Source>,
-    ) -> Translated<Source> {
+    pub(super) fn compute(&mut self, inst: &Inst) -> Translation<Computed> {
+        self.compute_half(inst, Half::Low)
+    }
+
+    fn compute_half(&mut self, inst: &Inst, half: Half) -> Translation<Computed> {
         let info = self.info(inst);
         let Some(&result) = info.results().first() else { return unsupported(info.name) };
         let ty = if info.is_packed() { element(result) } else { result };
-        let routine = self.routine(inst, ty)?;
-        let mut sources = self.sources(inst, for_high_half, enabled)?;
-        let is_trigonometric = matches!(float::twin(inst.opcode), Opcode::v_sin_f32 | Opcode::v_cos_f32);
-        if is_trigonometric && self.dialect.generation() < Generation::Gfx10 {
-            sources = vec![self.then(float::LIMIT_TURNS, sources, 0)];
+        let operation = self.operation(inst, ty)?;
+        let Sources { mut values, enabled } = self.sources(inst, half)?;
+        let is_trigonometric = matches!(canonical(inst.opcode), Opcode::v_sin_f32 | Opcode::v_cos_f32);
+        if is_trigonometric && !self.has(Features::TRIG_FULL_RANGE) {
+            values = vec![self.then(VectorOp::LimitTurns, values).into()];
         }
-        if inst.opcode == Opcode::v_mov_b32 && sources[0].index < TEMPORARY_ROWS {
-            // The op that fetched the source can write the result itself.
-            return Ok(sources.swap_remove(0));
+        if inst.opcode == Opcode::v_mov_b32
+            && let Some(value) = as_temporary(&values[0])
+        {
+            // The micro-op that fetched the source can write the result itself.
+            return Ok(Computed { value, enabled });
         }
         if let Some(by) = inst.src[0].constant_bits(Type::B32)
-            && let Some(shift) = integer::constant_shift(inst.opcode, by)
+            && let shift = (VectorOp::ShiftByConstant { opcode: inst.opcode, by: by as u32 })
+            && can_run(shift)
         {
-            return Ok(self.then(shift, sources.pop(), by));
+            return Ok(Computed { value: self.then(shift, values.pop()), enabled });
         }
-        let mut value = self.then(routine, sources, 0);
-        self.set_mask_result(index(inst.dst[1]));
-        if !matches!(ty, Type::F16 | Type::F32 | Type::F64) {
-            return Ok(value);
+        let mut value = self.then(operation, values);
+        if inst.dst[1] != Operand::Off {
+            self.last_uop().mask_result = Some(Location::of(inst.dst[1]).index());
         }
-        let is_double = ty == Type::F64;
+        if matches!(ty, Type::F16 | Type::F32 | Type::F64) {
+            value = self.finish_float(inst, ty, value);
+        }
+        Ok(Computed { value, enabled })
+    }
+
+    /// The steps after an operation whose result is a float of type `ty`.
+    fn finish_float(&mut self, inst: &Inst, ty: Type, mut value: Location) -> Location {
         // The hardware scales results only where it need not be exact about them.
-        if inst.omod != Omod::None && !self.mode.has(Mode::IEEE) && self.mode.flushes_results(ty) {
+        if inst.omod != Omod::None && !self.mode.contains(Mode::IEEE) && self.mode.flushes_results(ty) {
             let factor: f32 = [1.0, 2.0, 4.0, 0.5][inst.omod as usize];
-            let factor =
-                self.vector_constant(if is_double { f64::from(factor).to_bits() } else { factor.to_bits().into() });
-            value = self.then(if is_double { float::MULTIPLY_64 } else { float::MULTIPLY_32 }, [value, factor], 0);
+            let (multiply, factor) = match ty {
+                Type::F64 => (Opcode::v_mul_f64, f64::from(factor).to_bits()),
+                _ => (Opcode::v_mul_f32, factor.to_bits().into()),
+            };
+            value = self.then(VectorOp::Float(multiply), [value.into(), Source::Constant(factor)]);
         }
         if inst.clamp {
-            value = self.then(if is_double { modifiers::CLAMP_64 } else { modifiers::CLAMP_32 }, [value], 0);
+            value = self.then(ModifierOp::Clamp(if ty == Type::F64 { ty } else { Type::F32 }), [value.into()]);
         }
         if ty == Type::F16 {
-            let is_usual = self.mode.rounding(ty) == Round::NearestTiesToEven && !self.mode.has(Mode::FP16_OVERFLOW);
-            value = self.then(if is_usual { modifiers::NARROW } else { rounding::NARROW }, [value], 0);
+            let is_usual =
+                self.mode.rounding(ty) == Round::NearestTiesToEven && !self.mode.contains(Mode::FP16_OVERFLOW);
+            value = self.then(if is_usual { ModifierOp::Narrow } else { ModifierOp::NarrowByMode }, [value.into()]);
         }
-        Ok(if self.mode.flushes_results(ty) && !self.ignores_denormal_mode(inst) {
-            self.then(modifiers::flush(ty), [value], 0)
-        } else {
-            value
-        })
+        if self.mode.flushes_results(ty) && !self.ignores_denormal_mode(inst) {
+            value = self.then(ModifierOp::Flush(ty), [value.into()]);
+        }
+        value
     }
 
-    /// Moves a narrow result to its part of the register. The 16-bit instructions of GFX8, and most of GFX9, clear the rest.
-    fn place_in_register(&mut self, inst: &Inst, value: Source) -> Translated<Source> {
+    fn write_result(&mut self, inst: &Inst, Computed { value, enabled }: Computed) -> Translation {
+        let mut value = self.place_in_register(inst, value)?;
+        if let Some(enabled) = enabled {
+            let old = self.old_result(inst, Type::B32)?;
+            value = self.then(VectorOp::SELECT, [old, value.into(), enabled.into()]);
+        }
+        self.write(value, inst.dst[0]);
+        Ok(())
+    }
+
+    /// Moves a narrow result to its part of the register.
+    fn place_in_register(&mut self, inst: &Inst, value: Location) -> Translation<Location> {
         let info = self.info(inst);
         let is_narrow = matches!(info.results()[0], Type::B16 | Type::F16);
-        let keeps_other_half = match self.dialect.generation() {
-            Generation::Gfx9 => {
-                info.has(Flags::OP_SEL | Flags::READS_RESULT) || info.sources().contains(&Type::Literal16)
-            }
-            generation => generation > Generation::Gfx9,
-        };
-        let is_high =
-            has(inst.op_sel, RESULT) || matches!(inst.opcode, Opcode::v_mad_mixhi_f16 | Opcode::v_fma_mixhi_f16);
-        let (part, unused) = match inst.form {
-            Form::Sdwa(sdwa) => (sdwa.dst_sel, sdwa.dst_unused),
-            _ if is_narrow && keeps_other_half => (half(is_high), Unused::Preserve),
+        let is_high = inst.selects_high_half(Inst::RESULT)
+            || matches!(inst.opcode, Opcode::v_mad_mixhi_f16 | Opcode::v_fma_mixhi_f16);
+        let (field, unused) = match inst.form {
+            Form::Sdwa(sdwa) if sdwa.dst_sel == Select::Dword => return Ok(value),
+            Form::Sdwa(sdwa) => (sdwa.dst_sel.into(), sdwa.dst_unused),
+            _ if is_narrow && info.keeps_other_half() => (BitField::half(is_high), Unused::Preserve),
             _ => return Ok(value),
         };
-        let (routine, rest) = match unused {
-            _ if part == Select::Dword => return Ok(value),
-            Unused::Pad => (modifiers::INSERT, self.vector_constant(0)),
-            Unused::SignExtend => (modifiers::INSERT_SIGNED, Source::constant(0)),
-            Unused::Preserve => (modifiers::INSERT, self.vector_source(inst.dst[0], Type::B32, RESULT)?),
+        let rest = match unused {
+            Unused::SignExtend => return Ok(self.then(ModifierOp::InsertSigned(field), [value.into()])),
+            Unused::Pad => Source::Constant(0),
+            Unused::Preserve => self.old_result(inst, Type::B32)?,
         };
-        Ok(self.then(routine, [value, rest], modifiers::part(part)))
+        Ok(self.then(ModifierOp::Insert(field), [value.into(), rest]))
     }
 
-    fn compare(&mut self, inst: &Inst) -> Translated {
-        let (info, mask_dst) = (self.info(inst), index(inst.dst[0]));
-        let (ty, signed) = (info.sources()[0], info.has(Flags::SIGNED));
-        let mut enabled = None;
-        let mut sources = self.sources(inst, false, &mut enabled)?;
+    fn compare(&mut self, inst: &Inst) -> Translation {
+        let info = self.info(inst);
+        let ty = info.sources()[0];
+        let is_signed = info.has(Flags::SIGNED);
+        let Sources { mut values, enabled } = self.sources(inst, Half::Low)?;
         if ty == Type::B16 {
-            let reading = Reading { ty, part: Select::Word0, signed, neg: false, abs: false };
-            sources = sources.into_iter().map(|source| self.modified(source, reading, false)).collect();
+            let widening = SourceModifiers { part: Select::Word0, is_signed, ..SourceModifiers::plain(ty) };
+            values = values.into_iter().map(|value| self.modified(value, widening, false)).collect();
         }
-        let (routine, inverted) = match info.condition.map(|condition| compare::comparison(condition, ty, signed)) {
-            Some(comparison) => {
-                sources.rotate_left(comparison.swapped.into());
-                (comparison.routine, comparison.inverted)
-            }
-            None => (compare::classification(ty), false),
+        let operation = match info.condition {
+            Some(condition) => comparison(condition, ty, is_signed, &mut values),
+            None => VectorOp::Classify(ty),
         };
-        // From GFX10 on, a comparison that writes EXEC has no other result.
-        let mask_dst = if info.results().is_empty() { Register::EXEC.0 } else { mask_dst };
-        let op = self.emit(routine, sources);
-        (op.mask_dst, op.parameter) = (mask_dst, if inverted { u64::MAX } else { 0 });
+        // On some processors a comparison that writes EXEC has no other result.
+        let exec = Location::Scalar(Register::EXEC.0);
+        let result = if info.results().is_empty() { exec } else { Location::of(inst.dst[0]) };
+        self.emit(operation, values).mask_result = Some(result.index());
         if let Some(enabled) = enabled {
-            self.emit(scalar::AND_MASKS, [Source::at(mask_dst), enabled]).dst = mask_dst;
+            self.emit_to(result, ScalarOp::AndMasks, [result.into(), enabled.into()]);
         }
-        if info.has(Flags::WRITES_EXEC) && mask_dst != Register::EXEC.0 {
-            self.emit(scalar::MOVE_64, [Source::at(mask_dst)]).dst = Register::EXEC.0;
+        if info.has(Flags::WRITES_EXEC) && result != exec {
+            self.emit_to(exec, ScalarOp::MOVE_64, [result.into()]);
         }
         Ok(())
     }
+}
 
-    /// `v_mqsad_u32_u8`, whose four results are too many for one op.
-    fn quad_distances(&mut self, inst: &Inst) -> Translated {
-        if inst.clamp {
-            return unsupported("v_mqsad_u32_u8 with `clamp`");
-        }
-        let (bytes, reference) =
-            (self.vector_source(inst.src[0], Type::B64, 0)?, self.vector_source(inst.src[1], Type::B32, 1)?);
-        let high =
-            if bytes.is_constant() { self.vector_constant(bytes.value >> 32) } else { Source::at(bytes.index + 1) };
-        let mut sums = Vec::new();
-        for word in 0..4 {
-            let (shift, window) = (self.vector_constant(word.into()), self.temporary());
-            self.emit(integer::ALIGN_BYTES, [high.clone(), bytes.clone(), shift]).dst = window;
-            let sum = Source::at(index(inst.src[2]) + word);
-            sums.push(self.then(integer::MASKED_SAD, [Source::at(window), reference.clone(), sum], 0));
-        }
-        for (row, sum) in (index(inst.dst[0])..).zip(sums) {
-            self.emit(integer::MOVE, [sum]).dst = row;
-        }
-        Ok(())
+/// Reduces a condition to one of a few relations, swapping the sources where that takes it.
+fn comparison(mut condition: Condition, ty: Type, is_signed: bool, sources: &mut [Source]) -> VectorOp {
+    // Integers are never unordered, so they can treat it in whichever way leaves fewer relations.
+    if !ty.is_float() {
+        condition.set(Condition::UNORDERED, (condition - Condition::UNORDERED).iter().count() > 1);
+    }
+    let is_negated = condition.contains(Condition::UNORDERED);
+    let condition = if is_negated { !condition } else { condition };
+    let [less, equal, greater] =
+        [Condition::LESS, Condition::EQUAL, Condition::GREATER].map(|one| condition.contains(one));
+    if greater && !less {
+        sources.swap(0, 1);
+    }
+    let relation = match (less, equal, greater) {
+        (false, false, false) => Relation::Never,
+        (false, true, false) => Relation::Equal,
+        (true, true, true) => Relation::Ordered,
+        (true, false, true) => Relation::LessOrGreater,
+        (_, true, _) => Relation::LessOrEqual,
+        (_, false, _) => Relation::Less,
+    };
+    let ty = match ty {
+        Type::F64 => Compared::F64,
+        Type::F32 | Type::F16 => Compared::F32,
+        Type::I64 => Compared::I64,
+        Type::B64 => Compared::U64,
+        _ if is_signed => Compared::I32,
+        _ => Compared::U32,
+    };
+    VectorOp::Compare { relation, ty, is_negated }
+}
+
+/// The plain instruction that gives one register of a packed f32 result.
+fn unpacked(inst: &Inst, half: Half) -> Inst {
+    let word = |operand: Operand, is_high: bool| match operand {
+        Operand::Register { first, .. } if first.is_read_only() => operand,
+        Operand::Register { first, .. } if is_high => Operand::register(Register(first.0 + 1), 1),
+        Operand::Register { first, .. } => Operand::register(first, 1),
+        _ if is_high => Operand::Literal((operand.constant_bits(Type::F32).unwrap_or(0) >> 32) as u32),
+        _ => operand,
+    };
+    let selected = |position: usize, op_sel: u8| word(inst.src[position], has_bit(op_sel, position));
+    let (op_sel, neg) = half.modifiers(inst);
+    let result = [word(inst.dst[0], half == Half::High)];
+    let sources = [0, 1, 2].map(|position| selected(position, op_sel));
+    let plain = |opcode, count| Inst { neg, clamp: inst.clamp, ..Inst::new(opcode, &result, &sources[..count]) };
+    match (inst.opcode, half) {
+        (Opcode::v_pk_add_f32, _) => plain(Opcode::v_add_f32, 2),
+        (Opcode::v_pk_mul_f32, _) => plain(Opcode::v_mul_f32, 2),
+        (Opcode::v_pk_fma_f32, _) => plain(Opcode::v_fma_f32, 3),
+        // `v_pk_mov_b32` takes each half from a source of its own.
+        (_, Half::Low) => Inst::new(Opcode::v_mov_b32, &result, &[selected(0, inst.op_sel)]),
+        (_, Half::High) => Inst::new(Opcode::v_mov_b32, &result, &[selected(1, inst.op_sel)]),
     }
 }

@@ -4,13 +4,51 @@ use crate::rig::Rig;
 use std::collections::{BTreeMap, BTreeSet};
 use wavekit_emulator::FaultKind;
 use wavekit_formats::KernelDescriptor;
-use wavekit_isa::{Access, Dialect, Element, Flags, Info, Inst, Opcode, Operand, Processor, Register, Type, encode};
+use wavekit_isa::{
+    Access, Dialect, Element, Flags, Info, Inst, Number, Opcode, Operand, Processor, Register, Type, encode,
+};
 use wavekit_testkit::Random;
 
-/// Parts of names. Barriers are drawn with operands that name another than the work-group's.
-const REFUSED: &str = "fork join s_rfe s_setvskip s_setkill s_sethalt s_sendmsg s_endpgm_ s_scratch _src2 ds_gws \
-    ds_ordered ds_condxchg v_screen reg_ fp8 bf8 smfmac swmmac dword_addtid s_alloc_vgpr s_barrier_ s_get_ s_code_end \
-    movrelsd_2 v_swaprel s_subvector s_wait_event v_mullit";
+/// Besides those of [`is_of_refused_kind`].
+#[rustfmt::skip]
+const REFUSED: &[Opcode] = {
+    use Opcode::*;
+    &[
+        // The `src2` forms of LDS, and the conditional exchange.
+        ds_add_src2_f32, ds_add_src2_u32, ds_add_src2_u64, ds_and_src2_b32, ds_and_src2_b64,
+        ds_dec_src2_u32, ds_dec_src2_u64, ds_inc_src2_u32, ds_inc_src2_u64, ds_max_src2_f32,
+        ds_max_src2_f64, ds_max_src2_i32, ds_max_src2_i64, ds_max_src2_u32, ds_max_src2_u64,
+        ds_min_src2_f32, ds_min_src2_f64, ds_min_src2_i32, ds_min_src2_i64, ds_min_src2_u32,
+        ds_min_src2_u64, ds_or_src2_b32, ds_or_src2_b64, ds_rsub_src2_u32, ds_rsub_src2_u64,
+        ds_sub_src2_u32, ds_sub_src2_u64, ds_write_src2_b32, ds_write_src2_b64, ds_xor_src2_b32,
+        ds_xor_src2_b64, ds_condxchg32_rtn_b64,
+        // Conversions of 8-bit floats.
+        v_cvt_f32_bf8, v_cvt_f32_fp8, v_cvt_pk_bf8_f32, v_cvt_pk_f32_bf8, v_cvt_pk_f32_fp8,
+        v_cvt_pk_fp8_f32,
+        // Control flow that no compiler uses.
+        s_cbranch_g_fork, s_cbranch_i_fork, s_cbranch_join, s_setvskip, s_subvector_loop_begin,
+        s_subvector_loop_end, s_code_end,
+        // For trap handlers and graphics.
+        s_rfe_b64, s_rfe_restore_b64, s_sethalt, s_setkill, s_sendmsghalt, s_endpgm_saved,
+        s_endpgm_ordered_ps_done, s_wait_event, v_mullit_f32, v_screen_partition_4se_b32,
+        // Named barriers, and others that are rare.
+        s_barrier_init, s_barrier_join, s_barrier_leave, s_get_barrier_state,
+        s_get_waveid_in_workgroup, s_alloc_vgpr, s_movrelsd_2_b32, v_movrelsd_2_b32, v_swaprel_b32,
+        global_load_dword_addtid, global_store_dword_addtid,
+        // These run with some barriers, messages and registers, but not with those that are drawn here.
+        s_barrier_signal, s_barrier_signal_isfirst, s_barrier_wait, s_sendmsg, s_sendmsg_rtn_b32,
+        s_sendmsg_rtn_b64, s_getreg_b32, s_setreg_b32, s_setreg_imm32_b32,
+    ]
+};
+
+/// Accesses that convert their data, those to the global data share, scalar ones to private memory,
+/// and products of 8-bit floats.
+fn is_of_refused_kind(info: &Info) -> bool {
+    let factor = info.matrix.map(|shape| shape.factors[0]).or(info.dot.map(|shape| shape.factor));
+    matches!(info.access, Some(Access::Load(Element::Formatted) | Access::Store(Element::Formatted)))
+        || info.has(Flags::GDS | Flags::SCALAR_SCRATCH)
+        || matches!(factor, Some(Number::FP8 | Number::BF8))
+}
 
 /// Draws operands until the encoder takes them.
 fn machine_code(random: &mut Random, dialect: Dialect, opcode: Opcode, info: &Info) -> Vec<u8> {
@@ -56,9 +94,7 @@ fn only_the_documented_instructions_are_refused() {
             rig.code = [machine_code(&mut random, dialect, opcode, info), end.clone()].concat();
             let is_refused =
                 matches!(rig.try_run().map_err(|fault| fault.kind), Err(FaultKind::UnsupportedInstruction(_)));
-            let is_formatted =
-                matches!(info.access, Some(Access::Load(Element::Formatted) | Access::Store(Element::Formatted)));
-            if is_refused != (is_formatted || REFUSED.split(' ').any(|part| opcode.name().contains(part))) {
+            if is_refused != (is_of_refused_kind(info) || REFUSED.contains(&opcode)) {
                 surprises.insert((opcode.name(), is_refused));
             }
         }

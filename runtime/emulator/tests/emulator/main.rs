@@ -7,6 +7,7 @@ mod faults;
 mod floats;
 mod lanes;
 mod memory;
+mod micro_ops;
 mod ranges;
 mod rig;
 mod shortcuts;

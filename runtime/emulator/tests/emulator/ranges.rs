@@ -1,7 +1,7 @@
 //! Accesses that are out of range of a buffer descriptor or of LDS, which read 0 and write nothing.
 
 use crate::rig::{Rig, by_lane, v3_after};
-use wavekit_emulator::Checks;
+use wavekit_emulator::{AddressSpace, Checks, Finding, Mistake};
 use wavekit_isa::Processor;
 
 /// The last word of a descriptor: a format, and from GFX10 on the kind of range check.
@@ -95,7 +95,9 @@ fn only_an_offset_near_the_lds_is_a_finding() {
     for (offset, is_near) in [(1024, true), (-4, true), (70_000, true), (0xf0_0000, false), (i32::MIN, false)] {
         for access in ["ds_read_b32 v3, v4", "ds_write_b32 v4, v3"] {
             let found = Rig::new(&format!("v_mov_b32 v4, {offset}\n{access}")).found(Checks::BOUNDS);
-            assert_eq!(found.concat().contains("not within the work-group's LDS"), is_near, "{offset}: {access}");
+            let is_outside_lds =
+                |finding: &Finding| matches!(finding.mistake, Mistake::OutOfBounds { memory: AddressSpace::Lds, .. });
+            assert_eq!(found.iter().any(is_outside_lds), is_near, "{offset}: {access}");
         }
     }
 }

@@ -75,12 +75,21 @@ impl Rig {
     }
 
     pub fn grid(mut self, grid: [u32; 3], group: [u16; 3]) -> Rig {
-        (self.packet.grid_size, self.packet.workgroup_size) = (grid, group);
+        self.packet.grid_size = grid;
+        self.packet.workgroup_size = group;
         self
     }
 
     pub fn run_on(&mut self, emulator: Emulator) -> Result<Outcome, Fault> {
-        let (mut code, mut data) = (vec![0u128; 4096], vec![0u128; DATA_BYTES / 16]);
+        let outcome = self.with_memory(&emulator, |dispatch, options| emulator.run(dispatch, options));
+        self.findings.clone_from(&outcome.findings);
+        outcome.fault.clone().map_or(Ok(outcome), Err)
+    }
+
+    /// Maps the kernel and its buffer while `work` runs, and then reads the buffer back.
+    fn with_memory<T>(&mut self, emulator: &Emulator, work: impl FnOnce(&Dispatch, &Options) -> T) -> T {
+        let mut code = vec![0u128; 4096];
+        let mut data = vec![0u128; DATA_BYTES / 16];
         let memory = emulator.memory();
         // SAFETY: both vectors outlive every use of the emulator, and are not touched in between.
         unsafe {
@@ -91,10 +100,9 @@ impl Rig {
         memory.write(CODE + 64, &self.descriptor.to_bytes(Target::new(self.processor))).unwrap();
         memory.write(ENTRY, &self.code).unwrap();
         memory.write(DATA, bytemuck::cast_slice(&self.data)).unwrap();
-        let outcome = emulator.run(&Dispatch { packet_address: CODE, ..Dispatch::default() }, &self.options);
+        let result = work(&Dispatch { packet_address: CODE, ..Dispatch::default() }, &self.options);
         memory.read(DATA, bytemuck::cast_slice_mut(&mut self.data)).unwrap();
-        self.findings.clone_from(&outcome.findings);
-        outcome.fault.clone().map_or(Ok(outcome), Err)
+        result
     }
 
     pub fn try_run(&mut self) -> Result<Outcome, Fault> {
@@ -107,20 +115,23 @@ impl Rig {
         if let Err(fault) = self.try_run() {
             panic!("{fault}");
         }
-        assert!(self.findings.iter().all(|finding| finding.check != Checks::WAITS), "{:#?}", self.findings);
+        assert!(self.findings.iter().all(|finding| finding.mistake.check() != Checks::WAITS), "{:#?}", self.findings);
         self.data
     }
 
-    /// What one check finds, each as its summary and the earlier instruction.
+    /// What one check finds.
     #[track_caller]
-    pub fn found(mut self, check: Checks) -> Vec<String> {
+    pub fn found(mut self, check: Checks) -> Vec<Finding> {
         self.options.checks = check;
-        self.try_run().unwrap();
-        let earlier = |finding: &Finding| finding.earlier.as_ref().map(|earlier| earlier.site.instruction.clone());
-        self.findings
-            .iter()
-            .map(|finding| format!("{} / {}", finding.summary, earlier(finding).unwrap_or_default()))
-            .collect()
+        self.try_run().unwrap().findings
+    }
+
+    /// The micro-ops of the kernel, as text.
+    pub fn micro_ops(&mut self) -> String {
+        let emulator = Emulator::new(self.processor).unwrap();
+        self.with_memory(&emulator, |dispatch, options| {
+            emulator.first_superblock(dispatch, options).unwrap().to_string()
+        })
     }
 
     #[track_caller]

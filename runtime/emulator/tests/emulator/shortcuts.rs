@@ -1,5 +1,5 @@
-//! Unwatched code has its own routines for common accesses and sums, and runs several waves at once. It must compute
-//! what watched code does.
+//! Unobserved code has its own routines for common accesses and sums, and runs several waves at once. It must compute
+//! what observed code does.
 
 use wavekit_emulator::{Checks, Emulator};
 use wavekit_testkit::Random;
@@ -28,9 +28,9 @@ fn agrees(text: &str, exec: u64, random: &mut Random) {
         let outcome = rig.run_on(emulator).map(|outcome| outcome.wave_instructions);
         outcome.map(|count| (count, rig.data.clone())).map_err(|fault| std::mem::discriminant(&fault.kind))
     };
-    let watched = run(Checks::BARRIER, Emulator::new(PROCESSOR).unwrap());
+    let observed = run(Checks::BARRIER, Emulator::new(PROCESSOR).unwrap());
     for emulator in Emulator::variants(PROCESSOR).unwrap() {
-        assert!(run(Checks::NONE, emulator) == watched, "{text}");
+        assert!(run(Checks::NONE, emulator) == observed, "{text}");
     }
 }
 

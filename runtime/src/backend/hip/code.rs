@@ -3,19 +3,20 @@
 use std::collections::HashMap;
 use std::ffi::CString;
 use std::ptr::null_mut;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use wavekit_formats::metadata::{self, ValueKind};
 use wavekit_formats::{CodeObject, KernelDescriptor};
-use wavekit_isa::{CodeObjectVersion, Generation};
+use wavekit_isa::CodeObjectVersion;
 use wavekit_loader::{Image, Kernel, Prepared, Program};
 
 use super::api::call;
-use super::queue::{Function, Shared};
+use super::queue::{Function, Queue, Shared, own};
 use super::{Hip, Range, copy};
-use crate::backend::{Backend, Code, Stop};
-use crate::{Error, LaunchOptions, Stats, lock};
+use crate::backend::{self, Backend, Code, Root, Stop};
+use crate::{Error, LaunchOptions, Stats};
 
 /// A launch must fit one part of HIP's pool for arguments, and HIP does not check that it does.
 const MAX_ARGUMENT_BYTES: u64 = 64 << 10;
@@ -72,7 +73,7 @@ impl Module {
             unsafe { call!(api, hipModuleGetGlobal(&mut address, &mut size, handle, name.as_ptr())) }
         })?;
         let address = address.expose_provenance() as u64;
-        hip.ranges_mut().insert(address, Range { size, is_pinned: false });
+        hip.ranges.write().insert(address, Range { size, is_pinned: false });
         (module.image_address, module.base) = (Some(address), address - module.copy.image_offset);
         Ok(module)
     }
@@ -80,9 +81,7 @@ impl Module {
     /// Refuses what would make HIP abort.
     fn look_up(&self, kernel: &Kernel, described: &metadata::Kernel) -> Result<Function, Error> {
         let gpu = &self.hip.gpu;
-        let wave_limit: u32 =
-            if gpu.target.processor().generation() < Generation::Gfx12 { 8191 << 10 } else { 64 << 20 };
-        let private_limit = wave_limit / kernel.metadata.wavefront_size.max(32);
+        let private_limit = gpu.target.processor().max_scratch_per_wave() / kernel.metadata.wavefront_size.max(32);
         let limits = [
             ("arguments", kernel.argument_bytes, MAX_ARGUMENT_BYTES),
             ("private memory for each work-item", described.private_segment_fixed_size.into(), private_limit.into()),
@@ -117,7 +116,7 @@ impl Module {
     #[cold]
     fn variant(&self, kernel: &Kernel, private_bytes: u32) -> Result<Function, Error> {
         const ENTRY_OFFSET_AT: u64 = 16;
-        let mut variants = lock(&self.variants);
+        let mut variants = self.variants.lock();
         if let Some((_, function)) = variants.get(&(kernel.index, private_bytes)) {
             return Ok(*function);
         }
@@ -144,7 +143,7 @@ impl Code for Module {
         &self,
         kernel: &Kernel,
         launch: &Prepared,
-        _root: crate::backend::Root,
+        _root: Root,
         options: &LaunchOptions,
     ) -> Result<Stats, Stop> {
         let (function, queue) = (self.cached(kernel, launch)?, self.hip.borrow_queue()?);
@@ -154,14 +153,19 @@ impl Code for Module {
         Ok(Stats { elapsed: start.elapsed(), dispatches: 1, ..Stats::default() })
     }
 
-    fn function(&self, kernel: &Kernel, launch: &Prepared) -> Result<Option<Function>, Error> {
-        self.cached(kernel, launch).map(Some)
+    fn accept(&self, kernel: &Kernel, launch: &Prepared) -> Result<(), Error> {
+        self.cached(kernel, launch).map(drop)
+    }
+
+    fn submit(&self, queue: &dyn backend::Queue, kernel: &Kernel, launch: &Prepared) -> Result<bool, Error> {
+        own::<Queue>(queue).launch(self.cached(kernel, launch)?, launch)?;
+        Ok(true)
     }
 }
 
 impl Drop for Module {
     fn drop(&mut self) {
-        self.image_address.inspect(|address| _ = self.hip.ranges_mut().remove(address));
+        self.image_address.inspect(|address| _ = self.hip.ranges.write().remove(address));
         // SAFETY: the handle is live and not used again, and no kernel of the module is left running.
         let unloaded = self.hip.gpu.with(|api| unsafe {
             call!(api, hipDeviceSynchronize()).and_then(|()| call!(api, hipModuleUnload(self.handle.0)))

@@ -12,19 +12,18 @@ mod queue;
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::ptr::null_mut;
-use std::sync::{Mutex, PoisonError, RwLock, RwLockWriteGuard};
 
 use api::{HOST_COHERENT, OUT_OF_MEMORY, call};
 use gpu::Gpu;
 pub use gpu::{count, has_driver};
-use queue::pointer;
-pub use queue::{Function, Marker, Queue};
+use parking_lot::{Mutex, RwLock};
+use queue::{Queue, pointer};
 use wavekit_formats::CodeObject;
 use wavekit_isa::Target;
 use wavekit_loader::{Environment, Image, Program};
 
-use super::{Backend, Code, Placement};
-use crate::{Error, LaunchOptions, lock};
+use super::{Backend, Code, Placement, Queue as _};
+use crate::{Error, LaunchOptions};
 
 pub struct Hip {
     gpu: Gpu,
@@ -52,7 +51,7 @@ impl Deref for BorrowedQueue<'_> {
 
 impl Drop for BorrowedQueue<'_> {
     fn drop(&mut self) {
-        lock(&self.0.idle_queues).extend(self.1.take());
+        self.0.idle_queues.lock().extend(self.1.take());
     }
 }
 
@@ -67,17 +66,13 @@ impl Hip {
     }
 
     fn borrow_queue(&'static self) -> Result<BorrowedQueue<'static>, Error> {
-        let idle = lock(&self.idle_queues).pop();
+        let idle = self.idle_queues.lock().pop();
         Ok(BorrowedQueue(self, Some(idle.map_or_else(|| Queue::new(&self.gpu), Ok)?)))
-    }
-
-    fn ranges_mut(&self) -> RwLockWriteGuard<'_, BTreeMap<u64, Range>> {
-        self.ranges.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The range that has all these bytes.
     fn find(&self, address: u64, size: usize) -> Result<Range, Error> {
-        let ranges = self.ranges.read().unwrap_or_else(PoisonError::into_inner);
+        let ranges = self.ranges.read();
         let holds =
             |(start, range): &(&u64, &Range)| (address - *start).saturating_add(size as u64) <= range.size as u64;
         let found = ranges.range(..=address).next_back().filter(holds);
@@ -137,7 +132,9 @@ impl Backend for &'static Hip {
 
     fn allocate(&self, size: usize, placement: Placement) -> Result<u64, Error> {
         // HIP gives a null pointer for no bytes, and rounds a size up without looking for overflow.
-        let (room, is_pinned, mut start) = (size.clamp(1, 1 << 62), placement == Placement::Pinned, null_mut());
+        let room = size.clamp(1, 1 << 62);
+        let is_pinned = placement == Placement::Pinned;
+        let mut start = null_mut();
         // SAFETY: these only write the pointer.
         let allocated = self.gpu.with(|api| unsafe {
             match is_pinned {
@@ -150,7 +147,7 @@ impl Backend for &'static Hip {
             error => error,
         })?;
         let address = start.expose_provenance() as u64;
-        self.ranges_mut().insert(address, Range { size: room, is_pinned });
+        self.ranges.write().insert(address, Range { size: room, is_pinned });
         match placement {
             Placement::Overwritten | Placement::Unwritten => {}
             // SAFETY: it is new host memory of this size.
@@ -164,7 +161,7 @@ impl Backend for &'static Hip {
     }
 
     fn free(&self, address: u64) {
-        let Some(range) = self.ranges_mut().remove(&address) else { return };
+        let Some(range) = self.ranges.write().remove(&address) else { return };
         let start = pointer(address).cast();
         // SAFETY: it was allocated so and is not used again. Both calls first wait for all that the device is doing.
         _ = self.gpu.with(|api| unsafe {
@@ -197,8 +194,8 @@ impl Backend for &'static Hip {
         Ok(Box::new(code::Module::load(self, file, program, image)?))
     }
 
-    fn queue(&self) -> Result<Option<Queue>, Error> {
-        Queue::new(&self.gpu).map(Some)
+    fn queue(&self) -> Result<Option<Box<dyn super::Queue>>, Error> {
+        Ok(Some(Box::new(Queue::new(&self.gpu)?)))
     }
 }
 

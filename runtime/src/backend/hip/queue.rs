@@ -1,18 +1,19 @@
 //! HIP's streams and events.
 
+use std::any::Any;
 use std::ffi::c_void;
 use std::ptr::{self, null_mut};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use wavekit_isa::Processor;
+use wavekit_isa::Features;
 use wavekit_loader::Prepared;
 
 use super::api::{
     COPY_ANY_WAY, Handle, ILLEGAL_ADDRESS, ILLEGAL_STATE, LAUNCH_FAILURE, NOT_READY, STREAM_NON_BLOCKING, call,
 };
 use super::gpu::Gpu;
-use crate::backend::Stop;
+use crate::backend::{self, Queue as _, Stop};
 use crate::{Error, LaunchOptions};
 
 /// One of HIP's handles.
@@ -57,19 +58,23 @@ impl Queue {
     #[inline]
     pub fn launch(&self, function: Function, launch: &Prepared) -> Result<(), Error> {
         let Prepared { packet, arguments } = launch;
-        let ([x, y, z], [width, height, depth]) = (packet.grid_size, packet.workgroup_size.map(u32::from));
-        // These get HIP's extended packet, which counts groups and so would drop the rest.
-        if matches!(self.gpu.target.processor(), Processor::GFX1250 | Processor::GFX1251)
+        let [x, y, z] = packet.grid_size;
+        let [width, height, depth] = packet.workgroup_size.map(u32::from);
+        // With clusters HIP uses its extended packet, which counts groups and would drop the rest.
+        if self.gpu.target.processor().has(Features::CLUSTERS)
             && [(x, width), (y, height), (z, depth)].iter().any(|(grid, group)| grid > group && grid % group != 0)
         {
             let reason = "HIP launches only whole groups on it; choose a size that divides the grid".to_owned();
             return Err(Error::NoDevice { name: format!("hip:{}", self.gpu.index), reason });
         }
-        let (lds, mut size) = ((packet.group_segment_size - function.fixed_lds) as usize, arguments.len());
+        let lds = (packet.group_segment_size - function.fixed_lds) as usize;
+        let mut size = arguments.len();
         let [buffer_key, size_key, end] = [1, 2, 3].map(ptr::without_provenance_mut::<c_void>);
         let mut extra = [buffer_key, arguments.as_ptr().cast_mut().cast(), size_key, (&raw mut size).cast(), end];
         let extra = if function.takes_arguments { extra.as_mut_ptr() } else { null_mut() };
-        let (kernel, stream, none) = (function.handle.0, self.handle.0, null_mut());
+        let kernel = function.handle.0;
+        let stream = self.handle.0;
+        let none = null_mut();
         // SAFETY: HIP copies the arguments before it returns, and their metadata in our copy covers no more than these.
         let launched = self.gpu.with(|api| unsafe {
             call!(
@@ -100,12 +105,6 @@ impl Queue {
         })
     }
 
-    /// Both are device addresses that have been checked, and their owners wait for the device before they go away.
-    pub fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Error> {
-        // SAFETY: as above.
-        unsafe { self.copy_pointers(pointer(to), pointer(from), size) }
-    }
-
     /// # Safety
     /// Each is device or host memory of that size, and stays so until the queue has done the copy.
     pub(super) unsafe fn copy_pointers(&self, to: *mut u8, from: *const u8, size: usize) -> Result<(), Error> {
@@ -120,30 +119,7 @@ impl Queue {
         self.gpu.with(|api| unsafe { call!(api, hipMemsetD8Async(pointer(address).cast(), 0, size, self.handle.0)) })
     }
 
-    pub fn marker(&self) -> Result<Marker, Error> {
-        let mut handle = null_mut();
-        // SAFETY: it only writes the handle.
-        self.gpu.with(|api| unsafe { call!(api, hipEventCreate(&mut handle)) })?;
-        Ok(Marker { gpu: self.gpu, handle: Shared(handle) })
-    }
-
-    pub fn record(&self, marker: &Marker) -> Result<(), Error> {
-        // SAFETY: both handles are live.
-        self.gpu.with(|api| unsafe { call!(api, hipEventRecord(marker.handle.0, self.handle.0)) })
-    }
-
-    /// The marker may be dropped at once.
-    pub fn wait_for(&self, marker: &Marker) -> Result<(), Error> {
-        // SAFETY: both handles are live.
-        self.gpu.with(|api| unsafe { call!(api, hipStreamWaitEvent(self.handle.0, marker.handle.0, 0)) })
-    }
-
-    pub fn synchronize(&self) -> Result<(), Error> {
-        // SAFETY: the handle is live.
-        self.gpu.with(|api| unsafe { call!(api, hipStreamSynchronize(self.handle.0)) })
-    }
-
-    /// Like [`Queue::synchronize`], but only until the options say to stop. HIP cannot stop the kernel itself.
+    /// Like `synchronize`, but only until the options say to stop. HIP cannot stop the kernel itself.
     pub(super) fn watch(&self, options: &LaunchOptions, start: Instant) -> Result<(), Stop> {
         const SPIN: Duration = Duration::from_micros(40);
         const LONGEST_SLEEP: Duration = Duration::from_millis(5);
@@ -171,6 +147,37 @@ impl Queue {
     }
 }
 
+impl backend::Queue for Queue {
+    fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Error> {
+        // SAFETY: the trait's caller has checked both, and keeps them alive.
+        unsafe { self.copy_pointers(pointer(to), pointer(from), size) }
+    }
+
+    fn marker(&self) -> Result<Box<dyn backend::Marker>, Error> {
+        let mut handle = null_mut();
+        // SAFETY: it only writes the handle.
+        self.gpu.with(|api| unsafe { call!(api, hipEventCreate(&mut handle)) })?;
+        Ok(Box::new(Marker { gpu: self.gpu, handle: Shared(handle) }))
+    }
+
+    fn record(&self, marker: &dyn backend::Marker) -> Result<(), Error> {
+        let marker = own::<Marker>(marker);
+        // SAFETY: both handles are live.
+        self.gpu.with(|api| unsafe { call!(api, hipEventRecord(marker.handle.0, self.handle.0)) })
+    }
+
+    fn wait_for(&self, marker: &dyn backend::Marker) -> Result<(), Error> {
+        let marker = own::<Marker>(marker);
+        // SAFETY: both handles are live.
+        self.gpu.with(|api| unsafe { call!(api, hipStreamWaitEvent(self.handle.0, marker.handle.0, 0)) })
+    }
+
+    fn synchronize(&self) -> Result<(), Error> {
+        // SAFETY: the handle is live.
+        self.gpu.with(|api| unsafe { call!(api, hipStreamSynchronize(self.handle.0)) })
+    }
+}
+
 impl Drop for Queue {
     fn drop(&mut self) {
         // SAFETY: the handle is live, and not used again.
@@ -178,20 +185,20 @@ impl Drop for Queue {
     }
 }
 
-impl Marker {
-    pub fn synchronize(&self) -> Result<(), Error> {
+impl backend::Marker for Marker {
+    fn synchronize(&self) -> Result<(), Error> {
         // SAFETY: the handle is live.
         self.gpu.with(|api| unsafe { call!(api, hipEventSynchronize(self.handle.0)) })
     }
 
-    pub fn is_reached(&self) -> Result<bool, Error> {
+    fn is_reached(&self) -> Result<bool, Error> {
         // SAFETY: the handle is live.
         is_ready(self.gpu.with(|api| unsafe { call!(api, hipEventQuery(self.handle.0)) }))
     }
 
-    /// Both are of one device, and have been reached.
-    pub fn since(&self, earlier: &Marker) -> Result<Duration, Error> {
-        let (mut milliseconds, [start, stop]) = (0.0, [earlier, self].map(|marker| marker.handle.0));
+    fn since(&self, earlier: &dyn backend::Marker) -> Result<Duration, Error> {
+        let [start, stop] = [own::<Marker>(earlier), self].map(|marker| marker.handle.0);
+        let mut milliseconds = 0.0;
         // SAFETY: both handles are live.
         self.gpu.with(|api| unsafe { call!(api, hipEventElapsedTime(&mut milliseconds, start, stop)) })?;
         Ok(Duration::try_from_secs_f32(milliseconds / 1e3).unwrap_or_default())
@@ -203,6 +210,11 @@ impl Drop for Marker {
         // SAFETY: the handle is live, and not used again.
         _ = self.gpu.with(|api| unsafe { call!(api, hipEventDestroy(self.handle.0)) });
     }
+}
+
+/// HIP's own type behind one of the traits for queues and markers.
+pub(super) fn own<T: Any>(object: &dyn Any) -> &T {
+    object.downcast_ref().expect("a device is given only its own queues and markers")
 }
 
 /// In HIP a device address is a pointer.

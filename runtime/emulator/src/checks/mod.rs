@@ -1,0 +1,27 @@
+//! The observer that looks for mistakes, counts instructions for the profile, and traces a wave.
+//!
+//! [`Checker`] hands each instruction and each memory access to the checks that are switched on.
+//! They only look: a kernel computes the same with them. What they find is data, as a [`Finding`],
+//! and is put into words elsewhere.
+
+mod barriers;
+mod bounds;
+mod checker;
+mod facts;
+mod finding;
+mod plan;
+mod polling;
+mod races;
+mod reporter;
+mod selection;
+mod shadow;
+mod trace;
+mod uninit;
+mod waits;
+
+pub use checker::Checker;
+pub use facts::InstFacts;
+pub use finding::{Absence, AccessKind, AddressSpace, Copied, Earlier, Finding, Mistake, Place, Sink};
+pub use plan::{Plan, Usage};
+pub use selection::{BarrierRule, Checks, Conventions, UnknownCheck};
+pub use trace::{Change, Traced, WaveTrace};

@@ -1,0 +1,73 @@
+//! What the threads of one observed dispatch share.
+
+use super::finding::Finding;
+use super::races::DeviceHistory;
+use super::reporter::Findings;
+use super::selection::{Checks, Conventions};
+use super::trace::WaveTrace;
+use crate::launch::Launch;
+use parking_lot::Mutex;
+use wavekit_analysis::hazards::{Hardware, OLDEST_LLVM};
+use wavekit_isa::Target;
+
+/// How much one instruction ran.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Usage {
+    pub pc: u64,
+    pub instruction: String,
+    pub executed: u64,
+    /// Summed over its executions. Both are 0 for an instruction that has no lanes.
+    pub active_lanes: u64,
+    pub lanes: u64,
+}
+
+pub struct Plan<'a> {
+    pub(super) launch: &'a Launch,
+    pub(super) checks: Checks,
+    pub(super) conventions: &'a Conventions,
+    pub(super) is_profiled: bool,
+    /// With the number of its group.
+    pub(super) trace: Option<(u64, &'a WaveTrace)>,
+    /// The rules, if waits or hazards are checked.
+    pub(super) hardware: Option<Hardware>,
+    /// If races are checked. A wave holds it for its whole turn, so that it has the accesses in the
+    /// order in which they took effect.
+    pub(super) history: Option<Mutex<DeviceHistory>>,
+    /// Of the threads that have finished.
+    pub(super) results: Mutex<(Findings, Vec<Usage>)>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(
+        launch: &'a Launch,
+        checks: Checks,
+        conventions: &'a Conventions,
+        is_profiled: bool,
+        trace: Option<&'a WaveTrace>,
+    ) -> Plan<'a> {
+        Plan {
+            launch,
+            checks,
+            conventions,
+            is_profiled,
+            trace: trace.and_then(|trace| Some((launch.group_number(trace.group)?, trace))),
+            hardware: checks.intersects(Checks::WAITS | Checks::HAZARDS).then(|| hardware(launch)),
+            history: checks.contains(Checks::RACE).then(Mutex::default),
+            results: Mutex::default(),
+        }
+    }
+
+    pub fn into_results(self) -> (Vec<Finding>, Vec<Usage>) {
+        let (findings, usage) = self.results.into_inner();
+        (findings.into_list(), usage)
+    }
+}
+
+fn hardware(launch: &Launch) -> Hardware {
+    // No access is ever replayed here.
+    let processor = launch.processor();
+    let target = format!("{processor}:xnack-").parse().unwrap_or(Target::new(processor));
+    let hardware = Hardware::new(target, launch.wave_size()).expect("the emulator was made for it");
+    // Otherwise nearly every kernel of an older clang would fail, through no fault of its author.
+    hardware.with_rules_of_llvm(OLDEST_LLVM)
+}

@@ -1,0 +1,144 @@
+//! One emulated GPU.
+
+use crate::checks::{Checker, Checks, Conventions, Finding, InstFacts, Plan, Usage, WaveTrace};
+use crate::execute::{Interrupts, SimdLevel};
+use crate::fault::{Fault, FaultKind};
+use crate::launch::{Device, Dispatch, Ending, Launch, Limits, Manner, Schedule, Worker};
+use crate::memory::Memory;
+use crate::translate;
+use crate::uop::Superblock;
+use parking_lot::Mutex;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Instant;
+use wavekit_isa::{Processor, UnknownInstructionSet, check_instruction_set};
+
+/// The emulator cannot run this processor's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the emulator cannot be a {}: {}", .0.0.name(), .0)]
+pub struct Unsupported(UnknownInstructionSet);
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// With SRAM ECC, a load into one half of a register clears the other half.
+    pub has_sramecc: bool,
+    pub checks: Checks,
+    pub conventions: Conventions,
+    /// Shuffles the groups, and the turns of their waves.
+    pub seed: Option<u64>,
+    pub profile: bool,
+    pub trace: Option<WaveTrace>,
+    /// One for each core if `None`. A seed or the check for races keeps to one, until a group waits
+    /// for another.
+    pub threads: Option<NonZeroUsize>,
+    /// Stops the dispatch once it is set.
+    pub cancel: Option<Arc<AtomicBool>>,
+    pub deadline: Option<Instant>,
+}
+
+impl Options {
+    /// A seed needs one because only observed waves take turns of single instructions.
+    fn needs_observer(&self) -> bool {
+        self.checks != Checks::NONE || self.seed.is_some() || self.profile || self.trace.is_some()
+    }
+}
+
+/// What became of a dispatch.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// What ended it early. Findings do not.
+    pub fault: Option<Fault>,
+    pub findings: Vec<Finding>,
+    /// Instructions executed, counting each once for its whole wave.
+    pub wave_instructions: u64,
+    /// If a profile was asked for. An instruction comes once for each thread that ran it.
+    pub usage: Vec<Usage>,
+}
+
+/// One emulated GPU. Several dispatches may run on it at once.
+pub struct Emulator {
+    processor: Processor,
+    device: Device,
+    /// Kept between dispatches for their translated code and their buffers.
+    idle_workers: Mutex<Vec<Worker<InstFacts>>>,
+}
+
+impl Emulator {
+    pub fn new(processor: Processor) -> Result<Emulator, Unsupported> {
+        Ok(Emulator::variants(processor)?.last().expect("every CPU has its baseline"))
+    }
+
+    /// One for each kind of vector instructions that this CPU has, the widest last.
+    pub fn variants(processor: Processor) -> Result<impl Iterator<Item = Emulator>, Unsupported> {
+        check_instruction_set(processor).map_err(Unsupported)?;
+        Ok(SimdLevel::available().map(move |simd_level| Emulator {
+            processor,
+            device: Device { simd_level, memory: Memory::default(), interrupts: None, code_version: AtomicU64::new(0) },
+            idle_workers: Mutex::default(),
+        }))
+    }
+
+    /// Otherwise an interrupt goes unheard, as on a GPU when nobody waits for one.
+    pub fn with_interrupts(mut self, interrupts: Interrupts) -> Emulator {
+        self.device.interrupts = Some(interrupts);
+        self.idle_workers.get_mut().clear();
+        self
+    }
+
+    pub fn supports(processor: Processor) -> bool {
+        check_instruction_set(processor).is_ok()
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.device.memory
+    }
+
+    /// Runs one dispatch to its end, or to its first fault.
+    ///
+    /// LDS and scratch belong to the emulator, which sizes them from the packet. The packet's
+    /// completion signal is left to the caller.
+    pub fn run(&self, dispatch: &Dispatch, options: &Options) -> Outcome {
+        self.try_run(dispatch, options)
+            .unwrap_or_else(|kind| Outcome { fault: Some(kind.into()), ..Outcome::default() })
+    }
+
+    /// The micro-ops that a dispatch starts with when nothing observes it.
+    pub fn first_superblock(&self, dispatch: &Dispatch, options: &Options) -> Result<Superblock, FaultKind> {
+        let launch = self.launch(dispatch, options)?;
+        let mut block = translate::superblock(self.memory(), launch.entry, launch.mode, launch.machine, |_| false);
+        translate::fuse_additions(&mut block);
+        Ok(block)
+    }
+
+    /// Makes later dispatches translate their code again. Call it after writing or unloading code.
+    pub fn forget_code(&self) {
+        self.device.code_version.fetch_add(1, Ordering::AcqRel);
+    }
+
+    fn launch(&self, dispatch: &Dispatch, options: &Options) -> Result<Launch, FaultKind> {
+        let manner = Manner {
+            has_sramecc: options.has_sramecc,
+            seed: options.seed,
+            fills_with_junk: options.checks != Checks::NONE,
+            tracks_writes: options.checks.contains(Checks::UNINIT),
+            // One thread gives the same findings each time, and the history of accesses serves
+            // only one at a time.
+            is_serial: options.seed.is_some() || options.checks.contains(Checks::RACE),
+        };
+        Launch::read(self.processor, self.memory(), dispatch, manner).map_err(FaultKind::BadDispatch)
+    }
+
+    /// Fails if no wave can start.
+    fn try_run(&self, dispatch: &Dispatch, options: &Options) -> Result<Outcome, FaultKind> {
+        let launch = self.launch(dispatch, options)?;
+        let limits = Limits { threads: options.threads, cancel: options.cancel.as_deref(), deadline: options.deadline };
+        let schedule = Schedule::new(&self.device, &self.idle_workers, &launch, limits)?;
+        let plan = options
+            .needs_observer()
+            .then(|| Plan::new(&launch, options.checks, &options.conventions, options.profile, options.trace.as_ref()));
+        let Ending { fault, wave_instructions } = schedule.run(|| plan.as_ref().map(Checker::new));
+        let (findings, usage) = plan.map(Plan::into_results).unwrap_or_default();
+        Ok(Outcome { fault, findings, wave_instructions, usage })
+    }
+}

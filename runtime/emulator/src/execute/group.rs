@@ -1,0 +1,41 @@
+//! What the waves of a work-group share.
+
+use super::memory_access::MemoryAccess;
+use crate::fault::FaultKind;
+use crate::memory::View;
+use crate::state::Flow;
+use std::sync::Arc;
+
+/// Is called with the value of M0 whenever a wave interrupts the host.
+pub type Interrupts = Arc<dyn Fn(u32) + Send + Sync>;
+
+pub struct Group {
+    pub lds: Vec<u32>,
+    pub view: View,
+    /// Set by an op that gives [`Flow::Fault`].
+    pub fault: Option<LaneFault>,
+    pub interrupts: Option<Interrupts>,
+    /// What the last op accessed. It is `Some` only while there is an observer.
+    pub accesses: Option<Vec<MemoryAccess>>,
+}
+
+pub struct LaneFault {
+    pub kind: Box<FaultKind>,
+    pub lane: usize,
+}
+
+impl Group {
+    #[cold]
+    pub fn fail(&mut self, lane: usize, kind: impl Into<Box<FaultKind>>) -> Flow {
+        self.fault = Some(LaneFault { kind: kind.into(), lane });
+        Flow::Fault
+    }
+
+    #[inline(always)]
+    pub fn finish(&mut self, result: Result<(), LaneFault>) -> Flow {
+        match result {
+            Ok(()) => Flow::Next,
+            Err(fault) => self.fail(fault.lane, fault.kind),
+        }
+    }
+}

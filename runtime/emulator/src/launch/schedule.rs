@@ -1,0 +1,191 @@
+//! Spreads the work-groups of a dispatch over threads.
+
+use super::Launch;
+use super::observer::Observer;
+use super::order::shuffled;
+use super::worker::{Device, Stop, Worker};
+use crate::fault::{Fault, FaultKind};
+use crate::memory::headroom::has_room_for;
+use crate::state::row::LANES;
+use parking_lot::Mutex;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::thread;
+use std::time::Instant;
+
+/// Wave instructions in a batch of groups, and before more threads start: long enough to hide what
+/// either costs.
+const BATCH_INSTRUCTIONS: u64 = 16_384;
+/// Up to this much for each thread is taken without asking the host, which takes longer than a
+/// small launch.
+const MODEST_PRIVATE_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    /// One for each core if `None`.
+    pub threads: Option<NonZeroUsize>,
+    pub cancel: Option<&'a AtomicBool>,
+    pub deadline: Option<Instant>,
+}
+
+pub struct Ending {
+    pub fault: Option<Fault>,
+    pub wave_instructions: u64,
+}
+
+/// What the threads of one dispatch share.
+pub struct Schedule<'a, Facts> {
+    device: &'a Device,
+    idle_workers: &'a Mutex<Vec<Worker<Facts>>>,
+    launch: &'a Launch,
+    limits: Limits<'a>,
+    threads: u64,
+    groups: u64,
+    next_group: AtomicU64,
+    wave_instructions: AtomicU64,
+    is_stopped: AtomicBool,
+    /// The fault of the lowest group that had one.
+    fault: Mutex<Option<(u64, Fault)>>,
+}
+
+impl<'a, Facts: Send> Schedule<'a, Facts> {
+    /// Fails if the host lacks the memory for even one thread.
+    pub fn new(
+        device: &'a Device,
+        idle_workers: &'a Mutex<Vec<Worker<Facts>>>,
+        launch: &'a Launch,
+        limits: Limits<'a>,
+    ) -> Result<Self, FaultKind> {
+        static CORES: LazyLock<NonZeroUsize> =
+            LazyLock::new(|| thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
+        Ok(Schedule {
+            device,
+            idle_workers,
+            launch,
+            limits,
+            threads: affordable_threads(launch, limits.threads.unwrap_or_else(|| *CORES).get())? as u64,
+            groups: launch.group_counts.map(u64::from).iter().product(),
+            next_group: AtomicU64::new(0),
+            wave_instructions: AtomicU64::new(0),
+            is_stopped: AtomicBool::new(false),
+            fault: Mutex::new(None),
+        })
+    }
+
+    /// Each thread calls `observer` once. A dispatch with a seed must have one.
+    pub fn run<O: Observer<Facts = Facts>>(self, observer: impl Fn() -> Option<O> + Sync) -> Ending {
+        // The caller's thread starts alone, so that a short dispatch pays for no others.
+        thread::scope(|scope| {
+            let mut has_helpers = false;
+            self.work(observer(), &mut || {
+                if !std::mem::replace(&mut has_helpers, true) {
+                    for _ in 0..(self.threads - 1).min(self.groups_left()) {
+                        // If the system refuses a thread, those that exist do its share.
+                        let helper = thread::Builder::new().name("emulator".to_owned());
+                        _ = helper.spawn_scoped(scope, || self.work(observer(), &mut || ()));
+                    }
+                }
+            });
+        });
+        Ending {
+            fault: self.fault.into_inner().map(|(_, fault)| fault),
+            wave_instructions: self.wave_instructions.into_inner(),
+        }
+    }
+
+    fn groups_left(&self) -> u64 {
+        self.groups.saturating_sub(self.next_group.load(Ordering::Relaxed))
+    }
+
+    fn take_groups(&self, count: u64) -> Range<u64> {
+        let first = self.next_group.fetch_add(count, Ordering::Relaxed);
+        first..self.groups.min(first + count)
+    }
+
+    fn should_go_on(&self) -> Result<(), Stop> {
+        if self.is_stopped.load(Ordering::Relaxed) {
+            Err(Stop::Abandoned)
+        } else if self.limits.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+            Err(Stop::Fault(FaultKind::Cancelled.into()))
+        } else if self.limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err(Stop::Fault(FaultKind::TimedOut.into()))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Runs groups until none are left. Calls `ask_for_help` now and then if more threads would help.
+    fn work<O: Observer<Facts = Facts>>(&self, mut observer: Option<O>, ask_for_help: &mut dyn FnMut()) {
+        let launch = self.launch;
+        let idle = self.idle_workers.lock().pop();
+        let mut worker = idle.unwrap_or_else(|| Worker::new(self.device));
+        worker.prepare(self.device, launch, observer.is_some());
+        let mut next_poll = BATCH_INSTRUCTIONS;
+        let mut poll = |executed: u64, is_spinning: bool| {
+            if executed < next_poll {
+                return Ok(());
+            }
+            next_poll = executed + BATCH_INSTRUCTIONS;
+            if is_spinning || !launch.manner.is_serial {
+                ask_for_help();
+            }
+            self.should_go_on()
+        };
+        let mut batch_size = 1;
+        'batches: while let batch = self.take_groups(batch_size)
+            && !batch.is_empty()
+        {
+            let before = worker.executed;
+            for place in batch {
+                let number = launch.manner.seed.map_or(place, |seed| shuffled(seed, place, self.groups));
+                if let Err(stop) = worker.run_group(launch, number, &mut observer, &mut poll) {
+                    self.stop(place, stop);
+                    break 'batches;
+                }
+            }
+            batch_size = self.next_batch_size(batch_size, worker.executed - before);
+        }
+        self.wave_instructions.fetch_add(worker.executed, Ordering::Relaxed);
+        if let Some(observer) = observer {
+            observer.finish();
+        }
+        worker.finish();
+        self.idle_workers.lock().push(worker);
+    }
+
+    /// Batches grow while they are short, and shrink towards the end so that the threads finish
+    /// together.
+    fn next_batch_size(&self, last_size: u64, its_instructions: u64) -> u64 {
+        if self.launch.manner.is_serial {
+            return 1;
+        }
+        let wanted = last_size * BATCH_INSTRUCTIONS / its_instructions.max(1);
+        wanted.min(2 * last_size).min(self.groups_left() / 8 / self.threads).max(1)
+    }
+
+    fn stop(&self, group: u64, stop: Stop) {
+        self.is_stopped.store(true, Ordering::Relaxed);
+        let mut first = self.fault.lock();
+        if let Stop::Fault(fault) = stop
+            && first.as_ref().is_none_or(|(lowest, _)| group < *lowest)
+        {
+            *first = Some((group, fault));
+        }
+    }
+}
+
+/// How many threads the host has memory for, up to `wanted`. Each needs the private memory of a
+/// group, and as much again to track which bits of it are written.
+fn affordable_threads(launch: &Launch, wanted: usize) -> Result<usize, FaultKind> {
+    let items: usize = launch.packet.workgroup_size.map(usize::from).iter().product();
+    let waves = items.div_ceil(launch.wave_size() as usize);
+    let copies = if launch.manner.tracks_writes { 2 } else { 1 };
+    let bytes = copies * waves * LANES * launch.private_bytes as usize;
+    let fits = |&threads: &usize| bytes <= MODEST_PRIVATE_BYTES || has_room_for(bytes.saturating_mul(threads));
+    let mut choices = std::iter::successors(Some(wanted), |threads| (*threads > 1).then_some(threads / 2));
+    choices
+        .find(fits)
+        .ok_or_else(|| FaultKind::OutOfMemory(format!("the {} MiB of private memory of a work-group", bytes >> 20)))
+}

@@ -1,0 +1,253 @@
+//! Runs work-groups on one thread, taking turns between their waves.
+//!
+//! Neighbouring waves that have come to the same op take their turn together: each op runs for all
+//! of them before the next. That shares the cost of interpreting it.
+
+use super::Launch;
+use super::code::Code;
+use super::observer::{Instruction, Observer, WaveContext};
+use super::order::Rng;
+use super::start::Starter;
+use crate::execute::{Group, Interrupts, SimdLevel};
+use crate::fault::{Fault, FaultKind, Site};
+use crate::memory::{Memory, View};
+use crate::state::{Flow, JUNK, Status, Wave};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Instructions after which a wave lets the others of its group run, in case it waits for one.
+const TURN_INSTRUCTIONS: u64 = 4096;
+/// The most instructions in a turn when a seed chooses them.
+const SEEDED_TURN: u64 = 48;
+
+/// What the workers of one GPU share, from dispatch to dispatch.
+pub struct Device {
+    pub simd_level: SimdLevel,
+    pub memory: Memory,
+    pub interrupts: Option<Interrupts>,
+    /// Goes up whenever translated code must be dropped.
+    pub code_version: AtomicU64,
+}
+
+/// Why a work-group did not finish.
+pub enum Stop {
+    Fault(Fault),
+    /// Another thread has the fault to report.
+    Abandoned,
+}
+
+/// `Facts` are those of its observers.
+pub struct Worker<Facts> {
+    code: Code<Facts>,
+    code_version: u64,
+    /// There may be more than the group has.
+    waves: Vec<Wave>,
+    group: Group,
+    starter: Starter,
+    /// Wave instructions in this dispatch.
+    pub(super) executed: u64,
+}
+
+impl<Facts> Worker<Facts> {
+    pub(super) fn new(device: &Device) -> Worker<Facts> {
+        Worker {
+            code: Code::new(device.simd_level),
+            code_version: 0,
+            waves: Vec::new(),
+            group: Group {
+                lds: Vec::new(),
+                view: View::new(device.memory.clone()),
+                fault: None,
+                interrupts: device.interrupts.clone(),
+                accesses: None,
+            },
+            starter: Starter::new(),
+            executed: 0,
+        }
+    }
+
+    pub(super) fn prepare(&mut self, device: &Device, launch: &Launch, is_observed: bool) {
+        let code_version = device.code_version.load(Ordering::Acquire);
+        if self.code_version != code_version {
+            self.code_version = code_version;
+            self.code = Code::new(device.simd_level);
+        }
+        self.code.is_observed = is_observed;
+        self.starter.prepare(launch, self.code.superblock(launch, launch.entry, launch.mode));
+        self.executed = 0;
+        self.group.accesses = is_observed.then(Vec::new);
+        self.group.view.tracks_writes = launch.manner.tracks_writes;
+        self.group.lds.resize(launch.lds_bytes as usize / 4, JUNK);
+    }
+
+    /// Lets go of the memory that the dispatch used.
+    pub(super) fn finish(&mut self) {
+        self.group.view.forget();
+    }
+
+    /// Runs the group with this number. Between turns, `poll` is given the count of instructions,
+    /// and whether the group seems to wait for another.
+    pub(super) fn run_group<O: Observer<Facts = Facts>>(
+        &mut self,
+        launch: &Launch,
+        number: u64,
+        observer: &mut Option<O>,
+        poll: &mut impl FnMut(u64, bool) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let count = self.starter.start_group(launch, launch.group_id(number), &mut self.waves);
+        if launch.manner.fills_with_junk {
+            self.group.lds.fill(JUNK);
+        }
+        if let Some(observer) = observer {
+            observer.start_group(number, &self.waves[..count]);
+        }
+        let mut rng = launch.manner.seed.map(|seed| Rng::new(seed, number));
+        loop {
+            let mut turn = 0;
+            while turn < count {
+                let mut index = rng.as_mut().map_or(turn, |rng| rng.below(count as u64) as usize);
+                let Wave { status, next_op, .. } = self.waves[index];
+                let mut is_spinning = false;
+                if status != Status::Ready {
+                    turn += 1;
+                    continue;
+                } else if let Some(observer) = observer {
+                    let length = rng.as_mut().map_or(TURN_INSTRUCTIONS, |rng| 1 + rng.below(SEEDED_TURN));
+                    self.take_observed_turn(launch, observer, index, length);
+                    is_spinning = observer.is_spinning();
+                    turn += 1;
+                } else {
+                    let is_along = |wave: &&Wave| wave.status == status && wave.next_op == next_op;
+                    turn += self.waves[index..count].iter().take_while(is_along).count();
+                    index += self.take_turn(launch, index..turn);
+                }
+                if let Some(fault) = self.group.fault.take() {
+                    return Err(self.stop_at(launch, observer, *fault.kind, number, index, fault.lane));
+                }
+                poll(self.executed, is_spinning).map_err(|stop| match stop {
+                    Stop::Fault(fault) => {
+                        self.stop_at(launch, observer, fault.kind, number, index, self.waves[index].first_active_lane())
+                    }
+                    Stop::Abandoned => stop,
+                })?;
+            }
+            let waves = &mut self.waves[..count];
+            if waves.iter().all(|wave| wave.status == Status::Ended) {
+                return Ok(());
+            }
+            if waves.iter().all(|wave| wave.status != Status::Ready) {
+                if let Some(observer) = observer {
+                    observer.pass_barrier(waves);
+                }
+                for wave in waves.iter_mut().filter(|wave| wave.status == Status::AtBarrier) {
+                    wave.status = Status::Ready;
+                }
+            }
+        }
+    }
+
+    /// Runs waves from the same op until they part, end, wait, fault or have had their turn. Gives
+    /// the place among them of one that faults, or else 0.
+    fn take_turn(&mut self, launch: &Launch, waves: Range<usize>) -> usize {
+        let waves = &mut self.waves[waves];
+        let end_of_turn = self.executed + TURN_INSTRUCTIONS;
+        loop {
+            let first = waves[0].next_op;
+            let passed = self.code.ops[first..].iter().position(|op| op.run_all(waves, &mut self.group));
+            let at = first + passed.expect("a superblock ends with an op that leaves it");
+            let mut can_go_on = true;
+            let mut faulting = 0;
+            for (place, wave) in waves.iter_mut().enumerate() {
+                match std::mem::take(&mut wave.flow) {
+                    Flow::Next => wave.next_op = at + 1,
+                    flow => {
+                        // Instructions are counted only when a wave leaves the superblock.
+                        self.executed += u64::from(self.code.ops[at].count);
+                        can_go_on &= self.code.follow(launch, wave, at, flow);
+                        faulting = if flow == Flow::Fault { place } else { faulting };
+                    }
+                }
+            }
+            if !can_go_on || self.executed >= end_of_turn || waves.iter().any(|wave| wave.next_op != waves[0].next_op) {
+                return faulting;
+            }
+        }
+    }
+
+    /// Runs one wave for at most `length` instructions.
+    #[inline(never)]
+    fn take_observed_turn(
+        &mut self,
+        launch: &Launch,
+        observer: &mut impl Observer<Facts = Facts>,
+        index: usize,
+        length: u64,
+    ) {
+        let mut context = WaveContext { index, wave: &mut self.waves[index], group: &mut self.group };
+        observer.start_turn();
+        for _ in 0..length {
+            let first = context.wave.next_op;
+            let (at, flow) = match self.code.instruction(first, observer) {
+                Some(instruction) => {
+                    let (ops_run, flow) = run_observed(observer, &mut context, &instruction);
+                    (first + ops_run, flow)
+                }
+                None => (first, self.code.ops[first].run(context.wave, context.group)),
+            };
+            if flow == Flow::Next {
+                context.wave.next_op = at + 1;
+                continue;
+            }
+            self.executed += u64::from(self.code.ops[at].count);
+            if !self.code.follow(launch, context.wave, at, flow) {
+                break;
+            }
+        }
+        observer.end_turn();
+    }
+
+    /// A fault at the place where the wave at `index` stands.
+    #[cold]
+    fn stop_at(
+        &self,
+        launch: &Launch,
+        observer: &Option<impl Observer>,
+        kind: FaultKind,
+        group: u64,
+        index: usize,
+        lane: usize,
+    ) -> Stop {
+        let pc = self.code.ops[self.waves[index].next_op].pc;
+        let callers = observer.as_ref().map(|observer| observer.callers(index).to_vec()).unwrap_or_default();
+        let site = Site { callers, ..launch.site(group, launch.item(index, lane), pc) };
+        Stop::Fault(Fault { kind, site: Some(Box::new(site)) })
+    }
+}
+
+/// Runs an instruction's ops until one does not fall through. Gives how many ran, and the last flow.
+#[inline(always)]
+fn run_observed<O: Observer>(
+    observer: &mut O,
+    context: &mut WaveContext,
+    instruction: &Instruction<O::Facts>,
+) -> (usize, Flow) {
+    observer.before_instruction(context, instruction);
+    let mut ops_run = 0;
+    let mut flow = Flow::Next;
+    for op in instruction.ops {
+        ops_run += 1;
+        flow = op.run(context.wave, context.group);
+        let mut accesses = context.group.accesses.take().unwrap_or_default();
+        let verdict = observer.after_op(context, instruction, op, &accesses);
+        accesses.clear();
+        context.group.accesses = Some(accesses);
+        if let (Flow::Next, Err(kind)) = (flow, verdict) {
+            flow = context.group.fail(context.wave.first_active_lane(), kind);
+        }
+        if flow != Flow::Next {
+            break;
+        }
+    }
+    observer.after_instruction(context, instruction, flow);
+    (ops_run, flow)
+}

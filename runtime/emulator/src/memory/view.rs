@@ -1,0 +1,79 @@
+//! One thread's way into the table of ranges.
+
+use super::{Access, Backing, Entry, Memory, Range};
+use crate::fault::FaultKind;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// It remembers the ranges that the current dispatch has used, so that most accesses take no lock.
+pub struct View {
+    memory: Memory,
+    /// Whether the dispatch keeps track of which bits have been written.
+    pub tracks_writes: bool,
+    /// What each instruction used last, by its address.
+    hints: [Range; View::HINTS],
+    recent: Vec<Range>,
+    /// Of every range that the dispatch has used, by the backing's own address.
+    backings: FxHashMap<usize, Backing>,
+}
+
+impl View {
+    const HINTS: usize = 32;
+    const RECENT: usize = 32;
+
+    pub fn new(memory: Memory) -> View {
+        View {
+            memory,
+            tracks_writes: false,
+            hints: [Range::EMPTY; View::HINTS],
+            recent: Vec::new(),
+            backings: FxHashMap::default(),
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.hints.fill(Range::EMPTY);
+        self.recent.clear();
+        self.backings.clear();
+    }
+
+    #[inline(always)]
+    fn slot(pc: u64) -> usize {
+        (pc / 8) as usize % View::HINTS
+    }
+
+    /// The range that the instruction at `pc` probably uses, if that allows the access.
+    #[inline(always)]
+    pub fn hint(&self, pc: u64, is_write: bool) -> Option<Range> {
+        Some(self.hints[View::slot(pc)]).filter(|range| !is_write || range.access == Access::ReadWrite)
+    }
+
+    /// The range in which the instruction at `pc` may access `size` bytes at `address`.
+    #[inline(always)]
+    pub fn find(&mut self, pc: u64, address: u64, size: u32, is_write: bool) -> Result<Range, Box<FaultKind>> {
+        let slot = View::slot(pc);
+        if !self.hints[slot].holds(address, size.into()) {
+            self.hints[slot] = self.search(address, size, is_write)?;
+        }
+        match self.hints[slot] {
+            Range { access: Access::ReadOnly, .. } if is_write => Err(Box::new(FaultKind::ReadOnly { address })),
+            range => Ok(range),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, address: u64, size: u32, is_write: bool) -> Result<Range, Box<FaultKind>> {
+        if let Some(&range) = self.recent.iter().find(|range| range.holds(address, size.into())) {
+            return Ok(range);
+        }
+        let Entry { range, backing, contents } =
+            self.memory.find(address, size as usize).or(Err(FaultKind::Unmapped { address, size, is_write }))?;
+        contents.filter(|_| !self.tracks_writes).inspect(|contents| contents.stop_tracking());
+        self.backings.insert(Arc::as_ptr(&backing).addr(), backing);
+        if self.recent.len() == View::RECENT {
+            self.recent.clear();
+        }
+        self.recent.push(range);
+        Ok(range)
+    }
+}

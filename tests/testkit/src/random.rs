@@ -1,12 +1,17 @@
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+
+/// SplitMix64's whole state is a counter, which goes up by this for each number.
+const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+
 /// A seeded generator (SplitMix64), so that a failure can be repeated on any machine and any day.
 pub struct Random(pub u64);
 
 impl Random {
     pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
+        let bits = SplitMix64::seed_from_u64(self.0).next_u64();
+        self.0 = self.0.wrapping_add(STEP);
+        bits
     }
 
     pub fn below(&mut self, limit: usize) -> usize {

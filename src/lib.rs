@@ -28,16 +28,23 @@
 //!
 //! # Features
 //!
-//! With `default-features = false` there are only the loader and the runtime. `compiler` adds compiling, linking
-//! and bundling, and `cli`, the default, adds the `wavekit` program to that.
+//! With `default-features = false` there are only the loader and the runtime.
+//!
+//! - `compiler` adds compiling, linking and bundling.
+//! - `tools` adds the modules `binaries` and `arrays`.
+//! - `cli`, the default, adds both, and the `wavekit` program.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-#[cfg(all(doctest, feature = "compiler"))]
+#[cfg(all(doctest, feature = "compiler", feature = "tools"))]
 #[doc = include_str!("../docs/library.md")]
 struct Manual;
 
+#[cfg(feature = "tools")]
+pub mod arrays;
+#[cfg(feature = "tools")]
+pub mod binaries;
 #[cfg(feature = "compiler")]
 mod build;
 #[cfg(feature = "compiler")]

@@ -109,7 +109,7 @@ pub fn bundle(inputs: &[Input]) -> Result<Vec<u8>, Error> {
 }
 
 /// Uses threads only where there is enough to pay for starting them.
-pub fn map_in_order<'t, T: Sync, R: Send>(items: &'t [T], job: impl Fn(&'t T) -> R + Sync + Send) -> Vec<R> {
+fn map_in_order<'t, T: Sync, R: Send>(items: &'t [T], job: impl Fn(&'t T) -> R + Sync + Send) -> Vec<R> {
     const ENOUGH: usize = 64;
     if items.len() < ENOUGH { items.iter().map(job).collect() } else { items.par_iter().map(job).collect() }
 }

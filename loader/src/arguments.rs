@@ -168,7 +168,7 @@ impl Kernel {
         let (metadata, size) = (&self.metadata, self.argument_bytes);
         let shape = grid.check(metadata)?;
         if size > MAX_ARGUMENT_BYTES {
-            return Err(LaunchError::ArgumentsTooLarge(size));
+            return Err(LaunchError::ArgumentsTooLarge { size, limit: MAX_ARGUMENT_BYTES });
         }
         match ZEROS.get(..size as usize) {
             Some(zeros) => prepared.arguments.extend_from_slice(zeros),

@@ -66,8 +66,8 @@ pub enum LaunchError {
     ArgumentCount { expected: Vec<String>, given: usize },
     #[error("{argument}, but was given {given}")]
     Argument { argument: String, given: String },
-    #[error("its arguments take {0} bytes, and the limit is {limit}", limit = crate::arguments::MAX_ARGUMENT_BYTES)]
-    ArgumentsTooLarge(u64),
+    #[error("its arguments take {size} bytes, and the limit is {limit}")]
+    ArgumentsTooLarge { size: u64, limit: u64 },
     #[error("it has a hidden argument of the kind `{0}`, which is not supported")]
     UnknownHidden(String),
     #[error("a grid has 1 to 3 dimensions, not {0}")]

@@ -11,6 +11,8 @@ pub enum FileBytes {
     Read(Vec<u8>),
 }
 
+const STANDARD_INPUT: &str = "-";
+
 /// The most that is read from a stream, which may never end.
 const MAX_STREAM_SIZE: u64 = 1 << 30;
 
@@ -33,8 +35,18 @@ impl FileBytes {
         FileBytes::read(file)
     }
 
+    /// As a command line means it, where `-` is standard input.
+    pub fn open_or_stdin(path: &Path) -> io::Result<FileBytes> {
+        if path == STANDARD_INPUT { FileBytes::read(io::stdin()) } else { FileBytes::open(path) }
+    }
+
+    /// What messages call such a path.
+    pub fn name_of(path: &Path) -> String {
+        if path == STANDARD_INPUT { "standard input".to_owned() } else { path.display().to_string() }
+    }
+
     /// All that a stream has left.
-    pub fn read(stream: impl Read) -> io::Result<FileBytes> {
+    fn read(stream: impl Read) -> io::Result<FileBytes> {
         let mut bytes = Vec::new();
         if stream.take(MAX_STREAM_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_STREAM_SIZE {
             return Err(io::Error::other("more than 1 GiB came as a stream; name a file that holds it"));

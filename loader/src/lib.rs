@@ -10,6 +10,7 @@ mod defects;
 mod error;
 mod file;
 mod grid;
+mod parameter;
 mod program;
 mod signature;
 
@@ -19,5 +20,5 @@ pub use defects::{Defect, defects};
 pub use error::{LaunchError, LoadError, NoSuchKernel};
 pub use file::FileBytes;
 pub use grid::Grid;
+pub use parameter::ArgumentType;
 pub use program::{Image, Kernel, NamedRange, Program};
-pub use signature::ArgumentType;

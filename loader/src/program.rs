@@ -9,7 +9,7 @@ use wavekit_formats::metadata::{self, KernelKind, ValueKind};
 use wavekit_formats::object::{Place, RelocationKind, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError, KernelDescriptor, NumberType};
 
-use crate::signature::Parameter;
+use crate::parameter::Parameter;
 use crate::{LoadError, NoSuchKernel};
 
 /// What is kept of a code object after loading. Offsets count from the load address.

@@ -2,33 +2,10 @@
 //!
 //! Three things can: the record that wavekit's compilers leave, the type names in OpenCL's metadata, and a mangled name.
 
-use wavekit_formats::metadata::{self, ValueKind};
-use wavekit_formats::{NumberType, demangle};
+use wavekit_formats::demangle;
 
+use crate::parameter::{ArgumentType, Parameter};
 use crate::{Kernel, LaunchError};
-
-/// What an argument holds, where that is one type of number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ArgumentType {
-    Value(NumberType),
-    Buffer(NumberType),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Parameter {
-    /// Its type in the source's words, such as `const float*`.
-    pub spelling: Option<String>,
-    holds: Option<ArgumentType>,
-}
-
-impl std::fmt::Display for ArgumentType {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            ArgumentType::Value(number) => write!(f, "a value of {number}"),
-            ArgumentType::Buffer(number) => write!(f, "a buffer of {number}"),
-        }
-    }
-}
 
 impl Kernel {
     /// Refuses an argument that holds other numbers than its parameter does. Arguments of the wrong count or kind are
@@ -73,20 +50,9 @@ impl Kernel {
             let recorded = Some(&self.recorded_types).filter(|types| types.len() == count);
             let read = |(index, &place): (usize, &usize)| {
                 let spelling = mangled.as_ref().map(|types| types[index].as_str());
-                parameter(&self.metadata.args[place], spelling, recorded.and_then(|types| types[index]))
+                Parameter::new(&self.metadata.args[place], spelling, recorded.and_then(|types| types[index]))
             };
             self.explicit.iter().enumerate().map(read).collect()
         })
     }
-}
-
-fn parameter(slot: &metadata::Argument, mangled: Option<&str>, recorded: Option<NumberType>) -> Parameter {
-    let spelling = slot.type_name.as_deref().or(mangled);
-    let number = spelling.and_then(NumberType::in_source_type).or(recorded);
-    let holds = match slot.value_kind {
-        ValueKind::ByValue => number.map(ArgumentType::Value),
-        ValueKind::GlobalBuffer => number.map(ArgumentType::Buffer),
-        _ => None,
-    };
-    Parameter { spelling: spelling.map(str::to_owned), holds }
 }

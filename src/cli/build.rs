@@ -73,7 +73,7 @@ impl CompileFlags {
     }
 
     /// Names the flags that were given, but that none of the inputs has a use for.
-    pub fn warn_if_idle(&self, sources: &[&Source]) {
+    pub fn warn_if_unused(&self, sources: &[&Source]) {
         let for_clang = [
             ("-D", !self.defines.is_empty()),
             ("-I", !self.include_folders.is_empty()),
@@ -176,7 +176,7 @@ impl Compile {
             Part::Binary(file) if files::is_stream(input) => bail!("{}: it is not a source", file.name),
             Part::Binary(_) => Source::read(input)?,
         };
-        self.flags.warn_if_idle(&[&source]);
+        self.flags.warn_if_unused(&[&source]);
         let output = wavekit_compiler::compile_with(&source, &options, &runner)?;
         passes::print_times(runner);
         terminal::note(&output.warnings);
@@ -233,7 +233,7 @@ impl Build {
         files::refuse_to_overwrite(&self.output, &self.inputs)?;
         let parts = self.inputs.iter().map(|path| self.flags.read(path)).collect::<Result<Vec<_>>>()?;
         let sources: Vec<_> = parts.iter().filter_map(Part::as_source).collect();
-        self.flags.warn_if_idle(&sources);
+        self.flags.warn_if_unused(&sources);
         let inputs: Vec<Input> = parts.iter().map(Part::as_input).collect();
         let name = self.output.display();
         let bytes = match &targets[..] {

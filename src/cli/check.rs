@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::{Value, json};
 use wavekit::Target;
-use wavekit_packager::check::{Finding, Report, Verdict, check};
+use wavekit::binaries::{Finding, Report, Verdict};
 
 use crate::files;
 use crate::terminal::{self, Out, count, escape_controls, escape_json_controls};
@@ -36,9 +36,8 @@ impl Check {
         let devices = self.arch.iter().map(|id| id.trim().parse().map(Some)).collect::<Result<Vec<_>, _>>()?;
         let devices: Vec<Option<Target>> = if devices.is_empty() { vec![None] } else { devices };
         let file = files::read(&self.file)?;
-        let containers = file.containers()?;
-        let run =
-            |&device| terminal::with_progress("checking", &containers, |progress| check(&containers, device, progress));
+        let binary = file.binary()?;
+        let run = |&device| terminal::with_progress("checking", &binary, || binary.check(device));
         let reports = devices.iter().map(run).collect::<Result<Vec<_>, _>>().context(file.name.clone())?;
         let mut checks = devices.iter().copied().zip(&reports);
         terminal::print(|out| match self.json {
@@ -46,7 +45,7 @@ impl Check {
                 let json = json!({ "checks": checks.map(report_json).collect::<Vec<_>>() });
                 Ok(writeln!(out, "{}", escape_json_controls(format!("{json:#}")))?)
             }
-            false => checks.try_for_each(|(device, report)| print_report(out, device, report, containers.len())),
+            false => checks.try_for_each(|(device, report)| print_report(out, device, report, binary.bundles().len())),
         })?;
         match reports.iter().map(Report::verdict).max() {
             Some(Verdict::Fails) => bail!("{}: the check failed", file.name),
@@ -69,7 +68,7 @@ fn print_report(out: &mut Out, device: Option<Target>, report: &Report, bundles:
     };
     writeln!(out, "{verdict}")?;
     for findings in report.findings.chunk_by(|a, b| a.kind == b.kind) {
-        for Finding { kind, message, places } in findings.iter().take(SHOWN) {
+        for Finding { kind, message, places, .. } in findings.iter().take(SHOWN) {
             let place = match &places[..] {
                 _ if places.len() == bundles => String::new(),
                 [] => String::new(),
@@ -92,7 +91,6 @@ fn print_report(out: &mut Out, device: Option<Target>, report: &Report, bundles:
 }
 
 fn report_json((device, report): (Option<Target>, &Report)) -> Value {
-    let finding_json = |Finding { kind, message, places }: &Finding| json!({ "kind": kind.name(), "severity": kind.severity().to_string(), "message": message, "places": places });
     json!({
         "arch": device.map(|device| device.to_string()),
         "ok": !report.has_errors(),
@@ -103,5 +101,14 @@ fn report_json((device, report): (Option<Target>, &Report)) -> Value {
         },
         "chosen": report.chosen.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "findings": report.findings.iter().map(finding_json).collect::<Vec<_>>(),
+    })
+}
+
+fn finding_json(finding: &Finding) -> Value {
+    json!({
+        "kind": finding.kind.name(),
+        "severity": finding.kind.severity().to_string(),
+        "message": finding.message,
+        "places": finding.places,
     })
 }

@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use wavekit_formats::Pieces;
-use wavekit_formats::fat::compressed::{self, Compression, Version};
+use wavekit::binaries::{Compression, CompressionVersion as Version, compress};
 
 use crate::terminal;
 
@@ -32,7 +31,7 @@ impl CompressFlags {
     /// A plain bundle as it is to be written.
     pub fn apply(&self, bundle: Vec<u8>) -> Result<Vec<u8>> {
         let Some(compression) = self.compression() else { return Ok(bundle) };
-        let compressed = compressed::write(&Pieces::of(bundle), compression)?;
+        let compressed = compress(&bundle, compression)?;
         self.note_runtime();
         Ok(compressed)
     }

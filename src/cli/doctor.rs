@@ -89,7 +89,7 @@ fn listed(found: Result<&[impl Display], wavekit_compiler::Error>, if_none: &'st
 
 /// Only trying shows whether a clang, the libraries and the headers suit each other.
 fn compiles(language: Language, text: &str) -> Result<Vec<String>> {
-    let mut options = Options::new("gfx900".parse()?);
+    let mut options = Options::new(Device::DEFAULT_EMULATED_TARGET);
     options.backend = Some(Backend::Llvm);
     match wavekit::build(&[Input::Source(&Source::new("a small kernel", language, text)?)], &options) {
         Ok(_) => Ok(vec!["a small kernel compiles".to_owned()]),

@@ -17,7 +17,7 @@ const LIBRARY: &str = "wavekit-driver";
 #[derive(Args)]
 pub struct Exec {
     /// The processor to emulate
-    #[arg(long, value_name = "TARGET", default_value = "gfx900")]
+    #[arg(long, value_name = "TARGET", default_value_t = Device::DEFAULT_EMULATED_TARGET.to_string())]
     arch: String,
     /// How many GPUs the program finds
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_GPUS)))]
@@ -32,7 +32,7 @@ pub struct Exec {
 impl Exec {
     pub fn execute(self) -> Result<()> {
         let target: Target = self.arch.parse()?;
-        // The emulator has the words for a processor that it does not run.
+        // This refuses a processor that the emulator does not run.
         Device::open(&format!("emu:{target}"))?;
         let processor = target.processor();
         ensure!(processor.generation() >= Generation::Gfx9, "ROCm needs gfx900 or later, so not {processor}");

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use wavekit_formats::Pieces;
-use wavekit_formats::fat::{self, Container};
+use rayon::prelude::*;
+use wavekit::binaries::Binary;
 use wavekit_loader::FileBytes;
 
 use crate::{interrupt, terminal};
@@ -17,13 +17,8 @@ pub struct InputFile {
 }
 
 impl InputFile {
-    /// The bundles and code objects in it, of which there must be some.
-    pub fn containers(&self) -> Result<Vec<Container<'_>>> {
-        let containers = fat::scan(&self.bytes).context(self.name.clone())?;
-        if containers.is_empty() {
-            bail!("{}: there is no device code in it", self.name);
-        }
-        Ok(containers)
+    pub fn binary(&self) -> Result<Binary<'_>> {
+        Binary::parse(&self.bytes).context(self.name.clone())
     }
 }
 
@@ -33,11 +28,18 @@ pub fn is_stream(path: &Path) -> bool {
 
 /// `-` is standard input.
 pub fn read(path: &Path) -> Result<InputFile> {
-    let (name, bytes) = match is_stream(path) {
-        true => ("standard input".to_owned(), FileBytes::read(io::stdin())),
-        false => (path.display().to_string(), FileBytes::open(path)),
-    };
-    Ok(InputFile { bytes: bytes.context(name.clone())?, name })
+    let name = FileBytes::name_of(path);
+    Ok(InputFile { bytes: FileBytes::open_or_stdin(path).context(name.clone())?, name })
+}
+
+/// The error is that of the first file that fails.
+pub fn read_all(paths: &[PathBuf]) -> Result<Vec<InputFile>> {
+    // Fewer are read sooner than threads start.
+    const MANY: usize = 64;
+    if paths.len() < MANY {
+        return paths.iter().map(|path| read(path)).collect();
+    }
+    paths.par_iter().map(|path| read(path)).collect::<Vec<_>>().into_iter().collect()
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
@@ -64,11 +66,11 @@ pub fn refuse_stream_as_folder(output: &Path) -> Result<()> {
 
 /// `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_like(path, &Pieces::of(bytes), None)
+    write_like(path, &[bytes], None)
 }
 
 /// The new file gets the permissions of `model`, or else those of the file that it replaces.
-pub fn write_like(path: &Path, pieces: &Pieces, model: Option<&Path>) -> Result<()> {
+pub fn write_like(path: &Path, pieces: &[&[u8]], model: Option<&Path>) -> Result<()> {
     // Replacing the file that standard output goes to would lose the rest of the output.
     if is_stream(path) || path == Path::new("/dev/stdout") {
         return terminal::print(|out| Ok(write_pieces(out, pieces)?));
@@ -76,7 +78,7 @@ pub fn write_like(path: &Path, pieces: &Pieces, model: Option<&Path>) -> Result<
     replace(path, pieces, model).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn replace(path: &Path, pieces: &Pieces, model: Option<&Path>) -> io::Result<()> {
+fn replace(path: &Path, pieces: &[&[u8]], model: Option<&Path>) -> io::Result<()> {
     // A device or a pipe cannot be replaced, and a link should go on pointing where it does.
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return write_pieces(fs::File::create(path)?, pieces);
@@ -91,7 +93,8 @@ fn replace(path: &Path, pieces: &Pieces, model: Option<&Path>) -> io::Result<()>
     #[cfg(unix)]
     let permissions = permissions.map(|permissions| {
         use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-        let mode = permissions.mode() & 0o777;
+        const READ_WRITE_EXECUTE: u32 = 0o777;
+        let mode = permissions.mode() & READ_WRITE_EXECUTE;
         options.mode(mode);
         fs::Permissions::from_mode(mode)
     });
@@ -106,7 +109,7 @@ fn replace(path: &Path, pieces: &Pieces, model: Option<&Path>) -> io::Result<()>
     })
 }
 
-fn write_pieces(destination: impl Write, pieces: &Pieces) -> io::Result<()> {
+fn write_pieces(destination: impl Write, pieces: &[&[u8]]) -> io::Result<()> {
     let mut out = io::BufWriter::new(destination);
     pieces.iter().try_for_each(|piece| out.write_all(piece))?;
     out.flush()

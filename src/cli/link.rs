@@ -59,8 +59,7 @@ pub fn with_inputs<T>(
     job: impl FnOnce(&[wavekit_linker::Input]) -> Result<T, wavekit_linker::Error>,
 ) -> Result<T> {
     files::refuse_to_overwrite(output, paths)?;
-    let files =
-        wavekit_linker::map_in_order(paths, |path| files::read(path)).into_iter().collect::<Result<Vec<_>>>()?;
+    let files = files::read_all(paths)?;
     let inputs: Vec<_> =
         files.iter().map(|file| wavekit_linker::Input { name: &file.name, bytes: &file.bytes }).collect();
     Ok(job(&inputs)?)
@@ -80,7 +79,7 @@ const IMPLIED: [&[&str]; 9] = [
 ];
 
 /// Flags that only steer the compiling of bitcode, which is refused as an input, or the linker's threads.
-const IDLE_PREFIXES: [&str; 6] =
+const IGNORED_PREFIXES: [&str; 6] =
     ["-plugin-opt=", "--plugin-opt=", "--lto-", "-save-temps", "--save-temps", "--threads="];
 
 /// The program's arguments as clap should see them. It is a linker when it is called by a linker's name, and when
@@ -111,9 +110,14 @@ pub fn translate(mut words: Vec<OsString>) -> Result<Vec<OsString>> {
         is_whole = text == "--whole-archive" || is_whole && text != "--no-whole-archive";
         let implied = IMPLIED.iter().find(|flag| rest.iter().take(flag.len()).eq(flag.iter()));
         let has_value = matches!(&*text, "-o" | "--output" | "-L" | "-l" | "-mllvm");
-        let taken;
-        (taken, rest) = rest.split_at(implied.map_or(1 + usize::from(has_value), |flag| flag.len()).min(rest.len()));
-        if implied.is_some() || text == "-mllvm" || IDLE_PREFIXES.iter().any(|prefix| text.starts_with(prefix)) {
+        let length = match implied {
+            Some(flag) => flag.len(),
+            None if has_value => 2,
+            None => 1,
+        };
+        let (taken, after) = rest.split_at(length.min(rest.len()));
+        rest = after;
+        if implied.is_some() || text == "-mllvm" || IGNORED_PREFIXES.iter().any(|prefix| text.starts_with(prefix)) {
             continue;
         }
         let input = match text.strip_prefix("-l") {

@@ -2,7 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-mod argument;
 mod build;
 mod check;
 mod compress;
@@ -10,7 +9,6 @@ mod dependencies;
 mod devices;
 mod disasm;
 mod doctor;
-mod element;
 mod exec;
 mod extract;
 mod files;
@@ -18,7 +16,6 @@ mod inspect;
 mod interrupt;
 mod link;
 mod manual;
-mod notation;
 mod passes;
 mod run;
 mod terminal;

@@ -1,5 +1,6 @@
 //! `run`.
 
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,12 +8,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use clap::{Args, ValueEnum};
 use serde_json::json;
-use wavekit::{Buffer, Checks, Device, Grid, Kernel, LaunchOptions, Module, Profile, Stats, Trace, WaveTrace};
+use wavekit::arrays::{Argument, DeviceArray};
+use wavekit::{Arg, Checks, Device, Grid, Kernel, LaunchOptions, Module, Profile, Stats, Trace, WaveTrace};
 use wavekit_formats::CodeObject;
 
-use crate::argument::Argument;
 use crate::build::{CompileFlags, Part, show_warnings};
-use crate::element::Layout;
 use crate::{files, interrupt, terminal};
 
 pub const EXAMPLE: &str = "\
@@ -143,10 +143,11 @@ impl Run {
             files::refuse_to_overwrite(output, std::slice::from_ref(&self.file))?;
         }
         let part = self.flags.read(&self.file)?;
-        self.flags.warn_if_idle(part.as_source().as_slice());
+        self.flags.warn_if_unused(part.as_source().as_slice());
         let device = self.open_device(&part)?;
         let create = |(index, text): (usize, &String)| {
-            Argument::create(text, &device).with_context(|| format!("argument {index}"))
+            let argument = text.parse().and_then(|notation| Argument::new(&device, notation));
+            argument.with_context(|| format!("argument {index}"))
         };
         let arguments = self.arguments.iter().enumerate().map(create).collect::<Result<Vec<_>>>()?;
         let prints =
@@ -164,9 +165,12 @@ impl Run {
             }
         };
 
-        for ((buffer, layout), (_, path)) in saves.into_iter().zip(&self.save) {
-            let bytes = buffer.read()?;
-            files::write(path, &if files::has_extension(path, "npy") { layout.to_npy(&bytes)? } else { bytes })?;
+        for (buffer, (_, path)) in saves.into_iter().zip(&self.save) {
+            let array = buffer.read()?;
+            match files::has_extension(path, "npy") {
+                true => files::write(path, &array.to_npy())?,
+                false => files::write(path, array.bytes())?,
+            }
         }
         if let Some(path) = &self.stats {
             let mut json = json!({ "seconds": stats.elapsed.as_secs_f64(), "dispatches": stats.dispatches });
@@ -175,15 +179,13 @@ impl Run {
             }
             files::write(path, format!("{json:#}\n").as_bytes())?;
         }
-        terminal::print(|out| {
-            prints.iter().try_for_each(|(buffer, layout)| Ok(layout.element.print(&buffer.read()?, out)?))
-        })
+        terminal::print(|out| prints.iter().try_for_each(|buffer| Ok(writeln!(out, "{}", buffer.read()?)?)))
     }
 
     fn open_device(&self, part: &Part) -> Result<Device> {
         let Emulation { check, seed, threads } = &self.emulation;
-        let looks_inside = self.profile.is_some() || self.trace_wave.is_some();
-        let wants_emulator = !check.is_empty() || seed.is_some() || threads.is_some() || looks_inside;
+        let is_observed = self.profile.is_some() || self.trace_wave.is_some();
+        let wants_emulator = !check.is_empty() || seed.is_some() || threads.is_some() || is_observed;
         let device = match (self.device.as_deref(), part) {
             (None, _) if !wants_emulator && let Some(gpu) = Device::first_gpu() => gpu,
             (None | Some("emu"), Part::Binary(file)) => Device::emulator_for(&file.name, &file.bytes)?,
@@ -214,7 +216,7 @@ impl Run {
         interrupt::cancelling(|cancel| {
             options.cancel = Some(cancel);
             let module = device.load_for(&self.file.display().to_string(), code, self.kernel.as_deref(), &options)?;
-            let arguments = arguments.iter().map(Argument::as_arg);
+            let arguments = arguments.iter().map(Arg::from);
             // Not for the init and fini kernels.
             options.profile = self.profile.map(|_| Profile::default());
             options.wave_trace = self.trace_wave.map(|(group, wave)| WaveTrace::new(group, wave, std::io::stdout()));
@@ -280,9 +282,9 @@ fn warn_about_losses(stats: &Stats) {
     }
 }
 
-fn buffer<'a>(arguments: &'a [Argument], flag: &str, index: usize) -> Result<(&'a Buffer<u8>, &'a Layout)> {
+fn buffer<'a>(arguments: &'a [Argument], flag: &str, index: usize) -> Result<&'a DeviceArray> {
     match arguments.get(index) {
-        Some(Argument::Buffer(buffer, layout)) => Ok((buffer, layout)),
+        Some(Argument::Buffer(buffer)) => Ok(buffer),
         Some(_) => bail!("{flag} {index}: that argument is not a buffer"),
         None => bail!("{flag} {index}: arguments count from 0, and there are {}", arguments.len()),
     }

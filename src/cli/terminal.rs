@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use wavekit_formats::fat::Container;
-use wavekit_packager::Progress;
+use wavekit::binaries::Binary;
 pub use wavekit_report::{escape_controls, escape_json_controls};
 
 pub type Out = BufWriter<StdoutLock<'static>>;
@@ -60,26 +59,26 @@ impl Display for Size {
     }
 }
 
-/// Runs a job over a file's containers. If it takes long and standard error is a terminal, a bar shows how far it is.
-pub fn with_progress<T>(verb: &'static str, containers: &[Container], job: impl FnOnce(Progress) -> T) -> T {
-    const PATIENCE: Duration = Duration::from_millis(300);
-    let bar = ProgressBar::with_draw_target(
-        Some(containers.iter().map(Container::plain_size).sum()),
-        ProgressDrawTarget::hidden(),
-    );
+/// Runs a job on a binary. If it takes long and standard error is a terminal, a bar shows how far it is.
+pub fn with_progress<T>(verb: &'static str, binary: &Binary, job: impl FnOnce() -> T) -> T {
+    const INTERVAL: Duration = Duration::from_millis(300);
+    const STEPS: u64 = 1000;
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {elapsed}");
-    let bar = bar.with_message(verb).with_style(style.expect("the template is valid"));
-    let (done, is_done) = mpsc::channel::<()>();
-    let result = std::thread::scope(|scope| {
-        let (bar, _done) = (&bar, done);
+    let style = style.expect("the template is valid");
+    let (running, has_ended) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
         scope.spawn(move || {
-            if is_done.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
-                bar.set_draw_target(ProgressDrawTarget::stderr());
-                bar.enable_steady_tick(PATIENCE);
+            let bar = ProgressBar::with_draw_target(Some(STEPS), ProgressDrawTarget::hidden());
+            let bar = bar.with_message(verb).with_style(style);
+            while has_ended.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                if bar.is_hidden() {
+                    bar.set_draw_target(ProgressDrawTarget::stderr());
+                }
+                bar.set_position((binary.progress() * STEPS as f64) as u64);
             }
+            bar.finish_and_clear();
         });
-        job(&|container| bar.inc(container.plain_size()))
-    });
-    bar.finish_and_clear();
-    result
+        let _running = running;
+        job()
+    })
 }

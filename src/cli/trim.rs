@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{ArgGroup, Args};
-use wavekit_packager::Selection;
-use wavekit_packager::trim::{Options, trim};
+use wavekit::binaries::{Selection, TrimOptions};
 
 use crate::compress::CompressFlags;
 use crate::files;
@@ -36,21 +35,19 @@ impl Trim {
     pub fn execute(self) -> Result<()> {
         files::refuse_to_overwrite(&self.output, std::slice::from_ref(&self.file))?;
         let file = files::read(&self.file)?;
-        let containers = file.containers()?;
-        let options = Options {
-            selection: Selection::new(&self.arch),
-            strip_debug: self.strip_debug,
-            compression: self.compress.compression(),
-            allow_empty: self.allow_empty,
-        };
-        let trimmed = terminal::with_progress("trimming", &containers, |progress| {
-            trim(&file.bytes, &containers, &options, progress)
-        });
+        let binary = file.binary()?;
+        let mut options = TrimOptions::default();
+        options.selection = Selection::new(&self.arch);
+        options.strip_debug = self.strip_debug;
+        options.compression = self.compress.compression();
+        options.allow_empty = self.allow_empty;
+        let trimmed = terminal::with_progress("trimming", &binary, || binary.trim(&options));
         let trimmed = trimmed.context(file.name.clone())?;
-        files::write_like(&self.output, &trimmed.pieces, Some(&self.file))?;
+        files::write_like(&self.output, &Vec::from_iter(trimmed.pieces()), Some(&self.file))?;
 
-        trimmed.warnings.iter().for_each(|warning| terminal::warning(&format!("{}: {warning}", file.name)));
-        let (before, after) = (Size(file.bytes.len() as u64), Size(trimmed.pieces.size()));
+        trimmed.warnings().iter().for_each(|warning| terminal::warning(&format!("{}: {warning}", file.name)));
+        let before = Size(file.bytes.len() as u64);
+        let after = Size(trimmed.size());
         terminal::note(&format!("{}: {after}, from {before}", self.output.display()));
         self.compress.note_runtime();
         Ok(())

@@ -1,5 +1,6 @@
 //! What an entry holds, and where its bytes go.
 
+use std::fmt;
 use std::ops::AddAssign;
 
 use object::LittleEndian as LE;
@@ -8,16 +9,55 @@ use object::read::elf::SectionHeader as _;
 use wavekit_formats::code_object::{parse_device_elf, version_number};
 use wavekit_formats::elf_file::Elf;
 use wavekit_formats::fat::{Entry, Label, Magic};
-use wavekit_formats::metadata::{self, Kernel, Outline, Value};
+use wavekit_formats::metadata::{self, Kernel, Outline};
 use wavekit_formats::{FormatError, Metadata};
-use wavekit_isa::{Demand, Occupancy, Processor};
+
+/// What kind of file an entry holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum EntryKind {
+    /// SPIR-V, which a runtime compiles as it loads.
+    Spirv,
+    /// LLVM bitcode.
+    Bitcode,
+    /// Machine code that is linked, and so can be loaded.
+    CodeObject,
+    /// Something for another maker's device.
+    Other,
+    /// Machine code that is not yet linked.
+    RelocatableObject,
+}
+
+impl EntryKind {
+    /// The usual one for such a file, without the dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            EntryKind::CodeObject => "hsaco",
+            EntryKind::RelocatableObject => "o",
+            EntryKind::Bitcode => "bc",
+            EntryKind::Spirv => "spv",
+            EntryKind::Other => "bin",
+        }
+    }
+}
+
+impl fmt::Display for EntryKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            EntryKind::CodeObject => "code object",
+            EntryKind::RelocatableObject => "relocatable object",
+            EntryKind::Bitcode => "bitcode",
+            EntryKind::Spirv => "SPIR-V",
+            EntryKind::Other => "other",
+        })
+    }
+}
 
 pub enum Contents<'a> {
     /// Of any version and for any processor.
     CodeObject(Elf<'a>),
     Bitcode,
     Spirv,
-    /// Something for another maker's device.
     Other,
 }
 
@@ -31,13 +71,13 @@ impl<'a> Contents<'a> {
         })
     }
 
-    pub fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> EntryKind {
         match self {
-            Contents::CodeObject(file) if file.is_linked() => "code object",
-            Contents::CodeObject(_) => "relocatable object",
-            Contents::Bitcode => "bitcode",
-            Contents::Spirv => "SPIR-V",
-            Contents::Other => "other",
+            Contents::CodeObject(file) if file.is_linked() => EntryKind::CodeObject,
+            Contents::CodeObject(_) => EntryKind::RelocatableObject,
+            Contents::Bitcode => EntryKind::Bitcode,
+            Contents::Spirv => EntryKind::Spirv,
+            Contents::Other => EntryKind::Other,
         }
     }
 
@@ -99,11 +139,17 @@ pub(crate) fn is_debug_section(name: &[u8]) -> bool {
 
 /// Bytes, by what they are for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Sizes {
+    /// Instructions.
     pub code: u64,
+    /// Constants, variables and kernel descriptors.
     pub data: u64,
+    /// DWARF and its relocations.
     pub debug: u64,
+    /// The notes that describe the kernels.
     pub metadata: u64,
+    /// Symbol, string and hash tables.
     pub symbols: u64,
     /// Bitcode and SPIR-V.
     pub uncompiled: u64,
@@ -112,6 +158,7 @@ pub struct Sizes {
 }
 
 impl Sizes {
+    /// All of them.
     pub fn total(&self) -> u64 {
         self.code + self.data + self.debug + self.metadata + self.symbols + self.uncompiled + self.other
     }
@@ -127,17 +174,4 @@ impl AddAssign for Sizes {
         self.uncompiled += other.uncompiled;
         self.other += other.other;
     }
-}
-
-/// With groups of the largest size that the kernel allows, and only its static LDS.
-pub fn occupancy(kernel: &Kernel, processor: Processor) -> Occupancy {
-    let mode = kernel.other.get(".workgroup_processor_mode");
-    processor.occupancy(Demand {
-        vgprs: kernel.vgpr_count,
-        sgprs: kernel.sgpr_count,
-        lds_bytes: kernel.group_segment_fixed_size,
-        group_size: kernel.largest_group_size(),
-        wave_size: kernel.wavefront_size,
-        cu_mode: mode.is_some_and(|mode| [Value::from(0), Value::from(false)].contains(mode)),
-    })
 }

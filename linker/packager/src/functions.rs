@@ -35,7 +35,7 @@ impl Modes {
     }
 
     /// Those that ask no more of the code than either does.
-    fn laxer(self, other: Modes) -> Modes {
+    fn least_strict(self, other: Modes) -> Modes {
         Modes {
             wave_size: self.wave_size.min(other.wave_size),
             splits_groups: self.splits_groups | other.splits_groups,
@@ -63,7 +63,7 @@ pub fn routines<'a>(file: &CodeObject<'a>) -> Result<Vec<Routine<'a>>, FormatErr
         .collect();
     // A function has no descriptor, and runs as the kernels do.
     let default = Modes { wave_size: target.processor().default_wave_size(), splits_groups: false, vgprs: None };
-    let shared = Modes { vgprs: None, ..kernels.values().copied().reduce(Modes::laxer).unwrap_or(default) };
+    let shared = Modes { vgprs: None, ..kernels.values().copied().reduce(Modes::least_strict).unwrap_or(default) };
 
     let mut by_section: HashMap<_, Vec<(u64, &Symbol)>> = HashMap::new();
     for symbol in

@@ -1,9 +1,10 @@
 //! Kernels' names as their source has them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use wavekit_report::demangled;
+use parking_lot::Mutex;
+use wavekit_formats::demangle::demangled;
 
 /// Every target has the same kernels, so each name is demangled once.
 #[derive(Default)]
@@ -12,12 +13,11 @@ pub struct Names(Mutex<HashMap<String, Arc<str>>>);
 impl Names {
     /// The name itself where it is not that of a C++ function.
     pub fn get(&self, mangled: &str) -> Arc<str> {
-        let known = || self.0.lock().expect("no thread has panicked");
-        if let Some(name) = known().get(mangled) {
+        if let Some(name) = self.0.lock().get(mangled) {
             return name.clone();
         }
         let name: Arc<str> = demangled(mangled).into();
-        known().insert(mangled.to_string(), name.clone());
+        self.0.lock().insert(mangled.to_string(), name.clone());
         name
     }
 
@@ -25,7 +25,8 @@ impl Names {
     pub fn is_called(&self, mangled: &str, name: &str) -> bool {
         let whole = self.get(mangled);
         let is_at = |(start, _): (usize, &str)| {
-            let (before, after) = (&whole[..start], &whole[start + name.len()..]);
+            let before = &whole[..start];
+            let after = &whole[start + name.len()..];
             (before.is_empty()
                 || before.ends_with("::") && !before.replace("(anonymous namespace)", "").contains(['<', '(']))
                 && (after.is_empty() || after.starts_with(['<', '(']))

@@ -3,39 +3,46 @@
 use wavekit_formats::fat::{Entry, Label, Magic};
 use wavekit_isa::{Setting, Target, TargetError};
 
-/// The GPUs that a user names. With none, everything is selected.
+/// The entries that some GPUs would run. With no GPU, which is the default, all are selected.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     wanted: Vec<(String, Result<Target, TargetError>)>,
 }
 
 impl Selection {
-    /// A name that we do not know may be that of a newer processor, so it is an error only once it has matched nothing.
-    pub fn new(names: &[String]) -> Selection {
-        Selection { wanted: names.iter().map(|name| (name.trim().to_string(), name.trim().parse())).collect() }
+    /// Takes target ids such as `gfx90a:xnack-`. A name that wavekit does not know may be that of a
+    /// newer processor, so it is an error only once it has matched nothing.
+    pub fn new(names: impl IntoIterator<Item = impl AsRef<str>>) -> Selection {
+        let parse = |name: &str| (name.to_string(), name.parse());
+        Selection { wanted: names.into_iter().map(|name| parse(name.as_ref().trim())).collect() }
     }
 
+    /// Whether it names no GPU.
     pub fn is_everything(&self) -> bool {
         self.wanted.is_empty()
     }
 
     /// Whether one of the GPUs would use `entry`.
-    pub fn takes(&self, entry: &Entry, siblings: &[Entry]) -> bool {
+    pub(crate) fn takes(&self, entry: &Entry, siblings: &[Entry]) -> bool {
         let would_use = |wanted: &(String, Result<Target, TargetError>)| {
-            suits(wanted, &entry.label) && !wanted.1.as_ref().is_ok_and(|&device| is_beaten(entry, siblings, device))
+            suits(wanted, &entry.label)
+                && !wanted.1.as_ref().is_ok_and(|&device| is_superseded(entry, siblings, device))
         };
         self.is_everything() || self.wanted.iter().any(would_use)
     }
 
     /// The names that none of a file's labels suits.
-    pub fn unmatched<'l>(&self, labels: impl Iterator<Item = &'l Label> + Clone) -> Result<Vec<&str>, TargetError> {
+    pub(crate) fn unmatched<'l>(
+        &self,
+        labels: impl Iterator<Item = &'l Label> + Clone,
+    ) -> Result<Vec<&str>, TargetError> {
         let unmatched = self.wanted.iter().filter(|wanted| !labels.clone().any(|label| suits(wanted, label)));
         unmatched.map(|(name, target)| target.clone().map(|_| name.as_str())).collect()
     }
 }
 
 /// A generic entry is not used beside code for the processor itself that fits whatever settings are left open.
-pub(crate) fn is_beaten(entry: &Entry, siblings: &[Entry], device: Target) -> bool {
+pub(crate) fn is_superseded(entry: &Entry, siblings: &[Entry], device: Target) -> bool {
     let beats = |sibling: &Entry| {
         sibling.label.target().is_some_and(|target| target.merge(device) == Some(device))
             && Magic::of(sibling.bytes) != Magic::Bitcode

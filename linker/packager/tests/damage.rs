@@ -10,9 +10,7 @@ use wavekit_formats::fat::{self, bundle};
 use wavekit_formats::object::{Place, SectionKind, Symbol, SymbolKind};
 use wavekit_formats::{FormatError, KernelDescriptor, Metadata, Object, metadata};
 use wavekit_isa::{CodeObjectVersion, Target};
-use wavekit_packager::contents::Contents;
-use wavekit_packager::trim::{self, Options, trim};
-use wavekit_packager::{Selection, check::check};
+use wavekit_packager::{Binary, Error, KernelFilter, Selection, TrimOptions};
 use wavekit_testkit::{Judge, Random, Scratch, Suite, run, tests};
 
 const CC: Judge = Judge::program("cc");
@@ -76,23 +74,18 @@ fn plain_bundle(align: u64) -> Vec<u8> {
 }
 
 /// All that the commands do with a file.
-fn use_file(file: &[u8]) -> Result<(), trim::Error> {
-    let containers = fat::scan(file)?;
-    for container in &containers {
-        let opened = container.open()?;
-        for entry in opened.device_entries() {
-            let contents = Contents::of(&entry)?;
-            contents.count_kernels()?;
-            contents.sizes(&entry)?;
-            contents.kernels_without_arguments()?;
-            contents.kernels()?;
-        }
-    }
-    check(&containers, "gfx900".parse().ok(), &|_| {})?;
+fn use_file(file: &[u8]) -> Result<(), Error> {
+    let binary = Binary::parse(file)?;
+    let everything = Selection::default();
+    binary.summary(&everything)?;
+    binary.kernels(&everything, &KernelFilter::default())?;
+    binary.for_each_entry(&everything, |entry| entry.kernels(&KernelFilter::default()), |_| Ok(()))?;
+    binary.check("gfx900".parse().ok())?;
     _ = wavekit_loader::choose_with_kernel(file, "gfx900".parse().unwrap(), Some("k"));
-    let selection = Selection::new(&["gfx900".to_string()]);
-    let options = Options { selection, strip_debug: true, ..Options::default() };
-    trim(file, &containers, &options, &|_| {})?.pieces.to_vec();
+    let mut options = TrimOptions::default();
+    options.selection = Selection::new(["gfx900"]);
+    options.strip_debug = true;
+    binary.trim(&options)?.to_vec();
     Ok(())
 }
 
@@ -119,12 +112,10 @@ fn survives(file: &[u8], rounds: usize) {
         let (changed, mut damaged) = (random.damage(&dense), file.to_vec());
         places.iter().zip(&changed).for_each(|(&at, &byte)| damaged[at] = byte);
         damaged.truncate(places.get(changed.len()).copied().unwrap_or(file.len()));
-        match use_file(&damaged) {
-            Ok(()) => continue,
-            Err(trim::Error::Format(error)) => assert!(has_a_place(&error), "{error}"),
-            Err(_) => {}
+        if let Err(error) = use_file(&damaged) {
+            assert!(error.format_error().is_none_or(has_a_place), "{error}");
+            refused += 1;
         }
-        refused += 1;
     }
     assert!(refused > rounds / 10, "only {refused} were refused");
     assert!(LARGEST.load(Ordering::Relaxed) <= MOST_AT_ONCE);

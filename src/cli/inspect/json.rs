@@ -4,89 +4,87 @@ use std::io::Write;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use wavekit_formats::FormatError;
-use wavekit_formats::fat::{Container, Entry, Form, Label, target_name};
-use wavekit_formats::metadata::{Argument, Kernel};
-use wavekit_isa::Target;
-use wavekit_packager::contents::{Contents, Sizes, occupancy};
+use wavekit::binaries::{
+    ArgumentInfo, Binary, BundleFormat, Entry, EntryKind, KernelFilter, KernelInfo, Selection, Sizes,
+};
 
-use super::View;
-use crate::terminal::{Out, escape_json_controls};
+use crate::terminal::{Out, escape_json_controls, with_progress};
 
-pub(super) fn print(out: &mut Out, view: &View) -> Result<()> {
-    // A file that is cut short, or a target that it lacks, is found out before anything is written.
-    if view.containers.len() > 1 || !view.selection.is_everything() {
-        view.for_each_entry(|_, _, _| Ok(()), Ok)?;
-    }
+pub(super) fn print(out: &mut Out, binary: &Binary, selection: &Selection, filter: &KernelFilter) -> Result<()> {
     const START: &str = "{\"code_objects\": [";
     let mut has_begun = false;
-    view.for_each_entry(
-        |container, entry, contents| entry_text(view, container, entry, &contents),
-        |text| Ok(write!(out, "{}\n{text}", if std::mem::replace(&mut has_begun, true) { "," } else { START })?),
-    )?;
+    with_progress("reading", binary, || {
+        // A file that is cut short, or a target that it lacks, is found out before anything is written.
+        if binary.bundles().len() > 1 || !selection.is_everything() {
+            binary.for_each_entry(selection, |_| anyhow::Ok(()), Ok)?;
+        }
+        binary.for_each_entry(
+            selection,
+            |entry| entry_text(entry, filter),
+            |text| Ok(write!(out, "{}\n{text}", if std::mem::replace(&mut has_begun, true) { "," } else { START })?),
+        )
+    })?;
     Ok(writeln!(out, "{}\n]}}", if has_begun { "" } else { START })?)
 }
 
 /// One line for the entry, and one for each of its kernels.
-fn entry_text(view: &View, container: &Container, entry: &Entry, contents: &Contents) -> Result<String, FormatError> {
-    let stated = contents.elf().and_then(|file| target_name(file).ok());
-    let known: Option<Target> = stated.as_ref().and_then(|name| name.parse().ok());
-    let target = match (known, &entry.label, stated) {
-        (Some(target), ..) => target.to_string(),
-        (None, Label::Gpu(_), Some(stated)) => stated,
-        (None, label, _) => label.to_string(),
+fn entry_text(entry: &Entry, filter: &KernelFilter) -> Result<String> {
+    let Sizes { code, data, debug, metadata, symbols, uncompiled, other, .. } = entry.sizes()?;
+    let bundle = entry.bundle();
+    let is_linked = match entry.kind() {
+        EntryKind::CodeObject => Some(true),
+        EntryKind::RelocatableObject => Some(false),
+        _ => None,
     };
-    let Sizes { code, data, debug, metadata, symbols, uncompiled, other } = contents.sizes(entry)?;
     let fields = json!({
-        "target": target,
-        "version": contents.version(),
-        "size": entry.bytes.len(),
-        "linked": contents.elf().map(|file| file.is_linked()),
-        "kind": contents.kind(),
-        "id": (container.form != Form::Bare).then_some(entry.id),
-        "bundle": wavekit_packager::position(view.containers, container),
-        "member": container.member,
-        "compressed": matches!(container.form, Form::Compressed(_)),
+        "target": entry.target_name(),
+        "version": entry.version(),
+        "size": entry.bytes().len(),
+        "linked": is_linked,
+        "kind": entry.kind().to_string(),
+        "id": entry.id(),
+        "bundle": entry.bundle_index(),
+        "member": bundle.member,
+        "compressed": matches!(bundle.format, BundleFormat::Compressed { .. }),
         "sizes": {
             "code": code, "data": data, "debug": debug, "metadata": metadata, "symbols": symbols,
             "uncompiled": uncompiled, "other": other,
         },
     })
     .to_string();
-    let kernels = contents.kernels()?;
-    let shown = kernels.iter().filter(|kernel| view.shows(kernel));
-    let lines: Vec<String> = shown.map(|kernel| format!("\n    {}", kernel_json(view, kernel, known))).collect();
-    Ok(escape_json_controls(format!("  {},\"kernels\":[{}]}}", &fields[..fields.len() - 1], lines.join(","))))
+    let unclosed = &fields[..fields.len() - "}".len()];
+    let lines: Vec<String> =
+        entry.kernels(filter)?.iter().map(|kernel| format!("\n    {}", kernel_json(kernel))).collect();
+    Ok(escape_json_controls(format!("  {unclosed},\"kernels\":[{}]}}", lines.join(","))))
 }
 
-fn kernel_json(view: &View, kernel: &Kernel, target: Option<Target>) -> Value {
-    let occupancy = target.map(|target| occupancy(kernel, target.processor()));
+fn kernel_json(kernel: &KernelInfo) -> Value {
     json!({
-        "name": kernel.name,
-        "demangled": &*view.names.get(&kernel.name),
-        "vgprs": kernel.vgpr_count,
-        "sgprs": kernel.sgpr_count,
-        "agprs": kernel.agpr_count.unwrap_or(0),
-        "vgpr_spills": kernel.vgpr_spill_count.unwrap_or(0),
-        "sgpr_spills": kernel.sgpr_spill_count.unwrap_or(0),
-        "lds": kernel.group_segment_fixed_size,
-        "scratch": kernel.private_segment_fixed_size,
-        "dynamic_stack": kernel.uses_dynamic_stack.unwrap_or(false),
-        "wave_size": kernel.wavefront_size,
-        "max_group_size": kernel.max_flat_workgroup_size,
-        "required_group_size": kernel.required_group_size(),
-        "occupancy": occupancy.map(|occupancy| occupancy.waves),
-        "occupancy_limit": occupancy.and_then(|occupancy| Some(occupancy.limit?.to_string())),
-        "runtime_handle": kernel.device_enqueue_symbol,
-        "args": kernel.explicit_args().map(argument_json).collect::<Vec<_>>(),
+        "name": kernel.mangled_name,
+        "demangled": &*kernel.name,
+        "vgprs": kernel.vgprs,
+        "sgprs": kernel.sgprs,
+        "agprs": kernel.agprs,
+        "vgpr_spills": kernel.vgpr_spills,
+        "sgpr_spills": kernel.sgpr_spills,
+        "lds": kernel.lds,
+        "scratch": kernel.scratch,
+        "dynamic_stack": kernel.has_dynamic_stack,
+        "wave_size": kernel.wave_size,
+        "max_group_size": kernel.max_group_size,
+        "required_group_size": kernel.required_group_size,
+        "occupancy": kernel.occupancy.map(|occupancy| occupancy.waves),
+        "occupancy_limit": kernel.occupancy.and_then(|occupancy| Some(occupancy.limit?.to_string())),
+        "runtime_handle": kernel.runtime_handle,
+        "args": kernel.explicit_arguments().map(argument_json).collect::<Vec<_>>(),
     })
 }
 
-fn argument_json(argument: &Argument) -> Value {
+fn argument_json(argument: &ArgumentInfo) -> Value {
     json!({
         "name": argument.name,
         "type": argument.type_name,
-        "kind": argument.value_kind.as_str(),
+        "kind": argument.kind,
         "offset": argument.offset,
         "size": argument.size,
     })

@@ -2,19 +2,14 @@
 
 #![forbid(unsafe_code)]
 
-// These two belong to the program, which has no library to depend on.
-#[path = "../../../src/cli/element.rs"]
-pub mod element;
-#[path = "../../../src/cli/notation.rs"]
-pub mod notation;
 mod seeds;
 
 use std::time::Duration;
 
+use wavekit::arrays::{Array, Notation};
+use wavekit::binaries::{self, Binary, KernelFilter, Selection, TrimOptions};
 use wavekit::{Arg, Backend, Checks, Device, Grid, Input, Language, LaunchOptions, OptLevel, Options, Source};
-use wavekit_formats::{CodeObject, Metadata, fat};
-use wavekit_packager::contents::Contents;
-use wavekit_packager::{Selection, trim};
+use wavekit_formats::{CodeObject, Metadata};
 
 pub struct Target {
     pub name: &'static str,
@@ -42,9 +37,11 @@ const PROCESSORS: [&str; 10] =
 
 /// The first byte chooses the processor and the level: `0` to `9` optimise, and `p` to `y` do not.
 fn split_options(bytes: &[u8]) -> Option<(Options, &[u8])> {
+    const PROCESSOR_BITS: u8 = 0x0f;
+    const UNOPTIMISED_BIT: u8 = b'p' - b'0';
     let (&choice, rest) = bytes.split_first()?;
-    let mut options = Options::new(PROCESSORS[usize::from(choice & 15) % PROCESSORS.len()].parse().ok()?);
-    options.opt_level = if choice & 64 == 0 { OptLevel::O2 } else { OptLevel::O0 };
+    let mut options = Options::new(PROCESSORS[usize::from(choice & PROCESSOR_BITS) % PROCESSORS.len()].parse().ok()?);
+    options.opt_level = if choice & UNOPTIMISED_BIT == 0 { OptLevel::O2 } else { OptLevel::O0 };
     Some((options, rest))
 }
 
@@ -66,25 +63,28 @@ fn assembly(bytes: &[u8]) {
     split_options(bytes).and_then(|(options, text)| build(Language::Assembly, text, &options));
 }
 
-/// As `inspect`, `check` and `trim` do.
-fn examine(file: &[u8]) -> Result<(), trim::Error> {
-    let containers = fat::scan(file)?;
-    for container in &containers {
-        for entry in container.open()?.device_entries() {
-            let contents = Contents::of(&entry)?;
-            _ = (contents.count_kernels(), contents.sizes(&entry), contents.kernels());
-        }
-    }
-    _ = wavekit_packager::check::check(&containers, "gfx900".parse().ok(), &|_| {});
-    let options =
-        trim::Options { selection: Selection::new(&["gfx900".to_owned()]), strip_debug: true, ..Default::default() };
-    trim::trim(file, &containers, &options, &|_| {})?.pieces.to_vec();
+/// As `inspect`, `check`, `disasm` and `trim` do.
+fn examine(file: &[u8]) -> Result<(), binaries::Error> {
+    let binary = Binary::parse(file)?;
+    let everything = Selection::default();
+    _ = binary.summary(&everything);
+    _ = binary.for_each_entry(&everything, |entry| entry.kernels(&KernelFilter::default()), |_| Ok(()));
+    _ = binary.check("gfx900".parse().ok());
+    _ = binary.disassemble(None, None, |listing| {
+        listing.functions.iter().for_each(|function| drop(function.instructions()));
+        Ok::<_, binaries::Error>(())
+    });
+    let mut options = TrimOptions::default();
+    options.selection = Selection::new(["gfx900"]);
+    options.strip_debug = true;
+    binary.trim(&options)?.to_vec();
     Ok(())
 }
 
 fn launch_options() -> LaunchOptions {
     let mut options = LaunchOptions::default();
-    (options.timeout, options.threads) = (Some(Duration::from_millis(5)), 1.try_into().ok());
+    options.timeout = Some(Duration::from_millis(5));
+    options.threads = 1.try_into().ok();
     options
 }
 
@@ -116,12 +116,11 @@ fn metadata(bytes: &[u8]) {
 }
 
 fn argument(bytes: &[u8]) {
-    if let Ok(notation::Notation::Elements(element, bytes)) = notation::Notation::parse(&String::from_utf8_lossy(bytes))
-    {
-        _ = element.print(&bytes, &mut std::io::sink());
+    if let Ok(Notation::Buffer(array)) = String::from_utf8_lossy(bytes).parse() {
+        _ = array.to_string();
     }
-    if let Ok((layout, elements)) = element::Layout::from_npy(bytes) {
-        _ = layout.to_npy(&elements);
+    if let Ok(array) = Array::from_npy(bytes) {
+        _ = array.to_npy();
     }
 }
 

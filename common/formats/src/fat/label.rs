@@ -4,8 +4,10 @@ use std::fmt;
 
 use wavekit_isa::Target;
 
+/// Which device an entry of a bundle is for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Label {
+    /// An AMD GPU.
     Gpu(Target),
     /// An AMD GPU whose processor or features we do not know, as the id spells it.
     UnknownGpu(String),
@@ -13,6 +15,7 @@ pub enum Label {
     Spirv,
     /// Another maker's device, with the whole id.
     Foreign(String),
+    /// The host, whose entry is usually empty.
     Host,
 }
 

@@ -6,14 +6,14 @@ use rayon::prelude::*;
 use wavekit_analysis::hazards::OLDEST_LLVM;
 use wavekit_formats::{CodeObject, FormatError};
 
-use super::{Found, Kind, Subject};
+use super::{FindingKind, Found, Subject};
 use crate::functions::{Routine, routines};
 
 pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatError> {
     let Some(elf) = subject.contents.elf().filter(|_| subject.is_chosen) else { return Ok(()) };
     let label = &subject.entry.label;
     let too_new =
-        (Kind::NotExamined, format!("{label} is newer than wavekit, so its waits and hazards were not checked"));
+        (FindingKind::NotExamined, format!("{label} is newer than wavekit, so its waits and hazards were not checked"));
     let file = match CodeObject::parse(elf.bytes) {
         Err(FormatError::Target(_)) => {
             found.push(too_new);
@@ -38,20 +38,20 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
             if finding.since_llvm > OLDEST_LLVM && clang.is_some_and(|clang| clang < finding.since_llvm) {
                 unknown_to_compiler.entry(finding.rule.name()).or_insert_with(|| (0, message())).0 += 1;
             } else if finding.rule.is_missing_wait() {
-                found.push((Kind::MissingWait, message()));
+                found.push((FindingKind::MissingWait, message()));
             } else {
-                found.push((Kind::Hazard, message()));
+                found.push((FindingKind::Hazard, message()));
             }
         }
     }
     for (places, first) in unknown_to_compiler.into_values() {
         let clang = clang.unwrap_or_default();
         let message = format!("{first}; clang {clang} is older than this rule, which it breaks in {places} place(s)");
-        found.push((Kind::OlderCompiler, message));
+        found.push((FindingKind::OlderCompiler, message));
     }
     if let Some((_, error)) = reports.iter().find_map(|report| report.undecoded.first()) {
         let message = format!("some instructions for {label} were not checked for waits and hazards: {error}");
-        found.push((Kind::NotExamined, message));
+        found.push((FindingKind::NotExamined, message));
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use wavekit_formats::code_object::{identify, version_number};
 use wavekit_formats::fat::{Label, target_name};
 use wavekit_isa::CodeObjectVersion;
 
-use super::{Found, Kind, Subject};
+use super::{FindingKind, Found, Subject};
 
 pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatError> {
     let (Some(file), label) = (subject.contents.elf(), &subject.entry.label) else { return Ok(()) };
@@ -13,7 +13,7 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
         return if subject.is_chosen { identify(file).map(drop) } else { Ok(()) };
     }
     let content = target_name(file)?;
-    let is_true = match (label, identify(file)) {
+    let is_right = match (label, identify(file)) {
         // v3 cannot leave a setting open, so its labels say less than its headers.
         (Label::Gpu(label), Ok((content, CodeObjectVersion::V3))) => content.merge(*label).is_some(),
         (Label::Gpu(label), Ok((content, _))) => {
@@ -27,8 +27,8 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
         }
         _ => true,
     };
-    if !is_true {
-        found.push((Kind::Mislabelled, format!("the entry labelled {label} holds code for {content}")));
+    if !is_right {
+        found.push((FindingKind::Mislabelled, format!("the entry labelled {label} holds code for {content}")));
     }
     Ok(())
 }

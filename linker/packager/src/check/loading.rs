@@ -3,7 +3,7 @@
 use wavekit_formats::{CodeObject, FormatError};
 use wavekit_loader::{Defect, defects};
 
-use super::{Found, Kind, Subject};
+use super::{FindingKind, Found, Subject};
 
 pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatError> {
     let Some(elf) = subject.contents.elf().filter(|file| subject.is_chosen && file.is_linked()) else { return Ok(()) };
@@ -16,11 +16,11 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
     file.metadata()?;
     for defect in defects(&file)? {
         let kind = match defect {
-            Defect::UndefinedSymbol(_) => Kind::UndefinedSymbol,
-            Defect::NoMetadata(_) => Kind::NoMetadata,
-            Defect::NoDescriptor(_) => Kind::Unreadable,
-            Defect::TooMuchLds { .. } => Kind::TooMuchLds,
-            Defect::NoValidCode { .. } => Kind::NoValidCode,
+            Defect::UndefinedSymbol(_) => FindingKind::UndefinedSymbol,
+            Defect::NoMetadata(_) => FindingKind::NoMetadata,
+            Defect::NoDescriptor(_) => FindingKind::Unreadable,
+            Defect::TooMuchLds { .. } => FindingKind::TooMuchLds,
+            Defect::NoValidCode { .. } => FindingKind::NoValidCode,
         };
         found.push((kind, format!("in the code for {}, {defect}", subject.entry.label)));
     }

@@ -17,14 +17,19 @@ use wavekit_formats::FormatError;
 use wavekit_formats::fat::{Container, Entry, Label, Opened};
 use wavekit_isa::Target;
 
+use crate::binary::Binary;
 use crate::contents::Contents;
-use crate::selection::is_beaten;
-use crate::{Progress, for_each};
+use crate::error::Error;
+use crate::selection::is_superseded;
 
+/// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
+    /// The code will not run as it should.
     Error,
+    /// It may not, depending on the runtime or the GPU's settings.
     Warning,
+    /// Something else that is worth knowing.
     Note,
 }
 
@@ -40,22 +45,25 @@ impl fmt::Display for Severity {
 
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident $name:literal $severity:ident;)*) => {
+        /// What a finding is about, the most severe first.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Kind {
+        #[non_exhaustive]
+        pub enum FindingKind {
             $($(#[$doc])* $kind,)*
         }
 
-        impl Kind {
-            /// As scripts know it.
+        impl FindingKind {
+            /// Its name in the output of `wavekit check`.
             pub fn name(self) -> &'static str {
                 match self {
-                    $(Kind::$kind => $name,)*
+                    $(FindingKind::$kind => $name,)*
                 }
             }
 
+            /// How much it matters.
             pub fn severity(self) -> Severity {
                 match self {
-                    $(Kind::$kind => Severity::$severity,)*
+                    $(FindingKind::$kind => Severity::$severity,)*
                 }
             }
         }
@@ -63,20 +71,29 @@ macro_rules! kinds {
 }
 
 kinds! {
+    /// There is no code for the GPU.
     NoTarget "no-target" Error;
     /// There is code for the processor, with another xnack or sramecc setting.
     WrongSetting "wrong-setting" Error;
+    /// Only some bundles have code for the GPU.
     SomeBundlesLackTarget "some-bundles-lack-target" Error;
     /// Bitcode, or a relocatable object.
     NotLinked "not-linked" Error;
+    /// An entry's label and its code name different targets.
     Mislabelled "mislabelled" Error;
+    /// An entry is damaged.
     Unreadable "unreadable" Error;
+    /// The code refers to a symbol that it does not define.
     UndefinedSymbol "undefined-symbol" Error;
     /// A kernel has a descriptor alone.
     NoMetadata "no-metadata" Error;
+    /// A code object that should have kernels has none.
     NoKernel "no-kernel" Error;
+    /// A kernel does not begin with an instruction.
     NoValidCode "no-valid-code" Error;
+    /// A kernel needs more LDS than the GPU has.
     TooMuchLds "too-much-lds" Error;
+    /// A descriptor grants fewer registers than its kernel uses.
     TooFewRegisters "too-few-registers" Error;
     /// A register is used before the counter of its load or store has been waited for.
     MissingWait "missing-wait" Error;
@@ -86,27 +103,37 @@ kinds! {
     OlderCompiler "older-compiler" Warning;
     /// The GPU's name leaves a setting open, and only one choice has code.
     OneSettingOnly "one-setting-only" Warning;
+    /// Only recent versions of HIP load it.
     NeedsNewerRuntime "needs-newer-runtime" Warning;
+    /// Recent versions of HIP do not load it.
     NeedsOlderRuntime "needs-older-runtime" Warning;
     /// It has no symbol table.
     Stripped "stripped" Warning;
     /// HIP would pass over an entry that is there.
     HiddenFromHip "hidden-from-hip" Warning;
+    /// There is code for a processor that is much like the GPU's.
     NearRelative "near-relative" Note;
     /// What the formats in use ask of a runtime, where current ones all have it.
     OldestRuntime "oldest-runtime" Note;
+    /// Some code could not be read, and so was not checked.
     NotExamined "not-examined" Note;
 }
 
+/// One thing that [`Binary::check`] found, in any number of bundles.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Finding {
-    pub kind: Kind,
+    /// What it is about.
+    pub kind: FindingKind,
+    /// For people to read.
     pub message: String,
     /// The bundles that it is about. Empty where it is about the whole file.
     pub places: Vec<String>,
 }
 
-#[derive(Debug, Default)]
+/// What [`Binary::check`] found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Report {
     /// The most severe first.
     pub findings: Vec<Finding>,
@@ -114,27 +141,30 @@ pub struct Report {
     pub chosen: Vec<Label>,
 }
 
-/// From the best to the worst.
+/// Whether a file will run, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     /// All of the code was examined, and nothing keeps it from running.
     Runs,
     /// No error was found, but some code could not be read.
     NotExamined,
+    /// There is an error.
     Fails,
 }
 
 impl Report {
+    /// What the findings come to.
     pub fn verdict(&self) -> Verdict {
         if self.has_errors() {
             Verdict::Fails
-        } else if self.findings.iter().any(|finding| finding.kind == Kind::NotExamined) {
+        } else if self.findings.iter().any(|finding| finding.kind == FindingKind::NotExamined) {
             Verdict::NotExamined
         } else {
             Verdict::Runs
         }
     }
 
+    /// Whether any finding is an error.
     pub fn has_errors(&self) -> bool {
         self.findings.iter().any(|finding| finding.kind.severity() == Severity::Error)
     }
@@ -149,42 +179,46 @@ struct Subject<'s> {
     is_chosen: bool,
 }
 
-type Found = Vec<(Kind, String)>;
+type Found = Vec<(FindingKind, String)>;
 type Pass = fn(&Subject, &mut Found) -> Result<(), FormatError>;
 
 const PASSES: [Pass; 5] = [labels::check, runtimes::check, loading::check, registers::check, hazards::check];
 
-/// Without a device, this finds only what is wrong with the file itself.
-pub fn check(containers: &[Container], device: Option<Target>, progress: Progress) -> Result<Report, FormatError> {
-    let mut report = Report::default();
-    let (mut offers, mut positions) = (Vec::new(), HashMap::new());
-    for_each(
-        containers,
-        progress,
-        |container| examine(container, device),
-        |(offer, found)| {
-            for (kind, message) in found {
-                let position = *positions.entry(message.clone()).or_insert(report.findings.len());
-                if position == report.findings.len() {
-                    report.findings.push(Finding { kind, message, places: Vec::new() });
+impl Binary<'_> {
+    /// Says whether the file will run on `device`, and if not, why. Without a device, this finds
+    /// only what is wrong with the file itself.
+    pub fn check(&self, device: Option<Target>) -> Result<Report, Error> {
+        let mut report = Report::default();
+        let mut bundles = Vec::new();
+        let mut position_of_message = HashMap::new();
+        self.for_each_container(
+            |_, container| examine(container, device),
+            |(bundle, found)| {
+                for (kind, message) in found {
+                    let position = *position_of_message.entry(message.clone()).or_insert(report.findings.len());
+                    if position == report.findings.len() {
+                        report.findings.push(Finding { kind, message, places: Vec::new() });
+                    }
+                    let places = &mut report.findings[position].places;
+                    if places.last() != Some(&bundle.place) {
+                        places.push(bundle.place.clone());
+                    }
                 }
-                let places = &mut report.findings[position].places;
-                places.extend((places.last() != Some(&offer.place)).then(|| offer.place.clone()));
-            }
-            report.chosen.extend(offer.chosen.clone().filter(|label| !report.chosen.contains(label)));
-            offers.push(offer);
-            Ok(())
-        },
-    )?;
-    offers.retain(|offer| !offer.labels.is_empty());
-    report.findings.extend(fit::check(&offers, device));
-    report.findings.extend(missing_kernels(&offers));
-    report.findings.sort_by_key(|finding| finding.kind);
-    Ok(report)
+                report.chosen.extend(bundle.chosen.clone().filter(|label| !report.chosen.contains(label)));
+                bundles.push(bundle);
+                Ok(())
+            },
+        )?;
+        bundles.retain(|bundle| !bundle.labels.is_empty());
+        report.findings.extend(fit::check(&bundles, device));
+        report.findings.extend(missing_kernels(&bundles));
+        report.findings.sort_by_key(|finding| finding.kind);
+        Ok(report)
+    }
 }
 
 /// What one container has for AMD's GPUs.
-struct Offer {
+struct BundleFacts {
     place: String,
     labels: Vec<Label>,
     chosen: Option<Label>,
@@ -200,24 +234,24 @@ struct KernelCount {
 
 /// Code objects that should have kernels, and have none. A library has a bundle for each of its sources, many of which
 /// hold only host code, so an empty one counts where it has fuller neighbours in its bundle or is all that there is.
-fn missing_kernels(offers: &[Offer]) -> Vec<Finding> {
-    let has_kernels = |offer: &Offer| offer.code_objects.iter().any(|count| count.kernels > 0);
-    let file_has_kernels = offers.iter().any(has_kernels);
+fn missing_kernels(bundles: &[BundleFacts]) -> Vec<Finding> {
+    let has_kernels = |bundle: &BundleFacts| bundle.code_objects.iter().any(|count| count.kernels > 0);
+    let file_has_kernels = bundles.iter().any(has_kernels);
     let mut places: BTreeMap<&Label, Vec<String>> = BTreeMap::new();
-    for offer in offers.iter().filter(|offer| has_kernels(offer) || !file_has_kernels) {
-        for count in offer.code_objects.iter().filter(|count| count.is_chosen && count.kernels == 0) {
-            places.entry(&count.label).or_default().push(offer.place.clone());
+    for bundle in bundles.iter().filter(|bundle| has_kernels(bundle) || !file_has_kernels) {
+        for count in bundle.code_objects.iter().filter(|count| count.is_chosen && count.kernels == 0) {
+            places.entry(&count.label).or_default().push(bundle.place.clone());
         }
     }
     let finding = |(label, places)| Finding {
-        kind: Kind::NoKernel,
+        kind: FindingKind::NoKernel,
         message: format!("the code for {label} has no kernel"),
         places,
     };
     places.into_iter().map(finding).collect()
 }
 
-fn examine(container: &Container, device: Option<Target>) -> Result<(Offer, Found), FormatError> {
+fn examine(container: &Container, device: Option<Target>) -> Result<(BundleFacts, Found), FormatError> {
     let opened = container.open()?;
     let entries: Vec<Entry> = opened.device_entries().filter(|entry| entry.label.is_for_amd_gpus()).collect();
     let chosen = device.and_then(|device| wavekit_loader::best_entry(&opened, device));
@@ -228,7 +262,7 @@ fn examine(container: &Container, device: Option<Target>) -> Result<(Offer, Foun
         let fits = |device: Target| {
             chosen.is_some()
                 && entry.label.target().is_some_and(|target| target.fit(device).is_ok())
-                && !is_beaten(entry, &entries, device)
+                && !is_superseded(entry, &entries, device)
         };
         let run_passes = |contents| {
             let subject = Subject { opened: &opened, entry, contents, is_chosen: device.is_none_or(fits) };
@@ -240,9 +274,12 @@ fn examine(container: &Container, device: Option<Target>) -> Result<(Offer, Foun
             Ok(())
         };
         if let Err(error) = Contents::of(entry).and_then(run_passes) {
-            found.push((Kind::Unreadable, format!("the entry for {} cannot be used: {error}", entry.label)));
+            found.push((FindingKind::Unreadable, format!("the entry for {} cannot be used: {error}", entry.label)));
         }
     }
     let labels = entries.into_iter().map(|entry| entry.label).collect();
-    Ok((Offer { place: container.to_string(), labels, chosen: chosen.map(|entry| entry.label), code_objects }, found))
+    Ok((
+        BundleFacts { place: container.to_string(), labels, chosen: chosen.map(|entry| entry.label), code_objects },
+        found,
+    ))
 }

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use wavekit_formats::{FormatError, Pieces, archive};
 
-use super::{Edits, Error};
+use super::Edits;
+use crate::error::Cause;
 
 const HEADER_SIZE: usize = 60;
 /// Where a member's header has its size, in decimal.
 const SIZE_FIELD: std::ops::Range<usize> = 48..58;
 
-pub(super) fn rewrite<'a>(file: &'a [u8], edits: Edits<'_, 'a>) -> Result<Pieces<'a>, Error> {
+pub(super) fn rewrite<'a>(file: &'a [u8], edits: Edits<'_, 'a>) -> Result<Pieces<'a>, Cause> {
     let members = archive::members(file)?;
     let Some(first) = members.first() else { return Ok(Pieces::of(file)) };
     // The index and the long names come first, and keep their size.
@@ -21,7 +22,7 @@ pub(super) fn rewrite<'a>(file: &'a [u8], edits: Edits<'_, 'a>) -> Result<Pieces
         let (base, end) = (member.offset, member.offset + member.bytes.len() as u64);
         let mut header = file[base as usize - HEADER_SIZE..base as usize].to_vec();
         if !header.ends_with(b"`\n") {
-            return Err(Error::Layout("it is an archive in BSD's format, with names before the contents".to_string()));
+            return Err(Cause::Layout("it is an archive in BSD's format, with names before the contents".to_string()));
         }
         let own = std::iter::from_fn(|| list.next_if(|(container, _)| container.offset < end)).collect();
         let contents = super::rewrite(member.bytes, Edits { base, list: own })?;
@@ -37,7 +38,7 @@ pub(super) fn rewrite<'a>(file: &'a [u8], edits: Edits<'_, 'a>) -> Result<Pieces
         [b'/', b' ', ..] => 4,
         name if name.starts_with(b"/SYM64/") => 8,
         [] | [b'/', b'/', ..] => 0,
-        _ => return Err(Error::Layout("its index is not in GNU's format".to_string())),
+        _ => return Err(Cause::Layout("its index is not in GNU's format".to_string())),
     };
     if width > 0 {
         let number = |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte));

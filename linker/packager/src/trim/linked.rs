@@ -20,9 +20,10 @@ use object::{LittleEndian as LE, U64, elf, pod};
 use wavekit_formats::elf_file::{Elf, SectionHeader, SegmentHeader};
 use wavekit_formats::{FormatError, Pieces};
 
+use super::Run;
 use super::patched::Patched;
 use super::sections::{edit_symbols, move_symbols};
-use super::{Error, Run};
+use crate::error::Cause;
 
 /// Holds the records that the program hands to HIP: two words of magic, a bundle's address, and a zero.
 const RECORD_SECTION: &[u8] = b".hipFatBinSegment";
@@ -54,12 +55,12 @@ struct Relocated {
     address: u64,
 }
 
-pub(super) fn rewrite<'a>(file: &Elf<'a>, index: usize, run: Run<'a>) -> Result<Pieces<'a>, Error> {
+pub(super) fn rewrite<'a>(file: &Elf<'a>, index: usize, run: Run<'a>) -> Result<Pieces<'a>, Cause> {
     let fatbin = section(file, index);
     let (start, address) = (fatbin.sh_offset(LE), fatbin.sh_addr(LE));
     let old_end = start + fatbin.sh_size(LE);
     if run.pieces.size() > fatbin.sh_size(LE) {
-        return Err(Error::Layout("its bundles would grow, and there is no room for that".to_string()));
+        return Err(Cause::Layout("its bundles would grow, and there is no room for that".to_string()));
     }
     let mut segments = file.segments()?.to_vec();
     let home = check_layout(file, index, &segments)?;
@@ -119,7 +120,7 @@ fn section<'a>(file: &Elf<'a>, index: usize) -> &'a SectionHeader {
 }
 
 /// Makes sure that the bundles lie in one segment and share their bytes with nothing, and returns that segment.
-fn check_layout(file: &Elf, index: usize, segments: &[SegmentHeader]) -> Result<usize, Error> {
+fn check_layout(file: &Elf, index: usize, segments: &[SegmentHeader]) -> Result<usize, Cause> {
     let fatbin = section(file, index);
     let (start, end) = (fatbin.sh_offset(LE), fatbin.sh_offset(LE) + fatbin.sh_size(LE));
     let damaged = |at: u64, what: &str| Err(FormatError::damaged(at, what).into());
@@ -152,15 +153,15 @@ fn check_layout(file: &Elf, index: usize, segments: &[SegmentHeader]) -> Result<
         {
             Ok(position)
         }
-        _ => Err(Error::Layout("its device code does not lie within one segment".to_string())),
+        _ => Err(Cause::Layout("its device code does not lie within one segment".to_string())),
     }
 }
 
 /// A record's address is in the record itself, in a relocation's addend, or in a symbol, which is moved elsewhere.
-fn redirect_records(patched: &mut Patched, fatbin: &SectionHeader, run: &Run) -> Result<(), Error> {
+fn redirect_records(patched: &mut Patched, fatbin: &SectionHeader, run: &Run) -> Result<(), Cause> {
     let (file, address) = (patched.file, fatbin.sh_addr(LE));
     let Some((_, records)) = file.sections.section_by_name(LE, RECORD_SECTION) else {
-        return Err(Error::Layout("its device code is not registered as HIP's is, and so cannot be moved".to_string()));
+        return Err(Cause::Layout("its device code is not registered as HIP's is, and so cannot be moved".to_string()));
     };
     let mut referred = BTreeSet::new();
     let mut follow = |old: u64| {
@@ -194,16 +195,16 @@ fn redirect_records(patched: &mut Patched, fatbin: &SectionHeader, run: &Run) ->
         None => Ok(()),
         Some(moved) => {
             let offset = fatbin.sh_offset(LE) + moved.old;
-            Err(Error::Layout(format!("the bundle at byte {offset} must move, and what refers to it was not found")))
+            Err(Cause::Layout(format!("the bundle at byte {offset} must move, and what refers to it was not found")))
         }
     }
 }
 
 /// Plans where the sections behind the program headers go, so that one more fits. Those that leave are put at
 /// `free`, where an address is `bias` more than an offset.
-fn make_room(file: &Elf, segments: &[SegmentHeader], free: &mut u64, bias: u64) -> Result<Vec<Relocated>, Error> {
+fn make_room(file: &Elf, segments: &[SegmentHeader], free: &mut u64, bias: u64) -> Result<Vec<Relocated>, Cause> {
     const STEP: u64 = size_of::<SegmentHeader>() as u64;
-    let no_room = || Error::Layout("it needs one more program header, and what follows those cannot move".to_string());
+    let no_room = || Cause::Layout("it needs one more program header, and what follows those cannot move".to_string());
     let table_start = file.header.e_phoff(LE);
     let table_end = table_start + size_of_val(segments) as u64;
     let holds_table = |segment: &&SegmentHeader| {

@@ -16,14 +16,19 @@ use wavekit_formats::elf_file::Elf;
 use wavekit_formats::fat::compressed::{self, Compression, Version};
 use wavekit_formats::fat::{self, Container, Entry, Form, Label, Magic, Opened, bundle, offload};
 use wavekit_formats::{FormatError, Pieces};
-use wavekit_isa::TargetError;
 
+use crate::binary::Binary;
 use crate::contents::{Contents, is_debug_section};
-use crate::{Progress, Selection, for_each};
+use crate::error::{Cause, Error, list};
+use crate::selection::Selection;
 
+/// What [`Binary::trim`] removes. The default removes nothing.
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+#[non_exhaustive]
+pub struct TrimOptions {
+    /// The code that stays.
     pub selection: Selection,
+    /// Whether the device code loses its debug information.
     pub strip_debug: bool,
     /// Without it, a bundle stays as it was: plain or compressed.
     pub compression: Option<Compression>,
@@ -31,28 +36,32 @@ pub struct Options {
     pub allow_empty: bool,
 }
 
+/// A smaller file. Most of it is still borrowed from the original.
 pub struct Trimmed<'a> {
-    pub pieces: Pieces<'a>,
-    pub warnings: Vec<String>,
+    pieces: Pieces<'a>,
+    warnings: Vec<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Format(#[from] FormatError),
-    #[error(transparent)]
-    Target(#[from] TargetError),
-    #[error(
-        "{} would be left without code, having only {has}; add a target, or pass --allow-empty",
-        if *others == 0 { first.clone() } else { format!("{first} and {others} more") }
-    )]
-    LeftEmpty { first: String, others: usize, has: String },
-    #[error("it is a bare code object for {0}, and would be left without code")]
-    OnlyCode(Label),
-    #[error("only a bundle can be compressed, and it is a bare code object; `wavekit bundle --compress` makes one")]
-    NotABundle,
-    #[error("it cannot be trimmed: {0}")]
-    Layout(String),
+impl Trimmed<'_> {
+    /// The file's bytes, to be written one piece after another.
+    pub fn pieces(&self) -> impl Iterator<Item = &[u8]> {
+        self.pieces.iter()
+    }
+
+    /// The file's bytes, copied into one piece.
+    pub fn to_vec(&self) -> Vec<u8> {
+        self.pieces.to_vec()
+    }
+
+    /// In bytes.
+    pub fn size(&self) -> u64 {
+        self.pieces.size()
+    }
+
+    /// What was asked for but could not be done.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
 }
 
 /// What becomes of a container.
@@ -69,52 +78,57 @@ struct Edits<'e, 'a> {
     list: Vec<(&'e Container<'a>, Outcome<'a>)>,
 }
 
-pub fn trim<'a>(
-    file: &'a [u8],
-    containers: &[Container<'a>],
-    options: &Options,
-    progress: Progress,
-) -> Result<Trimmed<'a>, Error> {
-    let (mut list, mut all_labels, mut emptied) = (Vec::new(), BTreeSet::new(), Vec::new());
-    let job = |container| trim_container(container, options).map(|result| (container, result));
-    for_each(containers, progress, job, |(container, Verdict { outcome, labels, is_emptied })| {
+impl<'a> Binary<'a> {
+    /// Makes a smaller file of the same kind. A program or library that is trimmed still runs.
+    pub fn trim(&self, options: &TrimOptions) -> Result<Trimmed<'a>, Error> {
+        Ok(trim(self, options)?)
+    }
+}
+
+fn trim<'a>(binary: &Binary<'a>, options: &TrimOptions) -> Result<Trimmed<'a>, Cause> {
+    let file = binary.bytes;
+    let mut outcomes = Vec::new();
+    let mut all_labels = BTreeSet::new();
+    let mut emptied = Vec::new();
+    let job = |_, container| trim_container(container, options).map(|result| (container, result));
+    binary.for_each_container(job, |(container, TrimmedContainer { outcome, labels, is_emptied })| {
         emptied.extend(is_emptied.then(|| (container, labels.clone())));
         all_labels.extend(labels);
-        list.push((container, outcome));
+        outcomes.push((container, outcome));
         Ok(())
     })?;
 
     let unmatched = options.selection.unmatched(all_labels.iter())?;
     let mut warnings: Vec<String> = unmatched.iter().map(|name| format!("there is no code for {name}")).collect();
     if let Some((container, labels)) = emptied.iter().find(|(container, _)| container.form == Form::Bare) {
-        let error = Error::OnlyCode(labels[0].clone());
-        return Err(if container.member.is_some() { Error::Layout(format!("{container}: {error}")) } else { error });
+        let error = Cause::OnlyCode(labels[0].clone());
+        return Err(if container.member.is_some() { Cause::Layout(format!("{container}: {error}")) } else { error });
     }
     if let Some((first, labels)) = emptied.first().filter(|_| !options.allow_empty) {
-        let has = labels.iter().map(Label::to_string).collect::<Vec<_>>().join(", ");
-        return Err(Error::LeftEmpty { first: first.to_string(), others: emptied.len() - 1, has });
+        let has = list(labels);
+        return Err(Cause::LeftEmpty { first: first.to_string(), others: emptied.len() - 1, has });
     }
     let is_bundle = |container: &Container| matches!(container.form, Form::Bundle | Form::Compressed(_));
-    if options.compression.is_some() && !containers.iter().all(is_bundle) {
+    if options.compression.is_some() && !binary.containers.iter().all(is_bundle) {
         if Magic::of(file) == Magic::DeviceElf {
-            return Err(Error::NotABundle);
+            return Err(Cause::NotABundle);
         }
         warnings.push("only bundles can be compressed, so the device code that awaits linking is not".to_string());
     }
 
-    let edits = Edits { base: 0, list };
+    let edits = Edits { base: 0, list: outcomes };
     let pieces = if Magic::of(file) == Magic::Archive { archive::rewrite(file, edits)? } else { rewrite(file, edits)? };
     Ok(Trimmed { pieces, warnings })
 }
 
-struct Verdict<'a> {
+struct TrimmedContainer<'a> {
     outcome: Outcome<'a>,
     /// Of all that it had for AMD's GPUs.
     labels: Vec<Label>,
     is_emptied: bool,
 }
 
-fn trim_container<'a>(container: &Container<'a>, options: &Options) -> Result<Verdict<'a>, Error> {
+fn trim_container<'a>(container: &Container<'a>, options: &TrimOptions) -> Result<TrimmedContainer<'a>, Cause> {
     let opened = container.open()?;
     let code: Vec<Entry> = opened.device_entries().filter(|entry| entry.label.is_for_amd_gpus()).collect();
     // SPIR-V serves any GPU, and what is for the host or another maker's device is not ours to judge.
@@ -135,7 +149,7 @@ fn trim_container<'a>(container: &Container<'a>, options: &Options) -> Result<Ve
         _ => apply(container, changes(&opened, container.bytes, stays, options)?, options)?,
     };
     let is_emptied = !code.is_empty() && !code.iter().any(stays);
-    Ok(Verdict { outcome, is_emptied, labels: code.into_iter().map(|entry| entry.label).collect() })
+    Ok(TrimmedContainer { outcome, is_emptied, labels: code.into_iter().map(|entry| entry.label).collect() })
 }
 
 type Changes<'o, 'p> = Vec<(Entry<'o>, Option<Change<'p>>)>;
@@ -145,7 +159,7 @@ fn changes<'o, 'p>(
     opened: &'o Opened,
     plain: &'p [u8],
     stays: impl Fn(&Entry) -> bool,
-    options: &Options,
+    options: &TrimOptions,
 ) -> Result<Changes<'o, 'p>, FormatError> {
     let change = |entry: &Entry| {
         if !stays(entry) {
@@ -191,9 +205,14 @@ fn remaining<'o, 'p>(plain: &'p [u8], changes: Changes<'o, 'p>) -> impl Iterator
 
 /// Payloads are aligned as they were, so the bundle cannot grow.
 fn reassemble<'p>(plain: &'p [u8], changes: Changes<'_, 'p>) -> Pieces<'p> {
-    let offsets = changes.iter().fold(bundle::PAGE, |bits, (entry, _)| bits | entry.offset as u64);
+    let align = common_alignment(changes.iter().map(|(entry, _)| entry.offset as u64));
     let entries = remaining(plain, changes).map(|(entry, pieces)| (entry.id, pieces));
-    bundle::assemble(entries.collect(), 1 << offsets.trailing_zeros())
+    bundle::assemble(entries.collect(), align)
+}
+
+/// The largest power of two, up to a page, that divides all the offsets.
+fn common_alignment(offsets: impl Iterator<Item = u64>) -> u64 {
+    1 << offsets.map(u64::trailing_zeros).fold(bundle::PAGE.trailing_zeros(), u32::min)
 }
 
 fn compress(plain: &Pieces, compression: Compression) -> Result<Outcome<'static>, FormatError> {
@@ -204,7 +223,7 @@ fn compress(plain: &Pieces, compression: Compression) -> Result<Outcome<'static>
 fn apply<'a>(
     container: &Container<'a>,
     changes: Changes<'_, 'a>,
-    options: &Options,
+    options: &TrimOptions,
 ) -> Result<Outcome<'a>, FormatError> {
     if let (Form::Bundle, Some(compression)) = (container.form, options.compression) {
         return compress(&reassemble(container.bytes, changes), compression);
@@ -227,7 +246,7 @@ fn apply<'a>(
 }
 
 /// Anything but an archive.
-fn rewrite<'a>(file: &'a [u8], mut edits: Edits<'_, 'a>) -> Result<Pieces<'a>, Error> {
+fn rewrite<'a>(file: &'a [u8], mut edits: Edits<'_, 'a>) -> Result<Pieces<'a>, Cause> {
     if edits.list.iter().all(|(_, outcome)| matches!(outcome, Outcome::Same)) {
         return Ok(Pieces::of(file));
     }
@@ -251,7 +270,7 @@ fn rewrite<'a>(file: &'a [u8], mut edits: Edits<'_, 'a>) -> Result<Pieces<'a>, E
             let (index, run) = runs.remove(0);
             linked::rewrite(&host, index, run)
         }
-        (true, _) => Err(Error::Layout("its device code is not in one `.hip_fatbin` section".to_string())),
+        (true, _) => Err(Cause::Layout("its device code is not in one `.hip_fatbin` section".to_string())),
     }
 }
 
@@ -287,13 +306,12 @@ impl<'a> Edits<'_, 'a> {
         if within.iter().all(|(_, outcome)| matches!(outcome, Outcome::Same)) {
             return None;
         }
-        let offsets = within.iter().fold(bundle::PAGE, |bits, (container, _)| bits | (container.offset - start));
+        let old_align = common_alignment(within.iter().map(|(container, _)| container.offset - start));
         let mut run = Run { pieces: Pieces::default(), moves: Vec::new() };
         for (container, outcome) in within {
             let pieces = if let Outcome::Replaced(pieces) = outcome { pieces } else { Pieces::of(container.bytes) };
             // LLVM takes the next offload binary to begin where the last one ends.
-            let align =
-                if container.form == Form::OffloadBinaries { offload::ALIGN } else { 1 << offsets.trailing_zeros() };
+            let align = if container.form == Form::OffloadBinaries { offload::ALIGN } else { old_align };
             run.moves.push(Move { old: container.offset - start, new: run.pieces.align(align), size: pieces.size() });
             run.pieces.append(pieces);
         }

@@ -4,9 +4,9 @@ mod deletion;
 
 use std::collections::BTreeSet;
 
-use wavekit_formats::{CodeObject, fat};
-use wavekit_packager::check::{Kind, check};
+use wavekit_formats::CodeObject;
 use wavekit_packager::functions::routines;
+use wavekit_packager::{Binary, FindingKind};
 use wavekit_testkit::{Judge, LIBROCRAND, LLC, LLC_22, LLVM_MC_22, Scratch, Suite, run, tests};
 
 /// Each processor with any features, and the hazards that the test's code must come to break there.
@@ -40,8 +40,14 @@ fn main() {
 
 /// Errors, and what was passed over.
 fn complaints(bytes: &[u8]) -> Vec<String> {
-    let findings = check(&fat::scan(bytes).unwrap(), None, &|_| ()).unwrap().findings;
-    let kinds = [Kind::Hazard, Kind::MissingWait, Kind::TooFewRegisters, Kind::NotExamined, Kind::Unreadable];
+    let findings = Binary::parse(bytes).unwrap().check(None).unwrap().findings;
+    let kinds = [
+        FindingKind::Hazard,
+        FindingKind::MissingWait,
+        FindingKind::TooFewRegisters,
+        FindingKind::NotExamined,
+        FindingKind::Unreadable,
+    ];
     findings.into_iter().filter(|finding| kinds.contains(&finding.kind)).map(|finding| finding.message).collect()
 }
 

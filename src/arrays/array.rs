@@ -1,0 +1,95 @@
+use std::fmt;
+
+use super::element::{Element, ElementType};
+use super::error::Error;
+
+/// Numbers of one type, with a shape. The last index changes fastest, as in C.
+///
+/// It is displayed as its numbers on one line, each in the shortest text that reads back the same.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Array {
+    pub(super) element: ElementType,
+    pub(super) shape: Vec<u64>,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl Array {
+    /// An array of one dimension.
+    pub fn from_slice<T: Element>(numbers: &[T]) -> Array {
+        Array::flat(T::TYPE, bytemuck::cast_slice(numbers).to_vec())
+    }
+
+    /// Reads numbers that are separated by commas. Integers may be hexadecimal, after `0x`.
+    pub fn parse(element: ElementType, list: &str) -> Result<Array, Error> {
+        let mut bytes = Vec::new();
+        for word in list.split(',').map(str::trim) {
+            let not_a_value = || Error::new(format!("`{word}` is not a value of {element}"));
+            element.parse_number(word, &mut bytes).ok_or_else(not_a_value)?;
+        }
+        Ok(Array::flat(element, bytes))
+    }
+
+    fn flat(element: ElementType, bytes: Vec<u8>) -> Array {
+        Array { element, shape: vec![(bytes.len() / element.size()) as u64], bytes }
+    }
+
+    /// The type of its numbers.
+    pub fn element(&self) -> ElementType {
+        self.element
+    }
+
+    /// Its extent in each dimension.
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    /// Its numbers as a device holds them, which is little-endian.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Its numbers, which must be of this type.
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>, Error> {
+        if self.element != T::TYPE {
+            return Err(Error::new(format!("the array holds {}, not {}", self.element, T::TYPE)));
+        }
+        Ok(self.bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
+    }
+}
+
+impl fmt::Display for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, number) in self.bytes.chunks_exact(self.element.size()).enumerate() {
+            if index > 0 {
+                f.write_str(" ")?;
+            }
+            self.element.print_number(number, f)?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn echo(name: &str, list: &str) -> Result<String, Error> {
+        Ok(Array::parse(name.parse()?, list)?.to_string())
+    }
+
+    #[test]
+    fn numbers_read_back() {
+        assert_eq!(echo("i8", "-128, 0x7f,-0x10").unwrap(), "-128 127 -16");
+        assert_eq!(echo("u64", "18446744073709551615").unwrap(), "18446744073709551615");
+        assert_eq!(echo("f32", "1,-0,0.1,1e30,1e-40,-inf,NaN").unwrap(), "1 -0 0.1 1e30 1e-40 -inf nan");
+    }
+
+    #[test]
+    fn what_does_not_fit_is_refused() {
+        for (name, list) in
+            [("i8", "128"), ("u8", "-1"), ("i32", "1.5"), ("f16", "70000"), ("f32", "1,,2"), ("int", "1")]
+        {
+            assert!(echo(name, list).is_err(), "{name}={list}");
+        }
+    }
+}

@@ -63,7 +63,7 @@ impl Emulated {
         let emulator = emulator.ok_or_else(|| Error::NoDevice {
             name: format!("emu:{target}"),
             reason: match target.processor().members().find(|&member| Emulator::supports(member)) {
-                Some(member) => format!("a device is one processor of the tree, such as {member}"),
+                Some(member) => format!("a device is one processor of the family, such as {member}"),
                 None => format!("the emulator does not know the instructions of {}", target.processor()),
             },
         })?;

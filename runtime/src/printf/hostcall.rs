@@ -83,7 +83,8 @@ impl Hostcalls {
         for &(index, lanes, service) in ready.iter().rev() {
             let (address, mut payload) = (start + payloads_at(self.packets) + index * PAYLOAD_BYTES, [[0u64; 8]; 64]);
             backend.read(address, bytemuck::cast_slice_mut(&mut payload))?;
-            for (_, words) in payload.iter_mut().enumerate().filter(|(lane, _)| lanes >> lane & 1 == 1) {
+            let is_active = |lane: usize| lanes & (1 << lane) != 0;
+            for (_, words) in payload.iter_mut().enumerate().filter(|&(lane, _)| is_active(lane)) {
                 words[0] = self.answer(device, service, words, output);
             }
             backend.write(address, bytemuck::cast_slice(&payload))?;

@@ -28,7 +28,12 @@ pub fn deletions(routine: &Routine, llvm: u32) -> Vec<Deletion> {
         } else {
             for &(offset, branch) in &listing {
                 let Some(target) = branch.branch_target(offset as u64) else { continue };
-                let distance = branch.simm16 as i16 - i16::from(target > gone as u64) + i16::from(offset > gone);
+                // A branch across the gap becomes one word shorter.
+                let distance = match (offset > gone, target > gone as u64) {
+                    (false, true) => branch.simm16 as i16 - 1,
+                    (true, false) => branch.simm16 as i16 + 1,
+                    _ => branch.simm16 as i16,
+                };
                 code[offset..][..2].copy_from_slice(&distance.to_le_bytes());
             }
             code.drain(gone..gone + 4);

@@ -25,7 +25,7 @@ fn single_lanes() {
     });
     check("s_mov_b32 m0, 66\nv_readlane_b32 s20, v4, m0\nv_mov_b32 v3, s20", |_| 102);
     check("v_mbcnt_lo_u32_b32 v3, -1, 0\nv_mbcnt_hi_u32_b32 v3, 5, v3", |lane| {
-        lane.min(32) + u32::from(lane > 32) + u32::from(lane > 34)
+        lane.min(32) + [32, 34].into_iter().filter(|&set| set < lane).count() as u32
     });
 }
 

@@ -86,7 +86,8 @@ pub(super) fn rewrite_with_runs<'a>(
     Ok(whole)
 }
 
-/// Mends all that names a section by its index. A symbol of a section that is gone becomes a nameless zero.
+/// Updates all that names a section by its index. A symbol of a section that is gone becomes a
+/// nameless zero.
 fn renumber<'a>(
     patched: &mut Patched<'a>,
     header: &mut Header,

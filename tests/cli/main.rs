@@ -16,6 +16,7 @@ mod manual;
 mod ordinary;
 mod packaging;
 mod printf;
+mod processors;
 mod statements;
 mod surroundings;
 mod verdicts;
@@ -43,6 +44,7 @@ fn main() {
     ordinary::add(&mut suite);
     packaging::add(&mut suite);
     printf::add(&mut suite);
+    processors::add(&mut suite);
     statements::add(&mut suite);
     surroundings::add(&mut suite);
     verdicts::add(&mut suite);

@@ -380,16 +380,6 @@ impl Info {
         }
     }
 
-    /// Whether the instruction is outstanding in `vmcnt` until it completes.
-    pub fn counts_in_vm(&self) -> bool {
-        self.format.is_vector_memory() && self.access.is_some()
-    }
-
-    /// Whether the instruction is outstanding in `lgkmcnt` until it completes. FLAT counts in both.
-    pub fn counts_in_lgkm(&self) -> bool {
-        matches!(self.format, Format::Smem | Format::Ds | Format::Flat) || self.immediate == Some(Immediate::Message)
-    }
-
     /// Whether this is an atomic that has a result only with `glc`.
     pub fn returns_with_glc(&self) -> bool {
         matches!(self.access, Some(Access::Atomic(_))) && self.format != Format::Ds

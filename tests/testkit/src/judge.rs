@@ -20,7 +20,6 @@ enum Place {
     FirstOf(&'static [&'static str]),
     /// The first folder of device libraries, if it has this file.
     DeviceLibs(&'static str),
-    BesideRepository,
     /// Below the folder where `scripts/test` keeps what it downloads.
     Cached(&'static str),
     /// Below the folder that an environment variable names.
@@ -58,9 +57,8 @@ pub const DEVICE_LIBS_V6: Judge = Judge {
 };
 pub const HIP_HEADERS: Judge =
     Judge::file("HIP's headers", &["/usr/include/hip/hip_runtime.h", "/opt/rocm/include/hip/hip_runtime.h"]);
-/// Five files of LLVM's test suite, which are not part of the repository.
-pub const LLVM_TESTS: Judge =
-    Judge { name: "shared/llvm-tests", place: Place::BesideRepository, required_in_ci: false };
+/// The folder with five files of LLVM's test suite, which are not part of the repository.
+pub const LLVM_TESTS: Judge = Judge::unpacked("WAVEKIT_TEST_LLVM_FILES", "WAVEKIT_TEST_LLVM_FILES", "");
 
 impl Judge {
     /// A program on the `PATH`.
@@ -77,7 +75,7 @@ impl Judge {
         Judge { name, place: Place::Cached(path), required_in_ci: false }
     }
 
-    /// A file in a ROCm that `scripts/test-rocm` has unpacked, whose folder is in this variable.
+    /// A file below the folder that this variable names, such as a ROCm that `scripts/test-rocm` has unpacked.
     pub(crate) const fn unpacked(name: &'static str, variable: &'static str, path: &'static str) -> Judge {
         Judge { name, place: Place::Named { variable, path }, required_in_ci: false }
     }
@@ -97,7 +95,6 @@ impl Judge {
         let candidates: Vec<PathBuf> = match self.place {
             Place::Program => env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(self.name)).collect(),
             Place::FirstOf(paths) => paths.iter().map(PathBuf::from).collect(),
-            Place::BesideRepository => vec![repository().parent()?.join(self.name)],
             Place::Cached(path) => vec![env::home_dir()?.join(".cache/wavekit").join(path)],
             Place::Named { path, .. } => vec![self.unpacked_in()?.join(path)],
             Place::DeviceLibs(file) => {

@@ -35,7 +35,8 @@ pub fn report(kernels: &[&str]) -> Result<()> {
         println!("| Kernel, {processor} | Emulator, ms | Oclgrind, ms | Times as fast |\n|---|--:|--:|--:|");
         let mut ratios = Vec::new();
         for workload in &chosen(workloads::shrunk(SHRINKING), kernels)? {
-            let (emulated, peer) = (Emulated::new(processor, workload)?, Peer::new(&context, workload)?);
+            let emulated = Emulated::new(processor, workload)?;
+            let peer = Peer::new(&context, workload)?;
             let [ours, theirs] = race(ROUNDS, || emulated.run(&options), || peer.run()).context(workload.name)?;
             peer.agree(&emulated.output()?).context(workload.name)?;
             println!("| {} | {ours:.1} | {theirs:.0} | {:.0} |", workload.name, theirs / ours);

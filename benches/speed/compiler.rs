@@ -36,7 +36,8 @@ fn report_growth(target: Target, words: &[&str]) -> Result<()> {
     for shape in shapes::SHAPES.iter().filter(|shape| words.iter().all(|word| shape.name.contains(word))) {
         let (size, unit) = if shape.is_straight { (10_000, "instructions") } else { (1000, "blocks") };
         let [small, large] = [size, 10 * size].map(|size| Source::new(shape.name, Language::Ir, shape.kernel(size)));
-        let (small, large) = (small?, large?);
+        let small = small?;
+        let large = large?;
         let compile = |source| Ok(wavekit_compiler::compile(source, &options).map(drop)?);
         let [small, large] = crate::race(3, || compile(&small), || compile(&large))?;
         println!("| {} | {size} {unit} | {small:.1} | {large:.1} | {:.1} |", shape.name, large / small);

@@ -44,12 +44,14 @@ impl<'a> Emulated<'a> {
 
 pub fn report(workloads: &[Workload]) -> Result<()> {
     let cpu = opencl::open("Portable Computing Language")?;
-    let (context, threads) = (Context::from_device(&cpu)?, cpu.max_compute_units()?);
+    let context = Context::from_device(&cpu)?;
+    let threads = cpu.max_compute_units()?;
     println!("Emulator beside PoCL {} on {}, {threads} threads each\n", cpu.driver_version()?, cpu.name()?);
     for processor in PROCESSORS {
         println!("| Kernel, {processor} | Emulator, ms | PoCL, ms | Times PoCL's time | Times as fast as one thread |");
         println!("|---|--:|--:|--:|--:|");
-        let (mut ratios, mut gains) = (Vec::new(), Vec::new());
+        let mut ratios = Vec::new();
+        let mut gains = Vec::new();
         for workload in workloads {
             let [ours, peer, gain] = measure(processor, workload, &context, threads).context(workload.name)?;
             println!("| {} | {ours:.1} | {peer:.1} | {:.2} | {gain:.2} |", workload.name, ours / peer);
@@ -63,7 +65,8 @@ pub fn report(workloads: &[Workload]) -> Result<()> {
 
 /// Both times, and what the emulator gains by its threads.
 fn measure(processor: &str, workload: &Workload, context: &Context, threads: u32) -> Result<[f64; 3]> {
-    let (emulated, peer) = (Emulated::new(processor, workload)?, Peer::new(context, workload)?);
+    let emulated = Emulated::new(processor, workload)?;
+    let peer = Peer::new(context, workload)?;
     let [together, alone] = [threads as usize, 1].map(|threads| {
         let mut options = LaunchOptions::default();
         options.threads = NonZeroUsize::new(threads);

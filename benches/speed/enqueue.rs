@@ -18,12 +18,15 @@ pub fn report() -> Result<()> {
         options.clang_arguments.extend(clang_arguments.iter().map(Into::into));
         Ok(device.load(&wavekit::build(&[Input::Source(&source)], &options)?.bytes)?.kernel("launches")?)
     };
-    let (stock, ours) = (load(Backend::Llvm, &[])?, load(Backend::Native, &["-nogpulib"])?);
+    let stock = load(Backend::Llvm, &[])?;
+    let ours = load(Backend::Native, &["-nogpulib"])?;
 
     println!("Empty child launches a second\n");
     println!("| Children | ROCm's library, LLVM | Our library, native | Peak memory so far, MiB |\n|--:|--:|--:|--:|");
     for items in [1, 10, 30] {
-        let (children, stock, ours) = (items * CHILDREN_EACH, rate(&stock, items)?, rate(&ours, items)?);
+        let children = items * CHILDREN_EACH;
+        let stock = rate(&stock, items)?;
+        let ours = rate(&ours, items)?;
         println!("| {children} | {stock:.0} | {ours:.0} | {:.1} |", peak_kibibytes()? / 1024.0);
     }
     println!();

@@ -48,7 +48,8 @@ fn launches(device: &Device, hip: &Library) -> Result<()> {
     let mut options = Options::new(device.target());
     options.code_object_version = CodeObjectVersion::V4;
     let code = wavekit::build(&[Input::Source(&Source::new("add.ll", Language::Ir, KERNEL)?)], &options)?.bytes;
-    let (kernel, stream) = (device.load(&code)?.kernel("add")?, device.stream()?);
+    let kernel = device.load(&code)?.kernel("add")?;
+    let stream = device.stream()?;
     let [sum, left, right] = [device.upload(&[0, 0])?, device.upload(&[2])?, device.upload(&[3])?];
     let ours = || kernel.launch(Grid::new(&[64]).local(&[64])).arg(&sum).arg(&left).arg(&right).arg(0u32);
 
@@ -57,7 +58,9 @@ fn launches(device: &Device, hip: &Library) -> Result<()> {
             *hip.get::<unsafe extern "C" fn($($argument),*) -> c_int>(stringify!($name))?
         };
     }
-    let (mut module, mut function, mut queue) = (null_mut(), null_mut(), null_mut());
+    let mut module = null_mut();
+    let mut function = null_mut();
+    let mut queue = null_mut();
     let values = [sum.address(), left.address(), right.address(), 1];
     let pointers = values.each_ref().map(std::ptr::from_ref);
     // SAFETY: these are the signatures in HIP's headers, and the arguments are those of the kernel.
@@ -75,7 +78,8 @@ fn launches(device: &Device, hip: &Library) -> Result<()> {
         (move || launch(function, 1, 1, 1, 64, 1, 1, 0, queue, pointers.as_ptr(), null_mut()), move || wait(queue))
     };
 
-    let (kept, mut times) = (ours(), [const { Vec::new() }; 3]);
+    let kept = ours();
+    let mut times = [const { Vec::new() }; 3];
     for _ in 0..ROUNDS {
         let start = Instant::now();
         (0..BATCH).try_for_each(|_| ours().submit(&stream))?;
@@ -124,10 +128,12 @@ fn bundle(device: &Device) -> Result<()> {
     // SAFETY: this is only advice about a file that is open.
     unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED) };
     let before = cached_megabytes(&file)?;
-    let (sum, one) = (device.zeros::<u32>(1)?, device.upload(&[1u32])?);
+    let sum = device.zeros::<u32>(1)?;
+    let one = device.upload(&[1u32])?;
     device.load_kernel(&path, "add")?.launch(Grid::new(&[1])).args([&sum, &one, &one]).arg(0u32).run()?;
     ensure!(sum.read()? == [2]);
-    let (size, read) = (file.metadata()?.len() as f64 / 1e6, cached_megabytes(&file)? - before);
+    let size = file.metadata()?.len() as f64 / 1e6;
+    let read = cached_megabytes(&file)? - before;
     println!(
         "\nOf a bundle of {size:.1} MB, whose 15 entries have {:.1} MB each, loading read {read:.1} MB.\n",
         size / 15.0

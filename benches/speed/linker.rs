@@ -11,7 +11,8 @@ use crate::race;
 const ROUNDS: usize = 20;
 
 pub fn report() -> Result<()> {
-    let (lld, scratch) = (find(LD_LLD)?, Scratch::default());
+    let lld = find(LD_LLD)?;
+    let scratch = Scratch::default();
     scratch.write("part.cl", include_str!("kernels/part.cl"));
     println!("`wavekit link` beside `{}`\n", LD_LLD.name);
     println!("| Objects | wavekit, ms | ld.lld, ms | Times as fast | Heap, MB |\n|---|--:|--:|--:|--:|");

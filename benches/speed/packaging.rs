@@ -32,7 +32,8 @@ pub fn report() -> Result<()> {
     println!("{}\n", library.display());
     println!("| Job | Peer | wavekit, ms | Peer, ms | Times as fast | Heap, MB |\n|---|---|--:|--:|--:|--:|");
 
-    let (mut ours, mut peer) = (wavekit("inspect library"), command(find(READOBJ)?, &scratch, "--offloading library"));
+    let mut ours = wavekit("inspect library");
+    let mut peer = command(find(READOBJ)?, &scratch, "--offloading library");
     let times = race(5, || run(&mut ours), || run(&mut peer))?;
     row("`inspect`", "`llvm-readobj-22 --offloading`", times, peak_heap(&mut ours)?);
 
@@ -47,8 +48,8 @@ pub fn report() -> Result<()> {
     }
     row("`extract`", "`llvm-objdump-22 --offloading`", times, peak_heap(&mut wavekit("extract library -o objects"))?);
 
-    let (mut ours, mut peer) =
-        (wavekit("inspect library --kernels"), command(find(LLVM_READELF)?, &scratch, "--notes"));
+    let mut ours = wavekit("inspect library --kernels");
+    let mut peer = command(find(LLVM_READELF)?, &scratch, "--notes");
     for object in fs::read_dir(scratch.path("objects"))? {
         peer.arg(object?.path());
     }
@@ -56,7 +57,8 @@ pub fn report() -> Result<()> {
     row("`inspect --kernels`", "`llvm-readelf-19 --notes` on the extracted objects", times, peak_heap(&mut ours)?);
 
     let time = milliseconds(|| run(&mut wavekit(TRIM)))?;
-    let (heap, size) = (peak_heap(&mut wavekit(TRIM))?, fs::metadata(scratch.path("trimmed"))?.len() as f64 / 1e6);
+    let heap = peak_heap(&mut wavekit(TRIM))?;
+    let size = fs::metadata(scratch.path("trimmed"))?.len() as f64 / 1e6;
     println!("| `trim --strip-debug --compress`, to {size:.1} MB | | {time:.0} | | | {heap:.0} |\n");
     report_growth()
 }

@@ -26,7 +26,8 @@ pub fn report() -> Result<()> {
         command.args(["--local", "256", "--arg", "buf:u32:256", "--global", &items.to_string()]);
         command
     };
-    let (mut small, mut version) = (launch(256), Command::new(WAVEKIT));
+    let mut small = launch(256);
+    let mut version = Command::new(WAVEKIT);
     version.arg("--version");
     let [small, version] = race(200, || run(&mut small), || run(&mut version))?;
     println!("`wavekit run` takes {small:.2} ms, {:.1} times the {version:.2} of `--version`.\n", small / version);

@@ -26,7 +26,8 @@ pub fn all() -> Vec<Workload> {
 
 /// With a quarter of the work-items for each of `steps`.
 pub fn shrunk(steps: u32) -> Vec<Workload> {
-    let (side, area) = (|side: u32| side >> steps, |power: u32| 1usize << (power - 2 * steps));
+    let side = |side: u32| side >> steps;
+    let area = |power: u32| 1usize << (power - 2 * steps);
     let line = |power: u32| [area(power) as u32];
     let mut random = Random(1);
     let mut words = |count: usize| (0..count).map(|_| random.bits() as u32).collect::<Vec<_>>();

@@ -100,7 +100,8 @@ impl fmt::Display for Diagnostic {
         let mut characters = self.line_text.chars().skip(skipped).map(|c| if c.is_control() { ' ' } else { c });
         let shown: String = characters.by_ref().take(2 * CONTEXT).collect();
         let ellipsis = |cut| if cut { "..." } else { "" };
-        let (before, after) = (ellipsis(skipped > 0), ellipsis(characters.next().is_some()));
+        let before = ellipsis(skipped > 0);
+        let after = ellipsis(characters.next().is_some());
         let gutter = " ".repeat(self.line.to_string().len());
 
         writeln!(f, "{}:{}:{}: {}", self.file, self.line, self.column, self.message)?;

@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod attributes;
 mod clang;
 mod error;
 mod library;

@@ -85,7 +85,8 @@ impl Source {
 
     /// Like [`Source::read`], whatever the extension.
     pub fn read_as(path: impl AsRef<Path>, language: Language) -> Result<Source, SourceError> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let path = path.as_ref();
+        let mut bytes = Vec::new();
         let name = path.display().to_string();
         let mut read = |file: File| {
             let metadata = file.metadata()?;
@@ -107,7 +108,8 @@ impl Source {
     /// A source in memory. Messages call it `name`. It fails if `bytes` are empty or plainly something else, such as
     /// UTF-16 or an object file. Faults in the program itself are found when it is compiled.
     pub fn new(name: impl Into<String>, language: Language, bytes: impl Into<Vec<u8>>) -> Result<Source, SourceError> {
-        let (name, mut bytes) = (name.into(), bytes.into());
+        let name = name.into();
+        let mut bytes = bytes.into();
         if bytes.starts_with(BYTE_ORDER_MARK) {
             bytes.drain(..BYTE_ORDER_MARK.len());
         }

@@ -1,5 +1,7 @@
 //! OpenCL C, HIP, bitcode and IR through clang, checked against answers worked out here.
 
+use std::process::Command;
+
 use wavekit_isa::Processor;
 use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, DEVICE_LIBS_V6, HIP_HEADERS, Judge, Suite, tests};
 
@@ -26,6 +28,7 @@ pub fn add(suite: &mut Suite) {
     tests!(suite, [CLANG, DEVICE_LIBS]: a_mismatch_names_both_versions, storing_three_halves_leaves_the_fourth);
     tests!(suite, [CLANG]: init_and_fini_kernels_run, invalid_ir_is_refused, odd_files_reach_clang);
     tests!(suite, [CLANG, CLANG_22]: every_processor_builds, bitcode_finds_a_clang_that_reads_it);
+    tests!(suite, [CLANG, DEVICE_LIBS]: a_kernel_that_prints_runs_clang_once);
     tests!(suite, []: a_missing_clang_is_explained);
 }
 
@@ -135,6 +138,19 @@ fn a_mismatch_names_both_versions() {
     shell.fails("compile k.cl --arch gfx906", &["do not cover gfx906"]);
     shell.fails("compile k.cl --arch gfx950 -- -nogpulib", &["does not know gfx950"]);
     shell.fails("compile k.cl --arch gfx900 --code-object-version 3 -- -nogpulib", &["does not write code object v3"]);
+}
+
+fn a_kernel_that_prints_runs_clang_once() {
+    let shell = Shell::with_file("k.cl", r#"kernel void k(int x) { printf("%s %d", "abcd", x); }"#);
+    let script = format!("#!/bin/sh\necho \"$*\" >> calls\nexec {} \"$@\"\n", CLANG.path().display());
+    shell.files.write("script", script);
+    // Another process writes the program, since a thread that forks could otherwise keep it open for writing.
+    wavekit_testkit::run(Command::new("install").current_dir(shell.files.folder()).args(["script", "clang"]));
+    let clang = shell.files.path("clang");
+    let shell = shell.with("WAVEKIT_CLANG", clang);
+    shell.ok("compile k.cl --arch gfx900 --backend native");
+    let calls = String::from_utf8(shell.files.read("calls")).unwrap();
+    assert_eq!(calls.lines().filter(|call| !call.contains("--version")).count(), 1, "{calls}");
 }
 
 fn a_missing_clang_is_explained() {

@@ -60,7 +60,7 @@ fn atomics_are_loops_where_llc_has_them(processor: &'static str) {
     }
     let bench = Bench::new(&ir).on(processor);
     let ours = bench.emit("asm", "");
-    let theirs = bench.judge(LLC_22, "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -stop-after=atomic-expand k.ll -o -");
+    let theirs = bench.judge(LLC_22, "-mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH -stop-after=atomic-expand k.ll -o -");
     let mut differences = Vec::new();
     for (number, (body, ..)) in updates.iter().enumerate() {
         let theirs = theirs.split_once(&format!("@f{number}(")).unwrap().1.split("\n  }").next().unwrap();
@@ -91,7 +91,11 @@ fn wide_flat_atomics_reach_private_memory() {
     );
     for ir in [sum, &exchange, &halves] {
         for (which, expected) in [(1, 12), (0, 5)] {
-            Bench::new(ir).expect(&format!("--global 1 --arg buf:u64:1 --arg u32={which} --print 0"), [expected]);
+            Bench::new(ir).expect_from(
+                "gfx700",
+                &format!("--global 1 --arg buf:u64:1 --arg u32={which} --print 0"),
+                [expected],
+            );
         }
     }
     let tests_aperture = |attachment: &str| {
@@ -181,7 +185,7 @@ fn promises_are_read_from_bitcode() {
     };
     let bench = Bench::new(&attachments.iter().enumerate().map(function).collect::<String>());
     bench.judge(Judge::program("llvm-as-22"), "k.ll");
-    let text = bench.run("compile k.bc --backend native --arch gfx900 --emit ir -o -");
-    let found: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once("monotonic")?.1)).collect();
-    assert_eq!(found, attachments, "{text}");
+    let text = bench.run("compile k.bc --backend native --arch $ARCH --emit ir -o -");
+    let promises = ["!amdgpu.no.remote.memory", "!noalias.addrspace", "!{i32 5, i32 6}", "!{i32 2, i32 4}"];
+    assert_eq!(promises.map(|promise| text.matches(promise).count()), [1, 3, 1, 1], "{text}");
 }

@@ -185,7 +185,7 @@ fn flat_pointers_reach_every_segment() {
   %bonus = select i1 %shared, i32 10, i32 0
   %result = add i32 %value, %bonus";
     let rest = "@local = addrspace(3) global i32 undef\n@table = addrspace(4) constant i32 3";
-    Bench::new(&(kernel("", body) + rest)).expect(LAUNCH, IDS.map(|id| [1, 12, 3][id as usize % 3]));
+    Bench::new(&(kernel("", body) + rest)).expect_from("gfx700", LAUNCH, IDS.map(|id| [1, 12, 3][id as usize % 3]));
 }
 
 fn atomics_count_every_item() {
@@ -282,8 +282,8 @@ fn vectors_are_indexed_in_registers() {
   %result = extractelement <4 x i32> %changed, i32 %mirror"
         )
     };
-    let (uniform, divergent) =
-        (Bench::new(&kernel(", i32 %n", &body("%n"))), Bench::new(&kernel(", i32 %n", &body("%id"))));
+    let uniform = Bench::new(&kernel(", i32 %n", &body("%n")));
+    let divergent = Bench::new(&kernel(", i32 %n", &body("%id")));
     uniform.expect(&format!("{LAUNCH} --arg i32=6"), IDS);
     divergent.expect(&format!("{LAUNCH} --arg i32=6"), IDS.map(|id| [id, 10, id, 30][id as usize % 4]));
     for (bench, has_loop) in [(uniform, false), (divergent, true)] {

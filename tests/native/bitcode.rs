@@ -43,8 +43,8 @@ pub fn add(suite: &mut Suite) {
 #[track_caller]
 fn expect_same_object(bench: &Bench, disassembler: Judge, flags: &str) {
     bench.judge(disassembler, "k.bc -o text.ll");
-    bench.run(&format!("compile k.bc --backend native --arch gfx900 {flags} -o bitcode.o"));
-    bench.run(&format!("compile text.ll --arch gfx900 {flags} -o text.o"));
+    bench.run(&format!("compile k.bc --backend native --arch $ARCH {flags} -o bitcode.o"));
+    bench.run(&format!("compile text.ll --arch $ARCH {flags} -o text.o"));
     assert!(bench.files.read("bitcode.o") == bench.files.read("text.o"), "the objects differ, with {flags:?}");
 }
 
@@ -52,12 +52,13 @@ fn samples(clang: Judge, disassembler: Judge) {
     for sample in SAMPLES {
         let bench = Bench::default();
         let source = repository().join("samples").join(sample);
+        // HIP 5's headers need a macro that clang 22 no longer defines.
         let language = match sample.ends_with(".hip") {
-            true => "-x hip --cuda-device-only --offload-arch=gfx900 --rocm-path=/usr",
-            false => "-x cl -cl-std=CL2.0 --target=amdgcn-amd-amdhsa -mcpu=gfx900",
+            true => "-x hip --cuda-device-only --offload-arch=$ARCH --rocm-path=/usr -D__AMDGCN_WAVEFRONT_SIZE=64",
+            false => "-x cl -cl-std=CL2.0 --target=amdgcn-amd-amdhsa -mcpu=$ARCH",
         };
         for flags in ["-O0", "-O2", "-O2 -g"] {
-            bench.judge(clang, &format!("{language} -nogpulib {flags} -c -emit-llvm {} -o k.bc", source.display()));
+            bench.judge(clang, &format!("{language} -w -nogpulib {flags} -c -emit-llvm {} -o k.bc", source.display()));
             expect_same_object(&bench, disassembler, flags);
         }
     }
@@ -68,7 +69,7 @@ fn damaged_bitcode_is_an_error() {
     let bench = Bench::new(EVERYTHING);
     bench.judge(VERSIONS[7].0, "k.ll -o k.bc");
     let whole = bench.files.read("k.bc");
-    let compile = "compile bad.bc --backend native --arch gfx900 -o k.o";
+    let compile = "compile bad.bc --backend native --arch $ARCH -o k.o";
 
     bench.files.write("bad.bc", &whole[..whole.len() / 2]);
     let error = bench.try_run(compile).unwrap_err();

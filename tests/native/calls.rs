@@ -31,7 +31,7 @@ fn unknown_callees_get_room_but_no_lds() {
 
     let other = "@own = internal addrspace(3) global i32 poison\ndefine i32 @f() {\n %a = load i32, ptr addrspace(3) @own\n ret i32 %a\n}";
     bench.files.write("f.ll", other);
-    assert!(bench.try_run("build k.ll f.ll --arch gfx900 -o k.hsaco").unwrap_err().contains("which uses LDS"));
+    assert!(bench.try_run("build k.ll f.ll --arch $ARCH -o k.hsaco").unwrap_err().contains("which uses LDS"));
 }
 
 fn values_stay_in_what_known_callees_leave_alone() {
@@ -171,7 +171,7 @@ fn compiled_pair(processor: &'static str) -> Bench {
     let bench = Bench::default().on(processor);
     for (name, ir) in [("caller", caller()), ("callee", callee())] {
         bench.files.write(&format!("{name}.ll"), ir);
-        bench.run(&format!("compile {name}.ll --arch gfx900 -o {name}.o"));
+        bench.run(&format!("compile {name}.ll --arch $ARCH -o {name}.o"));
     }
     bench
 }
@@ -185,7 +185,7 @@ fn llvm_and_we_call_each_other(processor: &'static str) {
     let bench = compiled_pair(if processor == "gfx802" { "gfx803" } else { processor });
     for llc in [LLC, LLC_22] {
         for name in ["caller", "callee"] {
-            let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --amdhsa-code-object-version=5 -filetype=obj";
+            let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH --amdhsa-code-object-version=5 -filetype=obj";
             bench.judge(llc, &format!("{flags} {name}.ll -o {name}-llvm.o"));
         }
         cross(&bench, "caller.o", "callee-llvm.o");

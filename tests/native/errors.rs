@@ -15,7 +15,7 @@ pub fn add(suite: &mut Suite) {
 #[track_caller]
 fn error_of(ir: &str) -> String {
     let bench = Bench::new(ir);
-    let error = bench.try_run("compile k.ll --arch gfx900 -o k.o").expect_err(ir);
+    let error = bench.try_run("compile k.ll --arch $ARCH -o k.o").expect_err(ir);
     assert!(!bench.files.path("k.o").exists());
     error
 }
@@ -108,12 +108,14 @@ fn damaged_text_never_panics() {
         crate::text::OLD_AND_NEW[2].to_owned(),
         crate::metadata::KERNELS.to_owned(),
     ];
-    let (mut random, mut compiled) = (Random(1), 0);
+    let mut random = Random(1);
+    let mut compiled = 0;
     for round in 0..4000 {
         let source = &sources[round % sources.len()];
         let mut pieces: Vec<&str> =
             source.split_inclusive(if round % 3 == 0 { &['\n'][..] } else { &[' ', ',', '(', '\n'] }).collect();
-        let (a, b) = (random.below(pieces.len()), random.below(pieces.len()));
+        let a = random.below(pieces.len());
+        let b = random.below(pieces.len());
         match random.below(4) {
             0 => pieces.swap(a, b),
             1 => pieces[a] = "",
@@ -145,7 +147,7 @@ fn long_chains_need_no_stack() {
 fn nesting_is_compiled_up_to_its_limit() {
     for nest in [crate::shapes::nested_ifs, crate::shapes::nested_loops] {
         let ir = |depth| kernel("", &format!("%x0 = add i32 %id, 0\n{}", nest(depth, depth)));
-        Bench::new(&ir(1000)).run("compile k.ll --arch gfx900 -o k.o");
+        Bench::new(&ir(1000)).run("compile k.ll --arch $ARCH -o k.o");
         assert!(error_of(&ir(5000)).contains("nested more than 1024 deep"));
     }
 }

@@ -69,7 +69,8 @@ fn the_remainder_of_floats_is_exact() {
   ret void
 }";
     let edges = [0.0, -0.0, 1.0, -3.0, 5.5, 1e30, 1e-40, 5e-324, f64::MAX, f64::INFINITY, f64::NAN];
-    let (mut random, bench) = (Random(1), Bench::new(ir));
+    let mut random = Random(1);
+    let bench = Bench::new(ir);
     let mut pairs: Vec<[f64; 2]> = edges.iter().flat_map(|&a| edges.map(|b| [a, b])).collect();
     pairs.resize_with(256, || [(); 2].map(|()| f32::from_bits(random.bits() as u32).into()));
     bench.files.write("in", bytemuck::cast_slice(&pairs));
@@ -146,9 +147,9 @@ fn what_clang_emits_at_each_level_gives_the_same() {
     bench.files.write("k.c", PROGRAM);
     for clang in [CLANG, CLANG_22] {
         for level in ["-O0", "-O1", "-O3", "-O2 -Xclang -disable-llvm-passes"] {
-            bench.judge(clang, &format!("--target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -S -emit-llvm {level} k.c"));
+            bench.judge(clang, &format!("--target=amdgcn-amd-amdhsa -mcpu=$ARCH -nogpulib -S -emit-llvm {level} k.c"));
             bench.forget_processor();
-            bench.expect(LAUNCH, expected.clone());
+            bench.expect_from("gfx700", LAUNCH, expected.clone());
         }
     }
 }
@@ -221,7 +222,7 @@ fn line_tables_name_the_source() {
     let bench = Bench::new(&kernel("", "%result = mul i32 %id, %id"));
     bench.files.write("square.cl", "kernel void k(global int *p) {\n  int x = p[get_local_id(0)];\n  p[1] = x * x;\n}");
     for (source, line) in [("k.ll", 5), ("square.cl", 3)] {
-        let flags = format!("{source} --backend native --arch gfx900 -g");
+        let flags = format!("{source} --backend native --arch $ARCH -g");
         bench.run(&format!("build {flags} -o k.hsaco"));
         bench.judge(LLVM_DWARFDUMP, "--verify k.hsaco");
         let code = bench.judge(wavekit_testkit::LLVM_OBJDUMP, "-d k.hsaco");
@@ -231,7 +232,7 @@ fn line_tables_name_the_source() {
         assert!(found.contains(&format!("{source}', line {line}, ")), "{found}");
 
         bench.run(&format!("compile {flags} --emit asm -o k.s"));
-        bench.judge(LLVM_MC, "-triple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj k.s -o k.o");
+        bench.judge(LLVM_MC, "-triple=amdgcn-amd-amdhsa -mcpu=$ARCH -filetype=obj k.s -o k.o");
         assert!(bench.judge(LLVM_DWARFDUMP, "--debug-line k.o").contains(source));
     }
     let without_lines = |listing: String| {

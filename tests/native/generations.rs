@@ -20,7 +20,8 @@ fn memory_events(code: &str) -> Vec<(String, BTreeSet<&'static str>)> {
         ("stores", &["s_waitcnt_vscnt null, 0x0", "s_wait_storecnt 0x0", "s_wait_storecnt_dscnt 0x0"]),
         ("LDS", &["lgkmcnt(0)", "s_wait_dscnt 0x0", "_dscnt 0x0"]),
     ];
-    let (mut events, mut drained) = (Vec::new(), BTreeSet::new());
+    let mut events = Vec::new();
+    let mut drained = BTreeSet::new();
     for line in code.lines().map(|line| line.split(';').next().unwrap().trim()) {
         drained.extend(counters.iter().filter(|(_, waits)| waits.iter().any(|wait| line.contains(wait))).map(|c| c.0));
         let name = line.split(' ').next().unwrap();
@@ -69,8 +70,8 @@ fn orderings_and_scopes_are_as_with_llc(processor: &'static str) {
     let mut ir = "declare i32 @llvm.amdgcn.workitem.id.x()\n".to_owned();
     for (number, body) in bodies.iter().enumerate() {
         // The accesses before it leave something to wait for. Being atomic, they all stay in order.
-        let (order, result) =
-            ("syncscope(\"singlethread\") monotonic, align 4", if body.starts_with("%r") { "%r" } else { "%id" });
+        let order = "syncscope(\"singlethread\") monotonic, align 4";
+        let result = if body.starts_with("%r") { "%r" } else { "%id" };
         writeln!(
             ir,
             "define amdgpu_kernel void @k{number}(ptr addrspace(1) %all, ptr addrspace(3) %lds) {{
@@ -87,10 +88,11 @@ fn orderings_and_scopes_are_as_with_llc(processor: &'static str) {
     }
     let bench = Bench::new(&ir).on(processor);
     let ours = bench.emit("asm", "");
-    let theirs = bench.judge(LLC_22, "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -O1 k.ll -o -");
+    let theirs = bench.judge(LLC_22, "-mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH -O1 k.ll -o -");
     for (number, body) in bodies.iter().enumerate() {
         let code = theirs.split_once(&format!("\nk{number}:")).unwrap().1.split(".Lfunc_end").next().unwrap();
-        let (ours, theirs) = (memory_events(code_of(&ours, &format!("k{number}"))), memory_events(code));
+        let ours = memory_events(code_of(&ours, &format!("k{number}")));
+        let theirs = memory_events(code);
         // Before the first two, llc waits only for the kernel's arguments.
         let agrees = ours.len() == theirs.len()
             && (0..).zip(ours.iter().zip(&theirs)).all(|(at, (a, b))| a.0 == b.0 && (at < 2 || a.1.is_superset(&b.1)));
@@ -111,7 +113,7 @@ fn what_a_processor_lacks_is_named() {
     ];
     for (processor, body, missing) in cases {
         let error =
-            Bench::new(&kernel("", body)).on(processor).try_run("compile k.ll --arch gfx900 -o k.o").unwrap_err();
+            Bench::new(&kernel("", body)).on(processor).try_run("compile k.ll --arch $ARCH -o k.o").unwrap_err();
         let line = 4 + body.lines().count();
         assert!(error.contains(&format!("{missing}, which {processor} lacks")), "{error}");
         assert!(error.contains(&format!("k.ll:{line}:")), "{error}");
@@ -202,7 +204,7 @@ fn no_branch_of_rdna1_spans_63_words() {
         );
         let bench = Bench::new(&kernel(", i32 %skip", &body)).on("gfx1010");
         bench.expect_here(&format!("{LAUNCH} --arg i32=1"), IDS.map(|id| id + 1));
-        bench.run("compile k.ll --arch gfx900 -o k.o");
+        bench.run("compile k.ll --arch $ARCH -o k.o");
         let file = bench.files.read("k.o");
         // Conditional branches on SCC are 0xbf84 and 0xbf85, with the distance in the low half.
         let branches = file.as_chunks::<4>().0.iter().filter(|word| word[3] == 0xbf && word[2] & !1 == 0x84);

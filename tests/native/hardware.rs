@@ -44,7 +44,7 @@ fn has_no_hazard(processor: &'static str, wave_size: u32, ir: &str) {
     let few_registers = ir.replace(r#""amdgpu-waves-per-eu"="1""#, r#""amdgpu-waves-per-eu"="20""#);
     for bench in [ir, &few_registers].map(|ir| Bench::new(ir).on(processor)) {
         for level in ["-O0", "-O2"] {
-            bench.run(&format!("compile k.ll {level} --arch gfx900 -o k.o"));
+            bench.run(&format!("compile k.ll {level} --arch $ARCH -o k.o"));
             let verdict = judge_file(&bench, "k.o", processor, wave_size);
             assert!(verdict.is_clean(), "{level}: {verdict}");
             if ir.contains("amdgpu_kernel") {
@@ -96,7 +96,7 @@ fn the_judge_misses_what_is_taken_out() {
         let hasty = function("hasty", &format!("{start}; {before}; {after}"));
         let bench = Bench::default().on(processor);
         bench.files.write("k.s", whole + &hasty);
-        let flags = format!("-triple=amdgcn-amd-amdhsa -mcpu=gfx900 -mattr=+wavefrontsize{wave_size} -filetype=obj");
+        let flags = format!("-triple=amdgcn-amd-amdhsa -mcpu=$ARCH -mattr=+wavefrontsize{wave_size} -filetype=obj");
         bench.judge(LLVM_MC_22, &format!("{flags} k.s -o k.o"));
         let verdict = judge_file(&bench, "k.o", processor, wave_size);
         assert_eq!((verdict.functions, verdict.lacks.len()), (2, 1), "{processor}, {needed}: {verdict}");
@@ -109,7 +109,7 @@ fn the_judge_reports_what_it_cannot_judge() {
     let two_sgprs = ".long 0xd1010000, 0x00000200";
     let functions = [("fine", "s_waitcnt 0"), ("garbage", ".long 0xffffffff"), ("illegal", two_sgprs)];
     bench.files.write("k.s", functions.map(|(name, body)| function(name, body)).concat());
-    bench.judge(LLVM_MC_22, "-triple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj k.s -o k.o");
+    bench.judge(LLVM_MC_22, "-triple=amdgcn-amd-amdhsa -mcpu=$ARCH -filetype=obj k.s -o k.o");
     let verdict = judge_file(&bench, "k.o", "gfx900", 64);
     assert_eq!((verdict.functions, verdict.unjudged.len()), (1, 2), "{verdict}");
     assert!(!verdict.is_clean() && verdict.unjudged[1].contains("constant bus"), "{verdict}");
@@ -119,7 +119,7 @@ fn the_judge_is_silent_on_llcs_code() {
     for (processor, wave_size) in [("gfx942", 64), ("gfx1100", 64), ("gfx1200", 32)] {
         let dialect = Dialect { processor: Processor::from_name(processor).unwrap(), wave_size };
         let bench = Bench::new(&random_module(dialect, 0..8, 1)).on(processor);
-        bench.judge(LLC_22, "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -O1 -filetype=obj k.ll -o k.o");
+        bench.judge(LLC_22, "-mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH -O1 -filetype=obj k.ll -o k.o");
         let verdict = judge_file(&bench, "k.o", processor, wave_size);
         assert!(verdict.is_clean(), "{processor}: {verdict}");
     }
@@ -128,7 +128,7 @@ fn the_judge_is_silent_on_llcs_code() {
 fn generic_code_suits_every_member() {
     for generic in Processor::all().filter(|processor| processor.is_generic()) {
         let bench = Bench::new(&random_module(generic.into(), 0..16, 1)).on(generic.name());
-        bench.run("compile k.ll --arch gfx900 --code-object-version 6 -o k.o");
+        bench.run("compile k.ll --arch $ARCH --code-object-version 6 -o k.o");
         for member in [generic.members().next(), generic.members().last()].into_iter().flatten() {
             let verdict = judge_file(&bench, "k.o", member.name(), generic.default_wave_size());
             assert!(verdict.is_clean(), "{generic} on {member}: {verdict}");
@@ -209,8 +209,8 @@ fn packed_constants_are_read_as_llvm_writes_them() {
 fn waves_are_promised_forward_progress() {
     for processor in ["gfx1010", "gfx1030", "gfx1100", "gfx1200"] {
         let bench = Bench::new("define amdgpu_kernel void @k() { ret void }").on(processor);
-        let theirs = bench.judge(LLC_22, "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 k.ll -o -");
-        bench.run("compile k.ll --arch gfx900 -o k.o");
+        let theirs = bench.judge(LLC_22, "-mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH k.ll -o -");
+        bench.run("compile k.ll --arch $ARCH -o k.o");
         let ours = bench.judge(wavekit_testkit::Judge::program("llvm-objdump-22"), "-D -j .rodata k.o");
         for listing in [theirs, ours, bench.emit("asm", "")] {
             assert!(listing.contains(".amdhsa_forward_progress 1"), "{listing}");

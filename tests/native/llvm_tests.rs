@@ -28,7 +28,7 @@ fn captured_frame_index(processor: &'static str) {
     let (bench, _) = open("captured-frame-index.ll", processor);
     bench.files.write("g1.ll", "@g1 = addrspace(1) global ptr addrspace(5) null");
     for level in ["-O0", "-O2"] {
-        bench.run(&format!("build k.ll g1.ll --arch gfx900 {level} -o k.hsaco"));
+        bench.run(&format!("build k.ll g1.ll --arch $ARCH {level} -o k.hsaco"));
         let launch =
             |kernel: &str, arguments: &str| bench.launch(&format!("k.hsaco --kernel {kernel} --global 1 {arguments}"));
         for (kernel, offset) in [
@@ -76,7 +76,9 @@ fn captured_frame_index(processor: &'static str) {
 
 fn indirect_addressing(processor: &'static str) {
     let (bench, _) = open("indirect-addressing-si.ll", processor);
-    let (one, four, vector) = ("--arg buf:i32:1", "--arg buf:i32:4", "--arg buf:i32=5,6,7,8");
+    let one = "--arg buf:i32:1";
+    let four = "--arg buf:i32:4";
+    let vector = "--arg buf:i32=5,6,7,8";
     let cases: [(&str, String, &[i64]); 13] = [
         ("extract_w_offset", "--arg buf:f32:1 --arg i32=1".into(), &[3]),
         ("extract_wo_offset", "--arg buf:f32:1 --arg i32=3".into(), &[4]),
@@ -141,7 +143,10 @@ fn facts<'a>(lines: impl Iterator<Item = &'a str>) -> Facts {
         .is_const .is_restrict .is_volatile .is_pipe";
     // In that file's order of keys, one comes before the kernel's symbol.
     const EARLY: &str = "the next kernel";
-    let (mut facts, mut kernel, mut argument, mut in_arguments) = (Facts::new(), String::new(), None, false);
+    let mut facts = Facts::new();
+    let mut kernel = String::new();
+    let mut argument = None;
+    let mut in_arguments = false;
     let mut last = (String::new(), None, String::new());
     for line in lines.map(str::trim).filter(|line| *line != "---") {
         let (starts_item, line) = line.strip_prefix("- ").map_or((false, line), |rest| (true, rest.trim()));
@@ -175,7 +180,7 @@ fn facts<'a>(lines: impl Iterator<Item = &'a str>) -> Facts {
 
 fn metadata_of_version_3(processor: &'static str) {
     let (bench, text) = open("hsa-metadata-full-v3.ll", processor);
-    bench.run("compile k.ll --arch gfx900 --code-object-version 3 -o k.o");
+    bench.run("compile k.ll --arch $ARCH --code-object-version 3 -o k.o");
     let metadata = wavekit_formats::CodeObject::parse(&bench.files.read("k.o")).unwrap().metadata().unwrap().unwrap();
     assert_eq!(metadata.kernels.len(), 34);
     let tree = serde_json::to_value(&metadata).unwrap();
@@ -205,7 +210,7 @@ fn metadata_of_version_3(processor: &'static str) {
 
 fn enqueue_kernel(processor: &'static str) {
     let (bench, text) = open("enqueue-kernel.ll", processor);
-    bench.run("compile k.ll --arch gfx900 -o k.o");
+    bench.run("compile k.ll --arch $ARCH -o k.o");
     let ir = bench.emit("ir", "");
     let attributes_of = |ir: &str, name: &str| {
         let head = ir.lines().find(|line| line.starts_with("define") && line.contains(&format!("@{name}("))).unwrap();
@@ -238,11 +243,11 @@ fn enqueue_kernel(processor: &'static str) {
     assert_eq!(bench.emit("asm", "").matches(".amdhsa_kernel ").count(), 8);
 
     if processor == "gfx600" {
-        let error = bench.try_run("build k.ll --arch gfx900 -o k.hsaco").unwrap_err();
+        let error = bench.try_run("build k.ll --arch $ARCH -o k.hsaco").unwrap_err();
         return assert!(error.contains("device enqueue needs flat addressing"), "{error}");
     }
     // Our device library defines what it leaves undefined. Code objects are loaded at multiples of 2 MiB.
-    bench.run("build k.ll --arch gfx900 -o k.hsaco");
+    bench.run("build k.ll --arch $ARCH -o k.hsaco");
     let file = bench.files.read("k.hsaco");
     let symbols = CodeObject::parse(&file).unwrap().symbols().unwrap();
     let descriptor = symbols.iter().find(|symbol| symbol.name == "__test_block_invoke_kernel.kd").unwrap();

@@ -13,13 +13,16 @@ mod llvm_tests;
 mod metadata;
 mod operations;
 mod optimiser;
+mod passes;
 mod random;
 mod rocprim;
 mod shapes;
 mod text;
 
+use std::any::type_name;
 use std::ffi::OsStr;
 use std::process::Command;
+use std::str::FromStr;
 
 use wavekit_formats::{CodeObject, Metadata};
 use wavekit_testkit::{Judge, Scratch, Suite};
@@ -38,6 +41,7 @@ fn main() {
     metadata::add(&mut suite);
     operations::add(&mut suite);
     optimiser::add(&mut suite);
+    passes::add(&mut suite);
     random::add(&mut suite);
     rocprim::add(&mut suite);
     text::add(&mut suite);
@@ -59,7 +63,7 @@ fn on_each_generation(suite: &mut Suite, name: &str, judges: &[Judge], test: fn(
 #[derive(Default)]
 struct Bench {
     files: Scratch,
-    /// What takes the place of gfx900 in command lines.
+    /// What `$ARCH` stands for in command lines, if not gfx900.
     processor: Option<&'static str>,
 }
 
@@ -82,13 +86,14 @@ impl Bench {
     }
 
     fn for_processor(&self, line: &str) -> String {
-        line.replace("gfx900", self.processor.unwrap_or("gfx900"))
+        line.replace("$ARCH", self.processor.unwrap_or("gfx900"))
     }
 
     /// The standard output of a command that succeeds, or else all that it printed. Only the LLVM back end gets a
     /// `PATH`, so all else is shown to need no other program.
     fn try_run(&self, line: &str) -> Result<String, String> {
-        let (mut command, line) = (Command::new(env!("CARGO_BIN_EXE_wavekit")), self.for_processor(line));
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wavekit"));
+        let line = self.for_processor(line);
         if !line.contains("--backend llvm") && !line.contains(".cl ") {
             command.env("PATH", "").env("WAVEKIT_CLANG", OsStr::new("/nonexistent"));
         }
@@ -105,23 +110,36 @@ impl Bench {
 
     /// Launches with every check on, and returns the numbers that `--print` shows.
     #[track_caller]
-    fn launch(&self, line: &str) -> Vec<i64> {
-        let printed = self.run(&format!("run {line} --device emu:gfx900 --check all --timeout 60"));
-        printed.split_whitespace().map(|number| number.parse::<f64>().unwrap() as i64).collect()
+    fn launch_for<T: FromStr>(&self, line: &str) -> Vec<T> {
+        let printed = self.run(&format!("run {line} --device emu:$ARCH --check all --timeout 60"));
+        let parse = |word: &str| word.parse().unwrap_or_else(|_| panic!("{word} is no {}", type_name::<T>()));
+        printed.split_whitespace().map(parse).collect()
     }
 
-    /// Like `expect_here`, on each generation. GFX6 and GFX7 may refuse by name what they lack.
+    /// The same for whole numbers. A fraction fails the test.
+    #[track_caller]
+    fn launch(&self, line: &str) -> Vec<i64> {
+        self.launch_for(line)
+    }
+
+    /// Like `expect_here`, on each generation.
     #[track_caller]
     fn expect(&self, arguments: &str, expected: impl IntoIterator<Item = i64>) {
-        let (expected, ir): (Vec<i64>, _) = (expected.into_iter().collect(), self.files.read("k.ll"));
-        for processor in GENERATIONS {
-            let bench = Bench::new(str::from_utf8(&ir).unwrap()).on(processor);
-            let is_refused = |error: String| error.contains(&format!("which {processor} lacks"));
-            if !matches!(processor, "gfx600" | "gfx700")
-                || !bench.try_run("compile k.ll -O0 --arch gfx900 -o k.o").is_err_and(is_refused)
-            {
-                bench.expect_here(arguments, expected.iter().copied());
-            }
+        self.expect_from(GENERATIONS[0], arguments, expected);
+    }
+
+    /// The same from the generation `first` on. Those before it must refuse by name what they lack.
+    #[track_caller]
+    fn expect_from(&self, first: &str, arguments: &str, expected: impl IntoIterator<Item = i64>) {
+        let expected: Vec<i64> = expected.into_iter().collect();
+        let ir = String::from_utf8(self.files.read("k.ll")).unwrap();
+        let (lacking, able) = GENERATIONS.split_at(GENERATIONS.iter().position(|&name| name == first).unwrap());
+        for processor in lacking {
+            let error = Bench::new(&ir).on(processor).try_run("compile k.ll -O0 --arch $ARCH -o k.o").unwrap_err();
+            assert!(error.contains(&format!("which {processor} lacks")), "{error}");
+        }
+        for processor in able {
+            Bench::new(&ir).on(processor).expect_here(arguments, expected.iter().copied());
         }
     }
 
@@ -130,8 +148,8 @@ impl Bench {
     fn expect_here(&self, arguments: &str, expected: impl IntoIterator<Item = i64>) {
         let expected: Vec<i64> = expected.into_iter().collect();
         for level in ["-O0", "-O2"] {
-            self.run(&format!("build k.ll {level} --arch gfx900 -o checked.hsaco"));
-            self.run("check checked.hsaco --arch gfx900");
+            self.run(&format!("build k.ll {level} --arch $ARCH -o checked.hsaco"));
+            self.run("check checked.hsaco --arch $ARCH");
             let found = self.launch(&format!("checked.hsaco --kernel k {arguments}"));
             assert_eq!(found, expected, "at {level} on {:?}", self.processor);
         }
@@ -139,12 +157,12 @@ impl Bench {
 
     #[track_caller]
     fn emit(&self, kind: &str, flags: &str) -> String {
-        self.run(&format!("compile k.ll --arch gfx900 --emit {kind} {flags} -o -"))
+        self.run(&format!("compile k.ll --arch $ARCH --emit {kind} {flags} -o -"))
     }
 
     #[track_caller]
     fn metadata(&self, flags: &str) -> Metadata {
-        self.run(&format!("build k.ll --arch gfx900 {flags} -o k.hsaco"));
+        self.run(&format!("build k.ll --arch $ARCH {flags} -o k.hsaco"));
         CodeObject::parse(&self.files.read("k.hsaco")).unwrap().metadata().unwrap().unwrap()
     }
 

@@ -71,11 +71,12 @@ fn later_versions_follow_llc(processor: &'static str) {
     let bench = Bench::new(KERNELS).on(processor);
     for version in [4, 5, 6] {
         // Unoptimised, llc goes by the attributes as they are written.
-        bench.judge(LLC, &format!("-O0 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --amdhsa-code-object-version={version} -filetype=obj k.ll -o llc.o"));
+        bench.judge(LLC, &format!("-O0 -mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH --amdhsa-code-object-version={version} -filetype=obj k.ll -o llc.o"));
         let mut theirs = CodeObject::parse(&bench.files.read("llc.o")).unwrap().metadata().unwrap().unwrap();
         let ours = bench.metadata(&format!("--code-object-version {version}"));
         for (theirs, ours) in theirs.kernels.iter_mut().zip(&ours.kernels) {
-            (theirs.sgpr_count, theirs.vgpr_count) = (ours.sgpr_count, ours.vgpr_count);
+            theirs.sgpr_count = ours.sgpr_count;
+            theirs.vgpr_count = ours.vgpr_count;
         }
         assert_eq!(ours.to_yaml(), theirs.to_yaml(), "version {version}");
     }

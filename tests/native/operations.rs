@@ -76,7 +76,8 @@ fn truth(ty: &str, operation: String) -> Case {
 
 fn integer_cases(ty: &str) -> Vec<Case> {
     let (element, _, suffix) = shape(ty);
-    let (bits, flags) = (bits_of(element), with_element(ty, "i1"));
+    let bits = bits_of(element);
+    let flags = with_element(ty, "i1");
     let mut cases: Vec<Case> =
         ["add", "sub", "mul", "and", "or", "xor"].map(|op| case(ty, format!("%r = {op} {ty} %a, %b"))).into();
     for predicate in ["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"] {
@@ -85,8 +86,8 @@ fn integer_cases(ty: &str) -> Vec<Case> {
     // LLVM 19 crashes on storing some vectors of odd elements.
     let others: &[&str] = if ty == element { &["i1", "i8", "i32", "i40", "i64", "i96"] } else { &["i8", "i32", "i64"] };
     for &other in others.iter().filter(|&&other| other != element) {
-        let (to, casts): (_, &[&str]) =
-            (with_element(ty, other), if bits_of(other) < bits { &["trunc"] } else { &["zext", "sext"] });
+        let to = with_element(ty, other);
+        let casts: &[&str] = if bits_of(other) < bits { &["trunc"] } else { &["zext", "sext"] };
         cases.extend(casts.iter().map(|cast| case(&to, format!("%r = {cast} {ty} %a to {to}"))));
     }
     for float in ["half", "float", "double"].map(|float| with_element(ty, float)).iter() {
@@ -104,7 +105,9 @@ fn integer_cases(ty: &str) -> Vec<Case> {
     }
     for op in ["udiv", "urem", "sdiv", "srem"] {
         // Neither 0 nor -1.
-        let (one, two, three) = (splat(ty, 1), splat(ty, 2), splat(ty, 3));
+        let one = splat(ty, 1);
+        let two = splat(ty, 2);
+        let three = splat(ty, 3);
         let divisor = format!(
             "%n = add {ty} %b, {one}\n%bad = icmp ult {ty} %n, {two}\n%d = select {flags} %bad, {ty} {three}, {ty} %b"
         );
@@ -118,7 +121,8 @@ fn integer_cases(ty: &str) -> Vec<Case> {
     cases.extend((bits % 16 == 0).then(|| intrinsic(ty, "bswap", 1, "")));
     cases.extend(["fshl", "fshr"].map(|name| intrinsic(ty, name, 3, "")));
     for name in ["uadd", "sadd", "usub", "ssub", "umul", "smul"] {
-        let (pair, bytes) = (format!("{{ {ty}, {flags} }}"), with_element(ty, "i8"));
+        let pair = format!("{{ {ty}, {flags} }}");
+        let bytes = with_element(ty, "i8");
         let call = format!("%p = call {pair} @llvm.{name}.with.overflow.{suffix}({ty} %a, {ty} %b)");
         cases.push(case(&bytes, format!("{call}\n%t = extractvalue {pair} %p, 1\n%r = zext {flags} %t to {bytes}")));
         cases.extend((!name.ends_with("mul")).then(|| intrinsic(ty, &format!("{name}.sat"), 2, "")));
@@ -146,14 +150,16 @@ fn float_cases(ty: &str) -> Vec<Case> {
         ));
     }
     for other in ["half", "float", "double"].into_iter().filter(|&other| other != element) {
-        let (to, cast) = (with_element(ty, other), if bits_of(other) < bits_of(element) { "fptrunc" } else { "fpext" });
+        let to = with_element(ty, other);
+        let cast = if bits_of(other) < bits_of(element) { "fptrunc" } else { "fpext" };
         cases.push(case(&to, format!("%r = {cast} {ty} %a to {to}")));
     }
     let wide = (element == ty && ty != "half").then_some(("i128", "0x47D0000000000000"));
     for (integer, limit) in
         [("i8", "127.0"), ("i32", "2145386496.0"), ("i64", "0x43D0000000000000")].into_iter().chain(wide)
     {
-        let (to, flags) = (with_element(ty, integer), with_element(ty, "i1"));
+        let to = with_element(ty, integer);
+        let flags = with_element(ty, "i1");
         let limit = splat(ty, if element == "half" && integer != "i8" { "65504.0" } else { limit });
         let size = format!("%m = call {ty} @llvm.fabs.{suffix}({ty} %a)\n%fits = fcmp olt {ty} %m, {limit}");
         for (cast, value) in [("fptosi", "%a"), ("fptoui", "%m")] {
@@ -182,7 +188,8 @@ fn float_cases(ty: &str) -> Vec<Case> {
 }
 
 fn random_element(random: &mut Random, element: &str) -> u128 {
-    let (bits, any) = (bits_of(element), u128::from(random.bits()) << 64 | u128::from(random.bits()));
+    let bits = bits_of(element);
+    let any = u128::from(random.bits()) << 64 | u128::from(random.bits());
     let top = 1u128 << (bits - 1);
     if element.starts_with('i') {
         let power = 1u128 << random.below(bits);
@@ -200,7 +207,8 @@ fn random_element(random: &mut Random, element: &str) -> u128 {
         ][random.below(10)];
     }
     let fraction_bits = [10, 23, 52][bits / 32];
-    let (infinity, fraction) = (top - (1 << fraction_bits), any & ((1 << fraction_bits) - 1));
+    let infinity = top - (1 << fraction_bits);
+    let fraction = any & ((1 << fraction_bits) - 1);
     let moderate =
         (infinity >> (fraction_bits + 1)).saturating_add_signed(random.below(24) as i128 - 8) << fraction_bits;
     let short = fraction >> (fraction_bits - 3) << (fraction_bits - 3);
@@ -276,7 +284,9 @@ fn agrees(case: &Case, ours: &[u8], theirs: &[u8]) -> bool {
 }
 
 fn compare(ty: &str, attributes: &str, cases: Vec<Case>) {
-    let (bench, mut random, (element, length, _)) = (Bench::new(&source(ty, attributes, &cases)), Random(7), shape(ty));
+    let bench = Bench::new(&source(ty, attributes, &cases));
+    let mut random = Random(7);
+    let (element, length, _) = shape(ty);
     let operand = |_| {
         let element =
             |_| random_element(&mut random, element).to_le_bytes().into_iter().take(bits_of(element).div_ceil(8));
@@ -284,13 +294,14 @@ fn compare(ty: &str, attributes: &str, cases: Vec<Case>) {
     };
     let inputs: Vec<u8> = (0..3 * INPUTS).flat_map(operand).collect();
     bench.files.write("in", &inputs);
-    bench.run("build k.ll --arch gfx900 --backend llvm -o theirs.hsaco");
+    bench.run("build k.ll --arch $ARCH --backend llvm -o theirs.hsaco");
     let results = |file: &str, processor: &str, kernel: &str, group: usize| {
         let arguments = format!("--arg buf:u8:{} --arg buf=in --save 0=out", INPUTS * cases.len() * SLOT);
         bench.run(&format!("run {file}.hsaco --device emu:{processor} --check waits,hazards --kernel {kernel} --global {INPUTS} --local {group} {arguments}"));
         bench.files.read("out")
     };
-    let (expected, mut report) = (results("theirs", "gfx900", "lanes", INPUTS), String::new());
+    let expected = results("theirs", "gfx900", "lanes", INPUTS);
+    let mut report = String::new();
     for (processor, (kernel, group)) in
         GENERATIONS.into_iter().flat_map(|on| [(on, ("lanes", INPUTS)), (on, ("groups", 1))])
     {
@@ -305,7 +316,8 @@ fn compare(ty: &str, attributes: &str, cases: Vec<Case>) {
             {
                 let show = |bytes: &[u8]| format!("{:#x}", u128::from_le_bytes(bytes[..16].try_into().unwrap()));
                 let operands: Vec<_> = inputs[3 * SLOT * input..].chunks(SLOT).take(3).map(show).collect();
-                let (ours, theirs) = (show(&slot(&found, input)), show(&slot(&expected, input)));
+                let ours = show(&slot(&found, input));
+                let theirs = show(&slot(&expected, input));
                 writeln!(
                     report,
                     "{kernel} on {processor}: {} on {operands:?} is {ours}, not {theirs}",

@@ -130,9 +130,9 @@ fn unoptimised_input_needs_no_memory_of_its_own() {
             *own = range.high - range.low;
         }",
     );
-    bench.run("compile k.cl --arch gfx900 --emit ir -o k.ll -- -Xclang -disable-llvm-passes");
+    bench.run("compile k.cl --arch $ARCH --emit ir -o k.ll -- -Xclang -disable-llvm-passes");
     bench.forget_processor();
-    bench.expect(LAUNCH, crate::IDS.map(|id| 2 * (10 - (id + 3) % 4 - 1)));
+    bench.expect_from("gfx700", LAUNCH, crate::IDS.map(|id| 2 * (10 - (id + 3) % 4 - 1)));
     let listing = bench.emit("asm", "");
     assert!(
         ["buffer_", "flat_load", "flat_store", "s_swappc"].iter().all(|word| !code_of(&listing, "k").contains(word)),

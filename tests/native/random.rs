@@ -12,6 +12,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use wavekit::{Device, Grid, Input, Language, LaunchOptions, Module, OptLevel, Options, Source};
+use wavekit_compiler::{Necessity, PassRunner};
 use wavekit_isa::{Dialect, Processor};
 use wavekit_testkit::{CLANG, LLC_22, LLC_JUDGE, Random, Suite, Verdict, judge_with_llc, tests};
 
@@ -43,6 +44,10 @@ pub fn add(suite: &mut Suite) {
         suite.test(name, &LLC_JUDGE, move || llc_adds_nothing(dialect, seeds));
     }
     tests!(suite, [CLANG]: random_kernels_agree_with_the_host);
+    for processor in ["gfx900", "gfx1100"] {
+        let name = format!("random::skipping_a_pass_changes_no_result_on_{processor}");
+        suite.test(name, &[], move || skipping_a_pass_changes_no_result(processor));
+    }
 }
 
 fn batches(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
@@ -51,10 +56,30 @@ fn batches(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
 }
 
 fn random_kernels_agree_with_the_host() {
-    let (device, seeds) = (Device::open("emu:gfx900").unwrap(), 1000..1012);
+    let device = Device::open("emu:gfx900").unwrap();
+    let seeds = 1000..1012;
     let module = ours(&device, random_module(Processor::GFX900.into(), seeds.clone(), 1), OptLevel::O2);
     for seed in seeds.filter(|&seed| !crosses_lanes(seed)) {
         assert!(launch(&device, &module, seed) == Ok(on_the_host(seed)), "seed {seed}");
+    }
+}
+
+fn skipping_a_pass_changes_no_result(processor: &str) {
+    let device = Device::open(&format!("emu:{processor}")).unwrap();
+    let seeds = 2000..2004;
+    let ir = random_module(device.target().processor().into(), seeds.clone(), 1);
+    let source = Source::new("k.ll", Language::Ir, ir).unwrap();
+    let results = |runner: &PassRunner| {
+        let object = wavekit_compiler::compile_with(&source, &Options::new(device.target()), runner).unwrap();
+        let linked = build(&device, Input::Object { name: "k.o", bytes: &object.bytes }, OptLevel::O2);
+        let module = device.load(&linked).unwrap();
+        seeds.clone().map(|seed| launch(&device, &module, seed).unwrap()).collect::<Vec<_>>()
+    };
+    let expected = results(&PassRunner::default());
+    for pass in wavekit_compiler::passes().filter(|pass| pass.necessity != Necessity::Required) {
+        let mut runner = PassRunner::default();
+        runner.skip(pass.name).unwrap();
+        assert!(results(&runner) == expected, "the results differ without {}", pass.name);
     }
 }
 
@@ -94,8 +119,8 @@ fn build(device: &Device, input: Input, opt_level: OptLevel) -> Vec<u8> {
 
 /// Its code has no hazard on any path.
 fn ours(device: &Device, ir: String, level: OptLevel) -> Module {
-    let (bytes, bench) =
-        (build(device, Input::Source(&Source::new("k.ll", Language::Ir, ir).unwrap()), level), Bench::default());
+    let bytes = build(device, Input::Source(&Source::new("k.ll", Language::Ir, ir).unwrap()), level);
+    let bench = Bench::default();
     bench.files.write("k.hsaco", &bytes);
     bench.run(&format!("check k.hsaco --arch {}", device.target()));
     device.load(&bytes).unwrap()
@@ -114,11 +139,14 @@ fn llvms(device: &Device, dialect: Dialect, seeds: Range<u64>) -> Option<Module>
 }
 
 fn launch(device: &Device, module: &Module, seed: u64) -> Result<Vec<u8>, String> {
-    let ((input, number), mut options) = (inputs(seed), LaunchOptions::default());
-    (options.checks, options.timeout, options.threads) =
-        (wavekit::Checks::ALL, Some(Duration::from_secs(3)), 1.try_into().ok());
+    let (input, number) = inputs(seed);
+    let mut options = LaunchOptions::default();
+    options.checks = wavekit::Checks::ALL;
+    options.timeout = Some(Duration::from_secs(3));
+    options.threads = 1.try_into().ok();
     let items = if crosses_lanes(seed) { WHOLE_WAVES } else { ITEMS };
-    let (out, input) = (device.upload(&vec![0u8; items * ROW_BYTES]).unwrap(), device.upload(&input).unwrap());
+    let out = device.upload(&vec![0u8; items * ROW_BYTES]).unwrap();
+    let input = device.upload(&input).unwrap();
     let grid = Grid::new(&[items as u32]).local(&[items as u32]);
     let launch = module.kernel(&format!("k{seed}")).unwrap().launch(grid).arg(&out).arg(&input).arg(number);
     launch.options(&options).run().and_then(|_| out.read()).map_err(|error| error.to_string())
@@ -159,7 +187,8 @@ fn keep(dialect: Dialect, seed: u64, waves: u32) -> String {
 fn agree_with_llvm(dialect: Dialect, seeds: Range<u64>) {
     let device = Device::open(&format!("emu:{}", dialect.processor)).unwrap();
     let modules = VARIANTS.map(|(level, waves)| ours(&device, random_module(dialect, seeds.clone(), waves), level));
-    let (peer, mut failures) = (llvms(&device, dialect, seeds.clone()), Vec::new());
+    let peer = llvms(&device, dialect, seeds.clone());
+    let mut failures = Vec::new();
     for seed in seeds {
         let found = modules.each_ref().map(|module| launch(&device, module, seed));
         let peer = peer.clone().or_else(|| llvms(&device, dialect, seed..seed + 1));

@@ -13,7 +13,8 @@ pub fn add(suite: &mut Suite) {
 }
 
 fn rocprim_sorts_scans_and_reduces() {
-    let (bench, source) = (Bench::default(), repository().join("tests/native/rocprim.hip"));
+    let bench = Bench::default();
+    let source = repository().join("tests/native/rocprim.hip");
     let wavekit = |line: &str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wavekit"));
         command.current_dir(bench.files.folder()).args(line.split(' '));

@@ -129,7 +129,8 @@ q{n}:\n%r{n} = phi i32 [ %x{n}, %b{n} ], [ %s{n}, %p{n} ]\n%x{m} = add i32 %r{n}
         body: |count| {
             let text =
                 "%x{m} = mul i32 %p{n}, 3\nbr label %b{m}\nb{m}:\n%p{m} = phi i32 [ %id, %entry ], [ %x{m}, %b{n} ]\n";
-            let (cases, bodies) = (steps(0..count, "i32 {n}, label %b{n} "), steps(0..count, text));
+            let cases = steps(0..count, "i32 {n}, label %b{n} ");
+            let bodies = steps(0..count, text);
             format!(
                 "switch i32 %id, label %b{count} [ {cases}]\nb0:\n%p0 = add i32 %id, 1\n{bodies}%result = add i32 %p{count}, 0"
             )
@@ -141,9 +142,11 @@ q{n}:\n%r{n} = phi i32 [ %x{n}, %b{n} ], [ %s{n}, %p{n} ]\n%x{m} = add i32 %r{n}
 
 /// Nests in a row. Each step has a part on the way in and one on the way out, and the innermost has its own text.
 fn nests(count: usize, depth: usize, [inward, innermost, outward]: [&str; 3]) -> String {
-    let (mut text, mut first) = ("br label %b0\nb0:\n".to_owned(), 0);
+    let mut text = "br label %b0\nb0:\n".to_owned();
+    let mut first = 0;
     for depth in (0..count).step_by(depth).map(|done| depth.min(count - done)) {
-        let (last, next) = (first + depth, first + depth + 1);
+        let last = first + depth;
+        let next = first + depth + 1;
         text += &steps(first..last, inward);
         text += &steps(last..next, innermost);
         text += &steps((first..last).rev(), outward);

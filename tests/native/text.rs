@@ -120,12 +120,13 @@ fn every_spelling_means_the_same() {
 }
 
 fn object_of(bench: &Bench, input: &str) -> Vec<u8> {
-    bench.run(&format!("compile {input} --arch gfx900 -o out.o"));
+    bench.run(&format!("compile {input} --arch $ARCH -o out.o"));
     bench.files.read("out.o")
 }
 
 fn files_from_other_editors_compile_alike() {
-    let (ir, bench) = (OLD_AND_NEW[1], Bench::new(OLD_AND_NEW[1]));
+    let ir = OLD_AND_NEW[1];
+    let bench = Bench::new(OLD_AND_NEW[1]);
     let latin = [b"; caf\xe9\n", ir.as_bytes()].concat();
     for variant in [
         ir.replace('\n', "\r\n").into(),
@@ -151,7 +152,7 @@ fn samples() -> impl Iterator<Item = Bench> {
 
 /// The code, its symbols and its metadata, once linked.
 fn linked(bench: &Bench, input: &str) -> (String, wavekit_formats::Metadata) {
-    bench.run(&format!("build {input} --arch gfx900 -o linked.hsaco"));
+    bench.run(&format!("build {input} --arch $ARCH -o linked.hsaco"));
     let metadata = wavekit_formats::CodeObject::parse(&bench.files.read("linked.hsaco")).unwrap().metadata().unwrap();
     (bench.run("disasm linked.hsaco"), metadata.unwrap())
 }
@@ -172,7 +173,7 @@ fn listings_assemble_to_the_same_code(processor: &'static str) {
     let bench = Bench::new(&random_module(Processor::from_name(processor).unwrap().into(), 0..6, 1)).on(processor);
     bench.files.write("k.s", bench.emit("asm", ""));
     let halves = if matches!(processor, "gfx1100" | "gfx1200") { "-mattr=+real-true16" } else { "" };
-    bench.judge(LLVM_MC_22, &format!("-triple=amdgcn-amd-amdhsa -mcpu=gfx900 {halves} -filetype=obj k.s -o llvm.o"));
+    bench.judge(LLVM_MC_22, &format!("-triple=amdgcn-amd-amdhsa -mcpu=$ARCH {halves} -filetype=obj k.s -o llvm.o"));
     let direct = linked(&bench, "k.ll");
     assert!(linked(&bench, "k.s") == direct && linked(&bench, "llvm.o") == direct);
 }
@@ -183,7 +184,7 @@ fn llvm_reads_our_text() {
         if index != 0 && index != 2 {
             bench.judge(LLVM_AS, "again.ll -o again.bc");
         }
-        bench.judge(LLVM_MC, "-triple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj again.s -o again.o");
+        bench.judge(LLVM_MC, "-triple=amdgcn-amd-amdhsa -mcpu=$ARCH -filetype=obj again.s -o again.o");
         assert_eq!(linked(&bench, "again.o"), linked(&bench, "k.ll"));
     }
 }
@@ -214,7 +215,7 @@ fn clang_output_with_debug_records_is_read() {
             let libraries = DEVICE_LIBS.path();
             let libraries = if libraries.is_dir() { &libraries } else { libraries.parent().unwrap() };
             let flags = format!(
-                "-target amdgcn-amd-amdhsa -mcpu=gfx900 -mcode-object-version=5 -cl-std=CL2.0 --rocm-device-lib-path={}",
+                "-target amdgcn-amd-amdhsa -mcpu=$ARCH -mcode-object-version=5 -cl-std=CL2.0 --rocm-device-lib-path={}",
                 libraries.display()
             );
             bench.judge(clang, &format!("{flags} {level} -g -S -emit-llvm k.cl -o k.ll"));

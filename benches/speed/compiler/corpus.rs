@@ -127,7 +127,8 @@ pub enum Wanted {
 }
 
 fn files_under(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
-    let (mut files, mut pending) = (Vec::new(), vec![folder.to_owned()]);
+    let mut files = Vec::new();
+    let mut pending = vec![folder.to_owned()];
     while let Some(folder) = pending.pop() {
         for entry in folder.read_dir().with_context(|| folder.display().to_string())? {
             let path = entry?.path();
@@ -143,7 +144,8 @@ fn files_under(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
 }
 
 fn from_piglit(target: Target) -> Result<Vec<Entry>> {
-    let (root, mut entries) = (PIGLIT.find().context("piglit is missing; Debian's package has that name")?, Vec::new());
+    let root = PIGLIT.find().context("piglit is missing; Debian's package has that name")?;
+    let mut entries = Vec::new();
     for suite in ["tests/cl/program/execute", "generated_tests/cl"] {
         for path in files_under(&root.join(suite), &["cl", "program_test"])? {
             let text = String::from_utf8_lossy(&std::fs::read(&path)?).into_owned();

@@ -36,7 +36,8 @@ pub fn read(text: &str) -> Result<Test> {
             cases.push(cases[0].clone());
         }
         let (Some((key, value)), Some(case)) = (line.split_once(':'), cases.last_mut()) else { continue };
-        let (key, value) = (key.trim(), value.trim());
+        let key = key.trim();
+        let value = value.trim();
         match (key, value.split_once(char::is_whitespace)) {
             ("arg_in", Some((index, rest))) => _ = case.arguments.insert(index.parse()?, rest),
             ("arg_out", Some((index, rest))) => _ = case.arguments.entry(index.parse()?).or_insert(rest),
@@ -71,7 +72,8 @@ fn argument(text: &str) -> Option<Argument> {
     let ty = words.next()?;
     let (ty, length) = ty.trim_end_matches(']').split_once('[').unwrap_or((ty, "1"));
     let scalar = ty.trim_end_matches(|c: char| c.is_ascii_digit());
-    let (width, length): (usize, usize) = (ty[scalar.len()..].parse().unwrap_or(1), length.parse().ok()?);
+    let width: usize = ty[scalar.len()..].parse().unwrap_or(1);
+    let length: usize = length.parse().ok()?;
     let values: Vec<&str> = words.filter(|word| !word.eq_ignore_ascii_case("repeat")).collect();
     let mut bytes = Vec::new();
     for index in 0..length * width.next_power_of_two() {

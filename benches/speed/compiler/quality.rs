@@ -64,7 +64,8 @@ fn references(ir: &str) -> BTreeMap<&str, Vec<&str>> {
 
 /// The bytes of a kernel and of all that it calls, so that it does not matter who inlines what.
 fn code_size(kernel: &str, references: &BTreeMap<&str, Vec<&str>>, sizes: &BTreeMap<String, u64>) -> u64 {
-    let (mut reached, mut pending) = (BTreeSet::new(), vec![kernel]);
+    let mut reached = BTreeSet::new();
+    let mut pending = vec![kernel];
     while let Some(name) = pending.pop() {
         pending.extend(references.get(name).filter(|_| reached.insert(name)).into_iter().flatten());
     }
@@ -76,10 +77,13 @@ fn costs(entry: &Entry, ir: &str, device: &Device, object: &[u8]) -> Result<BTre
     let kernels = file.metadata()?.map(|metadata| metadata.kernels).unwrap_or_default();
     let functions = file.symbols()?.into_iter().filter(|symbol| symbol.kind == SymbolKind::Function);
     let sizes: BTreeMap<String, u64> = functions.map(|symbol| (symbol.name.to_string(), symbol.size)).collect();
-    let (mut costs, references) = (BTreeMap::new(), references(ir));
+    let mut costs = BTreeMap::new();
+    let references = references(ir);
     for kernel in &kernels {
-        let (bytes, vgprs) = (code_size(&kernel.name, &references, &sizes), kernel.vgpr_count.into());
-        let (waves, scratch) = (waves(device.target().processor(), kernel), kernel.private_segment_fixed_size);
+        let bytes = code_size(&kernel.name, &references, &sizes);
+        let vgprs = kernel.vgpr_count.into();
+        let waves = waves(device.target().processor(), kernel);
+        let scratch = kernel.private_segment_fixed_size;
         costs.insert(kernel.name.clone(), Cost { executed: 0, bytes, vgprs, waves, scratch, digest: 0 });
     }
     if entry.launches.is_empty() {
@@ -134,7 +138,8 @@ fn summarize(name: &str, rows: &[&Row]) {
 }
 
 pub fn report(target: Target, entries: &[Entry]) -> Result<()> {
-    let (device, mut rows) = (Device::open(&format!("emu:{target}"))?, Vec::new());
+    let device = Device::open(&format!("emu:{target}"))?;
+    let mut rows = Vec::new();
     for entry in entries {
         match compare(target, entry, &device) {
             Ok(more) => rows.extend(more),

@@ -38,7 +38,9 @@ fn measure(target: Target, entry: &Entry, scratch: &Scratch) -> Result<Row> {
 fn summarize(name: &str, rows: &[Row], [our_start_up, start_up]: [f64; 2]) {
     let mean = |ratio: &dyn Fn(&Row) -> f64| geometric_mean(&rows.iter().map(ratio).collect::<Vec<_>>());
     let total = |time: fn(&Row) -> f64| rows.iter().map(time).sum::<f64>();
-    let (ours, alone, peer) = (total(|row| row.ours), total(|row| row.on_one_thread), total(|row| row.peer));
+    let ours = total(|row| row.ours);
+    let alone = total(|row| row.on_one_thread);
+    let peer = total(|row| row.peer);
     let working = peer - start_up * rows.len() as f64;
     println!(
         "| {name} | {} | {ours:.0} | {peer:.0} | {:.1} ({:.1}) | {:.1} ({:.1}) | {:.1} | {:.2} | {:.2} |",
@@ -55,8 +57,10 @@ fn summarize(name: &str, rows: &[Row], [our_start_up, start_up]: [f64; 2]) {
 
 pub fn report(target: Target, entries: &[Entry]) -> Result<()> {
     let scratch = Scratch::default();
-    let (empty, object) = (scratch.write("empty.ll", "!0 = !{}\n"), scratch.path("empty.o"));
-    let (mut ours, mut peer) = (wavekit(&format!("compile --arch {target} -o")), llc(target, &empty, &object));
+    let empty = scratch.write("empty.ll", "!0 = !{}\n");
+    let object = scratch.path("empty.o");
+    let mut ours = wavekit(&format!("compile --arch {target} -o"));
+    let mut peer = llc(target, &empty, &object);
     ours.arg(&object).arg(&empty);
     let start_up @ [ours, peer] = race(50, || run(&mut ours), || run(&mut peer))?;
     println!("`wavekit compile` beside llc. On an empty module they take {ours:.2} and {peer:.1} ms.\n");
@@ -72,7 +76,8 @@ pub fn report(target: Target, entries: &[Entry]) -> Result<()> {
 
     println!("\n| Kernel | From text to a code object in process, median of 1,000, ms |\n|---|--:|");
     for entry in entries.iter().filter(|entry| entry.group == "benchmark") {
-        let (text, options) = (std::fs::read(entry.ir(target))?, Options::new(target));
+        let text = std::fs::read(entry.ir(target))?;
+        let options = Options::new(target);
         let once = |_| {
             let start = Instant::now();
             wavekit::build(&[Input::Source(&Source::new(&entry.name, Language::Ir, &text[..])?)], &options)?;

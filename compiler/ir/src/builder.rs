@@ -141,14 +141,14 @@ impl Module {
             Op::ICmp(_) | Op::FCmp(_) => types.shaped_like(first, Type::I1),
             Op::Select | Op::AtomicRmw(..) => operands[1],
             Op::CmpXchg(_) => types.intern(Kind::Struct { fields: vec![operands[1], Type::I1], packed: false }),
-            Op::ExtractElement => types.elements(first).0,
-            Op::ShuffleVector if types.is_vector(first) => types.shaped_like(operands[2], types.elements(first).0),
+            Op::ExtractElement => types.element_type(first),
+            Op::ShuffleVector if types.is_vector(first) => types.shaped_like(operands[2], types.element_type(first)),
             Op::GetElementPtr(_) if types.space(first).is_none() => {
                 return invalid(location, format!("`getelementptr` needs a pointer, not `{}`", types.display(first)));
             }
             Op::GetElementPtr(_) => {
                 let shape = operands.iter().copied().find(|&ty| types.is_vector(ty));
-                types.shaped_like(shape.unwrap_or(first), types.elements(first).0)
+                types.shaped_like(shape.unwrap_or(first), types.element_type(first))
             }
             Op::ExtractValue(path) => self.member_at(first, path, location)?,
             Op::InsertValue(path) => {

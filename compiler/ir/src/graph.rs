@@ -58,7 +58,9 @@ impl<N: EntityRef> Dominators<N> {
             }
         }
 
-        let (mut parent, preorder, subtree) = (vec![UNREACHABLE; order.len()], order.clone(), Vec::new());
+        let mut parent = vec![UNREACHABLE; order.len()];
+        let preorder = order.clone();
+        let subtree = Vec::new();
         parent[0] = 0;
         let mut tree =
             Self { reverse_postorder: order, preorder, predecessors, is_reducible: true, rank, parent, subtree };
@@ -79,7 +81,9 @@ impl<N: EntityRef> Dominators<N> {
 
     /// Says whether any changed.
     fn refine_parents(&mut self) -> bool {
-        let (mut passed_for, parent, mut changed) = (vec![0; self.parent.len()], &mut self.parent, false);
+        let mut passed_for = vec![0; self.parent.len()];
+        let parent = &mut self.parent;
+        let mut changed = false;
         for (index, &node) in self.reverse_postorder.iter().enumerate().skip(1) {
             let known = self.predecessors[node].iter().map(|&p| self.rank[p]);
             let common = known.filter(|&p| parent[p as usize] != UNREACHABLE).reduce(|mut a, mut b| {
@@ -98,7 +102,8 @@ impl<N: EntityRef> Dominators<N> {
     }
 
     fn number_subtrees(&mut self) {
-        let (parent, count) = (&self.parent, self.parent.len());
+        let parent = &self.parent;
+        let count = self.parent.len();
         let mut sizes = vec![1u32; count];
         for index in (1..count).rev() {
             sizes[parent[index] as usize] += sizes[index];

@@ -228,8 +228,16 @@ pub struct Instruction {
 impl Instruction {
     #[inline]
     pub fn new(op: Op, ty: Type, operands: impl IntoIterator<Item = Value>, location: Location) -> Self {
-        let (result, blocks, flags, accuracy) = Default::default();
-        Self { op, ty, result, operands: operands.into_iter().collect(), blocks, flags, accuracy, location }
+        Self {
+            op,
+            ty,
+            result: None,
+            operands: operands.into_iter().collect(),
+            blocks: Default::default(),
+            flags: Default::default(),
+            accuracy: Default::default(),
+            location,
+        }
     }
 
     /// Those of `atomicrmw` and `cmpxchg`.

@@ -139,8 +139,13 @@ impl Type {
 
 impl Types {
     pub(crate) fn new() -> Self {
-        let (kinds, interned, names, layouts) = Default::default();
-        let mut types = Self { kinds, interned, names, layouts, max_integer_align: 8 };
+        let mut types = Self {
+            kinds: Default::default(),
+            interned: Default::default(),
+            names: Default::default(),
+            layouts: Default::default(),
+            max_integer_align: 8,
+        };
         for kind in [Kind::Void, Kind::Int(1), Kind::Int(8), Kind::Int(32), Kind::Int(64)] {
             types.intern(kind);
         }
@@ -192,9 +197,21 @@ impl Types {
         }
     }
 
+    /// That of a vector's elements, or a scalar's own.
+    pub fn element_type(&self, ty: Type) -> Type {
+        let (element, _) = self.elements(ty);
+        element
+    }
+
+    /// 1 for a scalar.
+    pub fn element_count(&self, ty: Type) -> u32 {
+        let (_, count) = self.elements(ty);
+        count
+    }
+
     #[inline]
     pub fn element_kind(&self, ty: Type) -> &Kind {
-        self.kind(self.elements(ty).0)
+        self.kind(self.element_type(ty))
     }
 
     #[inline]
@@ -216,7 +233,7 @@ impl Types {
     /// The width of a scalar or of a whole vector; 0 for anything else.
     #[inline]
     pub fn bits(&self, ty: Type) -> u64 {
-        u64::from(self.element_bits(ty)) * u64::from(self.elements(ty).1)
+        u64::from(self.element_bits(ty)) * u64::from(self.element_count(ty))
     }
 
     #[inline]
@@ -333,7 +350,7 @@ impl Types {
                 if matches!(kind, Kind::Int(_)) {
                     layout.align = layout.align.min(self.max_integer_align);
                 }
-                layout.leaves = self.elements(ty).1.into();
+                layout.leaves = self.element_count(ty).into();
             }
             Kind::Array(element, length) => {
                 layout.size = self.size(*element).checked_mul(*length)?;

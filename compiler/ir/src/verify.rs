@@ -51,7 +51,8 @@ fn check_value_type(module: &Module, ty: Type, location: Location) -> Result<()>
     }
     check_sized(module, ty, location)?;
     if module.types.leaves(ty) > limits::SCALARS_IN_VALUE {
-        let (ty, limit) = (module.types.display(ty), limits::SCALARS_IN_VALUE);
+        let ty = module.types.display(ty);
+        let limit = limits::SCALARS_IN_VALUE;
         return invalid(
             location,
             format!("a value of type `{ty}` has more than {limit} scalars; pass a pointer to it"),
@@ -82,7 +83,8 @@ fn check_signature(module: &Module, data: &GlobalData, function: &Function) -> R
 
 fn check_types(module: &Module, function: Option<&Function>, instruction: &Instruction) -> Result<()> {
     let types = &module.types;
-    let (result, location) = (instruction.ty, instruction.location);
+    let result = instruction.ty;
+    let location = instruction.location;
     let type_of = |value: &Value| match *value {
         Value::Constant(constant) => module.constants[constant].ty,
         Value::Local(local) => function.expect("constants refer to no locals").locals[local].ty,
@@ -94,7 +96,7 @@ fn check_types(module: &Module, function: Option<&Function>, instruction: &Instr
     let is_index = |ty| matches!(types.kind(ty), Kind::Int(_));
     let is_float = |ty| types.float(ty).is_some();
     let fits_shape =
-        |ty| !types.is_vector(ty) || types.is_vector(result) && types.elements(ty).1 == types.elements(result).1;
+        |ty| !types.is_vector(ty) || types.is_vector(result) && types.element_count(ty) == types.element_count(result);
     let (is_valid, rule) = match (&instruction.op, &operands[..]) {
         (Op::Binary(_), &[a, b]) => (a == b && types.is_int(a), "it needs two integers of one type"),
         (Op::FloatBinary(_) | Op::FCmp(_), &[a, b]) => (a == b && is_float(a), "it needs two floats of one type"),
@@ -104,14 +106,14 @@ fn check_types(module: &Module, function: Option<&Function>, instruction: &Instr
         }
         (Op::Cast(cast), &[from]) => (is_valid_cast(module, *cast, from, result), "this cast does not connect them"),
         (Op::Select, &[condition, a, b]) => {
-            let is_condition = types.elements(condition).0 == Type::I1 && fits_shape(condition);
+            let is_condition = types.element_type(condition) == Type::I1 && fits_shape(condition);
             (a == b && is_condition, "it needs an `i1` and two values of one type")
         }
         (Op::ExtractElement, &[vector, index]) => {
             (types.is_vector(vector) && is_index(index), "it needs a vector and an index")
         }
         (Op::InsertElement, &[vector, element, index]) => {
-            let fits = types.is_vector(vector) && types.elements(vector).0 == element;
+            let fits = types.is_vector(vector) && types.element_type(vector) == element;
             (fits && is_index(index), "it needs a vector, one of its elements and an index")
         }
         (Op::ShuffleVector, &[a, b, mask]) => {
@@ -186,7 +188,8 @@ fn field_index(module: &Module, index: Value) -> Option<u64> {
 
 fn is_valid_cast(module: &Module, cast: Cast, from: Type, to: Type) -> bool {
     let types = &module.types;
-    let same_shape = types.is_vector(from) == types.is_vector(to) && types.elements(from).1 == types.elements(to).1;
+    let same_shape =
+        types.is_vector(from) == types.is_vector(to) && types.element_count(from) == types.element_count(to);
     let growth = types.element_bits(to).cmp(&types.element_bits(from));
     match (cast, types.element_kind(from), types.element_kind(to)) {
         (Cast::Bitcast, Kind::Pointer(a), Kind::Pointer(b)) => a == b && types.bits(from) == types.bits(to),
@@ -224,7 +227,8 @@ fn check_flow(function: &Function) -> Result<()> {
         let range = function.blocks[block].instructions.clone();
         for index in range.clone() {
             let instruction = &function.instructions[index];
-            let (location, is_phi) = (instruction.location, matches!(instruction.op, Op::Phi));
+            let location = instruction.location;
+            let is_phi = matches!(instruction.op, Op::Phi);
             if is_phi {
                 if block == Function::ENTRY
                     || index > range.start && !matches!(function.instructions[index - 1].op, Op::Phi)

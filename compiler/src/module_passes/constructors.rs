@@ -58,7 +58,8 @@ pub(crate) fn is_list_section(name: &str) -> bool {
 pub(crate) fn lower_constructors(module: &mut Module) -> Result<()> {
     for (list, section, kernel_name, kernel) in LISTS {
         let Some(data) = module.globals.values().find(|data| data.name == list) else { continue };
-        let (location, initializer) = (data.location, data.variable().and_then(|variable| variable.initializer));
+        let location = data.location;
+        let initializer = data.variable().and_then(|variable| variable.initializer);
         let Some(ConstantKind::Aggregate(entries)) = initializer.map(|list| &module.constants[list].kind) else {
             continue;
         };
@@ -71,7 +72,8 @@ pub(crate) fn lower_constructors(module: &mut Module) -> Result<()> {
                 }
             };
             let suffix = module.bits_of(Value::Constant(priority)).filter(|&priority| priority != DEFAULT_PRIORITY);
-            let (ty, initializer) = (module.constants[function].ty, Some(function));
+            let ty = module.constants[function].ty;
+            let initializer = Some(function);
             let global = module.globals.push(GlobalData {
                 linkage: Linkage::Internal,
                 space: Space::GLOBAL,

@@ -99,7 +99,8 @@ fn replace_addresses(module: &mut Module, handles: &SecondaryMap<Global, Option<
     for constant in module.constants.keys().filter(|&constant| !is_callee[constant]) {
         let ConstantKind::Address(kernel) = module.constants[constant].kind else { continue };
         let Some(handle) = handles[kernel] else { continue };
-        let (ty, location) = (module.constants[constant].ty, module.globals[kernel].location);
+        let ty = module.constants[constant].ty;
+        let location = module.globals[kernel].location;
         module.constants[constant].kind = if ty == pointer {
             ConstantKind::Address(handle)
         } else {

@@ -11,8 +11,8 @@ use wavekit_ir::{Attributes, Definition, Global, Location, Module, Selection};
 use wavekit_isa::Processor;
 
 use super::mangling::Renamings;
+use crate::attributes::DenormalModes;
 use crate::clang::device_libs;
-use crate::native::DenormalModes;
 use crate::{Options, library};
 
 /// One of ROCm's files, and how the names of its functions begin.

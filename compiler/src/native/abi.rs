@@ -13,6 +13,10 @@ pub(crate) const STACK_POINTER: Operand = Operand::sgpr(32, 1);
 pub(crate) const FRAME_POINTER: Operand = Operand::sgpr(33, 1);
 pub(crate) const STACK_ALIGN: u32 = 16;
 
+/// What `s_trap` tells the runtime's handler, for `llvm.trap` and `llvm.debugtrap`.
+pub(crate) const TRAP_ID: u16 = 2;
+pub(crate) const DEBUG_TRAP_ID: u16 = 3;
+
 /// Arguments go in v0 to v30, and then on the stack.
 pub(crate) const ARGUMENT_WORDS: usize = 31;
 /// A larger result is stored through a pointer, which comes before the arguments.

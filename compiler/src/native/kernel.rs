@@ -21,7 +21,8 @@ pub(crate) struct ArgumentLayout {
 
 impl ArgumentLayout {
     pub fn new(module: &Module, global: Global, kernel: &Function) -> Result<Self> {
-        let (mut layout, mut end) = (Self { slots: Vec::new(), align: 4 }, 0u64);
+        let mut layout = Self { slots: Vec::new(), align: 4 };
+        let mut end = 0u64;
         for parameter in &kernel.parameters {
             let ty = parameter.attributes.by_reference.unwrap_or(parameter.ty);
             let stated = parameter.attributes.align.filter(|_| parameter.attributes.by_reference.is_some());
@@ -82,7 +83,8 @@ pub(crate) fn describe_arguments(
 }
 
 fn describe(plan: &ModulePlan, global: Global, kernel: &Function, index: usize) -> Argument {
-    let (module, parameter) = (plan.module, &kernel.parameters[index]);
+    let module = plan.module;
+    let parameter = &kernel.parameters[index];
     let text =
         |kind: &str| module.node_text(module.globals[global].attachment(kind)?, index).filter(|text| !text.is_empty());
     let own_name =
@@ -177,8 +179,10 @@ pub(crate) fn type_hint_name(types: &Types, ty: Type, is_signed: bool) -> String
 /// Each hidden argument's kind, offset and size, and the size of the block.
 fn hidden_arguments(plan: &ModulePlan, global: Global, kernel: &Function) -> (Vec<(ValueKind, u32, u32)>, u32) {
     use ValueKind::*;
-    let (attributes, enqueues) = (&kernel.attributes, kernel.attributes.has(CALLS_ENQUEUE));
-    let (inputs, lists_apertures) = (plan.info[global].inputs, !plan.machine.has_aperture_registers());
+    let attributes = &kernel.attributes;
+    let enqueues = kernel.attributes.has(CALLS_ENQUEUE);
+    let inputs = plan.info[global].inputs;
+    let lists_apertures = !plan.machine.has_aperture_registers();
     let may_need_apertures = lists_apertures
         && plan.options.code_object_version >= CodeObjectVersion::V5
         && inputs.contains(Input::HiddenArguments);

@@ -3,7 +3,6 @@
 
 mod abi;
 mod analysis;
-mod attributes;
 mod compiled;
 mod emit;
 mod isel;
@@ -26,7 +25,6 @@ use rustc_hash::FxHashMap;
 use wavekit_ir::error::Result;
 use wavekit_ir::{Function, Global, Module};
 
-pub(crate) use self::attributes::DenormalModes;
 use self::compiled::Compiled;
 use self::machine::Machine;
 use self::pipeline::{FunctionUnit, ModuleUnit, PassRunner};

@@ -94,7 +94,8 @@ impl Generator {
 
     /// A chain of up to three products, in which each takes the last one's result, and a word made of the final one.
     fn multiply_matrices(&mut self, dialect: Dialect, Product { intrinsic, factor, sum, .. }: Product) -> String {
-        let (factor_type, sum_type) = (spell(factor), spell(sum));
+        let factor_type = spell(factor);
+        let sum_type = spell(sum);
         // On GFX11 each half of a wave must hold the same factors.
         let must_repeat = dialect.generation() == Generation::Gfx11;
         let [mut a, b] = [(); 2].map(|()| self.tile(factor, must_repeat));

@@ -146,7 +146,8 @@ fn random_kernel(dialect: Dialect, seed: u64) -> String {
     let mut variables = vec![Variable { ty: WORD, is_uniform: true }, Variable { ty: WORD, is_uniform: false }];
     variables
         .extend((0..count).map(|_| Variable { ty: types[random.below(types.len())], is_uniform: random.below(5) < 2 }));
-    let (blocks, may_call) = (1 + random.below(most_blocks), random.below(3) == 0);
+    let blocks = 1 + random.below(most_blocks);
+    let may_call = random.below(3) == 0;
     let lanes = crosses_lanes(seed).then_some(dialect);
     let mut generator =
         Generator { random, variables, values: Vec::new(), text: String::new(), count: 0, may_call, lanes };
@@ -169,8 +170,9 @@ impl Generator {
     }
 
     fn convert(&mut self, mut value: String, from: Type, to: Type) -> String {
-        let (narrow, wide, extension) =
-            (Type::scalar(from.bits()), Type::scalar(to.bits()), self.pick(&["zext", "sext"]));
+        let narrow = Type::scalar(from.bits());
+        let wide = Type::scalar(to.bits());
+        let extension = self.pick(&["zext", "sext"]);
         let resize = if from.bits() > to.bits() { "trunc" } else { extension };
         for (cast, from, to) in [("bitcast", from, narrow), (resize, narrow, wide), ("bitcast", wide, to)] {
             value = if from == to { value } else { self.emit(format!("{cast} {from} {value} to {to}")) };
@@ -209,7 +211,8 @@ impl Generator {
     fn condition(&mut self, only_uniform: bool) -> String {
         let ty = Type::scalar(self.pick(&[32, 32, 64, 16, 8, 1]));
         let predicate = self.pick(&["ult", "sge", "ugt", "sle", "slt", "ne"]);
-        let (a, b) = (self.operand(ty, only_uniform), self.operand(ty, only_uniform));
+        let a = self.operand(ty, only_uniform);
+        let b = self.operand(ty, only_uniform);
         if ty.bits() == 1 { a } else { self.emit(format!("icmp {predicate} {ty} {a}, {b}")) }
     }
 
@@ -217,14 +220,16 @@ impl Generator {
     fn terminator(&mut self, number: usize, blocks: usize) -> Vec<usize> {
         let forward = |this: &mut Self| (number + 1 + this.pick(&[0, 0, 0, 1, 2, 4])).min(blocks);
         let is_uniform = self.random.below(2) == 0 || self.lanes.is_some();
-        let (mut condition, mut targets) = (self.condition(is_uniform), vec![forward(self), number + 1]);
+        let mut condition = self.condition(is_uniform);
+        let mut targets = vec![forward(self), number + 1];
         match self.random.below(6) {
             0 => {
                 writeln!(self.text, "  br label %b{}", targets[1]).unwrap();
                 return vec![targets[1]];
             }
             1 => {
-                let (value, cases) = (self.operand(WORD, is_uniform), self.pick(&[2, 2, 13]));
+                let value = self.operand(WORD, is_uniform);
+                let cases = self.pick(&[2, 2, 13]);
                 let value = self.emit(format!("and i32 {value}, {}", if cases == 2 { 3 } else { 15 }));
                 targets = (0..=cases).map(|case| (number + 1 + case).min(blocks)).collect();
                 targets.swap(0, self.random.below(cases + 1));

@@ -8,7 +8,8 @@ impl Generator {
     pub(super) fn step(&mut self) {
         let index = 1 + self.random.below(self.variables.len() - 1);
         let Variable { ty, is_uniform } = self.variables[index];
-        let (old, other) = (self.values[index].clone(), self.operand(ty, is_uniform));
+        let old = self.values[index].clone();
+        let other = self.operand(ty, is_uniform);
         self.values[index] = match self.random.below(22) {
             0 => other,
             1 => {
@@ -16,7 +17,8 @@ impl Generator {
                 self.emit(format!("select i1 {condition}, {ty} {old}, {ty} {other}"))
             }
             _ if ty.bits() == 1 => {
-                let (condition, op) = (self.condition(is_uniform), self.pick(&["and", "or", "xor"]));
+                let condition = self.condition(is_uniform);
+                let op = self.pick(&["and", "or", "xor"]);
                 self.emit(format!("{op} i1 {old}, {condition}"))
             }
             2..=4 => self.shift(ty, old, other),
@@ -62,10 +64,12 @@ impl Generator {
 
     /// Two masked and shifted values side by side, or nearly.
     fn bit_fields(&mut self, ty: Type, old: String, other: String) -> String {
-        let (mask, other) = (self.mask(), if self.random.below(3) == 0 { old.clone() } else { other });
+        let mask = self.mask();
+        let other = if self.random.below(3) == 0 { old.clone() } else { other };
         let masks = [mask, if self.random.below(2) == 0 { !mask } else { self.mask() }];
         let [a, b] = [(old, masks[0]), (other, masks[1])].map(|(value, mask)| {
-            let (op, amount) = (self.pick(&["shl", "lshr", "ashr"]), self.amount(ty));
+            let op = self.pick(&["shl", "lshr", "ashr"]);
+            let amount = self.amount(ty);
             let moved =
                 if self.random.below(3) == 0 { value } else { self.emit(format!("{op} {ty} {value}, {amount}")) };
             self.emit(format!("and {ty} {moved}, {}", ty.splat(mask)))
@@ -88,7 +92,8 @@ impl Generator {
             _ => format!(", {ty} {other}"),
         };
         let result = self.emit(format!("call {ty} @llvm.{name}.{}({ty} {old}{rest})", ty.suffix()));
-        let (bound, name) = (ty.splat(self.mask()), self.pick(&["smin", "smax", "umin"]));
+        let bound = ty.splat(self.mask());
+        let name = self.pick(&["smin", "smax", "umin"]);
         match self.random.below(4) {
             0 => self.emit(format!("call {ty} @llvm.{name}.{}({ty} {result}, {ty} {bound})", ty.suffix())),
             _ => self.emit(format!("add {ty} {result}, {other}")),
@@ -110,7 +115,9 @@ impl Generator {
     }
 
     fn input(&mut self, ty: Type, is_uniform: bool) -> String {
-        let (index, step, cast) = (self.word(31, is_uniform), self.random.below(8), self.pick(&["sext", "zext"]));
+        let index = self.word(31, is_uniform);
+        let step = self.random.below(8);
+        let cast = self.pick(&["sext", "zext"]);
         let index = self.emit(format!("add nuw nsw i32 {index}, {step}"));
         let index = self.emit(format!("{cast} i32 {index} to i64"));
         let address = self.emit(format!("getelementptr i32, ptr addrspace(1) %in, i64 {index}"));
@@ -122,16 +129,19 @@ impl Generator {
         let (mut base, space) = self.pick(&super::ROWS).map(String::from).into();
         let mut pointer = format!("ptr addrspace({space})");
         if self.random.below(4) == 0 {
-            (base, pointer) = (self.emit(format!("addrspacecast {pointer} {base} to ptr")), "ptr".to_owned());
+            base = self.emit(format!("addrspacecast {pointer} {base} to ptr"));
+            pointer = "ptr".to_owned();
         }
         let access = Type::scalar(self.pick(&[8, 16, 32, 32, 64]));
-        let (bytes, mut slots) = (access.bits() as usize / 8, ROW_BYTES * 8 / access.bits() as usize);
+        let bytes = access.bits() as usize / 8;
+        let mut slots = ROW_BYTES * 8 / access.bits() as usize;
         if self.random.below(3) == 0 {
             slots /= 2;
             let index = self.word(slots as u32 - 1, false);
             base = self.emit(format!("getelementptr {access}, {pointer} {base}, i32 {index}"));
         }
-        let (mut slot, mut stores) = (self.random.below(slots), self.random.below(2) == 0);
+        let mut slot = self.random.below(slots);
+        let mut stores = self.random.below(2) == 0;
         for _ in 0..=self.random.below(4) {
             let address = self.emit(format!("getelementptr {access}, {pointer} {base}, i32 {slot}"));
             if stores {
@@ -142,13 +152,16 @@ impl Generator {
                 let loaded = self.convert(loaded, access, ty);
                 value = self.emit(format!("add {ty} {value}, {loaded}"));
             }
-            (slot, stores) = ((slot + self.pick(&[1, 1, 1, 0, 2])) % slots, stores != (self.random.below(5) == 0));
+            slot = (slot + self.pick(&[1, 1, 1, 0, 2])) % slots;
+            stores = stores != (self.random.below(5) == 0);
         }
         value
     }
 
     fn call(&mut self, ty: Type) -> String {
-        let (a, b, condition) = (self.operand(WORD, false), self.operand(WORD, false), self.condition(false));
+        let a = self.operand(WORD, false);
+        let b = self.operand(WORD, false);
+        let condition = self.condition(false);
         let pointer = self.emit(format!("select i1 {condition}, ptr @stir, ptr @twist"));
         let callee = self.pick(&["@stir", "@twist", "@pile", &pointer]).to_owned();
         let result = self.emit(format!("call i32 {callee}(i32 {a}, i32 {b})"));
@@ -156,9 +169,11 @@ impl Generator {
     }
 
     fn indexed(&mut self, ty: Type, old: String, is_uniform: bool) -> String {
-        let (length, element) = (self.pick(&[2, 5, 9, 17]), Type::scalar(self.pick(&[8, 16, 32, 32])));
+        let length = self.pick(&[2, 5, 9, 17]);
+        let element = Type::scalar(self.pick(&[8, 16, 32, 32]));
         let [to, from] = [(); 2].map(|()| self.word((1 << u32::ilog2(length)) - 1, is_uniform));
-        let (vector, new) = (format!("<{length} x {element}>"), self.convert(old.clone(), ty, element));
+        let vector = format!("<{length} x {element}>");
+        let new = self.convert(old.clone(), ty, element);
         let members = (0..length).map(|index| format!("{element} {index}")).collect::<Vec<_>>().join(", ");
         let changed = self.emit(format!("insertelement {vector} <{members}>, {element} {new}, i32 {to}"));
         let chosen = self.emit(format!("extractelement {vector} {changed}, i32 {from}"));

@@ -39,7 +39,8 @@ pub fn use_hip<'c>(command: &'c mut Command, hip: Judge, scratch: &Scratch) -> &
     if let Some(runner) = runner(hip) {
         return command.env(RUNNER, runner).env("WAVEKIT_HIP", hip.path());
     }
-    let (library, folder) = (hip.path(), scratch.folder().join(hip.name));
+    let library = hip.path();
+    let folder = scratch.folder().join(hip.name);
     if std::fs::create_dir(&folder).is_ok() {
         #[cfg(unix)]
         std::os::unix::fs::symlink(&library, folder.join("libamdhip64.so.5")).expect("a link in a new folder");

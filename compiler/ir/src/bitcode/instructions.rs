@@ -191,7 +191,7 @@ impl Fields<'_, '_, '_> {
                 self.inferred(Op::ExtractElement, &[first, index])?
             }
             code::INSERT_ELEMENT => {
-                let element = self.operand_of(self.body.reader.module.types.elements(ty).0)?;
+                let element = self.operand_of(self.body.reader.module.types.element_type(ty))?;
                 let index = self.operand()?;
                 self.inferred(Op::InsertElement, &[first, element, index])?
             }

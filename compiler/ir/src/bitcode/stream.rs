@@ -81,10 +81,13 @@ impl<'a> Cursor<'a> {
 
     /// Chunks of `bits` bits, whose highest says that another follows.
     pub fn variable(&mut self, bits: u32) -> Option<u64> {
-        let (mut number, mut shift, more) = (0, 0, 1 << bits.checked_sub(1)?);
+        let mut number = 0;
+        let mut shift = 0;
+        let more = 1 << bits.checked_sub(1)?;
         loop {
             let chunk = self.fixed(bits)?;
-            (number, shift) = (number | (chunk & !more).checked_shl(shift)?, shift + bits - 1);
+            number = number | (chunk & !more).checked_shl(shift)?;
+            shift = shift + bits - 1;
             if chunk & more == 0 {
                 return Some(number);
             }
@@ -126,7 +129,8 @@ impl<'a> Cursor<'a> {
     }
 
     fn record(&mut self, layout: &[Field]) -> Option<Record> {
-        let (code, mut layout) = (self.scalar(*layout.first()?)?, layout[1..].iter().copied());
+        let code = self.scalar(*layout.first()?)?;
+        let mut layout = layout[1..].iter().copied();
         let mut fields = Vec::new();
         while let Some(field) = layout.next() {
             match field {
@@ -156,10 +160,11 @@ impl<'a> Cursor<'a> {
             return Some(match self.fixed(self.code_bits)? {
                 0 => Item::End,
                 1 => {
-                    let (kind, code_bits) =
-                        (self.variable(8)?, self.variable(4).filter(|bits| (2..=32).contains(bits))?);
+                    let kind = self.variable(8)?;
+                    let code_bits = self.variable(4).filter(|bits| (2..=32).contains(bits))?;
                     self.position = self.position.next_multiple_of(32);
-                    let (words, start) = (self.fixed(32)? as usize, self.position);
+                    let words = self.fixed(32)? as usize;
+                    let start = self.position;
                     self.position += 32 * words;
                     if self.position > 8 * self.bytes.len() {
                         return None;
@@ -190,7 +195,8 @@ impl<'a> Cursor<'a> {
 
     /// Reads the block in which each record names the kind of block that the following abbreviations are for.
     pub fn presets(mut self) -> Option<Presets> {
-        let (mut presets, mut kind) = (Presets::default(), 0);
+        let mut presets = Presets::default();
+        let mut kind = 0;
         loop {
             let item = self.next()?;
             presets.0.entry(kind).or_default().append(&mut self.abbreviations);

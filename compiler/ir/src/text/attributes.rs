@@ -66,7 +66,8 @@ impl Parser<'_> {
     /// `align N` or `align(N)`.
     pub(super) fn alignment(&mut self) -> Result<u32> {
         self.expect_word("align")?;
-        let (location, is_parenthesised) = (self.location(), self.eat(b'('));
+        let location = self.location();
+        let is_parenthesised = self.eat(b'(');
         let align: u64 = self.number(Token::Integer)?;
         if is_parenthesised {
             self.expect(b')')?;

@@ -7,7 +7,8 @@ use crate::{Attributes, DataLayout, Definition, Global, GlobalData, Linkage, Mod
 
 impl<'a> Parser<'a> {
     pub(super) fn top_level_entity(&mut self) -> Result<()> {
-        let (location, token) = (self.location(), self.token);
+        let location = self.location();
+        let token = self.token;
         match token {
             Token::Local => self.type_definition(),
             Token::Global => self.variable_or_alias(),
@@ -83,7 +84,8 @@ impl<'a> Parser<'a> {
 
     /// Takes the name of a global that is being defined or declared.
     pub(super) fn define_global(&mut self) -> Result<Global> {
-        let (location, text) = (self.location(), self.text());
+        let location = self.location();
+        let text = self.text();
         if self.token != Token::Global {
             return self.expected("a name that starts with `@`");
         }
@@ -171,7 +173,8 @@ impl<'a> Parser<'a> {
             let Some(space) = self.module.types.space(self.module.constants[target].ty) else {
                 return invalid(location, "an alias stands for a pointer");
             };
-            (data.space, data.definition) = (space, Definition::Alias(target));
+            data.space = space;
+            data.definition = Definition::Alias(target);
         } else {
             let is_constant = self.eat_word("constant");
             if !is_constant && !self.eat_word("global") {
@@ -201,7 +204,9 @@ impl<'a> Parser<'a> {
         for &(global, ty, location) in &self.addresses {
             let data = &self.module.globals[global];
             if data.function().is_none() && self.module.types.space(ty) != Some(data.space) {
-                let (name, space, ty) = (&data.name, data.space.0, self.show(ty));
+                let name = &data.name;
+                let space = data.space.0;
+                let ty = self.show(ty);
                 return invalid(location, format!("@{name} is in address space {space}, but is used as `{ty}`"));
             }
         }

@@ -177,7 +177,8 @@ impl Parser<'_> {
 
     fn alloca(&mut self, location: Location) -> Result<Instruction> {
         let element = self.ty()?;
-        let (mut count, mut align) = (Value::Constant(self.module.scalar(Type::I32, 1)), None);
+        let mut count = Value::Constant(self.module.scalar(Type::I32, 1));
+        let mut align = None;
         let mut space = self.first_spaces[0];
         while self.eat_operand_comma() {
             match self.word() {

@@ -15,7 +15,8 @@ impl<'a> Parser<'a> {
 
     /// `!N = ...`
     pub(super) fn node_definition(&mut self) -> Result<()> {
-        let (location, name) = (self.location(), self.text());
+        let location = self.location();
+        let name = self.text();
         let entry = self.numbered_node()?;
         let node = entry.id;
         if entry.undefined_at.take().is_none() {

@@ -394,7 +394,8 @@ impl<'a> Printer<'a> {
     fn call(&self, instruction: &Instruction, call: &Call) -> String {
         let callee = match &call.asm {
             Some(asm) => {
-                let (template, constraints) = (escaped(asm.template.as_bytes()), escaped(asm.constraints.as_bytes()));
+                let template = escaped(asm.template.as_bytes());
+                let constraints = escaped(asm.constraints.as_bytes());
                 format!("asm{} \"{template}\", \"{constraints}\"", when(asm.has_side_effects, " sideeffect"))
             }
             None => optional("", instruction.callee().map(|callee| self.value(callee))),
@@ -407,7 +408,8 @@ impl<'a> Printer<'a> {
             let types = instruction.operands.iter().take(count).map(|&value| self.ty(self.type_of(value)).to_string());
             format!(" ({})", joined(types.chain(["...".to_owned()])))
         };
-        let (ty, variadic) = (self.ty(instruction.ty), call.fixed_arguments.map(fixed_types).unwrap_or_default());
+        let ty = self.ty(instruction.ty);
+        let variadic = call.fixed_arguments.map(fixed_types).unwrap_or_default();
         let space = instruction.callee().and_then(|callee| self.module.types.space(self.type_of(callee)));
         let space = space.filter(|&space| space != Space::FLAT).map(|space| format!("addrspace({}) ", space.0));
         let space = space.unwrap_or_default();

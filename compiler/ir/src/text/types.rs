@@ -27,7 +27,8 @@ impl<'a> Parser<'a> {
                 let space = self.address_space()?;
                 self.expect(b'*')?;
                 self.pointee = Some((ty, *innermost.get_or_insert(ty)));
-                (ty, is_function) = (self.intern(Kind::Pointer(space)), false);
+                ty = self.intern(Kind::Pointer(space));
+                is_function = false;
             } else if !is_function && self.eat(b'(') {
                 let mut variadic = false;
                 let parameters = self.list(b')', |parser| {
@@ -35,7 +36,8 @@ impl<'a> Parser<'a> {
                     if variadic { Ok(None) } else { parser.nested(Self::ty).map(Some) }
                 })?;
                 let parameters = parameters.into_iter().flatten().collect();
-                (ty, is_function) = (self.intern(Kind::Function { result: ty, parameters, variadic }), true);
+                ty = self.intern(Kind::Function { result: ty, parameters, variadic });
+                is_function = true;
             } else {
                 return Ok(ty);
             }
@@ -43,7 +45,8 @@ impl<'a> Parser<'a> {
     }
 
     fn base_type(&mut self) -> Result<Type> {
-        let (location, token) = (self.location(), self.token);
+        let location = self.location();
+        let token = self.token;
         let kind = match token {
             Token::IntType => match &self.advance()[1..] {
                 "32" => return Ok(Type::I32),

@@ -22,7 +22,8 @@ pub(crate) fn find_demands(function: &Function) -> Demands {
             };
         }
         for &value in data.body.iter().rev() {
-            let (node, demand) = (&function[value], demands[value]);
+            let node = &function[value];
+            let demand = demands[value];
             // One of these can be left in place with nothing needed of it, and must not then run astray.
             let is_indirect = matches!(node.op, Op::Load(_) | Op::ReadIndexed | Op::WriteIndexed);
             if demand != 0 || is_indirect || node.op.has_effect() {
@@ -71,7 +72,8 @@ pub(crate) fn demand_on(function: &Function, node: &Node, demand: u64, index: us
     if !matches!(node.width, Width::WORD | Width::PAIR) {
         return u64::MAX;
     }
-    let (bits, demand) = (node.width.bits(), demand & node.width.ones());
+    let bits = node.width.bits();
+    let demand = demand & node.width.ones();
     let up_to_highest = low_mask(64 - demand.leading_zeros());
     let constant = || function.constant(node.arguments[1]);
     let amount = || constant().map(|amount| amount as u32 & (bits - 1));

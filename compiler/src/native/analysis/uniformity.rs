@@ -247,7 +247,8 @@ impl<'a> Analysis<'a> {
             if plan.waiting.len() > CONTROL_NESTING {
                 return None;
             }
-            let (waiting, skip_target) = (plan.waiting.clone(), plan.skip_target());
+            let waiting = plan.waiting.clone();
+            let skip_target = plan.skip_target();
             if let Some(next) = skip_target {
                 self.hand_on(next, &waiting);
             }

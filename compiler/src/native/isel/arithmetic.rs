@@ -9,27 +9,44 @@ use crate::native::lir::{Modifiers, Op, Value, Width};
 use crate::native::mir::{RegClass, Source};
 use wavekit_ir::Predicate;
 
-/// By `Predicate`: on scalar words, vector words and vector pairs.
-const COMPARISONS: [[Opcode; 3]; 10] = [
-    [s_cmp_eq_u32, v_cmp_eq_u32, v_cmp_eq_u64],
-    [s_cmp_lg_u32, v_cmp_ne_u32, v_cmp_ne_u64],
-    [s_cmp_gt_u32, v_cmp_gt_u32, v_cmp_gt_u64],
-    [s_cmp_ge_u32, v_cmp_ge_u32, v_cmp_ge_u64],
-    [s_cmp_lt_u32, v_cmp_lt_u32, v_cmp_lt_u64],
-    [s_cmp_le_u32, v_cmp_le_u32, v_cmp_le_u64],
-    [s_cmp_gt_i32, v_cmp_gt_i32, v_cmp_gt_i64],
-    [s_cmp_ge_i32, v_cmp_ge_i32, v_cmp_ge_i64],
-    [s_cmp_lt_i32, v_cmp_lt_i32, v_cmp_lt_i64],
-    [s_cmp_le_i32, v_cmp_le_i32, v_cmp_le_i64],
-];
-
-pub(super) fn comparison_for(predicate: Predicate, width: Width) -> Opcode {
-    COMPARISONS[predicate as usize][usize::from(width.words())]
+/// The instructions for one predicate.
+struct Comparisons {
+    scalar_words: Opcode,
+    vector_words: Opcode,
+    vector_pairs: Opcode,
 }
 
-/// The scalar and the vector instruction, for plain arithmetic.
-pub(super) fn instructions_for(op: Op, width: Width) -> Option<(Opcode, Opcode)> {
-    Some(match (op, width) {
+fn comparisons(predicate: Predicate) -> Comparisons {
+    let [scalar_words, vector_words, vector_pairs] = match predicate {
+        Predicate::Eq => [s_cmp_eq_u32, v_cmp_eq_u32, v_cmp_eq_u64],
+        Predicate::Ne => [s_cmp_lg_u32, v_cmp_ne_u32, v_cmp_ne_u64],
+        Predicate::Ugt => [s_cmp_gt_u32, v_cmp_gt_u32, v_cmp_gt_u64],
+        Predicate::Uge => [s_cmp_ge_u32, v_cmp_ge_u32, v_cmp_ge_u64],
+        Predicate::Ult => [s_cmp_lt_u32, v_cmp_lt_u32, v_cmp_lt_u64],
+        Predicate::Ule => [s_cmp_le_u32, v_cmp_le_u32, v_cmp_le_u64],
+        Predicate::Sgt => [s_cmp_gt_i32, v_cmp_gt_i32, v_cmp_gt_i64],
+        Predicate::Sge => [s_cmp_ge_i32, v_cmp_ge_i32, v_cmp_ge_i64],
+        Predicate::Slt => [s_cmp_lt_i32, v_cmp_lt_i32, v_cmp_lt_i64],
+        Predicate::Sle => [s_cmp_le_i32, v_cmp_le_i32, v_cmp_le_i64],
+    };
+    Comparisons { scalar_words, vector_words, vector_pairs }
+}
+
+/// The vector instruction that compares two values of this width.
+pub(super) fn comparison_for(predicate: Predicate, width: Width) -> Opcode {
+    let row = comparisons(predicate);
+    if width == Width::PAIR { row.vector_pairs } else { row.vector_words }
+}
+
+/// The instruction of each unit for one operation.
+pub(super) struct Instructions {
+    pub scalar: Opcode,
+    pub vector: Opcode,
+}
+
+/// None unless `op` is plain arithmetic.
+pub(super) fn instructions_for(op: Op, width: Width) -> Option<Instructions> {
+    let (scalar, vector) = match (op, width) {
         (Op::ShiftLeft, Width::PAIR) => (s_lshl_b64, v_lshlrev_b64),
         (Op::ShiftRight, Width::PAIR) => (s_lshr_b64, v_lshrrev_b64),
         (Op::ShiftRightSigned, Width::PAIR) => (s_ashr_i64, v_ashrrev_i64),
@@ -53,12 +70,14 @@ pub(super) fn instructions_for(op: Op, width: Width) -> Option<(Opcode, Opcode)>
         (Op::TrailingZeros, _) => (s_ff1_i32_b32, v_ffbl_b32),
         (Op::ReverseBits, _) => (s_brev_b32, v_bfrev_b32),
         _ => return None,
-    })
+    };
+    Some(Instructions { scalar, vector })
 }
 
 impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, value: Value) -> Source {
-        let (node, is_scalar) = (&self.lir[value], self.class_of(value) == RegClass::Scalar);
+        let node = &self.lir[value];
+        let is_scalar = self.class_of(value) == RegClass::Scalar;
         match (node.op, &node.arguments[..]) {
             (Op::Modified(opcode, modifiers), arguments) => self.valu_on_values(opcode, modifiers, arguments),
             (Op::Vector(opcode), arguments) if is_scalar && let Some(opcode) = self.machine.scalar_form(opcode) => {
@@ -94,11 +113,13 @@ impl Selector<'_> {
                 self.valu(v_lshl_add_u64, &sources)
             }
             (Op::Add | Op::Sub, &[a, b]) if node.width == Width::PAIR => {
-                let (a, b) = (self.halves(a), self.halves(b));
+                let a = self.halves(a);
+                let b = self.halves(b);
                 self.add_pairs(self.class_of(value), node.op == Op::Sub, a, b)
             }
             (Op::MulWide | Op::MulWideSigned, &[a, b]) => {
-                let (sources, is_signed) = ([self.source(a), self.source(b)], node.op == Op::MulWideSigned);
+                let sources = [self.source(a), self.source(b)];
+                let is_signed = node.op == Op::MulWideSigned;
                 let halves = match is_scalar {
                     true => [s_mul_i32, if is_signed { s_mul_hi_i32 } else { s_mul_hi_u32 }]
                         .map(|half| self.salu(half, sources)),
@@ -110,11 +131,11 @@ impl Selector<'_> {
             (Op::SignExtend(count), &[a]) => self.bits(is_scalar, a, 0, count, true),
             (Op::Bits { start, count, is_signed }, &[a]) => self.bits(is_scalar, a, start, count, is_signed),
             // What is left is for the scalar unit, since `combine` has chosen the vector instructions.
-            (op, &[a]) if let Some((opcode, _)) = instructions_for(op, node.width) => {
+            (op, &[a]) if let Some(Instructions { scalar: opcode, .. }) = instructions_for(op, node.width) => {
                 let source = self.source(a);
                 self.salu(opcode, [source])
             }
-            (op, &[a, b]) if let Some((opcode, _)) = instructions_for(op, node.width) => {
+            (op, &[a, b]) if let Some(Instructions { scalar: opcode, .. }) = instructions_for(op, node.width) => {
                 let sources = [self.source(a), self.source(b)];
                 self.salu(opcode, sources)
             }
@@ -123,7 +144,8 @@ impl Selector<'_> {
     }
 
     fn bits(&mut self, is_scalar: bool, word: Value, start: u8, count: u8, is_signed: bool) -> Source {
-        let (word, [start, count]) = (self.source(word), [start, count].map(u32::from));
+        let word = self.source(word);
+        let [start, count] = [start, count].map(u32::from);
         match (is_scalar, is_signed, start, count) {
             (true, true, 0, 8) => self.salu(s_sext_i32_i8, [word]),
             (true, true, 0, 16) => self.salu(s_sext_i32_i16, [word]),
@@ -160,7 +182,8 @@ impl Selector<'_> {
             [self.salu(first, [a[0], b[0]]), self.emit(Inst::new(second, &[], &[]), &high, 1)]
         } else {
             let (first, second) = if subtracts { (v_sub_co_u32, v_subb_co_u32) } else { (v_add_co_u32, v_addc_co_u32) };
-            let (low, carry) = (self.valu(first, &[a[0], b[0]]), self.result(1));
+            let low = self.valu(first, &[a[0], b[0]]);
+            let carry = self.result(1);
             [low, self.valu(second, &[a[1], b[1], carry])]
         };
         Source::VReg(self.collect(class, &halves))
@@ -171,7 +194,7 @@ impl Selector<'_> {
         let Op::Compare(predicate) = node.op else { return None };
         match (self.lir[node.arguments[0]].width, predicate) {
             _ if node.arguments.iter().any(|&argument| self.class_of(argument) == RegClass::Vector) => None,
-            (Width::WORD, _) => Some(COMPARISONS[predicate as usize][0]),
+            (Width::WORD, _) => Some(comparisons(predicate).scalar_words),
             _ if !self.machine.has(s_cmp_eq_u64) => None,
             (_, Predicate::Eq) => Some(s_cmp_eq_u64),
             (_, Predicate::Ne) => Some(s_cmp_lg_u64),

@@ -41,7 +41,8 @@ fn first_user_input(machine: Machine) -> u16 {
 
 impl Selector<'_> {
     pub(super) fn kernel_setup(&self, needs_flat_scratch: bool) -> KernelSetup {
-        let (parameters, machine) = (self.lir[lir::Function::ENTRY].parameters.iter(), self.machine);
+        let parameters = self.lir[lir::Function::ENTRY].parameters.iter();
+        let machine = self.machine;
         let inputs =
             parameters.filter_map(|&value| if let Op::Input(input) = self.lir[value].op { Some(input) } else { None });
         let mut setup = KernelSetup { inputs: inputs.collect(), ..KernelSetup::default() };
@@ -105,7 +106,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn start(&mut self) {
-        let (mut start, mut packed) = (Instruction::new(Kind::Start), Vec::new());
+        let mut start = Instruction::new(Kind::Start);
+        let mut packed = Vec::new();
         for &value in &self.lir[lir::Function::ENTRY].parameters {
             let register = match (self.lir[value].op, &self.out.kernel) {
                 (Op::Input(input), _) if self.is_packed(input) => {
@@ -148,7 +150,8 @@ impl Selector<'_> {
         };
         let callee = target.map(|global| &self.plan.module.globals[global]);
         let is_foreign = !callee.is_some_and(|callee| callee.is_defined() && callee.is_local());
-        let (mut call, address) = (Instruction::new(Kind::Call { is_foreign }), self.scalar(address));
+        let mut call = Instruction::new(Kind::Call { is_foreign });
+        let address = self.scalar(address);
         self.pass_in(&mut call, CALL_TARGET, address);
         for (input, &value) in inputs.iter().zip(passed_on) {
             if input.is_group_id() && self.machine.has_fixed_group_ids() {
@@ -167,7 +170,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn assembly(&mut self, value: Value, index: u32) -> Source {
-        let (assembly, mut instruction) = (&self.lir.assembly[index as usize], Instruction::new(Kind::Asm(index)));
+        let assembly = &self.lir.assembly[index as usize];
+        let mut instruction = Instruction::new(Kind::Asm(index));
         let output_file = |output: u8| {
             if assembly.outputs[usize::from(output)].is_vector() { RegClass::Vector } else { RegClass::Scalar }
         };

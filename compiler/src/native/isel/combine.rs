@@ -1,5 +1,10 @@
 //! Chooses the instruction for each node that the vector unit will run, taking in the nodes before it where one can.
 //!
+//! ```text
+//! %1 = ShiftLeft %0, 2
+//! %3 = Add %1, %2            becomes     %3 = Vector("v_lshl_add_u32") %0, 2, %2
+//! ```
+//!
 //! It walks backwards, so that a node sees its arguments as lowering made them, and those that it leaves unused go.
 
 use cranelift_entity::SecondaryMap;
@@ -28,14 +33,16 @@ fn plain(opcode: Opcode, arguments: &[Value]) -> Option<Choice> {
 }
 
 pub(crate) fn combine(function: &mut Function, uniformity: &UniformityInfo) {
-    let (mut uses, mut homes) = (SecondaryMap::with_capacity(function.nodes.len()), SecondaryMap::new());
+    let mut uses = SecondaryMap::with_capacity(function.nodes.len());
+    let mut homes = SecondaryMap::new();
     homes.resize(function.nodes.len());
     for (block, data) in &function.blocks {
         data.body.iter().for_each(|&value| homes[value] = Some(block));
         let used = data.body.iter().flat_map(|&value| &function[value].arguments).chain(data.terminator.arguments());
         used.for_each(|&value| uses[value] += 1);
     }
-    let (machine, demands) = (function.machine, find_demands(function));
+    let machine = function.machine;
+    let demands = find_demands(function);
     let mut combiner = Combiner { function, uniformity, machine, demands, uses, homes, block: Function::ENTRY };
     for block in combiner.function.blocks.keys().rev() {
         let mut pending = std::mem::take(&mut combiner.function[block].body);
@@ -81,7 +88,8 @@ impl Combiner<'_> {
                 Some(bits) if self.machine.is_inline(bits, ty) => {}
                 Some(_) if std::mem::take(&mut takes_literal) => scalars += 1,
                 Some(_) => return false,
-                None => scalars += usize::from(self.is_scalar(argument) && !arguments[..index].contains(&argument)),
+                None if self.is_scalar(argument) && !arguments[..index].contains(&argument) => scalars += 1,
+                None => {}
             }
         }
         scalars <= self.machine.constant_bus()
@@ -95,7 +103,8 @@ impl Combiner<'_> {
 
     /// Turns `(v + s) + t` into `v + (s + t)`, whose new inner node, which is returned, suits the scalar unit.
     fn gather_uniform_terms(&mut self, value: Value) -> Option<Value> {
-        let (op, width) = (self.function[value].op, self.function[value].width);
+        let op = self.function[value].op;
+        let width = self.function[value].width;
         if !matches!(op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor) || width == Width::Bool {
             return None;
         }
@@ -118,7 +127,9 @@ impl Combiner<'_> {
 
     fn choose(&mut self, value: Value) -> Option<Choice> {
         let node = &self.function[value];
-        let (op, width, arguments) = (node.op, node.width, node.arguments.clone());
+        let op = node.op;
+        let width = node.width;
+        let arguments = node.arguments.clone();
         let (opcode, arguments): (Opcode, Arguments) = match (op, &arguments[..]) {
             (Op::Store(mut memory), &[address, data]) if memory.bytes < 4 && !self.is_scalar(data) => {
                 let (whole, _) =
@@ -167,10 +178,10 @@ impl Combiner<'_> {
                 (v_ashr_i64, arguments)
             }
             (Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned, &[a, b]) => {
-                (instructions_for(op, width)?.1, [b, a][..].into())
+                (instructions_for(op, width)?.vector, [b, a][..].into())
             }
             (Op::CountOnes, &[a]) => (v_bcnt_u32_b32, [a, self.word(0)][..].into()),
-            _ if width == Width::WORD => (instructions_for(op, width)?.1, arguments),
+            _ if width == Width::WORD => (instructions_for(op, width)?.vector, arguments),
             _ => return None,
         };
         Some(self.with_modifiers(value, opcode, arguments))
@@ -198,8 +209,8 @@ impl Combiner<'_> {
     }
 
     fn bit_field(&self, word: Value, mask: Value) -> Option<Choice> {
-        let (mask, (whole, start)) =
-            (self.function.constant(mask)?, self.function.with_constant(word, Op::ShiftRight)?);
+        let mask = self.function.constant(mask)?;
+        let (whole, start) = self.function.with_constant(word, Op::ShiftRight)?;
         let count = mask.trailing_ones();
         let is_field = mask == low_mask(count) && start + u64::from(count) < 32 && (self.uses[word] == 1 || mask > 64);
         is_field.then(|| (Op::Bits { start: start as u8, count: count as u8, is_signed: false }, [whole][..].into()))
@@ -207,7 +218,8 @@ impl Combiner<'_> {
 
     /// The product of words of which only 24 bits count takes a quarter of the time.
     fn short_product(&self, product: Value, a: Value, b: Value) -> Option<(Opcode, Arguments)> {
-        let (op, known) = (self.function[product].op, [a, b].map(|factor| self.function[factor].known));
+        let op = self.function[product].op;
+        let known = [a, b].map(|factor| self.function[factor].known);
         let is_unsigned = known.iter().all(|known| known.significant_bits() <= 24);
         let is_signed = known.iter().all(|known| known.signed_bits <= 24);
         let opcode = match op {
@@ -251,6 +263,7 @@ impl Combiner<'_> {
 
     /// One instruction for `op` and the operation that makes one of its arguments.
     fn fuse(&mut self, value: Value, op: Op, a: Value, b: Value) -> Option<Choice> {
+        /// The outer operation, the inner one, and the instruction that does both.
         const FUSED: [(Op, Op, Opcode); 12] = [
             (Op::Add, Op::ShiftLeft, v_lshl_add_u32),
             (Op::Add, Op::Add, v_add3_u32),
@@ -270,8 +283,8 @@ impl Combiner<'_> {
         {
             return Some(choice);
         }
-        let is_commutative = !matches!(op, Op::Sub | Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned);
-        for (inner, other) in [(a, b), (b, a)].into_iter().take(1 + usize::from(is_commutative)) {
+        let swapped = op.is_commutative().then_some((b, a));
+        for (inner, other) in std::iter::once((a, b)).chain(swapped) {
             let inner_op = self.function[inner].op;
             if (op, inner_op) == (Op::Add, Op::CountOnes) && self.uses[inner] == 1 && !self.is_scalar(inner) {
                 return plain(v_bcnt_u32_b32, &[self.function[inner].arguments[0], other]);
@@ -283,9 +296,9 @@ impl Combiner<'_> {
                         && self.fit_long_form(&arguments, Type::B32, self.machine.has_long_literals())
                 })
             };
-            let in_order = |low: Value, high: Value, is_signed: bool| {
-                let key = |value| Some(self.function.constant(value)? ^ u64::from(is_signed) << 31);
-                key(low).zip(key(high)).is_some_and(|(low, high)| low <= high)
+            let in_order = |low: Value, high: Value| {
+                let signed = |value| self.function.constant(value).map(|bits| bits as i32);
+                signed(low).zip(signed(high)).is_some_and(|(low, high)| low <= high)
             };
             let choice = match (op, inner_op) {
                 (Op::Add, Op::Mul) => self.short_product(inner, x, y).and_then(|(opcode, factors)| {
@@ -294,8 +307,8 @@ impl Combiner<'_> {
                         [factors[0], factors[1], other],
                     )
                 }),
-                (Op::MinSigned, Op::MaxSigned) if in_order(y, other, true) => plain(v_med3_i32, &[x, y, other]),
-                (Op::MaxSigned, Op::MinSigned) if in_order(other, y, true) => plain(v_med3_i32, &[x, other, y]),
+                (Op::MinSigned, Op::MaxSigned) if in_order(y, other) => plain(v_med3_i32, &[x, y, other]),
+                (Op::MaxSigned, Op::MinSigned) if in_order(other, y) => plain(v_med3_i32, &[x, other, y]),
                 (Op::Sub, Op::Max) if y == other && self.machine.has(v_sub_u32) => Some((
                     Op::Modified(v_sub_u32, Modifiers { clamps: true, ..Modifiers::default() }),
                     [x, y][..].into(),
@@ -305,8 +318,9 @@ impl Combiner<'_> {
                     fits(v_bfi_b32, [mask, if p == other { q } else { Some(p).filter(|_| q == other)? }, other])
                 }),
                 (Op::Or, Op::And) if let Some(choice) = self.bit_select([x, y], other) => Some(choice),
-                pair => {
-                    FUSED.iter().find(|fused| (fused.0, fused.1) == pair).and_then(|fused| fits(fused.2, [x, y, other]))
+                _ => {
+                    let fused = FUSED.iter().find(|&&(outer, inner, _)| outer == op && inner == inner_op);
+                    fused.and_then(|&(.., opcode)| fits(opcode, [x, y, other]))
                 }
             };
             if choice.is_some() {
@@ -331,10 +345,13 @@ impl Combiner<'_> {
 
     /// A word whose every byte is zero or comes whole from one of two others.
     fn permutation(&mut self, value: Value, sides: [Value; 2]) -> Option<Choice> {
+        /// In the selector, 0 to 3 stand for the bytes of the second source, and 4 to 7 for those of the first.
         const ZERO: u32 = 0x0c;
-        let (fields, mut selector) = (sides.map(|side| self.function.field(side)), 0);
+        let fields = sides.map(|side| self.function.field(side));
+        let mut selector = 0;
         for byte in 0..4 {
-            let (wanted, mut choice) = (self.demands[value] as u32 & 0xff << (8 * byte), ZERO);
+            let wanted = self.demands[value] as u32 & 0xff << (8 * byte);
+            let mut choice = ZERO;
             for (field, first) in fields.into_iter().zip([4, 0]) {
                 if wanted & field.mask & shifted(self.function[field.source].known.ones as u32, field.shift) != 0 {
                     let is_whole = field.shift % 8 == 0 && wanted & !field.mask == 0 && choice == ZERO;
@@ -344,12 +361,13 @@ impl Combiner<'_> {
             selector |= choice << (8 * byte);
         }
         // The selector takes an SGPR, so it must save more than another instruction would.
-        let steps = |index: usize| match (
-            fields[index].source == sides[index],
-            self.function[sides[index]].arguments.first(),
-        ) {
-            (true, _) => 0,
-            (_, next) => 1 + usize::from(next != Some(&fields[index].source)),
+        let steps = |index: usize| {
+            let source = fields[index].source;
+            match self.function[sides[index]].arguments.first() {
+                _ if sides[index] == source => 0,
+                Some(&argument) if argument == source => 1,
+                _ => 2,
+            }
         };
         let is_worthwhile = steps(0) + steps(1) >= 2 && fields.iter().all(|field| !self.is_scalar(field.source));
         let selector = (is_worthwhile && self.machine.has(v_perm_b32)).then(|| self.word(selector))?;

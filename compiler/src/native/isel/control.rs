@@ -2,7 +2,17 @@
 //!
 //! For each block where lanes wait, the wave carries along which lanes those are and the scalar arguments that they
 //! brought. Where the wave's ways meet, whatever differs between them becomes a block parameter. A block that sets
-//! EXEC gets a guard in front of it for that, which is no part of any lane's way.
+//! EXEC gets a guard in front of it for that, which is no part of any lane's way. An `if` and `else` become:
+//!
+//! ```text
+//!         %all = exec;  %others = exec & ~%condition;  exec &= %condition
+//! guard:  if exec == 0, skip the next block
+//! then:   ...
+//! guard:  exec = %others;  if exec == 0, skip the next block
+//! else:   ...
+//! guard:  exec = %all
+//! join:   ...
+//! ```
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -26,11 +36,11 @@ struct PendingMasks(Vec<((lir::Block, Item), Source)>);
 
 impl PendingMasks {
     fn get(&self, key: (lir::Block, Item)) -> Option<Source> {
-        Some(self.0[self.0.binary_search_by_key(&key, |entry| entry.0).ok()?].1)
+        Some(self.0[self.0.binary_search_by_key(&key, |&(key, _)| key).ok()?].1)
     }
 
     fn set(&mut self, key: (lir::Block, Item), source: Source) {
-        match self.0.binary_search_by_key(&key, |entry| entry.0) {
+        match self.0.binary_search_by_key(&key, |&(key, _)| key) {
             Ok(index) => self.0[index].1 = source,
             Err(index) => self.0.insert(index, (key, source)),
         }
@@ -90,14 +100,16 @@ impl Selector<'_> {
     }
 
     fn carried_source(&self, masks: &PendingMasks, key: (lir::Block, Item)) -> Source {
-        masks.get(key).unwrap_or(match key.1 {
+        let (_, item) = key;
+        masks.get(key).unwrap_or(match item {
             Item::Lanes => self.mask_constant(false),
             Item::Argument(parameter) => Source::Undefined { words: self.words_of(parameter) },
         })
     }
 
     pub(super) fn enter(&mut self, block: lir::Block) {
-        let (plan, is_header) = (&self.uniformity.lanes[block], self.loops.is_header(block));
+        let plan = &self.uniformity.lanes[block];
+        let is_header = self.loops.is_header(block);
         if block == lir::Function::ENTRY {
             for start in self.uniformity.lanes.values().filter_map(|plan| plan.same_lanes_as) {
                 self.control.saved_lanes[start] = Some(self.exec());
@@ -157,7 +169,7 @@ impl Selector<'_> {
             let mut carried: Vec<_> = keys
                 .iter()
                 .copied()
-                .filter(|key| key.0 == block)
+                .filter(|&(target, _)| target == block)
                 .chain(exits.map(|exit| (exit, Item::Lanes)))
                 .collect();
             carried.sort_unstable();
@@ -193,8 +205,8 @@ impl Selector<'_> {
             Terminator::Jump(target, arguments) => self.jump(block, *target, arguments),
             &Terminator::Branch(condition, then, otherwise) if self.uniformity.is_divergent(condition) => {
                 let (condition, is_direct) = self.without_negation(condition);
-                let (mask, targets) =
-                    (self.source(condition), if is_direct { [then, otherwise] } else { [otherwise, then] });
+                let mask = self.source(condition);
+                let targets = if is_direct { [then, otherwise] } else { [otherwise, then] };
                 self.split_lanes(block, mask, targets);
             }
             &Terminator::Branch(condition, then, otherwise) => self.branch(block, condition, [then, otherwise]),
@@ -217,7 +229,8 @@ impl Selector<'_> {
 
     fn jump(&mut self, block: lir::Block, target: lir::Block, arguments: &[Value]) {
         for (&argument, &parameter) in arguments.iter().zip(&self.lir[target].parameters) {
-            let (mut source, key) = (self.source(argument), (target, Item::Argument(parameter)));
+            let mut source = self.source(argument);
+            let key = (target, Item::Argument(parameter));
             if self.class_of(parameter) == RegClass::Vector {
                 source = if self.is_in(source, RegClass::Scalar) { self.vector_value(argument) } else { source };
                 self.out.blocks[self.block].arguments[EdgeKind::Lane].push(source);
@@ -237,10 +250,11 @@ impl Selector<'_> {
         let arguments =
             self.control.carried[target].iter().map(|&key| self.carried_source(&self.control.masks, key)).collect();
         let latch = &mut self.out.blocks[self.block];
-        (latch.arguments[EdgeKind::Wave], latch.successors[EdgeKind::Wave]) =
-            (arguments, smallvec![self.control.bodies[target].unwrap()]);
+        latch.arguments[EdgeKind::Wave] = arguments;
+        latch.successors[EdgeKind::Wave] = smallvec![self.control.bodies[target].unwrap()];
         let closed = &mut self.out.loops[self.control.current_loop.expect("a latch is in its loop") as usize];
-        (closed.latch, self.control.current_loop) = (self.block, closed.outer);
+        closed.latch = self.block;
+        self.control.current_loop = closed.outer;
     }
 
     fn merge_masks(&mut self, old: Source, new: Source) -> Source {
@@ -272,15 +286,18 @@ impl Selector<'_> {
                 self.add_lanes(target, lanes);
             }
         }
-        self.depart(self.uniformity.lanes[block].next(ways[1].0));
+        let [_, (earlier, _)] = ways;
+        self.depart(self.uniformity.lanes[block].next(earlier));
     }
 
     fn branch(&mut self, block: lir::Block, condition: Value, targets: [lir::Block; 2]) {
-        let (is_direct, from) = (self.set_scc(condition), self.block);
+        let is_direct = self.set_scc(condition);
+        let from = self.block;
         self.out.blocks[from].condition = Some(if is_direct { s_cbranch_scc1 } else { s_cbranch_scc0 });
         let masks = self.control.masks.clone();
         for target in targets {
-            (self.block, self.control.masks) = (from, masks.clone());
+            self.block = from;
+            self.control.masks = masks.clone();
             if self.uniformity.lanes[target].sets_lanes {
                 self.open_successor(from);
                 self.add_lanes(target, self.exec());

@@ -20,8 +20,9 @@ impl Selector<'_> {
                 self.emit(plain(v_readlane_b32), &[first, lane], 1)
             }
             Op::WriteLane => {
-                let (word, mut lane, old) =
-                    (self.scalar(first), self.lane_number(arguments[1]), self.vector_value(arguments[2]));
+                let word = self.scalar(first);
+                let mut lane = self.lane_number(arguments[1]);
+                let old = self.vector_value(arguments[2]);
                 // Two scalar registers would not fit the constant bus, but M0 does not count.
                 if lane.slice().is_some() {
                     self.set_special(Operand::M0, s_mov_b32, [lane]);
@@ -36,7 +37,8 @@ impl Selector<'_> {
                 self.emit(Inst { offset: offset.into(), ..plain(opcode) }, &sources, 1)
             }
             Op::PermuteLanes(opcode, op_sel) => {
-                let (old, mut sources) = (self.vector(first), vec![self.vector_value(arguments[1])]);
+                let old = self.vector(first);
+                let mut sources = vec![self.vector_value(arguments[1])];
                 for &selector in &arguments[2..] {
                     let selector = self.source(selector);
                     sources.push(self.scalar(selector));
@@ -45,7 +47,8 @@ impl Selector<'_> {
                 self.start_result_as(old)
             }
             Op::Dpp { control, row_mask, bank_mask, bound_ctrl } => {
-                let (old, source) = (self.vector(first), self.vector_value(arguments[1]));
+                let old = self.vector(first);
+                let source = self.vector_value(arguments[1]);
                 self.emit(
                     Inst {
                         form: Form::Dpp(Dpp { row_mask, bank_mask, bound_ctrl, ..Dpp::new(control) }),
@@ -85,8 +88,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn indexed(&mut self, op: Op, arguments: &[Value]) -> Source {
-        let (words, index) = (self.vector_value(arguments[0]), self.source(arguments[1]));
-        let (words, index) = (self.in_class(words, RegClass::Vector), self.in_class(index, RegClass::Scalar));
+        let words = self.vector_value(arguments[0]);
+        let index = self.source(arguments[1]);
+        let words = self.in_class(words, RegClass::Vector);
+        let index = self.in_class(index, RegClass::Scalar);
         let reads = op == Op::ReadIndexed;
         let mut instruction = Instruction::new(if reads { Kind::ReadIndexed } else { Kind::WriteIndexed });
         let constraint = if reads { Constraint::Any } else { Constraint::InResult { result: 0, word: 0 } };
@@ -102,7 +107,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn effect(&mut self, opcode: Opcode, immediate: u16, arguments: &[Value]) -> Source {
-        let (info, mut source) = (opcode.info(), arguments.first().map(|&value| self.source(value)));
+        let info = opcode.info();
+        let mut source = arguments.first().map(|&value| self.source(value));
         match info.sources().first() {
             // The handler takes the queue in s[0:1]. It does not come back, so nothing there is missed.
             None if opcode == s_trap => {

@@ -73,7 +73,8 @@ impl Selector<'_> {
 
     /// A lane's own address of a place in the frame. `base` is as the stack pointer counts.
     pub(super) fn frame_address(&mut self, base: Operand, offset: u32) -> Source {
-        let (start, shift) = (Source::Fixed(base), self.machine.stack_shift());
+        let start = Source::Fixed(base);
+        let shift = self.machine.stack_shift();
         let start = match (shift, offset) {
             _ if !base.is_scalar_register() => return Source::word(offset),
             (0, 0) => self.salu(s_mov_b32, [start]),
@@ -92,12 +93,16 @@ impl Selector<'_> {
     }
 
     pub(super) fn access(&mut self, value: Value, memory: Memory) -> Source {
-        let (node, is_lds, machine) = (&self.lir[value], memory.segment == Segment::Local, self.machine);
-        let (address, operands) = (node.arguments[0], &node.arguments[1..]);
+        let node = &self.lir[value];
+        let is_lds = memory.segment == Segment::Local;
+        let machine = self.machine;
+        let address = node.arguments[0];
+        let operands = &node.arguments[1..];
         if matches!(node.op, Op::Load(_)) && self.class_of(value) == RegClass::Scalar {
             return self.scalar_load(address, memory);
         }
-        let (half, format) = (i32::from(memory.bytes / 2), format_for(machine, memory.segment));
+        let half = i32::from(memory.bytes / 2);
+        let format = format_for(machine, memory.segment);
         let is_far = memory.stride > 0
             && TwoOffsets::new(memory.offset, stride_of(memory), half).is_some_and(|fields| fields.is_st64);
         let (load, store) = match memory.bytes {
@@ -248,7 +253,8 @@ impl Selector<'_> {
 
     /// The vector and the scalar part of the address.
     fn global_address(&mut self, inst: &mut Inst, address: Value, offset: i32) -> (Source, Source) {
-        let (lir, limit) = (self.lir, self.offset_limit(inst));
+        let lir = self.lir;
+        let limit = self.offset_limit(inst);
         inst.offset = offset % limit;
         let rest = offset - inst.offset;
         if self.class_of(address) == RegClass::Scalar {

@@ -38,10 +38,8 @@ pub(crate) fn select(
     uniformity: &UniformityInfo,
     spare_vgprs: Option<u8>,
 ) -> mir::Function {
-    let (location, is_kernel) = (
-        plan.module.globals[global].location,
-        plan.module.globals[global].function().is_some_and(|source| source.is_kernel),
-    );
+    let location = plan.module.globals[global].location;
+    let is_kernel = plan.module.globals[global].function().is_some_and(|source| source.is_kernel);
     let mut selector = Selector {
         plan,
         machine: plan.machine,
@@ -119,7 +117,8 @@ struct Selector<'a> {
 impl Selector<'_> {
     /// Finds what is used and what is called, and lays out the frame's objects in the order of their creation.
     fn survey(&mut self, is_kernel: bool) {
-        let (lir, mut is_referenced) = (self.lir, SecondaryMap::<FrameObject, bool>::new());
+        let lir = self.lir;
+        let mut is_referenced = SecondaryMap::<FrameObject, bool>::new();
         let mut has_flat_access = false;
         for block in lir.blocks.values() {
             for node in block.body.iter().map(|&value| &lir[value]) {
@@ -168,7 +167,7 @@ impl Selector<'_> {
             Op::Extract(index) => self.source(arguments[0]).part(index, node.width.words()),
             Op::Result(index) => self.further_results[&(arguments[0], index)],
             Op::LoopExitValue(_) if !self.uniformity.is_divergent(value) => self.source(arguments[0]),
-            // Each round overwrites a whole mask, so a truth value leaves its loop as a word.
+            // Each iteration overwrites a whole mask, so a truth value leaves its loop as a word.
             Op::LoopExitValue(_) if node.width == Width::Bool => {
                 let mask = self.source(arguments[0]);
                 self.valu(wavekit_isa::Opcode::v_cndmask_b32, &[Source::word(0), Source::word(1), mask])
@@ -203,7 +202,8 @@ impl Selector<'_> {
 
     /// Where a value is. This may emit instructions, so it must not come between a write of SCC and its reader.
     fn source(&mut self, value: Value) -> Source {
-        let (node, words) = (&self.lir[value], self.words_of(value));
+        let node = &self.lir[value];
+        let words = self.words_of(value);
         match node.op {
             Op::Constant(truth) if node.width == Width::Bool => self.mask_constant(truth == 1),
             Op::Constant(bits) => Source::Constant { bits, words },

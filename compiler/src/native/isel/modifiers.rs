@@ -4,7 +4,7 @@ use wavekit_isa::{Flags, Opcode, Select, Type};
 
 use super::combine::Combiner;
 use crate::native::analysis::demand_on;
-use crate::native::lir::{Arguments, Modifiers, Node, Op, Value, Width, low_mask, shifted};
+use crate::native::lir::{Arguments, Modifiers, Op, Value, Width, low_mask, shifted};
 
 const PARTS: [Select; 6] = [Select::Byte0, Select::Byte1, Select::Byte2, Select::Byte3, Select::Word0, Select::Word1];
 
@@ -14,7 +14,8 @@ const MOST_USERS_OF_PART: u32 = 3;
 impl Combiner<'_> {
     /// `opcode` on `arguments` gives `value`.
     pub(super) fn with_modifiers(&self, value: Value, opcode: Opcode, mut arguments: Arguments) -> (Op, Arguments) {
-        let (info, mut modifiers) = (self.machine.info(opcode), Modifiers::default());
+        let info = self.machine.info(opcode);
+        let mut modifiers = Modifiers::default();
         // `v_div_scale` tells its sources apart by their registers, and has no room for `abs`.
         let sources = if info.results().len() == 1 { info.sources() } else { &[] };
         let may_negate = info.negatable_sources();
@@ -22,12 +23,14 @@ impl Combiner<'_> {
             sources.iter().enumerate().filter(|(index, ty)| may_negate >> index & 1 == 1 && **ty != Type::PackedB16)
         {
             if let Some(inner) = self.without_sign_operation(arguments[index], ty, Op::Xor) {
-                (arguments[index], modifiers.negated) = (inner, modifiers.negated | 1 << index);
+                arguments[index] = inner;
+                modifiers.negated = modifiers.negated | 1 << index;
             }
             if let Some(inner) =
                 self.without_sign_operation(arguments[index], ty, Op::And).filter(|_| !info.is_packed())
             {
-                (arguments[index], modifiers.absolute) = (inner, modifiers.absolute | 1 << index);
+                arguments[index] = inner;
+                modifiers.absolute = modifiers.absolute | 1 << index;
             }
         }
         if info.has(Flags::OP_SEL) || info.half_registers() != 0 {
@@ -35,7 +38,8 @@ impl Combiner<'_> {
                 (0..sources.len()).filter(|&index| matches!(opcode.info().sources()[index], Type::F16 | Type::B16))
             {
                 if let Some((whole, 16)) = self.function.with_constant(arguments[index], Op::ShiftRight) {
-                    (arguments[index], modifiers.high_halves) = (whole, modifiers.high_halves | 1 << index);
+                    arguments[index] = whole;
+                    modifiers.high_halves = modifiers.high_halves | 1 << index;
                 }
             }
         } else if info.has_sdwa_form() && !sources.contains(&Type::Mask) && self.machine.reads_register_parts() {
@@ -48,7 +52,9 @@ impl Combiner<'_> {
     }
 
     fn read_parts(&self, value: Value, sources: &[Type], arguments: &mut Arguments, modifiers: &mut Modifiers) {
-        let (node, mut wholes, mut new): (&Node, _, _) = (&self.function[value], arguments.clone(), *modifiers);
+        let node = &self.function[value];
+        let mut wholes = arguments.clone();
+        let mut new = *modifiers;
         for (index, &ty) in sources.iter().enumerate() {
             // The node's own arguments may be in another order, or hidden behind a negation.
             let places = (0..node.arguments.len()).filter(|&place| node.arguments[place] == arguments[index]);
@@ -64,12 +70,16 @@ impl Combiner<'_> {
             if let Some((whole, part)) =
                 signed.or_else(unsigned).filter(|(_, part)| !ty.is_float() || *part == Select::Word1 && ty == Type::F16)
             {
-                (wholes[index], new.parts[index]) = (whole, part);
-                new.sign_extended |= u8::from(signed.is_some()) << index;
+                wholes[index] = whole;
+                new.parts[index] = part;
+                if signed.is_some() {
+                    new.sign_extended |= 1 << index;
+                }
             }
         }
         if sources.first().is_some_and(|&ty| self.fit_long_form(&wholes, ty, false)) {
-            (*arguments, *modifiers) = (wholes, new);
+            *arguments = wholes;
+            *modifiers = new;
         }
     }
 
@@ -77,7 +87,8 @@ impl Combiner<'_> {
         let field = Some(self.function.field(word)).filter(|field| field.source != word)?;
         let ones = field.mask & shifted(self.function[field.source].known.ones as u32, field.shift);
         let fits = |part: &Select| {
-            let (start, bits) = (part.bit_range().0, low_mask(part.bit_range().1) as u32);
+            let start = part.bit_range().0;
+            let bits = low_mask(part.bit_range().1) as u32;
             field.shift == -(start as i32) && demand & bits & !field.mask == 0 && demand & !bits & ones == 0
         };
         Some((field.source, PARTS.into_iter().rev().find(fits)?))
@@ -115,7 +126,8 @@ impl Combiner<'_> {
             return Some(changed(value)?.0);
         }
         let (Op::Collect, &[low, high]) = (lir[value].op, &lir[value].arguments[..]) else { return None };
-        let (low, high) = (&lir[low], &lir[changed(high)?.0]);
+        let low = &lir[low];
+        let high = &lir[changed(high)?.0];
         let is_one_pair = low.op == Op::Extract(0) && high.op == Op::Extract(1) && low.arguments == high.arguments;
         is_one_pair.then(|| low.arguments[0]).filter(|&pair| lir[pair].width == Width::PAIR)
     }

@@ -1,13 +1,19 @@
 //! Emits instructions, moving their operands to where the encoding can take them.
+//!
+//! A vector instruction gets its SGPRs and its literal over the *constant bus*, which carries one of them before
+//! GFX10 and two since. So on gfx900 `v_add_f32 v0, s1, s2` does not exist, and `s2` is first copied to a VGPR.
+//! Such copies are shared for a while, and those of constants are made before their loop.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Faults, Flags, Form, Format, Hazard, Inst, Operand, Register, Sdwa, Select, Type, Unused};
+use wavekit_isa::{
+    Condition, Faults, Flags, Form, Format, Hazard, Inst, Operand, Register, Sdwa, Select, Type, Unused,
+};
 
 use super::Selector;
 use crate::native::lir::{Modifiers, Op, Value, low_mask};
-use crate::native::mir::{Block, Constraint, Def, Instruction, Kind, RegClass, Slice, Source, Use};
+use crate::native::mir::{Block, Constraint, Def, Instruction, Kind, PerClass, RegClass, Slice, Source, Use};
 
 /// A copy older than this many instructions is made again, which costs less than keeping its register.
 pub(super) const COPY_LIFETIME: usize = 48;
@@ -21,14 +27,19 @@ const HOISTED_VGPRS: u8 = 4;
 pub(super) struct Hoisted {
     /// That of the loop around the current block.
     pub preheader: Option<Block>,
-    room: [u8; 2],
+    /// The most words for one loop.
+    room: PerClass<u8>,
     words: FxHashMap<(Block, RegClass), u8>,
     copies: FxHashMap<(Block, Source, RegClass), Slice>,
 }
 
 impl Hoisted {
     pub fn new(spare_vgprs: Option<u8>) -> Self {
-        let room = spare_vgprs.map_or([0; 2], |spare| [HOISTED_SGPRS, spare.min(HOISTED_VGPRS)]);
+        let mut room = PerClass::default();
+        if let Some(spare) = spare_vgprs {
+            room[RegClass::Scalar] = HOISTED_SGPRS;
+            room[RegClass::Vector] = spare.min(HOISTED_VGPRS);
+        }
         Self { preheader: None, room, words: FxHashMap::default(), copies: FxHashMap::default() }
     }
 }
@@ -47,12 +58,21 @@ fn commuted(opcode: Opcode) -> Option<Opcode> {
         | v_max_u32 | v_mul_u32_u24 | v_mul_hi_u32_u24 | v_mul_i32_i24 | v_mul_hi_i32_i24 => Some(opcode),
         _ if let Some(condition) = opcode.info().condition => {
             // The table lists each type's comparisons by their condition's bits: less, equal, greater.
-            let bits = isize::from(condition.bits());
-            let distance = (bits & 1) * 3 - (bits >> 2 & 1) * 3;
+            let mut mirrored = condition;
+            mirrored.set(Condition::LESS, condition.contains(Condition::GREATER));
+            mirrored.set(Condition::GREATER, condition.contains(Condition::LESS));
+            let distance = isize::from(mirrored.bits()) - isize::from(condition.bits());
             Opcode::ALL.get((opcode as usize).wrapping_add_signed(distance)).copied()
         }
-        _ => MIRRORED.iter().find(|pair| pair.0 == opcode).map(|pair| pair.1),
+        _ => MIRRORED.iter().find(|&&(plain, _)| plain == opcode).map(|&(_, reversed)| reversed),
     }
+}
+
+/// For a mask that has a bit for each source.
+fn with_first_two_swapped(mask: u8) -> u8 {
+    const FIRST: u8 = 1 << 0;
+    const SECOND: u8 = 1 << 1;
+    mask & !(FIRST | SECOND) | (mask & FIRST) << 1 | (mask & SECOND) >> 1
 }
 
 impl Selector<'_> {
@@ -62,7 +82,8 @@ impl Selector<'_> {
 
     /// Emits `inst` on operands that suit it, with a new virtual register for each result. Returns the first.
     pub(super) fn emit(&mut self, mut inst: Inst, sources: &[Source], result_count: usize) -> Source {
-        let (info, mut instruction) = (self.machine.info(inst.opcode), Instruction::new(Kind::Start));
+        let info = self.machine.info(inst.opcode);
+        let mut instruction = Instruction::new(Kind::Start);
         for (field, &source) in sources.iter().enumerate() {
             match source {
                 Source::VReg(slice) if slice.offset % 2 == 1 && slice.words > 1 => {
@@ -87,7 +108,8 @@ impl Selector<'_> {
             );
             instruction.defs.push(Def::new(result.vreg, Constraint::Any));
         }
-        (instruction.kind, instruction.has_effect) = (Kind::Machine(inst), false);
+        instruction.kind = Kind::Machine(inst);
+        instruction.has_effect = false;
         self.push(instruction);
         if result_count > 0 { self.result(0) } else { Source::OFF }
     }
@@ -100,7 +122,9 @@ impl Selector<'_> {
 
     /// Joins parts into a new tuple. Parts of a scalar one must not be in vector registers.
     pub(super) fn collect(&mut self, class: RegClass, parts: &[Source]) -> Slice {
-        let (mut constants, mut uses, mut word) = (SmallVec::new(), SmallVec::new(), 0);
+        let mut constants = SmallVec::new();
+        let mut uses = SmallVec::new();
+        let mut word = 0;
         for &part in parts {
             match part {
                 Source::VReg(slice) => {
@@ -144,7 +168,9 @@ impl Selector<'_> {
         if let Some((Source::VReg(copy), then)) =
             self.copies.get_mut(&(source, class)).filter(|(_, then)| now - *then < lifetime)
         {
-            *then = if class == RegClass::Scalar { now } else { *then };
+            if class == RegClass::Scalar {
+                *then = now;
+            }
             return *copy;
         }
         let copy = if class == RegClass::Scalar && self.is_in(source, RegClass::Vector) {
@@ -164,7 +190,10 @@ impl Selector<'_> {
             return Some(copy);
         }
         let words = self.hoisted.words.entry((preheader, class)).or_default();
-        *words = Some(*words + source.words()).filter(|&words| words <= self.hoisted.room[class as usize])?;
+        if *words + source.words() > self.hoisted.room[class] {
+            return None;
+        }
+        *words += source.words();
         let current = std::mem::replace(&mut self.block, preheader);
         let copy = self.collect(class, &[source]);
         self.block = current;
@@ -182,7 +211,8 @@ impl Selector<'_> {
 
     /// A value in vector registers. A scalar tuple is not put together first.
     pub(super) fn vector_value(&mut self, value: Value) -> Source {
-        let (node, source) = (&self.lir[value], self.source(value));
+        let node = &self.lir[value];
+        let source = self.source(value);
         if node.op == Op::Collect && !self.is_in(source, RegClass::Vector) {
             return self.collect_values(RegClass::Vector, &node.arguments);
         }
@@ -257,12 +287,14 @@ impl Selector<'_> {
             && (self.is_in(sources[0], RegClass::Vector) || matches!(sources[1], Source::Constant { .. }))
             && let Some(opcode) = commuted(inst.opcode)
         {
-            let swap_bits = |bits: u8| bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
-            (inst.opcode, inst.neg, inst.abs) = (opcode, swap_bits(inst.neg), swap_bits(inst.abs));
-            inst.op_sel = swap_bits(inst.op_sel);
+            inst.opcode = opcode;
+            for mask in [&mut inst.neg, &mut inst.abs, &mut inst.op_sel] {
+                *mask = with_first_two_swapped(*mask);
+            }
             sources.swap(0, 1);
         }
-        let (machine, info) = (self.machine, self.machine.info(inst.opcode));
+        let machine = self.machine;
+        let info = self.machine.info(inst.opcode);
         self.share_constant_bus(&inst, &mut sources, in_vcc.map(Source::VReg));
         let result = self.emit(inst, &sources, info.results().len());
         // These write one half before they have read their sources for the other.
@@ -277,16 +309,15 @@ impl Selector<'_> {
         {
             self.last().defs[0].constraint = Constraint::Early;
         }
-        self.last()
-            .uses
-            .extend(in_vcc.map(|mask| Use::new(mask, usize::from(u8::MAX), Constraint::Fixed(Register::VCC))));
+        self.last().uses.extend(in_vcc.map(|mask| Use::new(mask, Use::NO_FIELD, Constraint::Fixed(Register::VCC))));
         result
     }
 
     /// Moves to VGPRs the sources for which the bus has no room, and to SGPRs the constants that cannot be literals.
     fn share_constant_bus(&mut self, inst: &Inst, sources: &mut [Source], implied: Option<Source>) {
         let info = self.machine.info(inst.opcode);
-        let (mut on_bus, mut literal) = (SmallVec::<[Source; 2]>::from_iter(implied), None);
+        let mut on_bus = SmallVec::<[Source; 2]>::from_iter(implied);
+        let mut literal = None;
         let is_short = matches!(info.format, Format::Vop1 | Format::Vop2)
             && inst.form == Form::Base
             && inst.neg | inst.abs == 0
@@ -311,10 +342,15 @@ impl Selector<'_> {
                 true => on_bus.len() < info.constant_bus(),
                 false => is_literal == literal.is_some_and(|(taken, _)| taken == source),
             };
-            on_bus.extend((fits && is_new).then_some(source));
+            if fits && is_new {
+                on_bus.push(source);
+            }
             sources[index] = match (fits, is_literal) {
                 (false, _) => self.vector(source),
-                (_, true) => literal.insert((source, ty)).0,
+                (_, true) => {
+                    literal = Some((source, ty));
+                    source
+                }
                 _ => self.scalar(source),
             };
         }
@@ -335,10 +371,11 @@ impl Selector<'_> {
     pub(super) fn valu_on_values(&mut self, opcode: Opcode, modifiers: Modifiers, arguments: &[Value]) -> Source {
         let Modifiers { negated: neg, absolute: abs, high_halves: op_sel, clamps: clamp, .. } = modifiers;
         let opcode = self.machine.equivalent(opcode);
-        let (info, mut inst) =
-            (self.machine.info(opcode), Inst { neg, abs, op_sel, clamp, ..Inst::new(opcode, &[], &[]) });
+        let info = self.machine.info(opcode);
+        let mut inst = Inst { neg, abs, op_sel, clamp, ..Inst::new(opcode, &[], &[]) };
         if modifiers.parts != [Select::Dword; 2] {
-            let (src_sel, sext) = (modifiers.parts, modifiers.sign_extended);
+            let src_sel = modifiers.parts;
+            let sext = modifiers.sign_extended;
             inst.form = Form::Sdwa(Sdwa { dst_sel: Select::Dword, dst_unused: Unused::Pad, src_sel, sext });
         } else if clamp && info.format.is_short_vector() {
             inst.form = Form::Vop3;
@@ -353,7 +390,8 @@ impl Selector<'_> {
                     && *bits >> half == *bits & low_mask(half)
                     && self.machine.is_inline(*bits >> half, info.sources()[index])
                 {
-                    (*bits, inst.op_sel_hi) = (*bits >> half, inst.op_sel_hi & !(1 << index));
+                    *bits = *bits >> half;
+                    inst.op_sel_hi = inst.op_sel_hi & !(1 << index);
                 }
             }
         }
@@ -367,8 +405,6 @@ impl Selector<'_> {
 
 #[cfg(test)]
 mod tests {
-    use wavekit_isa::Condition;
-
     use super::*;
 
     #[test]
@@ -378,7 +414,8 @@ mod tests {
             let mut mirrored = condition;
             mirrored.set(Condition::LESS, condition.contains(Condition::GREATER));
             mirrored.set(Condition::GREATER, condition.contains(Condition::LESS));
-            let (own, other) = (opcode.info(), commuted(opcode).unwrap().info());
+            let own = opcode.info();
+            let other = commuted(opcode).unwrap().info();
             assert_eq!(
                 (other.condition, other.sources(), other.flags),
                 (Some(mirrored), own.sources(), own.flags),

@@ -72,11 +72,13 @@ impl Builder {
 
     /// Ends the block with a branch to two new ones.
     pub fn branch(&mut self, condition: Value) -> (Block, Block) {
-        let (then, otherwise) = (self.function.add_block(), self.function.add_block());
+        let then = self.function.add_block();
+        let otherwise = self.function.add_block();
         self.terminate(Terminator::Branch(condition, then, otherwise));
         (then, otherwise)
     }
 
+    /// The value of this node: one that folding finds, an equal one that is there already, or else a new one.
     pub fn emit(&mut self, mut op: Op, width: Width, arguments: &[Value]) -> Value {
         let mut arguments = Arguments::from_slice(arguments);
         self.normalize(&mut op, &mut arguments);
@@ -93,17 +95,22 @@ impl Builder {
         }
         match self.existing.entry((op, width, arguments)) {
             Entry::Occupied(mut entry) => {
+                let (mut value, home) = *entry.get();
                 // Comparing again costs less than keeping a mask.
                 let travels = width != Width::Bool && self.function.is_movable(op) && !op.has_more_results();
-                let reaches = |home| self.dominators.as_ref().is_some_and(|tree| tree.dominates(home, self.block));
-                if entry.get().1 != self.block && !(travels && reaches(entry.get().1)) {
-                    entry.insert((self.function.append(self.block, op, width, &entry.key().2), self.block));
+                let is_dominated = || self.dominators.as_ref().is_some_and(|tree| tree.dominates(home, self.block));
+                if home != self.block && !(travels && is_dominated()) {
+                    let (.., arguments) = entry.key();
+                    value = self.function.append(self.block, op, width, arguments);
+                    entry.insert((value, self.block));
                 }
-                entry.get().0
+                value
             }
             Entry::Vacant(entry) => {
-                let value = self.function.append(self.block, op, width, &entry.key().2);
-                entry.insert((value, self.block)).0
+                let (.., arguments) = entry.key();
+                let value = self.function.append(self.block, op, width, arguments);
+                entry.insert((value, self.block));
+                value
             }
         }
     }
@@ -196,7 +203,8 @@ impl Builder {
                     (Some(1), _) => self.or(condition, b),
                     (_, Some(1)) => self.or(opposite, a),
                     _ => {
-                        let (a, b) = (self.and(condition, a), self.and(opposite, b));
+                        let a = self.and(condition, a);
+                        let b = self.and(opposite, b);
                         self.or(a, b)
                     }
                 }
@@ -206,7 +214,8 @@ impl Builder {
     }
 
     pub fn select_words(&mut self, condition: Value, a: u32, b: u32) -> Value {
-        let (a, b) = (self.word(a), self.word(b));
+        let a = self.word(a);
+        let b = self.word(b);
         self.select(condition, a, b)
     }
 
@@ -275,21 +284,24 @@ impl Builder {
     }
 
     fn zip_words(&mut self, a: Value, b: Value, each: impl Fn(&mut Self, Value, Value) -> Value) -> Value {
-        let (a, b) = (self.words(a), self.words(b));
+        let a = self.words(a);
+        let b = self.words(b);
         let words: Arguments = a.into_iter().zip(b).map(|(a, b)| each(self, a, b)).collect();
         self.collect(&words)
     }
 
     /// Cuts `value` to `width`, or fills it up with zero words.
     pub fn pad(&mut self, value: Value, width: Width) -> Value {
-        let (mut words, zero) = (self.words(value), self.word(0));
+        let mut words = self.words(value);
+        let zero = self.word(0);
         words.resize(width.words().into(), zero);
         self.collect(&words)
     }
 
     /// `count` bits of `words` from bit `start`, with whatever follows above them. `count` is at most 32.
     pub fn bit_field(&mut self, words: &[Value], start: u32, count: u32) -> Value {
-        let (index, shift) = ((start / 32) as usize, start % 32);
+        let index = (start / 32) as usize;
+        let shift = start % 32;
         let low = self.with(Op::ShiftRight, words[index], shift.into());
         match words.get(index + 1) {
             Some(&next) if shift + count > 32 => {
@@ -302,13 +314,15 @@ impl Builder {
 
     /// Packs the low bits of each value end to end. The last word's spare bits are undefined.
     pub fn pack(&mut self, fields: &[(Value, u32)]) -> SmallVec<[Value; 4]> {
-        let (mut words, mut position) = (SmallVec::<[Value; 4]>::new(), 0u32);
+        let mut words = SmallVec::<[Value; 4]>::new();
+        let mut position = 0u32;
         let total: u32 = fields.iter().map(|&(_, bits)| bits).sum();
         for &(value, bits) in fields {
             let value = if self.width(value) == Width::Bool { self.select_words(value, 1, 0) } else { value };
             for index in 0..bits.div_ceil(32) {
-                let (mut word, count, shift) =
-                    (self.extract(value, index as u8), (bits - 32 * index).min(32), position % 32);
+                let mut word = self.extract(value, index as u8);
+                let count = (bits - 32 * index).min(32);
+                let shift = position % 32;
                 position += count;
                 if position < total && shift + count != 32 {
                     word = self.with(Op::And, word, low_mask(count));

@@ -73,7 +73,8 @@ impl Builder {
                     let constant =
                         if self.width(base) == Width::WORD { (constant as i32).into() } else { constant as i64 };
                     if let Some(offset) = i32::try_from(constant).ok().and_then(|c| c.checked_add(memory.offset)) {
-                        (arguments[0], memory.offset) = (base, offset);
+                        arguments[0] = base;
+                        memory.offset = offset;
                     }
                 }
             }
@@ -111,7 +112,8 @@ impl Builder {
             }
             (Op::Opaque | Op::FromGlobal, &[a]) => self.function[a].op.is_blockless().then_some(a),
             (Op::Vector(opcode), &[a] | &[a, _]) => {
-                let (a, b) = (self.function.constant(a)?, self.function.constant(arguments[arguments.len() - 1])?);
+                let a = self.function.constant(a)?;
+                let b = self.function.constant(arguments[arguments.len() - 1])?;
                 Some(self.constant(width, evaluate_float(opcode, a, b)?))
             }
             (Op::Vector(_) | Op::Modified(..) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_), _) => None,
@@ -149,7 +151,8 @@ impl Builder {
 
     /// Puts a word together again that was taken apart, as a vector of small elements is by each use.
     fn join_fields(&mut self, a: Value, b: Value) -> Option<Value> {
-        let (a, b) = (self.function.field(a), self.function.field(b));
+        let a = self.function.field(a);
+        let b = self.function.field(b);
         if (a.source, a.shift) != (b.source, b.shift) || a.shift.abs() >= 32 {
             return None;
         }
@@ -159,7 +162,9 @@ impl Builder {
     }
 
     fn fold_with_constant(&mut self, op: Op, a: Value, constant: u64) -> Option<Value> {
-        let (width, bits, ones) = (self.width(a), self.significant_bits(a), self.function[a].known.ones);
+        let width = self.width(a);
+        let bits = self.significant_bits(a);
+        let ones = self.function[a].known.ones;
         let is_shift = op.is_shift();
         let constant = if is_shift { constant & u64::from(width.bits() - 1) } else { constant };
         let inner = self.function.with_constant(a, op);
@@ -181,7 +186,7 @@ impl Builder {
             (Op::Min, _) if ones <= constant => a,
             (Op::ShiftRightSigned, _)
                 if width == Width::WORD
-                    && self.function.with_constant(a, Op::ShiftLeft).is_some_and(|inner| inner.1 == constant) =>
+                    && self.function.with_constant(a, Op::ShiftLeft).is_some_and(|(_, amount)| amount == constant) =>
             {
                 self.emit(Op::SignExtend(32 - constant as u8), width, &[self.function[a].arguments[0]])
             }
@@ -216,7 +221,8 @@ impl Builder {
                 self.with(op, base, other + constant)
             }
             (_, 32..) if is_shift => {
-                let ((low, high), zero) = (self.halves(a), self.word(0));
+                let (low, high) = self.halves(a);
+                let zero = self.word(0);
                 let moved = self.with(op, if op == Op::ShiftLeft { low } else { high }, constant - 32);
                 let fill = if op == Op::ShiftRightSigned { self.with(op, high, 31) } else { zero };
                 self.collect(&if op == Op::ShiftLeft { [fill, moved] } else { [moved, fill] })
@@ -237,7 +243,9 @@ impl Builder {
 
     /// Folds by the bits that are known to be zero, which mostly turns work on pairs into work on words.
     fn narrow(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
-        let (width, left, right) = (self.width(a), self.significant_bits(a), self.significant_bits(b));
+        let width = self.width(a);
+        let left = self.significant_bits(a);
+        let right = self.significant_bits(b);
         let amount = self.function.constant(b);
         let signed_bits = self.signed_bits(a).max(self.signed_bits(b));
         let (op, is_signed) = match op {
@@ -252,7 +260,8 @@ impl Builder {
             Op::ShiftRight if left <= 32 && right <= 5 => (op, false),
             Op::ShiftRightSigned if self.signed_bits(a) <= 32 && right <= 5 => (op, true),
             Op::Compare(predicate) if signed_bits <= 32 || left.max(right) <= 32 && !predicate.is_signed() => {
-                let (a, b) = (self.extract(a, 0), self.extract(b, 0));
+                let a = self.extract(a, 0);
+                let b = self.extract(b, 0);
                 return Some(self.compare(predicate, a, b));
             }
             _ => return None,
@@ -301,7 +310,8 @@ impl Builder {
         }
         // Neighbouring parts of one value are a longer part of it.
         let Op::Extract(first) = function[parts[0]].op else { return None };
-        let (whole, mut next) = (function[parts[0]].arguments[0], first);
+        let whole = function[parts[0]].arguments[0];
+        let mut next = first;
         for part in parts.iter().map(|&part| &function[part]) {
             if part.op != Op::Extract(next) || part.arguments[0] != whole {
                 return None;

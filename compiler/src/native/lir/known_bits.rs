@@ -41,7 +41,8 @@ impl KnownBits {
 
 fn possible_ones(function: &Function, op: Op, width: Width, arguments: &[Value]) -> u64 {
     let of = |index: usize| function[arguments[index]].known.ones;
-    let (top, bottom) = (|index| 64 - of(index).leading_zeros(), |index| of(index).trailing_zeros());
+    let top = |index| 64 - of(index).leading_zeros();
+    let bottom = |index| of(index).trailing_zeros();
     let amount = || function.constant(arguments[1]).map(|amount| amount as u32 & (width.bits() - 1));
     match op {
         Op::Constant(bits) => bits,

@@ -42,7 +42,8 @@ impl Product {
 
     /// Without operands.
     pub fn instruction(self) -> Inst {
-        let (neg, op_sel) = (self.signed, u8::from(self.high_halves) << 2);
+        let neg = self.signed;
+        let op_sel = u8::from(self.high_halves) << 2;
         Inst { neg, op_sel, clamp: self.clamps, broadcast: self.broadcast, ..Inst::new(self.opcode, &[], &[]) }
     }
 }

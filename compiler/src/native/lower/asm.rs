@@ -26,7 +26,8 @@ fn parse_register(name: &str) -> Option<(Register, u16)> {
     };
     let numbers = name[1..].trim_start_matches('[').trim_end_matches(']');
     let (low, high) = numbers.split_once(':').unwrap_or((numbers, numbers));
-    let (low, high): (u16, u16) = (low.parse().ok()?, high.parse().ok()?);
+    let low: u16 = low.parse().ok()?;
+    let high: u16 = high.parse().ok()?;
     (low <= high && high < size).then(|| (Register(first.0 + low), high - low + 1))
 }
 
@@ -54,10 +55,15 @@ fn has_clash(outputs: &[AsmOutput], inputs: impl Iterator<Item = (AsmPlace, u8)>
 impl Lowering<'_> {
     pub(super) fn inline_asm(&mut self, instruction: &Instruction, call: &Call) -> Result<Parts> {
         let asm = call.asm.as_ref().expect("a call without a callee is assembly");
-        let (outputs, inputs, clobbers) = Default::default();
-        let mut assembly =
-            Assembly { template: asm.template.clone(), outputs, inputs, clobbers, location: self.location() };
-        let (results, mut arguments) = (pieces(self.types, instruction.ty), Arguments::new());
+        let mut assembly = Assembly {
+            template: asm.template.clone(),
+            outputs: Vec::new(),
+            inputs: Vec::new(),
+            clobbers: Vec::new(),
+            location: self.location(),
+        };
+        let results = pieces(self.types, instruction.ty);
+        let mut arguments = Arguments::new();
         let miscount =
             || invalid(instruction.location, "the constraints do not match the results and arguments of this assembly");
         for constraint in asm.constraints.split(',').map(str::trim).filter(|constraint| !constraint.is_empty()) {
@@ -70,7 +76,8 @@ impl Lowering<'_> {
                 }
             } else if let Some(code) = constraint.strip_prefix('=') {
                 let Some(&(ty, _)) = results.get(assembly.outputs.len()) else { return miscount() };
-                let (words, is_early) = (self.asm_words(ty)?, code.starts_with('&'));
+                let words = self.asm_words(ty)?;
+                let is_early = code.starts_with('&');
                 let place = self.register_place(code.trim_start_matches('&'), words)?;
                 if matches!(place, AsmPlace::Fixed(Register::M0)) {
                     return self.unsupported("an assembly output in m0");
@@ -130,7 +137,8 @@ impl Lowering<'_> {
     }
 
     fn asm_input(&mut self, code: &str, argument: ir::Value, outputs: &[AsmOutput]) -> Result<(AsmPlace, Value)> {
-        let (ty, parts) = (self.type_of(argument), self.parts(argument)?);
+        let ty = self.type_of(argument);
+        let parts = self.parts(argument)?;
         if !code.starts_with('{') && code.contains(|letter| "inIJABC".contains(letter)) {
             let spare = if self.types.is_int(ty) && ty != Type::I1 {
                 64u32.saturating_sub(self.types.element_bits(ty))
@@ -145,7 +153,8 @@ impl Lowering<'_> {
                 None => {}
             }
         }
-        let (words, packed) = (self.asm_words(ty)?, self.pack(ty, &parts));
+        let words = self.asm_words(ty)?;
+        let packed = self.pack(ty, &parts);
         let place = match code.parse::<u8>() {
             Ok(index) if outputs.get(usize::from(index)).is_some_and(|output| output.words == words) => {
                 AsmPlace::Tied(index)

@@ -178,14 +178,17 @@ impl Lowering<'_> {
         change: impl FnOnce(&mut Self, &[Value]) -> Result<Parts>,
     ) -> Result<Parts> {
         // A narrow value is swapped with the word around it.
-        let (bytes, mut shift) = (self.types.size(ty), self.b.word(0));
+        let bytes = self.types.size(ty);
+        let mut shift = self.b.word(0);
         if place.align < 4 {
             let low = self.b.extract(place.address, 0);
             let position = self.b.with(Op::And, low, 3);
             shift = self.b.with(Op::ShiftLeft, position, 3);
-            (place.address, place.align) = (self.b.with(Op::And, place.address, !3), 4);
+            place.address = self.b.with(Op::And, place.address, !3);
+            place.align = 4;
         }
-        let (first, header) = (self.b.load(place.memory(bytes.max(4)), place.address), self.b.function.add_block());
+        let first = self.b.load(place.memory(bytes.max(4)), place.address);
+        let header = self.b.function.add_block();
         let seen = self.b.function.add_parameter(header, self.b.width(first));
         self.b.jump(header, &[first]);
         self.b.switch_to(header);
@@ -233,7 +236,8 @@ impl Lowering<'_> {
             Rmw::FMaximum => self.extremum_or_nan(MAX, self.float_of(ty), old, operand),
             Rmw::FMinimum => self.extremum_or_nan(MIN, self.float_of(ty), old, operand),
             Rmw::Increment => {
-                let (next, zero) = (self.b.with(Op::Add, old, 1), self.b.constant(self.b.width(old), 0));
+                let next = self.b.with(Op::Add, old, 1);
+                let zero = self.b.constant(self.b.width(old), 0);
                 let wraps = self.compare_integers(Predicate::Uge, bits, old, operand);
                 self.b.select(wraps, zero, next)
             }

@@ -6,8 +6,8 @@ use wavekit_isa::Features;
 use super::memory::Place;
 use super::values::pieces;
 use super::{Lowering, Parts};
+use crate::attributes::{KernelLimits, group_size};
 use crate::native::abi::{ARGUMENT_WORDS, Input, RESULT_WORDS};
-use crate::native::attributes::{KernelLimits, group_size};
 use crate::native::kernel::ArgumentLayout;
 use crate::native::lir::{Arguments, FrameObjectData, Function, KnownBits, Op, Segment, Terminator, Value, Width};
 use crate::native::plan::{inputs_of_unknown_call, known_callee};
@@ -73,8 +73,8 @@ impl<'a> Lowering<'a> {
                 }
             }
             (true, Input::HiddenArguments, _) => {
-                let (start, layout) =
-                    (self.input(Input::Arguments)?, ArgumentLayout::new(self.module, self.global, self.root)?);
+                let start = self.input(Input::Arguments)?;
+                let layout = ArgumentLayout::new(self.module, self.global, self.root)?;
                 self.b.with(Op::Add, start, layout.hidden_offset().into())
             }
             (true, Input::WorkItems, _) => {
@@ -144,8 +144,8 @@ impl<'a> Lowering<'a> {
 
     fn word_count(&self, ty: Type) -> usize {
         let of_piece = |&(piece, _): &(Type, u64)| match self.is_packed(piece) {
-            true => self.types.elements(piece).1.div_ceil(2),
-            false => self.types.elements(piece).1 * self.types.element_bits(piece).div_ceil(32),
+            true => self.types.element_count(piece).div_ceil(2),
+            false => self.types.element_count(piece) * self.types.element_bits(piece).div_ceil(32),
         };
         pieces(self.types, ty).iter().map(of_piece).sum::<u32>() as usize
     }
@@ -153,8 +153,8 @@ impl<'a> Lowering<'a> {
     fn words_from_parts(&mut self, ty: Type, mut parts: &[Value], extension: Extension) -> Arguments {
         let mut words = Arguments::new();
         for (piece, _) in pieces(self.types, ty) {
-            let (bits, own) =
-                (self.types.element_bits(piece), parts.split_off(..self.types.elements(piece).1 as usize));
+            let bits = self.types.element_bits(piece);
+            let own = parts.split_off(..self.types.element_count(piece) as usize);
             let own = own.expect("a value has all its scalars");
             if self.is_packed(piece) {
                 words.extend(self.pack(piece, own));
@@ -174,14 +174,15 @@ impl<'a> Lowering<'a> {
     fn parts_from_words(&mut self, ty: Type, mut words: &[Value]) -> Parts {
         let mut parts = Parts::new();
         for (piece, _) in pieces(self.types, ty) {
-            let (bits, own) = (self.types.element_bits(piece), words.split_off(..self.word_count(piece)));
+            let bits = self.types.element_bits(piece);
+            let own = words.split_off(..self.word_count(piece));
             let own = own.expect("a value has all its words");
             if let Some(float) = self.widened_float(piece) {
                 parts.extend(own.iter().map(|&word| self.convert_float(word, Float::Single, float)));
                 continue;
             }
             let stride = if self.is_packed(piece) { 16 } else { bits.next_multiple_of(32) };
-            parts.extend((0..self.types.elements(piece).1).map(|index| self.b.unpack(own, index * stride, bits)));
+            parts.extend((0..self.types.element_count(piece)).map(|index| self.b.unpack(own, index * stride, bits)));
         }
         parts
     }
@@ -222,7 +223,8 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn return_to_caller(&mut self, value: Option<ir::Value>) -> Result<()> {
-        let (ty, parts) = (self.root.result, value.map(|value| self.parts(value)).transpose()?.unwrap_or_default());
+        let ty = self.root.result;
+        let parts = value.map(|value| self.parts(value)).transpose()?.unwrap_or_default();
         let mut words = Arguments::new();
         match self.result_pointer {
             Some(pointer) => self.store_value(ty, &parts, Place::new(Segment::Private, pointer, self.types.align(ty))),
@@ -262,7 +264,8 @@ impl<'a> Lowering<'a> {
             None => inputs_of_unknown_call(self.instance.function, instruction),
         };
         let mut arguments: Arguments = inputs.iter().map(|input| self.input(input)).collect::<Result<_>>()?;
-        let (ty, result_words) = (instruction.ty, self.word_count(instruction.ty));
+        let ty = instruction.ty;
+        let result_words = self.word_count(instruction.ty);
         let result_pointer =
             (result_words > RESULT_WORDS).then(|| self.frame_object(self.types.size(ty), self.types.align(ty)));
         let result_pointer = result_pointer.transpose()?;
@@ -298,7 +301,8 @@ impl<'a> Lowering<'a> {
         callee: Option<&ir::Function>,
         first: Option<Value>,
     ) -> Result<Arguments> {
-        let (mut places, mut in_registers) = (ArgumentPlaces::default(), Arguments::new());
+        let mut places = ArgumentPlaces::default();
+        let mut in_registers = Arguments::new();
         let top = self.outgoing_arguments();
         let mut pass = |this: &mut Self, places: &mut ArgumentPlaces, word: Value| match places.word() {
             Ok(_) => in_registers.push(word),
@@ -310,7 +314,8 @@ impl<'a> Lowering<'a> {
         first.into_iter().for_each(|word| pass(self, &mut places, word));
         let fixed = call.fixed_arguments.unwrap_or(usize::MAX);
         for (index, (&argument, &written)) in instruction.operands.iter().zip(&call.arguments).take(fixed).enumerate() {
-            let (ty, parts) = (self.type_of(argument), self.parts(argument)?);
+            let ty = self.type_of(argument);
+            let parts = self.parts(argument)?;
             // Whether a copy or a pointer is passed is the callee's to say: front ends and libraries disagree on it.
             let declared =
                 callee.and_then(|callee| callee.parameters.get(index)).filter(|parameter| parameter.ty == ty);

@@ -12,8 +12,10 @@ use wavekit_ir::{self as ir, Cast, FloatPredicate, Predicate, Space, Type};
 
 impl Lowering<'_> {
     pub(super) fn cast(&mut self, cast: Cast, operand: ir::Value, to: Type) -> Result<Parts> {
-        let (types, from) = (self.types, self.type_of(operand));
-        let (from_bits, to_bits) = (types.element_bits(from), types.element_bits(to));
+        let types = self.types;
+        let from = self.type_of(operand);
+        let from_bits = types.element_bits(from);
+        let to_bits = types.element_bits(to);
         if cast == Cast::Bitcast && from_bits != to_bits {
             let parts = self.parts(operand)?;
             let words = self.pack(from, &parts);
@@ -63,7 +65,8 @@ impl Lowering<'_> {
         let high = self.b.with(Op::ShiftRight, value, 16);
         let is_odd = self.b.with(Op::And, high, 1);
         let bias = self.b.with(Op::Add, is_odd, 0x7fff);
-        let (rounded, quiet) = (self.b.add(value, bias), self.b.with(Op::Or, value, 0x40_0000));
+        let rounded = self.b.add(value, bias);
+        let quiet = self.b.with(Op::Or, value, 0x40_0000);
         let is_nan = self.compare_floats(FloatPredicate::Uno, Single, value, value);
         let chosen = self.b.select(is_nan, quiet, rounded);
         self.b.with(Op::ShiftRight, chosen, 16)
@@ -76,7 +79,8 @@ impl Lowering<'_> {
         let [size, rounded_size] = [value, back].map(|double| self.absolute_float(64, double));
         let went_up = self.compare_floats(FloatPredicate::Ogt, Double, rounded_size, size);
         let is_inexact = self.compare_floats(FloatPredicate::One, Double, back, value);
-        let (step, sticky) = (self.b.select_words(went_up, u32::MAX, 0), self.b.select_words(is_inexact, 1, 0));
+        let step = self.b.select_words(went_up, u32::MAX, 0);
+        let sticky = self.b.select_words(is_inexact, 1, 0);
         let truncated = self.b.add(nearest, step);
         self.b.or(truncated, sticky)
     }
@@ -106,7 +110,8 @@ impl Lowering<'_> {
     /// Shifts the digits to where the exponent puts them.
     fn float_to_wide_integer(&mut self, value: Value, float: Float, bits: u32) -> Value {
         let value = self.convert_float(value, float, Double);
-        let (size, bound) = (self.absolute_float(64, value), self.b.word(64));
+        let size = self.absolute_float(64, value);
+        let bound = self.b.word(64);
         let exponent = self.exponent_of(Double, size);
         let excess = self.b.sub(exponent, bound);
         let excess = self.b.with(Op::MaxSigned, excess, 0);
@@ -123,7 +128,8 @@ impl Lowering<'_> {
     fn wide_integer_to_float(&mut self, value: Value, bits: u32, float: Float, is_signed: bool) -> Value {
         let is_negative = if is_signed { self.is_negative(bits, value) } else { self.b.truth(false) };
         let size = self.negate_where(is_negative, value);
-        let (size, bits) = (self.extend(size, bits, false), bits.next_multiple_of(32));
+        let size = self.extend(size, bits, false);
+        let bits = bits.next_multiple_of(32);
         let zeros = self.count_bits(Op::LeadingZeros, bits, size);
         let normalized = self.shift(Op::ShiftLeft, bits, size, zeros);
         let words = self.b.words(normalized);
@@ -131,9 +137,11 @@ impl Lowering<'_> {
         let lost = low[1..].iter().fold(low[0], |all, &word| self.b.or(all, word));
         let sticky = self.b.with(Op::Min, lost, 1);
         let top = [self.b.or(top[0], sticky), top[1]];
-        let (top, wide, below) =
-            (self.b.collect(&top), if float == Single { Single } else { Double }, self.b.word(bits - 64));
-        let (top, exponent) = (self.integer_to_float(top, 64, wide, false), self.b.sub(below, zeros));
+        let top = self.b.collect(&top);
+        let wide = if float == Single { Single } else { Double };
+        let below = self.b.word(bits - 64);
+        let top = self.integer_to_float(top, 64, wide, false);
+        let exponent = self.b.sub(below, zeros);
         let size = self.scale_by_power_of_two(wide, top, exponent);
         let negated = self.negate_float(wide.bits(), size);
         let result = self.b.select(is_negative, negated, size);
@@ -143,15 +151,17 @@ impl Lowering<'_> {
     /// `llvm.fptosi.sat` and `llvm.fptoui.sat`, for 2 to 64 bits.
     pub(super) fn float_to_bounded_integer(&mut self, value: Value, float: Float, bits: u32, is_signed: bool) -> Value {
         let wide = if float == Double { Double } else { Single };
-        let (value, digits) = (self.convert_float(value, float, wide), bits - u32::from(is_signed));
-        let (most, limit) = (low_mask(digits), 2f64.powi(digits as i32));
+        let value = self.convert_float(value, float, wide);
+        let digits = if is_signed { bits - 1 } else { bits };
+        let most = low_mask(digits);
+        let limit = 2f64.powi(digits as i32);
         let (least, floor) = if is_signed { (!most, -limit) } else { (0, 0.0) };
         let mut result = self.float_to_integer(value, wide, bits, is_signed);
         let cases =
             [(FloatPredicate::Oge, limit, most), (FloatPredicate::Ole, floor, least), (FloatPredicate::Uno, 0.0, 0)];
         for (predicate, bound, answer) in cases {
-            let (holds, answer) =
-                (self.compare_with(predicate, wide, value, bound), self.b.constant(Width::of_bits(bits), answer));
+            let holds = self.compare_with(predicate, wide, value, bound);
+            let answer = self.b.constant(Width::of_bits(bits), answer);
             result = self.b.select(holds, answer, result);
         }
         result
@@ -166,7 +176,8 @@ impl Lowering<'_> {
             if is_signed { (v_cvt_f32_i32, v_cvt_f64_i32) } else { (v_cvt_f32_u32, v_cvt_f64_u32) };
         // Going through f32 is harmless for f16, which overflows before f32 has to round. bf16 goes through f64.
         if matches!(float, Double | Brain) {
-            let (words, up) = (self.b.words(value), self.b.word(32));
+            let words = self.b.words(value);
+            let up = self.b.word(32);
             let mut double = self.b.vector(to_double, &[words[words.len() - 1]]);
             if let [low, _] = words[..] {
                 let terms = [self.b.vector(v_ldexp_f64, &[double, up]), self.b.vector(v_cvt_f64_u32, &[low])];
@@ -179,7 +190,8 @@ impl Lowering<'_> {
         } else if is_signed {
             let sign = self.b.with(Op::ShiftRightSigned, value, 63);
             let size = self.negate_if(value, sign);
-            let (size, sign) = (self.pair_to_single(size), self.b.extract(sign, 1));
+            let size = self.pair_to_single(size);
+            let sign = self.b.extract(sign, 1);
             self.copy_sign(32, size, sign)
         } else {
             self.pair_to_single(value)
@@ -194,7 +206,8 @@ impl Lowering<'_> {
         let normalized = self.b.shl(value, zeros);
         let (low, high) = self.b.halves(normalized);
         let sticky = self.b.with(Op::Min, low, 1);
-        let (top, up) = (self.b.or(high, sticky), self.b.word(32));
+        let top = self.b.or(high, sticky);
+        let up = self.b.word(32);
         let arguments = [self.b.vector(v_cvt_f32_u32, &[top]), self.b.sub(up, zeros)];
         self.b.vector(v_ldexp_f32, &arguments)
     }

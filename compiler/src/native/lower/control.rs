@@ -24,6 +24,12 @@ struct Switch {
     default: ir::Block,
 }
 
+#[derive(Clone, Copy)]
+struct Case {
+    value: Value,
+    target: ir::Block,
+}
+
 impl<'a> Lowering<'a> {
     pub(super) fn block_for(&mut self, block: ir::Block) -> Block {
         let instance = &mut self.instance;
@@ -54,7 +60,8 @@ impl<'a> Lowering<'a> {
 
     /// The counterpart of `receive`.
     fn send(&mut self, value: ir::Value, arguments: &mut Arguments) -> Result<()> {
-        let (ty, parts) = (self.type_of(value), self.parts(value)?);
+        let ty = self.type_of(value);
+        let parts = self.parts(value)?;
         match self.is_packed_vector(ty) {
             true => arguments.extend(self.pack(ty, &parts)),
             false => self.send_scalars(&parts, arguments),
@@ -147,12 +154,13 @@ impl<'a> Lowering<'a> {
                 }
             }
             (Op::Switch, &[value, ref cases @ ..]) => {
-                let (bits, value) = (self.types.element_bits(self.type_of(value)), self.scalar(value)?);
+                let bits = self.types.element_bits(self.type_of(value));
+                let value = self.scalar(value)?;
                 let value = self.extend(value, bits, false);
                 let mut targets = Vec::with_capacity(cases.len());
                 for (&target, &case) in instruction.blocks[1..].iter().zip(cases) {
                     let case = self.scalar(case)?;
-                    targets.push((target, self.extend(case, bits, false)));
+                    targets.push(Case { value: self.extend(case, bits, false), target });
                 }
                 let bits = bits.next_multiple_of(32);
                 self.switch(Switch { value, bits, block, default: instruction.blocks[0] }, targets)
@@ -166,15 +174,15 @@ impl<'a> Lowering<'a> {
                 }
                 None => self.return_to_caller(returned.first().copied()),
             },
-            // A block ends in `unreachable` until it is given another exit.
+            // A block ends in `unreachable` until it is given another terminator.
             _ => Ok(()),
         }
     }
 
-    fn switch(&mut self, switch: Switch, mut cases: Vec<(ir::Block, Value)>) -> Result<()> {
-        cases.retain(|&(target, _)| target != switch.default);
-        cases.sort_by_key(|&(target, _)| self.instance.ranks[target]);
-        let targets = || cases.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0);
+    fn switch(&mut self, switch: Switch, mut cases: Vec<Case>) -> Result<()> {
+        cases.retain(|case| case.target != switch.default);
+        cases.sort_by_key(|case| self.instance.ranks[case.target]);
+        let targets = || cases.chunk_by(|a, b| a.target == b.target).map(|same| same[0].target);
         if targets().count() <= FEW_CASES || switch.bits > 64 || self.b.function.constant(switch.value).is_some() {
             return self.test_in_turn(switch, &cases, |_| false);
         }
@@ -182,7 +190,7 @@ impl<'a> Lowering<'a> {
         let make = || Box::new(Dominators::new(ir::Function::ENTRY, |block| function.successors(block)));
         let dominators = self.instance.dominators.take().unwrap_or_else(make);
         if targets().filter(|&target| dominators.predecessors[target].len() > 1).count() <= FEW_SHARED_TARGETS {
-            cases.sort_by_key(|&(_, case)| self.b.function.constant(case));
+            cases.sort_by_key(|case| self.b.function.constant(case.value));
             self.search(switch, &cases)?;
         } else {
             self.test_in_turn(switch, &cases, |target| {
@@ -200,46 +208,47 @@ impl<'a> Lowering<'a> {
     }
 
     /// `cases` are sorted by their numbers.
-    fn search(&mut self, switch: Switch, cases: &[(ir::Block, Value)]) -> Result<()> {
+    fn search(&mut self, switch: Switch, cases: &[Case]) -> Result<()> {
         if cases.len() <= FEW_CASES {
             return self.test_in_turn(switch, cases, |_| false);
         }
-        let halves = cases.split_at(cases.len() / 2);
-        let is_low = self.b.compare(Predicate::Ult, switch.value, halves.1[0].1);
+        let (low_cases, high_cases) = cases.split_at(cases.len() / 2);
+        let is_low = self.b.compare(Predicate::Ult, switch.value, high_cases[0].value);
         let (low, high) = self.b.branch(is_low);
-        [(low, halves.0), (high, halves.1)].into_iter().try_for_each(|(block, half)| {
+        [(low, low_cases), (high, high_cases)].into_iter().try_for_each(|(block, half)| {
             self.b.switch_to(block);
             self.search(switch, half)
         })
     }
 
-    /// The lanes that fall through into a gated target join the others at its test, disguised as one of its cases. Then
-    /// no lanes wait for a later case, however many there are.
-    fn test_in_turn(
-        &mut self,
-        mut switch: Switch,
-        cases: &[(ir::Block, Value)],
-        is_gated: impl Fn(ir::Block) -> bool,
-    ) -> Result<()> {
+    /// Lowers a switch to a chain of tests.
+    ///
+    /// If case A falls through into case B, A's lanes would wait at B, and hold a mask in SGPRs until then: one
+    /// mask for each such case. Where `is_gated` holds for B, they jump to B's test instead, with the switch's
+    /// value set to B's constant. We call such a test a *gate*.
+    fn test_in_turn(&mut self, mut switch: Switch, cases: &[Case], is_gated: impl Fn(ir::Block) -> bool) -> Result<()> {
         let original = switch.value;
-        for same in cases.chunk_by(|a, b| a.0 == b.0) {
-            let (target, mut passed) = (same[0].0, Arguments::new());
+        for same in cases.chunk_by(|a, b| a.target == b.target) {
+            let target = same[0].target;
+            let mut passed = Arguments::new();
             if is_gated(target) {
-                let (gate, mut arguments) = (self.b.function.add_block(), Arguments::from_slice(&[original]));
+                let gate = self.b.function.add_block();
+                let mut arguments = Arguments::from_slice(&[original]);
                 self.phi_arguments(switch.block, target, &mut arguments)?;
                 self.b.jump(gate, &arguments);
                 self.b.switch_to(gate);
                 passed = arguments.iter().map(|&argument| self.parameter(self.b.width(argument))).collect();
-                self.instance.gates.insert(target, (gate, same[0].1));
+                self.instance.gates.insert(target, (gate, same[0].value));
             }
             switch.value = passed.first().copied().unwrap_or(original);
             let mut matches = self.b.truth(false);
-            for &(_, case) in same {
-                let is_equal = self.compare_integers(Predicate::Eq, switch.bits, switch.value, case);
+            for case in same {
+                let is_equal = self.compare_integers(Predicate::Eq, switch.bits, switch.value, case.value);
                 matches = self.b.or(matches, is_equal);
             }
             if let Some((_, arguments)) = passed.split_first() {
-                let ((then, otherwise), target) = (self.b.branch(matches), self.block_for(target));
+                let (then, otherwise) = self.b.branch(matches);
+                let target = self.block_for(target);
                 self.b.switch_to(then);
                 self.b.jump(target, arguments);
                 self.b.switch_to(otherwise);

@@ -13,7 +13,8 @@ use wavekit_ir::Predicate;
 /// quotient, if there are such (Granlund and Montgomery, 1994).
 fn multiplier(divisor: u64, bits: u32, width: u32) -> Option<(u64, u64)> {
     (0..=divisor.ilog2()).find_map(|shift| {
-        let (power, divisor) = (1u128 << (width + shift), u128::from(divisor));
+        let power = 1u128 << (width + shift);
+        let divisor = u128::from(divisor);
         let magic = power.div_ceil(divisor);
         (magic >> width == 0 && magic * divisor - power <= power >> bits).then_some((magic as u64, shift.into()))
     })
@@ -39,7 +40,8 @@ impl Lowering<'_> {
         }
         let top = u64::from(self.b.width(a).bits() - 1);
         let [sign_a, sign_b] = [a, b].map(|value| self.b.with(Op::ShiftRightSigned, value, top));
-        let (a, b) = (self.negate_if(a, sign_a), self.negate_if(b, sign_b));
+        let a = self.negate_if(a, sign_a);
+        let b = self.negate_if(b, sign_b);
         let (quotient, remainder) = self.divide_unsigned(a, b);
         let sign = self.b.xor(sign_a, sign_b);
         (self.negate_if(quotient, sign), self.negate_if(remainder, sign_a))
@@ -48,20 +50,26 @@ impl Lowering<'_> {
     /// The dividend is shifted out into the remainder, and the quotient in behind it.
     fn divide_bit_by_bit(&mut self, a: Value, b: Value, is_signed: bool) -> (Value, Value) {
         let width = self.b.width(a);
-        let (bits, zero, one) = (width.bits(), self.b.constant(width, 0), self.b.constant(width, 1));
+        let bits = width.bits();
+        let zero = self.b.constant(width, 0);
+        let one = self.b.constant(width, 1);
         let signs = [a, b].map(|value| if is_signed { self.is_negative(bits, value) } else { self.b.truth(false) });
-        let (a, b) = (self.negate_where(signs[0], a), self.negate_where(signs[1], b));
-        let (zeros, all) = (self.count_bits(Op::LeadingZeros, bits, a), self.b.word(bits));
+        let a = self.negate_where(signs[0], a);
+        let b = self.negate_where(signs[1], b);
+        let zeros = self.count_bits(Op::LeadingZeros, bits, a);
+        let all = self.b.word(bits);
         let start = [self.shift(Op::ShiftLeft, bits, a, zeros), zero, zeros];
         let has_more = |this: &mut Self, [.., done]: [Value; 3]| this.b.compare(Predicate::Ult, done, all);
         let [quotient, remainder, _] = self.repeat_while(start, has_more, |this, [digits, remainder, done]| {
-            let (next, overflows) = (this.is_negative(bits, digits), this.is_negative(bits, remainder));
+            let next = this.is_negative(bits, digits);
+            let overflows = this.is_negative(bits, remainder);
             let [digits, remainder] = [digits, remainder].map(|value| this.shift(Op::ShiftLeft, bits, value, one));
             let next = this.b.select(next, one, zero);
             let remainder = this.b.or(remainder, next);
             let fits = this.compare_integers(Predicate::Uge, bits, remainder, b);
             let fits = this.b.or(fits, overflows);
-            let (digit, less) = (this.b.select(fits, one, zero), this.subtract(remainder, b));
+            let digit = this.b.select(fits, one, zero);
+            let less = this.subtract(remainder, b);
             [this.b.or(digits, digit), this.b.select(fits, less, remainder), this.b.with(Op::Add, done, 1)]
         });
         let differ = self.b.xor(signs[0], signs[1]);
@@ -76,7 +84,8 @@ impl Lowering<'_> {
 
     /// For a word, or for a pair and a power of two.
     fn divide_signed_by_constant(&mut self, a: Value, divisor: u64) -> Value {
-        let (top, log) = (u64::from(self.b.width(a).bits() - 1), u64::from((divisor - 1).ilog2() + 1));
+        let top = u64::from(self.b.width(a).bits() - 1);
+        let log = u64::from((divisor - 1).ilog2() + 1);
         let sign = self.b.with(Op::ShiftRightSigned, a, top);
         if divisor.is_power_of_two() {
             let bias = self.b.with(Op::And, sign, divisor - 1);
@@ -105,7 +114,8 @@ impl Lowering<'_> {
             return (self.b.with(Op::ShiftRight, a, divisor.ilog2().into()), self.b.with(Op::And, a, divisor - 1));
         }
         if width == Width::PAIR && self.b.significant_bits(a).max(self.b.significant_bits(b)) <= 32 {
-            let (a, b) = (self.b.extract(a, 0), self.b.extract(b, 0));
+            let a = self.b.extract(a, 0);
+            let b = self.b.extract(b, 0);
             let (quotient, remainder) = self.divide_unsigned(a, b);
             return (self.b.pad(quotient, width), self.b.pad(remainder, width));
         }
@@ -120,14 +130,17 @@ impl Lowering<'_> {
         let mut remainder = self.b.sub(a, product);
         for _ in 0..if constant.is_some() { 0 } else { 2 } {
             let is_short = self.b.compare(Predicate::Uge, remainder, b);
-            let (more, less) = (self.b.with(Op::Add, quotient, 1), self.b.sub(remainder, b));
-            (quotient, remainder) = (self.b.select(is_short, more, quotient), self.b.select(is_short, less, remainder));
+            let more = self.b.with(Op::Add, quotient, 1);
+            let less = self.b.sub(remainder, b);
+            quotient = self.b.select(is_short, more, quotient);
+            remainder = self.b.select(is_short, less, remainder);
         }
         (quotient, remainder)
     }
 
     fn divide_by_constant(&mut self, a: Value, divisor: u64) -> Value {
-        let (width, log) = (self.b.width(a), divisor.ilog2() + 1);
+        let width = self.b.width(a);
+        let log = divisor.ilog2() + 1;
         if let Some((magic, shift)) = multiplier(divisor, self.b.significant_bits(a), width.bits()) {
             let magic = self.b.constant(width, magic);
             let high = self.multiply_high(a, magic);
@@ -147,7 +160,8 @@ impl Lowering<'_> {
         if self.b.width(a) == Width::WORD {
             return self.b.mul_high(a, b);
         }
-        let (a, b) = (self.b.words(a), self.b.words(b));
+        let a = self.b.words(a);
+        let b = self.b.words(b);
         let product = self.multiply_words(&a, &b, 4);
         self.b.collect(&product[2..])
     }
@@ -170,7 +184,8 @@ impl Lowering<'_> {
             let words = [low, high].map(|float| self.b.vector(v_cvt_u32_f32, &[float]));
             self.b.collect(&words)
         } else {
-            let (inverse, scale) = (self.b.vector(v_rcp_iflag_f32, &[low]), self.single(WORD - 512.0));
+            let inverse = self.b.vector(v_rcp_iflag_f32, &[low]);
+            let scale = self.single(WORD - 512.0);
             let scaled = self.b.vector(v_mul_f32, &[scale, inverse]);
             self.b.vector(v_cvt_u32_f32, &[scaled])
         };

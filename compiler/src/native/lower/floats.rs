@@ -4,7 +4,7 @@ use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{Faults, Features, HardwareField};
 
 use super::Lowering;
-use crate::native::attributes::DenormalModes;
+use crate::attributes::DenormalModes;
 use crate::native::lir::{Op, Value, Width, low_mask};
 use wavekit_ir::{Float, FloatBinary, FloatPredicate, Instruction, Predicate, Type};
 
@@ -88,7 +88,8 @@ impl Lowering<'_> {
             Float::Half if family == FMA => Float::Double,
             _ => Float::Single,
         };
-        let (opcode, mut arguments) = (opcode_for(family, wide), arguments.to_vec());
+        let opcode = opcode_for(family, wide);
+        let mut arguments = arguments.to_vec();
         for (argument, _) in arguments.iter_mut().zip(opcode.info().sources()).filter(|(_, ty)| ty.is_float()) {
             *argument = self.convert_float(*argument, float, wide);
         }
@@ -102,9 +103,11 @@ impl Lowering<'_> {
 
     /// Converting would make a denormal f16 normal, and a signalling NaN quiet.
     fn single_of_same_class(&mut self, half: Value) -> Value {
-        let (size, sign) = (self.absolute_float(16, half), self.b.with(Op::ShiftLeft, half, 16));
+        let size = self.absolute_float(16, half);
+        let sign = self.b.with(Op::ShiftLeft, half, 16);
         let is_special = self.b.with(Op::Compare(Predicate::Uge), size, 0x7c00);
-        let (moved, filling) = (self.b.with(Op::ShiftLeft, size, 13), self.b.select_words(is_special, 0x7f80_0000, 0));
+        let moved = self.b.with(Op::ShiftLeft, size, 13);
+        let filling = self.b.select_words(is_special, 0x7f80_0000, 0);
         let size = self.b.or(moved, filling);
         self.copy_sign(32, size, sign)
     }
@@ -114,8 +117,10 @@ impl Lowering<'_> {
         if self.machine.has(family[2]) {
             return self.b.vector(family[2], arguments);
         }
-        let (float, value) = (Float::Double, arguments[0]);
-        let (size, large) = (self.absolute_float(64, value), self.float_constant(float, 2f64.powi(52)));
+        let float = Float::Double;
+        let value = arguments[0];
+        let size = self.absolute_float(64, value);
+        let large = self.float_constant(float, 2f64.powi(52));
         // A sum this large has no bits left for a fraction.
         let sum = self.b.vector(v_add_f64, &[size, large]);
         let nearest = self.add_floats(float, sum, large, true, false);
@@ -124,12 +129,13 @@ impl Lowering<'_> {
         if family != ROUND_TO_EVEN {
             let mut exact = size;
             if family != TRUNC {
-                (exact, whole) = (value, self.copy_sign(64, whole, value));
+                exact = value;
+                whole = self.copy_sign(64, whole, value);
             }
             let (predicate, step) =
                 if family == CEIL { (FloatPredicate::Olt, 1.0) } else { (FloatPredicate::Ogt, -1.0) };
-            let (went_too_far, step) =
-                (self.compare_floats(predicate, float, whole, exact), self.float_constant(float, step));
+            let went_too_far = self.compare_floats(predicate, float, whole, exact);
+            let step = self.float_constant(float, step);
             let back = self.b.vector(v_add_f64, &[whole, step]);
             whole = self.b.select(went_too_far, back, whole);
         }
@@ -146,8 +152,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn copy_sign(&mut self, bits: u32, magnitude: Value, sign: Value) -> Value {
-        let (mut words, top) = (self.b.words(magnitude), (bits - 1) / 32);
-        let (keep, sign) = (self.b.word(low_mask((bits - 1) % 32) as u32), self.b.extract(sign, top as u8));
+        let mut words = self.b.words(magnitude);
+        let top = (bits - 1) / 32;
+        let keep = self.b.word(low_mask((bits - 1) % 32) as u32);
+        let sign = self.b.extract(sign, top as u8);
         words[top as usize] = self.b.vector(v_bfi_b32, &[keep, words[top as usize], sign]);
         self.b.collect(&words)
     }
@@ -171,7 +179,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn float_binary(&mut self, op: FloatBinary, instruction: &Instruction, a: Value, b: Value) -> Value {
-        let (float, may_fuse) = (self.float_of(instruction.ty), instruction.flags.contract);
+        let float = self.float_of(instruction.ty);
+        let may_fuse = instruction.flags.contract;
         match op {
             FloatBinary::Add | FloatBinary::Sub => self.add_floats(float, a, b, op == FloatBinary::Sub, may_fuse),
             FloatBinary::Mul => self.multiply_floats(float, a, b, may_fuse),
@@ -198,8 +207,10 @@ impl Lowering<'_> {
         let [size, step] = [a, b].map(|value| self.absolute_float(wide.bits(), value));
         let is_finite = self.compare_with(FloatPredicate::Olt, wide, size, f64::INFINITY);
         let divides = self.compare_with(FloatPredicate::Ogt, wide, step, 0.0);
-        let (is_defined, nan) = (self.b.and(is_finite, divides), self.float_constant(wide, f64::NAN));
-        let (size, exponent) = (self.b.select(is_defined, size, nan), self.exponent_of(wide, step));
+        let is_defined = self.b.and(is_finite, divides);
+        let nan = self.float_constant(wide, f64::NAN);
+        let size = self.b.select(is_defined, size, nan);
+        let exponent = self.exponent_of(wide, step);
         let has_more = |this: &mut Self, [rest]: [Value; 1]| this.compare_floats(FloatPredicate::Oge, wide, rest, step);
         let [rest] = self.repeat_while([size], has_more, |this, [rest]| {
             let own = this.exponent_of(wide, rest);
@@ -216,9 +227,11 @@ impl Lowering<'_> {
 
     /// `exponent` is a signed word.
     pub(super) fn integer_power(&mut self, float: Float, base: Value, exponent: Value) -> Value {
-        let (one, count) = (self.float_constant(float, 1.0), self.absolute(32, exponent));
+        let one = self.float_constant(float, 1.0);
+        let count = self.absolute(32, exponent);
         let step = |this: &mut Self, [power, square, count]: [Value; 3]| {
-            let (is_odd, more) = (this.resize(count, 32, 1, false), this.float_op(MUL, float, &[power, square]));
+            let is_odd = this.resize(count, 32, 1, false);
+            let more = this.float_op(MUL, float, &[power, square]);
             [
                 this.b.select(is_odd, more, power),
                 this.float_op(MUL, float, &[square, square]),
@@ -230,7 +243,8 @@ impl Lowering<'_> {
             Some(known) => (0..64 - known.leading_zeros()).fold([one, base, count], |state, _| step(self, state)),
             None => self.repeat_while([one, base, count], has_more, step),
         };
-        let (is_negative, inverse) = (self.is_negative(32, exponent), self.divide_floats(float, one, power, 0.0));
+        let is_negative = self.is_negative(32, exponent);
+        let inverse = self.divide_floats(float, one, power, 0.0);
         self.b.select(is_negative, inverse, power)
     }
 
@@ -295,7 +309,8 @@ impl Lowering<'_> {
             Float::Single if allowed_error >= 2.5 => {
                 let [top, bottom] = [a, b].map(|value| self.mantissa_of(float, value));
                 let [up, down] = [a, b].map(|value| self.b.vector(v_frexp_exp_i32_f32, &[value]));
-                let (inverse, exponent) = (self.b.vector(v_rcp_f32, &[bottom]), self.b.sub(up, down));
+                let inverse = self.b.vector(v_rcp_f32, &[bottom]);
+                let exponent = self.b.sub(up, down);
                 let quotient = self.b.vector(v_mul_f32, &[top, inverse]);
                 self.b.vector(v_ldexp_f32, &[quotient, exponent])
             }
@@ -363,7 +378,8 @@ impl Lowering<'_> {
 
     /// `llvm.minimum` and `llvm.maximum`, which unlike the instructions let a NaN win.
     pub(super) fn extremum_or_nan(&mut self, family: Family, float: Float, a: Value, b: Value) -> Value {
-        let (number, nan) = (self.float_op(family, float, &[a, b]), self.float_constant(float, f64::NAN));
+        let number = self.float_op(family, float, &[a, b]);
+        let nan = self.float_constant(float, f64::NAN);
         let has_nan = self.compare_floats(FloatPredicate::Uno, float, a, b);
         self.b.select(has_nan, nan, number)
     }
@@ -392,8 +408,8 @@ impl Lowering<'_> {
     /// The exponent of `frexp`, as a signed word.
     pub(super) fn exponent_of(&mut self, float: Float, value: Value) -> Value {
         let exponent = self.float_op([v_frexp_exp_i16_f16, v_frexp_exp_i32_f32, v_frexp_exp_i32_f64], float, &[value]);
-        let (exponent, zero) =
-            (self.extend(exponent, if float == Float::Half { 16 } else { 32 }, true), self.b.word(0));
+        let exponent = self.extend(exponent, if float == Float::Half { 16 } else { 32 }, true);
+        let zero = self.b.word(0);
         self.only_if_finite(float, value, exponent, zero)
     }
 

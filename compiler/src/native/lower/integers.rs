@@ -47,7 +47,8 @@ impl Lowering<'_> {
             Binary::Or => self.b.or(a, b),
             Binary::Xor => self.b.xor(a, b),
             _ if bits == 1 => {
-                let (a, b) = (self.extend(a, 1, false), self.extend(b, 1, false));
+                let a = self.extend(a, 1, false);
+                let b = self.extend(b, 1, false);
                 let result = self.integer_binary(op, 32, a, b);
                 self.resize(result, 32, 1, false)
             }
@@ -90,7 +91,8 @@ impl Lowering<'_> {
             return self.b.sub(a, b);
         }
         let inverted: Arguments = self.b.words(b).into_iter().map(|word| self.b.not(word)).collect();
-        let (inverted, one) = (self.b.collect(&inverted), self.b.word(1));
+        let inverted = self.b.collect(&inverted);
+        let one = self.b.word(1);
         self.add_words(a, inverted, one)
     }
 
@@ -100,7 +102,8 @@ impl Lowering<'_> {
         if let Some(constant) = self.b.function.constant(b).filter(|constant| constant.is_power_of_two()) {
             return self.b.with(Op::ShiftLeft, a, constant.ilog2().into());
         }
-        let (left, right) = (self.b.words(a), self.b.words(b));
+        let left = self.b.words(a);
+        let right = self.b.words(b);
         match width {
             Width::WORD => self.b.mul(a, b),
             Width::PAIR => {
@@ -163,7 +166,8 @@ impl Lowering<'_> {
         }
         let rest = self.b.with(Op::And, amount, 31);
         let shift_word = |index: usize| {
-            let (own, neighbour) = (words[index], from(&words, index, 1));
+            let own = words[index];
+            let neighbour = from(&words, index, 1);
             if op == Op::ShiftLeft {
                 self.funnel(neighbour, own, rest, true)
             } else {
@@ -211,9 +215,10 @@ impl Lowering<'_> {
             return self.funnel(low, high, amount, is_left);
         }
         if let Some(amount @ 1..) = self.b.function.constant(amount).filter(|_| bits == 64) {
-            let (words, start) =
-                ([self.b.words(low), self.b.words(high)].concat(), if is_left { 64 - amount } else { amount });
-            let (words, rest) = (&words[start as usize / 32..], self.b.word(start as u32 % 32));
+            let words = [self.b.words(low), self.b.words(high)].concat();
+            let start = if is_left { 64 - amount } else { amount };
+            let words = &words[start as usize / 32..];
+            let rest = self.b.word(start as u32 % 32);
             let halves = [0, 1].map(|word| self.funnel(words[word], words[word + 1], rest, false));
             return self.b.collect(&halves);
         }
@@ -222,7 +227,8 @@ impl Lowering<'_> {
         let (own_op, other_op) =
             if is_left { (Op::ShiftLeft, Op::ShiftRight) } else { (Op::ShiftRight, Op::ShiftLeft) };
         let (own, other) = if is_left { (high, low) } else { (low, high) };
-        let (own, other) = (self.shift(own_op, bits, own, amount), self.shift(other_op, bits, other, one));
+        let own = self.shift(own_op, bits, own, amount);
+        let other = self.shift(other_op, bits, other, one);
         let other = self.shift(other_op, bits, other, rest);
         self.b.or(own, other)
     }
@@ -240,7 +246,8 @@ impl Lowering<'_> {
             Predicate::Sle => Predicate::Ule,
             other => other,
         };
-        let (a, b) = (self.b.words(a), self.b.words(b));
+        let a = self.b.words(a);
+        let b = self.b.words(b);
         let mut answer = self.b.compare(unsigned, a[0], b[0]);
         for index in 1..a.len() {
             let here = self.b.compare(if index + 1 == a.len() { predicate } else { unsigned }, a[index], b[index]);
@@ -303,7 +310,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn saturating(&mut self, op: Binary, is_signed: bool, bits: u32, a: Value, b: Value) -> Value {
-        let (width, adds) = (self.b.width(a), op == Binary::Add);
+        let width = self.b.width(a);
+        let adds = op == Binary::Add;
         if bits <= 32 && !is_signed && !adds {
             let [a, b] = [a, b].map(|value| self.extend(value, bits, false));
             let larger = self.b.emit(Op::Max, width, &[a, b]);
@@ -318,12 +326,16 @@ impl Lowering<'_> {
             let raised = self.b.with(Op::MaxSigned, exact, !low_mask(bits - 1));
             return self.b.with(Op::MinSigned, raised, low_mask(bits - 1));
         }
-        let opcode =
-            [Opcode::v_add_u32, Opcode::v_add_i32, Opcode::v_sub_i32][usize::from(is_signed) + usize::from(!adds)];
+        let opcode = match (is_signed, adds) {
+            (true, true) => Opcode::v_add_i32,
+            (true, false) => Opcode::v_sub_i32,
+            (false, _) => Opcode::v_add_u32,
+        };
         if bits == 32 && self.machine.has(opcode) {
             return self.clamped(opcode, &[a, b]);
         }
-        let ((result, overflows), zero) = (self.with_overflow(op, is_signed, bits, a, b), self.b.constant(width, 0));
+        let (result, overflows) = self.with_overflow(op, is_signed, bits, a, b);
+        let zero = self.b.constant(width, 0);
         let ones = self.b.word(u32::MAX);
         let ones = self.resize(ones, 32, bits, true);
         let bound = if is_signed {

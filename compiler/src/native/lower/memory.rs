@@ -50,7 +50,8 @@ const ADDRESS_DEPTH: usize = 8;
 
 impl Lowering<'_> {
     pub(super) fn place(&mut self, pointer: ir::Value, align: u64) -> Result<Place> {
-        let (space, address) = (self.space_of(self.type_of(pointer)), self.scalar(pointer)?);
+        let space = self.space_of(self.type_of(pointer));
+        let address = self.scalar(pointer)?;
         let segment = match space {
             Space::FLAT => {
                 let (segment, address) = self.b.segment_address(address).unwrap_or((Segment::Flat, address));
@@ -94,7 +95,8 @@ impl Lowering<'_> {
                     continue;
                 }
             }
-            let ((index, constant), stride) = (self.split_index(written, index, bits)?, self.types.size(ty));
+            let (index, constant) = self.split_index(written, index, bits)?;
+            let stride = self.types.size(ty);
             offset = offset.wrapping_add(constant.wrapping_mul(stride));
             let stride = self.b.constant(self.b.width(address), stride);
             let distance = self.multiply(index, stride);
@@ -106,11 +108,14 @@ impl Lowering<'_> {
     /// An index of `bits` bits, and a constant to add to it. A sum can be taken apart after it was extended only if it
     /// says that it does not wrap.
     fn split_index(&mut self, written: ir::Value, index: Value, bits: u32) -> Result<(Value, u64)> {
-        let (mut inner, mut is_signed, mut constant) = (written, true, 0u64);
+        let mut inner = written;
+        let mut is_signed = true;
+        let mut constant = 0u64;
         let bits_of = |this: &Self, value: ir::Value| this.types.element_bits(this.type_of(value));
         for _ in 0..ADDRESS_DEPTH {
             let Some(step) = self.definition(inner).filter(|step| !self.types.is_vector(step.ty)) else { break };
-            let (own_bits, flags) = (bits_of(self, inner), step.flags);
+            let own_bits = bits_of(self, inner);
+            let flags = step.flags;
             match step.op {
                 ir::Op::Cast(Cast::ZExt) if own_bits <= 64 => is_signed = false,
                 ir::Op::Cast(Cast::SExt) if is_signed || own_bits >= bits => is_signed = true,
@@ -142,7 +147,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load(&mut self, load: &Instruction, access: Access) -> Result<Parts> {
-        let (ty, pointer) = (load.ty, load.operands[0]);
+        let ty = load.ty;
+        let pointer = load.operands[0];
         if let Some(value) = self.constant_at(pointer, ty).filter(|_| !access.is_volatile) {
             return self.parts(value);
         }
@@ -180,7 +186,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn store(&mut self, value: ir::Value, pointer: ir::Value, access: Access) -> Result<()> {
-        let (ty, parts) = (self.type_of(value), self.parts(value)?);
+        let ty = self.type_of(value);
+        let parts = self.parts(value)?;
         self.access_memory(ty, pointer, access, atomics::Kind::Store, |this, place| {
             this.store_value(ty, &parts, place);
             Ok(())
@@ -199,8 +206,10 @@ impl Lowering<'_> {
 
     pub(super) fn store_value(&mut self, ty: Type, mut parts: &[Value], place: Place) {
         for (piece, offset) in pieces(self.types, ty) {
-            let (own, rest) = parts.split_at(self.types.elements(piece).1 as usize);
-            let (mut words, place, bits) = (self.pack(piece, own), self.advance(place, offset), self.types.bits(piece));
+            let (own, rest) = parts.split_at(self.types.element_count(piece) as usize);
+            let mut words = self.pack(piece, own);
+            let place = self.advance(place, offset);
+            let bits = self.types.bits(piece);
             // Others read the last byte whole, as they do a stored `i1`.
             if let Some(last) = words.last_mut().filter(|_| bits % 8 != 0) {
                 *last = self.b.with(Op::And, *last, (1 << (bits % 32)) - 1);
@@ -212,7 +221,8 @@ impl Lowering<'_> {
 
     /// The accesses that cover `bytes`: each one's place, start and size.
     fn split(&mut self, place: Place, bytes: u64) -> SmallVec<[(Place, u64, u64); 2]> {
-        let (mut accesses, mut done) = (SmallVec::new(), 0);
+        let mut accesses = SmallVec::new();
+        let mut done = 0;
         while done < bytes {
             let part = self.advance(place, done);
             let size = part.largest_access(self.machine, bytes - done);

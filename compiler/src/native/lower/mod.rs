@@ -1,7 +1,14 @@
 //! Turns a function of LLVM IR into the low-level IR, inlining its callees and legalising its types on the way.
 //!
 //! A value becomes the list of its scalars. An `i1` is a truth value, and any other scalar is the fewest words that
-//! hold it. Bits beyond a narrow type are undefined until an operation needs them.
+//! hold it. Bits beyond a narrow type are undefined until an operation needs them:
+//!
+//! ```text
+//! %sum = add <2 x i8> %a, %b       two `Add`s on words, whose high 24 bits mean nothing
+//! %big = icmp ugt i8 %x, 9         `And` with 255, then `Compare`
+//! ```
+//!
+//! Lowering is generous with such masks, and `opt::simplify` removes those that were for nothing.
 
 mod asm;
 mod atomic_choice;
@@ -18,7 +25,6 @@ mod memory;
 mod packed;
 mod products;
 mod stack;
-mod target_intrinsics;
 mod transcendentals;
 mod transfers;
 mod values;
@@ -32,7 +38,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use crate::native::attributes::DenormalModes;
+use crate::attributes::DenormalModes;
 use crate::native::lir::{self, Arguments, Block, Builder, Value};
 use crate::native::machine::Machine;
 use crate::native::plan::ModulePlan;
@@ -114,19 +120,17 @@ struct Instance<'a> {
 
 impl<'a> Instance<'a> {
     fn new(function: &'a ir::Function, continuation: Option<Block>) -> Self {
-        let (blocks, ranks, pending, phi_places, gates, dominators, used) = Default::default();
-        let (values, definitions) = (SecondaryMap::with_capacity(function.locals.len()), SecondaryMap::new());
         let mut instance = Self {
             function,
-            values,
-            definitions,
-            blocks,
-            ranks,
-            pending,
-            phi_places,
-            gates,
-            dominators,
-            used,
+            values: SecondaryMap::with_capacity(function.locals.len()),
+            definitions: SecondaryMap::new(),
+            blocks: SecondaryMap::new(),
+            ranks: SecondaryMap::new(),
+            pending: BinaryHeap::new(),
+            phi_places: FxHashMap::default(),
+            gates: FxHashMap::default(),
+            dominators: None,
+            used: OnceCell::new(),
             continuation,
         };
         instance.definitions.resize(function.locals.len());
@@ -181,7 +185,8 @@ impl<'a> Lowering<'a> {
                     _ => self.operation(instruction)?,
                 };
                 if let Some(result) = instruction.result {
-                    (self.instance.values[result], self.instance.definitions[result]) = (parts, Some(instruction));
+                    self.instance.values[result] = parts;
+                    self.instance.definitions[result] = Some(instruction);
                 }
             }
         }
@@ -202,7 +207,8 @@ impl<'a> Lowering<'a> {
 
     /// Lowers an instruction that has no place in the control flow, or a constant expression.
     fn operation(&mut self, instruction: &'a Instruction) -> Result<Parts> {
-        let (ty, operands) = (instruction.ty, &instruction.operands[..]);
+        let ty = instruction.ty;
+        let operands = &instruction.operands[..];
         let first_type = operands.first().map_or(Type::VOID, |&first| self.type_of(first));
         let bits = self.types.element_bits(first_type);
         if self.is_packed_vector(ty)

@@ -18,7 +18,7 @@ impl Lowering<'_> {
     pub(super) fn is_paired_vector(&self, ty: Type) -> bool {
         self.machine.aligns_vector_tuples()
             && self.types.float(ty) == Some(Float::Single)
-            && self.types.elements(ty).1.is_multiple_of(2)
+            && self.types.element_count(ty).is_multiple_of(2)
     }
 
     fn for_each_pair(
@@ -38,7 +38,8 @@ impl Lowering<'_> {
 
     /// None where the elements must be taken one by one.
     pub(super) fn paired_operation(&mut self, instruction: &Instruction) -> Result<Option<Parts>> {
-        let (operands, may_fuse) = (&instruction.operands[..], instruction.flags.contract);
+        let operands = &instruction.operands[..];
+        let may_fuse = instruction.flags.contract;
         let negating = |this: &mut Self, opcode, negated: u8, arguments: &[Value]| {
             this.b.emit(
                 lir::Op::Modified(opcode, Modifiers { negated, ..Modifiers::default() }),
@@ -52,11 +53,12 @@ impl Lowering<'_> {
                 this.note_product(product, may_fuse)
             }),
             Op::FloatBinary(op @ (FloatBinary::Add | FloatBinary::Sub)) => self.for_each_pair(operands, |this, x| {
-                let subtracts = u8::from(op == FloatBinary::Sub);
+                // The mask that negates this source if the operation subtracts.
+                let minus = |source: u8| if op == FloatBinary::Sub { 1 << source } else { 0 };
                 match [x[0], x[1]].map(|term| this.factors(term, v_pk_mul_f32).filter(|_| may_fuse)) {
-                    [Some([a, b]), _] => negating(this, v_pk_fma_f32, subtracts << 2, &[a, b, x[1]]),
-                    [_, Some([a, b])] => negating(this, v_pk_fma_f32, subtracts, &[a, b, x[0]]),
-                    _ => negating(this, v_pk_add_f32, subtracts << 1, x),
+                    [Some([a, b]), _] => negating(this, v_pk_fma_f32, minus(2), &[a, b, x[1]]),
+                    [_, Some([a, b])] => negating(this, v_pk_fma_f32, minus(0), &[a, b, x[0]]),
+                    _ => negating(this, v_pk_add_f32, minus(1), x),
                 }
             }),
             _ => Ok(None),
@@ -66,7 +68,7 @@ impl Lowering<'_> {
     /// The opcodes of each kind come together, so one of them stands for all.
     fn has_instructions_for(&self, ty: Type) -> bool {
         let is_suitable = self.types.element_bits(ty) == 16 && self.types.float(ty) != Some(Float::Brain);
-        is_suitable && self.types.elements(ty).1 > 1 && self.machine.has(v_pk_add_u16)
+        is_suitable && self.types.element_count(ty) > 1 && self.machine.has(v_pk_add_u16)
     }
 
     fn for_each_word(
@@ -87,10 +89,16 @@ impl Lowering<'_> {
 
     /// None where the elements must be taken one by one.
     pub(super) fn packed_operation(&mut self, instruction: &Instruction) -> Result<Option<Parts>> {
-        let (ty, operands, may_fuse) = (instruction.ty, &instruction.operands[..], instruction.flags.contract);
+        let ty = instruction.ty;
+        let operands = &instruction.operands[..];
+        let may_fuse = instruction.flags.contract;
         match instruction.op {
             Op::Binary(op @ (Binary::And | Binary::Or | Binary::Xor)) => {
-                let op = [lir::Op::And, lir::Op::Or, lir::Op::Xor][op as usize - Binary::And as usize];
+                let op = match op {
+                    Binary::And => lir::Op::And,
+                    Binary::Or => lir::Op::Or,
+                    _ => lir::Op::Xor,
+                };
                 self.for_each_word(ty, operands, |this, x| this.b.bitwise(op, x[0], x[1]))
             }
             Op::Select if self.type_of(operands[0]) == Type::I1 => {
@@ -108,8 +116,9 @@ impl Lowering<'_> {
                     Binary::AShr => (v_pk_ashrrev_i16, true),
                     _ => return Ok(None),
                 };
-                let first = usize::from(is_reversed);
-                self.for_each_word(ty, operands, |this, x| this.b.vector(opcode, &[x[first], x[1 - first]]))
+                self.for_each_word(ty, operands, |this, x| {
+                    this.b.vector(opcode, &if is_reversed { [x[1], x[0]] } else { [x[0], x[1]] })
+                })
             }
             Op::FNeg => self.for_each_word(ty, operands, |this, x| this.b.with(lir::Op::Xor, x[0], SIGNS)),
             Op::FloatBinary(FloatBinary::Mul) => self.for_each_word(ty, operands, |this, x| {

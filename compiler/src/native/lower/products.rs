@@ -3,7 +3,7 @@
 use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{MatrixLayout, Number};
 
-use super::intrinsics::Site;
+use super::intrinsics::{Site, TypeRule};
 use super::{Lowering, Parts};
 use crate::native::lir::{Arguments, Op, Product, Width};
 use crate::native::machine::Machine;
@@ -15,8 +15,9 @@ impl Lowering<'_> {
     pub(super) fn product_intrinsic(&mut self, name: &str, site: &Site) -> Result<Option<Parts>> {
         let Some(opcode) = instruction_for(self.machine, name) else { return Ok(None) };
         let parameters = parameters(opcode);
-        let letter = |&parameter: &Parameter| if parameter == Parameter::Operand { '?' } else { 'k' };
-        self.check_signature(site, "?", &parameters.iter().map(letter).collect::<String>())?;
+        let rule =
+            |&parameter: &Parameter| if parameter == Parameter::Operand { TypeRule::Any } else { TypeRule::Immediate };
+        self.check_signature(site, &[TypeRule::Any], &parameters.iter().map(rule).collect::<Vec<_>>())?;
 
         let mut product = Product::new(opcode);
         let mut operands = Arguments::new();
@@ -51,7 +52,8 @@ impl Lowering<'_> {
         argument: ir::Value,
         wanted: wavekit_isa::Type,
     ) -> Result<crate::native::lir::Value> {
-        let (ty, bits) = (self.type_of(argument), 32 * u64::from(wanted.dwords(self.machine.wave_size)));
+        let ty = self.type_of(argument);
+        let bits = 32 * u64::from(wanted.dwords(self.machine.wave_size));
         if self.types.bits(ty) != bits {
             let wave_size = self.machine.wave_size;
             let message = format!("in a wave of {wave_size}, this operand of `llvm.{}` has {bits} bits", site.name);

@@ -6,6 +6,7 @@
 use smallvec::smallvec;
 
 use super::intrinsics::Site;
+use super::intrinsics::TypeRule::{Pointer, Void};
 use super::memory::Place;
 use super::{Lowering, Parts};
 use crate::native::abi::STACK_ALIGN;
@@ -45,9 +46,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn prepare_stack(&mut self) -> Result<()> {
-        let (top, end) = (Place::new(Segment::Private, self.frame_object(4, 4)?, 4), self.stack_end());
+        let top = Place::new(Segment::Private, self.frame_object(4, 4)?, 4);
+        let end = self.stack_end();
         self.store_bytes(top, &[end], 4);
-        (self.stack_top, self.b.function.grows_stack) = (Some(top), true);
+        self.stack_top = Some(top);
+        self.b.function.grows_stack = true;
         Ok(())
     }
 
@@ -67,14 +70,17 @@ impl Lowering<'_> {
         align: Option<u32>,
         block: ir::Block,
     ) -> Result<Value> {
-        let (size, align) = (self.types.size(element), align.map_or(self.types.align(element), u64::from));
+        let size = self.types.size(element);
+        let align = align.map_or(self.types.align(element), u64::from);
         let count = instruction.operands[0];
         if let Some(count) = self.module.bits_of(count).filter(|_| block == ir::Function::ENTRY) {
             return self.frame_object(size.saturating_mul(count), align);
         }
         let top = self.stack_top.expect("a function that grows its stack is not inlined");
-        let (bits, count) = (self.types.element_bits(self.type_of(count)), self.scalar(count)?);
-        let (count, start) = (self.resize(count, bits, 32, false), self.load_bytes(top, 4)[0]);
+        let bits = self.types.element_bits(self.type_of(count));
+        let count = self.scalar(count)?;
+        let count = self.resize(count, bits, 32, false);
+        let start = self.load_bytes(top, 4)[0];
         let start = if align > STACK_ALIGN.into() { self.round_up(start, align) } else { start };
         let bytes = self.b.with(Op::Mul, count, size);
         let bytes = self.round_up(bytes, STACK_ALIGN.into());
@@ -126,30 +132,31 @@ impl Lowering<'_> {
         let is_private = |ty: Type| self.types.space(ty) == Some(Space::PRIVATE);
         match site.name {
             "stacksave" if is_private(site.instruction.ty) => {
-                self.check_signature(site, "p", "")?;
+                self.check_signature(site, &[Pointer], &[])?;
                 let top = self.stack_top.map(|top| self.load_bytes(top, 4)[0]);
                 return Ok(Some(smallvec![top.unwrap_or_else(|| self.b.word(0))]));
             }
             "stackrestore" if is_private(self.argument_type(site, 0)) => {
-                self.check_signature(site, "-", "p")?;
+                self.check_signature(site, &[Void], &[Pointer])?;
                 let saved = self.scalar(site.arguments[0])?;
                 self.stack_top.into_iter().for_each(|top| self.store_bytes(top, &[saved], 4));
             }
             "va_start" => {
-                self.check_signature(site, "-", "p")?;
+                self.check_signature(site, &[Void], &[Pointer])?;
                 let Some(start) = self.variable_arguments else {
                     return invalid(self.location(), "`llvm.va_start` needs a function with variable arguments");
                 };
-                let (list, words) = (self.place(site.arguments[0], SLOT_ALIGN)?, self.b.words(start));
+                let list = self.place(site.arguments[0], SLOT_ALIGN)?;
+                let words = self.b.words(start);
                 self.store_bytes(list, &words, 8);
             }
             "va_copy" => {
-                self.check_signature(site, "-", "pp")?;
-                let (to, from) =
-                    (self.place(site.arguments[0], SLOT_ALIGN)?, self.place(site.arguments[1], SLOT_ALIGN)?);
+                self.check_signature(site, &[Void], &[Pointer, Pointer])?;
+                let to = self.place(site.arguments[0], SLOT_ALIGN)?;
+                let from = self.place(site.arguments[1], SLOT_ALIGN)?;
                 self.copy(to, from, 8);
             }
-            "va_end" => self.check_signature(site, "-", "p")?,
+            "va_end" => self.check_signature(site, &[Void], &[Pointer])?,
             _ => return Ok(None),
         }
         Ok(Some(Parts::new()))

@@ -107,7 +107,8 @@ impl Lowering<'_> {
     fn logarithm(&mut self, value: Value, per_bit: f64) -> Value {
         let binary = self.with_denormal_input(v_log_f32, value);
         let (head, tail) = self.precise_product(binary, per_bit);
-        let (result, size) = (self.b.vector(v_add_f32, &[head, tail]), self.absolute_float(32, binary));
+        let result = self.b.vector(v_add_f32, &[head, tail]);
+        let size = self.absolute_float(32, binary);
         let is_finite = self.compare_with(Olt, Single, size, f64::INFINITY);
         self.b.select(is_finite, result, binary)
     }
@@ -121,8 +122,8 @@ impl Lowering<'_> {
         let mut result = self.b.vector(v_ldexp_f32, &arguments);
         // Far outside the range the fraction is meaningless.
         for (predicate, bits, limit) in [(Olt, -152.0, 0.0), (Ogt, 129.0, f32::INFINITY)] {
-            let (is_beyond, limit) =
-                (self.compare_with(predicate, Single, value, bits / bits_per_unit), self.single(limit));
+            let is_beyond = self.compare_with(predicate, Single, value, bits / bits_per_unit);
+            let limit = self.single(limit);
             result = self.b.select(is_beyond, limit, result);
         }
         result
@@ -134,7 +135,8 @@ impl Lowering<'_> {
         let is_tiny = self.compare_with(Olt, float, value, 2f64.powi(threshold));
         let scaled = self.scale_if(float, is_tiny, value, exponent);
         let result = root(self, scaled);
-        let (result, classes) = (self.scale_if(float, is_tiny, result, -exponent / 2), self.b.word(OWN_SQUARE_ROOTS));
+        let result = self.scale_if(float, is_tiny, result, -exponent / 2);
+        let classes = self.b.word(OWN_SQUARE_ROOTS);
         let is_own_root = self.float_op(CLASS, float, &[scaled, classes]);
         self.b.select(is_own_root, scaled, result)
     }
@@ -155,7 +157,8 @@ impl Lowering<'_> {
     /// One step of Goldschmidt's iteration, then two of Newton's.
     fn double_square_root(&mut self, value: Value) -> Value {
         self.scaled_square_root(Double, value, |this, value| {
-            let (inverse, half) = (this.b.vector(v_rsq_f64, &[value]), this.float_constant(Double, 0.5));
+            let inverse = this.b.vector(v_rsq_f64, &[value]);
+            let half = this.float_constant(Double, 0.5);
             let estimates = [value, half].map(|factor| this.float_op(MUL, Double, &[factor, inverse]));
             let error = this.residual(Double, estimates[1], estimates[0], half);
             let [mut root, half_inverse] =

@@ -24,7 +24,8 @@ impl Lowering<'_> {
 
     /// `length` is a word or a pair.
     pub(super) fn transfer(&mut self, destination: Place, origin: Origin, length: Value) {
-        let (known, start) = (self.b.function.constant(length), self.b.constant(self.b.width(length), 0));
+        let known = self.b.function.constant(length);
+        let start = self.b.constant(self.b.width(length), 0);
         if let Some(bytes @ ..=UNROLLED_BYTES) = known {
             return self.transfer_at(destination, origin, start, bytes, u64::MAX);
         }

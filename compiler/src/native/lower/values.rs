@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Lowering, Parts};
 use crate::OptLevel;
+use crate::native::abi::TRAP_ID;
 use crate::native::lir::{Arguments, Op, Value, Width};
 use wavekit_ir::error::Result;
 use wavekit_ir::{self as ir, ConstantKind, Global, Kind, Predicate, Space, Type, Types};
@@ -32,8 +33,9 @@ pub(super) fn pieces(types: &Types, ty: Type) -> SmallVec<[(Type, u64); 2]> {
 }
 
 pub(super) fn scalar_widths(types: &Types, ty: Type) -> SmallVec<[Width; 4]> {
-    let of_piece =
-        |(piece, _)| std::iter::repeat_n(Width::of_bits(types.element_bits(piece)), types.elements(piece).1 as usize);
+    let of_piece = |(piece, _)| {
+        std::iter::repeat_n(Width::of_bits(types.element_bits(piece)), types.element_count(piece) as usize)
+    };
     pieces(types, ty).into_iter().flat_map(of_piece).collect()
 }
 
@@ -42,7 +44,7 @@ pub(super) fn scalar_count(types: &Types, ty: Type) -> usize {
         Kind::Array(element, length) => scalar_count(types, *element) * *length as usize,
         Kind::Struct { fields, .. } => fields.iter().map(|&field| scalar_count(types, field)).sum(),
         Kind::Void | Kind::Other(_) => 0,
-        _ => types.elements(ty).1 as usize,
+        _ => types.element_count(ty) as usize,
     }
 }
 
@@ -103,7 +105,7 @@ impl Lowering<'_> {
         }
         if data.space == Space::LOCAL && data.variable().is_some() {
             // Only another object's kernel can get here, and that has made no room for the variable. LLVM traps too.
-            self.b.effect(wavekit_isa::Opcode::s_trap, 2, &[]);
+            self.b.effect(wavekit_isa::Opcode::s_trap, TRAP_ID, &[]);
             return Ok(self.b.word(0));
         }
         let is_in_memory = matches!(data.space, Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT);
@@ -121,7 +123,8 @@ impl Lowering<'_> {
 
     /// A vector index as a word. One beyond the vector gives an undefined result, so its high bits do not matter.
     fn index(&mut self, index: ir::Value) -> Result<Value> {
-        let (bits, index) = (self.types.element_bits(self.type_of(index)), self.scalar(index)?);
+        let bits = self.types.element_bits(self.type_of(index));
+        let index = self.scalar(index)?;
         let index = self.resize(index, bits, 32, false);
         Ok(self.freeze(index))
     }
@@ -142,16 +145,18 @@ impl Lowering<'_> {
     }
 
     pub(super) fn extract_element(&mut self, vector: ir::Value, index: ir::Value) -> Result<Parts> {
-        let (elements, index) = (self.parts(vector)?, self.index(index)?);
+        let elements = self.parts(vector)?;
+        let index = self.index(index)?;
         let width = self.b.width(elements[0]);
         if let Some(index) = self.b.function.constant(index) {
             return Ok(smallvec![elements.get(index as usize).copied().unwrap_or_else(|| self.b.undefined(width))]);
         }
         let ty = self.type_of(vector);
         if self.is_packed_vector(ty) && self.plan.options.opt_level > OptLevel::O0 {
-            let (words, bits) = (self.pack(ty, &elements), self.types.element_bits(ty));
-            let (word, position) =
-                (self.b.choose(&words, index, (32 / bits).ilog2()), self.b.with(Op::Mul, index, bits.into()));
+            let words = self.pack(ty, &elements);
+            let bits = self.types.element_bits(ty);
+            let word = self.b.choose(&words, index, (32 / bits).ilog2());
+            let position = self.b.with(Op::Mul, index, bits.into());
             return Ok(smallvec![self.b.shr(word, position)]);
         }
         if let Some((registers, first)) = self.prepare_indexing(&elements, index) {
@@ -166,7 +171,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn insert_element(&mut self, vector: ir::Value, element: ir::Value, index: ir::Value) -> Result<Parts> {
-        let (mut elements, element, index) = (self.parts(vector)?, self.scalar(element)?, self.index(index)?);
+        let mut elements = self.parts(vector)?;
+        let element = self.scalar(element)?;
+        let index = self.index(index)?;
         let width = self.b.width(element);
         if let Some(index) = self.b.function.constant(index) {
             elements.get_mut(index as usize).into_iter().for_each(|old| *old = element);
@@ -188,7 +195,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn shuffle(&mut self, first: ir::Value, second: ir::Value, mask: ir::Value) -> Result<Parts> {
-        let (mut elements, mask) = (self.parts(first)?, self.parts(mask)?);
+        let mut elements = self.parts(first)?;
+        let mask = self.parts(mask)?;
         elements.extend(self.parts(second)?);
         let nothing = self.b.undefined(self.b.width(elements[0]));
         let choose = |index| elements.get(self.b.function.constant(index)? as usize).copied();
@@ -203,6 +211,6 @@ impl Lowering<'_> {
 
     pub(super) fn unpack(&mut self, ty: Type, words: &[Value]) -> Parts {
         let bits = self.types.element_bits(ty);
-        (0..self.types.elements(ty).1).map(|index| self.b.unpack(words, index * bits, bits)).collect()
+        (0..self.types.element_count(ty)).map(|index| self.b.unpack(words, index * bits, bits)).collect()
     }
 }

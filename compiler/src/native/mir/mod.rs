@@ -245,7 +245,8 @@ impl BlockData {
         if new.len() <= 2 {
             return new.into_iter().rev().for_each(|(index, instruction)| self.instructions.insert(index, instruction));
         }
-        let (mut old, mut done) = (std::mem::take(&mut self.instructions).into_iter(), 0);
+        let mut old = std::mem::take(&mut self.instructions).into_iter();
+        let mut done = 0;
         self.instructions.reserve(old.len() + new.len());
         for (index, instruction) in new {
             self.instructions.extend(old.by_ref().take(index - std::mem::replace(&mut done, index)));

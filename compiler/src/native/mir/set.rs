@@ -17,7 +17,8 @@ impl RegisterSet {
 
     /// Of at most 128 registers.
     pub fn run(first: u16, words: u8) -> Self {
-        let (bits, first) = (!u128::MAX.unbounded_shl(words.into()), u32::from(first));
+        let bits = !u128::MAX.unbounded_shl(words.into());
+        let first = u32::from(first);
         let high = if first < 128 { bits.unbounded_shr(128 - first) } else { bits.unbounded_shl(first - 128) };
         Self([bits.unbounded_shl(first), high])
     }
@@ -46,9 +47,11 @@ impl RegisterSet {
     /// The multiples of `align`, which is 1, 2 or 4, that start `words` members in a row.
     pub fn starts(self, words: u8, align: u8) -> Self {
         let multiples = [u128::MAX, u128::MAX / 3, u128::MAX / 15][usize::from(align / 2)];
-        let (mut starts, mut covered) = (self, 1);
+        let mut starts = self;
+        let mut covered = 1;
         while covered < words {
-            let ([low, high], step) = (starts.0, covered.min(words - covered));
+            let [low, high] = starts.0;
+            let step = covered.min(words - covered);
             starts = starts & Self([low >> step | high << (128 - step), high >> step]);
             covered += step;
         }

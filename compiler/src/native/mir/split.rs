@@ -1,4 +1,8 @@
 //! Keeps vector tuples and their parts from holding registers twice, or for longer than they are needed.
+//!
+//! The allocator frees a virtual register all at once. So a load of four words, of which only the last is still
+//! needed, would hold all four. `split_tuples` gives the words names of their own. The opposite waste comes when a
+//! value is copied into a tuple and then used once more, which `read_parts_from_tuples` ends.
 
 use cranelift_entity::SecondaryMap;
 
@@ -35,7 +39,8 @@ pub(crate) fn split_tuples(function: &mut Function) {
     let vregs = &mut function.vregs;
     for block in function.blocks.values_mut() {
         let mut split = |usages: &mut SecondaryMap<VReg, Usage>, vreg: VReg| {
-            let (VRegData { class, words }, usage) = (vregs[vreg], usages[vreg]);
+            let VRegData { class, words } = vregs[vreg];
+            let usage = usages[vreg];
             if class == RegClass::Scalar || !(2..64).contains(&words) || usage.joined.count_ones() + 1 == words.into() {
                 return None;
             }
@@ -66,8 +71,16 @@ fn redirect(slice: &mut Slice, usages: &SecondaryMap<VReg, Usage>) {
     let usage = usages[slice.vreg];
     let Some(first) = usage.first_part else { return };
     if let Some((index, (start, _))) = usage.parts(slice.offset + 1).enumerate().last() {
-        (slice.vreg, slice.offset) = (VReg(first.0 + index as u32), slice.offset - start);
+        slice.vreg = VReg(first.0 + index as u32);
+        slice.offset = slice.offset - start;
     }
+}
+
+/// Positions in the function.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    defined: usize,
+    last_use: usize,
 }
 
 /// A tuple may live this many instructions longer in order to save a copy.
@@ -76,18 +89,18 @@ const NEAR: usize = 8;
 /// Lets the last few uses of a part read it from the tuple that it went into. It can then be made right there.
 pub(crate) fn read_parts_from_tuples(function: &mut Function) {
     // Instructions are numbered through the whole function, each block's arguments as one more.
-    let mut spans = SecondaryMap::<VReg, (usize, usize)>::with_capacity(function.vregs.len());
+    let mut spans = SecondaryMap::<VReg, Span>::with_capacity(function.vregs.len());
     let mut position = 1;
     for block in function.blocks.values() {
         for instruction in &block.instructions {
-            instruction.defs.iter().for_each(|def| spans[def.vreg].0 = position);
-            instruction.uses.iter().for_each(|used| spans[used.slice.vreg].1 = position);
+            instruction.defs.iter().for_each(|def| spans[def.vreg].defined = position);
+            instruction.uses.iter().for_each(|used| spans[used.slice.vreg].last_use = position);
             position += 1;
         }
         block.arguments[EdgeKind::Lane]
             .iter()
             .filter_map(|source| source.slice())
-            .for_each(|slice| spans[slice.vreg].1 = position);
+            .for_each(|slice| spans[slice.vreg].last_use = position);
         position += 1;
     }
     let mut start = 1;
@@ -100,10 +113,12 @@ pub(crate) fn read_parts_from_tuples(function: &mut Function) {
             if after.first().is_some_and(|next| matches!(next.kind, Kind::Split)) {
                 continue;
             }
-            let (tuple, here) = (tuple.vreg, start + index);
+            let tuple = tuple.vreg;
+            let here = start + index;
             for part in before[index].uses.iter().filter(|used| used.constraint != Constraint::Any) {
-                let (vreg, (defined, last)) = (part.slice.vreg, spans[part.slice.vreg]);
-                let is_near = (here + 1..end.min(here + 4 * NEAR).min(spans[tuple].1 + NEAR)).contains(&last);
+                let vreg = part.slice.vreg;
+                let Span { defined, last_use: last } = spans[part.slice.vreg];
+                let is_near = (here + 1..end.min(here + 4 * NEAR).min(spans[tuple].last_use + NEAR)).contains(&last);
                 let VRegData { class, words } = function.vregs[vreg];
                 let is_aligned = part.field.is_multiple_of(class.alignment(function.machine, words));
                 if is_near && is_aligned && defined >= start && class == RegClass::Vector && words == part.slice.words {
@@ -111,7 +126,8 @@ pub(crate) fn read_parts_from_tuples(function: &mut Function) {
                     for used in uses.filter(|used| used.slice.vreg == vreg) {
                         used.slice = Slice { vreg: tuple, offset: part.field + used.slice.offset, ..used.slice };
                     }
-                    (spans[vreg].1, spans[tuple].1) = (here, spans[tuple].1.max(last));
+                    spans[vreg].last_use = here;
+                    spans[tuple].last_use = spans[tuple].last_use.max(last);
                 }
             }
         }

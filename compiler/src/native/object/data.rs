@@ -12,7 +12,8 @@ type Sum = (Option<Global>, u64);
 
 fn evaluate(module: &Module, value: Value) -> Option<Sum> {
     let Value::Constant(constant) = value else { return None };
-    let (types, data) = (&module.types, &module.constants[constant]);
+    let types = &module.types;
+    let data = &module.constants[constant];
     let expression = match &data.kind {
         &ConstantKind::Address(global) if module.globals[global].space == Space::LOCAL => {
             return Some((None, module.absolute_address(global)?));
@@ -28,10 +29,11 @@ fn evaluate(module: &Module, value: Value) -> Option<Sum> {
     };
     let type_of =
         |value: Value| if let Value::Constant(constant) = value { module.constants[constant].ty } else { data.ty };
-    let (first, (base, offset)) = (type_of(expression.operands[0]), evaluate(module, expression.operands[0])?);
+    let first = type_of(expression.operands[0]);
+    let (base, offset) = evaluate(module, expression.operands[0])?;
     let number = |index: usize| {
-        let (operand, spare) =
-            (expression.operands[index], 64u64.checked_sub(types.bits(type_of(expression.operands[index])))?);
+        let operand = expression.operands[index];
+        let spare = 64u64.checked_sub(types.bits(type_of(expression.operands[index])))?;
         evaluate(module, operand).filter(|sum| sum.0.is_none()).map(|sum| ((sum.1 << spare) as i64 >> spare) as u64)
     };
     let keeps_width = types.bits(first) == types.bits(data.ty);
@@ -67,8 +69,10 @@ struct Image<'a> {
 impl Image<'_> {
     /// Writes `constant` at a bit position, since a vector's elements need not be whole bytes.
     fn write(&mut self, constant: Constant, position: u64) -> Result<()> {
-        let (module, types) = (self.module, &self.module.types);
-        let (data, start) = (&module.constants[constant], (position / 8) as usize);
+        let module = self.module;
+        let types = &self.module.types;
+        let data = &module.constants[constant];
+        let start = (position / 8) as usize;
         match &data.kind {
             ConstantKind::Zero | ConstantKind::Undefined | ConstantKind::Metadata(_) => {}
             ConstantKind::Bytes(bytes) => self.bytes[start..][..bytes.len()].copy_from_slice(bytes),
@@ -116,7 +120,8 @@ impl Image<'_> {
 
 impl Output<'_> {
     pub(super) fn add_variables(&mut self) -> Result<()> {
-        let (module, mut total) = (self.plan.module, 0);
+        let module = self.plan.module;
+        let mut total = 0;
         let emitted = || module.order.iter().copied().filter(|&global| self.plan.info[global].is_emitted);
         let emitted: Vec<Global> = emitted().collect();
         for &global in &emitted {
@@ -141,7 +146,8 @@ impl Output<'_> {
 
     fn add_variable(&mut self, global: Global, variable: &Variable, total: &mut u64) -> Result<()> {
         let module = self.plan.module;
-        let (data, size) = (&module.globals[global], module.types.size(variable.ty));
+        let data = &module.globals[global];
+        let size = module.types.size(variable.ty);
         let align = data.align.map_or(module.types.align(variable.ty), u64::from);
         let initializer = variable.initializer.expect("only definitions are emitted");
         let is_blank = matches!(module.constants[initializer].kind, ConstantKind::Zero | ConstantKind::Undefined);
@@ -181,7 +187,8 @@ impl Output<'_> {
     }
 
     fn add_alias(&mut self, alias: Global, mut target: Constant) -> Result<()> {
-        let (module, mut distance) = (self.plan.module, 0u64);
+        let module = self.plan.module;
+        let mut distance = 0u64;
         for _ in 0..wavekit_ir::limits::NESTING {
             let Some((Some(global), addend)) = evaluate(module, Value::Constant(target)) else { break };
             distance = distance.wrapping_add(addend);

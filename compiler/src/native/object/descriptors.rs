@@ -5,9 +5,9 @@ use wavekit_formats::KernelDescriptor;
 use wavekit_formats::metadata::{Kernel, KernelKind};
 use wavekit_isa::{CodeObjectVersion, Features};
 
+use crate::attributes::{DenormalModes, KernelLimits, group_size};
 use crate::module_passes::enqueue::handle_name;
 use crate::native::abi::Input;
-use crate::native::attributes::{DenormalModes, KernelLimits, group_size};
 use crate::native::compiled::{Compiled, Registers};
 use crate::native::kernel::{ArgumentLayout, describe_arguments, type_hint_name};
 use crate::native::limits;
@@ -33,7 +33,8 @@ struct Needs {
 fn accumulate_needs(functions: &[Compiled]) -> SecondaryMap<Global, Needs> {
     let mut index_of = SecondaryMap::<Global, Option<usize>>::new();
     functions.iter().enumerate().for_each(|(index, function)| index_of[function.global] = Some(index));
-    let (mut needs, mut is_done) = (SecondaryMap::<Global, Needs>::new(), vec![None; functions.len()]);
+    let mut needs = SecondaryMap::<Global, Needs>::new();
+    let mut is_done = vec![None; functions.len()];
     let mut stack: Vec<(usize, bool)> = (0..functions.len()).map(|index| (index, false)).collect();
     while let Some((index, is_leaving)) = stack.pop() {
         let function = &functions[index];
@@ -66,7 +67,8 @@ fn accumulate_needs(functions: &[Compiled]) -> SecondaryMap<Global, Needs> {
             own.calls_unknown_code |= callee.calls_unknown_code;
         }
         own.stack_bytes += u64::from(function.frame_bytes);
-        (needs[function.global], is_done[index]) = (own, Some(true));
+        needs[function.global] = own;
+        is_done[index] = Some(true);
     }
     needs
 }
@@ -78,7 +80,8 @@ pub(super) fn describe_kernels(
     let all_needs = accumulate_needs(functions);
     let mut kernels = Vec::new();
     for (function, setup) in functions.iter().filter_map(|function| Some((function, function.kernel.as_ref()?))) {
-        let (global, mut needs) = (function.global, all_needs[function.global]);
+        let global = function.global;
+        let mut needs = all_needs[function.global];
         if needs.is_stack_unbounded {
             // Cycles and pointers hide some callees from the sums above.
             for callee in plan.reachable_from(global).into_iter().skip(1).map(|callee| all_needs[callee]) {
@@ -110,13 +113,14 @@ pub(super) fn describe_kernels(
         let mut kernel = metadata(plan, function, needs)?;
         let most = plan.machine.vgprs_for_group(kernel.max_flat_workgroup_size);
         if needs.registers.vgprs > most {
-            let (used, size) = (needs.registers.vgprs, kernel.max_flat_workgroup_size);
+            let used = needs.registers.vgprs;
+            let size = kernel.max_flat_workgroup_size;
             let message = format!("this kernel uses {used} VGPRs, but a work-group of {size} can have {most}");
             return invalid(plan.module.globals[global].location, message);
         }
         let descriptor = descriptor(plan, function, setup, needs, &kernel);
-        (kernel.vgpr_count, kernel.sgpr_count) =
-            (descriptor.next_free_vgpr, descriptor.sgpr_count(plan.options.target));
+        kernel.vgpr_count = descriptor.next_free_vgpr;
+        kernel.sgpr_count = descriptor.sgpr_count(plan.options.target);
         kernels.push((global, descriptor, kernel));
     }
     Ok(kernels)
@@ -131,9 +135,10 @@ fn descriptor(
 ) -> KernelDescriptor {
     let has = |input| setup.inputs.contains(&input);
     let source = plan.module.globals[function.global].function().expect("a kernel is a function");
-    let (modes, has_scratch) =
-        (DenormalModes::read(source), function.frame_bytes > 0 || function.grows_stack || !function.callees.is_empty());
-    let (machine, registers) = (plan.machine, needs.registers);
+    let modes = DenormalModes::read(source);
+    let has_scratch = function.frame_bytes > 0 || function.grows_stack || !function.callees.is_empty();
+    let machine = plan.machine;
+    let registers = needs.registers;
     let last_axis = if has(Input::WorkItemZ) { 2 } else { has(Input::WorkItemY).into() };
     let vgprs = registers.vgprs.max(if machine.processor.has_packed_item_ids() { 1 } else { last_axis + 1 });
     let accum_offset = vgprs.next_multiple_of(4);
@@ -166,7 +171,11 @@ fn descriptor(
             true => accum_offset + registers.agprs,
             false => vgprs.max(registers.agprs),
         },
-        next_free_sgpr: needs.registers.sgprs.max(u32::from(setup.scratch_offset) + u32::from(has_scratch)),
+        next_free_sgpr: needs.registers.sgprs.max(u32::from(if has_scratch {
+            setup.scratch_offset + 1
+        } else {
+            setup.scratch_offset
+        })),
         reserve_vcc: needs.registers.uses_vcc,
         reserve_flat_scratch: setup.flat_scratch_init.is_some(),
         ..defaults
@@ -175,10 +184,14 @@ fn descriptor(
 
 /// All but the register counts.
 fn metadata(plan: &ModulePlan, function: &Compiled, needs: Needs) -> Result<Kernel> {
-    let (module, global, version) = (plan.module, function.global, plan.options.code_object_version);
-    let (data, name) = (&module.globals[global], module.symbol_name(global));
+    let module = plan.module;
+    let global = function.global;
+    let version = plan.options.code_object_version;
+    let data = &module.globals[global];
+    let name = module.symbol_name(global);
     let source = data.function().expect("a kernel is a function");
-    let (limits, layout) = (KernelLimits::read(module, global, source)?, ArgumentLayout::new(module, global, source)?);
+    let limits = KernelLimits::read(module, global, source)?;
+    let layout = ArgumentLayout::new(module, global, source)?;
     let (args, kernarg_segment_size) = describe_arguments(plan, global, source, &layout);
     let has_hidden = args.len() > layout.slots.len();
     let language_version = module

@@ -33,16 +33,19 @@ fn write_location(out: &mut String, locator: &mut Locator, location: wavekit_ir:
 
 fn declare(out: &mut String, symbol: &Symbol) -> fmt::Result {
     let name = spell_name(&symbol.name);
-    let binding =
-        [(Binding::Global, "globl"), (Binding::Weak, "weak")].into_iter().find(|known| known.0 == symbol.binding);
-    let visibility = [(Visibility::Protected, "protected"), (Visibility::Hidden, "hidden")]
-        .into_iter()
-        .find(|known| known.0 == symbol.visibility);
-    binding
-        .map(|known| known.1)
-        .into_iter()
-        .chain(visibility.map(|known| known.1))
-        .try_for_each(|word| writeln!(out, "\t.{word} {name}"))?;
+    let binding = match symbol.binding {
+        Binding::Global => Some("globl"),
+        Binding::Weak => Some("weak"),
+        _ => None,
+    };
+    let visibility = match symbol.visibility {
+        Visibility::Protected => Some("protected"),
+        Visibility::Hidden => Some("hidden"),
+        _ => None,
+    };
+    for directive in binding.into_iter().chain(visibility) {
+        writeln!(out, "\t.{directive} {name}")?;
+    }
     if symbol.place != Place::Undefined {
         writeln!(out, "\t.type {name},@{}", if symbol.kind == SymbolKind::Function { "function" } else { "object" })?;
         writeln!(out, "\t.size {name}, {}\n{name}:", symbol.size)?;
@@ -52,7 +55,8 @@ fn declare(out: &mut String, symbol: &Symbol) -> fmt::Result {
 
 impl Output<'_> {
     fn write(&self, out: &mut String, locator: &mut Option<Locator>) -> fmt::Result {
-        let (object, processor) = (&self.object, self.object.target.processor());
+        let object = &self.object;
+        let processor = self.object.target.processor();
         if object.version > CodeObjectVersion::V3 {
             writeln!(out, "\t.amdgcn_target \"{}\"", object.target.with_triple())?;
         }
@@ -140,15 +144,13 @@ impl Output<'_> {
     }
 
     fn write_data(&self, out: &mut String, section: &Section, names: &[(SectionId, u64, &Symbol)]) -> fmt::Result {
-        let (flags, kind) = (
-            if section.kind.is_writable() { "aw" } else { "a" },
-            match section.kind {
-                SectionKind::Zeroed => "nobits",
-                SectionKind::InitArray => "init_array",
-                SectionKind::FiniArray => "fini_array",
-                _ => "progbits",
-            },
-        );
+        let flags = if section.kind.is_writable() { "aw" } else { "a" };
+        let kind = match section.kind {
+            SectionKind::Zeroed => "nobits",
+            SectionKind::InitArray => "init_array",
+            SectionKind::FiniArray => "fini_array",
+            _ => "progbits",
+        };
         writeln!(
             out,
             "\n\t.section {},\"{flags}\",@{kind}\n\t.p2align {}",
@@ -156,8 +158,9 @@ impl Output<'_> {
             section.align.ilog2()
         )?;
         let end = names.iter().map(|(_, offset, symbol)| offset + symbol.size).max().unwrap_or(0);
-        let (mut position, mut names, mut relocations) =
-            (0, names.iter().peekable(), section.relocations.iter().peekable());
+        let mut position = 0;
+        let mut names = names.iter().peekable();
+        let mut relocations = section.relocations.iter().peekable();
         loop {
             while let Some((.., symbol)) = names.next_if(|(_, offset, _)| *offset <= position) {
                 declare(out, symbol)?;

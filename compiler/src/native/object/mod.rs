@@ -59,7 +59,8 @@ pub(crate) struct Output<'a> {
 }
 
 pub(crate) fn build_object<'a>(plan: &'a ModulePlan<'a>, functions: &'a [Compiled]) -> Result<Output<'a>> {
-    let (module, options) = (plan.module, plan.options);
+    let module = plan.module;
+    let options = plan.options;
     let object = Object::new(options.target, options.code_object_version);
     let mut output = Output { plan, functions, object, symbols: SecondaryMap::new(), descriptors: Vec::new() };
     let text = output.section(".text", SectionKind::Code);
@@ -97,7 +98,8 @@ pub(crate) fn build_object<'a>(plan: &'a ModulePlan<'a>, functions: &'a [Compile
         if let Some(clash) = lookalikes.iter().find(|data| data.name == kernel.symbol) {
             return invalid(clash.location, "this name is needed for a kernel's descriptor");
         }
-        let (section, symbol) = (output.section(".rodata", SectionKind::ReadOnly), output.symbol(global));
+        let section = output.section(".rodata", SectionKind::ReadOnly);
+        let symbol = output.symbol(global);
         output.descriptors.push((output.object[symbol].clone(), descriptor.clone()));
         output.object.add_descriptor(section, symbol, &descriptor);
         metadata.kernels.push(kernel);
@@ -143,9 +145,11 @@ impl Output<'_> {
     }
 
     fn define(&mut self, global: Global, place: Place, size: u64) {
-        let (symbol, is_function) = (self.symbol(global), self.plan.module.globals[global].function().is_some());
+        let symbol = self.symbol(global);
+        let is_function = self.plan.module.globals[global].function().is_some();
         let symbol = &mut self.object[symbol];
-        (symbol.place, symbol.size, symbol.kind) =
-            (place, size, if is_function { SymbolKind::Function } else { SymbolKind::Object });
+        symbol.place = place;
+        symbol.size = size;
+        symbol.kind = if is_function { SymbolKind::Function } else { SymbolKind::Object };
     }
 }

@@ -156,7 +156,8 @@ fn unify_returns(function: &mut Function, dominators: &Dominators<Block>, latche
     }
     for &latch in latches {
         if !can_end[function[latch].terminator.targets()[0]] {
-            let (again, out) = (function.add_block(), function.add_block());
+            let again = function.add_block();
+            let out = function.add_block();
             let always = function.intern(Op::Constant(1), Width::Bool);
             function[again].terminator =
                 std::mem::replace(&mut function[latch].terminator, Terminator::Branch(always, again, out));

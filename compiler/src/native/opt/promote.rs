@@ -78,7 +78,8 @@ fn find_promotable(function: &Function, indexed_words: &mut u32) -> Objects {
     let mut objects = Objects::with_capacity(function.nodes.len());
     // For a sum, the bits that its offset from the object may have.
     let mut offset_bits = FxHashMap::<Value, u64>::default();
-    let (mut escapes, mut is_indexed) = (SecondaryMap::<_, bool>::new(), SecondaryMap::<_, bool>::new());
+    let mut escapes = SecondaryMap::<_, bool>::new();
+    let mut is_indexed = SecondaryMap::<_, bool>::new();
     for block in function.blocks.values() {
         let object_of = |objects: &Objects, value: Value| match function[value].op {
             Op::Frame(object) => Some(object),
@@ -89,7 +90,8 @@ fn find_promotable(function: &Function, indexed_words: &mut u32) -> Objects {
             let node = &function[value];
             for (index, &argument) in node.arguments.iter().enumerate() {
                 let Some(object) = object_of(&objects, argument) else { continue };
-                let (data, bits) = (&function.frame[object], offset_bits.get(&argument).copied());
+                let data = &function.frame[object];
+                let bits = offset_bits.get(&argument).copied();
                 let is_simple = match node.op {
                     Op::Add => {
                         let other = node.arguments[1 - index];
@@ -125,7 +127,8 @@ fn find_promotable(function: &Function, indexed_words: &mut u32) -> Objects {
 
 /// `offset_bits` are the bits that the address may add to the object's own, if it is a sum.
 fn suits_registers(memory: Memory, size: u32, offset_bits: Option<u64>) -> bool {
-    let (offset, bytes) = (memory.offset, u32::from(memory.bytes));
+    let offset = memory.offset;
+    let bytes = u32::from(memory.bytes);
     match offset_bits {
         None => offset >= 0 && offset as u32 + bytes <= size && offset as u32 % 4 + bytes <= 4,
         Some(bits) => {
@@ -212,7 +215,8 @@ impl Variables {
     }
 
     fn load(&mut self, builder: &mut Builder, object: FrameObject, memory: Memory, address: Value) -> Value {
-        let (candidates, block) = (Candidates::of(builder, object, memory, address), builder.block());
+        let candidates = Candidates::of(builder, object, memory, address);
+        let block = builder.block();
         let words: Arguments = candidates.words.iter().map(|&word| self.read(builder, block, (object, word))).collect();
         let word = builder.choose(&words, candidates.index, candidates.index_shift);
         let field = builder.shr(word, candidates.position);
@@ -220,7 +224,8 @@ impl Variables {
     }
 
     fn store(&mut self, builder: &mut Builder, object: FrameObject, memory: Memory, arguments: &[Value]) -> Value {
-        let (candidates, block) = (Candidates::of(builder, object, memory, arguments[0]), builder.block());
+        let candidates = Candidates::of(builder, object, memory, arguments[0]);
+        let block = builder.block();
         let fills_word = u32::from(memory.bytes) >= builder.function.frame[object].size.min(4);
         let mask = builder.constant(Width::WORD, low_mask(8 * u32::from(memory.bytes)));
         let [mask, field] = [mask, arguments[1]].map(|word| builder.shl(word, candidates.position));

@@ -9,7 +9,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ModulePlan;
-use crate::native::attributes::KernelLimits;
+use crate::attributes::KernelLimits;
 use wavekit_ir::error::{Result, invalid, unsupported};
 use wavekit_ir::{ConstantKind, Function, Global, Module, Space};
 
@@ -18,8 +18,13 @@ pub(crate) struct LdsLayout {
     shared: FxHashMap<Global, u32>,
     /// By kernel and variable.
     own: FxHashMap<(Global, Global), u32>,
-    /// By kernel: its static bytes, and whether a dynamic part follows.
-    sizes: FxHashMap<Global, (u32, bool)>,
+    /// By kernel.
+    sizes: FxHashMap<Global, Size>,
+}
+
+struct Size {
+    static_bytes: u32,
+    has_dynamic_part: bool,
 }
 
 struct Variable {
@@ -33,7 +38,8 @@ struct Variable {
 
 impl LdsLayout {
     pub fn new(plan: &ModulePlan) -> Result<Self> {
-        let (module, mut layout) = (plan.module, Self::default());
+        let module = plan.module;
+        let mut layout = Self::default();
         let is_reserving = |(_, function): (_, &Function)| function.attributes.has("amdgpu-lds-size");
         if !module.globals.values().any(|data| data.space == Space::LOCAL) && !module.definitions().any(is_reserving) {
             return Ok(layout);
@@ -50,7 +56,8 @@ impl LdsLayout {
         let most = u64::from(plan.machine.processor.lds_size());
         let mut end = layout.adopt_stated_addresses(module, most)?;
         for &(kernel, _) in &kernels {
-            end = end.max(stated_size(module, kernel)?.0);
+            let (reserved, _) = stated_size(module, kernel)?;
+            end = end.max(reserved);
         }
         let shared = variables_of(module, most, outlined)?;
         for variable in shared.iter().filter(|variable| variable.size > 0 && !variable.is_absolute) {
@@ -79,20 +86,21 @@ impl LdsLayout {
                 return invalid(module.globals[kernel].location, message);
             }
             let mut dynamic: Vec<Variable> = variables.into_iter().filter(|variable| variable.size == 0).collect();
-            layout.sizes.insert(kernel, (end as u32, !dynamic.is_empty()));
+            layout.sizes.insert(kernel, Size { static_bytes: end as u32, has_dynamic_part: !dynamic.is_empty() });
             dynamic.retain(|variable| !variable.is_absolute);
             if shared.iter().any(|variable| dynamic.iter().any(|other| other.global == variable.global)) {
                 share_dynamic_part.push((kernel, dynamic));
             }
         }
         // Where functions use the dynamic part, it must start at the same place in all their kernels.
-        let start = share_dynamic_part.iter().map(|(kernel, _)| layout.sizes[kernel].0).max().unwrap_or(end as u32);
+        let start =
+            share_dynamic_part.iter().map(|(kernel, _)| layout.sizes[kernel].static_bytes).max().unwrap_or(end as u32);
         let dynamic = || shared.iter().filter(|variable| variable.size == 0 && !variable.is_absolute);
         let all = dynamic().chain(share_dynamic_part.iter().flat_map(|(_, variables)| variables));
         let start = start.next_multiple_of(all.map(|variable| variable.align as u32).max().unwrap_or(1));
         layout.shared.extend(dynamic().map(|variable| (variable.global, start)));
         for (kernel, variables) in share_dynamic_part {
-            layout.sizes.insert(kernel, (start, true));
+            layout.sizes.insert(kernel, Size { static_bytes: start, has_dynamic_part: true });
             layout.own.extend(variables.into_iter().map(|variable| ((kernel, variable.global), start)));
         }
         Ok(layout)
@@ -130,11 +138,11 @@ impl LdsLayout {
     }
 
     pub fn static_size(&self, kernel: Global) -> u32 {
-        self.sizes.get(&kernel).map_or(0, |size| size.0)
+        self.sizes.get(&kernel).map_or(0, |size| size.static_bytes)
     }
 
     pub fn has_dynamic_part(&self, kernel: Global) -> bool {
-        self.sizes.get(&kernel).is_some_and(|size| size.1)
+        self.sizes.get(&kernel).is_some_and(|size| size.has_dynamic_part)
     }
 }
 

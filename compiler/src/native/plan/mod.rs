@@ -7,8 +7,8 @@ use cranelift_entity::SecondaryMap;
 
 use self::lds::LdsLayout;
 use super::abi::{Input, Inputs};
-use super::attributes::KernelLimits;
 use super::machine::Machine;
+use crate::attributes::KernelLimits;
 use crate::module_passes::constructors::is_list_section;
 use crate::{OptLevel, Options};
 use wavekit_ir::error::Result;
@@ -113,8 +113,10 @@ impl<'a> ModulePlan<'a> {
 
     /// `start` and every function of the module that may run within a call of it.
     pub fn reachable_from(&self, start: Global) -> Vec<Global> {
-        let (mut found, mut is_found) = (vec![start], rustc_hash::FxHashSet::from_iter([start]));
-        let (mut next, mut follows_pointers) = (0, false);
+        let mut found = vec![start];
+        let mut is_found = rustc_hash::FxHashSet::from_iter([start]);
+        let mut next = 0;
+        let mut follows_pointers = false;
         while let Some(&caller) = found.get(next) {
             let info = &self.info[caller];
             found.extend(info.callees.iter().filter(|&&callee| is_found.insert(callee)));
@@ -179,8 +181,10 @@ impl<'a> ModulePlan<'a> {
 
     /// Functions after their callees, and for each cycle of calls one function that breaks it.
     fn order_calls(&self) -> (Vec<Global>, SecondaryMap<Global, bool>) {
-        let (mut order, mut is_recursive) = (Vec::new(), SecondaryMap::new());
-        let (mut is_seen, mut is_done) = (SecondaryMap::<Global, bool>::new(), SecondaryMap::<Global, bool>::new());
+        let mut order = Vec::new();
+        let mut is_recursive = SecondaryMap::new();
+        let mut is_seen = SecondaryMap::<Global, bool>::new();
+        let mut is_done = SecondaryMap::<Global, bool>::new();
         let mut stack: Vec<(Global, bool)> = self.functions().map(|(global, _)| (global, false)).collect();
         while let Some((function, is_leaving)) = stack.pop() {
             if is_leaving {
@@ -201,12 +205,13 @@ impl<'a> ModulePlan<'a> {
         // What each function comes to with its inlined calls, and how deeply those nest.
         let mut expansions = SecondaryMap::<Global, (usize, u32)>::new();
         for &global in callees_first {
-            let (data, info) = (&self.module.globals[global], &self.info[global]);
+            let data = &self.module.globals[global];
+            let info = &self.info[global];
             let function = data.function().expect("only functions are ordered");
             let inlined =
                 info.callees.iter().filter(|&&callee| self.info[callee].is_inlined).map(|&callee| expansions[callee]);
-            let (size, depth) = inlined
-                .fold((function.instructions.len(), 0), |own, callee| (own.0 + callee.0, own.1.max(callee.1 + 1)));
+            let size = function.instructions.len() + inlined.clone().map(|(size, _)| size).sum::<usize>();
+            let depth = inlined.map(|(_, depth)| depth + 1).max().unwrap_or(0);
             expansions[global] = (size, depth);
 
             let is_only_use = info.call_sites == 1 && data.is_local() && !info.is_address_taken;
@@ -243,7 +248,8 @@ impl<'a> ModulePlan<'a> {
                 let own = self.info[caller].inputs;
                 let all =
                     self.info[caller].callees.iter().fold(own, |all, &callee| all.union(self.info[callee].inputs));
-                (self.info[caller].inputs, changed) = (all, changed || all != own);
+                self.info[caller].inputs = all;
+                changed |= all != own;
             }
         }
     }
@@ -251,7 +257,7 @@ impl<'a> ModulePlan<'a> {
     fn measure_heights(&mut self, callees_first: &[Global]) {
         for &caller in callees_first {
             let callees = self.info[caller].callees.iter().map(|&callee| &self.info[callee]);
-            let heights = callees.map(|callee| callee.height + u32::from(!callee.is_inlined));
+            let heights = callees.map(|callee| if callee.is_inlined { callee.height } else { callee.height + 1 });
             self.info[caller].height = heights.max().unwrap_or(0);
         }
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use wavekit_isa::Register;
 
 use super::Slots;
-use super::edges::location;
+use super::places::location;
 use super::reserved::clobbers;
 use crate::native::mir::{Block, Function, Kind, Origin, RegClass, Source, Storage, VReg};
 
@@ -89,8 +89,10 @@ impl Checker<'_> {
     }
 
     fn run(&self, block: Block, state: &mut State) -> Result<(), String> {
-        let (function, class) = (self.function, self.class);
-        let (data, is_ours) = (&function.blocks[block], |vreg: VReg| function.vregs[vreg].class == class);
+        let function = self.function;
+        let class = self.class;
+        let data = &function.blocks[block];
+        let is_ours = |vreg: VReg| function.vregs[vreg].class == class;
         for (index, instruction) in data.instructions.iter().enumerate() {
             if let Kind::Moves(moved, moves) = &instruction.kind
                 && *moved == class

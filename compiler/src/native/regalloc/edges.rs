@@ -8,32 +8,11 @@ use rustc_hash::FxHashMap;
 use wavekit_isa::Register;
 
 use super::Slots;
-use super::assign::{Outcome, Snapshot};
 use super::liveness::Liveness;
-use crate::native::mir::{Function, Instruction, Kind, Move, Origin, RegClass, Slice, Source, Storage, VReg};
+use super::places::{Outcome, location, moves_between};
+use crate::native::mir::{Function, Instruction, Kind, Move, Origin, RegClass, Source, Storage, VReg};
 
-pub(super) fn place_of(snapshot: &Snapshot, vreg: VReg) -> Option<u16> {
-    snapshot.iter().find(|&&(other, _)| other == vreg).map(|&(_, first)| first)
-}
-
-/// A word of a virtual register that is in registers from `first` on, or else in its slot.
-pub(super) fn location(class: RegClass, vreg: VReg, first: Option<u16>, word: u8) -> Storage {
-    first.map_or(Storage::Slot(vreg, word), |first| Storage::Register(class.register(first + u16::from(word))))
-}
-
-/// The moves that take `slice` from where its virtual register is to the place of `target`.
-pub(super) fn moves_between(
-    class: RegClass,
-    slice: Slice,
-    from: Option<u16>,
-    target: VReg,
-    to: Option<u16>,
-) -> impl Iterator<Item = Move> {
-    let ends = (0..slice.words)
-        .map(move |word| (location(class, target, to, word), location(class, slice.vreg, from, slice.offset + word)));
-    ends.filter(|(to, from)| to != from).map(|(to, from)| Move { to, from: Origin::Storage(from) })
-}
-
+/// Ends each block with the moves that take its values to where its successor expects them.
 pub(super) fn connect_blocks(function: &mut Function, class: RegClass, outcome: &Outcome) {
     let mut places = SecondaryMap::<VReg, Option<u16>>::new();
     for block in function.blocks.keys() {
@@ -93,10 +72,14 @@ pub(super) fn spill(function: &mut Function, class: RegClass, outcome: &Outcome,
     share_slots(function, class, outcome, liveness)
 }
 
-/// Temporaries share a slot if one is done with, in layout order, before the other starts.
+/// Two virtual registers share a slot if one is done with, in layout order, before the other starts.
 fn share_slots(function: &Function, class: RegClass, outcome: &Outcome, liveness: &Liveness) -> Slots {
-    let (mut spans, mut position) = (FxHashMap::<VReg, (u32, u32)>::default(), 0);
-    let mut touch = |vreg: VReg, position: u32| spans.entry(vreg).or_insert((position, position)).1 = position;
+    let mut spans = FxHashMap::<VReg, (u32, u32)>::default();
+    let mut position = 0;
+    // The first and the last position at which each slot is used.
+    let mut touch = |vreg: VReg, position: u32| {
+        spans.entry(vreg).and_modify(|(_, last)| *last = position).or_insert((position, position));
+    };
     for (block, data) in &function.blocks {
         for instruction in &data.instructions {
             position += 1;
@@ -120,6 +103,7 @@ fn share_slots(function: &Function, class: RegClass, outcome: &Outcome, liveness
     spans.sort_unstable();
 
     let mut slots = Slots::default();
+    // For each size, the slots so far: the position until which each is taken, and its first word.
     let mut by_size = FxHashMap::<u8, BinaryHeap<Reverse<(u32, u32)>>>::default();
     for (start, end, vreg) in spans {
         let words = function.vregs[vreg].words;
@@ -127,7 +111,8 @@ fn share_slots(function: &Function, class: RegClass, outcome: &Outcome, liveness
         let reused = taken.peek().is_some_and(|Reverse((until, _))| *until < start).then(|| taken.pop()).flatten();
         let first = reused.map_or(slots.words, |Reverse((_, first))| first);
         taken.push(Reverse((end, first)));
-        (slots.first_words[vreg], slots.words) = (first, slots.words.max(first + u32::from(words)));
+        slots.first_words[vreg] = first;
+        slots.words = slots.words.max(first + u32::from(words));
         slots.spilled_words += u32::from(words);
     }
     slots

@@ -23,7 +23,8 @@ pub(super) struct Hints {
 
 impl Hints {
     pub fn collect(function: &Function, class: RegClass) -> Self {
-        let (mut hints, mut position) = (Self::default(), 0);
+        let mut hints = Self::default();
+        let mut position = 0;
         let mut defined_at = SecondaryMap::<VReg, u32>::with_capacity(function.vregs.len());
         for block in function.blocks.values() {
             for instruction in &block.instructions {
@@ -42,7 +43,8 @@ impl Hints {
                 }
                 position += 1;
                 for used in instruction.uses.iter().filter(|used| function.vregs[used.slice.vreg].class == class) {
-                    let (vreg, offset) = (used.slice.vreg, used.slice.offset);
+                    let vreg = used.slice.vreg;
+                    let offset = used.slice.offset;
                     match used.constraint {
                         Constraint::Fixed(register) if hints.registers[vreg].is_none() => {
                             hints.registers[vreg] = register.index().checked_sub(offset.into());
@@ -95,13 +97,15 @@ impl Hints {
     /// Lets all that ends up in the same place as `vreg` follow it.
     pub fn note_placed(&mut self, vreg: VReg, register: u16) {
         self.registers[vreg] = Some(register);
-        let (mut inner, mut word) = (vreg, 0);
+        let mut inner = vreg;
+        let mut word = 0;
         for _ in 1..CHAIN {
             let Some((outer, offset)) = self.destinations[inner].filter(|&(outer, _)| self.registers[outer].is_none())
             else {
                 return;
             };
-            (inner, word) = (outer, word + offset);
+            inner = outer;
+            word = word + offset;
             self.registers[outer] = register.checked_add_signed(-word);
         }
     }

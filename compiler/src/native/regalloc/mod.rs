@@ -15,6 +15,7 @@ mod check;
 mod edges;
 mod hints;
 mod liveness;
+mod places;
 mod reserved;
 
 use cranelift_entity::SecondaryMap;

@@ -129,7 +129,8 @@ pub(super) fn reserve_vectors(
     let budget = if function.kernel.is_some() && function.callees.is_empty() { budget } else { budget.max(48) };
     let lanes =
         allocation.slots[RegClass::Scalar].words + allocation.saved(function, RegClass::Scalar).iter().count() as u32;
-    let (mut allowed, named) = (RegisterSet::range(0..budget), named_registers(function, RegClass::Vector));
+    let mut allowed = RegisterSet::range(0..budget);
+    let named = named_registers(function, RegClass::Vector);
     let mut reserve = |fit: RegisterSet| {
         let register = ((allowed - named) & fit).iter().last().ok_or(OutOfRegisters(RegClass::Vector))?;
         allowed -= RegisterSet::run(register, 1);

@@ -74,14 +74,17 @@ pub(crate) struct DenormalModes {
 }
 
 impl DenormalModes {
-    pub const KEEP: u32 = 3;
+    // The bits of a field of the mode register.
+    const KEEP_INPUTS: u32 = 1 << 0;
+    const KEEP_RESULTS: u32 = 1 << 1;
+    pub const KEEP: u32 = Self::KEEP_INPUTS | Self::KEEP_RESULTS;
 
     pub fn read(function: &Function) -> Self {
         let mode = |key: &str| {
             let text = function.attributes.get(key)?;
             let (results, inputs) = text.split_once(',').unwrap_or((text, text));
-            let keeps = |word: &str| u32::from(word != "preserve-sign");
-            Some(keeps(results) << 1 | keeps(inputs))
+            let unless_flushed = |word: &str, bit: u32| if word == "preserve-sign" { 0 } else { bit };
+            Some(unless_flushed(results, Self::KEEP_RESULTS) | unless_flushed(inputs, Self::KEEP_INPUTS))
         };
         // LLVM before 11 spelled the mode as a feature.
         let features = function.attributes.get("target-features").unwrap_or_default();

@@ -1,0 +1,225 @@
+//! The `llvm.amdgcn.*` intrinsics, but for those that cross lanes and the products.
+
+use smallvec::smallvec;
+use wavekit_ir::error::Result;
+use wavekit_ir::{Float, Predicate, Space};
+use wavekit_isa::Opcode::{self, *};
+use wavekit_isa::{HardwareField, WaitCount};
+
+use super::Site;
+use super::signature::TypeRule::{self, *};
+use crate::native::abi::Input;
+use crate::native::lir::{Arguments, Value, Width};
+use crate::native::lower::floats::{CLASS, FIXUP, Family, MANTISSA, RCP};
+use crate::native::lower::{Lowering, Parts};
+use crate::native::machine::CycleCounter;
+
+/// Intrinsics that are one instruction for each float type, with their signatures.
+fn float_instruction(name: &str) -> Option<([Option<Opcode>; 3], TypeRule, &'static [TypeRule])> {
+    let all = |family: Family| family.map(Some);
+    let narrow = |half, single| [Some(half), Some(single), None];
+    Some(match name {
+        "rcp" => (all(RCP), Floats, &[Floats]),
+        "rsq" => (all([v_rsq_f16, v_rsq_f32, v_rsq_f64]), Floats, &[Floats]),
+        "sqrt" => (all([v_sqrt_f16, v_sqrt_f32, v_sqrt_f64]), Floats, &[Floats]),
+        "fract" => (all([v_fract_f16, v_fract_f32, v_fract_f64]), Floats, &[Floats]),
+        "frexp.mant" => (all(MANTISSA), Floats, &[Floats]),
+        "class" => (all(CLASS), Bools, &[Floats, I32]),
+        "div.fixup" => (all(FIXUP), Floats, &[Floats, Floats, Floats]),
+        "div.fmas" => ([None, Some(v_div_fmas_f32), Some(v_div_fmas_f64)], Floats, &[Floats, Floats, Floats, I1]),
+        "exp2" => (narrow(v_exp_f16, v_exp_f32), Floats, &[Floats]),
+        "log" => (narrow(v_log_f16, v_log_f32), Floats, &[Floats]),
+        "sin" => (narrow(v_sin_f16, v_sin_f32), Floats, &[Floats]),
+        "cos" => (narrow(v_cos_f16, v_cos_f32), Floats, &[Floats]),
+        "fmed3" => (narrow(v_med3_f16, v_med3_f32), Floats, &[Floats, Floats, Floats]),
+        _ => return None,
+    })
+}
+
+/// Intrinsics that are one instruction on fixed types.
+fn plain_instruction(name: &str) -> Option<(Opcode, TypeRule, &'static [TypeRule])> {
+    Some(match name {
+        "mbcnt.lo" => (v_mbcnt_lo_u32_b32, I32, &[I32, I32]),
+        "mbcnt.hi" => (v_mbcnt_hi_u32_b32, I32, &[I32, I32]),
+        "mul.u24" => (v_mul_u32_u24, I32, &[I32, I32]),
+        "mul" => (v_mul_i32_i24, I32, &[I32, I32]),
+        "mulhi.u24" => (v_mul_hi_u32_u24, I32, &[I32, I32]),
+        "mulhi" => (v_mul_hi_i32_i24, I32, &[I32, I32]),
+        "ubfe" => (v_bfe_u32, I32, &[I32, I32, I32]),
+        "sbfe" => (v_bfe_i32, I32, &[I32, I32, I32]),
+        "sffbh" => (v_ffbh_i32, I32, &[I32]),
+        "alignbit" => (v_alignbit_b32, I32, &[I32, I32, I32]),
+        "alignbyte" => (v_alignbyte_b32, I32, &[I32, I32, I32]),
+        "perm" => (v_perm_b32, I32, &[I32, I32, I32]),
+        "lerp" => (v_lerp_u8, I32, &[I32, I32, I32]),
+        "sad.u8" => (v_sad_u8, I32, &[I32, I32, I32]),
+        "sad.hi.u8" => (v_sad_hi_u8, I32, &[I32, I32, I32]),
+        "sad.u16" => (v_sad_u16, I32, &[I32, I32, I32]),
+        "msad.u8" => (v_msad_u8, I32, &[I32, I32, I32]),
+        "cvt.pk.u8" => (v_cvt_pk_u8_f32, I32, &[F32, I32, I32]),
+        "qsad.pk.u16.u8" => (v_qsad_pk_u16_u8, I64, &[I64, I32, I64]),
+        "mqsad.pk.u16.u8" => (v_mqsad_pk_u16_u8, I64, &[I64, I32, I64]),
+        "cubeid" => (v_cubeid_f32, F32, &[F32, F32, F32]),
+        "cubema" => (v_cubema_f32, F32, &[F32, F32, F32]),
+        "cubesc" => (v_cubesc_f32, F32, &[F32, F32, F32]),
+        "cubetc" => (v_cubetc_f32, F32, &[F32, F32, F32]),
+        "fmul.legacy" => (v_mul_legacy_f32, F32, &[F32, F32]),
+        "fmad.ftz" => (v_mad_f32, F32, &[F32, F32, F32]),
+        "trig.preop" => (v_trig_preop_f64, F64, &[F64, I32]),
+        _ => return None,
+    })
+}
+
+/// Scalar instructions whose first argument, if any, is their immediate.
+fn scalar_instruction(name: &str) -> Option<(Opcode, TypeRule, &'static [TypeRule])> {
+    Some(match name {
+        "s.barrier" => (s_barrier, Void, &[]),
+        "s.dcache.inv" => (s_dcache_inv, Void, &[]),
+        "s.dcache.inv.vol" => (s_dcache_inv_vol, Void, &[]),
+        "s.dcache.wb" => (s_dcache_wb, Void, &[]),
+        "buffer.wbinvl1" => (buffer_wbinvl1, Void, &[]),
+        "buffer.wbinvl1.vol" => (buffer_wbinvl1_vol, Void, &[]),
+        "s.memtime" => (s_memtime, I64, &[]),
+        "s.memrealtime" => (s_memrealtime, I64, &[]),
+        "s.getpc" => (s_getpc_b64, I64, &[]),
+        "s.waitcnt" => (s_waitcnt, Void, &[Immediate]),
+        "s.sleep" => (s_sleep, Void, &[Immediate]),
+        "s.nop" => (s_nop, Void, &[Immediate]),
+        "s.setprio" => (s_setprio, Void, &[Immediate]),
+        "s.sethalt" => (s_sethalt, Void, &[Immediate]),
+        "s.getreg" => (s_getreg_b32, I32, &[Immediate]),
+        "s.setreg" => (s_setreg_b32, Void, &[Immediate, I32]),
+        "s.sendmsg" => (s_sendmsg, Void, &[Immediate, I32]),
+        "s.sendmsghalt" => (s_sendmsghalt, Void, &[Immediate, I32]),
+        "s.wait.loadcnt" => (s_wait_loadcnt, Void, &[Immediate]),
+        "s.wait.storecnt" => (s_wait_storecnt, Void, &[Immediate]),
+        "s.wait.dscnt" => (s_wait_dscnt, Void, &[Immediate]),
+        "s.wait.kmcnt" => (s_wait_kmcnt, Void, &[Immediate]),
+        "s.barrier.wait" => (s_barrier_wait, Void, &[Immediate]),
+        "endpgm" => (s_endpgm, Void, &[]),
+        _ => return None,
+    })
+}
+
+impl Lowering<'_> {
+    /// None for one that we do not know.
+    pub(super) fn target_intrinsic(&mut self, site: &Site) -> Result<Option<Parts>> {
+        let name = &site.name["amdgcn.".len()..];
+        let result_bits = self.types.element_bits(site.instruction.ty);
+        let first_type = self.argument_type(site, 0);
+        let float = self.types.float(first_type).unwrap_or(Float::Single);
+        if let Some(input) = Input::read_by(name) {
+            let result = match input.words() {
+                1 => I32,
+                _ if name.ends_with(".ptr") && result_bits == 64 => Pointer,
+                _ => I64,
+            };
+            return self.map_elements(site, result, &[], |this, _| this.input(input));
+        }
+        if let Some((opcodes, result, arguments)) = float_instruction(name) {
+            let index = [Float::Half, Float::Single, Float::Double].iter().position(|&known| known == float);
+            let Some(opcode) = index.and_then(|index| opcodes[index]) else { return Ok(None) };
+            return self.map_elements(site, result, arguments, |this, x| Ok(this.b.vector(opcode, x)));
+        }
+        if let Some((opcode, result, arguments)) = plain_instruction(name) {
+            // Some have overloads for other types, which are valid but are not this instruction.
+            if self.check_signature(site, &[result], arguments).is_err() {
+                return Ok(None);
+            }
+            return self.map_elements(site, result, arguments, |this, x| Ok(this.b.vector(opcode, x)));
+        }
+        if let Some((opcode, result, arguments)) = scalar_instruction(name) {
+            self.check_signature(site, &[result], arguments)?;
+            let operands: Arguments =
+                site.arguments.iter().skip(1).map(|&argument| self.scalar(argument)).collect::<Result<_>>()?;
+            let value = self.b.effect(opcode, self.constant_argument(site, 0) as u16, &operands);
+            return Ok(Some(if result == Void { Parts::new() } else { smallvec![value] }));
+        }
+        match name {
+            "wavefrontsize" => self.map_elements(site, I32, &[], |this, _| Ok(this.b.word(this.machine.wave_size))),
+            "groupstaticsize" if self.root.is_kernel => {
+                self.map_elements(site, I32, &[], |this, _| Ok(this.b.word(this.plan.lds.static_size(this.global))))
+            }
+            "is.shared" | "is.private" if self.types.space(first_type) == Some(Space::FLAT) => {
+                self.map_elements(site, I1, &[Pointer], |this, x| {
+                    let aperture = this.aperture(if name == "is.shared" { Space::LOCAL } else { Space::PRIVATE })?;
+                    let high = this.b.extract(x[0], 1);
+                    Ok(this.b.compare(Predicate::Eq, high, aperture))
+                })
+            }
+            // These only keep instructions from moving.
+            "wave.barrier" | "sched.barrier" | "sched.group.barrier" | "iglp.opt" => {
+                self.check_signature(site, &[Void], &vec![Immediate; site.arguments.len()])?;
+                self.wait(WaitCount::NONE);
+                Ok(Some(Parts::new()))
+            }
+            "s.sendmsg.rtn" if matches!(result_bits, 32 | 64) => {
+                self.check_signature(site, &[Int], &[Immediate])?;
+                let opcode = if result_bits == 32 { s_sendmsg_rtn_b32 } else { s_sendmsg_rtn_b64 };
+                Ok(Some(smallvec![self.b.effect(opcode, self.constant_argument(site, 0) as u16 & 0xff, &[])]))
+            }
+            "s.barrier.signal" => {
+                self.check_signature(site, &[Void], &[Immediate])?;
+                let barrier = self.scalar(site.arguments[0])?;
+                self.b.effect(s_barrier_signal, 0, &[barrier]);
+                Ok(Some(Parts::new()))
+            }
+            _ if let Some(parts) = self.product_intrinsic(name, site)? => Ok(Some(parts)),
+            "ldexp" => self.ldexp(site, float),
+            "frexp.exp" => self.map_elements(site, AnyInts, &[Floats], |this, x| {
+                let exponent = this.exponent_of(float, x[0]);
+                Ok(this.resize(exponent, 32, result_bits, true))
+            }),
+            "div.scale" if float.bits() >= 32 && !self.types.is_vector(first_type) => {
+                self.check_signature(site, &[Floats, I1], &[Floats, Floats, Immediate])?;
+                let top = self.scalar(site.arguments[0])?;
+                let bottom = self.scalar(site.arguments[1])?;
+                let chosen = if self.constant_argument(site, 2) == 1 { top } else { bottom };
+                let (scaled, needs_scaling_back) = self.scale_for_division(float, chosen, bottom, top);
+                Ok(Some(smallvec![scaled, needs_scaling_back]))
+            }
+            "cvt.pkrtz" if result_bits == 16 && self.types.bits(site.instruction.ty) == 32 => {
+                self.check_signature(site, &[Floats], &[F32, F32])?;
+                let operands = [self.scalar(site.arguments[0])?, self.scalar(site.arguments[1])?];
+                let packed = self.b.vector(v_cvt_pkrtz_f16_f32, &operands);
+                Ok(Some(self.unpack(site.instruction.ty, &[packed])))
+            }
+            _ => self.cross_lane_intrinsic(name, site),
+        }
+    }
+
+    pub(super) fn cycles(&mut self) -> Value {
+        let mut read = |register, width| {
+            self.b.effect(s_getreg_b32, HardwareField { register, offset: 0, width }.to_simm16(), &[])
+        };
+        match self.machine.cycle_counter() {
+            CycleCounter::ShortRegister => {
+                let low = read(HardwareField::SHADER_CYCLES, 20);
+                self.b.pad(low, Width::PAIR)
+            }
+            // If the high half changes in between, the low one has just passed 0.
+            CycleCounter::RegisterPair => {
+                let halves = [HardwareField::SHADER_CYCLES_HIGH, HardwareField::SHADER_CYCLES];
+                let [before, low, high] = [0, 1, 0].map(|half| read(halves[half], 32));
+                let is_whole = self.b.compare(Predicate::Eq, before, high);
+                let zero = self.b.word(0);
+                let low = self.b.select(is_whole, low, zero);
+                self.b.collect(&[low, high])
+            }
+            CycleCounter::Instruction => self.b.effect(s_memtime, 0, &[]),
+        }
+    }
+
+    pub(super) fn steady_time(&mut self) -> Value {
+        const GET_REALTIME: u16 = 131;
+        match self.machine.has(s_sendmsg_rtn_b64) {
+            true => self.b.effect(s_sendmsg_rtn_b64, GET_REALTIME, &[]),
+            false => self.b.effect(s_memrealtime, 0, &[]),
+        }
+    }
+
+    /// An argument that the signature has shown to be constant; 0 if there is none.
+    pub(super) fn constant_argument(&self, site: &Site, index: usize) -> u64 {
+        site.arguments.get(index).and_then(|&argument| self.module.bits_of(argument)).unwrap_or(0)
+    }
+}

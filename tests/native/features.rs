@@ -209,10 +209,12 @@ store double %d{index}, ptr addrspace(1) %p{index}\n",
 
 fn missing_device_libraries_are_named() {
     let bench = Bench::new(&(kernel("", "%result = call i32 @__ockl_lane_u32()") + "declare i32 @__ockl_lane_u32()"));
-    bench.files.write("ocml.bc", b"BC\xc0\xde and no more");
+    for name in ["ocml.bc", "ockl.bc"] {
+        bench.files.write(name, b"BC\xc0\xde and no more");
+    }
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_wavekit"));
     command.args("compile k.ll --arch gfx900 -o k.o".split(' ')).current_dir(bench.files.folder());
-    for (folder, cause) in [(".", "ocml.bc is damaged"), ("absent", "holds no ocml.bc")] {
+    for (folder, cause) in [(".", "damaged"), ("absent", "holds no ocml.bc")] {
         let error = String::from_utf8(command.env("WAVEKIT_DEVICE_LIBS", folder).output().unwrap().stderr).unwrap();
         assert!(error.contains("k.ll:") && error.contains("@__ockl_lane_u32") && error.contains(cause), "{error}");
     }

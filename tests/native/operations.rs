@@ -118,7 +118,7 @@ fn integer_cases(ty: &str) -> Vec<Case> {
     cases.extend(["smin", "smax", "umin", "umax"].map(|name| intrinsic(ty, name, 2, "")));
     cases.extend(["abs", "ctlz", "cttz"].map(|name| intrinsic(ty, name, 1, ", i1 false")));
     cases.extend(["ctpop", "bitreverse"].map(|name| intrinsic(ty, name, 1, "")));
-    cases.extend((bits % 16 == 0).then(|| intrinsic(ty, "bswap", 1, "")));
+    cases.extend((bits.is_multiple_of(16)).then(|| intrinsic(ty, "bswap", 1, "")));
     cases.extend(["fshl", "fshr"].map(|name| intrinsic(ty, name, 3, "")));
     for name in ["uadd", "sadd", "usub", "ssub", "umul", "smul"] {
         let pair = format!("{{ {ty}, {flags} }}");

@@ -1,6 +1,6 @@
 //! What is wrong with a module, and where.
 
-use crate::{Location, Place};
+use crate::{Location, Place, Sources};
 
 /// Something wrong with the input. [`Sources::locate`](crate::Sources::locate) ties it to a file and a line.
 #[derive(Debug)]
@@ -19,6 +19,18 @@ pub struct LocatedError {
     pub place: Place,
     pub message: String,
     pub is_unsupported: bool,
+}
+
+impl Sources {
+    pub fn locate(&self, error: CompileError) -> Box<LocatedError> {
+        let source = self.containing(error.location);
+        Box::new(LocatedError {
+            file: source.name.clone(),
+            place: source.place(error.location),
+            message: error.message,
+            is_unsupported: error.is_unsupported,
+        })
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Box<CompileError>>;

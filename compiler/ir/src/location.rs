@@ -5,8 +5,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::error::{CompileError, LocatedError};
-
 /// A position in a module's [`Sources`]. The default is the start of the first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Location(pub(crate) u32);
@@ -57,7 +55,7 @@ impl Source {
         Some((line as u32, offset - line_starts[line - 1] + 1))
     }
 
-    fn place(&self, location: Location) -> Place {
+    pub(crate) fn place(&self, location: Location) -> Place {
         let offset = location.0 - self.start;
         match &self.contents {
             Contents::Text { text, .. } => Place::Text { text: text.clone(), offset: offset as usize },
@@ -117,15 +115,5 @@ impl Sources {
 
     pub fn containing(&self, location: Location) -> &Source {
         &self.0[self.0.partition_point(|source| source.start <= location.0) - 1]
-    }
-
-    pub fn locate(&self, error: CompileError) -> Box<LocatedError> {
-        let source = self.containing(error.location);
-        Box::new(LocatedError {
-            file: source.name.clone(),
-            place: source.place(error.location),
-            message: error.message,
-            is_unsupported: error.is_unsupported,
-        })
     }
 }

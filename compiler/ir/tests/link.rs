@@ -9,7 +9,7 @@ const CASES: &[(&str, &str, &str)] = &[
         "declarations take definitions",
         "@v = external addrspace(1) global i32
          declare i32 @f(i32)
-         define i32 @g() { %x = load i32, ptr addrspace(1) @v\n %y = call i32 @f(i32 %x)\n ret i32 %y }",
+         define i32 @g() { %x = load i32, ptr addrspace(1) @v, align 4\n %y = call i32 @f(i32 %x)\n ret i32 %y }",
         "@v = addrspace(1) global i32 7
          declare i32 @g()
          define i32 @f(i32 %x) { %y = call i32 @g()\n ret i32 %y }",

@@ -4,10 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::attributes::AttributeTable;
 use super::codes::{self, block, field, module};
-use super::constants::{ConstantRecord, read_constants};
-use super::metadata::MetadataTable;
-use super::reader::Reader;
 use super::stream::{Block, Cursor, Item, Presets, Record};
+use super::tables::{ConstantRecord, MetadataTable, read_constants};
 use super::types::{TypeEntry, read_types};
 use super::{OrDamaged, damaged, text_of};
 use crate::error::{LocatedError, Result, unsupported};
@@ -33,7 +31,7 @@ pub struct File {
     /// The address space of an `alloca` that names none.
     pub(super) stack_space: Space,
     /// The symbols that it defines for other modules.
-    exports: FxHashMap<String, usize>,
+    pub(super) exports: FxHashMap<String, usize>,
     /// Any number of records could point at one long name, but only a symbol and its COMDAT do.
     name_bytes_left: u64,
 }
@@ -74,19 +72,6 @@ impl File {
             Ok(()) => Ok(File { bytes, ..file }),
             Err(error) => Err(file.empty.sources.locate(*error)),
         }
-    }
-
-    /// The whole module.
-    pub fn read(&self) -> std::result::Result<Module, Box<LocatedError>> {
-        Reader::new(self).read(0..self.symbols.len(), true)
-    }
-
-    /// A module of those of `names` that the file defines, with all that they refer to.
-    pub fn read_needed<'n>(
-        &self,
-        names: impl Iterator<Item = &'n str>,
-    ) -> std::result::Result<Module, Box<LocatedError>> {
-        Reader::new(self).read(names.filter_map(|name| self.exports.get(name).copied()), false)
     }
 
     /// The names that it defines for other modules.

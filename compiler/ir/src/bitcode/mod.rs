@@ -8,13 +8,10 @@
 
 mod attributes;
 mod codes;
-mod constants;
 mod file;
-mod function;
-mod instructions;
-mod metadata;
 mod reader;
 mod stream;
+mod tables;
 mod types;
 
 pub use file::File;

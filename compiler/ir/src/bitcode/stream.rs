@@ -86,7 +86,7 @@ impl<'a> Cursor<'a> {
         let more = 1 << bits.checked_sub(1)?;
         loop {
             let chunk = self.fixed(bits)?;
-            number = number | (chunk & !more).checked_shl(shift)?;
+            number |= (chunk & !more).checked_shl(shift)?;
             shift = shift + bits - 1;
             if chunk & more == 0 {
                 return Some(number);

@@ -1,53 +1,10 @@
 //! Functions, and the names within them.
 
-use rustc_hash::FxHashMap;
-
 use super::lexer::Token;
-use super::parser::{Forward, Parser, Spelling, check_defined};
+use super::names::{Forward, Scope, Spelling, check_defined};
+use super::parser::Parser;
 use crate::error::{Result, invalid, unsupported};
 use crate::{Block, FunctionBuilder, Instruction, Local, Location, Name, Parameter, Type};
-
-/// The function being read.
-pub(super) struct Scope<'a> {
-    builder: FunctionBuilder,
-    local_names: FxHashMap<Spelling<'a>, Forward<Local>>,
-    block_names: FxHashMap<Spelling<'a>, Forward<Block>>,
-    /// The number that the next value or block without a name gets.
-    next_number: u32,
-}
-
-impl<'a> Scope<'a> {
-    pub fn new(result: Type) -> Self {
-        Scope {
-            builder: FunctionBuilder::new(result),
-            local_names: FxHashMap::default(),
-            block_names: FxHashMap::default(),
-            next_number: 0,
-        }
-    }
-
-    fn name_or_number(&mut self, name: Option<Spelling<'a>>) -> Spelling<'a> {
-        let name = name.unwrap_or(Spelling::Number(self.next_number));
-        if let Spelling::Number(number) = name {
-            self.next_number = number.saturating_add(1);
-        }
-        name
-    }
-
-    fn local(&mut self, name: Spelling<'a>, ty: Type, location: Location) -> &mut Forward<Local> {
-        let declare = || Forward { id: self.builder.add_local(ty, name.into()), undefined_at: Some(location) };
-        self.local_names.entry(name).or_insert_with(declare)
-    }
-
-    fn block(&mut self, name: Spelling<'a>, location: Location) -> &mut Forward<Block> {
-        let declare = || Forward { id: self.builder.add_block(name.into()), undefined_at: Some(location) };
-        self.block_names.entry(name).or_insert_with(declare)
-    }
-
-    fn type_of(&self, local: Local) -> Type {
-        self.builder.function.locals[local].ty
-    }
-}
 
 impl<'a> Parser<'a> {
     pub(super) fn use_local(&mut self, ty: Type) -> Result<Local> {

@@ -1,7 +1,8 @@
 //! What stands at the top level of a module.
 
 use super::lexer::{Token, unescape_text};
-use super::parser::{Forward, Parser, Spelling, check_defined};
+use super::names::{Forward, Spelling, check_defined};
+use super::parser::Parser;
 use crate::error::{Result, invalid, unsupported};
 use crate::{Attributes, DataLayout, Definition, Global, GlobalData, Linkage, Module, Op, Space, Variable, Visibility};
 

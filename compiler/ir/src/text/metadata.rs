@@ -1,7 +1,8 @@
 //! Metadata. Tuples are kept, and of debug information what leads to a line.
 
 use super::lexer::Token;
-use super::parser::{Forward, Parser};
+use super::names::Forward;
+use super::parser::Parser;
 use crate::error::{Result, invalid};
 use crate::{DebugNode, Metadata, Node};
 

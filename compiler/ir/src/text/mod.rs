@@ -7,6 +7,7 @@ mod globals;
 mod instructions;
 mod lexer;
 mod metadata;
+mod names;
 mod outline;
 mod parser;
 mod print;

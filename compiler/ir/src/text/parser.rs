@@ -5,10 +5,10 @@
 use logos::{Lexer, Logos};
 use rustc_hash::FxHashMap;
 
-use super::function::Scope;
 use super::lexer::{Token, unescape_text};
+use super::names::{Forward, Scope, Spelling};
 use crate::error::{LocatedError, Result, invalid};
-use crate::{Attributes, Global, Location, Module, Name, Node, Sources, Space, Type, limits};
+use crate::{Attributes, Global, Location, Module, Node, Sources, Space, Type, limits};
 
 /// Messages call the text `name`.
 pub fn parse(name: &str, text: &str) -> std::result::Result<Module, Box<LocatedError>> {
@@ -16,47 +16,6 @@ pub fn parse(name: &str, text: &str) -> std::result::Result<Module, Box<LocatedE
     match parser.whole_text() {
         Ok(()) => Ok(parser.complete()),
         Err(error) => Err(parser.module.sources.locate(*error)),
-    }
-}
-
-/// What follows `%` or `@`, without quotes but with its escapes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Spelling<'a> {
-    Number(u32),
-    Text(&'a str),
-}
-
-impl From<Spelling<'_>> for Name {
-    #[inline]
-    fn from(spelling: Spelling) -> Name {
-        match spelling {
-            Spelling::Number(number) => Name::Number(number),
-            Spelling::Text(text) if text.contains('\\') => Name::Text(unescape_text(text).into()),
-            Spelling::Text(text) => Name::Text(text.into()),
-        }
-    }
-}
-
-impl std::fmt::Display for Spelling<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        Name::from(*self).fmt(f)
-    }
-}
-
-/// Something that may be used before it is defined.
-#[derive(Clone, Copy)]
-pub(super) struct Forward<T> {
-    pub id: T,
-    /// Where it was first used, until it is defined.
-    pub undefined_at: Option<Location>,
-}
-
-/// Fails at the first use of a name that was never defined.
-pub(super) fn check_defined<K: std::fmt::Display, T>(names: &FxHashMap<K, Forward<T>>, what: &str) -> Result<()> {
-    let uses = names.iter().filter_map(|(name, entry)| Some((entry.undefined_at?, name)));
-    match uses.min_by_key(|&(location, _)| location) {
-        Some((location, name)) => invalid(location, format!("{what}{name} is used but never defined")),
-        None => Ok(()),
     }
 }
 

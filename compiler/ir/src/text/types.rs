@@ -1,7 +1,8 @@
 //! Types, with typed or opaque pointers.
 
 use super::lexer::Token;
-use super::parser::{Forward, Parser, Spelling};
+use super::names::{Forward, Spelling};
+use super::parser::Parser;
 use crate::error::{Result, invalid, unsupported};
 use crate::{Float, Kind, Location, Space, Type};
 

@@ -24,13 +24,13 @@ impl Combiner<'_> {
         {
             if let Some(inner) = self.without_sign_operation(arguments[index], ty, Op::Xor) {
                 arguments[index] = inner;
-                modifiers.negated = modifiers.negated | 1 << index;
+                modifiers.negated |= 1 << index;
             }
             if let Some(inner) =
                 self.without_sign_operation(arguments[index], ty, Op::And).filter(|_| !info.is_packed())
             {
                 arguments[index] = inner;
-                modifiers.absolute = modifiers.absolute | 1 << index;
+                modifiers.absolute |= 1 << index;
             }
         }
         if info.has(Flags::OP_SEL) || info.half_registers() != 0 {
@@ -39,7 +39,7 @@ impl Combiner<'_> {
             {
                 if let Some((whole, 16)) = self.function.with_constant(arguments[index], Op::ShiftRight) {
                     arguments[index] = whole;
-                    modifiers.high_halves = modifiers.high_halves | 1 << index;
+                    modifiers.high_halves |= 1 << index;
                 }
             }
         } else if info.has_sdwa_form() && !sources.contains(&Type::Mask) && self.machine.reads_register_parts() {

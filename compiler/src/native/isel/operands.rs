@@ -390,8 +390,8 @@ impl Selector<'_> {
                     && *bits >> half == *bits & low_mask(half)
                     && self.machine.is_inline(*bits >> half, info.sources()[index])
                 {
-                    *bits = *bits >> half;
-                    inst.op_sel_hi = inst.op_sel_hi & !(1 << index);
+                    *bits >>= half;
+                    inst.op_sel_hi &= !(1 << index);
                 }
             }
         }

@@ -4,18 +4,11 @@ use smallvec::smallvec;
 use wavekit_isa::{Faults, Opcode};
 
 use super::floats::{MAX, MIN};
-use super::memory::Place;
+use super::memory::{AccessKind, Place};
 use super::{Lowering, Parts};
 use crate::native::lir::{Block, Coherence, Op, Segment, Value, Width, low_mask};
 use wavekit_ir::error::Result;
 use wavekit_ir::{self as ir, Access, Atomicity, Binary, Instruction, Ordering, Predicate, Rmw, Scope, Space, Type};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Load,
-    Store,
-    Update,
-}
 
 impl Lowering<'_> {
     pub(super) fn fence(&mut self, Atomicity { ordering, scope }: Atomicity) {
@@ -35,7 +28,7 @@ impl Lowering<'_> {
         ty: Type,
         pointer: ir::Value,
         access: Access,
-        kind: Kind,
+        kind: AccessKind,
         perform: impl FnOnce(&mut Self, Place) -> Result<T>,
     ) -> Result<T> {
         let mut place = self.place(pointer, access.align.map_or(self.types.align(ty), u64::from))?;
@@ -58,15 +51,15 @@ impl Lowering<'_> {
             false => Coherence::Any,
         };
         if ordering.releases() {
-            if kind == Kind::Load { self.complete(scope) } else { self.release(scope) }
+            if kind == AccessKind::Load { self.complete(scope) } else { self.release(scope) }
         }
         // GFX12 can let a store that leaves the device overtake earlier accesses.
         let goes_far = place.coherence >= Coherence::System && place.segment != Segment::Local;
-        if kind == Kind::Store && goes_far && self.machine.has_fault(Faults::SYSTEM_STORE_OVERTAKES) {
+        if kind == AccessKind::Store && goes_far && self.machine.has_fault(Faults::SYSTEM_STORE_OVERTAKES) {
             self.wait_for_memory(0);
         }
         let result = perform(self, place)?;
-        if ordering.acquires() && kind != Kind::Store {
+        if ordering.acquires() && kind != AccessKind::Store {
             self.complete(scope);
             self.invalidate(scope);
         } else if is_volatile && place.segment != Segment::Local {
@@ -125,7 +118,7 @@ impl Lowering<'_> {
             this.store_value(ty, &new, place);
             Ok(old)
         };
-        self.access_memory(ty, instruction.operands[0], access, Kind::Update, |this, place| match place.segment {
+        self.access_memory(ty, instruction.operands[0], access, AccessKind::Update, |this, place| match place.segment {
             Segment::Private => plainly(this, place),
             // The hardware drops a 64-bit flat atomic whose address turns out to be private.
             Segment::Flat if this.module.may_update_private_pair(this.instance.function, instruction) => {

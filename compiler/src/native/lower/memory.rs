@@ -4,11 +4,18 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::values::pieces;
-use super::{Lowering, Parts, atomics};
+use super::{Lowering, Parts};
 use crate::native::lir::{Arguments, Coherence, Memory, Op, Segment, Value, Width};
 use crate::native::machine::Machine;
 use wavekit_ir::error::Result;
 use wavekit_ir::{self as ir, Access, Binary, Cast, Instruction, Kind, Space, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum AccessKind {
+    Load,
+    Store,
+    Update,
+}
 
 /// An address, with what is known about accesses to it.
 #[derive(Clone, Copy)]
@@ -153,7 +160,7 @@ impl Lowering<'_> {
             return self.parts(value);
         }
         let is_invariant = load.flags.is_invariant || self.is_read_only(pointer);
-        self.access_memory(ty, pointer, access, atomics::Kind::Load, |this, mut place| {
+        self.access_memory(ty, pointer, access, AccessKind::Load, |this, mut place| {
             if is_invariant && place.segment == Segment::Global && !place.is_ordered {
                 place.segment = Segment::Constant;
             }
@@ -188,7 +195,7 @@ impl Lowering<'_> {
     pub(super) fn store(&mut self, value: ir::Value, pointer: ir::Value, access: Access) -> Result<()> {
         let ty = self.type_of(value);
         let parts = self.parts(value)?;
-        self.access_memory(ty, pointer, access, atomics::Kind::Store, |this, place| {
+        self.access_memory(ty, pointer, access, AccessKind::Store, |this, place| {
             this.store_value(ty, &parts, place);
             Ok(())
         })
@@ -211,7 +218,7 @@ impl Lowering<'_> {
             let place = self.advance(place, offset);
             let bits = self.types.bits(piece);
             // Others read the last byte whole, as they do a stored `i1`.
-            if let Some(last) = words.last_mut().filter(|_| bits % 8 != 0) {
+            if let Some(last) = words.last_mut().filter(|_| !bits.is_multiple_of(8)) {
                 *last = self.b.with(Op::And, *last, (1 << (bits % 32)) - 1);
             }
             self.store_bytes(place, &words, bits.div_ceil(8));

@@ -72,7 +72,7 @@ fn redirect(slice: &mut Slice, usages: &SecondaryMap<VReg, Usage>) {
     let Some(first) = usage.first_part else { return };
     if let Some((index, (start, _))) = usage.parts(slice.offset + 1).enumerate().last() {
         slice.vreg = VReg(first.0 + index as u32);
-        slice.offset = slice.offset - start;
+        slice.offset -= start;
     }
 }
 

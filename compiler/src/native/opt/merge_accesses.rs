@@ -154,7 +154,7 @@ impl Merger<'_> {
         let mut whole = Memory { align: first.align.max(known_align), ..first };
         for (count, pair) in (2..).zip(accesses.windows(2)) {
             let next = pair[1].memory;
-            let straddles_words = whole.bytes % next.bytes.min(4) != 0;
+            let straddles_words = !whole.bytes.is_multiple_of(next.bytes.min(4));
             if pair[0].end() != next.offset.into() || whole.bytes + next.bytes > WIDEST || straddles_words {
                 break;
             }

@@ -105,7 +105,7 @@ impl Hints {
                 return;
             };
             inner = outer;
-            word = word + offset;
+            word += offset;
             self.registers[outer] = register.checked_add_signed(-word);
         }
     }

@@ -14,8 +14,11 @@ use crate::native::lower::floats::{CLASS, FIXUP, Family, MANTISSA, RCP};
 use crate::native::lower::{Lowering, Parts};
 use crate::native::machine::CycleCounter;
 
+/// For f16, f32 and f64.
+type ByFloat = [Option<Opcode>; 3];
+
 /// Intrinsics that are one instruction for each float type, with their signatures.
-fn float_instruction(name: &str) -> Option<([Option<Opcode>; 3], TypeRule, &'static [TypeRule])> {
+fn float_instruction(name: &str) -> Option<(ByFloat, TypeRule, &'static [TypeRule])> {
     let all = |family: Family| family.map(Some);
     let narrow = |half, single| [Some(half), Some(single), None];
     Some(match name {

@@ -1,11 +1,17 @@
 //! Builds a module of some of a file's symbols.
 
+mod attributes;
+mod constants;
+mod function;
+mod instructions;
+mod metadata;
+
 use rustc_hash::FxHashMap;
 
+use self::constants::Built;
 use super::codes::{self, field, module};
-use super::constants::{Built, ConstantRecord};
 use super::file::{File, Symbol};
-use super::metadata::MetadataTable;
+use super::tables::{ConstantRecord, MetadataTable};
 use super::types::TypeEntry;
 use super::{OrDamaged, alignment, damaged};
 use crate::error::{LocatedError, Result, invalid, unsupported};
@@ -14,7 +20,22 @@ use crate::{
     Variable, Visibility,
 };
 
-pub(super) struct Reader<'f> {
+impl File {
+    /// The whole module.
+    pub fn read(&self) -> std::result::Result<Module, Box<LocatedError>> {
+        Reader::new(self).read(0..self.symbols.len(), true)
+    }
+
+    /// A module of those of `names` that the file defines, with all that they refer to.
+    pub fn read_needed<'n>(
+        &self,
+        names: impl Iterator<Item = &'n str>,
+    ) -> std::result::Result<Module, Box<LocatedError>> {
+        Reader::new(self).read(names.filter_map(|name| self.exports.get(name).copied()), false)
+    }
+}
+
+struct Reader<'f> {
     pub file: &'f File,
     pub module: Module,
     /// Of the symbol or the instruction that is being read.

@@ -2,19 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::attributes::skip_range;
-use super::codes::{self, constant, keyword_in};
-use super::reader::Reader;
-use super::stream::Record;
-use super::{OrDamaged, bytes_of, damaged, signed, text_of};
+use super::Reader;
+use crate::bitcode::attributes::skip_range;
+use crate::bitcode::codes::{self, constant, keyword_in};
+use crate::bitcode::stream::Record;
+use crate::bitcode::tables::ConstantRecord;
+use crate::bitcode::{OrDamaged, bytes_of, damaged, signed, text_of};
 use crate::error::{Result, invalid, unsupported};
 use crate::{Constant, ConstantKind, InlineAsm, Instruction, Kind, Op, Type, Value, limits};
-
-pub(super) struct ConstantRecord {
-    /// The number of its type. Until a record sets one, that is `i32`.
-    ty: Option<u64>,
-    record: Record,
-}
 
 /// A constant that has been built, and how large it is when it is written out.
 #[derive(Clone, Copy)]
@@ -26,18 +21,6 @@ pub(super) struct Built {
 
 /// Constants share their members, so walking one could take twice as long with each level. Text this large is refused too.
 const MOST_PARTS: u64 = 1 << 28;
-
-pub(super) fn read_constants(records: Vec<Record>) -> Vec<ConstantRecord> {
-    let mut ty = None;
-    let mut constants = Vec::new();
-    for record in records {
-        match record.code {
-            constant::SET_TYPE => ty = record.fields.first().copied(),
-            _ => constants.push(ConstantRecord { ty, record }),
-        }
-    }
-    constants
-}
 
 impl Reader<'_> {
     /// The value of that number, which is a symbol's address or another constant.

@@ -1,65 +1,12 @@
 //! Metadata. As from text, tuples are kept, and of debug information what leads to a line.
 
-use rustc_hash::FxHashMap;
-
-use super::codes::metadata as code;
-use super::reader::Reader;
-use super::stream::{Cursor, Item, Record};
-use super::{OrDamaged, text_of};
+use super::Reader;
+use crate::bitcode::OrDamaged;
+use crate::bitcode::codes::metadata as code;
+use crate::bitcode::stream::Record;
+use crate::bitcode::tables::Entry;
 use crate::error::Result;
 use crate::{DebugNode, Metadata, Node};
-
-#[derive(Default)]
-pub(super) struct MetadataTable {
-    /// By their numbers.
-    entries: Vec<Entry>,
-    pub named: Vec<(String, Vec<u64>)>,
-    /// For a variable or a declaration, by its number: pairs of a kind and a node.
-    pub attachments: FxHashMap<u64, Vec<u64>>,
-}
-
-enum Entry {
-    Text(String),
-    Record(Record),
-}
-
-impl MetadataTable {
-    pub fn add(&mut self, mut cursor: Cursor) -> Option<()> {
-        let mut name = None;
-        loop {
-            let record = match cursor.next()? {
-                Item::Record(record) => record,
-                Item::Block(_) => continue,
-                Item::End => return Some(()),
-            };
-            match (record.code, &record.fields[..]) {
-                (code::STRINGS, &[count, start]) => self.add_strings(cursor.blob, count, start)?,
-                (code::NAME, letters) => name = Some(text_of(letters)),
-                (code::NAMED_NODE, _) => self.named.push((name.take()?, record.fields)),
-                (code::DECLARATION_ATTACHMENT, [symbol, pairs @ ..]) => {
-                    _ = self.attachments.insert(*symbol, pairs.to_vec())
-                }
-                (code::KIND | code::INDEX_OFFSET | code::INDEX, _) => {}
-                _ => self.entries.push(Entry::Record(record)),
-            }
-        }
-    }
-
-    /// The blob has the lengths of all the strings, and from `start` on their bytes.
-    fn add_strings(&mut self, blob: &[u8], count: u64, start: u64) -> Option<()> {
-        let (lengths, mut letters) = blob.split_at_checked(start as usize)?;
-        let mut lengths = Cursor::over(lengths);
-        for _ in 0..count {
-            let text = letters.split_off(..lengths.variable(6)? as usize)?;
-            self.entries.push(Entry::Text(String::from_utf8_lossy(text).into_owned()));
-        }
-        Some(())
-    }
-
-    pub fn len(&self) -> u64 {
-        self.entries.len() as u64
-    }
-}
 
 impl Reader<'_> {
     /// An entry of the file, or of the function that is being read.

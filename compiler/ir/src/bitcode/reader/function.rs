@@ -6,12 +6,12 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::codes::{block, function as code, value_name};
-use super::constants::read_constants;
-use super::metadata::MetadataTable;
-use super::reader::Reader;
-use super::stream::{self, Cursor, Item, Record};
-use super::{OrDamaged, damaged, text_of};
+use super::Reader;
+use crate::bitcode::codes::{block, function as code, value_name};
+use crate::bitcode::stream::{self, Cursor, Item, Record};
+use crate::bitcode::tables::MetadataTable;
+use crate::bitcode::tables::read_constants;
+use crate::bitcode::{OrDamaged, damaged, text_of};
 use crate::error::Result;
 use crate::{Block, FunctionBuilder, GlobalData, Local, Name, Node, Type, Value};
 

@@ -5,11 +5,11 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::codes::{self, function as code, keyword_in};
+use super::Reader;
 use super::function::Body;
-use super::reader::Reader;
-use super::stream::Record;
-use super::{OrDamaged, alignment, signed};
+use crate::bitcode::codes::{self, function as code, keyword_in};
+use crate::bitcode::stream::Record;
+use crate::bitcode::{OrDamaged, alignment, signed};
 use crate::error::{Result, unsupported};
 use crate::{
     Access, Atomicity, Binary, Block, Call, ConstantKind, Flags, Instruction, Kind, Op, Scope, Space, Type, Value,

@@ -22,7 +22,7 @@ pub use wavekit_formats::fat::Label;
 pub use wavekit_formats::fat::compressed::{Compression, Version as CompressionVersion};
 pub use wavekit_isa::{Occupancy, Resource};
 pub use wavekit_packager::{
-    ArgumentInfo, Binary, Bundle, BundleFormat, Entry, EntryKind, Error, FileKind, Finding, FindingKind, Function,
-    Instruction, KernelFilter, KernelInfo, Listing, Report, Selection, Severity, Sizes, Summary, TargetSummary,
-    TrimOptions, Trimmed, Verdict, compress,
+    ArgumentInfo, Binary, Bundle, BundleFormat, Entry, EntryKind, Error, FileKind, Finding,
+    FindingKind, Function, Instruction, KernelFilter, KernelInfo, Listing, Report, Selection,
+    Severity, Sizes, Summary, TargetSummary, TrimOptions, Trimmed, Verdict, compress,
 };

@@ -58,14 +58,21 @@ pub use embed::{embed, embed_with};
 pub use wavekit_compiler::{Backend, Diagnostic, Language, OptLevel, Options, Source, SourceError};
 pub use wavekit_isa::{CodeObjectVersion, Target, TargetError};
 pub use wavekit_runtime::{
-    Arg, Buffer, Checks, Device, Error, Event, Fault, Finding, Grid, Kernel, Launch, LaunchOptions, Module, Profile,
-    Stats, Stream, Trace, UnknownCheck, WaveTrace, findings,
+    Arg, Buffer, Checks, Device, Error, Event, Fault, Finding, Grid, Kernel, Launch, LaunchOptions,
+    Module, Profile, Stats, Stream, Trace, UnknownCheck, WaveTrace, findings,
 };
 
-/// The bytes of the fat binary that the build script has made under this name with `embed`, for [`Device::load`].
+/// The bytes of the fat binary that the build script has made under this name with `embed`, for
+/// [`Device::load`].
 #[macro_export]
 macro_rules! embedded {
     ($name:literal) => {
-        ::core::include_bytes!(::core::concat!(::core::env!("OUT_DIR"), "/", $name, ".hipfb")).as_slice()
+        ::core::include_bytes!(::core::concat!(
+            ::core::env!("OUT_DIR"),
+            "/",
+            $name,
+            ".hipfb"
+        ))
+        .as_slice()
     };
 }

@@ -1,14 +1,15 @@
 //! The library that `wavekit exec` preloads.
 //!
-//! The compiler takes this for a program, and would reach any thread-local from here in a way that a library cannot.
-//! So there is nothing here but jumps to `wavekit_driver`.
+//! The compiler takes this for a program, and would reach any thread-local from here in a way that
+//! a library cannot. So there is nothing here but jumps to `wavekit_driver`.
 
 #![cfg_attr(preload, no_main)]
 
 #[cfg(preload)]
 wavekit_driver::interpose!();
 
-// Where the library starts if it is run. Nothing is relocated then, so it can only make system calls.
+// Where the library starts if it is run. Nothing is relocated then, so it can only make system
+// calls.
 #[cfg(preload)]
 std::arch::global_asm!(
     ".globl refuse_to_run",

@@ -20,7 +20,8 @@ pub const PARTS: [&str; 4] = ["compiler", "quality", "growth", "judge"];
 
 /// `words` choose the processor, and files of the corpus or shapes.
 pub fn report(part: &str, words: &[&str]) -> Result<()> {
-    let (processors, words): (Vec<&str>, Vec<&str>) = words.iter().partition(|word| word.starts_with("gfx"));
+    let (processors, words): (Vec<&str>, Vec<&str>) =
+        words.iter().partition(|word| word.starts_with("gfx"));
     let target: Target = processors.first().unwrap_or(&"gfx900").parse()?;
     match part {
         "compiler" => timing::report(target, &corpus::prepare(target, &words, Wanted::Objects)?),
@@ -31,16 +32,30 @@ pub fn report(part: &str, words: &[&str]) -> Result<()> {
 }
 
 fn report_growth(target: Target, words: &[&str]) -> Result<()> {
-    println!("| One kernel of | Size | ms | Ten times the size, ms | Ratio |\n|---|--:|--:|--:|--:|");
+    println!(
+        "| One kernel of | Size | ms | Ten times the size, ms | Ratio |\n|---|--:|--:|--:|--:|"
+    );
     let options = Options::new(target);
-    for shape in shapes::SHAPES.iter().filter(|shape| words.iter().all(|word| shape.name.contains(word))) {
-        let (size, unit) = if shape.is_straight { (10_000, "instructions") } else { (1000, "blocks") };
-        let [small, large] = [size, 10 * size].map(|size| Source::new(shape.name, Language::Ir, shape.kernel(size)));
+    for shape in shapes::SHAPES
+        .iter()
+        .filter(|shape| words.iter().all(|word| shape.name.contains(word)))
+    {
+        let (size, unit) = if shape.is_straight {
+            (10_000, "instructions")
+        } else {
+            (1000, "blocks")
+        };
+        let [small, large] =
+            [size, 10 * size].map(|size| Source::new(shape.name, Language::Ir, shape.kernel(size)));
         let small = small?;
         let large = large?;
         let compile = |source| Ok(wavekit_compiler::compile(source, &options).map(drop)?);
         let [small, large] = crate::race(3, || compile(&small), || compile(&large))?;
-        println!("| {} | {size} {unit} | {small:.1} | {large:.1} | {:.1} |", shape.name, large / small);
+        println!(
+            "| {} | {size} {unit} | {small:.1} | {large:.1} | {:.1} |",
+            shape.name,
+            large / small
+        );
     }
     Ok(())
 }

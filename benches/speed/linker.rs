@@ -15,14 +15,30 @@ pub fn report() -> Result<()> {
     let scratch = Scratch::default();
     scratch.write("part.cl", include_str!("kernels/part.cl"));
     println!("`wavekit link` beside `{}`\n", LD_LLD.name);
-    println!("| Objects | wavekit, ms | ld.lld, ms | Times as fast | Heap, MB |\n|---|--:|--:|--:|--:|");
-    for (name, define) in [("that stand alone", "ALONE"), ("that each call the next", "CALLS")] {
-        run(&mut command(WAVEKIT, &scratch, &format!("compile part.cl --arch gfx900 -D {define}")))?;
+    println!(
+        "| Objects | wavekit, ms | ld.lld, ms | Times as fast | Heap, MB |\n|---|--:|--:|--:|--:|"
+    );
+    for (name, define) in [
+        ("that stand alone", "ALONE"),
+        ("that each call the next", "CALLS"),
+    ] {
+        run(&mut command(
+            WAVEKIT,
+            &scratch,
+            &format!("compile part.cl --arch gfx900 -D {define}"),
+        ))?;
         let template = scratch.read("part.o");
         for count in [500, 5000] {
             let names: Vec<String> = (0..count).map(|index| format!("{index}.o")).collect();
             for (index, name) in names.iter().enumerate() {
-                scratch.write(name, numbered(numbered(template.clone(), b"SELF", index), b"NEXT", (index + 1) % count));
+                scratch.write(
+                    name,
+                    numbered(
+                        numbered(template.clone(), b"SELF", index),
+                        b"NEXT",
+                        (index + 1) % count,
+                    ),
+                );
             }
             let with_inputs = |mut command: Command| {
                 command.args(&names);
@@ -31,7 +47,11 @@ pub fn report() -> Result<()> {
             let mut ours = with_inputs(command(WAVEKIT, &scratch, "link -o ours"));
             let mut peer = with_inputs(command(&lld, &scratch, "-shared --no-undefined -o peer"));
             let [time, peer] = race(ROUNDS, || run(&mut ours), || run(&mut peer))?;
-            println!("| {count} {name} | {time:.1} | {peer:.1} | {:.1} | {:.0} |", peer / time, peak_heap(&mut ours)?);
+            println!(
+                "| {count} {name} | {time:.1} | {peer:.1} | {:.1} | {:.0} |",
+                peer / time,
+                peak_heap(&mut ours)?
+            );
         }
     }
     println!();

@@ -1,5 +1,5 @@
-//! Times the emulator beside PoCL and Oclgrind, our tools beside LLVM's, launches beside HIP's, and device enqueue.
-//! `docs/performance.md` has the method.
+//! Times the emulator beside PoCL and Oclgrind, our tools beside LLVM's, launches beside HIP's, and
+//! device enqueue. `docs/performance.md` has the method.
 //!
 //! `cargo bench` runs them all, and `cargo bench -- WORD...` only the part or the kernels named.
 
@@ -19,12 +19,25 @@ use anyhow::{Result, ensure};
 use std::time::{Duration, Instant};
 use workloads::Workload;
 
-const PARTS: [&str; 7] = ["enqueue", "hip", "emulator", "checks", "start", "linker", "packaging"];
+const PARTS: [&str; 7] = [
+    "enqueue",
+    "hip",
+    "emulator",
+    "checks",
+    "start",
+    "linker",
+    "packaging",
+];
 
 fn main() -> Result<()> {
-    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let (parts, kernels): (Vec<&str>, Vec<&str>) =
-        words.iter().map(String::as_str).partition(|word| PARTS.contains(word) || compiler::PARTS.contains(word));
+    let words: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    let (parts, kernels): (Vec<&str>, Vec<&str>) = words
+        .iter()
+        .map(String::as_str)
+        .partition(|word| PARTS.contains(word) || compiler::PARTS.contains(word));
     // This comes first, because it reads the peak memory of the process.
     if words.is_empty() || parts.contains(&"enqueue") {
         enqueue::report()?;
@@ -41,7 +54,10 @@ fn main() -> Result<()> {
     if words.is_empty() || parts.contains(&"start") {
         start::report()?;
     }
-    for part in compiler::PARTS.into_iter().filter(|part| parts.is_empty() || parts.contains(part)) {
+    for part in compiler::PARTS
+        .into_iter()
+        .filter(|part| parts.is_empty() || parts.contains(part))
+    {
         compiler::report(part, &kernels)?;
     }
     if words.is_empty() || parts.contains(&"linker") {
@@ -56,17 +72,28 @@ fn main() -> Result<()> {
 /// Those that are named, or all of them.
 fn chosen(mut workloads: Vec<Workload>, names: &[&str]) -> Result<Vec<Workload>> {
     for name in names {
-        ensure!(workloads.iter().any(|known| known.name == *name), "there is no part or kernel named {name}");
+        ensure!(
+            workloads.iter().any(|known| known.name == *name),
+            "there is no part or kernel named {name}"
+        );
     }
     workloads.retain(|workload| names.is_empty() || names.contains(&workload.name));
     Ok(workloads)
 }
 
-/// The least milliseconds that each of the two takes. They take turns, so that a busy spell falls on both.
-fn race(rounds: usize, mut ours: impl FnMut() -> Result<()>, mut peer: impl FnMut() -> Result<()>) -> Result<[f64; 2]> {
+/// The least milliseconds that each of the two takes. They take turns, so that a busy spell falls
+/// on both.
+fn race(
+    rounds: usize,
+    mut ours: impl FnMut() -> Result<()>,
+    mut peer: impl FnMut() -> Result<()>,
+) -> Result<[f64; 2]> {
     let mut best = [Duration::MAX; 2];
     for _ in 0..rounds {
-        for (best, run) in best.iter_mut().zip([&mut ours as &mut dyn FnMut() -> Result<()>, &mut peer]) {
+        for (best, run) in best
+            .iter_mut()
+            .zip([&mut ours as &mut dyn FnMut() -> Result<()>, &mut peer])
+        {
             let start = Instant::now();
             run()?;
             *best = start.elapsed().min(*best);

@@ -14,9 +14,17 @@ use crate::workloads::Workload;
 
 pub fn open(platform: &str) -> Result<Device> {
     let platforms = get_platforms().context("OpenCL is missing")?;
-    let found = platforms.iter().find(|known| known.name().is_ok_and(|name| name == platform));
-    let devices = found.with_context(|| format!("{platform} is missing"))?.get_devices(CL_DEVICE_TYPE_ALL)?;
-    Ok(Device::new(*devices.first().with_context(|| format!("{platform} has no device"))?))
+    let found = platforms
+        .iter()
+        .find(|known| known.name().is_ok_and(|name| name == platform));
+    let devices = found
+        .with_context(|| format!("{platform} is missing"))?
+        .get_devices(CL_DEVICE_TYPE_ALL)?;
+    Ok(Device::new(
+        *devices
+            .first()
+            .with_context(|| format!("{platform} has no device"))?,
+    ))
 }
 
 pub struct Peer<'a> {
@@ -29,22 +37,34 @@ pub struct Peer<'a> {
 impl<'a> Peer<'a> {
     pub fn new(context: &Context, workload: &'a Workload) -> Result<Peer<'a>> {
         let queue = CommandQueue::create_default(context, 0)?;
-        let program =
-            Program::create_and_build_from_source(context, workload.source, "").map_err(|log| anyhow!(log))?;
+        let program = Program::create_and_build_from_source(context, workload.source, "")
+            .map_err(|log| anyhow!(log))?;
         // SAFETY: the buffer is given no host pointer, and the write ends before the call returns.
         let upload = |words: Vec<u32>| unsafe {
-            let mut buffer = Buffer::create(context, CL_MEM_READ_WRITE, words.len(), std::ptr::null_mut())?;
+            let mut buffer = Buffer::create(
+                context,
+                CL_MEM_READ_WRITE,
+                words.len(),
+                std::ptr::null_mut(),
+            )?;
             queue.enqueue_write_buffer(&mut buffer, CL_BLOCKING, 0, &words, &[])?;
             Ok(buffer)
         };
         let buffers = workload.contents().map(upload).collect::<Result<_>>()?;
-        Ok(Peer { workload, kernel: Kernel::create(&program, workload.name)?, buffers, queue })
+        Ok(Peer {
+            workload,
+            kernel: Kernel::create(&program, workload.name)?,
+            buffers,
+            queue,
+        })
     }
 
     pub fn run(&self) -> Result<()> {
         let sizes = |sizes: &[u32]| sizes.iter().map(|&size| size as usize).collect::<Vec<_>>();
         let mut launch = ExecuteKernel::new(&self.kernel);
-        launch.set_global_work_sizes(&sizes(&self.workload.global)).set_local_work_sizes(&sizes(self.workload.local));
+        launch
+            .set_global_work_sizes(&sizes(&self.workload.global))
+            .set_local_work_sizes(&sizes(self.workload.local));
         // SAFETY: the emulator, which checks them, runs the kernel with the same arguments.
         unsafe {
             for buffer in &self.buffers {
@@ -61,8 +81,14 @@ impl<'a> Peer<'a> {
     pub fn agree(&self, ours: &[u32]) -> Result<()> {
         let mut expected = vec![0; self.workload.output_words];
         // SAFETY: the read ends before the call returns.
-        unsafe { self.queue.enqueue_read_buffer(&self.buffers[0], CL_BLOCKING, 0, &mut expected, &[])? };
-        ensure!(expected.iter().any(|&word| word != 0), "the peer wrote nothing");
+        unsafe {
+            self.queue
+                .enqueue_read_buffer(&self.buffers[0], CL_BLOCKING, 0, &mut expected, &[])?
+        };
+        ensure!(
+            expected.iter().any(|&word| word != 0),
+            "the peer wrote nothing"
+        );
         ensure!(ours == expected, "the emulator and its peer disagree");
         Ok(())
     }

@@ -6,18 +6,20 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use wavekit_testkit::{Judge, LIBROCRAND, LLVM_READELF, Scratch};
+use wavekit_testkit::{LIBROCRAND, LLVM_READELF, Scratch, Tool};
 
 use crate::process::{WAVEKIT, command, find, peak_heap, run};
 use crate::race;
 
-const READOBJ: Judge = Judge::program("llvm-readobj-22");
-const OBJDUMP: Judge = Judge::program("llvm-objdump-22");
+const READOBJ: Tool = Tool::program("llvm-readobj-22");
+const OBJDUMP: Tool = Tool::program("llvm-objdump-22");
 
 const TRIM: &str = "trim library --strip-debug --compress -o trimmed";
 
 pub fn report() -> Result<()> {
-    let library = std::env::var_os("WAVEKIT_BENCH_LIBRARY").map(PathBuf::from).map_or_else(|| find(LIBROCRAND), Ok)?;
+    let library = std::env::var_os("WAVEKIT_BENCH_LIBRARY")
+        .map(PathBuf::from)
+        .map_or_else(|| find(LIBROCRAND), Ok)?;
     let library = library.canonicalize().context("WAVEKIT_BENCH_LIBRARY")?;
     let with_library = || -> Result<Scratch> {
         let scratch = Scratch::default();
@@ -27,26 +29,46 @@ pub fn report() -> Result<()> {
     let scratch = with_library()?;
     let wavekit = |words: &str| command(WAVEKIT, &scratch, words);
     let row = |job: &str, peer: &str, [time, peer_time]: [f64; 2], heap: f64| {
-        println!("| {job} | {peer} | {time:.0} | {peer_time:.0} | {:.1} | {heap:.0} |", peer_time / time);
+        println!(
+            "| {job} | {peer} | {time:.0} | {peer_time:.0} | {:.1} | {heap:.0} |",
+            peer_time / time
+        );
     };
     println!("{}\n", library.display());
-    println!("| Job | Peer | wavekit, ms | Peer, ms | Times as fast | Heap, MB |\n|---|---|--:|--:|--:|--:|");
+    println!(
+        "| Job | Peer | wavekit, ms | Peer, ms | Times as fast | Heap, MB |\n|---|---|--:|--:|--:|--:|"
+    );
 
     let mut ours = wavekit("inspect library");
     let mut peer = command(find(READOBJ)?, &scratch, "--offloading library");
     let times = race(5, || run(&mut ours), || run(&mut peer))?;
-    row("`inspect`", "`llvm-readobj-22 --offloading`", times, peak_heap(&mut ours)?);
+    row(
+        "`inspect`",
+        "`llvm-readobj-22 --offloading`",
+        times,
+        peak_heap(&mut ours)?,
+    );
 
     // Each round writes into a new folder, whose removal is not timed.
     let mut times = [f64::MAX; 2];
     for _ in 0..3 {
-        let runs = [(WAVEKIT.into(), "extract library -o ."), (find(OBJDUMP)?, "--offloading library")];
+        let runs = [
+            (WAVEKIT.into(), "extract library -o ."),
+            (find(OBJDUMP)?, "--offloading library"),
+        ];
         for (best, (program, words)) in times.iter_mut().zip(runs) {
             let folder = with_library()?;
-            *best = best.min(milliseconds(|| run(&mut command(&program, &folder, words)))?);
+            *best = best.min(milliseconds(|| {
+                run(&mut command(&program, &folder, words))
+            })?);
         }
     }
-    row("`extract`", "`llvm-objdump-22 --offloading`", times, peak_heap(&mut wavekit("extract library -o objects"))?);
+    row(
+        "`extract`",
+        "`llvm-objdump-22 --offloading`",
+        times,
+        peak_heap(&mut wavekit("extract library -o objects"))?,
+    );
 
     let mut ours = wavekit("inspect library --kernels");
     let mut peer = command(find(LLVM_READELF)?, &scratch, "--notes");
@@ -54,12 +76,19 @@ pub fn report() -> Result<()> {
         peer.arg(object?.path());
     }
     let times = race(2, || run(&mut ours), || run(&mut peer))?;
-    row("`inspect --kernels`", "`llvm-readelf-19 --notes` on the extracted objects", times, peak_heap(&mut ours)?);
+    row(
+        "`inspect --kernels`",
+        "`llvm-readelf-19 --notes` on the extracted objects",
+        times,
+        peak_heap(&mut ours)?,
+    );
 
     let time = milliseconds(|| run(&mut wavekit(TRIM)))?;
     let heap = peak_heap(&mut wavekit(TRIM))?;
     let size = fs::metadata(scratch.path("trimmed"))?.len() as f64 / 1e6;
-    println!("| `trim --strip-debug --compress`, to {size:.1} MB | | {time:.0} | | | {heap:.0} |\n");
+    println!(
+        "| `trim --strip-debug --compress`, to {size:.1} MB | | {time:.0} | | | {heap:.0} |\n"
+    );
     report_growth()
 }
 
@@ -76,10 +105,20 @@ fn report_growth() -> Result<()> {
         folders.push(scratch);
     }
     println!("| Job | 10 bundles, ms | 100 bundles, ms | Times as long |\n|---|--:|--:|--:|");
-    for words in ["inspect library", "inspect library --kernels", "extract library -o objects", TRIM] {
+    for words in [
+        "inspect library",
+        "inspect library --kernels",
+        "extract library -o objects",
+        TRIM,
+    ] {
         let mut times = [f64::MAX; 2];
-        for (best, folder) in [0, 1].repeat(3).into_iter().map(|index| (index, &folders[index])) {
-            times[best] = times[best].min(milliseconds(|| run(&mut command(WAVEKIT, folder, words)))?);
+        for (best, folder) in [0, 1]
+            .repeat(3)
+            .into_iter()
+            .map(|index| (index, &folders[index]))
+        {
+            times[best] =
+                times[best].min(milliseconds(|| run(&mut command(WAVEKIT, folder, words)))?);
             _ = fs::remove_dir_all(folder.path("objects"));
         }
         let job = words.replace(" library", "");

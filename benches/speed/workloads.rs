@@ -31,8 +31,14 @@ pub fn shrunk(steps: u32) -> Vec<Workload> {
     let line = |power: u32| [area(power) as u32];
     let mut random = Random(1);
     let mut words = |count: usize| (0..count).map(|_| random.bits() as u32).collect::<Vec<_>>();
-    // Small whole numbers keep float results exact, whether or not a device fuses its multiplications.
-    let floats = |words: Vec<u32>| words.into_iter().map(|word| ((word % 16) as f32).to_bits()).collect();
+    // Small whole numbers keep float results exact, whether or not a device fuses its
+    // multiplications.
+    let floats = |words: Vec<u32>| {
+        words
+            .into_iter()
+            .map(|word| ((word % 16) as f32).to_bits())
+            .collect()
+    };
     macro_rules! workload {
         ($name:literal, $global:expr, $local:expr, $output_words:expr, [$($input:expr),*], $number:expr) => {
             Workload {
@@ -55,10 +61,38 @@ pub fn shrunk(steps: u32) -> Vec<Workload> {
             [floats(words(area(18))), floats(words(area(18)))],
             Some(side(512))
         ),
-        workload!("mandelbrot", [side(1024); 2], [16, 16], area(20), [], Some(256)),
-        workload!("hash", line(20), [256], area(21), [words(area(21))], Some(32)),
-        workload!("reduction", line(23), [256], area(15), [words(area(23))], None),
+        workload!(
+            "mandelbrot",
+            [side(1024); 2],
+            [16, 16],
+            area(20),
+            [],
+            Some(256)
+        ),
+        workload!(
+            "hash",
+            line(20),
+            [256],
+            area(21),
+            [words(area(21))],
+            Some(32)
+        ),
+        workload!(
+            "reduction",
+            line(23),
+            [256],
+            area(15),
+            [words(area(23))],
+            None
+        ),
         workload!("histogram", line(21), [256], 256, [words(area(21))], None),
-        workload!("stencil", [side(4096); 2], [64, 4], area(24), [floats(words(area(24)))], Some(side(4096))),
+        workload!(
+            "stencil",
+            [side(4096); 2],
+            [64, 4],
+            area(24),
+            [floats(words(area(24)))],
+            Some(side(4096))
+        ),
     ]
 }

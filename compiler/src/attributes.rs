@@ -22,17 +22,28 @@ impl KernelLimits {
     pub fn read(module: &Module, global: Global, function: &Function) -> Result<Self> {
         let location = module.globals[global].location;
         let numbers = |key: &str, counts: std::ops::RangeInclusive<usize>, form: &str| {
-            let Some(text) = function.attributes.get(key) else { return Ok(None) };
-            match text.split(',').map(|part| part.trim().parse()).collect::<std::result::Result<Vec<u32>, _>>() {
+            let Some(text) = function.attributes.get(key) else {
+                return Ok(None);
+            };
+            match text
+                .split(',')
+                .map(|part| part.trim().parse())
+                .collect::<std::result::Result<Vec<u32>, _>>()
+            {
                 Ok(numbers) if counts.contains(&numbers.len()) => Ok(Some(numbers)),
-                _ => {
-                    invalid(location, format!("the attribute \"{key}\" is {text:?}, but must be \"{form}\" in numbers"))
-                }
+                _ => invalid(
+                    location,
+                    format!(
+                        "the attribute \"{key}\" is {text:?}, but must be \"{form}\" in numbers"
+                    ),
+                ),
             }
         };
         let required_group_size = group_size(module, global, "reqd_work_group_size");
-        let required_total = required_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
-        let stated_total = numbers("amdgpu-flat-work-group-size", 2..=2, "MIN,MAX")?.map(|range| range[1]);
+        let required_total =
+            required_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
+        let stated_total =
+            numbers("amdgpu-flat-work-group-size", 2..=2, "MIN,MAX")?.map(|range| range[1]);
         let max_group_size = stated_total.or(required_total).unwrap_or(MAX_GROUP_SIZE);
         if !(1..=MAX_GROUP_SIZE).contains(&max_group_size) {
             return invalid(
@@ -47,8 +58,11 @@ impl KernelLimits {
             max_lds: lds.get(1).copied().unwrap_or(u32::MAX),
             max_group_size,
             required_group_size,
-            max_groups: max_groups.filter(|counts| !counts.contains(&0)).and_then(|counts| counts.try_into().ok()),
-            min_waves: numbers("amdgpu-waves-per-eu", 1..=2, "MIN[,MAX]")?.map_or(1, |range| range[0].max(1)),
+            max_groups: max_groups
+                .filter(|counts| !counts.contains(&0))
+                .and_then(|counts| counts.try_into().ok()),
+            min_waves: numbers("amdgpu-waves-per-eu", 1..=2, "MIN[,MAX]")?
+                .map_or(1, |range| range[0].max(1)),
             // No request goes below what the most waves have anyway.
             max_vgprs: numbers("amdgpu-num-vgpr", 1..=1, "COUNT")?
                 .filter(|count| count[0] > 0)
@@ -64,7 +78,8 @@ pub(crate) fn group_size(module: &Module, kernel: Global, kind: &str) -> Option<
     Some([x?, y?, z?])
 }
 
-/// The hardware's fields for f32, and for f16 and f64: bit 0 keeps denormal inputs, and bit 1 denormal results.
+/// The hardware's fields for f32, and for f16 and f64: bit 0 keeps denormal inputs, and bit 1
+/// denormal results.
 #[derive(Clone, Copy)]
 pub(crate) struct DenormalModes {
     pub single: u32,
@@ -83,16 +98,34 @@ impl DenormalModes {
         let mode = |key: &str| {
             let text = function.attributes.get(key)?;
             let (results, inputs) = text.split_once(',').unwrap_or((text, text));
-            let unless_flushed = |word: &str, bit: u32| if word == "preserve-sign" { 0 } else { bit };
-            Some(unless_flushed(results, Self::KEEP_RESULTS) | unless_flushed(inputs, Self::KEEP_INPUTS))
+            let unless_flushed =
+                |word: &str, bit: u32| if word == "preserve-sign" { 0 } else { bit };
+            Some(
+                unless_flushed(results, Self::KEEP_RESULTS)
+                    | unless_flushed(inputs, Self::KEEP_INPUTS),
+            )
         };
         // LLVM before 11 spelled the mode as a feature.
-        let features = function.attributes.get("target-features").unwrap_or_default();
-        let old_mode = features.split(',').any(|feature| feature == "-fp32-denormals").then_some(0);
+        let features = function
+            .attributes
+            .get("target-features")
+            .unwrap_or_default();
+        let old_mode = features
+            .split(',')
+            .any(|feature| feature == "-fp32-denormals")
+            .then_some(0);
         let keys = ["denormal-fp-math", "denormal-fp-math-f32"];
-        let is_dynamic =
-            keys.iter().any(|key| function.attributes.get(key).is_some_and(|text| text.contains("dynamic")));
+        let is_dynamic = keys.iter().any(|key| {
+            function
+                .attributes
+                .get(key)
+                .is_some_and(|text| text.contains("dynamic"))
+        });
         let other = mode("denormal-fp-math").unwrap_or(Self::KEEP);
-        Self { single: mode("denormal-fp-math-f32").or(old_mode).unwrap_or(other), other, is_dynamic }
+        Self {
+            single: mode("denormal-fp-math-f32").or(old_mode).unwrap_or(other),
+            other,
+            is_dynamic,
+        }
     }
 }

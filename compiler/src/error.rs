@@ -20,12 +20,18 @@ pub enum Error {
     #[error("{0}")]
     Toolchain(String),
     #[error("{clang} could not compile {name} for {target}\n{}", output.trim_end())]
-    Clang { clang: String, name: String, target: wavekit_isa::Target, output: String },
+    Clang {
+        clang: String,
+        name: String,
+        target: wavekit_isa::Target,
+        output: String,
+    },
     #[error(transparent)]
     Format(#[from] FormatError),
 }
 
-/// A message with the place in a source that it is about. It displays with that line, and a mark beneath the place.
+/// A message with the place in a source that it is about. It displays with that line, and a mark
+/// beneath the place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[warn(missing_docs)]
@@ -54,7 +60,11 @@ impl Diagnostic {
             file: file.to_string(),
             line: before.matches('\n').count() + 1,
             column: before[line_start..].chars().count() + 1,
-            line_text: text[line_start..].lines().next().unwrap_or_default().to_string(),
+            line_text: text[line_start..]
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_string(),
             message: message.into(),
             help: None,
         }
@@ -62,24 +72,42 @@ impl Diagnostic {
 
     #[doc(hidden)]
     pub fn with_help(self, help: impl Into<String>) -> Diagnostic {
-        Diagnostic { help: Some(help.into()), ..self }
+        Diagnostic {
+            help: Some(help.into()),
+            ..self
+        }
     }
 }
 
 #[doc(hidden)]
 impl From<Box<LocatedError>> for Error {
     fn from(error: Box<LocatedError>) -> Error {
-        let LocatedError { file, place, message, is_unsupported } = *error;
+        let LocatedError {
+            file,
+            place,
+            message,
+            is_unsupported,
+        } = *error;
         let help = is_unsupported.then(|| "try `--backend llvm`".to_owned());
         let message = match place {
             Place::Text { text, offset } => {
-                return Diagnostic { help, ..Diagnostic::at(&file, &text, offset, message) }.into();
+                return Diagnostic {
+                    help,
+                    ..Diagnostic::at(&file, &text, offset, message)
+                }
+                .into();
             }
             Place::Symbol(name) => format!("in `{name}`: {message}"),
             Place::File => message,
         };
-        let help = help.map(|help| format!("\nhelp: {help}")).unwrap_or_default();
-        crate::SourceError { name: file, message: message + &help }.into()
+        let help = help
+            .map(|help| format!("\nhelp: {help}"))
+            .unwrap_or_default();
+        crate::SourceError {
+            name: file,
+            message: message + &help,
+        }
+        .into()
     }
 }
 
@@ -97,16 +125,29 @@ impl fmt::Display for Diagnostic {
         // A line of IR can be megabytes long.
         const CONTEXT: usize = 100;
         let skipped = self.column.saturating_sub(1 + CONTEXT);
-        let mut characters = self.line_text.chars().skip(skipped).map(|c| if c.is_control() { ' ' } else { c });
+        let mut characters = self
+            .line_text
+            .chars()
+            .skip(skipped)
+            .map(|c| if c.is_control() { ' ' } else { c });
         let shown: String = characters.by_ref().take(2 * CONTEXT).collect();
         let ellipsis = |cut| if cut { "..." } else { "" };
         let before = ellipsis(skipped > 0);
         let after = ellipsis(characters.next().is_some());
         let gutter = " ".repeat(self.line.to_string().len());
 
-        writeln!(f, "{}:{}:{}: {}", self.file, self.line, self.column, self.message)?;
+        writeln!(
+            f,
+            "{}:{}:{}: {}",
+            self.file, self.line, self.column, self.message
+        )?;
         writeln!(f, " {} | {before}{shown}{after}", self.line)?;
-        write!(f, " {gutter} | {:>1$}", '^', before.len() + self.column - skipped)?;
+        write!(
+            f,
+            " {gutter} | {:>1$}",
+            '^',
+            before.len() + self.column - skipped
+        )?;
         match &self.help {
             Some(help) => write!(f, "\n {gutter} = help: {help}"),
             None => Ok(()),
@@ -121,8 +162,12 @@ mod tests {
     #[test]
     fn the_caret_counts_characters() {
         let text = "first\r\n\té = bad\r\nlast";
-        let diagnostic = Diagnostic::at("k.ll", text, text.find("bad").unwrap(), "no good").with_help("mend it");
-        assert_eq!(diagnostic.to_string(), "k.ll:2:6: no good\n 2 |  é = bad\n   |      ^\n   = help: mend it");
+        let diagnostic =
+            Diagnostic::at("k.ll", text, text.find("bad").unwrap(), "no good").with_help("mend it");
+        assert_eq!(
+            diagnostic.to_string(),
+            "k.ll:2:6: no good\n 2 |  é = bad\n   |      ^\n   = help: mend it"
+        );
     }
 
     #[test]

@@ -33,7 +33,8 @@ pub struct Output {
     pub warnings: String,
 }
 
-/// Whether compiling `source` calls clang, which alone takes macros, header folders and further words.
+/// Whether compiling `source` calls clang, which alone takes macros, header folders and further
+/// words.
 pub fn calls_clang(source: &Source, backend: Option<Backend>) -> bool {
     backend.unwrap_or(source.language.default_backend()) == Backend::Llvm
         || matches!(source.language, Language::OpenCl | Language::Hip)
@@ -45,16 +46,27 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output, Error> {
 }
 
 /// The same, with a runner that may print, skip or time the native back end's passes.
-pub fn compile_with(source: &Source, options: &Options, runner: &PassRunner) -> Result<Output, Error> {
+pub fn compile_with(
+    source: &Source,
+    options: &Options,
+    runner: &PassRunner,
+) -> Result<Output, Error> {
     let processor = options.target.processor();
     if processor.is_generic() && options.code_object_version < CodeObjectVersion::V6 {
-        return Err(Error::Unsupported(format!("{processor} needs code object version 6")));
+        return Err(Error::Unsupported(format!(
+            "{processor} needs code object version 6"
+        )));
     }
     if source.language == Language::Assembly && options.emit != Emit::Object {
-        return Err(Error::Unsupported(format!("{}: assembly can only become an object", source.name)));
+        return Err(Error::Unsupported(format!(
+            "{}: assembly can only become an object",
+            source.name
+        )));
     }
     let backend = options.backend.unwrap_or(source.language.default_backend());
-    let runs_passes = backend == Backend::Native && source.language != Language::Assembly && options.emit != Emit::Ir;
+    let runs_passes = backend == Backend::Native
+        && source.language != Language::Assembly
+        && options.emit != Emit::Ir;
     if runner.is_watching() && !runs_passes {
         let reason = match (backend, options.emit) {
             (Backend::Llvm, _) => "they belong to the native back end; add `--backend native`",
@@ -70,24 +82,35 @@ pub fn compile_with(source: &Source, options: &Options, runner: &PassRunner) -> 
     let module = match (backend, source.language) {
         (Backend::Llvm, _) => return clang::compile(source, options, options.emit),
         (Backend::Native, Language::Assembly) => {
-            return Ok(Output { bytes: assemble(source, options)?, warnings });
+            return Ok(Output {
+                bytes: assemble(source, options)?,
+                warnings,
+            });
         }
-        (Backend::Native, Language::Ir) => runner.timed("(read)", || text::parse(&source.name, &source.text()))?,
-        (Backend::Native, Language::Bitcode) => {
-            runner.timed("(read)", || bitcode::File::open(&source.name, source.bytes.clone())?.read())?
+        (Backend::Native, Language::Ir) => {
+            runner.timed("(read)", || text::parse(&source.name, &source.text()))?
         }
+        (Backend::Native, Language::Bitcode) => runner.timed("(read)", || {
+            bitcode::File::open(&source.name, source.bytes.clone())?.read()
+        })?,
         (Backend::Native, Language::OpenCl | Language::Hip) => {
             let ir = runner.timed("(clang)", || clang::to_ir(source, options))?;
             warnings = ir.warnings;
-            runner.timed("(read)", || text::parse(&source.name_as_ir(), &String::from_utf8_lossy(&ir.bytes)))?
+            runner.timed("(read)", || {
+                text::parse(&source.name_as_ir(), &String::from_utf8_lossy(&ir.bytes))
+            })?
         }
     };
-    Ok(Output { bytes: native::compile(module, options, runner)?, warnings })
+    Ok(Output {
+        bytes: native::compile(module, options, runner)?,
+        warnings,
+    })
 }
 
 fn assemble(source: &Source, options: &Options) -> Result<Vec<u8>, Error> {
     let text = source.text();
-    let object = wavekit_assembler::assemble_file(&text, options.target, options.code_object_version)
-        .map_err(|error| Diagnostic::at(&source.name, &text, error.offset, error.message))?;
+    let object =
+        wavekit_assembler::assemble_file(&text, options.target, options.code_object_version)
+            .map_err(|error| Diagnostic::at(&source.name, &text, error.offset, error.message))?;
     Ok(object.to_bytes()?)
 }

@@ -9,17 +9,18 @@ use wavekit_isa::{CodeObjectVersion, Target};
 pub struct Options {
     /// What the code is to run on.
     pub target: Target,
-    /// `None` means [`Backend::Native`] for IR text and assembly, and [`Backend::Llvm`] for the other languages.
+    /// `None` means [`Backend::Native`] for IR text and assembly, and [`Backend::Llvm`] for the
+    /// other languages.
     pub backend: Option<Backend>,
     /// How much to optimise.
     pub opt_level: OptLevel,
-    /// Whether to add debug information, from which faults and profiles get their source lines. Assembly has only
-    /// what its own directives give.
+    /// Whether to add debug information, from which faults and profiles get their source lines.
+    /// Assembly has only what its own directives give.
     pub debug_info: bool,
     /// The format to write. The runtime that loads the code must know it.
     ///
-    /// IR may state the version that it was made for. That one is written if this is left as [`Options::new`] set it,
-    /// and otherwise the two must agree.
+    /// IR may state the version that it was made for. That one is written if this is left as
+    /// [`Options::new`] set it, and otherwise the two must agree.
     pub code_object_version: CodeObjectVersion,
     /// The value of `code_object_version` that is only a default, if there is one.
     #[doc(hidden)]
@@ -30,7 +31,8 @@ pub struct Options {
     pub defines: Vec<String>,
     /// Where clang looks for headers, besides the folder of a source that was read from a file.
     pub include_folders: Vec<PathBuf>,
-    /// Given to clang last, so that they override ours. The native back end runs no clang on IR or assembly.
+    /// Given to clang last, so that they override ours. The native back end runs no clang on IR or
+    /// assembly.
     pub clang_arguments: Vec<OsString>,
 }
 
@@ -38,7 +40,8 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Ours, which needs no other program for IR and assembly. clang turns the other languages into IR for it.
+    /// Ours, which needs no other program for IR and assembly. clang turns the other languages into
+    /// IR for it.
     Native,
     /// That of an installed clang.
     Llvm,
@@ -73,10 +76,14 @@ pub enum Emit {
 }
 
 impl Options {
-    /// The defaults: an optimised object of version 5, or of version 6 for a generic processor, which needs it.
+    /// The defaults: an optimised object of version 5, or of version 6 for a generic processor,
+    /// which needs it.
     pub fn new(target: Target) -> Options {
-        let version =
-            if target.processor().is_generic() { CodeObjectVersion::V6 } else { CodeObjectVersion::default() };
+        let version = if target.processor().is_generic() {
+            CodeObjectVersion::V6
+        } else {
+            CodeObjectVersion::default()
+        };
         Options {
             target,
             backend: None,
@@ -98,10 +105,16 @@ impl Options {
 
     /// The wave size of functions that state none.
     pub(crate) fn wave_size(&self) -> u32 {
-        if self.has_clang_argument("-mwavefrontsize64") { 64 } else { self.target.processor().default_wave_size() }
+        if self.has_clang_argument("-mwavefrontsize64") {
+            64
+        } else {
+            self.target.processor().default_wave_size()
+        }
     }
 
     pub(crate) fn has_clang_argument(&self, spelling: &str) -> bool {
-        self.clang_arguments.iter().any(|argument| argument == spelling)
+        self.clang_arguments
+            .iter()
+            .any(|argument| argument == spelling)
     }
 }

@@ -56,7 +56,10 @@ pub struct Source {
 
 impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Source").field("name", &self.name).field("language", &self.language).finish_non_exhaustive()
+        f.debug_struct("Source")
+            .field("name", &self.name)
+            .field("language", &self.language)
+            .finish_non_exhaustive()
     }
 }
 
@@ -78,7 +81,8 @@ impl Source {
     pub fn read(path: impl AsRef<Path>) -> Result<Source, SourceError> {
         let language = Language::of_path(path.as_ref()).ok_or_else(|| SourceError {
             name: path.as_ref().display().to_string(),
-            message: "cannot tell its language; sources end in .ll, .bc, .s, .cl or .hip".to_string(),
+            message: "cannot tell its language; sources end in .ll, .bc, .s, .cl or .hip"
+                .to_string(),
         })?;
         Source::read_as(path, language)
     }
@@ -91,23 +95,42 @@ impl Source {
         let mut read = |file: File| {
             let metadata = file.metadata()?;
             // A pipe has no size, and may never end.
-            if metadata.len() > MAX_SIZE || file.take(MAX_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_SIZE {
+            if metadata.len() > MAX_SIZE
+                || file.take(MAX_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_SIZE
+            {
                 return Err(std::io::Error::other("a source can have at most 1 GiB"));
             }
             Ok(metadata.is_file())
         };
         let is_file = File::open(path).and_then(&mut read);
-        let is_file = is_file.map_err(|error| SourceError { name: name.clone(), message: error.to_string() })?;
-        // Only clang's C front end skips a byte-order mark, and clang takes `@NAME` for a file of options.
+        let is_file = is_file.map_err(|error| SourceError {
+            name: name.clone(),
+            message: error.to_string(),
+        })?;
+        // Only clang's C front end skips a byte-order mark, and clang takes `@NAME` for a file of
+        // options.
         let clang_can_read = is_file
-            && (matches!(language, Language::OpenCl | Language::Hip) || !bytes.starts_with(BYTE_ORDER_MARK))
-            && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"@");
-        Ok(Source { path: clang_can_read.then(|| path.to_path_buf()), ..Source::new(name, language, bytes)? })
+            && (matches!(language, Language::OpenCl | Language::Hip)
+                || !bytes.starts_with(BYTE_ORDER_MARK))
+            && !path
+                .file_name()
+                .unwrap_or_default()
+                .as_encoded_bytes()
+                .starts_with(b"@");
+        Ok(Source {
+            path: clang_can_read.then(|| path.to_path_buf()),
+            ..Source::new(name, language, bytes)?
+        })
     }
 
-    /// A source in memory. Messages call it `name`. It fails if `bytes` are empty or plainly something else, such as
-    /// UTF-16 or an object file. Faults in the program itself are found when it is compiled.
-    pub fn new(name: impl Into<String>, language: Language, bytes: impl Into<Vec<u8>>) -> Result<Source, SourceError> {
+    /// A source in memory. Messages call it `name`. It fails if `bytes` are empty or plainly
+    /// something else, such as UTF-16 or an object file. Faults in the program itself are found
+    /// when it is compiled.
+    pub fn new(
+        name: impl Into<String>,
+        language: Language,
+        bytes: impl Into<Vec<u8>>,
+    ) -> Result<Source, SourceError> {
         let name = name.into();
         let mut bytes = bytes.into();
         if bytes.starts_with(BYTE_ORDER_MARK) {
@@ -116,11 +139,23 @@ impl Source {
         let message = match bytes[..] {
             [] => "the file is empty",
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "the file is UTF-16; save it as UTF-8",
-            [b'B', b'C', 0xc0, 0xde, ..] if language != Language::Bitcode => "the file is bitcode; name it .bc",
+            [b'B', b'C', 0xc0, 0xde, ..] if language != Language::Bitcode => {
+                "the file is bitcode; name it .bc"
+            }
             [0x7f, b'E', b'L', b'F', ..] => "the file is already compiled",
-            _ => return Ok(Source { name, language, bytes, path: None }),
+            _ => {
+                return Ok(Source {
+                    name,
+                    language,
+                    bytes,
+                    path: None,
+                });
+            }
         };
-        Err(SourceError { name, message: message.to_string() })
+        Err(SourceError {
+            name,
+            message: message.to_string(),
+        })
     }
 
     /// What messages call it.
@@ -135,6 +170,7 @@ impl Source {
 
     pub(crate) fn text(&self) -> Cow<'_, str> {
         // The strict check is many times as fast as the lossy one.
-        str::from_utf8(&self.bytes).map_or_else(|_| String::from_utf8_lossy(&self.bytes), Cow::Borrowed)
+        str::from_utf8(&self.bytes)
+            .map_or_else(|_| String::from_utf8_lossy(&self.bytes), Cow::Borrowed)
     }
 }

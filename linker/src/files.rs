@@ -20,7 +20,10 @@ pub struct File<'a> {
 
 impl<'a> File<'a> {
     pub fn kept_sections(&self) -> impl Iterator<Item = (SectionId, &Section<'a>)> {
-        (0..).map(SectionId).zip(&self.object.sections).filter(|(id, _)| !self.discarded.contains(id))
+        (0..)
+            .map(SectionId)
+            .zip(&self.object.sections)
+            .filter(|(id, _)| !self.discarded.contains(id))
     }
 
     pub fn discard(&mut self, section: SectionId) {
@@ -29,12 +32,23 @@ impl<'a> File<'a> {
 
     /// The code that a descriptor points at, as a symbol and a distance from it.
     pub fn entry(&self, descriptor: SymbolId) -> Option<(SymbolId, i64)> {
-        let Place::Section { section, offset } = self.object[descriptor].place else { return None };
-        let (relocations, field) = (&self.object[section].relocations, offset + KernelDescriptor::ENTRY_OFFSET_AT);
+        let Place::Section { section, offset } = self.object[descriptor].place else {
+            return None;
+        };
+        let relocations = &self.object[section].relocations;
+        let field = offset + KernelDescriptor::ENTRY_OFFSET_AT;
         // Compilers write them in order, but nothing says that they must.
-        let in_order = relocations.binary_search_by_key(&field, |relocation| relocation.offset).ok();
-        let index = in_order.or_else(|| relocations.iter().position(|relocation| relocation.offset == field))?;
-        let addend = relocations[index].addend.wrapping_sub(KernelDescriptor::ENTRY_OFFSET_AT as i64);
+        let in_order = relocations
+            .binary_search_by_key(&field, |relocation| relocation.offset)
+            .ok();
+        let index = in_order.or_else(|| {
+            relocations
+                .iter()
+                .position(|relocation| relocation.offset == field)
+        })?;
+        let addend = relocations[index]
+            .addend
+            .wrapping_sub(KernelDescriptor::ENTRY_OFFSET_AT as i64);
         Some((relocations[index].symbol, addend))
     }
 
@@ -48,12 +62,17 @@ impl<'a> File<'a> {
 
     /// Names a place for a message: by the function or variable around it, if there is one.
     pub fn describe(&self, section: SectionId, offset: u64) -> String {
-        let around = self.object.symbols.iter().find(|symbol| match symbol.place {
-            Place::Section { section: its, offset: start } => {
-                its == section && offset.wrapping_sub(start) < symbol.size
-            }
-            _ => false,
-        });
+        let around = self
+            .object
+            .symbols
+            .iter()
+            .find(|symbol| match symbol.place {
+                Place::Section {
+                    section: its,
+                    offset: start,
+                } => its == section && offset.wrapping_sub(start) < symbol.size,
+                _ => false,
+            });
         match around {
             Some(symbol) => format!("{}: `{}`", self.name, symbol.name),
             None => format!("{}: {}+{offset:#x}", self.name, self.object[section].name),
@@ -63,13 +82,29 @@ impl<'a> File<'a> {
 
 pub fn read<'a>(inputs: &'a [Part]) -> Result<Vec<File<'a>>, Error> {
     let read_one = |input: &'a Part| {
-        let read = |file| Ok((Object::read_without_metadata(&file)?, Outline::of(file.elf())?));
-        let (object, outline) =
-            CodeObject::parse(input.bytes).and_then(read).map_err(|error| Error::in_file(&input.name, error))?;
+        let read = |file| {
+            Ok((
+                Object::read_without_metadata(&file)?,
+                Outline::of(file.elf())?,
+            ))
+        };
+        let (object, outline) = CodeObject::parse(input.bytes)
+            .and_then(read)
+            .map_err(|error| Error::in_file(&input.name, error))?;
         // LLVM leaves a few empty sections as markers.
-        let is_marker = |section: &Section| section.kind == SectionKind::Unloaded && section.size() == 0;
-        let markers = (0..).map(SectionId).zip(&object.sections).filter(|(_, section)| is_marker(section));
-        Ok(File { name: &input.name, discarded: markers.map(|(id, _)| id).collect(), object, outline, prints: false })
+        let is_marker =
+            |section: &Section| section.kind == SectionKind::Unloaded && section.size() == 0;
+        let markers = (0..)
+            .map(SectionId)
+            .zip(&object.sections)
+            .filter(|(_, section)| is_marker(section));
+        Ok(File {
+            name: &input.name,
+            discarded: markers.map(|(id, _)| id).collect(),
+            object,
+            outline,
+            prints: false,
+        })
     };
     crate::map_in_order(inputs, read_one).into_iter().collect()
 }
@@ -84,10 +119,13 @@ pub fn common_target(files: &[File]) -> Result<(Target, CodeObjectVersion), Erro
             return Err(Error::clash("code object version", sides));
         }
         target = target.merge(file.object.target).ok_or_else(|| {
-            let earlier = files.iter().find(|earlier| earlier.object.target.merge(file.object.target).is_none());
+            let earlier = files
+                .iter()
+                .find(|earlier| earlier.object.target.merge(file.object.target).is_none());
             Error::clash(
                 "target",
-                [earlier.unwrap_or(first), file].map(|file| (file.name, file.object.target.to_string())),
+                [earlier.unwrap_or(first), file]
+                    .map(|file| (file.name, file.object.target.to_string())),
             )
         })?;
     }

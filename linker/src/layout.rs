@@ -45,19 +45,32 @@ pub fn gather(files: &[File]) -> Result<Vec<OutputSection>, Error> {
     let mut indices = FxHashMap::default();
     for (index, file) in files.iter().enumerate() {
         for (id, section) in file.kept_sections() {
-            let (name, kind) = (output_name(section), section.kind);
+            let name = output_name(section);
+            let kind = section.kind;
             let output = *indices.entry((name, kind)).or_insert_with(|| {
-                outputs.push(OutputSection { name: name.to_string(), kind, align: 1, size: 0, pieces: Vec::new() });
+                outputs.push(OutputSection {
+                    name: name.to_string(),
+                    kind,
+                    align: 1,
+                    size: 0,
+                    pieces: Vec::new(),
+                });
                 outputs.len() - 1
             });
-            outputs[output].pieces.push(Piece { file: index, section: id, offset: 0 });
+            outputs[output].pieces.push(Piece {
+                file: index,
+                section: id,
+                offset: 0,
+            });
         }
     }
 
     let mut room = MAX_IMAGE_SIZE;
     for output in &mut outputs {
         if matches!(output.kind, SectionKind::InitArray | SectionKind::FiniArray) {
-            output.pieces.sort_by_key(|piece| priority(&files[piece.file].object[piece.section].name));
+            output
+                .pieces
+                .sort_by_key(|piece| priority(&files[piece.file].object[piece.section].name));
         }
         for piece in &mut output.pieces {
             let section = &files[piece.file].object[piece.section];
@@ -65,7 +78,9 @@ pub fn gather(files: &[File]) -> Result<Vec<OutputSection>, Error> {
             output.align = output.align.max(section.align);
             output.size = piece.offset.saturating_add(section.size());
             if output.size > room {
-                return Err(Error::TooLarge { limit: MAX_IMAGE_SIZE });
+                return Err(Error::TooLarge {
+                    limit: MAX_IMAGE_SIZE,
+                });
             }
         }
         room -= output.size;
@@ -74,5 +89,8 @@ pub fn gather(files: &[File]) -> Result<Vec<OutputSection>, Error> {
 }
 
 fn priority(name: &str) -> i64 {
-    name.rsplit('.').next().and_then(|suffix| suffix.parse().ok()).unwrap_or(DEFAULT_PRIORITY)
+    name.rsplit('.')
+        .next()
+        .and_then(|suffix| suffix.parse().ok())
+        .unwrap_or(DEFAULT_PRIORITY)
 }

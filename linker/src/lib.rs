@@ -1,7 +1,8 @@
 //! Relocatable objects to a code object, and code objects to a bundle.
 //!
-//! A code object is a shared library that can refer to nothing outside itself and whose symbols are never replaced.
-//! So every reference is bound here, and all that is left for a loader is to add the load address.
+//! A code object is a shared library that can refer to nothing outside itself and whose symbols are
+//! never replaced. So every reference is bound here, and all that is left for a loader is to add
+//! the load address.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
@@ -63,20 +64,50 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Error> {
     symbols.place_commons(&mut files);
     symbols.define_array_bounds(&mut files);
     let (mut outline, descriptors) = metadata::merge(&mut files, &symbols, target, version)?;
-    let handles = handles::define(&mut files, &mut symbols, &outline.metadata.kernels, &descriptors, &mut warnings)?;
+    let handles = handles::define(
+        &mut files,
+        &mut symbols,
+        &outline.metadata.kernels,
+        &descriptors,
+        &mut warnings,
+    )?;
     if options.gc_sections {
         unused::discard(&mut files, &symbols, &descriptors);
     }
-    let compiled_lds = outline.metadata.kernels.iter().map(|kernel| kernel.group_segment_fixed_size).collect();
-    lds::place(&mut files, &mut symbols, &mut outline, &descriptors, target.processor())?;
+    let compiled_lds = outline
+        .metadata
+        .kernels
+        .iter()
+        .map(|kernel| kernel.group_segment_fixed_size)
+        .collect();
+    lds::place(
+        &mut files,
+        &mut symbols,
+        &mut outline,
+        &descriptors,
+        target.processor(),
+    )?;
     conventions::check(&files, &symbols)?;
 
     let needs = relocate::scan(&files, &symbols)?;
     let layout = layout::gather(&files)?;
-    let mut program =
-        output::Program { files, symbols, needs, layout, outline, descriptors, compiled_lds, target, version };
+    let mut program = output::Program {
+        files,
+        symbols,
+        needs,
+        layout,
+        outline,
+        descriptors,
+        compiled_lds,
+        target,
+        version,
+    };
     let write = |program: &mut output::Program| {
-        handles::store_sizes(&mut program.files, &handles, &program.outline.metadata.kernels);
+        handles::store_sizes(
+            &mut program.files,
+            &handles,
+            &program.outline.metadata.kernels,
+        );
         output::write(program)
     };
     let mut bytes = write(&mut program)?;
@@ -95,21 +126,39 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Error> {
 pub fn bundle(inputs: &[Input]) -> Result<Vec<u8>, Error> {
     let mut entries = Vec::new();
     for input in inputs {
-        let file = CodeObject::parse(input.bytes).map_err(|error| Error::in_file(input.name, error))?;
+        let file =
+            CodeObject::parse(input.bytes).map_err(|error| Error::in_file(input.name, error))?;
         if !file.is_linked() {
-            return Err(Error::NotLinked { file: input.name.to_string() });
+            return Err(Error::NotLinked {
+                file: input.name.to_string(),
+            });
         }
-        if let Some(earlier) = entries.iter().position(|&(target, _)| target == file.target()) {
+        if let Some(earlier) = entries
+            .iter()
+            .position(|&(target, _)| target == file.target())
+        {
             let files = [inputs[earlier].name, input.name].map(String::from);
-            return Err(Error::RepeatedTarget { target: file.target(), files });
+            return Err(Error::RepeatedTarget {
+                target: file.target(),
+                files,
+            });
         }
         entries.push((file.target(), input.bytes));
     }
-    Ok(bundle::write(&entries).map_err(|error| Error::in_file("the bundle", error))?.to_vec())
+    Ok(bundle::write(&entries)
+        .map_err(|error| Error::in_file("the bundle", error))?
+        .to_vec())
 }
 
 /// Uses threads only where there is enough to pay for starting them.
-fn map_in_order<'t, T: Sync, R: Send>(items: &'t [T], job: impl Fn(&'t T) -> R + Sync + Send) -> Vec<R> {
+fn map_in_order<'t, T: Sync, R: Send>(
+    items: &'t [T],
+    job: impl Fn(&'t T) -> R + Sync + Send,
+) -> Vec<R> {
     const ENOUGH: usize = 64;
-    if items.len() < ENOUGH { items.iter().map(job).collect() } else { items.par_iter().map(job).collect() }
+    if items.len() < ENOUGH {
+        items.iter().map(job).collect()
+    } else {
+        items.par_iter().map(job).collect()
+    }
 }

@@ -18,14 +18,22 @@ pub fn merge<'a>(
     version: CodeObjectVersion,
 ) -> Result<(Outline<'a>, Vec<SymbolRef>), Error> {
     let mut merged = Metadata::new(target, version);
-    merged.kernels.reserve(files.iter().map(|file| file.outline.arguments.len()).sum());
-    let (mut descriptors, mut merged_arguments) = (Vec::new(), Vec::new());
+    merged
+        .kernels
+        .reserve(files.iter().map(|file| file.outline.arguments.len()).sum());
+    let mut descriptors = Vec::new();
+    let mut merged_arguments = Vec::new();
     merged.printf = printf::merge(files)?;
     for (index, file) in files.iter_mut().enumerate() {
-        let Outline { mut metadata, arguments } = std::mem::take(&mut file.outline);
+        let Outline {
+            mut metadata,
+            arguments,
+        } = std::mem::take(&mut file.outline);
         let defined = (0..).map(SymbolId).zip(&file.object.symbols);
         let defined: FxHashMap<&str, SymbolId> = defined
-            .filter(|(_, symbol)| !arguments.is_empty() && matches!(symbol.place, Place::Section { .. }))
+            .filter(|(_, symbol)| {
+                !arguments.is_empty() && matches!(symbol.place, Place::Section { .. })
+            })
             .map(|(id, symbol)| (&*symbol.name, id))
             .collect();
         for (kernel, arguments) in metadata.kernels.drain(..).zip(arguments) {
@@ -37,7 +45,10 @@ pub fn merge<'a>(
                 });
             };
             // A weak kernel, such as a template's, is described by the input whose copy was chosen.
-            let descriptor = SymbolRef { file: index, symbol };
+            let descriptor = SymbolRef {
+                file: index,
+                symbol,
+            };
             if symbols.definition(descriptor) == descriptor && file.place(symbol).is_some() {
                 merged.kernels.push(kernel);
                 merged_arguments.push(arguments);
@@ -46,5 +57,11 @@ pub fn merge<'a>(
         }
         merged.append(metadata);
     }
-    Ok((Outline { metadata: merged, arguments: merged_arguments }, descriptors))
+    Ok((
+        Outline {
+            metadata: merged,
+            arguments: merged_arguments,
+        },
+        descriptors,
+    ))
 }

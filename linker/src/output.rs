@@ -1,14 +1,16 @@
 //! Gives everything an address and writes the file.
 //!
-//! There are three segments: read-only (with the headers and the note, at address 0), code, and writable. They are
-//! packed in the file, and each lies a page further from its file offset than the last, so they share no page in memory.
+//! There are three segments: read-only (with the headers and the note, at address 0), code, and
+//! writable. They are packed in the file, and each lies a page further from its file offset than
+//! the last, so they share no page in memory.
 
 use object::elf;
 use object::write::elf::{ProgramHeader, SectionHeader};
 use wavekit_formats::elf_writer::{self, ENCODER, ElfWriter, SymbolTable, segment_of};
 use wavekit_formats::metadata::Outline;
 use wavekit_formats::object::{
-    Binding, Place, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility, fill_with_nops,
+    Binding, Place, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility,
+    fill_with_nops,
 };
 use wavekit_isa::{CodeObjectVersion, Target};
 
@@ -60,39 +62,76 @@ struct Placer<'p> {
 
 pub fn write<'p>(program: &'p Program<'p>) -> Result<Vec<u8>, Error> {
     let (locals, exports) = listed_symbols(program);
-    let has_code = program.layout.iter().any(|output| output.kind == SectionKind::Code);
+    let has_code = program
+        .layout
+        .iter()
+        .any(|output| output.kind == SectionKind::Code);
     let mut placer = Placer {
         program,
-        writer: ElfWriter::new(if has_code { SEGMENTS_WITHOUT_CODE + 1 } else { SEGMENTS_WITHOUT_CODE }),
-        page_size: program.layout.iter().map(|output| output.align).fold(PAGE_SIZE, u64::max),
+        writer: ElfWriter::new(if has_code {
+            SEGMENTS_WITHOUT_CODE + 1
+        } else {
+            SEGMENTS_WITHOUT_CODE
+        }),
+        page_size: program
+            .layout
+            .iter()
+            .map(|output| output.align)
+            .fold(PAGE_SIZE, u64::max),
         segments: Vec::new(),
         indices: vec![0; program.layout.len()],
     };
     let tables = placer.place_all(&exports);
-    let Placer { mut writer, mut segments, indices, .. } = placer;
+    let Placer {
+        mut writer,
+        mut segments,
+        indices,
+        ..
+    } = placer;
 
-    let mut addresses: Vec<Vec<u64>> = program.files.iter().map(|file| vec![0; file.object.sections.len()]).collect();
-    let mut homes: Vec<Vec<u32>> = addresses.iter().map(|sections| vec![0; sections.len()]).collect();
+    let mut addresses: Vec<Vec<u64>> = program
+        .files
+        .iter()
+        .map(|file| vec![0; file.object.sections.len()])
+        .collect();
+    let mut homes: Vec<Vec<u32>> = addresses
+        .iter()
+        .map(|sections| vec![0; sections.len()])
+        .collect();
     for (output, &index) in program.layout.iter().zip(&indices) {
         for piece in &output.pieces {
-            addresses[piece.file][piece.section.0 as usize] = writer.header_mut(index).sh_addr + piece.offset;
+            addresses[piece.file][piece.section.0 as usize] =
+                writer.header_mut(index).sh_addr + piece.offset;
             homes[piece.file][piece.section.0 as usize] = index;
         }
     }
     let placed = |(file, mut symbol): Listed<'p>| {
-        if let Place::Section { section: SectionId(id), offset } = symbol.place {
+        if let Place::Section {
+            section: SectionId(id),
+            offset,
+        } = symbol.place
+        {
             let offset = addresses[file][id as usize] + offset;
-            symbol.place = Place::Section { section: SectionId(homes[file][id as usize]), offset };
+            symbol.place = Place::Section {
+                section: SectionId(homes[file][id as usize]),
+                offset,
+            };
         }
         symbol
     };
     let [locals, exports]: [Vec<Symbol>; 2] =
         [locals, exports].map(|symbols| symbols.into_iter().map(placed).collect());
 
-    let anchor = exports.iter().zip(1..).find_map(|(symbol, index)| match (symbol.kind, symbol.place) {
-        (SymbolKind::Function | SymbolKind::Object, Place::Section { offset, .. }) => Some((index, offset)),
-        _ => None,
-    });
+    let anchor =
+        exports
+            .iter()
+            .zip(1..)
+            .find_map(|(symbol, index)| match (symbol.kind, symbol.place) {
+                (SymbolKind::Function | SymbolKind::Object, Place::Section { offset, .. }) => {
+                    Some((index, offset))
+                }
+                _ => None,
+            });
     let mut relocator = Relocator {
         files: &program.files,
         symbols: &program.symbols,
@@ -105,22 +144,40 @@ pub fn write<'p>(program: &'p Program<'p>) -> Result<Vec<u8>, Error> {
     if let Some(got) = tables.got {
         relocator.fill_got(writer.data_mut(got));
     }
-    for (output, &index) in program.layout.iter().zip(&indices).filter(|(output, _)| output.kind != SectionKind::Zeroed)
+    for (output, &index) in program
+        .layout
+        .iter()
+        .zip(&indices)
+        .filter(|(output, _)| output.kind != SectionKind::Zeroed)
     {
         copy_pieces(output, writer.data_mut(index), &mut relocator)?;
     }
     if let Some(relocations) = tables.relocations {
-        writer.data_mut(relocations).copy_from_slice(&relocator.dynamic);
+        writer
+            .data_mut(relocations)
+            .copy_from_slice(&relocator.dynamic);
     }
 
     let dynsym = symbol_table(&exports);
-    writer.data_mut(tables.dynsym).copy_from_slice(dynsym.entries());
-    writer.data_mut(tables.dynstr).copy_from_slice(dynsym.names());
+    writer
+        .data_mut(tables.dynsym)
+        .copy_from_slice(dynsym.entries());
+    writer
+        .data_mut(tables.dynstr)
+        .copy_from_slice(dynsym.names());
     write_dynamic(&mut writer, &tables);
     writer.add_symbol_table(&symbol_table(locals.iter().chain(&exports)));
 
-    segments.push(segment_of(writer.header_mut(tables.dynamic), elf::PT_DYNAMIC, elf::PF_R | elf::PF_W));
-    segments.push(segment_of(writer.header_mut(tables.note), elf::PT_NOTE, elf::PF_R));
+    segments.push(segment_of(
+        writer.header_mut(tables.dynamic),
+        elf::PT_DYNAMIC,
+        elf::PF_R | elf::PF_W,
+    ));
+    segments.push(segment_of(
+        writer.header_mut(tables.note),
+        elf::PT_NOTE,
+        elf::PF_R,
+    ));
     Ok(writer.finish(elf::ET_DYN, program.target, program.version, &segments))
 }
 
@@ -137,19 +194,39 @@ fn listed_symbols<'p>(program: &Program<'p>) -> (Vec<Listed<'p>>, Vec<Listed<'p>
         ) && !symbol.name.is_empty()
             && !matches!(symbol.kind, SymbolKind::Section | SymbolKind::File)
     };
-    let (mut locals, mut exports) = (Vec::new(), Vec::new());
+    let mut locals = Vec::new();
+    let mut exports = Vec::new();
     for (index, file) in program.files.iter().enumerate() {
         for (id, symbol) in (0..).map(SymbolId).zip(&file.object.symbols) {
-            if symbol.binding == Binding::Local && is_listed(SymbolRef { file: index, symbol: id }) {
+            if symbol.binding == Binding::Local
+                && is_listed(SymbolRef {
+                    file: index,
+                    symbol: id,
+                })
+            {
                 locals.push((index, symbol.clone()));
             }
         }
     }
     for global in program.symbols.globals() {
-        let Some(definition) = global.definition.filter(|&definition| is_listed(definition)) else { continue };
-        let symbol = Symbol { visibility: global.visibility, ..definition.get(&program.files).clone() };
+        let Some(definition) = global
+            .definition
+            .filter(|&definition| is_listed(definition))
+        else {
+            continue;
+        };
+        let symbol = Symbol {
+            visibility: global.visibility,
+            ..definition.get(&program.files).clone()
+        };
         match global.visibility {
-            Visibility::Hidden => locals.push((definition.file, Symbol { binding: Binding::Local, ..symbol })),
+            Visibility::Hidden => locals.push((
+                definition.file,
+                Symbol {
+                    binding: Binding::Local,
+                    ..symbol
+                },
+            )),
             _ => exports.push((definition.file, symbol)),
         }
     }
@@ -163,50 +240,107 @@ impl Placer<'_> {
 
         self.start_segment(elf::PF_R);
         let note = elf_writer::note(&self.program.outline.to_msgpack());
-        let note = self.place_data(".note", elf_writer::section_header(SectionKind::Note, 4), &note);
+        let note = self.place_data(
+            ".note",
+            elf_writer::section_header(SectionKind::Note, 4),
+            &note,
+        );
         let symbol_count = exports.len() as u32 + 1;
         let header = ENCODER.dynsym_section_header(self.writer.next_index() + 1, 1);
-        let dynsym = self.place(".dynsym", sized(header, u64::from(symbol_count) * ENCODER.sym_size()));
-        let names_size = exports.iter().map(|(_, symbol)| symbol.name.len() as u64 + 1).sum::<u64>() + 1;
-        let dynstr = self.place(".dynstr", sized(ENCODER.dynstr_section_header(), names_size));
+        let dynsym = self.place(
+            ".dynsym",
+            sized(header, u64::from(symbol_count) * ENCODER.sym_size()),
+        );
+        let names_size = exports
+            .iter()
+            .map(|(_, symbol)| symbol.name.len() as u64 + 1)
+            .sum::<u64>()
+            + 1;
+        let dynstr = self.place(
+            ".dynstr",
+            sized(ENCODER.dynstr_section_header(), names_size),
+        );
         let mut hashes = Vec::new();
         ENCODER.hash_table(&mut hashes, symbol_count, symbol_count, |index| {
-            Some(elf::hash(exports[index.checked_sub(1)? as usize].1.name.as_bytes()))
+            Some(elf::hash(
+                exports[index.checked_sub(1)? as usize].1.name.as_bytes(),
+            ))
         });
         let hash = self.place_data(".hash", ENCODER.hash_section_header(dynsym), &hashes);
-        let header =
-            SectionHeader { sh_flags: elf::SHF_ALLOC, sh_link: dynsym, ..ENCODER.relocation_section_header(true) };
-        let relocations =
-            self.place_unless_empty(".rela.dyn", sized(header, needs.dynamic_count * ENCODER.rel_size(true)));
+        let header = SectionHeader {
+            sh_flags: elf::SHF_ALLOC,
+            sh_link: dynsym,
+            ..ENCODER.relocation_section_header(true)
+        };
+        let relocations = self.place_unless_empty(
+            ".rela.dyn",
+            sized(header, needs.dynamic_count * ENCODER.rel_size(true)),
+        );
         self.place_outputs(&[SectionKind::Note, SectionKind::ReadOnly]);
 
-        if self.program.layout.iter().any(|output| output.kind == SectionKind::Code) {
+        if self
+            .program
+            .layout
+            .iter()
+            .any(|output| output.kind == SectionKind::Code)
+        {
             self.start_segment(elf::PF_R | elf::PF_X);
             self.place_outputs(&[SectionKind::Code]);
         }
 
         self.start_segment(elf::PF_R | elf::PF_W);
         let header = ENCODER.dynamic_section_header(dynstr);
-        let dynamic = self.place(".dynamic", sized(header, DYNAMIC_ENTRIES as u64 * ENCODER.dyn_size()));
+        let dynamic = self.place(
+            ".dynamic",
+            sized(header, DYNAMIC_ENTRIES as u64 * ENCODER.dyn_size()),
+        );
         let got = self.place_unless_empty(
             ".got",
-            sized(elf_writer::section_header(SectionKind::Data, GOT_ENTRY_SIZE), needs.got_size()),
+            sized(
+                elf_writer::section_header(SectionKind::Data, GOT_ENTRY_SIZE),
+                needs.got_size(),
+            ),
         );
-        self.place_outputs(&[SectionKind::InitArray, SectionKind::FiniArray, SectionKind::Data, SectionKind::Zeroed]);
+        self.place_outputs(&[
+            SectionKind::InitArray,
+            SectionKind::FiniArray,
+            SectionKind::Data,
+            SectionKind::Zeroed,
+        ]);
 
         self.place_outputs(&[SectionKind::Unloaded, SectionKind::UnloadedStrings]);
-        Tables { note, dynsym, dynstr, hash, relocations, dynamic, got }
+        Tables {
+            note,
+            dynsym,
+            dynstr,
+            hash,
+            relocations,
+            dynamic,
+            got,
+        }
     }
 
     fn start_segment(&mut self, p_flags: elf::ProgramFlags) {
         let empty = segment_of(&SectionHeader::default(), elf::PT_LOAD, p_flags);
-        self.segments.push(ProgramHeader { p_align: self.page_size, ..empty });
+        self.segments.push(ProgramHeader {
+            p_align: self.page_size,
+            ..empty
+        });
     }
 
     fn place_outputs(&mut self, kinds: &[SectionKind]) {
         for &kind in kinds {
-            for (index, output) in self.program.layout.iter().enumerate().filter(|(_, output)| output.kind == kind) {
-                let header = SectionHeader { sh_size: output.size, ..elf_writer::section_header(kind, output.align) };
+            for (index, output) in self
+                .program
+                .layout
+                .iter()
+                .enumerate()
+                .filter(|(_, output)| output.kind == kind)
+            {
+                let header = SectionHeader {
+                    sh_size: output.size,
+                    ..elf_writer::section_header(kind, output.align)
+                };
                 self.indices[index] = self.place(&output.name, header);
             }
         }
@@ -217,7 +351,13 @@ impl Placer<'_> {
     }
 
     fn place_data(&mut self, name: &str, header: SectionHeader, data: &[u8]) -> u32 {
-        let index = self.place(name, SectionHeader { sh_size: data.len() as u64, ..header });
+        let index = self.place(
+            name,
+            SectionHeader {
+                sh_size: data.len() as u64,
+                ..header
+            },
+        );
         self.writer.data_mut(index).copy_from_slice(data);
         index
     }
@@ -233,7 +373,9 @@ impl Placer<'_> {
         let segment = &mut self.segments[segment_index];
         header.sh_addr = header.sh_offset + segment_index as u64 * self.page_size;
         if segment_index > 0 && segment.p_vaddr == 0 {
-            (segment.p_offset, segment.p_vaddr, segment.p_paddr) = (header.sh_offset, header.sh_addr, header.sh_addr);
+            segment.p_offset = header.sh_offset;
+            segment.p_vaddr = header.sh_addr;
+            segment.p_paddr = header.sh_addr;
         }
         segment.p_memsz = header.sh_addr + header.sh_size - segment.p_vaddr;
         if header.sh_type != elf::SHT_NOBITS {
@@ -243,10 +385,15 @@ impl Placer<'_> {
     }
 }
 
-fn copy_pieces(output: &OutputSection, data: &mut [u8], relocator: &mut Relocator) -> Result<(), Error> {
+fn copy_pieces(
+    output: &OutputSection,
+    data: &mut [u8],
+    relocator: &mut Relocator,
+) -> Result<(), Error> {
     let mut end = 0;
     for piece in &output.pieces {
-        let (start, source) = (piece.offset as usize, &relocator.files[piece.file].object[piece.section].data);
+        let start = piece.offset as usize;
+        let source = &relocator.files[piece.file].object[piece.section].data;
         if output.kind == SectionKind::Code {
             fill_with_nops(&mut data[end..start]);
         }
@@ -283,7 +430,10 @@ fn write_dynamic(writer: &mut ElfWriter, tables: &Tables) {
             (elf::DT_RELAENT, table.sh_entsize),
         ]);
     }
-    let bytes: Vec<u8> =
-        entries.iter().flat_map(|(tag, value)| [tag.0.to_le_bytes(), value.to_le_bytes()]).flatten().collect();
+    let bytes: Vec<u8> = entries
+        .iter()
+        .flat_map(|(tag, value)| [tag.0.to_le_bytes(), value.to_le_bytes()])
+        .flatten()
+        .collect();
     writer.data_mut(tables.dynamic)[..bytes.len()].copy_from_slice(&bytes);
 }

@@ -1,8 +1,10 @@
-//! Raises each kernel's registers and stack to cover the functions that it reaches in other objects.
+//! Raises each kernel's registers and stack to cover the functions that it reaches in other
+//! objects.
 //!
-//! A compiler can only guess what a function of another object takes, and hardware does not notice a wave that uses
-//! more registers than it was granted. So the program is linked once, its machine code is read, and it is written
-//! again if any kernel needs more. Nothing is ever lowered, and a kernel that keeps to its own object is left alone.
+//! A compiler can only guess what a function of another object takes, and hardware does not notice
+//! a wave that uses more registers than it was granted. So the program is linked once, its machine
+//! code is read, and it is written again if any kernel needs more. Nothing is ever lowered, and a
+//! kernel that keeps to its own object is left alone.
 
 use rustc_hash::FxHashMap;
 use wavekit_formats::metadata::Kernel;
@@ -21,18 +23,29 @@ use wavekit_analysis::usage::{ASSUMED_STACK, CallGraph, Usage};
 
 /// The indices of the kernels that may run another object's code.
 pub fn kernels_that_cross(program: &Program) -> Vec<usize> {
-    let Program { files, symbols, descriptors, outline, .. } = program;
+    let Program {
+        files,
+        symbols,
+        descriptors,
+        outline,
+        ..
+    } = program;
     let kernels = &outline.metadata.kernels;
     let is_code = |symbol: SymbolRef| match files[symbol.file].place(symbol.symbol) {
-        Some(Place::Section { section, .. }) => files[symbol.file].object[section].kind == SectionKind::Code,
+        Some(Place::Section { section, .. }) => {
+            files[symbol.file].object[section].kind == SectionKind::Code
+        }
         _ => false,
     };
-    let is_foreign_code = |file: usize, definition: SymbolRef| definition.file != file && is_code(definition);
+    let is_foreign_code =
+        |file: usize, definition: SymbolRef| definition.file != file && is_code(definition);
     let names_foreign_code = |file: usize| {
         let mut ids = (0..files[file].object.symbols.len() as u32).map(SymbolId);
         ids.any(|symbol| is_foreign_code(file, symbols.definition(SymbolRef { file, symbol })))
     };
-    if files.len() == 1 || !kernels.iter().any(may_call_anything) && !(0..files.len()).any(names_foreign_code) {
+    if files.len() == 1
+        || !kernels.iter().any(may_call_anything) && !(0..files.len()).any(names_foreign_code)
+    {
         return Vec::new();
     }
     let references = References::new(files, symbols);
@@ -40,15 +53,24 @@ pub fn kernels_that_cross(program: &Program) -> Vec<usize> {
 
     // A pointer to a function can come from any object that has more functions than kernels.
     let count_functions = |file: &File| {
-        file.object.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Function && symbol.size > 0).count()
+        file.object
+            .symbols
+            .iter()
+            .filter(|symbol| symbol.kind == SymbolKind::Function && symbol.size > 0)
+            .count()
     };
     let mut functions: Vec<usize> = files.iter().map(count_functions).collect();
-    descriptors.iter().for_each(|descriptor| functions[descriptor.file] = functions[descriptor.file].saturating_sub(1));
+    descriptors.iter().for_each(|descriptor| {
+        functions[descriptor.file] = functions[descriptor.file].saturating_sub(1)
+    });
     let all_functions: usize = functions.iter().sum();
 
     let may_cross = |&index: &usize| {
-        references.entry(descriptors[index]).is_some_and(|node| crosses[node])
-            || may_call_anything(&kernels[index]) && all_functions > functions[descriptors[index].file]
+        references
+            .entry(descriptors[index])
+            .is_some_and(|node| crosses[node])
+            || may_call_anything(&kernels[index])
+                && all_functions > functions[descriptors[index].file]
     };
     (0..descriptors.len()).filter(may_cross).collect()
 }
@@ -64,17 +86,37 @@ pub fn raise(
     let file = CodeObject::parse(linked).map_err(unreadable)?;
     let graph = CallGraph::read(&file).map_err(unreadable)?;
     let entries = entries(&file, &program.outline.metadata.kernels).map_err(unreadable)?;
-    calls::check(program, Image { graph: graph.as_ref(), entries: &entries }, crossing)?;
+    calls::check(
+        program,
+        Image {
+            graph: graph.as_ref(),
+            entries: &entries,
+        },
+        crossing,
+    )?;
 
-    let (mut has_changed, mut guessed) = (false, Vec::new());
+    let mut has_changed = false;
+    let mut guessed = Vec::new();
     for &index in crossing {
-        let (symbol, kernel) = (program.descriptors[index], &mut program.outline.metadata.kernels[index]);
-        let Some(mut descriptor) = read_descriptor(&program.files, symbol) else { continue };
-        let (target, version) = (program.files[symbol.file].object.target, program.version);
-        let mut grant = Grant { kernel, descriptor: &mut descriptor, target, version, has_changed: false };
+        let symbol = program.descriptors[index];
+        let kernel = &mut program.outline.metadata.kernels[index];
+        let Some(mut descriptor) = read_descriptor(&program.files, symbol) else {
+            continue;
+        };
+        let target = program.files[symbol.file].object.target;
+        let version = program.version;
+        let mut grant = Grant {
+            kernel,
+            descriptor: &mut descriptor,
+            target,
+            version,
+            has_changed: false,
+        };
         match graph.as_ref().and_then(|graph| graph.bound(entries[index])) {
             Some((usage, _)) if !usage.has_calls => continue,
-            Some((usage, stack)) if !usage.is_partly_unknown => grant.cover(usage, stack, warnings)?,
+            Some((usage, stack)) if !usage.is_partly_unknown => {
+                grant.cover(usage, stack, warnings)?
+            }
             known => {
                 guessed.push(grant.kernel.name.clone());
                 if let Some((usage, stack)) = known {
@@ -89,8 +131,13 @@ pub fn raise(
         }
     }
     if let Some(kernel) = guessed.first() {
-        let (kernel, others) = (kernel.clone(), guessed.len() - 1);
-        warnings.push(Warning::GuessedRegisters { kernel, others, processor: program.target.processor() });
+        let kernel = kernel.clone();
+        let others = guessed.len() - 1;
+        warnings.push(Warning::GuessedRegisters {
+            kernel,
+            others,
+            processor: program.target.processor(),
+        });
     }
     Ok(has_changed)
 }
@@ -98,9 +145,15 @@ pub fn raise(
 /// The address of each kernel's code, or 0, where no code is, for one without a descriptor.
 fn entries(file: &CodeObject, kernels: &[Kernel]) -> Result<Vec<u64>, FormatError> {
     let symbols = file.symbols()?;
-    let symbols: FxHashMap<&str, _> = symbols.iter().map(|symbol| (&*symbol.name, symbol)).collect();
+    let symbols: FxHashMap<&str, _> = symbols
+        .iter()
+        .map(|symbol| (&*symbol.name, symbol))
+        .collect();
     let entry = |kernel: &Kernel| Some(file.descriptor(symbols.get(kernel.symbol.as_str())?)?.1);
-    Ok(kernels.iter().map(|kernel| entry(kernel).unwrap_or(0)).collect())
+    Ok(kernels
+        .iter()
+        .map(|kernel| entry(kernel).unwrap_or(0))
+        .collect())
 }
 
 struct Grant<'g> {
@@ -112,7 +165,12 @@ struct Grant<'g> {
 }
 
 impl Grant<'_> {
-    fn cover(&mut self, mut usage: Usage, stack: u64, warnings: &mut Vec<Warning>) -> Result<(), Error> {
+    fn cover(
+        &mut self,
+        mut usage: Usage,
+        stack: u64,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(), Error> {
         let name = |grant: &Grant| grant.kernel.name.clone();
         if self.processor().has_accumulators() {
             let stated = self.kernel.agpr_count.get_or_insert(0);
@@ -120,22 +178,40 @@ impl Grant<'_> {
             usage.agprs = *stated;
         }
         if self.processor().has_unified_registers() {
-            self.has_changed |= raise_to(&mut self.descriptor.accum_offset, usage.vgprs.next_multiple_of(4));
+            self.has_changed |= raise_to(
+                &mut self.descriptor.accum_offset,
+                usage.vgprs.next_multiple_of(4),
+            );
         }
         let vgprs = usage.vgpr_count(self.target, self.descriptor.accum_offset);
         if vgprs > self.descriptor.next_free_vgpr && vgprs > self.vgpr_budget() {
-            let most = self.processor().waves_with_vgprs(vgprs, self.wave_size()) * self.simds() * self.wave_size();
+            let most = self.processor().waves_with_vgprs(vgprs, self.wave_size())
+                * self.simds()
+                * self.wave_size();
             if self.kernel.required_group_size().is_some() {
-                return Err(Error::GroupTooLarge { kernel: name(self), vgprs, most, required: self.group_size() });
+                return Err(Error::GroupTooLarge {
+                    kernel: name(self),
+                    vgprs,
+                    most,
+                    required: self.group_size(),
+                });
             }
-            warnings.push(Warning::SmallerGroups { kernel: name(self), vgprs, most, before: self.group_size() });
+            warnings.push(Warning::SmallerGroups {
+                kernel: name(self),
+                vgprs,
+                most,
+                before: self.group_size(),
+            });
             self.kernel.max_flat_workgroup_size = most;
         }
         self.raise_registers(vgprs, usage.sgprs);
         if stack > 0 && !self.descriptor.enable_private_segment {
             return Err(Error::NoScratch { kernel: name(self) });
         }
-        self.raise_stack(u32::try_from(stack).unwrap_or(u32::MAX), usage.is_stack_unbounded);
+        self.raise_stack(
+            u32::try_from(stack).unwrap_or(u32::MAX),
+            usage.is_stack_unbounded,
+        );
         Ok(())
     }
 
@@ -145,7 +221,11 @@ impl Grant<'_> {
         let budget = self.vgpr_budget();
         if self.processor().has_unified_registers() {
             // The accumulation registers begin after the others, wherever that is.
-            let offset = budget.saturating_sub(self.kernel.agpr_count.unwrap_or(0)).min(MOST_OF_ONE_KIND) / 4 * 4;
+            let offset = budget
+                .saturating_sub(self.kernel.agpr_count.unwrap_or(0))
+                .min(MOST_OF_ONE_KIND)
+                / 4
+                * 4;
             self.has_changed |= raise_to(&mut self.descriptor.accum_offset, offset);
         }
         self.raise_registers(budget, self.processor().addressable_sgprs());
@@ -159,7 +239,10 @@ impl Grant<'_> {
             self.has_changed |= raise_to(&mut self.kernel.sgpr_count, sgprs);
         }
         if !self.processor().has(Features::ALL_SGPRS) {
-            let missing = self.kernel.sgpr_count.saturating_sub(self.descriptor.sgpr_count(self.target));
+            let missing = self
+                .kernel
+                .sgpr_count
+                .saturating_sub(self.descriptor.sgpr_count(self.target));
             self.descriptor.next_free_sgpr += missing.min(sgprs);
             self.has_changed |= missing > 0;
         }
@@ -172,8 +255,10 @@ impl Grant<'_> {
             return;
         }
         if is_unbounded && self.version >= CodeObjectVersion::V5 {
-            self.has_changed |= !self.descriptor.uses_dynamic_stack || self.kernel.uses_dynamic_stack != Some(true);
-            (self.descriptor.uses_dynamic_stack, self.kernel.uses_dynamic_stack) = (true, Some(true));
+            self.has_changed |=
+                !self.descriptor.uses_dynamic_stack || self.kernel.uses_dynamic_stack != Some(true);
+            self.descriptor.uses_dynamic_stack = true;
+            self.kernel.uses_dynamic_stack = Some(true);
         } else if is_unbounded {
             bytes = bytes.saturating_add(ASSUMED_STACK);
         }
@@ -183,7 +268,10 @@ impl Grant<'_> {
 
     /// The most VGPRs with which the largest group fits.
     fn vgpr_budget(&self) -> u32 {
-        let waves = self.group_size().div_ceil(self.wave_size()).div_ceil(self.simds());
+        let waves = self
+            .group_size()
+            .div_ceil(self.wave_size())
+            .div_ceil(self.simds());
         self.processor().vgprs_for_waves(waves, self.wave_size())
     }
 
@@ -196,7 +284,8 @@ impl Grant<'_> {
     }
 
     fn simds(&self) -> u32 {
-        self.processor().simds_for_group(!self.descriptor.workgroup_processor_mode)
+        self.processor()
+            .simds_for_group(!self.descriptor.workgroup_processor_mode)
     }
 
     fn processor(&self) -> Processor {

@@ -57,16 +57,24 @@ fn strength(symbol: &Symbol) -> Strength {
 pub fn resolve<'a>(files: &[File<'a>]) -> Result<Symbols<'a>, Error> {
     let mut symbols = Symbols::default();
     for (index, file) in files.iter().enumerate() {
-        let references =
-            (0..file.object.symbols.len() as u32).map(|id| SymbolRef { file: index, symbol: SymbolId(id) });
-        let mentions = references.map(|reference| symbols.mention(files, reference)).collect::<Result<_, _>>()?;
+        let references = (0..file.object.symbols.len() as u32).map(|id| SymbolRef {
+            file: index,
+            symbol: SymbolId(id),
+        });
+        let mentions = references
+            .map(|reference| symbols.mention(files, reference))
+            .collect::<Result<_, _>>()?;
         symbols.mentions.push(mentions);
     }
     Ok(symbols)
 }
 
 impl<'a> Symbols<'a> {
-    fn mention(&mut self, files: &[File<'a>], reference: SymbolRef) -> Result<Option<usize>, Error> {
+    fn mention(
+        &mut self,
+        files: &[File<'a>],
+        reference: SymbolRef,
+    ) -> Result<Option<usize>, Error> {
         let symbol = reference.get(files);
         if symbol.binding == Binding::Local {
             return Ok(None);
@@ -79,10 +87,17 @@ impl<'a> Symbols<'a> {
             Some(Place::Common { align }) => global.common_align = global.common_align.max(align),
             Some(_) => {}
         }
-        match global.definition.map(|earlier| (earlier, strength(earlier.get(files)))) {
+        match global
+            .definition
+            .map(|earlier| (earlier, strength(earlier.get(files))))
+        {
             Some((earlier, Strength::Strong)) if strength(symbol) == Strength::Strong => {
-                let files = [earlier, reference].map(|reference| files[reference.file].name.to_string());
-                return Err(Error::Duplicate { name: symbol.name.to_string(), files });
+                let files =
+                    [earlier, reference].map(|reference| files[reference.file].name.to_string());
+                return Err(Error::Duplicate {
+                    name: symbol.name.to_string(),
+                    files,
+                });
             }
             Some((_, earlier)) if earlier >= strength(symbol) => {}
             _ => global.definition = Some(reference),
@@ -105,32 +120,45 @@ impl<'a> Symbols<'a> {
         self.by_name.get(name).map(|&index| &self.globals[index])
     }
 
-    /// The symbol that a reference comes to. It is the reference itself if that is local or has no definition.
+    /// The symbol that a reference comes to. It is the reference itself if that is local or has no
+    /// definition.
     pub fn definition(&self, reference: SymbolRef) -> SymbolRef {
-        let global = self.mentions[reference.file].get(reference.symbol.0 as usize).copied().flatten();
-        global.and_then(|index| self.globals[index].definition).unwrap_or(reference)
+        let global = self.mentions[reference.file]
+            .get(reference.symbol.0 as usize)
+            .copied()
+            .flatten();
+        global
+            .and_then(|index| self.globals[index].definition)
+            .unwrap_or(reference)
     }
 
     /// Adds a symbol to a file and makes it the definition of its name, whatever the inputs said.
     pub fn redefine(&mut self, files: &mut [File<'a>], file: usize, symbol: Symbol<'a>) {
         let index = self.index_of(symbol.name.clone());
         self.globals[index].visibility = symbol.visibility;
-        self.globals[index].definition = Some(SymbolRef { file, symbol: files[file].object.add_symbol(symbol) });
+        self.globals[index].definition = Some(SymbolRef {
+            file,
+            symbol: files[file].object.add_symbol(symbol),
+        });
     }
 
     /// Keeps a definition out of the dynamic symbol table.
     pub fn hide(&mut self, definition: SymbolRef) {
-        if let Some(&Some(index)) = self.mentions[definition.file].get(definition.symbol.0 as usize) {
+        if let Some(&Some(index)) = self.mentions[definition.file].get(definition.symbol.0 as usize)
+        {
             self.globals[index].visibility = Visibility::Hidden;
         }
     }
 
     pub fn place_commons(&self, files: &mut [File]) {
         for global in &self.globals {
-            let Some(SymbolRef { file, symbol }) = global.definition else { continue };
+            let Some(SymbolRef { file, symbol }) = global.definition else {
+                continue;
+            };
             let object = &mut files[file].object;
             if let Place::Common { .. } = object[symbol].place {
-                let (section, size) = (object.add_section(".bss", SectionKind::Zeroed), object[symbol].size);
+                let section = object.add_section(".bss", SectionKind::Zeroed);
+                let size = object[symbol].size;
                 let offset = object[section].append_zeros(size, global.common_align);
                 object[symbol].place = Place::Section { section, offset };
             }
@@ -139,14 +167,26 @@ impl<'a> Symbols<'a> {
 
     /// The init and fini kernels find the lists of constructors and destructors by these names.
     pub fn define_array_bounds(&mut self, files: &mut [File<'a>]) {
-        for (array, kind) in [("init_array", SectionKind::InitArray), ("fini_array", SectionKind::FiniArray)] {
+        for (array, kind) in [
+            ("init_array", SectionKind::InitArray),
+            ("fini_array", SectionKind::FiniArray),
+        ] {
             for (bound, priority) in [("start", FIRST_PRIORITY), ("end", LAST_PRIORITY)] {
                 let name = format!("__{array}_{bound}");
-                if self.lookup(&name).is_some_and(|global| global.definition.is_none()) {
-                    let section = files[0].object.add_section(format!(".{array}.{priority}"), kind);
+                if self
+                    .lookup(&name)
+                    .is_some_and(|global| global.definition.is_none())
+                {
+                    let section = files[0]
+                        .object
+                        .add_section(format!(".{array}.{priority}"), kind);
                     let place = Place::Section { section, offset: 0 };
-                    let symbol =
-                        Symbol { name: name.into(), place, visibility: Visibility::Hidden, ..Symbol::default() };
+                    let symbol = Symbol {
+                        name: name.into(),
+                        place,
+                        visibility: Visibility::Hidden,
+                        ..Symbol::default()
+                    };
                     self.redefine(files, 0, symbol);
                 }
             }

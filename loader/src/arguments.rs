@@ -11,8 +11,8 @@ use crate::{Grid, Kernel, LaunchError};
 /// HIP itself stops at 4 KiB.
 pub const MAX_ARGUMENT_BYTES: u64 = 1 << 20;
 
-/// The default stack of each work-item in a kernel that recurses or calls what its compiler could not see.
-/// It is the most that HIP 6 will give.
+/// The default stack of each work-item in a kernel that recurses or calls what its compiler could
+/// not see. It is the most that HIP 6 will give.
 const DYNAMIC_STACK_SIZE: u32 = 16 << 10;
 
 /// Enough for any scalar, and used where the metadata does not say.
@@ -58,7 +58,8 @@ pub struct Environment {
     /// Where LDS appears among flat addresses.
     pub shared_aperture: u64,
     pub private_aperture: u64,
-    /// No argument, but it is the same for a launch and for all that it enqueues. See [`Kernel::private_bytes`].
+    /// No argument, but it is the same for a launch and for all that it enqueues. See
+    /// [`Kernel::private_bytes`].
     pub stack_size: Option<u32>,
 }
 
@@ -82,7 +83,15 @@ impl Kernel {
         environment: &Environment,
     ) -> Result<Prepared, LaunchError> {
         let mut prepared = Prepared::default();
-        self.prepare_in(&mut prepared, device, base, grid, arguments.iter().copied(), environment).map(|()| prepared)
+        self.prepare_in(
+            &mut prepared,
+            device,
+            base,
+            grid,
+            arguments.iter().copied(),
+            environment,
+        )
+        .map(|()| prepared)
     }
 
     /// Like [`Kernel::prepare`], into a new record. Moving one takes as long as filling it.
@@ -96,10 +105,19 @@ impl Kernel {
         arguments: impl ExactSizeIterator<Item = Argument<'a>>,
         environment: &Environment,
     ) -> Result<(), LaunchError> {
-        let slots = self.explicit.iter().map(|&place| &self.metadata.args[place]).enumerate();
+        let slots = self
+            .explicit
+            .iter()
+            .map(|&place| &self.metadata.args[place])
+            .enumerate();
         if slots.len() != arguments.len() {
-            let expected = slots.map(|(index, slot)| self.describe(index, slot)).collect();
-            return Err(LaunchError::ArgumentCount { expected, given: arguments.len() });
+            let expected = slots
+                .map(|(index, slot)| self.describe(index, slot))
+                .collect();
+            return Err(LaunchError::ArgumentCount {
+                expected,
+                given: arguments.len(),
+            });
         }
         self.prepare_with(prepared, device, base, grid, environment, |block, lds| {
             for ((index, slot), argument) in slots.zip(arguments) {
@@ -114,7 +132,8 @@ impl Kernel {
         })
     }
 
-    /// Like [`Kernel::prepare`], for an enqueued block, whose explicit arguments the device has laid out already.
+    /// Like [`Kernel::prepare`], for an enqueued block, whose explicit arguments the device has
+    /// laid out already.
     pub fn prepare_block(
         &self,
         device: Target,
@@ -124,18 +143,27 @@ impl Kernel {
         environment: &Environment,
     ) -> Result<Prepared, LaunchError> {
         let mut prepared = Prepared::default();
-        self.prepare_with(&mut prepared, device, base, grid, environment, |block, _| {
-            let size = explicit.len().min(block.len());
-            block[..size].copy_from_slice(&explicit[..size]);
-            Ok(())
-        })?;
+        self.prepare_with(
+            &mut prepared,
+            device,
+            base,
+            grid,
+            environment,
+            |block, _| {
+                let size = explicit.len().min(block.len());
+                block[..size].copy_from_slice(&explicit[..size]);
+                Ok(())
+            },
+        )?;
         Ok(prepared)
     }
 
     /// The LDS that each group needs before any that a launch adds.
     #[inline]
     pub fn fixed_lds(&self) -> u32 {
-        self.metadata.group_segment_fixed_size.max(self.descriptor.group_segment_fixed_size)
+        self.metadata
+            .group_segment_fixed_size
+            .max(self.descriptor.group_segment_fixed_size)
     }
 
     /// Whether it may need more private memory than its fixed size.
@@ -146,15 +174,24 @@ impl Kernel {
 
     /// The scratch of each work-item, with a stack of this size or else the default one.
     ///
-    /// A size that is asked for is given to any kernel, since before code object v5 none says that its stack is dynamic.
+    /// A size that is asked for is given to any kernel, since before code object v5 none says that
+    /// its stack is dynamic.
     #[inline]
     pub fn private_bytes(&self, stack_size: Option<u32>) -> u32 {
-        let fixed = self.metadata.private_segment_fixed_size.max(self.descriptor.private_segment_fixed_size);
-        let default = if self.has_dynamic_stack() { DYNAMIC_STACK_SIZE } else { 0 };
+        let fixed = self
+            .metadata
+            .private_segment_fixed_size
+            .max(self.descriptor.private_segment_fixed_size);
+        let default = if self.has_dynamic_stack() {
+            DYNAMIC_STACK_SIZE
+        } else {
+            0
+        };
         fixed.saturating_add(stack_size.unwrap_or(default))
     }
 
-    /// `fill` stores the explicit arguments, and moves the first free byte of LDS past what they take.
+    /// `fill` stores the explicit arguments, and moves the first free byte of LDS past what they
+    /// take.
     #[inline]
     fn prepare_with(
         &self,
@@ -165,10 +202,14 @@ impl Kernel {
         environment: &Environment,
         fill: impl FnOnce(&mut [u8], &mut u64) -> Result<(), LaunchError>,
     ) -> Result<(), LaunchError> {
-        let (metadata, size) = (&self.metadata, self.argument_bytes);
+        let metadata = &self.metadata;
+        let size = self.argument_bytes;
         let shape = grid.check(metadata)?;
         if size > MAX_ARGUMENT_BYTES {
-            return Err(LaunchError::ArgumentsTooLarge { size, limit: MAX_ARGUMENT_BYTES });
+            return Err(LaunchError::ArgumentsTooLarge {
+                size,
+                limit: MAX_ARGUMENT_BYTES,
+            });
         }
         match ZEROS.get(..size as usize) {
             Some(zeros) => prepared.arguments.extend_from_slice(zeros),
@@ -181,10 +222,20 @@ impl Kernel {
         fill(block, &mut lds)?;
         let limit = device.processor().lds_size();
         if lds > limit.into() {
-            return Err(LaunchError::TooMuchLds { needed: lds, fixed: fixed_lds, limit, device });
+            return Err(LaunchError::TooMuchLds {
+                needed: lds,
+                fixed: fixed_lds,
+                limit,
+                device,
+            });
         }
         for slot in self.hidden.iter().map(|&place| &metadata.args[place]) {
-            let value = hidden_value(&slot.value_kind, &shape, lds - u64::from(fixed_lds), environment)?;
+            let value = hidden_value(
+                &slot.value_kind,
+                &shape,
+                lds - u64::from(fixed_lds),
+                environment,
+            )?;
             store(field(block, slot), value);
         }
 
@@ -206,7 +257,9 @@ impl Kernel {
         let kind = match &slot.value_kind {
             ValueKind::ByValue => format!("a value of {} bytes", slot.size),
             ValueKind::GlobalBuffer | ValueKind::Pipe if slot.size == 8 => "a buffer".to_string(),
-            ValueKind::GlobalBuffer => format!("a pointer of {} bytes, which can only be null", slot.size),
+            ValueKind::GlobalBuffer => {
+                format!("a pointer of {} bytes, which can only be null", slot.size)
+            }
             ValueKind::DynamicSharedPointer => "a pointer to LDS".to_string(),
             ValueKind::Queue => "a queue".to_string(),
             other => format!("of the unsupported kind `{other}`"),
@@ -224,21 +277,38 @@ fn field<'b>(block: &'b mut [u8], slot: &metadata::Argument) -> &'b mut [u8] {
 fn store(field: &mut [u8], value: u64) {
     match field.first_chunk_mut() {
         Some(whole) => *whole = value.to_le_bytes(),
-        None => field.iter_mut().zip(value.to_le_bytes()).for_each(|(to, byte)| *to = byte),
+        None => field
+            .iter_mut()
+            .zip(value.to_le_bytes())
+            .for_each(|(to, byte)| *to = byte),
     }
 }
 
 /// Says whether the argument fits the slot. `lds` is the first free byte of LDS.
 #[inline]
-fn store_explicit(field: &mut [u8], slot: &metadata::Argument, argument: Argument, lds: &mut u64) -> bool {
+fn store_explicit(
+    field: &mut [u8],
+    slot: &metadata::Argument,
+    argument: Argument,
+    lds: &mut u64,
+) -> bool {
     use ValueKind::{ByValue, DynamicSharedPointer, GlobalBuffer, Pipe, Queue};
     match (&slot.value_kind, argument) {
-        (ByValue, Argument::Bytes(bytes)) if bytes.len() == field.len() => field.copy_from_slice(bytes),
-        (GlobalBuffer | Pipe, Argument::Address(address)) if field.len() == 8 => store(field, address),
+        (ByValue, Argument::Bytes(bytes)) if bytes.len() == field.len() => {
+            field.copy_from_slice(bytes)
+        }
+        (GlobalBuffer | Pipe, Argument::Address(address)) if field.len() == 8 => {
+            store(field, address)
+        }
         (Queue, Argument::Queue(address)) if field.len() == 8 => store(field, address),
         (GlobalBuffer | Pipe, Argument::Null) => {}
         (DynamicSharedPointer, Argument::Local(size)) => {
-            let start = lds.next_multiple_of(slot.pointee_align.unwrap_or(DEFAULT_LDS_ALIGN).max(1).into());
+            let start = lds.next_multiple_of(
+                slot.pointee_align
+                    .unwrap_or(DEFAULT_LDS_ALIGN)
+                    .max(1)
+                    .into(),
+            );
             store(field, start);
             *lds = start + u64::from(size);
         }

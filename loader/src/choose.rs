@@ -20,22 +20,31 @@ pub fn candidates(file: &[u8]) -> Result<Vec<Candidate>, FormatError> {
     let mut candidates: Vec<Candidate> = Vec::new();
     let mut seen = std::collections::HashSet::new();
     for container in fat::scan(file)? {
-        for entry in container.open()?.device_entries().filter(|entry| entry.label.is_for_amd_gpus()) {
+        for entry in container
+            .open()?
+            .device_entries()
+            .filter(|entry| entry.label.is_for_amd_gpus())
+        {
             let label = entry.label.to_string();
             if seen.insert(entry.label) {
-                candidates.push(Candidate { target: label.parse(), label });
+                candidates.push(Candidate {
+                    target: label.parse(),
+                    label,
+                });
             }
         }
     }
     Ok(candidates)
 }
 
-/// The bytes of the code object for a device, from a file of any kind that has only one bundle with such code.
+/// The bytes of the code object for a device, from a file of any kind that has only one bundle with
+/// such code.
 pub fn choose(file: &[u8], device: Target) -> Result<Cow<'_, [u8]>, LoadError> {
     choose_with_kernel(file, device, None)
 }
 
-/// Like [`choose`]. Where several bundles have code for the device, the first with this kernel is taken.
+/// Like [`choose`]. Where several bundles have code for the device, the first with this kernel is
+/// taken.
 pub fn choose_with_kernel<'a>(
     file: &'a [u8],
     device: Target,
@@ -43,11 +52,16 @@ pub fn choose_with_kernel<'a>(
 ) -> Result<Cow<'a, [u8]>, LoadError> {
     let containers = fat::scan(file)?;
     let kernel = kernel.filter(|_| containers.len() > 1);
-    let (mut chosen, mut count, mut misfits, mut other_kernels) = (None, 0, Vec::new(), Vec::new());
+    let mut chosen = None;
+    let mut count = 0;
+    let mut misfits = Vec::new();
+    let mut other_kernels = Vec::new();
     for container in &containers {
         let opened = container.open()?;
         let Some(entry) = best_entry(&opened, device) else {
-            let entries = opened.device_entries().filter(|entry| entry.label.is_for_amd_gpus());
+            let entries = opened
+                .device_entries()
+                .filter(|entry| entry.label.is_for_amd_gpus());
             misfits.extend(entries.map(|entry| (entry.label.to_string(), misfit(&entry, device))));
             continue;
         };
@@ -57,7 +71,11 @@ pub fn choose_with_kernel<'a>(
             chosen = chosen.or_else(|| Some(opened.keep(&entry)));
             continue;
         };
-        let kernels = code_object.metadata().map_err(|error| opened.locate(&entry, error))?.unwrap_or_default().kernels;
+        let kernels = code_object
+            .metadata()
+            .map_err(|error| opened.locate(&entry, error))?
+            .unwrap_or_default()
+            .kernels;
         if kernels.iter().any(|kernel| kernel.name == name) {
             return Ok(opened.keep(&entry));
         }
@@ -75,14 +93,18 @@ pub fn choose_with_kernel<'a>(
     }
 }
 
-/// An exact processor beats a generic one, and stated settings beat open ones. Of equals, the first is taken.
+/// An exact processor beats a generic one, and stated settings beat open ones. Of equals, the first
+/// is taken.
 ///
 /// Only the entries whose label fits are looked into, to pass over bitcode.
 pub fn best_entry<'o>(opened: &'o Opened, device: Target) -> Option<Entry<'o>> {
     let with_fit = |entry: Entry<'o>| Some((entry.label.target()?.fit(device).ok()?, entry));
     let mut fitting: Vec<_> = opened.device_entries().filter_map(with_fit).collect();
     fitting.sort_by_key(|&(fit, _)| std::cmp::Reverse(fit));
-    fitting.into_iter().map(|(_, entry)| entry).find(|entry| Magic::of(entry.bytes) != Magic::Bitcode)
+    fitting
+        .into_iter()
+        .map(|(_, entry)| entry)
+        .find(|entry| Magic::of(entry.bytes) != Magic::Bitcode)
 }
 
 /// Why [`best_entry`] passed over an entry.
@@ -97,10 +119,18 @@ fn misfit(entry: &Entry, device: Target) -> String {
     }
 }
 
-fn read<'o>(opened: &Opened, entry: &Entry<'o>, device: Target) -> Result<CodeObject<'o>, LoadError> {
-    let code_object = CodeObject::parse(entry.bytes).map_err(|error| opened.locate(entry, error))?;
+fn read<'o>(
+    opened: &Opened,
+    entry: &Entry<'o>,
+    device: Target,
+) -> Result<CodeObject<'o>, LoadError> {
+    let code_object =
+        CodeObject::parse(entry.bytes).map_err(|error| opened.locate(entry, error))?;
     match (code_object.target().fit(device), entry.label.target()) {
-        (Err(_), Some(label)) => Err(LoadError::Mislabelled { label, content: code_object.target() }),
+        (Err(_), Some(label)) => Err(LoadError::Mislabelled {
+            label,
+            content: code_object.target(),
+        }),
         _ => Ok(code_object),
     }
 }

@@ -9,8 +9,13 @@ pub enum LoadError {
     Format(#[from] FormatError),
     /// Each target that the file has, with why it does not fit.
     #[error("there is no code for {device}; the file has{}", list_misfits(misfits))]
-    NoCode { device: Target, misfits: Vec<(String, String)> },
-    #[error("{count} bundles in it have code for {device}; name a kernel, or take one out with `wavekit extract`")]
+    NoCode {
+        device: Target,
+        misfits: Vec<(String, String)>,
+    },
+    #[error(
+        "{count} bundles in it have code for {device}; name a kernel, or take one out with `wavekit extract`"
+    )]
     SeveralBundles { device: Target, count: usize },
     #[error(transparent)]
     NoKernel(#[from] NoSuchKernel),
@@ -20,7 +25,9 @@ pub enum LoadError {
     NotLinked,
     #[error("it refers to `{0}`, which it does not define")]
     Undefined(String),
-    #[error("kernel `{kernel}` has no descriptor: `{symbol}` is missing or is not 64 bytes of data")]
+    #[error(
+        "kernel `{kernel}` has no descriptor: `{symbol}` is missing or is not 64 bytes of data"
+    )]
     NoDescriptor { kernel: String, symbol: String },
 }
 
@@ -28,7 +35,11 @@ fn list_misfits(misfits: &[(String, String)]) -> String {
     if misfits.is_empty() {
         return " no code for any AMD GPU".to_string();
     }
-    misfits.iter().fold(":".to_string(), |list, (target, reason)| format!("{list}\n  {target}: {reason}"))
+    misfits
+        .iter()
+        .fold(":".to_string(), |list, (target, reason)| {
+            format!("{list}\n  {target}: {reason}")
+        })
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,12 +59,25 @@ impl NoSuchKernel {
         const SHOWN: usize = 5;
         let start = |text: &str| text.chars().take(200).collect::<String>().to_lowercase();
         // A C++ kernel's name lies somewhere within its mangled one.
-        let distance = |kernel: &str| (!kernel.contains(name), strsim::osa_distance(&start(name), &start(kernel)));
+        let distance = |kernel: &str| {
+            (
+                !kernel.contains(name),
+                strsim::osa_distance(&start(name), &start(kernel)),
+            )
+        };
         let mut kernels: Vec<&str> = kernels.collect();
         kernels.sort_by_cached_key(|kernel| (distance(kernel), *kernel));
         kernels.dedup();
-        let nearest = kernels.iter().take(SHOWN).map(|kernel| kernel.to_string()).collect();
-        NoSuchKernel { name: name.to_string(), nearest, others: kernels.len().saturating_sub(SHOWN) }
+        let nearest = kernels
+            .iter()
+            .take(SHOWN)
+            .map(|kernel| kernel.to_string())
+            .collect();
+        NoSuchKernel {
+            name: name.to_string(),
+            nearest,
+            others: kernels.len().saturating_sub(SHOWN),
+        }
     }
 }
 
@@ -73,7 +97,11 @@ pub enum LaunchError {
     #[error("a grid has 1 to 3 dimensions, not {0}")]
     Dimensions(usize),
     #[error("the {what} has {given} dimensions, but the grid has only {grid}")]
-    ExtraDimensions { what: &'static str, given: usize, grid: usize },
+    ExtraDimensions {
+        what: &'static str,
+        given: usize,
+        grid: usize,
+    },
     #[error("the {0} is 0 in one dimension")]
     Empty(&'static str),
     #[error("it requires groups of {required:?}, not {given:?}")]
@@ -85,5 +113,10 @@ pub enum LaunchError {
     #[error("it allows at most {limit} groups along {axis}, not {given}")]
     TooManyGroups { axis: char, limit: u32, given: u32 },
     #[error("it needs {needed} bytes of LDS, {fixed} of them its own, but {device} has {limit}")]
-    TooMuchLds { needed: u64, fixed: u32, limit: u32, device: Target },
+    TooMuchLds {
+        needed: u64,
+        fixed: u32,
+        limit: u32,
+        device: Target,
+    },
 }

@@ -1,6 +1,8 @@
-//! From a file to what a device needs: the right code object, relocated, and a checked launch with its arguments.
+//! From a file to what a device needs: the right code object, relocated, and a checked launch with
+//! its arguments.
 //!
-//! Nothing here knows which device will run the code. It is given a target and addresses, and returns bytes.
+//! Nothing here knows which device will run the code. It is given a target and addresses, and
+//! returns bytes.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 

@@ -27,8 +27,13 @@ impl std::fmt::Display for ArgumentType {
 }
 
 impl Parameter {
-    /// `mangled` is its type in the kernel's mangled name, and `recorded` the one that our compilers noted.
-    pub fn new(slot: &metadata::Argument, mangled: Option<&str>, recorded: Option<NumberType>) -> Parameter {
+    /// `mangled` is its type in the kernel's mangled name, and `recorded` the one that our
+    /// compilers noted.
+    pub fn new(
+        slot: &metadata::Argument,
+        mangled: Option<&str>,
+        recorded: Option<NumberType>,
+    ) -> Parameter {
         let spelling = slot.type_name.as_deref().or(mangled);
         let number = spelling.and_then(NumberType::in_source_type).or(recorded);
         let holds = match slot.value_kind {
@@ -36,6 +41,9 @@ impl Parameter {
             ValueKind::GlobalBuffer => number.map(ArgumentType::Buffer),
             _ => None,
         };
-        Parameter { spelling: spelling.map(str::to_owned), holds }
+        Parameter {
+            spelling: spelling.map(str::to_owned),
+            holds,
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! A linked code object as a device sees it: one image to copy and relocate, and the kernels within.
+//! A linked code object as a device sees it: one image to copy and relocate, and the kernels
+//! within.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
@@ -29,7 +30,8 @@ pub struct Kernel {
     pub descriptor_offset: u64,
     /// Its place in [`Program::kernels`].
     pub index: usize,
-    /// With the hidden ones, and rounded up to whole words, since HIP drops the last bytes otherwise.
+    /// With the hidden ones, and rounded up to whole words, since HIP drops the last bytes
+    /// otherwise.
     pub argument_bytes: u64,
     /// Whether it is given a device queue, and so may enqueue others.
     pub reaches_queue: bool,
@@ -54,33 +56,59 @@ impl Program {
             return Err(LoadError::NotLinked);
         }
         let symbols = file.symbols()?;
-        let size = file.segments()?.last().map_or(0, |segment| segment.address + segment.size);
+        let size = file
+            .segments()?
+            .last()
+            .map_or(0, |segment| segment.address + segment.size);
         let placed = |kind| {
-            symbols.iter().filter(move |symbol| symbol.kind == kind).filter_map(move |symbol| match symbol.place {
-                Place::Section { offset, .. } if offset.saturating_add(symbol.size) <= size => Some((symbol, offset)),
-                _ => None,
-            })
+            symbols
+                .iter()
+                .filter(move |symbol| symbol.kind == kind)
+                .filter_map(move |symbol| match symbol.place {
+                    Place::Section { offset, .. } if offset.saturating_add(symbol.size) <= size => {
+                        Some((symbol, offset))
+                    }
+                    _ => None,
+                })
         };
-        let data: HashMap<&str, (&Symbol, u64)> =
-            placed(SymbolKind::Object).map(|entry| (&*entry.0.name, entry)).collect();
+        let data: HashMap<&str, (&Symbol, u64)> = placed(SymbolKind::Object)
+            .map(|entry| (&*entry.0.name, entry))
+            .collect();
         let mut recorded = recorded_types(file);
         let read_kernel = |(index, metadata): (usize, metadata::Kernel)| {
             let found = data.get(metadata.symbol.as_str());
-            match found.and_then(|&(symbol, offset)| Some((file.symbol_data(symbol)?.try_into().ok()?, offset))) {
+            match found.and_then(|&(symbol, offset)| {
+                Some((file.symbol_data(symbol)?.try_into().ok()?, offset))
+            }) {
                 Some((bytes, offset)) => {
-                    let recorded_types = recorded.remove(metadata.name.as_str()).unwrap_or_default();
+                    let recorded_types =
+                        recorded.remove(metadata.name.as_str()).unwrap_or_default();
                     let descriptor = KernelDescriptor::from_bytes(bytes, file.target());
-                    Ok(Kernel { recorded_types, ..Kernel::new(index, metadata, descriptor, offset) })
+                    Ok(Kernel {
+                        recorded_types,
+                        ..Kernel::new(index, metadata, descriptor, offset)
+                    })
                 }
-                None => Err(LoadError::NoDescriptor { kernel: metadata.name, symbol: metadata.symbol }),
+                None => Err(LoadError::NoDescriptor {
+                    kernel: metadata.name,
+                    symbol: metadata.symbol,
+                }),
             }
         };
-        let range =
-            |(symbol, offset): (&Symbol, u64)| NamedRange { name: symbol.name.to_string(), offset, size: symbol.size };
+        let range = |(symbol, offset): (&Symbol, u64)| NamedRange {
+            name: symbol.name.to_string(),
+            offset,
+            size: symbol.size,
+        };
         let metadata = file.metadata()?.unwrap_or_default();
         Ok(Program {
             printf: metadata.printf,
-            kernels: metadata.kernels.into_iter().enumerate().map(read_kernel).collect::<Result<_, _>>()?,
+            kernels: metadata
+                .kernels
+                .into_iter()
+                .enumerate()
+                .map(read_kernel)
+                .collect::<Result<_, _>>()?,
             functions: placed(SymbolKind::Function).map(range).collect(),
             variables: placed(SymbolKind::Object).map(range).collect(),
         })
@@ -88,12 +116,20 @@ impl Program {
 
     /// The index of the kernel of that name.
     pub fn find_kernel(&self, name: &str) -> Result<usize, NoSuchKernel> {
-        let names = || self.kernels.iter().map(|kernel| kernel.metadata.name.as_str());
-        names().position(|kernel| kernel == name).ok_or_else(|| NoSuchKernel::new(name, names()))
+        let names = || {
+            self.kernels
+                .iter()
+                .map(|kernel| kernel.metadata.name.as_str())
+        };
+        names()
+            .position(|kernel| kernel == name)
+            .ok_or_else(|| NoSuchKernel::new(name, names()))
     }
 
     pub fn function_at(&self, offset: u64) -> Option<&NamedRange> {
-        self.functions.iter().find(|function| offset.wrapping_sub(function.offset) < function.size)
+        self.functions
+            .iter()
+            .find(|function| offset.wrapping_sub(function.offset) < function.size)
     }
 }
 
@@ -118,12 +154,19 @@ impl Kernel {
         descriptor: KernelDescriptor,
         descriptor_offset: u64,
     ) -> Kernel {
-        let ends = metadata.args.iter().map(|slot| u64::from(slot.offset) + u64::from(slot.size));
-        let argument_bytes = ends.fold(metadata.kernarg_segment_size.into(), u64::max).next_multiple_of(4);
+        let ends = metadata
+            .args
+            .iter()
+            .map(|slot| u64::from(slot.offset) + u64::from(slot.size));
+        let argument_bytes = ends
+            .fold(metadata.kernarg_segment_size.into(), u64::max)
+            .next_multiple_of(4);
         let reaches_queue = metadata.args.iter().any(|slot| {
             matches!(
                 slot.value_kind,
-                ValueKind::HiddenDefaultQueue | ValueKind::HiddenCompletionAction | ValueKind::Queue
+                ValueKind::HiddenDefaultQueue
+                    | ValueKind::HiddenCompletionAction
+                    | ValueKind::Queue
             )
         });
         let kind = |place: usize| &metadata.args[place].value_kind;
@@ -144,7 +187,8 @@ impl Kernel {
         }
     }
 
-    /// Init kernels run once after loading and fini kernels once before unloading, as a single work-item.
+    /// Init kernels run once after loading and fini kernels once before unloading, as a single
+    /// work-item.
     pub fn kind(&self) -> &KernelKind {
         self.metadata.kind.as_ref().unwrap_or(&KernelKind::Normal)
     }
@@ -165,18 +209,34 @@ struct Fixup {
 
 impl<'a> Image<'a> {
     pub fn read(file: &CodeObject<'a>) -> Result<Image<'a>, LoadError> {
-        let mut image = Image { segments: file.segments()?, fixups: Vec::new() };
-        for DynamicRelocation { address, kind, symbol, addend } in file.dynamic_relocations()? {
+        let mut image = Image {
+            segments: file.segments()?,
+            fixups: Vec::new(),
+        };
+        for DynamicRelocation {
+            address,
+            kind,
+            symbol,
+            addend,
+        } in file.dynamic_relocations()?
+        {
             if address.saturating_add(kind.size() as u64) > image.size() {
-                return Err(
-                    FormatError::Damaged(format!("the relocation at {address:#x} lies outside the image")).into()
-                );
+                return Err(FormatError::Damaged(format!(
+                    "the relocation at {address:#x} lies outside the image"
+                ))
+                .into());
             }
             let (origin, adds_base) = match symbol {
                 _ if kind == RelocationKind::Relative64 => (0, true),
                 None => (0, false),
-                Some(Symbol { place: Place::Section { offset, .. }, .. }) => (offset, true),
-                Some(Symbol { place: Place::Absolute(value), .. }) => (value, false),
+                Some(Symbol {
+                    place: Place::Section { offset, .. },
+                    ..
+                }) => (offset, true),
+                Some(Symbol {
+                    place: Place::Absolute(value),
+                    ..
+                }) => (value, false),
                 // AMD's loader refuses these too, even weak ones.
                 Some(symbol) => return Err(LoadError::Undefined(symbol.name.into_owned())),
             };
@@ -191,7 +251,9 @@ impl<'a> Image<'a> {
     }
 
     pub fn size(&self) -> u64 {
-        self.segments.last().map_or(0, |segment| segment.address + segment.size)
+        self.segments
+            .last()
+            .map_or(0, |segment| segment.address + segment.size)
     }
 
     /// Fills zeroed memory of at least [`Image::size`] bytes, which the device will see at `base`.
@@ -212,12 +274,21 @@ impl<'a> Image<'a> {
     pub fn relocations(&self, base: u64) -> Vec<(u64, Vec<u8>)> {
         let mut runs: Vec<(u64, Vec<u8>)> = Vec::new();
         for fixup in &self.fixups {
-            let (offset, mut field) = (fixup.offset as u64, [0; 8]);
-            // At load time the ABI has a 32-bit field take the low half, whether or not the rest is zero.
-            _ = fixup.kind.store(&mut field, fixup.value.wrapping_add(if fixup.adds_base { base } else { 0 }));
+            let offset = fixup.offset as u64;
+            let mut field = [0; 8];
+            // At load time the ABI has a 32-bit field take the low half, whether or not the rest is
+            // zero.
+            _ = fixup.kind.store(
+                &mut field,
+                fixup
+                    .value
+                    .wrapping_add(if fixup.adds_base { base } else { 0 }),
+            );
             let field = &field[..fixup.kind.size()];
             match runs.last_mut() {
-                Some((start, bytes)) if *start + bytes.len() as u64 == offset => bytes.extend(field),
+                Some((start, bytes)) if *start + bytes.len() as u64 == offset => {
+                    bytes.extend(field)
+                }
                 _ => runs.push((offset, field.to_vec())),
             }
         }

@@ -28,16 +28,23 @@ pub(crate) enum ArgKind {
 impl Arg {
     #[inline]
     fn untyped(kind: ArgKind) -> Arg {
-        Arg { kind, numbers: None }
+        Arg {
+            kind,
+            numbers: None,
+        }
     }
 
     /// An array or plain struct by value.
     #[inline]
     pub fn value<T: Pod>(value: &T) -> Arg {
-        Arg { numbers: numbers_in::<T>(), ..Arg::bytes(bytemuck::bytes_of(value)) }
+        Arg {
+            numbers: numbers_in::<T>(),
+            ..Arg::bytes(bytemuck::bytes_of(value))
+        }
     }
 
-    /// These bytes by value, for a parameter of any type. There must be exactly as many as the kernel takes.
+    /// These bytes by value, for a parameter of any type. There must be exactly as many as the
+    /// kernel takes.
     #[inline]
     pub fn bytes(bytes: &[u8]) -> Arg {
         Arg::untyped(ArgKind::Bytes(SmallVec::from_slice(bytes)))
@@ -61,7 +68,10 @@ impl Arg {
     /// Says what its bytes are, where that is known only at run time.
     #[doc(hidden)]
     pub fn holding(self, numbers: NumberType) -> Arg {
-        Arg { numbers: Some(numbers), ..self }
+        Arg {
+            numbers: Some(numbers),
+            ..self
+        }
     }
 
     #[inline]
@@ -86,13 +96,20 @@ impl Arg {
 
     #[inline]
     pub(crate) fn span(&self) -> Option<&Span> {
-        if let ArgKind::Buffer(span) = &self.kind { Some(span) } else { None }
+        if let ArgKind::Buffer(span) = &self.kind {
+            Some(span)
+        } else {
+            None
+        }
     }
 }
 
 impl<T> From<&Buffer<T>> for Arg {
     fn from(buffer: &Buffer<T>) -> Arg {
-        Arg { kind: ArgKind::Buffer(buffer.span.clone()), numbers: buffer.numbers }
+        Arg {
+            kind: ArgKind::Buffer(buffer.span.clone()),
+            numbers: buffer.numbers,
+        }
     }
 }
 

@@ -16,7 +16,8 @@ use crate::timeline::Pending;
 
 /// Elements in device memory: a whole allocation, a view of part of one, or a module's variable.
 ///
-/// Clones and views share the memory. It is freed when they and the launches that use them are all gone.
+/// Clones and views share the memory. It is freed when they and the launches that use them are all
+/// gone.
 #[derive(Clone, Debug)]
 pub struct Buffer<T> {
     pub(crate) span: Span,
@@ -70,14 +71,15 @@ impl Device {
         Buffer::allocate(self, length, Placement::Zeroed)
     }
 
-    /// A buffer for kernels to fill. It starts with any bytes, and [`Checks::UNINIT`](crate::Checks::UNINIT) reports a use
-    /// of those.
+    /// A buffer for kernels to fill. It starts with any bytes, and
+    /// [`Checks::UNINIT`](crate::Checks::UNINIT) reports a use of those.
     pub fn unwritten<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
         Buffer::allocate(self, length, Placement::Unwritten)
     }
 
-    /// Like [`Device::zeros`], in host memory that the device can reach. Reading and writing it involve no GPU, and
-    /// [`Stream::copy`](crate::Stream::copy) to or from it does not hold up the host. Kernels can take it too, but reach it slowly.
+    /// Like [`Device::zeros`], in host memory that the device can reach. Reading and writing it
+    /// involve no GPU, and [`Stream::copy`](crate::Stream::copy) to or from it does not hold up the
+    /// host. Kernels can take it too, but reach it slowly.
     pub fn pinned<T: Pod>(&self, length: usize) -> Result<Buffer<T>, Error> {
         Buffer::allocate(self, length, Placement::Pinned)
     }
@@ -94,16 +96,31 @@ impl<T: Pod> Buffer<T> {
     fn allocate(device: &Device, length: usize, placement: Placement) -> Result<Buffer<T>, Error> {
         let bytes = length.saturating_mul(size_of::<T>());
         let address = device.backend.allocate(bytes, placement)?;
-        let allocation = Allocation { device: device.clone(), address, pending: Pending::default() };
-        Buffer::over(Span { owner: Arc::new(allocation), address, bytes })
+        let allocation = Allocation {
+            device: device.clone(),
+            address,
+            pending: Pending::default(),
+        };
+        Buffer::over(Span {
+            owner: Arc::new(allocation),
+            address,
+            bytes,
+        })
     }
 
     pub(crate) fn over(span: Span) -> Result<Buffer<T>, Error> {
         const { assert!(size_of::<T>() > 0, "a buffer's elements must have a size") };
         if !span.bytes.is_multiple_of(size_of::<T>()) {
-            return Err(Error::ElementSize { bytes: span.bytes, element: size_of::<T>() });
+            return Err(Error::ElementSize {
+                bytes: span.bytes,
+                element: size_of::<T>(),
+            });
         }
-        Ok(Buffer { span, numbers: numbers_in::<T>(), elements: PhantomData })
+        Ok(Buffer {
+            span,
+            numbers: numbers_in::<T>(),
+            elements: PhantomData,
+        })
     }
 
     /// Where kernels see it.
@@ -134,14 +151,23 @@ impl<T: Pod> Buffer<T> {
             Bound::Unbounded => self.len(),
         };
         if start > end || end > self.len() {
-            return Err(Error::Range { start, end, length: self.len() });
+            return Err(Error::Range {
+                start,
+                end,
+                length: self.len(),
+            });
         }
         let address = self.span.address + (start * size_of::<T>()) as u64;
         let bytes = (end - start) * size_of::<T>();
-        Buffer::over(Span { owner: self.span.owner.clone(), address, bytes })
+        Buffer::over(Span {
+            owner: self.span.owner.clone(),
+            address,
+            bytes,
+        })
     }
 
-    /// A view of the same bytes as other elements. A kernel takes a buffer of `u8` for a pointer of any type.
+    /// A view of the same bytes as other elements. A kernel takes a buffer of `u8` for a pointer of
+    /// any type.
     pub fn cast<U: Pod>(&self) -> Result<Buffer<U>, Error> {
         Buffer::over(self.span.clone())
     }
@@ -156,14 +182,22 @@ impl<T: Pod> Buffer<T> {
     pub fn read_into(&self, elements: &mut [T]) -> Result<(), Error> {
         self.check_length(elements.len())?;
         self.span.owner.pending().wait()?;
-        self.span.owner.device().backend.read(self.span.address, bytemuck::cast_slice_mut(elements))
+        self.span
+            .owner
+            .device()
+            .backend
+            .read(self.span.address, bytemuck::cast_slice_mut(elements))
     }
 
     /// Replaces all of it, once the submitted work that takes it has ended.
     pub fn write(&self, elements: &[T]) -> Result<(), Error> {
         self.check_length(elements.len())?;
         self.span.owner.pending().wait()?;
-        self.span.owner.device().backend.write(self.span.address, bytemuck::cast_slice(elements))
+        self.span
+            .owner
+            .device()
+            .backend
+            .write(self.span.address, bytemuck::cast_slice(elements))
     }
 
     /// Like [`Buffer::write`], from a buffer of any device.
@@ -175,18 +209,33 @@ impl<T: Pod> Buffer<T> {
             return self.write(&source.read()?);
         }
         to.owner.pending().wait().and(from.owner.pending().wait())?;
-        to.owner.device().backend.copy(to.address, from.address, to.bytes)
+        to.owner
+            .device()
+            .backend
+            .copy(to.address, from.address, to.bytes)
     }
 
     pub(crate) fn check_copy_from(&self, source: &Buffer<T>) -> Result<(), Error> {
         self.check_length(source.len())?;
         let to = &self.span;
         let from = &source.span;
-        let overlap = to.owner.device().is(from.owner.device()) && to.address.abs_diff(from.address) < to.bytes as u64;
-        if overlap { Err(Error::Overlap {}) } else { Ok(()) }
+        let overlap = to.owner.device().is(from.owner.device())
+            && to.address.abs_diff(from.address) < to.bytes as u64;
+        if overlap {
+            Err(Error::Overlap {})
+        } else {
+            Ok(())
+        }
     }
 
     fn check_length(&self, given: usize) -> Result<(), Error> {
-        if given == self.len() { Ok(()) } else { Err(Error::Length { length: self.len(), given }) }
+        if given == self.len() {
+            Ok(())
+        } else {
+            Err(Error::Length {
+                length: self.len(),
+                given,
+            })
+        }
     }
 }

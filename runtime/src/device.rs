@@ -30,7 +30,9 @@ impl Device {
             None if name == "emu" => Device::emulate(Device::DEFAULT_EMULATED_TARGET),
             Some(("hip", index)) if let Ok(index) = index.parse() => Device::gpu(index),
             None if name == "hip" => Device::gpu(0),
-            _ => Err(Error::UnknownDevice { name: name.to_string() }),
+            _ => Err(Error::UnknownDevice {
+                name: name.to_string(),
+            }),
         }
     }
 
@@ -53,26 +55,48 @@ impl Device {
         static OPEN: Mutex<BTreeMap<u32, Device>> = Mutex::new(BTreeMap::new());
         let mut open = OPEN.lock();
         let device = open.get(&index).cloned();
-        let device = device.map_or_else(|| hip::Hip::open(index).map(|hip| Device { backend: Arc::new(hip) }), Ok)?;
+        let device = device.map_or_else(
+            || {
+                hip::Hip::open(index).map(|hip| Device {
+                    backend: Arc::new(hip),
+                })
+            },
+            Ok,
+        )?;
         Ok(open.entry(index).or_insert(device).clone())
     }
 
-    /// Opens the emulator for the first target that it can run among those of a code object or bundle.
-    /// `name` is what messages call the file.
+    /// Opens the emulator for the first target that it can run among those of a code object or
+    /// bundle. `name` is what messages call the file.
     #[doc(hidden)]
     pub fn emulator_for(name: &str, file: &[u8]) -> Result<Device, Error> {
-        let candidates = wavekit_loader::candidates(file).map_err(|error| Error::load(name, error))?;
-        let targets = candidates.iter().filter_map(|candidate| candidate.target.as_ref().ok());
+        let candidates =
+            wavekit_loader::candidates(file).map_err(|error| Error::load(name, error))?;
+        let targets = candidates
+            .iter()
+            .filter_map(|candidate| candidate.target.as_ref().ok());
         let emulated = Device::emulated_targets();
-        match targets.flat_map(|code| emulated.iter().find(|&&device| code.fit(device).is_ok())).next() {
+        match targets
+            .flat_map(|code| emulated.iter().find(|&&device| code.fit(device).is_ok()))
+            .next()
+        {
             Some(&target) => Device::emulate(target),
             None => {
-                let labels: Vec<&str> = candidates.iter().map(|candidate| candidate.label.as_str()).collect();
+                let labels: Vec<&str> = candidates
+                    .iter()
+                    .map(|candidate| candidate.label.as_str())
+                    .collect();
                 let reason = match labels.is_empty() {
                     true => format!("{name} has code for no AMD GPU"),
-                    false => format!("{name} has code for {}, which it does not run", labels.join(", ")),
+                    false => format!(
+                        "{name} has code for {}, which it does not run",
+                        labels.join(", ")
+                    ),
                 };
-                Err(Error::NoDevice { name: "the emulator".to_string(), reason })
+                Err(Error::NoDevice {
+                    name: "the emulator".to_string(),
+                    reason,
+                })
             }
         }
     }
@@ -83,7 +107,9 @@ impl Device {
     }
 
     fn emulate(target: Target) -> Result<Device, Error> {
-        Ok(Device { backend: Arc::new(Arc::new(Emulated::new(target)?)) })
+        Ok(Device {
+            backend: Arc::new(Arc::new(Emulated::new(target)?)),
+        })
     }
 
     /// A line about it, for people.

@@ -11,7 +11,8 @@ const SHOWN_FINDINGS: usize = 20;
 
 /// What can go wrong between opening a device and reading a result.
 ///
-/// The messages, and the fields that hold text for people, may be worded differently in another release.
+/// The messages, and the fields that hold text for people, may be worded differently in another
+/// release.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -194,7 +195,8 @@ pub enum Error {
         /// What HIP says of that.
         reason: String,
     },
-    /// Something that was submitted to a stream failed in this way. All who wait for it share the error.
+    /// Something that was submitted to a stream failed in this way. All who wait for it share the
+    /// error.
     #[error(transparent)]
     Stream(std::sync::Arc<Error>),
     /// Work on a stream panicked, which is a bug in wavekit.
@@ -212,13 +214,23 @@ impl fmt::Debug for Error {
 
 impl Error {
     pub(crate) fn into_shared(self) -> std::sync::Arc<Error> {
-        if let Error::Stream(shared) = self { shared } else { self.into() }
+        if let Error::Stream(shared) = self {
+            shared
+        } else {
+            self.into()
+        }
     }
 
     pub(crate) fn load(file: &str, error: impl Into<LoadError>) -> Error {
         match error.into() {
-            LoadError::NoKernel(error) => Error::NoKernel { file: file.to_string(), error },
-            error => Error::Load { file: file.to_string(), error },
+            LoadError::NoKernel(error) => Error::NoKernel {
+                file: file.to_string(),
+                error,
+            },
+            error => Error::Load {
+                file: file.to_string(),
+                error,
+            },
         }
     }
 }
@@ -234,7 +246,12 @@ pub struct Fault {
 
 impl Fault {
     pub(crate) fn new(kernel: &wavekit_loader::Kernel, description: String) -> Fault {
-        Fault { kernel: demangled(&kernel.metadata.name).into(), description, notes: Vec::new(), findings: Vec::new() }
+        Fault {
+            kernel: demangled(&kernel.metadata.name).into(),
+            description,
+            notes: Vec::new(),
+            findings: Vec::new(),
+        }
     }
 
     /// The kernel's name, demangled.
@@ -258,8 +275,13 @@ impl std::error::Error for Fault {}
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "kernel `{}`: {}", self.kernel, self.description)?;
-        self.notes.iter().try_for_each(|note| write!(f, "\n  note: {note}"))?;
-        self.findings.iter().take(SHOWN_FINDINGS).try_for_each(|finding| write!(f, "\n\n{finding}"))?;
+        self.notes
+            .iter()
+            .try_for_each(|note| write!(f, "\n  note: {note}"))?;
+        self.findings
+            .iter()
+            .take(SHOWN_FINDINGS)
+            .try_for_each(|finding| write!(f, "\n\n{finding}"))?;
         match self.findings.len().saturating_sub(SHOWN_FINDINGS) {
             0 => Ok(()),
             more => write!(f, "\n\nand {more} more"),

@@ -17,7 +17,8 @@ pub struct Kernel {
 }
 
 impl Device {
-    /// Loads the code object that has this kernel, also from a library or program with many bundles.
+    /// Loads the code object that has this kernel, also from a library or program with many
+    /// bundles.
     pub fn load_kernel(&self, path: impl AsRef<Path>, name: &str) -> Result<Kernel, Error> {
         self.load_path(path.as_ref(), Some(name))?.kernel(name)
     }
@@ -26,9 +27,18 @@ impl Device {
 impl Module {
     /// The kernel of that name, which for C++ is the mangled one.
     pub fn kernel(&self, name: &str) -> Result<Kernel, Error> {
-        let index =
-            self.0.program.find_kernel(name).map_err(|error| Error::NoKernel { file: self.0.name.clone(), error })?;
-        Ok(Kernel { module: self.0.clone(), index })
+        let index = self
+            .0
+            .program
+            .find_kernel(name)
+            .map_err(|error| Error::NoKernel {
+                file: self.0.name.clone(),
+                error,
+            })?;
+        Ok(Kernel {
+            module: self.0.clone(),
+            index,
+        })
     }
 
     /// The kernels that are meant for the host to launch: not init and fini kernels, nor enqueued
@@ -38,7 +48,12 @@ impl Module {
             *kernel.kind() == KernelKind::Normal && kernel.metadata.device_enqueue_symbol.is_none()
         };
         let kernels = self.0.program.kernels.iter().filter(is_for_host);
-        kernels.map(|kernel| Kernel { module: self.0.clone(), index: kernel.index }).collect()
+        kernels
+            .map(|kernel| Kernel {
+                module: self.0.clone(),
+                index: kernel.index,
+            })
+            .collect()
     }
 }
 

@@ -10,7 +10,8 @@ use crate::options::{LaunchOptions, Stats};
 use crate::stream::Stream;
 use crate::timeline::{Pending, Work};
 
-/// A kernel with its grid and arguments, from [`Kernel::launch`]. It can be run any number of times.
+/// A kernel with its grid and arguments, from [`Kernel::launch`]. It can be run any number of
+/// times.
 ///
 /// Putting it together allocates nothing, up to 16 arguments of 32 bytes each.
 #[derive(Clone, Debug)]
@@ -26,7 +27,12 @@ impl Kernel {
     /// Starts putting a launch together.
     #[inline]
     pub fn launch(&self, grid: Grid) -> Launch {
-        Launch { kernel: self.clone(), grid, arguments: SmallVec::new(), options: LaunchOptions::default() }
+        Launch {
+            kernel: self.clone(),
+            grid,
+            arguments: SmallVec::new(),
+            options: LaunchOptions::default(),
+        }
     }
 }
 
@@ -46,12 +52,19 @@ impl Launch {
 
     /// Sets checks, a time limit and the like.
     pub fn options(self, options: &LaunchOptions) -> Launch {
-        Launch { options: options.clone(), ..self }
+        Launch {
+            options: options.clone(),
+            ..self
+        }
     }
 
     /// The submitted work that may touch its buffers or its module's variables.
     fn pending(&self) -> impl Iterator<Item = &Pending> {
-        let of_buffers = self.arguments.iter().filter_map(Arg::span).map(|span| span.owner.pending());
+        let of_buffers = self
+            .arguments
+            .iter()
+            .filter_map(Arg::span)
+            .map(|span| span.owner.pending());
         of_buffers.chain([&self.kernel.module.pending])
     }
 
@@ -63,7 +76,12 @@ impl Launch {
     }
 
     fn run_now(&self) -> Result<Stats, Error> {
-        self.kernel.module.launch(self.kernel.loaded(), &self.grid, &self.arguments, &self.options)
+        self.kernel.module.launch(
+            self.kernel.loaded(),
+            &self.grid,
+            &self.arguments,
+            &self.options,
+        )
     }
 
     /// Checks it against the kernel's metadata, and adds it to `stream`.
@@ -71,12 +89,28 @@ impl Launch {
         let module = &self.kernel.module;
         let kernel = self.kernel.loaded();
         if !stream.device().is(&module.device) {
-            return Err(Error::OtherDevice { what: format!("the stream for `{}`", self.kernel.name()) });
+            return Err(Error::OtherDevice {
+                what: format!("the stream for `{}`", self.kernel.name()),
+            });
         }
         let mut prepared = wavekit_loader::Prepared::default();
-        module.prepare_in(&mut prepared, kernel, &self.grid, &self.arguments, &self.options)?;
-        let LaunchOptions { timeout, cancel, trace, .. } = &self.options;
-        let needs_host = timeout.is_some() || cancel.is_some() || trace.is_some() || module.needs_host_for(kernel);
+        module.prepare_in(
+            &mut prepared,
+            kernel,
+            &self.grid,
+            &self.arguments,
+            &self.options,
+        )?;
+        let LaunchOptions {
+            timeout,
+            cancel,
+            trace,
+            ..
+        } = &self.options;
+        let needs_host = timeout.is_some()
+            || cancel.is_some()
+            || trace.is_some()
+            || module.needs_host_for(kernel);
         let number = stream.timeline().add(
             Work::Launch,
             |queue| Ok(!needs_host && module.code.submit(queue, kernel, &prepared)?),
@@ -85,7 +119,8 @@ impl Launch {
                 move || launch.run_now()
             },
         )?;
-        self.pending().for_each(|pending| pending.add(stream.timeline(), number));
+        self.pending()
+            .for_each(|pending| pending.add(stream.timeline(), number));
         Ok(())
     }
 }

@@ -19,7 +19,8 @@ use crate::options::{LaunchOptions, Stats};
 use crate::printf::Printer;
 use crate::timeline::Pending;
 
-/// A code object on a device. It is unloaded when it, its clones, kernels and variables are all dropped.
+/// A code object on a device. It is unloaded when it, its clones, kernels and variables are all
+/// dropped.
 #[derive(Clone, Debug)]
 pub struct Module(pub(crate) Arc<Loaded>);
 
@@ -39,7 +40,8 @@ pub(crate) struct Loaded {
 }
 
 impl Device {
-    /// Loads a code object, or the one in a bundle that suits this device best, and runs its init kernels.
+    /// Loads a code object, or the one in a bundle that suits this device best, and runs its init
+    /// kernels.
     pub fn load(&self, file: &[u8]) -> Result<Module, Error> {
         self.load_with("the code object", file, &LaunchOptions::default())
     }
@@ -51,12 +53,20 @@ impl Device {
 
     pub(crate) fn load_path(&self, path: &Path, kernel: Option<&str>) -> Result<Module, Error> {
         let name = path.display().to_string();
-        let file = FileBytes::open(path).map_err(|error| Error::Io { file: name.clone(), error })?;
+        let file = FileBytes::open(path).map_err(|error| Error::Io {
+            file: name.clone(),
+            error,
+        })?;
         self.load_for(&name, &file, kernel, &LaunchOptions::default())
     }
 
     /// Like [`Device::load`], with a name for messages, and options for the init and fini kernels.
-    pub fn load_with(&self, name: &str, file: &[u8], options: &LaunchOptions) -> Result<Module, Error> {
+    pub fn load_with(
+        &self,
+        name: &str,
+        file: &[u8],
+        options: &LaunchOptions,
+    ) -> Result<Module, Error> {
         self.load_for(name, file, None, options)
     }
 
@@ -82,8 +92,10 @@ impl Module {
         options: &LaunchOptions,
     ) -> Result<Module, Error> {
         let refuse = |error| Error::load(name, error);
-        let bytes = wavekit_loader::choose_with_kernel(file, device.target(), kernel).map_err(refuse)?;
-        let code_object = wavekit_formats::CodeObject::parse(&bytes).map_err(|error| refuse(error.into()))?;
+        let bytes =
+            wavekit_loader::choose_with_kernel(file, device.target(), kernel).map_err(refuse)?;
+        let code_object =
+            wavekit_formats::CodeObject::parse(&bytes).map_err(|error| refuse(error.into()))?;
         let program = Arc::new(Program::read(&code_object).map_err(refuse)?);
         let image = Image::read(&code_object).map_err(refuse)?;
         let code = device.backend.load(name, &code_object, &program, &image)?;
@@ -109,9 +121,16 @@ impl Module {
     /// The memory of a global variable, as elements of `T`.
     pub fn global<T: Pod>(&self, name: &str) -> Result<Buffer<T>, Error> {
         // Local symbols come first, and an exported one of the same name is the one that is meant.
-        let variable = self.0.program.variables.iter().rfind(|variable| variable.name == name);
-        let variable =
-            variable.ok_or_else(|| Error::NoVariable { file: self.0.name.clone(), name: name.to_string() })?;
+        let variable = self
+            .0
+            .program
+            .variables
+            .iter()
+            .rfind(|variable| variable.name == name);
+        let variable = variable.ok_or_else(|| Error::NoVariable {
+            file: self.0.name.clone(),
+            name: name.to_string(),
+        })?;
         Buffer::over(Span {
             owner: self.0.clone(),
             address: self.0.base + variable.offset,
@@ -119,7 +138,8 @@ impl Module {
         })
     }
 
-    /// Runs the fini kernels now. Otherwise they run when the module is unloaded, where a fault cannot be reported.
+    /// Runs the fini kernels now. Otherwise they run when the module is unloaded, where a fault
+    /// cannot be reported.
     pub fn finish(self) -> Result<(), Error> {
         self.0.pending.wait()?;
         self.0.finish()
@@ -160,17 +180,36 @@ impl Loaded {
         });
         let lowered: SmallVec<[Argument; 32]> = lower.collect::<Result<_, _>>()?;
         let environment = tree.add_to(self.environment(options));
-        self.printer.around(&self.device, &kernel.metadata.name, options, environment, |environment| {
-            let prepared = kernel.prepare(self.device.target(), self.base, grid, &lowered, &environment);
-            let prepared = prepared.map_err(|error| refusal(kernel, error))?;
-            let root = Root { kernel, arguments: &prepared.arguments };
-            tree.run(&prepared, environment, &mut |kernel, prepared, options| {
-                self.code.dispatch(kernel, prepared, root, options).map_err(|stop| match stop {
-                    Stop::Error(error) => error,
-                    Stop::Fault(description) => Error::Fault(Box::new(Fault::new(kernel, description))),
+        self.printer.around(
+            &self.device,
+            &kernel.metadata.name,
+            options,
+            environment,
+            |environment| {
+                let prepared = kernel.prepare(
+                    self.device.target(),
+                    self.base,
+                    grid,
+                    &lowered,
+                    &environment,
+                );
+                let prepared = prepared.map_err(|error| refusal(kernel, error))?;
+                let root = Root {
+                    kernel,
+                    arguments: &prepared.arguments,
+                };
+                tree.run(&prepared, environment, &mut |kernel, prepared, options| {
+                    self.code
+                        .dispatch(kernel, prepared, root, options)
+                        .map_err(|stop| match stop {
+                            Stop::Error(error) => error,
+                            Stop::Fault(description) => {
+                                Error::Fault(Box::new(Fault::new(kernel, description)))
+                            }
+                        })
                 })
-            })
-        })
+            },
+        )
     }
 
     /// Checks a launch that is to be submitted, and lays out its packet and arguments.
@@ -187,7 +226,14 @@ impl Loaded {
         self.check_arguments(kernel, arguments)?;
         let arguments = arguments.iter().map(Arg::lower);
         kernel
-            .prepare_in(prepared, self.device.target(), self.base, grid, arguments, &self.environment(options))
+            .prepare_in(
+                prepared,
+                self.device.target(),
+                self.base,
+                grid,
+                arguments,
+                &self.environment(options),
+            )
             .map_err(|error| refusal(kernel, error))?;
         self.code.accept(kernel, prepared)
     }
@@ -198,27 +244,54 @@ impl Loaded {
     }
 
     fn environment(&self, options: &LaunchOptions) -> Environment {
-        Environment { stack_size: options.stack_size, ..self.device.backend.environment() }
+        Environment {
+            stack_size: options.stack_size,
+            ..self.device.backend.environment()
+        }
     }
 
-    /// Checks what the loader cannot see in the arguments' bytes: their types, and the device of each buffer.
+    /// Checks what the loader cannot see in the arguments' bytes: their types, and the device of
+    /// each buffer.
     #[inline]
-    fn check_arguments(&self, kernel: &wavekit_loader::Kernel, arguments: &[Arg]) -> Result<(), Error> {
-        kernel.check_types(arguments.iter().map(Arg::argument_type)).map_err(|error| refusal(kernel, error))?;
-        let is_foreign = |argument: &Arg| argument.span().is_some_and(|span| !span.owner.device().is(&self.device));
+    fn check_arguments(
+        &self,
+        kernel: &wavekit_loader::Kernel,
+        arguments: &[Arg],
+    ) -> Result<(), Error> {
+        kernel
+            .check_types(arguments.iter().map(Arg::argument_type))
+            .map_err(|error| refusal(kernel, error))?;
+        let is_foreign = |argument: &Arg| {
+            argument
+                .span()
+                .is_some_and(|span| !span.owner.device().is(&self.device))
+        };
         match arguments.iter().position(is_foreign) {
-            Some(index) => Err(Error::OtherDevice { what: format!("argument {index} of `{}`", kernel.metadata.name) }),
+            Some(index) => Err(Error::OtherDevice {
+                what: format!("argument {index} of `{}`", kernel.metadata.name),
+            }),
             None => Ok(()),
         }
     }
 
     fn run_each(&self, kind: &KernelKind) -> Result<(), Error> {
-        let mut kernels = self.program.kernels.iter().filter(|kernel| kernel.kind() == kind);
-        kernels.try_for_each(|kernel| self.launch(kernel, &Grid::new(&[1]), &[], &self.options).map(drop))
+        let mut kernels = self
+            .program
+            .kernels
+            .iter()
+            .filter(|kernel| kernel.kind() == kind);
+        kernels.try_for_each(|kernel| {
+            self.launch(kernel, &Grid::new(&[1]), &[], &self.options)
+                .map(drop)
+        })
     }
 
     fn finish(&self) -> Result<(), Error> {
-        if self.needs_fini.swap(false, Ordering::Relaxed) { self.run_each(&KernelKind::Fini) } else { Ok(()) }
+        if self.needs_fini.swap(false, Ordering::Relaxed) {
+            self.run_each(&KernelKind::Fini)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -232,5 +305,8 @@ impl Drop for Loaded {
 
 #[cold]
 fn refusal(kernel: &wavekit_loader::Kernel, error: wavekit_loader::LaunchError) -> Error {
-    Error::Launch { kernel: kernel.metadata.name.clone(), error }
+    Error::Launch {
+        kernel: kernel.metadata.name.clone(),
+        error,
+    }
 }

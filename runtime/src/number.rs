@@ -5,7 +5,8 @@ use std::any::TypeId;
 use half::{bf16, f16};
 use wavekit_formats::NumberType;
 
-/// Known for a number, and for an array of as many as a vector can have. Anything else is taken as bytes.
+/// Known for a number, and for an array of as many as a vector can have. Anything else is taken as
+/// bytes.
 #[inline]
 pub(crate) fn numbers_in<T: 'static>() -> Option<NumberType> {
     use NumberType::*;
@@ -25,7 +26,9 @@ pub(crate) fn numbers_in<T: 'static>() -> Option<NumberType> {
         (is_made_of::<T, f32>(), F32),
         (is_made_of::<T, f64>(), F64),
     ];
-    types.into_iter().find_map(|(is_that, number)| is_that.then_some(number))
+    types
+        .into_iter()
+        .find_map(|(is_that, number)| is_that.then_some(number))
 }
 
 #[inline]

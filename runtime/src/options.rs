@@ -17,24 +17,29 @@ pub(crate) const MAX_QUEUE_SIZE: u32 = 1 << 20;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LaunchOptions {
-    /// The mistakes that the emulator looks for. A launch with any runs to its end, and then gives [`Error::Fault`](crate::Error::Fault).
+    /// The mistakes that the emulator looks for. A launch with any runs to its end, and then gives
+    /// [`Error::Fault`](crate::Error::Fault).
     pub checks: Checks,
-    /// Shuffles the emulator's work-groups and the turns of their waves, in the same way for the same number.
+    /// Shuffles the emulator's work-groups and the turns of their waves, in the same way for the
+    /// same number.
     pub seed: Option<u64>,
     /// Where the emulator counts the instructions that it runs.
     pub profile: Option<Profile>,
     /// The wave whose instructions the emulator writes out.
     pub wave_trace: Option<WaveTrace>,
-    /// How long the launch may take. A GPU cannot be stopped, so after this or a cancel it is lost to the process.
+    /// How long the launch may take. A GPU cannot be stopped, so after this or a cancel it is lost
+    /// to the process.
     pub timeout: Option<Duration>,
     /// Stops the launch when it becomes true.
     pub cancel: Option<Arc<AtomicBool>>,
     /// The emulator's threads. By default there is one for each core.
     pub threads: Option<NonZeroUsize>,
-    /// How many unfinished commands a device queue holds, and how many events there are. By default 8,192.
+    /// How many unfinished commands a device queue holds, and how many events there are. By default
+    /// 8,192.
     pub queue_size: Option<u32>,
-    /// The bytes of stack that each work-item gets beyond the kernel's fixed private memory, also in the kernels that it
-    /// enqueues. By default 16 KiB for a kernel that has a dynamic stack, and none for any other.
+    /// The bytes of stack that each work-item gets beyond the kernel's fixed private memory, also
+    /// in the kernels that it enqueues. By default 16 KiB for a kernel that has a dynamic stack,
+    /// and none for any other.
     pub stack_size: Option<u32>,
     /// Where to record the launch and those that it enqueues.
     pub trace: Option<Trace>,
@@ -52,7 +57,8 @@ pub struct Stats {
     pub wave_instructions: Option<u64>,
     /// Whether a device queue became full, so that `enqueue_kernel` may have returned an error.
     pub queue_was_full: bool,
-    /// Whether all of the device's events were in use at once, so that a kernel may have been refused one.
+    /// Whether all of the device's events were in use at once, so that a kernel may have been
+    /// refused one.
     pub events_ran_out: bool,
     /// The enqueued kernels that did not run, because an event that they waited for had failed.
     pub skipped: u64,
@@ -64,8 +70,10 @@ impl Stats {
     /// All but the time, since launches may overlap or leave gaps.
     pub(crate) fn add(&mut self, other: &Stats) {
         self.dispatches += other.dispatches;
-        self.wave_instructions =
-            [self.wave_instructions, other.wave_instructions].into_iter().flatten().reduce(|a, b| a + b);
+        self.wave_instructions = [self.wave_instructions, other.wave_instructions]
+            .into_iter()
+            .flatten()
+            .reduce(|a, b| a + b);
         self.queue_was_full |= other.queue_was_full;
         self.events_ran_out |= other.events_ran_out;
         self.skipped += other.skipped;

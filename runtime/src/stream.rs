@@ -57,23 +57,38 @@ impl Stream {
     pub fn copy<T: Pod>(&self, from: &Buffer<T>, to: &Buffer<T>) -> Result<(), Error> {
         to.check_copy_from(from)?;
         let spans @ [from, to] = [&from.span, &to.span];
-        if !spans.iter().all(|span| span.owner.device().is(self.device())) {
-            return Err(Error::OtherDevice { what: "a buffer of the copy".to_owned() });
+        if !spans
+            .iter()
+            .all(|span| span.owner.device().is(self.device()))
+        {
+            return Err(Error::OtherDevice {
+                what: "a buffer of the copy".to_owned(),
+            });
         }
         if to.bytes == 0 {
             return Ok(());
         }
-        let direct = |queue: &dyn Queue| queue.copy(to.address, from.address, to.bytes).map(|()| true);
+        let direct = |queue: &dyn Queue| {
+            queue
+                .copy(to.address, from.address, to.bytes)
+                .map(|()| true)
+        };
         let job = || {
             // The job keeps both buffers alive.
             let spans = spans.map(Clone::clone);
             move || {
                 let [from, to] = spans;
-                to.owner.device().backend.copy(to.address, from.address, to.bytes).map(|()| Stats::default())
+                to.owner
+                    .device()
+                    .backend
+                    .copy(to.address, from.address, to.bytes)
+                    .map(|()| Stats::default())
             }
         };
         let number = self.0.add(Work::Other, direct, job)?;
-        spans.iter().for_each(|span| span.owner.pending().add(&self.0, number));
+        spans
+            .iter()
+            .for_each(|span| span.owner.pending().add(&self.0, number));
         Ok(())
     }
 
@@ -83,26 +98,37 @@ impl Stream {
             Some(queue) => Moment::Device(queue.marker()?),
             None => Moment::Host(OnceLock::new()),
         };
-        let point = Arc::new(Point { timeline: self.0.clone(), number: OnceLock::new(), moment });
+        let point = Arc::new(Point {
+            timeline: self.0.clone(),
+            number: OnceLock::new(),
+            moment,
+        });
         let job = || {
             let point = point.clone();
             move || point.mark().map(|()| Stats::default())
         };
-        _ = point.number.set(self.0.add(Work::Other, |_| point.mark().map(|()| true), job)?);
+        _ = point.number.set(
+            self.0
+                .add(Work::Other, |_| point.mark().map(|()| true), job)?,
+        );
         Ok(Event(point))
     }
 
     /// Holds back what the stream is given from now on until `event` is reached. If that fails, so
     /// does this stream.
     pub fn wait_for(&self, event: &Event) -> Result<(), Error> {
-        let is_recorded =
-            event.0.timeline.device.is(self.device()) && matches!(event.0.outcome_of_jobs(), Some(Ok(())));
+        let is_recorded = event.0.timeline.device.is(self.device())
+            && matches!(event.0.outcome_of_jobs(), Some(Ok(())));
         let direct = |queue: &dyn Queue| match &event.0.moment {
             Moment::Device(marker) if is_recorded => queue.wait_for(&**marker).map(|()| true),
             _ => Ok(false),
         };
         let event = event.clone();
-        self.0.add(Work::Other, direct, || move || event.wait().map(|()| Stats::default())).map(drop)
+        self.0
+            .add(Work::Other, direct, || {
+                move || event.wait().map(|()| Stats::default())
+            })
+            .map(drop)
     }
 
     /// Waits until all that the stream has been given has ended, and gives the sum of what its
@@ -125,7 +151,11 @@ impl Point {
 
     fn mark(&self) -> Result<(), Error> {
         match &self.moment {
-            Moment::Device(marker) => self.timeline.queue.iter().try_for_each(|queue| queue.record(&**marker)),
+            Moment::Device(marker) => self
+                .timeline
+                .queue
+                .iter()
+                .try_for_each(|queue| queue.record(&**marker)),
             Moment::Host(instant) => Ok(_ = instant.set(Instant::now())),
         }
     }
@@ -139,7 +169,11 @@ impl Event {
     /// Waits until it is reached.
     pub fn wait(&self) -> Result<(), Error> {
         self.0.timeline.wait_for_jobs(self.0.number())?;
-        if let Moment::Device(marker) = &self.0.moment { marker.synchronize() } else { Ok(()) }
+        if let Moment::Device(marker) = &self.0.moment {
+            marker.synchronize()
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether [`Event::wait`] would return at once.
@@ -150,16 +184,20 @@ impl Event {
         }
     }
 
-    /// Waits for both, and gives the time from `earlier` to this one, or zero if it was not earlier.
-    /// They must be of one device.
+    /// Waits for both, and gives the time from `earlier` to this one, or zero if it was not
+    /// earlier. They must be of one device.
     pub fn since(&self, earlier: &Event) -> Result<Duration, Error> {
         earlier.wait().and_then(|()| self.wait())?;
         match (&self.0.moment, &earlier.0.moment) {
             _ if !self.0.timeline.device.is(&earlier.0.timeline.device) => {
-                Err(Error::OtherDevice { what: "the earlier event".to_owned() })
+                Err(Error::OtherDevice {
+                    what: "the earlier event".to_owned(),
+                })
             }
             (Moment::Device(late), Moment::Device(early)) => late.since(&**early),
-            (Moment::Host(late), Moment::Host(early)) => Ok(late.wait().saturating_duration_since(*early.wait())),
+            (Moment::Host(late), Moment::Host(early)) => {
+                Ok(late.wait().saturating_duration_since(*early.wait()))
+            }
             _ => unreachable!("a device has one kind of event"),
         }
     }

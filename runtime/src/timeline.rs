@@ -56,7 +56,10 @@ impl State {
     }
 
     fn outcome(&self, number: u64) -> Result<(), Error> {
-        let failure = self.failure.as_ref().filter(|(failed, _)| *failed <= number);
+        let failure = self
+            .failure
+            .as_ref()
+            .filter(|(failed, _)| *failed <= number);
         failure.map_or(Ok(()), |(_, error)| Err(Error::Stream(error.clone())))
     }
 }
@@ -64,11 +67,16 @@ impl State {
 impl Timeline {
     pub fn new(device: &Device) -> Result<Arc<Timeline>, Error> {
         let queue = device.backend.queue()?;
-        Ok(Arc::new(Timeline { device: device.clone(), queue, state: Mutex::default(), changed: Condvar::new() }))
+        Ok(Arc::new(Timeline {
+            device: device.clone(),
+            queue,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        }))
     }
 
-    /// Adds a piece of work, and returns its number. `direct` tries to put it on the device's queue,
-    /// and says whether it has. Otherwise `job` is asked for a function that does it.
+    /// Adds a piece of work, and returns its number. `direct` tries to put it on the device's
+    /// queue, and says whether it has. Otherwise `job` is asked for a function that does it.
     pub fn add<J: FnOnce() -> Result<Stats, Error> + Send + 'static>(
         self: &Arc<Self>,
         work: Work,
@@ -77,7 +85,10 @@ impl Timeline {
     ) -> Result<u64, Error> {
         let mut state = self.state.lock();
         let number = state.last_added + 1;
-        let queue = self.queue.as_deref().filter(|_| state.jobs.is_empty() && state.failure.is_none());
+        let queue = self
+            .queue
+            .as_deref()
+            .filter(|_| state.jobs.is_empty() && state.failure.is_none());
         if !queue.map_or(Ok(false), direct)? {
             if state.worker.is_none() {
                 state.worker = Some(self.start_worker()?);
@@ -93,24 +104,38 @@ impl Timeline {
 
     fn start_worker(self: &Arc<Self>) -> Result<JoinHandle<()>, Error> {
         let timeline = self.clone();
-        let worker = std::thread::Builder::new().name("wavekit stream".into()).spawn(move || timeline.run_jobs());
-        worker.map_err(|error| Error::NoDevice { name: "a stream".into(), reason: error.to_string() })
+        let worker = std::thread::Builder::new()
+            .name("wavekit stream".into())
+            .spawn(move || timeline.run_jobs());
+        worker.map_err(|error| Error::NoDevice {
+            name: "a stream".into(),
+            reason: error.to_string(),
+        })
     }
 
     fn run_jobs(&self) {
         loop {
             let mut state = self.wait_while(|state| state.jobs.is_empty() && !state.is_closed);
             let has_failed = state.failure.is_some();
-            let Some((number, Some(job))) = state.jobs.front_mut().map(|(number, job)| (*number, job.take())) else {
+            let Some((number, Some(job))) = state
+                .jobs
+                .front_mut()
+                .map(|(number, job)| (*number, job.take()))
+            else {
                 return;
             };
             drop(state);
             let attempt = || {
                 self.wait_for_queue()?;
-                if has_failed { Ok(Stats::default()) } else { job() }
+                if has_failed {
+                    Ok(Stats::default())
+                } else {
+                    job()
+                }
             };
             // A panic is a bug of ours, but those who wait must still hear of it.
-            let outcome = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or(Err(Error::Panicked {}));
+            let outcome =
+                catch_unwind(AssertUnwindSafe(attempt)).unwrap_or(Err(Error::Panicked {}));
             let mut state = self.state.lock();
             match outcome {
                 Ok(stats) => state.stats.add(&stats),
@@ -129,7 +154,9 @@ impl Timeline {
     }
 
     fn wait_for_queue(&self) -> Result<(), Error> {
-        self.queue.as_ref().map_or(Ok(()), |queue| queue.synchronize())
+        self.queue
+            .as_ref()
+            .map_or(Ok(()), |queue| queue.synchronize())
     }
 
     /// How the jobs up to this number went, unless some are unfinished.
@@ -140,15 +167,20 @@ impl Timeline {
 
     /// Waits for the jobs up to this number, but not for the device's queue.
     pub fn wait_for_jobs(&self, number: u64) -> Result<(), Error> {
-        self.wait_while(|state| state.has_job_up_to(number)).outcome(number)
+        self.wait_while(|state| state.has_job_up_to(number))
+            .outcome(number)
     }
 
-    /// Waits until the work of this number has ended. On a GPU that may mean waiting for later work.
+    /// Waits until the work of this number has ended. On a GPU that may mean waiting for later
+    /// work.
     fn wait_for(&self, number: u64) -> Result<(), Error> {
         let state = self.wait_while(|state| state.has_job_up_to(number));
         let outcome = state.outcome(number);
         let has_ended = state.ended >= number;
-        let last_queued = state.jobs.front().map_or(state.last_added, |(first, _)| first - 1);
+        let last_queued = state
+            .jobs
+            .front()
+            .map_or(state.last_added, |(first, _)| first - 1);
         drop(state);
         if !has_ended {
             self.wait_for_queue()?;
@@ -197,7 +229,10 @@ impl Pending {
     #[inline]
     pub fn add(&self, timeline: &Arc<Timeline>, number: u64) {
         let mut list = self.0.lock();
-        if let Some(last) = list.iter_mut().find(|last| Arc::ptr_eq(&last.timeline, timeline)) {
+        if let Some(last) = list
+            .iter_mut()
+            .find(|last| Arc::ptr_eq(&last.timeline, timeline))
+        {
             last.number = number.max(last.number);
             return;
         }
@@ -205,7 +240,10 @@ impl Pending {
             let state = last.timeline.state.lock();
             state.ended < last.number || state.outcome(last.number).is_err()
         });
-        list.push(LastUse { timeline: timeline.clone(), number });
+        list.push(LastUse {
+            timeline: timeline.clone(),
+            number,
+        });
     }
 
     pub fn wait_for_queues(&self) {
@@ -220,7 +258,9 @@ impl Pending {
         let mut outcome = Ok(());
         for LastUse { timeline, number } in &awaited {
             outcome = outcome.and(timeline.wait_for(*number));
-            self.0.lock().retain(|last| !Arc::ptr_eq(&last.timeline, timeline) || last.number != *number);
+            self.0
+                .lock()
+                .retain(|last| !Arc::ptr_eq(&last.timeline, timeline) || last.number != *number);
         }
         outcome
     }

@@ -1,3 +1,7 @@
 fn main() -> Result<(), wavekit::BuildError> {
-    wavekit::embed("kernels", &["src/scale.ll"], &["gfx900", "gfx942", "gfx1100", "gfx1201"])
+    wavekit::embed(
+        "kernels",
+        &["src/scale.ll"],
+        &["gfx900", "gfx942", "gfx1100", "gfx1201"],
+    )
 }

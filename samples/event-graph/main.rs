@@ -9,14 +9,24 @@ const LENGTH: u32 = 512;
 
 fn main() -> anyhow::Result<()> {
     let device = wavekit_samples::device()?;
-    let source = Source::new("event-graph.cl", Language::OpenCl, include_str!("event-graph.cl"))?;
+    let source = Source::new(
+        "event-graph.cl",
+        Language::OpenCl,
+        include_str!("event-graph.cl"),
+    )?;
     let module = wavekit_samples::load(&device, &source)?;
 
-    let text = |start: u32| (start..start + LENGTH).map(|at| b"ACGT"[scatter(at) as usize % 4]).collect::<Vec<u8>>();
-    let (a, b) = (text(0), text(LENGTH));
+    let text = |start: u32| {
+        (start..start + LENGTH)
+            .map(|at| b"ACGT"[scatter(at) as usize % 4])
+            .collect::<Vec<u8>>()
+    };
+    let a = text(0);
+    let b = text(LENGTH);
 
     let table = device.zeros::<u32>((LENGTH + 1).pow(2) as usize)?;
-    let (texts, result) = ([device.upload(&a)?, device.upload(&b)?], device.zeros::<[u64; 4]>(1)?);
+    let texts = [device.upload(&a)?, device.upload(&b)?];
+    let result = device.zeros::<[u64; 4]>(1)?;
     let stats = module
         .kernel("edit_distance")?
         .launch(Grid::new(&[1]))
@@ -28,9 +38,15 @@ fn main() -> anyhow::Result<()> {
 
     let [distance, failed, nanoseconds, _] = result.read()?[0];
     ensure!(failed == 0, "an enqueue failed");
-    ensure!(distance == edit_distance(&a, &b), "the CPU's distance is not {distance}");
+    ensure!(
+        distance == edit_distance(&a, &b),
+        "the CPU's distance is not {distance}"
+    );
     println!("the last tile took {} microseconds", nanoseconds / 1000);
-    println!("{distance} edits, found in {} launches on {device}: the CPU's distance is the same", stats.dispatches);
+    println!(
+        "{distance} edits, found in {} launches on {device}: the CPU's distance is the same",
+        stats.dispatches
+    );
     Ok(())
 }
 

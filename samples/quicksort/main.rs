@@ -10,22 +10,37 @@ const SMALL: usize = 2048;
 
 fn main() -> anyhow::Result<()> {
     let device = wavekit_samples::device()?;
-    let source = Source::new("quicksort.cl", Language::OpenCl, include_str!("quicksort.cl"))?;
+    let source = Source::new(
+        "quicksort.cl",
+        Language::OpenCl,
+        include_str!("quicksort.cl"),
+    )?;
     let module = wavekit_samples::load(&device, &source)?;
 
     // Some keys come many times.
-    let mut expected: Vec<u32> = (0..COUNT).map(|index| scatter(index) >> (index % 4 * 8)).collect();
+    let mut expected: Vec<u32> = (0..COUNT)
+        .map(|index| scatter(index) >> (index % 4 * 8))
+        .collect();
 
-    let (keys, spare) = (device.upload(&expected)?, device.zeros::<u32>(expected.len())?);
-    let (counters, status) = (device.zeros::<u32>(2 * expected.len().div_ceil(SMALL))?, device.zeros::<i32>(1)?);
+    let keys = device.upload(&expected)?;
+    let spare = device.zeros::<u32>(expected.len())?;
+    let counters = device.zeros::<u32>(2 * expected.len().div_ceil(SMALL))?;
+    let status = device.zeros::<i32>(1)?;
     let launch = module.kernel("quicksort")?.launch(Grid::new(&[1]));
-    let stats =
-        launch.args([&keys, &spare, &counters]).arg(&status).arg(COUNT).options(&wavekit_samples::checks()?).run()?;
+    let stats = launch
+        .args([&keys, &spare, &counters])
+        .arg(&status)
+        .arg(COUNT)
+        .options(&wavekit_samples::checks()?)
+        .run()?;
 
     let status = status.read()?[0];
     ensure!(status == 0, "enqueue_kernel returned {status}");
     expected.sort_unstable();
     ensure!(keys.read()? == expected, "the CPU's order is different");
-    println!("{COUNT} keys in {} launches on {device}: the CPU's order is the same", stats.dispatches);
+    println!(
+        "{COUNT} keys in {} launches on {device}: the CPU's order is the same",
+        stats.dispatches
+    );
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! What the samples share: the choice of device, code generator and checks, which they take from the environment.
+//! What the samples share: the choice of device, code generator and checks, which they take from
+//! the environment.
 
 #![forbid(unsafe_code)]
 
@@ -36,10 +37,17 @@ pub fn checks() -> Result<LaunchOptions> {
 
 /// Like `wavekit::compile`, with those options.
 pub fn load(device: &Device, source: &Source) -> Result<Module> {
-    Ok(device.load(&wavekit::build(&[Input::Source(source)], &options(device.target())?)?.bytes)?)
+    Ok(
+        device
+            .load(&wavekit::build(&[Input::Source(source)], &options(device.target())?)?.bytes)?,
+    )
 }
 
 /// A number that looks random, and is the same in every run.
 pub fn scatter(index: u32) -> u32 {
-    (0..3).fold(index, |bits, _| (bits ^ (bits >> 15)).wrapping_mul(0x9e37_79b1)).rotate_left(16)
+    (0..3)
+        .fold(index, |bits, _| {
+            (bits ^ (bits >> 15)).wrapping_mul(0x9e37_79b1)
+        })
+        .rotate_left(16)
 }

@@ -22,12 +22,20 @@ pub struct DeviceArray {
 impl DeviceArray {
     /// Copies an array to a device.
     pub fn upload(device: &Device, array: &Array) -> Result<DeviceArray, crate::Error> {
-        Ok(DeviceArray { buffer: device.upload(&array.bytes)?, element: array.element, shape: array.shape.clone() })
+        Ok(DeviceArray {
+            buffer: device.upload(&array.bytes)?,
+            element: array.element,
+            shape: array.shape.clone(),
+        })
     }
 
     /// What it now holds, with the type and shape that it was made with.
     pub fn read(&self) -> Result<Array, crate::Error> {
-        Ok(Array { element: self.element, shape: self.shape.clone(), bytes: self.buffer.read()? })
+        Ok(Array {
+            element: self.element,
+            shape: self.shape.clone(),
+            bytes: self.buffer.read()?,
+        })
     }
 
     /// Its bytes.
@@ -36,7 +44,11 @@ impl DeviceArray {
     }
 
     fn flat(element: ElementType, buffer: Buffer<u8>) -> DeviceArray {
-        DeviceArray { shape: vec![(buffer.len() / element.size()) as u64], element, buffer }
+        DeviceArray {
+            shape: vec![(buffer.len() / element.size()) as u64],
+            element,
+            buffer,
+        }
     }
 }
 
@@ -66,13 +78,20 @@ pub enum Argument {
 impl Argument {
     /// Reads any file that the notation names, and puts any buffer on the device.
     pub fn new(device: &Device, notation: Notation) -> Result<Argument, Error> {
-        let size = |element: ElementType, count| element.size().checked_mul(count).ok_or_else(|| not_a_count(count));
+        let size = |element: ElementType, count| {
+            element
+                .size()
+                .checked_mul(count)
+                .ok_or_else(|| not_a_count(count))
+        };
         let flat = |element, buffer| Argument::Buffer(DeviceArray::flat(element, buffer));
         Ok(match notation {
             Notation::Value(array) => Argument::Value(array),
             Notation::Buffer(array) => Argument::Buffer(DeviceArray::upload(device, &array)?),
             Notation::Zeros(element, count) => flat(element, device.zeros(size(element, count)?)?),
-            Notation::Unwritten(element, count) => flat(element, device.unwritten(size(element, count)?)?),
+            Notation::Unwritten(element, count) => {
+                flat(element, device.unwritten(size(element, count)?)?)
+            }
             Notation::File(path) => Argument::Buffer(upload_file(device, &path)?),
             Notation::RawFile(path) => flat(ElementType::U8, device.upload(&read(&path)?)?),
             Notation::Local(size) => Argument::Local(size),
@@ -83,7 +102,11 @@ impl Argument {
 
     /// Its buffer, if it is one.
     pub fn as_buffer(&self) -> Option<&DeviceArray> {
-        if let Argument::Buffer(array) = self { Some(array) } else { None }
+        if let Argument::Buffer(array) = self {
+            Some(array)
+        } else {
+            None
+        }
     }
 }
 
@@ -100,7 +123,8 @@ impl From<&Argument> for Arg {
 }
 
 fn read(path: &Path) -> Result<FileBytes, Error> {
-    FileBytes::open_or_stdin(path).map_err(|error| Error::new(error).in_file(&FileBytes::name_of(path)))
+    FileBytes::open_or_stdin(path)
+        .map_err(|error| Error::new(error).in_file(&FileBytes::name_of(path)))
 }
 
 fn upload_file(device: &Device, path: &Path) -> Result<DeviceArray, Error> {
@@ -120,7 +144,8 @@ fn upload_file(device: &Device, path: &Path) -> Result<DeviceArray, Error> {
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
+    path.extension()
+        .is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
 }
 
 /// What a file is, if its name says that its numbers are spelled out or wrapped up. A kernel would
@@ -130,8 +155,14 @@ fn packaged_format(path: &Path, bytes: &[u8]) -> Option<&'static str> {
         (&["csv", "tsv"], "a table in text"),
         (&["json"], "JSON"),
         (&["npz"], "an archive of arrays"),
-        (&["pt", "pth", "pkl", "pickle", "safetensors"], "a store of tensors or Python objects"),
-        (&["h5", "hdf5", "mat", "parquet", "arrow", "feather"], "a container of arrays or tables"),
+        (
+            &["pt", "pth", "pkl", "pickle", "safetensors"],
+            "a store of tensors or Python objects",
+        ),
+        (
+            &["h5", "hdf5", "mat", "parquet", "arrow", "feather"],
+            "a container of arrays or tables",
+        ),
         (&["xlsx", "xls", "ods"], "a spreadsheet"),
         (&["gz", "bz2", "xz", "zst", "zip"], "compressed"),
     ];
@@ -139,14 +170,27 @@ fn packaged_format(path: &Path, bytes: &[u8]) -> Option<&'static str> {
     if has_extension(path, "txt") && is_numbers_as_text(bytes) {
         return Some("numbers in text");
     }
-    let is_named = |extensions: &[&str]| extensions.iter().any(|extension| has_extension(path, extension));
-    FORMATS.iter().find(|(extensions, _)| is_named(extensions)).map(|&(_, format)| format)
+    let is_named = |extensions: &[&str]| {
+        extensions
+            .iter()
+            .any(|extension| has_extension(path, extension))
+    };
+    FORMATS
+        .iter()
+        .find(|(extensions, _)| is_named(extensions))
+        .map(|&(_, format)| format)
 }
 
 fn is_numbers_as_text(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     // numpy.savetxt writes its header after a `#`.
-    let lines = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.starts_with('#'));
-    let mut words = lines.flat_map(|line| line.split([' ', '\t', ',', ';'])).filter(|word| !word.is_empty()).peekable();
+    let lines = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter(|line| !line.starts_with('#'));
+    let mut words = lines
+        .flat_map(|line| line.split([' ', '\t', ',', ';']))
+        .filter(|word| !word.is_empty())
+        .peekable();
     words.peek().is_some() && words.all(|word| word.parse::<f64>().is_ok())
 }

@@ -24,13 +24,19 @@ impl Array {
         let mut bytes = Vec::new();
         for word in list.split(',').map(str::trim) {
             let not_a_value = || Error::new(format!("`{word}` is not a value of {element}"));
-            element.parse_number(word, &mut bytes).ok_or_else(not_a_value)?;
+            element
+                .parse_number(word, &mut bytes)
+                .ok_or_else(not_a_value)?;
         }
         Ok(Array::flat(element, bytes))
     }
 
     fn flat(element: ElementType, bytes: Vec<u8>) -> Array {
-        Array { element, shape: vec![(bytes.len() / element.size()) as u64], bytes }
+        Array {
+            element,
+            shape: vec![(bytes.len() / element.size()) as u64],
+            bytes,
+        }
     }
 
     /// The type of its numbers.
@@ -51,9 +57,17 @@ impl Array {
     /// Its numbers, which must be of this type.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>, Error> {
         if self.element != T::TYPE {
-            return Err(Error::new(format!("the array holds {}, not {}", self.element, T::TYPE)));
+            return Err(Error::new(format!(
+                "the array holds {}, not {}",
+                self.element,
+                T::TYPE
+            )));
         }
-        Ok(self.bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
+        Ok(self
+            .bytes
+            .chunks_exact(size_of::<T>())
+            .map(bytemuck::pod_read_unaligned)
+            .collect())
     }
 }
 
@@ -80,15 +94,26 @@ mod tests {
     #[test]
     fn numbers_read_back() {
         assert_eq!(echo("i8", "-128, 0x7f,-0x10").unwrap(), "-128 127 -16");
-        assert_eq!(echo("u64", "18446744073709551615").unwrap(), "18446744073709551615");
-        assert_eq!(echo("f32", "1,-0,0.1,1e30,1e-40,-inf,NaN").unwrap(), "1 -0 0.1 1e30 1e-40 -inf nan");
+        assert_eq!(
+            echo("u64", "18446744073709551615").unwrap(),
+            "18446744073709551615"
+        );
+        assert_eq!(
+            echo("f32", "1,-0,0.1,1e30,1e-40,-inf,NaN").unwrap(),
+            "1 -0 0.1 1e30 1e-40 -inf nan"
+        );
     }
 
     #[test]
     fn what_does_not_fit_is_refused() {
-        for (name, list) in
-            [("i8", "128"), ("u8", "-1"), ("i32", "1.5"), ("f16", "70000"), ("f32", "1,,2"), ("int", "1")]
-        {
+        for (name, list) in [
+            ("i8", "128"),
+            ("u8", "-1"),
+            ("i32", "1.5"),
+            ("f16", "70000"),
+            ("f32", "1,,2"),
+            ("int", "1"),
+        ] {
             assert!(echo(name, list).is_err(), "{name}={list}");
         }
     }

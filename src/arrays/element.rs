@@ -80,9 +80,16 @@ impl FromStr for ElementType {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<ElementType, Error> {
-        let unknown =
-            || Error::new(format!("`{name}` is not a type; there are i8 to i64, u8 to u64, f16, f32 and f64"));
-        ElementType::ALL.iter().copied().find(|element| element.to_string() == name).ok_or_else(unknown)
+        let unknown = || {
+            Error::new(format!(
+                "`{name}` is not a type; there are i8 to i64, u8 to u64, f16, f32 and f64"
+            ))
+        };
+        ElementType::ALL
+            .iter()
+            .copied()
+            .find(|element| element.to_string() == name)
+            .ok_or_else(unknown)
     }
 }
 
@@ -136,8 +143,12 @@ fn parse_half(word: &str) -> Option<f16> {
     word.parse().ok().map(wavekit_isa::syntax::nearest_half)
 }
 
-/// The shortest text that reads back the same, an f16 as an f32, with an exponent where there would be many zeros.
-fn print_float<T: Display + LowerExp + Into<f64> + Copy>(value: T, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+/// The shortest text that reads back the same, an f16 as an f32, with an exponent where there would
+/// be many zeros.
+fn print_float<T: Display + LowerExp + Into<f64> + Copy>(
+    value: T,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
     match value.into().abs() {
         magnitude if magnitude.is_nan() => write!(f, "nan"),
         0.0 | 1e-5..1e16 => write!(f, "{value}"),

@@ -33,7 +33,9 @@ impl FromStr for Notation {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Notation, Error> {
-        let (head, values) = text.split_once('=').map_or((text, None), |(head, values)| (head, Some(values)));
+        let (head, values) = text
+            .split_once('=')
+            .map_or((text, None), |(head, values)| (head, Some(values)));
         Ok(match (&head.split(':').collect::<Vec<_>>()[..], values) {
             (["null"], None) => Notation::Null,
             (["local", size], None) => Notation::Local(number(size, "a size")?),
@@ -43,8 +45,12 @@ impl FromStr for Notation {
             (["buf", "raw"], Some(path)) if !path.is_empty() => Notation::RawFile(path.into()),
             (["buf", name], Some(values)) => Notation::Buffer(Array::parse(name.parse()?, values)?),
             (["buf", name, count], None) => Notation::Zeros(name.parse()?, element_count(count)?),
-            (["buf", name, count, "unwritten"], None) => Notation::Unwritten(name.parse()?, element_count(count)?),
-            ([name], Some(values)) if *name != "buf" => Notation::Value(Array::parse(name.parse()?, values)?),
+            (["buf", name, count, "unwritten"], None) => {
+                Notation::Unwritten(name.parse()?, element_count(count)?)
+            }
+            ([name], Some(values)) if *name != "buf" => {
+                Notation::Value(Array::parse(name.parse()?, values)?)
+            }
             _ => {
                 return Err(Error::new(
                     "arguments look like i32=7, f32=1,2,3,4, buf:f32=1,2,3, buf:f32:1024, buf=PATH, local:256, \
@@ -56,7 +62,8 @@ impl FromStr for Notation {
 }
 
 fn number(word: &str, what: &str) -> Result<u32, Error> {
-    word.parse().map_err(|error| Error::new(format!("`{word}` is not {what}: {error}")))
+    word.parse()
+        .map_err(|error| Error::new(format!("`{word}` is not {what}: {error}")))
 }
 
 fn element_count(word: &str) -> Result<usize, Error> {

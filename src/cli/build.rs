@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use wavekit::{Backend, Built, CodeObjectVersion, Input, Language, OptLevel, Options, Source, Target};
+use wavekit::{
+    Backend, Built, CodeObjectVersion, Input, Language, OptLevel, Options, Source, Target,
+};
 use wavekit_compiler::Emit;
 use wavekit_formats::fat::Magic;
 
@@ -36,7 +38,8 @@ pub struct CompileFlags {
     /// Look for headers in a folder
     #[arg(short = 'I', value_name = "FOLDER")]
     include_folders: Vec<PathBuf>,
-    /// The version to write, 3 to 6 [default: the one that the IR states, or else 5, or 6 for a generic processor]
+    /// The version to write, 3 to 6 [default: the one that the IR states, or else 5, or 6 for a
+    /// generic processor]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=6))]
     code_object_version: Option<u32>,
     /// Words for clang
@@ -58,8 +61,13 @@ impl CompileFlags {
         }
         let file = files::read(path)?;
         let start = &file.bytes[..file.bytes.len().min(32)];
-        let is_binary = start.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
-        let stated = self.language.as_ref().and_then(|extension| Language::of_path(format!("k.{extension}").as_ref()));
+        let is_binary = start
+            .iter()
+            .any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+        let stated = self
+            .language
+            .as_ref()
+            .and_then(|extension| Language::of_path(format!("k.{extension}").as_ref()));
         let is_source = stated == Some(Language::Bitcode) && start.starts_with(b"BC")
             || start.is_empty()
             || !is_binary && Magic::of(start) == Magic::Unknown;
@@ -68,7 +76,11 @@ impl CompileFlags {
             (Some(language), true) => Part::Source(Source::read_as(path, language)?),
             // This says which names sources have.
             (None, true) => Part::Source(Source::read(path)?),
-            _ => Part::Source(Source::new(file.name, stated.unwrap_or(Language::Ir), &*file.bytes)?),
+            _ => Part::Source(Source::new(
+                file.name,
+                stated.unwrap_or(Language::Ir),
+                &*file.bytes,
+            )?),
         })
     }
 
@@ -87,7 +99,12 @@ impl CompileFlags {
         ];
         let (flags, reason) = match sources {
             [] => ([&for_any[..], &for_clang].concat(), "no input is a source"),
-            _ if sources.iter().any(|source| wavekit_compiler::calls_clang(source, self.backend())) => return,
+            _ if sources
+                .iter()
+                .any(|source| wavekit_compiler::calls_clang(source, self.backend())) =>
+            {
+                return;
+            }
             _ => (for_clang.to_vec(), "no input goes through clang"),
         };
         for (flag, _) in flags.into_iter().filter(|&(_, is_given)| is_given) {
@@ -106,10 +123,14 @@ impl CompileFlags {
         let mut options = Options::new(target);
         options.backend = self.backend();
         if let Some(level) = self.opt_level {
-            options.opt_level = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(level)];
+            options.opt_level =
+                [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(level)];
         }
         options.debug_info = self.debug_info;
-        if let Some(version) = self.code_object_version.and_then(CodeObjectVersion::from_number) {
+        if let Some(version) = self
+            .code_object_version
+            .and_then(CodeObjectVersion::from_number)
+        {
             options.code_object_version = version;
             options.default_version = None;
         }
@@ -173,7 +194,9 @@ impl Compile {
         files::refuse_to_overwrite(&path, inputs)?;
         let source = match self.flags.read(input)? {
             Part::Source(source) => source,
-            Part::Binary(file) if files::is_stream(input) => bail!("{}: it is not a source", file.name),
+            Part::Binary(file) if files::is_stream(input) => {
+                bail!("{}: it is not a source", file.name)
+            }
             Part::Binary(_) => Source::read(input)?,
         };
         self.flags.warn_if_unused(&[&source]);
@@ -228,23 +251,33 @@ pub struct Build {
 
 impl Build {
     pub fn execute(self) -> Result<()> {
-        let targets =
-            self.arch.iter().map(|id| Ok(self.flags.options(id.trim().parse()?))).collect::<Result<Vec<_>>>()?;
+        let targets = self
+            .arch
+            .iter()
+            .map(|id| Ok(self.flags.options(id.trim().parse()?)))
+            .collect::<Result<Vec<_>>>()?;
         files::refuse_to_overwrite(&self.output, &self.inputs)?;
-        let parts = self.inputs.iter().map(|path| self.flags.read(path)).collect::<Result<Vec<_>>>()?;
+        let parts = self
+            .inputs
+            .iter()
+            .map(|path| self.flags.read(path))
+            .collect::<Result<Vec<_>>>()?;
         let sources: Vec<_> = parts.iter().filter_map(Part::as_source).collect();
         self.flags.warn_if_unused(&sources);
         let inputs: Vec<Input> = parts.iter().map(Part::as_input).collect();
         let name = self.output.display();
         let bytes = match &targets[..] {
-            _ if !files::has_extension(&self.output, "hsaco") => {
-                self.compress.apply(show_warnings(wavekit::build_bundle(&inputs, &targets)?))?
-            }
+            _ if !files::has_extension(&self.output, "hsaco") => self
+                .compress
+                .apply(show_warnings(wavekit::build_bundle(&inputs, &targets)?))?,
             _ if self.compress.compression().is_some() => {
                 bail!("{name}: only a bundle can be compressed; name it .hipfb")
             }
             [options] => show_warnings(wavekit::build(&inputs, options)?),
-            _ => bail!("{name}: a .hsaco file holds one target; name it .hipfb to hold {}", targets.len()),
+            _ => bail!(
+                "{name}: a .hsaco file holds one target; name it .hipfb to hold {}",
+                targets.len()
+            ),
         };
         if let Some(depfile) = &self.depfile {
             dependencies::write(depfile, &self.output, &self.inputs, &sources, &targets)?;
@@ -254,7 +287,10 @@ impl Build {
 }
 
 pub fn show_warnings(built: Built) -> Vec<u8> {
-    built.warnings.iter().for_each(|warning| terminal::note(warning));
+    built
+        .warnings
+        .iter()
+        .for_each(|warning| terminal::note(warning));
     built.bytes
 }
 
@@ -266,13 +302,20 @@ pub enum Part {
 
 impl Part {
     pub fn as_source(&self) -> Option<&Source> {
-        if let Part::Source(source) = self { Some(source) } else { None }
+        if let Part::Source(source) = self {
+            Some(source)
+        } else {
+            None
+        }
     }
 
     pub fn as_input(&self) -> Input<'_> {
         match self {
             Part::Source(source) => Input::Source(source),
-            Part::Binary(file) => Input::Object { name: &file.name, bytes: &file.bytes },
+            Part::Binary(file) => Input::Object {
+                name: &file.name,
+                bytes: &file.bytes,
+            },
         }
     }
 }

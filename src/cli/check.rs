@@ -33,19 +33,37 @@ const NOT_EXAMINED: u8 = 3;
 
 impl Check {
     pub fn execute(self) -> Result<ExitCode> {
-        let devices = self.arch.iter().map(|id| id.trim().parse().map(Some)).collect::<Result<Vec<_>, _>>()?;
-        let devices: Vec<Option<Target>> = if devices.is_empty() { vec![None] } else { devices };
+        let devices = self
+            .arch
+            .iter()
+            .map(|id| id.trim().parse().map(Some))
+            .collect::<Result<Vec<_>, _>>()?;
+        let devices: Vec<Option<Target>> = if devices.is_empty() {
+            vec![None]
+        } else {
+            devices
+        };
         let file = files::read(&self.file)?;
         let binary = file.binary()?;
         let run = |&device| terminal::with_progress("checking", &binary, || binary.check(device));
-        let reports = devices.iter().map(run).collect::<Result<Vec<_>, _>>().context(file.name.clone())?;
+        let reports = devices
+            .iter()
+            .map(run)
+            .collect::<Result<Vec<_>, _>>()
+            .context(file.name.clone())?;
         let mut checks = devices.iter().copied().zip(&reports);
         terminal::print(|out| match self.json {
             true => {
                 let json = json!({ "checks": checks.map(report_json).collect::<Vec<_>>() });
-                Ok(writeln!(out, "{}", escape_json_controls(format!("{json:#}")))?)
+                Ok(writeln!(
+                    out,
+                    "{}",
+                    escape_json_controls(format!("{json:#}"))
+                )?)
             }
-            false => checks.try_for_each(|(device, report)| print_report(out, device, report, binary.bundles().len())),
+            false => checks.try_for_each(|(device, report)| {
+                print_report(out, device, report, binary.bundles().len())
+            }),
         })?;
         match reports.iter().map(Report::verdict).max() {
             Some(Verdict::Fails) => bail!("{}: the check failed", file.name),
@@ -55,20 +73,34 @@ impl Check {
     }
 }
 
-fn print_report(out: &mut Out, device: Option<Target>, report: &Report, bundles: usize) -> Result<()> {
+fn print_report(
+    out: &mut Out,
+    device: Option<Target>,
+    report: &Report,
+    bundles: usize,
+) -> Result<()> {
     let verdict = match (device, report.verdict()) {
         (None, Verdict::Runs) => "no errors".to_string(),
         (None, Verdict::NotExamined) => "not examined".to_string(),
         (None, Verdict::Fails) => "the file has errors".to_string(),
         (Some(device), Verdict::Runs) => {
-            format!("{device}: runs, with the code for {}", terminal::list(&report.chosen))
+            format!(
+                "{device}: runs, with the code for {}",
+                terminal::list(&report.chosen)
+            )
         }
         (Some(device), Verdict::NotExamined) => format!("{device}: not examined"),
         (Some(device), Verdict::Fails) => format!("{device}: will not run as it should"),
     };
     writeln!(out, "{verdict}")?;
     for findings in report.findings.chunk_by(|a, b| a.kind == b.kind) {
-        for Finding { kind, message, places, .. } in findings.iter().take(SHOWN) {
+        for Finding {
+            kind,
+            message,
+            places,
+            ..
+        } in findings.iter().take(SHOWN)
+        {
             let place = match &places[..] {
                 _ if places.len() == bundles => String::new(),
                 [] => String::new(),
@@ -84,7 +116,11 @@ fn print_report(out: &mut Out, device: Option<Target>, report: &Report, bundles:
             )?;
         }
         if findings.len() > SHOWN {
-            writeln!(out, "  and {} more of that kind; --json lists them", findings.len() - SHOWN)?;
+            writeln!(
+                out,
+                "  and {} more of that kind; --json lists them",
+                findings.len() - SHOWN
+            )?;
         }
     }
     Ok(())

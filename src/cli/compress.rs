@@ -24,13 +24,22 @@ pub struct CompressFlags {
 
 impl CompressFlags {
     pub fn compression(&self) -> Option<Compression> {
-        let version = if self.compress_version == 3 { Version::V3 } else { Version::V2 };
-        self.compress.then_some(Compression { version, level: self.compress_level })
+        let version = if self.compress_version == 3 {
+            Version::V3
+        } else {
+            Version::V2
+        };
+        self.compress.then_some(Compression {
+            version,
+            level: self.compress_level,
+        })
     }
 
     /// A plain bundle as it is to be written.
     pub fn apply(&self, bundle: Vec<u8>) -> Result<Vec<u8>> {
-        let Some(compression) = self.compression() else { return Ok(bundle) };
+        let Some(compression) = self.compression() else {
+            return Ok(bundle);
+        };
         let compressed = compress(&bundle, compression)?;
         self.note_runtime();
         Ok(compressed)
@@ -39,7 +48,9 @@ impl CompressFlags {
     pub fn note_runtime(&self) {
         match self.compression().map(|compression| compression.version) {
             Some(Version::V2) => terminal::note("note: compressed bundles need HIP 6.2 or later"),
-            Some(Version::V3) => terminal::note("note: compressed bundles of version 3 need a later HIP than 6.3"),
+            Some(Version::V3) => {
+                terminal::note("note: compressed bundles of version 3 need a later HIP than 6.3")
+            }
             None => {}
         }
     }

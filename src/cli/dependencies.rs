@@ -8,10 +8,20 @@ use wavekit::{Options, Source};
 
 use crate::files;
 
-/// Writes a rule for `output`, and an empty one for each header so that make survives one that is deleted.
-pub fn write(path: &Path, output: &Path, inputs: &[PathBuf], sources: &[&Source], targets: &[Options]) -> Result<()> {
+/// Writes a rule for `output`, and an empty one for each header so that make survives one that is
+/// deleted.
+pub fn write(
+    path: &Path,
+    output: &Path,
+    inputs: &[PathBuf],
+    sources: &[&Source],
+    targets: &[Options],
+) -> Result<()> {
     if path == output {
-        bail!("{} is both the output and the dependency file", path.display());
+        bail!(
+            "{} is both the output and the dependency file",
+            path.display()
+        );
     }
     files::refuse_to_overwrite(path, inputs)?;
     let mut headers = BTreeSet::new();
@@ -22,7 +32,11 @@ pub fn write(path: &Path, output: &Path, inputs: &[PathBuf], sources: &[&Source]
         }
     }
     let mut text = escape(output)? + ":";
-    for path in inputs.iter().filter(|input| !files::is_stream(input)).chain(&headers) {
+    for path in inputs
+        .iter()
+        .filter(|input| !files::is_stream(input))
+        .chain(&headers)
+    {
         text += &format!(" \\\n  {}", escape(path)?);
     }
     text += "\n";
@@ -33,8 +47,15 @@ pub fn write(path: &Path, output: &Path, inputs: &[PathBuf], sources: &[&Source]
 }
 
 fn escape(path: &Path) -> Result<String> {
-    let Some(name) = path.to_str().filter(|name| !name.contains(['\n', '\r', '\t', '\\', ';'])) else {
+    let Some(name) = path
+        .to_str()
+        .filter(|name| !name.contains(['\n', '\r', '\t', '\\', ';']))
+    else {
         bail!("{path:?} has a character in its name that a dependency file cannot hold");
     };
-    Ok(name.replace('$', "$$").replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:"))
+    Ok(name
+        .replace('$', "$$")
+        .replace(' ', "\\ ")
+        .replace('#', "\\#")
+        .replace(':', "\\:"))
 }

@@ -34,7 +34,9 @@ impl Disasm {
                 write!(out, "{}", std::mem::replace(&mut gap, "\n"))?;
                 print_listing(out, &listing)
             })?;
-            left_out.iter().for_each(|reason| terminal::warning(&format!("an entry is left out: {reason}")));
+            left_out
+                .iter()
+                .for_each(|reason| terminal::warning(&format!("an entry is left out: {reason}")));
             Ok(())
         });
         printed.context(file.name.clone())
@@ -48,7 +50,10 @@ fn print_listing(out: &mut Out, listing: &Listing) -> Result<()> {
         if !function.name().is_empty() {
             writeln!(out, "{}:", escape_controls(function.name()))?;
         }
-        function.instructions().iter().try_for_each(|instruction| print_instruction(out, instruction))?;
+        function
+            .instructions()
+            .iter()
+            .try_for_each(|instruction| print_instruction(out, instruction))?;
     }
     Ok(())
 }
@@ -57,11 +62,20 @@ fn print_instruction(out: &mut Out, instruction: &Instruction) -> Result<()> {
     if let Some(label) = &instruction.label {
         writeln!(out, "{label}:")?;
     }
-    write!(out, "    {:59} ; {:06x}:", instruction.text, instruction.address)?;
+    write!(
+        out,
+        "    {:59} ; {:06x}:",
+        instruction.text, instruction.address
+    )?;
     for word in instruction.bytes.as_chunks().0 {
         write!(out, " {:08x}", u32::from_le_bytes(*word))?;
     }
-    for note in instruction.relocations.iter().copied().chain(instruction.error.as_deref()) {
+    for note in instruction
+        .relocations
+        .iter()
+        .copied()
+        .chain(instruction.error.as_deref())
+    {
         write!(out, "  {}", escape_controls(note))?;
     }
     Ok(writeln!(out)?)

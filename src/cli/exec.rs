@@ -35,43 +35,82 @@ impl Exec {
         // This refuses a processor that the emulator does not run.
         Device::open(&format!("emu:{target}"))?;
         let processor = target.processor();
-        ensure!(processor.generation() >= Generation::Gfx9, "ROCm needs gfx900 or later, so not {processor}");
-        ensure!(target.xnack() != Setting::On, "the emulated GPU has xnack off, so it cannot be a {target}");
+        ensure!(
+            processor.generation() >= Generation::Gfx9,
+            "ROCm needs gfx900 or later, so not {processor}"
+        );
+        ensure!(
+            target.xnack() != Setting::On,
+            "the emulated GPU has xnack off, so it cannot be a {target}"
+        );
         // AMD's products have it on wherever the processor supports it.
         let has_sramecc = processor.supports_sramecc() && target.sramecc() != Setting::Off;
         let Emulation { seed, threads, .. } = self.emulation;
-        let settings =
-            Settings { processor, has_sramecc, gpus: self.gpus, checks: self.emulation.checks(), seed, threads };
+        let settings = Settings {
+            processor,
+            has_sramecc,
+            gpus: self.gpus,
+            checks: self.emulation.checks(),
+            seed,
+            threads,
+        };
         let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).env(Settings::VARIABLE, settings.to_string());
+        command
+            .args(&self.command[1..])
+            .env(Settings::VARIABLE, settings.to_string());
         // There are no DMA engines, and on gfx942 ROCr would divide by their number.
         command.env("HSA_ENABLE_SDMA", "0");
-        // HIP 7 would take the memory of `hipMallocAsync` from the virtual memory API, without asking if there is one.
+        // HIP 7 would take the memory of `hipMallocAsync` from the virtual memory API, without
+        // asking if there is one.
         command.env("DEBUG_HIP_MEM_POOL_VMHEAP", "0");
         if settings.checks != Checks::NONE {
-            // Otherwise ROCr carves small buffers out of one block, where the driver cannot tell them apart.
+            // Otherwise ROCr carves small buffers out of one block, where the driver cannot tell
+            // them apart.
             command.env("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");
         }
         preload(&mut command)?;
-        Err(replace_this_process(command)).with_context(|| format!("cannot run {}", self.command[0].display()))
+        Err(replace_this_process(command))
+            .with_context(|| format!("cannot run {}", self.command[0].display()))
     }
 }
 
 pub fn library() -> Result<PathBuf> {
-    ensure!(cfg!(preload), "`wavekit exec` needs Linux on x86-64 with glibc, as ROCm does");
+    ensure!(
+        cfg!(preload),
+        "`wavekit exec` needs Linux on x86-64 with glibc, as ROCm does"
+    );
     let library = std::env::current_exe()?.with_file_name(LIBRARY);
-    ensure!(library.is_file(), "{} is missing; it must be installed beside wavekit", library.display());
+    ensure!(
+        library.is_file(),
+        "{} is missing; it must be installed beside wavekit",
+        library.display()
+    );
     Ok(library)
 }
 
 fn preload(command: &mut Command) -> Result<()> {
     let library = library()?;
-    let has = |bytes: &[u8]| library.as_os_str().as_encoded_bytes().iter().any(|byte| bytes.contains(byte));
-    ensure!(!has(b":;$"), "{} cannot be preloaded, because its path has a `:`, `;` or `$`", library.display());
+    let has = |bytes: &[u8]| {
+        library
+            .as_os_str()
+            .as_encoded_bytes()
+            .iter()
+            .any(|byte| bytes.contains(byte))
+    };
+    ensure!(
+        !has(b":;$"),
+        "{} cannot be preloaded, because its path has a `:`, `;` or `$`",
+        library.display()
+    );
     let mut add = |variable: &str, item: OsString| {
         // Behind the others, since a sanitizer's library must come first.
         let mut list = std::env::var_os(variable).unwrap_or_default();
-        list.extend((!list.is_empty()).then(|| ":".into()).into_iter().chain([item]));
+        list.extend(
+            (!list.is_empty())
+                .then(|| ":".into())
+                .into_iter()
+                .chain([item]),
+        );
         command.env(variable, list);
     };
     // A space ends an item of LD_PRELOAD, but not one of LD_LIBRARY_PATH.

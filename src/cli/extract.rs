@@ -38,7 +38,11 @@ impl Extract {
         });
         terminal::print(|out| {
             names?.iter().try_for_each(|name| {
-                Ok(writeln!(out, "{}", escape_controls(&self.output.join(name).to_string_lossy()))?)
+                Ok(writeln!(
+                    out,
+                    "{}",
+                    escape_controls(&self.output.join(name).to_string_lossy())
+                )?)
             })
         })
     }
@@ -46,20 +50,25 @@ impl Extract {
     /// The files wait in a folder of their own until all have been written.
     fn write_all(&self, binary: &Binary) -> Result<Vec<String>> {
         let cannot_write = || format!("cannot write into {}", self.output.display());
-        let staging = fs::create_dir_all(&self.output).and_then(|()| tempfile::tempdir_in(&self.output));
+        let staging =
+            fs::create_dir_all(&self.output).and_then(|()| tempfile::tempdir_in(&self.output));
         let staging = staging.with_context(cannot_write)?;
         let stem = match files::is_stream(&self.file) {
             true => "stdin".into(),
             false => self.file.file_name().unwrap_or_default().to_string_lossy(),
         };
         let write = |name: &str, bytes: &[u8]| {
-            fs::write(staging.path().join(name), bytes).with_context(|| format!("cannot write {name}"))?;
+            fs::write(staging.path().join(name), bytes)
+                .with_context(|| format!("cannot write {name}"))?;
             anyhow::Ok(interrupt::check()?)
         };
         let selection = Selection::new(&self.arch);
-        let names = terminal::with_progress("extracting", binary, || binary.extract(&selection, &stem, write))?;
+        let names = terminal::with_progress("extracting", binary, || {
+            binary.extract(&selection, &stem, write)
+        })?;
         for name in &names {
-            fs::rename(staging.path().join(name), self.output.join(name)).with_context(cannot_write)?;
+            fs::rename(staging.path().join(name), self.output.join(name))
+                .with_context(cannot_write)?;
         }
         Ok(names)
     }

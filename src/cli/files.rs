@@ -29,7 +29,10 @@ pub fn is_stream(path: &Path) -> bool {
 /// `-` is standard input.
 pub fn read(path: &Path) -> Result<InputFile> {
     let name = FileBytes::name_of(path);
-    Ok(InputFile { bytes: FileBytes::open_or_stdin(path).context(name.clone())?, name })
+    Ok(InputFile {
+        bytes: FileBytes::open_or_stdin(path).context(name.clone())?,
+        name,
+    })
 }
 
 /// The error is that of the first file that fails.
@@ -39,28 +42,38 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Vec<InputFile>> {
     if paths.len() < MANY {
         return paths.iter().map(|path| read(path)).collect();
     }
-    paths.par_iter().map(|path| read(path)).collect::<Vec<_>>().into_iter().collect()
+    paths
+        .par_iter()
+        .map(|path| read(path))
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect()
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
+    path.extension()
+        .is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
 }
 
 pub fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     // Resolving a path takes several calls, and a link can have thousands of inputs.
-    if let (Ok(size), Ok(output)) = (fs::metadata(output).map(|output| output.len()), output.canonicalize())
-        && let Some(input) = inputs.iter().find(|input| {
-            fs::metadata(input).is_ok_and(|input| input.len() == size)
-                && input.canonicalize().is_ok_and(|input| input == output)
-        })
-    {
+    if let (Ok(size), Ok(output)) = (
+        fs::metadata(output).map(|output| output.len()),
+        output.canonicalize(),
+    ) && let Some(input) = inputs.iter().find(|input| {
+        fs::metadata(input).is_ok_and(|input| input.len() == size)
+            && input.canonicalize().is_ok_and(|input| input == output)
+    }) {
         bail!("{} is both an input and the output", input.display());
     }
     Ok(())
 }
 
 pub fn refuse_stream_as_folder(output: &Path) -> Result<()> {
-    ensure!(!is_stream(output), "a folder of files cannot go to standard output; a folder named `-` is ./-");
+    ensure!(
+        !is_stream(output),
+        "a folder of files cannot go to standard output; a folder named `-` is ./-"
+    );
     Ok(())
 }
 
@@ -84,11 +97,17 @@ fn replace(path: &Path, pieces: &[&[u8]], model: Option<&Path>) -> io::Result<()
         return write_pieces(fs::File::create(path)?, pieces);
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let mut options = fs::File::options();
     options.write(true).create_new(true);
     let model = model.filter(|model| !is_stream(model)).unwrap_or(&path);
-    let permissions = fs::metadata(model).ok().filter(fs::Metadata::is_file).map(|model| model.permissions());
+    let permissions = fs::metadata(model)
+        .ok()
+        .filter(fs::Metadata::is_file)
+        .map(|model| model.permissions());
     // Without the set-user-id bit and its like, since the new file may have another owner.
     #[cfg(unix)]
     let permissions = permissions.map(|permissions| {
@@ -99,11 +118,14 @@ fn replace(path: &Path, pieces: &[&[u8]], model: Option<&Path>) -> io::Result<()
         fs::Permissions::from_mode(mode)
     });
     interrupt::after(|| {
-        // Opened here rather than by `tempfile`, so that it gets the usual permissions and errors do not name it.
+        // Opened here rather than by `tempfile`, so that it gets the usual permissions and errors
+        // do not name it.
         let file = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
         write_pieces(file.as_file(), pieces)?;
         // The umask has had its say in the mode that it was opened with.
-        permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
+        permissions.map_or(Ok(()), |permissions| {
+            file.as_file().set_permissions(permissions)
+        })?;
         interrupt::check()?;
         file.persist(&path).map(drop).map_err(|error| error.error)
     })

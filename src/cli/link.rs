@@ -10,7 +10,8 @@ use crate::{files, terminal};
 
 #[derive(Args)]
 pub struct Link {
-    /// Relocatable objects and archives, from wavekit, llc or clang; @FILE reads more words from a file
+    /// Relocatable objects and archives, from wavekit, llc or clang; @FILE reads more words from a
+    /// file
     #[arg(required_unless_present = "libraries", value_name = "OBJECT")]
     inputs: Vec<PathBuf>,
     /// The code object to write
@@ -37,18 +38,37 @@ pub struct Link {
 
 impl Link {
     pub fn execute(self) -> Result<()> {
-        let mut paths: Vec<_> = self.inputs.iter().map(|input| (input, input.clone())).collect();
+        let mut paths: Vec<_> = self
+            .inputs
+            .iter()
+            .map(|input| (input, input.clone()))
+            .collect();
         for library in &self.libraries {
             let name = format!("lib{}.a", library.display());
-            let found = self.folders.iter().map(|folder| folder.join(&name)).find(|path| path.exists());
-            paths.push((library, found.with_context(|| format!("{name} is in no folder that -L names"))?));
+            let found = self
+                .folders
+                .iter()
+                .map(|folder| folder.join(&name))
+                .find(|path| path.exists());
+            paths.push((
+                library,
+                found.with_context(|| format!("{name} is in no folder that -L names"))?,
+            ));
         }
         let whole = paths.iter().filter(|(word, _)| self.whole.contains(word));
         let whole_archives = whole.map(|(_, path)| path.display().to_string()).collect();
-        let options = wavekit_linker::Options { gc_sections: self.gc_sections, whole_archives };
+        let options = wavekit_linker::Options {
+            gc_sections: self.gc_sections,
+            whole_archives,
+        };
         let paths: Vec<PathBuf> = paths.into_iter().map(|(_, path)| path).collect();
-        let linked = with_inputs(&paths, &self.output, |inputs| wavekit_linker::link(inputs, &options))?;
-        linked.warnings.iter().for_each(|warning| terminal::warning(&warning.to_string()));
+        let linked = with_inputs(&paths, &self.output, |inputs| {
+            wavekit_linker::link(inputs, &options)
+        })?;
+        linked
+            .warnings
+            .iter()
+            .for_each(|warning| terminal::warning(&warning.to_string()));
         files::write(&self.output, &linked.bytes)
     }
 }
@@ -60,8 +80,13 @@ pub fn with_inputs<T>(
 ) -> Result<T> {
     files::refuse_to_overwrite(output, paths)?;
     let files = files::read_all(paths)?;
-    let inputs: Vec<_> =
-        files.iter().map(|file| wavekit_linker::Input { name: &file.name, bytes: &file.bytes }).collect();
+    let inputs: Vec<_> = files
+        .iter()
+        .map(|file| wavekit_linker::Input {
+            name: &file.name,
+            bytes: &file.bytes,
+        })
+        .collect();
     Ok(job(&inputs)?)
 }
 
@@ -78,19 +103,36 @@ const IMPLIED: [&[&str]; 9] = [
     &["--no-whole-archive"],
 ];
 
-/// Flags that only steer the compiling of bitcode, which is refused as an input, or the linker's threads.
-const IGNORED_PREFIXES: [&str; 6] =
-    ["-plugin-opt=", "--plugin-opt=", "--lto-", "-save-temps", "--save-temps", "--threads="];
+/// Flags that only steer the compiling of bitcode, which is refused as an input, or the linker's
+/// threads.
+const IGNORED_PREFIXES: [&str; 6] = [
+    "-plugin-opt=",
+    "--plugin-opt=",
+    "--lto-",
+    "-save-temps",
+    "--save-temps",
+    "--threads=",
+];
 
-/// The program's arguments as clap should see them. It is a linker when it is called by a linker's name, and when
-/// its first word is one that clang begins with, so `--ld-path` can name it as it is.
+/// The program's arguments as clap should see them. It is a linker when it is called by a linker's
+/// name, and when its first word is one that clang begins with, so `--ld-path` can name it as it
+/// is.
 pub fn translate(mut words: Vec<OsString>) -> Result<Vec<OsString>> {
-    let program = words.first().and_then(|program| Path::new(program).file_name()?.to_str()).unwrap_or_default();
-    let first = words.get(1).and_then(|word| word.to_str()).unwrap_or_default();
+    let program = words
+        .first()
+        .and_then(|program| Path::new(program).file_name()?.to_str())
+        .unwrap_or_default();
+    let first = words
+        .get(1)
+        .and_then(|word| word.to_str())
+        .unwrap_or_default();
     let is_linker_name = program.starts_with("ld.") || matches!(program, "ld" | "lld");
     let rest = match first {
         "link" => words.split_off(2),
-        _ if is_linker_name || first.starts_with('@') || IMPLIED.iter().any(|flag| flag[0] == first) => {
+        _ if is_linker_name
+            || first.starts_with('@')
+            || IMPLIED.iter().any(|flag| flag[0] == first) =>
+        {
             words.split_off(1)
         }
         _ => return Ok(words),
@@ -104,11 +146,14 @@ pub fn translate(mut words: Vec<OsString>) -> Result<Vec<OsString>> {
     }
 
     let mut translated: Vec<OsString> = vec!["wavekit".into(), "link".into()];
-    let (mut rest, mut is_whole) = (&expanded[..], false);
+    let mut rest = &expanded[..];
+    let mut is_whole = false;
     while let Some(word) = rest.first() {
         let text = word.to_string_lossy();
         is_whole = text == "--whole-archive" || is_whole && text != "--no-whole-archive";
-        let implied = IMPLIED.iter().find(|flag| rest.iter().take(flag.len()).eq(flag.iter()));
+        let implied = IMPLIED
+            .iter()
+            .find(|flag| rest.iter().take(flag.len()).eq(flag.iter()));
         let has_value = matches!(&*text, "-o" | "--output" | "-L" | "-l" | "-mllvm");
         let length = match implied {
             Some(flag) => flag.len(),
@@ -117,7 +162,12 @@ pub fn translate(mut words: Vec<OsString>) -> Result<Vec<OsString>> {
         };
         let (taken, after) = rest.split_at(length.min(rest.len()));
         rest = after;
-        if implied.is_some() || text == "-mllvm" || IGNORED_PREFIXES.iter().any(|prefix| text.starts_with(prefix)) {
+        if implied.is_some()
+            || text == "-mllvm"
+            || IGNORED_PREFIXES
+                .iter()
+                .any(|prefix| text.starts_with(prefix))
+        {
             continue;
         }
         let input = match text.strip_prefix("-l") {
@@ -125,8 +175,11 @@ pub fn translate(mut words: Vec<OsString>) -> Result<Vec<OsString>> {
             Some(library) => Some(OsStr::new(library)),
             None => (!text.starts_with('-')).then_some(word.as_os_str()),
         };
-        translated
-            .extend(input.filter(|_| is_whole).map(|input| [OsStr::new("--whole="), input].into_iter().collect()));
+        translated.extend(
+            input
+                .filter(|_| is_whole)
+                .map(|input| [OsStr::new("--whole="), input].into_iter().collect()),
+        );
         translated.extend_from_slice(taken);
     }
     Ok(translated)

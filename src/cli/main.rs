@@ -39,13 +39,17 @@ enum Command {
     #[command(after_help = "Example: wavekit bundle gfx900.hsaco gfx1100.hsaco -o add.hipfb")]
     Bundle(build::Bundle),
     /// Compile, link and bundle
-    #[command(after_help = "Example: wavekit build add.cl --arch gfx900,gfx90a:xnack-,gfx1100 -o add.hipfb")]
+    #[command(
+        after_help = "Example: wavekit build add.cl --arch gfx900,gfx90a:xnack-,gfx1100 -o add.hipfb"
+    )]
     Build(build::Build),
     /// Launch a kernel from a source, an object, a code object or a fat binary
     #[command(after_help = run::EXAMPLE)]
     Run(Box<run::Run>),
     /// Show the targets and kernels in a file, and where its bytes go
-    #[command(after_help = "Example: wavekit inspect librocrand.so --arch gfx90a --spills --sort spills")]
+    #[command(
+        after_help = "Example: wavekit inspect librocrand.so --arch gfx90a --spills --sort spills"
+    )]
     Inspect(inspect::Inspect),
     /// Say whether a file will run on a GPU, and if not, why
     #[command(after_help = "Example: wavekit check librocrand.so --arch gfx90a:sramecc+:xnack-")]
@@ -54,7 +58,9 @@ enum Command {
     #[command(after_help = "Example: wavekit extract librocrand.so --arch gfx1030 -o objects")]
     Extract(extract::Extract),
     /// Make a file smaller: fewer targets, no device debug information, compression
-    #[command(after_help = "Example: wavekit trim librocrand.so --arch gfx1030 --strip-debug -o small/librocrand.so")]
+    #[command(
+        after_help = "Example: wavekit trim librocrand.so --arch gfx1030 --strip-debug -o small/librocrand.so"
+    )]
     Trim(trim::Trim),
     /// Print the machine code in a file
     #[command(after_help = "Example: wavekit disasm add.hipfb --arch gfx900 --kernel add")]
@@ -65,11 +71,14 @@ enum Command {
     /// Run an unmodified ROCm program on an emulated GPU
     #[command(after_help = "Example: wavekit exec --arch gfx900 -- ./my-hip-program --its-flag")]
     Exec(exec::Exec),
-    /// Say which clang, device libraries, HIP runtime and GPUs there are, and what to install for the rest
+    /// Say which clang, device libraries, HIP runtime and GPUs there are, and what to install for
+    /// the rest
     #[command(after_help = "Example: wavekit doctor")]
     Doctor,
     /// Print a script with which a shell completes these commands
-    #[command(after_help = "Example: wavekit completions bash > ~/.local/share/bash-completion/completions/wavekit")]
+    #[command(
+        after_help = "Example: wavekit completions bash > ~/.local/share/bash-completion/completions/wavekit"
+    )]
     Completions(manual::Completions),
     /// Write a man page for each command
     #[command(after_help = "Example: wavekit man -o ~/.local/share/man/man1")]
@@ -77,7 +86,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = link::translate(std::env::args_os().collect()).and_then(|words| execute(Command::parse_from(words)));
+    let result = link::translate(std::env::args_os().collect())
+        .and_then(|words| execute(Command::parse_from(words)));
     result.unwrap_or_else(|error| {
         terminal::report(&error);
         ExitCode::FAILURE

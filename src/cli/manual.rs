@@ -38,7 +38,8 @@ impl Man {
         let mut program = Command::command().disable_help_subcommand(true);
         program.build();
         for command in program.get_subcommands().chain([&program]) {
-            let (page, mut text) = (clap_mangen::Man::new(command.clone()), Vec::new());
+            let page = clap_mangen::Man::new(command.clone());
+            let mut text = Vec::new();
             page.render(&mut text)?;
             files::write(&self.output.join(page.get_filename()), &text)?;
         }

@@ -32,11 +32,15 @@ impl PassFlags {
         let mut runner = PassRunner::default();
         for name in &self.print_after {
             match name.as_str() {
-                "all" => passes().try_for_each(|pass| runner.print_after(pass.name, &terminal::note))?,
+                "all" => {
+                    passes().try_for_each(|pass| runner.print_after(pass.name, &terminal::note))?
+                }
                 name => runner.print_after(name, &terminal::note)?,
             }
         }
-        self.skip_pass.iter().try_for_each(|name| runner.skip(name))?;
+        self.skip_pass
+            .iter()
+            .try_for_each(|name| runner.skip(name))?;
         if self.time_passes {
             runner.measure_times();
         }
@@ -52,7 +56,13 @@ pub fn print_list() -> Result<()> {
                 Necessity::Optional => "optional",
                 Necessity::Optimisation => "from -O1",
             };
-            writeln!(out, "{:24}{:10}{necessity:10}{}", pass.name, pass.language(), pass.summary)?;
+            writeln!(
+                out,
+                "{:24}{:10}{necessity:10}{}",
+                pass.name,
+                pass.language(),
+                pass.summary
+            )?;
         }
         Ok(())
     })
@@ -65,6 +75,9 @@ pub fn print_times(runner: PassRunner) {
     let last_row = (!times.is_empty()).then_some(("total", total));
     for (name, time) in times.into_iter().chain(last_row) {
         let milliseconds = 1e3 * time.as_secs_f64();
-        terminal::note(&format!("{name:24}{milliseconds:10.3} ms {:5.1}%", 100.0 * time.div_duration_f64(total)));
+        terminal::note(&format!(
+            "{name:24}{milliseconds:10.3} ms {:5.1}%",
+            100.0 * time.div_duration_f64(total)
+        ));
     }
 }

@@ -9,7 +9,9 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use wavekit::arrays::{Argument, DeviceArray};
-use wavekit::{Arg, Checks, Device, Grid, Kernel, LaunchOptions, Module, Profile, Stats, Trace, WaveTrace};
+use wavekit::{
+    Arg, Checks, Device, Grid, Kernel, LaunchOptions, Module, Profile, Stats, Trace, WaveTrace,
+};
 use wavekit_formats::CodeObject;
 
 use crate::build::{CompileFlags, Part, show_warnings};
@@ -48,10 +50,12 @@ pub struct Run {
     /// LDS for HIP's `extern __shared__`
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     shared: u32,
-    /// Each work-item's stack, beyond the kernel's fixed private memory [default: 16384 if its stack is dynamic]
+    /// Each work-item's stack, beyond the kernel's fixed private memory [default: 16384 if its
+    /// stack is dynamic]
     #[arg(long, value_name = "BYTES")]
     stack_size: Option<u32>,
-    /// hip:N, emu or emu:TARGET [default: the first GPU, or else the emulator for a target that the file has]
+    /// hip:N, emu or emu:TARGET [default: the first GPU, or else the emulator for a target that the
+    /// file has]
     #[arg(long)]
     device: Option<String>,
     /// One for each of the kernel's arguments, in order; see below
@@ -66,7 +70,8 @@ pub struct Run {
     /// Write the launch's time and counts as JSON
     #[arg(long, value_name = "PATH")]
     stats: Option<PathBuf>,
-    /// Write the launches, with arrows from parent to child, in the Chrome trace format that Perfetto opens
+    /// Write the launches, with arrows from parent to child, in the Chrome trace format that
+    /// Perfetto opens
     #[arg(long, value_name = "PATH")]
     trace: Option<PathBuf>,
     /// The unfinished commands that a device queue holds, and the number of events [default: 8192]
@@ -75,7 +80,8 @@ pub struct Run {
     /// Write how much each source line or instruction ran [default: lines, if built with -g]
     #[arg(long, value_name = "BY", require_equals = true)]
     profile: Option<Option<ProfileBy>>,
-    /// Write each instruction that this wave of this work-group runs, with the registers that it changes
+    /// Write each instruction that this wave of this work-group runs, with the registers that it
+    /// changes
     #[arg(long, value_name = "X[,Y[,Z]][:WAVE]", value_parser = wave)]
     trace_wave: Option<([u32; 3], u32)>,
     /// Stop the kernel after this long
@@ -90,7 +96,8 @@ pub struct Run {
 /// The flags that `exec` has too.
 #[derive(Args)]
 pub struct Emulation {
-    /// Look for mistakes that a GPU would let pass: all, or some of bounds,race,uninit,barrier,waits,hazards
+    /// Look for mistakes that a GPU would let pass: all, or some of
+    /// bounds,race,uninit,barrier,waits,hazards
     #[arg(long, value_name = "WHICH")]
     check: Vec<Checks>,
     /// Shuffle the work-groups and the turns of their waves, in the same way for the same number
@@ -103,7 +110,9 @@ pub struct Emulation {
 
 impl Emulation {
     pub fn checks(&self) -> Checks {
-        self.check.iter().fold(Checks::NONE, |all, &checks| all | checks)
+        self.check
+            .iter()
+            .fold(Checks::NONE, |all, &checks| all | checks)
     }
 }
 
@@ -117,19 +126,34 @@ enum ProfileBy {
 struct Extent<T>(Vec<T>);
 
 fn extent<T: std::str::FromStr<Err = std::num::ParseIntError>>(text: &str) -> Result<Extent<T>> {
-    let values = text.split(',').map(|word| word.trim().parse()).collect::<Result<Vec<T>, _>>();
-    let values = values.map_err(|error| anyhow!("{error}; expected whole numbers with commas between, as in 64,16"))?;
-    if values.len() > 3 { bail!("there are at most three dimensions") } else { Ok(Extent(values)) }
+    let values = text
+        .split(',')
+        .map(|word| word.trim().parse())
+        .collect::<Result<Vec<T>, _>>();
+    let values = values.map_err(|error| {
+        anyhow!("{error}; expected whole numbers with commas between, as in 64,16")
+    })?;
+    if values.len() > 3 {
+        bail!("there are at most three dimensions")
+    } else {
+        Ok(Extent(values))
+    }
 }
 
 fn wave(text: &str) -> Result<([u32; 3], u32)> {
     let (group, wave) = text.split_once(':').unwrap_or((text, "0"));
     let Extent(group) = extent(group)?;
-    Ok(([0, 1, 2].map(|axis| group.get(axis).copied().unwrap_or(0)), wave.parse()?))
+    Ok((
+        [0, 1, 2].map(|axis| group.get(axis).copied().unwrap_or(0)),
+        wave.parse()?,
+    ))
 }
 
 fn save(text: &str) -> Result<(usize, PathBuf)> {
-    let (index, path) = text.split_once('=').filter(|(_, path)| !path.is_empty()).context("expected N=PATH")?;
+    let (index, path) = text
+        .split_once('=')
+        .filter(|(_, path)| !path.is_empty())
+        .context("expected N=PATH")?;
     Ok((index.parse()?, path.into()))
 }
 
@@ -139,28 +163,50 @@ fn seconds(text: &str) -> Result<Duration> {
 
 impl Run {
     pub fn execute(self) -> Result<()> {
-        for output in self.save.iter().map(|(_, path)| path).chain(&self.stats).chain(&self.trace) {
+        for output in self
+            .save
+            .iter()
+            .map(|(_, path)| path)
+            .chain(&self.stats)
+            .chain(&self.trace)
+        {
             files::refuse_to_overwrite(output, std::slice::from_ref(&self.file))?;
         }
         let part = self.flags.read(&self.file)?;
         self.flags.warn_if_unused(part.as_source().as_slice());
         let device = self.open_device(&part)?;
         let create = |(index, text): (usize, &String)| {
-            let argument = text.parse().and_then(|notation| Argument::new(&device, notation));
+            let argument = text
+                .parse()
+                .and_then(|notation| Argument::new(&device, notation));
             argument.with_context(|| format!("argument {index}"))
         };
-        let arguments = self.arguments.iter().enumerate().map(create).collect::<Result<Vec<_>>>()?;
-        let prints =
-            self.print.iter().map(|&index| buffer(&arguments, "--print", index)).collect::<Result<Vec<_>>>()?;
-        let saves =
-            self.save.iter().map(|&(index, _)| buffer(&arguments, "--save", index)).collect::<Result<Vec<_>>>()?;
+        let arguments = self
+            .arguments
+            .iter()
+            .enumerate()
+            .map(create)
+            .collect::<Result<Vec<_>>>()?;
+        let prints = self
+            .print
+            .iter()
+            .map(|&index| buffer(&arguments, "--print", index))
+            .collect::<Result<Vec<_>>>()?;
+        let saves = self
+            .save
+            .iter()
+            .map(|&(index, _)| buffer(&arguments, "--save", index))
+            .collect::<Result<Vec<_>>>()?;
 
         let stats = match &part {
-            Part::Binary(file) if CodeObject::parse(&file.bytes).map_or(true, |file| file.is_linked()) => {
+            Part::Binary(file)
+                if CodeObject::parse(&file.bytes).map_or(true, |file| file.is_linked()) =>
+            {
                 self.launch(&device, &file.bytes, &arguments)?
             }
             _ => {
-                let built = wavekit::build(&[part.as_input()], &self.flags.options(device.target()))?;
+                let built =
+                    wavekit::build(&[part.as_input()], &self.flags.options(device.target()))?;
                 self.launch(&device, &show_warnings(built), &arguments)?
             }
         };
@@ -173,22 +219,34 @@ impl Run {
             }
         }
         if let Some(path) = &self.stats {
-            let mut json = json!({ "seconds": stats.elapsed.as_secs_f64(), "dispatches": stats.dispatches });
+            let mut json =
+                json!({ "seconds": stats.elapsed.as_secs_f64(), "dispatches": stats.dispatches });
             if let Some(count) = stats.wave_instructions {
                 json["wave_instructions"] = count.into();
             }
             files::write(path, format!("{json:#}\n").as_bytes())?;
         }
-        terminal::print(|out| prints.iter().try_for_each(|buffer| Ok(writeln!(out, "{}", buffer.read()?)?)))
+        terminal::print(|out| {
+            prints
+                .iter()
+                .try_for_each(|buffer| Ok(writeln!(out, "{}", buffer.read()?)?))
+        })
     }
 
     fn open_device(&self, part: &Part) -> Result<Device> {
-        let Emulation { check, seed, threads } = &self.emulation;
+        let Emulation {
+            check,
+            seed,
+            threads,
+        } = &self.emulation;
         let is_observed = self.profile.is_some() || self.trace_wave.is_some();
-        let wants_emulator = !check.is_empty() || seed.is_some() || threads.is_some() || is_observed;
+        let wants_emulator =
+            !check.is_empty() || seed.is_some() || threads.is_some() || is_observed;
         let device = match (self.device.as_deref(), part) {
             (None, _) if !wants_emulator && let Some(gpu) = Device::first_gpu() => gpu,
-            (None | Some("emu"), Part::Binary(file)) => Device::emulator_for(&file.name, &file.bytes)?,
+            (None | Some("emu"), Part::Binary(file)) => {
+                Device::emulator_for(&file.name, &file.bytes)?
+            }
             (None | Some("emu"), Part::Source(_)) => Device::open("emu")?,
             (Some(name), _) => Device::open(name)?,
         };
@@ -215,15 +273,31 @@ impl Run {
 
         interrupt::cancelling(|cancel| {
             options.cancel = Some(cancel);
-            let module = device.load_for(&self.file.display().to_string(), code, self.kernel.as_deref(), &options)?;
+            let module = device.load_for(
+                &self.file.display().to_string(),
+                code,
+                self.kernel.as_deref(),
+                &options,
+            )?;
             let arguments = arguments.iter().map(Arg::from);
             // Not for the init and fini kernels.
             options.profile = self.profile.map(|_| Profile::default());
-            options.wave_trace = self.trace_wave.map(|(group, wave)| WaveTrace::new(group, wave, std::io::stdout()));
-            let result = self.kernel(&module)?.launch(grid).args(arguments).options(&options).run();
+            options.wave_trace = self
+                .trace_wave
+                .map(|(group, wave)| WaveTrace::new(group, wave, std::io::stdout()));
+            let result = self
+                .kernel(&module)?
+                .launch(grid)
+                .args(arguments)
+                .options(&options)
+                .run();
             // What led to a fault is worth seeing too.
             let has_run = matches!(result, Ok(_) | Err(wavekit::Error::Fault(_)));
-            let written = if has_run { self.write_observations(&options) } else { Ok(()) };
+            let written = if has_run {
+                self.write_observations(&options)
+            } else {
+                Ok(())
+            };
             let stats = result.inspect(warn_about_losses)?;
             written?;
             module.finish()?;
@@ -238,14 +312,18 @@ impl Run {
             files::write(path, &json)?;
         }
         terminal::print(|_| Ok(options.wave_trace.iter().try_for_each(WaveTrace::finish)?))?;
-        let Some((profile, by)) = options.profile.as_ref().zip(self.profile) else { return Ok(()) };
+        let Some((profile, by)) = options.profile.as_ref().zip(self.profile) else {
+            return Ok(());
+        };
         if by == Some(ProfileBy::Lines) && !profile.has_lines() {
             terminal::warning("the code has no source lines; build it with -g");
         }
-        terminal::print(|out| match by.map_or(profile.has_lines(), |by| by == ProfileBy::Lines) {
-            true => Ok(profile.write_lines(out)?),
-            false => Ok(profile.write_instructions(out)?),
-        })
+        terminal::print(
+            |out| match by.map_or(profile.has_lines(), |by| by == ProfileBy::Lines) {
+                true => Ok(profile.write_lines(out)?),
+                false => Ok(profile.write_instructions(out)?),
+            },
+        )
     }
 
     fn kernel(&self, module: &Module) -> Result<Kernel> {
@@ -253,14 +331,18 @@ impl Run {
         if let Some(name) = &self.kernel {
             return Ok(module.kernel(name)?);
         }
-        let (file, mut kernels) = (self.file.display(), module.kernels());
+        let file = self.file.display();
+        let mut kernels = module.kernels();
         match kernels.len() {
             0 => bail!("{file} has no kernel to launch"),
             1 => Ok(kernels.remove(0)),
             count => {
                 let names: Vec<&str> = kernels.iter().map(Kernel::name).take(SHOWN).collect();
                 let more = if count > SHOWN { ", ..." } else { "" };
-                bail!("{file} has {count} kernels; choose one with --kernel: {}{more}", names.join(", "))
+                bail!(
+                    "{file} has {count} kernels; choose one with --kernel: {}{more}",
+                    names.join(", ")
+                )
             }
         }
     }
@@ -271,14 +353,20 @@ fn warn_about_losses(stats: &Stats) {
         terminal::warning("the buffer of printf filled up, so later output was dropped");
     }
     if stats.queue_was_full {
-        terminal::warning("a device queue became full, so `enqueue_kernel` may have failed; raise --queue-size");
+        terminal::warning(
+            "a device queue became full, so `enqueue_kernel` may have failed; raise --queue-size",
+        );
     }
     if stats.events_ran_out {
-        terminal::warning("the device's events ran out; release them sooner, or raise --queue-size");
+        terminal::warning(
+            "the device's events ran out; release them sooner, or raise --queue-size",
+        );
     }
     if stats.skipped > 0 {
         let count = stats.skipped;
-        terminal::warning(&format!("{count} of the enqueued kernels did not run, because an event had failed"));
+        terminal::warning(&format!(
+            "{count} of the enqueued kernels did not run, because an event had failed"
+        ));
     }
 }
 
@@ -286,6 +374,9 @@ fn buffer<'a>(arguments: &'a [Argument], flag: &str, index: usize) -> Result<&'a
     match arguments.get(index) {
         Some(Argument::Buffer(buffer)) => Ok(buffer),
         Some(_) => bail!("{flag} {index}: that argument is not a buffer"),
-        None => bail!("{flag} {index}: arguments count from 0, and there are {}", arguments.len()),
+        None => bail!(
+            "{flag} {index}: arguments count from 0, and there are {}",
+            arguments.len()
+        ),
     }
 }

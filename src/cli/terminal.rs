@@ -12,12 +12,18 @@ pub use wavekit_report::{escape_controls, escape_json_controls};
 
 pub type Out = BufWriter<StdoutLock<'static>>;
 
-/// A reader that leaves, as `head` does, ends the writing but not the command, which may have files to write or a
-/// failure to report.
+/// A reader that leaves, as `head` does, ends the writing but not the command, which may have files
+/// to write or a failure to report.
 pub fn print(write: impl FnOnce(&mut Out) -> Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match write(&mut out).and_then(|()| Ok(out.flush()?)) {
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) => Ok(()),
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) =>
+        {
+            Ok(())
+        }
         result => result,
     }
 }
@@ -38,7 +44,11 @@ pub fn report(error: &anyhow::Error) {
 }
 
 pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub fn count(number: usize, noun: &str) -> String {
@@ -59,7 +69,8 @@ impl Display for Size {
     }
 }
 
-/// Runs a job on a binary. If it takes long and standard error is a terminal, a bar shows how far it is.
+/// Runs a job on a binary. If it takes long and standard error is a terminal, a bar shows how far
+/// it is.
 pub fn with_progress<T>(verb: &'static str, binary: &Binary, job: impl FnOnce() -> T) -> T {
     const INTERVAL: Duration = Duration::from_millis(300);
     const STEPS: u64 = 1000;

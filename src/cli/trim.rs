@@ -43,12 +43,22 @@ impl Trim {
         options.allow_empty = self.allow_empty;
         let trimmed = terminal::with_progress("trimming", &binary, || binary.trim(&options));
         let trimmed = trimmed.context(file.name.clone())?;
-        files::write_like(&self.output, &Vec::from_iter(trimmed.pieces()), Some(&self.file))?;
+        files::write_like(
+            &self.output,
+            &Vec::from_iter(trimmed.pieces()),
+            Some(&self.file),
+        )?;
 
-        trimmed.warnings().iter().for_each(|warning| terminal::warning(&format!("{}: {warning}", file.name)));
+        trimmed
+            .warnings()
+            .iter()
+            .for_each(|warning| terminal::warning(&format!("{}: {warning}", file.name)));
         let before = Size(file.bytes.len() as u64);
         let after = Size(trimmed.size());
-        terminal::note(&format!("{}: {after}, from {before}", self.output.display()));
+        terminal::note(&format!(
+            "{}: {after}, from {before}",
+            self.output.display()
+        ));
         self.compress.note_runtime();
         Ok(())
     }

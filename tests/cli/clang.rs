@@ -3,7 +3,9 @@
 use std::process::Command;
 
 use wavekit_isa::Processor;
-use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, DEVICE_LIBS_V6, HIP_HEADERS, Judge, Suite, tests};
+use wavekit_testkit::{
+    CLANG, CLANG_22, DEVICE_LIBS, DEVICE_LIBS_V6, HIP_HEADERS, Suite, Tool, tests,
+};
 
 use crate::{Shell, printed};
 
@@ -16,13 +18,23 @@ pub fn add(suite: &mut Suite) {
         (CLANG, "--backend native --code-object-version 4"),
         (CLANG_22, "--backend native"),
     ] {
-        let libs = if flags.ends_with("version 6") { DEVICE_LIBS_V6 } else { DEVICE_LIBS };
-        suite.test(format!("opencl ids, {} {flags}", clang.name), &[clang, libs], move || opencl_ids(clang, flags));
+        let libs = if flags.ends_with("version 6") {
+            DEVICE_LIBS_V6
+        } else {
+            DEVICE_LIBS
+        };
+        suite.test(
+            format!("opencl ids, {} {flags}", clang.name),
+            &[clang, libs],
+            move || opencl_ids(clang, flags),
+        );
     }
     for (clang, backend) in [(CLANG, "llvm"), (CLANG_22, "llvm"), (CLANG, "native")] {
-        suite.test(format!("hip reduction, {} {backend}", clang.name), &[clang, DEVICE_LIBS, HIP_HEADERS], move || {
-            hip_reduction(clang, backend)
-        });
+        suite.test(
+            format!("hip reduction, {} {backend}", clang.name),
+            &[clang, DEVICE_LIBS, HIP_HEADERS],
+            move || hip_reduction(clang, backend),
+        );
     }
     tests!(suite, [CLANG, DEVICE_LIBS]: flags_reach_clang, clang_has_its_say);
     tests!(suite, [CLANG, DEVICE_LIBS]: a_mismatch_names_both_versions, storing_three_halves_leaves_the_fourth);
@@ -32,12 +44,12 @@ pub fn add(suite: &mut Suite) {
     tests!(suite, []: a_missing_clang_is_explained);
 }
 
-fn shell_using(clang: Judge) -> Shell {
+fn shell_using(clang: Tool) -> Shell {
     Shell::new().with("WAVEKIT_CLANG", clang.path())
 }
 
 /// Every hidden argument about the grid, with an offset and groups that do not divide it.
-fn opencl_ids(clang: Judge, flags: &str) {
+fn opencl_ids(clang: Tool, flags: &str) {
     let shell = shell_using(clang);
     shell.files.write(
         "ids.cl",
@@ -56,22 +68,32 @@ fn opencl_ids(clang: Judge, flags: &str) {
             }
         }",
     );
-    let (global, local, offset) = ([5u32, 4, 3], [2, 4, 2], [10, 20, 30]);
+    let global = [5u32, 4, 3];
+    let local = [2, 4, 2];
+    let offset = [10, 20, 30];
     let expected = (0..60).flat_map(|index| {
         let id = [index % 5, index / 5 % 4, index / 20];
         let facts = move |axis: usize| {
             let group = id[axis] / local[axis];
             let size = local[axis].min(global[axis] - group * local[axis]);
-            [id[axis] + offset[axis], global[axis], size, group, global[axis].div_ceil(local[axis])]
+            [
+                id[axis] + offset[axis],
+                global[axis],
+                size,
+                group,
+                global[axis].div_ceil(local[axis]),
+            ]
         };
         [3].into_iter().chain((0..3).flat_map(facts))
     });
-    let launch =
-        "--global 5,4,3 --local 2,4,2 --offset 10,20,30 --arg buf:i32:960 --arg local:65 --arg local:128 --print 0";
-    assert_eq!(shell.ok(&format!("run ids.cl {flags} {launch} --check all")), printed(expected));
+    let launch = "--global 5,4,3 --local 2,4,2 --offset 10,20,30 --arg buf:i32:960 --arg local:65 --arg local:128 --print 0";
+    assert_eq!(
+        shell.ok(&format!("run ids.cl {flags} {launch} --check all")),
+        printed(expected)
+    );
 }
 
-fn hip_reduction(clang: Judge, backend: &str) {
+fn hip_reduction(clang: Tool, backend: &str) {
     let shell = shell_using(clang);
     shell.files.write(
         "sum.hip",
@@ -87,7 +109,8 @@ fn hip_reduction(clang: Judge, backend: &str) {
         }
         template __global__ void sum<int>(int *, int);",
     );
-    let launch = "--global 512 --local 128 --shared 8 --arg buf:i32:1 --arg i32=3 --print 0 --check all";
+    let launch =
+        "--global 512 --local 128 --shared 8 --arg buf:i32:1 --arg i32=3 --print 0 --check all";
     assert_eq!(
         shell.ok(&format!("run sum.hip --backend {backend} {launch}")),
         printed([3 * (0..512).sum::<i32>() + 4 * 1000])
@@ -101,7 +124,9 @@ fn flags_reach_clang() {
     shell.files.write("near.h", "#define NEAR 300");
     let source = "#include <far.h>\n#include \"near.h\"\n\
         kernel void k(global int *out) { out[0] = ONE + FAR + NEAR + LAST; out[1] = __OPENCL_C_VERSION__; }";
-    shell.files.write("-k.CL", format!("\u{feff}{}", source.replace('\n', "\r\n")));
+    shell
+        .files
+        .write("-k.CL", format!("\u{feff}{}", source.replace('\n', "\r\n")));
     let line = "run ./-k.CL --global 1 --arg buf:i32:2 --print 0 -D ONE -Iheaders -- -DLAST=4000";
     assert_eq!(shell.ok(line), "4321 200\n");
     assert_eq!(shell.ok(&format!("{line} -cl-std=CL1.2")), "4321 120\n");
@@ -109,57 +134,117 @@ fn flags_reach_clang() {
 
 fn storing_three_halves_leaves_the_fourth() {
     let shell = shell_using(CLANG);
-    shell.files.write("k.cl", "kernel void k(global half *out) { vstorea_half3_rtz((float3)(1, 2, 3), 1, out); }");
-    assert_eq!(shell.ok("run k.cl --global 1 --arg buf:f16=9,9,9,9,9,9,9,9 --print 0"), "9 9 9 9 1 2 3 9\n");
+    shell.files.write(
+        "k.cl",
+        "kernel void k(global half *out) { vstorea_half3_rtz((float3)(1, 2, 3), 1, out); }",
+    );
+    assert_eq!(
+        shell.ok("run k.cl --global 1 --arg buf:f16=9,9,9,9,9,9,9,9 --print 0"),
+        "9 9 9 9 1 2 3 9\n"
+    );
 }
 
 fn clang_has_its_say() {
     let shell = shell_using(CLANG);
-    shell.files.write("warns.cl", "#warning careful\nkernel void k() {}");
-    shell.files.write("wrong.cl", "kernel void k() {\n  nonsense;\n}");
+    shell
+        .files
+        .write("warns.cl", "#warning careful\nkernel void k() {}");
+    shell
+        .files
+        .write("wrong.cl", "kernel void k() {\n  nonsense;\n}");
     let [_, stderr] = shell.ends_with(0, "build warns.cl --arch gfx900,gfx906 -o out");
     assert_eq!(stderr.matches("warns.cl:1:2: warning: careful").count(), 1);
-    shell.fails("build wrong.cl --arch gfx900,gfx906 -o wrong", &["wrong.cl:2:3: error: use of undeclared identifier"]);
-    assert!(shell.ok("compile warns.cl --arch gfx900 --emit asm").contains("s_endpgm"));
-    assert!(shell.ok("compile warns.cl --arch gfx900 --emit ir").contains("amdgpu_kernel void @k()"));
+    shell.fails(
+        "build wrong.cl --arch gfx900,gfx906 -o wrong",
+        &["wrong.cl:2:3: error: use of undeclared identifier"],
+    );
+    assert!(
+        shell
+            .ok("compile warns.cl --arch gfx900 --emit asm")
+            .contains("s_endpgm")
+    );
+    assert!(
+        shell
+            .ok("compile warns.cl --arch gfx900 --emit ir")
+            .contains("amdgpu_kernel void @k()")
+    );
 }
 
 fn a_mismatch_names_both_versions() {
     let shell = shell_using(CLANG).with("WAVEKIT_DEVICE_LIBS", "libs");
     std::fs::create_dir(shell.files.path("libs")).unwrap();
-    for name in ["ocml", "oclc_wavefrontsize64_on", "oclc_isa_version_900", "oclc_abi_version_500"] {
-        shell.files.write(&format!("libs/{name}.bc"), "clang version 99.0.0");
+    for name in [
+        "ocml",
+        "oclc_wavefrontsize64_on",
+        "oclc_isa_version_900",
+        "oclc_abi_version_500",
+    ] {
+        shell
+            .files
+            .write(&format!("libs/{name}.bc"), "clang version 99.0.0");
     }
     shell.files.write("k.cl", "kernel void k() {}");
     shell.fails(
         "compile k.cl --arch gfx900",
-        &["clang 19 (", "is older than the device libraries from LLVM 99", "help: install"],
+        &[
+            "clang 19 (",
+            "is older than the device libraries from LLVM 99",
+            "help: install",
+        ],
     );
     shell.fails("compile k.cl --arch gfx906", &["do not cover gfx906"]);
-    shell.fails("compile k.cl --arch gfx950 -- -nogpulib", &["does not know gfx950"]);
-    shell.fails("compile k.cl --arch gfx900 --code-object-version 3 -- -nogpulib", &["does not write code object v3"]);
+    shell.fails(
+        "compile k.cl --arch gfx950 -- -nogpulib",
+        &["does not know gfx950"],
+    );
+    shell.fails(
+        "compile k.cl --arch gfx900 --code-object-version 3 -- -nogpulib",
+        &["does not write code object v3"],
+    );
 }
 
 fn a_kernel_that_prints_runs_clang_once() {
-    let shell = Shell::with_file("k.cl", r#"kernel void k(int x) { printf("%s %d", "abcd", x); }"#);
-    let script = format!("#!/bin/sh\necho \"$*\" >> calls\nexec {} \"$@\"\n", CLANG.path().display());
+    let shell = Shell::with_file(
+        "k.cl",
+        r#"kernel void k(int x) { printf("%s %d", "abcd", x); }"#,
+    );
+    let script = format!(
+        "#!/bin/sh\necho \"$*\" >> calls\nexec {} \"$@\"\n",
+        CLANG.path().display()
+    );
     shell.files.write("script", script);
-    // Another process writes the program, since a thread that forks could otherwise keep it open for writing.
-    wavekit_testkit::run(Command::new("install").current_dir(shell.files.folder()).args(["script", "clang"]));
+    // Another process writes the program, since a thread that forks could otherwise keep it open
+    // for writing.
+    wavekit_testkit::run(
+        Command::new("install")
+            .current_dir(shell.files.folder())
+            .args(["script", "clang"]),
+    );
     let clang = shell.files.path("clang");
     let shell = shell.with("WAVEKIT_CLANG", clang);
     shell.ok("compile k.cl --arch gfx900 --backend native");
     let calls = String::from_utf8(shell.files.read("calls")).unwrap();
-    assert_eq!(calls.lines().filter(|call| !call.contains("--version")).count(), 1, "{calls}");
+    assert_eq!(
+        calls
+            .lines()
+            .filter(|call| !call.contains("--version"))
+            .count(),
+        1,
+        "{calls}"
+    );
 }
 
 fn a_missing_clang_is_explained() {
     let shell = Shell::new().with("PATH", "").with("ROCM_PATH", "absent");
     shell.files.write("k.cl", "kernel void k() {}");
-    shell.fails("compile k.cl --arch gfx900", &["no clang was found", "WAVEKIT_CLANG"]);
-    shell
-        .with("WAVEKIT_CLANG", "absent")
-        .fails("compile k.cl --arch gfx900 -- -nogpulib", &["WAVEKIT_CLANG is `absent`"]);
+    shell.fails(
+        "compile k.cl --arch gfx900",
+        &["no clang was found", "WAVEKIT_CLANG"],
+    );
+    shell.with("WAVEKIT_CLANG", "absent").fails(
+        "compile k.cl --arch gfx900 -- -nogpulib",
+        &["WAVEKIT_CLANG is `absent`"],
+    );
 }
 
 fn init_and_fini_kernels_run() {
@@ -192,7 +277,10 @@ fn init_and_fini_kernels_run() {
         )
     };
     let line = "run k.ll --backend llvm --global 1 --arg buf:i32:1 --print 0";
-    shell.files.write("k.ll", module("store volatile i32 0, ptr addrspace(1) @value"));
+    shell.files.write(
+        "k.ll",
+        module("store volatile i32 0, ptr addrspace(1) @value"),
+    );
     assert_eq!(shell.ok(line), "21\n");
     shell.files.write("k.ll", module("call void @llvm.trap()"));
     shell.fails(line, &["kernel `amdgcn.device.fini`", "trap"]);
@@ -205,15 +293,26 @@ const STORE_SEVEN: &str = "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
 
 fn invalid_ir_is_refused() {
     let shell = shell_using(CLANG);
-    shell.files.write("k.ll", "define void @f() {\n  %a = add i32 %a, 1\n  ret void\n}");
-    shell.fails("compile k.ll --arch gfx900 --backend llvm", &["k.ll", "%a = add i32 %a, 1"]);
+    shell.files.write(
+        "k.ll",
+        "define void @f() {\n  %a = add i32 %a, 1\n  ret void\n}",
+    );
+    shell.fails(
+        "compile k.ll --arch gfx900 --backend llvm",
+        &["k.ll", "%a = add i32 %a, 1"],
+    );
 }
 
 fn odd_files_reach_clang() {
     let shell = shell_using(CLANG);
     for (name, start) in [("marked.ll", "\u{feff}"), ("@k.ll", "")] {
         shell.files.write(name, [start, STORE_SEVEN].concat());
-        assert_eq!(shell.ok(&format!("run {name} --backend llvm --global 1 --arg buf:i32:1 --print 0")), "7\n");
+        assert_eq!(
+            shell.ok(&format!(
+                "run {name} --backend llvm --global 1 --arg buf:i32:1 --print 0"
+            )),
+            "7\n"
+        );
     }
 }
 
@@ -221,23 +320,44 @@ fn every_processor_builds() {
     let shell = Shell::new();
     shell.files.write("k.ll", STORE_SEVEN);
     let names: Vec<&str> = Processor::all().map(Processor::name).collect();
-    shell.ok(&format!("build k.ll --backend llvm --arch {} -o all.hipfb", names.join(",")));
+    shell.ok(&format!(
+        "build k.ll --backend llvm --arch {} -o all.hipfb",
+        names.join(",")
+    ));
     let json = shell.json("all.hipfb");
     assert_eq!(
-        json["code_objects"].as_array().unwrap().iter().map(|object| &object["target"]).collect::<Vec<_>>(),
+        json["code_objects"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|object| &object["target"])
+            .collect::<Vec<_>>(),
         names
     );
-    assert_eq!(shell.ok("run all.hipfb --global 1 --arg buf:i32:1 --print 0"), "7\n");
+    assert_eq!(
+        shell.ok("run all.hipfb --global 1 --arg buf:i32:1 --print 0"),
+        "7\n"
+    );
 
     shell.ok("build k.ll --backend llvm --arch gfx1100,gfx9-generic -o generic.hipfb");
-    assert_eq!(shell.ok("run generic.hipfb --global 1 --arg buf:i32:1 --print 0"), "7\n");
+    assert_eq!(
+        shell.ok("run generic.hipfb --global 1 --arg buf:i32:1 --print 0"),
+        "7\n"
+    );
 }
 
 fn bitcode_finds_a_clang_that_reads_it() {
     let shell = Shell::new();
-    shell.files.write("k.cl", "kernel void k(global int *out) { *out = 7; }");
-    shell.judge(CLANG_22, "--target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -c -emit-llvm k.cl -o k.bc");
+    shell
+        .files
+        .write("k.cl", "kernel void k(global int *out) { *out = 7; }");
+    shell.judge(
+        CLANG_22,
+        "--target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -c -emit-llvm k.cl -o k.bc",
+    );
     let line = "run k.bc --global 1 --arg buf:i32:1 --print 0";
     assert_eq!(shell.ok(line), "7\n");
-    shell.with("WAVEKIT_CLANG", CLANG.path()).fails(line, &["cannot read bitcode from LLVM 22"]);
+    shell
+        .with("WAVEKIT_CLANG", CLANG.path())
+        .fails(line, &["cannot read bitcode from LLVM 22"]);
 }

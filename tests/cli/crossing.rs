@@ -1,6 +1,8 @@
 //! Each stage swapped with LLVM's, in either direction. Every mix must give the same answer.
 
-use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, LD_LLD, LD_LLD_22, LLC, LLC_22, OFFLOAD_BUNDLER, Suite, tests};
+use wavekit_testkit::{
+    CLANG, DEVICE_LIBS, HIP_HEADERS, LD_LLD, LD_LLD_22, LLC, LLC_22, OFFLOAD_BUNDLER, Suite, tests,
+};
 
 use crate::{Shell, printed};
 
@@ -10,7 +12,8 @@ pub fn add(suite: &mut Suite) {
     tests!(suite, [CLANG, LD_LLD, OFFLOAD_BUNDLER, DEVICE_LIBS, HIP_HEADERS]: we_load_what_clang_builds);
 }
 
-/// Reaches a function, a table and a pointer in the other object, each by another kind of relocation.
+/// Reaches a function, a table and a pointer in the other object, each by another kind of
+/// relocation.
 const CALLER: &str = "
 @table = external addrspace(4) constant [4 x i32]
 @pointer = external protected addrspace(1) global ptr addrspace(1)
@@ -45,7 +48,9 @@ fn compilers_and_linkers_mix() {
     let shell = Shell::new();
     for (name, source) in [("caller", CALLER), ("callee", CALLEE)] {
         shell.files.write(&format!("{name}.ll"), source);
-        shell.ok(&format!("compile {name}.ll --arch gfx900 --backend native -o {name}-ours.o"));
+        shell.ok(&format!(
+            "compile {name}.ll --arch gfx900 --backend native -o {name}-ours.o"
+        ));
         for llc in [LLC, LLC_22] {
             let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --amdhsa-code-object-version=5 -filetype=obj";
             shell.judge(llc, &format!("{flags} {name}.ll -o {name}-{}.o", llc.name));
@@ -53,14 +58,18 @@ fn compilers_and_linkers_mix() {
     }
     let expected = printed((0..70).map(|id| id * [2, 3, 5, 7][id % 4] + 1000));
     let pairs = [("ours", "ours"), ("llc-19", "llc-19"), ("llc-22", "llc-22")];
-    let mixed = ["llc-19", "llc-22"].into_iter().flat_map(|llc| [("ours", llc), (llc, "ours")]);
+    let mixed = ["llc-19", "llc-22"]
+        .into_iter()
+        .flat_map(|llc| [("ours", llc), (llc, "ours")]);
     for (caller, callee) in pairs.into_iter().chain(mixed) {
         let objects = format!("caller-{caller}.o callee-{callee}.o");
         shell.ok(&format!("link {objects} -o ours"));
         shell.judge(LD_LLD, &format!("-shared {objects} -o lld-19"));
         shell.judge(LD_LLD_22, &format!("-shared {objects} -o lld-22"));
         for linker in ["ours", "lld-19", "lld-22"] {
-            let line = format!("run {linker} --global 70 --local 70 --arg buf:i32:70 --print 0 --check all");
+            let line = format!(
+                "run {linker} --global 70 --local 70 --arg buf:i32:70 --print 0 --check all"
+            );
             assert_eq!(shell.ok(&line), expected, "{objects} linked by {linker}");
         }
     }
@@ -93,11 +102,18 @@ fn we_load_what_clang_builds() {
     let libs = format!("--rocm-device-lib-path={}", DEVICE_LIBS.path().display());
     shell.judge(
         CLANG,
-        &format!("-x hip --cuda-device-only --offload-arch=gfx1030,gfx900 {libs} -O2 -c k.hip -o theirs"),
+        &format!(
+            "-x hip --cuda-device-only --offload-arch=gfx1030,gfx900 {libs} -O2 -c k.hip -o theirs"
+        ),
     );
     shell.ok("build k.hip --arch gfx1030,gfx900 -o ours");
     for file in ["theirs", "ours"] {
         assert_eq!(shell.json(file)["code_objects"][0]["target"], "gfx1030");
-        assert_eq!(shell.ok(&format!("run {file} --global 4 --local 1 --arg buf:i32:4 --print 0")), "8 12 20 28\n");
+        assert_eq!(
+            shell.ok(&format!(
+                "run {file} --global 4 --local 1 --arg buf:i32:4 --print 0"
+            )),
+            "8 12 20 28\n"
+        );
     }
 }

@@ -26,7 +26,9 @@ fn run(source: &str, items: usize, input: &[u8], output_size: usize, flags: &str
     shell.files.write("kernel.cl", source);
     shell.files.write("input", input);
     let arguments = format!("--arg buf:u8:{output_size} --arg buf=input --save 0=output");
-    shell.ok(&format!("run kernel.cl --device emu:gfx900 --check all --global {items} {arguments} {flags}"));
+    shell.ok(&format!(
+        "run kernel.cl --device emu:gfx900 --check all --global {items} {arguments} {flags}"
+    ));
     shell.files.read("output")
 }
 
@@ -35,7 +37,11 @@ fn the_helpers_of_division_follow_the_hardware() {
     for processor in ["gfx803", "gfx900", "gfx1100"] {
         let launch = "--global 1 --arg buf:f32:4 --arg f32=0 --arg f32=1 --print 0";
         let printed = shell.ok(&format!("run k.ll --device emu:{processor} {launch}"));
-        let values = Vec::from_iter(printed.split_whitespace().map(|value| value.parse::<f32>().unwrap()));
+        let values = Vec::from_iter(
+            printed
+                .split_whitespace()
+                .map(|value| value.parse::<f32>().unwrap()),
+        );
         assert_eq!(values, [3.0 * 2f32.powi(-64), 1.0, 1.0, 1.0], "{processor}");
     }
 }
@@ -47,7 +53,8 @@ fn sram_ecc_decides_what_a_half_load_keeps() {
         ret void
     }"#;
     let shell = shell_with("k.ll", source);
-    let (cleared, kept) = (2 << 16, 2 << 16 | 1);
+    let cleared = 2 << 16;
+    let kept = 2 << 16 | 1;
     for (code, device, expected) in [
         ("gfx900", "gfx900", kept),
         ("gfx1030", "gfx1030", kept),
@@ -60,7 +67,9 @@ fn sram_ecc_decides_what_a_half_load_keeps() {
         ("gfx9-generic", "gfx906", kept),
     ] {
         shell.ok(&format!("build k.ll --arch {code} -o k.hsaco"));
-        let printed = shell.ok(&format!("run k.hsaco --device emu:{device} --global 1 --arg buf:u32=2 --print 0"));
+        let printed = shell.ok(&format!(
+            "run k.hsaco --device emu:{device} --global 1 --arg buf:u32=2 --print 0"
+        ));
         assert_eq!(printed, format!("{expected}\n"), "{code} on {device}");
     }
 }
@@ -80,7 +89,9 @@ fn native_code_joins_halves_under_sram_ecc() {
     }";
     let shell = shell_with("k.ll", source);
     for processor in ["gfx906", "gfx908", "gfx90a", "gfx942"] {
-        let line = format!("run k.ll --device emu:{processor}:sramecc+ --global 1 --arg buf:u16=1,2,3 --print 0");
+        let line = format!(
+            "run k.ll --device emu:{processor}:sramecc+ --global 1 --arg buf:u16=1,2,3 --print 0"
+        );
         assert_eq!(shell.ok(&line), "3 1 3\n", "{processor}");
     }
 }
@@ -88,15 +99,22 @@ fn native_code_joins_halves_under_sram_ecc() {
 fn the_stack_size_can_be_set() {
     let shell = shell_with("k.ll", include_str!("emulator/recursion.ll"));
     for version in [4, 5] {
-        shell.ok(&format!("build k.ll --arch gfx900 --code-object-version {version} -o k.hsaco"));
-        let run = |flags: &str| format!("run k.hsaco --global 1 --arg buf:i32:1 --arg i32=200 --print 0 {flags}");
+        shell.ok(&format!(
+            "build k.ll --arch gfx900 --code-object-version {version} -o k.hsaco"
+        ));
+        let run = |flags: &str| {
+            format!("run k.hsaco --global 1 --arg buf:i32:1 --arg i32=200 --print 0 {flags}")
+        };
         shell.fails(&run(""), &["a stack overflow"]);
         assert_eq!(shell.ok(&run("--stack-size 100000 --check all")), "20100\n");
         shell.fails(&run("--stack-size 200000"), &["the limit is 131056"]);
     }
     let shallow = "run k.hsaco --global 1 --arg buf:i32:1 --arg i32=10";
     shell.ok(shallow);
-    shell.fails(&format!("{shallow} --stack-size 1000"), &["a stack overflow", "`--stack-size`"]);
+    shell.fails(
+        &format!("{shallow} --stack-size 1000"),
+        &["a stack overflow", "`--stack-size`"],
+    );
 }
 
 fn each_deleted_wait_is_reported() {
@@ -106,20 +124,29 @@ fn each_deleted_wait_is_reported() {
             include_str!("../../benches/speed/kernels/matrix.cl"),
             "--global 32,32 --local 16,16 --arg buf:f32:1024 --arg i32=32",
         ),
-        (include_str!("../../benches/speed/kernels/reduction.cl"), "--global 256 --local 256"),
-        (include_str!("../../benches/speed/kernels/histogram.cl"), "--global 256 --local 256"),
+        (
+            include_str!("../../benches/speed/kernels/reduction.cl"),
+            "--global 256 --local 256",
+        ),
+        (
+            include_str!("../../benches/speed/kernels/histogram.cl"),
+            "--global 256 --local 256",
+        ),
     ] {
         let shell = shell();
         shell.files.write("kernel.cl", source);
         shell.ok("compile kernel.cl --arch gfx900 --emit asm -o whole.s");
-        let run = |file: &str| format!("run {file} --device emu:gfx900 --check all {buffers} {launch}");
+        let run =
+            |file: &str| format!("run {file} --device emu:gfx900 --check all {buffers} {launch}");
         shell.ok(&run("whole.s"));
 
         let whole = String::from_utf8(shell.files.read("whole.s")).unwrap();
         let waits: Vec<usize> = whole.match_indices("s_waitcnt").map(|(at, _)| at).collect();
         assert!(waits.len() > 2);
         for at in waits {
-            shell.files.write("broken.s", format!("{}; {}", &whole[..at], &whole[at..]));
+            shell
+                .files
+                .write("broken.s", format!("{}; {}", &whole[..at], &whole[at..]));
             shell.fails(&run("broken.s"), &["waits: ", "before an s_waitcnt"]);
         }
     }
@@ -146,14 +173,34 @@ fn double_mathematics_matches_the_host() {
         }}"
     );
     let mut random = Random(1);
-    let mut inputs: Vec<f64> =
-        (0..2000).map(|_| f64::from_bits(random.bits() >> 1)).filter(|x| x.is_finite()).collect();
-    inputs.extend((0..2000).map(|_| random.bits() as f64 / 1e17).chain([0.0, 5e-324, f64::MAX]));
-    let output = run(&source, inputs.len(), bytemuck::cast_slice(&inputs), 64 * inputs.len(), "");
-    let mut output = output.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes));
+    let mut inputs: Vec<f64> = (0..2000)
+        .map(|_| f64::from_bits(random.bits() >> 1))
+        .filter(|x| x.is_finite())
+        .collect();
+    inputs.extend(
+        (0..2000)
+            .map(|_| random.bits() as f64 / 1e17)
+            .chain([0.0, 5e-324, f64::MAX]),
+    );
+    let output = run(
+        &source,
+        inputs.len(),
+        bytemuck::cast_slice(&inputs),
+        64 * inputs.len(),
+        "",
+    );
+    let mut output = output
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&bytes| f64::from_le_bytes(bytes));
     for x in inputs {
         for ((call, host), got) in functions.into_iter().zip(&mut output) {
-            assert!(got.to_bits().abs_diff(host(x).to_bits()) <= 4, "{call} of {x:e} is {got:e}, not {:e}", host(x));
+            assert!(
+                got.to_bits().abs_diff(host(x).to_bits()) <= 4,
+                "{call} of {x:e} is {got:e}, not {:e}",
+                host(x)
+            );
         }
     }
 }
@@ -167,20 +214,48 @@ fn half_arithmetic_matches_the_host() {
             half tripled = (float)v.x * 3.0f;
             out[get_global_id(0)] = (half8)(v * v.yx, v - v.yx, floor(v.x), fmax(v.x, v.y), sqrt(v.x), tripled);
         }";
-    let pairs: Vec<[f16; 2]> =
-        (0..=u16::MAX).map(|bits| [bits, bits.wrapping_mul(40503) | 1].map(f16::from_bits)).collect();
-    let pairs: Vec<[f16; 2]> = pairs.into_iter().filter(|[x, y]| !x.is_nan() && !y.is_nan()).collect();
-    let output = run(source, pairs.len(), bytemuck::cast_slice(&pairs), 16 * pairs.len(), "");
-    let mut output = output.as_chunks().0.iter().map(|&bytes| f16::from_le_bytes(bytes));
+    let pairs: Vec<[f16; 2]> = (0..=u16::MAX)
+        .map(|bits| [bits, bits.wrapping_mul(40503) | 1].map(f16::from_bits))
+        .collect();
+    let pairs: Vec<[f16; 2]> = pairs
+        .into_iter()
+        .filter(|[x, y]| !x.is_nan() && !y.is_nan())
+        .collect();
+    let output = run(
+        source,
+        pairs.len(),
+        bytemuck::cast_slice(&pairs),
+        16 * pairs.len(),
+        "",
+    );
+    let mut output = output
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&bytes| f16::from_le_bytes(bytes));
     for [x, y] in pairs.into_iter().map(|pair| pair.map(f16::to_f32)) {
-        let expected = [x * y, y * x, x - y, y - x, x.floor(), x.max(y), x.sqrt(), x * 3.0].map(f16::from_f32);
+        let expected = [
+            x * y,
+            y * x,
+            x - y,
+            y - x,
+            x.floor(),
+            x.max(y),
+            x.sqrt(),
+            x * 3.0,
+        ]
+        .map(f16::from_f32);
         for (place, (expected, got)) in expected.into_iter().zip(&mut output).enumerate() {
-            assert!(got == expected || (got.is_nan() && expected.is_nan()), "result {place} of {x}, {y} is {got}");
+            assert!(
+                got == expected || (got.is_nan() && expected.is_nan()),
+                "result {place} of {x}, {y} is {got}"
+            );
         }
     }
 }
 
-/// LLVM turns an atomic on one address into a scan across the wave, with DPP or with a loop over its lanes.
+/// LLVM turns an atomic on one address into a scan across the wave, with DPP or with a loop over
+/// its lanes.
 fn wave_scans_match_the_host() {
     let source = "kernel void k(global uint *out, global uint *in) {
         uint id = get_global_id(0);
@@ -189,13 +264,21 @@ fn wave_scans_match_the_host() {
     let mut random = Random(2);
     let values: Vec<u32> = (0..61).map(|_| random.below(1000) as u32).collect();
     let mut expected = vec![0; 62];
-    for (id, value) in values.iter().enumerate().filter(|(_, value)| *value % 3 != 0) {
+    for (id, value) in values
+        .iter()
+        .enumerate()
+        .filter(|(_, value)| *value % 3 != 0)
+    {
         expected[1 + id] = expected[0];
         expected[0] += value;
     }
     for strategy in ["DPP", "Iterative", "None"] {
         let flags = format!("--local 61 -- -mllvm -amdgpu-atomic-optimizer-strategy={strategy}");
         let output = run(source, 61, bytemuck::cast_slice(&values), 4 * 62, &flags);
-        assert_eq!(output, bytemuck::cast_slice::<u32, u8>(&expected), "{strategy}");
+        assert_eq!(
+            output,
+            bytemuck::cast_slice::<u32, u8>(&expected),
+            "{strategy}"
+        );
     }
 }

@@ -63,7 +63,11 @@ impl Shell {
     fn new() -> Shell {
         let files = Scratch::default();
         files.write("kernels.s", include_str!("kernels.s"));
-        Shell { files, variables: Vec::new(), device: None }
+        Shell {
+            files,
+            variables: Vec::new(),
+            device: None,
+        }
     }
 
     fn with_file(name: &str, contents: &str) -> Shell {
@@ -79,21 +83,38 @@ impl Shell {
 
     /// For tests of the runtime, which hold on any device. Its processor takes the place of gfx900.
     fn on_test_device(self) -> Shell {
-        static PROCESSOR: LazyLock<&str> =
-            LazyLock::new(|| wavekit::Device::open(&device_name()).unwrap().target().processor().name());
-        Shell { device: Some((device_name(), *PROCESSOR)), ..self }
+        static PROCESSOR: LazyLock<&str> = LazyLock::new(|| {
+            wavekit::Device::open(&device_name())
+                .unwrap()
+                .target()
+                .processor()
+                .name()
+        });
+        Shell {
+            device: Some((device_name(), *PROCESSOR)),
+            ..self
+        }
     }
 
     fn prepare(&self, mut command: Command, line: &str) -> Command {
         let mut line = line.to_owned();
         if let Some((device, processor)) = &self.device {
             line = line.replace("gfx900", processor);
-            line = line.strip_prefix("run ").map_or(line.clone(), |rest| format!("run --device {device} {rest}"));
-            line = if device_is_emulator() { line } else { line.replace("--check all", "") };
+            line = line
+                .strip_prefix("run ")
+                .map_or(line.clone(), |rest| format!("run --device {device} {rest}"));
+            line = if device_is_emulator() {
+                line
+            } else {
+                line.replace("--check all", "")
+            };
         } else {
             command.env("HIP_VISIBLE_DEVICES", "-1");
         }
-        command.current_dir(self.files.folder()).envs(self.variables.clone()).args(line.split_whitespace());
+        command
+            .current_dir(self.files.folder())
+            .envs(self.variables.clone())
+            .args(line.split_whitespace());
         command
     }
 
@@ -105,8 +126,14 @@ impl Shell {
     #[track_caller]
     fn ends_with(&self, status: i32, line: &str) -> [String; 2] {
         let output = self.command(line).output().unwrap();
-        let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        assert_eq!(output.status.code(), Some(status), "wavekit {line}\n{}", texts[1]);
+        let texts = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert_eq!(
+            output.status.code(),
+            Some(status),
+            "wavekit {line}\n{}",
+            texts[1]
+        );
         texts
     }
 
@@ -115,19 +142,30 @@ impl Shell {
         self.ends_with(0, line)[0].clone()
     }
 
-    /// Checks that a command fails with one error that has each of these parts, prints no result and leaves no file.
+    /// Checks that a command fails with one error that has each of these parts, prints no result
+    /// and leaves no file.
     #[track_caller]
     fn fails(&self, line: &str, parts: &[&str]) {
         let count = || std::fs::read_dir(self.files.folder()).unwrap().count();
         let before = count();
         let [stdout, stderr] = self.ends_with(1, line);
-        assert!(parts.iter().all(|part| stderr.contains(part)), "wavekit {line}\nwanted {parts:?} in\n{stderr}");
-        assert_eq!(stderr.lines().filter(|line| line.starts_with("error: ")).count(), 1, "{stderr}");
+        assert!(
+            parts.iter().all(|part| stderr.contains(part)),
+            "wavekit {line}\nwanted {parts:?} in\n{stderr}"
+        );
+        assert_eq!(
+            stderr
+                .lines()
+                .filter(|line| line.starts_with("error: "))
+                .count(),
+            1,
+            "{stderr}"
+        );
         assert_eq!((stdout.as_str(), count()), ("", before), "wavekit {line}");
     }
 
     #[track_caller]
-    fn judge(&self, judge: wavekit_testkit::Judge, line: &str) -> String {
+    fn judge(&self, judge: wavekit_testkit::Tool, line: &str) -> String {
         wavekit_testkit::run(&mut self.prepare(judge.command(), line))
     }
 
@@ -138,5 +176,10 @@ impl Shell {
 
 /// Numbers as `--print` shows them.
 fn printed<T: ToString>(values: impl IntoIterator<Item = T>) -> String {
-    values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(" ") + "\n"
+    values
+        .into_iter()
+        .map(|value| value.to_string())
+        .collect::<Vec<_>>()
+        .join(" ")
+        + "\n"
 }

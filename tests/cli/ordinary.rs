@@ -1,6 +1,6 @@
 //! Ordinary sources that need some help between clang, the headers and the device libraries.
 
-use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, HIP_HEADERS, Judge, Suite};
+use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, HIP_HEADERS, Suite, Tool};
 
 use crate::{Shell, printed};
 
@@ -9,13 +9,22 @@ type Test = fn(&Shell, &str);
 
 pub fn add(suite: &mut Suite) {
     let all: [(_, Test); 3] = [
-        ("opencl_functions_on_generic_pointers", opencl_functions_on_generic_pointers),
-        ("group_functions_without_optimisation", group_functions_without_optimisation),
-        ("virtual_calls_and_old_hip_functions", virtual_calls_and_old_hip_functions),
+        (
+            "opencl_functions_on_generic_pointers",
+            opencl_functions_on_generic_pointers,
+        ),
+        (
+            "group_functions_without_optimisation",
+            group_functions_without_optimisation,
+        ),
+        (
+            "virtual_calls_and_old_hip_functions",
+            virtual_calls_and_old_hip_functions,
+        ),
     ];
     for (name, test) in all {
         for clang in [CLANG, CLANG_22] {
-            let judges: [Judge; 3] = [clang, DEVICE_LIBS, HIP_HEADERS];
+            let judges: [Tool; 3] = [clang, DEVICE_LIBS, HIP_HEADERS];
             suite.test(format!("{name} ({})", clang.name), &judges, move || {
                 for backend in ["llvm", "native"] {
                     test(&Shell::new().with("WAVEKIT_CLANG", clang.path()), backend);
@@ -54,7 +63,11 @@ fn group_functions_without_optimisation(shell: &Shell, backend: &str) {
     for arch in ["gfx900", "gfx1100"] {
         let launch = "--global 96 --local 96 --arg buf:i32:96 --print 0";
         let line = format!("run k.cl --backend {backend} -O0 --device emu:{arch} {launch}");
-        assert_eq!(shell.ok(&line), printed((0..96).map(|id| 4560 + 10000 * id)), "{backend} for {arch}");
+        assert_eq!(
+            shell.ok(&line),
+            printed((0..96).map(|id| 4560 + 10000 * id)),
+            "{backend} for {arch}"
+        );
     }
 }
 
@@ -74,7 +87,9 @@ fn virtual_calls_and_old_hip_functions(shell: &Shell, backend: &str) {
     }"#;
     shell.files.write("k.hip", source);
     assert_eq!(
-        shell.ok(&format!("run k.hip --backend {backend} --global 4 --arg buf:u32:7 --print 0")),
+        shell.ok(&format!(
+            "run k.hip --backend {backend} --global 4 --arg buf:u32:7 --print 0"
+        )),
         "2 1 2 1 1 7 2\n"
     );
 }

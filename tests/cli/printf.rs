@@ -9,28 +9,46 @@ pub fn add(suite: &mut Suite) {
     for backend in ["llvm", "native"] {
         let opencl: [(_, fn(&str)); 6] = [
             ("opencl_formats_are_followed", opencl_formats_are_followed),
-            ("sources_built_together_keep_their_formats", sources_built_together_keep_their_formats),
-            ("strings_and_formats_may_be_chosen_at_run_time", strings_and_formats_may_be_chosen_at_run_time),
+            (
+                "sources_built_together_keep_their_formats",
+                sources_built_together_keep_their_formats,
+            ),
+            (
+                "strings_and_formats_may_be_chosen_at_run_time",
+                strings_and_formats_may_be_chosen_at_run_time,
+            ),
             ("ir_may_call_printf", ir_may_call_printf),
             ("a_full_buffer_says_so", a_full_buffer_says_so),
-            ("children_print_and_so_does_a_kernel_that_faults", children_print_and_so_does_a_kernel_that_faults),
+            (
+                "children_print_and_so_does_a_kernel_that_faults",
+                children_print_and_so_does_a_kernel_that_faults,
+            ),
         ];
         for (name, test) in opencl {
-            suite.test(format!("printf::{name} ({backend})"), &[CLANG, DEVICE_LIBS, LD_LLD], move || test(backend));
+            suite.test(
+                format!("printf::{name} ({backend})"),
+                &[CLANG, DEVICE_LIBS, LD_LLD],
+                move || test(backend),
+            );
         }
         let hip: [(_, fn(&str)); 2] = [
             ("hip_prints_in_both_forms", hip_prints_in_both_forms),
             ("a_failed_assert_is_reported", a_failed_assert_is_reported),
         ];
         for (name, test) in hip {
-            suite
-                .test(format!("printf::{name} ({backend})"), &[CLANG, DEVICE_LIBS, HIP_HEADERS], move || test(backend));
+            suite.test(
+                format!("printf::{name} ({backend})"),
+                &[CLANG, DEVICE_LIBS, HIP_HEADERS],
+                move || test(backend),
+            );
         }
     }
 }
 
 fn shell_with(name: &str, source: &str) -> Shell {
-    let shell = Shell::new().on_test_device().with("WAVEKIT_CLANG", CLANG.path());
+    let shell = Shell::new()
+        .on_test_device()
+        .with("WAVEKIT_CLANG", CLANG.path());
     shell.files.write(name, source);
     shell
 }
@@ -49,7 +67,9 @@ fn opencl_formats_are_followed(backend: &str) {
     }"#;
     let expected = "2:text  |  1.50|C|2199023255552|  -56%\t\n2,2,-3 0x1,0xff 1.5,1.0,2.0,3.0 -1,2\nno newline: 1.500000e+00, last";
     for flags in ["-O0", "-O2", "--code-object-version 4"] {
-        let line = format!("run k.cl --backend {backend} {flags} --global 1 --arg i32=2 --arg f32=1.5 --check all");
+        let line = format!(
+            "run k.cl --backend {backend} {flags} --global 1 --arg i32=2 --arg f32=1.5 --check all"
+        );
         assert_eq!(shell_with("k.cl", source).ok(&line), expected, "{flags}");
     }
 }
@@ -59,26 +79,51 @@ fn sources_built_together_keep_their_formats(backend: &str) {
         "a.cl",
         r#"void other(int); kernel void k() { printf("first %d\n", 1); other(2); printf("last\n"); }"#,
     );
-    shell.files.write("b.cl", r#"void other(int n) { printf("second %s %d\n", "is", n); printf("third\n"); }"#);
-    assert!(shell.ok(&format!("build a.cl b.cl --arch gfx900 --backend {backend} -o both.hipfb")).is_empty());
-    assert_eq!(shell.ok("run both.hipfb --global 1 --check all"), "first 1\nsecond is 2\nthird\nlast\n");
+    shell.files.write(
+        "b.cl",
+        r#"void other(int n) { printf("second %s %d\n", "is", n); printf("third\n"); }"#,
+    );
+    assert!(
+        shell
+            .ok(&format!(
+                "build a.cl b.cl --arch gfx900 --backend {backend} -o both.hipfb"
+            ))
+            .is_empty()
+    );
+    assert_eq!(
+        shell.ok("run both.hipfb --global 1 --check all"),
+        "first 1\nsecond is 2\nthird\nlast\n"
+    );
 
     // Compiled apart, both have the ids 1 and 2, which only our linker can change.
     for name in ["a", "b"] {
-        shell.ok(&format!("compile {name}.cl --arch gfx900 --backend {backend} -o {name}.o"));
+        shell.ok(&format!(
+            "compile {name}.cl --arch gfx900 --backend {backend} -o {name}.o"
+        ));
     }
     shell.ok("link a.o b.o -o both.hsaco");
-    assert_eq!(shell.ok("run both.hsaco --global 1 --check all"), "first 1\nsecond is 2\nthird\nlast\n");
+    assert_eq!(
+        shell.ok("run both.hsaco --global 1 --check all"),
+        "first 1\nsecond is 2\nthird\nlast\n"
+    );
     shell.judge(LD_LLD, "-shared a.o b.o -o clash.hsaco");
-    shell.fails("run clash.hsaco --global 1", &["several formats have the id"]);
+    shell.fails(
+        "run clash.hsaco --global 1",
+        &["several formats have the id"],
+    );
 
     // A kernel that prints nothing itself still needs the buffer.
-    shell.files.write("a.cl", "void other(int); kernel void k() { other(3); }");
+    shell
+        .files
+        .write("a.cl", "void other(int); kernel void k() { other(3); }");
     for version in [4, 5] {
         shell.ok(&format!(
             "build a.cl b.cl --arch gfx900 --backend {backend} --code-object-version {version} -o both.hipfb"
         ));
-        assert_eq!(shell.ok("run both.hipfb --global 1"), "second is 3\nthird\n");
+        assert_eq!(
+            shell.ok("run both.hipfb --global 1"),
+            "second is 3\nthird\n"
+        );
     }
 }
 
@@ -94,12 +139,22 @@ fn strings_and_formats_may_be_chosen_at_run_time(backend: &str) {
     let shell = shell_with("k.cl", source);
     shell.files.write("long", "x".repeat(1000) + "\0");
     for level in [0, 2] {
-        shell.ok(&format!("build k.cl --arch gfx900 --backend {backend} -O{level} -o k.hsaco"));
+        shell.ok(&format!(
+            "build k.cl --arch gfx900 --backend {backend} -O{level} -o k.hsaco"
+        ));
         let expected = "C:\\new\\72 no\n    3|0.2   |four|hi\n0.100000000000\nnone 7\n";
-        assert_eq!(shell.ok("run k.hsaco --global 1 --arg i32=0 --arg buf:u8=104,105,0 --check all"), expected);
-        let expected =
-            format!("C:\\new\\72 yes\n    3|0.2   |a longer name|{}...\n0.100000000000\none 7\n", "x".repeat(252));
-        assert_eq!(shell.ok("run k.hsaco --global 1 --arg i32=1 --arg buf=long --check all"), expected);
+        assert_eq!(
+            shell.ok("run k.hsaco --global 1 --arg i32=0 --arg buf:u8=104,105,0 --check all"),
+            expected
+        );
+        let expected = format!(
+            "C:\\new\\72 yes\n    3|0.2   |a longer name|{}...\n0.100000000000\none 7\n",
+            "x".repeat(252)
+        );
+        assert_eq!(
+            shell.ok("run k.hsaco --global 1 --arg i32=1 --arg buf=long --check all"),
+            expected
+        );
     }
 }
 
@@ -111,30 +166,59 @@ fn ir_may_call_printf(backend: &str) {
       ret void
     }"#;
     assert_eq!(
-        shell_with("k.ll", source).ok(&format!("run k.ll --backend {backend} --global 1 --arg i16=-2")),
+        shell_with("k.ll", source).ok(&format!(
+            "run k.ll --backend {backend} --global 1 --arg i16=-2"
+        )),
         "-2 1.5"
     );
 }
 
-/// LLVM's own lowering fixes the ids, so ours move out of their way, and two of its objects cannot be joined.
+/// LLVM's own lowering fixes the ids, so ours move out of their way, and two of its objects cannot
+/// be joined.
 fn objects_that_llvm_lowered_keep_their_ids() {
     let shell = Shell::new();
     for name in ["a", "b"] {
-        shell.files.write(&format!("{name}.cl"), format!(r#"kernel void {name}() {{ printf("in {name}\n"); }}"#));
-        let flags = "-target amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -cl-std=CL2.0 -O2 -S -emit-llvm";
+        shell.files.write(
+            &format!("{name}.cl"),
+            format!(r#"kernel void {name}() {{ printf("in {name}\n"); }}"#),
+        );
+        let flags =
+            "-target amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -cl-std=CL2.0 -O2 -S -emit-llvm";
         shell.judge(CLANG, &format!("{flags} {name}.cl -o {name}.ll"));
     }
-    shell.fails("build a.ll b.ll --arch gfx900 -o out", &["a.ll and b.ll both have a printf format 1"]);
+    shell.fails(
+        "build a.ll b.ll --arch gfx900 -o out",
+        &["a.ll and b.ll both have a printf format 1"],
+    );
     shell.ok("build a.cl b.ll --arch gfx900 -o out");
-    assert_eq!(["a", "b"].map(|name| shell.ok(&format!("run out --kernel {name} --global 1"))), ["in a\n", "in b\n"]);
+    assert_eq!(
+        ["a", "b"].map(|name| shell.ok(&format!("run out --kernel {name} --global 1"))),
+        ["in a\n", "in b\n"]
+    );
 }
 
 fn a_full_buffer_says_so(backend: &str) {
     // Each record has 4,004 bytes, so 4,190 fit.
-    let shell = shell_with("k.cl", &format!(r#"kernel void k() {{ printf("%s\n", "{}"); }}"#, "x".repeat(3999)));
+    let shell = shell_with(
+        "k.cl",
+        &format!(
+            r#"kernel void k() {{ printf("%s\n", "{}"); }}"#,
+            "x".repeat(3999)
+        ),
+    );
     for (items, lines, is_full) in [(4190, 4190, false), (5000, 4190, true)] {
-        let [stdout, stderr] = shell.ends_with(0, &format!("run k.cl --backend {backend} --global {items} --local 10"));
-        assert_eq!((stdout.lines().count(), stderr.contains("output was dropped")), (lines, is_full), "{stderr}");
+        let [stdout, stderr] = shell.ends_with(
+            0,
+            &format!("run k.cl --backend {backend} --global {items} --local 10"),
+        );
+        assert_eq!(
+            (
+                stdout.lines().count(),
+                stderr.contains("output was dropped")
+            ),
+            (lines, is_full),
+            "{stderr}"
+        );
     }
 }
 
@@ -145,10 +229,18 @@ fn children_print_and_so_does_a_kernel_that_faults(backend: &str) {
     }
     kernel void faults(global int *out) { printf("before\n"); *out = 1; }"#;
     let shell = shell_with("k.cl", source);
-    shell.ok(&format!("build k.cl --arch gfx900 --backend {backend} -o k.hipfb"));
-    assert_eq!(sorted_lines(&shell.ok("run k.hipfb --kernel parent --global 1")), ["child 0", "child 1", "parent"]);
+    shell.ok(&format!(
+        "build k.cl --arch gfx900 --backend {backend} -o k.hipfb"
+    ));
+    assert_eq!(
+        sorted_lines(&shell.ok("run k.hipfb --kernel parent --global 1")),
+        ["child 0", "child 1", "parent"]
+    );
     if device_is_emulator() {
-        assert_eq!(shell.ends_with(1, "run k.hipfb --kernel faults --global 1 --arg null")[0], "before\n");
+        assert_eq!(
+            shell.ends_with(1, "run k.hipfb --kernel faults --global 1 --arg null")[0],
+            "before\n"
+        );
     }
 }
 
@@ -170,7 +262,11 @@ fn hip_prints_in_both_forms(backend: &str) {
         let line = format!(
             "run k.hip --backend {backend} --global 300 --local 100 --arg buf:u8=104,105,10,0 --check all -- -mprintf-kind={kind}"
         );
-        assert_eq!(sorted_lines(&shell_with("k.hip", source).ok(&line)), sorted_lines(&expected), "{kind}");
+        assert_eq!(
+            sorted_lines(&shell_with("k.hip", source).ok(&line)),
+            sorted_lines(&expected),
+            "{kind}"
+        );
     }
 }
 

@@ -19,7 +19,10 @@ fn rust_files(folder: &Path, found: &mut Vec<PathBuf>) {
     for entry in folder.read_dir().unwrap() {
         let path = entry.unwrap().path();
         let name = path.file_name().unwrap().to_string_lossy();
-        if path.is_dir() && !name.starts_with('.') && !["target", "tests", "benches", "samples"].contains(&&*name) {
+        if path.is_dir()
+            && !name.starts_with('.')
+            && !["target", "tests", "benches", "samples"].contains(&&*name)
+        {
             rust_files(&path, found);
         } else if name.ends_with(".rs") {
             found.push(path);
@@ -33,10 +36,16 @@ fn product_lines(is_wanted: impl Fn(&Path) -> bool) -> Vec<String> {
     let mut files = Vec::new();
     rust_files(root, &mut files);
     let mut lines = Vec::new();
-    for file in files.iter().map(|file| file.strip_prefix(root).unwrap()).filter(|file| is_wanted(file)) {
+    for file in files
+        .iter()
+        .map(|file| file.strip_prefix(root).unwrap())
+        .filter(|file| is_wanted(file))
+    {
         let text = std::fs::read_to_string(root.join(file)).unwrap();
         let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        let numbered = (1..).zip(code.lines().map(str::trim)).filter(|(_, line)| !line.starts_with("//"));
+        let numbered = (1..)
+            .zip(code.lines().map(str::trim))
+            .filter(|(_, line)| !line.starts_with("//"));
         lines.extend(numbered.map(|(number, line)| format!("{}:{number}: {line}", file.display())));
     }
     assert!(lines.len() > 10_000, "the sources were not found");
@@ -49,19 +58,39 @@ fn is_outside_isa(file: &Path) -> bool {
 
 fn few_lines_name_a_processor() {
     let names_one = |line: &&String| {
-        let numbered = |prefix| line.split(prefix).skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let numbered = |prefix| {
+            line.split(prefix)
+                .skip(1)
+                .any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        };
         numbered("Gfx") || numbered("::GFX") || numbered("\"gfx")
     };
     let lines = product_lines(is_outside_isa);
     let naming: Vec<&String> = lines.iter().filter(names_one).collect();
-    assert!(naming.len() < MOST_NAMING_LINES, "ask for a feature instead: {naming:#?}");
+    assert!(
+        naming.len() < MOST_NAMING_LINES,
+        "ask for a feature instead: {naming:#?}"
+    );
 }
 
 fn no_code_takes_a_mnemonic_apart() {
-    let signs = ["opcode.name().", "info.name.", "info().name.", "format!(\"v_", "format!(\"s_", "format!(\"ds_"];
+    let signs = [
+        "opcode.name().",
+        "info.name.",
+        "info().name.",
+        "format!(\"v_",
+        "format!(\"s_",
+        "format!(\"ds_",
+    ];
     let lines = product_lines(is_outside_isa);
-    let offending: Vec<&String> = lines.iter().filter(|line| signs.iter().any(|sign| line.contains(sign))).collect();
-    assert!(offending.is_empty(), "put the fact in the instruction's row instead: {offending:#?}");
+    let offending: Vec<&String> = lines
+        .iter()
+        .filter(|line| signs.iter().any(|sign| line.contains(sign)))
+        .collect();
+    assert!(
+        offending.is_empty(),
+        "put the fact in the instruction's row instead: {offending:#?}"
+    );
 }
 
 /// Each work-item reads its neighbour's id through LDS, and adds that to its element.
@@ -88,14 +117,21 @@ declare void @llvm.amdgcn.s.barrier()
 /// Most processors are named by their row and by no other code. Each of those must get through the
 /// compiler, the assembler, the linker, the checker and the emulator.
 fn a_processor_needs_only_its_row() {
-    let elsewhere = product_lines(|file| !file.ends_with("isa/src/processor.rs")).concat().to_lowercase();
-    let real = Processor::all().filter(|processor| processor.instruction_set().is_some() && !processor.is_generic());
-    let unnamed: Vec<Processor> = real.filter(|processor| !elsewhere.contains(processor.name())).collect();
+    let elsewhere = product_lines(|file| !file.ends_with("isa/src/processor.rs"))
+        .concat()
+        .to_lowercase();
+    let real = Processor::all()
+        .filter(|processor| processor.instruction_set().is_some() && !processor.is_generic());
+    let unnamed: Vec<Processor> = real
+        .filter(|processor| !elsewhere.contains(processor.name()))
+        .collect();
     assert!(unnamed.len() >= 30, "{unnamed:?}");
 
     let shell = Shell::with_file("k.ll", KERNEL);
     for processor in unnamed {
-        shell.ok(&format!("compile k.ll --arch {processor} --emit asm -o k.s"));
+        shell.ok(&format!(
+            "compile k.ll --arch {processor} --emit asm -o k.s"
+        ));
         shell.ok(&format!("compile k.s --arch {processor} -o k.o"));
         shell.ok("link k.o -o k.hsaco");
         shell.ok(&format!("check k.hsaco --arch {processor}"));

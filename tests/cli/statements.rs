@@ -1,18 +1,30 @@
 //! What a module says about its target is obeyed or refused, by both back ends.
 
-use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, Judge, LLVM_AS, Suite, tests};
+use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, LLVM_AS, Suite, Tool, tests};
 
 use crate::Shell;
 
-const OPT_22: Judge = Judge::program("opt-22");
+const OPT_22: Tool = Tool::program("opt-22");
 
 pub fn add(suite: &mut Suite) {
     let both: [(_, fn(&str)); 5] = [
-        ("the_modules_version_is_obeyed", the_modules_version_is_obeyed),
+        (
+            "the_modules_version_is_obeyed",
+            the_modules_version_is_obeyed,
+        ),
         ("another_processor_is_refused", another_processor_is_refused),
-        ("another_wave_size_or_setting_is_refused", another_wave_size_or_setting_is_refused),
-        ("a_stated_wave_size_holds_for_the_whole_module", a_stated_wave_size_holds_for_the_whole_module),
-        ("another_data_layout_is_refused", another_data_layout_is_refused),
+        (
+            "another_wave_size_or_setting_is_refused",
+            another_wave_size_or_setting_is_refused,
+        ),
+        (
+            "a_stated_wave_size_holds_for_the_whole_module",
+            a_stated_wave_size_holds_for_the_whole_module,
+        ),
+        (
+            "another_data_layout_is_refused",
+            another_data_layout_is_refused,
+        ),
     ];
     for (name, test) in both {
         suite.test(format!("{name} (native)"), &[], move || test("native"));
@@ -60,42 +72,72 @@ fn with_layout(layout: &str) -> String {
 fn the_modules_version_is_obeyed(backend: &str) {
     let shell = Shell::with_file("k.ll", VERSION_4);
     for flag in ["", "--code-object-version 4"] {
-        assert_eq!(shell.ok(&format!("run k.ll --backend {backend} {flag} {RUN_VERSION_4}")), "3\n");
+        assert_eq!(
+            shell.ok(&format!(
+                "run k.ll --backend {backend} {flag} {RUN_VERSION_4}"
+            )),
+            "3\n"
+        );
     }
     let compile = format!("compile k.ll --backend {backend} --arch");
-    shell.fails(&format!("{compile} gfx900 --code-object-version 5"), &["k.ll:9:", "v4, but v5 is asked for"]);
-    shell.fails(&format!("{compile} gfx9-generic"), &["v4, but gfx9-generic needs v6"]);
+    shell.fails(
+        &format!("{compile} gfx900 --code-object-version 5"),
+        &["k.ll:9:", "v4, but v5 is asked for"],
+    );
+    shell.fails(
+        &format!("{compile} gfx9-generic"),
+        &["v4, but gfx9-generic needs v6"],
+    );
     shell.files.write("k.ll", VERSION_4.replace("400", "450"));
     shell.fails(&format!("{compile} gfx900"), &["450"]);
 }
 
 fn other_sources_follow_a_stated_version() {
     let shell = Shell::with_file("k.ll", VERSION_4);
-    shell.files.write("other.cl", "kernel void other(global long *out) { *out = get_global_offset(0); }");
+    shell.files.write(
+        "other.cl",
+        "kernel void other(global long *out) { *out = get_global_offset(0); }",
+    );
     shell.ok("build other.cl k.ll --arch gfx900 -o both.hsaco");
     assert_eq!(shell.ok(&format!("run both.hsaco {RUN_VERSION_4}")), "3\n");
-    assert_eq!(shell.ok("run both.hsaco --kernel other --global 1 --offset 5 --arg buf:i64:1 --print 0"), "5\n");
+    assert_eq!(
+        shell.ok("run both.hsaco --kernel other --global 1 --offset 5 --arg buf:i64:1 --print 0"),
+        "5\n"
+    );
 }
 
 fn another_processor_is_refused(backend: &str) {
     let shell = Shell::with_file("k.ll", &kernel_with(r#""target-cpu"="gfx900""#));
     let build = format!("build k.ll --backend {backend} -o k.hipfb --arch");
-    shell.fails(&format!("{build} gfx900,gfx1100"), &["k.ll:1:", "made for gfx900", "gfx1100 is asked for"]);
+    shell.fails(
+        &format!("{build} gfx900,gfx1100"),
+        &["k.ll:1:", "made for gfx900", "gfx1100 is asked for"],
+    );
     shell.fails(&format!("{build} gfx9-generic"), &["made for gfx900"]);
     shell.ok(&format!("{build} gfx900:xnack-"));
-    shell.files.write("k.ll", kernel_with(r#""target-cpu"="fiji""#));
+    shell
+        .files
+        .write("k.ll", kernel_with(r#""target-cpu"="fiji""#));
     shell.ok(&format!("{build} gfx803"));
 }
 
 fn another_wave_size_or_setting_is_refused(backend: &str) {
     let compile = format!("compile k.ll --backend {backend} --arch");
-    let shell = Shell::with_file("k.ll", &kernel_with(r#""target-features"="+wavefrontsize32""#));
+    let shell = Shell::with_file(
+        "k.ll",
+        &kernel_with(r#""target-features"="+wavefrontsize32""#),
+    );
     shell.fails(&format!("{compile} gfx900"), &["made for waves of 32"]);
-    shell.files.write("k.ll", kernel_with(r#""target-features"="+xnack""#));
+    shell
+        .files
+        .write("k.ll", kernel_with(r#""target-features"="+xnack""#));
     shell.fails(&format!("{compile} gfx90a:xnack-"), &["made for xnack+"]);
     let function = r#"define void @f() "target-features"="+wavefrontsize64" { ret void }"#;
     shell.files.write("k.ll", kernel_with("") + function);
-    shell.fails(&format!("{compile} gfx1100"), &["k.ll:5:", "waves of 64, but the module's kernels have 32"]);
+    shell.fails(
+        &format!("{compile} gfx1100"),
+        &["k.ll:5:", "waves of 64, but the module's kernels have 32"],
+    );
 }
 
 fn a_stated_wave_size_holds_for_the_whole_module(backend: &str) {
@@ -126,15 +168,26 @@ fn a_stated_wave_size_holds_for_the_whole_module(backend: &str) {
     let line = format!(
         "run k.ll --backend {backend} --device emu:gfx1100 --global 64 --arg buf:i32:64 --print 0 --timeout 60"
     );
-    assert_eq!(Shell::with_file("k.ll", source).ok(&line), crate::printed((0..64).map(|n| n * (n + 1) / 2)));
+    assert_eq!(
+        Shell::with_file("k.ll", source).ok(&line),
+        crate::printed((0..64).map(|n| n * (n + 1) / 2))
+    );
 }
 
 fn another_data_layout_is_refused(backend: &str) {
     let run = format!("run k.ll --backend {backend} --global 1 --arg buf:u64:2 --print 0");
-    for layout in ["A5", "e-p:64:64-p3:32:32-i64:64-v96:128-n32:64-S32-A5-G1-ni:7:8"] {
-        assert_eq!(Shell::with_file("k.ll", &with_layout(layout)).ok(&run), "8 24\n");
+    for layout in [
+        "A5",
+        "e-p:64:64-p3:32:32-i64:64-v96:128-n32:64-S32-A5-G1-ni:7:8",
+    ] {
+        assert_eq!(
+            Shell::with_file("k.ll", &with_layout(layout)).ok(&run),
+            "8 24\n"
+        );
     }
-    for entry in ["E", "p3:64:64", "p:32:32", "i64:32", "f64:32", "v96:32", "a:64"] {
+    for entry in [
+        "E", "p3:64:64", "p:32:32", "i64:32", "f64:32", "v96:32", "a:64",
+    ] {
         Shell::with_file("k.ll", &with_layout(entry)).fails(&run, &["k.ll", &format!("`{entry}`")]);
     }
     if backend == "llvm" {
@@ -146,33 +199,51 @@ fn aligned_wide_integers_are_obeyed() {
     let shell = Shell::with_file("k.ll", &with_layout("e-i64:64-i128:128-A5"));
     shell.ok("compile k.ll --arch gfx900 --emit ir -o again.ll");
     for file in ["k.ll", "again.ll"] {
-        assert_eq!(shell.ok(&format!("run {file} --global 1 --arg buf:u64:2 --print 0")), "16 32\n");
+        assert_eq!(
+            shell.ok(&format!("run {file} --global 1 --arg buf:u64:2 --print 0")),
+            "16 32\n"
+        );
     }
 }
 
 fn bitcode_is_held_to_the_same() {
     let shell = Shell::new();
     let assemble = |text: &str| {
-        shell.files.write("k.ll", format!("target triple = \"amdgcn-amd-amdhsa\"\n{text}"));
+        shell.files.write(
+            "k.ll",
+            format!("target triple = \"amdgcn-amd-amdhsa\"\n{text}"),
+        );
         shell.judge(LLVM_AS, "k.ll -o k.bc");
     };
     for backend in ["llvm", "native"] {
         let build = format!("build k.bc --backend {backend} -o k.hipfb --arch");
         assemble(&kernel_with(r#""target-cpu"="gfx900""#));
-        shell.fails(&format!("{build} gfx900,gfx1100"), &["k.bc", "made for gfx900"]);
+        shell.fails(
+            &format!("{build} gfx900,gfx1100"),
+            &["k.bc", "made for gfx900"],
+        );
         assemble(&with_layout("e-i64:64-i128:128-A5"));
         if backend == "llvm" {
             shell.fails(&format!("{build} gfx900"), &["k.bc", "`i128:128`"]);
         }
         assemble(VERSION_4);
-        shell.fails(&format!("{build} gfx900 --code-object-version 5"), &["v4, but v5"]);
-        assert_eq!(shell.ok(&format!("run k.bc --backend {backend} {RUN_VERSION_4}")), "3\n");
+        shell.fails(
+            &format!("{build} gfx900 --code-object-version 5"),
+            &["v4, but v5"],
+        );
+        assert_eq!(
+            shell.ok(&format!("run k.bc --backend {backend} {RUN_VERSION_4}")),
+            "3\n"
+        );
     }
 }
 
 fn a_kernel_that_llvm_drops_is_an_error() {
     let shell = Shell::with_file("k.ll", &kernel_with(r#""target-features"="+gfx11-insts""#));
-    shell.fails("compile k.ll --backend llvm --arch gfx900", &["drops the kernel `k`"]);
+    shell.fails(
+        "compile k.ll --backend llvm --arch gfx900",
+        &["drops the kernel `k`"],
+    );
 }
 
 fn stated_lds_is_obeyed() {
@@ -193,9 +264,13 @@ fn stated_lds_is_obeyed() {
     let shell = Shell::with_file("k.ll", source);
     let run = "run k.ll --global 1 --arg buf:i32:2 --print 0 --check all";
     assert_eq!(shell.ok(run), "5 1024\n");
-    shell.files.write("k.ll", source.replace("\"1024\"", "\"1024,1024\""));
+    shell
+        .files
+        .write("k.ll", source.replace("\"1024\"", "\"1024,1024\""));
     shell.fails(run, &["needs 1028 bytes of LDS", "allows 1024"]);
-    shell.files.write("k.ll", source.replace("i32 65}", "i32 128}"));
+    shell
+        .files
+        .write("k.ll", source.replace("i32 65}", "i32 128}"));
     shell.fails(run, &["k.ll:1:", "a range of addresses"]);
 }
 
@@ -221,25 +296,48 @@ fn lds_that_llvm_has_placed_is_kept() {
         }";
     let shell = Shell::with_file("k.ll", &(kernel("a", 1) + &kernel("b", 20) + function));
     for strategy in ["module", "table"] {
-        let flags = format!("-passes=amdgpu-lower-module-lds -amdgpu-lower-module-lds-strategy={strategy}");
-        shell.judge(OPT_22, &format!("-mtriple=amdgcn-amd-amdhsa {flags} -S k.ll -o placed.ll"));
-        let run =
-            |name| shell.ok(&format!("run placed.ll --kernel {name} --global 1 --arg buf:i32:1 --print 0 --check all"));
+        let flags =
+            format!("-passes=amdgpu-lower-module-lds -amdgpu-lower-module-lds-strategy={strategy}");
+        shell.judge(
+            OPT_22,
+            &format!("-mtriple=amdgcn-amd-amdhsa {flags} -S k.ll -o placed.ll"),
+        );
+        let run = |name| {
+            shell.ok(&format!(
+                "run placed.ll --kernel {name} --global 1 --arg buf:i32:1 --print 0 --check all"
+            ))
+        };
         assert_eq!(["a", "b"].map(run), ["101\n", "120\n"], "{strategy}");
     }
 }
 
 fn what_would_change_a_result_is_refused() {
-    let call = |line: &str| format!("declare void @g()\ndefine void @f() {{\n {line}\n ret void\n}}");
+    let call =
+        |line: &str| format!("declare void @g()\ndefine void @f() {{\n {line}\n ret void\n}}");
     for (source, named) in [
         (kernel_with("naked"), "`naked`"),
-        (kernel_with(r#""amdgpu-gds-size"="64""#), "`amdgpu-gds-size`"),
-        (kernel_with(r#""denormal-fp-math-f32"="positive-zero""#), "`positive-zero`"),
-        (kernel_with("#0") + "attributes #0 = { denormal_fpenv(float: preservesign) }", "`denormal_fpenv`"),
+        (
+            kernel_with(r#""amdgpu-gds-size"="64""#),
+            "`amdgpu-gds-size`",
+        ),
+        (
+            kernel_with(r#""denormal-fp-math-f32"="positive-zero""#),
+            "`positive-zero`",
+        ),
+        (
+            kernel_with("#0") + "attributes #0 = { denormal_fpenv(float: preservesign) }",
+            "`denormal_fpenv`",
+        ),
         (call("musttail call void @g()"), "`musttail`"),
-        (call(r#"call void @llvm.trap() "trap-func-name"="g""#), "`trap-func-name`"),
+        (
+            call(r#"call void @llvm.trap() "trap-func-name"="g""#),
+            "`trap-func-name`",
+        ),
         (call(r#"call void @g() [ "deopt"(i32 1) ]"#), "\"deopt\""),
-        ("define void @f(ptr addrspace(5) byval(i32) alignstack(64) %p) { ret void }".to_owned(), "`alignstack`"),
+        (
+            "define void @f(ptr addrspace(5) byval(i32) alignstack(64) %p) { ret void }".to_owned(),
+            "`alignstack`",
+        ),
     ] {
         Shell::with_file("k.ll", &source).fails("compile k.ll --arch gfx900", &["k.ll:", named]);
     }

@@ -2,7 +2,7 @@
 
 use wavekit_testkit::{Suite, tests};
 
-use crate::{Bench, IDS, LAUNCH, code_of, kernel};
+use crate::{IDS, LAUNCH, Workspace, code_of, kernel};
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: scalar_loads_suit_the_hardware, only_products_of_the_same_type_are_fused, division_works_in_whatever_mode_its_caller_has);
@@ -24,13 +24,25 @@ fn scalar_loads_suit_the_hardware() {
   store <4 x i32> %old, ptr addrspace(1) %p
   ret void
 }";
-    let listing = Bench::new(ir).emit("asm", "");
+    let listing = Workspace::new(ir).emit("asm", "");
     let (_, load) = listing.rsplit_once("s_load_dwordx4 s[").unwrap();
     // It must be over before a store may change what it reads, and a replay must find its base.
-    assert!(load.split("global_store").next().unwrap().contains("s_waitcnt lgkmcnt(0)"), "{listing}");
-    let numbers: Vec<u32> =
-        load.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).take(3).collect();
-    assert!(!(numbers[0]..=numbers[1]).contains(&numbers[2]), "{listing}");
+    assert!(
+        load.split("global_store")
+            .next()
+            .unwrap()
+            .contains("s_waitcnt lgkmcnt(0)"),
+        "{listing}"
+    );
+    let numbers: Vec<u32> = load
+        .split(|c: char| !c.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok())
+        .take(3)
+        .collect();
+    assert!(
+        !(numbers[0]..=numbers[1]).contains(&numbers[2]),
+        "{listing}"
+    );
 }
 
 fn only_products_of_the_same_type_are_fused() {
@@ -40,7 +52,7 @@ fn only_products_of_the_same_type_are_fused() {
   %low = extractelement <2 x half> %halves, i32 0
   %sum = fadd contract half %low, 1.0
   %result = fptoui half %sum to i32";
-    Bench::new(&kernel("", body)).expect(LAUNCH, IDS.map(|_| 1));
+    Workspace::new(&kernel("", body)).expect(LAUNCH, IDS.map(|_| 1));
 }
 
 /// 4097 squared is odd, and needs 25 bits.
@@ -49,7 +61,8 @@ fn a_product_without_contract_is_rounded() {
   %strict = fmul float %x, %x
   %rest = fsub contract float %strict, 16785408.0
   %result = fptosi float %rest to i32";
-    Bench::new(&kernel(", float %x", body)).expect(&format!("{LAUNCH} --arg f32=4097"), IDS.map(|_| 0));
+    Workspace::new(&kernel(", float %x", body))
+        .expect(&format!("{LAUNCH} --arg f32=4097"), IDS.map(|_| 0));
 }
 
 fn short_constant_pointers_get_their_high_bits() {
@@ -58,8 +71,11 @@ fn short_constant_pointers_get_their_high_bits() {
   %bits = ptrtoint ptr addrspace(4) %long to i64
   %high = lshr i64 %bits, 32
   %result = trunc i64 %high to i32";
-    let ir = kernel("", body).replace("%out) {", r#"%out) "amdgpu-32bit-address-high-bits"="0x8000" {"#);
-    Bench::new(&ir).expect(LAUNCH, IDS.map(|_| 0x8000));
+    let ir = kernel("", body).replace(
+        "%out) {",
+        r#"%out) "amdgpu-32bit-address-high-bits"="0x8000" {"#,
+    );
+    Workspace::new(&ir).expect(LAUNCH, IDS.map(|_| 0x8000));
 }
 
 fn division_works_in_whatever_mode_its_caller_has() {
@@ -68,17 +84,29 @@ fn division_works_in_whatever_mode_its_caller_has() {
   ret float %quotient
 }"#;
     let body = "%float = uitofp i32 %id to float\n%half = call float @f(float %float, float 2.0)\n%result = fptoui float %half to i32";
-    let bench = Bench::new(&(kernel("", body) + function));
-    bench.expect(LAUNCH, IDS.map(|id| id / 2));
-    let listing = bench.emit("asm", "");
-    assert!(listing.contains("s_getreg_b32") && listing.contains("s_setreg_b32"), "{listing}");
+    let workspace = Workspace::new(&(kernel("", body) + function));
+    workspace.expect(LAUNCH, IDS.map(|id| id / 2));
+    let listing = workspace.emit("asm", "");
+    assert!(
+        listing.contains("s_getreg_b32") && listing.contains("s_setreg_b32"),
+        "{listing}"
+    );
 }
 
 fn uniform_values_stay_scalar() {
-    let bench = Bench::new(&kernel(", i32 %a, i32 %b", "%same = mul i32 %a, %b\n%result = xor i32 %same, %id"));
-    bench.expect(&format!("{LAUNCH} --arg i32=6 --arg i32=7"), IDS.map(|id| 42 ^ id));
-    let listing = bench.emit("asm", "");
-    assert!(listing.contains("s_mul_i32") && listing.contains("v_xor_b32"), "{listing}");
+    let workspace = Workspace::new(&kernel(
+        ", i32 %a, i32 %b",
+        "%same = mul i32 %a, %b\n%result = xor i32 %same, %id",
+    ));
+    workspace.expect(
+        &format!("{LAUNCH} --arg i32=6 --arg i32=7"),
+        IDS.map(|id| 42 ^ id),
+    );
+    let listing = workspace.emit("asm", "");
+    assert!(
+        listing.contains("s_mul_i32") && listing.contains("v_xor_b32"),
+        "{listing}"
+    );
 }
 
 fn lanes_leave_a_loop_with_their_own_values() {
@@ -98,8 +126,11 @@ done:
   %negated = sub i32 0, %count
   %result = select i1 %odd, i32 %negated, i32 %count";
     let count = |id| (0..7).find(|count| count * count >= id).unwrap_or(7);
-    Bench::new(&kernel("", body))
-        .expect(LAUNCH, IDS.map(count).map(|count| if count % 2 == 1 { -count } else { count }));
+    Workspace::new(&kernel("", body)).expect(
+        LAUNCH,
+        IDS.map(count)
+            .map(|count| if count % 2 == 1 { -count } else { count }),
+    );
 }
 
 fn a_cycle_may_have_two_entries() {
@@ -115,8 +146,12 @@ step:
   %more = add i32 %b, 1
   br label %triple
 done:";
-    let results = |id: i64| std::iter::successors(Some(3 * (id | 1)), |value| Some(3 * (value + 1)));
-    Bench::new(&kernel("", body)).expect(LAUNCH, IDS.map(|id| results(id).find(|&value| value > 100).unwrap()));
+    let results =
+        |id: i64| std::iter::successors(Some(3 * (id | 1)), |value| Some(3 * (value + 1)));
+    Workspace::new(&kernel("", body)).expect(
+        LAUNCH,
+        IDS.map(|id| results(id).find(|&value| value > 100).unwrap()),
+    );
 }
 
 const BARRIER: &str = r#"fence syncscope("workgroup") release
@@ -139,9 +174,12 @@ fn a_group_shares_lds_across_a_barrier() {
   %wide = zext i16 %a to i32
   %result = add i32 %wide, %b"
     );
-    let ir =
-        kernel(", ptr addrspace(3) align 4 %given", &body) + "@fixed = internal addrspace(3) global [70 x i16] undef";
-    Bench::new(&ir).expect(&format!("{LAUNCH} --arg local:280"), IDS.map(|id| 1069 - id));
+    let ir = kernel(", ptr addrspace(3) align 4 %given", &body)
+        + "@fixed = internal addrspace(3) global [70 x i16] undef";
+    Workspace::new(&ir).expect(
+        &format!("{LAUNCH} --arg local:280"),
+        IDS.map(|id| 1069 - id),
+    );
 }
 
 fn functions_share_lds_with_their_kernels() {
@@ -155,9 +193,12 @@ fn functions_share_lds_with_their_kernels() {
     );
     let rest = "@own = addrspace(3) global i32 poison\n@shared = addrspace(3) global i32 poison
 define internal i32 @read() noinline {\n %value = load i32, ptr addrspace(3) @shared\n ret i32 %value\n}";
-    let bench = Bench::new(&(kernel("", &body) + rest));
-    bench.expect(LAUNCH, IDS.map(|_| 35));
-    assert_eq!(bench.metadata("").kernels[0].group_segment_fixed_size, 8);
+    let workspace = Workspace::new(&(kernel("", &body) + rest));
+    workspace.expect(LAUNCH, IDS.map(|_| 35));
+    assert_eq!(
+        workspace.metadata("").kernels[0].group_segment_fixed_size,
+        8
+    );
 }
 
 fn the_dynamic_part_of_lds_suits_each_of_its_names() {
@@ -167,7 +208,10 @@ fn the_dynamic_part_of_lds_suits_each_of_its_names() {
 define internal void @f() noinline {\n store i32 1, ptr addrspace(3) @words\n ret void\n}
 define amdgpu_kernel void @a() {\n call void @f()\n store i32 2, ptr addrspace(3) @quads\n ret void\n}
 define amdgpu_kernel void @b() {\n call void @f()\n store i32 3, ptr addrspace(3) @fixed\n ret void\n}";
-    assert_eq!(Bench::new(ir).metadata("").kernels[0].group_segment_fixed_size, 32);
+    assert_eq!(
+        Workspace::new(ir).metadata("").kernels[0].group_segment_fixed_size,
+        32
+    );
 }
 
 fn flat_pointers_reach_every_segment() {
@@ -185,11 +229,16 @@ fn flat_pointers_reach_every_segment() {
   %bonus = select i1 %shared, i32 10, i32 0
   %result = add i32 %value, %bonus";
     let rest = "@local = addrspace(3) global i32 undef\n@table = addrspace(4) constant i32 3";
-    Bench::new(&(kernel("", body) + rest)).expect_from("gfx700", LAUNCH, IDS.map(|id| [1, 12, 3][id as usize % 3]));
+    Workspace::new(&(kernel("", body) + rest)).expect_from(
+        "gfx700",
+        LAUNCH,
+        IDS.map(|id| [1, 12, 3][id as usize % 3]),
+    );
 }
 
 fn atomics_count_every_item() {
-    // Only the first is an instruction; the rest are loops around a swap, two of them on halves of one word.
+    // Only the first is an instruction; the rest are loops around a swap, two of them on halves of
+    // one word.
     let ir = r#"define amdgpu_kernel void @k(ptr addrspace(1) %words, ptr addrspace(1) %float, ptr addrspace(1) %halves) {
   %a = atomicrmw add ptr addrspace(1) %words, i32 3 syncscope("agent") monotonic
   %largest = getelementptr i32, ptr addrspace(1) %words, i32 1
@@ -206,9 +255,8 @@ fn atomics_count_every_item() {
   %g = atomicrmw add ptr addrspace(1) %winners, i32 %one monotonic
   ret void
 }"#;
-    let arguments =
-        "--global 1000 --local 100 --arg buf:i32:4 --arg buf:f32:1 --arg buf:i16:2 --print 0 --print 1 --print 2";
-    Bench::new(ir).expect(arguments, [3000, 2997, 9, 1, 2000, 1000, -2000]);
+    let arguments = "--global 1000 --local 100 --arg buf:i32:4 --arg buf:f32:1 --arg buf:i16:2 --print 0 --print 1 --print 2";
+    Workspace::new(ir).expect(arguments, [3000, 2997, 9, 1, 2000, 1000, -2000]);
 }
 
 fn private_pointers_are_frame_offsets() {
@@ -216,15 +264,22 @@ fn private_pointers_are_frame_offsets() {
   %second = alloca i32, addrspace(5)
   store volatile i32 0, ptr addrspace(5) %first
   %address = ptrtoint ptr addrspace(5) %second to i32";
-    Bench::new(&kernel("", &format!("{objects}\n%result = add i32 %address, 0"))).expect(LAUNCH, IDS.map(|_| 12));
+    Workspace::new(&kernel(
+        "",
+        &format!("{objects}\n%result = add i32 %address, 0"),
+    ))
+    .expect(LAUNCH, IDS.map(|_| 12));
 
     // A function's frame follows its caller's, which is rounded up to 16 bytes.
     let function = format!("define internal i32 @f() noinline {{\n{objects}\nret i32 %address\n}}");
-    let bench = Bench::new(
-        &(kernel("", &format!("{objects}\n%inner = call i32 @f()\n%result = sub i32 %inner, %address")) + &function),
+    let workspace = Workspace::new(
+        &(kernel(
+            "",
+            &format!("{objects}\n%inner = call i32 @f()\n%result = sub i32 %inner, %address"),
+        ) + &function),
     );
-    bench.expect(LAUNCH, IDS.map(|_| 16));
-    assert!(code_of(&bench.emit("asm", ""), "f").contains(", s32, 6"));
+    workspace.expect(LAUNCH, IDS.map(|_| 16));
+    assert!(code_of(&workspace.emit("asm", ""), "f").contains(", s32, 6"));
 }
 
 fn frames_may_pass_the_offset_field() {
@@ -242,18 +297,18 @@ fn frames_may_pass_the_offset_field() {
   %misalignment = and i32 %address, 255
   %sum = add i32 %a, %b
   %result = add i32 %sum, %misalignment";
-    Bench::new(&kernel("", body)).expect(LAUNCH, IDS.map(|id| id + 100));
-    let function = format!("define internal i32 @f(i32 %id) noinline {{\n{body}\nret i32 %result\n}}");
-    let call =
-        "%own = alloca i32, addrspace(5)\nstore volatile i32 0, ptr addrspace(5) %own\n%result = call i32 @f(i32 %id)";
-    Bench::new(&(kernel("", call) + &function)).expect(LAUNCH, IDS.map(|id| id + 100));
+    Workspace::new(&kernel("", body)).expect(LAUNCH, IDS.map(|id| id + 100));
+    let function =
+        format!("define internal i32 @f(i32 %id) noinline {{\n{body}\nret i32 %result\n}}");
+    let call = "%own = alloca i32, addrspace(5)\nstore volatile i32 0, ptr addrspace(5) %own\n%result = call i32 @f(i32 %id)";
+    Workspace::new(&(kernel("", call) + &function)).expect(LAUNCH, IDS.map(|id| id + 100));
 }
 
 fn an_operand_may_be_what_other_assembly_clobbers() {
     let body = r#"%a = call i32 asm sideeffect "s_mov_b32 $0, 5", "={s28}"()
   call void asm sideeffect "s_mov_b32 s28, 0", "~{s28}"()
   %result = add i32 %a, %id"#;
-    Bench::new(&kernel("", body)).expect(LAUNCH, IDS.map(|id| id + 5));
+    Workspace::new(&kernel("", body)).expect(LAUNCH, IDS.map(|id| id + 5));
 }
 
 fn assembly_gets_its_operands() {
@@ -267,7 +322,10 @@ fn assembly_gets_its_operands() {
   %one = lshr i32 %c, 29
   %sum = add i32 %d, %e
   %result = add i32 %sum, %one"#;
-    Bench::new(&kernel(", i32 %n", body)).expect(&format!("{LAUNCH} --arg i32=12"), IDS.map(|id| 10 + 2 * id + 1));
+    Workspace::new(&kernel(", i32 %n", body)).expect(
+        &format!("{LAUNCH} --arg i32=12"),
+        IDS.map(|id| 10 + 2 * id + 1),
+    );
 }
 
 fn vectors_are_indexed_in_registers() {
@@ -282,13 +340,19 @@ fn vectors_are_indexed_in_registers() {
   %result = extractelement <4 x i32> %changed, i32 %mirror"
         )
     };
-    let uniform = Bench::new(&kernel(", i32 %n", &body("%n")));
-    let divergent = Bench::new(&kernel(", i32 %n", &body("%id")));
+    let uniform = Workspace::new(&kernel(", i32 %n", &body("%n")));
+    let divergent = Workspace::new(&kernel(", i32 %n", &body("%id")));
     uniform.expect(&format!("{LAUNCH} --arg i32=6"), IDS);
-    divergent.expect(&format!("{LAUNCH} --arg i32=6"), IDS.map(|id| [id, 10, id, 30][id as usize % 4]));
-    for (bench, has_loop) in [(uniform, false), (divergent, true)] {
-        let listing = bench.emit("asm", "-O0");
-        assert!(listing.contains("s_set_gpr_idx_on") && !listing.contains("buffer_"), "{listing}");
+    divergent.expect(
+        &format!("{LAUNCH} --arg i32=6"),
+        IDS.map(|id| [id, 10, id, 30][id as usize % 4]),
+    );
+    for (workspace, has_loop) in [(uniform, false), (divergent, true)] {
+        let listing = workspace.emit("asm", "-O0");
+        assert!(
+            listing.contains("s_set_gpr_idx_on") && !listing.contains("buffer_"),
+            "{listing}"
+        );
         assert_eq!(listing.contains("s_cbranch_execnz"), has_loop, "{listing}");
     }
 }
@@ -322,7 +386,7 @@ fn lanes_exchange_values() {
             + if id == first + 2 { 500 } else { 0 }
     };
     for processor in ["gfx802", "gfx900", "gfx942"] {
-        Bench::new(&kernel(", i32 %n", body))
+        Workspace::new(&kernel(", i32 %n", body))
             .on(processor)
             .expect_here(&format!("{LAUNCH} --arg i32=2"), IDS.map(expected));
     }
@@ -343,7 +407,8 @@ fn variables_are_initialised() {
 @entry = addrspace(4) constant %Entry { <3 x i1> splat (i1 true), ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @text, i64 1), double 0.5 }
 @alias = alias %Entry, ptr addrspace(4) @entry
 "#;
-    Bench::new(&(variables.to_owned() + &kernel("", body))).expect(LAUNCH, IDS.map(|id| 98 + id % 2));
+    Workspace::new(&(variables.to_owned() + &kernel("", body)))
+        .expect(LAUNCH, IDS.map(|id| 98 + id % 2));
 }
 
 fn memory_is_copied_and_moved() {
@@ -359,28 +424,44 @@ fn memory_is_copied_and_moved() {
   ret void
 }";
     let mut bytes: Vec<i64> = (0..150).collect();
-    let list = bytes.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
+    let list = bytes
+        .iter()
+        .map(i64::to_string)
+        .collect::<Vec<_>>()
+        .join(",");
     bytes.copy_within(..37, 3);
     bytes[101..138].fill(7);
     bytes[..2].fill(7);
-    Bench::new(ir).expect(&format!("--global 1 --arg buf:u8={list} --arg i64=37 --print 0"), bytes);
+    Workspace::new(ir).expect(
+        &format!("--global 1 --arg buf:u8={list} --arg i64=37 --print 0"),
+        bytes,
+    );
 }
 
 fn branches_reach_across_large_blocks() {
     // Each step takes 16 bytes, and a branch reaches 131,072.
     const STEPS: u32 = 9000;
-    let step = |n: u32| format!("%m{n} = mul i32 %x{n}, 3\n%x{} = add i32 %m{n}, {}\n", n + 1, 1000 + n);
+    let step = |n: u32| {
+        format!(
+            "%m{n} = mul i32 %x{n}, 3\n%x{} = add i32 %m{n}, {}\n",
+            n + 1,
+            1000 + n
+        )
+    };
     let body = format!(
         "br label %loop\nloop:\n%x0 = phi i32 [ %id, %entry ], [ %x{STEPS}, %long ]\n%round = phi i32 [ 0, %entry ], [ %next, %long ]
 %is.done = icmp eq i32 %round, 2\nbr i1 %is.done, label %done, label %long\nlong:\n{}%next = add i32 %round, 1
 br label %loop\ndone:\n%result = add i32 %x0, 0",
         (0..STEPS).map(step).collect::<String>()
     );
-    let expected =
-        |id| (0..STEPS).chain(0..STEPS).fold(id as i32, |x, n| x.wrapping_mul(3).wrapping_add(1000 + n as i32));
-    let bench = Bench::new(&kernel("", &body));
-    bench.expect(LAUNCH, IDS.map(|id| expected(id).into()));
-    assert!(bench.emit("asm", "").contains("s_setpc_b64"));
+    let expected = |id| {
+        (0..STEPS).chain(0..STEPS).fold(id as i32, |x, n| {
+            x.wrapping_mul(3).wrapping_add(1000 + n as i32)
+        })
+    };
+    let workspace = Workspace::new(&kernel("", &body));
+    workspace.expect(LAUNCH, IDS.map(|id| expected(id).into()));
+    assert!(workspace.emit("asm", "").contains("s_setpc_b64"));
 }
 
 /// The emulator does not model wait states, so these are read off the code.
@@ -396,12 +477,23 @@ fn hazards_get_their_wait_states() {
             "%result = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %a, i32 273, i32 15, i32 15, i1 true)",
             1,
         ),
-        ("call void @llvm.amdgcn.s.setreg(i32 1, i32 0)", "%result = call i32 @llvm.amdgcn.s.getreg(i32 1)", 1),
-        ("%result = add i32 %id, 0", "call void @llvm.amdgcn.s.sendmsg(i32 1, i32 0)", 0),
+        (
+            "call void @llvm.amdgcn.s.setreg(i32 1, i32 0)",
+            "%result = call i32 @llvm.amdgcn.s.getreg(i32 1)",
+            1,
+        ),
+        (
+            "%result = add i32 %id, 0",
+            "call void @llvm.amdgcn.s.sendmsg(i32 1, i32 0)",
+            0,
+        ),
     ];
     for (first, second, count) in cases {
-        let listing = Bench::new(&kernel("", &format!("{first}\n{second}"))).emit("asm", "");
-        assert!(listing.contains(&format!("s_nop {count}")), "{second}\n{listing}");
+        let listing = Workspace::new(&kernel("", &format!("{first}\n{second}"))).emit("asm", "");
+        assert!(
+            listing.contains(&format!("s_nop {count}")),
+            "{second}\n{listing}"
+        );
     }
 }
 
@@ -418,9 +510,11 @@ never:
   unreachable
 done:
   %result = add i32 %id, 0";
-    let bench = Bench::new(&kernel(", i32 %limit", body));
-    bench.expect(&format!("{LAUNCH} --arg i32=100"), IDS);
-    let error = bench.try_run(&format!("run k.ll {LAUNCH} --arg i32=68 --timeout 0.2")).unwrap_err();
+    let workspace = Workspace::new(&kernel(", i32 %limit", body));
+    workspace.expect(&format!("{LAUNCH} --arg i32=100"), IDS);
+    let error = workspace
+        .try_run(&format!("run k.ll {LAUNCH} --arg i32=68 --timeout 0.2"))
+        .unwrap_err();
     assert!(error.contains("time"), "{error}");
 }
 
@@ -429,6 +523,12 @@ fn bf16_rounds_to_even() {
   %narrow = uitofp i32 %number to bfloat
   %twice = fadd bfloat %narrow, %narrow
   %result = fptosi bfloat %twice to i32";
-    let rounded = |number: i64| if number < 256 || number % 2 == 0 { number } else { (number + 1) / 4 * 4 };
-    Bench::new(&kernel("", body)).expect(LAUNCH, IDS.map(|id| 2 * rounded(id + 250)));
+    let rounded = |number: i64| {
+        if number < 256 || number % 2 == 0 {
+            number
+        } else {
+            (number + 1) / 4 * 4
+        }
+    };
+    Workspace::new(&kernel("", body)).expect(LAUNCH, IDS.map(|id| 2 * rounded(id + 250)));
 }

@@ -2,12 +2,17 @@
 
 use wavekit_testkit::{LLC, LLC_22, Suite, tests};
 
-use crate::{Bench, IDS, LAUNCH, kernel};
+use crate::{IDS, LAUNCH, Workspace, kernel};
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: unknown_callees_get_room_but_no_lds, values_stay_in_what_known_callees_leave_alone);
     tests!(suite, []: each_lane_may_call_another_function, functions_recurse, a_kernel_may_call_a_kernel, our_objects_call_each_other);
-    crate::on_each_generation(suite, "llvm_and_we_call_each_other", &[LLC, LLC_22], llvm_and_we_call_each_other);
+    crate::on_each_generation(
+        suite,
+        "llvm_and_we_call_each_other",
+        &[LLC, LLC_22],
+        llvm_and_we_call_each_other,
+    );
 }
 
 fn each_lane_may_call_another_function() {
@@ -19,19 +24,28 @@ fn each_lane_may_call_another_function() {
 define internal i32 @double(i32 %a) {\n %r = add i32 %a, %a\n ret i32 %r\n}
 define internal i32 @negate(i32 %a) {\n %r = sub i32 0, %a\n ret i32 %r\n}
 define internal i32 @own(i32 %a) {\n %r = call i32 @llvm.amdgcn.workitem.id.x()\n ret i32 %r\n}";
-    Bench::new(&(kernel("", body) + rest)).expect(LAUNCH, IDS.map(|id| [2 * id, -id, id][id as usize % 3]));
+    Workspace::new(&(kernel("", body) + rest))
+        .expect(LAUNCH, IDS.map(|id| [2 * id, -id, id][id as usize % 3]));
 }
 
 fn unknown_callees_get_room_but_no_lds() {
-    let caller =
-        kernel("", "%result = call i32 @f()").replace(") {\nentry", ") \"amdgpu-waves-per-eu\"=\"8\" {\nentry");
-    let bench = Bench::new(&(caller + "define weak i32 @f() {\n ret i32 0\n}"));
-    let kernel = &bench.metadata("").kernels[0];
-    assert_eq!((kernel.vgpr_count, kernel.uses_dynamic_stack), (64, Some(true)));
+    let caller = kernel("", "%result = call i32 @f()")
+        .replace(") {\nentry", ") \"amdgpu-waves-per-eu\"=\"8\" {\nentry");
+    let workspace = Workspace::new(&(caller + "define weak i32 @f() {\n ret i32 0\n}"));
+    let kernel = &workspace.metadata("").kernels[0];
+    assert_eq!(
+        (kernel.vgpr_count, kernel.uses_dynamic_stack),
+        (64, Some(true))
+    );
 
     let other = "@own = internal addrspace(3) global i32 poison\ndefine i32 @f() {\n %a = load i32, ptr addrspace(3) @own\n ret i32 %a\n}";
-    bench.files.write("f.ll", other);
-    assert!(bench.try_run("build k.ll f.ll --arch $ARCH -o k.hsaco").unwrap_err().contains("which uses LDS"));
+    workspace.files.write("f.ll", other);
+    assert!(
+        workspace
+            .try_run("build k.ll f.ll --arch $ARCH -o k.hsaco")
+            .unwrap_err()
+            .contains("which uses LDS")
+    );
 }
 
 fn values_stay_in_what_known_callees_leave_alone() {
@@ -53,14 +67,17 @@ fn values_stay_in_what_known_callees_leave_alone() {
         let body = "%square = mul i32 %id, %id
             %inner = call i32 @middle(i32 %id, i32 %square)
             %result = sub i32 %inner, %square";
-        Bench::new(&(kernel("", body) + &functions))
+        Workspace::new(&(kernel("", body) + &functions))
     };
     // The linker may take another compiler's copy of a `linkonce_odr` function.
     for (linkage, is_known) in [("internal", true), ("", true), ("linkonce_odr", false)] {
-        let bench = with_leaf(linkage);
-        bench.expect(LAUNCH, IDS.map(|id| 4 * id + 2 * id * id));
-        let used = bench.metadata("").kernels[0].vgpr_count;
-        assert!(if is_known { used <= 12 } else { used > 40 }, "{linkage}: {used}");
+        let workspace = with_leaf(linkage);
+        workspace.expect(LAUNCH, IDS.map(|id| 4 * id + 2 * id * id));
+        let used = workspace.metadata("").kernels[0].vgpr_count;
+        assert!(
+            if is_known { used <= 12 } else { used > 40 },
+            "{linkage}: {used}"
+        );
     }
 }
 
@@ -78,24 +95,39 @@ split:
 done:
   ret i32 %n
 }";
-    let bench = Bench::new(&(kernel("", "%n = and i32 %id, 7\n%result = call i32 @fibonacci(i32 %n)") + function));
-    bench.expect(LAUNCH, IDS.map(|id| [0, 1, 1, 2, 3, 5, 8, 13][id as usize % 8]));
-    assert_eq!(bench.metadata("").kernels[0].uses_dynamic_stack, Some(true));
+    let workspace = Workspace::new(
+        &(kernel(
+            "",
+            "%n = and i32 %id, 7\n%result = call i32 @fibonacci(i32 %n)",
+        ) + function),
+    );
+    workspace.expect(
+        LAUNCH,
+        IDS.map(|id| [0, 1, 1, 2, 3, 5, 8, 13][id as usize % 8]),
+    );
+    assert_eq!(
+        workspace.metadata("").kernels[0].uses_dynamic_stack,
+        Some(true)
+    );
 }
 
 fn a_kernel_may_call_a_kernel() {
     let ir = kernel(", i32 %n", "%result = add i32 %id, %n").replace("@k(", "@inner(")
         + "define amdgpu_kernel void @k(ptr addrspace(1) %out) {\n call void @inner(ptr addrspace(1) %out, i32 5)\n ret void\n}";
-    Bench::new(&ir).expect(LAUNCH, IDS.map(|id| id + 5));
+    Workspace::new(&ir).expect(LAUNCH, IDS.map(|id| id + 5));
 }
 
 const PARAMETERS: &str = "ptr addrspace(5) byval([5 x i32]) align 4 %copy, i8 signext %byte, <3 x i16> %shorts, <2 x i8> %bytes, \
     i1 %flag, <32 x i32> %many, double %real";
 
-/// Passes every kind of argument, some on the stack, and keeps values of both register files across the call.
+/// Passes every kind of argument, some on the stack, and keeps values of both register files across
+/// the call.
 fn caller() -> String {
-    let keep =
-        |n| format!("%s{n} = call i32 asm sideeffect \"s_mov_b32 $0, {n}\", \"=s\"()\n%v{n} = mul i32 %id, {n}\n");
+    let keep = |n| {
+        format!(
+            "%s{n} = call i32 asm sideeffect \"s_mov_b32 $0, {n}\", \"=s\"()\n%v{n} = mul i32 %id, {n}\n"
+        )
+    };
     let add = |n| {
         format!(
             "%w{n} = call i32 asm sideeffect \"v_sad_u32 $0, $1, 0, $2\", \"=v,s,v\"(i32 %s{n}, i32 %v{n})\n%sum{} = add i32 %sum{n}, %w{n}\n",
@@ -129,9 +161,19 @@ fn caller() -> String {
 
 /// Destroys every register that it may, so that it has to save all that its caller relies on.
 fn callee() -> String {
-    let registers: Vec<_> = (34..96).map(|n| format!("s{n}")).chain((32..56).map(|n| format!("v{n}"))).collect();
-    let destroy: String = registers.iter().map(|name| format!("{}_mov_b32 {name}, -1\\0A", &name[..1])).collect();
-    let clobbers = registers.iter().map(|name| format!("~{{{name}}}")).collect::<Vec<_>>().join(",");
+    let registers: Vec<_> = (34..96)
+        .map(|n| format!("s{n}"))
+        .chain((32..56).map(|n| format!("v{n}")))
+        .collect();
+    let destroy: String = registers
+        .iter()
+        .map(|name| format!("{}_mov_b32 {name}, -1\\0A", &name[..1]))
+        .collect();
+    let clobbers = registers
+        .iter()
+        .map(|name| format!("~{{{name}}}"))
+        .collect::<Vec<_>>()
+        .join(",");
     format!(
         r#"define {{ [40 x i32], i16 }} @callee({PARAMETERS}) {{
   call void asm sideeffect "{destroy}", "{clobbers}"()
@@ -161,19 +203,25 @@ fn callee() -> String {
 }
 
 /// Runs a kernel from one object with its callee from another.
-fn cross(bench: &Bench, caller: &str, callee: &str) {
-    bench.run(&format!("link {caller} {callee} -o k.hsaco"));
-    let expected: Vec<i64> = IDS.map(|id| 4 * id + 105 + id % 2 + 435 * (id + 1)).collect();
-    assert_eq!(bench.launch(&format!("k.hsaco {LAUNCH}")), expected, "{caller} {callee}");
+fn cross(workspace: &Workspace, caller: &str, callee: &str) {
+    workspace.run(&format!("link {caller} {callee} -o k.hsaco"));
+    let expected: Vec<i64> = IDS
+        .map(|id| 4 * id + 105 + id % 2 + 435 * (id + 1))
+        .collect();
+    assert_eq!(
+        workspace.launch(&format!("k.hsaco {LAUNCH}")),
+        expected,
+        "{caller} {callee}"
+    );
 }
 
-fn compiled_pair(processor: &'static str) -> Bench {
-    let bench = Bench::default().on(processor);
+fn compiled_pair(processor: &'static str) -> Workspace {
+    let workspace = Workspace::default().on(processor);
     for (name, ir) in [("caller", caller()), ("callee", callee())] {
-        bench.files.write(&format!("{name}.ll"), ir);
-        bench.run(&format!("compile {name}.ll --arch $ARCH -o {name}.o"));
+        workspace.files.write(&format!("{name}.ll"), ir);
+        workspace.run(&format!("compile {name}.ll --arch $ARCH -o {name}.o"));
     }
-    bench
+    workspace
 }
 
 fn our_objects_call_each_other() {
@@ -182,13 +230,17 @@ fn our_objects_call_each_other() {
 
 fn llvm_and_we_call_each_other(processor: &'static str) {
     // On gfx802, llc runs out of SGPRs for this.
-    let bench = compiled_pair(if processor == "gfx802" { "gfx803" } else { processor });
+    let workspace = compiled_pair(if processor == "gfx802" {
+        "gfx803"
+    } else {
+        processor
+    });
     for llc in [LLC, LLC_22] {
         for name in ["caller", "callee"] {
             let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH --amdhsa-code-object-version=5 -filetype=obj";
-            bench.judge(llc, &format!("{flags} {name}.ll -o {name}-llvm.o"));
+            workspace.judge(llc, &format!("{flags} {name}.ll -o {name}-llvm.o"));
         }
-        cross(&bench, "caller.o", "callee-llvm.o");
-        cross(&bench, "caller-llvm.o", "callee.o");
+        cross(&workspace, "caller.o", "callee-llvm.o");
+        cross(&workspace, "caller-llvm.o", "callee.o");
     }
 }

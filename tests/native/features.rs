@@ -1,8 +1,11 @@
-//! The rarer things that front ends emit: growing stacks, variable arguments, constructors, libraries and line tables.
+//! The rarer things that front ends emit: growing stacks, variable arguments, constructors,
+//! libraries and line tables.
 
-use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, LLVM_DWARFDUMP, LLVM_MC, Random, Suite, tests};
+use wavekit_testkit::{
+    CLANG, CLANG_22, DEVICE_LIBS, LLVM_DWARFDUMP, LLVM_MC, Random, Suite, tests,
+};
 
-use crate::{Bench, IDS, LAUNCH, kernel};
+use crate::{IDS, LAUNCH, Workspace, kernel};
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: each_lane_grows_its_own_stack, the_remainder_of_floats_is_exact, powers_and_bounded_conversions);
@@ -48,7 +51,7 @@ deeper:
   %sum = add i32 %own, %below
   ret i32 %sum
 }";
-    Bench::new(&(kernel("", body) + function)).expect(LAUNCH, IDS.map(|id| 500 * (id + 6)));
+    Workspace::new(&(kernel("", body) + function)).expect(LAUNCH, IDS.map(|id| 500 * (id + 6)));
 }
 
 fn the_remainder_of_floats_is_exact() {
@@ -68,16 +71,39 @@ fn the_remainder_of_floats_is_exact() {
   store <2 x double> %both, ptr addrspace(1) %at
   ret void
 }";
-    let edges = [0.0, -0.0, 1.0, -3.0, 5.5, 1e30, 1e-40, 5e-324, f64::MAX, f64::INFINITY, f64::NAN];
+    let edges = [
+        0.0,
+        -0.0,
+        1.0,
+        -3.0,
+        5.5,
+        1e30,
+        1e-40,
+        5e-324,
+        f64::MAX,
+        f64::INFINITY,
+        f64::NAN,
+    ];
     let mut random = Random(1);
-    let bench = Bench::new(ir);
+    let workspace = Workspace::new(ir);
     let mut pairs: Vec<[f64; 2]> = edges.iter().flat_map(|&a| edges.map(|b| [a, b])).collect();
-    pairs.resize_with(256, || [(); 2].map(|()| f32::from_bits(random.bits() as u32).into()));
-    bench.files.write("in", bytemuck::cast_slice(&pairs));
-    bench.run("run k.ll --check all --global 256 --local 256 --arg buf=in --save 0=out");
-    let found: Vec<f64> = bench.files.read("out").chunks(8).map(bytemuck::pod_read_unaligned).collect();
+    pairs.resize_with(256, || {
+        [(); 2].map(|()| f32::from_bits(random.bits() as u32).into())
+    });
+    workspace.files.write("in", bytemuck::cast_slice(&pairs));
+    workspace.run("run k.ll --check all --global 256 --local 256 --arg buf=in --save 0=out");
+    let found: Vec<f64> = workspace
+        .files
+        .read("out")
+        .chunks(8)
+        .map(bytemuck::pod_read_unaligned)
+        .collect();
     for ([a, b], found) in pairs.into_iter().zip(found.chunks(2)) {
-        assert_eq!(format!("{found:?}"), format!("{:?}", [a % b, (a as f32 % b as f32).into()]), "{a} % {b}");
+        assert_eq!(
+            format!("{found:?}"),
+            format!("{:?}", [a % b, (a as f32 % b as f32).into()]),
+            "{a} % {b}"
+        );
     }
 }
 
@@ -91,8 +117,10 @@ fn powers_and_bounded_conversions() {
   %wide = sext i8 %bounded to i32
   %result = add i32 %wide, %nearest";
     let power = |id: i64| (-2f64).powi(id as i32 % 9 - 3);
-    let expected = IDS.map(power).map(|power| i64::from(power.powi(3) as i8) + power.round() as i64);
-    Bench::new(&kernel("", body)).expect(LAUNCH, expected);
+    let expected = IDS
+        .map(power)
+        .map(|power| i64::from(power.powi(3) as i8) + power.round() as i64);
+    Workspace::new(&kernel("", body)).expect(LAUNCH, expected);
 }
 
 fn constructors_run_in_the_order_of_their_priorities() {
@@ -107,19 +135,27 @@ fn constructors_run_in_the_order_of_their_priorities() {
 }}\n"
         )
     };
-    let entries = [(65535, 3), (200, 2), (101, 1)]
-        .map(|(priority, digit)| format!("{{ i32, ptr, ptr }} {{ i32 {priority}, ptr @append{digit}, ptr null }}"));
+    let entries = [(65535, 3), (200, 2), (101, 1)].map(|(priority, digit)| {
+        format!("{{ i32, ptr, ptr }} {{ i32 {priority}, ptr @append{digit}, ptr null }}")
+    });
     let lists = ["ctors", "dtors"].map(|list| {
         format!(
             "@llvm.global_{list} = appending addrspace(1) global [3 x {{ i32, ptr, ptr }}] [{}]\n",
             entries.join(", ")
         )
     });
-    let code = kernel("", "%result = load i32, ptr addrspace(1) @digits") + &[1, 2, 3].map(appends).concat();
-    let bench = Bench::new(&format!("@digits = addrspace(1) global i32 0\n{}{code}", lists.concat()));
-    bench.expect(LAUNCH, IDS.map(|_| 123));
-    bench.files.write("k.s", bench.emit("asm", ""));
-    assert_eq!(bench.launch(&format!("k.s --kernel k {LAUNCH}"))[0], 123);
+    let code = kernel("", "%result = load i32, ptr addrspace(1) @digits")
+        + &[1, 2, 3].map(appends).concat();
+    let workspace = Workspace::new(&format!(
+        "@digits = addrspace(1) global i32 0\n{}{code}",
+        lists.concat()
+    ));
+    workspace.expect(LAUNCH, IDS.map(|_| 123));
+    workspace.files.write("k.s", workspace.emit("asm", ""));
+    assert_eq!(
+        workspace.launch(&format!("k.s --kernel k {LAUNCH}"))[0],
+        123
+    );
 }
 
 const PROGRAM: &str = "typedef struct { long a; char b[3]; } Pair;
@@ -142,14 +178,21 @@ __attribute__((amdgpu_kernel)) void k(__attribute__((address_space(1))) int *out
 
 fn what_clang_emits_at_each_level_gives_the_same() {
     let wide = |id: i64| (((id as u128 + 1) << 100) / ((1 << 98) + id as u128)) as i64;
-    let expected = IDS.map(|id| 3 * id + 12 + (id % 5).pow(2) + [0, 1, 1, 2, 3, 5, 8, 13][id as usize % 8] + wide(id));
-    let bench = Bench::default();
-    bench.files.write("k.c", PROGRAM);
+    let expected = IDS.map(|id| {
+        3 * id + 12 + (id % 5).pow(2) + [0, 1, 1, 2, 3, 5, 8, 13][id as usize % 8] + wide(id)
+    });
+    let workspace = Workspace::default();
+    workspace.files.write("k.c", PROGRAM);
     for clang in [CLANG, CLANG_22] {
         for level in ["-O0", "-O1", "-O3", "-O2 -Xclang -disable-llvm-passes"] {
-            bench.judge(clang, &format!("--target=amdgcn-amd-amdhsa -mcpu=$ARCH -nogpulib -S -emit-llvm {level} k.c"));
-            bench.forget_processor();
-            bench.expect_from("gfx700", LAUNCH, expected.clone());
+            workspace.judge(
+                clang,
+                &format!(
+                    "--target=amdgcn-amd-amdhsa -mcpu=$ARCH -nogpulib -S -emit-llvm {level} k.c"
+                ),
+            );
+            workspace.forget_processor();
+            workspace.expect_from("gfx700", LAUNCH, expected.clone());
         }
     }
 }
@@ -185,14 +228,23 @@ store double %d{index}, ptr addrspace(1) %p{index}\n",
             calls.len()
         );
         let (name, arguments) = call.split_once('(').unwrap();
-        let types: Vec<&str> = arguments.split(", ").filter_map(|argument| argument.split(' ').next()).collect();
+        let types: Vec<&str> = arguments
+            .split(", ")
+            .filter_map(|argument| argument.split(' ').next())
+            .collect();
         declarations += &format!("declare {ty} @{name}({})\n", types.join(", "));
     }
-    let bench = Bench::new(&format!("{ir}ret void\n}}\n{declarations}"));
+    let workspace = Workspace::new(&format!("{ir}ret void\n}}\n{declarations}"));
     let results = |flags: &str| -> Vec<f64> {
-        let line =
-            format!("run k.ll {flags} --check all --global 64 --local 64 --print 0 --arg buf:f64:{}", 64 * calls.len());
-        bench.run(&line).split_whitespace().map(|number| number.parse().unwrap()).collect()
+        let line = format!(
+            "run k.ll {flags} --check all --global 64 --local 64 --print 0 --arg buf:f64:{}",
+            64 * calls.len()
+        );
+        workspace
+            .run(&line)
+            .split_whitespace()
+            .map(|number| number.parse().unwrap())
+            .collect()
     };
     let expected = results("--backend llvm");
     for level in ["-O0", "-O2"] {
@@ -208,37 +260,76 @@ store double %d{index}, ptr addrspace(1) %p{index}\n",
 }
 
 fn missing_device_libraries_are_named() {
-    let bench = Bench::new(&(kernel("", "%result = call i32 @__ockl_lane_u32()") + "declare i32 @__ockl_lane_u32()"));
+    let workspace = Workspace::new(
+        &(kernel("", "%result = call i32 @__ockl_lane_u32()") + "declare i32 @__ockl_lane_u32()"),
+    );
     for name in ["ocml.bc", "ockl.bc"] {
-        bench.files.write(name, b"BC\xc0\xde and no more");
+        workspace.files.write(name, b"BC\xc0\xde and no more");
     }
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_wavekit"));
-    command.args("compile k.ll --arch gfx900 -o k.o".split(' ')).current_dir(bench.files.folder());
+    command
+        .args("compile k.ll --arch gfx900 -o k.o".split(' '))
+        .current_dir(workspace.files.folder());
     for (folder, cause) in [(".", "damaged"), ("absent", "holds no ocml.bc")] {
-        let error = String::from_utf8(command.env("WAVEKIT_DEVICE_LIBS", folder).output().unwrap().stderr).unwrap();
-        assert!(error.contains("k.ll:") && error.contains("@__ockl_lane_u32") && error.contains(cause), "{error}");
+        let error = String::from_utf8(
+            command
+                .env("WAVEKIT_DEVICE_LIBS", folder)
+                .output()
+                .unwrap()
+                .stderr,
+        )
+        .unwrap();
+        assert!(
+            error.contains("k.ll:") && error.contains("@__ockl_lane_u32") && error.contains(cause),
+            "{error}"
+        );
     }
 }
 
 fn line_tables_name_the_source() {
-    let bench = Bench::new(&kernel("", "%result = mul i32 %id, %id"));
-    bench.files.write("square.cl", "kernel void k(global int *p) {\n  int x = p[get_local_id(0)];\n  p[1] = x * x;\n}");
+    let workspace = Workspace::new(&kernel("", "%result = mul i32 %id, %id"));
+    workspace.files.write(
+        "square.cl",
+        "kernel void k(global int *p) {\n  int x = p[get_local_id(0)];\n  p[1] = x * x;\n}",
+    );
     for (source, line) in [("k.ll", 5), ("square.cl", 3)] {
         let flags = format!("{source} --backend native --arch $ARCH -g");
-        bench.run(&format!("build {flags} -o k.hsaco"));
-        bench.judge(LLVM_DWARFDUMP, "--verify k.hsaco");
-        let code = bench.judge(wavekit_testkit::LLVM_OBJDUMP, "-d k.hsaco");
+        workspace.run(&format!("build {flags} -o k.hsaco"));
+        workspace.judge(LLVM_DWARFDUMP, "--verify k.hsaco");
+        let code = workspace.judge(wavekit_testkit::LLVM_OBJDUMP, "-d k.hsaco");
         let product = code.lines().find(|line| line.contains("v_mul")).unwrap();
-        let address = product.split_once("// ").unwrap().1.split(':').next().unwrap();
-        let found = bench.judge(LLVM_DWARFDUMP, &format!("--lookup=0x{address} k.hsaco"));
-        assert!(found.contains(&format!("{source}', line {line}, ")), "{found}");
+        let address = product
+            .split_once("// ")
+            .unwrap()
+            .1
+            .split(':')
+            .next()
+            .unwrap();
+        let found = workspace.judge(LLVM_DWARFDUMP, &format!("--lookup=0x{address} k.hsaco"));
+        assert!(
+            found.contains(&format!("{source}', line {line}, ")),
+            "{found}"
+        );
 
-        bench.run(&format!("compile {flags} --emit asm -o k.s"));
-        bench.judge(LLVM_MC, "-triple=amdgcn-amd-amdhsa -mcpu=$ARCH -filetype=obj k.s -o k.o");
-        assert!(bench.judge(LLVM_DWARFDUMP, "--debug-line k.o").contains(source));
+        workspace.run(&format!("compile {flags} --emit asm -o k.s"));
+        workspace.judge(
+            LLVM_MC,
+            "-triple=amdgcn-amd-amdhsa -mcpu=$ARCH -filetype=obj k.s -o k.o",
+        );
+        assert!(
+            workspace
+                .judge(LLVM_DWARFDUMP, "--debug-line k.o")
+                .contains(source)
+        );
     }
     let without_lines = |listing: String| {
-        listing.lines().filter(|line| !line.starts_with("\t.loc") && !line.starts_with("\t.file")).collect::<String>()
+        listing
+            .lines()
+            .filter(|line| !line.starts_with("\t.loc") && !line.starts_with("\t.file"))
+            .collect::<String>()
     };
-    assert_eq!(without_lines(bench.emit("asm", "-g")), without_lines(bench.emit("asm", "")));
+    assert_eq!(
+        without_lines(workspace.emit("asm", "-g")),
+        without_lines(workspace.emit("asm", ""))
+    );
 }

@@ -4,11 +4,16 @@ use wavekit_formats::CodeObject;
 use wavekit_formats::metadata::{Argument, Kernel, ValueKind};
 use wavekit_testkit::{LLC, Suite, tests};
 
-use crate::Bench;
+use crate::Workspace;
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: version_3_lists_types_and_few_hidden_arguments, group_counts_are_limited, enqueued_blocks_get_handles);
-    crate::on_each_generation(suite, "later_versions_follow_llc", &[LLC], later_versions_follow_llc);
+    crate::on_each_generation(
+        suite,
+        "later_versions_follow_llc",
+        &[LLC],
+        later_versions_follow_llc,
+    );
 }
 
 pub const KERNELS: &str = r#"%Pair = type { i8, double }
@@ -38,16 +43,28 @@ attributes #1 = { "amdgpu-no-implicitarg-ptr" "amdgpu-max-num-workgroups"="2,3,4
 "#;
 
 fn kinds(kernel: &Kernel) -> Vec<&str> {
-    kernel.args.iter().map(|argument| argument.value_kind.as_str()).collect()
+    kernel
+        .args
+        .iter()
+        .map(|argument| argument.value_kind.as_str())
+        .collect()
 }
 
 fn version_3_lists_types_and_few_hidden_arguments() {
-    let ir =
-        KERNELS.replace("\"amdgpu-no-implicitarg-ptr\"", "\"calls-enqueue-kernel\"").replace("align 16 %tile", "%tile");
-    let metadata = Bench::new(&ir).metadata("--code-object-version 3");
-    let [typed, bare] = &metadata.kernels[..] else { panic!("{metadata:?}") };
+    let ir = KERNELS
+        .replace("\"amdgpu-no-implicitarg-ptr\"", "\"calls-enqueue-kernel\"")
+        .replace("align 16 %tile", "%tile");
+    let metadata = Workspace::new(&ir).metadata("--code-object-version 3");
+    let [typed, bare] = &metadata.kernels[..] else {
+        panic!("{metadata:?}")
+    };
     let summary = |argument: &Argument| {
-        (argument.offset, argument.size, argument.value_type.clone().unwrap(), argument.pointee_align)
+        (
+            argument.offset,
+            argument.size,
+            argument.value_type.clone().unwrap(),
+            argument.pointee_align,
+        )
     };
     let expected = [
         (0, 8, "u16", None),
@@ -60,20 +77,46 @@ fn version_3_lists_types_and_few_hidden_arguments() {
         typed.explicit_args().map(summary).collect::<Vec<_>>(),
         expected.map(|(a, b, ty, c)| (a, b, ty.to_owned(), c))
     );
-    assert_eq!(kinds(typed)[..5], ["global_buffer", "by_value", "dynamic_shared_pointer", "by_value", "image"]);
+    assert_eq!(
+        kinds(typed)[..5],
+        [
+            "global_buffer",
+            "by_value",
+            "dynamic_shared_pointer",
+            "by_value",
+            "image"
+        ]
+    );
     assert!(typed.args[0].is_const && typed.args[0].is_restrict && typed.args[2].is_volatile);
-    assert_eq!((typed.vec_type_hint.as_deref(), typed.reqd_workgroup_size), (Some("ulong2"), Some([16, 4, 1])));
-    assert_eq!(kinds(bare)[4..], ["hidden_printf_buffer", "hidden_default_queue", "hidden_completion_action"]);
-    assert_eq!((metadata.version, &metadata.printf[..]), ([1, 0], &["1:1:4:%d".to_owned()][..]));
+    assert_eq!(
+        (typed.vec_type_hint.as_deref(), typed.reqd_workgroup_size),
+        (Some("ulong2"), Some([16, 4, 1]))
+    );
+    assert_eq!(
+        kinds(bare)[4..],
+        [
+            "hidden_printf_buffer",
+            "hidden_default_queue",
+            "hidden_completion_action"
+        ]
+    );
+    assert_eq!(
+        (metadata.version, &metadata.printf[..]),
+        ([1, 0], &["1:1:4:%d".to_owned()][..])
+    );
 }
 
 fn later_versions_follow_llc(processor: &'static str) {
-    let bench = Bench::new(KERNELS).on(processor);
+    let workspace = Workspace::new(KERNELS).on(processor);
     for version in [4, 5, 6] {
         // Unoptimised, llc goes by the attributes as they are written.
-        bench.judge(LLC, &format!("-O0 -mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH --amdhsa-code-object-version={version} -filetype=obj k.ll -o llc.o"));
-        let mut theirs = CodeObject::parse(&bench.files.read("llc.o")).unwrap().metadata().unwrap().unwrap();
-        let ours = bench.metadata(&format!("--code-object-version {version}"));
+        workspace.judge(LLC, &format!("-O0 -mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH --amdhsa-code-object-version={version} -filetype=obj k.ll -o llc.o"));
+        let mut theirs = CodeObject::parse(&workspace.files.read("llc.o"))
+            .unwrap()
+            .metadata()
+            .unwrap()
+            .unwrap();
+        let ours = workspace.metadata(&format!("--code-object-version {version}"));
         for (theirs, ours) in theirs.kernels.iter_mut().zip(&ours.kernels) {
             theirs.sgpr_count = ours.sgpr_count;
             theirs.vgpr_count = ours.vgpr_count;
@@ -83,13 +126,32 @@ fn later_versions_follow_llc(processor: &'static str) {
 }
 
 fn group_counts_are_limited() {
-    let bench = Bench::new(KERNELS);
-    let limits =
-        |kernel: &Kernel| [kernel.max_num_workgroups_x, kernel.max_num_workgroups_y, kernel.max_num_workgroups_z];
-    assert_eq!(limits(&bench.metadata("").kernels[1]), [2, 3, 4].map(Some));
-    bench.launch("k.ll --kernel bare --global 2,3,4 --local 1,1,1 --arg i16=0");
-    assert!(bench.try_run("run k.ll --kernel bare --global 2,4,4 --local 1,1,1 --arg i16=0").is_err());
-    assert_eq!(limits(&Bench::new(&KERNELS.replace("2,3,4", "2,0,4")).metadata("").kernels[1]), [None; 3]);
+    let workspace = Workspace::new(KERNELS);
+    let limits = |kernel: &Kernel| {
+        [
+            kernel.max_num_workgroups_x,
+            kernel.max_num_workgroups_y,
+            kernel.max_num_workgroups_z,
+        ]
+    };
+    assert_eq!(
+        limits(&workspace.metadata("").kernels[1]),
+        [2, 3, 4].map(Some)
+    );
+    workspace.launch("k.ll --kernel bare --global 2,3,4 --local 1,1,1 --arg i16=0");
+    assert!(
+        workspace
+            .try_run("run k.ll --kernel bare --global 2,4,4 --local 1,1,1 --arg i16=0")
+            .is_err()
+    );
+    assert_eq!(
+        limits(
+            &Workspace::new(&KERNELS.replace("2,3,4", "2,0,4"))
+                .metadata("")
+                .kernels[1]
+        ),
+        [None; 3]
+    );
 }
 
 fn enqueued_blocks_get_handles() {
@@ -116,25 +178,37 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
 define amdgpu_kernel void @bystander() {
   ret void
 }"#;
-    let bench = Bench::new(ir);
-    let metadata = bench.metadata("");
-    let handles: Vec<_> = metadata.kernels.iter().map(|kernel| kernel.device_enqueue_symbol.as_deref()).collect();
+    let workspace = Workspace::new(ir);
+    let metadata = workspace.metadata("");
+    let handles: Vec<_> = metadata
+        .kernels
+        .iter()
+        .map(|kernel| kernel.device_enqueue_symbol.as_deref())
+        .collect();
     let names = [
         "block.runtime_handle",
         "__amdgpu_enqueued_kernel.runtime_handle",
         "__amdgpu_enqueued_kernel.1.runtime_handle",
     ];
     assert_eq!(handles, [&names.map(Some)[..], &[None, None]].concat());
-    let has_queue =
-        |kernel: &Kernel| kernel.args.iter().any(|argument| argument.value_kind == ValueKind::HiddenDefaultQueue);
-    assert_eq!(metadata.kernels.iter().map(has_queue).collect::<Vec<_>>(), [false, false, false, true, false]);
-    assert!(
-        bench
-            .emit("ir", "")
-            .contains("load <4 x i32>, ptr addrspacecast (ptr addrspace(1) @block.runtime_handle to ptr)")
+    let has_queue = |kernel: &Kernel| {
+        kernel
+            .args
+            .iter()
+            .any(|argument| argument.value_kind == ValueKind::HiddenDefaultQueue)
+    };
+    assert_eq!(
+        metadata.kernels.iter().map(has_queue).collect::<Vec<_>>(),
+        [false, false, false, true, false]
     );
+    assert!(workspace.emit("ir", "").contains(
+        "load <4 x i32>, ptr addrspacecast (ptr addrspace(1) @block.runtime_handle to ptr)"
+    ));
 
     // The descriptor's address, no private memory, and 20 bytes of LDS.
-    let handle = bench.launch("k.hsaco --kernel k --global 1 --arg buf:u32:4 --print 0");
-    assert!(handle[0] % 64 == 0 && handle[..2] != [0, 0] && handle[2..] == [0, 20], "{handle:?}");
+    let handle = workspace.launch("k.hsaco --kernel k --global 1 --arg buf:u32:4 --print 0");
+    assert!(
+        handle[0] % 64 == 0 && handle[..2] != [0, 0] && handle[2..] == [0, 20],
+        "{handle:?}"
+    );
 }

@@ -1,9 +1,10 @@
-//! What the optimiser is for, read off the code. The random kernels check that it keeps results as they are.
+//! What the optimiser is for, read off the code. The random kernels check that it keeps results as
+//! they are.
 
 use wavekit_testkit::{CLANG, DEVICE_LIBS, Suite, tests};
 
 use crate::shapes::SHAPES;
-use crate::{Bench, IDS, LAUNCH, code_of, kernel};
+use crate::{IDS, LAUNCH, Workspace, code_of, kernel};
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: operations_are_fused_and_packed, neighbouring_accesses_merge, loads_start_before_their_uses);
@@ -18,7 +19,11 @@ fn listing_of(parameters: &str, body: &str) -> String {
     let start =
         "%own = getelementptr <2 x i32>, ptr addrspace(1) %out, i32 %id\n%pair = load <2 x i32>, ptr addrspace(1) %own
 %a = extractelement <2 x i32> %pair, i32 0\n%b = extractelement <2 x i32> %pair, i32 1";
-    code_of(&Bench::new(&kernel(parameters, &format!("{start}\n{body}"))).emit("asm", ""), "k").to_owned()
+    code_of(
+        &Workspace::new(&kernel(parameters, &format!("{start}\n{body}"))).emit("asm", ""),
+        "k",
+    )
+    .to_owned()
 }
 
 /// Its address is otherwise worked out only as far as the result needs, which is not at all.
@@ -32,7 +37,7 @@ fn a_load_that_nothing_needs_keeps_its_address() {
   %sum = add i32 %high, %id
   %result = and i32 %sum, 255";
     let ir = kernel(", ptr addrspace(1) %in", &body.replace("%out", "%in"));
-    Bench::new(&ir).expect(&format!("{LAUNCH} --arg buf:i32:32"), IDS);
+    Workspace::new(&ir).expect(&format!("{LAUNCH} --arg buf:i32:32"), IDS);
 }
 
 fn operations_are_fused_and_packed() {
@@ -42,19 +47,45 @@ fn operations_are_fused_and_packed() {
         )
     };
     for (body, instruction) in [
-        ("%x = shl i32 %a, 3\n%result = add i32 %x, %b", "v_lshl_add_u32"),
-        ("%x = lshr i32 %a, 8\n%y = and i32 %x, 255\n%result = sub i32 %y, %b", "src0_sel:BYTE_1"),
-        ("%x = ashr i32 %a, 8\n%y = ashr i32 %b, 9\n%z = mul i32 %x, %y\n%result = add i32 %z, %id", "v_mad_i32_i24"),
-        ("%x = and i32 %a, 65535\n%y = shl i32 %b, 16\n%result = or i32 %x, %y", "v_perm_b32"),
-        ("%x = zext i32 %a to i64\n%y = add i64 %x, 5\n%result = trunc i64 %y to i32", "v_add_u32"),
-        ("%result = call i32 @llvm.usub.sat.i32(i32 %a, i32 %b)", "clamp"),
+        (
+            "%x = shl i32 %a, 3\n%result = add i32 %x, %b",
+            "v_lshl_add_u32",
+        ),
+        (
+            "%x = lshr i32 %a, 8\n%y = and i32 %x, 255\n%result = sub i32 %y, %b",
+            "src0_sel:BYTE_1",
+        ),
+        (
+            "%x = ashr i32 %a, 8\n%y = ashr i32 %b, 9\n%z = mul i32 %x, %y\n%result = add i32 %z, %id",
+            "v_mad_i32_i24",
+        ),
+        (
+            "%x = and i32 %a, 65535\n%y = shl i32 %b, 16\n%result = or i32 %x, %y",
+            "v_perm_b32",
+        ),
+        (
+            "%x = zext i32 %a to i64\n%y = add i64 %x, 5\n%result = trunc i64 %y to i32",
+            "v_add_u32",
+        ),
+        (
+            "%result = call i32 @llvm.usub.sat.i32(i32 %a, i32 %b)",
+            "clamp",
+        ),
         (&packed("add", "<2 x i16>"), "v_pk_add_u16"),
         (&packed("fsub", "<2 x half>"), "neg_lo:[0,1] neg_hi:[0,1]"),
         (&packed("xor", "<4 x i8>"), "v_xor_b32"),
     ] {
         let listing = listing_of("", body);
-        let work = listing.split("vmcnt(0)").nth(1).unwrap().lines().filter(|line| line.starts_with("\tv_"));
-        assert!(listing.contains(instruction) && work.count() <= 4, "{body}\n{listing}");
+        let work = listing
+            .split("vmcnt(0)")
+            .nth(1)
+            .unwrap()
+            .lines()
+            .filter(|line| line.starts_with("\tv_"));
+        assert!(
+            listing.contains(instruction) && work.count() <= 4,
+            "{body}\n{listing}"
+        );
     }
 }
 
@@ -67,7 +98,7 @@ store i32 %twice, ptr addrspace(3) %second
 %back = load volatile i32, ptr addrspace(3) %second
 %result = sub i32 %back, %id";
     let pairs = "@pairs = internal addrspace(3) global [512 x [2 x i32]] poison, align 4";
-    Bench::new(&format!("{pairs}\n{}", kernel("", body))).expect(LAUNCH, crate::IDS);
+    Workspace::new(&format!("{pairs}\n{}", kernel("", body))).expect(LAUNCH, crate::IDS);
 }
 
 fn neighbouring_accesses_merge() {
@@ -82,7 +113,10 @@ store i32 %x, ptr addrspace(3) %near
 store i32 %y, ptr addrspace(3) %far
 %result = add i32 %id, 0";
     let listing = listing_of(", ptr addrspace(3) %lds", body);
-    assert!(listing.matches("global_load_dwordx2").count() == 2 && listing.contains("ds_write2_b32"), "{listing}");
+    assert!(
+        listing.matches("global_load_dwordx2").count() == 2 && listing.contains("ds_write2_b32"),
+        "{listing}"
+    );
 }
 
 fn loads_start_before_their_uses() {
@@ -95,9 +129,15 @@ fn loads_start_before_their_uses() {
     };
     let listing = listing_of(
         "",
-        &format!("%x0 = add i32 %id, 1\n{}%result = add i32 %x4, 1", (0..4).map(step).collect::<String>()),
+        &format!(
+            "%x0 = add i32 %id, 1\n{}%result = add i32 %x4, 1",
+            (0..4).map(step).collect::<String>()
+        ),
     );
-    assert!(listing.rfind("global_load") < listing.find("v_mul") && listing.contains("vmcnt(3)"), "{listing}");
+    assert!(
+        listing.rfind("global_load") < listing.find("v_mul") && listing.contains("vmcnt(3)"),
+        "{listing}"
+    );
 }
 
 fn elements_are_finished_in_turn() {
@@ -113,13 +153,13 @@ fn elements_are_finished_in_turn() {
   store <16 x float> %e, ptr addrspace(1) %at
   ret void
 }";
-    let used = Bench::new(ir).metadata("").kernels[0].vgpr_count;
+    let used = Workspace::new(ir).metadata("").kernels[0].vgpr_count;
     assert!(used <= 24, "{used}");
 }
 
 fn unoptimised_input_needs_no_memory_of_its_own() {
-    let bench = Bench::default();
-    bench.files.write(
+    let workspace = Workspace::default();
+    workspace.files.write(
         "k.cl",
         "typedef struct { int low, high; } Range;
         static Range widen(Range range, const int *by) { return (Range){range.low - *by, range.high + *by}; }
@@ -130,12 +170,18 @@ fn unoptimised_input_needs_no_memory_of_its_own() {
             *own = range.high - range.low;
         }",
     );
-    bench.run("compile k.cl --arch $ARCH --emit ir -o k.ll -- -Xclang -disable-llvm-passes");
-    bench.forget_processor();
-    bench.expect_from("gfx700", LAUNCH, crate::IDS.map(|id| 2 * (10 - (id + 3) % 4 - 1)));
-    let listing = bench.emit("asm", "");
+    workspace.run("compile k.cl --arch $ARCH --emit ir -o k.ll -- -Xclang -disable-llvm-passes");
+    workspace.forget_processor();
+    workspace.expect_from(
+        "gfx700",
+        LAUNCH,
+        crate::IDS.map(|id| 2 * (10 - (id + 3) % 4 - 1)),
+    );
+    let listing = workspace.emit("asm", "");
     assert!(
-        ["buffer_", "flat_load", "flat_store", "s_swappc"].iter().all(|word| !code_of(&listing, "k").contains(word)),
+        ["buffer_", "flat_load", "flat_store", "s_swappc"]
+            .iter()
+            .all(|word| !code_of(&listing, "k").contains(word)),
         "{listing}"
     );
 }
@@ -143,11 +189,21 @@ fn unoptimised_input_needs_no_memory_of_its_own() {
 /// The benchmark has the times. Deep nesting must not overflow the stack either.
 fn code_grows_as_its_kernel_does() {
     for shape in &SHAPES {
-        let sizes = if shape.is_straight { [1000, 5000] } else { [200, 1000] };
-        let [small, large] = sizes.map(|size| Bench::new(&shape.kernel(size)));
-        let [few, many] = [&small, &large].map(|bench| code_of(&bench.emit("asm", ""), "k").lines().count());
-        assert!(many < 12 * few, "{}: {few} instructions became {many}", shape.name);
-        let [plain, optimised] = ["-O0", "-O2"].map(|level| small.launch(&format!("k.ll {level} {LAUNCH}")));
+        let sizes = if shape.is_straight {
+            [1000, 5000]
+        } else {
+            [200, 1000]
+        };
+        let [small, large] = sizes.map(|size| Workspace::new(&shape.kernel(size)));
+        let [few, many] = [&small, &large]
+            .map(|workspace| code_of(&workspace.emit("asm", ""), "k").lines().count());
+        assert!(
+            many < 12 * few,
+            "{}: {few} instructions became {many}",
+            shape.name
+        );
+        let [plain, optimised] =
+            ["-O0", "-O2"].map(|level| small.launch(&format!("k.ll {level} {LAUNCH}")));
         assert_eq!(plain, optimised, "{}", shape.name);
     }
 }

@@ -1,10 +1,10 @@
 //! Random kernels must give what LLVM 22's code for them gives, on the emulator with its checks on.
 //!
-//! Where the two differ, the same IR compiled for the host decides, and a fault of LLVM's is reported but passes. A
-//! kernel that crosses lanes cannot run there, so any difference fails.
+//! Where the two differ, the same IR compiled for the host decides, and a fault of LLVM's is
+//! reported but passes. A kernel that crosses lanes cannot run there, so any difference fails.
 //!
-//! LLVM's passes must also find nothing lacking in their code. `WAVEKIT_SEEDS=FIRST..END` runs other kernels, on every
-//! processor. A test's name says which that is.
+//! LLVM's passes must also find nothing lacking in their code. `WAVEKIT_SEEDS=FIRST..END` runs
+//! other kernels, on every processor. A test's name says which that is.
 
 use std::ops::Range;
 use std::path::Path;
@@ -17,13 +17,18 @@ use wavekit_isa::{Dialect, Processor};
 use wavekit_testkit::{CLANG, LLC_22, LLC_JUDGE, Random, Suite, Verdict, judge_with_llc, tests};
 
 use crate::generator::{INPUT_BYTES, ITEMS, ROW_BYTES, WHOLE_WAVES, crosses_lanes, random_module};
-use crate::{Bench, GENERATIONS};
+use crate::{GENERATIONS, Workspace};
 
 /// The kernels in one module. Starting llc takes as long as compiling two of them.
 const BATCH: u64 = 25;
 
 /// Each with the waves that the kernels ask for.
-const VARIANTS: [(OptLevel, u32); 4] = [(OptLevel::O0, 1), (OptLevel::O2, 1), (OptLevel::O0, 20), (OptLevel::O2, 20)];
+const VARIANTS: [(OptLevel, u32); 4] = [
+    (OptLevel::O0, 1),
+    (OptLevel::O2, 1),
+    (OptLevel::O0, 20),
+    (OptLevel::O2, 20),
+];
 
 pub fn add(suite: &mut Suite) {
     let chosen = std::env::var("WAVEKIT_SEEDS").ok().map(|text| {
@@ -31,14 +36,23 @@ pub fn add(suite: &mut Suite) {
         first.parse().unwrap()..end.parse().unwrap()
     });
     let processors = GENERATIONS.map(|name| Processor::from_name(name).unwrap());
-    let wide = processors.into_iter().filter(|processor| processor.default_wave_size() == 32);
-    let wide = wide.map(|processor| Dialect { processor, wave_size: 64 });
+    let wide = processors
+        .into_iter()
+        .filter(|processor| processor.default_wave_size() == 32);
+    let wide = wide.map(|processor| Dialect {
+        processor,
+        wave_size: 64,
+    });
     for (number, dialect) in (0..).zip(processors.map(Dialect::from).into_iter().chain(wide)) {
-        let seeds = chosen.clone().unwrap_or(number * BATCH..(number + 1) * BATCH);
+        let seeds = chosen
+            .clone()
+            .unwrap_or(number * BATCH..(number + 1) * BATCH);
         let subject = format!("{}_wave{}", dialect.processor, dialect.wave_size);
         for batch in batches(seeds.clone()) {
             let name = format!("random::agree_with_llvm_on_{subject}_{batch:?}");
-            suite.test(name, &[LLC_22, CLANG], move || agree_with_llvm(dialect, batch));
+            suite.test(name, &[LLC_22, CLANG], move || {
+                agree_with_llvm(dialect, batch)
+            });
         }
         let name = format!("random::llc_adds_nothing_on_{subject}_{seeds:?}");
         suite.test(name, &LLC_JUDGE, move || llc_adds_nothing(dialect, seeds));
@@ -46,21 +60,32 @@ pub fn add(suite: &mut Suite) {
     tests!(suite, [CLANG]: random_kernels_agree_with_the_host);
     for processor in ["gfx900", "gfx1100"] {
         let name = format!("random::skipping_a_pass_changes_no_result_on_{processor}");
-        suite.test(name, &[], move || skipping_a_pass_changes_no_result(processor));
+        suite.test(name, &[], move || {
+            skipping_a_pass_changes_no_result(processor)
+        });
     }
 }
 
 fn batches(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
     let end = seeds.end;
-    seeds.step_by(BATCH as usize).map(move |first| first..end.min(first + BATCH))
+    seeds
+        .step_by(BATCH as usize)
+        .map(move |first| first..end.min(first + BATCH))
 }
 
 fn random_kernels_agree_with_the_host() {
     let device = Device::open("emu:gfx900").unwrap();
     let seeds = 1000..1012;
-    let module = ours(&device, random_module(Processor::GFX900.into(), seeds.clone(), 1), OptLevel::O2);
+    let module = ours(
+        &device,
+        random_module(Processor::GFX900.into(), seeds.clone(), 1),
+        OptLevel::O2,
+    );
     for seed in seeds.filter(|&seed| !crosses_lanes(seed)) {
-        assert!(launch(&device, &module, seed) == Ok(on_the_host(seed)), "seed {seed}");
+        assert!(
+            launch(&device, &module, seed) == Ok(on_the_host(seed)),
+            "seed {seed}"
+        );
     }
 }
 
@@ -70,16 +95,32 @@ fn skipping_a_pass_changes_no_result(processor: &str) {
     let ir = random_module(device.target().processor().into(), seeds.clone(), 1);
     let source = Source::new("k.ll", Language::Ir, ir).unwrap();
     let results = |runner: &PassRunner| {
-        let object = wavekit_compiler::compile_with(&source, &Options::new(device.target()), runner).unwrap();
-        let linked = build(&device, Input::Object { name: "k.o", bytes: &object.bytes }, OptLevel::O2);
+        let object =
+            wavekit_compiler::compile_with(&source, &Options::new(device.target()), runner)
+                .unwrap();
+        let linked = build(
+            &device,
+            Input::Object {
+                name: "k.o",
+                bytes: &object.bytes,
+            },
+            OptLevel::O2,
+        );
         let module = device.load(&linked).unwrap();
-        seeds.clone().map(|seed| launch(&device, &module, seed).unwrap()).collect::<Vec<_>>()
+        seeds
+            .clone()
+            .map(|seed| launch(&device, &module, seed).unwrap())
+            .collect::<Vec<_>>()
     };
     let expected = results(&PassRunner::default());
     for pass in wavekit_compiler::passes().filter(|pass| pass.necessity != Necessity::Required) {
         let mut runner = PassRunner::default();
         runner.skip(pass.name).unwrap();
-        assert!(results(&runner) == expected, "the results differ without {}", pass.name);
+        assert!(
+            results(&runner) == expected,
+            "the results differ without {}",
+            pass.name
+        );
     }
 }
 
@@ -91,14 +132,25 @@ fn llc_adds_nothing(dialect: Dialect, seeds: Range<u64>) {
     for batch in batches(seeds) {
         let compile = |(first, (level, waves)): (u64, (OptLevel, u32))| {
             let seeds = first..batch.end.min(first + KERNELS_IN_OBJECT as u64);
-            let source = Source::new("k.ll", Language::Ir, random_module(dialect, seeds, waves)).unwrap();
+            let source =
+                Source::new("k.ll", Language::Ir, random_module(dialect, seeds, waves)).unwrap();
             let mut options = Options::new(dialect.processor.into());
             options.opt_level = level;
-            let object = wavekit_compiler::compile(&source, &options).unwrap_or_else(|error| panic!("{error}"));
+            let object = wavekit_compiler::compile(&source, &options)
+                .unwrap_or_else(|error| panic!("{error}"));
             (format!("{level:?} for {waves} waves"), object.bytes)
         };
-        let objects: Vec<_> = batch.clone().step_by(KERNELS_IN_OBJECT).zip(&mut variants).map(compile).collect();
-        verdict.add(judge_with_llc(dialect.processor.name(), dialect.wave_size, &objects));
+        let objects: Vec<_> = batch
+            .clone()
+            .step_by(KERNELS_IN_OBJECT)
+            .zip(&mut variants)
+            .map(compile)
+            .collect();
+        verdict.add(judge_with_llc(
+            dialect.processor.name(),
+            dialect.wave_size,
+            &objects,
+        ));
     }
     assert!(verdict.is_clean(), "{verdict}");
     if std::env::var_os("WAVEKIT_SEEDS").is_some() {
@@ -108,32 +160,56 @@ fn llc_adds_nothing(dialect: Dialect, seeds: Range<u64>) {
 
 fn inputs(seed: u64) -> (Vec<u8>, u32) {
     let mut random = Random(seed);
-    ((0..INPUT_BYTES).map(|_| random.bits() as u8).collect(), random.bits() as u32)
+    (
+        (0..INPUT_BYTES).map(|_| random.bits() as u8).collect(),
+        random.bits() as u32,
+    )
 }
 
 fn build(device: &Device, input: Input, opt_level: OptLevel) -> Vec<u8> {
     let mut options = Options::new(device.target());
     options.opt_level = opt_level;
-    wavekit::build(&[input], &options).unwrap_or_else(|error| panic!("{error}")).bytes
+    wavekit::build(&[input], &options)
+        .unwrap_or_else(|error| panic!("{error}"))
+        .bytes
 }
 
 /// Its code has no hazard on any path.
 fn ours(device: &Device, ir: String, level: OptLevel) -> Module {
-    let bytes = build(device, Input::Source(&Source::new("k.ll", Language::Ir, ir).unwrap()), level);
-    let bench = Bench::default();
-    bench.files.write("k.hsaco", &bytes);
-    bench.run(&format!("check k.hsaco --arch {}", device.target()));
+    let bytes = build(
+        device,
+        Input::Source(&Source::new("k.ll", Language::Ir, ir).unwrap()),
+        level,
+    );
+    let workspace = Workspace::default();
+    workspace.files.write("k.hsaco", &bytes);
+    workspace.run(&format!("check k.hsaco --arch {}", device.target()));
     device.load(&bytes).unwrap()
 }
 
 /// None if llc fails, as it does on a few.
 fn llvms(device: &Device, dialect: Dialect, seeds: Range<u64>) -> Option<Module> {
-    let bench = Bench::new(&random_module(dialect, seeds, 1));
-    let line = format!("-mtriple=amdgcn-amd-amdhsa -mcpu={} -O1 -filetype=obj k.ll -o k.o", dialect.processor);
-    let output = LLC_22.command().current_dir(bench.files.folder()).args(line.split(' ')).output().unwrap();
+    let workspace = Workspace::new(&random_module(dialect, seeds, 1));
+    let line = format!(
+        "-mtriple=amdgcn-amd-amdhsa -mcpu={} -O1 -filetype=obj k.ll -o k.o",
+        dialect.processor
+    );
+    let output = LLC_22
+        .command()
+        .current_dir(workspace.files.folder())
+        .args(line.split(' '))
+        .output()
+        .unwrap();
     output.status.success().then(|| {
         device
-            .load(&build(device, Input::Object { name: "k.o", bytes: &bench.files.read("k.o") }, OptLevel::O2))
+            .load(&build(
+                device,
+                Input::Object {
+                    name: "k.o",
+                    bytes: &workspace.files.read("k.o"),
+                },
+                OptLevel::O2,
+            ))
             .unwrap()
     })
 }
@@ -144,12 +220,26 @@ fn launch(device: &Device, module: &Module, seed: u64) -> Result<Vec<u8>, String
     options.checks = wavekit::Checks::ALL;
     options.timeout = Some(Duration::from_secs(3));
     options.threads = 1.try_into().ok();
-    let items = if crosses_lanes(seed) { WHOLE_WAVES } else { ITEMS };
+    let items = if crosses_lanes(seed) {
+        WHOLE_WAVES
+    } else {
+        ITEMS
+    };
     let out = device.upload(&vec![0u8; items * ROW_BYTES]).unwrap();
     let input = device.upload(&input).unwrap();
     let grid = Grid::new(&[items as u32]).local(&[items as u32]);
-    let launch = module.kernel(&format!("k{seed}")).unwrap().launch(grid).arg(&out).arg(&input).arg(number);
-    launch.options(&options).run().and_then(|_| out.read()).map_err(|error| error.to_string())
+    let launch = module
+        .kernel(&format!("k{seed}"))
+        .unwrap()
+        .launch(grid)
+        .arg(&out)
+        .arg(&input)
+        .arg(number);
+    launch
+        .options(&options)
+        .run()
+        .and_then(|_| out.read())
+        .map_err(|error| error.to_string())
 }
 
 const HOST: &str = r#"#include <stdio.h>
@@ -164,17 +254,35 @@ int main(void) {
 }"#;
 
 fn on_the_host(seed: u64) -> Vec<u8> {
-    let words = [", addrspace(5)", " addrspace(5)", " addrspace(3)", " addrspace(1)", "amdgpu_kernel"];
-    let plain =
-        words.iter().fold(random_module(Processor::GFX900.into(), seed..seed + 1, 1), |ir, word| ir.replace(word, ""));
-    let bench =
-        Bench::new(&plain.replace("llvm.amdgcn.workitem.id.x", "work_item").replace("addrspacecast", "bitcast"));
+    let words = [
+        ", addrspace(5)",
+        " addrspace(5)",
+        " addrspace(3)",
+        " addrspace(1)",
+        "amdgpu_kernel",
+    ];
+    let plain = words.iter().fold(
+        random_module(Processor::GFX900.into(), seed..seed + 1, 1),
+        |ir, word| ir.replace(word, ""),
+    );
+    let workspace = Workspace::new(
+        &plain
+            .replace("llvm.amdgcn.workitem.id.x", "work_item")
+            .replace("addrspacecast", "bitcast"),
+    );
     let (input, number) = inputs(seed);
-    bench.files.write("in", input);
-    bench.files.write("main.c", HOST);
+    workspace.files.write("in", input);
+    workspace.files.write("main.c", HOST);
     let sizes = format!("-DITEMS={ITEMS} -DROW_BYTES={ROW_BYTES} -DINPUT_BYTES={INPUT_BYTES}");
-    bench.judge(CLANG, &format!("-w {sizes} -DKERNEL=k{seed} -DNUMBER={number}u k.ll main.c -lm -o host"));
-    Command::new(bench.files.path("host")).current_dir(bench.files.folder()).output().unwrap().stdout
+    workspace.judge(
+        CLANG,
+        &format!("-w {sizes} -DKERNEL=k{seed} -DNUMBER={number}u k.ll main.c -lm -o host"),
+    );
+    Command::new(workspace.files.path("host"))
+        .current_dir(workspace.files.folder())
+        .output()
+        .unwrap()
+        .stdout
 }
 
 /// Writes a kernel where it can be looked at, and returns the path.
@@ -186,13 +294,20 @@ fn keep(dialect: Dialect, seed: u64, waves: u32) -> String {
 
 fn agree_with_llvm(dialect: Dialect, seeds: Range<u64>) {
     let device = Device::open(&format!("emu:{}", dialect.processor)).unwrap();
-    let modules = VARIANTS.map(|(level, waves)| ours(&device, random_module(dialect, seeds.clone(), waves), level));
+    let modules = VARIANTS
+        .map(|(level, waves)| ours(&device, random_module(dialect, seeds.clone(), waves), level));
     let peer = llvms(&device, dialect, seeds.clone());
     let mut failures = Vec::new();
     for seed in seeds {
-        let found = modules.each_ref().map(|module| launch(&device, module, seed));
-        let peer = peer.clone().or_else(|| llvms(&device, dialect, seed..seed + 1));
-        let expected = peer.map_or(Err("llc fails".to_owned()), |peer| launch(&device, &peer, seed));
+        let found = modules
+            .each_ref()
+            .map(|module| launch(&device, module, seed));
+        let peer = peer
+            .clone()
+            .or_else(|| llvms(&device, dialect, seed..seed + 1));
+        let expected = peer.map_or(Err("llc fails".to_owned()), |peer| {
+            launch(&device, &peer, seed)
+        });
         if expected.is_ok() && found.iter().all(|found| *found == expected) {
             continue;
         }
@@ -206,10 +321,16 @@ fn agree_with_llvm(dialect: Dialect, seeds: Range<u64>) {
             println!(
                 "LLVM is wrong for {}: {}",
                 keep(dialect, seed, 1),
-                expected.err().unwrap_or("the host has other results".into())
+                expected
+                    .err()
+                    .unwrap_or("the host has other results".into())
             );
         }
-        for ((level, waves), found) in VARIANTS.into_iter().zip(found).filter(|(_, found)| *found != right) {
+        for ((level, waves), found) in VARIANTS
+            .into_iter()
+            .zip(found)
+            .filter(|(_, found)| *found != right)
+        {
             failures.push(format!(
                 "{} at {level:?}: {}",
                 keep(dialect, seed, waves),

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_5, ROCPRIM, Suite, repository, run, tests, use_hip};
 
-use crate::Bench;
+use crate::Workspace;
 
 pub fn add(suite: &mut Suite) {
     if cfg!(preload) {
@@ -13,20 +13,30 @@ pub fn add(suite: &mut Suite) {
 }
 
 fn rocprim_sorts_scans_and_reduces() {
-    let bench = Bench::default();
+    let workspace = Workspace::default();
     let source = repository().join("tests/native/rocprim.hip");
     let wavekit = |line: &str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wavekit"));
-        command.current_dir(bench.files.folder()).args(line.split(' '));
+        command
+            .current_dir(workspace.files.folder())
+            .args(line.split(' '));
         command
     };
-    run(wavekit("build --backend native --arch gfx900 --code-object-version 4 -o k.hipfb").arg(&source));
-    let host =
-        "-w -x hip --cuda-host-only --offload-arch=gfx900 -nogpulib -Xclang -fcuda-include-gpubinary -Xclang k.hipfb";
+    run(
+        wavekit("build --backend native --arch gfx900 --code-object-version 4 -o k.hipfb")
+            .arg(&source),
+    );
+    let host = "-w -x hip --cuda-host-only --offload-arch=gfx900 -nogpulib -Xclang -fcuda-include-gpubinary -Xclang k.hipfb";
     let libraries = ["-lamdhip64", "-lstdc++", "-lm", "-o", "program"];
-    run(CLANG.command().current_dir(bench.files.folder()).args(host.split(' ')).arg(&source).args(libraries));
-    // Not `race`: in its block scan every wave reads the sum that wave 0 overwrites, though only wave 0 uses the value.
+    run(CLANG
+        .command()
+        .current_dir(workspace.files.folder())
+        .args(host.split(' '))
+        .arg(&source)
+        .args(libraries));
+    // Not `race`: in its block scan every wave reads the sum that wave 0 overwrites, though only
+    // wave 0 uses the value.
     let checked = "exec --check bounds,uninit,barrier,waits,hazards -- ./program";
-    let printed = run(use_hip(&mut wavekit(checked), HIP_5, &bench.files));
+    let printed = run(use_hip(&mut wavekit(checked), HIP_5, &workspace.files));
     assert_eq!(printed.matches(": right\n").count(), 8, "{printed}");
 }

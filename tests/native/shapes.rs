@@ -1,4 +1,5 @@
-//! Kernels of any size, in the shapes that could make a pass slower than linear. The benchmark times them.
+//! Kernels of any size, in the shapes that could make a pass slower than linear. The benchmark
+//! times them.
 
 pub struct Shape {
     pub name: &'static str,
@@ -30,11 +31,19 @@ ret void
 
 /// The text for each step, with `{n}` as its number and `{m}` as the next.
 fn steps(numbers: impl Iterator<Item = usize>, text: &str) -> String {
-    numbers.map(|n| text.replace("{n}", &n.to_string()).replace("{m}", &(n + 1).to_string())).collect()
+    numbers
+        .map(|n| {
+            text.replace("{n}", &n.to_string())
+                .replace("{m}", &(n + 1).to_string())
+        })
+        .collect()
 }
 
 fn chain(count: usize, text: &str) -> String {
-    format!("br label %b0\n{}b{count}:\n%result = add i32 %x{count}, 0", steps(0..count, text))
+    format!(
+        "br label %b0\n{}b{count}:\n%result = add i32 %x{count}, 0",
+        steps(0..count, text)
+    )
 }
 
 pub const SHAPES: [Shape; 10] = [
@@ -53,8 +62,14 @@ pub const SHAPES: [Shape; 10] = [
         is_straight: true,
         stride: 4,
         body: |count| {
-            let down = steps((0..count).rev(), "%z{n} = lshr i32 %y{m}, 1\n%y{n} = sub i32 %x{n}, %z{n}\n");
-            let up = steps(0..count, "%w{n} = add i32 %x{n}, 1\n%x{m} = mul i32 %w{n}, %id\n");
+            let down = steps(
+                (0..count).rev(),
+                "%z{n} = lshr i32 %y{m}, 1\n%y{n} = sub i32 %x{n}, %z{n}\n",
+            );
+            let up = steps(
+                0..count,
+                "%w{n} = add i32 %x{n}, 1\n%x{m} = mul i32 %w{n}, %id\n",
+            );
             format!("{up}%y{count} = add i32 %x{count}, 1\n{down}%result = add i32 %y0, 0")
         },
     },
@@ -114,8 +129,10 @@ q{n}:\n%r{n} = phi i32 [ %x{n}, %b{n} ], [ %s{n}, %p{n} ]\n%x{m} = add i32 %r{n}
         is_straight: false,
         stride: 1,
         body: |count| {
-            let tests =
-                steps(0..count, "b{n}:\n%c{n} = icmp ugt i32 %id, {n}\nbr i1 %c{n}, label %b{m}, label %done\n");
+            let tests = steps(
+                0..count,
+                "b{n}:\n%c{n} = icmp ugt i32 %id, {n}\nbr i1 %c{n}, label %b{m}, label %done\n",
+            );
             let incoming = steps(0..count, ", [ {n}, %b{n} ]");
             format!(
                 "br label %b0\n{tests}b{count}:\nbr label %done\ndone:\n%result = phi i32 [ 0, %b{count} ]{incoming}"
@@ -127,8 +144,7 @@ q{n}:\n%r{n} = phi i32 [ %x{n}, %b{n} ], [ %s{n}, %p{n} ]\n%x{m} = add i32 %r{n}
         is_straight: false,
         stride: 1,
         body: |count| {
-            let text =
-                "%x{m} = mul i32 %p{n}, 3\nbr label %b{m}\nb{m}:\n%p{m} = phi i32 [ %id, %entry ], [ %x{m}, %b{n} ]\n";
+            let text = "%x{m} = mul i32 %p{n}, 3\nbr label %b{m}\nb{m}:\n%p{m} = phi i32 [ %id, %entry ], [ %x{m}, %b{n} ]\n";
             let cases = steps(0..count, "i32 {n}, label %b{n} ");
             let bodies = steps(0..count, text);
             format!(
@@ -136,15 +152,29 @@ q{n}:\n%r{n} = phi i32 [ %x{n}, %b{n} ], [ %s{n}, %p{n} ]\n%x{m} = add i32 %r{n}
             )
         },
     },
-    Shape { name: "ifs nested 100 deep", is_straight: false, stride: 2, body: |count| nested_ifs(count, 100) },
-    Shape { name: "loops nested 100 deep", is_straight: false, stride: 3, body: |count| nested_loops(count, 100) },
+    Shape {
+        name: "ifs nested 100 deep",
+        is_straight: false,
+        stride: 2,
+        body: |count| nested_ifs(count, 100),
+    },
+    Shape {
+        name: "loops nested 100 deep",
+        is_straight: false,
+        stride: 3,
+        body: |count| nested_loops(count, 100),
+    },
 ];
 
-/// Nests in a row. Each step has a part on the way in and one on the way out, and the innermost has its own text.
+/// Nests in a row. Each step has a part on the way in and one on the way out, and the innermost has
+/// its own text.
 fn nests(count: usize, depth: usize, [inward, innermost, outward]: [&str; 3]) -> String {
     let mut text = "br label %b0\nb0:\n".to_owned();
     let mut first = 0;
-    for depth in (0..count).step_by(depth).map(|done| depth.min(count - done)) {
+    for depth in (0..count)
+        .step_by(depth)
+        .map(|done| depth.min(count - done))
+    {
         let last = first + depth;
         let next = first + depth + 1;
         text += &steps(first..last, inward);
@@ -157,15 +187,26 @@ fn nests(count: usize, depth: usize, [inward, innermost, outward]: [&str; 3]) ->
 }
 
 pub fn nested_ifs(count: usize, depth: usize) -> String {
-    let inward =
-        "%x{m} = add i32 %x{n}, 3\n%c{n} = icmp ugt i32 %x{n}, 7\nbr i1 %c{n}, label %b{m}, label %j{n}\nb{m}:\n";
+    let inward = "%x{m} = add i32 %x{n}, 3\n%c{n} = icmp ugt i32 %x{n}, 7\nbr i1 %c{n}, label %b{m}, label %j{n}\nb{m}:\n";
     let outward = "br label %j{n}\nj{n}:\n%p{n} = phi i32 [ %id, %b{n} ], [ %y{m}, %j{m} ]\n%y{n} = mul i32 %p{n}, 3\n";
-    nests(count, depth, [inward, "br label %j{n}\nj{n}:\n%y{n} = add i32 %x{n}, 1\n", outward])
+    nests(
+        count,
+        depth,
+        [
+            inward,
+            "br label %j{n}\nj{n}:\n%y{n} = add i32 %x{n}, 1\n",
+            outward,
+        ],
+    )
 }
 
 pub fn nested_loops(count: usize, depth: usize) -> String {
     let inward = "br label %b{m}\nb{m}:\n%x{m} = phi i32 [ %x{n}, %b{n} ], [ %y{n}, %j{n} ]\n";
     let outward = "br label %j{n}\nj{n}:\n%y{n} = add i32 %y{m}, 1\n%c{n} = icmp ult i32 %y{n}, 40
 br i1 %c{n}, label %b{m}, label %e{n}\ne{n}:\n";
-    nests(count, depth, [inward, "%y{n} = add i32 %x{n}, 1\n", outward])
+    nests(
+        count,
+        depth,
+        [inward, "%y{n} = add i32 %x{n}, 1\n", outward],
+    )
 }

@@ -4,7 +4,7 @@ use wavekit_isa::Processor;
 use wavekit_testkit::{CLANG, CLANG_22, DEVICE_LIBS, LLVM_AS, LLVM_MC, LLVM_MC_22, Suite, tests};
 
 use crate::generator::random_module;
-use crate::{Bench, IDS, LAUNCH};
+use crate::{IDS, LAUNCH, Workspace};
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: every_spelling_means_the_same, files_from_other_editors_compile_alike, our_text_compiles_to_the_same_code);
@@ -115,18 +115,18 @@ declare float @llvm.experimental.constrained.fadd.f32(float, float, metadata, me
 
 fn every_spelling_means_the_same() {
     for ir in OLD_AND_NEW {
-        Bench::new(ir).expect(LAUNCH, IDS.map(|id| id + 7));
+        Workspace::new(ir).expect(LAUNCH, IDS.map(|id| id + 7));
     }
 }
 
-fn object_of(bench: &Bench, input: &str) -> Vec<u8> {
-    bench.run(&format!("compile {input} --arch $ARCH -o out.o"));
-    bench.files.read("out.o")
+fn object_of(workspace: &Workspace, input: &str) -> Vec<u8> {
+    workspace.run(&format!("compile {input} --arch $ARCH -o out.o"));
+    workspace.files.read("out.o")
 }
 
 fn files_from_other_editors_compile_alike() {
     let ir = OLD_AND_NEW[1];
-    let bench = Bench::new(OLD_AND_NEW[1]);
+    let workspace = Workspace::new(OLD_AND_NEW[1]);
     let latin = [b"; caf\xe9\n", ir.as_bytes()].concat();
     for variant in [
         ir.replace('\n', "\r\n").into(),
@@ -135,73 +135,104 @@ fn files_from_other_editors_compile_alike() {
         ir.replace("  ", "\t").trim_end().into(),
         latin,
     ] {
-        bench.files.write("variant.LL", variant);
-        assert_eq!(object_of(&bench, "variant.LL"), object_of(&bench, "k.ll"));
+        workspace.files.write("variant.LL", variant);
+        assert_eq!(
+            object_of(&workspace, "variant.LL"),
+            object_of(&workspace, "k.ll")
+        );
     }
 }
 
-fn samples() -> impl Iterator<Item = Bench> {
-    let written = OLD_AND_NEW.into_iter().chain([crate::metadata::KERNELS, ODDITIES]).map(str::to_owned);
-    written.chain((0..8).map(|seed| random_module(Processor::GFX900.into(), seed..seed + 1, 4))).map(|ir| {
-        let bench = Bench::new(&ir);
-        bench.files.write("again.ll", bench.emit("ir", ""));
-        bench.files.write("again.s", bench.emit("asm", ""));
-        bench
-    })
+fn samples() -> impl Iterator<Item = Workspace> {
+    let written = OLD_AND_NEW
+        .into_iter()
+        .chain([crate::metadata::KERNELS, ODDITIES])
+        .map(str::to_owned);
+    written
+        .chain((0..8).map(|seed| random_module(Processor::GFX900.into(), seed..seed + 1, 4)))
+        .map(|ir| {
+            let workspace = Workspace::new(&ir);
+            workspace.files.write("again.ll", workspace.emit("ir", ""));
+            workspace.files.write("again.s", workspace.emit("asm", ""));
+            workspace
+        })
 }
 
 /// The code, its symbols and its metadata, once linked.
-fn linked(bench: &Bench, input: &str) -> (String, wavekit_formats::Metadata) {
-    bench.run(&format!("build {input} --arch $ARCH -o linked.hsaco"));
-    let metadata = wavekit_formats::CodeObject::parse(&bench.files.read("linked.hsaco")).unwrap().metadata().unwrap();
-    (bench.run("disasm linked.hsaco"), metadata.unwrap())
+fn linked(workspace: &Workspace, input: &str) -> (String, wavekit_formats::Metadata) {
+    workspace.run(&format!("build {input} --arch $ARCH -o linked.hsaco"));
+    let metadata = wavekit_formats::CodeObject::parse(&workspace.files.read("linked.hsaco"))
+        .unwrap()
+        .metadata()
+        .unwrap();
+    (workspace.run("disasm linked.hsaco"), metadata.unwrap())
 }
 
 fn our_text_compiles_to_the_same_code() {
-    for bench in samples() {
-        assert_eq!(linked(&bench, "again.s"), linked(&bench, "k.ll"));
-        assert_eq!(linked(&bench, "again.ll").0, linked(&bench, "k.ll").0);
+    for workspace in samples() {
+        assert_eq!(linked(&workspace, "again.s"), linked(&workspace, "k.ll"));
+        assert_eq!(
+            linked(&workspace, "again.ll").0,
+            linked(&workspace, "k.ll").0
+        );
     }
 }
 
 fn a_signalling_nan_is_printed_as_it_was_read() {
-    let ir = Bench::new("@nan = addrspace(1) global float 0xFFF0000020000000").emit("ir", "");
+    let ir = Workspace::new("@nan = addrspace(1) global float 0xFFF0000020000000").emit("ir", "");
     assert!(ir.contains("float 0xFFF0000020000000"), "{ir}");
 }
 
 fn listings_assemble_to_the_same_code(processor: &'static str) {
-    let bench = Bench::new(&random_module(Processor::from_name(processor).unwrap().into(), 0..6, 1)).on(processor);
-    bench.files.write("k.s", bench.emit("asm", ""));
-    let halves = if matches!(processor, "gfx1100" | "gfx1200") { "-mattr=+real-true16" } else { "" };
-    bench.judge(LLVM_MC_22, &format!("-triple=amdgcn-amd-amdhsa -mcpu=$ARCH {halves} -filetype=obj k.s -o llvm.o"));
-    let direct = linked(&bench, "k.ll");
-    assert!(linked(&bench, "k.s") == direct && linked(&bench, "llvm.o") == direct);
+    let workspace = Workspace::new(&random_module(
+        Processor::from_name(processor).unwrap().into(),
+        0..6,
+        1,
+    ))
+    .on(processor);
+    workspace.files.write("k.s", workspace.emit("asm", ""));
+    let halves = if matches!(processor, "gfx1100" | "gfx1200") {
+        "-mattr=+real-true16"
+    } else {
+        ""
+    };
+    workspace.judge(
+        LLVM_MC_22,
+        &format!("-triple=amdgcn-amd-amdhsa -mcpu=$ARCH {halves} -filetype=obj k.s -o llvm.o"),
+    );
+    let direct = linked(&workspace, "k.ll");
+    assert!(linked(&workspace, "k.s") == direct && linked(&workspace, "llvm.o") == direct);
 }
 
 fn llvm_reads_our_text() {
-    for (index, bench) in samples().enumerate() {
+    for (index, workspace) in samples().enumerate() {
         // Intrinsics keep their names, and LLVM 19 knows neither the oldest nor the newest.
         if index != 0 && index != 2 {
-            bench.judge(LLVM_AS, "again.ll -o again.bc");
+            workspace.judge(LLVM_AS, "again.ll -o again.bc");
         }
-        bench.judge(LLVM_MC, "-triple=amdgcn-amd-amdhsa -mcpu=$ARCH -filetype=obj again.s -o again.o");
-        assert_eq!(linked(&bench, "again.o"), linked(&bench, "k.ll"));
+        workspace.judge(
+            LLVM_MC,
+            "-triple=amdgcn-amd-amdhsa -mcpu=$ARCH -filetype=obj again.s -o again.o",
+        );
+        assert_eq!(linked(&workspace, "again.o"), linked(&workspace, "k.ll"));
     }
 }
 
 fn threads_do_not_change_the_output() {
-    let bench = Bench::new(&random_module(Processor::GFX900.into(), 0..30, 4));
+    let workspace = Workspace::new(&random_module(Processor::GFX900.into(), 0..30, 4));
     let objects = ["1", "3"].map(|threads| {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_wavekit"));
-        command.env("RAYON_NUM_THREADS", threads).current_dir(bench.files.folder());
+        command
+            .env("RAYON_NUM_THREADS", threads)
+            .current_dir(workspace.files.folder());
         wavekit_testkit::run(command.args(["compile", "k.ll", "--arch", "gfx900", "-o", "k.o"]));
-        bench.files.read("k.o")
+        workspace.files.read("k.o")
     });
     assert_eq!(objects[0], objects[1]);
 }
 
 fn clang_output_with_debug_records_is_read() {
-    let bench = Bench::default();
+    let workspace = Workspace::default();
     let source = "typedef struct { int values[9]; } Table;
         int pick(Table table, int index) { return table.values[index % 9]; }
         kernel void k(global int *out) {
@@ -209,18 +240,25 @@ fn clang_output_with_debug_records_is_read() {
             for (int i = 0; i < 9; i++) table.values[i] = (int)sqrt((float)(i * i * 16) + 0.5f);
             out[get_global_id(0)] = pick(table, get_local_id(0));
         }";
-    bench.files.write("k.cl", source);
+    workspace.files.write("k.cl", source);
     for clang in [CLANG, CLANG_22] {
         for level in ["-O0", "-O3"] {
             let libraries = DEVICE_LIBS.path();
-            let libraries = if libraries.is_dir() { &libraries } else { libraries.parent().unwrap() };
+            let libraries = if libraries.is_dir() {
+                &libraries
+            } else {
+                libraries.parent().unwrap()
+            };
             let flags = format!(
                 "-target amdgcn-amd-amdhsa -mcpu=$ARCH -mcode-object-version=5 -cl-std=CL2.0 --rocm-device-lib-path={}",
                 libraries.display()
             );
-            bench.judge(clang, &format!("{flags} {level} -g -S -emit-llvm k.cl -o k.ll"));
-            bench.forget_processor();
-            bench.expect(LAUNCH, IDS.map(|id| id % 9 * 4));
+            workspace.judge(
+                clang,
+                &format!("{flags} {level} -g -S -emit-llvm k.cl -o k.ll"),
+            );
+            workspace.forget_processor();
+            workspace.expect(LAUNCH, IDS.map(|id| id % 9 * 4));
         }
     }
 }

@@ -7,7 +7,8 @@ use crate::{exec_with, printed};
 
 const PROCESSORS: [&str; 6] = ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx1030", "gfx1100"];
 const TYPES: [&str; 7] = ["f32", "f64", "c32", "f16", "f16+f32", "bf16", "i8"];
-/// The transposes, then M, N and K. rocBLAS has other kernels for each layout, and for the edges of a tile.
+/// The transposes, then M, N and K. rocBLAS has other kernels for each layout, and for the edges of
+/// a tile.
 const SHAPES: [&str; 10] = [
     "NN 100 100 100",
     "NT 100 100 100",
@@ -23,18 +24,29 @@ const SHAPES: [&str; 10] = [
 
 pub fn add(suite: &mut Suite) {
     for processor in PROCESSORS {
-        suite.test(format!("rocblas_is_right ({processor})"), &[ROCBLAS, CLANG_22], move || is_right(processor));
+        suite.test(
+            format!("rocblas_is_right ({processor})"),
+            &[ROCBLAS, CLANG_22],
+            move || is_right(processor),
+        );
     }
 }
 
 fn is_right(processor: &str) {
     let program = build(ROCBLAS, "blas.cpp", &["-lrocblas"]);
-    let products = TYPES.iter().flat_map(|element| SHAPES.map(|shape| format!("gemm {element} {shape}")));
+    let products = TYPES
+        .iter()
+        .flat_map(|element| SHAPES.map(|shape| format!("gemm {element} {shape}")));
     let cases = Vec::from_iter(products.chain(["others 100".to_owned(), "others 257".to_owned()]));
     let expected = String::from_iter(cases.iter().map(|case| format!("{case}: wrong 0\n")));
     for checks in ["none", "bounds"] {
         let words = cases.iter().flat_map(|case| case.split(' '));
-        let output = exec_with(ROCBLAS, &format!("--arch {processor} --check {checks}"), &program, words);
+        let output = exec_with(
+            ROCBLAS,
+            &format!("--arch {processor} --check {checks}"),
+            &program,
+            words,
+        );
         assert_eq!(printed(output), expected, "--check {checks}");
     }
 }

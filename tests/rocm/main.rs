@@ -12,7 +12,8 @@ use std::process::{Command, Output};
 
 use programs::{build, source};
 use wavekit_testkit::{
-    CLANG, CLANG_22, HIP_5, HIP_6, HIP_7, HIP_HEADERS, HIPCC, Judge, ROCPRIM, ROCRAND, Scratch, Suite,
+    CLANG, CLANG_22, HIP_5, HIP_6, HIP_7, HIP_HEADERS, HIPCC, ROCPRIM, ROCRAND, Scratch, Suite,
+    Tool,
 };
 use wavekit_testkit::{run, runner, tests, use_hip};
 
@@ -64,7 +65,11 @@ fn main() {
         );
         with_each_hip!(suite, all, [HIPCC, ROCRAND] => rocrand_gives_its_sequences);
         with_each_hip!(suite, all, [HIPCC, ROCPRIM] => rocprim_sorts_and_scans);
-        suite.test("a_missing_library_is_explained", &[], back_end::a_missing_library_is_explained);
+        suite.test(
+            "a_missing_library_is_explained",
+            &[],
+            back_end::a_missing_library_is_explained,
+        );
         tests!(suite, []: exec_refuses_what_it_cannot_do, the_topology_reads_like_files);
         blas::add(&mut suite);
         trim::add(&mut suite);
@@ -72,27 +77,47 @@ fn main() {
     suite.run();
 }
 
-fn features(hip: Judge) -> PathBuf {
+fn features(hip: Tool) -> PathBuf {
     build(hip, "features.hip", &[GFX900])
 }
 
-fn memory(hip: Judge) -> PathBuf {
+fn memory(hip: Tool) -> PathBuf {
     build(hip, "memory.hip", &[GFX900])
 }
 
-fn exec(hip: Judge, flags: &str, program: &Path, argument: impl AsRef<OsStr>) -> Output {
+fn exec(hip: Tool, flags: &str, program: &Path, argument: impl AsRef<OsStr>) -> Output {
     exec_with(hip, flags, program, [argument])
 }
 
-fn exec_with(hip: Judge, flags: &str, program: &Path, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Output {
-    let (mut command, scratch) = (Command::new(WAVEKIT), Scratch::default());
-    command.arg("exec").args(flags.split_whitespace()).arg("--").args(runner(hip)).arg(program).args(arguments);
-    use_hip(&mut command, hip, &scratch).current_dir(scratch.folder()).output().unwrap()
+fn exec_with(
+    hip: Tool,
+    flags: &str,
+    program: &Path,
+    arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+) -> Output {
+    let mut command = Command::new(WAVEKIT);
+    let scratch = Scratch::default();
+    command
+        .arg("exec")
+        .args(flags.split_whitespace())
+        .arg("--")
+        .args(runner(hip))
+        .arg(program)
+        .args(arguments);
+    use_hip(&mut command, hip, &scratch)
+        .current_dir(scratch.folder())
+        .output()
+        .unwrap()
 }
 
 #[track_caller]
 fn printed(output: Output) -> String {
-    assert!(output.status.success(), "{}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}\n{}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -103,43 +128,80 @@ fn signal(output: &Output) -> Option<i32> {
     }
 }
 
-fn streams_events_variables_and_printf_work(hip: Judge) {
-    let total: i32 = (0..10_000).map(|value| value * [2, 3][value as usize % 2]).sum();
+fn streams_events_variables_and_printf_work(hip: Tool) {
+    let total: i32 = (0..10_000)
+        .map(|value| value * [2, 3][value as usize % 2])
+        .sum();
     let rest = "round 0, group 0\nround 1, group 0\nstill running 1\nsaw 42\n";
     let expected = format!("total {total}, last 29997, time passed 1\n{rest}");
-    assert_eq!(printed(exec(hip, "--check all", &features(hip), "streams")), expected);
+    assert_eq!(
+        printed(exec(hip, "--check all", &features(hip), "streams")),
+        expected
+    );
 }
 
-fn the_runtime_copies_fills_and_gives_scratch(hip: Judge) {
-    assert_eq!(printed(exec(hip, "", &features(hip), "copies")), "wrong 0, registered 77, too large 1\n");
+fn the_runtime_copies_fills_and_gives_scratch(hip: Tool) {
+    assert_eq!(
+        printed(exec(hip, "", &features(hip), "copies")),
+        "wrong 0, registered 77, too large 1\n"
+    );
     assert_eq!(printed(exec(hip, "", &features(hip), "scratch")), "6561\n");
 }
 
-fn there_are_as_many_gpus_as_asked_for(hip: Judge) {
-    assert_eq!(printed(exec(hip, "--gpus 2", &features(hip), "devices")), "gfx900:xnack- 100\ngfx900:xnack- 101\n");
+fn there_are_as_many_gpus_as_asked_for(hip: Tool) {
+    assert_eq!(
+        printed(exec(hip, "--gpus 2", &features(hip), "devices")),
+        "gfx900:xnack- 100\ngfx900:xnack- 101\n"
+    );
 }
 
-fn children_signals_and_the_status_pass_through(hip: Judge) {
-    assert_eq!(printed(exec(hip, "", &features(hip), "family")), "gfx900:xnack- 100\ngfx900:xnack- 100\nparent 5\n");
-    assert_eq!(exec(hip, "", &features(hip), "status").status.code(), Some(42));
-    assert_eq!(signal(&exec(hip, "", &features(hip), "signal")), Some(SIGTERM));
+fn children_signals_and_the_status_pass_through(hip: Tool) {
+    assert_eq!(
+        printed(exec(hip, "", &features(hip), "family")),
+        "gfx900:xnack- 100\ngfx900:xnack- 100\nparent 5\n"
+    );
+    assert_eq!(
+        exec(hip, "", &features(hip), "status").status.code(),
+        Some(42)
+    );
+    assert_eq!(
+        signal(&exec(hip, "", &features(hip), "signal")),
+        Some(SIGTERM)
+    );
 }
 
-fn a_fault_names_its_kernel(hip: Judge) {
+fn a_fault_names_its_kernel(hip: Tool) {
     for (part, ours, before_aborting, in_hip_7) in [
-        ("fault", "kernel `store(int*, int)`: write of 4 bytes at 0x1230", "on address 0x1230", "gave 700"),
-        ("assert", "kernel `store(int*, int)`: trap 2", "code: 0x1016", "gave 719"),
+        (
+            "fault",
+            "kernel `store(int*, int)`: write of 4 bytes at 0x1230",
+            "on address 0x1230",
+            "gave 700",
+        ),
+        (
+            "assert",
+            "kernel `store(int*, int)`: trap 2",
+            "code: 0x1016",
+            "gave 719",
+        ),
     ] {
         let output = exec(hip, "", &features(hip), part);
-        let (theirs, signalled) =
-            if hip.name == HIP_7.name { (in_hip_7, None) } else { (before_aborting, Some(SIGABRT)) };
+        let (theirs, signalled) = if hip.name == HIP_7.name {
+            (in_hip_7, None)
+        } else {
+            (before_aborting, Some(SIGABRT))
+        };
         let text = String::from_utf8_lossy(&output.stderr);
-        assert!(text.find(ours).is_some_and(|at| text[at..].contains(theirs)), "{text}");
+        assert!(
+            text.find(ours)
+                .is_some_and(|at| text[at..].contains(theirs)),
+            "{text}"
+        );
         assert_eq!(signal(&output), signalled);
     }
 }
 
-fn the_idioms_of_rocblas_work(hip: Judge) {
+fn the_idioms_of_rocblas_work(hip: Tool) {
     let program = build(hip, "idioms.hip", &["--offload-arch=gfx90a"]);
     for (flags, halves) in [
         ("--arch gfx90a", "22220000"),
@@ -151,22 +213,34 @@ fn the_idioms_of_rocblas_work(hip: Judge) {
     }
 }
 
-fn managed_memory_and_pools_work(hip: Judge) {
-    assert_eq!(printed(exec(hip, "--check all --gpus 2", &memory(hip), "managed")), "49 143\n");
-    assert_eq!(printed(exec(hip, "--check all", &memory(hip), "pool")), "49\n81\n");
+fn managed_memory_and_pools_work(hip: Tool) {
+    assert_eq!(
+        printed(exec(hip, "--check all --gpus 2", &memory(hip), "managed")),
+        "49 143\n"
+    );
+    assert_eq!(
+        printed(exec(hip, "--check all", &memory(hip), "pool")),
+        "49\n81\n"
+    );
 }
 
-fn there_are_no_images(hip: Judge) {
-    assert_eq!(printed(exec(hip, "", &memory(hip), "images")), "images 0, refused 1\npitch 256\n");
+fn there_are_no_images(hip: Tool) {
+    assert_eq!(
+        printed(exec(hip, "", &memory(hip), "images")),
+        "images 0, refused 1\npitch 256\n"
+    );
 }
 
 /// This counts the CPU's time, which a busy machine does not add to.
-fn idle_queues_sleep(hip: Judge) {
-    let percent: u32 = printed(exec(hip, "", &features(hip), "idle")).trim().parse().unwrap();
+fn idle_queues_sleep(hip: Tool) {
+    let percent: u32 = printed(exec(hip, "", &features(hip), "idle"))
+        .trim()
+        .parse()
+        .unwrap();
     assert!(percent < 25, "{percent}% of a core");
 }
 
-fn plain_c_loads_our_fat_binary(hip: Judge) {
+fn plain_c_loads_our_fat_binary(hip: Tool) {
     let scratch = Scratch::default();
     let ir = "
         define amdgpu_kernel void @scale(ptr addrspace(1) %values, float %factor) {
@@ -179,31 +253,48 @@ fn plain_c_loads_our_fat_binary(hip: Judge) {
         }";
     scratch.write("k.ll", ir);
     // HIP 5 loads nothing newer than v4.
-    let flags = if hip.name == HIP_5.name { "--code-object-version 4" } else { "--code-object-version 5" };
+    let flags = if hip.name == HIP_5.name {
+        "--code-object-version 4"
+    } else {
+        "--code-object-version 5"
+    };
     let line = format!("build k.ll --arch gfx902,gfx900 {flags} -o k.hipfb");
-    run(Command::new(WAVEKIT).current_dir(scratch.folder()).args(line.split(' ')));
-    let output = exec(hip, "", &build(hip, "module.c", &[]), scratch.path("k.hipfb"));
+    run(Command::new(WAVEKIT)
+        .current_dir(scratch.folder())
+        .args(line.split(' ')));
+    let output = exec(
+        hip,
+        "",
+        &build(hip, "module.c", &[]),
+        scratch.path("k.hipfb"),
+    );
     assert_eq!(printed(output), "2.5 5 7.5 10\n");
 }
 
-fn random(hip: Judge) -> PathBuf {
+fn random(hip: Tool) -> PathBuf {
     build(hip, "random.hip", &[GFX900, "-lrocrand"])
 }
 
-fn rocrand_gives_its_sequences(hip: Judge) {
+fn rocrand_gives_its_sequences(hip: Tool) {
     // Philox4x32-10 of a zero key and counter, as its authors publish it with Random123.
     let expected = "philox 6627e8d5 e169c58d bc57ac4c 9b00dbd8, wrong 0\nmrg32k3a wrong 0\n";
-    assert_eq!(printed(exec(hip, "--check all", &random(hip), "")), expected);
+    assert_eq!(
+        printed(exec(hip, "--check all", &random(hip), "")),
+        expected
+    );
 }
 
-fn rocprim_sorts_and_scans(hip: Judge) {
+fn rocprim_sorts_and_scans(hip: Tool) {
     let program = build(hip, "primitives.hip", &[GFX900]);
     for (flags, count) in [("", ""), ("--check all", "30000")] {
-        assert_eq!(printed(exec(hip, flags, &program, count)), "sort right\nscan right\nreduce right\n");
+        assert_eq!(
+            printed(exec(hip, flags, &program, count)),
+            "sort right\nscan right\nreduce right\n"
+        );
     }
 }
 
-fn exec_works_from_any_folder(hip: Judge) {
+fn exec_works_from_any_folder(hip: Tool) {
     let scratch = Scratch::default();
     let folder = scratch.folder().join("my programs");
     std::fs::create_dir(&folder).unwrap();
@@ -211,9 +302,17 @@ fn exec_works_from_any_folder(hip: Judge) {
     let install = |program: &str| run(Command::new("cp").arg(program).arg(&folder));
     let exec = || {
         let mut command = Command::new(folder.join("wavekit"));
-        use_hip(command.args(["exec", "--"]).args(runner(hip)).arg(features(hip)).arg("devices"), hip, &scratch)
-            .output()
-            .unwrap()
+        use_hip(
+            command
+                .args(["exec", "--"])
+                .args(runner(hip))
+                .arg(features(hip))
+                .arg("devices"),
+            hip,
+            &scratch,
+        )
+        .output()
+        .unwrap()
     };
     install(WAVEKIT);
     assert!(String::from_utf8_lossy(&exec().stderr).contains("wavekit-driver is missing"));
@@ -223,21 +322,57 @@ fn exec_works_from_any_folder(hip: Judge) {
 
 fn exec_refuses_what_it_cannot_do() {
     for (program, line, status, part) in [
-        (WAVEKIT, "exec -- ./absent", 1, "cannot run ./absent: No such file"),
-        (WAVEKIT, "exec --arch gfx900:xnack+ -- true", 1, "has xnack off"),
-        (WAVEKIT, "exec --arch gfx9-generic -- true", 1, "one processor of the family, such as gfx900"),
-        (WAVEKIT, "exec --arch gfx803 -- true", 1, "ROCm needs gfx900 or later"),
+        (
+            WAVEKIT,
+            "exec -- ./absent",
+            1,
+            "cannot run ./absent: No such file",
+        ),
+        (
+            WAVEKIT,
+            "exec --arch gfx900:xnack+ -- true",
+            1,
+            "has xnack off",
+        ),
+        (
+            WAVEKIT,
+            "exec --arch gfx9-generic -- true",
+            1,
+            "one processor of the family, such as gfx900",
+        ),
+        (
+            WAVEKIT,
+            "exec --arch gfx803 -- true",
+            1,
+            "ROCm needs gfx900 or later",
+        ),
         (WAVEKIT, "exec --gpus 0 -- true", 2, "--gpus"),
-        (env!("CARGO_BIN_EXE_wavekit-driver"), "", 2, "run `wavekit exec"),
+        (
+            env!("CARGO_BIN_EXE_wavekit-driver"),
+            "",
+            2,
+            "run `wavekit exec",
+        ),
     ] {
-        let output = Command::new(program).args(line.split_whitespace()).output().unwrap();
-        assert!(String::from_utf8_lossy(&output.stderr).contains(part), "{line}: {output:?}");
+        let output = Command::new(program)
+            .args(line.split_whitespace())
+            .output()
+            .unwrap();
+        assert!(
+            String::from_utf8_lossy(&output.stderr).contains(part),
+            "{line}: {output:?}"
+        );
         assert_eq!(output.status.code(), Some(status), "{line}");
     }
 }
 
 fn the_topology_reads_like_files() {
     let script = "top=/sys/class/kfd/kfd/topology; echo $top/nodes/*; cat $top/nodes/2/properties";
-    let printed = run(Command::new(WAVEKIT).args(["exec", "--gpus=2", "--", "sh", "-c"]).arg(script));
-    assert!(printed.contains("topology/nodes/2\n") && printed.contains("gfx_target_version 90000\n"), "{printed}");
+    let printed = run(Command::new(WAVEKIT)
+        .args(["exec", "--gpus=2", "--", "sh", "-c"])
+        .arg(script));
+    assert!(
+        printed.contains("topology/nodes/2\n") && printed.contains("gfx_target_version 90000\n"),
+        "{printed}"
+    );
 }

@@ -5,25 +5,36 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use wavekit_testkit::{
-    HIP_5, HIP_6, HIP_HEADERS, HIPCC, Judge, LD_LLD, LIBROCRAND, ROCRAND, Scratch, Suite, run, tests, use_hip,
+    HIP_5, HIP_6, HIP_HEADERS, HIPCC, LD_LLD, LIBROCRAND, ROCRAND, Scratch, Suite, Tool, run,
+    tests, use_hip,
 };
 
 use crate::{WAVEKIT, printed, source};
 
-const PATCHELF: Judge = Judge::program("patchelf");
-const STRIP: Judge = Judge::program("strip");
-const LLVM_STRIP: Judge = Judge::program("llvm-strip-19");
+const PATCHELF: Tool = Tool::program("patchelf");
+const STRIP: Tool = Tool::program("strip");
+const LLVM_STRIP: Tool = Tool::program("llvm-strip-19");
 
 pub fn add(suite: &mut Suite) {
     let linkers = [
         ("GNU ld", ""),
         ("GNU ld without PIE", "-no-pie"),
-        ("GNU ld with packed relocations", "-Wl,-z,pack-relative-relocs,-z,noseparate-code"),
-        ("lld", "-fuse-ld=lld -B/usr/lib/llvm-19/bin -Wl,--build-id=none"),
+        (
+            "GNU ld with packed relocations",
+            "-Wl,-z,pack-relative-relocs,-z,noseparate-code",
+        ),
+        (
+            "lld",
+            "-fuse-ld=lld -B/usr/lib/llvm-19/bin -Wl,--build-id=none",
+        ),
     ];
     for (name, flags) in linkers {
         let judges = [HIPCC, HIP_5, LD_LLD, PATCHELF, STRIP, LLVM_STRIP];
-        suite.test(format!("trimmed programs run ({name})"), &judges, move || trimmed_programs_run(flags));
+        suite.test(
+            format!("trimmed programs run ({name})"),
+            &judges,
+            move || trimmed_programs_run(flags),
+        );
     }
     tests!(suite, [HIPCC, HIP_5]: trimmed_objects_and_archives_link);
     tests!(suite, [HIPCC, HIP_6, PATCHELF, STRIP]: hip_6_runs_compressed_programs);
@@ -40,19 +51,28 @@ impl Project {
         let project = Project(Scratch::default());
         let compile = |defines: &str| {
             let flags = "-c -g -O1 -fPIC --offload-arch=gfx803 --offload-arch=gfx900 --offload-arch=gfx1030 -o out.o";
-            run(project.command(HIPCC.path(), flags).args(defines.split(' ')).arg(source("counter.hip")));
+            run(project
+                .command(HIPCC.path(), flags)
+                .args(defines.split(' '))
+                .arg(source("counter.hip")));
             project.0.read("out.o")
         };
-        let [two, three] = OBJECTS.get_or_init(|| ["-DFACTOR=2 -DNAME=twice", "-DFACTOR=3 -DNAME=thrice"].map(compile));
+        let [two, three] = OBJECTS
+            .get_or_init(|| ["-DFACTOR=2 -DNAME=twice", "-DFACTOR=3 -DNAME=thrice"].map(compile));
         project.0.write("two.o", two);
         project.0.write("three.o", three);
-        project.0.write("main.c", "int report(void); int main(void) { return report(); }");
+        project.0.write(
+            "main.c",
+            "int report(void); int main(void) { return report(); }",
+        );
         project
     }
 
     fn command(&self, program: impl Into<PathBuf>, words: &str) -> Command {
         let mut command = Command::new(program.into());
-        command.current_dir(self.0.folder()).args(words.split_whitespace());
+        command
+            .current_dir(self.0.folder())
+            .args(words.split_whitespace());
         command
     }
 
@@ -65,8 +85,16 @@ impl Project {
     }
 
     #[track_caller]
-    fn exec(&self, hip: Judge, words: &str) -> String {
-        printed(use_hip(&mut self.command(WAVEKIT, &format!("exec -- {words}")), hip, &self.0).output().unwrap())
+    fn exec(&self, hip: Tool, words: &str) -> String {
+        printed(
+            use_hip(
+                &mut self.command(WAVEKIT, &format!("exec -- {words}")),
+                hip,
+                &self.0,
+            )
+            .output()
+            .unwrap(),
+        )
     }
 
     /// Checks that the file shrinks, and that a second trim changes nothing.
@@ -91,12 +119,30 @@ fn trimmed_programs_run(flags: &str) {
         assert_eq!(project.exec(HIP_5, program), "42\n");
         let trimmed = project.0.read(file);
         let rpath = format!("--set-rpath /{}", "long".repeat(100));
-        for tools in [&[(STRIP, ""), (PATCHELF, &*rpath)][..], &[(PATCHELF, &rpath)], &[(LLVM_STRIP, "")]] {
+        for tools in [
+            &[(STRIP, ""), (PATCHELF, &*rpath)][..],
+            &[(PATCHELF, &rpath)],
+            &[(LLVM_STRIP, "")],
+        ] {
             for (tool, words) in tools {
-                let output = project.command(tool.path(), words).arg(file).output().unwrap();
-                assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(0), ""));
+                let output = project
+                    .command(tool.path(), words)
+                    .arg(file)
+                    .output()
+                    .unwrap();
+                assert_eq!(
+                    (
+                        output.status.code(),
+                        &*String::from_utf8_lossy(&output.stderr)
+                    ),
+                    (Some(0), "")
+                );
             }
-            assert_eq!(project.exec(HIP_5, program), "42\n", "{file} after {tools:?}");
+            assert_eq!(
+                project.exec(HIP_5, program),
+                "42\n",
+                "{file} after {tools:?}"
+            );
             assert!(project.0.read(file).len() < trimmed.len() + 16384);
             project.0.write(file, &trimmed);
         }
@@ -122,26 +168,55 @@ fn hip_6_runs_compressed_programs() {
     project.trim("program", "--compress");
     project.trim("program", "--arch gfx900 --strip-debug");
     project.run(STRIP.path(), "program");
-    assert!(project.run(WAVEKIT, "inspect program").contains("2 compressed bundles, 2 code objects, 1 target"));
+    assert!(
+        project
+            .run(WAVEKIT, "inspect program")
+            .contains("2 compressed bundles, 2 code objects, 1 target")
+    );
     assert_eq!(project.exec(HIP_6, "./program"), "42\n");
 }
 
 fn hip_6_loads_our_compressed_bundle() {
     let project = Project(Scratch::default());
-    project.0.write("kernels.s", include_str!("../cli/kernels.s"));
-    project.run(WAVEKIT, "build kernels.s --arch gfx902,gfx900 --compress -o k.hipfb");
-    run(project.command("cc", "-D__HIP_PLATFORM_AMD__ -o module").arg(source("module.c")).arg("-lamdhip64"));
+    project
+        .0
+        .write("kernels.s", include_str!("../cli/kernels.s"));
+    project.run(
+        WAVEKIT,
+        "build kernels.s --arch gfx902,gfx900 --compress -o k.hipfb",
+    );
+    run(project
+        .command("cc", "-D__HIP_PLATFORM_AMD__ -o module")
+        .arg(source("module.c"))
+        .arg("-lamdhip64"));
     assert_eq!(project.exec(HIP_6, "./module k.hipfb"), "2.5 5 7.5 10\n");
 }
 
 fn trimmed_rocrand_gives_its_sequences() {
     let project = Project(Scratch::default());
-    let (program, library): (&Path, _) = (&crate::random(HIP_5), LIBROCRAND.path());
-    run(project.command(WAVEKIT, "trim --arch gfx900 -o librocrand.so.1").arg(&library));
+    let program: &Path = &crate::random(HIP_5);
+    let library = LIBROCRAND.path();
+    run(project
+        .command(WAVEKIT, "trim --arch gfx900 -o librocrand.so.1")
+        .arg(&library));
     assert!(project.0.read("librocrand.so.1").len() < 15_200_000);
-    let exec = |folder: &Path| run(project.command(WAVEKIT, "exec --").arg(program).env("LD_LIBRARY_PATH", folder));
+    let exec = |folder: &Path| {
+        run(project
+            .command(WAVEKIT, "exec --")
+            .arg(program)
+            .env("LD_LIBRARY_PATH", folder))
+    };
     let numbers = exec(project.0.folder());
-    assert!(numbers.contains("wrong 0") && numbers == exec(library.parent().unwrap()), "{numbers}");
-    let listing = run(project.command("ldd", "").arg(program).env("LD_LIBRARY_PATH", project.0.folder()));
-    assert!(listing.contains(project.0.path("librocrand.so.1").to_str().unwrap()), "{listing}");
+    assert!(
+        numbers.contains("wrong 0") && numbers == exec(library.parent().unwrap()),
+        "{numbers}"
+    );
+    let listing = run(project
+        .command("ldd", "")
+        .arg(program)
+        .env("LD_LIBRARY_PATH", project.0.folder()));
+    assert!(
+        listing.contains(project.0.path("librocrand.so.1").to_str().unwrap()),
+        "{listing}"
+    );
 }

@@ -24,10 +24,19 @@ pub struct Test {
 }
 
 pub fn read(text: &str) -> Result<Test> {
-    let comment = text.split_once("/*!").and_then(|(_, rest)| rest.split_once("!*/")).map_or(text, |parts| parts.0);
+    let comment = text
+        .split_once("/*!")
+        .and_then(|(_, rest)| rest.split_once("!*/"))
+        .map_or(text, |parts| parts.0);
     let mut joined = String::new();
-    for line in comment.lines().map(|line| line.split('#').next().unwrap_or_default().trim()) {
-        joined.extend(line.strip_suffix('\\').map_or([line, "\n"], |start| [start, " "]));
+    for line in comment
+        .lines()
+        .map(|line| line.split('#').next().unwrap_or_default().trim())
+    {
+        joined.extend(
+            line.strip_suffix('\\')
+                .map_or([line, "\n"], |start| [start, " "]),
+        );
     }
     // The first holds the settings that all cases share.
     let mut cases = vec![Case::default()];
@@ -35,54 +44,106 @@ pub fn read(text: &str) -> Result<Test> {
         if line == "[test]" {
             cases.push(cases[0].clone());
         }
-        let (Some((key, value)), Some(case)) = (line.split_once(':'), cases.last_mut()) else { continue };
+        let (Some((key, value)), Some(case)) = (line.split_once(':'), cases.last_mut()) else {
+            continue;
+        };
         let key = key.trim();
         let value = value.trim();
         match (key, value.split_once(char::is_whitespace)) {
             ("arg_in", Some((index, rest))) => _ = case.arguments.insert(index.parse()?, rest),
-            ("arg_out", Some((index, rest))) => _ = case.arguments.entry(index.parse()?).or_insert(rest),
+            ("arg_out", Some((index, rest))) => {
+                _ = case.arguments.entry(index.parse()?).or_insert(rest)
+            }
             _ => _ = case.settings.insert(key, value),
         }
     }
     let setting = |key| cases[0].settings.get(key).copied().unwrap_or_default();
-    let mut flags: Vec<String> = setting("build_options").split_whitespace().map(String::from).collect();
-    flags.push(format!("-cl-std=CL{}", if setting("clc_version_min") == "20" { "2.0" } else { "1.2" }));
-    let source = cases[0].settings.get("program_source_file").map(|name| name.to_string());
-    Ok(Test { source, flags, launches: cases[1..].iter().map(launch).collect::<Result<_>>()? })
+    let mut flags: Vec<String> = setting("build_options")
+        .split_whitespace()
+        .map(String::from)
+        .collect();
+    flags.push(format!(
+        "-cl-std=CL{}",
+        if setting("clc_version_min") == "20" {
+            "2.0"
+        } else {
+            "1.2"
+        }
+    ));
+    let source = cases[0]
+        .settings
+        .get("program_source_file")
+        .map(|name| name.to_string());
+    Ok(Test {
+        source,
+        flags,
+        launches: cases[1..].iter().map(launch).collect::<Result<_>>()?,
+    })
 }
 
 fn launch(case: &Case) -> Result<Launch> {
-    let dimensions = case.settings.get("dimensions").map_or(Ok(1), |text| text.parse())?;
+    let dimensions = case
+        .settings
+        .get("dimensions")
+        .map_or(Ok(1), |text| text.parse())?;
     let extent = |key| -> Option<Vec<u32>> {
-        case.settings.get(key)?.split_whitespace().take(dimensions).map(|word| word.parse().ok()).collect()
+        case.settings
+            .get(key)?
+            .split_whitespace()
+            .take(dimensions)
+            .map(|word| word.parse().ok())
+            .collect()
     };
     let mut grid = Grid::new(&extent("global_size").unwrap_or(vec![1; dimensions])[..]);
     if let Some(local) = extent("local_size") {
         grid = grid.local(&local[..]);
     }
-    let arguments = case.arguments.values().map(|text| argument(text).with_context(|| text.to_string()));
-    let kernel = case.settings.get("kernel_name").context("a case names no kernel")?.to_string();
-    Ok(Launch { kernel, grid, arguments: arguments.collect::<Result<_>>()? })
+    let arguments = case
+        .arguments
+        .values()
+        .map(|text| argument(text).with_context(|| text.to_string()));
+    let kernel = case
+        .settings
+        .get("kernel_name")
+        .context("a case names no kernel")?
+        .to_string();
+    Ok(Launch {
+        kernel,
+        grid,
+        arguments: arguments.collect::<Result<_>>()?,
+    })
 }
 
 /// `[buffer] TYPE[LENGTH] VALUE... [tolerance ...]`
 fn argument(text: &str) -> Option<Argument> {
-    let mut words = text.split_whitespace().take_while(|&word| word != "tolerance").peekable();
+    let mut words = text
+        .split_whitespace()
+        .take_while(|&word| word != "tolerance")
+        .peekable();
     let is_buffer = words.next_if_eq(&"buffer").is_some();
     let ty = words.next()?;
-    let (ty, length) = ty.trim_end_matches(']').split_once('[').unwrap_or((ty, "1"));
+    let (ty, length) = ty
+        .trim_end_matches(']')
+        .split_once('[')
+        .unwrap_or((ty, "1"));
     let scalar = ty.trim_end_matches(|c: char| c.is_ascii_digit());
     let width: usize = ty[scalar.len()..].parse().unwrap_or(1);
     let length: usize = length.parse().ok()?;
-    let values: Vec<&str> = words.filter(|word| !word.eq_ignore_ascii_case("repeat")).collect();
+    let values: Vec<&str> = words
+        .filter(|word| !word.eq_ignore_ascii_case("repeat"))
+        .collect();
     let mut bytes = Vec::new();
     for index in 0..length * width.next_power_of_two() {
-        let position = index / width.next_power_of_two() * width + index % width.next_power_of_two();
+        let position =
+            index / width.next_power_of_two() * width + index % width.next_power_of_two();
         bytes.extend(encode(scalar, values.get(position % values.len().max(1))?)?);
     }
     Some(match is_buffer {
         true if values[0].eq_ignore_ascii_case("null") => Argument::Local(bytes.len() as u32),
-        true if width == 3 => Argument::Triples([bytes, vec![0; SLACK_BYTES]].concat(), encode(scalar, "0")?.len()),
+        true if width == 3 => Argument::Triples(
+            [bytes, vec![0; SLACK_BYTES]].concat(),
+            encode(scalar, "0")?.len(),
+        ),
         true => Argument::Buffer([bytes, vec![0; SLACK_BYTES]].concat()),
         false => Argument::Value(bytes),
     })
@@ -90,17 +151,30 @@ fn argument(text: &str) -> Option<Argument> {
 
 fn encode(scalar: &str, word: &str) -> Option<Vec<u8>> {
     let word = word.to_ascii_lowercase();
-    let (sign, digits) = word.strip_prefix('-').map_or((1, word.trim_start_matches('+')), |rest| (-1, rest));
+    let (sign, digits) = word
+        .strip_prefix('-')
+        .map_or((1, word.trim_start_matches('+')), |rest| (-1, rest));
     let integer = match digits.strip_prefix("0x") {
         _ if matches!(digits, "null" | "random") => Some(0x5a),
         Some(hex) => i128::from_str_radix(hex, 16).ok(),
         None => digits.parse().ok(),
     };
     let float = || {
-        let Some((mantissa, exponent)) = digits.strip_prefix("0x").and_then(|hex| hex.split_once('p')) else {
-            return Some(f64::from(sign) * digits.parse().ok().or(integer.map(|integer| integer as f64))?);
+        let Some((mantissa, exponent)) = digits
+            .strip_prefix("0x")
+            .and_then(|hex| hex.split_once('p'))
+        else {
+            return Some(
+                f64::from(sign)
+                    * digits
+                        .parse()
+                        .ok()
+                        .or(integer.map(|integer| integer as f64))?,
+            );
         };
-        let places = mantissa.split_once('.').map_or(0, |(_, fraction)| 4 * fraction.len() as i32);
+        let places = mantissa
+            .split_once('.')
+            .map_or(0, |(_, fraction)| 4 * fraction.len() as i32);
         let whole = u128::from_str_radix(&mantissa.replace('.', ""), 16).ok()? as f64;
         Some(f64::from(sign) * whole * 2f64.powi(-places) * 2f64.powi(exponent.parse().ok()?))
     };
@@ -109,7 +183,10 @@ fn encode(scalar: &str, word: &str) -> Option<Vec<u8>> {
         "float" => (float()? as f32).to_le_bytes().into(),
         "double" => float()?.to_le_bytes().into(),
         name => {
-            let size = 1 << ["char", "short", "int", "long"].iter().position(|&known| known == name)?;
+            let size = 1
+                << ["char", "short", "int", "long"]
+                    .iter()
+                    .position(|&known| known == name)?;
             (i128::from(sign) * integer?).to_le_bytes()[..size].into()
         }
     })

@@ -23,7 +23,8 @@ struct Row {
 }
 
 fn measure(target: Target, entry: &Entry, scratch: &Scratch) -> Result<Row> {
-    let [mut ours, mut alone] = [(); 2].map(|()| wavekit(&format!("compile --arch {target} --backend native -O2 -o")));
+    let [mut ours, mut alone] =
+        [(); 2].map(|()| wavekit(&format!("compile --arch {target} --backend native -O2 -o")));
     for command in [&mut ours, &mut alone] {
         command.arg(scratch.path("ours.o")).arg(entry.ir(target));
     }
@@ -32,11 +33,18 @@ fn measure(target: Target, entry: &Entry, scratch: &Scratch) -> Result<Row> {
     let memory = [peak_memory(&ours)?, peak_memory(&peer)?];
     let [ours, peer] = race(ROUNDS, || run(&mut ours), || run(&mut peer))?;
     let [on_one_thread, _] = race(ROUNDS, || run(&mut alone), || Ok(()))?;
-    Ok(Row { group: entry.group, ours, on_one_thread, peer, memory })
+    Ok(Row {
+        group: entry.group,
+        ours,
+        on_one_thread,
+        peer,
+        memory,
+    })
 }
 
 fn summarize(name: &str, rows: &[Row], [our_start_up, start_up]: [f64; 2]) {
-    let mean = |ratio: &dyn Fn(&Row) -> f64| geometric_mean(&rows.iter().map(ratio).collect::<Vec<_>>());
+    let mean =
+        |ratio: &dyn Fn(&Row) -> f64| geometric_mean(&rows.iter().map(ratio).collect::<Vec<_>>());
     let total = |time: fn(&Row) -> f64| rows.iter().map(time).sum::<f64>();
     let ours = total(|row| row.ours);
     let alone = total(|row| row.on_one_thread);
@@ -51,7 +59,9 @@ fn summarize(name: &str, rows: &[Row], [our_start_up, start_up]: [f64; 2]) {
         working / alone,
         working / (ours - our_start_up * rows.len() as f64),
         mean(&|row| row.memory[0] / row.memory[1]),
-        rows.iter().map(|row| row.memory[0] / row.memory[1]).fold(0.0, f64::max),
+        rows.iter()
+            .map(|row| row.memory[0] / row.memory[1])
+            .fold(0.0, f64::max),
     );
 }
 
@@ -63,28 +73,47 @@ pub fn report(target: Target, entries: &[Entry]) -> Result<()> {
     let mut peer = llc(target, &empty, &object);
     ours.arg(&object).arg(&empty);
     let start_up @ [ours, peer] = race(50, || run(&mut ours), || run(&mut peer))?;
-    println!("`wavekit compile` beside llc. On an empty module they take {ours:.2} and {peer:.1} ms.\n");
+    println!(
+        "`wavekit compile` beside llc. On an empty module they take {ours:.2} and {peer:.1} ms.\n"
+    );
 
-    let rows = entries.iter().map(|entry| measure(target, entry, &scratch)).collect::<Result<Vec<_>>>()?;
+    let rows = entries
+        .iter()
+        .map(|entry| measure(target, entry, &scratch))
+        .collect::<Result<Vec<_>>>()?;
     println!(
         "| Corpus | Files | wavekit, ms | llc, ms | Times as fast, mean (one thread) \
          | In total, without llc's start-up (one thread) | Without either's | Memory over llc's, mean | At worst |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
-    rows.chunk_by(|a, b| a.group == b.group).for_each(|group| summarize(group[0].group, group, start_up));
+    rows.chunk_by(|a, b| a.group == b.group)
+        .for_each(|group| summarize(group[0].group, group, start_up));
     summarize("all", &rows, start_up);
 
-    println!("\n| Kernel | From text to a code object in process, median of 1,000, ms |\n|---|--:|");
+    println!(
+        "\n| Kernel | From text to a code object in process, median of 1,000, ms |\n|---|--:|"
+    );
     for entry in entries.iter().filter(|entry| entry.group == "benchmark") {
         let text = std::fs::read(entry.ir(target))?;
         let options = Options::new(target);
         let once = |_| {
             let start = Instant::now();
-            wavekit::build(&[Input::Source(&Source::new(&entry.name, Language::Ir, &text[..])?)], &options)?;
+            wavekit::build(
+                &[Input::Source(&Source::new(
+                    &entry.name,
+                    Language::Ir,
+                    &text[..],
+                )?)],
+                &options,
+            )?;
             Ok(start.elapsed())
         };
         let mut times = (0..1000).map(once).collect::<Result<Vec<_>>>()?;
-        println!("| {} | {:.2} |", entry.name, times.select_nth_unstable(500).1.as_secs_f64() * 1e3);
+        println!(
+            "| {} | {:.2} |",
+            entry.name,
+            times.select_nth_unstable(500).1.as_secs_f64() * 1e3
+        );
     }
     Ok(())
 }

@@ -8,18 +8,41 @@ use wavekit_isa::{Hazard, Processor, Target};
 
 /// `target` may end in `/64` for that wave size, and `;` ends a line.
 fn report(target: &str, entry: Entry, text: &str) -> Report {
-    let (target, is_wide) = target.strip_suffix("/64").map_or((target, false), |target| (target, true));
+    let (target, is_wide) = target
+        .strip_suffix("/64")
+        .map_or((target, false), |target| (target, true));
     let target: Target = target.parse().unwrap();
-    let hardware = Hardware::new(target, if is_wide { 64 } else { target.processor().default_wave_size() }).unwrap();
-    let code = assemble(hardware.dialect(), &text.replace(';', "\n")).unwrap_or_else(|error| panic!("{text}: {error}"));
-    check(&hardware, Function { address: 0x100, code: &code.bytes, entry })
+    let hardware = Hardware::new(
+        target,
+        if is_wide {
+            64
+        } else {
+            target.processor().default_wave_size()
+        },
+    )
+    .unwrap();
+    let code = assemble(hardware.dialect(), &text.replace(';', "\n"))
+        .unwrap_or_else(|error| panic!("{text}: {error}"));
+    check(
+        &hardware,
+        Function {
+            address: 0x100,
+            code: &code.bytes,
+            entry,
+        },
+    )
 }
 
 fn broken(target: &str, text: &str) -> Vec<&'static str> {
-    report(target, Entry::Fresh, text).findings.iter().map(|finding| finding.rule.name()).collect()
+    report(target, Entry::Fresh, text)
+        .findings
+        .iter()
+        .map(|finding| finding.rule.name())
+        .collect()
 }
 
-/// The rule, processors, the earlier instructions, the wait states or the instruction between, and the later one.
+/// The rule, processors, the earlier instructions, the wait states or the instruction between, and
+/// the later one.
 const CASES: &str = "
     valu-sgpr-to-smem | gfx600 | v_readfirstlane_b32 s0, v0 | 4 | s_load_dword s4, s[0:1], 0x0
     salu-to-scalar-buffer-load | gfx600 | s_mov_b32 s3, 0 | 4 | s_buffer_load_dword s4, s[0:3], 0x0
@@ -101,7 +124,13 @@ const CASES: &str = "
     return-before-wait | gfx900 | ds_read_b32 v1, v0 | s_waitcnt lgkmcnt(0) | s_setpc_b64 s[30:31]";
 
 fn cases() -> impl Iterator<Item = [&'static str; 5]> {
-    CASES.trim().lines().map(|line| line.trim().split(" | ").collect::<Vec<_>>().try_into().unwrap())
+    CASES.trim().lines().map(|line| {
+        line.trim()
+            .split(" | ")
+            .collect::<Vec<_>>()
+            .try_into()
+            .unwrap()
+    })
 }
 
 #[test]
@@ -113,11 +142,22 @@ fn each_rule_is_kept_by_just_enough() {
         };
         let with = |between| {
             let text = format!("{earlier};{between}{later}");
-            text.replace("SMALL", "v_mfma_f32_4x4x1_16b_f32").replace("DOUBLE", "v_mfma_f64_4x4x4_4b_f64")
+            text.replace("SMALL", "v_mfma_f32_4x4x1_16b_f32")
+                .replace("DOUBLE", "v_mfma_f64_4x4x4_4b_f64")
         };
         for target in targets.split(' ') {
-            assert_eq!(broken(target, &with(&too_little)), [rule], "{target}: {}", with(&too_little));
-            assert_eq!(broken(target, &with(&enough)), [""; 0], "{target}: {}", with(&enough));
+            assert_eq!(
+                broken(target, &with(&too_little)),
+                [rule],
+                "{target}: {}",
+                with(&too_little)
+            );
+            assert_eq!(
+                broken(target, &with(&enough)),
+                [""; 0],
+                "{target}: {}",
+                with(&enough)
+            );
         }
     }
 }
@@ -127,29 +167,71 @@ fn each_rule_is_tested_and_documented() {
     let tested: BTreeSet<&str> = cases().map(|[rule, ..]| rule).collect();
     for &hazard in Hazard::ALL {
         // That one needs the kernel's descriptor, and has its own test.
-        assert!(tested.contains(hazard.name()) || hazard == Hazard::Shift64LastVgpr, "{hazard} is not tested");
-        assert!(include_str!("../../../docs/hazards.md").contains(&format!("| `{hazard}` |")), "{hazard}");
+        assert!(
+            tested.contains(hazard.name()) || hazard == Hazard::Shift64LastVgpr,
+            "{hazard} is not tested"
+        );
+        assert!(
+            include_str!("../../../docs/hazards.md").contains(&format!("| `{hazard}` |")),
+            "{hazard}"
+        );
     }
 }
 
 #[test]
 fn rules_hold_only_where_they_should() {
     for (target, text) in [
-        ("gfx900:xnack-", "s_load_dword s4, s[0:1], 0x0; s_load_dword s0, s[2:3], 0x0"),
-        ("gfx1030", "global_load_dword v0, v1, s[0:1]; s_mov_b32 s1, 0"),
+        (
+            "gfx900:xnack-",
+            "s_load_dword s4, s[0:1], 0x0; s_load_dword s0, s[2:3], 0x0",
+        ),
+        (
+            "gfx1030",
+            "global_load_dword v0, v1, s[0:1]; s_mov_b32 s1, 0",
+        ),
         ("gfx1030", "v_mov_b32 v0, 0; v_mov_b32_dpp v1, v0 row_shr:1"),
         ("gfx1100", "v_log_f16 v0.l, v0.l; v_log_f16 v0.h, v0.h"),
         ("gfx1150", "v_rcp_f32 v0, v1; v_mov_b32 v2, v0"),
-        ("gfx1100", "global_load_b32 v2, v0, s[0:1]; global_load_b32 v2, v1, s[0:1]"),
-        ("gfx900", "v_readfirstlane_b32 s4, v0; s_nop 4; buffer_load_dword v1, off, s[0:3], s4"),
-        ("gfx90a", "buffer_store_dwordx4 v[4:7], v0, s[8:11], s12 offen; v_mov_b32 v5, 1"),
-        ("gfx942", "flat_load_dword v40, v[0:1]; s_waitcnt lgkmcnt(0); scratch_load_dword v40, off, s33"),
-        ("gfx1100", "v_cndmask_b32 v0, v1, v2, vcc_lo; v_cmp_eq_u32 vcc_lo, v0, v1; v_cndmask_b32 v0, v1, v2, vcc_lo"),
-        ("gfx1100", "v_mov_b32 v1, 0; v_dual_mov_b32 v6, v0 :: v_dual_mov_b32 v7, v1"),
-        ("gfx1200", "v_mov_b32 v2, 0; v_dual_sub_f32 v11, v11, v2 :: v_dual_sub_f32 v12, v12, v2"),
-        ("gfx1100/64", "v_mov_b16 v0.h, 0; s_mov_b64 exec, -1; v_mov_b16 v1.l, 0; v_add_f16 v2.l, v0.l, v1.l"),
-        ("gfx1200", "v_mov_b32 v0, s0; s_mov_b32 s2, 1; v_mov_b32 v0, s2"),
-        ("gfx1200", "v_mov_b32 v0, s0; v_readfirstlane_b32 s0, v1; s_mov_b32 s2, s0"),
+        (
+            "gfx1100",
+            "global_load_b32 v2, v0, s[0:1]; global_load_b32 v2, v1, s[0:1]",
+        ),
+        (
+            "gfx900",
+            "v_readfirstlane_b32 s4, v0; s_nop 4; buffer_load_dword v1, off, s[0:3], s4",
+        ),
+        (
+            "gfx90a",
+            "buffer_store_dwordx4 v[4:7], v0, s[8:11], s12 offen; v_mov_b32 v5, 1",
+        ),
+        (
+            "gfx942",
+            "flat_load_dword v40, v[0:1]; s_waitcnt lgkmcnt(0); scratch_load_dword v40, off, s33",
+        ),
+        (
+            "gfx1100",
+            "v_cndmask_b32 v0, v1, v2, vcc_lo; v_cmp_eq_u32 vcc_lo, v0, v1; v_cndmask_b32 v0, v1, v2, vcc_lo",
+        ),
+        (
+            "gfx1100",
+            "v_mov_b32 v1, 0; v_dual_mov_b32 v6, v0 :: v_dual_mov_b32 v7, v1",
+        ),
+        (
+            "gfx1200",
+            "v_mov_b32 v2, 0; v_dual_sub_f32 v11, v11, v2 :: v_dual_sub_f32 v12, v12, v2",
+        ),
+        (
+            "gfx1100/64",
+            "v_mov_b16 v0.h, 0; s_mov_b64 exec, -1; v_mov_b16 v1.l, 0; v_add_f16 v2.l, v0.l, v1.l",
+        ),
+        (
+            "gfx1200",
+            "v_mov_b32 v0, s0; s_mov_b32 s2, 1; v_mov_b32 v0, s2",
+        ),
+        (
+            "gfx1200",
+            "v_mov_b32 v0, s0; v_readfirstlane_b32 s0, v1; s_mov_b32 s2, s0",
+        ),
     ] {
         assert_eq!(broken(target, text), [""; 0], "{target}: {text}");
     }
@@ -164,7 +246,9 @@ fn a_full_counter_proves_a_flat_load_finished() {
         let others = "flat_store_dword v[0:1], v3;".repeat(later);
         broken(
             "gfx900:xnack-",
-            &format!("flat_load_dword v2, v[0:1]; {others} s_waitcnt vmcnt(5) lgkmcnt(0); v_mov_b32 v4, v2"),
+            &format!(
+                "flat_load_dword v2, v[0:1]; {others} s_waitcnt vmcnt(5) lgkmcnt(0); v_mov_b32 v4, v2"
+            ),
         )
     };
     assert_eq!(after(62), ["use-before-wait"]);
@@ -174,11 +258,32 @@ fn a_full_counter_proves_a_flat_load_finished() {
 #[test]
 fn findings_say_which_llvm_knows_the_rule() {
     let since = |target, text| report(target, Entry::Fresh, text).findings[0].since_llvm;
-    assert_eq!(since("gfx1100", "flat_load_d16_b16 v2, v[0:1]; flat_load_d16_b16 v2, v[0:1]"), 19);
-    assert_eq!(since("gfx1100", "flat_load_d16_b16 v2, v[0:1]; flat_load_d16_hi_b16 v2, v[0:1]"), 22);
-    assert_eq!(since("gfx1100/64", "v_cndmask_b32 v0, v1, v2, vcc; s_mov_b64 vcc, 0; s_mov_b32 s0, vcc_lo"), 19);
     assert_eq!(
-        since("gfx1100/64", "v_cndmask_b32 v0, v1, v2, vcc; v_cmp_eq_u32 vcc, v0, v1; v_mov_b32 v0, vcc_lo"),
+        since(
+            "gfx1100",
+            "flat_load_d16_b16 v2, v[0:1]; flat_load_d16_b16 v2, v[0:1]"
+        ),
+        19
+    );
+    assert_eq!(
+        since(
+            "gfx1100",
+            "flat_load_d16_b16 v2, v[0:1]; flat_load_d16_hi_b16 v2, v[0:1]"
+        ),
+        22
+    );
+    assert_eq!(
+        since(
+            "gfx1100/64",
+            "v_cndmask_b32 v0, v1, v2, vcc; s_mov_b64 vcc, 0; s_mov_b32 s0, vcc_lo"
+        ),
+        19
+    );
+    assert_eq!(
+        since(
+            "gfx1100/64",
+            "v_cndmask_b32 v0, v1, v2, vcc; v_cmp_eq_u32 vcc, v0, v1; v_mov_b32 v0, vcc_lo"
+        ),
         22
     );
 }
@@ -186,10 +291,25 @@ fn findings_say_which_llvm_knows_the_rule() {
 #[test]
 fn gfx90a_cannot_shift_by_its_last_vgpr() {
     let broken = |processor, granted| {
-        let hardware = Hardware::new(Target::new(processor), 64).unwrap().with_vgprs(granted);
-        let code = assemble(hardware.dialect(), "v_lshlrev_b64 v[0:1], v7, v[2:3]").unwrap().bytes;
-        let findings = check(&hardware, Function { address: 0, code: &code, entry: Entry::Fresh }).findings;
-        findings.iter().map(|finding| finding.rule.name()).collect::<Vec<_>>()
+        let hardware = Hardware::new(Target::new(processor), 64)
+            .unwrap()
+            .with_vgprs(granted);
+        let code = assemble(hardware.dialect(), "v_lshlrev_b64 v[0:1], v7, v[2:3]")
+            .unwrap()
+            .bytes;
+        let findings = check(
+            &hardware,
+            Function {
+                address: 0,
+                code: &code,
+                entry: Entry::Fresh,
+            },
+        )
+        .findings;
+        findings
+            .iter()
+            .map(|finding| finding.rule.name())
+            .collect::<Vec<_>>()
     };
     assert_eq!(broken(Processor::GFX90A, 8), ["shift64-last-vgpr"]);
     assert_eq!(broken(Processor::GFX90A, 16), [""; 0]);
@@ -198,7 +318,8 @@ fn gfx90a_cannot_shift_by_its_last_vgpr() {
 
 #[test]
 fn the_worst_path_counts() {
-    let skipped = "ds_read_b32 v1, v0; s_cbranch_scc0 1f; s_waitcnt lgkmcnt(0); 1: v_mov_b32 v2, v1";
+    let skipped =
+        "ds_read_b32 v1, v0; s_cbranch_scc0 1f; s_waitcnt lgkmcnt(0); 1: v_mov_b32 v2, v1";
     let uneven = "ds_read_b32 v1, v0; s_cbranch_scc0 1f; ds_read_b32 v2, v0; 1: s_waitcnt lgkmcnt(1); v_mov_b32 v3, v1";
     let round = "1: v_mov_b32 v2, v1; 2: s_cbranch_scc0 1b; ds_read_b32 v1, v0; s_cbranch_scc1 2b";
     let far = "ds_read_b32 v1, v0; s_getpc_b64 s[4:5]; s_add_u32 s4, s4, 16; s_addc_u32 s5, s5, 0; s_setpc_b64 s[4:5];
@@ -206,7 +327,13 @@ fn the_worst_path_counts() {
     for text in [skipped, uneven, round, far] {
         assert_eq!(broken("gfx900", text), ["use-before-wait"], "{text}");
     }
-    assert_eq!(broken("gfx900", "ds_read_b32 v1, v0; s_branch 1f; v_mov_b32 v2, v1; 1: s_endpgm"), [""; 0]);
+    assert_eq!(
+        broken(
+            "gfx900",
+            "ds_read_b32 v1, v0; s_branch 1f; v_mov_b32 v2, v1; 1: s_endpgm"
+        ),
+        [""; 0]
+    );
 
     let text = "1: v_readlane_b32 s0, v1, s4; v_readfirstlane_b32 s4, v0; s_cbranch_scc0 1b";
     assert_eq!(
@@ -226,10 +353,17 @@ fn one_comparison_has_one_result() {
         broken("gfx900", &text)
     };
     let same = "s_cmp_eq_u32 s5, 1; s_cbranch_scc1";
-    for between in ["", "s_mov_b32 s6, 0", "s_cmp_eq_u32 s6, 0; s_cbranch_scc0 3f; s_nop 0; 3:"] {
+    for between in [
+        "",
+        "s_mov_b32 s6, 0",
+        "s_cmp_eq_u32 s6, 0; s_cbranch_scc0 3f; s_nop 0; 3:",
+    ] {
         assert_eq!(skipping(between, same), [""; 0], "{between}");
     }
-    assert_eq!(skipping("", "s_cmp_eq_u32 s5, 1; s_mov_b32 s6, 0; s_cbranch_scc1"), [""; 0]);
+    assert_eq!(
+        skipping("", "s_cmp_eq_u32 s5, 1; s_mov_b32 s6, 0; s_cbranch_scc1"),
+        [""; 0]
+    );
     for (between, second) in [
         ("s_mov_b32 s5, 1", same),
         ("s_mov_b64 s[4:5], 1", same),
@@ -237,9 +371,16 @@ fn one_comparison_has_one_result() {
         ("s_cbranch_vccz 3f; v_readfirstlane_b32 s5, v0; 3:", same),
         ("", "s_cmp_eq_u32 s5, 1; s_cbranch_scc0"),
         ("", "s_cmp_eq_u32 s5, 2; s_cbranch_scc1"),
-        ("", "s_cmp_eq_u32 s5, 1; s_add_u32 s6, s6, 1; s_cbranch_scc1"),
+        (
+            "",
+            "s_cmp_eq_u32 s5, 1; s_add_u32 s6, s6, 1; s_cbranch_scc1",
+        ),
     ] {
-        assert_eq!(skipping(between, second), ["use-before-wait"], "{between}; {second}");
+        assert_eq!(
+            skipping(between, second),
+            ["use-before-wait"],
+            "{between}; {second}"
+        );
     }
 }
 
@@ -257,13 +398,36 @@ fn an_mfma_is_one_wait_state() {
 fn the_callee_waits() {
     let count = |text| report("gfx900", Entry::Called, text).findings.len();
     assert_eq!(count("v_mov_b32 v0, v1; s_setpc_b64 s[30:31]"), 1);
-    assert_eq!(count("s_waitcnt vmcnt(0) lgkmcnt(0); v_mov_b32 v0, v1; s_setpc_b64 s[30:31]"), 0);
-    assert_eq!(broken("gfx900", "ds_read_b32 v1, v0; s_swappc_b64 s[30:31], s[4:5]; v_mov_b32 v2, v1"), [""; 0]);
+    assert_eq!(
+        count("s_waitcnt vmcnt(0) lgkmcnt(0); v_mov_b32 v0, v1; s_setpc_b64 s[30:31]"),
+        0
+    );
+    assert_eq!(
+        broken(
+            "gfx900",
+            "ds_read_b32 v1, v0; s_swappc_b64 s[30:31], s[4:5]; v_mov_b32 v2, v1"
+        ),
+        [""; 0]
+    );
 }
 
 #[test]
 fn what_cannot_be_decoded_is_reported() {
     let hardware = Hardware::new(Target::new(Processor::GFX900), 64).unwrap();
-    let report = check(&hardware, Function { address: 8, code: &[0xff; 6], entry: Entry::Fresh });
-    assert_eq!(report.undecoded.iter().map(|(address, _)| *address).collect::<Vec<_>>(), [8, 12]);
+    let report = check(
+        &hardware,
+        Function {
+            address: 8,
+            code: &[0xff; 6],
+            entry: Entry::Fresh,
+        },
+    );
+    assert_eq!(
+        report
+            .undecoded
+            .iter()
+            .map(|(address, _)| *address)
+            .collect::<Vec<_>>(),
+        [8, 12]
+    );
 }

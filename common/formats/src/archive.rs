@@ -20,14 +20,21 @@ pub struct Member<'a> {
 /// Without the index and the table of long names.
 pub fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, FormatError> {
     if bytes.starts_with(THIN_MAGIC) {
-        return Err(FormatError::Unsupported("a thin archive, which only names its members,".to_string()));
+        return Err(FormatError::Unsupported(
+            "a thin archive, which only names its members,".to_string(),
+        ));
     }
     let mut position = MAGIC.len() as u64;
     let mut members = Vec::new();
     for member in ArchiveFile::parse(bytes).at(position)?.members() {
         let member = member.at(position)?;
-        let (name, (offset, size)) = (String::from_utf8_lossy(member.name()), member.file_range());
-        members.push(Member { bytes: slice(bytes, offset, size, format_args!("member `{name}`"))?, name, offset });
+        let name = String::from_utf8_lossy(member.name());
+        let (offset, size) = member.file_range();
+        members.push(Member {
+            bytes: slice(bytes, offset, size, format_args!("member `{name}`"))?,
+            name,
+            offset,
+        });
         position = (offset + size).next_multiple_of(2);
     }
     Ok(members)

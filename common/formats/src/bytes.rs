@@ -5,10 +5,19 @@ use std::fmt::Display;
 use crate::FormatError;
 
 /// The `size` bytes at `offset`, which the file calls `what`.
-pub fn slice(bytes: &[u8], offset: u64, size: u64, what: impl Display) -> Result<&[u8], FormatError> {
+pub fn slice(
+    bytes: &[u8],
+    offset: u64,
+    size: u64,
+    what: impl Display,
+) -> Result<&[u8], FormatError> {
     let end = u128::from(offset) + u128::from(size);
     if end > bytes.len() as u128 {
-        return Err(FormatError::Truncated { what: what.to_string(), end, size: bytes.len() });
+        return Err(FormatError::Truncated {
+            what: what.to_string(),
+            end,
+            size: bytes.len(),
+        });
     }
     Ok(&bytes[offset as usize..end as usize])
 }

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use object::read::elf::{FileHeader as _, ProgramHeader as _, Rela as _, SectionHeader as _, Sym as _};
+use object::read::elf::{
+    FileHeader as _, ProgramHeader as _, Rela as _, SectionHeader as _, Sym as _,
+};
 use object::{LittleEndian as LE, SectionIndex, elf};
 use wavekit_isa::{CodeObjectVersion, Target};
 
@@ -42,8 +44,12 @@ pub struct Code<'a> {
 }
 
 impl Code<'_> {
-    /// Cuts the section at its functions. The first begins where the section does, and may have no symbol.
-    pub fn functions<'s>(&self, symbols: &'s [Symbol<'s>]) -> Vec<(Option<&'s Symbol<'s>>, Range<usize>)> {
+    /// Cuts the section at its functions. The first begins where the section does, and may have no
+    /// symbol.
+    pub fn functions<'s>(
+        &self,
+        symbols: &'s [Symbol<'s>],
+    ) -> Vec<(Option<&'s Symbol<'s>>, Range<usize>)> {
         let start_of = |symbol: &'s Symbol<'s>| match (symbol.place, symbol.kind) {
             (Place::Section { section, offset }, SymbolKind::Function | SymbolKind::Untyped)
                 if section == self.section && !symbol.name.is_empty() =>
@@ -53,10 +59,17 @@ impl Code<'_> {
             _ => None,
         };
         let size_of = |symbol: Option<&Symbol>| symbol.map_or(0, |symbol| symbol.size as usize);
-        let mut starts: Vec<_> =
-            symbols.iter().filter_map(start_of).filter(|&(start, _)| start < self.data.len()).collect();
+        let mut starts: Vec<_> = symbols
+            .iter()
+            .filter_map(start_of)
+            .filter(|&(start, _)| start < self.data.len())
+            .collect();
         starts.sort_by_key(|&(start, symbol)| {
-            (start, std::cmp::Reverse(size_of(symbol)), symbol.map(|symbol| &symbol.name))
+            (
+                start,
+                std::cmp::Reverse(size_of(symbol)),
+                symbol.map(|symbol| &symbol.name),
+            )
         });
         // A label within a function of known size does not begin another.
         let mut end = 0;
@@ -68,9 +81,14 @@ impl Code<'_> {
             starts.insert(0, (0, None));
         }
         let function = |&(start, symbol): &(usize, _)| {
-            let next =
-                starts.get(starts.partition_point(|other| other.0 <= start)).map_or(self.data.len(), |next| next.0);
-            let end = if size_of(symbol) > 0 { start.saturating_add(size_of(symbol)).min(next) } else { next };
+            let next = starts
+                .get(starts.partition_point(|other| other.0 <= start))
+                .map_or(self.data.len(), |next| next.0);
+            let end = if size_of(symbol) > 0 {
+                start.saturating_add(size_of(symbol)).min(next)
+            } else {
+                next
+            };
             (symbol, start..end)
         };
         starts.iter().map(function).collect()
@@ -86,7 +104,8 @@ pub struct DynamicRelocation<'a> {
     pub addend: i64,
 }
 
-/// Only kernels state their wave size. Other functions are taken to have the smallest of the file's kernels.
+/// Only kernels state their wave size. Other functions are taken to have the smallest of the file's
+/// kernels.
 pub struct WaveSizes {
     kernels: HashMap<String, u32>,
     others: u32,
@@ -107,7 +126,11 @@ impl<'a> CodeObject<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<CodeObject<'a>, FormatError> {
         let elf = parse_device_elf(bytes)?;
         let (target, version) = identify(&elf)?;
-        Ok(CodeObject { elf, target, version })
+        Ok(CodeObject {
+            elf,
+            target,
+            version,
+        })
     }
 
     pub fn bytes(&self) -> &'a [u8] {
@@ -134,14 +157,25 @@ impl<'a> CodeObject<'a> {
         Metadata::of(&self.elf)
     }
 
-    /// The symbol table from its null entry on, or the dynamic one in a stripped file. Section ids are ELF's.
+    /// The symbol table from its null entry on, or the dynamic one in a stripped file. Section ids
+    /// are ELF's.
     pub fn symbols(&self) -> Result<Vec<Symbol<'a>>, FormatError> {
-        let of_type = |kind| self.elf.sections.enumerate().find(|(_, header)| header.sh_type(LE) == kind);
-        let Some((index, header)) = of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM)) else {
+        let of_type = |kind| {
+            self.elf
+                .sections
+                .enumerate()
+                .find(|(_, header)| header.sh_type(LE) == kind)
+        };
+        let Some((index, header)) = of_type(elf::SHT_SYMTAB).or_else(|| of_type(elf::SHT_DYNSYM))
+        else {
             return Ok(Vec::new());
         };
         let start = header.sh_offset(LE);
-        let table = self.elf.sections.symbol_table_by_index(LE, self.elf.bytes, index).at(start)?;
+        let table = self
+            .elf
+            .sections
+            .symbol_table_by_index(LE, self.elf.bytes, index)
+            .at(start)?;
         let mut symbols = Vec::with_capacity(table.len());
         for (index, entry) in table.enumerate() {
             symbols.push(read_symbol(&table, index, entry).at(self.elf.offset_of(entry))?);
@@ -150,10 +184,17 @@ impl<'a> CodeObject<'a> {
     }
 
     pub fn code(&self) -> Result<Vec<Code<'a>>, FormatError> {
-        let executable =
-            self.elf.sections.enumerate().filter(|(_, header)| header.sh_flags(LE).0 & elf::SHF_EXECINSTR.0 != 0);
+        let executable = self
+            .elf
+            .sections
+            .enumerate()
+            .filter(|(_, header)| header.sh_flags(LE).0 & elf::SHF_EXECINSTR.0 != 0);
         let read = |(index, header): (SectionIndex, &elf::SectionHeader64<LE>)| {
-            Ok(Code { section: SectionId(index.0 as u32), address: header.sh_addr(LE), data: self.elf.data(header) })
+            Ok(Code {
+                section: SectionId(index.0 as u32),
+                address: header.sh_addr(LE),
+                data: self.elf.data(header),
+            })
         };
         executable.map(read).collect()
     }
@@ -163,15 +204,27 @@ impl<'a> CodeObject<'a> {
         let Place::Section { section, offset } = symbol.place else {
             return None;
         };
-        let header = self.elf.sections.section(SectionIndex(section.0 as usize)).ok()?;
+        let header = self
+            .elf
+            .sections
+            .section(SectionIndex(section.0 as usize))
+            .ok()?;
         let data = self.elf.data(header);
-        data.get(offset.checked_sub(header.sh_addr(LE))? as usize..)?.get(..symbol.size as usize)
+        data.get(offset.checked_sub(header.sh_addr(LE))? as usize..)?
+            .get(..symbol.size as usize)
     }
 
-    /// The descriptor that a symbol stands for, and in a linked file the address of its kernel's code.
+    /// The descriptor that a symbol stands for, and in a linked file the address of its kernel's
+    /// code.
     pub fn descriptor(&self, symbol: &Symbol) -> Option<(KernelDescriptor, u64)> {
-        let Place::Section { offset: address, .. } = symbol.place else { return None };
-        let descriptor = KernelDescriptor::from_bytes(self.symbol_data(symbol)?.try_into().ok()?, self.target);
+        let Place::Section {
+            offset: address, ..
+        } = symbol.place
+        else {
+            return None;
+        };
+        let descriptor =
+            KernelDescriptor::from_bytes(self.symbol_data(symbol)?.try_into().ok()?, self.target);
         let code = address.wrapping_add_signed(descriptor.entry_offset);
         Some((descriptor, code))
     }
@@ -183,7 +236,11 @@ impl<'a> CodeObject<'a> {
             Some((kernel, self.descriptor(symbol)?.0.wave_size()))
         };
         let kernels: HashMap<String, u32> = self.symbols()?.iter().filter_map(size_of).collect();
-        let others = kernels.values().copied().min().unwrap_or(self.target.processor().default_wave_size());
+        let others = kernels
+            .values()
+            .copied()
+            .min()
+            .unwrap_or(self.target.processor().default_wave_size());
         Ok(WaveSizes { kernels, others })
     }
 
@@ -191,18 +248,39 @@ impl<'a> CodeObject<'a> {
     pub fn segments(&self) -> Result<Vec<Segment<'a>>, FormatError> {
         let mut segments = Vec::new();
         let mut end = 0;
-        for header in self.elf.segments()?.iter().filter(|header| header.p_type(LE) == elf::PT_LOAD) {
-            let (address, size) = (header.p_vaddr(LE), header.p_memsz(LE));
-            let data = slice(self.elf.bytes, header.p_offset(LE), header.p_filesz(LE), "a segment")?;
+        for header in self
+            .elf
+            .segments()?
+            .iter()
+            .filter(|header| header.p_type(LE) == elf::PT_LOAD)
+        {
+            let address = header.p_vaddr(LE);
+            let size = header.p_memsz(LE);
+            let data = slice(
+                self.elf.bytes,
+                header.p_offset(LE),
+                header.p_filesz(LE),
+                "a segment",
+            )?;
             if address < end || size < data.len() as u64 {
-                return Err(FormatError::damaged(self.elf.offset_of(header), "a segment overlaps another"));
+                return Err(FormatError::damaged(
+                    self.elf.offset_of(header),
+                    "a segment overlaps another",
+                ));
             }
             end = address.saturating_add(size);
             if end > MAX_IMAGE_SIZE {
-                return Err(FormatError::Unsupported(format!("a code object that takes {end} bytes of memory")));
+                return Err(FormatError::Unsupported(format!(
+                    "a code object that takes {end} bytes of memory"
+                )));
             }
             let writable = header.p_flags(LE).0 & elf::PF_W.0 != 0;
-            segments.push(Segment { address, size, data, writable });
+            segments.push(Segment {
+                address,
+                size,
+                data,
+                writable,
+            });
         }
         Ok(segments)
     }
@@ -210,19 +288,34 @@ impl<'a> CodeObject<'a> {
     pub fn dynamic_relocations(&self) -> Result<Vec<DynamicRelocation<'a>>, FormatError> {
         let mut relocations = Vec::new();
         // The tables that name a section are left over from linking.
-        for header in self.elf.sections.iter().filter(|header| header.sh_info(LE) == 0) {
-            let Some((entries, link)) = header.rela(LE, self.elf.bytes).at(self.elf.offset_of(header))? else {
+        for header in self
+            .elf
+            .sections
+            .iter()
+            .filter(|header| header.sh_info(LE) == 0)
+        {
+            let Some((entries, link)) = header
+                .rela(LE, self.elf.bytes)
+                .at(self.elf.offset_of(header))?
+            else {
                 continue;
             };
-            let table =
-                self.elf.sections.symbol_table_by_index(LE, self.elf.bytes, link).at(self.elf.offset_of(header))?;
+            let table = self
+                .elf
+                .sections
+                .symbol_table_by_index(LE, self.elf.bytes, link)
+                .at(self.elf.offset_of(header))?;
             for entry in entries {
                 let number = entry.r_type(LE, false).0;
                 let kind = RelocationKind::from_number(number).filter(|kind| !kind.is_relative());
-                let symbol = entry.symbol(LE, false).map(|index| read_symbol(&table, index, table.symbol(index)?));
+                let symbol = entry
+                    .symbol(LE, false)
+                    .map(|index| read_symbol(&table, index, table.symbol(index)?));
                 relocations.push(DynamicRelocation {
                     address: entry.r_offset(LE),
-                    kind: kind.ok_or_else(|| FormatError::Unsupported(format!("dynamic relocation type {number}")))?,
+                    kind: kind.ok_or_else(|| {
+                        FormatError::Unsupported(format!("dynamic relocation type {number}"))
+                    })?,
                     symbol: symbol.transpose().at(self.elf.offset_of(entry))?,
                     addend: entry.r_addend(LE),
                 });
@@ -248,7 +341,9 @@ pub fn parse_device_elf(bytes: &[u8]) -> Result<Elf<'_>, FormatError> {
         Magic::DeviceElf => {
             let elf = Elf::parse(bytes)?;
             match elf.header.e_type(LE) {
-                _ if elf.header.e_ident.os_abi != OS_ABI_AMDHSA => foreign("it was not built for amdgcn-amd-amdhsa"),
+                _ if elf.header.e_ident.os_abi != OS_ABI_AMDHSA => {
+                    foreign("it was not built for amdgcn-amd-amdhsa")
+                }
                 elf::ET_REL | elf::ET_DYN => Ok(elf),
                 _ => foreign("it is neither a relocatable nor a shared object"),
             }
@@ -256,7 +351,8 @@ pub fn parse_device_elf(bytes: &[u8]) -> Result<Elf<'_>, FormatError> {
     }
 }
 
-/// The code object version that a header states, which may be older or newer than those that we know.
+/// The code object version that a header states, which may be older or newer than those that we
+/// know.
 pub fn version_number(elf: &Elf) -> u32 {
     u32::from(elf.header.e_ident.abi_version) + ABI_VERSION_BIAS
 }
@@ -265,7 +361,10 @@ pub fn identify(elf: &Elf) -> Result<(Target, CodeObjectVersion), FormatError> {
     let number = version_number(elf);
     let version = CodeObjectVersion::from_number(number)
         .ok_or_else(|| FormatError::Unsupported(format!("code object v{number}")))?;
-    Ok((Target::from_elf_flags(elf.header.e_flags(LE).0, version)?, version))
+    Ok((
+        Target::from_elf_flags(elf.header.e_flags(LE).0, version)?,
+        version,
+    ))
 }
 
 fn read_symbol<'a>(
@@ -277,7 +376,10 @@ fn read_symbol<'a>(
     Ok(Symbol {
         name: String::from_utf8_lossy(table.symbol_name(LE, entry)?),
         place: match (table.symbol_section(LE, entry, index)?, entry.st_shndx(LE)) {
-            (Some(section), _) => Place::Section { section: SectionId(section.0 as u32), offset: value },
+            (Some(section), _) => Place::Section {
+                section: SectionId(section.0 as u32),
+                offset: value,
+            },
             (None, elf::SHN_ABS) => Place::Absolute(value),
             (None, elf::SHN_COMMON) => Place::Common { align: value },
             (None, SHN_AMDGPU_LDS) => Place::Lds { align: value },

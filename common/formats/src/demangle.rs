@@ -5,7 +5,8 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
-/// A mangled name can refer back to its own parts, and so stand for far more text than anyone could read.
+/// A mangled name can refer back to its own parts, and so stand for far more text than anyone could
+/// read.
 const MAX_LENGTH: usize = 64 << 10;
 
 /// The name itself where it is not that of a C++ function.
@@ -48,7 +49,11 @@ struct Bounded(String);
 impl fmt::Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > MAX_LENGTH { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > MAX_LENGTH {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -61,7 +66,11 @@ mod tests {
         let types = parameter_types("_Z1kIfLi3EEvPKT_P15HIP_vector_typeIdLj2EEi").unwrap();
         assert_eq!(types.len(), 3);
         assert_eq!([&types[0], &types[2]], ["float const*", "int"]);
-        assert_eq!(crate::NumberType::in_source_type(&types[1]), Some(crate::NumberType::F64), "{types:?}");
+        assert_eq!(
+            crate::NumberType::in_source_type(&types[1]),
+            Some(crate::NumberType::F64),
+            "{types:?}"
+        );
         assert_eq!(parameter_types("plain"), None);
     }
 }

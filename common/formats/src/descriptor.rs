@@ -41,11 +41,13 @@ macro_rules! fields {
     (@from u32 $value:ident) => { $value };
     ($($(#[$doc:meta])* $name:ident: $type:ident = $word:tt[$shift:literal; $width:literal]
        $(if $with:ident)? $(unless $without:ident)?;)*) => {
-        /// The fields are named after their directives, and those that a processor lacks are ignored.
+        /// The fields are named after their directives, and those that a processor lacks are
+        /// ignored.
         #[derive(Clone, Debug, PartialEq, Eq)]
         pub struct KernelDescriptor {
             $($(#[$doc])* pub $name: $type,)*
-            /// The distance from the descriptor to the code. In a relocatable object a relocation supplies it.
+            /// The distance from the descriptor to the code. In a relocatable object a relocation
+            /// supplies it.
             pub entry_offset: i64,
             /// `None` stands for the number that the `user_sgpr_` fields imply.
             pub user_sgpr_count: Option<u32>,
@@ -96,7 +98,8 @@ fields! {
     user_sgpr_kernarg_preload_offset:  u32  = PROPERTIES[23; 9] if KERNARG_PRELOAD;
     wavefront_size32:                  bool = PROPERTIES[10; 1] if WAVE32;
     uses_dynamic_stack:                bool = PROPERTIES[11; 1];
-    /// Whether the kernel has scratch. Unless that is architected, its offset then follows the system registers.
+    /// Whether the kernel has scratch. Unless that is architected, its offset then follows the
+    /// system registers.
     enable_private_segment:            bool = RSRC2[0; 1];
     system_sgpr_workgroup_id_x:        bool = RSRC2[7; 1];
     system_sgpr_workgroup_id_y:        bool = RSRC2[8; 1];
@@ -140,7 +143,9 @@ impl Field {
 
     fn all(processor: Processor) -> impl Iterator<Item = &'static Field> {
         let has = move |feature| processor.has(feature);
-        FIELDS.iter().filter(move |field| field.only_with.is_none_or(has) && !field.only_without.is_some_and(has))
+        FIELDS.iter().filter(move |field| {
+            field.only_with.is_none_or(has) && !field.only_without.is_some_and(has)
+        })
     }
 }
 
@@ -170,7 +175,11 @@ pub enum DirectiveError {
     #[error("`.amdhsa_accum_offset` is {offset}, but the kernel has only {vgprs} VGPRs")]
     AccumulatorsBeyondVgprs { offset: u32, vgprs: u32 },
     #[error("the kernel needs {needed} SGPRs with the reserved ones, but {processor} has {most}")]
-    TooManySgprs { needed: u32, most: u32, processor: Processor },
+    TooManySgprs {
+        needed: u32,
+        most: u32,
+        processor: Processor,
+    },
     #[error("`.amdhsa_shared_vgpr_count` is only for waves of 64")]
     SharedVgprsInWave32,
 }
@@ -178,7 +187,8 @@ pub enum DirectiveError {
 impl KernelDescriptor {
     pub const SIZE: usize = 64;
     pub const ALIGN: u64 = 64;
-    /// Where the entry offset lies. Its relocation is `Rel64` against the kernel, with this as the addend.
+    /// Where the entry offset lies. Its relocation is `Rel64` against the kernel, with this as the
+    /// addend.
     pub const ENTRY_OFFSET_AT: u64 = 16;
 
     /// What an `.amdhsa_kernel` block without directives means.
@@ -198,10 +208,13 @@ impl KernelDescriptor {
         }
     }
 
-    /// The bytes hold only how many registers are granted, so the counts come back rounded up, with none reserved.
+    /// The bytes hold only how many registers are granted, so the counts come back rounded up, with
+    /// none reserved.
     pub fn from_bytes(bytes: &[u8; Self::SIZE], target: Target) -> KernelDescriptor {
         let processor = target.processor();
-        let bits = |Bits(word, shift, width)| u32::from_le_bytes(field(bytes, word)) >> shift & mask(width);
+        let bits = |Bits(word, shift, width)| {
+            u32::from_le_bytes(field(bytes, word)) >> shift & mask(width)
+        };
         let mut descriptor = ZEROED;
         for field in Field::all(processor) {
             (field.set)(&mut descriptor, bits(field.bits));
@@ -210,7 +223,8 @@ impl KernelDescriptor {
         descriptor.user_sgpr_count = Some(bits(USER_SGPR_COUNT));
         descriptor.next_free_vgpr = (bits(VGPR_GRANULES) + 1) * descriptor.vgpr_granule(processor);
         if !processor.has(Features::ALL_SGPRS) {
-            descriptor.next_free_sgpr = (bits(SGPR_GRANULES) + 1) * 8 - descriptor.reserved_sgprs(target);
+            descriptor.next_free_sgpr =
+                (bits(SGPR_GRANULES) + 1) * 8 - descriptor.reserved_sgprs(target);
         }
         if processor.has_unified_registers() {
             descriptor.accum_offset = (bits(ACCUM_OFFSET_GRANULES) + 1) * 4;
@@ -221,16 +235,33 @@ impl KernelDescriptor {
     pub fn to_bytes(&self, target: Target) -> [u8; Self::SIZE] {
         let processor = target.processor();
         let mut words = [0u32; Self::SIZE / 4];
-        let mut put = |Bits(word, shift, width), value: u32| words[word / 4] |= (value & mask(width)) << shift;
+        let mut put = |Bits(word, shift, width), value: u32| {
+            words[word / 4] |= (value & mask(width)) << shift
+        };
         for field in Field::all(processor) {
             put(field.bits, (field.get)(self));
         }
-        put(Bits(Self::ENTRY_OFFSET_AT as usize, 0, 32), self.entry_offset as u32);
-        put(Bits(Self::ENTRY_OFFSET_AT as usize + 4, 0, 32), (self.entry_offset >> 32) as u32);
+        put(
+            Bits(Self::ENTRY_OFFSET_AT as usize, 0, 32),
+            self.entry_offset as u32,
+        );
+        put(
+            Bits(Self::ENTRY_OFFSET_AT as usize + 4, 0, 32),
+            (self.entry_offset >> 32) as u32,
+        );
         put(USER_SGPR_COUNT, self.user_sgprs());
-        put(VGPR_GRANULES, self.next_free_vgpr.max(1).div_ceil(self.vgpr_granule(processor)) - 1);
+        put(
+            VGPR_GRANULES,
+            self.next_free_vgpr
+                .max(1)
+                .div_ceil(self.vgpr_granule(processor))
+                - 1,
+        );
         if !processor.has(Features::ALL_SGPRS) {
-            put(SGPR_GRANULES, self.sgpr_count(target).max(1).div_ceil(8) - 1);
+            put(
+                SGPR_GRANULES,
+                self.sgpr_count(target).max(1).div_ceil(8) - 1,
+            );
         }
         if processor.has_unified_registers() {
             put(ACCUM_OFFSET_GRANULES, self.accum_offset.max(4) / 4 - 1);
@@ -238,13 +269,18 @@ impl KernelDescriptor {
         field(words.map(u32::to_le_bytes).as_flattened(), 0)
     }
 
-    /// The scalar registers that a wave needs with the reserved ones, which is the metadata's `.sgpr_count`.
+    /// The scalar registers that a wave needs with the reserved ones, which is the metadata's
+    /// `.sgpr_count`.
     pub fn sgpr_count(&self, target: Target) -> u32 {
         if target.processor().has_fault(Faults::SGPR_INIT) {
             return FIXED_SGPRS;
         }
         // Preloaded arguments are written whether or not the code names their registers.
-        let preloaded = if self.user_sgpr_kernarg_preload_length > 0 { self.user_sgprs() } else { 0 };
+        let preloaded = if self.user_sgpr_kernarg_preload_length > 0 {
+            self.user_sgprs()
+        } else {
+            0
+        };
         self.next_free_sgpr.max(preloaded) + self.reserved_sgprs(target)
     }
 
@@ -253,15 +289,24 @@ impl KernelDescriptor {
     }
 
     fn reserved_sgprs(&self, target: Target) -> u32 {
-        target.processor().reserved_sgprs(self.reserve_vcc, self.reserve_flat_scratch, target.may_replay())
+        target.processor().reserved_sgprs(
+            self.reserve_vcc,
+            self.reserve_flat_scratch,
+            target.may_replay(),
+        )
     }
 
     fn vgpr_granule(&self, processor: Processor) -> u32 {
-        if processor.has_unified_registers() || self.wavefront_size32 { 8 } else { 4 }
+        if processor.has_unified_registers() || self.wavefront_size32 {
+            8
+        } else {
+            4
+        }
     }
 
     fn user_sgprs(&self) -> u32 {
-        self.user_sgpr_count.unwrap_or_else(|| self.implied_user_sgprs())
+        self.user_sgpr_count
+            .unwrap_or_else(|| self.implied_user_sgprs())
     }
 
     /// The number of scalar registers that the `user_sgpr_` fields fill.
@@ -276,7 +321,11 @@ impl KernelDescriptor {
             (self.user_sgpr_private_segment_size, 1),
             (true, self.user_sgpr_kernarg_preload_length),
         ];
-        sizes.iter().filter(|(is_enabled, _)| *is_enabled).map(|(_, size)| size).sum()
+        sizes
+            .iter()
+            .filter(|(is_enabled, _)| *is_enabled)
+            .map(|(_, size)| size)
+            .sum()
     }
 
     /// The lines between `.amdhsa_kernel NAME` and `.end_amdhsa_kernel`.
@@ -284,16 +333,24 @@ impl KernelDescriptor {
         let registers = [
             self.user_sgpr_count.map(|count| ("user_sgpr_count", count)),
             Some(("next_free_vgpr", self.next_free_vgpr)),
-            Some(("next_free_sgpr", self.next_free_sgpr.min(processor.addressable_sgprs()))),
-            processor.has_unified_registers().then_some(("accum_offset", self.accum_offset)),
+            Some((
+                "next_free_sgpr",
+                self.next_free_sgpr.min(processor.addressable_sgprs()),
+            )),
+            processor
+                .has_unified_registers()
+                .then_some(("accum_offset", self.accum_offset)),
             Some(("reserve_vcc", self.reserve_vcc.into())),
-            reserves_flat_scratch(processor).then_some(("reserve_flat_scratch", self.reserve_flat_scratch.into())),
+            reserves_flat_scratch(processor)
+                .then_some(("reserve_flat_scratch", self.reserve_flat_scratch.into())),
         ];
-        // What is left out means the same, and some directives are unknown to older assemblers and versions.
+        // What is left out means the same, and some directives are unknown to older assemblers and
+        // versions.
         let defaults = KernelDescriptor::new(processor);
         // Assemblers differ in their default for forward progress.
-        let is_stated =
-            |field: &&Field| field.directive == "forward_progress" || (field.get)(self) != (field.get)(&defaults);
+        let is_stated = |field: &&Field| {
+            field.directive == "forward_progress" || (field.get)(self) != (field.get)(&defaults)
+        };
         let changed = Field::all(processor).filter(is_stated);
         let fields = changed.map(|field| (field.directive(processor), (field.get)(self)));
         let mut text = String::new();
@@ -304,16 +361,33 @@ impl KernelDescriptor {
     }
 
     /// Follows one line of an `.amdhsa_kernel` block.
-    pub fn apply_directive(&mut self, target: Target, directive: &str, value: i64) -> Result<(), DirectiveError> {
+    pub fn apply_directive(
+        &mut self,
+        target: Target,
+        directive: &str,
+        value: i64,
+    ) -> Result<(), DirectiveError> {
         let processor = target.processor();
         let within = |least: u32, most: u32| {
-            let value_in_range = u32::try_from(value).ok().filter(|value| (least..=most).contains(value));
+            let value_in_range = u32::try_from(value)
+                .ok()
+                .filter(|value| (least..=most).contains(value));
             value_in_range.ok_or(DirectiveError::OutOfRange { value, least, most })
         };
-        match directive.strip_prefix(".amdhsa_").ok_or(DirectiveError::Unknown(processor))? {
+        match directive
+            .strip_prefix(".amdhsa_")
+            .ok_or(DirectiveError::Unknown(processor))?
+        {
             "user_sgpr_count" => self.user_sgpr_count = Some(within(0, MOST_USER_SGPRS)?),
             "next_free_vgpr" => {
-                self.next_free_vgpr = within(0, if processor.has_unified_registers() { 512 } else { 256 })?
+                self.next_free_vgpr = within(
+                    0,
+                    if processor.has_unified_registers() {
+                        512
+                    } else {
+                        256
+                    },
+                )?
             }
             "next_free_sgpr" => self.next_free_sgpr = within(0, processor.addressable_sgprs())?,
             "accum_offset" if processor.has_unified_registers() => {
@@ -350,17 +424,28 @@ impl KernelDescriptor {
         if let Some(count) = self.user_sgpr_count.filter(|&count| count < implied) {
             return Err(DirectiveError::TooFewUserSgprs { count, implied });
         }
-        let end = 4 * (self.user_sgpr_kernarg_preload_offset + self.user_sgpr_kernarg_preload_length);
+        let end =
+            4 * (self.user_sgpr_kernarg_preload_offset + self.user_sgpr_kernarg_preload_length);
         if self.user_sgpr_kernarg_preload_length > 0 && (1..end).contains(&self.kernarg_size) {
-            return Err(DirectiveError::PreloadBeyondArguments { end, size: self.kernarg_size });
+            return Err(DirectiveError::PreloadBeyondArguments {
+                end,
+                size: self.kernarg_size,
+            });
         }
         let vgprs = self.next_free_vgpr.max(1).next_multiple_of(4);
         if self.accum_offset > vgprs {
-            return Err(DirectiveError::AccumulatorsBeyondVgprs { offset: self.accum_offset, vgprs });
+            return Err(DirectiveError::AccumulatorsBeyondVgprs {
+                offset: self.accum_offset,
+                vgprs,
+            });
         }
         let needed = self.next_free_sgpr + self.reserved_sgprs(target);
         if processor.has_fault(Faults::SGPR_INIT) && needed > FIXED_SGPRS {
-            return Err(DirectiveError::TooManySgprs { needed, most: FIXED_SGPRS, processor });
+            return Err(DirectiveError::TooManySgprs {
+                needed,
+                most: FIXED_SGPRS,
+                processor,
+            });
         }
         if self.shared_vgpr_count > 0 && self.wavefront_size32 {
             return Err(DirectiveError::SharedVgprsInWave32);

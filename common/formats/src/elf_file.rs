@@ -28,11 +28,19 @@ impl<'a> Elf<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Elf<'a>, FormatError> {
         let start = slice(bytes, 0, size_of::<Header>() as u64, "its header")?;
         if start[4..6] != [elf::ELFCLASS64.0, elf::ELFDATA2LSB.0] {
-            return Err(FormatError::Unsupported("an ELF file that is not 64-bit and little-endian".to_string()));
+            return Err(FormatError::Unsupported(
+                "an ELF file that is not 64-bit and little-endian".to_string(),
+            ));
         }
         let header = Header::parse(bytes).at(0)?;
-        let (table, count) = (header.e_shoff(LE), u64::from(header.e_shnum(LE)));
-        slice(bytes, table, count * size_of::<SectionHeader>() as u64, "its section table")?;
+        let table = header.e_shoff(LE);
+        let count = u64::from(header.e_shnum(LE));
+        slice(
+            bytes,
+            table,
+            count * size_of::<SectionHeader>() as u64,
+            "its section table",
+        )?;
         let sections = header.sections(LE, bytes).at(table)?;
         let mut total = 0;
         for (index, section) in sections.enumerate().skip(1) {
@@ -42,9 +50,16 @@ impl<'a> Elf<'a> {
         }
         // So no walk over the sections takes longer than one over the file.
         if total > bytes.len() {
-            return Err(FormatError::damaged(table, "the table has sections that overlap"));
+            return Err(FormatError::damaged(
+                table,
+                "the table has sections that overlap",
+            ));
         }
-        Ok(Elf { bytes, header, sections })
+        Ok(Elf {
+            bytes,
+            header,
+            sections,
+        })
     }
 
     pub fn is_linked(&self) -> bool {
@@ -52,7 +67,9 @@ impl<'a> Elf<'a> {
     }
 
     pub fn name(&self, section: &SectionHeader) -> Result<&'a [u8], FormatError> {
-        self.sections.section_name(LE, section).at(self.offset_of(section))
+        self.sections
+            .section_name(LE, section)
+            .at(self.offset_of(section))
     }
 
     /// Empty where the section takes no room in the file.
@@ -62,15 +79,21 @@ impl<'a> Elf<'a> {
 
     /// A section that is an array of `T`.
     pub fn table<T: Pod>(&self, section: &SectionHeader) -> Result<&'a [T], FormatError> {
-        section.data_as_array(LE, self.bytes).at(self.offset_of(section))
+        section
+            .data_as_array(LE, self.bytes)
+            .at(self.offset_of(section))
     }
 
     pub fn segments(&self) -> Result<&'a [SegmentHeader], FormatError> {
-        self.header.program_headers(LE, self.bytes).at(self.header.e_phoff(LE))
+        self.header
+            .program_headers(LE, self.bytes)
+            .at(self.header.e_phoff(LE))
     }
 
     /// Where something that is borrowed from the file lies in it.
     pub fn offset_of<T: ?Sized>(&self, part: &T) -> u64 {
-        std::ptr::from_ref(part).addr().wrapping_sub(self.bytes.as_ptr().addr()) as u64
+        std::ptr::from_ref(part)
+            .addr()
+            .wrapping_sub(self.bytes.as_ptr().addr()) as u64
     }
 }

@@ -1,11 +1,17 @@
 //! What writing a relocatable object and writing a linked one have in common.
 
-use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, Rel, SectionHeader, Sym};
+use object::write::elf::{
+    Encoder, FileHeader, FileHeaderLayout, ProgramHeader, Rel, SectionHeader, Sym,
+};
 use object::{LittleEndian, elf};
 use wavekit_isa::{CodeObjectVersion, Target};
 
-use crate::elf_file::{ABI_VERSION_BIAS, NOTE_OWNER, NT_AMDGPU_METADATA, OS_ABI_AMDHSA, SHN_AMDGPU_LDS};
-use crate::object::{Binding, Place, RelocationKind, SectionId, SectionKind, Symbol, SymbolKind, Visibility};
+use crate::elf_file::{
+    ABI_VERSION_BIAS, NOTE_OWNER, NT_AMDGPU_METADATA, OS_ABI_AMDHSA, SHN_AMDGPU_LDS,
+};
+use crate::object::{
+    Binding, Place, RelocationKind, SectionId, SectionKind, Symbol, SymbolKind, Visibility,
+};
 
 pub static ENCODER: std::sync::LazyLock<Encoder<LittleEndian>> =
     std::sync::LazyLock::new(|| Encoder::new(LittleEndian, true, elf::EM_AMDGPU));
@@ -20,8 +26,13 @@ pub struct ElfWriter {
 
 impl ElfWriter {
     pub fn new(segment_count: usize) -> ElfWriter {
-        let headers = ENCODER.file_header_size() + ENCODER.program_header_size() * segment_count as u64;
-        ElfWriter { bytes: vec![0; headers as usize], sections: Vec::new(), section_names: Strings::default() }
+        let headers =
+            ENCODER.file_header_size() + ENCODER.program_header_size() * segment_count as u64;
+        ElfWriter {
+            bytes: vec![0; headers as usize],
+            sections: Vec::new(),
+            section_names: Strings::default(),
+        }
     }
 
     /// The index that the next section will get.
@@ -34,15 +45,21 @@ impl ElfWriter {
         header.sh_name = self.section_names.push(name);
         header.sh_offset = (self.bytes.len() as u64).next_multiple_of(header.sh_addralign.max(1));
         if header.sh_type != elf::SHT_NOBITS {
-            self.bytes.resize((header.sh_offset + header.sh_size) as usize, 0);
+            self.bytes
+                .resize((header.sh_offset + header.sh_size) as usize, 0);
         }
         self.sections.push(header);
         self.sections.len() as u32
     }
 
-    /// Adds a section and returns its index. One that takes no room in the file keeps the size in its header.
+    /// Adds a section and returns its index. One that takes no room in the file keeps the size in
+    /// its header.
     pub fn add(&mut self, name: &str, header: SectionHeader, data: &[u8]) -> u32 {
-        let sh_size = if header.sh_type == elf::SHT_NOBITS { header.sh_size } else { data.len() as u64 };
+        let sh_size = if header.sh_type == elf::SHT_NOBITS {
+            header.sh_size
+        } else {
+            data.len() as u64
+        };
         let index = self.reserve(name, SectionHeader { sh_size, ..header });
         self.data_mut(index).copy_from_slice(data);
         index
@@ -66,7 +83,8 @@ impl ElfWriter {
         &mut self.bytes[header.sh_offset as usize..][..header.sh_size as usize]
     }
 
-    /// The section headers go last, because HIP is given no length and takes their end for the file's.
+    /// The section headers go last, because HIP is given no length and takes their end for the
+    /// file's.
     pub fn finish(
         mut self,
         e_type: elf::FileType,
@@ -79,7 +97,11 @@ impl ElfWriter {
         let shstrtab_index = self.add(NAME, ENCODER.strtab_section_header(), &names);
         self.bytes.resize(self.bytes.len().next_multiple_of(8), 0);
         let layout = FileHeaderLayout {
-            e_phoff: if segments.is_empty() { 0 } else { ENCODER.file_header_size() },
+            e_phoff: if segments.is_empty() {
+                0
+            } else {
+                ENCODER.file_header_size()
+            },
             segment_num: segments.len() as u32,
             e_shoff: self.bytes.len() as u64,
             section_num: self.next_index(),
@@ -99,7 +121,9 @@ impl ElfWriter {
             e_flags: elf::FileFlags(target.elf_flags(version)),
         };
         let mut start = Vec::new();
-        ENCODER.file_header(&mut start, &header, &layout).expect("there is a section table");
+        ENCODER
+            .file_header(&mut start, &header, &layout)
+            .expect("there is a section table");
         for segment in segments {
             ENCODER.program_header(&mut start, segment);
         }
@@ -137,7 +161,11 @@ pub struct SymbolTable {
 
 impl Default for SymbolTable {
     fn default() -> SymbolTable {
-        SymbolTable { entries: vec![0; ENCODER.sym_size() as usize], names: Strings::default(), local_count: 1 }
+        SymbolTable {
+            entries: vec![0; ENCODER.sym_size() as usize],
+            names: Strings::default(),
+            local_count: 1,
+        }
     }
 }
 
@@ -146,7 +174,9 @@ impl SymbolTable {
     pub fn push(&mut self, symbol: &Symbol, section_index: impl Fn(SectionId) -> u32) -> u32 {
         let (section, st_shndx, st_value) = match symbol.place {
             Place::Undefined => (None, elf::SHN_UNDEF, 0),
-            Place::Section { section, offset } => (Some(section_index(section)), elf::SHN_UNDEF, offset),
+            Place::Section { section, offset } => {
+                (Some(section_index(section)), elf::SHN_UNDEF, offset)
+            }
             Place::Absolute(value) => (None, elf::SHN_ABS, value),
             Place::Common { align } => (None, elf::SHN_COMMON, align),
             Place::Lds { align } => (None, SHN_AMDGPU_LDS, align),
@@ -172,9 +202,17 @@ impl SymbolTable {
         if symbol.binding == Binding::Local {
             self.local_count += 1;
         }
-        let (st_name, st_info) = (self.names.push(&symbol.name), elf::SymbolInfo::new(binding, kind));
-        let entry =
-            Sym { section, st_name, st_info, st_other: visibility.into(), st_shndx, st_value, st_size: symbol.size };
+        let st_name = self.names.push(&symbol.name);
+        let st_info = elf::SymbolInfo::new(binding, kind);
+        let entry = Sym {
+            section,
+            st_name,
+            st_info,
+            st_other: visibility.into(),
+            st_shndx,
+            st_value,
+            st_size: symbol.size,
+        };
         ENCODER.symbol(&mut self.entries, &entry);
         index
     }
@@ -201,25 +239,55 @@ pub fn section_header(kind: SectionKind, align: u64) -> SectionHeader {
         SectionKind::Unloaded => (elf::SHT_PROGBITS, elf::SectionFlags(0)),
         SectionKind::UnloadedStrings => (elf::SHT_PROGBITS, elf::SHF_MERGE | elf::SHF_STRINGS),
     };
-    let sh_entsize = if kind == SectionKind::UnloadedStrings { 1 } else { 0 };
-    SectionHeader { sh_type, sh_flags, sh_addralign: align, sh_entsize, ..SectionHeader::default() }
+    let sh_entsize = if kind == SectionKind::UnloadedStrings {
+        1
+    } else {
+        0
+    };
+    SectionHeader {
+        sh_type,
+        sh_flags,
+        sh_addralign: align,
+        sh_entsize,
+        ..SectionHeader::default()
+    }
 }
 
-pub fn write_relocation(table: &mut Vec<u8>, offset: u64, kind: RelocationKind, symbol: u32, addend: i64) {
-    let entry = Rel { r_offset: offset, r_sym: symbol, r_type: elf::RelocationType(kind as u32), r_addend: addend };
+pub fn write_relocation(
+    table: &mut Vec<u8>,
+    offset: u64,
+    kind: RelocationKind,
+    symbol: u32,
+    addend: i64,
+) {
+    let entry = Rel {
+        r_offset: offset,
+        r_sym: symbol,
+        r_type: elf::RelocationType(kind as u32),
+        r_addend: addend,
+    };
     ENCODER.relocation(table, true, &entry);
 }
 
 /// The contents of the `.note` section, around encoded metadata.
 pub fn note(content: &[u8]) -> Vec<u8> {
-    let header = [NOTE_OWNER.len() as u32 + 1, content.len() as u32, NT_AMDGPU_METADATA.0].map(u32::to_le_bytes);
+    let header = [
+        NOTE_OWNER.len() as u32 + 1,
+        content.len() as u32,
+        NT_AMDGPU_METADATA.0,
+    ]
+    .map(u32::to_le_bytes);
     let mut note = [header.as_flattened(), NOTE_OWNER, &[0, 0], content].concat();
     note.resize(note.len().next_multiple_of(4), 0);
     note
 }
 
 /// A segment over just this section.
-pub fn segment_of(section: &SectionHeader, p_type: elf::ProgramType, p_flags: elf::ProgramFlags) -> ProgramHeader {
+pub fn segment_of(
+    section: &SectionHeader,
+    p_type: elf::ProgramType,
+    p_flags: elf::ProgramFlags,
+) -> ProgramHeader {
     ProgramHeader {
         p_type,
         p_flags,

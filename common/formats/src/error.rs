@@ -9,7 +9,11 @@ pub enum FormatError {
     #[error("the file is empty")]
     Empty,
     #[error("the file is truncated: {what} would end at byte {end}, but there are only {size}")]
-    Truncated { what: String, end: u128, size: usize },
+    Truncated {
+        what: String,
+        end: u128,
+        size: usize,
+    },
     #[error("not a code object: {0}")]
     Foreign(&'static str),
     #[error("{0} is not supported")]
@@ -22,7 +26,10 @@ pub enum FormatError {
     Damaged(String),
     /// The offsets in `error` count from the start of that part.
     #[error("{error} (in {part})")]
-    Within { part: String, error: Box<FormatError> },
+    Within {
+        part: String,
+        error: Box<FormatError>,
+    },
 }
 
 impl FormatError {
@@ -32,7 +39,10 @@ impl FormatError {
 
     #[must_use]
     pub fn within(self, part: impl Display) -> FormatError {
-        FormatError::Within { part: part.to_string(), error: Box::new(self) }
+        FormatError::Within {
+            part: part.to_string(),
+            error: Box::new(self),
+        }
     }
 }
 
@@ -43,6 +53,8 @@ pub trait At<T> {
 
 impl<T> At<T> for ::object::read::Result<T> {
     fn at(self, offset: u64) -> Result<T, FormatError> {
-        self.map_err(|error| FormatError::damaged(offset, error.to_string().replacen("Invalid", "invalid", 1)))
+        self.map_err(|error| {
+            FormatError::damaged(offset, error.to_string().replacen("Invalid", "invalid", 1))
+        })
     }
 }

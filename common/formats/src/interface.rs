@@ -1,7 +1,8 @@
 //! What a compiler knows about an object's functions, and the standard format has no place for.
 //!
-//! wavekit's compilers record it in a section that is not loaded, and that other tools carry along or drop. The section
-//! is a list of strings, each ended by a NUL, so a linker can join several by putting one after another:
+//! wavekit's compilers record it in a section that is not loaded, and that other tools carry along
+//! or drop. The section is a list of strings, each ended by a NUL, so a linker can join several by
+//! putting one after another:
 //!
 //! ```text
 //! wave_size 32               the functions that are not kernels run in waves of 32
@@ -28,8 +29,14 @@ const UNKNOWN: &str = "-";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Record<'a> {
     WaveSize(u32),
-    OwnLds { function: &'a str, is_used: bool },
-    Parameters { kernel: &'a str, types: Vec<Option<NumberType>> },
+    OwnLds {
+        function: &'a str,
+        is_used: bool,
+    },
+    Parameters {
+        kernel: &'a str,
+        types: Vec<Option<NumberType>>,
+    },
 }
 
 impl<'a> Record<'a> {
@@ -38,10 +45,14 @@ impl<'a> Record<'a> {
         let (value, name) = rest.split_once(' ').unwrap_or((rest, ""));
         match kind {
             "wave_size" => Some(Record::WaveSize(value.parse().ok()?)),
-            "own_lds" => Some(Record::OwnLds { function: name, is_used: value.parse().ok()? }),
-            "parameters" => {
-                Some(Record::Parameters { kernel: name, types: value.split(',').map(NumberType::named).collect() })
-            }
+            "own_lds" => Some(Record::OwnLds {
+                function: name,
+                is_used: value.parse().ok()?,
+            }),
+            "parameters" => Some(Record::Parameters {
+                kernel: name,
+                types: value.split(',').map(NumberType::named).collect(),
+            }),
             _ => None,
         }
     }
@@ -53,15 +64,23 @@ impl fmt::Display for Record<'_> {
             Record::WaveSize(size) => write!(f, "wave_size {size}"),
             Record::OwnLds { function, is_used } => write!(f, "own_lds {is_used} {function}"),
             Record::Parameters { kernel, types } => {
-                let name = |number: &Option<NumberType>| number.map_or(UNKNOWN.to_owned(), |number| number.to_string());
-                write!(f, "parameters {} {kernel}", types.iter().map(name).collect::<Vec<_>>().join(","))
+                let name = |number: &Option<NumberType>| {
+                    number.map_or(UNKNOWN.to_owned(), |number| number.to_string())
+                };
+                write!(
+                    f,
+                    "parameters {} {kernel}",
+                    types.iter().map(name).collect::<Vec<_>>().join(",")
+                )
             }
         }
     }
 }
 
 fn parse(section: &[u8]) -> impl Iterator<Item = Record<'_>> {
-    section.split(|&byte| byte == 0).filter_map(|text| Record::parse(str::from_utf8(text).ok()?))
+    section
+        .split(|&byte| byte == 0)
+        .filter_map(|text| Record::parse(str::from_utf8(text).ok()?))
 }
 
 /// The records of an object or a code object.
@@ -74,15 +93,20 @@ fn contents(records: &[Record]) -> String {
     records.iter().map(|record| format!("{record}\0")).collect()
 }
 
-/// A copy of another compiler's object with the section added. All that the file has stays where it is, and the table of
-/// sections and their names are written again behind it.
+/// A copy of another compiler's object with the section added. All that the file has stays where it
+/// is, and the table of sections and their names are written again behind it.
 pub fn append_to(file: &Elf, records: &[Record]) -> Vec<u8> {
     let mut bytes = file.bytes.to_vec();
     let mut headers: Vec<SectionHeader> = file.sections.iter().copied().collect();
     // From that number on, the header has no room for the count.
     let is_full = headers.len() + 1 >= elf::SHN_LORESERVE.into();
-    let names_index = file.header.shstrndx(LE, file.bytes).map(|index| index as usize);
-    let (Ok(names_index), false) = (names_index, is_full || records.is_empty()) else { return bytes };
+    let names_index = file
+        .header
+        .shstrndx(LE, file.bytes)
+        .map(|index| index as usize);
+    let (Ok(names_index), false) = (names_index, is_full || records.is_empty()) else {
+        return bytes;
+    };
     let mut place = |header: &mut SectionHeader, data: &[u8]| {
         header.sh_offset.set(LE, bytes.len() as u64);
         header.sh_size.set(LE, data.len() as u64);
@@ -90,7 +114,9 @@ pub fn append_to(file: &Elf, records: &[Record]) -> Vec<u8> {
     };
 
     let mut added = headers[0];
-    added.sh_name.set(LE, headers[names_index].sh_size(LE) as u32);
+    added
+        .sh_name
+        .set(LE, headers[names_index].sh_size(LE) as u32);
     added.sh_type.set(LE, elf::SHT_PROGBITS);
     added.sh_addralign.set(LE, 1);
     place(&mut added, contents(records).as_bytes());
@@ -109,7 +135,10 @@ pub fn append_to(file: &Elf, records: &[Record]) -> Vec<u8> {
 
 impl Object<'_> {
     pub fn interface(&self) -> impl Iterator<Item = Record<'_>> {
-        self.sections.iter().filter(|section| section.name == SECTION).flat_map(|section| parse(&section.data))
+        self.sections
+            .iter()
+            .filter(|section| section.name == SECTION)
+            .flat_map(|section| parse(&section.data))
     }
 
     /// Adds the section, unless there is nothing to record.

@@ -1,4 +1,5 @@
-//! The files and records of AMD's GPU ABI, read and written: code objects, metadata, descriptors and bundles.
+//! The files and records of AMD's GPU ABI, read and written: code objects, metadata, descriptors
+//! and bundles.
 //!
 //! Readers borrow from their input and trust nothing in it. Nothing here knows about devices.
 //!
@@ -33,8 +34,12 @@ pub use object::Object;
 pub use packet::DispatchPacket;
 pub use pieces::Pieces;
 
-/// The major version of the newest clang that signed this IR, bitcode, `.comment` section or `--version` text.
+/// The major version of the newest clang that signed this IR, bitcode, `.comment` section or
+/// `--version` text.
 pub fn signing_clang(bytes: &[u8]) -> Option<u32> {
     let text = String::from_utf8_lossy(bytes);
-    text.split("clang version ").skip(1).filter_map(|rest| rest.split('.').next()?.parse().ok()).max()
+    text.split("clang version ")
+        .skip(1)
+        .filter_map(|rest| rest.split('.').next()?.parse().ok())
+        .max()
 }

@@ -36,26 +36,38 @@ const NAMES: [(NumberType, &str); 12] = [
 impl NumberType {
     /// By its name in Rust, such as `f32`.
     pub fn named(name: &str) -> Option<NumberType> {
-        NAMES.iter().find(|(_, known)| *known == name).map(|&(number, _)| number)
+        NAMES
+            .iter()
+            .find(|(_, known)| *known == name)
+            .map(|&(number, _)| number)
     }
 
     /// The numbers that a type of OpenCL C or C++ holds or points to, as in `const float4*` or
-    /// `HIP_vector_type<unsigned int, 2u> const*`. None for a struct, a typedef or a pointer to a pointer.
+    /// `HIP_vector_type<unsigned int, 2u> const*`. None for a struct, a typedef or a pointer to a
+    /// pointer.
     pub fn in_source_type(spelling: &str) -> Option<NumberType> {
         const WRAPPERS: [&str; 3] = ["HIP_vector_type", "_Atomic", "atomic_"];
-        const IGNORED: [&str; 7] = ["const", "volatile", "restrict", "signed", "__vector", "AS1", "AS4"];
+        const IGNORED: [&str; 7] = [
+            "const", "volatile", "restrict", "signed", "__vector", "AS1", "AS4",
+        ];
         if spelling.matches(['*', '&']).count() > 1 {
             return None;
         }
-        let unwrapped = WRAPPERS.iter().find_map(|wrapper| spelling.strip_prefix(wrapper)).unwrap_or(spelling);
+        let unwrapped = WRAPPERS
+            .iter()
+            .find_map(|wrapper| spelling.strip_prefix(wrapper))
+            .unwrap_or(spelling);
         let element = unwrapped.split("__attribute__").next()?.split(',').next()?;
         let words = element.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         // Lengths of vectors begin with a digit.
-        let is_name = |word: &&str| word.starts_with(|c: char| !c.is_ascii_digit()) && !IGNORED.contains(word);
+        let is_name = |word: &&str| {
+            word.starts_with(|c: char| !c.is_ascii_digit()) && !IGNORED.contains(word)
+        };
         let name = words.filter(is_name).collect::<Vec<_>>().join(" ");
         let without_length = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let is_vector = matches!(&name[without_length.len()..], "2" | "3" | "4" | "8" | "16");
-        Self::of_source_scalar(&name).or_else(|| Self::of_source_scalar(without_length).filter(|_| is_vector))
+        Self::of_source_scalar(&name)
+            .or_else(|| Self::of_source_scalar(without_length).filter(|_| is_vector))
     }
 
     fn of_source_scalar(name: &str) -> Option<NumberType> {
@@ -69,15 +81,17 @@ impl NumberType {
             "ulong" | "unsigned long" | "unsigned long long" | "size_t" => Self::U64,
             "long" | "long long" => Self::I64,
             "half" | "__half" | "_Float16" | "__fp16" => Self::F16,
-            "__bf16" | "__hip_bfloat16" | "__hip_bfloat162" | "hip_bfloat16" | "std bfloat16_t" => Self::Bf16,
+            "__bf16" | "__hip_bfloat16" | "__hip_bfloat162" | "hip_bfloat16" | "std bfloat16_t" => {
+                Self::Bf16
+            }
             "float" => Self::F32,
             "double" => Self::F64,
             _ => return None,
         })
     }
 
-    /// Whether a parameter of this type can be given numbers of the other. Signs do not matter, and bytes on either
-    /// side stand for any data.
+    /// Whether a parameter of this type can be given numbers of the other. Signs do not matter, and
+    /// bytes on either side stand for any data.
     #[inline]
     pub fn accepts(self, given: NumberType) -> bool {
         match (self.unsigned(), given.unsigned()) {

@@ -25,7 +25,8 @@ pub struct DispatchPacket {
 impl DispatchPacket {
     pub const SIZE: usize = 64;
 
-    /// A kernel dispatch that waits for earlier packets, and acquires and releases memory at system scope.
+    /// A kernel dispatch that waits for earlier packets, and acquires and releases memory at system
+    /// scope.
     pub const ORDERED_HEADER: u16 = 2 | 1 << 8 | 2 << 9 | 2 << 11;
 
     pub fn from_bytes(bytes: &[u8; Self::SIZE]) -> DispatchPacket {
@@ -65,7 +66,10 @@ mod tests {
     fn only_the_reserved_bytes_are_lost() {
         let mut bytes: [u8; 64] = std::array::from_fn(|index| index as u8 + 1);
         let packet = DispatchPacket::from_bytes(&bytes);
-        assert_eq!((packet.workgroup_size[1], packet.grid_size[2]), (0x0807, 0x1817_1615));
+        assert_eq!(
+            (packet.workgroup_size[1], packet.grid_size[2]),
+            (0x0807, 0x1817_1615)
+        );
         for reserved in [3..4, 10..12, 48..56] {
             bytes[reserved].fill(0);
         }

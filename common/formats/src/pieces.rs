@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 
-/// A file in the making. What it keeps of its input is borrowed, so a large one takes little memory.
+/// A file in the making. What it keeps of its input is borrowed, so a large one takes little
+/// memory.
 #[derive(Clone, Debug, Default)]
 pub struct Pieces<'a> {
     pieces: Vec<Cow<'a, [u8]>>,

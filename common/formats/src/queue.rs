@@ -1,7 +1,8 @@
-//! The records of a device queue, through which kernels enqueue kernels, as ROCm's device library lays them out.
+//! The records of a device queue, through which kernels enqueue kernels, as ROCm's device library
+//! lays them out.
 //!
-//! A `queue_t` points at a [`Header`], which the [`Wrap`]s follow. A `clk_event_t` points at an [`Event`]. Each kind
-//! of slot has a mask, an array of `u32` in which a set bit means taken.
+//! A `queue_t` points at a [`Header`], which the [`Wrap`]s follow. A `clk_event_t` points at an
+//! [`Event`]. Each kind of slot has a mask, an array of `u32` in which a set bit means taken.
 
 use crate::DispatchPacket;
 use crate::bytes::{assemble, field};
@@ -33,9 +34,16 @@ impl Header {
     pub const SIZE: usize = 64;
 
     pub fn from_bytes(bytes: &[u8; Self::SIZE]) -> Header {
-        let [wrap_count, event_count, next_command_id, wait_list_capacity, argument_capacity, mask_groups] =
-            [0, 4, 32, 36, 40, 44].map(|offset| u32::from_le_bytes(field(bytes, offset)));
-        let [event_mask, events, wrap_mask] = [8, 16, 24].map(|offset| u64::from_le_bytes(field(bytes, offset)));
+        let [
+            wrap_count,
+            event_count,
+            next_command_id,
+            wait_list_capacity,
+            argument_capacity,
+            mask_groups,
+        ] = [0, 4, 32, 36, 40, 44].map(|offset| u32::from_le_bytes(field(bytes, offset)));
+        let [event_mask, events, wrap_mask] =
+            [8, 16, 24].map(|offset| u64::from_le_bytes(field(bytes, offset)));
         Header {
             wrap_count,
             event_count,
@@ -66,7 +74,8 @@ impl Header {
     }
 }
 
-/// One enqueued kernel or marker. The host presets the addresses of its wait list and of its packet's arguments.
+/// One enqueued kernel or marker. The host presets the addresses of its wait list and of its
+/// packet's arguments.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Wrap {
     pub state: u32,
@@ -93,11 +102,27 @@ impl Wrap {
     pub const WAIT_WORK_GROUP: u32 = 2;
 
     pub fn from_bytes(bytes: &[u8; Self::SIZE]) -> Wrap {
-        let [state, flags, command_id, unfinished_children, wait_list_length] =
-            [0, 4, 8, 12, 40].map(|offset| u32::from_le_bytes(field(bytes, offset)));
-        let [completion, parent, wait_list] = [16, 24, 32].map(|offset| u64::from_le_bytes(field(bytes, offset)));
+        let [
+            state,
+            flags,
+            command_id,
+            unfinished_children,
+            wait_list_length,
+        ] = [0, 4, 8, 12, 40].map(|offset| u32::from_le_bytes(field(bytes, offset)));
+        let [completion, parent, wait_list] =
+            [16, 24, 32].map(|offset| u64::from_le_bytes(field(bytes, offset)));
         let packet = DispatchPacket::from_bytes(&field(bytes, 64));
-        Wrap { state, flags, command_id, unfinished_children, completion, parent, wait_list, wait_list_length, packet }
+        Wrap {
+            state,
+            flags,
+            command_id,
+            unfinished_children,
+            completion,
+            parent,
+            wait_list,
+            wait_list_length,
+            packet,
+        }
     }
 
     pub fn to_bytes(&self) -> [u8; Self::SIZE] {

@@ -1,13 +1,17 @@
 //! Fields of bits, and sets that have a bit for each operand.
 
-/// Some bits of an instruction, counted through all its words. A field that a layout lacks has no width.
+/// Some bits of an instruction, counted through all its words. A field that a layout lacks has no
+/// width.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Field {
     lowest: u8,
     width: u8,
 }
 
-pub(crate) const NONE: Field = Field { lowest: 0, width: 0 };
+pub(crate) const NONE: Field = Field {
+    lowest: 0,
+    width: 0,
+};
 
 pub(crate) const fn bits(lowest: u8, width: u8) -> Field {
     Field { lowest, width }
@@ -28,7 +32,11 @@ impl Field {
     }
 
     pub fn get_signed(self, words: u128) -> i32 {
-        if self.exists() { (self.get(words) << (32 - self.width)) as i32 >> (32 - self.width) } else { 0 }
+        if self.exists() {
+            (self.get(words) << (32 - self.width)) as i32 >> (32 - self.width)
+        } else {
+            0
+        }
     }
 
     pub fn is_set(self, words: u128) -> bool {

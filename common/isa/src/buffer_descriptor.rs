@@ -17,17 +17,61 @@ struct Field {
     bits: u32,
 }
 
-const BASE_HIGH: Field = Field { word: 1, shift: 0, bits: 16 };
-const STRIDE: Field = Field { word: 1, shift: 16, bits: 14 };
-const SWIZZLE: Field = Field { word: 1, shift: 31, bits: 1 };
-const SWIZZLE_FROM_GFX11: Field = Field { word: 1, shift: 30, bits: 2 };
-const DATA_FORMAT: Field = Field { word: 3, shift: 15, bits: 4 };
-const FORMAT_OF_GFX10: Field = Field { word: 3, shift: 12, bits: 7 };
-const FORMAT_FROM_GFX11: Field = Field { word: 3, shift: 12, bits: 6 };
-const ELEMENT_SIZE_BEFORE_GFX9: Field = Field { word: 3, shift: 19, bits: 2 };
-const INDEX_STRIDE: Field = Field { word: 3, shift: 21, bits: 2 };
-const ADD_TID: Field = Field { word: 3, shift: 23, bits: 1 };
-const OOB_SELECT: Field = Field { word: 3, shift: 28, bits: 2 };
+const BASE_HIGH: Field = Field {
+    word: 1,
+    shift: 0,
+    bits: 16,
+};
+const STRIDE: Field = Field {
+    word: 1,
+    shift: 16,
+    bits: 14,
+};
+const SWIZZLE: Field = Field {
+    word: 1,
+    shift: 31,
+    bits: 1,
+};
+const SWIZZLE_FROM_GFX11: Field = Field {
+    word: 1,
+    shift: 30,
+    bits: 2,
+};
+const DATA_FORMAT: Field = Field {
+    word: 3,
+    shift: 15,
+    bits: 4,
+};
+const FORMAT_OF_GFX10: Field = Field {
+    word: 3,
+    shift: 12,
+    bits: 7,
+};
+const FORMAT_FROM_GFX11: Field = Field {
+    word: 3,
+    shift: 12,
+    bits: 6,
+};
+const ELEMENT_SIZE_BEFORE_GFX9: Field = Field {
+    word: 3,
+    shift: 19,
+    bits: 2,
+};
+const INDEX_STRIDE: Field = Field {
+    word: 3,
+    shift: 21,
+    bits: 2,
+};
+const ADD_TID: Field = Field {
+    word: 3,
+    shift: 23,
+    bits: 1,
+};
+const OOB_SELECT: Field = Field {
+    word: 3,
+    shift: 28,
+    bits: 2,
+};
 
 /// What an access must stay below. `None` is no limit.
 #[derive(Clone, Copy)]
@@ -38,8 +82,14 @@ pub struct BufferLimits {
 }
 
 impl BufferLimits {
-    const NONE: BufferLimits = BufferLimits { index: None, offset: None };
-    const EMPTY: BufferLimits = BufferLimits { index: None, offset: Some(0) };
+    const NONE: BufferLimits = BufferLimits {
+        index: None,
+        offset: None,
+    };
+    const EMPTY: BufferLimits = BufferLimits {
+        index: None,
+        offset: Some(0),
+    };
 }
 
 impl BufferDescriptor {
@@ -87,25 +137,44 @@ impl BufferDescriptor {
                 (SWIZZLE, 2 << self.get(ELEMENT_SIZE_BEFORE_GFX9))
             }
             Generation::Gfx9 | Generation::Gfx10 => (SWIZZLE, 4),
-            Generation::Gfx11 | Generation::Gfx12 => (SWIZZLE_FROM_GFX11, 2 << self.get(SWIZZLE_FROM_GFX11)),
+            Generation::Gfx11 | Generation::Gfx12 => {
+                (SWIZZLE_FROM_GFX11, 2 << self.get(SWIZZLE_FROM_GFX11))
+            }
         };
         (self.get(field) != 0).then_some(size)
     }
 
     /// What an access must stay below. A descriptor with the format 0 stands for no buffer at all.
-    pub fn limits(self, processor: Processor, is_indexed: bool, scalar_offset: u32) -> BufferLimits {
+    pub fn limits(
+        self,
+        processor: Processor,
+        is_indexed: bool,
+        scalar_offset: u32,
+    ) -> BufferLimits {
         let records = self.records();
         let stride = self.stride();
         let remaining = records.saturating_sub(scalar_offset);
-        let raw = BufferLimits { index: None, offset: Some(remaining) };
-        let by_index = BufferLimits { index: Some(records), offset: None };
+        let raw = BufferLimits {
+            index: None,
+            offset: Some(remaining),
+        };
+        let by_index = BufferLimits {
+            index: Some(records),
+            offset: None,
+        };
         let format = match processor.generation() {
             Generation::Gfx10 => FORMAT_OF_GFX10,
             Generation::Gfx11 | Generation::Gfx12 => FORMAT_FROM_GFX11,
             // These have no field that chooses the check.
             _ if self.adds_lane() && !is_indexed => return BufferLimits::NONE,
             _ if self.get(DATA_FORMAT) == 0 && !self.adds_lane() => return BufferLimits::EMPTY,
-            _ => return if is_indexed && stride != 0 { by_index } else { raw },
+            _ => {
+                return if is_indexed && stride != 0 {
+                    by_index
+                } else {
+                    raw
+                };
+            }
         };
         const STRUCTURED: u32 = 0;
         const INDEX_ONLY: u32 = 1;
@@ -114,13 +183,22 @@ impl BufferDescriptor {
         match self.get(OOB_SELECT) {
             _ if self.get(format) == 0 => BufferLimits::EMPTY,
             STRUCTURED if stride == 0 && processor.generation() == Generation::Gfx10 => {
-                BufferLimits { index: None, offset: Some(records) }
+                BufferLimits {
+                    index: None,
+                    offset: Some(records),
+                }
             }
-            STRUCTURED => BufferLimits { index: Some(records), offset: Some(stride) },
+            STRUCTURED => BufferLimits {
+                index: Some(records),
+                offset: Some(stride),
+            },
             INDEX_ONLY => by_index,
             ANY_RECORDS if records == 0 => BufferLimits::EMPTY,
             ANY_RECORDS => BufferLimits::NONE,
-            _ if is_swizzled => BufferLimits { index: Some(remaining), offset: Some(stride) },
+            _ if is_swizzled => BufferLimits {
+                index: Some(remaining),
+                offset: Some(stride),
+            },
             _ => raw,
         }
     }
@@ -128,9 +206,15 @@ impl BufferDescriptor {
     /// The distance from the base to byte `offset` of record `index`.
     #[inline(always)]
     pub fn place(self, swizzle_element: Option<u32>, index: u32, offset: u32) -> u32 {
-        let Some(element) = swizzle_element else { return index.wrapping_mul(self.stride()).wrapping_add(offset) };
+        let Some(element) = swizzle_element else {
+            return index.wrapping_mul(self.stride()).wrapping_add(offset);
+        };
         let interleaved = 8 << self.get(INDEX_STRIDE);
-        let block = (index / interleaved).wrapping_mul(self.stride()).wrapping_add(offset - offset % element);
-        block.wrapping_mul(interleaved).wrapping_add(index % interleaved * element + offset % element)
+        let block = (index / interleaved)
+            .wrapping_mul(self.stride())
+            .wrapping_add(offset - offset % element);
+        block
+            .wrapping_mul(interleaved)
+            .wrapping_add(index % interleaved * element + offset % element)
     }
 }

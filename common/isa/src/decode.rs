@@ -12,7 +12,10 @@ use crate::bits::bit_if;
 use crate::dialect::{DPP_CODE, DPP8_CODE, DPP8_INACTIVE_CODE, LITERAL_CODE, SDWA_CODE, renumber};
 use crate::layout::{self, FLAT_FORMATS, Layout, NO_SCALAR_ADDRESS, Vop3Layout};
 use crate::legal::{self, Illegal};
-use crate::{Dialect, Dpp, DppControl, Flags, Form, Format, Generation, Info, Inline, Inst, InstructionSet, Omod};
+use crate::{
+    Dialect, Dpp, DppControl, Flags, Form, Format, Generation, Info, Inline, Inst, InstructionSet,
+    Omod,
+};
 use crate::{Opcode, Operand, Register, Sdwa, Select, Type, UnknownInstructionSet, Unused, dual};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,7 +30,11 @@ pub enum DecodeError {
     UnknownOpcode { format: Format, code: u16 },
     /// It is known by its name and size alone, or has `lds` or `tfe`.
     #[error("{name}{} is not supported", if *.by_modifier { " with `lds` or `tfe`" } else { "" })]
-    Unsupported { name: &'static str, by_modifier: bool, size: usize },
+    Unsupported {
+        name: &'static str,
+        by_modifier: bool,
+        size: usize,
+    },
     #[error("{opcode} has a reserved value in its {field}")]
     Reserved { opcode: Opcode, field: &'static str },
     #[error(transparent)]
@@ -36,16 +43,29 @@ pub enum DecodeError {
 
 /// Decodes the instruction at the start of `bytes`, and gives its size in bytes.
 ///
-/// Whatever decodes also encodes: an instruction that breaks a rule, such as that of the constant bus, is an error.
+/// Whatever decodes also encodes: an instruction that breaks a rule, such as that of the constant
+/// bus, is an error.
 pub fn decode(dialect: impl Into<Dialect>, bytes: &[u8]) -> Result<(Inst, usize), DecodeError> {
     decode_in(dialect.into(), bytes)
 }
 
 fn decode_in(dialect: Dialect, bytes: &[u8]) -> Result<(Inst, usize), DecodeError> {
-    let decoder = Decoder { dialect, set: dialect.set()?, generation: dialect.generation(), bytes };
+    let decoder = Decoder {
+        dialect,
+        set: dialect.set()?,
+        generation: dialect.generation(),
+        bytes,
+    };
     let inst = decoder.instruction()?;
     let size = inst.size_of(legal::check(dialect, &inst)?);
-    Ok((inst, if decoder.has_offset_literal() { 8 } else { size }))
+    Ok((
+        inst,
+        if decoder.has_offset_literal() {
+            8
+        } else {
+            size
+        },
+    ))
 }
 
 #[derive(Clone, Copy)]
@@ -83,35 +103,57 @@ struct Decoder<'a> {
 
 impl Decoder<'_> {
     fn word(&self, index: usize) -> Decoded<Word> {
-        let truncated = DecodeError::Truncated { needed: 4 * index + 4, left: self.bytes.len() };
-        Ok(Word(u32::from_le_bytes(*self.bytes.as_chunks().0.get(index).ok_or(truncated)?)))
+        let truncated = DecodeError::Truncated {
+            needed: 4 * index + 4,
+            left: self.bytes.len(),
+        };
+        Ok(Word(u32::from_le_bytes(
+            *self.bytes.as_chunks().0.get(index).ok_or(truncated)?,
+        )))
     }
 
     /// `size` is that of the instruction if it is one that is known only by name.
     fn start(&self, format: Format, code: u32, size: usize) -> Decoded<(Inst, &'static Info)> {
         let code = code as u16;
-        let (opcode, info) =
-            Opcode::from_code(self.set, format, code).ok_or(DecodeError::UnknownOpcode { format, code })?;
+        let (opcode, info) = Opcode::from_code(self.set, format, code)
+            .ok_or(DecodeError::UnknownOpcode { format, code })?;
         match info.has(Flags::OPAQUE) {
-            true => Err(DecodeError::Unsupported { name: info.name, by_modifier: false, size }),
+            true => Err(DecodeError::Unsupported {
+                name: info.name,
+                by_modifier: false,
+                size,
+            }),
             false => Ok((Inst::new(opcode, &[], &[]), info)),
         }
     }
 
     /// `words` come before any literal.
     fn operand(&self, code: u32, ty: Type, words: usize) -> Decoded<Operand> {
-        let code = if ty == Type::Accumulator && (V0..2 * V0).contains(&code) { code + TO_ACCUMULATOR } else { code };
+        let code = if ty == Type::Accumulator && (V0..2 * V0).contains(&code) {
+            code + TO_ACCUMULATOR
+        } else {
+            code
+        };
         Ok(match Inline::from_code(code as u16) {
             _ if code == LITERAL_CODE || ty.is_literal() => Operand::Literal(self.word(words)?.0),
             Some(inline) => Operand::Inline(inline),
-            None => {
-                Operand::register(Register(renumber(self.generation, code) as u16), ty.dwords(self.dialect.wave_size))
-            }
+            None => Operand::register(
+                Register(renumber(self.generation, code) as u16),
+                ty.dwords(self.dialect.wave_size),
+            ),
         })
     }
 
-    /// Fills in as many operands as the operation has from these source codes. Literals that it always has take none.
-    fn operands(&self, inst: &mut Inst, info: &Info, results: &[u32], sources: &[u32], words: usize) -> Decoded<()> {
+    /// Fills in as many operands as the operation has from these source codes. Literals that it
+    /// always has take none.
+    fn operands(
+        &self,
+        inst: &mut Inst,
+        info: &Info,
+        results: &[u32],
+        sources: &[u32],
+        words: usize,
+    ) -> Decoded<()> {
         for (index, (&ty, &code)) in info.results().iter().zip(results).enumerate() {
             let is_scalar = matches!(ty, Type::Mask | Type::Scalar32);
             inst.dst[index] = self.operand(if is_scalar { code % V0 } else { code }, ty, words)?;
@@ -126,8 +168,10 @@ impl Decoder<'_> {
 
     fn instruction(&self) -> Decoded {
         use Generation::*;
-        let (word, generation) = (self.word(0)?, self.generation);
-        let named = |format, code, words: usize| self.start(format, code, 4 * words).map(|(inst, _)| inst);
+        let word = self.word(0)?;
+        let generation = self.generation;
+        let named =
+            |format, code, words: usize| self.start(format, code, 4 * words).map(|(inst, _)| inst);
         match (word.field(26, 6), generation) {
             (0x00..0x20, _) => self.short_vector(word),
             (0x20..0x30, _) => self.scalar(word),
@@ -136,36 +180,61 @@ impl Decoder<'_> {
             }
             (0x32, Gfx11 | Gfx12) => self.dual(word, self.word(1)?),
             (0x34, Gfx9) if word.field(23, 3) == 7 => self.vop3p(word, self.word(1)?),
-            (0x33, Gfx10 | Gfx11 | Gfx12) if word.field(24, 2) == 0 => self.vop3p(word, self.word(1)?),
-            (0x34, Gfx6 | Gfx7 | Gfx8 | Gfx9) | (0x35, Gfx10 | Gfx11 | Gfx12) => self.vop3(word, self.word(1)?),
+            (0x33, Gfx10 | Gfx11 | Gfx12) if word.field(24, 2) == 0 => {
+                self.vop3p(word, self.word(1)?)
+            }
+            (0x34, Gfx6 | Gfx7 | Gfx8 | Gfx9) | (0x35, Gfx10 | Gfx11 | Gfx12) => {
+                self.vop3(word, self.word(1)?)
+            }
             (0x36, _) => self.memory(Format::Ds),
             (0x37, Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11) | (0x3b, Gfx12) => {
-                let format = FLAT_FORMATS.get(layout::segment(generation).get(word.0.into()) as usize);
+                let format =
+                    FLAT_FORMATS.get(layout::segment(generation).get(word.0.into()) as usize);
                 self.memory(*format.ok_or(DecodeError::UnknownFormat(word.0))?)
             }
-            (0x31, Gfx12) | (0x38, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11) => self.memory(Format::Mubuf),
-
-            (0x31, Gfx8 | Gfx9) | (0x3e, Gfx6 | Gfx7 | Gfx10 | Gfx11 | Gfx12) => named(Format::Export, 0, 2),
-            (0x35, Gfx8 | Gfx9) | (0x32, Gfx6 | Gfx7 | Gfx10) => named(Format::Interpolation, word.field(16, 2), 1),
-            (0x33, Gfx11 | Gfx12) if word.field(24, 2) == 1 => named(Format::Interpolation, word.field(16, 7), 2),
-            (0x33, Gfx11 | Gfx12) if word.field(24, 2) == 2 => named(Format::Parameter, word.field(20, 2), 1),
-            (0x3a, Gfx8 | Gfx9 | Gfx11) => named(Format::TypedBuffer, word.field(15, 4), 2),
-            (0x3a, Gfx6 | Gfx7 | Gfx10) => {
-                named(Format::TypedBuffer, word.field(16, 3) | self.word(1)?.field(21, 1) << 3, 2)
+            (0x31, Gfx12) | (0x38, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11) => {
+                self.memory(Format::Mubuf)
             }
+
+            (0x31, Gfx8 | Gfx9) | (0x3e, Gfx6 | Gfx7 | Gfx10 | Gfx11 | Gfx12) => {
+                named(Format::Export, 0, 2)
+            }
+            (0x35, Gfx8 | Gfx9) | (0x32, Gfx6 | Gfx7 | Gfx10) => {
+                named(Format::Interpolation, word.field(16, 2), 1)
+            }
+            (0x33, Gfx11 | Gfx12) if word.field(24, 2) == 1 => {
+                named(Format::Interpolation, word.field(16, 7), 2)
+            }
+            (0x33, Gfx11 | Gfx12) if word.field(24, 2) == 2 => {
+                named(Format::Parameter, word.field(20, 2), 1)
+            }
+            (0x3a, Gfx8 | Gfx9 | Gfx11) => named(Format::TypedBuffer, word.field(15, 4), 2),
+            (0x3a, Gfx6 | Gfx7 | Gfx10) => named(
+                Format::TypedBuffer,
+                word.field(16, 3) | self.word(1)?.field(21, 1) << 3,
+                2,
+            ),
             (0x3c, Gfx6 | Gfx7 | Gfx8 | Gfx9) => named(Format::Image, word.field(18, 7), 2),
             // These may list their address registers in further words.
-            (0x3c, Gfx10) => {
-                named(Format::Image, word.field(18, 7) | word.field(0, 1) << 7, 2 + word.field(1, 2) as usize)
-            }
-            (0x3c, Gfx11) => named(Format::Image, word.field(18, 8), 2 + word.field(0, 1) as usize),
+            (0x3c, Gfx10) => named(
+                Format::Image,
+                word.field(18, 7) | word.field(0, 1) << 7,
+                2 + word.field(1, 2) as usize,
+            ),
+            (0x3c, Gfx11) => named(
+                Format::Image,
+                word.field(18, 8),
+                2 + word.field(0, 1) as usize,
+            ),
             (0x34 | 0x39, Gfx12) => named(Format::Image, word.field(14, 8), 3),
             _ => Err(DecodeError::UnknownFormat(word.0)),
         }
     }
 
     fn scalar(&self, word: Word) -> Decoded {
-        let (register, src0, src1) = (word.field(16, 7), word.field(0, 8), word.field(8, 8));
+        let register = word.field(16, 7);
+        let src0 = word.field(0, 8);
+        let src1 = word.field(8, 8);
         let (format, code, sources, simm16) = match word.field(23, 7) {
             0x7f => (Format::Sopp, register, [0, 0], word.0),
             0x7e => (Format::Sopc, register, [src0, src1], src1),
@@ -201,7 +270,11 @@ impl Decoder<'_> {
         }
         self.operands(&mut inst, info, &[result, VCC], &sources, 1)?;
         // The top bit of a register's number chooses its half.
-        for (index, operand) in inst.src[..3].iter_mut().chain(&mut inst.dst[..1]).enumerate() {
+        for (index, operand) in inst.src[..3]
+            .iter_mut()
+            .chain(&mut inst.dst[..1])
+            .enumerate()
+        {
             if let Operand::Register { first, .. } = operand
                 && info.names_half_register(index)
                 && *first >= Register::vgpr(128)
@@ -213,10 +286,21 @@ impl Decoder<'_> {
         Ok(inst)
     }
 
-    fn sdwa(&self, inst: &mut Inst, info: &Info, extra: Word, sources: &mut [u32], result: &mut u32) -> Decoded<()> {
+    fn sdwa(
+        &self,
+        inst: &mut Inst,
+        info: &Info,
+        extra: Word,
+        sources: &mut [u32],
+        result: &mut u32,
+    ) -> Decoded<()> {
         let opcode = inst.opcode;
         let reserved = |field| DecodeError::Reserved { opcode, field };
-        let select = |lowest| Select::NAMED.get(extra.field(lowest, 3) as usize).ok_or(reserved("selector"));
+        let select = |lowest| {
+            Select::NAMED
+                .get(extra.field(lowest, 3) as usize)
+                .ok_or(reserved("selector"))
+        };
         let mut sdwa = Sdwa::default();
         sources[0] = extra.vgpr(0);
         for (index, lowest) in [16, 24].into_iter().enumerate().take(info.sources().len()) {
@@ -230,7 +314,10 @@ impl Decoder<'_> {
         }
         if info.format != Format::Vopc {
             sdwa.dst_sel = select(8)?.1;
-            sdwa.dst_unused = Unused::NAMED.get(extra.field(11, 2) as usize).ok_or(reserved("dst_unused"))?.1;
+            sdwa.dst_unused = Unused::NAMED
+                .get(extra.field(11, 2) as usize)
+                .ok_or(reserved("dst_unused"))?
+                .1;
             inst.clamp = extra.flag(13);
             inst.omod = OMODS[extra.field(14, 2) as usize];
         } else if extra.flag(15) {
@@ -240,7 +327,8 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// If the first source says that the word at `index` is one of DPP, reads that and the real source.
+    /// If the first source says that the word at `index` is one of DPP, reads that and the real
+    /// source.
     fn dpp(&self, opcode: Opcode, source: &mut u32, index: usize) -> Decoded<Option<Dpp>> {
         if !matches!(*source, DPP_CODE | DPP8_CODE | DPP8_INACTIVE_CODE) {
             return Ok(None);
@@ -249,36 +337,63 @@ impl Decoder<'_> {
         let [_, lanes @ ..] = extra.0.to_le_bytes();
         Ok(Some(match std::mem::replace(source, extra.vgpr(0)) {
             DPP_CODE => Dpp {
-                control: DppControl::from_code(extra.field(8, 9))
-                    .ok_or(DecodeError::Reserved { opcode, field: "DPP control" })?,
+                control: DppControl::from_code(extra.field(8, 9)).ok_or(DecodeError::Reserved {
+                    opcode,
+                    field: "DPP control",
+                })?,
                 row_mask: extra.field(28, 4) as u8,
                 bank_mask: extra.field(24, 4) as u8,
                 bound_ctrl: extra.flag(19),
                 fetch_inactive: extra.flag(18),
                 is_vop3: false,
             },
-            marker => Dpp { fetch_inactive: marker == DPP8_INACTIVE_CODE, ..Dpp::new(DppControl::Eight(lanes)) },
+            marker => Dpp {
+                fetch_inactive: marker == DPP8_INACTIVE_CODE,
+                ..Dpp::new(DppControl::Eight(lanes))
+            },
         }))
     }
 
     /// The fields that VOP3 and VOP3P share.
-    fn three_sources(&self, inst: &mut Inst, info: &Info, first: Word, second: Word) -> Decoded<()> {
+    fn three_sources(
+        &self,
+        inst: &mut Inst,
+        info: &Info,
+        first: Word,
+        second: Word,
+    ) -> Decoded<()> {
         let mut sources = [0, 9, 18].map(|lowest| second.field(lowest, 9));
         if let Some(dpp) = self.dpp(inst.opcode, &mut sources[0], 2)? {
-            inst.form = Form::Dpp(Dpp { is_vop3: info.format.is_short_vector(), ..dpp });
+            inst.form = Form::Dpp(Dpp {
+                is_vop3: info.format.is_short_vector(),
+                ..dpp
+            });
         }
         inst.neg = second.field(29, 3) as u8;
         self.operands(inst, info, &[first.vgpr(0), first.field(8, 7)], &sources, 2)
     }
 
     fn vop3(&self, first: Word, second: Word) -> Decoded {
-        let (layout, bits) = (Vop3Layout::of(self.generation), u128::from(first.0));
+        let layout = Vop3Layout::of(self.generation);
+        let bits = u128::from(first.0);
         let code = layout.opcode.get(bits);
         let (mut inst, info) = match self.start(Format::Vop3, code, 8) {
             Err(unknown @ DecodeError::UnknownOpcode { .. }) => {
-                let &(format, base) = layout.bases.iter().rfind(|(_, base)| u32::from(*base) <= code).ok_or(unknown)?;
-                let (short, info) = self.start(format, code - u32::from(base), 8).map_err(|_| unknown)?;
-                (Inst { form: Form::Vop3, ..short }, info)
+                let &(format, base) = layout
+                    .bases
+                    .iter()
+                    .rfind(|(_, base)| u32::from(*base) <= code)
+                    .ok_or(unknown)?;
+                let (short, info) = self
+                    .start(format, code - u32::from(base), 8)
+                    .map_err(|_| unknown)?;
+                (
+                    Inst {
+                        form: Form::Vop3,
+                        ..short
+                    },
+                    info,
+                )
             }
             started => started?,
         };
@@ -286,7 +401,8 @@ impl Decoder<'_> {
         inst.omod = OMODS[second.field(27, 2) as usize];
         // A second result takes the place of these, and before GFX8 that of `clamp` too.
         let has_carry = info.results().len() == 2;
-        inst.clamp = layout.clamp.is_set(bits) && !(has_carry && self.generation < Generation::Gfx8);
+        inst.clamp =
+            layout.clamp.is_set(bits) && !(has_carry && self.generation < Generation::Gfx8);
         if !has_carry {
             inst.abs = first.field(8, 3) as u8;
             inst.op_sel = layout.op_sel.get(bits) as u8;
@@ -299,25 +415,45 @@ impl Decoder<'_> {
 
     fn vop3p(&self, first: Word, second: Word) -> Decoded {
         let (mut inst, info) = match self.start(Format::Mfma, first.field(16, 7), 8) {
-            Err(DecodeError::UnknownOpcode { .. }) => self.start(Format::Vop3p, first.field(16, 7), 8)?,
+            Err(DecodeError::UnknownOpcode { .. }) => {
+                self.start(Format::Vop3p, first.field(16, 7), 8)?
+            }
             started => return self.mfma(started?, first, second),
         };
         self.three_sources(&mut inst, info, first, second)?;
         inst.clamp = first.flag(15);
-        *(if info.is_packed() { &mut inst.neg_hi } else { &mut inst.abs }) = first.field(8, 3) as u8;
+        *(if info.is_packed() {
+            &mut inst.neg_hi
+        } else {
+            &mut inst.abs
+        }) = first.field(8, 3) as u8;
         inst.op_sel = first.field(11, 3) as u8 & info.op_sel_operands();
-        inst.op_sel_hi = (second.field(27, 2) | first.field(14, 1) << 2) as u8 & info.op_sel_hi_sources();
+        inst.op_sel_hi =
+            (second.field(27, 2) | first.field(14, 1) << 2) as u8 & info.op_sel_hi_sources();
         Ok(inst)
     }
 
     fn mfma(&self, (mut inst, info): (Inst, &Info), first: Word, second: Word) -> Decoded {
-        let in_file =
-            |code: u32, is_accumulator: bool| code + if is_accumulator && code >= V0 { TO_ACCUMULATOR } else { 0 };
+        let in_file = |code: u32, is_accumulator: bool| {
+            code + if is_accumulator && code >= V0 {
+                TO_ACCUMULATOR
+            } else {
+                0
+            }
+        };
         let sums = first.flag(15) || !self.set.has_unified_registers();
         let sources = [(0, second.flag(27)), (9, second.flag(28)), (18, sums)];
-        let sources = sources.map(|(lowest, is_accumulator)| in_file(second.field(lowest, 9), is_accumulator));
-        self.operands(&mut inst, info, &[in_file(first.vgpr(0), sums)], &sources, 2)?;
-        inst.broadcast = [first.field(8, 3), first.field(11, 4), second.field(29, 3)].map(|field| field as u8);
+        let sources = sources
+            .map(|(lowest, is_accumulator)| in_file(second.field(lowest, 9), is_accumulator));
+        self.operands(
+            &mut inst,
+            info,
+            &[in_file(first.vgpr(0), sums)],
+            &sources,
+            2,
+        )?;
+        inst.broadcast =
+            [first.field(8, 3), first.field(11, 4), second.field(29, 3)].map(|field| field as u8);
         Ok(inst)
     }
 
@@ -325,28 +461,59 @@ impl Decoder<'_> {
         let part = |code: u32, result: u32, word: Word| {
             let opcode = dual::operation(code).ok_or(DecodeError::UnknownFormat(first.0))?;
             let mut inst = Inst::new(opcode, &[], &[]);
-            self.operands(&mut inst, opcode.info(), &[V0 + result], &[word.field(0, 9), word.vgpr(9), VCC], 2)
-                .map(|()| inst)
+            self.operands(
+                &mut inst,
+                opcode.info(),
+                &[V0 + result],
+                &[word.field(0, 9), word.vgpr(9), VCC],
+                2,
+            )
+            .map(|()| inst)
         };
         // One result is even and the other odd.
-        let (x_result, y_result) = (second.field(24, 8), 2 * second.field(17, 7) + (1 - second.field(24, 1)));
-        let (x, y) = (part(first.field(22, 4), x_result, first)?, part(first.field(17, 5), y_result, second)?);
-        Inst::dual(x, y).ok_or(DecodeError::Reserved { opcode: x.opcode, field: "second operation" })
+        let x_result = second.field(24, 8);
+        let y_result = 2 * second.field(17, 7) + (1 - second.field(24, 1));
+        let x = part(first.field(22, 4), x_result, first)?;
+        let y = part(first.field(17, 5), y_result, second)?;
+        Inst::dual(x, y).ok_or(DecodeError::Reserved {
+            opcode: x.opcode,
+            field: "second operation",
+        })
     }
 
     fn memory(&self, format: Format) -> Decoded {
         let layout = Layout::of(self.set, format);
-        let words = (0..layout.words)
-            .rev()
-            .try_fold(0, |bits, index| self.word(index).map(|word| bits << 32 | u128::from(word.0)))?;
+        let words = (0..layout.words).rev().try_fold(0, |bits, index| {
+            self.word(index).map(|word| bits << 32 | u128::from(word.0))
+        })?;
         let (mut inst, info) = self.start(format, layout.opcode.get(words), 4 * layout.words)?;
         if layout.refused.iter().any(|field| field.is_set(words)) {
-            return Err(DecodeError::Unsupported { name: info.name, by_modifier: true, size: 4 * layout.words });
+            return Err(DecodeError::Unsupported {
+                name: info.name,
+                by_modifier: true,
+                size: 4 * layout.words,
+            });
         }
-        let flags =
-            [layout.glc, layout.slc, layout.dlc, layout.scc, layout.offen, layout.idxen, layout.addr64, layout.gds];
-        [inst.glc, inst.slc, inst.dlc, inst.scc, inst.offen, inst.idxen, inst.addr64, inst.gds] =
-            flags.map(|field| field.is_set(words));
+        let flags = [
+            layout.glc,
+            layout.slc,
+            layout.dlc,
+            layout.scc,
+            layout.offen,
+            layout.idxen,
+            layout.addr64,
+            layout.gds,
+        ];
+        [
+            inst.glc,
+            inst.slc,
+            inst.dlc,
+            inst.scc,
+            inst.offen,
+            inst.idxen,
+            inst.addr64,
+            inst.gds,
+        ] = flags.map(|field| field.is_set(words));
         inst.scope = layout.scope.get(words) as u8;
         inst.offset = match (info.has(Flags::TWO_ADDRESSES), *info.offset_range().start()) {
             (true, _) => {
@@ -359,8 +526,8 @@ impl Decoder<'_> {
         };
 
         let null = renumber(self.generation, Register::NULL.0.into());
-        let (mut base, mut offset) =
-            (Some(layout.base.get(words) * layout.base_unit), Some(layout.scalar_offset.get(words)));
+        let mut base = Some(layout.base.get(words) * layout.base_unit);
+        let mut offset = Some(layout.scalar_offset.get(words));
         let mut has_address = true;
         match format {
             Format::Smem if self.generation < Generation::Gfx10 => {
@@ -370,8 +537,10 @@ impl Decoder<'_> {
             Format::Mubuf => has_address = inst.offen || inst.idxen || inst.addr64,
             Format::Ds => {}
             _ => {
-                let is_none =
-                    |code: u32| code == NO_SCALAR_ADDRESS || (self.generation >= Generation::Gfx10 && code == null);
+                let is_none = |code: u32| {
+                    code == NO_SCALAR_ADDRESS
+                        || (self.generation >= Generation::Gfx10 && code == null)
+                };
                 has_address = match (format, layout.has_address.exists(), self.generation) {
                     (Format::Scratch, true, _) => layout.has_address.is_set(words),
                     (Format::Scratch, _, Generation::Gfx10) => base == Some(null),
@@ -383,7 +552,11 @@ impl Decoder<'_> {
             }
         }
 
-        let file = if format == Format::Smem { 0 } else { V0 + layout.accumulators.get(words) * TO_ACCUMULATOR };
+        let file = if format == Format::Smem {
+            0
+        } else {
+            V0 + layout.accumulators.get(words) * TO_ACCUMULATOR
+        };
         if let [ty] = *info.results()
             && (inst.glc || !info.returns_with_glc())
         {
@@ -399,15 +572,22 @@ impl Decoder<'_> {
             };
             inst.src[index] = code.map_or(Ok(Operand::Off), |code| self.operand(code, ty, 0))?;
         }
-        if let Some(index) = info.sources().iter().position(|&ty| ty == Type::Address).filter(|_| has_address) {
-            inst.src[index] = Operand::vgpr(layout.address.get(words) as u16, inst.address_dwords());
+        if let Some(index) = info
+            .sources()
+            .iter()
+            .position(|&ty| ty == Type::Address)
+            .filter(|_| has_address)
+        {
+            inst.src[index] =
+                Operand::vgpr(layout.address.get(words) as u16, inst.address_dwords());
         }
         Ok(inst)
     }
 
     /// Before GFX10 one field holds either a register or a number. Gives the register's code.
     fn early_scalar_offset(&self, inst: &mut Inst, words: u128) -> Decoded<Option<u32>> {
-        let (first, second) = (Word(words as u32), Word((words >> 32) as u32));
+        let first = Word(words as u32);
+        let second = Word((words >> 32) as u32);
         if self.generation < Generation::Gfx8 {
             let number = if self.has_offset_literal() {
                 Some(self.word(1)?.0)
@@ -417,15 +597,26 @@ impl Decoder<'_> {
             inst.offset = number.unwrap_or(0).saturating_mul(4) as i32;
             return Ok(number.is_none().then(|| first.field(0, 8)));
         }
-        let (has_number, has_high_register) = (first.flag(17), first.flag(14));
-        inst.offset = if has_number { (second.0 << 11) as i32 >> 11 } else { 0 };
+        let has_number = first.flag(17);
+        let has_high_register = first.flag(14);
+        inst.offset = if has_number {
+            (second.0 << 11) as i32 >> 11
+        } else {
+            0
+        };
         inst.offen = has_number && has_high_register && inst.offset == 0;
-        Ok(if has_high_register { Some(second.field(25, 7)) } else { (!has_number).then(|| second.field(0, 7)) })
+        Ok(if has_high_register {
+            Some(second.field(25, 7))
+        } else {
+            (!has_number).then(|| second.field(0, 7))
+        })
     }
 
     /// GFX7 may put a scalar load's offset in a word of its own, even one that would have fitted.
     fn has_offset_literal(&self) -> bool {
         self.generation == Generation::Gfx7
-            && self.word(0).is_ok_and(|word| word.field(27, 5) == 0x18 && word.field(0, 9) == LITERAL_CODE)
+            && self
+                .word(0)
+                .is_ok_and(|word| word.field(27, 5) == 0x18 && word.field(0, 9) == LITERAL_CODE)
     }
 }

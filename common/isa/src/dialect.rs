@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::{Generation, Hazard, Info, Inline, InstructionSet, Opcode, Operand, Processor, Register, Type};
+use crate::{
+    Generation, Hazard, Info, Inline, InstructionSet, Opcode, Operand, Processor, Register, Type,
+};
 
 /// The processor's instructions are not in the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,8 +16,8 @@ pub fn check_instruction_set(processor: Processor) -> Result<(), UnknownInstruct
     Dialect::from(processor).set().map(drop)
 }
 
-/// A processor and a wave size, which together decide what machine words mean. A processor alone converts to one with
-/// its default wave size.
+/// A processor and a wave size, which together decide what machine words mean. A processor alone
+/// converts to one with its default wave size.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Dialect {
     pub processor: Processor,
@@ -26,7 +28,10 @@ pub struct Dialect {
 impl From<Processor> for Dialect {
     #[inline]
     fn from(processor: Processor) -> Dialect {
-        Dialect { processor, wave_size: processor.default_wave_size() }
+        Dialect {
+            processor,
+            wave_size: processor.default_wave_size(),
+        }
     }
 }
 
@@ -39,7 +44,9 @@ impl fmt::Debug for Dialect {
 impl Dialect {
     #[inline]
     pub fn set(self) -> Result<InstructionSet, UnknownInstructionSet> {
-        self.processor.instruction_set().ok_or(UnknownInstructionSet(self.processor))
+        self.processor
+            .instruction_set()
+            .ok_or(UnknownInstructionSet(self.processor))
     }
 
     #[inline]
@@ -68,7 +75,10 @@ impl Dialect {
     /// Whether it holds in this wave size. Some also [need replay](Hazard::needs_replay).
     #[inline]
     pub fn has_hazard(self, hazard: Hazard) -> bool {
-        self.processor.hazards().contains(hazard) && hazard.wave_size().is_none_or(|lanes| lanes == self.wave_size)
+        self.processor.hazards().contains(hazard)
+            && hazard
+                .wave_size()
+                .is_none_or(|lanes| lanes == self.wave_size)
     }
 
     /// As a mask of this wave size.

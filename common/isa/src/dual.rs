@@ -26,11 +26,17 @@ const OPERATIONS: [(u32, Opcode); 16] = [
 ];
 
 pub(crate) fn code(opcode: Opcode) -> Option<u32> {
-    OPERATIONS.iter().find(|entry| entry.1 == opcode).map(|entry| entry.0)
+    OPERATIONS
+        .iter()
+        .find(|entry| entry.1 == opcode)
+        .map(|entry| entry.0)
 }
 
 pub(crate) fn operation(code: u32) -> Option<Opcode> {
-    OPERATIONS.iter().find(|entry| entry.0 == code).map(|entry| entry.1)
+    OPERATIONS
+        .iter()
+        .find(|entry| entry.0 == code)
+        .map(|entry| entry.1)
 }
 
 impl Opcode {
@@ -41,8 +47,8 @@ impl Opcode {
 }
 
 impl Inst {
-    /// Joins two instructions that are legal in their one-word forms. `None` if one of them is not of a kind that can
-    /// stand in its place; the encoder checks the rest.
+    /// Joins two instructions that are legal in their one-word forms. `None` if one of them is not
+    /// of a kind that can stand in its place; the encoder checks the rest.
     pub fn dual(first: Inst, second: Inst) -> Option<Inst> {
         let [source, vgpr] = second.fields();
         let source = match source {
@@ -52,32 +58,52 @@ impl Inst {
         };
         let number = |operand: Operand| operand.registers().start as u8;
         let literal = second.literal().unwrap_or(0).to_le_bytes();
-        let dual =
-            Dual { opcode: second.opcode, result: number(second.dst[0]), first: source, second: number(vgpr), literal };
-        let joined = Inst { form: Form::Dual(dual), ..first };
+        let dual = Dual {
+            opcode: second.opcode,
+            result: number(second.dst[0]),
+            first: source,
+            second: number(vgpr),
+            literal,
+        };
+        let joined = Inst {
+            form: Form::Dual(dual),
+            ..first
+        };
         let is_whole = first.form == Form::Base && joined.parts() == Some([first, second]);
-        (is_whole && code(first.opcode)? < FIRST_OF_SECOND_ONLY && code(second.opcode).is_some()).then_some(joined)
+        (is_whole && code(first.opcode)? < FIRST_OF_SECOND_ONLY && code(second.opcode).is_some())
+            .then_some(joined)
     }
 
-    /// The sources of a pair that [`vopd-parity`](crate::Hazard::VopdParity) puts at risk: two VGPRs in the
-    /// same place of each operation that are both even or both odd.
+    /// The sources of a pair that [`vopd-parity`](crate::Hazard::VopdParity) puts at risk: two
+    /// VGPRs in the same place of each operation that are both even or both odd.
     pub fn sources_of_equal_parity(&self) -> impl Iterator<Item = Operand> + use<> {
-        let places = self.parts().into_iter().flat_map(|[x, y]| x.src.into_iter().zip(y.src).take(2));
+        let places = self
+            .parts()
+            .into_iter()
+            .flat_map(|[x, y]| x.src.into_iter().zip(y.src).take(2));
         let parity = |operand: Operand| operand.registers().start % 2;
-        places.filter(move |&(a, b)| a.is_vector() && b.is_vector() && parity(a) == parity(b)).flat_map(<[_; 2]>::from)
+        places
+            .filter(move |&(a, b)| a.is_vector() && b.is_vector() && parity(a) == parity(b))
+            .flat_map(<[_; 2]>::from)
     }
 
     /// The instruction itself, or the two of a pair.
     #[inline]
     pub fn operations(&self) -> impl Iterator<Item = Inst> + Clone + use<> {
-        let [first, second] = self.parts().map_or([Some(*self), None], |parts| parts.map(Some));
+        let [first, second] = self
+            .parts()
+            .map_or([Some(*self), None], |parts| parts.map(Some));
         first.into_iter().chain(second)
     }
 
     /// The two instructions of a pair. Both read their sources before either writes.
     #[inline]
     pub fn parts(&self) -> Option<[Inst; 2]> {
-        if let Form::Dual(dual) = self.form { Some(self.parts_with(dual)) } else { None }
+        if let Form::Dual(dual) = self.form {
+            Some(self.parts_with(dual))
+        } else {
+            None
+        }
     }
 
     fn parts_with(&self, dual: Dual) -> [Inst; 2] {
@@ -94,6 +120,12 @@ impl Inst {
                 _ => fields.next().unwrap_or_default(),
             };
         }
-        [Inst { form: Form::Base, ..*self }, second]
+        [
+            Inst {
+                form: Form::Base,
+                ..*self
+            },
+            second,
+        ]
     }
 }

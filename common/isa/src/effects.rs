@@ -30,7 +30,11 @@ bitflags::bitflags! {
 impl Info {
     #[inline]
     pub const fn implicit_reads(&self) -> Implicit {
-        let result = if self.access.is_some() { Implicit::KEPT_HALF } else { Implicit::TIED };
+        let result = if self.access.is_some() {
+            Implicit::KEPT_HALF
+        } else {
+            Implicit::TIED
+        };
         self.implied(Flags::READS_RESULT, result)
             .union(self.implied(Flags::READS_VCC, Implicit::VCC))
             .union(self.implied(Flags::READS_EXEC, Implicit::EXEC))
@@ -47,22 +51,45 @@ impl Info {
     }
 
     const fn implied(&self, flag: Flags, operand: Implicit) -> Implicit {
-        if self.flags.contains(flag) { operand } else { Implicit::empty() }
+        if self.flags.contains(flag) {
+            operand
+        } else {
+            Implicit::empty()
+        }
     }
 
     /// The sources of `inst`, which this row describes, and then its implicit ones of the `wanted`
-    /// kinds. Some may be constants or `Off`. Take a VOPD pair apart with [`Inst::operations`] first.
+    /// kinds. Some may be constants or `Off`. Take a VOPD pair apart with [`Inst::operations`]
+    /// first.
     #[inline]
-    pub fn reads(&self, inst: &Inst, wave_size: u32, wanted: Implicit) -> impl Iterator<Item = Operand> + use<> {
+    pub fn reads(
+        &self,
+        inst: &Inst,
+        wave_size: u32,
+        wanted: Implicit,
+    ) -> impl Iterator<Item = Operand> + use<> {
         let left = self.implicit_reads() & wanted;
-        inst.src.into_iter().chain(ImplicitOperands { left, tied: inst.dst[0], wave_size })
+        inst.src.into_iter().chain(ImplicitOperands {
+            left,
+            tied: inst.dst[0],
+            wave_size,
+        })
     }
 
     /// Like [`Info::reads`], for the results.
     #[inline]
-    pub fn writes(&self, inst: &Inst, wave_size: u32, wanted: Implicit) -> impl Iterator<Item = Operand> + use<> {
+    pub fn writes(
+        &self,
+        inst: &Inst,
+        wave_size: u32,
+        wanted: Implicit,
+    ) -> impl Iterator<Item = Operand> + use<> {
         let left = self.implicit_writes() & wanted;
-        inst.dst.into_iter().chain(ImplicitOperands { left, tied: inst.src[0], wave_size })
+        inst.dst.into_iter().chain(ImplicitOperands {
+            left,
+            tied: inst.src[0],
+            wave_size,
+        })
     }
 }
 

@@ -4,7 +4,10 @@ use crate::bits::{bits, has_bit};
 use crate::dialect::{DPP_CODE, DPP8_CODE, DPP8_INACTIVE_CODE, LITERAL_CODE, SDWA_CODE, renumber};
 use crate::layout::{Layout, NO_SCALAR_ADDRESS, Vop3Layout};
 use crate::legal::{self, Illegal};
-use crate::{Dialect, Dpp, DppControl, Flags, Form, Format, Generation, Info, Inst, InstructionSet, Operand, Register};
+use crate::{
+    Dialect, Dpp, DppControl, Flags, Form, Format, Generation, Info, Inst, InstructionSet, Operand,
+    Register,
+};
 use crate::{Sdwa, Type, UnknownInstructionSet, dual};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,7 +27,13 @@ pub struct Encoded {
 
 impl Encoded {
     fn of(words: &[u32]) -> Encoded {
-        words.iter().fold(Encoded { words: [0; 3], count: 0 }, |encoded, &word| encoded.and(Some(word)))
+        words.iter().fold(
+            Encoded {
+                words: [0; 3],
+                count: 0,
+            },
+            |encoded, &word| encoded.and(Some(word)),
+        )
     }
 
     fn and(mut self, word: Option<u32>) -> Encoded {
@@ -54,7 +63,11 @@ pub fn encode(dialect: impl Into<Dialect>, inst: &Inst) -> Result<Encoded, Encod
 fn encode_in(dialect: Dialect, inst: &Inst) -> Result<Encoded, EncodeError> {
     dialect.set()?;
     let info = legal::check(dialect, inst)?;
-    let encoder = Encoder { inst, info, generation: info.generation() };
+    let encoder = Encoder {
+        inst,
+        info,
+        generation: info.generation(),
+    };
     let encoded = match (info.format, inst.parts()) {
         (_, Some(parts)) => encoder.dual(parts),
         (format, _) if format.is_scalar_alu() => Encoded::of(&[encoder.scalar()]),
@@ -86,7 +99,9 @@ impl Encoder<'_> {
     fn source(&self, operand: Operand) -> u32 {
         match operand {
             Operand::Off => 0,
-            Operand::Register { first, .. } if first.is_vector() => Register::vgpr(first.index()).0.into(),
+            Operand::Register { first, .. } if first.is_vector() => {
+                Register::vgpr(first.index()).0.into()
+            }
             Operand::Register { first, .. } => renumber(self.generation, first.0.into()),
             Operand::Inline(inline) => inline.code().into(),
             Operand::Literal(_) => LITERAL_CODE,
@@ -103,7 +118,9 @@ impl Encoder<'_> {
     }
 
     fn scalar(&self) -> u32 {
-        let (code, dst, simm16) = (self.code(), self.byte(self.inst.dst[0]), u32::from(self.inst.simm16));
+        let code = self.code();
+        let dst = self.byte(self.inst.dst[0]);
+        let simm16 = u32::from(self.inst.simm16);
         let [src0, src1] = self.inst.fields().map(|operand| self.byte(operand));
         match self.info.format {
             Format::Sop2 => 0b10 << 30 | code << 23 | dst << 16 | src1 << 8 | src0,
@@ -115,11 +132,14 @@ impl Encoder<'_> {
     }
 
     fn short_vector(&self) -> Encoded {
-        let (inst, code, [src0, src1]) = (self.inst, self.code(), self.inst.fields());
+        let inst = self.inst;
+        let code = self.code();
+        let [src0, src1] = self.inst.fields();
         // The top bit of a register's number chooses its half.
         let half = |index: usize| bit(inst.op_sel, index) << 7;
         let second = if inst.src[1] == src1 { 1 } else { 2 };
-        let (dst, src1) = (self.byte(inst.dst[0]) | half(3), self.byte(src1) | half(second));
+        let dst = self.byte(inst.dst[0]) | half(3);
+        let src1 = self.byte(src1) | half(second);
         let word = match self.info.format {
             Format::Vop1 => 0x3f << 25 | dst << 17 | code << 9,
             Format::Vopc => 0x3e << 25 | code << 17 | src1 << 9,
@@ -128,8 +148,10 @@ impl Encoder<'_> {
         match inst.form {
             Form::Sdwa(selects) => Encoded::of(&[word | SDWA_CODE, self.sdwa(selects)]),
             Form::Dpp(dpp) => {
-                let modifiers =
-                    bit(inst.neg, 0) | bit(inst.abs, 0) << 1 | bit(inst.neg, 1) << 2 | bit(inst.abs, 1) << 3;
+                let modifiers = bit(inst.neg, 0)
+                    | bit(inst.abs, 0) << 1
+                    | bit(inst.neg, 1) << 2
+                    | bit(inst.abs, 1) << 3;
                 let (marker, lanes) = self.dpp(dpp);
                 Encoded::of(&[word | marker, lanes | half(0) | modifiers << 20])
             }
@@ -140,14 +162,26 @@ impl Encoder<'_> {
     fn sdwa(&self, sdwa: Sdwa) -> u32 {
         let inst = self.inst;
         let result = match self.info.format {
-            Format::Vopc if inst.dst[0].registers().start == Register::VCC.0 || inst.dst[0] == Operand::Off => 0,
+            Format::Vopc
+                if inst.dst[0].registers().start == Register::VCC.0
+                    || inst.dst[0] == Operand::Off =>
+            {
+                0
+            }
             Format::Vopc => 0x80 | self.byte(inst.dst[0]),
-            _ => sdwa.dst_sel as u32 | (sdwa.dst_unused as u32) << 3 | flag(inst.clamp, 5) | (inst.omod as u32) << 6,
+            _ => {
+                sdwa.dst_sel as u32
+                    | (sdwa.dst_unused as u32) << 3
+                    | flag(inst.clamp, 5)
+                    | (inst.omod as u32) << 6
+            }
         };
         let source = |index: usize| match inst.src[index] {
             Operand::Off => 0,
             operand => {
-                let modifiers = bit(sdwa.sext, index) << 3 | bit(inst.neg, index) << 4 | bit(inst.abs, index) << 5;
+                let modifiers = bit(sdwa.sext, index) << 3
+                    | bit(inst.neg, index) << 4
+                    | bit(inst.abs, index) << 5;
                 sdwa.src_sel[index] as u32 | modifiers | flag(!operand.is_vector(), 7)
             }
         };
@@ -158,12 +192,26 @@ impl Encoder<'_> {
     fn dpp(&self, dpp: Dpp) -> (u32, u32) {
         let source = self.byte(self.inst.src[0]);
         if let DppControl::Eight([low, middle, high]) = dpp.control {
-            let marker = if dpp.fetch_inactive { DPP8_INACTIVE_CODE } else { DPP8_CODE };
-            return (marker, u32::from_le_bytes([source as u8, low, middle, high]));
+            let marker = if dpp.fetch_inactive {
+                DPP8_INACTIVE_CODE
+            } else {
+                DPP8_CODE
+            };
+            return (
+                marker,
+                u32::from_le_bytes([source as u8, low, middle, high]),
+            );
         }
         let control = dpp.control.code().expect("the control was checked");
         let masks = u32::from(dpp.bank_mask) | u32::from(dpp.row_mask) << 4;
-        (DPP_CODE, source | control << 8 | flag(dpp.fetch_inactive, 18) | flag(dpp.bound_ctrl, 19) | masks << 24)
+        (
+            DPP_CODE,
+            source
+                | control << 8
+                | flag(dpp.fetch_inactive, 18)
+                | flag(dpp.bound_ctrl, 19)
+                | masks << 24,
+        )
     }
 
     /// `high` is the top five bits of the second word.
@@ -177,13 +225,26 @@ impl Encoder<'_> {
     }
 
     fn vop3(&self) -> Encoded {
-        let (inst, layout) = (self.inst, Vop3Layout::of(self.generation));
-        let base = layout.bases.iter().find(|(format, _)| *format == self.info.format).map_or(0, |base| base.1);
-        let fields =
-            layout.opcode.put(self.info.code + base) | layout.clamp.put(inst.clamp) | layout.op_sel.put(inst.op_sel);
+        let inst = self.inst;
+        let layout = Vop3Layout::of(self.generation);
+        let base = layout
+            .bases
+            .iter()
+            .find(|(format, _)| *format == self.info.format)
+            .map_or(0, |base| base.1);
+        let fields = layout.opcode.put(self.info.code + base)
+            | layout.clamp.put(inst.clamp)
+            | layout.op_sel.put(inst.op_sel);
         let writes_only_exec = self.info.format == Format::Vopc && self.info.results().is_empty();
-        let dst = if writes_only_exec { Register::EXEC.0.into() } else { self.byte(inst.dst[0]) };
-        let first = layout.prefix | fields as u32 | (self.byte(inst.dst[1]) | u32::from(inst.abs)) << 8 | dst;
+        let dst = if writes_only_exec {
+            Register::EXEC.0.into()
+        } else {
+            self.byte(inst.dst[0])
+        };
+        let first = layout.prefix
+            | fields as u32
+            | (self.byte(inst.dst[1]) | u32::from(inst.abs)) << 8
+            | dst;
         self.three_sources(first, inst.omod as u32 | u32::from(inst.neg) << 2)
     }
 
@@ -192,25 +253,42 @@ impl Encoder<'_> {
         // LLVM sets the `op_sel_hi` bits that have no meaning.
         let op_sel_hi = inst.op_sel_hi | !self.info.op_sel_hi_sources();
         // The third source's bit is in the first word, and the others are in the second.
-        let middle = u32::from(inst.neg_hi | inst.abs) | u32::from(inst.op_sel) << 3 | flag(has_bit(op_sel_hi, 2), 6);
+        let middle = u32::from(inst.neg_hi | inst.abs)
+            | u32::from(inst.op_sel) << 3
+            | flag(has_bit(op_sel_hi, 2), 6);
         let last = bits(0, 2).get(op_sel_hi.into()) | u32::from(inst.neg) << 2;
-        let first =
-            Vop3Layout::of(self.generation).packed_prefix | self.code() << 16 | flag(inst.clamp, 15) | middle << 8;
+        let first = Vop3Layout::of(self.generation).packed_prefix
+            | self.code() << 16
+            | flag(inst.clamp, 15)
+            | middle << 8;
         self.three_sources(first | self.byte(inst.dst[0]), last)
     }
 
     fn mfma(&self) -> Encoded {
-        let (inst, [cbsz, abid, blgp]) = (self.inst, self.inst.broadcast.map(u32::from));
-        let in_accumulators = flag(inst.dst[0].is_accumulator() && self.info.set.has_unified_registers(), 15);
-        let first = Vop3Layout::of(self.generation).packed_prefix | self.code() << 16 | in_accumulators;
+        let inst = self.inst;
+        let [cbsz, abid, blgp] = self.inst.broadcast.map(u32::from);
+        let in_accumulators = flag(
+            inst.dst[0].is_accumulator() && self.info.set.has_unified_registers(),
+            15,
+        );
+        let first =
+            Vop3Layout::of(self.generation).packed_prefix | self.code() << 16 | in_accumulators;
         let files = flag(inst.src[0].is_accumulator(), 0) | flag(inst.src[1].is_accumulator(), 1);
-        self.three_sources(first | abid << 11 | cbsz << 8 | self.byte(inst.dst[0]), files | blgp << 2)
+        self.three_sources(
+            first | abid << 11 | cbsz << 8 | self.byte(inst.dst[0]),
+            files | blgp << 2,
+        )
     }
 
     fn dual(&self, parts: [Inst; 2]) -> Encoded {
         let [[x_code, x_sources, x_dst], [y_code, y_sources, y_dst]] = parts.map(|part| {
-            let ([src0, src1], code) = (part.fields(), dual::code(part.opcode).expect("the pair was checked"));
-            [code, self.source(src0) | self.byte(src1) << 9, self.byte(part.dst[0])]
+            let [src0, src1] = part.fields();
+            let code = dual::code(part.opcode).expect("the pair was checked");
+            [
+                code,
+                self.source(src0) | self.byte(src1) << 9,
+                self.byte(part.dst[0]),
+            ]
         });
         Encoded::of(&[
             0x32 << 26 | x_code << 22 | y_code << 17 | x_sources,
@@ -219,14 +297,25 @@ impl Encoder<'_> {
     }
 
     fn memory(&self) -> Encoded {
-        let (inst, info, layout) = (self.inst, self.info, Layout::of(self.info.set, self.info.format));
+        let inst = self.inst;
+        let info = self.info;
+        let layout = Layout::of(self.info.set, self.info.format);
         let [address, base, resource, offset] =
-            [Type::Address, Type::Base, Type::Resource, Type::Offset].map(|ty| inst.source_of_type(ty));
-        let (null, [data0, data1]) = (self.byte(Operand::register(Register::NULL, 1)), inst.data());
+            [Type::Address, Type::Base, Type::Resource, Type::Offset]
+                .map(|ty| inst.source_of_type(ty));
+        let null = self.byte(Operand::register(Register::NULL, 1));
+        let [data0, data1] = inst.data();
         let is_segmented = matches!(info.format, Format::Flat | Format::Scratch | Format::Global);
-        let scalar_address = match [base, resource, offset].into_iter().find(|&operand| operand != Operand::Off) {
+        let scalar_address = match [base, resource, offset]
+            .into_iter()
+            .find(|&operand| operand != Operand::Off)
+        {
             Some(operand) => self.byte(operand) / layout.base_unit,
-            None if !is_segmented || (self.generation < Generation::Gfx10 && info.format == Format::Flat) => 0,
+            None if !is_segmented
+                || (self.generation < Generation::Gfx10 && info.format == Format::Flat) =>
+            {
+                0
+            }
             None if self.generation < Generation::Gfx10 => NO_SCALAR_ADDRESS,
             None if info.set == InstructionSet::Gfx1030
                 && info.format == Format::Scratch
@@ -236,23 +325,51 @@ impl Encoder<'_> {
             }
             None => null,
         };
-        let lacks_offset = info.format == Format::Smem && offset == Operand::Off && !info.sources().is_empty();
+        let lacks_offset =
+            info.format == Format::Smem && offset == Operand::Off && !info.sources().is_empty();
         let mut words = layout.prefix
             | layout.opcode.put(info.code)
-            | layout.offset.put(inst.offset as u32 | u32::from(inst.offset1) << 8)
+            | layout
+                .offset
+                .put(inst.offset as u32 | u32::from(inst.offset1) << 8)
             | layout.address.put(self.byte(address))
             | layout.has_address.put(address != Operand::Off)
             | layout.result.put(self.byte(inst.dst[0]))
             | layout.data[0].put(self.byte(data0))
             | layout.data[1].put(self.byte(data1))
-            | layout.accumulators.put(inst.dst[0].is_accumulator() || data0.is_accumulator())
+            | layout
+                .accumulators
+                .put(inst.dst[0].is_accumulator() || data0.is_accumulator())
             | layout.base.put(scalar_address)
-            | layout.scalar_offset.put(if lacks_offset { null } else { self.byte(offset) })
+            | layout.scalar_offset.put(if lacks_offset {
+                null
+            } else {
+                self.byte(offset)
+            })
             | layout.scope.put(inst.scope)
             | layout.gds.put(inst.gds || info.has(Flags::GDS));
-        let flags = [inst.glc, inst.slc, inst.dlc, inst.scc, inst.offen, inst.idxen, inst.addr64];
-        let fields = [layout.glc, layout.slc, layout.dlc, layout.scc, layout.offen, layout.idxen, layout.addr64];
-        words |= fields.into_iter().zip(flags).fold(0, |bits, (field, is_set)| bits | field.put(is_set));
+        let flags = [
+            inst.glc,
+            inst.slc,
+            inst.dlc,
+            inst.scc,
+            inst.offen,
+            inst.idxen,
+            inst.addr64,
+        ];
+        let fields = [
+            layout.glc,
+            layout.slc,
+            layout.dlc,
+            layout.scc,
+            layout.offen,
+            layout.idxen,
+            layout.addr64,
+        ];
+        words |= fields
+            .into_iter()
+            .zip(flags)
+            .fold(0, |bits, (field, is_set)| bits | field.put(is_set));
         if info.format == Format::Smem && !info.sources().is_empty() {
             words |= self.early_scalar_offset(offset);
         }
@@ -261,14 +378,21 @@ impl Encoder<'_> {
 
     /// Before GFX10 one field holds either a register or a number.
     fn early_scalar_offset(&self, register: Operand) -> u128 {
-        let (number, code) = (self.inst.offset as u32, self.byte(register));
+        let number = self.inst.offset as u32;
+        let code = self.byte(register);
         let [first, second] = match (self.generation, register) {
-            (Generation::Gfx6 | Generation::Gfx7, Operand::Off) if number < 1024 => [1 << 8 | number >> 2, 0],
+            (Generation::Gfx6 | Generation::Gfx7, Operand::Off) if number < 1024 => {
+                [1 << 8 | number >> 2, 0]
+            }
             (Generation::Gfx6 | Generation::Gfx7, Operand::Off) => [LITERAL_CODE, number >> 2],
             (Generation::Gfx6 | Generation::Gfx7, _) => [code, 0],
             (Generation::Gfx8 | Generation::Gfx9, Operand::Off) => [1 << 17, number & 0x1f_ffff],
-            (Generation::Gfx8 | Generation::Gfx9, _) if number == 0 && !self.inst.offen => [0, code],
-            (Generation::Gfx8 | Generation::Gfx9, _) => [1 << 17 | 1 << 14, code << 25 | number & 0x1f_ffff],
+            (Generation::Gfx8 | Generation::Gfx9, _) if number == 0 && !self.inst.offen => {
+                [0, code]
+            }
+            (Generation::Gfx8 | Generation::Gfx9, _) => {
+                [1 << 17 | 1 << 14, code << 25 | number & 0x1f_ffff]
+            }
             _ => [0, 0],
         };
         u128::from(second) << 32 | u128::from(first)

@@ -180,8 +180,9 @@ flag_table! {
 }
 
 flag_table! {
-    /// What some processors get wrong, and code must work around. A fault that is about the distance
-    /// between instructions is a [`Hazard`](crate::Hazard), and is here only if it changes how far.
+    /// What some processors get wrong, and code must work around. A fault that is about the
+    /// distance between instructions is a [`Hazard`](crate::Hazard), and is here only if it changes
+    /// how far.
     Faults, numbered by FaultBit {
         /// Waves start wrongly unless the descriptor asks for exactly 96 SGPRs.
         SGPR_INIT;

@@ -48,8 +48,8 @@ macro_rules! optional {
 }
 pub(crate) use optional;
 
-/// The processors that have the same instructions, under the name of the first of them. Within a generation the
-/// later ones mostly add to the earlier, so that the table can give ranges.
+/// The processors that have the same instructions, under the name of the first of them. Within a
+/// generation the later ones mostly add to the earlier, so that the table can give ranges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum InstructionSet {
     Gfx6,
@@ -85,7 +85,8 @@ impl InstructionSet {
         }
     }
 
-    /// Whether memory instructions take AGPRs too, and every tuple of vector registers starts at an even one.
+    /// Whether memory instructions take AGPRs too, and every tuple of vector registers starts at an
+    /// even one.
     pub const fn has_unified_registers(self) -> bool {
         matches!(self, InstructionSet::Gfx90a | InstructionSet::Gfx942)
     }

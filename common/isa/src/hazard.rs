@@ -157,13 +157,20 @@ impl Hazard {
         use Hazard::*;
         matches!(
             self,
-            UseBeforeWait | OverwriteBeforeWait | OverwriteStoreData | VcczDuringScalarLoad | ReturnBeforeWait
+            UseBeforeWait
+                | OverwriteBeforeWait
+                | OverwriteStoreData
+                | VcczDuringScalarLoad
+                | ReturnBeforeWait
         )
     }
 
     /// Whether it holds only while accesses may be replayed (XNACK).
     pub fn needs_replay(self) -> bool {
-        matches!(self, Hazard::ScalarClauseReplay | Hazard::VectorClauseReplay)
+        matches!(
+            self,
+            Hazard::ScalarClauseReplay | Hazard::VectorClauseReplay
+        )
     }
 }
 

@@ -16,25 +16,50 @@ pub struct WaitCount {
 }
 
 impl WaitCount {
-    pub const NONE: WaitCount = WaitCount { vm: u8::MAX, exp: u8::MAX, lgkm: u8::MAX };
-    pub const ALL: WaitCount = WaitCount { vm: 0, exp: 0, lgkm: 0 };
+    pub const NONE: WaitCount = WaitCount {
+        vm: u8::MAX,
+        exp: u8::MAX,
+        lgkm: u8::MAX,
+    };
+    pub const ALL: WaitCount = WaitCount {
+        vm: 0,
+        exp: 0,
+        lgkm: 0,
+    };
 
     /// The largest value of each field.
     pub fn limits(generation: Generation) -> WaitCount {
-        let vm = if generation >= Generation::Gfx9 { 63 } else { 15 };
-        WaitCount { vm, exp: 7, lgkm: if generation >= Generation::Gfx10 { 63 } else { 15 } }
+        let vm = if generation >= Generation::Gfx9 {
+            63
+        } else {
+            15
+        };
+        WaitCount {
+            vm,
+            exp: 7,
+            lgkm: if generation >= Generation::Gfx10 {
+                63
+            } else {
+                15
+            },
+        }
     }
 
     /// A wait that satisfies both.
     #[must_use]
     pub fn min(self, other: WaitCount) -> WaitCount {
-        WaitCount { vm: self.vm.min(other.vm), exp: self.exp.min(other.exp), lgkm: self.lgkm.min(other.lgkm) }
+        WaitCount {
+            vm: self.vm.min(other.vm),
+            exp: self.exp.min(other.exp),
+            lgkm: self.lgkm.min(other.lgkm),
+        }
     }
 
     pub fn to_simm16(self, generation: Generation) -> u16 {
         let count = self.min(WaitCount::limits(generation));
         let fields = WaitFields::of(generation);
-        let vm = fields.vm_low.put(count.vm) | fields.vm_high.put(count.vm >> WaitFields::VM_LOW_BITS);
+        let vm =
+            fields.vm_low.put(count.vm) | fields.vm_high.put(count.vm >> WaitFields::VM_LOW_BITS);
         (vm | fields.exp.put(count.exp) | fields.lgkm.put(count.lgkm)) as u16
     }
 
@@ -45,7 +70,10 @@ impl WaitCount {
         let below = |count: u8, limit: u8| if count == limit { u8::MAX } else { count };
         let limits = WaitCount::limits(generation);
         WaitCount {
-            vm: below(get(fields.vm_low) | get(fields.vm_high) << WaitFields::VM_LOW_BITS, limits.vm),
+            vm: below(
+                get(fields.vm_low) | get(fields.vm_high) << WaitFields::VM_LOW_BITS,
+                limits.vm,
+            ),
             exp: below(get(fields.exp), limits.exp),
             lgkm: below(get(fields.lgkm), limits.lgkm),
         }
@@ -68,12 +96,23 @@ impl WaitFields {
     const VM_LOW_BITS: u8 = 4;
 
     fn of(generation: Generation) -> WaitFields {
-        let oldest =
-            WaitFields { vm_low: bits(0, Self::VM_LOW_BITS), vm_high: NONE, exp: bits(4, 3), lgkm: bits(8, 4) };
+        let oldest = WaitFields {
+            vm_low: bits(0, Self::VM_LOW_BITS),
+            vm_high: NONE,
+            exp: bits(4, 3),
+            lgkm: bits(8, 4),
+        };
         match generation {
             Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => oldest,
-            Generation::Gfx9 => WaitFields { vm_high: bits(14, 2), ..oldest },
-            Generation::Gfx10 => WaitFields { vm_high: bits(14, 2), lgkm: bits(8, 6), ..oldest },
+            Generation::Gfx9 => WaitFields {
+                vm_high: bits(14, 2),
+                ..oldest
+            },
+            Generation::Gfx10 => WaitFields {
+                vm_high: bits(14, 2),
+                lgkm: bits(8, 6),
+                ..oldest
+            },
             Generation::Gfx11 | Generation::Gfx12 => WaitFields {
                 vm_low: bits(10, Self::VM_LOW_BITS),
                 vm_high: bits(14, 2),
@@ -130,17 +169,37 @@ impl HardwareField {
             ("HW_REG_TMA_LO", 18, Gfx900..=Gfx1030),
             ("HW_REG_TMA_HI", 19, Gfx900..=Gfx1030),
             ("HW_REG_XCC_ID", Self::XCC_ID, Gfx942..=Gfx942),
-            ("HW_REG_FLAT_SCR_LO", Self::FLAT_SCRATCH_LOW, Gfx1010..=Gfx1150),
-            ("HW_REG_FLAT_SCR_HI", Self::FLAT_SCRATCH_HIGH, Gfx1010..=Gfx1150),
+            (
+                "HW_REG_FLAT_SCR_LO",
+                Self::FLAT_SCRATCH_LOW,
+                Gfx1010..=Gfx1150,
+            ),
+            (
+                "HW_REG_FLAT_SCR_HI",
+                Self::FLAT_SCRATCH_HIGH,
+                Gfx1010..=Gfx1150,
+            ),
             ("HW_REG_HW_ID1", Self::HW_ID1, Gfx1010..=Gfx1150),
             ("HW_REG_HW_ID2", Self::HW_ID2, Gfx1010..=Gfx1150),
-            ("HW_REG_SHADER_CYCLES", Self::SHADER_CYCLES, Gfx1030..=Gfx1150),
+            (
+                "HW_REG_SHADER_CYCLES",
+                Self::SHADER_CYCLES,
+                Gfx1030..=Gfx1150,
+            ),
             ("HW_REG_WAVE_MODE", Self::MODE, Gfx12..=Gfx12),
             ("HW_REG_WAVE_STATUS", Self::STATUS, Gfx12..=Gfx12),
             ("HW_REG_WAVE_HW_ID1", Self::HW_ID1, Gfx12..=Gfx12),
             ("HW_REG_WAVE_HW_ID2", Self::HW_ID2, Gfx12..=Gfx12),
-            ("HW_REG_SHADER_CYCLES_LO", Self::SHADER_CYCLES, Gfx12..=Gfx12),
-            ("HW_REG_SHADER_CYCLES_HI", Self::SHADER_CYCLES_HIGH, Gfx12..=Gfx12),
+            (
+                "HW_REG_SHADER_CYCLES_LO",
+                Self::SHADER_CYCLES,
+                Gfx12..=Gfx12,
+            ),
+            (
+                "HW_REG_SHADER_CYCLES_HI",
+                Self::SHADER_CYCLES_HIGH,
+                Gfx12..=Gfx12,
+            ),
             // What LLVM 19 calls it.
             ("HW_REG_MODE", Self::MODE, Gfx12..=Gfx12),
         ];
@@ -155,7 +214,11 @@ impl HardwareField {
 
     pub fn from_simm16(simm16: u16) -> HardwareField {
         let get = |field: Field| field.get(simm16.into()) as u8;
-        HardwareField { register: get(Self::REGISTER), offset: get(Self::OFFSET), width: get(Self::LAST_BIT) + 1 }
+        HardwareField {
+            register: get(Self::REGISTER),
+            offset: get(Self::OFFSET),
+            width: get(Self::LAST_BIT) + 1,
+        }
     }
 }
 
@@ -163,7 +226,11 @@ fn names_in<T>(
     set: InstructionSet,
     names: impl IntoIterator<Item = (&'static str, T, RangeInclusive<InstructionSet>)>,
 ) -> Vec<(&'static str, T)> {
-    names.into_iter().filter(|(_, _, sets)| sets.contains(&set)).map(|(name, value, _)| (name, value)).collect()
+    names
+        .into_iter()
+        .filter(|(_, _, sets)| sets.contains(&set))
+        .map(|(name, value, _)| (name, value))
+        .collect()
 }
 
 /// The messages of `s_sendmsg` that take no operation.
@@ -207,7 +274,10 @@ impl AluWait {
     #[inline]
     pub fn of(inst: &Inst) -> AluWait {
         match inst.opcode {
-            Opcode::s_waitcnt_depctr => AluWait::all().iter().filter(|field| inst.simm16 & field.bits() == 0).collect(),
+            Opcode::s_waitcnt_depctr => AluWait::all()
+                .iter()
+                .filter(|field| inst.simm16 & field.bits() == 0)
+                .collect(),
             _ => AluWait::empty(),
         }
     }
@@ -255,11 +325,16 @@ impl AluDelay {
     }
 }
 
-/// The instructions that an `s_delay_alu` holds back for a VALU result, counted from 0 for the one after it.
+/// The instructions that an `s_delay_alu` holds back for a VALU result, counted from 0 for the one
+/// after it.
 pub fn delayed_for_valu(simm16: u16) -> impl Iterator<Item = usize> {
-    let [first, skipped, second] = DELAY_FIELDS.map(|(_, lowest, width, _)| simm16 >> lowest & ((1 << width) - 1));
+    let [first, skipped, second] =
+        DELAY_FIELDS.map(|(_, lowest, width, _)| simm16 >> lowest & ((1 << width) - 1));
     let delays = [(0, first), (usize::from(skipped), second)];
-    delays.into_iter().filter(|(_, delay)| VALU_DELAYS.contains(delay)).map(|(position, _)| position)
+    delays
+        .into_iter()
+        .filter(|(_, delay)| VALU_DELAYS.contains(delay))
+        .map(|(position, _)| position)
 }
 
 /// The fields of `s_waitcnt_depctr`, each with its lowest bit and width. All ones is no wait.
@@ -275,7 +350,11 @@ pub(crate) const DEPENDENCIES: [(&str, u16, u16); 7] = [
 
 pub(crate) fn dependencies(set: InstructionSet) -> &'static [(&'static str, u16, u16)] {
     let [_hold_cnt, oldest @ ..] = &DEPENDENCIES;
-    if set < InstructionSet::Gfx1030 { oldest } else { &DEPENDENCIES }
+    if set < InstructionSet::Gfx1030 {
+        oldest
+    } else {
+        &DEPENDENCIES
+    }
 }
 
 /// The numbers of those in `DELAYS` that wait for the VALU.
@@ -299,26 +378,60 @@ const DELAYS: &[&str] = &[
 /// The fields of `s_delay_alu`, each with its lowest bit, its width and the names of its values.
 pub(crate) const DELAY_FIELDS: [(&str, u16, u16, &[&str]); 3] = [
     ("instid0", 0, 4, DELAYS),
-    ("instskip", 4, 3, &["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"]),
+    (
+        "instskip",
+        4,
+        3,
+        &["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"],
+    ),
     ("instid1", 7, 4, DELAYS),
 ];
 
 pub(crate) const SCOPES: [&str; 4] = ["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"];
 
 /// GFX12's temporal hints by number, after their prefix. An empty one has no name.
-pub(crate) fn temporal_hints(access: Option<Access>, scope: u8) -> (&'static str, [&'static str; 8]) {
+pub(crate) fn temporal_hints(
+    access: Option<Access>,
+    scope: u8,
+) -> (&'static str, [&'static str; 8]) {
     let third = |name| if scope == 3 { "BYPASS" } else { name };
     match access {
-        Some(Access::Atomic(_)) => {
-            ("TH_ATOMIC_", ["RT", "RETURN", "NT", "NT_RETURN", "CASCADE_RT", "", "CASCADE_NT", ""])
-        }
-        Some(Access::Store(_)) => ("TH_STORE_", ["RT", "NT", "HT", third("WB"), "NT_RT", "RT_NT", "NT_HT", "NT_WB"]),
-        _ => ("TH_LOAD_", ["RT", "NT", "HT", third("LU"), "NT_RT", "RT_NT", "NT_HT", ""]),
+        Some(Access::Atomic(_)) => (
+            "TH_ATOMIC_",
+            [
+                "RT",
+                "RETURN",
+                "NT",
+                "NT_RETURN",
+                "CASCADE_RT",
+                "",
+                "CASCADE_NT",
+                "",
+            ],
+        ),
+        Some(Access::Store(_)) => (
+            "TH_STORE_",
+            [
+                "RT",
+                "NT",
+                "HT",
+                third("WB"),
+                "NT_RT",
+                "RT_NT",
+                "NT_HT",
+                "NT_WB",
+            ],
+        ),
+        _ => (
+            "TH_LOAD_",
+            ["RT", "NT", "HT", third("LU"), "NT_RT", "RT_NT", "NT_HT", ""],
+        ),
     }
 }
 
 /// The operands that `gpr_idx(...)` can name, with their bits.
-pub(crate) const INDEXED_OPERANDS: [(&str, u16); 4] = [("SRC0", 1), ("SRC1", 2), ("SRC2", 4), ("DST", 8)];
+pub(crate) const INDEXED_OPERANDS: [(&str, u16); 4] =
+    [("SRC0", 1), ("SRC1", 2), ("SRC2", 4), ("DST", 8)];
 
 /// The pattern of `ds_swizzle_b32`, which is its offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -335,7 +448,11 @@ impl Swizzle {
         let mask = |lowest| bits(lowest, 5).get(offset.into()) as u8;
         match offset >> 8 {
             0x80 => Some(Swizzle::Quad(offset as u8)),
-            ..0x80 => Some(Swizzle::Masks { and: mask(0), or: mask(5), xor: mask(10) }),
+            ..0x80 => Some(Swizzle::Masks {
+                and: mask(0),
+                or: mask(5),
+                xor: mask(10),
+            }),
             _ => None,
         }
     }
@@ -343,7 +460,9 @@ impl Swizzle {
     pub(crate) fn to_offset(self) -> u16 {
         match self {
             Swizzle::Quad(lanes) => 0x8000 | u16::from(lanes),
-            Swizzle::Masks { and, or, xor } => u16::from(and) | u16::from(or) << 5 | u16::from(xor) << 10,
+            Swizzle::Masks { and, or, xor } => {
+                u16::from(and) | u16::from(or) << 5 | u16::from(xor) << 10
+            }
         }
     }
 }

@@ -41,15 +41,29 @@ impl Format {
     pub(crate) const COUNT: usize = Format::Export as usize + 1;
 
     pub const fn is_scalar_alu(self) -> bool {
-        matches!(self, Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp)
+        matches!(
+            self,
+            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp
+        )
     }
 
     pub const fn is_vector_alu(self) -> bool {
-        matches!(self, Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p | Format::Mfma)
+        matches!(
+            self,
+            Format::Vop1
+                | Format::Vop2
+                | Format::Vopc
+                | Format::Vop3
+                | Format::Vop3p
+                | Format::Mfma
+        )
     }
 
     pub const fn is_vector_memory(self) -> bool {
-        matches!(self, Format::Mubuf | Format::Flat | Format::Global | Format::Scratch)
+        matches!(
+            self,
+            Format::Mubuf | Format::Flat | Format::Global | Format::Scratch
+        )
     }
 
     /// Whether the base encoding is a single word, with VOP3, SDWA and DPP as its longer forms.
@@ -59,7 +73,8 @@ impl Format {
 }
 
 bitflags::bitflags! {
-    /// What an operation does beyond its written operands, and the modifiers that its types do not imply.
+    /// What an operation does beyond its written operands, and the modifiers that its types do not
+    /// imply.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Flags: u64 {
         const READS_SCC = 1 << 0;
@@ -299,7 +314,11 @@ impl Info {
             set: InstructionSet::Gfx900,
             format,
             code: 0,
-            flags: if is_vector { Flags::READS_EXEC } else { Flags::empty() },
+            flags: if is_vector {
+                Flags::READS_EXEC
+            } else {
+                Flags::empty()
+            },
             immediate: None,
             access: None,
             condition: None,
@@ -313,8 +332,14 @@ impl Info {
             result_count: results.len() as u8,
             encodings,
         };
-        info.sources.split_at_mut(sources.len()).0.copy_from_slice(sources);
-        info.results.split_at_mut(results.len()).0.copy_from_slice(results);
+        info.sources
+            .split_at_mut(sources.len())
+            .0
+            .copy_from_slice(sources);
+        info.results
+            .split_at_mut(results.len())
+            .0
+            .copy_from_slice(results);
         while let [property, rest @ ..] = properties {
             match *property {
                 Property::Flag(flag) => info.flags = info.flags.union(flag),
@@ -351,7 +376,9 @@ impl Info {
     }
 
     pub(crate) fn encoding(&self, set: InstructionSet) -> Option<&'static Encoding> {
-        self.encodings.iter().find(|encoding| (encoding.sets[0]..=encoding.sets[1]).contains(&set))
+        self.encodings
+            .iter()
+            .find(|encoding| (encoding.sets[0]..=encoding.sets[1]).contains(&set))
     }
 
     #[inline]
@@ -374,7 +401,8 @@ impl Info {
     pub fn keeps_other_half(&self) -> bool {
         match self.generation() {
             Generation::Gfx9 => {
-                self.has(Flags::OP_SEL | Flags::READS_RESULT) || self.sources().contains(&Type::Literal16)
+                self.has(Flags::OP_SEL | Flags::READS_RESULT)
+                    || self.sources().contains(&Type::Literal16)
             }
             generation => generation > Generation::Gfx9,
         }
@@ -391,9 +419,12 @@ impl Info {
     }
 
     pub fn has_vop3_form(&self) -> bool {
-        let is_special =
-            |&ty: &Type| ty.is_literal() || matches!(ty, Type::Vector32 | Type::Scalar32 | Type::Accumulator);
-        self.format.is_short_vector() && !self.has(Flags::ONE_FORM) && !self.sources().iter().any(is_special)
+        let is_special = |&ty: &Type| {
+            ty.is_literal() || matches!(ty, Type::Vector32 | Type::Scalar32 | Type::Accumulator)
+        };
+        self.format.is_short_vector()
+            && !self.has(Flags::ONE_FORM)
+            && !self.sources().iter().any(is_special)
     }
 
     pub fn has_sdwa_form(&self) -> bool {
@@ -416,10 +447,16 @@ impl Info {
             {
                 false
             }
-            (Generation::Gfx11 | Generation::Gfx12, Format::Vop3 | Format::Vop3p) => is_plain && !is_vop3,
-            (Generation::Gfx11 | Generation::Gfx12, _) => is_plain && (!is_vop3 || self.has_vop3_form()),
+            (Generation::Gfx11 | Generation::Gfx12, Format::Vop3 | Format::Vop3p) => {
+                is_plain && !is_vop3
+            }
+            (Generation::Gfx11 | Generation::Gfx12, _) => {
+                is_plain && (!is_vop3 || self.has_vop3_form())
+            }
             // With `row_newbcast` alone.
-            (_, Format::Vop1 | Format::Vop2) if self.set.has_unified_registers() && self.source_count > 0 => {
+            (_, Format::Vop1 | Format::Vop2)
+                if self.set.has_unified_registers() && self.source_count > 0 =>
+            {
                 self.has_vop3_form() && !is_vop3
             }
             (_, format) => is_plain && matches!(format, Format::Vop1 | Format::Vop2) && !is_vop3,
@@ -428,20 +465,33 @@ impl Info {
 
     pub(crate) fn has_narrow_operands(&self) -> bool {
         let is_narrow = |&ty: &Type| {
-            ty.dwords(32) == 1 && !ty.is_literal() && !matches!(ty, Type::Scalar32 | Type::Vector32 | Type::Accumulator)
+            ty.dwords(32) == 1
+                && !ty.is_literal()
+                && !matches!(ty, Type::Scalar32 | Type::Vector32 | Type::Accumulator)
         };
         self.source_count > 0 && self.sources().iter().chain(self.results()).all(is_narrow)
     }
 
-    /// The operands that name half a register from GFX11 on: bits 0 to 2 for the sources, and 3 for the result.
+    /// The operands that name half a register from GFX11 on: bits 0 to 2 for the sources, and 3 for
+    /// the result.
     #[inline]
     pub fn half_registers(&self) -> u8 {
-        if self.generation() < Generation::Gfx11 || !(self.format.is_short_vector() || self.format == Format::Vop3) {
+        if self.generation() < Generation::Gfx11
+            || !(self.format.is_short_vector() || self.format == Format::Vop3)
+        {
             return 0;
         }
-        let operands = (0..).zip(self.sources()).chain((RESULT..=RESULT).zip(self.results()));
-        let halves = operands.filter(|(_, ty)| ty.is_half()).map(|(index, _)| 1 << index);
-        if self.has(Flags::SCALAR_SOURCES) { 0 } else { halves.sum() }
+        let operands = (0..)
+            .zip(self.sources())
+            .chain((RESULT..=RESULT).zip(self.results()));
+        let halves = operands
+            .filter(|(_, ty)| ty.is_half())
+            .map(|(index, _)| 1 << index);
+        if self.has(Flags::SCALAR_SOURCES) {
+            0
+        } else {
+            halves.sum()
+        }
     }
 
     /// Whether one operand, numbered as in [`Info::half_registers`], is among those.
@@ -455,7 +505,9 @@ impl Info {
         let sources = (1 << self.source_count) - 1;
         match self.format {
             // In GFX11 a 16-bit sum lies in one half of its registers.
-            Format::Vop3p if self.has(Flags::MATRIX) => bit_if(self.generation() == Generation::Gfx11, 2),
+            Format::Vop3p if self.has(Flags::MATRIX) => {
+                bit_if(self.generation() == Generation::Gfx11, 2)
+            }
             Format::Vop3p => self.op_sel_hi_sources(),
             // For `v_permlane16_b32` and the like, the two bits are `fi` and `bound_ctrl`.
             _ if self.has(Flags::OP_SEL) && self.sources[0] == Type::Vector32 => 3,
@@ -471,20 +523,35 @@ impl Info {
     }
 
     pub(crate) fn op_sel_hi_sources(&self) -> u8 {
-        let takes = self.format == Format::Vop3p && self.source_count > 1 && !self.has(Flags::MATRIX);
-        if takes { (1 << self.source_count) - 1 } else { 0 }
+        let takes =
+            self.format == Format::Vop3p && self.source_count > 1 && !self.has(Flags::MATRIX);
+        if takes {
+            (1 << self.source_count) - 1
+        } else {
+            0
+        }
     }
 
-    /// The values that [`Inst::offset`](crate::Inst::offset) can take. Those of SMEM before GFX8 are also whole words.
+    /// The values that [`Inst::offset`](crate::Inst::offset) can take. Those of SMEM before GFX8
+    /// are also whole words.
     pub fn offset_range(&self) -> RangeInclusive<i32> {
         use Generation::*;
-        let (unsigned, signed) =
-            (|bits: u32| 0..=(1 << bits) - 1, |bits: u32| -1 << (bits - 1)..=(1 << (bits - 1)) - 1);
+        let unsigned = |bits: u32| 0..=(1 << bits) - 1;
+        let signed = |bits: u32| -1 << (bits - 1)..=(1 << (bits - 1)) - 1;
         let is_buffer = self.sources().contains(&Type::Resource);
         match (self.format, self.generation()) {
             (Format::Ds, _) if self.has(Flags::NO_OFFSET) => 0..=0,
-            (Format::Ds, _) => unsigned(if self.has(Flags::TWO_ADDRESSES) { 8 } else { 16 }),
-            (format, _) if self.sources().is_empty() || !(format.is_vector_memory() || format == Format::Smem) => 0..=0,
+            (Format::Ds, _) => unsigned(if self.has(Flags::TWO_ADDRESSES) {
+                8
+            } else {
+                16
+            }),
+            (format, _)
+                if self.sources().is_empty()
+                    || !(format.is_vector_memory() || format == Format::Smem) =>
+            {
+                0..=0
+            }
             (_, Gfx12) if is_buffer => unsigned(23),
             (_, Gfx12) => signed(24),
             (Format::Smem, Gfx6) => 0..=1020,
@@ -501,7 +568,11 @@ impl Info {
 
     /// How many different scalar values a vector instruction can read.
     pub fn constant_bus(&self) -> usize {
-        if self.generation() >= Generation::Gfx10 && !self.shifts_64_bits() { 2 } else { 1 }
+        if self.generation() >= Generation::Gfx10 && !self.shifts_64_bits() {
+            2
+        } else {
+            1
+        }
     }
 
     /// Whether the VOP3 or VOP3P encoding takes `clamp`.
@@ -515,8 +586,12 @@ impl Info {
     }
 
     pub(crate) fn takes_omod(&self) -> bool {
-        let scales = matches!(self.results().first(), Some(Type::F16 | Type::F32 | Type::F64));
-        (scales || self.has(Flags::SCALAR_SOURCES)) && !matches!(self.format, Format::Vop3p | Format::Mfma)
+        let scales = matches!(
+            self.results().first(),
+            Some(Type::F16 | Type::F32 | Type::F64)
+        );
+        (scales || self.has(Flags::SCALAR_SOURCES))
+            && !matches!(self.format, Format::Vop3p | Format::Mfma)
     }
 
     /// The sources that take `neg`, a bit each.
@@ -524,9 +599,14 @@ impl Info {
         let plain = self.has(Flags::FLOAT_MODIFIERS | Flags::MATRIX);
         let takes = |ty: Type| {
             let is_packed = matches!(ty, Type::PackedB16 | Type::PackedBF16);
-            self.format != Format::Mfma && (ty.is_float() || is_packed || (plain && ty != Type::Mask))
+            self.format != Format::Mfma
+                && (ty.is_float() || is_packed || (plain && ty != Type::Mask))
         };
-        self.sources().iter().enumerate().map(|(index, &ty)| bit_if(takes(ty), index)).sum()
+        self.sources()
+            .iter()
+            .enumerate()
+            .map(|(index, &ty)| bit_if(takes(ty), index))
+            .sum()
     }
 
     /// Whether it shifts 64 bits by the amount in its first source.

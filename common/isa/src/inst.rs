@@ -5,8 +5,9 @@ use crate::{Dialect, Flags, Format, Generation, Immediate, Info, Opcode, Operand
 
 /// An instruction, as the encoder takes it and the decoder gives it.
 ///
-/// `dst` and `src` hold the operands in the order that LLVM prints them, which is that of [`Info::results`] and
-/// [`Info::sources`]. The `vcc` of the one-word forms is written out. The rest are [`Operand::Off`].
+/// `dst` and `src` hold the operands in the order that LLVM prints them, which is that of
+/// [`Info::results`] and [`Info::sources`]. The `vcc` of the one-word forms is written out. The
+/// rest are [`Operand::Off`].
 ///
 /// | Format | `dst` | `src` |
 /// |---|---|---|
@@ -19,7 +20,8 @@ use crate::{Dialect, Flags, Format, Generation, Immediate, Info, Opcode, Operand
 /// | GLOBAL | loaded | 64-bit address or 32-bit offset, (data), off or SGPR base |
 /// | SCRATCH | loaded | VGPR offset or off, (data), off or SGPR offset |
 ///
-/// An atomic outside LDS has a result only with `glc`. In SMEM and MUBUF it starts at the same register as the data.
+/// An atomic outside LDS has a result only with `glc`. In SMEM and MUBUF it starts at the same
+/// register as the data.
 ///
 /// [`Info::results`]: crate::Info::results
 /// [`Info::sources`]: crate::Info::sources
@@ -33,8 +35,8 @@ pub struct Inst {
     pub neg: u8,
     pub neg_hi: u8,
     pub abs: u8,
-    /// Bits 0 to 2 choose the high half of a source, and bit 3 that of the result. From GFX11 on the one-word forms
-    /// have them too, for the first 128 VGPRs.
+    /// Bits 0 to 2 choose the high half of a source, and bit 3 that of the result. From GFX11 on
+    /// the one-word forms have them too, for the first 128 VGPRs.
     pub op_sel: u8,
     pub op_sel_hi: u8,
     pub clamp: bool,
@@ -44,7 +46,8 @@ pub struct Inst {
     /// In bytes; or `offset0`, in elements, where a DS instruction has two.
     pub offset: i32,
     pub offset1: u8,
-    /// gfx942 calls `glc`, `slc` and `scc` `sc0`, `nt` and `sc1`. In GFX12 the first three are the bits of `th`.
+    /// gfx942 calls `glc`, `slc` and `scc` `sc0`, `nt` and `sc1`. In GFX12 the first three are the
+    /// bits of `th`.
     pub glc: bool,
     pub slc: bool,
     pub dlc: bool,
@@ -53,7 +56,8 @@ pub struct Inst {
     pub scope: u8,
     /// `cbsz`, `abid` and `blgp` of MFMA.
     pub broadcast: [u8; 3],
-    /// In SMEM, keeps an `offset` of 0 in the encoding beside an SGPR offset, which changes nothing else.
+    /// In SMEM, keeps an `offset` of 0 in the encoding beside an SGPR offset, which changes nothing
+    /// else.
     pub offen: bool,
     pub idxen: bool,
     pub addr64: bool,
@@ -78,7 +82,8 @@ pub enum Form {
 pub struct Dual {
     pub(crate) opcode: Opcode,
     pub(crate) result: u8,
-    /// Its first source that is no literal, by the number of the register or the code of the constant.
+    /// Its first source that is no literal, by the number of the register or the code of the
+    /// constant.
     pub(crate) first: Option<u16>,
     pub(crate) second: u8,
     pub(crate) literal: [u8; 4],
@@ -95,7 +100,9 @@ pub enum Omod {
 }
 
 /// A part of a register.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub enum Select {
     Byte0,
     Byte1,
@@ -139,8 +146,11 @@ pub enum Unused {
 }
 
 impl Unused {
-    pub(crate) const NAMED: [(&str, Unused); 3] =
-        [("UNUSED_PAD", Unused::Pad), ("UNUSED_SEXT", Unused::SignExtend), ("UNUSED_PRESERVE", Unused::Preserve)];
+    pub(crate) const NAMED: [(&str, Unused); 3] = [
+        ("UNUSED_PAD", Unused::Pad),
+        ("UNUSED_SEXT", Unused::SignExtend),
+        ("UNUSED_PRESERVE", Unused::Preserve),
+    ];
 }
 
 /// Sub-dword addressing.
@@ -169,7 +179,14 @@ pub struct Dpp {
 
 impl Dpp {
     pub fn new(control: DppControl) -> Dpp {
-        Dpp { control, row_mask: 0xf, bank_mask: 0xf, bound_ctrl: false, fetch_inactive: false, is_vop3: false }
+        Dpp {
+            control,
+            row_mask: 0xf,
+            bank_mask: 0xf,
+            bound_ctrl: false,
+            fetch_inactive: false,
+            is_vop3: false,
+        }
     }
 }
 
@@ -209,7 +226,8 @@ impl DppControl {
     ];
 
     pub(crate) fn code(self) -> Option<u32> {
-        let shift = |base: u32, lanes: u8| (1..16).contains(&lanes).then_some(base + u32::from(lanes));
+        let shift =
+            |base: u32, lanes: u8| (1..16).contains(&lanes).then_some(base + u32::from(lanes));
         match self {
             DppControl::QuadPerm(lanes) => Some(lanes.into()),
             DppControl::RowShl(lanes) => shift(0x100, lanes),
@@ -217,7 +235,10 @@ impl DppControl {
             DppControl::RowRor(lanes) => shift(0x120, lanes),
             DppControl::RowShare(lane @ ..16) => Some(0x150 + u32::from(lane)),
             DppControl::RowXmask(mask @ ..16) => Some(0x160 + u32::from(mask)),
-            _ => DppControl::FIXED.iter().find(|fixed| fixed.0 == self).map(|fixed| fixed.3),
+            _ => DppControl::FIXED
+                .iter()
+                .find(|fixed| fixed.0 == self)
+                .map(|fixed| fixed.3),
         }
     }
 
@@ -230,7 +251,10 @@ impl DppControl {
             0x121..=0x12f => Some(DppControl::RowRor(lanes)),
             0x150..=0x15f => Some(DppControl::RowShare(lanes)),
             0x160..=0x16f => Some(DppControl::RowXmask(lanes)),
-            _ => DppControl::FIXED.iter().find(|fixed| fixed.3 == code).map(|fixed| fixed.0),
+            _ => DppControl::FIXED
+                .iter()
+                .find(|fixed| fixed.3 == code)
+                .map(|fixed| fixed.0),
         }
     }
 }
@@ -239,7 +263,8 @@ impl Inst {
     /// The number of the result among the operands that `op_sel` has a bit for.
     pub const RESULT: usize = crate::info::RESULT;
 
-    /// An instruction in its base form, without modifiers. An atomic that is given a result gets `glc`.
+    /// An instruction in its base form, without modifiers. An atomic that is given a result gets
+    /// `glc`.
     ///
     /// # Panics
     /// With more than two results or four sources.
@@ -254,13 +279,20 @@ impl Inst {
             neg_hi: 0,
             abs: 0,
             op_sel: 0,
-            op_sel_hi: if info.is_packed() { info.op_sel_hi_sources() } else { 0 },
+            op_sel_hi: if info.is_packed() {
+                info.op_sel_hi_sources()
+            } else {
+                0
+            },
             clamp: false,
             omod: Omod::None,
             simm16: 0,
             offset: 0,
             offset1: 0,
-            glc: info.returns_with_glc() && results.first().is_some_and(|&result| result != Operand::Off),
+            glc: info.returns_with_glc()
+                && results
+                    .first()
+                    .is_some_and(|&result| result != Operand::Off),
             slc: false,
             dlc: false,
             scc: false,
@@ -278,7 +310,10 @@ impl Inst {
 
     /// An instruction whose only operand is its immediate, as in SOPP.
     pub fn with_simm16(opcode: Opcode, simm16: u16) -> Inst {
-        Inst { simm16, ..Inst::new(opcode, &[], &[]) }
+        Inst {
+            simm16,
+            ..Inst::new(opcode, &[], &[])
+        }
     }
 
     pub fn results(&self) -> &[Operand] {
@@ -294,29 +329,50 @@ impl Inst {
         has_bit(self.op_sel, operand)
     }
 
-    /// The first source of type `ty`, or `Off`. This finds the parts of a memory instruction's address.
+    /// The first source of type `ty`, or `Off`. This finds the parts of a memory instruction's
+    /// address.
     pub fn source_of_type(&self, ty: Type) -> Operand {
-        let index = self.opcode.info().sources().iter().position(|&source| source == ty);
+        let index = self
+            .opcode
+            .info()
+            .sources()
+            .iter()
+            .position(|&source| source == ty);
         index.map_or(Operand::Off, |index| self.src[index])
     }
 
     /// The sources that a memory instruction stores, with `Off` for those that it lacks.
     pub fn data(&self) -> [Operand; 2] {
         let sources = self.opcode.info().sources().iter().zip(self.src);
-        let mut data = sources.filter(|(ty, _)| !ty.is_addressing()).map(|(_, operand)| operand);
-        [data.next().unwrap_or_default(), data.next().unwrap_or_default()]
+        let mut data = sources
+            .filter(|(ty, _)| !ty.is_addressing())
+            .map(|(_, operand)| operand);
+        [
+            data.next().unwrap_or_default(),
+            data.next().unwrap_or_default(),
+        ]
     }
 
     /// The first two sources, without any literal that the operation always has.
     pub(crate) fn fields(&self) -> [Operand; 2] {
         let sources = self.opcode.info().sources().iter().zip(self.src);
-        let mut fields = sources.filter(|(ty, _)| !ty.is_literal()).map(|(_, operand)| operand);
-        [fields.next().unwrap_or_default(), fields.next().unwrap_or_default()]
+        let mut fields = sources
+            .filter(|(ty, _)| !ty.is_literal())
+            .map(|(_, operand)| operand);
+        [
+            fields.next().unwrap_or_default(),
+            fields.next().unwrap_or_default(),
+        ]
     }
 
     pub fn literal(&self) -> Option<u32> {
-        let own =
-            self.src.iter().find_map(|source| if let Operand::Literal(word) = source { Some(*word) } else { None });
+        let own = self.src.iter().find_map(|source| {
+            if let Operand::Literal(word) = source {
+                Some(*word)
+            } else {
+                None
+            }
+        });
         own.or_else(|| self.parts()?[1].literal())
     }
 
@@ -333,7 +389,11 @@ impl Inst {
             _ if matches!(self.form, Form::Dpp(_)) && self.is_vop3(info) => 3,
             _ => 2,
         };
-        4 * if self.literal().is_some() { words + 1 } else { words }
+        4 * if self.literal().is_some() {
+            words + 1
+        } else {
+            words
+        }
     }
 
     /// Where this instruction, placed at `address`, branches to.
@@ -342,12 +402,17 @@ impl Inst {
         is_branch.then(|| address.wrapping_add_signed(4 + 4 * i64::from(self.simm16 as i16)))
     }
 
-    /// How many VGPRs the `Address` operand must have, given the other fields. A scratch access may have none instead.
+    /// How many VGPRs the `Address` operand must have, given the other fields. A scratch access may
+    /// have none instead.
     pub(crate) fn address_dwords(&self) -> u8 {
         match self.opcode.info().format {
             Format::Mubuf => {
                 let parts = [(self.offen, 1), (self.idxen, 1), (self.addr64, 2)];
-                parts.iter().filter(|(is_used, _)| *is_used).map(|(_, dwords)| dwords).sum()
+                parts
+                    .iter()
+                    .filter(|(is_used, _)| *is_used)
+                    .map(|(_, dwords)| dwords)
+                    .sum()
             }
             Format::Flat | Format::Global if self.source_of_type(Type::Base) == Operand::Off => 2,
             _ => 1,

@@ -1,4 +1,5 @@
-//! Where each generation keeps the fields of its longer formats. The encoder and the decoder both read this.
+//! Where each generation keeps the fields of its longer formats. The encoder and the decoder both
+//! read this.
 
 use crate::bits::{Field, NONE, bit, bits};
 use crate::{Format, Generation, InstructionSet};
@@ -60,7 +61,8 @@ const EMPTY: Layout = Layout {
     refused: [NONE; 2],
 };
 
-/// GFX12's temporal hint has the three bits that earlier ones name, and its first still makes an atomic return.
+/// GFX12's temporal hint has the three bits that earlier ones name, and its first still makes an
+/// atomic return.
 const GFX12_VECTOR: Layout = Layout {
     words: 3,
     opcode: bits(14, 8),
@@ -98,9 +100,21 @@ impl Layout {
         match format {
             _ if !set.has_unified_registers() => layout,
             Format::Smem => layout,
-            Format::Ds => Layout { accumulators: bit(25), ..layout },
-            Format::Mubuf => Layout { accumulators: bit(55), scc: bit(15), refused: [bit(16), NONE], ..layout },
-            _ => Layout { accumulators: bit(55), scc: bit(25), ..layout },
+            Format::Ds => Layout {
+                accumulators: bit(25),
+                ..layout
+            },
+            Format::Mubuf => Layout {
+                accumulators: bit(55),
+                scc: bit(15),
+                refused: [bit(16), NONE],
+                ..layout
+            },
+            _ => Layout {
+                accumulators: bit(55),
+                scc: bit(25),
+                ..layout
+            },
         }
     }
 }
@@ -108,9 +122,20 @@ impl Layout {
 /// Before GFX10, further bits say what the offset is. The encoder and decoder see to those.
 fn smem(generation: Generation) -> Layout {
     let data = bits(6, 7);
-    let common =
-        Layout { opcode: bits(18, 8), result: data, data: [data, NONE], base: bits(0, 6), base_unit: 2, ..EMPTY };
-    let rdna = Layout { prefix: 0x3d << 26, offset: bits(32, 21), scalar_offset: bits(57, 7), ..common };
+    let common = Layout {
+        opcode: bits(18, 8),
+        result: data,
+        data: [data, NONE],
+        base: bits(0, 6),
+        base_unit: 2,
+        ..EMPTY
+    };
+    let rdna = Layout {
+        prefix: 0x3d << 26,
+        offset: bits(32, 21),
+        scalar_offset: bits(57, 7),
+        ..common
+    };
     match generation {
         Generation::Gfx6 | Generation::Gfx7 => Layout {
             words: 1,
@@ -120,23 +145,56 @@ fn smem(generation: Generation) -> Layout {
             base: bits(9, 6),
             ..common
         },
-        Generation::Gfx8 | Generation::Gfx9 => Layout { prefix: 0x30 << 26, glc: bit(16), ..common },
-        Generation::Gfx10 => Layout { glc: bit(16), dlc: bit(14), ..rdna },
-        Generation::Gfx11 => Layout { glc: bit(14), dlc: bit(13), ..rdna },
-        Generation::Gfx12 => {
-            Layout { opcode: bits(13, 6), scope: bits(21, 2), glc: bit(23), slc: bit(24), offset: bits(32, 24), ..rdna }
-        }
+        Generation::Gfx8 | Generation::Gfx9 => Layout {
+            prefix: 0x30 << 26,
+            glc: bit(16),
+            ..common
+        },
+        Generation::Gfx10 => Layout {
+            glc: bit(16),
+            dlc: bit(14),
+            ..rdna
+        },
+        Generation::Gfx11 => Layout {
+            glc: bit(14),
+            dlc: bit(13),
+            ..rdna
+        },
+        Generation::Gfx12 => Layout {
+            opcode: bits(13, 6),
+            scope: bits(21, 2),
+            glc: bit(23),
+            slc: bit(24),
+            offset: bits(32, 24),
+            ..rdna
+        },
     }
 }
 
 fn ds(generation: Generation) -> Layout {
-    let (address, data, result) = (bits(32, 8), [bits(40, 8), bits(48, 8)], bits(56, 8));
-    let common =
-        Layout { prefix: 0x36 << 26, opcode: bits(18, 8), offset: bits(0, 16), address, data, result, ..EMPTY };
+    let address = bits(32, 8);
+    let data = [bits(40, 8), bits(48, 8)];
+    let result = bits(56, 8);
+    let common = Layout {
+        prefix: 0x36 << 26,
+        opcode: bits(18, 8),
+        offset: bits(0, 16),
+        address,
+        data,
+        result,
+        ..EMPTY
+    };
     match generation {
-        Generation::Gfx8 | Generation::Gfx9 => Layout { opcode: bits(17, 8), gds: bit(16), ..common },
+        Generation::Gfx8 | Generation::Gfx9 => Layout {
+            opcode: bits(17, 8),
+            gds: bit(16),
+            ..common
+        },
         Generation::Gfx12 => common,
-        _ => Layout { gds: bit(17), ..common },
+        _ => Layout {
+            gds: bit(17),
+            ..common
+        },
     }
 }
 
@@ -159,12 +217,32 @@ fn mubuf(generation: Generation) -> Layout {
         ..EMPTY
     };
     match generation {
-        Generation::Gfx6 | Generation::Gfx7 => Layout { addr64: bit(15), ..common },
-        Generation::Gfx8 | Generation::Gfx9 => Layout { slc: bit(17), ..common },
-        Generation::Gfx10 => Layout { opcode: bits(18, 8), dlc: bit(15), ..common },
+        Generation::Gfx6 | Generation::Gfx7 => Layout {
+            addr64: bit(15),
+            ..common
+        },
+        Generation::Gfx8 | Generation::Gfx9 => Layout {
+            slc: bit(17),
+            ..common
+        },
+        Generation::Gfx10 => Layout {
+            opcode: bits(18, 8),
+            dlc: bit(15),
+            ..common
+        },
         Generation::Gfx11 => {
-            let (offen, idxen, refused) = (bit(54), bit(55), [bit(53), NONE]);
-            Layout { opcode: bits(18, 8), slc: bit(12), dlc: bit(13), offen, idxen, refused, ..common }
+            let offen = bit(54);
+            let idxen = bit(55);
+            let refused = [bit(53), NONE];
+            Layout {
+                opcode: bits(18, 8),
+                slc: bit(12),
+                dlc: bit(13),
+                offen,
+                idxen,
+                refused,
+                ..common
+            }
         }
         Generation::Gfx12 => Layout {
             // With the format that untyped accesses are given.
@@ -181,24 +259,62 @@ fn mubuf(generation: Generation) -> Layout {
 }
 
 fn flat(set: InstructionSet, format: Format) -> Layout {
-    let (generation, is_scratch) = (set.generation(), format == Format::Scratch);
-    let number = FLAT_FORMATS.iter().position(|&known| known == format).unwrap_or(0) as u32;
-    let prefix =
-        segment(generation).put(number) | if generation == Generation::Gfx12 { 0x3b << 26 } else { 0x37 << 26 };
+    let generation = set.generation();
+    let is_scratch = format == Format::Scratch;
+    let number = FLAT_FORMATS
+        .iter()
+        .position(|&known| known == format)
+        .unwrap_or(0) as u32;
+    let prefix = segment(generation).put(number)
+        | if generation == Generation::Gfx12 {
+            0x3b << 26
+        } else {
+            0x37 << 26
+        };
     let if_scratch = |field| if is_scratch { field } else { NONE };
-    let (address, data, result) = (bits(32, 8), [bits(40, 8), NONE], bits(56, 8));
-    let first = Layout { prefix, opcode: bits(18, 7), glc: bit(16), slc: bit(17), address, data, result, ..EMPTY };
-    let segmented = Layout { offset: bits(0, 13), base: bits(48, 7), refused: [bit(13), NONE], ..first };
+    let address = bits(32, 8);
+    let data = [bits(40, 8), NONE];
+    let result = bits(56, 8);
+    let first = Layout {
+        prefix,
+        opcode: bits(18, 7),
+        glc: bit(16),
+        slc: bit(17),
+        address,
+        data,
+        result,
+        ..EMPTY
+    };
+    let segmented = Layout {
+        offset: bits(0, 13),
+        base: bits(48, 7),
+        refused: [bit(13), NONE],
+        ..first
+    };
     match generation {
         Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => first,
-        _ if set == InstructionSet::Gfx942 => {
-            Layout { has_address: if_scratch(bit(13)), refused: [NONE; 2], ..segmented }
-        }
+        _ if set == InstructionSet::Gfx942 => Layout {
+            has_address: if_scratch(bit(13)),
+            refused: [NONE; 2],
+            ..segmented
+        },
         Generation::Gfx9 => segmented,
-        Generation::Gfx10 => Layout { offset: bits(0, 12), dlc: bit(12), ..segmented },
+        Generation::Gfx10 => Layout {
+            offset: bits(0, 12),
+            dlc: bit(12),
+            ..segmented
+        },
         Generation::Gfx11 => {
-            let (has_address, refused) = (if_scratch(bit(55)), [NONE; 2]);
-            Layout { dlc: bit(13), glc: bit(14), slc: bit(15), has_address, refused, ..segmented }
+            let has_address = if_scratch(bit(55));
+            let refused = [NONE; 2];
+            Layout {
+                dlc: bit(13),
+                glc: bit(14),
+                slc: bit(15),
+                has_address,
+                refused,
+                ..segmented
+            }
         }
         Generation::Gfx12 => Layout {
             prefix,
@@ -210,7 +326,8 @@ fn flat(set: InstructionSet, format: Format) -> Layout {
     }
 }
 
-/// The scalar address of a flat access that has none, before GFX10 and in GFX10's scratch without any address.
+/// The scalar address of a flat access that has none, before GFX10 and in GFX10's scratch without
+/// any address.
 pub(crate) const NO_SCALAR_ADDRESS: u32 = 0x7f;
 
 /// Of VOP3 and VOP3P.
@@ -227,8 +344,15 @@ pub(crate) struct Vop3Layout {
 
 impl Vop3Layout {
     pub fn of(generation: Generation) -> Vop3Layout {
-        let bases = |vop1| [(Format::Vopc, 0), (Format::Vop2, 0x100), (Format::Vop1, vop1)];
-        let (prefix, packed_prefix) = (0x34 << 26, 0x1a7 << 23);
+        let bases = |vop1| {
+            [
+                (Format::Vopc, 0),
+                (Format::Vop2, 0x100),
+                (Format::Vop1, vop1),
+            ]
+        };
+        let prefix = 0x34 << 26;
+        let packed_prefix = 0x1a7 << 23;
         let middle = Vop3Layout {
             prefix,
             packed_prefix,
@@ -238,11 +362,20 @@ impl Vop3Layout {
             bases: bases(0x140),
         };
         match generation {
-            Generation::Gfx6 | Generation::Gfx7 => {
-                Vop3Layout { opcode: bits(17, 9), clamp: bit(11), op_sel: NONE, bases: bases(0x180), ..middle }
-            }
+            Generation::Gfx6 | Generation::Gfx7 => Vop3Layout {
+                opcode: bits(17, 9),
+                clamp: bit(11),
+                op_sel: NONE,
+                bases: bases(0x180),
+                ..middle
+            },
             Generation::Gfx8 | Generation::Gfx9 => middle,
-            _ => Vop3Layout { prefix: 0x35 << 26, packed_prefix: 0xcc << 24, bases: bases(0x180), ..middle },
+            _ => Vop3Layout {
+                prefix: 0x35 << 26,
+                packed_prefix: 0xcc << 24,
+                bases: bases(0x180),
+                ..middle
+            },
         }
     }
 }

@@ -4,8 +4,8 @@ use crate::bits::has_bit;
 use crate::layout::Layout;
 use crate::operand::READ_ONLY;
 use crate::{
-    Access, Atomic, Dialect, Dpp, DppControl, Faults, Features, Flags, Form, Format, Generation, Immediate, Info, Inst,
-    InstructionSet, Omod,
+    Access, Atomic, Dialect, Dpp, DppControl, Faults, Features, Flags, Form, Format, Generation,
+    Immediate, Info, Inst, InstructionSet, Omod,
 };
 use crate::{Opcode, Operand, Register, Type};
 use std::fmt;
@@ -57,7 +57,11 @@ pub enum Rule {
 
 impl fmt::Display for Illegal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Illegal { opcode, place, rule } = self;
+        let Illegal {
+            opcode,
+            place,
+            rule,
+        } = self;
         match place {
             Place::Whole => write!(f, "{opcode} {rule}"),
             Place::Result(0) => write!(f, "the result of {opcode} {rule}"),
@@ -90,11 +94,19 @@ enum Class {
 
 /// Gives the operation as the processor has it.
 pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Illegal> {
-    let at = |place| move |rule| Illegal { opcode: inst.opcode, place, rule };
+    let at = |place| {
+        move |rule| Illegal {
+            opcode: inst.opcode,
+            place,
+            rule,
+        }
+    };
     if let Some(parts) = inst.parts() {
         return check_pair(dialect, parts);
     }
-    let info = dialect.info(inst.opcode).ok_or(at(Place::Whole)(Rule::Missing))?;
+    let info = dialect
+        .info(inst.opcode)
+        .ok_or(at(Place::Whole)(Rule::Missing))?;
     check_form(inst, info).map_err(at(Place::Whole))?;
     for (index, &operand) in inst.dst.iter().enumerate() {
         let (class, dwords) = match info.results().get(index) {
@@ -106,14 +118,21 @@ pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Ille
     for (index, &operand) in inst.src.iter().enumerate() {
         let (class, dwords) = match info.sources().get(index) {
             Some(Type::Address) => (address_class(inst, info), inst.address_dwords()),
-            Some(&ty) => (source_class(inst, info, ty, index), ty.dwords(dialect.wave_size)),
+            Some(&ty) => (
+                source_class(inst, info, ty, index),
+                ty.dwords(dialect.wave_size),
+            ),
             None => (Class::Off, 0),
         };
         check_operand(dialect, info, operand, class, dwords).map_err(at(Place::Source(index)))?;
         if let Operand::Literal(word) = operand {
             let is_plain_vop3 = inst.is_vop3(info) && !matches!(inst.form, Form::Dpp(_));
-            let is_lane = index == 1 && info.sources()[1] == Type::Scalar32 && info.sources().len() == 2;
-            if is_lane || !(inst.is_one_word(info) || is_plain_vop3 && info.generation() >= Generation::Gfx10) {
+            let is_lane =
+                index == 1 && info.sources()[1] == Type::Scalar32 && info.sources().len() == 2;
+            if is_lane
+                || !(inst.is_one_word(info)
+                    || is_plain_vop3 && info.generation() >= Generation::Gfx10)
+            {
                 return Err(at(Place::Source(index))(Rule::Literal));
             }
             if inst.literal() != Some(word) {
@@ -121,27 +140,50 @@ pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Ille
             }
         }
     }
-    if info.returns_in_data() && inst.glc && inst.dst[0].registers().start != inst.src[0].registers().start {
+    if info.returns_in_data()
+        && inst.glc
+        && inst.dst[0].registers().start != inst.src[0].registers().start
+    {
         return Err(at(Place::Result(0))(Rule::MustBe("the start of the data")));
     }
     // One bit says which file all of these are in.
-    let [data0, data1] = if info.format == Format::Mfma { [inst.src[2], Operand::Off] } else { inst.data() };
-    let mut together = [inst.dst[0], data0, data1].into_iter().filter(|operand| operand.is_vector());
+    let [data0, data1] = if info.format == Format::Mfma {
+        [inst.src[2], Operand::Off]
+    } else {
+        inst.data()
+    };
+    let mut together = [inst.dst[0], data0, data1]
+        .into_iter()
+        .filter(|operand| operand.is_vector());
     if (info.format == Format::Mfma || !info.format.is_vector_alu())
-        && together.next().is_some_and(|first| together.any(|other| other.is_accumulator() != first.is_accumulator()))
+        && together.next().is_some_and(|first| {
+            together.any(|other| other.is_accumulator() != first.is_accumulator())
+        })
     {
-        return Err(at(Place::Whole)(Rule::MustBe("given either VGPRs or AGPRs for its data")));
+        return Err(at(Place::Whole)(Rule::MustBe(
+            "given either VGPRs or AGPRs for its data",
+        )));
     }
     if info.format.is_vector_alu() {
-        check_constant_bus(dialect, inst, info).map_err(|index| at(Place::Source(index))(Rule::ConstantBus))?;
-        check_vector_modifiers(dialect, inst, info).map_err(|(name, rule)| at(Place::Modifier(name))(rule))?;
+        check_constant_bus(dialect, inst, info)
+            .map_err(|index| at(Place::Source(index))(Rule::ConstantBus))?;
+        check_vector_modifiers(dialect, inst, info)
+            .map_err(|(name, rule)| at(Place::Modifier(name))(rule))?;
     }
-    check_other_modifiers(inst, info).map_err(|(name, rule)| at(Place::Modifier(name))(rule)).map(|()| info)
+    check_other_modifiers(inst, info)
+        .map_err(|(name, rule)| at(Place::Modifier(name))(rule))
+        .map(|()| info)
 }
 
 /// The two operations share the register file's ports, the constant bus and one literal.
 fn check_pair(dialect: Dialect, [x, y]: [Inst; 2]) -> Result<&'static Info, Illegal> {
-    let refuse = |place, rule| Err(Illegal { opcode: y.opcode, place, rule });
+    let refuse = |place, rule| {
+        Err(Illegal {
+            opcode: y.opcode,
+            place,
+            rule,
+        })
+    };
     if dialect.generation() < Generation::Gfx11 || dialect.wave_size != 32 {
         return refuse(Place::Whole, Rule::NoSuchForm("dual"));
     }
@@ -150,34 +192,61 @@ fn check_pair(dialect: Dialect, [x, y]: [Inst; 2]) -> Result<&'static Info, Ille
         Opcode::v_dot2c_f32_f16 => Dialect::from(crate::Processor::GFX1100),
         _ => dialect,
     };
-    let (info, _) = (check(alone(&x), &x)?, check(alone(&y), &y)?);
-    let bank = |operand: Operand, banks: u16| operand.is_vector().then(|| operand.registers().start % banks);
-    let clash = |[a, b]: [Operand; 2], banks| bank(a, banks).is_some() && bank(a, banks) == bank(b, banks);
+    let info = check(alone(&x), &x)?;
+    let _ = check(alone(&y), &y)?;
+    let bank = |operand: Operand, banks: u16| {
+        operand
+            .is_vector()
+            .then(|| operand.registers().start % banks)
+    };
+    let clash =
+        |[a, b]: [Operand; 2], banks| bank(a, banks).is_some() && bank(a, banks) == bank(b, banks);
     if clash([x.dst[0], y.dst[0]], 2) {
-        return refuse(Place::Result(0), Rule::MustBe("odd if the other is even, and even if that is odd"));
+        return refuse(
+            Place::Result(0),
+            Rule::MustBe("odd if the other is even, and even if that is odd"),
+        );
     }
     // In GFX12 the second of two moves reads through another port.
-    let are_moves = dialect.generation() == Generation::Gfx12 && [x.opcode, y.opcode] == [Opcode::v_mov_b32; 2];
-    let is_shared = |index: usize| dialect.processor.has(Features::VOPD_SHARED_SOURCE) && x.src[index] == y.src[index];
-    let conflicts = |&index: &usize| !are_moves && !is_shared(index) && clash([x.src[index], y.src[index]], 4);
+    let are_moves =
+        dialect.generation() == Generation::Gfx12 && [x.opcode, y.opcode] == [Opcode::v_mov_b32; 2];
+    let is_shared = |index: usize| {
+        dialect.processor.has(Features::VOPD_SHARED_SOURCE) && x.src[index] == y.src[index]
+    };
+    let conflicts =
+        |&index: &usize| !are_moves && !is_shared(index) && clash([x.src[index], y.src[index]], 4);
     if let Some(index) = (0..2).find(conflicts) {
-        return refuse(Place::Source(index), Rule::MustBe("in another of the four banks than the other operation's"));
+        return refuse(
+            Place::Source(index),
+            Rule::MustBe("in another of the four banks than the other operation's"),
+        );
     }
     // The addends come through a port of their own, which has two banks.
-    let addends =
-        [x, y].map(|part| if part.opcode.info().has(Flags::READS_RESULT) { part.dst[0] } else { part.src[2] });
-    if clash(addends, 2) && !(dialect.processor.has(Features::VOPD_SHARED_SOURCE) && addends[0] == addends[1]) {
+    let addends = [x, y].map(|part| {
+        if part.opcode.info().has(Flags::READS_RESULT) {
+            part.dst[0]
+        } else {
+            part.src[2]
+        }
+    });
+    if clash(addends, 2)
+        && !(dialect.processor.has(Features::VOPD_SHARED_SOURCE) && addends[0] == addends[1])
+    {
         return refuse(
             Place::Whole,
             Rule::MustBe("given an odd addend if the other's is even, and an even one if not"),
         );
     }
-    if x.literal().zip(y.literal()).is_some_and(|(first, second)| first != second) {
+    if x.literal()
+        .zip(y.literal())
+        .is_some_and(|(first, second)| first != second)
+    {
         return refuse(Place::Whole, Rule::SecondLiteral);
     }
     let sources = [x.src, y.src].concat();
-    let is_new =
-        |&(index, &operand): &(usize, &Operand)| uses_constant_bus(operand) && !sources[..index].contains(&operand);
+    let is_new = |&(index, &operand): &(usize, &Operand)| {
+        uses_constant_bus(operand) && !sources[..index].contains(&operand)
+    };
     if sources.iter().enumerate().filter(is_new).count() > 2 {
         refuse(Place::Whole, Rule::ConstantBus)
     } else {
@@ -188,7 +257,10 @@ fn check_pair(dialect: Dialect, [x, y]: [Inst; 2]) -> Result<&'static Info, Ille
 fn check_form(inst: &Inst, info: &Info) -> Result<(), Rule> {
     match inst.form {
         _ if info.has(Flags::OPAQUE) => Err(Rule::Opaque),
-        Form::Vop3 if !info.format.is_vector_alu() || (info.format.is_short_vector() && !info.has_vop3_form()) => {
+        Form::Vop3
+            if !info.format.is_vector_alu()
+                || (info.format.is_short_vector() && !info.has_vop3_form()) =>
+        {
             Err(Rule::NoSuchForm("VOP3"))
         }
         Form::Sdwa(_) if !info.has_sdwa_form() => Err(Rule::NoSuchForm("SDWA")),
@@ -198,7 +270,11 @@ fn check_form(inst: &Inst, info: &Info) -> Result<(), Rule> {
 }
 
 fn data_class(info: &Info) -> Class {
-    if info.set.has_unified_registers() { Class::Vector } else { Class::Vgpr }
+    if info.set.has_unified_registers() {
+        Class::Vector
+    } else {
+        Class::Vgpr
+    }
 }
 
 fn result_class(inst: &Inst, info: &Info, ty: Type) -> Class {
@@ -215,13 +291,16 @@ fn result_class(inst: &Inst, info: &Info, ty: Type) -> Class {
     }
 }
 
-/// At first a scratch access had either a vector or a scalar address. Later it could have neither, and then both.
+/// At first a scratch access had either a vector or a scalar address. Later it could have neither,
+/// and then both.
 fn address_class(inst: &Inst, info: &Info) -> Class {
     let has_scalar = inst.source_of_type(Type::Offset) != Operand::Off;
-    let is_free =
-        Layout::of(info.set, info.format).has_address.exists() || (info.set == InstructionSet::Gfx1030 && !has_scalar);
+    let is_free = Layout::of(info.set, info.format).has_address.exists()
+        || (info.set == InstructionSet::Gfx1030 && !has_scalar);
     match info.format {
-        Format::Scratch if is_free && inst.source_of_type(Type::Address) == Operand::Off => Class::Off,
+        Format::Scratch if is_free && inst.source_of_type(Type::Address) == Operand::Off => {
+            Class::Off
+        }
         Format::Scratch if !is_free && has_scalar => Class::Off,
         _ if inst.address_dwords() == 0 => Class::Off,
         _ => Class::Vgpr,
@@ -240,7 +319,9 @@ fn source_class(inst: &Inst, info: &Info, ty: Type, index: usize) -> Class {
         (Format::Mfma, _) if index < 2 => Class::Vector,
         (Format::Mfma, _) if info.set == InstructionSet::Gfx908 => Class::Agpr,
         (Format::Mfma, _) => Class::VectorOrInline,
-        _ if inst.opcode == Opcode::v_accvgpr_write_b32 && info.set == InstructionSet::Gfx908 => Class::VgprOrInline,
+        _ if inst.opcode == Opcode::v_accvgpr_write_b32 && info.set == InstructionSet::Gfx908 => {
+            Class::VgprOrInline
+        }
         _ if info.has(Flags::MATRIX) => [Class::Vgpr, Class::Vgpr, Class::VgprOrInline][index],
         (_, Type::Accumulator) => Class::Agpr,
         (_, Type::Vector32 | Type::B128) => Class::Vgpr,
@@ -257,7 +338,13 @@ fn source_class(inst: &Inst, info: &Info, ty: Type, index: usize) -> Class {
     }
 }
 
-fn check_operand(dialect: Dialect, info: &Info, operand: Operand, class: Class, dwords: u8) -> Result<(), Rule> {
+fn check_operand(
+    dialect: Dialect,
+    info: &Info,
+    operand: Operand,
+    class: Class,
+    dwords: u8,
+) -> Result<(), Rule> {
     let is_sgpr = matches!(operand, Operand::Register { first, .. } if first.0 < 128);
     let is_vgpr = operand.is_vector() && !operand.is_accumulator();
     let (fits, wanted) = match class {
@@ -265,24 +352,47 @@ fn check_operand(dialect: Dialect, info: &Info, operand: Operand, class: Class, 
         Class::Vgpr => (is_vgpr, "a VGPR"),
         Class::Agpr => (operand.is_accumulator(), "an AGPR"),
         Class::Vector => (operand.is_vector(), "a VGPR or an AGPR"),
-        Class::VectorOrInline => {
-            (operand.is_vector() || matches!(operand, Operand::Inline(_)), "a vector register or inline")
-        }
-        Class::VgprOrInline => (is_vgpr || matches!(operand, Operand::Inline(_)), "a VGPR or inline"),
+        Class::VectorOrInline => (
+            operand.is_vector() || matches!(operand, Operand::Inline(_)),
+            "a vector register or inline",
+        ),
+        Class::VgprOrInline => (
+            is_vgpr || matches!(operand, Operand::Inline(_)),
+            "a VGPR or inline",
+        ),
         Class::Sgpr => (is_sgpr, "an SGPR"),
-        Class::SgprOrOff => (is_sgpr && !operand.is_null() || operand == Operand::Off, "an SGPR or off"),
-        Class::Scalar => (operand != Operand::Off && !operand.is_vector(), "an SGPR or a constant"),
-        Class::Any => (operand != Operand::Off && !operand.is_accumulator(), "a register or a constant"),
+        Class::SgprOrOff => (
+            is_sgpr && !operand.is_null() || operand == Operand::Off,
+            "an SGPR or off",
+        ),
+        Class::Scalar => (
+            operand != Operand::Off && !operand.is_vector(),
+            "an SGPR or a constant",
+        ),
+        Class::Any => (
+            operand != Operand::Off && !operand.is_accumulator(),
+            "a register or a constant",
+        ),
         Class::Vcc => (operand.registers().start == Register::VCC.0, "vcc"),
         Class::Literal => (matches!(operand, Operand::Literal(_)), "a literal"),
     };
-    let (set, exists) = (info.set, |exists: bool| if exists { Ok(()) } else { Err(Rule::NoSuchRegister) });
+    let set = info.set;
+    let exists = |exists: bool| {
+        if exists {
+            Ok(())
+        } else {
+            Err(Rule::NoSuchRegister)
+        }
+    };
     let (first, count) = match operand {
         _ if !fits => return Err(Rule::MustBe(wanted)),
         Operand::Inline(inline) if !dialect.has_inline(inline) => {
             return Err(Rule::MustBe("a literal on this processor"));
         }
-        Operand::Register { first: Register::NULL, .. } => return exists(set.generation() >= Generation::Gfx10),
+        Operand::Register {
+            first: Register::NULL,
+            ..
+        } => return exists(set.generation() >= Generation::Gfx10),
         Operand::Register { first, .. } if first.is_read_only() => {
             return exists(READ_ONLY.iter().any(|named| named.1 == first));
         }
@@ -304,8 +414,12 @@ fn check_operand(dialect: Dialect, info: &Info, operand: Operand, class: Class, 
         return Err(Rule::Alignment(alignment));
     }
     // A tuple cannot run from one kind of register into the next.
-    let holds = |start: Register, size: u16| first >= start && operand.registers().end <= start.0 + size;
-    let in_file = set.files().into_iter().any(|(_, start, size)| holds(start, size));
+    let holds =
+        |start: Register, size: u16| first >= start && operand.registers().end <= start.0 + size;
+    let in_file = set
+        .files()
+        .into_iter()
+        .any(|(_, start, size)| holds(start, size));
     exists(in_file || holds(Register::M0, 1) || set.named_pairs().any(|(_, start)| holds(start, 2)))
 }
 
@@ -318,14 +432,26 @@ fn check_constant_bus(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), 
     let mut values = [Operand::Off; 5];
     let mut count = 0;
     if info.has(Flags::READS_VCC | Flags::READS_M0) {
-        (values[0], count) = (if info.has(Flags::READS_M0) { Operand::M0 } else { dialect.vcc() }, 1);
+        values[0] = if info.has(Flags::READS_M0) {
+            Operand::M0
+        } else {
+            dialect.vcc()
+        };
+        count = 1;
     }
     // Masks come last, and it is the other operand that can be changed.
     for (index, &operand) in inst.src.iter().enumerate().rev() {
         let is_lane_in_m0 = inst.opcode == Opcode::v_writelane_b32 && operand == Operand::M0;
         // A literal takes a place for each width that it is read at.
-        let is_wide = info.sources().get(index).is_some_and(|ty| ty.dwords(32) == 2);
-        let operand = if let Operand::Literal(_) = operand { Operand::Literal(is_wide.into()) } else { operand };
+        let is_wide = info
+            .sources()
+            .get(index)
+            .is_some_and(|ty| ty.dwords(32) == 2);
+        let operand = if let Operand::Literal(_) = operand {
+            Operand::Literal(is_wide.into())
+        } else {
+            operand
+        };
         if uses_constant_bus(operand) && !is_lane_in_m0 && !values[..count].contains(&operand) {
             values[count] = operand;
             count += 1;
@@ -340,27 +466,50 @@ fn check_constant_bus(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), 
 type Checked = Result<(), (&'static str, Rule)>;
 
 fn forbid(name: &'static str, is_broken: bool) -> Checked {
-    if is_broken { Err((name, Rule::NotAllowed)) } else { Ok(()) }
+    if is_broken {
+        Err((name, Rule::NotAllowed))
+    } else {
+        Ok(())
+    }
 }
 
 fn at_most(name: &'static str, value: u8, most: u8) -> Checked {
-    if value > most { Err((name, Rule::Range(0, most.into()))) } else { Ok(()) }
+    if value > most {
+        Err((name, Rule::Range(0, most.into())))
+    } else {
+        Ok(())
+    }
 }
 
 fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked {
-    let (format, is_vop3, is_sdwa) = (info.format, inst.is_vop3(info), matches!(inst.form, Form::Sdwa(_)));
-    let is_dpp16 = matches!(inst.form, Form::Dpp(dpp) if !matches!(dpp.control, DppControl::Eight(_)));
+    let format = info.format;
+    let is_vop3 = inst.is_vop3(info);
+    let is_sdwa = matches!(inst.form, Form::Sdwa(_));
+    let is_dpp16 =
+        matches!(inst.form, Form::Dpp(dpp) if !matches!(dpp.control, DppControl::Eight(_)));
     let only_if = |allowed: bool, bits: u8| if allowed { bits } else { 0 };
-    let (negatable, sources) =
-        (only_if(is_vop3 || is_sdwa || is_dpp16, info.negatable_sources()), (1 << info.sources().len()) - 1);
+    let negatable = only_if(is_vop3 || is_sdwa || is_dpp16, info.negatable_sources());
+    let sources = (1 << info.sources().len()) - 1;
 
     // The carry of a VOP3 instruction takes the place of its `abs` bits.
     let has_abs = !(info.is_packed() || is_vop3 && info.results().len() == 2);
     forbid("neg", inst.neg & !negatable != 0)?;
     forbid("abs", inst.abs & !only_if(has_abs, negatable) != 0)?;
-    forbid("neg_hi", inst.neg_hi & !only_if(info.is_packed(), negatable) != 0)?;
+    forbid(
+        "neg_hi",
+        inst.neg_hi & !only_if(info.is_packed(), negatable) != 0,
+    )?;
     forbid("op_sel_hi", inst.op_sel_hi & !info.op_sel_hi_sources() != 0)?;
-    forbid("op_sel", inst.op_sel & !if is_vop3 { info.op_sel_operands() } else { info.half_registers() } != 0)?;
+    forbid(
+        "op_sel",
+        inst.op_sel
+            & !if is_vop3 {
+                info.op_sel_operands()
+            } else {
+                info.half_registers()
+            }
+            != 0,
+    )?;
     if info.has(Flags::DOT) && dialect.processor.has_fault(Faults::DOT_OP_SEL) {
         forbid("op_sel", inst.op_sel != 0)?;
         forbid("op_sel_hi", inst.op_sel_hi != info.op_sel_hi_sources())?;
@@ -369,19 +518,33 @@ fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked
     for (index, operand) in inst.src[..3].iter().chain(&inst.dst[..1]).enumerate() {
         // The one-word forms choose a half by the top bit of the register's number.
         if !is_vop3 && has_bit(half_registers, index) {
-            forbid("op_sel", inst.selects_high_half(index) && !operand.is_vector())?;
-            forbid("a half of v128 or above", operand.registers().end > Register::vgpr(128).0)?;
+            forbid(
+                "op_sel",
+                inst.selects_high_half(index) && !operand.is_vector(),
+            )?;
+            forbid(
+                "a half of v128 or above",
+                operand.registers().end > Register::vgpr(128).0,
+            )?;
         }
     }
     forbid(
         "clamp",
-        inst.clamp && !(is_sdwa && format != Format::Vopc || is_vop3 && format != Format::Mfma && info.takes_clamp()),
+        inst.clamp
+            && !(is_sdwa && format != Format::Vopc
+                || is_vop3 && format != Format::Mfma && info.takes_clamp()),
     )?;
     let has_omod = is_vop3 || is_sdwa && info.generation() > Generation::Gfx8;
-    forbid("omod", inst.omod != Omod::None && !(has_omod && info.takes_omod()))?;
+    forbid(
+        "omod",
+        inst.omod != Omod::None && !(has_omod && info.takes_omod()),
+    )?;
     const SDWA_SOURCES: u8 = 0b11;
     match inst.form {
-        Form::Sdwa(sdwa) => forbid("sext", sdwa.sext & !(sources & SDWA_SOURCES & !negatable) != 0),
+        Form::Sdwa(sdwa) => forbid(
+            "sext",
+            sdwa.sext & !(sources & SDWA_SOURCES & !negatable) != 0,
+        ),
         Form::Dpp(dpp) => check_dpp(dpp, info),
         _ => Ok(()),
     }
@@ -400,9 +563,14 @@ fn check_dpp(dpp: Dpp, info: &Info) -> Checked {
     forbid("this DPP control", !exists)?;
     forbid("fi", dpp.fetch_inactive && !is_rdna)?;
     if let Eight(_) = dpp.control {
-        return forbid("a mask or bound_ctrl", (dpp.row_mask, dpp.bank_mask, dpp.bound_ctrl) != (15, 15, false));
+        return forbid(
+            "a mask or bound_ctrl",
+            (dpp.row_mask, dpp.bank_mask, dpp.bound_ctrl) != (15, 15, false),
+        );
     }
-    dpp.control.code().ok_or(("row shift", Rule::Range(1, 15)))?;
+    dpp.control
+        .code()
+        .ok_or(("row shift", Rule::Range(1, 15)))?;
     at_most("row_mask", dpp.row_mask, 15).and(at_most("bank_mask", dpp.bank_mask, 15))
 }
 
@@ -410,11 +578,16 @@ fn check_other_modifiers(inst: &Inst, info: &Info) -> Checked {
     let format = info.format;
     forbid("simm16", inst.simm16 != 0 && info.immediate.is_none())?;
     match (info.immediate, format) {
-        (Some(Immediate::IndexMode), _) if inst.simm16 > 15 => return Err(("gpr_idx", Rule::Range(0, 15))),
+        (Some(Immediate::IndexMode), _) if inst.simm16 > 15 => {
+            return Err(("gpr_idx", Rule::Range(0, 15)));
+        }
         (_, Format::Sop1) if inst.simm16 > 255 => return Err(("sendmsg", Rule::Range(0, 255))),
         _ => {}
     }
-    for (index, (name, most)) in [("cbsz", 7), ("abid", 15), ("blgp", 7)].into_iter().enumerate() {
+    for (index, (name, most)) in [("cbsz", 7), ("abid", 15), ("blgp", 7)]
+        .into_iter()
+        .enumerate()
+    {
         forbid(name, inst.broadcast[index] != 0 && format != Format::Mfma).and(at_most(
             name,
             inst.broadcast[index],
@@ -422,30 +595,75 @@ fn check_other_modifiers(inst: &Inst, info: &Info) -> Checked {
         ))?;
     }
     if !format.is_vector_alu() {
-        let bits = [inst.neg, inst.abs, inst.neg_hi, inst.op_sel, inst.op_sel_hi, inst.clamp.into(), inst.omod as u8];
-        let names = ["neg", "abs", "neg_hi", "op_sel", "op_sel_hi", "clamp", "omod"];
-        names.into_iter().zip(bits).try_for_each(|(name, bits)| forbid(name, bits != 0))?;
+        let bits = [
+            inst.neg,
+            inst.abs,
+            inst.neg_hi,
+            inst.op_sel,
+            inst.op_sel_hi,
+            inst.clamp.into(),
+            inst.omod as u8,
+        ];
+        let names = [
+            "neg",
+            "abs",
+            "neg_hi",
+            "op_sel",
+            "op_sel_hi",
+            "clamp",
+            "omod",
+        ];
+        names
+            .into_iter()
+            .zip(bits)
+            .try_for_each(|(name, bits)| forbid(name, bits != 0))?;
     }
 
-    let flags =
-        [inst.glc, inst.slc, inst.dlc, inst.scc, inst.scope != 0, inst.offen, inst.idxen, inst.addr64, inst.gds];
+    let flags = [
+        inst.glc,
+        inst.slc,
+        inst.dlc,
+        inst.scc,
+        inst.scope != 0,
+        inst.offen,
+        inst.idxen,
+        inst.addr64,
+        inst.gds,
+    ];
     if flags.contains(&true) {
-        let (layout, accesses) = (Layout::of(info.set, format), info.access.is_some());
+        let layout = Layout::of(info.set, format);
+        let accesses = info.access.is_some();
         let has_policy = accesses || info.has(Flags::CACHE_POLICY);
-        let is_float_atomic = matches!(info.access, Some(Access::Atomic(Atomic::AddFloat | Atomic::AddHalves)));
+        let is_float_atomic = matches!(
+            info.access,
+            Some(Access::Atomic(Atomic::AddFloat | Atomic::AddHalves))
+        );
         let keeps_zero = format == Format::Smem && info.generation() == Generation::Gfx9;
         let allowed = [
-            ("glc", has_policy && layout.glc.exists() && !(is_float_atomic && info.set == InstructionSet::Gfx908)),
+            (
+                "glc",
+                has_policy
+                    && layout.glc.exists()
+                    && !(is_float_atomic && info.set == InstructionSet::Gfx908),
+            ),
             ("slc", accesses && layout.slc.exists()),
             (
                 "dlc",
-                accesses && layout.dlc.exists() && !(info.returns_with_glc() && info.generation() == Generation::Gfx10),
+                accesses
+                    && layout.dlc.exists()
+                    && !(info.returns_with_glc() && info.generation() == Generation::Gfx10),
             ),
             ("scc", has_policy && layout.scc.exists()),
-            ("scope", has_policy && layout.scope.exists() && inst.scope < 4),
+            (
+                "scope",
+                has_policy && layout.scope.exists() && inst.scope < 4,
+            ),
             ("offen", accesses && layout.offen.exists() || keeps_zero),
             ("idxen", accesses && layout.idxen.exists()),
-            ("addr64", accesses && layout.addr64.exists() && !inst.offen && !inst.idxen),
+            (
+                "addr64",
+                accesses && layout.addr64.exists() && !inst.offen && !inst.idxen,
+            ),
             ("gds", layout.gds.exists()),
         ];
         allowed
@@ -453,7 +671,10 @@ fn check_other_modifiers(inst: &Inst, info: &Info) -> Checked {
             .zip(flags)
             .try_for_each(|((name, is_allowed), is_set)| forbid(name, is_set && !is_allowed))?;
     }
-    forbid("offset1", inst.offset1 != 0 && !info.has(Flags::TWO_ADDRESSES))?;
+    forbid(
+        "offset1",
+        inst.offset1 != 0 && !info.has(Flags::TWO_ADDRESSES),
+    )?;
     if format == Format::Smem && info.generation() < Generation::Gfx9 && inst.offset != 0 {
         forbid("offset", inst.source_of_type(Type::Offset) != Operand::Off)?;
         if info.generation() < Generation::Gfx8 && inst.offset % 4 != 0 {

@@ -57,7 +57,8 @@ impl Processor {
         }
     }
 
-    /// The most vector registers that one wave can name, with the accumulation registers where they share the file.
+    /// The most vector registers that one wave can name, with the accumulation registers where they
+    /// share the file.
     pub(crate) fn addressable_vgprs(self) -> u32 {
         if self.has(Features::VGPRS_1024) {
             1024
@@ -87,7 +88,11 @@ impl Processor {
     pub fn reserved_sgprs(self, vcc: bool, flat_scratch: bool, xnack_mask: bool) -> u32 {
         match self.generation() {
             Generation::Gfx6 | Generation::Gfx7 if flat_scratch => 4,
-            Generation::Gfx8 | Generation::Gfx9 if flat_scratch || self.has_architected_scratch() => 6,
+            Generation::Gfx8 | Generation::Gfx9
+                if flat_scratch || self.has_architected_scratch() =>
+            {
+                6
+            }
             Generation::Gfx8 | Generation::Gfx9 if xnack_mask => 4,
             _ if vcc => 2,
             _ => 0,
@@ -117,24 +122,45 @@ impl Processor {
 
     /// The SIMDs over which one group's waves are spread.
     pub fn simds_for_group(self, cu_mode: bool) -> u32 {
-        if cu_mode && self.pairs_compute_units() { 2 } else { 4 }
+        if cu_mode && self.pairs_compute_units() {
+            2
+        } else {
+            4
+        }
     }
 
     pub fn occupancy(self, demand: Demand) -> Occupancy {
         let simds = self.simds_for_group(demand.cu_mode);
-        let units = if self.pairs_compute_units() && !demand.cu_mode { 2 } else { 1 };
+        let units = if self.pairs_compute_units() && !demand.cu_mode {
+            2
+        } else {
+            1
+        };
         let group_waves = demand.group_size.div_ceil(demand.wave_size.max(1)).max(1);
-        let barriers = if group_waves == 1 { u32::MAX } else { 16 * units };
+        let barriers = if group_waves == 1 {
+            u32::MAX
+        } else {
+            16 * units
+        };
         let groups = (self.max_waves() * simds / group_waves).min(barriers);
         let waves_of = |most_groups: u32| (groups.min(most_groups) * group_waves).div_ceil(simds);
         let limits = [
             (self.max_waves(), None),
-            (self.waves_with_vgprs(demand.vgprs, demand.wave_size), Some(Resource::Vgprs)),
+            (
+                self.waves_with_vgprs(demand.vgprs, demand.wave_size),
+                Some(Resource::Vgprs),
+            ),
             (self.waves_with_sgprs(demand.sgprs), Some(Resource::Sgprs)),
             (waves_of(groups), Some(Resource::GroupSize)),
-            (waves_of(self.lds_size() * units / demand.lds_bytes.max(1)), Some(Resource::Lds)),
+            (
+                waves_of(self.lds_size() * units / demand.lds_bytes.max(1)),
+                Some(Resource::Lds),
+            ),
         ];
-        let (waves, limit) = limits.into_iter().min_by_key(|&(waves, _)| waves).expect("there are limits");
+        let (waves, limit) = limits
+            .into_iter()
+            .min_by_key(|&(waves, _)| waves)
+            .expect("there are limits");
         Occupancy { waves, limit }
     }
 
@@ -147,7 +173,11 @@ impl Processor {
             _ if self.has(Features::LARGE_VGPR_FILE) => (768, 12),
             _ => (512, 8),
         };
-        if wave_size == 32 { (2 * total, 2 * granule) } else { (total, granule) }
+        if wave_size == 32 {
+            (2 * total, 2 * granule)
+        } else {
+            (total, granule)
+        }
     }
 
     fn pairs_compute_units(self) -> bool {

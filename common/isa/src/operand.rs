@@ -2,10 +2,13 @@
 
 use crate::{Generation, InstructionSet, Type};
 
-/// A register by its number as a source: SGPRs from 0, then the named ones, VGPRs from 256 and AGPRs from 512.
+/// A register by its number as a source: SGPRs from 0, then the named ones, VGPRs from 256 and
+/// AGPRs from 512.
 ///
 /// M0 and NULL have GFX10's numbers everywhere. What 102 to 111 are depends on the instruction set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Register(pub u16);
 
 impl Register {
@@ -75,22 +78,39 @@ impl InstructionSet {
 
     /// Pairs whose halves are written with `_lo` and `_hi`.
     pub(crate) fn named_pairs(self) -> impl Iterator<Item = (&'static str, Register)> + Clone {
-        let (generation, at) = (self.generation(), |is_there: bool, number| is_there.then_some(Register(number)));
+        let generation = self.generation();
+        let at = |is_there: bool, number| is_there.then_some(Register(number));
         let pairs = [
             ("vcc", Some(Register::VCC)),
             ("exec", Some(Register::EXEC)),
             ("flat_scratch", self.flat_scratch()),
-            ("xnack_mask", at(matches!(generation, Generation::Gfx8 | Generation::Gfx9), 104)),
+            (
+                "xnack_mask",
+                at(
+                    matches!(generation, Generation::Gfx8 | Generation::Gfx9),
+                    104,
+                ),
+            ),
             ("tba", at(generation < Generation::Gfx9, 108)),
             ("tma", at(generation < Generation::Gfx9, 110)),
         ];
-        pairs.into_iter().filter_map(|(name, register)| Some((name, register?)))
+        pairs
+            .into_iter()
+            .filter_map(|(name, register)| Some((name, register?)))
     }
 
     /// The register files that are written with numbers: prefix, first register and size.
     pub(crate) fn files(self) -> [(&'static str, Register, u16); 4] {
-        let temporaries = if self.generation() < Generation::Gfx9 { 12 } else { 16 };
-        let accumulators = if self == InstructionSet::Gfx908 || self.has_unified_registers() { 256 } else { 0 };
+        let temporaries = if self.generation() < Generation::Gfx9 {
+            12
+        } else {
+            16
+        };
+        let accumulators = if self == InstructionSet::Gfx908 || self.has_unified_registers() {
+            256
+        } else {
+            0
+        };
         [
             ("v", Register::V0, 256),
             ("s", Register(0), self.sgprs()),
@@ -112,7 +132,8 @@ pub(crate) const READ_ONLY: [(&str, Register); 8] = [
     ("scc", Register::SCC),
 ];
 
-/// A constant that fits in the source field itself: an integer from -16 to 64, or one of nine floats.
+/// A constant that fits in the source field itself: an integer from -16 to 64, or one of nine
+/// floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inline(u8);
 
@@ -141,14 +162,17 @@ impl Inline {
         }
     }
 
-    /// The inline constant, if any, that an operand of type `ty` reads as `bits`. Bits beyond the type are ignored.
+    /// The inline constant, if any, that an operand of type `ty` reads as `bits`. Bits beyond the
+    /// type are ignored.
     pub fn from_bits(bits: u64, ty: Type) -> Option<Inline> {
         let unused = 64 - value_width(ty);
         if let Some(integer) = Inline::integer((bits << unused) as i64 >> unused) {
             return Some(integer);
         }
         // A 16-bit integer operand sees the low half of the f32, which is of no use.
-        let mut floats = (FIRST_FLOAT..FIRST_FLOAT + FLOATS.len() as u8).map(Inline).filter(|_| ty != Type::B16);
+        let mut floats = (FIRST_FLOAT..FIRST_FLOAT + FLOATS.len() as u8)
+            .map(Inline)
+            .filter(|_| ty != Type::B16);
         floats.find(|float| float.bits(ty) << unused == bits << unused)
     }
 
@@ -185,7 +209,13 @@ impl Inline {
 
     pub(crate) fn float_text(self, ty: Type) -> Option<&'static str> {
         let (text, ..) = FLOATS[usize::from(self.0.checked_sub(FIRST_FLOAT)?)];
-        Some(if self == Inline::TURNS_PER_RADIAN && value_width(ty) == 64 { "0.15915494309189532" } else { text })
+        Some(
+            if self == Inline::TURNS_PER_RADIAN && value_width(ty) == 64 {
+                "0.15915494309189532"
+            } else {
+                text
+            },
+        )
     }
 }
 
@@ -237,8 +267,8 @@ impl Operand {
         Inline::from_bits(bits.into(), Type::B32).map_or(Operand::Literal(bits), Operand::Inline)
     }
 
-    /// The constant that an operand of type `ty` reads as `bits`: inline if it can be, else a literal. `None` for a
-    /// 64-bit value that no literal gives.
+    /// The constant that an operand of type `ty` reads as `bits`: inline if it can be, else a
+    /// literal. `None` for a 64-bit value that no literal gives.
     pub fn constant(bits: u64, ty: Type) -> Option<Operand> {
         if let Some(inline) = Inline::from_bits(bits, ty).filter(|_| !ty.is_literal()) {
             return Some(Operand::Inline(inline));
@@ -290,7 +320,13 @@ impl Operand {
     }
 
     pub fn is_null(self) -> bool {
-        matches!(self, Operand::Register { first: Register::NULL, .. })
+        matches!(
+            self,
+            Operand::Register {
+                first: Register::NULL,
+                ..
+            }
+        )
     }
 
     pub fn is_scalar_register(self) -> bool {

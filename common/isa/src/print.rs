@@ -1,10 +1,17 @@
 //! Instructions as text, in LLVM's syntax.
 
 use crate::bits::{bit_if, bits, has_bit};
-use crate::immediate::{DELAY_FIELDS, INDEXED_OPERANDS, SCOPES, dependencies, messages, temporal_hints};
+use crate::immediate::{
+    DELAY_FIELDS, INDEXED_OPERANDS, SCOPES, dependencies, messages, temporal_hints,
+};
 use crate::operand::READ_ONLY;
-use crate::{Dialect, DppControl, Flags, Form, Format, Generation, HardwareField, Immediate, Info, Inline, Inst};
-use crate::{InstructionSet, Omod, Opcode, Operand, Register, Select, Swizzle, Type, Unused, WaitCount};
+use crate::{
+    Dialect, DppControl, Flags, Form, Format, Generation, HardwareField, Immediate, Info, Inline,
+    Inst,
+};
+use crate::{
+    InstructionSet, Omod, Opcode, Operand, Register, Select, Swizzle, Type, Unused, WaitCount,
+};
 use std::fmt::{self, Display, Formatter, Write};
 
 impl Inst {
@@ -15,7 +22,11 @@ impl Inst {
     }
 
     /// The same, with `symbol` in place of the branch offset or the literal.
-    pub fn display_with_symbol(&self, dialect: impl Into<Dialect>, symbol: impl Display) -> impl Display {
+    pub fn display_with_symbol(
+        &self,
+        dialect: impl Into<Dialect>,
+        symbol: impl Display,
+    ) -> impl Display {
         let dialect = dialect.into();
         fmt::from_fn(move |f| Printer::new(f, self, dialect, Some(&symbol)).instruction())
     }
@@ -48,10 +59,18 @@ impl Display for Register {
 }
 
 fn name_of<T: PartialEq>(names: &[(&'static str, T)], value: T) -> Option<&'static str> {
-    names.iter().find(|named| named.1 == value).map(|named| named.0)
+    names
+        .iter()
+        .find(|named| named.1 == value)
+        .map(|named| named.0)
 }
 
-fn write_registers(f: &mut Formatter<'_>, set: InstructionSet, first: Register, count: u8) -> fmt::Result {
+fn write_registers(
+    f: &mut Formatter<'_>,
+    set: InstructionSet,
+    first: Register,
+    count: u8,
+) -> fmt::Result {
     if let Some(name) = name_of(&READ_ONLY, first) {
         return write!(f, "src_{name}");
     }
@@ -72,13 +91,23 @@ fn write_registers(f: &mut Formatter<'_>, set: InstructionSet, first: Register, 
         Register::M0 => return f.write_str("m0"),
         Register::NULL => return f.write_str("null"),
         _ => {
-            let file = set.files().into_iter().filter(|file| file.1 <= first).max_by_key(|file| file.1);
-            file.map_or(("s", first.0), |(prefix, start, _)| (prefix, first.0 - start.0))
+            let file = set
+                .files()
+                .into_iter()
+                .filter(|file| file.1 <= first)
+                .max_by_key(|file| file.1);
+            file.map_or(("s", first.0), |(prefix, start, _)| {
+                (prefix, first.0 - start.0)
+            })
         }
     };
     match count {
         0 | 1 => write!(f, "{prefix}{index}"),
-        _ => write!(f, "{prefix}[{index}:{}]", u32::from(index) + u32::from(count) - 1),
+        _ => write!(
+            f,
+            "{prefix}[{index}:{}]",
+            u32::from(index) + u32::from(count) - 1
+        ),
     }
 }
 
@@ -93,24 +122,52 @@ struct Printer<'a, 'f> {
 }
 
 impl<'a, 'f> Printer<'a, 'f> {
-    fn new(f: &'a mut Formatter<'f>, inst: &'a Inst, dialect: Dialect, symbol: Option<&'a dyn Display>) -> Self {
+    fn new(
+        f: &'a mut Formatter<'f>,
+        inst: &'a Inst,
+        dialect: Dialect,
+        symbol: Option<&'a dyn Display>,
+    ) -> Self {
         let info = dialect.info_or_general(inst.opcode);
-        Printer { f, inst, dialect, info, generation: dialect.generation(), symbol, separator: " " }
+        Printer {
+            f,
+            inst,
+            dialect,
+            info,
+            generation: dialect.generation(),
+            symbol,
+            separator: " ",
+        }
     }
 
     fn separate(&mut self) -> fmt::Result {
-        self.f.write_str(std::mem::replace(&mut self.separator, ", "))
+        self.f
+            .write_str(std::mem::replace(&mut self.separator, ", "))
     }
 
     fn instruction(&mut self) -> fmt::Result {
-        let Some(parts) = self.inst.parts() else { return self.single() };
+        let Some(parts) = self.inst.parts() else {
+            return self.single();
+        };
         for (part, before) in parts.iter().zip(["", " :: "]) {
             let mut printer = Printer::new(self.f, part, self.dialect, self.symbol);
-            let name = if part.opcode == Opcode::v_dot2c_f32_f16 { "v_dot2acc_f32_f16" } else { printer.info.name };
+            let name = if part.opcode == Opcode::v_dot2c_f32_f16 {
+                "v_dot2acc_f32_f16"
+            } else {
+                printer.info.name
+            };
             write!(printer.f, "{before}v_dual{}", &name[1..])?;
             printer.results()?;
-            for (index, &ty) in printer.info.sources().iter().enumerate().filter(|(_, ty)| **ty != Type::Mask) {
-                printer.separate().and_then(|()| printer.source(index, ty))?;
+            for (index, &ty) in printer
+                .info
+                .sources()
+                .iter()
+                .enumerate()
+                .filter(|(_, ty)| **ty != Type::Mask)
+            {
+                printer
+                    .separate()
+                    .and_then(|()| printer.source(index, ty))?;
             }
         }
         Ok(())
@@ -132,19 +189,29 @@ impl<'a, 'f> Printer<'a, 'f> {
         for (&operand, &ty) in self.inst.dst.iter().zip(self.info.results()) {
             if operand != Operand::Off && !self.info.returns_in_data() {
                 self.separate()?;
-                write!(self.f, "{}{}", operand.display_in(self.info.set, ty), self.half(3, operand))?;
+                write!(
+                    self.f,
+                    "{}{}",
+                    operand.display_in(self.info.set, ty),
+                    self.half(3, operand)
+                )?;
             }
         }
         Ok(())
     }
 
     fn single(&mut self) -> fmt::Result {
-        let (inst, info) = (self.inst, self.info);
-        let is_movrel = info.format == Format::Vop1 && info.has(Flags::READS_M0) && !info.has(Flags::READS_RESULT);
+        let inst = self.inst;
+        let info = self.info;
+        let is_movrel = info.format == Format::Vop1
+            && info.has(Flags::READS_M0)
+            && !info.has(Flags::READS_RESULT);
         let suffix = match inst.form {
             Form::Dpp(_) if inst.is_vop3(info) => "_e64_dpp",
             Form::Dpp(_) if info.format == Format::Vopc => "",
-            Form::Sdwa(_) if info.format == Format::Vopc && self.generation == Generation::Gfx8 => "",
+            Form::Sdwa(_) if info.format == Format::Vopc && self.generation == Generation::Gfx8 => {
+                ""
+            }
             Form::Dpp(_) if info.has(Flags::ONE_FORM) => "_dpp",
             _ if !(info.has_vop3_form() || is_movrel) || info.sources().is_empty() => "",
             Form::Base | Form::Dual(_) => "_e32",
@@ -165,25 +232,53 @@ impl<'a, 'f> Printer<'a, 'f> {
         if !immediate_first {
             self.immediate()?;
         }
-        if info.format.is_vector_alu() { self.vector_modifiers() } else { self.memory_modifiers() }
+        if info.format.is_vector_alu() {
+            self.vector_modifiers()
+        } else {
+            self.memory_modifiers()
+        }
     }
 
     fn source(&mut self, index: usize, ty: Type) -> fmt::Result {
-        let (inst, info) = (self.inst, self.info);
+        let inst = self.inst;
+        let info = self.info;
         let mut operand = inst.src[index];
         match (operand, self.symbol) {
             (Operand::Literal(_), Some(symbol)) => return symbol.fmt(self.f),
             (Operand::Off, _) if info.format == Format::Smem => {
-                if inst.offset == 0 && matches!(self.generation, Generation::Gfx10 | Generation::Gfx11) {
+                if inst.offset == 0
+                    && matches!(self.generation, Generation::Gfx10 | Generation::Gfx11)
+                {
                     return self.f.write_str("null");
                 }
-                return self.signed_hex(inst.offset / if self.generation < Generation::Gfx8 { 4 } else { 1 });
+                return self.signed_hex(
+                    inst.offset
+                        / if self.generation < Generation::Gfx8 {
+                            4
+                        } else {
+                            1
+                        },
+                );
             }
-            // LLVM prints a literal by its value, so one that could have been inline looks as if it were.
+            // LLVM prints a literal by its value, so one that could have been inline looks as if it
+            // were.
             (Operand::Literal(word), _) if !(ty.is_literal() && info.format != Format::Sopk) => {
-                let bits = if ty == Type::F64 { u64::from(word) << 32 } else { word.into() };
-                let inline = Inline::from_bits(bits, if matches!(ty, Type::B16) { Type::B32 } else { ty });
-                operand = inline.filter(|&inline| self.dialect.has_inline(inline)).map_or(operand, Operand::Inline);
+                let bits = if ty == Type::F64 {
+                    u64::from(word) << 32
+                } else {
+                    word.into()
+                };
+                let inline = Inline::from_bits(
+                    bits,
+                    if matches!(ty, Type::B16) {
+                        Type::B32
+                    } else {
+                        ty
+                    },
+                );
+                operand = inline
+                    .filter(|&inline| self.dialect.has_inline(inline))
+                    .map_or(operand, Operand::Inline);
             }
             _ => {}
         }
@@ -191,17 +286,26 @@ impl<'a, 'f> Printer<'a, 'f> {
         let half = self.half(index, operand);
         let text = fmt::from_fn(|f| write!(f, "{}{half}", operand.display_in(info.set, ty)));
         match (has(inst.neg) && !info.is_packed(), has(inst.abs)) {
-            _ if matches!(inst.form, Form::Sdwa(sdwa) if has(sdwa.sext)) => write!(self.f, "sext({text})"),
+            _ if matches!(inst.form, Form::Sdwa(sdwa) if has(sdwa.sext)) => {
+                write!(self.f, "sext({text})")
+            }
             (false, false) => text.fmt(self.f),
             (false, true) => write!(self.f, "|{text}|"),
             (true, true) => write!(self.f, "-|{text}|"),
-            (true, false) if !matches!(operand, Operand::Register { .. }) => write!(self.f, "neg({text})"),
+            (true, false) if !matches!(operand, Operand::Register { .. }) => {
+                write!(self.f, "neg({text})")
+            }
             (true, false) => write!(self.f, "-{text}"),
         }
     }
 
     fn signed_hex(&mut self, value: i32) -> fmt::Result {
-        write!(self.f, "{}{:#x}", if value < 0 { "-" } else { "" }, value.unsigned_abs())
+        write!(
+            self.f,
+            "{}{:#x}",
+            if value < 0 { "-" } else { "" },
+            value.unsigned_abs()
+        )
     }
 
     fn immediate(&mut self) -> fmt::Result {
@@ -216,25 +320,40 @@ impl<'a, 'f> Printer<'a, 'f> {
             Immediate::Branch => self.symbol.unwrap_or(&bits).fmt(self.f),
             Immediate::OptionalNumber => write!(self.f, "{bits}"),
             Immediate::Number if bits <= 64 => write!(self.f, "{bits}"),
-            Immediate::SignedNumber if (-16..=64).contains(&(bits as i16)) => write!(self.f, "{}", bits as i16),
-            Immediate::Number | Immediate::SignedNumber | Immediate::Hex => write!(self.f, "{bits:#x}"),
+            Immediate::SignedNumber if (-16..=64).contains(&(bits as i16)) => {
+                write!(self.f, "{}", bits as i16)
+            }
+            Immediate::Number | Immediate::SignedNumber | Immediate::Hex => {
+                write!(self.f, "{bits:#x}")
+            }
             Immediate::Delay => self.delay(),
             Immediate::Dependencies => self.dependencies(),
             Immediate::WaitCount => self.wait_count(),
             Immediate::HardwareRegister => {
-                let HardwareField { register, offset, width } = HardwareField::from_simm16(bits);
+                let HardwareField {
+                    register,
+                    offset,
+                    width,
+                } = HardwareField::from_simm16(bits);
                 match name_of(&HardwareField::names(self.info.set), register) {
                     Some(name) => write!(self.f, "hwreg({name}")?,
                     None => write!(self.f, "hwreg({register}")?,
                 }
-                if (offset, width) == (0, 32) { self.f.write_char(')') } else { write!(self.f, ", {offset}, {width})") }
+                if (offset, width) == (0, 32) {
+                    self.f.write_char(')')
+                } else {
+                    write!(self.f, ", {offset}, {width})")
+                }
             }
             Immediate::Message => match name_of(&messages(self.info.set), bits) {
                 Some(name) => write!(self.f, "sendmsg({name})"),
                 None => write!(self.f, "{bits}"),
             },
             Immediate::IndexMode => {
-                let names = INDEXED_OPERANDS.iter().filter(|named| bits & named.1 != 0).map(|named| named.0);
+                let names = INDEXED_OPERANDS
+                    .iter()
+                    .filter(|named| bits & named.1 != 0)
+                    .map(|named| named.0);
                 write!(self.f, "gpr_idx({})", names.collect::<Vec<_>>().join(","))
             }
         }
@@ -242,11 +361,23 @@ impl<'a, 'f> Printer<'a, 'f> {
 
     fn wait_count(&mut self) -> fmt::Result {
         let count = WaitCount::from_simm16(self.generation, self.inst.simm16);
-        let count = if count == WaitCount::NONE { WaitCount::limits(self.generation) } else { count };
+        let count = if count == WaitCount::NONE {
+            WaitCount::limits(self.generation)
+        } else {
+            count
+        };
         let mut space = "";
-        for (name, value) in [("vmcnt", count.vm), ("expcnt", count.exp), ("lgkmcnt", count.lgkm)] {
+        for (name, value) in [
+            ("vmcnt", count.vm),
+            ("expcnt", count.exp),
+            ("lgkmcnt", count.lgkm),
+        ] {
             if value != u8::MAX {
-                write!(self.f, "{}{name}({value})", std::mem::replace(&mut space, " "))?;
+                write!(
+                    self.f,
+                    "{}{name}({value})",
+                    std::mem::replace(&mut space, " ")
+                )?;
             }
         }
         Ok(())
@@ -254,31 +385,47 @@ impl<'a, 'f> Printer<'a, 'f> {
 
     fn delay(&mut self) -> fmt::Result {
         let bits = self.inst.simm16;
-        let fields = DELAY_FIELDS
-            .iter()
-            .map(|&(name, lowest, width, values)| (name, bits >> lowest & ((1 << width) - 1), values));
-        let named =
-            |(name, value, values): (_, u16, &[&str])| Some(format!("{name}({})", values.get(usize::from(value))?));
-        match fields.filter(|field| field.1 != 0).map(named).collect::<Option<Vec<_>>>() {
-            Some(parts) if !parts.is_empty() && bits < 1 << 11 => self.f.write_str(&parts.join(" | ")),
+        let fields = DELAY_FIELDS.iter().map(|&(name, lowest, width, values)| {
+            (name, bits >> lowest & ((1 << width) - 1), values)
+        });
+        let named = |(name, value, values): (_, u16, &[&str])| {
+            Some(format!("{name}({})", values.get(usize::from(value))?))
+        };
+        match fields
+            .filter(|field| field.1 != 0)
+            .map(named)
+            .collect::<Option<Vec<_>>>()
+        {
+            Some(parts) if !parts.is_empty() && bits < 1 << 11 => {
+                self.f.write_str(&parts.join(" | "))
+            }
             _ => write!(self.f, "{bits}"),
         }
     }
 
     fn dependencies(&mut self) -> fmt::Result {
-        let (bits, fields) = (self.inst.simm16, dependencies(self.info.set));
+        let bits = self.inst.simm16;
+        let fields = dependencies(self.info.set);
         let mask = |&(_, lowest, width): &(_, u16, u16)| ((1 << width) - 1) << lowest;
         let all: u16 = fields.iter().map(mask).sum();
         if bits & !all != 0 {
             return write!(self.f, "{bits:#x}");
         }
-        let waits = fields.iter().filter(|field| bits == all || bits & mask(field) != mask(field));
-        let parts: Vec<_> = waits.map(|field| format!("{}({})", field.0, (bits & mask(field)) >> field.1)).collect();
+        let waits = fields
+            .iter()
+            .filter(|field| bits == all || bits & mask(field) != mask(field));
+        let parts: Vec<_> = waits
+            .map(|field| format!("{}({})", field.0, (bits & mask(field)) >> field.1))
+            .collect();
         self.f.write_str(&parts.join(" "))
     }
 
     fn word(&mut self, set: bool, word: &str) -> fmt::Result {
-        if set { write!(self.f, " {word}") } else { Ok(()) }
+        if set {
+            write!(self.f, " {word}")
+        } else {
+            Ok(())
+        }
     }
 
     /// Writes `name:[1,0]`, unless the bits are the default ones.
@@ -288,51 +435,94 @@ impl<'a, 'f> Printer<'a, 'f> {
         }
         let info = self.info;
         write!(self.f, " {name}:")?;
-        let (is_vop3, is_permute) =
-            (info.format != Format::Vop3p && info.format != Format::Mfma, info.op_sel_operands() == 3);
-        let sources = if is_vop3 && is_permute && info.half_registers() == 0 { 2 } else { info.sources().len() };
-        let is_bare_compare =
-            info.format == Format::Vopc && (info.results().is_empty() || matches!(self.inst.form, Form::Dpp(_)));
+        let is_vop3 = info.format != Format::Vop3p && info.format != Format::Mfma;
+        let is_permute = info.op_sel_operands() == 3;
+        let sources = if is_vop3 && is_permute && info.half_registers() == 0 {
+            2
+        } else {
+            info.sources().len()
+        };
+        let is_bare_compare = info.format == Format::Vopc
+            && (info.results().is_empty() || matches!(self.inst.form, Form::Dpp(_)));
         let has_result = is_vop3 && !(is_permute && info.half_registers() == 0) && !is_bare_compare;
-        for index in (0..sources).chain(info.accumulates_in_half().then_some(3)).chain(has_result.then_some(3)) {
-            write!(self.f, "{}{}", if index == 0 { '[' } else { ',' }, bit_if(has_bit(bits, index), 0))?;
+        for index in (0..sources)
+            .chain(info.accumulates_in_half().then_some(3))
+            .chain(has_result.then_some(3))
+        {
+            write!(
+                self.f,
+                "{}{}",
+                if index == 0 { '[' } else { ',' },
+                bit_if(has_bit(bits, index), 0)
+            )?;
         }
         self.f.write_char(']')
     }
 
     fn vector_modifiers(&mut self) -> fmt::Result {
-        let (inst, info) = (self.inst, self.info);
-        self.bit_list("op_sel", if inst.is_vop3(info) { inst.op_sel } else { 0 }, 0)?;
-        for (name, value) in ["cbsz", "abid", "blgp"].into_iter().zip(inst.broadcast).filter(|field| field.1 != 0) {
+        let inst = self.inst;
+        let info = self.info;
+        self.bit_list(
+            "op_sel",
+            if inst.is_vop3(info) { inst.op_sel } else { 0 },
+            0,
+        )?;
+        for (name, value) in ["cbsz", "abid", "blgp"]
+            .into_iter()
+            .zip(inst.broadcast)
+            .filter(|field| field.1 != 0)
+        {
             match name {
                 "blgp" if info.has(Flags::NEGATES_WITH_BLGP) => self.bit_list("neg", value, 0)?,
                 _ => write!(self.f, " {name}:{value}")?,
             }
         }
-        self.bit_list("op_sel_hi", inst.op_sel_hi, Inst::new(inst.opcode, &[], &[]).op_sel_hi)?;
+        self.bit_list(
+            "op_sel_hi",
+            inst.op_sel_hi,
+            Inst::new(inst.opcode, &[], &[]).op_sel_hi,
+        )?;
         if info.is_packed() {
             self.bit_list("neg_lo", inst.neg, 0)?;
             self.bit_list("neg_hi", inst.neg_hi, 0)?;
         }
         self.word(inst.clamp, "clamp")?;
-        self.word(inst.omod != Omod::None, ["", "mul:2", "mul:4", "div:2"][inst.omod as usize])?;
+        self.word(
+            inst.omod != Omod::None,
+            ["", "mul:2", "mul:4", "div:2"][inst.omod as usize],
+        )?;
         let select = |select: Select| Select::NAMED[select as usize].0;
         match inst.form {
             Form::Base | Form::Vop3 | Form::Dual(_) => Ok(()),
             Form::Sdwa(sdwa) => {
                 if info.format != Format::Vopc {
                     let unused = Unused::NAMED[sdwa.dst_unused as usize].0;
-                    write!(self.f, " dst_sel:{} dst_unused:{unused}", select(sdwa.dst_sel))?;
+                    write!(
+                        self.f,
+                        " dst_sel:{} dst_unused:{unused}",
+                        select(sdwa.dst_sel)
+                    )?;
                 }
-                let mut sources = sdwa.src_sel.into_iter().enumerate().take(info.sources().len());
-                sources.try_for_each(|(index, part)| write!(self.f, " src{index}_sel:{}", select(part)))
+                let mut sources = sdwa
+                    .src_sel
+                    .into_iter()
+                    .enumerate()
+                    .take(info.sources().len());
+                sources.try_for_each(|(index, part)| {
+                    write!(self.f, " src{index}_sel:{}", select(part))
+                })
             }
             Form::Dpp(dpp) => {
                 self.dpp_control(dpp.control)?;
                 if !matches!(dpp.control, DppControl::Eight(_)) {
-                    write!(self.f, " row_mask:{:#x} bank_mask:{:#x}", dpp.row_mask, dpp.bank_mask)?;
+                    write!(
+                        self.f,
+                        " row_mask:{:#x} bank_mask:{:#x}",
+                        dpp.row_mask, dpp.bank_mask
+                    )?;
                 }
-                self.word(dpp.bound_ctrl, "bound_ctrl:1").and_then(|()| self.word(dpp.fetch_inactive, "fi:1"))
+                self.word(dpp.bound_ctrl, "bound_ctrl:1")
+                    .and_then(|()| self.word(dpp.fetch_inactive, "fi:1"))
             }
         }
     }
@@ -343,23 +533,32 @@ impl<'a, 'f> Printer<'a, 'f> {
             DppControl::RowShl(lanes) => write!(self.f, " row_shl:{lanes}"),
             DppControl::RowShr(lanes) => write!(self.f, " row_shr:{lanes}"),
             DppControl::RowRor(lanes) => write!(self.f, " row_ror:{lanes}"),
-            DppControl::RowShare(lane) if self.generation == Generation::Gfx9 => write!(self.f, " row_newbcast:{lane}"),
+            DppControl::RowShare(lane) if self.generation == Generation::Gfx9 => {
+                write!(self.f, " row_newbcast:{lane}")
+            }
             DppControl::RowShare(lane) => write!(self.f, " row_share:{lane}"),
             DppControl::RowXmask(mask) => write!(self.f, " row_xmask:{mask}"),
             DppControl::Eight([low, middle, high]) => {
-                let lanes = (0..8)
-                    .map(|lane| bits(3 * lane, 3).get(u32::from_le_bytes([low, middle, high, 0]).into()).to_string());
+                let lanes = (0..8).map(|lane| {
+                    bits(3 * lane, 3)
+                        .get(u32::from_le_bytes([low, middle, high, 0]).into())
+                        .to_string()
+                });
                 write!(self.f, " dpp8:[{}]", lanes.collect::<Vec<_>>().join(","))
             }
-            _ => DppControl::FIXED.iter().filter(|fixed| fixed.0 == control).try_for_each(|(_, name, argument, _)| {
-                write!(self.f, " {name}")?;
-                argument.map_or(Ok(()), |argument| write!(self.f, ":{argument}"))
-            }),
+            _ => DppControl::FIXED
+                .iter()
+                .filter(|fixed| fixed.0 == control)
+                .try_for_each(|(_, name, argument, _)| {
+                    write!(self.f, " {name}")?;
+                    argument.map_or(Ok(()), |argument| write!(self.f, ":{argument}"))
+                }),
         }
     }
 
     fn memory_modifiers(&mut self) -> fmt::Result {
-        let (inst, info) = (self.inst, self.info);
+        let inst = self.inst;
+        let info = self.info;
         if info.format == Format::Smem {
             if inst.source_of_type(Type::Offset) != Operand::Off
                 && (inst.offset != 0 || inst.offen || self.generation == Generation::Gfx12)
@@ -386,10 +585,15 @@ impl<'a, 'f> Printer<'a, 'f> {
     }
 
     fn cache_policy(&mut self) -> fmt::Result {
-        let (inst, info) = (self.inst, self.info);
+        let inst = self.inst;
+        let info = self.info;
         if self.generation < Generation::Gfx12 {
             let is_renamed = info.set == InstructionSet::Gfx942 && info.format != Format::Smem;
-            let names = if is_renamed { ["sc0", "nt", "dlc", "sc1"] } else { ["glc", "slc", "dlc", "scc"] };
+            let names = if is_renamed {
+                ["sc0", "nt", "dlc", "sc1"]
+            } else {
+                ["glc", "slc", "dlc", "scc"]
+            };
             return [inst.glc, inst.slc, inst.dlc, inst.scc]
                 .into_iter()
                 .zip(names)
@@ -401,30 +605,51 @@ impl<'a, 'f> Printer<'a, 'f> {
             (_, names) if names[hint].is_empty() => write!(self.f, " th:{hint:#x}")?,
             (prefix, names) => write!(self.f, " th:{prefix}{}", names[hint])?,
         }
-        if inst.scope == 0 { Ok(()) } else { write!(self.f, " scope:{}", SCOPES[usize::from(inst.scope) % 4]) }
+        if inst.scope == 0 {
+            Ok(())
+        } else {
+            write!(self.f, " scope:{}", SCOPES[usize::from(inst.scope) % 4])
+        }
     }
 
     fn swizzle(&mut self, swizzle: Swizzle) -> fmt::Result {
         self.f.write_str(" offset:swizzle(")?;
         match swizzle {
             Swizzle::Quad(lanes) => write!(self.f, "QUAD_PERM,{})", quad(lanes)),
-            Swizzle::Masks { and: 31, or: 0, xor } if xor.is_power_of_two() => write!(self.f, "SWAP,{xor})"),
-            Swizzle::Masks { and: 31, or: 0, xor: xor @ 1.. } if (xor + 1).is_power_of_two() => {
+            Swizzle::Masks {
+                and: 31,
+                or: 0,
+                xor,
+            } if xor.is_power_of_two() => write!(self.f, "SWAP,{xor})"),
+            Swizzle::Masks {
+                and: 31,
+                or: 0,
+                xor: xor @ 1..,
+            } if (xor + 1).is_power_of_two() => {
                 write!(self.f, "REVERSE,{})", xor + 1)
             }
-            Swizzle::Masks { and: and @ ..31, or, xor: 0 } if (32 - and).is_power_of_two() && or < 32 - and => {
+            Swizzle::Masks {
+                and: and @ ..31,
+                or,
+                xor: 0,
+            } if (32 - and).is_power_of_two() && or < 32 - and => {
                 write!(self.f, "BROADCAST,{},{or})", 32 - and)
             }
             Swizzle::Masks { and, or, xor } => {
                 // Each bit of the lane number is set to 0 or 1, preserved or inverted.
-                let (of_zero, of_ones) = (or ^ xor, (and | or) ^ xor);
+                let of_zero = or ^ xor;
+                let of_ones = (and | or) ^ xor;
                 let letter = |bit| match (has_bit(of_zero, bit), has_bit(of_ones, bit)) {
                     (false, false) => '0',
                     (false, true) => 'p',
                     (true, false) => 'i',
                     (true, true) => '1',
                 };
-                write!(self.f, "BITMASK_PERM,\"{}\")", (0..5).rev().map(letter).collect::<String>())
+                write!(
+                    self.f,
+                    "BITMASK_PERM,\"{}\")",
+                    (0..5).rev().map(letter).collect::<String>()
+                )
             }
         }
     }

@@ -125,7 +125,11 @@ static TRAITS: [Traits; ROWS.len()] = {
         all[index] = all[index].with(row.traits);
         if let Some(Processor(generic)) = row.generic {
             let generic = generic as usize;
-            all[generic] = if has_member[generic] { all[generic].common_with(row.traits) } else { row.traits };
+            all[generic] = if has_member[generic] {
+                all[generic].common_with(row.traits)
+            } else {
+                row.traits
+            };
             has_member[generic] = true;
         }
         index += 1;
@@ -141,7 +145,11 @@ impl Processor {
 
     /// Looks up a name such as `gfx900`, or an old one such as `tahiti`, in either case.
     pub fn from_name(name: &str) -> Option<Processor> {
-        Processor::all().find(|processor| processor.names().any(|known| known.eq_ignore_ascii_case(name)))
+        Processor::all().find(|processor| {
+            processor
+                .names()
+                .any(|known| known.eq_ignore_ascii_case(name))
+        })
     }
 
     /// Looks up the low byte of an ELF header's flags.
@@ -160,11 +168,21 @@ impl Processor {
 
     /// The numbers in the name: gfx90a is 9.0.10. A generic processor has its first member's.
     pub fn version(self) -> Version {
-        let digits = self.members().next().unwrap_or(self).name().trim_start_matches("gfx");
+        let digits = self
+            .members()
+            .next()
+            .unwrap_or(self)
+            .name()
+            .trim_start_matches("gfx");
         let (major, rest) = digits.split_at(digits.len() - 2);
         let (minor, stepping) = rest.split_at(1);
-        let number = |digits, radix| u32::from_str_radix(digits, radix).expect("a name ends in its version");
-        Version { major: number(major, 10), minor: number(minor, 16), stepping: number(stepping, 16) }
+        let number =
+            |digits, radix| u32::from_str_radix(digits, radix).expect("a name ends in its version");
+        Version {
+            major: number(major, 10),
+            minor: number(minor, 16),
+            stepping: number(stepping, 16),
+        }
     }
 
     pub(crate) fn elf_number(self) -> u8 {
@@ -188,24 +206,40 @@ impl Processor {
 
     /// The most LDS that one work-group can have, in bytes.
     pub fn lds_size(self) -> u32 {
-        let sizes = [(Features::LDS_320K, 320), (Features::LDS_160K, 160), (Features::LDS_64K, 64)];
+        let sizes = [
+            (Features::LDS_320K, 320),
+            (Features::LDS_160K, 160),
+            (Features::LDS_64K, 64),
+        ];
         let largest = sizes.into_iter().find(|&(feature, _)| self.has(feature));
         largest.map_or(32, |(_, kibibytes)| kibibytes) * 1024
     }
 
     /// The most private memory that one wave can have, in bytes.
     pub fn max_scratch_per_wave(self) -> u32 {
-        if self.generation() < Generation::Gfx12 { 8191 << 10 } else { 64 << 20 }
+        if self.generation() < Generation::Gfx12 {
+            8191 << 10
+        } else {
+            64 << 20
+        }
     }
 
     /// The bytes in a line of the instruction cache.
     pub fn instruction_cache_line(self) -> u32 {
-        if self.generation() < Generation::Gfx11 { 64 } else { 128 }
+        if self.generation() < Generation::Gfx11 {
+            64
+        } else {
+            128
+        }
     }
 
     /// The most wait states that one `s_nop` gives.
     pub fn longest_nop(self) -> u8 {
-        if self.generation() < Generation::Gfx8 { 8 } else { 16 }
+        if self.generation() < Generation::Gfx8 {
+            8
+        } else {
+            16
+        }
     }
 
     pub fn supports_xnack(self) -> bool {

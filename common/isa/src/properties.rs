@@ -2,7 +2,8 @@
 
 use crate::info::Property;
 use crate::{
-    Access, Atomic, Condition, DotShape, Element, Features, Flags, Immediate, MatrixLayout, MatrixShape, Number,
+    Access, Atomic, Condition, DotShape, Element, Features, Flags, Immediate, MatrixLayout,
+    MatrixShape, Number,
 };
 pub(crate) use crate::{Atomic::*, Element::*, Number::*};
 
@@ -25,9 +26,23 @@ macro_rules! immediates {
             $(pub(crate) const $name: Property = Property::Immediate(Immediate::$kind);)*
         };
     }
-immediates!(NUMBER = Number, OPTIONAL_NUMBER = OptionalNumber, HEX = Hex, BRANCH = Branch);
-immediates!(WAIT_COUNT = WaitCount, HWREG = HardwareRegister, MESSAGE = Message, INDEX_MODE = IndexMode);
-immediates!(SIGNED_NUMBER = SignedNumber, DELAY = Delay, DEPENDENCIES = Dependencies);
+immediates!(
+    NUMBER = Number,
+    OPTIONAL_NUMBER = OptionalNumber,
+    HEX = Hex,
+    BRANCH = Branch
+);
+immediates!(
+    WAIT_COUNT = WaitCount,
+    HWREG = HardwareRegister,
+    MESSAGE = Message,
+    INDEX_MODE = IndexMode
+);
+immediates!(
+    SIGNED_NUMBER = SignedNumber,
+    DELAY = Delay,
+    DEPENDENCIES = Dependencies
+);
 
 macro_rules! conditions {
         ($($name:ident = [$($relation:ident)*]),*) => { $(
@@ -66,7 +81,17 @@ const fn matrix(layout: MatrixLayout, size: [u8; 3], blocks: u8, types: [Number;
     let [m, n, k] = size;
     let [left, right, sum] = types;
     let is_xdl = matches!(layout, MatrixLayout::Mfma) && !matches!(sum, F64);
-    Property::Matrix(MatrixShape { m, n, k, blocks, factors: [left, right], sum, layout, passes: 0, is_xdl })
+    Property::Matrix(MatrixShape {
+        m,
+        n,
+        k,
+        blocks,
+        factors: [left, right],
+        sum,
+        layout,
+        passes: 0,
+        is_xdl,
+    })
 }
 
 pub(crate) const fn mfma(size: [u8; 3], blocks: u8, types: [Number; 3]) -> Property {

@@ -47,7 +47,9 @@ impl ScalarSet {
 impl FromIterator<Operand> for ScalarSet {
     #[inline]
     fn from_iter<T: IntoIterator<Item = Operand>>(operands: T) -> ScalarSet {
-        operands.into_iter().fold(ScalarSet::EMPTY, |set, operand| set | ScalarSet::of_range(operand.registers()))
+        operands.into_iter().fold(ScalarSet::EMPTY, |set, operand| {
+            set | ScalarSet::of_range(operand.registers())
+        })
     }
 }
 

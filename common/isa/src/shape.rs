@@ -32,7 +32,10 @@ impl Number {
     }
 
     pub const fn is_float(self) -> bool {
-        !matches!(self, Number::Int32 | Number::Int16 | Number::Int8 | Number::Int4)
+        !matches!(
+            self,
+            Number::Int32 | Number::Int16 | Number::Int8 | Number::Int4
+        )
     }
 }
 
@@ -80,6 +83,7 @@ pub enum MatrixLayout {
 pub struct DotShape {
     /// How many products.
     pub length: u8,
-    /// The elements of the first register. Only 8-bit floats can be of the other kind in the second.
+    /// The elements of the first register. Only 8-bit floats can be of the other kind in the
+    /// second.
     pub factor: Number,
 }

@@ -1,4 +1,5 @@
-//! Target ids, such as `gfx90a:xnack-`: their text, their number in a code object, and what runs where.
+//! Target ids, such as `gfx90a:xnack-`: their text, their number in a code object, and what runs
+//! where.
 
 use std::fmt;
 use std::str::FromStr;
@@ -15,7 +16,8 @@ pub enum CodeObjectVersion {
     V3 = 3,
     /// Version 4, which has target ids.
     V4,
-    /// Version 5, which has more hidden arguments and lets a kernel ask for a stack. It is the default.
+    /// Version 5, which has more hidden arguments and lets a kernel ask for a stack. It is the
+    /// default.
     #[default]
     V5,
     /// Version 6, which generic processors need.
@@ -29,7 +31,9 @@ impl CodeObjectVersion {
 
     /// The version with this number, if it is one of these.
     pub fn from_number(number: u32) -> Option<CodeObjectVersion> {
-        Self::ALL.into_iter().find(|version| version.number() == number)
+        Self::ALL
+            .into_iter()
+            .find(|version| version.number() == number)
     }
 
     /// Its number: 5 for `V5`.
@@ -55,8 +59,8 @@ pub enum Setting {
 
 /// A processor with its settings: what code was built for, or what a device is.
 ///
-/// It is parsed from a target id, such as `gfx1100`, `gfx90a:xnack-` or `gfx11-generic`, and displays as one. Code for
-/// a target that leaves a setting out runs with that setting on or off.
+/// It is parsed from a target id, such as `gfx1100`, `gfx90a:xnack-` or `gfx11-generic`, and
+/// displays as one. Code for a target that leaves a setting out runs with that setting on or off.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Target {
     processor: Processor,
@@ -75,8 +79,18 @@ struct Feature {
 
 /// In the order of a canonical target id.
 const FEATURES: [Feature; 2] = [
-    Feature { name: "sramecc", supported_by: Processor::supports_sramecc, v3_bit: 0x200, shift: 10 },
-    Feature { name: "xnack", supported_by: Processor::supports_xnack, v3_bit: 0x100, shift: 8 },
+    Feature {
+        name: "sramecc",
+        supported_by: Processor::supports_sramecc,
+        v3_bit: 0x200,
+        shift: 10,
+    },
+    Feature {
+        name: "xnack",
+        supported_by: Processor::supports_xnack,
+        v3_bit: 0x100,
+        shift: 8,
+    },
 ];
 
 /// Generic processors are versioned, and so far every one is at its first version.
@@ -131,7 +145,8 @@ pub enum TargetError {
     },
 }
 
-/// How well code suits a device. Greater is better: exact before generic, then more settings in common.
+/// How well code suits a device. Greater is better: exact before generic, then more settings in
+/// common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fit {
     exact_processor: bool,
@@ -146,7 +161,10 @@ pub enum Misfit {
     #[error("built for a family that {device} is not in")]
     Family { device: Processor },
     #[error("needs {feature} {}", if *needs_on { "on, and the device has it off" } else { "off, and the device has it on" })]
-    Setting { feature: &'static str, needs_on: bool },
+    Setting {
+        feature: &'static str,
+        needs_on: bool,
+    },
 }
 
 #[warn(missing_docs)]
@@ -154,7 +172,10 @@ impl Target {
     /// The target that works with any setting.
     #[doc(hidden)]
     pub const fn new(processor: Processor) -> Target {
-        Target { processor, settings: [Setting::Any; 2] }
+        Target {
+            processor,
+            settings: [Setting::Any; 2],
+        }
     }
 
     #[doc(hidden)]
@@ -197,41 +218,64 @@ impl Target {
                 };
             }
         }
-        if self.processor.is_generic() { flags | GENERIC_VERSION_FLAGS } else { flags }
+        if self.processor.is_generic() {
+            flags | GENERIC_VERSION_FLAGS
+        } else {
+            flags
+        }
     }
 
     #[doc(hidden)]
     pub fn from_elf_flags(flags: u32, version: CodeObjectVersion) -> Result<Target, TargetError> {
         let number = flags as u8;
-        let processor =
-            Processor::from_elf_number(number).ok_or(TargetError::UnknownNumber { number: number.into() })?;
-        let settings = FEATURES.each_ref().map(|feature| match (version, bits(feature.shift, 2).get(flags.into())) {
-            _ if !(feature.supported_by)(processor) => Setting::Any,
-            (CodeObjectVersion::V3, _) if flags & feature.v3_bit != 0 => Setting::On,
-            (CodeObjectVersion::V3, _) | (_, 2) => Setting::Off,
-            (_, 3) => Setting::On,
-            _ => Setting::Any,
+        let processor = Processor::from_elf_number(number).ok_or(TargetError::UnknownNumber {
+            number: number.into(),
+        })?;
+        let settings = FEATURES.each_ref().map(|feature| {
+            match (version, bits(feature.shift, 2).get(flags.into())) {
+                _ if !(feature.supported_by)(processor) => Setting::Any,
+                (CodeObjectVersion::V3, _) if flags & feature.v3_bit != 0 => Setting::On,
+                (CodeObjectVersion::V3, _) | (_, 2) => Setting::Off,
+                (_, 3) => Setting::On,
+                _ => Setting::Any,
+            }
         });
-        Ok(Target { processor, settings })
+        Ok(Target {
+            processor,
+            settings,
+        })
     }
 
-    /// Whether code built for this target runs on `device`. A device that leaves a setting open takes either.
+    /// Whether code built for this target runs on `device`. A device that leaves a setting open
+    /// takes either.
     #[doc(hidden)]
     pub fn fit(self, device: Target) -> Result<Fit, Misfit> {
         let exact_processor = self.processor == device.processor;
         if !exact_processor && device.processor.generic() != Some(self.processor) {
-            let family = Misfit::Family { device: device.processor };
-            return Err(if self.processor.is_generic() { family } else { Misfit::Processor });
+            let family = Misfit::Family {
+                device: device.processor,
+            };
+            return Err(if self.processor.is_generic() {
+                family
+            } else {
+                Misfit::Processor
+            });
         }
         let mut same_settings = 0;
         for ((feature, code), device) in FEATURES.iter().zip(self.settings).zip(device.settings) {
             if code == device {
                 same_settings += 1;
             } else if code != Setting::Any && device != Setting::Any {
-                return Err(Misfit::Setting { feature: feature.name, needs_on: code == Setting::On });
+                return Err(Misfit::Setting {
+                    feature: feature.name,
+                    needs_on: code == Setting::On,
+                });
             }
         }
-        Ok(Fit { exact_processor, same_settings })
+        Ok(Fit {
+            exact_processor,
+            same_settings,
+        })
     }
 
     /// The target of code linked from both, or `None` where no device could run it.
@@ -250,7 +294,10 @@ impl Target {
     /// The settings that are not left open, as a name and whether it is on.
     #[doc(hidden)]
     pub fn stated_settings(self) -> impl Iterator<Item = (&'static str, bool)> {
-        let stated = FEATURES.iter().zip(self.settings).filter(|(_, setting)| *setting != Setting::Any);
+        let stated = FEATURES
+            .iter()
+            .zip(self.settings)
+            .filter(|(_, setting)| *setting != Setting::Any);
         stated.map(|(feature, setting)| (feature.name, setting == Setting::On))
     }
 }
@@ -267,25 +314,49 @@ impl FromStr for Target {
 
     /// Reads an id, with or without its triple.
     fn from_str(text: &str) -> Result<Target, TargetError> {
-        let triples = ["amdgcn-amd-amdhsa--", "amdgcn-amd-amdhsa-unknown-", "amdgcn-amd-amdhsa-"];
-        let id = triples.iter().find_map(|triple| text.strip_prefix(triple)).unwrap_or(text);
+        let triples = [
+            "amdgcn-amd-amdhsa--",
+            "amdgcn-amd-amdhsa-unknown-",
+            "amdgcn-amd-amdhsa-",
+        ];
+        let id = triples
+            .iter()
+            .find_map(|triple| text.strip_prefix(triple))
+            .unwrap_or(text);
         let mut words = id.split(':');
         let name = words.next().unwrap_or_default();
-        let processor = Processor::from_name(name)
-            .ok_or_else(|| TargetError::UnknownProcessor { name: name.to_string(), nearest: nearest_name(name) })?;
+        let processor =
+            Processor::from_name(name).ok_or_else(|| TargetError::UnknownProcessor {
+                name: name.to_string(),
+                nearest: nearest_name(name),
+            })?;
         let mut target = Target::new(processor);
         for word in words {
-            let unknown = || TargetError::UnknownFeature { text: word.to_string() };
+            let unknown = || TargetError::UnknownFeature {
+                text: word.to_string(),
+            };
             let name = word.strip_suffix(['+', '-']).ok_or_else(unknown)?;
-            let index = FEATURES.iter().position(|feature| feature.name == name).ok_or_else(unknown)?;
+            let index = FEATURES
+                .iter()
+                .position(|feature| feature.name == name)
+                .ok_or_else(unknown)?;
             let feature = &FEATURES[index];
             if !(feature.supported_by)(processor) {
-                return Err(TargetError::UnsupportedFeature { processor: processor.name(), feature: feature.name });
+                return Err(TargetError::UnsupportedFeature {
+                    processor: processor.name(),
+                    feature: feature.name,
+                });
             }
             if target.settings[index] != Setting::Any {
-                return Err(TargetError::RepeatedFeature { feature: feature.name });
+                return Err(TargetError::RepeatedFeature {
+                    feature: feature.name,
+                });
             }
-            target.settings[index] = if word.ends_with('+') { Setting::On } else { Setting::Off };
+            target.settings[index] = if word.ends_with('+') {
+                Setting::On
+            } else {
+                Setting::Off
+            };
         }
         Ok(target)
     }
@@ -293,15 +364,25 @@ impl FromStr for Target {
 
 fn nearest_name(name: &str) -> Option<&'static str> {
     let name: String = name.to_ascii_lowercase().chars().take(32).collect();
-    let distances =
-        Processor::all().flat_map(Processor::names).map(|known| (strsim::osa_distance(&name, known), known));
-    distances.min_by_key(|&(distance, _)| distance).filter(|&(distance, _)| distance <= 3).map(|(_, known)| known)
+    let distances = Processor::all()
+        .flat_map(Processor::names)
+        .map(|known| (strsim::osa_distance(&name, known), known));
+    distances
+        .min_by_key(|&(distance, _)| distance)
+        .filter(|&(distance, _)| distance <= 3)
+        .map(|(_, known)| known)
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let settings = self.stated_settings().map(|(name, on)| format!(":{name}{}", if on { '+' } else { '-' }));
-        f.pad(&format!("{}{}", self.processor, settings.collect::<String>()))
+        let settings = self
+            .stated_settings()
+            .map(|(name, on)| format!(":{name}{}", if on { '+' } else { '-' }));
+        f.pad(&format!(
+            "{}{}",
+            self.processor,
+            settings.collect::<String>()
+        ))
     }
 }
 
@@ -321,15 +402,24 @@ mod tests {
 
     #[test]
     fn ids_print_in_canonical_form() {
-        assert_eq!(target("gfx90a:xnack-:sramecc+").to_string(), "gfx90a:sramecc+:xnack-");
+        assert_eq!(
+            target("gfx90a:xnack-:sramecc+").to_string(),
+            "gfx90a:sramecc+:xnack-"
+        );
         assert_eq!(target("tahiti").to_string(), "gfx600");
-        assert_eq!(target("amdgcn-amd-amdhsa--gfx9-generic").to_string(), "gfx9-generic");
+        assert_eq!(
+            target("amdgcn-amd-amdhsa--gfx9-generic").to_string(),
+            "gfx9-generic"
+        );
     }
 
     #[test]
     fn mistakes_are_explained() {
         let message = |id: &str| id.parse::<Target>().unwrap_err().to_string();
-        assert_eq!(message("gxf900"), "unknown processor `gxf900`; did you mean `gfx900`?");
+        assert_eq!(
+            message("gxf900"),
+            "unknown processor `gxf900`; did you mean `gfx900`?"
+        );
         assert_eq!(message("gfx1030:xnack+"), "gfx1030 has no xnack setting");
         assert_eq!(message("gfx900:xnack+:xnack-"), "xnack is set twice");
         assert!(message("gfx900:xnack").starts_with("unknown target feature `xnack`"));
@@ -338,27 +428,65 @@ mod tests {
 
     #[test]
     fn flags_round_trip() {
-        for id in ["gfx803", "gfx900", "gfx906:sramecc-", "gfx90a:sramecc+:xnack-", "gfx11-generic"] {
+        for id in [
+            "gfx803",
+            "gfx900",
+            "gfx906:sramecc-",
+            "gfx90a:sramecc+:xnack-",
+            "gfx11-generic",
+        ] {
             let flags = target(id).elf_flags(CodeObjectVersion::V6);
-            assert_eq!(Target::from_elf_flags(flags, CodeObjectVersion::V6), Ok(target(id)));
+            assert_eq!(
+                Target::from_elf_flags(flags, CodeObjectVersion::V6),
+                Ok(target(id))
+            );
         }
-        assert_eq!(target("gfx906:sramecc-").elf_flags(CodeObjectVersion::V3), 0x12f);
-        assert_eq!(Target::from_elf_flags(0x12f, CodeObjectVersion::V3), Ok(target("gfx906:sramecc-:xnack+")));
+        assert_eq!(
+            target("gfx906:sramecc-").elf_flags(CodeObjectVersion::V3),
+            0x12f
+        );
+        assert_eq!(
+            Target::from_elf_flags(0x12f, CodeObjectVersion::V3),
+            Ok(target("gfx906:sramecc-:xnack+"))
+        );
     }
 
     #[test]
     fn exact_code_fits_best() {
         let device = target("gfx906:sramecc+:xnack-");
-        let best_first = ["gfx906:sramecc+:xnack-", "gfx906:xnack-", "gfx906", "gfx9-generic"];
-        assert!(best_first.map(|id| target(id).fit(device).unwrap()).is_sorted_by(|a, b| a > b));
-        assert_eq!(target("gfx906:xnack+").fit(device), Err(Misfit::Setting { feature: "xnack", needs_on: true }));
+        let best_first = [
+            "gfx906:sramecc+:xnack-",
+            "gfx906:xnack-",
+            "gfx906",
+            "gfx9-generic",
+        ];
+        assert!(
+            best_first
+                .map(|id| target(id).fit(device).unwrap())
+                .is_sorted_by(|a, b| a > b)
+        );
+        assert_eq!(
+            target("gfx906:xnack+").fit(device),
+            Err(Misfit::Setting {
+                feature: "xnack",
+                needs_on: true
+            })
+        );
         assert_eq!(target("gfx900").fit(device), Err(Misfit::Processor));
-        assert_eq!(target("gfx11-generic").fit(device), Err(Misfit::Family { device: Processor::GFX906 }));
+        assert_eq!(
+            target("gfx11-generic").fit(device),
+            Err(Misfit::Family {
+                device: Processor::GFX906
+            })
+        );
     }
 
     #[test]
     fn merging_keeps_what_either_states() {
-        assert_eq!(target("gfx906:xnack-").merge(target("gfx906:sramecc+")), Some(target("gfx906:sramecc+:xnack-")));
+        assert_eq!(
+            target("gfx906:xnack-").merge(target("gfx906:sramecc+")),
+            Some(target("gfx906:sramecc+:xnack-"))
+        );
         assert_eq!(target("gfx906:xnack-").merge(target("gfx906:xnack+")), None);
         assert_eq!(target("gfx906").merge(target("gfx900")), None);
     }

@@ -13,7 +13,11 @@ pub(crate) struct Traits {
 }
 
 impl Traits {
-    pub const NONE: Traits = Traits { features: Features::empty(), faults: Faults::empty(), hazards: HazardSet::EMPTY };
+    pub const NONE: Traits = Traits {
+        features: Features::empty(),
+        faults: Faults::empty(),
+        hazards: HazardSet::EMPTY,
+    };
 
     pub const fn of(generation: Generation) -> Traits {
         Traits {
@@ -34,7 +38,10 @@ impl Traits {
     /// What code must assume in order to run on both: it may use only the features that both
     /// have, and must work around the faults and hazards of either.
     pub const fn common_with(self, other: Traits) -> Traits {
-        Traits { features: self.features.intersection(other.features), ..self.with(other) }
+        Traits {
+            features: self.features.intersection(other.features),
+            ..self.with(other)
+        }
     }
 }
 

@@ -39,7 +39,8 @@ pub enum Type {
     Literal16,
     /// A word that always follows the instruction as a literal.
     Literal32,
-    /// Each lane's address, index or offset. The instruction's other fields decide how many VGPRs it takes.
+    /// Each lane's address, index or offset. The instruction's other fields decide how many VGPRs
+    /// it takes.
     Address,
     /// A 64-bit address in SGPRs.
     Base,
@@ -68,7 +69,10 @@ impl Type {
     }
 
     pub const fn is_float(self) -> bool {
-        matches!(self, Type::F16 | Type::F32 | Type::F64 | Type::PackedF16 | Type::SplatF16 | Type::PackedF32)
+        matches!(
+            self,
+            Type::F16 | Type::F32 | Type::F64 | Type::PackedF16 | Type::SplatF16 | Type::PackedF32
+        )
     }
 
     /// Whether it takes half a register.
@@ -80,8 +84,12 @@ impl Type {
         matches!(self, Type::Literal16 | Type::Literal32)
     }
 
-    /// Whether a memory instruction uses this operand to find its address, as opposed to storing it.
+    /// Whether a memory instruction uses this operand to find its address, as opposed to storing
+    /// it.
     pub const fn is_addressing(self) -> bool {
-        matches!(self, Type::Address | Type::Base | Type::Resource | Type::Offset)
+        matches!(
+            self,
+            Type::Address | Type::Base | Type::Resource | Type::Offset
+        )
     }
 }

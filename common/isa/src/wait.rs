@@ -26,7 +26,9 @@
 
 use arrayvec::ArrayVec;
 
-use crate::{Access, Flags, Format, Generation, Immediate, Inst, Opcode, Operand, Processor, Unit, WaitCount};
+use crate::{
+    Access, Flags, Format, Generation, Immediate, Inst, Opcode, Operand, Processor, Unit, WaitCount,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Counter {
@@ -43,8 +45,13 @@ pub enum Counter {
 
 impl Counter {
     pub const COUNT: usize = 5;
-    pub const ALL: [Counter; Counter::COUNT] =
-        [Counter::Load, Counter::Store, Counter::Lds, Counter::Scalar, Counter::Export];
+    pub const ALL: [Counter; Counter::COUNT] = [
+        Counter::Load,
+        Counter::Store,
+        Counter::Lds,
+        Counter::Scalar,
+        Counter::Export,
+    ];
 }
 
 /// Among the operations of one counter, those with the same order finish as they were issued,
@@ -96,15 +103,21 @@ impl Wait {
     #[inline]
     #[must_use]
     pub fn min(self, other: Wait) -> Wait {
-        Wait(std::array::from_fn(|counter| self.0[counter].min(other.0[counter])))
+        Wait(std::array::from_fn(|counter| {
+            self.0[counter].min(other.0[counter])
+        }))
     }
 }
 
 impl From<WaitCount> for Wait {
     /// It does not wait for stores, which need not share `vmcnt`.
     fn from(WaitCount { vm, exp, lgkm }: WaitCount) -> Wait {
-        let with_loads = Wait::NONE.with(Counter::Load, vm).with(Counter::Export, exp);
-        with_loads.with(Counter::Lds, lgkm).with(Counter::Scalar, lgkm)
+        let with_loads = Wait::NONE
+            .with(Counter::Load, vm)
+            .with(Counter::Export, exp);
+        with_loads
+            .with(Counter::Lds, lgkm)
+            .with(Counter::Scalar, lgkm)
     }
 }
 
@@ -133,7 +146,9 @@ impl Inst {
             Counter::Export => only(self.data()[0]),
             _ => only(self.dst[0]),
         };
-        operands.into_iter().filter(|operand| !operand.registers().is_empty())
+        operands
+            .into_iter()
+            .filter(|operand| !operand.registers().is_empty())
     }
 }
 
@@ -188,7 +203,8 @@ impl WaitCounters {
         }
     }
 
-    /// Where `inst` is outstanding until it completes. Each counter is an [actual](Self::actual) one.
+    /// Where `inst` is outstanding until it completes. Each counter is an [actual](Self::actual)
+    /// one.
     ///
     /// A flat access counts both as vector memory and as LDS. A caller that knows that it does not
     /// lead to LDS says so, and it then counts like a global one.
@@ -196,11 +212,18 @@ impl WaitCounters {
     pub fn queues(self, inst: &Inst, flat_may_reach_lds: bool) -> ArrayVec<Queue, 2> {
         let info = inst.opcode.info();
         let mut queues = ArrayVec::new();
-        let mut add = |counter, order| queues.push(Queue { counter: self.actual(counter), order });
+        let mut add = |counter, order| {
+            queues.push(Queue {
+                counter: self.actual(counter),
+                order,
+            })
+        };
         match info.unit() {
             Unit::VectorAlu => {}
             Unit::ScalarAlu => {
-                if info.immediate == Some(Immediate::Message) || inst.opcode == Opcode::s_get_barrier_state {
+                if info.immediate == Some(Immediate::Message)
+                    || inst.opcode == Opcode::s_get_barrier_state
+                {
                     add(Counter::Scalar, Order::Any);
                 }
             }
@@ -210,7 +233,9 @@ impl WaitCounters {
                 add(Counter::Export, Order::Gds);
             }
             Unit::Lds => add(Counter::Lds, Order::Issue),
-            Unit::VectorMemory if info.has(Flags::WRITES_BACK_CACHE) => add(Counter::Store, Order::Issue),
+            Unit::VectorMemory if info.has(Flags::WRITES_BACK_CACHE) => {
+                add(Counter::Store, Order::Issue)
+            }
             Unit::VectorMemory if info.has(Flags::INVALIDATES_CACHE) => {
                 if !matches!(self.0, Generation::Gfx10 | Generation::Gfx11) {
                     add(Counter::Load, Order::Issue);
@@ -218,12 +243,25 @@ impl WaitCounters {
             }
             Unit::VectorMemory => {
                 let may_reach_lds = info.format == Format::Flat && flat_may_reach_lds;
-                let order = if may_reach_lds && self.0 < Generation::Gfx10 { Order::Any } else { Order::Issue };
-                add(if inst.dst[0] == Operand::Off { Counter::Store } else { Counter::Load }, order);
+                let order = if may_reach_lds && self.0 < Generation::Gfx10 {
+                    Order::Any
+                } else {
+                    Order::Issue
+                };
+                add(
+                    if inst.dst[0] == Operand::Off {
+                        Counter::Store
+                    } else {
+                        Counter::Load
+                    },
+                    order,
+                );
                 if may_reach_lds {
                     add(Counter::Lds, order);
                 }
-                if self.stores_read_late() && matches!(info.access, Some(Access::Store(_) | Access::Atomic(_))) {
+                if self.stores_read_late()
+                    && matches!(info.access, Some(Access::Store(_) | Access::Atomic(_)))
+                {
                     add(Counter::Export, Order::Issue);
                 }
             }
@@ -249,7 +287,9 @@ impl WaitCounters {
             Opcode::s_wait_storecnt_dscnt => only(Counter::Lds).with(Counter::Store, high),
             _ => return None,
         };
-        Some(Wait(Counter::ALL.map(|counter| wait.0[self.actual(counter) as usize])))
+        Some(Wait(
+            Counter::ALL.map(|counter| wait.0[self.actual(counter) as usize]),
+        ))
     }
 
     /// The fewest instructions that wait for this.
@@ -261,16 +301,26 @@ impl WaitCounters {
         let mut insts = ArrayVec::new();
         if !self.have_own_waits() {
             let field = |counter: Counter| left.0[counter as usize];
-            let fields = WaitCount { vm: field(Counter::Load), exp: field(Counter::Export), lgkm: field(Counter::Lds) };
+            let fields = WaitCount {
+                vm: field(Counter::Load),
+                exp: field(Counter::Export),
+                lgkm: field(Counter::Lds),
+            };
             if fields != WaitCount::NONE {
                 insts.push(fields.to_inst(self.0));
             }
             if let Some(count) = left.count(Counter::Store) {
-                insts.push(Inst { simm16: count.into(), ..Inst::new(Opcode::s_waitcnt_vscnt, &[], &[Operand::NULL]) });
+                insts.push(Inst {
+                    simm16: count.into(),
+                    ..Inst::new(Opcode::s_waitcnt_vscnt, &[], &[Operand::NULL])
+                });
             }
             return insts;
         }
-        let with_lds = [(Counter::Load, Opcode::s_wait_loadcnt_dscnt), (Counter::Store, Opcode::s_wait_storecnt_dscnt)];
+        let with_lds = [
+            (Counter::Load, Opcode::s_wait_loadcnt_dscnt),
+            (Counter::Store, Opcode::s_wait_storecnt_dscnt),
+        ];
         for (counter, opcode) in with_lds {
             if let (Some(count), Some(lds)) = (left.count(counter), left.count(Counter::Lds)) {
                 insts.push(Inst::with_simm16(opcode, u16::from_le_bytes([lds, count])));
@@ -286,7 +336,10 @@ impl WaitCounters {
                 Counter::Scalar => Opcode::s_wait_kmcnt,
                 Counter::Export => Opcode::s_wait_expcnt,
             };
-            insts.extend(left.count(counter).map(|count| Inst::with_simm16(opcode, count.into())));
+            insts.extend(
+                left.count(counter)
+                    .map(|count| Inst::with_simm16(opcode, count.into())),
+            );
         }
         insts
     }
@@ -303,12 +356,21 @@ mod tests {
             for first in Counter::ALL {
                 for second in Counter::ALL {
                     let asked = Wait::NONE.with(first, 3).min(Wait::NONE.with(second, 5));
-                    let decoded = counters.encode(asked).into_iter().map(|inst| counters.decode(&inst).unwrap());
+                    let decoded = counters
+                        .encode(asked)
+                        .into_iter()
+                        .map(|inst| counters.decode(&inst).unwrap());
                     let decoded = decoded.fold(Wait::NONE, Wait::min);
                     for counter in Counter::ALL {
                         let shares = |other| counters.actual(other) == counters.actual(counter);
-                        let expected = [(first, 3), (second, 5)].into_iter().find(|&(other, _)| shares(other));
-                        assert_eq!(decoded.count(counter), expected.map(|(_, count)| count), "{processor} {asked:?}");
+                        let expected = [(first, 3), (second, 5)]
+                            .into_iter()
+                            .find(|&(other, _)| shares(other));
+                        assert_eq!(
+                            decoded.count(counter),
+                            expected.map(|(_, count)| count),
+                            "{processor} {asked:?}"
+                        );
                     }
                 }
             }

@@ -10,7 +10,11 @@ fn errors_point_at_the_cause() {
     for (line, at, message) in [
         ("v_ad_f32 v0, v1, v2", "v_ad", "did you mean `v_add_f32`?"),
         ("v_add_f32 v0, s1, s2", "s1", "constant bus"),
-        ("v_cndmask_b32 v0, 0x1234, v2, vcc", "0x1234", "constant bus"),
+        (
+            "v_cndmask_b32 v0, 0x1234, v2, vcc",
+            "0x1234",
+            "constant bus",
+        ),
         ("v_div_fmas_f32 v0, s1, v2, v3", "s1", "constant bus"),
         ("v_fma_f32 v0, v1, 0x1234, v2", "0x1234", "no room"),
         ("s_add_u32 s0, 0x1234, 0x1235", "0x1235", "second literal"),
@@ -21,8 +25,16 @@ fn errors_point_at_the_cause() {
         ("s_mov_b32 s102, 0", "s102", "the last register is s101"),
         ("s_mov_b32 s0, 0x100000000", "0x1", "does not fit"),
         ("s_mov_b32 s0, 1 / 0", "/", "division by zero"),
-        ("global_load_dword v0, v[0:1], off offset:4096", "4096", "from -4096 to 4095"),
-        ("global_load_dword v0, v[0:1], s[0:1]", "v[0", "32 bits wide"),
+        (
+            "global_load_dword v0, v[0:1], off offset:4096",
+            "4096",
+            "from -4096 to 4095",
+        ),
+        (
+            "global_load_dword v0, v[0:1], s[0:1]",
+            "v[0",
+            "32 bits wide",
+        ),
         ("buffer_load_dword v0, v1, s[0:3], 0", "v1", "must be off"),
         ("v_and_b32 v0, v1, v2 clamp", "clamp", "not allowed"),
         ("v_mov_b32 v0, v1 rowshr:1", "rowshr", "not a modifier"),
@@ -36,7 +48,11 @@ fn errors_point_at_the_cause() {
 
 #[test]
 fn half_literals_are_rounded_once() {
-    for (text, bits) in [("1.00048828125001", 0x3c01), ("1.00146484374999", 0x3c01), ("1.00146484375", 0x3c02)] {
+    for (text, bits) in [
+        ("1.00048828125001", 0x3c01),
+        ("1.00146484374999", 0x3c01),
+        ("1.00146484375", 0x3c02),
+    ] {
         let parsed = parse(PROCESSOR, &format!("v_add_f16 v0, {text}, v1")).unwrap();
         assert_eq!(parsed.inst.literal(), Some(bits), "{text}");
     }
@@ -45,19 +61,33 @@ fn half_literals_are_rounded_once() {
 #[test]
 fn other_instruction_sets_are_refused() {
     let error = decode(Processor::from_name("gfx950").unwrap(), &[0, 0, 0x81, 0xbf]).unwrap_err();
-    assert!(error.to_string().contains("does not know the instructions of gfx950"));
+    assert!(
+        error
+            .to_string()
+            .contains("does not know the instructions of gfx950")
+    );
 }
 
 #[test]
 fn constants_are_inline_for_their_type() {
     let inline = |bits, ty| matches!(Operand::constant(bits, ty), Some(Operand::Inline(_)));
-    assert!(inline(0xffff_fff0, Type::B32) && !inline(0xffff_fff0, Type::B64) && inline(-16i64 as u64, Type::B64));
+    assert!(
+        inline(0xffff_fff0, Type::B32)
+            && !inline(0xffff_fff0, Type::B64)
+            && inline(-16i64 as u64, Type::B64)
+    );
     assert!(inline(0x3c00, Type::F16) && !inline(0x3c00, Type::B16) && !inline(0x3c00, Type::F32));
     assert!(inline(0x3f80_0000, Type::B32) && !inline(0x8000_0000, Type::F32));
-    assert_eq!(Operand::constant(2.5f64.to_bits(), Type::F64), Some(Operand::Literal(0x4004_0000)));
+    assert_eq!(
+        Operand::constant(2.5f64.to_bits(), Type::F64),
+        Some(Operand::Literal(0x4004_0000))
+    );
     assert_eq!(Operand::constant(0.1f64.to_bits(), Type::F64), None);
     assert_eq!(Operand::constant(-100i64 as u64, Type::B64), None);
-    assert_eq!(Operand::constant(-100i64 as u64, Type::I64), Some(Operand::Literal(-100i32 as u32)));
+    assert_eq!(
+        Operand::constant(-100i64 as u64, Type::I64),
+        Some(Operand::Literal(-100i32 as u32))
+    );
 }
 
 #[test]
@@ -68,7 +98,11 @@ fn whatever_decodes_also_prints_and_encodes() {
         let bytes = (random.bits() & (random.bits() | 0xffff_0000)).to_le_bytes();
         if let Ok((inst, size)) = decode(PROCESSOR, &bytes) {
             assert_eq!(encode(PROCESSOR, &inst).unwrap().words().len() * 4, size);
-            assert!(inst.display(PROCESSOR).to_string().starts_with(inst.opcode.name()));
+            assert!(
+                inst.display(PROCESSOR)
+                    .to_string()
+                    .starts_with(inst.opcode.name())
+            );
             decoded += 1;
         }
     }
@@ -86,5 +120,10 @@ fn damaged_text_is_parsed_or_located() {
             assert!(damaged.is_char_boundary(error.offset), "{damaged:?}");
         }
     }
-    assert!(parse(PROCESSOR, &format!("s_nop {}", "(".repeat(100_000))).unwrap_err().message.contains("nest"));
+    assert!(
+        parse(PROCESSOR, &format!("s_nop {}", "(".repeat(100_000)))
+            .unwrap_err()
+            .message
+            .contains("nest")
+    );
 }

@@ -1,33 +1,49 @@
-//! Checks every row of the table against llvm-mc on each instruction set, in every form and with random operands and
-//! modifiers.
+//! Checks every row of the table against llvm-mc on each instruction set, in every form and with
+//! random operands and modifiers.
 
 use wavekit_isa::*;
-use wavekit_testkit::{Judge, LLVM_MC, LLVM_MC_22, Random, Scratch, Suite, tests};
+use wavekit_testkit::{LLVM_MC, LLVM_MC_22, Random, Scratch, Suite, Tool, tests};
 
 const VARIANTS_PER_FORM: usize = 3;
 
 fn main() {
     let mut suite = Suite::default();
-    let mut processors: Vec<_> = Processor::all().filter(|processor| processor.instruction_set().is_some()).collect();
+    let mut processors: Vec<_> = Processor::all()
+        .filter(|processor| processor.instruction_set().is_some())
+        .collect();
     // LLVM 22 no longer has these.
     processors.retain(|processor| !matches!(*processor, Processor::GFX940 | Processor::GFX941));
     processors.sort_by_key(|processor| processor.instruction_set());
     processors.dedup_by_key(|processor| processor.instruction_set());
-    let wave64 = [Processor::GFX1030, Processor::GFX1100, Processor::GFX1200]
-        .map(|processor| Dialect { processor, wave_size: 64 });
+    let wave64 =
+        [Processor::GFX1030, Processor::GFX1100, Processor::GFX1200].map(|processor| Dialect {
+            processor,
+            wave_size: 64,
+        });
     for dialect in processors.into_iter().map(Dialect::from).chain(wave64) {
-        suite.test(format!("every_row_agrees_with_llvm on {dialect:?}"), &[LLVM_MC_22], move || {
-            every_row_agrees_with_llvm(dialect)
-        });
-        suite.test(format!("every_row_survives_bytes_and_text on {dialect:?}"), &[], move || {
-            every_row_survives_bytes_and_text(dialect)
-        });
+        suite.test(
+            format!("every_row_agrees_with_llvm on {dialect:?}"),
+            &[LLVM_MC_22],
+            move || every_row_agrees_with_llvm(dialect),
+        );
+        suite.test(
+            format!("every_row_survives_bytes_and_text on {dialect:?}"),
+            &[],
+            move || every_row_survives_bytes_and_text(dialect),
+        );
     }
-    for processor in [Processor::GFX803, Processor::GFX942, Processor::GFX1030, Processor::GFX1100, Processor::GFX1200]
-    {
-        suite.test(format!("constants_agree_with_llvm on {processor}"), &[LLVM_MC_22], move || {
-            constants_agree_with_llvm(processor.into())
-        });
+    for processor in [
+        Processor::GFX803,
+        Processor::GFX942,
+        Processor::GFX1030,
+        Processor::GFX1100,
+        Processor::GFX1200,
+    ] {
+        suite.test(
+            format!("constants_agree_with_llvm on {processor}"),
+            &[LLVM_MC_22],
+            move || constants_agree_with_llvm(processor.into()),
+        );
     }
     tests!(suite, [LLVM_MC_22]: generic_targets_have_what_llvm_gives_them, bound_ctrl_agrees_with_llvm);
     tests!(suite, []: gfx12_pairs_may_share_a_source);
@@ -40,58 +56,137 @@ fn pick<T: Copy>(random: &mut Random, choices: &[T]) -> T {
 }
 
 fn operand(random: &mut Random, dialect: Dialect, ty: Type) -> Operand {
-    let count = if ty == Type::Address { 1 + random.below(2) as u8 } else { ty.dwords(dialect.wave_size) };
+    let count = if ty == Type::Address {
+        1 + random.below(2) as u8
+    } else {
+        ty.dwords(dialect.wave_size)
+    };
     match random.below(14) {
         0 => Operand::Off,
         1 => Operand::register(Register::VCC, count),
-        2 if count == 1 && !matches!(ty, Type::Offset | Type::B32 | Type::Scalar32 | Type::Mask) => Operand::M0,
+        2 if count == 1
+            && !matches!(ty, Type::Offset | Type::B32 | Type::Scalar32 | Type::Mask) =>
+        {
+            Operand::M0
+        }
         2 if matches!(ty, Type::F32 | Type::F64) => Operand::register(Register::NULL, count),
         3 => Operand::Inline(Inline::integer(random.below(81) as i64 - 16).unwrap()),
         4 if ty.is_float() => {
-            let one = if ty == Type::F64 { 1f64.to_bits() } else { pick(random, &[0x3f80_0000, 0x3118, 0xc400]) };
+            let one = if ty == Type::F64 {
+                1f64.to_bits()
+            } else {
+                pick(random, &[0x3f80_0000, 0x3118, 0xc400])
+            };
             Operand::constant(one, ty).unwrap()
         }
         4 | 5 => Operand::Literal(0x1234),
         6..9 => Operand::sgpr(random.below(86) as u16 & pick(random, &[!0, !1, !3]), count),
-        9 | 10 => Operand::register(Register(Register::A0.0 + 2 * random.below(110) as u16), count),
+        9 | 10 => Operand::register(
+            Register(Register::A0.0 + 2 * random.below(110) as u16),
+            count,
+        ),
         _ => Operand::vgpr(random.below(220) as u16, count),
     }
 }
 
 fn forms(random: &mut Random, info: &Info) -> Vec<Form> {
-    let mut select = || pick(random, &[Select::Byte0, Select::Byte3, Select::Word1, Select::Dword]);
-    let src_sel = [select(), if info.sources().len() > 1 { select() } else { Select::Dword }];
-    let mut sdwa = Sdwa { src_sel, ..Sdwa::default() };
+    let mut select = || {
+        pick(
+            random,
+            &[Select::Byte0, Select::Byte3, Select::Word1, Select::Dword],
+        )
+    };
+    let src_sel = [
+        select(),
+        if info.sources().len() > 1 {
+            select()
+        } else {
+            Select::Dword
+        },
+    ];
+    let mut sdwa = Sdwa {
+        src_sel,
+        ..Sdwa::default()
+    };
     if info.format != Format::Vopc && !info.has(Flags::READS_RESULT) {
         sdwa.dst_sel = select();
         sdwa.dst_unused = pick(random, &[Unused::Pad, Unused::SignExtend, Unused::Preserve]);
     }
-    sdwa.sext = random.below(4) as u8 & !info.negatable_sources() & ((1 << info.sources().len()) - 1);
-    let dpp = |is_vop3| (info.has_dpp_form(is_vop3), Form::Dpp(Dpp { is_vop3, ..Dpp::new(DppControl::RowMirror) }));
+    sdwa.sext =
+        random.below(4) as u8 & !info.negatable_sources() & ((1 << info.sources().len()) - 1);
+    let dpp = |is_vop3| {
+        (
+            info.has_dpp_form(is_vop3),
+            Form::Dpp(Dpp {
+                is_vop3,
+                ..Dpp::new(DppControl::RowMirror)
+            }),
+        )
+    };
     let optional = [
-        (info.has_vop3_form() && !info.sources().is_empty(), Form::Vop3),
+        (
+            info.has_vop3_form() && !info.sources().is_empty(),
+            Form::Vop3,
+        ),
         (info.has_sdwa_form(), Form::Sdwa(sdwa)),
         dpp(false),
         dpp(true),
     ];
-    [Form::Base].into_iter().chain(optional.into_iter().filter_map(|(exists, form)| exists.then_some(form))).collect()
+    [Form::Base]
+        .into_iter()
+        .chain(
+            optional
+                .into_iter()
+                .filter_map(|(exists, form)| exists.then_some(form)),
+        )
+        .collect()
 }
 
 fn random_dpp(random: &mut Random, is_vop3: bool) -> Dpp {
     use DppControl::*;
-    let (any, shift) = (random.bits() as u8, 1 + random.below(15) as u8);
-    let rows = [QuadPerm(any), RowShl(shift), RowShr(shift), RowRor(shift), RowMirror, RowHalfMirror];
-    let others = [WaveShl, WaveRol, WaveShr, WaveRor, RowBcast15, RowBcast31, RowShare(shift), RowXmask(shift)];
-    let (control, fetch_inactive) = (pick(random, &[&rows[..], &others].concat()), any & 6 == 0);
+    let any = random.bits() as u8;
+    let shift = 1 + random.below(15) as u8;
+    let rows = [
+        QuadPerm(any),
+        RowShl(shift),
+        RowShr(shift),
+        RowRor(shift),
+        RowMirror,
+        RowHalfMirror,
+    ];
+    let others = [
+        WaveShl,
+        WaveRol,
+        WaveShr,
+        WaveRor,
+        RowBcast15,
+        RowBcast31,
+        RowShare(shift),
+        RowXmask(shift),
+    ];
+    let control = pick(random, &[&rows[..], &others].concat());
+    let fetch_inactive = any & 6 == 0;
     match random.below(4) {
-        0 => Dpp { fetch_inactive, is_vop3, ..Dpp::new(Eight([any, shift, !any])) },
-        _ => Dpp { control, row_mask: any >> 4, bank_mask: shift, bound_ctrl: any & 1 == 0, fetch_inactive, is_vop3 },
+        0 => Dpp {
+            fetch_inactive,
+            is_vop3,
+            ..Dpp::new(Eight([any, shift, !any]))
+        },
+        _ => Dpp {
+            control,
+            row_mask: any >> 4,
+            bank_mask: shift,
+            bound_ctrl: any & 1 == 0,
+            fetch_inactive,
+            is_vop3,
+        },
     }
 }
 
 /// Changes one field at random, to a value that is often illegal.
 fn mutate(random: &mut Random, info: &Info, inst: &mut Inst) {
-    let (bits, is_atomic) = (random.bits(), matches!(info.access, Some(Access::Atomic(_))));
+    let bits = random.bits();
+    let is_atomic = matches!(info.access, Some(Access::Atomic(_)));
     match random.below(17) {
         0 => inst.neg = bits as u8 & 7,
         1 => inst.abs = bits as u8 & 7,
@@ -109,17 +204,28 @@ fn mutate(random: &mut Random, info: &Info, inst: &mut Inst) {
         10 => inst.slc = true,
         11 if info.access.is_some() => inst.gds = true,
         // Not every temporal hint has a name.
-        12 if info.generation() < Generation::Gfx12 || !(is_atomic || inst.glc && inst.slc) => inst.dlc = true,
+        12 if info.generation() < Generation::Gfx12 || !(is_atomic || inst.glc && inst.slc) => {
+            inst.dlc = true
+        }
         13 if !is_atomic => inst.scc = true,
         14 => inst.scope = bits as u8 & 3,
-        15 => inst.broadcast = [bits as u8 & 3, (bits >> 8) as u8 & 15, (bits >> 16) as u8 & 7],
+        15 => {
+            inst.broadcast = [
+                bits as u8 & 3,
+                (bits >> 8) as u8 & 15,
+                (bits >> 16) as u8 & 7,
+            ]
+        }
         _ => {
             inst.simm16 = match info.immediate {
                 Some(Immediate::WaitCount) => {
-                    WaitCount::from_simm16(info.generation(), bits as u16).to_simm16(info.generation())
+                    WaitCount::from_simm16(info.generation(), bits as u16)
+                        .to_simm16(info.generation())
                 }
                 Some(Immediate::Message) => 1,
-                Some(Immediate::HardwareRegister) => bits as u16 & !63 | pick(random, &[1, 2, 7, 62]),
+                Some(Immediate::HardwareRegister) => {
+                    bits as u16 & !63 | pick(random, &[1, 2, 7, 62])
+                }
                 Some(Immediate::IndexMode) => bits as u16 & 15,
                 Some(Immediate::Delay) => bits as u16 & 0x3b7,
                 Some(Immediate::Dependencies) => bits as u16 & pick(random, &[0xff1f, 0xffff]),
@@ -133,7 +239,11 @@ fn mutate(random: &mut Random, info: &Info, inst: &mut Inst) {
 /// Draws operands until the encoder accepts them.
 fn plain_instruction(random: &mut Random, dialect: Dialect, opcode: Opcode, form: Form) -> Inst {
     let info = dialect.info_or_general(opcode);
-    let mut inst = Inst { form, simm16: u16::from(info.immediate.is_some()), ..Inst::new(opcode, &[], &[]) };
+    let mut inst = Inst {
+        form,
+        simm16: u16::from(info.immediate.is_some()),
+        ..Inst::new(opcode, &[], &[])
+    };
     for _ in 0..1_000_000 {
         inst.glc = info.returns_with_glc() && (random.below(2) == 0 || info.name.contains("csub"));
         if info.format == Format::Mubuf && info.access.is_some() {
@@ -142,13 +252,20 @@ fn plain_instruction(random: &mut Random, dialect: Dialect, opcode: Opcode, form
         if let Form::Dpp(dpp) = form {
             inst.form = Form::Dpp(random_dpp(random, dpp.is_vop3));
         }
-        for (slot, &ty) in inst.src.iter_mut().zip(info.sources()).chain(inst.dst.iter_mut().zip(info.results())) {
+        for (slot, &ty) in inst
+            .src
+            .iter_mut()
+            .zip(info.sources())
+            .chain(inst.dst.iter_mut().zip(info.results()))
+        {
             *slot = operand(random, dialect, ty);
         }
         if info.name.starts_with("s_waitcnt_") && info.format == Format::Sopk {
             inst.src[0] = Operand::NULL;
         }
-        if let (true, Operand::Register { first, .. }) = (info.returns_in_data() && inst.glc, inst.src[0]) {
+        if let (true, Operand::Register { first, .. }) =
+            (info.returns_in_data() && inst.glc, inst.src[0])
+        {
             inst.dst[0] = Operand::register(first, info.results()[0].dwords(64));
         }
         if encode(dialect, &inst).is_ok() && !llvm_is_stricter(info, &inst) {
@@ -161,12 +278,30 @@ fn plain_instruction(random: &mut Random, dialect: Dialect, opcode: Opcode, form
 /// Operands that have an encoding but make no sense, which llvm-mc refuses.
 fn llvm_is_stricter(info: &Info, inst: &Inst) -> bool {
     let name = inst.opcode.name();
-    let wants_registers = ["s_setpc", "s_rfe_b64", "s_movrels", "s_cbranch_join", "s_cbranch_g_fork"];
-    let has_constant = inst.sources().iter().any(|source| source.registers().is_empty());
+    let wants_registers = [
+        "s_setpc",
+        "s_rfe_b64",
+        "s_movrels",
+        "s_cbranch_join",
+        "s_cbranch_g_fork",
+    ];
+    let has_constant = inst
+        .sources()
+        .iter()
+        .any(|source| source.registers().is_empty());
     let result = inst.dst[0].registers();
-    let overlaps = inst.sources().iter().flat_map(|source| source.registers()).any(|source| result.contains(&source));
-    (has_constant && wants_registers.iter().any(|prefix| name.starts_with(prefix)))
-        || (name.contains("barrier") && info.format == Format::Sop1 && !matches!(inst.src[0], Operand::Inline(_)))
+    let overlaps = inst
+        .sources()
+        .iter()
+        .flat_map(|source| source.registers())
+        .any(|source| result.contains(&source));
+    (has_constant
+        && wants_registers
+            .iter()
+            .any(|prefix| name.starts_with(prefix)))
+        || (name.contains("barrier")
+            && info.format == Format::Sop1
+            && !matches!(inst.src[0], Operand::Inline(_)))
         || (name.contains("gws") && inst.src[0].registers().start % 2 == 1)
         || (name.contains("div_fmas") && inst.src.contains(&Operand::VCC_LO))
         || (name == "global_atomic_add_f32" && inst.dst[0].is_accumulator())
@@ -176,8 +311,12 @@ fn llvm_is_stricter(info: &Info, inst: &Inst) -> bool {
 
 /// Each with whether it is the base form without modifiers.
 fn samples(dialect: Dialect) -> Vec<(Inst, bool)> {
-    let (mut random, mut samples) = (Random(1), Vec::new());
-    for (opcode, info) in Opcode::ALL.iter().filter_map(|&opcode| Some((opcode, dialect.info(opcode)?))) {
+    let mut random = Random(1);
+    let mut samples = Vec::new();
+    for (opcode, info) in Opcode::ALL
+        .iter()
+        .filter_map(|&opcode| Some((opcode, dialect.info(opcode)?)))
+    {
         for _ in (0..VARIANTS_PER_FORM).filter(|_| !info.has(Flags::OPAQUE)) {
             for form in forms(&mut random, info) {
                 let mut inst = plain_instruction(&mut random, dialect, opcode, form);
@@ -185,23 +324,50 @@ fn samples(dialect: Dialect) -> Vec<(Inst, bool)> {
                 for _ in 0..random.below(24) {
                     let mut changed = inst;
                     mutate(&mut random, info, &mut changed);
-                    inst = if encode(dialect, &changed).is_ok() { changed } else { inst };
+                    inst = if encode(dialect, &changed).is_ok() {
+                        changed
+                    } else {
+                        inst
+                    };
                 }
                 samples.push((inst, false));
             }
         }
     }
     use Opcode::*;
-    let operations =
-        [v_fmac_f32, v_fmaak_f32, v_fmamk_f32, v_mul_f32, v_add_f32, v_sub_f32, v_subrev_f32, v_mul_legacy_f32];
-    let operations =
-        [&operations[..], &[v_mov_b32, v_cndmask_b32, v_max_f32, v_min_f32, v_add_u32, v_lshlrev_b32, v_and_b32]]
-            .concat();
+    let operations = [
+        v_fmac_f32,
+        v_fmaak_f32,
+        v_fmamk_f32,
+        v_mul_f32,
+        v_add_f32,
+        v_sub_f32,
+        v_subrev_f32,
+        v_mul_legacy_f32,
+    ];
+    let operations = [
+        &operations[..],
+        &[
+            v_mov_b32,
+            v_cndmask_b32,
+            v_max_f32,
+            v_min_f32,
+            v_add_u32,
+            v_lshlrev_b32,
+            v_and_b32,
+        ],
+    ]
+    .concat();
     for _ in (0..1000).filter(|_| dialect.generation() >= Generation::Gfx11) {
         let [x, y] = [0; 2].map(|_| (pick(&mut random, &operations), Form::Base));
-        let [x, y] = [x, y].map(|(opcode, form)| plain_instruction(&mut random, dialect, opcode, form));
+        let [x, y] =
+            [x, y].map(|(opcode, form)| plain_instruction(&mut random, dialect, opcode, form));
         // LLVM 22 does not know that GFX12 can read one VGPR for both.
-        let shares_source = x.src.iter().zip(y.src).any(|(&own, other)| own.is_vector() && own == other);
+        let shares_source = x
+            .src
+            .iter()
+            .zip(y.src)
+            .any(|(&own, other)| own.is_vector() && own == other);
         samples.extend(
             Inst::dual(x, y)
                 .filter(|_| !shares_source)
@@ -219,45 +385,77 @@ fn bytes_of(dialect: Dialect, inst: &Inst) -> Vec<u8> {
 }
 
 /// How llvm-mc prints and encodes each line, or why it will not.
-fn assemble_with_llvm(judge: Judge, dialect: Dialect, lines: &[String]) -> Vec<Result<(String, Vec<u8>), String>> {
+fn assemble_with_llvm(
+    judge: Tool,
+    dialect: Dialect,
+    lines: &[String],
+) -> Vec<Result<(String, Vec<u8>), String>> {
     let scratch = Scratch::default();
     scratch.write("a.s", lines.join("\n"));
     let mut command = judge.command();
-    command.current_dir(scratch.folder()).args(["a.s", "-triple=amdgcn-amd-amdhsa", "-show-encoding"]);
-    command.arg(format!("-mcpu={}", dialect.processor)).arg(format!("-mattr=+wavefrontsize{}", dialect.wave_size));
-    let output =
-        command.args((dialect.generation() >= Generation::Gfx11).then_some("-mattr=+real-true16")).output().unwrap();
-    let [printed, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    command.current_dir(scratch.folder()).args([
+        "a.s",
+        "-triple=amdgcn-amd-amdhsa",
+        "-show-encoding",
+    ]);
+    command
+        .arg(format!("-mcpu={}", dialect.processor))
+        .arg(format!("-mattr=+wavefrontsize{}", dialect.wave_size));
+    let output = command
+        .args((dialect.generation() >= Generation::Gfx11).then_some("-mattr=+real-true16"))
+        .output()
+        .unwrap();
+    let [printed, errors] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     let mut answers = vec![Ok(Default::default()); lines.len()];
-    for (place, error) in errors.lines().filter_map(|line| line.strip_prefix("a.s:")?.split_once(" error: ")) {
-        answers[place.split(':').next().unwrap().parse::<usize>().unwrap() - 1] = Err(error.to_owned());
+    for (place, error) in errors
+        .lines()
+        .filter_map(|line| line.strip_prefix("a.s:")?.split_once(" error: "))
+    {
+        answers[place.split(':').next().unwrap().parse::<usize>().unwrap() - 1] =
+            Err(error.to_owned());
     }
-    let mut encoded = printed.lines().filter_map(|line| line.split_once("; encoding: ["));
+    let mut encoded = printed
+        .lines()
+        .filter_map(|line| line.split_once("; encoding: ["));
     for answer in answers.iter_mut().flatten() {
         let (text, bytes) = encoded.next().expect(&errors);
-        let bytes = bytes.trim_end_matches(']').split(',').map(|byte| u8::from_str_radix(&byte[2..], 16).unwrap());
+        let bytes = bytes
+            .trim_end_matches(']')
+            .split(',')
+            .map(|byte| u8::from_str_radix(&byte[2..], 16).unwrap());
         *answer = (text.trim().to_owned(), bytes.collect());
     }
     answers
 }
 
-/// LLVM has a list for each operation of the forms and modifiers that it takes, where we have rules for their kinds.
-/// So it may refuse a few of ours, but never a plain one, and what it takes must be the same.
+/// LLVM has a list for each operation of the forms and modifiers that it takes, where we have rules
+/// for their kinds. So it may refuse a few of ours, but never a plain one, and what it takes must
+/// be the same.
 fn every_row_agrees_with_llvm(dialect: Dialect) {
     let samples = samples(dialect);
-    let lines: Vec<String> = samples.iter().map(|(inst, _)| inst.display(dialect).to_string()).collect();
-    let (mut differences, mut refused) = (Vec::new(), Vec::new());
-    for (((inst, is_plain), line), answer) in
-        samples.iter().zip(&lines).zip(assemble_with_llvm(LLVM_MC_22, dialect, &lines))
+    let lines: Vec<String> = samples
+        .iter()
+        .map(|(inst, _)| inst.display(dialect).to_string())
+        .collect();
+    let mut differences = Vec::new();
+    let mut refused = Vec::new();
+    for (((inst, is_plain), line), answer) in samples
+        .iter()
+        .zip(&lines)
+        .zip(assemble_with_llvm(LLVM_MC_22, dialect, &lines))
     {
         match (answer, bytes_of(dialect, inst)) {
             (Ok((text, bytes)), ours) if (&text, &bytes) == (line, &ours) => {}
-            (Ok((text, bytes)), ours) => {
-                differences.push(format!("ours: {line} {ours:02x?}\nLLVM: {text} {bytes:02x?}"))
-            }
-            (Err(error), _) => {
-                (if *is_plain { &mut differences } else { &mut refused }).push(format!("{line}: {error}"))
-            }
+            (Ok((text, bytes)), ours) => differences.push(format!(
+                "ours: {line} {ours:02x?}\nLLVM: {text} {bytes:02x?}"
+            )),
+            (Err(error), _) => (if *is_plain {
+                &mut differences
+            } else {
+                &mut refused
+            })
+            .push(format!("{line}: {error}")),
         }
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));
@@ -266,18 +464,30 @@ fn every_row_agrees_with_llvm(dialect: Dialect) {
 
 fn every_row_survives_bytes_and_text(dialect: Dialect) {
     for (inst, _) in samples(dialect) {
-        let (text, bytes) = (inst.display(dialect).to_string(), bytes_of(dialect, &inst));
+        let text = inst.display(dialect).to_string();
+        let bytes = bytes_of(dialect, &inst);
         assert_eq!(decode(dialect, &bytes), Ok((inst, bytes.len())), "{text}");
-        assert_eq!(parse(dialect, &text), Ok(Parsed { inst, symbol: None }), "{text}");
+        assert_eq!(
+            parse(dialect, &text),
+            Ok(Parsed { inst, symbol: None }),
+            "{text}"
+        );
     }
 }
 
-/// Asserts that each line which both assemblers take gets the same bytes. Returns the lines that only one of them takes.
+/// Asserts that each line which both assemblers take gets the same bytes. Returns the lines that
+/// only one of them takes.
 fn compare_lines(dialect: Dialect, lines: &[String]) -> Vec<String> {
     let mut differences = Vec::new();
     let mut refused = Vec::new();
-    for (line, answer) in lines.iter().zip(assemble_with_llvm(LLVM_MC_22, dialect, lines)) {
-        match (parse(dialect, line).map(|parsed| bytes_of(dialect, &parsed.inst)), answer) {
+    for (line, answer) in lines
+        .iter()
+        .zip(assemble_with_llvm(LLVM_MC_22, dialect, lines))
+    {
+        match (
+            parse(dialect, line).map(|parsed| bytes_of(dialect, &parsed.inst)),
+            answer,
+        ) {
             (Ok(ours), Ok((_, theirs))) if ours != theirs => {
                 differences.push(format!("{line}: ours {ours:02x?}, LLVM's {theirs:02x?}"))
             }
@@ -289,14 +499,29 @@ fn compare_lines(dialect: Dialect, lines: &[String]) -> Vec<String> {
     refused
 }
 
-/// How a number is encoded depends on the operand's type. This puts telling ones in each source of each operation.
+/// How a number is encoded depends on the operand's type. This puts telling ones in each source of
+/// each operation.
 fn constants_agree_with_llvm(dialect: Dialect) {
     const PLACEHOLDER: &str = "63";
-    const CONSTANTS: [&str; 10] =
-        ["2.0", "3.0", "-0.1", "0.15915494", "0x3c00", "0x3f80", "0x40004000", "0x40000000", "0xffff", "-1"];
+    const CONSTANTS: [&str; 10] = [
+        "2.0",
+        "3.0",
+        "-0.1",
+        "0.15915494",
+        "0x3c00",
+        "0x3f80",
+        "0x40004000",
+        "0x40000000",
+        "0xffff",
+        "-1",
+    ];
     let mut lines = Vec::new();
-    for (opcode, info) in Opcode::ALL.iter().filter_map(|&opcode| Some((opcode, dialect.info(opcode)?))) {
-        if info.has(Flags::OPAQUE) || !(info.format.is_vector_alu() || info.format.is_scalar_alu()) {
+    for (opcode, info) in Opcode::ALL
+        .iter()
+        .filter_map(|&opcode| Some((opcode, dialect.info(opcode)?)))
+    {
+        if info.has(Flags::OPAQUE) || !(info.format.is_vector_alu() || info.format.is_scalar_alu())
+        {
             continue;
         }
         let plain = plain_instruction(&mut Random(1), dialect, opcode, Form::Base);
@@ -306,8 +531,12 @@ fn constants_agree_with_llvm(dialect: Dialect) {
             let text = inst.display(dialect).to_string();
             let placeholder = format!(" {PLACEHOLDER}");
             if encode(dialect, &inst).is_ok() && text.matches(&placeholder).count() == 1 {
-                let constants = CONSTANTS.into_iter().filter(|constant| !llvm_reads_otherwise(info, index, constant));
-                lines.extend(constants.map(|constant| text.replace(&placeholder, &format!(" {constant}"))));
+                let constants = CONSTANTS
+                    .into_iter()
+                    .filter(|constant| !llvm_reads_otherwise(info, index, constant));
+                lines.extend(
+                    constants.map(|constant| text.replace(&placeholder, &format!(" {constant}"))),
+                );
             }
         }
     }
@@ -328,8 +557,15 @@ fn llvm_reads_otherwise(info: &Info, source: usize, constant: &str) -> bool {
 }
 
 fn bound_ctrl_agrees_with_llvm() {
-    let lines = [0, 1].map(|bit| format!("v_mov_b32_dpp v0, v1 row_shr:1 row_mask:0xf bank_mask:0xf bound_ctrl:{bit}"));
-    for processor in [Processor::GFX900, Processor::GFX1030, Processor::GFX1100, Processor::GFX1200] {
+    let lines = [0, 1].map(|bit| {
+        format!("v_mov_b32_dpp v0, v1 row_shr:1 row_mask:0xf bank_mask:0xf bound_ctrl:{bit}")
+    });
+    for processor in [
+        Processor::GFX900,
+        Processor::GFX1030,
+        Processor::GFX1100,
+        Processor::GFX1200,
+    ] {
         assert_eq!(compare_lines(processor.into(), &lines), [""; 0]);
     }
 }
@@ -340,14 +576,23 @@ fn generic_targets_have_what_llvm_gives_them() {
         let mut lines = std::collections::BTreeSet::new();
         for member in generic.members().map(Dialect::from) {
             for &opcode in Opcode::ALL {
-                if member.info(opcode).is_some_and(|info| !info.has(Flags::OPAQUE)) {
+                if member
+                    .info(opcode)
+                    .is_some_and(|info| !info.has(Flags::OPAQUE))
+                {
                     lines.insert(
-                        plain_instruction(&mut Random(1), member, opcode, Form::Base).display(member).to_string(),
+                        plain_instruction(&mut Random(1), member, opcode, Form::Base)
+                            .display(member)
+                            .to_string(),
                     );
                 }
             }
         }
-        assert_eq!(compare_lines(generic.into(), &Vec::from_iter(lines)), [""; 0], "{generic}");
+        assert_eq!(
+            compare_lines(generic.into(), &Vec::from_iter(lines)),
+            [""; 0],
+            "{generic}"
+        );
     }
 }
 
@@ -356,11 +601,19 @@ fn gfx12_pairs_may_share_a_source() {
     let text = "v_dual_sub_f32 v11, v11, v18 :: v_dual_sub_f32 v12, v12, v18";
     let dialect = Dialect::from(Processor::GFX1201);
     let pair = parse(dialect, text).unwrap().inst;
-    let bytes = [0xc94a_250b_u32, 0x0b0c_250c].map(u32::to_le_bytes).concat();
+    let bytes = [0xc94a_250b_u32, 0x0b0c_250c]
+        .map(u32::to_le_bytes)
+        .concat();
     assert_eq!(bytes_of(dialect, &pair), bytes);
     assert_eq!(decode(dialect, &bytes), Ok((pair, 8)));
     assert!(parse(Processor::GFX1100, text).is_err());
-    assert!(parse(Processor::GFX1100, "v_dual_fmamk_f32 v0, v4, 3.0, v3 :: v_dual_fmac_f32 v1, v5, v6").is_err());
+    assert!(
+        parse(
+            Processor::GFX1100,
+            "v_dual_fmamk_f32 v0, v4, 3.0, v3 :: v_dual_fmac_f32 v1, v5, v6"
+        )
+        .is_err()
+    );
     assert!(parse(dialect, &text.replacen("v18", "v22", 1)).is_err());
 }
 
@@ -401,10 +654,14 @@ fn loose_syntax_agrees_with_llvm() {
         global_atomic_add v0, v[2:3], v1, off offset:-8 glc";
     let dialect = Dialect::from(Processor::GFX900);
     let lines: Vec<String> = lines.lines().map(str::to_owned).collect();
-    for (line, (text, bytes)) in
-        lines.iter().zip(assemble_with_llvm(LLVM_MC, dialect, &lines).into_iter().map(Result::unwrap))
-    {
-        let inst = parse(dialect, line).unwrap_or_else(|error| panic!("{line}: {error}")).inst;
+    for (line, (text, bytes)) in lines.iter().zip(
+        assemble_with_llvm(LLVM_MC, dialect, &lines)
+            .into_iter()
+            .map(Result::unwrap),
+    ) {
+        let inst = parse(dialect, line)
+            .unwrap_or_else(|error| panic!("{line}: {error}"))
+            .inst;
         assert_eq!(bytes_of(dialect, &inst), bytes, "{line} is {text}");
     }
 }

@@ -14,10 +14,13 @@ fn main() {
 fn occupancy_agrees_with_llc() {
     let mut random = Random(7);
     for processor in Processor::all() {
-        let sizes: Vec<u32> = (0..12).map(|_| [64, 128, 192, 256][random.below(4)]).collect();
+        let sizes: Vec<u32> = (0..12)
+            .map(|_| [64, 128, 192, 256][random.below(4)])
+            .collect();
         let mut source = String::new();
         for (index, size) in sizes.iter().enumerate() {
-            let [vgpr, sgpr, lds] = [250, 80, 30_000].map(|most| random.below(most) >> (2 * random.below(3)));
+            let [vgpr, sgpr, lds] =
+                [250, 80, 30_000].map(|most| random.below(most) >> (2 * random.below(3)));
             writeln!(
                 source,
                 r#"@lds{index} = internal addrspace(3) global [{} x i8] undef
@@ -30,14 +33,30 @@ fn occupancy_agrees_with_llc() {
             )
             .unwrap();
         }
-        let llc = if matches!(processor, Processor::GFX940 | Processor::GFX941) { LLC } else { LLC_22 };
-        let flags = ["-mtriple=amdgcn-amd-amdhsa", "--amdhsa-code-object-version=6", &format!("-mcpu={processor}")];
+        let llc = if matches!(processor, Processor::GFX940 | Processor::GFX941) {
+            LLC
+        } else {
+            LLC_22
+        };
+        let flags = [
+            "-mtriple=amdgcn-amd-amdhsa",
+            "--amdhsa-code-object-version=6",
+            &format!("-mcpu={processor}"),
+        ];
         let listing = run_with_input(llc.command().args(flags), source.as_bytes());
         let reports: Vec<&str> = listing.split("; Kernel info:").skip(1).collect();
         assert_eq!(reports.len(), sizes.len());
         for (report, group_size) in reports.into_iter().zip(sizes) {
             let figure = |name: &str| -> u32 {
-                report.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+                report
+                    .split_once(name)
+                    .unwrap()
+                    .1
+                    .split_whitespace()
+                    .next()
+                    .unwrap()
+                    .parse()
+                    .unwrap()
             };
             let demand = Demand {
                 vgprs: figure("; NumVgprs:"),
@@ -47,7 +66,11 @@ fn occupancy_agrees_with_llc() {
                 wave_size: processor.default_wave_size(),
                 cu_mode: false,
             };
-            assert_eq!(processor.occupancy(demand).waves, figure("; Occupancy:"), "{processor}: {demand:?}");
+            assert_eq!(
+                processor.occupancy(demand).waves,
+                figure("; Occupancy:"),
+                "{processor}: {demand:?}"
+            );
         }
     }
 }

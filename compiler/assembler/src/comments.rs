@@ -34,7 +34,11 @@ pub fn without_comments<'t>(line: &'t str, start: usize, open: &mut Option<usize
             _ if first == ';' || rest.starts_with("//") => break,
             _ => {}
         }
-        code.push_str(if is_comment { &"    "[..length] } else { &rest[..length] });
+        code.push_str(if is_comment {
+            &"    "[..length]
+        } else {
+            &rest[..length]
+        });
         rest = &rest[length..];
     }
     code.into()

@@ -22,7 +22,9 @@ impl Assembler {
 
             ".globl" | ".global" => self.mark(line, |symbol| symbol.binding = Binding::Global)?,
             ".weak" => self.mark(line, |symbol| symbol.binding = Binding::Weak)?,
-            ".hidden" | ".internal" => self.mark(line, |symbol| symbol.visibility = Visibility::Hidden)?,
+            ".hidden" | ".internal" => {
+                self.mark(line, |symbol| symbol.visibility = Visibility::Hidden)?
+            }
             ".protected" => self.mark(line, |symbol| symbol.visibility = Visibility::Protected)?,
             ".local" => self.local(line)?,
             ".type" => self.symbol_type(line)?,
@@ -32,7 +34,8 @@ impl Assembler {
                 self.sizes.push((symbol, size));
             }
             ".set" | ".equ" => {
-                let (at, name) = (line.at(), line.name()?);
+                let at = line.at();
+                let name = line.name()?;
                 line.expect(",")?;
                 self.assign(&name, at, line)?;
             }
@@ -42,14 +45,24 @@ impl Assembler {
             ".short" | ".hword" | ".2byte" => self.data(line, 2)?,
             ".long" | ".int" | ".4byte" => self.data(line, 4)?,
             ".quad" | ".8byte" => self.data(line, 8)?,
-            ".float" | ".single" => self.floats(line, |word| Some(word.parse::<f32>().ok()?.to_le_bytes().into()))?,
-            ".double" => self.floats(line, |word| Some(word.parse::<f64>().ok()?.to_le_bytes().into()))?,
+            ".float" | ".single" => self.floats(line, |word| {
+                Some(word.parse::<f32>().ok()?.to_le_bytes().into())
+            })?,
+            ".double" => self.floats(line, |word| {
+                Some(word.parse::<f64>().ok()?.to_le_bytes().into())
+            })?,
             ".ascii" => self.list(line, |_, line| line.string())?,
-            ".asciz" | ".string" => self.list(line, |_, line| Ok([line.string()?, vec![0]].concat()))?,
-            ".uleb128" => {
-                self.list(line, |this, line| Ok(Leb128::unsigned(this.any_integer(line)? as u64).bytes().into()))?
+            ".asciz" | ".string" => {
+                self.list(line, |_, line| Ok([line.string()?, vec![0]].concat()))?
             }
-            ".sleb128" => self.list(line, |this, line| Ok(Leb128::signed(this.any_integer(line)?).bytes().into()))?,
+            ".uleb128" => self.list(line, |this, line| {
+                Ok(Leb128::unsigned(this.any_integer(line)? as u64)
+                    .bytes()
+                    .into())
+            })?,
+            ".sleb128" => self.list(line, |this, line| {
+                Ok(Leb128::signed(this.any_integer(line)?).bytes().into())
+            })?,
             ".zero" | ".space" | ".skip" => {
                 let count = self.integer(line, 0..=i64::MAX)?;
                 let byte = self.optional(line, -128..=255)?.unwrap_or(0);
@@ -58,8 +71,14 @@ impl Assembler {
             ".fill" => {
                 let count = self.integer(line, 0..=i64::MAX)?;
                 let size = self.optional(line, 1..=8)?.unwrap_or(1);
-                let value = self.optional(line, i32::MIN.into()..=u32::MAX.into())?.unwrap_or(0);
-                self.repeat(&u64::from(value as u32).to_le_bytes()[..size as usize], count as u64, at)?;
+                let value = self
+                    .optional(line, i32::MIN.into()..=u32::MAX.into())?
+                    .unwrap_or(0);
+                self.repeat(
+                    &u64::from(value as u32).to_le_bytes()[..size as usize],
+                    count as u64,
+                    at,
+                )?;
             }
             ".p2align" | ".p2alignl" => {
                 let align = 1 << self.integer(line, 0..=MAX_ALIGN_LOG)?;
@@ -73,8 +92,10 @@ impl Assembler {
             ".ident" => self.ident(line)?,
             ".file" => self.file_directive(line)?,
             ".loc" => self.loc_directive(line)?,
-            // Hints for optimisations that our linker does not make, and the frame brackets that LLVM leaves empty.
-            ".addrsig" | ".addrsig_sym" | ".no_dead_strip" | ".cfi_sections" | ".cfi_startproc" | ".cfi_endproc" => {
+            // Hints for optimisations that our linker does not make, and the frame brackets that
+            // LLVM leaves empty.
+            ".addrsig" | ".addrsig_sym" | ".no_dead_strip" | ".cfi_sections" | ".cfi_startproc"
+            | ".cfi_endproc" => {
                 line.take(line.rest().len());
             }
             _ => self.target_directive(name, at, line)?,
@@ -89,29 +110,48 @@ impl Assembler {
         group: Option<SymbolId>,
         unique: i64,
     ) -> SectionId {
-        *self.sections.entry((name.to_string(), group, unique)).or_insert_with(|| {
-            let section = self.object.add_section(name.to_string(), kind);
-            if let Some(signature) = group {
-                match self.object.groups.iter_mut().rfind(|group| group.signature == signature) {
-                    Some(group) => group.sections.push(section),
-                    None => self.object.groups.push(Group { signature, sections: vec![section] }),
+        *self
+            .sections
+            .entry((name.to_string(), group, unique))
+            .or_insert_with(|| {
+                let section = self.object.add_section(name.to_string(), kind);
+                if let Some(signature) = group {
+                    match self
+                        .object
+                        .groups
+                        .iter_mut()
+                        .rfind(|group| group.signature == signature)
+                    {
+                        Some(group) => group.sections.push(section),
+                        None => self.object.groups.push(Group {
+                            signature,
+                            sections: vec![section],
+                        }),
+                    }
                 }
-            }
-            section
-        })
+                section
+            })
     }
 
-    /// `.section NAME[, "FLAGS"[, @TYPE[, ENTRY_SIZE][, LINKED_SYMBOL][, GROUP, comdat][, unique, N]]]`
+    /// `.section NAME[, "FLAGS"[, @TYPE[, ENTRY_SIZE][, LINKED_SYMBOL][, GROUP, comdat][, unique,
+    /// N]]]`
     fn section_directive(&mut self, line: &mut Cursor) -> Result<()> {
         let name = line.name_of(|character| character != ',' && !character.is_whitespace())?;
         let mut kind = kind_by_name(&name);
-        let (mut group, mut unique) = (None, 0);
+        let mut group = None;
+        let mut unique = 0;
         if line.eat(",") {
-            let (at, flags) = (line.at(), line.quoted()?);
+            let at = line.at();
+            let flags = line.quoted()?;
             if let Some(flag) = flags.chars().find(|&flag| !"awxMSGoR".contains(flag)) {
                 return problem(at, format!("the section flag `{flag}` is not supported"));
             }
-            let (at, section_type) = (line.at(), if line.eat(",") { type_name(line)? } else { String::new() });
+            let at = line.at();
+            let section_type = if line.eat(",") {
+                type_name(line)?
+            } else {
+                String::new()
+            };
             kind = match section_type.as_str() {
                 "" if !matches!(kind, SectionKind::Unloaded | SectionKind::ReadOnly) => kind,
                 "nobits" => SectionKind::Zeroed,
@@ -119,7 +159,12 @@ impl Assembler {
                 "fini_array" => SectionKind::FiniArray,
                 "note" if flags.contains('a') => SectionKind::Note,
                 "" | "progbits" | "note" => kind_by_flags(&flags, kind),
-                _ => return problem(at, format!("the section type `{section_type}` is not supported")),
+                _ => {
+                    return problem(
+                        at,
+                        format!("the section type `{section_type}` is not supported"),
+                    );
+                }
             };
             // Merging and link order only let a linker save room.
             for _ in flags.matches(['M', 'o']) {
@@ -168,7 +213,9 @@ impl Assembler {
             (_, "function") => SymbolKind::Function,
             (_, "object") => SymbolKind::Object,
             (_, "notype") => SymbolKind::Untyped,
-            (at, other) => return problem(at, format!("the symbol type `{other}` is not supported")),
+            (at, other) => {
+                return problem(at, format!("the symbol type `{other}` is not supported"));
+            }
         };
         Ok(())
     }
@@ -181,13 +228,18 @@ impl Assembler {
         }
         // What cannot be worked out yet is tried again at the end, and reported then.
         let value = self.evaluate(&expression, Time::Reading, 0);
-        self.symbols.assigned.insert(symbol, value.map_or(Assigned::Pending(expression), Assigned::Known));
+        self.symbols.assigned.insert(
+            symbol,
+            value.map_or(Assigned::Pending(expression), Assigned::Known),
+        );
         Ok(())
     }
 
-    /// `NAME, SIZE[, ALIGNMENT]` of data that the linker places, or of zeroed data if the name is local.
+    /// `NAME, SIZE[, ALIGNMENT]` of data that the linker places, or of zeroed data if the name is
+    /// local.
     fn common(&mut self, directive: &str, line: &mut Cursor) -> Result<()> {
-        let (at, name) = (line.at(), line.name()?);
+        let at = line.at();
+        let name = line.name()?;
         let symbol = self.symbols.undefined(&mut self.object, &name, at)?;
         line.expect(",")?;
         let size = self.integer(line, 0..=u32::MAX.into())? as u64;
@@ -206,7 +258,10 @@ impl Assembler {
             if self.object[section].kind != SectionKind::Zeroed {
                 return problem(at, "`.bss` was declared to hold data");
             }
-            Place::Section { section, offset: self.object[section].append_zeros(size, align) }
+            Place::Section {
+                section,
+                offset: self.object[section].append_zeros(size, align),
+            }
         } else {
             Place::Common { align }
         };
@@ -220,9 +275,14 @@ impl Assembler {
     }
 
     /// Emits what `item` makes of each entry of a list with commas.
-    fn list(&mut self, line: &mut Cursor, item: impl Fn(&mut Self, &mut Cursor) -> Result<Vec<u8>>) -> Result<()> {
+    fn list(
+        &mut self,
+        line: &mut Cursor,
+        item: impl Fn(&mut Self, &mut Cursor) -> Result<Vec<u8>>,
+    ) -> Result<()> {
         loop {
-            let (at, bytes) = (line.at(), item(self, line)?);
+            let at = line.at();
+            let bytes = item(self, line)?;
             self.emit(&bytes, at)?;
             if !line.eat(",") {
                 return Ok(());
@@ -233,11 +293,17 @@ impl Assembler {
     fn data(&mut self, line: &mut Cursor, size: usize) -> Result<()> {
         self.list(line, |this, line| {
             let value = this.expression(line)?;
-            if value.as_integer().is_some() || this.object[this.section].kind == SectionKind::Zeroed {
+            if value.as_integer().is_some() || this.object[this.section].kind == SectionKind::Zeroed
+            {
                 return constant_bytes(this.constant(&value, Time::Reading)?, size, value.at);
             }
             let (section, offset) = this.here();
-            this.fixups.push(Fixup { section, offset, field: Field::Data(size), value });
+            this.fixups.push(Fixup {
+                section,
+                offset,
+                field: Field::Data(size),
+                value,
+            });
             Ok(vec![0; size])
         })
     }
@@ -254,21 +320,36 @@ impl Assembler {
         self.integer(line, i64::MIN..=i64::MAX)
     }
 
-    fn optional(&mut self, line: &mut Cursor, range: std::ops::RangeInclusive<i64>) -> Result<Option<i64>> {
+    fn optional(
+        &mut self,
+        line: &mut Cursor,
+        range: std::ops::RangeInclusive<i64>,
+    ) -> Result<Option<i64>> {
         line.eat(",").then(|| self.integer(line, range)).transpose()
     }
 
     fn alignment(&mut self, line: &mut Cursor) -> Result<u64> {
-        let (at, align) = (line.at(), self.integer(line, 1..=1 << MAX_ALIGN_LOG)? as u64);
-        if align.is_power_of_two() { Ok(align) } else { problem(at, "an alignment must be a power of two") }
+        let at = line.at();
+        let align = self.integer(line, 1..=1 << MAX_ALIGN_LOG)? as u64;
+        if align.is_power_of_two() {
+            Ok(align)
+        } else {
+            problem(at, "an alignment must be a power of two")
+        }
     }
 
-    /// Pads with the value that follows, which has `fill_size` bytes, or else with zeros or `s_nop`.
+    /// Pads with the value that follows, which has `fill_size` bytes, or else with zeros or
+    /// `s_nop`.
     fn align(&mut self, line: &mut Cursor, align: u64, fill_size: usize) -> Result<()> {
-        let (at, size) = (line.at(), self.here().1);
-        let fill = self.optional(line, i32::MIN.into()..=u32::MAX.into())?.unwrap_or(0);
+        let at = line.at();
+        let size = self.here().1;
+        let fill = self
+            .optional(line, i32::MIN.into()..=u32::MAX.into())?
+            .unwrap_or(0);
         let pattern = constant_bytes(fill, fill_size, at)?.into_iter().cycle();
-        let mut padding: Vec<u8> = pattern.take((size.next_multiple_of(align) - size) as usize).collect();
+        let mut padding: Vec<u8> = pattern
+            .take((size.next_multiple_of(align) - size) as usize)
+            .collect();
         if fill == 0 && self.object[self.section].kind == SectionKind::Code {
             wavekit_formats::object::fill_with_nops(&mut padding);
         }
@@ -280,7 +361,11 @@ impl Assembler {
     fn ident(&mut self, line: &mut Cursor) -> Result<()> {
         let section = self.section_named(".comment", SectionKind::UnloadedStrings, None, 0);
         let outer = std::mem::replace(&mut self.section, section);
-        let start = if self.here().1 == 0 { vec![0] } else { Vec::new() };
+        let start = if self.here().1 == 0 {
+            vec![0]
+        } else {
+            Vec::new()
+        };
         self.emit(&[start, line.string()?, vec![0]].concat(), line.at())?;
         self.section = outer;
         Ok(())

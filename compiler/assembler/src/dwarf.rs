@@ -5,12 +5,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gimli::write::{
-    Address, AttributeValue, DwarfUnit, EndianVec, FileId, LineProgram, LineString, RelocateWriter, RelocationTarget,
-    Sections,
+    Address, AttributeValue, DwarfUnit, EndianVec, FileId, LineProgram, LineString, RelocateWriter,
+    RelocationTarget, Sections,
 };
 use gimli::{Encoding, LineEncoding, LittleEndian};
 use wavekit_formats::Object;
-use wavekit_formats::object::{Binding, Place, Relocation, RelocationKind, SectionId, SectionKind, Symbol};
+use wavekit_formats::object::{
+    Binding, Place, Relocation, RelocationKind, SectionId, SectionKind, Symbol,
+};
 
 /// Why writing cannot fail: it goes to memory, and has only forms that every version knows.
 const WRITABLE: &str = "a line table can be written";
@@ -73,22 +75,35 @@ impl LineTable {
         let mut strings = DwarfUnit::new(program.encoding());
         let mut sections = Sections::new(SectionWriter::new());
         program
-            .write(&mut sections.debug_line, program.encoding(), &mut strings.line_strings, &mut strings.strings)
+            .write(
+                &mut sections.debug_line,
+                program.encoding(),
+                &mut strings.line_strings,
+                &mut strings.strings,
+            )
             .expect(WRITABLE);
         add_sections(object, &sections);
     }
 
     /// Also adds the compilation unit by which a debugger finds the table. It covers all of `code`.
     pub fn write_with_unit(&self, object: &mut Object, code: SectionId) {
-        let Some(first) = self.files.values().next() else { return };
+        let Some(first) = self.files.values().next() else {
+            return;
+        };
         let program = self.program(object);
         let mut dwarf = DwarfUnit::new(program.encoding());
         dwarf.unit.line_program = program;
         let root = dwarf.unit.root();
         let unit = dwarf.unit.get_mut(root);
-        unit.set(gimli::DW_AT_name, AttributeValue::String(c_string(&first.name)));
+        unit.set(
+            gimli::DW_AT_name,
+            AttributeValue::String(c_string(&first.name)),
+        );
         unit.set(gimli::DW_AT_low_pc, AttributeValue::Address(start_of(code)));
-        unit.set(gimli::DW_AT_high_pc, AttributeValue::Udata(object[code].size()));
+        unit.set(
+            gimli::DW_AT_high_pc,
+            AttributeValue::Udata(object[code].size()),
+        );
         let mut sections = Sections::new(SectionWriter::new());
         dwarf.write(&mut sections).expect(WRITABLE);
         add_sections(object, &sections);
@@ -97,10 +112,15 @@ impl LineTable {
     fn program(&self, object: &Object) -> LineProgram {
         let file_zero = self.files.get(&0);
         let version = if file_zero.is_some() { 5 } else { 4 };
-        let encoding = Encoding { format: gimli::Format::Dwarf32, version, address_size: 8 };
+        let encoding = Encoding {
+            format: gimli::Format::Dwarf32,
+            version,
+            address_size: 8,
+        };
         let SourceFile { folder, name } = file_zero.cloned().unwrap_or_default();
         let [folder, name] = [folder, name].map(|text| LineString::String(c_string(&text)));
-        let mut program = LineProgram::new(encoding, LineEncoding::default(), folder, None, name, None);
+        let mut program =
+            LineProgram::new(encoding, LineEncoding::default(), folder, None, name, None);
         let file_ids = self.add_files(&mut program);
         for (&section, rows) in &self.rows {
             program.begin_sequence(Some(start_of(section)));
@@ -125,7 +145,8 @@ impl LineTable {
     /// `gimli` numbers the files as they come, and merges equal ones. So a gap is filled with a
     /// nameless file, and a file that comes again has its folder spelt differently.
     fn add_files(&self, program: &mut LineProgram) -> BTreeMap<u32, FileId> {
-        let mut ids: BTreeMap<u32, FileId> = (0..).zip(program.files().map(|(id, ..)| id)).collect();
+        let mut ids: BTreeMap<u32, FileId> =
+            (0..).zip(program.files().map(|(id, ..)| id)).collect();
         let mut taken: HashSet<FileId> = ids.values().copied().collect();
         let mut spellings: HashMap<SourceFile, u32> = HashMap::new();
         let last = self.files.keys().copied().max().unwrap_or(0);
@@ -133,7 +154,8 @@ impl LineTable {
             let file = self.files.get(&number).cloned().unwrap_or_default();
             let spelling = spellings.entry(file.clone()).or_default();
             while !ids.contains_key(&number) {
-                let folder = program.add_directory(LineString::String(respell(&file.folder, *spelling)));
+                let folder =
+                    program.add_directory(LineString::String(respell(&file.folder, *spelling)));
                 let id = program.add_file(LineString::String(c_string(&file.name)), folder, None);
                 if taken.insert(id) {
                     ids.insert(number, id);
@@ -161,12 +183,17 @@ fn c_string(text: &[u8]) -> Vec<u8> {
     if text.is_empty() {
         return b".".to_vec();
     }
-    text.split(|&byte| byte == 0).collect::<Vec<_>>().join(&b"\\0"[..])
+    text.split(|&byte| byte == 0)
+        .collect::<Vec<_>>()
+        .join(&b"\\0"[..])
 }
 
 /// Each of the symbols that `gimli` sees is the start of a section.
 fn start_of(section: SectionId) -> Address {
-    Address::Symbol { symbol: section.0 as usize, addend: 0 }
+    Address::Symbol {
+        symbol: section.0 as usize,
+        addend: 0,
+    }
 }
 
 #[derive(Clone)]
@@ -177,7 +204,10 @@ struct SectionWriter {
 
 impl SectionWriter {
     fn new() -> SectionWriter {
-        SectionWriter { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() }
+        SectionWriter {
+            bytes: EndianVec::new(LittleEndian),
+            relocations: Vec::new(),
+        }
     }
 }
 
@@ -203,30 +233,58 @@ fn add_sections(object: &mut Object, sections: &Sections<SectionWriter>) {
     let Ok(()) = sections.for_each(|id, writer| {
         if !writer.bytes.slice().is_empty() {
             let section = section_named(object, id.name());
-            written.push((id, writer, section, object[section].append(writer.bytes.slice(), 1)));
+            written.push((
+                id,
+                writer,
+                section,
+                object[section].append(writer.bytes.slice(), 1),
+            ));
         }
         Ok::<(), std::convert::Infallible>(())
     });
     for &(_, writer, section, start) in &written {
         for relocation in &writer.relocations {
             let place = match relocation.target {
-                RelocationTarget::Symbol(index) => Place::Section { section: SectionId(index as u32), offset: 0 },
+                RelocationTarget::Symbol(index) => Place::Section {
+                    section: SectionId(index as u32),
+                    offset: 0,
+                },
                 RelocationTarget::Section(target) => {
-                    let &(.., section, offset) = written.iter().find(|(id, ..)| *id == target).expect(WRITABLE);
+                    let &(.., section, offset) = written
+                        .iter()
+                        .find(|(id, ..)| *id == target)
+                        .expect(WRITABLE);
                     Place::Section { section, offset }
                 }
             };
-            let symbol =
-                object.add_symbol(Symbol { name: ".L".into(), place, binding: Binding::Local, ..Symbol::default() });
-            let kind = if relocation.size == 8 { RelocationKind::Abs64 } else { RelocationKind::Abs32 };
+            let symbol = object.add_symbol(Symbol {
+                name: ".L".into(),
+                place,
+                binding: Binding::Local,
+                ..Symbol::default()
+            });
+            let kind = if relocation.size == 8 {
+                RelocationKind::Abs64
+            } else {
+                RelocationKind::Abs32
+            };
             let offset = start + relocation.offset as u64;
-            object[section].relocations.push(Relocation { offset, kind, symbol, addend: relocation.addend });
+            object[section].relocations.push(Relocation {
+                offset,
+                kind,
+                symbol,
+                addend: relocation.addend,
+            });
         }
     }
 }
 
 fn section_named(object: &mut Object, name: &'static str) -> SectionId {
-    match object.sections.iter().position(|section| section.name == name && section.kind == SectionKind::Unloaded) {
+    match object
+        .sections
+        .iter()
+        .position(|section| section.name == name && section.kind == SectionKind::Unloaded)
+    {
         Some(index) => SectionId(index as u32),
         None => object.add_section(name, SectionKind::Unloaded),
     }

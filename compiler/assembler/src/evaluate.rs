@@ -23,9 +23,16 @@ impl Assembler {
     /// An expression in a directive.
     pub(super) fn expression(&mut self, line: &mut Cursor) -> Result<Expression> {
         let constants = &|name: &str| self.symbols.constant_named(name);
-        let expression = Scope { processor: self.object.target.processor(), constants }.expression(line)?;
+        let expression = Scope {
+            processor: self.object.target.processor(),
+            constants,
+        }
+        .expression(line)?;
         if expression.suffix.is_some() {
-            return problem(expression.at, "a symbol can have an `@` suffix only in an instruction");
+            return problem(
+                expression.at,
+                "a symbol can have an `@` suffix only in an instruction",
+            );
         }
         if expression.as_float().is_some() {
             return problem(expression.at, "expected an integer");
@@ -40,11 +47,18 @@ impl Assembler {
     }
 
     /// An expression whose value must be known at this point.
-    pub(super) fn integer(&mut self, line: &mut Cursor, range: std::ops::RangeInclusive<i64>) -> Result<i64> {
+    pub(super) fn integer(
+        &mut self,
+        line: &mut Cursor,
+        range: std::ops::RangeInclusive<i64>,
+    ) -> Result<i64> {
         let expression = self.expression(line)?;
         let value = self.constant(&expression, Time::Reading)?;
         if !range.contains(&value) {
-            return problem(expression.at, format!("{value} is not from {} to {}", range.start(), range.end()));
+            return problem(
+                expression.at,
+                format!("{value} is not from {} to {}", range.start(), range.end()),
+            );
         }
         Ok(value)
     }
@@ -55,16 +69,28 @@ impl Assembler {
     }
 
     fn require_constant(&self, value: Value, at: usize) -> Result<i64> {
-        match value.plus.or(value.minus).map(|symbol| &self.object[symbol]) {
+        match value
+            .plus
+            .or(value.minus)
+            .map(|symbol| &self.object[symbol])
+        {
             None => Ok(value.offset),
             Some(symbol) if symbol.place == Place::Undefined => {
                 problem(at, format!("`{}` is not defined", symbol.name))
             }
-            Some(symbol) => problem(at, format!("a constant is needed, but `{}` is an address", symbol.name)),
+            Some(symbol) => problem(
+                at,
+                format!("a constant is needed, but `{}` is an address", symbol.name),
+            ),
         }
     }
 
-    pub(super) fn evaluate(&mut self, expression: &Expression, time: Time, depth: usize) -> Result<Value> {
+    pub(super) fn evaluate(
+        &mut self,
+        expression: &Expression,
+        time: Time,
+        depth: usize,
+    ) -> Result<Value> {
         let at = expression.at;
         let mut stack: Vec<Value> = Vec::new();
         for &step in &expression.steps {
@@ -75,17 +101,36 @@ impl Assembler {
             };
             let operands = stack.split_off(stack.len() - count);
             let constants = |this: &Self| -> Result<Vec<i64>> {
-                operands.iter().map(|&value| this.require_constant(value, at)).collect()
+                operands
+                    .iter()
+                    .map(|&value| this.require_constant(value, at))
+                    .collect()
             };
-            let located = |result: Result<i64, &str>| result.map(Value::constant).or_else(|cause| problem(at, cause));
+            let located = |result: Result<i64, &str>| {
+                result
+                    .map(Value::constant)
+                    .or_else(|cause| problem(at, cause))
+            };
             stack.push(match step {
                 Step::Integer(value) => Value::constant(value),
                 Step::Float(_) => return problem(at, "expected an integer"),
                 Step::Symbol(symbol) => self.value_of(symbol, at, time, depth)?,
                 Step::Binary(Operator::Add) => self.add(operands[0], operands[1], at)?,
                 Step::Binary(Operator::Subtract) => {
-                    let Value { plus, minus, offset } = operands[1];
-                    self.add(operands[0], Value { plus: minus, minus: plus, offset: offset.wrapping_neg() }, at)?
+                    let Value {
+                        plus,
+                        minus,
+                        offset,
+                    } = operands[1];
+                    self.add(
+                        operands[0],
+                        Value {
+                            plus: minus,
+                            minus: plus,
+                            offset: offset.wrapping_neg(),
+                        },
+                        at,
+                    )?
                 }
                 Step::Binary(operator) => {
                     let both = constants(self)?;
@@ -99,22 +144,37 @@ impl Assembler {
         Ok(stack[0])
     }
 
-    pub(super) fn value_of(&mut self, symbol: SymbolId, at: usize, time: Time, depth: usize) -> Result<Value> {
+    pub(super) fn value_of(
+        &mut self,
+        symbol: SymbolId,
+        at: usize,
+        time: Time,
+        depth: usize,
+    ) -> Result<Value> {
         let name = &self.object[symbol].name;
         match self.symbols.assigned.get(&symbol).cloned() {
             None if time == Time::Reading && self.object[symbol].place == Place::Undefined => {
                 problem(at, format!("`{name}` must be defined before this"))
             }
-            None => Ok(Value { plus: Some(symbol), minus: None, offset: 0 }),
+            None => Ok(Value {
+                plus: Some(symbol),
+                minus: None,
+                offset: 0,
+            }),
             Some(Assigned::Known(value)) => Ok(value),
             Some(Assigned::Busy) => problem(at, format!("`{name}` is defined by itself")),
-            Some(_) if depth > MAX_DEPTH => {
-                problem(at, format!("`{name}` lies under more than {MAX_DEPTH} definitions"))
-            }
+            Some(_) if depth > MAX_DEPTH => problem(
+                at,
+                format!("`{name}` lies under more than {MAX_DEPTH} definitions"),
+            ),
             Some(Assigned::Pending(expression)) => {
                 self.symbols.assigned.insert(symbol, Assigned::Busy);
                 let value = self.evaluate(&expression, time, depth + 1);
-                let state = value.as_ref().map_or(Assigned::Pending(expression), |&value| Assigned::Known(value));
+                let state = value
+                    .as_ref()
+                    .map_or(Assigned::Pending(expression), |&value| {
+                        Assigned::Known(value)
+                    });
                 self.symbols.assigned.insert(symbol, state);
                 value
             }
@@ -123,18 +183,32 @@ impl Assembler {
 
     /// Two labels of one section cancel to their distance.
     fn add(&self, left: Value, right: Value, at: usize) -> Result<Value> {
-        if (left.plus.is_some() && right.plus.is_some()) || (left.minus.is_some() && right.minus.is_some()) {
+        if (left.plus.is_some() && right.plus.is_some())
+            || (left.minus.is_some() && right.minus.is_some())
+        {
             return problem(at, "addresses cannot be added to each other");
         }
-        let (plus, minus) = (left.plus.or(right.plus), left.minus.or(right.minus));
+        let plus = left.plus.or(right.plus);
+        let minus = left.minus.or(right.minus);
         let offset = left.offset.wrapping_add(right.offset);
         match [plus, minus].map(|symbol| symbol.map(|symbol| self.object[symbol].place)) {
-            [Some(Place::Section { section, offset: end }), Some(Place::Section { section: other, offset: start })]
-                if section == other =>
-            {
-                Ok(Value::constant(offset.wrapping_add(end as i64 - start as i64)))
-            }
-            _ => Ok(Value { plus, minus, offset }),
+            [
+                Some(Place::Section {
+                    section,
+                    offset: end,
+                }),
+                Some(Place::Section {
+                    section: other,
+                    offset: start,
+                }),
+            ] if section == other => Ok(Value::constant(
+                offset.wrapping_add(end as i64 - start as i64),
+            )),
+            _ => Ok(Value {
+                plus,
+                minus,
+                offset,
+            }),
         }
     }
 }

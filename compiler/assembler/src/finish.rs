@@ -38,7 +38,10 @@ impl Assembler {
                 && let symbol = &mut self.object.symbols[id.0 as usize]
                 && (symbol.place, symbol.binding) == (Place::Undefined, Binding::Local)
             {
-                symbol.place = Place::Section { section: SectionId(index), offset: 0 };
+                symbol.place = Place::Section {
+                    section: SectionId(index),
+                    offset: 0,
+                };
                 symbol.kind = SymbolKind::Section;
             }
         }
@@ -56,13 +59,40 @@ impl Assembler {
         let symbol = &mut self.object[symbol];
         match (base, value.minus) {
             (None, None) => symbol.place = Place::Absolute(value.offset as u64),
-            (Some(base @ Symbol { place: Place::Section { section, offset }, .. }), None) => {
-                symbol.place = Place::Section { section, offset: offset.wrapping_add_signed(value.offset) };
-                symbol.size = if symbol.size == 0 && value.offset == 0 { base.size } else { symbol.size };
-                symbol.kind = if symbol.kind == SymbolKind::Untyped { base.kind } else { symbol.kind };
+            (
+                Some(
+                    base @ Symbol {
+                        place: Place::Section { section, offset },
+                        ..
+                    },
+                ),
+                None,
+            ) => {
+                symbol.place = Place::Section {
+                    section,
+                    offset: offset.wrapping_add_signed(value.offset),
+                };
+                symbol.size = if symbol.size == 0 && value.offset == 0 {
+                    base.size
+                } else {
+                    symbol.size
+                };
+                symbol.kind = if symbol.kind == SymbolKind::Untyped {
+                    base.kind
+                } else {
+                    symbol.kind
+                };
             }
             _ if symbol.binding == Binding::Local => {}
-            _ => return problem(at, format!("`{}` is global, but its value is not in this file", symbol.name)),
+            _ => {
+                return problem(
+                    at,
+                    format!(
+                        "`{}` is global, but its value is not in this file",
+                        symbol.name
+                    ),
+                );
+            }
         }
         Ok(())
     }
@@ -73,18 +103,40 @@ impl Assembler {
         let Some(symbol) = value.plus else {
             return self.apply_constant(fixup, value);
         };
-        let Symbol { place, binding, ref name, .. } = self.object[symbol];
+        let Symbol {
+            place,
+            binding,
+            ref name,
+            ..
+        } = self.object[symbol];
         let is_branch = matches!(fixup.field, Field::Branch);
-        if place == Place::Undefined && binding == Binding::Local && (is_branch || is_temporary(name)) {
+        if place == Place::Undefined
+            && binding == Binding::Local
+            && (is_branch || is_temporary(name))
+        {
             return problem(at, format!("`{name}` is not defined"));
         }
         // Less a label of the field's own section, an address is relative to the field.
-        let (kind, addend) = match (fixup.field, value.minus.map(|minus| self.object[minus].place)) {
+        let (kind, addend) = match (
+            fixup.field,
+            value.minus.map(|minus| self.object[minus].place),
+        ) {
             (Field::Data(4), None) => (RelocationKind::Abs32, value.offset),
             (Field::Data(8), None) => (RelocationKind::Abs64, value.offset),
-            (Field::Data(size @ (4 | 8)), Some(Place::Section { section, offset })) if section == fixup.section => {
-                let kind = if size == 4 { RelocationKind::Rel32 } else { RelocationKind::Rel64 };
-                (kind, value.offset.wrapping_add(fixup.offset as i64 - offset as i64))
+            (Field::Data(size @ (4 | 8)), Some(Place::Section { section, offset }))
+                if section == fixup.section =>
+            {
+                let kind = if size == 4 {
+                    RelocationKind::Rel32
+                } else {
+                    RelocationKind::Rel64
+                };
+                (
+                    kind,
+                    value
+                        .offset
+                        .wrapping_add(fixup.offset as i64 - offset as i64),
+                )
             }
             (Field::Literal, None) => (RelocationKind::Rel32, value.offset),
             (Field::Branch, None) => (RelocationKind::Rel16, value.offset),
@@ -92,15 +144,26 @@ impl Assembler {
             _ => return problem(at, "no relocation can express this"),
         };
         match (fixup.field, place, binding) {
-            (Field::Literal | Field::Branch, Place::Section { section, offset }, Binding::Local)
-                if section == fixup.section =>
-            {
-                let distance = offset.wrapping_add_signed(addend).wrapping_sub(fixup.offset);
-                if (is_branch && !distance.is_multiple_of(4)) || !kind.store(self.field(fixup), distance) {
+            (
+                Field::Literal | Field::Branch,
+                Place::Section { section, offset },
+                Binding::Local,
+            ) if section == fixup.section => {
+                let distance = offset
+                    .wrapping_add_signed(addend)
+                    .wrapping_sub(fixup.offset);
+                if (is_branch && !distance.is_multiple_of(4))
+                    || !kind.store(self.field(fixup), distance)
+                {
                     return problem(at, format!("a branch cannot go {} bytes", distance as i64));
                 }
             }
-            _ => self.object[fixup.section].relocations.push(Relocation { offset: fixup.offset, kind, symbol, addend }),
+            _ => self.object[fixup.section].relocations.push(Relocation {
+                offset: fixup.offset,
+                kind,
+                symbol,
+                addend,
+            }),
         }
         Ok(())
     }
@@ -111,8 +174,12 @@ impl Assembler {
             (Field::Data(size), Some(value)) => constant_bytes(value, size, at)?,
             (Field::Literal, Some(value)) => constant_bytes(value, 4, at)?,
             (Field::Branch, Some(value)) => constant_bytes(value, 2, at)?,
-            (Field::Relocation(RelocationKind::Abs32Lo), Some(value)) => value.to_le_bytes()[..4].to_vec(),
-            (Field::Relocation(RelocationKind::Abs32Hi), Some(value)) => value.to_le_bytes()[4..].to_vec(),
+            (Field::Relocation(RelocationKind::Abs32Lo), Some(value)) => {
+                value.to_le_bytes()[..4].to_vec()
+            }
+            (Field::Relocation(RelocationKind::Abs32Hi), Some(value)) => {
+                value.to_le_bytes()[4..].to_vec()
+            }
             _ => return problem(at, "no relocation can express this"),
         };
         self.field(fixup)[..bytes.len()].copy_from_slice(&bytes);
@@ -124,7 +191,8 @@ impl Assembler {
     }
 }
 
-/// Drops the temporary symbols, referring to their sections instead, and makes the undefined ones global.
+/// Drops the temporary symbols, referring to their sections instead, and makes the undefined ones
+/// global.
 fn tidy_symbols(mut object: Object<'static>) -> Object<'static> {
     let mut section_symbols = HashMap::new();
     let mut is_used = vec![false; object.symbols.len() + object.sections.len()];
@@ -156,23 +224,41 @@ fn tidy_symbols(mut object: Object<'static>) -> Object<'static> {
         // A signature that names nothing else stays local, as a name for its group.
         let signature = &mut object.symbols[group.signature.0 as usize];
         if signature.place == Place::Undefined && signature.binding == Binding::Local {
-            signature.place = Place::Section { section: group.sections[0], offset: 0 };
+            signature.place = Place::Section {
+                section: group.sections[0],
+                offset: 0,
+            };
         }
     }
 
     let mut new_ids = Vec::new();
     for (mut symbol, is_used) in std::mem::take(&mut object.symbols).into_iter().zip(is_used) {
         new_ids.push(SymbolId(object.symbols.len() as u32));
-        let is_only_mentioned = symbol.place == Place::Undefined && symbol.binding == Binding::Local;
-        let is_own = is_only_mentioned || is_temporary(&symbol.name) || symbol.kind == SymbolKind::Section;
-        if is_used || !is_own || (symbol.binding, symbol.visibility) != (Binding::Local, Visibility::Default) {
-            symbol.binding = if is_only_mentioned { Binding::Global } else { symbol.binding };
+        let is_only_mentioned =
+            symbol.place == Place::Undefined && symbol.binding == Binding::Local;
+        let is_own =
+            is_only_mentioned || is_temporary(&symbol.name) || symbol.kind == SymbolKind::Section;
+        if is_used
+            || !is_own
+            || (symbol.binding, symbol.visibility) != (Binding::Local, Visibility::Default)
+        {
+            symbol.binding = if is_only_mentioned {
+                Binding::Global
+            } else {
+                symbol.binding
+            };
             object.symbols.push(symbol);
         }
     }
-    let relocations = object.sections.iter_mut().flat_map(|section| &mut section.relocations);
+    let relocations = object
+        .sections
+        .iter_mut()
+        .flat_map(|section| &mut section.relocations);
     let signatures = object.groups.iter_mut().map(|group| &mut group.signature);
-    for id in relocations.map(|relocation| &mut relocation.symbol).chain(signatures) {
+    for id in relocations
+        .map(|relocation| &mut relocation.symbol)
+        .chain(signatures)
+    {
         *id = new_ids[id.0 as usize];
     }
     object

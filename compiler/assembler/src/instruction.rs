@@ -12,13 +12,21 @@ impl Assembler {
         let (dialect, Parsed { inst, symbol }) = self.parse(line)?;
         let value = symbol.map(|expression| self.look_up_symbols(expression));
         let mut bytes = Vec::new();
-        encode(dialect, &inst).or_else(|error| problem(line.at(), error.to_string()))?.write_to(&mut bytes);
+        encode(dialect, &inst)
+            .or_else(|error| problem(line.at(), error.to_string()))?
+            .write_to(&mut bytes);
         let start = self.emit(&bytes, line.at())?;
-        inst.operations().for_each(|operation| self.count_registers(&operation));
+        inst.operations()
+            .for_each(|operation| self.count_registers(&operation));
         if let Some(value) = value {
             // The field is in the last word, which for a branch is the only one.
             let offset = start + bytes.len() as u64 - 4;
-            self.fixups.push(Fixup { section: self.section, offset, field: field_for(&inst, &value), value });
+            self.fixups.push(Fixup {
+                section: self.section,
+                offset,
+                field: field_for(&inst, &value),
+                value,
+            });
         }
         Ok(())
     }
@@ -31,16 +39,32 @@ impl Assembler {
         }
         // A file states its wave size only after the code, but the width of the masks shows it.
         let processor = self.object.target.processor();
-        parse(processor.into()).or_else(|error| parse(Dialect { processor, wave_size: 64 }).or(Err(error)))
+        parse(processor.into()).or_else(|error| {
+            parse(Dialect {
+                processor,
+                wave_size: 64,
+            })
+            .or(Err(error))
+        })
     }
 
     fn count_registers(&mut self, inst: &Inst) {
-        for operand in inst.results().iter().chain(inst.sources()).filter(|operand| !operand.is_accumulator()) {
+        for operand in inst
+            .results()
+            .iter()
+            .chain(inst.sources())
+            .filter(|operand| !operand.is_accumulator())
+        {
             let end = operand.registers().end;
             if operand.is_vector() {
-                self.symbols.raise(&mut self.object, NEXT_FREE_VGPR, (end - Register::V0.0).into());
+                self.symbols.raise(
+                    &mut self.object,
+                    NEXT_FREE_VGPR,
+                    (end - Register::V0.0).into(),
+                );
             } else if u32::from(end) <= self.object.target.processor().addressable_sgprs() {
-                self.symbols.raise(&mut self.object, NEXT_FREE_SGPR, end.into());
+                self.symbols
+                    .raise(&mut self.object, NEXT_FREE_SGPR, end.into());
             }
         }
     }

@@ -8,7 +8,8 @@ use wavekit_isa::{CodeObjectVersion, Target};
 use super::evaluate::Time;
 use super::{Assembler, Block, Expression, Result, problem};
 
-/// One more than the highest register that any instruction has used so far. `.set` can start them afresh.
+/// One more than the highest register that any instruction has used so far. `.set` can start them
+/// afresh.
 pub const NEXT_FREE_VGPR: &str = ".amdgcn.next_free_vgpr";
 pub const NEXT_FREE_SGPR: &str = ".amdgcn.next_free_sgpr";
 
@@ -21,63 +22,119 @@ pub struct Descriptor {
 }
 
 impl Assembler {
-    pub(super) fn target_directive(&mut self, name: &str, at: usize, line: &mut Cursor) -> Result<()> {
+    pub(super) fn target_directive(
+        &mut self,
+        name: &str,
+        at: usize,
+        line: &mut Cursor,
+    ) -> Result<()> {
         match name {
             ".amdgcn_target" => self.declare_target(line)?,
             ".amdhsa_code_object_version" => {
                 let number = self.integer(line, 3..=6)? as u32;
-                self.object.version = CodeObjectVersion::from_number(number).unwrap_or(self.object.version);
+                self.object.version =
+                    CodeObjectVersion::from_number(number).unwrap_or(self.object.version);
             }
             ".amdhsa_kernel" => self.begin_kernel(at, line)?,
             ".amdgpu_metadata" => self.block = Block::Metadata { at },
-            _ => return problem(at, format!("the directive `{name}` is not supported; `--backend llvm` knows more")),
+            _ => {
+                return problem(
+                    at,
+                    format!("the directive `{name}` is not supported; `--backend llvm` knows more"),
+                );
+            }
         }
         Ok(())
     }
 
     fn declare_target(&mut self, line: &mut Cursor) -> Result<()> {
         // v3 wrote `gfx906+xnack+sram-ecc`.
-        let (at, id) = (line.at(), line.quoted()?.replace("+xnack", ":xnack+").replace("+sram-ecc", ":sramecc+"));
-        let declared: Target = id.parse().or_else(|error| problem(at, format!("{error}")))?;
+        let at = line.at();
+        let id = line
+            .quoted()?
+            .replace("+xnack", ":xnack+")
+            .replace("+sram-ecc", ":sramecc+");
+        let declared: Target = id
+            .parse()
+            .or_else(|error| problem(at, format!("{error}")))?;
         let Some(target) = self.object.target.merge(declared) else {
-            return problem(at, format!("this file is for {declared}, not {}", self.object.target));
+            return problem(
+                at,
+                format!("this file is for {declared}, not {}", self.object.target),
+            );
         };
         self.object.target = target;
         Ok(())
     }
 
     fn begin_kernel(&mut self, at: usize, line: &mut Cursor) -> Result<()> {
-        let (name, (section, offset)) = (line.name()?, self.here());
-        if self.object[section].kind == SectionKind::Zeroed || !offset.is_multiple_of(KernelDescriptor::ALIGN) {
-            return problem(at, "a descriptor must be aligned to 64 bytes; put `.rodata` and `.p2align 6` before this");
+        let name = line.name()?;
+        let (section, offset) = self.here();
+        if self.object[section].kind == SectionKind::Zeroed
+            || !offset.is_multiple_of(KernelDescriptor::ALIGN)
+        {
+            return problem(
+                at,
+                "a descriptor must be aligned to 64 bytes; put `.rodata` and `.p2align 6` before this",
+            );
         }
         let kernel = self.symbols.named(&mut self.object, &name);
-        let symbol = self.symbols.undefined(&mut self.object, &format!("{name}.kd"), at)?;
-        let added = self.object.add_descriptor(section, kernel, &KernelDescriptor::new(self.object.target.processor()));
+        let symbol = self
+            .symbols
+            .undefined(&mut self.object, &format!("{name}.kd"), at)?;
+        let added = self.object.add_descriptor(
+            section,
+            kernel,
+            &KernelDescriptor::new(self.object.target.processor()),
+        );
         // The name may have been mentioned before, so the new symbol takes the old one's place.
-        self.object.symbols.swap(symbol.0 as usize, added.0 as usize);
+        self.object
+            .symbols
+            .swap(symbol.0 as usize, added.0 as usize);
         self.object.symbols.pop();
-        self.descriptors.push(Descriptor { at, section, offset: offset as usize, directives: Vec::new() });
+        self.descriptors.push(Descriptor {
+            at,
+            section,
+            offset: offset as usize,
+            directives: Vec::new(),
+        });
         self.block = Block::Kernel;
         Ok(())
     }
 
-    pub(super) fn kernel_directive(&mut self, name: &str, at: usize, line: &mut Cursor) -> Result<()> {
+    pub(super) fn kernel_directive(
+        &mut self,
+        name: &str,
+        at: usize,
+        line: &mut Cursor,
+    ) -> Result<()> {
         let index = self.descriptors.len() - 1;
-        let has = |name: &str| self.descriptors[index].directives.iter().any(|directive| directive.0 == name);
+        let has = |name: &str| {
+            self.descriptors[index]
+                .directives
+                .iter()
+                .any(|directive| directive.0 == name)
+        };
         if name == ".end_amdhsa_kernel" {
             self.block = Block::None;
-            let missing = [".amdhsa_next_free_vgpr", ".amdhsa_next_free_sgpr"].into_iter().find(|name| !has(name));
+            let missing = [".amdhsa_next_free_vgpr", ".amdhsa_next_free_sgpr"]
+                .into_iter()
+                .find(|name| !has(name));
             return missing.map_or(Ok(()), |name| problem(at, format!("`{name}` is missing")));
         }
         if has(name) {
             return problem(at, format!("`{name}` is given twice"));
         }
         if !name.starts_with(".amdhsa_") {
-            return problem(at, "expected an `.amdhsa_` directive or `.end_amdhsa_kernel`");
+            return problem(
+                at,
+                "expected an `.amdhsa_` directive or `.end_amdhsa_kernel`",
+            );
         }
         let value = self.expression(line)?;
-        self.descriptors[index].directives.push((name.to_string(), at, value));
+        self.descriptors[index]
+            .directives
+            .push((name.to_string(), at, value));
         Ok(())
     }
 
@@ -86,19 +143,32 @@ impl Assembler {
         let mut descriptor = KernelDescriptor::new(target.processor());
         for (name, at, value) in &block.directives {
             let value = self.constant(value, Time::End)?;
-            descriptor.apply_directive(target, name, value).or_else(|error| problem(*at, error.to_string()))?;
+            descriptor
+                .apply_directive(target, name, value)
+                .or_else(|error| problem(*at, error.to_string()))?;
         }
-        descriptor.validate(target).or_else(|error| problem(block.at, error.to_string()))?;
+        descriptor
+            .validate(target)
+            .or_else(|error| problem(block.at, error.to_string()))?;
         let bytes = descriptor.to_bytes(target);
-        self.object[block.section].data.to_mut()[block.offset..][..bytes.len()].copy_from_slice(&bytes);
+        self.object[block.section].data.to_mut()[block.offset..][..bytes.len()]
+            .copy_from_slice(&bytes);
         Ok(())
     }
 
     /// Reads the YAML between the line of the directive at `at` and the byte `end`.
     pub(super) fn metadata(&mut self, text: &str, at: usize, end: usize) -> Result<()> {
         let start = at + text[at..].find('\n').map_or(0, |newline| newline + 1);
-        let metadata = Metadata::from_yaml(text[start..end].trim_end())
-            .or_else(|error| problem(if error.offset == 0 { at } else { start + error.offset }, error.message))?;
+        let metadata = Metadata::from_yaml(text[start..end].trim_end()).or_else(|error| {
+            problem(
+                if error.offset == 0 {
+                    at
+                } else {
+                    start + error.offset
+                },
+                error.message,
+            )
+        })?;
         match &mut self.object.metadata {
             Some(earlier) => earlier.append(metadata),
             None => self.object.metadata = Some(metadata),

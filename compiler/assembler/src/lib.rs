@@ -10,7 +10,8 @@
 //! done:                   at the end the fixup writes 1, or a relocation if it cannot know
 //! ```
 //!
-//! `wavekit-isa` reads single instructions and expressions. Macros and conditionals are not supported.
+//! `wavekit-isa` reads single instructions and expressions. Macros and conditionals are not
+//! supported.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
@@ -99,7 +100,11 @@ enum Block {
 }
 
 /// Makes a relocatable object. The file may narrow `target`, and choose another `version`.
-pub fn assemble_file(text: &str, target: Target, version: CodeObjectVersion) -> Result<Object<'static>> {
+pub fn assemble_file(
+    text: &str,
+    target: Target,
+    version: CodeObjectVersion,
+) -> Result<Object<'static>> {
     let mut assembler = Assembler::new(target, version);
     assembler.read(text)?;
     assembler.finish()
@@ -147,7 +152,9 @@ impl Assembler {
         match (open_comment, &self.block, self.descriptors.last()) {
             (Some(at), ..) => problem(at, "this comment never ends"),
             (_, &Block::Metadata { at }, _) => problem(at, "`.end_amdgpu_metadata` is missing"),
-            (_, Block::Kernel, Some(descriptor)) => problem(descriptor.at, "`.end_amdhsa_kernel` is missing"),
+            (_, Block::Kernel, Some(descriptor)) => {
+                problem(descriptor.at, "`.end_amdhsa_kernel` is missing")
+            }
             _ => Ok(()),
         }
     }
@@ -161,7 +168,8 @@ impl Assembler {
                 self.kernel_directive(&name, at, line)?;
             } else if line.eat(":") {
                 let place = self.here();
-                self.symbols.define_label(&mut self.object, &name, place, at)?;
+                self.symbols
+                    .define_label(&mut self.object, &name, place, at)?;
                 continue;
             } else if line.eat("=") {
                 self.assign(&name, at, line)?;
@@ -191,13 +199,26 @@ impl Assembler {
         if section.kind != SectionKind::Zeroed {
             self.data_size = self.data_size.saturating_add(size);
             if self.data_size > self.max_data_size {
-                return problem(at, format!("the object would be larger than {} bytes", self.max_data_size));
+                return problem(
+                    at,
+                    format!(
+                        "the object would be larger than {} bytes",
+                        self.max_data_size
+                    ),
+                );
             }
             Ok(section.append(&pattern.repeat(count as usize), 1))
         } else if pattern.iter().any(|&byte| byte != 0) {
             problem(at, format!("`{}` can hold only zeros", section.name))
-        } else if section.size().saturating_add(size) > wavekit_formats::code_object::MAX_IMAGE_SIZE {
-            problem(at, format!("`{}` would be larger than a code object can be", section.name))
+        } else if section.size().saturating_add(size) > wavekit_formats::code_object::MAX_IMAGE_SIZE
+        {
+            problem(
+                at,
+                format!(
+                    "`{}` would be larger than a code object can be",
+                    section.name
+                ),
+            )
         } else {
             Ok(section.append_zeros(size, 1))
         }

@@ -1,6 +1,7 @@
 //! `.file` and `.loc`, from which an assembler has to make `.debug_line`.
 //!
-//! The rest of the debug information arrives as plain data and refers to files by number, so the numbers are kept.
+//! The rest of the debug information arrives as plain data and refers to files by number, so the
+//! numbers are kept.
 
 use wavekit_isa::syntax::Cursor;
 
@@ -18,9 +19,15 @@ impl Assembler {
         let number = self.integer(line, 0..=MAX_FILES)?;
         let first = line.string()?;
         let file = if line.rest().starts_with('"') {
-            SourceFile { folder: first, name: line.string()? }
+            SourceFile {
+                folder: first,
+                name: line.string()?,
+            }
         } else {
-            SourceFile { folder: Vec::new(), name: first }
+            SourceFile {
+                folder: Vec::new(),
+                name: first,
+            }
         };
         self.line_table.files.insert(number as u32, file);
         // The checksum is optional in DWARF, and is left out.
@@ -38,7 +45,10 @@ impl Assembler {
         if !self.line_table.files.contains_key(&file) {
             return problem(at, format!("there is no `.file {file}` before this"));
         }
-        if line.rest().starts_with(|first: char| first.is_ascii_digit()) {
+        if line
+            .rest()
+            .starts_with(|first: char| first.is_ascii_digit())
+        {
             row.column = self.word(line)?;
         }
         while !line.at_end() {
@@ -52,7 +62,14 @@ impl Assembler {
             }
         }
         let (section, offset) = self.here();
-        self.line_table.add_row(section, offset, Row { is_statement: self.is_statement, ..row });
+        self.line_table.add_row(
+            section,
+            offset,
+            Row {
+                is_statement: self.is_statement,
+                ..row
+            },
+        );
         Ok(())
     }
 

@@ -12,8 +12,10 @@ use super::{Assembler, ParseError, Result, problem};
 const MAX_SNIPPET_BYTES: u64 = 16 << 20;
 
 /// Those that mean the same wherever the snippet is placed.
-const DIRECTIVES: [&str; 12] =
-    [".set", ".equ", ".byte", ".short", ".hword", ".2byte", ".long", ".int", ".4byte", ".quad", ".8byte", ".fill"];
+const DIRECTIVES: [&str; 12] = [
+    ".set", ".equ", ".byte", ".short", ".hword", ".2byte", ".long", ".int", ".4byte", ".quad",
+    ".8byte", ".fill",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snippet {
@@ -36,7 +38,11 @@ pub enum SnippetError {
 pub fn assemble(dialect: impl Into<Dialect>, text: &str) -> Result<Snippet, SnippetError> {
     let dialect = dialect.into();
     let file = Assembler::new(dialect.processor.into(), CodeObjectVersion::default());
-    let mut assembler = Assembler { snippet_dialect: Some(dialect), max_data_size: MAX_SNIPPET_BYTES, ..file };
+    let mut assembler = Assembler {
+        snippet_dialect: Some(dialect),
+        max_data_size: MAX_SNIPPET_BYTES,
+        ..file
+    };
     assembler.read(text)?;
     if let Some(name) = assembler.first_undefined() {
         return Err(SnippetError::OutsideSymbol(name));
@@ -47,7 +53,10 @@ pub fn assemble(dialect: impl Into<Dialect>, text: &str) -> Result<Snippet, Snip
         return Err(SnippetError::OwnAddress);
     }
     let bytes = object[section].data.to_vec();
-    Ok(Snippet { insts: instructions(dialect, &bytes)?, bytes })
+    Ok(Snippet {
+        insts: instructions(dialect, &bytes)?,
+        bytes,
+    })
 }
 
 fn instructions(dialect: Dialect, bytes: &[u8]) -> Result<Vec<Inst>, SnippetError> {
@@ -56,8 +65,11 @@ fn instructions(dialect: Dialect, bytes: &[u8]) -> Result<Vec<Inst>, SnippetErro
     while encoded.len() < bytes.len() {
         let offset = encoded.len();
         let not_code = |cause: String| SnippetError::NotCode { offset, cause };
-        let (inst, size) = decode(dialect, &bytes[offset..]).map_err(|error| not_code(error.to_string()))?;
-        encode(dialect, &inst).map_err(|error| not_code(error.to_string()))?.write_to(&mut encoded);
+        let (inst, size) =
+            decode(dialect, &bytes[offset..]).map_err(|error| not_code(error.to_string()))?;
+        encode(dialect, &inst)
+            .map_err(|error| not_code(error.to_string()))?
+            .write_to(&mut encoded);
         if encoded[offset..] != bytes[offset..offset + size] {
             return Err(not_code("it has bits set that mean nothing".to_owned()));
         }
@@ -69,15 +81,19 @@ fn instructions(dialect: Dialect, bytes: &[u8]) -> Result<Vec<Inst>, SnippetErro
 impl Assembler {
     pub(super) fn check_snippet_directive(&self, name: &str, at: usize) -> Result<()> {
         if self.snippet_dialect.is_some() && !DIRECTIVES.contains(&name) {
-            return problem(at, format!("the directive `{name}` is not supported in inline assembly"));
+            return problem(
+                at,
+                format!("the directive `{name}` is not supported in inline assembly"),
+            );
         }
         Ok(())
     }
 
     fn first_undefined(&self) -> Option<String> {
         let mut symbols = (0..).map(SymbolId).zip(&self.object.symbols);
-        let (_, symbol) =
-            symbols.find(|(id, symbol)| symbol.place == Place::Undefined && !self.symbols.assigned.contains_key(id))?;
+        let (_, symbol) = symbols.find(|(id, symbol)| {
+            symbol.place == Place::Undefined && !self.symbols.assigned.contains_key(id)
+        })?;
         Some(symbol.name.to_string())
     }
 }

@@ -1,4 +1,5 @@
-//! Names, and what has been said about them so far. They live in the object, with a few more facts here.
+//! Names, and what has been said about them so far. They live in the object, with a few more facts
+//! here.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,7 +19,11 @@ pub struct Value {
 
 impl Value {
     pub fn constant(offset: i64) -> Value {
-        Value { plus: None, minus: None, offset }
+        Value {
+            plus: None,
+            minus: None,
+            offset,
+        }
     }
 
     pub fn as_constant(self) -> Option<i64> {
@@ -55,19 +60,28 @@ fn numbered_name(number: &str, instance: u32) -> String {
 }
 
 impl Symbols {
-    /// A symbol starts out undefined and local. If it stays undefined, it becomes global at the end.
+    /// A symbol starts out undefined and local. If it stays undefined, it becomes global at the
+    /// end.
     pub fn named(&mut self, object: &mut Object, name: &str) -> SymbolId {
         if let Some(&id) = self.by_name.get(name) {
             return id;
         }
-        let id =
-            object.add_symbol(Symbol { name: name.to_string().into(), binding: Binding::Local, ..Symbol::default() });
+        let id = object.add_symbol(Symbol {
+            name: name.to_string().into(),
+            binding: Binding::Local,
+            ..Symbol::default()
+        });
         self.by_name.insert(name.to_string(), id);
         id
     }
 
     /// Like `named`, but `.` is `here`, and `1b` and `1f` are the nearest `1:` before and after.
-    pub fn reference(&mut self, object: &mut Object, name: &str, here: (SectionId, u64)) -> SymbolId {
+    pub fn reference(
+        &mut self,
+        object: &mut Object,
+        name: &str,
+        here: (SectionId, u64),
+    ) -> SymbolId {
         match numeric_label_in(name) {
             Some(number) => {
                 let last = self.numbered.get(number).copied().unwrap_or(0);
@@ -88,14 +102,27 @@ impl Symbols {
         Ok(id)
     }
 
-    pub fn define_label(&mut self, object: &mut Object, name: &str, here: (SectionId, u64), at: usize) -> Result<()> {
+    pub fn define_label(
+        &mut self,
+        object: &mut Object,
+        name: &str,
+        here: (SectionId, u64),
+        at: usize,
+    ) -> Result<()> {
         let id = if is_numeric_label(name) {
-            let instance = *self.numbered.entry(name.to_string()).and_modify(|count| *count += 1).or_insert(1);
+            let instance = *self
+                .numbered
+                .entry(name.to_string())
+                .and_modify(|count| *count += 1)
+                .or_insert(1);
             self.named(object, &numbered_name(name, instance))
         } else {
             self.undefined(object, name, at)?
         };
-        object[id].place = Place::Section { section: here.0, offset: here.1 };
+        object[id].place = Place::Section {
+            section: here.0,
+            offset: here.1,
+        };
         Ok(())
     }
 
@@ -118,11 +145,17 @@ impl Symbols {
     pub fn raise(&mut self, object: &mut Object, name: &str, least: i64) {
         let id = self.named(object, name);
         let value = self.constant(id).unwrap_or(least).max(least);
-        self.assigned.insert(id, Assigned::Known(Value::constant(value)));
+        self.assigned
+            .insert(id, Assigned::Known(Value::constant(value)));
     }
 }
 
 fn anonymous(object: &mut Object, (section, offset): (SectionId, u64)) -> SymbolId {
     let place = Place::Section { section, offset };
-    object.add_symbol(Symbol { name: ".L".into(), place, binding: Binding::Local, ..Symbol::default() })
+    object.add_symbol(Symbol {
+        name: ".L".into(),
+        place,
+        binding: Binding::Local,
+        ..Symbol::default()
+    })
 }

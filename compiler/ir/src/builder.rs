@@ -1,13 +1,15 @@
-//! What the readers and the passes build a module with. Whatever text and bitcode must agree on is decided here.
+//! What the readers and the passes build a module with. Whatever text and bitcode must agree on is
+//! decided here.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use smallvec::smallvec;
 
 use crate::error::{Result, invalid, unsupported};
 use crate::{
-    Atomicity, Attributes, Block, BlockData, Constant, ConstantKind, DataLayout, Definition, Extension, Function,
-    Global, GlobalData, Instruction, Kind, Local, LocalData, Location, Module, Name, Node, Op, Ordering, Parameter,
-    ParameterAttributes, Promises, Scope, Space, Type, Value, limits,
+    Atomicity, Attributes, Block, BlockData, Constant, ConstantKind, DataLayout, Definition,
+    Extension, Function, Global, GlobalData, Instruction, Kind, Local, LocalData, Location, Module,
+    Name, Node, Op, Ordering, Parameter, ParameterAttributes, Promises, Scope, Space, Type, Value,
+    limits,
 };
 
 /// Builds a function block by block. Locals and blocks can be named before they are defined.
@@ -31,7 +33,10 @@ impl FunctionBuilder {
             blocks: PrimaryMap::new(),
             instructions: Vec::new(),
         };
-        FunctionBuilder { function, current: None }
+        FunctionBuilder {
+            function,
+            current: None,
+        }
     }
 
     /// The parameters come before every other local.
@@ -49,7 +54,10 @@ impl FunctionBuilder {
 
     /// The first is the entry.
     pub fn add_block(&mut self, name: Name) -> Block {
-        self.function.blocks.push(BlockData { name, instructions: 0..0 })
+        self.function.blocks.push(BlockData {
+            name,
+            instructions: 0..0,
+        })
     }
 
     /// Instructions go in this block, up to its terminator.
@@ -77,15 +85,24 @@ impl FunctionBuilder {
 
     /// Like [`FunctionBuilder::push`], with a new local for its result.
     pub fn push_with_result(&mut self, instruction: Instruction) -> Value {
-        let name = Name::Text(compact_str::format_compact!("v{}", self.function.locals.len()));
+        let name = Name::Text(compact_str::format_compact!(
+            "v{}",
+            self.function.locals.len()
+        ));
         let result = self.add_local(instruction.ty, name);
-        self.push(Instruction { result: Some(result), ..instruction });
+        self.push(Instruction {
+            result: Some(result),
+            ..instruction
+        });
         Value::Local(result)
     }
 
     /// Like [`FunctionBuilder::add_block`], with a name of its own.
     pub fn add_unnamed_block(&mut self) -> Block {
-        self.add_block(Name::Text(compact_str::format_compact!("b{}", self.function.blocks.len())))
+        self.add_block(Name::Text(compact_str::format_compact!(
+            "b{}",
+            self.function.blocks.len()
+        )))
     }
 
     pub fn parameter(&self, index: usize) -> Value {
@@ -101,7 +118,12 @@ impl Module {
     /// An integer or a float of at most 64 bits. Equal ones are one constant.
     #[inline]
     pub fn scalar(&mut self, ty: Type, bits: u64) -> Constant {
-        let add = || self.constants.push(crate::ConstantData { ty, kind: ConstantKind::Bits(smallvec![bits]) });
+        let add = || {
+            self.constants.push(crate::ConstantData {
+                ty,
+                kind: ConstantKind::Bits(smallvec![bits]),
+            })
+        };
         *self.scalars.entry((ty, bits)).or_insert_with(add)
     }
 
@@ -122,7 +144,10 @@ impl Module {
         if triple.is_empty() || triple.starts_with("amdgcn") {
             return Ok(());
         }
-        invalid(location, format!("this IR is for `{triple}`, not for `amdgcn-amd-amdhsa`"))
+        invalid(
+            location,
+            format!("this IR is for `{triple}`, not for `amdgcn-amd-amdhsa`"),
+        )
     }
 
     pub(crate) fn set_data_layout(&mut self, layout: DataLayout) {
@@ -132,19 +157,36 @@ impl Module {
         self.data_layout = layout;
     }
 
-    /// The type of an operation's result, where its operands' types decide that. The verifier checks the operands.
+    /// The type of an operation's result, where its operands' types decide that. The verifier
+    /// checks the operands.
     #[inline]
-    pub(crate) fn result_type(&mut self, op: &Op, operands: &[Type], location: Location) -> Result<Type> {
+    pub(crate) fn result_type(
+        &mut self,
+        op: &Op,
+        operands: &[Type],
+        location: Location,
+    ) -> Result<Type> {
         let types = &mut self.types;
         let first = operands[0];
         Ok(match op {
             Op::ICmp(_) | Op::FCmp(_) => types.shaped_like(first, Type::I1),
             Op::Select | Op::AtomicRmw(..) => operands[1],
-            Op::CmpXchg(_) => types.intern(Kind::Struct { fields: vec![operands[1], Type::I1], packed: false }),
+            Op::CmpXchg(_) => types.intern(Kind::Struct {
+                fields: vec![operands[1], Type::I1],
+                packed: false,
+            }),
             Op::ExtractElement => types.element_type(first),
-            Op::ShuffleVector if types.is_vector(first) => types.shaped_like(operands[2], types.element_type(first)),
+            Op::ShuffleVector if types.is_vector(first) => {
+                types.shaped_like(operands[2], types.element_type(first))
+            }
             Op::GetElementPtr(_) if types.space(first).is_none() => {
-                return invalid(location, format!("`getelementptr` needs a pointer, not `{}`", types.display(first)));
+                return invalid(
+                    location,
+                    format!(
+                        "`getelementptr` needs a pointer, not `{}`",
+                        types.display(first)
+                    ),
+                );
             }
             Op::GetElementPtr(_) => {
                 let shape = operands.iter().copied().find(|&ty| types.is_vector(ty));
@@ -164,49 +206,84 @@ impl Module {
 
     fn member_at(&self, aggregate: Type, path: &[u32], location: Location) -> Result<Type> {
         path.iter().try_fold(aggregate, |outer, &index| {
-            let exists = u64::from(index) < self.types.member_count(outer) && !self.types.is_vector(outer);
+            let exists =
+                u64::from(index) < self.types.member_count(outer) && !self.types.is_vector(outer);
             match self.types.member(outer, index.into()) {
                 Some(member) if exists => Ok(member),
-                _ => invalid(location, format!("`{}` has no member {index}", self.types.display(outer))),
+                _ => invalid(
+                    location,
+                    format!("`{}` has no member {index}", self.types.display(outer)),
+                ),
             }
         })
     }
 
     #[cold]
-    pub(crate) fn mismatch<T>(&self, location: Location, what: &str, found: Type, wanted: Type) -> Result<T> {
+    pub(crate) fn mismatch<T>(
+        &self,
+        location: Location,
+        what: &str,
+        found: Type,
+        wanted: Type,
+    ) -> Result<T> {
         let found = self.types.display(found);
         let wanted = self.types.display(wanted);
-        invalid(location, format!("{what} has type `{found}`, but `{wanted}` is needed"))
+        invalid(
+            location,
+            format!("{what} has type `{found}`, but `{wanted}` is needed"),
+        )
     }
 
     pub(crate) fn integer_type(&mut self, bits: Option<u32>, location: Location) -> Result<Type> {
         match bits {
             Some(bits @ 1..=limits::INTEGER_BITS) => Ok(self.types.intern(Kind::Int(bits))),
-            _ => invalid(location, format!("an integer has 1 to {} bits", limits::INTEGER_BITS)),
+            _ => invalid(
+                location,
+                format!("an integer has 1 to {} bits", limits::INTEGER_BITS),
+            ),
         }
     }
 
-    pub(crate) fn vector_type(&mut self, element: Type, length: u64, location: Location) -> Result<Type> {
+    pub(crate) fn vector_type(
+        &mut self,
+        element: Type,
+        length: u64,
+        location: Location,
+    ) -> Result<Type> {
         if self.types.is_vector(element) || self.types.element_bits(element) == 0 {
             return invalid(location, "a vector holds integers, floats or pointers");
         }
         if !(1..=limits::SCALARS_IN_VALUE).contains(&length) {
-            return invalid(location, format!("a vector has 1 to {} elements", limits::SCALARS_IN_VALUE));
+            return invalid(
+                location,
+                format!("a vector has 1 to {} elements", limits::SCALARS_IN_VALUE),
+            );
         }
         Ok(self.types.intern(Kind::Vector(element, length as u32)))
     }
 
-    /// Whether calls of it only carry metadata, as those of `llvm.dbg.value` do. They are dropped as they are read.
+    /// Whether calls of it only carry metadata, as those of `llvm.dbg.value` do. They are dropped
+    /// as they are read.
     pub(crate) fn is_annotation(&self, callee: Value) -> bool {
-        self.global_of(callee).is_some_and(|global| self.globals[global].is_annotation())
+        self.global_of(callee)
+            .is_some_and(|global| self.globals[global].is_annotation())
     }
 
-    /// The bundles of a call that does nothing can be dropped. So can convergence tokens, since we move no convergent
-    /// operation.
-    pub(crate) fn check_operand_bundle(&self, tag: &str, callee: Option<Value>, location: Location) -> Result<()> {
+    /// The bundles of a call that does nothing can be dropped. So can convergence tokens, since we
+    /// move no convergent operation.
+    pub(crate) fn check_operand_bundle(
+        &self,
+        tag: &str,
+        callee: Option<Value>,
+        location: Location,
+    ) -> Result<()> {
         let callee = callee.and_then(|callee| self.global_of(callee));
-        let is_hint =
-            callee.is_some_and(|callee| matches!(&*self.globals[callee].name, "llvm.assume" | "llvm.donothing"));
+        let is_hint = callee.is_some_and(|callee| {
+            matches!(
+                &*self.globals[callee].name,
+                "llvm.assume" | "llvm.donothing"
+            )
+        });
         if is_hint || tag == "convergencectrl" {
             return Ok(());
         }
@@ -215,7 +292,8 @@ impl Module {
 }
 
 impl Instruction {
-    /// Keeps an attachment that can change the code, and drops any other. `node` is asked for only where it is kept.
+    /// Keeps an attachment that can change the code, and drops any other. `node` is asked for only
+    /// where it is kept.
     pub(crate) fn attach(&mut self, kind: &str, node: impl FnOnce() -> Result<Node>) -> Result<()> {
         match (kind, &mut self.op) {
             ("fpmath", _) => self.accuracy = Some(node()?),
@@ -241,7 +319,8 @@ impl ParameterAttributes {
             "noalias" => self.no_alias = true,
             "readonly" => self.read_only = true,
             "writeonly" => self.write_only = true,
-            "alignstack" | "inalloca" | "preallocated" | "swiftself" | "swiftasync" | "swifterror" => {
+            "alignstack" | "inalloca" | "preallocated" | "swiftself" | "swiftasync"
+            | "swifterror" => {
                 return unsupported(location, format!("`{word}`"));
             }
             _ => return Ok(false),

@@ -1,11 +1,13 @@
 //! The `target datalayout` of a module, held against the one that AMDGPU has.
 //!
-//! A layout is a list of entries such as `p3:32:32` or `i64:64`: a type, and its size and alignment in bits. Only what is
-//! written counts. For the rest the target's own holds, as it does in LLVM's tests, which often write just `A5`.
+//! A layout is a list of entries such as `p3:32:32` or `i64:64`: a type, and its size and alignment
+//! in bits. Only what is written counts. For the rest the target's own holds, as it does in LLVM's
+//! tests, which often write just `A5`.
 
 use crate::{Location, Space};
 
-/// The one entry that we obey although LLVM 22 lacks it. Without it no integer is aligned to more than 8 bytes.
+/// The one entry that we obey although LLVM 22 lacks it. Without it no integer is aligned to more
+/// than 8 bytes.
 pub const ALIGNED_I128: &str = "i128:128";
 
 #[derive(Clone, Default)]
@@ -20,7 +22,10 @@ impl DataLayout {
     pub fn read(text: &str, location: Location, space_of: impl Fn(u32) -> Space) -> DataLayout {
         let entries = text.split('-').filter(|entry| !entry.is_empty());
         let differences = entries.filter(|entry| agrees(entry, &space_of) != Some(true));
-        DataLayout { location, differences: differences.map(str::to_owned).collect() }
+        DataLayout {
+            location,
+            differences: differences.map(str::to_owned).collect(),
+        }
     }
 
     pub fn aligns_i128(&self) -> bool {
@@ -31,7 +36,13 @@ impl DataLayout {
 /// None for an entry that is malformed or unknown.
 fn agrees(entry: &str, space_of: impl Fn(u32) -> Space) -> Option<bool> {
     let (letter, rest) = entry.split_at_checked(1)?;
-    let mut numbers = rest.split(':').map(|text| if text.is_empty() { Some(0) } else { text.parse::<u32>().ok() });
+    let mut numbers = rest.split(':').map(|text| {
+        if text.is_empty() {
+            Some(0)
+        } else {
+            text.parse::<u32>().ok()
+        }
+    });
     let mut next = || numbers.next().flatten();
     Some(match letter {
         "E" => false,

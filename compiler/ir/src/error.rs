@@ -2,7 +2,8 @@
 
 use crate::{Location, Place, Sources};
 
-/// Something wrong with the input. [`Sources::locate`](crate::Sources::locate) ties it to a file and a line.
+/// Something wrong with the input. [`Sources::locate`](crate::Sources::locate) ties it to a file
+/// and a line.
 #[derive(Debug)]
 pub struct CompileError {
     pub location: Location,
@@ -37,11 +38,19 @@ pub type Result<T> = std::result::Result<T, Box<CompileError>>;
 
 #[cold]
 pub fn invalid<T>(location: Location, message: impl Into<String>) -> Result<T> {
-    Err(Box::new(CompileError { location, message: message.into(), is_unsupported: false }))
+    Err(Box::new(CompileError {
+        location,
+        message: message.into(),
+        is_unsupported: false,
+    }))
 }
 
 #[cold]
 pub fn unsupported<T>(location: Location, construct: impl std::fmt::Display) -> Result<T> {
     let message = format!("the native back end does not support {construct}");
-    Err(Box::new(CompileError { location, message, is_unsupported: true }))
+    Err(Box::new(CompileError {
+        location,
+        message,
+        is_unsupported: true,
+    }))
 }

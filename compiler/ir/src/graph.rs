@@ -62,13 +62,23 @@ impl<N: EntityRef> Dominators<N> {
         let preorder = order.clone();
         let subtree = Vec::new();
         parent[0] = 0;
-        let mut tree =
-            Self { reverse_postorder: order, preorder, predecessors, is_reducible: true, rank, parent, subtree };
-        // The first round sees no edge that closes a cycle, and is right if all of those lead to a dominator.
+        let mut tree = Self {
+            reverse_postorder: order,
+            preorder,
+            predecessors,
+            is_reducible: true,
+            rank,
+            parent,
+            subtree,
+        };
+        // The first round sees no edge that closes a cycle, and is right if all of those lead to a
+        // dominator.
         tree.refine_parents();
         tree.number_subtrees();
         let leads_up = |&node: &N| {
-            let mut later = tree.predecessors[node].iter().filter(|&&from| tree.rank[from] > tree.rank[node]);
+            let mut later = tree.predecessors[node]
+                .iter()
+                .filter(|&&from| tree.rank[from] > tree.rank[node]);
             later.all(|&from| tree.dominates(node, from))
         };
         tree.is_reducible = tree.reverse_postorder.iter().all(leads_up);
@@ -86,15 +96,19 @@ impl<N: EntityRef> Dominators<N> {
         let mut changed = false;
         for (index, &node) in self.reverse_postorder.iter().enumerate().skip(1) {
             let known = self.predecessors[node].iter().map(|&p| self.rank[p]);
-            let common = known.filter(|&p| parent[p as usize] != UNREACHABLE).reduce(|mut a, mut b| {
-                // What an earlier climb has passed lies below `a`, so a join of many paths climbs the tree only once.
-                while a != b && !(a < b && passed_for[b as usize] == index) {
-                    let lower = if a > b { &mut a } else { &mut b };
-                    passed_for[*lower as usize] = index;
-                    *lower = parent[*lower as usize];
-                }
-                a
-            });
+            let common =
+                known
+                    .filter(|&p| parent[p as usize] != UNREACHABLE)
+                    .reduce(|mut a, mut b| {
+                        // What an earlier climb has passed lies below `a`, so a join of many paths
+                        // climbs the tree only once.
+                        while a != b && !(a < b && passed_for[b as usize] == index) {
+                            let lower = if a > b { &mut a } else { &mut b };
+                            passed_for[*lower as usize] = index;
+                            *lower = parent[*lower as usize];
+                        }
+                        a
+                    });
             let common = common.expect("a predecessor comes earlier in reverse postorder");
             changed |= std::mem::replace(&mut parent[index], common) != common;
         }
@@ -142,6 +156,8 @@ impl<N: EntityRef> Dominators<N> {
     /// Whether every path to the reachable `node` passes `dominator`.
     pub fn dominates(&self, dominator: N, node: N) -> bool {
         let place = self.subtree[self.rank[node] as usize].0;
-        self.subtree.get(self.rank[dominator] as usize).is_some_and(|&(start, end)| (start..end).contains(&place))
+        self.subtree
+            .get(self.rank[dominator] as usize)
+            .is_some_and(|&(start, end)| (start..end).contains(&place))
     }
 }

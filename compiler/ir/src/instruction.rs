@@ -85,11 +85,17 @@ impl Predicate {
 
 impl Ordering {
     pub fn acquires(self) -> bool {
-        matches!(self, Self::Acquire | Self::AcquireRelease | Self::Sequential)
+        matches!(
+            self,
+            Self::Acquire | Self::AcquireRelease | Self::Sequential
+        )
     }
 
     pub fn releases(self) -> bool {
-        matches!(self, Self::Release | Self::AcquireRelease | Self::Sequential)
+        matches!(
+            self,
+            Self::Release | Self::AcquireRelease | Self::Sequential
+        )
     }
 }
 
@@ -108,7 +114,8 @@ pub struct Access {
     pub promises: Promises,
 }
 
-/// What the metadata of an atomic update says about its memory. Each promise lets more of them be one instruction.
+/// What the metadata of an atomic update says about its memory. Each promise lets more of them be
+/// one instruction.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Promises {
     /// It is not in the host or in another device.
@@ -126,7 +133,10 @@ impl Promises {
     pub fn marks(&mut self) -> [(&'static str, &mut bool); 3] {
         [
             ("amdgpu.no.remote.memory", &mut self.is_not_remote),
-            ("amdgpu.no.fine.grained.memory", &mut self.is_not_fine_grained),
+            (
+                "amdgpu.no.fine.grained.memory",
+                &mut self.is_not_fine_grained,
+            ),
             ("amdgpu.ignore.denormal.mode", &mut self.may_flush_denormals),
         ]
     }
@@ -227,7 +237,12 @@ pub struct Instruction {
 
 impl Instruction {
     #[inline]
-    pub fn new(op: Op, ty: Type, operands: impl IntoIterator<Item = Value>, location: Location) -> Self {
+    pub fn new(
+        op: Op,
+        ty: Type,
+        operands: impl IntoIterator<Item = Value>,
+        location: Location,
+    ) -> Self {
         Self {
             op,
             ty,
@@ -242,17 +257,25 @@ impl Instruction {
 
     /// Those of `atomicrmw` and `cmpxchg`.
     pub fn promises(&self) -> Option<Promises> {
-        if let Op::AtomicRmw(_, access) | Op::CmpXchg(access) = self.op { Some(access.promises) } else { None }
+        if let Op::AtomicRmw(_, access) | Op::CmpXchg(access) = self.op {
+            Some(access.promises)
+        } else {
+            None
+        }
     }
 
     #[inline]
     pub fn is_terminator(&self) -> bool {
-        matches!(self.op, Op::Branch | Op::Switch | Op::Return | Op::Unreachable)
+        matches!(
+            self.op,
+            Op::Branch | Op::Switch | Op::Return | Op::Unreachable
+        )
     }
 
     /// What a call calls, unless that is inline assembly.
     #[inline]
     pub fn callee(&self) -> Option<Value> {
-        matches!(&self.op, Op::Call(call) if call.asm.is_none()).then(|| self.operands[self.operands.len() - 1])
+        matches!(&self.op, Op::Call(call) if call.asm.is_none())
+            .then(|| self.operands[self.operands.len() - 1])
     }
 }

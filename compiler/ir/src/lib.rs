@@ -6,8 +6,9 @@
 //! .bc ── bitcode::File ──┘               └─ link  └─ verify
 //! ```
 //!
-//! A module owns all that it holds. Both readers fill it through [`FunctionBuilder`] and the methods in `builder`, so the text
-//! and the bitcode of one program give the same module. The crate knows AMDGPU's address spaces, and no processor.
+//! A module owns all that it holds. Both readers fill it through [`FunctionBuilder`] and the
+//! methods in `builder`, so the text and the bitcode of one program give the same module. The crate
+//! knows AMDGPU's address spaces, and no processor.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 

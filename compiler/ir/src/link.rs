@@ -11,15 +11,17 @@
 //! | `external` | `external` | Neither: it is an error |
 //! | A local global | Anything | Both, and the local one is renamed |
 //!
-//! The other module is only read. Its types, constants and metadata are copied as the globals that are taken need them.
+//! The other module is only read. Its types, constants and metadata are copied as the globals that
+//! are taken need them.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Result, invalid};
 use crate::{
-    Constant, ConstantKind, DebugNode, Definition, Function, Global, GlobalData, Instruction, Kind, Linkage, Location,
-    Metadata, Module, Node, Op, ParameterAttributes, Type, Value, Variable, Visibility,
+    Constant, ConstantKind, DebugNode, Definition, Function, Global, GlobalData, Instruction, Kind,
+    Linkage, Location, Metadata, Module, Node, Op, ParameterAttributes, Type, Value, Variable,
+    Visibility,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,8 +30,9 @@ pub enum Selection {
     All,
     /// All of it, as if it stood at this location of the module.
     AllAt(Location),
-    /// As from a library: what the module leaves undefined, and all that this needs in turn. It stands where the first
-    /// such global is declared, since a message about a library's own lines would not help.
+    /// As from a library: what the module leaves undefined, and all that this needs in turn. It
+    /// stands where the first such global is declared, since a message about a library's own lines
+    /// would not help.
     Needed,
 }
 
@@ -47,17 +50,29 @@ impl Module {
         let placement = match selection {
             Selection::All => match self.sources.append(&other.sources) {
                 Some(shift) => Placement::Shifted(shift),
-                None => return invalid(Location::default(), "the linked modules have more than 4 GiB of text"),
+                None => {
+                    return invalid(
+                        Location::default(),
+                        "the linked modules have more than 4 GiB of text",
+                    );
+                }
             },
             Selection::AllAt(location) => Placement::At(location),
             Selection::Needed => {
-                let undefined: FxHashMap<&str, Location> =
-                    self.undefined().map(|data| (&*data.name, data.location)).collect();
+                let undefined: FxHashMap<&str, Location> = self
+                    .undefined()
+                    .map(|data| (&*data.name, data.location))
+                    .collect();
                 let wanted_at = |&global: &Global| {
                     let data = &other.globals[global];
-                    undefined.get(&*data.name).copied().filter(|_| data.is_defined() && !data.is_local())
+                    undefined
+                        .get(&*data.name)
+                        .copied()
+                        .filter(|_| data.is_defined() && !data.is_local())
                 };
-                let Some(first) = roots.iter().filter_map(wanted_at).min() else { return Ok(Vec::new()) };
+                let Some(first) = roots.iter().filter_map(wanted_at).min() else {
+                    return Ok(Vec::new());
+                };
                 roots.retain(|global| wanted_at(global).is_some());
                 Placement::At(first)
             }
@@ -102,7 +117,8 @@ struct Linker<'a> {
     globals: SecondaryMap<Global, Option<Global>>,
     nodes: SecondaryMap<Node, Option<Node>>,
 
-    // Globals and nodes can refer to each other in long chains and cycles, so they are copied from these lists.
+    // Globals and nodes can refer to each other in long chains and cycles, so they are copied from
+    // these lists.
     pending_globals: Vec<Global>,
     pending_nodes: Vec<Node>,
 }
@@ -115,11 +131,22 @@ enum Choice {
 }
 
 impl<'a> Linker<'a> {
-    fn new(to: &'a mut Module, from: &'a Module, selection: Selection, placement: Placement) -> Self {
+    fn new(
+        to: &'a mut Module,
+        from: &'a Module,
+        selection: Selection,
+        placement: Placement,
+    ) -> Self {
         let named = to.globals.iter().filter(|(_, data)| !data.name.is_empty());
         Linker {
-            by_name: named.map(|(global, data)| (data.name.clone(), global)).collect(),
-            comdats: to.globals.values().filter_map(|data| data.comdat.clone()).collect(),
+            by_name: named
+                .map(|(global, data)| (data.name.clone(), global))
+                .collect(),
+            comdats: to
+                .globals
+                .values()
+                .filter_map(|data| data.comdat.clone())
+                .collect(),
             to,
             from,
             selection,
@@ -137,7 +164,10 @@ impl<'a> Linker<'a> {
         if self.to.data_layout.differences == self.from.data_layout.differences {
             return Ok(());
         }
-        invalid(self.location(self.from.data_layout.location), "the linked modules have different data layouts")
+        invalid(
+            self.location(self.from.data_layout.location),
+            "the linked modules have different data layouts",
+        )
     }
 
     /// Copies all that is pending. What was taken goes last, in the other module's order.
@@ -172,7 +202,10 @@ impl<'a> Linker<'a> {
         let merged = match namesake {
             Some(own) if !data.is_local() && !self.to.globals[own].is_local() => own,
             _ => {
-                let added = self.to.globals.push(GlobalData::new(data.name.clone(), self.location(data.location)));
+                let added = self.to.globals.push(GlobalData::new(
+                    data.name.clone(),
+                    self.location(data.location),
+                ));
                 if !data.name.is_empty() {
                     self.by_name.insert(data.name.clone(), added);
                 }
@@ -190,10 +223,15 @@ impl<'a> Linker<'a> {
     /// Of two globals with one name, gives another name to one that is local.
     fn rename_local(&mut self, own: Global, added: Global, is_added_local: bool) {
         let name = self.to.globals[own].name.clone();
-        let (renamed, kept) = if is_added_local { (added, own) } else { (own, added) };
+        let (renamed, kept) = if is_added_local {
+            (added, own)
+        } else {
+            (own, added)
+        };
         let mut candidates = (self.to.globals.len()..).map(|number| format!("{name}.{number}"));
-        let unused =
-            candidates.find(|name| !self.by_name.contains_key(name)).expect("there are more numbers than names");
+        let unused = candidates
+            .find(|name| !self.by_name.contains_key(name))
+            .expect("there are more numbers than names");
         self.to.globals[renamed].name.clone_from(&unused);
         self.by_name.insert(unused, renamed);
         self.by_name.insert(name, kept);
@@ -204,7 +242,9 @@ impl<'a> Linker<'a> {
         let other = &self.from.globals[global];
         let merged = self.globals[global].expect("it was mapped when it became pending");
         let choice = self.choose(&self.to.globals[merged], other)?;
-        let visibility = self.to.globals[merged].visibility.stricter(other.visibility);
+        let visibility = self.to.globals[merged]
+            .visibility
+            .stricter(other.visibility);
         match choice {
             Choice::Own => {}
             Choice::Other => self.take(merged, other),
@@ -218,20 +258,35 @@ impl<'a> Linker<'a> {
         if matches!(own.definition, Definition::Missing) {
             return Ok(Choice::Other);
         }
-        let refuse = |cause: &str| invalid(self.location(other.location), format!("@{} {cause}", other.name));
+        let refuse = |cause: &str| {
+            invalid(
+                self.location(other.location),
+                format!("@{} {cause}", other.name),
+            )
+        };
         if own.space != other.space {
             return refuse("is in another address space in the module that it is linked with");
         }
-        let is_in_lost_comdat = other.comdat.as_ref().is_some_and(|comdat| self.comdats.contains(comdat));
-        let size = |module: &Module, data: &GlobalData| data.variable().map(|variable| module.types.size(variable.ty));
+        let is_in_lost_comdat = other
+            .comdat
+            .as_ref()
+            .is_some_and(|comdat| self.comdats.contains(comdat));
+        let size = |module: &Module, data: &GlobalData| {
+            data.variable()
+                .map(|variable| module.types.size(variable.ty))
+        };
         Ok(match (own.linkage, other.linkage) {
             (Linkage::Appending, Linkage::Appending) => Choice::Both,
-            (Linkage::Appending, _) | (_, Linkage::Appending) => return refuse("is `appending` in only one module"),
+            (Linkage::Appending, _) | (_, Linkage::Appending) => {
+                return refuse("is `appending` in only one module");
+            }
             (Linkage::ExternWeak, Linkage::External) => Choice::Other,
             _ if !other.is_defined() => Choice::Own,
             _ if !own.is_defined() => Choice::Other,
             _ if is_in_lost_comdat || self.selection == Selection::Needed => Choice::Own,
-            (Linkage::Common, Linkage::Common) if size(self.from, other) > size(self.to, own) => Choice::Other,
+            (Linkage::Common, Linkage::Common) if size(self.from, other) > size(self.to, own) => {
+                Choice::Other
+            }
             (Linkage::External, Linkage::External) => return refuse("is defined in both modules"),
             (own, other) if strength(other) > strength(own) => Choice::Other,
             _ => Choice::Own,
@@ -242,16 +297,25 @@ impl<'a> Linker<'a> {
         let definition = match &other.definition {
             Definition::Missing => Definition::Missing,
             Definition::Alias(target) => Definition::Alias(self.constant(*target)),
-            Definition::Function(function) => Definition::Function(Box::new(self.function(function))),
+            Definition::Function(function) => {
+                Definition::Function(Box::new(self.function(function)))
+            }
             Definition::Variable(variable) => Definition::Variable(Variable {
                 ty: self.ty(variable.ty),
-                initializer: variable.initializer.map(|initializer| self.constant(initializer)),
+                initializer: variable
+                    .initializer
+                    .map(|initializer| self.constant(initializer)),
                 ..*variable
             }),
         };
         let keeps_debug_info = matches!(self.placement, Placement::Shifted(_));
-        let attachments = other.attachments.iter().filter(|(kind, _)| keeps_debug_info || kind != "dbg");
-        let attachments = attachments.map(|(kind, node)| (kind.clone(), self.node(*node))).collect();
+        let attachments = other
+            .attachments
+            .iter()
+            .filter(|(kind, _)| keeps_debug_info || kind != "dbg");
+        let attachments = attachments
+            .map(|(kind, node)| (kind.clone(), self.node(*node)))
+            .collect();
         self.copy_debug_location(other.location);
         let location = self.location(other.location);
         let data = &mut self.to.globals[merged];
@@ -269,8 +333,13 @@ impl<'a> Linker<'a> {
 
     /// Joins two lists such as `llvm.global_ctors`.
     fn append(&mut self, merged: Global, other: &GlobalData) -> Result<()> {
-        let added = other.variable().and_then(|variable| variable.initializer).map(|list| self.constant(list));
-        let own = self.to.globals[merged].variable().and_then(|variable| variable.initializer);
+        let added = other
+            .variable()
+            .and_then(|variable| variable.initializer)
+            .map(|list| self.constant(list));
+        let own = self.to.globals[merged]
+            .variable()
+            .and_then(|variable| variable.initializer);
         let mut members = Vec::new();
         let mut elements = Vec::new();
         for list in [own, added].into_iter().flatten() {
@@ -293,7 +362,10 @@ impl<'a> Linker<'a> {
                 );
             }
         };
-        let ty = self.to.types.intern(Kind::Array(element, members.len() as u64));
+        let ty = self
+            .to
+            .types
+            .intern(Kind::Array(element, members.len() as u64));
         let joined = self.to.add_constant(ty, ConstantKind::Aggregate(members));
         if let Definition::Variable(variable) = &mut self.to.globals[merged].definition {
             variable.ty = ty;
@@ -312,7 +384,9 @@ impl<'a> Linker<'a> {
         for name in names {
             for &node in from.named_nodes(name) {
                 let flag = from.node_text(node, 1).filter(|_| name == FLAGS);
-                if let Some((flag, own)) = flag.and_then(|flag| Some((flag, self.to.flag_node(flag)?))) {
+                if let Some((flag, own)) =
+                    flag.and_then(|flag| Some((flag, self.to.flag_node(flag)?)))
+                {
                     if from.node_bits(node, 0) == Some(MUST_AGREE)
                         && self.to.node_bits(own, 2) != from.node_bits(node, 2)
                     {
@@ -325,7 +399,11 @@ impl<'a> Linker<'a> {
                     continue;
                 }
                 let copy = self.node(node);
-                self.to.named_metadata.entry(name.clone()).or_default().push(copy);
+                self.to
+                    .named_metadata
+                    .entry(name.clone())
+                    .or_default()
+                    .push(copy);
             }
         }
         Ok(())
@@ -339,7 +417,9 @@ impl<'a> Linker<'a> {
     }
 
     fn copy_debug_location(&mut self, location: Location) {
-        if let (Placement::Shifted(_), Some(&node)) = (self.placement, self.from.debug.locations.get(&location)) {
+        if let (Placement::Shifted(_), Some(&node)) =
+            (self.placement, self.from.debug.locations.get(&location))
+        {
             let copy = self.node(node);
             let location = self.location(location);
             self.to.debug.locations.insert(location, copy);
@@ -352,7 +432,9 @@ impl<'a> Linker<'a> {
         copy.result = self.ty(copy.result);
         for parameter in &mut copy.parameters {
             parameter.ty = self.ty(parameter.ty);
-            parameter.pointee = parameter.pointee.map(|(direct, innermost)| (self.ty(direct), self.ty(innermost)));
+            parameter.pointee = parameter
+                .pointee
+                .map(|(direct, innermost)| (self.ty(direct), self.ty(innermost)));
             self.adapt_attributes(&mut parameter.attributes);
         }
         for local in copy.locals.values_mut() {
@@ -383,9 +465,13 @@ impl<'a> Linker<'a> {
         match &mut instruction.op {
             Op::Alloca { element, .. } | Op::GetElementPtr(element) => *element = self.ty(*element),
             Op::AtomicRmw(_, access) | Op::CmpXchg(access) => {
-                access.promises.excluded_spaces = access.promises.excluded_spaces.map(|node| self.node(node));
+                access.promises.excluded_spaces =
+                    access.promises.excluded_spaces.map(|node| self.node(node));
             }
-            Op::Call(call) => call.arguments.iter_mut().for_each(|attributes| self.adapt_attributes(attributes)),
+            Op::Call(call) => call
+                .arguments
+                .iter_mut()
+                .for_each(|attributes| self.adapt_attributes(attributes)),
             _ => {}
         }
     }
@@ -399,9 +485,12 @@ impl<'a> Linker<'a> {
         let kind = match &data.kind {
             ConstantKind::Bits(words) if let [bits] = words[..] => return self.to.scalar(ty, bits),
             ConstantKind::Address(global) => ConstantKind::Address(self.global(*global)),
-            ConstantKind::Aggregate(members) => {
-                ConstantKind::Aggregate(members.iter().map(|&member| self.constant(member)).collect())
-            }
+            ConstantKind::Aggregate(members) => ConstantKind::Aggregate(
+                members
+                    .iter()
+                    .map(|&member| self.constant(member))
+                    .collect(),
+            ),
             ConstantKind::Expression(expression) => {
                 let mut copy = expression.clone();
                 self.adapt(&mut copy);
@@ -424,9 +513,10 @@ impl<'a> Linker<'a> {
             _ if !types.is_sized(ty) => Kind::Opaque,
             &Kind::Vector(element, length) => Kind::Vector(self.ty(element), length),
             &Kind::Array(element, length) => Kind::Array(self.ty(element), length),
-            Kind::Struct { fields, packed } => {
-                Kind::Struct { fields: fields.iter().map(|&field| self.ty(field)).collect(), packed: *packed }
-            }
+            Kind::Struct { fields, packed } => Kind::Struct {
+                fields: fields.iter().map(|&field| self.ty(field)).collect(),
+                packed: *packed,
+            },
             scalar => scalar.clone(),
         };
         let copy = match types.name(ty) {
@@ -446,7 +536,10 @@ impl<'a> Linker<'a> {
     fn fill_node(&mut self, node: Node) {
         let from = self.from;
         let copy = self.node(node);
-        self.to.nodes[copy] = from.nodes[node].iter().map(|operand| self.metadata(operand)).collect();
+        self.to.nodes[copy] = from.nodes[node]
+            .iter()
+            .map(|operand| self.metadata(operand))
+            .collect();
         if let Some(&location) = from.flag_locations.get(&node) {
             let location = self.location(location);
             self.to.flag_locations.insert(copy, location);
@@ -454,7 +547,14 @@ impl<'a> Linker<'a> {
         if let Some(fields) = from.debug.nodes.get(&node) {
             let scope = fields.scope.map(|scope| self.node(scope));
             let file = fields.file.map(|file| self.node(file));
-            self.to.debug.nodes.insert(copy, DebugNode { scope, file, ..fields.clone() });
+            self.to.debug.nodes.insert(
+                copy,
+                DebugNode {
+                    scope,
+                    file,
+                    ..fields.clone()
+                },
+            );
         }
     }
 

@@ -1,7 +1,8 @@
 //! Where in its sources each part of a module came from.
 //!
-//! Every instruction has a location, so that is a single number. Each source takes a range of those numbers: a text one for
-//! each of its bytes, and bitcode one for each of its symbols and instructions.
+//! Every instruction has a location, so that is a single number. Each source takes a range of those
+//! numbers: a text one for each of its bytes, and bitcode one for each of its symbols and
+//! instructions.
 
 use std::sync::{Arc, OnceLock};
 
@@ -45,9 +46,13 @@ pub struct Sources(Vec<Source>);
 impl Source {
     /// From 1, the column in bytes. Bitcode has neither.
     pub fn line_and_column(&self, location: Location) -> Option<(u32, u32)> {
-        let Contents::Text { text, line_starts } = &self.contents else { return None };
+        let Contents::Text { text, line_starts } = &self.contents else {
+            return None;
+        };
         let line_starts = line_starts.get_or_init(|| {
-            let after_newlines = text.match_indices('\n').map(|(newline, _)| newline as u32 + 1);
+            let after_newlines = text
+                .match_indices('\n')
+                .map(|(newline, _)| newline as u32 + 1);
             std::iter::once(0).chain(after_newlines).collect()
         });
         let offset = location.0 - self.start;
@@ -58,11 +63,16 @@ impl Source {
     pub(crate) fn place(&self, location: Location) -> Place {
         let offset = location.0 - self.start;
         match &self.contents {
-            Contents::Text { text, .. } => Place::Text { text: text.clone(), offset: offset as usize },
-            Contents::Bitcode(symbols) => match symbols[..symbols.partition_point(|(start, _)| *start <= offset)] {
-                [.., (_, ref name)] if !name.is_empty() => Place::Symbol(name.clone()),
-                _ => Place::File,
+            Contents::Text { text, .. } => Place::Text {
+                text: text.clone(),
+                offset: offset as usize,
             },
+            Contents::Bitcode(symbols) => {
+                match symbols[..symbols.partition_point(|(start, _)| *start <= offset)] {
+                    [.., (_, ref name)] if !name.is_empty() => Place::Symbol(name.clone()),
+                    _ => Place::File,
+                }
+            }
         }
     }
 }
@@ -71,13 +81,26 @@ impl Sources {
     /// Its locations are the offsets of its bytes, and one for its end.
     pub(crate) fn of_text(name: &str, text: &str) -> Sources {
         let size = (text.len() as u32).saturating_add(1);
-        let contents = Contents::Text { text: text.into(), line_starts: OnceLock::new() };
-        Sources(vec![Source { name: name.to_owned(), start: 0, size, contents }])
+        let contents = Contents::Text {
+            text: text.into(),
+            line_starts: OnceLock::new(),
+        };
+        Sources(vec![Source {
+            name: name.to_owned(),
+            start: 0,
+            size,
+            contents,
+        }])
     }
 
     /// It has just the default location so far.
     pub(crate) fn of_bitcode(name: &str) -> Sources {
-        Sources(vec![Source { name: name.to_owned(), start: 0, size: 1, contents: Contents::Bitcode(Vec::new()) }])
+        Sources(vec![Source {
+            name: name.to_owned(),
+            start: 0,
+            size: 1,
+            contents: Contents::Bitcode(Vec::new()),
+        }])
     }
 
     /// A new location in the bitcode that is being read.
@@ -96,11 +119,15 @@ impl Sources {
         location
     }
 
-    /// Adds another module's sources. Returns what to add to its locations, or None if there are no numbers left.
+    /// Adds another module's sources. Returns what to add to its locations, or None if there are no
+    /// numbers left.
     pub(crate) fn append(&mut self, other: &Sources) -> Option<u32> {
         let shift = self.end();
         shift.checked_add(other.end())?;
-        self.0.extend(other.0.iter().map(|source| Source { start: source.start + shift, ..source.clone() }));
+        self.0.extend(other.0.iter().map(|source| Source {
+            start: source.start + shift,
+            ..source.clone()
+        }));
         Some(shift)
     }
 
@@ -110,7 +137,11 @@ impl Sources {
 
     /// The text that the module was first read from, unless that was bitcode.
     pub(crate) fn first_text(&self) -> Option<&str> {
-        if let Contents::Text { text, .. } = &self.0[0].contents { Some(text) } else { None }
+        if let Contents::Text { text, .. } = &self.0[0].contents {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn containing(&self, location: Location) -> &Source {

@@ -1,7 +1,8 @@
 //! A module of LLVM IR, as the text has it.
 //!
-//! Pointers are opaque, whichever way the text spelled them. Hints that change no code of ours, such as `exact`,
-//! type-based alias information and debug records, are not kept. Of debug information only the lines are.
+//! Pointers are opaque, whichever way the text spelled them. Hints that change no code of ours,
+//! such as `exact`, type-based alias information and debug records, are not kept. Of debug
+//! information only the lines are.
 
 use std::fmt;
 use std::ops::Range;
@@ -12,7 +13,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::graph::Edges;
-use crate::{Cast, DataLayout, Instruction, Linkage, Location, Op, Sources, Space, Type, Types, Visibility};
+use crate::{
+    Cast, DataLayout, Instruction, Linkage, Location, Op, Sources, Space, Type, Types, Visibility,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Local(u32);
@@ -26,7 +29,9 @@ entity_impl!(Block);
 pub struct Constant(u32);
 entity_impl!(Constant);
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Global(u32);
 entity_impl!(Global, "@");
 
@@ -52,7 +57,9 @@ impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_plain = |text: &str| {
             text.starts_with(|c: char| !c.is_ascii_digit())
-                && text.bytes().all(|c| c.is_ascii_alphanumeric() || b"-$._".contains(&c))
+                && text
+                    .bytes()
+                    .all(|c| c.is_ascii_alphanumeric() || b"-$._".contains(&c))
         };
         match self {
             Name::Number(number) => write!(f, "{number}"),
@@ -94,7 +101,8 @@ pub struct ConstantData {
     pub kind: ConstantKind,
 }
 
-/// A function's or a call's attributes. String attributes have a value, which may be empty; keywords have none.
+/// A function's or a call's attributes. String attributes have a value, which may be empty;
+/// keywords have none.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Attributes {
     pub entries: Vec<(String, Option<String>)>,
@@ -110,7 +118,11 @@ impl Attributes {
 
     #[inline]
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.entries.iter().find(|(name, _)| name == key)?.1.as_deref()
+        self.entries
+            .iter()
+            .find(|(name, _)| name == key)?
+            .1
+            .as_deref()
     }
 
     pub fn set(&mut self, key: &str, value: &str) {
@@ -143,7 +155,8 @@ pub struct ParameterAttributes {
 pub struct Parameter {
     pub ty: Type,
     pub attributes: ParameterAttributes,
-    /// What a typed pointer points to, and what is left of the type without any `*`. Metadata reports both.
+    /// What a typed pointer points to, and what is left of the type without any `*`. Metadata
+    /// reports both.
     pub pointee: Option<(Type, Type)>,
 }
 
@@ -181,12 +194,18 @@ impl Function {
     /// Whether a feature is on or off in its "target-features", where the last word on it holds.
     pub fn feature(&self, name: &str) -> Option<bool> {
         let features = self.attributes.get("target-features")?;
-        features.rsplit(',').find(|feature| feature.get(1..) == Some(name)).map(|feature| feature.starts_with('+'))
+        features
+            .rsplit(',')
+            .find(|feature| feature.get(1..) == Some(name))
+            .map(|feature| feature.starts_with('+'))
     }
 
     pub fn stated_wave_size(&self) -> Option<u32> {
         let sizes = [("wavefrontsize64", 64), ("wavefrontsize32", 32)];
-        sizes.into_iter().find(|(name, _)| self.feature(name) == Some(true)).map(|(_, size)| size)
+        sizes
+            .into_iter()
+            .find(|(name, _)| self.feature(name) == Some(true))
+            .map(|(_, size)| size)
     }
 
     #[inline]
@@ -196,7 +215,9 @@ impl Function {
 
     #[inline]
     pub fn successors(&self, block: Block) -> Edges<Block> {
-        self.instructions[self.blocks[block].instructions.end - 1].blocks.clone()
+        self.instructions[self.blocks[block].instructions.end - 1]
+            .blocks
+            .clone()
     }
 }
 
@@ -256,7 +277,11 @@ impl GlobalData {
 
     #[inline]
     pub fn function(&self) -> Option<&Function> {
-        if let Definition::Function(function) = &self.definition { Some(function) } else { None }
+        if let Definition::Function(function) = &self.definition {
+            Some(function)
+        } else {
+            None
+        }
     }
 
     /// The function, if this module's code for it is the one that runs.
@@ -267,7 +292,11 @@ impl GlobalData {
 
     #[inline]
     pub fn variable(&self) -> Option<&Variable> {
-        if let Definition::Variable(variable) = &self.definition { Some(variable) } else { None }
+        if let Definition::Variable(variable) = &self.definition {
+            Some(variable)
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -281,14 +310,17 @@ impl GlobalData {
             }
     }
 
-    /// Whether calls of it only carry metadata, as those of `llvm.dbg.value` do. They are dropped as they are read.
+    /// Whether calls of it only carry metadata, as those of `llvm.dbg.value` do. They are dropped
+    /// as they are read.
     pub fn is_annotation(&self) -> bool {
         self.name.starts_with("llvm.dbg.") || self.name == "llvm.experimental.noalias.scope.decl"
     }
 
-    /// An intrinsic, or a list such as `llvm.used`. The variables that LLVM's own passes add for AMDGPU are plain data.
+    /// An intrinsic, or a list such as `llvm.used`. The variables that LLVM's own passes add for
+    /// AMDGPU are plain data.
     pub fn is_built_in(&self) -> bool {
-        self.name.starts_with("llvm.") && !(self.variable().is_some() && self.name.starts_with("llvm.amdgcn."))
+        self.name.starts_with("llvm.")
+            && !(self.variable().is_some() && self.name.starts_with("llvm.amdgcn."))
     }
 
     #[inline]
@@ -299,7 +331,10 @@ impl GlobalData {
     /// Whether the linker may put another object's different definition in this one's place.
     #[inline]
     pub fn is_replaceable(&self) -> bool {
-        matches!(self.linkage, Linkage::Weak | Linkage::LinkOnce | Linkage::Common | Linkage::ExternWeak)
+        matches!(
+            self.linkage,
+            Linkage::Weak | Linkage::LinkOnce | Linkage::Common | Linkage::ExternWeak
+        )
     }
 
     /// Whether no other object's copy can take its place, not even one that means the same.
@@ -308,7 +343,10 @@ impl GlobalData {
     }
 
     pub fn attachment(&self, kind: &str) -> Option<Node> {
-        self.attachments.iter().find(|(name, _)| name == kind).map(|&(_, node)| node)
+        self.attachments
+            .iter()
+            .find(|(name, _)| name == kind)
+            .map(|&(_, node)| node)
     }
 }
 
@@ -375,32 +413,45 @@ impl Module {
 
     /// The functions that it defines, in the order of the text.
     pub fn definitions(&self) -> impl Iterator<Item = (&GlobalData, &Function)> {
-        self.order.iter().filter_map(|&global| Some((&self.globals[global], self.globals[global].body()?)))
+        self.order
+            .iter()
+            .filter_map(|&global| Some((&self.globals[global], self.globals[global].body()?)))
     }
 
     /// The functions and variables that it refers to, and leaves for another module to define.
     pub fn undefined(&self) -> impl Iterator<Item = &GlobalData> {
-        self.globals.values().filter(|data| !data.is_defined() && !data.is_built_in())
+        self.globals
+            .values()
+            .filter(|data| !data.is_defined() && !data.is_built_in())
     }
 
     pub fn global_named(&self, name: &str) -> Option<Global> {
-        self.globals.keys().find(|&global| self.globals[global].name == name)
+        self.globals
+            .keys()
+            .find(|&global| self.globals[global].name == name)
     }
 
     pub(crate) fn flag_node(&self, name: &str) -> Option<Node> {
-        self.named_nodes("llvm.module.flags").iter().copied().find(|&flag| self.node_text(flag, 1) == Some(name))
+        self.named_nodes("llvm.module.flags")
+            .iter()
+            .copied()
+            .find(|&flag| self.node_text(flag, 1) == Some(name))
     }
 
     /// The location and the number of an entry in `!llvm.module.flags`.
     pub fn flag(&self, name: &str) -> Option<(Location, u64)> {
         let flag = self.flag_node(name)?;
-        Some((self.flag_locations.get(&flag).copied().unwrap_or_default(), self.node_bits(flag, 2)?))
+        Some((
+            self.flag_locations.get(&flag).copied().unwrap_or_default(),
+            self.node_bits(flag, 2)?,
+        ))
     }
 
     /// The address that `!absolute_symbol` gives a global, if its range holds just one.
     pub fn absolute_address(&self, global: Global) -> Option<u64> {
         let range = self.globals[global].attachment("absolute_symbol")?;
-        self.node_bits(range, 0).filter(|start| self.node_bits(range, 1) == start.checked_add(1))
+        self.node_bits(range, 0)
+            .filter(|start| self.node_bits(range, 1) == start.checked_add(1))
     }
 
     #[inline]
@@ -419,7 +470,9 @@ impl Module {
     /// The low 64 bits of a scalar constant.
     #[inline]
     pub fn bits_of(&self, value: Value) -> Option<u64> {
-        let Value::Constant(constant) = value else { return None };
+        let Value::Constant(constant) = value else {
+            return None;
+        };
         match &self.constants[constant].kind {
             ConstantKind::Bits(words) => Some(words[0]),
             ConstantKind::Zero => Some(0),
@@ -431,13 +484,19 @@ impl Module {
     #[inline]
     pub fn global_of(&self, mut value: Value) -> Option<Global> {
         for _ in 0..crate::limits::NESTING {
-            let Value::Constant(constant) = value else { return None };
+            let Value::Constant(constant) = value else {
+                return None;
+            };
             value = match &self.constants[constant].kind {
                 ConstantKind::Address(global) => match self.globals[*global].definition {
-                    Definition::Alias(target) if !self.globals[*global].is_replaceable() => Value::Constant(target),
+                    Definition::Alias(target) if !self.globals[*global].is_replaceable() => {
+                        Value::Constant(target)
+                    }
                     _ => return Some(*global),
                 },
-                ConstantKind::Expression(cast) if matches!(cast.op, Op::Cast(Cast::Bitcast | Cast::AddrSpace)) => {
+                ConstantKind::Expression(cast)
+                    if matches!(cast.op, Op::Cast(Cast::Bitcast | Cast::AddrSpace)) =>
+                {
                     cast.operands[0]
                 }
                 _ => return None,
@@ -448,14 +507,21 @@ impl Module {
 
     /// Calls `visit` for each global whose address is part of `value`.
     pub fn visit_globals(&self, value: Value, visit: &mut dyn FnMut(Global)) {
-        let Value::Constant(constant) = value else { return };
+        let Value::Constant(constant) = value else {
+            return;
+        };
         match &self.constants[constant].kind {
             ConstantKind::Address(global) => visit(*global),
             ConstantKind::Aggregate(members) => {
-                members.iter().for_each(|&member| self.visit_globals(Value::Constant(member), visit));
+                members
+                    .iter()
+                    .for_each(|&member| self.visit_globals(Value::Constant(member), visit));
             }
             ConstantKind::Expression(expression) => {
-                expression.operands.iter().for_each(|&operand| self.visit_globals(operand, visit));
+                expression
+                    .operands
+                    .iter()
+                    .for_each(|&operand| self.visit_globals(operand, visit));
             }
             _ => {}
         }
@@ -465,10 +531,17 @@ impl Module {
     pub fn visit_references(&self, user: Global, visit: &mut dyn FnMut(Global)) {
         match &self.globals[user].definition {
             Definition::Function(function) => {
-                let operands = function.instructions.iter().flat_map(|instruction| &instruction.operands);
+                let operands = function
+                    .instructions
+                    .iter()
+                    .flat_map(|instruction| &instruction.operands);
                 operands.for_each(|&operand| self.visit_globals(operand, visit));
             }
-            Definition::Variable(Variable { initializer: Some(constant), .. }) | Definition::Alias(constant) => {
+            Definition::Variable(Variable {
+                initializer: Some(constant),
+                ..
+            })
+            | Definition::Alias(constant) => {
                 self.visit_globals(Value::Constant(*constant), visit);
             }
             _ => {}
@@ -479,34 +552,55 @@ impl Module {
     pub fn symbol_name(&self, global: Global) -> String {
         let name = &self.globals[global].name;
         // A leading \01 only says that the name is not to be decorated.
-        if name.is_empty() { format!("__unnamed_{}", global.0) } else { name.trim_start_matches('\u{1}').to_owned() }
+        if name.is_empty() {
+            format!("__unnamed_{}", global.0)
+        } else {
+            name.trim_start_matches('\u{1}').to_owned()
+        }
     }
 
     pub fn node_text(&self, node: Node, index: usize) -> Option<&str> {
-        if let Metadata::Text(text) = self.nodes[node].get(index)? { Some(text) } else { None }
+        if let Metadata::Text(text) = self.nodes[node].get(index)? {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn node_constant(&self, node: Node, index: usize) -> Option<Constant> {
-        if let Metadata::Constant(constant) = self.nodes[node].get(index)? { Some(*constant) } else { None }
+        if let Metadata::Constant(constant) = self.nodes[node].get(index)? {
+            Some(*constant)
+        } else {
+            None
+        }
     }
 
     pub fn node_bits(&self, node: Node, index: usize) -> Option<u64> {
         self.bits_of(Value::Constant(self.node_constant(node, index)?))
     }
 
-    /// Whether `instruction` is a 64-bit atomic update through a flat pointer that may lead into private memory.
+    /// Whether `instruction` is a 64-bit atomic update through a flat pointer that may lead into
+    /// private memory.
     pub fn may_update_private_pair(&self, function: &Function, instruction: &Instruction) -> bool {
-        let Some(promises) = instruction.promises() else { return false };
-        let [pointer, value] = [0, 1].map(|index| self.type_of(function, instruction.operands[index]));
+        let Some(promises) = instruction.promises() else {
+            return false;
+        };
+        let [pointer, value] =
+            [0, 1].map(|index| self.type_of(function, instruction.operands[index]));
         self.types.space(pointer) == Some(Space::FLAT)
             && self.types.bits(value) == 64
-            && !promises.excluded_spaces.is_some_and(|ranges| self.ranges_contain(ranges, Space::PRIVATE.0.into()))
+            && !promises
+                .excluded_spaces
+                .is_some_and(|ranges| self.ranges_contain(ranges, Space::PRIVATE.0.into()))
     }
 
     /// `ranges` holds pairs of a first number and one beyond the last. A range may wrap around.
     fn ranges_contain(&self, ranges: Node, number: u64) -> bool {
         (0..self.nodes[ranges].len()).step_by(2).any(|index| {
-            let (Some(start), Some(end)) = (self.node_bits(ranges, index), self.node_bits(ranges, index + 1)) else {
+            let (Some(start), Some(end)) = (
+                self.node_bits(ranges, index),
+                self.node_bits(ranges, index + 1),
+            ) else {
                 return false;
             };
             number.wrapping_sub(start) < end.wrapping_sub(start)

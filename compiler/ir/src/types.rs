@@ -35,9 +35,14 @@ impl Space {
         }
     }
 
-    /// What the language's null pointer becomes here: offset 0 is a valid address in the small segments.
+    /// What the language's null pointer becomes here: offset 0 is a valid address in the small
+    /// segments.
     pub fn null_address(self) -> u64 {
-        if matches!(self, Self::REGION | Self::LOCAL | Self::PRIVATE) { u32::MAX.into() } else { 0 }
+        if matches!(self, Self::REGION | Self::LOCAL | Self::PRIVATE) {
+            u32::MAX.into()
+        } else {
+            0
+        }
     }
 }
 
@@ -60,14 +65,18 @@ impl Float {
         }
     }
 
-    /// The number with this encoding, as IR text. A single is spelled as the double of the same value.
+    /// The number with this encoding, as IR text. A single is spelled as the double of the same
+    /// value.
     pub fn literal(self, bits: u64) -> String {
         match (self, f32::from_bits(bits as u32)) {
             (Self::Half, _) => format!("0xH{bits:04X}"),
             (Self::Brain, _) => format!("0xR{bits:04X}"),
             // A conversion would make a signalling NaN quiet.
             (Self::Single, single) if single.is_nan() => {
-                format!("0x{:016X}", (bits >> 31) << 63 | 0x7ff << 52 | (bits & 0x7f_ffff) << 29)
+                format!(
+                    "0x{:016X}",
+                    (bits >> 31) << 63 | 0x7ff << 52 | (bits & 0x7f_ffff) << 29
+                )
             }
             (Self::Single, single) => format!("0x{:016X}", f64::from(single).to_bits()),
             (Self::Double, _) => format!("0x{bits:016X}"),
@@ -146,14 +155,23 @@ impl Types {
             layouts: Default::default(),
             max_integer_align: 8,
         };
-        for kind in [Kind::Void, Kind::Int(1), Kind::Int(8), Kind::Int(32), Kind::Int(64)] {
+        for kind in [
+            Kind::Void,
+            Kind::Int(1),
+            Kind::Int(8),
+            Kind::Int(32),
+            Kind::Int(64),
+        ] {
             types.intern(kind);
         }
         types
     }
 
     pub fn intern(&mut self, kind: Kind) -> Type {
-        *self.interned.entry(kind).or_insert_with_key(|kind| self.kinds.push(kind.clone()))
+        *self
+            .interned
+            .entry(kind)
+            .or_insert_with_key(|kind| self.kinds.push(kind.clone()))
     }
 
     pub(crate) fn declare_named(&mut self, name: Name) -> Type {
@@ -163,16 +181,23 @@ impl Types {
     }
 
     pub(crate) fn name(&self, ty: Type) -> Option<&Name> {
-        let index = self.names.binary_search_by_key(&ty.0, |(named, _)| named.0).ok()?;
+        let index = self
+            .names
+            .binary_search_by_key(&ty.0, |(named, _)| named.0)
+            .ok()?;
         Some(&self.names[index].1)
     }
 
-    /// The struct of this name and body. If the name is taken by another, the new one gets a name like it.
+    /// The struct of this name and body. If the name is taken by another, the new one gets a name
+    /// like it.
     pub(crate) fn named_like(&mut self, name: &Name, body: Kind) -> Type {
         let name = match self.names.iter().find(|(_, known)| known == name) {
             Some(&(ty, _)) if self.kinds[ty] == body => return ty,
             None if matches!(name, Name::Text(_)) => name.clone(),
-            _ => Name::Text(compact_str::format_compact!("{name}.linked.{}", self.names.len())),
+            _ => Name::Text(compact_str::format_compact!(
+                "{name}.linked.{}",
+                self.names.len()
+            )),
         };
         let ty = self.declare_named(name);
         self.define_named(ty, body);
@@ -243,12 +268,20 @@ impl Types {
 
     #[inline]
     pub fn float(&self, ty: Type) -> Option<Float> {
-        if let Kind::Float(float) = *self.element_kind(ty) { Some(float) } else { None }
+        if let Kind::Float(float) = *self.element_kind(ty) {
+            Some(float)
+        } else {
+            None
+        }
     }
 
     #[inline]
     pub fn space(&self, ty: Type) -> Option<Space> {
-        if let Kind::Pointer(space) = *self.element_kind(ty) { Some(space) } else { None }
+        if let Kind::Pointer(space) = *self.element_kind(ty) {
+            Some(space)
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -275,7 +308,9 @@ impl Types {
     #[inline]
     pub fn member_offset(&self, ty: Type, index: u64) -> u64 {
         match self.kinds[ty] {
-            Kind::Vector(element, _) | Kind::Array(element, _) => self.size(element).wrapping_mul(index),
+            Kind::Vector(element, _) | Kind::Array(element, _) => {
+                self.size(element).wrapping_mul(index)
+            }
             _ => self.layout(ty).offsets[index as usize],
         }
     }
@@ -304,7 +339,9 @@ impl Types {
 
     #[inline]
     fn layout(&self, ty: Type) -> &Layout {
-        self.layouts[ty].as_ref().expect("types are laid out once their bodies are known")
+        self.layouts[ty]
+            .as_ref()
+            .expect("types are laid out once their bodies are known")
     }
 
     /// Lays out each type that is not yet.
@@ -319,7 +356,10 @@ impl Types {
         if self.layouts[ty].is_some() {
             return;
         }
-        self.layouts[ty] = Some(Layout { align: 1, ..Layout::default() });
+        self.layouts[ty] = Some(Layout {
+            align: 1,
+            ..Layout::default()
+        });
         let members = match &self.kinds[ty] {
             Kind::Array(element, _) => vec![*element],
             Kind::Struct { fields, .. } => fields.clone(),
@@ -335,13 +375,20 @@ impl Types {
                 return;
             }
         }
-        if let Some(layout) = self.compute_layout(ty).filter(|layout| layout.size < 1 << 48) {
+        if let Some(layout) = self
+            .compute_layout(ty)
+            .filter(|layout| layout.size < 1 << 48)
+        {
             self.layouts[ty] = Some(layout);
         }
     }
 
     fn compute_layout(&self, ty: Type) -> Option<Layout> {
-        let mut layout = Layout { align: 1, is_sized: true, ..Layout::default() };
+        let mut layout = Layout {
+            align: 1,
+            is_sized: true,
+            ..Layout::default()
+        };
         match &self.kinds[ty] {
             Kind::Void | Kind::Other(_) | Kind::Opaque | Kind::Function { .. } => return None,
             kind @ (Kind::Int(_) | Kind::Float(_) | Kind::Pointer(_) | Kind::Vector(..)) => {
@@ -380,7 +427,12 @@ impl Types {
     }
 
     pub fn write_body(&self, f: &mut dyn fmt::Write, ty: Type) -> fmt::Result {
-        let list = |types: &[Type]| types.iter().map(|&ty| self.display(ty).to_string()).collect::<Vec<_>>();
+        let list = |types: &[Type]| {
+            types
+                .iter()
+                .map(|&ty| self.display(ty).to_string())
+                .collect::<Vec<_>>()
+        };
         match &self.kinds[ty] {
             Kind::Void => f.write_str("void"),
             Kind::Other(name) => f.write_str(name),
@@ -393,10 +445,20 @@ impl Types {
             Kind::Pointer(space) => write!(f, "ptr addrspace({})", space.0),
             Kind::Vector(element, length) => write!(f, "<{length} x {}>", self.display(*element)),
             Kind::Array(element, length) => write!(f, "[{length} x {}]", self.display(*element)),
-            Kind::Struct { fields, packed: false } => write!(f, "{{ {} }}", list(fields).join(", ")),
-            Kind::Struct { fields, packed: true } => write!(f, "<{{ {} }}>", list(fields).join(", ")),
+            Kind::Struct {
+                fields,
+                packed: false,
+            } => write!(f, "{{ {} }}", list(fields).join(", ")),
+            Kind::Struct {
+                fields,
+                packed: true,
+            } => write!(f, "<{{ {} }}>", list(fields).join(", ")),
             Kind::Opaque => f.write_str("opaque"),
-            Kind::Function { result, parameters, variadic } => {
+            Kind::Function {
+                result,
+                parameters,
+                variadic,
+            } => {
                 let mut parameters = list(parameters);
                 parameters.extend(variadic.then(|| "...".to_owned()));
                 write!(f, "{} ({})", self.display(*result), parameters.join(", "))

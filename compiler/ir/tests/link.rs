@@ -82,8 +82,16 @@ fn link(own: &str, other: &str, selection: Selection) -> Module {
 
 /// The globals as they are printed, in an order that does not depend on the linker.
 fn printed_globals(module: &Module) -> Vec<String> {
-    let text = module.to_string().replace("\n  ", " ").replace("\n}", " }").replace("{\n", "{ ");
-    let mut lines: Vec<String> = text.lines().filter(|line| !line.is_empty()).map(String::from).collect();
+    let text = module
+        .to_string()
+        .replace("\n  ", " ")
+        .replace("\n}", " }")
+        .replace("{\n", "{ ");
+    let mut lines: Vec<String> = text
+        .lines()
+        .filter(|line| !line.is_empty())
+        .map(String::from)
+        .collect();
     lines.sort();
     lines
 }
@@ -92,28 +100,46 @@ fn agrees_with_llvm(own: &str, other: &str) {
     let files = Scratch::default();
     files.write("own.ll", own);
     files.write("other.ll", other);
-    let expected = run(LLVM_LINK_22.command().current_dir(files.folder()).args(["-S", "own.ll", "other.ll"]));
-    assert_eq!(printed_globals(&link(own, other, Selection::All)), printed_globals(&parse("llvm.ll", &expected)));
+    let expected = run(LLVM_LINK_22
+        .command()
+        .current_dir(files.folder())
+        .args(["-S", "own.ll", "other.ll"]));
+    assert_eq!(
+        printed_globals(&link(own, other, Selection::All)),
+        printed_globals(&parse("llvm.ll", &expected))
+    );
 }
 
 /// LLVM numbers the new names differently, so this looks at what each pointer points at.
 fn locals_stay_apart() {
     let with = |linkage: &str, value: u32| {
-        format!("@v = {linkage} addrspace(1) global i32 {value}\n@use{value} = addrspace(1) global ptr addrspace(1) @v")
+        format!(
+            "@v = {linkage} addrspace(1) global i32 {value}\n@use{value} = addrspace(1) global ptr addrspace(1) @v"
+        )
     };
     for (own, other) in [("internal", "internal"), ("internal", ""), ("", "private")] {
         let text = link(&with(own, 1), &with(other, 2), Selection::All).to_string();
-        let line_of = |name: &str| text.lines().find(|line| line.starts_with(&format!("{name} ="))).unwrap();
+        let line_of = |name: &str| {
+            text.lines()
+                .find(|line| line.starts_with(&format!("{name} =")))
+                .unwrap()
+        };
         for (linkage, value) in [(own, 1), (other, 2)] {
             let target = line_of(&format!("@use{value}")).rsplit(' ').next().unwrap();
             assert!(line_of(target).contains(&format!("i32 {value}")), "{text}");
-            assert!(!linkage.is_empty() || target == "@v", "only a local may be renamed:\n{text}");
+            assert!(
+                !linkage.is_empty() || target == "@v",
+                "only a local may be renamed:\n{text}"
+            );
         }
     }
 }
 
 fn a_library_gives_what_is_needed() {
-    let mut module = parse("own.ll", "declare i32 @wanted()\n define i32 @own() { ret i32 1 }");
+    let mut module = parse(
+        "own.ll",
+        "declare i32 @wanted()\n define i32 @own() { ret i32 1 }",
+    );
     let library = parse(
         "library.ll",
         "define i32 @unwanted() { ret i32 0 }
@@ -124,20 +150,42 @@ fn a_library_gives_what_is_needed() {
     let taken = module.link(&library, Selection::Needed).unwrap();
     module.internalize(&taken);
     let text = module.to_string();
-    for expected in ["define internal i32 @wanted(", "define internal i32 @helper(", "define i32 @own(", "ret i32 1"] {
+    for expected in [
+        "define internal i32 @wanted(",
+        "define internal i32 @helper(",
+        "define i32 @own(",
+        "ret i32 1",
+    ] {
         assert!(text.contains(expected), "no {expected} in\n{text}");
     }
-    assert!(!text.contains("unwanted") && !text.contains("ret i32 2"), "{text}");
+    assert!(
+        !text.contains("unwanted") && !text.contains("ret i32 2"),
+        "{text}"
+    );
 }
 
 fn conflicts_name_their_place() {
     for (own, other, cause) in [
-        ("define void @f() { ret void }", "define void @f() { ret void }", "@f"),
-        ("@v = appending global [1 x i32] [i32 1]", "@v = global [1 x i32] [i32 1]", "@v"),
-        ("target datalayout = \"e-A5\"", "target datalayout = \"e-i64:64-i128:128-A5\"", "data layouts"),
+        (
+            "define void @f() { ret void }",
+            "define void @f() { ret void }",
+            "@f",
+        ),
+        (
+            "@v = appending global [1 x i32] [i32 1]",
+            "@v = global [1 x i32] [i32 1]",
+            "@v",
+        ),
+        (
+            "target datalayout = \"e-A5\"",
+            "target datalayout = \"e-i64:64-i128:128-A5\"",
+            "data layouts",
+        ),
     ] {
         let mut module = parse("own.ll", own);
-        let error = module.link(&parse("other.ll", other), Selection::All).unwrap_err();
+        let error = module
+            .link(&parse("other.ll", other), Selection::All)
+            .unwrap_err();
         let error = module.sources.locate(*error);
         assert_eq!(error.file, "other.ll");
         assert!(error.message.contains(cause), "{}", error.message);

@@ -25,11 +25,16 @@ pub struct DeviceLibs {
 pub fn clangs() -> Result<&'static [Clang], Error> {
     static FOUND: LazyLock<Result<Vec<Clang>, Error>> = LazyLock::new(|| {
         if let Some(path) = variable("WAVEKIT_CLANG") {
-            let refusal = format!("WAVEKIT_CLANG is `{}`, which does not run as a clang", path.display());
+            let refusal = format!(
+                "WAVEKIT_CLANG is `{}`, which does not run as a clang",
+                path.display()
+            );
             return Ok(vec![Clang::at(path).ok_or(Error::Toolchain(refusal))?]);
         }
         let search_path = env::var_os("PATH").unwrap_or_default();
-        let folders = [rocm().join("llvm/bin")].into_iter().chain(env::split_paths(&search_path));
+        let folders = [rocm().join("llvm/bin")]
+            .into_iter()
+            .chain(env::split_paths(&search_path));
         let mut seen = Vec::new();
         let mut clangs = Vec::new();
         for path in folders.flat_map(|folder| clangs_in(&folder)) {
@@ -47,8 +52,13 @@ pub fn clangs() -> Result<&'static [Clang], Error> {
 pub fn device_libs() -> Result<&'static [DeviceLibs], Error> {
     static FOUND: LazyLock<Result<Vec<DeviceLibs>, Error>> = LazyLock::new(|| {
         if let Some(folder) = variable("WAVEKIT_DEVICE_LIBS") {
-            let refusal = format!("WAVEKIT_DEVICE_LIBS is `{}`, which holds no ocml.bc", folder.display());
-            return Ok(vec![DeviceLibs::under(&folder).ok_or(Error::Toolchain(refusal))?]);
+            let refusal = format!(
+                "WAVEKIT_DEVICE_LIBS is `{}`, which holds no ocml.bc",
+                folder.display()
+            );
+            return Ok(vec![
+                DeviceLibs::under(&folder).ok_or(Error::Toolchain(refusal))?,
+            ]);
         }
         let prefixes = [
             Some(rocm()),
@@ -58,13 +68,19 @@ pub fn device_libs() -> Result<&'static [DeviceLibs], Error> {
             Some("/usr/lib64".into()),
             Some("/usr".into()),
         ];
-        Ok(prefixes.iter().flatten().filter_map(|prefix| DeviceLibs::under(prefix)).collect())
+        Ok(prefixes
+            .iter()
+            .flatten()
+            .filter_map(|prefix| DeviceLibs::under(prefix))
+            .collect())
     });
     FOUND.as_deref().map_err(Error::clone)
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }
 
 fn rocm() -> PathBuf {
@@ -75,8 +91,10 @@ fn rocm() -> PathBuf {
 fn clangs_in(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let is_clang = |name: &std::ffi::OsStr| name == "clang" || major_in_name(name).is_some();
-    let mut paths: Vec<PathBuf> =
-        entries.filter(|entry| is_clang(&entry.file_name())).map(|entry| entry.path()).collect();
+    let mut paths: Vec<PathBuf> = entries
+        .filter(|entry| is_clang(&entry.file_name()))
+        .map(|entry| entry.path())
+        .collect();
     paths.sort();
     paths
 }
@@ -87,27 +105,47 @@ fn major_in_name(name: &std::ffi::OsStr) -> Option<u32> {
 
 impl Clang {
     fn at(path: PathBuf) -> Option<Clang> {
-        // Starting clang takes as long as a small compilation, so its name is trusted where that has the version.
-        let named = path.file_name().and_then(major_in_name).filter(|_| path.exists());
-        let major = named.or_else(|| signing_clang(&Command::new(&path).arg("--version").output().ok()?.stdout))?;
+        // Starting clang takes as long as a small compilation, so its name is trusted where that
+        // has the version.
+        let named = path
+            .file_name()
+            .and_then(major_in_name)
+            .filter(|_| path.exists());
+        let major = named.or_else(|| {
+            signing_clang(&Command::new(&path).arg("--version").output().ok()?.stdout)
+        })?;
         Some(Clang { path, major })
     }
 }
 
 impl DeviceLibs {
     fn under(prefix: &Path) -> Option<DeviceLibs> {
-        let folders = [prefix.to_path_buf(), prefix.join("amdgcn/bitcode"), prefix.join("lib/amdgcn/bitcode")];
-        let folder = folders.into_iter().find(|folder| folder.join("ocml.bc").exists())?;
+        let folders = [
+            prefix.to_path_buf(),
+            prefix.join("amdgcn/bitcode"),
+            prefix.join("lib/amdgcn/bitcode"),
+        ];
+        let folder = folders
+            .into_iter()
+            .find(|folder| folder.join("ocml.bc").exists())?;
         let smallest = fs::read(folder.join("oclc_wavefrontsize64_on.bc")).unwrap_or_default();
-        Some(DeviceLibs { folder, llvm_major: signing_clang(&smallest) })
+        Some(DeviceLibs {
+            folder,
+            llvm_major: signing_clang(&smallest),
+        })
     }
 
     /// Why they cannot serve this target, if that is so.
     pub fn objection(&self, processor: Processor, version: CodeObjectVersion) -> Option<String> {
         let lacks = |file: String| !self.folder.join(file).exists();
-        if lacks(format!("oclc_isa_version_{}.bc", processor.name().trim_start_matches("gfx"))) {
+        if lacks(format!(
+            "oclc_isa_version_{}.bc",
+            processor.name().trim_start_matches("gfx")
+        )) {
             Some(format!("{self} do not cover {processor}"))
-        } else if version >= CodeObjectVersion::V5 && lacks(format!("oclc_abi_version_{}00.bc", version.number())) {
+        } else if version >= CodeObjectVersion::V5
+            && lacks(format!("oclc_abi_version_{}00.bc", version.number()))
+        {
             Some(format!("{self} do not cover code object {version}"))
         } else {
             None
@@ -124,7 +162,11 @@ impl fmt::Display for Clang {
 impl fmt::Display for DeviceLibs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.llvm_major {
-            Some(major) => write!(f, "the device libraries from LLVM {major} ({})", self.folder.display()),
+            Some(major) => write!(
+                f,
+                "the device libraries from LLVM {major} ({})",
+                self.folder.display()
+            ),
             None => write!(f, "the device libraries in {}", self.folder.display()),
         }
     }

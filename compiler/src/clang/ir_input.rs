@@ -1,5 +1,6 @@
-//! IR and bitcode that clang is to compile. Left alone, it would replace the module's data layout, let the module
-//! overrule our flags, and drop without a word each function that was made for another processor.
+//! IR and bitcode that clang is to compile. Left alone, it would replace the module's data layout,
+//! let the module overrule our flags, and drop without a word each function that was made for
+//! another processor.
 
 use wavekit_formats::CodeObject;
 use wavekit_formats::interface;
@@ -22,7 +23,9 @@ pub(super) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<
     // This decides for the device libraries, and for functions that state no size.
     let wave_size = wave_size(&module, options.wave_size());
     if wave_size.is_some_and(|size| size != options.wave_size()) {
-        options.clang_arguments.insert(0, "-mwavefrontsize64".into());
+        options
+            .clang_arguments
+            .insert(0, "-mwavefrontsize64".into());
     }
 
     let mut output = mending::compile(source, &options, emit, Printf::Lower)?;
@@ -35,14 +38,17 @@ pub(super) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<
     Ok(output)
 }
 
-/// clang may know bitcode that we do not, and then says what is in it. Only the data layout is lost that way.
+/// clang may know bitcode that we do not, and then says what is in it. Only the data layout is lost
+/// that way.
 fn read_bitcode(source: &Source, options: &Options) -> Result<Module, Error> {
     let file = bitcode::File::open(&source.name, source.bytes.clone()).ok();
     if let Some(module) = file.as_ref().and_then(|file| file.read().ok()) {
         return Ok(module);
     }
     let mut module = outline(&source.name_as_ir(), &as_clang_reads_it(source, options)?);
-    module.data_layout = file.map(|file| file.data_layout().clone()).unwrap_or_default();
+    module.data_layout = file
+        .map(|file| file.data_layout().clone())
+        .unwrap_or_default();
     Ok(module)
 }
 
@@ -58,24 +64,45 @@ fn check_layout(source: &Source, layout: &DataLayout, options: &Options) -> Resu
         return Ok(());
     }
     // A later LLVM may have made the difference its own.
-    let probe = as_clang_reads_it(&Source::new(&source.name, Language::Ir, "; nothing")?, options)?;
+    let probe = as_clang_reads_it(
+        &Source::new(&source.name, Language::Ir, "; nothing")?,
+        options,
+    )?;
     let own = outline(&source.name, &probe).data_layout;
-    let Some(entry) = layout.differences.iter().find(|entry| !own.differences.contains(entry)) else { return Ok(()) };
-    let message = format!("its data layout has `{entry}`, which LLVM would replace with the target's own");
-    Err(SourceError { name: source.name.clone(), message }.into())
+    let Some(entry) = layout
+        .differences
+        .iter()
+        .find(|entry| !own.differences.contains(entry))
+    else {
+        return Ok(());
+    };
+    let message =
+        format!("its data layout has `{entry}`, which LLVM would replace with the target's own");
+    Err(SourceError {
+        name: source.name.clone(),
+        message,
+    }
+    .into())
 }
 
 fn check_kernels(source: &Source, module: &Module, object: &CodeObject) -> Result<(), Error> {
     let compiled = object.wave_sizes()?;
-    let mut exported =
-        module.definitions().filter(|(data, function)| function.is_kernel && data.is_exact() && !data.is_local());
-    let Some((lost, _)) =
-        exported.find(|(data, _)| !data.name.is_empty() && !compiled.is_kernel(data.name.trim_start_matches('\u{1}')))
-    else {
+    let mut exported = module
+        .definitions()
+        .filter(|(data, function)| function.is_kernel && data.is_exact() && !data.is_local());
+    let Some((lost, _)) = exported.find(|(data, _)| {
+        !data.name.is_empty() && !compiled.is_kernel(data.name.trim_start_matches('\u{1}'))
+    }) else {
         return Ok(());
     };
     let processor = object.target().processor();
-    let message =
-        format!("LLVM drops the kernel `{}`, whose \"target-features\" ask for more than {processor} has", lost.name);
-    Err(SourceError { name: source.name.clone(), message }.into())
+    let message = format!(
+        "LLVM drops the kernel `{}`, whose \"target-features\" ask for more than {processor} has",
+        lost.name
+    );
+    Err(SourceError {
+        name: source.name.clone(),
+        message,
+    }
+    .into())
 }

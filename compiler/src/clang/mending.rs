@@ -1,4 +1,5 @@
-//! Runs clang once where that is enough, and otherwise in two steps with our own changes to the IR between them.
+//! Runs clang once where that is enough, and otherwise in two steps with our own changes to the IR
+//! between them.
 //!
 //! The second step links the device libraries again, which the changed IR may need.
 
@@ -16,7 +17,8 @@ pub(super) enum Printf {
     Keep,
 }
 
-/// Parts of the names of OpenCL's enqueue functions and of block kernels, one of which survives any optimisation.
+/// Parts of the names of OpenCL's enqueue functions and of block kernels, one of which survives any
+/// optimisation.
 const SIGNS_OF_ENQUEUE: [&str; 7] = [
     "enqueue_kernel",
     "enqueue_marker",
@@ -27,12 +29,18 @@ const SIGNS_OF_ENQUEUE: [&str; 7] = [
     "_Z10ndrange_",
 ];
 
-pub(super) fn compile(source: &Source, options: &Options, emit: Emit, printf: Printf) -> Result<Output, Error> {
+pub(super) fn compile(
+    source: &Source,
+    options: &Options,
+    emit: Emit,
+    printf: Printf,
+) -> Result<Output, Error> {
     // A header or a macro can hide the need until the output shows it.
     if !shows_need(source, &source.bytes, printf) {
         match compile_once(source, options, emit) {
             Ok(compiled)
-                if !shows_need(source, &compiled.output.bytes, printf) && renamings(source, &compiled).is_none() =>
+                if !shows_need(source, &compiled.output.bytes, printf)
+                    && renamings(source, &compiled).is_none() =>
             {
                 return Ok(compiled.output);
             }
@@ -43,13 +51,22 @@ pub(super) fn compile(source: &Source, options: &Options, emit: Emit, printf: Pr
     let ir = mended_ir(source, options, printf)?;
     let mended = Source::new(&source.name, Language::Ir, ir.bytes)?;
     let compiled = match compile_once(&mended, options, emit) {
-        // The front end has marked the user's own functions `optnone`, so only the libraries are optimised.
-        Err(error) if may_be_fault_of_libraries(source, options, &error) => {
-            compile_once(&mended, &Options { opt_level: OptLevel::O1, ..options.clone() }, emit)?
-        }
+        // The front end has marked the user's own functions `optnone`, so only the libraries are
+        // optimised.
+        Err(error) if may_be_fault_of_libraries(source, options, &error) => compile_once(
+            &mended,
+            &Options {
+                opt_level: OptLevel::O1,
+                ..options.clone()
+            },
+            emit,
+        )?,
         result => result?,
     };
-    Ok(Output { bytes: compiled.output.bytes, warnings: ir.warnings + &compiled.output.warnings })
+    Ok(Output {
+        bytes: compiled.output.bytes,
+        warnings: ir.warnings + &compiled.output.warnings,
+    })
 }
 
 /// Whether a source, or what clang made of it, may print in OpenCL's way or use device enqueue.
@@ -62,13 +79,18 @@ fn shows_need(source: &Source, bytes: &[u8], printf: Printf) -> bool {
         Language::Ir | Language::Bitcode => &["@printf(", "__printf_alloc"],
     };
     let text = String::from_utf8_lossy(bytes);
-    signs.iter().chain(&SIGNS_OF_ENQUEUE).any(|sign| text.contains(sign))
+    signs
+        .iter()
+        .chain(&SIGNS_OF_ENQUEUE)
+        .any(|sign| text.contains(sign))
 }
 
-/// The device libraries hold code for every processor behind tests of constants. Unless those are folded, LLVM is asked
-/// for instructions that this processor lacks.
+/// The device libraries hold code for every processor behind tests of constants. Unless those are
+/// folded, LLVM is asked for instructions that this processor lacks.
 fn may_be_fault_of_libraries(source: &Source, options: &Options, error: &Error) -> bool {
-    options.opt_level == OptLevel::O0 && source.language != Language::Assembly && matches!(error, Error::Clang { .. })
+    options.opt_level == OptLevel::O0
+        && source.language != Language::Assembly
+        && matches!(error, Error::Clang { .. })
 }
 
 /// Those that the output needs.
@@ -79,8 +101,11 @@ fn renamings(source: &Source, compiled: &Compiled) -> Option<Renamings> {
         return None;
     }
     // If the library cannot be read, the linker names what is missing.
-    let renamings = Renamings::of(&*libraries::open(&libs.folder.join(libraries::OPENCL_FILE)).ok()?);
-    renamings.are_needed_by(&compiled.output.bytes).then_some(renamings)
+    let renamings =
+        Renamings::of(&*libraries::open(&libs.folder.join(libraries::OPENCL_FILE)).ok()?);
+    renamings
+        .are_needed_by(&compiled.output.bytes)
+        .then_some(renamings)
 }
 
 /// The source as IR that has not been optimised, with the front end's warnings.
@@ -90,16 +115,26 @@ fn mended_ir(source: &Source, options: &Options, printf: Printf) -> Result<Outpu
     if renamings.is_none() && !shows_need(source, &front_end.output.bytes, printf) {
         return Ok(front_end.output);
     }
-    let original = text::parse(&source.name_as_ir(), &String::from_utf8_lossy(&front_end.output.bytes))?;
+    let original = text::parse(
+        &source.name_as_ir(),
+        &String::from_utf8_lossy(&front_end.output.bytes),
+    )?;
     let mut module = original.clone();
     if let Some(renamings) = renamings {
         renamings.apply(&mut module);
     }
     run_passes(&mut module, options, printf).map_err(|error| module.sources.locate(*error))?;
-    Ok(Output { bytes: text::rewrite(&original, &module).into_bytes(), ..front_end.output })
+    Ok(Output {
+        bytes: text::rewrite(&original, &module).into_bytes(),
+        ..front_end.output
+    })
 }
 
-fn run_passes(module: &mut Module, options: &Options, printf: Printf) -> wavekit_ir::error::Result<()> {
+fn run_passes(
+    module: &mut Module,
+    options: &Options,
+    printf: Printf,
+) -> wavekit_ir::error::Result<()> {
     enqueue::pass_ranges_as_pointers(module);
     if printf == Printf::Lower {
         printf::lower(module)?;

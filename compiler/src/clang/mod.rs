@@ -1,8 +1,9 @@
 //! Hands a source to an installed clang.
 //!
-//! A machine may have several clangs and several sets of ROCm's device libraries, and not every pair works: a clang
-//! cannot read bitcode from a newer LLVM, and each knows only some processors and code object versions. The pairs
-//! are tried from the likeliest down, and the reasons against each are kept for the error.
+//! A machine may have several clangs and several sets of ROCm's device libraries, and not every
+//! pair works: a clang cannot read bitcode from a newer LLVM, and each knows only some processors
+//! and code object versions. The pairs are tried from the likeliest down, and the reasons against
+//! each are kept for the error.
 
 mod dependencies;
 mod find;
@@ -46,15 +47,19 @@ pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<
 pub(crate) fn to_ir(source: &Source, options: &Options) -> Result<Output, Error> {
     let mut options = options.clone();
     if source.language == Language::OpenCl {
-        options.clang_arguments.insert(0, "-fno-builtin-printf".into());
+        options
+            .clang_arguments
+            .insert(0, "-fno-builtin-printf".into());
     }
     mending::compile(source, &options, Emit::Ir, Printf::Keep)
 }
 
-/// Only a kernel's descriptor states a wave size, and the linker needs that of an object without kernels too.
+/// Only a kernel's descriptor states a wave size, and the linker needs that of an object without
+/// kernels too.
 fn wave_size_record(object: &CodeObject, size: u32) -> Option<Record<'static>> {
     let has_choice = object.target().processor().default_wave_size() == 32;
-    let has_kernels = wavekit_formats::metadata::count_kernels(object.elf()).is_ok_and(|count| count > 0);
+    let has_kernels =
+        wavekit_formats::metadata::count_kernels(object.elf()).is_ok_and(|count| count > 0);
     (has_choice && !has_kernels).then_some(Record::WaveSize(size))
 }
 
@@ -66,7 +71,9 @@ struct Compiled {
 /// The source as IR that has not been optimised.
 fn front_end(source: &Source, options: &Options) -> Result<Compiled, Error> {
     let mut options = options.clone();
-    options.clang_arguments.extend(["-Xclang".into(), "-disable-llvm-passes".into()]);
+    options
+        .clang_arguments
+        .extend(["-Xclang".into(), "-disable-llvm-passes".into()]);
     compile_once(source, &options, Emit::Ir)
 }
 
@@ -79,17 +86,28 @@ fn compile_once(source: &Source, options: &Options, emit: Emit) -> Result<Compil
         let messages = String::from_utf8_lossy(&output.stderr).into_owned();
         if output.status.success() {
             return Ok(Compiled {
-                output: Output { bytes: output.stdout, warnings: messages },
+                output: Output {
+                    bytes: output.stdout,
+                    warnings: messages,
+                },
                 toolchain: (clang, libs),
             });
         }
-        // Vendors' clangs learn processors early, so a version number cannot settle this and clang has to be asked.
+        // Vendors' clangs learn processors early, so a version number cannot settle this and clang
+        // has to be asked.
         match refused_target(clang, options) {
             Some(objection) => objections.push(objection),
             None => {
                 // clang 19 reports IR that is not valid as if it had crashed.
-                let cause = messages.split("fatal error: error in backend: Broken module").next().unwrap_or_default();
-                let output = if cause.is_empty() { output.status.to_string() } else { cause.to_string() };
+                let cause = messages
+                    .split("fatal error: error in backend: Broken module")
+                    .next()
+                    .unwrap_or_default();
+                let output = if cause.is_empty() {
+                    output.status.to_string()
+                } else {
+                    cause.to_string()
+                };
                 return Err(Error::Clang {
                     clang: clang.to_string(),
                     name: source.name.clone(),
@@ -111,17 +129,27 @@ fn compile_once(source: &Source, options: &Options, emit: Emit) -> Result<Compil
 
 type Toolchain = (&'static Clang, Option<&'static DeviceLibs>);
 
-/// Each clang worth trying, with the first libraries that it can read. The newest libraries come first, each with
-/// the clang that is closest in age.
-fn toolchains(source: &Source, options: &Options, objections: &mut Vec<String>) -> Result<Vec<Toolchain>, Error> {
+/// Each clang worth trying, with the first libraries that it can read. The newest libraries come
+/// first, each with the clang that is closest in age.
+fn toolchains(
+    source: &Source,
+    options: &Options,
+    objections: &mut Vec<String>,
+) -> Result<Vec<Toolchain>, Error> {
     let is_ir = matches!(source.language, Language::Ir | Language::Bitcode);
     let takes_libs = source.language != Language::Assembly
-        && !["-nogpulib", "--no-offloadlib"].iter().any(|flag| options.has_clang_argument(flag));
+        && !["-nogpulib", "--no-offloadlib"]
+            .iter()
+            .any(|flag| options.has_clang_argument(flag));
     // IR may well be complete as it is. If not, the linker names what is missing.
     let needs_libs = takes_libs && !is_ir;
     let source_llvm = wavekit_formats::signing_clang(&source.bytes).filter(|_| is_ir);
 
-    let all_libs = if takes_libs { find::device_libs()? } else { &[] };
+    let all_libs = if takes_libs {
+        find::device_libs()?
+    } else {
+        &[]
+    };
     let mut libs = Vec::new();
     for candidate in all_libs {
         match candidate.objection(options.target.processor(), options.code_object_version) {
@@ -141,22 +169,37 @@ fn toolchains(source: &Source, options: &Options, objections: &mut Vec<String>) 
 
     let mut toolchains = Vec::new();
     for clang in clangs {
-        let can_read = |producer: Option<u32>| producer.is_none_or(|producer| producer <= clang.major);
+        let can_read =
+            |producer: Option<u32>| producer.is_none_or(|producer| producer <= clang.major);
         match libs.iter().find(|libs| can_read(libs.llvm_major)) {
             _ if source.language == Language::Bitcode && !can_read(source_llvm) => {
-                objections.push(format!("{clang} cannot read bitcode from LLVM {}", source_llvm.unwrap_or_default()));
+                objections.push(format!(
+                    "{clang} cannot read bitcode from LLVM {}",
+                    source_llvm.unwrap_or_default()
+                ));
             }
             _ if source.language == Language::Hip && clang.major < OLDEST_FOR_HIP => {
-                objections.push(format!("{clang} cannot compile HIP to a relocatable object, as {OLDEST_FOR_HIP} can"));
+                objections.push(format!(
+                    "{clang} cannot compile HIP to a relocatable object, as {OLDEST_FOR_HIP} can"
+                ));
             }
-            None if needs_libs => objections.extend(libs.first().map(|libs| format!("{clang} is older than {libs}"))),
+            None if needs_libs => objections.extend(
+                libs.first()
+                    .map(|libs| format!("{clang} is older than {libs}")),
+            ),
             libs => toolchains.push((clang, libs.copied())),
         }
     }
     // With nothing to go by, the newest clang reads the most.
-    toolchains.sort_by_key(|(clang, libs)| match source_llvm.max(libs.and_then(|libs| libs.llvm_major)) {
-        Some(oldest) => (clang.major < oldest || libs.is_none(), Reverse(oldest), clang.major.abs_diff(oldest)),
-        None => (true, Reverse(0), u32::MAX - clang.major),
+    toolchains.sort_by_key(|(clang, libs)| {
+        match source_llvm.max(libs.and_then(|libs| libs.llvm_major)) {
+            Some(oldest) => (
+                clang.major < oldest || libs.is_none(),
+                Reverse(oldest),
+                clang.major.abs_diff(oldest),
+            ),
+            None => (true, Reverse(0), u32::MAX - clang.major),
+        }
     });
     Ok(toolchains)
 }
@@ -170,11 +213,20 @@ fn add_arguments(
     emit: Emit,
 ) {
     if source.language == Language::Hip {
-        command.args(["--cuda-device-only", "--no-gpu-bundle-output", &format!("--offload-arch={}", options.target)]);
-        command.arg(format!("-mcode-object-version={}", options.code_object_version.number()));
+        command.args([
+            "--cuda-device-only",
+            "--no-gpu-bundle-output",
+            &format!("--offload-arch={}", options.target),
+        ]);
+        command.arg(format!(
+            "-mcode-object-version={}",
+            options.code_object_version.number()
+        ));
         command.args((emit == Emit::Object).then_some("-fhip-emit-relocatable"));
-        // This names a symbol that must differ between sources. clang would derive it from their paths.
-        let id = BuildHasherDefault::<DefaultHasher>::default().hash_one((&source.name, &source.bytes));
+        // This names a symbol that must differ between sources. clang would derive it from their
+        // paths.
+        let id =
+            BuildHasherDefault::<DefaultHasher>::default().hash_one((&source.name, &source.bytes));
         command.arg(format!("-cuid={id:x}"));
         if source.path.is_some() {
             command.args(["-include", "/dev/stdin"]);
@@ -186,10 +238,14 @@ fn add_arguments(
     } else {
         add_target(command, options);
     }
-    // ROCm's vstorea_half3 also stores a fourth, undefined half. vstore_half3 does not, and differs only in its stride.
+    // ROCm's vstorea_half3 also stores a fourth, undefined half. vstore_half3 does not, and differs
+    // only in its stride.
     if source.language == Language::OpenCl && libs.is_some() {
-        let define =
-            |mode| format!("-Dvstorea_half3{mode}(data,offset,p)=vstore_half3{mode}(data,0,(p)+4*(size_t)(offset))");
+        let define = |mode| {
+            format!(
+                "-Dvstorea_half3{mode}(data,offset,p)=vstore_half3{mode}(data,0,(p)+4*(size_t)(offset))"
+            )
+        };
         command.args(["", "_rte", "_rtz", "_rtp", "_rtn"].map(define));
     }
     // Otherwise clang trusts its input, and can loop for ever on IR that is not valid.
@@ -200,10 +256,21 @@ fn add_arguments(
         Some(libs) => command.arg(joined("--rocm-device-lib-path=", &libs.folder)),
         None => command.arg("-nogpulib"),
     };
-    command.args(["-fno-crash-diagnostics", "-Wno-unused-command-line-argument", "-Wno-override-module"]);
-    command.arg(format!("-O{}", options.opt_level as u8)).args(options.debug_info.then_some("-g"));
+    command.args([
+        "-fno-crash-diagnostics",
+        "-Wno-unused-command-line-argument",
+        "-Wno-override-module",
+    ]);
+    command
+        .arg(format!("-O{}", options.opt_level as u8))
+        .args(options.debug_info.then_some("-g"));
     command.args(options.defines.iter().map(|define| format!("-D{define}")));
-    command.args(options.include_folders.iter().map(|folder| joined("-I", folder)));
+    command.args(
+        options
+            .include_folders
+            .iter()
+            .map(|folder| joined("-I", folder)),
+    );
     command.args(match emit {
         Emit::Object => &["-c"][..],
         Emit::Assembly => &["-S"],
@@ -216,7 +283,9 @@ fn add_arguments(
         Language::Assembly => &["-x", "assembler"],
     });
     match &source.path {
-        Some(path) if path.to_string_lossy().starts_with(['-', '@']) => command.arg(Path::new(".").join(path)),
+        Some(path) if path.to_string_lossy().starts_with(['-', '@']) => {
+            command.arg(Path::new(".").join(path))
+        }
         Some(path) => command.arg(path),
         None => command.arg("-"),
     };
@@ -224,8 +293,14 @@ fn add_arguments(
 }
 
 fn add_target(command: &mut Command, options: &Options) {
-    command.args(["--target=amdgcn-amd-amdhsa", &format!("-mcpu={}", options.target)]);
-    command.arg(format!("-mcode-object-version={}", options.code_object_version.number()));
+    command.args([
+        "--target=amdgcn-amd-amdhsa",
+        &format!("-mcpu={}", options.target),
+    ]);
+    command.arg(format!(
+        "-mcode-object-version={}",
+        options.code_object_version.number()
+    ));
 }
 
 fn joined(flag: &str, path: &Path) -> std::ffi::OsString {
@@ -234,9 +309,25 @@ fn joined(flag: &str, path: &Path) -> std::ffi::OsString {
 
 /// Standard input carries what is in no file: our prelude for HIP, and a source from memory.
 fn run(mut command: Command, source: &Source) -> std::io::Result<process::Output> {
-    let prelude = if source.language == Language::Hip { OLD_HIP_SUPPORT.as_bytes() } else { &[] };
-    let input = [prelude, if source.path.is_none() { &source.bytes } else { &[] }].concat();
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let prelude = if source.language == Language::Hip {
+        OLD_HIP_SUPPORT.as_bytes()
+    } else {
+        &[]
+    };
+    let input = [
+        prelude,
+        if source.path.is_none() {
+            &source.bytes
+        } else {
+            &[]
+        },
+    ]
+    .concat();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
     let mut stdin = child.stdin.take().expect("standard input is piped");
     std::thread::scope(|scope| {
         // If clang stops reading, its exit status and messages say why.
@@ -258,12 +349,21 @@ fn refused_target(clang: &Clang, options: &Options) -> Option<String> {
     if accepts(&|command| add_target(command, options)) {
         return None;
     }
-    let knows_processor =
-        accepts(&|command| _ = command.args(["--target=amdgcn-amd-amdhsa", &format!("-mcpu={}", options.target)]));
-    Some(match knows_processor && !options.target.processor().is_generic() {
-        true => format!("{clang} does not write code object {}", options.code_object_version),
-        false => format!("{clang} does not know {}", options.target),
-    })
+    let knows_processor = accepts(&|command| {
+        _ = command.args([
+            "--target=amdgcn-amd-amdhsa",
+            &format!("-mcpu={}", options.target),
+        ])
+    });
+    Some(
+        match knows_processor && !options.target.processor().is_generic() {
+            true => format!(
+                "{clang} does not write code object {}",
+                options.code_object_version
+            ),
+            false => format!("{clang} does not know {}", options.target),
+        },
+    )
 }
 
 fn cannot_run(clang: &Clang, error: &std::io::Error) -> Error {

@@ -1,8 +1,9 @@
 //! Holds what a module says about its target against what it is being compiled for.
 //!
-//! A front end bakes its target into the IR: the offsets of hidden arguments, the wave size, the sizes of structs, and
-//! the device libraries' choices for the processor. Compiled for anything else, such IR computes wrong values. So each
-//! statement is either taken over or refused, by both back ends alike.
+//! A front end bakes its target into the IR: the offsets of hidden arguments, the wave size, the
+//! sizes of structs, and the device libraries' choices for the processor. Compiled for anything
+//! else, such IR computes wrong values. So each statement is either taken over or refused, by both
+//! back ends alike.
 
 use wavekit_isa::{CodeObjectVersion, Processor, Setting, Target};
 
@@ -31,10 +32,13 @@ pub(crate) fn agree(module: &Module, options: &Options) -> Result<Options> {
 }
 
 fn version(module: &Module, options: &Options) -> Result<CodeObjectVersion> {
-    let Some((location, hundredfold)) = VERSION_FLAGS.iter().find_map(|name| module.flag(name)) else {
+    let Some((location, hundredfold)) = VERSION_FLAGS.iter().find_map(|name| module.flag(name))
+    else {
         return Ok(options.code_object_version);
     };
-    let number = u32::try_from(hundredfold / 100).ok().filter(|_| hundredfold % 100 == 0);
+    let number = u32::try_from(hundredfold / 100)
+        .ok()
+        .filter(|_| hundredfold % 100 == 0);
     let Some(stated) = number.and_then(CodeObjectVersion::from_number) else {
         return invalid(
             location,
@@ -49,9 +53,10 @@ fn version(module: &Module, options: &Options) -> Result<CodeObjectVersion> {
                 "this module was made for code object {stated}, but {required} is asked for; make it again for {required}"
             ),
         ),
-        _ if processor.is_generic() && stated < CodeObjectVersion::V6 => {
-            invalid(location, format!("this module was made for code object {stated}, but {processor} needs v6"))
-        }
+        _ if processor.is_generic() && stated < CodeObjectVersion::V6 => invalid(
+            location,
+            format!("this module was made for code object {stated}, but {processor} needs v6"),
+        ),
         _ => Ok(stated),
     }
 }
@@ -75,7 +80,9 @@ fn check_processor(data: &GlobalData, function: &Function, wanted: Processor) ->
 fn check_features(data: &GlobalData, function: &Function, options: &Options) -> Result<()> {
     let target = options.target;
     if function.stated_wave_size() == Some(32) && options.wave_size() == 64 {
-        let message = format!("this function was made for waves of 32, but waves of 64 on {target} are asked for");
+        let message = format!(
+            "this function was made for waves of 32, but waves of 64 on {target} are asked for"
+        );
         return invalid(data.location, message);
     }
     for (name, setting) in settings(target) {
@@ -91,31 +98,53 @@ fn settings(target: Target) -> [(&'static str, Setting); 2] {
 }
 
 /// Code for a target that leaves the setting open serves either way.
-fn check_setting(location: Location, name: &str, is_on: bool, wanted: Setting, target: Target) -> Result<()> {
+fn check_setting(
+    location: Location,
+    name: &str,
+    is_on: bool,
+    wanted: Setting,
+    target: Target,
+) -> Result<()> {
     match (is_on, wanted) {
-        (true, Setting::Off) => invalid(location, format!("this was made for {name}+, but {target} is asked for")),
-        (false, Setting::On) => invalid(location, format!("this was made for {name}-, but {target} is asked for")),
+        (true, Setting::Off) => invalid(
+            location,
+            format!("this was made for {name}+, but {target} is asked for"),
+        ),
+        (false, Setting::On) => invalid(
+            location,
+            format!("this was made for {name}-, but {target} is asked for"),
+        ),
         _ => Ok(()),
     }
 }
 
 /// A function runs in its caller's waves, so one that states a size needs a kernel of that size.
 fn check_wave_sizes(module: &Module, unstated: u32) -> Result<()> {
-    let Some(size) = wave_size(module, unstated) else { return Ok(()) };
+    let Some(size) = wave_size(module, unstated) else {
+        return Ok(());
+    };
     for (data, function) in module.definitions() {
         if let Some(stated) = function.stated_wave_size().filter(|&stated| stated != size) {
-            let message = format!("this function was made for waves of {stated}, but the module's kernels have {size}");
+            let message = format!(
+                "this function was made for waves of {stated}, but the module's kernels have {size}"
+            );
             return invalid(data.location, message);
         }
     }
     Ok(())
 }
 
-/// The wave size of the module's kernels, or without kernels of the functions that it exports, if they all have one.
+/// The wave size of the module's kernels, or without kernels of the functions that it exports, if
+/// they all have one.
 pub(crate) fn wave_size(module: &Module, unstated: u32) -> Option<u32> {
     let has_kernels = module.definitions().any(|(_, function)| function.is_kernel);
-    let deciding =
-        module.definitions().filter(|(data, function)| if has_kernels { function.is_kernel } else { !data.is_local() });
+    let deciding = module.definitions().filter(|(data, function)| {
+        if has_kernels {
+            function.is_kernel
+        } else {
+            !data.is_local()
+        }
+    });
     let mut sizes = deciding.map(|(_, function)| function.stated_wave_size().unwrap_or(unstated));
     let first = sizes.next()?;
     sizes.all(|size| size == first).then_some(first)

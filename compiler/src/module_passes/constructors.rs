@@ -1,10 +1,12 @@
 //! Global constructors and destructors, as LLVM has them on this target.
 //!
-//! Their addresses go in sections that the linker sorts by priority and joins. A kernel, which a runtime launches once
-//! for the whole code object, calls each in turn.
+//! Their addresses go in sections that the linker sorts by priority and joins. A kernel, which a
+//! runtime launches once for the whole code object, calls each in turn.
 
 use wavekit_ir::error::{Result, invalid};
-use wavekit_ir::{ConstantKind, Definition, GlobalData, Linkage, Module, Selection, Space, Value, Variable};
+use wavekit_ir::{
+    ConstantKind, Definition, GlobalData, Linkage, Module, Selection, Space, Value, Variable,
+};
 
 const DEFAULT_PRIORITY: u64 = 65535;
 
@@ -47,37 +49,62 @@ done:
 
 /// The list in the IR, its section, and the name and text of its kernel.
 const LISTS: [(&str, &str, &str, &str); 2] = [
-    ("llvm.global_ctors", ".init_array", "amdgcn.device.init", INIT),
-    ("llvm.global_dtors", ".fini_array", "amdgcn.device.fini", FINI),
+    (
+        "llvm.global_ctors",
+        ".init_array",
+        "amdgcn.device.init",
+        INIT,
+    ),
+    (
+        "llvm.global_dtors",
+        ".fini_array",
+        "amdgcn.device.fini",
+        FINI,
+    ),
 ];
 
 pub(crate) fn is_list_section(name: &str) -> bool {
-    LISTS.iter().any(|(_, section, ..)| name.starts_with(section))
+    LISTS
+        .iter()
+        .any(|(_, section, ..)| name.starts_with(section))
 }
 
 pub(crate) fn lower_constructors(module: &mut Module) -> Result<()> {
     for (list, section, kernel_name, kernel) in LISTS {
-        let Some(data) = module.globals.values().find(|data| data.name == list) else { continue };
+        let Some(data) = module.globals.values().find(|data| data.name == list) else {
+            continue;
+        };
         let location = data.location;
         let initializer = data.variable().and_then(|variable| variable.initializer);
-        let Some(ConstantKind::Aggregate(entries)) = initializer.map(|list| &module.constants[list].kind) else {
+        let Some(ConstantKind::Aggregate(entries)) =
+            initializer.map(|list| &module.constants[list].kind)
+        else {
             continue;
         };
         let entries = entries.clone();
         for (index, &entry) in entries.iter().enumerate() {
             let (priority, function) = match &module.constants[entry].kind {
-                ConstantKind::Aggregate(fields) if let [priority, function, ..] = fields[..] => (priority, function),
+                ConstantKind::Aggregate(fields) if let [priority, function, ..] = fields[..] => {
+                    (priority, function)
+                }
                 _ => {
-                    return invalid(location, format!("each entry of @{list} is a priority, a function and a pointer"));
+                    return invalid(
+                        location,
+                        format!("each entry of @{list} is a priority, a function and a pointer"),
+                    );
                 }
             };
-            let suffix = module.bits_of(Value::Constant(priority)).filter(|&priority| priority != DEFAULT_PRIORITY);
+            let suffix = module
+                .bits_of(Value::Constant(priority))
+                .filter(|&priority| priority != DEFAULT_PRIORITY);
             let ty = module.constants[function].ty;
             let initializer = Some(function);
             let global = module.globals.push(GlobalData {
                 linkage: Linkage::Internal,
                 space: Space::GLOBAL,
-                section: Some(suffix.map_or(section.to_owned(), |priority| format!("{section}.{priority}"))),
+                section: Some(suffix.map_or(section.to_owned(), |priority| {
+                    format!("{section}.{priority}")
+                })),
                 definition: Definition::Variable(Variable {
                     ty,
                     initializer,

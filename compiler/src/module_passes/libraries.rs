@@ -1,6 +1,7 @@
 //! Links in what a module leaves undefined, from our device library and from ROCm's.
 //!
-//! What is taken becomes internal, so only what the module reaches is compiled, and two objects never clash.
+//! What is taken becomes internal, so only what the module reaches is compiled, and two objects
+//! never clash.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -27,9 +28,21 @@ pub(crate) const OPENCL_FILE: &str = "opencl.bc";
 
 /// Each may need those after it, and the last two need each other.
 const ROCM_LIBRARIES: [RocmLibrary; 3] = [
-    RocmLibrary { file: OPENCL_FILE, prefix: "_Z", owns_prefix: false },
-    RocmLibrary { file: "ocml.bc", prefix: "__ocml_", owns_prefix: true },
-    RocmLibrary { file: "ockl.bc", prefix: "__ockl_", owns_prefix: true },
+    RocmLibrary {
+        file: OPENCL_FILE,
+        prefix: "_Z",
+        owns_prefix: false,
+    },
+    RocmLibrary {
+        file: "ocml.bc",
+        prefix: "__ocml_",
+        owns_prefix: true,
+    },
+    RocmLibrary {
+        file: "ockl.bc",
+        prefix: "__ockl_",
+        owns_prefix: true,
+    },
 ];
 
 /// Returns what was taken.
@@ -43,7 +56,11 @@ pub(crate) fn link_own(module: &mut Module, options: &Options) -> Result<Vec<Glo
 }
 
 /// Does for the native back end what clang does for LLVM's. Returns what was taken.
-pub(crate) fn link_rocm(module: &mut Module, wave_size: u32, options: &Options) -> Result<Vec<Global>> {
+pub(crate) fn link_rocm(
+    module: &mut Module,
+    wave_size: u32,
+    options: &Options,
+) -> Result<Vec<Global>> {
     let mut taken = Vec::new();
     loop {
         let count = taken.len();
@@ -59,7 +76,8 @@ pub(crate) fn link_rocm(module: &mut Module, wave_size: u32, options: &Options) 
     }
     for &global in &taken {
         if let Definition::Function(function) = &mut module.globals[global].definition {
-            // They serve any mode. Their other attributes are meant for LLVM's inliner, and ours weighs for itself.
+            // They serve any mode. Their other attributes are meant for LLVM's inliner, and ours
+            // weighs for itself.
             function.attributes = Attributes::default();
             function.attributes.set("denormal-fp-math", "dynamic");
         }
@@ -71,7 +89,10 @@ pub(crate) fn link_rocm(module: &mut Module, wave_size: u32, options: &Options) 
 
 impl RocmLibrary {
     fn link_into(&self, module: &mut Module) -> Result<Vec<Global>> {
-        let Some(first) = module.undefined().find(|data| data.name.starts_with(self.prefix)) else {
+        let Some(first) = module
+            .undefined()
+            .find(|data| data.name.starts_with(self.prefix))
+        else {
             return Ok(Vec::new());
         };
         let location = first.location;
@@ -97,7 +118,10 @@ impl RocmLibrary {
             Ok(file) => file,
             Err(cause) => return fail(cause),
         };
-        if module.undefined().any(|data| data.name.starts_with("_Z") && !file.defines(&data.name)) {
+        if module
+            .undefined()
+            .any(|data| data.name.starts_with("_Z") && !file.defines(&data.name))
+        {
             Renamings::of(&file).apply(module);
         }
         let needed = match file.read_needed(module.undefined().map(|data| data.name.as_str())) {
@@ -109,7 +133,10 @@ impl RocmLibrary {
 }
 
 fn failure<T>(location: Location, name: &str, cause: &str) -> Result<T> {
-    invalid(location, format!("@{name} comes from ROCm's device libraries, but {cause}"))
+    invalid(
+        location,
+        format!("@{name} comes from ROCm's device libraries, but {cause}"),
+    )
 }
 
 /// A process that compiles many kernels reads each file once.
@@ -119,8 +146,11 @@ pub(crate) fn open(path: &Path) -> std::result::Result<Arc<File>, String> {
     if let Some((_, file)) = opened.iter().find(|(known, _)| known == path) {
         return Ok(file.clone());
     }
-    let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    let file = Arc::new(File::open(&path.display().to_string(), bytes).map_err(|error| unreadable(&error))?);
+    let bytes =
+        std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let file = Arc::new(
+        File::open(&path.display().to_string(), bytes).map_err(|error| unreadable(&error))?,
+    );
     opened.push((path.to_owned(), file.clone()));
     Ok(file)
 }
@@ -129,14 +159,22 @@ fn unreadable(error: &LocatedError) -> String {
     format!("{} cannot be used: {}", error.file, error.message)
 }
 
-/// The variables through which the libraries learn about the target. clang links a tiny file for each.
+/// The variables through which the libraries learn about the target. clang links a tiny file for
+/// each.
 fn settings(module: &Module, wave_size: u32, options: &Options) -> Module {
-    let mut kernels =
-        module.definitions().map(|(_, function)| function).filter(|function| function.is_kernel).peekable();
-    let flushes = kernels.peek().is_some() && kernels.all(|kernel| DenormalModes::read(kernel).single == 0);
+    let mut kernels = module
+        .definitions()
+        .map(|(_, function)| function)
+        .filter(|function| function.is_kernel)
+        .peekable();
+    let flushes =
+        kernels.peek().is_some() && kernels.all(|kernel| DenormalModes::read(kernel).single == 0);
     let numbers = [
         ("ISA_version", isa_version(options.target.processor())),
-        ("ABI_version", 100 * options.code_object_version.number().max(4)),
+        (
+            "ABI_version",
+            100 * options.code_object_version.number().max(4),
+        ),
         ("wavefrontsize_log2", wave_size.ilog2()),
     ];
     let switches = [
@@ -146,11 +184,16 @@ fn settings(module: &Module, wave_size: u32, options: &Options) -> Module {
         ("finite_only_opt", false),
         ("unsafe_math_opt", false),
     ];
-    let define = |name: &str, value: String| format!("@__oclc_{name} = addrspace(4) constant {value}\n");
+    let define =
+        |name: &str, value: String| format!("@__oclc_{name} = addrspace(4) constant {value}\n");
     let numbers = numbers.map(|(name, number)| define(name, format!("i32 {number}")));
-    let switches = switches.map(|(name, is_on)| define(name, format!("i8 {}", if is_on { 1 } else { 0 })));
-    wavekit_ir::text::parse("the device libraries' settings", &(numbers.concat() + &switches.concat()))
-        .expect("it is valid")
+    let switches =
+        switches.map(|(name, is_on)| define(name, format!("i8 {}", if is_on { 1 } else { 0 })));
+    wavekit_ir::text::parse(
+        "the device libraries' settings",
+        &(numbers.concat() + &switches.concat()),
+    )
+    .expect("it is valid")
 }
 
 /// gfx90a is 9010 and gfx1030 is 10300.

@@ -1,4 +1,5 @@
-//! Passes over a whole module of LLVM IR. They run before the native back end, and some also before LLVM's.
+//! Passes over a whole module of LLVM IR. They run before the native back end, and some also before
+//! LLVM's.
 
 pub(crate) mod agreement;
 pub(crate) mod constructors;

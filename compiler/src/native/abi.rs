@@ -8,7 +8,8 @@ use wavekit_isa::{CodeObjectVersion, Operand, Register};
 /// The descriptor through which private memory is reached, where it has no instructions of its own.
 pub(crate) const SCRATCH_RESOURCE: Operand = Operand::sgpr(0, 4);
 pub(crate) const RETURN_ADDRESS: Register = Register::sgpr(30);
-/// Beside that resource both pointers count bytes of the whole wave, and otherwise of one lane. The stack grows up.
+/// Beside that resource both pointers count bytes of the whole wave, and otherwise of one lane. The
+/// stack grows up.
 pub(crate) const STACK_POINTER: Operand = Operand::sgpr(32, 1);
 pub(crate) const FRAME_POINTER: Operand = Operand::sgpr(33, 1);
 pub(crate) const STACK_ALIGN: u32 = 16;
@@ -23,18 +24,26 @@ pub(crate) const ARGUMENT_WORDS: usize = 31;
 pub(crate) const RESULT_WORDS: usize = 32;
 
 /// The SGPRs that LLVM 22 preserves across a call. LLVM 19 preserves all from s34 up.
-const SGPRS_ALWAYS_PRESERVED: [RangeInclusive<u16>; 5] = [32..=39, 48..=55, 64..=71, 80..=87, 96..=101];
+const SGPRS_ALWAYS_PRESERVED: [RangeInclusive<u16>; 5] =
+    [32..=39, 48..=55, 64..=71, 80..=87, 96..=101];
 
-/// Whether our functions restore this register for their callers, as they do all that either LLVM expects.
+/// Whether our functions restore this register for their callers, as they do all that either LLVM
+/// expects.
 pub(crate) fn must_preserve(register: Register) -> bool {
-    if register.is_vector() { survives_call(register) } else { (32..=101).contains(&register.0) }
+    if register.is_vector() {
+        survives_call(register)
+    } else {
+        (32..=101).contains(&register.0)
+    }
 }
 
 /// Whether code from either LLVM leaves this register as it was.
 pub(crate) fn survives_call(register: Register) -> bool {
     match register.is_vector() {
         true => register.index() >= 40 && register.index() % 16 >= 8,
-        false => SGPRS_ALWAYS_PRESERVED.iter().any(|range| range.contains(&register.0)),
+        false => SGPRS_ALWAYS_PRESERVED
+            .iter()
+            .any(|range| range.contains(&register.0)),
     }
 }
 
@@ -92,9 +101,14 @@ impl Input {
         })
     }
 
-    /// What leads to the high halves of LDS's and private memory's flat addresses, where no register has them.
+    /// What leads to the high halves of LDS's and private memory's flat addresses, where no
+    /// register has them.
     pub fn with_apertures(version: CodeObjectVersion) -> Input {
-        if version < CodeObjectVersion::V5 { Input::QueuePointer } else { Input::HiddenArguments }
+        if version < CodeObjectVersion::V5 {
+            Input::QueuePointer
+        } else {
+            Input::HiddenArguments
+        }
     }
 
     pub fn is_group_id(self) -> bool {
@@ -102,12 +116,22 @@ impl Input {
     }
 
     pub fn is_per_lane(self) -> bool {
-        matches!(self, Input::WorkItems | Input::WorkItemX | Input::WorkItemY | Input::WorkItemZ)
+        matches!(
+            self,
+            Input::WorkItems | Input::WorkItemX | Input::WorkItemY | Input::WorkItemZ
+        )
     }
 
     pub fn words(self) -> u8 {
         use Input::*;
-        if matches!(self, DispatchPointer | QueuePointer | HiddenArguments | DispatchId | Arguments) { 2 } else { 1 }
+        if matches!(
+            self,
+            DispatchPointer | QueuePointer | HiddenArguments | DispatchId | Arguments
+        ) {
+            2
+        } else {
+            1
+        }
     }
 
     /// Where a call passes it.
@@ -141,8 +165,15 @@ impl Inputs {
     pub fn all_except(is_ruled_out: impl Fn(&str) -> bool) -> Self {
         let mut inputs = Self::default();
         for (input, name) in Input::PASSED {
-            let axes: &[&str] = if input == Input::WorkItems { &["-x", "-y", "-z"] } else { &[""] };
-            if !axes.iter().all(|axis| is_ruled_out(&format!("amdgpu-no-{name}{axis}"))) {
+            let axes: &[&str] = if input == Input::WorkItems {
+                &["-x", "-y", "-z"]
+            } else {
+                &[""]
+            };
+            if !axes
+                .iter()
+                .all(|axis| is_ruled_out(&format!("amdgpu-no-{name}{axis}")))
+            {
                 inputs.insert(input);
             }
         }
@@ -150,7 +181,12 @@ impl Inputs {
     }
 
     pub fn insert(&mut self, input: Input) {
-        self.0 |= 1 << if input.is_per_lane() { Input::WorkItems } else { input } as u16;
+        self.0 |= 1
+            << if input.is_per_lane() {
+                Input::WorkItems
+            } else {
+                input
+            } as u16;
     }
 
     pub fn contains(self, input: Input) -> bool {
@@ -162,6 +198,9 @@ impl Inputs {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Input> {
-        Input::PASSED.into_iter().map(|(input, _)| input).filter(move |&input| self.contains(input))
+        Input::PASSED
+            .into_iter()
+            .map(|(input, _)| input)
+            .filter(move |&input| self.contains(input))
     }
 }

@@ -33,13 +33,24 @@ pub(crate) struct Registers {
 
 impl Registers {
     pub fn used_by(code: &AsmFunction) -> Self {
-        let operands = code.blocks.values().flat_map(|block| &block.lines).flat_map(AsmItem::operands);
+        let operands = code
+            .blocks
+            .values()
+            .flat_map(|block| &block.lines)
+            .flat_map(AsmItem::operands);
         let mut used = Self::default();
-        for last in operands.filter_map(|operand| operand.registers().next_back()).map(Register) {
+        for last in operands
+            .filter_map(|operand| operand.registers().next_back())
+            .map(Register)
+        {
             match last {
-                _ if last.is_accumulator() => used.agprs = used.agprs.max(u32::from(last.index()) + 1),
+                _ if last.is_accumulator() => {
+                    used.agprs = used.agprs.max(u32::from(last.index()) + 1)
+                }
                 _ if last.is_vector() => used.vgprs = used.vgprs.max(u32::from(last.index()) + 1),
-                _ if last < Register::FLAT_SCRATCH => used.sgprs = used.sgprs.max(u32::from(last.0) + 1),
+                _ if last < Register::FLAT_SCRATCH => {
+                    used.sgprs = used.sgprs.max(u32::from(last.0) + 1)
+                }
                 _ => used.uses_vcc |= last.0 / 2 == Register::VCC.0 / 2,
             }
         }
@@ -47,8 +58,15 @@ impl Registers {
     }
 
     pub fn with_far_jumps(self, code: &AsmFunction, listing: &Listing) -> Self {
-        let sgprs = if listing.has_far_jumps { u32::from(code.spare_pair) + 2 } else { 0 };
-        self.max(Self { sgprs, ..Self::default() })
+        let sgprs = if listing.has_far_jumps {
+            u32::from(code.spare_pair) + 2
+        } else {
+            0
+        };
+        self.max(Self {
+            sgprs,
+            ..Self::default()
+        })
     }
 
     pub fn max(self, other: Self) -> Self {

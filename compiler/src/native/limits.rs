@@ -1,6 +1,7 @@
 //! The sizes past which input is refused. `docs/limits.md` lists them.
 
-/// Loops within loops, and places where lanes wait at once. Each holds a mask, and time grows with their number.
+/// Loops within loops, and places where lanes wait at once. Each holds a mask, and time grows with
+/// their number.
 pub(crate) const CONTROL_NESTING: usize = 1024;
 /// Bytes of a module's initialised variables.
 pub(crate) const DATA_BYTES: u64 = 1 << 30;

@@ -1,8 +1,10 @@
-//! The facts about the target that passes ask for. Which instructions it has is for the instruction table to say.
+//! The facts about the target that passes ask for. Which instructions it has is for the instruction
+//! table to say.
 
 use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{
-    Dialect, Faults, Features, Generation, Hazard, Info, Inline, InstructionSet, Operand, Processor, Type, WaitCounters,
+    Dialect, Faults, Features, Generation, Hazard, Info, Inline, InstructionSet, Operand,
+    Processor, Type, WaitCounters,
 };
 
 use crate::{Error, Options};
@@ -31,8 +33,15 @@ pub(crate) enum CycleCounter {
 impl Default for Machine {
     fn default() -> Self {
         let processor = Processor::GFX900;
-        let set = processor.instruction_set().expect("its instructions are known");
-        Self { processor, set, wave_size: processor.default_wave_size(), cu_mode: false }
+        let set = processor
+            .instruction_set()
+            .expect("its instructions are known");
+        Self {
+            processor,
+            set,
+            wave_size: processor.default_wave_size(),
+            cu_mode: false,
+        }
     }
 }
 
@@ -40,19 +49,37 @@ impl Machine {
     pub fn for_module(module: &Module, options: &Options) -> std::result::Result<Self, Error> {
         let processor = options.target.processor();
         let Some(set) = processor.instruction_set() else {
-            let message = format!("the native back end cannot compile for {processor}; use `--backend llvm`");
+            let message =
+                format!("the native back end cannot compile for {processor}; use `--backend llvm`");
             return Err(Error::Unsupported(message));
         };
         Ok(Self::new(processor, set, module).map_err(|error| module.sources.locate(*error))?)
     }
 
-    /// In the modes that the module's kernels ask for, or without kernels the functions that it exports.
+    /// In the modes that the module's kernels ask for, or without kernels the functions that it
+    /// exports.
     fn new(processor: Processor, set: InstructionSet, module: &Module) -> Result<Self> {
-        let mut machine = Self { processor, set, wave_size: processor.default_wave_size(), cu_mode: false };
-        let bodies = || module.globals.values().filter_map(|data| Some((data, data.body()?)));
+        let mut machine = Self {
+            processor,
+            set,
+            wave_size: processor.default_wave_size(),
+            cu_mode: false,
+        };
+        let bodies = || {
+            module
+                .globals
+                .values()
+                .filter_map(|data| Some((data, data.body()?)))
+        };
         let has_kernels = bodies().any(|(_, body)| body.is_kernel);
         let deciding = bodies()
-            .filter(|(data, body)| if has_kernels { body.is_kernel } else { !data.is_local() })
+            .filter(|(data, body)| {
+                if has_kernels {
+                    body.is_kernel
+                } else {
+                    !data.is_local()
+                }
+            })
             .filter(|_| processor.has(Features::WAVE32));
         for (index, (data, body)) in deciding.enumerate() {
             let features = body.attributes.get("target-features").unwrap_or_default();
@@ -60,9 +87,16 @@ impl Machine {
             let wave_size = if has("+wavefrontsize64") { 64 } else { 32 };
             let cu_mode = has("+cumode");
             if index > 0 && (wave_size != machine.wave_size || cu_mode != machine.cu_mode) {
-                return invalid(data.location, "this function has another wave size or `cumode` than those before it");
+                return invalid(
+                    data.location,
+                    "this function has another wave size or `cumode` than those before it",
+                );
             }
-            machine = Self { wave_size, cu_mode, ..machine };
+            machine = Self {
+                wave_size,
+                cu_mode,
+                ..machine
+            };
         }
         Ok(machine)
     }
@@ -73,7 +107,10 @@ impl Machine {
     }
 
     pub fn dialect(self) -> Dialect {
-        Dialect { processor: self.processor, wave_size: self.wave_size }
+        Dialect {
+            processor: self.processor,
+            wave_size: self.wave_size,
+        }
     }
 
     pub fn has(self, opcode: Opcode) -> bool {
@@ -100,7 +137,8 @@ impl Machine {
         self.dialect().info_or_general(opcode)
     }
 
-    /// The instruction that stands in for one that is missing here. It may have a carry as a second result.
+    /// The instruction that stands in for one that is missing here. It may have a carry as a second
+    /// result.
     pub fn equivalent(self, opcode: Opcode) -> Opcode {
         let other = match opcode {
             v_add_u32 => v_add_co_u32,
@@ -171,7 +209,8 @@ impl Machine {
         }
     }
 
-    /// Whether one-word vector instructions can read a byte or half of a register (SDWA), an SGPR too.
+    /// Whether one-word vector instructions can read a byte or half of a register (SDWA), an SGPR
+    /// too.
     pub fn reads_register_parts(self) -> bool {
         self.has_feature(Features::SCALAR_SDWA)
     }
@@ -182,10 +221,15 @@ impl Machine {
 
     /// How many SGPRs and literals most vector instructions can read.
     pub fn constant_bus(self) -> usize {
-        if self.has_feature(Features::WIDE_CONSTANT_BUS) { 2 } else { 1 }
+        if self.has_feature(Features::WIDE_CONSTANT_BUS) {
+            2
+        } else {
+            1
+        }
     }
 
-    /// The SGPRs that code may use. Before GFX9 the special pairs can count against the most that a wave has.
+    /// The SGPRs that code may use. Before GFX9 the special pairs can count against the most that a
+    /// wave has.
     pub fn sgprs(self) -> u16 {
         if self.has_fault(Faults::SGPR_INIT) {
             90
@@ -201,7 +245,8 @@ impl Machine {
         self.processor.has_unified_registers()
     }
 
-    /// Whether private memory is reached through a buffer resource. If not, it has instructions of its own.
+    /// Whether private memory is reached through a buffer resource. If not, it has instructions of
+    /// its own.
     pub fn has_scratch_resource(self) -> bool {
         !self.processor.has_architected_scratch()
     }
@@ -224,10 +269,15 @@ impl Machine {
 
     /// What a lane's offset in its frame is multiplied by in the stack pointer, as a power of two.
     pub fn stack_shift(self) -> u32 {
-        if self.has_scratch_resource() { self.wave_size.ilog2() } else { 0 }
+        if self.has_scratch_resource() {
+            self.wave_size.ilog2()
+        } else {
+            0
+        }
     }
 
-    /// Before GFX9 a kernel reads from memory where LDS and private memory lie among the flat addresses.
+    /// Before GFX9 a kernel reads from memory where LDS and private memory lie among the flat
+    /// addresses.
     pub fn has_aperture_registers(self) -> bool {
         self.has_feature(Features::APERTURE_REGISTERS)
     }
@@ -237,7 +287,8 @@ impl Machine {
         !self.has_feature(Features::TRAP_DOORBELL)
     }
 
-    /// Whether a work-group's ids are in the trap handler's registers, where every function can read them.
+    /// Whether a work-group's ids are in the trap handler's registers, where every function can
+    /// read them.
     pub fn has_fixed_group_ids(self) -> bool {
         self.has_feature(Features::ARCHITECTED_SGPRS)
     }
@@ -248,16 +299,24 @@ impl Machine {
 
     /// The most VGPRs with which this many waves fit on a SIMD.
     pub fn vgprs_for_waves(self, waves: u32) -> u32 {
-        self.processor.vgprs_for_waves(waves.min(self.processor.max_waves()), self.wave_size).min(256)
+        self.processor
+            .vgprs_for_waves(waves.min(self.processor.max_waves()), self.wave_size)
+            .min(256)
     }
 
     /// The most VGPRs with which all waves of a work-group fit on the SIMDs that it is spread over.
     pub fn vgprs_for_group(self, size: u32) -> u32 {
-        self.vgprs_for_waves(size.div_ceil(self.processor.simds_for_group(self.cu_mode) * self.wave_size))
+        self.vgprs_for_waves(
+            size.div_ceil(self.processor.simds_for_group(self.cu_mode) * self.wave_size),
+        )
     }
 
     /// The most VGPRs that cost no more waves than `used` do.
     pub fn vgprs_at_same_occupancy(self, used: u32) -> u32 {
-        self.vgprs_for_waves(self.processor.waves_with_vgprs(used.max(1), self.wave_size).max(1))
+        self.vgprs_for_waves(
+            self.processor
+                .waves_with_vgprs(used.max(1), self.wave_size)
+                .max(1),
+        )
     }
 }

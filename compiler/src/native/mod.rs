@@ -1,5 +1,5 @@
-//! The native compiler: a module of LLVM IR to a relocatable object. `pipeline` lists the passes, and
-//! `docs/compiler-guide.md` follows a kernel through them.
+//! The native compiler: a module of LLVM IR to a relocatable object. `pipeline` lists the passes,
+//! and `docs/compiler-guide.md` follows a kernel through them.
 
 mod abi;
 mod analysis;
@@ -42,8 +42,12 @@ pub(crate) fn compile(
     runner: &PassRunner,
 ) -> std::result::Result<Vec<u8>, Error> {
     // Arguments for clang have had their effect on the IR, or else have none.
-    let options = &Options { clang_arguments: Vec::new(), ..options.clone() };
-    let options = &agreement::agree(&module, options).map_err(|error| module.sources.locate(*error))?;
+    let options = &Options {
+        clang_arguments: Vec::new(),
+        ..options.clone()
+    };
+    let options =
+        &agreement::agree(&module, options).map_err(|error| module.sources.locate(*error))?;
     // `--emit ir` shows the user's module alone.
     if options.emit == Emit::Ir {
         wavekit_ir::verify(&module).map_err(|error| module.sources.locate(*error))?;
@@ -55,7 +59,9 @@ pub(crate) fn compile(
     let locate = |error: Box<_>| module.sources.locate(*error);
     result.map_err(locate)?;
 
-    let plan = runner.timed("(plan)", || ModulePlan::analyze(&module, machine, options)).map_err(locate)?;
+    let plan = runner
+        .timed("(plan)", || ModulePlan::analyze(&module, machine, options))
+        .map_err(locate)?;
     let functions = compile_functions(&plan, runner).map_err(locate)?;
     runner.timed("(write)", || {
         let mut output = object::build_object(&plan, &functions).map_err(locate)?;
@@ -63,14 +69,19 @@ pub(crate) fn compile(
         if options.emit == Emit::Assembly {
             return Ok(object::assembly_text(&output, locator).into_bytes());
         }
-        locator.into_iter().for_each(|locator| output.add_line_table(locator));
+        locator
+            .into_iter()
+            .for_each(|locator| output.add_line_table(locator));
         Ok(output.object.to_bytes()?)
     })
 }
 
 /// The results, and the error if there are several, are the same for any number of threads.
 fn compile_functions<'a>(plan: &'a ModulePlan<'a>, runner: &PassRunner) -> Result<Vec<Compiled>> {
-    let mut functions: Vec<_> = plan.functions().filter(|&(global, _)| plan.info[global].is_emitted).collect();
+    let mut functions: Vec<_> = plan
+        .functions()
+        .filter(|&(global, _)| plan.info[global].is_emitted)
+        .collect();
     let height = |&(global, _): &(Global, _)| plan.info[global].height;
     functions.sort_by_key(height);
     let mut results = FxHashMap::default();
@@ -78,29 +89,52 @@ fn compile_functions<'a>(plan: &'a ModulePlan<'a>, runner: &PassRunner) -> Resul
     for batch in functions.chunk_by(|a, b| height(a) == height(b)) {
         let compile = |&(global, function): &(Global, &Function)| {
             let mut unit = FunctionUnit::new(plan, global, function, &known_clobbers);
-            (global, runner.run_on_function(&mut unit).map(|()| runner.timed("(encode)", || unit.finish())))
+            (
+                global,
+                runner
+                    .run_on_function(&mut unit)
+                    .map(|()| runner.timed("(encode)", || unit.finish())),
+            )
         };
-        let size: usize = batch.iter().map(|(_, function)| function.instructions.len()).sum();
+        let size: usize = batch
+            .iter()
+            .map(|(_, function)| function.instructions.len())
+            .sum();
         let finished: Vec<_> = if batch.len() < 2 || size < PARALLEL_FROM || runner.prints() {
             batch.iter().map(compile).collect()
         } else {
             batch.par_iter().map(compile).collect()
         };
         for (global, result) in finished {
-            let exact = result.as_ref().ok().filter(|_| plan.module.globals[global].is_exact());
+            let exact = result
+                .as_ref()
+                .ok()
+                .filter(|_| plan.module.globals[global].is_exact());
             known_clobbers[global] = exact.map(|compiled| compiled.clobbered_vgprs);
             results.insert(global, result);
         }
     }
 
-    // Folding may have removed every call of a function, as it does of the device libraries' for other processors.
+    // Folding may have removed every call of a function, as it does of the device libraries' for
+    // other processors.
     let mut is_needed = SecondaryMap::<Global, bool>::new();
-    let mut pending: Vec<Global> =
-        results.keys().copied().filter(|&global| !plan.info[global].is_only_called).collect();
+    let mut pending: Vec<Global> = results
+        .keys()
+        .copied()
+        .filter(|&global| !plan.info[global].is_only_called)
+        .collect();
     while let Some(global) = pending.pop() {
-        if let (false, Some(Ok(compiled))) = (std::mem::replace(&mut is_needed[global], true), results.get(&global)) {
+        if let (false, Some(Ok(compiled))) = (
+            std::mem::replace(&mut is_needed[global], true),
+            results.get(&global),
+        ) {
             pending.extend(compiled.callees.iter().flatten());
         }
     }
-    plan.module.order.iter().filter(|&&global| is_needed[global]).filter_map(|global| results.remove(global)).collect()
+    plan.module
+        .order
+        .iter()
+        .filter(|&&global| is_needed[global])
+        .filter_map(|global| results.remove(global))
+        .collect()
 }

@@ -7,10 +7,11 @@
 //! ; not: Mul                  and this nowhere before the next match
 //! ```
 //!
-//! The rest of the file is one function of LIR (`.lir`), or a module of LLVM IR (`.ll`). Before the pass only the
-//! required ones run. If a pass refuses the input, the checks see the error.
+//! The rest of the file is one function of LIR (`.lir`), or a module of LLVM IR (`.ll`). Before the
+//! pass only the required ones run. If a pass refuses the input, the checks see the error.
 //!
-//! A pattern matches whole words, so `v_add_f32` does not match `v_add_f32_e32`. The `filecheck` crate has the rest.
+//! A pattern matches whole words, so `v_add_f32` does not match `v_add_f32_e32`. The `filecheck`
+//! crate has the rest.
 //!
 //! The same checks must fail when the pass is skipped. A failure shows the text that was checked.
 
@@ -23,17 +24,28 @@ use wavekit_testkit::{DEVICE_LIBS, Suite, repository};
 
 fn main() {
     let mut suite = Suite::default();
-    let files: Vec<TestFile> =
-        files_in(&repository().join("compiler/tests/passes")).iter().map(|path| TestFile::read(path)).collect();
+    let files: Vec<TestFile> = files_in(&repository().join("compiler/tests/passes"))
+        .iter()
+        .map(|path| TestFile::read(path))
+        .collect();
     let tested: Vec<String> = files.iter().map(|file| file.pass.clone()).collect();
     for file in files {
-        let judges = if file.text.contains("@__ocml_") { &[DEVICE_LIBS][..] } else { &[] };
+        let judges = if file.text.contains("@__ocml_") {
+            &[DEVICE_LIBS][..]
+        } else {
+            &[]
+        };
         suite.test(file.name.clone(), judges, move || file.run());
     }
     suite.test("every pass has a file", &[], move || {
-        let untested: Vec<&str> =
-            passes().map(|pass| pass.name).filter(|name| !tested.iter().any(|pass| pass == name)).collect();
-        assert!(untested.is_empty(), "compiler/tests/passes has no file for {untested:?}");
+        let untested: Vec<&str> = passes()
+            .map(|pass| pass.name)
+            .filter(|name| !tested.iter().any(|pass| pass == name))
+            .collect();
+        assert!(
+            untested.is_empty(),
+            "compiler/tests/passes has no file for {untested:?}"
+        );
     });
     suite.test("printed LIR parses", &[], printed_lir_parses);
     suite.run();
@@ -41,9 +53,16 @@ fn main() {
 
 /// The files of LIR and of LLVM IR.
 fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> =
-        paths.filter(|path| path.extension().is_some_and(|kind| kind == "lir" || kind == "ll")).collect();
+    let paths = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> = paths
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|kind| kind == "lir" || kind == "ll")
+        })
+        .collect();
     paths.sort();
     paths
 }
@@ -60,21 +79,35 @@ impl TestFile {
     fn read(path: &Path) -> TestFile {
         let name = path.file_name().unwrap().to_string_lossy().into_owned();
         let text = std::fs::read_to_string(path).unwrap();
-        let line = text.lines().find_map(|line| line.strip_prefix("; run:")).unwrap_or_default();
+        let line = text
+            .lines()
+            .find_map(|line| line.strip_prefix("; run:"))
+            .unwrap_or_default();
         let (pass, processor, is_kernel) = match line.split_whitespace().collect::<Vec<_>>()[..] {
             [pass, processor] => (pass.to_owned(), processor.to_owned(), false),
             [pass, processor, "kernel"] => (pass.to_owned(), processor.to_owned(), true),
             _ => panic!("{name} needs a line like `; run: licm gfx900`"),
         };
-        TestFile { name, text, pass, processor, is_kernel }
+        TestFile {
+            name,
+            text,
+            pass,
+            processor,
+            is_kernel,
+        }
     }
 
     fn output(&self, skips: bool) -> String {
         let options = Options::new(self.processor.parse().unwrap());
         let convention = if self.is_kernel { "amdgpu_kernel" } else { "" };
         let empty = format!("define {convention} void @test() {{\n  ret void\n}}");
-        let (module, lir) = if self.name.ends_with(".lir") { (&empty, Some(&*self.text)) } else { (&self.text, None) };
-        show_pass(module, lir, &options, &self.pass, skips).unwrap_or_else(|error| format!("error: {error}"))
+        let (module, lir) = if self.name.ends_with(".lir") {
+            (&empty, Some(&*self.text))
+        } else {
+            (&self.text, None)
+        };
+        show_pass(module, lir, &options, &self.pass, skips)
+            .unwrap_or_else(|error| format!("error: {error}"))
     }
 
     fn run(&self) {
@@ -82,13 +115,19 @@ impl TestFile {
         let (matches, report) = checker.explain(&self.output(false), NO_VARIABLES).unwrap();
         assert!(matches, "\n{report}");
         let (matches, report) = checker.explain(&self.output(true), NO_VARIABLES).unwrap();
-        assert!(!matches, "the checks also hold without `{}`:\n{report}", self.pass);
+        assert!(
+            !matches,
+            "the checks also hold without `{}`:\n{report}",
+            self.pass
+        );
     }
 }
 
 fn printed_lir_parses() {
     let mut paths = files_in(&repository().join("tests/native/faults"));
-    paths.extend(["tests/native/everything.ll", "samples/life/life.ll"].map(|path| repository().join(path)));
+    paths.extend(
+        ["tests/native/everything.ll", "samples/life/life.ll"].map(|path| repository().join(path)),
+    );
     let texts = Mutex::new(Vec::new());
     let print = |text: &str| texts.lock().unwrap().push(text.to_owned());
     for path in paths {
@@ -102,7 +141,13 @@ fn printed_lir_parses() {
     let texts = texts.into_inner().unwrap();
     assert!(texts.len() > 20);
     for text in texts {
-        let without_comments = text.lines().skip(1).map(|line| line.split("  ; ").next().unwrap().to_owned() + "\n");
-        assert_eq!(reprint_lir(&text).unwrap(), without_comments.collect::<String>());
+        let without_comments = text
+            .lines()
+            .skip(1)
+            .map(|line| line.split("  ; ").next().unwrap().to_owned() + "\n");
+        assert_eq!(
+            reprint_lir(&text).unwrap(),
+            without_comments.collect::<String>()
+        );
     }
 }

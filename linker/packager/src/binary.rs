@@ -77,13 +77,19 @@ impl Bundle {
         let format = match container.form {
             Form::Bare => BundleFormat::Bare,
             Form::Bundle | Form::Sections => BundleFormat::Plain,
-            Form::Compressed(header) => {
-                BundleFormat::Compressed { method: header.method.to_string(), version: header.version }
-            }
+            Form::Compressed(header) => BundleFormat::Compressed {
+                method: header.method.to_string(),
+                version: header.version,
+            },
             Form::OffloadBinaries => BundleFormat::OffloadPackage,
         };
         let member = container.member.as_deref().map(str::to_owned);
-        Bundle { format, size: container.size(), unpacked_size: container.plain_size(), member }
+        Bundle {
+            format,
+            size: container.size(),
+            unpacked_size: container.plain_size(),
+            member,
+        }
     }
 }
 
@@ -94,7 +100,12 @@ impl<'a> Binary<'a> {
         if containers.is_empty() {
             return Err(Cause::NoDeviceCode.into());
         }
-        Ok(Binary { bytes, containers, names: Names::default(), bytes_done: AtomicU64::new(0) })
+        Ok(Binary {
+            bytes,
+            containers,
+            names: Names::default(),
+            bytes_done: AtomicU64::new(0),
+        })
     }
 
     /// The whole file.
@@ -118,7 +129,11 @@ impl<'a> Binary<'a> {
 
     /// How far the current job is, from 0 to 1, for another thread to show.
     pub fn progress(&self) -> f64 {
-        let total: u64 = self.containers.iter().map(Container::plain_size).fold(0, u64::saturating_add);
+        let total: u64 = self
+            .containers
+            .iter()
+            .map(Container::plain_size)
+            .fold(0, u64::saturating_add);
         self.bytes_done.load(Relaxed) as f64 / total.max(1) as f64
     }
 
@@ -132,7 +147,8 @@ impl<'a> Binary<'a> {
         self.bytes_done.store(0, Relaxed);
         let run = |index: usize| {
             let result = job(index, &self.containers[index]);
-            self.bytes_done.fetch_add(self.containers[index].plain_size(), Relaxed);
+            self.bytes_done
+                .fetch_add(self.containers[index].plain_size(), Relaxed);
             result
         };
         let mut start = 0;
@@ -148,7 +164,10 @@ impl<'a> Binary<'a> {
 
 impl fmt::Debug for Binary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Binary").field("size", &self.bytes.len()).field("bundles", &self.containers.len()).finish()
+        f.debug_struct("Binary")
+            .field("size", &self.bytes.len())
+            .field("bundles", &self.containers.len())
+            .finish()
     }
 }
 

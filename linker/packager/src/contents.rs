@@ -82,7 +82,11 @@ impl<'a> Contents<'a> {
     }
 
     pub fn elf(&self) -> Option<&Elf<'a>> {
-        if let Contents::CodeObject(file) = self { Some(file) } else { None }
+        if let Contents::CodeObject(file) = self {
+            Some(file)
+        } else {
+            None
+        }
     }
 
     pub fn version(&self) -> Option<u32> {
@@ -91,16 +95,31 @@ impl<'a> Contents<'a> {
 
     /// `None` where the kernels cannot be seen: v2 has its metadata in another form.
     pub fn count_kernels(&self) -> Result<Option<usize>, FormatError> {
-        self.elf().filter(|file| version_number(file) > 2).map(metadata::count_kernels).transpose()
+        self.elf()
+            .filter(|file| version_number(file) > 2)
+            .map(metadata::count_kernels)
+            .transpose()
     }
 
     pub fn kernels(&self) -> Result<Vec<Kernel>, FormatError> {
-        Ok(self.elf().map(Metadata::of).transpose()?.flatten().unwrap_or_default().kernels)
+        Ok(self
+            .elf()
+            .map(Metadata::of)
+            .transpose()?
+            .flatten()
+            .unwrap_or_default()
+            .kernels)
     }
 
     /// Several times as fast as [`Contents::kernels`].
     pub fn kernels_without_arguments(&self) -> Result<Vec<Kernel>, FormatError> {
-        Ok(self.elf().map(Outline::of).transpose()?.unwrap_or_default().metadata.kernels)
+        Ok(self
+            .elf()
+            .map(Outline::of)
+            .transpose()?
+            .unwrap_or_default()
+            .metadata
+            .kernels)
     }
 
     pub fn sizes(&self, entry: &Entry) -> Result<Sizes, FormatError> {
@@ -113,9 +132,11 @@ impl<'a> Contents<'a> {
                     let part = match section.sh_type(LE) {
                         _ if is_debug_section(file.name(section)?) => &mut sizes.debug,
                         elf::SHT_NOTE => &mut sizes.metadata,
-                        elf::SHT_SYMTAB | elf::SHT_DYNSYM | elf::SHT_STRTAB | elf::SHT_HASH | elf::SHT_GNU_HASH => {
-                            &mut sizes.symbols
-                        }
+                        elf::SHT_SYMTAB
+                        | elf::SHT_DYNSYM
+                        | elf::SHT_STRTAB
+                        | elf::SHT_HASH
+                        | elf::SHT_GNU_HASH => &mut sizes.symbols,
                         _ if has(elf::SHF_EXECINSTR) => &mut sizes.code,
                         elf::SHT_PROGBITS if has(elf::SHF_ALLOC) => &mut sizes.data,
                         _ => continue,
@@ -160,7 +181,13 @@ pub struct Sizes {
 impl Sizes {
     /// All of them.
     pub fn total(&self) -> u64 {
-        self.code + self.data + self.debug + self.metadata + self.symbols + self.uncompiled + self.other
+        self.code
+            + self.data
+            + self.debug
+            + self.metadata
+            + self.symbols
+            + self.uncompiled
+            + self.other
     }
 }
 

@@ -6,7 +6,9 @@ use wavekit_formats::code_object::{Code, WaveSizes};
 use wavekit_formats::fat::{Entry, Magic};
 use wavekit_formats::object::{SectionId, SectionKind, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError, Object};
-use wavekit_isa::{CodeObjectVersion, DecodeError, Dialect, Inst, Opcode, Target, check_instruction_set, decode};
+use wavekit_isa::{
+    CodeObjectVersion, DecodeError, Dialect, Inst, Opcode, Target, check_instruction_set, decode,
+};
 use wavekit_loader::NoSuchKernel;
 
 use crate::binary::Binary;
@@ -73,7 +75,9 @@ impl Binary<'_> {
         for container in &self.containers {
             let opened = container.open().map_err(Error::from)?;
             let entries: Vec<Entry> = match device {
-                Some(device) => wavekit_loader::best_entry(&opened, device).into_iter().collect(),
+                Some(device) => wavekit_loader::best_entry(&opened, device)
+                    .into_iter()
+                    .collect(),
                 None => opened.device_entries().collect(),
             };
             for entry in entries {
@@ -107,7 +111,9 @@ impl Binary<'_> {
             {
                 error.into()
             }
-            (Some(name), _) => NoSuchKernel::new(name, other_names.iter().map(String::as_str)).into(),
+            (Some(name), _) => {
+                NoSuchKernel::new(name, other_names.iter().map(String::as_str)).into()
+            }
             (None, _) => Cause::NoAmdCode,
         };
         Err(Error::from(cause).into())
@@ -118,7 +124,8 @@ impl Listing {
     fn read(bytes: &[u8]) -> Result<Listing, Cause> {
         let file = CodeObject::parse(bytes)?;
         let target = file.target();
-        check_instruction_set(target.processor()).map_err(|error| Cause::CannotDisassemble(error.to_string()))?;
+        check_instruction_set(target.processor())
+            .map_err(|error| Cause::CannotDisassemble(error.to_string()))?;
         let wave_sizes = file.wave_sizes()?;
         let mut functions = functions(&file, &wave_sizes)?;
         // What follows a label has the wave size of the function that the label is in.
@@ -129,7 +136,11 @@ impl Listing {
             }
             function.dialect.wave_size = wave_size;
         }
-        Ok(Listing { target, version: file.version(), functions })
+        Ok(Listing {
+            target,
+            version: file.version(),
+            functions,
+        })
     }
 }
 
@@ -142,15 +153,31 @@ impl Function {
     /// Decodes it.
     pub fn instructions(&self) -> Vec<Instruction<'_>> {
         let decoded = self.decode();
-        let starts_instruction = |target: &u64| decoded.binary_search_by_key(target, |one| one.address).is_ok();
-        let target_of = |one: &Decoded| one.inst.ok()?.branch_target(one.address).filter(starts_instruction);
+        let starts_instruction = |target: &u64| {
+            decoded
+                .binary_search_by_key(target, |one| one.address)
+                .is_ok()
+        };
+        let target_of = |one: &Decoded| {
+            one.inst
+                .ok()?
+                .branch_target(one.address)
+                .filter(starts_instruction)
+        };
         let targets: BTreeSet<u64> = decoded.iter().filter_map(target_of).collect();
         let label = |address: u64| format!(".L{address:x}");
 
         let mut instructions = Vec::with_capacity(decoded.len());
-        for one @ &Decoded { address, bytes, inst } in &decoded {
+        for one @ &Decoded {
+            address,
+            bytes,
+            inst,
+        } in &decoded
+        {
             let text = match (inst, target_of(one)) {
-                (Ok(inst), Some(target)) => inst.display_with_symbol(self.dialect, label(target)).to_string(),
+                (Ok(inst), Some(target)) => inst
+                    .display_with_symbol(self.dialect, label(target))
+                    .to_string(),
                 (Ok(inst), None) => inst.display(self.dialect).to_string(),
                 (Err(_), _) => byte_directive(bytes),
             };
@@ -160,7 +187,10 @@ impl Function {
                 bytes,
                 label: targets.contains(&address).then(|| label(address)),
                 text,
-                relocations: addresses.filter_map(|at| self.relocations.get(&at)).map(String::as_str).collect(),
+                relocations: addresses
+                    .filter_map(|at| self.relocations.get(&at))
+                    .map(String::as_str)
+                    .collect(),
                 error: inst.err().map(|error| error.to_string()),
             });
         }
@@ -178,7 +208,11 @@ impl Function {
                 Err(_) => 4,
             };
             let (bytes, after) = rest.split_at(size.min(rest.len()));
-            all.push(Decoded { address, bytes, inst: decoded.map(|(inst, _)| inst) });
+            all.push(Decoded {
+                address,
+                bytes,
+                inst: decoded.map(|(inst, _)| inst),
+            });
             rest = after;
             address = address.wrapping_add(size as u64);
         }
@@ -193,7 +227,14 @@ struct Decoded<'f> {
 }
 
 fn byte_directive(bytes: &[u8]) -> String {
-    format!(".byte {}", bytes.iter().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(", "))
+    format!(
+        ".byte {}",
+        bytes
+            .iter()
+            .map(|byte| format!("{byte:#04x}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    )
 }
 
 /// Keeps the function of that name and the labels within it, and returns the other names.
@@ -203,37 +244,71 @@ fn keep_only(functions: &mut Vec<Function>, name: &str) -> Vec<String> {
         is_within = function.name == name || is_within && !function.is_entry;
         !is_within
     };
-    functions.extract_if(.., is_other).map(|function| function.name).collect()
+    functions
+        .extract_if(.., is_other)
+        .map(|function| function.name)
+        .collect()
 }
 
 /// Why an entry's instructions cannot be shown.
 fn refusal(entry: &Entry) -> Option<String> {
     match (entry.label.target(), Magic::of(entry.bytes)) {
-        (_, Magic::Bitcode | Magic::Spirv) => Some(format!("the code for {} is not compiled yet", entry.label)),
-        (Some(target), _) => check_instruction_set(target.processor()).err().map(|error| error.to_string()),
+        (_, Magic::Bitcode | Magic::Spirv) => {
+            Some(format!("the code for {} is not compiled yet", entry.label))
+        }
+        (Some(target), _) => check_instruction_set(target.processor())
+            .err()
+            .map(|error| error.to_string()),
         (None, _) => Some(format!("{} is not a target that we know", entry.label)),
     }
 }
 
 fn functions(file: &CodeObject, kernels: &WaveSizes) -> Result<Vec<Function>, FormatError> {
-    let dialect = Dialect { processor: file.target().processor(), wave_size: kernels.of("") };
+    let dialect = Dialect {
+        processor: file.target().processor(),
+        wave_size: kernels.of(""),
+    };
     let split = |symbols: &[Symbol], code: &Code| split(symbols, code, kernels, dialect);
     if file.is_linked() {
         let symbols = file.symbols()?;
-        return Ok(file.code()?.iter().flat_map(|code| split(&symbols, code)).collect());
+        return Ok(file
+            .code()?
+            .iter()
+            .flat_map(|code| split(&symbols, code))
+            .collect());
     }
     let object = Object::read(file)?;
     let mut all = Vec::new();
-    for (id, section) in
-        (0..).map(SectionId).zip(&object.sections).filter(|(_, section)| section.kind == SectionKind::Code)
+    for (id, section) in (0..)
+        .map(SectionId)
+        .zip(&object.sections)
+        .filter(|(_, section)| section.kind == SectionKind::Code)
     {
-        let mut functions = split(&object.symbols, &Code { section: id, address: 0, data: &section.data });
+        let mut functions = split(
+            &object.symbols,
+            &Code {
+                section: id,
+                address: 0,
+                data: &section.data,
+            },
+        );
         for relocation in &section.relocations {
             let after = functions.partition_point(|function| function.address <= relocation.offset);
-            let note = format!("{} {}{:+}", relocation.kind, object.symbol_name(relocation.symbol), relocation.addend);
-            functions[after - 1].relocations.insert(relocation.offset, note);
+            let note = format!(
+                "{} {}{:+}",
+                relocation.kind,
+                object.symbol_name(relocation.symbol),
+                relocation.addend
+            );
+            functions[after - 1]
+                .relocations
+                .insert(relocation.offset, note);
         }
-        all.extend(functions.into_iter().filter(|function| !function.bytes.is_empty()));
+        all.extend(
+            functions
+                .into_iter()
+                .filter(|function| !function.bytes.is_empty()),
+        );
     }
     Ok(all)
 }
@@ -245,11 +320,18 @@ fn split(symbols: &[Symbol], code: &Code, kernels: &WaveSizes, dialect: Dialect)
         // A symbol may state too small a size, so what follows it is shown unless that is padding.
         let next = pieces.get(pieces.partition_point(|(_, other)| other.start <= range.start));
         let next = next.map_or(code.data.len(), |(_, next)| next.start);
-        let end = if is_padding(dialect, &code.data[range.end..next]) { range.end } else { next };
+        let end = if is_padding(dialect, &code.data[range.end..next]) {
+            range.end
+        } else {
+            next
+        };
         functions.push(Function {
-            name: symbol.map(|symbol| symbol.name.to_string()).unwrap_or_default(),
-            is_entry: symbol
-                .is_some_and(|symbol| symbol.kind == SymbolKind::Function || kernels.is_kernel(&symbol.name)),
+            name: symbol
+                .map(|symbol| symbol.name.to_string())
+                .unwrap_or_default(),
+            is_entry: symbol.is_some_and(|symbol| {
+                symbol.kind == SymbolKind::Function || kernels.is_kernel(&symbol.name)
+            }),
             address: code.address.wrapping_add(range.start as u64),
             bytes: code.data[range.start..end].to_vec(),
             dialect,
@@ -262,7 +344,11 @@ fn split(symbols: &[Symbol], code: &Code, kernels: &WaveSizes, dialect: Dialect)
 fn is_padding(dialect: Dialect, bytes: &[u8]) -> bool {
     bytes.chunks(4).all(|word| {
         word.iter().all(|&byte| byte == 0)
-            || decode(dialect, word)
-                .is_ok_and(|(inst, _)| matches!((inst.opcode, inst.simm16), (Opcode::s_nop | Opcode::s_code_end, 0)))
+            || decode(dialect, word).is_ok_and(|(inst, _)| {
+                matches!(
+                    (inst.opcode, inst.simm16),
+                    (Opcode::s_nop | Opcode::s_code_end, 0)
+                )
+            })
     })
 }

@@ -78,12 +78,16 @@ impl Entry<'_> {
 
     /// Where its bytes go.
     pub fn sizes(&self) -> Result<Sizes, Error> {
-        self.contents.sizes(self.record).map_err(|error| self.locate(error))
+        self.contents
+            .sizes(self.record)
+            .map_err(|error| self.locate(error))
     }
 
     /// `None` where the kernels cannot be seen: in bitcode, SPIR-V and code object v2.
     pub fn kernel_count(&self) -> Result<Option<usize>, Error> {
-        self.contents.count_kernels().map_err(|error| self.locate(error))
+        self.contents
+            .count_kernels()
+            .map_err(|error| self.locate(error))
     }
 
     pub(crate) fn locate(&self, error: FormatError) -> Error {
@@ -120,9 +124,19 @@ impl Binary<'_> {
             let opened = container.open().map_err(Error::from)?;
             let records: Vec<fat::Entry> = opened.device_entries().collect();
             let mut entries = Vec::new();
-            for record in records.iter().filter(|record| selection.takes(record, &records)) {
-                let contents = Contents::of(record).map_err(|error| Error::from(opened.locate(record, error)))?;
-                entries.push(Entry { contents, names: &self.names, record, opened: &opened, bundle_index });
+            for record in records
+                .iter()
+                .filter(|record| selection.takes(record, &records))
+            {
+                let contents = Contents::of(record)
+                    .map_err(|error| Error::from(opened.locate(record, error)))?;
+                entries.push(Entry {
+                    contents,
+                    names: &self.names,
+                    record,
+                    opened: &opened,
+                    bundle_index,
+                });
             }
             let labels: Vec<Label> = records.iter().map(|record| record.label.clone()).collect();
             Ok((job(&entries)?, labels))
@@ -132,10 +146,16 @@ impl Binary<'_> {
             all_labels.extend(labels);
             take(result)
         })?;
-        match selection.unmatched(all_labels.iter()).map_err(Error::from)?.first() {
-            Some(name) => {
-                Err(Error::from(Cause::NoCodeFor { wanted: name.to_string(), has: list(&all_labels) }).into())
-            }
+        match selection
+            .unmatched(all_labels.iter())
+            .map_err(Error::from)?
+            .first()
+        {
+            Some(name) => Err(Error::from(Cause::NoCodeFor {
+                wanted: name.to_string(),
+                has: list(&all_labels),
+            })
+            .into()),
             None => Ok(()),
         }
     }

@@ -14,7 +14,11 @@ impl Error {
     /// What is wrong with the file's structure, if that is the cause.
     #[doc(hidden)]
     pub fn format_error(&self) -> Option<&FormatError> {
-        if let Cause::Format(error) = &self.0 { Some(error) } else { None }
+        if let Cause::Format(error) = &self.0 {
+            Some(error)
+        } else {
+            None
+        }
     }
 }
 
@@ -60,10 +64,16 @@ pub(crate) enum Cause {
         "{} would be left without code, having only {has}; add a target, or pass --allow-empty",
         if *others == 0 { first.clone() } else { format!("{first} and {others} more") }
     )]
-    LeftEmpty { first: String, others: usize, has: String },
+    LeftEmpty {
+        first: String,
+        others: usize,
+        has: String,
+    },
     #[error("it is a bare code object for {0}, and would be left without code")]
     OnlyCode(Label),
-    #[error("only a bundle can be compressed, and it is a bare code object; `wavekit bundle --compress` makes one")]
+    #[error(
+        "only a bundle can be compressed, and it is a bare code object; `wavekit bundle --compress` makes one"
+    )]
     NotABundle,
     #[error("it is not one plain bundle")]
     NotOnePlainBundle,
@@ -73,5 +83,9 @@ pub(crate) enum Cause {
 
 /// For messages.
 pub(crate) fn list<'l>(labels: impl IntoIterator<Item = &'l Label>) -> String {
-    labels.into_iter().map(Label::to_string).collect::<Vec<_>>().join(", ")
+    labels
+        .into_iter()
+        .map(Label::to_string)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

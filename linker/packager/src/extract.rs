@@ -28,7 +28,11 @@ impl Binary<'_> {
                 let stem = numbered(stem, entry.bundle_index(), self.containers.len());
                 let label = harmless(entry.label());
                 let extension = entry.kind().extension();
-                let name = match *uses.entry(label.clone()).and_modify(|count| *count += 1).or_insert(1) {
+                let name = match *uses
+                    .entry(label.clone())
+                    .and_modify(|count| *count += 1)
+                    .or_insert(1)
+                {
                     1 => format!("{stem}.{label}.{extension}"),
                     count => format!("{stem}.{label}.{count}.{extension}"),
                 };
@@ -49,11 +53,26 @@ impl Binary<'_> {
 /// The numbers have one width, so that the names sort in the file's order.
 fn numbered(stem: &str, index: usize, count: usize) -> String {
     let width = (count - 1).to_string().len();
-    if count == 1 { stem.to_owned() } else { format!("{stem}.{index:0width$}") }
+    if count == 1 {
+        stem.to_owned()
+    } else {
+        format!("{stem}.{index:0width$}")
+    }
 }
 
 fn harmless(label: &Label) -> String {
     const MAX_LENGTH: usize = 80;
-    let replace = |letter: char| if letter.is_ascii_alphanumeric() || "+-".contains(letter) { letter } else { '_' };
-    label.to_string().chars().take(MAX_LENGTH).map(replace).collect()
+    let replace = |letter: char| {
+        if letter.is_ascii_alphanumeric() || "+-".contains(letter) {
+            letter
+        } else {
+            '_'
+        }
+    };
+    label
+        .to_string()
+        .chars()
+        .take(MAX_LENGTH)
+        .map(replace)
+        .collect()
 }

@@ -50,27 +50,52 @@ impl Routine<'_> {
         if let Some(granted) = self.modes.vgprs {
             hardware = hardware.with_vgprs(granted);
         }
-        Ok(if self.modes.splits_groups { hardware.with_split_groups() } else { hardware })
+        Ok(if self.modes.splits_groups {
+            hardware.with_split_groups()
+        } else {
+            hardware
+        })
     }
 }
 
 /// All of the file's code. Plain labels cut nothing, since hand-written kernels branch to them.
 pub fn routines<'a>(file: &CodeObject<'a>) -> Result<Vec<Routine<'a>>, FormatError> {
-    let (target, symbols) = (file.target(), file.symbols()?);
+    let target = file.target();
+    let symbols = file.symbols()?;
     let kernels: HashMap<&str, Modes> = symbols
         .iter()
-        .filter_map(|symbol| Some((symbol.name.strip_suffix(".kd")?, Modes::of(&file.descriptor(symbol)?.0))))
+        .filter_map(|symbol| {
+            Some((
+                symbol.name.strip_suffix(".kd")?,
+                Modes::of(&file.descriptor(symbol)?.0),
+            ))
+        })
         .collect();
     // A function has no descriptor, and runs as the kernels do.
-    let default = Modes { wave_size: target.processor().default_wave_size(), splits_groups: false, vgprs: None };
-    let shared = Modes { vgprs: None, ..kernels.values().copied().reduce(Modes::least_strict).unwrap_or(default) };
+    let default = Modes {
+        wave_size: target.processor().default_wave_size(),
+        splits_groups: false,
+        vgprs: None,
+    };
+    let shared = Modes {
+        vgprs: None,
+        ..kernels
+            .values()
+            .copied()
+            .reduce(Modes::least_strict)
+            .unwrap_or(default)
+    };
 
     let mut by_section: HashMap<_, Vec<(u64, &Symbol)>> = HashMap::new();
-    for symbol in
-        symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Function || kernels.contains_key(&*symbol.name))
+    for symbol in symbols
+        .iter()
+        .filter(|symbol| symbol.kind == SymbolKind::Function || kernels.contains_key(&*symbol.name))
     {
         if let Place::Section { section, offset } = symbol.place {
-            by_section.entry(section).or_default().push((offset, symbol));
+            by_section
+                .entry(section)
+                .or_default()
+                .push((offset, symbol));
         }
     }
     let mut routines = Vec::new();
@@ -83,13 +108,18 @@ pub fn routines<'a>(file: &CodeObject<'a>) -> Result<Vec<Routine<'a>>, FormatErr
             if named.is_none() || kernels.contains_key(&*symbol.name) {
                 *named = Some(symbol);
             }
-            cuts.entry(start.saturating_add(symbol.size as usize)).or_default();
+            cuts.entry(start.saturating_add(symbol.size as usize))
+                .or_default();
         }
         cuts.retain(|&start, _| start < code.data.len());
         let ends = cuts.keys().copied().skip(1).chain([code.data.len()]);
         for ((&start, symbol), end) in cuts.iter().zip(ends) {
             let kernel = symbol.and_then(|symbol| kernels.get(&*symbol.name));
-            let entry = if symbol.is_some() && kernel.is_none() { Entry::Called } else { Entry::Fresh };
+            let entry = if symbol.is_some() && kernel.is_none() {
+                Entry::Called
+            } else {
+                Entry::Fresh
+            };
             routines.push(Routine {
                 name: symbol.map(|symbol| symbol.name.to_string()),
                 function: Function {

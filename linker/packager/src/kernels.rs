@@ -97,20 +97,31 @@ pub struct KernelFilter {
 impl KernelFilter {
     fn passes(&self, kernel: &Kernel, names: &Names) -> bool {
         let spills = kernel.vgpr_spill_count.max(kernel.sgpr_spill_count) > Some(0);
-        let contains = |text: &String| kernel.name.contains(text) || names.get(&kernel.name).contains(text);
+        let contains =
+            |text: &String| kernel.name.contains(text) || names.get(&kernel.name).contains(text);
         (spills || !self.only_spilling)
             && self.text.as_ref().is_none_or(contains)
-            && self.name.as_ref().is_none_or(|name| names.is_called(&kernel.name, name))
+            && self
+                .name
+                .as_ref()
+                .is_none_or(|name| names.is_called(&kernel.name, name))
     }
 }
 
 impl Binary<'_> {
     /// The kernels in the file's order, without their arguments. Those would take several times as
     /// long, and ten times the memory.
-    pub fn kernels(&self, selection: &Selection, filter: &KernelFilter) -> Result<Vec<KernelInfo>, Error> {
+    pub fn kernels(
+        &self,
+        selection: &Selection,
+        filter: &KernelFilter,
+    ) -> Result<Vec<KernelInfo>, Error> {
         let mut all = Vec::new();
         let read = |entry: &Entry| {
-            let kernels = entry.contents.kernels_without_arguments().map_err(|error| entry.locate(error))?;
+            let kernels = entry
+                .contents
+                .kernels_without_arguments()
+                .map_err(|error| entry.locate(error))?;
             Ok::<_, Error>(entry.describe(kernels, filter, entry.label().target()))
         };
         self.for_each_entry(selection, read, |kernels| {
@@ -123,11 +134,23 @@ impl Binary<'_> {
     /// The kernels of this [name](KernelFilter::name), with their arguments: each instance of a
     /// template, for each target. If there are none, the error lists the nearest names.
     pub fn find_kernel(&self, selection: &Selection, name: &str) -> Result<Vec<KernelInfo>, Error> {
-        let filter = KernelFilter { name: Some(name.to_owned()), ..KernelFilter::default() };
+        let filter = KernelFilter {
+            name: Some(name.to_owned()),
+            ..KernelFilter::default()
+        };
         let read = |entry: &Entry| {
-            let kernels = entry.contents.kernels().map_err(|error| entry.locate(error))?;
-            let names: Vec<Arc<str>> = kernels.iter().map(|kernel| self.names.get(&kernel.name)).collect();
-            Ok::<_, Error>((entry.describe(kernels, &filter, entry.label().target()), names))
+            let kernels = entry
+                .contents
+                .kernels()
+                .map_err(|error| entry.locate(error))?;
+            let names: Vec<Arc<str>> = kernels
+                .iter()
+                .map(|kernel| self.names.get(&kernel.name))
+                .collect();
+            Ok::<_, Error>((
+                entry.describe(kernels, &filter, entry.label().target()),
+                names,
+            ))
         };
         let mut found = Vec::new();
         let mut all_names = BTreeSet::new();
@@ -137,7 +160,11 @@ impl Binary<'_> {
             Ok(())
         })?;
         if found.is_empty() {
-            return Err(Cause::from(NoSuchKernel::new(name, all_names.iter().map(|name| &**name))).into());
+            return Err(Cause::from(NoSuchKernel::new(
+                name,
+                all_names.iter().map(|name| &**name),
+            ))
+            .into());
         }
         Ok(found)
     }
@@ -146,11 +173,19 @@ impl Binary<'_> {
 impl Entry<'_> {
     /// Its kernels, with their arguments.
     pub fn kernels(&self, filter: &KernelFilter) -> Result<Vec<KernelInfo>, Error> {
-        let kernels = self.contents.kernels().map_err(|error| self.locate(error))?;
+        let kernels = self
+            .contents
+            .kernels()
+            .map_err(|error| self.locate(error))?;
         Ok(self.describe(kernels, filter, self.target()))
     }
 
-    fn describe(&self, kernels: Vec<Kernel>, filter: &KernelFilter, target: Option<Target>) -> Vec<KernelInfo> {
+    fn describe(
+        &self,
+        kernels: Vec<Kernel>,
+        filter: &KernelFilter,
+        target: Option<Target>,
+    ) -> Vec<KernelInfo> {
         let processor = target.map(Target::processor);
         let describe = |kernel: Kernel| KernelInfo {
             label: self.label().clone(),
@@ -173,7 +208,11 @@ impl Entry<'_> {
             arguments: kernel.args.into_iter().map(ArgumentInfo::of).collect(),
             mangled_name: kernel.name,
         };
-        kernels.into_iter().filter(|kernel| filter.passes(kernel, self.names)).map(describe).collect()
+        kernels
+            .into_iter()
+            .filter(|kernel| filter.passes(kernel, self.names))
+            .map(describe)
+            .collect()
     }
 }
 
@@ -186,15 +225,23 @@ impl KernelInfo {
 
 impl ArgumentInfo {
     fn of(argument: Argument) -> ArgumentInfo {
-        let qualifiers =
-            [(argument.is_const, "const"), (argument.is_volatile, "volatile"), (argument.is_restrict, "restrict")];
+        let qualifiers = [
+            (argument.is_const, "const"),
+            (argument.is_volatile, "volatile"),
+            (argument.is_restrict, "restrict"),
+        ];
         ArgumentInfo {
             name: argument.name,
             type_name: argument.type_name,
             kind: argument.value_kind.as_str().to_owned(),
             is_hidden: argument.value_kind.is_hidden(),
-            address_space: argument.address_space.map(|space| space.as_str().to_owned()),
-            qualifiers: qualifiers.into_iter().filter_map(|(is_set, word)| is_set.then_some(word)).collect(),
+            address_space: argument
+                .address_space
+                .map(|space| space.as_str().to_owned()),
+            qualifiers: qualifiers
+                .into_iter()
+                .filter_map(|(is_set, word)| is_set.then_some(word))
+                .collect(),
             offset: argument.offset,
             size: argument.size,
         }

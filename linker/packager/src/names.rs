@@ -28,7 +28,10 @@ impl Names {
             let before = &whole[..start];
             let after = &whole[start + name.len()..];
             (before.is_empty()
-                || before.ends_with("::") && !before.replace("(anonymous namespace)", "").contains(['<', '(']))
+                || before.ends_with("::")
+                    && !before
+                        .replace("(anonymous namespace)", "")
+                        .contains(['<', '(']))
                 && (after.is_empty() || after.starts_with(['<', '(']))
         };
         mangled == name || whole.match_indices(name).any(is_at)

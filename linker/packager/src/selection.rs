@@ -14,7 +14,12 @@ impl Selection {
     /// newer processor, so it is an error only once it has matched nothing.
     pub fn new(names: impl IntoIterator<Item = impl AsRef<str>>) -> Selection {
         let parse = |name: &str| (name.to_string(), name.parse());
-        Selection { wanted: names.into_iter().map(|name| parse(name.as_ref().trim())).collect() }
+        Selection {
+            wanted: names
+                .into_iter()
+                .map(|name| parse(name.as_ref().trim()))
+                .collect(),
+        }
     }
 
     /// Whether it names no GPU.
@@ -26,7 +31,10 @@ impl Selection {
     pub(crate) fn takes(&self, entry: &Entry, siblings: &[Entry]) -> bool {
         let would_use = |wanted: &(String, Result<Target, TargetError>)| {
             suits(wanted, &entry.label)
-                && !wanted.1.as_ref().is_ok_and(|&device| is_superseded(entry, siblings, device))
+                && !wanted
+                    .1
+                    .as_ref()
+                    .is_ok_and(|&device| is_superseded(entry, siblings, device))
         };
         self.is_everything() || self.wanted.iter().any(would_use)
     }
@@ -36,18 +44,31 @@ impl Selection {
         &self,
         labels: impl Iterator<Item = &'l Label> + Clone,
     ) -> Result<Vec<&str>, TargetError> {
-        let unmatched = self.wanted.iter().filter(|wanted| !labels.clone().any(|label| suits(wanted, label)));
-        unmatched.map(|(name, target)| target.clone().map(|_| name.as_str())).collect()
+        let unmatched = self
+            .wanted
+            .iter()
+            .filter(|wanted| !labels.clone().any(|label| suits(wanted, label)));
+        unmatched
+            .map(|(name, target)| target.clone().map(|_| name.as_str()))
+            .collect()
     }
 }
 
-/// A generic entry is not used beside code for the processor itself that fits whatever settings are left open.
+/// A generic entry is not used beside code for the processor itself that fits whatever settings are
+/// left open.
 pub(crate) fn is_superseded(entry: &Entry, siblings: &[Entry], device: Target) -> bool {
     let beats = |sibling: &Entry| {
-        sibling.label.target().is_some_and(|target| target.merge(device) == Some(device))
+        sibling
+            .label
+            .target()
+            .is_some_and(|target| target.merge(device) == Some(device))
             && Magic::of(sibling.bytes) != Magic::Bitcode
     };
-    entry.label.target().is_some_and(|target| target.processor() != device.processor()) && siblings.iter().any(beats)
+    entry
+        .label
+        .target()
+        .is_some_and(|target| target.processor() != device.processor())
+        && siblings.iter().any(beats)
 }
 
 fn suits((name, device): &(String, Result<Target, TargetError>), label: &Label) -> bool {
@@ -55,7 +76,9 @@ fn suits((name, device): &(String, Result<Target, TargetError>), label: &Label) 
         (Label::Gpu(target), Ok(device)) => target.fit(*device).is_ok(),
         (Label::UnknownGpu(id), _) => {
             let [code, device] = [id, name].map(|id| id.split(':').collect::<Vec<_>>());
-            let setting = |words: &[&str], feature: &str| match words.iter().find_map(|word| word.strip_prefix(feature))
+            let setting = |words: &[&str], feature: &str| match words
+                .iter()
+                .find_map(|word| word.strip_prefix(feature))
             {
                 Some("+") => Setting::On,
                 Some("-") => Setting::Off,

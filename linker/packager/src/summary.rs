@@ -46,11 +46,17 @@ impl Binary<'_> {
         let read = |entry: &Entry| Ok::<_, Error>((TargetSummary::of(entry)?, entry.sizes()?));
         self.for_each_entry(selection, read, |(one, its_sizes)| {
             let key = (one.label.clone(), one.kind);
-            targets.entry(key).and_modify(|all: &mut TargetSummary| all.add(&one)).or_insert(one);
+            targets
+                .entry(key)
+                .and_modify(|all: &mut TargetSummary| all.add(&one))
+                .or_insert(one);
             sizes += its_sizes;
             Ok(())
         })?;
-        Ok(Summary { targets: targets.into_values().collect(), sizes })
+        Ok(Summary {
+            targets: targets.into_values().collect(),
+            sizes,
+        })
     }
 }
 
@@ -68,7 +74,11 @@ impl TargetSummary {
 
     fn add(&mut self, other: &TargetSummary) {
         self.entries += other.entries;
-        self.kernels = self.kernels.into_iter().chain(other.kernels).reduce(|sum, kernels| sum + kernels);
+        self.kernels = self
+            .kernels
+            .into_iter()
+            .chain(other.kernels)
+            .reduce(|sum, kernels| sum + kernels);
         self.size += other.size;
         self.versions.extend(&other.versions);
     }

@@ -10,7 +10,7 @@ use wavekit_formats::{CodeObject, KernelDescriptor, Metadata, Object, metadata};
 use wavekit_isa::CodeObjectVersion;
 use wavekit_linker::{Error, Input, Linked};
 use wavekit_loader::Image;
-use wavekit_testkit::{Judge, LD_LLD, LLVM_MC, Scratch, Suite, run, run_with_input};
+use wavekit_testkit::{LD_LLD, LLVM_MC, Scratch, Suite, Tool, run, run_with_input};
 
 fn main() {
     let mut suite = Suite::default();
@@ -23,22 +23,36 @@ fn main() {
 
 /// The inputs are called a.o, b.o and so on.
 fn link(objects: &[Vec<u8>]) -> Result<Linked, Error> {
-    let inputs = objects.iter().zip(["a.o", "b.o", "c.o"]).map(|(bytes, name)| Input { name, bytes });
+    let inputs = objects
+        .iter()
+        .zip(["a.o", "b.o", "c.o"])
+        .map(|(bytes, name)| Input { name, bytes });
     wavekit_linker::link(&inputs.collect::<Vec<_>>(), &Default::default())
 }
 
 fn link_with_lld(objects: &[Vec<u8>]) -> Vec<u8> {
     let scratch = Scratch::default();
-    let paths = objects.iter().enumerate().map(|(index, bytes)| scratch.write(&format!("{index}.o"), bytes));
-    run(LD_LLD.command().args(["-shared", "-o"]).arg(scratch.path("out")).args(paths));
+    let paths = objects
+        .iter()
+        .enumerate()
+        .map(|(index, bytes)| scratch.write(&format!("{index}.o"), bytes));
+    run(LD_LLD
+        .command()
+        .args(["-shared", "-o"])
+        .arg(scratch.path("out"))
+        .args(paths));
     scratch.read("out")
 }
 
-fn translate(judge: Judge, flags: &str, source: &str) -> Vec<u8> {
+fn translate(judge: Tool, flags: &str, source: &str) -> Vec<u8> {
     let scratch = Scratch::default();
     let mut command = judge.command();
     command.args((!flags.contains("-mcpu")).then_some("-mcpu=gfx900"));
-    command.args(flags.split(' ')).arg("-o").arg(scratch.path("out.o")).arg("-");
+    command
+        .args(flags.split(' '))
+        .arg("-o")
+        .arg(scratch.path("out.o"))
+        .arg("-");
     run_with_input(&mut command, source.as_bytes());
     scratch.read("out.o")
 }
@@ -51,7 +65,10 @@ fn assemble(source: &str) -> Vec<u8> {
 fn kernel_object(name: &'static str, target: &str) -> Object<'static> {
     let mut object = Object::new(target.parse().unwrap(), CodeObjectVersion::V5);
     let section = object.add_section(".text", SectionKind::Code);
-    let place = Place::Section { section, offset: object[section].append(&0xbf81_0000u32.to_le_bytes(), 256) };
+    let place = Place::Section {
+        section,
+        offset: object[section].append(&0xbf81_0000u32.to_le_bytes(), 256),
+    };
     let code = object.add_symbol(Symbol {
         name: name.into(),
         place,
@@ -60,9 +77,20 @@ fn kernel_object(name: &'static str, target: &str) -> Object<'static> {
         ..Symbol::default()
     });
     let rodata = object.add_section(".rodata", SectionKind::ReadOnly);
-    object.add_descriptor(rodata, code, &KernelDescriptor::new(object.target.processor()));
-    let kernel = metadata::Kernel { name: name.into(), symbol: format!("{name}.kd"), ..Default::default() };
-    object.metadata = Some(Metadata { kernels: vec![kernel], ..Metadata::new(object.target, object.version) });
+    object.add_descriptor(
+        rodata,
+        code,
+        &KernelDescriptor::new(object.target.processor()),
+    );
+    let kernel = metadata::Kernel {
+        name: name.into(),
+        symbol: format!("{name}.kd"),
+        ..Default::default()
+    };
+    object.metadata = Some(Metadata {
+        kernels: vec![kernel],
+        ..Metadata::new(object.target, object.version)
+    });
     object
 }
 
@@ -82,11 +110,18 @@ impl Loaded<'_> {
         let image = Image::read(&file).unwrap();
         let mut memory = vec![0; image.size() as usize];
         image.write(&mut memory, BASE);
-        Loaded { memory, symbols: file.symbols().unwrap(), metadata: file.metadata().unwrap().unwrap_or_default() }
+        Loaded {
+            memory,
+            symbols: file.symbols().unwrap(),
+            metadata: file.metadata().unwrap().unwrap_or_default(),
+        }
     }
 
     fn symbol(&self, name: &str) -> &Symbol<'_> {
-        self.symbols.iter().find(|symbol| symbol.name == name).unwrap_or_else(|| panic!("no `{name}`"))
+        self.symbols
+            .iter()
+            .find(|symbol| symbol.name == name)
+            .unwrap_or_else(|| panic!("no `{name}`"))
     }
 
     fn address(&self, name: &str) -> u64 {
@@ -97,7 +132,11 @@ impl Loaded<'_> {
     }
 
     fn u32(&self, address: u64) -> u32 {
-        u32::from_le_bytes(*self.memory[(address - BASE) as usize..].first_chunk().unwrap())
+        u32::from_le_bytes(
+            *self.memory[(address - BASE) as usize..]
+                .first_chunk()
+                .unwrap(),
+        )
     }
 
     fn u64(&self, address: u64) -> u64 {

@@ -1,47 +1,80 @@
-//! Registers, stacks and LDS across objects. llc's figures for the same functions in one module are the judge.
+//! Registers, stacks and LDS across objects. llc's figures for the same functions in one module are
+//! the judge.
 
 use wavekit_formats::metadata::Kernel;
 use wavekit_formats::{CodeObject, KernelDescriptor};
 use wavekit_isa::Generation;
 use wavekit_linker::{Error, Linked, Warning};
-use wavekit_testkit::{Judge, LLC, LLC_22, LLVM_MC, Suite, tests};
+use wavekit_testkit::{LLC, LLC_22, LLVM_MC, Suite, Tool, tests};
 
 use crate::{Loaded, assemble, link, translate};
 
 pub fn add(suite: &mut Suite) {
     for llc in [LLC, LLC_22] {
         for level in ["-O0", "-O2"] {
-            let name = format!("needs are raised to those of one module ({} {level})", llc.name);
-            suite.test(name, &[llc], move || needs_are_those_of_one_module(llc, level));
+            let name = format!(
+                "needs are raised to those of one module ({} {level})",
+                llc.name
+            );
+            suite.test(name, &[llc], move || {
+                needs_are_those_of_one_module(llc, level)
+            });
         }
-        let name = format!("every generation gets the needs of one module ({})", llc.name);
-        suite.test(name, &[llc], move || every_generation_gets_the_needs_of_one_module(llc));
+        let name = format!(
+            "every generation gets the needs of one module ({})",
+            llc.name
+        );
+        suite.test(name, &[llc], move || {
+            every_generation_gets_the_needs_of_one_module(llc)
+        });
     }
     tests!(suite, [LLC]: recursion_and_pointers_are_bounded, groups_shrink_to_fit, handles_follow_their_kernel);
     tests!(suite, [LLC]: unknown_code_gets_the_whole_budget, lds_of_another_module_is_refused);
     tests!(suite, [LLVM_MC, LLC]: shared_lds_is_laid_out);
 }
 
-fn compile(llc: Judge, flags: &str, source: &str) -> Vec<u8> {
-    translate(llc, format!("-mtriple=amdgcn-amd-amdhsa -filetype=obj {flags}").trim(), source)
+fn compile(llc: Tool, flags: &str, source: &str) -> Vec<u8> {
+    translate(
+        llc,
+        format!("-mtriple=amdgcn-amd-amdhsa -filetype=obj {flags}").trim(),
+        source,
+    )
 }
 
 fn link_sources(flags: &str, sources: &[&str]) -> Result<Linked, Error> {
-    link(&sources.iter().map(|source| compile(LLC, flags, source)).collect::<Vec<_>>())
+    link(
+        &sources
+            .iter()
+            .map(|source| compile(LLC, flags, source))
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// A kernel's metadata and descriptor, which must agree.
 fn kernel(bytes: &[u8], name: &str) -> (Kernel, KernelDescriptor) {
-    let (file, loaded) = (CodeObject::parse(bytes).unwrap(), Loaded::new(bytes));
-    let kernel = loaded.metadata.kernels.iter().find(|kernel| kernel.name == name).unwrap().clone();
+    let file = CodeObject::parse(bytes).unwrap();
+    let loaded = Loaded::new(bytes);
+    let kernel = loaded
+        .metadata
+        .kernels
+        .iter()
+        .find(|kernel| kernel.name == name)
+        .unwrap()
+        .clone();
     let (descriptor, _) = file.descriptor(loaded.symbol(&kernel.symbol)).unwrap();
     assert!(descriptor.next_free_vgpr >= kernel.vgpr_count);
     assert!(
         file.target().processor().generation() >= Generation::Gfx10
             || descriptor.sgpr_count(file.target()) >= kernel.sgpr_count
     );
-    assert_eq!(descriptor.private_segment_fixed_size, kernel.private_segment_fixed_size);
-    assert_eq!(descriptor.group_segment_fixed_size, kernel.group_segment_fixed_size);
+    assert_eq!(
+        descriptor.private_segment_fixed_size,
+        kernel.private_segment_fixed_size
+    );
+    assert_eq!(
+        descriptor.group_segment_fixed_size,
+        kernel.group_segment_fixed_size
+    );
     (kernel, descriptor)
 }
 
@@ -86,36 +119,63 @@ fn caller(attributes: &str) -> String {
 const FIRST: &str = "declare void @first(i32)\n";
 const SECOND: &str = "declare void @second(i32)\n";
 
-fn needs_are_those_of_one_module(llc: Judge, level: &str) {
+fn needs_are_those_of_one_module(llc: Tool, level: &str) {
     let body = format!("{ARRAY}\ncall void @second(i32 %n)\nfence seq_cst");
-    let (first, second) = (function("first", "s70", &body), function("second", "v99", ARRAY));
+    let first = function("first", "s70", &body);
+    let second = function("second", "v99", ARRAY);
     let unused = function("unused", "v200", "");
-    let parts = [caller(SMALL_GROUPS) + FIRST, first.clone() + SECOND, second.clone() + &unused];
-    let objects = parts.map(|source| compile(llc, &format!("{level} -stack-size-section"), &source));
-    let (linked, whole) = (link(&objects).unwrap(), compile(llc, level, &(caller(SMALL_GROUPS) + &first + &second)));
-    let (ours, theirs) = (kernel(&linked.bytes, "k").0, kernel(&link(&[whole]).unwrap().bytes, "k").0);
-    assert_eq!((ours.vgpr_count, linked.warnings), (theirs.vgpr_count, Vec::new()));
-    assert!((77..=theirs.sgpr_count.max(108)).contains(&ours.sgpr_count), "{}", ours.sgpr_count);
-    let excess = i64::from(ours.private_segment_fixed_size) - i64::from(theirs.private_segment_fixed_size);
+    let parts = [
+        caller(SMALL_GROUPS) + FIRST,
+        first.clone() + SECOND,
+        second.clone() + &unused,
+    ];
+    let objects =
+        parts.map(|source| compile(llc, &format!("{level} -stack-size-section"), &source));
+    let linked = link(&objects).unwrap();
+    let whole = compile(llc, level, &(caller(SMALL_GROUPS) + &first + &second));
+    let ours = kernel(&linked.bytes, "k").0;
+    let theirs = kernel(&link(&[whole]).unwrap().bytes, "k").0;
+    assert_eq!(
+        (ours.vgpr_count, linked.warnings),
+        (theirs.vgpr_count, Vec::new())
+    );
+    assert!(
+        (77..=theirs.sgpr_count.max(108)).contains(&ours.sgpr_count),
+        "{}",
+        ours.sgpr_count
+    );
+    let excess =
+        i64::from(ours.private_segment_fixed_size) - i64::from(theirs.private_segment_fixed_size);
     assert!((0..100).contains(&excess), "{excess}");
     assert!(kernel(&linked.bytes, "alone").0.vgpr_count < 40);
 
     // Without the section, the frame of a function that calls nothing can only be assumed.
-    let objects = [objects[0].clone(), compile(llc, level, &(first + SECOND)), compile(llc, level, &second)];
+    let objects = [
+        objects[0].clone(),
+        compile(llc, level, &(first + SECOND)),
+        compile(llc, level, &second),
+    ];
     assert!(
-        kernel(&link(&objects).unwrap().bytes, "k").0.private_segment_fixed_size >= theirs.private_segment_fixed_size
+        kernel(&link(&objects).unwrap().bytes, "k")
+            .0
+            .private_segment_fixed_size
+            >= theirs.private_segment_fixed_size
     );
 }
 
 fn recursion_and_pointers_are_bounded() {
-    let first = function("first", "v1", "call void @second(i32 %n)\nfence seq_cst").replace("norecurse", "") + SECOND;
+    let first = function("first", "v1", "call void @second(i32 %n)\nfence seq_cst")
+        .replace("norecurse", "")
+        + SECOND;
     let second = function("second", "v80", "call void @first(i32 %n)").replace("norecurse", "");
-    let by_pointer =
-        format!("define amdgpu_kernel void @k(ptr %f) {SMALL_GROUPS} {{ call void %f(i32 1)\n ret void }}");
+    let by_pointer = format!(
+        "define amdgpu_kernel void @k(ptr %f) {SMALL_GROUPS} {{ call void %f(i32 1)\n ret void }}"
+    );
     for version in [4, 5] {
         let flags = format!("--amdhsa-code-object-version={version}");
         for caller in [caller(SMALL_GROUPS) + FIRST, by_pointer.clone()] {
-            let linked = link_sources(&flags, &[&caller, &first, &(second.clone() + FIRST)]).unwrap();
+            let linked =
+                link_sources(&flags, &[&caller, &first, &(second.clone() + FIRST)]).unwrap();
             let (kernel, descriptor) = kernel(&linked.bytes, "k");
             assert_eq!(kernel.vgpr_count, 81);
             assert!(version == 4 || descriptor.uses_dynamic_stack);
@@ -127,20 +187,36 @@ fn recursion_and_pointers_are_bounded() {
 fn groups_shrink_to_fit() {
     let linked = link_sources("", &[&(caller("") + FIRST), &function("first", "v99", "")]).unwrap();
     assert_eq!(kernel(&linked.bytes, "k").0.max_flat_workgroup_size, 512);
-    assert_eq!(linked.warnings, [Warning::SmallerGroups { kernel: "k".into(), vgprs: 100, most: 512, before: 1024 }]);
+    assert_eq!(
+        linked.warnings,
+        [Warning::SmallerGroups {
+            kernel: "k".into(),
+            vgprs: 100,
+            most: 512,
+            before: 1024
+        }]
+    );
     let required = caller("!reqd_work_group_size !{i32 1024, i32 1, i32 1}") + FIRST;
-    let error = link_sources("", &[&required, &function("first", "v99", "")]).unwrap_err().to_string();
-    assert!(error.starts_with("kernel `k` requires groups of 1024 work-items, but with the 100 VGPRs"), "{error}");
+    let error = link_sources("", &[&required, &function("first", "v99", "")])
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.starts_with("kernel `k` requires groups of 1024 work-items, but with the 100 VGPRs"),
+        "{error}"
+    );
 }
 
 fn handles_follow_their_kernel() {
     let child = caller(r#""runtime-handle"="handle""#) + FIRST;
-    let bytes = link_sources("", &[&child, &function("first", "v1", ARRAY)]).unwrap().bytes;
-    let (loaded, scratch) = (Loaded::new(&bytes), kernel(&bytes, "k").0.private_segment_fixed_size);
+    let bytes = link_sources("", &[&child, &function("first", "v1", ARRAY)])
+        .unwrap()
+        .bytes;
+    let loaded = Loaded::new(&bytes);
+    let scratch = kernel(&bytes, "k").0.private_segment_fixed_size;
     assert!(scratch >= 1200 && loaded.u32(loaded.address("handle") + 8) == scratch);
 }
 
-fn every_generation_gets_the_needs_of_one_module(llc: Judge) {
+fn every_generation_gets_the_needs_of_one_module(llc: Tool) {
     let accumulating = r#"call void asm sideeffect "v_accvgpr_write_b32 a70, 0", "~{a70}"()"#;
     let paired = r#"call void asm sideeffect "v_dual_mov_b32 v0, 0 :: v_dual_mov_b32 v121, 0", "~{v0},~{v121}"()"#;
     for (processor, extra) in [
@@ -155,31 +231,73 @@ fn every_generation_gets_the_needs_of_one_module(llc: Judge) {
         ("gfx1200", paired),
     ] {
         let flags = format!("-mcpu={processor}");
-        let first = function("first", "s70", &format!("{ARRAY}\ncall void @second(i32 %n)\nfence seq_cst"));
+        let first = function(
+            "first",
+            "s70",
+            &format!("{ARRAY}\ncall void @second(i32 %n)\nfence seq_cst"),
+        );
         let second = function("second", "v98", extra);
-        let parts = [caller(SMALL_GROUPS) + FIRST, first.clone() + SECOND, second.clone()];
-        let Linked { bytes, warnings } = link(&parts.map(|source| compile(llc, &flags, &source))).unwrap();
-        let whole = link(&[compile(llc, &flags, &(caller(SMALL_GROUPS) + &first + &second))]).unwrap().bytes;
+        let parts = [
+            caller(SMALL_GROUPS) + FIRST,
+            first.clone() + SECOND,
+            second.clone(),
+        ];
+        let Linked { bytes, warnings } =
+            link(&parts.map(|source| compile(llc, &flags, &source))).unwrap();
+        let whole = link(&[compile(
+            llc,
+            &flags,
+            &(caller(SMALL_GROUPS) + &first + &second),
+        )])
+        .unwrap()
+        .bytes;
         let registers = |(kernel, descriptor): &(Kernel, KernelDescriptor)| {
-            (kernel.vgpr_count, kernel.agpr_count, descriptor.accum_offset)
+            (
+                kernel.vgpr_count,
+                kernel.agpr_count,
+                descriptor.accum_offset,
+            )
         };
-        let (ours, theirs) = (kernel(&bytes, "k"), kernel(&whole, "k"));
-        assert_eq!((registers(&ours), warnings), (registers(&theirs), Vec::new()), "{processor}");
-        let excess = i64::from(ours.0.private_segment_fixed_size) - i64::from(theirs.0.private_segment_fixed_size);
-        assert!((0..100).contains(&excess) && ours.0.sgpr_count > 70, "{processor}: {excess}");
+        let ours = kernel(&bytes, "k");
+        let theirs = kernel(&whole, "k");
+        assert_eq!(
+            (registers(&ours), warnings),
+            (registers(&theirs), Vec::new()),
+            "{processor}"
+        );
+        let excess = i64::from(ours.0.private_segment_fixed_size)
+            - i64::from(theirs.0.private_segment_fixed_size);
+        assert!(
+            (0..100).contains(&excess) && ours.0.sgpr_count > 70,
+            "{processor}: {excess}"
+        );
     }
 }
 
 fn unknown_code_gets_the_whole_budget() {
-    for (processor, budget) in [("gfx803", 256), ("gfx90a", 512), ("gfx1030", 256), ("gfx1100", 256)] {
-        let first = function("first", "v99", r#"call void asm sideeffect ".long -1", ""()"#);
-        let linked = link_sources(&format!("-mcpu={processor}"), &[&(caller(SMALL_GROUPS) + FIRST), &first]);
+    for (processor, budget) in [
+        ("gfx803", 256),
+        ("gfx90a", 512),
+        ("gfx1030", 256),
+        ("gfx1100", 256),
+    ] {
+        let first = function(
+            "first",
+            "v99",
+            r#"call void asm sideeffect ".long -1", ""()"#,
+        );
+        let linked = link_sources(
+            &format!("-mcpu={processor}"),
+            &[&(caller(SMALL_GROUPS) + FIRST), &first],
+        );
         let Linked { bytes, warnings } = linked.unwrap();
         let (raised, descriptor) = kernel(&bytes, "k");
         assert_eq!(raised.vgpr_count, budget, "{processor}");
         assert!(processor != "gfx90a" || descriptor.accum_offset == 256);
         assert!(kernel(&bytes, "alone").0.vgpr_count < 40);
-        assert!(matches!(&warnings[..], [Warning::GuessedRegisters { kernel, others: 0, .. }] if kernel == "k"));
+        assert!(
+            matches!(&warnings[..], [Warning::GuessedRegisters { kernel, others: 0, .. }] if kernel == "k")
+        );
     }
 }
 
@@ -191,11 +309,23 @@ fn with_lds(caller: &str) -> String {
 }
 
 fn lds_of_another_module_is_refused() {
-    let library =
-        function("first", "v1", STORE) + OWN_LDS + &caller("").replace("@k", "@its").replace("@alone", "@other");
-    let error = link_sources("", &[&(caller("") + FIRST), &library]).unwrap_err().to_string();
-    assert!(error.starts_with("kernel `k` calls `first`, which seems to use LDS") && error.contains("b.o"), "{error}");
-    assert_eq!(link_sources("", &[&(with_lds(&caller("")) + FIRST), &library]).unwrap_err().to_string(), error);
+    let library = function("first", "v1", STORE)
+        + OWN_LDS
+        + &caller("").replace("@k", "@its").replace("@alone", "@other");
+    let error = link_sources("", &[&(caller("") + FIRST), &library])
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.starts_with("kernel `k` calls `first`, which seems to use LDS")
+            && error.contains("b.o"),
+        "{error}"
+    );
+    assert_eq!(
+        link_sources("", &[&(with_lds(&caller("")) + FIRST), &library])
+            .unwrap_err()
+            .to_string(),
+        error
+    );
 }
 
 fn shared_lds_is_laid_out() {
@@ -215,9 +345,13 @@ fn shared_lds_is_laid_out() {
     let loaded = Loaded::new(&bytes);
     assert_eq!(loaded.u32(loaded.address("first") + 4), 48);
     assert_eq!(
-        [kernel(&bytes, "k"), kernel(&bytes, "alone")].map(|kernel| kernel.0.group_segment_fixed_size),
+        [kernel(&bytes, "k"), kernel(&bytes, "alone")]
+            .map(|kernel| kernel.0.group_segment_fixed_size),
         [148, 0]
     );
     let error = link(&[user, library(65_500)]).unwrap_err().to_string();
-    assert_eq!(error, "`shared` would end at byte 65548 of LDS, but gfx900 has 65536");
+    assert_eq!(
+        error,
+        "`shared` would end at byte 65548 of LDS, but gfx900 has 65536"
+    );
 }

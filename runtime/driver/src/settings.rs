@@ -1,4 +1,5 @@
-//! What `wavekit exec` tells the driver. It travels in the environment, and so reaches child processes too.
+//! What `wavekit exec` tells the driver. It travels in the environment, and so reaches child
+//! processes too.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -28,7 +29,10 @@ impl Settings {
         Some(Settings {
             processor: Processor::from_name(processor)?,
             has_sramecc: has_sramecc.parse().ok()?,
-            gpus: gpus.parse().ok().filter(|gpus| (1..=MAX_GPUS).contains(gpus))?,
+            gpus: gpus
+                .parse()
+                .ok()
+                .filter(|gpus| (1..=MAX_GPUS).contains(gpus))?,
             checks: checks.parse().ok()?,
             seed: seed.parse().ok(),
             threads: NonZeroUsize::new(threads.parse().ok()?),
@@ -39,7 +43,17 @@ impl Settings {
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let seed = self.seed.map_or("-".to_owned(), |seed| seed.to_string());
-        let Settings { processor, has_sramecc, gpus, checks, .. } = self;
-        write!(f, "{processor} {has_sramecc} {gpus} {checks} {seed} {}", self.threads.map_or(0, usize::from))
+        let Settings {
+            processor,
+            has_sramecc,
+            gpus,
+            checks,
+            ..
+        } = self;
+        write!(
+            f,
+            "{processor} {has_sramecc} {gpus} {checks} {seed} {}",
+            self.threads.map_or(0, usize::from)
+        )
     }
 }

@@ -66,7 +66,9 @@ pub struct Emulator {
 
 impl Emulator {
     pub fn new(processor: Processor) -> Result<Emulator, Unsupported> {
-        Ok(Emulator::variants(processor)?.last().expect("every CPU has its baseline"))
+        Ok(Emulator::variants(processor)?
+            .last()
+            .expect("every CPU has its baseline"))
     }
 
     /// One for each kind of vector instructions that this CPU has, the widest last.
@@ -74,7 +76,12 @@ impl Emulator {
         check_instruction_set(processor).map_err(Unsupported)?;
         Ok(SimdLevel::available().map(move |simd_level| Emulator {
             processor,
-            device: Device { simd_level, memory: Memory::default(), interrupts: None, code_version: AtomicU64::new(0) },
+            device: Device {
+                simd_level,
+                memory: Memory::default(),
+                interrupts: None,
+                code_version: AtomicU64::new(0),
+            },
             idle_workers: Mutex::default(),
         }))
     }
@@ -100,13 +107,26 @@ impl Emulator {
     /// completion signal is left to the caller.
     pub fn run(&self, dispatch: &Dispatch, options: &Options) -> Outcome {
         self.try_run(dispatch, options)
-            .unwrap_or_else(|kind| Outcome { fault: Some(kind.into()), ..Outcome::default() })
+            .unwrap_or_else(|kind| Outcome {
+                fault: Some(kind.into()),
+                ..Outcome::default()
+            })
     }
 
     /// The micro-ops that a dispatch starts with when nothing observes it.
-    pub fn first_superblock(&self, dispatch: &Dispatch, options: &Options) -> Result<Superblock, FaultKind> {
+    pub fn first_superblock(
+        &self,
+        dispatch: &Dispatch,
+        options: &Options,
+    ) -> Result<Superblock, FaultKind> {
         let launch = self.launch(dispatch, options)?;
-        let mut block = translate::superblock(self.memory(), launch.entry, launch.mode, launch.machine, |_| false);
+        let mut block = translate::superblock(
+            self.memory(),
+            launch.entry,
+            launch.mode,
+            launch.machine,
+            |_| false,
+        );
         translate::fuse_additions(&mut block);
         Ok(block)
     }
@@ -126,19 +146,38 @@ impl Emulator {
             // only one at a time.
             is_serial: options.seed.is_some() || options.checks.contains(Checks::RACE),
         };
-        Launch::read(self.processor, self.memory(), dispatch, manner).map_err(FaultKind::BadDispatch)
+        Launch::read(self.processor, self.memory(), dispatch, manner)
+            .map_err(FaultKind::BadDispatch)
     }
 
     /// Fails if no wave can start.
     fn try_run(&self, dispatch: &Dispatch, options: &Options) -> Result<Outcome, FaultKind> {
         let launch = self.launch(dispatch, options)?;
-        let limits = Limits { threads: options.threads, cancel: options.cancel.as_deref(), deadline: options.deadline };
+        let limits = Limits {
+            threads: options.threads,
+            cancel: options.cancel.as_deref(),
+            deadline: options.deadline,
+        };
         let schedule = Schedule::new(&self.device, &self.idle_workers, &launch, limits)?;
-        let plan = options
-            .needs_observer()
-            .then(|| Plan::new(&launch, options.checks, &options.conventions, options.profile, options.trace.as_ref()));
-        let Ending { fault, wave_instructions } = schedule.run(|| plan.as_ref().map(Checker::new));
+        let plan = options.needs_observer().then(|| {
+            Plan::new(
+                &launch,
+                options.checks,
+                &options.conventions,
+                options.profile,
+                options.trace.as_ref(),
+            )
+        });
+        let Ending {
+            fault,
+            wave_instructions,
+        } = schedule.run(|| plan.as_ref().map(Checker::new));
         let (findings, usage) = plan.map(Plan::into_results).unwrap_or_default();
-        Ok(Outcome { fault, findings, wave_instructions, usage })
+        Ok(Outcome {
+            fault,
+            findings,
+            wave_instructions,
+            usage,
+        })
     }
 }

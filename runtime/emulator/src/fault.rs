@@ -29,25 +29,43 @@ pub enum FaultKind {
     #[error("bad dispatch: {0}")]
     BadDispatch(String),
     #[error("{} of {size} bytes at {address:#x}, which is outside device memory", verb(*.is_write))]
-    Unmapped { address: u64, size: u32, is_write: bool },
+    Unmapped {
+        address: u64,
+        size: u32,
+        is_write: bool,
+    },
     #[error("write to read-only memory at {address:#x}")]
     ReadOnly { address: u64 },
     #[error("{} at LDS offset {offset:#x}, but the work-group has {limit} bytes", verb(*.is_write))]
-    OutsideLds { offset: u32, limit: u32, is_write: bool },
+    OutsideLds {
+        offset: u32,
+        limit: u32,
+        is_write: bool,
+    },
     #[error(
         "{} at private offset {offset:#x}, but each work-item has {limit} bytes (a bad pointer or a stack overflow)",
         verb(*.is_write)
     )]
-    OutsideScratch { offset: u32, limit: u32, is_write: bool },
-    #[error("access at LDS offset {offset:#x}, but M0 limits it to {limit:#x}; this generation needs M0 set first")]
+    OutsideScratch {
+        offset: u32,
+        limit: u32,
+        is_write: bool,
+    },
+    #[error(
+        "access at LDS offset {offset:#x}, but M0 limits it to {limit:#x}; this generation needs M0 set first"
+    )]
     BeyondM0 { offset: u32, limit: u32 },
     #[error("private access through the base {base:#x}, which is not this wave's scratch")]
     BadScratchBase { base: u64 },
     #[error("atomic on an address that is not a multiple of {size}")]
     MisalignedAtomic { size: u32 },
-    #[error("64-bit flat atomic on private memory, which a GPU would drop; the code must test for that aperture first")]
+    #[error(
+        "64-bit flat atomic on private memory, which a GPU would drop; the code must test for that aperture first"
+    )]
     WidePrivateAtomic,
-    #[error("{register} is beyond the {count} registers of its kind that the kernel descriptor asks for")]
+    #[error(
+        "{register} is beyond the {count} registers of its kind that the kernel descriptor asks for"
+    )]
     RegisterBeyondCount { register: Register, count: u16 },
     #[error("jump to {address:#x}, where there is no code")]
     NoCode { address: u64 },
@@ -89,16 +107,34 @@ impl From<FaultKind> for Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.kind)?;
-        self.site.iter().try_for_each(|site| write!(f, "\n  {site}"))
+        self.site
+            .iter()
+            .try_for_each(|site| write!(f, "\n  {site}"))
     }
 }
 
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ([x, y, z], [group_x, group_y, group_z]) = (self.work_item, self.work_group);
-        let sign = if self.pc < self.kernel_entry { '-' } else { '+' };
-        write!(f, "work-item ({x}, {y}, {z}) of work-group ({group_x}, {group_y}, {group_z}), ")?;
-        write!(f, "at entry{sign}{:#x}", self.pc.abs_diff(self.kernel_entry))?;
-        if self.instruction.is_empty() { Ok(()) } else { write!(f, ": {}", self.instruction) }
+        let [x, y, z] = self.work_item;
+        let [group_x, group_y, group_z] = self.work_group;
+        let sign = if self.pc < self.kernel_entry {
+            '-'
+        } else {
+            '+'
+        };
+        write!(
+            f,
+            "work-item ({x}, {y}, {z}) of work-group ({group_x}, {group_y}, {group_z}), "
+        )?;
+        write!(
+            f,
+            "at entry{sign}{:#x}",
+            self.pc.abs_diff(self.kernel_entry)
+        )?;
+        if self.instruction.is_empty() {
+            Ok(())
+        } else {
+            write!(f, ": {}", self.instruction)
+        }
     }
 }

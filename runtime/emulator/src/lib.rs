@@ -36,11 +36,13 @@ mod translate;
 pub mod uop;
 
 pub use checks::{
-    Absence, AccessKind, AddressSpace, BarrierRule, Change, Checks, Conventions, Copied, Earlier, Finding, Mistake,
-    Place, Sink, Traced, UnknownCheck, Usage, WaveTrace,
+    Absence, AccessKind, AddressSpace, BarrierRule, Change, Checks, Conventions, Copied, Earlier,
+    Finding, Mistake, Place, Sink, Traced, UnknownCheck, Usage, WaveTrace,
 };
 pub use emulator::{Emulator, Options, Outcome, Unsupported};
 pub use execute::Interrupts;
 pub use fault::{Fault, FaultKind, Site};
 pub use launch::Dispatch;
-pub use memory::{Access, Backing, Contents, LDS_APERTURE, MapError, Memory, Part, SCRATCH_APERTURE, Unmapped};
+pub use memory::{
+    Access, Backing, Contents, LDS_APERTURE, MapError, Memory, Part, SCRATCH_APERTURE, Unmapped,
+};

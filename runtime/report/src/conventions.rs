@@ -1,4 +1,5 @@
-//! What the checks must know of a kernel's language and libraries, which its machine code does not show.
+//! What the checks must know of a kernel's language and libraries, which its machine code does not
+//! show.
 
 use std::ops::Range;
 
@@ -14,33 +15,55 @@ pub const HEAP_TABLE_BYTES: u64 = 128 << 10;
 impl Symbolizer {
     /// Of a launch with these bytes of arguments.
     pub fn conventions(&self, kernel: &Kernel, arguments: &[u8]) -> Conventions {
-        Conventions { barrier_rule: self.barrier_rule(kernel), heap_table: self.heap_table(kernel, arguments) }
+        Conventions {
+            barrier_rule: self.barrier_rule(kernel),
+            heap_table: self.heap_table(kernel, arguments),
+        }
     }
 
-    /// HIP kernels claim to be OpenCL C too, which they inherit from the device libraries. But only a kernel that was
-    /// written in it has the names of its arguments' types.
+    /// HIP kernels claim to be OpenCL C too, which they inherit from the device libraries. But only
+    /// a kernel that was written in it has the names of its arguments' types.
     fn barrier_rule(&self, kernel: &Kernel) -> BarrierRule {
         let metadata = &kernel.metadata;
         let has_marks_of_hip = || {
             let mut variables = self.program.variables.iter();
-            metadata.name.starts_with("_Z") || variables.any(|variable| variable.name.starts_with("__hip_cuid"))
+            metadata.name.starts_with("_Z")
+                || variables.any(|variable| variable.name.starts_with("__hip_cuid"))
         };
-        let first_argument = metadata.args.iter().find(|argument| !argument.value_kind.is_hidden());
+        let first_argument = metadata
+            .args
+            .iter()
+            .find(|argument| !argument.value_kind.is_hidden());
         let is_open_cl = metadata.language.as_deref() == Some("OpenCL C")
-            && first_argument.map_or_else(|| !has_marks_of_hip(), |argument| argument.type_name.is_some());
-        if is_open_cl { BarrierRule::AllWorkItems } else { BarrierRule::RunningWorkItems }
+            && first_argument.map_or_else(
+                || !has_marks_of_hip(),
+                |argument| argument.type_name.is_some(),
+            );
+        if is_open_cl {
+            BarrierRule::AllWorkItems
+        } else {
+            BarrierRule::RunningWorkItems
+        }
     }
 
-    /// A hidden argument points to it. Before code object v5 it is a variable, which has no name of its own.
+    /// A hidden argument points to it. Before code object v5 it is a variable, which has no name of
+    /// its own.
     fn heap_table(&self, kernel: &Kernel, arguments: &[u8]) -> Option<Range<u64>> {
-        if let Some(slot) = kernel.metadata.args.iter().find(|slot| slot.value_kind == ValueKind::HiddenHeapV1) {
-            let address = u64::from_le_bytes(*arguments.get(slot.offset as usize..)?.first_chunk()?);
+        if let Some(slot) = kernel
+            .metadata
+            .args
+            .iter()
+            .find(|slot| slot.value_kind == ValueKind::HiddenHeapV1)
+        {
+            let address =
+                u64::from_le_bytes(*arguments.get(slot.offset as usize..)?.first_chunk()?);
             return Some(address..address.saturating_add(HEAP_TABLE_BYTES));
         }
         let sizes = HEAP_TABLE_BYTES / 2..=HEAP_TABLE_BYTES;
         let mut variables = self.program.variables.iter();
-        let table =
-            variables.find(|variable| sizes.contains(&variable.size) && variable.name.starts_with("__unnamed_"))?;
+        let table = variables.find(|variable| {
+            sizes.contains(&variable.size) && variable.name.starts_with("__unnamed_")
+        })?;
         let address = self.base + table.offset;
         Some(address..address + table.size)
     }

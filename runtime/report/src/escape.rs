@@ -7,7 +7,15 @@ pub fn escape_controls(line: &str) -> Cow<'_, str> {
     if line.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
         return line.into();
     }
-    line.chars().map(|c| if is_harmful(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    line.chars()
+        .map(|c| {
+            if is_harmful(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 /// Like [`escape_controls`], for JSON, which by itself escapes only the first 32 controls.
@@ -16,7 +24,15 @@ pub fn escape_json_controls(text: String) -> String {
     if !text.contains(needs_escape) {
         return text;
     }
-    text.chars().map(|c| if needs_escape(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if needs_escape(c) {
+                format!("\\u{:04x}", u32::from(c))
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 /// Controls, and the marks that turn the direction of the text around them.

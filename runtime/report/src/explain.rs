@@ -27,7 +27,12 @@ pub struct Explainer<'a> {
 
 impl Explainer<'_> {
     fn addresses(&self) -> Addresses<'_> {
-        Addresses { symbolizer: self.symbolizer, kernel: self.root, arguments: self.arguments, memory: self.memory }
+        Addresses {
+            symbolizer: self.symbolizer,
+            kernel: self.root,
+            arguments: self.arguments,
+            memory: self.memory,
+        }
     }
 
     /// The findings of a launch. With the check of bounds on, a fault that is about bounds is taken
@@ -56,7 +61,9 @@ impl Explainer<'_> {
         match (finding.copied, finding.place) {
             // Elsewhere it is likely to be a library that copies bytes whatever they are, as
             // `enqueue_kernel` does.
-            (Some(Copied::Alone), Some(emulator::Place::Device(address))) => self.addresses().is_given(address),
+            (Some(Copied::Alone), Some(emulator::Place::Device(address))) => {
+                self.addresses().is_given(address)
+            }
             (Some(Copied::LikePadding), Some(emulator::Place::Device(address))) => {
                 self.addresses().holds_no_padding(address)
             }
@@ -65,14 +72,22 @@ impl Explainer<'_> {
     }
 
     fn finding(&self, found: emulator::Finding) -> Finding {
-        let emulator::Finding { mistake, site, place, earlier, count, .. } = found;
+        let emulator::Finding {
+            mistake,
+            site,
+            place,
+            earlier,
+            count,
+            ..
+        } = found;
         let kernel = demangled(&self.kernel.metadata.name).into_owned();
         let site = self.site(site, place);
         let other_site = earlier.map(|earlier| self.site(earlier.site, earlier.place));
         let check = mistake.check();
         let site_identity = |site: &Site| {
             // The order of instructions is not a matter of the source.
-            let is_of_source = site.line.is_some() && !check.intersects(Checks::WAITS | Checks::HAZARDS);
+            let is_of_source =
+                site.line.is_some() && !check.intersects(Checks::WAITS | Checks::HAZARDS);
             SiteIdentity {
                 instruction: (!is_of_source).then(|| (kernel.clone(), site.raw.pc)),
                 frames: site.frames.clone(),
@@ -80,41 +95,78 @@ impl Explainer<'_> {
         };
         let mut sites = Vec::from_iter([&site].into_iter().chain(&other_site).map(site_identity));
         sites.sort();
-        let identity = Identity { check, mistake: other_site.is_none().then(|| mistake.clone()), sites };
-        Finding { mistake, kernel, site, other_site, count, identity }
+        let identity = Identity {
+            check,
+            mistake: other_site.is_none().then(|| mistake.clone()),
+            sites,
+        };
+        Finding {
+            mistake,
+            kernel,
+            site,
+            other_site,
+            count,
+            identity,
+        }
     }
 
     fn site(&self, raw: emulator::Site, place: Option<emulator::Place>) -> Site {
         let line = call_stack(&raw).find_map(|pc| self.lines_near(pc)?.1.into_iter().next());
-        Site { line, frames: self.frames(&raw), place: place.and_then(|place| self.addresses().resolve(place)), raw }
+        Site {
+            line,
+            frames: self.frames(&raw),
+            place: place.and_then(|place| self.addresses().resolve(place)),
+            raw,
+        }
     }
 
     /// The lines of the instruction at `pc` or of one just before it, with the address of that.
     fn lines_near(&self, pc: u64) -> Option<(u64, Vec<Line>)> {
-        let start = self.symbolizer.function_at(pc).map_or(pc, |function| self.symbolizer.base + function.offset);
+        let start = self
+            .symbolizer
+            .function_at(pc)
+            .map_or(pc, |function| self.symbolizer.base + function.offset);
         let earlier = (start..=pc).rev().step_by(4).take(NEAR_WORDS);
-        earlier.map(|at| (at, self.symbolizer.lines_at(at))).find(|(_, lines)| !lines.is_empty())
+        earlier
+            .map(|at| (at, self.symbolizer.lines_at(at)))
+            .find(|(_, lines)| !lines.is_empty())
     }
 
     /// Where an instruction is in the source, and then each call that led to it.
     fn frames(&self, site: &emulator::Site) -> Vec<Frame> {
         let mut frames = Vec::new();
         for (depth, pc) in call_stack(site).take(1 + SHOWN_CALLERS).enumerate() {
-            let role = if depth == 0 { FrameRole::At } else { FrameRole::Caller };
+            let role = if depth == 0 {
+                FrameRole::At
+            } else {
+                FrameRole::Caller
+            };
             if let Some((at, lines)) = self.lines_near(pc) {
                 // Further lines are those of calls that were inlined.
-                let innermost = if depth == 0 && at != pc { FrameRole::Near } else { role };
-                let roles = [innermost].into_iter().chain(std::iter::repeat(FrameRole::Caller));
-                frames.extend(roles.zip(lines).map(|(role, line)| Frame { role, position: Position::Line(line) }));
+                let innermost = if depth == 0 && at != pc {
+                    FrameRole::Near
+                } else {
+                    role
+                };
+                let roles = [innermost]
+                    .into_iter()
+                    .chain(std::iter::repeat(FrameRole::Caller));
+                frames.extend(roles.zip(lines).map(|(role, line)| Frame {
+                    role,
+                    position: Position::Line(line),
+                }));
                 continue;
             }
             // A site says by itself where in the kernel it is.
-            let is_in_kernel =
-                self.symbolizer.function_at(pc).is_none_or(|function| function.name == self.kernel.metadata.name);
+            let is_in_kernel = self
+                .symbolizer
+                .function_at(pc)
+                .is_none_or(|function| function.name == self.kernel.metadata.name);
             if depth > 0 || !is_in_kernel {
-                frames.extend(
-                    self.symbolizer.symbolic(pc).map(|symbol| Frame { role, position: Position::Symbol(symbol) }),
-                );
+                frames.extend(self.symbolizer.symbolic(pc).map(|symbol| Frame {
+                    role,
+                    position: Position::Symbol(symbol),
+                }));
             }
         }
         frames
@@ -126,17 +178,38 @@ impl Explainer<'_> {
         if let Some(site) = &fault.site {
             if let Some(symbol) = self.symbolizer.symbolic(site.pc) {
                 let offset = site.pc.wrapping_sub(self.symbolizer.base);
-                notes.push(format!("the instruction is at {offset:#x} in {}, which is {symbol}", self.symbolizer.name));
+                notes.push(format!(
+                    "the instruction is at {offset:#x} in {}, which is {symbol}",
+                    self.symbolizer.name
+                ));
             }
-            let says_more =
-                |frame: &&Frame| !matches!(frame, Frame { role: FrameRole::At, position: Position::Symbol(_) });
-            notes.extend(self.frames(site).iter().filter(says_more).map(Frame::to_string));
+            let says_more = |frame: &&Frame| {
+                !matches!(
+                    frame,
+                    Frame {
+                        role: FrameRole::At,
+                        position: Position::Symbol(_)
+                    }
+                )
+            };
+            notes.extend(
+                self.frames(site)
+                    .iter()
+                    .filter(says_more)
+                    .map(Frame::to_string),
+            );
         }
-        if matches!(fault.kind, FaultKind::OutsideScratch { .. }) && self.kernel.has_dynamic_stack() {
+        if matches!(fault.kind, FaultKind::OutsideScratch { .. }) && self.kernel.has_dynamic_stack()
+        {
             let ways = "`--stack-size`, `LaunchOptions::stack_size` or, in a HIP program, `hipLimitStackSize`";
-            notes.push(format!("the kernel has a dynamic stack, whose size is set by {ways}"));
+            notes.push(format!(
+                "the kernel has a dynamic stack, whose size is set by {ways}"
+            ));
         }
-        let place = fault.kind.address().and_then(|address| self.addresses().resolve(emulator::Place::Device(address)));
+        let place = fault
+            .kind
+            .address()
+            .and_then(|address| self.addresses().resolve(emulator::Place::Device(address)));
         notes.extend(place.map(|place| format!("that {}", describe(&place))));
         notes
     }
@@ -144,5 +217,7 @@ impl Explainer<'_> {
 
 /// The site's instruction, and then the calls that led to it, innermost first.
 fn call_stack(site: &emulator::Site) -> impl Iterator<Item = u64> {
-    [site.pc].into_iter().chain(site.callers.iter().rev().copied())
+    [site.pc]
+        .into_iter()
+        .chain(site.callers.iter().rev().copied())
 }

@@ -76,7 +76,10 @@ impl Finding {
     /// Adds it to a list, or to the count of the same one there. Says whether it was new.
     #[doc(hidden)]
     pub fn add_to(self, list: &mut Vec<Finding>) -> bool {
-        if let Some(known) = list.iter_mut().find(|known| known.identity == self.identity) {
+        if let Some(known) = list
+            .iter_mut()
+            .find(|known| known.identity == self.identity)
+        {
             known.count += self.count;
             return false;
         }
@@ -113,13 +116,18 @@ impl Site {
 
     /// The bytes from the kernel's first instruction to this one.
     pub fn offset(&self) -> i64 {
-        self.raw.pc.wrapping_sub(self.raw.kernel_entry).cast_signed()
+        self.raw
+            .pc
+            .wrapping_sub(self.raw.kernel_entry)
+            .cast_signed()
     }
 
     /// The source file and line, if the code was built with debug information. Inside a function
     /// without any, it is the line of the call.
     pub fn line(&self) -> Option<(&str, u32)> {
-        self.line.as_ref().map(|line| (line.file.as_str(), line.number))
+        self.line
+            .as_ref()
+            .map(|line| (line.file.as_str(), line.number))
     }
 
     /// The first byte that the instruction accesses, where that matters and can be named.
@@ -161,16 +169,28 @@ pub(crate) enum Position {
 pub enum Place {
     /// The buffer that an argument points to, from where it points.
     #[non_exhaustive]
-    Argument { parameter: Parameter, offset: i64, size: u64 },
+    Argument {
+        parameter: Parameter,
+        offset: i64,
+        size: u64,
+    },
     /// A global variable. Its name is demangled.
     #[non_exhaustive]
-    Variable { name: String, offset: i64, size: u64 },
+    Variable {
+        name: String,
+        offset: i64,
+        size: u64,
+    },
     /// Other device memory, which starts at the address `start`.
     #[non_exhaustive]
     Allocation { start: u64, offset: i64, size: u64 },
     /// A buffer that has been freed, and any argument that points into it.
     #[non_exhaustive]
-    Freed { parameter: Option<Parameter>, offset: i64, size: u64 },
+    Freed {
+        parameter: Option<Parameter>,
+        offset: i64,
+        size: u64,
+    },
     /// The work-group's LDS.
     #[non_exhaustive]
     Lds { offset: i64, size: u64 },

@@ -27,10 +27,17 @@ pub struct Line {
 
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (path, here) = (Path::new(&self.file), std::env::current_dir().unwrap_or_default());
+        let path = Path::new(&self.file);
+        let here = std::env::current_dir().unwrap_or_default();
         let separator = if self.text.is_empty() { "" } else { ": " };
         let file = path.strip_prefix(here).unwrap_or(path).to_string_lossy();
-        write!(f, "{}:{}{separator}{}", escape_controls(&file), self.number, self.text)
+        write!(
+            f,
+            "{}:{}{separator}{}",
+            escape_controls(&file),
+            self.number,
+            self.text
+        )
     }
 }
 
@@ -44,12 +51,24 @@ pub struct Lines {
 
 impl Lines {
     pub fn read(file: &CodeObject) -> Option<Lines> {
-        let data = |name: &str| Some(file.elf().data(file.elf().sections.section_by_name(LE, name.as_bytes())?.1));
+        let data = |name: &str| {
+            Some(
+                file.elf()
+                    .data(file.elf().sections.section_by_name(LE, name.as_bytes())?.1),
+            )
+        };
         data(".debug_line")?;
         let section = |id: gimli::SectionId| {
-            Ok::<_, ()>(Reader::new(Arc::from(data(id.name()).unwrap_or_default()), LittleEndian))
+            Ok::<_, ()>(Reader::new(
+                Arc::from(data(id.name()).unwrap_or_default()),
+                LittleEndian,
+            ))
         };
-        Some(Lines { sections: Dwarf::load(section).ok(), context: None, files: HashMap::new() })
+        Some(Lines {
+            sections: Dwarf::load(section).ok(),
+            context: None,
+            files: HashMap::new(),
+        })
     }
 
     fn context(&mut self) -> Option<&Context<Reader>> {
@@ -62,43 +81,80 @@ impl Lines {
     /// The instruction's own line, and then those of the calls that were inlined around it.
     pub fn at(&mut self, offset: u64) -> Vec<Line> {
         let mut places = Vec::new();
-        if let Some(Ok(mut frames)) = self.context().map(|context| context.find_frames(offset).skip_all_loads()) {
+        if let Some(Ok(mut frames)) = self
+            .context()
+            .map(|context| context.find_frames(offset).skip_all_loads())
+        {
             while let Ok(Some(frame)) = frames.next() {
-                places.extend(frame.location.and_then(|place| Some((place.file?.to_owned(), place.line?))));
+                places.extend(
+                    frame
+                        .location
+                        .and_then(|place| Some((place.file?.to_owned(), place.line?))),
+                );
             }
         }
-        places.into_iter().map(|(file, number)| Line { text: self.text(&file, number), file, number }).collect()
+        places
+            .into_iter()
+            .map(|(file, number)| Line {
+                text: self.text(&file, number),
+                file,
+                number,
+            })
+            .collect()
     }
 
     fn text(&mut self, file: &str, number: u32) -> String {
         let lines = self.files.entry(file.to_owned()).or_insert_with(|| {
-            let is_source = std::fs::metadata(file).is_ok_and(|found| found.is_file() && found.len() <= LARGEST_SOURCE);
-            let bytes = is_source.then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
-            let shown = |line: &str| line.trim_start_matches('\u{feff}').trim().chars().take(LONGEST_LINE).collect();
+            let is_source = std::fs::metadata(file)
+                .is_ok_and(|found| found.is_file() && found.len() <= LARGEST_SOURCE);
+            let bytes = is_source
+                .then(|| std::fs::read(file).ok())
+                .flatten()
+                .unwrap_or_default();
+            let shown = |line: &str| {
+                line.trim_start_matches('\u{feff}')
+                    .trim()
+                    .chars()
+                    .take(LONGEST_LINE)
+                    .collect()
+            };
             String::from_utf8_lossy(&bytes).lines().map(shown).collect()
         });
-        lines.get((number as usize).wrapping_sub(1)).map(|line| escape_controls(line).into()).unwrap_or_default()
+        lines
+            .get((number as usize).wrapping_sub(1))
+            .map(|line| escape_controls(line).into())
+            .unwrap_or_default()
     }
 
     /// The name of a parameter of the function whose code is at `offset`.
     pub fn parameter(&mut self, offset: u64, index: usize) -> Option<String> {
         let context = self.context()?;
-        let (mut frames, mut outermost) = (context.find_frames(offset).skip_all_loads().ok()?, None);
+        let mut frames = context.find_frames(offset).skip_all_loads().ok()?;
+        let mut outermost = None;
         while let Some(frame) = frames.next().ok()? {
             outermost = frame.dw_die_offset;
         }
         let unit = context.find_dwarf_and_unit(offset).skip_all_loads()?;
         let mut tree = unit.entries_tree(Some(outermost?)).ok()?;
-        let (mut children, mut names) = (tree.root().ok()?.children(), Vec::new());
+        let mut children = tree.root().ok()?.children();
+        let mut names = Vec::new();
         while let Some(child) = children.next().ok()? {
             let entry = child.entry();
             if entry.tag() == gimli::DW_TAG_formal_parameter {
                 names.push(match entry.attr_value(gimli::DW_AT_abstract_origin) {
-                    Some(AttributeValue::UnitRef(origin)) => unit.entry(origin).ok()?.attr_value(gimli::DW_AT_name),
+                    Some(AttributeValue::UnitRef(origin)) => {
+                        unit.entry(origin).ok()?.attr_value(gimli::DW_AT_name)
+                    }
                     _ => entry.attr_value(gimli::DW_AT_name),
                 });
             }
         }
-        Some(unit.attr_string(names.into_iter().nth(index)??).ok()?.to_string_lossy().ok()?.into_owned())
+        Some(
+            unit.attr_string(names.into_iter().nth(index)??)
+                .ok()?
+                .to_string_lossy()
+                .ok()?
+                .into_owned(),
+        )
     }
 }

@@ -12,7 +12,8 @@ use crate::escape::escape_controls;
 use crate::lines::Line;
 use crate::symbolizer::Symbolizer;
 
-/// Counts the instructions of every launch that is given it in its options, on the emulator. Clones share the counts.
+/// Counts the instructions of every launch that is given it in its options, on the emulator. Clones
+/// share the counts.
 #[derive(Clone, Debug, Default)]
 pub struct Profile(Arc<Mutex<BTreeMap<(u64, u64), Row>>>);
 
@@ -46,7 +47,8 @@ impl Counts {
             0 => "-".to_owned(),
             _ => format!("{:.1}%", 100.0 * part as f64 / whole as f64),
         };
-        let (share, lanes) = (percent(self.executed, total.executed), percent(self.active_lanes, self.lanes));
+        let share = percent(self.executed, total.executed);
+        let lanes = percent(self.active_lanes, self.lanes);
         format!("{:>10} {share:>7} {lanes:>7}", self.executed)
     }
 }
@@ -55,17 +57,32 @@ impl Profile {
     #[doc(hidden)]
     pub fn add(&self, symbolizer: &Symbolizer, usage: Vec<Usage>) {
         let mut rows = self.0.lock();
-        for Usage { pc, instruction, executed, active_lanes, lanes } in usage {
-            let row = rows.entry((symbolizer.number, pc.wrapping_sub(symbolizer.base))).or_insert_with(|| Row {
-                function: escape_controls(&demangled(
-                    symbolizer.function_at(pc).map_or("?", |function| &function.name),
-                ))
-                .into(),
-                instruction,
-                line: symbolizer.lines_at(pc).into_iter().next(),
-                counts: Counts::default(),
+        for Usage {
+            pc,
+            instruction,
+            executed,
+            active_lanes,
+            lanes,
+        } in usage
+        {
+            let row = rows
+                .entry((symbolizer.number, pc.wrapping_sub(symbolizer.base)))
+                .or_insert_with(|| Row {
+                    function: escape_controls(&demangled(
+                        symbolizer
+                            .function_at(pc)
+                            .map_or("?", |function| &function.name),
+                    ))
+                    .into(),
+                    instruction,
+                    line: symbolizer.lines_at(pc).into_iter().next(),
+                    counts: Counts::default(),
+                });
+            row.counts.add(Counts {
+                executed,
+                active_lanes,
+                lanes,
             });
-            row.counts.add(Counts { executed, active_lanes, lanes });
         }
     }
 
@@ -80,17 +97,25 @@ impl Profile {
         total
     }
 
-    /// Writes a table for people, with the busiest line first. Instructions without a line count under their function.
+    /// Writes a table for people, with the busiest line first. Instructions without a line count
+    /// under their function.
     pub fn write_lines(&self, mut out: impl Write) -> io::Result<()> {
-        let (total, mut lines) = (self.total(), BTreeMap::<_, Counts>::new());
+        let total = self.total();
+        let mut lines = BTreeMap::<_, Counts>::new();
         for row in self.0.lock().values() {
-            lines.entry(row.line.clone().ok_or_else(|| row.function.clone())).or_default().add(row.counts);
+            lines
+                .entry(row.line.clone().ok_or_else(|| row.function.clone()))
+                .or_default()
+                .add(row.counts);
         }
         let mut lines = Vec::from_iter(lines);
         lines.sort_by_key(|(_, counts)| std::cmp::Reverse(counts.executed));
         writeln!(out, "{}  line", Counts::HEADING)?;
         for (line, counts) in lines {
-            let place = line.map_or_else(|function| format!("no line, in `{function}`"), |line| line.to_string());
+            let place = line.map_or_else(
+                |function| format!("no line, in `{function}`"),
+                |line| line.to_string(),
+            );
             writeln!(out, "{}  {place}", counts.columns(total))?;
         }
         writeln!(out, "{}  in all", total.columns(total))
@@ -98,17 +123,29 @@ impl Profile {
 
     /// Writes a table for people, in the order of the code.
     pub fn write_instructions(&self, mut out: impl Write) -> io::Result<()> {
-        let (total, rows) = (self.total(), self.0.lock());
-        let (mut function, mut line, margin) = (None, None, Counts::HEADING.len());
+        let total = self.total();
+        let rows = self.0.lock();
+        let mut function = None;
+        let mut line = None;
+        let margin = Counts::HEADING.len();
         writeln!(out, "{}  instruction", Counts::HEADING)?;
         for ((_, address), row) in rows.iter() {
             if function.replace(&row.function) != Some(&row.function) {
                 writeln!(out, "{:margin$}  {}:", "", row.function)?;
             }
-            if let Some(new) = row.line.as_ref().filter(|&new| line.replace(new) != Some(new)) {
+            if let Some(new) = row
+                .line
+                .as_ref()
+                .filter(|&new| line.replace(new) != Some(new))
+            {
                 writeln!(out, "{:margin$}  ; {new}", "")?;
             }
-            writeln!(out, "{}  {address:#x}  {}", row.counts.columns(total), row.instruction)?;
+            writeln!(
+                out,
+                "{}  {address:#x}  {}",
+                row.counts.columns(total),
+                row.instruction
+            )?;
         }
         writeln!(out, "{}  in all", total.columns(total))
     }

@@ -22,13 +22,22 @@ impl Display for Finding {
 
 fn write_site(f: &mut Formatter<'_>, lead: &str, site: &Site) -> fmt::Result {
     write!(f, "\n  {lead} {}", site.raw)?;
-    site.frames.iter().try_for_each(|frame| write!(f, "\n    {frame}"))?;
-    site.place.iter().try_for_each(|place| write!(f, "\n    that {}", describe(place)))
+    site.frames
+        .iter()
+        .try_for_each(|frame| write!(f, "\n    {frame}"))?;
+    site.place
+        .iter()
+        .try_for_each(|place| write!(f, "\n    that {}", describe(place)))
 }
 
 fn summary(mistake: &Mistake) -> String {
     match *mistake {
-        Mistake::OutOfBounds { access, size, memory, .. } => {
+        Mistake::OutOfBounds {
+            access,
+            size,
+            memory,
+            ..
+        } => {
             let bounds = match memory {
                 AddressSpace::Lds => "the work-group's LDS",
                 AddressSpace::Private => "the work-item's private memory",
@@ -36,17 +45,44 @@ fn summary(mistake: &Mistake) -> String {
             };
             format!("{} that is not within {bounds}", action(access, size))
         }
-        Mistake::WriteToConstant { access, size, .. } => format!("{} to read-only memory", action(access, size)),
+        Mistake::WriteToConstant { access, size, .. } => {
+            format!("{} to read-only memory", action(access, size))
+        }
         Mistake::BadAccess { ref fault, .. } => format!("{fault}; the launch stops here"),
         Mistake::ValuePastEnd { sink, .. } => {
-            format!("a value from past the end of a buffer or variable reaches {}", sink_name(sink))
+            format!(
+                "a value from past the end of a buffer or variable reaches {}",
+                sink_name(sink)
+            )
         }
-        Mistake::Race { access, size, other_access, memory, is_within_group, .. } => {
-            let memory = if memory == AddressSpace::Lds { "LDS" } else { "global memory" };
-            let article = if other_access == AccessKind::Atomic { "an" } else { "a" };
+        Mistake::Race {
+            access,
+            size,
+            other_access,
+            memory,
+            is_within_group,
+            ..
+        } => {
+            let memory = if memory == AddressSpace::Lds {
+                "LDS"
+            } else {
+                "global memory"
+            };
+            let article = if other_access == AccessKind::Atomic {
+                "an"
+            } else {
+                "a"
+            };
             let other_access = access_name(other_access);
-            let other = if is_within_group { "wave of the work-group" } else { "work-group" };
-            format!("{} in {memory} races with {article} {other_access} by another {other}", action(access, size))
+            let other = if is_within_group {
+                "wave of the work-group"
+            } else {
+                "work-group"
+            };
+            format!(
+                "{} in {memory} races with {article} {other_access} by another {other}",
+                action(access, size)
+            )
         }
         Mistake::Uninitialized { memory, sink, .. } => {
             let memory = match memory {
@@ -54,19 +90,37 @@ fn summary(mistake: &Mistake) -> String {
                 AddressSpace::Private => "private memory",
                 _ => "device memory",
             };
-            format!("a value from {memory} that was never written reaches {}", sink_name(sink))
+            format!(
+                "a value from {memory} that was never written reaches {}",
+                sink_name(sink)
+            )
         }
-        Mistake::DivergentBarrier { arrived, group_size, .. } => {
+        Mistake::DivergentBarrier {
+            arrived,
+            group_size,
+            ..
+        } => {
             format!("only {arrived} of the group's {group_size} work-items reach this barrier")
         }
-        Mistake::MissingWait { ref register, is_overwritten, ref wait, .. } => {
-            let verb = if is_overwritten { "overwritten" } else { "read" };
+        Mistake::MissingWait {
+            ref register,
+            is_overwritten,
+            ref wait,
+            ..
+        } => {
+            let verb = if is_overwritten {
+                "overwritten"
+            } else {
+                "read"
+            };
             format!("{register} is {verb} before an {wait} covers its load")
         }
         Mistake::MissingWaitAtBarrier { .. } => {
             "a barrier is reached before an s_waitcnt lgkmcnt covers a write to LDS".to_owned()
         }
-        Mistake::Hazard { rule, ref remedy, .. } => format!("{remedy} must come between two instructions ({rule})"),
+        Mistake::Hazard {
+            rule, ref remedy, ..
+        } => format!("{remedy} must come between two instructions ({rule})"),
         _ => format!("{mistake:?}"),
     }
 }
@@ -76,8 +130,14 @@ fn role_of_other_site(mistake: &Mistake) -> &'static str {
     match mistake {
         Mistake::Race { .. } => "the other access is by",
         Mistake::Uninitialized { .. } | Mistake::ValuePastEnd { .. } => "it was read by",
-        Mistake::DivergentBarrier { absence: Absence::Ended, .. } => "the kernel has ended for",
-        Mistake::DivergentBarrier { absence: Absence::AtAnotherBarrier, .. } => "another barrier holds",
+        Mistake::DivergentBarrier {
+            absence: Absence::Ended,
+            ..
+        } => "the kernel has ended for",
+        Mistake::DivergentBarrier {
+            absence: Absence::AtAnotherBarrier,
+            ..
+        } => "another barrier holds",
         Mistake::DivergentBarrier { .. } => "it is branched around by",
         _ => "it follows",
     }
@@ -93,7 +153,11 @@ fn access_name(access: AccessKind) -> &'static str {
 
 /// Such as "write of 4 bytes".
 fn action(access: AccessKind, size: u32) -> String {
-    format!("{} of {size} byte{}", access_name(access), if size == 1 { "" } else { "s" })
+    format!(
+        "{} of {size} byte{}",
+        access_name(access),
+        if size == 1 { "" } else { "s" }
+    )
 }
 
 fn sink_name(sink: Sink) -> &'static str {
@@ -110,22 +174,43 @@ fn sink_name(sink: Sink) -> &'static str {
 /// Completes a sentence that starts with "that".
 pub fn describe(place: &Place) -> String {
     match place {
-        Place::Argument { parameter, offset, size } => {
+        Place::Argument {
+            parameter,
+            offset,
+            size,
+        } => {
             format!("is byte {offset} of {parameter}, a buffer of {size} bytes")
         }
-        Place::Variable { name, offset, size } => format!("is byte {offset} of `{name}`, a variable of {size} bytes"),
-        Place::Allocation { start, offset, size } => format!("is byte {offset} of the {size} bytes at {start:#x}"),
-        Place::Freed { parameter, offset, size } => {
-            let whose = parameter.as_ref().map(|parameter| format!("{parameter}, ")).unwrap_or_default();
+        Place::Variable { name, offset, size } => {
+            format!("is byte {offset} of `{name}`, a variable of {size} bytes")
+        }
+        Place::Allocation {
+            start,
+            offset,
+            size,
+        } => format!("is byte {offset} of the {size} bytes at {start:#x}"),
+        Place::Freed {
+            parameter,
+            offset,
+            size,
+        } => {
+            let whose = parameter
+                .as_ref()
+                .map(|parameter| format!("{parameter}, "))
+                .unwrap_or_default();
             format!("is byte {offset} of {whose}a buffer of {size} bytes that has been freed")
         }
-        Place::Lds { offset, size } => format!("is byte {offset} of the group's {size} bytes of LDS"),
+        Place::Lds { offset, size } => {
+            format!("is byte {offset} of the group's {size} bytes of LDS")
+        }
         Place::Private { offset, size } => {
             format!("is byte {offset} of the work-item's {size} bytes of private memory")
         }
         Place::Host { parameter } => {
-            let whose =
-                parameter.as_ref().map(|parameter| format!("; {parameter} is a host pointer")).unwrap_or_default();
+            let whose = parameter
+                .as_ref()
+                .map(|parameter| format!("; {parameter} is a host pointer"))
+                .unwrap_or_default();
             format!("is the host's memory, which the device cannot reach{whose}")
         }
         Place::Null => "looks like a null pointer".to_owned(),
@@ -136,7 +221,9 @@ pub fn describe(place: &Place) -> String {
 impl Display for Parameter {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "argument {}", self.index)?;
-        self.name.iter().try_for_each(|name| write!(f, " (`{name}`)"))
+        self.name
+            .iter()
+            .try_for_each(|name| write!(f, " (`{name}`)"))
     }
 }
 

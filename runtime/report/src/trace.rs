@@ -11,8 +11,8 @@ use wavekit_isa::Register;
 use crate::lines::Line;
 use crate::symbolizer::Symbolizer;
 
-/// Writes each instruction that one wave runs on the emulator, with the registers that it changes. It follows that wave
-/// in every launch that is given it in its options.
+/// Writes each instruction that one wave runs on the emulator, with the registers that it changes.
+/// It follows that wave in every launch that is given it in its options.
 #[derive(Clone)]
 pub struct WaveTrace {
     group: [u32; 3],
@@ -33,15 +33,23 @@ impl WaveTrace {
         WaveTrace {
             group,
             wave,
-            writer: Arc::new(Mutex::new(Writer { out: Box::new(out), line: None, outcome: None })),
+            writer: Arc::new(Mutex::new(Writer {
+                out: Box::new(out),
+                line: None,
+                outcome: None,
+            })),
         }
     }
 
-    /// Flushes the output. It is an error if that could not be written, or if no launch had such a wave.
+    /// Flushes the output. It is an error if that could not be written, or if no launch had such a
+    /// wave.
     pub fn finish(&self) -> io::Result<()> {
         let mut writer = self.writer.lock();
         match &writer.outcome {
-            None => Err(io::Error::new(io::ErrorKind::NotFound, format!("there is no {self:?} to trace"))),
+            None => Err(io::Error::new(
+                io::ErrorKind::NotFound,
+                format!("there is no {self:?} to trace"),
+            )),
             Some(Err(error)) => Err(io::Error::new(error.kind(), error.to_string())),
             Some(Ok(())) => writer.out.flush(),
         }
@@ -56,7 +64,11 @@ impl WaveTrace {
                 writer.outcome = Some(writer.write(&symbolizer, &traced));
             }
         };
-        wavekit_emulator::WaveTrace { group: self.group, wave: self.wave as usize, listener: Arc::new(listener) }
+        wavekit_emulator::WaveTrace {
+            group: self.group,
+            wave: self.wave as usize,
+            listener: Arc::new(listener),
+        }
     }
 }
 
@@ -64,15 +76,28 @@ impl Writer {
     fn write(
         &mut self,
         symbolizer: &Symbolizer,
-        Traced { pc, instruction, is_float, changes }: &Traced,
+        Traced {
+            pc,
+            instruction,
+            is_float,
+            changes,
+        }: &Traced,
     ) -> io::Result<()> {
-        if let Some(line) = symbolizer.lines_at(*pc).into_iter().next().filter(|line| self.line.as_ref() != Some(line))
+        if let Some(line) = symbolizer
+            .lines_at(*pc)
+            .into_iter()
+            .next()
+            .filter(|line| self.line.as_ref() != Some(line))
         {
             writeln!(self.out, "; {line}")?;
             self.line = Some(line);
         }
         let changes = Vec::from_iter(changes.iter().map(|change| describe(change, *is_float)));
-        let text = format!("{:#x}  {instruction:<52}  {}", pc.wrapping_sub(symbolizer.base), changes.join(", "));
+        let text = format!(
+            "{:#x}  {instruction:<52}  {}",
+            pc.wrapping_sub(symbolizer.base),
+            changes.join(", ")
+        );
         writeln!(self.out, "{}", text.trim_end())
     }
 }
@@ -80,7 +105,9 @@ impl Writer {
 fn describe(change: &Change, is_float: bool) -> String {
     match *change {
         Change::Vector(register, ref values) => format!("{register} = {}", lanes(values, is_float)),
-        Change::Scalar(register, value) if is_half_of_mask(register) => format!("{register} = {value:#010x}"),
+        Change::Scalar(register, value) if is_half_of_mask(register) => {
+            format!("{register} = {value:#010x}")
+        }
         Change::Scalar(register, value) => format!("{register} = {}", number(value, is_float)),
         Change::Scc(true) => "scc = 1".to_owned(),
         Change::Scc(false) => "scc = 0".to_owned(),
@@ -88,7 +115,9 @@ fn describe(change: &Change, is_float: bool) -> String {
 }
 
 fn is_half_of_mask(register: Register) -> bool {
-    [Register::VCC, Register::EXEC].iter().any(|mask| (mask.0..mask.0 + 2).contains(&register.0))
+    [Register::VCC, Register::EXEC]
+        .iter()
+        .any(|mask| (mask.0..mask.0 + 2).contains(&register.0))
 }
 
 fn number(bits: u32, is_float: bool) -> String {
@@ -113,10 +142,20 @@ fn lanes(values: &[Option<u32>], is_float: bool) -> String {
     while let [first, ..] = *rest {
         let mut steps = rest.windows(2).map(step_within).peekable();
         let step = steps.peek().copied().flatten();
-        let length = 1 + steps.take_while(|&next| next.is_some() && next == step).count();
+        let length = 1 + steps
+            .take_while(|&next| next.is_some() && next == step)
+            .count();
         let (part, length) = match (step, length) {
             (Some(0), 3..) => (format!("{} ×{length}", text(first)), length),
-            (_, 5..) => (format!("{}, {} .. {}", text(first), text(rest[1]), text(rest[length - 1])), length),
+            (_, 5..) => (
+                format!(
+                    "{}, {} .. {}",
+                    text(first),
+                    text(rest[1]),
+                    text(rest[length - 1])
+                ),
+                length,
+            ),
             _ => (text(first), 1),
         };
         parts.push(part);

@@ -7,8 +7,8 @@ use std::time::Instant;
 use memmap2::MmapMut;
 use parking_lot::Mutex;
 use wavekit_emulator::{
-    Access, Checks, Contents, Conventions, Dispatch, Emulator, LDS_APERTURE, Memory, Options, Outcome, Part,
-    SCRATCH_APERTURE,
+    Access, Checks, Contents, Conventions, Dispatch, Emulator, LDS_APERTURE, Memory, Options,
+    Outcome, Part, SCRATCH_APERTURE,
 };
 use wavekit_formats::{CodeObject, DispatchPacket};
 use wavekit_isa::{Processor, Setting, Target};
@@ -19,9 +19,11 @@ use super::{Backend, Code, Placement, Root, Stop};
 use crate::{Error, Fault, LaunchOptions, Stats};
 
 const PAGE_SIZE: usize = 4096;
-/// Each allocation starts at a multiple of this, and at least this far from the last, so that overruns fault.
+/// Each allocation starts at a multiple of this, and at least this far from the last, so that
+/// overruns fault.
 const SPACING: u64 = 2 << 20;
-/// The same while addresses are plentiful, so that not even a wild 32-bit index reaches another buffer.
+/// The same while addresses are plentiful, so that not even a wild 32-bit index reaches another
+/// buffer.
 const WIDE_SPACING: u64 = 16 << 30;
 const PLENTIFUL: u64 = 1 << 46;
 /// Above 4 GiB, so that a pointer cut to 32 bits faults.
@@ -55,21 +57,40 @@ struct State {
 
 impl Emulated {
     pub fn processors() -> impl Iterator<Item = Processor> {
-        Processor::all().filter(|&processor| !processor.is_generic() && Emulator::supports(processor))
+        Processor::all()
+            .filter(|&processor| !processor.is_generic() && Emulator::supports(processor))
     }
 
     pub fn new(target: Target) -> Result<Emulated, Error> {
-        let emulator = Emulator::new(target.processor()).ok().filter(|_| !target.processor().is_generic());
+        let emulator = Emulator::new(target.processor())
+            .ok()
+            .filter(|_| !target.processor().is_generic());
         let emulator = emulator.ok_or_else(|| Error::NoDevice {
             name: format!("emu:{target}"),
-            reason: match target.processor().members().find(|&member| Emulator::supports(member)) {
-                Some(member) => format!("a device is one processor of the family, such as {member}"),
-                None => format!("the emulator does not know the instructions of {}", target.processor()),
+            reason: match target
+                .processor()
+                .members()
+                .find(|&member| Emulator::supports(member))
+            {
+                Some(member) => {
+                    format!("a device is one processor of the family, such as {member}")
+                }
+                None => format!(
+                    "the emulator does not know the instructions of {}",
+                    target.processor()
+                ),
             },
         })?;
-        let mut device = Emulated { target, emulator, queue: 0, heap: 0, state: Mutex::default() };
+        let mut device = Emulated {
+            target,
+            emulator,
+            queue: 0,
+            heap: 0,
+            state: Mutex::default(),
+        };
         device.queue = device.map(PAGE_SIZE, Access::ReadOnly, |record, _| {
-            let apertures = [LDS_APERTURE, SCRATCH_APERTURE].map(|aperture| ((aperture >> 32) as u32).to_le_bytes());
+            let apertures = [LDS_APERTURE, SCRATCH_APERTURE]
+                .map(|aperture| ((aperture >> 32) as u32).to_le_bytes());
             record[QUEUE_APERTURES_AT..][..8].copy_from_slice(apertures.as_flattened());
         })?;
         // Zeros are an empty heap.
@@ -77,8 +98,8 @@ impl Emulated {
         Ok(device)
     }
 
-    /// AMD's products have SRAM ECC on wherever the processor supports it. A device that leaves the setting open follows
-    /// them, unless the code needs it off, as that for `gfx9-generic` does.
+    /// AMD's products have SRAM ECC on wherever the processor supports it. A device that leaves the
+    /// setting open follows them, unless the code needs it off, as that for `gfx9-generic` does.
     fn has_sramecc_for(&self, code: Target) -> bool {
         match self.target.sramecc() {
             Setting::Any => code.processor().supports_sramecc() && code.sramecc() != Setting::Off,
@@ -87,11 +108,20 @@ impl Emulated {
     }
 
     /// Maps whole pages, which `fill` sees first, along with their device address.
-    fn map(&self, size: usize, access: Access, fill: impl FnOnce(&mut [u8], u64)) -> Result<u64, Error> {
+    fn map(
+        &self,
+        size: usize,
+        access: Access,
+        fill: impl FnOnce(&mut [u8], u64),
+    ) -> Result<u64, Error> {
         let refuse = |reason: String| Error::OutOfMemory { size, reason };
-        let pages = size.max(1).checked_next_multiple_of(PAGE_SIZE).unwrap_or(usize::MAX);
+        let pages = size
+            .max(1)
+            .checked_next_multiple_of(PAGE_SIZE)
+            .unwrap_or(usize::MAX);
         let mut host = MmapMut::map_anon(pages).map_err(|error| refuse(error.to_string()))?;
-        // Faults on small pages take a third of a launch over a large new buffer. A small one may stay mostly unused.
+        // Faults on small pages take a third of a launch over a large new buffer. A small one may
+        // stay mostly unused.
         #[cfg(target_os = "linux")]
         if pages >= 32 << 20 {
             _ = host.advise(memmap2::Advice::HugePage);
@@ -100,7 +130,11 @@ impl Emulated {
             let mut state = self.state.lock();
             let address = ADDRESSES.start + state.used_addresses;
             let span = (pages as u64).next_multiple_of(SPACING)
-                + if state.used_addresses < PLENTIFUL { WIDE_SPACING } else { SPACING };
+                + if state.used_addresses < PLENTIFUL {
+                    WIDE_SPACING
+                } else {
+                    SPACING
+                };
             if span > ADDRESSES.end - address {
                 return Err(refuse("the device's addresses are used up".to_string()));
             }
@@ -110,15 +144,23 @@ impl Emulated {
         fill(&mut host, address);
         let bytes = &raw mut *host;
         // SAFETY: the pages live as long as their mapping, which nothing else has.
-        unsafe { self.emulator.memory().map(address, bytes, access, Arc::new(host)) }
-            .map_err(|error| refuse(error.to_string()))?;
+        unsafe {
+            self.emulator
+                .memory()
+                .map(address, bytes, access, Arc::new(host))
+        }
+        .map_err(|error| refuse(error.to_string()))?;
         Ok(address)
     }
 
     /// An idle block that is large enough, or a new one.
     fn launch_block(&self, size: usize) -> Result<(u64, usize), Error> {
         let mut state = self.state.lock();
-        if let Some(index) = state.launch_blocks.iter().position(|&(_, room)| room >= size) {
+        if let Some(index) = state
+            .launch_blocks
+            .iter()
+            .position(|&(_, room)| room >= size)
+        {
             return Ok(state.launch_blocks.swap_remove(index));
         }
         drop(state);
@@ -126,8 +168,16 @@ impl Emulated {
         Ok((self.map(room, Access::ReadOnly, |_, _| {})?, room))
     }
 
-    fn run(self: &Arc<Self>, block: u64, dispatch: &Prepared, options: &Options) -> Result<Outcome, Error> {
-        let packet = DispatchPacket { kernarg_address: block + ARGUMENTS_AT as u64, ..dispatch.packet };
+    fn run(
+        self: &Arc<Self>,
+        block: u64,
+        dispatch: &Prepared,
+        options: &Options,
+    ) -> Result<Outcome, Error> {
+        let packet = DispatchPacket {
+            kernarg_address: block + ARGUMENTS_AT as u64,
+            ..dispatch.packet
+        };
         self.write(block, &packet.to_bytes())?;
         self.write(packet.kernarg_address, &dispatch.arguments)?;
         let id = {
@@ -135,7 +185,14 @@ impl Emulated {
             state.dispatches += 1;
             state.dispatches - 1
         };
-        Ok(self.emulator.run(&Dispatch { packet_address: block, queue_address: self.queue, id }, options))
+        Ok(self.emulator.run(
+            &Dispatch {
+                packet_address: block,
+                queue_address: self.queue,
+                id,
+            },
+            options,
+        ))
     }
 }
 
@@ -184,18 +241,33 @@ impl Backend for Arc<Emulated> {
     }
 
     fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Error> {
-        self.emulator.memory().read(address, into).map_err(|_| Error::BadAddress { address, size: into.len() })
+        self.emulator
+            .memory()
+            .read(address, into)
+            .map_err(|_| Error::BadAddress {
+                address,
+                size: into.len(),
+            })
     }
 
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
-        self.emulator.memory().write(address, bytes).map_err(|_| Error::BadAddress { address, size: bytes.len() })
+        self.emulator
+            .memory()
+            .write(address, bytes)
+            .map_err(|_| Error::BadAddress {
+                address,
+                size: bytes.len(),
+            })
     }
 
     fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Error> {
         self.emulator
             .memory()
             .copy(to, from, size)
-            .map_err(|unmapped| Error::BadAddress { address: unmapped.address, size })
+            .map_err(|unmapped| Error::BadAddress {
+                address: unmapped.address,
+                size,
+            })
     }
 
     fn live_memory(&self) -> Option<&Memory> {
@@ -209,8 +281,11 @@ impl Backend for Arc<Emulated> {
             }
             return 0;
         }
-        // `free` finds a block's slab by rounding down to 2 MiB, which every allocation is aligned to.
-        let Ok(block) = self.allocate(size as usize, Placement::Zeroed) else { return 0 };
+        // `free` finds a block's slab by rounding down to 2 MiB, which every allocation is aligned
+        // to.
+        let Ok(block) = self.allocate(size as usize, Placement::Zeroed) else {
+            return 0;
+        };
         self.state.lock().heap_blocks.insert(block);
         block
     }
@@ -223,10 +298,18 @@ impl Backend for Arc<Emulated> {
         image: &Image,
     ) -> Result<Box<dyn Code>, Error> {
         // AMD's loader also makes one writable allocation of all the segments.
-        let base = self.map(image.size() as usize, Access::ReadWrite, |memory, base| image.write(memory, base))?;
+        let base = self.map(image.size() as usize, Access::ReadWrite, |memory, base| {
+            image.write(memory, base)
+        })?;
         let symbolizer = Arc::new(Symbolizer::new(name, file, program.clone(), base));
-        self.emulator.memory().describe(base, Arc::new(symbolizer.contents(file)));
-        Ok(Box::new(Loaded { device: self.clone(), symbolizer, has_sramecc: self.has_sramecc_for(file.target()) }))
+        self.emulator
+            .memory()
+            .describe(base, Arc::new(symbolizer.contents(file)));
+        Ok(Box::new(Loaded {
+            device: self.clone(),
+            symbolizer,
+            has_sramecc: self.has_sramecc_for(file.target()),
+        }))
     }
 }
 
@@ -238,19 +321,43 @@ struct Loaded {
 
 impl Loaded {
     /// Why the launch failed, if it did.
-    fn explain(&self, kernel: &Kernel, root: Root, outcome: Outcome, checks: Checks) -> Option<Fault> {
-        let Outcome { mut fault, findings, .. } = outcome;
+    fn explain(
+        &self,
+        kernel: &Kernel,
+        root: Root,
+        outcome: Outcome,
+        checks: Checks,
+    ) -> Option<Fault> {
+        let Outcome {
+            mut fault,
+            findings,
+            ..
+        } = outcome;
         let memory = self.device.emulator.memory();
-        let explainer =
-            Explainer { symbolizer: &self.symbolizer, kernel, root: root.kernel, arguments: root.arguments, memory };
+        let explainer = Explainer {
+            symbolizer: &self.symbolizer,
+            kernel,
+            root: root.kernel,
+            arguments: root.arguments,
+            memory,
+        };
         let findings = explainer.findings(findings, &mut fault, checks);
-        let failed = findings.iter().map(|finding| finding.check()).reduce(|a, b| a | b);
+        let failed = findings
+            .iter()
+            .map(|finding| finding.check())
+            .reduce(|a, b| a | b);
         let description = fault
             .as_ref()
             .map(ToString::to_string)
             .or_else(|| Some(format!("the checks found mistakes: {}", failed?)))?;
-        let notes = fault.map(|fault| explainer.notes(&fault)).unwrap_or_default();
-        Some(Fault { notes, findings, ..Fault::new(kernel, description) })
+        let notes = fault
+            .map(|fault| explainer.notes(&fault))
+            .unwrap_or_default();
+        Some(Fault {
+            notes,
+            findings,
+            ..Fault::new(kernel, description)
+        })
     }
 }
 
@@ -259,7 +366,13 @@ impl Code for Loaded {
         self.symbolizer.base
     }
 
-    fn dispatch(&self, kernel: &Kernel, launch: &Prepared, root: Root, options: &LaunchOptions) -> Result<Stats, Stop> {
+    fn dispatch(
+        &self,
+        kernel: &Kernel,
+        launch: &Prepared,
+        root: Root,
+        options: &LaunchOptions,
+    ) -> Result<Stats, Stop> {
         let start = Instant::now();
         let wanted = Options {
             has_sramecc: self.has_sramecc,
@@ -270,12 +383,19 @@ impl Code for Loaded {
             },
             seed: options.seed,
             profile: options.profile.is_some(),
-            trace: options.wave_trace.as_ref().map(|trace| trace.through(self.symbolizer.clone())),
+            trace: options
+                .wave_trace
+                .as_ref()
+                .map(|trace| trace.through(self.symbolizer.clone())),
             threads: options.threads,
             cancel: options.cancel.clone(),
-            deadline: options.timeout.and_then(|timeout| start.checked_add(timeout)),
+            deadline: options
+                .timeout
+                .and_then(|timeout| start.checked_add(timeout)),
         };
-        let block = self.device.launch_block(ARGUMENTS_AT + launch.arguments.len() + ARGUMENTS_SLACK)?;
+        let block = self
+            .device
+            .launch_block(ARGUMENTS_AT + launch.arguments.len() + ARGUMENTS_SLACK)?;
         let outcome = self.device.run(block.0, launch, &wanted);
         self.device.state.lock().launch_blocks.push(block);
         let elapsed = start.elapsed();
@@ -286,7 +406,12 @@ impl Code for Loaded {
         let wave_instructions = Some(outcome.wave_instructions);
         match self.explain(kernel, root, outcome, wanted.checks) {
             Some(fault) => Err(Error::Fault(Box::new(fault)).into()),
-            None => Ok(Stats { elapsed, dispatches: 1, wave_instructions, ..Stats::default() }),
+            None => Ok(Stats {
+                elapsed,
+                dispatches: 1,
+                wave_instructions,
+                ..Stats::default()
+            }),
         }
     }
 }

@@ -15,7 +15,8 @@ use wavekit_loader::{Environment, Image, Kernel, Prepared, Program};
 
 use crate::{Error, LaunchOptions, Stats};
 
-/// Addresses are the device's. They are plain numbers, because kernels write them too, as when they enqueue others.
+/// Addresses are the device's. They are plain numbers, because kernels write them too, as when they
+/// enqueue others.
 pub trait Backend: Send + Sync {
     /// What `Device::open` takes to open it again.
     fn name(&self) -> String;
@@ -43,13 +44,15 @@ pub trait Backend: Send + Sync {
 
     fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Error>;
 
-    /// The memory as running kernels see it, where the runtime must answer their calls to the host. HIP does that itself.
+    /// The memory as running kernels see it, where the runtime must answer their calls to the host.
+    /// HIP does that itself.
     fn live_memory(&self) -> Option<&Memory> {
         None
     }
 
-    /// Answers a kernel's `malloc` or `free`, on a device that has [`Backend::live_memory`]. It frees the block at
-    /// `address`, or if that is 0 gives a new one of `size` bytes. The answer 0 means that there is none.
+    /// Answers a kernel's `malloc` or `free`, on a device that has [`Backend::live_memory`]. It
+    /// frees the block at `address`, or if that is 0 gives a new one of `size` bytes. The answer 0
+    /// means that there is none.
     fn serve_heap(&self, _address: u64, _size: u64) -> u64 {
         0
     }
@@ -93,7 +96,13 @@ pub trait Code: Send + Sync {
     fn base(&self) -> u64;
 
     /// Runs one dispatch to its end.
-    fn dispatch(&self, kernel: &Kernel, launch: &Prepared, root: Root, options: &LaunchOptions) -> Result<Stats, Stop>;
+    fn dispatch(
+        &self,
+        kernel: &Kernel,
+        launch: &Prepared,
+        root: Root,
+        options: &LaunchOptions,
+    ) -> Result<Stats, Stop>;
 
     /// Refuses a launch that the device could not start.
     fn accept(&self, _kernel: &Kernel, _launch: &Prepared) -> Result<(), Error> {
@@ -101,7 +110,12 @@ pub trait Code: Send + Sync {
     }
 
     /// Adds a launch to a queue of this device. Says whether it could do so.
-    fn submit(&self, _queue: &dyn Queue, _kernel: &Kernel, _launch: &Prepared) -> Result<bool, Error> {
+    fn submit(
+        &self,
+        _queue: &dyn Queue,
+        _kernel: &Kernel,
+        _launch: &Prepared,
+    ) -> Result<bool, Error> {
         Ok(false)
     }
 }
@@ -136,7 +150,8 @@ pub trait Marker: Any + Send + Sync {
     fn since(&self, earlier: &dyn Marker) -> Result<Duration, Error>;
 }
 
-/// Why a dispatch did not finish, in the device's terms. The module adds the kernel's name to a fault.
+/// Why a dispatch did not finish, in the device's terms. The module adds the kernel's name to a
+/// fault.
 pub enum Stop {
     Fault(String),
     Error(Error),

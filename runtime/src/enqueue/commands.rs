@@ -1,4 +1,5 @@
-//! The commands that have not completed, and what each of them waits for. Nothing here touches the device.
+//! The commands that have not completed, and what each of them waits for. Nothing here touches the
+//! device.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::{Index, IndexMut};
@@ -86,7 +87,12 @@ impl Commands {
 
     /// Lets new commands run, first to last, as far as they wait for nothing.
     pub fn submit(&mut self, batch: &[CommandId]) {
-        self.ready.extend(batch.iter().rev().filter(|&&id| self.table[id].blockers == 0));
+        self.ready.extend(
+            batch
+                .iter()
+                .rev()
+                .filter(|&&id| self.table[id].blockers == 0),
+        );
     }
 
     pub fn next_ready(&mut self) -> Option<CommandId> {
@@ -97,10 +103,17 @@ impl Commands {
         !self.ready.is_empty()
     }
 
-    /// Wakes those that wait for an event. If it has failed they wait for nothing else, and fail too.
+    /// Wakes those that wait for an event. If it has failed they wait for nothing else, and fail
+    /// too.
     pub fn settle(&mut self, event: EventId, has_failed: bool) {
         self.awaited_user_events.remove(&event);
-        for id in self.waiters.remove(&event).unwrap_or_default().into_iter().rev() {
+        for id in self
+            .waiters
+            .remove(&event)
+            .unwrap_or_default()
+            .into_iter()
+            .rev()
+        {
             if !has_failed {
                 self.unblock(id);
             } else if !std::mem::replace(&mut self.table[id].has_failed, true) {
@@ -137,7 +150,10 @@ impl Commands {
 
     /// The event most to blame when nothing can run, and the commands that wait for it.
     pub fn cause_of_stall(&self) -> Option<(EventId, &[CommandId])> {
-        let event = self.awaited_user_events.first().or_else(|| self.waiters.keys().min())?;
+        let event = self
+            .awaited_user_events
+            .first()
+            .or_else(|| self.waiters.keys().min())?;
         Some((*event, self.waiters.get(event)?))
     }
 
@@ -156,7 +172,9 @@ impl Commands {
 
     fn stop_waiting(&mut self, id: CommandId) {
         for event in &self.table[id].wait_list {
-            let Some(waiters) = self.waiters.get_mut(event) else { continue };
+            let Some(waiters) = self.waiters.get_mut(event) else {
+                continue;
+            };
             waiters.retain(|&waiter| waiter != id);
             if waiters.is_empty() {
                 self.waiters.remove(event);

@@ -1,7 +1,7 @@
 //! The events in device memory.
 //!
-//! All the queues of a launch share one array of them, because ROCm's `release_event` frees an event in the default
-//! queue, whichever queue it was taken from.
+//! All the queues of a launch share one array of them, because ROCm's `release_event` frees an
+//! event in the default queue, whichever queue it was taken from.
 
 use std::sync::Arc;
 
@@ -22,7 +22,10 @@ pub struct Events {
 
 impl Events {
     pub fn new(backend: &Arc<dyn Backend>, count: u32) -> Result<Events, Error> {
-        Ok(Events { region: Region::new(backend, offset(count) + u64::from(count / 8))?, count })
+        Ok(Events {
+            region: Region::new(backend, offset(count) + u64::from(count / 8))?,
+            count,
+        })
     }
 
     pub fn count(&self) -> u32 {
@@ -55,7 +58,10 @@ impl Events {
     pub fn release(&self, event: EventId, mut record: Event) -> Result<(), Error> {
         record.references = record.references.saturating_sub(1);
         if record.references == 0 {
-            self.region.write(self.mask_offset(event), &(self.mask_word(event)? & !bit(event)).to_le_bytes())?;
+            self.region.write(
+                self.mask_offset(event),
+                &(self.mask_word(event)? & !bit(event)).to_le_bytes(),
+            )?;
         }
         self.region.write(offset(event), &record.to_bytes())
     }
@@ -71,7 +77,8 @@ impl Events {
 
     /// Frees those that kernels never released.
     pub fn clear(&self) -> Result<(), Error> {
-        self.region.write(offset(self.count), &vec![0; self.count as usize / 8])
+        self.region
+            .write(offset(self.count), &vec![0; self.count as usize / 8])
     }
 
     fn mask_offset(&self, event: EventId) -> u64 {
@@ -79,7 +86,9 @@ impl Events {
     }
 
     fn mask_word(&self, event: EventId) -> Result<u32, Error> {
-        self.region.read(self.mask_offset(event)).map(u32::from_le_bytes)
+        self.region
+            .read(self.mask_offset(event))
+            .map(u32::from_le_bytes)
     }
 }
 

@@ -41,11 +41,13 @@ use crate::backend::Backend;
 use crate::options::MAX_QUEUE_SIZE;
 use crate::{Error, LaunchOptions, Stats};
 
-/// The commands that a queue holds, and the events that a launch has, unless its options say otherwise.
+/// The commands that a queue holds, and the events that a launch has, unless its options say
+/// otherwise.
 const DEFAULT_QUEUE_SIZE: u32 = 8192;
 
 /// Runs one dispatch to its end.
-pub type Dispatcher<'a> = dyn FnMut(&Kernel, &Prepared, &LaunchOptions) -> Result<Stats, Error> + 'a;
+pub type Dispatcher<'a> =
+    dyn FnMut(&Kernel, &Prepared, &LaunchOptions) -> Result<Stats, Error> + 'a;
 
 /// The scheduler of one loaded code object.
 pub struct Scheduler {
@@ -81,26 +83,46 @@ impl Scheduler {
     pub fn new(backend: &Arc<dyn Backend>, program: &Program, base: u64) -> Scheduler {
         let kernels = program.kernels.iter().enumerate();
         let blocks = kernels.filter(|(_, kernel)| kernel.metadata.device_enqueue_symbol.is_some());
-        let largest = blocks.clone().map(|(_, kernel)| block::explicit_size(kernel)).max();
-        let mut blocks: Vec<_> = blocks.map(|(index, kernel)| (base + kernel.descriptor_offset, index)).collect();
+        let largest = blocks
+            .clone()
+            .map(|(_, kernel)| block::explicit_size(kernel))
+            .max();
+        let mut blocks: Vec<_> = blocks
+            .map(|(index, kernel)| (base + kernel.descriptor_offset, index))
+            .collect();
         blocks.sort_unstable();
         let block_bytes = largest.unwrap_or(0).min(MAX_ARGUMENT_BYTES as u32);
-        Scheduler { backend: backend.clone(), base, blocks, block_bytes, idle: Mutex::default() }
+        Scheduler {
+            backend: backend.clone(),
+            base,
+            blocks,
+            block_bytes,
+            idle: Mutex::default(),
+        }
     }
 
-    /// Fills the runtime handle of each block, as ROCm's runtime does. Our linker has done it already, but ld.lld
-    /// leaves them zero.
+    /// Fills the runtime handle of each block, as ROCm's runtime does. Our linker has done it
+    /// already, but ld.lld leaves them zero.
     pub fn fill_handles(&self, program: &Program) -> Result<(), Error> {
-        let variables: HashMap<&str, _> =
-            program.variables.iter().map(|variable| (&*variable.name, variable)).collect();
+        let variables: HashMap<&str, _> = program
+            .variables
+            .iter()
+            .map(|variable| (&*variable.name, variable))
+            .collect();
         // Where two kernels name one handle, the first has it.
         for kernel in program.kernels.iter().rev() {
             let name = kernel.metadata.device_enqueue_symbol.as_deref();
-            let Some(handle) = name.and_then(|name| variables.get(name)) else { continue };
-            let sizes = u64::from(kernel.metadata.private_segment_fixed_size) | u64::from(kernel.fixed_lds()) << 32;
+            let Some(handle) = name.and_then(|name| variables.get(name)) else {
+                continue;
+            };
+            let sizes = u64::from(kernel.metadata.private_segment_fixed_size)
+                | u64::from(kernel.fixed_lds()) << 32;
             let record = [self.base + kernel.descriptor_offset, sizes].map(u64::to_le_bytes);
             let record = record.as_flattened();
-            self.backend.write(self.base + handle.offset, &record[..record.len().min(handle.size as usize)])?;
+            self.backend.write(
+                self.base + handle.offset,
+                &record[..record.len().min(handle.size as usize)],
+            )?;
         }
         Ok(())
     }
@@ -112,7 +134,14 @@ impl Scheduler {
         root: &'a Kernel,
         options: &'a LaunchOptions,
     ) -> Result<LaunchTree<'a>, Error> {
-        let mut tree = LaunchTree { scheduler: self, program, root, options, queues: None, numbers: Vec::new() };
+        let mut tree = LaunchTree {
+            scheduler: self,
+            program,
+            root,
+            options,
+            queues: None,
+            numbers: Vec::new(),
+        };
         if root.reaches_queue {
             tree.queue(0)?;
         }
@@ -124,8 +153,20 @@ impl Scheduler {
             return Err(Error::QueueSize { size });
         }
         let size = size.next_multiple_of(SLOTS_PER_WORD);
-        let idle = self.idle.lock().pop().filter(|queues| queues.events.count() == size);
-        idle.map_or_else(|| Ok(Queues { events: Events::new(&self.backend, size)?, list: Vec::new() }), Ok)
+        let idle = self
+            .idle
+            .lock()
+            .pop()
+            .filter(|queues| queues.events.count() == size);
+        idle.map_or_else(
+            || {
+                Ok(Queues {
+                    events: Events::new(&self.backend, size)?,
+                    list: Vec::new(),
+                })
+            },
+            Ok,
+        )
     }
 }
 
@@ -137,26 +178,49 @@ impl LaunchTree<'_> {
         }
         let queues = match &mut self.queues {
             Some(queues) => queues,
-            none => none.insert(self.scheduler.take_queues(self.options.queue_size.unwrap_or(DEFAULT_QUEUE_SIZE))?),
+            none => none.insert(
+                self.scheduler
+                    .take_queues(self.options.queue_size.unwrap_or(DEFAULT_QUEUE_SIZE))?,
+            ),
         };
-        let index = self.numbers.iter().position(|&known| known == number).unwrap_or_else(|| {
-            self.numbers.push(number);
-            self.numbers.len() - 1
-        });
+        let index = self
+            .numbers
+            .iter()
+            .position(|&known| known == number)
+            .unwrap_or_else(|| {
+                self.numbers.push(number);
+                self.numbers.len() - 1
+            });
         while queues.list.len() <= index {
-            queues.list.push(Queue::new(&self.scheduler.backend, &queues.events, self.scheduler.block_bytes)?);
+            queues.list.push(Queue::new(
+                &self.scheduler.backend,
+                &queues.events,
+                self.scheduler.block_bytes,
+            )?);
         }
         Ok(queues.list[index].address())
     }
 
     /// Fills in the hidden arguments through which the root enqueues.
     pub fn add_to(&self, environment: Environment) -> Environment {
-        let Some(queue) = self.queues.as_ref().map(|queues| &queues.list[0]) else { return environment };
-        Environment { default_queue: queue.address(), completion_action: queue.root_wrap_address(), ..environment }
+        let Some(queue) = self.queues.as_ref().map(|queues| &queues.list[0]) else {
+            return environment;
+        };
+        Environment {
+            default_queue: queue.address(),
+            completion_action: queue.root_wrap_address(),
+            ..environment
+        }
     }
 
-    /// Runs the root and all its descendants. `environment` is the one that the root was prepared with.
-    pub fn run(mut self, root: &Prepared, environment: Environment, dispatch: &mut Dispatcher) -> Result<Stats, Error> {
+    /// Runs the root and all its descendants. `environment` is the one that the root was prepared
+    /// with.
+    pub fn run(
+        mut self,
+        root: &Prepared,
+        environment: Environment,
+        dispatch: &mut Dispatcher,
+    ) -> Result<Stats, Error> {
         let Some(mut queues) = self.queues.take() else {
             let start = Instant::now();
             let result = dispatch(self.root, root, self.options);

@@ -1,9 +1,10 @@
 //! One queue in device memory, and the host's record of which of its slots are taken.
 //!
-//! Every address here comes from the host's own arithmetic. Those that the device could have changed are compared
-//! with it, and never followed.
+//! Every address here comes from the host's own arithmetic. Those that the device could have
+//! changed are compared with it, and never followed.
 //!
-//! On a GPU each read and write is a copy that must be waited for, so neighbouring slots are read and freed together.
+//! On a GPU each read and write is a copy that must be waited for, so neighbouring slots are read
+//! and freed together.
 
 use std::sync::Arc;
 
@@ -18,12 +19,13 @@ use crate::backend::Backend;
 const WAIT_LIST_CAPACITY: u32 = 64;
 /// That of `long16`, the most that an OpenCL type has.
 const ARGUMENT_ALIGN: u64 = 128;
-/// Kernels take the lowest free slots, so the mask is read in pieces until all the new ones are found.
+/// Kernels take the lowest free slots, so the mask is read in pieces until all the new ones are
+/// found.
 const MASK_WORDS_AT_ONCE: usize = 128;
 
-/// A *wrap* is ROCm's record of one command, around its dispatch packet. The memory holds the header,
-/// the wraps, one more wrap for the kernel that the host launches, the mask of taken slots, and
-/// then for each slot its arguments and wait list.
+/// A *wrap* is ROCm's record of one command, around its dispatch packet. The memory holds the
+/// header, the wraps, one more wrap for the kernel that the host launches, the mask of taken slots,
+/// and then for each slot its arguments and wait list.
 pub struct Queue {
     region: Region,
     /// As the device should have it.
@@ -46,7 +48,11 @@ pub struct Damage(pub &'static str);
 
 impl Queue {
     /// As many slots as there are events, each of which holds `block_bytes` of explicit arguments.
-    pub fn new(backend: &Arc<dyn Backend>, events: &Events, block_bytes: u32) -> Result<Queue, Error> {
+    pub fn new(
+        backend: &Arc<dyn Backend>,
+        events: &Events,
+        block_bytes: u32,
+    ) -> Result<Queue, Error> {
         let count = events.count();
         let header = Header {
             wrap_count: count,
@@ -54,12 +60,16 @@ impl Queue {
             event_mask: events.mask_address(),
             events: events.address(0),
             wait_list_capacity: WAIT_LIST_CAPACITY,
-            argument_capacity: (block_bytes + HIDDEN_ARGUMENT_BYTES).next_multiple_of(ARGUMENT_ALIGN as u32),
+            argument_capacity: (block_bytes + HIDDEN_ARGUMENT_BYTES)
+                .next_multiple_of(ARGUMENT_ALIGN as u32),
             mask_groups: 1,
             ..Header::default()
         };
         let region = Region::new(backend, arguments_offset(&header, count))?;
-        let header = Header { wrap_mask: region.address(mask_offset(&header, 0)), ..header };
+        let header = Header {
+            wrap_mask: region.address(mask_offset(&header, 0)),
+            ..header
+        };
         let queue = Queue {
             region,
             header,
@@ -67,7 +77,9 @@ impl Queue {
             taken_count: 0,
             freed: Vec::new(),
         };
-        let wraps: Vec<_> = (0..count).map(|slot| queue.free_wrap(slot).to_bytes()).collect();
+        let wraps: Vec<_> = (0..count)
+            .map(|slot| queue.free_wrap(slot).to_bytes())
+            .collect();
         queue.region.write(0, &header.to_bytes())?;
         queue.region.write(wrap_offset(0), wraps.as_flattened())?;
         Ok(queue)
@@ -90,8 +102,12 @@ impl Queue {
         self.taken_count == self.header.wrap_count
     }
 
-    /// What has been enqueued since the last call, oldest first. Sets `events_ran_out` if a kernel says so.
-    pub fn take_new(&mut self, events_ran_out: &mut bool) -> Result<Result<Vec<Entry>, Damage>, Error> {
+    /// What has been enqueued since the last call, oldest first. Sets `events_ran_out` if a kernel
+    /// says so.
+    pub fn take_new(
+        &mut self,
+        events_ran_out: &mut bool,
+    ) -> Result<Result<Vec<Entry>, Damage>, Error> {
         let mut header = Header::from_bytes(&self.region.read(0)?);
         if std::mem::take(&mut header.events_ran_out) != 0 {
             *events_ran_out = true;
@@ -104,14 +120,17 @@ impl Queue {
         let count = header.next_command_id.wrapping_sub(first_id) as usize;
         let slots = self.take_slots(count)?;
         if slots.len() != count {
-            return Ok(Err(Damage("its mask of taken slots disagrees with its count of commands")));
+            return Ok(Err(Damage(
+                "its mask of taken slots disagrees with its count of commands",
+            )));
         }
         let mut entries = Vec::with_capacity(count);
         let mut wraps = Vec::with_capacity(count);
         for run in runs(&slots) {
             wraps.resize(wraps.len() + run.len(), [0; Wrap::SIZE]);
             let first = wraps.len() - run.len();
-            self.region.read_into(wrap_offset(run[0]), wraps[first..].as_flattened_mut())?;
+            self.region
+                .read_into(wrap_offset(run[0]), wraps[first..].as_flattened_mut())?;
         }
         for (slot, wrap) in slots.into_iter().zip(wraps.iter().map(Wrap::from_bytes)) {
             if let Err(damage) = self.check(slot, &wrap) {
@@ -119,9 +138,16 @@ impl Queue {
             }
             let mut wait_list = vec![0; wrap.wait_list_length as usize];
             if !wait_list.is_empty() {
-                self.region.read_into(self.wait_list_offset(slot), bytemuck::cast_slice_mut(&mut wait_list))?;
+                self.region.read_into(
+                    self.wait_list_offset(slot),
+                    bytemuck::cast_slice_mut(&mut wait_list),
+                )?;
             }
-            entries.push(Entry { slot, wrap, wait_list });
+            entries.push(Entry {
+                slot,
+                wrap,
+                wait_list,
+            });
         }
         entries.sort_unstable_by_key(|entry| entry.wrap.command_id.wrapping_sub(first_id));
         Ok(Ok(entries))
@@ -130,7 +156,9 @@ impl Queue {
     /// The start of a slot's arguments, or all of them if it holds fewer than `size`.
     pub fn arguments(&self, slot: u32, size: u32) -> Result<Vec<u8>, Error> {
         let mut bytes = vec![0; size.min(self.header.argument_capacity) as usize];
-        self.region.read_into(arguments_offset(&self.header, slot), &mut bytes).map(|()| bytes)
+        self.region
+            .read_into(arguments_offset(&self.header, slot), &mut bytes)
+            .map(|()| bytes)
     }
 
     /// The device hears of it at the next [`Queue::flush`].
@@ -144,24 +172,39 @@ impl Queue {
     pub fn flush(&mut self) -> Result<(), Error> {
         self.freed.sort_unstable();
         for run in runs(&self.freed) {
-            let wraps: Vec<_> = run.iter().map(|&slot| self.free_wrap(slot).to_bytes()).collect();
-            self.region.write(wrap_offset(run[0]), wraps.as_flattened())?;
-            let [first, last] = [run[0], run[run.len() - 1]].map(|slot| (slot / SLOTS_PER_WORD) as usize);
-            self.region.write(mask_offset(&self.header, first), bytemuck::cast_slice(&self.taken[first..=last]))?;
+            let wraps: Vec<_> = run
+                .iter()
+                .map(|&slot| self.free_wrap(slot).to_bytes())
+                .collect();
+            self.region
+                .write(wrap_offset(run[0]), wraps.as_flattened())?;
+            let [first, last] =
+                [run[0], run[run.len() - 1]].map(|slot| (slot / SLOTS_PER_WORD) as usize);
+            self.region.write(
+                mask_offset(&self.header, first),
+                bytemuck::cast_slice(&self.taken[first..=last]),
+            )?;
         }
         self.freed.clear();
         Ok(())
     }
 
-    /// The slots that the device has taken and the host has not seen. It looks no further once it has `wanted`.
+    /// The slots that the device has taken and the host has not seen. It looks no further once it
+    /// has `wanted`.
     fn take_slots(&mut self, wanted: usize) -> Result<Vec<u32>, Error> {
         let mut slots = Vec::new();
-        for (first, known) in (0..).step_by(MASK_WORDS_AT_ONCE).zip(self.taken.chunks_mut(MASK_WORDS_AT_ONCE)) {
+        for (first, known) in (0..)
+            .step_by(MASK_WORDS_AT_ONCE)
+            .zip(self.taken.chunks_mut(MASK_WORDS_AT_ONCE))
+        {
             if slots.len() >= wanted {
                 break;
             }
             let words = &mut [0u32; MASK_WORDS_AT_ONCE][..known.len()];
-            self.region.read_into(mask_offset(&self.header, first), bytemuck::cast_slice_mut(words))?;
+            self.region.read_into(
+                mask_offset(&self.header, first),
+                bytemuck::cast_slice_mut(words),
+            )?;
             for (index, (known, word)) in (first as u32..).zip(known.iter_mut().zip(words)) {
                 while let new @ 1.. = *word & !*known {
                     slots.push(index * SLOTS_PER_WORD + new.trailing_zeros());
@@ -177,7 +220,9 @@ impl Queue {
         let preset = self.free_wrap(slot);
         if wrap.state != Wrap::READY && wrap.state != Wrap::MARKER {
             Err(Damage("a taken slot holds neither a kernel nor a marker"))
-        } else if (wrap.wait_list, wrap.packet.kernarg_address) != (preset.wait_list, preset.packet.kernarg_address) {
+        } else if (wrap.wait_list, wrap.packet.kernarg_address)
+            != (preset.wait_list, preset.packet.kernarg_address)
+        {
             Err(Damage("a slot's pointers have changed"))
         } else if wrap.wait_list_length > WAIT_LIST_CAPACITY {
             Err(Damage("a wait list is longer than its slot"))
@@ -190,7 +235,10 @@ impl Queue {
         let kernarg_address = self.region.address(arguments_offset(&self.header, slot));
         Wrap {
             wait_list: self.region.address(self.wait_list_offset(slot)),
-            packet: DispatchPacket { kernarg_address, ..DispatchPacket::default() },
+            packet: DispatchPacket {
+                kernarg_address,
+                ..DispatchPacket::default()
+            },
             ..Wrap::default()
         }
     }
@@ -213,6 +261,7 @@ fn mask_offset(header: &Header, word: usize) -> u64 {
 }
 
 fn arguments_offset(header: &Header, slot: u32) -> u64 {
-    let first = mask_offset(header, (header.wrap_count / SLOTS_PER_WORD) as usize).next_multiple_of(ARGUMENT_ALIGN);
+    let first = mask_offset(header, (header.wrap_count / SLOTS_PER_WORD) as usize)
+        .next_multiple_of(ARGUMENT_ALIGN);
     first + u64::from(slot) * u64::from(header.argument_capacity + 8 * WAIT_LIST_CAPACITY)
 }

@@ -48,29 +48,51 @@ impl<'a, 'd> Run<'a, 'd> {
     }
 
     pub fn run_all(mut self, root: &Prepared) -> Result<Stats, Error> {
-        let id = self.commands.add(Command { packet: root.packet, ..Command::default() });
+        let id = self.commands.add(Command {
+            packet: root.packet,
+            ..Command::default()
+        });
         self.launch(id, self.tree.root, root)?;
         self.complete(id)?;
         let mut polls_earned = 0;
         while !self.commands.are_all_complete() {
             polls_earned += POLLS_PER_COMMAND;
-            if polls_earned >= self.commands.awaited_user_events().len() || !self.commands.has_ready() {
+            if polls_earned >= self.commands.awaited_user_events().len()
+                || !self.commands.has_ready()
+            {
                 self.poll_user_events()?;
                 polls_earned = 0;
             }
-            let id = self.commands.next_ready().ok_or_else(|| self.report().stall())?;
+            let id = self
+                .commands
+                .next_ready()
+                .ok_or_else(|| self.report().stall())?;
             self.run(id)?;
             self.complete(id)?;
         }
-        Ok(Stats { elapsed: self.start.elapsed(), ..self.stats })
+        Ok(Stats {
+            elapsed: self.start.elapsed(),
+            ..self.stats
+        })
     }
 
     fn report(&self) -> Report<'_> {
-        Report { tree: self.tree, commands: &self.commands, events: &self.queues.events, stats: &self.stats }
+        Report {
+            tree: self.tree,
+            commands: &self.commands,
+            events: &self.queues.events,
+            stats: &self.stats,
+        }
     }
 
     fn poll_user_events(&mut self) -> Result<(), Error> {
-        for event in self.commands.awaited_user_events().clone().into_iter().rev() {
+        for event in self
+            .commands
+            .awaited_user_events()
+            .clone()
+            .into_iter()
+            .rev()
+        {
             let status = self.queues.events.read(event)?.status;
             if status <= Event::COMPLETE {
                 self.commands.settle(event, status < Event::COMPLETE);
@@ -82,21 +104,42 @@ impl<'a, 'd> Run<'a, 'd> {
     fn run(&mut self, id: CommandId) -> Result<(), Error> {
         let now = self.start.elapsed();
         // A device may finish a short dispatch without ever looking at either of these.
-        self.options.timeout = self.tree.options.timeout.map(|timeout| timeout.saturating_sub(now));
+        self.options.timeout = self
+            .tree
+            .options
+            .timeout
+            .map(|timeout| timeout.saturating_sub(now));
         if self.options.timeout == Some(Duration::ZERO) {
-            return Err(self.report().fault(id, "the launch timed out before it could start".to_string()));
+            return Err(self
+                .report()
+                .fault(id, "the launch timed out before it could start".to_string()));
         }
-        if self.options.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
-            return Err(self.report().fault(id, "the launch was cancelled before it could start".to_string()));
+        if self
+            .options
+            .cancel
+            .as_ref()
+            .is_some_and(|cancel| cancel.load(Ordering::Relaxed))
+        {
+            return Err(self.report().fault(
+                id,
+                "the launch was cancelled before it could start".to_string(),
+            ));
         }
 
         let command = &mut self.commands[id];
         command.started = now;
         command.ended = now;
         for event in std::mem::take(&mut command.wait_list) {
-            self.queues.events.release(event, self.queues.events.read(event)?)?;
+            self.queues
+                .events
+                .release(event, self.queues.events.read(event)?)?;
         }
-        let Some(kernel) = command.kernel.map(|index| &self.tree.program.kernels[index]) else { return Ok(()) };
+        let Some(kernel) = command
+            .kernel
+            .map(|index| &self.tree.program.kernels[index])
+        else {
+            return Ok(());
+        };
         if command.has_failed {
             self.stats.skipped += 1;
             return Ok(());
@@ -105,15 +148,30 @@ impl<'a, 'd> Run<'a, 'd> {
             return Ok(());
         }
 
-        let (scheduler, queue) = (self.tree.scheduler, &self.queues.list[command.queue]);
-        let slot = queue.arguments(command.slot, block::explicit_size(kernel).saturating_add(HIDDEN_ARGUMENT_BYTES))?;
-        let environment = Environment { completion_action: queue.wrap_address(command.slot), ..self.environment };
+        let scheduler = self.tree.scheduler;
+        let queue = &self.queues.list[command.queue];
+        let slot = queue.arguments(
+            command.slot,
+            block::explicit_size(kernel).saturating_add(HIDDEN_ARGUMENT_BYTES),
+        )?;
+        let environment = Environment {
+            completion_action: queue.wrap_address(command.slot),
+            ..self.environment
+        };
         let prepared = block::read(kernel, &command.packet, &slot).and_then(|(grid, explicit)| {
-            let prepared =
-                kernel.prepare_block(scheduler.backend.target(), scheduler.base, &grid, explicit, &environment);
+            let prepared = kernel.prepare_block(
+                scheduler.backend.target(),
+                scheduler.base,
+                &grid,
+                explicit,
+                &environment,
+            );
             prepared.map_err(|error| error.to_string())
         });
-        let prepared = prepared.map_err(|why| self.report().fault(id, format!("it cannot run as enqueued: {why}")))?;
+        let prepared = prepared.map_err(|why| {
+            self.report()
+                .fault(id, format!("it cannot run as enqueued: {why}"))
+        })?;
         self.launch(id, kernel, &prepared)
     }
 
@@ -127,29 +185,41 @@ impl<'a, 'd> Run<'a, 'd> {
             let command = &self.commands[id];
             let parent = command.parent.and_then(|id| self.commands[id].traced);
             let start = self.start + command.started;
-            self.commands[id].traced = Some(trace.add(&kernel.metadata.name, prepared.packet, parent, start));
+            self.commands[id].traced =
+                Some(trace.add(&kernel.metadata.name, prepared.packet, parent, start));
         }
         let stats = result.map_err(|error| self.report().add_notes(id, error))?;
         self.stats.add(&stats);
-        if kernel.reaches_queue { self.admit_children(id) } else { Ok(()) }
+        if kernel.reaches_queue {
+            self.admit_children(id)
+        } else {
+            Ok(())
+        }
     }
 
     /// Takes in what `parent` has enqueued.
     fn admit_children(&mut self, parent: CommandId) -> Result<(), Error> {
-        self.stats.events_ran_out = self.stats.events_ran_out || self.queues.events.are_all_taken()?;
+        self.stats.events_ran_out =
+            self.stats.events_ran_out || self.queues.events.are_all_taken()?;
         let mut batch = Vec::new();
         for queue in 0..self.queues.list.len() {
             let entries = self.queues.list[queue].take_new(&mut self.stats.events_ran_out)?;
             let entries = entries.map_err(|Damage(sign)| {
-                self.report().fault(parent, format!("it has overwritten the device queue: {sign}"))
+                self.report().fault(
+                    parent,
+                    format!("it has overwritten the device queue: {sign}"),
+                )
             })?;
             self.stats.queue_was_full |= self.queues.list[queue].is_full();
-            // A marker without a wait list stands for all that its parent put in the queue before it.
+            // A marker without a wait list stands for all that its parent put in the queue before
+            // it.
             let mut first_unmarked = batch.len();
             for entry in entries {
                 let id = self.admit(parent, queue, &entry)?;
                 if entry.wrap.state == Wrap::MARKER && entry.wait_list.is_empty() {
-                    batch[first_unmarked..].iter().for_each(|&earlier| self.commands.wait_for_command(id, earlier));
+                    batch[first_unmarked..]
+                        .iter()
+                        .for_each(|&earlier| self.commands.wait_for_command(id, earlier));
                     first_unmarked = batch.len();
                 }
                 batch.push(id);
@@ -163,15 +233,25 @@ impl<'a, 'd> Run<'a, 'd> {
         Ok(())
     }
 
-    fn admit(&mut self, parent: CommandId, queue: usize, entry: &Entry) -> Result<CommandId, Error> {
-        let (wrap, blocks) = (&entry.wrap, &self.tree.scheduler.blocks);
+    fn admit(
+        &mut self,
+        parent: CommandId,
+        queue: usize,
+        entry: &Entry,
+    ) -> Result<CommandId, Error> {
+        let wrap = &entry.wrap;
+        let blocks = &self.tree.scheduler.blocks;
         let refuse = |what: String| self.report().fault(parent, format!("it enqueued {what}"));
-        let kernel = match blocks.binary_search_by_key(&wrap.packet.kernel_object, |&(descriptor, _)| descriptor) {
+        let kernel = match blocks
+            .binary_search_by_key(&wrap.packet.kernel_object, |&(descriptor, _)| descriptor)
+        {
             _ if wrap.state == Wrap::MARKER => None,
             Ok(found) => Some(blocks[found].1),
             Err(_) => {
                 let address = wrap.packet.kernel_object;
-                return Err(refuse(format!("{address:#x}, which is not the descriptor of a block in its code object")));
+                return Err(refuse(format!(
+                    "{address:#x}, which is not the descriptor of a block in its code object"
+                )));
             }
         };
         let name = || self.report().name_of_kernel(kernel);
@@ -184,15 +264,40 @@ impl<'a, 'd> Run<'a, 'd> {
         }
         let event_at = |address: u64| -> Result<EventId, Error> {
             let event = self.queues.events.at(address)?;
-            event.ok_or_else(|| refuse(format!("{} with {address:#x}, which is no event, or a released one", name())))
+            event.ok_or_else(|| {
+                refuse(format!(
+                    "{} with {address:#x}, which is no event, or a released one",
+                    name()
+                ))
+            })
         };
-        let wait_list = entry.wait_list.iter().map(|&address| event_at(address)).collect::<Result<_, _>>()?;
-        let event = (wrap.completion != 0).then(|| event_at(wrap.completion)).transpose()?;
+        let wait_list = entry
+            .wait_list
+            .iter()
+            .map(|&address| event_at(address))
+            .collect::<Result<_, _>>()?;
+        let event = (wrap.completion != 0)
+            .then(|| event_at(wrap.completion))
+            .transpose()?;
         if let Some(event) = event.filter(|&event| self.commands.owner(event).is_some()) {
-            return Err(refuse(format!("{} with event {event}, which was released once too often", name())));
+            return Err(refuse(format!(
+                "{} with event {event}, which was released once too often",
+                name()
+            )));
         }
-        let (packet, parent, slot) = (wrap.packet, Some(parent), entry.slot);
-        Ok(self.commands.add(Command { kernel, packet, parent, queue, slot, event, wait_list, ..Command::default() }))
+        let packet = wrap.packet;
+        let parent = Some(parent);
+        let slot = entry.slot;
+        Ok(self.commands.add(Command {
+            kernel,
+            packet,
+            parent,
+            queue,
+            slot,
+            event,
+            wait_list,
+            ..Command::default()
+        }))
     }
 
     fn start_waiting(&mut self, id: CommandId) -> Result<(), Error> {
@@ -207,11 +312,14 @@ impl<'a, 'd> Run<'a, 'd> {
                 }
             }
         }
-        pending.into_iter().for_each(|event| self.commands.wait_for_event(id, event));
+        pending
+            .into_iter()
+            .for_each(|event| self.commands.wait_for_event(id, event));
         Ok(())
     }
 
-    /// Completes a command that has run, unless it has children left, and then each ancestor that waited only for it.
+    /// Completes a command that has run, unless it has children left, and then each ancestor that
+    /// waited only for it.
     fn complete(&mut self, mut id: CommandId) -> Result<(), Error> {
         while self.commands[id].unfinished_children == 0 {
             if let Some(event) = self.commands[id].event {
@@ -226,15 +334,28 @@ impl<'a, 'd> Run<'a, 'd> {
     }
 
     fn complete_event(&mut self, id: CommandId, event: EventId) -> Result<(), Error> {
-        let (command, mut record) = (&self.commands[id], self.queues.events.read(event)?);
+        let command = &self.commands[id];
+        let mut record = self.queues.events.read(event)?;
         let has_failed = command.has_failed || record.status < Event::COMPLETE;
-        record.status = if has_failed { Event::FAILED } else { Event::COMPLETE };
-        record.times = [command.started, command.ended, self.start.elapsed()].map(|time| time.as_nanos() as u64);
+        record.status = if has_failed {
+            Event::FAILED
+        } else {
+            Event::COMPLETE
+        };
+        record.times = [command.started, command.ended, self.start.elapsed()]
+            .map(|time| time.as_nanos() as u64);
         if record.profile != 0 {
             let [start, end, complete] = record.times;
             let durations = [end - start, complete - start].map(u64::to_le_bytes);
-            let written = self.tree.scheduler.backend.write(record.profile, durations.as_flattened());
-            written.map_err(|error| self.report().fault(id, format!("its profile cannot be stored: {error}")))?;
+            let written = self
+                .tree
+                .scheduler
+                .backend
+                .write(record.profile, durations.as_flattened());
+            written.map_err(|error| {
+                self.report()
+                    .fault(id, format!("its profile cannot be stored: {error}"))
+            })?;
         }
         self.commands.settle(event, has_failed);
         self.queues.events.release(event, record)

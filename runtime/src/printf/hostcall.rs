@@ -1,7 +1,9 @@
-//! Calls from a running kernel to the host, through which HIP prints, asserts and gets memory for `malloc`.
+//! Calls from a running kernel to the host, through which HIP prints, asserts and gets memory for
+//! `malloc`.
 //!
-//! A wave takes a packet from a free stack, fills eight words for each lane, pushes it on a ready stack, and spins until
-//! the host has answered. A message may take many packets. The kernel wrote all of this, so none of it is trusted.
+//! A wave takes a packet from a free stack, fills eight words for each lane, pushes it on a ready
+//! stack, and spins until the host has answered. A message may take many packets. The kernel wrote
+//! all of this, so none of it is trusted.
 
 use std::collections::HashMap;
 use std::sync::atomic::Ordering;
@@ -47,9 +49,11 @@ fn payloads_at(packets: u64) -> u64 {
 impl Hostcalls {
     /// `packets` is a power of two, and must be enough for all waves that run at once.
     pub fn new(device: &Device, packets: u64) -> Result<Hostcalls, Error> {
-        let memory = device.zeros::<u8>((payloads_at(packets) + packets * PAYLOAD_BYTES) as usize)?;
+        let memory =
+            device.zeros::<u8>((payloads_at(packets) + packets * PAYLOAD_BYTES) as usize)?;
         let start = memory.address();
-        // A link is an index with a tag above it, and 0 ends a stack. So packet 0 is linked to with a tag of 1.
+        // A link is an index with a tag above it, and 0 ends a stack. So packet 0 is linked to with
+        // a tag of 1.
         let link = |index: u64| if index == 0 { packets } else { index };
         let mut words = vec![
             start + HEADERS_AT,
@@ -62,39 +66,68 @@ impl Hostcalls {
         words.resize((HEADERS_AT + HEADER_BYTES) as usize / 8, 0);
         words.extend((1..packets).flat_map(|index| [link(index - 1), 0, 0]));
         device.backend.write(start, bytemuck::cast_slice(&words))?;
-        Ok(Hostcalls { memory, packets, messages: HashMap::new(), words: 0, last_id: 0, refused: None })
+        Ok(Hostcalls {
+            memory,
+            packets,
+            messages: HashMap::new(),
+            words: 0,
+            last_id: 0,
+            refused: None,
+        })
     }
 
     /// Answers the packets that are ready, and says whether there were any.
     pub fn serve(&mut self, device: &Device, output: &mut Output) -> Result<bool, Error> {
-        let (backend, start) = (&device.backend, self.memory.address());
-        let Some(memory) = backend.live_memory() else { return Ok(false) };
+        let backend = &device.backend;
+        let start = self.memory.address();
+        let Some(memory) = backend.live_memory() else {
+            return Ok(false);
+        };
         let exchange = |address, value| {
             let swapped = memory.with_word(address, |word| word.swap(value, Ordering::AcqRel));
             swapped.map_err(|_| Error::BadAddress { address, size: 8 })
         };
-        let (mut link, mut ready) = (exchange(start + READY_STACK_AT, 0)?, Vec::new());
+        let mut link = exchange(start + READY_STACK_AT, 0)?;
+        let mut ready = Vec::new();
         while link != 0 && (ready.len() as u64) < self.packets {
-            let (index, mut header) = (link % self.packets, [0u64; 3]);
-            backend.read(start + HEADERS_AT + index * HEADER_BYTES, bytemuck::cast_slice_mut(&mut header))?;
+            let index = link % self.packets;
+            let mut header = [0u64; 3];
+            backend.read(
+                start + HEADERS_AT + index * HEADER_BYTES,
+                bytemuck::cast_slice_mut(&mut header),
+            )?;
             link = header[0];
             ready.push((index, header[1], header[2] as u32));
         }
         for &(index, lanes, service) in ready.iter().rev() {
-            let (address, mut payload) = (start + payloads_at(self.packets) + index * PAYLOAD_BYTES, [[0u64; 8]; 64]);
+            let address = start + payloads_at(self.packets) + index * PAYLOAD_BYTES;
+            let mut payload = [[0u64; 8]; 64];
             backend.read(address, bytemuck::cast_slice_mut(&mut payload))?;
             let is_active = |lane: usize| lanes & (1 << lane) != 0;
-            for (_, words) in payload.iter_mut().enumerate().filter(|&(lane, _)| is_active(lane)) {
+            for (_, words) in payload
+                .iter_mut()
+                .enumerate()
+                .filter(|&(lane, _)| is_active(lane))
+            {
                 words[0] = self.answer(device, service, words, output);
             }
             backend.write(address, bytemuck::cast_slice(&payload))?;
             // Clearing the control word, which lies above the service, lets the wave go on.
-            exchange(start + HEADERS_AT + index * HEADER_BYTES + 16, service.into())?;
+            exchange(
+                start + HEADERS_AT + index * HEADER_BYTES + 16,
+                service.into(),
+            )?;
         }
         Ok(!ready.is_empty())
     }
 
-    fn answer(&mut self, device: &Device, service: u32, words: &[u64; 8], output: &mut Output) -> u64 {
+    fn answer(
+        &mut self,
+        device: &Device,
+        service: u32,
+        words: &[u64; 8],
+        output: &mut Output,
+    ) -> u64 {
         let refusal = match service {
             PRINTF if self.words < MOST_WORDS => return self.append(words, output),
             PRINTF => "more text in unfinished calls of printf than the host will hold".to_owned(),
@@ -105,24 +138,34 @@ impl Hostcalls {
         0
     }
 
-    /// Returns what the next packet of the message starts from, or after the last one what `printf` returns.
+    /// Returns what the next packet of the message starts from, or after the last one what `printf`
+    /// returns.
     fn append(&mut self, packet: &[u64; 8], output: &mut Output) -> u64 {
         let mut descriptor = packet[0];
         if descriptor & BEGINS != 0 {
             self.last_id += 1;
             descriptor = self.last_id << ID_SHIFT | descriptor & ((1 << ID_SHIFT) - 1) & !BEGINS;
         }
-        let (id, length) = (descriptor >> ID_SHIFT, (descriptor >> LENGTH_SHIFT & LENGTH_MASK) as usize);
-        self.messages.entry(id).or_default().extend(&packet[1..=length]);
+        let id = descriptor >> ID_SHIFT;
+        let length = (descriptor >> LENGTH_SHIFT & LENGTH_MASK) as usize;
+        self.messages
+            .entry(id)
+            .or_default()
+            .extend(&packet[1..=length]);
         self.words += length;
         if descriptor & ENDS == 0 {
             return descriptor;
         }
         let message = self.messages.remove(&id).unwrap_or_default();
         self.words -= message.len();
-        let Some((&control, rest)) = message.split_first() else { return u64::MAX };
-        let (mut words, out) = (Words(bytemuck::cast_slice(rest)), output.stream(control));
-        let (Some(template), before) = (words.string(), out.len()) else { return u64::MAX };
+        let Some((&control, rest)) = message.split_first() else {
+            return u64::MAX;
+        };
+        let mut words = Words(bytemuck::cast_slice(rest));
+        let out = output.stream(control);
+        let (Some(template), before) = (words.string(), out.len()) else {
+            return u64::MAX;
+        };
         format(template, &mut words, out);
         (out.len() - before) as u64
     }

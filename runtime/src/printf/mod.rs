@@ -32,13 +32,19 @@ impl Output {
     /// The one that the control word of a HIP message asks for.
     fn stream(&mut self, control: u64) -> &mut Vec<u8> {
         const TO_STANDARD_ERROR: u64 = 1;
-        if control & TO_STANDARD_ERROR != 0 { &mut self.error } else { &mut self.standard }
+        if control & TO_STANDARD_ERROR != 0 {
+            &mut self.error
+        } else {
+            &mut self.standard
+        }
     }
 
     /// As with C's `printf`, a closed pipe is not the kernel's failure.
     fn flush(&mut self) {
         let mut standard = std::io::stdout().lock();
-        _ = standard.write_all(&std::mem::take(&mut self.standard)).and_then(|()| standard.flush());
+        _ = standard
+            .write_all(&std::mem::take(&mut self.standard))
+            .and_then(|()| standard.flush());
         _ = std::io::stderr().write_all(&std::mem::take(&mut self.error));
     }
 }
@@ -61,10 +67,17 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(program: &Program, device: &Device) -> Printer {
-        let mut arguments = program.kernels.iter().flat_map(|kernel| &kernel.metadata.args);
+        let mut arguments = program
+            .kernels
+            .iter()
+            .flat_map(|kernel| &kernel.metadata.args);
         let calls_host = device.backend.live_memory().is_some()
             && arguments.any(|argument| argument.value_kind == ValueKind::HiddenHostcallBuffer);
-        Printer { formats: Formats::new(&program.printf), calls_host, idle: Mutex::default() }
+        Printer {
+            formats: Formats::new(&program.printf),
+            calls_host,
+            idle: Mutex::default(),
+        }
     }
 
     /// Whether the module's launches must go through [`Printer::around`].
@@ -72,7 +85,8 @@ impl Printer {
         self.calls_host || !self.formats.is_empty()
     }
 
-    /// Runs `launch` with the buffers in its environment, and prints what it writes, also if it then faults.
+    /// Runs `launch` with the buffers in its environment, and prints what it writes, also if it
+    /// then faults.
     pub fn around(
         &self,
         device: &Device,
@@ -86,18 +100,34 @@ impl Printer {
         }
         let mut channels = self.open(device, options)?;
         environment.printf_buffer = channels.records.as_ref().map_or(0, Buffer::address);
-        environment.hostcall_buffer = channels.hostcalls.as_ref().map_or(0, |calls| calls.memory.address());
+        environment.hostcall_buffer = channels
+            .hostcalls
+            .as_ref()
+            .map_or(0, |calls| calls.memory.address());
         let launched = match &mut channels.hostcalls {
             Some(calls) => serve_during(device, calls, || launch(environment)),
             None => launch(environment),
         };
-        let drained = channels.records.as_ref().map_or(Ok(false), |records| self.drain(device, kernel, records));
-        if let Some(service) = channels.hostcalls.as_mut().and_then(|calls| calls.refused.take()) {
-            return Err(Error::Unsupported { kernel: kernel.to_owned(), service });
+        let drained = channels
+            .records
+            .as_ref()
+            .map_or(Ok(false), |records| self.drain(device, kernel, records));
+        if let Some(service) = channels
+            .hostcalls
+            .as_mut()
+            .and_then(|calls| calls.refused.take())
+        {
+            return Err(Error::Unsupported {
+                kernel: kernel.to_owned(),
+                service,
+            });
         }
         // After a fault the buffers may hold half of something, so they are not used again.
         let stats = launched?;
-        let stats = Stats { output_was_dropped: drained?, ..stats };
+        let stats = Stats {
+            output_was_dropped: drained?,
+            ..stats
+        };
         self.idle.lock().push(channels);
         Ok(stats)
     }
@@ -105,14 +135,26 @@ impl Printer {
     fn open(&self, device: &Device, options: &LaunchOptions) -> Result<Channels, Error> {
         let mut channels = self.idle.lock().pop().unwrap_or_default();
         if !self.formats.is_empty() {
-            let records = channels.records.take().map_or_else(|| device.zeros(HEADER_BYTES + ROOM + OVERFLOW), Ok)?;
-            device.backend.write(records.address(), bytemuck::cast_slice(&[0, (ROOM + OVERFLOW) as u32]))?;
+            let records = channels
+                .records
+                .take()
+                .map_or_else(|| device.zeros(HEADER_BYTES + ROOM + OVERFLOW), Ok)?;
+            device.backend.write(
+                records.address(),
+                bytemuck::cast_slice(&[0, (ROOM + OVERFLOW) as u32]),
+            )?;
             channels.records = Some(records);
         }
         if self.calls_host {
-            let threads = options.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
+            let threads = options
+                .threads
+                .or_else(|| std::thread::available_parallelism().ok())
+                .map_or(1, usize::from);
             let packets = (threads.min(1 << 12) * WAVES_PER_THREAD).next_power_of_two() as u64;
-            let calls = channels.hostcalls.take().filter(|calls| calls.packets >= packets);
+            let calls = channels
+                .hostcalls
+                .take()
+                .filter(|calls| calls.packets >= packets);
             channels.hostcalls = Some(calls.map_or_else(|| Hostcalls::new(device, packets), Ok)?);
         }
         Ok(channels)
@@ -123,11 +165,16 @@ impl Printer {
         let mut used = [0; 4];
         device.backend.read(buffer.address(), &mut used)?;
         let mut records = vec![0; (u32::from_le_bytes(used) as usize).min(ROOM + OVERFLOW)];
-        device.backend.read(buffer.address() + HEADER_BYTES as u64, &mut records)?;
+        device
+            .backend
+            .read(buffer.address() + HEADER_BYTES as u64, &mut records)?;
         let mut output = Output::default();
         let printed = self.formats.print(&records, &mut output);
         output.flush();
-        printed.map_err(|reason| Error::Printf { kernel: kernel.to_owned(), reason })?;
+        printed.map_err(|reason| Error::Printf {
+            kernel: kernel.to_owned(),
+            reason,
+        })?;
         Ok(records.len() > ROOM)
     }
 }
@@ -140,12 +187,22 @@ fn serve_during(
 ) -> Result<Stats, Error> {
     let has_ended = AtomicBool::new(false);
     let serve = || {
-        // One message takes several calls in quick succession, so after a call the next is worth spinning for.
-        let (mut output, mut patience) = (Output::default(), 0u32);
+        // One message takes several calls in quick succession, so after a call the next is worth
+        // spinning for.
+        let mut output = Output::default();
+        let mut patience = 0u32;
         while !has_ended.load(Ordering::Acquire) {
-            patience = if calls.serve(device, &mut output)? { 1000 } else { patience.saturating_sub(1) };
+            patience = if calls.serve(device, &mut output)? {
+                1000
+            } else {
+                patience.saturating_sub(1)
+            };
             output.flush();
-            if patience > 0 { std::thread::yield_now() } else { std::thread::park_timeout(POLL) }
+            if patience > 0 {
+                std::thread::yield_now()
+            } else {
+                std::thread::park_timeout(POLL)
+            }
         }
         Ok::<(), Error>(())
     };
@@ -168,6 +225,8 @@ mod tests {
     #[should_panic = "in the launch"]
     fn a_panic_ends_the_server() {
         let device = Device::open("emu").unwrap();
-        _ = serve_during(&device, &mut Hostcalls::new(&device, 1).unwrap(), || panic!("in the launch"));
+        _ = serve_during(&device, &mut Hostcalls::new(&device, 1).unwrap(), || {
+            panic!("in the launch")
+        });
     }
 }

@@ -1,35 +1,66 @@
-//! `inspect --json`, which is written as it is read, since a library's can take hundreds of megabytes.
+//! `inspect --json`, which is written as it is read, since a library's can take hundreds of
+//! megabytes.
 
 use std::io::Write;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 use wavekit::binaries::{
-    ArgumentInfo, Binary, BundleFormat, Entry, EntryKind, KernelFilter, KernelInfo, Selection, Sizes,
+    ArgumentInfo, Binary, BundleFormat, Entry, EntryKind, KernelFilter, KernelInfo, Selection,
+    Sizes,
 };
 
 use crate::terminal::{Out, escape_json_controls, with_progress};
 
-pub(super) fn print(out: &mut Out, binary: &Binary, selection: &Selection, filter: &KernelFilter) -> Result<()> {
+pub(super) fn print(
+    out: &mut Out,
+    binary: &Binary,
+    selection: &Selection,
+    filter: &KernelFilter,
+) -> Result<()> {
     const START: &str = "{\"code_objects\": [";
     let mut has_begun = false;
     with_progress("reading", binary, || {
-        // A file that is cut short, or a target that it lacks, is found out before anything is written.
+        // A file that is cut short, or a target that it lacks, is found out before anything is
+        // written.
         if binary.bundles().len() > 1 || !selection.is_everything() {
             binary.for_each_entry(selection, |_| anyhow::Ok(()), Ok)?;
         }
         binary.for_each_entry(
             selection,
             |entry| entry_text(entry, filter),
-            |text| Ok(write!(out, "{}\n{text}", if std::mem::replace(&mut has_begun, true) { "," } else { START })?),
+            |text| {
+                Ok(write!(
+                    out,
+                    "{}\n{text}",
+                    if std::mem::replace(&mut has_begun, true) {
+                        ","
+                    } else {
+                        START
+                    }
+                )?)
+            },
         )
     })?;
-    Ok(writeln!(out, "{}\n]}}", if has_begun { "" } else { START })?)
+    Ok(writeln!(
+        out,
+        "{}\n]}}",
+        if has_begun { "" } else { START }
+    )?)
 }
 
 /// One line for the entry, and one for each of its kernels.
 fn entry_text(entry: &Entry, filter: &KernelFilter) -> Result<String> {
-    let Sizes { code, data, debug, metadata, symbols, uncompiled, other, .. } = entry.sizes()?;
+    let Sizes {
+        code,
+        data,
+        debug,
+        metadata,
+        symbols,
+        uncompiled,
+        other,
+        ..
+    } = entry.sizes()?;
     let bundle = entry.bundle();
     let is_linked = match entry.kind() {
         EntryKind::CodeObject => Some(true),
@@ -53,9 +84,15 @@ fn entry_text(entry: &Entry, filter: &KernelFilter) -> Result<String> {
     })
     .to_string();
     let unclosed = &fields[..fields.len() - "}".len()];
-    let lines: Vec<String> =
-        entry.kernels(filter)?.iter().map(|kernel| format!("\n    {}", kernel_json(kernel))).collect();
-    Ok(escape_json_controls(format!("  {unclosed},\"kernels\":[{}]}}", lines.join(","))))
+    let lines: Vec<String> = entry
+        .kernels(filter)?
+        .iter()
+        .map(|kernel| format!("\n    {}", kernel_json(kernel)))
+        .collect();
+    Ok(escape_json_controls(format!(
+        "  {unclosed},\"kernels\":[{}]}}",
+        lines.join(",")
+    )))
 }
 
 fn kernel_json(kernel: &KernelInfo) -> Value {

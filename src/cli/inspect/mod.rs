@@ -46,7 +46,8 @@ impl Inspect {
         let file = files::read(&self.file)?;
         let binary = file.binary()?;
         let selection = Selection::new(&self.arch);
-        let wants_table = self.kernels || self.spills || self.filter.is_some() || self.sort.is_some();
+        let wants_table =
+            self.kernels || self.spills || self.filter.is_some() || self.sort.is_some();
         let mut filter = KernelFilter::default();
         filter.text = self.filter;
         filter.name = self.kernel;

@@ -1,8 +1,8 @@
 //! Writes random kernels whose results are defined, and depend on every step that they take.
 //!
-//! The blocks branch to each other at random, so loops nest, overlap and have several entries. Fuel ends them. Each
-//! variable is a phi in every block, and the uniform ones never take a value from the others, so any mix of uniform and
-//! divergent branches comes about.
+//! The blocks branch to each other at random, so loops nest, overlap and have several entries. Fuel
+//! ends them. Each variable is a phi in every block, and the uniform ones never take a value from
+//! the others, so any mix of uniform and divergent branches comes about.
 
 mod lanes;
 mod steps;
@@ -18,7 +18,12 @@ pub const ITEMS: usize = 100;
 pub const WHOLE_WAVES: usize = 128;
 pub const INPUT_BYTES: usize = 256;
 /// Each work-item has a row in each of these, by their names and address spaces.
-const ROWS: [[&str; 2]; 4] = [["%row", "1"], ["%shared", "3"], ["%array", "5"], ["%other", "5"]];
+const ROWS: [[&str; 2]; 4] = [
+    ["%row", "1"],
+    ["%shared", "3"],
+    ["%array", "5"],
+    ["%other", "5"],
+];
 pub const ROW_BYTES: usize = 32;
 
 /// An integer, or a vector of them.
@@ -43,11 +48,19 @@ impl Type {
     fn splat(self, number: i64) -> String {
         let spare = 64u32.saturating_sub(self.element);
         let number = number << spare >> spare;
-        if self.length == 1 { number.to_string() } else { format!("splat (i{} {number})", self.element) }
+        if self.length == 1 {
+            number.to_string()
+        } else {
+            format!("splat (i{} {number})", self.element)
+        }
     }
 
     fn suffix(self) -> String {
-        if self.length == 1 { self.to_string() } else { format!("v{}i{}", self.length, self.element) }
+        if self.length == 1 {
+            self.to_string()
+        } else {
+            format!("v{}i{}", self.length, self.element)
+        }
     }
 }
 
@@ -117,18 +130,30 @@ pub fn crosses_lanes(seed: u64) -> bool {
     seed % 4 == 3
 }
 
-/// The kernel for each seed is `k` and that number. A wish for many `waves` leaves them few registers.
+/// The kernel for each seed is `k` and that number. A wish for many `waves` leaves them few
+/// registers.
 pub fn random_module(dialect: Dialect, seeds: std::ops::Range<u64>, waves: u32) -> String {
     let is_default = dialect == Dialect::from(dialect.processor);
-    let wave_size = if is_default { "" } else { r#""target-features"="+wavefrontsize64""# };
+    let wave_size = if is_default {
+        ""
+    } else {
+        r#""target-features"="+wavefrontsize64""#
+    };
     let functions = FUNCTIONS.replace("noinline", &format!("noinline {wave_size}"));
     let kernels: String = seeds.map(|seed| random_kernel(dialect, seed)).collect();
     let attributes = |group: u32, waves: u32| {
-        let limits = format!(r#""amdgpu-flat-work-group-size"="1,128" "amdgpu-waves-per-eu"="{waves}""#);
+        let limits =
+            format!(r#""amdgpu-flat-work-group-size"="1,128" "amdgpu-waves-per-eu"="{waves}""#);
         format!("attributes #{group} = {{ {wave_size} {limits} }}\n")
     };
     // The operands of a matrix product alone need more registers than the most waves leave.
-    [functions, kernels, attributes(0, waves), attributes(1, waves.min(4))].concat()
+    [
+        functions,
+        kernels,
+        attributes(0, waves),
+        attributes(1, waves.min(4)),
+    ]
+    .concat()
 }
 
 fn random_kernel(dialect: Dialect, seed: u64) -> String {
@@ -139,18 +164,39 @@ fn random_kernel(dialect: Dialect, seed: u64) -> String {
         3..=6 => (6, 14),
         _ => (2 + random.below(5), 5),
     };
-    let scalars = [32, 32, 32, 32, 32, 32, 64, 64, 64, 16, 16, 8, 8, 1, 1, 24, 96].map(Type::scalar);
+    let scalars = [
+        32, 32, 32, 32, 32, 32, 64, 64, 64, 16, 16, 8, 8, 1, 1, 24, 96,
+    ]
+    .map(Type::scalar);
     let vectors = [(16, 2), (8, 4), (16, 3)].map(|(element, length)| Type { element, length });
     let types = [&scalars[..], &vectors].concat();
     // The first two, which every kernel has, are the fuel and a word that differs between lanes.
-    let mut variables = vec![Variable { ty: WORD, is_uniform: true }, Variable { ty: WORD, is_uniform: false }];
-    variables
-        .extend((0..count).map(|_| Variable { ty: types[random.below(types.len())], is_uniform: random.below(5) < 2 }));
+    let mut variables = vec![
+        Variable {
+            ty: WORD,
+            is_uniform: true,
+        },
+        Variable {
+            ty: WORD,
+            is_uniform: false,
+        },
+    ];
+    variables.extend((0..count).map(|_| Variable {
+        ty: types[random.below(types.len())],
+        is_uniform: random.below(5) < 2,
+    }));
     let blocks = 1 + random.below(most_blocks);
     let may_call = random.below(3) == 0;
     let lanes = crosses_lanes(seed).then_some(dialect);
-    let mut generator =
-        Generator { random, variables, values: Vec::new(), text: String::new(), count: 0, may_call, lanes };
+    let mut generator = Generator {
+        random,
+        variables,
+        values: Vec::new(),
+        text: String::new(),
+        count: 0,
+        may_call,
+        lanes,
+    };
     let body = generator.body(blocks);
     let group = if lanes.is_some() { 1 } else { 0 };
     format!(
@@ -173,9 +219,21 @@ impl Generator {
         let narrow = Type::scalar(from.bits());
         let wide = Type::scalar(to.bits());
         let extension = self.pick(&["zext", "sext"]);
-        let resize = if from.bits() > to.bits() { "trunc" } else { extension };
-        for (cast, from, to) in [("bitcast", from, narrow), (resize, narrow, wide), ("bitcast", wide, to)] {
-            value = if from == to { value } else { self.emit(format!("{cast} {from} {value} to {to}")) };
+        let resize = if from.bits() > to.bits() {
+            "trunc"
+        } else {
+            extension
+        };
+        for (cast, from, to) in [
+            ("bitcast", from, narrow),
+            (resize, narrow, wide),
+            ("bitcast", wide, to),
+        ] {
+            value = if from == to {
+                value
+            } else {
+                self.emit(format!("{cast} {from} {value} to {to}"))
+            };
         }
         value
     }
@@ -213,7 +271,11 @@ impl Generator {
         let predicate = self.pick(&["ult", "sge", "ugt", "sle", "slt", "ne"]);
         let a = self.operand(ty, only_uniform);
         let b = self.operand(ty, only_uniform);
-        if ty.bits() == 1 { a } else { self.emit(format!("icmp {predicate} {ty} {a}, {b}")) }
+        if ty.bits() == 1 {
+            a
+        } else {
+            self.emit(format!("icmp {predicate} {ty} {a}, {b}"))
+        }
     }
 
     /// Ends block `number` of `blocks`, after which comes the last one. Returns the targets.
@@ -230,23 +292,44 @@ impl Generator {
             1 => {
                 let value = self.operand(WORD, is_uniform);
                 let cases = self.pick(&[2, 2, 13]);
-                let value = self.emit(format!("and i32 {value}, {}", if cases == 2 { 3 } else { 15 }));
-                targets = (0..=cases).map(|case| (number + 1 + case).min(blocks)).collect();
+                let value = self.emit(format!(
+                    "and i32 {value}, {}",
+                    if cases == 2 { 3 } else { 15 }
+                ));
+                targets = (0..=cases)
+                    .map(|case| (number + 1 + case).min(blocks))
+                    .collect();
                 targets.swap(0, self.random.below(cases + 1));
-                let cases: String = (1..=cases).map(|case| format!("i32 {case}, label %b{} ", targets[case])).collect();
-                writeln!(self.text, "  switch i32 {value}, label %b{} [ {cases}]", targets[0]).unwrap();
+                let cases: String = (1..=cases)
+                    .map(|case| format!("i32 {case}, label %b{} ", targets[case]))
+                    .collect();
+                writeln!(
+                    self.text,
+                    "  switch i32 {value}, label %b{} [ {cases}]",
+                    targets[0]
+                )
+                .unwrap();
                 return targets;
             }
             2 | 3 => {
                 self.values[0] = self.emit(format!("sub i32 {}, 1", self.values[0]));
                 let has_fuel = self.emit(format!("icmp sgt i32 {}, 0", self.values[0]));
                 let always = self.random.below(3) == 0;
-                condition = if always { has_fuel } else { self.emit(format!("and i1 {has_fuel}, {condition}")) };
+                condition = if always {
+                    has_fuel
+                } else {
+                    self.emit(format!("and i1 {has_fuel}, {condition}"))
+                };
                 targets[0] = number - self.random.below(number.min(4) + 1);
             }
             _ => {}
         }
-        writeln!(self.text, "  br i1 {condition}, label %b{}, label %b{}", targets[0], targets[1]).unwrap();
+        writeln!(
+            self.text,
+            "  br i1 {condition}, label %b{}, label %b{}",
+            targets[0], targets[1]
+        )
+        .unwrap();
         targets
     }
 
@@ -262,7 +345,10 @@ impl Generator {
         self.values.push("12".to_owned());
         for Variable { ty, is_uniform } in self.variables.clone().into_iter().skip(1) {
             let factor = self.random.bits() as i32 | 1;
-            let word = self.emit(format!("mul i32 {}, {factor}", if is_uniform { "%seed" } else { "%id" }));
+            let word = self.emit(format!(
+                "mul i32 {}, {factor}",
+                if is_uniform { "%seed" } else { "%id" }
+            ));
             let value = self.convert(word, WORD, ty);
             self.values.push(value);
         }
@@ -270,18 +356,32 @@ impl Generator {
         let mut edges = vec![("%entry".to_owned(), 0, self.values.clone())];
         let mut bodies = Vec::<String>::new();
         for number in 0..=blocks {
-            self.values = (0..self.variables.len()).map(|index| format!("%v{index}.{number}")).collect();
+            self.values = (0..self.variables.len())
+                .map(|index| format!("%v{index}.{number}"))
+                .collect();
             if number == blocks {
                 self.store_digest(&bodies.concat());
             } else {
                 (0..self.pick(&[0, 1, 2, 3, 5, 12])).for_each(|_| self.step());
                 let targets = self.terminator(number, blocks);
-                edges.extend(targets.into_iter().map(|target| (format!("%b{number}"), target, self.values.clone())));
+                edges.extend(
+                    targets
+                        .into_iter()
+                        .map(|target| (format!("%b{number}"), target, self.values.clone())),
+                );
             }
             bodies.push(std::mem::take(&mut self.text));
         }
-        for [row, space] in ROWS.into_iter().skip(1).filter(|[row, _]| bodies.iter().any(|body| body.contains(row))) {
-            writeln!(text, "  store [4 x i64] zeroinitializer, ptr addrspace({space}) {row}").unwrap();
+        for [row, space] in ROWS
+            .into_iter()
+            .skip(1)
+            .filter(|[row, _]| bodies.iter().any(|body| body.contains(row)))
+        {
+            writeln!(
+                text,
+                "  store [4 x i64] zeroinitializer, ptr addrspace({space}) {row}"
+            )
+            .unwrap();
         }
         text += "  br label %b0\n";
         for (number, body) in bodies.into_iter().enumerate() {
@@ -304,13 +404,29 @@ impl Generator {
         text
     }
 
-    /// Of every variable, and of the rows that `code` uses. Each step can be undone, so no difference is lost alone.
+    /// Of every variable, and of the rows that `code` uses. Each step can be undone, so no
+    /// difference is lost alone.
     fn store_digest(&mut self, code: &str) {
-        let mut words: Vec<(String, Type)> =
-            self.values.iter().cloned().zip(self.variables.iter().map(|known| known.ty)).collect();
-        for [row, space] in ROWS.into_iter().skip(1).filter(|[row, _]| code.contains(row)) {
-            let all = self.emit(format!("load <4 x i64>, ptr addrspace({space}) {row}, align 8"));
-            words.push((self.emit(format!("call i64 @llvm.vector.reduce.add.v4i64(<4 x i64> {all})")), PAIR));
+        let mut words: Vec<(String, Type)> = self
+            .values
+            .iter()
+            .cloned()
+            .zip(self.variables.iter().map(|known| known.ty))
+            .collect();
+        for [row, space] in ROWS
+            .into_iter()
+            .skip(1)
+            .filter(|[row, _]| code.contains(row))
+        {
+            let all = self.emit(format!(
+                "load <4 x i64>, ptr addrspace({space}) {row}, align 8"
+            ));
+            words.push((
+                self.emit(format!(
+                    "call i64 @llvm.vector.reduce.add.v4i64(<4 x i64> {all})"
+                )),
+                PAIR,
+            ));
         }
         let mut digest = self.emit("load i64, ptr addrspace(1) %row".to_owned());
         for (index, (mut value, ty)) in words.into_iter().enumerate() {
@@ -319,8 +435,15 @@ impl Generator {
                 value = self.emit(format!("add {ty} {value}, {high}"));
             }
             let wide = self.convert(value, ty, PAIR);
-            digest = self.emit(format!("{} i64 {digest}, {wide}", ["add", "xor", "sub"][index % 3]));
+            digest = self.emit(format!(
+                "{} i64 {digest}, {wide}",
+                ["add", "xor", "sub"][index % 3]
+            ));
         }
-        writeln!(self.text, "  store i64 {digest}, ptr addrspace(1) %row\n  ret void").unwrap();
+        writeln!(
+            self.text,
+            "  store i64 {digest}, ptr addrspace(1) %row\n  ret void"
+        )
+        .unwrap();
     }
 }

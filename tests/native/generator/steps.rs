@@ -54,8 +54,11 @@ impl Generator {
 
     fn shift(&mut self, ty: Type, old: String, other: String) -> String {
         let most = ty.splat((1 << ty.element.ilog2()) - 1);
-        let amount =
-            if self.random.below(3) == 0 { self.emit(format!("and {ty} {other}, {most}")) } else { self.amount(ty) };
+        let amount = if self.random.below(3) == 0 {
+            self.emit(format!("and {ty} {other}, {most}"))
+        } else {
+            self.amount(ty)
+        };
         let op = self.pick(&["shl", "lshr", "ashr"]);
         let shifted = self.emit(format!("{op} {ty} {old}, {amount}"));
         let op = self.pick(&["add", "or", "xor"]);
@@ -65,13 +68,27 @@ impl Generator {
     /// Two masked and shifted values side by side, or nearly.
     fn bit_fields(&mut self, ty: Type, old: String, other: String) -> String {
         let mask = self.mask();
-        let other = if self.random.below(3) == 0 { old.clone() } else { other };
-        let masks = [mask, if self.random.below(2) == 0 { !mask } else { self.mask() }];
+        let other = if self.random.below(3) == 0 {
+            old.clone()
+        } else {
+            other
+        };
+        let masks = [
+            mask,
+            if self.random.below(2) == 0 {
+                !mask
+            } else {
+                self.mask()
+            },
+        ];
         let [a, b] = [(old, masks[0]), (other, masks[1])].map(|(value, mask)| {
             let op = self.pick(&["shl", "lshr", "ashr"]);
             let amount = self.amount(ty);
-            let moved =
-                if self.random.below(3) == 0 { value } else { self.emit(format!("{op} {ty} {value}, {amount}")) };
+            let moved = if self.random.below(3) == 0 {
+                value
+            } else {
+                self.emit(format!("{op} {ty} {value}, {amount}"))
+            };
             self.emit(format!("and {ty} {moved}, {}", ty.splat(mask)))
         });
         let op = self.pick(&["or", "or", "add"]);
@@ -79,23 +96,32 @@ impl Generator {
     }
 
     fn intrinsic(&mut self, ty: Type, old: String, other: String) -> String {
-        const NAMES: &str =
-            "smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat fshl fshr ctpop ctlz abs bitreverse";
+        const NAMES: &str = "smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat fshl fshr ctpop ctlz abs bitreverse";
         let name = self.pick(&NAMES.split(' ').collect::<Vec<_>>());
         let rest = match name {
             "fshl" | "fshr" => {
-                let amount = if self.random.below(2) == 0 { other.clone() } else { self.amount(ty) };
+                let amount = if self.random.below(2) == 0 {
+                    other.clone()
+                } else {
+                    self.amount(ty)
+                };
                 format!(", {ty} {}, {ty} {amount}", self.pick(&[&old, &other]))
             }
             "ctlz" | "abs" => ", i1 false".to_owned(),
             "ctpop" | "bitreverse" => String::new(),
             _ => format!(", {ty} {other}"),
         };
-        let result = self.emit(format!("call {ty} @llvm.{name}.{}({ty} {old}{rest})", ty.suffix()));
+        let result = self.emit(format!(
+            "call {ty} @llvm.{name}.{}({ty} {old}{rest})",
+            ty.suffix()
+        ));
         let bound = ty.splat(self.mask());
         let name = self.pick(&["smin", "smax", "umin"]);
         match self.random.below(4) {
-            0 => self.emit(format!("call {ty} @llvm.{name}.{}({ty} {result}, {ty} {bound})", ty.suffix())),
+            0 => self.emit(format!(
+                "call {ty} @llvm.{name}.{}({ty} {result}, {ty} {bound})",
+                ty.suffix()
+            )),
             _ => self.emit(format!("add {ty} {result}, {other}")),
         }
     }
@@ -120,7 +146,9 @@ impl Generator {
         let cast = self.pick(&["sext", "zext"]);
         let index = self.emit(format!("add nuw nsw i32 {index}, {step}"));
         let index = self.emit(format!("{cast} i32 {index} to i64"));
-        let address = self.emit(format!("getelementptr i32, ptr addrspace(1) %in, i64 {index}"));
+        let address = self.emit(format!(
+            "getelementptr i32, ptr addrspace(1) %in, i64 {index}"
+        ));
         self.emit(format!("load {ty}, ptr addrspace(1) {address}, align 4"))
     }
 
@@ -138,17 +166,26 @@ impl Generator {
         if self.random.below(3) == 0 {
             slots /= 2;
             let index = self.word(slots as u32 - 1, false);
-            base = self.emit(format!("getelementptr {access}, {pointer} {base}, i32 {index}"));
+            base = self.emit(format!(
+                "getelementptr {access}, {pointer} {base}, i32 {index}"
+            ));
         }
         let mut slot = self.random.below(slots);
         let mut stores = self.random.below(2) == 0;
         for _ in 0..=self.random.below(4) {
-            let address = self.emit(format!("getelementptr {access}, {pointer} {base}, i32 {slot}"));
+            let address = self.emit(format!(
+                "getelementptr {access}, {pointer} {base}, i32 {slot}"
+            ));
             if stores {
                 let stored = self.operand(access, false);
-                writeln!(self.text, "  store {access} {stored}, {pointer} {address}, align {bytes}").unwrap();
+                writeln!(
+                    self.text,
+                    "  store {access} {stored}, {pointer} {address}, align {bytes}"
+                )
+                .unwrap();
             } else {
-                let loaded = self.emit(format!("load {access}, {pointer} {address}, align {bytes}"));
+                let loaded =
+                    self.emit(format!("load {access}, {pointer} {address}, align {bytes}"));
                 let loaded = self.convert(loaded, access, ty);
                 value = self.emit(format!("add {ty} {value}, {loaded}"));
             }
@@ -163,7 +200,9 @@ impl Generator {
         let b = self.operand(WORD, false);
         let condition = self.condition(false);
         let pointer = self.emit(format!("select i1 {condition}, ptr @stir, ptr @twist"));
-        let callee = self.pick(&["@stir", "@twist", "@pile", &pointer]).to_owned();
+        let callee = self
+            .pick(&["@stir", "@twist", "@pile", &pointer])
+            .to_owned();
         let result = self.emit(format!("call i32 {callee}(i32 {a}, i32 {b})"));
         self.convert(result, WORD, ty)
     }
@@ -174,8 +213,13 @@ impl Generator {
         let [to, from] = [(); 2].map(|()| self.word((1 << u32::ilog2(length)) - 1, is_uniform));
         let vector = format!("<{length} x {element}>");
         let new = self.convert(old.clone(), ty, element);
-        let members = (0..length).map(|index| format!("{element} {index}")).collect::<Vec<_>>().join(", ");
-        let changed = self.emit(format!("insertelement {vector} <{members}>, {element} {new}, i32 {to}"));
+        let members = (0..length)
+            .map(|index| format!("{element} {index}"))
+            .collect::<Vec<_>>()
+            .join(", ");
+        let changed = self.emit(format!(
+            "insertelement {vector} <{members}>, {element} {new}, i32 {to}"
+        ));
         let chosen = self.emit(format!("extractelement {vector} {changed}, i32 {from}"));
         let chosen = self.convert(chosen, element, ty);
         self.emit(format!("add {ty} {chosen}, {old}"))
@@ -190,22 +234,30 @@ impl Generator {
             ("<2 x half>", "v2f16"),
             ("<2 x float>", "v2f32"),
         ]);
-        let integer = Type { element: 16, length: if float.starts_with('<') { 2 } else { 1 } };
+        let integer = Type {
+            element: 16,
+            length: if float.starts_with('<') { 2 } else { 1 },
+        };
         let [mut a, b] = [(); 2].map(|()| {
             let whole = self.operand(integer, is_uniform);
             let small = self.emit(format!("ashr {integer} {whole}, {}", integer.splat(11)));
             let number = self.emit(format!("sitofp {integer} {small} to {float}"));
             match self.random.below(4) {
                 0 => self.emit(format!("fneg {float} {number}")),
-                1 => self.emit(format!("call {float} @llvm.fabs.{suffix}({float} {number})")),
+                1 => self.emit(format!(
+                    "call {float} @llvm.fabs.{suffix}({float} {number})"
+                )),
                 _ => number,
             }
         });
-        for choices in [["fmul contract", "fadd", "maxnum"], ["fadd contract", "fsub contract", "minnum"]] {
+        for choices in [
+            ["fmul contract", "fadd", "maxnum"],
+            ["fadd contract", "fsub contract", "minnum"],
+        ] {
             a = match self.pick(&choices) {
-                name if name.ends_with("num") => {
-                    self.emit(format!("call {float} @llvm.{name}.{suffix}({float} {a}, {float} {b})"))
-                }
+                name if name.ends_with("num") => self.emit(format!(
+                    "call {float} @llvm.{name}.{suffix}({float} {a}, {float} {b})"
+                )),
                 op => self.emit(format!("{op} {float} {a}, {b}")),
             };
         }

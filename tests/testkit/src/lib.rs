@@ -1,6 +1,8 @@
-//! What the tests share: the outside programs and files that judge us, and a harness that knows which are missing.
+//! What the tests share: the outside programs and files that judge us, and a harness that knows
+//! which are missing.
 //!
-//! A test file that needs a judge sets `harness = false` in its manifest and has a `main` like this:
+//! A test file that needs a judge sets `harness = false` in its manifest and has a `main` like
+//! this:
 //!
 //! ```no_run
 //! use wavekit_testkit::{LLVM_MC, Suite, run_with_input};
@@ -15,16 +17,16 @@
 
 #![forbid(unsafe_code)]
 
-mod judge;
 mod llc_judge;
 mod random;
 mod rocm;
 mod scratch;
 mod suite;
+mod tool;
 
-pub use judge::*;
 pub use llc_judge::{LLC_JUDGE, Verdict, judge_with_llc};
 pub use random::Random;
 pub use rocm::*;
 pub use scratch::Scratch;
 pub use suite::Suite;
+pub use tool::*;

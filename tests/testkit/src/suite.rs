@@ -2,7 +2,7 @@
 
 use libtest_mimic::{Arguments, Trial};
 
-use crate::Judge;
+use crate::Tool;
 
 #[derive(Default)]
 pub struct Suite {
@@ -11,19 +11,36 @@ pub struct Suite {
 
 impl Suite {
     /// Adds a test, which fails by panicking as any other does.
-    pub fn test(&mut self, name: impl Into<String>, judges: &[Judge], body: impl FnOnce() + Send + 'static) {
-        let missing: Vec<&Judge> = judges.iter().filter(|judge| judge.find().is_none()).collect();
+    pub fn test(
+        &mut self,
+        name: impl Into<String>,
+        judges: &[Tool],
+        body: impl FnOnce() + Send + 'static,
+    ) {
+        let missing: Vec<&Tool> = judges
+            .iter()
+            .filter(|judge| judge.find().is_none())
+            .collect();
         if missing.is_empty() {
             return self.trials.push(Trial::test(name, || {
                 body();
                 Ok(())
             }));
         }
-        let names = missing.iter().map(|judge| judge.name).collect::<Vec<_>>().join(", ");
-        let must_fail = std::env::var_os("CI").is_some() && missing.iter().any(|judge| judge.required_in_ci);
+        let names = missing
+            .iter()
+            .map(|judge| judge.name)
+            .collect::<Vec<_>>()
+            .join(", ");
+        let must_fail =
+            std::env::var_os("CI").is_some() && missing.iter().any(|judge| judge.required_in_ci);
         let message = format!("missing: {names}; scripts/test installs the judges");
         let trial = Trial::test(name, move || Err(message.into()));
-        self.trials.push(trial.with_kind(format!("needs {names}")).with_ignored_flag(!must_fail));
+        self.trials.push(
+            trial
+                .with_kind(format!("needs {names}"))
+                .with_ignored_flag(!must_fail),
+        );
     }
 
     pub fn run(self) -> ! {
@@ -31,7 +48,8 @@ impl Suite {
     }
 }
 
-/// Adds functions to a [`Suite`] under their own names: `tests!(suite, [LLC, LD_LLD]: first, second)`.
+/// Adds functions to a [`Suite`] under their own names: `tests!(suite, [LLC, LD_LLD]: first,
+/// second)`.
 #[macro_export]
 macro_rules! tests {
     ($suite:expr, $judges:tt: $($test:ident),+ $(,)?) => {

@@ -1,6 +1,7 @@
 //! Lists of things that are in flight, and how those of two paths are joined.
 
-/// Something in flight. Of two that are alike, the younger is the more dangerous and stands for both.
+/// Something in flight. Of two that are alike, the younger is the more dangerous and stands for
+/// both.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Aged<T> {
     pub what: T,
@@ -9,7 +10,11 @@ pub(super) struct Aged<T> {
 }
 
 pub(super) fn start<T: PartialEq>(list: &mut Vec<Aged<T>>, what: T, address: u64) {
-    let new = Aged { what, age: 0, origin: Some(address) };
+    let new = Aged {
+        what,
+        age: 0,
+        origin: Some(address),
+    };
     match list.iter_mut().find(|old| old.what == new.what) {
         Some(old) => *old = new,
         None => list.push(new),

@@ -36,7 +36,8 @@ impl Comparison {
         let compares = step.info.format == Format::Sopc || step.info.condition.is_some();
         let [left, right, ..] = step.inst.src;
         // Such as SCC itself, which changes without being named.
-        let is_derived = |source| matches!(source, Operand::Register { first, .. } if first.is_read_only());
+        let is_derived =
+            |source| matches!(source, Operand::Register { first, .. } if first.is_read_only());
         (compares && !is_derived(left) && !is_derived(right)).then_some(Comparison {
             opcode: step.opcode(),
             sources: [left, right],
@@ -47,9 +48,15 @@ impl Comparison {
     fn is_unchanged_by(self, lines: &[Line]) -> bool {
         let keeps_sources = |step: &Step| {
             let writes_any = step.is_call() || step.info.has(Flags::INDEXED_BY_M0);
-            !writes_any && !self.sources.iter().any(|&source| step.changes(Span::of(source)))
+            !writes_any
+                && !self
+                    .sources
+                    .iter()
+                    .any(|&source| step.changes(Span::of(source)))
         };
-        lines.iter().all(|line| line.step().is_some_and(keeps_sources))
+        lines
+            .iter()
+            .all(|line| line.step().is_some_and(keeps_sources))
     }
 }
 
@@ -71,26 +78,57 @@ pub(super) struct Comparisons<'a> {
 
 impl<'a> Comparisons<'a> {
     pub fn new(listing: &'a Listing, blocks: &'a [Block]) -> Self {
-        let jumps_on: Vec<_> = blocks.iter().map(|block| jumps_on(&listing.lines[block.lines.clone()])).collect();
-        let last_uses = jumps_on.iter().zip(0..).filter_map(|(outcome, index)| Some(((*outcome)?.comparison, index)));
-        Comparisons { listing, blocks, last_uses: last_uses.collect(), jumps_on }
+        let jumps_on: Vec<_> = blocks
+            .iter()
+            .map(|block| jumps_on(&listing.lines[block.lines.clone()]))
+            .collect();
+        let last_uses = jumps_on
+            .iter()
+            .zip(0..)
+            .filter_map(|(outcome, index)| Some(((*outcome)?.comparison, index)));
+        Comparisons {
+            listing,
+            blocks,
+            last_uses: last_uses.collect(),
+            jumps_on,
+        }
     }
 
     /// The blocks that can follow block `index` if `known` holds at its start, each with what is
     /// then known.
-    pub fn successors(&self, index: usize, known: Option<Outcome>) -> impl Iterator<Item = (usize, Option<Outcome>)> {
+    pub fn successors(
+        &self,
+        index: usize,
+        known: Option<Outcome>,
+    ) -> impl Iterator<Item = (usize, Option<Outcome>)> {
         let block = &self.blocks[index];
-        let known = known.filter(|known| known.comparison.is_unchanged_by(&self.listing.lines[block.lines.clone()]));
+        let known = known.filter(|known| {
+            known
+                .comparison
+                .is_unchanged_by(&self.listing.lines[block.lines.clone()])
+        });
         let if_jumping = self.jumps_on[index];
-        let if_falling = if_jumping.map(|outcome| Outcome { holds: !outcome.holds, ..outcome });
-        [(block.next, if_falling), (block.target, if_jumping)].into_iter().filter_map(move |(successor, learnt)| {
-            let successor = successor?;
-            if known.zip(learnt).is_some_and(|(old, new)| old.comparison == new.comparison && old.holds != new.holds) {
-                return None;
-            }
-            let is_of_use = |outcome: &Outcome| self.last_uses[&outcome.comparison] >= successor.max(index + 1);
-            Some((successor, learnt.filter(is_of_use).or(known.filter(is_of_use))))
-        })
+        let if_falling = if_jumping.map(|outcome| Outcome {
+            holds: !outcome.holds,
+            ..outcome
+        });
+        [(block.next, if_falling), (block.target, if_jumping)]
+            .into_iter()
+            .filter_map(move |(successor, learnt)| {
+                let successor = successor?;
+                if known.zip(learnt).is_some_and(|(old, new)| {
+                    old.comparison == new.comparison && old.holds != new.holds
+                }) {
+                    return None;
+                }
+                let is_of_use = |outcome: &Outcome| {
+                    self.last_uses[&outcome.comparison] >= successor.max(index + 1)
+                };
+                Some((
+                    successor,
+                    learnt.filter(is_of_use).or(known.filter(is_of_use)),
+                ))
+            })
     }
 }
 
@@ -100,7 +138,12 @@ fn jumps_on(lines: &[Line]) -> Option<Outcome> {
         Opcode::s_cbranch_scc1 => true,
         _ => return None,
     };
-    let setter = lines.iter().rposition(|line| line.step().is_some_and(|step| step.info.has(Flags::WRITES_SCC)))?;
+    let setter = lines.iter().rposition(|line| {
+        line.step()
+            .is_some_and(|step| step.info.has(Flags::WRITES_SCC))
+    })?;
     let comparison = Comparison::of(lines[setter].step()?)?;
-    comparison.is_unchanged_by(&lines[setter..]).then_some(Outcome { comparison, holds })
+    comparison
+        .is_unchanged_by(&lines[setter..])
+        .then_some(Outcome { comparison, holds })
 }

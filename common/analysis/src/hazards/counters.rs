@@ -15,9 +15,15 @@ use super::aged::{Aged, join, start};
 use super::step::{Half, Span};
 use super::{Hardware, OLDEST_LLVM, Remedy, Step, Violation};
 
-const ORDERED_LOADS: Queue = Queue { counter: Counter::Load, order: Order::Issue };
+const ORDERED_LOADS: Queue = Queue {
+    counter: Counter::Load,
+    order: Order::Issue,
+};
 /// Where flat loads count while they may be in LDS.
-const UNORDERED_LOADS: Queue = Queue { counter: Counter::Load, order: Order::Any };
+const UNORDERED_LOADS: Queue = Queue {
+    counter: Counter::Load,
+    order: Order::Any,
+};
 
 /// No counter holds more.
 const OLDEST_AGE: u8 = 64;
@@ -37,24 +43,43 @@ pub(super) struct Counters(Vec<Aged<Hold>>);
 impl Counters {
     /// What a caller may have left outstanding.
     pub fn of_caller(hardware: &Hardware) -> Counters {
-        let mut held =
-            vec![(Counter::Load, Span::VECTORS), (Counter::Lds, Span::VECTORS), (Counter::Scalar, Span::SGPRS)];
+        let mut held = vec![
+            (Counter::Load, Span::VECTORS),
+            (Counter::Lds, Span::VECTORS),
+            (Counter::Scalar, Span::SGPRS),
+        ];
         if hardware.counters.stores_read_late() {
             held.push((Counter::Export, Span::VECTORS));
         }
         let unknown = |(counter, span)| {
-            let queue = Queue { counter: hardware.counters.actual(counter), order: Order::Any };
-            Aged { what: Hold { queue, span, half: None }, age: 0, origin: None }
+            let queue = Queue {
+                counter: hardware.counters.actual(counter),
+                order: Order::Any,
+            };
+            Aged {
+                what: Hold {
+                    queue,
+                    span,
+                    half: None,
+                },
+                age: 0,
+                origin: None,
+            }
         };
         Counters(held.into_iter().map(unknown).collect())
     }
 
     pub fn run(&mut self, hardware: &Hardware, step: &Step, report: &mut impl FnMut(Violation)) {
-        let queues = hardware.counters.queues(&step.inst, hardware.flat_reaches_lds);
+        let queues = hardware
+            .counters
+            .queues(&step.inst, hardware.flat_reaches_lds);
         let wait = hardware.counters.decode(&step.inst);
         self.0.retain_mut(|held| {
             let queue = held.what.queue;
-            if wait.and_then(|wait| wait.count(queue.counter)).is_some_and(|count| count <= sufficient_count(held)) {
+            if wait
+                .and_then(|wait| wait.count(queue.counter))
+                .is_some_and(|count| count <= sufficient_count(held))
+            {
                 return false;
             }
             let is_in_line = queue.order != Order::Any && queues.contains(&queue);
@@ -67,19 +92,33 @@ impl Counters {
                 _ => false,
             };
             if let Some(rule) = broken_rule(hardware, step, held, finishes_later) {
-                report(Violation { since_llvm: since_llvm(step, held.what), ..violation(rule, hardware, held) });
+                report(Violation {
+                    since_llvm: since_llvm(step, held.what),
+                    ..violation(rule, hardware, held)
+                });
                 // One missing wait is one finding, however many instructions use the register.
                 return false;
             }
-            // LLVM takes even a flat load to have finished once the counter cannot hold the later ones.
-            if is_in_line || follows_flat && queues.iter().any(|later| later.counter == Counter::Load) {
+            // LLVM takes even a flat load to have finished once the counter cannot hold the later
+            // ones.
+            if is_in_line
+                || follows_flat && queues.iter().any(|later| later.counter == Counter::Load)
+            {
                 held.age += 1;
             }
             held.age < hardware.counters.limit(queue.counter)
         });
         for &queue in &queues {
             for span in step.inst.held_in(queue.counter).map(Span::of) {
-                start(&mut self.0, Hold { queue, span, half: step.result_half() }, step.address);
+                start(
+                    &mut self.0,
+                    Hold {
+                        queue,
+                        span,
+                        half: step.result_half(),
+                    },
+                    step.address,
+                );
             }
         }
     }
@@ -92,7 +131,11 @@ impl Counters {
 
     /// Passes an instruction that may be in any queue.
     pub fn pass_unknown(&mut self) {
-        for held in self.0.iter_mut().filter(|held| held.what.queue.order != Order::Any) {
+        for held in self
+            .0
+            .iter_mut()
+            .filter(|held| held.what.queue.order != Order::Any)
+        {
             held.age = (held.age + 1).min(OLDEST_AGE);
         }
     }
@@ -104,23 +147,48 @@ impl Counters {
 
 /// The largest count that proves the operation finished.
 fn sufficient_count(held: &Aged<Hold>) -> u8 {
-    if held.what.queue.order == Order::Any { 0 } else { held.age }
+    if held.what.queue.order == Order::Any {
+        0
+    } else {
+        held.age
+    }
 }
 
 fn violation(rule: Hazard, hardware: &Hardware, held: &Aged<Hold>) -> Violation {
     let name = hardware.counters.name(held.what.queue.counter);
-    let remedy = Remedy::Counter { name, count: sufficient_count(held) };
-    Violation { rule, since_llvm: OLDEST_LLVM, earlier: held.origin, remedy }
+    let remedy = Remedy::Counter {
+        name,
+        count: sufficient_count(held),
+    };
+    Violation {
+        rule,
+        since_llvm: OLDEST_LLVM,
+        earlier: held.origin,
+        remedy,
+    }
 }
 
 /// A load into one half of a register may write the other too, which LLVM learnt late.
 fn since_llvm(step: &Step, hold: Hold) -> u32 {
-    let is_other_half = hold.half.zip(step.result_half()).is_some_and(|(first, second)| first != second);
-    if is_other_half && !step.reads(hold.span) { 22 } else { OLDEST_LLVM }
+    let is_other_half = hold
+        .half
+        .zip(step.result_half())
+        .is_some_and(|(first, second)| first != second);
+    if is_other_half && !step.reads(hold.span) {
+        22
+    } else {
+        OLDEST_LLVM
+    }
 }
 
-/// `finishes_later` says that the step can only finish after the operation that holds the registers.
-fn broken_rule(hardware: &Hardware, step: &Step, held: &Aged<Hold>, finishes_later: bool) -> Option<Hazard> {
+/// `finishes_later` says that the step can only finish after the operation that holds the
+/// registers.
+fn broken_rule(
+    hardware: &Hardware,
+    step: &Step,
+    held: &Aged<Hold>,
+    finishes_later: bool,
+) -> Option<Hazard> {
     let Hold { queue, span, half } = held.what;
     if queue.counter == Counter::Export {
         return step.writes(span).then_some(Hazard::OverwriteStoreData);
@@ -133,13 +201,19 @@ fn broken_rule(hardware: &Hardware, step: &Step, held: &Aged<Hold>, finishes_lat
         return Some(Hazard::UseBeforeWait);
     }
     if step.writes(span) {
-        let may_write_first =
-            queue.counter == Counter::Load && hardware.dialect.processor.has_fault(Faults::UNORDERED_LOAD_WRITES);
+        let may_write_first = queue.counter == Counter::Load
+            && hardware
+                .dialect
+                .processor
+                .has_fault(Faults::UNORDERED_LOAD_WRITES);
         if !finishes_later || may_write_first {
             return Some(Hazard::OverwriteBeforeWait);
         }
     }
-    let tests_vcc = matches!(step.opcode(), Opcode::s_cbranch_vccz | Opcode::s_cbranch_vccnz);
+    let tests_vcc = matches!(
+        step.opcode(),
+        Opcode::s_cbranch_vccz | Opcode::s_cbranch_vccnz
+    );
     Some(Hazard::VcczDuringScalarLoad)
         .filter(|&hazard| tests_vcc && span.is_scalar() && hardware.dialect.has_hazard(hazard))
 }

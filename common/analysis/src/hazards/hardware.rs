@@ -22,16 +22,23 @@ pub struct Hardware {
 impl Hardware {
     pub fn new(target: Target, wave_size: u32) -> Result<Hardware, UnknownInstructionSet> {
         let processor = target.processor();
-        let dialect = Dialect { processor, wave_size };
+        let dialect = Dialect {
+            processor,
+            wave_size,
+        };
         dialect.set()?;
-        let holds = |hazard: Hazard| dialect.has_hazard(hazard) && (!hazard.needs_replay() || target.may_replay());
+        let holds = |hazard: Hazard| {
+            dialect.has_hazard(hazard) && (!hazard.needs_replay() || target.may_replay())
+        };
         Ok(Hardware {
             dialect,
             counters: processor.wait_counters(),
             // Where flat instructions also serve for global memory, the code does not show which
             // is meant.
             flat_reaches_lds: dialect.has(Opcode::global_load_dword),
-            rules: rules::for_faults_of(processor).filter(|(_, rule)| holds(rule.hazard)).collect(),
+            rules: rules::for_faults_of(processor)
+                .filter(|(_, rule)| holds(rule.hazard))
+                .collect(),
             copies: Copies::on(dialect),
             unfit_for_shifts: None,
         })
@@ -40,14 +47,23 @@ impl Hardware {
     /// For kernels whose work-groups may be spread over compute units, and so have no LDS.
     #[must_use]
     pub fn with_split_groups(self) -> Hardware {
-        Hardware { flat_reaches_lds: false, ..self }
+        Hardware {
+            flat_reaches_lds: false,
+            ..self
+        }
     }
 
     /// For a kernel whose waves are granted this many VGPRs.
     #[must_use]
     pub fn with_vgprs(self, granted: u16) -> Hardware {
-        let last = granted.checked_sub(1).filter(|&last| last < 256).map(|last| Operand::vgpr(last, 1));
-        Hardware { unfit_for_shifts: last.filter(|_| self.dialect.has_hazard(Hazard::Shift64LastVgpr)), ..self }
+        let last = granted
+            .checked_sub(1)
+            .filter(|&last| last < 256)
+            .map(|last| Operand::vgpr(last, 1));
+        Hardware {
+            unfit_for_shifts: last.filter(|_| self.dialect.has_hazard(Hazard::Shift64LastVgpr)),
+            ..self
+        }
     }
 
     /// Without the rules that this version of LLVM does not obey yet.

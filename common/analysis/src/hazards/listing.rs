@@ -21,7 +21,11 @@ pub(super) enum LineKind {
 
 impl Line {
     pub fn step(&self) -> Option<&Step> {
-        if let LineKind::Step(step) = &self.kind { Some(step) } else { None }
+        if let LineKind::Step(step) = &self.kind {
+            Some(step)
+        } else {
+            None
+        }
     }
 
     pub fn inst(&self) -> Option<&Inst> {
@@ -33,7 +37,12 @@ impl Line {
         /// The trap with which a kernel aborts.
         const ABORT: u16 = 2;
         self.inst().is_none_or(|inst| match inst.opcode {
-            s_branch | s_setpc_b64 | s_rfe_b64 | s_endpgm | s_endpgm_saved | s_endpgm_ordered_ps_done => false,
+            s_branch
+            | s_setpc_b64
+            | s_rfe_b64
+            | s_endpgm
+            | s_endpgm_saved
+            | s_endpgm_ordered_ps_done => false,
             s_trap => inst.simm16 != ABORT,
             _ => true,
         })
@@ -78,24 +87,44 @@ impl Listing {
             offset += size;
         }
         for index in 0..lines.len() {
-            let Some(delay) = lines[index].inst().filter(|inst| inst.opcode == Opcode::s_delay_alu) else { continue };
+            let Some(delay) = lines[index]
+                .inst()
+                .filter(|inst| inst.opcode == Opcode::s_delay_alu)
+            else {
+                continue;
+            };
             for position in delayed_for_valu(delay.simm16) {
-                if let Some(Line { kind: LineKind::Step(step), .. }) = lines.get_mut(index + 1 + position) {
+                if let Some(Line {
+                    kind: LineKind::Step(step),
+                    ..
+                }) = lines.get_mut(index + 1 + position)
+                {
                     step.is_delayed_for_valu = true;
                 }
             }
         }
-        Listing { dialect, lines, undecoded }
+        Listing {
+            dialect,
+            lines,
+            undecoded,
+        }
     }
 
     fn index_of(&self, address: u64) -> Option<usize> {
         let start = self.lines.first()?.address;
-        self.lines.binary_search_by_key(&address.wrapping_sub(start), |line| line.address.wrapping_sub(start)).ok()
+        self.lines
+            .binary_search_by_key(&address.wrapping_sub(start), |line| {
+                line.address.wrapping_sub(start)
+            })
+            .ok()
     }
 
     pub fn text_at(&self, address: u64) -> String {
-        let inst = self.index_of(address).and_then(|index| self.lines[index].inst());
-        inst.map(|inst| inst.display(self.dialect).to_string()).unwrap_or_default()
+        let inst = self
+            .index_of(address)
+            .and_then(|index| self.lines[index].inst());
+        inst.map(|inst| inst.display(self.dialect).to_string())
+            .unwrap_or_default()
     }
 
     /// The line that this one may jump to.
@@ -118,11 +147,15 @@ impl Listing {
             if inst.dst[0].registers().next() != pair.registers().next() {
                 continue;
             }
-            let constant = inst.src[1].constant_bits(Type::B32).map(|bits| i64::from(bits as i32));
+            let constant = inst.src[1]
+                .constant_bits(Type::B32)
+                .map(|bits| i64::from(bits as i32));
             distance = match (inst.opcode, distance) {
                 (Opcode::s_add_u32, None) => Some(constant?),
                 (Opcode::s_sub_u32, None) => Some(-constant?),
-                (Opcode::s_getpc_b64, Some(distance)) => return Some(line.address.wrapping_add_signed(4 + distance)),
+                (Opcode::s_getpc_b64, Some(distance)) => {
+                    return Some(line.address.wrapping_add_signed(4 + distance));
+                }
                 _ => return None,
             };
         }
@@ -138,10 +171,19 @@ impl Listing {
         }
         starts.sort_unstable();
         starts.dedup();
-        let block_at = |line: usize| starts.binary_search(&line).ok().filter(|_| line < self.lines.len());
+        let block_at = |line: usize| {
+            starts
+                .binary_search(&line)
+                .ok()
+                .filter(|_| line < self.lines.len())
+        };
         let block = |&[start, end]: &[usize; 2]| {
             let next = block_at(end).filter(|_| self.lines[end - 1].falls_through());
-            Block { lines: start..end, next, target: self.target(end - 1).and_then(block_at) }
+            Block {
+                lines: start..end,
+                next,
+                target: self.target(end - 1).and_then(block_at),
+            }
         };
         starts.array_windows().map(block).collect()
     }

@@ -31,7 +31,11 @@ pub(super) enum Closes {
         lasts: fn(&mut Window, &Step) -> bool,
     },
     /// Only with certain instructions.
-    With { remedy: &'static str, forbids: fn(&Window, &Step) -> bool, lasts: fn(&mut Window, &Step) -> bool },
+    With {
+        remedy: &'static str,
+        forbids: fn(&Window, &Step) -> bool,
+        lasts: fn(&mut Window, &Step) -> bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

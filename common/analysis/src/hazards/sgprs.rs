@@ -8,8 +8,8 @@
 //! v_cndmask_b32 v0, v1, v2, s[2:3]    a read may see the old value
 //! ```
 //!
-//! A wait for the write must come before the third. On GFX11 the first must read a lane mask, in wave64. On GFX12 any
-//! read puts its whole pair of registers at risk, for good.
+//! A wait for the write must come before the third. On GFX11 the first must read a lane mask, in
+//! wave64. On GFX12 any read puts its whole pair of registers at risk, for good.
 
 use wavekit_isa::{AluWait, Dialect, Format, Hazard, Opcode, ScalarSet, Unit};
 
@@ -26,7 +26,9 @@ pub(super) enum Copies {
 
 impl Copies {
     pub fn on(dialect: Dialect) -> Option<Copies> {
-        [Copies::OfAnyPair, Copies::OfMasks].into_iter().find(|copies| dialect.has_hazard(copies.rule()))
+        [Copies::OfAnyPair, Copies::OfMasks]
+            .into_iter()
+            .find(|copies| dialect.has_hazard(copies.rule()))
     }
 
     fn rule(self) -> Hazard {
@@ -75,14 +77,23 @@ fn registers(span: Span) -> ScalarSet {
 }
 
 fn all_registers(spans: &[Span]) -> ScalarSet {
-    spans.iter().fold(ScalarSet::EMPTY, |all, &span| all | registers(span))
+    spans
+        .iter()
+        .fold(ScalarSet::EMPTY, |all, &span| all | registers(span))
 }
 
 impl Sgprs {
     /// At the start of a function, and after a call.
     pub fn after_unknown_code(copies: Option<Copies>) -> Sgprs {
-        let copied = if copies == Some(Copies::OfAnyPair) { ScalarSet::GENERAL } else { ScalarSet::EMPTY };
-        Sgprs { copied, writes: Vec::new() }
+        let copied = if copies == Some(Copies::OfAnyPair) {
+            ScalarSet::GENERAL
+        } else {
+            ScalarSet::EMPTY
+        };
+        Sgprs {
+            copied,
+            writes: Vec::new(),
+        }
     }
 
     pub fn run(&mut self, copies: Copies, step: &Step, report: &mut impl FnMut(Violation)) {
@@ -132,7 +143,11 @@ impl Sgprs {
         if step.is_valu() && copies == Copies::OfAnyPair {
             self.copied |= read.whole_pairs();
         }
-        for &span in step.writes.iter().filter(|&&span| registers(span).intersects(self.copied)) {
+        for &span in step
+            .writes
+            .iter()
+            .filter(|&&span| registers(span).intersects(self.copied))
+        {
             let writer = match step.unit {
                 Unit::ScalarAlu => Writer::Salu,
                 _ if registers(span).intersects(ScalarSet::VCC) => Writer::ValuToVcc,

@@ -2,8 +2,8 @@
 
 use arrayvec::ArrayVec;
 use wavekit_isa::{
-    Access, Dialect, Features, Flags, Format, HardwareField, Immediate, Implicit, Info, Inst, Opcode, Operand,
-    Register, Type, Unit,
+    Access, Dialect, Features, Flags, Format, HardwareField, Immediate, Implicit, Info, Inst,
+    Opcode, Operand, Register, Type, Unit,
 };
 
 /// Consecutive registers, numbered as [`Register`] does.
@@ -17,14 +17,29 @@ pub(super) type Spans = ArrayVec<Span, 10>;
 
 impl Span {
     pub const NONE: Span = Span { start: 0, end: 0 };
-    pub const SGPRS: Span = Span { start: 0, end: Register::FLAT_SCRATCH.0 };
-    pub const VECTORS: Span = Span { start: Register::V0.0, end: u16::MAX };
-    pub const EXEC: Span = Span { start: Register::EXEC.0, end: Register::EXEC.0 + 2 };
-    pub const M0: Span = Span { start: Register::M0.0, end: Register::M0.0 + 1 };
+    pub const SGPRS: Span = Span {
+        start: 0,
+        end: Register::FLAT_SCRATCH.0,
+    };
+    pub const VECTORS: Span = Span {
+        start: Register::V0.0,
+        end: u16::MAX,
+    };
+    pub const EXEC: Span = Span {
+        start: Register::EXEC.0,
+        end: Register::EXEC.0 + 2,
+    };
+    pub const M0: Span = Span {
+        start: Register::M0.0,
+        end: Register::M0.0 + 1,
+    };
 
     pub fn of(operand: Operand) -> Span {
         let registers = operand.registers();
-        Span { start: registers.start, end: registers.end }
+        Span {
+            start: registers.start,
+            end: registers.end,
+        }
     }
 
     pub fn overlaps(self, other: Span) -> bool {
@@ -82,11 +97,26 @@ impl Step {
         for operation in inst.operations() {
             let row = operation.opcode.info();
             let implicit = Implicit::TIED | Implicit::VCC;
-            reads.extend(row.reads(&operation, dialect.wave_size, implicit).filter_map(registers));
-            writes.extend(row.writes(&operation, dialect.wave_size, implicit).filter_map(registers));
+            reads.extend(
+                row.reads(&operation, dialect.wave_size, implicit)
+                    .filter_map(registers),
+            );
+            writes.extend(
+                row.writes(&operation, dialect.wave_size, implicit)
+                    .filter_map(registers),
+            );
         }
         let has_half_registers = dialect.processor.has(Features::HALF_REGISTERS);
-        Step { address, inst, info, unit: info.unit(), reads, writes, has_half_registers, is_delayed_for_valu: false }
+        Step {
+            address,
+            inst,
+            info,
+            unit: info.unit(),
+            reads,
+            writes,
+            has_half_registers,
+            is_delayed_for_valu: false,
+        }
     }
 
     pub(super) fn opcode(&self) -> Opcode {
@@ -102,11 +132,18 @@ impl Step {
         if half.is_none() {
             return self.reads(span);
         }
-        let is_other_half = |index: usize| self.half(index).is_some_and(|named| Some(named) != half);
+        let is_other_half =
+            |index: usize| self.half(index).is_some_and(|named| Some(named) != half);
         let overlapping = self.reads.iter().filter(|read| read.overlaps(span)).count();
         let operands = [self.inst.src[0], self.inst.src[1], self.inst.src[2]].into_iter();
-        let operands = operands.chain(self.info.has(Flags::READS_RESULT).then_some(self.inst.dst[0]));
-        let harmless = |&(index, operand): &(usize, Operand)| is_other_half(index) && Span::of(operand).overlaps(span);
+        let operands = operands.chain(
+            self.info
+                .has(Flags::READS_RESULT)
+                .then_some(self.inst.dst[0]),
+        );
+        let harmless = |&(index, operand): &(usize, Operand)| {
+            is_other_half(index) && Span::of(operand).overlaps(span)
+        };
         overlapping > operands.enumerate().filter(harmless).count()
     }
 
@@ -122,7 +159,11 @@ impl Step {
 
     /// Operands are numbered as in `op_sel`.
     fn half(&self, operand: usize) -> Option<Half> {
-        let half = if self.inst.selects_high_half(operand) { Half::High } else { Half::Low };
+        let half = if self.inst.selects_high_half(operand) {
+            Half::High
+        } else {
+            Half::Low
+        };
         self.info.names_half_register(operand).then_some(half)
     }
 
@@ -136,15 +177,25 @@ impl Step {
 
     /// With EXEC and M0 where they are implied.
     pub(super) fn all_reads(&self) -> impl Iterator<Item = Span> {
-        self.reads.iter().copied().chain(self.implied(Flags::READS_EXEC, Flags::READS_M0))
+        self.reads
+            .iter()
+            .copied()
+            .chain(self.implied(Flags::READS_EXEC, Flags::READS_M0))
     }
 
     pub(super) fn all_writes(&self) -> impl Iterator<Item = Span> {
-        self.writes.iter().copied().chain(self.implied(Flags::WRITES_EXEC, Flags::WRITES_M0))
+        self.writes
+            .iter()
+            .copied()
+            .chain(self.implied(Flags::WRITES_EXEC, Flags::WRITES_M0))
     }
 
     fn implied(&self, exec: Flags, m0: Flags) -> impl Iterator<Item = Span> {
-        self.info.has(exec).then_some(Span::EXEC).into_iter().chain(self.info.has(m0).then_some(Span::M0))
+        self.info
+            .has(exec)
+            .then_some(Span::EXEC)
+            .into_iter()
+            .chain(self.info.has(m0).then_some(Span::M0))
     }
 
     pub(super) fn changes(&self, span: Span) -> bool {
@@ -162,7 +213,11 @@ impl Step {
     /// The one that `s_getreg_b32` or `s_setreg_b32` names, and otherwise 0.
     pub(super) fn hardware_register(&self) -> u8 {
         let names_one = self.info.immediate == Some(Immediate::HardwareRegister);
-        if names_one { HardwareField::from_simm16(self.inst.simm16).register } else { 0 }
+        if names_one {
+            HardwareField::from_simm16(self.inst.simm16).register
+        } else {
+            0
+        }
     }
 
     pub(super) fn is_valu(&self) -> bool {
@@ -195,7 +250,8 @@ impl Step {
     }
 
     pub(super) fn has_scalar_buffer_offset(&self) -> bool {
-        self.info.format == Format::Mubuf && self.inst.source_of_type(Type::Offset).is_scalar_register()
+        self.info.format == Format::Mubuf
+            && self.inst.source_of_type(Type::Offset).is_scalar_register()
     }
 
     pub(super) fn is_transcendental(&self) -> bool {

@@ -4,7 +4,8 @@ use std::fmt;
 
 use wavekit_isa::Hazard;
 
-/// The oldest LLVM that the rules were compared with. A rule that it obeys counts as one that every compiler does.
+/// The oldest LLVM that the rules were compared with. A rule that it obeys counts as one that every
+/// compiler does.
 pub const OLDEST_LLVM: u32 = 19;
 
 /// A rule that an instruction breaks.
@@ -39,7 +40,9 @@ impl fmt::Display for Remedy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Remedy::WaitStates { needed: 1, .. } => write!(f, "a wait state"),
-            Remedy::WaitStates { needed, present } => write!(f, "{needed} wait states, not {present},"),
+            Remedy::WaitStates { needed, present } => {
+                write!(f, "{needed} wait states, not {present},")
+            }
             Remedy::Counter { name, count } => write!(f, "a wait for {name}({count})"),
             Remedy::Instruction(text) | Remedy::Change(text) => f.write_str(text),
         }

@@ -1,7 +1,7 @@
 //! Leads a [`Wave`] along every path through a function.
 //!
-//! Each block is run from the worst of what its predecessors leave in flight, and again whenever that
-//! gets worse. It can get worse only so often, so the time is linear in the size of the code.
+//! Each block is run from the worst of what its predecessors leave in flight, and again whenever
+//! that gets worse. It can get worse only so often, so the time is linear in the size of the code.
 //!
 //! Paths that know different things about a [comparison](super::comparisons) are not merged, so a
 //! block can have a few waves at its start.
@@ -80,10 +80,21 @@ pub fn check(hardware: &Hardware, function: Function) -> Report {
     let listing = Listing::read(hardware.dialect, function.address, function.code);
     let blocks = listing.blocks();
     let comparisons = Comparisons::new(&listing, &blocks);
-    let mut arrivals = Arrivals { waves: vec![Vec::new(); blocks.len()], stale: BTreeSet::new() };
+    let mut arrivals = Arrivals {
+        waves: vec![Vec::new(); blocks.len()],
+        stale: BTreeSet::new(),
+    };
     for root in roots(&blocks) {
         let is_called = root == 0 && function.entry == Entry::Called;
-        arrivals.add(root, None, &if is_called { Wave::called(hardware) } else { Wave::default() });
+        arrivals.add(
+            root,
+            None,
+            &if is_called {
+                Wave::called(hardware)
+            } else {
+                Wave::default()
+            },
+        );
     }
     let mut violations: BTreeMap<(u64, Hazard), Violation> = BTreeMap::new();
     let mut report = |address, violation: Violation| {
@@ -94,29 +105,51 @@ pub fn check(hardware: &Hardware, function: Function) -> Report {
     };
     // Going on to the end before turning back takes all the back edges of a loop in one sweep.
     let mut last = (0, 0);
-    while let Some(&(index, slot)) = arrivals.stale.range(last..).next().or(arrivals.stale.first()) {
+    while let Some(&(index, slot)) = arrivals
+        .stale
+        .range(last..)
+        .next()
+        .or(arrivals.stale.first())
+    {
         arrivals.stale.remove(&(index, slot));
         last = (index, slot + 1);
         let (known, mut wave) = arrivals.waves[index][slot].clone();
         for line in &listing.lines[blocks[index].lines.clone()] {
-            run(hardware, line, &mut wave, &mut |violation| report(line.address, violation));
+            run(hardware, line, &mut wave, &mut |violation| {
+                report(line.address, violation)
+            });
         }
         for (successor, known) in comparisons.successors(index, known) {
             arrivals.add(successor, known, &wave);
         }
     }
-    let site = |address| Site { address, text: listing.text_at(address) };
-    let finding = |((address, _), Violation { rule, since_llvm, earlier, remedy })| Finding {
+    let site = |address| Site {
+        address,
+        text: listing.text_at(address),
+    };
+    let finding = |(
+        (address, _),
+        Violation {
+            rule,
+            since_llvm,
+            earlier,
+            remedy,
+        },
+    )| Finding {
         rule,
         since_llvm,
         site: site(address),
         earlier: earlier.map(site),
         remedy,
     };
-    Report { findings: violations.into_iter().map(finding).collect(), undecoded: listing.undecoded }
+    Report {
+        findings: violations.into_iter().map(finding).collect(),
+        undecoded: listing.undecoded,
+    }
 }
 
-/// The first block, and enough others to lead to the rest. A jump through a register may reach those.
+/// The first block, and enough others to lead to the rest. A jump through a register may reach
+/// those.
 fn roots(blocks: &[Block]) -> Vec<usize> {
     let mut is_reached = vec![false; blocks.len()];
     let mut roots = Vec::new();
@@ -148,7 +181,9 @@ impl Arrivals {
         let waves = &mut self.waves[block];
         let slot = match waves.iter().position(|(other, _)| *other == known) {
             Some(slot) => slot,
-            None if known.is_some() && waves.len() >= MOST_OUTCOMES => return self.add(block, None, wave),
+            None if known.is_some() && waves.len() >= MOST_OUTCOMES => {
+                return self.add(block, None, wave);
+            }
             None => {
                 self.stale.insert((block, waves.len()));
                 waves.push((known, Wave::default()));
@@ -179,12 +214,20 @@ fn run(hardware: &Hardware, line: &Line, wave: &mut Wave, report: &mut impl FnMu
 fn keep_stricter(old: &mut Violation, new: Violation) {
     let is_stricter = match (old.remedy, new.remedy) {
         _ if new.since_llvm != old.since_llvm => new.since_llvm < old.since_llvm,
-        (Remedy::Counter { name, count }, Remedy::Counter { name: other, count: fewer }) => {
-            name == other && fewer < count
-        }
-        (Remedy::WaitStates { needed, present }, Remedy::WaitStates { needed: more, present: fewer }) => {
-            more - fewer > needed - present
-        }
+        (
+            Remedy::Counter { name, count },
+            Remedy::Counter {
+                name: other,
+                count: fewer,
+            },
+        ) => name == other && fewer < count,
+        (
+            Remedy::WaitStates { needed, present },
+            Remedy::WaitStates {
+                needed: more,
+                present: fewer,
+            },
+        ) => more - fewer > needed - present,
         _ => false,
     };
     if is_stricter {

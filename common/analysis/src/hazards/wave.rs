@@ -16,13 +16,20 @@ pub struct Wave {
 }
 
 impl Wave {
-    /// At the start of a function. By the calling convention, its caller may have left any register loading.
+    /// At the start of a function. By the calling convention, its caller may have left any register
+    /// loading.
     pub(super) fn called(hardware: &Hardware) -> Wave {
-        Wave { counters: Counters::of_caller(hardware), ..Wave::after_call(hardware) }
+        Wave {
+            counters: Counters::of_caller(hardware),
+            ..Wave::after_call(hardware)
+        }
     }
 
     pub(super) fn after_call(hardware: &Hardware) -> Wave {
-        Wave { sgprs: Sgprs::after_unknown_code(hardware.copies), ..Wave::default() }
+        Wave {
+            sgprs: Sgprs::after_unknown_code(hardware.copies),
+            ..Wave::default()
+        }
     }
 
     /// Takes the next instruction, and reports each rule that it breaks.
@@ -33,17 +40,26 @@ impl Wave {
             self.sgprs.run(copies, step, report);
         }
         if hardware.unfit_for_shifts == Some(step.inst.src[0]) && step.info.shifts_64_bits() {
-            let remedy = Remedy::Change("its amount in another VGPR than the last that the kernel is granted");
-            report(Violation { rule: Hazard::Shift64LastVgpr, since_llvm: OLDEST_LLVM, earlier: None, remedy });
+            let remedy = Remedy::Change(
+                "its amount in another VGPR than the last that the kernel is granted",
+            );
+            report(Violation {
+                rule: Hazard::Shift64LastVgpr,
+                since_llvm: OLDEST_LLVM,
+                earlier: None,
+                remedy,
+            });
         }
     }
 
-    /// After a call or a return. Compilers keep instructions apart only within a function, and so do these rules.
+    /// After a call or a return. Compilers keep instructions apart only within a function, and so
+    /// do these rules.
     pub fn change_function(&mut self) {
         self.windows = Windows::default();
     }
 
-    /// Reports the loads that a returning function leaves to a caller, which will not wait for them.
+    /// Reports the loads that a returning function leaves to a caller, which will not wait for
+    /// them.
     pub(super) fn leave(&self, hardware: &Hardware, report: &mut impl FnMut(Violation)) {
         self.counters.leave(hardware, report);
     }
@@ -55,9 +71,11 @@ impl Wave {
         self.sgprs = Sgprs::default();
     }
 
-    /// Takes in what another path to the same place leaves in flight. Tells whether that made anything worse.
-    /// `self` must not have run anything.
+    /// Takes in what another path to the same place leaves in flight. Tells whether that made
+    /// anything worse. `self` must not have run anything.
     pub(super) fn join(&mut self, other: &Wave) -> bool {
-        self.counters.join(&other.counters) | self.windows.join(&other.windows) | self.sgprs.join(&other.sgprs)
+        self.counters.join(&other.counters)
+            | self.windows.join(&other.windows)
+            | self.sgprs.join(&other.sgprs)
     }
 }

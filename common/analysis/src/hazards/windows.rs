@@ -12,22 +12,42 @@ pub(super) struct Windows(Vec<Aged<Window>>);
 impl Windows {
     pub fn run(&mut self, hardware: &Hardware, step: &Step, report: &mut impl FnMut(Violation)) {
         let wait_states = hardware.wait_states(step);
-        self.0.retain_mut(|Aged { what: window, age, origin }| {
-            let (since_llvm, rule) = hardware.rules[usize::from(window.rule)];
-            let remedy = match rule.closes {
-                Closes::After { longest, needed, lasts } => match needed(hardware.dialect.processor, window, step) {
-                    needed if needed > *age => Remedy::WaitStates { needed, present: *age },
-                    _ => {
-                        *age += wait_states;
-                        return *age < longest && lasts(window, step);
-                    }
-                },
-                Closes::With { remedy, forbids, .. } if forbids(window, step) => Remedy::Instruction(remedy),
-                Closes::With { lasts, .. } => return lasts(window, step),
-            };
-            report(Violation { rule: rule.hazard, since_llvm, earlier: *origin, remedy });
-            false
-        });
+        self.0.retain_mut(
+            |Aged {
+                 what: window,
+                 age,
+                 origin,
+             }| {
+                let (since_llvm, rule) = hardware.rules[usize::from(window.rule)];
+                let remedy = match rule.closes {
+                    Closes::After {
+                        longest,
+                        needed,
+                        lasts,
+                    } => match needed(hardware.dialect.processor, window, step) {
+                        needed if needed > *age => Remedy::WaitStates {
+                            needed,
+                            present: *age,
+                        },
+                        _ => {
+                            *age += wait_states;
+                            return *age < longest && lasts(window, step);
+                        }
+                    },
+                    Closes::With {
+                        remedy, forbids, ..
+                    } if forbids(window, step) => Remedy::Instruction(remedy),
+                    Closes::With { lasts, .. } => return lasts(window, step),
+                };
+                report(Violation {
+                    rule: rule.hazard,
+                    since_llvm,
+                    earlier: *origin,
+                    remedy,
+                });
+                false
+            },
+        );
         let mut spans = Spans::new();
         for (index, (_, rule)) in (0..).zip(&hardware.rules) {
             (rule.opens)(step, &mut spans);

@@ -1,8 +1,9 @@
 //! Finds where a function's calls go.
 //!
-//! A call is `s_swappc_b64` on a pair of registers. For a direct one the pair was filled earlier, perhaps outside a
-//! loop, by `s_getpc_b64` and an addition, or by a load from the GOT. So addresses are followed through the scalar
-//! registers, and one counts as known at a call only if it is the same on every path there.
+//! A call is `s_swappc_b64` on a pair of registers. For a direct one the pair was filled earlier,
+//! perhaps outside a loop, by `s_getpc_b64` and an addition, or by a load from the GOT. So
+//! addresses are followed through the scalar registers, and one counts as known at a call only if
+//! it is the same on every path there.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +19,8 @@ type Known = Vec<(u16, u64)>;
 
 /// Whether an instruction can change where the wave goes or what a scalar register holds.
 pub(super) fn matters(inst: &Inst) -> bool {
-    inst.opcode.info().format.is_scalar_alu() || inst.dst.iter().any(|written| written.is_scalar_register())
+    inst.opcode.info().format.is_scalar_alu()
+        || inst.dst.iter().any(|written| written.is_scalar_register())
 }
 
 /// `instructions` are those that matter, with their addresses.
@@ -30,20 +32,29 @@ pub(super) fn find(
 ) -> Vec<u64> {
     let is_inside = |address: u64| address.wrapping_sub(extent.address) < extent.code.len() as u64;
     let mut at_labels: BTreeMap<usize, Known> = BTreeMap::new();
-    // What is known at a label only shrinks, so the walk is repeated until a jump back takes nothing away.
+    // What is known at a label only shrinks, so the walk is repeated until a jump back takes
+    // nothing away.
     loop {
-        let (mut known, mut targets, mut is_settled) = (Some(Known::new()), Vec::new(), true);
+        let mut known = Some(Known::new());
+        let mut targets = Vec::new();
+        let mut is_settled = true;
         usage.calls_by_pointer = false;
         for (index, (address, inst)) in instructions.iter().enumerate() {
             if let Some(at_label) = at_labels.get_mut(&index) {
                 at_label.retain(|fact| known.as_ref().is_none_or(|known| known.contains(fact)));
                 known = Some(at_label.clone());
             }
-            // Nothing that has been seen leads here, so this may be a loop that is entered from below.
+            // Nothing that has been seen leads here, so this may be a loop that is entered from
+            // below.
             let Some(facts) = &mut known else { continue };
             let is_call = matches!(inst.opcode, Opcode::s_swappc_b64 | Opcode::s_call_b64);
-            let through_registers = matches!(inst.opcode, Opcode::s_swappc_b64 | Opcode::s_setpc_b64);
-            match if through_registers { lookup(facts, inst.src[0]) } else { inst.branch_target(*address) } {
+            let through_registers =
+                matches!(inst.opcode, Opcode::s_swappc_b64 | Opcode::s_setpc_b64);
+            match if through_registers {
+                lookup(facts, inst.src[0])
+            } else {
+                inst.branch_target(*address)
+            } {
                 Some(target) if is_call || !is_inside(target) => targets.push(target),
                 Some(target) => {
                     let label = instructions.partition_point(|&(address, _)| address < target);
@@ -52,16 +63,24 @@ pub(super) fn find(
                     at_label.retain(|fact| facts.contains(fact));
                     is_settled &= label > index || before == Some(at_label.len());
                 }
-                None => usage.calls_by_pointer |= is_call || through_registers && inst.src[0] != RETURN_ADDRESS,
+                None => {
+                    usage.calls_by_pointer |=
+                        is_call || through_registers && inst.src[0] != RETURN_ADDRESS
+                }
             }
             follow(facts, *address, inst, got);
-            if matches!(inst.opcode, Opcode::s_branch | Opcode::s_setpc_b64 | Opcode::s_endpgm) {
+            if matches!(
+                inst.opcode,
+                Opcode::s_branch | Opcode::s_setpc_b64 | Opcode::s_endpgm
+            ) {
                 known = None;
             }
         }
         let can_reach_end = known.is_some() || at_labels.contains_key(&instructions.len());
-        targets
-            .extend((extent.is_open && can_reach_end).then_some(extent.address.wrapping_add(extent.code.len() as u64)));
+        targets.extend(
+            (extent.is_open && can_reach_end)
+                .then_some(extent.address.wrapping_add(extent.code.len() as u64)),
+        );
         if is_settled {
             usage.has_calls = usage.calls_by_pointer || !targets.is_empty();
             targets.sort_unstable();
@@ -73,7 +92,10 @@ pub(super) fn find(
 
 fn lookup(known: &Known, operand: Operand) -> Option<u64> {
     let register = operand.registers().next()?;
-    known.iter().find(|&&(holder, _)| holder == register).map(|&(_, address)| address)
+    known
+        .iter()
+        .find(|&&(holder, _)| holder == register)
+        .map(|&(_, address)| address)
 }
 
 /// What is known after an instruction.
@@ -82,17 +104,32 @@ fn follow(known: &mut Known, address: u64, inst: &Inst, got: &FxHashMap<u64, u64
         return;
     }
     let first = || lookup(known, inst.src[0]);
-    let distance = || inst.src[1].constant_bits(Type::B32).map(|bits| i64::from(bits as i32));
+    let distance = || {
+        inst.src[1]
+            .constant_bits(Type::B32)
+            .map(|bits| i64::from(bits as i32))
+    };
     let result = match inst.opcode {
         Opcode::s_getpc_b64 => Some(address.wrapping_add(4)),
         Opcode::s_mov_b32 | Opcode::s_mov_b64 => first(),
-        Opcode::s_add_u32 => first().zip(distance()).map(|(base, distance)| base.wrapping_add_signed(distance)),
-        Opcode::s_sub_u32 => first().zip(distance()).map(|(base, distance)| base.wrapping_add_signed(-distance)),
-        Opcode::s_load_dwordx2 if matches!(inst.src[1], Operand::Off | Operand::NULL) => {
-            first().and_then(|base| got.get(&base.wrapping_add_signed(inst.offset.into())).copied())
-        }
+        Opcode::s_add_u32 => first()
+            .zip(distance())
+            .map(|(base, distance)| base.wrapping_add_signed(distance)),
+        Opcode::s_sub_u32 => first()
+            .zip(distance())
+            .map(|(base, distance)| base.wrapping_add_signed(-distance)),
+        Opcode::s_load_dwordx2 if matches!(inst.src[1], Operand::Off | Operand::NULL) => first()
+            .and_then(|base| {
+                got.get(&base.wrapping_add_signed(inst.offset.into()))
+                    .copied()
+            }),
         _ => None,
     };
-    known.retain(|(holder, _)| !inst.dst.iter().any(|written| written.registers().contains(holder)));
+    known.retain(|(holder, _)| {
+        !inst
+            .dst
+            .iter()
+            .any(|written| written.registers().contains(holder))
+    });
     known.extend(result.map(|address| (inst.dst[0].registers().start, address)));
 }

@@ -8,7 +8,10 @@
 //! ```
 
 use rustc_hash::FxHashMap;
-use wavekit_isa::{DecodeError, Dialect, Flags, Format, Inst, InstructionSet, Opcode, Operand, Register, Type, decode};
+use wavekit_isa::{
+    DecodeError, Dialect, Flags, Format, Inst, InstructionSet, Opcode, Operand, Register, Type,
+    decode,
+};
 
 use super::pointers::Pointers;
 use super::{Extent, Usage, calls};
@@ -25,8 +28,9 @@ pub(super) struct Function {
     pub targets: Vec<u64>,
 }
 
-/// How a function treats the stack pointer. One that calls moves it past its frame. One that does not leaves it
-/// alone and uses what lies above, so that its frame shows only in the offsets of its loads and stores.
+/// How a function treats the stack pointer. One that calls moves it past its frame. One that does
+/// not leaves it alone and uses what lies above, so that its frame shows only in the offsets of its
+/// loads and stores.
 #[derive(Default)]
 struct Frame {
     /// The sum of its steps, in the pointer's own units.
@@ -38,15 +42,23 @@ struct Frame {
 
 impl Function {
     pub fn read(set: InstructionSet, extent: &Extent, got: &FxHashMap<u64, u64>) -> Function {
-        let Dialect { processor, wave_size } = extent.dialect;
-        let (mut usage, mut frame, mut steps) = (Usage::default(), Frame::default(), Vec::new());
+        let Dialect {
+            processor,
+            wave_size,
+        } = extent.dialect;
+        let mut usage = Usage::default();
+        let mut frame = Frame::default();
+        let mut steps = Vec::new();
         let mut pointers = Pointers::default();
         let mut offset = 0;
         while offset < extent.code.len() {
             offset += match decode(extent.dialect, &extent.code[offset..]) {
                 Ok((inst, size)) => {
                     let parts = inst.parts();
-                    for part in parts.as_ref().map_or(std::slice::from_ref(&inst), |parts| parts) {
+                    for part in parts
+                        .as_ref()
+                        .map_or(std::slice::from_ref(&inst), |parts| parts)
+                    {
                         note_registers(&mut usage, set, part);
                         pointers.note(part);
                         frame.note(&mut usage, part);
@@ -58,24 +70,38 @@ impl Function {
                 }
                 Err(error) => {
                     usage.is_partly_unknown = true;
-                    if let DecodeError::Unsupported { size, .. } = error { size } else { 4 }
+                    if let DecodeError::Unsupported { size, .. } = error {
+                        size
+                    } else {
+                        4
+                    }
                 }
             };
         }
         usage.may_use_lds_variables = pointers.uses_variables;
         let targets = calls::find(extent, &steps, got, &mut usage);
-        let scale = if processor.has_architected_scratch() { 1 } else { wave_size.into() };
+        let scale = if processor.has_architected_scratch() {
+            1
+        } else {
+            wave_size.into()
+        };
         let frame = match frame.advance {
             0 if frame.is_indexed && !extent.is_kernel => None,
             advance => Some(advance.div_ceil(scale) + frame.highest_access),
         };
-        Function { usage, frame, targets }
+        Function {
+            usage,
+            frame,
+            targets,
+        }
     }
 }
 
 fn note_registers(usage: &mut Usage, set: InstructionSet, inst: &Inst) {
     for &operand in inst.dst.iter().chain(&inst.src) {
-        let Operand::Register { first, count } = operand else { continue };
+        let Operand::Register { first, count } = operand else {
+            continue;
+        };
         let end = u32::from(first.index()) + u32::from(count);
         let pair = first.pair();
         match first {
@@ -102,10 +128,13 @@ impl Frame {
     fn note(&mut self, usage: &mut Usage, inst: &Inst) {
         const WIDEST_ACCESS: u64 = 16;
         if inst.dst[0] == STACK_POINTER {
-            let constant = |operand: Operand| operand.constant_bits(Type::B32).map(|bits| bits as i32);
+            let constant =
+                |operand: Operand| operand.constant_bits(Type::B32).map(|bits| bits as i32);
             let step = match (inst.opcode, inst.src) {
                 (Opcode::s_addk_i32 | Opcode::s_movk_i32, _) => Some((inst.simm16 as i16).into()),
-                (Opcode::s_add_i32 | Opcode::s_add_u32, [STACK_POINTER, step, ..]) => constant(step),
+                (Opcode::s_add_i32 | Opcode::s_add_u32, [STACK_POINTER, step, ..]) => {
+                    constant(step)
+                }
                 (Opcode::s_sub_i32 | Opcode::s_sub_u32, [STACK_POINTER, step, ..]) => {
                     constant(step).map(i32::wrapping_neg)
                 }
@@ -115,12 +144,23 @@ impl Frame {
             };
             usage.is_stack_unbounded |= step.is_none();
             self.advance += step.unwrap_or(0).max(0) as u64;
-        } else if inst.src.iter().any(|source| matches!(*source, STACK_POINTER)) {
+        } else if inst
+            .src
+            .iter()
+            .any(|source| matches!(*source, STACK_POINTER))
+        {
             match inst.opcode.info().format {
-                Format::Mubuf | Format::Scratch if !inst.offen && !inst.source_of_type(Type::Address).is_vector() => {
-                    self.highest_access = self.highest_access.max(inst.offset.max(0) as u64 + WIDEST_ACCESS);
+                Format::Mubuf | Format::Scratch
+                    if !inst.offen && !inst.source_of_type(Type::Address).is_vector() =>
+                {
+                    self.highest_access = self
+                        .highest_access
+                        .max(inst.offset.max(0) as u64 + WIDEST_ACCESS);
                 }
-                _ => self.is_indexed |= (inst.opcode, inst.dst[0]) != (Opcode::s_mov_b32, FRAME_POINTER),
+                _ => {
+                    self.is_indexed |=
+                        (inst.opcode, inst.dst[0]) != (Opcode::s_mov_b32, FRAME_POINTER)
+                }
             }
         }
     }

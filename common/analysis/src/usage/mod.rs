@@ -1,6 +1,8 @@
-//! What each function of a linked code object takes, with all that it calls: registers, stack and LDS.
+//! What each function of a linked code object takes, with all that it calls: registers, stack and
+//! LDS.
 //!
-//! No compiler leaves these figures for its functions in an object, so they are read from the machine code.
+//! No compiler leaves these figures for its functions in an object, so they are read from the
+//! machine code.
 
 mod calls;
 mod function;
@@ -46,18 +48,29 @@ pub struct Usage {
 impl Usage {
     /// With the named ones.
     pub fn sgpr_count(&self, target: Target) -> u32 {
-        self.sgprs + target.processor().reserved_sgprs(self.uses_vcc, self.uses_flat_scratch, false)
+        self.sgprs
+            + target
+                .processor()
+                .reserved_sgprs(self.uses_vcc, self.uses_flat_scratch, false)
     }
 
-    /// The vector registers that a wave must be granted. In a unified file the AGPRs begin at `accum_offset`.
+    /// The vector registers that a wave must be granted. In a unified file the AGPRs begin at
+    /// `accum_offset`.
     pub fn vgpr_count(&self, target: Target, accum_offset: u32) -> u32 {
-        let first_agpr = if target.processor().has_unified_registers() && self.agprs > 0 { accum_offset } else { 0 };
+        let first_agpr = if target.processor().has_unified_registers() && self.agprs > 0 {
+            accum_offset
+        } else {
+            0
+        };
         self.vgprs.max(first_agpr + self.agprs)
     }
 
     /// The wave size that the code was compiled for, where the way that it masks lanes shows that.
     pub fn wave_size(&self) -> Option<u32> {
-        match (self.names_exec, self.names_exec_low && !self.names_exec_high) {
+        match (
+            self.names_exec,
+            self.names_exec_low && !self.names_exec_high,
+        ) {
             (true, false) => Some(64),
             (false, true) => Some(32),
             _ => None,
@@ -100,7 +113,8 @@ pub struct CallGraph<'a> {
     callees: Vec<Vec<usize>>,
     /// With the functions that each is sure to call.
     usages: Vec<Usage>,
-    /// The bytes that a work-item takes on the deepest chain of those calls, going round no cycle twice.
+    /// The bytes that a work-item takes on the deepest chain of those calls, going round no cycle
+    /// twice.
     stacks: Vec<u64>,
     /// The worst that a call through a pointer can come to.
     any_function: (Usage, u64),
@@ -109,9 +123,12 @@ pub struct CallGraph<'a> {
 impl<'a> CallGraph<'a> {
     /// `None` for a processor whose instructions are not known.
     pub fn read(file: &CodeObject<'a>) -> Result<Option<CallGraph<'a>>, FormatError> {
-        let Some(set) = file.target().processor().instruction_set() else { return Ok(None) };
+        let Some(set) = file.target().processor().instruction_set() else {
+            return Ok(None);
+        };
         let extents = extents(file)?;
-        let (got, stated_frames) = (got_entries(file)?, stated_frames(file));
+        let got = got_entries(file)?;
+        let stated_frames = stated_frames(file);
         let mut graph = CallGraph {
             extents,
             callees: Vec::new(),
@@ -125,10 +142,27 @@ impl<'a> CallGraph<'a> {
         } else {
             graph.extents.par_iter().map(read).collect()
         };
-        for (extent, Function { mut usage, frame, targets }) in graph.extents.iter().zip(functions) {
-            let callees: Vec<usize> = targets.iter().filter_map(|&target| graph.index_of(target)).collect();
+        for (
+            extent,
+            Function {
+                mut usage,
+                frame,
+                targets,
+            },
+        ) in graph.extents.iter().zip(functions)
+        {
+            let callees: Vec<usize> = targets
+                .iter()
+                .filter_map(|&target| graph.index_of(target))
+                .collect();
             usage.calls_by_pointer |= callees.len() < targets.len();
-            graph.stacks.push(stated_frames.get(&extent.address).copied().or(frame).unwrap_or(ASSUMED_STACK.into()));
+            graph.stacks.push(
+                stated_frames
+                    .get(&extent.address)
+                    .copied()
+                    .or(frame)
+                    .unwrap_or(ASSUMED_STACK.into()),
+            );
             graph.callees.push(callees);
             graph.usages.push(usage);
         }
@@ -136,7 +170,10 @@ impl<'a> CallGraph<'a> {
         graph.spread_usages();
         for index in (0..graph.extents.len()).filter(|&index| !graph.extents[index].is_kernel) {
             let (usage, stack) = graph.any_function;
-            graph.any_function = (usage.with(graph.usages[index]), stack.max(graph.stacks[index]));
+            graph.any_function = (
+                usage.with(graph.usages[index]),
+                stack.max(graph.stacks[index]),
+            );
         }
         Ok(Some(graph))
     }
@@ -149,23 +186,37 @@ impl<'a> CallGraph<'a> {
     /// The most that it can take, and its stack. A call through a pointer may reach any function.
     pub fn bound(&self, address: u64) -> Option<(Usage, u64)> {
         let index = self.index_of(address)?;
-        let (usage, stack, (any_usage, any_stack)) = (self.usages[index], self.stacks[index], self.any_function);
+        let usage = self.usages[index];
+        let stack = self.stacks[index];
+        let (any_usage, any_stack) = self.any_function;
         Some(match usage.calls_by_pointer {
-            true => (Usage { is_stack_unbounded: true, ..usage.with(any_usage) }, stack.saturating_add(any_stack)),
+            true => (
+                Usage {
+                    is_stack_unbounded: true,
+                    ..usage.with(any_usage)
+                },
+                stack.saturating_add(any_stack),
+            ),
             false => (usage, stack),
         })
     }
 
     /// What each function takes, with the functions that it names in its calls.
     pub fn usages_by_name(&self) -> FxHashMap<&str, Usage> {
-        self.extents.iter().map(|extent| extent.name.as_str()).zip(self.usages.iter().copied()).collect()
+        self.extents
+            .iter()
+            .map(|extent| extent.name.as_str())
+            .zip(self.usages.iter().copied())
+            .collect()
     }
 
-    /// The addresses of the functions of these names, and of all that call them, however indirectly.
+    /// The addresses of the functions of these names, and of all that call them, however
+    /// indirectly.
     pub fn leading_to(&self, names: &FxHashSet<&str>) -> FxHashSet<u64> {
         let callers = self.callers();
-        let mut pending: Vec<usize> =
-            (0..callers.len()).filter(|&index| names.contains(&*self.extents[index].name)).collect();
+        let mut pending: Vec<usize> = (0..callers.len())
+            .filter(|&index| names.contains(&*self.extents[index].name))
+            .collect();
         let mut addresses = FxHashSet::default();
         while let Some(index) = pending.pop() {
             if addresses.insert(self.extents[index].address) {
@@ -178,26 +229,38 @@ impl<'a> CallGraph<'a> {
     fn callers(&self) -> Vec<Vec<usize>> {
         let mut callers = vec![Vec::new(); self.extents.len()];
         for (caller, callees) in self.callees.iter().enumerate() {
-            callees.iter().for_each(|&callee| callers[callee].push(caller));
+            callees
+                .iter()
+                .for_each(|&callee| callers[callee].push(caller));
         }
         callers
     }
 
     fn index_of(&self, address: u64) -> Option<usize> {
-        let index = self.extents.partition_point(|extent| extent.address <= address).checked_sub(1)?;
-        (address - self.extents[index].address < self.extents[index].code.len() as u64).then_some(index)
+        let index = self
+            .extents
+            .partition_point(|extent| extent.address <= address)
+            .checked_sub(1)?;
+        (address - self.extents[index].address < self.extents[index].code.len() as u64)
+            .then_some(index)
     }
 
-    /// Turns each function's own frame into its deepest chain, and marks one function of each cycle.
+    /// Turns each function's own frame into its deepest chain, and marks one function of each
+    /// cycle.
     fn add_up_stacks(&mut self) {
         let count = self.extents.len();
-        let (mut is_seen, mut is_done) = (vec![false; count], vec![false; count]);
+        let mut is_seen = vec![false; count];
+        let mut is_done = vec![false; count];
         let mut pending: Vec<(usize, bool)> = (0..count).map(|index| (index, false)).collect();
         while let Some((index, is_leaving)) = pending.pop() {
             if is_leaving {
                 let callees = self.callees[index].iter();
-                self.usages[index].is_stack_unbounded |= callees.clone().any(|&callee| !is_done[callee]);
-                let deepest = callees.filter(|&&callee| is_done[callee]).map(|&callee| self.stacks[callee]).max();
+                self.usages[index].is_stack_unbounded |=
+                    callees.clone().any(|&callee| !is_done[callee]);
+                let deepest = callees
+                    .filter(|&&callee| is_done[callee])
+                    .map(|&callee| self.stacks[callee])
+                    .max();
                 self.stacks[index] = self.stacks[index].saturating_add(deepest.unwrap_or(0));
                 is_done[index] = true;
             } else if !std::mem::replace(&mut is_seen[index], true) {
@@ -234,7 +297,10 @@ fn extents<'a>(file: &CodeObject<'a>) -> Result<Vec<Extent<'a>>, FormatError> {
                 name: name.to_string(),
                 address: code.address.wrapping_add(range.start as u64),
                 code: &code.data[range],
-                dialect: Dialect { processor, wave_size: wave_sizes.of(name) },
+                dialect: Dialect {
+                    processor,
+                    wave_size: wave_sizes.of(name),
+                },
                 is_open: symbol.is_none_or(|symbol| symbol.size == 0),
                 is_kernel: wave_sizes.is_kernel(name),
             });
@@ -247,7 +313,9 @@ fn extents<'a>(file: &CodeObject<'a>) -> Result<Vec<Extent<'a>>, FormatError> {
 
 /// What each entry of the GOT points at, by the entry's address.
 fn got_entries(file: &CodeObject) -> Result<FxHashMap<u64, u64>, FormatError> {
-    let Some((_, got)) = file.elf().sections.section_by_name(LE, b".got") else { return Ok(FxHashMap::default()) };
+    let Some((_, got)) = file.elf().sections.section_by_name(LE, b".got") else {
+        return Ok(FxHashMap::default());
+    };
     let mut entries = FxHashMap::default();
     for relocation in file.dynamic_relocations()? {
         let origin = match relocation.symbol {
@@ -260,15 +328,25 @@ fn got_entries(file: &CodeObject) -> Result<FxHashMap<u64, u64>, FormatError> {
             Some(_) => continue,
         };
         if relocation.address.wrapping_sub(got.sh_addr(LE)) < got.sh_size(LE) {
-            entries.insert(relocation.address, origin.wrapping_add_signed(relocation.addend));
+            entries.insert(
+                relocation.address,
+                origin.wrapping_add_signed(relocation.addend),
+            );
         }
     }
     Ok(entries)
 }
 
-/// The frames that `-fstack-size-section` lists: for each function its address, and a size in LEB128.
+/// The frames that `-fstack-size-section` lists: for each function its address, and a size in
+/// LEB128.
 fn stated_frames(file: &CodeObject) -> FxHashMap<u64, u64> {
     let section = file.elf().sections.section_by_name(LE, b".stack_sizes");
     let mut rest = object::Bytes(section.map_or(&[], |(_, section)| file.elf().data(section)));
-    std::iter::from_fn(|| Some((rest.read::<object::U64<LE>>().ok()?.get(LE), rest.read_uleb128().ok()?))).collect()
+    std::iter::from_fn(|| {
+        Some((
+            rest.read::<object::U64<LE>>().ok()?.get(LE),
+            rest.read_uleb128().ok()?,
+        ))
+    })
+    .collect()
 }

@@ -29,7 +29,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Vec<Record>, usize), FormatError> {
     }
     let count = word(header, MAGIC.len());
     if count > MAX_ENTRIES {
-        let claim = format_args!("the bundle claims {count} entries, and the limit is {MAX_ENTRIES}");
+        let claim =
+            format_args!("the bundle claims {count} entries, and the limit is {MAX_ENTRIES}");
         return Err(FormatError::damaged(MAGIC.len() as u64, claim));
     }
     let mut records = Vec::new();
@@ -38,13 +39,30 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Vec<Record>, usize), FormatError> {
         let record = slice(bytes, position, RECORD_SIZE, "the bundle's table")?;
         let [offset, size, id_size] = [0, 8, 16].map(|offset| word(record, offset));
         position += RECORD_SIZE;
-        let id = str::from_utf8(slice(bytes, position, id_size, "the bundle's table")?)
-            .map_err(|_| FormatError::damaged(position, format_args!("the id of entry {index} is not text")))?;
-        slice(bytes, offset, size, format_args!("entry `{}`", id.escape_debug()))?;
-        records.push(Record::new(id.to_string(), offset as usize..(offset + size) as usize));
+        let id = str::from_utf8(slice(bytes, position, id_size, "the bundle's table")?).map_err(
+            |_| {
+                FormatError::damaged(
+                    position,
+                    format_args!("the id of entry {index} is not text"),
+                )
+            },
+        )?;
+        slice(
+            bytes,
+            offset,
+            size,
+            format_args!("entry `{}`", id.escape_debug()),
+        )?;
+        records.push(Record::new(
+            id.to_string(),
+            offset as usize..(offset + size) as usize,
+        ));
         position += id_size;
     }
-    let end = records.iter().map(|record| record.range.end).fold(position as usize, usize::max);
+    let end = records
+        .iter()
+        .map(|record| record.range.end)
+        .fold(position as usize, usize::max);
     Ok((records, end))
 }
 
@@ -59,7 +77,11 @@ pub fn assemble<'a>(entries: Vec<(&str, Pieces<'a>)>, align: u64) -> Pieces<'a> 
     let mut end = table_size(entries.iter().map(|(id, _)| *id));
     for (id, payload) in &entries {
         let offset = end.next_multiple_of(align);
-        table.extend([offset, payload.size(), id.len() as u64].map(u64::to_le_bytes).as_flattened());
+        table.extend(
+            [offset, payload.size(), id.len() as u64]
+                .map(u64::to_le_bytes)
+                .as_flattened(),
+        );
         table.extend(id.as_bytes());
         end = offset + payload.size();
     }
@@ -75,13 +97,29 @@ pub fn assemble<'a>(entries: Vec<(&str, Pieces<'a>)>, align: u64) -> Pieces<'a> 
 pub fn write<'a>(code_objects: &[(Target, &'a [u8])]) -> Result<Pieces<'a>, FormatError> {
     let mut code_objects = code_objects.to_vec();
     code_objects.sort_by_key(|(target, _)| {
-        (target.processor().is_generic(), std::cmp::Reverse(target.stated_settings().count()))
+        (
+            target.processor().is_generic(),
+            std::cmp::Reverse(target.stated_settings().count()),
+        )
     });
-    let devices = code_objects.iter().map(|(target, bytes)| (format!("hipv4-{}", target.with_triple()), *bytes));
-    let entries: Vec<(String, &[u8])> = [(HOST_ID.to_string(), &[][..])].into_iter().chain(devices).collect();
+    let devices = code_objects
+        .iter()
+        .map(|(target, bytes)| (format!("hipv4-{}", target.with_triple()), *bytes));
+    let entries: Vec<(String, &[u8])> = [(HOST_ID.to_string(), &[][..])]
+        .into_iter()
+        .chain(devices)
+        .collect();
     if table_size(entries.iter().map(|(id, _)| id.as_str())) > PAGE {
         let count = code_objects.len();
-        return Err(FormatError::Unsupported(format!("a bundle of {count} targets, whose table HIP cannot read,")));
+        return Err(FormatError::Unsupported(format!(
+            "a bundle of {count} targets, whose table HIP cannot read,"
+        )));
     }
-    Ok(assemble(entries.iter().map(|(id, bytes)| (id.as_str(), Pieces::of(*bytes))).collect(), PAGE))
+    Ok(assemble(
+        entries
+            .iter()
+            .map(|(id, bytes)| (id.as_str(), Pieces::of(*bytes)))
+            .collect(),
+        PAGE,
+    ))
 }

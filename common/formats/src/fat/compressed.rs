@@ -66,7 +66,10 @@ impl Compression {
 
 impl Default for Compression {
     fn default() -> Compression {
-        Compression { version: Version::default(), level: Compression::DEFAULT_LEVEL }
+        Compression {
+            version: Version::default(),
+            level: Compression::DEFAULT_LEVEL,
+        }
     }
 }
 
@@ -75,7 +78,11 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Header, usize), FormatError> {
     const WHAT: &str = "the compressed bundle's header";
     let start = slice(bytes, 0, 8, WHAT)?;
     let [version, method] = [4, 6].map(|offset| u16::from_le_bytes(field(start, offset)));
-    let unsupported = |what, at| Err(FormatError::Unsupported(format!("{what}, as byte {at} has it,")));
+    let unsupported = |what, at| {
+        Err(FormatError::Unsupported(format!(
+            "{what}, as byte {at} has it,"
+        )))
+    };
     let method = match method {
         0 => Method::Zlib,
         1 => Method::Zstd,
@@ -95,14 +102,28 @@ pub(super) fn read(bytes: &[u8]) -> Result<(Header, usize), FormatError> {
         _ => (Some(word(fields, 8)), word(fields, 16)),
     };
     if plain_size > MAX_PLAIN_SIZE {
-        let claim = format_args!("the bundle claims to expand to {plain_size} bytes, and the limit is 4 GiB");
+        let claim = format_args!(
+            "the bundle claims to expand to {plain_size} bytes, and the limit is 4 GiB"
+        );
         return Err(FormatError::damaged(16, claim));
     }
-    let header = Header { version, method, plain_size, hash: field(fields, size - 8), size };
+    let header = Header {
+        version,
+        method,
+        plain_size,
+        hash: field(fields, size - 8),
+        size,
+    };
     let end = match total {
-        Some(total) if total < size as u64 => return Err(FormatError::damaged(8, "the bundle ends within its header")),
+        Some(total) if total < size as u64 => {
+            return Err(FormatError::damaged(8, "the bundle ends within its header"));
+        }
         Some(total) => slice(bytes, 0, total, "the compressed bundle")?.len(),
-        None => size + header.measure(&bytes[size..]).map_err(|error| header.bad_stream(error))?,
+        None => {
+            size + header
+                .measure(&bytes[size..])
+                .map_err(|error| header.bad_stream(error))?
+        }
     };
     Ok((header, end))
 }
@@ -122,15 +143,22 @@ impl Header {
 
     /// `bytes` are the whole compressed bundle.
     pub(super) fn expand(&self, bytes: &[u8]) -> Result<Vec<u8>, FormatError> {
-        let (stream, limit) = (&bytes[self.size..], self.plain_size + 1);
+        let stream = &bytes[self.size..];
+        let limit = self.plain_size + 1;
         let mut plain = Vec::new();
         match self.method {
-            Method::Zlib => ZlibDecoder::new(stream).take(limit).read_to_end(&mut plain).map(drop),
+            Method::Zlib => ZlibDecoder::new(stream)
+                .take(limit)
+                .read_to_end(&mut plain)
+                .map(drop),
             Method::Zstd => expand_zstd(stream, limit as usize, &mut plain),
         }
         .map_err(|error| self.bad_stream(error))?;
         if plain.len() as u64 != self.plain_size {
-            return Err(self.bad_stream(format_args!("it does not hold the stated {} bytes", self.plain_size)));
+            return Err(self.bad_stream(format_args!(
+                "it does not hold the stated {} bytes",
+                self.plain_size
+            )));
         }
         if !Md5::digest(&plain).starts_with(&self.hash) {
             return Err(self.bad_stream("what it holds does not match the stated hash"));
@@ -139,12 +167,15 @@ impl Header {
     }
 
     fn bad_stream(&self, cause: impl fmt::Display) -> FormatError {
-        FormatError::damaged(self.size as u64, format_args!("the {} stream is bad: {cause}", self.method))
+        FormatError::damaged(
+            self.size as u64,
+            format_args!("the {} stream is bad: {cause}", self.method),
+        )
     }
 }
 
-/// Both the header and the stream state sizes, and neither is believed: the buffer grows only once it has been filled.
-/// Decoding in one call needs no window beside it.
+/// Both the header and the stream state sizes, and neither is believed: the buffer grows only once
+/// it has been filled. Decoding in one call needs no window beside it.
 fn expand_zstd(stream: &[u8], limit: usize, plain: &mut Vec<u8>) -> io::Result<()> {
     const TOO_SMALL: usize = (ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall as usize).wrapping_neg();
     const LIKELY_RATIO: usize = 128;
@@ -163,12 +194,27 @@ fn zstd_error(code: usize) -> io::Error {
     io::Error::other(zstd_safe::get_error_name(code))
 }
 
-/// Each target's code is much like the last one's, so the window is made long enough to reach back to it.
+/// Each target's code is much like the last one's, so the window is made long enough to reach back
+/// to it.
 pub fn write(plain: &Pieces, compression: Compression) -> Result<Vec<u8>, FormatError> {
-    let too_large = || FormatError::Unsupported(format!("compressing a bundle of {} bytes, over 4 GiB,", plain.size()));
+    let too_large = || {
+        FormatError::Unsupported(format!(
+            "compressing a bundle of {} bytes, over 4 GiB,",
+            plain.size()
+        ))
+    };
     let plain_size = u32::try_from(plain.size()).map_err(|_| too_large())?;
-    let mut bytes = [MAGIC, &(compression.version as u16).to_le_bytes(), &(Method::Zstd as u16).to_le_bytes()].concat();
-    let width = if compression.version == Version::V2 { 4 } else { 8 };
+    let mut bytes = [
+        MAGIC,
+        &(compression.version as u16).to_le_bytes(),
+        &(Method::Zstd as u16).to_le_bytes(),
+    ]
+    .concat();
+    let width = if compression.version == Version::V2 {
+        4
+    } else {
+        8
+    };
     bytes.resize(8 + width, 0);
     bytes.extend(&u64::from(plain_size).to_le_bytes()[..width]);
     bytes.extend(&plain.iter().fold(Md5::new(), Md5::chain_update).finalize()[..8]);
@@ -178,10 +224,13 @@ pub fn write(plain: &Pieces, compression: Compression) -> Result<Vec<u8>, Format
         encoder.set_pledged_src_size(Some(plain.size()))?;
         encoder.set_parameter(CParameter::EnableLongDistanceMatching(true))?;
         encoder.set_parameter(CParameter::WindowLog(MAX_WINDOW_LOG))?;
-        plain.iter().try_for_each(|piece| encoder.write_all(piece))?;
+        plain
+            .iter()
+            .try_for_each(|piece| encoder.write_all(piece))?;
         encoder.finish()
     };
-    let mut bytes = compress().map_err(|error| FormatError::Unsupported(format!("compressing here ({error})")))?;
+    let mut bytes = compress()
+        .map_err(|error| FormatError::Unsupported(format!("compressing here ({error})")))?;
     let total = u32::try_from(bytes.len()).map_err(|_| too_large())?;
     bytes[8..12].copy_from_slice(&total.to_le_bytes());
     bytes.shrink_to_fit();

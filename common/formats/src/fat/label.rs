@@ -34,17 +34,26 @@ impl Label {
         }
         let name = match rest.find("-gfx") {
             Some(dash) => &rest[dash + 1..],
-            None => {
-                rest.splitn(4, '-').nth(3).unwrap_or_default().trim_start_matches("unknown").trim_start_matches('-')
-            }
+            None => rest
+                .splitn(4, '-')
+                .nth(3)
+                .unwrap_or_default()
+                .trim_start_matches("unknown")
+                .trim_start_matches('-'),
         };
         // Before code object v4, a feature that was on was added with a plus.
-        let name = name.replace("+xnack", ":xnack+").replace("+sram-ecc", ":sramecc+");
+        let name = name
+            .replace("+xnack", ":xnack+")
+            .replace("+sram-ecc", ":sramecc+");
         name.parse().map_or(Label::UnknownGpu(name), Label::Gpu)
     }
 
     pub fn target(&self) -> Option<Target> {
-        if let Label::Gpu(target) = self { Some(*target) } else { None }
+        if let Label::Gpu(target) = self {
+            Some(*target)
+        } else {
+            None
+        }
     }
 
     pub fn is_for_amd_gpus(&self) -> bool {
@@ -72,16 +81,28 @@ mod tests {
     fn every_spelling_is_read() {
         for (id, label) in [
             ("hipv4-amdgcn-amd-amdhsa--gfx906:xnack-", "gfx906:xnack-"),
-            ("hip-amdgcn-amd-amdhsa-gfx90a:xnack+:sramecc-", "gfx90a:sramecc-:xnack+"),
-            ("openmp-amdgcn-amd-amdhsa-unknown-gfx10-3-generic", "gfx10-3-generic"),
+            (
+                "hip-amdgcn-amd-amdhsa-gfx90a:xnack+:sramecc-",
+                "gfx90a:sramecc-:xnack+",
+            ),
+            (
+                "openmp-amdgcn-amd-amdhsa-unknown-gfx10-3-generic",
+                "gfx10-3-generic",
+            ),
             ("hcc-amdgcn--amdhsa-gfx803", "gfx803"),
             ("hcc-amdgcn-amd-amdhsa--fiji", "gfx803"),
-            ("hip-amdgcn-amd-amdhsa--gfx906+xnack+sram-ecc", "gfx906:sramecc+:xnack+"),
+            (
+                "hip-amdgcn-amd-amdhsa--gfx906+xnack+sram-ecc",
+                "gfx906:sramecc+:xnack+",
+            ),
             ("hipv4-amdgcn-amd-amdhsa--gfx1310:new+", "gfx1310:new+"),
             ("hip-spirv64-amd-amdhsa--amdgcnspirv", "amdgcnspirv"),
             ("hip-spirv64----generic", "amdgcnspirv"),
             ("host-x86_64-unknown-linux-gnu-", "host"),
-            ("cuda-nvptx64-nvidia-cuda--sm_80", "cuda-nvptx64-nvidia-cuda--sm_80"),
+            (
+                "cuda-nvptx64-nvidia-cuda--sm_80",
+                "cuda-nvptx64-nvidia-cuda--sm_80",
+            ),
         ] {
             assert_eq!(Label::of(id).to_string(), label);
         }

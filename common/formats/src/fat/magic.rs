@@ -20,7 +20,8 @@ pub enum Magic {
 }
 
 impl Magic {
-    /// A file that ends within a signature counts as having it, so that it is reported as cut short.
+    /// A file that ends within a signature counts as having it, so that it is reported as cut
+    /// short.
     pub fn of(bytes: &[u8]) -> Magic {
         const MACHINE_AT: usize = 18;
         let signatures: [(&[u8], Magic); 10] = [
@@ -35,9 +36,15 @@ impl Magic {
             (b"\x03\x02\x23\x07", Magic::Spirv),
             (b"MZ", Magic::Windows),
         ];
-        let is_for_host =
-            || bytes.get(MACHINE_AT..MACHINE_AT + 2).is_some_and(|machine| machine != elf::EM_AMDGPU.0.to_le_bytes());
-        match signatures.iter().find(|(signature, _)| bytes.starts_with(signature) || signature.starts_with(bytes)) {
+        let is_for_host = || {
+            bytes
+                .get(MACHINE_AT..MACHINE_AT + 2)
+                .is_some_and(|machine| machine != elf::EM_AMDGPU.0.to_le_bytes())
+        };
+        match signatures
+            .iter()
+            .find(|(signature, _)| bytes.starts_with(signature) || signature.starts_with(bytes))
+        {
             _ if bytes.is_empty() => Magic::Empty,
             Some((_, Magic::DeviceElf)) if is_for_host() => Magic::HostElf,
             Some(&(_, magic)) => magic,
@@ -48,6 +55,9 @@ impl Magic {
     /// Whether a member of an archive that begins so is searched for device code.
     pub(super) fn may_hold_entries(self) -> bool {
         use Magic::*;
-        matches!(self, DeviceElf | HostElf | Bundle | CompressedBundle | OffloadBinary)
+        matches!(
+            self,
+            DeviceElf | HostElf | Bundle | CompressedBundle | OffloadBinary
+        )
     }
 }

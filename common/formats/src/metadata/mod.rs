@@ -1,7 +1,8 @@
 //! The metadata of a code object: its kernels, their arguments and what they need.
 //!
-//! Fields are named after their keys and listed in the order that LLVM writes them. Keys and words that we do not
-//! know are kept, so that a file from a newer compiler passes through the linker whole.
+//! Fields are named after their keys and listed in the order that LLVM writes them. Keys and words
+//! that we do not know are kept, so that a file from a newer compiler passes through the linker
+//! whole.
 
 mod note;
 mod outline;
@@ -121,7 +122,9 @@ map! {
     }
 }
 
-fn deserializer(bytes: &[u8]) -> rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'_, [u8]>> {
+fn deserializer(
+    bytes: &[u8],
+) -> rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'_, [u8]>> {
     let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
     deserializer.set_max_depth(MAX_DEPTH);
     deserializer
@@ -138,14 +141,16 @@ impl Metadata {
     }
 
     pub fn from_msgpack(bytes: &[u8]) -> Result<Metadata, FormatError> {
-        Metadata::deserialize(&mut deserializer(bytes)).map_err(|error| FormatError::Metadata(error.to_string()))
+        Metadata::deserialize(&mut deserializer(bytes))
+            .map_err(|error| FormatError::Metadata(error.to_string()))
     }
 
     pub fn to_msgpack(&self) -> Vec<u8> {
         rmp_serde::to_vec_named(self).expect("every field has a MessagePack form")
     }
 
-    /// Adds the kernels and formats of another note. Where both have some other key, this one's value stays.
+    /// Adds the kernels and formats of another note. Where both have some other key, this one's
+    /// value stays.
     pub fn append(&mut self, other: Metadata) {
         match self.kernels.capacity() == 0 {
             true => self.kernels = other.kernels,
@@ -166,12 +171,16 @@ impl Kernel {
 
     /// In work-items.
     pub fn largest_group_size(&self) -> u32 {
-        let required = self.required_group_size().map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+        let required = self
+            .required_group_size()
+            .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
         required.unwrap_or(self.max_flat_workgroup_size)
     }
 
     /// The arguments that the caller supplies.
     pub fn explicit_args(&self) -> impl Iterator<Item = &Argument> + Clone {
-        self.args.iter().filter(|argument| !argument.value_kind.is_hidden())
+        self.args
+            .iter()
+            .filter(|argument| !argument.value_kind.is_hidden())
     }
 }

@@ -1,4 +1,5 @@
-//! Finds the metadata in an ELF file. ld.lld leaves a note for each of its inputs, so there may be many.
+//! Finds the metadata in an ELF file. ld.lld leaves a note for each of its inputs, so there may be
+//! many.
 
 use object::LittleEndian as LE;
 use object::read::elf::SectionHeader as _;
@@ -23,7 +24,8 @@ impl Metadata {
     }
 }
 
-/// Reads only the first bytes of a note in which the kernels come first, as they do in every compiler's.
+/// Reads only the first bytes of a note in which the kernels come first, as they do in every
+/// compiler's.
 pub fn count_kernels(file: &Elf) -> Result<usize, FormatError> {
     let stated_count = |mut note: &[u8]| {
         rmp::decode::read_map_len(&mut note).ok()?;
@@ -51,9 +53,17 @@ pub(super) fn locate(file: &Elf, note: &[u8], error: FormatError) -> FormatError
     error.within(format_args!("the note at byte {}", file.offset_of(note)))
 }
 
-pub(crate) fn notes<'a>(file: &Elf<'a>, section: &SectionHeader) -> Result<Vec<&'a [u8]>, FormatError> {
+pub(crate) fn notes<'a>(
+    file: &Elf<'a>,
+    section: &SectionHeader,
+) -> Result<Vec<&'a [u8]>, FormatError> {
     let mut contents = Vec::new();
-    for note in section.notes(LE, file.bytes).at(file.offset_of(section))?.into_iter().flatten() {
+    for note in section
+        .notes(LE, file.bytes)
+        .at(file.offset_of(section))?
+        .into_iter()
+        .flatten()
+    {
         let note = note.at(section.sh_offset(LE))?;
         if note.name() == NOTE_OWNER && note.n_type(LE) == NT_AMDGPU_METADATA {
             contents.push(note.desc());

@@ -22,12 +22,16 @@ impl Metadata {
             message: format!("bad metadata: {}", error.info()),
         })?;
         let msgpack = rmp_serde::to_vec(&value).expect("every value has a MessagePack form");
-        Metadata::from_msgpack(&msgpack).map_err(|error| YamlError { offset: 0, message: error.to_string() })
+        Metadata::from_msgpack(&msgpack).map_err(|error| YamlError {
+            offset: 0,
+            message: error.to_string(),
+        })
     }
 
     /// One document, from `---` to `...`, laid out as LLVM does.
     pub fn to_yaml(&self) -> String {
-        let value: Value = rmp_serde::from_slice(&self.to_msgpack()).expect("our own MessagePack is valid");
+        let value: Value =
+            rmp_serde::from_slice(&self.to_msgpack()).expect("our own MessagePack is valid");
         let mut text = String::from("---\n");
         write_block(&mut text, &value, 0);
         text + "...\n"
@@ -35,8 +39,17 @@ impl Metadata {
 }
 
 fn byte_offset(text: &str, marker: &Marker) -> usize {
-    let line_start: usize = text.split_inclusive('\n').take(marker.line().saturating_sub(1)).map(str::len).sum();
-    line_start + text[line_start..].chars().take(marker.col()).map(char::len_utf8).sum::<usize>()
+    let line_start: usize = text
+        .split_inclusive('\n')
+        .take(marker.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
+    line_start
+        + text[line_start..]
+            .chars()
+            .take(marker.col())
+            .map(char::len_utf8)
+            .sum::<usize>()
 }
 
 type Events<'a> = Parser<std::str::Chars<'a>>;
@@ -56,7 +69,9 @@ fn read_value(events: &mut Events, depth: usize) -> Result<Value, ScanError> {
     }
     let value = match event {
         Event::Scalar(text, TScalarStyle::Plain, _, None) => return Ok(plain_scalar(&text)),
-        Event::Scalar(text, _, _, Some(tag)) if tag.suffix != "str" => return Ok(plain_scalar(&text)),
+        Event::Scalar(text, _, _, Some(tag)) if tag.suffix != "str" => {
+            return Ok(plain_scalar(&text));
+        }
         Event::Scalar(text, ..) => return Ok(text.into()),
         Event::SequenceStart(..) => {
             let mut items = Vec::new();
@@ -68,7 +83,10 @@ fn read_value(events: &mut Events, depth: usize) -> Result<Value, ScanError> {
         Event::MappingStart(..) => {
             let mut entries = Vec::new();
             while events.peek()?.0 != Event::MappingEnd {
-                entries.push((read_value(events, depth + 1)?, read_value(events, depth + 1)?));
+                entries.push((
+                    read_value(events, depth + 1)?,
+                    read_value(events, depth + 1)?,
+                ));
             }
             Value::Map(entries)
         }
@@ -83,14 +101,20 @@ fn plain_scalar(text: &str) -> Value {
     match Yaml::from_str(text) {
         Yaml::Integer(integer) => integer.into(),
         Yaml::Boolean(boolean) => boolean.into(),
-        Yaml::Real(_) if text.contains('.') => text.parse::<f64>().map_or_else(|_| text.into(), Value::from),
-        _ => text.parse::<u64>().map_or_else(|_| text.into(), Value::from),
+        Yaml::Real(_) if text.contains('.') => text
+            .parse::<f64>()
+            .map_or_else(|_| text.into(), Value::from),
+        _ => text
+            .parse::<u64>()
+            .map_or_else(|_| text.into(), Value::from),
     }
 }
 
 /// Writes a value whose first line is already indented, and ends the line.
 fn write_block(text: &mut String, value: &Value, indent: usize) {
-    let start_entry = |text: &mut String, index: usize| text.push_str(&" ".repeat(if index > 0 { indent } else { 0 }));
+    let start_entry = |text: &mut String, index: usize| {
+        text.push_str(&" ".repeat(if index > 0 { indent } else { 0 }))
+    };
     match value {
         Value::Array(items) if !items.is_empty() => {
             for (index, item) in items.iter().enumerate() {
@@ -122,13 +146,20 @@ fn scalar(value: &Value) -> String {
         return value.to_string();
     };
     // LLVM guesses the type of any scalar without a tag, quoted or not.
-    let words = ["y", "n", "yes", "no", "on", "off", "true", "false", "null", ".inf", ".nan", ""];
+    let words = [
+        "y", "n", "yes", "no", "on", "off", "true", "false", "null", ".inf", ".nan", "",
+    ];
     let looks_typed = words.iter().any(|word| word.eq_ignore_ascii_case(text))
         || text.parse::<f64>().is_ok()
-        || ["0x", "0X", "0b", "0o"].iter().any(|prefix| text.starts_with(prefix));
-    let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic() || "_.".contains(first))
+        || ["0x", "0X", "0b", "0o"]
+            .iter()
+            .any(|prefix| text.starts_with(prefix));
+    let is_plain = text
+        .starts_with(|first: char| first.is_ascii_alphabetic() || "_.".contains(first))
         && !text.ends_with(' ')
-        && text.chars().all(|character| character.is_ascii_alphanumeric() || "_.- ".contains(character));
+        && text
+            .chars()
+            .all(|character| character.is_ascii_alphanumeric() || "_.- ".contains(character));
     let quoted = if is_plain && !looks_typed {
         text.to_string()
     } else if text.contains(char::is_control) {
@@ -141,5 +172,9 @@ fn scalar(value: &Value) -> String {
     } else {
         format!("'{}'", text.replace('\'', "''"))
     };
-    if looks_typed { format!("!str {quoted}") } else { quoted }
+    if looks_typed {
+        format!("!str {quoted}")
+    } else {
+        quoted
+    }
 }

@@ -129,7 +129,14 @@ pub struct Group {
 
 impl<'a> Object<'a> {
     pub fn new(target: Target, version: CodeObjectVersion) -> Object<'a> {
-        Object { target, version, sections: Vec::new(), symbols: Vec::new(), groups: Vec::new(), metadata: None }
+        Object {
+            target,
+            version,
+            sections: Vec::new(),
+            symbols: Vec::new(),
+            groups: Vec::new(),
+            metadata: None,
+        }
     }
 
     /// Adds an empty section, even if there is one of that name.
@@ -155,15 +162,24 @@ impl<'a> Object<'a> {
     /// A section's symbol goes by the section's name.
     pub fn symbol_name(&self, symbol: SymbolId) -> &str {
         match self[symbol].place {
-            Place::Section { section, .. } if self[symbol].kind == SymbolKind::Section => &self[section].name,
+            Place::Section { section, .. } if self[symbol].kind == SymbolKind::Section => {
+                &self[section].name
+            }
             _ => &self[symbol].name,
         }
     }
 
-    /// Appends a kernel's descriptor to `section`, with the symbol `NAME.kd` and a relocation that finds the code.
+    /// Appends a kernel's descriptor to `section`, with the symbol `NAME.kd` and a relocation that
+    /// finds the code.
     ///
-    /// The descriptor takes the kernel's binding and visibility, and a kernel of default visibility becomes protected.
-    pub fn add_descriptor(&mut self, section: SectionId, kernel: SymbolId, descriptor: &KernelDescriptor) -> SymbolId {
+    /// The descriptor takes the kernel's binding and visibility, and a kernel of default visibility
+    /// becomes protected.
+    pub fn add_descriptor(
+        &mut self,
+        section: SectionId,
+        kernel: SymbolId,
+        descriptor: &KernelDescriptor,
+    ) -> SymbolId {
         let bytes = descriptor.to_bytes(self.target);
         let offset = self[section].append(&bytes, KernelDescriptor::ALIGN);
         self[section].relocations.push(Relocation {
@@ -179,7 +195,8 @@ impl<'a> Object<'a> {
             kind: SymbolKind::Object,
             ..self[kernel]
         };
-        // Other linkers refuse a relative reference to a symbol that could be replaced at load time.
+        // Other linkers refuse a relative reference to a symbol that could be replaced at load
+        // time.
         self[kernel].visibility = self[kernel].visibility.max(Visibility::Protected);
         self.add_symbol(symbol)
     }
@@ -227,7 +244,13 @@ impl SectionKind {
     }
 
     pub fn is_writable(self) -> bool {
-        matches!(self, SectionKind::Data | SectionKind::Zeroed | SectionKind::InitArray | SectionKind::FiniArray)
+        matches!(
+            self,
+            SectionKind::Data
+                | SectionKind::Zeroed
+                | SectionKind::InitArray
+                | SectionKind::FiniArray
+        )
     }
 }
 

@@ -3,7 +3,9 @@
 use object::read::elf::{Rela as _, SectionHeader as _};
 use object::{LittleEndian as LE, elf};
 
-use super::{Group, Object, Place, Relocation, RelocationKind, Section, SectionId, SectionKind, SymbolId};
+use super::{
+    Group, Object, Place, Relocation, RelocationKind, Section, SectionId, SectionKind, SymbolId,
+};
 use crate::elf_file::Elf;
 use crate::{At, CodeObject, FormatError, metadata};
 
@@ -15,29 +17,43 @@ impl<'a> Object<'a> {
         Object::read(&CodeObject::parse(bytes)?)
     }
 
-    /// Symbol ids are the file's own. Section ids are not, since tables, groups and the metadata are left out.
+    /// Symbol ids are the file's own. Section ids are not, since tables, groups and the metadata
+    /// are left out.
     pub fn read(file: &CodeObject<'a>) -> Result<Object<'a>, FormatError> {
         let object = Object::read_without_metadata(file)?;
-        Ok(Object { metadata: file.metadata()?, ..object })
+        Ok(Object {
+            metadata: file.metadata()?,
+            ..object
+        })
     }
 
     pub fn read_without_metadata(file: &CodeObject<'a>) -> Result<Object<'a>, FormatError> {
         if file.is_linked() {
-            return Err(FormatError::Unsupported("linking a code object that is already linked".to_string()));
+            return Err(FormatError::Unsupported(
+                "linking a code object that is already linked".to_string(),
+            ));
         }
         let elf = file.elf();
         let mut object = Object::new(file.target(), file.version());
         let mut ids = Vec::with_capacity(elf.sections.len());
         for header in elf.sections.iter() {
             let section = read_section(elf, header)?;
-            ids.push(section.is_some().then_some(SectionId(object.sections.len() as u32)));
+            ids.push(
+                section
+                    .is_some()
+                    .then_some(SectionId(object.sections.len() as u32)),
+            );
             object.sections.extend(section);
         }
         let kept = |index: u32| ids.get(index as usize).copied().flatten();
 
         object.symbols = file.symbols()?;
-        let table = elf.sections.iter().find(|header| header.sh_type(LE) == elf::SHT_SYMTAB);
-        let positions = (table.map_or(0, |table| table.sh_offset(LE))..).step_by(size_of::<elf::Sym64<LE>>());
+        let table = elf
+            .sections
+            .iter()
+            .find(|header| header.sh_type(LE) == elf::SHT_SYMTAB);
+        let positions =
+            (table.map_or(0, |table| table.sh_offset(LE))..).step_by(size_of::<elf::Sym64<LE>>());
         for (symbol, at) in object.symbols.iter_mut().zip(positions) {
             symbol.place = match symbol.place {
                 Place::Section { section, offset } => match kept(section.0) {
@@ -52,7 +68,9 @@ impl<'a> Object<'a> {
                     }
                     None => Place::Undefined,
                 },
-                Place::Common { align } => Place::Common { align: checked_align(align, &symbol.name, at)? },
+                Place::Common { align } => Place::Common {
+                    align: checked_align(align, &symbol.name, at)?,
+                },
                 place => place,
             };
         }
@@ -65,28 +83,46 @@ impl<'a> Object<'a> {
                 }
             } else if let Some((elf::GRP_COMDAT, members)) = header.group(LE, elf.bytes).at(at)? {
                 let signature = checked_symbol(&object, header.sh_info(LE), at)?;
-                let sections = members.iter().filter_map(|member| kept(member.get(LE))).collect();
-                object.groups.push(Group { signature, sections });
+                let sections = members
+                    .iter()
+                    .filter_map(|member| kept(member.get(LE)))
+                    .collect();
+                object.groups.push(Group {
+                    signature,
+                    sections,
+                });
             }
         }
         Ok(object)
     }
 }
 
-fn read_section<'a>(file: &Elf<'a>, header: &elf::SectionHeader64<LE>) -> Result<Option<Section<'a>>, FormatError> {
+fn read_section<'a>(
+    file: &Elf<'a>,
+    header: &elf::SectionHeader64<LE>,
+) -> Result<Option<Section<'a>>, FormatError> {
     let name = String::from_utf8_lossy(file.name(header)?);
     let has = |flag: elf::SectionFlags| header.sh_flags(LE).0 & flag.0 != 0;
-    let unsupported = |what| Err(FormatError::Unsupported(format!("{what}, as in `{}`,", name.escape_debug())));
+    let unsupported = |what| {
+        Err(FormatError::Unsupported(format!(
+            "{what}, as in `{}`,",
+            name.escape_debug()
+        )))
+    };
     let kind = match header.sh_type(LE) {
         _ if has(elf::SHF_EXCLUDE) => return Ok(None),
         _ if has(elf::SHF_COMPRESSED) => return unsupported("a compressed section"),
-        elf::SHT_REL | elf::SHT_CREL => return unsupported("a relocation table of another kind than RELA"),
+        elf::SHT_REL | elf::SHT_CREL => {
+            return unsupported("a relocation table of another kind than RELA");
+        }
         elf::SHT_NOBITS if has(elf::SHF_ALLOC) => SectionKind::Zeroed,
         elf::SHT_INIT_ARRAY => SectionKind::InitArray,
         elf::SHT_FINI_ARRAY => SectionKind::FiniArray,
         elf::SHT_NOTE if !has(elf::SHF_ALLOC) => SectionKind::Unloaded,
         elf::SHT_NOTE if metadata::notes(file, header)?.is_empty() => SectionKind::Note,
-        elf::SHT_PROGBITS if !has(elf::SHF_ALLOC) && has(elf::SHF_STRINGS) => SectionKind::UnloadedStrings,
+        elf::SHT_PROGBITS if !has(elf::SHF_ALLOC) && has(elf::SHF_STRINGS) => {
+            SectionKind::UnloadedStrings
+        }
         elf::SHT_PROGBITS if !has(elf::SHF_ALLOC) => SectionKind::Unloaded,
         elf::SHT_PROGBITS if has(elf::SHF_EXECINSTR) => SectionKind::Code,
         elf::SHT_PROGBITS if has(elf::SHF_WRITE) => SectionKind::Data,
@@ -97,7 +133,11 @@ fn read_section<'a>(file: &Elf<'a>, header: &elf::SectionHeader64<LE>) -> Result
         kind,
         align: checked_align(header.sh_addralign(LE), &name, file.offset_of(header))?,
         data: file.data(header).into(),
-        zeros: if kind == SectionKind::Zeroed { header.sh_size(LE) } else { 0 },
+        zeros: if kind == SectionKind::Zeroed {
+            header.sh_size(LE)
+        } else {
+            0
+        },
         relocations: Vec::new(),
         is_retained: has(elf::SHF_GNU_RETAIN),
         name,
@@ -112,20 +152,34 @@ fn read_relocations(
 ) -> Result<(), FormatError> {
     const R_AMDGPU_NONE: u32 = 0;
     object[section].relocations.reserve(table.len());
-    for entry in table.iter().filter(|entry| entry.r_type(LE, false).0 != R_AMDGPU_NONE) {
+    for entry in table
+        .iter()
+        .filter(|entry| entry.r_type(LE, false).0 != R_AMDGPU_NONE)
+    {
         let number = entry.r_type(LE, false).0;
-        let kind = RelocationKind::from_number(number).filter(|&kind| kind != RelocationKind::Relative64);
-        let kind = kind.ok_or_else(|| FormatError::Unsupported(format!("relocation type {number}")))?;
+        let kind =
+            RelocationKind::from_number(number).filter(|&kind| kind != RelocationKind::Relative64);
+        let kind =
+            kind.ok_or_else(|| FormatError::Unsupported(format!("relocation type {number}")))?;
         let at = file.offset_of(entry);
         let symbol = checked_symbol(object, entry.r_sym(LE, false), at)?;
-        let (section, offset) = (&mut object[section], entry.r_offset(LE));
+        let section = &mut object[section];
+        let offset = entry.r_offset(LE);
         if offset.saturating_add(kind.size() as u64) > section.data.len() as u64 {
             return Err(FormatError::damaged(
                 at,
-                format_args!("a relocation at {offset:#x} lies outside `{}`", section.name),
+                format_args!(
+                    "a relocation at {offset:#x} lies outside `{}`",
+                    section.name
+                ),
             ));
         }
-        section.relocations.push(Relocation { offset, kind, symbol, addend: entry.r_addend(LE) });
+        section.relocations.push(Relocation {
+            offset,
+            kind,
+            symbol,
+            addend: entry.r_addend(LE),
+        });
     }
     Ok(())
 }
@@ -140,7 +194,10 @@ fn checked_symbol(object: &Object, index: u32, at: u64) -> Result<SymbolId, Form
 fn checked_align(align: u64, name: &str, at: u64) -> Result<u64, FormatError> {
     let align = align.max(1);
     let valid = align.is_power_of_two() && align <= MAX_ALIGN;
-    valid
-        .then_some(align)
-        .ok_or_else(|| FormatError::damaged(at, format_args!("`{name}` asks for an alignment of {align}")))
+    valid.then_some(align).ok_or_else(|| {
+        FormatError::damaged(
+            at,
+            format_args!("`{name}` asks for an alignment of {align}"),
+        )
+    })
 }

@@ -12,7 +12,8 @@ pub struct Relocation {
 
 macro_rules! relocation_kinds {
     ($($(#[$doc:meta])* $variant:ident = $number:literal $name:literal $size:literal;)*) => {
-        /// S is the symbol's address, A the addend, P the address of the field, and G that of the symbol's GOT entry.
+        /// S is the symbol's address, A the addend, P the address of the field, and G that of the
+        /// symbol's GOT entry.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum RelocationKind {
             $($(#[$doc])* $variant = $number,)*
@@ -67,21 +68,32 @@ relocation_kinds! {
 
 impl RelocationKind {
     pub fn uses_got(self) -> bool {
-        matches!(self, Self::GotPcRel | Self::GotPcRel32Lo | Self::GotPcRel32Hi)
+        matches!(
+            self,
+            Self::GotPcRel | Self::GotPcRel32Lo | Self::GotPcRel32Hi
+        )
     }
 
     /// Whether P is taken off the value.
     pub fn is_relative(self) -> bool {
-        self.uses_got() || matches!(self, Self::Rel32 | Self::Rel64 | Self::Rel32Lo | Self::Rel32Hi | Self::Rel16)
+        self.uses_got()
+            || matches!(
+                self,
+                Self::Rel32 | Self::Rel64 | Self::Rel32Lo | Self::Rel32Hi | Self::Rel16
+            )
     }
 
-    /// Stores this kind's part of `value` at the start of `field`. Returns false where it does not fit.
+    /// Stores this kind's part of `value` at the start of `field`. Returns false where it does not
+    /// fit.
     #[must_use]
     pub fn store(self, field: &mut [u8], value: u64) -> bool {
         let signed = value as i64;
         let (part, fits) = match self {
             Self::Abs32Hi | Self::Rel32Hi | Self::GotPcRel32Hi => (value >> 32, true),
-            Self::Abs32 => (value, u32::try_from(value).is_ok() || i32::try_from(signed).is_ok()),
+            Self::Abs32 => (
+                value,
+                u32::try_from(value).is_ok() || i32::try_from(signed).is_ok(),
+            ),
             Self::Rel32 | Self::GotPcRel => (value, i32::try_from(signed).is_ok()),
             Self::Rel16 => {
                 let words = signed.saturating_sub(4) / 4;

@@ -9,7 +9,8 @@ use crate::elf_writer::{self, ENCODER, ElfWriter, SymbolTable};
 
 impl Object<'_> {
     pub fn to_bytes(&self) -> Result<Vec<u8>, FormatError> {
-        // The order is: groups, sections, the relocations of those that have any, symbols, and the rest.
+        // The order is: groups, sections, the relocations of those that have any, symbols, and the
+        // rest.
         let first_section = 1 + self.groups.len() as u32;
         let section_index = |id: SectionId| first_section + id.0;
         let mut symtab_index = first_section + self.sections.len() as u32;
@@ -21,7 +22,9 @@ impl Object<'_> {
             }
         }
         if symtab_index + 4 > elf::SHN_LORESERVE.into() {
-            return Err(FormatError::Unsupported(format!("an object of {symtab_index} sections")));
+            return Err(FormatError::Unsupported(format!(
+                "an object of {symtab_index} sections"
+            )));
         }
 
         let mut symbols = SymbolTable::default();
@@ -44,8 +47,19 @@ impl Object<'_> {
                 words.extend(relocations_index[section.0 as usize]);
             }
             let sh_info = symbol_index[group.signature.0 as usize];
-            let header = SectionHeader { sh_link: symtab_index, sh_info, ..ENCODER.comdat_section_header() };
-            writer.add(".group", header, &words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>());
+            let header = SectionHeader {
+                sh_link: symtab_index,
+                sh_info,
+                ..ENCODER.comdat_section_header()
+            };
+            writer.add(
+                ".group",
+                header,
+                &words
+                    .into_iter()
+                    .flat_map(u32::to_le_bytes)
+                    .collect::<Vec<u8>>(),
+            );
         }
         for (section, &group_flag) in self.sections.iter().zip(&group_flags) {
             let mut header = elf_writer::section_header(section.kind, section.align);
@@ -56,12 +70,22 @@ impl Object<'_> {
             header.sh_size = section.zeros;
             writer.add(&section.name, header, &section.data);
         }
-        for (index, section) in self.sections.iter().enumerate().filter(|(_, section)| !section.relocations.is_empty())
+        for (index, section) in self
+            .sections
+            .iter()
+            .enumerate()
+            .filter(|(_, section)| !section.relocations.is_empty())
         {
             let mut table = Vec::new();
             for relocation in &section.relocations {
                 let symbol = symbol_index[relocation.symbol.0 as usize];
-                elf_writer::write_relocation(&mut table, relocation.offset, relocation.kind, symbol, relocation.addend);
+                elf_writer::write_relocation(
+                    &mut table,
+                    relocation.offset,
+                    relocation.kind,
+                    symbol,
+                    relocation.addend,
+                );
             }
             let header = SectionHeader {
                 sh_flags: elf::SHF_INFO_LINK | group_flags[index],

@@ -7,8 +7,8 @@ use std::ops::RangeInclusive;
 
 use crate::syntax::{Cursor, Expression, ParseError, Scope};
 use crate::{
-    Dialect, Dpp, EncodeError, Form, Format, Immediate, Info, Inst, InstructionSet, Opcode, Operand, Place, Sdwa, Type,
-    encode,
+    Dialect, Dpp, EncodeError, Form, Format, Immediate, Info, Inst, InstructionSet, Opcode,
+    Operand, Place, Sdwa, Type, encode,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,13 +23,17 @@ pub fn parse(dialect: impl Into<Dialect>, statement: &str) -> Result<Parsed, Par
     parse_with(dialect.into(), Cursor::new(statement, 0), &|_| None)
 }
 
-/// As [`parse`], for the rest of a line. `constants` gives the values of names such as those of `.set`.
+/// As [`parse`], for the rest of a line. `constants` gives the values of names such as those of
+/// `.set`.
 pub fn parse_with(
     dialect: Dialect,
     cursor: Cursor,
     constants: &dyn Fn(&str) -> Option<i64>,
 ) -> Result<Parsed, ParseError> {
-    let scope = Scope { processor: dialect.processor, constants };
+    let scope = Scope {
+        processor: dialect.processor,
+        constants,
+    };
     let is_pair = cursor.peek_word().to_ascii_lowercase().starts_with(DUAL);
     let mut first = Parser::new(cursor, scope, dialect, is_pair)?;
     first.operands()?;
@@ -38,33 +42,56 @@ pub fn parse_with(
         return first.finish();
     }
     first.cursor.expect("::")?;
-    let mut second = Parser { symbol: first.symbol, ..Parser::new(first.cursor, scope, dialect, true)? };
+    let mut second = Parser {
+        symbol: first.symbol,
+        ..Parser::new(first.cursor, scope, dialect, true)?
+    };
     second.operands()?;
     second.cursor.expect_end()?;
     let pair = Inst::dual(first.inst, second.inst);
-    second.inst = pair.ok_or_else(|| ParseError::new(cursor.at(), "these two cannot be issued together"))?;
+    second.inst =
+        pair.ok_or_else(|| ParseError::new(cursor.at(), "these two cannot be issued together"))?;
     second.finish()
 }
 
 const DUAL: &str = "v_dual_";
 
-fn mnemonic(cursor: &mut Cursor, set: InstructionSet, is_in_pair: bool) -> Result<(Opcode, &'static str), ParseError> {
+fn mnemonic(
+    cursor: &mut Cursor,
+    set: InstructionSet,
+    is_in_pair: bool,
+) -> Result<(Opcode, &'static str), ParseError> {
     let start = cursor.at();
     if cursor.peek_word().is_empty() {
         return Err(cursor.expected("an instruction"));
     }
     let word = cursor.word().to_ascii_lowercase();
     let suffixes = ["_e32", "_e64", "_sdwa", "_e64_dpp", "_dpp"];
-    let suffix = suffixes.into_iter().find(|suffix| word.ends_with(suffix)).unwrap_or("");
+    let suffix = suffixes
+        .into_iter()
+        .find(|suffix| word.ends_with(suffix))
+        .unwrap_or("");
     let name = &word[..word.len() - suffix.len()];
-    let name = &if is_in_pair { name.replacen(DUAL, "v_", 1).replace("dot2acc", "dot2c") } else { name.to_owned() };
+    let name = &if is_in_pair {
+        name.replacen(DUAL, "v_", 1).replace("dot2acc", "dot2c")
+    } else {
+        name.to_owned()
+    };
     let opcode = Opcode::from_name_in(set, name).ok_or_else(|| {
-        let names =
-            Opcode::ALL.iter().filter_map(|opcode| Some(opcode.info().encoding(set)?.name.unwrap_or(opcode.name())));
+        let names = Opcode::ALL
+            .iter()
+            .filter_map(|opcode| Some(opcode.info().encoding(set)?.name.unwrap_or(opcode.name())));
         let candidates = names.filter(|known| known.len().abs_diff(name.len()) <= 2);
-        let nearest = candidates.map(|known| (strsim::osa_distance(name, known), known)).min_by_key(|near| near.0);
-        let hint = nearest.filter(|near| near.0 <= 2).map(|near| format!("; did you mean `{}`?", near.1));
-        ParseError::new(start, format!("unknown instruction `{word}`{}", hint.unwrap_or_default()))
+        let nearest = candidates
+            .map(|known| (strsim::osa_distance(name, known), known))
+            .min_by_key(|near| near.0);
+        let hint = nearest
+            .filter(|near| near.0 <= 2)
+            .map(|near| format!("; did you mean `{}`?", near.1));
+        ParseError::new(
+            start,
+            format!("unknown instruction `{word}`{}", hint.unwrap_or_default()),
+        )
     })?;
     Ok((opcode, suffix))
 }
@@ -91,9 +118,12 @@ impl<'a> Parser<'a> {
         is_in_pair: bool,
     ) -> Result<Parser<'a>, ParseError> {
         let start = cursor.at();
-        let set = dialect.set().map_err(|error| ParseError::new(start, error.to_string()))?;
+        let set = dialect
+            .set()
+            .map_err(|error| ParseError::new(start, error.to_string()))?;
         let (opcode, suffix) = mnemonic(&mut cursor, set, is_in_pair)?;
-        let (mut inst, info) = (Inst::new(opcode, &[], &[]), dialect.info_or_general(opcode));
+        let mut inst = Inst::new(opcode, &[], &[]);
+        let info = dialect.info_or_general(opcode);
         if !is_in_pair && (!dialect.has(opcode) || info.has(crate::Flags::OPAQUE)) {
             let refusal = encode(dialect, &inst).err().map(|error| error.to_string());
             return Err(ParseError::new(start, refusal.unwrap_or_default()));
@@ -118,14 +148,24 @@ impl<'a> Parser<'a> {
         let info = self.info;
         let written = self.count_operands();
         let all = info.results().len() + info.sources().len();
-        // The one-word forms may leave out their `vcc`, and atomics the result that they do not return.
-        let masks = info.results().iter().chain(info.sources()).filter(|&&ty| ty == Type::Mask).count();
-        let implies_vcc = self.is_in_pair || (info.format.is_short_vector() && written + masks == all);
+        // The one-word forms may leave out their `vcc`, and atomics the result that they do not
+        // return.
+        let masks = info
+            .results()
+            .iter()
+            .chain(info.sources())
+            .filter(|&&ty| ty == Type::Mask)
+            .count();
+        let implies_vcc =
+            self.is_in_pair || (info.format.is_short_vector() && written + masks == all);
         let omits_result = info.returns_in_data() || (info.returns_with_glc() && written < all);
 
         for (index, &ty) in info.results().iter().enumerate().filter(|_| !omits_result) {
-            self.inst.dst[index] =
-                if ty == Type::Mask && implies_vcc { self.dialect.vcc() } else { self.result(index)? };
+            self.inst.dst[index] = if ty == Type::Mask && implies_vcc {
+                self.dialect.vcc()
+            } else {
+                self.result(index)?
+            };
         }
         let immediate_first = info.immediate == Some(Immediate::HardwareRegister);
         if immediate_first {
@@ -165,22 +205,31 @@ impl<'a> Parser<'a> {
         let message = match (expression.as_integer(), expression.symbols().next()) {
             (Some(value), _) if range.contains(&value) => return Ok(value),
             (_, Some(name)) => format!("`{name}` is not a known constant"),
-            _ => format!("expected an integer from {} to {}", range.start(), range.end()),
+            _ => format!(
+                "expected an integer from {} to {}",
+                range.start(),
+                range.end()
+            ),
         };
         Err(ParseError::new(expression.at, message))
     }
 
     fn finish(mut self) -> Result<Parsed, ParseError> {
         let info = self.info;
-        if let (true, Operand::Register { first, .. }) = (info.returns_in_data() && self.inst.glc, self.inst.src[0]) {
-            self.inst.dst[0] = Operand::register(first, info.results()[0].dwords(self.dialect.wave_size));
+        if let (true, Operand::Register { first, .. }) =
+            (info.returns_in_data() && self.inst.glc, self.inst.src[0])
+        {
+            self.inst.dst[0] =
+                Operand::register(first, info.results()[0].dwords(self.dialect.wave_size));
         }
         let conflict = match (self.suffix, self.inst.form) {
             ("", _) | ("_sdwa", Form::Sdwa(_)) | ("_dpp" | "_e64_dpp", Form::Dpp(_)) => None,
             ("_dpp" | "_e64_dpp", Form::Base) => {
                 Some("a DPP instruction needs a control such as `row_shr:1`".to_owned())
             }
-            ("_e32", Form::Base) if self.inst.is_vop3(info) => Some(format!("{} has no one-word form", info.name)),
+            ("_e32", Form::Base) if self.inst.is_vop3(info) => {
+                Some(format!("{} has no one-word form", info.name))
+            }
             ("_e32" | "_e64", Form::Base) => None,
             (suffix, _) => Some(format!("the modifiers do not go with `{suffix}`")),
         };
@@ -192,14 +241,19 @@ impl<'a> Parser<'a> {
             && info.has_dpp_form(true)
             && (self.suffix == "_e64_dpp" || encode(self.dialect, &self.inst).is_err())
         {
-            self.inst.form = Form::Dpp(Dpp { is_vop3: true, ..dpp });
+            self.inst.form = Form::Dpp(Dpp {
+                is_vop3: true,
+                ..dpp
+            });
         }
         if self.inst.form == Form::Base && !self.inst.is_vop3(info) {
             let short = self.with_modifiers_folded();
             let fits = encode(self.dialect, &short).is_ok();
             let may_widen = self.suffix.is_empty() && info.has_vop3_form();
-            // Where VOP3 takes no literal it is no help, and the short form's complaint is the useful one.
-            let may_help = short.literal().is_none() || info.generation() >= crate::Generation::Gfx10;
+            // Where VOP3 takes no literal it is no help, and the short form's complaint is the
+            // useful one.
+            let may_help =
+                short.literal().is_none() || info.generation() >= crate::Generation::Gfx10;
             if self.suffix == "_e64" || (may_widen && !fits && may_help) {
                 self.inst.form = Form::Vop3;
             } else {
@@ -207,10 +261,17 @@ impl<'a> Parser<'a> {
             }
         }
         match encode(self.dialect, &self.inst) {
-            Ok(_) => Ok(Parsed { inst: self.inst, symbol: self.symbol }),
+            Ok(_) => Ok(Parsed {
+                inst: self.inst,
+                symbol: self.symbol,
+            }),
             Err(error) => {
                 let is_at = |place| matches!(error, EncodeError::Illegal(illegal) if illegal.place == place);
-                let (_, position) = self.places.iter().find(|entry| is_at(entry.0)).unwrap_or(&self.places[0]);
+                let (_, position) = self
+                    .places
+                    .iter()
+                    .find(|entry| is_at(entry.0))
+                    .unwrap_or(&self.places[0]);
                 Err(ParseError::new(*position, error.to_string()))
             }
         }
@@ -220,15 +281,25 @@ impl<'a> Parser<'a> {
     fn with_modifiers_folded(&self) -> Inst {
         const FIRST_SOURCE: u8 = 1;
         let mut inst = self.inst;
-        let Some(&ty) = self.info.sources().first() else { return inst };
+        let Some(&ty) = self.info.sources().first() else {
+            return inst;
+        };
         if let Some(bits) = inst.src[0].constant_bits(ty)
             && (inst.neg | inst.abs) & FIRST_SOURCE != 0
             && ty.is_float()
             && self.symbol.is_none()
         {
             let sign = 1 << (crate::operand::value_width(ty) - 1);
-            let bits = if inst.abs & FIRST_SOURCE != 0 { bits & !sign } else { bits };
-            let bits = if inst.neg & FIRST_SOURCE != 0 { bits ^ sign } else { bits };
+            let bits = if inst.abs & FIRST_SOURCE != 0 {
+                bits & !sign
+            } else {
+                bits
+            };
+            let bits = if inst.neg & FIRST_SOURCE != 0 {
+                bits ^ sign
+            } else {
+                bits
+            };
             if let Some(constant) = Operand::constant(bits, ty) {
                 inst.src[0] = constant;
                 inst.neg &= !FIRST_SOURCE;

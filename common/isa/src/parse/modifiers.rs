@@ -6,8 +6,8 @@ use crate::bits::{bit_if, has_bit};
 use crate::immediate::{SCOPES, temporal_hints};
 use crate::syntax::ParseError;
 use crate::{
-    Dpp, DppControl, Flags, Form, Format, Generation, InstructionSet, Omod, Opcode, Place, Sdwa, Select, Swizzle,
-    Unused,
+    Dpp, DppControl, Flags, Form, Format, Generation, InstructionSet, Omod, Opcode, Place, Sdwa,
+    Select, Swizzle, Unused,
 };
 
 /// The modifiers that the encoder's rules can name.
@@ -36,17 +36,27 @@ impl Parser<'_> {
         while !self.cursor.at_end() {
             self.cursor.eat(",");
             let start = self.cursor.at();
-            if !self.cursor.peek_word().starts_with(|c: char| c.is_ascii_alphabetic()) {
+            if !self
+                .cursor
+                .peek_word()
+                .starts_with(|c: char| c.is_ascii_alphabetic())
+            {
                 return Err(self.cursor.expected("a modifier or the end of the line"));
             }
             let name = self.cursor.word();
-            self.places.extend(CHECKED.iter().find(|&&known| known == name).map(|name| (Place::Modifier(name), start)));
+            self.places.extend(
+                CHECKED
+                    .iter()
+                    .find(|&&known| known == name)
+                    .map(|name| (Place::Modifier(name), start)),
+            );
             match name {
                 "row_mask" => lanes.row_mask = self.argument(0, 15)? as u8,
                 "bank_mask" => lanes.bank_mask = self.argument(0, 15)? as u8,
                 // Before GFX11 both spellings set the bit.
                 "bound_ctrl" => {
-                    lanes.bound_ctrl = self.argument(0, 1)? == 1 || self.info.generation() < Generation::Gfx11
+                    lanes.bound_ctrl =
+                        self.argument(0, 1)? == 1 || self.info.generation() < Generation::Gfx11
                 }
                 "fi" => lanes.fetch_inactive = self.argument(0, 1)? == 1,
                 _ if self.modifier(name)? => continue,
@@ -59,7 +69,12 @@ impl Parser<'_> {
             (Some(start), _) if self.inst.form != Form::Base => {
                 return Err(ParseError::new(start, "DPP and SDWA cannot be combined"));
             }
-            (Some(start), None) => return Err(ParseError::new(start, "DPP needs a control such as `row_shr:1`")),
+            (Some(start), None) => {
+                return Err(ParseError::new(
+                    start,
+                    "DPP needs a control such as `row_shr:1`",
+                ));
+            }
             (_, Some(control)) => self.inst.form = Form::Dpp(Dpp { control, ..lanes }),
         }
         Ok(())
@@ -72,7 +87,9 @@ impl Parser<'_> {
         let is_renamed = info.set == InstructionSet::Gfx942 && info.format != Format::Smem;
         match name {
             "clamp" => self.inst.clamp = true,
-            "glc" | "slc" | "dlc" | "scc" if info.generation() == Generation::Gfx12 => return Ok(false),
+            "glc" | "slc" | "dlc" | "scc" if info.generation() == Generation::Gfx12 => {
+                return Ok(false);
+            }
             "glc" | "slc" | "scc" if is_renamed => return Ok(false),
             "sc0" | "nt" | "sc1" if !is_renamed => return Ok(false),
             "glc" | "sc0" => self.inst.glc = true,
@@ -81,7 +98,8 @@ impl Parser<'_> {
             "dlc" => self.inst.dlc = true,
             "th" if info.generation() == Generation::Gfx12 => self.temporal_hint()?,
             "scope" => {
-                self.inst.scope = self.named_argument(&[0, 1, 2, 3].map(|scope| (SCOPES[scope], scope as u8)))?
+                self.inst.scope =
+                    self.named_argument(&[0, 1, 2, 3].map(|scope| (SCOPES[scope], scope as u8)))?
             }
             "addr64" => self.inst.addr64 = true,
             "cbsz" => self.inst.broadcast[0] = self.argument(0, 7)? as u8,
@@ -93,17 +111,28 @@ impl Parser<'_> {
             "gds" => self.inst.gds = true,
             "offset" | "offset0" if has_two_offsets == (name == "offset0") => {
                 self.cursor.expect(":")?;
-                let is_pattern = self.inst.opcode == Opcode::ds_swizzle_b32 && self.cursor.eat_call("swizzle");
-                self.inst.offset = if is_pattern { self.swizzle()?.to_offset().into() } else { self.offset()? };
-                self.inst.offen |=
-                    info.format == Format::Smem && info.generation() == Generation::Gfx9 && self.inst.offset == 0;
+                let is_pattern =
+                    self.inst.opcode == Opcode::ds_swizzle_b32 && self.cursor.eat_call("swizzle");
+                self.inst.offset = if is_pattern {
+                    self.swizzle()?.to_offset().into()
+                } else {
+                    self.offset()?
+                };
+                self.inst.offen |= info.format == Format::Smem
+                    && info.generation() == Generation::Gfx9
+                    && self.inst.offset == 0;
             }
             "offset1" => self.inst.offset1 = self.argument(0, 255)? as u8,
             "mul" | "div" => {
                 self.cursor.expect(":")?;
-                self.places.push((Place::Modifier("omod"), self.cursor.at()));
+                self.places
+                    .push((Place::Modifier("omod"), self.cursor.at()));
                 self.inst.omod = match name {
-                    "mul" => self.cursor.named(&[("1", Omod::None), ("2", Omod::Mul2), ("4", Omod::Mul4)])?,
+                    "mul" => self.cursor.named(&[
+                        ("1", Omod::None),
+                        ("2", Omod::Mul2),
+                        ("4", Omod::Mul4),
+                    ])?,
                     _ => self.cursor.named(&[("1", Omod::None), ("2", Omod::Div2)])?,
                 };
             }
@@ -112,20 +141,30 @@ impl Parser<'_> {
                 let sources = info.sources().len().min(Inst::RESULT);
                 self.inst.op_sel |= written & ((1 << sources) - 1);
                 // The result's bit is written after those of the sources, however many they are.
-                let result = if info.accumulates_in_half() { sources + 1 } else { sources };
+                let result = if info.accumulates_in_half() {
+                    sources + 1
+                } else {
+                    sources
+                };
                 if has_bit(info.op_sel_operands(), Inst::RESULT) && has_bit(written, result) {
                     self.inst.op_sel |= 1 << Inst::RESULT;
                 }
             }
-            "op_sel_hi" => self.inst.op_sel_hi = self.bit_list()? & ((1 << info.sources().len()) - 1),
+            "op_sel_hi" => {
+                self.inst.op_sel_hi = self.bit_list()? & ((1 << info.sources().len()) - 1)
+            }
             "neg_lo" if info.is_packed() => self.inst.neg = self.bit_list()?,
             "neg_hi" => self.inst.neg_hi = self.bit_list()?,
-            "dst_sel" if info.format != Format::Vopc => self.sdwa().dst_sel = self.named_argument(&Select::NAMED)?,
+            "dst_sel" if info.format != Format::Vopc => {
+                self.sdwa().dst_sel = self.named_argument(&Select::NAMED)?
+            }
             "dst_unused" if info.format != Format::Vopc => {
                 self.sdwa().dst_unused = self.named_argument(&Unused::NAMED)?
             }
             "src0_sel" => self.sdwa().src_sel[0] = self.named_argument(&Select::NAMED)?,
-            "src1_sel" if info.sources().len() > 1 => self.sdwa().src_sel[1] = self.named_argument(&Select::NAMED)?,
+            "src1_sel" if info.sources().len() > 1 => {
+                self.sdwa().src_sel[1] = self.named_argument(&Select::NAMED)?
+            }
             _ => return Ok(false),
         }
         Ok(true)
@@ -133,13 +172,21 @@ impl Parser<'_> {
 
     fn temporal_hint(&mut self) -> Result<(), ParseError> {
         self.cursor.expect(":")?;
-        let (start, name) = (self.cursor.at(), self.cursor.word());
-        let mut tables = [0, 3].into_iter().map(|scope| temporal_hints(self.info.access, scope));
+        let start = self.cursor.at();
+        let name = self.cursor.word();
+        let mut tables = [0, 3]
+            .into_iter()
+            .map(|scope| temporal_hints(self.info.access, scope));
         // LLVM 19 has a longer name for one of them.
         let name = name.replace("STORE_RT_WB", "STORE_WB");
-        let hint =
-            tables.find_map(|(prefix, hints)| hints.iter().position(|&hint| name.strip_prefix(prefix) == Some(hint)));
-        let hint = hint.ok_or_else(|| ParseError::new(start, format!("`{name}` is no hint for {}", self.info.name)))?;
+        let hint = tables.find_map(|(prefix, hints)| {
+            hints
+                .iter()
+                .position(|&hint| name.strip_prefix(prefix) == Some(hint))
+        });
+        let hint = hint.ok_or_else(|| {
+            ParseError::new(start, format!("`{name}` is no hint for {}", self.info.name))
+        })?;
         [self.inst.glc, self.inst.slc, self.inst.dlc] = [1, 2, 4].map(|bit| hint & bit != 0);
         Ok(())
     }
@@ -149,7 +196,9 @@ impl Parser<'_> {
         if !matches!(self.inst.form, Form::Sdwa(_)) {
             self.inst.form = Form::Sdwa(Sdwa::default());
         }
-        let Form::Sdwa(sdwa) = &mut self.inst.form else { unreachable!("the form was just set") };
+        let Form::Sdwa(sdwa) = &mut self.inst.form else {
+            unreachable!("the form was just set")
+        };
         sdwa
     }
 
@@ -202,8 +251,13 @@ impl Parser<'_> {
             }
             "dpp8" => {
                 let mut lanes = 0;
-                for (lane, before) in [":[", ",", ",", ",", ",", ",", ",", ","].into_iter().enumerate() {
-                    before.split_inclusive(':').try_for_each(|token| self.cursor.expect(token))?;
+                for (lane, before) in [":[", ",", ",", ",", ",", ",", ",", ","]
+                    .into_iter()
+                    .enumerate()
+                {
+                    before
+                        .split_inclusive(':')
+                        .try_for_each(|token| self.cursor.expect(token))?;
                     lanes |= self.integer(0..=7)? << (3 * lane);
                 }
                 self.cursor.expect("]")?;
@@ -215,12 +269,25 @@ impl Parser<'_> {
             "row_shr" => DppControl::RowShr(self.argument(1, 15)? as u8),
             "row_ror" => DppControl::RowRor(self.argument(1, 15)? as u8),
             _ if DppControl::FIXED.iter().any(|fixed| fixed.1 == name) => {
-                let argument = if self.cursor.rest().starts_with(':') { Some(self.argument(0, 63)?) } else { None };
-                let found = DppControl::FIXED.iter().find(|fixed| (fixed.1, fixed.2) == (name, argument));
-                found.ok_or_else(|| ParseError::new(start, format!("`{name}` does not take that argument")))?.0
+                let argument = if self.cursor.rest().starts_with(':') {
+                    Some(self.argument(0, 63)?)
+                } else {
+                    None
+                };
+                let found = DppControl::FIXED
+                    .iter()
+                    .find(|fixed| (fixed.1, fixed.2) == (name, argument));
+                found
+                    .ok_or_else(|| {
+                        ParseError::new(start, format!("`{name}` does not take that argument"))
+                    })?
+                    .0
             }
             _ => {
-                let message = format!("`{name}` is not a modifier that wavekit accepts on {}", self.inst.opcode);
+                let message = format!(
+                    "`{name}` is not a modifier that wavekit accepts on {}",
+                    self.inst.opcode
+                );
                 return Err(ParseError::new(start, message));
             }
         })
@@ -229,7 +296,11 @@ impl Parser<'_> {
     fn group_size(&mut self, least: i64, most: i64) -> Result<u8, ParseError> {
         let start = self.cursor.at();
         let size = self.integer(least..=most)? as u8;
-        if size.is_power_of_two() { Ok(size) } else { Err(ParseError::new(start, "expected a power of two")) }
+        if size.is_power_of_two() {
+            Ok(size)
+        } else {
+            Err(ParseError::new(start, "expected a power of two"))
+        }
     }
 
     /// The rest of `swizzle(SWAP, 1)`.
@@ -239,22 +310,44 @@ impl Parser<'_> {
         self.cursor.expect(",")?;
         let swizzle = match mode {
             "QUAD_PERM" => Swizzle::Quad(self.quad()?),
-            "SWAP" => Swizzle::Masks { and: 31, or: 0, xor: self.group_size(1, 16)? },
-            "REVERSE" => Swizzle::Masks { and: 31, or: 0, xor: self.group_size(2, 32)? - 1 },
+            "SWAP" => Swizzle::Masks {
+                and: 31,
+                or: 0,
+                xor: self.group_size(1, 16)?,
+            },
+            "REVERSE" => Swizzle::Masks {
+                and: 31,
+                or: 0,
+                xor: self.group_size(2, 32)? - 1,
+            },
             "BROADCAST" => {
                 let size = self.group_size(2, 32)?;
                 self.cursor.expect(",")?;
-                Swizzle::Masks { and: 32 - size, or: self.integer(0..=i64::from(size) - 1)? as u8, xor: 0 }
+                Swizzle::Masks {
+                    and: 32 - size,
+                    or: self.integer(0..=i64::from(size) - 1)? as u8,
+                    xor: 0,
+                }
             }
             _ => {
                 let start = self.cursor.at();
                 let letters = self.cursor.quoted()?;
                 if letters.len() != 5 || !letters.chars().all(|letter| "01pi".contains(letter)) {
-                    return Err(ParseError::new(start, "expected five letters, each 0, 1, p or i"));
+                    return Err(ParseError::new(
+                        start,
+                        "expected five letters, each 0, 1, p or i",
+                    ));
                 }
-                let mask =
-                    |set: &str| letters.chars().fold(0, |mask, letter| mask << 1 | bit_if(set.contains(letter), 0));
-                Swizzle::Masks { and: mask("pi"), or: mask("1"), xor: mask("i") }
+                let mask = |set: &str| {
+                    letters.chars().fold(0, |mask, letter| {
+                        mask << 1 | bit_if(set.contains(letter), 0)
+                    })
+                };
+                Swizzle::Masks {
+                    and: mask("pi"),
+                    or: mask("1"),
+                    xor: mask("i"),
+                }
             }
         };
         self.cursor.expect(")")?;

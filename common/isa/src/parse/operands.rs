@@ -5,7 +5,8 @@ use crate::immediate::{DELAY_FIELDS, INDEXED_OPERANDS, dependencies, messages};
 use crate::operand::{READ_ONLY, value_width};
 use crate::syntax::{Expression, ParseError, Step};
 use crate::{
-    Generation, HardwareField, Immediate, Inline, Inst, InstructionSet, Operand, Place, Register, Type, WaitCount,
+    Generation, HardwareField, Immediate, Inline, Inst, InstructionSet, Operand, Place, Register,
+    Type, WaitCount,
 };
 
 impl Parser<'_> {
@@ -23,8 +24,10 @@ impl Parser<'_> {
 
     pub(super) fn result(&mut self, index: usize) -> Result<Operand, ParseError> {
         self.begin_operand(Place::Result(index))?;
-        let register =
-            self.register_or_half(Inst::RESULT, self.info.results()[index].dwords(self.dialect.wave_size))?;
+        let register = self.register_or_half(
+            Inst::RESULT,
+            self.info.results()[index].dwords(self.dialect.wave_size),
+        )?;
         register.ok_or_else(|| self.cursor.expected("a register"))
     }
 
@@ -35,7 +38,11 @@ impl Parser<'_> {
         }
         self.begin_operand(Place::Source(index))?;
         if let Some(register) = self.register(1)? {
-            return Ok(if register.is_null() { Operand::Off } else { register });
+            return Ok(if register.is_null() {
+                Operand::Off
+            } else {
+                register
+            });
         }
         self.inst.offset = match self.info.generation() < Generation::Gfx8 {
             true => 4 * self.integer(0..=i64::from(self.info.offset_range().end() / 4))? as i32,
@@ -71,10 +78,14 @@ impl Parser<'_> {
                 } else {
                     self.scope.expression(&mut self.cursor)?
                 };
-                self.constant(value, ty).map_err(|message| ParseError::new(start, message))?
+                self.constant(value, ty)
+                    .map_err(|message| ParseError::new(start, message))?
             }
         };
-        closers.into_iter().rev().try_for_each(|closer| self.cursor.expect(closer))?;
+        closers
+            .into_iter()
+            .rev()
+            .try_for_each(|closer| self.cursor.expect(closer))?;
         Ok(operand)
     }
 
@@ -85,21 +96,30 @@ impl Parser<'_> {
             return Ok(false);
         }
         let after = self.cursor;
-        let is_modifier =
-            self.cursor.eat("|") || self.cursor.eat_call("abs") || self.half().is_some() || self.register(1)?.is_some();
+        let is_modifier = self.cursor.eat("|")
+            || self.cursor.eat_call("abs")
+            || self.half().is_some()
+            || self.register(1)?.is_some();
         self.cursor = if is_modifier { after } else { start };
         Ok(is_modifier)
     }
 
-    /// The register that comes next and whether it is its high half, if it is written as `v1.l` or `v1.h`.
+    /// The register that comes next and whether it is its high half, if it is written as `v1.l` or
+    /// `v1.h`.
     fn half(&self) -> Option<(u8, bool)> {
         let (number, half) = self.cursor.peek_word().strip_prefix('v')?.split_once('.')?;
         Some((number.parse().ok()?, half == "h")).filter(|_| matches!(half, "l" | "h"))
     }
 
     /// `index` is the operand's bit in `op_sel`.
-    fn register_or_half(&mut self, index: usize, dwords: u8) -> Result<Option<Operand>, ParseError> {
-        let Some((number, is_high)) = self.half() else { return self.register(dwords) };
+    fn register_or_half(
+        &mut self,
+        index: usize,
+        dwords: u8,
+    ) -> Result<Option<Operand>, ParseError> {
+        let Some((number, is_high)) = self.half() else {
+            return self.register(dwords);
+        };
         if !self.info.names_half_register(index) {
             return Err(self.cursor.expected("a whole register"));
         }
@@ -122,26 +142,41 @@ impl Parser<'_> {
             return Ok(Some(operand));
         }
         if matches!(word, "lds_direct" | "src_lds_direct") {
-            return Err(ParseError::new(start, format!("the register `{word}` is not supported")));
+            return Err(ParseError::new(
+                start,
+                format!("the register `{word}` is not supported"),
+            ));
         }
         for (prefix, base, size) in self.info.set.files().into_iter().filter(|file| file.2 > 0) {
             let (first, last) = match word.strip_prefix(prefix) {
                 Some("") if self.cursor.eat("[") => {
                     let first = self.integer(0..=i64::MAX)?;
-                    let last = if self.cursor.eat(":") { self.integer(first..=i64::MAX)? } else { first };
+                    let last = if self.cursor.eat(":") {
+                        self.integer(first..=i64::MAX)?
+                    } else {
+                        first
+                    };
                     self.cursor.expect("]")?;
                     (first, last)
                 }
-                Some(digits) if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) => {
+                Some(digits)
+                    if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) =>
+                {
                     let index = digits.parse().unwrap_or(i64::MAX);
                     (index, index)
                 }
                 _ => continue,
             };
             if last >= size.into() {
-                return Err(ParseError::new(start, format!("the last register is {prefix}{}", size - 1)));
+                return Err(ParseError::new(
+                    start,
+                    format!("the last register is {prefix}{}", size - 1),
+                ));
             }
-            return Ok(Some(Operand::register(Register(base.0 + first as u16), (last - first + 1).min(255) as u8)));
+            return Ok(Some(Operand::register(
+                Register(base.0 + first as u16),
+                (last - first + 1).min(255) as u8,
+            )));
         }
         self.cursor = before;
         Ok(None)
@@ -151,15 +186,27 @@ impl Parser<'_> {
     fn register_list(&mut self, start: usize) -> Result<Operand, ParseError> {
         let mut all: Option<std::ops::Range<u16>> = None;
         loop {
-            let next = if self.cursor.rest().starts_with('[') { None } else { self.register(1)? };
-            let next = next.ok_or_else(|| self.cursor.expected("a register"))?.registers();
+            let next = if self.cursor.rest().starts_with('[') {
+                None
+            } else {
+                self.register(1)?
+            };
+            let next = next
+                .ok_or_else(|| self.cursor.expected("a register"))?
+                .registers();
             if next.len() != 1 || all.as_ref().is_some_and(|all| all.end != next.start) {
-                return Err(ParseError::new(start, "a list must hold single registers that follow each other"));
+                return Err(ParseError::new(
+                    start,
+                    "a list must hold single registers that follow each other",
+                ));
             }
             let range = all.insert(all.as_ref().map_or(next.start, |all| all.start)..next.end);
             if !self.cursor.eat(",") {
                 self.cursor.expect("]")?;
-                return Ok(Operand::register(Register(range.start), range.len().min(255) as u8));
+                return Ok(Operand::register(
+                    Register(range.start),
+                    range.len().min(255) as u8,
+                ));
             }
         }
     }
@@ -184,12 +231,19 @@ impl Parser<'_> {
                 } else {
                     fits.then(|| inline.unwrap_or(literal))
                 };
-                operand.ok_or_else(|| format!("{value:#x} does not fit in a {literal_width}-bit literal"))
+                operand.ok_or_else(|| {
+                    format!("{value:#x} does not fit in a {literal_width}-bit literal")
+                })
             }
             [Step::Float(value)] if width == 64 => match inline(value.to_bits(), ty) {
                 Some(inline) => Ok(inline),
-                None if ty == Type::F64 => Operand::constant(value.to_bits(), ty)
-                    .ok_or_else(|| format!("a literal holds only the high half of an f64, and {value:?} needs both")),
+                None if ty == Type::F64 => {
+                    Operand::constant(value.to_bits(), ty).ok_or_else(|| {
+                        format!(
+                            "a literal holds only the high half of an f64, and {value:?} needs both"
+                        )
+                    })
+                }
                 None => Err(format!("a 64-bit integer operand cannot hold {value:?}")),
             },
             [Step::Float(value)] => {
@@ -208,8 +262,11 @@ impl Parser<'_> {
                 };
                 let inline = match ty {
                     Type::B16 => inline(single.to_bits().into(), Type::B32),
-                    // This constant is cut off in bf16, so rounding its printed value would miss it.
-                    Type::BF16 | Type::PackedBF16 if Some(value) == Inline::TURNS_PER_RADIAN.printed_value() => {
+                    // This constant is cut off in bf16, so rounding its printed value would miss
+                    // it.
+                    Type::BF16 | Type::PackedBF16
+                        if Some(value) == Inline::TURNS_PER_RADIAN.printed_value() =>
+                    {
                         Some(Operand::Inline(Inline::TURNS_PER_RADIAN))
                     }
                     _ => inline(bits.into(), ty),
@@ -225,11 +282,9 @@ impl Parser<'_> {
     }
 
     fn symbolic_literal(&mut self, expression: Expression, ty: Type) -> Result<Operand, String> {
-        if self
-            .symbol
-            .as_ref()
-            .is_some_and(|other| other.steps != expression.steps || other.suffix != expression.suffix)
-        {
+        if self.symbol.as_ref().is_some_and(|other| {
+            other.steps != expression.steps || other.suffix != expression.suffix
+        }) {
             return Err("an instruction has room for one symbol".to_owned());
         }
         if let Some(name) = expression.symbols().next().filter(|_| ty.is_addressing()) {
@@ -256,13 +311,22 @@ impl Parser<'_> {
                         self.symbol = Some(target);
                         0
                     }
-                    _ => return Err(ParseError::new(start, "expected a label or a 16-bit offset")),
+                    _ => {
+                        return Err(ParseError::new(
+                            start,
+                            "expected a label or a 16-bit offset",
+                        ));
+                    }
                 }
             }
             Immediate::WaitCount if self.cursor.peek_word().contains("cnt") => self.wait_count()?,
             Immediate::Delay if self.cursor.peek_word().starts_with("inst") => self.delay()?,
-            Immediate::Dependencies if self.cursor.peek_word().starts_with("depctr") => self.dependencies()?,
-            Immediate::HardwareRegister if self.cursor.eat_call("hwreg") => self.hardware_field()?,
+            Immediate::Dependencies if self.cursor.peek_word().starts_with("depctr") => {
+                self.dependencies()?
+            }
+            Immediate::HardwareRegister if self.cursor.eat_call("hwreg") => {
+                self.hardware_field()?
+            }
             Immediate::Message if self.cursor.eat_call("sendmsg") => self.message()?,
             Immediate::IndexMode if self.cursor.eat_call("gpr_idx") => {
                 let mut bits = 0;
@@ -281,12 +345,21 @@ impl Parser<'_> {
         let limits = WaitCount::limits(self.info.generation());
         let mut counts = [limits.vm, limits.exp, limits.lgkm];
         while !self.cursor.at_end() {
-            let saturating = self.cursor.eat_named(&[("vmcnt_sat", 0), ("expcnt_sat", 1), ("lgkmcnt_sat", 2)]);
-            let index =
-                saturating.map_or_else(|| self.cursor.named(&[("vmcnt", 0), ("expcnt", 1), ("lgkmcnt", 2)]), Ok)?;
+            let saturating =
+                self.cursor
+                    .eat_named(&[("vmcnt_sat", 0), ("expcnt_sat", 1), ("lgkmcnt_sat", 2)]);
+            let index = saturating.map_or_else(
+                || {
+                    self.cursor
+                        .named(&[("vmcnt", 0), ("expcnt", 1), ("lgkmcnt", 2)])
+                },
+                Ok,
+            )?;
             let limit = i64::from([limits.vm, limits.exp, limits.lgkm][index]);
             self.cursor.expect("(")?;
-            counts[index] = self.integer(0..=saturating.map_or(limit, |_| i64::MAX))?.min(limit) as u8;
+            counts[index] = self
+                .integer(0..=saturating.map_or(limit, |_| i64::MAX))?
+                .min(limit) as u8;
             self.cursor.expect(")")?;
             if !self.cursor.eat("&") {
                 self.cursor.eat(",");
@@ -299,10 +372,14 @@ impl Parser<'_> {
     fn delay(&mut self) -> Result<u16, ParseError> {
         let mut bits = 0;
         loop {
-            let (lowest, values) =
-                self.cursor.named(&DELAY_FIELDS.map(|(name, lowest, _, values)| (name, (lowest, values))))?;
+            let (lowest, values) = self
+                .cursor
+                .named(&DELAY_FIELDS.map(|(name, lowest, _, values)| (name, (lowest, values))))?;
             self.cursor.expect("(")?;
-            bits |= self.cursor.named(&values.iter().copied().zip(0u16..).collect::<Vec<_>>())? << lowest;
+            bits |= self
+                .cursor
+                .named(&values.iter().copied().zip(0u16..).collect::<Vec<_>>())?
+                << lowest;
             self.cursor.expect(")")?;
             if !self.cursor.eat("|") {
                 return Ok(bits);
@@ -313,7 +390,10 @@ impl Parser<'_> {
     fn dependencies(&mut self) -> Result<u16, ParseError> {
         let field = |&(name, lowest, width): &(_, u16, u16)| (name, (lowest, (1u16 << width) - 1));
         let fields: Vec<_> = dependencies(self.info.set).iter().map(field).collect();
-        let mut bits: u16 = fields.iter().map(|(_, (lowest, most))| most << lowest).sum();
+        let mut bits: u16 = fields
+            .iter()
+            .map(|(_, (lowest, most))| most << lowest)
+            .sum();
         while !self.cursor.at_end() {
             let (lowest, most) = self.cursor.named(&fields)?;
             self.cursor.expect("(")?;
@@ -329,7 +409,11 @@ impl Parser<'_> {
             Some(register) => register,
             None => self.integer(0..=63)? as u8,
         };
-        let mut field = HardwareField { register, offset: 0, width: 32 };
+        let mut field = HardwareField {
+            register,
+            offset: 0,
+            width: 32,
+        };
         if self.cursor.eat(",") {
             field.offset = self.integer(0..=31)? as u8;
             self.cursor.expect(",")?;
@@ -356,10 +440,21 @@ impl Parser<'_> {
 }
 
 fn named_register(set: InstructionSet, word: &str, dwords: u8) -> Option<Operand> {
-    let find = |names: &[(&str, Register)], word: &str| names.iter().find(|named| named.0 == word).map(|named| named.1);
-    let pair = |word: &str| set.named_pairs().find(|named| named.0 == word).map(|named| named.1);
+    let find = |names: &[(&str, Register)], word: &str| {
+        names
+            .iter()
+            .find(|named| named.0 == word)
+            .map(|named| named.1)
+    };
+    let pair = |word: &str| {
+        set.named_pairs()
+            .find(|named| named.0 == word)
+            .map(|named| named.1)
+    };
     let half = |suffix: &str, index: u16| {
-        word.strip_suffix(suffix).and_then(pair).map(|pair| Operand::sgpr(pair.0 + index, 1))
+        word.strip_suffix(suffix)
+            .and_then(pair)
+            .map(|pair| Operand::sgpr(pair.0 + index, 1))
     };
     match word {
         "off" => Some(Operand::Off),
@@ -368,6 +463,11 @@ fn named_register(set: InstructionSet, word: &str, dwords: u8) -> Option<Operand
         _ => (pair(word).map(|pair| Operand::register(pair, 2)))
             .or_else(|| half("_lo", 0))
             .or_else(|| half("_hi", 1))
-            .or_else(|| Some(Operand::register(find(&READ_ONLY, word.strip_prefix("src_").unwrap_or(word))?, dwords))),
+            .or_else(|| {
+                Some(Operand::register(
+                    find(&READ_ONLY, word.strip_prefix("src_").unwrap_or(word))?,
+                    dwords,
+                ))
+            }),
     }
 }

@@ -15,7 +15,10 @@ pub struct ParseError {
 
 impl ParseError {
     pub fn new(offset: usize, message: impl Into<String>) -> ParseError {
-        ParseError { offset, message: message.into() }
+        ParseError {
+            offset,
+            message: message.into(),
+        }
     }
 }
 
@@ -31,7 +34,10 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     /// At the first word of a line that lies `offset` bytes into the whole text.
     pub fn new(line: &'a str, offset: usize) -> Self {
-        Cursor { rest: line.trim(), end: offset + line.trim_end().len() }
+        Cursor {
+            rest: line.trim(),
+            end: offset + line.trim_end().len(),
+        }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -55,7 +61,11 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn take_while(&mut self, is_wanted: impl Fn(char) -> bool) -> &'a str {
-        self.take(self.rest.find(|character| !is_wanted(character)).unwrap_or(self.rest.len()))
+        self.take(
+            self.rest
+                .find(|character| !is_wanted(character))
+                .unwrap_or(self.rest.len()),
+        )
     }
 
     pub fn expected(&self, what: &str) -> ParseError {
@@ -76,11 +86,19 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, token: &str) -> Result<(), ParseError> {
-        if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{token}`")))
+        }
     }
 
     pub fn expect_end(&self) -> Result<(), ParseError> {
-        if self.at_end() { Ok(()) } else { Err(self.expected("the end of the line")) }
+        if self.at_end() {
+            Ok(())
+        } else {
+            Err(self.expected("the end of the line"))
+        }
     }
 
     pub fn peek_word(&self) -> &'a str {
@@ -101,9 +119,16 @@ impl<'a> Cursor<'a> {
     /// Like [`Cursor::name`], with other characters allowed outside quotes.
     pub fn name_of(&mut self, is_part: impl Fn(char) -> bool) -> Result<Cow<'a, str>, ParseError> {
         let start = *self;
-        let name: Cow<str> =
-            if self.rest.starts_with('"') { self.quoted()?.into() } else { self.take_while(is_part).into() };
-        if name.is_empty() || name.contains('\0') { Err(start.expected("a name")) } else { Ok(name) }
+        let name: Cow<str> = if self.rest.starts_with('"') {
+            self.quoted()?.into()
+        } else {
+            self.take_while(is_part).into()
+        };
+        if name.is_empty() || name.contains('\0') {
+            Err(start.expected("a name"))
+        } else {
+            Ok(name)
+        }
     }
 
     /// Takes `name(`.
@@ -124,14 +149,21 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn named<T: Copy>(&mut self, names: &[(&str, T)]) -> Result<T, ParseError> {
-        let list = || names.iter().map(|named| named.0).collect::<Vec<_>>().join(", ");
-        self.eat_named(names).ok_or_else(|| self.expected(&format!("one of {}", list())))
+        let list = || {
+            names
+                .iter()
+                .map(|named| named.0)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        self.eat_named(names)
+            .ok_or_else(|| self.expected(&format!("one of {}", list())))
     }
 
     /// Bytes in quotes, with C's escapes.
     pub fn string(&mut self) -> Result<Vec<u8>, ParseError> {
-        let (bytes, length) =
-            read_string(self.rest).map_err(|(offset, message)| ParseError::new(self.at() + offset, message))?;
+        let (bytes, length) = read_string(self.rest)
+            .map_err(|(offset, message)| ParseError::new(self.at() + offset, message))?;
         self.take(length);
         Ok(bytes)
     }

@@ -1,8 +1,8 @@
 //! The one grammar of expressions, for operands and directives alike.
 //!
-//! It has the GNU assembler's operators, whose precedence is not C's, and LLVM's functions. Whatever
-//! is constant is worked out as it is read. The rest is kept in postfix order, for the assembler to
-//! finish once it knows every symbol:
+//! It has the GNU assembler's operators, whose precedence is not C's, and LLVM's functions.
+//! Whatever is constant is worked out as it is read. The rest is kept in postfix order, for the
+//! assembler to finish once it knows every symbol:
 //!
 //! ```text
 //! max(1, 2) << 4          32
@@ -133,18 +133,26 @@ const FUNCTIONS: [(&str, Function); 5] = [
 
 impl Function {
     pub fn apply(self, processor: Processor, arguments: &[i64]) -> Result<i64, &'static str> {
-        let align = |value: i64, to: i64| (value as u64).checked_next_multiple_of(to as u64).map(|value| value as i64);
+        let align = |value: i64, to: i64| {
+            (value as u64)
+                .checked_next_multiple_of(to as u64)
+                .map(|value| value as i64)
+        };
         let value = match (self, arguments) {
             (Function::Max, _) => arguments.iter().copied().max(),
             (Function::Or, _) => arguments.iter().copied().reduce(|a, b| a | b),
             (Function::AlignTo, &[value, to]) => align(value, to),
-            (Function::TotalVgprs, &[agprs, vgprs]) if processor.has_unified_registers() && agprs != 0 => {
+            (Function::TotalVgprs, &[agprs, vgprs])
+                if processor.has_unified_registers() && agprs != 0 =>
+            {
                 align(vgprs, 4).and_then(|first_agpr| first_agpr.checked_add(agprs))
             }
             (Function::TotalVgprs, &[agprs, vgprs]) => Some(agprs.max(vgprs)),
-            (Function::ExtraSgprs, &[vcc, flat_scratch, xnack]) => {
-                Some(processor.reserved_sgprs(vcc != 0, flat_scratch != 0, xnack != 0).into())
-            }
+            (Function::ExtraSgprs, &[vcc, flat_scratch, xnack]) => Some(
+                processor
+                    .reserved_sgprs(vcc != 0, flat_scratch != 0, xnack != 0)
+                    .into(),
+            ),
             _ => None,
         };
         value.ok_or("a function here has the wrong arguments")
@@ -153,15 +161,29 @@ impl Function {
 
 impl<S> Expression<S> {
     pub fn as_integer(&self) -> Option<i64> {
-        if let [Step::Integer(value)] = self.steps[..] { Some(value) } else { None }
+        if let [Step::Integer(value)] = self.steps[..] {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn as_float(&self) -> Option<f64> {
-        if let [Step::Float(value)] = self.steps[..] { Some(value) } else { None }
+        if let [Step::Float(value)] = self.steps[..] {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &S> {
-        self.steps.iter().filter_map(|step| if let Step::Symbol(symbol) = step { Some(symbol) } else { None })
+        self.steps.iter().filter_map(|step| {
+            if let Step::Symbol(symbol) = step {
+                Some(symbol)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn map_symbols<T>(self, mut look_up: impl FnMut(S) -> T) -> Expression<T> {
@@ -170,9 +192,19 @@ impl<S> Expression<S> {
             Step::Integer(value) => Step::Integer(value),
             Step::Float(value) => Step::Float(value),
             Step::Binary(operator) => Step::Binary(operator),
-            Step::Call { function, arguments } => Step::Call { function, arguments },
+            Step::Call {
+                function,
+                arguments,
+            } => Step::Call {
+                function,
+                arguments,
+            },
         });
-        Expression { steps: steps.collect(), suffix: self.suffix, at: self.at }
+        Expression {
+            steps: steps.collect(),
+            suffix: self.suffix,
+            at: self.at,
+        }
     }
 }
 
@@ -189,7 +221,8 @@ impl Scope<'_> {
         self.read(cursor, |reader| reader.binary(LOWEST_PRECEDENCE, 0))
     }
 
-    /// An expression without a binary operator outside brackets, as stands between the bars of `|x|`.
+    /// An expression without a binary operator outside brackets, as stands between the bars of
+    /// `|x|`.
     pub fn term(self, cursor: &mut Cursor) -> Result<Expression, ParseError> {
         self.read(cursor, |reader| reader.term(0))
     }
@@ -200,14 +233,33 @@ impl Scope<'_> {
         rule: impl FnOnce(&mut Reader) -> Result<(), ParseError>,
     ) -> Result<Expression, ParseError> {
         let at = cursor.at();
-        let mut reader = Reader { scope: self, cursor, steps: Vec::new(), suffix: None };
-        rule(&mut reader)?;
-        let expression = Expression { steps: reader.steps, suffix: reader.suffix, at };
-        let is_sum = |step: &Step<String>| {
-            matches!(step, Step::Integer(_) | Step::Symbol(_) | Step::Binary(Operator::Add | Operator::Subtract))
+        let mut reader = Reader {
+            scope: self,
+            cursor,
+            steps: Vec::new(),
+            suffix: None,
         };
-        if expression.suffix.is_some() && (expression.symbols().count() > 1 || !expression.steps.iter().all(is_sum)) {
-            return Err(ParseError::new(at, "only a number can be added to a symbol with an `@` suffix"));
+        rule(&mut reader)?;
+        let expression = Expression {
+            steps: reader.steps,
+            suffix: reader.suffix,
+            at,
+        };
+        let is_sum = |step: &Step<String>| {
+            matches!(
+                step,
+                Step::Integer(_)
+                    | Step::Symbol(_)
+                    | Step::Binary(Operator::Add | Operator::Subtract)
+            )
+        };
+        if expression.suffix.is_some()
+            && (expression.symbols().count() > 1 || !expression.steps.iter().all(is_sum))
+        {
+            return Err(ParseError::new(
+                at,
+                "only a number can be added to a symbol with an `@` suffix",
+            ));
         }
         Ok(expression)
     }
@@ -223,8 +275,9 @@ struct Reader<'r, 't> {
 impl Reader<'_, '_> {
     fn binary(&mut self, least_precedence: u8, depth: usize) -> Result<(), ParseError> {
         self.term(depth)?;
-        while let Some(&(token, precedence, operator)) =
-            OPERATORS.iter().find(|(token, ..)| self.cursor.rest().starts_with(token))
+        while let Some(&(token, precedence, operator)) = OPERATORS
+            .iter()
+            .find(|(token, ..)| self.cursor.rest().starts_with(token))
             && precedence >= least_precedence
         {
             let at = self.cursor.at();
@@ -239,7 +292,10 @@ impl Reader<'_, '_> {
     fn term(&mut self, depth: usize) -> Result<(), ParseError> {
         let at = self.cursor.at();
         if depth > MAX_DEPTH {
-            return Err(ParseError::new(at, format!("expressions may nest {MAX_DEPTH} deep")));
+            return Err(ParseError::new(
+                at,
+                format!("expressions may nest {MAX_DEPTH} deep"),
+            ));
         }
         if self.cursor.eat("(") {
             self.binary(LOWEST_PRECEDENCE, depth + 1)?;
@@ -272,7 +328,10 @@ impl Reader<'_, '_> {
     fn primary(&mut self, depth: usize) -> Result<(), ParseError> {
         let at = self.cursor.at();
         let word = self.cursor.peek_word();
-        let is_number = word.strip_prefix('.').unwrap_or(word).starts_with(|first: char| first.is_ascii_digit());
+        let is_number = word
+            .strip_prefix('.')
+            .unwrap_or(word)
+            .starts_with(|first: char| first.is_ascii_digit());
         if is_number && numeric_label_in(word).is_none() {
             return self.number();
         }
@@ -282,13 +341,18 @@ impl Reader<'_, '_> {
         let name = self.cursor.name()?;
         if self.cursor.eat("(") {
             let function = FUNCTIONS.iter().find(|(known, _)| *known == name);
-            let &(_, function) = function.ok_or_else(|| ParseError::new(at, format!("unknown function `{name}`")))?;
+            let &(_, function) = function
+                .ok_or_else(|| ParseError::new(at, format!("unknown function `{name}`")))?;
             return self.call(function, at, depth);
         }
         if self.cursor.rest().starts_with('@') {
-            let suffix = SymbolKind::SUFFIXES.iter().find(|(text, _)| self.cursor.eat(text));
-            let &(_, kind) =
-                suffix.ok_or_else(|| self.cursor.expected("@abs32, @rel32 or @gotpcrel32, then @lo or @hi"))?;
+            let suffix = SymbolKind::SUFFIXES
+                .iter()
+                .find(|(text, _)| self.cursor.eat(text));
+            let &(_, kind) = suffix.ok_or_else(|| {
+                self.cursor
+                    .expected("@abs32, @rel32 or @gotpcrel32, then @lo or @hi")
+            })?;
             self.suffix = Some(kind);
         } else if let Some(value) = (self.scope.constants)(&name) {
             // A constant may be set again later, so its value is taken now.
@@ -309,15 +373,17 @@ impl Reader<'_, '_> {
             if word.ends_with(['e', 'E'])
                 && let Some(exponent) = rest[word.len()..].strip_prefix(['+', '-'])
             {
-                word = &rest[..word.len() + 1 + exponent.bytes().take_while(u8::is_ascii_digit).count()];
+                word = &rest
+                    [..word.len() + 1 + exponent.bytes().take_while(u8::is_ascii_digit).count()];
             }
             word.parse().ok().map(Step::Float)
         } else {
             integer(word).map(Step::Integer)
         };
         self.cursor.take(word.len());
-        self.steps
-            .push(step.ok_or_else(|| ParseError::new(at, format!("`{word}` is not a number that fits in 64 bits")))?);
+        self.steps.push(step.ok_or_else(|| {
+            ParseError::new(at, format!("`{word}` is not a number that fits in 64 bits"))
+        })?);
         Ok(())
     }
 
@@ -331,20 +397,39 @@ impl Reader<'_, '_> {
             arguments += 1;
         }
         self.cursor.expect(")")?;
-        let constant = |step: &Step<String>| if let Step::Integer(value) = step { Some(*value) } else { None };
-        match self.steps[first..].iter().map(constant).collect::<Option<Vec<_>>>() {
+        let constant = |step: &Step<String>| {
+            if let Step::Integer(value) = step {
+                Some(*value)
+            } else {
+                None
+            }
+        };
+        match self.steps[first..]
+            .iter()
+            .map(constant)
+            .collect::<Option<Vec<_>>>()
+        {
             Some(values) => {
-                let value =
-                    function.apply(self.scope.processor, &values).map_err(|cause| ParseError::new(at, cause))?;
+                let value = function
+                    .apply(self.scope.processor, &values)
+                    .map_err(|cause| ParseError::new(at, cause))?;
                 self.steps.truncate(first);
                 self.steps.push(Step::Integer(value));
             }
-            None => self.steps.push(Step::Call { function, arguments }),
+            None => self.steps.push(Step::Call {
+                function,
+                arguments,
+            }),
         }
         Ok(())
     }
 
-    fn push_with_constant(&mut self, operator: Operator, right: i64, at: usize) -> Result<(), ParseError> {
+    fn push_with_constant(
+        &mut self,
+        operator: Operator,
+        right: i64,
+        at: usize,
+    ) -> Result<(), ParseError> {
         self.refuse_float(at)?;
         self.steps.push(Step::Integer(right));
         self.push_operator(operator, at)
@@ -354,7 +439,9 @@ impl Reader<'_, '_> {
     fn push_operator(&mut self, operator: Operator, at: usize) -> Result<(), ParseError> {
         self.refuse_float(at)?;
         if let [.., Step::Integer(left), Step::Integer(right)] = &mut self.steps[..] {
-            *left = operator.apply(*left, *right).map_err(|cause| ParseError::new(at, cause))?;
+            *left = operator
+                .apply(*left, *right)
+                .map_err(|cause| ParseError::new(at, cause))?;
             self.steps.pop();
         } else {
             self.steps.push(Step::Binary(operator));

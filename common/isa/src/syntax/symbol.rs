@@ -38,9 +38,24 @@ impl SymbolKind {
 
 impl fmt::Display for SymbolRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let suffix = SymbolKind::SUFFIXES.iter().find(|suffix| suffix.1 == self.kind).map_or("", |suffix| suffix.0);
+        let suffix = SymbolKind::SUFFIXES
+            .iter()
+            .find(|suffix| suffix.1 == self.kind)
+            .map_or("", |suffix| suffix.0);
         let is_label = self.kind == SymbolKind::Branch && numeric_label_in(&self.name).is_some();
-        write!(f, "{}{suffix}", if is_label { self.name.as_str().into() } else { spell_name(&self.name) })?;
-        if self.addend == 0 { Ok(()) } else { write!(f, "{:+}", self.addend) }
+        write!(
+            f,
+            "{}{suffix}",
+            if is_label {
+                self.name.as_str().into()
+            } else {
+                spell_name(&self.name)
+            }
+        )?;
+        if self.addend == 0 {
+            Ok(())
+        } else {
+            write!(f, "{:+}", self.addend)
+        }
     }
 }

@@ -7,10 +7,23 @@ use crate::{Flags, Format, Generation, Info, InstructionSet, Number, Type};
 impl Info {
     /// The row as `set` has it.
     pub(super) fn adapted(&self, opcode: Opcode, set: InstructionSet) -> Option<Info> {
-        let &Encoding { code, format, name, passes, .. } = self.encoding(set)?;
+        let &Encoding {
+            code,
+            format,
+            name,
+            passes,
+            ..
+        } = self.encoding(set)?;
         let generation = set.generation();
-        let mut info = Info { name: name.unwrap_or(self.name), set, format, code, ..self.clone() };
-        if generation >= Generation::Gfx10 && format == Format::Vopc && info.has(Flags::WRITES_EXEC) {
+        let mut info = Info {
+            name: name.unwrap_or(self.name),
+            set,
+            format,
+            code,
+            ..self.clone()
+        };
+        if generation >= Generation::Gfx10 && format == Format::Vopc && info.has(Flags::WRITES_EXEC)
+        {
             info.result_count = 0;
         }
         if generation >= Generation::Gfx11 {
@@ -23,17 +36,27 @@ impl Info {
                 _ => {}
             }
         }
-        let accumulates_packed =
-            matches!(opcode, Opcode::v_pk_fmac_f16 | Opcode::v_dot2c_f32_f16 | Opcode::v_dot4c_i32_i8);
+        let accumulates_packed = matches!(
+            opcode,
+            Opcode::v_pk_fmac_f16 | Opcode::v_dot2c_f32_f16 | Opcode::v_dot4c_i32_i8
+        );
         if generation >= Generation::Gfx10 && accumulates_packed {
             info.flags |= Flags::ONE_FORM;
         }
         // GFX8 gives each 16-bit component a register of its own.
         if let (Generation::Gfx8, Some(components)) = (generation, self.half_components) {
             let ty = [Type::B32, Type::B64, Type::B96, Type::B128][usize::from(components) - 1];
-            *(if info.result_count > 0 { &mut info.results[0] } else { &mut info.sources[0] }) = ty;
+            *(if info.result_count > 0 {
+                &mut info.results[0]
+            } else {
+                &mut info.sources[0]
+            }) = ty;
         }
-        let has_halves = info.sources().iter().chain(info.results()).any(|ty| ty.is_half());
+        let has_halves = info
+            .sources()
+            .iter()
+            .chain(info.results())
+            .any(|ty| ty.is_half());
         if generation == Generation::Gfx10 && format == Format::Vop3 && has_halves {
             info.flags |= Flags::OP_SEL;
         }

@@ -4,13 +4,13 @@
 //! mnemonic (sources) -> (results) properties [opcode by instruction set];
 //! ```
 //!
-//! An opcode holds for one instruction set or generation (`Gfx906: 1`, `Gfx9: 1`) or a range of them (`Gfx8..Gfx90a: 3`).
-//! It may be `in` another format there, and `=` another name, and an MFMA says how many `passes` it takes.
-//! `properties.rs` has the words for the properties.
+//! An opcode holds for one instruction set or generation (`Gfx906: 1`, `Gfx9: 1`) or a range of
+//! them (`Gfx8..Gfx90a: 3`). It may be `in` another format there, and `=` another name, and an MFMA
+//! says how many `passes` it takes. `properties.rs` has the words for the properties.
 //!
-//! One row is one meaning, whatever it is called: the
-//! mnemonic is GFX9's where that has the operation. Each file adds its rows to those that it was handed and passes them
-//! on, so that one enum can be declared from all of them.
+//! One row is one meaning, whatever it is called: the mnemonic is GFX9's where that has the
+//! operation. Each file adds its rows to those that it was handed and passes them on, so that one
+//! enum can be declared from all of them.
 
 mod adapt;
 mod buffer;
@@ -107,11 +107,18 @@ struct Derived {
     by_name: OnceLock<HashMap<&'static str, Opcode>>,
 }
 
-static DERIVED: [Derived; InstructionSet::COUNT] =
-    [const { Derived { rows: OnceLock::new(), by_code: OnceLock::new(), by_name: OnceLock::new() } }; _];
+static DERIVED: [Derived; InstructionSet::COUNT] = [const {
+    Derived {
+        rows: OnceLock::new(),
+        by_code: OnceLock::new(),
+        by_name: OnceLock::new(),
+    }
+}; _];
 
 fn encodings(set: InstructionSet) -> impl Iterator<Item = (Opcode, &'static Encoding)> {
-    Opcode::ALL.iter().filter_map(move |&opcode| Some((opcode, opcode.info().encoding(set)?)))
+    Opcode::ALL
+        .iter()
+        .filter_map(move |&opcode| Some((opcode, opcode.info().encoding(set)?)))
 }
 
 impl Opcode {
@@ -124,34 +131,52 @@ impl Opcode {
 
     #[inline]
     pub(crate) fn info_in(self, set: InstructionSet) -> Option<&'static Info> {
-        let rows = DERIVED[set as usize].rows.get_or_init(|| Opcode::ALL.iter().map(|_| OnceLock::new()).collect());
-        rows[self as usize].get_or_init(|| self.info().adapted(self, set).map(Box::new)).as_deref()
+        let rows = DERIVED[set as usize]
+            .rows
+            .get_or_init(|| Opcode::ALL.iter().map(|_| OnceLock::new()).collect());
+        rows[self as usize]
+            .get_or_init(|| self.info().adapted(self, set).map(Box::new))
+            .as_deref()
     }
 
     pub fn name(self) -> &'static str {
         self.info().name
     }
 
-    /// By the name of its row. A search of the table costs a short run less than making an index would.
+    /// By the name of its row. A search of the table costs a short run less than making an index
+    /// would.
     pub fn from_name(name: &str) -> Option<Opcode> {
-        TABLE.iter().position(|row| row.name == name).map(|index| Opcode::ALL[index])
+        TABLE
+            .iter()
+            .position(|row| row.name == name)
+            .map(|index| Opcode::ALL[index])
     }
 
     /// By its name in `set`, or else by that of its row, as LLVM takes most older names.
     pub fn from_name_in(set: InstructionSet, name: &str) -> Option<Opcode> {
         let by_name = DERIVED[set as usize].by_name.get_or_init(|| {
-            let own = encodings(set).map(|(opcode, encoding)| (encoding.name.unwrap_or(opcode.name()), opcode));
-            Opcode::ALL.iter().map(|&opcode| (opcode.name(), opcode)).chain(own).collect()
+            let own = encodings(set)
+                .map(|(opcode, encoding)| (encoding.name.unwrap_or(opcode.name()), opcode));
+            Opcode::ALL
+                .iter()
+                .map(|&opcode| (opcode.name(), opcode))
+                .chain(own)
+                .collect()
         });
         by_name.get(name).copied()
     }
 
     /// The operation that `code` selects in instructions of `format`.
-    pub(crate) fn from_code(set: InstructionSet, format: Format, code: u16) -> Option<(Opcode, &'static Info)> {
+    pub(crate) fn from_code(
+        set: InstructionSet,
+        format: Format,
+        code: u16,
+    ) -> Option<(Opcode, &'static Info)> {
         let by_code = DERIVED[set as usize].by_code.get_or_init(|| {
             let mut by_code = vec![Vec::new(); Format::COUNT];
             for (opcode, encoding) in encodings(set) {
-                let (codes, code) = (&mut by_code[encoding.format as usize], usize::from(encoding.code));
+                let codes = &mut by_code[encoding.format as usize];
+                let code = usize::from(encoding.code);
                 codes.resize(codes.len().max(code + 1), None);
                 codes[code] = Some(opcode);
             }

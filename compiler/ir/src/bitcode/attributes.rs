@@ -1,4 +1,5 @@
-//! Attributes. A group has those of one slot: the function, its result or one parameter. A list names a group for each slot.
+//! Attributes. A group has those of one slot: the function, its result or one parameter. A list
+//! names a group for each slot.
 
 use rustc_hash::FxHashMap;
 
@@ -44,7 +45,8 @@ pub(super) struct AttributeList {
 
 impl AttributeTable {
     pub fn add_lists(&mut self, records: Vec<Record>) {
-        self.lists.extend(records.into_iter().map(|record| record.fields));
+        self.lists
+            .extend(records.into_iter().map(|record| record.fields));
     }
 
     pub fn add_groups(&mut self, records: &[Record]) -> Option<()> {
@@ -73,7 +75,11 @@ fn take_attribute(fields: &mut &[u64]) -> Option<Attribute> {
     let form = take(fields)?;
     if matches!(form, KEY | KEY_AND_VALUE) {
         let key = take_text(fields)?;
-        let value = if form == KEY { String::new() } else { take_text(fields)? };
+        let value = if form == KEY {
+            String::new()
+        } else {
+            take_text(fields)?
+        };
         return Some(Attribute::Text { key, value });
     }
     let code = take(fields)?;
@@ -98,7 +104,8 @@ fn take_text(fields: &mut &[u64]) -> Option<String> {
     Some(text_of(text))
 }
 
-/// Passes over the two ends of a range of integers. Wide ones follow a field that has the number of words in each.
+/// Passes over the two ends of a range of integers. Wide ones follow a field that has the number of
+/// words in each.
 pub(super) fn skip_range(fields: &mut &[u64], bits: u64) -> Option<()> {
     let mut words = 2;
     if bits > 64 {

@@ -1,6 +1,8 @@
 //! The numbers by which bitcode names its blocks, its records and their keywords.
 
-use crate::{Binary, Cast, FloatBinary, FloatPredicate, Linkage, Ordering, Predicate, Rmw, Visibility};
+use crate::{
+    Binary, Cast, FloatBinary, FloatPredicate, Linkage, Ordering, Predicate, Rmw, Visibility,
+};
 
 pub mod block {
     pub const INFO: u64 = 0;
@@ -61,7 +63,12 @@ pub mod field {
         pub const DSO_LOCAL: usize = 15;
         pub const SPACE: usize = 16;
 
-        pub const UNSUPPORTED: [(usize, &str); 4] = [(8, "gc"), (10, "prologue"), (13, "prefix"), (14, "personality")];
+        pub const UNSUPPORTED: [(usize, &str); 4] = [
+            (8, "gc"),
+            (10, "prologue"),
+            (13, "prefix"),
+            (14, "personality"),
+        ];
     }
 
     pub mod alias {
@@ -93,8 +100,14 @@ pub mod ty {
     pub const BFLOAT: u64 = 23;
     pub const POINTER: u64 = 25;
 
-    pub const UNSUPPORTED: [(u64, &str); 6] =
-        [(13, "x86_fp80"), (14, "fp128"), (15, "ppc_fp128"), (17, "x86_mmx"), (24, "x86_amx"), (26, "target")];
+    pub const UNSUPPORTED: [(u64, &str); 6] = [
+        (13, "x86_fp80"),
+        (14, "fp128"),
+        (15, "ppc_fp128"),
+        (17, "x86_mmx"),
+        (24, "x86_amx"),
+        (26, "target"),
+    ];
 }
 
 pub mod constant {
@@ -125,8 +138,13 @@ pub mod constant {
     pub const GEP_WITH_RANGE: u64 = 31;
     pub const GEP: u64 = 32;
 
-    pub const UNSUPPORTED: [(u64, &str); 5] =
-        [(21, "blockaddress"), (27, "dso_local_equivalent"), (29, "no_cfi"), (33, "ptrauth"), (34, "ptrauth")];
+    pub const UNSUPPORTED: [(u64, &str); 5] = [
+        (21, "blockaddress"),
+        (27, "dso_local_equivalent"),
+        (29, "no_cfi"),
+        (33, "ptrauth"),
+        (34, "ptrauth"),
+    ];
 }
 
 pub mod function {
@@ -163,8 +181,14 @@ pub mod function {
     /// They describe variables.
     pub const DEBUG_RECORDS: std::ops::RangeInclusive<u64> = 61..=66;
 
-    pub const UNSUPPORTED: [(u64, &str); 6] =
-        [(13, "invoke"), (23, "va_arg"), (31, "indirectbr"), (39, "resume"), (47, "landingpad"), (57, "callbr")];
+    pub const UNSUPPORTED: [(u64, &str); 6] = [
+        (13, "invoke"),
+        (23, "va_arg"),
+        (31, "indirectbr"),
+        (39, "resume"),
+        (47, "landingpad"),
+        (57, "callbr"),
+    ];
 }
 
 pub mod value_name {
@@ -191,7 +215,10 @@ pub mod metadata {
 
 /// Finds the keyword of something that is not supported.
 pub fn keyword_in(table: &[(u64, &'static str)], code: u64) -> Option<&'static str> {
-    table.iter().find(|&&(known, _)| known == code).map(|&(_, keyword)| keyword)
+    table
+        .iter()
+        .find(|&&(known, _)| known == code)
+        .map(|&(_, keyword)| keyword)
 }
 
 fn nth<T: Copy>(table: &[T], code: u64) -> Option<T> {
@@ -200,7 +227,12 @@ fn nth<T: Copy>(table: &[T], code: u64) -> Option<T> {
 
 pub fn binary(code: u64) -> Option<Binary> {
     use Binary::*;
-    nth(&[Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor], code)
+    nth(
+        &[
+            Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor,
+        ],
+        code,
+    )
 }
 
 /// They have the codes of the signed operations on integers.
@@ -218,27 +250,45 @@ pub fn float_binary(code: u64) -> Option<FloatBinary> {
 pub fn cast(code: u64) -> Option<Cast> {
     use Cast::*;
     let casts = [
-        Trunc, ZExt, SExt, FpToUi, FpToSi, UiToFp, SiToFp, FpTrunc, FpExt, PtrToInt, IntToPtr, Bitcast, AddrSpace,
-        PtrToAddr,
+        Trunc, ZExt, SExt, FpToUi, FpToSi, UiToFp, SiToFp, FpTrunc, FpExt, PtrToInt, IntToPtr,
+        Bitcast, AddrSpace, PtrToAddr,
     ];
     nth(&casts, code)
 }
 
 pub fn float_predicate(code: u64) -> Option<FloatPredicate> {
     use FloatPredicate::*;
-    nth(&[False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Uno, Ueq, Ugt, Uge, Ult, Ule, Une, True], code)
+    nth(
+        &[
+            False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Uno, Ueq, Ugt, Uge, Ult, Ule, Une, True,
+        ],
+        code,
+    )
 }
 
 pub fn predicate(code: u64) -> Option<Predicate> {
     use Predicate::*;
     const FIRST: u64 = 32;
-    nth(&[Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle], code.checked_sub(FIRST)?)
+    nth(
+        &[Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle],
+        code.checked_sub(FIRST)?,
+    )
 }
 
 /// 0 is for an access that is not atomic.
 pub fn ordering(code: u64) -> Option<Ordering> {
     use Ordering::*;
-    nth(&[Unordered, Monotonic, Acquire, Release, AcquireRelease, Sequential], code.checked_sub(1)?)
+    nth(
+        &[
+            Unordered,
+            Monotonic,
+            Acquire,
+            Release,
+            AcquireRelease,
+            Sequential,
+        ],
+        code.checked_sub(1)?,
+    )
 }
 
 pub fn rmw(code: u64) -> Option<Rmw> {
@@ -287,7 +337,14 @@ pub fn linkage(code: u64) -> Option<Linkage> {
 }
 
 pub fn visibility(code: u64) -> Option<Visibility> {
-    nth(&[Visibility::Default, Visibility::Hidden, Visibility::Protected], code)
+    nth(
+        &[
+            Visibility::Default,
+            Visibility::Hidden,
+            Visibility::Protected,
+        ],
+        code,
+    )
 }
 
 /// Whether a calling convention is a kernel's. None for those of shaders and other targets.

@@ -101,14 +101,18 @@ impl File {
         }
         // The bodies come in the order of the functions that have one.
         let mut bodies = bodies.into_iter();
-        for symbol in
-            self.symbols.iter_mut().filter(|symbol| symbol.record.code == module::FUNCTION && symbol.is_defined())
+        for symbol in self
+            .symbols
+            .iter_mut()
+            .filter(|symbol| symbol.record.code == module::FUNCTION && symbol.is_defined())
         {
             symbol.body = Some(bodies.next().or_damaged("a function's body", WHOLE)?);
         }
         for (index, symbol) in self.symbols.iter().enumerate() {
-            let is_exported =
-                !matches!(symbol.linkage(), Some(Linkage::Internal | Linkage::Private | Linkage::AvailableExternally));
+            let is_exported = !matches!(
+                symbol.linkage(),
+                Some(Linkage::Internal | Linkage::Private | Linkage::AvailableExternally)
+            );
             if symbol.is_defined() && is_exported {
                 self.exports.insert(symbol.name.clone(), index);
             }
@@ -122,17 +126,24 @@ impl File {
         let mut name = |fields: &[u64]| {
             let &[start, length] = fields.first_chunk()?;
             self.name_bytes_left = self.name_bytes_left.checked_sub(length)?;
-            let name = names.get(usize::try_from(start).ok()?..)?.get(..usize::try_from(length).ok()?)?;
+            let name = names
+                .get(usize::try_from(start).ok()?..)?
+                .get(..usize::try_from(length).ok()?)?;
             Some(String::from_utf8_lossy(name).into_owned())
         };
         match record.code {
-            module::VERSION if record.fields != [VERSION] => return Err(damaged("this version", WHOLE)),
+            module::VERSION if record.fields != [VERSION] => {
+                return Err(damaged("this version", WHOLE));
+            }
             module::TRIPLE => Module::check_triple(&text_of(&record.fields), WHOLE)?,
             module::DATA_LAYOUT => {
                 let text = text_of(&record.fields);
-                let stack_space = text.split('-').find_map(|entry| entry.strip_prefix('A')?.parse().ok());
+                let stack_space = text
+                    .split('-')
+                    .find_map(|entry| entry.strip_prefix('A')?.parse().ok());
                 self.stack_space = Space(stack_space.unwrap_or(0));
-                self.empty.set_data_layout(DataLayout::read(&text, WHOLE, Space));
+                self.empty
+                    .set_data_layout(DataLayout::read(&text, WHOLE, Space));
             }
             module::ASSEMBLY => return unsupported(WHOLE, "module-level assembly"),
             module::IFUNC => return unsupported(WHOLE, "`ifunc`"),
@@ -144,7 +155,11 @@ impl File {
             module::VARIABLE | module::FUNCTION | module::ALIAS => {
                 let name = name(&record.fields).or_damaged("a symbol's name", WHOLE)?;
                 record.fields.drain(..2);
-                self.symbols.push(Symbol { name, record, body: None });
+                self.symbols.push(Symbol {
+                    name,
+                    record,
+                    body: None,
+                });
             }
             _ => {}
         }
@@ -154,19 +169,35 @@ impl File {
     fn add_block(&mut self, bytes: &[u8], inner: Block) -> Result<()> {
         let mut cursor = Cursor::within(bytes, inner, &self.presets);
         let mut records = || cursor.records().or_damaged("a table", WHOLE);
-        let texts = |records: Vec<Record>| records.iter().map(|record| text_of(&record.fields)).collect();
+        let texts = |records: Vec<Record>| {
+            records
+                .iter()
+                .map(|record| text_of(&record.fields))
+                .collect()
+        };
         match inner.kind {
-            block::INFO => self.presets = cursor.presets().or_damaged("its abbreviations", WHOLE)?,
+            block::INFO => {
+                self.presets = cursor.presets().or_damaged("its abbreviations", WHOLE)?
+            }
             block::TYPES => self.types = read_types(&records()?, &mut self.empty)?,
-            block::ATTRIBUTE_GROUPS => self.attributes.add_groups(&records()?).or_damaged("an attribute", WHOLE)?,
+            block::ATTRIBUTE_GROUPS => self
+                .attributes
+                .add_groups(&records()?)
+                .or_damaged("an attribute", WHOLE)?,
             block::ATTRIBUTE_LISTS => self.attributes.add_lists(records()?),
             block::CONSTANTS => self.constants.extend(read_constants(records()?)),
-            block::METADATA => self.metadata.add(cursor).or_damaged("its metadata", WHOLE)?,
+            block::METADATA => self
+                .metadata
+                .add(cursor)
+                .or_damaged("its metadata", WHOLE)?,
             block::SCOPES => self.scopes = texts(records()?),
             block::BUNDLE_TAGS => self.bundle_tags = texts(records()?),
             block::METADATA_KINDS => {
                 for record in records()? {
-                    let (&kind, name) = record.fields.split_first().or_damaged("a kind of metadata", WHOLE)?;
+                    let (&kind, name) = record
+                        .fields
+                        .split_first()
+                        .or_damaged("a kind of metadata", WHOLE)?;
                     self.metadata_kinds.insert(kind, text_of(name));
                 }
             }

@@ -1,10 +1,12 @@
 //! IR as bitcode, as LLVM 15 to 22 write it.
 //!
-//! Bitcode is a tree of blocks, each a list of records, and a record is a code and some numbers. `stream` reads that much.
-//! Types, values and metadata are numbered in the order of their records, and other records refer to them by number.
+//! Bitcode is a tree of blocks, each a list of records, and a record is a code and some numbers.
+//! `stream` reads that much. Types, values and metadata are numbered in the order of their records,
+//! and other records refer to them by number.
 //!
-//! A [`File`] holds those tables, and where each function's body lies. A `Reader` then builds a module of all its symbols, or
-//! of just those that some names lead to. So a kernel that calls one function of a large library pays for that one alone.
+//! A [`File`] holds those tables, and where each function's body lies. A `Reader` then builds a
+//! module of all its symbols, or of just those that some names lead to. So a kernel that calls one
+//! function of a large library pays for that one alone.
 
 mod attributes;
 mod codes;
@@ -34,8 +36,13 @@ impl<T> OrDamaged<T> for Option<T> {
 /// It may also be from an LLVM that is too old or too new, which clang may know.
 #[cold]
 fn damaged(what: &str, location: Location) -> Box<CompileError> {
-    let message = format!("cannot read {what}; the bitcode is damaged, or is not from LLVM 15 to 22");
-    Box::new(CompileError { location, message, is_unsupported: true })
+    let message =
+        format!("cannot read {what}; the bitcode is damaged, or is not from LLVM 15 to 22");
+    Box::new(CompileError {
+        location,
+        message,
+        is_unsupported: true,
+    })
 }
 
 /// A record's fields as text, one byte in each.
@@ -59,5 +66,7 @@ fn signed(field: u64) -> i64 {
 
 /// The field is one more than the logarithm, or 0 for none.
 fn alignment(field: u64) -> Option<u32> {
-    Some(crate::builder::kept_alignment(1 << field.checked_sub(1)?.min(32)))
+    Some(crate::builder::kept_alignment(
+        1 << field.checked_sub(1)?.min(32),
+    ))
 }

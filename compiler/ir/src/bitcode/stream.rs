@@ -58,23 +58,47 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(bytes: &'a [u8]) -> Option<Self> {
-        let reader = Self { bytes, position: 32, code_bits: 2, abbreviations: Vec::new(), blob: &[] };
+        let reader = Self {
+            bytes,
+            position: 32,
+            code_bits: 2,
+            abbreviations: Vec::new(),
+            blob: &[],
+        };
         bytes.starts_with(b"BC\xc0\xde").then_some(reader)
     }
 
     pub fn within(bytes: &'a [u8], block: Block, presets: &Presets) -> Self {
         let abbreviations = presets.0.get(&block.kind).cloned().unwrap_or_default();
-        Self { bytes, position: block.start, code_bits: block.code_bits, abbreviations, blob: &[] }
+        Self {
+            bytes,
+            position: block.start,
+            code_bits: block.code_bits,
+            abbreviations,
+            blob: &[],
+        }
     }
 
     /// For a blob that is itself a run of bits.
     pub fn over(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0, code_bits: 0, abbreviations: Vec::new(), blob: &[] }
+        Self {
+            bytes,
+            position: 0,
+            code_bits: 0,
+            abbreviations: Vec::new(),
+            blob: &[],
+        }
     }
 
     fn fixed(&mut self, bits: u32) -> Option<u64> {
-        let bytes = self.bytes.get(self.position / 8..(self.position + bits as usize).div_ceil(8))?;
-        let word = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)) >> (self.position % 8);
+        let bytes = self
+            .bytes
+            .get(self.position / 8..(self.position + bits as usize).div_ceil(8))?;
+        let word = bytes
+            .iter()
+            .rev()
+            .fold(0, |word, &byte| word << 8 | u64::from(byte))
+            >> (self.position % 8);
         self.position += bits as usize;
         Some(word & ((1 << bits) - 1))
     }
@@ -95,7 +119,9 @@ impl<'a> Cursor<'a> {
     }
 
     fn count(&mut self, bits: u32) -> Option<usize> {
-        usize::try_from(self.variable(bits)?).ok().filter(|&count| count <= 8 * self.bytes.len())
+        usize::try_from(self.variable(bits)?)
+            .ok()
+            .filter(|&count| count <= 8 * self.bytes.len())
     }
 
     fn abbreviation(&mut self) -> Option<Abbreviation> {
@@ -103,7 +129,11 @@ impl<'a> Cursor<'a> {
             if this.fixed(1)? == 1 {
                 return this.variable(8).map(Field::Literal);
             }
-            let width = |this: &mut Self| this.variable(5).filter(|&bits| bits <= 32).map(|bits| bits as u32);
+            let width = |this: &mut Self| {
+                this.variable(5)
+                    .filter(|&bits| bits <= 32)
+                    .map(|bits| bits as u32)
+            };
             match this.fixed(3)? {
                 1 => width(this).map(Field::Fixed),
                 2 => width(this).map(Field::Variable),
@@ -113,12 +143,15 @@ impl<'a> Cursor<'a> {
                 _ => None,
             }
         };
-        let count = self.count(5).filter(|&count| count <= MOST_FIELDS_IN_ABBREVIATION)?;
+        let count = self
+            .count(5)
+            .filter(|&count| count <= MOST_FIELDS_IN_ABBREVIATION)?;
         (0..count).map(|_| field(self)).collect()
     }
 
     fn scalar(&mut self, field: Field) -> Option<u64> {
-        const LETTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+        const LETTERS: &[u8; 64] =
+            b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
         match field {
             Field::Literal(number) => Some(number),
             Field::Fixed(bits) => self.fixed(bits),
@@ -136,8 +169,9 @@ impl<'a> Cursor<'a> {
             match field {
                 Field::Array => {
                     // Elements of no bits would fill memory without ever reaching the file's end.
-                    let element =
-                        layout.next().filter(|field| !matches!(field, Field::Literal(_) | Field::Fixed(0)))?;
+                    let element = layout
+                        .next()
+                        .filter(|field| !matches!(field, Field::Literal(_) | Field::Fixed(0)))?;
                     for _ in 0..self.count(6)? {
                         fields.push(self.scalar(element)?);
                     }
@@ -169,15 +203,26 @@ impl<'a> Cursor<'a> {
                     if self.position > 8 * self.bytes.len() {
                         return None;
                     }
-                    Item::Block(Block { kind, words, code_bits: code_bits as u32, start })
+                    Item::Block(Block {
+                        kind,
+                        words,
+                        code_bits: code_bits as u32,
+                        start,
+                    })
                 }
                 2 => {
                     let abbreviation = self.abbreviation()?;
                     self.abbreviations.push(abbreviation);
                     continue;
                 }
-                3 => Item::Record(self.record(&[Field::Variable(6), Field::Array, Field::Variable(6)])?),
-                code => Item::Record(self.record(&self.abbreviations.get(code as usize - 4)?.clone())?),
+                3 => Item::Record(self.record(&[
+                    Field::Variable(6),
+                    Field::Array,
+                    Field::Variable(6),
+                ])?),
+                code => {
+                    Item::Record(self.record(&self.abbreviations.get(code as usize - 4)?.clone())?)
+                }
             });
         }
     }
@@ -193,13 +238,18 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Reads the block in which each record names the kind of block that the following abbreviations are for.
+    /// Reads the block in which each record names the kind of block that the following
+    /// abbreviations are for.
     pub fn presets(mut self) -> Option<Presets> {
         let mut presets = Presets::default();
         let mut kind = 0;
         loop {
             let item = self.next()?;
-            presets.0.entry(kind).or_default().append(&mut self.abbreviations);
+            presets
+                .0
+                .entry(kind)
+                .or_default()
+                .append(&mut self.abbreviations);
             match item {
                 Item::Record(Record { code: 1, fields }) => kind = *fields.first()?,
                 Item::End => return Some(presets),

@@ -66,7 +66,8 @@ impl MetadataTable {
         let mut lengths = Cursor::over(lengths);
         for _ in 0..count {
             let text = letters.split_off(..lengths.variable(6)? as usize)?;
-            self.entries.push(Entry::Text(String::from_utf8_lossy(text).into_owned()));
+            self.entries
+                .push(Entry::Text(String::from_utf8_lossy(text).into_owned()));
         }
         Some(())
     }

@@ -56,10 +56,18 @@ pub(super) fn read_types(records: &[Record], module: &mut Module) -> Result<Vec<
         }
         let is_named = matches!(record.code, ty::NAMED_STRUCT | ty::OPAQUE);
         if extent.depth > limits::NESTING || extent.parts > MOST_PARTS && !is_named {
-            return invalid(whole, format!("a type has more than {} levels or {MOST_PARTS} parts", limits::NESTING));
+            return invalid(
+                whole,
+                format!(
+                    "a type has more than {} levels or {MOST_PARTS} parts",
+                    limits::NESTING
+                ),
+            );
         }
 
-        let name = name.take().unwrap_or(Name::Number(module.types.names.len() as u32));
+        let name = name
+            .take()
+            .unwrap_or(Name::Number(module.types.names.len() as u32));
         entries.push(match unsupported {
             Some(keyword) => TypeEntry::Unsupported(keyword),
             None => TypeEntry::Known(read_type(record, members, name, module)?),
@@ -71,7 +79,12 @@ pub(super) fn read_types(records: &[Record], module: &mut Module) -> Result<Vec<
 
 fn read_type(record: &Record, members: Vec<Type>, name: Name, module: &mut Module) -> Result<Type> {
     let whole = Location::default();
-    let space = |number: u64| u32::try_from(number).ok().map(Space).or_damaged("an address space", whole);
+    let space = |number: u64| {
+        u32::try_from(number)
+            .ok()
+            .map(Space)
+            .or_damaged("an address space", whole)
+    };
     let kind = match (record.code, &record.fields[..]) {
         (ty::VOID, _) => Kind::Void,
         (ty::HALF, _) => Kind::Float(Float::Half),
@@ -84,12 +97,19 @@ fn read_type(record: &Record, members: Vec<Type>, name: Name, module: &mut Modul
         (ty::OPAQUE, _) => Kind::Opaque,
         (ty::INTEGER, &[bits]) => return module.integer_type(bits.try_into().ok(), whole),
         (ty::VECTOR, &[length, _]) => return module.vector_type(members[0], length, whole),
-        (ty::POINTER, &[number]) | (ty::TYPED_POINTER, &[_, number]) => Kind::Pointer(space(number)?),
-        (ty::ARRAY, &[length, _]) => Kind::Array(members[0], length),
-        (ty::STRUCT | ty::NAMED_STRUCT, &[is_packed, ..]) => Kind::Struct { fields: members, packed: is_packed != 0 },
-        (ty::FUNCTION, &[is_variadic, _, ..]) => {
-            Kind::Function { result: members[0], parameters: members[1..].to_vec(), variadic: is_variadic != 0 }
+        (ty::POINTER, &[number]) | (ty::TYPED_POINTER, &[_, number]) => {
+            Kind::Pointer(space(number)?)
         }
+        (ty::ARRAY, &[length, _]) => Kind::Array(members[0], length),
+        (ty::STRUCT | ty::NAMED_STRUCT, &[is_packed, ..]) => Kind::Struct {
+            fields: members,
+            packed: is_packed != 0,
+        },
+        (ty::FUNCTION, &[is_variadic, _, ..]) => Kind::Function {
+            result: members[0],
+            parameters: members[1..].to_vec(),
+            variadic: is_variadic != 0,
+        },
         _ => return Err(damaged("a type", whole)),
     };
     if !matches!(record.code, ty::NAMED_STRUCT | ty::OPAQUE) {

@@ -19,12 +19,19 @@ const FUNCTION_KEYWORDS: &str = "alignstack allockind allocsize alwaysinline arg
     sspstrong strictfp uwtable vscale_range willreturn writeonly";
 
 fn is_among(word: &str, words: &str) -> bool {
-    !word.is_empty() && words.as_bytes().split(|&byte| byte == b' ').any(|known| known == word.as_bytes())
+    !word.is_empty()
+        && words
+            .as_bytes()
+            .split(|&byte| byte == b' ')
+            .any(|known| known == word.as_bytes())
 }
 
 impl Parser<'_> {
     /// `pointee` is what a typed pointer points to, which LLVM before 9 left out of `byval`.
-    pub(super) fn parameter_attributes(&mut self, pointee: Option<Type>) -> Result<ParameterAttributes> {
+    pub(super) fn parameter_attributes(
+        &mut self,
+        pointee: Option<Type>,
+    ) -> Result<ParameterAttributes> {
         let mut attributes = ParameterAttributes::default();
         loop {
             let location = self.location();
@@ -49,7 +56,11 @@ impl Parser<'_> {
                             format!("`{word}` on an opaque pointer needs a type: `{word}(TYPE)`"),
                         );
                     }
-                    *(if word == "byval" { &mut attributes.by_value } else { &mut attributes.by_reference }) = ty;
+                    *(if word == "byval" {
+                        &mut attributes.by_value
+                    } else {
+                        &mut attributes.by_reference
+                    }) = ty;
                     continue;
                 }
                 "" | "ptr" | "float" | "double" | "void" => return Ok(attributes),
@@ -73,13 +84,23 @@ impl Parser<'_> {
             self.expect(b')')?;
         }
         if !align.is_power_of_two() {
-            return invalid(location, format!("the alignment {align} is not a power of two"));
+            return invalid(
+                location,
+                format!("the alignment {align} is not a power of two"),
+            );
         }
         Ok(crate::builder::kept_alignment(align))
     }
 
     fn string_attribute(&mut self) -> Result<(String, Option<String>)> {
-        Ok((self.string()?, Some(if self.eat(b'=') { self.string()? } else { String::new() })))
+        Ok((
+            self.string()?,
+            Some(if self.eat(b'=') {
+                self.string()?
+            } else {
+                String::new()
+            }),
+        ))
     }
 
     /// Reads one attribute into `attributes`, if one comes next.
@@ -87,13 +108,16 @@ impl Parser<'_> {
         match self.token {
             Token::AttributeGroup => attributes.groups.push(self.number(Token::AttributeGroup)?),
             Token::String => attributes.entries.push(self.string_attribute()?),
-            Token::Word if is_among(self.text(), FUNCTION_KEYWORDS) => self.keyword_attribute(attributes)?,
+            Token::Word if is_among(self.text(), FUNCTION_KEYWORDS) => {
+                self.keyword_attribute(attributes)?
+            }
             _ => return Ok(false),
         }
         Ok(true)
     }
 
-    /// Keywords with an argument, such as `memory(none)`, are hints and are dropped. One that is not known may be more.
+    /// Keywords with an argument, such as `memory(none)`, are hints and are dropped. One that is
+    /// not known may be more.
     fn keyword_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
         let word = self.advance();
         if self.eat(b'=') {
@@ -117,7 +141,11 @@ impl Parser<'_> {
                 _ => return self.expected("an attribute or `}`"),
             }
         }
-        self.groups.entry(number).or_default().entries.append(&mut attributes.entries);
+        self.groups
+            .entry(number)
+            .or_default()
+            .entries
+            .append(&mut attributes.entries);
         Ok(())
     }
 
@@ -126,7 +154,10 @@ impl Parser<'_> {
         match self.word() {
             "amdgpu_kernel" | "spir_kernel" => Ok(!self.advance().is_empty()),
             "ccc" | "fastcc" | "coldcc" | "spir_func" => Ok(self.advance().is_empty()),
-            word if word.starts_with("amdgpu_") || word.starts_with("ptx_") || word.ends_with("cc") => {
+            word if word.starts_with("amdgpu_")
+                || word.starts_with("ptx_")
+                || word.ends_with("cc") =>
+            {
                 unsupported(self.location(), format!("the calling convention `{word}`"))
             }
             _ => Ok(false),

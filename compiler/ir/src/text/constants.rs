@@ -38,7 +38,10 @@ impl Parser<'_> {
             }
             (Token::Float, &Kind::Float(float)) => {
                 let Some(bits) = float_bits(self.advance(), float) else {
-                    return invalid(location, format!("this number is not exactly a `{}`", self.show(ty)));
+                    return invalid(
+                        location,
+                        format!("this number is not exactly a `{}`", self.show(ty)),
+                    );
                 };
                 return Ok(self.module.scalar(ty, bits));
             }
@@ -52,15 +55,22 @@ impl Parser<'_> {
                 if bytes.len() as u64 != length {
                     return invalid(
                         location,
-                        format!("the string has {} bytes, but its type has {length}", bytes.len()),
+                        format!(
+                            "the string has {} bytes, but its type has {length}",
+                            bytes.len()
+                        ),
                     );
                 }
                 ConstantKind::Bytes(bytes)
             }
             (Token::Mark(b'['), Kind::Array(..)) => self.members(ty, b"[", b"]")?,
             (Token::Mark(b'<'), Kind::Vector(..)) => self.members(ty, b"<", b">")?,
-            (Token::Mark(b'<'), Kind::Struct { packed: true, .. }) => self.members(ty, b"<{", b"}>")?,
-            (Token::Mark(b'{'), Kind::Struct { packed: false, .. }) => self.members(ty, b"{", b"}")?,
+            (Token::Mark(b'<'), Kind::Struct { packed: true, .. }) => {
+                self.members(ty, b"<{", b"}>")?
+            }
+            (Token::Mark(b'{'), Kind::Struct { packed: false, .. }) => {
+                self.members(ty, b"{", b"}")?
+            }
             (Token::Word, _) => return self.nested(|parser| parser.named_constant(ty)),
             _ => return self.expected(&format!("a value of type `{}`", self.show(ty))),
         };
@@ -97,7 +107,9 @@ impl Parser<'_> {
                     return self.expected(&format!("a value of type `{}`", self.show(ty)));
                 };
                 if expression.ty != ty {
-                    return self.module.mismatch(location, "the expression", expression.ty, ty);
+                    return self
+                        .module
+                        .mismatch(location, "the expression", expression.ty, ty);
                 }
                 ConstantKind::Expression(Box::new(expression))
             }
@@ -116,7 +128,13 @@ impl Parser<'_> {
         close[1..].iter().try_for_each(|&mark| self.expect(mark))?;
         let wanted = self.module.types.member_count(ty);
         if index != wanted {
-            return invalid(location, format!("`{}` has {wanted} members, but {index} are given", self.show(ty)));
+            return invalid(
+                location,
+                format!(
+                    "`{}` has {wanted} members, but {index} are given",
+                    self.show(ty)
+                ),
+            );
         }
         Ok(ConstantKind::Aggregate(members))
     }
@@ -125,7 +143,9 @@ impl Parser<'_> {
         let location = self.location();
         let ty = self.ty()?;
         match wanted {
-            Some(wanted) if wanted != ty => self.module.mismatch(location, "this member", ty, wanted),
+            Some(wanted) if wanted != ty => {
+                self.module.mismatch(location, "this member", ty, wanted)
+            }
             _ => self.constant(ty),
         }
     }
@@ -133,7 +153,9 @@ impl Parser<'_> {
 
 /// An integer literal in two's complement, cut to `bits` as LLVM does.
 fn integer_words(text: &str, bits: u32) -> SmallVec<[u64; 1]> {
-    let (digits, radix) = text.split_once("0x").map_or((text.trim_start_matches('-'), 10), |(_, hex)| (hex, 16));
+    let (digits, radix) = text
+        .split_once("0x")
+        .map_or((text.trim_start_matches('-'), 10), |(_, hex)| (hex, 16));
     let mut words: SmallVec<[u64; 1]> = smallvec![0; bits.div_ceil(64) as usize];
     for digit in digits.chars().filter_map(|digit| digit.to_digit(radix)) {
         let mut carry = u64::from(digit);
@@ -151,7 +173,8 @@ fn integer_words(text: &str, bits: u32) -> SmallVec<[u64; 1]> {
     words
 }
 
-/// A literal's encoding, if the format holds it exactly. Decimal and plain hexadecimal literals spell a double.
+/// A literal's encoding, if the format holds it exactly. Decimal and plain hexadecimal literals
+/// spell a double.
 fn float_bits(text: &str, float: Float) -> Option<u64> {
     let double = match (text.strip_prefix("0x"), float) {
         (Some(hex), Float::Half) if hex.starts_with('H') => {

@@ -12,10 +12,20 @@ impl<'a> Parser<'a> {
         let name = self.name();
         let local = self.scope.local(name, ty, location).id;
         let known = self.scope.type_of(local);
-        if known == ty { Ok(local) } else { self.module.mismatch(location, &format!("%{name}"), known, ty) }
+        if known == ty {
+            Ok(local)
+        } else {
+            self.module
+                .mismatch(location, &format!("%{name}"), known, ty)
+        }
     }
 
-    fn define_local(&mut self, name: Option<Spelling<'a>>, ty: Type, location: Location) -> Result<Local> {
+    fn define_local(
+        &mut self,
+        name: Option<Spelling<'a>>,
+        ty: Type,
+        location: Location,
+    ) -> Result<Local> {
         let name = self.scope.name_or_number(name);
         let entry = self.scope.local(name, ty, location);
         let local = entry.id;
@@ -23,7 +33,12 @@ impl<'a> Parser<'a> {
             return invalid(location, format!("%{name} is defined twice"));
         };
         let used_as = self.scope.type_of(local);
-        if used_as == ty { Ok(local) } else { self.module.mismatch(first_use, &format!("%{name}"), ty, used_as) }
+        if used_as == ty {
+            Ok(local)
+        } else {
+            self.module
+                .mismatch(first_use, &format!("%{name}"), ty, used_as)
+        }
     }
 
     pub(super) fn use_block(&mut self) -> Result<Block> {
@@ -61,7 +76,10 @@ impl<'a> Parser<'a> {
         builder.function.attributes = attributes;
         data.definition = builder.finish();
         let location = self.module.globals[global].location;
-        self.module.debug.locations.extend(data.attachment("dbg").map(|node| (location, node)));
+        self.module
+            .debug
+            .locations
+            .extend(data.attachment("dbg").map(|node| (location, node)));
         self.complete_global(global, data);
         Ok(())
     }
@@ -74,13 +92,28 @@ impl<'a> Parser<'a> {
         }
         self.pointee = None;
         let ty = self.ty()?;
-        let pointee = self.pointee.filter(|_| self.module.types.space(ty).is_some());
+        let pointee = self
+            .pointee
+            .filter(|_| self.module.types.space(ty).is_some());
         let attributes = self.parameter_attributes(pointee.map(|(direct, _)| direct))?;
         let location = self.location();
         let name = (self.token == Token::Local).then(|| self.name());
         let name = self.scope.name_or_number(name);
-        let id = self.scope.builder.add_parameter(Parameter { ty, attributes, pointee }, name.into());
-        match self.scope.local_names.insert(name, Forward { id, undefined_at: None }) {
+        let id = self.scope.builder.add_parameter(
+            Parameter {
+                ty,
+                attributes,
+                pointee,
+            },
+            name.into(),
+        );
+        match self.scope.local_names.insert(
+            name,
+            Forward {
+                id,
+                undefined_at: None,
+            },
+        ) {
             Some(_) => invalid(location, format!("%{name} is defined twice")),
             None => Ok(()),
         }
@@ -147,7 +180,13 @@ impl<'a> Parser<'a> {
         let mut instruction = self.instruction()?;
         while self.eat(b',') {
             match self.attachment()? {
-                ("dbg", node) => _ = self.module.debug.locations.insert(instruction.location, node),
+                ("dbg", node) => {
+                    _ = self
+                        .module
+                        .debug
+                        .locations
+                        .insert(instruction.location, node)
+                }
                 (kind, node) => instruction.attach(kind, || Ok(node))?,
             }
         }
@@ -157,7 +196,9 @@ impl<'a> Parser<'a> {
             return invalid(location, "this instruction has no result to name");
         }
         let is_dropped = instruction.result.is_none()
-            && instruction.callee().is_some_and(|callee| self.module.is_annotation(callee));
+            && instruction
+                .callee()
+                .is_some_and(|callee| self.module.is_annotation(callee));
         Ok((!is_dropped).then_some(instruction))
     }
 

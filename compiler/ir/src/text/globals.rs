@@ -4,7 +4,10 @@ use super::lexer::{Token, unescape_text};
 use super::names::{Forward, Spelling, check_defined};
 use super::parser::Parser;
 use crate::error::{Result, invalid, unsupported};
-use crate::{Attributes, DataLayout, Definition, Global, GlobalData, Linkage, Module, Op, Space, Variable, Visibility};
+use crate::{
+    Attributes, DataLayout, Definition, Global, GlobalData, Linkage, Module, Op, Space, Variable,
+    Visibility,
+};
 
 impl<'a> Parser<'a> {
     pub(super) fn top_level_entity(&mut self) -> Result<()> {
@@ -20,7 +23,8 @@ impl<'a> Parser<'a> {
                 self.advance();
                 self.expect(b'=')?;
                 self.expect_word("comdat")?;
-                self.take(Token::Word, "a selection kind such as `any`").map(drop)
+                self.take(Token::Word, "a selection kind such as `any`")
+                    .map(drop)
             }
             Token::Summary => {
                 self.advance();
@@ -58,7 +62,12 @@ impl<'a> Parser<'a> {
         }
         if has("p2:64:64") && has("p3:32:32") {
             // Until LLVM 7 the constant address space was 2, and by default the private one was 0.
-            self.first_spaces = if has("p:32:32") { [5, 1, 4, 3, 0, 2] } else { [0, 1, 4, 3, 2, 5] }.map(Space);
+            self.first_spaces = if has("p:32:32") {
+                [5, 1, 4, 3, 0, 2]
+            } else {
+                [0, 1, 4, 3, 2, 5]
+            }
+            .map(Space);
         }
         let layout = DataLayout::read(&text, location, |number| self.space_numbered(number));
         self.module.set_data_layout(layout);
@@ -71,11 +80,15 @@ impl<'a> Parser<'a> {
         self.globals.entry(name).or_insert_with(|| {
             let data = match name {
                 Spelling::Text(text) => GlobalData::new(unescape_text(text), location),
-                Spelling::Number(number) => {
-                    GlobalData { number: Some(number), ..GlobalData::new(String::new(), location) }
-                }
+                Spelling::Number(number) => GlobalData {
+                    number: Some(number),
+                    ..GlobalData::new(String::new(), location)
+                },
             };
-            Forward { id: self.module.globals.push(data), undefined_at: Some(location) }
+            Forward {
+                id: self.module.globals.push(data),
+                undefined_at: Some(location),
+            }
         })
     }
 
@@ -107,8 +120,20 @@ impl<'a> Parser<'a> {
         let entry = &mut self.module.globals[global];
         let name = std::mem::take(&mut entry.name);
         // A COMDAT without a name has that of its member.
-        let comdat = data.comdat.map(|comdat| if comdat.is_empty() { name.clone() } else { comdat });
-        *entry = GlobalData { name, comdat, number: entry.number, location: entry.location, ..data };
+        let comdat = data.comdat.map(|comdat| {
+            if comdat.is_empty() {
+                name.clone()
+            } else {
+                comdat
+            }
+        });
+        *entry = GlobalData {
+            name,
+            comdat,
+            number: entry.number,
+            location: entry.location,
+            ..data
+        };
     }
 
     /// Linkage and the like. Says whether a linkage was spelled.
@@ -117,7 +142,9 @@ impl<'a> Parser<'a> {
         let linkage = self.eat_keyword(Linkage::from_keyword);
         data.linkage = linkage.unwrap_or(Linkage::External);
         data.is_dso_local = !self.eat_word("dso_preemptable") && self.eat_word("dso_local");
-        data.visibility = self.eat_keyword(Visibility::from_keyword).unwrap_or(Visibility::Default);
+        data.visibility = self
+            .eat_keyword(Visibility::from_keyword)
+            .unwrap_or(Visibility::Default);
         _ = self.eat_word("dllexport") || self.eat_word("dllimport");
         if self.word() == "thread_local" {
             return unsupported(self.location(), "thread-local variables");
@@ -143,13 +170,18 @@ impl<'a> Parser<'a> {
                 self.advance();
                 let mut name = String::new();
                 if self.eat(b'(') {
-                    name =
-                        unescape_text(self.take(Token::Comdat, "a name that starts with `$`")?[1..].trim_matches('"'));
+                    name = unescape_text(
+                        self.take(Token::Comdat, "a name that starts with `$`")?[1..]
+                            .trim_matches('"'),
+                    );
                     self.expect(b')')?;
                 }
                 data.comdat = Some(name);
             }
-            "unnamed_addr" | "local_unnamed_addr" | "no_sanitize_address" | "no_sanitize_hwaddress" => {
+            "unnamed_addr"
+            | "local_unnamed_addr"
+            | "no_sanitize_address"
+            | "no_sanitize_hwaddress" => {
                 self.advance();
             }
             _ if self.token == Token::MetadataName && self.peek() != Token::Mark(b'=') => {
@@ -170,7 +202,11 @@ impl<'a> Parser<'a> {
             self.ty()?;
             self.expect(b',')?;
             let location = self.location();
-            let target = if self.at_type() { self.typed_constant()? } else { self.untyped_expression()? };
+            let target = if self.at_type() {
+                self.typed_constant()?
+            } else {
+                self.untyped_expression()?
+            };
             let Some(space) = self.module.types.space(self.module.constants[target].ty) else {
                 return invalid(location, "an alias stands for a pointer");
             };
@@ -182,10 +218,19 @@ impl<'a> Parser<'a> {
                 return self.expected("`global`, `constant` or `alias`");
             }
             let ty = self.ty()?;
-            let is_declaration = has_linkage && matches!(data.linkage, Linkage::External | Linkage::ExternWeak);
-            let initializer = if is_declaration { None } else { Some(self.constant(ty)?) };
-            data.definition =
-                Definition::Variable(Variable { ty, initializer, is_constant, is_externally_initialized });
+            let is_declaration =
+                has_linkage && matches!(data.linkage, Linkage::External | Linkage::ExternWeak);
+            let initializer = if is_declaration {
+                None
+            } else {
+                Some(self.constant(ty)?)
+            };
+            data.definition = Definition::Variable(Variable {
+                ty,
+                initializer,
+                is_constant,
+                is_externally_initialized,
+            });
         }
         while self.eat(b',') {
             if !self.global_property(&mut data)? {
@@ -208,7 +253,10 @@ impl<'a> Parser<'a> {
                 let name = &data.name;
                 let space = data.space.0;
                 let ty = self.show(ty);
-                return invalid(location, format!("@{name} is in address space {space}, but is used as `{ty}`"));
+                return invalid(
+                    location,
+                    format!("@{name} is in address space {space}, but is used as `{ty}`"),
+                );
             }
         }
         Ok(())
@@ -218,12 +266,18 @@ impl<'a> Parser<'a> {
     pub(super) fn complete(mut self) -> Module {
         // Like LLVM, take a group that is never defined as empty.
         let expand = |attributes: &mut Attributes| {
-            for group in attributes.groups.drain(..).filter_map(|number| self.groups.get(&number)) {
+            for group in attributes
+                .groups
+                .drain(..)
+                .filter_map(|number| self.groups.get(&number))
+            {
                 attributes.entries.extend_from_slice(&group.entries);
             }
         };
         for data in self.module.globals.values_mut() {
-            let Definition::Function(function) = &mut data.definition else { continue };
+            let Definition::Function(function) = &mut data.definition else {
+                continue;
+            };
             expand(&mut function.attributes);
             for instruction in &mut function.instructions {
                 if let Op::Call(call) = &mut instruction.op {

@@ -6,8 +6,9 @@ use super::lexer::Token;
 use super::parser::Parser;
 use crate::error::{Result, invalid, unsupported};
 use crate::{
-    Access, Atomicity, Attributes, Binary, Block, Call, Cast, Constant, ConstantKind, Flags, FloatBinary,
-    FloatPredicate, InlineAsm, Instruction, Kind, Location, Op, Ordering, Predicate, Rmw, Scope, Type, Value,
+    Access, Atomicity, Attributes, Binary, Block, Call, Cast, Constant, ConstantKind, Flags,
+    FloatBinary, FloatPredicate, InlineAsm, Instruction, Kind, Location, Op, Ordering, Predicate,
+    Rmw, Scope, Type, Value,
 };
 
 type Operands = SmallVec<[(Type, Value); 3]>;
@@ -25,24 +26,40 @@ impl Parser<'_> {
             }
             word @ Call::MUST_BE_TAIL => {
                 self.expect_word("call")?;
-                self.call(location, Attributes { entries: vec![(word.to_owned(), None)], ..Attributes::default() })
+                self.call(
+                    location,
+                    Attributes {
+                        entries: vec![(word.to_owned(), None)],
+                        ..Attributes::default()
+                    },
+                )
             }
             "call" => self.call(location, Attributes::default()),
             "alloca" => self.alloca(location),
-            word @ ("load" | "store" | "atomicrmw" | "cmpxchg") => self.memory_access(word, location),
-            "fence" => Ok(Instruction::new(Op::Fence(self.atomicity()?), Type::VOID, [], location)),
+            word @ ("load" | "store" | "atomicrmw" | "cmpxchg") => {
+                self.memory_access(word, location)
+            }
+            "fence" => Ok(Instruction::new(
+                Op::Fence(self.atomicity()?),
+                Type::VOID,
+                [],
+                location,
+            )),
             "phi" => self.phi(location),
             "br" => self.branch(location),
             "switch" => self.switch(location),
             "ret" => {
                 let ty = self.ty()?;
-                let value = if ty == Type::VOID { None } else { Some(self.value(ty)?) };
+                let value = if ty == Type::VOID {
+                    None
+                } else {
+                    Some(self.value(ty)?)
+                };
                 Ok(Instruction::new(Op::Return, Type::VOID, value, location))
             }
             "unreachable" => Ok(Instruction::new(Op::Unreachable, Type::VOID, [], location)),
-            word @ ("invoke" | "callbr" | "indirectbr" | "resume" | "landingpad" | "va_arg" | "uselistorder") => {
-                unsupported(location, format!("`{word}`"))
-            }
+            word @ ("invoke" | "callbr" | "indirectbr" | "resume" | "landingpad" | "va_arg"
+            | "uselistorder") => unsupported(location, format!("`{word}`")),
             word => invalid(location, format!("`{word}` is not an instruction")),
         }
     }
@@ -50,9 +67,9 @@ impl Parser<'_> {
     /// The target of an alias, which has no type in front when it is an expression.
     pub(super) fn untyped_expression(&mut self) -> Result<Constant> {
         match self.nested(|parser| parser.pure_operation(true))? {
-            Some(expression) => {
-                Ok(self.module.add_constant(expression.ty, ConstantKind::Expression(expression.into())))
-            }
+            Some(expression) => Ok(self
+                .module
+                .add_constant(expression.ty, ConstantKind::Expression(expression.into()))),
             None => self.expected("a type"),
         }
     }
@@ -67,7 +84,8 @@ impl Parser<'_> {
                 "disjoint" => (flags.keeps_sign, flags.never_carries) = (true, true),
                 "contract" => flags.contract = true,
                 "afn" => flags.approximate = true,
-                "inbounds" | "nusw" | "exact" | "nneg" | "samesign" | "nnan" | "ninf" | "nsz" | "arcp" | "reassoc" => {}
+                "inbounds" | "nusw" | "exact" | "nneg" | "samesign" | "nnan" | "ninf" | "nsz"
+                | "arcp" | "reassoc" => {}
                 "inrange" => {
                     self.advance();
                     self.skip_parenthesised()?;
@@ -93,7 +111,8 @@ impl Parser<'_> {
         Ok(operands)
     }
 
-    /// An operation without effects, if one comes next. As a constant its operands are in parentheses, each typed.
+    /// An operation without effects, if one comes next. As a constant its operands are in
+    /// parentheses, each typed.
     pub(super) fn pure_operation(&mut self, is_constant: bool) -> Result<Option<Instruction>> {
         let location = self.location();
         let word = self.word();
@@ -118,9 +137,12 @@ impl Parser<'_> {
         self.advance();
         let flags = self.flags()?;
         match &mut op {
-            Op::ICmp(predicate) => *predicate = self.keyword(Predicate::from_keyword, "a comparison such as `eq`")?,
+            Op::ICmp(predicate) => {
+                *predicate = self.keyword(Predicate::from_keyword, "a comparison such as `eq`")?
+            }
             Op::FCmp(predicate) => {
-                *predicate = self.keyword(FloatPredicate::from_keyword, "a comparison such as `oeq`")?
+                *predicate =
+                    self.keyword(FloatPredicate::from_keyword, "a comparison such as `oeq`")?
             }
             _ => {}
         }
@@ -131,7 +153,11 @@ impl Parser<'_> {
             *element = self.ty()?;
             self.expect(b',')?;
         }
-        let shares_type = !is_constant && matches!(op, Op::Binary(_) | Op::FloatBinary(_) | Op::ICmp(_) | Op::FCmp(_));
+        let shares_type = !is_constant
+            && matches!(
+                op,
+                Op::Binary(_) | Op::FloatBinary(_) | Op::ICmp(_) | Op::FCmp(_)
+            );
         let mut operands = self.typed_values(if shares_type { 1 } else { count })?;
         if shares_type {
             self.expect(b',')?;
@@ -142,11 +168,19 @@ impl Parser<'_> {
             self.expect(b')')?;
         }
         let operands = operands.into_iter().map(|(_, value)| value);
-        Ok(Some(Instruction { flags, ..Instruction::new(op, ty, operands, location) }))
+        Ok(Some(Instruction {
+            flags,
+            ..Instruction::new(op, ty, operands, location)
+        }))
     }
 
     /// Reads what follows the fixed operands, and works out the result's type.
-    fn finish_operation(&mut self, op: &mut Op, operands: &mut Operands, location: Location) -> Result<Type> {
+    fn finish_operation(
+        &mut self,
+        op: &mut Op,
+        operands: &mut Operands,
+        location: Location,
+    ) -> Result<Type> {
         match op {
             Op::Cast(_) => {
                 self.expect_word("to")?;
@@ -187,7 +221,12 @@ impl Parser<'_> {
                 _ => count = self.typed_value()?.1,
             }
         }
-        Ok(Instruction::new(Op::Alloca { element, align }, self.intern(Kind::Pointer(space)), [count], location))
+        Ok(Instruction::new(
+            Op::Alloca { element, align },
+            self.intern(Kind::Pointer(space)),
+            [count],
+            location,
+        ))
     }
 
     fn atomicity(&mut self) -> Result<Atomicity> {
@@ -198,13 +237,19 @@ impl Parser<'_> {
             scope = Scope::named(&self.string()?, location)?;
             self.expect(b')')?;
         }
-        Ok(Atomicity { scope, ordering: self.keyword(Ordering::from_keyword, "an ordering such as `monotonic`")? })
+        Ok(Atomicity {
+            scope,
+            ordering: self.keyword(Ordering::from_keyword, "an ordering such as `monotonic`")?,
+        })
     }
 
     fn memory_access(&mut self, word: &str, location: Location) -> Result<Instruction> {
         let is_atomic = !matches!(word, "load" | "store") || self.eat_word("atomic");
         self.eat_word("weak");
-        let mut access = Access { is_volatile: self.eat_word("volatile"), ..Access::default() };
+        let mut access = Access {
+            is_volatile: self.eat_word("volatile"),
+            ..Access::default()
+        };
         let mut rmw = Rmw::Xchg;
         let mut ty = Type::VOID;
         let operands = match word {
@@ -223,7 +268,8 @@ impl Parser<'_> {
         if is_atomic {
             let mut atomicity = self.atomicity()?;
             if word == "cmpxchg" {
-                atomicity = atomicity.covering(self.keyword(Ordering::from_keyword, "the ordering on failure")?);
+                atomicity = atomicity
+                    .covering(self.keyword(Ordering::from_keyword, "the ordering on failure")?);
             }
             access.atomicity = Some(atomicity);
         }
@@ -239,7 +285,12 @@ impl Parser<'_> {
         if matches!(op, Op::AtomicRmw(..) | Op::CmpXchg(_)) {
             ty = self.result_type(&op, &operands, location)?;
         }
-        Ok(Instruction::new(op, ty, operands.into_iter().map(|(_, value)| value), location))
+        Ok(Instruction::new(
+            op,
+            ty,
+            operands.into_iter().map(|(_, value)| value),
+            location,
+        ))
     }
 
     fn phi(&mut self, location: Location) -> Result<Instruction> {
@@ -275,11 +326,14 @@ impl Parser<'_> {
     }
 
     fn switch(&mut self, location: Location) -> Result<Instruction> {
-        let mut switch = Instruction::new(Op::Switch, Type::VOID, [self.typed_value()?.1], location);
+        let mut switch =
+            Instruction::new(Op::Switch, Type::VOID, [self.typed_value()?.1], location);
         switch.blocks.push(self.label_after_comma()?);
         self.expect(b'[')?;
         while !self.eat(b']') {
-            switch.operands.push(Value::Constant(self.typed_constant()?));
+            switch
+                .operands
+                .push(Value::Constant(self.typed_constant()?));
             switch.blocks.push(self.label_after_comma()?);
         }
         Ok(switch)
@@ -300,7 +354,11 @@ impl Parser<'_> {
         self.eat_word("alignstack");
         let template = self.string()?;
         self.expect(b',')?;
-        Ok(InlineAsm { template, constraints: self.string()?, has_side_effects })
+        Ok(InlineAsm {
+            template,
+            constraints: self.string()?,
+            has_side_effects,
+        })
     }
 
     fn call(&mut self, location: Location, attributes: Attributes) -> Result<Instruction> {
@@ -310,10 +368,19 @@ impl Parser<'_> {
         let space = self.address_space()?;
         let written = self.ty()?;
         let (ty, fixed_arguments) = match self.module.types.kind(written) {
-            Kind::Function { result, parameters, variadic } => (*result, variadic.then_some(parameters.len())),
+            Kind::Function {
+                result,
+                parameters,
+                variadic,
+            } => (*result, variadic.then_some(parameters.len())),
             _ => (written, None),
         };
-        let mut call = Call { asm: None, arguments: Vec::new(), attributes, fixed_arguments };
+        let mut call = Call {
+            asm: None,
+            arguments: Vec::new(),
+            attributes,
+            fixed_arguments,
+        };
         let mut callee = None;
         if self.eat_word("asm") {
             call.asm = Some(self.inline_asm()?);
@@ -325,7 +392,8 @@ impl Parser<'_> {
         let arguments = self.list(b')', |parser| {
             parser.pointee = None;
             let ty = parser.ty()?;
-            call.arguments.push(parser.parameter_attributes(parser.pointee.map(|(direct, _)| direct))?);
+            call.arguments
+                .push(parser.parameter_attributes(parser.pointee.map(|(direct, _)| direct))?);
             if *parser.module.types.kind(ty) == Kind::Other("metadata") {
                 let kind = ConstantKind::Metadata(parser.metadata_operand()?);
                 return Ok(Value::Constant(parser.module.add_constant(ty, kind)));
@@ -337,6 +405,9 @@ impl Parser<'_> {
             self.operand_bundles(callee)?;
         }
         let operands = arguments.into_iter().chain(callee);
-        Ok(Instruction { flags, ..Instruction::new(Op::Call(Box::new(call)), ty, operands, location) })
+        Ok(Instruction {
+            flags,
+            ..Instruction::new(Op::Call(Box::new(call)), ty, operands, location)
+        })
     }
 }

@@ -56,7 +56,9 @@ pub(super) fn unescape(text: &str) -> Vec<u8> {
         let digit = |index: usize| char::from(*rest.get(index)?).to_digit(16);
         let (byte, length) = match rest {
             [b'\\', b'\\', ..] => (b'\\', 2),
-            [b'\\', ..] => digit(1).zip(digit(2)).map_or((b'\\', 1), |(high, low)| ((high * 16 + low) as u8, 3)),
+            [b'\\', ..] => digit(1)
+                .zip(digit(2))
+                .map_or((b'\\', 1), |(high, low)| ((high * 16 + low) as u8, 3)),
             _ => (*first, 1),
         };
         bytes.push(byte);

@@ -10,7 +10,10 @@ impl<'a> Parser<'a> {
     fn numbered_node(&mut self) -> Result<&mut Forward<Node>> {
         let location = self.location();
         let number = self.number(Token::MetadataNumber)?;
-        let declare = || Forward { id: self.module.nodes.push(Vec::new()), undefined_at: Some(location) };
+        let declare = || Forward {
+            id: self.module.nodes.push(Vec::new()),
+            undefined_at: Some(location),
+        };
         Ok(self.nodes.entry(number).or_insert_with(declare))
     }
 
@@ -32,7 +35,11 @@ impl<'a> Parser<'a> {
         let name = &self.advance()[1..];
         b"=!{".iter().try_for_each(|&mark| self.expect(mark))?;
         let nodes = self.list(b'}', Self::node)?;
-        self.module.named_metadata.entry(name.to_owned()).or_default().extend(nodes);
+        self.module
+            .named_metadata
+            .entry(name.to_owned())
+            .or_default()
+            .extend(nodes);
         Ok(())
     }
 
@@ -54,9 +61,11 @@ impl<'a> Parser<'a> {
         self.eat_word("distinct");
         if self.token == Token::MetadataName {
             return match self.advance() {
-                "!DILocation" | "!DISubprogram" | "!DILexicalBlock" | "!DILexicalBlockFile" | "!DIFile" => {
-                    self.debug_node(node)
-                }
+                "!DILocation"
+                | "!DISubprogram"
+                | "!DILexicalBlock"
+                | "!DILexicalBlockFile"
+                | "!DIFile" => self.debug_node(node),
                 _ => self.skip_parenthesised(),
             };
         }
@@ -98,7 +107,9 @@ impl<'a> Parser<'a> {
                 self.advance();
                 Metadata::Text(self.string()?)
             }
-            Token::Mark(b'!') | Token::MetadataName | Token::MetadataNumber => Metadata::Node(self.node()?),
+            Token::Mark(b'!') | Token::MetadataName | Token::MetadataNumber => {
+                Metadata::Node(self.node()?)
+            }
             _ => {
                 let ty = self.ty()?;
                 if self.token == Token::Local {

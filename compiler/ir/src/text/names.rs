@@ -39,10 +39,17 @@ pub(super) struct Forward<T> {
 }
 
 /// Fails at the first use of a name that was never defined.
-pub(super) fn check_defined<K: std::fmt::Display, T>(names: &FxHashMap<K, Forward<T>>, what: &str) -> Result<()> {
-    let uses = names.iter().filter_map(|(name, entry)| Some((entry.undefined_at?, name)));
+pub(super) fn check_defined<K: std::fmt::Display, T>(
+    names: &FxHashMap<K, Forward<T>>,
+    what: &str,
+) -> Result<()> {
+    let uses = names
+        .iter()
+        .filter_map(|(name, entry)| Some((entry.undefined_at?, name)));
     match uses.min_by_key(|&(location, _)| location) {
-        Some((location, name)) => invalid(location, format!("{what}{name} is used but never defined")),
+        Some((location, name)) => {
+            invalid(location, format!("{what}{name} is used but never defined"))
+        }
         None => Ok(()),
     }
 }
@@ -74,13 +81,24 @@ impl<'a> Scope<'a> {
         name
     }
 
-    pub fn local(&mut self, name: Spelling<'a>, ty: Type, location: Location) -> &mut Forward<Local> {
-        let declare = || Forward { id: self.builder.add_local(ty, name.into()), undefined_at: Some(location) };
+    pub fn local(
+        &mut self,
+        name: Spelling<'a>,
+        ty: Type,
+        location: Location,
+    ) -> &mut Forward<Local> {
+        let declare = || Forward {
+            id: self.builder.add_local(ty, name.into()),
+            undefined_at: Some(location),
+        };
         self.local_names.entry(name).or_insert_with(declare)
     }
 
     pub fn block(&mut self, name: Spelling<'a>, location: Location) -> &mut Forward<Block> {
-        let declare = || Forward { id: self.builder.add_block(name.into()), undefined_at: Some(location) };
+        let declare = || Forward {
+            id: self.builder.add_block(name.into()),
+            undefined_at: Some(location),
+        };
         self.block_names.entry(name).or_insert_with(declare)
     }
 

@@ -1,7 +1,7 @@
 //! Reads what a module declares, for IR that LLVM is to compile.
 //!
-//! Such IR may hold what our parser does not support, and it is for LLVM to say what is wrong with it. So bodies are
-//! passed over, and so is any entity that cannot be read.
+//! Such IR may hold what our parser does not support, and it is for LLVM to say what is wrong with
+//! it. So bodies are passed over, and so is any entity that cannot be read.
 
 use super::lexer::Token;
 use super::parser::Parser;
@@ -24,7 +24,9 @@ impl Parser<'_> {
     /// Entities begin at the start of a line, as LLVM prints them.
     fn skip_to_next_entity(&mut self) {
         self.advance();
-        while self.token != Token::End && !self.lexer.source()[..self.lexer.span().start].ends_with('\n') {
+        while self.token != Token::End
+            && !self.lexer.source()[..self.lexer.span().start].ends_with('\n')
+        {
             self.advance();
         }
     }
@@ -41,6 +43,11 @@ impl Parser<'_> {
             }
             self.advance();
         }
-        Ok(Instruction::new(Op::Unreachable, Type::VOID, [], self.location()))
+        Ok(Instruction::new(
+            Op::Unreachable,
+            Type::VOID,
+            [],
+            self.location(),
+        ))
     }
 }

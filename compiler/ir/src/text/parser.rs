@@ -1,6 +1,7 @@
 //! Reads IR text as LLVM 6 to 22 print it.
 //!
-//! This checks the grammar and that each name is defined once and used at its type. [`verify`](crate::verify) checks the rest.
+//! This checks the grammar and that each name is defined once and used at its type.
+//! [`verify`](crate::verify) checks the rest.
 
 use logos::{Lexer, Logos};
 use rustc_hash::FxHashMap;
@@ -63,7 +64,10 @@ impl<'a> Parser<'a> {
         if self.lexer.source().len() > limits::TEXT_BYTES {
             return invalid(
                 Location::default(),
-                format!("the file is larger than the limit of {} bytes", limits::TEXT_BYTES),
+                format!(
+                    "the file is larger than the limit of {} bytes",
+                    limits::TEXT_BYTES
+                ),
             );
         }
         if self.token == Token::End {
@@ -86,26 +90,40 @@ impl<'a> Parser<'a> {
     /// Moves past the current token and returns its text.
     pub(super) fn advance(&mut self) -> &'a str {
         let text = self.text();
-        self.token = self.lexer.next().map_or(Token::End, |token| token.unwrap_or(Token::Stray));
+        self.token = self
+            .lexer
+            .next()
+            .map_or(Token::End, |token| token.unwrap_or(Token::Stray));
         text
     }
 
     pub(super) fn peek(&self) -> Token {
-        self.lexer.clone().next().and_then(|token| token.ok()).unwrap_or(Token::End)
+        self.lexer
+            .clone()
+            .next()
+            .and_then(|token| token.ok())
+            .unwrap_or(Token::End)
     }
 
     #[cold]
     pub(super) fn expected<T>(&self, what: &str) -> Result<T> {
         if self.token == Token::End {
             let end = self.lexer.source().trim_end().len();
-            return invalid(Location(end as u32), format!("expected {what}, but the file ends here; is it truncated?"));
+            return invalid(
+                Location(end as u32),
+                format!("expected {what}, but the file ends here; is it truncated?"),
+            );
         }
         let found: String = self.text().chars().take(40).collect();
         invalid(self.location(), format!("expected {what}, found `{found}`"))
     }
 
     pub(super) fn take(&mut self, token: Token, what: &str) -> Result<&'a str> {
-        if self.token == token { Ok(self.advance()) } else { self.expected(what) }
+        if self.token == token {
+            Ok(self.advance())
+        } else {
+            self.expected(what)
+        }
     }
 
     pub(super) fn at(&self, mark: u8) -> bool {
@@ -117,12 +135,20 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn expect(&mut self, mark: u8) -> Result<()> {
-        if self.eat(mark) { Ok(()) } else { self.expected(&format!("`{}`", char::from(mark))) }
+        if self.eat(mark) {
+            Ok(())
+        } else {
+            self.expected(&format!("`{}`", char::from(mark)))
+        }
     }
 
     /// The current token if it is a word, else "".
     pub(super) fn word(&self) -> &'a str {
-        if self.token == Token::Word { self.text() } else { "" }
+        if self.token == Token::Word {
+            self.text()
+        } else {
+            ""
+        }
     }
 
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
@@ -130,7 +156,11 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { self.expected(&format!("`{word}`")) }
+        if self.eat_word(word) {
+            Ok(())
+        } else {
+            self.expected(&format!("`{word}`"))
+        }
     }
 
     pub(super) fn eat_keyword<T>(&mut self, lookup: fn(&str) -> Option<T>) -> Option<T> {
@@ -140,7 +170,8 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn keyword<T>(&mut self, lookup: fn(&str) -> Option<T>, what: &str) -> Result<T> {
-        self.eat_keyword(lookup).map_or_else(|| self.expected(what), Ok)
+        self.eat_keyword(lookup)
+            .map_or_else(|| self.expected(what), Ok)
     }
 
     /// An integer, or the number after `#` or `!`.
@@ -155,14 +186,21 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn string(&mut self) -> Result<String> {
-        Ok(unescape_text(self.take(Token::String, "a quoted string")?.trim_matches('"')))
+        Ok(unescape_text(
+            self.take(Token::String, "a quoted string")?
+                .trim_matches('"'),
+        ))
     }
 
     /// Takes a local, a global or a label.
     pub(super) fn name(&mut self) -> Spelling<'a> {
         let is_label = self.token == Token::Label;
         let text = self.advance();
-        let text = if is_label { &text[..text.len() - 1] } else { &text[1..] };
+        let text = if is_label {
+            &text[..text.len() - 1]
+        } else {
+            &text[1..]
+        };
         match text.as_bytes()[0] {
             b'"' => Spelling::Text(text.trim_matches('"')),
             b'0'..=b'9' => text.parse().map_or(Spelling::Text(text), Spelling::Number),
@@ -171,7 +209,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads items with commas between them, and the mark that closes the list.
-    pub(super) fn list<T>(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub(super) fn list<T>(
+        &mut self,
+        close: u8,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(close) {
             if !items.is_empty() && !self.eat(b',') {
@@ -200,7 +242,10 @@ impl<'a> Parser<'a> {
     /// Runs `parse` one level deeper, which keeps hostile nesting from overflowing the stack.
     pub(super) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.nesting == limits::NESTING {
-            return invalid(self.location(), format!("this is nested more than {} levels deep", limits::NESTING));
+            return invalid(
+                self.location(),
+                format!("this is nested more than {} levels deep", limits::NESTING),
+            );
         }
         self.nesting += 1;
         let result = parse(self);

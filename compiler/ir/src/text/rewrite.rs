@@ -1,7 +1,8 @@
 //! Writes a module that passes have changed, for LLVM to go on with.
 //!
-//! A [`Module`] lacks the hints and most of the debug information of the text that it was read from, and LLVM should not
-//! lose those. So the text is kept, and only what differs is printed afresh.
+//! A [`Module`] lacks the hints and most of the debug information of the text that it was read
+//! from, and LLVM should not lose those. So the text is kept, and only what differs is printed
+//! afresh.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -9,13 +10,18 @@ use std::ops::Range;
 use super::print::Printer;
 use crate::{Function, Global, Location, Module, Op};
 
-/// The attribute groups and the nodes of what is added are numbered from here, far above those of any front end.
+/// The attribute groups and the nodes of what is added are numbered from here, far above those of
+/// any front end.
 const FIRST_NUMBER: usize = 2_000_000_000;
 
-/// `before` was parsed from text that LLVM printed, which has a line for each declaration and each instruction. `after` is
-/// its clone, in which passes may have changed calls, renamed or defined declarations, and added globals and named metadata.
+/// `before` was parsed from text that LLVM printed, which has a line for each declaration and each
+/// instruction. `after` is its clone, in which passes may have changed calls, renamed or defined
+/// declarations, and added globals and named metadata.
 pub fn rewrite(before: &Module, after: &Module) -> String {
-    let text = before.sources.first_text().expect("it was parsed from text");
+    let text = before
+        .sources
+        .first_text()
+        .expect("it was parsed from text");
     let mut replacements = Vec::new();
     let mut added = Vec::new();
     for &global in &after.order {
@@ -50,12 +56,18 @@ pub fn rewrite(before: &Module, after: &Module) -> String {
 fn line_around(text: &str, location: Location) -> Range<usize> {
     let offset = location.0 as usize;
     let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
-    let end = text[offset..].find('\n').map_or(text.len(), |newline| offset + newline);
+    let end = text[offset..]
+        .find('\n')
+        .map_or(text.len(), |newline| offset + newline);
     start..end
 }
 
 /// Each keeps the name of its result and its attachments, which follow the last parenthesis.
-fn changed_calls(text: &str, before: (&Module, &Function), after: (&Module, &Function)) -> Vec<(Range<usize>, String)> {
+fn changed_calls(
+    text: &str,
+    before: (&Module, &Function),
+    after: (&Module, &Function),
+) -> Vec<(Range<usize>, String)> {
     let old_printer = Printer::within(before.0, before.1);
     let new_printer = Printer::within(after.0, after.1);
     let mut replacements = Vec::new();
@@ -68,21 +80,29 @@ fn changed_calls(text: &str, before: (&Module, &Function), after: (&Module, &Fun
             let start = old.location.0 as usize;
             let line = &text[start..line_around(text, old.location).end];
             let arguments_end = line.rfind(')').unwrap_or(0);
-            let length =
-                line[arguments_end..].find(", !").map_or(line.len(), |attachments| arguments_end + attachments);
+            let length = line[arguments_end..]
+                .find(", !")
+                .map_or(line.len(), |attachments| arguments_end + attachments);
             replacements.push((start..start + length, call));
         }
     }
     replacements
 }
 
-fn additions<'a>(before: &'a Module, after: &'a Module, globals: &'a [Global]) -> impl std::fmt::Display + 'a {
+fn additions<'a>(
+    before: &'a Module,
+    after: &'a Module,
+    globals: &'a [Global],
+) -> impl std::fmt::Display + 'a {
     std::fmt::from_fn(move |f| {
         let mut printer = Printer::numbering_from(after, FIRST_NUMBER);
         printer.type_definitions(f, before.types.names.len())?;
         printer.globals(f, globals)?;
         // LLVM joins lists of one name.
-        let lists = after.named_metadata.iter().map(|(name, nodes)| (name, &nodes[before.named_nodes(name).len()..]));
+        let lists = after
+            .named_metadata
+            .iter()
+            .map(|(name, nodes)| (name, &nodes[before.named_nodes(name).len()..]));
         printer.metadata(f, lists.filter(|(_, nodes)| !nodes.is_empty()).collect())
     })
 }

@@ -14,12 +14,20 @@ impl<'a> Parser<'a> {
     pub(super) fn at_type(&self) -> bool {
         match self.token {
             Token::IntType | Token::Local | Token::Mark(b'<' | b'[' | b'{') => true,
-            _ => self.word() == "ptr" || simple_type(self.word()).is_some() || is_exotic_type(self.word()),
+            _ => {
+                self.word() == "ptr"
+                    || simple_type(self.word()).is_some()
+                    || is_exotic_type(self.word())
+            }
         }
     }
 
     pub(super) fn ty(&mut self) -> Result<Type> {
-        let mut ty = if self.token == Token::IntType { self.base_type()? } else { self.nested(Self::base_type)? };
+        let mut ty = if self.token == Token::IntType {
+            self.base_type()?
+        } else {
+            self.nested(Self::base_type)?
+        };
         let mut innermost = None;
         // Only a pointer to a function ends a chain of parameter lists, so at most one is open.
         let mut is_function = false;
@@ -34,10 +42,18 @@ impl<'a> Parser<'a> {
                 let mut variadic = false;
                 let parameters = self.list(b')', |parser| {
                     variadic = parser.token == Token::Ellipsis && !parser.advance().is_empty();
-                    if variadic { Ok(None) } else { parser.nested(Self::ty).map(Some) }
+                    if variadic {
+                        Ok(None)
+                    } else {
+                        parser.nested(Self::ty).map(Some)
+                    }
                 })?;
                 let parameters = parameters.into_iter().flatten().collect();
-                ty = self.intern(Kind::Function { result: ty, parameters, variadic });
+                ty = self.intern(Kind::Function {
+                    result: ty,
+                    parameters,
+                    variadic,
+                });
                 is_function = true;
             } else {
                 return Ok(ty);
@@ -70,7 +86,9 @@ impl<'a> Parser<'a> {
             }
             Token::Mark(b'<' | b'{') => self.struct_body()?,
             _ if self.eat_word("ptr") => Kind::Pointer(self.address_space()?),
-            _ if is_exotic_type(self.word()) => return unsupported(location, format!("the type `{}`", self.word())),
+            _ if is_exotic_type(self.word()) => {
+                return unsupported(location, format!("the type `{}`", self.word()));
+            }
             _ => self.keyword(simple_type, "a type")?,
         };
         Ok(self.intern(kind))
@@ -106,11 +124,17 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn space_numbered(&self, number: u32) -> Space {
-        self.first_spaces.get(number as usize).copied().unwrap_or(Space(number))
+        self.first_spaces
+            .get(number as usize)
+            .copied()
+            .unwrap_or(Space(number))
     }
 
     fn named_type(&mut self, name: Spelling<'a>, location: Location) -> &mut Forward<Type> {
-        let declare = || Forward { id: self.module.types.declare_named(name.into()), undefined_at: Some(location) };
+        let declare = || Forward {
+            id: self.module.types.declare_named(name.into()),
+            undefined_at: Some(location),
+        };
         self.types.entry(name).or_insert_with(declare)
     }
 
@@ -120,14 +144,20 @@ impl<'a> Parser<'a> {
         let name = self.name();
         self.expect(b'=')?;
         self.expect_word("type")?;
-        let is_struct = self.at(b'{') || self.at(b'<') && self.peek() == Token::Mark(b'{') || self.word() == "opaque";
+        let is_struct = self.at(b'{')
+            || self.at(b'<') && self.peek() == Token::Mark(b'{')
+            || self.word() == "opaque";
         if !is_struct {
-            let other_name = Forward { id: self.ty()?, undefined_at: None };
+            let other_name = Forward {
+                id: self.ty()?,
+                undefined_at: None,
+            };
             return match self.types.insert(name, other_name) {
                 None => Ok(()),
-                Some(_) => {
-                    invalid(location, format!("%{name} is no struct, so it must be defined once, before its uses"))
-                }
+                Some(_) => invalid(
+                    location,
+                    format!("%{name} is no struct, so it must be defined once, before its uses"),
+                ),
             };
         }
         let entry = self.named_type(name, location);
@@ -158,5 +188,8 @@ fn simple_type(word: &str) -> Option<Kind> {
 }
 
 fn is_exotic_type(word: &str) -> bool {
-    matches!(word, "fp128" | "x86_fp80" | "ppc_fp128" | "x86_mmx" | "x86_amx" | "target")
+    matches!(
+        word,
+        "fp128" | "x86_fp80" | "ppc_fp128" | "x86_mmx" | "x86_amx" | "target"
+    )
 }

@@ -21,10 +21,14 @@ pub(super) struct Format {
 const MODIFIERS: &str = "-+ #0123456789.*vhljztL";
 
 impl Format {
-    /// The metadata's escapes are `\n` and its like, and `\72` for a colon, but there is none for a backslash. Nor can it
-    /// hold bytes that are not UTF-8. Each of those becomes a `%c`, which any runtime prints right.
+    /// The metadata's escapes are `\n` and its like, and `\72` for a colon, but there is none for a
+    /// backslash. Nor can it hold bytes that are not UTF-8. Each of those becomes a `%c`, which any
+    /// runtime prints right.
     pub fn new(bytes: &[u8]) -> Format {
-        let mut format = Format { text: String::new(), fields: Vec::new() };
+        let mut format = Format {
+            text: String::new(),
+            fields: Vec::new(),
+        };
         for chunk in bytes.utf8_chunks() {
             let mut is_in_conversion = false;
             for character in chunk.valid().chars() {
@@ -35,7 +39,10 @@ impl Format {
                     is_in_conversion = character == '%';
                 }
             }
-            chunk.invalid().iter().for_each(|&byte| format.add_as_argument(byte));
+            chunk
+                .invalid()
+                .iter()
+                .for_each(|&byte| format.add_as_argument(byte));
         }
         format
     }
@@ -46,7 +53,9 @@ impl Format {
         match character {
             's' => self.fields.push(Field::String),
             '*' | 'd' | 'i' => self.fields.push(Field::Number { is_signed: true }),
-            _ if "cpouxXfFeEgGaA".contains(character) => self.fields.push(Field::Number { is_signed: false }),
+            _ if "cpouxXfFeEgGaA".contains(character) => {
+                self.fields.push(Field::Number { is_signed: false })
+            }
             _ => {}
         }
         MODIFIERS.contains(character)
@@ -82,6 +91,16 @@ mod tests {
         let format = Format::new(b"C:\\new %%s %*.*s %v2hhx\xff\n");
         assert_eq!(format.text, "C\\72%cnew %%s %*.*s %v2hhx%c\\n");
         let star = Number { is_signed: true };
-        assert_eq!(format.fields, [Character(b'\\'), star, star, String, Number { is_signed: false }, Character(0xff)]);
+        assert_eq!(
+            format.fields,
+            [
+                Character(b'\\'),
+                star,
+                star,
+                String,
+                Number { is_signed: false },
+                Character(0xff)
+            ]
+        );
     }
 }

@@ -3,12 +3,19 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use wavekit_ir::{ConstantKind, Function, Global, Instruction, Kind, Local, Module, Op, Type, Value};
+use wavekit_ir::{
+    ConstantKind, Function, Global, Instruction, Kind, Local, Module, Op, Type, Value,
+};
 
 /// The bytes before the first NUL, if the global is a constant array of them.
 pub(super) fn text_of(module: &Module, global: Global) -> Option<&[u8]> {
-    let variable = module.globals[global].variable().filter(|variable| variable.is_constant)?;
-    match (&module.constants[variable.initializer?].kind, module.types.kind(variable.ty)) {
+    let variable = module.globals[global]
+        .variable()
+        .filter(|variable| variable.is_constant)?;
+    match (
+        &module.constants[variable.initializer?].kind,
+        module.types.kind(variable.ty),
+    ) {
         (ConstantKind::Bytes(bytes), _) => bytes.split(|&byte| byte == 0).next(),
         (ConstantKind::Zero, Kind::Array(Type::I8, _)) => Some(&[]),
         _ => None,
@@ -28,10 +35,14 @@ impl<'m> Tracer<'m> {
                 definitions[result] = Some(instruction);
             }
         }
-        Tracer { module, definitions }
+        Tracer {
+            module,
+            definitions,
+        }
     }
 
-    /// The string constants among which casts, selects and phis choose. None if the pointer may come from elsewhere.
+    /// The string constants among which casts, selects and phis choose. None if the pointer may
+    /// come from elsewhere.
     pub fn origins(&self, pointer: Value) -> Option<Vec<Global>> {
         let mut origins = Vec::new();
         let mut seen = FxHashSet::default();
@@ -41,7 +52,10 @@ impl<'m> Tracer<'m> {
                 continue;
             }
             let Value::Local(local) = value else {
-                let global = self.module.global_of(value).filter(|&global| text_of(self.module, global).is_some())?;
+                let global = self
+                    .module
+                    .global_of(value)
+                    .filter(|&global| text_of(self.module, global).is_some())?;
                 origins.extend((!origins.contains(&global)).then_some(global));
                 continue;
             };
@@ -66,10 +80,21 @@ pub(super) fn in_circulation(module: &Module, printf: Global) -> Vec<Global> {
             continue;
         };
         for instruction in &function.instructions {
-            let prints = instruction.callee().and_then(|callee| module.global_of(callee)) == Some(printf);
-            let operands = if prints { &instruction.operands[1..] } else { &instruction.operands[..] };
-            operands.iter().for_each(|&operand| module.visit_globals(operand, &mut note));
+            let prints = instruction
+                .callee()
+                .and_then(|callee| module.global_of(callee))
+                == Some(printf);
+            let operands = if prints {
+                &instruction.operands[1..]
+            } else {
+                &instruction.operands[..]
+            };
+            operands
+                .iter()
+                .for_each(|&operand| module.visit_globals(operand, &mut note));
         }
     }
-    used.into_iter().filter(|&global| text_of(module, global).is_some()).collect()
+    used.into_iter()
+        .filter(|&global| text_of(module, global).is_some())
+        .collect()
 }

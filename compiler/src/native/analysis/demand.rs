@@ -1,30 +1,35 @@
 //! Finds the bits of each value that anything depends on.
 //!
-//! Lowering masks and extends each narrow integer wherever an operation could see its spare bits, and works on both
-//! halves of each pair. Most of that turns out to be for nothing.
+//! Lowering masks and extends each narrow integer wherever an operation could see its spare bits,
+//! and works on both halves of each pair. Most of that turns out to be for nothing.
 
 use cranelift_entity::SecondaryMap;
 use wavekit_isa::{Opcode, Type};
 
 use crate::native::lir::{Function, Node, Op, Terminator, Value, Width, low_mask};
 
-/// A bit for each bit of a word or pair, and for each word of a wider value. 0 for a value that nothing needs.
+/// A bit for each bit of a word or pair, and for each word of a wider value. 0 for a value that
+/// nothing needs.
 pub(crate) type Demands = SecondaryMap<Value, u64>;
 
-/// Needs each block to come after those that dominate it. One sweep does, since a loop is taken to need all it carries.
+/// Needs each block to come after those that dominate it. One sweep does, since a loop is taken to
+/// need all it carries.
 pub(crate) fn find_demands(function: &Function) -> Demands {
     let mut demands = Demands::with_capacity(function.nodes.len());
     for (block, data) in function.blocks.iter().rev() {
         for (index, &argument) in data.terminator.arguments().iter().enumerate() {
             demands[argument] |= match data.terminator {
-                Terminator::Jump(target, _) if target > block => demands[function[target].parameters[index]],
+                Terminator::Jump(target, _) if target > block => {
+                    demands[function[target].parameters[index]]
+                }
                 _ => u64::MAX,
             };
         }
         for &value in data.body.iter().rev() {
             let node = &function[value];
             let demand = demands[value];
-            // One of these can be left in place with nothing needed of it, and must not then run astray.
+            // One of these can be left in place with nothing needed of it, and must not then run
+            // astray.
             let is_indirect = matches!(node.op, Op::Load(_) | Op::ReadIndexed | Op::WriteIndexed);
             if demand != 0 || is_indirect || node.op.has_effect() {
                 for (index, &argument) in node.arguments.iter().enumerate() {
@@ -82,16 +87,21 @@ pub(crate) fn demand_on(function: &Function, node: &Node, demand: u64, index: us
         Op::ShiftLeft => amount().map_or(up_to_highest, |amount| demand >> amount),
         Op::ShiftRight => amount().map_or(u64::MAX, |amount| demand << amount),
         // These two copy the sign bit into all bits above it.
-        Op::ShiftRightSigned => amount()
-            .map_or(u64::MAX, |amount| demand << amount | bit_if(up_to_highest > low_mask(bits - amount), bits - 1)),
-        Op::SignExtend(low) => demand & low_mask(low.into()) | bit_if(demand >> low != 0, u32::from(low) - 1),
+        Op::ShiftRightSigned => amount().map_or(u64::MAX, |amount| {
+            demand << amount | bit_if(up_to_highest > low_mask(bits - amount), bits - 1)
+        }),
+        Op::SignExtend(low) => {
+            demand & low_mask(low.into()) | bit_if(demand >> low != 0, u32::from(low) - 1)
+        }
         Op::Add | Op::Sub | Op::Mul | Op::MulWide | Op::MulWideSigned => up_to_highest,
         Op::And if index == 0 => demand & constant().unwrap_or(u64::MAX),
         Op::And | Op::Or | Op::Xor | Op::LoopExitValue(_) => demand,
         Op::Select if index > 0 => demand,
         Op::Collect if node.arguments.len() == 2 => demand >> (32 * index) & low_mask(32),
         Op::Extract(first) if width_of(0) == Width::PAIR => demand << (32 * first),
-        Op::Extract(first) if first < 63 && width_of(0) != Width::WORD => demanded_words(node.width, demand) << first,
+        Op::Extract(first) if first < 63 && width_of(0) != Width::WORD => {
+            demanded_words(node.width, demand) << first
+        }
         _ => u64::MAX,
     }
 }

@@ -30,11 +30,11 @@ pub(crate) struct Loops {
 }
 
 impl Loops {
-    /// Finds the loops, each of which must have one preheader and one latch. Also returns the order of blocks
-    /// that they are numbered by, which the caller must give the function.
+    /// Finds the loops, each of which must have one preheader and one latch. Also returns the order
+    /// of blocks that they are numbered by, which the caller must give the function.
     ///
-    /// In that order only latches lead backwards, each loop is contiguous, and so are the blocks that any block
-    /// dominates within one loop. `uniformity` relies on all three.
+    /// In that order only latches lead backwards, each loop is contiguous, and so are the blocks
+    /// that any block dominates within one loop. `uniformity` relies on all three.
     pub fn with_block_order(dominators: &Dominators<Block>) -> (Self, Vec<Block>) {
         let found = Self::find(dominators);
         let order = found.block_order(dominators);
@@ -42,7 +42,8 @@ impl Loops {
         for (index, &block) in order.iter().enumerate() {
             numbers[block] = Block::new(index).into();
         }
-        let renumber = |block: PackedOption<Block>| block.expand().map_or(block, |block| numbers[block]);
+        let renumber =
+            |block: PackedOption<Block>| block.expand().map_or(block, |block| numbers[block]);
         let mut loops = Self::default();
         for (index, &old) in order.iter().enumerate() {
             let new = Block::new(index);
@@ -51,7 +52,8 @@ impl Loops {
             loops.latch[new] = renumber(found.latch[old]);
             loops.dominator[new] = numbers[dominators.parent(old)];
             let latch = found.around(old).next().map(|header| found.latch(header));
-            loops.dominates_latch[new] = latch.is_some_and(|latch| dominators.dominates(old, latch));
+            loops.dominates_latch[new] =
+                latch.is_some_and(|latch| dominators.dominates(old, latch));
         }
         (loops, order)
     }
@@ -59,10 +61,13 @@ impl Loops {
     /// Fills `innermost`, `outer` and `latch`.
     fn find(dominators: &Dominators<Block>) -> Self {
         let mut loops = Self::default();
-        // Inner loops come first. The walk back from a latch steps over those, straight to their preheaders.
+        // Inner loops come first. The walk back from a latch steps over those, straight to their
+        // preheaders.
         for &header in dominators.reverse_postorder.iter().rev() {
             let last = dominators.predecessors[header].last();
-            let Some(&latch) = last.filter(|&&last| dominators.dominates(header, last)) else { continue };
+            let Some(&latch) = last.filter(|&&last| dominators.dominates(header, last)) else {
+                continue;
+            };
             loops.innermost[header] = header.into();
             loops.latch[header] = latch.into();
             let mut pending = vec![latch];
@@ -83,12 +88,17 @@ impl Loops {
         loops
     }
 
-    /// A preorder of the dominator tree, in which the blocks of each loop are pulled up behind its header.
+    /// A preorder of the dominator tree, in which the blocks of each loop are pulled up behind its
+    /// header.
     fn block_order(&self, dominators: &Dominators<Block>) -> Vec<Block> {
         // By header, last first. The entry stands for the whole function.
         let mut members = SecondaryMap::<Block, Vec<Block>>::new();
         for &block in dominators.preorder.iter().rev() {
-            let around = if self.is_header(block) { self.outer[block] } else { self.innermost[block] };
+            let around = if self.is_header(block) {
+                self.outer[block]
+            } else {
+                self.innermost[block]
+            };
             members[around.expand().unwrap_or(Function::ENTRY)].push(block);
         }
         let mut pending = std::mem::take(&mut members[Function::ENTRY]);
@@ -100,22 +110,36 @@ impl Loops {
         order
     }
 
-    /// Checks that the function still has these loops, and the shape that `canonicalize_loops` left.
+    /// Checks that the function still has these loops, and the shape that `canonicalize_loops`
+    /// left.
     pub fn verify(&self, function: &Function) -> Result<(), String> {
         let dominators = function.dominators();
         for (block, data) in &function.blocks {
             let predecessors = &dominators.predecessors[block];
             if self.dominator[block] != dominators.parent(block).into() {
-                return Err(format!("{block} has another dominator than when the loops were found"));
-            } else if self.is_header(block) && predecessors[..] != [self.preheader(block), self.latch(block)] {
-                return Err(format!("the loop at {block} is not entered by just its preheader and its latch"));
+                return Err(format!(
+                    "{block} has another dominator than when the loops were found"
+                ));
+            } else if self.is_header(block)
+                && predecessors[..] != [self.preheader(block), self.latch(block)]
+            {
+                return Err(format!(
+                    "the loop at {block} is not entered by just its preheader and its latch"
+                ));
             } else if !self.is_header(block) && predecessors.iter().any(|&from| from >= block) {
-                return Err(format!("an edge leads back to {block}, which heads no loop"));
+                return Err(format!(
+                    "an edge leads back to {block}, which heads no loop"
+                ));
             } else if matches!(data.terminator, Terminator::Unreachable) {
                 return Err(format!("{block} ends in `unreachable`"));
             }
         }
-        match function.blocks.values().filter(|data| matches!(data.terminator, Terminator::Return(_))).count() {
+        match function
+            .blocks
+            .values()
+            .filter(|data| matches!(data.terminator, Terminator::Return(_)))
+            .count()
+        {
             1 => Ok(()),
             count => Err(format!("there are {count} returns")),
         }
@@ -157,11 +181,14 @@ impl Loops {
 
     /// The headers of the loops around `block`, innermost first.
     pub fn around(&self, block: Block) -> impl Iterator<Item = Block> {
-        std::iter::successors(self.innermost[block].expand(), |&header| self.outer[header].expand())
+        std::iter::successors(self.innermost[block].expand(), |&header| {
+            self.outer[header].expand()
+        })
     }
 
     /// The headers of the loops that lie around `from` but not around `to`.
     pub fn left_between(&self, from: Block, to: Block) -> impl Iterator<Item = Block> {
-        self.around(from).take_while(move |&header| !self.contains(header, to))
+        self.around(from)
+            .take_while(move |&header| !self.contains(header, to))
     }
 }

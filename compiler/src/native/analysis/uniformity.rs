@@ -1,6 +1,8 @@
-//! Decides which values are the same in all lanes, and how a wave finds its way when its lanes disagree.
+//! Decides which values are the same in all lanes, and how a wave finds its way when its lanes
+//! disagree.
 //!
-//! A wave has one program counter, so where its lanes take different sides of a branch it must run both:
+//! A wave has one program counter, so where its lanes take different sides of a branch it must run
+//! both:
 //!
 //! ```text
 //! block0: branch %divergent, block1, block2
@@ -9,17 +11,18 @@
 //! block3:                   has all the lanes again
 //! ```
 //!
-//! The wave visits blocks in their order. Lanes that take an edge *wait* at its target, and the wave goes on to
-//! the earliest block where any may be waiting. So each block has a set of later blocks with waiting lanes,
-//! known at compile time, and a branch on a uniform condition stays a real branch. This is partial
-//! linearisation (Moll and Hack, 2018). We add a guard to each block that might get no lanes, so that no
-//! block ever runs without one.
+//! The wave visits blocks in their order. Lanes that take an edge *wait* at its target, and the
+//! wave goes on to the earliest block where any may be waiting. So each block has a set of later
+//! blocks with waiting lanes, known at compile time, and a branch on a uniform condition stays a
+//! real branch. This is partial linearisation (Moll and Hack, 2018). We add a guard to each block
+//! that might get no lanes, so that no block ever runs without one.
 //!
 //! The sets also say where control flow makes values differ:
 //! - A block's parameters differ if lanes can arrive while others already wait there, as at block3.
 //! - A `LoopExitValue` differs if some lanes can leave its loop while others stay.
 //!
-//! Branches decide the sets and the sets decide values, so both are refined in turn until nothing changes.
+//! Branches decide the sets and the sets decide values, so both are refined in turn until nothing
+//! changes.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -32,7 +35,8 @@ use crate::native::lir::{Block, Function, Node, Op, Segment, Terminator, Value, 
 /// Each is weaker than the one before.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub(crate) enum Uniformity {
-    /// Uniform, and in scalar registers. Every uniform truth value is this, as a mask of all active lanes or none.
+    /// Uniform, and in scalar registers. Every uniform truth value is this, as a mask of all active
+    /// lanes or none.
     #[default]
     Scalar,
     /// Uniform, but made by the vector unit.
@@ -59,12 +63,17 @@ pub(crate) struct LanePlan {
 impl LanePlan {
     /// Where the wave goes if no lane has come, if that can happen.
     pub fn skip_target(&self) -> Option<Block> {
-        self.waiting.first().copied().filter(|_| self.sets_lanes && self.same_lanes_as.is_none())
+        self.waiting
+            .first()
+            .copied()
+            .filter(|_| self.sets_lanes && self.same_lanes_as.is_none())
     }
 
     /// Where the wave goes from this block, once lanes have left for `target`.
     pub fn next(&self, target: Block) -> Block {
-        self.waiting.first().map_or(target, |&first| first.min(target))
+        self.waiting
+            .first()
+            .map_or(target, |&first| first.min(target))
     }
 }
 
@@ -95,11 +104,18 @@ impl UniformityInfo {
 
     /// Checks that no node is taken for uniform although it must be divergent.
     pub fn verify(&self, function: &Function) -> Result<(), String> {
-        for value in function.blocks.keys().flat_map(|block| function.values_of(block)) {
+        for value in function
+            .blocks
+            .keys()
+            .flat_map(|block| function.values_of(block))
+        {
             let node = &function[value];
             let must_diverge = match rule_for(function, node) {
                 Rule::Always(uniformity) => uniformity == Uniformity::Divergent,
-                Rule::AtLeast(_) => node.arguments.iter().any(|&argument| self.is_divergent(argument)),
+                Rule::AtLeast(_) => node
+                    .arguments
+                    .iter()
+                    .any(|&argument| self.is_divergent(argument)),
             };
             if must_diverge && !self.is_divergent(value) {
                 return Err(format!("{value} is divergent, but is not entered as such"));
@@ -123,17 +139,29 @@ fn rule_for(function: &Function, node: &Node) -> Rule {
         }
         Op::Result(index) if let Op::Asm(asm) = function[node.arguments[0]].op => {
             let is_vector = function.assembly[asm as usize].outputs[usize::from(index)].is_vector();
-            return Rule::Always(if is_vector { Uniformity::Divergent } else { Uniformity::Scalar });
+            return Rule::Always(if is_vector {
+                Uniformity::Divergent
+            } else {
+                Uniformity::Scalar
+            });
         }
         Op::Input(input) if input.is_per_lane() => Uniformity::Divergent,
         // Each lane has its own private memory, and a flat address may lead there.
-        Op::Load(memory) if matches!(memory.segment, Segment::Private | Segment::Flat) => Uniformity::Divergent,
+        Op::Load(memory) if matches!(memory.segment, Segment::Private | Segment::Flat) => {
+            Uniformity::Divergent
+        }
         Op::Load(memory) if !memory.suits_scalar_unit() => Uniformity::Vector,
-        Op::Argument(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Call { .. } => Uniformity::Divergent,
+        Op::Argument(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Call { .. } => {
+            Uniformity::Divergent
+        }
         op if op.crosses_lanes() => Uniformity::Divergent,
-        Op::Vector(Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32) => Uniformity::Divergent,
+        Op::Vector(Opcode::v_mbcnt_lo_u32_b32 | Opcode::v_mbcnt_hi_u32_b32) => {
+            Uniformity::Divergent
+        }
         Op::Vector(opcode) if function.machine.scalar_form(opcode).is_some() => Uniformity::Scalar,
-        Op::Vector(_) | Op::Modified(..) | Op::Product(_) | Op::ReadIndexed | Op::WriteIndexed => Uniformity::Vector,
+        Op::Vector(_) | Op::Modified(..) | Op::Product(_) | Op::ReadIndexed | Op::WriteIndexed => {
+            Uniformity::Vector
+        }
         Op::MulHigh | Op::MulHighSigned | Op::MulWide | Op::MulWideSigned
             if !function.machine.has(Opcode::s_mul_hi_u32) =>
         {
@@ -161,7 +189,9 @@ const NO_LINK: u32 = u32::MAX;
 
 /// Says whether the block is new to the set.
 fn insert(set: &mut BlockSet, block: Block) -> bool {
-    set.binary_search(&block).map_err(|place| set.insert(place, block)).is_err()
+    set.binary_search(&block)
+        .map_err(|place| set.insert(place, block))
+        .is_err()
 }
 
 impl<'a> Analysis<'a> {
@@ -187,7 +217,10 @@ impl<'a> Analysis<'a> {
                     seeds.push((value, least));
                 }
                 if let Rule::AtLeast(_) = rule {
-                    function[value].arguments.iter().for_each(|&argument| analysis.link(argument, value));
+                    function[value]
+                        .arguments
+                        .iter()
+                        .for_each(|&argument| analysis.link(argument, value));
                 }
                 if let Op::LoopExitValue(count) = function[value].op {
                     loops
@@ -197,7 +230,10 @@ impl<'a> Analysis<'a> {
                 }
             }
             if let Terminator::Jump(target, arguments) = &data.terminator {
-                arguments.iter().zip(&function[*target].parameters).for_each(|(&from, &to)| analysis.link(from, to));
+                arguments
+                    .iter()
+                    .zip(&function[*target].parameters)
+                    .for_each(|(&from, &to)| analysis.link(from, to));
             }
         }
         seeds.reverse();
@@ -230,8 +266,8 @@ impl<'a> Analysis<'a> {
         changed
     }
 
-    /// Works out the waiting sets from the branches known to diverge. Says whether to do so again, or None
-    /// if a set grows past the limit.
+    /// Works out the waiting sets from the branches known to diverge. Says whether to do so again,
+    /// or None if a set grows past the limit.
     fn plan_lanes(&mut self) -> Option<bool> {
         self.result.lanes.clear();
         let mut changed = false;
@@ -254,11 +290,16 @@ impl<'a> Analysis<'a> {
             }
             match data.terminator {
                 Terminator::Jump(header, _) if header <= block => {
-                    for &later in waiting.iter().filter(|later| !self.result.lanes[header].waiting.contains(later)) {
+                    for &later in waiting
+                        .iter()
+                        .filter(|later| !self.result.lanes[header].waiting.contains(later))
+                    {
                         changed |= insert(&mut self.carried[header], later);
                     }
                 }
-                Terminator::Branch(condition, then, otherwise) if self.result.is_divergent(condition) => {
+                Terminator::Branch(condition, then, otherwise)
+                    if self.result.is_divergent(condition) =>
+                {
                     changed |= self.leave(block, &[then, otherwise], waiting);
                 }
                 _ => {
@@ -281,8 +322,8 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// Follows one way for the wave to leave `block`, on which its lanes go to `targets`. Says whether
-    /// that made any value divergent.
+    /// Follows one way for the wave to leave `block`, on which its lanes go to `targets`. Says
+    /// whether that made any value divergent.
     fn leave(&mut self, block: Block, targets: &[Block], mut waiting: BlockSet) -> bool {
         if let [only] = *targets
             && waiting.first().is_none_or(|&first| only < first)
@@ -298,24 +339,36 @@ impl<'a> Analysis<'a> {
             }
         }
         let next = waiting[0];
-        for header in targets.iter().flat_map(|&target| self.loops.left_between(block, target)) {
+        for header in targets
+            .iter()
+            .flat_map(|&target| self.loops.left_between(block, target))
+        {
             if self.loops.contains(header, next) {
                 divergent.append(&mut self.exit_values[header]);
             }
         }
         self.hand_on(next, &waiting);
-        self.raise(divergent.into_iter().map(|value| (value, Uniformity::Divergent)).collect())
+        self.raise(
+            divergent
+                .into_iter()
+                .map(|value| (value, Uniformity::Divergent))
+                .collect(),
+        )
     }
 }
 
 /// A block has the lanes of its dominator if no edge from there on passes over it.
 fn find_same_lanes(function: &Function, loops: &Loops, plans: &mut SecondaryMap<Block, LanePlan>) {
-    // Blocks so far with their furthest target, keeping only those that reach further than all after them.
+    // Blocks so far with their furthest target, keeping only those that reach further than all
+    // after them.
     let mut reaches: Vec<(Block, Block)> = Vec::new();
     for (block, data) in &function.blocks {
         if plans[block].sets_lanes {
             let dominator = loops.immediate_dominator(block);
-            let start = loops.left_between(dominator, block).last().map_or(dominator, |header| loops.preheader(header));
+            let start = loops
+                .left_between(dominator, block)
+                .last()
+                .map_or(dominator, |header| loops.preheader(header));
             let (_, furthest) = reaches[reaches.partition_point(|&(from, _)| from < start)];
             plans[block].same_lanes_as = (furthest <= block).then_some(start);
         }

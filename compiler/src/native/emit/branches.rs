@@ -1,6 +1,7 @@
 //! Tidies the wave's control flow now that it is known which blocks are empty.
 //!
-//! Every edge got a block in case it needed moves, and every side of a branch its own lanes. Most need neither:
+//! Every edge got a block in case it needed moves, and every side of a branch its own lanes. Most
+//! need neither:
 //!
 //! ```text
 //!     s_mov_b64 s[0:1], exec
@@ -26,9 +27,15 @@ pub(crate) fn simplify_branches(code: &mut AsmFunction) {
     if code.blocks.len() == 1 {
         return;
     }
-    // Removing a guard's branch makes its lanes unused, which can empty the block that worked them out.
+    // Removing a guard's branch makes its lanes unused, which can empty the block that worked them
+    // out.
     for round in 0..3 {
-        let size = |code: &AsmFunction| code.blocks.values().map(|data| data.successors.len()).sum::<usize>();
+        let size = |code: &AsmFunction| {
+            code.blocks
+                .values()
+                .map(|data| data.successors.len())
+                .sum::<usize>()
+        };
         let before = size(code);
         bypass_empty_blocks(code);
         run_short_blocks_unguarded(code);
@@ -38,14 +45,18 @@ pub(crate) fn simplify_branches(code: &mut AsmFunction) {
         remove_unused_masks(code);
     }
     bypass_empty_blocks(code);
-    code.blocks.values_mut().for_each(|block| fuse_saving_and_setting(code.machine, block));
+    code.blocks
+        .values_mut()
+        .for_each(|block| fuse_saving_and_setting(code.machine, block));
 }
 
 /// Unreachable blocks are left without lines and successors.
 fn bypass_empty_blocks(code: &mut AsmFunction) {
     let mut destinations = SecondaryMap::<Block, Option<Block>>::new();
     for (block, data) in code.blocks.iter_mut().rev() {
-        data.successors.iter_mut().for_each(|next| *next = destinations[*next].unwrap_or(*next));
+        data.successors
+            .iter_mut()
+            .for_each(|next| *next = destinations[*next].unwrap_or(*next));
         if let [taken, other] = data.successors[..]
             && taken == other
         {
@@ -57,10 +68,15 @@ fn bypass_empty_blocks(code: &mut AsmFunction) {
         }
     }
     let mut is_reached = SecondaryMap::<Block, bool>::new();
-    for block in wavekit_ir::graph::reverse_postorder(Function::ENTRY, |block| code.blocks[block].successors.clone()) {
+    for block in wavekit_ir::graph::reverse_postorder(Function::ENTRY, |block| {
+        code.blocks[block].successors.clone()
+    }) {
         is_reached[block] = true;
     }
-    code.blocks.iter_mut().filter(|&(block, _)| !is_reached[block]).for_each(|(_, data)| *data = CodeBlock::default());
+    code.blocks
+        .iter_mut()
+        .filter(|&(block, _)| !is_reached[block])
+        .for_each(|(_, data)| *data = CodeBlock::default());
 }
 
 fn run_short_blocks_unguarded(code: &mut AsmFunction) {
@@ -75,8 +91,10 @@ fn run_short_blocks_unguarded(code: &mut AsmFunction) {
         AsmItem::Bundle(..) => false,
     };
     for guard in code.blocks.keys() {
-        let (Some(s_cbranch_execz), &[skip, body]) = (code.blocks[guard].condition, &code.blocks[guard].successors[..])
-        else {
+        let (Some(s_cbranch_execz), &[skip, body]) = (
+            code.blocks[guard].condition,
+            &code.blocks[guard].successors[..],
+        ) else {
             continue;
         };
         let data = &code.blocks[body];
@@ -103,8 +121,11 @@ fn read_silently() -> ScalarSet {
 /// The scalar registers among some operands and among the implicit ones of these kinds.
 fn scalars(named: &[Operand], implicit: Implicit) -> ScalarSet {
     let mut set: ScalarSet = named.iter().copied().collect();
-    for (kind, registers) in [(Implicit::SCC, SCC), (Implicit::VCC, ScalarSet::VCC), (Implicit::EXEC, ScalarSet::EXEC)]
-    {
+    for (kind, registers) in [
+        (Implicit::SCC, SCC),
+        (Implicit::VCC, ScalarSet::VCC),
+        (Implicit::EXEC, ScalarSet::EXEC),
+    ] {
         if implicit.contains(kind) {
             set |= registers;
         }
@@ -115,17 +136,27 @@ fn scalars(named: &[Operand], implicit: Implicit) -> ScalarSet {
 fn read_by(inst: &Inst) -> ScalarSet {
     let implicit = inst.opcode.info().implicit_reads();
     let read = scalars(&inst.src, implicit);
-    if implicit.contains(Implicit::TIED) { read | ScalarSet::from_iter([inst.dst[0]]) } else { read }
+    if implicit.contains(Implicit::TIED) {
+        read | ScalarSet::from_iter([inst.dst[0]])
+    } else {
+        read
+    }
 }
 
 /// Steps `live` back over a line. Says whether the line is needed.
 fn step_back(line: &AsmItem, live: &mut ScalarSet) -> bool {
     let inst = match line {
         AsmItem::Bundle(group, _) if !group.is_assembly => {
-            group.insts.iter().rev().for_each(|&inst| _ = step_back(&AsmItem::inserted(inst), live));
+            group
+                .insts
+                .iter()
+                .rev()
+                .for_each(|&inst| _ = step_back(&AsmItem::inserted(inst), live));
             return true;
         }
-        AsmItem::One(inst, _) if !matches!(inst.opcode, s_swappc_b64 | s_setpc_b64 | s_trap) => inst,
+        AsmItem::One(inst, _) if !matches!(inst.opcode, s_swappc_b64 | s_setpc_b64 | s_trap) => {
+            inst
+        }
         _ => {
             *live = ScalarSet::ALL - SCC;
             return true;
@@ -138,7 +169,8 @@ fn step_back(line: &AsmItem, live: &mut ScalarSet) -> bool {
         return false;
     }
     *live = (*live - written) | read_by(inst);
-    // The hardware ignores EXEC here, but it is how a debugger or a check tells which work-items have arrived.
+    // The hardware ignores EXEC here, but it is how a debugger or a check tells which work-items
+    // have arrived.
     if matches!(inst.opcode, s_barrier | s_barrier_signal | s_barrier_wait) {
         *live |= ScalarSet::EXEC;
     }
@@ -148,8 +180,12 @@ fn step_back(line: &AsmItem, live: &mut ScalarSet) -> bool {
 fn remove_unused_masks(code: &mut AsmFunction) {
     let mut live_in = SecondaryMap::<Block, ScalarSet>::new();
     let live_out = |data: &CodeBlock, live_in: &SecondaryMap<Block, ScalarSet>| {
-        let branch = data.condition.map_or(ScalarSet::EMPTY, |branch| scalars(&[], branch.info().implicit_reads()));
-        data.successors.iter().fold(branch, |live, &next| live | live_in[next])
+        let branch = data.condition.map_or(ScalarSet::EMPTY, |branch| {
+            scalars(&[], branch.info().implicit_reads())
+        });
+        data.successors
+            .iter()
+            .fold(branch, |live, &next| live | live_in[next])
     };
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -160,7 +196,10 @@ fn remove_unused_masks(code: &mut AsmFunction) {
                 .iter()
                 .filter(|next| next.index() <= block.index())
                 .for_each(|&next| is_header[next] = true);
-            data.lines.iter().rev().for_each(|line| _ = step_back(line, &mut live));
+            data.lines
+                .iter()
+                .rev()
+                .for_each(|line| _ = step_back(line, &mut live));
             changed |= std::mem::replace(&mut live_in[block], live) != live && is_header[block];
         }
     }
@@ -173,13 +212,32 @@ fn remove_unused_masks(code: &mut AsmFunction) {
 }
 
 fn fuse_saving_and_setting(machine: Machine, block: &mut CodeBlock) {
-    let [.., AsmItem::One(save, _), AsmItem::One(set, location)] = &block.lines[..] else { return };
-    let ways = [(s_and_b64, s_and_saveexec_b64), (s_andn2_b64, s_andn1_saveexec_b64)];
-    let Some((_, opcode)) = ways.into_iter().find(|way| machine.on_masks(way.0) == set.opcode) else { return };
-    let (opcode, saved, mask, location) = (machine.on_masks(opcode), save.dst[0], set.src[1], *location);
+    let [.., AsmItem::One(save, _), AsmItem::One(set, location)] = &block.lines[..] else {
+        return;
+    };
+    let ways = [
+        (s_and_b64, s_and_saveexec_b64),
+        (s_andn2_b64, s_andn1_saveexec_b64),
+    ];
+    let Some((_, opcode)) = ways
+        .into_iter()
+        .find(|way| machine.on_masks(way.0) == set.opcode)
+    else {
+        return;
+    };
+    let opcode = machine.on_masks(opcode);
+    let saved = save.dst[0];
+    let mask = set.src[1];
+    let location = *location;
     let is_on_exec = [save.src[0], set.dst[0], set.src[0]] == [machine.dialect().exec(); 3];
-    if save.opcode == machine.on_masks(s_mov_b64) && is_on_exec && saved != mask && machine.has(opcode) {
+    if save.opcode == machine.on_masks(s_mov_b64)
+        && is_on_exec
+        && saved != mask
+        && machine.has(opcode)
+    {
         block.lines.truncate(block.lines.len() - 2);
-        block.lines.push(AsmItem::One(Inst::new(opcode, &[saved], &[mask]), location));
+        block
+            .lines
+            .push(AsmItem::One(Inst::new(opcode, &[saved], &[mask]), location));
     }
 }

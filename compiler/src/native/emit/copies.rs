@@ -1,4 +1,5 @@
-//! Turns moves that happen all at once into a sequence. None of it changes SCC between scalar instructions.
+//! Turns moves that happen all at once into a sequence. None of it changes SCC between scalar
+//! instructions.
 
 use rustc_hash::FxHashMap;
 use wavekit_isa::Opcode::*;
@@ -23,7 +24,9 @@ impl Expander<'_> {
         let mut ordered = Vec::with_capacity(moves.len());
         for step in moves {
             let mut to = step.to;
-            while readers.get(&Origin::Storage(to)).is_none_or(|&count| count == 0)
+            while readers
+                .get(&Origin::Storage(to))
+                .is_none_or(|&count| count == 0)
                 && let Some(from) = by_destination.remove(&to)
             {
                 ordered.push(Move { to, from });
@@ -36,7 +39,8 @@ impl Expander<'_> {
 
         // What is left are cycles, in which each location takes the next one's value.
         for step in moves {
-            let (mut cycle, mut to) = (Vec::new(), step.to);
+            let mut cycle = Vec::new();
+            let mut to = step.to;
             while let Some(Origin::Storage(from)) = by_destination.remove(&to) {
                 cycle.push(std::mem::replace(&mut to, from));
             }
@@ -46,36 +50,61 @@ impl Expander<'_> {
 
     fn rotate(&mut self, class: RegClass, cycle: &[Storage]) {
         let register = |location: &Storage| {
-            if let Storage::Register(register) = *location { Some(Operand::register(register, 1)) } else { None }
+            if let Storage::Register(register) = *location {
+                Some(Operand::register(register, 1))
+            } else {
+                None
+            }
         };
         if class == RegClass::Vector
             && let Some(registers) = cycle.iter().map(register).collect::<Option<Vec<_>>>()
         {
-            return registers.windows(2).for_each(|pair| self.swap(pair[0], pair[1]));
+            return registers
+                .windows(2)
+                .for_each(|pair| self.swap(pair[0], pair[1]));
         }
         let spare = Storage::Register(class.register(self.allocation.spare[class][1]));
-        let chain = || [spare].into_iter().chain(cycle.iter().copied()).chain([spare]);
+        let chain = || {
+            [spare]
+                .into_iter()
+                .chain(cycle.iter().copied())
+                .chain([spare])
+        };
         for (to, from) in chain().zip(chain().skip(1)).filter(|(to, from)| to != from) {
-            self.one_move(class, Move { to, from: Origin::Storage(from) });
+            self.one_move(
+                class,
+                Move {
+                    to,
+                    from: Origin::Storage(from),
+                },
+            );
         }
     }
 
     fn swap(&mut self, a: Operand, b: Operand) {
         match self.machine.has(v_swap_b32) {
             true => self.push(v_swap_b32, &[a], &[b]),
-            false => [a, b, a].into_iter().for_each(|result| self.push(v_xor_b32, &[result], &[a, b])),
+            false => [a, b, a]
+                .into_iter()
+                .for_each(|result| self.push(v_xor_b32, &[result], &[a, b])),
         }
     }
 
     /// Makes the moves in this order, pairs in one go where an instruction can.
     pub fn ordered_moves(&mut self, class: RegClass, mut moves: &[Move]) {
-        let (machine, opcode) = (self.machine, if class == RegClass::Scalar { s_mov_b64 } else { v_mov_b64 });
+        let machine = self.machine;
+        let opcode = if class == RegClass::Scalar {
+            s_mov_b64
+        } else {
+            v_mov_b64
+        };
         while let [first, rest @ ..] = moves {
             moves = match rest
                 .first()
                 .filter(|_| machine.has(opcode))
-                .and_then(|second| as_pair(machine, first, second).or(as_pair(machine, second, first)))
-            {
+                .and_then(|second| {
+                    as_pair(machine, first, second).or(as_pair(machine, second, first))
+                }) {
                 Some((to, from)) => {
                     self.push(opcode, &[to], &[from]);
                     &rest[1..]
@@ -89,7 +118,8 @@ impl Expander<'_> {
     }
 
     fn one_move(&mut self, class: RegClass, step: Move) {
-        let slot = |vreg, word: u8| self.allocation.slots[class].first_words[vreg] + u32::from(word);
+        let slot =
+            |vreg, word: u8| self.allocation.slots[class].first_words[vreg] + u32::from(word);
         match (step.to, step.from) {
             (Storage::Register(to), Origin::Storage(Storage::Slot(vreg, word))) => {
                 self.access_slot(to, slot(vreg, word), false)
@@ -100,7 +130,13 @@ impl Expander<'_> {
             (Storage::Slot(..), from) => {
                 let spare = Storage::Register(class.register(self.allocation.spare[class][0]));
                 self.one_move(class, Move { to: spare, from });
-                self.one_move(class, Move { to: step.to, from: Origin::Storage(spare) });
+                self.one_move(
+                    class,
+                    Move {
+                        to: step.to,
+                        from: Origin::Storage(spare),
+                    },
+                );
             }
             (Storage::Register(to), Origin::Storage(Storage::Register(from))) => {
                 self.copy(to, Operand::register(from, 1))
@@ -112,27 +148,46 @@ impl Expander<'_> {
     /// Without a literal, where there is a way.
     fn load_constant(&mut self, to: Register, bits: u32) {
         let result = [Operand::register(to, 1)];
-        let constant = |bits: u32| self.machine.constant(bits.into(), Type::B32).unwrap_or(Operand::Literal(bits));
+        let constant = |bits: u32| {
+            self.machine
+                .constant(bits.into(), Type::B32)
+                .unwrap_or(Operand::Literal(bits))
+        };
         match (constant(bits), constant(bits.reverse_bits())) {
             (Operand::Literal(_), _) if !to.is_vector() && i16::try_from(bits as i32).is_ok() => {
-                self.add(Inst { simm16: bits as u16, ..Inst::new(s_movk_i32, &result, &[]) })
+                self.add(Inst {
+                    simm16: bits as u16,
+                    ..Inst::new(s_movk_i32, &result, &[])
+                })
             }
-            (Operand::Literal(_), reversed @ Operand::Inline(_)) => {
-                self.push(if to.is_vector() { v_bfrev_b32 } else { s_brev_b32 }, &result, &[reversed])
-            }
+            (Operand::Literal(_), reversed @ Operand::Inline(_)) => self.push(
+                if to.is_vector() {
+                    v_bfrev_b32
+                } else {
+                    s_brev_b32
+                },
+                &result,
+                &[reversed],
+            ),
             (constant, _) => self.copy(to, constant),
         }
     }
 
     fn copy(&mut self, to: Register, from: Operand) {
-        self.push(if to.is_vector() { v_mov_b32 } else { s_mov_b32 }, &[Operand::register(to, 1)], &[from]);
+        self.push(
+            if to.is_vector() { v_mov_b32 } else { s_mov_b32 },
+            &[Operand::register(to, 1)],
+            &[from],
+        );
     }
 }
 
 /// The operands of one 64-bit move that does both.
 fn as_pair(machine: Machine, low: &Move, high: &Move) -> Option<(Operand, Operand)> {
     let pair = |low, high| match (low, high) {
-        (Storage::Register(low), Storage::Register(high)) if low.0 % 2 == 0 && high.0 == low.0 + 1 => {
+        (Storage::Register(low), Storage::Register(high))
+            if low.0 % 2 == 0 && high.0 == low.0 + 1 =>
+        {
             Some(Operand::register(low, 2))
         }
         _ => None,

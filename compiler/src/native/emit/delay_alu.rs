@@ -80,16 +80,28 @@ impl InFlight {
                     .map(AluDelay::Transcendental)
                     .or_else(|| await_sources(&mut self.valu, inst).map(AluDelay::Valu))
                     .or_else(|| needs(inst, self.salu).then_some(AluDelay::SaluCycle));
-                let queue = if info.has(Flags::TRANSCENDENTAL) { &mut self.transcendental[..] } else { &mut self.valu };
+                let queue = if info.has(Flags::TRANSCENDENTAL) {
+                    &mut self.transcendental[..]
+                } else {
+                    &mut self.valu
+                };
                 queue.rotate_right(1);
-                queue[0] = [inst.dst[0], inst.parts().map_or(inst.dst[1], |[_, second]| second.dst[0])];
+                queue[0] = [
+                    inst.dst[0],
+                    inst.parts()
+                        .map_or(inst.dst[1], |[_, second]| second.dst[0]),
+                ];
             }
             // These wait for the VALU by themselves.
             Unit::VectorMemory | Unit::Lds => *self = Self::default(),
             Unit::ScalarAlu if inst.opcode == s_waitcnt_depctr => *self = Self::default(),
             Unit::ScalarAlu | Unit::ScalarMemory => {}
         }
-        self.salu = if info.unit() == Unit::ScalarAlu { inst.dst[0] } else { Operand::Off };
+        self.salu = if info.unit() == Unit::ScalarAlu {
+            inst.dst[0]
+        } else {
+            Operand::Off
+        };
         delay
     }
 }
@@ -101,7 +113,9 @@ fn needs(inst: &Inst, result: Operand) -> bool {
 /// How far back the latest result in `queue` lies that `inst` needs. That one and the older ones
 /// have then arrived.
 fn await_sources(queue: &mut [Results], inst: &Inst) -> Option<u16> {
-    let index = queue.iter().position(|results| results.iter().any(|&result| needs(inst, result)))?;
+    let index = queue
+        .iter()
+        .position(|results| results.iter().any(|&result| needs(inst, result)))?;
     queue[index..].fill(Results::default());
     Some(index as u16 + 1)
 }

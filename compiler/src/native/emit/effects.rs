@@ -8,7 +8,11 @@ const WIDEST_WAVE: u32 = 64;
 
 /// Of a VOPD pair, only the first operation's.
 pub(super) fn sources(inst: &Inst) -> impl Iterator<Item = Operand> + use<> {
-    inst.opcode.info().reads(inst, WIDEST_WAVE, Implicit::TIED | Implicit::KEPT_HALF | Implicit::VCC)
+    inst.opcode.info().reads(
+        inst,
+        WIDEST_WAVE,
+        Implicit::TIED | Implicit::KEPT_HALF | Implicit::VCC,
+    )
 }
 
 /// Of a VOPD pair, both operations'.
@@ -19,7 +23,9 @@ pub(super) fn all_sources(inst: &Inst) -> impl Iterator<Item = Operand> + use<> 
 
 /// Of a VOPD pair, only the first operation's.
 pub(super) fn results(inst: &Inst) -> impl Iterator<Item = Operand> + use<> {
-    inst.opcode.info().writes(inst, WIDEST_WAVE, Implicit::TIED | Implicit::EXEC)
+    inst.opcode
+        .info()
+        .writes(inst, WIDEST_WAVE, Implicit::TIED | Implicit::EXEC)
 }
 
 pub(super) fn reads(inst: &Inst, operand: Operand) -> bool {

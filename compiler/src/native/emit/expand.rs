@@ -50,9 +50,17 @@ pub(crate) fn expand(function: &Function, allocation: &Allocation) -> Result<Asm
     };
     for block in function.blocks.values() {
         expander.lines.reserve(block.instructions.len());
-        block.instructions.iter().try_for_each(|instruction| expander.instruction(instruction))?;
-        let (lines, successors) = (std::mem::take(&mut expander.lines), block.successors[EdgeKind::Wave].clone());
-        code.blocks.push(CodeBlock { lines, condition: block.condition, successors });
+        block
+            .instructions
+            .iter()
+            .try_for_each(|instruction| expander.instruction(instruction))?;
+        let lines = std::mem::take(&mut expander.lines);
+        let successors = block.successors[EdgeKind::Wave].clone();
+        code.blocks.push(CodeBlock {
+            lines,
+            condition: block.condition,
+            successors,
+        });
     }
     Ok(code)
 }
@@ -81,17 +89,23 @@ impl Expander<'_> {
                 self.push(s_barrier_signal, &[], &[everyone]);
                 self.add(Inst::with_simm16(s_barrier_wait, u16::MAX));
             }
-            s_trap if inst.simm16 == ABORT_TRAP && self.machine.has_fault(Faults::PRIVILEGED_TRAP) => {
+            s_trap
+                if inst.simm16 == ABORT_TRAP && self.machine.has_fault(Faults::PRIVILEGED_TRAP) =>
+            {
                 self.trap_or_report(inst)
             }
-            opcode if opcode.info().format == Format::Mfma && !self.machine.processor.has_unified_registers() => {
+            opcode
+                if opcode.info().format == Format::Mfma
+                    && !self.machine.processor.has_unified_registers() =>
+            {
                 self.through_accumulators(inst)
             }
             _ => self.add(shortest_form(self.machine, inst)),
         }
     }
 
-    /// GFX11.0 ignores the trap while it is privileged. The wave then raises the handler's interrupt itself, and halts.
+    /// GFX11.0 ignores the trap while it is privileged. The wave then raises the handler's
+    /// interrupt itself, and halts.
     fn trap_or_report(&mut self, trap: Inst) {
         const GET_DOORBELL: u16 = 128;
         const INTERRUPT: u16 = 1;
@@ -101,16 +115,32 @@ impl Expander<'_> {
         let doorbell = Operand::sgpr(self.allocation.spare[RegClass::Scalar][0], 1);
         let mut insts = vec![
             trap,
-            Inst { simm16: GET_DOORBELL, ..Inst::new(s_sendmsg_rtn_b32, &[doorbell], &[]) },
-            WaitCount { lgkm: 0, ..WaitCount::NONE }.to_inst(self.machine.generation()),
-            Inst::new(s_and_b32, &[doorbell], &[doorbell, Operand::b32(DOORBELL_ID_BITS)]),
-            Inst::new(s_or_b32, &[Operand::M0], &[doorbell, Operand::b32(ABORT_QUEUE)]),
+            Inst {
+                simm16: GET_DOORBELL,
+                ..Inst::new(s_sendmsg_rtn_b32, &[doorbell], &[])
+            },
+            WaitCount {
+                lgkm: 0,
+                ..WaitCount::NONE
+            }
+            .to_inst(self.machine.generation()),
+            Inst::new(
+                s_and_b32,
+                &[doorbell],
+                &[doorbell, Operand::b32(DOORBELL_ID_BITS)],
+            ),
+            Inst::new(
+                s_or_b32,
+                &[Operand::M0],
+                &[doorbell, Operand::b32(ABORT_QUEUE)],
+            ),
             Inst::with_simm16(s_sendmsg, INTERRUPT),
             Inst::with_simm16(s_sethalt, HALT_FATALLY),
             Inst::with_simm16(s_branch, -2i16 as u16),
         ];
         insts.splice(2..2, wait_for_sgprs(self.machine));
-        self.lines.push(AsmItem::group(insts, Vec::new(), self.location));
+        self.lines
+            .push(AsmItem::group(insts, Vec::new(), self.location));
     }
 
     /// gfx908 sums only in AGPRs, which hold nothing else and which no call preserves.
@@ -119,7 +149,9 @@ impl Expander<'_> {
         let words = (Register::A0.0..)
             .zip(sums.clone())
             .map(|pair| <[u16; 2]>::from(pair).map(|at| Operand::register(Register(at), 1)));
-        words.clone().for_each(|[inner, outer]| self.push(v_accvgpr_write_b32, &[inner], &[outer]));
+        words
+            .clone()
+            .for_each(|[inner, outer]| self.push(v_accvgpr_write_b32, &[inner], &[outer]));
         inst.dst[0] = Operand::register(Register::A0, sums.len() as u8);
         inst.src[2] = inst.dst[0];
         self.add(inst);
@@ -128,8 +160,15 @@ impl Expander<'_> {
 
     /// One word of a tuple, by a run-time index.
     fn indexed(&mut self, reads: bool, result: &Def, uses: &[Use]) {
-        let (index, source) = (source_operand(&uses[1]), &uses[if reads { 0 } else { 2 }]);
-        let copy = |opcode| Inst::new(opcode, &[Operand::register(result.at, 1)], &[Operand::register(source.at, 1)]);
+        let index = source_operand(&uses[1]);
+        let source = &uses[if reads { 0 } else { 2 }];
+        let copy = |opcode| {
+            Inst::new(
+                opcode,
+                &[Operand::register(result.at, 1)],
+                &[Operand::register(source.at, 1)],
+            )
+        };
         let insts = match self.machine.has(v_movrels_b32) {
             true => vec![
                 Inst::new(s_mov_b32, &[Operand::M0], &[index]),
@@ -137,25 +176,36 @@ impl Expander<'_> {
             ],
             false => vec![
                 Inst {
-                    simm16: if reads { INDEX_FIRST_SOURCE } else { INDEX_RESULT },
+                    simm16: if reads {
+                        INDEX_FIRST_SOURCE
+                    } else {
+                        INDEX_RESULT
+                    },
                     ..Inst::new(s_set_gpr_idx_on, &[], &[index])
                 },
                 copy(v_mov_b32),
                 Inst::new(s_set_gpr_idx_off, &[], &[]),
             ],
         };
-        self.lines.push(AsmItem::group(insts, vec![source_operand(&uses[0])], self.location));
+        self.lines.push(AsmItem::group(
+            insts,
+            vec![source_operand(&uses[0])],
+            self.location,
+        ));
     }
 
     fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
-        let (defs, uses) = (&instruction.defs[..], &instruction.uses[..]);
+        let defs = &instruction.defs[..];
+        let uses = &instruction.uses[..];
         self.location = instruction.location;
         match &instruction.kind {
             &Kind::Machine(mut inst) => {
                 let info = self.machine.info(inst.opcode);
                 for ((place, def), &ty) in inst.dst.iter_mut().zip(defs).zip(info.results()) {
-                    let is_discarded = def.is_dead && ty == Type::Mask && info.format == Format::Vop3;
-                    *place = match is_discarded && self.machine.has_feature(Features::NULL_REGISTER) {
+                    let is_discarded =
+                        def.is_dead && ty == Type::Mask && info.format == Format::Vop3;
+                    *place = match is_discarded && self.machine.has_feature(Features::NULL_REGISTER)
+                    {
                         true => Operand::NULL,
                         false => Operand::register(def.at, ty.dwords(self.machine.wave_size)),
                     };
@@ -171,18 +221,28 @@ impl Expander<'_> {
                 self.epilogue();
                 self.push(s_setpc_b64, &[], &[Operand::register(RETURN_ADDRESS, 2)]);
             }
-            Kind::Call { .. } => {
-                self.push(s_swappc_b64, &[Operand::register(RETURN_ADDRESS, 2)], &[source_operand(&uses[0])])
-            }
+            Kind::Call { .. } => self.push(
+                s_swappc_b64,
+                &[Operand::register(RETURN_ADDRESS, 2)],
+                &[source_operand(&uses[0])],
+            ),
             Kind::Moves(class, moves) => self.parallel_moves(*class, moves),
             // The allocator has put the parts from the result's own file in place.
             Kind::Collect(constants) => {
-                let word = |first: Register, index: u8| Storage::Register(Register(first.0 + u16::from(index)));
+                let word = |first: Register, index: u8| {
+                    Storage::Register(Register(first.0 + u16::from(index)))
+                };
                 let mut moves: Vec<Move> = constants
                     .iter()
-                    .map(|&(index, bits)| Move { to: word(defs[0].at, index), from: Origin::Constant(bits) })
+                    .map(|&(index, bits)| Move {
+                        to: word(defs[0].at, index),
+                        from: Origin::Constant(bits),
+                    })
                     .collect();
-                for used in uses.iter().filter(|used| used.constraint == Constraint::Any) {
+                for used in uses
+                    .iter()
+                    .filter(|used| used.constraint == Constraint::Any)
+                {
                     let copy = |index| Move {
                         to: word(defs[0].at, used.field + index),
                         from: Origin::Storage(word(used.at, index)),
@@ -191,8 +251,12 @@ impl Expander<'_> {
                 }
                 self.ordered_moves(RegClass::of(defs[0].at), &moves);
             }
-            &Kind::Address { global, is_in_table } => {
-                let insts = add_to_program_counter(self.machine, defs[0].at.0, [Operand::Literal(0); 2]);
+            &Kind::Address {
+                global,
+                is_in_table,
+            } => {
+                let insts =
+                    add_to_program_counter(self.machine, defs[0].at.0, [Operand::Literal(0); 2]);
                 self.lines.push(AsmItem::Bundle(
                     Box::new(Bundle {
                         insts,
@@ -206,7 +270,9 @@ impl Expander<'_> {
             kind @ (Kind::ReadIndexed | Kind::WriteIndexed) => {
                 self.indexed(matches!(kind, Kind::ReadIndexed), &defs[0], uses)
             }
-            &Kind::Asm(index) => self.assembly(&self.function.assembly[index as usize], instruction)?,
+            &Kind::Asm(index) => {
+                self.assembly(&self.function.assembly[index as usize], instruction)?
+            }
         }
         Ok(())
     }

@@ -9,8 +9,17 @@ pub(super) fn shortest_form(machine: Machine, inst: Inst) -> Inst {
     if inst.form != Form::Base {
         return inst;
     }
-    let long = || Inst { form: Form::Vop3, ..inst };
-    with_implied_operand(machine, inst).unwrap_or_else(|| if needs_long_form(machine, &inst) { long() } else { inst })
+    let long = || Inst {
+        form: Form::Vop3,
+        ..inst
+    };
+    with_implied_operand(machine, inst).unwrap_or_else(|| {
+        if needs_long_form(machine, &inst) {
+            long()
+        } else {
+            inst
+        }
+    })
 }
 
 /// Whether an instruction that has a one-word form cannot use it.
@@ -19,7 +28,11 @@ fn needs_long_form(machine: Machine, inst: &Inst) -> bool {
     if !info.has_vop3_form() {
         return false;
     }
-    let mut operands = info.results().iter().zip(inst.dst).chain(info.sources().iter().zip(inst.src));
+    let mut operands = info
+        .results()
+        .iter()
+        .zip(inst.dst)
+        .chain(info.sources().iter().zip(inst.src));
     // The one-word forms spend a bit of the register's number on the half.
     let lacks_half = |(index, operand): (usize, Operand)| {
         info.names_half_register(index)
@@ -29,12 +42,16 @@ fn needs_long_form(machine: Machine, inst: &Inst) -> bool {
     inst.neg | inst.abs != 0
         || info.format != Format::Vop1 && !inst.src[1].is_vector()
         || operands.any(|(&ty, operand)| ty == Type::Mask && operand != machine.dialect().vcc())
-        || [inst.src[0], inst.src[1], inst.src[2], inst.dst[0]].into_iter().enumerate().any(lacks_half)
+        || [inst.src[0], inst.src[1], inst.src[2], inst.dst[0]]
+            .into_iter()
+            .enumerate()
+            .any(lacks_half)
 }
 
 /// A shorter multiply-add, if its addend is its result or one of its operands is a literal.
 fn with_implied_operand(machine: Machine, inst: Inst) -> Option<Inst> {
-    let ([a, b, c, _], result) = (inst.src, inst.dst[0]);
+    let [a, b, c, _] = inst.src;
+    let result = inst.dst[0];
     if !matches!(inst.opcode, v_fma_f32 | v_fma_f64) || inst.neg | inst.abs != 0 || inst.clamp {
         return None;
     }
@@ -48,5 +65,7 @@ fn with_implied_operand(machine: Machine, inst: Inst) -> Option<Inst> {
         v_fma_f32 if is_literal(a) && c.is_vector() => (v_fmamk_f32, &[b, a, c]),
         _ => return None,
     };
-    machine.has(opcode).then(|| Inst::new(opcode, &[result], sources))
+    machine
+        .has(opcode)
+        .then(|| Inst::new(opcode, &[result], sources))
 }

@@ -21,9 +21,22 @@ pub(super) struct Frame {
 impl Frame {
     pub fn new(function: &Function, allocation: &Allocation) -> Self {
         let saves_at = function.frame_bytes + 4 * allocation.slots[RegClass::Vector].words;
-        let for_lanes = if function.kernel.is_some() { 0 } else { allocation.lane_registers.len() };
-        let end = saves_at + 4 * (for_lanes + allocation.saved(function, RegClass::Vector).iter().count()) as u32;
-        let bytes = if !function.extends_stack() { end } else { end.next_multiple_of(STACK_ALIGN) };
-        Self { bytes, saves_at, base: function.frame_base() }
+        let for_lanes = if function.kernel.is_some() {
+            0
+        } else {
+            allocation.lane_registers.len()
+        };
+        let end = saves_at
+            + 4 * (for_lanes + allocation.saved(function, RegClass::Vector).iter().count()) as u32;
+        let bytes = if !function.extends_stack() {
+            end
+        } else {
+            end.next_multiple_of(STACK_ALIGN)
+        };
+        Self {
+            bytes,
+            saves_at,
+            base: function.frame_base(),
+        }
     }
 }

@@ -53,23 +53,35 @@ struct Jump {
 impl Jump {
     fn bytes(&self, far_bytes: i64) -> i64 {
         match self {
-            Jump { is_far: true, opcode: s_branch, .. } => far_bytes,
+            Jump {
+                is_far: true,
+                opcode: s_branch,
+                ..
+            } => far_bytes,
             // The opposite branch skips it.
             Jump { is_far: true, .. } => 4 + far_bytes,
-            Jump { is_padded: true, .. } => 8,
+            Jump {
+                is_padded: true, ..
+            } => 8,
             _ => 4,
         }
     }
 }
 
-/// Where the vector unit may hold an old copy of SGPRs. The pass that follows those cannot add to these sequences.
+/// Where the vector unit may hold an old copy of SGPRs. The pass that follows those cannot add to
+/// these sequences.
 pub(super) fn wait_for_sgprs(machine: Machine) -> Option<Inst> {
-    let may_miss_write = machine.has_hazard(Hazard::SgprOverwritten) || machine.has_hazard(Hazard::MaskOverwritten);
+    let may_miss_write =
+        machine.has_hazard(Hazard::SgprOverwritten) || machine.has_hazard(Hazard::MaskOverwritten);
     may_miss_write.then(|| AluWait::SALU_SGPRS.to_inst())
 }
 
 /// Leaves in a pair of SGPRs the address after its first instruction plus a 64-bit distance.
-pub(super) fn add_to_program_counter(machine: Machine, pair: u16, distance: [Operand; 2]) -> Vec<Inst> {
+pub(super) fn add_to_program_counter(
+    machine: Machine,
+    pair: u16,
+    distance: [Operand; 2],
+) -> Vec<Inst> {
     let [low, high] = [0, 1].map(|word| Operand::sgpr(pair + word, 1));
     let mut insts = vec![
         Inst::new(s_getpc_b64, &[Operand::sgpr(pair, 2)], &[]),
@@ -77,7 +89,13 @@ pub(super) fn add_to_program_counter(machine: Machine, pair: u16, distance: [Ope
         Inst::new(s_addc_u32, &[high], &[high, distance[1]]),
     ];
     if machine.has_fault(Faults::UNSIGNED_GETPC) {
-        insts.splice(1..1, [Inst::new(s_sext_i32_i16, &[high], &[high]), AluWait::SALU_SGPRS.to_inst()]);
+        insts.splice(
+            1..1,
+            [
+                Inst::new(s_sext_i32_i16, &[high], &[high]),
+                AluWait::SALU_SGPRS.to_inst(),
+            ],
+        );
     }
     insts.splice(1..1, wait_for_sgprs(machine));
     insts
@@ -86,19 +104,27 @@ pub(super) fn add_to_program_counter(machine: Machine, pair: u16, distance: [Ope
 /// `distance` counts from its end.
 fn far_jump(machine: Machine, spare: u16, distance: i64) -> Vec<Inst> {
     let with_distance = |distance: i64| {
-        let halves = [Operand::Literal(distance as u32), Operand::b32((distance >> 32) as u32)];
+        let halves = [
+            Operand::Literal(distance as u32),
+            Operand::b32((distance >> 32) as u32),
+        ];
         let mut insts = add_to_program_counter(machine, spare, halves);
         insts.extend(wait_for_sgprs(machine));
         insts.push(Inst::new(s_setpc_b64, &[], &[Operand::sgpr(spare, 2)]));
         insts
     };
     let insts = with_distance(distance + size_of(machine, &with_distance(0)[1..]));
-    let wait = machine.has_hazard(Hazard::VmemSgprOverwritten).then(|| AluWait::MEMORY_SOURCES.to_inst());
+    let wait = machine
+        .has_hazard(Hazard::VmemSgprOverwritten)
+        .then(|| AluWait::MEMORY_SOURCES.to_inst());
     wait.into_iter().chain(insts).collect()
 }
 
 fn size_of(machine: Machine, insts: &[Inst]) -> i64 {
-    insts.iter().map(|inst| inst.size(machine.dialect()) as i64).sum()
+    insts
+        .iter()
+        .map(|inst| inst.size(machine.dialect()) as i64)
+        .sum()
 }
 
 fn opposite(branch: Opcode) -> Opcode {
@@ -118,22 +144,40 @@ pub(crate) fn lay_out(code: &AsmFunction, notes_sources: bool) -> Listing {
         .filter(|(_, data)| !data.lines.is_empty() || !data.successors.is_empty())
         .map(|(block, _)| block)
         .collect();
-    let jump = |opcode, target| Jump { opcode, target, is_far: false, is_padded: false };
+    let jump = |opcode, target| Jump {
+        opcode,
+        target,
+        is_far: false,
+        is_padded: false,
+    };
     let mut jumps: Vec<Vec<Jump>> = (order.iter().enumerate())
         .map(|(index, &block)| {
-            let (data, next) = (&code.blocks[block], order.get(index + 1).copied());
+            let data = &code.blocks[block];
+            let next = order.get(index + 1).copied();
             let (conditional, other) = match (data.condition, &data.successors[..]) {
-                (Some(branch), &[taken, other]) if Some(taken) == next => (Some(jump(opposite(branch), other)), next),
+                (Some(branch), &[taken, other]) if Some(taken) == next => {
+                    (Some(jump(opposite(branch), other)), next)
+                }
                 (Some(branch), &[taken, other]) => (Some(jump(branch, taken)), Some(other)),
                 (_, successors) => (None, successors.first().copied()),
             };
-            conditional.into_iter().chain(other.filter(|_| other != next).map(|other| jump(s_branch, other))).collect()
+            conditional
+                .into_iter()
+                .chain(
+                    other
+                        .filter(|_| other != next)
+                        .map(|other| jump(s_branch, other)),
+                )
+                .collect()
         })
         .collect();
     let addresses = settle_addresses(code, &order, &mut jumps);
 
     let mut is_target = SecondaryMap::<Block, bool>::new();
-    jumps.iter().flatten().for_each(|jump| is_target[jump.target] = true);
+    jumps
+        .iter()
+        .flatten()
+        .for_each(|jump| is_target[jump.target] = true);
     let count = code.blocks.values().map(|data| data.lines.len() + 2).sum();
     let mut source = Location::default();
     let mut listing = Listing {
@@ -143,8 +187,12 @@ pub(crate) fn lay_out(code: &AsmFunction, notes_sources: bool) -> Listing {
         has_far_jumps: jumps.iter().flatten().any(|jump| jump.is_far),
     };
     for (&block, jumps) in order.iter().zip(jumps) {
-        listing.entries.extend(is_target[block].then_some(Entry::Label(block)));
-        for line @ (AsmItem::One(_, location) | AsmItem::Bundle(_, location)) in &code.blocks[block].lines {
+        listing
+            .entries
+            .extend(is_target[block].then_some(Entry::Label(block)));
+        for line @ (AsmItem::One(_, location) | AsmItem::Bundle(_, location)) in
+            &code.blocks[block].lines
+        {
             if notes_sources
                 && *location != Location::default()
                 && std::mem::replace(&mut source, *location) != *location
@@ -161,10 +209,21 @@ pub(crate) fn lay_out(code: &AsmFunction, notes_sources: bool) -> Listing {
 }
 
 /// Makes jumps far until all reach their targets, and returns each block's address.
-fn settle_addresses(code: &AsmFunction, order: &[Block], jumps: &mut [Vec<Jump>]) -> SecondaryMap<Block, i64> {
-    let size = |&block: &Block| code.blocks[block].lines.iter().map(|line| size_of(code.machine, line.insts())).sum();
+fn settle_addresses(
+    code: &AsmFunction,
+    order: &[Block],
+    jumps: &mut [Vec<Jump>],
+) -> SecondaryMap<Block, i64> {
+    let size = |&block: &Block| {
+        code.blocks[block]
+            .lines
+            .iter()
+            .map(|line| size_of(code.machine, line.insts()))
+            .sum()
+    };
     let far_bytes = size_of(code.machine, &far_jump(code.machine, 0, 0));
-    let (sizes, mut addresses): (Vec<i64>, _) = (order.iter().map(size).collect(), SecondaryMap::new());
+    let sizes: Vec<i64> = order.iter().map(size).collect();
+    let mut addresses = SecondaryMap::new();
     let mut changed = true;
     while std::mem::take(&mut changed) {
         let mut address = 0;
@@ -180,7 +239,10 @@ fn settle_addresses(code: &AsmFunction, order: &[Block], jumps: &mut [Vec<Jump>]
                 if !jump.is_far && i16::try_from(words).is_err() {
                     jump.is_far = true;
                     changed = true;
-                } else if words == 63 && code.machine.has_fault(Faults::BRANCH_OVER_63) && !jump.is_padded {
+                } else if words == 63
+                    && code.machine.has_fault(Faults::BRANCH_OVER_63)
+                    && !jump.is_padded
+                {
                     jump.is_padded = true;
                     changed = true;
                 }
@@ -193,11 +255,15 @@ fn settle_addresses(code: &AsmFunction, order: &[Block], jumps: &mut [Vec<Jump>]
 impl Listing {
     fn add(&mut self, dialect: Dialect, entry: Entry) {
         if let Entry::Relocated(_, kind, global, addend) = entry {
-            self.relocations.push((self.bytes.len() as u64 + 4, kind, global, addend));
+            self.relocations
+                .push((self.bytes.len() as u64 + 4, kind, global, addend));
         }
         match entry.inst().map(|inst| encode(dialect, inst)) {
             Some(Ok(encoded)) => encoded.write_to(&mut self.bytes),
-            Some(Err(error)) => panic!("selection made an illegal instruction: {error}: {:?}", entry.inst()),
+            Some(Err(error)) => panic!(
+                "selection made an illegal instruction: {error}: {:?}",
+                entry.inst()
+            ),
             None => {}
         }
         self.entries.push(entry);
@@ -211,23 +277,35 @@ impl Listing {
                 true => [RelocationKind::GotPcRel32Lo, RelocationKind::GotPcRel32Hi],
                 false => [RelocationKind::Rel32Lo, RelocationKind::Rel32Hi],
             };
-            let (mut kinds, start) = (kinds.into_iter(), self.bytes.len() as i64);
+            let mut kinds = kinds.into_iter();
+            let start = self.bytes.len() as i64;
             for &inst in &group.insts {
-                // A relocation counts from its own field, but the sum from the end of `s_getpc_b64`.
+                // A relocation counts from its own field, but the sum from the end of
+                // `s_getpc_b64`.
                 let addend = self.bytes.len() as i64 - start;
                 let kind = inst.literal().and_then(|_| kinds.next());
-                self.add(dialect, kind.map_or(Entry::Plain(inst), |kind| Entry::Relocated(inst, kind, global, addend)));
+                self.add(
+                    dialect,
+                    kind.map_or(Entry::Plain(inst), |kind| {
+                        Entry::Relocated(inst, kind, global, addend)
+                    }),
+                );
             }
             return;
         }
-        line.insts().iter().for_each(|&inst| self.add(dialect, Entry::Plain(inst)));
+        line.insts()
+            .iter()
+            .for_each(|&inst| self.add(dialect, Entry::Plain(inst)));
     }
 
     fn add_jump(&mut self, machine: Machine, jump: &Jump, target: i64, spare: u16) {
         let dialect = machine.dialect();
         if !jump.is_far {
             let words = (target - (self.bytes.len() as i64 + 4)) / 4;
-            self.add(dialect, Entry::Branch(Inst::with_simm16(jump.opcode, words as u16), jump.target));
+            self.add(
+                dialect,
+                Entry::Branch(Inst::with_simm16(jump.opcode, words as u16), jump.target),
+            );
             if jump.is_padded {
                 self.add(dialect, Entry::Plain(Inst::with_simm16(s_nop, 0)));
             }
@@ -235,9 +313,14 @@ impl Listing {
         }
         let bytes = size_of(machine, &far_jump(machine, spare, 0));
         if jump.opcode != s_branch {
-            self.add(dialect, Entry::Plain(Inst::with_simm16(opposite(jump.opcode), (bytes / 4) as u16)));
+            self.add(
+                dialect,
+                Entry::Plain(Inst::with_simm16(opposite(jump.opcode), (bytes / 4) as u16)),
+            );
         }
         let distance = target - (self.bytes.len() as i64 + bytes);
-        far_jump(machine, spare, distance).into_iter().for_each(|inst| self.add(dialect, Entry::Plain(inst)));
+        far_jump(machine, spare, distance)
+            .into_iter()
+            .for_each(|inst| self.add(dialect, Entry::Plain(inst)));
     }
 }

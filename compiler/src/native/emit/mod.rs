@@ -1,4 +1,5 @@
-//! From allocated machine IR to bytes: plain instructions first, then fewer branches, waits, hazards and addresses.
+//! From allocated machine IR to bytes: plain instructions first, then fewer branches, waits,
+//! hazards and addresses.
 
 mod asm;
 mod branches;
@@ -37,7 +38,8 @@ pub(crate) struct Bundle {
     pub insts: Vec<Inst>,
     /// Registers that it may read or write without naming them.
     pub touches: Vec<Operand>,
-    /// The symbol whose distance its two literals add to the program counter, and whether that is its table entry's.
+    /// The symbol whose distance its two literals add to the program counter, and whether that is
+    /// its table entry's.
     pub symbol: Option<(Global, bool)>,
     /// The user wrote it, so it may do anything.
     pub is_assembly: bool,
@@ -57,7 +59,15 @@ impl AsmItem {
     }
 
     fn group(insts: Vec<Inst>, touches: Vec<Operand>, location: Location) -> AsmItem {
-        AsmItem::Bundle(Box::new(Bundle { insts, touches, symbol: None, is_assembly: false }), location)
+        AsmItem::Bundle(
+            Box::new(Bundle {
+                insts,
+                touches,
+                symbol: None,
+                is_assembly: false,
+            }),
+            location,
+        )
     }
 
     pub fn insts(&self) -> &[Inst] {
@@ -69,14 +79,30 @@ impl AsmItem {
 
     /// Every register that it may write.
     fn results(&self) -> impl Iterator<Item = Operand> {
-        let unnamed = if let AsmItem::Bundle(group, _) = self { &group.touches[..] } else { &[] };
-        self.insts().iter().flat_map(effects::results).chain(unnamed.iter().copied())
+        let unnamed = if let AsmItem::Bundle(group, _) = self {
+            &group.touches[..]
+        } else {
+            &[]
+        };
+        self.insts()
+            .iter()
+            .flat_map(effects::results)
+            .chain(unnamed.iter().copied())
     }
 
-    /// Every register that it may read or write, apart from those that the instruction table implies.
+    /// Every register that it may read or write, apart from those that the instruction table
+    /// implies.
     pub fn operands(&self) -> impl Iterator<Item = Operand> {
-        let unnamed = if let AsmItem::Bundle(group, _) = self { &group.touches[..] } else { &[] };
-        self.insts().iter().flat_map(|inst| inst.dst.iter().chain(&inst.src)).chain(unnamed).copied()
+        let unnamed = if let AsmItem::Bundle(group, _) = self {
+            &group.touches[..]
+        } else {
+            &[]
+        };
+        self.insts()
+            .iter()
+            .flat_map(|inst| inst.dst.iter().chain(&inst.src))
+            .chain(unnamed)
+            .copied()
     }
 }
 
@@ -101,7 +127,9 @@ impl AsmFunction {
     fn predecessors(&self) -> SecondaryMap<Block, Edges<Block>> {
         let mut predecessors = SecondaryMap::<Block, Edges<Block>>::new();
         for (block, data) in &self.blocks {
-            data.successors.iter().for_each(|&next| predecessors[next].push(block));
+            data.successors
+                .iter()
+                .for_each(|&next| predecessors[next].push(block));
         }
         predecessors
     }

@@ -7,7 +7,8 @@ use wavekit_ir::Global;
 use super::{AsmFunction, AsmItem};
 
 impl AsmFunction {
-    /// Each block ends with the branches that it would need if it were followed by none of its successors.
+    /// Each block ends with the branches that it would need if it were followed by none of its
+    /// successors.
     pub fn display(&self, symbol: &dyn Fn(Global) -> String) -> impl Display {
         fmt::from_fn(move |f| {
             for (block, data) in &self.blocks {

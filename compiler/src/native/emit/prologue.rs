@@ -14,10 +14,18 @@ impl Expander<'_> {
     /// Moves a word between a register and a spill slot of its file.
     pub fn access_slot(&mut self, register: Register, slot: u32, stores: bool) {
         if register.is_vector() {
-            return self.access_frame(register.index(), self.function.frame_bytes + 4 * slot, stores);
+            return self.access_frame(
+                register.index(),
+                self.function.frame_bytes + 4 * slot,
+                stores,
+            );
         }
-        let holder = Operand::vgpr(self.allocation.lane_registers[(slot / self.machine.wave_size) as usize], 1);
-        let (register, lane) = (Operand::register(register, 1), Operand::b32(slot % self.machine.wave_size));
+        let holder = Operand::vgpr(
+            self.allocation.lane_registers[(slot / self.machine.wave_size) as usize],
+            1,
+        );
+        let register = Operand::register(register, 1);
+        let lane = Operand::b32(slot % self.machine.wave_size);
         match stores {
             true => self.push(v_writelane_b32, &[holder], &[register, lane]),
             false => self.push(v_readlane_b32, &[register], &[holder, lane]),
@@ -32,20 +40,33 @@ impl Expander<'_> {
             (scratch_load_dword, scratch_store_dword)
         };
         let limit = *self.machine.info(load).offset_range().end() as u32 + 1;
-        let (data, mut base, far) = (Operand::vgpr(vgpr, 1), self.frame.base, offset - offset % limit);
+        let data = Operand::vgpr(vgpr, 1);
+        let mut base = self.frame.base;
+        let far = offset - offset % limit;
         if far > 0 {
             let spare = Operand::sgpr(self.allocation.spare[RegClass::Scalar][0], 1);
-            self.push(s_add_i32, &[spare], &[base, Operand::b32(far << self.machine.stack_shift())]);
+            self.push(
+                s_add_i32,
+                &[spare],
+                &[base, Operand::b32(far << self.machine.stack_shift())],
+            );
             base = spare;
         }
-        let scalar = if base.is_scalar_register() { base } else { Operand::Off };
+        let scalar = if base.is_scalar_register() {
+            base
+        } else {
+            Operand::Off
+        };
         let inst = match (stores, has_resource) {
             (true, true) => Inst::new(store, &[], &[data, Operand::Off, SCRATCH_RESOURCE, base]),
             (false, true) => Inst::new(load, &[data], &[Operand::Off, SCRATCH_RESOURCE, base]),
             (true, false) => Inst::new(store, &[], &[Operand::Off, data, scalar]),
             (false, false) => Inst::new(load, &[data], &[Operand::Off, scalar]),
         };
-        self.add(Inst { offset: (offset % limit) as i32, ..inst });
+        self.add(Inst {
+            offset: (offset % limit) as i32,
+            ..inst
+        });
     }
 
     pub fn prologue(&mut self) {
@@ -55,7 +76,9 @@ impl Expander<'_> {
         // The caller does not wait for the arguments.
         self.add(WaitCount::ALL.to_inst(self.machine.generation()));
         if self.machine.has(s_wait_samplecnt) {
-            [s_wait_samplecnt, s_wait_bvhcnt].into_iter().for_each(|images| self.push(images, &[], &[]));
+            [s_wait_samplecnt, s_wait_bvhcnt]
+                .into_iter()
+                .for_each(|images| self.push(images, &[], &[]));
         }
         self.frame.base = STACK_POINTER;
         self.transfer_saved_vectors(true);
@@ -65,7 +88,10 @@ impl Expander<'_> {
             self.push(
                 s_add_i32,
                 &[STACK_POINTER],
-                &[STACK_POINTER, Operand::b32(self.frame.bytes << self.machine.stack_shift())],
+                &[
+                    STACK_POINTER,
+                    Operand::b32(self.frame.bytes << self.machine.stack_shift()),
+                ],
             );
         }
         self.frame.base = self.function.frame_base();
@@ -84,44 +110,66 @@ impl Expander<'_> {
 
     fn transfer_saved_scalars(&mut self, stores: bool) {
         let saved = self.allocation.saved(self.function, RegClass::Scalar);
-        for (slot, register) in (self.allocation.slots[RegClass::Scalar].words..).zip(saved.iter()) {
+        for (slot, register) in (self.allocation.slots[RegClass::Scalar].words..).zip(saved.iter())
+        {
             self.access_slot(Register::sgpr(register), slot, stores);
         }
     }
 
     fn transfer_saved_vectors(&mut self, stores: bool) {
-        let (allocation, mut offsets) = (self.allocation, (self.frame.saves_at..).step_by(4));
-        for (register, offset) in allocation.saved(self.function, RegClass::Vector).iter().zip(&mut offsets) {
+        let allocation = self.allocation;
+        let mut offsets = (self.frame.saves_at..).step_by(4);
+        for (register, offset) in allocation
+            .saved(self.function, RegClass::Vector)
+            .iter()
+            .zip(&mut offsets)
+        {
             self.access_frame(register, offset, stores);
         }
         if !allocation.lane_registers.is_empty() {
-            let (machine, saved) = (self.machine, Operand::sgpr(SAVED_EXEC, self.machine.mask_words()));
-            self.push(machine.on_masks(s_or_saveexec_b64), &[saved], &[Operand::b32(u32::MAX)]);
+            let machine = self.machine;
+            let saved = Operand::sgpr(SAVED_EXEC, self.machine.mask_words());
+            self.push(
+                machine.on_masks(s_or_saveexec_b64),
+                &[saved],
+                &[Operand::b32(u32::MAX)],
+            );
             allocation
                 .lane_registers
                 .iter()
                 .zip(offsets)
                 .for_each(|(&register, offset)| self.access_frame(register, offset, stores));
-            self.push(machine.on_masks(s_mov_b64), &[machine.dialect().exec()], &[saved]);
+            self.push(
+                machine.on_masks(s_mov_b64),
+                &[machine.dialect().exec()],
+                &[saved],
+            );
         }
     }
 
-    /// Where it does not set scratch up itself, the hardware gives the start of all waves' scratch, and this wave's offset in it.
+    /// Where it does not set scratch up itself, the hardware gives the start of all waves' scratch,
+    /// and this wave's offset in it.
     fn kernel_prologue(&mut self, setup: &KernelSetup) {
         let has_stack = self.function.extends_stack();
         if self.frame.bytes == 0 && !has_stack {
             return;
         }
-        let (offset, resource) = (Operand::sgpr(setup.scratch_offset, 1), Register(SCRATCH_RESOURCE.registers().start));
+        let offset = Operand::sgpr(setup.scratch_offset, 1);
+        let resource = Register(SCRATCH_RESOURCE.registers().start);
         let halves = |first: Register| [0, 1].map(|word| Operand::sgpr(first.0 + word, 1));
         let add_offset = |this: &mut Self, to: [Operand; 2], from: [Operand; 2]| {
             this.push(s_add_u32, &to[..1], &[from[0], offset]);
             this.push(s_addc_u32, &to[1..], &[from[1], Operand::b32(0)]);
         };
-        match (setup.flat_scratch_init.map(halves), self.machine.set.flat_scratch().map(halves)) {
+        match (
+            setup.flat_scratch_init.map(halves),
+            self.machine.set.flat_scratch().map(halves),
+        ) {
             (None, _) => {}
             // The pair holds a lane's size, and the wave's start in units of 256 bytes.
-            (Some([start, size]), Some([low, high])) if !self.machine.has_feature(Features::FLAT_SCRATCH_POINTER) => {
+            (Some([start, size]), Some([low, high]))
+                if !self.machine.has_feature(Features::FLAT_SCRATCH_POINTER) =>
+            {
                 self.push(s_mov_b32, &[low], &[size]);
                 self.push(s_add_i32, &[start], &[start, offset]);
                 self.push(s_lshr_b32, &[high], &[start, Operand::b32(8)]);
@@ -129,11 +177,23 @@ impl Expander<'_> {
             (Some(start), Some(pair)) => add_offset(self, pair, start),
             (Some(start), None) => {
                 add_offset(self, start, start);
-                for (register, half) in
-                    [HardwareField::FLAT_SCRATCH_LOW, HardwareField::FLAT_SCRATCH_HIGH].into_iter().zip(start)
+                for (register, half) in [
+                    HardwareField::FLAT_SCRATCH_LOW,
+                    HardwareField::FLAT_SCRATCH_HIGH,
+                ]
+                .into_iter()
+                .zip(start)
                 {
-                    let simm16 = HardwareField { register, offset: 0, width: 32 }.to_simm16();
-                    self.add(Inst { simm16, ..Inst::new(s_setreg_b32, &[], &[half]) });
+                    let simm16 = HardwareField {
+                        register,
+                        offset: 0,
+                        width: 32,
+                    }
+                    .to_simm16();
+                    self.add(Inst {
+                        simm16,
+                        ..Inst::new(s_setreg_b32, &[], &[half])
+                    });
                 }
             }
         }
@@ -141,7 +201,11 @@ impl Expander<'_> {
             add_offset(self, halves(resource), halves(resource));
         }
         if has_stack {
-            self.push(s_mov_b32, &[STACK_POINTER], &[Operand::b32(self.frame.bytes << self.machine.stack_shift())]);
+            self.push(
+                s_mov_b32,
+                &[STACK_POINTER],
+                &[Operand::b32(self.frame.bytes << self.machine.stack_shift())],
+            );
         }
     }
 }

@@ -21,41 +21,72 @@ use crate::native::machine::Machine;
 const REACH: usize = 6;
 
 fn may_be_paired(inst: &Inst) -> bool {
-    inst.form == Form::Base && inst.op_sel == 0 && inst.opcode.has_dual_form() && inst.opcode.info().dot.is_none()
+    inst.form == Form::Base
+        && inst.op_sel == 0
+        && inst.opcode.has_dual_form()
+        && inst.opcode.info().dot.is_none()
 }
 
 fn is_independent(a: &Inst, b: &Inst) -> bool {
-    results(a).all(|result| !reads(b, result) && !writes(b, result)) && results(b).all(|result| !reads(a, result))
+    results(a).all(|result| !reads(b, result) && !writes(b, result))
+        && results(b).all(|result| !reads(a, result))
 }
 
 /// Whether a later instruction may move up past it.
 fn may_be_passed(inst: &Inst) -> bool {
     let info = inst.opcode.info();
-    let computes = info.format.is_vector_alu() || info.format.is_scalar_alu() && info.immediate.is_none();
+    let computes =
+        info.format.is_vector_alu() || info.format.is_scalar_alu() && info.immediate.is_none();
     let is_transfer = matches!(inst.opcode, s_swappc_b64 | s_setpc_b64);
     computes && !is_transfer && !info.results().is_empty() && !writes(inst, Operand::EXEC)
 }
 
 fn is_sound(machine: Machine, pair: &Inst) -> bool {
-    let ports =
-        |part: Inst| [part.src[0], part.src[1], if part.opcode == v_fmac_f32 { part.dst[0] } else { part.src[2] }];
-    let loses_interlock = machine.has_hazard(Hazard::VopdParity) && pair.sources_of_equal_parity().next().is_some();
+    let ports = |part: Inst| {
+        [
+            part.src[0],
+            part.src[1],
+            if part.opcode == v_fmac_f32 {
+                part.dst[0]
+            } else {
+                part.src[2]
+            },
+        ]
+    };
+    let loses_interlock =
+        machine.has_hazard(Hazard::VopdParity) && pair.sources_of_equal_parity().next().is_some();
     // GFX12 allows this, but LLVM 22 could then not assemble our listing.
     let shares_vgpr = pair.parts().is_some_and(|[x, y]| {
         let are_moves = x.opcode == v_mov_b32 && y.opcode == v_mov_b32;
-        !are_moves && ports(x).into_iter().zip(ports(y)).any(|(own, other)| own.is_vector() && own == other)
+        !are_moves
+            && ports(x)
+                .into_iter()
+                .zip(ports(y))
+                .any(|(own, other)| own.is_vector() && own == other)
     });
     !loses_interlock && !shares_vgpr && encode(machine.dialect(), pair).is_ok()
 }
 
 /// Where the partner of the first line stands, and the two as one.
 fn find_partner(machine: Machine, lines: &[Option<AsmItem>]) -> Option<(usize, Inst)> {
-    let inst_at = |index: usize| if let Some(AsmItem::One(inst, _)) = &lines[index] { Some(inst) } else { None };
+    let inst_at = |index: usize| {
+        if let Some(AsmItem::One(inst, _)) = &lines[index] {
+            Some(inst)
+        } else {
+            None
+        }
+    };
     let first = *inst_at(0).filter(|inst| may_be_paired(inst))?;
     for index in (1..lines.len().min(REACH + 1)).filter(|&index| lines[index].is_some()) {
         let second = *inst_at(index).filter(|inst| may_be_passed(inst))?;
-        if may_be_paired(&second) && (0..index).filter_map(inst_at).all(|passed| is_independent(passed, &second)) {
-            let pairs = [Inst::dual(first, second), Inst::dual(second, first)].into_iter().flatten();
+        if may_be_paired(&second)
+            && (0..index)
+                .filter_map(inst_at)
+                .all(|passed| is_independent(passed, &second))
+        {
+            let pairs = [Inst::dual(first, second), Inst::dual(second, first)]
+                .into_iter()
+                .flatten();
             if let Some(pair) = pairs.into_iter().find(|pair| is_sound(machine, pair)) {
                 return Some((index, pair));
             }

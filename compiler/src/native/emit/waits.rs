@@ -19,7 +19,9 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Counter, Features, Flags, Inst, Operand, Order, Unit, Wait, WaitCount, WaitCounters};
+use wavekit_isa::{
+    Counter, Features, Flags, Inst, Operand, Order, Unit, Wait, WaitCount, WaitCounters,
+};
 
 use super::{AsmFunction, AsmItem};
 use crate::native::machine::Machine;
@@ -34,7 +36,11 @@ pub(crate) fn insert_waits(code: &mut AsmFunction, is_kernel: bool) {
     }
     let mut changed = code.blocks.len() > 1;
     while std::mem::take(&mut changed) {
-        for (block, data) in code.blocks.iter().filter(|(_, data)| !data.successors.is_empty()) {
+        for (block, data) in code
+            .blocks
+            .iter()
+            .filter(|(_, data)| !data.successors.is_empty())
+        {
             let mut state = entries[block].clone();
             for line in &data.lines {
                 state.step(machine, line);
@@ -54,7 +60,11 @@ pub(crate) fn insert_waits(code: &mut AsmFunction, is_kernel: bool) {
         for line in data.lines.drain(..) {
             owed = owed.min(state.step(machine, &line));
             if asked_by(machine, &line).is_none() {
-                write_wait(machine, &mut lines, std::mem::replace(&mut owed, Wait::NONE));
+                write_wait(
+                    machine,
+                    &mut lines,
+                    std::mem::replace(&mut owed, Wait::NONE),
+                );
                 lines.push(line);
             }
         }
@@ -66,9 +76,14 @@ pub(crate) fn insert_waits(code: &mut AsmFunction, is_kernel: bool) {
 /// What a line waits for, if it is a wait that an earlier pass asked for.
 fn asked_by(machine: Machine, line: &AsmItem) -> Option<Wait> {
     match line {
-        AsmItem::One(Inst { opcode: s_waitcnt, simm16, .. }, _) => {
-            Some(WaitCount::from_simm16(machine.generation(), *simm16).into())
-        }
+        AsmItem::One(
+            Inst {
+                opcode: s_waitcnt,
+                simm16,
+                ..
+            },
+            _,
+        ) => Some(WaitCount::from_simm16(machine.generation(), *simm16).into()),
         AsmItem::One(inst, _) => machine.wait_counters().decode(inst),
         AsmItem::Bundle(..) => None,
     }
@@ -76,7 +91,13 @@ fn asked_by(machine: Machine, line: &AsmItem) -> Option<Wait> {
 
 fn write_wait(machine: Machine, lines: &mut Vec<AsmItem>, wait: Wait) {
     if wait != Wait::NONE {
-        lines.extend(machine.wait_counters().encode(wait).into_iter().map(AsmItem::inserted));
+        lines.extend(
+            machine
+                .wait_counters()
+                .encode(wait)
+                .into_iter()
+                .map(AsmItem::inserted),
+        );
     }
 }
 
@@ -106,12 +127,17 @@ impl State {
         state
     }
 
-    /// Steps over a line, and returns the wait that must come before it, or in its place if it is one.
+    /// Steps over a line, and returns the wait that must come before it, or in its place if it is
+    /// one.
     fn step(&mut self, machine: Machine, line: &AsmItem) -> Wait {
         let mut wait = asked_by(machine, line).unwrap_or_else(|| self.needed_by(machine, line));
         if wait != Wait::NONE {
             for counter in Counter::ALL {
-                wait.set(counter, wait.count(counter).and_then(|count| self.of(counter).wait(count)));
+                wait.set(
+                    counter,
+                    wait.count(counter)
+                        .and_then(|count| self.of(counter).wait(count)),
+                );
             }
         }
         for inst in line.insts() {
@@ -121,7 +147,16 @@ impl State {
     }
 
     fn needed_by(&mut self, machine: Machine, line: &AsmItem) -> Wait {
-        let is_barrier = matches!(line, AsmItem::One(Inst { opcode: s_barrier, .. }, _));
+        let is_barrier = matches!(
+            line,
+            AsmItem::One(
+                Inst {
+                    opcode: s_barrier,
+                    ..
+                },
+                _
+            )
+        );
         if is_barrier && !machine.has_feature(Features::BARRIER_BACK_OFF) {
             return Wait::ALL;
         }
@@ -129,9 +164,17 @@ impl State {
         for counter in [Counter::Load, Counter::Lds, Counter::Scalar] {
             wait.set(counter, self.of(counter).count_for(line.operands()));
         }
-        wait.set(Counter::Export, self.of(Counter::Export).count_for(line.results()));
+        wait.set(
+            Counter::Export,
+            self.of(Counter::Export).count_for(line.results()),
+        );
         // A flat access holds up both counters, and only both together say that it is done.
-        if self.of(Counter::Load).is_unordered && wait.count(Counter::Load).or(wait.count(Counter::Lds)).is_some() {
+        if self.of(Counter::Load).is_unordered
+            && wait
+                .count(Counter::Load)
+                .or(wait.count(Counter::Lds))
+                .is_some()
+        {
             wait = wait.with(Counter::Load, 0).with(Counter::Lds, 0);
         }
         wait
@@ -148,15 +191,23 @@ impl State {
             if controls_cache {
                 // It holds no register. A fence waits for a write-back, and on GFX12 for an
                 // invalidation too.
-                outstanding.is_busy |= info.has(Flags::WRITES_BACK_CACHE) || counters.have_own_waits();
+                outstanding.is_busy |=
+                    info.has(Flags::WRITES_BACK_CACHE) || counters.have_own_waits();
             } else {
-                outstanding.start(inst.held_in(queue.counter), queue.order, counters.limit(queue.counter));
+                outstanding.start(
+                    inst.held_in(queue.counter),
+                    queue.order,
+                    counters.limit(queue.counter),
+                );
             }
         }
     }
 
     fn join(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(known, new)| known.join(new));
+        self.0
+            .iter_mut()
+            .zip(&other.0)
+            .for_each(|(known, new)| known.join(new));
     }
 }
 
@@ -183,7 +234,10 @@ impl Outstanding {
             pending.later = (pending.later + 1).min(limit - 1);
         }
         for register in held.flat_map(Operand::registers) {
-            match self.pending.binary_search_by_key(&register, |pending| pending.register) {
+            match self
+                .pending
+                .binary_search_by_key(&register, |pending| pending.register)
+            {
                 Ok(index) => self.pending[index].later = 0,
                 Err(index) => self.pending.insert(index, Pending { register, later: 0 }),
             }
@@ -198,10 +252,16 @@ impl Outstanding {
             return None;
         }
         let touched = operands.map(Operand::registers).flat_map(|registers| {
-            let first = self.pending.partition_point(|pending| pending.register < registers.start);
-            self.pending[first..].iter().take_while(move |pending| pending.register < registers.end)
+            let first = self
+                .pending
+                .partition_point(|pending| pending.register < registers.start);
+            self.pending[first..]
+                .iter()
+                .take_while(move |pending| pending.register < registers.end)
         });
-        touched.map(|pending| if self.is_unordered { 0 } else { pending.later }).min()
+        touched
+            .map(|pending| if self.is_unordered { 0 } else { pending.later })
+            .min()
     }
 
     /// Returns the count, unless there is nothing to wait for.

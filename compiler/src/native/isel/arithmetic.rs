@@ -29,13 +29,21 @@ fn comparisons(predicate: Predicate) -> Comparisons {
         Predicate::Slt => [s_cmp_lt_i32, v_cmp_lt_i32, v_cmp_lt_i64],
         Predicate::Sle => [s_cmp_le_i32, v_cmp_le_i32, v_cmp_le_i64],
     };
-    Comparisons { scalar_words, vector_words, vector_pairs }
+    Comparisons {
+        scalar_words,
+        vector_words,
+        vector_pairs,
+    }
 }
 
 /// The vector instruction that compares two values of this width.
 pub(super) fn comparison_for(predicate: Predicate, width: Width) -> Opcode {
     let row = comparisons(predicate);
-    if width == Width::PAIR { row.vector_pairs } else { row.vector_words }
+    if width == Width::PAIR {
+        row.vector_pairs
+    } else {
+        row.vector_words
+    }
 }
 
 /// The instruction of each unit for one operation.
@@ -79,9 +87,17 @@ impl Selector<'_> {
         let node = &self.lir[value];
         let is_scalar = self.class_of(value) == RegClass::Scalar;
         match (node.op, &node.arguments[..]) {
-            (Op::Modified(opcode, modifiers), arguments) => self.valu_on_values(opcode, modifiers, arguments),
-            (Op::Vector(opcode), arguments) if is_scalar && let Some(opcode) = self.machine.scalar_form(opcode) => {
-                match arguments.iter().map(|&argument| self.source(argument)).collect::<SmallVec<[_; 2]>>()[..] {
+            (Op::Modified(opcode, modifiers), arguments) => {
+                self.valu_on_values(opcode, modifiers, arguments)
+            }
+            (Op::Vector(opcode), arguments)
+                if is_scalar && let Some(opcode) = self.machine.scalar_form(opcode) =>
+            {
+                match arguments
+                    .iter()
+                    .map(|&argument| self.source(argument))
+                    .collect::<SmallVec<[_; 2]>>()[..]
+                {
                     [a, b] => self.salu(opcode, [a, b]),
                     ref only => self.salu(opcode, [only[0]]),
                 }
@@ -96,19 +112,30 @@ impl Selector<'_> {
             }
             (Op::Compare(_), _) if self.scalar_comparison(value).is_some() => {
                 self.set_scc(value);
-                self.on_masks(s_cselect_b64, [true, false].map(|truth| self.mask_constant(truth)))
+                self.on_masks(
+                    s_cselect_b64,
+                    [true, false].map(|truth| self.mask_constant(truth)),
+                )
             }
-            (Op::Compare(predicate), arguments) => {
-                self.valu_on_values(comparison_for(predicate, Width::PAIR), Modifiers::default(), arguments)
-            }
+            (Op::Compare(predicate), arguments) => self.valu_on_values(
+                comparison_for(predicate, Width::PAIR),
+                Modifiers::default(),
+                arguments,
+            ),
             (Op::Select, &[condition, a, b]) => {
                 let sources = [self.source(a), self.source(b)];
                 let [a, b] = self.scalar_operands(s_cselect_b32, sources);
-                let sources = if self.set_scc(condition) { [a, b] } else { [b, a] };
+                let sources = if self.set_scc(condition) {
+                    [a, b]
+                } else {
+                    [b, a]
+                };
                 self.salu(s_cselect_b32, sources)
             }
             (op, &[a, b]) if node.width == Width::Bool => self.mask_logic(op, a, b),
-            (Op::Add, &[a, b]) if node.width == Width::PAIR && !is_scalar && self.machine.has(v_lshl_add_u64) => {
+            (Op::Add, &[a, b])
+                if node.width == Width::PAIR && !is_scalar && self.machine.has(v_lshl_add_u64) =>
+            {
                 let sources = [self.source(a), Source::word(0), self.source(b)];
                 self.valu(v_lshl_add_u64, &sources)
             }
@@ -121,21 +148,49 @@ impl Selector<'_> {
                 let sources = [self.source(a), self.source(b)];
                 let is_signed = node.op == Op::MulWideSigned;
                 let halves = match is_scalar {
-                    true => [s_mul_i32, if is_signed { s_mul_hi_i32 } else { s_mul_hi_u32 }]
-                        .map(|half| self.salu(half, sources)),
-                    false => [v_mul_lo_u32, if is_signed { v_mul_hi_i32 } else { v_mul_hi_u32 }]
-                        .map(|half| self.valu(half, &sources)),
+                    true => [
+                        s_mul_i32,
+                        if is_signed {
+                            s_mul_hi_i32
+                        } else {
+                            s_mul_hi_u32
+                        },
+                    ]
+                    .map(|half| self.salu(half, sources)),
+                    false => [
+                        v_mul_lo_u32,
+                        if is_signed {
+                            v_mul_hi_i32
+                        } else {
+                            v_mul_hi_u32
+                        },
+                    ]
+                    .map(|half| self.valu(half, &sources)),
                 };
                 Source::VReg(self.collect(self.class_of(value), &halves))
             }
             (Op::SignExtend(count), &[a]) => self.bits(is_scalar, a, 0, count, true),
-            (Op::Bits { start, count, is_signed }, &[a]) => self.bits(is_scalar, a, start, count, is_signed),
-            // What is left is for the scalar unit, since `combine` has chosen the vector instructions.
-            (op, &[a]) if let Some(Instructions { scalar: opcode, .. }) = instructions_for(op, node.width) => {
+            (
+                Op::Bits {
+                    start,
+                    count,
+                    is_signed,
+                },
+                &[a],
+            ) => self.bits(is_scalar, a, start, count, is_signed),
+            // What is left is for the scalar unit, since `combine` has chosen the vector
+            // instructions.
+            (op, &[a])
+                if let Some(Instructions { scalar: opcode, .. }) =
+                    instructions_for(op, node.width) =>
+            {
                 let source = self.source(a);
                 self.salu(opcode, [source])
             }
-            (op, &[a, b]) if let Some(Instructions { scalar: opcode, .. }) = instructions_for(op, node.width) => {
+            (op, &[a, b])
+                if let Some(Instructions { scalar: opcode, .. }) =
+                    instructions_for(op, node.width) =>
+            {
                 let sources = [self.source(a), self.source(b)];
                 self.salu(opcode, sources)
             }
@@ -143,22 +198,36 @@ impl Selector<'_> {
         }
     }
 
-    fn bits(&mut self, is_scalar: bool, word: Value, start: u8, count: u8, is_signed: bool) -> Source {
+    fn bits(
+        &mut self,
+        is_scalar: bool,
+        word: Value,
+        start: u8,
+        count: u8,
+        is_signed: bool,
+    ) -> Source {
         let word = self.source(word);
         let [start, count] = [start, count].map(u32::from);
         match (is_scalar, is_signed, start, count) {
             (true, true, 0, 8) => self.salu(s_sext_i32_i8, [word]),
             (true, true, 0, 16) => self.salu(s_sext_i32_i16, [word]),
-            (true, ..) => {
-                self.salu(if is_signed { s_bfe_i32 } else { s_bfe_u32 }, [word, Source::word(count << 16 | start)])
-            }
-            _ => self
-                .valu(if is_signed { v_bfe_i32 } else { v_bfe_u32 }, &[word, Source::word(start), Source::word(count)]),
+            (true, ..) => self.salu(
+                if is_signed { s_bfe_i32 } else { s_bfe_u32 },
+                [word, Source::word(count << 16 | start)],
+            ),
+            _ => self.valu(
+                if is_signed { v_bfe_i32 } else { v_bfe_u32 },
+                &[word, Source::word(start), Source::word(count)],
+            ),
         }
     }
 
     fn mask_logic(&mut self, op: Op, a: Value, b: Value) -> Source {
-        let negated = |value| self.lir.with_constant(value, Op::Xor).filter(|&(_, truth)| truth == 1 && op != Op::Xor);
+        let negated = |value| {
+            self.lir
+                .with_constant(value, Op::Xor)
+                .filter(|&(_, truth)| truth == 1 && op != Op::Xor)
+        };
         let (a, b, inverts) = match (negated(a), negated(b)) {
             (_, Some((b, _))) => (a, b, true),
             (Some((a, _)), _) => (b, a, true),
@@ -175,13 +244,30 @@ impl Selector<'_> {
         self.on_masks(opcode, sources)
     }
 
-    pub(super) fn add_pairs(&mut self, class: RegClass, subtracts: bool, a: [Source; 2], b: [Source; 2]) -> Source {
+    pub(super) fn add_pairs(
+        &mut self,
+        class: RegClass,
+        subtracts: bool,
+        a: [Source; 2],
+        b: [Source; 2],
+    ) -> Source {
         let halves = if class == RegClass::Scalar {
-            let (first, second) = if subtracts { (s_sub_u32, s_subb_u32) } else { (s_add_u32, s_addc_u32) };
+            let (first, second) = if subtracts {
+                (s_sub_u32, s_subb_u32)
+            } else {
+                (s_add_u32, s_addc_u32)
+            };
             let high = self.scalar_operands(second, [a[1], b[1]]);
-            [self.salu(first, [a[0], b[0]]), self.emit(Inst::new(second, &[], &[]), &high, 1)]
+            [
+                self.salu(first, [a[0], b[0]]),
+                self.emit(Inst::new(second, &[], &[]), &high, 1),
+            ]
         } else {
-            let (first, second) = if subtracts { (v_sub_co_u32, v_subb_co_u32) } else { (v_add_co_u32, v_addc_co_u32) };
+            let (first, second) = if subtracts {
+                (v_sub_co_u32, v_subb_co_u32)
+            } else {
+                (v_add_co_u32, v_addc_co_u32)
+            };
             let low = self.valu(first, &[a[0], b[0]]);
             let carry = self.result(1);
             [low, self.valu(second, &[a[1], b[1], carry])]
@@ -191,9 +277,17 @@ impl Selector<'_> {
 
     fn scalar_comparison(&self, value: Value) -> Option<Opcode> {
         let node = &self.lir[value];
-        let Op::Compare(predicate) = node.op else { return None };
+        let Op::Compare(predicate) = node.op else {
+            return None;
+        };
         match (self.lir[node.arguments[0]].width, predicate) {
-            _ if node.arguments.iter().any(|&argument| self.class_of(argument) == RegClass::Vector) => None,
+            _ if node
+                .arguments
+                .iter()
+                .any(|&argument| self.class_of(argument) == RegClass::Vector) =>
+            {
+                None
+            }
             (Width::WORD, _) => Some(comparisons(predicate).scalar_words),
             _ if !self.machine.has(s_cmp_eq_u64) => None,
             (_, Predicate::Eq) => Some(s_cmp_eq_u64),
@@ -217,6 +311,8 @@ impl Selector<'_> {
 
     /// The truth value that this one is the opposite of and false, or else itself and true.
     pub(super) fn without_negation(&self, value: Value) -> (Value, bool) {
-        self.lir.with_constant(value, Op::Xor).map_or((value, true), |(other, truth)| (other, truth == 0))
+        self.lir
+            .with_constant(value, Op::Xor)
+            .map_or((value, true), |(other, truth)| (other, truth == 0))
     }
 }

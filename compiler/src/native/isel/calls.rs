@@ -1,4 +1,5 @@
-//! What has its operands in fixed registers: a function's start and return, calls, and inline assembly.
+//! What has its operands in fixed registers: a function's start and return, calls, and inline
+//! assembly.
 
 use wavekit_isa::{Inst, Opcode, Operand, Register};
 
@@ -13,14 +14,21 @@ use wavekit_ir::Global;
 const CALL_TARGET: Register = Register::sgpr(16);
 
 /// The hardware fills the enabled ones of these in this order, after the scratch resource.
-const USER_INPUTS: [Input; 4] = [Input::DispatchPointer, Input::QueuePointer, Input::Arguments, Input::DispatchId];
+const USER_INPUTS: [Input; 4] = [
+    Input::DispatchPointer,
+    Input::QueuePointer,
+    Input::Arguments,
+    Input::DispatchId,
+];
 /// These follow the pair for setting up flat scratch.
 const SYSTEM_INPUTS: [Input; 3] = [Input::GroupX, Input::GroupY, Input::GroupZ];
 
 impl KernelSetup {
     fn registers(&self, inputs: &[Input], before: Option<Input>) -> u16 {
-        let enabled =
-            inputs.iter().take_while(|&&input| Some(input) != before).filter(|input| self.inputs.contains(input));
+        let enabled = inputs
+            .iter()
+            .take_while(|&&input| Some(input) != before)
+            .filter(|input| self.inputs.contains(input));
         enabled.map(|input| u16::from(input.words())).sum()
     }
 
@@ -29,25 +37,44 @@ impl KernelSetup {
             Input::WorkItemX => Register::vgpr(0),
             Input::WorkItemY => Register::vgpr(1),
             Input::WorkItemZ => Register::vgpr(2),
-            _ if input.is_group_id() => Register::sgpr(self.user_sgprs + self.registers(&SYSTEM_INPUTS, Some(input))),
-            _ => Register::sgpr(first_user_input(machine) + self.registers(&USER_INPUTS, Some(input))),
+            _ if input.is_group_id() => {
+                Register::sgpr(self.user_sgprs + self.registers(&SYSTEM_INPUTS, Some(input)))
+            }
+            _ => Register::sgpr(
+                first_user_input(machine) + self.registers(&USER_INPUTS, Some(input)),
+            ),
         }
     }
 }
 
 fn first_user_input(machine: Machine) -> u16 {
-    if machine.has_scratch_resource() { SCRATCH_RESOURCE.registers().end } else { 0 }
+    if machine.has_scratch_resource() {
+        SCRATCH_RESOURCE.registers().end
+    } else {
+        0
+    }
 }
 
 impl Selector<'_> {
     pub(super) fn kernel_setup(&self, needs_flat_scratch: bool) -> KernelSetup {
         let parameters = self.lir[lir::Function::ENTRY].parameters.iter();
         let machine = self.machine;
-        let inputs =
-            parameters.filter_map(|&value| if let Op::Input(input) = self.lir[value].op { Some(input) } else { None });
-        let mut setup = KernelSetup { inputs: inputs.collect(), ..KernelSetup::default() };
+        let inputs = parameters.filter_map(|&value| {
+            if let Op::Input(input) = self.lir[value].op {
+                Some(input)
+            } else {
+                None
+            }
+        });
+        let mut setup = KernelSetup {
+            inputs: inputs.collect(),
+            ..KernelSetup::default()
+        };
         setup.user_sgprs = first_user_input(machine) + setup.registers(&USER_INPUTS, None);
-        if needs_flat_scratch && machine.has_scratch_resource() && machine.has(Opcode::flat_load_dword) {
+        if needs_flat_scratch
+            && machine.has_scratch_resource()
+            && machine.has(Opcode::flat_load_dword)
+        {
             setup.flat_scratch_init = Some(Register::sgpr(setup.user_sgprs));
             setup.user_sgprs += 2;
         }
@@ -61,19 +88,30 @@ impl Selector<'_> {
 
     /// Whether the hardware puts it in a part of a register.
     fn is_packed(&self, input: Input) -> bool {
-        let has_more_axes =
-            |setup: &KernelSetup| setup.inputs.iter().any(|&id| id.is_per_lane() && id != Input::WorkItemX);
+        let has_more_axes = |setup: &KernelSetup| {
+            setup
+                .inputs
+                .iter()
+                .any(|&id| id.is_per_lane() && id != Input::WorkItemX)
+        };
         match input.is_per_lane() {
-            true => self.machine.processor.has_packed_item_ids() && self.out.kernel.as_ref().is_some_and(has_more_axes),
+            true => {
+                self.machine.processor.has_packed_item_ids()
+                    && self.out.kernel.as_ref().is_some_and(has_more_axes)
+            }
             false => input.is_group_id() && self.machine.has_fixed_group_ids(),
         }
     }
 
     fn unpack(&mut self, input: Input, work_items: Source) -> Source {
-        let in_trap_register = |index: u16| Source::Fixed(Operand::sgpr(Register::TTMP0.0 + index, 1));
+        let in_trap_register =
+            |index: u16| Source::Fixed(Operand::sgpr(Register::TTMP0.0 + index, 1));
         match input {
             Input::GroupX => self.salu(Opcode::s_mov_b32, [in_trap_register(9)]),
-            Input::GroupY => self.salu(Opcode::s_and_b32, [in_trap_register(7), Source::word(0xffff)]),
+            Input::GroupY => self.salu(
+                Opcode::s_and_b32,
+                [in_trap_register(7), Source::word(0xffff)],
+            ),
             Input::GroupZ => self.salu(Opcode::s_lshr_b32, [in_trap_register(7), Source::word(16)]),
             _ => {
                 let start = Source::word(10 * (input as u32 - Input::WorkItemX as u32));
@@ -82,9 +120,16 @@ impl Selector<'_> {
         }
     }
 
-    fn define_in(&mut self, instruction: &mut Instruction, register: Register, words: u8) -> Source {
+    fn define_in(
+        &mut self,
+        instruction: &mut Instruction,
+        register: Register,
+        words: u8,
+    ) -> Source {
         let result = self.new_vreg(RegClass::of(register), words);
-        instruction.defs.push(Def::new(result.vreg, Constraint::Fixed(register)));
+        instruction
+            .defs
+            .push(Def::new(result.vreg, Constraint::Fixed(register)));
         Source::VReg(result)
     }
 
@@ -125,9 +170,15 @@ impl Selector<'_> {
             self.return_address = self.define_in(&mut start, RETURN_ADDRESS, 2);
         }
         let has_work_items = packed.iter().any(|(_, input)| input.is_per_lane());
-        let work_items = if has_work_items { self.define_in(&mut start, Register::V0, 1) } else { Source::OFF };
+        let work_items = if has_work_items {
+            self.define_in(&mut start, Register::V0, 1)
+        } else {
+            Source::OFF
+        };
         self.push(start);
-        packed.into_iter().for_each(|(value, input)| self.sources[value] = self.unpack(input, work_items));
+        packed
+            .into_iter()
+            .for_each(|(value, input)| self.sources[value] = self.unpack(input, work_items));
     }
 
     pub(super) fn finish(&mut self, results: &[Value]) {
@@ -146,7 +197,11 @@ impl Selector<'_> {
         let (passed_on, mut words) = self.lir[value].arguments.split_at(inputs.iter().count());
         let address = match target {
             Some(global) => self.address(global),
-            None => self.source(*words.split_off_last().expect("an indirect call has its target last")),
+            None => self.source(
+                *words
+                    .split_off_last()
+                    .expect("an indirect call has its target last"),
+            ),
         };
         let callee = target.map(|global| &self.plan.module.globals[global]);
         let is_foreign = !callee.is_some_and(|callee| callee.is_defined() && callee.is_local());
@@ -173,18 +228,32 @@ impl Selector<'_> {
         let assembly = &self.lir.assembly[index as usize];
         let mut instruction = Instruction::new(Kind::Asm(index));
         let output_file = |output: u8| {
-            if assembly.outputs[usize::from(output)].is_vector() { RegClass::Vector } else { RegClass::Scalar }
+            if assembly.outputs[usize::from(output)].is_vector() {
+                RegClass::Vector
+            } else {
+                RegClass::Scalar
+            }
         };
-        for (field, (&place, &argument)) in assembly.inputs.iter().zip(&self.lir[value].arguments).enumerate() {
+        for (field, (&place, &argument)) in assembly
+            .inputs
+            .iter()
+            .zip(&self.lir[value].arguments)
+            .enumerate()
+        {
             let (class, constraint) = match place {
                 AsmPlace::Immediate(_) => continue,
                 AsmPlace::Scalar => (RegClass::Scalar, Constraint::Any),
                 AsmPlace::Vector => (RegClass::Vector, Constraint::Any),
                 AsmPlace::Fixed(register) => (RegClass::of(register), Constraint::Fixed(register)),
-                AsmPlace::Tied(result) => (output_file(result), Constraint::InResult { result, word: 0 }),
+                AsmPlace::Tied(result) => (
+                    output_file(result),
+                    Constraint::InResult { result, word: 0 },
+                ),
             };
             let source = self.source(argument);
-            instruction.uses.push(Use::new(self.in_class(source, class), field, constraint));
+            instruction
+                .uses
+                .push(Use::new(self.in_class(source, class), field, constraint));
         }
         for (position, output) in (0..).zip(&assembly.outputs) {
             let constraint = match output.place {
@@ -194,7 +263,8 @@ impl Selector<'_> {
             };
             let result = self.new_vreg(output_file(position), output.words);
             instruction.defs.push(Def::new(result.vreg, constraint));
-            self.further_results.insert((value, position), Source::VReg(result));
+            self.further_results
+                .insert((value, position), Source::VReg(result));
         }
         self.push(instruction);
         Source::OFF

@@ -1,11 +1,13 @@
-//! Chooses the instruction for each node that the vector unit will run, taking in the nodes before it where one can.
+//! Chooses the instruction for each node that the vector unit will run, taking in the nodes before
+//! it where one can.
 //!
 //! ```text
 //! %1 = ShiftLeft %0, 2
 //! %3 = Add %1, %2            becomes     %3 = Vector("v_lshl_add_u32") %0, 2, %2
 //! ```
 //!
-//! It walks backwards, so that a node sees its arguments as lowering made them, and those that it leaves unused go.
+//! It walks backwards, so that a node sees its arguments as lowering made them, and those that it
+//! leaves unused go.
 
 use cranelift_entity::SecondaryMap;
 use wavekit_isa::Opcode::{self, *};
@@ -13,7 +15,9 @@ use wavekit_isa::Type;
 
 use super::arithmetic::{comparison_for, instructions_for};
 use crate::native::analysis::{Demands, UniformityInfo, find_demands};
-use crate::native::lir::{Arguments, Block, Function, Modifiers, Op, SubWord, Value, Width, low_mask, shifted};
+use crate::native::lir::{
+    Arguments, Block, Function, Modifiers, Op, SubWord, Value, Width, low_mask, shifted,
+};
 use crate::native::machine::Machine;
 
 pub(super) struct Combiner<'a> {
@@ -37,13 +41,27 @@ pub(crate) fn combine(function: &mut Function, uniformity: &UniformityInfo) {
     let mut homes = SecondaryMap::new();
     homes.resize(function.nodes.len());
     for (block, data) in &function.blocks {
-        data.body.iter().for_each(|&value| homes[value] = Some(block));
-        let used = data.body.iter().flat_map(|&value| &function[value].arguments).chain(data.terminator.arguments());
+        data.body
+            .iter()
+            .for_each(|&value| homes[value] = Some(block));
+        let used = data
+            .body
+            .iter()
+            .flat_map(|&value| &function[value].arguments)
+            .chain(data.terminator.arguments());
         used.for_each(|&value| uses[value] += 1);
     }
     let machine = function.machine;
     let demands = find_demands(function);
-    let mut combiner = Combiner { function, uniformity, machine, demands, uses, homes, block: Function::ENTRY };
+    let mut combiner = Combiner {
+        function,
+        uniformity,
+        machine,
+        demands,
+        uses,
+        homes,
+        block: Function::ENTRY,
+    };
     for block in combiner.function.blocks.keys().rev() {
         let mut pending = std::mem::take(&mut combiner.function[block].body);
         let mut body = Vec::with_capacity(pending.len());
@@ -68,7 +86,9 @@ impl Combiner<'_> {
     fn replace(&mut self, value: Value, (op, arguments): Choice) {
         arguments.iter().for_each(|&new| self.uses[new] += 1);
         let node = &mut self.function.nodes[value];
-        std::mem::replace(&mut node.arguments, arguments).into_iter().for_each(|old| self.uses[old] -= 1);
+        std::mem::replace(&mut node.arguments, arguments)
+            .into_iter()
+            .for_each(|old| self.uses[old] -= 1);
         node.op = op;
     }
 
@@ -80,7 +100,8 @@ impl Combiner<'_> {
         self.function.intern(Op::Constant(bits.into()), Width::WORD)
     }
 
-    /// Whether a long instruction can read these without help: it has little room for SGPRs and literals.
+    /// Whether a long instruction can read these without help: it has little room for SGPRs and
+    /// literals.
     pub fn fit_long_form(&self, arguments: &[Value], ty: Type, mut takes_literal: bool) -> bool {
         let mut scalars = 0;
         for (index, &argument) in arguments.iter().enumerate() {
@@ -88,20 +109,29 @@ impl Combiner<'_> {
                 Some(bits) if self.machine.is_inline(bits, ty) => {}
                 Some(_) if std::mem::take(&mut takes_literal) => scalars += 1,
                 Some(_) => return false,
-                None if self.is_scalar(argument) && !arguments[..index].contains(&argument) => scalars += 1,
+                None if self.is_scalar(argument) && !arguments[..index].contains(&argument) => {
+                    scalars += 1
+                }
                 None => {}
             }
         }
         scalars <= self.machine.constant_bus()
     }
 
-    /// The arguments of `value`, if it is vector work of this kind that the current node alone needs.
+    /// The arguments of `value`, if it is vector work of this kind that the current node alone
+    /// needs.
     fn absorbable(&self, value: Value, op: Op) -> Option<[Value; 2]> {
-        let is_private = self.uses[value] == 1 && self.homes[value] == Some(self.block) && !self.is_scalar(value);
-        self.function[value].arguments[..].try_into().ok().filter(|_| is_private && self.function[value].op == op)
+        let is_private = self.uses[value] == 1
+            && self.homes[value] == Some(self.block)
+            && !self.is_scalar(value);
+        self.function[value].arguments[..]
+            .try_into()
+            .ok()
+            .filter(|_| is_private && self.function[value].op == op)
     }
 
-    /// Turns `(v + s) + t` into `v + (s + t)`, whose new inner node, which is returned, suits the scalar unit.
+    /// Turns `(v + s) + t` into `v + (s + t)`, whose new inner node, which is returned, suits the
+    /// scalar unit.
     fn gather_uniform_terms(&mut self, value: Value) -> Option<Value> {
         let op = self.function[value].op;
         let width = self.function[value].width;
@@ -113,13 +143,16 @@ impl Combiner<'_> {
         let [varying, first] = by_level(self.absorbable(inner, op)?);
         let is_made_here = |value: Value| self.homes[value] == Some(self.block);
         // Masks are left for the patterns that look for them.
-        let is_arithmetic = matches!(op, Op::Add | Op::Mul) || is_made_here(first) && is_made_here(second);
+        let is_arithmetic =
+            matches!(op, Op::Add | Op::Mul) || is_made_here(first) && is_made_here(second);
         if !self.is_scalar(first) || !self.is_scalar(second) || !is_arithmetic {
             return None;
         }
         self.function.location = self.function[value].location;
         let uniform = self.function.add_node(op, width, &[first, second]);
-        [first, second].into_iter().for_each(|term| self.uses[term] += 1);
+        [first, second]
+            .into_iter()
+            .for_each(|term| self.uses[term] += 1);
         self.demands[uniform] = u64::MAX;
         self.replace(value, (op, [varying, uniform][..].into()));
         Some(uniform)
@@ -131,19 +164,27 @@ impl Combiner<'_> {
         let width = node.width;
         let arguments = node.arguments.clone();
         let (opcode, arguments): (Opcode, Arguments) = match (op, &arguments[..]) {
-            (Op::Store(mut memory), &[address, data]) if memory.bytes < 4 && !self.is_scalar(data) => {
-                let (whole, _) =
-                    self.function.with_constant(data, Op::ShiftRight).filter(|&(_, amount)| amount == 16)?;
+            (Op::Store(mut memory), &[address, data])
+                if memory.bytes < 4 && !self.is_scalar(data) =>
+            {
+                let (whole, _) = self
+                    .function
+                    .with_constant(data, Op::ShiftRight)
+                    .filter(|&(_, amount)| amount == 16)?;
                 memory.sub_word = SubWord::HighHalf;
                 return Some((Op::Store(memory), [address, whole][..].into()))
                     .filter(|_| self.machine.has(ds_write_b16_d16_hi));
             }
             (Op::SignExtend(bits), &[word]) => return self.sign_extension(bits, word),
-            (Op::And, &[word, mask]) if let Some(choice) = self.bit_field(word, mask) => return Some(choice),
+            (Op::And, &[word, mask]) if let Some(choice) = self.bit_field(word, mask) => {
+                return Some(choice);
+            }
             (Op::Compare(predicate), &[a, b]) if !self.is_scalar(a) || !self.is_scalar(b) => {
                 (comparison_for(predicate, self.function[a].width), arguments)
             }
-            (Op::Vector(opcode), _) if self.is_scalar(value) && self.machine.scalar_form(opcode).is_some() => {
+            (Op::Vector(opcode), _)
+                if self.is_scalar(value) && self.machine.scalar_form(opcode).is_some() =>
+            {
                 return None;
             }
             (Op::Vector(opcode), _) => (opcode, arguments),
@@ -158,7 +199,14 @@ impl Combiner<'_> {
             }
             (Op::MulWide | Op::MulWideSigned, &[a, b]) => {
                 let zero = self.function.intern(Op::Constant(0), Width::PAIR);
-                return plain(if op == Op::MulWide { v_mad_u64_u32 } else { v_mad_i64_i32 }, &[a, b, zero]);
+                return plain(
+                    if op == Op::MulWide {
+                        v_mad_u64_u32
+                    } else {
+                        v_mad_i64_i32
+                    },
+                    &[a, b, zero],
+                );
             }
             (Op::Select, &[condition, a, b]) => (v_cndmask_b32, [b, a, condition][..].into()),
             (_, &[a, b])
@@ -172,8 +220,12 @@ impl Combiner<'_> {
             {
                 short
             }
-            (Op::ShiftLeft, _) if width == Width::PAIR && self.machine.has(v_lshl_b64) => (v_lshl_b64, arguments),
-            (Op::ShiftRight, _) if width == Width::PAIR && self.machine.has(v_lshr_b64) => (v_lshr_b64, arguments),
+            (Op::ShiftLeft, _) if width == Width::PAIR && self.machine.has(v_lshl_b64) => {
+                (v_lshl_b64, arguments)
+            }
+            (Op::ShiftRight, _) if width == Width::PAIR && self.machine.has(v_lshr_b64) => {
+                (v_lshr_b64, arguments)
+            }
             (Op::ShiftRightSigned, _) if width == Width::PAIR && self.machine.has(v_ashr_i64) => {
                 (v_ashr_i64, arguments)
             }
@@ -202,18 +254,37 @@ impl Combiner<'_> {
             node.known.ones = low_mask(32);
             return Some((Op::Copy, [word][..].into()));
         }
-        let inner =
-            [Op::ShiftRight, Op::ShiftRightSigned].into_iter().find_map(|op| self.function.with_constant(word, op));
+        let inner = [Op::ShiftRight, Op::ShiftRightSigned]
+            .into_iter()
+            .find_map(|op| self.function.with_constant(word, op));
         let (whole, start) = inner.filter(|&(_, start)| start + u64::from(count) <= 32)?;
-        Some((Op::Bits { start: start as u8, count, is_signed: true }, [whole][..].into()))
+        Some((
+            Op::Bits {
+                start: start as u8,
+                count,
+                is_signed: true,
+            },
+            [whole][..].into(),
+        ))
     }
 
     fn bit_field(&self, word: Value, mask: Value) -> Option<Choice> {
         let mask = self.function.constant(mask)?;
         let (whole, start) = self.function.with_constant(word, Op::ShiftRight)?;
         let count = mask.trailing_ones();
-        let is_field = mask == low_mask(count) && start + u64::from(count) < 32 && (self.uses[word] == 1 || mask > 64);
-        is_field.then(|| (Op::Bits { start: start as u8, count: count as u8, is_signed: false }, [whole][..].into()))
+        let is_field = mask == low_mask(count)
+            && start + u64::from(count) < 32
+            && (self.uses[word] == 1 || mask > 64);
+        is_field.then(|| {
+            (
+                Op::Bits {
+                    start: start as u8,
+                    count: count as u8,
+                    is_signed: false,
+                },
+                [whole][..].into(),
+            )
+        })
     }
 
     /// The product of words of which only 24 bits count takes a quarter of the time.
@@ -231,25 +302,34 @@ impl Combiner<'_> {
         };
         let bare = |factor: Value| match self.function.with_constant(factor, Op::And) {
             Some((whole, 0xff_ffff)) => whole,
-            _ if self.function[factor].op == Op::SignExtend(24) => self.function[factor].arguments[0],
+            _ if self.function[factor].op == Op::SignExtend(24) => {
+                self.function[factor].arguments[0]
+            }
             _ => factor,
         };
         Some((opcode, [bare(a), bare(b)][..].into()))
     }
 
-    /// `term + other` on pairs, where `term` is the product of two words. Indexing an array is that.
+    /// `term + other` on pairs, where `term` is the product of two words. Indexing an array is
+    /// that.
     fn multiply_add(&mut self, term: Value, other: Value) -> Option<Choice> {
-        for (op, opcode) in [(Op::MulWide, v_mad_u64_u32), (Op::MulWideSigned, v_mad_i64_i32)] {
+        for (op, opcode) in [
+            (Op::MulWide, v_mad_u64_u32),
+            (Op::MulWideSigned, v_mad_i64_i32),
+        ] {
             if let Some([a, b]) = self.absorbable(term, op) {
                 return plain(opcode, &[a, b, other]);
             }
         }
-        // It takes four times as long as an addition, and saves three instructions and those that make the term.
+        // It takes four times as long as an addition, and saves three instructions and those that
+        // make the term.
         let (index, amount) = self.function.with_constant(term, Op::ShiftLeft)?;
         if amount <= 4 && self.machine.has(v_lshl_add_u64) && !self.is_scalar(term) {
             return plain(v_lshl_add_u64, &[index, self.word(amount as u32), other]);
         }
-        let (Op::Collect, &[word, _]) = (self.function[index].op, &self.function[index].arguments[..]) else {
+        let (Op::Collect, &[word, _]) =
+            (self.function[index].op, &self.function[index].arguments[..])
+        else {
             return None;
         };
         let opcode = match self.function[index].known {
@@ -286,40 +366,85 @@ impl Combiner<'_> {
         let swapped = op.is_commutative().then_some((b, a));
         for (inner, other) in std::iter::once((a, b)).chain(swapped) {
             let inner_op = self.function[inner].op;
-            if (op, inner_op) == (Op::Add, Op::CountOnes) && self.uses[inner] == 1 && !self.is_scalar(inner) {
+            if (op, inner_op) == (Op::Add, Op::CountOnes)
+                && self.uses[inner] == 1
+                && !self.is_scalar(inner)
+            {
                 return plain(v_bcnt_u32_b32, &[self.function[inner].arguments[0], other]);
             }
-            let Some([x, y]) = self.absorbable(inner, inner_op) else { continue };
+            let Some([x, y]) = self.absorbable(inner, inner_op) else {
+                continue;
+            };
             let fits = |opcode, arguments: [Value; 3]| {
                 plain(opcode, &arguments).filter(|_| {
                     self.machine.has(opcode)
-                        && self.fit_long_form(&arguments, Type::B32, self.machine.has_long_literals())
+                        && self.fit_long_form(
+                            &arguments,
+                            Type::B32,
+                            self.machine.has_long_literals(),
+                        )
                 })
             };
             let in_order = |low: Value, high: Value| {
                 let signed = |value| self.function.constant(value).map(|bits| bits as i32);
-                signed(low).zip(signed(high)).is_some_and(|(low, high)| low <= high)
+                signed(low)
+                    .zip(signed(high))
+                    .is_some_and(|(low, high)| low <= high)
             };
             let choice = match (op, inner_op) {
-                (Op::Add, Op::Mul) => self.short_product(inner, x, y).and_then(|(opcode, factors)| {
-                    fits(
-                        if opcode == v_mul_u32_u24 { v_mad_u32_u24 } else { v_mad_i32_i24 },
-                        [factors[0], factors[1], other],
-                    )
-                }),
-                (Op::MinSigned, Op::MaxSigned) if in_order(y, other) => plain(v_med3_i32, &[x, y, other]),
-                (Op::MaxSigned, Op::MinSigned) if in_order(other, y) => plain(v_med3_i32, &[x, other, y]),
+                (Op::Add, Op::Mul) => {
+                    self.short_product(inner, x, y)
+                        .and_then(|(opcode, factors)| {
+                            fits(
+                                if opcode == v_mul_u32_u24 {
+                                    v_mad_u32_u24
+                                } else {
+                                    v_mad_i32_i24
+                                },
+                                [factors[0], factors[1], other],
+                            )
+                        })
+                }
+                (Op::MinSigned, Op::MaxSigned) if in_order(y, other) => {
+                    plain(v_med3_i32, &[x, y, other])
+                }
+                (Op::MaxSigned, Op::MinSigned) if in_order(other, y) => {
+                    plain(v_med3_i32, &[x, other, y])
+                }
                 (Op::Sub, Op::Max) if y == other && self.machine.has(v_sub_u32) => Some((
-                    Op::Modified(v_sub_u32, Modifiers { clamps: true, ..Modifiers::default() }),
+                    Op::Modified(
+                        v_sub_u32,
+                        Modifiers {
+                            clamps: true,
+                            ..Modifiers::default()
+                        },
+                    ),
                     [x, y][..].into(),
                 )),
-                (Op::Xor, Op::And) => [(x, y), (y, x)].into_iter().find_map(|(difference, mask)| {
-                    let [p, q] = self.absorbable(difference, Op::Xor)?;
-                    fits(v_bfi_b32, [mask, if p == other { q } else { Some(p).filter(|_| q == other)? }, other])
-                }),
-                (Op::Or, Op::And) if let Some(choice) = self.bit_select([x, y], other) => Some(choice),
+                (Op::Xor, Op::And) => {
+                    [(x, y), (y, x)].into_iter().find_map(|(difference, mask)| {
+                        let [p, q] = self.absorbable(difference, Op::Xor)?;
+                        fits(
+                            v_bfi_b32,
+                            [
+                                mask,
+                                if p == other {
+                                    q
+                                } else {
+                                    Some(p).filter(|_| q == other)?
+                                },
+                                other,
+                            ],
+                        )
+                    })
+                }
+                (Op::Or, Op::And) if let Some(choice) = self.bit_select([x, y], other) => {
+                    Some(choice)
+                }
                 _ => {
-                    let fused = FUSED.iter().find(|&&(outer, inner, _)| outer == op && inner == inner_op);
+                    let fused = FUSED
+                        .iter()
+                        .find(|&&(outer, inner, _)| outer == op && inner == inner_op);
                     fused.and_then(|&(.., opcode)| fits(opcode, [x, y, other]))
                 }
             };
@@ -333,19 +458,25 @@ impl Combiner<'_> {
     /// `(a & mask) | (b & !mask)`
     fn bit_select(&self, [x, y]: [Value; 2], other: Value) -> Option<Choice> {
         let [p, q] = self.absorbable(other, Op::And)?;
-        let is_opposite =
-            |inverse: Value, mask: Value| match (self.function.constant(inverse), self.function.constant(mask)) {
-                (Some(inverse), Some(mask)) => inverse ^ mask == low_mask(32),
-                _ => self.function.with_constant(inverse, Op::Xor) == Some((mask, low_mask(32))),
-            };
-        let mut ways = [(x, y), (y, x)].into_iter().flat_map(|first| [(first, (p, q)), (first, (q, p))]);
-        let ((a, mask), (b, _)) = ways.find(|&((_, mask), (_, inverse))| is_opposite(inverse, mask))?;
+        let is_opposite = |inverse: Value, mask: Value| match (
+            self.function.constant(inverse),
+            self.function.constant(mask),
+        ) {
+            (Some(inverse), Some(mask)) => inverse ^ mask == low_mask(32),
+            _ => self.function.with_constant(inverse, Op::Xor) == Some((mask, low_mask(32))),
+        };
+        let mut ways = [(x, y), (y, x)]
+            .into_iter()
+            .flat_map(|first| [(first, (p, q)), (first, (q, p))]);
+        let ((a, mask), (b, _)) =
+            ways.find(|&((_, mask), (_, inverse))| is_opposite(inverse, mask))?;
         plain(v_bfi_b32, &[mask, a, b])
     }
 
     /// A word whose every byte is zero or comes whole from one of two others.
     fn permutation(&mut self, value: Value, sides: [Value; 2]) -> Option<Choice> {
-        /// In the selector, 0 to 3 stand for the bytes of the second source, and 4 to 7 for those of the first.
+        /// In the selector, 0 to 3 stand for the bytes of the second source, and 4 to 7 for those
+        /// of the first.
         const ZERO: u32 = 0x0c;
         let fields = sides.map(|side| self.function.field(side));
         let mut selector = 0;
@@ -353,8 +484,13 @@ impl Combiner<'_> {
             let wanted = self.demands[value] as u32 & 0xff << (8 * byte);
             let mut choice = ZERO;
             for (field, first) in fields.into_iter().zip([4, 0]) {
-                if wanted & field.mask & shifted(self.function[field.source].known.ones as u32, field.shift) != 0 {
-                    let is_whole = field.shift % 8 == 0 && wanted & !field.mask == 0 && choice == ZERO;
+                if wanted
+                    & field.mask
+                    & shifted(self.function[field.source].known.ones as u32, field.shift)
+                    != 0
+                {
+                    let is_whole =
+                        field.shift % 8 == 0 && wanted & !field.mask == 0 && choice == ZERO;
                     choice = is_whole.then_some((first + byte - field.shift / 8) as u32)?;
                 }
             }
@@ -369,8 +505,10 @@ impl Combiner<'_> {
                 _ => 2,
             }
         };
-        let is_worthwhile = steps(0) + steps(1) >= 2 && fields.iter().all(|field| !self.is_scalar(field.source));
-        let selector = (is_worthwhile && self.machine.has(v_perm_b32)).then(|| self.word(selector))?;
+        let is_worthwhile =
+            steps(0) + steps(1) >= 2 && fields.iter().all(|field| !self.is_scalar(field.source));
+        let selector =
+            (is_worthwhile && self.machine.has(v_perm_b32)).then(|| self.word(selector))?;
         plain(v_perm_b32, &[fields[0].source, fields[1].source, selector])
     }
 }

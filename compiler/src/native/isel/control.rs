@@ -1,8 +1,9 @@
 //! Turns the lanes' control flow into the wave's, as `analysis::uniformity` planned it.
 //!
-//! For each block where lanes wait, the wave carries along which lanes those are and the scalar arguments that they
-//! brought. Where the wave's ways meet, whatever differs between them becomes a block parameter. A block that sets
-//! EXEC gets a guard in front of it for that, which is no part of any lane's way. An `if` and `else` become:
+//! For each block where lanes wait, the wave carries along which lanes those are and the scalar
+//! arguments that they brought. Where the wave's ways meet, whatever differs between them becomes a
+//! block parameter. A block that sets EXEC gets a guard in front of it for that, which is no part
+//! of any lane's way. An `if` and `else` become:
 //!
 //! ```text
 //!         %all = exec;  %others = exec & ~%condition;  exec &= %condition
@@ -69,9 +70,12 @@ pub(super) struct State {
 
 impl Selector<'_> {
     fn open_block(&mut self) -> mir::Block {
-        self.block =
-            self.out.blocks.push(BlockData { innermost_loop: self.control.current_loop, ..BlockData::default() });
-        // Clearing takes as long as the table is large, which one big block must not cost every later one.
+        self.block = self.out.blocks.push(BlockData {
+            innermost_loop: self.control.current_loop,
+            ..BlockData::default()
+        });
+        // Clearing takes as long as the table is large, which one big block must not cost every
+        // later one.
         if self.copies.capacity().max(self.address_parts.capacity()) > 512 {
             (self.copies, self.address_parts) = Default::default();
         }
@@ -84,7 +88,11 @@ impl Selector<'_> {
     /// Adds an edge of the wave from the current block, with what it now carries.
     fn depart(&mut self, next: lir::Block) {
         let successors = &mut self.out.blocks[self.block].successors[EdgeKind::Wave];
-        let arrival = PendingEdge { from: self.block, successor: successors.len(), masks: self.control.masks.clone() };
+        let arrival = PendingEdge {
+            from: self.block,
+            successor: successors.len(),
+            masks: self.control.masks.clone(),
+        };
         successors.push(self.block);
         self.control.arrivals[next].push(arrival);
     }
@@ -96,14 +104,17 @@ impl Selector<'_> {
     }
 
     fn needs_lanes(&self, block: lir::Block) -> bool {
-        self.uniformity.lanes[block].sets_lanes && self.uniformity.lanes[block].same_lanes_as.is_none()
+        self.uniformity.lanes[block].sets_lanes
+            && self.uniformity.lanes[block].same_lanes_as.is_none()
     }
 
     fn carried_source(&self, masks: &PendingMasks, key: (lir::Block, Item)) -> Source {
         let (_, item) = key;
         masks.get(key).unwrap_or(match item {
             Item::Lanes => self.mask_constant(false),
-            Item::Argument(parameter) => Source::Undefined { words: self.words_of(parameter) },
+            Item::Argument(parameter) => Source::Undefined {
+                words: self.words_of(parameter),
+            },
         })
     }
 
@@ -111,25 +122,45 @@ impl Selector<'_> {
         let plan = &self.uniformity.lanes[block];
         let is_header = self.loops.is_header(block);
         if block == lir::Function::ENTRY {
-            for start in self.uniformity.lanes.values().filter_map(|plan| plan.same_lanes_as) {
+            for start in self
+                .uniformity
+                .lanes
+                .values()
+                .filter_map(|plan| plan.same_lanes_as)
+            {
                 self.control.saved_lanes[start] = Some(self.exec());
             }
         }
         if is_header {
             let header = self.out.blocks.next_key();
-            self.out.loops.push(Loop { header, latch: header, outer: self.control.current_loop });
+            self.out.loops.push(Loop {
+                header,
+                latch: header,
+                outer: self.control.current_loop,
+            });
             self.control.current_loop = Some(self.out.loops.len() as u32 - 1);
         }
-        let header = self.loops.around(block).next().filter(|_| self.out.callees.is_empty());
-        self.hoisted.preheader = header.and_then(|header| self.control.bodies[self.loops.preheader(header)].expand());
+        let header = self
+            .loops
+            .around(block)
+            .next()
+            .filter(|_| self.out.callees.is_empty());
+        self.hoisted.preheader =
+            header.and_then(|header| self.control.bodies[self.loops.preheader(header)].expand());
         self.open_block();
         self.gather_arrivals(block, is_header);
 
         // What was carried for this block sorts first.
-        let own = self.control.masks.0.partition_point(|((target, _), _)| *target == block);
+        let own = self
+            .control
+            .masks
+            .0
+            .partition_point(|((target, _), _)| *target == block);
         let own = PendingMasks(self.control.masks.0.drain(..own).collect());
         if plan.sets_lanes {
-            let lanes = plan.same_lanes_as.and_then(|start| self.control.saved_lanes[start]);
+            let lanes = plan
+                .same_lanes_as
+                .and_then(|start| self.control.saved_lanes[start]);
             match lanes.unwrap_or_else(|| self.carried_source(&own, (block, Item::Lanes))) {
                 lanes if lanes == self.exec() => {}
                 lanes => self.set_exec(s_mov_b64, [lanes]),
@@ -143,7 +174,11 @@ impl Selector<'_> {
             self.open_successor(guard);
         }
         self.control.bodies[block] = self.block.into();
-        for &parameter in self.lir[block].parameters.iter().filter(|_| block != lir::Function::ENTRY) {
+        for &parameter in self.lir[block]
+            .parameters
+            .iter()
+            .filter(|_| block != lir::Function::ENTRY)
+        {
             self.sources[parameter] = match self.class_of(parameter) {
                 RegClass::Scalar => self.carried_source(&own, (block, Item::Argument(parameter))),
                 RegClass::Vector => self.add_parameter(RegClass::Vector, self.words_of(parameter)),
@@ -153,18 +188,29 @@ impl Selector<'_> {
 
     fn add_parameter(&mut self, class: RegClass, words: u8) -> Source {
         let parameter = self.new_vreg(class, words);
-        self.out.blocks[self.block].parameters[class.edges()].push(Parameter { vreg: parameter.vreg, at: None });
+        self.out.blocks[self.block].parameters[class.edges()].push(Parameter {
+            vreg: parameter.vreg,
+            at: None,
+        });
         Source::VReg(parameter)
     }
 
     fn gather_arrivals(&mut self, block: lir::Block, is_header: bool) {
         let arrivals = std::mem::take(&mut self.control.arrivals[block]);
-        let mut keys: Vec<_> = arrivals.iter().flat_map(|arrival| &arrival.masks.0).map(|&(key, _)| key).collect();
+        let mut keys: Vec<_> = arrivals
+            .iter()
+            .flat_map(|arrival| &arrival.masks.0)
+            .map(|&(key, _)| key)
+            .collect();
         if is_header {
-            // Besides its own parameters, an iteration of a loop changes which lanes wait at its exits.
+            // Besides its own parameters, an iteration of a loop changes which lanes wait at its
+            // exits.
             let exits = self.uniformity.lanes[block].waiting.iter().copied();
             let exits = exits.filter(|&exit| {
-                self.needs_lanes(exit) && self.loops.contains(block, self.loops.immediate_dominator(exit))
+                self.needs_lanes(exit)
+                    && self
+                        .loops
+                        .contains(block, self.loops.immediate_dominator(exit))
             });
             let mut carried: Vec<_> = keys
                 .iter()
@@ -180,10 +226,13 @@ impl Selector<'_> {
         keys.dedup();
         self.control.masks.0.clear();
         for key in keys {
-            let sources: SmallVec<[Source; 2]> =
-                arrivals.iter().map(|arrival| self.carried_source(&arrival.masks, key)).collect();
+            let sources: SmallVec<[Source; 2]> = arrivals
+                .iter()
+                .map(|arrival| self.carried_source(&arrival.masks, key))
+                .collect();
             let mut merged = sources[0];
-            if sources.iter().any(|&source| source != merged) || self.control.carried[block].binary_search(&key).is_ok()
+            if sources.iter().any(|&source| source != merged)
+                || self.control.carried[block].binary_search(&key).is_ok()
             {
                 merged = self.add_parameter(RegClass::Scalar, merged.words());
                 for (arrival, source) in arrivals.iter().zip(sources) {
@@ -193,7 +242,8 @@ impl Selector<'_> {
             self.control.masks.0.push((key, merged));
         }
         for arrival in arrivals {
-            self.out.blocks[arrival.from].successors[EdgeKind::Wave][arrival.successor] = self.block;
+            self.out.blocks[arrival.from].successors[EdgeKind::Wave][arrival.successor] =
+                self.block;
         }
     }
 
@@ -203,13 +253,21 @@ impl Selector<'_> {
         }
         match &self.lir[block].terminator {
             Terminator::Jump(target, arguments) => self.jump(block, *target, arguments),
-            &Terminator::Branch(condition, then, otherwise) if self.uniformity.is_divergent(condition) => {
+            &Terminator::Branch(condition, then, otherwise)
+                if self.uniformity.is_divergent(condition) =>
+            {
                 let (condition, is_direct) = self.without_negation(condition);
                 let mask = self.source(condition);
-                let targets = if is_direct { [then, otherwise] } else { [otherwise, then] };
+                let targets = if is_direct {
+                    [then, otherwise]
+                } else {
+                    [otherwise, then]
+                };
                 self.split_lanes(block, mask, targets);
             }
-            &Terminator::Branch(condition, then, otherwise) => self.branch(block, condition, [then, otherwise]),
+            &Terminator::Branch(condition, then, otherwise) => {
+                self.branch(block, condition, [then, otherwise])
+            }
             Terminator::Return(results) => self.finish(results),
             Terminator::Unreachable => unreachable!("structuring leaves one return"),
         }
@@ -232,12 +290,17 @@ impl Selector<'_> {
             let mut source = self.source(argument);
             let key = (target, Item::Argument(parameter));
             if self.class_of(parameter) == RegClass::Vector {
-                source = if self.is_in(source, RegClass::Scalar) { self.vector_value(argument) } else { source };
+                source = if self.is_in(source, RegClass::Scalar) {
+                    self.vector_value(argument)
+                } else {
+                    source
+                };
                 self.out.blocks[self.block].arguments[EdgeKind::Lane].push(source);
                 continue;
             }
             // The lanes that already wait keep their bits of a truth value.
-            let gathers = self.lir[parameter].width == Width::Bool && self.uniformity.lanes[target].gathers_lanes;
+            let gathers = self.lir[parameter].width == Width::Bool
+                && self.uniformity.lanes[target].gathers_lanes;
             if let Some(old) = self.control.masks.get(key).filter(|_| gathers) {
                 source = self.merge_masks(old, source);
             }
@@ -247,12 +310,15 @@ impl Selector<'_> {
             self.add_lanes(target, self.exec());
             return self.depart(self.uniformity.lanes[block].next(target));
         }
-        let arguments =
-            self.control.carried[target].iter().map(|&key| self.carried_source(&self.control.masks, key)).collect();
+        let arguments = self.control.carried[target]
+            .iter()
+            .map(|&key| self.carried_source(&self.control.masks, key))
+            .collect();
         let latch = &mut self.out.blocks[self.block];
         latch.arguments[EdgeKind::Wave] = arguments;
         latch.successors[EdgeKind::Wave] = smallvec![self.control.bodies[target].unwrap()];
-        let closed = &mut self.out.loops[self.control.current_loop.expect("a latch is in its loop") as usize];
+        let closed = &mut self.out.loops
+            [self.control.current_loop.expect("a latch is in its loop") as usize];
         closed.latch = self.block;
         self.control.current_loop = closed.outer;
     }
@@ -261,12 +327,15 @@ impl Selector<'_> {
         match (old, new) {
             (_, Source::Undefined { .. }) => old,
             (Source::Undefined { .. }, _) => new,
-            (_, Source::Constant { bits, .. }) => {
-                self.on_masks(if bits == 0 { s_andn2_b64 } else { s_or_b64 }, [old, self.exec()])
-            }
+            (_, Source::Constant { bits, .. }) => self.on_masks(
+                if bits == 0 { s_andn2_b64 } else { s_or_b64 },
+                [old, self.exec()],
+            ),
             _ => {
-                let parts =
-                    [self.on_masks(s_andn2_b64, [old, self.exec()]), self.on_masks(s_and_b64, [new, self.exec()])];
+                let parts = [
+                    self.on_masks(s_andn2_b64, [old, self.exec()]),
+                    self.on_masks(s_and_b64, [new, self.exec()]),
+                ];
                 self.on_masks(s_or_b64, parts)
             }
         }
@@ -274,7 +343,8 @@ impl Selector<'_> {
 
     /// The lanes in `mask` go to the first target, and the other active ones to the second.
     fn split_lanes(&mut self, block: lir::Block, mask: Source, targets: [lir::Block; 2]) {
-        let mut ways: [(lir::Block, Opcode); 2] = [(targets[0], s_and_b64), (targets[1], s_andn2_b64)];
+        let mut ways: [(lir::Block, Opcode); 2] =
+            [(targets[0], s_and_b64), (targets[1], s_andn2_b64)];
         ways.sort_by_key(|&(target, _)| std::cmp::Reverse(target));
         for (target, opcode) in ways {
             // Nothing else leads to the very next block, so its lanes can go straight to EXEC.
@@ -293,7 +363,11 @@ impl Selector<'_> {
     fn branch(&mut self, block: lir::Block, condition: Value, targets: [lir::Block; 2]) {
         let is_direct = self.set_scc(condition);
         let from = self.block;
-        self.out.blocks[from].condition = Some(if is_direct { s_cbranch_scc1 } else { s_cbranch_scc0 });
+        self.out.blocks[from].condition = Some(if is_direct {
+            s_cbranch_scc1
+        } else {
+            s_cbranch_scc0
+        });
         let masks = self.control.masks.clone();
         for target in targets {
             self.block = from;

@@ -32,9 +32,18 @@ impl Selector<'_> {
                 self.start_result_as(old)
             }
             Op::Permute(opcode, offset) => {
-                let sources: smallvec::SmallVec<[Source; 2]> =
-                    arguments.iter().map(|&value| self.vector_value(value)).collect();
-                self.emit(Inst { offset: offset.into(), ..plain(opcode) }, &sources, 1)
+                let sources: smallvec::SmallVec<[Source; 2]> = arguments
+                    .iter()
+                    .map(|&value| self.vector_value(value))
+                    .collect();
+                self.emit(
+                    Inst {
+                        offset: offset.into(),
+                        ..plain(opcode)
+                    },
+                    &sources,
+                    1,
+                )
             }
             Op::PermuteLanes(opcode, op_sel) => {
                 let old = self.vector(first);
@@ -43,15 +52,32 @@ impl Selector<'_> {
                     let selector = self.source(selector);
                     sources.push(self.scalar(selector));
                 }
-                self.emit(Inst { op_sel, ..plain(opcode) }, &sources, 1);
+                self.emit(
+                    Inst {
+                        op_sel,
+                        ..plain(opcode)
+                    },
+                    &sources,
+                    1,
+                );
                 self.start_result_as(old)
             }
-            Op::Dpp { control, row_mask, bank_mask, bound_ctrl } => {
+            Op::Dpp {
+                control,
+                row_mask,
+                bank_mask,
+                bound_ctrl,
+            } => {
                 let old = self.vector(first);
                 let source = self.vector_value(arguments[1]);
                 self.emit(
                     Inst {
-                        form: Form::Dpp(Dpp { row_mask, bank_mask, bound_ctrl, ..Dpp::new(control) }),
+                        form: Form::Dpp(Dpp {
+                            row_mask,
+                            bank_mask,
+                            bound_ctrl,
+                            ..Dpp::new(control)
+                        }),
                         ..plain(v_mov_b32)
                     },
                     &[source],
@@ -72,7 +98,13 @@ impl Selector<'_> {
 
     /// For a last instruction that writes only some lanes of its result.
     fn start_result_as(&mut self, old: Source) -> Source {
-        let tied = old.slice().map(|old| Use::new(old, Use::NO_FIELD, Constraint::InResult { result: 0, word: 0 }));
+        let tied = old.slice().map(|old| {
+            Use::new(
+                old,
+                Use::NO_FIELD,
+                Constraint::InResult { result: 0, word: 0 },
+            )
+        });
         self.last().uses.extend(tied);
         self.result(0)
     }
@@ -80,7 +112,8 @@ impl Selector<'_> {
     pub(super) fn product(&mut self, product: Product, arguments: &[Value]) -> Source {
         let sources = [0, 1, 2].map(|index| self.vector_value(arguments[index]));
         let result = self.emit(product.instruction(), &sources, 1);
-        // A matrix is written while the factors are still being read, and may overlap the addend only exactly.
+        // A matrix is written while the factors are still being read, and may overlap the addend
+        // only exactly.
         if product.is_matrix() {
             self.last().uses[2].constraint = Constraint::InResult { result: 0, word: 0 };
         }
@@ -93,15 +126,32 @@ impl Selector<'_> {
         let words = self.in_class(words, RegClass::Vector);
         let index = self.in_class(index, RegClass::Scalar);
         let reads = op == Op::ReadIndexed;
-        let mut instruction = Instruction::new(if reads { Kind::ReadIndexed } else { Kind::WriteIndexed });
-        let constraint = if reads { Constraint::Any } else { Constraint::InResult { result: 0, word: 0 } };
-        instruction.uses.extend([Use::new(words, 0, constraint), Use::new(index, 1, Constraint::Any)]);
+        let mut instruction = Instruction::new(if reads {
+            Kind::ReadIndexed
+        } else {
+            Kind::WriteIndexed
+        });
+        let constraint = if reads {
+            Constraint::Any
+        } else {
+            Constraint::InResult { result: 0, word: 0 }
+        };
+        instruction.uses.extend([
+            Use::new(words, 0, constraint),
+            Use::new(index, 1, Constraint::Any),
+        ]);
         if !reads {
             let word = self.source(arguments[2]);
-            instruction.uses.push(Use::new(self.in_class(word, RegClass::Vector), 2, Constraint::Any));
+            instruction.uses.push(Use::new(
+                self.in_class(word, RegClass::Vector),
+                2,
+                Constraint::Any,
+            ));
         }
         let result = self.new_vreg(RegClass::Vector, if reads { 1 } else { words.words });
-        instruction.defs.push(Def::new(result.vreg, Constraint::Any));
+        instruction
+            .defs
+            .push(Def::new(result.vreg, Constraint::Any));
         self.push(instruction);
         Source::VReg(result)
     }
@@ -110,16 +160,25 @@ impl Selector<'_> {
         let info = opcode.info();
         let mut source = arguments.first().map(|&value| self.source(value));
         match info.sources().first() {
-            // The handler takes the queue in s[0:1]. It does not come back, so nothing there is missed.
-            None if opcode == s_trap => {
-                source.take().into_iter().for_each(|queue| self.set_special(Operand::sgpr(0, 2), s_mov_b64, [queue]))
-            }
+            // The handler takes the queue in s[0:1]. It does not come back, so nothing there is
+            // missed.
+            None if opcode == s_trap => source
+                .take()
+                .into_iter()
+                .for_each(|queue| self.set_special(Operand::sgpr(0, 2), s_mov_b64, [queue])),
             _ if opcode == s_barrier_signal => {}
-            None => source.take().into_iter().for_each(|word| self.set_special(Operand::M0, s_mov_b32, [word])),
+            None => source
+                .take()
+                .into_iter()
+                .for_each(|word| self.set_special(Operand::M0, s_mov_b32, [word])),
             Some(ty) if !ty.is_literal() => source = source.map(|word| self.scalar(word)),
             Some(_) => {}
         }
-        let result = self.emit(Inst::with_simm16(opcode, immediate), source.as_slice(), info.results().len());
+        let result = self.emit(
+            Inst::with_simm16(opcode, immediate),
+            source.as_slice(),
+            info.results().len(),
+        );
         self.last().has_effect = true;
         result
     }

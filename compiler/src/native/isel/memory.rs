@@ -2,7 +2,9 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Atomic, CodeObjectVersion, Faults, Flags, Format, Inst, Operand, Register, Setting};
+use wavekit_isa::{
+    Atomic, CodeObjectVersion, Faults, Flags, Format, Inst, Operand, Register, Setting,
+};
 
 use super::Selector;
 use super::operands::COPY_LIFETIME;
@@ -21,8 +23,14 @@ struct ApertureOffsets {
 }
 
 /// In HSA's `amd_queue_t`.
-const APERTURES_IN_QUEUE: ApertureOffsets = ApertureOffsets { lds: 64, private: 68 };
-const APERTURES_IN_HIDDEN_ARGUMENTS: ApertureOffsets = ApertureOffsets { lds: 196, private: 192 };
+const APERTURES_IN_QUEUE: ApertureOffsets = ApertureOffsets {
+    lds: 64,
+    private: 68,
+};
+const APERTURES_IN_HIDDEN_ARGUMENTS: ApertureOffsets = ApertureOffsets {
+    lds: 196,
+    private: 192,
+};
 
 /// Something that is made for an address, and that the accesses which soon follow can share.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,10 +42,15 @@ pub(super) enum AddressPart {
 
 /// The distance between the halves of an LDS access with two addresses.
 fn stride_of(memory: Memory) -> i32 {
-    if memory.stride == 0 { (memory.bytes / 2).into() } else { memory.stride.into() }
+    if memory.stride == 0 {
+        (memory.bytes / 2).into()
+    } else {
+        memory.stride.into()
+    }
 }
 
-/// What is left of the offset beyond the last place from which two addresses can count, so that neighbours share it.
+/// What is left of the offset beyond the last place from which two addresses can count, so that
+/// neighbours share it.
 fn near_offset(memory: Memory) -> i32 {
     memory.offset % (128 * i32::from(memory.bytes))
 }
@@ -46,13 +59,24 @@ impl Selector<'_> {
     pub(super) fn address(&mut self, global: Global) -> Source {
         let data = &self.plan.module.globals[global];
         // A symbol that the loader may bind elsewhere, or leave null, is reached through the table.
-        let is_near = data.is_local() || data.is_dso_local || data.visibility != Visibility::Default;
+        let is_near =
+            data.is_local() || data.is_dso_local || data.visibility != Visibility::Default;
         let is_in_table = !is_near || data.linkage == wavekit_ir::Linkage::ExternWeak;
         let address = self.new_vreg(RegClass::Scalar, 2);
         let defs = [Def::new(address.vreg, Constraint::Any)].into();
-        self.push(Instruction { defs, ..Instruction::new(Kind::Address { global, is_in_table }) });
+        self.push(Instruction {
+            defs,
+            ..Instruction::new(Kind::Address {
+                global,
+                is_in_table,
+            })
+        });
         if is_in_table {
-            self.emit(Inst::new(s_load_dwordx2, &[], &[]), &[Source::VReg(address)], 1)
+            self.emit(
+                Inst::new(s_load_dwordx2, &[], &[]),
+                &[Source::VReg(address)],
+                1,
+            )
         } else {
             Source::VReg(address)
         }
@@ -61,14 +85,31 @@ impl Selector<'_> {
     pub(super) fn aperture(&mut self, segment: Segment, arguments: &[Value]) -> Source {
         let is_lds = segment == Segment::Local;
         let Some(&pointer) = arguments.first() else {
-            let base = if is_lds { Register::SHARED_BASE } else { Register::PRIVATE_BASE };
-            return self.salu(s_mov_b64, [Source::Fixed(Operand::register(base, 2))]).part(1, 1);
+            let base = if is_lds {
+                Register::SHARED_BASE
+            } else {
+                Register::PRIVATE_BASE
+            };
+            return self
+                .salu(s_mov_b64, [Source::Fixed(Operand::register(base, 2))])
+                .part(1, 1);
         };
         let in_queue = self.plan.options.code_object_version < CodeObjectVersion::V5;
-        let offsets = if in_queue { APERTURES_IN_QUEUE } else { APERTURES_IN_HIDDEN_ARGUMENTS };
+        let offsets = if in_queue {
+            APERTURES_IN_QUEUE
+        } else {
+            APERTURES_IN_HIDDEN_ARGUMENTS
+        };
         let offset = if is_lds { offsets.lds } else { offsets.private };
         let base = self.offset_pair(RegClass::Scalar, pointer, 0);
-        self.emit(Inst { offset, ..Inst::new(s_load_dword, &[], &[]) }, &[base], 1)
+        self.emit(
+            Inst {
+                offset,
+                ..Inst::new(s_load_dword, &[], &[])
+            },
+            &[base],
+            1,
+        )
     }
 
     /// A lane's own address of a place in the frame. `base` is as the stack pointer counts.
@@ -81,7 +122,11 @@ impl Selector<'_> {
             (0, _) => start,
             _ => self.salu(s_lshr_b32, [start, Source::word(shift)]),
         };
-        if offset == 0 { start } else { self.salu(s_add_i32, [start, Source::word(offset)]) }
+        if offset == 0 {
+            start
+        } else {
+            self.salu(s_add_i32, [start, Source::word(offset)])
+        }
     }
 
     pub(super) fn control_caches(&mut self, opcode: Opcode, coherence: Coherence) -> Source {
@@ -104,19 +149,24 @@ impl Selector<'_> {
         let half = i32::from(memory.bytes / 2);
         let format = format_for(machine, memory.segment);
         let is_far = memory.stride > 0
-            && TwoOffsets::new(memory.offset, stride_of(memory), half).is_some_and(|fields| fields.is_st64);
+            && TwoOffsets::new(memory.offset, stride_of(memory), half)
+                .is_some_and(|fields| fields.is_st64);
         let (load, store) = match memory.bytes {
             8 if is_far => (ds_read2st64_b32, ds_write2st64_b32),
             16 if is_far => (ds_read2st64_b64, ds_write2st64_b64),
             8 if is_lds && memory.align < 8 => (ds_read2_b32, ds_write2_b32),
-            16 if is_lds && (memory.align < 16 || !machine.has(ds_read_b128)) => (ds_read2_b64, ds_write2_b64),
+            16 if is_lds && (memory.align < 16 || !machine.has(ds_read_b128)) => {
+                (ds_read2_b64, ds_write2_b64)
+            }
             _ => transfer(format, memory),
         };
         // LDS has no swap without a result.
         let returns = self.is_used[value]
             || matches!(node.op, Op::Load(_))
             || is_lds && matches!(node.op, Op::Atomic(Atomic::Swap, _));
-        let atomic = |operation| atomic(machine, operation, memory, returns).expect("lowering found the instruction");
+        let atomic = |operation| {
+            atomic(machine, operation, memory, returns).expect("lowering found the instruction")
+        };
         let opcode = match node.op {
             Op::Load(_) => load,
             Op::Store(_) => store,
@@ -124,42 +174,66 @@ impl Selector<'_> {
             _ => atomic(Atomic::CompareSwap),
         };
         let info = machine.info(opcode);
-        let mut inst = Inst { glc: returns && info.returns_with_glc(), ..Inst::new(opcode, &[], &[]) };
+        let mut inst = Inst {
+            glc: returns && info.returns_with_glc(),
+            ..Inst::new(opcode, &[], &[])
+        };
         if !is_lds {
             set_cache_bits(machine, &mut inst, memory.coherence);
         }
         let mut data: Sources = match (node.op, operands) {
-            (Op::CompareSwap(_), &[new, expected]) if is_lds && !info.has(Flags::NEW_VALUE_FIRST) => {
+            (Op::CompareSwap(_), &[new, expected])
+                if is_lds && !info.has(Flags::NEW_VALUE_FIRST) =>
+            {
                 smallvec![self.vector_value(expected), self.vector_value(new)]
             }
-            (Op::CompareSwap(_), _) if !is_lds => smallvec![self.collect_values(RegClass::Vector, operands)],
-            _ => operands.iter().map(|&operand| self.vector_value(operand)).collect(),
+            (Op::CompareSwap(_), _) if !is_lds => {
+                smallvec![self.collect_values(RegClass::Vector, operands)]
+            }
+            _ => operands
+                .iter()
+                .map(|&operand| self.vector_value(operand))
+                .collect(),
         };
         if info.has(Flags::TWO_ADDRESSES) && !data.is_empty() {
             let half = memory.bytes / 8;
             data = smallvec![data[0].part(0, half), data[0].part(half, half)];
         }
         let sources: Sources = match format {
-            Format::Ds => [self.lds_address(&mut inst, address, memory)].into_iter().chain(data).collect(),
-            // The hardware picks the segment before it adds an offset, so the address must be whole.
-            Format::Flat => {
-                [self.offset_pair(RegClass::Vector, address, memory.offset)].into_iter().chain(data).collect()
-            }
+            Format::Ds => [self.lds_address(&mut inst, address, memory)]
+                .into_iter()
+                .chain(data)
+                .collect(),
+            // The hardware picks the segment before it adds an offset, so the address must be
+            // whole.
+            Format::Flat => [self.offset_pair(RegClass::Vector, address, memory.offset)]
+                .into_iter()
+                .chain(data)
+                .collect(),
             Format::Global => {
                 let (vector, base) = self.global_address(&mut inst, address, memory.offset);
                 [vector].into_iter().chain(data).chain([base]).collect()
             }
             Format::Scratch => {
                 let (vector, base) = self.private_address(&mut inst, address, memory.offset);
-                let base = if base.is_scalar_register() { Source::Fixed(base) } else { Source::OFF };
+                let base = if base.is_scalar_register() {
+                    Source::Fixed(base)
+                } else {
+                    Source::OFF
+                };
                 [vector].into_iter().chain(data).chain([base]).collect()
             }
             _ if memory.segment == Segment::Private => {
                 let (vector, base) = self.private_address(&mut inst, address, memory.offset);
                 inst.offen = vector != Source::OFF;
-                data.into_iter().chain([vector, Source::Fixed(SCRATCH_RESOURCE), Source::Fixed(base)]).collect()
+                data.into_iter()
+                    .chain([vector, Source::Fixed(SCRATCH_RESOURCE), Source::Fixed(base)])
+                    .collect()
             }
-            _ => data.into_iter().chain(self.buffer_address(&mut inst, address, memory.offset)).collect(),
+            _ => data
+                .into_iter()
+                .chain(self.buffer_address(&mut inst, address, memory.offset))
+                .collect(),
         };
         if info.has(Flags::READS_M0) && !self.lds_is_open {
             self.set_special(Operand::M0, s_mov_b32, [Source::word(u32::MAX)]);
@@ -181,24 +255,42 @@ impl Selector<'_> {
         inst.offset = offset.max(0) % self.offset_limit(inst);
         inst.addr64 = self.class_of(address) == RegClass::Vector;
         let whole = self.offset_pair(self.class_of(address), address, offset - inst.offset);
-        let (vector, start, size) =
-            if inst.addr64 { (whole, Source::pair(0), 0) } else { (Source::OFF, whole, u32::MAX) };
+        let (vector, start, size) = if inst.addr64 {
+            (whole, Source::pair(0), 0)
+        } else {
+            (Source::OFF, whole, u32::MAX)
+        };
         let resource = self.unless_recent(AddressPart::Resource(start), |this| {
-            Source::VReg(this.collect(RegClass::Scalar, &[start, Source::word(size), Source::word(SETTINGS)]))
+            Source::VReg(this.collect(
+                RegClass::Scalar,
+                &[start, Source::word(size), Source::word(SETTINGS)],
+            ))
         });
         [vector, resource, Source::word(0)]
     }
 
-    fn unless_recent(&mut self, key: AddressPart, make: impl FnOnce(&mut Self) -> Source) -> Source {
+    fn unless_recent(
+        &mut self,
+        key: AddressPart,
+        make: impl FnOnce(&mut Self) -> Source,
+    ) -> Source {
         let now = self.out.blocks[self.block].instructions.len();
-        let recent = self.address_parts.get(&key).filter(|(_, then)| now - then < COPY_LIFETIME).map(|&(made, _)| made);
+        let recent = self
+            .address_parts
+            .get(&key)
+            .filter(|(_, then)| now - then < COPY_LIFETIME)
+            .map(|&(made, _)| made);
         let made = recent.unwrap_or_else(|| make(self));
         self.address_parts.insert(key, (made, now));
         made
     }
 
     fn offset_limit(&self, inst: &Inst) -> i32 {
-        self.machine.info(inst.opcode).offset_range().end().saturating_add(1)
+        self.machine
+            .info(inst.opcode)
+            .offset_range()
+            .end()
+            .saturating_add(1)
     }
 
     /// Some processors check an address against its bounds before they add the offset.
@@ -217,7 +309,10 @@ impl Selector<'_> {
                     self.class_of(address),
                     false,
                     halves,
-                    [Source::word(offset as u32), Source::word((offset >> 31) as u32)],
+                    [
+                        Source::word(offset as u32),
+                        Source::word((offset >> 31) as u32),
+                    ],
                 )
             }
         };
@@ -227,7 +322,9 @@ impl Selector<'_> {
     /// `address + offset` in a VGPR.
     fn offset_word(&mut self, address: Value, offset: i32) -> Source {
         match self.source(address) {
-            Source::Constant { bits, .. } => self.vector(Source::word((bits as u32).wrapping_add_signed(offset))),
+            Source::Constant { bits, .. } => {
+                self.vector(Source::word((bits as u32).wrapping_add_signed(offset)))
+            }
             source if offset == 0 => self.vector(source),
             source => self.unless_recent(AddressPart::Sum(source, offset), |this| {
                 this.valu(v_add_u32, &[Source::word(offset as u32), source])
@@ -236,16 +333,27 @@ impl Selector<'_> {
     }
 
     fn scalar_load(&mut self, address: Value, memory: Memory) -> Source {
-        let opcode =
-            [s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8][(memory.bytes / 4).ilog2() as usize];
-        // Base and offset are each rounded down to a word, and a negative offset misbehaves on some processors.
-        let fits =
-            (0..=*self.machine.info(opcode).offset_range().end()).contains(&memory.offset) && memory.offset % 4 == 0;
+        let opcode = [s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8]
+            [(memory.bytes / 4).ilog2() as usize];
+        // Base and offset are each rounded down to a word, and a negative offset misbehaves on some
+        // processors.
+        let fits = (0..=*self.machine.info(opcode).offset_range().end()).contains(&memory.offset)
+            && memory.offset % 4 == 0;
         let offset = if fits { memory.offset } else { 0 };
         let base = self.offset_pair(RegClass::Scalar, address, memory.offset - offset);
-        let result = self.emit(Inst { offset, ..Inst::new(opcode, &[], &[]) }, &[base], 1);
-        // One that crosses a page can fault half way and be replayed, and then needs its base again.
-        if memory.align < memory.bytes && matches!(self.plan.options.target.xnack(), Setting::Any | Setting::On) {
+        let result = self.emit(
+            Inst {
+                offset,
+                ..Inst::new(opcode, &[], &[])
+            },
+            &[base],
+            1,
+        );
+        // One that crosses a page can fault half way and be replayed, and then needs its base
+        // again.
+        if memory.align < memory.bytes
+            && matches!(self.plan.options.target.xnack(), Setting::Any | Setting::On)
+        {
             self.last().defs[0].constraint = Constraint::Early;
         }
         result
@@ -258,7 +366,10 @@ impl Selector<'_> {
         inst.offset = offset % limit;
         let rest = offset - inst.offset;
         if self.class_of(address) == RegClass::Scalar {
-            return (self.vector(Source::word(0)), self.offset_pair(RegClass::Scalar, address, rest));
+            return (
+                self.vector(Source::word(0)),
+                self.offset_pair(RegClass::Scalar, address, rest),
+            );
         }
         if let (Op::Add, &[a, b]) = (lir[address].op, &lir[address].arguments[..]) {
             let suits = |&(base, index): &(Value, Value)| {
@@ -266,15 +377,25 @@ impl Selector<'_> {
             };
             if let Some((base, index)) = [(a, b), (b, a)].into_iter().find(suits) {
                 let [low, _] = self.halves(index);
-                return (self.vector(low), self.offset_pair(RegClass::Scalar, base, rest));
+                return (
+                    self.vector(low),
+                    self.offset_pair(RegClass::Scalar, base, rest),
+                );
             }
         }
-        (self.offset_pair(RegClass::Vector, address, rest), Source::OFF)
+        (
+            self.offset_pair(RegClass::Vector, address, rest),
+            Source::OFF,
+        )
     }
 
     fn lds_address(&mut self, inst: &mut Inst, address: Value, memory: Memory) -> Source {
-        let known = self.lir.constant(address).map(|base| (base as i32).wrapping_add(memory.offset));
-        let takes_offset = !self.machine.has_fault(Faults::NEGATIVE_LDS_BASE) || self.is_surely_positive(address);
+        let known = self
+            .lir
+            .constant(address)
+            .map(|base| (base as i32).wrapping_add(memory.offset));
+        let takes_offset =
+            !self.machine.has_fault(Faults::NEGATIVE_LDS_BASE) || self.is_surely_positive(address);
         if !inst.opcode.info().has(Flags::TWO_ADDRESSES) {
             inst.offset = Some(known.unwrap_or(memory.offset))
                 .filter(|offset| takes_offset && inst.opcode.info().offset_range().contains(offset))
@@ -283,7 +404,12 @@ impl Selector<'_> {
         }
         let is_st64 = inst.opcode.info().has(Flags::STRIDE_64);
         let element = i32::from(memory.bytes / 2);
-        let with_fields = |offset: i32| Some((offset, TwoOffsets::with(offset, stride_of(memory), element, is_st64)?));
+        let with_fields = |offset: i32| {
+            Some((
+                offset,
+                TwoOffsets::with(offset, stride_of(memory), element, is_st64)?,
+            ))
+        };
         let (offset, fields) = known
             .into_iter()
             .chain([memory.offset, near_offset(memory)])
@@ -298,12 +424,21 @@ impl Selector<'_> {
 
     pub(super) fn grow_stack(&mut self, end: Value) -> Source {
         let end = self.source(end);
-        self.set_special(STACK_POINTER, s_lshl_b32, [end, Source::word(self.machine.stack_shift())]);
+        self.set_special(
+            STACK_POINTER,
+            s_lshl_b32,
+            [end, Source::word(self.machine.stack_shift())],
+        );
         Source::OFF
     }
 
     /// The vector offset and the scalar one.
-    fn private_address(&mut self, inst: &mut Inst, address: Value, offset: i32) -> (Source, Operand) {
+    fn private_address(
+        &mut self,
+        inst: &mut Inst,
+        address: Value,
+        offset: i32,
+    ) -> (Source, Operand) {
         let (base, start) = match self.lir[address].op {
             Op::Frame(object) => (Some(self.out.frame_base()), self.frame_offsets[object]),
             Op::StackTop => (Some(STACK_POINTER), 0),

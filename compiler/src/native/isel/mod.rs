@@ -1,7 +1,9 @@
-//! Chooses instructions: scalar ones for values whose level is scalar, and vector ones for the rest.
+//! Chooses instructions: scalar ones for values whose level is scalar, and vector ones for the
+//! rest.
 //!
-//! A truth value is a mask with a bit for each lane, and nothing is known about the bits of inactive lanes. SCC and
-//! M0 are never allocated: each is set right before the instruction that reads it.
+//! A truth value is a mask with a bit for each lane, and nothing is known about the bits of
+//! inactive lanes. SCC and M0 are never allocated: each is set right before the instruction that
+//! reads it.
 
 mod arithmetic;
 mod calls;
@@ -39,7 +41,9 @@ pub(crate) fn select(
     spare_vgprs: Option<u8>,
 ) -> mir::Function {
     let location = plan.module.globals[global].location;
-    let is_kernel = plan.module.globals[global].function().is_some_and(|source| source.is_kernel);
+    let is_kernel = plan.module.globals[global]
+        .function()
+        .is_some_and(|source| source.is_kernel);
     let mut selector = Selector {
         plan,
         machine: plan.machine,
@@ -69,7 +73,9 @@ pub(crate) fn select(
     selector.survey(is_kernel);
     for (block, data) in &function.blocks {
         selector.enter(block);
-        selector.out.blocks[selector.block].instructions.reserve(data.body.len() + 2);
+        selector.out.blocks[selector.block]
+            .instructions
+            .reserve(data.body.len() + 2);
         if block == lir::Function::ENTRY {
             selector.location = location;
             selector.start();
@@ -100,7 +106,8 @@ struct Selector<'a> {
     /// For nodes with `Result`s: one more than the highest that is used, and where each is.
     result_counts: SecondaryMap<Value, u8>,
     further_results: FxHashMap<(Value, u8), Source>,
-    /// Copies in another register class made in this block, each with the instruction count at the time.
+    /// Copies in another register class made in this block, each with the instruction count at the
+    /// time.
     copies: FxHashMap<(Source, RegClass), (Source, usize)>,
     /// The same for parts of addresses.
     address_parts: FxHashMap<memory::AddressPart, (Source, usize)>,
@@ -115,7 +122,8 @@ struct Selector<'a> {
 }
 
 impl Selector<'_> {
-    /// Finds what is used and what is called, and lays out the frame's objects in the order of their creation.
+    /// Finds what is used and what is called, and lays out the frame's objects in the order of
+    /// their creation.
     fn survey(&mut self, is_kernel: bool) {
         let lir = self.lir;
         let mut is_referenced = SecondaryMap::<FrameObject, bool>::new();
@@ -123,19 +131,22 @@ impl Selector<'_> {
         for block in lir.blocks.values() {
             for node in block.body.iter().map(|&value| &lir[value]) {
                 match node.op {
-                    Op::Call { target, .. } => self
-                        .out
-                        .callees
-                        .push(target.filter(|&target| !self.plan.module.globals[target].is_replaceable())),
+                    Op::Call { target, .. } => self.out.callees.push(
+                        target.filter(|&target| !self.plan.module.globals[target].is_replaceable()),
+                    ),
                     Op::Result(index) => {
-                        self.result_counts[node.arguments[0]] = self.result_counts[node.arguments[0]].max(index + 1)
+                        self.result_counts[node.arguments[0]] =
+                            self.result_counts[node.arguments[0]].max(index + 1)
                     }
                     Op::Aperture(lir::Segment::Private) => has_flat_access = true,
                     _ => {}
                 }
             }
-            for &argument in
-                block.body.iter().flat_map(|&value| &lir[value].arguments).chain(block.terminator.arguments())
+            for &argument in block
+                .body
+                .iter()
+                .flat_map(|&value| &lir[value].arguments)
+                .chain(block.terminator.arguments())
             {
                 self.is_used[argument] = true;
                 if let Op::Frame(object) = lir[argument].op {
@@ -144,17 +155,25 @@ impl Selector<'_> {
             }
         }
         let mut end = lir.incoming_bytes;
-        for (object, data) in lir.frame.iter().filter(|&(object, _)| is_referenced[object]) {
+        for (object, data) in lir
+            .frame
+            .iter()
+            .filter(|&(object, _)| is_referenced[object])
+        {
             self.frame_offsets[object] = data.incoming_offset.unwrap_or_else(|| {
-                // Past the limit only the refusal matters, which comes once the spill slots are known too.
-                let offset = end.min(2 * limits::FRAME_BYTES as u32).next_multiple_of(data.align);
+                // Past the limit only the refusal matters, which comes once the spill slots are
+                // known too.
+                let offset = end
+                    .min(2 * limits::FRAME_BYTES as u32)
+                    .next_multiple_of(data.align);
                 end = offset + data.size;
                 offset
             });
         }
         self.out.frame_bytes = end.next_multiple_of(4);
         if is_kernel {
-            self.out.kernel = Some(self.kernel_setup(has_flat_access || !self.out.callees.is_empty()));
+            self.out.kernel =
+                Some(self.kernel_setup(has_flat_access || !self.out.callees.is_empty()));
         }
     }
 
@@ -162,24 +181,32 @@ impl Selector<'_> {
         let node = &self.lir[value];
         let arguments = &node.arguments[..];
         match node.op {
-            Op::Copy | Op::Collect | Op::FromGlobal | Op::Opaque if arguments.len() == 1 => self.source(arguments[0]),
+            Op::Copy | Op::Collect | Op::FromGlobal | Op::Opaque if arguments.len() == 1 => {
+                self.source(arguments[0])
+            }
             Op::Collect => self.collect_values(self.class_of(value), arguments),
             Op::Extract(index) => self.source(arguments[0]).part(index, node.width.words()),
             Op::Result(index) => self.further_results[&(arguments[0], index)],
-            Op::LoopExitValue(_) if !self.uniformity.is_divergent(value) => self.source(arguments[0]),
+            Op::LoopExitValue(_) if !self.uniformity.is_divergent(value) => {
+                self.source(arguments[0])
+            }
             // Each iteration overwrites a whole mask, so a truth value leaves its loop as a word.
             Op::LoopExitValue(_) if node.width == Width::Bool => {
                 let mask = self.source(arguments[0]);
-                self.valu(wavekit_isa::Opcode::v_cndmask_b32, &[Source::word(0), Source::word(1), mask])
+                self.valu(
+                    wavekit_isa::Opcode::v_cndmask_b32,
+                    &[Source::word(0), Source::word(1), mask],
+                )
             }
             Op::LoopExitValue(_) => self.vector_value(arguments[0]),
             Op::StackEnd => self.frame_address(STACK_POINTER, 0),
             Op::GrowStack => self.grow_stack(arguments[0]),
             Op::Address(global) => self.address(global),
             Op::Aperture(segment) => self.aperture(segment, arguments),
-            Op::Load(memory) | Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
-                self.access(value, memory)
-            }
+            Op::Load(memory)
+            | Op::Store(memory)
+            | Op::Atomic(_, memory)
+            | Op::CompareSwap(memory) => self.access(value, memory),
             Op::Call { target, inputs } => self.call(value, target, inputs),
             Op::Asm(index) => self.assembly(value, index),
             Op::Effect(opcode, immediate) => self.effect(opcode, immediate, arguments),
@@ -193,14 +220,23 @@ impl Selector<'_> {
 
     fn class_of(&self, value: Value) -> RegClass {
         let is_scalar = self.uniformity.is_scalar(value) || self.lir[value].width == Width::Bool;
-        if is_scalar { RegClass::Scalar } else { RegClass::Vector }
+        if is_scalar {
+            RegClass::Scalar
+        } else {
+            RegClass::Vector
+        }
     }
 
     fn words_of(&self, value: Value) -> u8 {
-        if self.lir[value].width == Width::Bool { self.machine.mask_words() } else { self.lir[value].width.words() }
+        if self.lir[value].width == Width::Bool {
+            self.machine.mask_words()
+        } else {
+            self.lir[value].width.words()
+        }
     }
 
-    /// Where a value is. This may emit instructions, so it must not come between a write of SCC and its reader.
+    /// Where a value is. This may emit instructions, so it must not come between a write of SCC and
+    /// its reader.
     fn source(&mut self, value: Value) -> Source {
         let node = &self.lir[value];
         let words = self.words_of(value);
@@ -208,10 +244,17 @@ impl Selector<'_> {
             Op::Constant(truth) if node.width == Width::Bool => self.mask_constant(truth == 1),
             Op::Constant(bits) => Source::Constant { bits, words },
             Op::Undefined => Source::Undefined { words },
-            Op::Frame(object) => self.frame_address(self.out.frame_base(), self.frame_offsets[object]),
+            Op::Frame(object) => {
+                self.frame_address(self.out.frame_base(), self.frame_offsets[object])
+            }
             Op::StackTop => self.frame_address(STACK_POINTER, 0),
-            Op::LoopExitValue(_) if node.width == Width::Bool && self.uniformity.is_divergent(value) => {
-                self.valu(wavekit_isa::Opcode::v_cmp_ne_u32, &[Source::word(0), self.sources[value]])
+            Op::LoopExitValue(_)
+                if node.width == Width::Bool && self.uniformity.is_divergent(value) =>
+            {
+                self.valu(
+                    wavekit_isa::Opcode::v_cmp_ne_u32,
+                    &[Source::word(0), self.sources[value]],
+                )
             }
             _ => self.sources[value],
         }
@@ -219,7 +262,11 @@ impl Selector<'_> {
 
     fn mask_constant(&self, truth: bool) -> Source {
         Source::Constant {
-            bits: if truth { lir::low_mask(self.machine.wave_size) } else { 0 },
+            bits: if truth {
+                lir::low_mask(self.machine.wave_size)
+            } else {
+                0
+            },
             words: self.machine.mask_words(),
         }
     }
@@ -239,10 +286,16 @@ impl Selector<'_> {
             Kind::Collect(_) | Kind::Address { .. } => true,
             _ => false,
         };
-        self.out.blocks[self.block].instructions.push(Instruction { location: self.location, ..instruction });
+        self.out.blocks[self.block].instructions.push(Instruction {
+            location: self.location,
+            ..instruction
+        });
     }
 
     fn last(&mut self) -> &mut Instruction {
-        self.out.blocks[self.block].instructions.last_mut().expect("an instruction was just emitted")
+        self.out.blocks[self.block]
+            .instructions
+            .last_mut()
+            .expect("an instruction was just emitted")
     }
 }

@@ -1,21 +1,26 @@
 //! Emits instructions, moving their operands to where the encoding can take them.
 //!
-//! A vector instruction gets its SGPRs and its literal over the *constant bus*, which carries one of them before
-//! GFX10 and two since. So on gfx900 `v_add_f32 v0, s1, s2` does not exist, and `s2` is first copied to a VGPR.
-//! Such copies are shared for a while, and those of constants are made before their loop.
+//! A vector instruction gets its SGPRs and its literal over the *constant bus*, which carries one
+//! of them before GFX10 and two since. So on gfx900 `v_add_f32 v0, s1, s2` does not exist, and `s2`
+//! is first copied to a VGPR. Such copies are shared for a while, and those of constants are made
+//! before their loop.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{
-    Condition, Faults, Flags, Form, Format, Hazard, Inst, Operand, Register, Sdwa, Select, Type, Unused,
+    Condition, Faults, Flags, Form, Format, Hazard, Inst, Operand, Register, Sdwa, Select, Type,
+    Unused,
 };
 
 use super::Selector;
 use crate::native::lir::{Modifiers, Op, Value, low_mask};
-use crate::native::mir::{Block, Constraint, Def, Instruction, Kind, PerClass, RegClass, Slice, Source, Use};
+use crate::native::mir::{
+    Block, Constraint, Def, Instruction, Kind, PerClass, RegClass, Slice, Source, Use,
+};
 
-/// A copy older than this many instructions is made again, which costs less than keeping its register.
+/// A copy older than this many instructions is made again, which costs less than keeping its
+/// register.
 pub(super) const COPY_LIFETIME: usize = 48;
 /// SGPRs are less scarce.
 const SCALAR_COPY_LIFETIME: usize = 160;
@@ -40,7 +45,12 @@ impl Hoisted {
             room[RegClass::Scalar] = HOISTED_SGPRS;
             room[RegClass::Vector] = spare.min(HOISTED_VGPRS);
         }
-        Self { preheader: None, room, words: FxHashMap::default(), copies: FxHashMap::default() }
+        Self {
+            preheader: None,
+            room,
+            words: FxHashMap::default(),
+            copies: FxHashMap::default(),
+        }
     }
 }
 
@@ -53,18 +63,25 @@ fn commuted(opcode: Opcode) -> Option<Opcode> {
         (v_subb_co_u32, v_subbrev_co_u32),
     ];
     match opcode {
-        v_add_f32 | v_mul_f32 | v_min_f32 | v_max_f32 | v_add_f16 | v_mul_f16 | v_min_f16 | v_max_f16 | v_add_u32
-        | v_add_co_u32 | v_addc_co_u32 | v_and_b32 | v_or_b32 | v_xor_b32 | v_min_i32 | v_max_i32 | v_min_u32
-        | v_max_u32 | v_mul_u32_u24 | v_mul_hi_u32_u24 | v_mul_i32_i24 | v_mul_hi_i32_i24 => Some(opcode),
+        v_add_f32 | v_mul_f32 | v_min_f32 | v_max_f32 | v_add_f16 | v_mul_f16 | v_min_f16
+        | v_max_f16 | v_add_u32 | v_add_co_u32 | v_addc_co_u32 | v_and_b32 | v_or_b32
+        | v_xor_b32 | v_min_i32 | v_max_i32 | v_min_u32 | v_max_u32 | v_mul_u32_u24
+        | v_mul_hi_u32_u24 | v_mul_i32_i24 | v_mul_hi_i32_i24 => Some(opcode),
         _ if let Some(condition) = opcode.info().condition => {
-            // The table lists each type's comparisons by their condition's bits: less, equal, greater.
+            // The table lists each type's comparisons by their condition's bits: less, equal,
+            // greater.
             let mut mirrored = condition;
             mirrored.set(Condition::LESS, condition.contains(Condition::GREATER));
             mirrored.set(Condition::GREATER, condition.contains(Condition::LESS));
             let distance = isize::from(mirrored.bits()) - isize::from(condition.bits());
-            Opcode::ALL.get((opcode as usize).wrapping_add_signed(distance)).copied()
+            Opcode::ALL
+                .get((opcode as usize).wrapping_add_signed(distance))
+                .copied()
         }
-        _ => MIRRORED.iter().find(|&&(plain, _)| plain == opcode).map(|&(_, reversed)| reversed),
+        _ => MIRRORED
+            .iter()
+            .find(|&&(plain, _)| plain == opcode)
+            .map(|&(_, reversed)| reversed),
     }
 }
 
@@ -77,41 +94,68 @@ fn with_first_two_swapped(mask: u8) -> u8 {
 
 impl Selector<'_> {
     pub(super) fn is_in(&self, source: Source, class: RegClass) -> bool {
-        source.slice().is_some_and(|slice| self.out.vregs[slice.vreg].class == class)
+        source
+            .slice()
+            .is_some_and(|slice| self.out.vregs[slice.vreg].class == class)
     }
 
-    /// Emits `inst` on operands that suit it, with a new virtual register for each result. Returns the first.
-    pub(super) fn emit(&mut self, mut inst: Inst, sources: &[Source], result_count: usize) -> Source {
+    /// Emits `inst` on operands that suit it, with a new virtual register for each result. Returns
+    /// the first.
+    pub(super) fn emit(
+        &mut self,
+        mut inst: Inst,
+        sources: &[Source],
+        result_count: usize,
+    ) -> Source {
         let info = self.machine.info(inst.opcode);
         let mut instruction = Instruction::new(Kind::Start);
         for (field, &source) in sources.iter().enumerate() {
             match source {
                 Source::VReg(slice) if slice.offset % 2 == 1 && slice.words > 1 => {
                     let aligned = self.in_class(source, self.out.vregs[slice.vreg].class);
-                    instruction.uses.push(Use::new(aligned, field, Constraint::Any))
+                    instruction
+                        .uses
+                        .push(Use::new(aligned, field, Constraint::Any))
                 }
-                Source::VReg(slice) => instruction.uses.push(Use::new(slice, field, Constraint::Any)),
+                Source::VReg(slice) => {
+                    instruction
+                        .uses
+                        .push(Use::new(slice, field, Constraint::Any))
+                }
                 Source::Fixed(operand) => inst.src[field] = operand,
                 Source::Constant { bits, .. } => {
-                    inst.src[field] =
-                        self.machine.constant(bits, info.sources()[field]).expect("the constant was legalised");
+                    inst.src[field] = self
+                        .machine
+                        .constant(bits, info.sources()[field])
+                        .expect("the constant was legalised");
                 }
                 Source::Undefined { .. } => inst.src[field] = Operand::b32(0),
             }
         }
         for &ty in &info.results()[..result_count] {
-            let is_scalar =
-                info.format.is_scalar_alu() || info.format == Format::Smem || matches!(ty, Type::Mask | Type::Scalar32);
+            let is_scalar = info.format.is_scalar_alu()
+                || info.format == Format::Smem
+                || matches!(ty, Type::Mask | Type::Scalar32);
             let result = self.new_vreg(
-                if is_scalar { RegClass::Scalar } else { RegClass::Vector },
+                if is_scalar {
+                    RegClass::Scalar
+                } else {
+                    RegClass::Vector
+                },
                 ty.dwords(self.machine.wave_size),
             );
-            instruction.defs.push(Def::new(result.vreg, Constraint::Any));
+            instruction
+                .defs
+                .push(Def::new(result.vreg, Constraint::Any));
         }
         instruction.kind = Kind::Machine(inst);
         instruction.has_effect = false;
         self.push(instruction);
-        if result_count > 0 { self.result(0) } else { Source::OFF }
+        if result_count > 0 {
+            self.result(0)
+        } else {
+            Source::OFF
+        }
     }
 
     /// A result of the last instruction.
@@ -135,9 +179,8 @@ impl Selector<'_> {
                     };
                     uses.push(Use::new(slice, word.into(), constraint));
                 }
-                Source::Constant { bits, words } => {
-                    constants.extend((0..words).map(|index| (word + index, (bits >> (32 * index)) as u32)))
-                }
+                Source::Constant { bits, words } => constants
+                    .extend((0..words).map(|index| (word + index, (bits >> (32 * index)) as u32))),
                 Source::Undefined { .. } => {}
                 Source::Fixed(_) => unreachable!("special registers are copied by instructions"),
             }
@@ -145,7 +188,11 @@ impl Selector<'_> {
         }
         let result = self.new_vreg(class, word);
         let defs = [Def::new(result.vreg, Constraint::Any)].into();
-        self.push(Instruction { defs, uses, ..Instruction::new(Kind::Collect(constants)) });
+        self.push(Instruction {
+            defs,
+            uses,
+            ..Instruction::new(Kind::Collect(constants))
+        });
         result
     }
 
@@ -154,19 +201,33 @@ impl Selector<'_> {
         Source::VReg(self.collect(class, &parts))
     }
 
-    /// `source` in registers of `class` that an instruction can name. For a scalar, it must be uniform.
+    /// `source` in registers of `class` that an instruction can name. For a scalar, it must be
+    /// uniform.
     pub(super) fn in_class(&mut self, source: Source, class: RegClass) -> Slice {
-        let is_aligned = |slice: &Slice| slice.offset.is_multiple_of(class.alignment(self.machine, slice.words));
-        if let Some(slice) = source.slice().filter(|slice| self.is_in(source, class) && is_aligned(slice)) {
+        let is_aligned = |slice: &Slice| {
+            slice
+                .offset
+                .is_multiple_of(class.alignment(self.machine, slice.words))
+        };
+        if let Some(slice) = source
+            .slice()
+            .filter(|slice| self.is_in(source, class) && is_aligned(slice))
+        {
             return slice;
         }
         if let Some(copy) = self.before_loop(source, class) {
             return copy;
         }
         let now = self.out.blocks[self.block].instructions.len();
-        let lifetime = if class == RegClass::Scalar { SCALAR_COPY_LIFETIME } else { COPY_LIFETIME };
-        if let Some((Source::VReg(copy), then)) =
-            self.copies.get_mut(&(source, class)).filter(|(_, then)| now - *then < lifetime)
+        let lifetime = if class == RegClass::Scalar {
+            SCALAR_COPY_LIFETIME
+        } else {
+            COPY_LIFETIME
+        };
+        if let Some((Source::VReg(copy), then)) = self
+            .copies
+            .get_mut(&(source, class))
+            .filter(|(_, then)| now - *then < lifetime)
         {
             if class == RegClass::Scalar {
                 *then = now;
@@ -174,18 +235,32 @@ impl Selector<'_> {
             return *copy;
         }
         let copy = if class == RegClass::Scalar && self.is_in(source, RegClass::Vector) {
-            let read = |word| self.emit(Inst::new(v_readfirstlane_b32, &[], &[]), &[source.part(word, 1)], 1);
+            let read = |word| {
+                self.emit(
+                    Inst::new(v_readfirstlane_b32, &[], &[]),
+                    &[source.part(word, 1)],
+                    1,
+                )
+            };
             let words: SmallVec<[Source; 2]> = (0..source.words()).map(read).collect();
-            if let [Source::VReg(only)] = words[..] { only } else { self.collect(class, &words) }
+            if let [Source::VReg(only)] = words[..] {
+                only
+            } else {
+                self.collect(class, &words)
+            }
         } else {
             self.collect(class, &[source])
         };
-        self.copies.insert((source, class), (Source::VReg(copy), now));
+        self.copies
+            .insert((source, class), (Source::VReg(copy), now));
         copy
     }
 
     fn before_loop(&mut self, source: Source, class: RegClass) -> Option<Slice> {
-        let preheader = self.hoisted.preheader.filter(|_| matches!(source, Source::Constant { .. }))?;
+        let preheader = self
+            .hoisted
+            .preheader
+            .filter(|_| matches!(source, Source::Constant { .. }))?;
         if let Some(&copy) = self.hoisted.copies.get(&(preheader, source, class)) {
             return Some(copy);
         }
@@ -222,7 +297,9 @@ impl Selector<'_> {
     /// The low and high word of a pair, which need not be put together for this.
     pub(super) fn halves(&mut self, value: Value) -> [Source; 2] {
         match self.lir[value].arguments[..] {
-            [low, high] if self.lir[value].op == Op::Collect => [self.source(low), self.source(high)],
+            [low, high] if self.lir[value].op == Op::Collect => {
+                [self.source(low), self.source(high)]
+            }
             _ => {
                 let pair = self.source(value);
                 [pair.part(0, 1), pair.part(1, 1)]
@@ -231,15 +308,20 @@ impl Selector<'_> {
     }
 
     /// Makes the sources of a scalar instruction legal: it has room for one literal.
-    pub(super) fn scalar_operands<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> [Source; N] {
+    pub(super) fn scalar_operands<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        sources: [Source; N],
+    ) -> [Source; N] {
         let mut has_literal = false;
         std::array::from_fn(|index| match sources[index] {
-            source @ Source::Constant { bits, .. } => match self.machine.constant(bits, opcode.info().sources()[index])
-            {
-                Some(Operand::Inline(_)) => source,
-                Some(_) if !std::mem::replace(&mut has_literal, true) => source,
-                _ => self.scalar(source),
-            },
+            source @ Source::Constant { bits, .. } => {
+                match self.machine.constant(bits, opcode.info().sources()[index]) {
+                    Some(Operand::Inline(_)) => source,
+                    Some(_) if !std::mem::replace(&mut has_literal, true) => source,
+                    _ => self.scalar(source),
+                }
+            }
             source @ Source::VReg(_) => self.scalar(source),
             source => source,
         })
@@ -247,31 +329,52 @@ impl Selector<'_> {
 
     pub(super) fn salu<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> Source {
         let sources = self.scalar_operands(opcode, sources);
-        self.emit(Inst::new(opcode, &[], &[]), &sources, opcode.info().results().len())
+        self.emit(
+            Inst::new(opcode, &[], &[]),
+            &sources,
+            opcode.info().results().len(),
+        )
     }
 
     /// `opcode` is the instruction for a wave of 64.
-    pub(super) fn on_masks<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> Source {
+    pub(super) fn on_masks<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        sources: [Source; N],
+    ) -> Source {
         self.salu(self.machine.on_masks(opcode), sources)
     }
 
     pub(super) fn set_exec<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) {
-        self.set_special(self.machine.dialect().exec(), self.machine.on_masks(opcode), sources);
+        self.set_special(
+            self.machine.dialect().exec(),
+            self.machine.on_masks(opcode),
+            sources,
+        );
     }
 
     /// A scalar instruction whose result is EXEC or M0.
-    pub(super) fn set_special<const N: usize>(&mut self, register: Operand, opcode: Opcode, sources: [Source; N]) {
+    pub(super) fn set_special<const N: usize>(
+        &mut self,
+        register: Operand,
+        opcode: Opcode,
+        sources: [Source; N],
+    ) {
         let sources = self.scalar_operands(opcode, sources);
         self.emit(Inst::new(opcode, &[register], &[]), &sources, 0);
         self.last().has_effect = true;
     }
 
     pub(super) fn valu(&mut self, opcode: Opcode, sources: &[Source]) -> Source {
-        self.valu_with_modifiers(Inst::new(self.machine.equivalent(opcode), &[], &[]), sources)
+        self.valu_with_modifiers(
+            Inst::new(self.machine.equivalent(opcode), &[], &[]),
+            sources,
+        )
     }
 
-    /// Emits a vector instruction. It can read one scalar register or literal, and a literal only in its short form. From
-    /// GFX10 on it can read two, and a literal in its long form too. A source beyond those of its row goes in VCC.
+    /// Emits a vector instruction. It can read one scalar register or literal, and a literal only
+    /// in its short form. From GFX10 on it can read two, and a literal in its long form too. A
+    /// source beyond those of its row goes in VCC.
     fn valu_with_modifiers(&mut self, mut inst: Inst, sources: &[Source]) -> Source {
         let mut sources = SmallVec::<[Source; 4]>::from_slice(sources);
         let in_vcc = inst
@@ -281,10 +384,13 @@ impl Selector<'_> {
             .then(|| sources.pop())
             .flatten()
             .map(|mask| self.in_class(mask, RegClass::Scalar));
-        if matches!(self.machine.info(inst.opcode).format, Format::Vop2 | Format::Vopc)
-            && inst.form == Form::Base
+        if matches!(
+            self.machine.info(inst.opcode).format,
+            Format::Vop2 | Format::Vopc
+        ) && inst.form == Form::Base
             && !self.is_in(sources[1], RegClass::Vector)
-            && (self.is_in(sources[0], RegClass::Vector) || matches!(sources[1], Source::Constant { .. }))
+            && (self.is_in(sources[0], RegClass::Vector)
+                || matches!(sources[1], Source::Constant { .. }))
             && let Some(opcode) = commuted(inst.opcode)
         {
             inst.opcode = opcode;
@@ -309,11 +415,14 @@ impl Selector<'_> {
         {
             self.last().defs[0].constraint = Constraint::Early;
         }
-        self.last().uses.extend(in_vcc.map(|mask| Use::new(mask, Use::NO_FIELD, Constraint::Fixed(Register::VCC))));
+        self.last().uses.extend(
+            in_vcc.map(|mask| Use::new(mask, Use::NO_FIELD, Constraint::Fixed(Register::VCC))),
+        );
         result
     }
 
-    /// Moves to VGPRs the sources for which the bus has no room, and to SGPRs the constants that cannot be literals.
+    /// Moves to VGPRs the sources for which the bus has no room, and to SGPRs the constants that
+    /// cannot be literals.
     fn share_constant_bus(&mut self, inst: &Inst, sources: &mut [Source], implied: Option<Source>) {
         let info = self.machine.info(inst.opcode);
         let mut on_bus = SmallVec::<[Source; 2]>::from_iter(implied);
@@ -322,17 +431,22 @@ impl Selector<'_> {
             && inst.form == Form::Base
             && inst.neg | inst.abs == 0
             && info.results().len() == 1;
-        let takes_long_literal = self.machine.has_long_literals() && !matches!(inst.form, Form::Sdwa(_));
+        let takes_long_literal =
+            self.machine.has_long_literals() && !matches!(inst.form, Form::Sdwa(_));
         // Masks come last and cannot be moved, so they get the bus first.
         for (index, &ty) in info.sources().iter().enumerate().rev() {
             let source = sources[index];
             let constant = self.as_constant(inst, index, ty, source);
-            let is_free = self.is_in(source, RegClass::Vector) || matches!(source, Source::Undefined { .. });
+            let is_free =
+                self.is_in(source, RegClass::Vector) || matches!(source, Source::Undefined { .. });
             if ty != Type::Mask && (is_free || matches!(constant, Some(Operand::Inline(_)))) {
                 continue;
             }
-            let leads_short_form =
-                is_short && index == 0 && sources[1..].iter().all(|&other| self.is_in(other, RegClass::Vector));
+            let leads_short_form = is_short
+                && index == 0
+                && sources[1..]
+                    .iter()
+                    .all(|&other| self.is_in(other, RegClass::Vector));
             let is_literal = constant.is_some()
                 && (leads_short_form || takes_long_literal)
                 && literal.is_none_or(|taken| taken == (source, ty));
@@ -357,7 +471,9 @@ impl Selector<'_> {
     }
 
     fn as_constant(&self, inst: &Inst, index: usize, ty: Type, source: Source) -> Option<Operand> {
-        let Source::Constant { bits, .. } = source else { return None };
+        let Source::Constant { bits, .. } = source else {
+            return None;
+        };
         match (ty, self.machine.constant(bits, ty)?) {
             (Type::Mask, _) => None,
             // A constant gives one f32, which both halves must then read.
@@ -368,22 +484,46 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn valu_on_values(&mut self, opcode: Opcode, modifiers: Modifiers, arguments: &[Value]) -> Source {
-        let Modifiers { negated: neg, absolute: abs, high_halves: op_sel, clamps: clamp, .. } = modifiers;
+    pub(super) fn valu_on_values(
+        &mut self,
+        opcode: Opcode,
+        modifiers: Modifiers,
+        arguments: &[Value],
+    ) -> Source {
+        let Modifiers {
+            negated: neg,
+            absolute: abs,
+            high_halves: op_sel,
+            clamps: clamp,
+            ..
+        } = modifiers;
         let opcode = self.machine.equivalent(opcode);
         let info = self.machine.info(opcode);
-        let mut inst = Inst { neg, abs, op_sel, clamp, ..Inst::new(opcode, &[], &[]) };
+        let mut inst = Inst {
+            neg,
+            abs,
+            op_sel,
+            clamp,
+            ..Inst::new(opcode, &[], &[])
+        };
         if modifiers.parts != [Select::Dword; 2] {
             let src_sel = modifiers.parts;
             let sext = modifiers.sign_extended;
-            inst.form = Form::Sdwa(Sdwa { dst_sel: Select::Dword, dst_unused: Unused::Pad, src_sel, sext });
+            inst.form = Form::Sdwa(Sdwa {
+                dst_sel: Select::Dword,
+                dst_unused: Unused::Pad,
+                src_sel,
+                sext,
+            });
         } else if clamp && info.format.is_short_vector() {
             inst.form = Form::Vop3;
         }
-        let mut sources: SmallVec<[Source; 4]> = arguments.iter().map(|&value| self.source(value)).collect();
+        let mut sources: SmallVec<[Source; 4]> =
+            arguments.iter().map(|&value| self.source(value)).collect();
         if info.is_packed() {
             inst.neg_hi = neg;
-            // An inline constant fills only the low half, but both halves of the result can read that.
+            // An inline constant fills only the low half, but both halves of the result can read
+            // that.
             for (index, source) in sources.iter_mut().enumerate() {
                 let half = 16 * u32::from(info.sources()[index].dwords(64));
                 if let Source::Constant { bits, .. } = source
@@ -409,8 +549,13 @@ mod tests {
 
     #[test]
     fn commuted_comparisons_mirror_their_condition() {
-        for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.info().format == Format::Vopc) {
-            let Some(condition) = opcode.info().condition else { continue };
+        for &opcode in Opcode::ALL
+            .iter()
+            .filter(|opcode| opcode.info().format == Format::Vopc)
+        {
+            let Some(condition) = opcode.info().condition else {
+                continue;
+            };
             let mut mirrored = condition;
             mirrored.set(Condition::LESS, condition.contains(Condition::GREATER));
             mirrored.set(Condition::GREATER, condition.contains(Condition::LESS));

@@ -21,15 +21,42 @@ pub(super) fn format_for(machine: Machine, segment: Segment) -> Format {
 
 /// The load and the store.
 pub(super) fn transfer(format: Format, memory: Memory) -> (Opcode, Opcode) {
-    let columns = [Format::Flat, Format::Global, Format::Scratch, Format::Mubuf, Format::Ds];
-    let column = columns.iter().position(|&own| own == format).expect("`format_for` gives one of these");
+    let columns = [
+        Format::Flat,
+        Format::Global,
+        Format::Scratch,
+        Format::Mubuf,
+        Format::Ds,
+    ];
+    let column = columns
+        .iter()
+        .position(|&own| own == format)
+        .expect("`format_for` gives one of these");
     let (loads, stores) = match (memory.bytes, memory.sub_word != SubWord::Low) {
         (1, false) => (
-            [flat_load_ubyte, global_load_ubyte, scratch_load_ubyte, buffer_load_ubyte, ds_read_u8],
-            [flat_store_byte, global_store_byte, scratch_store_byte, buffer_store_byte, ds_write_b8],
+            [
+                flat_load_ubyte,
+                global_load_ubyte,
+                scratch_load_ubyte,
+                buffer_load_ubyte,
+                ds_read_u8,
+            ],
+            [
+                flat_store_byte,
+                global_store_byte,
+                scratch_store_byte,
+                buffer_store_byte,
+                ds_write_b8,
+            ],
         ),
         (1, true) => (
-            [flat_load_sbyte, global_load_sbyte, scratch_load_sbyte, buffer_load_sbyte, ds_read_i8],
+            [
+                flat_load_sbyte,
+                global_load_sbyte,
+                scratch_load_sbyte,
+                buffer_load_sbyte,
+                ds_read_i8,
+            ],
             [
                 flat_store_byte_d16_hi,
                 global_store_byte_d16_hi,
@@ -39,11 +66,29 @@ pub(super) fn transfer(format: Format, memory: Memory) -> (Opcode, Opcode) {
             ],
         ),
         (2, false) => (
-            [flat_load_ushort, global_load_ushort, scratch_load_ushort, buffer_load_ushort, ds_read_u16],
-            [flat_store_short, global_store_short, scratch_store_short, buffer_store_short, ds_write_b16],
+            [
+                flat_load_ushort,
+                global_load_ushort,
+                scratch_load_ushort,
+                buffer_load_ushort,
+                ds_read_u16,
+            ],
+            [
+                flat_store_short,
+                global_store_short,
+                scratch_store_short,
+                buffer_store_short,
+                ds_write_b16,
+            ],
         ),
         (2, true) => (
-            [flat_load_sshort, global_load_sshort, scratch_load_sshort, buffer_load_sshort, ds_read_i16],
+            [
+                flat_load_sshort,
+                global_load_sshort,
+                scratch_load_sshort,
+                buffer_load_sshort,
+                ds_read_i16,
+            ],
             [
                 flat_store_short_d16_hi,
                 global_store_short_d16_hi,
@@ -53,29 +98,84 @@ pub(super) fn transfer(format: Format, memory: Memory) -> (Opcode, Opcode) {
             ],
         ),
         (4, _) => (
-            [flat_load_dword, global_load_dword, scratch_load_dword, buffer_load_dword, ds_read_b32],
-            [flat_store_dword, global_store_dword, scratch_store_dword, buffer_store_dword, ds_write_b32],
+            [
+                flat_load_dword,
+                global_load_dword,
+                scratch_load_dword,
+                buffer_load_dword,
+                ds_read_b32,
+            ],
+            [
+                flat_store_dword,
+                global_store_dword,
+                scratch_store_dword,
+                buffer_store_dword,
+                ds_write_b32,
+            ],
         ),
         (8, _) => (
-            [flat_load_dwordx2, global_load_dwordx2, scratch_load_dwordx2, buffer_load_dwordx2, ds_read_b64],
-            [flat_store_dwordx2, global_store_dwordx2, scratch_store_dwordx2, buffer_store_dwordx2, ds_write_b64],
+            [
+                flat_load_dwordx2,
+                global_load_dwordx2,
+                scratch_load_dwordx2,
+                buffer_load_dwordx2,
+                ds_read_b64,
+            ],
+            [
+                flat_store_dwordx2,
+                global_store_dwordx2,
+                scratch_store_dwordx2,
+                buffer_store_dwordx2,
+                ds_write_b64,
+            ],
         ),
         (12, _) => (
-            [flat_load_dwordx3, global_load_dwordx3, scratch_load_dwordx3, buffer_load_dwordx3, ds_read_b96],
-            [flat_store_dwordx3, global_store_dwordx3, scratch_store_dwordx3, buffer_store_dwordx3, ds_write_b96],
+            [
+                flat_load_dwordx3,
+                global_load_dwordx3,
+                scratch_load_dwordx3,
+                buffer_load_dwordx3,
+                ds_read_b96,
+            ],
+            [
+                flat_store_dwordx3,
+                global_store_dwordx3,
+                scratch_store_dwordx3,
+                buffer_store_dwordx3,
+                ds_write_b96,
+            ],
         ),
         _ => (
-            [flat_load_dwordx4, global_load_dwordx4, scratch_load_dwordx4, buffer_load_dwordx4, ds_read_b128],
-            [flat_store_dwordx4, global_store_dwordx4, scratch_store_dwordx4, buffer_store_dwordx4, ds_write_b128],
+            [
+                flat_load_dwordx4,
+                global_load_dwordx4,
+                scratch_load_dwordx4,
+                buffer_load_dwordx4,
+                ds_read_b128,
+            ],
+            [
+                flat_store_dwordx4,
+                global_store_dwordx4,
+                scratch_store_dwordx4,
+                buffer_store_dwordx4,
+                ds_write_b128,
+            ],
         ),
     };
     (loads[column], stores[column])
 }
 
-/// The instruction for an atomic update, if there is one. In LDS, returning the old value takes another opcode.
-pub(crate) fn atomic(machine: Machine, operation: Atomic, memory: Memory, returns: bool) -> Option<Opcode> {
+/// The instruction for an atomic update, if there is one. In LDS, returning the old value takes
+/// another opcode.
+pub(crate) fn atomic(
+    machine: Machine,
+    operation: Atomic,
+    memory: Memory,
+    returns: bool,
+) -> Option<Opcode> {
     let format = format_for(machine, memory.segment);
-    let has_width = |ty: Option<&Type>| ty.is_some_and(|ty| 4 * ty.dwords(machine.wave_size) == memory.bytes);
+    let has_width =
+        |ty: Option<&Type>| ty.is_some_and(|ty| 4 * ty.dwords(machine.wave_size) == memory.bytes);
     let suits = |info: &Info| match format {
         Format::Ds => {
             let is_plain = !info.has(Flags::TWO_ADDRESSES | Flags::GDS);
@@ -85,7 +185,10 @@ pub(crate) fn atomic(machine: Machine, operation: Atomic, memory: Memory, return
     };
     Opcode::ALL.iter().copied().find(|&opcode| {
         let info = opcode.info();
-        info.format == format && info.access == Some(Access::Atomic(operation)) && suits(info) && machine.has(opcode)
+        info.format == format
+            && info.access == Some(Access::Atomic(operation))
+            && suits(info)
+            && machine.has(opcode)
     })
 }
 

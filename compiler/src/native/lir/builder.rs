@@ -29,13 +29,22 @@ macro_rules! binary_operations {
 
 impl Builder {
     pub fn new(function: Function) -> Self {
-        Self { function, block: Function::ENTRY, existing: FxHashMap::default(), dominators: None }
+        Self {
+            function,
+            block: Function::ENTRY,
+            existing: FxHashMap::default(),
+            dominators: None,
+        }
     }
 
     /// For filling the blocks of a finished graph, each after those that dominate it.
     pub fn across_blocks(function: Function, dominators: Dominators<Block>, nodes: usize) -> Self {
         let existing = FxHashMap::with_capacity_and_hasher(nodes / 2, Default::default());
-        Self { existing, dominators: Some(dominators), ..Self::new(function) }
+        Self {
+            existing,
+            dominators: Some(dominators),
+            ..Self::new(function)
+        }
     }
 
     pub fn block(&self) -> Block {
@@ -50,8 +59,13 @@ impl Builder {
     }
 
     fn forget(&mut self) {
-        // Clearing takes as long as the table is large, which one big block must not cost every later one.
-        if self.existing.capacity() > 512 { self.existing = FxHashMap::default() } else { self.existing.clear() }
+        // Clearing takes as long as the table is large, which one big block must not cost every
+        // later one.
+        if self.existing.capacity() > 512 {
+            self.existing = FxHashMap::default()
+        } else {
+            self.existing.clear()
+        }
     }
 
     pub fn terminate(&mut self, terminator: Terminator) {
@@ -78,7 +92,8 @@ impl Builder {
         (then, otherwise)
     }
 
-    /// The value of this node: one that folding finds, an equal one that is there already, or else a new one.
+    /// The value of this node: one that folding finds, an equal one that is there already, or else
+    /// a new one.
     pub fn emit(&mut self, mut op: Op, width: Width, arguments: &[Value]) -> Value {
         let mut arguments = Arguments::from_slice(arguments);
         self.normalize(&mut op, &mut arguments);
@@ -97,8 +112,13 @@ impl Builder {
             Entry::Occupied(mut entry) => {
                 let (mut value, home) = *entry.get();
                 // Comparing again costs less than keeping a mask.
-                let travels = width != Width::Bool && self.function.is_movable(op) && !op.has_more_results();
-                let is_dominated = || self.dominators.as_ref().is_some_and(|tree| tree.dominates(home, self.block));
+                let travels =
+                    width != Width::Bool && self.function.is_movable(op) && !op.has_more_results();
+                let is_dominated = || {
+                    self.dominators
+                        .as_ref()
+                        .is_some_and(|tree| tree.dominates(home, self.block))
+                };
                 if home != self.block && !(travels && is_dominated()) {
                     let (.., arguments) = entry.key();
                     value = self.function.append(self.block, op, width, arguments);
@@ -129,7 +149,9 @@ impl Builder {
 
     pub fn constant(&mut self, width: Width, bits: u64) -> Value {
         if width.words() <= 2 {
-            return self.function.intern(Op::Constant(bits & width.ones()), width);
+            return self
+                .function
+                .intern(Op::Constant(bits & width.ones()), width);
         }
         let low = self.constant(Width::PAIR, bits);
         self.pad(low, width)
@@ -209,7 +231,9 @@ impl Builder {
                     }
                 }
             }
-            _ => self.zip_words(a, b, |builder, a, b| builder.emit(Op::Select, Width::WORD, &[condition, a, b])),
+            _ => self.zip_words(a, b, |builder, a, b| {
+                builder.emit(Op::Select, Width::WORD, &[condition, a, b])
+            }),
         }
     }
 
@@ -219,13 +243,18 @@ impl Builder {
         self.select(condition, a, b)
     }
 
-    /// The choice whose number is in `index`, from bit `shift` up. Any of them will do for a larger number.
+    /// The choice whose number is in `index`, from bit `shift` up. Any of them will do for a larger
+    /// number.
     pub fn choose(&mut self, choices: &[Value], index: Value, shift: u32) -> Value {
         let half = choices.len().next_power_of_two() / 2;
         if half == 0 {
-            return choices.first().copied().unwrap_or_else(|| self.undefined(Width::WORD));
+            return choices
+                .first()
+                .copied()
+                .unwrap_or_else(|| self.undefined(Width::WORD));
         }
-        let [low, high] = [&choices[..half], &choices[half..]].map(|part| self.choose(part, index, shift));
+        let [low, high] =
+            [&choices[..half], &choices[half..]].map(|part| self.choose(part, index, shift));
         let bit = self.with(Op::And, index, (half as u64) << shift);
         let is_high = self.with(Op::Compare(Predicate::Ne), bit, 0);
         self.select(is_high, high, low)
@@ -233,7 +262,11 @@ impl Builder {
 
     /// A word as a pair.
     pub fn widen(&mut self, word: Value, is_signed: bool) -> Value {
-        let high = if is_signed { self.with(Op::ShiftRightSigned, word, 31) } else { self.word(0) };
+        let high = if is_signed {
+            self.with(Op::ShiftRightSigned, word, 31)
+        } else {
+            self.word(0)
+        };
         self.collect(&[word, high])
     }
 
@@ -242,22 +275,38 @@ impl Builder {
             Type::Mask => Width::Bool,
             ty => Width::Words(ty.dwords(64)),
         };
-        self.emit(Op::Vector(self.function.machine.equivalent(opcode)), width, arguments)
+        self.emit(
+            Op::Vector(self.function.machine.equivalent(opcode)),
+            width,
+            arguments,
+        )
     }
 
     /// The active lanes where `condition` holds, as a pair.
     pub fn ballot(&mut self, condition: Value) -> Value {
-        let lanes = self.emit(Op::Ballot, Width::Words(self.function.machine.mask_words()), &[condition]);
+        let lanes = self.emit(
+            Op::Ballot,
+            Width::Words(self.function.machine.mask_words()),
+            &[condition],
+        );
         self.pad(lanes, Width::PAIR)
     }
 
     pub fn effect(&mut self, opcode: Opcode, immediate: u16, arguments: &[Value]) -> Value {
-        let width = opcode.info().results().first().map_or(Width::NONE, |ty| Width::Words(ty.dwords(64)));
+        let width = opcode
+            .info()
+            .results()
+            .first()
+            .map_or(Width::NONE, |ty| Width::Words(ty.dwords(64)));
         self.emit(Op::Effect(opcode, immediate), width, arguments)
     }
 
     pub fn load(&mut self, memory: Memory, address: Value) -> Value {
-        self.emit(Op::Load(memory), Width::Words(memory.bytes.div_ceil(4)), &[address])
+        self.emit(
+            Op::Load(memory),
+            Width::Words(memory.bytes.div_ceil(4)),
+            &[address],
+        )
     }
 
     pub fn collect(&mut self, parts: &[Value]) -> Value {
@@ -280,13 +329,24 @@ impl Builder {
     }
 
     pub fn words(&mut self, value: Value) -> Arguments {
-        (0..self.width(value).words()).map(|index| self.extract(value, index)).collect()
+        (0..self.width(value).words())
+            .map(|index| self.extract(value, index))
+            .collect()
     }
 
-    fn zip_words(&mut self, a: Value, b: Value, each: impl Fn(&mut Self, Value, Value) -> Value) -> Value {
+    fn zip_words(
+        &mut self,
+        a: Value,
+        b: Value,
+        each: impl Fn(&mut Self, Value, Value) -> Value,
+    ) -> Value {
         let a = self.words(a);
         let b = self.words(b);
-        let words: Arguments = a.into_iter().zip(b).map(|(a, b)| each(self, a, b)).collect();
+        let words: Arguments = a
+            .into_iter()
+            .zip(b)
+            .map(|(a, b)| each(self, a, b))
+            .collect();
         self.collect(&words)
     }
 
@@ -298,7 +358,8 @@ impl Builder {
         self.collect(&words)
     }
 
-    /// `count` bits of `words` from bit `start`, with whatever follows above them. `count` is at most 32.
+    /// `count` bits of `words` from bit `start`, with whatever follows above them. `count` is at
+    /// most 32.
     pub fn bit_field(&mut self, words: &[Value], start: u32, count: u32) -> Value {
         let index = (start / 32) as usize;
         let shift = start % 32;
@@ -318,7 +379,11 @@ impl Builder {
         let mut position = 0u32;
         let total: u32 = fields.iter().map(|&(_, bits)| bits).sum();
         for &(value, bits) in fields {
-            let value = if self.width(value) == Width::Bool { self.select_words(value, 1, 0) } else { value };
+            let value = if self.width(value) == Width::Bool {
+                self.select_words(value, 1, 0)
+            } else {
+                value
+            };
             for index in 0..bits.div_ceil(32) {
                 let mut word = self.extract(value, index as u8);
                 let count = (bits - 32 * index).min(32);
@@ -331,8 +396,10 @@ impl Builder {
                     Some(last) if shift > 0 => {
                         let shifted = self.with(Op::ShiftLeft, word, shift.into());
                         *last = self.or(*last, shifted);
-                        words
-                            .extend((shift + count > 32).then(|| self.with(Op::ShiftRight, word, (32 - shift).into())));
+                        words.extend(
+                            (shift + count > 32)
+                                .then(|| self.with(Op::ShiftRight, word, (32 - shift).into())),
+                        );
                     }
                     _ => words.push(word),
                 }
@@ -343,7 +410,8 @@ impl Builder {
 
     /// The value of `bits` bits that starts at bit `start` of `words`.
     pub fn unpack(&mut self, words: &[Value], start: u32, bits: u32) -> Value {
-        let field = |index: u32| self.bit_field(words, start + 32 * index, (bits - 32 * index).min(32));
+        let field =
+            |index: u32| self.bit_field(words, start + 32 * index, (bits - 32 * index).min(32));
         let parts: Arguments = (0..bits.div_ceil(32)).map(field).collect();
         if bits > 1 {
             return self.collect(&parts);

@@ -1,7 +1,7 @@
 //! Changes to a function in place, which keep it in SSA form.
 //!
-//! A node does not know its users. So to replace a value, a pass either turns its node into a copy, or
-//! gathers its [`Replacements`] and applies them all in one sweep.
+//! A node does not know its users. So to replace a value, a pass either turns its node into a copy,
+//! or gathers its [`Replacements`] and applies them all in one sweep.
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -60,7 +60,11 @@ impl Function {
     }
 
     /// Replaces each value that a block's nodes and its terminator use by what `map` makes of it.
-    pub fn map_uses_in(&mut self, block: Block, mut map: impl FnMut(&mut Function, Value) -> Value) {
+    pub fn map_uses_in(
+        &mut self,
+        block: Block,
+        mut map: impl FnMut(&mut Function, Value) -> Value,
+    ) {
         for index in 0..self[block].body.len() {
             let user = self[block].body[index];
             for position in 0..self[user].arguments.len() {
@@ -86,14 +90,18 @@ impl Function {
         self[old].arguments = smallvec![new];
     }
 
-    /// Puts each value before the node at its index in the block. Those with one index keep their order.
+    /// Puts each value before the node at its index in the block. Those with one index keep their
+    /// order.
     pub fn insert_all(&mut self, block: Block, mut values: Vec<(usize, Value)>) {
         if values.is_empty() {
             return;
         }
         values.sort_by_key(|&(index, _)| index);
         let mut values = values.into_iter().peekable();
-        for (index, old) in std::mem::take(&mut self[block].body).into_iter().enumerate() {
+        for (index, old) in std::mem::take(&mut self[block].body)
+            .into_iter()
+            .enumerate()
+        {
             while let Some((_, new)) = values.next_if(|&(place, _)| place == index) {
                 self[block].body.push(new);
             }
@@ -104,7 +112,10 @@ impl Function {
     /// Gives `to` a parameter like each of those of `from`, and returns the new ones.
     pub fn copy_parameters(&mut self, from: Block, to: Block) -> Arguments {
         let parameters = self[from].parameters.clone();
-        parameters.into_iter().map(|parameter| self.add_parameter(to, self[parameter].width)).collect()
+        parameters
+            .into_iter()
+            .map(|parameter| self.add_parameter(to, self[parameter].width))
+            .collect()
     }
 
     /// Puts one new block on the edges from `sources` to `target`, and returns it.
@@ -131,12 +142,16 @@ impl Function {
         rest
     }
 
-    /// Copies these blocks. The copies use each other's values and lead to each other as the originals do.
+    /// Copies these blocks. The copies use each other's values and lead to each other as the
+    /// originals do.
     ///
-    /// What lies outside the region is shared, and nothing leads to the copies yet. Where a branch leaves
-    /// the region, the caller must give one of the two branches a new target.
+    /// What lies outside the region is shared, and nothing leads to the copies yet. Where a branch
+    /// leaves the region, the caller must give one of the two branches a new target.
     pub fn clone_region(&mut self, region: &[Block]) -> ClonedRegion {
-        let mut cloned = ClonedRegion { blocks: FxHashMap::default(), values: FxHashMap::default() };
+        let mut cloned = ClonedRegion {
+            blocks: FxHashMap::default(),
+            values: FxHashMap::default(),
+        };
         for &block in region {
             let mut data = self[block].clone();
             for value in data.parameters.iter_mut().chain(&mut data.body) {
@@ -148,7 +163,9 @@ impl Function {
         }
         for block in region {
             let copy = cloned.blocks[block];
-            self.map_uses_in(copy, |_, value| *cloned.values.get(&value).unwrap_or(&value));
+            self.map_uses_in(copy, |_, value| {
+                *cloned.values.get(&value).unwrap_or(&value)
+            });
             for target in self[copy].terminator.targets_mut() {
                 *target = *cloned.blocks.get(target).unwrap_or(target);
             }
@@ -163,7 +180,10 @@ impl Function {
         for &block in order {
             numbers[block] = blocks.push(std::mem::take(&mut self[block]));
         }
-        for target in blocks.values_mut().flat_map(|block| block.terminator.targets_mut()) {
+        for target in blocks
+            .values_mut()
+            .flat_map(|block| block.terminator.targets_mut())
+        {
             *target = numbers[*target];
         }
         self.blocks = blocks;
@@ -196,7 +216,12 @@ block1(%2: b32):
         replacements.insert(Value::new(3), Value::new(2));
         replacements.insert(Value::new(2), Value::new(0));
         function.replace_uses(&mut replacements);
-        assert!(function.to_string().ends_with("  %3: b32 = Sub %0, %1\n  jump block1(%0)\n"), "{function}");
+        assert!(
+            function
+                .to_string()
+                .ends_with("  %3: b32 = Sub %0, %1\n  jump block1(%0)\n"),
+            "{function}"
+        );
     }
 
     #[test]
@@ -204,7 +229,12 @@ block1(%2: b32):
         let mut function = countdown();
         function.split_edges(&[Block::new(1)], Block::new(1));
         assert_eq!(verify(&function), Ok(()));
-        assert!(function.to_string().ends_with("jump block2(%3)\nblock2(%4: b32):\n  jump block1(%4)\n"), "{function}");
+        assert!(
+            function
+                .to_string()
+                .ends_with("jump block2(%3)\nblock2(%4: b32):\n  jump block1(%4)\n"),
+            "{function}"
+        );
     }
 
     #[test]
@@ -212,6 +242,9 @@ block1(%2: b32):
         let mut function = countdown();
         function.clone_region(&[Block::new(1)]);
         let copy = "block2(%4: b32):\n  %5: b32 = Sub %4, %1\n  jump block2(%5)\n";
-        assert_eq!(function.to_string(), COUNTDOWN.trim_start().to_owned() + copy);
+        assert_eq!(
+            function.to_string(),
+            COUNTDOWN.trim_start().to_owned() + copy
+        );
     }
 }

@@ -5,9 +5,14 @@ use wavekit_isa::Opcode::{self, *};
 use super::{Arguments, Builder, Op, Segment, Value, Width, shifted};
 use wavekit_ir::Predicate;
 
-/// The result of a float operation on constants, if it is exact and normal, so that no mode could change it.
+/// The result of a float operation on constants, if it is exact and normal, so that no mode could
+/// change it.
 fn evaluate_float(opcode: Opcode, a: u64, b: u64) -> Option<u64> {
-    let single = |bits: u64| Some(f32::from_bits(bits as u32)).filter(|x| x.is_normal() || *x == 0.0).map(f64::from);
+    let single = |bits: u64| {
+        Some(f32::from_bits(bits as u32))
+            .filter(|x| x.is_normal() || *x == 0.0)
+            .map(f64::from)
+    };
     let exact = match opcode {
         v_cvt_f32_i32 | v_cvt_f64_i32 => (a as i32).into(),
         v_cvt_f32_u32 | v_cvt_f64_u32 => (a as u32).into(),
@@ -44,7 +49,11 @@ fn evaluate(op: Op, operand: Width, a: u64, b: u64) -> Option<u64> {
         Op::MinSigned => signed(a).min(signed(b)) as u64,
         Op::MaxSigned => signed(a).max(signed(b)) as u64,
         Op::Compare(predicate) => {
-            let order = if predicate.is_signed() { signed(a).cmp(&signed(b)) } else { a.cmp(&b) };
+            let order = if predicate.is_signed() {
+                signed(a).cmp(&signed(b))
+            } else {
+                a.cmp(&b)
+            };
             u64::from(match predicate {
                 Predicate::Eq => order.is_eq(),
                 Predicate::Ne => order.is_ne(),
@@ -68,11 +77,20 @@ impl Builder {
                 *predicate = predicate.swapped();
                 arguments.swap(0, 1);
             }
-            Op::Load(memory) | Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
+            Op::Load(memory)
+            | Op::Store(memory)
+            | Op::Atomic(_, memory)
+            | Op::CompareSwap(memory) => {
                 if let Some((base, constant)) = self.constant_term(arguments[0]) {
-                    let constant =
-                        if self.width(base) == Width::WORD { (constant as i32).into() } else { constant as i64 };
-                    if let Some(offset) = i32::try_from(constant).ok().and_then(|c| c.checked_add(memory.offset)) {
+                    let constant = if self.width(base) == Width::WORD {
+                        (constant as i32).into()
+                    } else {
+                        constant as i64
+                    };
+                    if let Some(offset) = i32::try_from(constant)
+                        .ok()
+                        .and_then(|c| c.checked_add(memory.offset))
+                    {
                         arguments[0] = base;
                         memory.offset = offset;
                     }
@@ -85,7 +103,9 @@ impl Builder {
     /// The other term and the constant one, if `sum` is such a sum.
     pub fn constant_term(&self, sum: Value) -> Option<(Value, u64)> {
         let is_apart = |&(base, bits): &(Value, u64)| self.function[base].known.ones & bits == 0;
-        self.function.with_constant(sum, Op::Add).or_else(|| self.function.with_constant(sum, Op::Or).filter(is_apart))
+        self.function
+            .with_constant(sum, Op::Add)
+            .or_else(|| self.function.with_constant(sum, Op::Or).filter(is_apart))
     }
 
     /// A simpler value that equals the node, if there is one.
@@ -95,18 +115,22 @@ impl Builder {
             (Op::Collect, _) => self.fold_collect(width, arguments),
             (Op::Extract(index), &[whole]) => self.fold_extract(whole, index, width),
             (Op::SignExtend(bits), &[a]) => match self.function.constant(a) {
-                Some(constant) => Some(self.word(((constant as i32) << (32 - bits) >> (32 - bits)) as u32)),
+                Some(constant) => {
+                    Some(self.word(((constant as i32) << (32 - bits) >> (32 - bits)) as u32))
+                }
                 None => (self.signed_bits(a) <= bits.into()).then_some(a),
             },
-            (Op::Select, &[condition, a, b]) => match (self.function.constant(condition), self.function[a].op) {
-                (Some(1), _) => Some(a),
-                (Some(_), _) | (_, Op::Undefined) => Some(b),
-                _ if a == b || self.function[b].op == Op::Undefined => Some(a),
-                _ => match self.function.with_constant(condition, Op::Xor) {
-                    Some((opposite, _)) => Some(self.select(opposite, b, a)),
-                    None => self.fold_extremum(condition, a, b),
-                },
-            },
+            (Op::Select, &[condition, a, b]) => {
+                match (self.function.constant(condition), self.function[a].op) {
+                    (Some(1), _) => Some(a),
+                    (Some(_), _) | (_, Op::Undefined) => Some(b),
+                    _ if a == b || self.function[b].op == Op::Undefined => Some(a),
+                    _ => match self.function.with_constant(condition, Op::Xor) {
+                        Some((opposite, _)) => Some(self.select(opposite, b, a)),
+                        None => self.fold_extremum(condition, a, b),
+                    },
+                }
+            }
             (Op::Load(memory) | Op::Store(memory), _) if memory.segment == Segment::Flat => {
                 self.access_in_segment(op, memory, arguments)
             }
@@ -116,11 +140,18 @@ impl Builder {
                 let b = self.function.constant(arguments[arguments.len() - 1])?;
                 Some(self.constant(width, evaluate_float(opcode, a, b)?))
             }
-            (Op::Vector(_) | Op::Modified(..) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_), _) => None,
+            (
+                Op::Vector(_) | Op::Modified(..) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_),
+                _,
+            ) => None,
             _ if op.crosses_lanes() => None,
             (_, &[a, b]) => match (self.function.constant(a), self.function.constant(b)) {
-                (Some(left), Some(right)) => Some(self.constant(width, evaluate(op, self.width(a), left, right)?)),
-                (_, Some(constant)) => self.fold_with_constant(op, a, constant).or_else(|| self.narrow(op, a, b)),
+                (Some(left), Some(right)) => {
+                    Some(self.constant(width, evaluate(op, self.width(a), left, right)?))
+                }
+                (_, Some(constant)) => self
+                    .fold_with_constant(op, a, constant)
+                    .or_else(|| self.narrow(op, a, b)),
                 (Some(0), _) if op.is_shift() => Some(a),
                 _ if a == b && matches!(op, Op::And | Op::Or) => Some(a),
                 _ if a == b && matches!(op, Op::Sub | Op::Xor) => Some(self.constant(width, 0)),
@@ -149,14 +180,19 @@ impl Builder {
         Some(self.emit(op, Width::WORD, &[a, b]))
     }
 
-    /// Puts a word together again that was taken apart, as a vector of small elements is by each use.
+    /// Puts a word together again that was taken apart, as a vector of small elements is by each
+    /// use.
     fn join_fields(&mut self, a: Value, b: Value) -> Option<Value> {
         let a = self.function.field(a);
         let b = self.function.field(b);
         if (a.source, a.shift) != (b.source, b.shift) || a.shift.abs() >= 32 {
             return None;
         }
-        let op = if a.shift < 0 { Op::ShiftRight } else { Op::ShiftLeft };
+        let op = if a.shift < 0 {
+            Op::ShiftRight
+        } else {
+            Op::ShiftLeft
+        };
         let moved = self.with(op, a.source, a.shift.unsigned_abs().into());
         Some(self.with(Op::And, moved, (a.mask | b.mask).into()))
     }
@@ -166,16 +202,33 @@ impl Builder {
         let bits = self.significant_bits(a);
         let ones = self.function[a].known.ones;
         let is_shift = op.is_shift();
-        let constant = if is_shift { constant & u64::from(width.bits() - 1) } else { constant };
+        let constant = if is_shift {
+            constant & u64::from(width.bits() - 1)
+        } else {
+            constant
+        };
         let inner = self.function.with_constant(a, op);
         Some(match (op, constant) {
-            (Op::Add | Op::Sub | Op::Or | Op::Xor | Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned, 0) => a,
+            (
+                Op::Add
+                | Op::Sub
+                | Op::Or
+                | Op::Xor
+                | Op::ShiftLeft
+                | Op::ShiftRight
+                | Op::ShiftRightSigned,
+                0,
+            ) => a,
             (Op::Mul | Op::MulHigh | Op::And, 0) => self.constant(width, 0),
-            (Op::And | Op::ShiftLeft | Op::ShiftRight, _) if self.function[a].op == Op::Undefined => {
+            (Op::And | Op::ShiftLeft | Op::ShiftRight, _)
+                if self.function[a].op == Op::Undefined =>
+            {
                 self.constant(width, 0)
             }
             (Op::Sub, _) => self.with(Op::Add, a, constant.wrapping_neg()),
-            (Op::Mul, _) if constant.is_power_of_two() => self.with(Op::ShiftLeft, a, constant.ilog2().into()),
+            (Op::Mul, _) if constant.is_power_of_two() => {
+                self.with(Op::ShiftLeft, a, constant.ilog2().into())
+            }
             (Op::MulHigh, 2..) if constant.is_power_of_two() => {
                 self.with(Op::ShiftRight, a, (32 - constant.ilog2()).into())
             }
@@ -186,14 +239,25 @@ impl Builder {
             (Op::Min, _) if ones <= constant => a,
             (Op::ShiftRightSigned, _)
                 if width == Width::WORD
-                    && self.function.with_constant(a, Op::ShiftLeft).is_some_and(|(_, amount)| amount == constant) =>
+                    && self
+                        .function
+                        .with_constant(a, Op::ShiftLeft)
+                        .is_some_and(|(_, amount)| amount == constant) =>
             {
-                self.emit(Op::SignExtend(32 - constant as u8), width, &[self.function[a].arguments[0]])
+                self.emit(
+                    Op::SignExtend(32 - constant as u8),
+                    width,
+                    &[self.function[a].arguments[0]],
+                )
             }
             // A shift there and back only masks.
             (Op::ShiftLeft | Op::ShiftRight, _)
                 if width == Width::WORD
-                    && let shift = if op == Op::ShiftLeft { constant as i32 } else { -(constant as i32) }
+                    && let shift = if op == Op::ShiftLeft {
+                        constant as i32
+                    } else {
+                        -(constant as i32)
+                    }
                     && let field = self.function.field(a)
                     && field.shift == -shift =>
             {
@@ -216,20 +280,35 @@ impl Builder {
             (Op::ShiftRight, _) if constant >= bits.into() => self.constant(width, 0),
             (_, _)
                 if is_shift
-                    && let Some((base, other)) = inner.filter(|(_, other)| other + constant < width.bits().into()) =>
+                    && let Some((base, other)) =
+                        inner.filter(|(_, other)| other + constant < width.bits().into()) =>
             {
                 self.with(op, base, other + constant)
             }
             (_, 32..) if is_shift => {
                 let (low, high) = self.halves(a);
                 let zero = self.word(0);
-                let moved = self.with(op, if op == Op::ShiftLeft { low } else { high }, constant - 32);
-                let fill = if op == Op::ShiftRightSigned { self.with(op, high, 31) } else { zero };
-                self.collect(&if op == Op::ShiftLeft { [fill, moved] } else { [moved, fill] })
+                let moved = self.with(
+                    op,
+                    if op == Op::ShiftLeft { low } else { high },
+                    constant - 32,
+                );
+                let fill = if op == Op::ShiftRightSigned {
+                    self.with(op, high, 31)
+                } else {
+                    zero
+                };
+                self.collect(&if op == Op::ShiftLeft {
+                    [fill, moved]
+                } else {
+                    [moved, fill]
+                })
             }
             // A truth value that went through a word.
             (Op::Compare(_), _) if self.function[a].op == Op::Select => {
-                let [condition, then, otherwise] = self.function[a].arguments[..] else { return None };
+                let [condition, then, otherwise] = self.function[a].arguments[..] else {
+                    return None;
+                };
                 let answer = |value| evaluate(op, width, self.function.constant(value)?, constant);
                 match (answer(then)?, answer(otherwise)?) {
                     (1, 0) => condition,
@@ -241,7 +320,8 @@ impl Builder {
         })
     }
 
-    /// Folds by the bits that are known to be zero, which mostly turns work on pairs into work on words.
+    /// Folds by the bits that are known to be zero, which mostly turns work on pairs into work on
+    /// words.
     fn narrow(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         let width = self.width(a);
         let left = self.significant_bits(a);
@@ -256,10 +336,14 @@ impl Builder {
             _ if width != Width::PAIR => return None,
             Op::Add if left.max(right) < 32 => (op, false),
             Op::Add | Op::Sub if signed_bits < 32 => (op, true),
-            Op::ShiftLeft if amount.is_some_and(|amount| u64::from(left) + amount <= 32) => (op, false),
+            Op::ShiftLeft if amount.is_some_and(|amount| u64::from(left) + amount <= 32) => {
+                (op, false)
+            }
             Op::ShiftRight if left <= 32 && right <= 5 => (op, false),
             Op::ShiftRightSigned if self.signed_bits(a) <= 32 && right <= 5 => (op, true),
-            Op::Compare(predicate) if signed_bits <= 32 || left.max(right) <= 32 && !predicate.is_signed() => {
+            Op::Compare(predicate)
+                if signed_bits <= 32 || left.max(right) <= 32 && !predicate.is_signed() =>
+            {
                 let a = self.extract(a, 0);
                 let b = self.extract(b, 0);
                 return Some(self.compare(predicate, a, b));
@@ -277,8 +361,12 @@ impl Builder {
             _ if node.width == width => Some(whole),
             Op::Constant(bits) => Some(self.word((bits >> (32 * index)) as u32)),
             Op::Undefined => Some(self.undefined(width)),
-            _ if node.width == Width::PAIR && index == 1 && node.known.ones >> 32 == 0 => Some(self.word(0)),
-            Op::Extract(outer) => Some(self.emit(Op::Extract(outer + index), width, &[node.arguments[0]])),
+            _ if node.width == Width::PAIR && index == 1 && node.known.ones >> 32 == 0 => {
+                Some(self.word(0))
+            }
+            Op::Extract(outer) => {
+                Some(self.emit(Op::Extract(outer + index), width, &[node.arguments[0]]))
+            }
             Op::Collect => {
                 let mut start = 0;
                 for &part in &node.arguments {
@@ -288,7 +376,9 @@ impl Builder {
                     }
                     start = end;
                 }
-                let words: Arguments = (0..width.words()).map(|word| self.extract(whole, index + word)).collect();
+                let words: Arguments = (0..width.words())
+                    .map(|word| self.extract(whole, index + word))
+                    .collect();
                 Some(self.collect(&words))
             }
             _ => None,
@@ -301,15 +391,20 @@ impl Builder {
             [only] => return Some(only),
             [low, high]
                 if width == Width::PAIR
-                    && let Some((low, high)) = function.constant(low).zip(function.constant(high)) =>
+                    && let Some((low, high)) =
+                        function.constant(low).zip(function.constant(high)) =>
             {
                 return Some(self.constant(width, high << 32 | low));
             }
-            _ if parts.iter().all(|&part| function[part].op == Op::Undefined) => return Some(self.undefined(width)),
+            _ if parts.iter().all(|&part| function[part].op == Op::Undefined) => {
+                return Some(self.undefined(width));
+            }
             _ => {}
         }
         // Neighbouring parts of one value are a longer part of it.
-        let Op::Extract(first) = function[parts[0]].op else { return None };
+        let Op::Extract(first) = function[parts[0]].op else {
+            return None;
+        };
         let whole = function[parts[0]].arguments[0];
         let mut next = first;
         for part in parts.iter().map(|&part| &function[part]) {

@@ -50,7 +50,11 @@ impl Segment {
     pub fn supports_access(self, machine: Machine, bytes: u8, align: u8) -> bool {
         let most = match self {
             // From GFX7 on, HSA runs with unaligned access enabled for global memory.
-            Segment::Global | Segment::Constant if machine.has_feature(Features::UNALIGNED_GLOBAL_ACCESS) => 16,
+            Segment::Global | Segment::Constant
+                if machine.has_feature(Features::UNALIGNED_GLOBAL_ACCESS) =>
+            {
+                16
+            }
             _ if align < 4 => align,
             // It may lead to private memory, where GFX8 and earlier reach a word at a time.
             Segment::Flat if !machine.has_feature(Features::WIDE_FLAT_SCRATCH) => 4,
@@ -61,13 +65,16 @@ impl Segment {
             Segment::Private if machine.has_scratch_resource() => 4,
             _ => 16,
         };
-        let has_triples = machine.has(Opcode::flat_load_dwordx3) && !matches!(self, Segment::Constant | Segment::Local);
+        let has_triples = machine.has(Opcode::flat_load_dwordx3)
+            && !matches!(self, Segment::Constant | Segment::Local);
         bytes <= most && (bytes.is_power_of_two() || bytes == 12 && has_triples)
     }
 }
 
 /// Who else must agree on what an access reads or writes, and so which caches it may stop at.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Serialize, Deserialize,
+)]
 pub(crate) enum Coherence {
     #[default]
     Any,
@@ -149,7 +156,12 @@ impl Memory {
     /// The access to `bytes` of these bytes, from `start` on. None if its offset overflows.
     pub fn part(self, start: u8, bytes: u8) -> Option<Self> {
         let align = 1 << (self.align | start).trailing_zeros();
-        Some(Self { offset: self.offset.checked_add(start.into())?, bytes, align, ..self })
+        Some(Self {
+            offset: self.offset.checked_add(start.into())?,
+            bytes,
+            align,
+            ..self
+        })
     }
 }
 
@@ -162,15 +174,25 @@ pub(crate) struct TwoOffsets {
 }
 
 impl TwoOffsets {
-    /// For elements of `element` bytes at `offset` and at `offset + stride`, if the fields can hold that.
+    /// For elements of `element` bytes at `offset` and at `offset + stride`, if the fields can hold
+    /// that.
     pub fn new(offset: i32, stride: i32, element: i32) -> Option<Self> {
-        Self::with(offset, stride, element, false).or_else(|| Self::with(offset, stride, element, true))
+        Self::with(offset, stride, element, false)
+            .or_else(|| Self::with(offset, stride, element, true))
     }
 
     /// The same, for one kind of instruction.
     pub fn with(offset: i32, stride: i32, element: i32, is_st64: bool) -> Option<Self> {
         let unit = if is_st64 { 64 * element } else { element };
-        let field = |bytes: i32| u8::try_from(bytes / unit).ok().filter(|_| bytes % unit == 0);
-        Some(Self { first: field(offset)?, second: field(offset.checked_add(stride)?)?, is_st64 })
+        let field = |bytes: i32| {
+            u8::try_from(bytes / unit)
+                .ok()
+                .filter(|_| bytes % unit == 0)
+        };
+        Some(Self {
+            first: field(offset)?,
+            second: field(offset.checked_add(stride)?)?,
+            is_st64,
+        })
     }
 }

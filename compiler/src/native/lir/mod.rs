@@ -1,7 +1,7 @@
 //! LIR, the low-level IR: one work-item's program in SSA form, on machine words.
 //!
-//! There are no vectors, aggregates or odd integers here, and a word does not say what it holds. This
-//! function returns the larger of its arguments:
+//! There are no vectors, aggregates or odd integers here, and a word does not say what it holds.
+//! This function returns the larger of its arguments:
 //!
 //! ```text
 //! block0(%0: b32 = Argument(0), %1: b32 = Argument(1)):
@@ -15,8 +15,9 @@
 //!   return %3
 //! ```
 //!
-//! Each [`Value`] is the result of one [`Node`]. Blocks take parameters where LLVM has phis. Only a jump
-//! passes arguments, and each target of a branch has no other predecessor, so no edge is ever critical.
+//! Each [`Value`] is the result of one [`Node`]. Blocks take parameters where LLVM has phis. Only a
+//! jump passes arguments, and each target of a branch has no other predecessor, so no edge is ever
+//! critical.
 //!
 //! [`Builder`] writes new code, and `edit` has the helpers that change code in place.
 
@@ -169,7 +170,10 @@ impl Function {
     pub const ENTRY: Block = Block(0);
 
     pub fn new(machine: Machine) -> Self {
-        Self { machine, ..Self::default() }
+        Self {
+            machine,
+            ..Self::default()
+        }
     }
 
     pub fn add_block(&mut self) -> Block {
@@ -179,13 +183,21 @@ impl Function {
     /// A node that the caller is to put in a block.
     pub fn add_node(&mut self, op: Op, width: Width, arguments: &[Value]) -> Value {
         let known = KnownBits::of(self, op, width, arguments);
-        self.nodes.push(Node { op, width, known, location: self.location, arguments: Arguments::from_slice(arguments) })
+        self.nodes.push(Node {
+            op,
+            width,
+            known,
+            location: self.location,
+            arguments: Arguments::from_slice(arguments),
+        })
     }
 
     /// Whether `op` gives the same result in any block where its arguments are known.
     pub fn is_movable(&self, op: Op) -> bool {
         match op {
-            Op::Vector(_) | Op::Modified(..) | Op::Product(_) => !self.sets_mode && !op.crosses_lanes(),
+            Op::Vector(_) | Op::Modified(..) | Op::Product(_) => {
+                !self.sets_mode && !op.crosses_lanes()
+            }
             Op::Load(memory) => memory.segment == Segment::Constant,
             Op::Result(_) | Op::LoopExitValue(_) => false,
             _ => !op.has_effect() && !op.crosses_lanes(),
@@ -223,13 +235,21 @@ impl Function {
 
     /// The number that `value` is, if it is a constant.
     pub fn constant(&self, value: Value) -> Option<u64> {
-        if let Op::Constant(bits) = self[value].op { Some(bits) } else { None }
+        if let Op::Constant(bits) = self[value].op {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     /// The first argument and the constant second one, if `value` is that kind of `op`.
     pub fn with_constant(&self, value: Value, op: Op) -> Option<(Value, u64)> {
         let node = &self[value];
-        if node.op == op { Some((node.arguments[0], self.constant(node.arguments[1])?)) } else { None }
+        if node.op == op {
+            Some((node.arguments[0], self.constant(node.arguments[1])?))
+        } else {
+            None
+        }
     }
 
     pub fn dominators(&self) -> Dominators<Block> {
@@ -238,12 +258,19 @@ impl Function {
 
     /// A block's parameters, then its body.
     pub fn values_of(&self, block: Block) -> impl Iterator<Item = Value> {
-        self[block].parameters.iter().chain(&self[block].body).copied()
+        self[block]
+            .parameters
+            .iter()
+            .chain(&self[block].body)
+            .copied()
     }
 
     /// What a block's nodes and its terminator use, once for each use.
     pub fn uses_in(&self, block: Block) -> impl Iterator<Item = Value> {
-        let by_nodes = self[block].body.iter().flat_map(|&value| &self[value].arguments);
+        let by_nodes = self[block]
+            .body
+            .iter()
+            .flat_map(|&value| &self[value].arguments);
         by_nodes.chain(self[block].terminator.arguments()).copied()
     }
 

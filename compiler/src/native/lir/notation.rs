@@ -1,4 +1,5 @@
-//! How operations and their like are spelled in the IR's text: in RON, which reads much as Rust does.
+//! How operations and their like are spelled in the IR's text: in RON, which reads much as Rust
+//! does.
 
 use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
@@ -6,17 +7,22 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 fn options() -> ron::Options {
-    let shorter = Extensions::UNWRAP_VARIANT_NEWTYPES | Extensions::UNWRAP_NEWTYPES | Extensions::IMPLICIT_SOME;
+    let shorter = Extensions::UNWRAP_VARIANT_NEWTYPES
+        | Extensions::UNWRAP_NEWTYPES
+        | Extensions::IMPLICIT_SOME;
     ron::Options::default().with_default_extension(shorter)
 }
 
 pub(super) fn spell(value: &impl Serialize) -> String {
-    options().to_string_pretty(value, PrettyConfig::new().depth_limit(0)).expect("the IR's types all have a spelling")
+    options()
+        .to_string_pretty(value, PrettyConfig::new().depth_limit(0))
+        .expect("the IR's types all have a spelling")
 }
 
 /// Reads the value that `text` starts with, and leaves the rest in it.
 pub(super) fn read<T: DeserializeOwned>(text: &mut &str) -> Result<T, String> {
-    let mut reader = ron::Deserializer::from_str_with_options(text, &options()).map_err(|error| error.to_string())?;
+    let mut reader = ron::Deserializer::from_str_with_options(text, &options())
+        .map_err(|error| error.to_string())?;
     let value = T::deserialize(&mut reader).map_err(|error| error.to_string())?;
     *text = &text[text.len() - reader.remainder().len()..];
     Ok(value)
@@ -39,6 +45,7 @@ pub(super) mod opcode {
 
     pub fn deserialize<'de, D: Deserializer<'de>>(reader: D) -> Result<Opcode, D::Error> {
         let name = String::deserialize(reader)?;
-        Opcode::from_name(&name).ok_or_else(|| D::Error::custom(format!("there is no instruction `{name}`")))
+        Opcode::from_name(&name)
+            .ok_or_else(|| D::Error::custom(format!("there is no instruction `{name}`")))
     }
 }

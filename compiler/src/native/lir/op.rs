@@ -1,4 +1,5 @@
-//! The operations of the low-level IR. Their text is derived, so a new one prints and parses as it is declared.
+//! The operations of the low-level IR. Their text is derived, so a new one prints and parses as it
+//! is declared.
 
 use cranelift_entity::entity_impl;
 use serde::{Deserialize, Serialize};
@@ -33,7 +34,13 @@ pub(crate) struct Product {
 
 impl Product {
     pub fn new(opcode: Opcode) -> Self {
-        Self { opcode, signed: 0, clamps: false, high_halves: false, broadcast: [0; 3] }
+        Self {
+            opcode,
+            signed: 0,
+            clamps: false,
+            high_halves: false,
+            broadcast: [0; 3],
+        }
     }
 
     pub fn is_matrix(self) -> bool {
@@ -44,11 +51,18 @@ impl Product {
     pub fn instruction(self) -> Inst {
         let neg = self.signed;
         let op_sel = u8::from(self.high_halves) << 2;
-        Inst { neg, op_sel, clamp: self.clamps, broadcast: self.broadcast, ..Inst::new(self.opcode, &[], &[]) }
+        Inst {
+            neg,
+            op_sel,
+            clamp: self.clamps,
+            broadcast: self.broadcast,
+            ..Inst::new(self.opcode, &[], &[])
+        }
     }
 }
 
-/// What a vector instruction does to its sources and its result on the way. The masks have a bit for each source.
+/// What a vector instruction does to its sources and its result on the way. The masks have a bit
+/// for each source.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub(crate) struct Modifiers {
     #[serde(default, skip_serializing_if = "is_default")]
@@ -141,7 +155,8 @@ pub(crate) enum Op {
     WriteIndexed,
     /// The address of a symbol.
     Address(Global),
-    /// The high half of a segment's flat addresses. Where no register has it, the argument leads to it.
+    /// The high half of a segment's flat addresses. Where no register has it, the argument leads to
+    /// it.
     Aperture(Segment),
     /// Its argument, as a flat address that leads into global memory.
     FromGlobal,
@@ -178,11 +193,13 @@ pub(crate) enum Op {
         bank_mask: u8,
         bound_ctrl: bool,
     },
-    /// A scalar instruction with an effect, and its immediate. An argument beyond its sources goes in M0.
+    /// A scalar instruction with an effect, and its immediate. An argument beyond its sources goes
+    /// in M0.
     Effect(#[serde(with = "notation::opcode")] Opcode, u16),
     /// Writes caches back or empties them.
     Cache(#[serde(with = "notation::opcode")] Opcode, Coherence),
-    /// Takes the inputs that it passes on, the argument words, and an indirect call's target. The `Result`s are words.
+    /// Takes the inputs that it passes on, the argument words, and an indirect call's target. The
+    /// `Result`s are words.
     Call {
         target: Option<Global>,
         inputs: Inputs,
@@ -192,16 +209,25 @@ pub(crate) enum Op {
 }
 
 impl Op {
-    /// Whether its node stands in no block. Each user makes the value afresh, or holds it as an operand.
+    /// Whether its node stands in no block. Each user makes the value afresh, or holds it as an
+    /// operand.
     pub fn is_blockless(self) -> bool {
-        matches!(self, Op::Constant(_) | Op::Undefined | Op::Frame(_) | Op::StackTop)
+        matches!(
+            self,
+            Op::Constant(_) | Op::Undefined | Op::Frame(_) | Op::StackTop
+        )
     }
 
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(self) -> bool {
         match self {
             Op::Load(memory) => memory.is_ordered,
-            Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_) => true,
+            Op::Store(_)
+            | Op::Atomic(..)
+            | Op::CompareSwap(_)
+            | Op::Effect(..)
+            | Op::Call { .. }
+            | Op::Asm(_) => true,
             Op::StackEnd | Op::GrowStack | Op::Cache(..) => true,
             _ => false,
         }
@@ -212,15 +238,23 @@ impl Op {
         match self {
             Op::Product(product) => product.is_matrix(),
             Op::ReadFirstLane | Op::ReadLane | Op::WriteLane | Op::Ballot => true,
-            _ => matches!(self, Op::Permute(..) | Op::PermuteLanes(..) | Op::Dpp { .. }),
+            _ => matches!(
+                self,
+                Op::Permute(..) | Op::PermuteLanes(..) | Op::Dpp { .. }
+            ),
         }
     }
 
     /// Whether the order of its two arguments does not matter.
     pub fn is_commutative(self) -> bool {
         use Op::*;
-        matches!(self, Add | And | Or | Xor | Min | Max | MinSigned | MaxSigned)
-            || matches!(self, Mul | MulHigh | MulHighSigned | MulWide | MulWideSigned)
+        matches!(
+            self,
+            Add | And | Or | Xor | Min | Max | MinSigned | MaxSigned
+        ) || matches!(
+            self,
+            Mul | MulHigh | MulHighSigned | MulWide | MulWideSigned
+        )
     }
 
     pub fn is_shift(self) -> bool {
@@ -230,7 +264,10 @@ impl Op {
     /// The access that it makes, if it is a load, a store or an atomic.
     pub fn memory(self) -> Option<Memory> {
         match self {
-            Op::Load(memory) | Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => Some(memory),
+            Op::Load(memory)
+            | Op::Store(memory)
+            | Op::Atomic(_, memory)
+            | Op::CompareSwap(memory) => Some(memory),
             _ => None,
         }
     }
@@ -242,6 +279,9 @@ impl Op {
 
     /// Whether it may change how floats are rounded and flushed.
     pub fn sets_mode(self) -> bool {
-        matches!(self, Op::Effect(Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32, _) | Op::Asm(_))
+        matches!(
+            self,
+            Op::Effect(Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32, _) | Op::Asm(_)
+        )
     }
 }

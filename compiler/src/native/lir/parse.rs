@@ -11,41 +11,56 @@
 //!   return
 //! ```
 //!
-//! - An `Op` is spelled as it is declared, without the fields that hold their default. A symbol is its
-//!   number in the module.
-//! - An argument is a value, a number, `true`, `false`, `undefined`, an object or `stack_top`. Those that
-//!   are neither values nor truth values are words, unless a width follows.
+//! - An `Op` is spelled as it is declared, without the fields that hold their default. A symbol is
+//!   its number in the module.
+//! - An argument is a value, a number, `true`, `false`, `undefined`, an object or `stack_top`.
+//!   Those that are neither values nor truth values are words, unless a width follows.
 //! - `known` gives a value's [`KnownBits`], where they do not follow from its node.
 //! - Blocks and objects are numbered in order. Values keep their numbers, which may leave gaps.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::{Arguments, Block, FrameObject, Function, KnownBits, Op, Terminator, Value, Width, notation};
+use super::{
+    Arguments, Block, FrameObject, Function, KnownBits, Op, Terminator, Value, Width, notation,
+};
 use crate::native::machine::Machine;
 
 type Result<T> = std::result::Result<T, String>;
 
 /// The error names the line. The function is verified too.
 pub(crate) fn parse(text: &str, machine: Machine) -> Result<Function> {
-    let mut parser = Parser { function: Function::new(machine), rest: "", stated: SecondaryMap::new() };
+    let mut parser = Parser {
+        function: Function::new(machine),
+        rest: "",
+        stated: SecondaryMap::new(),
+    };
     // Constants get the numbers after those in the text.
-    let numbers = text.split('%').skip(1).filter_map(|rest| leading_word(rest).parse::<u16>().ok());
+    let numbers = text
+        .split('%')
+        .skip(1)
+        .filter_map(|rest| leading_word(rest).parse::<u16>().ok());
     for _ in 0..numbers.max().map_or(0, |highest| usize::from(highest) + 1) {
         parser.function.add_node(Op::Parameter, Width::NONE, &[]);
     }
     for (number, line) in (1..).zip(text.lines()) {
         parser.rest = line;
-        parser.line().map_err(|message| format!("line {number}: {message}\n{line}"))?;
+        parser
+            .line()
+            .map_err(|message| format!("line {number}: {message}\n{line}"))?;
     }
     parser.finish()
 }
 
 fn leading_word(text: &str) -> &str {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default()
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .next()
+        .unwrap_or_default()
 }
 
 fn number(word: &str) -> Result<u64> {
-    let parsed = word.strip_prefix("0x").map_or_else(|| word.parse(), |digits| u64::from_str_radix(digits, 16));
+    let parsed = word
+        .strip_prefix("0x")
+        .map_or_else(|| word.parse(), |digits| u64::from_str_radix(digits, 16));
     parsed.map_err(|_| format!("expected a number, found `{word}`"))
 }
 
@@ -83,7 +98,11 @@ impl<'a> Parser<'a> {
                 }
             }
         }
-        if self.is_at_end() { Ok(()) } else { Err(format!("`{}` is left over", self.rest)) }
+        if self.is_at_end() {
+            Ok(())
+        } else {
+            Err(format!("`{}` is left over", self.rest))
+        }
     }
 
     fn block_header(&mut self) -> Result<()> {
@@ -116,7 +135,11 @@ impl<'a> Parser<'a> {
                 self.expect(",")?;
                 Terminator::Branch(condition, then, self.block()?)
             }
-            _ => return Err(format!("expected a node, a block or a terminator, found `{word}`")),
+            _ => {
+                return Err(format!(
+                    "expected a node, a block or a terminator, found `{word}`"
+                ));
+            }
         })
     }
 
@@ -155,13 +178,21 @@ impl<'a> Parser<'a> {
             "true" => return Ok(self.function.intern(Op::Constant(1), Width::Bool)),
             "undefined" => Op::Undefined,
             "stack_top" => Op::StackTop,
-            word if let Some(index) = word.strip_prefix("object") => match number(index)? as usize {
-                index if index < self.function.frame.len() => Op::Frame(FrameObject::new(index)),
-                _ => return Err(format!("{word} is not declared")),
-            },
+            word if let Some(index) = word.strip_prefix("object") => {
+                match number(index)? as usize {
+                    index if index < self.function.frame.len() => {
+                        Op::Frame(FrameObject::new(index))
+                    }
+                    _ => return Err(format!("{word} is not declared")),
+                }
+            }
             word => Op::Constant(number(word)?),
         };
-        let width = if self.eat(":") { self.width()? } else { Width::WORD };
+        let width = if self.eat(":") {
+            self.width()?
+        } else {
+            Width::WORD
+        };
         Ok(self.function.intern(op, width))
     }
 
@@ -175,7 +206,9 @@ impl<'a> Parser<'a> {
 
     fn value(&mut self) -> Result<Value> {
         let word = self.word();
-        let index: u16 = word.parse().map_err(|_| format!("a value's number is at most 65535, and not `{word}`"))?;
+        let index: u16 = word
+            .parse()
+            .map_err(|_| format!("a value's number is at most 65535, and not `{word}`"))?;
         Ok(Value::new(index.into()))
     }
 
@@ -193,7 +226,11 @@ impl<'a> Parser<'a> {
     }
 
     fn current_block(&self) -> Result<Block> {
-        self.function.blocks.keys().next_back().ok_or_else(|| "expected `block0:` before this".to_owned())
+        self.function
+            .blocks
+            .keys()
+            .next_back()
+            .ok_or_else(|| "expected `block0:` before this".to_owned())
     }
 
     fn is_at_end(&mut self) -> bool {
@@ -215,17 +252,28 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, token: &str) -> Result<()> {
-        if self.eat(token) { Ok(()) } else { Err(format!("expected `{token}` before `{}`", self.rest)) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(format!("expected `{token}` before `{}`", self.rest))
+        }
     }
 
     fn expect_number(&mut self, next: usize) -> Result<()> {
-        if number(self.word())? == next as u64 { Ok(()) } else { Err(format!("the next number is {next}")) }
+        if number(self.word())? == next as u64 {
+            Ok(())
+        } else {
+            Err(format!("the next number is {next}"))
+        }
     }
 
     /// Works out what is known of each value, after the values that it uses.
     fn finish(self) -> Result<Function> {
         let mut function = self.function;
-        let mut targets = function.blocks.values().flat_map(|block| block.terminator.targets());
+        let mut targets = function
+            .blocks
+            .values()
+            .flat_map(|block| block.terminator.targets());
         if let Some(missing) = targets.find(|&target| !function.blocks.is_valid(target)) {
             return Err(format!("there is no {missing}"));
         } else if function.blocks.is_empty() {
@@ -234,8 +282,16 @@ impl<'a> Parser<'a> {
         // Known bits are worked out from a node's arguments, so it must have them.
         super::verify(&function)?;
         let dominators = function.dominators();
-        let unreachable = function.blocks.keys().filter(|&block| !dominators.is_reachable(block));
-        for block in dominators.reverse_postorder.iter().copied().chain(unreachable) {
+        let unreachable = function
+            .blocks
+            .keys()
+            .filter(|&block| !dominators.is_reachable(block));
+        for block in dominators
+            .reverse_postorder
+            .iter()
+            .copied()
+            .chain(unreachable)
+        {
             for value in function.values_of(block).collect::<Vec<_>>() {
                 let node = &function[value];
                 let derived = KnownBits::of(&function, node.op, node.width, &node.arguments);
@@ -253,11 +309,20 @@ mod tests {
     #[test]
     fn mistakes_are_named() {
         for (text, message) in [
-            ("block0:\n  %0: b32 = Plus 1, 2", "line 2: Unexpected variant named `Plus`"),
-            ("block0:\n  %0: b32 = Vector(\"v_plus\") 1", "there is no instruction `v_plus`"),
+            (
+                "block0:\n  %0: b32 = Plus 1, 2",
+                "line 2: Unexpected variant named `Plus`",
+            ),
+            (
+                "block0:\n  %0: b32 = Vector(\"v_plus\") 1",
+                "there is no instruction `v_plus`",
+            ),
             ("block0:\n  %0: b32 = Add 1, 2 3", "`3` is left over"),
             ("block0:\n  %0: b32 = Add 1", "%0 has the wrong arguments"),
-            ("block0:\n  %0: b32 = Add 1, 2:b64", "%0 has the wrong arguments"),
+            (
+                "block0:\n  %0: b32 = Add 1, 2:b64",
+                "%0 has the wrong arguments",
+            ),
             ("block0:\n  return %7", "%7 is used in block0"),
             ("block0:\n  jump block1", "there is no block1"),
             ("block1:", "the next number is 0"),

@@ -10,12 +10,17 @@ impl Function {
     pub fn display_with(&self, comment: impl Fn(Value) -> Option<String>) -> impl Display {
         fmt::from_fn(move |f| {
             self.write_declarations(f)?;
-            self.blocks.keys().try_for_each(|block| self.write_block(f, block, &comment))
+            self.blocks
+                .keys()
+                .try_for_each(|block| self.write_block(f, block, &comment))
         })
     }
 
     fn write_declarations(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (name, bytes) in [("incoming_bytes", self.incoming_bytes), ("outgoing_bytes", self.outgoing_bytes)] {
+        for (name, bytes) in [
+            ("incoming_bytes", self.incoming_bytes),
+            ("outgoing_bytes", self.outgoing_bytes),
+        ] {
             if bytes > 0 {
                 writeln!(f, "{name} {bytes}")?;
             }
@@ -39,9 +44,16 @@ impl Function {
         comment: impl Fn(Value) -> Option<String>,
     ) -> fmt::Result {
         let data = &self[block];
-        let parameters: Vec<String> = data.parameters.iter().map(|&value| self.definition(value)).collect();
+        let parameters: Vec<String> = data
+            .parameters
+            .iter()
+            .map(|&value| self.definition(value))
+            .collect();
         write!(f, "{block}{}:", in_brackets(parameters.join(", ")))?;
-        write_comment(f, data.parameters.iter().filter_map(|&value| comment(value)))?;
+        write_comment(
+            f,
+            data.parameters.iter().filter_map(|&value| comment(value)),
+        )?;
         for &value in &data.body {
             write!(f, "  {}", self.definition(value))?;
             write_comment(f, comment(value))?;
@@ -50,7 +62,9 @@ impl Function {
         match data.terminator {
             Terminator::Unreachable => writeln!(f, "  unreachable"),
             Terminator::Jump(target, _) => writeln!(f, "  jump {target}{}", in_brackets(operands)),
-            Terminator::Branch(_, then, otherwise) => writeln!(f, "  branch {operands}, {then}, {otherwise}"),
+            Terminator::Branch(_, then, otherwise) => {
+                writeln!(f, "  branch {operands}, {then}, {otherwise}")
+            }
             Terminator::Return(_) => writeln!(f, "  {}", format!("return {operands}").trim_end()),
         }
     }
@@ -74,7 +88,11 @@ impl Function {
     }
 
     fn operands(&self, values: &[Value]) -> String {
-        values.iter().map(|&value| self.operand(value)).collect::<Vec<_>>().join(", ")
+        values
+            .iter()
+            .map(|&value| self.operand(value))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn operand(&self, value: Value) -> String {
@@ -88,18 +106,30 @@ impl Function {
             Op::StackTop => "stack_top".to_owned(),
             _ => return value.to_string(),
         };
-        if node.width == Width::WORD { text } else { format!("{text}:{}", node.width) }
+        if node.width == Width::WORD {
+            text
+        } else {
+            format!("{text}:{}", node.width)
+        }
     }
 }
 
 fn in_brackets(list: String) -> String {
-    if list.is_empty() { list } else { format!("({list})") }
+    if list.is_empty() {
+        list
+    } else {
+        format!("({list})")
+    }
 }
 
 /// Ends the line.
 fn write_comment(f: &mut Formatter<'_>, remarks: impl IntoIterator<Item = String>) -> fmt::Result {
     let remarks: Vec<String> = remarks.into_iter().collect();
-    if remarks.is_empty() { writeln!(f) } else { writeln!(f, "  ; {}", remarks.join(", ")) }
+    if remarks.is_empty() {
+        writeln!(f)
+    } else {
+        writeln!(f, "  ; {}", remarks.join(", "))
+    }
 }
 
 impl Display for Function {

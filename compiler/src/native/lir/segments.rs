@@ -18,12 +18,19 @@ impl Builder {
             (Op::Collect, &[low, high]) => {
                 // A cast keeps a null pointer null, which nothing may access.
                 let valid = |word: Value| match function[word].arguments[..] {
-                    [_, valid, null] if function[word].op == Op::Select && function.constant(null) == Some(0) => valid,
+                    [_, valid, null]
+                        if function[word].op == Op::Select
+                            && function.constant(null) == Some(0) =>
+                    {
+                        valid
+                    }
                     _ => word,
                 };
-                let Op::Aperture(segment) = function[valid(high)].op else { return None };
-                let is_same_test =
-                    valid(high) != high && function[low].arguments.first() == function[high].arguments.first();
+                let Op::Aperture(segment) = function[valid(high)].op else {
+                    return None;
+                };
+                let is_same_test = valid(high) != high
+                    && function[low].arguments.first() == function[high].arguments.first();
                 Some((segment, if is_same_test { valid(low) } else { low }))
             }
             (Op::Add, &[base, offset]) if depth > 0 => {
@@ -36,11 +43,19 @@ impl Builder {
     }
 
     /// `op` is a load or a store.
-    pub(super) fn access_in_segment(&mut self, op: Op, flat: Memory, arguments: &[Value]) -> Option<Value> {
+    pub(super) fn access_in_segment(
+        &mut self,
+        op: Op,
+        flat: Memory,
+        arguments: &[Value],
+    ) -> Option<Value> {
         let (segment, address) = self.segment_address(arguments[0])?;
         let memory = Memory { segment, ..flat };
-        let step =
-            if segment.supports_access(self.function.machine, memory.bytes, memory.align) { memory.bytes } else { 4 };
+        let step = if segment.supports_access(self.function.machine, memory.bytes, memory.align) {
+            memory.bytes
+        } else {
+            4
+        };
         if step < memory.bytes && memory.is_ordered {
             return None;
         }
@@ -50,10 +65,18 @@ impl Builder {
             results.push(if matches!(op, Op::Load(_)) {
                 self.load(part, address)
             } else {
-                let data = self.emit(Op::Extract(start / 4), Width::Words(step.div_ceil(4)), &arguments[1..]);
+                let data = self.emit(
+                    Op::Extract(start / 4),
+                    Width::Words(step.div_ceil(4)),
+                    &arguments[1..],
+                );
                 self.emit(Op::Store(part), Width::NONE, &[address, data])
             });
         }
-        Some(if matches!(op, Op::Load(_)) { self.collect(&results) } else { results[0] })
+        Some(if matches!(op, Op::Load(_)) {
+            self.collect(&results)
+        } else {
+            results[0]
+        })
     }
 }

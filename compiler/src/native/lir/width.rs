@@ -17,7 +17,11 @@ impl Width {
     pub const PAIR: Self = Self::Words(2);
 
     pub fn of_bits(bits: u32) -> Self {
-        if bits == 1 { Self::Bool } else { Self::Words(bits.div_ceil(32) as u8) }
+        if bits == 1 {
+            Self::Bool
+        } else {
+            Self::Words(bits.div_ceil(32) as u8)
+        }
     }
 
     pub fn bits(self) -> u32 {

@@ -14,7 +14,8 @@ const MOST_WORDS: u64 = 32;
 
 /// The first register and the count, from `v3`, `s[4:7]` or a name.
 fn parse_register(name: &str) -> Option<(Register, u16)> {
-    let named = |register: Register, offset: u16, count| Some((Register(register.0 + offset), count));
+    let named =
+        |register: Register, offset: u16, count| Some((Register(register.0 + offset), count));
     let (first, size) = match name {
         "vcc" => return named(Register::VCC, 0, 2),
         "vcc_lo" => return named(Register::VCC, 0, 1),
@@ -32,9 +33,20 @@ fn parse_register(name: &str) -> Option<(Register, u16)> {
 }
 
 fn reaches_stack(machine: Machine, first: Register, count: u16) -> bool {
-    let reserved =
-        [if machine.has_scratch_resource() { SCRATCH_RESOURCE } else { Operand::Off }, STACK_POINTER, FRAME_POINTER];
-    (first.0..first.0 + count).any(|number| reserved.iter().any(|operand| operand.registers().contains(&number)))
+    let reserved = [
+        if machine.has_scratch_resource() {
+            SCRATCH_RESOURCE
+        } else {
+            Operand::Off
+        },
+        STACK_POINTER,
+        FRAME_POINTER,
+    ];
+    (first.0..first.0 + count).any(|number| {
+        reserved
+            .iter()
+            .any(|operand| operand.registers().contains(&number))
+    })
 }
 
 /// Whether two outputs or two inputs, each with its words, ask for the same register.
@@ -42,19 +54,33 @@ fn has_clash(outputs: &[AsmOutput], inputs: impl Iterator<Item = (AsmPlace, u8)>
     let any_twice = |places: Vec<(AsmPlace, u8)>| {
         let mut taken = std::collections::HashSet::new();
         !places.into_iter().all(|(place, words)| {
-            let tied_to = if let AsmPlace::Tied(index) = place { Some(usize::from(index)) } else { None };
+            let tied_to = if let AsmPlace::Tied(index) = place {
+                Some(usize::from(index))
+            } else {
+                None
+            };
             match tied_to.map_or(place, |index| outputs[index].place) {
-                AsmPlace::Fixed(first) => (0..words.into()).all(|word| taken.insert(Ok(first.0 + word))),
+                AsmPlace::Fixed(first) => {
+                    (0..words.into()).all(|word| taken.insert(Ok(first.0 + word)))
+                }
                 _ => tied_to.is_none_or(|index| taken.insert(Err(index))),
             }
         })
     };
-    any_twice(outputs.iter().map(|output| (output.place, output.words)).collect()) || any_twice(inputs.collect())
+    any_twice(
+        outputs
+            .iter()
+            .map(|output| (output.place, output.words))
+            .collect(),
+    ) || any_twice(inputs.collect())
 }
 
 impl Lowering<'_> {
     pub(super) fn inline_asm(&mut self, instruction: &Instruction, call: &Call) -> Result<Parts> {
-        let asm = call.asm.as_ref().expect("a call without a callee is assembly");
+        let asm = call
+            .asm
+            .as_ref()
+            .expect("a call without a callee is assembly");
         let mut assembly = Assembly {
             template: asm.template.clone(),
             outputs: Vec::new(),
@@ -64,44 +90,84 @@ impl Lowering<'_> {
         };
         let results = pieces(self.types, instruction.ty);
         let mut arguments = Arguments::new();
-        let miscount =
-            || invalid(instruction.location, "the constraints do not match the results and arguments of this assembly");
-        for constraint in asm.constraints.split(',').map(str::trim).filter(|constraint| !constraint.is_empty()) {
-            if let Some(name) = constraint.strip_prefix("~{").and_then(|rest| rest.strip_suffix('}')) {
+        let miscount = || {
+            invalid(
+                instruction.location,
+                "the constraints do not match the results and arguments of this assembly",
+            )
+        };
+        for constraint in asm
+            .constraints
+            .split(',')
+            .map(str::trim)
+            .filter(|constraint| !constraint.is_empty())
+        {
+            if let Some(name) = constraint
+                .strip_prefix("~{")
+                .and_then(|rest| rest.strip_suffix('}'))
+            {
                 match parse_register(name) {
-                    Some((first, count)) => assembly.clobbers.extend((0..count).map(|index| Register(first.0 + index))),
+                    Some((first, count)) => assembly
+                        .clobbers
+                        .extend((0..count).map(|index| Register(first.0 + index))),
                     // No value is ever kept in these, and nothing moves across assembly.
-                    None if matches!(name, "memory" | "scc" | "cc" | "exec" | "exec_lo" | "exec_hi") => {}
-                    None => return self.unsupported(format!("the assembly clobber `{constraint}`")),
+                    None if matches!(
+                        name,
+                        "memory" | "scc" | "cc" | "exec" | "exec_lo" | "exec_hi"
+                    ) => {}
+                    None => {
+                        return self.unsupported(format!("the assembly clobber `{constraint}`"));
+                    }
                 }
             } else if let Some(code) = constraint.strip_prefix('=') {
-                let Some(&(ty, _)) = results.get(assembly.outputs.len()) else { return miscount() };
+                let Some(&(ty, _)) = results.get(assembly.outputs.len()) else {
+                    return miscount();
+                };
                 let words = self.asm_words(ty)?;
                 let is_early = code.starts_with('&');
                 let place = self.register_place(code.trim_start_matches('&'), words)?;
                 if matches!(place, AsmPlace::Fixed(Register::M0)) {
                     return self.unsupported("an assembly output in m0");
                 }
-                assembly.outputs.push(AsmOutput { place, words, is_early });
+                assembly.outputs.push(AsmOutput {
+                    place,
+                    words,
+                    is_early,
+                });
             } else {
-                let Some(&argument) = instruction.operands.get(arguments.len()) else { return miscount() };
+                let Some(&argument) = instruction.operands.get(arguments.len()) else {
+                    return miscount();
+                };
                 let (place, value) = self.asm_input(constraint, argument, &assembly.outputs)?;
                 assembly.inputs.push(place);
                 arguments.push(value);
             }
         }
-        if assembly.outputs.len() != results.len() || arguments.len() != instruction.operands.len() {
+        if assembly.outputs.len() != results.len() || arguments.len() != instruction.operands.len()
+        {
             return miscount();
         }
         if has_clash(
             &assembly.outputs,
-            assembly.inputs.iter().zip(&arguments).map(|(&place, &value)| (place, self.b.width(value).words())),
+            assembly
+                .inputs
+                .iter()
+                .zip(&arguments)
+                .map(|(&place, &value)| (place, self.b.width(value).words())),
         ) {
-            return invalid(self.location(), "two operands of this assembly ask for the same register");
+            return invalid(
+                self.location(),
+                "two operands of this assembly ask for the same register",
+            );
         }
-        let node = self.b.emit(Op::Asm(self.b.function.assembly.len() as u32), Width::NONE, &arguments);
+        let node = self.b.emit(
+            Op::Asm(self.b.function.assembly.len() as u32),
+            Width::NONE,
+            &arguments,
+        );
         let result = |(index, output): (usize, &AsmOutput)| {
-            self.b.emit(Op::Result(index as u8), Width::Words(output.words), &[node])
+            self.b
+                .emit(Op::Result(index as u8), Width::Words(output.words), &[node])
         };
         let values: Arguments = assembly.outputs.iter().enumerate().map(result).collect();
         self.b.function.assembly.push(assembly);
@@ -116,27 +182,47 @@ impl Lowering<'_> {
     fn asm_words(&self, ty: Type) -> Result<u8> {
         match self.types.bits(ty) {
             bits @ 2.. if bits <= 32 * MOST_WORDS => Ok(bits.div_ceil(32) as u8),
-            _ => self.unsupported(format!("an assembly operand of type `{}`", self.types.display(ty))),
+            _ => self.unsupported(format!(
+                "an assembly operand of type `{}`",
+                self.types.display(ty)
+            )),
         }
     }
 
     fn register_place(&self, code: &str, words: u8) -> Result<AsmPlace> {
-        if let Some(name) = code.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+        if let Some(name) = code
+            .strip_prefix('{')
+            .and_then(|rest| rest.strip_suffix('}'))
+        {
             return match parse_register(name) {
-                Some((first, count)) if count == words.into() && !reaches_stack(self.machine, first, count) => {
+                Some((first, count))
+                    if count == words.into() && !reaches_stack(self.machine, first, count) =>
+                {
                     Ok(AsmPlace::Fixed(first))
                 }
-                _ => self.unsupported(format!("an assembly operand of {} bits in `{name}`", 32 * u32::from(words))),
+                _ => self.unsupported(format!(
+                    "an assembly operand of {} bits in `{name}`",
+                    32 * u32::from(words)
+                )),
             };
         }
-        match code.chars().find(|letter| "vsr".contains(*letter)).filter(|_| !code.contains('*')) {
+        match code
+            .chars()
+            .find(|letter| "vsr".contains(*letter))
+            .filter(|_| !code.contains('*'))
+        {
             Some('v') => Ok(AsmPlace::Vector),
             Some(_) => Ok(AsmPlace::Scalar),
             None => self.unsupported(format!("the assembly constraint `{code}`")),
         }
     }
 
-    fn asm_input(&mut self, code: &str, argument: ir::Value, outputs: &[AsmOutput]) -> Result<(AsmPlace, Value)> {
+    fn asm_input(
+        &mut self,
+        code: &str,
+        argument: ir::Value,
+        outputs: &[AsmOutput],
+    ) -> Result<(AsmPlace, Value)> {
         let ty = self.type_of(argument);
         let parts = self.parts(argument)?;
         if !code.starts_with('{') && code.contains(|letter| "inIJABC".contains(letter)) {
@@ -146,9 +232,17 @@ impl Lowering<'_> {
                 0
             };
             match self.module.bits_of(argument) {
-                Some(bits) => return Ok((AsmPlace::Immediate((bits << spare) as i64 >> spare), self.b.word(0))),
+                Some(bits) => {
+                    return Ok((
+                        AsmPlace::Immediate((bits << spare) as i64 >> spare),
+                        self.b.word(0),
+                    ));
+                }
                 None if !code.contains(['v', 's', 'r']) => {
-                    return invalid(self.location(), format!("the constraint `{code}` needs a constant"));
+                    return invalid(
+                        self.location(),
+                        format!("the constraint `{code}` needs a constant"),
+                    );
                 }
                 None => {}
             }
@@ -156,13 +250,19 @@ impl Lowering<'_> {
         let words = self.asm_words(ty)?;
         let packed = self.pack(ty, &parts);
         let place = match code.parse::<u8>() {
-            Ok(index) if outputs.get(usize::from(index)).is_some_and(|output| output.words == words) => {
+            Ok(index)
+                if outputs
+                    .get(usize::from(index))
+                    .is_some_and(|output| output.words == words) =>
+            {
                 AsmPlace::Tied(index)
             }
             Ok(index) => {
                 return invalid(
                     self.location(),
-                    format!("an input is tied to output {index}, which is missing or of another size"),
+                    format!(
+                        "an input is tied to output {index}, which is missing or of another size"
+                    ),
                 );
             }
             Err(_) => self.register_place(code, words)?,

@@ -1,9 +1,10 @@
-//! Decides whether an `atomicrmw` can be one instruction. If not, it becomes a loop around compare-and-swap.
+//! Decides whether an `atomicrmw` can be one instruction. If not, it becomes a loop around
+//! compare-and-swap.
 //!
-//! Having the instruction is not enough. Fine-grained memory of the host or of another device is reached over PCIe,
-//! which has only swap, add and compare-and-swap; any other atomic there does nothing, or is not atomic. Most float
-//! atomics fail even on the device's own fine-grained memory. So the IR has to promise where the memory is, by metadata.
-//! The conditions are those of LLVM 22.
+//! Having the instruction is not enough. Fine-grained memory of the host or of another device is
+//! reached over PCIe, which has only swap, add and compare-and-swap; any other atomic there does
+//! nothing, or is not atomic. Most float atomics fail even on the device's own fine-grained memory.
+//! So the IR has to promise where the memory is, by metadata. The conditions are those of LLVM 22.
 
 use wavekit_isa::{Atomic, Faults, Features};
 
@@ -28,13 +29,19 @@ impl Lowering<'_> {
         let works = match op {
             _ if place.segment == Segment::Local => true,
             Rmw::Xchg | Rmw::Add => true,
-            Rmw::FAdd | Rmw::FMin | Rmw::FMax => self.float_atomic_works(instruction, operation, access),
+            Rmw::FAdd | Rmw::FMin | Rmw::FMax => {
+                self.float_atomic_works(instruction, operation, access)
+            }
             _ => self.integer_atomic_works(access),
         };
         // LLVM's optimiser writes an update that changes nothing as `or` with 0.
-        let adds_zero =
-            matches!(op, Rmw::Sub | Rmw::Or | Rmw::Xor) && self.module.bits_of(instruction.operands[1]) == Some(0);
-        if works { Some(operation) } else { adds_zero.then_some(Atomic::Add) }
+        let adds_zero = matches!(op, Rmw::Sub | Rmw::Or | Rmw::Xor)
+            && self.module.bits_of(instruction.operands[1]) == Some(0);
+        if works {
+            Some(operation)
+        } else {
+            adds_zero.then_some(Atomic::Add)
+        }
     }
 
     fn atomic_operation(&self, op: Rmw, ty: Type) -> Option<Atomic> {
@@ -62,17 +69,29 @@ impl Lowering<'_> {
         })
     }
 
-    /// Whether the processor makes every atomic work at the scope of `access`, wherever the memory is.
+    /// Whether the processor makes every atomic work at the scope of `access`, wherever the memory
+    /// is.
     fn reaches_any_memory(&self, access: Access) -> bool {
-        self.machine.processor.has(Features::AGENT_SCOPE_REMOTE_ATOMICS)
-            && access.atomicity.is_some_and(|atomicity| atomicity.scope != Scope::System)
+        self.machine
+            .processor
+            .has(Features::AGENT_SCOPE_REMOTE_ATOMICS)
+            && access
+                .atomicity
+                .is_some_and(|atomicity| atomicity.scope != Scope::System)
     }
 
     fn integer_atomic_works(&self, access: Access) -> bool {
-        access.promises.is_not_remote || access.promises.is_not_fine_grained || self.reaches_any_memory(access)
+        access.promises.is_not_remote
+            || access.promises.is_not_fine_grained
+            || self.reaches_any_memory(access)
     }
 
-    fn float_atomic_works(&self, instruction: &Instruction, operation: Atomic, access: Access) -> bool {
+    fn float_atomic_works(
+        &self,
+        instruction: &Instruction,
+        operation: Atomic,
+        access: Access,
+    ) -> bool {
         let processor = self.machine.processor;
         let suits_memory = access.promises.is_not_fine_grained
             || access.promises.is_not_remote && processor.has(Features::AGENT_SCOPE_REMOTE_ATOMICS)
@@ -82,18 +101,37 @@ impl Lowering<'_> {
             && !processor.has(Features::ATOMIC_F32_DENORMALS);
         let may_flush = access.promises.may_flush_denormals
             || self.denormals.single == 0 && !self.denormals.is_dynamic
-            || self.instance.function.attributes.get("amdgpu-unsafe-fp-atomics") == Some("true");
-        let lacks_result = processor.has_fault(Faults::FLOAT_ATOMIC_RESULT) && self.is_used(instruction);
+            || self
+                .instance
+                .function
+                .attributes
+                .get("amdgpu-unsafe-fp-atomics")
+                == Some("true");
+        let lacks_result =
+            processor.has_fault(Faults::FLOAT_ATOMIC_RESULT) && self.is_used(instruction);
         suits_memory && (may_flush || !flushes) && !lacks_result
     }
 
     fn is_used(&self, instruction: &Instruction) -> bool {
         let used = self.instance.used.get_or_init(|| {
-            let operands = self.instance.function.instructions.iter().flat_map(|user| &user.operands);
+            let operands = self
+                .instance
+                .function
+                .instructions
+                .iter()
+                .flat_map(|user| &user.operands);
             operands
-                .filter_map(|&operand| if let ir::Value::Local(local) = operand { Some(local) } else { None })
+                .filter_map(|&operand| {
+                    if let ir::Value::Local(local) = operand {
+                        Some(local)
+                    } else {
+                        None
+                    }
+                })
                 .collect()
         });
-        instruction.result.is_some_and(|result| used.contains(&result))
+        instruction
+            .result
+            .is_some_and(|result| used.contains(&result))
     }
 }

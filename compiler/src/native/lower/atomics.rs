@@ -8,7 +8,10 @@ use super::memory::{AccessKind, Place};
 use super::{Lowering, Parts};
 use crate::native::lir::{Block, Coherence, Op, Segment, Value, Width, low_mask};
 use wavekit_ir::error::Result;
-use wavekit_ir::{self as ir, Access, Atomicity, Binary, Instruction, Ordering, Predicate, Rmw, Scope, Space, Type};
+use wavekit_ir::{
+    self as ir, Access, Atomicity, Binary, Instruction, Ordering, Predicate, Rmw, Scope, Space,
+    Type,
+};
 
 impl Lowering<'_> {
     pub(super) fn fence(&mut self, Atomicity { ordering, scope }: Atomicity) {
@@ -31,15 +34,24 @@ impl Lowering<'_> {
         kind: AccessKind,
         perform: impl FnOnce(&mut Self, Place) -> Result<T>,
     ) -> Result<T> {
-        let mut place = self.place(pointer, access.align.map_or(self.types.align(ty), u64::from))?;
-        let Atomicity { ordering, scope } =
-            access.atomicity.unwrap_or(Atomicity { ordering: Ordering::Unordered, scope: Scope::Thread });
+        let mut place = self.place(
+            pointer,
+            access.align.map_or(self.types.align(ty), u64::from),
+        )?;
+        let Atomicity { ordering, scope } = access.atomicity.unwrap_or(Atomicity {
+            ordering: Ordering::Unordered,
+            scope: Scope::Thread,
+        });
         if access.atomicity.is_some()
-            && !(matches!(self.types.bits(ty), 8 | 16 | 32 | 64) && place.align >= self.types.size(ty))
+            && !(matches!(self.types.bits(ty), 8 | 16 | 32 | 64)
+                && place.align >= self.types.size(ty))
         {
-            return self.unsupported("an atomic access that is not 1, 2, 4 or 8 bytes and aligned to its size");
+            return self.unsupported(
+                "an atomic access that is not 1, 2, 4 or 8 bytes and aligned to its size",
+            );
         }
-        place.is_ordered = access.is_volatile || access.atomicity.is_some() && place.segment != Segment::Private;
+        place.is_ordered =
+            access.is_volatile || access.atomicity.is_some() && place.segment != Segment::Private;
         if place.is_ordered && place.segment == Segment::Constant {
             place.segment = Segment::Global;
         }
@@ -51,11 +63,18 @@ impl Lowering<'_> {
             false => Coherence::Any,
         };
         if ordering.releases() {
-            if kind == AccessKind::Load { self.complete(scope) } else { self.release(scope) }
+            if kind == AccessKind::Load {
+                self.complete(scope)
+            } else {
+                self.release(scope)
+            }
         }
         // GFX12 can let a store that leaves the device overtake earlier accesses.
         let goes_far = place.coherence >= Coherence::System && place.segment != Segment::Local;
-        if kind == AccessKind::Store && goes_far && self.machine.has_fault(Faults::SYSTEM_STORE_OVERTAKES) {
+        if kind == AccessKind::Store
+            && goes_far
+            && self.machine.has_fault(Faults::SYSTEM_STORE_OVERTAKES)
+        {
             self.wait_for_memory(0);
         }
         let result = perform(self, place)?;
@@ -68,11 +87,19 @@ impl Lowering<'_> {
         Ok(result)
     }
 
-    pub(super) fn read_modify_write(&mut self, instruction: &Instruction, op: Rmw, access: Access) -> Result<Parts> {
+    pub(super) fn read_modify_write(
+        &mut self,
+        instruction: &Instruction,
+        op: Rmw,
+        access: Access,
+    ) -> Result<Parts> {
         let ty = instruction.ty;
         let operand = self.parts(instruction.operands[1])?;
         let change = |this: &mut Self, old: &[Value]| {
-            old.iter().zip(&operand).map(|(&old, &operand)| this.modify(op, ty, old, operand)).collect()
+            old.iter()
+                .zip(&operand)
+                .map(|(&old, &operand)| this.modify(op, ty, old, operand))
+                .collect()
         };
         self.update_memory(instruction, ty, access, change, |this, place| {
             let Some(operation) = this.hardware_atomic(instruction, op, access, place) else {
@@ -81,12 +108,20 @@ impl Lowering<'_> {
             let words = this.pack(ty, &operand);
             let data = this.b.collect(&words);
             let memory = place.memory(this.types.size(ty));
-            let old = this.b.emit(Op::Atomic(operation, memory), this.b.width(data), &[place.address, data]);
+            let old = this.b.emit(
+                Op::Atomic(operation, memory),
+                this.b.width(data),
+                &[place.address, data],
+            );
             Ok(this.unpack_whole(ty, old))
         })
     }
 
-    pub(super) fn compare_exchange(&mut self, instruction: &Instruction, access: Access) -> Result<Parts> {
+    pub(super) fn compare_exchange(
+        &mut self,
+        instruction: &Instruction,
+        access: Access,
+    ) -> Result<Parts> {
         let ty = self.type_of(instruction.operands[1]);
         let bits = self.types.element_bits(ty);
         let expected = self.scalar(instruction.operands[1])?;
@@ -95,15 +130,20 @@ impl Lowering<'_> {
             let matches = this.compare_integers(Predicate::Eq, bits, old[0], expected);
             Ok(smallvec![this.b.select(matches, new, old[0])])
         };
-        let old = self.update_memory(instruction, ty, access, replace, |this, place| match bits {
-            32.. => Ok(smallvec![this.compare_swap(place, new, expected)]),
-            _ => this.compare_swap_loop(ty, place, replace),
-        })?[0];
-        Ok(smallvec![old, self.compare_integers(Predicate::Eq, bits, old, expected)])
+        let old =
+            self.update_memory(instruction, ty, access, replace, |this, place| match bits {
+                32.. => Ok(smallvec![this.compare_swap(place, new, expected)]),
+                _ => this.compare_swap_loop(ty, place, replace),
+            })?[0];
+        Ok(smallvec![
+            old,
+            self.compare_integers(Predicate::Eq, bits, old, expected)
+        ])
     }
 
-    /// Replaces a value in memory, and returns the old one. Private memory has no atomics and needs none, so there it
-    /// stores what `change` makes of the value. Elsewhere `atomically` does the same.
+    /// Replaces a value in memory, and returns the old one. Private memory has no atomics and needs
+    /// none, so there it stores what `change` makes of the value. Elsewhere `atomically` does the
+    /// same.
     fn update_memory(
         &mut self,
         instruction: &Instruction,
@@ -118,34 +158,48 @@ impl Lowering<'_> {
             this.store_value(ty, &new, place);
             Ok(old)
         };
-        self.access_memory(ty, instruction.operands[0], access, AccessKind::Update, |this, place| match place.segment {
-            Segment::Private => plainly(this, place),
-            // The hardware drops a 64-bit flat atomic whose address turns out to be private.
-            Segment::Flat if this.module.may_update_private_pair(this.instance.function, instruction) => {
-                let aperture = this.aperture(Space::PRIVATE)?;
-                let high = this.b.extract(place.address, 1);
-                let is_private = this.b.compare(Predicate::Eq, high, aperture);
-                let (private, shared) = this.b.branch(is_private);
-                let done = this.b.function.add_block();
+        self.access_memory(
+            ty,
+            instruction.operands[0],
+            access,
+            AccessKind::Update,
+            |this, place| match place.segment {
+                Segment::Private => plainly(this, place),
+                // The hardware drops a 64-bit flat atomic whose address turns out to be private.
+                Segment::Flat
+                    if this
+                        .module
+                        .may_update_private_pair(this.instance.function, instruction) =>
+                {
+                    let aperture = this.aperture(Space::PRIVATE)?;
+                    let high = this.b.extract(place.address, 1);
+                    let is_private = this.b.compare(Predicate::Eq, high, aperture);
+                    let (private, shared) = this.b.branch(is_private);
+                    let done = this.b.function.add_block();
 
-                this.b.switch_to(private);
-                let old = plainly(this, Place::new(Segment::Flat, place.address, place.align))?;
-                this.jump_with(done, ty, &old);
+                    this.b.switch_to(private);
+                    let old = plainly(this, Place::new(Segment::Flat, place.address, place.align))?;
+                    this.jump_with(done, ty, &old);
 
-                this.b.switch_to(shared);
-                let old = atomically(this, place)?;
-                this.jump_with(done, ty, &old);
+                    this.b.switch_to(shared);
+                    let old = atomically(this, place)?;
+                    this.jump_with(done, ty, &old);
 
-                this.b.switch_to(done);
-                Ok(this.receive(ty))
-            }
-            _ => atomically(this, place),
-        })
+                    this.b.switch_to(done);
+                    Ok(this.receive(ty))
+                }
+                _ => atomically(this, place),
+            },
+        )
     }
 
     /// Passes a value of at most 64 bits as `receive` takes it.
     fn jump_with(&mut self, target: Block, ty: Type, parts: &[Value]) {
-        let arguments = if self.is_packed_vector(ty) { self.pack(ty, parts) } else { parts.into() };
+        let arguments = if self.is_packed_vector(ty) {
+            self.pack(ty, parts)
+        } else {
+            parts.into()
+        };
         self.b.jump(target, &arguments);
     }
 
@@ -160,10 +214,15 @@ impl Lowering<'_> {
 
     fn compare_swap(&mut self, place: Place, new: Value, expected: Value) -> Value {
         let width = self.b.width(new);
-        self.b.emit(Op::CompareSwap(place.memory(4 * u64::from(width.words()))), width, &[place.address, new, expected])
+        self.b.emit(
+            Op::CompareSwap(place.memory(4 * u64::from(width.words()))),
+            width,
+            &[place.address, new, expected],
+        )
     }
 
-    /// Replaces a value by what `change` makes of it, trying until nobody else came between. Returns the old value.
+    /// Replaces a value by what `change` makes of it, trying until nobody else came between.
+    /// Returns the old value.
     fn compare_swap_loop(
         &mut self,
         ty: Type,
@@ -223,7 +282,9 @@ impl Lowering<'_> {
             Rmw::Min => self.extremum(Predicate::Slt, bits, old, operand),
             Rmw::UMax => self.extremum(Predicate::Ugt, bits, old, operand),
             Rmw::UMin => self.extremum(Predicate::Ult, bits, old, operand),
-            Rmw::FAdd | Rmw::FSub => self.add_floats(self.float_of(ty), old, operand, op == Rmw::FSub, false),
+            Rmw::FAdd | Rmw::FSub => {
+                self.add_floats(self.float_of(ty), old, operand, op == Rmw::FSub, false)
+            }
             Rmw::FMax => self.float_op(MAX, self.float_of(ty), &[old, operand]),
             Rmw::FMin => self.float_op(MIN, self.float_of(ty), &[old, operand]),
             Rmw::FMaximum => self.extremum_or_nan(MAX, self.float_of(ty), old, operand),
@@ -234,13 +295,15 @@ impl Lowering<'_> {
                 let wraps = self.compare_integers(Predicate::Uge, bits, old, operand);
                 self.b.select(wraps, zero, next)
             }
-            // From 0 this wraps to the largest number, so the minimum is the bound, as it is from above the bound.
+            // From 0 this wraps to the largest number, so the minimum is the bound, as it is from
+            // above the bound.
             Rmw::Decrement => {
                 let next = self.b.with(Op::Sub, old, 1);
                 self.extremum(Predicate::Ult, bits, next, operand)
             }
             Rmw::SubIfPossible => {
-                let (difference, borrows) = self.with_overflow(Binary::Sub, false, bits, old, operand);
+                let (difference, borrows) =
+                    self.with_overflow(Binary::Sub, false, bits, old, operand);
                 self.b.select(borrows, old, difference)
             }
             Rmw::SubSaturating => self.saturating(Binary::Sub, false, bits, old, operand),

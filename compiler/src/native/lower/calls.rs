@@ -9,10 +9,14 @@ use super::{Lowering, Parts};
 use crate::attributes::{KernelLimits, group_size};
 use crate::native::abi::{ARGUMENT_WORDS, Input, RESULT_WORDS};
 use crate::native::kernel::ArgumentLayout;
-use crate::native::lir::{Arguments, FrameObjectData, Function, KnownBits, Op, Segment, Terminator, Value, Width};
+use crate::native::lir::{
+    Arguments, FrameObjectData, Function, KnownBits, Op, Segment, Terminator, Value, Width,
+};
 use crate::native::plan::{inputs_of_unknown_call, known_callee};
 use wavekit_ir::error::Result;
-use wavekit_ir::{self as ir, Call, Extension, Float, Instruction, ParameterAttributes, Space, Type};
+use wavekit_ir::{
+    self as ir, Call, Extension, Float, Instruction, ParameterAttributes, Space, Type,
+};
 
 /// Hands out the places of a call's arguments, in order.
 #[derive(Default)]
@@ -25,7 +29,11 @@ impl ArgumentPlaces {
     /// The next VGPR, or else an offset on the stack.
     fn word(&mut self) -> std::result::Result<u8, u64> {
         self.registers += 1;
-        if self.registers <= ARGUMENT_WORDS { Ok(self.registers as u8 - 1) } else { Err(self.stack(4, 4)) }
+        if self.registers <= ARGUMENT_WORDS {
+            Ok(self.registers as u8 - 1)
+        } else {
+            Err(self.stack(4, 4))
+        }
     }
 
     fn stack(&mut self, bytes: u64, align: u64) -> u64 {
@@ -43,7 +51,11 @@ impl ArgumentPlaces {
 impl<'a> Lowering<'a> {
     fn entry_value(&mut self, op: Op, width: Width) -> Value {
         let function = &mut self.b.function;
-        if let Some(&known) = function[Function::ENTRY].parameters.iter().find(|&&value| function[value].op == op) {
+        if let Some(&known) = function[Function::ENTRY]
+            .parameters
+            .iter()
+            .find(|&&value| function[value].op == op)
+        {
             return known;
         }
         let value = function.add_node(op, width, &[]);
@@ -57,7 +69,8 @@ impl<'a> Lowering<'a> {
         Ok(match (self.root.is_kernel, input, axis) {
             (true, _, Some(axis)) => {
                 let most = KernelLimits::read(self.module, self.global, self.root)?.max_group_size;
-                let size = group_size(self.module, self.global, "reqd_work_group_size").map_or(most, |size| size[axis]);
+                let size = group_size(self.module, self.global, "reqd_work_group_size")
+                    .map_or(most, |size| size[axis]);
                 if size <= 1 {
                     return Ok(self.b.word(0));
                 }
@@ -66,7 +79,8 @@ impl<'a> Lowering<'a> {
                 id
             }
             (true, Input::LdsKernelId, _) => {
-                let stated = self.module.globals[self.global].attachment("llvm.amdgcn.lds.kernel.id");
+                let stated =
+                    self.module.globals[self.global].attachment("llvm.amdgcn.lds.kernel.id");
                 match stated.and_then(|node| self.module.node_bits(node, 0)) {
                     Some(id) => self.b.word(id as u32),
                     None => self.b.undefined(Width::WORD),
@@ -78,7 +92,10 @@ impl<'a> Lowering<'a> {
                 self.b.with(Op::Add, start, layout.hidden_offset().into())
             }
             (true, Input::WorkItems, _) => {
-                let fields = AXES.iter().map(|&axis| Ok((self.input(axis)?, 10))).collect::<Result<Vec<_>>>()?;
+                let fields = AXES
+                    .iter()
+                    .map(|&axis| Ok((self.input(axis)?, 10)))
+                    .collect::<Result<Vec<_>>>()?;
                 self.b.pack(&fields)[0]
             }
             (false, Input::Arguments, _) => {
@@ -99,15 +116,24 @@ impl<'a> Lowering<'a> {
         let start = Place::new(Segment::Constant, self.input(Input::Arguments)?, 16);
         let load = |(parameter, slot): (&ir::Parameter, &std::ops::Range<u32>)| {
             let place = self.advance(start, slot.start.into());
-            match (parameter.attributes.by_reference, self.types.space(parameter.ty)) {
+            match (
+                parameter.attributes.by_reference,
+                self.types.space(parameter.ty),
+            ) {
                 // A host has no other pointers to give, but the block of an enqueued kernel may.
                 (None, Some(Space::FLAT)) if !self.root.attributes.has("enqueued-block") => {
                     let pointers = self.load_value(parameter.ty, place).into_iter();
-                    Ok(pointers.map(|pointer| self.b.emit(Op::FromGlobal, Width::PAIR, &[pointer])).collect())
+                    Ok(pointers
+                        .map(|pointer| self.b.emit(Op::FromGlobal, Width::PAIR, &[pointer]))
+                        .collect())
                 }
                 (None, _) => Ok(self.load_value(parameter.ty, place)),
-                (_, Some(Space::CONSTANT | Space::GLOBAL | Space::FLAT)) => Ok(smallvec![place.address]),
-                _ => self.unsupported("a `byref` kernel argument outside the constant address space"),
+                (_, Some(Space::CONSTANT | Space::GLOBAL | Space::FLAT)) => {
+                    Ok(smallvec![place.address])
+                }
+                _ => {
+                    self.unsupported("a `byref` kernel argument outside the constant address space")
+                }
             }
         };
         parameters.iter().zip(&layout.slots).map(load).collect()
@@ -115,7 +141,8 @@ impl<'a> Lowering<'a> {
 
     fn check_convention(&self, ty: Type, attributes: &ParameterAttributes) -> Result<()> {
         if attributes.in_register {
-            return self.unsupported("`inreg` arguments, on whose registers LLVM's versions disagree");
+            return self
+                .unsupported("`inreg` arguments, on whose registers LLVM's versions disagree");
         }
         if attributes.by_value.is_some() && self.types.space(ty) != Some(Space::PRIVATE) {
             return self.unsupported("`byval` outside the private address space");
@@ -125,7 +152,10 @@ impl<'a> Lowering<'a> {
 
     fn by_value_layout(&self, attributes: &ParameterAttributes) -> Option<(u64, u64)> {
         let ty = attributes.by_value?;
-        Some((self.types.size(ty), attributes.align.map_or(self.types.align(ty), u64::from)))
+        Some((
+            self.types.size(ty),
+            attributes.align.map_or(self.types.align(ty), u64::from),
+        ))
     }
 
     /// Whether a vector's elements travel two to a word. Any other scalar has its own words.
@@ -137,9 +167,9 @@ impl<'a> Lowering<'a> {
 
     /// Before GFX8 a 16-bit float travels as an f32.
     fn widened_float(&self, piece: Type) -> Option<Float> {
-        self.types
-            .float(piece)
-            .filter(|float| float.bits() == 16 && !self.machine.has_feature(Features::HALF_ARITHMETIC))
+        self.types.float(piece).filter(|float| {
+            float.bits() == 16 && !self.machine.has_feature(Features::HALF_ARITHMETIC)
+        })
     }
 
     fn word_count(&self, ty: Type) -> usize {
@@ -150,7 +180,12 @@ impl<'a> Lowering<'a> {
         pieces(self.types, ty).iter().map(of_piece).sum::<u32>() as usize
     }
 
-    fn words_from_parts(&mut self, ty: Type, mut parts: &[Value], extension: Extension) -> Arguments {
+    fn words_from_parts(
+        &mut self,
+        ty: Type,
+        mut parts: &[Value],
+        extension: Extension,
+    ) -> Arguments {
         let mut words = Arguments::new();
         for (piece, _) in pieces(self.types, ty) {
             let bits = self.types.element_bits(piece);
@@ -161,10 +196,15 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             for &part in own {
-                let part =
-                    self.widened_float(piece).map_or(part, |float| self.convert_float(part, float, Float::Single));
+                let part = self
+                    .widened_float(piece)
+                    .map_or(part, |float| self.convert_float(part, float, Float::Single));
                 let is_defined = bits == 1 || extension != Extension::None;
-                let part = if is_defined { self.extend(part, bits, extension == Extension::Sign) } else { part };
+                let part = if is_defined {
+                    self.extend(part, bits, extension == Extension::Sign)
+                } else {
+                    part
+                };
                 words.extend(self.b.words(part));
             }
         }
@@ -178,17 +218,31 @@ impl<'a> Lowering<'a> {
             let own = words.split_off(..self.word_count(piece));
             let own = own.expect("a value has all its words");
             if let Some(float) = self.widened_float(piece) {
-                parts.extend(own.iter().map(|&word| self.convert_float(word, Float::Single, float)));
+                parts.extend(
+                    own.iter()
+                        .map(|&word| self.convert_float(word, Float::Single, float)),
+                );
                 continue;
             }
-            let stride = if self.is_packed(piece) { 16 } else { bits.next_multiple_of(32) };
-            parts.extend((0..self.types.element_count(piece)).map(|index| self.b.unpack(own, index * stride, bits)));
+            let stride = if self.is_packed(piece) {
+                16
+            } else {
+                bits.next_multiple_of(32)
+            };
+            parts.extend(
+                (0..self.types.element_count(piece))
+                    .map(|index| self.b.unpack(own, index * stride, bits)),
+            );
         }
         parts
     }
 
     fn incoming(&mut self, offset: u64, size: u64) -> Value {
-        let data = FrameObjectData { size: size as u32, align: 4, incoming_offset: Some(offset.min(1 << 30) as u32) };
+        let data = FrameObjectData {
+            size: size as u32,
+            align: 4,
+            incoming_offset: Some(offset.min(1 << 30) as u32),
+        };
         let object = self.b.function.frame.push(data);
         self.b.function.intern(Op::Frame(object), Width::WORD)
     }
@@ -202,17 +256,21 @@ impl<'a> Lowering<'a> {
                 this.load_bytes(Place::new(Segment::Private, address, 4), 4)[0]
             }
         };
-        self.result_pointer = (self.word_count(self.root.result) > RESULT_WORDS).then(|| next_word(self, &mut places));
+        self.result_pointer = (self.word_count(self.root.result) > RESULT_WORDS)
+            .then(|| next_word(self, &mut places));
         let mut arguments = Vec::new();
         for parameter in &self.root.parameters {
             self.check_convention(parameter.ty, &parameter.attributes)?;
-            arguments.push(if let Some((size, align)) = self.by_value_layout(&parameter.attributes) {
-                smallvec![self.incoming(places.stack(size, align), size)]
-            } else {
-                let words: Arguments =
-                    (0..self.word_count(parameter.ty)).map(|_| next_word(self, &mut places)).collect();
-                self.parts_from_words(parameter.ty, &words)
-            });
+            arguments.push(
+                if let Some((size, align)) = self.by_value_layout(&parameter.attributes) {
+                    smallvec![self.incoming(places.stack(size, align), size)]
+                } else {
+                    let words: Arguments = (0..self.word_count(parameter.ty))
+                        .map(|_| next_word(self, &mut places))
+                        .collect();
+                    self.parts_from_words(parameter.ty, &words)
+                },
+            );
         }
         if self.root.is_variadic {
             let words = [(); 2].map(|()| next_word(self, &mut places));
@@ -224,10 +282,17 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn return_to_caller(&mut self, value: Option<ir::Value>) -> Result<()> {
         let ty = self.root.result;
-        let parts = value.map(|value| self.parts(value)).transpose()?.unwrap_or_default();
+        let parts = value
+            .map(|value| self.parts(value))
+            .transpose()?
+            .unwrap_or_default();
         let mut words = Arguments::new();
         match self.result_pointer {
-            Some(pointer) => self.store_value(ty, &parts, Place::new(Segment::Private, pointer, self.types.align(ty))),
+            Some(pointer) => self.store_value(
+                ty,
+                &parts,
+                Place::new(Segment::Private, pointer, self.types.align(ty)),
+            ),
             None => words = self.words_from_parts(ty, &parts, self.root.result_extension),
         }
         self.b.terminate(Terminator::Return(words));
@@ -235,13 +300,21 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn call(&mut self, instruction: &'a Instruction, call: &'a Call) -> Result<Parts> {
-        let Some(callee) = instruction.callee() else { return self.inline_asm(instruction, call) };
-        let target = self.module.global_of(callee).filter(|&global| self.module.globals[global].function().is_some());
-        if let Some(name) = target.and_then(|target| self.module.globals[target].name.strip_prefix("llvm.")) {
+        let Some(callee) = instruction.callee() else {
+            return self.inline_asm(instruction, call);
+        };
+        let target = self
+            .module
+            .global_of(callee)
+            .filter(|&global| self.module.globals[global].function().is_some());
+        if let Some(name) =
+            target.and_then(|target| self.module.globals[target].name.strip_prefix("llvm."))
+        {
             return self.intrinsic(name, instruction, call);
         }
         let known = known_callee(self.module, instruction);
-        if let Some((_, function)) = known.filter(|&(global, _)| self.plan.info[global].is_inlined) {
+        if let Some((_, function)) = known.filter(|&(global, _)| self.plan.info[global].is_inlined)
+        {
             let mut arguments = Vec::new();
             for (&argument, parameter) in instruction.operands.iter().zip(&function.parameters) {
                 let mut parts = self.parts(argument)?;
@@ -254,7 +327,10 @@ impl<'a> Lowering<'a> {
             }
             return self.inline(function, arguments);
         }
-        if target.and_then(|target| self.module.globals[target].function()).is_some_and(|function| function.is_kernel) {
+        if target
+            .and_then(|target| self.module.globals[target].function())
+            .is_some_and(|function| function.is_kernel)
+        {
             return self
                 .unsupported("calling a kernel that cannot be inlined: it is external, recursive or of another type");
         }
@@ -263,11 +339,14 @@ impl<'a> Lowering<'a> {
             Some((global, _)) => self.plan.info[global].inputs,
             None => inputs_of_unknown_call(self.instance.function, instruction),
         };
-        let mut arguments: Arguments = inputs.iter().map(|input| self.input(input)).collect::<Result<_>>()?;
+        let mut arguments: Arguments = inputs
+            .iter()
+            .map(|input| self.input(input))
+            .collect::<Result<_>>()?;
         let ty = instruction.ty;
         let result_words = self.word_count(instruction.ty);
-        let result_pointer =
-            (result_words > RESULT_WORDS).then(|| self.frame_object(self.types.size(ty), self.types.align(ty)));
+        let result_pointer = (result_words > RESULT_WORDS)
+            .then(|| self.frame_object(self.types.size(ty), self.types.align(ty)));
         let result_pointer = result_pointer.transpose()?;
         arguments.extend(self.pass_arguments(
             instruction,
@@ -279,12 +358,18 @@ impl<'a> Lowering<'a> {
             let pointer = self.scalar(callee)?;
             arguments.push(self.b.pad(pointer, Width::PAIR));
         }
-        let node = self.b.emit(Op::Call { target, inputs }, Width::NONE, &arguments);
+        let node = self
+            .b
+            .emit(Op::Call { target, inputs }, Width::NONE, &arguments);
         if let Some(pointer) = result_pointer {
-            return Ok(self.load_value(ty, Place::new(Segment::Private, pointer, self.types.align(ty))));
+            return Ok(self.load_value(
+                ty,
+                Place::new(Segment::Private, pointer, self.types.align(ty)),
+            ));
         }
-        let words: Arguments =
-            (0..result_words).map(|index| self.b.emit(Op::Result(index as u8), Width::WORD, &[node])).collect();
+        let words: Arguments = (0..result_words)
+            .map(|index| self.b.emit(Op::Result(index as u8), Width::WORD, &[node]))
+            .collect();
         Ok(self.parts_from_words(ty, &words))
     }
 
@@ -304,21 +389,32 @@ impl<'a> Lowering<'a> {
         let mut places = ArgumentPlaces::default();
         let mut in_registers = Arguments::new();
         let top = self.outgoing_arguments();
-        let mut pass = |this: &mut Self, places: &mut ArgumentPlaces, word: Value| match places.word() {
-            Ok(_) => in_registers.push(word),
-            Err(offset) => {
-                let place = this.advance(Place::new(Segment::Private, top, 4), offset);
-                this.store_bytes(place, &[word], 4);
-            }
-        };
-        first.into_iter().for_each(|word| pass(self, &mut places, word));
+        let mut pass =
+            |this: &mut Self, places: &mut ArgumentPlaces, word: Value| match places.word() {
+                Ok(_) => in_registers.push(word),
+                Err(offset) => {
+                    let place = this.advance(Place::new(Segment::Private, top, 4), offset);
+                    this.store_bytes(place, &[word], 4);
+                }
+            };
+        first
+            .into_iter()
+            .for_each(|word| pass(self, &mut places, word));
         let fixed = call.fixed_arguments.unwrap_or(usize::MAX);
-        for (index, (&argument, &written)) in instruction.operands.iter().zip(&call.arguments).take(fixed).enumerate() {
+        for (index, (&argument, &written)) in instruction
+            .operands
+            .iter()
+            .zip(&call.arguments)
+            .take(fixed)
+            .enumerate()
+        {
             let ty = self.type_of(argument);
             let parts = self.parts(argument)?;
-            // Whether a copy or a pointer is passed is the callee's to say: front ends and libraries disagree on it.
-            let declared =
-                callee.and_then(|callee| callee.parameters.get(index)).filter(|parameter| parameter.ty == ty);
+            // Whether a copy or a pointer is passed is the callee's to say: front ends and
+            // libraries disagree on it.
+            let declared = callee
+                .and_then(|callee| callee.parameters.get(index))
+                .filter(|parameter| parameter.ty == ty);
             let attributes = declared.map_or(written, |parameter| parameter.attributes);
             self.check_convention(ty, &attributes)?;
             if let Some((size, align)) = self.by_value_layout(&attributes) {
@@ -332,7 +428,10 @@ impl<'a> Lowering<'a> {
         }
         if call.fixed_arguments.is_some() {
             let pointer = self.gather_variable_arguments(instruction, call, fixed)?;
-            self.b.words(pointer).into_iter().for_each(|word| pass(self, &mut places, word));
+            self.b
+                .words(pointer)
+                .into_iter()
+                .for_each(|word| pass(self, &mut places, word));
         }
         self.b.function.outgoing_bytes = self.b.function.outgoing_bytes.max(places.total());
         Ok(in_registers)

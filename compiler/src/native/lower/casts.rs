@@ -24,7 +24,9 @@ impl Lowering<'_> {
         self.for_each_element(to, &[operand], |this, operands| {
             let value = operands[0];
             Ok(match cast {
-                Cast::FpTrunc | Cast::FpExt => this.convert_float(value, this.float_of(from), this.float_of(to)),
+                Cast::FpTrunc | Cast::FpExt => {
+                    this.convert_float(value, this.float_of(from), this.float_of(to))
+                }
                 Cast::FpToUi | Cast::FpToSi => {
                     this.float_to_integer(value, this.float_of(from), to_bits, cast == Cast::FpToSi)
                 }
@@ -35,7 +37,9 @@ impl Lowering<'_> {
                     let number = this.b.emit(Op::Opaque, Width::PAIR, &[value]);
                     this.resize(number, from_bits, to_bits, false)
                 }
-                Cast::AddrSpace => this.change_space(value, this.space_of(from), this.space_of(to))?,
+                Cast::AddrSpace => {
+                    this.change_space(value, this.space_of(from), this.space_of(to))?
+                }
                 _ => this.resize(value, from_bits, to_bits, cast == Cast::SExt),
             })
         })
@@ -72,7 +76,8 @@ impl Lowering<'_> {
         self.b.with(Op::ShiftRight, chosen, 16)
     }
 
-    /// Truncates and keeps any lost bit in the last place, so that rounding once more gives what rounding once would.
+    /// Truncates and keeps any lost bit in the last place, so that rounding once more gives what
+    /// rounding once would.
     fn round_to_odd_single(&mut self, value: Value) -> Value {
         let nearest = self.b.vector(v_cvt_f32_f64, &[value]);
         let back = self.b.vector(v_cvt_f64_f32, &[nearest]);
@@ -85,12 +90,32 @@ impl Lowering<'_> {
         self.b.or(truncated, sticky)
     }
 
-    pub(super) fn float_to_integer(&mut self, value: Value, float: Float, bits: u32, is_signed: bool) -> Value {
-        let (from_single, from_double) =
-            if is_signed { (v_cvt_i32_f32, v_cvt_i32_f64) } else { (v_cvt_u32_f32, v_cvt_u32_f64) };
+    pub(super) fn float_to_integer(
+        &mut self,
+        value: Value,
+        float: Float,
+        bits: u32,
+        is_signed: bool,
+    ) -> Value {
+        let (from_single, from_double) = if is_signed {
+            (v_cvt_i32_f32, v_cvt_i32_f64)
+        } else {
+            (v_cvt_u32_f32, v_cvt_u32_f64)
+        };
         if bits <= 32 {
-            let value = if float == Double { value } else { self.convert_float(value, float, Single) };
-            let word = self.b.vector(if float == Double { from_double } else { from_single }, &[value]);
+            let value = if float == Double {
+                value
+            } else {
+                self.convert_float(value, float, Single)
+            };
+            let word = self.b.vector(
+                if float == Double {
+                    from_double
+                } else {
+                    from_single
+                },
+                &[value],
+            );
             return self.resize(word, 32, bits, false);
         }
         if bits > 64 {
@@ -98,12 +123,16 @@ impl Lowering<'_> {
         }
         // In f64 the split into a high word and a non-negative rest is exact.
         let value = self.convert_float(value, float, Double);
-        let [down, back] = [2f64.powi(-32), -(2f64.powi(32))].map(|factor| self.float_constant(Double, factor));
+        let [down, back] =
+            [2f64.powi(-32), -(2f64.powi(32))].map(|factor| self.float_constant(Double, factor));
         let whole = self.float_op(TRUNC, Double, &[value]);
         let high = self.b.vector(v_mul_f64, &[whole, down]);
         let high = self.float_op(FLOOR, Double, &[high]);
         let low = self.b.vector(v_fma_f64, &[high, back, whole]);
-        let words = [self.b.vector(v_cvt_u32_f64, &[low]), self.b.vector(from_double, &[high])];
+        let words = [
+            self.b.vector(v_cvt_u32_f64, &[low]),
+            self.b.vector(from_double, &[high]),
+        ];
         self.b.collect(&words)
     }
 
@@ -125,8 +154,18 @@ impl Lowering<'_> {
     }
 
     /// Converts the top 64 significant bits, with all lower ones gathered in the last.
-    fn wide_integer_to_float(&mut self, value: Value, bits: u32, float: Float, is_signed: bool) -> Value {
-        let is_negative = if is_signed { self.is_negative(bits, value) } else { self.b.truth(false) };
+    fn wide_integer_to_float(
+        &mut self,
+        value: Value,
+        bits: u32,
+        float: Float,
+        is_signed: bool,
+    ) -> Value {
+        let is_negative = if is_signed {
+            self.is_negative(bits, value)
+        } else {
+            self.b.truth(false)
+        };
         let size = self.negate_where(is_negative, value);
         let size = self.extend(size, bits, false);
         let bits = bits.next_multiple_of(32);
@@ -134,7 +173,9 @@ impl Lowering<'_> {
         let normalized = self.shift(Op::ShiftLeft, bits, size, zeros);
         let words = self.b.words(normalized);
         let (low, top) = words.split_at(words.len() - 2);
-        let lost = low[1..].iter().fold(low[0], |all, &word| self.b.or(all, word));
+        let lost = low[1..]
+            .iter()
+            .fold(low[0], |all, &word| self.b.or(all, word));
         let sticky = self.b.with(Op::Min, lost, 1);
         let top = [self.b.or(top[0], sticky), top[1]];
         let top = self.b.collect(&top);
@@ -149,7 +190,13 @@ impl Lowering<'_> {
     }
 
     /// `llvm.fptosi.sat` and `llvm.fptoui.sat`, for 2 to 64 bits.
-    pub(super) fn float_to_bounded_integer(&mut self, value: Value, float: Float, bits: u32, is_signed: bool) -> Value {
+    pub(super) fn float_to_bounded_integer(
+        &mut self,
+        value: Value,
+        float: Float,
+        bits: u32,
+        is_signed: bool,
+    ) -> Value {
         let wide = if float == Double { Double } else { Single };
         let value = self.convert_float(value, float, wide);
         let digits = if is_signed { bits - 1 } else { bits };
@@ -157,8 +204,11 @@ impl Lowering<'_> {
         let limit = 2f64.powi(digits as i32);
         let (least, floor) = if is_signed { (!most, -limit) } else { (0, 0.0) };
         let mut result = self.float_to_integer(value, wide, bits, is_signed);
-        let cases =
-            [(FloatPredicate::Oge, limit, most), (FloatPredicate::Ole, floor, least), (FloatPredicate::Uno, 0.0, 0)];
+        let cases = [
+            (FloatPredicate::Oge, limit, most),
+            (FloatPredicate::Ole, floor, least),
+            (FloatPredicate::Uno, 0.0, 0),
+        ];
         for (predicate, bound, answer) in cases {
             let holds = self.compare_with(predicate, wide, value, bound);
             let answer = self.b.constant(Width::of_bits(bits), answer);
@@ -167,20 +217,33 @@ impl Lowering<'_> {
         result
     }
 
-    fn integer_to_float(&mut self, value: Value, bits: u32, float: Float, is_signed: bool) -> Value {
+    fn integer_to_float(
+        &mut self,
+        value: Value,
+        bits: u32,
+        float: Float,
+        is_signed: bool,
+    ) -> Value {
         if bits > 64 {
             return self.wide_integer_to_float(value, bits, float, is_signed);
         }
         let value = self.extend(value, bits, is_signed);
-        let (to_single, to_double) =
-            if is_signed { (v_cvt_f32_i32, v_cvt_f64_i32) } else { (v_cvt_f32_u32, v_cvt_f64_u32) };
-        // Going through f32 is harmless for f16, which overflows before f32 has to round. bf16 goes through f64.
+        let (to_single, to_double) = if is_signed {
+            (v_cvt_f32_i32, v_cvt_f64_i32)
+        } else {
+            (v_cvt_f32_u32, v_cvt_f64_u32)
+        };
+        // Going through f32 is harmless for f16, which overflows before f32 has to round. bf16 goes
+        // through f64.
         if matches!(float, Double | Brain) {
             let words = self.b.words(value);
             let up = self.b.word(32);
             let mut double = self.b.vector(to_double, &[words[words.len() - 1]]);
             if let [low, _] = words[..] {
-                let terms = [self.b.vector(v_ldexp_f64, &[double, up]), self.b.vector(v_cvt_f64_u32, &[low])];
+                let terms = [
+                    self.b.vector(v_ldexp_f64, &[double, up]),
+                    self.b.vector(v_cvt_f64_u32, &[low]),
+                ];
                 double = self.b.vector(v_add_f64, &terms);
             }
             return self.convert_float(double, Double, float);
@@ -217,17 +280,29 @@ impl Lowering<'_> {
     }
 
     pub(super) fn aperture(&mut self, space: Space) -> Result<Value> {
-        let segment = if space == Space::LOCAL { Segment::Local } else { Segment::Private };
+        let segment = if space == Space::LOCAL {
+            Segment::Local
+        } else {
+            Segment::Private
+        };
         let input = Input::with_apertures(self.plan.options.code_object_version);
-        let pointer = (!self.machine.has_aperture_registers()).then(|| self.input(input)).transpose()?;
-        Ok(self.b.emit(Op::Aperture(segment), Width::WORD, pointer.as_slice()))
+        let pointer = (!self.machine.has_aperture_registers())
+            .then(|| self.input(input))
+            .transpose()?;
+        Ok(self
+            .b
+            .emit(Op::Aperture(segment), Width::WORD, pointer.as_slice()))
     }
 
     /// The 64 bits for which a 32-bit constant pointer stands.
     pub(super) fn whole_address(&mut self, low: Value) -> Result<Value> {
         const KEY: &str = "amdgpu-32bit-address-high-bits";
-        let Some(text) = self.root.attributes.get(KEY) else { return Ok(self.b.pad(low, Width::PAIR)) };
-        let Some(high) = wavekit_isa::syntax::integer(text).and_then(|high| u32::try_from(high).ok()) else {
+        let Some(text) = self.root.attributes.get(KEY) else {
+            return Ok(self.b.pad(low, Width::PAIR));
+        };
+        let Some(high) =
+            wavekit_isa::syntax::integer(text).and_then(|high| u32::try_from(high).ok())
+        else {
             return invalid(
                 self.location(),
                 format!("the attribute \"{KEY}\" is {text:?}, but must be a 32-bit number"),
@@ -238,7 +313,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn change_space(&mut self, pointer: Value, from: Space, to: Space) -> Result<Value> {
-        let is_global = |space| matches!(space, Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT);
+        let is_global = |space| {
+            matches!(
+                space,
+                Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT
+            )
+        };
         let converted = match (from, to) {
             (Space::GLOBAL | Space::CONSTANT, Space::FLAT) => {
                 return Ok(self.b.emit(Op::FromGlobal, Width::PAIR, &[pointer]));
@@ -259,13 +339,18 @@ impl Lowering<'_> {
                 self.b.collect(&[pointer, high])
             }
             (Space::FLAT, Space::LOCAL | Space::PRIVATE) => self.b.extract(pointer, 0),
-            _ => return self.unsupported(format!("a cast from address space {} to {}", from.0, to.0)),
+            _ => {
+                return self
+                    .unsupported(format!("a cast from address space {} to {}", from.0, to.0));
+            }
         };
         if self.b.width(pointer) == Width::WORD && self.b.significant_bits(pointer) < 32 {
             return Ok(converted);
         }
         let null = self.b.constant(self.b.width(converted), to.null_address());
-        let is_valid = self.b.with(Op::Compare(Predicate::Ne), pointer, from.null_address());
+        let is_valid = self
+            .b
+            .with(Op::Compare(Predicate::Ne), pointer, from.null_address());
         Ok(self.b.select(is_valid, converted, null))
     }
 }

@@ -1,8 +1,9 @@
-//! The memory model: what a release and an acquire must wait for, write back and drop, by their scope.
+//! The memory model: what a release and an acquire must wait for, write back and drop, by their
+//! scope.
 //!
-//! Between a wave and memory lie several caches, and two waves agree only at the first one that they
-//! share. To publish its stores, a wave waits until they have reached that cache (release). To see
-//! another's, it drops what the nearer caches hold (acquire). On gfx900, at agent scope:
+//! Between a wave and memory lie several caches, and two waves agree only at the first one that
+//! they share. To publish its stores, a wave waits until they have reached that cache (release). To
+//! see another's, it drops what the nearer caches hold (acquire). On gfx900, at agent scope:
 //!
 //! ```text
 //! global_store_dword ...      the data           global_load_dword ... glc    the flag
@@ -25,12 +26,17 @@ use wavekit_ir::Scope;
 
 impl Lowering<'_> {
     pub(super) fn wait(&mut self, count: WaitCount) {
-        self.b.effect(s_waitcnt, count.to_simm16(self.machine.generation()), &[]);
+        self.b
+            .effect(s_waitcnt, count.to_simm16(self.machine.generation()), &[]);
     }
 
     /// Waits for this wave's vector loads and stores, and with `lgkm` 0 for its LDS accesses too.
     pub(super) fn wait_for_memory(&mut self, lgkm: u8) {
-        self.wait(WaitCount { vm: 0, lgkm, ..WaitCount::NONE });
+        self.wait(WaitCount {
+            vm: 0,
+            lgkm,
+            ..WaitCount::NONE
+        });
         if self.machine.wait_counters().has(Counter::Store) {
             self.b.effect(s_wait_storecnt, 0, &[]);
         }
@@ -42,7 +48,10 @@ impl Lowering<'_> {
             // No instruction is needed, but nothing may move across.
             Scope::Thread | Scope::Wave => self.wait(WaitCount::NONE),
             Scope::Group if !self.machine.has_feature(Features::WORKGROUP_PROCESSORS) => {
-                self.wait(WaitCount { lgkm: 0, ..WaitCount::NONE })
+                self.wait(WaitCount {
+                    lgkm: 0,
+                    ..WaitCount::NONE
+                })
             }
             _ => self.wait_for_memory(0),
         }

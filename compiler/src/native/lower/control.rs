@@ -35,18 +35,26 @@ impl<'a> Lowering<'a> {
         let instance = &mut self.instance;
         if instance.blocks[block].is_none() {
             instance.blocks[block] = self.b.function.add_block().into();
-            instance.pending.push(Reverse((instance.ranks[block], block.index())));
+            instance
+                .pending
+                .push(Reverse((instance.ranks[block], block.index())));
         }
         instance.blocks[block].unwrap()
     }
 
-    /// Gives the current block parameters for a value. Small elements arrive packed, and wide ones word by word.
+    /// Gives the current block parameters for a value. Small elements arrive packed, and wide ones
+    /// word by word.
     pub(super) fn receive(&mut self, ty: Type) -> Parts {
         if self.is_packed_vector(ty) {
-            let words: Arguments = (0..self.types.bits(ty).div_ceil(32)).map(|_| self.parameter(Width::WORD)).collect();
+            let words: Arguments = (0..self.types.bits(ty).div_ceil(32))
+                .map(|_| self.parameter(Width::WORD))
+                .collect();
             return self.unpack(ty, &words);
         }
-        values::scalar_widths(self.types, ty).into_iter().map(|width| self.parameter(width)).collect()
+        values::scalar_widths(self.types, ty)
+            .into_iter()
+            .map(|width| self.parameter(width))
+            .collect()
     }
 
     fn parameter(&mut self, width: Width) -> Value {
@@ -54,7 +62,9 @@ impl<'a> Lowering<'a> {
             let block = self.b.block();
             return self.b.function.add_parameter(block, width);
         }
-        let words: Arguments = (0..width.words()).map(|_| self.parameter(Width::WORD)).collect();
+        let words: Arguments = (0..width.words())
+            .map(|_| self.parameter(Width::WORD))
+            .collect();
         self.b.collect(&words)
     }
 
@@ -78,7 +88,8 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Applies `step` to the values for as long as `goes_on` holds, and returns what they have then become.
+    /// Applies `step` to the values for as long as `goes_on` holds, and returns what they have then
+    /// become.
     pub(super) fn repeat_while<const N: usize>(
         &mut self,
         values: [Value; N],
@@ -104,13 +115,30 @@ impl<'a> Lowering<'a> {
     }
 
     /// Adds what the phis of `to` take from `from`.
-    fn phi_arguments(&mut self, from: ir::Block, to: ir::Block, arguments: &mut Arguments) -> Result<()> {
-        let phis = self.instance.function.instructions_of(to).iter().take_while(|phi| matches!(phi.op, Op::Phi));
+    fn phi_arguments(
+        &mut self,
+        from: ir::Block,
+        to: ir::Block,
+        arguments: &mut Arguments,
+    ) -> Result<()> {
+        let phis = self
+            .instance
+            .function
+            .instructions_of(to)
+            .iter()
+            .take_while(|phi| matches!(phi.op, Op::Phi));
         for phi in phis {
-            let mut index = phi.blocks.iter().take(FEW_CASES).position(|&block| block == from);
+            let mut index = phi
+                .blocks
+                .iter()
+                .take(FEW_CASES)
+                .position(|&block| block == from);
             if index.is_none() {
                 let places = self.instance.phi_places.entry(phi.result);
-                index = places.or_insert_with(|| phi.blocks.iter().copied().zip(0..).collect()).get(&from).copied();
+                index = places
+                    .or_insert_with(|| phi.blocks.iter().copied().zip(0..).collect())
+                    .get(&from)
+                    .copied();
             }
             self.send(phi.operands[index.expect("phis were verified")], arguments)?;
         }
@@ -119,8 +147,12 @@ impl<'a> Lowering<'a> {
 
     /// Ends the current block with the edge from `from` to `to`.
     fn edge(&mut self, from: ir::Block, to: ir::Block) -> Result<()> {
-        let gate =
-            self.instance.gates.get(&to).copied().filter(|_| self.instance.ranks[from] < self.instance.ranks[to]);
+        let gate = self
+            .instance
+            .gates
+            .get(&to)
+            .copied()
+            .filter(|_| self.instance.ranks[from] < self.instance.ranks[to]);
         let mut arguments: Arguments = gate.map(|(_, case)| case).into_iter().collect();
         self.phi_arguments(from, to, &mut arguments)?;
         let target = gate.map_or_else(|| self.block_for(to), |(gate, _)| gate);
@@ -128,7 +160,8 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// Takes the edge if `condition` holds, and otherwise goes on in a new block. Says whether that can happen.
+    /// Takes the edge if `condition` holds, and otherwise goes on in a new block. Says whether that
+    /// can happen.
     fn edge_if(&mut self, condition: Value, from: ir::Block, to: ir::Block) -> Result<bool> {
         match self.b.function.constant(condition) {
             Some(1) => self.edge(from, to).map(|()| false),
@@ -143,7 +176,11 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub(super) fn terminator(&mut self, block: ir::Block, instruction: &'a Instruction) -> Result<()> {
+    pub(super) fn terminator(
+        &mut self,
+        block: ir::Block,
+        instruction: &'a Instruction,
+    ) -> Result<()> {
         match (&instruction.op, &instruction.operands[..]) {
             (Op::Branch, []) => self.edge(block, instruction.blocks[0]),
             (Op::Branch, &[condition]) => {
@@ -160,15 +197,28 @@ impl<'a> Lowering<'a> {
                 let mut targets = Vec::with_capacity(cases.len());
                 for (&target, &case) in instruction.blocks[1..].iter().zip(cases) {
                     let case = self.scalar(case)?;
-                    targets.push(Case { value: self.extend(case, bits, false), target });
+                    targets.push(Case {
+                        value: self.extend(case, bits, false),
+                        target,
+                    });
                 }
                 let bits = bits.next_multiple_of(32);
-                self.switch(Switch { value, bits, block, default: instruction.blocks[0] }, targets)
+                self.switch(
+                    Switch {
+                        value,
+                        bits,
+                        block,
+                        default: instruction.blocks[0],
+                    },
+                    targets,
+                )
             }
             (Op::Return, returned) => match self.instance.continuation {
                 Some(continuation) => {
                     let mut arguments = Arguments::new();
-                    returned.iter().try_for_each(|&value| self.send(value, &mut arguments))?;
+                    returned
+                        .iter()
+                        .try_for_each(|&value| self.send(value, &mut arguments))?;
                     self.b.jump(continuation, &arguments);
                     Ok(())
                 }
@@ -182,19 +232,36 @@ impl<'a> Lowering<'a> {
     fn switch(&mut self, switch: Switch, mut cases: Vec<Case>) -> Result<()> {
         cases.retain(|case| case.target != switch.default);
         cases.sort_by_key(|case| self.instance.ranks[case.target]);
-        let targets = || cases.chunk_by(|a, b| a.target == b.target).map(|same| same[0].target);
-        if targets().count() <= FEW_CASES || switch.bits > 64 || self.b.function.constant(switch.value).is_some() {
+        let targets = || {
+            cases
+                .chunk_by(|a, b| a.target == b.target)
+                .map(|same| same[0].target)
+        };
+        if targets().count() <= FEW_CASES
+            || switch.bits > 64
+            || self.b.function.constant(switch.value).is_some()
+        {
             return self.test_in_turn(switch, &cases, |_| false);
         }
         let function = self.instance.function;
-        let make = || Box::new(Dominators::new(ir::Function::ENTRY, |block| function.successors(block)));
+        let make = || {
+            Box::new(Dominators::new(ir::Function::ENTRY, |block| {
+                function.successors(block)
+            }))
+        };
         let dominators = self.instance.dominators.take().unwrap_or_else(make);
-        if targets().filter(|&target| dominators.predecessors[target].len() > 1).count() <= FEW_SHARED_TARGETS {
+        if targets()
+            .filter(|&target| dominators.predecessors[target].len() > 1)
+            .count()
+            <= FEW_SHARED_TARGETS
+        {
             cases.sort_by_key(|case| self.b.function.constant(case.value));
             self.search(switch, &cases)?;
         } else {
             self.test_in_turn(switch, &cases, |target| {
-                let is_fallen_into = dominators.predecessors[target].iter().any(|&from| from != switch.block);
+                let is_fallen_into = dominators.predecessors[target]
+                    .iter()
+                    .any(|&from| from != switch.block);
                 let is_inside = dominators.rank(switch.block) < dominators.rank(target);
                 is_fallen_into
                     && is_inside
@@ -213,20 +280,29 @@ impl<'a> Lowering<'a> {
             return self.test_in_turn(switch, cases, |_| false);
         }
         let (low_cases, high_cases) = cases.split_at(cases.len() / 2);
-        let is_low = self.b.compare(Predicate::Ult, switch.value, high_cases[0].value);
+        let is_low = self
+            .b
+            .compare(Predicate::Ult, switch.value, high_cases[0].value);
         let (low, high) = self.b.branch(is_low);
-        [(low, low_cases), (high, high_cases)].into_iter().try_for_each(|(block, half)| {
-            self.b.switch_to(block);
-            self.search(switch, half)
-        })
+        [(low, low_cases), (high, high_cases)]
+            .into_iter()
+            .try_for_each(|(block, half)| {
+                self.b.switch_to(block);
+                self.search(switch, half)
+            })
     }
 
     /// Lowers a switch to a chain of tests.
     ///
-    /// If case A falls through into case B, A's lanes would wait at B, and hold a mask in SGPRs until then: one
-    /// mask for each such case. Where `is_gated` holds for B, they jump to B's test instead, with the switch's
-    /// value set to B's constant. We call such a test a *gate*.
-    fn test_in_turn(&mut self, mut switch: Switch, cases: &[Case], is_gated: impl Fn(ir::Block) -> bool) -> Result<()> {
+    /// If case A falls through into case B, A's lanes would wait at B, and hold a mask in SGPRs
+    /// until then: one mask for each such case. Where `is_gated` holds for B, they jump to B's test
+    /// instead, with the switch's value set to B's constant. We call such a test a *gate*.
+    fn test_in_turn(
+        &mut self,
+        mut switch: Switch,
+        cases: &[Case],
+        is_gated: impl Fn(ir::Block) -> bool,
+    ) -> Result<()> {
         let original = switch.value;
         for same in cases.chunk_by(|a, b| a.target == b.target) {
             let target = same[0].target;
@@ -237,13 +313,17 @@ impl<'a> Lowering<'a> {
                 self.phi_arguments(switch.block, target, &mut arguments)?;
                 self.b.jump(gate, &arguments);
                 self.b.switch_to(gate);
-                passed = arguments.iter().map(|&argument| self.parameter(self.b.width(argument))).collect();
+                passed = arguments
+                    .iter()
+                    .map(|&argument| self.parameter(self.b.width(argument)))
+                    .collect();
                 self.instance.gates.insert(target, (gate, same[0].value));
             }
             switch.value = passed.first().copied().unwrap_or(original);
             let mut matches = self.b.truth(false);
             for case in same {
-                let is_equal = self.compare_integers(Predicate::Eq, switch.bits, switch.value, case.value);
+                let is_equal =
+                    self.compare_integers(Predicate::Eq, switch.bits, switch.value, case.value);
                 matches = self.b.or(matches, is_equal);
             }
             if let Some((_, arguments)) = passed.split_first() {

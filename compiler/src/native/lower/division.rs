@@ -1,7 +1,8 @@
 //! Integer division, which the hardware lacks.
 //!
-//! A float reciprocal, rounded down, gives an estimate of 2^N / divisor. Newton steps in integers refine it until the
-//! quotient that it yields is at most 2 too small, and two conditional steps mend that.
+//! A float reciprocal, rounded down, gives an estimate of 2^N / divisor. Newton steps in integers
+//! refine it until the quotient that it yields is at most 2 too small, and two conditional steps
+//! mend that.
 
 use wavekit_isa::Opcode::*;
 
@@ -9,20 +10,27 @@ use super::Lowering;
 use crate::native::lir::{Op, Value, Width};
 use wavekit_ir::Predicate;
 
-/// A number of `width` bits and a shift by which the high half of its product with any dividend of `bits` bits is the
-/// quotient, if there are such (Granlund and Montgomery, 1994).
+/// A number of `width` bits and a shift by which the high half of its product with any dividend of
+/// `bits` bits is the quotient, if there are such (Granlund and Montgomery, 1994).
 fn multiplier(divisor: u64, bits: u32, width: u32) -> Option<(u64, u64)> {
     (0..=divisor.ilog2()).find_map(|shift| {
         let power = 1u128 << (width + shift);
         let divisor = u128::from(divisor);
         let magic = power.div_ceil(divisor);
-        (magic >> width == 0 && magic * divisor - power <= power >> bits).then_some((magic as u64, shift.into()))
+        (magic >> width == 0 && magic * divisor - power <= power >> bits)
+            .then_some((magic as u64, shift.into()))
     })
 }
 
 impl Lowering<'_> {
     /// The quotient and the remainder.
-    pub(super) fn divide(&mut self, bits: u32, a: Value, b: Value, is_signed: bool) -> (Value, Value) {
+    pub(super) fn divide(
+        &mut self,
+        bits: u32,
+        a: Value,
+        b: Value,
+        is_signed: bool,
+    ) -> (Value, Value) {
         let [a, b] = [a, b].map(|value| self.extend(value, bits, is_signed));
         let width = self.b.width(a);
         if width.words() > 2 {
@@ -31,7 +39,11 @@ impl Lowering<'_> {
         if !is_signed || self.b.significant_bits(a).max(self.b.significant_bits(b)) < width.bits() {
             return self.divide_unsigned(a, b);
         }
-        if let Some(divisor) = self.b.function.constant(b).filter(|divisor| (2..1 << 31).contains(divisor))
+        if let Some(divisor) = self
+            .b
+            .function
+            .constant(b)
+            .filter(|divisor| (2..1 << 31).contains(divisor))
             && (width == Width::WORD || divisor.is_power_of_two())
         {
             let quotient = self.divide_signed_by_constant(a, divisor);
@@ -44,7 +56,10 @@ impl Lowering<'_> {
         let b = self.negate_if(b, sign_b);
         let (quotient, remainder) = self.divide_unsigned(a, b);
         let sign = self.b.xor(sign_a, sign_b);
-        (self.negate_if(quotient, sign), self.negate_if(remainder, sign_a))
+        (
+            self.negate_if(quotient, sign),
+            self.negate_if(remainder, sign_a),
+        )
     }
 
     /// The dividend is shifted out into the remainder, and the quotient in behind it.
@@ -53,27 +68,43 @@ impl Lowering<'_> {
         let bits = width.bits();
         let zero = self.b.constant(width, 0);
         let one = self.b.constant(width, 1);
-        let signs = [a, b].map(|value| if is_signed { self.is_negative(bits, value) } else { self.b.truth(false) });
+        let signs = [a, b].map(|value| {
+            if is_signed {
+                self.is_negative(bits, value)
+            } else {
+                self.b.truth(false)
+            }
+        });
         let a = self.negate_where(signs[0], a);
         let b = self.negate_where(signs[1], b);
         let zeros = self.count_bits(Op::LeadingZeros, bits, a);
         let all = self.b.word(bits);
         let start = [self.shift(Op::ShiftLeft, bits, a, zeros), zero, zeros];
-        let has_more = |this: &mut Self, [.., done]: [Value; 3]| this.b.compare(Predicate::Ult, done, all);
-        let [quotient, remainder, _] = self.repeat_while(start, has_more, |this, [digits, remainder, done]| {
-            let next = this.is_negative(bits, digits);
-            let overflows = this.is_negative(bits, remainder);
-            let [digits, remainder] = [digits, remainder].map(|value| this.shift(Op::ShiftLeft, bits, value, one));
-            let next = this.b.select(next, one, zero);
-            let remainder = this.b.or(remainder, next);
-            let fits = this.compare_integers(Predicate::Uge, bits, remainder, b);
-            let fits = this.b.or(fits, overflows);
-            let digit = this.b.select(fits, one, zero);
-            let less = this.subtract(remainder, b);
-            [this.b.or(digits, digit), this.b.select(fits, less, remainder), this.b.with(Op::Add, done, 1)]
-        });
+        let has_more =
+            |this: &mut Self, [.., done]: [Value; 3]| this.b.compare(Predicate::Ult, done, all);
+        let [quotient, remainder, _] =
+            self.repeat_while(start, has_more, |this, [digits, remainder, done]| {
+                let next = this.is_negative(bits, digits);
+                let overflows = this.is_negative(bits, remainder);
+                let [digits, remainder] =
+                    [digits, remainder].map(|value| this.shift(Op::ShiftLeft, bits, value, one));
+                let next = this.b.select(next, one, zero);
+                let remainder = this.b.or(remainder, next);
+                let fits = this.compare_integers(Predicate::Uge, bits, remainder, b);
+                let fits = this.b.or(fits, overflows);
+                let digit = this.b.select(fits, one, zero);
+                let less = this.subtract(remainder, b);
+                [
+                    this.b.or(digits, digit),
+                    this.b.select(fits, less, remainder),
+                    this.b.with(Op::Add, done, 1),
+                ]
+            });
         let differ = self.b.xor(signs[0], signs[1]);
-        (self.negate_where(differ, quotient), self.negate_where(signs[0], remainder))
+        (
+            self.negate_where(differ, quotient),
+            self.negate_where(signs[0], remainder),
+        )
     }
 
     pub(super) fn negate_where(&mut self, condition: Value, value: Value) -> Value {
@@ -92,7 +123,8 @@ impl Lowering<'_> {
             let biased = self.b.add(a, bias);
             return self.b.with(Op::ShiftRightSigned, biased, log);
         }
-        let (magic, shift) = multiplier(divisor, 31, 32).expect("one more bit than the dividend has is enough");
+        let (magic, shift) =
+            multiplier(divisor, 31, 32).expect("one more bit than the dividend has is enough");
         let mut high = self.b.with(Op::MulHighSigned, a, magic);
         if magic >= 1 << 31 {
             high = self.b.add(high, a);
@@ -111,9 +143,13 @@ impl Lowering<'_> {
         let width = self.b.width(a);
         let constant = self.b.function.constant(b).filter(|&divisor| divisor > 0);
         if let Some(divisor) = constant.filter(|divisor| divisor.is_power_of_two()) {
-            return (self.b.with(Op::ShiftRight, a, divisor.ilog2().into()), self.b.with(Op::And, a, divisor - 1));
+            return (
+                self.b.with(Op::ShiftRight, a, divisor.ilog2().into()),
+                self.b.with(Op::And, a, divisor - 1),
+            );
         }
-        if width == Width::PAIR && self.b.significant_bits(a).max(self.b.significant_bits(b)) <= 32 {
+        if width == Width::PAIR && self.b.significant_bits(a).max(self.b.significant_bits(b)) <= 32
+        {
             let a = self.b.extract(a, 0);
             let b = self.b.extract(b, 0);
             let (quotient, remainder) = self.divide_unsigned(a, b);
@@ -141,13 +177,15 @@ impl Lowering<'_> {
     fn divide_by_constant(&mut self, a: Value, divisor: u64) -> Value {
         let width = self.b.width(a);
         let log = divisor.ilog2() + 1;
-        if let Some((magic, shift)) = multiplier(divisor, self.b.significant_bits(a), width.bits()) {
+        if let Some((magic, shift)) = multiplier(divisor, self.b.significant_bits(a), width.bits())
+        {
             let magic = self.b.constant(width, magic);
             let high = self.multiply_high(a, magic);
             return self.b.with(Op::ShiftRight, high, shift);
         }
         // The multiplier needs one more bit, whose share is added separately.
-        let magic = (((1u128 << log) - u128::from(divisor)) << width.bits()) / u128::from(divisor) + 1;
+        let magic =
+            (((1u128 << log) - u128::from(divisor)) << width.bits()) / u128::from(divisor) + 1;
         let magic = self.b.constant(width, magic as u64);
         let high = self.multiply_high(a, magic);
         let rest = self.b.sub(a, high);

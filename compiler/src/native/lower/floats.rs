@@ -1,4 +1,5 @@
-//! Floating-point arithmetic. bf16 has no instructions and is computed in f32, and so is f16 before GFX8.
+//! Floating-point arithmetic. bf16 has no instructions and is computed in f32, and so is f16 before
+//! GFX8.
 
 use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{Faults, Features, HardwareField};
@@ -61,7 +62,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn float_constant(&mut self, float: Float, value: f64) -> Value {
-        self.b.constant(Width::of_bits(float.bits()), float.encode(value))
+        self.b
+            .constant(Width::of_bits(float.bits()), float.encode(value))
     }
 
     /// Applies the member of `family` that suits `float`.
@@ -79,7 +81,9 @@ impl Lowering<'_> {
             Float::Double if !self.machine.has(v_floor_f64) => {
                 return self.early_double_op(family, arguments);
             }
-            _ if self.has_instructions_on(float) => return self.b.vector(opcode_for(family, float), arguments),
+            _ if self.has_instructions_on(float) => {
+                return self.b.vector(opcode_for(family, float), arguments);
+            }
             Float::Half if family == CLASS => {
                 let same_class = self.single_of_same_class(arguments[0]);
                 return self.b.vector(v_cmp_class_f32, &[same_class, arguments[1]]);
@@ -90,15 +94,24 @@ impl Lowering<'_> {
         };
         let opcode = opcode_for(family, wide);
         let mut arguments = arguments.to_vec();
-        for (argument, _) in arguments.iter_mut().zip(opcode.info().sources()).filter(|(_, ty)| ty.is_float()) {
+        for (argument, _) in arguments
+            .iter_mut()
+            .zip(opcode.info().sources())
+            .filter(|(_, ty)| ty.is_float())
+        {
             *argument = self.convert_float(*argument, float, wide);
         }
         let result = self.b.vector(opcode, &arguments);
-        if opcode.info().results()[0].is_float() { self.convert_float(result, wide, float) } else { result }
+        if opcode.info().results()[0].is_float() {
+            self.convert_float(result, wide, float)
+        } else {
+            result
+        }
     }
 
     fn has_instructions_on(&self, float: Float) -> bool {
-        float != Float::Brain && (float != Float::Half || self.machine.has_feature(Features::HALF_ARITHMETIC))
+        float != Float::Brain
+            && (float != Float::Half || self.machine.has_feature(Features::HALF_ARITHMETIC))
     }
 
     /// Converting would make a denormal f16 normal, and a signalling NaN quiet.
@@ -132,8 +145,11 @@ impl Lowering<'_> {
                 exact = value;
                 whole = self.copy_sign(64, whole, value);
             }
-            let (predicate, step) =
-                if family == CEIL { (FloatPredicate::Olt, 1.0) } else { (FloatPredicate::Ogt, -1.0) };
+            let (predicate, step) = if family == CEIL {
+                (FloatPredicate::Olt, 1.0)
+            } else {
+                (FloatPredicate::Ogt, -1.0)
+            };
             let went_too_far = self.compare_floats(predicate, float, whole, exact);
             let step = self.float_constant(float, step);
             let back = self.b.vector(v_add_f64, &[whole, step]);
@@ -160,36 +176,70 @@ impl Lowering<'_> {
         self.b.collect(&words)
     }
 
-    pub(super) fn compare_floats(&mut self, predicate: FloatPredicate, float: Float, a: Value, b: Value) -> Value {
+    pub(super) fn compare_floats(
+        &mut self,
+        predicate: FloatPredicate,
+        float: Float,
+        a: Value,
+        b: Value,
+    ) -> Value {
         match predicate {
-            FloatPredicate::False | FloatPredicate::True => self.b.truth(predicate == FloatPredicate::True),
+            FloatPredicate::False | FloatPredicate::True => {
+                self.b.truth(predicate == FloatPredicate::True)
+            }
             _ => self.float_op(COMPARISONS[predicate as usize - 1], float, &[a, b]),
         }
     }
 
-    pub(super) fn compare_with(&mut self, predicate: FloatPredicate, float: Float, value: Value, bound: f64) -> Value {
+    pub(super) fn compare_with(
+        &mut self,
+        predicate: FloatPredicate,
+        float: Float,
+        value: Value,
+        bound: f64,
+    ) -> Value {
         let bound = self.float_constant(float, bound);
         self.compare_floats(predicate, float, value, bound)
     }
 
     /// The error that an operation may make, in units of the last place.
     pub(super) fn allowed_error(&self, instruction: &Instruction) -> f32 {
-        let stated = instruction.accuracy.and_then(|node| self.module.node_bits(node, 0));
-        if instruction.flags.approximate { f32::INFINITY } else { f32::from_bits(stated.unwrap_or(0) as u32) }
+        let stated = instruction
+            .accuracy
+            .and_then(|node| self.module.node_bits(node, 0));
+        if instruction.flags.approximate {
+            f32::INFINITY
+        } else {
+            f32::from_bits(stated.unwrap_or(0) as u32)
+        }
     }
 
-    pub(super) fn float_binary(&mut self, op: FloatBinary, instruction: &Instruction, a: Value, b: Value) -> Value {
+    pub(super) fn float_binary(
+        &mut self,
+        op: FloatBinary,
+        instruction: &Instruction,
+        a: Value,
+        b: Value,
+    ) -> Value {
         let float = self.float_of(instruction.ty);
         let may_fuse = instruction.flags.contract;
         match op {
-            FloatBinary::Add | FloatBinary::Sub => self.add_floats(float, a, b, op == FloatBinary::Sub, may_fuse),
+            FloatBinary::Add | FloatBinary::Sub => {
+                self.add_floats(float, a, b, op == FloatBinary::Sub, may_fuse)
+            }
             FloatBinary::Mul => self.multiply_floats(float, a, b, may_fuse),
             FloatBinary::Div => self.divide_floats(float, a, b, self.allowed_error(instruction)),
             FloatBinary::Rem => self.remainder(float, a, b),
         }
     }
 
-    pub(super) fn multiply_floats(&mut self, float: Float, a: Value, b: Value, may_fuse: bool) -> Value {
+    pub(super) fn multiply_floats(
+        &mut self,
+        float: Float,
+        a: Value,
+        b: Value,
+        may_fuse: bool,
+    ) -> Value {
         let product = self.float_op(MUL, float, &[a, b]);
         self.note_product(product, may_fuse)
     }
@@ -200,9 +250,14 @@ impl Lowering<'_> {
         product
     }
 
-    /// C's `fmod`. Each step takes away the largest multiple of `b` by a power of two that fits, which is exact.
+    /// C's `fmod`. Each step takes away the largest multiple of `b` by a power of two that fits,
+    /// which is exact.
     fn remainder(&mut self, float: Float, a: Value, b: Value) -> Value {
-        let wide = if float == Float::Double { float } else { Float::Single };
+        let wide = if float == Float::Double {
+            float
+        } else {
+            Float::Single
+        };
         let [a, b] = [a, b].map(|value| self.convert_float(value, float, wide));
         let [size, step] = [a, b].map(|value| self.absolute_float(wide.bits(), value));
         let is_finite = self.compare_with(FloatPredicate::Olt, wide, size, f64::INFINITY);
@@ -211,12 +266,15 @@ impl Lowering<'_> {
         let nan = self.float_constant(wide, f64::NAN);
         let size = self.b.select(is_defined, size, nan);
         let exponent = self.exponent_of(wide, step);
-        let has_more = |this: &mut Self, [rest]: [Value; 1]| this.compare_floats(FloatPredicate::Oge, wide, rest, step);
+        let has_more = |this: &mut Self, [rest]: [Value; 1]| {
+            this.compare_floats(FloatPredicate::Oge, wide, rest, step)
+        };
         let [rest] = self.repeat_while([size], has_more, |this, [rest]| {
             let own = this.exponent_of(wide, rest);
             let distance = this.b.sub(own, exponent);
             let nearer = this.b.with(Op::Sub, distance, 1);
-            let [large, small] = [distance, nearer].map(|distance| this.scale_by_power_of_two(wide, step, distance));
+            let [large, small] =
+                [distance, nearer].map(|distance| this.scale_by_power_of_two(wide, step, distance));
             let fits = this.compare_floats(FloatPredicate::Ole, wide, large, rest);
             let multiple = this.b.select(fits, large, small);
             [this.add_floats(wide, rest, multiple, true, false)]
@@ -238,9 +296,12 @@ impl Lowering<'_> {
                 this.b.with(Op::ShiftRight, count, 1),
             ]
         };
-        let has_more = |this: &mut Self, [.., count]: [Value; 3]| this.b.with(Op::Compare(Predicate::Ne), count, 0);
+        let has_more = |this: &mut Self, [.., count]: [Value; 3]| {
+            this.b.with(Op::Compare(Predicate::Ne), count, 0)
+        };
         let [power, ..] = match self.b.function.constant(count) {
-            Some(known) => (0..64 - known.leading_zeros()).fold([one, base, count], |state, _| step(self, state)),
+            Some(known) => (0..64 - known.leading_zeros())
+                .fold([one, base, count], |state, _| step(self, state)),
             None => self.repeat_while([one, base, count], has_more, step),
         };
         let is_negative = self.is_negative(32, exponent);
@@ -248,19 +309,34 @@ impl Lowering<'_> {
         self.b.select(is_negative, inverse, power)
     }
 
-    /// Those of a product by `opcode` that may be fused into a sum. A word does not say what it holds, so without the
-    /// opcode a cast could lie between the two.
+    /// Those of a product by `opcode` that may be fused into a sum. A word does not say what it
+    /// holds, so without the opcode a cast could lie between the two.
     pub(super) fn factors(&self, value: Value, opcode: Opcode) -> Option<[Value; 2]> {
         let node = &self.b.function[value];
-        node.arguments[..]
-            .try_into()
-            .ok()
-            .filter(|_| node.op == Op::Vector(opcode) && self.contractible.get(&value) == Some(&true))
+        node.arguments[..].try_into().ok().filter(|_| {
+            node.op == Op::Vector(opcode) && self.contractible.get(&value) == Some(&true)
+        })
     }
 
-    pub(super) fn add_floats(&mut self, float: Float, a: Value, b: Value, subtracts: bool, may_fuse: bool) -> Value {
-        let signed = |this: &mut Self, value| if subtracts { this.negate_float(float.bits(), value) } else { value };
-        let factors = |value| self.factors(value, opcode_for(MUL, float)).filter(|_| may_fuse && float != Float::Brain);
+    pub(super) fn add_floats(
+        &mut self,
+        float: Float,
+        a: Value,
+        b: Value,
+        subtracts: bool,
+        may_fuse: bool,
+    ) -> Value {
+        let signed = |this: &mut Self, value| {
+            if subtracts {
+                this.negate_float(float.bits(), value)
+            } else {
+                value
+            }
+        };
+        let factors = |value| {
+            self.factors(value, opcode_for(MUL, float))
+                .filter(|_| may_fuse && float != Float::Brain)
+        };
         match (factors(a), factors(b), float) {
             (Some(factors), ..) => {
                 let addend = signed(self, b);
@@ -284,7 +360,13 @@ impl Lowering<'_> {
         self.float_op(FMA, float, &[a, b, c])
     }
 
-    pub(super) fn divide_floats(&mut self, float: Float, a: Value, b: Value, allowed_error: f32) -> Value {
+    pub(super) fn divide_floats(
+        &mut self,
+        float: Float,
+        a: Value,
+        b: Value,
+        allowed_error: f32,
+    ) -> Value {
         match float {
             _ if !self.has_instructions_on(float) => {
                 let [a, b] = [a, b].map(|value| self.convert_float(value, float, Float::Single));
@@ -303,7 +385,11 @@ impl Lowering<'_> {
             }
             Float::Single if allowed_error == f32::INFINITY => {
                 let inverse = self.b.vector(v_rcp_f32, &[b]);
-                if a == self.single(1.0) { inverse } else { self.b.vector(v_mul_f32, &[a, inverse]) }
+                if a == self.single(1.0) {
+                    inverse
+                } else {
+                    self.b.vector(v_mul_f32, &[a, inverse])
+                }
             }
             // The reciprocal handles no denormals, so divide the mantissas alone.
             Float::Single if allowed_error >= 2.5 => {
@@ -323,7 +409,8 @@ impl Lowering<'_> {
         let (bottom, _) = self.scale_for_division(float, b, b, a);
         let (top, mut is_scaled) = self.scale_for_division(float, a, b, a);
         if float == Float::Double && self.machine.has_fault(Faults::DIV_SCALE_FLAG) {
-            // The instruction's own answer is wrong there. It should say whether just one of the two has changed.
+            // The instruction's own answer is wrong there. It should say whether just one of the
+            // two has changed.
             let [top_stays, bottom_stays] = [[a, top], [b, bottom]].map(|pair| {
                 let [before, after] = pair.map(|value| self.b.extract(value, 1));
                 self.b.compare(Predicate::Eq, before, after)
@@ -333,9 +420,17 @@ impl Lowering<'_> {
         let one = self.float_constant(float, 1.0);
         let mut inverse = self.float_op(RCP, float, &[bottom]);
         // The residuals may be denormal even when the quotient is not.
-        let (offset, mode) =
-            if float == Float::Single { (4, self.denormals.single) } else { (6, self.denormals.other) };
-        let field = HardwareField { register: HardwareField::MODE, offset, width: 2 }.to_simm16();
+        let (offset, mode) = if float == Float::Single {
+            (4, self.denormals.single)
+        } else {
+            (6, self.denormals.other)
+        };
+        let field = HardwareField {
+            register: HardwareField::MODE,
+            offset,
+            width: 2,
+        }
+        .to_simm16();
         let restore = match (self.denormals.is_dynamic && !self.root.is_kernel, mode) {
             (true, _) => Some((s_setreg_b32, self.b.effect(s_getreg_b32, field, &[]))),
             (_, DenormalModes::KEEP) => None,
@@ -358,12 +453,17 @@ impl Lowering<'_> {
         if let Some((opcode, mode)) = restore {
             self.b.effect(opcode, field, &[mode]);
         }
-        let fmas = if float == Float::Single { v_div_fmas_f32 } else { v_div_fmas_f64 };
+        let fmas = if float == Float::Single {
+            v_div_fmas_f32
+        } else {
+            v_div_fmas_f64
+        };
         let quotient = self.b.vector(fmas, &[error, inverse, quotient, is_scaled]);
         self.float_op(FIXUP, float, &[quotient, b, a])
     }
 
-    /// Scales `chosen`, which is one of the other two, and says whether the quotient must be scaled back.
+    /// Scales `chosen`, which is one of the other two, and says whether the quotient must be scaled
+    /// back.
     pub(super) fn scale_for_division(
         &mut self,
         float: Float,
@@ -371,13 +471,23 @@ impl Lowering<'_> {
         bottom: Value,
         top: Value,
     ) -> (Value, Value) {
-        let opcode = if float == Float::Single { v_div_scale_f32 } else { v_div_scale_f64 };
+        let opcode = if float == Float::Single {
+            v_div_scale_f32
+        } else {
+            v_div_scale_f64
+        };
         let scaled = self.b.vector(opcode, &[chosen, bottom, top]);
         (scaled, self.b.emit(Op::Result(1), Width::Bool, &[scaled]))
     }
 
     /// `llvm.minimum` and `llvm.maximum`, which unlike the instructions let a NaN win.
-    pub(super) fn extremum_or_nan(&mut self, family: Family, float: Float, a: Value, b: Value) -> Value {
+    pub(super) fn extremum_or_nan(
+        &mut self,
+        family: Family,
+        float: Float,
+        a: Value,
+        b: Value,
+    ) -> Value {
         let number = self.float_op(family, float, &[a, b]);
         let nan = self.float_constant(float, f64::NAN);
         let has_nan = self.compare_floats(FloatPredicate::Uno, float, a, b);
@@ -397,17 +507,34 @@ impl Lowering<'_> {
     }
 
     /// `exponent` is a signed word.
-    pub(super) fn scale_by_power_of_two(&mut self, float: Float, value: Value, mut exponent: Value) -> Value {
+    pub(super) fn scale_by_power_of_two(
+        &mut self,
+        float: Float,
+        value: Value,
+        mut exponent: Value,
+    ) -> Value {
         if float == Float::Half {
             exponent = self.b.with(Op::MaxSigned, exponent, i16::MIN as u64);
             exponent = self.b.with(Op::MinSigned, exponent, i16::MAX as u64);
         }
-        self.float_op([v_ldexp_f16, v_ldexp_f32, v_ldexp_f64], float, &[value, exponent])
+        self.float_op(
+            [v_ldexp_f16, v_ldexp_f32, v_ldexp_f64],
+            float,
+            &[value, exponent],
+        )
     }
 
     /// The exponent of `frexp`, as a signed word.
     pub(super) fn exponent_of(&mut self, float: Float, value: Value) -> Value {
-        let exponent = self.float_op([v_frexp_exp_i16_f16, v_frexp_exp_i32_f32, v_frexp_exp_i32_f64], float, &[value]);
+        let exponent = self.float_op(
+            [
+                v_frexp_exp_i16_f16,
+                v_frexp_exp_i32_f32,
+                v_frexp_exp_i32_f64,
+            ],
+            float,
+            &[value],
+        );
         let exponent = self.extend(exponent, if float == Float::Half { 16 } else { 32 }, true);
         let zero = self.b.word(0);
         self.only_if_finite(float, value, exponent, zero)
@@ -419,7 +546,13 @@ impl Lowering<'_> {
     }
 
     /// GFX6 takes an infinity or a NaN apart like any number.
-    fn only_if_finite(&mut self, float: Float, value: Value, part: Value, otherwise: Value) -> Value {
+    fn only_if_finite(
+        &mut self,
+        float: Float,
+        value: Value,
+        part: Value,
+        otherwise: Value,
+    ) -> Value {
         if !self.machine.has_fault(Faults::FREXP_OF_NON_FINITE) {
             return part;
         }

@@ -10,7 +10,9 @@ impl Lowering<'_> {
     /// Defines the spare bits of a value of `bits` bits. A truth value becomes a word.
     pub(super) fn extend(&mut self, value: Value, bits: u32, is_signed: bool) -> Value {
         if bits == 1 {
-            return self.b.select_words(value, if is_signed { u32::MAX } else { 1 }, 0);
+            return self
+                .b
+                .select_words(value, if is_signed { u32::MAX } else { 1 }, 0);
         }
         if bits.is_multiple_of(32) {
             return value;
@@ -18,7 +20,9 @@ impl Lowering<'_> {
         let mut words = self.b.words(value);
         let top = &mut words[(bits / 32) as usize];
         *top = match is_signed {
-            true => self.b.emit(Op::SignExtend((bits % 32) as u8), Width::WORD, &[*top]),
+            true => self
+                .b
+                .emit(Op::SignExtend((bits % 32) as u8), Width::WORD, &[*top]),
             false => self.b.with(Op::And, *top, low_mask(bits % 32)),
         };
         self.b.collect(&words)
@@ -35,8 +39,12 @@ impl Lowering<'_> {
         }
         let extended = self.extend(value, from, is_signed);
         let mut words = self.b.words(extended);
-        let fill =
-            if is_signed { self.b.with(Op::ShiftRightSigned, words[words.len() - 1], 31) } else { self.b.word(0) };
+        let fill = if is_signed {
+            self.b
+                .with(Op::ShiftRightSigned, words[words.len() - 1], 31)
+        } else {
+            self.b.word(0)
+        };
         words.resize(to.div_ceil(32) as usize, fill);
         self.b.collect(&words)
     }
@@ -59,8 +67,13 @@ impl Lowering<'_> {
             Binary::LShr => self.shift(Op::ShiftRight, bits, a, b),
             Binary::AShr => self.shift(Op::ShiftRightSigned, bits, a, b),
             Binary::UDiv | Binary::URem | Binary::SDiv | Binary::SRem => {
-                let (quotient, remainder) = self.divide(bits, a, b, matches!(op, Binary::SDiv | Binary::SRem));
-                if matches!(op, Binary::UDiv | Binary::SDiv) { quotient } else { remainder }
+                let (quotient, remainder) =
+                    self.divide(bits, a, b, matches!(op, Binary::SDiv | Binary::SRem));
+                if matches!(op, Binary::UDiv | Binary::SDiv) {
+                    quotient
+                } else {
+                    remainder
+                }
             }
         }
     }
@@ -90,7 +103,12 @@ impl Lowering<'_> {
         if self.b.width(a).words() <= 2 {
             return self.b.sub(a, b);
         }
-        let inverted: Arguments = self.b.words(b).into_iter().map(|word| self.b.not(word)).collect();
+        let inverted: Arguments = self
+            .b
+            .words(b)
+            .into_iter()
+            .map(|word| self.b.not(word))
+            .collect();
         let inverted = self.b.collect(&inverted);
         let one = self.b.word(1);
         self.add_words(a, inverted, one)
@@ -99,7 +117,12 @@ impl Lowering<'_> {
     /// The low half of the product.
     pub(super) fn multiply(&mut self, a: Value, b: Value) -> Value {
         let width = self.b.width(a);
-        if let Some(constant) = self.b.function.constant(b).filter(|constant| constant.is_power_of_two()) {
+        if let Some(constant) = self
+            .b
+            .function
+            .constant(b)
+            .filter(|constant| constant.is_power_of_two())
+        {
             return self.b.with(Op::ShiftLeft, a, constant.ilog2().into());
         }
         let left = self.b.words(a);
@@ -114,7 +137,9 @@ impl Lowering<'_> {
                 let whole = self.b.emit(Op::MulWide, width, &[left[0], right[0]]);
                 let (low, high) = self.b.halves(whole);
                 let terms = [self.b.mul(left[0], right[1]), self.b.mul(left[1], right[0])];
-                let high = terms.into_iter().fold(high, |sum, term| self.b.add(sum, term));
+                let high = terms
+                    .into_iter()
+                    .fold(high, |sum, term| self.b.add(sum, term));
                 self.b.collect(&[low, high])
             }
             _ => {
@@ -125,7 +150,12 @@ impl Lowering<'_> {
     }
 
     /// The low `count` words of the product, by long multiplication.
-    pub(super) fn multiply_words(&mut self, left: &[Value], right: &[Value], count: usize) -> Arguments {
+    pub(super) fn multiply_words(
+        &mut self,
+        left: &[Value],
+        right: &[Value],
+        count: usize,
+    ) -> Arguments {
         let zero = self.b.word(0);
         let mut product = Arguments::from_elem(zero, count);
         for (row, &a) in left.iter().enumerate() {
@@ -144,9 +174,17 @@ impl Lowering<'_> {
 
     /// `amount` has the same type as `value`.
     pub(super) fn shift(&mut self, op: Op, bits: u32, value: Value, amount: Value) -> Value {
-        let value = if op == Op::ShiftLeft { value } else { self.extend(value, bits, op == Op::ShiftRightSigned) };
+        let value = if op == Op::ShiftLeft {
+            value
+        } else {
+            self.extend(value, bits, op == Op::ShiftRightSigned)
+        };
         // The hardware reads only the low bits of the amount, which even a byte has.
-        let amount = if bits < 8 { self.extend(amount, bits, false) } else { self.b.extract(amount, 0) };
+        let amount = if bits < 8 {
+            self.extend(amount, bits, false)
+        } else {
+            self.b.extract(amount, 0)
+        };
         let width = self.b.width(value);
         if width.words() <= 2 {
             return self.b.emit(op, width, &[value, amount]);
@@ -154,15 +192,31 @@ impl Lowering<'_> {
         // Move whole words, by each bit of the amount in turn, and then bits within pairs of words.
         let mut words = self.b.words(value);
         let count = words.len();
-        let fill = if op == Op::ShiftRightSigned { self.b.with(op, words[count - 1], 31) } else { self.b.word(0) };
+        let fill = if op == Op::ShiftRightSigned {
+            self.b.with(op, words[count - 1], 31)
+        } else {
+            self.b.word(0)
+        };
         let from = |words: &[Value], index: usize, distance: usize| {
-            let source = if op == Op::ShiftLeft { index.wrapping_sub(distance) } else { index + distance };
+            let source = if op == Op::ShiftLeft {
+                index.wrapping_sub(distance)
+            } else {
+                index + distance
+            };
             words.get(source).copied().unwrap_or(fill)
         };
-        for distance in (0..).map(|power| 1 << power).take_while(|&distance| distance < count) {
+        for distance in (0..)
+            .map(|power| 1 << power)
+            .take_while(|&distance| distance < count)
+        {
             let bit = self.b.with(Op::And, amount, 32 * distance as u64);
             let moves = self.b.with(Op::Compare(Predicate::Ne), bit, 0);
-            words = (0..count).map(|index| self.b.select(moves, from(&words, index, distance), words[index])).collect();
+            words = (0..count)
+                .map(|index| {
+                    self.b
+                        .select(moves, from(&words, index, distance), words[index])
+                })
+                .collect();
         }
         let rest = self.b.with(Op::And, amount, 31);
         let shift_word = |index: usize| {
@@ -189,7 +243,9 @@ impl Lowering<'_> {
                 }
             }
             Some(amount) => {
-                let amount = self.b.word(if is_left { 32 - amount } else { amount } as u32);
+                let amount = self
+                    .b
+                    .word(if is_left { 32 - amount } else { amount } as u32);
                 self.b.vector(Opcode::v_alignbit_b32, &[high, low, amount])
             }
             None if is_left => {
@@ -202,11 +258,20 @@ impl Lowering<'_> {
     }
 
     /// `llvm.fshl` and `llvm.fshr`.
-    pub(super) fn funnel_shift(&mut self, bits: u32, [high, low, amount]: [Value; 3], is_left: bool) -> Value {
+    pub(super) fn funnel_shift(
+        &mut self,
+        bits: u32,
+        [high, low, amount]: [Value; 3],
+        is_left: bool,
+    ) -> Value {
         let width = self.b.width(high);
-        let [size, last, one] = [bits, bits - 1, 1].map(|number| self.b.constant(width, number.into()));
-        let amount =
-            if bits.is_power_of_two() { self.b.and(amount, last) } else { self.divide(bits, amount, size, false).1 };
+        let [size, last, one] =
+            [bits, bits - 1, 1].map(|number| self.b.constant(width, number.into()));
+        let amount = if bits.is_power_of_two() {
+            self.b.and(amount, last)
+        } else {
+            self.divide(bits, amount, size, false).1
+        };
         if bits == 32 && is_left && high == low {
             let back = self.b.negate(amount);
             let back = self.b.and(back, last);
@@ -224,8 +289,11 @@ impl Lowering<'_> {
         }
         // The other half moves in two steps, since it may have to move by the whole width.
         let rest = self.subtract(last, amount);
-        let (own_op, other_op) =
-            if is_left { (Op::ShiftLeft, Op::ShiftRight) } else { (Op::ShiftRight, Op::ShiftLeft) };
+        let (own_op, other_op) = if is_left {
+            (Op::ShiftLeft, Op::ShiftRight)
+        } else {
+            (Op::ShiftRight, Op::ShiftLeft)
+        };
         let (own, other) = if is_left { (high, low) } else { (low, high) };
         let own = self.shift(own_op, bits, own, amount);
         let other = self.shift(other_op, bits, other, one);
@@ -233,7 +301,13 @@ impl Lowering<'_> {
         self.b.or(own, other)
     }
 
-    pub(super) fn compare_integers(&mut self, predicate: Predicate, bits: u32, a: Value, b: Value) -> Value {
+    pub(super) fn compare_integers(
+        &mut self,
+        predicate: Predicate,
+        bits: u32,
+        a: Value,
+        b: Value,
+    ) -> Value {
         let [a, b] = [a, b].map(|value| self.extend(value, bits, predicate.is_signed()));
         if bits <= 64 {
             return self.b.compare(predicate, a, b);
@@ -250,7 +324,15 @@ impl Lowering<'_> {
         let b = self.b.words(b);
         let mut answer = self.b.compare(unsigned, a[0], b[0]);
         for index in 1..a.len() {
-            let here = self.b.compare(if index + 1 == a.len() { predicate } else { unsigned }, a[index], b[index]);
+            let here = self.b.compare(
+                if index + 1 == a.len() {
+                    predicate
+                } else {
+                    unsigned
+                },
+                a[index],
+                b[index],
+            );
             let is_equal = self.b.compare(Predicate::Eq, a[index], b[index]);
             answer = self.b.select(is_equal, answer, here);
         }
@@ -258,7 +340,13 @@ impl Lowering<'_> {
     }
 
     /// The operand that stands in relation `predicate` to the other.
-    pub(super) fn extremum(&mut self, predicate: Predicate, bits: u32, a: Value, b: Value) -> Value {
+    pub(super) fn extremum(
+        &mut self,
+        predicate: Predicate,
+        bits: u32,
+        a: Value,
+        b: Value,
+    ) -> Value {
         if !(2..=32).contains(&bits) {
             let is_first = self.compare_integers(predicate, bits, a, b);
             return self.b.select(is_first, a, b);
@@ -275,7 +363,9 @@ impl Lowering<'_> {
 
     pub(super) fn is_negative(&mut self, bits: u32, value: Value) -> Value {
         let top = self.b.extract(value, ((bits - 1) / 32) as u8);
-        let top = self.b.with(Op::ShiftLeft, top, (bits.wrapping_neg() % 32).into());
+        let top = self
+            .b
+            .with(Op::ShiftLeft, top, (bits.wrapping_neg() % 32).into());
         self.b.with(Op::Compare(Predicate::Slt), top, 0)
     }
 
@@ -299,17 +389,47 @@ impl Lowering<'_> {
             let exact = self.multiply(a, b);
             let wrapped = self.resize(exact, 2 * bits, bits, false);
             let restored = self.resize(wrapped, bits, 2 * bits, is_signed);
-            return (wrapped, self.compare_integers(Predicate::Ne, 2 * bits, exact, restored));
+            return (
+                wrapped,
+                self.compare_integers(Predicate::Ne, 2 * bits, exact, restored),
+            );
         }
-        let result = if op == Binary::Add { self.add(a, b) } else { self.subtract(a, b) };
-        let (smaller, larger) = if op == Binary::Add { (result, a) } else { (a, result) };
-        let went_back =
-            self.compare_integers(if is_signed { Predicate::Slt } else { Predicate::Ult }, bits, smaller, larger);
-        let should_go_back = if is_signed { self.is_negative(bits, b) } else { self.b.truth(false) };
+        let result = if op == Binary::Add {
+            self.add(a, b)
+        } else {
+            self.subtract(a, b)
+        };
+        let (smaller, larger) = if op == Binary::Add {
+            (result, a)
+        } else {
+            (a, result)
+        };
+        let went_back = self.compare_integers(
+            if is_signed {
+                Predicate::Slt
+            } else {
+                Predicate::Ult
+            },
+            bits,
+            smaller,
+            larger,
+        );
+        let should_go_back = if is_signed {
+            self.is_negative(bits, b)
+        } else {
+            self.b.truth(false)
+        };
         (result, self.b.xor(went_back, should_go_back))
     }
 
-    pub(super) fn saturating(&mut self, op: Binary, is_signed: bool, bits: u32, a: Value, b: Value) -> Value {
+    pub(super) fn saturating(
+        &mut self,
+        op: Binary,
+        is_signed: bool,
+        bits: u32,
+        a: Value,
+        b: Value,
+    ) -> Value {
         let width = self.b.width(a);
         let adds = op == Binary::Add;
         if bits <= 32 && !is_signed && !adds {
@@ -319,7 +439,11 @@ impl Lowering<'_> {
         }
         if bits < 32 {
             let [a, b] = [a, b].map(|value| self.extend(value, bits, is_signed));
-            let exact = if adds { self.b.add(a, b) } else { self.b.sub(a, b) };
+            let exact = if adds {
+                self.b.add(a, b)
+            } else {
+                self.b.sub(a, b)
+            };
             if !is_signed {
                 return self.b.with(Op::Min, exact, low_mask(bits));
             }
@@ -352,7 +476,8 @@ impl Lowering<'_> {
         self.b.select(overflows, bound, result)
     }
 
-    /// `op` is `CountOnes`, `LeadingZeros` or `TrailingZeros`. The result is a word, and `bits` for no bit set.
+    /// `op` is `CountOnes`, `LeadingZeros` or `TrailingZeros`. The result is a word, and `bits` for
+    /// no bit set.
     pub(super) fn count_bits(&mut self, op: Op, bits: u32, value: Value) -> Value {
         let value = self.extend(value, bits, false);
         let words = self.b.words(value);
@@ -367,13 +492,22 @@ impl Lowering<'_> {
             total = if op == Op::CountOnes {
                 self.b.add(total, count)
             } else {
-                // An empty word counts as -1, which this leaves as it is and the minimum passes over.
-                let words_before = if op == Op::LeadingZeros { words.len() - 1 - index } else { index };
+                // An empty word counts as -1, which this leaves as it is and the minimum passes
+                // over.
+                let words_before = if op == Op::LeadingZeros {
+                    words.len() - 1 - index
+                } else {
+                    index
+                };
                 let count = self.b.with(Op::Or, count, 32 * words_before as u64);
                 self.b.min(count, total)
             };
         }
-        if op == Op::LeadingZeros { self.b.with(Op::Sub, total, spare.into()) } else { total }
+        if op == Op::LeadingZeros {
+            self.b.with(Op::Sub, total, spare.into())
+        } else {
+            total
+        }
     }
 
     /// Reverses the order of the bytes, or else of the bits.
@@ -381,10 +515,14 @@ impl Lowering<'_> {
         let selector = self.b.word(0x0001_0203);
         let words = self.b.words(value);
         let reverse_word = |&word: &Value| match by_bytes {
-            true if self.machine.has(Opcode::v_perm_b32) => self.b.vector(Opcode::v_perm_b32, &[word, word, selector]),
+            true if self.machine.has(Opcode::v_perm_b32) => {
+                self.b.vector(Opcode::v_perm_b32, &[word, word, selector])
+            }
             true => {
-                let [mask, one_byte, three_bytes] = [0x00ff_00ff, 8, 24].map(|bits| self.b.word(bits));
-                let [even, odd] = [three_bytes, one_byte].map(|amount| self.funnel(word, word, amount, false));
+                let [mask, one_byte, three_bytes] =
+                    [0x00ff_00ff, 8, 24].map(|bits| self.b.word(bits));
+                let [even, odd] =
+                    [three_bytes, one_byte].map(|amount| self.funnel(word, word, amount, false));
                 self.b.vector(Opcode::v_bfi_b32, &[mask, even, odd])
             }
             false => self.b.emit(Op::ReverseBits, Width::WORD, &[word]),

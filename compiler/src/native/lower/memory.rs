@@ -31,13 +31,24 @@ pub(super) struct Place {
 
 impl Place {
     pub fn new(segment: Segment, address: Value, align: u64) -> Self {
-        Self { segment, address, align, is_ordered: false, is_atomic: false, coherence: Coherence::Any }
+        Self {
+            segment,
+            address,
+            align,
+            is_ordered: false,
+            is_atomic: false,
+            coherence: Coherence::Any,
+        }
     }
 
     /// One access of `bytes` here.
     pub fn memory(self, bytes: u64) -> Memory {
         let plain = Memory::new(self.segment, bytes as u8, self.align.min(16) as u8);
-        Memory { is_ordered: self.is_ordered, coherence: self.coherence, ..plain }
+        Memory {
+            is_ordered: self.is_ordered,
+            coherence: self.coherence,
+            ..plain
+        }
     }
 
     /// How much of `bytes` one access can move from here.
@@ -46,7 +57,10 @@ impl Place {
             return bytes;
         }
         let fits = |&size: &u8| {
-            u64::from(size) <= bytes && self.segment.supports_access(machine, size, self.align.min(16) as u8)
+            u64::from(size) <= bytes
+                && self
+                    .segment
+                    .supports_access(machine, size, self.align.min(16) as u8)
         };
         [16, 12, 8, 4, 2].into_iter().find(fits).unwrap_or(1).into()
     }
@@ -61,12 +75,21 @@ impl Lowering<'_> {
         let address = self.scalar(pointer)?;
         let segment = match space {
             Space::FLAT => {
-                let (segment, address) = self.b.segment_address(address).unwrap_or((Segment::Flat, address));
+                let (segment, address) = self
+                    .b
+                    .segment_address(address)
+                    .unwrap_or((Segment::Flat, address));
                 return Ok(Place::new(segment, address, align));
             }
             Space::GLOBAL => Segment::Global,
             Space::CONSTANT => Segment::Constant,
-            Space::CONSTANT_32BIT => return Ok(Place::new(Segment::Constant, self.whole_address(address)?, align)),
+            Space::CONSTANT_32BIT => {
+                return Ok(Place::new(
+                    Segment::Constant,
+                    self.whole_address(address)?,
+                    align,
+                ));
+            }
             Space::LOCAL => Segment::Local,
             Space::PRIVATE => Segment::Private,
             _ => return self.unsupported(format!("memory access in address space {}", space.0)),
@@ -76,11 +99,20 @@ impl Lowering<'_> {
 
     /// The place `offset` bytes further on.
     pub(super) fn advance(&mut self, place: Place, offset: u64) -> Place {
-        let align = if offset == 0 { place.align } else { place.align.min(1 << offset.trailing_zeros()) };
-        Place { address: self.b.with(Op::Add, place.address, offset), align, ..place }
+        let align = if offset == 0 {
+            place.align
+        } else {
+            place.align.min(1 << offset.trailing_zeros())
+        };
+        Place {
+            address: self.b.with(Op::Add, place.address, offset),
+            align,
+            ..place
+        }
     }
 
-    /// One element of a `getelementptr`. Constant offsets are added last, where an access can absorb them.
+    /// One element of a `getelementptr`. Constant offsets are added last, where an access can
+    /// absorb them.
     pub(super) fn element_pointer(
         &mut self,
         instruction: &Instruction,
@@ -92,11 +124,19 @@ impl Lowering<'_> {
             return self.unsupported("`getelementptr` on buffer pointers");
         }
         let (mut address, mut offset) = self.split_constant(operands[0]);
-        for (position, (&index, &written)) in operands.iter().zip(&instruction.operands).enumerate().skip(1) {
+        for (position, (&index, &written)) in operands
+            .iter()
+            .zip(&instruction.operands)
+            .enumerate()
+            .skip(1)
+        {
             if position > 1 {
                 let field = self.b.function.constant(index).unwrap_or(0);
                 let outer = std::mem::replace(&mut ty, Type::VOID);
-                ty = self.types.member(outer, field).expect("the path was verified");
+                ty = self
+                    .types
+                    .member(outer, field)
+                    .expect("the path was verified");
                 if matches!(self.types.kind(outer), Kind::Struct { .. }) {
                     offset = offset.wrapping_add(self.types.member_offset(outer, field));
                     continue;
@@ -112,24 +152,36 @@ impl Lowering<'_> {
         Ok(self.b.with(Op::Add, address, offset))
     }
 
-    /// An index of `bits` bits, and a constant to add to it. A sum can be taken apart after it was extended only if it
-    /// says that it does not wrap.
+    /// An index of `bits` bits, and a constant to add to it. A sum can be taken apart after it was
+    /// extended only if it says that it does not wrap.
     fn split_index(&mut self, written: ir::Value, index: Value, bits: u32) -> Result<(Value, u64)> {
         let mut inner = written;
         let mut is_signed = true;
         let mut constant = 0u64;
         let bits_of = |this: &Self, value: ir::Value| this.types.element_bits(this.type_of(value));
         for _ in 0..ADDRESS_DEPTH {
-            let Some(step) = self.definition(inner).filter(|step| !self.types.is_vector(step.ty)) else { break };
+            let Some(step) = self
+                .definition(inner)
+                .filter(|step| !self.types.is_vector(step.ty))
+            else {
+                break;
+            };
             let own_bits = bits_of(self, inner);
             let flags = step.flags;
             match step.op {
                 ir::Op::Cast(Cast::ZExt) if own_bits <= 64 => is_signed = false,
                 ir::Op::Cast(Cast::SExt) if is_signed || own_bits >= bits => is_signed = true,
                 ir::Op::Binary(Binary::Add | Binary::Or)
-                    if own_bits <= 64 && if is_signed { flags.keeps_sign } else { flags.never_carries } =>
+                    if own_bits <= 64
+                        && if is_signed {
+                            flags.keeps_sign
+                        } else {
+                            flags.never_carries
+                        } =>
                 {
-                    let Some(term) = self.module.bits_of(step.operands[1]) else { break };
+                    let Some(term) = self.module.bits_of(step.operands[1]) else {
+                        break;
+                    };
                     let spare = if is_signed { 64 - own_bits } else { 0 };
                     constant = constant.wrapping_add(((term << spare) as i64 >> spare) as u64);
                 }
@@ -156,7 +208,10 @@ impl Lowering<'_> {
     pub(super) fn load(&mut self, load: &Instruction, access: Access) -> Result<Parts> {
         let ty = load.ty;
         let pointer = load.operands[0];
-        if let Some(value) = self.constant_at(pointer, ty).filter(|_| !access.is_volatile) {
+        if let Some(value) = self
+            .constant_at(pointer, ty)
+            .filter(|_| !access.is_volatile)
+        {
             return self.parts(value);
         }
         let is_invariant = load.flags.is_invariant || self.is_read_only(pointer);
@@ -171,28 +226,50 @@ impl Lowering<'_> {
     /// The value of a constant scalar variable.
     fn constant_at(&self, pointer: ir::Value, ty: Type) -> Option<ir::Value> {
         let data = &self.module.globals[self.module.global_of(pointer)?];
-        let variable =
-            data.variable().filter(|variable| variable.is_constant && !variable.is_externally_initialized)?;
+        let variable = data
+            .variable()
+            .filter(|variable| variable.is_constant && !variable.is_externally_initialized)?;
         let value = ir::Value::Constant(variable.initializer?);
-        self.module.bits_of(value).filter(|_| variable.ty == ty && !data.is_replaceable()).and(Some(value))
+        self.module
+            .bits_of(value)
+            .filter(|_| variable.ty == ty && !data.is_replaceable())
+            .and(Some(value))
     }
 
-    /// Whether `pointer` comes from an argument of the kernel through which alone its memory is reached, and only read.
+    /// Whether `pointer` comes from an argument of the kernel through which alone its memory is
+    /// reached, and only read.
     fn is_read_only(&self, pointer: ir::Value) -> bool {
         let base = |&pointer: &ir::Value| {
             let step = self.definition(pointer)?;
-            matches!(step.op, ir::Op::GetElementPtr(_) | ir::Op::Cast(Cast::AddrSpace)).then(|| step.operands[0])
+            matches!(
+                step.op,
+                ir::Op::GetElementPtr(_) | ir::Op::Cast(Cast::AddrSpace)
+            )
+            .then(|| step.operands[0])
         };
-        let Some(ir::Value::Local(local)) = std::iter::successors(Some(pointer), base).take(ADDRESS_DEPTH).last()
+        let Some(ir::Value::Local(local)) = std::iter::successors(Some(pointer), base)
+            .take(ADDRESS_DEPTH)
+            .last()
         else {
             return false;
         };
         let is_in_kernel = self.root.is_kernel && self.instance.continuation.is_none();
-        let parameter = self.root.parameters.get(local.index()).filter(|_| is_in_kernel);
-        parameter.is_some_and(|parameter| parameter.attributes.no_alias && parameter.attributes.read_only)
+        let parameter = self
+            .root
+            .parameters
+            .get(local.index())
+            .filter(|_| is_in_kernel);
+        parameter.is_some_and(|parameter| {
+            parameter.attributes.no_alias && parameter.attributes.read_only
+        })
     }
 
-    pub(super) fn store(&mut self, value: ir::Value, pointer: ir::Value, access: Access) -> Result<()> {
+    pub(super) fn store(
+        &mut self,
+        value: ir::Value,
+        pointer: ir::Value,
+        access: Access,
+    ) -> Result<()> {
         let ty = self.type_of(value);
         let parts = self.parts(value)?;
         self.access_memory(ty, pointer, access, AccessKind::Store, |this, place| {
@@ -240,35 +317,57 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load_bytes(&mut self, mut place: Place, mut bytes: u64) -> Arguments {
-        // The scalar unit loads only aligned words, so take those around the bytes where their position is known.
+        // The scalar unit loads only aligned words, so take those around the bytes where their
+        // position is known.
         let mut skipped = 0;
         let wanted = bytes;
         if place.segment == Segment::Constant && !place.is_ordered {
             let (base, offset) = self.split_constant(place.address);
             if place.align < 4 && matches!(self.b.function[base].op, Op::Input(_)) {
                 skipped = offset % 4;
-                place = Place { address: self.b.with(Op::Add, base, offset - skipped), align: 4, ..place };
+                place = Place {
+                    address: self.b.with(Op::Add, base, offset - skipped),
+                    align: 4,
+                    ..place
+                };
             }
             if place.align >= 4 {
                 bytes = (skipped + bytes).next_multiple_of(4);
             }
         }
         let accesses = self.split(place, bytes);
-        let load = |(part, _, size): (Place, u64, u64)| (self.b.load(part.memory(size), part.address), 8 * size as u32);
+        let load = |(part, _, size): (Place, u64, u64)| {
+            (
+                self.b.load(part.memory(size), part.address),
+                8 * size as u32,
+            )
+        };
         let fields: SmallVec<[_; 2]> = accesses.into_iter().map(load).collect();
         let words = self.b.pack(&fields);
         let word = |index: u64| {
-            self.b.bit_field(&words, 8 * (skipped + 4 * index) as u32, 8 * (wanted - 4 * index).min(4) as u32)
+            self.b.bit_field(
+                &words,
+                8 * (skipped + 4 * index) as u32,
+                8 * (wanted - 4 * index).min(4) as u32,
+            )
         };
         (0..wanted.div_ceil(4)).map(word).collect()
     }
 
     pub(super) fn store_bytes(&mut self, place: Place, words: &[Value], bytes: u64) {
         // The IR may not write there, and the hardware has no such segment.
-        let segment = if place.segment == Segment::Constant { Segment::Global } else { place.segment };
+        let segment = if place.segment == Segment::Constant {
+            Segment::Global
+        } else {
+            place.segment
+        };
         for (part, start, size) in self.split(Place { segment, ..place }, bytes) {
             let data = self.b.unpack(words, 8 * start as u32, 8 * size as u32);
-            self.b.emit(Op::Store(part.memory(size)), Width::NONE, &[part.address, data]);
+            self.b.emit(
+                Op::Store(part.memory(size)),
+                Width::NONE,
+                &[part.address, data],
+            );
         }
     }
 }

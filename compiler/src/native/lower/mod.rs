@@ -1,7 +1,9 @@
-//! Turns a function of LLVM IR into the low-level IR, inlining its callees and legalising its types on the way.
+//! Turns a function of LLVM IR into the low-level IR, inlining its callees and legalising its types
+//! on the way.
 //!
-//! A value becomes the list of its scalars. An `i1` is a truth value, and any other scalar is the fewest words that
-//! hold it. Bits beyond a narrow type are undefined until an operation needs them:
+//! A value becomes the list of its scalars. An `i1` is a truth value, and any other scalar is the
+//! fewest words that hold it. Bits beyond a narrow type are undefined until an operation needs
+//! them:
 //!
 //! ```text
 //! %sum = add <2 x i8> %a, %b       two `Add`s on words, whose high 24 bits mean nothing
@@ -49,9 +51,16 @@ use wavekit_ir::{self as ir, Global, Instruction, Location, Module, Op, Type, Ty
 /// The scalars of one LLVM value.
 type Parts = SmallVec<[Value; 2]>;
 
-pub(crate) fn lower<'a>(plan: &'a ModulePlan<'a>, global: Global, function: &'a ir::Function) -> Result<lir::Function> {
+pub(crate) fn lower<'a>(
+    plan: &'a ModulePlan<'a>,
+    global: Global,
+    function: &'a ir::Function,
+) -> Result<lir::Function> {
     let mut builder = Builder::new(lir::Function::new(plan.machine));
-    builder.function.nodes.reserve(2 * function.instructions.len() + 16);
+    builder
+        .function
+        .nodes
+        .reserve(2 * function.instructions.len() + 16);
     builder.function.add_block();
     builder.function.location = plan.module.globals[global].location;
     let mut lowering = Lowering {
@@ -69,7 +78,11 @@ pub(crate) fn lower<'a>(plan: &'a ModulePlan<'a>, global: Global, function: &'a 
         variable_arguments: None,
         instance: Instance::new(function, None),
     };
-    let arguments = if function.is_kernel { lowering.kernel_arguments()? } else { lowering.function_arguments()? };
+    let arguments = if function.is_kernel {
+        lowering.kernel_arguments()?
+    } else {
+        lowering.function_arguments()?
+    };
     if plan.info[global].grows_stack {
         lowering.prepare_stack()?;
     }
@@ -104,7 +117,8 @@ struct Instance<'a> {
     values: SecondaryMap<ir::Local, Parts>,
     definitions: SecondaryMap<ir::Local, Option<&'a Instruction>>,
     blocks: SecondaryMap<ir::Block, PackedOption<Block>>,
-    /// Each block's place in reverse postorder, and by that the blocks that are reached but not yet lowered.
+    /// Each block's place in reverse postorder, and by that the blocks that are reached but not yet
+    /// lowered.
     ranks: SecondaryMap<ir::Block, u32>,
     pending: BinaryHeap<Reverse<(u32, usize)>>,
     /// For a phi with many operands, which one belongs to each block.
@@ -136,9 +150,13 @@ impl<'a> Instance<'a> {
         instance.definitions.resize(function.locals.len());
         if function.blocks.len() > 1 {
             let order = reverse_postorder(ir::Function::ENTRY, |block| function.successors(block));
-            (0..).zip(order).for_each(|(rank, block)| instance.ranks[block] = rank);
+            (0..)
+                .zip(order)
+                .for_each(|(rank, block)| instance.ranks[block] = rank);
         }
-        instance.pending.push(Reverse((0, ir::Function::ENTRY.index())));
+        instance
+            .pending
+            .push(Reverse((0, ir::Function::ENTRY.index())));
         instance
     }
 }
@@ -154,7 +172,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn definition(&self, value: ir::Value) -> Option<&'a Instruction> {
-        if let ir::Value::Local(local) = value { self.instance.definitions[local] } else { None }
+        if let ir::Value::Local(local) = value {
+            self.instance.definitions[local]
+        } else {
+            None
+        }
     }
 
     fn type_of(&self, value: ir::Value) -> Type {
@@ -180,8 +202,12 @@ impl<'a> Lowering<'a> {
                 }
                 let parts = match instruction.op {
                     Op::Phi => self.receive(instruction.ty),
-                    Op::Alloca { element, align } => smallvec![self.alloca(instruction, element, align, block)?],
-                    _ if instruction.is_terminator() => self.terminator(block, instruction).map(|()| Parts::new())?,
+                    Op::Alloca { element, align } => {
+                        smallvec![self.alloca(instruction, element, align, block)?]
+                    }
+                    _ if instruction.is_terminator() => {
+                        self.terminator(block, instruction).map(|()| Parts::new())?
+                    }
                     _ => self.operation(instruction)?,
                 };
                 if let Some(result) = instruction.result {
@@ -196,7 +222,10 @@ impl<'a> Lowering<'a> {
     /// Lowers a call by lowering its callee here.
     fn inline(&mut self, callee: &'a ir::Function, arguments: Vec<Parts>) -> Result<Parts> {
         let continuation = self.b.function.add_block();
-        let caller = std::mem::replace(&mut self.instance, Instance::new(callee, Some(continuation)));
+        let caller = std::mem::replace(
+            &mut self.instance,
+            Instance::new(callee, Some(continuation)),
+        );
         let location = self.location();
         self.body(arguments)?;
         self.instance = caller;
@@ -209,7 +238,9 @@ impl<'a> Lowering<'a> {
     fn operation(&mut self, instruction: &'a Instruction) -> Result<Parts> {
         let ty = instruction.ty;
         let operands = &instruction.operands[..];
-        let first_type = operands.first().map_or(Type::VOID, |&first| self.type_of(first));
+        let first_type = operands
+            .first()
+            .map_or(Type::VOID, |&first| self.type_of(first));
         let bits = self.types.element_bits(first_type);
         if self.is_packed_vector(ty)
             && let Some(parts) = self.packed_operation(instruction)?
@@ -221,39 +252,48 @@ impl<'a> Lowering<'a> {
             return Ok(parts);
         }
         match &instruction.op {
-            &Op::Binary(op) => {
-                self.for_each_element(ty, operands, |this, x| Ok(this.integer_binary(op, bits, x[0], x[1])))
+            &Op::Binary(op) => self.for_each_element(ty, operands, |this, x| {
+                Ok(this.integer_binary(op, bits, x[0], x[1]))
+            }),
+            &Op::FloatBinary(op) => self.for_each_element(ty, operands, |this, x| {
+                Ok(this.float_binary(op, instruction, x[0], x[1]))
+            }),
+            Op::FNeg => {
+                self.for_each_element(ty, operands, |this, x| Ok(this.negate_float(bits, x[0])))
             }
-            &Op::FloatBinary(op) => {
-                self.for_each_element(ty, operands, |this, x| Ok(this.float_binary(op, instruction, x[0], x[1])))
-            }
-            Op::FNeg => self.for_each_element(ty, operands, |this, x| Ok(this.negate_float(bits, x[0]))),
-            &Op::ICmp(predicate) => {
-                self.for_each_element(ty, operands, |this, x| Ok(this.compare_integers(predicate, bits, x[0], x[1])))
-            }
+            &Op::ICmp(predicate) => self.for_each_element(ty, operands, |this, x| {
+                Ok(this.compare_integers(predicate, bits, x[0], x[1]))
+            }),
             &Op::FCmp(predicate) => {
                 let float = self.float_of(first_type);
-                self.for_each_element(ty, operands, |this, x| Ok(this.compare_floats(predicate, float, x[0], x[1])))
+                self.for_each_element(ty, operands, |this, x| {
+                    Ok(this.compare_floats(predicate, float, x[0], x[1]))
+                })
             }
             &Op::Cast(cast) => self.cast(cast, operands[0], ty),
-            Op::Select => self.for_each_element(ty, operands, |this, x| Ok(this.b.select(x[0], x[1], x[2]))),
+            Op::Select => {
+                self.for_each_element(ty, operands, |this, x| Ok(this.b.select(x[0], x[1], x[2])))
+            }
             Op::Freeze => self.for_each_element(ty, operands, |this, x| Ok(this.freeze(x[0]))),
             Op::ExtractElement => self.extract_element(operands[0], operands[1]),
             Op::InsertElement => self.insert_element(operands[0], operands[1], operands[2]),
             Op::ShuffleVector => self.shuffle(operands[0], operands[1], operands[2]),
-            Op::ExtractValue(path) => {
-                Ok(self.parts(operands[0])?[values::member_range(self.types, first_type, path)].into())
-            }
+            Op::ExtractValue(path) => Ok(self.parts(operands[0])?
+                [values::member_range(self.types, first_type, path)]
+            .into()),
             Op::InsertValue(path) => {
                 let mut parts = self.parts(operands[0])?;
-                parts[values::member_range(self.types, ty, path)].copy_from_slice(&self.parts(operands[1])?);
+                parts[values::member_range(self.types, ty, path)]
+                    .copy_from_slice(&self.parts(operands[1])?);
                 Ok(parts)
             }
-            &Op::GetElementPtr(element) => {
-                self.for_each_element(ty, operands, |this, x| this.element_pointer(instruction, element, x))
-            }
+            &Op::GetElementPtr(element) => self.for_each_element(ty, operands, |this, x| {
+                this.element_pointer(instruction, element, x)
+            }),
             &Op::Load(access) => self.load(instruction, access),
-            &Op::Store(access) => self.store(operands[0], operands[1], access).map(|()| Parts::new()),
+            &Op::Store(access) => self
+                .store(operands[0], operands[1], access)
+                .map(|()| Parts::new()),
             &Op::AtomicRmw(op, access) => self.read_modify_write(instruction, op, access),
             &Op::CmpXchg(access) => self.compare_exchange(instruction, access),
             &Op::Fence(atomicity) => {
@@ -261,13 +301,19 @@ impl<'a> Lowering<'a> {
                 Ok(Parts::new())
             }
             Op::Call(call) => self.call(instruction, call),
-            Op::Alloca { .. } | Op::Phi | Op::Branch | Op::Switch | Op::Return | Op::Unreachable => {
+            Op::Alloca { .. }
+            | Op::Phi
+            | Op::Branch
+            | Op::Switch
+            | Op::Return
+            | Op::Unreachable => {
                 unreachable!("`body` lowers what depends on its block")
             }
         }
     }
 
-    /// Makes each scalar of the result from those of the operands. An operand that is one scalar serves for all.
+    /// Makes each scalar of the result from those of the operands. An operand that is one scalar
+    /// serves for all.
     fn for_each_element(
         &mut self,
         result: Type,
@@ -282,10 +328,15 @@ impl<'a> Lowering<'a> {
             }
             return Ok(smallvec![each(self, &scalars)?]);
         }
-        let operands: SmallVec<[Parts; 3]> =
-            operands.iter().map(|&operand| self.parts(operand)).collect::<Result<_>>()?;
+        let operands: SmallVec<[Parts; 3]> = operands
+            .iter()
+            .map(|&operand| self.parts(operand))
+            .collect::<Result<_>>()?;
         let element = |index: usize| {
-            let scalars: Arguments = operands.iter().map(|parts| parts[index.min(parts.len() - 1)]).collect();
+            let scalars: Arguments = operands
+                .iter()
+                .map(|parts| parts[index.min(parts.len() - 1)])
+                .collect();
             each(self, &scalars)
         };
         (0..count).map(element).collect()

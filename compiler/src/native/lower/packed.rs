@@ -1,4 +1,5 @@
-//! Works on vectors of small elements a word at a time, and on those of f32 a pair at a time, where the processor can.
+//! Works on vectors of small elements a word at a time, and on those of f32 a pair at a time, where
+//! the processor can.
 
 use wavekit_isa::Opcode::{self, *};
 
@@ -26,10 +27,16 @@ impl Lowering<'_> {
         operands: &[ir::Value],
         mut each: impl FnMut(&mut Self, &[Value]) -> Value,
     ) -> Result<Option<Parts>> {
-        let operands = operands.iter().map(|&operand| self.parts(operand)).collect::<Result<Vec<_>>>()?;
+        let operands = operands
+            .iter()
+            .map(|&operand| self.parts(operand))
+            .collect::<Result<Vec<_>>>()?;
         let mut parts = Parts::new();
         for start in (0..operands[0].len()).step_by(2) {
-            let pairs: Arguments = operands.iter().map(|parts| self.b.collect(&parts[start..start + 2])).collect();
+            let pairs: Arguments = operands
+                .iter()
+                .map(|parts| self.b.collect(&parts[start..start + 2]))
+                .collect();
             let result = each(self, &pairs);
             parts.extend(self.b.words(result));
         }
@@ -42,7 +49,13 @@ impl Lowering<'_> {
         let may_fuse = instruction.flags.contract;
         let negating = |this: &mut Self, opcode, negated: u8, arguments: &[Value]| {
             this.b.emit(
-                lir::Op::Modified(opcode, Modifiers { negated, ..Modifiers::default() }),
+                lir::Op::Modified(
+                    opcode,
+                    Modifiers {
+                        negated,
+                        ..Modifiers::default()
+                    },
+                ),
                 Width::PAIR,
                 arguments,
             )
@@ -52,22 +65,33 @@ impl Lowering<'_> {
                 let product = this.b.vector(v_pk_mul_f32, x);
                 this.note_product(product, may_fuse)
             }),
-            Op::FloatBinary(op @ (FloatBinary::Add | FloatBinary::Sub)) => self.for_each_pair(operands, |this, x| {
-                // The mask that negates this source if the operation subtracts.
-                let minus = |source: u8| if op == FloatBinary::Sub { 1 << source } else { 0 };
-                match [x[0], x[1]].map(|term| this.factors(term, v_pk_mul_f32).filter(|_| may_fuse)) {
-                    [Some([a, b]), _] => negating(this, v_pk_fma_f32, minus(2), &[a, b, x[1]]),
-                    [_, Some([a, b])] => negating(this, v_pk_fma_f32, minus(0), &[a, b, x[0]]),
-                    _ => negating(this, v_pk_add_f32, minus(1), x),
-                }
-            }),
+            Op::FloatBinary(op @ (FloatBinary::Add | FloatBinary::Sub)) => {
+                self.for_each_pair(operands, |this, x| {
+                    // The mask that negates this source if the operation subtracts.
+                    let minus = |source: u8| {
+                        if op == FloatBinary::Sub {
+                            1 << source
+                        } else {
+                            0
+                        }
+                    };
+                    match [x[0], x[1]]
+                        .map(|term| this.factors(term, v_pk_mul_f32).filter(|_| may_fuse))
+                    {
+                        [Some([a, b]), _] => negating(this, v_pk_fma_f32, minus(2), &[a, b, x[1]]),
+                        [_, Some([a, b])] => negating(this, v_pk_fma_f32, minus(0), &[a, b, x[0]]),
+                        _ => negating(this, v_pk_add_f32, minus(1), x),
+                    }
+                })
+            }
             _ => Ok(None),
         }
     }
 
     /// The opcodes of each kind come together, so one of them stands for all.
     fn has_instructions_for(&self, ty: Type) -> bool {
-        let is_suitable = self.types.element_bits(ty) == 16 && self.types.float(ty) != Some(Float::Brain);
+        let is_suitable =
+            self.types.element_bits(ty) == 16 && self.types.float(ty) != Some(Float::Brain);
         is_suitable && self.types.element_count(ty) > 1 && self.machine.has(v_pk_add_u16)
     }
 
@@ -82,7 +106,15 @@ impl Lowering<'_> {
             let parts = self.parts(operand)?;
             packed.push(self.pack(ty, &parts));
         }
-        let word = |index: usize| each(self, &packed.iter().map(|words| words[index]).collect::<Arguments>());
+        let word = |index: usize| {
+            each(
+                self,
+                &packed
+                    .iter()
+                    .map(|words| words[index])
+                    .collect::<Arguments>(),
+            )
+        };
         let words: Arguments = (0..packed[0].len()).map(word).collect();
         Ok(Some(self.unpack(ty, &words)))
     }
@@ -103,7 +135,9 @@ impl Lowering<'_> {
             }
             Op::Select if self.type_of(operands[0]) == Type::I1 => {
                 let condition = self.scalar(operands[0])?;
-                self.for_each_word(ty, &operands[1..], |this, x| this.b.select(condition, x[0], x[1]))
+                self.for_each_word(ty, &operands[1..], |this, x| {
+                    this.b.select(condition, x[0], x[1])
+                })
             }
             _ if !self.has_instructions_for(ty) => Ok(None),
             Op::Binary(op) => {
@@ -117,10 +151,19 @@ impl Lowering<'_> {
                     _ => return Ok(None),
                 };
                 self.for_each_word(ty, operands, |this, x| {
-                    this.b.vector(opcode, &if is_reversed { [x[1], x[0]] } else { [x[0], x[1]] })
+                    this.b.vector(
+                        opcode,
+                        &if is_reversed {
+                            [x[1], x[0]]
+                        } else {
+                            [x[0], x[1]]
+                        },
+                    )
                 })
             }
-            Op::FNeg => self.for_each_word(ty, operands, |this, x| this.b.with(lir::Op::Xor, x[0], SIGNS)),
+            Op::FNeg => self.for_each_word(ty, operands, |this, x| {
+                this.b.with(lir::Op::Xor, x[0], SIGNS)
+            }),
             Op::FloatBinary(FloatBinary::Mul) => self.for_each_word(ty, operands, |this, x| {
                 let product = this.b.vector(v_pk_mul_f16, x);
                 this.note_product(product, may_fuse)
@@ -128,7 +171,9 @@ impl Lowering<'_> {
             Op::FloatBinary(op @ (FloatBinary::Add | FloatBinary::Sub)) => {
                 self.for_each_word(ty, operands, |this, x| {
                     let signs = if op == FloatBinary::Sub { SIGNS } else { 0 };
-                    match [x[0], x[1]].map(|term| this.factors(term, v_pk_mul_f16).filter(|_| may_fuse)) {
+                    match [x[0], x[1]]
+                        .map(|term| this.factors(term, v_pk_mul_f16).filter(|_| may_fuse))
+                    {
                         [Some([a, b]), _] => {
                             let addend = this.b.with(lir::Op::Xor, x[1], signs);
                             this.b.vector(v_pk_fma_f16, &[a, b, addend])
@@ -149,7 +194,12 @@ impl Lowering<'_> {
     }
 
     /// `name` is that of one of LLVM's own intrinsics.
-    pub(super) fn packed_intrinsic(&mut self, name: &str, ty: Type, arguments: &[ir::Value]) -> Result<Option<Parts>> {
+    pub(super) fn packed_intrinsic(
+        &mut self,
+        name: &str,
+        ty: Type,
+        arguments: &[ir::Value],
+    ) -> Result<Option<Parts>> {
         let (opcode, clamps): (Opcode, bool) = match name {
             "fma" | "fmuladd" if self.is_paired_vector(ty) => (v_pk_fma_f32, false),
             _ if !self.has_instructions_for(ty) => return Ok(None),
@@ -169,10 +219,14 @@ impl Lowering<'_> {
         let sources = opcode.info().sources();
         let is_well_typed = sources.len() == arguments.len()
             && sources[0].is_float() != self.types.is_int(ty)
-            && arguments.iter().all(|&argument| self.type_of(argument) == ty);
+            && arguments
+                .iter()
+                .all(|&argument| self.type_of(argument) == ty);
         match (is_well_typed, clamps) {
             (false, _) => Ok(None),
-            _ if opcode == v_pk_fma_f32 => self.for_each_pair(arguments, |this, x| this.b.vector(opcode, x)),
+            _ if opcode == v_pk_fma_f32 => {
+                self.for_each_pair(arguments, |this, x| this.b.vector(opcode, x))
+            }
             (_, true) => self.for_each_word(ty, arguments, |this, x| this.clamped(opcode, x)),
             _ => self.for_each_word(ty, arguments, |this, x| this.b.vector(opcode, x)),
         }
@@ -181,7 +235,13 @@ impl Lowering<'_> {
     /// An instruction on words whose result stops at the ends of its range.
     pub(super) fn clamped(&mut self, opcode: Opcode, arguments: &[Value]) -> Value {
         self.b.emit(
-            lir::Op::Modified(opcode, Modifiers { clamps: true, ..Modifiers::default() }),
+            lir::Op::Modified(
+                opcode,
+                Modifiers {
+                    clamps: true,
+                    ..Modifiers::default()
+                },
+            ),
             Width::WORD,
             arguments,
         )

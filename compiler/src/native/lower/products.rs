@@ -13,20 +13,39 @@ use wavekit_ir::error::{Result, invalid};
 impl Lowering<'_> {
     /// None for another intrinsic. `name` is without `llvm.amdgcn.`.
     pub(super) fn product_intrinsic(&mut self, name: &str, site: &Site) -> Result<Option<Parts>> {
-        let Some(opcode) = instruction_for(self.machine, name) else { return Ok(None) };
+        let Some(opcode) = instruction_for(self.machine, name) else {
+            return Ok(None);
+        };
         let parameters = parameters(opcode);
-        let rule =
-            |&parameter: &Parameter| if parameter == Parameter::Operand { TypeRule::Any } else { TypeRule::Immediate };
-        self.check_signature(site, &[TypeRule::Any], &parameters.iter().map(rule).collect::<Vec<_>>())?;
+        let rule = |&parameter: &Parameter| {
+            if parameter == Parameter::Operand {
+                TypeRule::Any
+            } else {
+                TypeRule::Immediate
+            }
+        };
+        self.check_signature(
+            site,
+            &[TypeRule::Any],
+            &parameters.iter().map(rule).collect::<Vec<_>>(),
+        )?;
 
         let mut product = Product::new(opcode);
         let mut operands = Arguments::new();
         let mut addend = site.arguments[0];
         for (&parameter, &argument) in parameters.iter().zip(site.arguments) {
-            let number = self.module.bits_of(argument).unwrap_or(0).min(u8::MAX.into()) as u8;
+            let number = self
+                .module
+                .bits_of(argument)
+                .unwrap_or(0)
+                .min(u8::MAX.into()) as u8;
             match parameter {
                 Parameter::Operand => {
-                    operands.push(self.tile(site, argument, opcode.info().sources()[operands.len()])?);
+                    operands.push(self.tile(
+                        site,
+                        argument,
+                        opcode.info().sources()[operands.len()],
+                    )?);
                     // It is the last of them.
                     addend = argument;
                 }
@@ -39,7 +58,10 @@ impl Lowering<'_> {
         }
         let width: Width = self.b.width(operands[2]);
         if self.type_of(addend) != site.instruction.ty {
-            return invalid(self.location(), format!("`llvm.{}` returns the type of its addend", site.name));
+            return invalid(
+                self.location(),
+                format!("`llvm.{}` returns the type of its addend", site.name),
+            );
         }
         let result = self.b.emit(Op::Product(product), width, &operands);
         let words = self.b.words(result);
@@ -56,8 +78,14 @@ impl Lowering<'_> {
         let bits = 32 * u64::from(wanted.dwords(self.machine.wave_size));
         if self.types.bits(ty) != bits {
             let wave_size = self.machine.wave_size;
-            let message = format!("in a wave of {wave_size}, this operand of `llvm.{}` has {bits} bits", site.name);
-            return invalid(self.location(), format!("{message}, which `{}` has not", self.types.display(ty)));
+            let message = format!(
+                "in a wave of {wave_size}, this operand of `llvm.{}` has {bits} bits",
+                site.name
+            );
+            return invalid(
+                self.location(),
+                format!("{message}, which `{}` has not", self.types.display(ty)),
+            );
         }
         let parts = self.parts(argument)?;
         let words = self.pack(ty, &parts);
@@ -83,9 +111,14 @@ fn parameters(opcode: Opcode) -> &'static [Parameter] {
     use Parameter::*;
     const WITH_SIGNS: &[Parameter] = &[IsSigned, Operand, IsSigned, Operand, Operand, Clamps];
     match opcode.info().matrix {
-        Some(shape) if shape.layout == MatrixLayout::Mfma => {
-            &[Operand, Operand, Operand, Broadcast(0), Broadcast(1), Broadcast(2)]
-        }
+        Some(shape) if shape.layout == MatrixLayout::Mfma => &[
+            Operand,
+            Operand,
+            Operand,
+            Broadcast(0),
+            Broadcast(1),
+            Broadcast(2),
+        ],
         Some(shape) => match shape.sum {
             Number::Int32 => WITH_SIGNS,
             Number::F32 => &[Operand, Operand, Operand],
@@ -99,7 +132,13 @@ fn parameters(opcode: Opcode) -> &'static [Parameter] {
 /// The instruction for an intrinsic, which the processor may lack.
 fn instruction_for(machine: Machine, intrinsic: &str) -> Option<Opcode> {
     // RDNA 4 lays the matrices out differently, and so has other instructions under the same names.
-    let either = |replicated, split| if machine.has(split) { split } else { replicated };
+    let either = |replicated, split| {
+        if machine.has(split) {
+            split
+        } else {
+            replicated
+        }
+    };
     Some(match intrinsic {
         "fdot2" => v_dot2_f32_f16,
         "fdot2.f32.bf16" => v_dot2_f32_bf16,
@@ -143,9 +182,13 @@ fn instruction_for(machine: Machine, intrinsic: &str) -> Option<Opcode> {
         "mfma.i32.32x32x16.i8" => v_mfma_i32_32x32x16_i8,
         "mfma.i32.16x16x32.i8" => v_mfma_i32_16x16x32_i8,
         "wmma.f32.16x16x16.f16" => either(v_wmma_f32_16x16x16_f16, v_wmma_f32_16x16x16_f16_split),
-        "wmma.f32.16x16x16.bf16" => either(v_wmma_f32_16x16x16_bf16, v_wmma_f32_16x16x16_bf16_split),
+        "wmma.f32.16x16x16.bf16" => {
+            either(v_wmma_f32_16x16x16_bf16, v_wmma_f32_16x16x16_bf16_split)
+        }
         "wmma.f16.16x16x16.f16" => either(v_wmma_f16_16x16x16_f16, v_wmma_f16_16x16x16_f16_split),
-        "wmma.bf16.16x16x16.bf16" => either(v_wmma_bf16_16x16x16_bf16, v_wmma_bf16_16x16x16_bf16_split),
+        "wmma.bf16.16x16x16.bf16" => {
+            either(v_wmma_bf16_16x16x16_bf16, v_wmma_bf16_16x16x16_bf16_split)
+        }
         "wmma.i32.16x16x16.iu8" => either(v_wmma_i32_16x16x16_iu8, v_wmma_i32_16x16x16_iu8_split),
         "wmma.i32.16x16x16.iu4" => either(v_wmma_i32_16x16x16_iu4, v_wmma_i32_16x16x16_iu4_split),
         "wmma.i32.16x16x32.iu4" => v_wmma_i32_16x16x32_iu4,

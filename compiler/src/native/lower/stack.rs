@@ -1,7 +1,8 @@
 //! The frame's objects, room that is allocated at run time, and variable arguments.
 //!
-//! Each lane has its own private memory, so each keeps its own top of the stack, in a frame object. The wave's stack
-//! pointer, where a callee's frame starts, is kept above the tops of all lanes, and falls only when the function returns.
+//! Each lane has its own private memory, so each keeps its own top of the stack, in a frame object.
+//! The wave's stack pointer, where a callee's frame starts, is kept above the tops of all lanes,
+//! and falls only when the function returns.
 
 use smallvec::smallvec;
 
@@ -21,13 +22,20 @@ const SLOT_ALIGN: u64 = 4;
 impl Lowering<'_> {
     /// The address of new room in the frame.
     pub(super) fn frame_object(&mut self, size: u64, align: u64) -> Result<Value> {
-        // A function's frame is aligned no better than the stack, so a stricter object finds its place in a larger one.
-        let slack = if self.root.is_kernel { 0 } else { align.saturating_sub(STACK_ALIGN.into()) };
+        // A function's frame is aligned no better than the stack, so a stricter object finds its
+        // place in a larger one.
+        let slack = if self.root.is_kernel {
+            0
+        } else {
+            align.saturating_sub(STACK_ALIGN.into())
+        };
         if size.saturating_add(slack) > limits::FRAME_BYTES || align > limits::FRAME_BYTES {
             let limit = limits::FRAME_BYTES;
             return invalid(
                 self.location(),
-                format!("{size} bytes aligned to {align} exceed the {limit} that a work-item's frame can have"),
+                format!(
+                    "{size} bytes aligned to {align} exceed the {limit} that a work-item's frame can have"
+                ),
             );
         }
         let data = FrameObjectData {
@@ -37,7 +45,11 @@ impl Lowering<'_> {
         };
         let object = self.b.function.frame.push(data);
         let start = self.b.function.intern(Op::Frame(object), Width::WORD);
-        Ok(if slack == 0 { start } else { self.round_up(start, align) })
+        Ok(if slack == 0 {
+            start
+        } else {
+            self.round_up(start, align)
+        })
     }
 
     fn round_up(&mut self, address: Value, align: u64) -> Value {
@@ -56,7 +68,11 @@ impl Lowering<'_> {
 
     /// Where the arguments of a call go that do not fit in registers.
     pub(super) fn outgoing_arguments(&mut self) -> Value {
-        if self.stack_top.is_some() { self.stack_end() } else { self.b.function.intern(Op::StackTop, Width::WORD) }
+        if self.stack_top.is_some() {
+            self.stack_end()
+        } else {
+            self.b.function.intern(Op::StackTop, Width::WORD)
+        }
     }
 
     fn stack_end(&mut self) -> Value {
@@ -73,15 +89,25 @@ impl Lowering<'_> {
         let size = self.types.size(element);
         let align = align.map_or(self.types.align(element), u64::from);
         let count = instruction.operands[0];
-        if let Some(count) = self.module.bits_of(count).filter(|_| block == ir::Function::ENTRY) {
+        if let Some(count) = self
+            .module
+            .bits_of(count)
+            .filter(|_| block == ir::Function::ENTRY)
+        {
             return self.frame_object(size.saturating_mul(count), align);
         }
-        let top = self.stack_top.expect("a function that grows its stack is not inlined");
+        let top = self
+            .stack_top
+            .expect("a function that grows its stack is not inlined");
         let bits = self.types.element_bits(self.type_of(count));
         let count = self.scalar(count)?;
         let count = self.resize(count, bits, 32, false);
         let start = self.load_bytes(top, 4)[0];
-        let start = if align > STACK_ALIGN.into() { self.round_up(start, align) } else { start };
+        let start = if align > STACK_ALIGN.into() {
+            self.round_up(start, align)
+        } else {
+            start
+        };
         let bytes = self.b.with(Op::Mul, count, size);
         let bytes = self.round_up(bytes, STACK_ALIGN.into());
         let end = self.b.add(start, bytes);
@@ -98,7 +124,8 @@ impl Lowering<'_> {
         Ok(start)
     }
 
-    /// Copies a call's variable arguments to the frame, and returns their flat address, which is passed in their place.
+    /// Copies a call's variable arguments to the frame, and returns their flat address, which is
+    /// passed in their place.
     pub(super) fn gather_variable_arguments(
         &mut self,
         instruction: &Instruction,
@@ -106,11 +133,18 @@ impl Lowering<'_> {
         fixed: usize,
     ) -> Result<Value> {
         let arguments = || instruction.operands.iter().zip(&call.arguments).skip(fixed);
-        let size = |this: &Self, (&argument, attributes): (&ir::Value, &ir::ParameterAttributes)| {
-            this.types.size(attributes.by_value.or(attributes.by_reference).unwrap_or(this.type_of(argument)))
-        };
-        let total =
-            arguments().map(|argument| size(self, argument).next_multiple_of(SLOT_ALIGN)).fold(0, u64::saturating_add);
+        let size =
+            |this: &Self, (&argument, attributes): (&ir::Value, &ir::ParameterAttributes)| {
+                this.types.size(
+                    attributes
+                        .by_value
+                        .or(attributes.by_reference)
+                        .unwrap_or(this.type_of(argument)),
+                )
+            };
+        let total = arguments()
+            .map(|argument| size(self, argument).next_multiple_of(SLOT_ALIGN))
+            .fold(0, u64::saturating_add);
         let start = self.frame_object(total.max(SLOT_ALIGN), SLOT_ALIGN)?;
         let mut place = Place::new(Segment::Private, start, SLOT_ALIGN);
         for (&argument, attributes) in arguments() {
@@ -139,12 +173,17 @@ impl Lowering<'_> {
             "stackrestore" if is_private(self.argument_type(site, 0)) => {
                 self.check_signature(site, &[Void], &[Pointer])?;
                 let saved = self.scalar(site.arguments[0])?;
-                self.stack_top.into_iter().for_each(|top| self.store_bytes(top, &[saved], 4));
+                self.stack_top
+                    .into_iter()
+                    .for_each(|top| self.store_bytes(top, &[saved], 4));
             }
             "va_start" => {
                 self.check_signature(site, &[Void], &[Pointer])?;
                 let Some(start) = self.variable_arguments else {
-                    return invalid(self.location(), "`llvm.va_start` needs a function with variable arguments");
+                    return invalid(
+                        self.location(),
+                        "`llvm.va_start` needs a function with variable arguments",
+                    );
                 };
                 let list = self.place(site.arguments[0], SLOT_ALIGN)?;
                 let words = self.b.words(start);

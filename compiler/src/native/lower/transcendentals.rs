@@ -1,5 +1,5 @@
-//! Square roots, logarithms and exponentials, built on instructions that are good to one unit in the last place and
-//! handle no f32 denormals.
+//! Square roots, logarithms and exponentials, built on instructions that are good to one unit in
+//! the last place and handle no f32 denormals.
 
 use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 
@@ -28,12 +28,16 @@ impl Lowering<'_> {
         if float == Double {
             return match name {
                 "sqrt" => Ok(self.double_square_root(value)),
-                _ => self.unsupported(format!("`llvm.{name}` on f64, which a device library must supply")),
+                _ => self.unsupported(format!(
+                    "`llvm.{name}` on f64, which a device library must supply"
+                )),
             };
         }
         let value = self.convert_float(value, float, Single);
         let result = match name {
-            "sqrt" if allowed_error >= 1.0 || float != Single => self.with_denormal_input(v_sqrt_f32, value),
+            "sqrt" if allowed_error >= 1.0 || float != Single => {
+                self.with_denormal_input(v_sqrt_f32, value)
+            }
             "sqrt" => self.single_square_root(value),
             "log2" => self.with_denormal_input(v_log_f32, value),
             "log" => self.logarithm(value, LN_2),
@@ -48,7 +52,8 @@ impl Lowering<'_> {
                 if !self.machine.has_feature(Features::TRIG_WITHOUT_REDUCTION) {
                     turns = self.b.vector(v_fract_f32, &[turns]);
                 }
-                self.b.vector(if name == "sin" { v_sin_f32 } else { v_cos_f32 }, &[turns])
+                self.b
+                    .vector(if name == "sin" { v_sin_f32 } else { v_cos_f32 }, &[turns])
             }
         };
         Ok(self.convert_float(result, Single, float))
@@ -56,7 +61,8 @@ impl Lowering<'_> {
 
     /// As LLVM's on this target, it serves for a base that is not negative.
     pub(super) fn power(&mut self, float: Float, base: Value, exponent: Value) -> Value {
-        let [base, exponent] = [base, exponent].map(|value| self.convert_float(value, float, Single));
+        let [base, exponent] =
+            [base, exponent].map(|value| self.convert_float(value, float, Single));
         let logarithm = self.with_denormal_input(v_log_f32, base);
         let product = self.b.vector(v_mul_legacy_f32, &[exponent, logarithm]);
         let result = self.power_of_two(product);
@@ -118,7 +124,10 @@ impl Lowering<'_> {
         let whole = self.b.vector(v_rndne_f32, &[head]);
         let fraction = self.b.vector(v_sub_f32, &[head, whole]);
         let fraction = self.b.vector(v_add_f32, &[fraction, tail]);
-        let arguments = [self.b.vector(v_exp_f32, &[fraction]), self.b.vector(v_cvt_i32_f32, &[whole])];
+        let arguments = [
+            self.b.vector(v_exp_f32, &[fraction]),
+            self.b.vector(v_cvt_i32_f32, &[whole]),
+        ];
         let mut result = self.b.vector(v_ldexp_f32, &arguments);
         // Far outside the range the fraction is meaningless.
         for (predicate, bits, limit) in [(Olt, -152.0, 0.0), (Ogt, 129.0, f32::INFINITY)] {
@@ -130,8 +139,17 @@ impl Lowering<'_> {
     }
 
     /// Scales a tiny input up, takes the `root`, and passes zeros and infinity through.
-    fn scaled_square_root(&mut self, float: Float, value: Value, root: fn(&mut Self, Value) -> Value) -> Value {
-        let (threshold, exponent) = if float == Single { (-96, 32) } else { (-767, 256) };
+    fn scaled_square_root(
+        &mut self,
+        float: Float,
+        value: Value,
+        root: fn(&mut Self, Value) -> Value,
+    ) -> Value {
+        let (threshold, exponent) = if float == Single {
+            (-96, 32)
+        } else {
+            (-767, 256)
+        };
         let is_tiny = self.compare_with(Olt, float, value, 2f64.powi(threshold));
         let scaled = self.scale_if(float, is_tiny, value, exponent);
         let result = root(self, scaled);
@@ -141,16 +159,19 @@ impl Lowering<'_> {
         self.b.select(is_own_root, scaled, result)
     }
 
-    /// Tries the estimate's two neighbours: the sign of a residual says on which side of a midpoint the root lies.
+    /// Tries the estimate's two neighbours: the sign of a residual says on which side of a midpoint
+    /// the root lies.
     fn single_square_root(&mut self, value: Value) -> Value {
         self.scaled_square_root(Single, value, |this, value| {
             let estimate = this.b.vector(v_sqrt_f32, &[value]);
-            [(u64::MAX, Ole), (1, Ogt)].into_iter().fold(estimate, |root, (step, predicate)| {
-                let neighbour = this.b.with(Op::Add, estimate, step);
-                let residual = this.residual(Single, neighbour, estimate, value);
-                let is_better = this.compare_with(predicate, Single, residual, 0.0);
-                this.b.select(is_better, neighbour, root)
-            })
+            [(u64::MAX, Ole), (1, Ogt)]
+                .into_iter()
+                .fold(estimate, |root, (step, predicate)| {
+                    let neighbour = this.b.with(Op::Add, estimate, step);
+                    let residual = this.residual(Single, neighbour, estimate, value);
+                    let is_better = this.compare_with(predicate, Single, residual, 0.0);
+                    this.b.select(is_better, neighbour, root)
+                })
         })
     }
 
@@ -159,7 +180,8 @@ impl Lowering<'_> {
         self.scaled_square_root(Double, value, |this, value| {
             let inverse = this.b.vector(v_rsq_f64, &[value]);
             let half = this.float_constant(Double, 0.5);
-            let estimates = [value, half].map(|factor| this.float_op(MUL, Double, &[factor, inverse]));
+            let estimates =
+                [value, half].map(|factor| this.float_op(MUL, Double, &[factor, inverse]));
             let error = this.residual(Double, estimates[1], estimates[0], half);
             let [mut root, half_inverse] =
                 estimates.map(|estimate| this.float_op(FMA, Double, &[estimate, error, estimate]));

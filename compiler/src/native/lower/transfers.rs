@@ -19,7 +19,14 @@ impl Lowering<'_> {
     /// The places do not overlap.
     pub(super) fn copy(&mut self, to: Place, from: Place, bytes: u64) {
         let length = self.b.constant(Width::WORD, bytes);
-        self.transfer(to, Origin::Memory { place: from, may_overlap: false }, length);
+        self.transfer(
+            to,
+            Origin::Memory {
+                place: from,
+                may_overlap: false,
+            },
+            length,
+        );
     }
 
     /// `length` is a word or a pair.
@@ -30,7 +37,10 @@ impl Lowering<'_> {
             return self.transfer_at(destination, origin, start, bytes, u64::MAX);
         }
         let done = self.b.function.add_block();
-        if let Origin::Memory { place: source, may_overlap: true } = origin
+        if let Origin::Memory {
+            place: source,
+            may_overlap: true,
+        } = origin
             && let Some([to, from]) = self.comparable_addresses(destination, source)
         {
             let overwrites_source = self.b.compare(Predicate::Ugt, to, from);
@@ -49,14 +59,19 @@ impl Lowering<'_> {
             this.transfer_at(destination, origin, offset, STEP_BYTES, STEP_BYTES)
         });
         match known {
-            Some(bytes) => self.transfer_at(destination, origin, whole, bytes % STEP_BYTES, STEP_BYTES),
-            None => self.repeat(whole, length, 1, |this, offset| this.transfer_at(destination, origin, offset, 1, 1)),
+            Some(bytes) => {
+                self.transfer_at(destination, origin, whole, bytes % STEP_BYTES, STEP_BYTES)
+            }
+            None => self.repeat(whole, length, 1, |this, offset| {
+                this.transfer_at(destination, origin, offset, 1, 1)
+            }),
         }
         self.b.jump(done, &[]);
         self.b.switch_to(done);
     }
 
-    /// None if the places cannot overlap. Where a flat address leads into a small segment, its low word is the offset.
+    /// None if the places cannot overlap. Where a flat address leads into a small segment, its low
+    /// word is the offset.
     fn comparable_addresses(&mut self, a: Place, b: Place) -> Option<[Value; 2]> {
         let addresses = [a.address, b.address];
         match addresses.map(|address| self.b.width(address)) {
@@ -67,10 +82,21 @@ impl Lowering<'_> {
     }
 
     /// Moves `bytes` at `offset`, which is a multiple of `align`.
-    fn transfer_at(&mut self, destination: Place, origin: Origin, offset: Value, bytes: u64, align: u64) {
+    fn transfer_at(
+        &mut self,
+        destination: Place,
+        origin: Origin,
+        offset: Value,
+        bytes: u64,
+        align: u64,
+    ) {
         let at_offset = |this: &mut Self, place: Place| {
             let offset = this.b.pad(offset, this.b.width(place.address));
-            Place { address: this.b.add(place.address, offset), align: place.align.min(align), ..place }
+            Place {
+                address: this.b.add(place.address, offset),
+                align: place.align.min(align),
+                ..place
+            }
         };
         let words = match origin {
             Origin::Memory { place, .. } => {
@@ -79,7 +105,10 @@ impl Lowering<'_> {
             }
             Origin::Byte(byte) => {
                 let byte = self.extend(byte, 8, false);
-                Arguments::from_elem(self.b.with(Op::Mul, byte, 0x0101_0101), bytes.div_ceil(4) as usize)
+                Arguments::from_elem(
+                    self.b.with(Op::Mul, byte, 0x0101_0101),
+                    bytes.div_ceil(4) as usize,
+                )
             }
         };
         let destination = at_offset(self, destination);
@@ -87,7 +116,8 @@ impl Lowering<'_> {
     }
 
     fn repeat(&mut self, start: Value, end: Value, step: u64, body: impl FnOnce(&mut Self, Value)) {
-        let has_more = |this: &mut Self, [counter]: [Value; 1]| this.b.compare(Predicate::Ult, counter, end);
+        let has_more =
+            |this: &mut Self, [counter]: [Value; 1]| this.b.compare(Predicate::Ult, counter, end);
         self.repeat_while([start], has_more, |this, [counter]| {
             body(this, counter);
             [this.b.with(Op::Add, counter, step)]

@@ -24,7 +24,11 @@ pub(crate) enum EdgeKind {
 
 impl RegClass {
     pub fn of(register: Register) -> RegClass {
-        if register.is_vector() { RegClass::Vector } else { RegClass::Scalar }
+        if register.is_vector() {
+            RegClass::Vector
+        } else {
+            RegClass::Scalar
+        }
     }
 
     pub fn edges(self) -> EdgeKind {

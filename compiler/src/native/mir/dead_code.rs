@@ -10,17 +10,32 @@ pub(crate) fn remove_dead_code(function: &mut Function) {
     let mut is_used = SecondaryMap::<VReg, bool>::with_capacity(function.vregs.len());
     let mut verdicts = Vec::new();
     for block in function.blocks.values_mut().rev() {
-        let arguments = block.arguments[EdgeKind::Wave].iter().chain(&block.arguments[EdgeKind::Lane]);
-        arguments.filter_map(|argument| argument.slice()).for_each(|slice| is_used[slice.vreg] = true);
-        let mut is_scc_used = block.condition.is_some_and(|branch| branch.info().has(Flags::READS_SCC));
+        let arguments = block.arguments[EdgeKind::Wave]
+            .iter()
+            .chain(&block.arguments[EdgeKind::Lane]);
+        arguments
+            .filter_map(|argument| argument.slice())
+            .for_each(|slice| is_used[slice.vreg] = true);
+        let mut is_scc_used = block
+            .condition
+            .is_some_and(|branch| branch.info().has(Flags::READS_SCC));
         verdicts.extend(block.instructions.iter().rev().map(|instruction| {
-            let flags =
-                if let Kind::Machine(inst) = &instruction.kind { inst.opcode.info().flags } else { Flags::empty() };
-            let sets_used_scc = flags.contains(Flags::WRITES_SCC) && std::mem::take(&mut is_scc_used);
-            let stays = instruction.has_effect || sets_used_scc || instruction.defs.iter().any(|def| is_used[def.vreg]);
+            let flags = if let Kind::Machine(inst) = &instruction.kind {
+                inst.opcode.info().flags
+            } else {
+                Flags::empty()
+            };
+            let sets_used_scc =
+                flags.contains(Flags::WRITES_SCC) && std::mem::take(&mut is_scc_used);
+            let stays = instruction.has_effect
+                || sets_used_scc
+                || instruction.defs.iter().any(|def| is_used[def.vreg]);
             if stays {
                 is_scc_used |= flags.contains(Flags::READS_SCC);
-                instruction.uses.iter().for_each(|used| is_used[used.slice.vreg] = true);
+                instruction
+                    .uses
+                    .iter()
+                    .for_each(|used| is_used[used.slice.vreg] = true);
             }
             stays
         }));

@@ -7,9 +7,10 @@
 //! the wave:   entry -> then -> else -> join
 //! ```
 //!
-//! Scalar registers belong to the wave, so they follow its edges. Vector registers are written only in active
-//! lanes, so they follow a lane's, and two values that no single lane needs together can share a register. Each
-//! kind of edge has its own block parameters, and neither kind is ever critical.
+//! Scalar registers belong to the wave, so they follow its edges. Vector registers are written only
+//! in active lanes, so they follow a lane's, and two values that no single lane needs together can
+//! share a register. Each kind of edge has its own block parameters, and neither kind is ever
+//! critical.
 
 mod class;
 mod dead_code;
@@ -74,7 +75,10 @@ impl Source {
     pub const OFF: Source = Source::Fixed(Operand::Off);
 
     pub fn word(bits: u32) -> Source {
-        Source::Constant { bits: bits.into(), words: 1 }
+        Source::Constant {
+            bits: bits.into(),
+            words: 1,
+        }
     }
 
     pub fn pair(bits: u64) -> Source {
@@ -83,22 +87,34 @@ impl Source {
 
     pub fn words(self) -> u8 {
         match self {
-            Source::VReg(Slice { words, .. }) | Source::Constant { words, .. } | Source::Undefined { words } => words,
+            Source::VReg(Slice { words, .. })
+            | Source::Constant { words, .. }
+            | Source::Undefined { words } => words,
             Source::Fixed(operand) => operand.registers().len() as u8,
         }
     }
 
     pub fn part(self, offset: u8, words: u8) -> Source {
         match self {
-            Source::VReg(slice) => Source::VReg(Slice { offset: slice.offset + offset, words, ..slice }),
-            Source::Constant { bits, .. } if words == 1 => Source::word((bits >> (32 * offset)) as u32),
+            Source::VReg(slice) => Source::VReg(Slice {
+                offset: slice.offset + offset,
+                words,
+                ..slice
+            }),
+            Source::Constant { bits, .. } if words == 1 => {
+                Source::word((bits >> (32 * offset)) as u32)
+            }
             Source::Undefined { .. } => Source::Undefined { words },
             _ => self,
         }
     }
 
     pub fn slice(self) -> Option<Slice> {
-        if let Source::VReg(slice) = self { Some(slice) } else { None }
+        if let Source::VReg(slice) = self {
+            Some(slice)
+        } else {
+            None
+        }
     }
 }
 
@@ -130,11 +146,18 @@ pub(crate) struct Use {
 }
 
 impl Use {
-    /// The field of a use that is no source, but the old value of a result that is only partly written.
+    /// The field of a use that is no source, but the old value of a result that is only partly
+    /// written.
     pub const NO_FIELD: usize = u8::MAX as usize;
 
     pub fn new(slice: Slice, field: usize, constraint: Constraint) -> Self {
-        Self { slice, field: field as u8, constraint, is_last: false, at: Register(0) }
+        Self {
+            slice,
+            field: field as u8,
+            constraint,
+            is_last: false,
+            at: Register(0),
+        }
     }
 }
 
@@ -148,7 +171,12 @@ pub(crate) struct Def {
 
 impl Def {
     pub fn new(vreg: VReg, constraint: Constraint) -> Self {
-        Self { vreg, constraint, is_dead: false, at: Register(0) }
+        Self {
+            vreg,
+            constraint,
+            is_dead: false,
+            at: Register(0),
+        }
     }
 }
 
@@ -156,7 +184,8 @@ impl Def {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Storage {
     Register(Register),
-    /// A word of a spilled virtual register's home: private memory, or for a scalar a lane of a VGPR.
+    /// A word of a spilled virtual register's home: private memory, or for a scalar a lane of a
+    /// VGPR.
     Slot(VReg, u8),
 }
 
@@ -173,7 +202,8 @@ pub(crate) struct Move {
 }
 
 pub(crate) enum Kind {
-    /// Its results are the definitions, in order, and the uses fill the sources that are still `Off`.
+    /// Its results are the definitions, in order, and the uses fill the sources that are still
+    /// `Off`.
     Machine(Inst),
     /// Defines what the function is started with.
     Start,
@@ -213,9 +243,17 @@ pub(crate) struct Instruction {
 
 impl Instruction {
     pub fn new(kind: Kind) -> Self {
-        let has_effect =
-            matches!(kind, Kind::Start | Kind::Call { .. } | Kind::Return | Kind::Asm(_) | Kind::Moves(..));
-        Self { kind, defs: SmallVec::new(), uses: SmallVec::new(), has_effect, location: Location::default() }
+        let has_effect = matches!(
+            kind,
+            Kind::Start | Kind::Call { .. } | Kind::Return | Kind::Asm(_) | Kind::Moves(..)
+        );
+        Self {
+            kind,
+            defs: SmallVec::new(),
+            uses: SmallVec::new(),
+            has_effect,
+            location: Location::default(),
+        }
     }
 }
 
@@ -243,13 +281,19 @@ impl BlockData {
     /// Puts each instruction before the one at its index. The indices must not fall.
     pub fn insert_all(&mut self, new: Vec<(usize, Instruction)>) {
         if new.len() <= 2 {
-            return new.into_iter().rev().for_each(|(index, instruction)| self.instructions.insert(index, instruction));
+            return new
+                .into_iter()
+                .rev()
+                .for_each(|(index, instruction)| self.instructions.insert(index, instruction));
         }
         let mut old = std::mem::take(&mut self.instructions).into_iter();
         let mut done = 0;
         self.instructions.reserve(old.len() + new.len());
         for (index, instruction) in new {
-            self.instructions.extend(old.by_ref().take(index - std::mem::replace(&mut done, index)));
+            self.instructions.extend(
+                old.by_ref()
+                    .take(index - std::mem::replace(&mut done, index)),
+            );
             self.instructions.push(instruction);
         }
         self.instructions.extend(old);
@@ -297,20 +341,29 @@ impl Function {
     pub const ENTRY: Block = Block(0);
 
     pub fn whole(&self, vreg: VReg) -> Slice {
-        Slice { vreg, offset: 0, words: self.vregs[vreg].words }
+        Slice {
+            vreg,
+            offset: 0,
+            words: self.vregs[vreg].words,
+        }
     }
 
     pub fn predecessors(&self, edges: EdgeKind) -> SecondaryMap<Block, Edges<Block>> {
-        let mut predecessors = SecondaryMap::<Block, Edges<Block>>::with_capacity(self.blocks.len());
+        let mut predecessors =
+            SecondaryMap::<Block, Edges<Block>>::with_capacity(self.blocks.len());
         for (block, data) in &self.blocks {
-            data.successors[edges].iter().for_each(|&next| predecessors[next].push(block));
+            data.successors[edges]
+                .iter()
+                .for_each(|&next| predecessors[next].push(block));
         }
         predecessors
     }
 
     pub fn loops_around(&self, block: Block) -> impl Iterator<Item = &Loop> {
         let find = |index: Option<u32>| self.loops.get(index? as usize);
-        std::iter::successors(find(self.blocks[block].innermost_loop), move |inner| find(inner.outer))
+        std::iter::successors(find(self.blocks[block].innermost_loop), move |inner| {
+            find(inner.outer)
+        })
     }
 
     /// Whether anything lies on the stack beyond its frame.

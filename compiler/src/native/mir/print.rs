@@ -13,7 +13,10 @@ use std::fmt::{self, Display, Formatter};
 use wavekit_ir::Global;
 use wavekit_isa::{Inst, Operand, Register, Type};
 
-use super::{Block, EdgeKind, Function, Instruction, Kind, Move, Origin, RegClass, Slice, Source, Storage, Use, VReg};
+use super::{
+    Block, EdgeKind, Function, Instruction, Kind, Move, Origin, RegClass, Slice, Source, Storage,
+    Use, VReg,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Detail {
@@ -22,9 +25,21 @@ pub(crate) enum Detail {
 }
 
 impl Function {
-    pub fn display<'a>(&'a self, detail: Detail, symbol: &'a dyn Fn(Global) -> String) -> impl Display {
-        let printer = Printer { function: self, detail, symbol };
-        fmt::from_fn(move |f| self.blocks.keys().try_for_each(|block| printer.write_block(f, block)))
+    pub fn display<'a>(
+        &'a self,
+        detail: Detail,
+        symbol: &'a dyn Fn(Global) -> String,
+    ) -> impl Display {
+        let printer = Printer {
+            function: self,
+            detail,
+            symbol,
+        };
+        fmt::from_fn(move |f| {
+            self.blocks
+                .keys()
+                .try_for_each(|block| printer.write_block(f, block))
+        })
     }
 }
 
@@ -39,7 +54,11 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
 }
 
 fn in_brackets(list: String) -> String {
-    if list.is_empty() { list } else { format!("({list})") }
+    if list.is_empty() {
+        list
+    } else {
+        format!("({list})")
+    }
 }
 
 fn fixed(operand: Operand) -> String {
@@ -67,17 +86,32 @@ impl Display for Move {
 impl Printer<'_> {
     fn write_block(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
         let data = &self.function.blocks[block];
-        let parameters = data.parameters[EdgeKind::Wave].iter().chain(&data.parameters[EdgeKind::Lane]);
+        let parameters = data.parameters[EdgeKind::Wave]
+            .iter()
+            .chain(&data.parameters[EdgeKind::Lane]);
         let parameters = parameters.map(|parameter| self.definition(parameter.vreg, parameter.at));
         writeln!(f, "{block}{}:", in_brackets(list(parameters)))?;
         for instruction in &data.instructions {
-            let results = list(instruction.defs.iter().map(|def| self.definition(def.vreg, Some(def.at))));
+            let results = list(
+                instruction
+                    .defs
+                    .iter()
+                    .map(|def| self.definition(def.vreg, Some(def.at))),
+            );
             let equals = if results.is_empty() { "" } else { " = " };
-            writeln!(f, "  {results}{equals}{}", self.operation(instruction).trim_end())?;
+            writeln!(
+                f,
+                "  {results}{equals}{}",
+                self.operation(instruction).trim_end()
+            )?;
         }
         let mut ways = Vec::new();
         for (edges, name) in [(EdgeKind::Wave, "wave"), (EdgeKind::Lane, "lanes")] {
-            let arguments = in_brackets(list(data.arguments[edges].iter().map(|&argument| self.source(argument))));
+            let arguments = in_brackets(list(
+                data.arguments[edges]
+                    .iter()
+                    .map(|&argument| self.source(argument)),
+            ));
             ways.extend(match (&data.successors[edges][..], data.condition) {
                 ([], _) => None,
                 ([first, second], Some(branch)) if edges == EdgeKind::Wave => {
@@ -87,7 +121,11 @@ impl Printer<'_> {
                 ([only, ..], _) => Some(format!("{name} -> {only}{arguments}")),
             });
         }
-        if ways.is_empty() { Ok(()) } else { writeln!(f, "  {}", list(ways)) }
+        if ways.is_empty() {
+            Ok(())
+        } else {
+            writeln!(f, "  {}", list(ways))
+        }
     }
 
     fn operation(&self, instruction: &Instruction) -> String {
@@ -95,15 +133,36 @@ impl Printer<'_> {
         match &instruction.kind {
             Kind::Machine(inst) => self.machine_instruction(inst, &instruction.uses),
             Kind::Collect(constants) => {
-                let mut parts: Vec<_> = instruction.uses.iter().map(|used| (used.field, self.used(used))).collect();
-                parts.extend(constants.iter().map(|&(word, bits)| (word, format!("{bits:#x}"))));
+                let mut parts: Vec<_> = instruction
+                    .uses
+                    .iter()
+                    .map(|used| (used.field, self.used(used)))
+                    .collect();
+                parts.extend(
+                    constants
+                        .iter()
+                        .map(|&(word, bits)| (word, format!("{bits:#x}"))),
+                );
                 parts.sort();
-                format!("collect {}", list(parts.into_iter().map(|(word, part)| format!("{word}: {part}"))))
+                format!(
+                    "collect {}",
+                    list(
+                        parts
+                            .into_iter()
+                            .map(|(word, part)| format!("{word}: {part}"))
+                    )
+                )
             }
             Kind::Start => "start".to_owned(),
             Kind::Split => format!("split {uses}"),
-            Kind::Address { global, is_in_table: false } => format!("address {}", (self.symbol)(*global)),
-            Kind::Address { global, is_in_table: true } => format!("address_in_table {}", (self.symbol)(*global)),
+            Kind::Address {
+                global,
+                is_in_table: false,
+            } => format!("address {}", (self.symbol)(*global)),
+            Kind::Address {
+                global,
+                is_in_table: true,
+            } => format!("address_in_table {}", (self.symbol)(*global)),
             Kind::ReadIndexed => format!("read_indexed {uses}"),
             Kind::WriteIndexed => format!("write_indexed {uses}"),
             Kind::Call { .. } => format!("call {uses}"),
@@ -113,18 +172,31 @@ impl Printer<'_> {
         }
     }
 
-    /// Its fixed results, such as EXEC, then its sources. Of its modifiers, only those that are numbers show.
+    /// Its fixed results, such as EXEC, then its sources. Of its modifiers, only those that are
+    /// numbers show.
     fn machine_instruction(&self, inst: &Inst, uses: &[Use]) -> String {
         let named = |operand: &Operand| (*operand != Operand::Off).then(|| fixed(*operand));
-        let use_in =
-            |field: usize| uses.iter().find(|used| usize::from(used.field) == field).map(|used| self.used(used));
-        let sources =
-            inst.src.iter().enumerate().filter_map(|(field, operand)| use_in(field).or_else(|| named(operand)));
-        let mut text = format!("{} {}", inst.opcode, list(inst.dst.iter().filter_map(named).chain(sources)));
+        let use_in = |field: usize| {
+            uses.iter()
+                .find(|used| usize::from(used.field) == field)
+                .map(|used| self.used(used))
+        };
+        let sources = inst
+            .src
+            .iter()
+            .enumerate()
+            .filter_map(|(field, operand)| use_in(field).or_else(|| named(operand)));
+        let mut text = format!(
+            "{} {}",
+            inst.opcode,
+            list(inst.dst.iter().filter_map(named).chain(sources))
+        );
         text.truncate(text.trim_end().len());
-        for (name, number) in
-            [("offset", inst.offset), ("offset1", inst.offset1.into()), ("simm16", inst.simm16.into())]
-        {
+        for (name, number) in [
+            ("offset", inst.offset),
+            ("offset1", inst.offset1.into()),
+            ("simm16", inst.simm16.into()),
+        ] {
             if number != 0 {
                 text += &format!(" {name}:{number}");
             }
@@ -135,8 +207,16 @@ impl Printer<'_> {
 
     fn definition(&self, vreg: VReg, at: Option<Register>) -> String {
         let data = self.function.vregs[vreg];
-        let class = if data.class == RegClass::Scalar { 's' } else { 'v' };
-        format!("{vreg}:{class}{}{}", data.words, self.place(at.map_or(Storage::Slot(vreg, 0), Storage::Register)))
+        let class = if data.class == RegClass::Scalar {
+            's'
+        } else {
+            'v'
+        };
+        format!(
+            "{vreg}:{class}{}{}",
+            data.words,
+            self.place(at.map_or(Storage::Slot(vreg, 0), Storage::Register))
+        )
     }
 
     fn used(&self, used: &Use) -> String {
@@ -144,10 +224,21 @@ impl Printer<'_> {
     }
 
     fn place(&self, storage: Storage) -> String {
-        if self.detail == Detail::Allocation { format!("@{storage}") } else { String::new() }
+        if self.detail == Detail::Allocation {
+            format!("@{storage}")
+        } else {
+            String::new()
+        }
     }
 
-    fn slice(&self, Slice { vreg, offset, words }: Slice) -> String {
+    fn slice(
+        &self,
+        Slice {
+            vreg,
+            offset,
+            words,
+        }: Slice,
+    ) -> String {
         match words {
             _ if words == self.function.vregs[vreg].words => vreg.to_string(),
             1 => format!("{vreg}[{offset}]"),

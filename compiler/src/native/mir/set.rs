@@ -10,8 +10,10 @@ impl RegisterSet {
     pub const EMPTY: Self = Self([0; 2]);
 
     pub fn range(range: Range<u16>) -> Self {
-        let below =
-            |end: u16| [end, end.saturating_sub(128)].map(|bits| !u128::MAX.checked_shl(bits.into()).unwrap_or(0));
+        let below = |end: u16| {
+            [end, end.saturating_sub(128)]
+                .map(|bits| !u128::MAX.checked_shl(bits.into()).unwrap_or(0))
+        };
         Self(below(range.end)) - Self(below(range.start))
     }
 
@@ -19,12 +21,18 @@ impl RegisterSet {
     pub fn run(first: u16, words: u8) -> Self {
         let bits = !u128::MAX.unbounded_shl(words.into());
         let first = u32::from(first);
-        let high = if first < 128 { bits.unbounded_shr(128 - first) } else { bits.unbounded_shl(first - 128) };
+        let high = if first < 128 {
+            bits.unbounded_shr(128 - first)
+        } else {
+            bits.unbounded_shl(first - 128)
+        };
         Self([bits.unbounded_shl(first), high])
     }
 
     pub fn contains(self, register: u16) -> bool {
-        self.0.get(usize::from(register / 128)).is_some_and(|half| half >> (register % 128) & 1 == 1)
+        self.0
+            .get(usize::from(register / 128))
+            .is_some_and(|half| half >> (register % 128) & 1 == 1)
     }
 
     pub fn first(self) -> Option<u16> {
@@ -61,7 +69,9 @@ impl RegisterSet {
 
 impl FromIterator<u16> for RegisterSet {
     fn from_iter<I: IntoIterator<Item = u16>>(registers: I) -> Self {
-        registers.into_iter().fold(Self::EMPTY, |set, register| set | Self::run(register, 1))
+        registers
+            .into_iter()
+            .fold(Self::EMPTY, |set, register| set | Self::run(register, 1))
     }
 }
 
@@ -115,7 +125,8 @@ mod tests {
 
     #[test]
     fn runs_are_found_across_the_halves() {
-        let free = RegisterSet::range(1..6) | RegisterSet::range(125..131) | RegisterSet::range(254..256);
+        let free =
+            RegisterSet::range(1..6) | RegisterSet::range(125..131) | RegisterSet::range(254..256);
         let starts = |words, align| free.starts(words, align).iter().collect::<Vec<_>>();
         assert_eq!(starts(5, 1), [1, 125, 126]);
         assert_eq!(starts(2, 2), [2, 4, 126, 128, 254]);

@@ -7,42 +7,73 @@ use super::{Block, EdgeKind, Function, Slice, VReg};
 
 /// Checks, for each kind of edge, that the registers which follow it are in SSA form.
 pub(crate) fn verify(function: &Function) -> Result<(), String> {
-    [EdgeKind::Wave, EdgeKind::Lane].into_iter().try_for_each(|edges| verify_along(function, edges))
+    [EdgeKind::Wave, EdgeKind::Lane]
+        .into_iter()
+        .try_for_each(|edges| verify_along(function, edges))
 }
 
 fn verify_along(function: &Function, edges: EdgeKind) -> Result<(), String> {
-    let dominators = Dominators::new(Function::ENTRY, |block| function.blocks[block].successors[edges].clone());
+    let dominators = Dominators::new(Function::ENTRY, |block| {
+        function.blocks[block].successors[edges].clone()
+    });
     let follows_edges = |vreg: VReg| function.vregs[vreg].class.edges() == edges;
     let mut homes = SecondaryMap::<VReg, Option<Block>>::new();
     for &block in &dominators.reverse_postorder {
         let data = &function.blocks[block];
-        let define = |homes: &mut SecondaryMap<VReg, Option<Block>>, vreg: VReg| match homes[vreg].replace(block) {
+        let define = |homes: &mut SecondaryMap<VReg, Option<Block>>, vreg: VReg| match homes[vreg]
+            .replace(block)
+        {
             Some(_) => Err(format!("{vreg} is defined twice")),
             None => Ok(()),
         };
-        let check_use = |homes: &SecondaryMap<VReg, Option<Block>>, Slice { vreg, offset, words }| {
+        let check_use = |homes: &SecondaryMap<VReg, Option<Block>>,
+                         Slice {
+                             vreg,
+                             offset,
+                             words,
+                         }| {
             if offset + words > function.vregs[vreg].words {
-                Err(format!("in {block}, words are used that {vreg} does not have"))
-            } else if follows_edges(vreg) && !homes[vreg].is_some_and(|home| dominators.dominates(home, block)) {
-                Err(format!("{vreg} is used in {block}, where it is not yet defined"))
+                Err(format!(
+                    "in {block}, words are used that {vreg} does not have"
+                ))
+            } else if follows_edges(vreg)
+                && !homes[vreg].is_some_and(|home| dominators.dominates(home, block))
+            {
+                Err(format!(
+                    "{vreg} is used in {block}, where it is not yet defined"
+                ))
             } else {
                 Ok(())
             }
         };
-        data.parameters[edges].iter().try_for_each(|parameter| define(&mut homes, parameter.vreg))?;
+        data.parameters[edges]
+            .iter()
+            .try_for_each(|parameter| define(&mut homes, parameter.vreg))?;
         for instruction in &data.instructions {
-            instruction.uses.iter().try_for_each(|used| check_use(&homes, used.slice))?;
-            instruction.defs.iter().try_for_each(|def| define(&mut homes, def.vreg))?;
+            instruction
+                .uses
+                .iter()
+                .try_for_each(|used| check_use(&homes, used.slice))?;
+            instruction
+                .defs
+                .iter()
+                .try_for_each(|def| define(&mut homes, def.vreg))?;
         }
         let arguments = &data.arguments[edges];
-        arguments.iter().filter_map(|argument| argument.slice()).try_for_each(|slice| check_use(&homes, slice))?;
+        arguments
+            .iter()
+            .filter_map(|argument| argument.slice())
+            .try_for_each(|slice| check_use(&homes, slice))?;
 
         let successors = &data.successors[edges];
         for &next in successors {
-            let wanted =
-                function.blocks[next].parameters[edges].iter().map(|parameter| function.vregs[parameter.vreg].words);
+            let wanted = function.blocks[next].parameters[edges]
+                .iter()
+                .map(|parameter| function.vregs[parameter.vreg].words);
             if !arguments.iter().map(|argument| argument.words()).eq(wanted) {
-                return Err(format!("{block}'s arguments do not match the parameters of {next}"));
+                return Err(format!(
+                    "{block}'s arguments do not match the parameters of {next}"
+                ));
             } else if successors.len() > 1 && dominators.predecessors[next].len() > 1 {
                 return Err(format!("the edge from {block} to {next} is critical"));
             }

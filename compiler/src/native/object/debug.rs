@@ -1,4 +1,5 @@
-//! Line tables. They name the source's lines where the IR says what those are, and else the IR's own.
+//! Line tables. They name the source's lines where the IR says what those are, and else the IR's
+//! own.
 
 use rustc_hash::FxHashMap;
 use wavekit_assembler::dwarf::{LineTable, Row, SourceFile};
@@ -26,7 +27,11 @@ enum File<'a> {
 
 impl<'a> Locator<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Self { module, numbers: FxHashMap::default(), files: Vec::new() }
+        Self {
+            module,
+            numbers: FxHashMap::default(),
+            files: Vec::new(),
+        }
     }
 
     /// Ends the last line of the function before, in case this one has none of its own.
@@ -38,19 +43,26 @@ impl<'a> Locator<'a> {
         let debug = &self.module.debug;
         let (file, (line, column)) = if debug.locations.is_empty() {
             let source = self.module.sources.containing(location);
-            (File::Source(&source.name), source.line_and_column(location)?)
+            (
+                File::Source(&source.name),
+                source.line_and_column(location)?,
+            )
         } else {
             let innermost = debug.nodes.get(debug.locations.get(&location)?)?;
-            let scopes = std::iter::successors(Some(innermost), |inner| debug.nodes.get(&inner.scope?));
-            let file = scopes.take(wavekit_ir::limits::NESTING as usize).find_map(|scope| scope.file)?;
+            let scopes =
+                std::iter::successors(Some(innermost), |inner| debug.nodes.get(&inner.scope?));
+            let file = scopes
+                .take(wavekit_ir::limits::NESTING as usize)
+                .find_map(|scope| scope.file)?;
             (File::Described(file), (innermost.line, innermost.column))
         };
         let number = *self.numbers.entry(file).or_insert_with(|| {
             self.files.push(match file {
                 File::Source(name) => ["", name],
-                File::Described(node) => {
-                    debug.nodes.get(&node).map_or(["", ""], |file| [&file.directory, &file.filename])
-                }
+                File::Described(node) => debug
+                    .nodes
+                    .get(&node)
+                    .map_or(["", ""], |file| [&file.directory, &file.filename]),
             });
             self.files.len() as u32
         });
@@ -64,7 +76,13 @@ impl Output<'_> {
         let mut table = LineTable::default();
         for function in self.functions {
             let symbol = self.symbol(function.global);
-            let Place::Section { offset: mut address, .. } = self.object[symbol].place else { continue };
+            let Place::Section {
+                offset: mut address,
+                ..
+            } = self.object[symbol].place
+            else {
+                continue;
+            };
             let mut last = locator.nowhere();
             if let Some(nowhere) = last {
                 table.add_row(text, address, nowhere);
@@ -76,10 +94,15 @@ impl Output<'_> {
                     table.add_row(text, address, row);
                     last = Some(row);
                 }
-                address += entry.inst().map_or(0, |inst| inst.size(self.object.target.processor()) as u64);
+                address += entry
+                    .inst()
+                    .map_or(0, |inst| inst.size(self.object.target.processor()) as u64);
             }
         }
-        let files = locator.files.iter().map(|&[folder, name]| SourceFile { folder: folder.into(), name: name.into() });
+        let files = locator.files.iter().map(|&[folder, name]| SourceFile {
+            folder: folder.into(),
+            name: name.into(),
+        });
         table.files = (1..).zip(files).collect();
         table.write_with_unit(&mut self.object, text);
     }

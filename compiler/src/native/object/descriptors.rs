@@ -32,7 +32,10 @@ struct Needs {
 /// What each function needs together with all that it calls directly.
 fn accumulate_needs(functions: &[Compiled]) -> SecondaryMap<Global, Needs> {
     let mut index_of = SecondaryMap::<Global, Option<usize>>::new();
-    functions.iter().enumerate().for_each(|(index, function)| index_of[function.global] = Some(index));
+    functions
+        .iter()
+        .enumerate()
+        .for_each(|(index, function)| index_of[function.global] = Some(index));
     let mut needs = SecondaryMap::<Global, Needs>::new();
     let mut is_done = vec![None; functions.len()];
     let mut stack: Vec<(usize, bool)> = (0..functions.len()).map(|index| (index, false)).collect();
@@ -54,8 +57,9 @@ fn accumulate_needs(functions: &[Compiled]) -> SecondaryMap<Global, Needs> {
             ..Needs::default()
         };
         for callee in callees {
-            let known =
-                callee.filter(|&callee| is_done[callee] == Some(true)).map(|callee| needs[functions[callee].global]);
+            let known = callee
+                .filter(|&callee| is_done[callee] == Some(true))
+                .map(|callee| needs[functions[callee].global]);
             let callee = known.unwrap_or(Needs {
                 is_stack_unbounded: true,
                 calls_unknown_code: callee.is_none(),
@@ -79,19 +83,30 @@ pub(super) fn describe_kernels(
 ) -> Result<Vec<(Global, KernelDescriptor, Kernel)>> {
     let all_needs = accumulate_needs(functions);
     let mut kernels = Vec::new();
-    for (function, setup) in functions.iter().filter_map(|function| Some((function, function.kernel.as_ref()?))) {
+    for (function, setup) in functions
+        .iter()
+        .filter_map(|function| Some((function, function.kernel.as_ref()?)))
+    {
         let global = function.global;
         let mut needs = all_needs[function.global];
         if needs.is_stack_unbounded {
             // Cycles and pointers hide some callees from the sums above.
-            for callee in plan.reachable_from(global).into_iter().skip(1).map(|callee| all_needs[callee]) {
+            for callee in plan
+                .reachable_from(global)
+                .into_iter()
+                .skip(1)
+                .map(|callee| all_needs[callee])
+            {
                 needs.registers = needs.registers.max(callee.registers);
-                needs.stack_bytes = needs.stack_bytes.max(u64::from(function.frame_bytes) + callee.stack_bytes);
+                needs.stack_bytes = needs
+                    .stack_bytes
+                    .max(u64::from(function.frame_bytes) + callee.stack_bytes);
                 needs.calls_unknown_code |= callee.calls_unknown_code;
             }
         }
         if needs.calls_unknown_code {
-            // Nothing says what another object's function uses, so grant what LLVM lets one use by default.
+            // Nothing says what another object's function uses, so grant what LLVM lets one use by
+            // default.
             needs.registers = needs.registers.max(Registers {
                 vgprs: 64,
                 agprs: 0,
@@ -115,7 +130,9 @@ pub(super) fn describe_kernels(
         if needs.registers.vgprs > most {
             let used = needs.registers.vgprs;
             let size = kernel.max_flat_workgroup_size;
-            let message = format!("this kernel uses {used} VGPRs, but a work-group of {size} can have {most}");
+            let message = format!(
+                "this kernel uses {used} VGPRs, but a work-group of {size} can have {most}"
+            );
             return invalid(plan.module.globals[global].location, message);
         }
         let descriptor = descriptor(plan, function, setup, needs, &kernel);
@@ -134,22 +151,38 @@ fn descriptor(
     kernel: &Kernel,
 ) -> KernelDescriptor {
     let has = |input| setup.inputs.contains(&input);
-    let source = plan.module.globals[function.global].function().expect("a kernel is a function");
+    let source = plan.module.globals[function.global]
+        .function()
+        .expect("a kernel is a function");
     let modes = DenormalModes::read(source);
-    let has_scratch = function.frame_bytes > 0 || function.grows_stack || !function.callees.is_empty();
+    let has_scratch =
+        function.frame_bytes > 0 || function.grows_stack || !function.callees.is_empty();
     let machine = plan.machine;
     let registers = needs.registers;
-    let last_axis = if has(Input::WorkItemZ) { 2 } else { has(Input::WorkItemY).into() };
-    let vgprs = registers.vgprs.max(if machine.processor.has_packed_item_ids() { 1 } else { last_axis + 1 });
+    let last_axis = if has(Input::WorkItemZ) {
+        2
+    } else {
+        has(Input::WorkItemY).into()
+    };
+    let vgprs = registers
+        .vgprs
+        .max(if machine.processor.has_packed_item_ids() {
+            1
+        } else {
+            last_axis + 1
+        });
     let accum_offset = vgprs.next_multiple_of(4);
     let defaults = KernelDescriptor::new(machine.processor);
     KernelDescriptor {
         group_segment_fixed_size: kernel.group_segment_fixed_size,
         private_segment_fixed_size: kernel.private_segment_fixed_size,
         kernarg_size: kernel.kernarg_segment_size,
-        user_sgpr_count: machine.needs_sixteen_sgprs().then_some(setup.user_sgprs.into()),
+        user_sgpr_count: machine
+            .needs_sixteen_sgprs()
+            .then_some(setup.user_sgprs.into()),
         wavefront_size32: machine.wave_size == 32,
-        workgroup_processor_mode: machine.has_feature(Features::WORKGROUP_PROCESSORS) && !machine.cu_mode,
+        workgroup_processor_mode: machine.has_feature(Features::WORKGROUP_PROCESSORS)
+            && !machine.cu_mode,
         user_sgpr_private_segment_buffer: machine.has_scratch_resource(),
         user_sgpr_dispatch_ptr: has(Input::DispatchPointer),
         user_sgpr_queue_ptr: has(Input::QueuePointer),
@@ -165,8 +198,13 @@ fn descriptor(
         float_denorm_mode_32: modes.single,
         float_denorm_mode_16_64: modes.other,
         ieee_mode: defaults.ieee_mode && source.attributes.get("amdgpu-ieee") != Some("false"),
-        dx10_clamp: defaults.dx10_clamp && source.attributes.get("amdgpu-dx10-clamp") != Some("false"),
-        accum_offset: if machine.processor.has_unified_registers() { accum_offset } else { defaults.accum_offset },
+        dx10_clamp: defaults.dx10_clamp
+            && source.attributes.get("amdgpu-dx10-clamp") != Some("false"),
+        accum_offset: if machine.processor.has_unified_registers() {
+            accum_offset
+        } else {
+            defaults.accum_offset
+        },
         next_free_vgpr: match machine.processor.has_unified_registers() && registers.agprs > 0 {
             true => accum_offset + registers.agprs,
             false => vgprs.max(registers.agprs),
@@ -197,7 +235,12 @@ fn metadata(plan: &ModulePlan, function: &Compiled, needs: Needs) -> Result<Kern
     let language_version = module
         .named_nodes("opencl.ocl.version")
         .first()
-        .and_then(|&node| Some([module.node_bits(node, 0)? as u32, module.node_bits(node, 1)? as u32]));
+        .and_then(|&node| {
+            Some([
+                module.node_bits(node, 0)? as u32,
+                module.node_bits(node, 1)? as u32,
+            ])
+        });
     let type_hint = data.attachment("vec_type_hint").and_then(|node| {
         Some(type_hint_name(
             &module.types,
@@ -205,18 +248,32 @@ fn metadata(plan: &ModulePlan, function: &Compiled, needs: Needs) -> Result<Kern
             module.node_bits(node, 1)? != 0,
         ))
     });
-    let kinds = [("device-init", KernelKind::Init), ("device-fini", KernelKind::Fini)];
-    let is_uniform = source.attributes.get("uniform-work-group-size").is_some_and(|value| value != "false");
-    let has_mode = plan.machine.has_feature(Features::WORKGROUP_PROCESSORS) && version >= CodeObjectVersion::V5;
+    let kinds = [
+        ("device-init", KernelKind::Init),
+        ("device-fini", KernelKind::Fini),
+    ];
+    let is_uniform = source
+        .attributes
+        .get("uniform-work-group-size")
+        .is_some_and(|value| value != "false");
+    let has_mode = plan.machine.has_feature(Features::WORKGROUP_PROCESSORS)
+        && version >= CodeObjectVersion::V5;
     let pairs_units = has_mode.then_some(u32::from(!plan.machine.cu_mode));
     Ok(Kernel {
-        agpr_count: plan.machine.processor.has_accumulators().then_some(needs.registers.agprs),
+        agpr_count: plan
+            .machine
+            .processor
+            .has_accumulators()
+            .then_some(needs.registers.agprs),
         args,
         device_enqueue_symbol: handle_name(module, global).map(str::to_owned),
         group_segment_fixed_size: plan.lds.static_size(global),
         kernarg_segment_align: layout.align.max(if has_hidden { 8 } else { 4 }),
         kernarg_segment_size,
-        kind: kinds.into_iter().find(|(attribute, _)| source.attributes.has(attribute)).map(|(_, kind)| kind),
+        kind: kinds
+            .into_iter()
+            .find(|(attribute, _)| source.attributes.has(attribute))
+            .map(|(_, kind)| kind),
         language: language_version.map(|_| "OpenCL C".to_owned()),
         language_version,
         max_flat_workgroup_size: limits.max_group_size,
@@ -234,7 +291,10 @@ fn metadata(plan: &ModulePlan, function: &Compiled, needs: Needs) -> Result<Kern
         vgpr_spill_count: Some(function.spilled_vgprs),
         wavefront_size: plan.machine.wave_size,
         workgroup_size_hint: group_size(module, global, "work_group_size_hint"),
-        other: pairs_units.map(|pairs| (".workgroup_processor_mode".to_owned(), pairs.into())).into_iter().collect(),
+        other: pairs_units
+            .map(|pairs| (".workgroup_processor_mode".to_owned(), pairs.into()))
+            .into_iter()
+            .collect(),
         ..Kernel::default()
     })
 }

@@ -18,15 +18,31 @@ use crate::native::emit::Entry;
 /// With a locator, it says which line each instruction comes from.
 pub(crate) fn assembly_text(output: &Output, mut locator: Option<Locator>) -> String {
     let mut text = String::new();
-    output.write(&mut text, &mut locator).expect("a string takes any text");
+    output
+        .write(&mut text, &mut locator)
+        .expect("a string takes any text");
     text
 }
 
-fn write_location(out: &mut String, locator: &mut Locator, location: wavekit_ir::Location) -> fmt::Result {
+fn write_location(
+    out: &mut String,
+    locator: &mut Locator,
+    location: wavekit_ir::Location,
+) -> fmt::Result {
     let known = locator.files.len();
-    let Some(Row { file, line, column, .. }) = locator.locate(location) else { return Ok(()) };
+    let Some(Row {
+        file, line, column, ..
+    }) = locator.locate(location)
+    else {
+        return Ok(());
+    };
     if let Some([folder, name]) = locator.files.get(known) {
-        writeln!(out, "\t.file {file} {} {}", spell_string(folder), spell_string(name))?;
+        writeln!(
+            out,
+            "\t.file {file} {} {}",
+            spell_string(folder),
+            spell_string(name)
+        )?;
     }
     writeln!(out, "\t.loc {file} {line} {column}")
 }
@@ -47,7 +63,15 @@ fn declare(out: &mut String, symbol: &Symbol) -> fmt::Result {
         writeln!(out, "\t.{directive} {name}")?;
     }
     if symbol.place != Place::Undefined {
-        writeln!(out, "\t.type {name},@{}", if symbol.kind == SymbolKind::Function { "function" } else { "object" })?;
+        writeln!(
+            out,
+            "\t.type {name},@{}",
+            if symbol.kind == SymbolKind::Function {
+                "function"
+            } else {
+                "object"
+            }
+        )?;
         writeln!(out, "\t.size {name}, {}\n{name}:", symbol.size)?;
     }
     Ok(())
@@ -60,28 +84,51 @@ impl Output<'_> {
         if object.version > CodeObjectVersion::V3 {
             writeln!(out, "\t.amdgcn_target \"{}\"", object.target.with_triple())?;
         }
-        writeln!(out, "\t.amdhsa_code_object_version {}\n\t.text", object.version.number())?;
+        writeln!(
+            out,
+            "\t.amdhsa_code_object_version {}\n\t.text",
+            object.version.number()
+        )?;
         // Descriptors come last among the symbols, and the directive makes theirs.
         let symbols = &object.symbols[..object.symbols.len() - self.descriptors.len()];
         let mut placed: Vec<(SectionId, u64, &Symbol)> = Vec::new();
-        let originals: rustc_hash::FxHashMap<_, _> =
-            self.descriptors.iter().map(|(symbol, _)| (&symbol.name, symbol)).collect();
-        for symbol in symbols.iter().map(|symbol| originals.get(&symbol.name).copied().unwrap_or(symbol)) {
+        let originals: rustc_hash::FxHashMap<_, _> = self
+            .descriptors
+            .iter()
+            .map(|(symbol, _)| (&symbol.name, symbol))
+            .collect();
+        for symbol in symbols
+            .iter()
+            .map(|symbol| originals.get(&symbol.name).copied().unwrap_or(symbol))
+        {
             match symbol.place {
                 Place::Section { section, offset } => placed.push((section, offset, symbol)),
                 _ => declare(out, symbol)?,
             }
         }
         placed.sort_by_key(|&(section, offset, _)| (section, offset));
-        let (code, data) =
-            placed.split_at(placed.partition_point(|&(section, ..)| object[section].kind == SectionKind::Code));
+        let (code, data) = placed.split_at(
+            placed.partition_point(|&(section, ..)| object[section].kind == SectionKind::Code),
+        );
         for (names, function) in code.chunk_by(|a, b| a.1 == b.1).zip(self.functions) {
             writeln!(out, "\n\t.p2align {}", self.alignment_of(function).ilog2())?;
-            names.iter().try_for_each(|(.., symbol)| declare(out, symbol))?;
+            names
+                .iter()
+                .try_for_each(|(.., symbol)| declare(out, symbol))?;
             self.write_code(out, function, locator)?;
         }
-        if let Some(Padding { word, line_bytes, bytes }) = Padding::of(self.plan.machine).filter(|_| !code.is_empty()) {
-            writeln!(out, "\n\t.p2alignl {}, {word:#x}\n\t.fill {}, 4, {word:#x}", line_bytes.ilog2(), bytes / 4)?;
+        if let Some(Padding {
+            word,
+            line_bytes,
+            bytes,
+        }) = Padding::of(self.plan.machine).filter(|_| !code.is_empty())
+        {
+            writeln!(
+                out,
+                "\n\t.p2alignl {}, {word:#x}\n\t.fill {}, 4, {word:#x}",
+                line_bytes.ilog2(),
+                bytes / 4
+            )?;
         }
         for names in data.chunk_by(|a, b| a.0 == b.0) {
             self.write_data(out, &object[names[0].0], names)?;
@@ -92,7 +139,11 @@ impl Output<'_> {
                 "\n\t.section .rodata,\"a\",@progbits\n\t.p2align 6\n\t.amdhsa_kernel {}",
                 spell_name(&symbol.name)
             )?;
-            writeln!(out, "{}\t.end_amdhsa_kernel", descriptor.directives(processor))?;
+            writeln!(
+                out,
+                "{}\t.end_amdhsa_kernel",
+                descriptor.directives(processor)
+            )?;
         }
         for (index, record) in object.interface().enumerate() {
             if index == 0 {
@@ -101,14 +152,28 @@ impl Output<'_> {
             writeln!(out, "\t.asciz {}", spell_string(&record.to_string()))?;
         }
         object.metadata.iter().try_for_each(|metadata| {
-            writeln!(out, "\n\t.amdgpu_metadata\n{}\t.end_amdgpu_metadata", metadata.to_yaml())
+            writeln!(
+                out,
+                "\n\t.amdgpu_metadata\n{}\t.end_amdgpu_metadata",
+                metadata.to_yaml()
+            )
         })
     }
 
-    fn write_code(&self, out: &mut String, function: &Compiled, locator: &mut Option<Locator>) -> fmt::Result {
+    fn write_code(
+        &self,
+        out: &mut String,
+        function: &Compiled,
+        locator: &mut Option<Locator>,
+    ) -> fmt::Result {
         let dialect = self.plan.machine.dialect();
-        let label = |block: crate::native::mir::Block| format!(".L{}_{}", function.global.index(), block.index());
-        if let Some(Row { file, line, column, .. }) = locator.as_ref().and_then(Locator::nowhere) {
+        let label = |block: crate::native::mir::Block| {
+            format!(".L{}_{}", function.global.index(), block.index())
+        };
+        if let Some(Row {
+            file, line, column, ..
+        }) = locator.as_ref().and_then(Locator::nowhere)
+        {
             writeln!(out, "\t.loc {file} {line} {column}")?;
         }
         for entry in &function.listing.entries {
@@ -118,16 +183,23 @@ impl Output<'_> {
                     continue;
                 }
                 Entry::Source(location) => {
-                    locator.iter_mut().try_for_each(|locator| write_location(out, locator, location))?;
+                    locator
+                        .iter_mut()
+                        .try_for_each(|locator| write_location(out, locator, location))?;
                     continue;
                 }
                 Entry::Plain(inst) => {
                     writeln!(out, "\t{}", inst.display(dialect))?;
                     continue;
                 }
-                Entry::Branch(inst, block) => {
-                    (inst, SymbolRef { name: label(block), kind: Reference::Branch, addend: 0 })
-                }
+                Entry::Branch(inst, block) => (
+                    inst,
+                    SymbolRef {
+                        name: label(block),
+                        kind: Reference::Branch,
+                        addend: 0,
+                    },
+                ),
                 Entry::Relocated(inst, kind, global, addend) => {
                     let kind = match kind {
                         RelocationKind::Rel32Lo => Reference::Rel32Lo,
@@ -135,7 +207,14 @@ impl Output<'_> {
                         RelocationKind::GotPcRel32Lo => Reference::GotPcRel32Lo,
                         _ => Reference::GotPcRel32Hi,
                     };
-                    (inst, SymbolRef { name: self.plan.module.symbol_name(global), kind, addend })
+                    (
+                        inst,
+                        SymbolRef {
+                            name: self.plan.module.symbol_name(global),
+                            kind,
+                            addend,
+                        },
+                    )
                 }
             };
             writeln!(out, "\t{}", inst.display_with_symbol(dialect, &symbol))?;
@@ -143,8 +222,17 @@ impl Output<'_> {
         Ok(())
     }
 
-    fn write_data(&self, out: &mut String, section: &Section, names: &[(SectionId, u64, &Symbol)]) -> fmt::Result {
-        let flags = if section.kind.is_writable() { "aw" } else { "a" };
+    fn write_data(
+        &self,
+        out: &mut String,
+        section: &Section,
+        names: &[(SectionId, u64, &Symbol)],
+    ) -> fmt::Result {
+        let flags = if section.kind.is_writable() {
+            "aw"
+        } else {
+            "a"
+        };
         let kind = match section.kind {
             SectionKind::Zeroed => "nobits",
             SectionKind::InitArray => "init_array",
@@ -157,7 +245,11 @@ impl Output<'_> {
             spell_name(&section.name),
             section.align.ilog2()
         )?;
-        let end = names.iter().map(|(_, offset, symbol)| offset + symbol.size).max().unwrap_or(0);
+        let end = names
+            .iter()
+            .map(|(_, offset, symbol)| offset + symbol.size)
+            .max()
+            .unwrap_or(0);
         let mut position = 0;
         let mut names = names.iter().peekable();
         let mut relocations = section.relocations.iter().peekable();
@@ -168,18 +260,38 @@ impl Output<'_> {
             if position >= end {
                 return Ok(());
             }
-            if let Some(relocation) = relocations.next_if(|relocation| relocation.offset == position) {
-                writeln!(out, "\t.quad {}{:+}", spell_name(&self.object[relocation.symbol].name), relocation.addend)?;
+            if let Some(relocation) =
+                relocations.next_if(|relocation| relocation.offset == position)
+            {
+                writeln!(
+                    out,
+                    "\t.quad {}{:+}",
+                    spell_name(&self.object[relocation.symbol].name),
+                    relocation.addend
+                )?;
                 position += 8;
                 continue;
             }
-            let next = [names.peek().map(|name| name.1), relocations.peek().map(|relocation| relocation.offset)];
+            let next = [
+                names.peek().map(|name| name.1),
+                relocations.peek().map(|relocation| relocation.offset),
+            ];
             let next = next.into_iter().flatten().fold(end, u64::min);
-            match section.data.get(position as usize..next as usize).filter(|bytes| bytes.iter().any(|&byte| byte != 0))
+            match section
+                .data
+                .get(position as usize..next as usize)
+                .filter(|bytes| bytes.iter().any(|&byte| byte != 0))
             {
                 None => writeln!(out, "\t.zero {}", next - position)?,
                 Some(bytes) => bytes.chunks(16).try_for_each(|line| {
-                    writeln!(out, "\t.byte {}", line.iter().map(u8::to_string).collect::<Vec<_>>().join(", "))
+                    writeln!(
+                        out,
+                        "\t.byte {}",
+                        line.iter()
+                            .map(u8::to_string)
+                            .collect::<Vec<_>>()
+                            .join(", ")
+                    )
                 })?,
             }
             position = next;

@@ -44,8 +44,14 @@ impl Padding {
             return None;
         };
         let mut word = Vec::new();
-        encode(machine.dialect(), &Inst::with_simm16(opcode, 0)).ok()?.write_to(&mut word);
-        Some(Self { word: u32::from_le_bytes(*word.first_chunk()?), line_bytes, bytes: lines * line_bytes })
+        encode(machine.dialect(), &Inst::with_simm16(opcode, 0))
+            .ok()?
+            .write_to(&mut word);
+        Some(Self {
+            word: u32::from_le_bytes(*word.first_chunk()?),
+            line_bytes,
+            bytes: lines * line_bytes,
+        })
     }
 }
 
@@ -58,66 +64,115 @@ pub(crate) struct Output<'a> {
     descriptors: Vec<(Symbol<'static>, KernelDescriptor)>,
 }
 
-pub(crate) fn build_object<'a>(plan: &'a ModulePlan<'a>, functions: &'a [Compiled]) -> Result<Output<'a>> {
+pub(crate) fn build_object<'a>(
+    plan: &'a ModulePlan<'a>,
+    functions: &'a [Compiled],
+) -> Result<Output<'a>> {
     let module = plan.module;
     let options = plan.options;
     let object = Object::new(options.target, options.code_object_version);
-    let mut output = Output { plan, functions, object, symbols: SecondaryMap::new(), descriptors: Vec::new() };
+    let mut output = Output {
+        plan,
+        functions,
+        object,
+        symbols: SecondaryMap::new(),
+        descriptors: Vec::new(),
+    };
     let text = output.section(".text", SectionKind::Code);
     for function in functions {
         let align = output.alignment_of(function);
         if align > limits::FUNCTION_ALIGN {
-            let message = format!("a function can be aligned to at most {} bytes", limits::FUNCTION_ALIGN);
+            let message = format!(
+                "a function can be aligned to at most {} bytes",
+                limits::FUNCTION_ALIGN
+            );
             return invalid(module.globals[function.global].location, message);
         }
         let start = output.object[text].append(&function.listing.bytes, align);
         output.define(
             function.global,
-            Place::Section { section: text, offset: start },
+            Place::Section {
+                section: text,
+                offset: start,
+            },
             function.listing.bytes.len() as u64,
         );
         for &(offset, kind, global, addend) in &function.listing.relocations {
             let symbol = output.symbol(global);
-            output.object[text].relocations.push(Relocation { offset: start + offset, kind, symbol, addend });
+            output.object[text].relocations.push(Relocation {
+                offset: start + offset,
+                kind,
+                symbol,
+                addend,
+            });
         }
     }
     if let Some(padding) = Padding::of(plan.machine).filter(|_| !functions.is_empty()) {
         let section = &mut output.object[text];
-        let bytes = section.size().next_multiple_of(padding.line_bytes) - section.size() + padding.bytes;
+        let bytes =
+            section.size().next_multiple_of(padding.line_bytes) - section.size() + padding.bytes;
         section.append(&padding.word.to_le_bytes().repeat(bytes as usize / 4), 4);
         section.align = section.align.max(padding.line_bytes);
     }
     output.add_variables()?;
 
     let mut metadata = Metadata::new(options.target, options.code_object_version);
-    let formats = module.named_nodes(printf::FORMATS).iter().filter_map(|&node| module.node_text(node, 0));
+    let formats = module
+        .named_nodes(printf::FORMATS)
+        .iter()
+        .filter_map(|&node| module.node_text(node, 0));
     metadata.printf = formats.map(str::to_owned).collect();
     let kernels = descriptors::describe_kernels(plan, functions)?;
-    let lookalikes: Vec<_> = module.globals.values().filter(|data| data.name.ends_with(".kd")).collect();
+    let lookalikes: Vec<_> = module
+        .globals
+        .values()
+        .filter(|data| data.name.ends_with(".kd"))
+        .collect();
     for (global, descriptor, kernel) in kernels {
         if let Some(clash) = lookalikes.iter().find(|data| data.name == kernel.symbol) {
-            return invalid(clash.location, "this name is needed for a kernel's descriptor");
+            return invalid(
+                clash.location,
+                "this name is needed for a kernel's descriptor",
+            );
         }
         let section = output.section(".rodata", SectionKind::ReadOnly);
         let symbol = output.symbol(global);
-        output.descriptors.push((output.object[symbol].clone(), descriptor.clone()));
+        output
+            .descriptors
+            .push((output.object[symbol].clone(), descriptor.clone()));
         output.object.add_descriptor(section, symbol, &descriptor);
         metadata.kernels.push(kernel);
     }
     output.object.metadata = Some(metadata);
-    output.object.add_interface(&interface::records(plan, functions));
+    output
+        .object
+        .add_interface(&interface::records(plan, functions));
     Ok(output)
 }
 
 impl Output<'_> {
     fn alignment_of(&self, function: &Compiled) -> u64 {
-        let least = if function.kernel.is_some() { KERNEL_ALIGN } else { 4 };
-        self.plan.module.globals[function.global].align.map_or(0, u64::from).max(least)
+        let least = if function.kernel.is_some() {
+            KERNEL_ALIGN
+        } else {
+            4
+        };
+        self.plan.module.globals[function.global]
+            .align
+            .map_or(0, u64::from)
+            .max(least)
     }
 
     fn section(&mut self, name: &str, kind: SectionKind) -> SectionId {
-        let known = self.object.sections.iter().position(|section| section.name == name && section.kind == kind);
-        known.map_or_else(|| self.object.add_section(name.to_owned(), kind), |index| SectionId(index as u32))
+        let known = self
+            .object
+            .sections
+            .iter()
+            .position(|section| section.name == name && section.kind == kind);
+        known.map_or_else(
+            || self.object.add_section(name.to_owned(), kind),
+            |index| SectionId(index as u32),
+        )
     }
 
     /// The symbol of a global, undefined until `define` says otherwise.
@@ -127,7 +182,9 @@ impl Output<'_> {
         *self.symbols[global].get_or_insert_with(|| {
             let binding = match data.linkage {
                 Linkage::Private | Linkage::Internal => Binding::Local,
-                Linkage::External | Linkage::AvailableExternally | Linkage::Appending => Binding::Global,
+                Linkage::External | Linkage::AvailableExternally | Linkage::Appending => {
+                    Binding::Global
+                }
                 _ => Binding::Weak,
             };
             let visibility = match data.visibility {
@@ -150,6 +207,10 @@ impl Output<'_> {
         let symbol = &mut self.object[symbol];
         symbol.place = place;
         symbol.size = size;
-        symbol.kind = if is_function { SymbolKind::Function } else { SymbolKind::Object };
+        symbol.kind = if is_function {
+            SymbolKind::Function
+        } else {
+            SymbolKind::Object
+        };
     }
 }

@@ -1,9 +1,11 @@
 //! Gives control flow the shape that running lanes together needs, and finds its loops.
 //!
-//! Afterwards there is one return, which every block can reach. Each cycle is a loop with one header, entered by
-//! one jump and repeated by one other. The blocks are in the order that [`Loops`] describes.
+//! Afterwards there is one return, which every block can reach. Each cycle is a loop with one
+//! header, entered by one jump and repeated by one other. The blocks are in the order that
+//! [`Loops`] describes.
 //!
-//! A cycle with several entries, as a `goto` into a loop makes, gets a new header that chooses among them:
+//! A cycle with several entries, as a `goto` into a loop makes, gets a new header that chooses
+//! among them:
 //!
 //! ```text
 //!    entry                    entry
@@ -45,8 +47,12 @@ pub(crate) fn canonicalize_loops(function: &mut Function) -> Loops {
 /// In blocks. Up to this, the two sides of a branch keep their order.
 const LONG_SIDE: u32 = 16;
 
-/// The lanes of one side wait in registers while the other runs. In a chain of early exits, all would wait at once.
-fn with_short_sides_first(function: &Function, dominators: &Dominators<Block>) -> Dominators<Block> {
+/// The lanes of one side wait in registers while the other runs. In a chain of early exits, all
+/// would wait at once.
+fn with_short_sides_first(
+    function: &Function,
+    dominators: &Dominators<Block>,
+) -> Dominators<Block> {
     Dominators::new(Function::ENTRY, |block| {
         let mut targets = function[block].terminator.targets();
         targets.sort_by_key(|&target| dominators.subtree_size(target).max(LONG_SIDE));
@@ -54,8 +60,12 @@ fn with_short_sides_first(function: &Function, dominators: &Dominators<Block>) -
     })
 }
 
-/// The entries of each. They are siblings in the dominator tree that lead to each other, through what they dominate.
-fn find_cycles_with_many_entries(dominators: &Dominators<Block>, function: &Function) -> Vec<Vec<Block>> {
+/// The entries of each. They are siblings in the dominator tree that lead to each other, through
+/// what they dominate.
+fn find_cycles_with_many_entries(
+    dominators: &Dominators<Block>,
+    function: &Function,
+) -> Vec<Vec<Block>> {
     let mut depths = SecondaryMap::<Block, usize>::new();
     for &block in &dominators.preorder[1..] {
         depths[block] = depths[dominators.parent(block)] + 1;
@@ -70,7 +80,8 @@ fn find_cycles_with_many_entries(dominators: &Dominators<Block>, function: &Func
             reached_from[target].extend(ancestors.get(depths[target]).copied());
         }
     }
-    // Kosaraju's second pass: taken in reverse postorder, what leads to a block and is left is in a cycle with it.
+    // Kosaraju's second pass: taken in reverse postorder, what leads to a block and is left is in a
+    // cycle with it.
     let mut is_taken = SecondaryMap::<Block, bool>::new();
     let mut cycles = Vec::new();
     for &block in &dominators.reverse_postorder {
@@ -90,14 +101,24 @@ fn find_cycles_with_many_entries(dominators: &Dominators<Block>, function: &Func
 }
 
 fn undefined_like(function: &mut Function, values: &[Value]) -> Arguments {
-    values.iter().map(|&value| function.intern(Op::Undefined, function[value].width)).collect()
+    values
+        .iter()
+        .map(|&value| function.intern(Op::Undefined, function[value].width))
+        .collect()
 }
 
 /// Sends every jump to one of `entries` through a new header, which is told where to go on to.
-fn funnel_through_one_header(function: &mut Function, dominators: &Dominators<Block>, entries: &[Block]) {
+fn funnel_through_one_header(
+    function: &mut Function,
+    dominators: &Dominators<Block>,
+    entries: &[Block],
+) {
     let header = function.add_block();
     let selector = function.add_parameter(header, Width::WORD);
-    let passed: Vec<Arguments> = entries.iter().map(|&entry| function.copy_parameters(entry, header)).collect();
+    let passed: Vec<Arguments> = entries
+        .iter()
+        .map(|&entry| function.copy_parameters(entry, header))
+        .collect();
     let nothing = undefined_like(function, &function[header].parameters.clone());
     let mut chooser = header;
     // Where the current entry's arguments start among the header's.
@@ -107,13 +128,19 @@ fn funnel_through_one_header(function: &mut Function, dominators: &Dominators<Bl
         for &from in &dominators.predecessors[entry] {
             let mut arguments = nothing.clone();
             arguments[0] = number;
-            arguments[first..][..passed.len()].copy_from_slice(function[from].terminator.arguments());
+            arguments[first..][..passed.len()]
+                .copy_from_slice(function[from].terminator.arguments());
             function[from].terminator = Terminator::Jump(header, arguments);
         }
         first += passed.len();
         let mut chosen = chooser;
         if index + 1 < entries.len() {
-            let is_chosen = function.append(chooser, Op::Compare(Predicate::Eq), Width::Bool, &[selector, number]);
+            let is_chosen = function.append(
+                chooser,
+                Op::Compare(Predicate::Eq),
+                Width::Bool,
+                &[selector, number],
+            );
             chosen = function.add_block();
             let rest = function.add_block();
             function[chooser].terminator = Terminator::Branch(is_chosen, chosen, rest);
@@ -124,12 +151,15 @@ fn funnel_through_one_header(function: &mut Function, dominators: &Dominators<Bl
 }
 
 /// Returns the latches.
-fn give_loops_one_preheader_and_latch(function: &mut Function, dominators: &Dominators<Block>) -> Vec<Block> {
+fn give_loops_one_preheader_and_latch(
+    function: &mut Function,
+    dominators: &Dominators<Block>,
+) -> Vec<Block> {
     let mut latches = Vec::new();
     for &header in &dominators.reverse_postorder {
         let predecessors = &dominators.predecessors[header];
-        let (outside, inside) =
-            predecessors.split_at(predecessors.partition_point(|&from| !dominators.dominates(header, from)));
+        let (outside, inside) = predecessors
+            .split_at(predecessors.partition_point(|&from| !dominators.dominates(header, from)));
         if !inside.is_empty() {
             gather_jumps(function, outside, header);
             latches.push(gather_jumps(function, inside, header));
@@ -140,13 +170,19 @@ fn give_loops_one_preheader_and_latch(function: &mut Function, dominators: &Domi
 
 /// The one block through which all of `sources` reach `target`.
 fn gather_jumps(function: &mut Function, sources: &[Block], target: Block) -> Block {
-    if let [only] = *sources { only } else { function.split_edges(sources, target) }
+    if let [only] = *sources {
+        only
+    } else {
+        function.split_edges(sources, target)
+    }
 }
 
 /// `unreachable` becomes a return, and an endless loop gets a way out that is never taken.
 fn unify_returns(function: &mut Function, dominators: &Dominators<Block>, latches: &[Block]) {
     let blocks = dominators.reverse_postorder.iter().copied();
-    let mut ends: Vec<Block> = blocks.filter(|&block| function[block].terminator.targets().is_empty()).collect();
+    let mut ends: Vec<Block> = blocks
+        .filter(|&block| function[block].terminator.targets().is_empty())
+        .collect();
     let mut can_end = SecondaryMap::<Block, bool>::new();
     let mut pending = ends.clone();
     while let Some(block) = pending.pop() {
@@ -159,23 +195,36 @@ fn unify_returns(function: &mut Function, dominators: &Dominators<Block>, latche
             let again = function.add_block();
             let out = function.add_block();
             let always = function.intern(Op::Constant(1), Width::Bool);
-            function[again].terminator =
-                std::mem::replace(&mut function[latch].terminator, Terminator::Branch(always, again, out));
+            function[again].terminator = std::mem::replace(
+                &mut function[latch].terminator,
+                Terminator::Branch(always, again, out),
+            );
             ends.push(out);
         }
     }
     if let [only] = ends[..] {
-        function[only].terminator = Terminator::Return(function[only].terminator.arguments().into());
+        function[only].terminator =
+            Terminator::Return(function[only].terminator.arguments().into());
         return;
     }
-    let returned =
-        ends.iter().map(|&end| Arguments::from(function[end].terminator.arguments())).max_by_key(Arguments::len);
+    let returned = ends
+        .iter()
+        .map(|&end| Arguments::from(function[end].terminator.arguments()))
+        .max_by_key(Arguments::len);
     let nothing = undefined_like(function, &returned.unwrap_or_default());
     let last = function.add_block();
-    function[last].terminator =
-        Terminator::Return(nothing.iter().map(|_| function.add_parameter(last, Width::WORD)).collect());
+    function[last].terminator = Terminator::Return(
+        nothing
+            .iter()
+            .map(|_| function.add_parameter(last, Width::WORD))
+            .collect(),
+    );
     for end in ends {
-        let arguments = if let Terminator::Return(values) = &function[end].terminator { values } else { &nothing };
+        let arguments = if let Terminator::Return(values) = &function[end].terminator {
+            values
+        } else {
+            &nothing
+        };
         function[end].terminator = Terminator::Jump(last, arguments.clone());
     }
 }

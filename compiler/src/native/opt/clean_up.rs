@@ -1,4 +1,5 @@
-//! Removes what lowering and folding leave behind: dead blocks and nodes, needless parameters and jumps.
+//! Removes what lowering and folding leave behind: dead blocks and nodes, needless parameters and
+//! jumps.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -13,7 +14,10 @@ pub(crate) fn clean_up(function: &mut Function) {
     drop_unreachable_blocks(function);
     let mut predecessors = Predecessors::new();
     for (block, data) in &function.blocks {
-        data.terminator.targets().into_iter().for_each(|target| predecessors[target].push(block));
+        data.terminator
+            .targets()
+            .into_iter()
+            .for_each(|target| predecessors[target].push(block));
     }
     forward_trivial_parameters(function, &predecessors);
     remove_dead_nodes(function, &predecessors);
@@ -23,7 +27,9 @@ pub(crate) fn clean_up(function: &mut Function) {
 }
 
 fn drop_unreachable_blocks(function: &mut Function) {
-    let order = reverse_postorder(Function::ENTRY, |block| function[block].terminator.targets());
+    let order = reverse_postorder(Function::ENTRY, |block| {
+        function[block].terminator.targets()
+    });
     function.reorder_blocks(&order);
 }
 
@@ -63,7 +69,11 @@ fn find_live_values(function: &Function, predecessors: &Predecessors) -> Seconda
         for (index, &parameter) in data.parameters.iter().enumerate() {
             places[parameter] = (block.into(), index as u32);
         }
-        pending.extend(data.body.iter().filter(|&&value| function[value].op.has_effect()));
+        pending.extend(
+            data.body
+                .iter()
+                .filter(|&&value| function[value].op.has_effect()),
+        );
         if !matches!(data.terminator, Terminator::Jump(..)) {
             pending.extend(data.terminator.arguments());
         }
@@ -90,7 +100,11 @@ fn remove_dead_nodes(function: &mut Function, predecessors: &Predecessors) {
         for &from in &predecessors[block] {
             if let Terminator::Jump(_, arguments) = &mut function[from].terminator {
                 let mut parameters = parameters.iter();
-                arguments.retain(|_| parameters.next().is_some_and(|&parameter| is_live[parameter]));
+                arguments.retain(|_| {
+                    parameters
+                        .next()
+                        .is_some_and(|&parameter| is_live[parameter])
+                });
             }
         }
         parameters.retain(|&parameter| is_live[parameter]);
@@ -99,8 +113,8 @@ fn remove_dead_nodes(function: &mut Function, predecessors: &Predecessors) {
     }
 }
 
-/// Appends a block to its only predecessor, and says whether it found any. Its parameters are gone by now,
-/// being trivial.
+/// Appends a block to its only predecessor, and says whether it found any. Its parameters are gone
+/// by now, being trivial.
 fn join_straight_lines(function: &mut Function, predecessors: &Predecessors) -> bool {
     let mut changed = false;
     for block in function.blocks.keys() {

@@ -1,4 +1,5 @@
-//! Loop-invariant code motion: moves work that is the same on every iteration to the loop's preheader.
+//! Loop-invariant code motion: moves work that is the same on every iteration to the loop's
+//! preheader.
 
 use cranelift_entity::SecondaryMap;
 
@@ -15,8 +16,12 @@ pub(crate) fn hoist_invariants(function: &mut Function, loops: &Loops) {
     let mut homes = SecondaryMap::with_default(Function::ENTRY);
     let mut counts = SecondaryMap::<Block, u32>::new();
     for block in function.blocks.keys() {
-        function.values_of(block).for_each(|value| homes[value] = block);
-        let Some(header) = loops.around(block).next() else { continue };
+        function
+            .values_of(block)
+            .for_each(|value| homes[value] = block);
+        let Some(header) = loops.around(block).next() else {
+            continue;
+        };
         // A block that an iteration may skip could be rare.
         if !loops.runs_on_every_iteration(block) {
             continue;
@@ -25,7 +30,10 @@ pub(crate) fn hoist_invariants(function: &mut Function, loops: &Loops) {
         for value in std::mem::take(&mut function[block].body) {
             let node = &function[value];
             let is_invariant = node.arguments.iter().all(|&used| homes[used] < header);
-            if is_invariant && is_worth_moving(function, node) && counts[header] < MOST_FROM_ONE_LOOP {
+            if is_invariant
+                && is_worth_moving(function, node)
+                && counts[header] < MOST_FROM_ONE_LOOP
+            {
                 homes[value] = preheader;
                 counts[header] += 1;
             }
@@ -35,7 +43,8 @@ pub(crate) fn hoist_invariants(function: &mut Function, loops: &Loops) {
 }
 
 fn is_worth_moving(function: &Function, node: &Node) -> bool {
-    let can_move = function.is_movable(node.op) && node.width != Width::Bool && !node.op.has_more_results();
+    let can_move =
+        function.is_movable(node.op) && node.width != Width::Bool && !node.op.has_more_results();
     // A tuple that is merely put together would double the registers of its parts.
     can_move && !matches!(node.op, Op::Collect | Op::Copy | Op::Load(_))
 }

@@ -6,12 +6,14 @@
 //!                                                %2 = Extract(1) %3
 //! ```
 //!
-//! Accesses are first gathered in groups with one base address. Loads move up to the first of their group and
-//! stores down to the last, so a group ends at any other access that might overlap it.
+//! Accesses are first gathered in groups with one base address. Loads move up to the first of their
+//! group and stores down to the last, so a group ends at any other access that might overlap it.
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::native::lir::{Arguments, Block, Function, Memory, Op, Segment, TwoOffsets, Value, Width, low_mask};
+use crate::native::lir::{
+    Arguments, Block, Function, Memory, Op, Segment, TwoOffsets, Value, Width, low_mask,
+};
 
 /// The most bytes that one access of the vector unit moves.
 const WIDEST: u8 = 16;
@@ -55,9 +57,11 @@ impl Group {
     /// Whether no later access may join the group, once this one has come.
     fn is_ended_by(&self, kind: Kind, access: Access) -> bool {
         if self.kind != kind {
-            return (kind.is_store || self.kind.is_store) && kind.segment.may_alias(self.kind.segment);
+            return (kind.is_store || self.kind.is_store)
+                && kind.segment.may_alias(self.kind.segment);
         }
-        self.accesses.len() == GROUP_SIZE || kind.is_store && self.accesses.iter().any(|other| other.overlaps(access))
+        self.accesses.len() == GROUP_SIZE
+            || kind.is_store && self.accesses.iter().any(|other| other.overlaps(access))
     }
 }
 
@@ -65,15 +69,26 @@ impl Group {
 pub(crate) fn merge_accesses(function: &mut Function) {
     for block in function.blocks.keys() {
         let groups = find_groups(function, block);
-        let mut merger = Merger { function, block, inserted: Vec::new(), merged_stores: Vec::new() };
+        let mut merger = Merger {
+            function,
+            block,
+            inserted: Vec::new(),
+            merged_stores: Vec::new(),
+        };
         for group in groups {
             merger.merge_group(group);
         }
-        let Merger { inserted, mut merged_stores, .. } = merger;
+        let Merger {
+            inserted,
+            mut merged_stores,
+            ..
+        } = merger;
         function.insert_all(block, inserted);
         if !merged_stores.is_empty() {
             merged_stores.sort_unstable();
-            function[block].body.retain(|value| merged_stores.binary_search(value).is_err());
+            function[block]
+                .body
+                .retain(|value| merged_stores.binary_search(value).is_err());
         }
     }
 }
@@ -83,9 +98,17 @@ fn find_groups(function: &Function, block: Block) -> Vec<Group> {
     let mut open = Vec::<Group>::new();
     let mut closed = Vec::new();
     let mut close = |open: &mut Vec<Group>, ends: &dyn Fn(&Group) -> bool| {
-        closed.extend(open.extract_if(.., |group| ends(group)).filter(|group| group.accesses.len() > 1));
+        closed.extend(
+            open.extract_if(.., |group| ends(group))
+                .filter(|group| group.accesses.len() > 1),
+        );
     };
-    for (index, node) in function[block].body.iter().map(|&value| &function[value]).enumerate() {
+    for (index, node) in function[block]
+        .body
+        .iter()
+        .map(|&value| &function[value])
+        .enumerate()
+    {
         let memory = match node.op {
             Op::Load(memory) | Op::Store(memory) if !memory.is_ordered => memory,
             op if op.has_effect() => {
@@ -107,7 +130,10 @@ fn find_groups(function: &Function, block: Block) -> Vec<Group> {
         }
         match open.iter_mut().find(|group| group.kind == kind) {
             Some(group) => group.accesses.push(access),
-            None => open.push(Group { kind, accesses: smallvec![access] }),
+            None => open.push(Group {
+                kind,
+                accesses: smallvec![access],
+            }),
         }
     }
     close(&mut open, &|_| true);
@@ -151,11 +177,17 @@ impl Merger<'_> {
         let address_bits = self.function[base].known.ones | first.offset as u64;
         let known_align = 1 << (address_bits | u64::from(WIDEST)).trailing_zeros();
         let mut best = (1, first);
-        let mut whole = Memory { align: first.align.max(known_align), ..first };
+        let mut whole = Memory {
+            align: first.align.max(known_align),
+            ..first
+        };
         for (count, pair) in (2..).zip(accesses.windows(2)) {
             let next = pair[1].memory;
             let straddles_words = !whole.bytes.is_multiple_of(next.bytes.min(4));
-            if pair[0].end() != next.offset.into() || whole.bytes + next.bytes > WIDEST || straddles_words {
+            if pair[0].end() != next.offset.into()
+                || whole.bytes + next.bytes > WIDEST
+                || straddles_words
+            {
                 break;
             }
             whole.bytes += next.bytes;
@@ -163,7 +195,9 @@ impl Merger<'_> {
             let half = i32::from(whole.bytes / 2);
             // What the scalar unit could load in parts, it must be able to load whole.
             let stays_scalar = whole.suits_scalar_unit() || !first.suits_scalar_unit();
-            if whole.segment.supports_access(self.function.machine, whole.bytes, whole.align)
+            if whole
+                .segment
+                .supports_access(self.function.machine, whole.bytes, whole.align)
                 && stays_scalar
                 && (!has_two_addresses || TwoOffsets::new(whole.offset, half, half).is_some())
             {
@@ -175,7 +209,12 @@ impl Merger<'_> {
 
     fn merge(&mut self, kind: Kind, parts: &[Access], whole: Memory) {
         let places = parts.iter().map(|part| part.index);
-        let at = if kind.is_store { places.max() } else { places.min() }.unwrap_or(0);
+        let at = if kind.is_store {
+            places.max()
+        } else {
+            places.min()
+        }
+        .unwrap_or(0);
         self.function.location = self.function[self.node_at(at)].location;
         if kind.is_store {
             self.merge_stores(at, kind.base, parts, whole);
@@ -185,16 +224,27 @@ impl Merger<'_> {
     }
 
     fn merge_loads(&mut self, at: usize, base: Value, parts: &[Access], whole: Memory) {
-        let loaded = self.add(at, Op::Load(whole), Width::Words(whole.bytes.div_ceil(4)), &[base]);
+        let loaded = self.add(
+            at,
+            Op::Load(whole),
+            Width::Words(whole.bytes.div_ceil(4)),
+            &[base],
+        );
         let mut start = 0;
         for part in parts {
             let bytes = part.memory.bytes;
-            let mut field = self.add(at, Op::Extract(start / 4), Width::Words(bytes.div_ceil(4)), &[loaded]);
+            let mut field = self.add(
+                at,
+                Op::Extract(start / 4),
+                Width::Words(bytes.div_ceil(4)),
+                &[loaded],
+            );
             if bytes < 4 {
                 field = self.with(at, Op::ShiftRight, field, 8 * u64::from(start % 4));
                 field = self.with(at, Op::And, field, low_mask(8 * u32::from(bytes)));
             }
-            self.function.replace_with_copy(self.node_at(part.index), field);
+            self.function
+                .replace_with_copy(self.node_at(part.index), field);
             start += bytes;
         }
     }
@@ -219,7 +269,12 @@ impl Merger<'_> {
             self.merged_stores.push(store);
             start += bytes;
         }
-        let data = self.add(at, Op::Collect, Width::Words(whole.bytes.div_ceil(4)), &data);
+        let data = self.add(
+            at,
+            Op::Collect,
+            Width::Words(whole.bytes.div_ceil(4)),
+            &data,
+        );
         self.add(at, Op::Store(whole), Width::NONE, &[base, data]);
     }
 
@@ -247,9 +302,17 @@ fn as_pair(a: Memory, b: Memory) -> Option<Memory> {
     if a.segment != Segment::Local || !matches!(a.bytes, 4 | 8) || !are_alike {
         return None;
     }
-    let stride = u16::try_from(b.offset.checked_sub(a.offset)?).ok().filter(|&stride| stride > 0)?;
+    let stride = u16::try_from(b.offset.checked_sub(a.offset)?)
+        .ok()
+        .filter(|&stride| stride > 0)?;
     let fields_from = |offset| TwoOffsets::new(offset, stride.into(), a.bytes.into());
     // Where the offsets are too large, the address takes the first.
-    let fits = fields_from(a.offset).is_some() || fields_from(0).is_some_and(|fields| !fields.is_st64);
-    fits.then_some(Memory { bytes: 2 * a.bytes, align: a.bytes, stride, ..a })
+    let fits =
+        fields_from(a.offset).is_some() || fields_from(0).is_some_and(|fields| !fields.is_st64);
+    fits.then_some(Memory {
+        bytes: 2 * a.bytes,
+        align: a.bytes,
+        stride,
+        ..a
+    })
 }

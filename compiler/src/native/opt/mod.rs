@@ -18,7 +18,9 @@ pub(crate) use self::licm::hoist_invariants;
 pub(crate) use self::loop_exit_values::{insert_loop_exit_values, verify_loop_exit_values};
 pub(crate) use self::merge_accesses::merge_accesses;
 pub(crate) use self::promote::promote_frame_objects;
-pub(crate) use self::scalar_loads::{find_invariant_loads, merge_scalar_loads, wait_for_scalar_loads};
+pub(crate) use self::scalar_loads::{
+    find_invariant_loads, merge_scalar_loads, wait_for_scalar_loads,
+};
 pub(crate) use self::schedule::schedule;
 pub(crate) use self::simplify::simplify;
 pub(crate) use self::waterfall::loop_over_divergent_operands;

@@ -1,14 +1,15 @@
 //! Moves frame objects into registers, word by word. LLVM calls this SROA.
 //!
-//! An object qualifies when its address is only ever loaded from and stored to. Each of its words becomes a
-//! variable, and a load becomes whatever was last stored there. A small object may be indexed at run time:
+//! An object qualifies when its address is only ever loaded from and stored to. Each of its words
+//! becomes a variable, and a load becomes whatever was last stored there. A small object may be
+//! indexed at run time:
 //!
 //! ```text
 //! int a[2]; ... a[i] = x;     becomes     a0 = i == 0 ? x : a0;  a1 = i == 1 ? x : a1;
 //! ```
 //!
-//! SSA form is built on demand (Braun et al., 2013), and `clean_up` removes the parameters that turn out to be
-//! trivial.
+//! SSA form is built on demand (Braun et al., 2013), and `clean_up` removes the parameters that
+//! turn out to be trivial.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -21,15 +22,18 @@ use wavekit_isa::Opcode;
 use super::clean_up::clean_up;
 use super::rebuild::rebuild;
 use crate::native::lir::{
-    Arguments, Block, Builder, FrameObject, Function, Memory, Node, Op, Terminator, Value, Width, low_mask,
+    Arguments, Block, Builder, FrameObject, Function, Memory, Node, Op, Terminator, Value, Width,
+    low_mask,
 };
 
-/// Each round can uncover more: an object's address may have been kept in another, and folding finds offsets.
+/// Each round can uncover more: an object's address may have been kept in another, and folding
+/// finds offsets.
 const ROUNDS: usize = 6;
 /// The most words that one access may have to choose among.
 const MOST_CHOICES: u32 = 16;
 
-/// For each access to an object that is to be promoted, and each sum that gives an address in it, that object.
+/// For each access to an object that is to be promoted, and each sum that gives an address in it,
+/// that object.
 type Objects = SecondaryMap<Value, PackedOption<FrameObject>>;
 
 /// Objects that are indexed at run time get at most `indexed_words` in all.
@@ -52,17 +56,27 @@ pub(crate) fn promote_frame_objects(function: &mut Function, mut indexed_words: 
 
 fn promote(function: &mut Function, objects: &Objects) {
     let predecessors = function.dominators().predecessors;
-    let mut variables = Variables { predecessors, contents: FxHashMap::default(), unfilled: Vec::new() };
-    let emit = |builder: &mut Builder, value: Value, node: &Node| match (node.op, objects[value].expand()) {
-        (Op::Load(memory), Some(object)) => variables.load(builder, object, memory, node.arguments[0]),
-        (Op::Store(memory), Some(object)) => variables.store(builder, object, memory, &node.arguments),
-        (Op::Add, Some(_)) => {
-            let a = offset_in_object(builder, node.arguments[0]);
-            let b = offset_in_object(builder, node.arguments[1]);
-            builder.add(a, b)
-        }
-        _ => builder.emit(node.op, node.width, &node.arguments),
+    let mut variables = Variables {
+        predecessors,
+        contents: FxHashMap::default(),
+        unfilled: Vec::new(),
     };
+    let emit =
+        |builder: &mut Builder, value: Value, node: &Node| match (node.op, objects[value].expand())
+        {
+            (Op::Load(memory), Some(object)) => {
+                variables.load(builder, object, memory, node.arguments[0])
+            }
+            (Op::Store(memory), Some(object)) => {
+                variables.store(builder, object, memory, &node.arguments)
+            }
+            (Op::Add, Some(_)) => {
+                let a = offset_in_object(builder, node.arguments[0]);
+                let b = offset_in_object(builder, node.arguments[1]);
+                builder.add(a, b)
+            }
+            _ => builder.emit(node.op, node.width, &node.arguments),
+        };
     let mut builder = rebuild(std::mem::take(function), emit);
     variables.fill_parameters(&mut builder);
     *function = builder.function;
@@ -71,7 +85,11 @@ fn promote(function: &mut Function, objects: &Objects) {
 
 /// Within a promoted object, an address is just the offset.
 fn offset_in_object(builder: &mut Builder, address: Value) -> Value {
-    if matches!(builder.function[address].op, Op::Frame(_)) { builder.word(0) } else { address }
+    if matches!(builder.function[address].op, Op::Frame(_)) {
+        builder.word(0)
+    } else {
+        address
+    }
 }
 
 fn find_promotable(function: &Function, indexed_words: &mut u32) -> Objects {
@@ -89,7 +107,9 @@ fn find_promotable(function: &Function, indexed_words: &mut u32) -> Objects {
         for &value in &block.body {
             let node = &function[value];
             for (index, &argument) in node.arguments.iter().enumerate() {
-                let Some(object) = object_of(&objects, argument) else { continue };
+                let Some(object) = object_of(&objects, argument) else {
+                    continue;
+                };
                 let data = &function.frame[object];
                 let bits = offset_bits.get(&argument).copied();
                 let is_simple = match node.op {
@@ -110,16 +130,27 @@ fn find_promotable(function: &Function, indexed_words: &mut u32) -> Objects {
                 }
             }
         }
-        let passed_on = block.terminator.arguments().iter().filter_map(|&value| object_of(&objects, value));
+        let passed_on = block
+            .terminator
+            .arguments()
+            .iter()
+            .filter_map(|&value| object_of(&objects, value));
         passed_on.for_each(|object| escapes[object] = true);
     }
-    for (object, data) in function.frame.iter().filter(|&(object, _)| is_indexed[object]) {
+    for (object, data) in function
+        .frame
+        .iter()
+        .filter(|&(object, _)| is_indexed[object])
+    {
         match indexed_words.checked_sub(data.size.div_ceil(4)) {
             Some(rest) if !escapes[object] => *indexed_words = rest,
             _ => escapes[object] = true,
         }
     }
-    for object in objects.values_mut().filter(|object| object.expand().is_some_and(|object| escapes[object])) {
+    for object in objects
+        .values_mut()
+        .filter(|object| object.expand().is_some_and(|object| escapes[object]))
+    {
         *object = None.into();
     }
     objects
@@ -164,19 +195,43 @@ impl Candidates {
     fn of(builder: &mut Builder, object: FrameObject, memory: Memory, address: Value) -> Self {
         let varying = offset_in_object(builder, address);
         let offset = builder.with(Op::Add, varying, memory.offset as u64);
-        let byte = builder.with(Op::And, offset, 3 & !u64::from(memory.bytes.min(memory.align) - 1));
+        let byte = builder.with(
+            Op::And,
+            offset,
+            3 & !u64::from(memory.bytes.min(memory.align) - 1),
+        );
         let size = builder.function.frame[object].size;
         if let Some(known) = builder.function.constant(offset) {
             let position = builder.word(known as u32 % 4 * 8);
-            return Self { words: [known as u32 / 4][..].into(), index: varying, index_shift: 0, position };
+            return Self {
+                words: [known as u32 / 4][..].into(),
+                index: varying,
+                index_shift: 0,
+                position,
+            };
         }
-        let index_shift = builder.function[varying].known.ones.trailing_zeros().clamp(2, 30);
+        let index_shift = builder.function[varying]
+            .known
+            .ones
+            .trailing_zeros()
+            .clamp(2, 30);
         let first = memory.offset as u32 % (1 << index_shift);
         // Accesses to the words of one element then share their index.
         let is_aligned = builder.function[varying].known.ones & 3 == 0;
-        let index = if is_aligned { builder.with(Op::Sub, offset, first.into()) } else { offset };
-        let words = (first / 4..size.div_ceil(4)).step_by(1 << (index_shift - 2)).collect();
-        Self { words, index, index_shift, position: builder.with(Op::ShiftLeft, byte, 3) }
+        let index = if is_aligned {
+            builder.with(Op::Sub, offset, first.into())
+        } else {
+            offset
+        };
+        let words = (first / 4..size.div_ceil(4))
+            .step_by(1 << (index_shift - 2))
+            .collect();
+        Self {
+            words,
+            index,
+            index_shift,
+            position: builder.with(Op::ShiftLeft, byte, 3),
+        }
     }
 }
 
@@ -210,20 +265,37 @@ impl Variables {
                 }
             }
         };
-        self.contents.extend(passed.into_iter().map(|block| ((block, variable), value)));
+        self.contents
+            .extend(passed.into_iter().map(|block| ((block, variable), value)));
         value
     }
 
-    fn load(&mut self, builder: &mut Builder, object: FrameObject, memory: Memory, address: Value) -> Value {
+    fn load(
+        &mut self,
+        builder: &mut Builder,
+        object: FrameObject,
+        memory: Memory,
+        address: Value,
+    ) -> Value {
         let candidates = Candidates::of(builder, object, memory, address);
         let block = builder.block();
-        let words: Arguments = candidates.words.iter().map(|&word| self.read(builder, block, (object, word))).collect();
+        let words: Arguments = candidates
+            .words
+            .iter()
+            .map(|&word| self.read(builder, block, (object, word)))
+            .collect();
         let word = builder.choose(&words, candidates.index, candidates.index_shift);
         let field = builder.shr(word, candidates.position);
         builder.with(Op::And, field, low_mask(8 * u32::from(memory.bytes)))
     }
 
-    fn store(&mut self, builder: &mut Builder, object: FrameObject, memory: Memory, arguments: &[Value]) -> Value {
+    fn store(
+        &mut self,
+        builder: &mut Builder,
+        object: FrameObject,
+        memory: Memory,
+        arguments: &[Value],
+    ) -> Value {
         let candidates = Candidates::of(builder, object, memory, arguments[0]);
         let block = builder.block();
         let fills_word = u32::from(memory.bytes) >= builder.function.frame[object].size.min(4);
@@ -241,8 +313,16 @@ impl Variables {
                     None => builder.vector(Opcode::v_bfi_b32, &[mask, field, old]),
                 };
                 if candidates.words.len() > 1 {
-                    let index = builder.with(Op::And, candidates.index, u64::MAX << candidates.index_shift);
-                    let is_hit = builder.with(Op::Compare(Predicate::Eq), index, place << candidates.index_shift);
+                    let index = builder.with(
+                        Op::And,
+                        candidates.index,
+                        u64::MAX << candidates.index_shift,
+                    );
+                    let is_hit = builder.with(
+                        Op::Compare(Predicate::Eq),
+                        index,
+                        place << candidates.index_shift,
+                    );
                     new = builder.select(is_hit, new, old);
                 }
             }

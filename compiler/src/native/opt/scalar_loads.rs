@@ -1,7 +1,9 @@
-//! Gets more out of the scalar cache: finds the loads that it may serve, and makes them few and wide.
+//! Gets more out of the scalar cache: finds the loads that it may serve, and makes them few and
+//! wide.
 //!
-//! A load with a uniform address can go through the scalar cache and into SGPRs. But that cache does not see
-//! the vector unit's stores, so it may serve global memory only until the kernel could have written any.
+//! A load with a uniform address can go through the scalar cache and into SGPRs. But that cache
+//! does not see the vector unit's stores, so it may serve global memory only until the kernel could
+//! have written any.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -10,8 +12,8 @@ use wavekit_isa::{Opcode, WaitCount};
 use crate::native::analysis::UniformityInfo;
 use crate::native::lir::{Block, BlockData, Function, Memory, Op, Segment, Value, Width};
 
-/// The blocks that start before anything may have written global memory, or ordered others' writes, each with the
-/// place where that ends if it does.
+/// The blocks that start before anything may have written global memory, or ordered others' writes,
+/// each with the place where that ends if it does.
 fn unwritten_part(function: &Function) -> Vec<(Block, Option<usize>)> {
     let may_write = |&value: &Value| match function[value].op {
         Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
@@ -20,7 +22,10 @@ fn unwritten_part(function: &Function) -> Vec<(Block, Option<usize>)> {
         op => op.has_effect() && !matches!(op, Op::Effect(Opcode::s_setreg_imm32_b32, _)),
     };
     let mut is_tainted = SecondaryMap::<Block, bool>::new();
-    let writers = function.blocks.values().filter(|data| data.body.iter().any(may_write));
+    let writers = function
+        .blocks
+        .values()
+        .filter(|data| data.body.iter().any(may_write));
     let mut pending: Vec<Block> = writers.flat_map(|data| data.terminator.targets()).collect();
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut is_tainted[block], true) {
@@ -28,10 +33,25 @@ fn unwritten_part(function: &Function) -> Vec<(Block, Option<usize>)> {
         }
     }
     let end_in = |(block, data): (Block, &BlockData)| {
-        let leaves = data.terminator.targets().into_iter().any(|target| is_tainted[target]);
-        (block, data.body.iter().position(may_write).or(leaves.then_some(data.body.len())))
+        let leaves = data
+            .terminator
+            .targets()
+            .into_iter()
+            .any(|target| is_tainted[target]);
+        (
+            block,
+            data.body
+                .iter()
+                .position(may_write)
+                .or(leaves.then_some(data.body.len())),
+        )
     };
-    function.blocks.iter().filter(|&(block, _)| !is_tainted[block]).map(end_in).collect()
+    function
+        .blocks
+        .iter()
+        .filter(|&(block, _)| !is_tainted[block])
+        .map(end_in)
+        .collect()
 }
 
 /// In a kernel, global memory is as good as constant until it may have been written.
@@ -46,18 +66,34 @@ pub(crate) fn find_invariant_loads(function: &mut Function) {
     }
 }
 
-/// Scalar loads are not ordered with vector stores, so they are waited for before the first of those.
+/// Scalar loads are not ordered with vector stores, so they are waited for before the first of
+/// those.
 pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &UniformityInfo) {
     let is_at_risk = |&value: &Value| {
-        matches!(function[value].op, Op::Load(memory) if memory.is_invariant) && uniformity.is_scalar(value)
+        matches!(function[value].op, Op::Load(memory) if memory.is_invariant)
+            && uniformity.is_scalar(value)
     };
-    if !function.blocks.values().flat_map(|block| &block.body).any(is_at_risk) {
+    if !function
+        .blocks
+        .values()
+        .flat_map(|block| &block.body)
+        .any(is_at_risk)
+    {
         return;
     }
-    let count = WaitCount { lgkm: 0, ..WaitCount::NONE };
-    let wait = Op::Effect(Opcode::s_waitcnt, count.to_simm16(function.machine.generation()));
+    let count = WaitCount {
+        lgkm: 0,
+        ..WaitCount::NONE
+    };
+    let wait = Op::Effect(
+        Opcode::s_waitcnt,
+        count.to_simm16(function.machine.generation()),
+    );
     function.location = wavekit_ir::Location::default();
-    for (block, index) in unwritten_part(function).into_iter().filter_map(|(block, end)| Some((block, end?))) {
+    for (block, index) in unwritten_part(function)
+        .into_iter()
+        .filter_map(|(block, end)| Some((block, end?)))
+    {
         let wait = function.add_node(wait, Width::NONE, &[]);
         function[block].body.insert(index, wait);
     }
@@ -83,8 +119,15 @@ pub(crate) fn merge_scalar_loads(function: &mut Function, uniformity: &Uniformit
                 && uniformity.is_scalar(value)
             {
                 let start = i64::from(memory.offset);
-                let load = Load { start, end: start + i64::from(memory.bytes), index };
-                by_base.entry((function[value].arguments[0], memory.segment)).or_default().push(load);
+                let load = Load {
+                    start,
+                    end: start + i64::from(memory.bytes),
+                    index,
+                };
+                by_base
+                    .entry((function[value].arguments[0], memory.segment))
+                    .or_default()
+                    .push(load);
             }
         }
         let mut inserted = Vec::new();
@@ -103,13 +146,14 @@ pub(crate) fn merge_scalar_loads(function: &mut Function, uniformity: &Uniformit
     }
 }
 
-/// How many of the first loads one instruction can cover, and its bytes. It may bridge a word between them,
-/// but not read past them.
+/// How many of the first loads one instruction can cover, and its bytes. It may bridge a word
+/// between them, but not read past them.
 fn longest_run(loads: &[Load]) -> (usize, i64) {
     let Load { start, mut end, .. } = loads[0];
     let mut best = (1, end - start);
     for (count, next) in (2..).zip(&loads[1..]) {
-        if next.start > end + 4 || next.end - start > MERGED_BYTES || (next.start - start) % 4 != 0 {
+        if next.start > end + 4 || next.end - start > MERGED_BYTES || (next.start - start) % 4 != 0
+        {
             break;
         }
         end = end.max(next.end);
@@ -123,12 +167,26 @@ fn longest_run(loads: &[Load]) -> (usize, i64) {
 /// Turns the loads into parts of a new one, and returns that with the place where it goes.
 fn merge(function: &mut Function, block: Block, loads: &[Load], bytes: i64) -> (usize, Value) {
     let lowest = function[function[block].body[loads[0].index]].clone();
-    let memory = Memory { bytes: bytes as u8, ..lowest.op.memory().expect("only loads are merged") };
+    let memory = Memory {
+        bytes: bytes as u8,
+        ..lowest.op.memory().expect("only loads are merged")
+    };
     function.location = lowest.location;
-    let merged = function.add_node(Op::Load(memory), Width::Words(memory.bytes / 4), &lowest.arguments);
+    let merged = function.add_node(
+        Op::Load(memory),
+        Width::Words(memory.bytes / 4),
+        &lowest.arguments,
+    );
     for load in loads {
         let first_word = ((load.start - loads[0].start) / 4) as u8;
-        function.rewrite(function[block].body[load.index], Op::Extract(first_word), &[merged]);
+        function.rewrite(
+            function[block].body[load.index],
+            Op::Extract(first_word),
+            &[merged],
+        );
     }
-    (loads.iter().map(|load| load.index).min().unwrap_or(0), merged)
+    (
+        loads.iter().map(|load| load.index).min().unwrap_or(0),
+        merged,
+    )
 }

@@ -1,7 +1,7 @@
 //! Folds the whole function again, and leaves out the work on bits that nothing needs.
 //!
-//! If only the low word of a 64-bit sum is used, the sum becomes one of words. If a byte is stored, the mask
-//! that cleared the bits above it goes.
+//! If only the low word of a 64-bit sum is used, the sum becomes one of words. If a byte is stored,
+//! the mask that cleared the bits above it goes.
 
 use super::clean_up::clean_up;
 use super::rebuild::rebuild;
@@ -24,7 +24,12 @@ pub(crate) fn simplify(function: &mut Function) {
 /// Something cheaper than `node` that agrees with it in the bits of `demand`.
 fn demanded_part(builder: &mut Builder, node: &Node, demand: u64) -> Option<Value> {
     if let Op::Load(memory) = node.op {
-        return shorter_load(builder, memory, node.arguments[0], demanded_words(node.width, demand));
+        return shorter_load(
+            builder,
+            memory,
+            node.arguments[0],
+            demanded_words(node.width, demand),
+        );
     }
     let demand = demand & node.width.ones();
     match (node.width, node.op, &node.arguments[..]) {
@@ -32,7 +37,9 @@ fn demanded_part(builder: &mut Builder, node: &Node, demand: u64) -> Option<Valu
         (Width::WORD, op, &[a, b]) => match (op, builder.function.constant(b)?) {
             (Op::And, mask) if demand & !mask & builder.function[a].known.ones == 0 => Some(a),
             (Op::Or | Op::Xor, bits) if demand & bits == 0 => Some(a),
-            (Op::ShiftRightSigned, amount @ ..32) if demand <= low_mask(32 - amount as u32) => Some(builder.shr(a, b)),
+            (Op::ShiftRightSigned, amount @ ..32) if demand <= low_mask(32 - amount as u32) => {
+                Some(builder.shr(a, b))
+            }
             _ => None,
         },
         (Width::PAIR, op, &[a, b]) => demanded_half(builder, op, [a, b], demand),
@@ -56,11 +63,20 @@ fn demanded_half(builder: &mut Builder, op: Op, [a, b]: [Value; 2], demand: u64)
     let nothing = builder.undefined(Width::WORD);
     let low_words = [builder.extract(a, 0), builder.extract(b, 0)];
     let word = builder.emit(op, Width::WORD, &low_words);
-    Some(builder.collect(&if half == LOW { [word, nothing] } else { [nothing, word] }))
+    Some(builder.collect(&if half == LOW {
+        [word, nothing]
+    } else {
+        [nothing, word]
+    }))
 }
 
 /// Loads just the words from the first to the last that has a bit in `words`.
-fn shorter_load(builder: &mut Builder, memory: Memory, address: Value, words: u64) -> Option<Value> {
+fn shorter_load(
+    builder: &mut Builder,
+    memory: Memory,
+    address: Value,
+    words: u64,
+) -> Option<Value> {
     let total = memory.bytes / 4;
     let first = words.trailing_zeros() as u8;
     let count = (64 - words.leading_zeros() as u8).checked_sub(first)?;
@@ -68,7 +84,8 @@ fn shorter_load(builder: &mut Builder, memory: Memory, address: Value, words: u6
         return None;
     }
     let loaded = builder.load(memory.part(4 * first, 4 * count)?, address);
-    let mut parts = Arguments::from_elem(builder.undefined(Width::WORD), usize::from(total - count));
+    let mut parts =
+        Arguments::from_elem(builder.undefined(Width::WORD), usize::from(total - count));
     parts.insert(first.into(), loaded);
     Some(builder.collect(&parts))
 }

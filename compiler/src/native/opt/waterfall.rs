@@ -1,7 +1,8 @@
-//! Waterfall loops, for an operand that must be uniform but is not: a register index or a call's target.
+//! Waterfall loops, for an operand that must be uniform but is not: a register index or a call's
+//! target.
 //!
-//! Each iteration takes the first remaining lane's value, runs the operation for the lanes that share it, and
-//! lets those lanes leave:
+//! Each iteration takes the first remaining lane's value, runs the operation for the lanes that
+//! share it, and lets those lanes leave:
 //!
 //! ```text
 //! header:  %first = ReadFirstLane %key
@@ -15,7 +16,8 @@
 //! latch:   jump header
 //! ```
 //!
-//! The operation needs a branch of its own, since a block that led out of the loop would run after the loop.
+//! The operation needs a branch of its own, since a block that led out of the loop would run after
+//! the loop.
 
 use wavekit_ir::Predicate;
 
@@ -23,7 +25,10 @@ use crate::native::analysis::UniformityInfo;
 use crate::native::lir::{Arguments, Block, Function, Op, Terminator, Value, Width};
 
 /// Says whether it changed the function, whose loops and uniformity must then be worked out again.
-pub(crate) fn loop_over_divergent_operands(function: &mut Function, uniformity: &UniformityInfo) -> bool {
+pub(crate) fn loop_over_divergent_operands(
+    function: &mut Function,
+    uniformity: &UniformityInfo,
+) -> bool {
     let mut changed = false;
     for block in function.blocks.keys() {
         // From the end, so that each node moves to a new block only once.
@@ -46,9 +51,13 @@ pub(crate) fn loop_over_divergent_operands(function: &mut Function, uniformity: 
 fn wrap_in_loop(function: &mut Function, block: Block, index: usize, key_position: usize) {
     // The operation and its `Result`s get a block to themselves, whose copy runs in the loop.
     let operation = function[block].body[index];
-    let is_result =
-        |&&value: &&Value| matches!(function[value].op, Op::Result(_)) && function[value].arguments[0] == operation;
-    let results = function[block].body[index + 1..].iter().take_while(is_result).count();
+    let is_result = |&&value: &&Value| {
+        matches!(function[value].op, Op::Result(_)) && function[value].arguments[0] == operation
+    };
+    let results = function[block].body[index + 1..]
+        .iter()
+        .take_while(is_result)
+        .count();
     let after = function.split_block(block, index);
     let rest = function.split_block(after, 1 + results);
     let cloned = function.clone_region(&[after]);
@@ -58,7 +67,12 @@ fn wrap_in_loop(function: &mut Function, block: Block, index: usize, key_positio
     let key = function[operation].arguments[key_position];
     function.location = function[operation].location;
     let first = function.append(header, Op::ReadFirstLane, function[key].width, &[key]);
-    let is_served = function.append(header, Op::Compare(Predicate::Eq), Width::Bool, &[key, first]);
+    let is_served = function.append(
+        header,
+        Op::Compare(Predicate::Eq),
+        Width::Bool,
+        &[key, first],
+    );
     function[cloned.values[&operation]].arguments[key_position] = first;
 
     // The originals become copies of what the loop leaves. A call itself has no value, and goes.
@@ -74,7 +88,10 @@ fn wrap_in_loop(function: &mut Function, block: Block, index: usize, key_positio
 
     function[block].terminator = Terminator::Jump(header, Arguments::new());
     function[header].terminator = Terminator::Branch(is_served, run, skip);
-    function[run].terminator = Terminator::Jump(join, originals.iter().map(|value| cloned.values[value]).collect());
+    function[run].terminator = Terminator::Jump(
+        join,
+        originals.iter().map(|value| cloned.values[value]).collect(),
+    );
     function[skip].terminator = Terminator::Jump(join, nothing);
     function[join].terminator = Terminator::Branch(is_served, after, latch);
     function[latch].terminator = Terminator::Jump(header, Arguments::new());

@@ -13,12 +13,21 @@ use crate::native::plan::ModulePlan;
 use crate::native::regalloc::KnownClobbers;
 use crate::{Error, Options};
 
-/// The code after the pass named `name`, or with `skips` what it would have been given. Before it, only the
-/// required passes run.
+/// The code after the pass named `name`, or with `skips` what it would have been given. Before it,
+/// only the required passes run.
 ///
 /// With `lir`, that takes the place of lowering each function of `module`.
-pub fn show_pass(module: &str, lir: Option<&str>, options: &Options, name: &str, skips: bool) -> Result<String, Error> {
-    let test = Test { pass: find_pass(name)?, skips };
+pub fn show_pass(
+    module: &str,
+    lir: Option<&str>,
+    options: &Options,
+    name: &str,
+    skips: bool,
+) -> Result<String, Error> {
+    let test = Test {
+        pass: find_pass(name)?,
+        skips,
+    };
     let mut module = text::parse("test.ll", module)?;
     let machine = Machine::for_module(&module, options)?;
     let mut unit = ModuleUnit::new(&mut module, machine, options);
@@ -31,12 +40,17 @@ pub fn show_pass(module: &str, lir: Option<&str>, options: &Options, name: &str,
     let plan = ModulePlan::analyze(&module, machine, options).map_err(locate)?;
     let known_clobbers = KnownClobbers::new();
     let mut text = String::new();
-    for (global, source) in plan.functions().filter(|&(global, _)| plan.info[global].is_emitted) {
+    for (global, source) in plan
+        .functions()
+        .filter(|&(global, _)| plan.info[global].is_emitted)
+    {
         let mut unit = FunctionUnit::new(&plan, global, source, &known_clobbers);
         if let Some(lir) = lir {
             unit.lir = lir::parse(lir, machine).map_err(Error::Unsupported)?;
         }
-        let passes = FUNCTION_PASSES.iter().filter(|pass| lir.is_none() || pass.info.needs >= Form::Lir);
+        let passes = FUNCTION_PASSES
+            .iter()
+            .filter(|pass| lir.is_none() || pass.info.needs >= Form::Lir);
         text.extend(test.run(passes, &mut unit).map_err(locate)?);
     }
     Ok(text)

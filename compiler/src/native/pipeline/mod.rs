@@ -1,4 +1,5 @@
-//! The passes, in order. To add one, add it to a list here and give it a file in `compiler/tests/passes`.
+//! The passes, in order. To add one, add it to a list here and give it a file in
+//! `compiler/tests/passes`.
 
 mod file_tests;
 mod pass;
@@ -20,31 +21,56 @@ type FunctionPass = Pass<fn(&mut FunctionUnit) -> Result<()>>;
 
 const MODULE_PASSES: &[ModulePass] = &[
     Pass {
-        info: PassInfo::required("check-module", Form::Module, "Refuses attributes that we cannot obey"),
+        info: PassInfo::required(
+            "check-module",
+            Form::Module,
+            "Refuses attributes that we cannot obey",
+        ),
         run: |unit| refusals::check(unit.module, unit.machine),
     },
     Pass {
-        info: PassInfo::required("printf", Form::Module, "Turns OpenCL's printf into stores to its buffer"),
+        info: PassInfo::required(
+            "printf",
+            Form::Module,
+            "Turns OpenCL's printf into stores to its buffer",
+        ),
         run: |unit| printf::lower(unit.module),
     },
     Pass {
-        info: PassInfo::required("link-own-library", Form::Module, "Supplies what is used of our device library"),
+        info: PassInfo::required(
+            "link-own-library",
+            Form::Module,
+            "Supplies what is used of our device library",
+        ),
         run: |unit| unit.link_own_library(),
     },
     Pass {
-        info: PassInfo::required("constructors", Form::Module, "Makes the kernels that run global constructors"),
+        info: PassInfo::required(
+            "constructors",
+            Form::Module,
+            "Makes the kernels that run global constructors",
+        ),
         run: |unit| constructors::lower_constructors(unit.module),
     },
     Pass {
-        info: PassInfo::required("link-rocm-libraries", Form::Module, "Supplies what is used of ROCm's libraries"),
+        info: PassInfo::required(
+            "link-rocm-libraries",
+            Form::Module,
+            "Supplies what is used of ROCm's libraries",
+        ),
         run: |unit| unit.link_rocm_libraries(),
     },
     Pass {
-        info: PassInfo::required("verify-module", Form::Module, "Refuses invalid IR").leaving(Form::ValidModule),
+        info: PassInfo::required("verify-module", Form::Module, "Refuses invalid IR")
+            .leaving(Form::ValidModule),
         run: |unit| wavekit_ir::verify(unit.module),
     },
     Pass {
-        info: PassInfo::required("enqueue", Form::ValidModule, "Gives each enqueued block a runtime handle"),
+        info: PassInfo::required(
+            "enqueue",
+            Form::ValidModule,
+            "Gives each enqueued block a runtime handle",
+        ),
         run: |unit| {
             enqueue::lower_enqueued_blocks(unit.module);
             Ok(())
@@ -63,15 +89,23 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         run: |unit| unit.lower(),
     },
     Pass {
-        info: PassInfo::required("clean-up", Form::Lir, "Removes dead blocks, dead nodes and needless jumps")
-            .leaving(Form::OrderedLir),
+        info: PassInfo::required(
+            "clean-up",
+            Form::Lir,
+            "Removes dead blocks, dead nodes and needless jumps",
+        )
+        .leaving(Form::OrderedLir),
         run: |unit| {
             opt::clean_up(&mut unit.lir);
             Ok(())
         },
     },
     Pass {
-        info: PassInfo::optimisation("promote-frame-objects", Form::OrderedLir, "Moves local variables into registers"),
+        info: PassInfo::optimisation(
+            "promote-frame-objects",
+            Form::OrderedLir,
+            "Moves local variables into registers",
+        ),
         run: |unit| {
             let indexed_words = u32::from(unit.vgpr_budget()) / 4;
             opt::promote_frame_objects(&mut unit.lir, indexed_words);
@@ -92,7 +126,11 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         },
     },
     Pass {
-        info: PassInfo::optimisation("merge-accesses", Form::OrderedLir, "Joins neighbouring loads, and stores"),
+        info: PassInfo::optimisation(
+            "merge-accesses",
+            Form::OrderedLir,
+            "Joins neighbouring loads, and stores",
+        ),
         run: |unit| {
             opt::merge_accesses(&mut unit.lir);
             Ok(())
@@ -110,7 +148,11 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         },
     },
     Pass {
-        info: PassInfo::required("check-support", Form::OrderedLir, "Refuses operations that the processor lacks"),
+        info: PassInfo::required(
+            "check-support",
+            Form::OrderedLir,
+            "Refuses operations that the processor lacks",
+        ),
         run: |unit| isel::check_support(&unit.lir),
     },
     Pass {
@@ -123,15 +165,23 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         run: |unit| unit.canonicalize_loops(),
     },
     Pass {
-        info: PassInfo::optimisation("licm", Form::LirWithLoops, "Moves invariant work out of loops"),
+        info: PassInfo::optimisation(
+            "licm",
+            Form::LirWithLoops,
+            "Moves invariant work out of loops",
+        ),
         run: |unit| {
             opt::hoist_invariants(&mut unit.lir, &unit.loops);
             Ok(())
         },
     },
     Pass {
-        info: PassInfo::required("uniformity", Form::LirWithLoops, "Finds the values that are the same in all lanes")
-            .leaving(Form::LirWithUniformity),
+        info: PassInfo::required(
+            "uniformity",
+            Form::LirWithLoops,
+            "Finds the values that are the same in all lanes",
+        )
+        .leaving(Form::LirWithUniformity),
         run: |unit| unit.analyze_uniformity(),
     },
     Pass {
@@ -149,7 +199,11 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         },
     },
     Pass {
-        info: PassInfo::optional("merge-scalar-loads", Form::LirWithUniformity, "Joins neighbouring scalar loads"),
+        info: PassInfo::optional(
+            "merge-scalar-loads",
+            Form::LirWithUniformity,
+            "Joins neighbouring scalar loads",
+        ),
         run: |unit| {
             opt::merge_scalar_loads(&mut unit.lir, &unit.uniformity);
             Ok(())
@@ -174,7 +228,12 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         ),
         run: |unit| {
             let budget = unit.vgpr_budget();
-            unit.spare_vgprs = Some(opt::schedule(&mut unit.lir, &unit.loops, &unit.uniformity, budget));
+            unit.spare_vgprs = Some(opt::schedule(
+                &mut unit.lir,
+                &unit.loops,
+                &unit.uniformity,
+                budget,
+            ));
             Ok(())
         },
     },
@@ -198,19 +257,34 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         .leaving(Form::Mir),
         run: |unit| {
             let lir = std::mem::take(&mut unit.lir);
-            unit.mir = isel::select(unit.plan, unit.global, lir, &unit.loops, &unit.uniformity, unit.spare_vgprs);
+            unit.mir = isel::select(
+                unit.plan,
+                unit.global,
+                lir,
+                &unit.loops,
+                &unit.uniformity,
+                unit.spare_vgprs,
+            );
             Ok(())
         },
     },
     Pass {
-        info: PassInfo::optional("dead-code", Form::Mir, "Removes instructions whose results are unused"),
+        info: PassInfo::optional(
+            "dead-code",
+            Form::Mir,
+            "Removes instructions whose results are unused",
+        ),
         run: |unit| {
             mir::remove_dead_code(&mut unit.mir);
             Ok(())
         },
     },
     Pass {
-        info: PassInfo::optional("split-tuples", Form::Mir, "Lets each part of a tuple die after its own last use"),
+        info: PassInfo::optional(
+            "split-tuples",
+            Form::Mir,
+            "Lets each part of a tuple die after its own last use",
+        ),
         run: |unit| {
             mir::split_tuples(&mut unit.mir);
             Ok(())
@@ -228,8 +302,12 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         },
     },
     Pass {
-        info: PassInfo::required("regalloc", Form::Mir, "Allocates SGPRs, then VGPRs, spilling on the way")
-            .leaving(Form::AllocatedMir),
+        info: PassInfo::required(
+            "regalloc",
+            Form::Mir,
+            "Allocates SGPRs, then VGPRs, spilling on the way",
+        )
+        .leaving(Form::AllocatedMir),
         run: |unit| unit.allocate_registers(),
     },
     Pass {
@@ -242,22 +320,34 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         run: |unit| unit.expand(),
     },
     Pass {
-        info: PassInfo::optional("simplify-branches", Form::Asm, "Removes needless branches and writes to EXEC"),
+        info: PassInfo::optional(
+            "simplify-branches",
+            Form::Asm,
+            "Removes needless branches and writes to EXEC",
+        ),
         run: |unit| {
             emit::simplify_branches(&mut unit.asm);
             Ok(())
         },
     },
     Pass {
-        info: PassInfo::required("move-shift-amounts", Form::Asm, "Works around a fault of 64-bit shifts"),
+        info: PassInfo::required(
+            "move-shift-amounts",
+            Form::Asm,
+            "Works around a fault of 64-bit shifts",
+        ),
         run: |unit| {
             emit::move_shift_amounts(&mut unit.asm);
             Ok(())
         },
     },
     Pass {
-        info: PassInfo::required("insert-waits", Form::Asm, "Waits for each load before its result is used")
-            .leaving(Form::AsmWithWaits),
+        info: PassInfo::required(
+            "insert-waits",
+            Form::Asm,
+            "Waits for each load before its result is used",
+        )
+        .leaving(Form::AsmWithWaits),
         run: |unit| {
             emit::insert_waits(&mut unit.asm, unit.source.is_kernel);
             Ok(())
@@ -265,14 +355,22 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
     },
     // This comes before `vopd`, whose pairs hide their second halves.
     Pass {
-        info: PassInfo::required("count-registers", Form::AsmWithWaits, "Finds the highest register of each class"),
+        info: PassInfo::required(
+            "count-registers",
+            Form::AsmWithWaits,
+            "Finds the highest register of each class",
+        ),
         run: |unit| {
             unit.registers = Some(Registers::used_by(&unit.asm));
             Ok(())
         },
     },
     Pass {
-        info: PassInfo::optimisation("vopd", Form::AsmWithWaits, "Pairs vector instructions that can issue together"),
+        info: PassInfo::optimisation(
+            "vopd",
+            Form::AsmWithWaits,
+            "Pairs vector instructions that can issue together",
+        ),
         run: |unit| {
             emit::pair_instructions(&mut unit.asm);
             Ok(())
@@ -280,9 +378,17 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
     },
     // No later pass may remove or move an instruction, since that could reopen a hazard.
     Pass {
-        info: PassInfo::required("hazards", Form::AsmWithWaits, "Inserts the nops and waits that the hardware needs"),
+        info: PassInfo::required(
+            "hazards",
+            Form::AsmWithWaits,
+            "Inserts the nops and waits that the hardware needs",
+        ),
         run: |unit| {
-            emit::cure_hazards(&mut unit.asm, unit.plan.options.target, unit.source.is_kernel);
+            emit::cure_hazards(
+                &mut unit.asm,
+                unit.plan.options.target,
+                unit.source.is_kernel,
+            );
             Ok(())
         },
     },

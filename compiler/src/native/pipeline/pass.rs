@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// The forms that code goes through, in order. Each form of LIR also has the invariants of those before it.
+/// The forms that code goes through, in order. Each form of LIR also has the invariants of those
+/// before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub(crate) enum Form {
     /// LLVM IR, as the user gave it.
@@ -13,10 +14,11 @@ pub(crate) enum Form {
     Lir,
     /// Every block can be reached, and comes after those that dominate it.
     OrderedLir,
-    /// The blocks are in the wave's order, and `FunctionUnit::loops` holds. A pass may add no block or edge.
+    /// The blocks are in the wave's order, and `FunctionUnit::loops` holds. A pass may add no block
+    /// or edge.
     LirWithLoops,
-    /// Values leave loops only through `LoopExitValue`s, and `FunctionUnit::uniformity` holds. A pass must
-    /// enter each node that it adds there.
+    /// Values leave loops only through `LoopExitValue`s, and `FunctionUnit::uniformity` holds. A
+    /// pass must enter each node that it adds there.
     LirWithUniformity,
     /// The machine IR, in SSA form on virtual registers. See `mir::verify`.
     Mir,
@@ -61,19 +63,38 @@ pub struct PassInfo {
 impl PassInfo {
     /// A pass that needs `form`, and leaves it.
     pub(super) const fn required(name: &'static str, form: Form, summary: &'static str) -> Self {
-        Self { name, summary, necessity: Necessity::Required, needs: form, leaves: form }
+        Self {
+            name,
+            summary,
+            necessity: Necessity::Required,
+            needs: form,
+            leaves: form,
+        }
     }
 
     pub(super) const fn optional(name: &'static str, form: Form, summary: &'static str) -> Self {
-        Self { necessity: Necessity::Optional, ..Self::required(name, form, summary) }
+        Self {
+            necessity: Necessity::Optional,
+            ..Self::required(name, form, summary)
+        }
     }
 
-    pub(super) const fn optimisation(name: &'static str, form: Form, summary: &'static str) -> Self {
-        Self { necessity: Necessity::Optimisation, ..Self::required(name, form, summary) }
+    pub(super) const fn optimisation(
+        name: &'static str,
+        form: Form,
+        summary: &'static str,
+    ) -> Self {
+        Self {
+            necessity: Necessity::Optimisation,
+            ..Self::required(name, form, summary)
+        }
     }
 
     pub(super) const fn leaving(self, form: Form) -> Self {
-        Self { leaves: form, ..self }
+        Self {
+            leaves: form,
+            ..self
+        }
     }
 
     /// The language of what it leaves.

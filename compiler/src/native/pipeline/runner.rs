@@ -17,13 +17,15 @@ pub fn passes() -> impl Iterator<Item = &'static PassInfo> {
 }
 
 pub(super) fn find_pass(name: &str) -> std::result::Result<&'static PassInfo, Error> {
-    passes()
-        .find(|pass| pass.name == name)
-        .ok_or_else(|| Error::Unsupported(format!("there is no pass named `{name}`; `--print-after list` names them")))
+    passes().find(|pass| pass.name == name).ok_or_else(|| {
+        Error::Unsupported(format!(
+            "there is no pass named `{name}`; `--print-after list` names them"
+        ))
+    })
 }
 
-/// The default just runs the passes. With debug assertions on, or once it prints or skips, it also verifies
-/// the code after each.
+/// The default just runs the passes. With debug assertions on, or once it prints or skips, it also
+/// verifies the code after each.
 #[derive(Default)]
 pub struct PassRunner<'a> {
     printed: Vec<&'static str>,
@@ -35,7 +37,11 @@ pub struct PassRunner<'a> {
 
 impl<'a> PassRunner<'a> {
     /// Gives `print` the code after the pass with this name, once for each function.
-    pub fn print_after(&mut self, name: &str, print: &'a (dyn Fn(&str) + Sync)) -> std::result::Result<(), Error> {
+    pub fn print_after(
+        &mut self,
+        name: &str,
+        print: &'a (dyn Fn(&str) + Sync),
+    ) -> std::result::Result<(), Error> {
         self.printed.push(find_pass(name)?.name);
         self.print = Some(print);
         Ok(())
@@ -59,7 +65,9 @@ impl<'a> PassRunner<'a> {
 
     /// How long each pass and each step around the passes took, summed over all functions.
     pub fn into_times(self) -> Vec<(&'static str, Duration)> {
-        self.times.map_or_else(Vec::new, |times| times.into_inner().expect("no pass runs under the lock"))
+        self.times.map_or_else(Vec::new, |times| {
+            times.into_inner().expect("no pass runs under the lock")
+        })
     }
 
     /// Whether it does more than run the passes.
@@ -73,7 +81,9 @@ impl<'a> PassRunner<'a> {
     }
 
     pub(crate) fn timed<T>(&self, name: &'static str, step: impl FnOnce() -> T) -> T {
-        let Some(times) = &self.times else { return step() };
+        let Some(times) = &self.times else {
+            return step();
+        };
         let start = Instant::now();
         let result = step();
         let elapsed = start.elapsed();
@@ -86,17 +96,27 @@ impl<'a> PassRunner<'a> {
     }
 
     pub(crate) fn run_on_module(&self, unit: &mut ModuleUnit) -> Result<()> {
-        MODULE_PASSES.iter().try_for_each(|pass| self.run(pass, unit))
+        MODULE_PASSES
+            .iter()
+            .try_for_each(|pass| self.run(pass, unit))
     }
 
     pub(crate) fn run_on_function(&self, unit: &mut FunctionUnit) -> Result<()> {
-        FUNCTION_PASSES.iter().try_for_each(|pass| self.run(pass, unit))
+        FUNCTION_PASSES
+            .iter()
+            .try_for_each(|pass| self.run(pass, unit))
     }
 
-    pub(super) fn run<U: Unit>(&self, pass: &Pass<impl Fn(&mut U) -> Result<()>>, unit: &mut U) -> Result<()> {
+    pub(super) fn run<U: Unit>(
+        &self,
+        pass: &Pass<impl Fn(&mut U) -> Result<()>>,
+        unit: &mut U,
+    ) -> Result<()> {
         let PassInfo { name, leaves, .. } = pass.info;
         let why_not = match pass.info.necessity {
-            Necessity::Optimisation if unit.options().opt_level == OptLevel::O0 => Some(" (not run at -O0)"),
+            Necessity::Optimisation if unit.options().opt_level == OptLevel::O0 => {
+                Some(" (not run at -O0)")
+            }
             _ if self.skipped.contains(&name) => Some(" (skipped)"),
             _ => None,
         };
@@ -104,14 +124,23 @@ impl<'a> PassRunner<'a> {
             self.timed(name, || (pass.run)(unit))?;
         }
         if let Some(print) = self.print.filter(|_| self.printed.contains(&name)) {
-            print(&format!("; {} after {name}{}\n{}", unit.name(), why_not.unwrap_or_default(), unit.text(leaves)));
+            print(&format!(
+                "; {} after {name}{}\n{}",
+                unit.name(),
+                why_not.unwrap_or_default(),
+                unit.text(leaves)
+            ));
         }
         let verifies = cfg!(debug_assertions) || self.prints() || !self.skipped.is_empty();
         if verifies
             && why_not.is_none()
             && let Err(problem) = self.timed("(verify)", || unit.verify(leaves))
         {
-            panic!("the pass `{name}` broke {}: {problem}\n{}", unit.name(), unit.text(leaves));
+            panic!(
+                "the pass `{name}` broke {}: {problem}\n{}",
+                unit.name(),
+                unit.text(leaves)
+            );
         }
         Ok(())
     }
@@ -124,13 +153,22 @@ mod tests {
     #[test]
     fn each_pass_gets_the_form_that_it_needs() {
         for (before, pass) in passes().zip(passes().skip(1)) {
-            assert_eq!(before.leaves, pass.needs, "`{}` cannot follow `{}`", pass.name, before.name);
+            assert_eq!(
+                before.leaves, pass.needs,
+                "`{}` cannot follow `{}`",
+                pass.name, before.name
+            );
             assert!(
                 pass.necessity == Necessity::Required || pass.needs == pass.leaves,
                 "{} changes the form",
                 pass.name
             );
-            assert_eq!(passes().filter(|other| other.name == pass.name).count(), 1, "two are named {}", pass.name);
+            assert_eq!(
+                passes().filter(|other| other.name == pass.name).count(),
+                1,
+                "two are named {}",
+                pass.name
+            );
         }
     }
 }

@@ -34,17 +34,28 @@ pub(crate) struct ModuleUnit<'a> {
 
 impl<'a> ModuleUnit<'a> {
     pub fn new(module: &'a mut Module, machine: Machine, options: &'a Options) -> Self {
-        Self { module, machine, options, supplied: Vec::new() }
+        Self {
+            module,
+            machine,
+            options,
+            supplied: Vec::new(),
+        }
     }
 
     pub(super) fn link_own_library(&mut self) -> Result<()> {
-        self.supplied.extend(libraries::link_own(self.module, self.options)?);
+        self.supplied
+            .extend(libraries::link_own(self.module, self.options)?);
         Ok(())
     }
 
     pub(super) fn link_rocm_libraries(&mut self) -> Result<()> {
-        self.supplied.extend(libraries::link_rocm(self.module, self.machine.wave_size, self.options)?);
-        // Nothing is looked up by name any more. A listing or a profile should show whose these are.
+        self.supplied.extend(libraries::link_rocm(
+            self.module,
+            self.machine.wave_size,
+            self.options,
+        )?);
+        // Nothing is looked up by name any more. A listing or a profile should show whose these
+        // are.
         for global in self.supplied.drain(..) {
             self.module.globals[global].name.insert_str(0, "wavekit.");
         }
@@ -65,9 +76,14 @@ impl Unit for ModuleUnit<'_> {
         self.module.to_string()
     }
 
-    /// Until `verify-module` has run, a fault may be the user's. That pass verifies the work of those before it.
+    /// Until `verify-module` has run, a fault may be the user's. That pass verifies the work of
+    /// those before it.
     fn verify(&self, form: Form) -> std::result::Result<(), String> {
-        if form == Form::ValidModule { ir::verify(self.module).map_err(|error| error.message) } else { Ok(()) }
+        if form == Form::ValidModule {
+            ir::verify(self.module).map_err(|error| error.message)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -126,17 +142,25 @@ impl<'a> FunctionUnit<'a> {
 
     pub(super) fn canonicalize_loops(&mut self) -> Result<()> {
         self.loops = opt::canonicalize_loops(&mut self.lir);
-        if self.loops.depth() > CONTROL_NESTING { self.refuse_nesting() } else { Ok(()) }
+        if self.loops.depth() > CONTROL_NESTING {
+            self.refuse_nesting()
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn analyze_uniformity(&mut self) -> Result<()> {
         opt::insert_loop_exit_values(&mut self.lir, &self.loops);
-        self.uniformity = UniformityInfo::analyze(&self.lir, &self.loops).map_or_else(|| self.refuse_nesting(), Ok)?;
+        self.uniformity = UniformityInfo::analyze(&self.lir, &self.loops)
+            .map_or_else(|| self.refuse_nesting(), Ok)?;
         Ok(())
     }
 
     fn refuse_nesting<T>(&self) -> Result<T> {
-        unsupported(self.location(), format!("loops or branches nested more than {CONTROL_NESTING} deep"))
+        unsupported(
+            self.location(),
+            format!("loops or branches nested more than {CONTROL_NESTING} deep"),
+        )
     }
 
     pub(super) fn allocate_registers(&mut self) -> Result<()> {
@@ -146,7 +170,9 @@ impl<'a> FunctionUnit<'a> {
                 self.allocation = allocation;
                 return Ok(());
             }
-            Err(OutOfRegisters(RegClass::Scalar)) => "one instruction here needs more SGPRs than there are".to_owned(),
+            Err(OutOfRegisters(RegClass::Scalar)) => {
+                "one instruction here needs more SGPRs than there are".to_owned()
+            }
             Err(OutOfRegisters(RegClass::Vector)) => {
                 format!(
                     "this function does not fit in the {budget} VGPRs that its work-group size and wave count allow"
@@ -159,8 +185,9 @@ impl<'a> FunctionUnit<'a> {
     pub(super) fn expand(&mut self) -> Result<()> {
         self.asm = emit::expand(&self.mir, &self.allocation)?;
         if u64::from(self.asm.frame_bytes) > FRAME_BYTES {
-            let message =
-                format!("this function's frame is larger than the {FRAME_BYTES} bytes that a work-item can have");
+            let message = format!(
+                "this function's frame is larger than the {FRAME_BYTES} bytes that a work-item can have"
+            );
             return invalid(self.location(), message);
         }
         Ok(())
@@ -171,7 +198,10 @@ impl<'a> FunctionUnit<'a> {
         let listing = emit::lay_out(&self.asm, self.plan.options.debug_info);
         Compiled {
             global: self.global,
-            registers: self.registers.expect("counting is required").with_far_jumps(&self.asm, &listing),
+            registers: self
+                .registers
+                .expect("counting is required")
+                .with_far_jumps(&self.asm, &listing),
             listing,
             clobbered_vgprs: self.allocation.clobbered_vgprs(&self.mir),
             kernel: self.mir.kernel,
@@ -188,19 +218,29 @@ impl<'a> FunctionUnit<'a> {
         format!("@{}", self.plan.module.globals[global].name)
     }
 
-    /// The symbol that a node names by its number, and its uniformity if that is known and not scalar.
+    /// The symbol that a node names by its number, and its uniformity if that is known and not
+    /// scalar.
     fn remark_on(&self, value: lir::Value, form: Form) -> Option<String> {
         let symbol = match self.lir[value].op {
-            lir::Op::Address(global) | lir::Op::Call { target: Some(global), .. } => Some(self.symbol(global)),
+            lir::Op::Address(global)
+            | lir::Op::Call {
+                target: Some(global),
+                ..
+            } => Some(self.symbol(global)),
             _ => None,
         };
         let uniformity = match self.uniformity.values[value] {
-            _ if form != Form::LirWithUniformity => None,
+            _ if form != Form::LirWithUniformity || self.lir[value].width == lir::Width::NONE => {
+                None
+            }
             Uniformity::Scalar => None,
             Uniformity::Vector => Some(format!("{value} is uniform in a VGPR")),
             Uniformity::Divergent => Some(format!("{value} is divergent")),
         };
-        symbol.into_iter().chain(uniformity).reduce(|first, second| format!("{first}, {second}"))
+        symbol
+            .into_iter()
+            .chain(uniformity)
+            .reduce(|first, second| format!("{first}, {second}"))
     }
 }
 
@@ -217,16 +257,34 @@ impl Unit for FunctionUnit<'_> {
         let symbol = |global| self.symbol(global);
         match form {
             Form::Module | Form::ValidModule => self.plan.module.to_string(),
-            Form::Lir | Form::OrderedLir | Form::LirWithLoops | Form::LirWithUniformity => {
-                self.lir.display_with(|value| self.remark_on(value, form)).to_string()
-            }
-            Form::Mir => self.mir.display(mir::Detail::VirtualRegisters, &symbol).to_string(),
-            Form::AllocatedMir => self.mir.display(mir::Detail::Allocation, &symbol).to_string(),
+            Form::Lir | Form::OrderedLir | Form::LirWithLoops | Form::LirWithUniformity => self
+                .lir
+                .display_with(|value| self.remark_on(value, form))
+                .to_string(),
+            Form::Mir => self
+                .mir
+                .display(mir::Detail::VirtualRegisters, &symbol)
+                .to_string(),
+            Form::AllocatedMir => self
+                .mir
+                .display(mir::Detail::Allocation, &symbol)
+                .to_string(),
             Form::Asm | Form::AsmWithWaits => {
-                let counts = self.registers.map(|Registers { vgprs, agprs, sgprs, .. }| {
-                    format!("; VGPRs: {vgprs}, AGPRs: {agprs}, SGPRs: {sgprs}\n")
-                });
-                format!("{}{}", counts.unwrap_or_default(), self.asm.display(&symbol))
+                let counts = self.registers.map(
+                    |Registers {
+                         vgprs,
+                         agprs,
+                         sgprs,
+                         ..
+                     }| {
+                        format!("; VGPRs: {vgprs}, AGPRs: {agprs}, SGPRs: {sgprs}\n")
+                    },
+                );
+                format!(
+                    "{}{}",
+                    counts.unwrap_or_default(),
+                    self.asm.display(&symbol)
+                )
             }
         }
     }
@@ -250,7 +308,9 @@ impl Unit for FunctionUnit<'_> {
             }
             Form::Mir => mir::verify(&self.mir),
             Form::AllocatedMir => regalloc::verify(&self.mir, &self.allocation),
-            Form::Asm => self.asm.verify(&[Opcode::s_waitcnt, Opcode::s_wait_storecnt]),
+            Form::Asm => self
+                .asm
+                .verify(&[Opcode::s_waitcnt, Opcode::s_wait_storecnt]),
             Form::AsmWithWaits => self.asm.verify(&[]),
         }
     }

@@ -1,10 +1,12 @@
 //! Places LDS variables.
 //!
-//! A function's code serves every kernel, so the variables that functions use get one address for the whole module,
-//! from 0. Each kernel reserves as much of that as it can reach, then come its own variables, and then the dynamic part.
+//! A function's code serves every kernel, so the variables that functions use get one address for
+//! the whole module, from 0. Each kernel reserves as much of that as it can reach, then come its
+//! own variables, and then the dynamic part.
 //!
-//! A module that has been through LLVM's own placing says where its variables are, by `!absolute_symbol`, and how much each
-//! kernel has, by `"amdgpu-lds-size"`. Those come before all that is placed here.
+//! A module that has been through LLVM's own placing says where its variables are, by
+//! `!absolute_symbol`, and how much each kernel has, by `"amdgpu-lds-size"`. Those come before all
+//! that is placed here.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -40,18 +42,37 @@ impl LdsLayout {
     pub fn new(plan: &ModulePlan) -> Result<Self> {
         let module = plan.module;
         let mut layout = Self::default();
-        let is_reserving = |(_, function): (_, &Function)| function.attributes.has("amdgpu-lds-size");
-        if !module.globals.values().any(|data| data.space == Space::LOCAL) && !module.definitions().any(is_reserving) {
+        let is_reserving =
+            |(_, function): (_, &Function)| function.attributes.has("amdgpu-lds-size");
+        if !module
+            .globals
+            .values()
+            .any(|data| data.space == Space::LOCAL)
+            && !module.definitions().any(is_reserving)
+        {
             return Ok(layout);
         }
-        let is_kernel = |global: &Global| module.globals[*global].function().is_some_and(|function| function.is_kernel);
+        let is_kernel = |global: &Global| {
+            module.globals[*global]
+                .function()
+                .is_some_and(|function| function.is_kernel)
+        };
         let kernels = plan.functions().map(|(global, _)| global).filter(is_kernel);
-        let kernels: Vec<(Global, Vec<Global>)> = kernels.map(|kernel| (kernel, plan.reachable_from(kernel))).collect();
+        let kernels: Vec<(Global, Vec<Global>)> = kernels
+            .map(|kernel| (kernel, plan.reachable_from(kernel)))
+            .collect();
         // What is inlined everywhere is part of its kernels.
-        let reached: FxHashSet<Global> = kernels.iter().flat_map(|(_, functions)| functions).copied().collect();
-        let outlined =
-            reached.into_iter().filter(|global| !is_kernel(global) && plan.info[*global].is_called_out_of_line());
-        let outlined: FxHashSet<Global> = outlined.flat_map(|function| plan.reachable_from(function)).collect();
+        let reached: FxHashSet<Global> = kernels
+            .iter()
+            .flat_map(|(_, functions)| functions)
+            .copied()
+            .collect();
+        let outlined = reached
+            .into_iter()
+            .filter(|global| !is_kernel(global) && plan.info[*global].is_called_out_of_line());
+        let outlined: FxHashSet<Global> = outlined
+            .flat_map(|function| plan.reachable_from(function))
+            .collect();
 
         let most = u64::from(plan.machine.processor.lds_size());
         let mut end = layout.adopt_stated_addresses(module, most)?;
@@ -60,48 +81,103 @@ impl LdsLayout {
             end = end.max(reserved);
         }
         let shared = variables_of(module, most, outlined)?;
-        for variable in shared.iter().filter(|variable| variable.size > 0 && !variable.is_absolute) {
-            layout.shared.insert(variable.global, place(&mut end, variable));
+        for variable in shared
+            .iter()
+            .filter(|variable| variable.size > 0 && !variable.is_absolute)
+        {
+            layout
+                .shared
+                .insert(variable.global, place(&mut end, variable));
             if end > most {
-                return too_large(module, most, variable.global, "the module's functions need", end);
+                return too_large(
+                    module,
+                    most,
+                    variable.global,
+                    "the module's functions need",
+                    end,
+                );
             }
         }
         let mut share_dynamic_part = Vec::new();
         for (kernel, functions) in kernels {
             let variables = variables_of(module, most, functions)?;
-            let shared_end =
-                |variable: &Variable| Some(u64::from(*layout.shared.get(&variable.global)?) + variable.size);
+            let shared_end = |variable: &Variable| {
+                Some(u64::from(*layout.shared.get(&variable.global)?) + variable.size)
+            };
             let mut end = variables.iter().filter_map(shared_end).max().unwrap_or(0);
             let (reserved, allowed) = stated_size(module, kernel)?;
             end = end.max(reserved);
-            for variable in variables.iter().filter(|variable| !layout.shared.contains_key(&variable.global)) {
-                layout.own.insert((kernel, variable.global), place(&mut end, variable));
+            for variable in variables
+                .iter()
+                .filter(|variable| !layout.shared.contains_key(&variable.global))
+            {
+                layout
+                    .own
+                    .insert((kernel, variable.global), place(&mut end, variable));
             }
             if end > most {
                 return too_large(module, most, kernel, "this kernel needs", end);
             }
             if end > allowed {
-                let message =
-                    format!("this kernel needs {end} bytes of LDS, but its \"amdgpu-lds-size\" allows {allowed}");
+                let message = format!(
+                    "this kernel needs {end} bytes of LDS, but its \"amdgpu-lds-size\" allows {allowed}"
+                );
                 return invalid(module.globals[kernel].location, message);
             }
-            let mut dynamic: Vec<Variable> = variables.into_iter().filter(|variable| variable.size == 0).collect();
-            layout.sizes.insert(kernel, Size { static_bytes: end as u32, has_dynamic_part: !dynamic.is_empty() });
+            let mut dynamic: Vec<Variable> = variables
+                .into_iter()
+                .filter(|variable| variable.size == 0)
+                .collect();
+            layout.sizes.insert(
+                kernel,
+                Size {
+                    static_bytes: end as u32,
+                    has_dynamic_part: !dynamic.is_empty(),
+                },
+            );
             dynamic.retain(|variable| !variable.is_absolute);
-            if shared.iter().any(|variable| dynamic.iter().any(|other| other.global == variable.global)) {
+            if shared
+                .iter()
+                .any(|variable| dynamic.iter().any(|other| other.global == variable.global))
+            {
                 share_dynamic_part.push((kernel, dynamic));
             }
         }
-        // Where functions use the dynamic part, it must start at the same place in all their kernels.
+        // Where functions use the dynamic part, it must start at the same place in all their
+        // kernels.
+        let start = share_dynamic_part
+            .iter()
+            .map(|(kernel, _)| layout.sizes[kernel].static_bytes)
+            .max()
+            .unwrap_or(end as u32);
+        let dynamic = || {
+            shared
+                .iter()
+                .filter(|variable| variable.size == 0 && !variable.is_absolute)
+        };
+        let all = dynamic().chain(
+            share_dynamic_part
+                .iter()
+                .flat_map(|(_, variables)| variables),
+        );
         let start =
-            share_dynamic_part.iter().map(|(kernel, _)| layout.sizes[kernel].static_bytes).max().unwrap_or(end as u32);
-        let dynamic = || shared.iter().filter(|variable| variable.size == 0 && !variable.is_absolute);
-        let all = dynamic().chain(share_dynamic_part.iter().flat_map(|(_, variables)| variables));
-        let start = start.next_multiple_of(all.map(|variable| variable.align as u32).max().unwrap_or(1));
-        layout.shared.extend(dynamic().map(|variable| (variable.global, start)));
+            start.next_multiple_of(all.map(|variable| variable.align as u32).max().unwrap_or(1));
+        layout
+            .shared
+            .extend(dynamic().map(|variable| (variable.global, start)));
         for (kernel, variables) in share_dynamic_part {
-            layout.sizes.insert(kernel, Size { static_bytes: start, has_dynamic_part: true });
-            layout.own.extend(variables.into_iter().map(|variable| ((kernel, variable.global), start)));
+            layout.sizes.insert(
+                kernel,
+                Size {
+                    static_bytes: start,
+                    has_dynamic_part: true,
+                },
+            );
+            layout.own.extend(
+                variables
+                    .into_iter()
+                    .map(|variable| ((kernel, variable.global), start)),
+            );
         }
         Ok(layout)
     }
@@ -109,21 +185,35 @@ impl LdsLayout {
     /// Returns where the last of those variables ends.
     fn adopt_stated_addresses(&mut self, module: &Module, most: u64) -> Result<u64> {
         let mut end = 0;
-        for (global, data) in module.globals.iter().filter(|(_, data)| data.space == Space::LOCAL) {
-            let Some(variable) = data.variable().filter(|_| data.attachment("absolute_symbol").is_some()) else {
+        for (global, data) in module
+            .globals
+            .iter()
+            .filter(|(_, data)| data.space == Space::LOCAL)
+        {
+            let Some(variable) = data
+                .variable()
+                .filter(|_| data.attachment("absolute_symbol").is_some())
+            else {
                 continue;
             };
             let Some(address) = module.absolute_address(global) else {
-                return unsupported(data.location, "`!absolute_symbol` with a range of addresses in LDS");
+                return unsupported(
+                    data.location,
+                    "`!absolute_symbol` with a range of addresses in LDS",
+                );
             };
-            let align = data.align.map_or(module.types.align(variable.ty), u64::from);
+            let align = data
+                .align
+                .map_or(module.types.align(variable.ty), u64::from);
             if !address.is_multiple_of(align) {
                 return invalid(
                     data.location,
                     format!("its address, {address}, is not a multiple of its alignment, {align}"),
                 );
             }
-            end = address.saturating_add(module.types.size(variable.ty)).max(end);
+            end = address
+                .saturating_add(module.types.size(variable.ty))
+                .max(end);
             if end > most {
                 return too_large(module, most, global, "this address needs", end);
             }
@@ -132,9 +222,13 @@ impl LdsLayout {
         Ok(end)
     }
 
-    /// The address of `variable` in the code of `function`. It has none in code that no kernel of this module calls.
+    /// The address of `variable` in the code of `function`. It has none in code that no kernel of
+    /// this module calls.
     pub fn address(&self, function: Global, variable: Global) -> Option<u32> {
-        self.own.get(&(function, variable)).or(self.shared.get(&variable)).copied()
+        self.own
+            .get(&(function, variable))
+            .or(self.shared.get(&variable))
+            .copied()
     }
 
     pub fn static_size(&self, kernel: Global) -> u32 {
@@ -142,19 +236,26 @@ impl LdsLayout {
     }
 
     pub fn has_dynamic_part(&self, kernel: Global) -> bool {
-        self.sizes.get(&kernel).is_some_and(|size| size.has_dynamic_part)
+        self.sizes
+            .get(&kernel)
+            .is_some_and(|size| size.has_dynamic_part)
     }
 }
 
 /// The bytes that a kernel reserves from address 0, and the most that it may have.
 fn stated_size(module: &Module, kernel: Global) -> Result<(u64, u64)> {
-    let function = module.globals[kernel].function().expect("a kernel is a function");
+    let function = module.globals[kernel]
+        .function()
+        .expect("a kernel is a function");
     let limits = KernelLimits::read(module, kernel, function)?;
     Ok((limits.min_lds.into(), limits.max_lds.into()))
 }
 
 fn too_large<T>(module: &Module, most: u64, at: Global, subject: &str, bytes: u64) -> Result<T> {
-    invalid(module.globals[at].location, format!("{subject} {bytes} bytes of LDS, but a work-group has {most}"))
+    invalid(
+        module.globals[at].location,
+        format!("{subject} {bytes} bytes of LDS, but a work-group has {most}"),
+    )
 }
 
 fn place(end: &mut u64, variable: &Variable) -> u32 {
@@ -163,8 +264,13 @@ fn place(end: &mut u64, variable: &Variable) -> u32 {
     start as u32
 }
 
-/// The LDS variables that these functions mention: the most aligned first, to waste least, and the dynamic ones last.
-fn variables_of(module: &Module, most: u64, functions: impl IntoIterator<Item = Global>) -> Result<Vec<Variable>> {
+/// The LDS variables that these functions mention: the most aligned first, to waste least, and the
+/// dynamic ones last.
+fn variables_of(
+    module: &Module,
+    most: u64,
+    functions: impl IntoIterator<Item = Global>,
+) -> Result<Vec<Variable>> {
     let mut used = FxHashSet::default();
     for function in functions {
         module.visit_references(function, &mut |global| {
@@ -174,9 +280,14 @@ fn variables_of(module: &Module, most: u64, functions: impl IntoIterator<Item = 
     let mut variables = Vec::new();
     for &global in module.order.iter().filter(|global| used.contains(global)) {
         let data = &module.globals[global];
-        let Some(variable) = data.variable() else { return unsupported(data.location, "an alias in LDS") };
+        let Some(variable) = data.variable() else {
+            return unsupported(data.location, "an alias in LDS");
+        };
         let size = module.types.size(variable.ty);
-        match variable.initializer.map(|initializer| &module.constants[initializer].kind) {
+        match variable
+            .initializer
+            .map(|initializer| &module.constants[initializer].kind)
+        {
             None if size > 0 && module.absolute_address(global).is_none() => {
                 return unsupported(data.location, "an LDS variable that another object defines");
             }
@@ -188,11 +299,18 @@ fn variables_of(module: &Module, most: u64, functions: impl IntoIterator<Item = 
                 );
             }
         }
-        let align = data.align.map_or(module.types.align(variable.ty), u64::from);
+        let align = data
+            .align
+            .map_or(module.types.align(variable.ty), u64::from);
         if align > most {
             return too_large(module, most, global, "this alignment needs", align);
         }
-        variables.push(Variable { global, size, align, is_absolute: module.absolute_address(global).is_some() });
+        variables.push(Variable {
+            global,
+            size,
+            align,
+            is_absolute: module.absolute_address(global).is_some(),
+        });
     }
     variables.sort_by_key(|variable| (variable.size == 0, std::cmp::Reverse(variable.align)));
     Ok(variables)

@@ -1,5 +1,5 @@
-//! What compiling one function must know about the whole module: what is inlined, what is emitted, what each call
-//! passes on, and how many registers each function may use.
+//! What compiling one function must know about the whole module: what is inlined, what is emitted,
+//! what each call passes on, and how many registers each function may use.
 
 mod lds;
 
@@ -33,7 +33,8 @@ pub(crate) struct FunctionInfo {
     pub is_emitted: bool,
     /// Only the code of this module can refer to it.
     pub is_only_called: bool,
-    /// Functions are compiled by rising height, so that a caller knows which VGPRs its callees leave alone.
+    /// Functions are compiled by rising height, so that a caller knows which VGPRs its callees
+    /// leave alone.
     pub height: u32,
     /// What it reads, itself or through its calls.
     pub inputs: Inputs,
@@ -56,7 +57,10 @@ pub(crate) struct ModulePlan<'a> {
 }
 
 /// The function of this module that a call is sure to reach.
-pub(crate) fn known_callee<'a>(module: &'a Module, call: &Instruction) -> Option<(Global, &'a Function)> {
+pub(crate) fn known_callee<'a>(
+    module: &'a Module,
+    call: &Instruction,
+) -> Option<(Global, &'a Function)> {
     let global = module.global_of(call.callee()?)?;
     let data = &module.globals[global];
     Some((global, data.body().filter(|_| !data.is_replaceable())?))
@@ -64,33 +68,50 @@ pub(crate) fn known_callee<'a>(module: &'a Module, call: &Instruction) -> Option
 
 /// What a call into code that we cannot see must pass.
 pub(crate) fn inputs_of_unknown_call(caller: &Function, call: &Instruction) -> Inputs {
-    let Op::Call(call) = &call.op else { return Inputs::default() };
-    Inputs::all_except(|attribute| caller.attributes.has(attribute) || call.attributes.has(attribute))
+    let Op::Call(call) = &call.op else {
+        return Inputs::default();
+    };
+    Inputs::all_except(|attribute| {
+        caller.attributes.has(attribute) || call.attributes.has(attribute)
+    })
 }
 
 /// Whether it makes a flat address of one in LDS or private memory, or asks whether it is such.
 fn needs_apertures(module: &Module, instruction: &Instruction) -> bool {
     fn is_within(module: &Module, value: Value) -> bool {
-        let Value::Constant(constant) = value else { return false };
+        let Value::Constant(constant) = value else {
+            return false;
+        };
         match &module.constants[constant].kind {
-            ConstantKind::Aggregate(members) => {
-                members.iter().any(|&member| is_within(module, Value::Constant(member)))
-            }
+            ConstantKind::Aggregate(members) => members
+                .iter()
+                .any(|&member| is_within(module, Value::Constant(member))),
             ConstantKind::Expression(expression) => needs_apertures(module, expression),
             _ => false,
         }
     }
-    let callee = instruction.callee().and_then(|callee| module.global_of(callee));
+    let callee = instruction
+        .callee()
+        .and_then(|callee| module.global_of(callee));
     callee.is_some_and(|callee| module.globals[callee].name.starts_with("llvm.amdgcn.is."))
         || matches!(instruction.op, Op::Cast(Cast::AddrSpace))
             && module.types.space(instruction.ty) == Some(Space::FLAT)
         || matches!(&instruction.op, Op::Call(call) if call.fixed_arguments.is_some())
-        || instruction.operands.iter().any(|&operand| is_within(module, operand))
+        || instruction
+            .operands
+            .iter()
+            .any(|&operand| is_within(module, operand))
 }
 
 impl<'a> ModulePlan<'a> {
     pub fn analyze(module: &'a Module, machine: Machine, options: &'a Options) -> Result<Self> {
-        let mut plan = Self { module, options, machine, info: SecondaryMap::new(), lds: LdsLayout::default() };
+        let mut plan = Self {
+            module,
+            options,
+            machine,
+            info: SecondaryMap::new(),
+            lds: LdsLayout::default(),
+        };
         for global in module.globals.keys() {
             plan.note_references(global);
         }
@@ -108,7 +129,10 @@ impl<'a> ModulePlan<'a> {
 
     pub fn functions(&self) -> impl Iterator<Item = (Global, &'a Function)> + use<'a> {
         let module = self.module;
-        module.order.iter().filter_map(|&global| Some((global, module.globals[global].body()?)))
+        module
+            .order
+            .iter()
+            .filter_map(|&global| Some((global, module.globals[global].body()?)))
     }
 
     /// `start` and every function of the module that may run within a call of it.
@@ -119,9 +143,16 @@ impl<'a> ModulePlan<'a> {
         let mut follows_pointers = false;
         while let Some(&caller) = found.get(next) {
             let info = &self.info[caller];
-            found.extend(info.callees.iter().filter(|&&callee| is_found.insert(callee)));
+            found.extend(
+                info.callees
+                    .iter()
+                    .filter(|&&callee| is_found.insert(callee)),
+            );
             if info.calls_indirectly && !std::mem::replace(&mut follows_pointers, true) {
-                found.extend(self.pointer_targets().filter(|&callee| is_found.insert(callee)));
+                found.extend(
+                    self.pointer_targets()
+                        .filter(|&callee| is_found.insert(callee)),
+                );
             }
             next += 1;
         }
@@ -130,28 +161,38 @@ impl<'a> ModulePlan<'a> {
 
     /// The functions that an indirect call may reach.
     pub fn pointer_targets(&self) -> impl Iterator<Item = Global> {
-        let targets =
-            self.functions().filter(|&(global, function)| self.info[global].is_address_taken && !function.is_kernel);
+        let targets = self.functions().filter(|&(global, function)| {
+            self.info[global].is_address_taken && !function.is_kernel
+        });
         targets.map(|(global, _)| global)
     }
 
     fn note_references(&mut self, global: Global) {
         let module = self.module;
         let Some(function) = module.globals[global].function() else {
-            return module.visit_references(global, &mut |used| self.info[used].is_address_taken = true);
+            return module
+                .visit_references(global, &mut |used| self.info[used].is_address_taken = true);
         };
-        let in_entry = function.blocks.get(Function::ENTRY).map_or(0, |entry| entry.instructions.end);
+        let in_entry = function
+            .blocks
+            .get(Function::ENTRY)
+            .map_or(0, |entry| entry.instructions.end);
         for (index, instruction) in function.instructions.iter().enumerate() {
             self.info[global].grows_stack |= matches!(instruction.op, Op::Alloca { .. })
                 && (index >= in_entry || module.bits_of(instruction.operands[0]).is_none());
             let mut operands = &instruction.operands[..];
             if !self.machine.has_aperture_registers()
-                && (needs_apertures(module, instruction) || module.may_update_private_pair(function, instruction))
+                && (needs_apertures(module, instruction)
+                    || module.may_update_private_pair(function, instruction))
             {
-                self.info[global].inputs.insert(Input::with_apertures(self.options.code_object_version));
+                self.info[global]
+                    .inputs
+                    .insert(Input::with_apertures(self.options.code_object_version));
             }
             if let Some(target) = instruction.callee() {
-                let name = module.global_of(target).map(|callee| module.globals[callee].name.as_str());
+                let name = module
+                    .global_of(target)
+                    .map(|callee| module.globals[callee].name.as_str());
                 let inputs = &mut self.info[global].inputs;
                 if let Some((callee, _)) = known_callee(module, instruction) {
                     self.info[global].callees.push(callee);
@@ -185,7 +226,10 @@ impl<'a> ModulePlan<'a> {
         let mut is_recursive = SecondaryMap::new();
         let mut is_seen = SecondaryMap::<Global, bool>::new();
         let mut is_done = SecondaryMap::<Global, bool>::new();
-        let mut stack: Vec<(Global, bool)> = self.functions().map(|(global, _)| (global, false)).collect();
+        let mut stack: Vec<(Global, bool)> = self
+            .functions()
+            .map(|(global, _)| (global, false))
+            .collect();
         while let Some((function, is_leaving)) = stack.pop() {
             if is_leaving {
                 is_done[function] = true;
@@ -201,21 +245,30 @@ impl<'a> ModulePlan<'a> {
         (order, is_recursive)
     }
 
-    fn choose_inlining(&mut self, callees_first: &[Global], is_recursive: &SecondaryMap<Global, bool>) {
+    fn choose_inlining(
+        &mut self,
+        callees_first: &[Global],
+        is_recursive: &SecondaryMap<Global, bool>,
+    ) {
         // What each function comes to with its inlined calls, and how deeply those nest.
         let mut expansions = SecondaryMap::<Global, (usize, u32)>::new();
         for &global in callees_first {
             let data = &self.module.globals[global];
             let info = &self.info[global];
             let function = data.function().expect("only functions are ordered");
-            let inlined =
-                info.callees.iter().filter(|&&callee| self.info[callee].is_inlined).map(|&callee| expansions[callee]);
-            let size = function.instructions.len() + inlined.clone().map(|(size, _)| size).sum::<usize>();
+            let inlined = info
+                .callees
+                .iter()
+                .filter(|&&callee| self.info[callee].is_inlined)
+                .map(|&callee| expansions[callee]);
+            let size =
+                function.instructions.len() + inlined.clone().map(|(size, _)| size).sum::<usize>();
             let depth = inlined.map(|(_, depth)| depth + 1).max().unwrap_or(0);
             expansions[global] = (size, depth);
 
             let is_only_use = info.call_sites == 1 && data.is_local() && !info.is_address_taken;
-            let may_choose = self.options.opt_level > OptLevel::O0 && !function.attributes.has("noinline");
+            let may_choose =
+                self.options.opt_level > OptLevel::O0 && !function.attributes.has("noinline");
             // A kernel has no calling convention, so inlining is the only way to call one.
             let is_wanted = function.is_kernel
                 || function.attributes.has("alwaysinline")
@@ -227,15 +280,16 @@ impl<'a> ModulePlan<'a> {
                 && (is_only_use || size < LARGE_FUNCTION);
             self.info[global].is_inlined = is_wanted && is_possible;
         }
-        // A call that disagrees with its callee's type goes through the calling convention, as it would in LLVM.
+        // A call that disagrees with its callee's type goes through the calling convention, as it
+        // would in LLVM.
         for (_, caller) in self.functions() {
             for call in &caller.instructions {
                 if let Some((global, callee)) = known_callee(self.module, call) {
                     let arguments = call.operands[..call.operands.len() - 1]
                         .iter()
                         .map(|&value| self.module.type_of(caller, value));
-                    self.info[global].is_inlined &=
-                        call.ty == callee.result && arguments.eq(callee.parameters.iter().map(|p| p.ty));
+                    self.info[global].is_inlined &= call.ty == callee.result
+                        && arguments.eq(callee.parameters.iter().map(|p| p.ty));
                 }
             }
         }
@@ -246,8 +300,10 @@ impl<'a> ModulePlan<'a> {
         while std::mem::take(&mut changed) {
             for &caller in callees_first {
                 let own = self.info[caller].inputs;
-                let all =
-                    self.info[caller].callees.iter().fold(own, |all, &callee| all.union(self.info[callee].inputs));
+                let all = self.info[caller]
+                    .callees
+                    .iter()
+                    .fold(own, |all, &callee| all.union(self.info[callee].inputs));
                 self.info[caller].inputs = all;
                 changed |= all != own;
             }
@@ -256,20 +312,32 @@ impl<'a> ModulePlan<'a> {
 
     fn measure_heights(&mut self, callees_first: &[Global]) {
         for &caller in callees_first {
-            let callees = self.info[caller].callees.iter().map(|&callee| &self.info[callee]);
-            let heights = callees.map(|callee| if callee.is_inlined { callee.height } else { callee.height + 1 });
+            let callees = self.info[caller]
+                .callees
+                .iter()
+                .map(|&callee| &self.info[callee]);
+            let heights = callees.map(|callee| {
+                if callee.is_inlined {
+                    callee.height
+                } else {
+                    callee.height + 1
+                }
+            });
             self.info[caller].height = heights.max().unwrap_or(0);
         }
     }
 
-    /// Keeps what other objects can see and what that refers to, without the functions that live on only inlined.
+    /// Keeps what other objects can see and what that refers to, without the functions that live on
+    /// only inlined.
     fn choose_emitted(&mut self) {
         let module = self.module;
         let is_root = |&global: &Global| {
             let data = &module.globals[global];
             let is_listed = data.section.as_deref().is_some_and(is_list_section);
             data.is_defined()
-                && (!data.is_local() || is_listed || data.function().is_some_and(|function| function.is_kernel))
+                && (!data.is_local()
+                    || is_listed
+                    || data.function().is_some_and(|function| function.is_kernel))
         };
         let mut pending: Vec<Global> = module.order.iter().copied().filter(is_root).collect();
         let mut is_reached = SecondaryMap::<Global, bool>::new();
@@ -287,14 +355,21 @@ impl<'a> ModulePlan<'a> {
     fn share_register_budgets(&mut self) -> Result<()> {
         for (global, function) in self.functions() {
             let limits = KernelLimits::read(self.module, global, function)?;
-            let budget =
-                self.machine.vgprs_for_group(limits.max_group_size).min(self.machine.vgprs_for_waves(limits.min_waves));
+            let budget = self
+                .machine
+                .vgprs_for_group(limits.max_group_size)
+                .min(self.machine.vgprs_for_waves(limits.min_waves));
             self.info[global].vgpr_budget = budget.min(limits.max_vgprs) as u16;
         }
         for (kernel, _) in self.functions().filter(|(_, function)| function.is_kernel) {
             for callee in self.reachable_from(kernel) {
-                if !self.module.globals[callee].function().is_some_and(|function| function.is_kernel) {
-                    self.info[callee].vgpr_budget = self.info[callee].vgpr_budget.min(self.info[kernel].vgpr_budget);
+                if !self.module.globals[callee]
+                    .function()
+                    .is_some_and(|function| function.is_kernel)
+                {
+                    self.info[callee].vgpr_budget = self.info[callee]
+                        .vgpr_budget
+                        .min(self.info[kernel].vgpr_budget);
                 }
             }
         }

@@ -1,7 +1,9 @@
-//! Proves an allocation right, without trusting liveness or anything else that the allocator worked out.
+//! Proves an allocation right, without trusting liveness or anything else that the allocator worked
+//! out.
 //!
-//! It runs the function on names instead of numbers: each location holds one word of some virtual register, or nothing
-//! known. At a join only what all ways agree on is kept. Every source must then find its own words where it looks.
+//! It runs the function on names instead of numbers: each location holds one word of some virtual
+//! register, or nothing known. At a join only what all ways agree on is kept. Every source must
+//! then find its own words where it looks.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -28,15 +30,23 @@ enum Cell {
 type State = FxHashMap<Cell, Content>;
 
 pub(super) fn check(function: &Function, class: RegClass, slots: &Slots) -> Result<(), String> {
-    let checker = Checker { function, class, slots };
+    let checker = Checker {
+        function,
+        class,
+        slots,
+    };
     let mut entries = SecondaryMap::<Block, Option<State>>::new();
     entries[Function::ENTRY] = Some(State::default());
     // States only shrink, so a source that is missing on an early sweep is missing in the end too.
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (block, data) in &function.blocks {
-            let Some(mut state) = entries[block].clone() else { continue };
-            checker.run(block, &mut state).map_err(|problem| format!("in {block}, {problem}"))?;
+            let Some(mut state) = entries[block].clone() else {
+                continue;
+            };
+            checker
+                .run(block, &mut state)
+                .map_err(|problem| format!("in {block}, {problem}"))?;
             for &next in &data.successors[class.edges()] {
                 let known = entries[next].get_or_insert_with(|| state.clone());
                 let before = known.len();
@@ -66,7 +76,13 @@ impl Checker<'_> {
         }
     }
 
-    fn expect(&self, state: &State, source: Source, vreg: VReg, at: Option<Register>) -> Result<(), String> {
+    fn expect(
+        &self,
+        state: &State,
+        source: Source,
+        vreg: VReg,
+        at: Option<Register>,
+    ) -> Result<(), String> {
         let holds = |word: u8| {
             let wanted = match source {
                 Source::VReg(slice) => Content::Word(slice.vreg, slice.offset + word),
@@ -84,7 +100,8 @@ impl Checker<'_> {
 
     fn define(&self, state: &mut State, vreg: VReg, at: Option<Register>) {
         state.extend(
-            (0..self.function.vregs[vreg].words).map(|word| (self.cell(vreg, at, word), Content::Word(vreg, word))),
+            (0..self.function.vregs[vreg].words)
+                .map(|word| (self.cell(vreg, at, word), Content::Word(vreg, word))),
         );
     }
 
@@ -101,8 +118,10 @@ impl Checker<'_> {
                     Origin::Storage(from) => state.get(&self.cell_of(from)).copied(),
                     Origin::Constant(bits) => Some(Content::Constant(bits)),
                 };
-                for (cell, content) in
-                    moves.iter().map(|step| (self.cell_of(step.to), read(step.from))).collect::<Vec<_>>()
+                for (cell, content) in moves
+                    .iter()
+                    .map(|step| (self.cell_of(step.to), read(step.from)))
+                    .collect::<Vec<_>>()
                 {
                     match content {
                         Some(content) => state.insert(cell, content),
@@ -110,9 +129,18 @@ impl Checker<'_> {
                     };
                 }
             }
-            for used in instruction.uses.iter().filter(|used| is_ours(used.slice.vreg)) {
-                self.expect(state, Source::VReg(used.slice), used.slice.vreg, Some(used.at))
-                    .map_err(|problem| format!("{problem} by instruction {index}"))?;
+            for used in instruction
+                .uses
+                .iter()
+                .filter(|used| is_ours(used.slice.vreg))
+            {
+                self.expect(
+                    state,
+                    Source::VReg(used.slice),
+                    used.slice.vreg,
+                    Some(used.at),
+                )
+                .map_err(|problem| format!("{problem} by instruction {index}"))?;
             }
             for register in clobbers(function, &instruction.kind, class).iter() {
                 state.remove(&Cell::Register(class.register(register)));
@@ -128,7 +156,9 @@ impl Checker<'_> {
             for (&argument, parameter) in data.arguments[class.edges()].iter().zip(parameters) {
                 self.expect(state, argument, parameter.vreg, parameter.at)?;
             }
-            parameters.iter().for_each(|parameter| self.define(state, parameter.vreg, parameter.at));
+            parameters
+                .iter()
+                .for_each(|parameter| self.define(state, parameter.vreg, parameter.at));
         }
         Ok(())
     }

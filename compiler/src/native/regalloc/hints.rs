@@ -1,4 +1,5 @@
-//! Where a virtual register would best go, so that the moves into tuples, parameters and fixed registers vanish.
+//! Where a virtual register would best go, so that the moves into tuples, parameters and fixed
+//! registers vanish.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -28,21 +29,32 @@ impl Hints {
         let mut defined_at = SecondaryMap::<VReg, u32>::with_capacity(function.vregs.len());
         for block in function.blocks.values() {
             for instruction in &block.instructions {
-                instruction.defs.iter().for_each(|def| defined_at[def.vreg] = position);
+                instruction
+                    .defs
+                    .iter()
+                    .for_each(|def| defined_at[def.vreg] = position);
                 if let (Kind::Collect(_), [tuple]) = (&instruction.kind, &instruction.defs[..])
                     && function.vregs[tuple.vreg].class == class
                     && function.vregs[tuple.vreg].words > 1
                 {
-                    let mut positions = SmallVec::from_elem(position, function.vregs[tuple.vreg].words.into());
-                    for used in
-                        instruction.uses.iter().filter(|used| used.is_last && used.constraint != Constraint::Any)
+                    let mut positions =
+                        SmallVec::from_elem(position, function.vregs[tuple.vreg].words.into());
+                    for used in instruction
+                        .uses
+                        .iter()
+                        .filter(|used| used.is_last && used.constraint != Constraint::Any)
                     {
-                        positions[used.field.into()..][..used.slice.words.into()].fill(defined_at[used.slice.vreg]);
+                        positions[used.field.into()..][..used.slice.words.into()]
+                            .fill(defined_at[used.slice.vreg]);
                     }
                     hints.filled_at.insert(tuple.vreg, positions);
                 }
                 position += 1;
-                for used in instruction.uses.iter().filter(|used| function.vregs[used.slice.vreg].class == class) {
+                for used in instruction
+                    .uses
+                    .iter()
+                    .filter(|used| function.vregs[used.slice.vreg].class == class)
+                {
                     let vreg = used.slice.vreg;
                     let offset = used.slice.offset;
                     match used.constraint {
@@ -51,24 +63,33 @@ impl Hints {
                             hints.suits_vcc[vreg] |= register == Register::VCC;
                         }
                         Constraint::InResult { result, word } if used.is_last => {
-                            hints.destinations[vreg] =
-                                Some((instruction.defs[usize::from(result)].vreg, i16::from(word) - i16::from(offset)));
+                            hints.destinations[vreg] = Some((
+                                instruction.defs[usize::from(result)].vreg,
+                                i16::from(word) - i16::from(offset),
+                            ));
                         }
                         _ => {}
                     }
                 }
                 if let (Kind::Machine(inst), RegClass::Scalar) = (&instruction.kind, class) {
                     let results = instruction.defs.iter().zip(inst.opcode.info().results());
-                    results.filter(|(_, ty)| **ty == Type::Mask).for_each(|(def, _)| hints.suits_vcc[def.vreg] = true);
+                    results
+                        .filter(|(_, ty)| **ty == Type::Mask)
+                        .for_each(|(def, _)| hints.suits_vcc[def.vreg] = true);
                 }
             }
             position += 1;
             if let [next] = block.successors[class.edges()][..] {
-                for (argument, parameter) in
-                    block.arguments[class.edges()].iter().zip(&function.blocks[next].parameters[class.edges()])
+                for (argument, parameter) in block.arguments[class.edges()]
+                    .iter()
+                    .zip(&function.blocks[next].parameters[class.edges()])
                 {
-                    if let Some(slice) = argument.slice().filter(|slice| slice.vreg != parameter.vreg) {
-                        hints.destinations[slice.vreg] = Some((parameter.vreg, -i16::from(slice.offset)));
+                    if let Some(slice) = argument
+                        .slice()
+                        .filter(|slice| slice.vreg != parameter.vreg)
+                    {
+                        hints.destinations[slice.vreg] =
+                            Some((parameter.vreg, -i16::from(slice.offset)));
                     }
                 }
             }
@@ -78,12 +99,15 @@ impl Hints {
 
     /// `vreg` and what it ends up in, each with the word where `vreg` starts.
     pub fn chain(&self, vreg: VReg) -> impl Iterator<Item = (VReg, i16)> {
-        let next = |&(vreg, word): &(VReg, i16)| self.destinations[vreg].map(|(outer, offset)| (outer, word + offset));
+        let next = |&(vreg, word): &(VReg, i16)| {
+            self.destinations[vreg].map(|(outer, offset)| (outer, word + offset))
+        };
         std::iter::successors(Some((vreg, 0)), next).take(CHAIN)
     }
 
     pub fn registers(&self, vreg: VReg) -> impl Iterator<Item = u16> {
-        self.chain(vreg).filter_map(|(outer, word)| self.registers[outer]?.checked_add_signed(word))
+        self.chain(vreg)
+            .filter_map(|(outer, word)| self.registers[outer]?.checked_add_signed(word))
     }
 
     pub fn filled_at(&self, tuple: VReg) -> Option<&[u32]> {
@@ -100,7 +124,8 @@ impl Hints {
         let mut inner = vreg;
         let mut word = 0;
         for _ in 1..CHAIN {
-            let Some((outer, offset)) = self.destinations[inner].filter(|&(outer, _)| self.registers[outer].is_none())
+            let Some((outer, offset)) =
+                self.destinations[inner].filter(|&(outer, _)| self.registers[outer].is_none())
             else {
                 return;
             };

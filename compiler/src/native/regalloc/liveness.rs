@@ -1,6 +1,7 @@
 //! Which virtual registers of one class are live where, along that class's edges.
 //!
-//! In SSA form no fixed point is needed: a value is live in each block on a way back from a use to its definition.
+//! In SSA form no fixed point is needed: a value is live in each block on a way back from a use to
+//! its definition.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -45,22 +46,41 @@ struct Mark {
 impl Liveness {
     /// Also marks last uses and dead results.
     pub fn compute(function: &mut Function, class: RegClass) -> Self {
-        let mut liveness = Self { predecessors: function.predecessors(class.edges()), ..Self::default() };
-        let mut homes = SecondaryMap::<VReg, PackedOption<Block>>::with_capacity(function.vregs.len());
+        let mut liveness = Self {
+            predecessors: function.predecessors(class.edges()),
+            ..Self::default()
+        };
+        let mut homes =
+            SecondaryMap::<VReg, PackedOption<Block>>::with_capacity(function.vregs.len());
         let mut uses = Vec::new();
         let mut position = 0;
         for (block, data) in &function.blocks {
-            data.parameters[class.edges()].iter().for_each(|parameter| homes[parameter.vreg] = block.into());
+            data.parameters[class.edges()]
+                .iter()
+                .for_each(|parameter| homes[parameter.vreg] = block.into());
             liveness.block_starts[block] = position;
             for instruction in &data.instructions {
-                instruction.defs.iter().for_each(|def| homes[def.vreg] = block.into());
+                instruction
+                    .defs
+                    .iter()
+                    .for_each(|def| homes[def.vreg] = block.into());
                 let used = instruction.uses.iter().map(|used| used.slice.vreg);
                 let ours = used.filter(|&vreg| function.vregs[vreg].class == class);
-                uses.extend(ours.map(|vreg| UseAt { vreg, position, block }));
+                uses.extend(ours.map(|vreg| UseAt {
+                    vreg,
+                    position,
+                    block,
+                }));
                 position += 1;
             }
-            let passed = data.arguments[class.edges()].iter().filter_map(|argument| argument.slice());
-            uses.extend(passed.map(|slice| UseAt { vreg: slice.vreg, position, block }));
+            let passed = data.arguments[class.edges()]
+                .iter()
+                .filter_map(|argument| argument.slice());
+            uses.extend(passed.map(|slice| UseAt {
+                vreg: slice.vreg,
+                position,
+                block,
+            }));
             liveness.block_ends[block] = position;
             position += 1;
         }
@@ -94,12 +114,17 @@ impl Liveness {
     }
 
     /// Walks back from each use to the definition.
-    fn find_live_in(&mut self, use_blocks: &[Block], homes: &SecondaryMap<VReg, PackedOption<Block>>) {
+    fn find_live_in(
+        &mut self,
+        use_blocks: &[Block],
+        homes: &SecondaryMap<VReg, PackedOption<Block>>,
+    ) {
         let mut pending = Vec::new();
         for (vreg, range) in self.use_ranges.iter() {
             pending.extend(&use_blocks[range.start as usize..range.end as usize]);
             while let Some(block) = pending.pop() {
-                if homes[vreg].expand() != Some(block) && self.live_in[block].last() != Some(&vreg) {
+                if homes[vreg].expand() != Some(block) && self.live_in[block].last() != Some(&vreg)
+                {
                     self.live_in[block].push(vreg);
                     pending.extend(&self.predecessors[block]);
                 }
@@ -116,12 +141,20 @@ impl Liveness {
             let is_live = |mark: Mark| mark.live_in_block == block.into();
             let mut pressure = 0;
             let mut calls = 0;
-            let live_out = data.successors[class.edges()].iter().flat_map(|&next| &self.live_in[next]).copied();
-            let passed = data.arguments[class.edges()].iter().filter_map(|argument| Some(argument.slice()?.vreg));
+            let live_out = data.successors[class.edges()]
+                .iter()
+                .flat_map(|&next| &self.live_in[next])
+                .copied();
+            let passed = data.arguments[class.edges()]
+                .iter()
+                .filter_map(|argument| Some(argument.slice()?.vreg));
             for vreg in live_out.chain(passed) {
                 if !is_live(marks[vreg]) {
                     pressure += words(vreg);
-                    marks[vreg] = Mark { live_in_block: block.into(), later_calls: 0 };
+                    marks[vreg] = Mark {
+                        live_in_block: block.into(),
+                        later_calls: 0,
+                    };
                 }
             }
             for instruction in data.instructions.iter_mut().rev() {
@@ -139,17 +172,31 @@ impl Liveness {
                     calls += 1;
                 }
                 // Two uses in one instruction are both the last.
-                for used in instruction.uses.iter_mut().filter(|used| is_ours(used.slice.vreg)) {
+                for used in instruction
+                    .uses
+                    .iter_mut()
+                    .filter(|used| is_ours(used.slice.vreg))
+                {
                     used.is_last = !is_live(marks[used.slice.vreg]);
                 }
-                for vreg in instruction.uses.iter().map(|used| used.slice.vreg).filter(|&vreg| is_ours(vreg)) {
+                for vreg in instruction
+                    .uses
+                    .iter()
+                    .map(|used| used.slice.vreg)
+                    .filter(|&vreg| is_ours(vreg))
+                {
                     if !is_live(marks[vreg]) {
                         pressure += words(vreg);
-                        marks[vreg] = Mark { live_in_block: block.into(), later_calls: calls };
+                        marks[vreg] = Mark {
+                            live_in_block: block.into(),
+                            later_calls: calls,
+                        };
                     }
                 }
             }
-            let parameters = data.parameters[class.edges()].iter().map(|parameter| parameter.vreg);
+            let parameters = data.parameters[class.edges()]
+                .iter()
+                .map(|parameter| parameter.vreg);
             for vreg in self.live_in[block].iter().copied().chain(parameters) {
                 if marks[vreg].later_calls < calls {
                     self.crosses_call[vreg] = true;
@@ -180,6 +227,7 @@ impl Liveness {
     /// The first use within a loop.
     pub fn first_use_in(&self, vreg: VReg, around: &Loop) -> Option<u32> {
         let positions = self.positions_of(around);
-        self.next_use(vreg, *positions.start()).filter(|at| positions.contains(at))
+        self.next_use(vreg, *positions.start())
+            .filter(|at| positions.contains(at))
     }
 }

@@ -1,14 +1,16 @@
 //! Register allocation, one register class at a time.
 //!
-//! The allocator walks the blocks in order, giving each result a register when it is defined and taking it back after
-//! the last use. A value that is in the way is moved, or if there is no room spilled: the one whose next use is
-//! furthest off. Since a virtual register never changes, spilling costs one store after its definition, however often it
-//! happens. Where a block's predecessors disagree about a value's place, moves on the edges settle it.
+//! The allocator walks the blocks in order, giving each result a register when it is defined and
+//! taking it back after the last use. A value that is in the way is moved, or if there is no room
+//! spilled: the one whose next use is furthest off. Since a virtual register never changes,
+//! spilling costs one store after its definition, however often it happens. Where a block's
+//! predecessors disagree about a value's place, moves on the edges settle it.
 //!
-//! VGPRs are first taken from as few as allow the most waves, and more are opened only when no moves make room.
+//! VGPRs are first taken from as few as allow the most waves, and more are opened only when no
+//! moves make room.
 //!
-//! Deciding spills in the same walk means that no alignment, fixed operand or clobber can leave the allocator with a
-//! set of values that it was promised would fit but do not.
+//! Deciding spills in the same walk means that no alignment, fixed operand or clobber can leave the
+//! allocator with a set of values that it was promised would fit but do not.
 
 mod assign;
 mod check;
@@ -45,7 +47,8 @@ pub(crate) struct Allocation {
     pub changed: PerClass<RegisterSet>,
 }
 
-/// The VGPRs that a call of each function may change, where that is known to be less than the convention allows.
+/// The VGPRs that a call of each function may change, where that is known to be less than the
+/// convention allows.
 pub(crate) type KnownClobbers = SecondaryMap<Global, Option<RegisterSet>>;
 
 pub(crate) fn allocate(

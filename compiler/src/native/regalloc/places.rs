@@ -19,12 +19,17 @@ pub(super) struct Outcome {
 }
 
 pub(super) fn place_of(snapshot: &Snapshot, vreg: VReg) -> Option<u16> {
-    snapshot.iter().find(|&&(other, _)| other == vreg).map(|&(_, first)| first)
+    snapshot
+        .iter()
+        .find(|&&(other, _)| other == vreg)
+        .map(|&(_, first)| first)
 }
 
 /// A word of a virtual register that is in registers from `first` on, or else in its slot.
 pub(super) fn location(class: RegClass, vreg: VReg, first: Option<u16>, word: u8) -> Storage {
-    first.map_or(Storage::Slot(vreg, word), |first| Storage::Register(class.register(first + u16::from(word))))
+    first.map_or(Storage::Slot(vreg, word), |first| {
+        Storage::Register(class.register(first + u16::from(word)))
+    })
 }
 
 /// The moves that take `slice` from where its virtual register is to the place of `target`.
@@ -35,7 +40,14 @@ pub(super) fn moves_between(
     target: VReg,
     to: Option<u16>,
 ) -> impl Iterator<Item = Move> {
-    let ends = (0..slice.words)
-        .map(move |word| (location(class, target, to, word), location(class, slice.vreg, from, slice.offset + word)));
-    ends.filter(|(to, from)| to != from).map(|(to, from)| Move { to, from: Origin::Storage(from) })
+    let ends = (0..slice.words).map(move |word| {
+        (
+            location(class, target, to, word),
+            location(class, slice.vreg, from, slice.offset + word),
+        )
+    });
+    ends.filter(|(to, from)| to != from).map(|(to, from)| Move {
+        to,
+        from: Origin::Storage(from),
+    })
 }

@@ -5,13 +5,17 @@ use std::sync::LazyLock;
 use wavekit_isa::Register;
 
 use super::{Allocation, KnownClobbers, OutOfRegisters};
-use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER, must_preserve, survives_call};
+use crate::native::abi::{
+    FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER, must_preserve, survives_call,
+};
 use crate::native::mir::{Constraint, Function, Kind, PerClass, RegClass, RegisterSet};
 
 fn registers_where(test: fn(Register) -> bool) -> PerClass<RegisterSet> {
     let mut sets = PerClass::default();
     for class in [RegClass::Scalar, RegClass::Vector] {
-        sets[class] = (0..RegisterSet::SIZE).filter(|&index| test(class.register(index))).collect();
+        sets[class] = (0..RegisterSet::SIZE)
+            .filter(|&index| test(class.register(index)))
+            .collect();
     }
     sets
 }
@@ -24,7 +28,10 @@ pub(super) fn clobbers(function: &Function, kind: &Kind, class: RegClass) -> Reg
         Kind::Call { is_foreign: false } => !callee_saved(class),
         Kind::Asm(index) => {
             let clobbers = function.assembly[index as usize].clobbers.iter();
-            clobbers.filter(|&&register| RegClass::of(register) == class).map(|register| register.index()).collect()
+            clobbers
+                .filter(|&&register| RegClass::of(register) == class)
+                .map(|register| register.index())
+                .collect()
         }
         _ => RegisterSet::EMPTY,
     }
@@ -53,13 +60,19 @@ pub(super) fn vgprs_changed_by_calls(function: &Function, known: &KnownClobbers)
 
 /// What none of the function's calls changes.
 pub(super) fn outlasting_calls(function: &Function, class: RegClass) -> RegisterSet {
-    if class == RegClass::Vector { !function.vgprs_changed_by_calls } else { saved_by_any_callee(class) }
+    if class == RegClass::Vector {
+        !function.vgprs_changed_by_calls
+    } else {
+        saved_by_any_callee(class)
+    }
 }
 
 /// The registers that assembly or the calling convention names.
 fn named_registers(function: &Function, class: RegClass) -> RegisterSet {
     let clobbered = function.assembly.iter().flat_map(|asm| &asm.clobbers);
-    let clobbered = clobbered.filter(|&&register| RegClass::of(register) == class).map(|register| register.index());
+    let clobbered = clobbered
+        .filter(|&&register| RegClass::of(register) == class)
+        .map(|register| register.index());
     fixed_operands(function, class) | clobbered.collect()
 }
 
@@ -68,9 +81,21 @@ fn fixed_operands(function: &Function, class: RegClass) -> RegisterSet {
     if function.assembly.is_empty() && function.callees.is_empty() && function.kernel.is_some() {
         return named;
     }
-    for instruction in function.blocks.values().flat_map(|block| &block.instructions) {
-        let defs = instruction.defs.iter().map(|def| (def.constraint, function.vregs[def.vreg].words));
-        for (constraint, words) in instruction.uses.iter().map(|used| (used.constraint, used.slice.words)).chain(defs) {
+    for instruction in function
+        .blocks
+        .values()
+        .flat_map(|block| &block.instructions)
+    {
+        let defs = instruction
+            .defs
+            .iter()
+            .map(|def| (def.constraint, function.vregs[def.vreg].words));
+        for (constraint, words) in instruction
+            .uses
+            .iter()
+            .map(|used| (used.constraint, used.slice.words))
+            .chain(defs)
+        {
             if let Constraint::Fixed(register) = constraint
                 && RegClass::of(register) == class
             {
@@ -81,19 +106,26 @@ fn fixed_operands(function: &Function, class: RegClass) -> RegisterSet {
     named
 }
 
-pub(super) fn reserve_scalars(function: &Function, allocation: &mut Allocation) -> Result<RegisterSet, OutOfRegisters> {
+pub(super) fn reserve_scalars(
+    function: &Function,
+    allocation: &mut Allocation,
+) -> Result<RegisterSet, OutOfRegisters> {
     let mut allowed = RegisterSet::range(0..function.machine.sgprs());
     if function.machine.has_scratch_resource() {
         allowed -= RegisterSet::range(SCRATCH_RESOURCE.registers());
     }
     if function.kernel.is_none() || function.extends_stack() {
-        allowed -= RegisterSet::range(STACK_POINTER.registers().start..FRAME_POINTER.registers().end);
+        allowed -=
+            RegisterSet::range(STACK_POINTER.registers().start..FRAME_POINTER.registers().end);
     }
-    // No value lives in the spare pair across an instruction, so only an operand could clash with it. It lies above
-    // all that a wave starts with.
+    // No value lives in the spare pair across an instruction, so only an operand could clash with
+    // it. It lies above all that a wave starts with.
     let operands = fixed_operands(function, RegClass::Scalar);
-    let first =
-        (RegisterSet::range(20..30) - operands).starts(2, 2).iter().last().ok_or(OutOfRegisters(RegClass::Scalar))?;
+    let first = (RegisterSet::range(20..30) - operands)
+        .starts(2, 2)
+        .iter()
+        .last()
+        .ok_or(OutOfRegisters(RegClass::Scalar))?;
     allocation.spare[RegClass::Scalar] = [first, first + 1];
     Ok(allowed - RegisterSet::run(first, 2))
 }
@@ -110,12 +142,17 @@ impl Allocation {
                 changed |= RegisterSet::range(FRAME_POINTER.registers());
             }
         }
-        if function.kernel.is_some() { RegisterSet::EMPTY } else { changed & callee_saved(class) }
+        if function.kernel.is_some() {
+            RegisterSet::EMPTY
+        } else {
+            changed & callee_saved(class)
+        }
     }
 
     /// The VGPRs that a call of the function may change.
     pub fn clobbered_vgprs(&self, function: &Function) -> RegisterSet {
-        (self.changed[RegClass::Vector] | function.vgprs_changed_by_calls) - callee_saved(RegClass::Vector)
+        (self.changed[RegClass::Vector] | function.vgprs_changed_by_calls)
+            - callee_saved(RegClass::Vector)
     }
 }
 
@@ -125,29 +162,41 @@ pub(super) fn reserve_vectors(
     budget: u16,
     allocation: &mut Allocation,
 ) -> Result<RegisterSet, OutOfRegisters> {
-    // The first VGPRs that a call preserves are v40 to v47, so a wish for more waves than that allows is not met.
-    let budget = if function.kernel.is_some() && function.callees.is_empty() { budget } else { budget.max(48) };
-    let lanes =
-        allocation.slots[RegClass::Scalar].words + allocation.saved(function, RegClass::Scalar).iter().count() as u32;
+    // The first VGPRs that a call preserves are v40 to v47, so a wish for more waves than that
+    // allows is not met.
+    let budget = if function.kernel.is_some() && function.callees.is_empty() {
+        budget
+    } else {
+        budget.max(48)
+    };
+    let lanes = allocation.slots[RegClass::Scalar].words
+        + allocation.saved(function, RegClass::Scalar).iter().count() as u32;
     let mut allowed = RegisterSet::range(0..budget);
     let named = named_registers(function, RegClass::Vector);
     let mut reserve = |fit: RegisterSet| {
-        let register = ((allowed - named) & fit).iter().last().ok_or(OutOfRegisters(RegClass::Vector))?;
+        let register = ((allowed - named) & fit)
+            .iter()
+            .last()
+            .ok_or(OutOfRegisters(RegClass::Vector))?;
         allowed -= RegisterSet::run(register, 1);
         Ok(register)
     };
     allocation.lane_registers = (0..lanes.div_ceil(function.machine.wave_size))
         .map(|_| reserve(outlasting_calls(function, RegClass::Vector)))
         .collect::<Result<_, _>>()?;
-    allocation.spare[RegClass::Vector] = [reserve(!RegisterSet::EMPTY)?, reserve(!RegisterSet::EMPTY)?];
+    allocation.spare[RegClass::Vector] =
+        [reserve(!RegisterSet::EMPTY)?, reserve(!RegisterSet::EMPTY)?];
     Ok(allowed)
 }
 
 /// Trades the registers that were set aside for the lowest that turned out to be unused.
 pub(super) fn lower_vectors(function: &Function, allocation: &mut Allocation) {
-    let mut unused = !(allocation.changed[RegClass::Vector] | named_registers(function, RegClass::Vector));
+    let mut unused =
+        !(allocation.changed[RegClass::Vector] | named_registers(function, RegClass::Vector));
     let mut take = |fit: RegisterSet| {
-        let register = (unused & fit).first().expect("those that were set aside are unused");
+        let register = (unused & fit)
+            .first()
+            .expect("those that were set aside are unused");
         unused -= RegisterSet::run(register, 1);
         register
     };
@@ -158,6 +207,7 @@ pub(super) fn lower_vectors(function: &Function, allocation: &mut Allocation) {
     allocation.spare[RegClass::Vector] = [(); 2].map(|()| take(!RegisterSet::EMPTY));
     // Only moves to and from slots use the spare ones.
     if allocation.slots[RegClass::Vector].words > 0 {
-        allocation.changed[RegClass::Vector] |= allocation.spare[RegClass::Vector].into_iter().collect();
+        allocation.changed[RegClass::Vector] |=
+            allocation.spare[RegClass::Vector].into_iter().collect();
     }
 }

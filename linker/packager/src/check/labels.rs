@@ -8,14 +8,22 @@ use wavekit_isa::CodeObjectVersion;
 use super::{FindingKind, Found, Subject};
 
 pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatError> {
-    let (Some(file), label) = (subject.contents.elf(), &subject.entry.label) else { return Ok(()) };
+    let (Some(file), label) = (subject.contents.elf(), &subject.entry.label) else {
+        return Ok(());
+    };
     if CodeObjectVersion::from_number(version_number(file)).is_none() {
-        return if subject.is_chosen { identify(file).map(drop) } else { Ok(()) };
+        return if subject.is_chosen {
+            identify(file).map(drop)
+        } else {
+            Ok(())
+        };
     }
     let content = target_name(file)?;
     let is_right = match (label, identify(file)) {
         // v3 cannot leave a setting open, so its labels say less than its headers.
-        (Label::Gpu(label), Ok((content, CodeObjectVersion::V3))) => content.merge(*label).is_some(),
+        (Label::Gpu(label), Ok((content, CodeObjectVersion::V3))) => {
+            content.merge(*label).is_some()
+        }
         (Label::Gpu(label), Ok((content, _))) => {
             let is_stated = |setting| label.stated_settings().any(|stated| stated == setting);
             content.fit(*label).is_ok() && content.stated_settings().all(is_stated)
@@ -28,7 +36,10 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
         _ => true,
     };
     if !is_right {
-        found.push((FindingKind::Mislabelled, format!("the entry labelled {label} holds code for {content}")));
+        found.push((
+            FindingKind::Mislabelled,
+            format!("the entry labelled {label} holds code for {content}"),
+        ));
     }
     Ok(())
 }

@@ -6,7 +6,13 @@ use wavekit_loader::{Defect, defects};
 use super::{FindingKind, Found, Subject};
 
 pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatError> {
-    let Some(elf) = subject.contents.elf().filter(|file| subject.is_chosen && file.is_linked()) else { return Ok(()) };
+    let Some(elf) = subject
+        .contents
+        .elf()
+        .filter(|file| subject.is_chosen && file.is_linked())
+    else {
+        return Ok(());
+    };
     let file = match CodeObject::parse(elf.bytes) {
         // The other passes say that it was not examined.
         Err(FormatError::Target(_)) => return Ok(()),
@@ -22,7 +28,10 @@ pub(super) fn check(subject: &Subject, found: &mut Found) -> Result<(), FormatEr
             Defect::TooMuchLds { .. } => FindingKind::TooMuchLds,
             Defect::NoValidCode { .. } => FindingKind::NoValidCode,
         };
-        found.push((kind, format!("in the code for {}, {defect}", subject.entry.label)));
+        found.push((
+            kind,
+            format!("in the code for {}, {defect}", subject.entry.label),
+        ));
     }
     Ok(())
 }

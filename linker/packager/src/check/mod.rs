@@ -1,7 +1,8 @@
 //! Whether a file will run on a GPU, and if not, why.
 //!
-//! Each kind of finding comes from one function in `PASSES` or in `fit`. A pass sees one entry, and says what it
-//! found in words that do not name the place, so that the same finding in many bundles is reported once.
+//! Each kind of finding comes from one function in `PASSES` or in `fit`. A pass sees one entry, and
+//! says what it found in words that do not name the place, so that the same finding in many bundles
+//! is reported once.
 
 mod fit;
 mod hazards;
@@ -157,7 +158,11 @@ impl Report {
     pub fn verdict(&self) -> Verdict {
         if self.has_errors() {
             Verdict::Fails
-        } else if self.findings.iter().any(|finding| finding.kind == FindingKind::NotExamined) {
+        } else if self
+            .findings
+            .iter()
+            .any(|finding| finding.kind == FindingKind::NotExamined)
+        {
             Verdict::NotExamined
         } else {
             Verdict::Runs
@@ -166,7 +171,9 @@ impl Report {
 
     /// Whether any finding is an error.
     pub fn has_errors(&self) -> bool {
-        self.findings.iter().any(|finding| finding.kind.severity() == Severity::Error)
+        self.findings
+            .iter()
+            .any(|finding| finding.kind.severity() == Severity::Error)
     }
 }
 
@@ -182,7 +189,13 @@ struct Subject<'s> {
 type Found = Vec<(FindingKind, String)>;
 type Pass = fn(&Subject, &mut Found) -> Result<(), FormatError>;
 
-const PASSES: [Pass; 5] = [labels::check, runtimes::check, loading::check, registers::check, hazards::check];
+const PASSES: [Pass; 5] = [
+    labels::check,
+    runtimes::check,
+    loading::check,
+    registers::check,
+    hazards::check,
+];
 
 impl Binary<'_> {
     /// Says whether the file will run on `device`, and if not, why. Without a device, this finds
@@ -195,16 +208,27 @@ impl Binary<'_> {
             |_, container| examine(container, device),
             |(bundle, found)| {
                 for (kind, message) in found {
-                    let position = *position_of_message.entry(message.clone()).or_insert(report.findings.len());
+                    let position = *position_of_message
+                        .entry(message.clone())
+                        .or_insert(report.findings.len());
                     if position == report.findings.len() {
-                        report.findings.push(Finding { kind, message, places: Vec::new() });
+                        report.findings.push(Finding {
+                            kind,
+                            message,
+                            places: Vec::new(),
+                        });
                     }
                     let places = &mut report.findings[position].places;
                     if places.last() != Some(&bundle.place) {
                         places.push(bundle.place.clone());
                     }
                 }
-                report.chosen.extend(bundle.chosen.clone().filter(|label| !report.chosen.contains(label)));
+                report.chosen.extend(
+                    bundle
+                        .chosen
+                        .clone()
+                        .filter(|label| !report.chosen.contains(label)),
+                );
                 bundles.push(bundle);
                 Ok(())
             },
@@ -232,15 +256,27 @@ struct KernelCount {
     kernels: usize,
 }
 
-/// Code objects that should have kernels, and have none. A library has a bundle for each of its sources, many of which
-/// hold only host code, so an empty one counts where it has fuller neighbours in its bundle or is all that there is.
+/// Code objects that should have kernels, and have none. A library has a bundle for each of its
+/// sources, many of which hold only host code, so an empty one counts where it has fuller
+/// neighbours in its bundle or is all that there is.
 fn missing_kernels(bundles: &[BundleFacts]) -> Vec<Finding> {
-    let has_kernels = |bundle: &BundleFacts| bundle.code_objects.iter().any(|count| count.kernels > 0);
+    let has_kernels =
+        |bundle: &BundleFacts| bundle.code_objects.iter().any(|count| count.kernels > 0);
     let file_has_kernels = bundles.iter().any(has_kernels);
     let mut places: BTreeMap<&Label, Vec<String>> = BTreeMap::new();
-    for bundle in bundles.iter().filter(|bundle| has_kernels(bundle) || !file_has_kernels) {
-        for count in bundle.code_objects.iter().filter(|count| count.is_chosen && count.kernels == 0) {
-            places.entry(&count.label).or_default().push(bundle.place.clone());
+    for bundle in bundles
+        .iter()
+        .filter(|bundle| has_kernels(bundle) || !file_has_kernels)
+    {
+        for count in bundle
+            .code_objects
+            .iter()
+            .filter(|count| count.is_chosen && count.kernels == 0)
+        {
+            places
+                .entry(&count.label)
+                .or_default()
+                .push(bundle.place.clone());
         }
     }
     let finding = |(label, places)| Finding {
@@ -251,9 +287,15 @@ fn missing_kernels(bundles: &[BundleFacts]) -> Vec<Finding> {
     places.into_iter().map(finding).collect()
 }
 
-fn examine(container: &Container, device: Option<Target>) -> Result<(BundleFacts, Found), FormatError> {
+fn examine(
+    container: &Container,
+    device: Option<Target>,
+) -> Result<(BundleFacts, Found), FormatError> {
     let opened = container.open()?;
-    let entries: Vec<Entry> = opened.device_entries().filter(|entry| entry.label.is_for_amd_gpus()).collect();
+    let entries: Vec<Entry> = opened
+        .device_entries()
+        .filter(|entry| entry.label.is_for_amd_gpus())
+        .collect();
     let chosen = device.and_then(|device| wavekit_loader::best_entry(&opened, device));
     let mut found = Found::new();
     let mut code_objects = Vec::new();
@@ -261,25 +303,47 @@ fn examine(container: &Container, device: Option<Target>) -> Result<(BundleFacts
         // With a setting left open, the GPU may run any entry that fits.
         let fits = |device: Target| {
             chosen.is_some()
-                && entry.label.target().is_some_and(|target| target.fit(device).is_ok())
+                && entry
+                    .label
+                    .target()
+                    .is_some_and(|target| target.fit(device).is_ok())
                 && !is_superseded(entry, &entries, device)
         };
         let run_passes = |contents| {
-            let subject = Subject { opened: &opened, entry, contents, is_chosen: device.is_none_or(fits) };
-            PASSES.iter().try_for_each(|pass| pass(&subject, &mut found))?;
+            let subject = Subject {
+                opened: &opened,
+                entry,
+                contents,
+                is_chosen: device.is_none_or(fits),
+            };
+            PASSES
+                .iter()
+                .try_for_each(|pass| pass(&subject, &mut found))?;
             let is_linked = subject.contents.elf().is_some_and(|file| file.is_linked());
             if let Some(kernels) = subject.contents.count_kernels()?.filter(|_| is_linked) {
-                code_objects.push(KernelCount { label: entry.label.clone(), is_chosen: subject.is_chosen, kernels });
+                code_objects.push(KernelCount {
+                    label: entry.label.clone(),
+                    is_chosen: subject.is_chosen,
+                    kernels,
+                });
             }
             Ok(())
         };
         if let Err(error) = Contents::of(entry).and_then(run_passes) {
-            found.push((FindingKind::Unreadable, format!("the entry for {} cannot be used: {error}", entry.label)));
+            found.push((
+                FindingKind::Unreadable,
+                format!("the entry for {} cannot be used: {error}", entry.label),
+            ));
         }
     }
     let labels = entries.into_iter().map(|entry| entry.label).collect();
     Ok((
-        BundleFacts { place: container.to_string(), labels, chosen: chosen.map(|entry| entry.label), code_objects },
+        BundleFacts {
+            place: container.to_string(),
+            labels,
+            chosen: chosen.map(|entry| entry.label),
+            code_objects,
+        },
         found,
     ))
 }

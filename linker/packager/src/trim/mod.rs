@@ -1,6 +1,7 @@
 //! Makes a file smaller: fewer targets, no device debug information, compression.
 //!
-//! What would not change is copied as it is, which is why trimming a second time gives the same bytes.
+//! What would not change is copied as it is, which is why trimming a second time gives the same
+//! bytes.
 
 mod archive;
 mod linked;
@@ -91,33 +92,68 @@ fn trim<'a>(binary: &Binary<'a>, options: &TrimOptions) -> Result<Trimmed<'a>, C
     let mut all_labels = BTreeSet::new();
     let mut emptied = Vec::new();
     let job = |_, container| trim_container(container, options).map(|result| (container, result));
-    binary.for_each_container(job, |(container, TrimmedContainer { outcome, labels, is_emptied })| {
-        emptied.extend(is_emptied.then(|| (container, labels.clone())));
-        all_labels.extend(labels);
-        outcomes.push((container, outcome));
-        Ok(())
-    })?;
+    binary.for_each_container(
+        job,
+        |(
+            container,
+            TrimmedContainer {
+                outcome,
+                labels,
+                is_emptied,
+            },
+        )| {
+            emptied.extend(is_emptied.then(|| (container, labels.clone())));
+            all_labels.extend(labels);
+            outcomes.push((container, outcome));
+            Ok(())
+        },
+    )?;
 
     let unmatched = options.selection.unmatched(all_labels.iter())?;
-    let mut warnings: Vec<String> = unmatched.iter().map(|name| format!("there is no code for {name}")).collect();
-    if let Some((container, labels)) = emptied.iter().find(|(container, _)| container.form == Form::Bare) {
+    let mut warnings: Vec<String> = unmatched
+        .iter()
+        .map(|name| format!("there is no code for {name}"))
+        .collect();
+    if let Some((container, labels)) = emptied
+        .iter()
+        .find(|(container, _)| container.form == Form::Bare)
+    {
         let error = Cause::OnlyCode(labels[0].clone());
-        return Err(if container.member.is_some() { Cause::Layout(format!("{container}: {error}")) } else { error });
+        return Err(if container.member.is_some() {
+            Cause::Layout(format!("{container}: {error}"))
+        } else {
+            error
+        });
     }
     if let Some((first, labels)) = emptied.first().filter(|_| !options.allow_empty) {
         let has = list(labels);
-        return Err(Cause::LeftEmpty { first: first.to_string(), others: emptied.len() - 1, has });
+        return Err(Cause::LeftEmpty {
+            first: first.to_string(),
+            others: emptied.len() - 1,
+            has,
+        });
     }
-    let is_bundle = |container: &Container| matches!(container.form, Form::Bundle | Form::Compressed(_));
+    let is_bundle =
+        |container: &Container| matches!(container.form, Form::Bundle | Form::Compressed(_));
     if options.compression.is_some() && !binary.containers.iter().all(is_bundle) {
         if Magic::of(file) == Magic::DeviceElf {
             return Err(Cause::NotABundle);
         }
-        warnings.push("only bundles can be compressed, so the device code that awaits linking is not".to_string());
+        warnings.push(
+            "only bundles can be compressed, so the device code that awaits linking is not"
+                .to_string(),
+        );
     }
 
-    let edits = Edits { base: 0, list: outcomes };
-    let pieces = if Magic::of(file) == Magic::Archive { archive::rewrite(file, edits)? } else { rewrite(file, edits)? };
+    let edits = Edits {
+        base: 0,
+        list: outcomes,
+    };
+    let pieces = if Magic::of(file) == Magic::Archive {
+        archive::rewrite(file, edits)?
+    } else {
+        rewrite(file, edits)?
+    };
     Ok(Trimmed { pieces, warnings })
 }
 
@@ -128,28 +164,53 @@ struct TrimmedContainer<'a> {
     is_emptied: bool,
 }
 
-fn trim_container<'a>(container: &Container<'a>, options: &TrimOptions) -> Result<TrimmedContainer<'a>, Cause> {
+fn trim_container<'a>(
+    container: &Container<'a>,
+    options: &TrimOptions,
+) -> Result<TrimmedContainer<'a>, Cause> {
     let opened = container.open()?;
-    let code: Vec<Entry> = opened.device_entries().filter(|entry| entry.label.is_for_amd_gpus()).collect();
-    // SPIR-V serves any GPU, and what is for the host or another maker's device is not ours to judge.
+    let code: Vec<Entry> = opened
+        .device_entries()
+        .filter(|entry| entry.label.is_for_amd_gpus())
+        .collect();
+    // SPIR-V serves any GPU, and what is for the host or another maker's device is not ours to
+    // judge.
     let stays = |entry: &Entry| {
-        !matches!(entry.label, Label::Gpu(_) | Label::UnknownGpu(_)) || options.selection.takes(entry, &code)
+        !matches!(entry.label, Label::Gpu(_) | Label::UnknownGpu(_))
+            || options.selection.takes(entry, &code)
     };
     let outcome = match container.form {
         Form::Compressed(header) => {
             let changes = changes(&opened, &opened.plain, stays, options)?;
-            let version = if header.version == 3 { Version::V3 } else { Version::V2 };
-            let compression = options.compression.unwrap_or(Compression { version, ..Compression::default() });
-            let is_as_asked = options.compression.is_none_or(|asked| asked.version as u16 == header.version);
+            let version = if header.version == 3 {
+                Version::V3
+            } else {
+                Version::V2
+            };
+            let compression = options.compression.unwrap_or(Compression {
+                version,
+                ..Compression::default()
+            });
+            let is_as_asked = options
+                .compression
+                .is_none_or(|asked| asked.version as u16 == header.version);
             match changes.iter().all(|(_, change)| change.is_none()) && is_as_asked {
                 true => Outcome::Same,
                 false => compress(&reassemble(&opened.plain, changes), compression)?,
             }
         }
-        _ => apply(container, changes(&opened, container.bytes, stays, options)?, options)?,
+        _ => apply(
+            container,
+            changes(&opened, container.bytes, stays, options)?,
+            options,
+        )?,
     };
     let is_emptied = !code.is_empty() && !code.iter().any(stays);
-    Ok(TrimmedContainer { outcome, is_emptied, labels: code.into_iter().map(|entry| entry.label).collect() })
+    Ok(TrimmedContainer {
+        outcome,
+        is_emptied,
+        labels: code.into_iter().map(|entry| entry.label).collect(),
+    })
 }
 
 type Changes<'o, 'p> = Vec<(Entry<'o>, Option<Change<'p>>)>;
@@ -188,11 +249,16 @@ fn strip_debug<'p>(file: &Elf<'p>) -> Result<Option<Pieces<'p>>, FormatError> {
             removals.insert(index.0, Change::Remove);
         }
     }
-    (!removals.is_empty()).then(|| sections::rewrite(file, removals)).transpose()
+    (!removals.is_empty())
+        .then(|| sections::rewrite(file, removals))
+        .transpose()
 }
 
 /// The entries that stay, with what they now hold.
-fn remaining<'o, 'p>(plain: &'p [u8], changes: Changes<'o, 'p>) -> impl Iterator<Item = (Entry<'o>, Pieces<'p>)> {
+fn remaining<'o, 'p>(
+    plain: &'p [u8],
+    changes: Changes<'o, 'p>,
+) -> impl Iterator<Item = (Entry<'o>, Pieces<'p>)> {
     changes.into_iter().filter_map(move |(entry, change)| {
         let pieces = match change {
             None => Pieces::of(payload(plain, &entry)),
@@ -212,11 +278,16 @@ fn reassemble<'p>(plain: &'p [u8], changes: Changes<'_, 'p>) -> Pieces<'p> {
 
 /// The largest power of two, up to a page, that divides all the offsets.
 fn common_alignment(offsets: impl Iterator<Item = u64>) -> u64 {
-    1 << offsets.map(u64::trailing_zeros).fold(bundle::PAGE.trailing_zeros(), u32::min)
+    1 << offsets
+        .map(u64::trailing_zeros)
+        .fold(bundle::PAGE.trailing_zeros(), u32::min)
 }
 
 fn compress(plain: &Pieces, compression: Compression) -> Result<Outcome<'static>, FormatError> {
-    Ok(Outcome::Replaced(Pieces::of(compressed::write(plain, compression)?)))
+    Ok(Outcome::Replaced(Pieces::of(compressed::write(
+        plain,
+        compression,
+    )?)))
 }
 
 /// For a container that is not compressed.
@@ -231,14 +302,21 @@ fn apply<'a>(
     Ok(match container.form {
         _ if changes.iter().all(|(_, change)| change.is_none()) => Outcome::Same,
         Form::Sections => {
-            let by_offset = |(entry, change): (Entry, Option<_>)| Some((entry.offset as u64, change?));
+            let by_offset =
+                |(entry, change): (Entry, Option<_>)| Some((entry.offset as u64, change?));
             Outcome::Sections(changes.into_iter().filter_map(by_offset).collect())
         }
-        Form::Bundle | Form::Compressed(_) => Outcome::Replaced(reassemble(container.bytes, changes)),
+        Form::Bundle | Form::Compressed(_) => {
+            Outcome::Replaced(reassemble(container.bytes, changes))
+        }
         Form::Bare | Form::OffloadBinaries => {
             let mut all = Pieces::default();
             for (entry, pieces) in remaining(container.bytes, changes) {
-                all.append(if entry.head.is_empty() { pieces } else { offload::with_image(entry.head, pieces) });
+                all.append(if entry.head.is_empty() {
+                    pieces
+                } else {
+                    offload::with_image(entry.head, pieces)
+                });
             }
             Outcome::Replaced(all)
         }
@@ -247,20 +325,29 @@ fn apply<'a>(
 
 /// Anything but an archive.
 fn rewrite<'a>(file: &'a [u8], mut edits: Edits<'_, 'a>) -> Result<Pieces<'a>, Cause> {
-    if edits.list.iter().all(|(_, outcome)| matches!(outcome, Outcome::Same)) {
+    if edits
+        .list
+        .iter()
+        .all(|(_, outcome)| matches!(outcome, Outcome::Same))
+    {
         return Ok(Pieces::of(file));
     }
     if Magic::of(file) != Magic::HostElf {
-        return Ok(edits.take_run(0, file.len() as u64).map_or_else(Pieces::default, |run| run.pieces));
+        return Ok(edits
+            .take_run(0, file.len() as u64)
+            .map_or_else(Pieces::default, |run| run.pieces));
     }
     let host = Elf::parse(file)?;
     let mut changes = BTreeMap::new();
     let mut runs = Vec::new();
     for (index, section) in host.sections.enumerate().skip(1) {
-        let (offset, size) = (section.sh_offset(LE), host.data(section).len() as u64);
+        let offset = section.sh_offset(LE);
+        let size = host.data(section).len() as u64;
         if [fat::FATBIN_SECTION, fat::OFFLOADING_SECTION].contains(&host.name(section)?) {
             runs.extend(edits.take_run(offset, size).map(|run| (index.0, run)));
-        } else if let Some((_, Outcome::Sections(by_offset))) = edits.list.last_mut().filter(|_| size > 0) {
+        } else if let Some((_, Outcome::Sections(by_offset))) =
+            edits.list.last_mut().filter(|_| size > 0)
+        {
             changes.extend(by_offset.remove(&offset).map(|change| (index.0, change)));
         }
     }
@@ -270,7 +357,9 @@ fn rewrite<'a>(file: &'a [u8], mut edits: Edits<'_, 'a>) -> Result<Pieces<'a>, C
             let (index, run) = runs.remove(0);
             linked::rewrite(&host, index, run)
         }
-        (true, _) => Err(Cause::Layout("its device code is not in one `.hip_fatbin` section".to_string())),
+        (true, _) => Err(Cause::Layout(
+            "its device code is not in one `.hip_fatbin` section".to_string(),
+        )),
     }
 }
 
@@ -291,28 +380,51 @@ struct Move {
 impl Run<'_> {
     /// Of the container that began there.
     fn move_from(&self, old: u64) -> Option<Move> {
-        self.moves.binary_search_by_key(&old, |moved| moved.old).ok().map(|index| self.moves[index])
+        self.moves
+            .binary_search_by_key(&old, |moved| moved.old)
+            .ok()
+            .map(|index| self.moves[index])
     }
 }
 
 impl<'a> Edits<'_, 'a> {
-    /// The run that lay in these bytes, unless nothing in it changes. Each container is aligned as it was.
+    /// The run that lay in these bytes, unless nothing in it changes. Each container is aligned as
+    /// it was.
     fn take_run(&mut self, start: u64, size: u64) -> Option<Run<'a>> {
         let start = self.base + start;
         let is_within = |(container, _): &mut (&Container, Outcome)| {
             container.form != Form::Sections && container.offset.wrapping_sub(start) < size
         };
         let within: Vec<_> = self.list.extract_if(.., is_within).collect();
-        if within.iter().all(|(_, outcome)| matches!(outcome, Outcome::Same)) {
+        if within
+            .iter()
+            .all(|(_, outcome)| matches!(outcome, Outcome::Same))
+        {
             return None;
         }
-        let old_align = common_alignment(within.iter().map(|(container, _)| container.offset - start));
-        let mut run = Run { pieces: Pieces::default(), moves: Vec::new() };
+        let old_align =
+            common_alignment(within.iter().map(|(container, _)| container.offset - start));
+        let mut run = Run {
+            pieces: Pieces::default(),
+            moves: Vec::new(),
+        };
         for (container, outcome) in within {
-            let pieces = if let Outcome::Replaced(pieces) = outcome { pieces } else { Pieces::of(container.bytes) };
+            let pieces = if let Outcome::Replaced(pieces) = outcome {
+                pieces
+            } else {
+                Pieces::of(container.bytes)
+            };
             // LLVM takes the next offload binary to begin where the last one ends.
-            let align = if container.form == Form::OffloadBinaries { offload::ALIGN } else { old_align };
-            run.moves.push(Move { old: container.offset - start, new: run.pieces.align(align), size: pieces.size() });
+            let align = if container.form == Form::OffloadBinaries {
+                offload::ALIGN
+            } else {
+                old_align
+            };
+            run.moves.push(Move {
+                old: container.offset - start,
+                new: run.pieces.align(align),
+                size: pieces.size(),
+            });
             run.pieces.append(pieces);
         }
         Some(run)

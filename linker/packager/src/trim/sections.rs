@@ -1,10 +1,14 @@
-//! Removes or replaces sections that no segment holds: those of a relocatable object, and debug information.
+//! Removes or replaces sections that no segment holds: those of a relocatable object, and debug
+//! information.
 //!
-//! What is loaded stays where it is, byte for byte. Symbols keep their indices, so relocations need no change.
+//! What is loaded stays where it is, byte for byte. Symbols keep their indices, so relocations need
+//! no change.
 
 use std::collections::BTreeMap;
 
-use object::read::elf::{FileHeader as _, ProgramHeader as _, Rela as _, SectionHeader as _, Sym as _};
+use object::read::elf::{
+    FileHeader as _, ProgramHeader as _, Rela as _, SectionHeader as _, Sym as _,
+};
 use object::{LittleEndian as LE, U32, elf, pod};
 use wavekit_formats::elf_file::{Elf, Header, SectionHeader};
 use wavekit_formats::{FormatError, Pieces};
@@ -21,7 +25,10 @@ pub enum Change<'a> {
 const MAX_FILE_ALIGN: u64 = 4096;
 
 /// `changes` are by section index.
-pub fn rewrite<'a>(file: &Elf<'a>, changes: BTreeMap<usize, Change<'a>>) -> Result<Pieces<'a>, FormatError> {
+pub fn rewrite<'a>(
+    file: &Elf<'a>,
+    changes: BTreeMap<usize, Change<'a>>,
+) -> Result<Pieces<'a>, FormatError> {
     rewrite_with_runs(file, changes, Vec::new())
 }
 
@@ -39,25 +46,47 @@ pub(super) fn rewrite_with_runs<'a>(
     let mut headers: Vec<SectionHeader> = file.sections.iter().copied().collect();
     let mut count = 0;
     let new_indices: Vec<Option<u32>> = (0..headers.len())
-        .map(|index| (!matches!(changes.get(&index), Some(Change::Remove))).then(|| count += 1).map(|()| count - 1))
+        .map(|index| {
+            (!matches!(changes.get(&index), Some(Change::Remove)))
+                .then(|| count += 1)
+                .map(|()| count - 1)
+        })
         .collect();
     let mut header = *file.header;
     if count as usize != headers.len() {
-        renumber(&mut patched, &mut header, &mut headers, &new_indices, &mut changes)?;
+        renumber(
+            &mut patched,
+            &mut header,
+            &mut headers,
+            &new_indices,
+            &mut changes,
+        )?;
     }
 
     let segments = file.segments()?;
-    let ends = segments.iter().map(|segment| segment.p_offset(LE).saturating_add(segment.p_filesz(LE)));
-    let table_end = if segments.is_empty() { 0 } else { header.e_phoff(LE) + size_of_val(segments) as u64 };
+    let ends = segments
+        .iter()
+        .map(|segment| segment.p_offset(LE).saturating_add(segment.p_filesz(LE)));
+    let table_end = if segments.is_empty() {
+        0
+    } else {
+        header.e_phoff(LE) + size_of_val(segments) as u64
+    };
     let fixed_end = ends.fold(table_end.max(size_of::<Header>() as u64), u64::max);
     if fixed_end > file.bytes.len() as u64 {
-        return Err(FormatError::damaged(header.e_phoff(LE), "a segment ends after the file"));
+        return Err(FormatError::damaged(
+            header.e_phoff(LE),
+            "a segment ends after the file",
+        ));
     }
     let mut body = patched.range(size_of::<Header>() as u64..fixed_end);
-    let mut order: Vec<usize> = (1..headers.len()).filter(|&index| new_indices[index].is_some()).collect();
+    let mut order: Vec<usize> = (1..headers.len())
+        .filter(|&index| new_indices[index].is_some())
+        .collect();
     order.sort_by_key(|&index| headers[index].sh_offset(LE));
     let pad = |body: &mut Pieces, align: u64| {
-        let offset = (body.size() + size_of::<Header>() as u64).next_multiple_of(align.clamp(1, MAX_FILE_ALIGN));
+        let offset = (body.size() + size_of::<Header>() as u64)
+            .next_multiple_of(align.clamp(1, MAX_FILE_ALIGN));
         body.pad_to(offset - size_of::<Header>() as u64);
         offset
     };
@@ -69,7 +98,9 @@ pub(super) fn rewrite_with_runs<'a>(
             _ if section.sh_type(LE) == elf::SHT_NOBITS && !segments.is_empty() => continue,
             _ => patched.part(file.data(section)),
         };
-        section.sh_offset.set(LE, pad(&mut body, section.sh_addralign(LE)));
+        section
+            .sh_offset
+            .set(LE, pad(&mut body, section.sh_addralign(LE)));
         if section.sh_type(LE) != elf::SHT_NOBITS {
             section.sh_size.set(LE, contents.size());
         }
@@ -78,8 +109,11 @@ pub(super) fn rewrite_with_runs<'a>(
 
     // The table goes last, because HIP is given no length and takes its end for the file's.
     header.e_shoff.set(LE, pad(&mut body, 8));
-    let kept: Vec<_> =
-        headers.iter().zip(&new_indices).filter_map(|(&section, index)| index.map(|_| section)).collect();
+    let kept: Vec<_> = headers
+        .iter()
+        .zip(&new_indices)
+        .filter_map(|(&section, index)| index.map(|_| section))
+        .collect();
     let mut whole = Pieces::of(pod::bytes_of(&header).to_vec());
     whole.append(body);
     whole.push(pod::bytes_of_slice(&kept).to_vec());
@@ -96,13 +130,24 @@ fn renumber<'a>(
     changes: &mut BTreeMap<usize, Change<'a>>,
 ) -> Result<(), FormatError> {
     if headers.len() >= elf::SHN_LORESERVE.into() {
-        return Err(FormatError::Unsupported(format!("removing one of {} sections", headers.len())));
+        return Err(FormatError::Unsupported(format!(
+            "removing one of {} sections",
+            headers.len()
+        )));
     }
     let new_index = |old: u32| new_indices.get(old as usize).copied().flatten();
-    for (index, section) in headers.iter_mut().enumerate().filter(|(index, _)| new_indices[*index].is_some()) {
-        section.sh_link.set(LE, new_index(section.sh_link(LE)).unwrap_or(0));
+    for (index, section) in headers
+        .iter_mut()
+        .enumerate()
+        .filter(|(index, _)| new_indices[*index].is_some())
+    {
+        section
+            .sh_link
+            .set(LE, new_index(section.sh_link(LE)).unwrap_or(0));
         if section.has_info_link(LE) {
-            section.sh_info.set(LE, new_index(section.sh_info(LE)).unwrap_or(0));
+            section
+                .sh_info
+                .set(LE, new_index(section.sh_info(LE)).unwrap_or(0));
         }
         match section.sh_type(LE) {
             elf::SHT_SYMTAB | elf::SHT_DYNSYM => {
@@ -113,22 +158,38 @@ fn renumber<'a>(
                         Some(new) => symbol.st_shndx.set(LE, elf::SymbolSection(new as u16)),
                         None => {
                             let st_info = elf::SymbolInfo::new(symbol.st_bind(), elf::STT_NOTYPE);
-                            *symbol = elf::Sym64 { st_info, ..Default::default() };
+                            *symbol = elf::Sym64 {
+                                st_info,
+                                ..Default::default()
+                            };
                             symbol.st_shndx.set(LE, elf::SHN_ABS);
                         }
                     });
                 }
             }
             elf::SHT_GROUP => {
-                let words = patched.file.table::<U32<LE>>(section)?.iter().map(|word| word.get(LE));
-                let members = words.clone().take(1).chain(words.skip(1).filter_map(new_index));
-                changes
-                    .insert(index, Change::Replace(Pieces::of(members.flat_map(u32::to_le_bytes).collect::<Vec<_>>())));
+                let words = patched
+                    .file
+                    .table::<U32<LE>>(section)?
+                    .iter()
+                    .map(|word| word.get(LE));
+                let members = words
+                    .clone()
+                    .take(1)
+                    .chain(words.skip(1).filter_map(new_index));
+                changes.insert(
+                    index,
+                    Change::Replace(Pieces::of(
+                        members.flat_map(u32::to_le_bytes).collect::<Vec<_>>(),
+                    )),
+                );
             }
             _ => {}
         }
     }
-    header.e_shnum.set(LE, new_indices.iter().flatten().count() as u16);
+    header
+        .e_shnum
+        .set(LE, new_indices.iter().flatten().count() as u16);
     let names = new_index(header.e_shstrndx(LE).0.into()).unwrap_or(0);
     header.e_shstrndx.set(LE, elf::SymbolSection(names as u16));
     Ok(())
@@ -138,15 +199,32 @@ fn renumber<'a>(
 fn follow_moves(patched: &mut Patched, index: usize, run: &Run) -> Result<(), FormatError> {
     let file = patched.file;
     move_symbols(patched, index, 0, run)?;
-    for section in file.sections.iter().filter(|section| section.sh_type(LE) == elf::SHT_RELA) {
-        let Ok(table) = file.sections.section(section.link(LE)) else { continue };
+    for section in file
+        .sections
+        .iter()
+        .filter(|section| section.sh_type(LE) == elf::SHT_RELA)
+    {
+        let Ok(table) = file.sections.section(section.link(LE)) else {
+            continue;
+        };
         let symbols = file.table::<elf::Sym64<LE>>(table)?;
         for relocation in file.table::<elf::Rela64<LE>>(section)? {
             let symbol = symbols.get(relocation.r_sym(LE, false) as usize);
-            if symbol.is_some_and(|symbol| is_in(symbol, index) && symbol.st_type() == elf::STT_SECTION) {
-                let inside = || FormatError::damaged(file.offset_of(relocation), "a relocation points into a bundle");
-                let moved = run.move_from(relocation.r_addend(LE) as u64).ok_or_else(inside)?;
-                patched.edit(relocation, |relocation| relocation.r_addend.set(LE, moved.new as i64));
+            if symbol
+                .is_some_and(|symbol| is_in(symbol, index) && symbol.st_type() == elf::STT_SECTION)
+            {
+                let inside = || {
+                    FormatError::damaged(
+                        file.offset_of(relocation),
+                        "a relocation points into a bundle",
+                    )
+                };
+                let moved = run
+                    .move_from(relocation.r_addend(LE) as u64)
+                    .ok_or_else(inside)?;
+                patched.edit(relocation, |relocation| {
+                    relocation.r_addend.set(LE, moved.new as i64)
+                });
             }
         }
     }
@@ -154,7 +232,12 @@ fn follow_moves(patched: &mut Patched, index: usize, run: &Run) -> Result<(), Fo
 }
 
 /// Points the symbols of the bundles, in a section at `address`, at the new ones.
-pub(super) fn move_symbols(patched: &mut Patched, index: usize, address: u64, run: &Run) -> Result<(), FormatError> {
+pub(super) fn move_symbols(
+    patched: &mut Patched,
+    index: usize,
+    address: u64,
+    run: &Run,
+) -> Result<(), FormatError> {
     edit_symbols(patched, index, |symbol| {
         let moved = run.move_from(symbol.st_value(LE).wrapping_sub(address));
         // One that is not at a bundle can only mark the section's end.
@@ -173,8 +256,16 @@ pub(super) fn edit_symbols(
     change: impl Fn(&mut elf::Sym64<LE>),
 ) -> Result<(), FormatError> {
     let file = patched.file;
-    for table in file.sections.iter().filter(|table| matches!(table.sh_type(LE), elf::SHT_SYMTAB | elf::SHT_DYNSYM)) {
-        for symbol in file.table::<elf::Sym64<LE>>(table)?.iter().filter(|symbol| is_in(symbol, index)) {
+    for table in file
+        .sections
+        .iter()
+        .filter(|table| matches!(table.sh_type(LE), elf::SHT_SYMTAB | elf::SHT_DYNSYM))
+    {
+        for symbol in file
+            .table::<elf::Sym64<LE>>(table)?
+            .iter()
+            .filter(|symbol| is_in(symbol, index))
+        {
             patched.edit(symbol, &change);
         }
     }

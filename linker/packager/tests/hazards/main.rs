@@ -1,4 +1,5 @@
-//! LLVM judges the hazard checker: that is silent on its code, and speaks once a wait or nop is taken out.
+//! LLVM judges the hazard checker: that is silent on its code, and speaks once a wait or nop is
+//! taken out.
 
 mod deletion;
 
@@ -7,14 +8,26 @@ use std::collections::BTreeSet;
 use wavekit_formats::CodeObject;
 use wavekit_packager::functions::routines;
 use wavekit_packager::{Binary, FindingKind};
-use wavekit_testkit::{Judge, LIBROCRAND, LLC, LLC_22, LLVM_MC_22, Scratch, Suite, run, tests};
+use wavekit_testkit::{LIBROCRAND, LLC, LLC_22, LLVM_MC_22, Scratch, Suite, Tool, run, tests};
 
 /// Each processor with any features, and the hazards that the test's code must come to break there.
 const TARGETS: [(&str, &str, &[&str]); 12] = [
-    ("gfx600", "", &["overwrite-store-data", "valu-sgpr-to-lane-select", "setreg"]),
+    (
+        "gfx600",
+        "",
+        &["overwrite-store-data", "valu-sgpr-to-lane-select", "setreg"],
+    ),
     ("gfx700", "", &["valu-sgpr-to-lane-select", "setreg"]),
-    ("gfx803", "", &["valu-sgpr-to-lane-select", "valu-vgpr-to-dpp"]),
-    ("gfx900", "", &["valu-sgpr-to-lane-select", "valu-vgpr-to-dpp"]),
+    (
+        "gfx803",
+        "",
+        &["valu-sgpr-to-lane-select", "valu-vgpr-to-dpp"],
+    ),
+    (
+        "gfx900",
+        "",
+        &["valu-sgpr-to-lane-select", "valu-vgpr-to-dpp"],
+    ),
     ("gfx908", "", &["mfma-result", "valu-vgpr-to-mfma"]),
     ("gfx90a", "", &["mfma-result", "valu-vgpr-to-mfma"]),
     ("gfx942", "", &["mfma-result", "valu-sgpr-to-valu"]),
@@ -30,7 +43,9 @@ fn main() {
     for (llc, version) in [(LLC, 19), (LLC_22, 22)] {
         for (processor, features, hazards) in TARGETS {
             let name = format!("{}::{processor}{features}", llc.name);
-            suite.test(name, &[llc], move || deleted_waits_are_missed(llc, version, processor, features, hazards));
+            suite.test(name, &[llc], move || {
+                deleted_waits_are_missed(llc, version, processor, features, hazards)
+            });
         }
     }
     tests!(suite, [LLVM_MC_22]: a_kernel_must_not_shift_by_its_last_vgpr);
@@ -48,10 +63,20 @@ fn complaints(bytes: &[u8]) -> Vec<String> {
         FindingKind::NotExamined,
         FindingKind::Unreadable,
     ];
-    findings.into_iter().filter(|finding| kinds.contains(&finding.kind)).map(|finding| finding.message).collect()
+    findings
+        .into_iter()
+        .filter(|finding| kinds.contains(&finding.kind))
+        .map(|finding| finding.message)
+        .collect()
 }
 
-fn deleted_waits_are_missed(llc: Judge, version: u32, processor: &str, features: &str, hazards: &[&str]) {
+fn deleted_waits_are_missed(
+    llc: Tool,
+    version: u32,
+    processor: &str,
+    features: &str,
+    hazards: &[&str],
+) {
     let mut source = include_str!("common.ll").to_string();
     if !["gfx600", "gfx700"].contains(&processor) {
         source += include_str!("dpp.ll");
@@ -74,9 +99,12 @@ fn deleted_waits_are_missed(llc: Judge, version: u32, processor: &str, features:
     let object = scratch.read("code.o");
     assert_eq!(complaints(&object), [""; 0]);
 
-    let (mut broken, mut unnoticed) = (BTreeSet::new(), Vec::new());
-    for routine in
-        routines(&CodeObject::parse(&object).unwrap()).unwrap().iter().filter(|routine| routine.name.is_some())
+    let mut broken = BTreeSet::new();
+    let mut unnoticed = Vec::new();
+    for routine in routines(&CodeObject::parse(&object).unwrap())
+        .unwrap()
+        .iter()
+        .filter(|routine| routine.name.is_some())
     {
         for deletion in deletion::deletions(routine, version) {
             if deletion.broken.is_empty() && is_examined(processor, &deletion.text) {
@@ -96,10 +124,18 @@ fn deleted_waits_are_missed(llc: Judge, version: u32, processor: &str, features:
     }
 }
 
-/// From GFX10 on, nops only align loops. There are no images or exports here. And LLVM waits for the write of an SGPR
-/// whether or not anything reads it too soon, so only some of those waits are missed.
+/// From GFX10 on, nops only align loops. There are no images or exports here. And LLVM waits for
+/// the write of an SGPR whether or not anything reads it too soon, so only some of those waits are
+/// missed.
 fn is_examined(processor: &str, wait: &str) -> bool {
-    let exceptions = ["s_nop", "s_wait_samplecnt", "s_wait_bvhcnt", "s_wait_expcnt", "s_wait_alu", "va_vcc"];
+    let exceptions = [
+        "s_nop",
+        "s_wait_samplecnt",
+        "s_wait_bvhcnt",
+        "s_wait_expcnt",
+        "s_wait_alu",
+        "va_vcc",
+    ];
     !(processor.starts_with("gfx1") && exceptions.iter().any(|exception| wait.contains(exception)))
 }
 
@@ -110,13 +146,32 @@ fn a_kernel_must_not_shift_by_its_last_vgpr() {
 .amdhsa_next_free_vgpr {vgprs}\n.amdhsa_next_free_sgpr 8\n.amdhsa_accum_offset 8\n.end_amdhsa_kernel"
         );
         let scratch = Scratch::default();
-        let flags = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-filetype=obj", "-o"];
-        run(LLVM_MC_22.command().args(flags).arg(scratch.path("k.o")).arg(scratch.write("k.s", source)));
+        let flags = [
+            "-triple=amdgcn-amd-amdhsa",
+            "-mcpu=gfx90a",
+            "-filetype=obj",
+            "-o",
+        ];
+        run(LLVM_MC_22
+            .command()
+            .args(flags)
+            .arg(scratch.path("k.o"))
+            .arg(scratch.write("k.s", source)));
         let complaints = complaints(&scratch.read("k.o"));
-        assert_eq!(complaints.iter().filter(|it| it.contains("shift64-last-vgpr")).count(), expected, "{complaints:?}");
+        assert_eq!(
+            complaints
+                .iter()
+                .filter(|it| it.contains("shift64-last-vgpr"))
+                .count(),
+            expected,
+            "{complaints:?}"
+        );
     }
 }
 
 fn rocrand_breaks_no_rule() {
-    assert_eq!(complaints(&std::fs::read(LIBROCRAND.path()).unwrap()), [""; 0]);
+    assert_eq!(
+        complaints(&std::fs::read(LIBROCRAND.path()).unwrap()),
+        [""; 0]
+    );
 }

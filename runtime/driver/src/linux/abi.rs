@@ -1,4 +1,5 @@
-//! The ioctls of `linux/kfd_ioctl.h` and their arguments, as far as the driver reads or writes them.
+//! The ioctls of `linux/kfd_ioctl.h` and their arguments, as far as the driver reads or writes
+//! them.
 
 use bytemuck::{Pod, Zeroable};
 

@@ -1,6 +1,8 @@
-//! The functions of libc and libdrm that the preloaded library replaces. What is not about the GPU is passed on.
+//! The functions of libc and libdrm that the preloaded library replaces. What is not about the GPU
+//! is passed on.
 //!
-//! Some are variadic in C. Their extra arguments are integers, which arrive as if they had been declared.
+//! Some are variadic in C. Their extra arguments are integers, which arrive as if they had been
+//! declared.
 //!
 //! # Safety
 //! Each asks of its caller what the function of the same name does.
@@ -23,7 +25,8 @@ use super::system::memory_file;
 use super::topology::{self, FIRST_RENDER_MINOR, Topology};
 use crate::Settings;
 
-/// Defines the symbols, as jumps to the functions here. Assembly keeps them through link-time optimisation.
+/// Defines the symbols, as jumps to the functions here. Assembly keeps them through link-time
+/// optimisation.
 #[macro_export]
 macro_rules! interpose {
     () => {
@@ -53,7 +56,8 @@ macro_rules! next {
     ($name:literal as $signature:ty, $($argument:expr),*) => {{
         // No lock, since this may run in a signal handler or after a fork.
         static FUNCTION: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
-        // SAFETY: libc has each of these, with this signature, and the arguments are the caller's own.
+        // SAFETY: libc has each of these, with this signature, and the arguments are the caller's
+        // own.
         unsafe {
             if FUNCTION.load(Ordering::Relaxed).is_null() {
                 FUNCTION.store(libc::dlsym(libc::RTLD_NEXT, $name.as_ptr()), Ordering::Relaxed);
@@ -69,7 +73,8 @@ static SETTINGS: LazyLock<Option<Settings>> =
 
 static TOPOLOGY: LazyLock<Option<Topology>> = LazyLock::new(|| {
     // SAFETY: these only read figures.
-    let host_memory = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
+    let host_memory =
+        unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
     Some(Topology::new(SETTINGS.as_ref()?, host_memory as u64))
 });
 
@@ -105,9 +110,13 @@ fn open_render_node(minor: Option<u32>) -> io::Result<c_int> {
 }
 
 fn open_topology(path: &str) -> io::Result<c_int> {
-    let contents = TOPOLOGY.as_ref().and_then(|topology| topology.file(path)).ok_or_else(not_found)?;
+    let contents = TOPOLOGY
+        .as_ref()
+        .and_then(|topology| topology.file(path))
+        .ok_or_else(not_found)?;
     let mut file = memory_file(c"wavekit-topology")?;
-    file.write_all(contents.as_bytes()).and_then(|()| file.rewind())?;
+    file.write_all(contents.as_bytes())
+        .and_then(|()| file.rewind())?;
     Ok(file.into_raw_fd())
 }
 
@@ -115,9 +124,18 @@ pub unsafe extern "C" fn open(path: *const c_char, flags: c_int, mode: c_uint) -
     // SAFETY: it is the caller's path.
     let opened = match unsafe { text(path) }.unwrap_or_default() {
         "/dev/kfd" => open_device(),
-        path if let Some(minor) = path.strip_prefix("/dev/dri/renderD") => open_render_node(minor.parse().ok()),
+        path if let Some(minor) = path.strip_prefix("/dev/dri/renderD") => {
+            open_render_node(minor.parse().ok())
+        }
         path if let Some(path) = topology::inside(path) => open_topology(path),
-        _ => return next!(c"open" as unsafe extern "C" fn(*const c_char, c_int, ...) -> c_int, path, flags, mode),
+        _ => {
+            return next!(
+                c"open" as unsafe extern "C" fn(*const c_char, c_int, ...) -> c_int,
+                path,
+                flags,
+                mode
+            );
+        }
     };
     or_errno(opened, -1)
 }
@@ -125,13 +143,21 @@ pub unsafe extern "C" fn open(path: *const c_char, flags: c_int, mode: c_uint) -
 pub unsafe extern "C" fn fopen(path: *const c_char, mode: *const c_char) -> *mut FILE {
     // SAFETY: it is the caller's path.
     let Some(path) = unsafe { text(path) }.and_then(topology::inside) else {
-        return next!(c"fopen" as unsafe extern "C" fn(*const c_char, *const c_char) -> *mut FILE, path, mode);
+        return next!(
+            c"fopen" as unsafe extern "C" fn(*const c_char, *const c_char) -> *mut FILE,
+            path,
+            mode
+        );
     };
     // SAFETY: the descriptor is new, and the mode is the caller's.
-    or_errno(open_topology(path).map(|descriptor| unsafe { libc::fdopen(descriptor, mode) }), ptr::null_mut())
+    or_errno(
+        open_topology(path).map(|descriptor| unsafe { libc::fdopen(descriptor, mode) }),
+        ptr::null_mut(),
+    )
 }
 
-/// A folder of the topology that is being read. A real folder gives it a handle that the rest of libc accepts.
+/// A folder of the topology that is being read. A real folder gives it a handle that the rest of
+/// libc accepts.
 struct Listing {
     handle: usize,
     entries: Vec<dirent64>,
@@ -150,52 +176,115 @@ fn with_listings<R>(work: impl FnOnce(&mut Vec<Listing>) -> R) -> R {
 }
 
 pub unsafe extern "C" fn opendir(path: *const c_char) -> *mut DIR {
-    let open = |path| next!(c"opendir" as unsafe extern "C" fn(*const c_char) -> *mut DIR, path);
+    let open = |path| {
+        next!(
+            c"opendir" as unsafe extern "C" fn(*const c_char) -> *mut DIR,
+            path
+        )
+    };
     // SAFETY: it is the caller's path.
-    let Some(folder) = unsafe { text(path) }.and_then(topology::inside) else { return open(path) };
+    let Some(folder) = unsafe { text(path) }.and_then(topology::inside) else {
+        return open(path);
+    };
     let entry = |(name, is_folder): (&str, bool)| {
         let mut d_name = [0; 256];
-        d_name.iter_mut().zip(name.bytes()).for_each(|(to, byte)| *to = byte as c_char);
-        let d_type = if is_folder { libc::DT_DIR } else { libc::DT_REG };
-        dirent64 { d_ino: 1, d_off: 0, d_reclen: size_of::<dirent64>() as u16, d_type, d_name }
+        d_name
+            .iter_mut()
+            .zip(name.bytes())
+            .for_each(|(to, byte)| *to = byte as c_char);
+        let d_type = if is_folder {
+            libc::DT_DIR
+        } else {
+            libc::DT_REG
+        };
+        dirent64 {
+            d_ino: 1,
+            d_off: 0,
+            d_reclen: size_of::<dirent64>() as u16,
+            d_type,
+            d_name,
+        }
     };
-    let entries: Vec<_> = TOPOLOGY.iter().flat_map(|topology| topology.list(folder)).map(entry).collect();
+    let entries: Vec<_> = TOPOLOGY
+        .iter()
+        .flat_map(|topology| topology.list(folder))
+        .map(entry)
+        .collect();
     if entries.is_empty() {
         return or_errno(Err(not_found()), ptr::null_mut());
     }
     let handle = open(c"/".as_ptr());
     if !handle.is_null() {
-        with_listings(|listings| listings.push(Listing { handle: handle.addr(), entries, next: 0 }));
+        with_listings(|listings| {
+            listings.push(Listing {
+                handle: handle.addr(),
+                entries,
+                next: 0,
+            })
+        });
     }
     handle
 }
 
 pub unsafe extern "C" fn readdir(handle: *mut DIR) -> *mut dirent64 {
     let advance = |listings: &mut Vec<Listing>| {
-        let listing = listings.iter_mut().find(|listing| listing.handle == handle.addr())?;
+        let listing = listings
+            .iter_mut()
+            .find(|listing| listing.handle == handle.addr())?;
         listing.next += 1;
-        Some(listing.entries.get_mut(listing.next - 1).map_or(ptr::null_mut(), ptr::from_mut))
+        Some(
+            listing
+                .entries
+                .get_mut(listing.next - 1)
+                .map_or(ptr::null_mut(), ptr::from_mut),
+        )
     };
-    let ours = (LISTING_COUNT.load(Ordering::Acquire) > 0).then(|| with_listings(advance)).flatten();
-    ours.unwrap_or_else(|| next!(c"readdir64" as unsafe extern "C" fn(*mut DIR) -> *mut dirent64, handle))
+    let ours = (LISTING_COUNT.load(Ordering::Acquire) > 0)
+        .then(|| with_listings(advance))
+        .flatten();
+    ours.unwrap_or_else(|| {
+        next!(
+            c"readdir64" as unsafe extern "C" fn(*mut DIR) -> *mut dirent64,
+            handle
+        )
+    })
 }
 
 pub unsafe extern "C" fn closedir(handle: *mut DIR) -> c_int {
     if LISTING_COUNT.load(Ordering::Acquire) > 0 {
         with_listings(|listings| listings.retain(|listing| listing.handle != handle.addr()));
     }
-    next!(c"closedir" as unsafe extern "C" fn(*mut DIR) -> c_int, handle)
+    next!(
+        c"closedir" as unsafe extern "C" fn(*mut DIR) -> c_int,
+        handle
+    )
 }
 
-pub unsafe extern "C" fn ioctl(descriptor: c_int, request: c_ulong, argument: *mut c_void) -> c_int {
+pub unsafe extern "C" fn ioctl(
+    descriptor: c_int,
+    request: c_ulong,
+    argument: *mut c_void,
+) -> c_int {
     // A request has its number, its driver's letter, and then the size of its argument.
     const SIZE_BITS: u32 = 14;
     let [number, kind, ..] = request.to_le_bytes();
     let size = (request >> 16) as usize % (1 << SIZE_BITS);
-    match (kind == b'K' && !argument.is_null()).then(|| Driver::behind(descriptor)).flatten() {
-        // SAFETY: the request gives the size of its argument, whose pointers are as the driver's header says.
-        Some(driver) => or_errno(unsafe { driver.ioctl(number, argument.cast(), size) }.map(|()| 0), -1),
-        None => next!(c"ioctl" as unsafe extern "C" fn(c_int, c_ulong, ...) -> c_int, descriptor, request, argument),
+    match (kind == b'K' && !argument.is_null())
+        .then(|| Driver::behind(descriptor))
+        .flatten()
+    {
+        // SAFETY: the request gives the size of its argument, whose pointers are as the driver's
+        // header says.
+        Some(driver) => or_errno(
+            unsafe { driver.ioctl(number, argument.cast(), size) }.map(|()| 0),
+            -1,
+        ),
+        None => next!(
+            c"ioctl" as unsafe extern "C" fn(c_int, c_ulong, ...) -> c_int,
+            descriptor,
+            request,
+            argument
+        ),
     }
 }
 
@@ -205,12 +294,26 @@ unsafe fn is_for_counters(name: *const c_char) -> bool {
     unsafe { text(name) }.is_some_and(|name| name.contains("hsakmt"))
 }
 
-pub unsafe extern "C" fn sem_open(name: *const c_char, flags: c_int, mode: c_uint, value: c_uint) -> *mut sem_t {
+pub unsafe extern "C" fn sem_open(
+    name: *const c_char,
+    flags: c_int,
+    mode: c_uint,
+    value: c_uint,
+) -> *mut sem_t {
     // SAFETY: it is the caller's name.
     if unsafe { is_for_counters(name) } {
-        return or_errno(Err(io::Error::from_raw_os_error(libc::EACCES)), libc::SEM_FAILED);
+        return or_errno(
+            Err(io::Error::from_raw_os_error(libc::EACCES)),
+            libc::SEM_FAILED,
+        );
     }
-    next!(c"sem_open" as unsafe extern "C" fn(*const c_char, c_int, ...) -> *mut sem_t, name, flags, mode, value)
+    next!(
+        c"sem_open" as unsafe extern "C" fn(*const c_char, c_int, ...) -> *mut sem_t,
+        name,
+        flags,
+        mode,
+        value
+    )
 }
 
 pub unsafe extern "C" fn shm_open(name: *const c_char, flags: c_int, mode: mode_t) -> c_int {
@@ -218,7 +321,12 @@ pub unsafe extern "C" fn shm_open(name: *const c_char, flags: c_int, mode: mode_
     if unsafe { is_for_counters(name) } {
         return or_errno(Err(io::Error::from_raw_os_error(libc::EACCES)), -1);
     }
-    next!(c"shm_open" as unsafe extern "C" fn(*const c_char, c_int, mode_t) -> c_int, name, flags, mode)
+    next!(
+        c"shm_open" as unsafe extern "C" fn(*const c_char, c_int, mode_t) -> c_int,
+        name,
+        flags,
+        mode
+    )
 }
 
 // libdrm insists on a real character device, so the little that ROCm needs of it is replaced whole.
@@ -232,7 +340,12 @@ pub unsafe extern "C" fn drmClose(descriptor: c_int) -> c_int {
     unsafe { libc::close(descriptor) }
 }
 
-pub extern "C" fn amdgpu_device_initialize(_: c_int, major: &mut u32, minor: &mut u32, device: &mut usize) -> c_int {
+pub extern "C" fn amdgpu_device_initialize(
+    _: c_int,
+    major: &mut u32,
+    minor: &mut u32,
+    device: &mut usize,
+) -> c_int {
     // The version of the kernel's amdgpu driver.
     *major = 3;
     *minor = 57;

@@ -1,8 +1,8 @@
 //! Finds the code object that a kernel is in.
 //!
-//! A packet has only the address of a descriptor. The names come from the list of loaded code objects
-//! that ROCr keeps for debuggers. It is read as a debugger would, through `/proc/self/mem`, since
-//! other threads may be changing it.
+//! A packet has only the address of a descriptor. The names come from the list of loaded code
+//! objects that ROCr keeps for debuggers. It is read as a debugger would, through `/proc/self/mem`,
+//! since other threads may be changing it.
 
 use std::collections::HashMap;
 use std::ffi::{CStr, OsStr};
@@ -36,19 +36,28 @@ pub struct CodeObjects {
 }
 
 pub fn kernel_at(symbolizer: &Symbolizer, descriptor: u64) -> Option<&Kernel> {
-    symbolizer.program.kernels.iter().find(|kernel| symbolizer.base + kernel.descriptor_offset == descriptor)
+    symbolizer
+        .program
+        .kernels
+        .iter()
+        .find(|kernel| symbolizer.base + kernel.descriptor_offset == descriptor)
 }
 
 impl CodeObjects {
     pub fn new(settings: &Settings, allocations: Arc<Allocations>) -> CodeObjects {
-        CodeObjects { settings: *settings, allocations, known: Mutex::default() }
+        CodeObjects {
+            settings: *settings,
+            allocations,
+            known: Mutex::default(),
+        }
     }
 
     pub fn forget(&self) {
         self.known.lock().clear();
     }
 
-    /// The one that has this descriptor. The first time, it also tells `device` where its data lies.
+    /// The one that has this descriptor. The first time, it also tells `device` where its data
+    /// lies.
     pub fn find(&self, device: &Memory, descriptor: u64) -> Option<Arc<Symbolizer>> {
         let mut known = self.known.lock();
         if let Some(found) = known.get(&descriptor) {
@@ -58,7 +67,10 @@ impl CodeObjects {
         known.insert(descriptor, found.clone());
         let symbolizer = found?;
         for kernel in &symbolizer.program.kernels {
-            known.insert(symbolizer.base + kernel.descriptor_offset, Some(symbolizer.clone()));
+            known.insert(
+                symbolizer.base + kernel.descriptor_offset,
+                Some(symbolizer.clone()),
+            );
         }
         Some(symbolizer)
     }
@@ -69,9 +81,13 @@ impl CodeObjects {
         let read = || {
             let mut text = vec![0; LONGEST_URI];
             process.read_at(&mut text, uri).ok()?;
-            let bytes = fetch(CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?, &process)?;
+            let bytes = fetch(
+                CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?,
+                &process,
+            )?;
             let file = CodeObject::parse(&bytes).ok()?;
-            let symbolizer = Symbolizer::new(NAME, &file, Arc::new(Program::read(&file).ok()?), base);
+            let symbolizer =
+                Symbolizer::new(NAME, &file, Arc::new(Program::read(&file).ok()?), base);
             kernel_at(&symbolizer, descriptor)?;
             device.describe(descriptor, Arc::new(symbolizer.contents(&file)));
             Some(symbolizer)
@@ -93,11 +109,16 @@ impl CodeObjects {
         let metadata = metadata::Kernel {
             name: format!("{address:#x}"),
             kernarg_segment_size: descriptor.kernarg_size,
-            args: vec![metadata::Argument { size: descriptor.kernarg_size, ..Default::default() }],
+            args: vec![metadata::Argument {
+                size: descriptor.kernarg_size,
+                ..Default::default()
+            }],
             ..Default::default()
         };
-        let program =
-            Program { kernels: vec![Kernel::new(0, metadata, descriptor, address - base)], ..Program::default() };
+        let program = Program {
+            kernels: vec![Kernel::new(0, metadata, descriptor, address - base)],
+            ..Program::default()
+        };
         Some(Symbolizer::without_lines(NAME, Arc::new(program), base))
     }
 }
@@ -115,46 +136,72 @@ struct LinkMap {
 fn link_map_for(process: &File, address: u64) -> Option<LinkMap> {
     let words = |address: u64| {
         let mut words = [0u64; 4];
-        process.read_exact_at(bytemuck::cast_slice_mut(&mut words), address).ok().map(|()| words)
+        process
+            .read_exact_at(bytemuck::cast_slice_mut(&mut words), address)
+            .ok()
+            .map(|()| words)
     };
-    let entry = |address: u64| words(address).map(|[base, uri, _dynamic, next]| LinkMap { base, uri, next });
+    let entry = |address: u64| {
+        words(address).map(|[base, uri, _dynamic, next]| LinkMap { base, uri, next })
+    };
     let [_version, first, ..] = words(debugger_record()?)?;
     let entries = std::iter::successors(entry(first), |previous| entry(previous.next));
-    entries.take(MOST_CODE_OBJECTS).filter(|entry| entry.base <= address).max()
+    entries
+        .take(MOST_CODE_OBJECTS)
+        .filter(|entry| entry.base <= address)
+        .max()
 }
 
 /// The address of ROCr's `r_debug`.
 fn debugger_record() -> Option<u64> {
     // SAFETY: this loads nothing, and only looks up an address.
     let record = unsafe {
-        let library = libc::dlopen(c"libhsa-runtime64.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        let library = libc::dlopen(
+            c"libhsa-runtime64.so.1".as_ptr(),
+            libc::RTLD_LAZY | libc::RTLD_NOLOAD,
+        );
         libc::dlsym(library, c"_amdgpu_r_debug".as_ptr())
     };
     (!record.is_null()).then_some(record.addr() as u64)
 }
 
-/// When a program is started as `ld.so PROGRAM`, ROCr names the dynamic loader for the code that is in the program.
+/// When a program is started as `ld.so PROGRAM`, ROCr names the dynamic loader for the code that is
+/// in the program.
 fn real_program(path: &OsStr) -> &OsStr {
     // SAFETY: these only read figures.
-    let [loader, program] = [libc::AT_BASE, libc::AT_EXECFN].map(|entry| unsafe { libc::getauxval(entry) });
-    if loader != 0 || program == 0 || !std::env::current_exe().is_ok_and(|running| running == path) {
+    let [loader, program] =
+        [libc::AT_BASE, libc::AT_EXECFN].map(|entry| unsafe { libc::getauxval(entry) });
+    if loader != 0 || program == 0 || !std::env::current_exe().is_ok_and(|running| running == path)
+    {
         return path;
     }
     // SAFETY: it is a C string that lasts as long as the process.
-    OsStr::from_bytes(unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(program as usize)) }.to_bytes())
+    OsStr::from_bytes(
+        unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(program as usize)) }.to_bytes(),
+    )
 }
 
-/// Reads `file://PATH#offset=N&size=N` or `memory://PID#offset=0xN&size=N`. A file may lack the range.
+/// Reads `file://PATH#offset=N&size=N` or `memory://PID#offset=0xN&size=N`. A file may lack the
+/// range.
 fn fetch(uri: &str, memory: &File) -> Option<Vec<u8>> {
     let (place, range) = uri.split_once("#offset=").unzip();
-    let path = place.unwrap_or(uri).strip_prefix("file://").map(percent_encoding::percent_decode_str);
+    let path = place
+        .unwrap_or(uri)
+        .strip_prefix("file://")
+        .map(percent_encoding::percent_decode_str);
     let path: Option<Vec<u8>> = path.map(Iterator::collect);
     let path = path.as_deref().map(OsStr::from_bytes).map(real_program);
     let Some((offset, size)) = range.and_then(|range| range.split_once("&size=")) else {
         return std::fs::read(path?).ok();
     };
-    let offset = offset.strip_prefix("0x").map_or_else(|| offset.parse(), |digits| u64::from_str_radix(digits, 16));
+    let offset = offset
+        .strip_prefix("0x")
+        .map_or_else(|| offset.parse(), |digits| u64::from_str_radix(digits, 16));
     let file = path.map(File::open).transpose().ok()?;
     let mut bytes = vec![0; size.parse().ok()?];
-    file.as_ref().unwrap_or(memory).read_exact_at(&mut bytes, offset.ok()?).ok().map(|()| bytes)
+    file.as_ref()
+        .unwrap_or(memory)
+        .read_exact_at(&mut bytes, offset.ok()?)
+        .ok()
+        .map(|()| bytes)
 }

@@ -20,7 +20,8 @@ struct Event {
     kind: u32,
     resets_itself: bool,
     is_set: bool,
-    /// How often it has been set. That wakes all who wait for it, even if the first of them resets it.
+    /// How often it has been set. That wakes all who wait for it, even if the first of them resets
+    /// it.
     age: u64,
     waiters: u32,
     fault: Option<MemoryFault>,
@@ -34,14 +35,30 @@ impl Events {
     pub fn create(&self, kind: u32, resets_itself: bool) -> io::Result<u32> {
         let mut table = self.table();
         let after_last = table.last_key_value().map_or(1, |(id, _)| id + 1);
-        let id = (after_last..EVENT_LIMIT).chain(1..after_last).find(|id| !table.contains_key(id));
+        let id = (after_last..EVENT_LIMIT)
+            .chain(1..after_last)
+            .find(|id| !table.contains_key(id));
         let id = id.ok_or(io::Error::from_raw_os_error(libc::ENOSPC))?;
-        table.insert(id, Event { kind, resets_itself, is_set: false, age: 0, waiters: 0, fault: None });
+        table.insert(
+            id,
+            Event {
+                kind,
+                resets_itself,
+                is_set: false,
+                age: 0,
+                waiters: 0,
+                fault: None,
+            },
+        );
         Ok(id)
     }
 
     pub fn destroy(&self, id: u32) {
-        if self.table().remove(&id).is_some_and(|event| event.waiters > 0) {
+        if self
+            .table()
+            .remove(&id)
+            .is_some_and(|event| event.waiters > 0)
+        {
             self.changed.notify_all();
         }
     }
@@ -51,19 +68,27 @@ impl Events {
     }
 
     pub fn reset(&self, id: u32) {
-        self.table().entry(id).and_modify(|event| event.is_set = false);
+        self.table()
+            .entry(id)
+            .and_modify(|event| event.is_set = false);
     }
 
-    /// A wave sends only the low byte of an event's id. Waking the others that share it does no harm.
+    /// A wave sends only the low byte of an event's id. Waking the others that share it does no
+    /// harm.
     pub fn interrupt(&self, m0: u32) {
         let mut table = self.table();
-        let meant = table.iter_mut().filter(|(id, event)| **id as u8 == m0 as u8 && event.kind == EVENT_SIGNAL);
+        let meant = table
+            .iter_mut()
+            .filter(|(id, event)| **id as u8 == m0 as u8 && event.kind == EVENT_SIGNAL);
         self.set_each(meant.map(|(_, event)| event));
     }
 
     pub fn report_fault(&self, fault: MemoryFault) {
         let mut table = self.table();
-        for event in table.values_mut().filter(|event| event.kind == EVENT_MEMORY) {
+        for event in table
+            .values_mut()
+            .filter(|event| event.kind == EVENT_MEMORY)
+        {
             event.fault = Some(fault);
             self.set_each([event]);
         }
@@ -80,22 +105,48 @@ impl Events {
     }
 
     /// Says whether any or all of the events were set in time.
-    pub fn wait(&self, list: &mut [EventData], for_all: bool, milliseconds: u32) -> io::Result<bool> {
+    pub fn wait(
+        &self,
+        list: &mut [EventData],
+        for_all: bool,
+        milliseconds: u32,
+    ) -> io::Result<bool> {
         let mut table = self.table();
-        let age_to_reach = |event: &Event| if event.is_set { event.age } else { event.age + 1 };
-        let ages: Option<Vec<u64>> = list.iter().map(|entry| table.get(&entry.id).map(age_to_reach)).collect();
+        let age_to_reach = |event: &Event| {
+            if event.is_set {
+                event.age
+            } else {
+                event.age + 1
+            }
+        };
+        let ages: Option<Vec<u64>> = list
+            .iter()
+            .map(|entry| table.get(&entry.id).map(age_to_reach))
+            .collect();
         let ages = ages.ok_or_else(invalid)?;
-        list.iter().for_each(|entry| _ = table.entry(entry.id).and_modify(|event| event.waiters += 1));
+        list.iter()
+            .for_each(|entry| _ = table.entry(entry.id).and_modify(|event| event.waiters += 1));
 
         let is_pending = |table: &mut BTreeMap<u32, Event>| {
-            let is_ready = |(entry, &age): (&EventData, _)| table.get(&entry.id).is_none_or(|event| event.age >= age);
+            let is_ready = |(entry, &age): (&EventData, _)| {
+                table.get(&entry.id).is_none_or(|event| event.age >= age)
+            };
             let mut entries = list.iter().zip(&ages);
-            !if for_all { entries.all(is_ready) } else { entries.any(is_ready) }
+            !if for_all {
+                entries.all(is_ready)
+            } else {
+                entries.any(is_ready)
+            }
         };
-        let limit =
-            if milliseconds == WAIT_FOREVER { Duration::MAX } else { Duration::from_millis(milliseconds.into()) };
-        let (mut table, wait) =
-            self.changed.wait_timeout_while(table, limit, is_pending).unwrap_or_else(PoisonError::into_inner);
+        let limit = if milliseconds == WAIT_FOREVER {
+            Duration::MAX
+        } else {
+            Duration::from_millis(milliseconds.into())
+        };
+        let (mut table, wait) = self
+            .changed
+            .wait_timeout_while(table, limit, is_pending)
+            .unwrap_or_else(PoisonError::into_inner);
 
         let mut outcome = Ok(!wait.timed_out());
         for entry in list {

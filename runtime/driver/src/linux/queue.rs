@@ -14,8 +14,8 @@
 //! ```
 //!
 //! A *signal* is a number in memory. One that has a mailbox also has an event, for a thread that
-//! sleeps until it changes. The queue tells the runtime of an error, or asks it for scratch, through
-//! one more signal: the *inactive* one.
+//! sleeps until it changes. The queue tells the runtime of an error, or asks it for scratch,
+//! through one more signal: the *inactive* one.
 //!
 //! A barrier packet waits for signals that other queues set, so each queue has a thread of its own.
 //! It finishes one packet before it takes the next, which satisfies every fence.
@@ -71,9 +71,9 @@ const BAD_ADDRESS: u64 = 0x2000_0000;
 const BAD_INSTRUCTION: u64 = 0x4000_0000;
 const TRAP: u64 = 0x8000_0000;
 
-/// Doorbells and signals are plain stores, so they must be polled. After a short spin, each sleep is a fraction of the
-/// time already waited, which bounds both the delay and the cost of an idle queue. Yielding instead would lose
-/// whole time slices on a busy machine.
+/// Doorbells and signals are plain stores, so they must be polled. After a short spin, each sleep
+/// is a fraction of the time already waited, which bounds both the delay and the cost of an idle
+/// queue. Yielding instead would lose whole time slices on a busy machine.
 const SPIN: Duration = Duration::from_micros(40);
 const SLEEP_FRACTION: u32 = 16;
 const LONGEST_SLEEP: Duration = Duration::from_millis(10);
@@ -100,7 +100,12 @@ impl Queue {
         doorbell: &'static AtomicU64,
     ) -> io::Result<Queue> {
         doorbell.store(u64::MAX, Ordering::Relaxed);
-        let shared = Arc::new(Shared { doorbell, rung: 0.into(), is_paused: false.into(), is_stopped: Arc::default() });
+        let shared = Arc::new(Shared {
+            doorbell,
+            rung: 0.into(),
+            is_paused: false.into(),
+            is_stopped: Arc::default(),
+        });
         let options = Options {
             has_sramecc: machine.settings.has_sramecc,
             checks: machine.settings.checks,
@@ -119,13 +124,21 @@ impl Queue {
             record: request.read_pointer.wrapping_sub(READ_INDEX_AT),
             scratch: 0,
         };
-        let thread =
-            without_signals(|| thread::Builder::new().name("wavekit queue".into()).spawn(move || processor.run()));
-        Ok(Queue { shared, thread: thread? })
+        let thread = without_signals(|| {
+            thread::Builder::new()
+                .name("wavekit queue".into())
+                .spawn(move || processor.run())
+        });
+        Ok(Queue {
+            shared,
+            thread: thread?,
+        })
     }
 
     pub fn wake_if_rung(&self) {
-        if self.shared.doorbell.load(Ordering::Relaxed).wrapping_add(1) > self.shared.rung.load(Ordering::Relaxed) {
+        if self.shared.doorbell.load(Ordering::Relaxed).wrapping_add(1)
+            > self.shared.rung.load(Ordering::Relaxed)
+        {
             self.thread.thread().unpark();
         }
     }
@@ -146,7 +159,8 @@ impl Queue {
 fn without_signals<R>(spawn: impl FnOnce() -> R) -> R {
     // SAFETY: both sets are ours, and all zeros is a set.
     unsafe {
-        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        let mut all = std::mem::zeroed();
+        let mut before = std::mem::zeroed();
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut before);
         let spawned = spawn();
@@ -183,7 +197,8 @@ struct CommandProcessor {
 
 impl CommandProcessor {
     fn run(&mut self) {
-        // A panic is our bug, and has been printed. The runtime must still hear of it, or it would wait for ever.
+        // A panic is our bug, and has been printed. The runtime must still hear of it, or it would
+        // wait for ever.
         let end = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             loop {
                 if let Err(end) = self.take_packet() {
@@ -199,17 +214,29 @@ impl CommandProcessor {
                 BAD_PACKET
             }
             Ok(End::Fault(kind)) => {
-                let at = |address| MemoryFault { address, gpu_id: self.gpu_id, ..bytemuck::Zeroable::zeroed() };
+                let at = |address| MemoryFault {
+                    address,
+                    gpu_id: self.gpu_id,
+                    ..bytemuck::Zeroable::zeroed()
+                };
                 match kind {
                     FaultKind::Unmapped { address, .. } | FaultKind::NoCode { address } => {
-                        return self.machine.events.report_fault(MemoryFault { not_present: 1, ..at(address) });
+                        return self.machine.events.report_fault(MemoryFault {
+                            not_present: 1,
+                            ..at(address)
+                        });
                     }
                     FaultKind::ReadOnly { address } => {
-                        return self.machine.events.report_fault(MemoryFault { read_only: 1, ..at(address) });
+                        return self.machine.events.report_fault(MemoryFault {
+                            read_only: 1,
+                            ..at(address)
+                        });
                     }
                     FaultKind::BadDispatch(_) => BAD_PACKET,
                     FaultKind::OutsideLds { .. } | FaultKind::OutsideScratch { .. } => BAD_ADDRESS,
-                    FaultKind::UnknownInstruction(_) | FaultKind::UnsupportedInstruction(_) => BAD_INSTRUCTION,
+                    FaultKind::UnknownInstruction(_) | FaultKind::UnsupportedInstruction(_) => {
+                        BAD_INSTRUCTION
+                    }
                     _ => TRAP,
                 }
             }
@@ -229,10 +256,13 @@ impl CommandProcessor {
             if rung > 0 && read_index.is_none() {
                 read_index = Some(self.load(self.record + READ_INDEX_AT)?);
             }
-            let Some(read_index) = read_index else { return Ok(false) };
+            let Some(read_index) = read_index else {
+                return Ok(false);
+            };
             // The write index counts, and not the doorbell: two threads may ring out of order, and
             // the lower number then hides the higher.
-            Ok(read_index < self.load(self.record + WRITE_INDEX_AT)? && !shared.is_paused.load(Ordering::Relaxed))
+            Ok(read_index < self.load(self.record + WRITE_INDEX_AT)?
+                && !shared.is_paused.load(Ordering::Relaxed))
         })?;
         Ok(read_index.unwrap_or(0))
     }
@@ -249,7 +279,9 @@ impl CommandProcessor {
         let [kind, _fences, vendor_kind, ..] = bytes;
         match (kind, vendor_kind) {
             (DISPATCH, _) => self.dispatch(&DispatchPacket::from_bytes(&bytes), address, index)?,
-            (BARRIER_AND | BARRIER_OR, _) => self.barrier(&body[..BARRIER_SIGNALS], kind == BARRIER_AND)?,
+            (BARRIER_AND | BARRIER_OR, _) => {
+                self.barrier(&body[..BARRIER_SIGNALS], kind == BARRIER_AND)?
+            }
             (VENDOR, VENDOR_BARRIER_VALUE) => {
                 let [signal, wanted, mask, condition, ..] = body;
                 self.barrier_value(signal, wanted, mask, condition as u32)?;
@@ -259,26 +291,45 @@ impl CommandProcessor {
                 self.gpu.forget_code();
                 self.machine.reporter.forget_code();
             }
-            _ => return Err(End::BadPacket(format!("its header is {:#x}", first_word as u32))),
+            _ => {
+                return Err(End::BadPacket(format!(
+                    "its header is {:#x}",
+                    first_word as u32
+                )));
+            }
         }
 
         let memory = self.gpu.memory();
         let invalidated = first_word & !HEADER_MASK | u64::from(INVALID);
         memory.with_word(address, |word| word.store(invalidated, Ordering::Release))?;
-        memory.with_word(self.record + READ_INDEX_AT, |word| word.store(index + 1, Ordering::Release))?;
+        memory.with_word(self.record + READ_INDEX_AT, |word| {
+            word.store(index + 1, Ordering::Release)
+        })?;
         if completion_signal != 0 {
-            memory.write(completion_signal + TIMES_AT, bytemuck::cast_slice(&[start, self.machine.now()]))?;
-            self.change_signal(completion_signal, |value| _ = value.fetch_sub(1, Ordering::AcqRel))?;
+            memory.write(
+                completion_signal + TIMES_AT,
+                bytemuck::cast_slice(&[start, self.machine.now()]),
+            )?;
+            self.change_signal(completion_signal, |value| {
+                _ = value.fetch_sub(1, Ordering::AcqRel)
+            })?;
         }
         Ok(())
     }
 
-    /// The emulator has scratch of its own. ROCr is asked all the same, so that it refuses what it would on a GPU.
-    fn dispatch(&mut self, packet: &DispatchPacket, packet_address: u64, id: u64) -> Result<(), End> {
+    /// The emulator has scratch of its own. ROCr is asked all the same, so that it refuses what it
+    /// would on a GPU.
+    fn dispatch(
+        &mut self,
+        packet: &DispatchPacket,
+        packet_address: u64,
+        id: u64,
+    ) -> Result<(), End> {
         let mut is_borrowed = false;
         if packet.private_segment_size > 0 {
             let target = Target::new(self.machine.settings.processor);
-            let is_wave32 = KernelDescriptor::from_bytes(&self.read(packet.kernel_object)?, target).wavefront_size32;
+            let is_wave32 = KernelDescriptor::from_bytes(&self.read(packet.kernel_object)?, target)
+                .wavefront_size32;
             let needed = u64::from(packet.private_segment_size) * if is_wave32 { 32 } else { 64 };
             if needed > self.scratch {
                 self.ask_runtime(NEEDS_SCRATCH | if is_wave32 { FOR_WAVE32 } else { 0 })?;
@@ -289,8 +340,18 @@ impl CommandProcessor {
         if self.options.checks != Checks::NONE {
             self.options.conventions = self.machine.reporter.prepare(self.gpu.memory(), packet);
         }
-        let outcome = self.gpu.run(&Dispatch { packet_address, queue_address: self.record, id }, &self.options);
-        self.machine.reporter.report(self.gpu.memory(), packet, outcome).map_err(End::Fault)?;
+        let outcome = self.gpu.run(
+            &Dispatch {
+                packet_address,
+                queue_address: self.record,
+                id,
+            },
+            &self.options,
+        );
+        self.machine
+            .reporter
+            .report(self.gpu.memory(), packet, outcome)
+            .map_err(End::Fault)?;
         if is_borrowed {
             self.ask_runtime(RETURNS_SCRATCH)?;
             self.poll(|| Ok(!self.scratch_is_for_one_use()?))?;
@@ -299,7 +360,10 @@ impl CommandProcessor {
     }
 
     fn scratch_is_for_one_use(&self) -> Result<bool, End> {
-        Ok(u32::from_le_bytes(self.read(self.record + PROPERTIES_AT)?) & SCRATCH_IS_FOR_ONE_USE != 0)
+        Ok(
+            u32::from_le_bytes(self.read(self.record + PROPERTIES_AT)?) & SCRATCH_IS_FOR_ONE_USE
+                != 0,
+        )
     }
 
     /// Waits until all of the signals, or any, have been 0.
@@ -309,23 +373,37 @@ impl CommandProcessor {
         if for_all || listed.peek().is_none() {
             return listed.try_for_each(|signal| self.poll(|| is_zero(signal)));
         }
-        self.poll(|| listed.clone().try_fold(false, |any, signal| Ok(any || is_zero(signal)?)))
+        self.poll(|| {
+            listed
+                .clone()
+                .try_fold(false, |any, signal| Ok(any || is_zero(signal)?))
+        })
     }
 
-    fn barrier_value(&self, signal: u64, wanted: u64, mask: u64, condition: u32) -> Result<(), End> {
+    fn barrier_value(
+        &self,
+        signal: u64,
+        wanted: u64,
+        mask: u64,
+        condition: u32,
+    ) -> Result<(), End> {
         self.poll(|| {
             if signal == 0 {
                 return Ok(true);
             }
             let order = ((self.load(signal + VALUE_AT)? & mask) as i64).cmp(&(wanted as i64));
-            Ok([order.is_eq(), order.is_ne(), order.is_lt(), order.is_ge()][condition as usize % 4])
+            Ok(
+                [order.is_eq(), order.is_ne(), order.is_lt(), order.is_ge()]
+                    [condition as usize % 4],
+            )
         })
     }
 
     /// Returns the inactive signal.
     fn tell_runtime(&self, code: u64) -> Result<u64, End> {
         let signal = self.load(self.record + INACTIVE_SIGNAL_AT)?;
-        self.change_signal(signal, |value| value.store(code, Ordering::Release)).map(|()| signal)
+        self.change_signal(signal, |value| value.store(code, Ordering::Release))
+            .map(|()| signal)
     }
 
     fn ask_runtime(&self, code: u64) -> Result<(), End> {
@@ -359,11 +437,18 @@ impl CommandProcessor {
     }
 
     fn load(&self, address: u64) -> Result<u64, End> {
-        Ok(self.gpu.memory().with_word(address, |word| word.load(Ordering::Acquire))?)
+        Ok(self
+            .gpu
+            .memory()
+            .with_word(address, |word| word.load(Ordering::Acquire))?)
     }
 
     fn read<const SIZE: usize>(&self, address: u64) -> Result<[u8; SIZE], End> {
         let mut bytes = [0; SIZE];
-        Ok(self.gpu.memory().read(address, &mut bytes).map(|()| bytes)?)
+        Ok(self
+            .gpu
+            .memory()
+            .read(address, &mut bytes)
+            .map(|()| bytes)?)
     }
 }

@@ -28,7 +28,8 @@ pub struct Reporter {
 }
 
 fn arguments_of(memory: &Memory, packet: &DispatchPacket, kernel: &Kernel) -> Vec<u8> {
-    let mut arguments = vec![0; u64::from(kernel.metadata.kernarg_segment_size).min(MAX_ARGUMENT_BYTES) as usize];
+    let mut arguments =
+        vec![0; u64::from(kernel.metadata.kernarg_segment_size).min(MAX_ARGUMENT_BYTES) as usize];
     _ = memory.read(packet.kernarg_address, &mut arguments);
     arguments
 }
@@ -54,12 +55,22 @@ impl Reporter {
             return Conventions::default();
         };
         let kernel = kernel_at(&symbolizer, packet.kernel_object);
-        kernel.map(|kernel| symbolizer.conventions(kernel, &arguments_of(memory, packet, kernel))).unwrap_or_default()
+        kernel
+            .map(|kernel| symbolizer.conventions(kernel, &arguments_of(memory, packet, kernel)))
+            .unwrap_or_default()
     }
 
     /// Prints what is new, and gives any fault that the runtime must hear of.
-    pub fn report(&'static self, memory: &Memory, packet: &DispatchPacket, outcome: Outcome) -> Result<(), FaultKind> {
-        let result = outcome.fault.as_ref().map_or(Ok(()), |fault| Err(fault.kind.clone()));
+    pub fn report(
+        &'static self,
+        memory: &Memory,
+        packet: &DispatchPacket,
+        outcome: Outcome,
+    ) -> Result<(), FaultKind> {
+        let result = outcome
+            .fault
+            .as_ref()
+            .map_or(Ok(()), |fault| Err(fault.kind.clone()));
         if result == Err(FaultKind::Cancelled) || result.is_ok() && outcome.findings.is_empty() {
             return result;
         }
@@ -68,16 +79,39 @@ impl Reporter {
             && let Some(kernel) = kernel_at(symbolizer, packet.kernel_object)
         {
             let arguments = &arguments_of(memory, packet, kernel);
-            self.explain(&Explainer { symbolizer, kernel, root: kernel, arguments, memory }, outcome);
+            self.explain(
+                &Explainer {
+                    symbolizer,
+                    kernel,
+                    root: kernel,
+                    arguments,
+                    memory,
+                },
+                outcome,
+            );
         } else if let Some(fault) = outcome.fault {
-            print_error(&format!("a kernel without a name, such as ROCr's copy and fill kernels: {fault}"));
+            print_error(&format!(
+                "a kernel without a name, such as ROCr's copy and fill kernels: {fault}"
+            ));
         }
-        if let Err(FaultKind::OutOfMemory(_)) = result { exit_with_error() } else { result }
+        if let Err(FaultKind::OutOfMemory(_)) = result {
+            exit_with_error()
+        } else {
+            result
+        }
     }
 
     /// A fault after any finding ends the program here, since the runtime would abort it before the
     /// summary.
-    fn explain(&'static self, explainer: &Explainer, Outcome { mut fault, mut findings, .. }: Outcome) {
+    fn explain(
+        &'static self,
+        explainer: &Explainer,
+        Outcome {
+            mut fault,
+            mut findings,
+            ..
+        }: Outcome,
+    ) {
         let name = &explainer.kernel.metadata.name;
         let has_faulted = fault.is_some();
         // HIP's own kernels may copy what was never written, and are not the program's to fix.
@@ -96,7 +130,12 @@ impl Reporter {
             }
         }
         if let Some(fault) = &fault {
-            let notes = String::from_iter(explainer.notes(fault).iter().map(|note| format!("\n  note: {note}")));
+            let notes = String::from_iter(
+                explainer
+                    .notes(fault)
+                    .iter()
+                    .map(|note| format!("\n  note: {note}")),
+            );
             print_error(&format!("kernel `{}`: {fault}{notes}", demangled(name)));
         }
         if has_faulted && !known.is_empty() {
@@ -107,7 +146,9 @@ impl Reporter {
 }
 
 fn summarise(findings: &[Finding]) {
-    let checks = findings.iter().fold(Checks::NONE, |all, finding| all | finding.check());
+    let checks = findings
+        .iter()
+        .fold(Checks::NONE, |all, finding| all | finding.check());
     let count: u64 = findings.iter().map(Finding::count).sum();
     print_error(&format!(
         "the checks found mistakes: {checks} ({} reported, {count} with their repeats)",

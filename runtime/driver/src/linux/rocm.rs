@@ -1,27 +1,39 @@
-//! The functions of HIP and ROCr that the preloaded library wraps, for what a kernel driver cannot learn or say.
+//! The functions of HIP and ROCr that the preloaded library wraps, for what a kernel driver cannot
+//! learn or say.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
 use super::kfd::Driver;
 use super::memory::MANAGED_VARIABLES;
 
-const HIP: &[&CStr] = &[c"libamdhip64.so", c"libamdhip64.so.7", c"libamdhip64.so.6", c"libamdhip64.so.5"];
+const HIP: &[&CStr] = &[
+    c"libamdhip64.so",
+    c"libamdhip64.so.7",
+    c"libamdhip64.so.6",
+    c"libamdhip64.so.5",
+];
 const ROCR: &[&CStr] = &[c"libhsa-runtime64.so.1"];
 
 const HIP_NOT_FOUND: c_int = 500;
 const HSA_NOT_INITIALIZED: c_int = 0x100b;
 
-/// The function that the program would have got without us. A library that was opened privately is not searched for the
-/// next one, so it is also asked by name.
+/// The function that the program would have got without us. A library that was opened privately is
+/// not searched for the next one, so it is also asked by name.
 ///
 /// # Safety
 /// `Function` is a function pointer with the signature of `name`.
 unsafe fn original<Function>(libraries: &[&CStr], name: &CStr) -> Option<Function> {
     // SAFETY: this loads nothing, and the caller vouches for the signature.
     unsafe {
-        let loaded = libraries.iter().map(|name| libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD));
-        let places = [libc::RTLD_NEXT].into_iter().chain(loaded.filter(|library| !library.is_null()));
-        let function = places.map(|place| libc::dlsym(place, name.as_ptr())).find(|found| !found.is_null())?;
+        let loaded = libraries
+            .iter()
+            .map(|name| libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD));
+        let places = [libc::RTLD_NEXT]
+            .into_iter()
+            .chain(loaded.filter(|library| !library.is_null()));
+        let function = places
+            .map(|place| libc::dlsym(place, name.as_ptr()))
+            .find(|found| !found.is_null())?;
         Some(std::mem::transmute_copy(&function))
     }
 }
@@ -33,19 +45,23 @@ unsafe fn original<Function>(libraries: &[&CStr], name: &CStr) -> Option<Functio
 pub unsafe extern "C" fn malloc(pointer: *mut *mut c_void, size: usize) -> c_int {
     type Function = unsafe extern "C" fn(*mut *mut c_void, usize) -> c_int;
     // SAFETY: it has this signature in every HIP, and the arguments are the caller's own.
-    let status =
-        unsafe { original::<Function>(HIP, c"hipMalloc").map_or(HIP_NOT_FOUND, |malloc| malloc(pointer, size)) };
+    let status = unsafe {
+        original::<Function>(HIP, c"hipMalloc")
+            .map_or(HIP_NOT_FOUND, |malloc| malloc(pointer, size))
+    };
     if let (0, Some(driver)) = (status, Driver::current()) {
         // SAFETY: HIP has just written it.
         let address = unsafe { pointer.read() }.addr() as u64;
         let machine = &driver.machine;
-        machine.memory.describe(address, size as u64, machine.settings.checks, &machine.gpus);
+        machine
+            .memory
+            .describe(address, size as u64, machine.settings.checks, &machine.gpus);
     }
     status
 }
 
-/// HIP 7 puts such a variable in plain host memory, and gives kernels its host address. That takes shared virtual memory
-/// for granted, so the driver must know which memory to treat so.
+/// HIP 7 puts such a variable in plain host memory, and gives kernels its host address. That takes
+/// shared virtual memory for granted, so the driver must know which memory to treat so.
 ///
 /// # Safety
 /// As for HIP's own.
@@ -57,8 +73,16 @@ pub unsafe extern "C" fn register_managed_variable(
     size: usize,
     align: c_uint,
 ) {
-    type Function = unsafe extern "C" fn(*mut c_void, *mut *mut c_void, *mut c_void, *const c_char, usize, c_uint);
-    // SAFETY: it has this signature in every HIP, the arguments are the caller's own, and HIP writes the pointer.
+    type Function = unsafe extern "C" fn(
+        *mut c_void,
+        *mut *mut c_void,
+        *mut c_void,
+        *const c_char,
+        usize,
+        c_uint,
+    );
+    // SAFETY: it has this signature in every HIP, the arguments are the caller's own, and HIP
+    // writes the pointer.
     unsafe {
         if let Some(register) = original::<Function>(HIP, c"__hipRegisterManagedVar") {
             register(module, pointer, initial, name, size, align);
@@ -68,8 +92,9 @@ pub unsafe extern "C" fn register_managed_variable(
     }
 }
 
-/// The emulator has no images, and programs that are told so skip them. So their limits are 0, as ROCr has them on gfx942.
-/// Turning ROCr's whole extension off would not do, since `hipMallocPitch` needs it.
+/// The emulator has no images, and programs that are told so skip them. So their limits are 0, as
+/// ROCr has them on gfx942. Turning ROCr's whole extension off would not do, since `hipMallocPitch`
+/// needs it.
 ///
 /// # Safety
 /// As for ROCr's own.
@@ -77,7 +102,8 @@ pub unsafe extern "C" fn agent_info(agent: u64, attribute: c_int, value: *mut c_
     type Function = unsafe extern "C" fn(u64, c_int, *mut c_void) -> c_int;
     const FIRST_IMAGE_LIMIT: c_int = 0x3000;
     const WRITABLE_IMAGES: c_int = 0x300a;
-    /// The numbers in each: eight extents from 1D to 3D, then the layers, two kinds of handle and the samplers.
+    /// The numbers in each: eight extents from 1D to 3D, then the layers, two kinds of handle and
+    /// the samplers.
     const LIMIT_WORDS: [usize; 12] = [1, 1, 1, 2, 2, 2, 2, 3, 1, 1, 1, 1];
     // SAFETY: it has this signature in every ROCr, and the arguments are the caller's own.
     let status = unsafe {
@@ -88,7 +114,10 @@ pub unsafe extern "C" fn agent_info(agent: u64, attribute: c_int, value: *mut c_
     if attribute == WRITABLE_IMAGES && is_hip_5() {
         return status;
     }
-    if let (0, Some(&words)) = (status, LIMIT_WORDS.get(attribute.wrapping_sub(FIRST_IMAGE_LIMIT) as usize)) {
+    if let (0, Some(&words)) = (
+        status,
+        LIMIT_WORDS.get(attribute.wrapping_sub(FIRST_IMAGE_LIMIT) as usize),
+    ) {
         // SAFETY: the caller has room for the attribute that it asks for.
         unsafe { value.cast::<u32>().write_bytes(0, words) };
     }
@@ -106,12 +135,17 @@ fn is_hip_5() -> bool {
 ///
 /// # Safety
 /// As for HIP's own.
-pub unsafe extern "C" fn device_attribute(value: *mut c_int, attribute: c_int, device: c_int) -> c_int {
+pub unsafe extern "C" fn device_attribute(
+    value: *mut c_int,
+    attribute: c_int,
+    device: c_int,
+) -> c_int {
     type Function = unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int;
     const IMAGE_SUPPORT: c_int = 10_014;
     // SAFETY: it has this signature in every HIP, and the arguments are the caller's own.
     let status = unsafe {
-        original::<Function>(HIP, c"hipDeviceGetAttribute").map_or(HIP_NOT_FOUND, |ask| ask(value, attribute, device))
+        original::<Function>(HIP, c"hipDeviceGetAttribute")
+            .map_or(HIP_NOT_FOUND, |ask| ask(value, attribute, device))
     };
     if status == 0 && attribute == IMAGE_SUPPORT {
         // SAFETY: HIP has just written it.

@@ -28,11 +28,15 @@ pub fn print_error(message: &str) {
 
 /// Writes lines to standard error in one piece, so that those of two queues do not mix.
 pub fn print(text: &str) {
-    let escaped = String::from_iter(text.split('\n').map(|line| format!("{}\n", escape_controls(line))));
+    let escaped = String::from_iter(
+        text.split('\n')
+            .map(|line| format!("{}\n", escape_controls(line))),
+    );
     _ = io::stderr().write_all(escaped.as_bytes());
 }
 
-/// Ends the program with the status 1, where the runtime might abort. Handlers at exit could wait for this queue.
+/// Ends the program with the status 1, where the runtime might abort. Handlers at exit could wait
+/// for this queue.
 pub fn exit_with_error() -> ! {
     // SAFETY: neither takes anything of ours.
     unsafe {

@@ -8,8 +8,9 @@
 //! ```
 //!
 //! Both look the same at the barrier, since a return is compiled to a branch round the rest of the
-//! kernel. So a lane that is missing there is only a *suspect*. It is reported once it shows that it
-//! has not returned, by coming to a later barrier or by using LDS together with lanes that did wait.
+//! kernel. So a lane that is missing there is only a *suspect*. It is reported once it shows that
+//! it has not returned, by coming to a later barrier or by using LDS together with lanes that did
+//! wait.
 
 use super::finding::{Absence, Earlier, Mistake};
 use super::reporter::{Details, Findings, Occurrence, Reporter};
@@ -61,14 +62,41 @@ struct Absentees {
 
 impl Absentees {
     fn report(&self, launch: &Launch, group: u64, findings: &mut Findings) {
-        let Meeting { ref place, wave, lane, arrived, group_size } = self.barrier;
-        let mut reporter = Reporter { launch, group, wave, pc: place.pc, callers: &place.callers, findings };
+        let Meeting {
+            ref place,
+            wave,
+            lane,
+            arrived,
+            group_size,
+        } = self.barrier;
+        let mut reporter = Reporter {
+            launch,
+            group,
+            wave,
+            pc: place.pc,
+            callers: &place.callers,
+            findings,
+        };
         reporter.report(Occurrence::new(Checks::BARRIER, 1 << lane, None), |_| {
-            let site = launch.site(group, launch.item(self.wave, first_lane(self.lanes)), self.place.pc);
+            let site = launch.site(
+                group,
+                launch.item(self.wave, first_lane(self.lanes)),
+                self.place.pc,
+            );
             Details {
-                mistake: Mistake::DivergentBarrier { arrived, group_size, absence: self.absence },
+                mistake: Mistake::DivergentBarrier {
+                    arrived,
+                    group_size,
+                    absence: self.absence,
+                },
                 place: None,
-                earlier: Some(Earlier { site: Site { callers: self.place.callers.clone(), ..site }, place: None }),
+                earlier: Some(Earlier {
+                    site: Site {
+                        callers: self.place.callers.clone(),
+                        ..site
+                    },
+                    place: None,
+                }),
             }
         });
     }
@@ -87,7 +115,10 @@ impl Barriers {
     }
 
     fn suspected_lanes(&self, wave: usize) -> u64 {
-        self.suspects.iter().filter(|suspect| suspect.wave == wave).fold(0, |all, suspect| all | suspect.lanes)
+        self.suspects
+            .iter()
+            .filter(|suspect| suspect.wave == wave)
+            .fold(0, |all, suspect| all | suspect.lanes)
     }
 
     /// These lanes of the reporter's wave are accessing LDS.
@@ -96,20 +127,41 @@ impl Barriers {
         // By themselves, suspects may be on their way out: compilers lay out the code before a
         // `return` last.
         if lanes & suspected != 0 && lanes & !suspected != 0 {
-            self.report_running(reporter.launch, reporter.group, reporter.findings, reporter.wave, lanes);
+            self.report_running(
+                reporter.launch,
+                reporter.group,
+                reporter.findings,
+                reporter.wave,
+                lanes,
+            );
         }
     }
 
     /// Reports any suspects among these lanes, which have not returned.
-    fn report_running(&mut self, launch: &Launch, group: u64, findings: &mut Findings, wave: usize, lanes: u64) {
-        let Some(found) = self.suspects.iter().find(|suspect| suspect.wave == wave && suspect.lanes & lanes != 0)
+    fn report_running(
+        &mut self,
+        launch: &Launch,
+        group: u64,
+        findings: &mut Findings,
+        wave: usize,
+        lanes: u64,
+    ) {
+        let Some(found) = self
+            .suspects
+            .iter()
+            .find(|suspect| suspect.wave == wave && suspect.lanes & lanes != 0)
         else {
             return;
         };
-        Absentees { lanes: found.lanes & lanes, ..found.clone() }.report(launch, group, findings);
+        Absentees {
+            lanes: found.lanes & lanes,
+            ..found.clone()
+        }
+        .report(launch, group, findings);
         // One barrier is one finding in its group, however many waves went round it.
         let barrier = found.barrier.place.pc;
-        self.suspects.retain(|suspect| suspect.barrier.place.pc != barrier);
+        self.suspects
+            .retain(|suspect| suspect.barrier.place.pc != barrier);
     }
 
     /// Every wave that has not ended is at a barrier, and is about to go on.
@@ -123,25 +175,52 @@ impl Barriers {
         paths: &[WavePath],
     ) {
         let may_return = rule == BarrierRule::RunningWorkItems;
-        let waiting = |index: usize| if waves[index].status == Status::AtBarrier { waves[index].exec() } else { 0 };
+        let waiting = |index: usize| {
+            if waves[index].status == Status::AtBarrier {
+                waves[index].exec()
+            } else {
+                0
+            }
+        };
         for index in 0..waves.len() {
             self.report_running(launch, group, findings, index, waiting(index));
         }
 
         // The barrier of the first wave that waits is taken for the one that all should be at.
-        let Some(first) = (0..waves.len()).find(|&index| waiting(index) != 0) else { return };
-        let is_here = |path: &WavePath| path.stop == paths[first].stop && path.callers == paths[first].callers;
-        let present = |index: usize| if is_here(&paths[index]) { waiting(index) & paths[index].lanes } else { 0 };
-        let stop = |index: usize| Stop { pc: paths[index].stop, callers: paths[index].callers.clone() };
+        let Some(first) = (0..waves.len()).find(|&index| waiting(index) != 0) else {
+            return;
+        };
+        let is_here = |path: &WavePath| {
+            path.stop == paths[first].stop && path.callers == paths[first].callers
+        };
+        let present = |index: usize| {
+            if is_here(&paths[index]) {
+                waiting(index) & paths[index].lanes
+            } else {
+                0
+            }
+        };
+        let stop = |index: usize| Stop {
+            pc: paths[index].stop,
+            callers: paths[index].callers.clone(),
+        };
         let absentees = |wave: usize, lanes: u64, absence: Absence| {
             let barrier = Meeting {
                 place: stop(first),
                 wave: first,
                 lane: waves[first].first_active_lane(),
-                arrived: (0..waves.len()).map(|index| present(index).count_ones()).sum(),
+                arrived: (0..waves.len())
+                    .map(|index| present(index).count_ones())
+                    .sum(),
                 group_size: paths.iter().map(|path| path.lanes.count_ones()).sum(),
             };
-            Absentees { wave, lanes, absence, place: stop(wave), barrier }
+            Absentees {
+                wave,
+                lanes,
+                absence,
+                place: stop(wave),
+                barrier,
+            }
         };
         for (index, path) in paths.iter().enumerate() {
             let absent = path.lanes & !present(index);
@@ -149,10 +228,13 @@ impl Barriers {
                 _ if absent == 0 => continue,
                 Status::Ended if may_return => continue,
                 Status::Ended => (absent, Absence::Ended),
-                _ if !is_here(path) && waiting(index) != 0 => (waiting(index), Absence::AtAnotherBarrier),
+                _ if !is_here(path) && waiting(index) != 0 => {
+                    (waiting(index), Absence::AtAnotherBarrier)
+                }
                 _ if may_return => {
                     let new = absent & !self.suspected_lanes(index);
-                    self.suspects.extend((new != 0).then(|| absentees(index, new, Absence::BranchedAround)));
+                    self.suspects
+                        .extend((new != 0).then(|| absentees(index, new, Absence::BranchedAround)));
                     continue;
                 }
                 _ => (absent, Absence::BranchedAround),

@@ -13,8 +13,8 @@ use crate::execute::{MemoryAccess, Space};
 use crate::memory::{Access, Contents, Part};
 use crate::state::row::{keep_lanes, lanes_of};
 
-/// An LDS offset that is this far from 0 or further, either way, is no overrun. Hand-written kernels
-/// use such offsets to switch lanes off and to clear registers.
+/// An LDS offset that is this far from 0 or further, either way, is no overrun. Hand-written
+/// kernels use such offsets to switch lanes off and to clear registers.
 const FAR_FROM_LDS: u32 = 1 << 20;
 
 /// The last bytes of a load, which lie outside its data in these lanes.
@@ -27,19 +27,30 @@ pub struct Overhang {
 /// Whether other lanes are in the variable that ends where these constants begin.
 fn overruns(access: &MemoryAccess, contents: &Contents, constants: &Part) -> bool {
     let before = contents.part_near(constants.addresses.start.saturating_sub(1));
-    let before = before.filter(|before| before.is_object && before.addresses.end == constants.addresses.start);
-    before.is_some_and(|before| lanes_of(access.lanes).any(|lane| before.addresses.contains(&access.address(lane))))
+    let before = before
+        .filter(|before| before.is_object && before.addresses.end == constants.addresses.start);
+    before.is_some_and(|before| {
+        lanes_of(access.lanes).any(|lane| before.addresses.contains(&access.address(lane)))
+    })
 }
 
 /// Whether a compiler may have added the last `bytes`. It widens scalar loads, and aligned vectors
 /// of three elements, which gain no more than a quarter of their size.
 fn may_be_widened(access: &MemoryAccess, address: u64, bytes: u32) -> bool {
-    let MemoryAccess { transfer, is_scalar, .. } = access;
+    let MemoryAccess {
+        transfer,
+        is_scalar,
+        ..
+    } = access;
     let is_aligned_vector = transfer.words > 1 && transfer.stride == 4 && address.is_multiple_of(8);
     !transfer.writes() && (*is_scalar || is_aligned_vector && bytes <= transfer.span() / 4)
 }
 
-pub fn check(reporter: &mut Reporter, access: &MemoryAccess, contents: Option<&Contents>) -> Overhang {
+pub fn check(
+    reporter: &mut Reporter,
+    access: &MemoryAccess,
+    contents: Option<&Contents>,
+) -> Overhang {
     let launch = reporter.launch;
     let local_bytes = match (access.space, contents) {
         (Space::Lds | Space::BeyondLds, _) => launch.packet.group_segment_size,
@@ -48,9 +59,9 @@ pub fn check(reporter: &mut Reporter, access: &MemoryAccess, contents: Option<&C
         (_, None) => return Overhang::default(),
     };
     let lanes = match access.space {
-        Space::BeyondLds => {
-            keep_lanes(access.lanes, |lane| access.offsets[lane].cast_signed().unsigned_abs() < FAR_FROM_LDS)
-        }
+        Space::BeyondLds => keep_lanes(access.lanes, |lane| {
+            access.offsets[lane].cast_signed().unsigned_abs() < FAR_FROM_LDS
+        }),
         _ => access.lanes,
     };
     let span = u64::from(access.transfer.span());
@@ -62,15 +73,22 @@ pub fn check(reporter: &mut Reporter, access: &MemoryAccess, contents: Option<&C
     for lane in lanes_of(lanes) {
         let address = access.address(lane);
         if !part.addresses.contains(&address) {
-            part = contents.and_then(|contents| contents.part_near(address)).unwrap_or(part);
+            part = contents
+                .and_then(|contents| contents.part_near(address))
+                .unwrap_or(part);
         }
         if !part.addresses.contains(&address)
             || !part.is_object && contents.is_some_and(|contents| overruns(access, contents, part))
         {
             outside |= 1 << lane;
         } else if let bytes @ 1.. = (address + span).saturating_sub(part.addresses.end) as u32 {
-            if may_be_widened(access, address, bytes) && (overhang.lanes == 0 || overhang.bytes == bytes) {
-                overhang = Overhang { bytes, lanes: overhang.lanes | 1 << lane };
+            if may_be_widened(access, address, bytes)
+                && (overhang.lanes == 0 || overhang.bytes == bytes)
+            {
+                overhang = Overhang {
+                    bytes,
+                    lanes: overhang.lanes | 1 << lane,
+                };
             } else {
                 outside |= 1 << lane;
             }
@@ -82,18 +100,30 @@ pub fn check(reporter: &mut Reporter, access: &MemoryAccess, contents: Option<&C
     let size = access.transfer.size();
     let place = |lane: usize| place_of(launch, access, access.address(lane));
     if outside != 0 {
-        reporter.report(Occurrence::new(Checks::BOUNDS, outside, None), |lane| Details {
-            mistake: Mistake::OutOfBounds { access: kind_of(access), size, memory: place(lane).address_space() },
-            place: Some(place(lane)),
-            earlier: None,
+        reporter.report(Occurrence::new(Checks::BOUNDS, outside, None), |lane| {
+            Details {
+                mistake: Mistake::OutOfBounds {
+                    access: kind_of(access),
+                    size,
+                    memory: place(lane).address_space(),
+                },
+                place: Some(place(lane)),
+                earlier: None,
+            }
         });
     }
     if to_constants != 0 {
-        reporter.report(Occurrence::new(Checks::BOUNDS, to_constants, None), |lane| Details {
-            mistake: Mistake::WriteToConstant { access: kind_of(access), size },
-            place: Some(place(lane)),
-            earlier: None,
-        });
+        reporter.report(
+            Occurrence::new(Checks::BOUNDS, to_constants, None),
+            |lane| Details {
+                mistake: Mistake::WriteToConstant {
+                    access: kind_of(access),
+                    size,
+                },
+                place: Some(place(lane)),
+                earlier: None,
+            },
+        );
     }
     overhang
 }

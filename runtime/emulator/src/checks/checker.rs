@@ -71,13 +71,20 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The check of bounds follows values too: those that a load took from past the end of its data.
+    /// The check of bounds follows values too: those that a load took from past the end of its
+    /// data.
     fn follows_values(&self) -> bool {
         self.plan.checks.intersects(Checks::UNINIT | Checks::BOUNDS)
     }
 
     fn count(&mut self, wave: &Wave, &Instruction { pc, facts, .. }: &Instruction<InstFacts>) {
-        let unused = || Usage { pc, instruction: facts.text(), executed: 0, active_lanes: 0, lanes: 0 };
+        let unused = || Usage {
+            pc,
+            instruction: facts.text(),
+            executed: 0,
+            active_lanes: 0,
+            lanes: 0,
+        };
         let usage = self.usage.entry(pc).or_insert_with(unused);
         usage.executed += 1;
         if facts.uses_lanes {
@@ -86,8 +93,18 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn check_access(&mut self, wave: usize, instruction: &Instruction<InstFacts>, access: &MemoryAccess) {
-        let Plan { launch, checks, conventions, .. } = *self.plan;
+    fn check_access(
+        &mut self,
+        wave: usize,
+        instruction: &Instruction<InstFacts>,
+        access: &MemoryAccess,
+    ) {
+        let Plan {
+            launch,
+            checks,
+            conventions,
+            ..
+        } = *self.plan;
         let follows_values = self.follows_values();
         let callers = &self.paths[wave].callers;
         let reporter = &mut Reporter {
@@ -99,9 +116,11 @@ impl<'a> Checker<'a> {
             findings: &mut self.findings,
         };
         let contents = match access.space {
-            Space::Device { range, .. } => {
-                self.contents.entry(range).or_insert_with(|| launch.memory.contents(range)).as_deref()
-            }
+            Space::Device { range, .. } => self
+                .contents
+                .entry(range)
+                .or_insert_with(|| launch.memory.contents(range))
+                .as_deref(),
             _ => None,
         };
         let overhang = if checks.contains(Checks::BOUNDS) {
@@ -110,7 +129,8 @@ impl<'a> Checker<'a> {
             Overhang::default()
         };
         if let Some(history) = &mut self.history {
-            self.races.check(reporter, history, conventions, access, instruction.facts);
+            self.races
+                .check(reporter, history, conventions, access, instruction.facts);
         }
         if access.space == Space::Lds {
             self.barriers.use_lds(reporter, access.lanes);
@@ -125,13 +145,22 @@ impl Observer for Checker<'_> {
     type Facts = InstFacts;
 
     fn describe(&self, pc: u64, inst: &Inst, mode: Mode) -> InstFacts {
-        InstFacts::new(&self.plan.launch.memory, pc, inst, self.plan.launch.machine, mode)
+        InstFacts::new(
+            &self.plan.launch.memory,
+            pc,
+            inst,
+            self.plan.launch.machine,
+            mode,
+        )
     }
 
     fn start_group(&mut self, number: u64, waves: &[Wave]) {
         self.group = number;
         self.paths.clear();
-        self.paths.extend(waves.iter().map(|wave| WavePath { lanes: wave.exec(), ..WavePath::default() }));
+        self.paths.extend(waves.iter().map(|wave| WavePath {
+            lanes: wave.exec(),
+            ..WavePath::default()
+        }));
         self.in_flight.clear();
         self.in_flight.resize_with(waves.len(), InFlight::default);
         self.barriers.start_group();
@@ -149,7 +178,11 @@ impl Observer for Checker<'_> {
     }
 
     #[inline]
-    fn before_instruction(&mut self, context: &mut WaveContext, instruction: &Instruction<InstFacts>) {
+    fn before_instruction(
+        &mut self,
+        context: &mut WaveContext,
+        instruction: &Instruction<InstFacts>,
+    ) {
         let Plan { launch, checks, .. } = *self.plan;
         let Instruction { pc, facts, .. } = *instruction;
         let wave = context.index;
@@ -165,14 +198,22 @@ impl Observer for Checker<'_> {
 
         let follows_values = self.follows_values();
         let callers = &self.paths[wave].callers;
-        let reporter = &mut Reporter { launch, group: self.group, wave, pc, callers, findings: &mut self.findings };
+        let reporter = &mut Reporter {
+            launch,
+            group: self.group,
+            wave,
+            pc,
+            callers,
+            findings: &mut self.findings,
+        };
         let InFlight { waits, hazards } = &mut self.in_flight[wave];
         if checks.contains(Checks::WAITS) {
             waits.check(reporter, context.wave, facts);
         }
         if let Some(hardware) = &self.plan.hardware {
-            hazards
-                .run(hardware, &facts.step, &mut |violation| report_hazard(reporter, checks, context.wave, violation));
+            hazards.run(hardware, &facts.step, &mut |violation| {
+                report_hazard(reporter, checks, context.wave, violation)
+            });
         }
         if self.history.is_some() {
             self.races.note_fences(wave, facts);
@@ -199,11 +240,18 @@ impl Observer for Checker<'_> {
         for access in accesses {
             self.check_access(context.index, instruction, access);
         }
-        self.history.as_deref_mut().map_or(Ok(()), DeviceHistory::keep_headroom)
+        self.history
+            .as_deref_mut()
+            .map_or(Ok(()), DeviceHistory::keep_headroom)
     }
 
     #[inline]
-    fn after_instruction(&mut self, context: &WaveContext, instruction: &Instruction<InstFacts>, flow: Flow) {
+    fn after_instruction(
+        &mut self,
+        context: &WaveContext,
+        instruction: &Instruction<InstFacts>,
+        flow: Flow,
+    ) {
         let Instruction { pc, facts, .. } = *instruction;
         if let Some((trace, before)) = &self.registers {
             trace.tell(self.plan.launch.machine, pc, facts, before, context.wave);
@@ -220,7 +268,8 @@ impl Observer for Checker<'_> {
             }
             Opcode::s_setpc_b64 => {
                 self.in_flight[context.index].hazards.change_function();
-                path.callers.pop_if(|call| *call + CALL_BYTES == context.wave.pc);
+                path.callers
+                    .pop_if(|call| *call + CALL_BYTES == context.wave.pc);
             }
             _ => {}
         }
@@ -231,10 +280,22 @@ impl Observer for Checker<'_> {
     }
 
     fn pass_barrier(&mut self, waves: &[Wave]) {
-        let Plan { launch, checks, conventions, .. } = *self.plan;
+        let Plan {
+            launch,
+            checks,
+            conventions,
+            ..
+        } = *self.plan;
         self.races.pass_barrier();
         if checks.contains(Checks::BARRIER) {
-            self.barriers.pass(launch, conventions.barrier_rule, self.group, &mut self.findings, waves, &self.paths);
+            self.barriers.pass(
+                launch,
+                conventions.barrier_rule,
+                self.group,
+                &mut self.findings,
+                waves,
+                &self.paths,
+            );
         }
     }
 
@@ -254,16 +315,29 @@ impl Observer for Checker<'_> {
 }
 
 fn report_hazard(reporter: &mut Reporter, checks: Checks, wave: &Wave, violation: Violation) {
-    let Violation { rule, earlier, remedy, .. } = violation;
+    let Violation {
+        rule,
+        earlier,
+        remedy,
+        ..
+    } = violation;
     // `waits` finds these two, and knows more than the code shows: where flat addresses point, and
     // which registers M0 selects.
     if matches!(rule, Hazard::UseBeforeWait | Hazard::OverwriteBeforeWait) {
         return;
     }
     let is_missing_wait = rule.is_missing_wait();
-    let check = if is_missing_wait { Checks::WAITS } else { Checks::HAZARDS };
+    let check = if is_missing_wait {
+        Checks::WAITS
+    } else {
+        Checks::HAZARDS
+    };
     if checks.contains(check) {
-        let mistake = || Mistake::Hazard { rule: rule.name(), is_missing_wait, remedy: remedy.to_string() };
+        let mistake = || Mistake::Hazard {
+            rule: rule.name(),
+            is_missing_wait,
+            remedy: remedy.to_string(),
+        };
         reporter.report_order(check, wave.first_active_lane(), earlier, mistake);
     }
 }

@@ -8,7 +8,8 @@ use crate::uop::IndexedOperand;
 use arrayvec::ArrayVec;
 use wavekit_analysis::hazards::Step;
 use wavekit_isa::{
-    Access, Counter, Dialect, Flags, Format, Implicit, Info, Inst, Opcode, Operand, Queue, Register, Unit, Wait,
+    Access, Counter, Dialect, Flags, Format, Implicit, Info, Inst, Opcode, Operand, Queue,
+    Register, Unit, Wait,
 };
 
 /// The checks treat SCC as one more scalar register.
@@ -81,7 +82,8 @@ impl InstFacts {
         let counters = dialect.processor.wait_counters();
         let wait = counters.decode(inst);
         let passes_cache = inst.glc || inst.scc || inst.scope > 0;
-        let is_vector_load = matches!(info.access, Some(Access::Load(_))) && info.unit() != Unit::ScalarMemory;
+        let is_vector_load =
+            matches!(info.access, Some(Access::Load(_))) && info.unit() != Unit::ScalarMemory;
         InstFacts {
             inst: *inst,
             info,
@@ -112,7 +114,9 @@ fn locations(operand: Operand) -> impl Iterator<Item = Location> {
     let first = Location::of(operand);
     (0..operand.registers().len() as u16).filter_map(move |word| match first.plus(word) {
         Location::Scalar(index) if index == Register::SCC.0 => Some(SCC),
-        Location::Scalar(index) if index == Register::VCCZ.0 => Some(Location::Scalar(Register::VCC.0)),
+        Location::Scalar(index) if index == Register::VCCZ.0 => {
+            Some(Location::Scalar(Register::VCC.0))
+        }
         Location::Scalar(index) if usize::from(index) >= NAMED_SCALARS => None,
         location => Some(location),
     })
@@ -126,12 +130,23 @@ fn effect(inst: &Inst, info: &Info, pc: u64) -> Effect {
         _ if inst.branch_target(pc).is_some() => Effect::Branches,
         s_setreg_b32 | s_setreg_imm32_b32 | s_set_gpr_idx_on | s_barrier_signal => Effect::Controls,
         _ if info.format == Format::Sopp => Effect::Controls,
-        _ if inst.operations().into_iter().all(|part| part.opcode.info().has(Flags::MOVES_BITS)) => Effect::Moves,
+        _ if inst
+            .operations()
+            .into_iter()
+            .all(|part| part.opcode.info().has(Flags::MOVES_BITS)) =>
+        {
+            Effect::Moves
+        }
         _ => Effect::Computes,
     }
 }
 
-fn reads_and_writes(inst: &Inst, machine: Machine, mode: Mode, effect: Effect) -> (Vec<Location>, Vec<Location>) {
+fn reads_and_writes(
+    inst: &Inst,
+    machine: Machine,
+    mode: Mode,
+    effect: Effect,
+) -> (Vec<Location>, Vec<Location>) {
     let dialect = machine.dialect;
     let implicit = Implicit::TIED | Implicit::VCC | Implicit::M0 | Implicit::SCC;
     let mut reads = Vec::new();
@@ -139,19 +154,31 @@ fn reads_and_writes(inst: &Inst, machine: Machine, mode: Mode, effect: Effect) -
     for part in inst.operations() {
         let info = dialect.info_or_general(part.opcode);
         if effect == Effect::Accesses {
-            let addressing = info.sources().iter().zip(part.src).filter(|(ty, _)| ty.is_addressing());
+            let addressing = info
+                .sources()
+                .iter()
+                .zip(part.src)
+                .filter(|(ty, _)| ty.is_addressing());
             reads.extend(addressing.flat_map(|(_, operand)| locations(operand)));
         } else {
-            reads.extend(info.reads(&part, dialect.wave_size, implicit).flat_map(locations));
+            reads.extend(
+                info.reads(&part, dialect.wave_size, implicit)
+                    .flat_map(locations),
+            );
         }
-        writes.extend(info.writes(&part, dialect.wave_size, implicit).flat_map(locations));
+        writes.extend(
+            info.writes(&part, dialect.wave_size, implicit)
+                .flat_map(locations),
+        );
     }
     // M0 may choose any register.
     let info = inst.opcode.info();
     let is_vector = info.unit() == Unit::VectorAlu;
     if info.has(Flags::INDEXED_BY_M0) || is_vector && mode.contains(Mode::GPR_INDEXING) {
         if is_vector {
-            writes.extend((0..machine.vgprs + machine.agprs).map(|row| Location::Row(TEMPORARY_ROWS + row)));
+            writes.extend(
+                (0..machine.vgprs + machine.agprs).map(|row| Location::Row(TEMPORARY_ROWS + row)),
+            );
         } else {
             writes.extend((0..machine.sgprs).map(Location::Scalar));
         }
@@ -164,28 +191,51 @@ fn reads_and_writes(inst: &Inst, machine: Machine, mode: Mode, effect: Effect) -
 fn register_uses(inst: &Inst, dialect: Dialect) -> Vec<RegisterUse> {
     let mut uses = Vec::new();
     for part in inst.operations() {
-        let reads = dialect.info_or_general(part.opcode).reads(&part, dialect.wave_size, Implicit::VCC | Implicit::M0);
-        uses.extend(
-            reads
-                .enumerate()
-                .map(|(position, operand)| RegisterUse { operand, role: IndexedOperand::Source(position) }),
+        let reads = dialect.info_or_general(part.opcode).reads(
+            &part,
+            dialect.wave_size,
+            Implicit::VCC | Implicit::M0,
         );
-        uses.extend(part.dst.map(|operand| RegisterUse { operand, role: IndexedOperand::Result }));
+        uses.extend(reads.enumerate().map(|(position, operand)| RegisterUse {
+            operand,
+            role: IndexedOperand::Source(position),
+        }));
+        uses.extend(part.dst.map(|operand| RegisterUse {
+            operand,
+            role: IndexedOperand::Result,
+        }));
     }
     uses.retain(|used| !used.operand.registers().is_empty());
     uses
 }
 
 fn compared(inst: &Inst, info: &Info) -> Vec<(Location, Comparand)> {
-    let is_comparison = info.condition.is_some() || matches!(inst.opcode, Opcode::s_cmp_eq_u64 | Opcode::s_cmp_lg_u64);
-    let Some(&ty) = info.sources().first().filter(|_| is_comparison) else { return Vec::new() };
-    let immediate = if info.has(Flags::SIGNED) { inst.simm16 as i16 as u32 } else { inst.simm16.into() };
+    let is_comparison = info.condition.is_some()
+        || matches!(inst.opcode, Opcode::s_cmp_eq_u64 | Opcode::s_cmp_lg_u64);
+    let Some(&ty) = info.sources().first().filter(|_| is_comparison) else {
+        return Vec::new();
+    };
+    let immediate = if info.has(Flags::SIGNED) {
+        inst.simm16 as i16 as u32
+    } else {
+        inst.simm16.into()
+    };
     let left = inst.src[0];
-    let right = if info.format == Format::Sopk { Operand::Literal(immediate) } else { inst.src[1] };
+    let right = if info.format == Format::Sopk {
+        Operand::Literal(immediate)
+    } else {
+        inst.src[1]
+    };
     let words = |own: Operand, other: Operand| {
         locations(own).enumerate().map(move |(word, location)| {
-            let constant = Comparand::Constant((other.constant_bits(ty).unwrap_or(0) >> (32 * word)) as u32);
-            (location, locations(other).nth(word).map_or(constant, Comparand::Register))
+            let constant =
+                Comparand::Constant((other.constant_bits(ty).unwrap_or(0) >> (32 * word)) as u32);
+            (
+                location,
+                locations(other)
+                    .nth(word)
+                    .map_or(constant, Comparand::Register),
+            )
         })
     };
     words(left, right).chain(words(right, left)).collect()

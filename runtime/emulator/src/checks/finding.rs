@@ -27,7 +27,8 @@ pub struct Earlier {
 
 /// What a check found to be wrong.
 ///
-/// Some mistakes involve another instruction or work-item. Each kind says what that *other site* is.
+/// Some mistakes involve another instruction or work-item. Each kind says what that *other site*
+/// is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mistake {
@@ -136,7 +137,10 @@ impl Mistake {
             Mistake::Uninitialized { .. } => Checks::UNINIT,
             Mistake::DivergentBarrier { .. } => Checks::BARRIER,
             Mistake::MissingWait { .. } | Mistake::MissingWaitAtBarrier {} => Checks::WAITS,
-            Mistake::Hazard { is_missing_wait: true, .. } => Checks::WAITS,
+            Mistake::Hazard {
+                is_missing_wait: true,
+                ..
+            } => Checks::WAITS,
             Mistake::Hazard { .. } => Checks::HAZARDS,
         }
     }
@@ -152,9 +156,17 @@ impl Finding {
             FaultKind::OutsideScratch { is_write, .. } => (is_write, AddressSpace::Private),
             _ => return None,
         };
-        let access = if is_write { AccessKind::Write } else { AccessKind::Read };
+        let access = if is_write {
+            AccessKind::Write
+        } else {
+            AccessKind::Read
+        };
         Some(Finding {
-            mistake: Mistake::BadAccess { access, memory, fault: fault.kind.clone() },
+            mistake: Mistake::BadAccess {
+                access,
+                memory,
+                fault: fault.kind.clone(),
+            },
             site: Site::clone(fault.site.as_ref()?),
             place: fault.kind.address().map(Place::Device),
             earlier: None,

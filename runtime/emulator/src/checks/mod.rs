@@ -21,7 +21,9 @@ mod waits;
 
 pub use checker::Checker;
 pub use facts::InstFacts;
-pub use finding::{Absence, AccessKind, AddressSpace, Copied, Earlier, Finding, Mistake, Place, Sink};
+pub use finding::{
+    Absence, AccessKind, AddressSpace, Copied, Earlier, Finding, Mistake, Place, Sink,
+};
 pub use plan::{Plan, Usage};
 pub use selection::{BarrierRule, Checks, Conventions, UnknownCheck};
 pub use trace::{Change, Traced, WaveTrace};

@@ -51,7 +51,9 @@ impl<'a> Plan<'a> {
             conventions,
             is_profiled,
             trace: trace.and_then(|trace| Some((launch.group_number(trace.group)?, trace))),
-            hardware: checks.intersects(Checks::WAITS | Checks::HAZARDS).then(|| hardware(launch)),
+            hardware: checks
+                .intersects(Checks::WAITS | Checks::HAZARDS)
+                .then(|| hardware(launch)),
             history: checks.contains(Checks::RACE).then(Mutex::default),
             results: Mutex::default(),
         }
@@ -66,7 +68,9 @@ impl<'a> Plan<'a> {
 fn hardware(launch: &Launch) -> Hardware {
     // No access is ever replayed here.
     let processor = launch.processor();
-    let target = format!("{processor}:xnack-").parse().unwrap_or(Target::new(processor));
+    let target = format!("{processor}:xnack-")
+        .parse()
+        .unwrap_or(Target::new(processor));
     let hardware = Hardware::new(target, launch.wave_size()).expect("the emulator was made for it");
     // Otherwise nearly every kernel of an older clang would fail, through no fault of its author.
     hardware.with_rules_of_llvm(OLDEST_LLVM)

@@ -32,7 +32,13 @@ pub struct Findings {
 impl Findings {
     fn add(&mut self, key: Key, count: u64, describe: impl FnOnce() -> Finding) {
         let index = *self.indices.entry(key).or_insert_with(|| {
-            self.list.push((key, Finding { count: 0, ..describe() }));
+            self.list.push((
+                key,
+                Finding {
+                    count: 0,
+                    ..describe()
+                },
+            ));
             self.list.len() - 1
         });
         self.list[index].1.count += count;
@@ -62,7 +68,12 @@ pub struct Occurrence {
 
 impl Occurrence {
     pub fn new(check: Checks, lanes: u64, other_pc: Option<u64>) -> Occurrence {
-        Occurrence { check, lanes, other_pc, copied: None }
+        Occurrence {
+            check,
+            lanes,
+            other_pc,
+            copied: None,
+        }
     }
 }
 
@@ -88,19 +99,50 @@ impl Reporter<'_> {
     /// `describe` is given the first lane at fault.
     #[cold]
     pub fn report(&mut self, occurrence: Occurrence, describe: impl FnOnce(usize) -> Details) {
-        let Occurrence { check, lanes, other_pc, copied } = occurrence;
+        let Occurrence {
+            check,
+            lanes,
+            other_pc,
+            copied,
+        } = occurrence;
         let key = match other_pc {
             // Which of two racing accesses comes first is chance.
-            Some(other) if check == Checks::RACE => {
-                Key { check, pc: self.pc.min(other), caller: None, other_pc: Some(self.pc.max(other)), copied }
-            }
-            _ => Key { check, pc: self.pc, caller: self.callers.last().copied(), other_pc, copied },
+            Some(other) if check == Checks::RACE => Key {
+                check,
+                pc: self.pc.min(other),
+                caller: None,
+                other_pc: Some(self.pc.max(other)),
+                copied,
+            },
+            _ => Key {
+                check,
+                pc: self.pc,
+                caller: self.callers.last().copied(),
+                other_pc,
+                copied,
+            },
         };
         self.findings.add(key, lanes.count_ones().into(), || {
             let lane = first_lane(lanes);
-            let Details { mistake, place, earlier } = describe(lane);
-            let site = self.launch.site(self.group, self.launch.item(self.wave, lane), self.pc);
-            Finding { mistake, site: Site { callers: self.callers.to_vec(), ..site }, place, earlier, count: 0, copied }
+            let Details {
+                mistake,
+                place,
+                earlier,
+            } = describe(lane);
+            let site = self
+                .launch
+                .site(self.group, self.launch.item(self.wave, lane), self.pc);
+            Finding {
+                mistake,
+                site: Site {
+                    callers: self.callers.to_vec(),
+                    ..site
+                },
+                place,
+                earlier,
+                count: 0,
+                copied,
+            }
         });
     }
 
@@ -112,11 +154,22 @@ impl Reporter<'_> {
         earlier: Option<u64>,
         mistake: impl FnOnce() -> Mistake,
     ) {
-        let Reporter { launch, group, wave, .. } = *self;
+        let Reporter {
+            launch,
+            group,
+            wave,
+            ..
+        } = *self;
         self.report(Occurrence::new(check, 1 << lane, earlier), |lane| {
-            let earlier =
-                earlier.map(|pc| Earlier { site: launch.site(group, launch.item(wave, lane), pc), place: None });
-            Details { mistake: mistake(), place: None, earlier }
+            let earlier = earlier.map(|pc| Earlier {
+                site: launch.site(group, launch.item(wave, lane), pc),
+                place: None,
+            });
+            Details {
+                mistake: mistake(),
+                place: None,
+                earlier,
+            }
         });
     }
 }
@@ -133,7 +186,13 @@ pub fn kind_of(access: &MemoryAccess) -> AccessKind {
 pub fn place_of(launch: &Launch, access: &MemoryAccess, address: u64) -> Place {
     match access.space {
         Space::Device { .. } | Space::Nowhere => Place::Device(address),
-        Space::Lds | Space::BeyondLds => Place::Lds { offset: address as u32, size: launch.packet.group_segment_size },
-        Space::Private => Place::Private { offset: address as u32, size: launch.packet.private_segment_size },
+        Space::Lds | Space::BeyondLds => Place::Lds {
+            offset: address as u32,
+            size: launch.packet.group_segment_size,
+        },
+        Space::Private => Place::Private {
+            offset: address as u32,
+            size: launch.packet.private_segment_size,
+        },
     }
 }

@@ -34,7 +34,8 @@ impl Checks {
 
     /// Each of these checks, with the name that users know it by.
     fn named(self) -> impl Iterator<Item = (String, Checks)> {
-        self.iter_names().map(|(name, check)| (name.to_lowercase(), check))
+        self.iter_names()
+            .map(|(name, check)| (name.to_lowercase(), check))
     }
 }
 
@@ -52,7 +53,9 @@ impl FromStr for Checks {
             "none" => Ok(Checks::NONE),
             _ => {
                 let found = Checks::ALL.named().find(|(name, _)| name == word);
-                found.map(|(_, check)| check).ok_or_else(|| UnknownCheck(word.to_owned()))
+                found
+                    .map(|(_, check)| check)
+                    .ok_or_else(|| UnknownCheck(word.to_owned()))
             }
         };
         list.split(',').map(str::trim).map(parse).collect()
@@ -63,7 +66,11 @@ impl FromStr for Checks {
 impl fmt::Display for Checks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = Vec::from_iter(self.named().map(|(name, _)| name));
-        if names.is_empty() { f.pad("none") } else { f.pad(&names.join(",")) }
+        if names.is_empty() {
+            f.pad("none")
+        } else {
+            f.pad(&names.join(","))
+        }
     }
 }
 

@@ -92,7 +92,11 @@ fn slot(location: Location) -> usize {
 }
 
 fn row_index(location: &Location) -> Option<usize> {
-    if let Location::Row(index) = *location { Some(index.into()) } else { None }
+    if let Location::Row(index) = *location {
+        Some(index.into())
+    } else {
+        None
+    }
 }
 
 /// `real`, with `value` in its `marked` bits.
@@ -111,7 +115,10 @@ impl Snapshot {
     fn take(wave: &mut Wave, rows: impl Iterator<Item = usize>) -> Snapshot {
         let mut scalars = [if wave.scc { 1 } else { 0 }; SCALARS];
         scalars[..NAMED_SCALARS].copy_from_slice(&wave.scalars()[..NAMED_SCALARS]);
-        Snapshot { scalars, rows: rows.map(|index| (index, wave.rows[index])).collect() }
+        Snapshot {
+            scalars,
+            rows: rows.map(|index| (index, wave.rows[index])).collect(),
+        }
     }
 
     fn restore(&self, wave: &mut Wave) {
@@ -177,7 +184,12 @@ impl Shadow {
     pub fn update_cause(&mut self, location: Location, cause: Option<Cause>) {
         let is_marked = match location {
             Location::Scalar(_) => self.bits(location, 0) != 0,
-            Location::Row(index) => self.rows[usize::from(index)].iter().fold(0, |all, bits| all | bits) != 0,
+            Location::Row(index) => {
+                self.rows[usize::from(index)]
+                    .iter()
+                    .fold(0, |all, bits| all | bits)
+                    != 0
+            }
         };
         let known = &mut self.causes[slot(location)];
         let new = cause.or(*known).filter(|_| is_marked);
@@ -202,12 +214,25 @@ impl Shadow {
     ) -> Option<(Cause, u64)> {
         let facts = instruction.facts;
         let cause = self.cause_of_result(facts);
-        if cause.is_none() && facts.writes.iter().all(|&location| self.cause(location).is_none()) {
+        if cause.is_none()
+            && facts
+                .writes
+                .iter()
+                .all(|&location| self.cause(location).is_none())
+        {
             return None;
         }
         // A clock would seem to depend on anything.
-        if facts.reads.is_empty() && facts.writes.iter().all(|location| matches!(location, Location::Scalar(_))) {
-            facts.writes.iter().for_each(|&location| self.clear(location));
+        if facts.reads.is_empty()
+            && facts
+                .writes
+                .iter()
+                .all(|location| matches!(location, Location::Scalar(_)))
+        {
+            facts
+                .writes
+                .iter()
+                .for_each(|&location| self.clear(location));
             return None;
         }
         let trials = match cause {
@@ -220,26 +245,40 @@ impl Shadow {
 
         // EXEC is never marked: that is reported at once, as a branch.
         let exec = usize::from(Register::EXEC.0);
-        let [low, high] = [exec, exec + 1].map(|index| u64::from(std::mem::take(&mut differences.scalars[index])));
+        let [low, high] = [exec, exec + 1]
+            .map(|index| u64::from(std::mem::take(&mut differences.scalars[index])));
         let uncertain_lanes = (high << 32 | low) & context.wave.all_lanes;
         self.scalars = differences.scalars;
         for (index, bits) in differences.rows {
             self.rows[index] = bits;
         }
-        facts.writes.iter().for_each(|&location| self.update_cause(location, cause));
-        cause.filter(|_| uncertain_lanes != 0).map(|cause| (cause, uncertain_lanes))
+        facts
+            .writes
+            .iter()
+            .for_each(|&location| self.update_cause(location, cause));
+        cause
+            .filter(|_| uncertain_lanes != 0)
+            .map(|cause| (cause, uncertain_lanes))
     }
 
     /// That of the first source that has one.
     fn cause_of_result(&self, facts: &InstFacts) -> Option<Cause> {
-        let mut causes = facts.reads.iter().filter_map(|&location| self.cause(location));
+        let mut causes = facts
+            .reads
+            .iter()
+            .filter_map(|&location| self.cause(location));
         let first = causes.next()?;
-        let is_computed =
-            first.is_computed || facts.effect == Effect::Computes || causes.any(|cause| cause.is_computed);
-        Some(Cause { is_computed, ..first })
+        let is_computed = first.is_computed
+            || facts.effect == Effect::Computes
+            || causes.any(|cause| cause.is_computed);
+        Some(Cause {
+            is_computed,
+            ..first
+        })
     }
 
-    /// Gives the bits that differed between the trials, in all scalars and in the rows of the result.
+    /// Gives the bits that differed between the trials, in all scalars and in the rows of the
+    /// result.
     fn run_trials(
         &self,
         context: &mut WaveContext,
@@ -249,14 +288,20 @@ impl Shadow {
         let WaveContext { wave, group, .. } = context;
         let facts = instruction.facts;
         let written = || facts.writes.iter().filter_map(row_index);
-        let marked_sources = facts.reads.iter().filter(|&&location| self.cause(location).is_some());
+        let marked_sources = facts
+            .reads
+            .iter()
+            .filter(|&&location| self.cause(location).is_some());
         let real = Snapshot::take(wave, written().chain(marked_sources.filter_map(row_index)));
-        let mut differences =
-            Snapshot { scalars: [0; SCALARS], rows: written().map(|index| (index, Row::splat(0))).collect() };
+        let mut differences = Snapshot {
+            scalars: [0; SCALARS],
+            rows: written().map(|index| (index, Row::splat(0))).collect(),
+        };
         let mut first_results = None;
         for &trial in trials {
-            let mut scalars: Scalars =
-                std::array::from_fn(|index| substitute(real.scalars[index], self.scalars[index], trial.value(index)));
+            let mut scalars: Scalars = std::array::from_fn(|index| {
+                substitute(real.scalars[index], self.scalars[index], trial.value(index))
+            });
             for &(index, ref row) in &real.rows {
                 let marked = &self.rows[index];
                 let value = trial.value(SCALARS + index);
@@ -281,12 +326,18 @@ impl Shadow {
 
     /// Gives the marked bits on one side of a comparison the values of the other side.
     fn make_equal(&self, wave: &mut Wave, scalars: &mut Scalars, facts: &InstFacts) {
-        for &(location, other) in facts.compared.iter().filter(|(location, _)| self.cause(*location).is_some()) {
+        for &(location, other) in facts
+            .compared
+            .iter()
+            .filter(|(location, _)| self.cause(*location).is_some())
+        {
             for lane in 0..LANES {
                 let value = match other {
                     Comparand::Constant(value) => value,
                     Comparand::Register(Location::Scalar(index)) => scalars[usize::from(index)],
-                    Comparand::Register(Location::Row(index)) => wave.rows[usize::from(index)][lane],
+                    Comparand::Register(Location::Row(index)) => {
+                        wave.rows[usize::from(index)][lane]
+                    }
                 };
                 let word = match location {
                     Location::Scalar(index) => &mut scalars[usize::from(index)],

@@ -51,22 +51,45 @@ pub struct Registers {
 impl Registers {
     pub fn of(wave: &Wave) -> Registers {
         let scalars = std::array::from_fn(|index| wave.scalar(index as u16));
-        Registers { scalars, scc: wave.scc, rows: wave.rows.clone(), exec: wave.exec() }
+        Registers {
+            scalars,
+            scc: wave.scc,
+            rows: wave.rows.clone(),
+            exec: wave.exec(),
+        }
     }
 }
 
 impl WaveTrace {
-    pub(super) fn tell(&self, machine: Machine, pc: u64, facts: &InstFacts, before: &Registers, wave: &Wave) {
+    pub(super) fn tell(
+        &self,
+        machine: Machine,
+        pc: u64,
+        facts: &InstFacts,
+        before: &Registers,
+        wave: &Wave,
+    ) {
         let mut changes = Vec::new();
-        let rows = before.rows.iter().zip(&wave.rows).skip(TEMPORARY_ROWS.into());
+        let rows = before
+            .rows
+            .iter()
+            .zip(&wave.rows)
+            .skip(TEMPORARY_ROWS.into());
         for (index, (old, new)) in (0u16..).zip(rows) {
             if old[..wave.size()] == new[..wave.size()] {
                 continue;
             }
-            let is_written = |lane: usize| facts.uses_lanes && has_lane(before.exec, lane) || old[lane] != new[lane];
+            let is_written = |lane: usize| {
+                facts.uses_lanes && has_lane(before.exec, lane) || old[lane] != new[lane]
+            };
             let values = (0..wave.size()).map(|lane| is_written(lane).then_some(new[lane]));
-            let accumulator = index.checked_sub(machine.vgprs).map(|index| Register(Register::A0.0 + index));
-            changes.push(Change::Vector(accumulator.unwrap_or(Register::vgpr(index)), values.collect()));
+            let accumulator = index
+                .checked_sub(machine.vgprs)
+                .map(|index| Register(Register::A0.0 + index));
+            changes.push(Change::Vector(
+                accumulator.unwrap_or(Register::vgpr(index)),
+                values.collect(),
+            ));
         }
         for (index, old) in (0..).zip(before.scalars) {
             if wave.scalar(index) != old {
@@ -76,7 +99,13 @@ impl WaveTrace {
         if wave.scc != before.scc {
             changes.push(Change::Scc(wave.scc));
         }
-        let is_float = facts.info.results().first() == Some(&Type::F32) && facts.inst.parts().is_none();
-        (self.listener)(Traced { pc, instruction: facts.text(), is_float, changes });
+        let is_float =
+            facts.info.results().first() == Some(&Type::F32) && facts.inst.parts().is_none();
+        (self.listener)(Traced {
+            pc,
+            instruction: facts.text(),
+            is_float,
+            changes,
+        });
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! Every bit of LDS, of private memory and of a buffer that began unwritten has a twin that says
 //! whether it has been written. Loads and stores carry those to and from the [`Shadow`] of the
-//! registers, where unwritten bits are *marked*. Copying marked bits is harmless until they decide an
-//! address or a branch, or reach global memory.
+//! registers, where unwritten bits are *marked*. Copying marked bits is harmless until they decide
+//! an address or a branch, or reach global memory.
 
 use super::bounds::Overhang;
 use super::facts::{Effect, InstFacts};
@@ -52,27 +52,44 @@ enum Twins<'a> {
 }
 
 impl<'a> Twins<'a> {
-    const UNTRACKED: Twins<'static> = Twins::Shared { start: 0, bytes: &[] };
+    const UNTRACKED: Twins<'static> = Twins::Shared {
+        start: 0,
+        bytes: &[],
+    };
 
     #[inline(always)]
-    fn of_word(self, access: &MemoryAccess, lane: usize, word: Word) -> impl DoubleEndedIterator<Item = &'a AtomicU8> {
+    fn of_word(
+        self,
+        access: &MemoryAccess,
+        lane: usize,
+        word: Word,
+    ) -> impl DoubleEndedIterator<Item = &'a AtomicU8> {
         let address = access.address(lane).wrapping_add(word.offset.into());
         let (bytes, offset) = match self {
             Twins::Shared { start, bytes } => (bytes, address.wrapping_sub(start)),
             Twins::Private(lanes) => (&lanes[lane][..], address),
         };
-        bytes.get(offset as usize..).unwrap_or_default().iter().take(word.size as usize)
+        bytes
+            .get(offset as usize..)
+            .unwrap_or_default()
+            .iter()
+            .take(word.size as usize)
     }
 
     /// The unwritten bits of a lane's word.
     #[inline(always)]
     fn load(self, access: &MemoryAccess, lane: usize, word: Word) -> u32 {
-        self.of_word(access, lane, word).rev().fold(0, |bits, byte| bits << 8 | u32::from(!byte.load(Relaxed)))
+        self.of_word(access, lane, word)
+            .rev()
+            .fold(0, |bits, byte| bits << 8 | u32::from(!byte.load(Relaxed)))
     }
 
     #[inline(always)]
     fn store(self, access: &MemoryAccess, lane: usize, word: Word, unwritten: u32) {
-        for (byte, bits) in self.of_word(access, lane, word).zip((!unwritten).to_le_bytes()) {
+        for (byte, bits) in self
+            .of_word(access, lane, word)
+            .zip((!unwritten).to_le_bytes())
+        {
             byte.store(bits, Relaxed);
         }
     }
@@ -104,7 +121,12 @@ impl Uninit {
 
     /// Looks at an instruction that is about to run.
     #[inline]
-    pub fn before(&mut self, reporter: &mut Reporter, context: &mut WaveContext, instruction: &Instruction<InstFacts>) {
+    pub fn before(
+        &mut self,
+        reporter: &mut Reporter,
+        context: &mut WaveContext,
+        instruction: &Instruction<InstFacts>,
+    ) {
         let shadow = &mut self.shadows[context.index];
         if shadow.is_clean() {
             return;
@@ -121,7 +143,10 @@ impl Uninit {
                 if facts.effect == Effect::Branches {
                     check_branch(reporter, shadow, context.wave, facts);
                 }
-                facts.writes.iter().for_each(|&location| shadow.clear(location));
+                facts
+                    .writes
+                    .iter()
+                    .for_each(|&location| shadow.clear(location));
             }
         }
     }
@@ -133,7 +158,10 @@ impl Uninit {
             std::mem::swap(&mut context.wave.rows, &mut shadow.rows);
             op.run(context.wave, context.group);
             std::mem::swap(&mut context.wave.rows, &mut shadow.rows);
-            shadow.update_cause(Location::Row(op.dst), shadow.cause(Location::Row(op.src[0].index)));
+            shadow.update_cause(
+                Location::Row(op.dst),
+                shadow.cause(Location::Row(op.src[0].index)),
+            );
         }
     }
 
@@ -155,10 +183,16 @@ impl Uninit {
             },
             Space::Lds => {
                 grow(&mut self.lds, u64::MAX, launch.packet.group_segment_size);
-                Twins::Shared { start: 0, bytes: &self.lds }
+                Twins::Shared {
+                    start: 0,
+                    bytes: &self.lds,
+                }
             }
             Space::Private => {
-                let of_wave = self.private.get_mut(reporter.wave * LANES..).unwrap_or_default();
+                let of_wave = self
+                    .private
+                    .get_mut(reporter.wave * LANES..)
+                    .unwrap_or_default();
                 for lane in lanes_of(access.lanes) {
                     let end = access.address(lane) + u64::from(access.transfer.span());
                     grow(&mut of_wave[lane], end, launch.packet.private_segment_size);
@@ -167,13 +201,22 @@ impl Uninit {
             }
         };
         let shadow = &mut self.shadows[reporter.wave];
-        if shadow.is_clean() && overhang.lanes == 0 && matches!(twins, Twins::Shared { bytes: [], .. }) {
+        if shadow.is_clean()
+            && overhang.lanes == 0
+            && matches!(twins, Twins::Shared { bytes: [], .. })
+        {
             return;
         }
         if access.transfer.writes() {
             check_store(reporter, shadow, access);
         }
-        let mut transfer = MarkTransfer { reporter, access, twins, shadow, stored: &mut self.stored };
+        let mut transfer = MarkTransfer {
+            reporter,
+            access,
+            twins,
+            shadow,
+            stored: &mut self.stored,
+        };
         for word in access.words() {
             match access.transfer.access {
                 Access::Store(_) => transfer.store(word),
@@ -198,7 +241,10 @@ impl MarkTransfer<'_, '_> {
         let index = self.access.address(lane).wrapping_add(word.offset.into()) / 4;
         match self.access.space {
             Space::Lds => Some(LocalWord { wave: None, index }),
-            Space::Private => Some(LocalWord { wave: Some(self.reporter.wave), index }),
+            Space::Private => Some(LocalWord {
+                wave: Some(self.reporter.wave),
+                index,
+            }),
             _ => None,
         }
     }
@@ -207,11 +253,13 @@ impl MarkTransfer<'_, '_> {
         let access = self.access;
         let data = data_register(access, word);
         for lane in lanes_of(access.lanes) {
-            self.twins.store(access, lane, word, self.shadow.bits(data, lane));
+            self.twins
+                .store(access, lane, word, self.shadow.bits(data, lane));
         }
         if let Some(cause) = self.shadow.cause(data) {
             for lane in lanes_of(access.lanes).filter(|&lane| self.shadow.bits(data, lane) != 0) {
-                self.stored.extend(self.local_word(lane, word).map(|word| (word, cause)));
+                self.stored
+                    .extend(self.local_word(lane, word).map(|word| (word, cause)));
             }
         }
     }
@@ -224,12 +272,18 @@ impl MarkTransfer<'_, '_> {
         let end_of_word = 4 * u32::from(word.index) + 4;
         let bytes_outside = (end_of_word + overhang.bytes).saturating_sub(transfer.size().max(4));
         let bits_outside = !u32::MAX.unbounded_shr(8 * bytes_outside);
-        let result = transfer.result.filter(|&first| !access.is_scalar || first < Register::NULL.0);
+        let result = transfer
+            .result
+            .filter(|&first| !access.is_scalar || first < Register::NULL.0);
         let result = result.map(|first| register(access, first, word));
         let mut marked_lanes = 0;
         for lane in lanes_of(access.lanes) {
-            let bits =
-                self.twins.load(access, lane, word) | if has_lane(overhang.lanes, lane) { bits_outside } else { 0 };
+            let bits = self.twins.load(access, lane, word)
+                | if has_lane(overhang.lanes, lane) {
+                    bits_outside
+                } else {
+                    0
+                };
             if bits != 0 {
                 marked_lanes |= 1 << lane;
             }
@@ -238,7 +292,12 @@ impl MarkTransfer<'_, '_> {
                 Access::Load(Element::I16) => bits as i16 as u32,
                 Access::Atomic(operation) => {
                     let kept = if operation == Atomic::Swap { 0 } else { bits };
-                    self.twins.store(access, lane, word, kept | self.shadow.bits(data_register(access, word), lane));
+                    self.twins.store(
+                        access,
+                        lane,
+                        word,
+                        kept | self.shadow.bits(data_register(access, word), lane),
+                    );
                     bits
                 }
                 _ => bits,
@@ -247,25 +306,43 @@ impl MarkTransfer<'_, '_> {
                 self.shadow.set_bits(result, lane, bits);
             }
         }
-        let cause = lanes_of(marked_lanes).next().map(|lane| self.cause(lane, word, overhang));
+        let cause = lanes_of(marked_lanes)
+            .next()
+            .map(|lane| self.cause(lane, word, overhang));
         if let Some(result) = result {
             self.shadow.update_cause(result, cause);
         }
-        if let (Some(cause), Space::Device { .. }, Access::Atomic(operation)) = (cause, access.space, transfer.access)
+        if let (Some(cause), Space::Device { .. }, Access::Atomic(operation)) =
+            (cause, access.space, transfer.access)
             && operation != Atomic::Swap
         {
-            report(self.reporter, cause, marked_lanes, Sink::AtomicUpdate, None, None);
+            report(
+                self.reporter,
+                cause,
+                marked_lanes,
+                Sink::AtomicUpdate,
+                None,
+                None,
+            );
         }
     }
 
     /// Of the marked bits that a lane has loaded: this load, unless they were only kept here.
     fn cause(&self, lane: usize, word: Word, overhang: Overhang) -> Cause {
-        let Reporter { launch, wave, pc, .. } = *self.reporter;
-        let earlier = self.local_word(lane, word).and_then(|word| self.stored.get(&word));
+        let Reporter {
+            launch, wave, pc, ..
+        } = *self.reporter;
+        let earlier = self
+            .local_word(lane, word)
+            .and_then(|word| self.stored.get(&word));
         earlier.copied().unwrap_or_else(|| Cause {
             pc,
             item: launch.item(wave, lane),
-            place: place_of(launch, self.access, self.access.address(lane) + u64::from(word.offset)),
+            place: place_of(
+                launch,
+                self.access,
+                self.access.address(lane) + u64::from(word.offset),
+            ),
             is_outside: has_lane(overhang.lanes, lane),
             is_computed: false,
         })
@@ -273,7 +350,11 @@ impl MarkTransfer<'_, '_> {
 }
 
 fn register(access: &MemoryAccess, first: u16, word: Word) -> Location {
-    if access.is_scalar { Location::Scalar(first + word.index) } else { Location::Row(first + word.index) }
+    if access.is_scalar {
+        Location::Scalar(first + word.index)
+    } else {
+        Location::Row(first + word.index)
+    }
 }
 
 fn data_register(access: &MemoryAccess, word: Word) -> Location {
@@ -281,9 +362,15 @@ fn data_register(access: &MemoryAccess, word: Word) -> Location {
 }
 
 fn check_address(reporter: &mut Reporter, shadow: &Shadow, wave: &Wave, facts: &InstFacts) {
-    let active = if facts.uses_lanes { wave.exec() } else { 1 << wave.first_active_lane() };
+    let active = if facts.uses_lanes {
+        wave.exec()
+    } else {
+        1 << wave.first_active_lane()
+    };
     for &location in &facts.reads {
-        let Some(cause) = shadow.cause(location) else { continue };
+        let Some(cause) = shadow.cause(location) else {
+            continue;
+        };
         let lanes = active & mask_where(|lane| shadow.bits(location, lane) != 0);
         if lanes != 0 {
             return report(reporter, cause, lanes, Sink::Address, None, None);
@@ -293,10 +380,23 @@ fn check_address(reporter: &mut Reporter, shadow: &Shadow, wave: &Wave, facts: &
 
 fn check_branch(reporter: &mut Reporter, shadow: &Shadow, wave: &Wave, facts: &InstFacts) {
     // One lane that is surely set decides a branch on VCC.
-    let [low, high] = [0, 1].map(|word| u64::from(shadow.bits(Location::Scalar(Register::VCC.0 + word), 0)));
+    let [low, high] =
+        [0, 1].map(|word| u64::from(shadow.bits(Location::Scalar(Register::VCC.0 + word), 0)));
     let is_decided = facts.info.has(Flags::READS_VCC) && wave.vcc() & !(high << 32 | low) != 0;
-    if !is_decided && let Some(cause) = facts.reads.iter().find_map(|&location| shadow.cause(location)) {
-        report(reporter, cause, 1 << wave.first_active_lane(), Sink::Branch, None, None);
+    if !is_decided
+        && let Some(cause) = facts
+            .reads
+            .iter()
+            .find_map(|&location| shadow.cause(location))
+    {
+        report(
+            reporter,
+            cause,
+            1 << wave.first_active_lane(),
+            Sink::Branch,
+            None,
+            None,
+        );
     }
 }
 
@@ -304,25 +404,42 @@ fn check_branch(reporter: &mut Reporter, shadow: &Shadow, wave: &Wave, facts: &I
 fn check_store(reporter: &mut Reporter, shadow: &Shadow, access: &MemoryAccess) {
     let marked_bytes = |lane: usize, word: Word| {
         let bytes = shadow.bits(data_register(access, word), lane).to_le_bytes();
-        bytes.into_iter().take(word.size as usize).map(|byte| byte != 0)
+        bytes
+            .into_iter()
+            .take(word.size as usize)
+            .map(|byte| byte != 0)
     };
     for word in access.words() {
-        let Some(cause) = shadow.cause(data_register(access, word)) else { continue };
+        let Some(cause) = shadow.cause(data_register(access, word)) else {
+            continue;
+        };
         let sink = match access.space {
             Space::Device { .. } => Sink::GlobalMemory,
             Space::Lds if cause.is_outside => Sink::Lds,
             _ => continue,
         };
-        let lanes = access.lanes & mask_where(|lane| marked_bytes(lane, word).any(|is_marked| is_marked));
+        let lanes =
+            access.lanes & mask_where(|lane| marked_bytes(lane, word).any(|is_marked| is_marked));
         if lanes == 0 {
             continue;
         }
-        // Padding is stored unchanged. So is whatever the fourth register of a vector of three holds.
+        // Padding is stored unchanged. So is whatever the fourth register of a vector of three
+        // holds.
         let is_fourth_element = word.index == 3;
-        let is_copy = !cause.is_computed && (!cause.is_outside || is_fourth_element) && !access.transfer.is_atomic();
+        let is_copy = !cause.is_computed
+            && (!cause.is_outside || is_fourth_element)
+            && !access.transfer.is_atomic();
         // Padding also comes with the members around it, unless it fills the widest store.
-        let is_all_marked = |lane| access.words().all(|word| marked_bytes(lane, word).all(|is_marked| is_marked));
-        let alone = if access.transfer.size() < WIDEST_STORE_BYTES { lanes & mask_where(is_all_marked) } else { 0 };
+        let is_all_marked = |lane| {
+            access
+                .words()
+                .all(|word| marked_bytes(lane, word).all(|is_marked| is_marked))
+        };
+        let alone = if access.transfer.size() < WIDEST_STORE_BYTES {
+            lanes & mask_where(is_all_marked)
+        } else {
+            0
+        };
         let (lanes, copied) = match alone {
             _ if !is_copy => (lanes, None),
             0 => (lanes, Some(Copied::LikePadding)),
@@ -345,11 +462,28 @@ fn report(
     let (check, mistake) = if cause.is_outside {
         (Checks::BOUNDS, Mistake::ValuePastEnd { sink })
     } else {
-        (Checks::UNINIT, Mistake::Uninitialized { memory: cause.place.address_space(), sink })
+        (
+            Checks::UNINIT,
+            Mistake::Uninitialized {
+                memory: cause.place.address_space(),
+                sink,
+            },
+        )
     };
-    reporter.report(Occurrence { check, lanes, other_pc: Some(cause.pc), copied }, |lane| Details {
-        mistake,
-        place: store.map(|access| place_of(launch, access, access.address(lane))),
-        earlier: Some(Earlier { site: launch.site(group, cause.item, cause.pc), place: Some(cause.place) }),
-    });
+    reporter.report(
+        Occurrence {
+            check,
+            lanes,
+            other_pc: Some(cause.pc),
+            copied,
+        },
+        |lane| Details {
+            mistake,
+            place: store.map(|access| place_of(launch, access, access.address(lane))),
+            earlier: Some(Earlier {
+                site: launch.site(group, cause.item, cause.pc),
+                place: Some(cause.place),
+            }),
+        },
+    );
 }

@@ -51,11 +51,20 @@ impl Outstanding {
             self.begun
         });
         let registers = facts.inst.dst[0].registers();
-        let writes_lds =
-            facts.info.unit() == Unit::Lds && matches!(facts.info.access, Some(Access::Store(_) | Access::Atomic(_)));
+        let writes_lds = facts.info.unit() == Unit::Lds
+            && matches!(
+                facts.info.access,
+                Some(Access::Store(_) | Access::Atomic(_))
+            );
         if is_awaited && (writes_lds || !registers.is_empty()) {
-            self.pending.retain(|older| older.registers != registers || older.writes_lds != writes_lds);
-            self.pending.push(Pending { place, registers, writes_lds, pc });
+            self.pending
+                .retain(|older| older.registers != registers || older.writes_lds != writes_lds);
+            self.pending.push(Pending {
+                place,
+                registers,
+                writes_lds,
+                pc,
+            });
         }
     }
 
@@ -63,16 +72,27 @@ impl Outstanding {
     fn wait(&mut self, count: u8) {
         match count {
             0 => self.pending.clear(),
-            _ => self.pending.retain(|pending| pending.place.is_none_or(|place| self.begun - place < count.into())),
+            _ => self.pending.retain(|pending| {
+                pending
+                    .place
+                    .is_none_or(|place| self.begun - place < count.into())
+            }),
         }
     }
 }
 
 impl Waits {
     pub fn check(&mut self, reporter: &mut Reporter, wave: &Wave, facts: &InstFacts) {
-        if self.0.iter().any(|outstanding| !outstanding.pending.is_empty()) {
+        if self
+            .0
+            .iter()
+            .any(|outstanding| !outstanding.pending.is_empty())
+        {
             self.check_barrier(reporter, wave, facts);
-            facts.uses.iter().for_each(|&used| self.check_use(reporter, wave, facts, used));
+            facts
+                .uses
+                .iter()
+                .for_each(|&used| self.check_use(reporter, wave, facts, used));
         }
         if facts.wait.is_none() && facts.queues.is_empty() {
             return;
@@ -85,28 +105,51 @@ impl Waits {
             // the other counter alone. ROCr's copy kernels rely on that.
             if let Some(counted) = order_in(&facts.queues, counter) {
                 let awaited = order_in(actual_queues(wave, facts), counter);
-                outstanding.begin(facts, reporter.pc, awaited.unwrap_or(counted), awaited.is_some());
+                outstanding.begin(
+                    facts,
+                    reporter.pc,
+                    awaited.unwrap_or(counted),
+                    awaited.is_some(),
+                );
             }
         }
     }
 
     /// Where a wave may come to a barrier with accesses outstanding, it is for a fence to wait.
     fn check_barrier(&mut self, reporter: &mut Reporter, wave: &Wave, facts: &InstFacts) {
-        if facts.inst.opcode == Opcode::s_barrier && !facts.dialect.processor.has(Features::BARRIER_BACK_OFF) {
+        if facts.inst.opcode == Opcode::s_barrier
+            && !facts.dialect.processor.has(Features::BARRIER_BACK_OFF)
+        {
             let [_, lds, _] = &mut self.0;
             for pending in lds.pending.extract_if(.., |pending| pending.writes_lds) {
                 let mistake = || Mistake::MissingWaitAtBarrier {};
-                reporter.report_order(Checks::WAITS, wave.first_active_lane(), Some(pending.pc), mistake);
+                reporter.report_order(
+                    Checks::WAITS,
+                    wave.first_active_lane(),
+                    Some(pending.pc),
+                    mistake,
+                );
             }
         }
     }
 
     /// What is reported stops being pending, so that one missing wait is one finding.
-    fn check_use(&mut self, reporter: &mut Reporter, wave: &Wave, facts: &InstFacts, used: RegisterUse) {
+    fn check_use(
+        &mut self,
+        reporter: &mut Reporter,
+        wave: &Wave,
+        facts: &InstFacts,
+        used: RegisterUse,
+    ) {
         let RegisterUse { operand, role } = used;
         let is_overwritten = role == IndexedOperand::Result;
-        let is_indexed = wave.mode.contains(Mode::GPR_INDEXING) && facts.info.unit() == Unit::VectorAlu;
-        let offset = if is_indexed && operand.is_vector() { index_offset(wave, role) } else { 0 };
+        let is_indexed =
+            wave.mode.contains(Mode::GPR_INDEXING) && facts.info.unit() == Unit::VectorAlu;
+        let offset = if is_indexed && operand.is_vector() {
+            index_offset(wave, role)
+        } else {
+            0
+        };
         let used = operand.registers().start + offset..operand.registers().end + offset;
         for (outstanding, counter) in self.0.iter_mut().zip(COUNTERS) {
             outstanding.pending.retain(|pending| {
@@ -115,12 +158,25 @@ impl Waits {
                 if !overlaps || is_overwritten && finishes_later(wave, facts, counter, pending) {
                     return true;
                 }
-                reporter.report_order(Checks::WAITS, wave.first_active_lane(), Some(pending.pc), || {
-                    let counters = facts.dialect.processor.wait_counters();
-                    let prefix = if counters.have_own_waits() { "s_wait_" } else { "s_waitcnt " };
-                    let wait = format!("{prefix}{}", counters.name(counter));
-                    Mistake::MissingWait { register: Register(first).to_string(), is_overwritten, wait }
-                });
+                reporter.report_order(
+                    Checks::WAITS,
+                    wave.first_active_lane(),
+                    Some(pending.pc),
+                    || {
+                        let counters = facts.dialect.processor.wait_counters();
+                        let prefix = if counters.have_own_waits() {
+                            "s_wait_"
+                        } else {
+                            "s_waitcnt "
+                        };
+                        let wait = format!("{prefix}{}", counters.name(counter));
+                        Mistake::MissingWait {
+                            register: Register(first).to_string(),
+                            is_overwritten,
+                            wait,
+                        }
+                    },
+                );
                 false
             });
         }
@@ -133,12 +189,16 @@ fn finishes_later(wave: &Wave, facts: &InstFacts, counter: Counter, pending: &Pe
     // The lanes of a flat load that go to memory keep their order. Those that go to LDS are pending
     // in that counter too.
     let is_pending_in_order = pending.place.is_some() || counter == Counter::Load;
-    let order = order_in(actual_queues(wave, facts), counter).or_else(|| order_in(&facts.queues, counter));
+    let order =
+        order_in(actual_queues(wave, facts), counter).or_else(|| order_in(&facts.queues, counter));
     is_pending_in_order && order == Some(Order::Issue)
 }
 
 fn order_in(queues: &[Queue], counter: Counter) -> Option<Order> {
-    queues.iter().find(|queue| queue.counter == counter).map(|queue| queue.order)
+    queues
+        .iter()
+        .find(|queue| queue.counter == counter)
+        .map(|queue| queue.order)
 }
 
 /// The queues of an instruction that is about to run, given where its addresses lead.
@@ -147,5 +207,9 @@ fn actual_queues<'a>(wave: &Wave, facts: &'a InstFacts) -> &'a [Queue] {
         let high = &wave.rows[usize::from(Location::of(facts.inst.src[0]).index()) + 1];
         lanes_of(wave.exec()).any(|lane| u64::from(high[lane]) << 32 == LDS_APERTURE)
     };
-    if facts.info.format == Format::Flat && !reaches_lds() { &facts.queues_without_lds } else { &facts.queues }
+    if facts.info.format == Format::Flat && !reaches_lds() {
+        &facts.queues_without_lds
+    } else {
+        &facts.queues
+    }
 }

@@ -27,7 +27,10 @@ pub struct LaneFault {
 impl Group {
     #[cold]
     pub fn fail(&mut self, lane: usize, kind: impl Into<Box<FaultKind>>) -> Flow {
-        self.fault = Some(LaneFault { kind: kind.into(), lane });
+        self.fault = Some(LaneFault {
+            kind: kind.into(),
+            lane,
+        });
         Flow::Fault
     }
 

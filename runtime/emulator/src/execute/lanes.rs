@@ -22,7 +22,8 @@ pub trait Input {
     fn view(wave: &Wave, op: &Op, index: usize) -> Self::View;
 
     /// # Safety
-    /// The wave and the op must still have the rows that they had for `view`, and nothing may be writing them.
+    /// The wave and the op must still have the rows that they had for `view`, and nothing may be
+    /// writing them.
     unsafe fn get(view: Self::View, half: usize, lane: usize) -> Self;
 }
 
@@ -80,7 +81,8 @@ values! {
     f64: 2, f64::from_bits, f64::to_bits;
 }
 
-/// A 64-bit value as its low and its high word. Working on these spares interleaving two rows and parting them again.
+/// A 64-bit value as its low and its high word. Working on these spares interleaving two rows and
+/// parting them again.
 #[derive(Clone, Copy)]
 pub struct Words(pub u32, pub u32);
 
@@ -204,12 +206,21 @@ impl<T: Output> Results<T> {
 
     /// Writes the active lanes, or all of a temporary. A mask gets 0 for inactive lanes.
     #[inline(always)]
-    pub fn write(wave: &mut Wave, op: &Op, pack: impl Fn(&Half) -> u32, of: impl Fn(usize) -> Self) -> Flow {
+    pub fn write(
+        wave: &mut Wave,
+        op: &Op,
+        pack: impl Fn(&Half) -> u32,
+        of: impl Fn(usize) -> Self,
+    ) -> Flow {
         let exec = wave.exec();
         let mut mask = 0;
         let rows = (T::WORDS > 0).then(|| wave.result_rows(op.dst));
         for_halves(
-            if T::WORDS > 0 && op.dst < TEMPORARY_ROWS { wave.all_lanes } else { exec },
+            if T::WORDS > 0 && op.dst < TEMPORARY_ROWS {
+                wave.all_lanes
+            } else {
+                exec
+            },
             #[inline(always)]
             |half, active| {
                 let results = of(half);
@@ -228,8 +239,14 @@ impl<T: Output> Results<T> {
         );
         if T::HAS_FLAG {
             // Negating a whole mask is cheaper than negating each lane.
-            let is_negated =
-                T::WORDS == 0 && matches!(op.operation, Operation::Vector(VectorOp::Compare { is_negated: true, .. }));
+            let is_negated = T::WORDS == 0
+                && matches!(
+                    op.operation,
+                    Operation::Vector(VectorOp::Compare {
+                        is_negated: true,
+                        ..
+                    })
+                );
             wave.set_mask(op.mask_dst, if is_negated { !mask } else { mask } & exec);
         }
         Flow::Next

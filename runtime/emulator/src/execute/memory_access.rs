@@ -44,15 +44,33 @@ pub struct Word {
 }
 
 impl MemoryAccess {
-    pub(super) fn new(space: Space, transfer: &Transfer, base: u64, offsets: &Row, lanes: u64) -> MemoryAccess {
-        MemoryAccess { space, transfer: *transfer, base, offsets: *offsets, lanes, unchanged: 0, is_scalar: false }
+    pub(super) fn new(
+        space: Space,
+        transfer: &Transfer,
+        base: u64,
+        offsets: &Row,
+        lanes: u64,
+    ) -> MemoryAccess {
+        MemoryAccess {
+            space,
+            transfer: *transfer,
+            base,
+            offsets: *offsets,
+            lanes,
+            unchanged: 0,
+            is_scalar: false,
+        }
     }
 
     /// Finds the lanes whose store will change nothing.
     ///
     /// # Safety
     /// As for [`Transfer::run`].
-    pub(super) unsafe fn with_unchanged_lanes(mut self, rows: &[Row], host: *const u8) -> MemoryAccess {
+    pub(super) unsafe fn with_unchanged_lanes(
+        mut self,
+        rows: &[Row],
+        host: *const u8,
+    ) -> MemoryAccess {
         if let Access::Store(_) = self.transfer.access {
             let is_unchanged = |lane: usize, word: Word| {
                 let place = host.wrapping_add(self.offsets[lane] as usize + word.offset as usize);
@@ -62,7 +80,8 @@ impl MemoryAccess {
                 unsafe { place.copy_to(merged.as_mut_ptr(), word.size as usize) };
                 u32::from_le_bytes(merged) == new
             };
-            let lanes = lanes_of(self.lanes).filter(|&lane| self.words().all(|word| is_unchanged(lane, word)));
+            let lanes = lanes_of(self.lanes)
+                .filter(|&lane| self.words().all(|word| is_unchanged(lane, word)));
             self.unchanged = lanes.map(|lane| 1 << lane).sum();
         }
         self
@@ -77,6 +96,10 @@ impl MemoryAccess {
     pub fn words(&self) -> impl Iterator<Item = Word> + use<> {
         let stride = self.transfer.stride;
         let size = self.transfer.size().min(4);
-        (0..u16::from(self.transfer.words)).map(move |index| Word { index, offset: u32::from(index) * stride, size })
+        (0..u16::from(self.transfer.words)).map(move |index| Word {
+            index,
+            offset: u32::from(index) * stride,
+            size,
+        })
     }
 }

@@ -55,13 +55,17 @@ pub struct Binder {
 
 impl Binder {
     pub fn new(simd_level: SimdLevel) -> Binder {
-        Binder { simd_level, constants: FxHashMap::default() }
+        Binder {
+            simd_level,
+            constants: FxHashMap::default(),
+        }
     }
 
     /// `pc` and `count` are as in [`Op`]. An observed op records each of its memory accesses, and
     /// so takes no shortcuts.
     pub fn bind(&mut self, uop: Uop, pc: u64, count: u16, is_observed: bool) -> Op {
-        let routine = routine(&uop.operation, &uop.sources, is_observed).expect("translation has asked `can_run`");
+        let routine = routine(&uop.operation, &uop.sources, is_observed)
+            .expect("translation has asked `can_run`");
         let has_lanes = !matches!(uop.operation, Operation::Scalar(_));
         let mut op = Op::new(routine, self.simd_level, uop.operation, pc, count);
         for (operand, source) in op.src.iter_mut().zip(uop.sources) {
@@ -76,16 +80,24 @@ impl Binder {
     fn operand(&mut self, source: Source, has_lanes: bool) -> Operand {
         match source {
             Source::Register(location) => Operand::register(location.index()),
-            Source::Splat { scalar, is_pair } => {
-                Operand { rows: Rows::Broadcast(Box::new(Broadcast::new(scalar, is_pair))), ..Operand::constant(0) }
-            }
+            Source::Splat { scalar, is_pair } => Operand {
+                rows: Rows::Broadcast(Box::new(Broadcast::new(scalar, is_pair))),
+                ..Operand::constant(0)
+            },
             Source::Constant(value) if has_lanes => {
-                let splat = || Arc::new([Row::splat(value as u32), Row::splat((value >> 32) as u32)]);
+                let splat =
+                    || Arc::new([Row::splat(value as u32), Row::splat((value >> 32) as u32)]);
                 let rows = self.constants.entry(value).or_insert_with(splat).clone();
-                Operand { rows: Rows::Constant(rows), ..Operand::constant(value) }
+                Operand {
+                    rows: Rows::Constant(rows),
+                    ..Operand::constant(value)
+                }
             }
             Source::Constant(value) => Operand::constant(value),
-            Source::Table(row) => Operand { rows: Rows::Constant(Arc::new([*row; 2])), ..Operand::constant(0) },
+            Source::Table(row) => Operand {
+                rows: Rows::Constant(Arc::new([*row; 2])),
+                ..Operand::constant(0)
+            },
         }
     }
 }

@@ -25,7 +25,13 @@ pub struct Op {
 }
 
 impl Op {
-    pub(super) fn new(routine: Routine, simd_level: SimdLevel, operation: Operation, pc: u64, count: u16) -> Op {
+    pub(super) fn new(
+        routine: Routine,
+        simd_level: SimdLevel,
+        operation: Operation,
+        pc: u64,
+        count: u16,
+    ) -> Op {
         Op {
             handler: routine.for_level(simd_level),
             simd_level,
@@ -49,7 +55,11 @@ impl Op {
 
     #[inline(always)]
     pub fn run(&self, wave: &mut Wave, group: &mut Group) -> Flow {
-        if self.run_all(slice::from_mut(wave), group) { mem::take(&mut wave.flow) } else { Flow::Next }
+        if self.run_all(slice::from_mut(wave), group) {
+            mem::take(&mut wave.flow)
+        } else {
+            Flow::Next
+        }
     }
 
     /// Falls back from a shortcut to the general function.
@@ -116,8 +126,14 @@ impl SimdLevel {
             }}
             _ => [false; 2],
         };
-        let levels = [(Level::Baseline, true), (Level::Avx2, has_avx2), (Level::Avx512, has_avx512)];
-        levels.into_iter().map_while(|(level, is_there)| is_there.then_some(SimdLevel(level)))
+        let levels = [
+            (Level::Baseline, true),
+            (Level::Avx2, has_avx2),
+            (Level::Avx512, has_avx512),
+        ];
+        levels
+            .into_iter()
+            .map_while(|(level, is_there)| is_there.then_some(SimdLevel(level)))
     }
 }
 

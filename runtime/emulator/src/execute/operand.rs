@@ -27,11 +27,19 @@ pub enum Rows {
 
 impl Operand {
     pub const fn register(index: u16) -> Operand {
-        Operand { index, value: 0, rows: Rows::Registers }
+        Operand {
+            index,
+            value: 0,
+            rows: Rows::Registers,
+        }
     }
 
     pub const fn constant(value: u64) -> Operand {
-        Operand { index: ZERO_SCALAR, value, rows: Rows::Registers }
+        Operand {
+            index: ZERO_SCALAR,
+            value,
+            rows: Rows::Registers,
+        }
     }
 
     pub fn is_constant(&self) -> bool {
@@ -50,13 +58,22 @@ pub struct Broadcast {
 
 impl Broadcast {
     pub fn new(register: u16, is_pair: bool) -> Broadcast {
-        Broadcast { register, is_pair, value: Cell::new(0), rows: Cell::new([Row::splat(0); 2]) }
+        Broadcast {
+            register,
+            is_pair,
+            value: Cell::new(0),
+            rows: Cell::new([Row::splat(0); 2]),
+        }
     }
 
     /// The rows hold this wave's value until the next call.
     #[inline(always)]
     fn rows_for(&self, wave: &Wave) -> *const [Row; 2] {
-        let value = if self.is_pair { wave.pair(self.register) } else { wave.scalar(self.register).into() };
+        let value = if self.is_pair {
+            wave.pair(self.register)
+        } else {
+            wave.scalar(self.register).into()
+        };
         if self.value.get() != value {
             std::hint::cold_path();
             self.value.set(value);
@@ -84,7 +101,11 @@ impl Wave {
     /// A source with a bit for each lane.
     #[inline(always)]
     pub(super) fn read_mask(&self, source: &Operand) -> u64 {
-        if self.is_wave64() { self.read64(source) } else { self.read32(source).into() }
+        if self.is_wave64() {
+            self.read64(source)
+        } else {
+            self.read32(source).into()
+        }
     }
 
     /// A vector source, with the row after it.
@@ -94,7 +115,9 @@ impl Wave {
             Rows::Constant(constant) => constant,
             Rows::Registers => {
                 let first = usize::from(source.index);
-                self.rows[first..first + 2].as_array().expect("it is two rows")
+                self.rows[first..first + 2]
+                    .as_array()
+                    .expect("it is two rows")
             }
             Rows::Broadcast(_) => unreachable!("only loops over lanes are given one"),
         }

@@ -53,7 +53,12 @@ impl<Facts> Code<Facts> {
     /// The first op of the superblock at `pc`, which is translated if it is new.
     #[inline(never)]
     pub fn superblock(&mut self, launch: &Launch, pc: u64, mode: Mode) -> u32 {
-        let key = Key { pc, mode, machine: launch.machine, is_observed: self.is_observed };
+        let key = Key {
+            pc,
+            mode,
+            machine: launch.machine,
+            is_observed: self.is_observed,
+        };
         if let Some(&first) = self.superblocks.get(&key) {
             return first;
         }
@@ -72,13 +77,24 @@ impl<Facts> Code<Facts> {
         let length = block.instructions.len() as u16;
         for (count, Translated { pc, inst, uops }) in (1..).zip(block.instructions) {
             let start = inst.filter(|_| self.is_observed).map(|inst| {
-                self.observed.push(Observed { inst, mode, op_count: uops.len(), facts: OnceCell::new() });
-                Uop::new(ControlOp::StartInstruction(self.observed.len() as u32 - 1), [])
+                self.observed.push(Observed {
+                    inst,
+                    mode,
+                    op_count: uops.len(),
+                    facts: OnceCell::new(),
+                });
+                Uop::new(
+                    ControlOp::StartInstruction(self.observed.len() as u32 - 1),
+                    [],
+                )
             });
-            let jump =
-                block.continues_at.filter(|_| count == length).map(|target| Uop::new(ControlOp::Jump { target }, []));
+            let jump = block
+                .continues_at
+                .filter(|_| count == length)
+                .map(|target| Uop::new(ControlOp::Jump { target }, []));
             for uop in start.into_iter().chain(uops).chain(jump) {
-                self.ops.push(self.binder.bind(uop, pc, count, self.is_observed));
+                self.ops
+                    .push(self.binder.bind(uop, pc, count, self.is_observed));
             }
         }
     }
@@ -86,13 +102,31 @@ impl<Facts> Code<Facts> {
     /// The instruction of observed code that starts at this op. There is none at a fault, or at the
     /// jump after a superblock that was cut off.
     #[inline(always)]
-    pub fn instruction(&self, at: usize, observer: &impl Observer<Facts = Facts>) -> Option<Instruction<'_, Facts>> {
-        let Op { operation: Operation::Control(ControlOp::StartInstruction(number)), pc, .. } = self.ops[at] else {
+    pub fn instruction(
+        &self,
+        at: usize,
+        observer: &impl Observer<Facts = Facts>,
+    ) -> Option<Instruction<'_, Facts>> {
+        let Op {
+            operation: Operation::Control(ControlOp::StartInstruction(number)),
+            pc,
+            ..
+        } = self.ops[at]
+        else {
             return None;
         };
-        let Observed { inst, mode, op_count, facts } = &self.observed[number as usize];
+        let Observed {
+            inst,
+            mode,
+            op_count,
+            facts,
+        } = &self.observed[number as usize];
         let facts = facts.get_or_init(|| observer.describe(pc, inst, *mode));
-        Some(Instruction { pc, facts, ops: &self.ops[at + 1..][..*op_count] })
+        Some(Instruction {
+            pc,
+            facts,
+            ops: &self.ops[at + 1..][..*op_count],
+        })
     }
 
     /// Takes a wave to where the op at `at` has sent it. Says whether its turn can go on.

@@ -76,36 +76,58 @@ pub struct Launch {
 
 impl Launch {
     /// The error says what is wrong with the dispatch.
-    pub fn read(processor: Processor, memory: &Memory, dispatch: &Dispatch, manner: Manner) -> Result<Launch, String> {
+    pub fn read(
+        processor: Processor,
+        memory: &Memory,
+        dispatch: &Dispatch,
+        manner: Manner,
+    ) -> Result<Launch, String> {
         let record = |what: &str, address: u64| {
             let mut bytes = [0; 64];
             let read = memory.read(address, &mut bytes);
-            read.map(|()| bytes).map_err(|_| format!("the {what} at {address:#x} is outside device memory"))
+            read.map(|()| bytes)
+                .map_err(|_| format!("the {what} at {address:#x} is outside device memory"))
         };
         let packet = DispatchPacket::from_bytes(&record("packet", dispatch.packet_address)?);
-        let descriptor =
-            KernelDescriptor::from_bytes(&record("kernel descriptor", packet.kernel_object)?, Target::new(processor));
+        let descriptor = KernelDescriptor::from_bytes(
+            &record("kernel descriptor", packet.kernel_object)?,
+            Target::new(processor),
+        );
         check_limits(processor, &packet, &descriptor)?;
-        let group_counts = [0, 1, 2].map(|axis| packet.grid_size[axis].div_ceil(packet.workgroup_size[axis].into()));
+        let group_counts = [0, 1, 2]
+            .map(|axis| packet.grid_size[axis].div_ceil(packet.workgroup_size[axis].into()));
         if group_counts.map(u128::from).iter().product::<u128>() > 1 << 62 {
             return Err("it has more than 2^62 work-groups".to_owned());
         }
 
         let mut preloaded = vec![0u32; descriptor.user_sgpr_kernarg_preload_length as usize];
-        let first = packet.kernarg_address.wrapping_add(4 * u64::from(descriptor.user_sgpr_kernarg_preload_offset));
-        memory.read(first, bytemuck::cast_slice_mut(&mut preloaded)).map_err(|unmapped| unmapped.to_string())?;
-        let skipped = if preloaded.is_empty() { 0 } else { PRELOAD_PROLOGUE };
+        let first = packet
+            .kernarg_address
+            .wrapping_add(4 * u64::from(descriptor.user_sgpr_kernarg_preload_offset));
+        memory
+            .read(first, bytemuck::cast_slice_mut(&mut preloaded))
+            .map_err(|unmapped| unmapped.to_string())?;
+        let skipped = if preloaded.is_empty() {
+            0
+        } else {
+            PRELOAD_PROLOGUE
+        };
         Ok(Launch {
             dispatch: *dispatch,
             manner,
             memory: memory.clone(),
             machine: machine(processor, &descriptor, manner.has_sramecc),
-            entry: packet.kernel_object.wrapping_add_signed(descriptor.entry_offset).wrapping_add(skipped),
+            entry: packet
+                .kernel_object
+                .wrapping_add_signed(descriptor.entry_offset)
+                .wrapping_add(skipped),
             mode: Mode::initial(&descriptor, processor),
             preloaded,
             group_counts,
             lds_bytes: packet.group_segment_size.next_multiple_of(LDS_GRANULE),
-            private_bytes: packet.private_segment_size.next_multiple_of(PRIVATE_GRANULE),
+            private_bytes: packet
+                .private_segment_size
+                .next_multiple_of(PRIVATE_GRANULE),
             packet,
             descriptor,
         })
@@ -122,14 +144,21 @@ impl Launch {
     /// Groups are numbered along x first.
     pub fn group_id(&self, number: u64) -> [u32; 3] {
         let [columns, rows, _] = self.group_counts.map(u64::from);
-        [number % columns, number / columns % rows, number / columns / rows].map(|id| id as u32)
+        [
+            number % columns,
+            number / columns % rows,
+            number / columns / rows,
+        ]
+        .map(|id| id as u32)
     }
 
     /// `None` if the grid has no such group.
     pub fn group_number(&self, id: [u32; 3]) -> Option<u64> {
         let [x, y, z] = id.map(u64::from);
         let [columns, rows, _] = self.group_counts.map(u64::from);
-        (0..3).all(|axis| id[axis] < self.group_counts[axis]).then(|| (z * rows + y) * columns + x)
+        (0..3)
+            .all(|axis| id[axis] < self.group_counts[axis])
+            .then(|| (z * rows + y) * columns + x)
     }
 
     /// The size of a group, which is smaller than the packet's at the edge of the grid.
@@ -147,7 +176,8 @@ impl Launch {
     pub fn site(&self, group: u64, item: u32, pc: u64) -> Site {
         let work_group = self.group_id(group);
         let dialect = self.machine.dialect;
-        let instruction = fetch(dialect, &self.memory, pc).map(|(inst, _)| inst.display(dialect).to_string());
+        let instruction =
+            fetch(dialect, &self.memory, pc).map(|(inst, _)| inst.display(dialect).to_string());
         Site {
             work_group,
             work_item: coordinates(self.shape(work_group), item),
@@ -159,14 +189,30 @@ impl Launch {
     }
 }
 
-fn check_limits(processor: Processor, packet: &DispatchPacket, descriptor: &KernelDescriptor) -> Result<(), String> {
+fn check_limits(
+    processor: Processor,
+    packet: &DispatchPacket,
+    descriptor: &KernelDescriptor,
+) -> Result<(), String> {
     let items: u64 = packet.workgroup_size.map(u64::from).iter().product();
     if !(1..=MAX_GROUP_ITEMS).contains(&items) {
-        return Err(format!("a work-group has {items} work-items, and must have from 1 to {MAX_GROUP_ITEMS}"));
+        return Err(format!(
+            "a work-group has {items} work-items, and must have from 1 to {MAX_GROUP_ITEMS}"
+        ));
     }
     let limits = [
-        ("LDS", packet.group_segment_size, descriptor.group_segment_fixed_size, processor.lds_size()),
-        ("private memory", packet.private_segment_size, descriptor.private_segment_fixed_size, MAX_PRIVATE_BYTES),
+        (
+            "LDS",
+            packet.group_segment_size,
+            descriptor.group_segment_fixed_size,
+            processor.lds_size(),
+        ),
+        (
+            "private memory",
+            packet.private_segment_size,
+            descriptor.private_segment_fixed_size,
+            MAX_PRIVATE_BYTES,
+        ),
     ];
     for (what, bytes, least, most) in limits {
         if bytes < least || bytes > most {
@@ -178,7 +224,9 @@ fn check_limits(processor: Processor, packet: &DispatchPacket, descriptor: &Kern
     let declared = descriptor.user_sgpr_count.unwrap_or(0);
     let implied = descriptor.implied_user_sgprs();
     if declared < implied {
-        return Err(format!("the kernel descriptor enables {implied} user SGPRs but counts {declared}"));
+        return Err(format!(
+            "the kernel descriptor enables {implied} user SGPRs but counts {declared}"
+        ));
     }
     Ok(())
 }
@@ -190,17 +238,37 @@ fn machine(processor: Processor, descriptor: &KernelDescriptor, has_sramecc: boo
     let (vgprs, agprs) = if processor.has_unified_registers() {
         (granted.min(first_agpr), granted.saturating_sub(first_agpr))
     } else {
-        (granted.min(MAX_VGPRS), if processor.has_accumulators() { granted } else { 0 })
+        (
+            granted.min(MAX_VGPRS),
+            if processor.has_accumulators() {
+                granted
+            } else {
+                0
+            },
+        )
     };
     let mut sgprs = processor.addressable_sgprs();
     if !processor.has(Features::ALL_SGPRS) {
         sgprs = sgprs.min(descriptor.sgpr_count(Target::new(processor)));
     }
-    let dialect = Dialect { processor, wave_size: descriptor.wave_size() };
-    Machine { dialect, vgprs, agprs, sgprs: sgprs as u16, has_sramecc }
+    let dialect = Dialect {
+        processor,
+        wave_size: descriptor.wave_size(),
+    };
+    Machine {
+        dialect,
+        vgprs,
+        agprs,
+        sgprs: sgprs as u16,
+        has_sramecc,
+    }
 }
 
 /// Of the work-item with this number in a group of this shape.
 fn coordinates(shape: [u32; 3], item: u32) -> [u32; 3] {
-    [item % shape[0], item / shape[0] % shape[1], item / shape[0] / shape[1]]
+    [
+        item % shape[0],
+        item / shape[0] % shape[1],
+        item / shape[0] / shape[1],
+    ]
 }

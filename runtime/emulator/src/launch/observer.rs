@@ -31,7 +31,11 @@ pub trait Observer {
 
     fn start_turn(&mut self);
 
-    fn before_instruction(&mut self, context: &mut WaveContext, instruction: &Instruction<Self::Facts>);
+    fn before_instruction(
+        &mut self,
+        context: &mut WaveContext,
+        instruction: &Instruction<Self::Facts>,
+    );
 
     /// An error stops the dispatch, as a fault of this instruction.
     fn after_op(
@@ -42,7 +46,12 @@ pub trait Observer {
         accesses: &[MemoryAccess],
     ) -> Result<(), FaultKind>;
 
-    fn after_instruction(&mut self, context: &WaveContext, instruction: &Instruction<Self::Facts>, flow: Flow);
+    fn after_instruction(
+        &mut self,
+        context: &WaveContext,
+        instruction: &Instruction<Self::Facts>,
+        flow: Flow,
+    );
 
     fn end_turn(&mut self);
 

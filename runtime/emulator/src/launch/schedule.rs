@@ -65,7 +65,8 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
             idle_workers,
             launch,
             limits,
-            threads: affordable_threads(launch, limits.threads.unwrap_or_else(|| *CORES).get())? as u64,
+            threads: affordable_threads(launch, limits.threads.unwrap_or_else(|| *CORES).get())?
+                as u64,
             groups: launch.group_counts.map(u64::from).iter().product(),
             next_group: AtomicU64::new(0),
             wave_instructions: AtomicU64::new(0),
@@ -75,7 +76,10 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
     }
 
     /// Each thread calls `observer` once. A dispatch with a seed must have one.
-    pub fn run<O: Observer<Facts = Facts>>(self, observer: impl Fn() -> Option<O> + Sync) -> Ending {
+    pub fn run<O: Observer<Facts = Facts>>(
+        self,
+        observer: impl Fn() -> Option<O> + Sync,
+    ) -> Ending {
         // The caller's thread starts alone, so that a short dispatch pays for no others.
         thread::scope(|scope| {
             let mut has_helpers = false;
@@ -96,7 +100,8 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
     }
 
     fn groups_left(&self) -> u64 {
-        self.groups.saturating_sub(self.next_group.load(Ordering::Relaxed))
+        self.groups
+            .saturating_sub(self.next_group.load(Ordering::Relaxed))
     }
 
     fn take_groups(&self, count: u64) -> Range<u64> {
@@ -107,17 +112,30 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
     fn should_go_on(&self) -> Result<(), Stop> {
         if self.is_stopped.load(Ordering::Relaxed) {
             Err(Stop::Abandoned)
-        } else if self.limits.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+        } else if self
+            .limits
+            .cancel
+            .is_some_and(|cancel| cancel.load(Ordering::Relaxed))
+        {
             Err(Stop::Fault(FaultKind::Cancelled.into()))
-        } else if self.limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        } else if self
+            .limits
+            .deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
+        {
             Err(Stop::Fault(FaultKind::TimedOut.into()))
         } else {
             Ok(())
         }
     }
 
-    /// Runs groups until none are left. Calls `ask_for_help` now and then if more threads would help.
-    fn work<O: Observer<Facts = Facts>>(&self, mut observer: Option<O>, ask_for_help: &mut dyn FnMut()) {
+    /// Runs groups until none are left. Calls `ask_for_help` now and then if more threads would
+    /// help.
+    fn work<O: Observer<Facts = Facts>>(
+        &self,
+        mut observer: Option<O>,
+        ask_for_help: &mut dyn FnMut(),
+    ) {
         let launch = self.launch;
         let idle = self.idle_workers.lock().pop();
         let mut worker = idle.unwrap_or_else(|| Worker::new(self.device));
@@ -139,7 +157,10 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
         {
             let before = worker.executed;
             for place in batch {
-                let number = launch.manner.seed.map_or(place, |seed| shuffled(seed, place, self.groups));
+                let number = launch
+                    .manner
+                    .seed
+                    .map_or(place, |seed| shuffled(seed, place, self.groups));
                 if let Err(stop) = worker.run_group(launch, number, &mut observer, &mut poll) {
                     self.stop(place, stop);
                     break 'batches;
@@ -147,7 +168,8 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
             }
             batch_size = self.next_batch_size(batch_size, worker.executed - before);
         }
-        self.wave_instructions.fetch_add(worker.executed, Ordering::Relaxed);
+        self.wave_instructions
+            .fetch_add(worker.executed, Ordering::Relaxed);
         if let Some(observer) = observer {
             observer.finish();
         }
@@ -162,7 +184,10 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
             return 1;
         }
         let wanted = last_size * BATCH_INSTRUCTIONS / its_instructions.max(1);
-        wanted.min(2 * last_size).min(self.groups_left() / 8 / self.threads).max(1)
+        wanted
+            .min(2 * last_size)
+            .min(self.groups_left() / 8 / self.threads)
+            .max(1)
     }
 
     fn stop(&self, group: u64, stop: Stop) {
@@ -179,13 +204,25 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
 /// How many threads the host has memory for, up to `wanted`. Each needs the private memory of a
 /// group, and as much again to track which bits of it are written.
 fn affordable_threads(launch: &Launch, wanted: usize) -> Result<usize, FaultKind> {
-    let items: usize = launch.packet.workgroup_size.map(usize::from).iter().product();
+    let items: usize = launch
+        .packet
+        .workgroup_size
+        .map(usize::from)
+        .iter()
+        .product();
     let waves = items.div_ceil(launch.wave_size() as usize);
     let copies = if launch.manner.tracks_writes { 2 } else { 1 };
     let bytes = copies * waves * LANES * launch.private_bytes as usize;
-    let fits = |&threads: &usize| bytes <= MODEST_PRIVATE_BYTES || has_room_for(bytes.saturating_mul(threads));
-    let mut choices = std::iter::successors(Some(wanted), |threads| (*threads > 1).then_some(threads / 2));
-    choices
-        .find(fits)
-        .ok_or_else(|| FaultKind::OutOfMemory(format!("the {} MiB of private memory of a work-group", bytes >> 20)))
+    let fits = |&threads: &usize| {
+        bytes <= MODEST_PRIVATE_BYTES || has_room_for(bytes.saturating_mul(threads))
+    };
+    let mut choices = std::iter::successors(Some(wanted), |threads| {
+        (*threads > 1).then_some(threads / 2)
+    });
+    choices.find(fits).ok_or_else(|| {
+        FaultKind::OutOfMemory(format!(
+            "the {} MiB of private memory of a work-group",
+            bytes >> 20
+        ))
+    })
 }

@@ -7,7 +7,9 @@
 use super::{Launch, coordinates};
 use crate::memory::SCRATCH_BASE;
 use crate::state::row::{LANES, Row, for_halves};
-use crate::state::{BitField, FlatScratch, HIDDEN_FLAT_SCRATCH, JUNK, NAMED_SCALARS, Status, TEMPORARY_ROWS, Wave};
+use crate::state::{
+    BitField, FlatScratch, HIDDEN_FLAT_SCRATCH, JUNK, NAMED_SCALARS, Status, TEMPORARY_ROWS, Wave,
+};
 use wavekit_isa::{BufferDescriptor, Features, Register};
 
 const TTMP7: u16 = 115;
@@ -76,20 +78,45 @@ impl Starter {
         let pair = |value: u64| [value as u32, (value >> 32) as u32];
         // Flat scratch is an address, or else an offset from the start of all scratch and a size.
         let is_pointer = processor.has(Features::FLAT_SCRATCH_POINTER);
-        let flat_scratch = if is_pointer { pair(SCRATCH_BASE) } else { [0, launch.private_bytes] };
+        let flat_scratch = if is_pointer {
+            pair(SCRATCH_BASE)
+        } else {
+            [0, launch.private_bytes]
+        };
         let user_sgprs: [(bool, &[u32]); 8] = [
-            (descriptor.user_sgpr_private_segment_buffer, &BufferDescriptor::for_scratch(SCRATCH_BASE).0),
-            (descriptor.user_sgpr_dispatch_ptr, &pair(launch.dispatch.packet_address)),
-            (descriptor.user_sgpr_queue_ptr, &pair(launch.dispatch.queue_address)),
-            (descriptor.user_sgpr_kernarg_segment_ptr, &pair(launch.packet.kernarg_address)),
+            (
+                descriptor.user_sgpr_private_segment_buffer,
+                &BufferDescriptor::for_scratch(SCRATCH_BASE).0,
+            ),
+            (
+                descriptor.user_sgpr_dispatch_ptr,
+                &pair(launch.dispatch.packet_address),
+            ),
+            (
+                descriptor.user_sgpr_queue_ptr,
+                &pair(launch.dispatch.queue_address),
+            ),
+            (
+                descriptor.user_sgpr_kernarg_segment_ptr,
+                &pair(launch.packet.kernarg_address),
+            ),
             (descriptor.user_sgpr_dispatch_id, &pair(launch.dispatch.id)),
             (descriptor.user_sgpr_flat_scratch_init, &flat_scratch),
-            (descriptor.user_sgpr_private_segment_size, &[launch.packet.private_segment_size.next_multiple_of(4)]),
+            (
+                descriptor.user_sgpr_private_segment_size,
+                &[launch.packet.private_segment_size.next_multiple_of(4)],
+            ),
             (true, &launch.preloaded),
         ];
-        let words = user_sgprs.into_iter().filter(|(enabled, _)| *enabled).flat_map(|(_, words)| words);
+        let words = user_sgprs
+            .into_iter()
+            .filter(|(enabled, _)| *enabled)
+            .flat_map(|(_, words)| words);
         self.scalars.fill(JUNK);
-        self.scalars.iter_mut().zip(words).for_each(|(register, &word)| *register = word);
+        self.scalars
+            .iter_mut()
+            .zip(words)
+            .for_each(|(register, &word)| *register = word);
         // So that code fails which forgets to set this limit.
         if processor.has(Features::LDS_LIMIT_IN_M0) {
             self.scalars[usize::from(Register::M0.0)] = 0;
@@ -105,14 +132,20 @@ impl Starter {
         self.system_sgprs = SystemSgprs {
             group_id: has_id.map(&mut next_if),
             group_info: next_if(descriptor.system_sgpr_workgroup_info),
-            scratch_offset: next_if(descriptor.enable_private_segment && !processor.has_architected_scratch()),
+            scratch_offset: next_if(
+                descriptor.enable_private_segment && !processor.has_architected_scratch(),
+            ),
         };
         let first = processor
             .instruction_set()
             .and_then(|set| set.flat_scratch())
             .map_or(HIDDEN_FLAT_SCRATCH, |register| register.0);
         self.flat_scratch_pair = first;
-        self.flat_scratch = if is_pointer { FlatScratch::Address(first) } else { FlatScratch::Offset(first + 1) };
+        self.flat_scratch = if is_pointer {
+            FlatScratch::Address(first)
+        } else {
+            FlatScratch::Offset(first + 1)
+        };
         self.has_ids_in_trap_registers = processor.has(Features::ARCHITECTED_SGPRS);
         self.first_op = first_op as usize;
     }
@@ -128,14 +161,22 @@ impl Starter {
         if self.layout != layout {
             self.layout = layout;
             let firsts = (0..items).step_by(layout.wave_size);
-            self.item_ids = firsts.map(|first| item_ids(launch, layout, first)).collect();
+            self.item_ids = firsts
+                .map(|first| item_ids(launch, layout, first))
+                .collect();
             waves.resize_with(waves.len().max(self.item_ids.len()), Wave::default);
         }
-        let all_lanes = if layout.wave_size == LANES { u64::MAX } else { u32::MAX.into() };
+        let all_lanes = if layout.wave_size == LANES {
+            u64::MAX
+        } else {
+            u32::MAX.into()
+        };
         for (index, (wave, ids)) in waves.iter_mut().zip(&self.item_ids).enumerate() {
             make_room(launch, wave);
             for (row, ids) in wave.rows[TEMPORARY_ROWS.into()..].iter_mut().zip(ids) {
-                for_halves(all_lanes, |half, active| row.write_half(half, ids.half(half), active));
+                for_halves(all_lanes, |half, active| {
+                    row.write_half(half, ids.half(half), active)
+                });
             }
             self.set_scalars(launch, id, index, wave);
             let lanes = (items - index * layout.wave_size).min(layout.wave_size);
@@ -176,7 +217,14 @@ impl Starter {
         wave.flat_scratch = self.flat_scratch;
         // Where there is no register for the offset, the hardware has added it.
         let is_set_up = launch.descriptor.enable_private_segment && system.scratch_offset.is_none();
-        wave.set_pair(self.flat_scratch_pair, if is_set_up { wave.scratch_address } else { JUNK.into() });
+        wave.set_pair(
+            self.flat_scratch_pair,
+            if is_set_up {
+                wave.scratch_address
+            } else {
+                JUNK.into()
+            },
+        );
         if self.has_ids_in_trap_registers {
             wave.set_scalar(TTMP7, BitField::HIGH_HALF.insert(y, z));
             wave.set_scalar(TTMP8, WAVE_ID.insert(0, index as u32));
@@ -188,9 +236,15 @@ impl Starter {
 fn item_ids(launch: &Launch, Layout { shape, axes, .. }: Layout, first: usize) -> Vec<Row> {
     let id = |lane: usize, axis: usize| coordinates(shape, (first + lane) as u32)[axis];
     if launch.processor().has_packed_item_ids() {
-        vec![Row::from_fn(|lane| (0..axes).fold(0, |ids, axis| ids | id(lane, axis) << (PACKED_ID_BITS * axis)))]
+        vec![Row::from_fn(|lane| {
+            (0..axes).fold(0, |ids, axis| {
+                ids | id(lane, axis) << (PACKED_ID_BITS * axis)
+            })
+        })]
     } else {
-        (0..axes).map(|axis| Row::from_fn(|lane| id(lane, axis))).collect()
+        (0..axes)
+            .map(|axis| Row::from_fn(|lane| id(lane, axis)))
+            .collect()
     }
 }
 
@@ -209,5 +263,9 @@ fn make_room(launch: &Launch, wave: &mut Wave) {
         wave.rows.fill(junk_row());
     }
     // Scratch is filled only as far as it is reached.
-    wave.junked_scratch = if launch.manner.fills_with_junk { 0 } else { scratch_words };
+    wave.junked_scratch = if launch.manner.fills_with_junk {
+        0
+    } else {
+        scratch_words
+    };
 }

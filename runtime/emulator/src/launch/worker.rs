@@ -73,7 +73,10 @@ impl<Facts> Worker<Facts> {
             self.code = Code::new(device.simd_level);
         }
         self.code.is_observed = is_observed;
-        self.starter.prepare(launch, self.code.superblock(launch, launch.entry, launch.mode));
+        self.starter.prepare(
+            launch,
+            self.code.superblock(launch, launch.entry, launch.mode),
+        );
         self.executed = 0;
         self.group.accesses = is_observed.then(Vec::new);
         self.group.view.tracks_writes = launch.manner.tracks_writes;
@@ -94,7 +97,9 @@ impl<Facts> Worker<Facts> {
         observer: &mut Option<O>,
         poll: &mut impl FnMut(u64, bool) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
-        let count = self.starter.start_group(launch, launch.group_id(number), &mut self.waves);
+        let count = self
+            .starter
+            .start_group(launch, launch.group_id(number), &mut self.waves);
         if launch.manner.fills_with_junk {
             self.group.lds.fill(JUNK);
         }
@@ -105,14 +110,20 @@ impl<Facts> Worker<Facts> {
         loop {
             let mut turn = 0;
             while turn < count {
-                let mut index = rng.as_mut().map_or(turn, |rng| rng.below(count as u64) as usize);
-                let Wave { status, next_op, .. } = self.waves[index];
+                let mut index = rng
+                    .as_mut()
+                    .map_or(turn, |rng| rng.below(count as u64) as usize);
+                let Wave {
+                    status, next_op, ..
+                } = self.waves[index];
                 let mut is_spinning = false;
                 if status != Status::Ready {
                     turn += 1;
                     continue;
                 } else if let Some(observer) = observer {
-                    let length = rng.as_mut().map_or(TURN_INSTRUCTIONS, |rng| 1 + rng.below(SEEDED_TURN));
+                    let length = rng
+                        .as_mut()
+                        .map_or(TURN_INSTRUCTIONS, |rng| 1 + rng.below(SEEDED_TURN));
                     self.take_observed_turn(launch, observer, index, length);
                     is_spinning = observer.is_spinning();
                     turn += 1;
@@ -122,12 +133,24 @@ impl<Facts> Worker<Facts> {
                     index += self.take_turn(launch, index..turn);
                 }
                 if let Some(fault) = self.group.fault.take() {
-                    return Err(self.stop_at(launch, observer, *fault.kind, number, index, fault.lane));
+                    return Err(self.stop_at(
+                        launch,
+                        observer,
+                        *fault.kind,
+                        number,
+                        index,
+                        fault.lane,
+                    ));
                 }
                 poll(self.executed, is_spinning).map_err(|stop| match stop {
-                    Stop::Fault(fault) => {
-                        self.stop_at(launch, observer, fault.kind, number, index, self.waves[index].first_active_lane())
-                    }
+                    Stop::Fault(fault) => self.stop_at(
+                        launch,
+                        observer,
+                        fault.kind,
+                        number,
+                        index,
+                        self.waves[index].first_active_lane(),
+                    ),
                     Stop::Abandoned => stop,
                 })?;
             }
@@ -139,7 +162,10 @@ impl<Facts> Worker<Facts> {
                 if let Some(observer) = observer {
                     observer.pass_barrier(waves);
                 }
-                for wave in waves.iter_mut().filter(|wave| wave.status == Status::AtBarrier) {
+                for wave in waves
+                    .iter_mut()
+                    .filter(|wave| wave.status == Status::AtBarrier)
+                {
                     wave.status = Status::Ready;
                 }
             }
@@ -153,7 +179,9 @@ impl<Facts> Worker<Facts> {
         let end_of_turn = self.executed + TURN_INSTRUCTIONS;
         loop {
             let first = waves[0].next_op;
-            let passed = self.code.ops[first..].iter().position(|op| op.run_all(waves, &mut self.group));
+            let passed = self.code.ops[first..]
+                .iter()
+                .position(|op| op.run_all(waves, &mut self.group));
             let at = first + passed.expect("a superblock ends with an op that leaves it");
             let mut can_go_on = true;
             let mut faulting = 0;
@@ -168,7 +196,10 @@ impl<Facts> Worker<Facts> {
                     }
                 }
             }
-            if !can_go_on || self.executed >= end_of_turn || waves.iter().any(|wave| wave.next_op != waves[0].next_op) {
+            if !can_go_on
+                || self.executed >= end_of_turn
+                || waves.iter().any(|wave| wave.next_op != waves[0].next_op)
+            {
                 return faulting;
             }
         }
@@ -183,7 +214,11 @@ impl<Facts> Worker<Facts> {
         index: usize,
         length: u64,
     ) {
-        let mut context = WaveContext { index, wave: &mut self.waves[index], group: &mut self.group };
+        let mut context = WaveContext {
+            index,
+            wave: &mut self.waves[index],
+            group: &mut self.group,
+        };
         observer.start_turn();
         for _ in 0..length {
             let first = context.wave.next_op;
@@ -218,13 +253,23 @@ impl<Facts> Worker<Facts> {
         lane: usize,
     ) -> Stop {
         let pc = self.code.ops[self.waves[index].next_op].pc;
-        let callers = observer.as_ref().map(|observer| observer.callers(index).to_vec()).unwrap_or_default();
-        let site = Site { callers, ..launch.site(group, launch.item(index, lane), pc) };
-        Stop::Fault(Fault { kind, site: Some(Box::new(site)) })
+        let callers = observer
+            .as_ref()
+            .map(|observer| observer.callers(index).to_vec())
+            .unwrap_or_default();
+        let site = Site {
+            callers,
+            ..launch.site(group, launch.item(index, lane), pc)
+        };
+        Stop::Fault(Fault {
+            kind,
+            site: Some(Box::new(site)),
+        })
     }
 }
 
-/// Runs an instruction's ops until one does not fall through. Gives how many ran, and the last flow.
+/// Runs an instruction's ops until one does not fall through. Gives how many ran, and the last
+/// flow.
 #[inline(always)]
 fn run_observed<O: Observer>(
     observer: &mut O,

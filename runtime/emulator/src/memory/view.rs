@@ -45,30 +45,56 @@ impl View {
     /// The range that the instruction at `pc` probably uses, if that allows the access.
     #[inline(always)]
     pub fn hint(&self, pc: u64, is_write: bool) -> Option<Range> {
-        Some(self.hints[View::slot(pc)]).filter(|range| !is_write || range.access == Access::ReadWrite)
+        Some(self.hints[View::slot(pc)])
+            .filter(|range| !is_write || range.access == Access::ReadWrite)
     }
 
     /// The range in which the instruction at `pc` may access `size` bytes at `address`.
     #[inline(always)]
-    pub fn find(&mut self, pc: u64, address: u64, size: u32, is_write: bool) -> Result<Range, Box<FaultKind>> {
+    pub fn find(
+        &mut self,
+        pc: u64,
+        address: u64,
+        size: u32,
+        is_write: bool,
+    ) -> Result<Range, Box<FaultKind>> {
         let slot = View::slot(pc);
         if !self.hints[slot].holds(address, size.into()) {
             self.hints[slot] = self.search(address, size, is_write)?;
         }
         match self.hints[slot] {
-            Range { access: Access::ReadOnly, .. } if is_write => Err(Box::new(FaultKind::ReadOnly { address })),
+            Range {
+                access: Access::ReadOnly,
+                ..
+            } if is_write => Err(Box::new(FaultKind::ReadOnly { address })),
             range => Ok(range),
         }
     }
 
     #[inline(never)]
     fn search(&mut self, address: u64, size: u32, is_write: bool) -> Result<Range, Box<FaultKind>> {
-        if let Some(&range) = self.recent.iter().find(|range| range.holds(address, size.into())) {
+        if let Some(&range) = self
+            .recent
+            .iter()
+            .find(|range| range.holds(address, size.into()))
+        {
             return Ok(range);
         }
-        let Entry { range, backing, contents } =
-            self.memory.find(address, size as usize).or(Err(FaultKind::Unmapped { address, size, is_write }))?;
-        contents.filter(|_| !self.tracks_writes).inspect(|contents| contents.stop_tracking());
+        let Entry {
+            range,
+            backing,
+            contents,
+        } = self
+            .memory
+            .find(address, size as usize)
+            .or(Err(FaultKind::Unmapped {
+                address,
+                size,
+                is_write,
+            }))?;
+        contents
+            .filter(|_| !self.tracks_writes)
+            .inspect(|contents| contents.stop_tracking());
         self.backings.insert(Arc::as_ptr(&backing).addr(), backing);
         if self.recent.len() == View::RECENT {
             self.recent.clear();

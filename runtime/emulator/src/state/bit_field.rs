@@ -19,7 +19,11 @@ impl BitField {
     }
 
     pub const fn half(is_high: bool) -> BitField {
-        if is_high { BitField::HIGH_HALF } else { BitField::LOW_HALF }
+        if is_high {
+            BitField::HIGH_HALF
+        } else {
+            BitField::LOW_HALF
+        }
     }
 
     #[inline(always)]
@@ -29,7 +33,9 @@ impl BitField {
 
     #[inline(always)]
     pub const fn mask(self) -> u32 {
-        u32::MAX.wrapping_shr(self.unused_bits()).wrapping_shl(self.offset)
+        u32::MAX
+            .wrapping_shr(self.unused_bits())
+            .wrapping_shl(self.offset)
     }
 
     #[inline(always)]
@@ -40,7 +46,9 @@ impl BitField {
     /// Copies the highest of the low `width` bits of `value` to those above.
     #[inline(always)]
     pub const fn sign_extend(self, value: u32) -> u32 {
-        (value as i32).wrapping_shl(self.unused_bits()).wrapping_shr(self.unused_bits()) as u32
+        (value as i32)
+            .wrapping_shl(self.unused_bits())
+            .wrapping_shr(self.unused_bits()) as u32
     }
 
     /// `word`, with the low bits of `value` in this field.

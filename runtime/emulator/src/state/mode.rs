@@ -38,7 +38,8 @@ impl Mode {
     pub const ROUNDING: BitField = BitField::new(0, 4);
     /// What `s_denorm_mode` sets.
     pub const DENORMALS: BitField = BitField::new(4, 4);
-    pub const GPR_INDEXING_FIELD: BitField = BitField::new(Mode::GPR_INDEXING.bits().trailing_zeros(), 1);
+    pub const GPR_INDEXING_FIELD: BitField =
+        BitField::new(Mode::GPR_INDEXING.bits().trailing_zeros(), 1);
 
     pub fn initial(descriptor: &KernelDescriptor, processor: Processor) -> Mode {
         let mut mode = Mode::empty()
@@ -60,13 +61,26 @@ impl Mode {
     }
 
     pub fn rounding(self, ty: Type) -> Round {
-        let field = if ty == Type::F32 { ROUND_32 } else { ROUND_16_64 };
-        let modes = [Round::NearestTiesToEven, Round::TowardPositive, Round::TowardNegative, Round::TowardZero];
+        let field = if ty == Type::F32 {
+            ROUND_32
+        } else {
+            ROUND_16_64
+        };
+        let modes = [
+            Round::NearestTiesToEven,
+            Round::TowardPositive,
+            Round::TowardNegative,
+            Round::TowardZero,
+        ];
         modes[field.extract(self.bits()) as usize]
     }
 
     fn denormals(self, ty: Type) -> u32 {
-        let field = if ty == Type::F32 { DENORM_32 } else { DENORM_16_64 };
+        let field = if ty == Type::F32 {
+            DENORM_32
+        } else {
+            DENORM_16_64
+        };
         field.extract(self.bits())
     }
 

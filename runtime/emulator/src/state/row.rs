@@ -39,9 +39,9 @@ impl Row {
         *old = match active {
             u32::MAX => *values,
             // A choice between the two would become a masked store, which is slow on some CPUs.
-            _ => {
-                words_from_fn(|lane| old[lane] ^ (old[lane] ^ values[lane]) & all_ones_if(half_has_lane(active, lane)))
-            }
+            _ => words_from_fn(|lane| {
+                old[lane] ^ (old[lane] ^ values[lane]) & all_ones_if(half_has_lane(active, lane))
+            }),
         };
     }
 }
@@ -130,7 +130,8 @@ pub fn mask_where(holds: impl Fn(usize) -> bool) -> u64 {
     u64::from(pack(flags.half(1))) << HALF | u64::from(pack(flags.half(0)))
 }
 
-/// Whether `holds` is true throughout the halves that have some of `lanes`. This is cheaper than finding out where.
+/// Whether `holds` is true throughout the halves that have some of `lanes`. This is cheaper than
+/// finding out where.
 #[inline(always)]
 pub fn throughout(lanes: u64, holds: impl Fn(usize) -> bool) -> bool {
     let mut failures = 0;
@@ -149,7 +150,11 @@ pub fn throughout(lanes: u64, holds: impl Fn(usize) -> bool) -> bool {
 /// The lanes among `lanes` for which `holds` is true, where that is expected of all.
 #[inline(always)]
 pub fn keep_lanes(lanes: u64, holds: impl Fn(usize) -> bool) -> u64 {
-    if throughout(lanes, &holds) { lanes } else { lanes & mask_where(holds) }
+    if throughout(lanes, &holds) {
+        lanes
+    } else {
+        lanes & mask_where(holds)
+    }
 }
 
 /// The mask of the lanes that are all ones. The others must be 0.
@@ -171,7 +176,10 @@ pub fn pack_avx2(flags: &Half) -> u32 {
     let [a, b, c, d]: [__m256i; 4] = bytemuck::cast(*flags);
     // Packing works within each 128 bits, and so leaves the groups of four lanes out of order.
     let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
-    _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))) as u32
+    _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(
+        bytes,
+        _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7),
+    )) as u32
 }
 
 #[cfg(target_arch = "x86_64")]

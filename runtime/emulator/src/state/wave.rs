@@ -197,7 +197,11 @@ impl Wave {
 
     #[inline(always)]
     pub fn set_mask(&mut self, index: u16, mask: u64) {
-        if self.is_wave64() { self.set_pair(index, mask) } else { self.set_scalar(index, mask as u32) }
+        if self.is_wave64() {
+            self.set_pair(index, mask)
+        } else {
+            self.set_scalar(index, mask as u32)
+        }
     }
 
     #[inline(always)]
@@ -217,7 +221,13 @@ impl Wave {
     /// Writes the active lanes of a register, or all lanes of a temporary.
     #[inline(always)]
     pub fn write_row(&mut self, index: u16, values: &Row) {
-        let lanes = if index < TEMPORARY_ROWS { self.all_lanes } else { self.exec() };
-        for_halves(lanes, |half, active| self.rows[usize::from(index)].write_half(half, values.half(half), active));
+        let lanes = if index < TEMPORARY_ROWS {
+            self.all_lanes
+        } else {
+            self.exec()
+        };
+        for_halves(lanes, |half, active| {
+            self.rows[usize::from(index)].write_half(half, values.half(half), active)
+        });
     }
 }

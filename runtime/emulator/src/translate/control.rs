@@ -15,8 +15,12 @@ const MESSAGE_FREE_VGPRS: u16 = 3;
 const MESSAGE_REAL_TIME: u16 = 131;
 
 /// The shader clock runs at 1 GHz here, and the real-time clock at 100 MHz as on a GPU.
-pub const SHADER_CLOCK: ScalarOp = ScalarOp::ReadClock { tick_nanoseconds: 1 };
-pub const REAL_TIME_CLOCK: ScalarOp = ScalarOp::ReadClock { tick_nanoseconds: 10 };
+pub const SHADER_CLOCK: ScalarOp = ScalarOp::ReadClock {
+    tick_nanoseconds: 1,
+};
+pub const REAL_TIME_CLOCK: ScalarOp = ScalarOp::ReadClock {
+    tick_nanoseconds: 10,
+};
 
 impl Translator {
     /// `source` is the instruction's first, or 0.
@@ -26,7 +30,11 @@ impl Translator {
         let next = self.pc + inst.size(self.machine.dialect) as u64;
         let target = inst.branch_target(self.pc).unwrap_or(next);
         let immediate = Source::Constant(inst.simm16.into());
-        let branch = |flag: Flag, value: bool| ControlOp::Branch { flag, value, target };
+        let branch = |flag: Flag, value: bool| ControlOp::Branch {
+            flag,
+            value,
+            target,
+        };
         let sgprs = self.machine.sgprs;
         let words = inst.dst[0].registers().len() as u16;
         match inst.opcode {
@@ -45,7 +53,9 @@ impl Translator {
             s_setpc_b64 => _ = self.emit(ControlOp::JumpIndirect { next }, [source]),
             s_swappc_b64 => _ = self.emit_to(result, ControlOp::JumpIndirect { next }, [source]),
             s_endpgm => _ = self.emit(ControlOp::End, []),
-            s_trap if inst.simm16 != DEBUG_TRAP => return Err(FaultKind::Trap { code: inst.simm16 }),
+            s_trap if inst.simm16 != DEBUG_TRAP => {
+                return Err(FaultKind::Trap { code: inst.simm16 });
+            }
             s_sleep | s_sleep_var => _ = self.emit(ControlOp::Yield { next }, []),
 
             // A wave arrives at a split barrier when it waits for it, which is never earlier than
@@ -54,11 +64,18 @@ impl Translator {
             s_barrier_wait if inst.simm16 != u16::MAX => return unsupported("named barriers"),
             s_barrier | s_barrier_wait => _ = self.emit(ControlOp::Barrier { next }, []),
 
-            s_sendmsg if inst.simm16 == MESSAGE_INTERRUPT => _ = self.emit(ControlOp::Interrupt, []),
-            s_sendmsg if inst.simm16 == MESSAGE_FREE_VGPRS && self.has(Features::VGPR_DEALLOCATION) => {}
+            s_sendmsg if inst.simm16 == MESSAGE_INTERRUPT => {
+                _ = self.emit(ControlOp::Interrupt, [])
+            }
+            s_sendmsg
+                if inst.simm16 == MESSAGE_FREE_VGPRS && self.has(Features::VGPR_DEALLOCATION) => {}
             s_sendmsg_rtn_b32 | s_sendmsg_rtn_b64 if inst.simm16 == MESSAGE_REAL_TIME => {
                 let time = self.read_clock(REAL_TIME_CLOCK);
-                let copy = if inst.opcode == s_sendmsg_rtn_b64 { ScalarOp::MOVE_64 } else { ScalarOp::MOVE_32 };
+                let copy = if inst.opcode == s_sendmsg_rtn_b64 {
+                    ScalarOp::MOVE_64
+                } else {
+                    ScalarOp::MOVE_32
+                };
                 self.emit_to(result, copy, [time.into()]);
             }
 
@@ -73,13 +90,41 @@ impl Translator {
             s_set_gpr_idx_on => {
                 self.set_m0_field(IndexedOperand::M0_INDEX, source);
                 self.set_m0_field(IndexedOperand::M0_OPERANDS, immediate);
-                self.emit(ControlOp::SetMode { field: Mode::GPR_INDEXING_FIELD, next }, [Source::Constant(1)]);
+                self.emit(
+                    ControlOp::SetMode {
+                        field: Mode::GPR_INDEXING_FIELD,
+                        next,
+                    },
+                    [Source::Constant(1)],
+                );
             }
             s_set_gpr_idx_off => {
-                self.emit(ControlOp::SetMode { field: Mode::GPR_INDEXING_FIELD, next }, [Source::Constant(0)]);
+                self.emit(
+                    ControlOp::SetMode {
+                        field: Mode::GPR_INDEXING_FIELD,
+                        next,
+                    },
+                    [Source::Constant(0)],
+                );
             }
-            s_round_mode => _ = self.emit(ControlOp::SetMode { field: Mode::ROUNDING, next }, [immediate]),
-            s_denorm_mode => _ = self.emit(ControlOp::SetMode { field: Mode::DENORMALS, next }, [immediate]),
+            s_round_mode => {
+                _ = self.emit(
+                    ControlOp::SetMode {
+                        field: Mode::ROUNDING,
+                        next,
+                    },
+                    [immediate],
+                )
+            }
+            s_denorm_mode => {
+                _ = self.emit(
+                    ControlOp::SetMode {
+                        field: Mode::DENORMALS,
+                        next,
+                    },
+                    [immediate],
+                )
+            }
             s_getreg_b32 => self.get_hardware_register(inst)?,
             s_setreg_b32 | s_setreg_imm32_b32 => self.set_hardware_register(inst, source, next)?,
 
@@ -100,8 +145,8 @@ impl Translator {
             | s_ttracedata
             | s_ttracedata_imm => {}
             // There is no timing to affect.
-            s_nop | s_clause | s_delay_alu | s_inst_prefetch | s_version | s_wakeup | s_setprio | s_icache_inv
-            | s_incperflevel | s_decperflevel => {}
+            s_nop | s_clause | s_delay_alu | s_inst_prefetch | s_version | s_wakeup | s_setprio
+            | s_icache_inv | s_incperflevel | s_decperflevel => {}
             _ => return unsupported(self.info(inst).name),
         }
         Ok(())
@@ -119,16 +164,37 @@ impl Translator {
     }
 
     /// The half of flat scratch that the field is, if it is one.
-    fn flat_scratch_half(&self, HardwareField { register, offset, width }: HardwareField) -> Option<Location> {
-        let is_half = matches!(register, HardwareField::FLAT_SCRATCH_LOW | HardwareField::FLAT_SCRATCH_HIGH);
-        (is_half && self.has(Features::HIDDEN_FLAT_SCRATCH) && offset == 0 && width == 32)
-            .then(|| Location::Scalar(HIDDEN_FLAT_SCRATCH + u16::from(register - HardwareField::FLAT_SCRATCH_LOW)))
+    fn flat_scratch_half(
+        &self,
+        HardwareField {
+            register,
+            offset,
+            width,
+        }: HardwareField,
+    ) -> Option<Location> {
+        let is_half = matches!(
+            register,
+            HardwareField::FLAT_SCRATCH_LOW | HardwareField::FLAT_SCRATCH_HIGH
+        );
+        (is_half && self.has(Features::HIDDEN_FLAT_SCRATCH) && offset == 0 && width == 32).then(
+            || {
+                Location::Scalar(
+                    HIDDEN_FLAT_SCRATCH + u16::from(register - HardwareField::FLAT_SCRATCH_LOW),
+                )
+            },
+        )
     }
 
     fn set_hardware_register(&mut self, inst: &Inst, source: Source, next: u64) -> Translation {
         let field = HardwareField::from_simm16(inst.simm16);
         if field.register == HardwareField::MODE {
-            self.emit(ControlOp::SetMode { field: bits_of(field), next }, [source]);
+            self.emit(
+                ControlOp::SetMode {
+                    field: bits_of(field),
+                    next,
+                },
+                [source],
+            );
         } else if let Some(half) = self.flat_scratch_half(field) {
             self.emit_to(half, ScalarOp::MOVE_32, [source]);
         } else {
@@ -142,18 +208,28 @@ impl Translator {
         let constant = |value: u32| Source::Constant(value.into());
         let whole = match field.register {
             _ if let Some(half) = self.flat_scratch_half(field) => half.into(),
-            HardwareField::SHADER_CYCLES | HardwareField::SHADER_CYCLES_HIGH if self.has(Features::SHADER_CYCLES) => {
-                self.read_clock(SHADER_CLOCK).plus((field.register - HardwareField::SHADER_CYCLES).into()).into()
+            HardwareField::SHADER_CYCLES | HardwareField::SHADER_CYCLES_HIGH
+                if self.has(Features::SHADER_CYCLES) =>
+            {
+                self.read_clock(SHADER_CLOCK)
+                    .plus((field.register - HardwareField::SHADER_CYCLES).into())
+                    .into()
             }
             HardwareField::MODE => constant((self.mode - Mode::QUIETS).bits()),
-            HardwareField::MEMORY_BASES => constant(((LDS_APERTURE >> 48) << 16 | SCRATCH_APERTURE >> 48) as u32),
+            HardwareField::MEMORY_BASES => {
+                constant(((LDS_APERTURE >> 48) << 16 | SCRATCH_APERTURE >> 48) as u32)
+            }
             // Every wave seems to be on the first compute unit.
             HardwareField::HW_ID | HardwareField::HW_ID1 | HardwareField::HW_ID2 => constant(0),
             // Elsewhere its number is that of flat scratch.
             HardwareField::XCC_ID if !self.has(Features::HIDDEN_FLAT_SCRATCH) => constant(0),
             _ => return unsupported("reads of this hardware register"),
         };
-        self.emit_to(Location::of(inst.dst[0]), ScalarOp::Extract(bits_of(field)), [whole]);
+        self.emit_to(
+            Location::of(inst.dst[0]),
+            ScalarOp::Extract(bits_of(field)),
+            [whole],
+        );
         Ok(())
     }
 }

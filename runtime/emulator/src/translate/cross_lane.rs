@@ -39,9 +39,18 @@ impl Translator {
             v_permlane16_b32 | v_permlanex16_b32 => {
                 let low = self.scalar_source(inst.src[1], Type::B32)?;
                 let high = self.scalar_source(inst.src[2], Type::B32)?;
-                self.then(CrossLaneOp::LanesFromSelectors { crosses_rows }, [low, high]).into()
+                self.then(
+                    CrossLaneOp::LanesFromSelectors { crosses_rows },
+                    [low, high],
+                )
+                .into()
             }
-            _ => self.then(CrossLaneOp::LanesFromVector { crosses_rows }, [Source::of(inst.src[1])]).into(),
+            _ => self
+                .then(
+                    CrossLaneOp::LanesFromVector { crosses_rows },
+                    [Source::of(inst.src[1])],
+                )
+                .into(),
         };
         // These keep `fi` and `bound_ctrl` in the first two bits of `op_sel`.
         let shuffle = CrossLaneOp::Shuffle {
@@ -51,7 +60,11 @@ impl Translator {
         };
         let Shuffled { value, enabled } = self.shuffle(shuffle, Source::of(inst.src[0]), lanes);
         let result = Location::of(inst.dst[0]);
-        self.emit_to(result, VectorOp::SELECT, [result, value, enabled].map(Source::from));
+        self.emit_to(
+            result,
+            VectorOp::SELECT,
+            [result, value, enabled].map(Source::from),
+        );
         Ok(())
     }
 
@@ -73,10 +86,20 @@ impl Translator {
         let m0 = Source::of(Operand::M0);
         let mut value = self.source_at(inst, 0, Type::B32)?;
         if inst.opcode != Opcode::v_movreld_b32 {
-            value = self.then(ModifierOp::ReadRelative, [value, m0.clone()]).into();
+            value = self
+                .then(ModifierOp::ReadRelative, [value, m0.clone()])
+                .into();
         }
-        let distance = if inst.opcode == Opcode::v_movrels_b32 { Source::Constant(0) } else { m0 };
-        self.emit_to(Location::of(inst.dst[0]), ModifierOp::WriteRelative, [value, distance]);
+        let distance = if inst.opcode == Opcode::v_movrels_b32 {
+            Source::Constant(0)
+        } else {
+            m0
+        };
+        self.emit_to(
+            Location::of(inst.dst[0]),
+            ModifierOp::WriteRelative,
+            [value, distance],
+        );
         Ok(())
     }
 
@@ -88,8 +111,12 @@ impl Translator {
     }
 
     pub(super) fn swap_halves(&mut self, inst: &Inst) {
-        let places = [(inst.src[0], 0), (inst.dst[0], Inst::RESULT)]
-            .map(|(operand, position)| (Location::of(operand), BitField::half(inst.selects_high_half(position))));
+        let places = [(inst.src[0], 0), (inst.dst[0], Inst::RESULT)].map(|(operand, position)| {
+            (
+                Location::of(operand),
+                BitField::half(inst.selects_high_half(position)),
+            )
+        });
         let values = places.map(|(row, half)| self.then(ModifierOp::Extract(half), [row.into()]));
         for ((row, half), value) in places.into_iter().rev().zip(values) {
             self.emit_to(row, ModifierOp::Insert(half), [value.into(), row.into()]);

@@ -2,7 +2,8 @@
 
 use wavekit_isa::Opcode;
 
-/// The instruction whose function does the work of `opcode`, once its operands are widened and in order.
+/// The instruction whose function does the work of `opcode`, once its operands are widened and in
+/// order.
 pub fn canonical(opcode: Opcode) -> Opcode {
     use Opcode::*;
     match opcode {
@@ -10,8 +11,10 @@ pub fn canonical(opcode: Opcode) -> Opcode {
         v_sub_f16 => v_sub_f32,
         v_subrev_f16 => v_subrev_f32,
         v_mul_f16 | v_pk_mul_f16 => v_mul_f32,
-        v_fma_legacy_f16 | v_pk_fma_f16 | v_fmac_f16 | v_pk_fmac_f16 | v_fmaak_f16 | v_fmamk_f16 => v_fma_f16,
-        v_fmac_f32 | v_fmaak_f32 | v_fmamk_f32 | v_fma_mix_f32 | v_fma_mixlo_f16 | v_fma_mixhi_f16 => v_fma_f32,
+        v_fma_legacy_f16 | v_pk_fma_f16 | v_fmac_f16 | v_pk_fmac_f16 | v_fmaak_f16
+        | v_fmamk_f16 => v_fma_f16,
+        v_fmac_f32 | v_fmaak_f32 | v_fmamk_f32 | v_fma_mix_f32 | v_fma_mixlo_f16
+        | v_fma_mixhi_f16 => v_fma_f32,
         v_fmac_f64 => v_fma_f64,
         v_fmac_legacy_f32 => v_fma_legacy_f32,
         v_mac_legacy_f32 => v_mad_legacy_f32,
@@ -24,7 +27,8 @@ pub fn canonical(opcode: Opcode) -> Opcode {
         v_minimummaximum_f16 => v_minimummaximum_f32,
         v_maximumminimum_f16 => v_maximumminimum_f32,
         v_mac_f16 | v_madak_f16 | v_madmk_f16 | v_mad_legacy_f16 => v_mad_f16,
-        v_mac_f32 | v_madak_f32 | v_madmk_f32 | v_mad_mix_f32 | v_mad_mixlo_f16 | v_mad_mixhi_f16 => v_mad_f32,
+        v_mac_f32 | v_madak_f32 | v_madmk_f32 | v_mad_mix_f32 | v_mad_mixlo_f16
+        | v_mad_mixhi_f16 => v_mad_f32,
         v_min_f16 | v_pk_min_f16 => v_min_f32,
         v_max_f16 | v_pk_max_f16 => v_max_f32,
         v_min3_f16 => v_min3_f32,

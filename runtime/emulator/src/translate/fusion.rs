@@ -16,7 +16,12 @@ pub fn fuse_additions(block: &mut Superblock) {
     let mask_words = Type::Mask.dwords(block.dialect.wave_size).into();
     // Instructions without micro-ops, such as waits, may stand between the two.
     let mut previous: Option<&mut Vec<Uop>> = None;
-    for uops in block.instructions.iter_mut().map(|translated| &mut translated.uops).filter(|uops| !uops.is_empty()) {
+    for uops in block
+        .instructions
+        .iter_mut()
+        .map(|translated| &mut translated.uops)
+        .filter(|uops| !uops.is_empty())
+    {
         if let Some(previous) = previous
             && let ([low], [high]) = (&previous[..], &mut uops[..])
             && let Some(sum) = fused(low, high, mask_words)
@@ -29,7 +34,8 @@ pub fn fuse_additions(block: &mut Superblock) {
 }
 
 fn fused(low: &Uop, high: &Uop, mask_words: u16) -> Option<Uop> {
-    let is = |uop: &Uop, opcode: Opcode| uop.operation == Operation::Vector(VectorOp::Integer(opcode));
+    let is =
+        |uop: &Uop, opcode: Opcode| uop.operation == Operation::Vector(VectorOp::Integer(opcode));
     if !is(low, Opcode::v_add_co_u32) || !is(high, Opcode::v_addc_co_u32) {
         return None;
     }
@@ -39,26 +45,45 @@ fn fused(low: &Uop, high: &Uop, mask_words: u16) -> Option<Uop> {
     let completes_sum = high.result == Some(result.plus(1))
         && high.mask_result == Some(carry)
         && high.sources[2] == Source::scalar(carry);
-    if !completes_sum || carry == SINK_SCALAR || [Register::EXEC.0, Register::EXEC.0 + 1].contains(&carry) {
+    if !completes_sum
+        || carry == SINK_SCALAR
+        || [Register::EXEC.0, Register::EXEC.0 + 1].contains(&carry)
+    {
         return None;
     }
-    let addend =
-        |position: usize| whole_addend(&low.sources[position], &high.sources[position], result, &carry_scalars);
+    let addend = |position: usize| {
+        whole_addend(
+            &low.sources[position],
+            &high.sources[position],
+            result,
+            &carry_scalars,
+        )
+    };
     let addends = match [addend(0)?, addend(1)?] {
         [first, second @ Location::Row(_)] | [second @ Location::Row(_), first] => [first, second],
         _ => return None,
     };
-    Some(Uop { result: Some(result), mask_result: Some(carry), ..Uop::new(VectorOp::Add64, addends.map(Source::from)) })
+    Some(Uop {
+        result: Some(result),
+        mask_result: Some(carry),
+        ..Uop::new(VectorOp::Add64, addends.map(Source::from))
+    })
 }
 
 /// The 64-bit value that has these halves, unless the low addition overwrites the high one.
-fn whole_addend(low: &Source, high: &Source, low_result: Location, carry: &Range<u16>) -> Option<Location> {
+fn whole_addend(
+    low: &Source,
+    high: &Source,
+    low_result: Location,
+    carry: &Range<u16>,
+) -> Option<Location> {
     match (low, high) {
         (&Source::Register(low @ Location::Row(_)), &Source::Register(high)) => {
             (high == low.plus(1) && high != low_result).then_some(low)
         }
         (&Source::Splat { scalar: low, .. }, &Source::Splat { scalar: high, .. }) => {
-            (low % 2 == 0 && high == low + 1 && !carry.contains(&high)).then_some(Location::Scalar(low))
+            (low % 2 == 0 && high == low + 1 && !carry.contains(&high))
+                .then_some(Location::Scalar(low))
         }
         _ => None,
     }

@@ -21,7 +21,13 @@ fn selected(lane: u32, selectors: u32, size: u32) -> u32 {
 pub fn dpp_lanes(control: DppControl) -> Row {
     Row::from_fn(|lane| {
         let lane = lane as u32;
-        let in_row = |place: u32| if place < 16 { start_of(lane, 16) + place } else { NO_LANE };
+        let in_row = |place: u32| {
+            if place < 16 {
+                start_of(lane, 16) + place
+            } else {
+                NO_LANE
+            }
+        };
         match control {
             DppControl::QuadPerm(pattern) => selected(lane, pattern.into(), 4),
             DppControl::RowShl(by) => in_row(lane % 16 + u32::from(by)),
@@ -35,7 +41,9 @@ pub fn dpp_lanes(control: DppControl) -> Row {
             DppControl::RowHalfMirror => start_of(lane, 8) + 7 - lane % 8,
             DppControl::RowShare(place) => in_row(place.into()),
             DppControl::RowXmask(mask) => lane ^ u32::from(mask),
-            DppControl::Eight([low, middle, high]) => selected(lane, u32::from_le_bytes([low, middle, high, 0]), 8),
+            DppControl::Eight([low, middle, high]) => {
+                selected(lane, u32::from_le_bytes([low, middle, high, 0]), 8)
+            }
             DppControl::RowBcast15 => start_of(lane, 16).checked_sub(1).unwrap_or(NO_LANE),
             DppControl::RowBcast31 => start_of(lane, 32).checked_sub(1).unwrap_or(NO_LANE),
         }
@@ -51,7 +59,9 @@ pub fn dpp_enabled(dpp: Dpp) -> u64 {
 pub fn swizzle_lanes(swizzle: Swizzle) -> Row {
     Row::from_fn(|lane| match swizzle {
         Swizzle::Quad(pattern) => selected(lane as u32, pattern.into(), 4),
-        Swizzle::Masks { and, or, xor } => start_of(lane as u32, 32) | u32::from((lane as u8 & and | or) ^ xor),
+        Swizzle::Masks { and, or, xor } => {
+            start_of(lane as u32, 32) | u32::from((lane as u8 & and | or) ^ xor)
+        }
     })
 }
 

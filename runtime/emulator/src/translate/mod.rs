@@ -36,7 +36,11 @@ pub fn superblock(
     machine: Machine,
     is_known: impl Fn(u64) -> bool,
 ) -> Superblock {
-    let mut block = Superblock { dialect: machine.dialect, instructions: Vec::new(), continues_at: None };
+    let mut block = Superblock {
+        dialect: machine.dialect,
+        instructions: Vec::new(),
+        continues_at: None,
+    };
     loop {
         let translated = fetch(machine.dialect, memory, pc)
             .and_then(|(inst, size)| Ok((inst, size, instruction(&inst, pc, mode, machine)?)));
@@ -44,12 +48,20 @@ pub fn superblock(
             Ok(translated) => translated,
             Err(kind) => {
                 let uops = vec![Uop::new(ControlOp::Fault(Box::new(kind)), [])];
-                block.instructions.push(Translated { pc, inst: None, uops });
+                block.instructions.push(Translated {
+                    pc,
+                    inst: None,
+                    uops,
+                });
                 return block;
             }
         };
         let is_last = uops.last().is_some_and(|uop| uop.operation.is_terminator());
-        block.instructions.push(Translated { pc, inst: Some(inst), uops });
+        block.instructions.push(Translated {
+            pc,
+            inst: Some(inst),
+            uops,
+        });
         if is_last {
             return block;
         }
@@ -66,7 +78,9 @@ fn instruction(decoded: &Inst, pc: u64, mode: Mode, machine: Machine) -> Transla
     let mut translator = Translator::new(machine, mode, pc);
     match translator.info(&inst).format {
         format if format.is_scalar_alu() => translator.scalar(&inst)?,
-        _ if mode.contains(Mode::SKIP_VECTORS) => return unsupported("instructions while VSKIP is set"),
+        _ if mode.contains(Mode::SKIP_VECTORS) => {
+            return unsupported("instructions while VSKIP is set");
+        }
         format if format.is_vector_alu() => translator.vector(&inst)?,
         _ => translator.memory(&inst)?,
     }
@@ -83,7 +97,11 @@ pub fn fetch(dialect: Dialect, memory: &Memory, address: u64) -> Result<(Inst, u
         }
         match decode(dialect, &bytes[..size]) {
             Err(DecodeError::Truncated { needed, .. }) => size = needed,
-            Err(DecodeError::Unsupported { name, by_modifier: false, .. }) => return unsupported(name),
+            Err(DecodeError::Unsupported {
+                name,
+                by_modifier: false,
+                ..
+            }) => return unsupported(name),
             decoded => return decoded.map_err(FaultKind::UnknownInstruction),
         }
     }

@@ -3,20 +3,29 @@
 use super::translator::{Translation, Translator, has_bit, unsupported};
 use crate::execute::can_run;
 use crate::state::{BitField, Location};
-use crate::uop::{IntegerDot, MatrixProduct, ModifierOp, Operation, SignBits, Source, SumLayout, VectorOp};
-use wavekit_isa::{Flags, Form, Format, Info, Inst, MatrixLayout, MatrixShape, Number, Omod, Opcode, Type};
+use crate::uop::{
+    IntegerDot, MatrixProduct, ModifierOp, Operation, SignBits, Source, SumLayout, VectorOp,
+};
+use wavekit_isa::{
+    Flags, Form, Format, Info, Inst, MatrixLayout, MatrixShape, Number, Omod, Opcode, Type,
+};
 
 /// The operation on whole registers, if the instruction is a dot product that can run.
 pub fn dot_product(inst: &Inst) -> Option<VectorOp> {
     use Opcode::*;
     let part_bits = inst.opcode.info().dot?.factor.bits() as u32;
     let is_signed = match inst.opcode {
-        v_dot2_i32_i16 | v_dot2c_i32_i16 | v_dot4_i32_i8 | v_dot4c_i32_i8 | v_dot8_i32_i4 | v_dot8c_i32_i4 => [true; 3],
+        v_dot2_i32_i16 | v_dot2c_i32_i16 | v_dot4_i32_i8 | v_dot4c_i32_i8 | v_dot8_i32_i4
+        | v_dot8c_i32_i4 => [true; 3],
         v_dot2_u32_u16 | v_dot4_u32_u8 | v_dot8_u32_u4 => [false; 3],
         v_dot4_i32_iu8 | v_dot8_i32_iu4 => [has_bit(inst.neg, 0), has_bit(inst.neg, 1), true],
         opcode => return Some(VectorOp::FloatDot(opcode)).filter(|&dot| can_run(dot)),
     };
-    Some(VectorOp::IntegerDot(IntegerDot { part_bits, is_signed, saturates: inst.clamp }))
+    Some(VectorOp::IntegerDot(IntegerDot {
+        part_bits,
+        is_signed,
+        saturates: inst.clamp,
+    }))
 }
 
 impl Translator {
@@ -32,10 +41,17 @@ impl Translator {
         let mut sources = Vec::new();
         for (position, &ty) in info.sources().iter().enumerate() {
             let mut value = self.source_at(inst, position, ty)?;
-            let [low, high] = [inst.op_sel, inst.op_sel_hi].map(|op_sel| BitField::half(has_bit(op_sel, position)));
+            let [low, high] = [inst.op_sel, inst.op_sel_hi]
+                .map(|op_sel| BitField::half(has_bit(op_sel, position)));
             let is_factor = position < 2;
-            if is_factor && has_pairs && is_vop3p && [low, high] != [BitField::LOW_HALF, BitField::HIGH_HALF] {
-                value = self.then(ModifierOp::PickHalves { low, high }, [value]).into();
+            if is_factor
+                && has_pairs
+                && is_vop3p
+                && [low, high] != [BitField::LOW_HALF, BitField::HIGH_HALF]
+            {
+                value = self
+                    .then(ModifierOp::PickHalves { low, high }, [value])
+                    .into();
             } else if ty.is_half() && low == BitField::HIGH_HALF {
                 value = self.then(ModifierOp::Extract(low), [value]).into();
             }
@@ -54,7 +70,11 @@ impl Translator {
         }
         let value = self.then(operation, sources);
         let clamps_float = inst.clamp && info.results() == [Type::F32];
-        Ok(if clamps_float { self.then(ModifierOp::Clamp(Type::F32), [value.into()]) } else { value })
+        Ok(if clamps_float {
+            self.then(ModifierOp::Clamp(Type::F32), [value.into()])
+        } else {
+            value
+        })
     }
 
     pub(super) fn matrix_product(&mut self, inst: &Inst, shape: MatrixShape) -> Translation {
@@ -68,8 +88,16 @@ impl Translator {
             Number::F16 => Type::F16,
             _ => Type::F32,
         };
-        let sources = [Source::of(inst.src[0]), Source::of(inst.src[1]), self.source_at(inst, 2, constant_type)?];
-        self.emit_to(Location::of(inst.dst[0]), Operation::Matrix(Box::new(product)), sources);
+        let sources = [
+            Source::of(inst.src[0]),
+            Source::of(inst.src[1]),
+            self.source_at(inst, 2, constant_type)?,
+        ];
+        self.emit_to(
+            Location::of(inst.dst[0]),
+            Operation::Matrix(Box::new(product)),
+            sources,
+        );
         Ok(())
     }
 
@@ -90,11 +118,19 @@ impl Translator {
             let window = self.temporary();
             let sources = [high.clone(), low.clone(), Source::Constant(word.into())];
             self.emit_to(window, VectorOp::Integer(Opcode::v_alignbyte_b32), sources);
-            let sources = [window.into(), reference.clone(), Location::of(inst.src[2]).plus(word).into()];
+            let sources = [
+                window.into(),
+                reference.clone(),
+                Location::of(inst.src[2]).plus(word).into(),
+            ];
             sums.push(self.then(VectorOp::Integer(Opcode::v_msad_u8), sources));
         }
         for (word, sum) in (0..).zip(sums) {
-            self.emit_to(Location::of(inst.dst[0]).plus(word), VectorOp::MOVE, [sum.into()]);
+            self.emit_to(
+                Location::of(inst.dst[0]).plus(word),
+                VectorOp::MOVE,
+                [sum.into()],
+            );
         }
         Ok(())
     }
@@ -103,18 +139,29 @@ impl Translator {
 /// The sign of an f32 if `low`, or those of two halves.
 fn sign_bits(ty: Type, low: bool, high: bool) -> u32 {
     let bit_if = |condition: bool, bit: u32| if condition { 1 << bit } else { 0 };
-    if ty == Type::F32 { bit_if(low, 31) } else { bit_if(low, 15) | bit_if(high, 31) }
+    if ty == Type::F32 {
+        bit_if(low, 31)
+    } else {
+        bit_if(low, 15) | bit_if(high, 31)
+    }
 }
 
 fn matrix_product(inst: &Inst, info: &Info, shape: MatrixShape, wave_size: u32) -> MatrixProduct {
-    let MatrixShape { factors: [factor, _], sum, layout, .. } = shape;
+    let MatrixShape {
+        factors: [factor, _],
+        sum,
+        layout,
+        ..
+    } = shape;
     let is_mfma = layout == MatrixLayout::Mfma;
     let sum_layout = match (layout, sum) {
         (MatrixLayout::Mfma, Number::F64) if shape.blocks > 1 => SumLayout::RowForEachGroup,
         (MatrixLayout::Mfma, Number::F64) => SumLayout::Interleaved,
         (MatrixLayout::Mfma, _) => SumLayout::RunsOfFour,
         (MatrixLayout::WmmaReplicated, Number::F16 | Number::BF16) => {
-            SumLayout::InterleavedInHalf { is_high: inst.selects_high_half(2) }
+            SumLayout::InterleavedInHalf {
+                is_high: inst.selects_high_half(2),
+            }
         }
         (MatrixLayout::WmmaReplicated, _) => SumLayout::Interleaved,
         (MatrixLayout::WmmaSplit, _) => SumLayout::Contiguous,
@@ -128,7 +175,11 @@ fn matrix_product(inst: &Inst, info: &Info, shape: MatrixShape, wave_size: u32) 
         _ => [has_bit(inst.neg, position), has_bit(inst.neg_hi, position)],
     });
     // The f64 products have no broadcasts.
-    let [cbsz, abid, blgp] = if shape.is_f64() { [0; 3] } else { [cbsz, abid, blgp] };
+    let [cbsz, abid, blgp] = if shape.is_f64() {
+        [0; 3]
+    } else {
+        [cbsz, abid, blgp]
+    };
     MatrixProduct {
         side: shape.m.into(),
         depth: shape.k.into(),

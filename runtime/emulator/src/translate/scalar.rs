@@ -20,7 +20,11 @@ impl Translator {
         }
         if info.format == Format::Sopk {
             let is_unsigned = info.condition.is_some() && !info.has(Flags::SIGNED);
-            sources.push(Source::Constant(if is_unsigned { inst.simm16.into() } else { inst.simm16 as i16 as u64 }));
+            sources.push(Source::Constant(if is_unsigned {
+                inst.simm16.into()
+            } else {
+                inst.simm16 as i16 as u64
+            }));
         }
         if info.has(Flags::READS_RESULT) {
             sources.push(result.into());
@@ -30,7 +34,11 @@ impl Translator {
             let exec = Location::Scalar(Register::EXEC.0);
             sources.push(exec.into());
             self.emit_to(result, alu, sources);
-            let copy = if info.results() == [Type::B64] { ScalarOp::MOVE_64 } else { ScalarOp::MOVE_32 };
+            let copy = if info.results() == [Type::B64] {
+                ScalarOp::MOVE_64
+            } else {
+                ScalarOp::MOVE_32
+            };
             self.emit_to(exec, copy, [result.into()]);
         } else if can_run(alu) {
             self.emit(alu, sources).result = Some(result).filter(|_| !info.results().is_empty());
@@ -43,7 +51,10 @@ impl Translator {
             };
             self.emit(ScalarOp::Compare { condition, ty }, sources);
         } else {
-            self.control(inst, sources.into_iter().next().unwrap_or(Source::Constant(0)))?;
+            self.control(
+                inst,
+                sources.into_iter().next().unwrap_or(Source::Constant(0)),
+            )?;
         }
         Ok(())
     }
@@ -51,9 +62,23 @@ impl Translator {
     /// Runs a float instruction with a scalar result as the vector one that means the same. The two
     /// share every mode.
     pub(super) fn scalar_float(&mut self, inst: &Inst, opcode: Opcode) -> Translation {
-        let op_sel = if inst.opcode == Opcode::s_cvt_hi_f32_f16 { 1 } else { 0 };
-        let value = self.compute(&Inst { opcode, op_sel, ..*inst })?.value;
-        self.emit_to(Location::of(inst.dst[0]), CrossLaneOp::ReadLane, [value.into(), Source::Constant(0)]);
+        let op_sel = if inst.opcode == Opcode::s_cvt_hi_f32_f16 {
+            1
+        } else {
+            0
+        };
+        let value = self
+            .compute(&Inst {
+                opcode,
+                op_sel,
+                ..*inst
+            })?
+            .value;
+        self.emit_to(
+            Location::of(inst.dst[0]),
+            CrossLaneOp::ReadLane,
+            [value.into(), Source::Constant(0)],
+        );
         Ok(())
     }
 }

@@ -37,14 +37,26 @@ impl Machine {
             *operand = self.renumber_operand(*operand)?;
         }
         if let Some([_, second]) = inst.parts() {
-            second.dst.iter().chain(&second.src).try_for_each(|&operand| self.renumber_operand(operand).map(drop))?;
+            second
+                .dst
+                .iter()
+                .chain(&second.src)
+                .try_for_each(|&operand| self.renumber_operand(operand).map(drop))?;
         }
         Ok(inst)
     }
 
     fn renumber_operand(&self, operand: Operand) -> Translation<Operand> {
-        let Operand::Register { first, count: length } = operand else { return Ok(operand) };
-        let Some(last) = operand.registers().last().map(Register) else { return Ok(operand) };
+        let Operand::Register {
+            first,
+            count: length,
+        } = operand
+        else {
+            return Ok(operand);
+        };
+        let Some(last) = operand.registers().last().map(Register) else {
+            return Ok(operand);
+        };
         let (count, first) = match last {
             _ if last.is_accumulator() => (self.agprs, Register::vgpr(self.vgprs + first.index())),
             _ if last.is_vector() => (self.vgprs, first),
@@ -54,7 +66,10 @@ impl Machine {
         if last.index() < count {
             Ok(Operand::register(first, length))
         } else {
-            Err(FaultKind::RegisterBeyondCount { register: last, count })
+            Err(FaultKind::RegisterBeyondCount {
+                register: last,
+                count,
+            })
         }
     }
 }
@@ -70,7 +85,14 @@ pub struct Translator {
 
 impl Translator {
     pub fn new(machine: Machine, mode: Mode, pc: u64) -> Translator {
-        Translator { machine, mode, pc, uops: Vec::new(), temporary_rows: 0, temporary_scalars: 0 }
+        Translator {
+            machine,
+            mode,
+            pc,
+            uops: Vec::new(),
+            temporary_rows: 0,
+            temporary_scalars: 0,
+        }
     }
 
     /// The operation as this processor has it, unless it stands in for another that it has.
@@ -83,7 +105,11 @@ impl Translator {
     }
 
     /// Adds a micro-op that has no result yet.
-    pub fn emit(&mut self, operation: impl Into<Operation>, sources: impl IntoIterator<Item = Source>) -> &mut Uop {
+    pub fn emit(
+        &mut self,
+        operation: impl Into<Operation>,
+        sources: impl IntoIterator<Item = Source>,
+    ) -> &mut Uop {
         self.uops.push_mut(Uop::new(operation, sources))
     }
 
@@ -99,9 +125,16 @@ impl Translator {
     }
 
     /// Adds a micro-op whose result is a temporary row. That is its first source, if that is one.
-    pub fn then(&mut self, operation: impl Into<Operation>, sources: impl IntoIterator<Item = Source>) -> Location {
+    pub fn then(
+        &mut self,
+        operation: impl Into<Operation>,
+        sources: impl IntoIterator<Item = Source>,
+    ) -> Location {
         let mut sources = sources.into_iter().peekable();
-        let result = sources.peek().and_then(as_temporary).unwrap_or_else(|| self.temporary());
+        let result = sources
+            .peek()
+            .and_then(as_temporary)
+            .unwrap_or_else(|| self.temporary());
         self.emit_to(result, operation, sources);
         result
     }
@@ -114,7 +147,10 @@ impl Translator {
     pub fn temporary(&mut self) -> Location {
         let first = self.temporary_rows;
         self.temporary_rows += 2;
-        assert!(self.temporary_rows <= TEMPORARY_ROWS, "no instruction needs this many temporaries");
+        assert!(
+            self.temporary_rows <= TEMPORARY_ROWS,
+            "no instruction needs this many temporaries"
+        );
         Location::Row(first)
     }
 
@@ -129,7 +165,11 @@ impl Translator {
     pub fn write(&mut self, value: Location, result: Operand) {
         if self.mode.contains(Mode::GPR_INDEXING) {
             for word in 0..result.registers().len() as u16 {
-                self.emit_to(Location::of(result).plus(word), ModifierOp::WriteIndexed, [value.plus(word).into()]);
+                self.emit_to(
+                    Location::of(result).plus(word),
+                    ModifierOp::WriteIndexed,
+                    [value.plus(word).into()],
+                );
             }
         } else {
             self.last_uop().result = Some(Location::of(result));
@@ -151,7 +191,9 @@ impl Translator {
             Register::SCC => self.flag(Flag::Scc),
             Register::VCCZ => self.flag(Flag::VccIsZero),
             Register::EXECZ => self.flag(Flag::ExecIsZero),
-            _ if first.is_read_only() => return unsupported(format_args!("instructions that read {first}")),
+            _ if first.is_read_only() => {
+                return unsupported(format_args!("instructions that read {first}"));
+            }
             _ => Source::scalar(first.0),
         })
     }
@@ -163,16 +205,30 @@ impl Translator {
     }
 
     /// Any operand, as rows or a constant.
-    pub fn vector_source(&mut self, operand: Operand, ty: Type, role: IndexedOperand) -> Translation<Source> {
+    pub fn vector_source(
+        &mut self,
+        operand: Operand,
+        ty: Type,
+        role: IndexedOperand,
+    ) -> Translation<Source> {
         if operand.is_vector() && self.mode.contains(Mode::GPR_INDEXING) {
-            return Ok(self.then(ModifierOp::ReadIndexed(role), [Source::of(operand)]).into());
+            return Ok(self
+                .then(ModifierOp::ReadIndexed(role), [Source::of(operand)])
+                .into());
         }
         if operand.is_vector() {
             return Ok(Source::of(operand));
         }
         Ok(match self.scalar_source(operand, ty)? {
             constant @ Source::Constant(_) => constant,
-            scalar => self.then(VectorOp::Broadcast { is_pair: is_pair(ty) }, [scalar]).into(),
+            scalar => self
+                .then(
+                    VectorOp::Broadcast {
+                        is_pair: is_pair(ty),
+                    },
+                    [scalar],
+                )
+                .into(),
         })
     }
 
@@ -187,11 +243,17 @@ impl Translator {
     }
 
     /// As [`source_at`](Self::source_at), for a micro-op that can read an SGPR as a splat.
-    pub fn splat_or_source_at(&mut self, inst: &Inst, position: usize, ty: Type) -> Translation<Source> {
+    pub fn splat_or_source_at(
+        &mut self,
+        inst: &Inst,
+        position: usize,
+        ty: Type,
+    ) -> Translation<Source> {
         match inst.src[position] {
-            Operand::Register { first, .. } if first.0 < self.machine.sgprs => {
-                Ok(Source::Splat { scalar: first.0, is_pair: is_pair(ty) })
-            }
+            Operand::Register { first, .. } if first.0 < self.machine.sgprs => Ok(Source::Splat {
+                scalar: first.0,
+                is_pair: is_pair(ty),
+            }),
             _ => self.source_at(inst, position, ty),
         }
     }

@@ -12,10 +12,13 @@ use super::products::dot_product;
 use super::translator::{Translation, Translator, as_temporary, has_bit, unsupported};
 use crate::execute::can_run;
 use crate::state::{BitField, Location, Mode};
-use crate::uop::{Compared, CrossLaneOp, ModifierOp, Relation, ScalarOp, SignBits, Source, VectorOp};
+use crate::uop::{
+    Compared, CrossLaneOp, ModifierOp, Relation, ScalarOp, SignBits, Source, VectorOp,
+};
 use rustc_apfloat::Round;
 use wavekit_isa::{
-    Condition, Features, Flags, Form, Format, Info, Inst, Omod, Opcode, Operand, Register, Select, Type, Unused,
+    Condition, Features, Flags, Form, Format, Info, Inst, Omod, Opcode, Operand, Register, Select,
+    Type, Unused,
 };
 
 /// Which half of a packed result is being worked out. Any other result counts as a low one.
@@ -47,13 +50,23 @@ struct SourceModifiers {
 
 impl SourceModifiers {
     fn plain(ty: Type) -> SourceModifiers {
-        SourceModifiers { ty, part: Select::Dword, is_signed: false, neg: false, abs: false }
+        SourceModifiers {
+            ty,
+            part: Select::Dword,
+            is_signed: false,
+            neg: false,
+            abs: false,
+        }
     }
 
     fn of(inst: &Inst, info: &Info, position: usize, half: Half) -> SourceModifiers {
         let (op_sel, neg) = half.modifiers(inst);
         let mut modifiers = SourceModifiers {
-            part: if has_bit(op_sel, position) { Select::Word1 } else { Select::Dword },
+            part: if has_bit(op_sel, position) {
+                Select::Word1
+            } else {
+                Select::Dword
+            },
             neg: has_bit(neg, position),
             abs: has_bit(inst.abs, position),
             ..SourceModifiers::plain(element(info.sources()[position]))
@@ -101,9 +114,15 @@ impl Translator {
         match inst.opcode {
             _ if let Some(parts) = inst.parts() => self.together(&parts)?,
             _ if let Some(opcode) = reversed(inst.opcode) => {
-                self.vector(&Inst { opcode, src: [1, 0, 2, 3].map(|position| inst.src[position]), ..*inst })?;
+                self.vector(&Inst {
+                    opcode,
+                    src: [1, 0, 2, 3].map(|position| inst.src[position]),
+                    ..*inst
+                })?;
             }
-            _ if let Some(opcode) = vector_equivalent(inst.opcode) => self.scalar_float(inst, opcode)?,
+            _ if let Some(opcode) = vector_equivalent(inst.opcode) => {
+                self.scalar_float(inst, opcode)?
+            }
             _ if let Some(shape) = info.matrix => self.matrix_product(inst, shape)?,
             _ if info.results() == [Type::PackedF32] => {
                 self.together(&[Half::Low, Half::High].map(|half| unpacked(inst, half)))?
@@ -111,7 +130,13 @@ impl Translator {
             _ if info.has(Flags::PERMUTES_LANES) => self.permute_lanes(inst)?,
             _ if let Some(operation) = dot_product(inst) => {
                 let value = self.dot(inst, operation)?;
-                self.write_result(inst, Computed { value, enabled: None })?;
+                self.write_result(
+                    inst,
+                    Computed {
+                        value,
+                        enabled: None,
+                    },
+                )?;
             }
             v_nop | v_clrexcp | v_pipeflush => {}
             v_readfirstlane_b32 => self.access_lane(inst, CrossLaneOp::ReadFirstLane)?,
@@ -157,7 +182,10 @@ impl Translator {
         }
         let low = self.compute_half(inst, Half::Low)?.value;
         let high = self.compute_half(inst, Half::High)?.value;
-        let both = self.then(ModifierOp::Insert(BitField::HIGH_HALF), [high.into(), low.into()]);
+        let both = self.then(
+            ModifierOp::Insert(BitField::HIGH_HALF),
+            [high.into(), low.into()],
+        );
         self.write(both, inst.dst[0]);
         Ok(())
     }
@@ -169,24 +197,38 @@ impl Translator {
         }
         let constant = inst.src[0].constant_bits(self.info(inst).sources()[0]);
         let first = constant.map_or(inst.src[0], |bits| Operand::Literal(bits as u32));
-        self.vector(&Inst::new(Opcode::v_pk_fma_f16, &inst.dst[..1], &[first, inst.src[1], inst.dst[0]]))
+        self.vector(&Inst::new(
+            Opcode::v_pk_fma_f16,
+            &inst.dst[..1],
+            &[first, inst.src[1], inst.dst[0]],
+        ))
     }
 
     fn sources(&mut self, inst: &Inst, half: Half) -> Translation<Sources> {
         let info = self.info(inst);
         let is_class_test = info.format == Format::Vopc && info.condition.is_none();
-        let keeps_denormals = is_class_test || matches!(inst.opcode, Opcode::v_div_fmas_f32 | Opcode::v_div_fmas_f64);
+        let keeps_denormals =
+            is_class_test || matches!(inst.opcode, Opcode::v_div_fmas_f32 | Opcode::v_div_fmas_f64);
         let may_flush = !keeps_denormals && !self.ignores_denormal_mode(inst);
         // A shuffle needs rows, and a move is quicker as a broadcast straight to its result.
         let needs_rows = inst.opcode == Opcode::v_mov_b32 || matches!(inst.form, Form::Dpp(_));
-        let mut sources = Sources { values: Vec::new(), enabled: None };
+        let mut sources = Sources {
+            values: Vec::new(),
+            enabled: None,
+        };
         for (position, &declared) in info.sources().iter().enumerate() {
             if declared == Type::Mask {
-                sources.values.push(self.scalar_source(inst.src[position], declared)?);
+                sources
+                    .values
+                    .push(self.scalar_source(inst.src[position], declared)?);
                 continue;
             }
             let modifiers = SourceModifiers::of(inst, info, position, half);
-            let ty = if info.is_packed() { declared } else { modifiers.ty };
+            let ty = if info.is_packed() {
+                declared
+            } else {
+                modifiers.ty
+            };
             let mut value = if needs_rows {
                 self.source_at(inst, position, ty)?
             } else {
@@ -200,13 +242,26 @@ impl Translator {
                 value = shuffled.value.into();
                 sources.enabled = Some(shuffled.enabled);
             }
-            sources.values.push(self.modified(value, modifiers, may_flush));
+            sources
+                .values
+                .push(self.modified(value, modifiers, may_flush));
         }
         if info.has(Flags::READS_RESULT) && !info.has(Flags::MIX) {
             let ty = info.results()[0];
             let old = self.old_result(inst, ty)?;
-            let part = if inst.selects_high_half(Inst::RESULT) { Select::Word1 } else { Select::Dword };
-            sources.values.push(self.modified(old, SourceModifiers { part, ..SourceModifiers::plain(ty) }, may_flush));
+            let part = if inst.selects_high_half(Inst::RESULT) {
+                Select::Word1
+            } else {
+                Select::Dword
+            };
+            sources.values.push(self.modified(
+                old,
+                SourceModifiers {
+                    part,
+                    ..SourceModifiers::plain(ty)
+                },
+                may_flush,
+            ));
         }
         Ok(sources)
     }
@@ -216,16 +271,42 @@ impl Translator {
         self.info(inst).has(Flags::MIN_MAX) && !self.has(Features::MIN_MAX_DENORMAL_MODE)
     }
 
-    fn modified(&mut self, mut value: Source, modifiers: SourceModifiers, may_flush: bool) -> Source {
-        let SourceModifiers { ty, part, is_signed, neg, abs } = modifiers;
+    fn modified(
+        &mut self,
+        mut value: Source,
+        modifiers: SourceModifiers,
+        may_flush: bool,
+    ) -> Source {
+        let SourceModifiers {
+            ty,
+            part,
+            is_signed,
+            neg,
+            abs,
+        } = modifiers;
         if part != Select::Dword {
-            let extract = if is_signed { ModifierOp::ExtractSigned } else { ModifierOp::Extract };
+            let extract = if is_signed {
+                ModifierOp::ExtractSigned
+            } else {
+                ModifierOp::Extract
+            };
             value = self.then(extract(part.into()), [value]).into();
         }
         if neg || abs {
-            let sign = if matches!(ty, Type::F16 | Type::B16) { 1 << 15 } else { 1 << 31 };
-            let bits = SignBits { clear: if abs { sign } else { 0 }, flip: if neg { sign } else { 0 } };
-            let operation = if ty == Type::F64 { ModifierOp::Sign64(bits) } else { ModifierOp::Sign(bits) };
+            let sign = if matches!(ty, Type::F16 | Type::B16) {
+                1 << 15
+            } else {
+                1 << 31
+            };
+            let bits = SignBits {
+                clear: if abs { sign } else { 0 },
+                flip: if neg { sign } else { 0 },
+            };
+            let operation = if ty == Type::F64 {
+                ModifierOp::Sign64(bits)
+            } else {
+                ModifierOp::Sign(bits)
+            };
             value = self.then(operation, [value]).into();
         }
         if may_flush && ty.is_float() && self.mode.flushes_inputs(ty) {
@@ -239,9 +320,16 @@ impl Translator {
 
     fn operation(&self, inst: &Inst, result: Type) -> Translation<VectorOp> {
         let opcode = canonical(inst.opcode);
-        let mode_of = if self.info(inst).has(Flags::MIX) { Type::F32 } else { result };
+        let mode_of = if self.info(inst).has(Flags::MIX) {
+            Type::F32
+        } else {
+            result
+        };
         let rounded = VectorOp::RoundedFloat { opcode, mode_of };
-        if result.is_float() && self.mode.rounding(mode_of) != Round::NearestTiesToEven && can_run(rounded) {
+        if result.is_float()
+            && self.mode.rounding(mode_of) != Round::NearestTiesToEven
+            && can_run(rounded)
+        {
             Ok(rounded)
         } else if can_run(VectorOp::Float(opcode)) {
             Ok(VectorOp::Float(opcode))
@@ -262,11 +350,23 @@ impl Translator {
 
     fn compute_half(&mut self, inst: &Inst, half: Half) -> Translation<Computed> {
         let info = self.info(inst);
-        let Some(&result) = info.results().first() else { return unsupported(info.name) };
-        let ty = if info.is_packed() { element(result) } else { result };
+        let Some(&result) = info.results().first() else {
+            return unsupported(info.name);
+        };
+        let ty = if info.is_packed() {
+            element(result)
+        } else {
+            result
+        };
         let operation = self.operation(inst, ty)?;
-        let Sources { mut values, enabled } = self.sources(inst, half)?;
-        let is_trigonometric = matches!(canonical(inst.opcode), Opcode::v_sin_f32 | Opcode::v_cos_f32);
+        let Sources {
+            mut values,
+            enabled,
+        } = self.sources(inst, half)?;
+        let is_trigonometric = matches!(
+            canonical(inst.opcode),
+            Opcode::v_sin_f32 | Opcode::v_cos_f32
+        );
         if is_trigonometric && !self.has(Features::TRIG_FULL_RANGE) {
             values = vec![self.then(VectorOp::LimitTurns, values).into()];
         }
@@ -277,10 +377,16 @@ impl Translator {
             return Ok(Computed { value, enabled });
         }
         if let Some(by) = inst.src[0].constant_bits(Type::B32)
-            && let shift = (VectorOp::ShiftByConstant { opcode: inst.opcode, by: by as u32 })
+            && let shift = (VectorOp::ShiftByConstant {
+                opcode: inst.opcode,
+                by: by as u32,
+            })
             && can_run(shift)
         {
-            return Ok(Computed { value: self.then(shift, values.pop()), enabled });
+            return Ok(Computed {
+                value: self.then(shift, values.pop()),
+                enabled,
+            });
         }
         let mut value = self.then(operation, values);
         if inst.dst[1] != Operand::Off {
@@ -295,21 +401,37 @@ impl Translator {
     /// The steps after an operation whose result is a float of type `ty`.
     fn finish_float(&mut self, inst: &Inst, ty: Type, mut value: Location) -> Location {
         // The hardware scales results only where it need not be exact about them.
-        if inst.omod != Omod::None && !self.mode.contains(Mode::IEEE) && self.mode.flushes_results(ty) {
+        if inst.omod != Omod::None
+            && !self.mode.contains(Mode::IEEE)
+            && self.mode.flushes_results(ty)
+        {
             let factor: f32 = [1.0, 2.0, 4.0, 0.5][inst.omod as usize];
             let (multiply, factor) = match ty {
                 Type::F64 => (Opcode::v_mul_f64, f64::from(factor).to_bits()),
                 _ => (Opcode::v_mul_f32, factor.to_bits().into()),
             };
-            value = self.then(VectorOp::Float(multiply), [value.into(), Source::Constant(factor)]);
+            value = self.then(
+                VectorOp::Float(multiply),
+                [value.into(), Source::Constant(factor)],
+            );
         }
         if inst.clamp {
-            value = self.then(ModifierOp::Clamp(if ty == Type::F64 { ty } else { Type::F32 }), [value.into()]);
+            value = self.then(
+                ModifierOp::Clamp(if ty == Type::F64 { ty } else { Type::F32 }),
+                [value.into()],
+            );
         }
         if ty == Type::F16 {
-            let is_usual =
-                self.mode.rounding(ty) == Round::NearestTiesToEven && !self.mode.contains(Mode::FP16_OVERFLOW);
-            value = self.then(if is_usual { ModifierOp::Narrow } else { ModifierOp::NarrowByMode }, [value.into()]);
+            let is_usual = self.mode.rounding(ty) == Round::NearestTiesToEven
+                && !self.mode.contains(Mode::FP16_OVERFLOW);
+            value = self.then(
+                if is_usual {
+                    ModifierOp::Narrow
+                } else {
+                    ModifierOp::NarrowByMode
+                },
+                [value.into()],
+            );
         }
         if self.mode.flushes_results(ty) && !self.ignores_denormal_mode(inst) {
             value = self.then(ModifierOp::Flush(ty), [value.into()]);
@@ -332,15 +454,22 @@ impl Translator {
         let info = self.info(inst);
         let is_narrow = matches!(info.results()[0], Type::B16 | Type::F16);
         let is_high = inst.selects_high_half(Inst::RESULT)
-            || matches!(inst.opcode, Opcode::v_mad_mixhi_f16 | Opcode::v_fma_mixhi_f16);
+            || matches!(
+                inst.opcode,
+                Opcode::v_mad_mixhi_f16 | Opcode::v_fma_mixhi_f16
+            );
         let (field, unused) = match inst.form {
             Form::Sdwa(sdwa) if sdwa.dst_sel == Select::Dword => return Ok(value),
             Form::Sdwa(sdwa) => (sdwa.dst_sel.into(), sdwa.dst_unused),
-            _ if is_narrow && info.keeps_other_half() => (BitField::half(is_high), Unused::Preserve),
+            _ if is_narrow && info.keeps_other_half() => {
+                (BitField::half(is_high), Unused::Preserve)
+            }
             _ => return Ok(value),
         };
         let rest = match unused {
-            Unused::SignExtend => return Ok(self.then(ModifierOp::InsertSigned(field), [value.into()])),
+            Unused::SignExtend => {
+                return Ok(self.then(ModifierOp::InsertSigned(field), [value.into()]));
+            }
             Unused::Pad => Source::Constant(0),
             Unused::Preserve => self.old_result(inst, Type::B32)?,
         };
@@ -351,10 +480,20 @@ impl Translator {
         let info = self.info(inst);
         let ty = info.sources()[0];
         let is_signed = info.has(Flags::SIGNED);
-        let Sources { mut values, enabled } = self.sources(inst, Half::Low)?;
+        let Sources {
+            mut values,
+            enabled,
+        } = self.sources(inst, Half::Low)?;
         if ty == Type::B16 {
-            let widening = SourceModifiers { part: Select::Word0, is_signed, ..SourceModifiers::plain(ty) };
-            values = values.into_iter().map(|value| self.modified(value, widening, false)).collect();
+            let widening = SourceModifiers {
+                part: Select::Word0,
+                is_signed,
+                ..SourceModifiers::plain(ty)
+            };
+            values = values
+                .into_iter()
+                .map(|value| self.modified(value, widening, false))
+                .collect();
         }
         let operation = match info.condition {
             Some(condition) => comparison(condition, ty, is_signed, &mut values),
@@ -362,7 +501,11 @@ impl Translator {
         };
         // On some processors a comparison that writes EXEC has no other result.
         let exec = Location::Scalar(Register::EXEC.0);
-        let result = if info.results().is_empty() { exec } else { Location::of(inst.dst[0]) };
+        let result = if info.results().is_empty() {
+            exec
+        } else {
+            Location::of(inst.dst[0])
+        };
         self.emit(operation, values).mask_result = Some(result.index());
         if let Some(enabled) = enabled {
             self.emit_to(result, ScalarOp::AndMasks, [result.into(), enabled.into()]);
@@ -375,10 +518,18 @@ impl Translator {
 }
 
 /// Reduces a condition to one of a few relations, swapping the sources where that takes it.
-fn comparison(mut condition: Condition, ty: Type, is_signed: bool, sources: &mut [Source]) -> VectorOp {
+fn comparison(
+    mut condition: Condition,
+    ty: Type,
+    is_signed: bool,
+    sources: &mut [Source],
+) -> VectorOp {
     // Integers are never unordered, so they can treat it in whichever way leaves fewer relations.
     if !ty.is_float() {
-        condition.set(Condition::UNORDERED, (condition - Condition::UNORDERED).iter().count() > 1);
+        condition.set(
+            Condition::UNORDERED,
+            (condition - Condition::UNORDERED).iter().count() > 1,
+        );
     }
     let is_negated = condition.contains(Condition::UNORDERED);
     let condition = if is_negated { !condition } else { condition };
@@ -403,7 +554,11 @@ fn comparison(mut condition: Condition, ty: Type, is_signed: bool, sources: &mut
         _ if is_signed => Compared::I32,
         _ => Compared::U32,
     };
-    VectorOp::Compare { relation, ty, is_negated }
+    VectorOp::Compare {
+        relation,
+        ty,
+        is_negated,
+    }
 }
 
 /// The plain instruction that gives one register of a packed f32 result.
@@ -412,14 +567,21 @@ fn unpacked(inst: &Inst, half: Half) -> Inst {
         Operand::Register { first, .. } if first.is_read_only() => operand,
         Operand::Register { first, .. } if is_high => Operand::register(Register(first.0 + 1), 1),
         Operand::Register { first, .. } => Operand::register(first, 1),
-        _ if is_high => Operand::Literal((operand.constant_bits(Type::F32).unwrap_or(0) >> 32) as u32),
+        _ if is_high => {
+            Operand::Literal((operand.constant_bits(Type::F32).unwrap_or(0) >> 32) as u32)
+        }
         _ => operand,
     };
-    let selected = |position: usize, op_sel: u8| word(inst.src[position], has_bit(op_sel, position));
+    let selected =
+        |position: usize, op_sel: u8| word(inst.src[position], has_bit(op_sel, position));
     let (op_sel, neg) = half.modifiers(inst);
     let result = [word(inst.dst[0], half == Half::High)];
     let sources = [0, 1, 2].map(|position| selected(position, op_sel));
-    let plain = |opcode, count| Inst { neg, clamp: inst.clamp, ..Inst::new(opcode, &result, &sources[..count]) };
+    let plain = |opcode, count| Inst {
+        neg,
+        clamp: inst.clamp,
+        ..Inst::new(opcode, &result, &sources[..count])
+    };
     match (inst.opcode, half) {
         (Opcode::v_pk_add_f32, _) => plain(Opcode::v_add_f32, 2),
         (Opcode::v_pk_mul_f32, _) => plain(Opcode::v_mul_f32, 2),

@@ -36,7 +36,10 @@ pub enum Addressing {
 
 impl Addressing {
     pub fn is_scalar(self) -> bool {
-        matches!(self, Addressing::ScalarFromBase | Addressing::ScalarFromBuffer)
+        matches!(
+            self,
+            Addressing::ScalarFromBase | Addressing::ScalarFromBuffer
+        )
     }
 }
 
@@ -84,7 +87,10 @@ impl Transfer {
 
     #[inline(always)]
     pub fn is_of_words(&self) -> bool {
-        matches!(self.access, Access::Load(Element::Dwords) | Access::Store(Element::Dwords))
+        matches!(
+            self.access,
+            Access::Load(Element::Dwords) | Access::Store(Element::Dwords)
+        )
     }
 
     /// The first register that is loaded or stored.
@@ -100,7 +106,16 @@ impl Transfer {
         (0..u16::from(self.words / words)).map(move |word| {
             let result = self.result.map(|row| row + word);
             let data = self.data.map(|row| row + word);
-            (self.stride * u32::from(word), Transfer { words, stride: 4, result, data, ..self })
+            (
+                self.stride * u32::from(word),
+                Transfer {
+                    words,
+                    stride: 4,
+                    result,
+                    data,
+                    ..self
+                },
+            )
         })
     }
 }

@@ -24,8 +24,8 @@ pub use crate::state::{BitField, Location};
 pub use matrix::{MatrixProduct, SumLayout};
 pub use memory::{Addressing, MemoryOp, Transfer};
 pub use operation::{
-    Compared, ControlOp, CrossLaneOp, Flag, IndexedOperand, IntegerDot, ModifierOp, Operation, Relation, ScalarOp,
-    SignBits, VectorOp,
+    Compared, ControlOp, CrossLaneOp, Flag, IndexedOperand, IntegerDot, ModifierOp, Operation,
+    Relation, ScalarOp, SignBits, VectorOp,
 };
 
 use crate::state::row::Row;

@@ -292,7 +292,9 @@ pub enum ControlOp {
 impl Operation {
     /// Where it may jump, if that is known before it runs.
     pub fn target(&self) -> Option<u64> {
-        let Operation::Control(control) = self else { return None };
+        let Operation::Control(control) = self else {
+            return None;
+        };
         match *control {
             ControlOp::Jump { target } | ControlOp::Branch { target, .. } => Some(target),
             ControlOp::Barrier { next } | ControlOp::Yield { next } => Some(next),
@@ -306,7 +308,13 @@ impl Operation {
         matches!(
             self,
             Operation::Control(
-                Jump { .. } | JumpIndirect { .. } | SetMode { .. } | Barrier { .. } | Yield { .. } | End | Fault(_)
+                Jump { .. }
+                    | JumpIndirect { .. }
+                    | SetMode { .. }
+                    | Barrier { .. }
+                    | Yield { .. }
+                    | End
+                    | Fault(_)
             )
         )
     }

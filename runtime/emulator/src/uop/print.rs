@@ -1,6 +1,8 @@
 //! Micro-ops as text, for people who work on the emulator.
 
-use super::{ControlOp, Location, MemoryOp, Operation, ScalarOp, SignBits, Source, Superblock, Uop, VectorOp};
+use super::{
+    ControlOp, Location, MemoryOp, Operation, ScalarOp, SignBits, Source, Superblock, Uop, VectorOp,
+};
 use crate::state::{HIDDEN_FLAT_SCRATCH, SINK_SCALAR, TEMPORARY_ROWS, TEMPORARY_SCALARS};
 use std::fmt::{self, Display, Formatter};
 use wavekit_isa::Register;
@@ -13,8 +15,12 @@ impl Display for Location {
             Location::Row(row @ ..TEMPORARY_ROWS) => write!(f, "t{row}"),
             Location::Row(row) => write!(f, "v{}", row - TEMPORARY_ROWS),
             Location::Scalar(scalar @ ..TEMPORARY_SCALARS) => write!(f, "{}", Register(scalar)),
-            Location::Scalar(scalar @ ..HIDDEN_FLAT_SCRATCH) => write!(f, "u{}", scalar - TEMPORARY_SCALARS),
-            Location::Scalar(scalar @ ..SINK_SCALAR) => write!(f, "flat_scratch{}", scalar - HIDDEN_FLAT_SCRATCH),
+            Location::Scalar(scalar @ ..HIDDEN_FLAT_SCRATCH) => {
+                write!(f, "u{}", scalar - TEMPORARY_SCALARS)
+            }
+            Location::Scalar(scalar @ ..SINK_SCALAR) => {
+                write!(f, "flat_scratch{}", scalar - HIDDEN_FLAT_SCRATCH)
+            }
             Location::Scalar(_) => write!(f, "null"),
         }
     }
@@ -39,8 +45,16 @@ impl fmt::Debug for SignBits {
 
 impl Display for MemoryOp {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let MemoryOp { addressing, offset, transfer } = self;
-        let register = if addressing.is_scalar() { Location::Scalar } else { Location::Row };
+        let MemoryOp {
+            addressing,
+            offset,
+            transfer,
+        } = self;
+        let register = if addressing.is_scalar() {
+            Location::Scalar
+        } else {
+            Location::Row
+        };
         if let Some(result) = transfer.result {
             write!(f, "{} = ", register(result))?;
         }
@@ -61,7 +75,9 @@ impl Display for MemoryOp {
 impl Display for Operation {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Operation::Vector(VectorOp::Float(opcode) | VectorOp::Integer(opcode) | VectorOp::FloatDot(opcode))
+            Operation::Vector(
+                VectorOp::Float(opcode) | VectorOp::Integer(opcode) | VectorOp::FloatDot(opcode),
+            )
             | Operation::Scalar(ScalarOp::Alu(opcode)) => write!(f, "{opcode}"),
             Operation::Vector(operation) => write!(f, "{operation:?}"),
             Operation::Modifier(operation) => write!(f, "{operation:?}"),
@@ -78,7 +94,10 @@ impl Display for Operation {
 
 impl Display for Uop {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let results = self.result.into_iter().chain(self.mask_result.map(Location::Scalar));
+        let results = self
+            .result
+            .into_iter()
+            .chain(self.mask_result.map(Location::Scalar));
         let results = Vec::from_iter(results.map(|result| result.to_string()));
         if !results.is_empty() {
             write!(f, "{} = ", results.join(", "))?;
@@ -100,8 +119,13 @@ impl Display for Superblock {
                 Some(inst) => writeln!(f, "{}", inst.display(self.dialect))?,
                 None => writeln!(f, "at {:#x}", translated.pc)?,
             }
-            translated.uops.iter().try_for_each(|uop| writeln!(f, "    {uop}"))?;
+            translated
+                .uops
+                .iter()
+                .try_for_each(|uop| writeln!(f, "    {uop}"))?;
         }
-        self.continues_at.iter().try_for_each(|pc| writeln!(f, "continues at {pc:#x}"))
+        self.continues_at
+            .iter()
+            .try_for_each(|pc| writeln!(f, "continues at {pc:#x}"))
     }
 }

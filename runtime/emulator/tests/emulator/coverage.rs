@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use wavekit_emulator::FaultKind;
 use wavekit_formats::KernelDescriptor;
 use wavekit_isa::{
-    Access, Dialect, Element, Flags, Info, Inst, Number, Opcode, Operand, Processor, Register, Type, encode,
+    Access, Dialect, Element, Flags, Info, Inst, Number, Opcode, Operand, Processor, Register,
+    Type, encode,
 };
 use wavekit_testkit::Random;
 
@@ -35,7 +36,8 @@ const REFUSED: &[Opcode] = {
         s_barrier_init, s_barrier_join, s_barrier_leave, s_get_barrier_state,
         s_get_waveid_in_workgroup, s_alloc_vgpr, s_movrelsd_2_b32, v_movrelsd_2_b32, v_swaprel_b32,
         global_load_dword_addtid, global_store_dword_addtid,
-        // These run with some barriers, messages and registers, but not with those that are drawn here.
+        // These run with some barriers, messages and registers, but not with those that are drawn
+        // here.
         s_barrier_signal, s_barrier_signal_isfirst, s_barrier_wait, s_sendmsg, s_sendmsg_rtn_b32,
         s_sendmsg_rtn_b64, s_getreg_b32, s_setreg_b32, s_setreg_imm32_b32,
     ]
@@ -44,9 +46,14 @@ const REFUSED: &[Opcode] = {
 /// Accesses that convert their data, those to the global data share, scalar ones to private memory,
 /// and products of 8-bit floats.
 fn is_of_refused_kind(info: &Info) -> bool {
-    let factor = info.matrix.map(|shape| shape.factors[0]).or(info.dot.map(|shape| shape.factor));
-    matches!(info.access, Some(Access::Load(Element::Formatted) | Access::Store(Element::Formatted)))
-        || info.has(Flags::GDS | Flags::SCALAR_SCRATCH)
+    let factor = info
+        .matrix
+        .map(|shape| shape.factors[0])
+        .or(info.dot.map(|shape| shape.factor));
+    matches!(
+        info.access,
+        Some(Access::Load(Element::Formatted) | Access::Store(Element::Formatted))
+    ) || info.has(Flags::GDS | Flags::SCALAR_SCRATCH)
         || matches!(factor, Some(Number::FP8 | Number::BF8))
 }
 
@@ -64,36 +71,73 @@ fn machine_code(random: &mut Random, dialect: Dialect, opcode: Opcode, info: &In
         }
     };
     let mut draw = || {
-        let [results, sources] =
-            [info.results(), info.sources()].map(|types| Vec::from_iter(types.iter().map(&mut operand)));
+        let [results, sources] = [info.results(), info.sources()]
+            .map(|types| Vec::from_iter(types.iter().map(&mut operand)));
         let inst = Inst::new(opcode, &results, &sources);
-        let without_result = Inst { dst: [Operand::Off; 2], glc: false, ..inst };
-        [inst, without_result].iter().find_map(|inst| encode(dialect, inst).ok())
+        let without_result = Inst {
+            dst: [Operand::Off; 2],
+            glc: false,
+            ..inst
+        };
+        [inst, without_result]
+            .iter()
+            .find_map(|inst| encode(dialect, inst).ok())
     };
     let mut bytes = Vec::new();
-    (0..10_000).find_map(|_| draw()).unwrap_or_else(|| panic!("{opcode} on {dialect:?}")).write_to(&mut bytes);
+    (0..10_000)
+        .find_map(|_| draw())
+        .unwrap_or_else(|| panic!("{opcode} on {dialect:?}"))
+        .write_to(&mut bytes);
     bytes
 }
 
 #[test]
 fn only_the_documented_instructions_are_refused() {
-    let by_set: BTreeMap<_, _> = Processor::all().filter_map(|one| Some((one.instruction_set()?, one))).collect();
-    let (mut random, mut surprises) = (Random(1), BTreeSet::new());
+    let by_set: BTreeMap<_, _> = Processor::all()
+        .filter_map(|one| Some((one.instruction_set()?, one)))
+        .collect();
+    let mut random = Random(1);
+    let mut surprises = BTreeSet::new();
     for processor in by_set.into_values() {
         let dialect = Dialect::from(processor);
-        let mut rig = Rig { processor, ..Rig::new("") };
-        let (entry_offset, accum_offset) = (rig.descriptor.entry_offset, 64);
-        let registers =
-            KernelDescriptor { next_free_vgpr: 128, next_free_sgpr: 48, ..KernelDescriptor::new(processor) };
-        rig.descriptor = KernelDescriptor { entry_offset, accum_offset, ..registers };
-        let end = machine_code(&mut random, dialect, Opcode::s_endpgm, Opcode::s_endpgm.info());
-        for (opcode, info) in Opcode::ALL.iter().filter_map(|&opcode| Some((opcode, dialect.info(opcode)?))) {
+        let mut rig = Rig {
+            processor,
+            ..Rig::new("")
+        };
+        let entry_offset = rig.descriptor.entry_offset;
+        let accum_offset = 64;
+        let registers = KernelDescriptor {
+            next_free_vgpr: 128,
+            next_free_sgpr: 48,
+            ..KernelDescriptor::new(processor)
+        };
+        rig.descriptor = KernelDescriptor {
+            entry_offset,
+            accum_offset,
+            ..registers
+        };
+        let end = machine_code(
+            &mut random,
+            dialect,
+            Opcode::s_endpgm,
+            Opcode::s_endpgm.info(),
+        );
+        for (opcode, info) in Opcode::ALL
+            .iter()
+            .filter_map(|&opcode| Some((opcode, dialect.info(opcode)?)))
+        {
             if info.has(Flags::OPAQUE) {
                 continue;
             }
-            rig.code = [machine_code(&mut random, dialect, opcode, info), end.clone()].concat();
-            let is_refused =
-                matches!(rig.try_run().map_err(|fault| fault.kind), Err(FaultKind::UnsupportedInstruction(_)));
+            rig.code = [
+                machine_code(&mut random, dialect, opcode, info),
+                end.clone(),
+            ]
+            .concat();
+            let is_refused = matches!(
+                rig.try_run().map_err(|fault| fault.kind),
+                Err(FaultKind::UnsupportedInstruction(_))
+            );
             if is_refused != (is_of_refused_kind(info) || REFUSED.contains(&opcode)) {
                 surprises.insert((opcode.name(), is_refused));
             }

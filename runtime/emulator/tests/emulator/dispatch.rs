@@ -35,7 +35,10 @@ fn a_barrier_waits_for_the_waves_that_have_not_ended() {
         s_waitcnt lgkmcnt(0)
         global_store_dword v1, v2, s[4:5]
         done:";
-    assert_eq!(Rig::new(text).grid([256, 1, 1], [256, 1, 1]).run()[..192], (0..192).rev().collect::<Vec<_>>());
+    assert_eq!(
+        Rig::new(text).grid([256, 1, 1], [256, 1, 1]).run()[..192],
+        (0..192).rev().collect::<Vec<_>>()
+    );
 }
 
 /// Each wave spins until the counter reaches the number of waves after it, and then adds 1.
@@ -58,7 +61,12 @@ fn in_reverse_order(last: u32) -> String {
 
 #[test]
 fn waves_that_wait_for_each_other_make_progress() {
-    assert_eq!(Rig::new(&in_reverse_order(15)).grid([1024, 1, 1], [1024, 1, 1]).run()[0], 16);
+    assert_eq!(
+        Rig::new(&in_reverse_order(15))
+            .grid([1024, 1, 1], [1024, 1, 1])
+            .run()[0],
+        16
+    );
     let mut rig = Rig::new(&in_reverse_order(2)).grid([192, 1, 1], [64, 1, 1]);
     rig.options.threads = NonZeroUsize::new(3);
     assert_eq!(rig.run()[0], 3);
@@ -70,25 +78,38 @@ fn atomics_and_counts_hold_across_threads() {
     let mut rig = Rig::new(text).grid([1 << 21, 1, 1], [128, 1, 1]);
     rig.options.threads = NonZeroUsize::new(4);
     assert_eq!(rig.try_run().unwrap().wave_instructions, 5 << 15);
-    assert_eq!(u64::from(rig.data[1]) << 32 | u64::from(rig.data[0]), u64::from(u32::MAX) << 21);
+    assert_eq!(
+        u64::from(rig.data[1]) << 32 | u64::from(rig.data[0]),
+        u64::from(u32::MAX) << 21
+    );
 }
 
 #[test]
 fn instructions_are_counted_along_the_path_taken() {
-    let text =
-        format!("s_mov_b32 s20, 10\nagain: {}s_sub_u32 s20, s20, 1\ns_cbranch_scc0 again", "s_nop 0\n".repeat(300));
-    assert_eq!(Rig::new(&text).try_run().unwrap().wave_instructions, 1 + 11 * 302 + 1);
+    let text = format!(
+        "s_mov_b32 s20, 10\nagain: {}s_sub_u32 s20, s20, 1\ns_cbranch_scc0 again",
+        "s_nop 0\n".repeat(300)
+    );
+    assert_eq!(
+        Rig::new(&text).try_run().unwrap().wave_instructions,
+        1 + 11 * 302 + 1
+    );
 }
 
 #[test]
 fn endless_kernels_can_be_stopped() {
-    for text in ["again: s_branch again", "again: s_barrier\ns_branch again", ""] {
+    for text in [
+        "again: s_branch again",
+        "again: s_barrier\ns_branch again",
+        "",
+    ] {
         let endless = || Rig::new(text).grid([u32::MAX, 1 << 20, 1], [64, 1, 1]);
         let mut rig = endless();
         rig.options.deadline = Some(Instant::now() + Duration::from_millis(10));
         assert_eq!(rig.fault(), FaultKind::TimedOut);
 
-        let (mut rig, cancel) = (endless(), Arc::new(AtomicBool::new(false)));
+        let mut rig = endless();
+        let cancel = Arc::new(AtomicBool::new(false));
         rig.options.cancel = Some(cancel.clone());
         let running = std::thread::spawn(|| rig.fault());
         cancel.store(true, Ordering::Relaxed);

@@ -1,4 +1,5 @@
-//! Runs assembled snippets. The expected values come from the host's own arithmetic or from AMD's manuals.
+//! Runs assembled snippets. The expected values come from the host's own arithmetic or from AMD's
+//! manuals.
 
 mod arithmetic;
 mod coverage;

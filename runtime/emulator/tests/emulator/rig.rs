@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 use wavekit_assembler::assemble;
-use wavekit_emulator::{Access, Checks, Dispatch, Emulator, Fault, FaultKind, Finding, Options, Outcome};
+use wavekit_emulator::{
+    Access, Checks, Dispatch, Emulator, Fault, FaultKind, Finding, Options, Outcome,
+};
 use wavekit_formats::{DispatchPacket, KernelDescriptor};
 use wavekit_isa::{Processor, Target};
 
@@ -14,8 +16,9 @@ pub const ENTRY: u64 = CODE + 256;
 pub const DATA: u64 = (7 << 32) - DATA_BYTES as u64 / 2;
 pub const DATA_BYTES: usize = 1 << 16;
 
-/// A wave starts with the scratch descriptor in s[0:3], [`DATA`] in s[4:5], the base of flat scratch in s[6:7], the
-/// group's coordinates in s[8:10], its scratch offset in s11, and the work-item's coordinates in v[0:2].
+/// A wave starts with the scratch descriptor in s[0:3], [`DATA`] in s[4:5], the base of flat
+/// scratch in s[6:7], the group's coordinates in s[8:10], its scratch offset in s11, and the
+/// work-item's coordinates in v[0:2].
 pub struct Rig {
     pub processor: Processor,
     pub descriptor: KernelDescriptor,
@@ -59,10 +62,17 @@ impl Rig {
             ..DispatchPacket::from_bytes(&[0; 64])
         };
         // These have no descriptor for scratch, so the address of the data comes first.
-        let prologue = if processor.has_architected_scratch() { "s_mov_b64 s[4:5], s[0:1]\n" } else { "" };
+        let prologue = if processor.has_architected_scratch() {
+            "s_mov_b64 s[4:5], s[0:1]\n"
+        } else {
+            ""
+        };
         let code = assemble(processor, &format!("{prologue}{text}\ns_endpgm"))
             .unwrap_or_else(|error| panic!("{text}\n{error}"));
-        let options = Options { checks: Checks::ALL, ..Options::default() };
+        let options = Options {
+            checks: Checks::ALL,
+            ..Options::default()
+        };
         Rig {
             processor,
             descriptor,
@@ -81,27 +91,62 @@ impl Rig {
     }
 
     pub fn run_on(&mut self, emulator: Emulator) -> Result<Outcome, Fault> {
-        let outcome = self.with_memory(&emulator, |dispatch, options| emulator.run(dispatch, options));
+        let outcome = self.with_memory(&emulator, |dispatch, options| {
+            emulator.run(dispatch, options)
+        });
         self.findings.clone_from(&outcome.findings);
         outcome.fault.clone().map_or(Ok(outcome), Err)
     }
 
     /// Maps the kernel and its buffer while `work` runs, and then reads the buffer back.
-    fn with_memory<T>(&mut self, emulator: &Emulator, work: impl FnOnce(&Dispatch, &Options) -> T) -> T {
+    fn with_memory<T>(
+        &mut self,
+        emulator: &Emulator,
+        work: impl FnOnce(&Dispatch, &Options) -> T,
+    ) -> T {
         let mut code = vec![0u128; 4096];
         let mut data = vec![0u128; DATA_BYTES / 16];
         let memory = emulator.memory();
         // SAFETY: both vectors outlive every use of the emulator, and are not touched in between.
         unsafe {
-            memory.map(CODE, bytemuck::cast_slice_mut(&mut code), Access::ReadOnly, Arc::new(())).unwrap();
-            memory.map(DATA, bytemuck::cast_slice_mut(&mut data), Access::ReadWrite, Arc::new(())).unwrap();
+            memory
+                .map(
+                    CODE,
+                    bytemuck::cast_slice_mut(&mut code),
+                    Access::ReadOnly,
+                    Arc::new(()),
+                )
+                .unwrap();
+            memory
+                .map(
+                    DATA,
+                    bytemuck::cast_slice_mut(&mut data),
+                    Access::ReadWrite,
+                    Arc::new(()),
+                )
+                .unwrap();
         }
         memory.write(CODE, &self.packet.to_bytes()).unwrap();
-        memory.write(CODE + 64, &self.descriptor.to_bytes(Target::new(self.processor))).unwrap();
+        memory
+            .write(
+                CODE + 64,
+                &self.descriptor.to_bytes(Target::new(self.processor)),
+            )
+            .unwrap();
         memory.write(ENTRY, &self.code).unwrap();
-        memory.write(DATA, bytemuck::cast_slice(&self.data)).unwrap();
-        let result = work(&Dispatch { packet_address: CODE, ..Dispatch::default() }, &self.options);
-        memory.read(DATA, bytemuck::cast_slice_mut(&mut self.data)).unwrap();
+        memory
+            .write(DATA, bytemuck::cast_slice(&self.data))
+            .unwrap();
+        let result = work(
+            &Dispatch {
+                packet_address: CODE,
+                ..Dispatch::default()
+            },
+            &self.options,
+        );
+        memory
+            .read(DATA, bytemuck::cast_slice_mut(&mut self.data))
+            .unwrap();
         result
     }
 
@@ -109,13 +154,20 @@ impl Rig {
         self.run_on(Emulator::new(self.processor).unwrap())
     }
 
-    /// The buffer afterwards. The tests' code has its waits, but leaves out wait states and may race.
+    /// The buffer afterwards. The tests' code has its waits, but leaves out wait states and may
+    /// race.
     #[track_caller]
     pub fn run(mut self) -> Vec<u32> {
         if let Err(fault) = self.try_run() {
             panic!("{fault}");
         }
-        assert!(self.findings.iter().all(|finding| finding.mistake.check() != Checks::WAITS), "{:#?}", self.findings);
+        assert!(
+            self.findings
+                .iter()
+                .all(|finding| finding.mistake.check() != Checks::WAITS),
+            "{:#?}",
+            self.findings
+        );
         self.data
     }
 
@@ -130,7 +182,10 @@ impl Rig {
     pub fn micro_ops(&mut self) -> String {
         let emulator = Emulator::new(self.processor).unwrap();
         self.with_memory(&emulator, |dispatch, options| {
-            emulator.first_superblock(dispatch, options).unwrap().to_string()
+            emulator
+                .first_superblock(dispatch, options)
+                .unwrap()
+                .to_string()
         })
     }
 
@@ -151,9 +206,14 @@ pub fn by_lane(value: impl Fn(u32) -> u32) -> Vec<u32> {
     (0..64).map(value).collect()
 }
 
-/// Runs `text` on each triple, in v[4:5], v[6:7] and v[8:9], and gives v[10:11], which starts as `OLD` twice.
-/// The routines for each kind of the CPU's vectors run, and must agree on all that is not a NaN.
-pub fn evaluate(text: &str, inputs: &[[u64; 3]], setup: impl Fn(&mut KernelDescriptor)) -> Vec<u64> {
+/// Runs `text` on each triple, in v[4:5], v[6:7] and v[8:9], and gives v[10:11], which starts as
+/// `OLD` twice. The routines for each kind of the CPU's vectors run, and must agree on all that is
+/// not a NaN.
+pub fn evaluate(
+    text: &str,
+    inputs: &[[u64; 3]],
+    setup: impl Fn(&mut KernelDescriptor),
+) -> Vec<u64> {
     let text = format!(
         "v_lshl_add_u32 v0, s8, 6, v0
         v_lshlrev_b32 v0, 5, v0
@@ -173,16 +233,24 @@ pub fn evaluate(text: &str, inputs: &[[u64; 3]], setup: impl Fn(&mut KernelDescr
             for (slot, input) in rig.data.chunks_mut(8).zip(inputs) {
                 slot[..6].copy_from_slice(bytemuck::cast_slice(input));
             }
-            rig.run_on(variants().nth(variant).unwrap()).unwrap_or_else(|fault| panic!("{text}\n{fault}"));
+            rig.run_on(variants().nth(variant).unwrap())
+                .unwrap_or_else(|fault| panic!("{text}\n{fault}"));
             let results = rig.data.chunks(8).take(inputs.len());
-            results.map(|slot| u64::from(slot[7]) << 32 | u64::from(slot[6])).collect::<Vec<_>>()
+            results
+                .map(|slot| u64::from(slot[7]) << 32 | u64::from(slot[6]))
+                .collect::<Vec<_>>()
         });
         batches.collect()
     };
     let portable = on(0);
     let is_nan = |bits: u64| f64::from_bits(bits).is_nan() || f32::from_bits(bits as u32).is_nan();
     for wide in (1..variants().count()).map(on) {
-        assert!(wide.iter().zip(&portable).all(|(&a, &b)| a == b || (is_nan(a) && is_nan(b))), "{text}");
+        assert!(
+            wide.iter()
+                .zip(&portable)
+                .all(|(&a, &b)| a == b || (is_nan(a) && is_nan(b))),
+            "{text}"
+        );
     }
     portable
 }
@@ -195,6 +263,9 @@ pub const OLD: u32 = 0x1234_5678;
 pub fn check_words(setup: impl Fn(&mut KernelDescriptor), cases: &[(&str, [u32; 3], u32)]) {
     for &(text, input, expected) in cases {
         let got = evaluate(text, &[input.map(u64::from)], &setup)[0] as u32;
-        assert_eq!(got, expected, "{text} on {input:x?} gave {got:#x}, not {expected:#x}");
+        assert_eq!(
+            got, expected,
+            "{text} on {input:x?} gave {got:#x}, not {expected:#x}"
+        );
     }
 }

@@ -1,15 +1,16 @@
-//! Unobserved code has its own routines for common accesses and sums, and runs several waves at once. It must compute
-//! what observed code does.
+//! Unobserved code has its own routines for common accesses and sums, and runs several waves at
+//! once. It must compute what observed code does.
 
 use wavekit_emulator::{Checks, Emulator};
 use wavekit_testkit::Random;
 
 use crate::rig::{PROCESSOR, Rig};
 
-/// Runs `text` in four waves under `exec`, with the work-item in v0 and its own 32 bytes at s[4:5] plus v1. Then keeps
-/// v[10:13] there.
+/// Runs `text` in four waves under `exec`, with the work-item in v0 and its own 32 bytes at s[4:5]
+/// plus v1. Then keeps v[10:13] there.
 fn agrees(text: &str, exec: u64, random: &mut Random) {
-    let (low, high) = (exec as u32, (exec >> 32) as u32);
+    let low = exec as u32;
+    let high = (exec >> 32) as u32;
     let text = format!(
         "v_lshlrev_b32 v1, 5, v0\nv_add_u32 v1, 0x2000, v1\nv_lshlrev_b32 v2, 2, v0
         global_load_dwordx4 v[10:13], v1, s[4:5]\nglobal_load_dwordx4 v[14:17], v1, s[4:5] offset:16
@@ -21,12 +22,22 @@ fn agrees(text: &str, exec: u64, random: &mut Random) {
     );
     let mut rig = Rig::new(&text).grid([256, 1, 1], [256, 1, 1]);
     let edges = [0, 1, u32::MAX, 1 << 31];
-    rig.data.fill_with(|| edges.get(random.bits() as usize % 8).copied().unwrap_or(random.bits() as u32));
+    rig.data.fill_with(|| {
+        edges
+            .get(random.bits() as usize % 8)
+            .copied()
+            .unwrap_or(random.bits() as u32)
+    });
     let start = rig.data.clone();
     let mut run = |checks: Checks, emulator: Emulator| {
-        (rig.options.checks, rig.data) = (checks, start.clone());
-        let outcome = rig.run_on(emulator).map(|outcome| outcome.wave_instructions);
-        outcome.map(|count| (count, rig.data.clone())).map_err(|fault| std::mem::discriminant(&fault.kind))
+        rig.options.checks = checks;
+        rig.data = start.clone();
+        let outcome = rig
+            .run_on(emulator)
+            .map(|outcome| outcome.wave_instructions);
+        outcome
+            .map(|count| (count, rig.data.clone()))
+            .map_err(|fault| std::mem::discriminant(&fault.kind))
     };
     let observed = run(Checks::BARRIER, Emulator::new(PROCESSOR).unwrap());
     for emulator in Emulator::variants(PROCESSOR).unwrap() {
@@ -34,7 +45,15 @@ fn agrees(text: &str, exec: u64, random: &mut Random) {
     }
 }
 
-const MASKS: [u64; 7] = [u64::MAX, 0xffff_ffff, 0xffff_ffff << 32, 0xff00_ffff_0000_ff00, 0x7fff_ffff_ffff_fffe, 1, 0];
+const MASKS: [u64; 7] = [
+    u64::MAX,
+    0xffff_ffff,
+    0xffff_ffff << 32,
+    0xff00_ffff_0000_ff00,
+    0x7fff_ffff_ffff_fffe,
+    1,
+    0,
+];
 
 #[test]
 fn accesses_in_runs_do_what_those_by_lanes_do() {
@@ -59,7 +78,8 @@ fn accesses_in_runs_do_what_those_by_lanes_do() {
         "global_load_dword v10, v2, s[4:5] offset:-4",
         &format!("{flat}\nflat_load_dwordx2 v[10:11], v[2:3]"),
         &format!("{flat}\nflat_load_dword v2, v[2:3]\ns_waitcnt 0\nv_mov_b32 v10, v2"),
-        // The first access shows the second its range, which one lane then leaves by its high word alone.
+        // The first access shows the second its range, which one lane then leaves by its high word
+        // alone.
         &format!(
             "{flat}\ns_mov_b32 s20, 1\nflat_load_dword v10, v[2:3]\nv_writelane_b32 v3, 7, 63
             s_sub_u32 s20, s20, 1\ns_cbranch_scc0 -6"
@@ -72,8 +92,13 @@ fn accesses_in_runs_do_what_those_by_lanes_do() {
     ];
     let mut random = Random(1);
     for (number, pattern) in patterns.into_iter().enumerate() {
-        for access in loads.iter().chain(if number < 4 { &stores[..] } else { &[] }) {
-            MASKS.into_iter().for_each(|exec| agrees(&format!("{pattern}\n{access}"), exec, &mut random));
+        for access in loads
+            .iter()
+            .chain(if number < 4 { &stores[..] } else { &[] })
+        {
+            MASKS
+                .into_iter()
+                .for_each(|exec| agrees(&format!("{pattern}\n{access}"), exec, &mut random));
         }
     }
 }
@@ -81,14 +106,25 @@ fn accesses_in_runs_do_what_those_by_lanes_do() {
 #[test]
 fn a_fused_sum_does_what_its_halves_do() {
     let mut random = Random(2);
-    for [result, a, b] in [[10, 10, 14], [10, 14, 16], [11, 10, 14], [10, 11, 14], [10, 14, 14], [11, 14, 10]] {
-        let (result_high, a_high, b_high) = (result + 1, a + 1, b + 1);
+    for [result, a, b] in [
+        [10, 10, 14],
+        [10, 14, 16],
+        [11, 10, 14],
+        [10, 11, 14],
+        [10, 14, 14],
+        [11, 14, 10],
+    ] {
+        let result_high = result + 1;
+        let a_high = a + 1;
+        let b_high = b + 1;
         for between in ["", "s_nop 0", "s_mov_b64 vcc, 5"] {
             let text = format!(
                 "v_add_co_u32 v{result}, vcc, v{a}, v{b}\n{between}
                 v_addc_co_u32 v{result_high}, vcc, v{a_high}, v{b_high}, vcc\nv_cndmask_b32 v13, 0, v13, vcc"
             );
-            MASKS.into_iter().for_each(|exec| agrees(&text, exec, &mut random));
+            MASKS
+                .into_iter()
+                .for_each(|exec| agrees(&text, exec, &mut random));
         }
     }
 }

@@ -14,7 +14,8 @@ pub const OUT_OF_MEMORY: Status = 2;
 pub const NO_DEVICE: Status = 100;
 pub const ILLEGAL_STATE: Status = 401;
 pub const NOT_READY: Status = 600;
-/// From HIP 7 on, every call gives one of these once a kernel has faulted. Earlier releases abort the process.
+/// From HIP 7 on, every call gives one of these once a kernel has faulted. Earlier releases abort
+/// the process.
 pub const ILLEGAL_ADDRESS: Status = 700;
 pub const LAUNCH_FAILURE: Status = 719;
 
@@ -41,8 +42,13 @@ pub struct Properties {
 }
 
 impl Properties {
-    pub const EMPTY: Properties =
-        Properties { name: [0; 256], memory: 0, before_target: [0; 132], target: [0; 256], after_target: [0; 140] };
+    pub const EMPTY: Properties = Properties {
+        name: [0; 256],
+        memory: 0,
+        before_target: [0; 132],
+        target: [0; 256],
+        after_target: [0; 140],
+    };
 }
 
 /// Takes the grid in work-items, and so allows uneven groups. `hip-sys` lacks it.
@@ -68,7 +74,8 @@ macro_rules! functions {
         impl Api {
             fn bind(library: &'static Library) -> Result<Api, String> {
                 let [plain, mangled] = LAUNCH_NAMES;
-                // SAFETY: these are the signatures in HIP's headers, and the library is never unloaded.
+                // SAFETY: these are the signatures in HIP's headers, and the library is never
+                // unloaded.
                 unsafe {
                     Ok(Api {
                         $(#[cfg(not(feature = "hip-sys"))]
@@ -81,7 +88,8 @@ macro_rules! functions {
             }
         }
 
-        /// The same signatures in the types of `hip-sys`, which the compiler checks against that crate's.
+        /// The same signatures in the types of `hip-sys`, which the compiler checks against that
+        /// crate's.
         #[cfg(feature = "hip-sys")]
         #[allow(non_upper_case_globals)]
         mod linked {
@@ -134,17 +142,26 @@ const _: () = {
 
     use hip_sys::hiprt::{self, hipDeviceProp_t as Theirs, hipError_t::*};
 
-    assert!(size_of::<Properties>() == size_of::<Theirs>() && align_of::<Properties>() == align_of::<Theirs>());
+    assert!(
+        size_of::<Properties>() == size_of::<Theirs>()
+            && align_of::<Properties>() == align_of::<Theirs>()
+    );
     assert!(offset_of!(Properties, name) == offset_of!(Theirs, name));
     assert!(offset_of!(Properties, memory) == offset_of!(Theirs, totalGlobalMem));
     assert!(offset_of!(Properties, target) == offset_of!(Theirs, gcnArchName));
     assert!(size_of::<Status>() == size_of::<hiprt::hipError_t>());
     assert!(SUCCESS == hipSuccess as u32 && OUT_OF_MEMORY == hipErrorOutOfMemory as u32);
     assert!(NO_DEVICE == hipErrorNoDevice as u32 && NOT_READY == hipErrorNotReady as u32);
-    assert!(ILLEGAL_ADDRESS == hipErrorIllegalAddress as u32 && LAUNCH_FAILURE == hipErrorLaunchFailure as u32);
+    assert!(
+        ILLEGAL_ADDRESS == hipErrorIllegalAddress as u32
+            && LAUNCH_FAILURE == hipErrorLaunchFailure as u32
+    );
     assert!(ILLEGAL_STATE == hipErrorIllegalState as u32);
     assert!(COPY_ANY_WAY == hiprt::hipMemcpyKind::hipMemcpyDefault as u32);
-    assert!(STREAM_NON_BLOCKING == hiprt::hipStreamNonBlocking && HOST_COHERENT == hiprt::hipHostMallocCoherent);
+    assert!(
+        STREAM_NON_BLOCKING == hiprt::hipStreamNonBlocking
+            && HOST_COHERENT == hiprt::hipHostMallocCoherent
+    );
 };
 
 /// Calls a function of HIP that gives a status, and makes an error of any but success.
@@ -160,12 +177,18 @@ impl Api {
     pub fn get() -> Result<&'static Api, &'static str> {
         static API: OnceLock<Result<Api, String>> = OnceLock::new();
         // It is never unloaded, since its threads go on running.
-        API.get_or_init(|| Api::bind(Box::leak(Box::new(open()?)))).as_ref().map_err(String::as_str)
+        API.get_or_init(|| Api::bind(Box::leak(Box::new(open()?))))
+            .as_ref()
+            .map_err(String::as_str)
     }
 
     #[inline]
     pub fn check(&self, call: &'static str, status: Status) -> Result<(), Error> {
-        if status == SUCCESS { Ok(()) } else { Err(self.error(call, status)) }
+        if status == SUCCESS {
+            Ok(())
+        } else {
+            Err(self.error(call, status))
+        }
     }
 
     #[cold]
@@ -173,7 +196,11 @@ impl Api {
         // SAFETY: both give a static string for any number.
         let [name, text] = [self.hipGetErrorName, self.hipGetErrorString]
             .map(|words| unsafe { CStr::from_ptr(words(code)) }.to_string_lossy());
-        let mut reason = if name == text { name.into() } else { format!("{text} ({name})") };
+        let mut reason = if name == text {
+            name.into()
+        } else {
+            format!("{text} ({name})")
+        };
         if matches!(code, ILLEGAL_ADDRESS | LAUNCH_FAILURE) {
             reason += "; a kernel has faulted, so this process cannot use the GPU again. The emulator shows where";
         }
@@ -194,7 +221,12 @@ fn explain(error: libloading::Error) -> String {
 }
 
 fn open() -> Result<Library, String> {
-    const NAMES: [&str; 4] = ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"];
+    const NAMES: [&str; 4] = [
+        "libamdhip64.so.7",
+        "libamdhip64.so.6",
+        "libamdhip64.so.5",
+        "libamdhip64.so",
+    ];
     #[cfg(unix)]
     if cfg!(feature = "hip-sys") {
         return Ok(libloading::os::unix::Library::this().into());
@@ -202,17 +234,34 @@ fn open() -> Result<Library, String> {
     // SAFETY: what runs on loading is AMD's start-up code, or whatever the user has named.
     let open = |name: OsString| unsafe { Library::new(name) }.map_err(explain);
     if let Some(path) = std::env::var_os("WAVEKIT_HIP") {
-        return open(path).map_err(|error| format!("the library that WAVEKIT_HIP names cannot be opened: {error}"));
+        return open(path).map_err(|error| {
+            format!("the library that WAVEKIT_HIP names cannot be opened: {error}")
+        });
     }
-    let rocm = std::path::Path::new(&std::env::var_os("ROCM_PATH").unwrap_or("/opt/rocm".into())).join("lib");
+    let rocm = std::path::Path::new(&std::env::var_os("ROCM_PATH").unwrap_or("/opt/rocm".into()))
+        .join("lib");
     let mut broken = None;
-    for path in NAMES.map(OsString::from).into_iter().chain(NAMES.map(|name| rocm.join(name).into())) {
+    for path in NAMES
+        .map(OsString::from)
+        .into_iter()
+        .chain(NAMES.map(|name| rocm.join(name).into()))
+    {
         match open(path.clone()) {
             Ok(library) => return Ok(library),
-            Err(error) if error.starts_with(&*path.to_string_lossy()) && error.contains("No such file") => {}
-            Err(error) => broken = broken.or(Some(format!("{} cannot be opened: {error}", path.display()))),
+            Err(error)
+                if error.starts_with(&*path.to_string_lossy())
+                    && error.contains("No such file") => {}
+            Err(error) => {
+                broken = broken.or(Some(format!(
+                    "{} cannot be opened: {error}",
+                    path.display()
+                )))
+            }
         }
     }
     let remedy = "install ROCm's HIP runtime, or name the library in WAVEKIT_HIP";
-    Err(broken.unwrap_or(format!("libamdhip64 is neither on the library path nor in {}; {remedy}", rocm.display())))
+    Err(broken.unwrap_or(format!(
+        "libamdhip64 is neither on the library path nor in {}; {remedy}",
+        rocm.display()
+    )))
 }

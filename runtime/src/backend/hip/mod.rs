@@ -1,7 +1,7 @@
 //! A real GPU, through AMD's HIP runtime.
 //!
-//! HIP aborts the process on several mistakes, and takes an address that it does not know for the host's. So names,
-//! sizes and addresses are all checked before it sees them.
+//! HIP aborts the process on several mistakes, and takes an address that it does not know for the
+//! host's. So names, sizes and addresses are all checked before it sees them.
 
 mod api;
 mod code;
@@ -29,7 +29,8 @@ pub struct Hip {
     gpu: Gpu,
     /// All that may be copied to or from, by address.
     ranges: RwLock<BTreeMap<u64, Range>>,
-    /// For work that its caller waits for. Each caller has one to itself, so as to wait for nothing else.
+    /// For work that its caller waits for. Each caller has one to itself, so as to wait for nothing
+    /// else.
     idle_queues: Mutex<Vec<Queue>>,
 }
 
@@ -67,21 +68,33 @@ impl Hip {
 
     fn borrow_queue(&'static self) -> Result<BorrowedQueue<'static>, Error> {
         let idle = self.idle_queues.lock().pop();
-        Ok(BorrowedQueue(self, Some(idle.map_or_else(|| Queue::new(&self.gpu), Ok)?)))
+        Ok(BorrowedQueue(
+            self,
+            Some(idle.map_or_else(|| Queue::new(&self.gpu), Ok)?),
+        ))
     }
 
     /// The range that has all these bytes.
     fn find(&self, address: u64, size: usize) -> Result<Range, Error> {
         let ranges = self.ranges.read();
-        let holds =
-            |(start, range): &(&u64, &Range)| (address - *start).saturating_add(size as u64) <= range.size as u64;
+        let holds = |(start, range): &(&u64, &Range)| {
+            (address - *start).saturating_add(size as u64) <= range.size as u64
+        };
         let found = ranges.range(..=address).next_back().filter(holds);
-        found.map(|(_, &range)| range).ok_or(Error::BadAddress { address, size })
+        found
+            .map(|(_, &range)| range)
+            .ok_or(Error::BadAddress { address, size })
     }
 
     /// # Safety
     /// One of the pointers is `address`, and the other is host memory of that size.
-    unsafe fn transfer(&'static self, address: u64, to: *mut u8, from: *const u8, size: usize) -> Result<(), Error> {
+    unsafe fn transfer(
+        &'static self,
+        address: u64,
+        to: *mut u8,
+        from: *const u8,
+        size: usize,
+    ) -> Result<(), Error> {
         if size == 0 {
             return Ok(());
         }
@@ -123,9 +136,10 @@ impl Backend for &'static Hip {
             (options.threads.is_some(), "a number of threads"),
         ];
         match wanted.into_iter().find(|(is_wanted, _)| *is_wanted) {
-            Some((_, what)) => {
-                Err(Error::NoDevice { name: self.name(), reason: format!("only the emulator takes {what}") })
-            }
+            Some((_, what)) => Err(Error::NoDevice {
+                name: self.name(),
+                reason: format!("only the emulator takes {what}"),
+            }),
             None => Ok(()),
         }
     }
@@ -143,17 +157,31 @@ impl Backend for &'static Hip {
             }
         });
         allocated.map_err(|error| match error {
-            Error::Hip { code: OUT_OF_MEMORY, .. } => Error::OutOfMemory { size, reason: error.to_string() },
+            Error::Hip {
+                code: OUT_OF_MEMORY,
+                ..
+            } => Error::OutOfMemory {
+                size,
+                reason: error.to_string(),
+            },
             error => error,
         })?;
         let address = start.expose_provenance() as u64;
-        self.ranges.write().insert(address, Range { size: room, is_pinned });
+        self.ranges.write().insert(
+            address,
+            Range {
+                size: room,
+                is_pinned,
+            },
+        );
         match placement {
             Placement::Overwritten | Placement::Unwritten => {}
             // SAFETY: it is new host memory of this size.
             Placement::Pinned => unsafe { start.write_bytes(0, room) },
             Placement::Zeroed => {
-                let zeroed = self.borrow_queue().and_then(|queue| queue.zero(address, room).and(queue.synchronize()));
+                let zeroed = self
+                    .borrow_queue()
+                    .and_then(|queue| queue.zero(address, room).and(queue.synchronize()));
                 zeroed.inspect_err(|_| self.free(address))?;
             }
         }
@@ -161,11 +189,18 @@ impl Backend for &'static Hip {
     }
 
     fn free(&self, address: u64) {
-        let Some(range) = self.ranges.write().remove(&address) else { return };
+        let Some(range) = self.ranges.write().remove(&address) else {
+            return;
+        };
         let start = pointer(address).cast();
-        // SAFETY: it was allocated so and is not used again. Both calls first wait for all that the device is doing.
+        // SAFETY: it was allocated so and is not used again. Both calls first wait for all that the
+        // device is doing.
         _ = self.gpu.with(|api| unsafe {
-            if range.is_pinned { call!(api, hipHostFree(start)) } else { call!(api, hipFree(start)) }
+            if range.is_pinned {
+                call!(api, hipHostFree(start))
+            } else {
+                call!(api, hipFree(start))
+            }
         });
     }
 
@@ -180,8 +215,13 @@ impl Backend for &'static Hip {
     }
 
     fn copy(&self, to: u64, from: u64, size: usize) -> Result<(), Error> {
-        let queue = self.find(to, size).and(self.find(from, size)).and_then(|_| self.borrow_queue())?;
-        queue.copy(to, from, size).and_then(|()| queue.synchronize())
+        let queue = self
+            .find(to, size)
+            .and(self.find(from, size))
+            .and_then(|_| self.borrow_queue())?;
+        queue
+            .copy(to, from, size)
+            .and_then(|()| queue.synchronize())
     }
 
     fn load(
@@ -200,5 +240,9 @@ impl Backend for &'static Hip {
 }
 
 pub(crate) fn version() -> Result<[u32; 2], Error> {
-    api::Api::get().map_err(|reason| Error::NoGpu { reason: reason.to_owned() })?.version()
+    api::Api::get()
+        .map_err(|reason| Error::NoGpu {
+            reason: reason.to_owned(),
+        })?
+        .version()
 }

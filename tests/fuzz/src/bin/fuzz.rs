@@ -1,4 +1,5 @@
-//! libFuzzer's entry. `WAVEKIT_FUZZ` names the target, whose seeds are first written to the folder `WAVEKIT_CORPUS`.
+//! libFuzzer's entry. `WAVEKIT_FUZZ` names the target, whose seeds are first written to the folder
+//! `WAVEKIT_CORPUS`.
 
 #![no_main]
 
@@ -9,13 +10,19 @@ use wavekit_fuzz::{TARGETS, Target};
 
 static TARGET: LazyLock<&Target> = LazyLock::new(|| {
     let name = std::env::var("WAVEKIT_FUZZ").unwrap_or_default();
-    TARGETS.iter().find(|target| target.name == name).expect("WAVEKIT_FUZZ names a target")
+    TARGETS
+        .iter()
+        .find(|target| target.name == name)
+        .expect("WAVEKIT_FUZZ names a target")
 });
 
 fn write_seeds() {
-    let Some(folder) = std::env::var_os("WAVEKIT_CORPUS") else { return };
+    let Some(folder) = std::env::var_os("WAVEKIT_CORPUS") else {
+        return;
+    };
     for (number, seed) in (TARGET.seeds)().into_iter().enumerate() {
-        std::fs::write(Path::new(&folder).join(format!("seed-{number}")), seed).expect("the folder can be written");
+        std::fs::write(Path::new(&folder).join(format!("seed-{number}")), seed)
+            .expect("the folder can be written");
     }
 }
 

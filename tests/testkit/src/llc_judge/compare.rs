@@ -1,15 +1,16 @@
 //! Finds what LLVM's passes did to a function.
 //!
-//! They also rewrite waits that are already there: they join neighbours, and one pass adds its wait without looking for
-//! ours. So each run of waits is compared with ours in the same place by what it waits for. Anything else that is new
-//! or changed is a lack.
+//! They also rewrite waits that are already there: they join neighbours, and one pass adds its wait
+//! without looking for ours. So each run of waits is compared with ours in the same place by what
+//! it waits for. Anything else that is new or changed is a lack.
 
 use super::lift::{Function, Instruction};
 
 /// A run of waits between two other instructions.
 #[derive(Default)]
 struct Waits<'a> {
-    /// Counters with how many operations may stay outstanding. `S_WAITCNT` has several, in one number.
+    /// Counters with how many operations may stay outstanding. `S_WAITCNT` has several, in one
+    /// number.
     counts: Vec<(&'a str, u16)>,
     /// The bits that some `S_WAITCNT_DEPCTR` has cleared.
     alu: u16,
@@ -20,12 +21,19 @@ impl<'a> Waits<'a> {
     fn add(&mut self, opcode: &'a str, operands: &[&str]) -> bool {
         /// Bits 5 to 7 are no counter of registers.
         const ALU_FIELDS: u16 = 0xff1f;
-        let number = operands.iter().find_map(|operand| operand.parse::<i32>().ok()).unwrap_or(0) as u16;
+        let number = operands
+            .iter()
+            .find_map(|operand| operand.parse::<i32>().ok())
+            .unwrap_or(0) as u16;
         let [low, high] = number.to_le_bytes().map(u16::from);
         match opcode {
             "S_WAITCNT_DEPCTR" => self.alu |= !number & ALU_FIELDS,
-            "S_WAIT_LOADCNT_DSCNT" => self.counts.extend([("S_WAIT_LOADCNT", high), ("S_WAIT_DSCNT", low)]),
-            "S_WAIT_STORECNT_DSCNT" => self.counts.extend([("S_WAIT_STORECNT", high), ("S_WAIT_DSCNT", low)]),
+            "S_WAIT_LOADCNT_DSCNT" => self
+                .counts
+                .extend([("S_WAIT_LOADCNT", high), ("S_WAIT_DSCNT", low)]),
+            "S_WAIT_STORECNT_DSCNT" => self
+                .counts
+                .extend([("S_WAIT_STORECNT", high), ("S_WAIT_DSCNT", low)]),
             _ if opcode.starts_with("S_WAIT") => self.counts.push((opcode, number)),
             _ => return false,
         }
@@ -33,8 +41,11 @@ impl<'a> Waits<'a> {
     }
 
     fn covers(&self, (counter, count): (&str, u16)) -> bool {
-        let is_enough = |own: u16| own == count || own == 0 || counter != "S_WAITCNT" && own < count;
-        self.counts.iter().any(|&(own_counter, own)| own_counter == counter && is_enough(own))
+        let is_enough =
+            |own: u16| own == count || own == 0 || counter != "S_WAITCNT" && own < count;
+        self.counts
+            .iter()
+            .any(|&(own_counter, own)| own_counter == counter && is_enough(own))
     }
 }
 
@@ -49,15 +60,22 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn read(text: &'a str) -> Option<Line<'a>> {
-        let text =
-            text.strip_prefix("    ").filter(|text| !text.trim().is_empty() && !text.starts_with("successors:"))?;
+        let text = text
+            .strip_prefix("    ")
+            .filter(|text| !text.trim().is_empty() && !text.starts_with("successors:"))?;
         let (text, number) = text.split_once("debug-instr-number ").unwrap_or((text, ""));
         let (results, rest) = text.split_once(" = ").unwrap_or(("", text));
         let (opcode, sources) = rest.split_once(' ').unwrap_or((rest, ""));
-        let operands =
-            results.split(',').chain(sources.split(',')).filter_map(|operand| operand.split_whitespace().last());
+        let operands = results
+            .split(',')
+            .chain(sources.split(','))
+            .filter_map(|operand| operand.split_whitespace().last());
         let original = number.trim().parse::<usize>().ok().map(|number| number - 1);
-        Some(Line { opcode, operands: operands.collect(), original })
+        Some(Line {
+            opcode,
+            operands: operands.collect(),
+            original,
+        })
     }
 
     /// Whether it names other registers than `original`, as after the cure for a 64-bit shift.
@@ -88,7 +106,12 @@ pub(super) fn additions(function: &Function, body: &str) -> Vec<String> {
         };
         let mut ours = Waits::default();
         for wait in &originals[next..index] {
-            assert!(ours.add(&wait.opcode, &wait.operands), "{}: llc dropped {}", function.name, wait.opcode);
+            assert!(
+                ours.add(&wait.opcode, &wait.operands),
+                "{}: llc dropped {}",
+                function.name,
+                wait.opcode
+            );
         }
         let missing = theirs.counts.iter().filter(|&&wait| !ours.covers(wait));
         added.extend(missing.map(|(counter, count)| format!("{counter} {count:#x}")));
@@ -101,7 +124,11 @@ pub(super) fn additions(function: &Function, body: &str) -> Vec<String> {
         }
         if !added.is_empty() {
             let Instruction { offset, opcode, .. } = &originals[index];
-            lacks.push(format!("{} lacks {} before the {opcode} at +{offset:#x}", function.name, added.join("; ")));
+            lacks.push(format!(
+                "{} lacks {} before the {opcode} at +{offset:#x}",
+                function.name,
+                added.join("; ")
+            ));
         }
         added.clear();
         theirs = Waits::default();

@@ -1,8 +1,9 @@
 //! Lets LLVM's own passes say what finished machine code lacks.
 //!
-//! Our compiler and our checker rest on one reading of LLVM's rules, and so can share a mistake. This judge has no rules
-//! of its own. It lifts an object's functions back to LLVM's machine IR (MIR), and has llc 22 verify them and run the
-//! passes that insert waits and cure hazards. Whatever those add, the code lacks.
+//! Our compiler and our checker rest on one reading of LLVM's rules, and so can share a mistake.
+//! This judge has no rules of its own. It lifts an object's functions back to LLVM's machine IR
+//! (MIR), and has llc 22 verify them and run the passes that insert waits and cure hazards.
+//! Whatever those add, the code lacks.
 
 mod compare;
 mod lift;
@@ -18,15 +19,18 @@ use wavekit_formats::CodeObject;
 use wavekit_isa::{Generation, Inst, Operand, Processor, decode};
 
 use self::lift::Function;
-use crate::{Judge, LLC_22, Scratch, run};
+use crate::{LLC_22, Scratch, Tool, run};
 
-const LLVM_CONFIG: Judge = Judge::program("llvm-config-22");
-const CLANG_CXX: Judge = Judge::program("clang++-22");
-const LLVM_LIBRARIES: Judge = Judge::file("llvm-22-dev", &["/usr/lib/llvm-22/lib/libLLVMAMDGPUUtils.a"]);
-const ZSTD: Judge = Judge::file("libzstd-dev", &["/usr/include/zstd.h"]);
+const LLVM_CONFIG: Tool = Tool::program("llvm-config-22");
+const CLANG_CXX: Tool = Tool::program("clang++-22");
+const LLVM_LIBRARIES: Tool = Tool::file(
+    "llvm-22-dev",
+    &["/usr/lib/llvm-22/lib/libLLVMAMDGPUUtils.a"],
+);
+const ZSTD: Tool = Tool::file("libzstd-dev", &["/usr/include/zstd.h"]);
 
 /// What [`judge_with_llc`] needs.
-pub const LLC_JUDGE: [Judge; 5] = [LLC_22, LLVM_CONFIG, CLANG_CXX, LLVM_LIBRARIES, ZSTD];
+pub const LLC_JUDGE: [Tool; 5] = [LLC_22, LLVM_CONFIG, CLANG_CXX, LLVM_LIBRARIES, ZSTD];
 
 const PASSES: &str = "si-insert-waitcnts,post-RA-hazard-rec,amdgpu-wait-sgpr-hazards";
 
@@ -57,22 +61,51 @@ impl Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MOST_SHOWN: usize = 20;
-        let Verdict { functions, instructions, lacks, unjudged } = self;
+        let Verdict {
+            functions,
+            instructions,
+            lacks,
+            unjudged,
+        } = self;
         write!(f, "{functions} functions, {instructions} instructions, ")?;
-        write!(f, "{} places lack something, {} functions not judged", lacks.len(), unjudged.len())?;
-        lacks.iter().take(MOST_SHOWN).chain(unjudged.iter().take(MOST_SHOWN)).try_for_each(|line| write!(f, "\n{line}"))
+        write!(
+            f,
+            "{} places lack something, {} functions not judged",
+            lacks.len(),
+            unjudged.len()
+        )?;
+        lacks
+            .iter()
+            .take(MOST_SHOWN)
+            .chain(unjudged.iter().take(MOST_SHOWN))
+            .try_for_each(|line| write!(f, "\n{line}"))
     }
 }
 
-/// Judges every function of `objects`, which each have a name for the verdict, as code for `processor`.
+/// Judges every function of `objects`, which each have a name for the verdict, as code for
+/// `processor`.
 pub fn judge_with_llc(processor: &str, wave_size: u32, objects: &[(String, Vec<u8>)]) -> Verdict {
     let known = Processor::from_name(processor).expect("a processor");
     // From GFX11 on an operand can be half a register, which LLVM models only on request.
-    let halves = if known.generation() >= Generation::Gfx11 { ",+real-true16" } else { "" };
-    let llc = Llc { processor, features: format!("+wavefrontsize{wave_size}{halves}"), files: Scratch::default() };
-    let paths = objects.iter().enumerate().map(|(index, (_, bytes))| llc.files.write(&format!("{index}.o"), bytes));
+    let halves = if known.generation() >= Generation::Gfx11 {
+        ",+real-true16"
+    } else {
+        ""
+    };
+    let llc = Llc {
+        processor,
+        features: format!("+wavefrontsize{wave_size}{halves}"),
+        files: Scratch::default(),
+    };
+    let paths = objects
+        .iter()
+        .enumerate()
+        .map(|(index, (_, bytes))| llc.files.write(&format!("{index}.o"), bytes));
     let hints = llc.files.write("hints.s", hints(known, objects));
-    let listing = run(Command::new(&*DECODER).args([processor, &llc.features]).arg(hints).args(paths));
+    let listing = run(Command::new(&*DECODER)
+        .args([processor, &llc.features])
+        .arg(hints)
+        .args(paths));
 
     let mut verdict = Verdict::default();
     let mut functions = Vec::new();
@@ -93,7 +126,10 @@ fn hints(processor: Processor, objects: &[(String, Vec<u8>)]) -> String {
     }
     let mut lines = BTreeSet::new();
     for (_, bytes) in objects {
-        for section in CodeObject::parse(bytes).and_then(|file| file.code()).expect("an object") {
+        for section in CodeObject::parse(bytes)
+            .and_then(|file| file.code())
+            .expect("an object")
+        {
             let mut rest = section.data;
             while !rest.is_empty() {
                 let decoded = decode(processor, rest).ok();
@@ -136,9 +172,15 @@ impl Llc<'_> {
                     verdict.lacks.extend(compare::additions(function, body));
                 }
             }
-            (Err(error), [(function, _)]) => verdict.unjudged.push(format!("{}: {}", function.name, gist(&error))),
+            (Err(error), [(function, _)]) => {
+                verdict
+                    .unjudged
+                    .push(format!("{}: {}", function.name, gist(&error)))
+            }
             // llc stops at the first function that it refuses.
-            (Err(_), _) => functions.chunks(functions.len().div_ceil(2)).for_each(|half| self.judge(half, verdict)),
+            (Err(_), _) => functions
+                .chunks(functions.len().div_ceil(2))
+                .for_each(|half| self.judge(half, verdict)),
         }
     }
 
@@ -151,16 +193,39 @@ impl Llc<'_> {
                 false => ("", "stackPtrOffsetReg: '$sgpr32'"),
             };
             declarations += &format!("  define {convention} void @f{index}() {{ ret void }}\n");
-            bodies += &format!("---\nname: f{index}\nmachineFunctionInfo:\n  {info}\nbody: |\n{body}...\n");
+            bodies += &format!(
+                "---\nname: f{index}\nmachineFunctionInfo:\n  {info}\nbody: |\n{body}...\n"
+            );
         }
         let mut llc = LLC_22.command();
-        llc.arg(self.files.write("lifted.mir", format!("{declarations}...\n{bodies}")));
-        llc.args(["-mtriple=amdgcn-amd-amdhsa", "-mcpu", self.processor, "-mattr", &self.features]);
+        llc.arg(
+            self.files
+                .write("lifted.mir", format!("{declarations}...\n{bodies}")),
+        );
+        llc.args([
+            "-mtriple=amdgcn-amd-amdhsa",
+            "-mcpu",
+            self.processor,
+            "-mattr",
+            &self.features,
+        ]);
         // When optimising, the passes also free the VGPRs early, which no code needs.
-        llc.args(["-O0", "-run-pass", PASSES, "-simplify-mir", "-disable-symbolication", "-o", "-"]);
+        llc.args([
+            "-O0",
+            "-run-pass",
+            PASSES,
+            "-simplify-mir",
+            "-disable-symbolication",
+            "-o",
+            "-",
+        ]);
         let output = llc.output().expect("llc starts");
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+        if output.status.success() {
+            Ok(text(&output.stdout))
+        } else {
+            Err(text(&output.stderr))
+        }
     }
 }
 
@@ -173,20 +238,31 @@ fn gist(error: &str) -> String {
 /// The program of `decode.cpp`, which is built once for each version of its source.
 static DECODER: LazyLock<PathBuf> = LazyLock::new(|| {
     const SOURCE: &str = include_str!("decode.cpp");
-    let folder = env::home_dir().expect("a home folder").join(".cache/wavekit");
-    let program = folder.join(format!("decode-{:x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(SOURCE)));
+    let folder = env::home_dir()
+        .expect("a home folder")
+        .join(".cache/wavekit");
+    let program = folder.join(format!(
+        "decode-{:x}",
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(SOURCE)
+    ));
     if !program.exists() {
         // The shared library hides two of the functions that it calls.
-        let request =
-            "--link-static --cxxflags --ldflags --libs amdgpuasmparser amdgpudisassembler object --system-libs";
+        let request = "--link-static --cxxflags --ldflags --libs amdgpuasmparser amdgpudisassembler object --system-libs";
         let flags = run(LLVM_CONFIG.command().args(request.split(' ')));
         let sources = Scratch::default();
         fs::create_dir_all(&folder).expect("a folder for the decoder");
-        let unfinished = tempfile::NamedTempFile::new_in(&folder).expect("room for the decoder").into_temp_path();
+        let unfinished = tempfile::NamedTempFile::new_in(&folder)
+            .expect("room for the decoder")
+            .into_temp_path();
         let mut build = CLANG_CXX.command();
-        build.arg(sources.write("decode.cpp", SOURCE)).args(["-O1", "-o"]).arg(&unfinished);
+        build
+            .arg(sources.write("decode.cpp", SOURCE))
+            .args(["-O1", "-o"])
+            .arg(&unfinished);
         run(build.args(flags.split_whitespace()));
-        unfinished.persist(&program).expect("the decoder can be renamed");
+        unfinished
+            .persist(&program)
+            .expect("the decoder can be renamed");
     }
     program
 });

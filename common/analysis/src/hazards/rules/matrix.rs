@@ -24,7 +24,13 @@ pub(super) static RULES: &[Rule] = &[
         opens: valu_writes_exec,
         closes: Closes::After {
             longest: 4,
-            needed: |processor, _, later| if enters_matrix_unit(processor, later) { 4 } else { 0 },
+            needed: |processor, _, later| {
+                if enters_matrix_unit(processor, later) {
+                    4
+                } else {
+                    0
+                }
+            },
             lasts: always,
         },
     },
@@ -35,7 +41,11 @@ pub(super) static RULES: &[Rule] = &[
                 valu_writes_vector(step, spans);
             }
         },
-        closes: Closes::After { longest: 3, needed: after_valu, lasts: always },
+        closes: Closes::After {
+            longest: 3,
+            needed: after_valu,
+            lasts: always,
+        },
     },
     Rule {
         hazard: Hazard::MfmaResult,
@@ -48,13 +58,30 @@ pub(super) static RULES: &[Rule] = &[
     },
     Rule {
         hazard: Hazard::MfmaAddendOverwritten,
-        opens: |step, spans| open_if(step.is_mfma() && step.source(2).is_vector(), spans, [step.source(2)]),
-        closes: Closes::After { longest: 15, needed: before_overwriting_addend, lasts: always },
+        opens: |step, spans| {
+            open_if(
+                step.is_mfma() && step.source(2).is_vector(),
+                spans,
+                [step.source(2)],
+            )
+        },
+        closes: Closes::After {
+            longest: 15,
+            needed: before_overwriting_addend,
+            lasts: always,
+        },
     },
     Rule {
         hazard: Hazard::AccvgprReadToMemory,
-        opens: |step, spans| open_if(step.opcode() == v_accvgpr_read_b32, spans, step.writes.first().copied()),
-        closes: fixed!(2, |window, later| later.is_lane_memory() && later.reads(window.span)),
+        opens: |step, spans| {
+            open_if(
+                step.opcode() == v_accvgpr_read_b32,
+                spans,
+                step.writes.first().copied(),
+            )
+        },
+        closes: fixed!(2, |window, later| later.is_lane_memory()
+            && later.reads(window.span)),
     },
     Rule {
         hazard: Hazard::ValuAccvgprMemory,
@@ -73,7 +100,10 @@ pub(super) static RULES: &[Rule] = &[
     Rule {
         hazard: Hazard::DgemmToFmaF64,
         opens: |step, spans| open_if(is_double(step.opcode()), spans, [Span::NONE]),
-        closes: fixed!(2, |_, later| matches!(later.opcode(), v_fma_f64 | v_fmac_f64)),
+        closes: fixed!(2, |_, later| matches!(
+            later.opcode(),
+            v_fma_f64 | v_fmac_f64
+        )),
     },
     Rule {
         hazard: Hazard::DotResult,
@@ -86,13 +116,18 @@ pub(super) static RULES: &[Rule] = &[
     },
 ];
 
-/// The hardware fails to hold back a memory access to a fresh result if just this kind of instruction lies between.
+/// The hardware fails to hold back a memory access to a fresh result if just this kind of
+/// instruction lies between.
 macro_rules! sandwich {
     ($is_filling:expr) => {
         Closes::After {
             longest: 2,
             needed: |_, window, later| {
-                if window.is_armed && later.is_lane_memory() && later.reads(window.span) { 2 } else { 0 }
+                if window.is_armed && later.is_lane_memory() && later.reads(window.span) {
+                    2
+                } else {
+                    0
+                }
             },
             lasts: |window, later| {
                 window.is_armed = true;
@@ -129,7 +164,10 @@ fn dot_writes(step: &Step, spans: &mut Spans) {
 }
 
 fn shape(processor: Processor, mfma: Opcode) -> MatrixShape {
-    Dialect::from(processor).info_or_general(mfma).matrix.expect("an MFMA has a shape")
+    Dialect::from(processor)
+        .info_or_general(mfma)
+        .matrix
+        .expect("an MFMA has a shape")
 }
 
 fn reads_factor(step: &Step, span: Span) -> bool {
@@ -148,7 +186,11 @@ fn after_valu(processor: Processor, window: &Window, later: &Step) -> u8 {
         };
     }
     let is_dot_result = !has_separate_accumulators(processor) && is_dot(window.opcode);
-    if enters_matrix_unit(processor, later) && !is_dot_result { 2 } else { 0 }
+    if enters_matrix_unit(processor, later) && !is_dot_result {
+        2
+    } else {
+        0
+    }
 }
 
 fn after_dot(_: Processor, window: &Window, later: &Step) -> u8 {
@@ -195,7 +237,9 @@ pub(super) fn after_late_mfma(processor: Processor, window: &Window, later: &Ste
         v_mfma_f64_16x16x4_f64 if accumulates => 17,
         v_mfma_f64_16x16x4_f64 if later.is_valu() && later.reads(window.span) => 19,
         _ if !first.is_xdl => usual,
-        _ if first.passes > 2 || accumulates && shape(processor, later.opcode()).is_xdl => usual + 1,
+        _ if first.passes > 2 || accumulates && shape(processor, later.opcode()).is_xdl => {
+            usual + 1
+        }
         _ => usual,
     }
 }
@@ -227,7 +271,9 @@ fn before_overwriting_addend(processor: Processor, window: &Window, later: &Step
     }
     match shape(processor, window.opcode) {
         MatrixShape { is_xdl: false, .. } => 0,
-        MatrixShape { passes, .. } if has_separate_accumulators(processor) => passes.saturating_sub(3),
+        MatrixShape { passes, .. } if has_separate_accumulators(processor) => {
+            passes.saturating_sub(3)
+        }
         MatrixShape { passes, .. } => passes - 1,
     }
 }

@@ -13,9 +13,15 @@ use crate::hazards::{OLDEST_LLVM, Step};
 
 /// Each with the first version of LLVM that obeys it. The caller picks those whose hazards hold.
 pub(super) fn for_faults_of(processor: Processor) -> impl Iterator<Item = (u32, &'static Rule)> {
-    let old = [gcn::RULES, matrix::RULES, rdna::RULES].into_iter().flatten().map(|rule| (OLDEST_LLVM, rule));
-    let recent =
-        recent::RULES.iter().filter(move |recent| recent.only_with.is_none_or(|fault| processor.has_fault(fault)));
+    let old = [gcn::RULES, matrix::RULES, rdna::RULES]
+        .into_iter()
+        .flatten()
+        .map(|rule| (OLDEST_LLVM, rule));
+    let recent = recent::RULES.iter().filter(move |recent| {
+        recent
+            .only_with
+            .is_none_or(|fault| processor.has_fault(fault))
+    });
     old.chain(recent.map(|recent| (recent.since_llvm, &recent.rule)))
 }
 
@@ -42,17 +48,33 @@ fn open_if(condition: bool, spans: &mut Spans, opened: impl IntoIterator<Item = 
 }
 
 fn valu_writes_scalar(step: &Step, spans: &mut Spans) {
-    open_if(step.is_valu(), spans, step.writes.iter().copied().filter(|span| span.is_scalar()));
+    open_if(
+        step.is_valu(),
+        spans,
+        step.writes.iter().copied().filter(|span| span.is_scalar()),
+    );
 }
 
 fn valu_writes_vector(step: &Step, spans: &mut Spans) {
-    open_if(step.is_valu(), spans, step.writes.iter().copied().filter(|span| span.is_vector()));
+    open_if(
+        step.is_valu(),
+        spans,
+        step.writes.iter().copied().filter(|span| span.is_vector()),
+    );
 }
 
 fn valu_writes_exec(step: &Step, spans: &mut Spans) {
-    open_if(step.is_valu() && step.changes(Span::EXEC), spans, [Span::EXEC]);
+    open_if(
+        step.is_valu() && step.changes(Span::EXEC),
+        spans,
+        [Span::EXEC],
+    );
 }
 
 fn transcendental_writes(step: &Step, spans: &mut Spans) {
-    open_if(step.is_transcendental(), spans, step.writes.first().copied());
+    open_if(
+        step.is_transcendental(),
+        spans,
+        step.writes.first().copied(),
+    );
 }

@@ -13,7 +13,13 @@ const DEALLOC_VGPRS: u16 = 3;
 pub(super) static RULES: &[Rule] = &[
     Rule {
         hazard: Hazard::VmemSgprOverwritten,
-        opens: |step, spans| open_if(step.is_lane_memory(), spans, step.all_reads().filter(|span| span.is_scalar())),
+        opens: |step, spans| {
+            open_if(
+                step.is_lane_memory(),
+                spans,
+                step.all_reads().filter(|span| span.is_scalar()),
+            )
+        },
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_vm_vsrc(0)` or a VALU instruction",
             forbids: |window, later| !later.is_valu() && later.writes(window.span),
@@ -26,7 +32,13 @@ pub(super) static RULES: &[Rule] = &[
     },
     Rule {
         hazard: Hazard::SmemSgprOverwritten,
-        opens: |step, spans| open_if(step.unit == Unit::ScalarMemory, spans, step.reads.iter().copied()),
+        opens: |step, spans| {
+            open_if(
+                step.unit == Unit::ScalarMemory,
+                spans,
+                step.reads.iter().copied(),
+            )
+        },
         closes: Closes::With {
             remedy: "an SALU instruction, such as `s_mov_b32 null, 0`,",
             forbids: |window, later| later.is_valu() && later.changes(window.span),
@@ -36,12 +48,19 @@ pub(super) static RULES: &[Rule] = &[
     Rule {
         hazard: Hazard::ExecReadToCmpx,
         opens: |step, spans| {
-            open_if(!step.is_valu() && step.all_reads().any(|span| span.overlaps(Span::EXEC)), spans, [Span::EXEC]);
+            open_if(
+                !step.is_valu() && step.all_reads().any(|span| span.overlaps(Span::EXEC)),
+                spans,
+                [Span::EXEC],
+            );
         },
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_sa_sdst(0)`",
             forbids: |_, later| later.is_valu() && later.changes(Span::EXEC),
-            lasts: |_, later| !(drains(later, AluWait::SALU_SGPRS) || (later.is_valu() && has_scalar_result(later))),
+            lasts: |_, later| {
+                !(drains(later, AluWait::SALU_SGPRS)
+                    || (later.is_valu() && has_scalar_result(later)))
+            },
         },
     },
     Rule {
@@ -55,26 +74,51 @@ pub(super) static RULES: &[Rule] = &[
             },
             lasts: |window, later| {
                 window.is_armed |= later.info.immediate == Some(Immediate::Branch);
-                !(names_its_memory(later) || (later.opcode() == s_waitcnt_vscnt && later.inst.simm16 == 0))
+                !(names_its_memory(later)
+                    || (later.opcode() == s_waitcnt_vscnt && later.inst.simm16 == 0))
             },
         },
     },
     Rule {
         hazard: Hazard::FloatAtomicToDenormMode,
-        opens: |step, spans| open_if(step.unit == Unit::VectorMemory && is_float_atomic(step), spans, [Span::NONE]),
+        opens: |step, spans| {
+            open_if(
+                step.unit == Unit::VectorMemory && is_float_atomic(step),
+                spans,
+                [Span::NONE],
+            )
+        },
         closes: Closes::After {
             longest: 3,
-            needed: |_, _, later| if later.opcode() == s_denorm_mode { 3 } else { 0 },
+            needed: |_, _, later| {
+                if later.opcode() == s_denorm_mode {
+                    3
+                } else {
+                    0
+                }
+            },
             lasts: |_, later| {
-                let waits =
-                    [s_waitcnt, s_waitcnt_vscnt, s_waitcnt_vmcnt, s_waitcnt_expcnt, s_waitcnt_lgkmcnt, s_wait_idle];
+                let waits = [
+                    s_waitcnt,
+                    s_waitcnt_vscnt,
+                    s_waitcnt_vmcnt,
+                    s_waitcnt_expcnt,
+                    s_waitcnt_lgkmcnt,
+                    s_wait_idle,
+                ];
                 !later.is_valu() && !waits.contains(&later.opcode())
             },
         },
     },
     Rule {
         hazard: Hazard::CmpxToPermlane,
-        opens: |step, spans| open_if(step.info.format == Format::Vopc && step.changes(Span::EXEC), spans, [Span::EXEC]),
+        opens: |step, spans| {
+            open_if(
+                step.info.format == Format::Vopc && step.changes(Span::EXEC),
+                spans,
+                [Span::EXEC],
+            )
+        },
         closes: Closes::With {
             remedy: "a VALU instruction other than `v_nop`",
             forbids: |_, later| later.info.has(Flags::PERMUTES_LANES),
@@ -94,11 +138,17 @@ pub(super) static RULES: &[Rule] = &[
         hazard: Hazard::MaskOverwritten,
         opens: |step, spans| {
             let mask = step.mask();
-            open_if(step.is_valu() && mask != Span::NONE && !mask.overlaps(Span::EXEC), spans, [mask]);
+            open_if(
+                step.is_valu() && mask != Span::NONE && !mask.overlaps(Span::EXEC),
+                spans,
+                [mask],
+            );
         },
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_sa_sdst(0)`, after the SALU write of the mask,",
-            forbids: |window, later| window.is_armed && !later.is_lane_memory() && later.reads(window.span),
+            forbids: |window, later| {
+                window.is_armed && !later.is_lane_memory() && later.reads(window.span)
+            },
             lasts: outlasts_mask,
         },
     },
@@ -108,24 +158,32 @@ pub(super) static RULES: &[Rule] = &[
     Rule {
         hazard: Hazard::DeallocWithoutNop,
         opens: |step, spans| open_if(step.opcode() != s_nop, spans, [Span::NONE]),
-        closes: fixed!(1, |_, later| later.opcode() == s_sendmsg && later.inst.simm16 == DEALLOC_VGPRS),
+        closes: fixed!(1, |_, later| later.opcode() == s_sendmsg
+            && later.inst.simm16 == DEALLOC_VGPRS),
     },
     Rule {
         hazard: Hazard::WmmaResult,
-        opens: |step, spans| open_if(step.info.has(Flags::MATRIX), spans, step.writes.first().copied()),
+        opens: |step, spans| {
+            open_if(
+                step.info.has(Flags::MATRIX),
+                spans,
+                step.writes.first().copied(),
+            )
+        },
         closes: Closes::With {
             remedy: "a VALU instruction, such as `v_nop`,",
             forbids: |window, later| {
-                later.info.has(Flags::MATRIX) && (0..2).any(|factor| later.source(factor).overlaps(window.span))
+                later.info.has(Flags::MATRIX)
+                    && (0..2).any(|factor| later.source(factor).overlaps(window.span))
             },
             lasts: |_, later| !later.is_valu(),
         },
     },
 ];
 
-/// One instruction may not read two fresh results between whose making the SALU wrote EXEC. The second result is
-/// that of the `NTH` VALU instruction after the first. The window counts those instructions, and the
-/// write of EXEC arms it.
+/// One instruction may not read two fresh results between whose making the SALU wrote EXEC. The
+/// second result is that of the `NTH` VALU instruction after the first. The window counts those
+/// instructions, and the write of EXEC arms it.
 const fn partial_forwarding<const NTH: u8>() -> Rule {
     Rule {
         hazard: Hazard::PartialForwarding,
@@ -133,9 +191,12 @@ const fn partial_forwarding<const NTH: u8>() -> Rule {
         closes: Closes::With {
             remedy: "`s_waitcnt_depctr depctr_va_vdst(0)`",
             forbids: |window, later| {
-                // LLVM lets it pass if a third source is fresher still, and the window does not remember that.
+                // LLVM lets it pass if a third source is fresher still, and the window does not
+                // remember that.
                 let is_certain = window.passed == NTH
-                    || later.reads.iter().all(|&span| span.is_scalar() || span == window.span || span == window.second);
+                    || later.reads.iter().all(|&span| {
+                        span.is_scalar() || span == window.span || span == window.second
+                    });
                 later.is_valu()
                     && later.reads_part(window.span, window.half)
                     && later.reads_part(window.second, window.second_half)
@@ -149,10 +210,17 @@ const fn partial_forwarding<const NTH: u8>() -> Rule {
                 let is_overwritten = later.writes(window.span) || later.writes(window.second);
                 window.passed += 1;
                 if window.passed == NTH {
-                    window.second = later.writes.first().copied().filter(|span| span.is_vector()).unwrap_or(Span::NONE);
+                    window.second = later
+                        .writes
+                        .first()
+                        .copied()
+                        .filter(|span| span.is_vector())
+                        .unwrap_or(Span::NONE);
                     window.second_half = later.result_half();
                 }
-                !is_overwritten && (window.is_armed || window.passed < NTH) && window.passed <= NTH + 4
+                !is_overwritten
+                    && (window.is_armed || window.passed < NTH)
+                    && window.passed <= NTH + 4
             },
         },
     }
@@ -164,7 +232,12 @@ fn drains(step: &Step, counter: AluWait) -> bool {
 
 /// NULL counts, since the result still takes its way to the scalar registers.
 fn has_scalar_result(step: &Step) -> bool {
-    step.info.has(Flags::WRITES_EXEC) || step.inst.dst.iter().any(|result| result.is_scalar_register())
+    step.info.has(Flags::WRITES_EXEC)
+        || step
+            .inst
+            .dst
+            .iter()
+            .any(|result| result.is_scalar_register())
 }
 
 fn names_its_memory(step: &Step) -> bool {
@@ -173,7 +246,12 @@ fn names_its_memory(step: &Step) -> bool {
 
 fn is_float_atomic(step: &Step) -> bool {
     use Atomic::*;
-    matches!(step.info.access, Some(Access::Atomic(AddFloat | MinFloat | MaxFloat | CompareSwapFloat)))
+    matches!(
+        step.info.access,
+        Some(Access::Atomic(
+            AddFloat | MinFloat | MaxFloat | CompareSwapFloat
+        ))
+    )
 }
 
 fn separates_from_scalar_load(step: &Step) -> bool {
@@ -185,8 +263,8 @@ fn separates_from_scalar_load(step: &Step) -> bool {
     }
 }
 
-/// The result is safe after six VALU instructions or two transcendental ones. The first of those arms
-/// the window.
+/// The result is safe after six VALU instructions or two transcendental ones. The first of those
+/// arms the window.
 fn outlasts_transcendental(window: &mut Window, later: &Step) -> bool {
     if later.is_valu() {
         window.passed += 1;
@@ -196,11 +274,16 @@ fn outlasts_transcendental(window: &mut Window, later: &Step) -> bool {
     !(is_late || later.is_lane_memory() || drains(later, AluWait::VALU_VGPRS))
 }
 
-/// The SALU's write of the mask arms the window. Until then, any other scalar source of the VALU displaces it.
+/// The SALU's write of the mask arms the window. Until then, any other scalar source of the VALU
+/// displaces it.
 fn outlasts_mask(window: &mut Window, later: &Step) -> bool {
     window.is_armed |= later.is_salu() && later.writes(window.span);
     let takes_scalar = || {
-        later.inst.literal().is_some() || later.reads.iter().any(|span| span.is_scalar() && !span.overlaps(Span::EXEC))
+        later.inst.literal().is_some()
+            || later
+                .reads
+                .iter()
+                .any(|span| span.is_scalar() && !span.overlaps(Span::EXEC))
     };
     !(drains(later, AluWait::SALU_SGPRS) || (!window.is_armed && later.is_valu() && takes_scalar()))
 }

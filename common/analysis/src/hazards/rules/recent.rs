@@ -24,8 +24,10 @@ pub(super) static RULES: &[Recent] = &[
         rule: Rule {
             hazard: Hazard::PartialWriteToValu,
             opens: |step, spans| open_if(places_result(step), spans, step.writes.first().copied()),
-            // A write may keep part of the register, and reads all of it for the error-correcting code.
-            closes: fixed!(1, |window, later| later.is_valu() && later.writes(window.span)),
+            // A write may keep part of the register, and reads all of it for the error-correcting
+            // code.
+            closes: fixed!(1, |window, later| later.is_valu()
+                && later.writes(window.span)),
         },
     },
     Recent {
@@ -33,8 +35,15 @@ pub(super) static RULES: &[Recent] = &[
         only_with: Some(Faults::LATE_STORE_DATA),
         rule: Rule {
             hazard: Hazard::WideStoreData,
-            opens: |step, spans| open_if(step.has_scalar_buffer_offset(), spans, late_store_data(step)),
-            closes: fixed!(1, |window, later| later.is_valu() && later.writes(window.span)),
+            opens: |step, spans| {
+                open_if(
+                    step.has_scalar_buffer_offset(),
+                    spans,
+                    late_store_data(step),
+                )
+            },
+            closes: fixed!(1, |window, later| later.is_valu()
+                && later.writes(window.span)),
         },
     },
     Recent {
@@ -60,9 +69,11 @@ pub(super) static RULES: &[Recent] = &[
                 remedy: "`s_waitcnt_depctr depctr_va_vdst(0)`, or sources of which one is even and one odd,",
                 forbids: |window, later| {
                     let mut at_risk = later.inst.sources_of_equal_parity();
-                    !later.is_delayed_for_valu && at_risk.any(|source| Span::of(source).overlaps(window.span))
+                    !later.is_delayed_for_valu
+                        && at_risk.any(|source| Span::of(source).overlaps(window.span))
                 },
-                // The interlock matters only while the result is on its way and nothing else has waited for it.
+                // The interlock matters only while the result is on its way and nothing else has
+                // waited for it.
                 lasts: |window, later| {
                     window.passed += 1;
                     let has_waited = later.is_delayed_for_valu

@@ -9,20 +9,38 @@ use crate::{Attributes, ParameterAttributes};
 
 impl Reader<'_> {
     /// Lists count from 1, and 0 is the empty one.
-    pub(super) fn attribute_list(&mut self, number: u64, parameters: usize) -> Result<AttributeList> {
-        let mut list =
-            AttributeList { parameters: vec![ParameterAttributes::default(); parameters], ..AttributeList::default() };
-        let Some(index) = number.checked_sub(1) else { return Ok(list) };
+    pub(super) fn attribute_list(
+        &mut self,
+        number: u64,
+        parameters: usize,
+    ) -> Result<AttributeList> {
+        let mut list = AttributeList {
+            parameters: vec![ParameterAttributes::default(); parameters],
+            ..AttributeList::default()
+        };
+        let Some(index) = number.checked_sub(1) else {
+            return Ok(list);
+        };
         let table = &self.file.attributes;
-        for group in table.lists.get(index as usize).or_damaged("an attribute", self.location)? {
-            let group = table.groups.get(group).or_damaged("an attribute", self.location)?;
+        for group in table
+            .lists
+            .get(index as usize)
+            .or_damaged("an attribute", self.location)?
+        {
+            let group = table
+                .groups
+                .get(group)
+                .or_damaged("an attribute", self.location)?;
             for attribute in &group.attributes {
                 match group.slot {
                     FUNCTION_SLOT => self.add_to_function(attribute, &mut list.function)?,
                     RESULT_SLOT => self.add_to_parameter(attribute, &mut list.result)?,
                     slot => {
                         let parameter = list.parameters.get_mut(slot as usize - 1);
-                        self.add_to_parameter(attribute, parameter.or_damaged("an attribute", self.location)?)?;
+                        self.add_to_parameter(
+                            attribute,
+                            parameter.or_damaged("an attribute", self.location)?,
+                        )?;
                     }
                 }
             }
@@ -32,13 +50,18 @@ impl Reader<'_> {
 
     /// One that a later LLVM has added may change a result.
     fn keyword(&self, code: u64) -> Result<&'static str> {
-        codes::attribute(code).map_or_else(|| unsupported(self.location, format!("the attribute number {code}")), Ok)
+        codes::attribute(code).map_or_else(
+            || unsupported(self.location, format!("the attribute number {code}")),
+            Ok,
+        )
     }
 
     /// Keywords with an argument, such as `memory(none)`, are hints and are dropped.
     fn add_to_function(&self, attribute: &Attribute, attributes: &mut Attributes) -> Result<()> {
         match attribute {
-            Attribute::Text { key, value } => attributes.entries.push((key.clone(), Some(value.clone()))),
+            Attribute::Text { key, value } => {
+                attributes.entries.push((key.clone(), Some(value.clone())))
+            }
             &Attribute::Keyword { code, argument } => {
                 let keyword = self.keyword(code)?;
                 if argument == Argument::None {
@@ -49,8 +72,14 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn add_to_parameter(&self, attribute: &Attribute, attributes: &mut ParameterAttributes) -> Result<()> {
-        let &Attribute::Keyword { code, argument } = attribute else { return Ok(()) };
+    fn add_to_parameter(
+        &self,
+        attribute: &Attribute,
+        attributes: &mut ParameterAttributes,
+    ) -> Result<()> {
+        let &Attribute::Keyword { code, argument } = attribute else {
+            return Ok(());
+        };
         match (self.keyword(code)?, argument) {
             ("align", Argument::Number(bytes)) if bytes.is_power_of_two() => {
                 attributes.align = Some(kept_alignment(bytes))

@@ -1,7 +1,7 @@
 //! A function's body: its instructions, and around them its own constants, metadata and names.
 //!
-//! The values in a body are numbered on from those of the file: the parameters, its constants, and then each instruction
-//! that has a result.
+//! The values in a body are numbered on from those of the file: the parameters, its constants, and
+//! then each instruction that has a result.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
@@ -56,7 +56,10 @@ impl Reader<'_> {
         };
         let mut cursor = Cursor::within(&file.bytes, body, &file.presets);
         loop {
-            match cursor.next().or_damaged("a function's body", state.reader.location)? {
+            match cursor
+                .next()
+                .or_damaged("a function's body", state.reader.location)?
+            {
                 Item::End => break,
                 Item::Record(record) => state.record(&record, body.words)?,
                 Item::Block(inner) => state.block(inner, data)?,
@@ -64,7 +67,10 @@ impl Reader<'_> {
         }
         let builder = state.finish()?;
 
-        self.module.debug.locations.extend(data.attachment("dbg").map(|node| (data.location, node)));
+        self.module
+            .debug
+            .locations
+            .extend(data.attachment("dbg").map(|node| (data.location, node)));
         self.fill_nodes()?;
         self.forget_body();
         Ok(builder)
@@ -73,7 +79,8 @@ impl Reader<'_> {
     /// The next body uses the same numbers for other things.
     fn forget_body(&mut self) {
         for index in 0..self.body_constants.len() {
-            self.constants.remove(&((self.first_body_constant + index) as u64));
+            self.constants
+                .remove(&((self.first_body_constant + index) as u64));
         }
         for index in 0..self.body_metadata.len() {
             self.nodes.remove(&(self.file.metadata.len() + index));
@@ -102,7 +109,9 @@ impl Body<'_, '_> {
         if parameter < self.builder.function.parameters.len() {
             return Some(Local::new(parameter));
         }
-        self.results.get(number.checked_sub(self.first_result())? as usize).copied()
+        self.results
+            .get(number.checked_sub(self.first_result())? as usize)
+            .copied()
     }
 
     /// A value that is defined later needs its type, and any other must have that if it is given.
@@ -110,12 +119,19 @@ impl Body<'_, '_> {
         let value = match (self.defined_local(number), ty) {
             (Some(local), _) => Value::Local(local),
             _ if self.reader.is_constant(number) => Value::Constant(self.reader.constant(number)?),
-            (None, Some(ty)) => {
-                Value::Local(*self.forward.entry(number).or_insert_with(|| self.builder.add_local(ty, Name::Number(0))))
-            }
+            (None, Some(ty)) => Value::Local(
+                *self
+                    .forward
+                    .entry(number)
+                    .or_insert_with(|| self.builder.add_local(ty, Name::Number(0))),
+            ),
             (None, None) => return self.damaged(),
         };
-        if ty.is_some_and(|ty| ty != self.type_of(value)) { self.damaged() } else { Ok(value) }
+        if ty.is_some_and(|ty| ty != self.type_of(value)) {
+            self.damaged()
+        } else {
+            Ok(value)
+        }
     }
 
     pub fn type_of(&self, value: Value) -> Type {
@@ -134,7 +150,9 @@ impl Body<'_, '_> {
     fn record(&mut self, record: &Record, words: usize) -> Result<()> {
         match (record.code, &record.fields[..]) {
             // Each block has a terminator, which takes more than two bits.
-            (code::BLOCK_COUNT, &[count]) if count <= 16 * words as u64 && self.builder.function.blocks.is_empty() => {
+            (code::BLOCK_COUNT, &[count])
+                if count <= 16 * words as u64 && self.builder.function.blocks.is_empty() =>
+            {
                 (0..count).for_each(|_| _ = self.builder.add_block(Name::Number(0)));
             }
             (code::DEBUG_LOCATION, &[line, column, scope, ..]) => {
@@ -155,7 +173,11 @@ impl Body<'_, '_> {
     /// It follows its instruction.
     fn note_debug_location(&mut self) {
         let reader = &mut *self.reader;
-        reader.module.debug.locations.extend(self.last_debug_location.map(|node| (reader.location, node)));
+        reader
+            .module
+            .debug
+            .locations
+            .extend(self.last_debug_location.map(|node| (reader.location, node)));
     }
 
     fn add_instruction(&mut self, record: &Record) -> Result<()> {
@@ -171,14 +193,16 @@ impl Body<'_, '_> {
         };
         if instruction.ty != Type::VOID {
             let used_before = self.forward.remove(&self.next_number());
-            let result = used_before.unwrap_or_else(|| self.builder.add_local(instruction.ty, Name::Number(0)));
+            let result = used_before
+                .unwrap_or_else(|| self.builder.add_local(instruction.ty, Name::Number(0)));
             if self.builder.function.locals[result].ty != instruction.ty {
                 return self.damaged();
             }
             instruction.result = Some(result);
             self.results.push(result);
         }
-        self.places.push(Some(self.builder.function.instructions.len()));
+        self.places
+            .push(Some(self.builder.function.instructions.len()));
         self.builder.push(instruction);
         Ok(())
     }
@@ -189,16 +213,25 @@ impl Body<'_, '_> {
         let mut cursor = Cursor::within(&file.bytes, inner, &file.presets);
         let mut records = || cursor.records().or_damaged("a function's body", location);
         match inner.kind {
-            block::CONSTANTS if self.results.is_empty() => {
-                self.reader.body_constants.extend(read_constants(records()?))
-            }
-            block::METADATA => self.reader.body_metadata.add(cursor).or_damaged("its metadata", location)?,
-            block::VALUE_NAMES => records()?.iter().try_for_each(|record| self.add_name(record))?,
+            block::CONSTANTS if self.results.is_empty() => self
+                .reader
+                .body_constants
+                .extend(read_constants(records()?)),
+            block::METADATA => self
+                .reader
+                .body_metadata
+                .add(cursor)
+                .or_damaged("its metadata", location)?,
+            block::VALUE_NAMES => records()?
+                .iter()
+                .try_for_each(|record| self.add_name(record))?,
             block::ATTACHMENTS => {
                 for record in records()? {
                     // Pairs alone are the function's own.
                     match &record.fields[..] {
-                        pairs if pairs.len() % 2 == 0 => data.attachments = self.reader.attachments(pairs)?,
+                        pairs if pairs.len() % 2 == 0 => {
+                            data.attachments = self.reader.attachments(pairs)?
+                        }
                         fields => self.attach(fields[0], &fields[1..])?,
                     }
                 }
@@ -209,7 +242,9 @@ impl Body<'_, '_> {
     }
 
     fn add_name(&mut self, record: &Record) -> Result<()> {
-        let Some((&number, letters)) = record.fields.split_first() else { return self.damaged() };
+        let Some((&number, letters)) = record.fields.split_first() else {
+            return self.damaged();
+        };
         let name = Name::Text(text_of(letters).into());
         match (record.code, self.defined_local(number)) {
             (value_name::LOCAL, Some(local)) => self.builder.function.locals[local].name = name,
@@ -224,11 +259,17 @@ impl Body<'_, '_> {
 
     /// `pairs` has a kind and a node in turn.
     fn attach(&mut self, instruction: u64, pairs: &[u64]) -> Result<()> {
-        let Some(&place) = self.places.get(instruction as usize) else { return self.damaged() };
+        let Some(&place) = self.places.get(instruction as usize) else {
+            return self.damaged();
+        };
         let Some(place) = place else { return Ok(()) };
         let reader = &mut *self.reader;
         for &[kind, node] in pairs.as_chunks().0 {
-            let kind = reader.file.metadata_kinds.get(&kind).or_damaged("an attachment", reader.location)?;
+            let kind = reader
+                .file
+                .metadata_kinds
+                .get(&kind)
+                .or_damaged("an attachment", reader.location)?;
             self.builder.function.instructions[place].attach(kind, || Ok(reader.node(node)))?;
         }
         Ok(())
@@ -237,8 +278,9 @@ impl Body<'_, '_> {
     /// Checks that all is defined, and numbers what has no name as the text would.
     fn finish(mut self) -> Result<FunctionBuilder> {
         let function = &mut self.builder.function;
-        let is_whole =
-            self.started_blocks > 0 && self.started_blocks == function.blocks.len() && self.forward.is_empty();
+        let is_whole = self.started_blocks > 0
+            && self.started_blocks == function.blocks.len()
+            && self.forward.is_empty();
         let mut numbers = 0..;
         let mut renumber = |name: &mut Name| {
             if let Name::Number(number) = name {
@@ -252,12 +294,17 @@ impl Body<'_, '_> {
             .for_each(|parameter| renumber(&mut parameter.name));
         for block in function.blocks.values_mut() {
             renumber(&mut block.name);
-            for result in
-                function.instructions[block.instructions.clone()].iter().filter_map(|instruction| instruction.result)
+            for result in function.instructions[block.instructions.clone()]
+                .iter()
+                .filter_map(|instruction| instruction.result)
             {
                 renumber(&mut function.locals[result].name);
             }
         }
-        if is_whole && !self.builder.is_in_block() { Ok(self.builder) } else { self.damaged() }
+        if is_whole && !self.builder.is_in_block() {
+            Ok(self.builder)
+        } else {
+            self.damaged()
+        }
     }
 }

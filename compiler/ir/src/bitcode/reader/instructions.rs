@@ -1,7 +1,7 @@
 //! The record of each kind of instruction.
 //!
-//! An operand is the distance back to its definition. Where nothing else tells its type and it is defined later, the type
-//! follows it.
+//! An operand is the distance back to its definition. Where nothing else tells its type and it is
+//! defined later, the type follows it.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -12,7 +12,8 @@ use crate::bitcode::stream::Record;
 use crate::bitcode::{OrDamaged, alignment, signed};
 use crate::error::{Result, unsupported};
 use crate::{
-    Access, Atomicity, Binary, Block, Call, ConstantKind, Flags, Instruction, Kind, Op, Scope, Space, Type, Value,
+    Access, Atomicity, Binary, Block, Call, ConstantKind, Flags, Instruction, Kind, Op, Scope,
+    Space, Type, Value,
 };
 
 /// The rest of a record.
@@ -26,7 +27,9 @@ fn is_set(field: u64, bit: u32) -> bool {
 }
 
 pub(super) fn comparison(code: u64) -> Option<Op> {
-    codes::float_predicate(code).map(Op::FCmp).or(codes::predicate(code).map(Op::ICmp))
+    codes::float_predicate(code)
+        .map(Op::FCmp)
+        .or(codes::predicate(code).map(Op::ICmp))
 }
 
 /// What the bits of an instruction's flags mean depends on its operation.
@@ -40,7 +43,8 @@ pub(super) fn flags(op: &Op, field: u64) -> Flags {
     const APPROXIMATE: u32 = 6;
     let mut flags = Flags::default();
     match op {
-        Op::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl) | Op::Cast(crate::Cast::Trunc) => {
+        Op::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl)
+        | Op::Cast(crate::Cast::Trunc) => {
             flags.never_carries = is_set(field, NO_UNSIGNED_WRAP);
             flags.keeps_sign = is_set(field, NO_SIGNED_WRAP);
         }
@@ -76,13 +80,21 @@ impl Reader<'_> {
 impl Body<'_, '_> {
     /// None for a call that only carries metadata.
     pub(super) fn instruction(&mut self, record: &Record) -> Result<Option<Instruction>> {
-        let mut fields = Fields { body: self, rest: &record.fields };
+        let mut fields = Fields {
+            body: self,
+            rest: &record.fields,
+        };
         Ok(Some(match record.code {
             code::CALL => return fields.call(),
-            code::RETURN | code::BRANCH | code::SWITCH | code::UNREACHABLE => fields.terminator(record.code)?,
-            code::LOAD | code::ATOMIC_LOAD | code::STORE | code::ATOMIC_STORE | code::ATOMIC_RMW | code::CMPXCHG => {
-                fields.memory_access(record.code)?
+            code::RETURN | code::BRANCH | code::SWITCH | code::UNREACHABLE => {
+                fields.terminator(record.code)?
             }
+            code::LOAD
+            | code::ATOMIC_LOAD
+            | code::STORE
+            | code::ATOMIC_STORE
+            | code::ATOMIC_RMW
+            | code::CMPXCHG => fields.memory_access(record.code)?,
             code::FENCE => {
                 let atomicity = fields.atomicity()?;
                 fields.typed(Op::Fence(atomicity), Type::VOID, [])
@@ -91,7 +103,9 @@ impl Body<'_, '_> {
             code::ALLOCA => fields.alloca()?,
             code::GEP => fields.element_pointer()?,
             other => match keyword_in(&code::UNSUPPORTED, other) {
-                Some(keyword) => return unsupported(fields.body.reader.location, format!("`{keyword}`")),
+                Some(keyword) => {
+                    return unsupported(fields.body.reader.location, format!("`{keyword}`"));
+                }
                 None => fields.pure_operation(other)?,
             },
         }))
@@ -125,7 +139,9 @@ impl Fields<'_, '_, '_> {
 
     /// Distances wrap around at 32 bits.
     fn number(&mut self) -> Result<u64> {
-        Ok((self.body.next_number() as u32).wrapping_sub(self.next()? as u32).into())
+        Ok((self.body.next_number() as u32)
+            .wrapping_sub(self.next()? as u32)
+            .into())
     }
 
     fn operand(&mut self) -> Result<Value> {
@@ -134,7 +150,9 @@ impl Fields<'_, '_, '_> {
     }
 
     fn operand_numbered(&mut self, number: u64) -> Result<Value> {
-        let ty = (number >= self.body.next_number()).then(|| self.ty()).transpose()?;
+        let ty = (number >= self.body.next_number())
+            .then(|| self.ty())
+            .transpose()?;
         self.body.value(number, ty)
     }
 
@@ -149,7 +167,10 @@ impl Fields<'_, '_, '_> {
 
     /// For an operation whose type follows from those of its operands.
     fn inferred(&mut self, op: Op, operands: &[Value]) -> Result<Instruction> {
-        let types: SmallVec<[Type; 4]> = operands.iter().map(|&operand| self.body.type_of(operand)).collect();
+        let types: SmallVec<[Type; 4]> = operands
+            .iter()
+            .map(|&operand| self.body.type_of(operand))
+            .collect();
         let reader = &mut *self.body.reader;
         let ty = reader.module.result_type(&op, &types, reader.location)?;
         Ok(self.typed(op, ty, operands.iter().copied()))
@@ -216,7 +237,9 @@ impl Fields<'_, '_, '_> {
     }
 
     fn path(&mut self) -> Result<Box<[u32]>> {
-        let indices = std::mem::take(&mut self.rest).iter().map(|&index| u32::try_from(index).ok());
+        let indices = std::mem::take(&mut self.rest)
+            .iter()
+            .map(|&index| u32::try_from(index).ok());
         self.known(indices.collect())
     }
 
@@ -228,7 +251,10 @@ impl Fields<'_, '_, '_> {
         while !self.rest.is_empty() {
             operands.push(self.operand()?);
         }
-        Ok(Instruction { flags, ..self.inferred(op, &operands)? })
+        Ok(Instruction {
+            flags,
+            ..self.inferred(op, &operands)?
+        })
     }
 
     fn terminator(&mut self, kind: u64) -> Result<Instruction> {
@@ -255,7 +281,9 @@ impl Fields<'_, '_, '_> {
                 instruction.blocks.push(self.block()?);
                 while !self.rest.is_empty() {
                     let case = self.next()?;
-                    instruction.operands.push(Value::Constant(self.body.reader.constant(case)?));
+                    instruction
+                        .operands
+                        .push(Value::Constant(self.body.reader.constant(case)?));
                     instruction.blocks.push(self.block()?);
                 }
             }
@@ -274,7 +302,11 @@ impl Fields<'_, '_, '_> {
             phi.operands.push(self.body.value(number, Some(ty))?);
             phi.blocks.push(self.block()?);
         }
-        if phi.operands.is_empty() { self.body.damaged() } else { Ok(phi) }
+        if phi.operands.is_empty() {
+            self.body.damaged()
+        } else {
+            Ok(phi)
+        }
     }
 
     fn alloca(&mut self) -> Result<Instruction> {
@@ -287,7 +319,12 @@ impl Fields<'_, '_, '_> {
         let count = self.body.value(count, Some(count_type))?;
         let packed = self.next()?;
         let align = alignment(packed % LOW + (packed >> HIGH_AT) % 8 * LOW);
-        let space = self.rest.first().map_or(self.body.reader.file.stack_space, |&number| Space(number as u32));
+        let space = self
+            .rest
+            .first()
+            .map_or(self.body.reader.file.stack_space, |&number| {
+                Space(number as u32)
+            });
         let pointer = self.body.reader.module.types.pointer(space);
         Ok(self.typed(Op::Alloca { element, align }, pointer, [count]))
     }
@@ -296,14 +333,22 @@ impl Fields<'_, '_, '_> {
         let ordering = self.keyword(codes::ordering)?;
         let file = self.body.reader.file;
         let name = self.keyword(|number| file.scopes.get(number as usize))?;
-        Ok(Atomicity { ordering, scope: Scope::named(name, self.body.reader.location)? })
+        Ok(Atomicity {
+            ordering,
+            scope: Scope::named(name, self.body.reader.location)?,
+        })
     }
 
     fn plain_access(&mut self, is_atomic: bool) -> Result<Access> {
         let align = alignment(self.next()?);
         let is_volatile = self.next()? != 0;
         let atomicity = is_atomic.then(|| self.atomicity()).transpose()?;
-        Ok(Access { align, is_volatile, atomicity, ..Access::default() })
+        Ok(Access {
+            align,
+            is_volatile,
+            atomicity,
+            ..Access::default()
+        })
     }
 
     fn memory_access(&mut self, kind: u64) -> Result<Instruction> {
@@ -319,7 +364,12 @@ impl Fields<'_, '_, '_> {
                 let operation = self.keyword(codes::rmw)?;
                 let is_volatile = self.next()? != 0;
                 let atomicity = Some(self.atomicity()?);
-                let access = Access { align: alignment(self.next()?), is_volatile, atomicity, ..Access::default() };
+                let access = Access {
+                    align: alignment(self.next()?),
+                    is_volatile,
+                    atomicity,
+                    ..Access::default()
+                };
                 self.inferred(Op::AtomicRmw(operation, access), &[pointer, value])
             }
             code::CMPXCHG => {
@@ -328,7 +378,12 @@ impl Fields<'_, '_, '_> {
                 let on_success = self.atomicity()?;
                 let atomicity = Some(on_success.covering(self.keyword(codes::ordering)?));
                 let _is_weak = self.next()?;
-                let access = Access { align: alignment(self.next()?), is_volatile, atomicity, ..Access::default() };
+                let access = Access {
+                    align: alignment(self.next()?),
+                    is_volatile,
+                    atomicity,
+                    ..Access::default()
+                };
                 self.inferred(Op::CmpXchg(access), &[pointer, value, replacement])
             }
             _ => {
@@ -339,44 +394,78 @@ impl Fields<'_, '_, '_> {
     }
 
     fn call(&mut self) -> Result<Option<Instruction>> {
-        // The bits of the second field: whether it is a tail call, ten for the convention, and then these.
+        // The bits of the second field: whether it is a tail call, ten for the convention, and then
+        // these.
         const MUST_BE_TAIL: u32 = 14;
         const HAS_FLAGS: u32 = 17;
         let attributes = self.next()?;
         let properties = self.next()?;
-        self.body.reader.is_kernel_convention((properties >> 1) % (1 << 10))?;
-        let flag_field = if is_set(properties, HAS_FLAGS) { self.next()? } else { 0 };
+        self.body
+            .reader
+            .is_kernel_convention((properties >> 1) % (1 << 10))?;
+        let flag_field = if is_set(properties, HAS_FLAGS) {
+            self.next()?
+        } else {
+            0
+        };
         let signature = self.next()?;
         let (result, parameters, is_variadic) = self.body.reader.signature(signature)?;
 
         let number = self.number()?;
         let asm = self.body.reader.inline_asm(number);
-        let callee = asm.is_none().then(|| self.operand_numbered(number)).transpose()?;
+        let callee = asm
+            .is_none()
+            .then(|| self.operand_numbered(number))
+            .transpose()?;
         let reader = &*self.body.reader;
         for tag in std::mem::take(&mut self.body.bundles) {
             let tag = self.known(reader.file.bundle_tags.get(tag as usize))?;
-            reader.module.check_operand_bundle(tag, callee, reader.location)?;
+            reader
+                .module
+                .check_operand_bundle(tag, callee, reader.location)?;
         }
-        if callee.is_some_and(|callee| reader.module.types.space(self.body.type_of(callee)).is_none()) {
+        if callee.is_some_and(|callee| {
+            reader
+                .module
+                .types
+                .space(self.body.type_of(callee))
+                .is_none()
+        }) {
             return self.body.damaged();
         }
-        if result == Type::VOID && callee.is_some_and(|callee| reader.module.is_annotation(callee)) {
+        if result == Type::VOID && callee.is_some_and(|callee| reader.module.is_annotation(callee))
+        {
             return Ok(None);
         }
 
-        let mut operands = parameters.iter().map(|&ty| self.argument(ty)).collect::<Result<Vec<Value>>>()?;
+        let mut operands = parameters
+            .iter()
+            .map(|&ty| self.argument(ty))
+            .collect::<Result<Vec<Value>>>()?;
         while is_variadic && !self.rest.is_empty() {
             operands.push(self.operand()?);
         }
-        let mut list = self.body.reader.attribute_list(attributes, operands.len())?;
+        let mut list = self
+            .body
+            .reader
+            .attribute_list(attributes, operands.len())?;
         if is_set(properties, MUST_BE_TAIL) {
-            list.function.entries.insert(0, (Call::MUST_BE_TAIL.to_owned(), None));
+            list.function
+                .entries
+                .insert(0, (Call::MUST_BE_TAIL.to_owned(), None));
         }
         let fixed_arguments = is_variadic.then_some(parameters.len());
-        let op =
-            Op::Call(Box::new(Call { asm, arguments: list.parameters, attributes: list.function, fixed_arguments }));
+        let op = Op::Call(Box::new(Call {
+            asm,
+            arguments: list.parameters,
+            attributes: list.function,
+            fixed_arguments,
+        }));
         let flags = flags(&op, flag_field);
-        Ok(Some(Instruction { flags, ..self.typed(op, result, operands.into_iter().chain(callee)) }))
+        Ok(Some(Instruction {
+            flags,
+            ..self.typed(op, result, operands.into_iter().chain(callee))
+        }))
     }
 
     /// Metadata is counted back like a value, although it has numbers of its own.

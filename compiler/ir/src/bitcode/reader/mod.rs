@@ -16,8 +16,8 @@ use super::types::TypeEntry;
 use super::{OrDamaged, alignment, damaged};
 use crate::error::{LocatedError, Result, invalid, unsupported};
 use crate::{
-    Definition, FunctionBuilder, Global, GlobalData, Kind, Location, Module, Name, Node, Parameter, Space, Type,
-    Variable, Visibility,
+    Definition, FunctionBuilder, Global, GlobalData, Kind, Location, Module, Name, Node, Parameter,
+    Space, Type, Variable, Visibility,
 };
 
 impl File {
@@ -31,7 +31,10 @@ impl File {
         &self,
         names: impl Iterator<Item = &'n str>,
     ) -> std::result::Result<Module, Box<LocatedError>> {
-        Reader::new(self).read(names.filter_map(|name| self.exports.get(name).copied()), false)
+        Reader::new(self).read(
+            names.filter_map(|name| self.exports.get(name).copied()),
+            false,
+        )
     }
 }
 
@@ -50,7 +53,8 @@ struct Reader<'f> {
     pending_symbols: Vec<usize>,
     pub pending_nodes: Vec<u64>,
 
-    // A function's body has constants and metadata of its own, whose numbers follow those of the file.
+    // A function's body has constants and metadata of its own, whose numbers follow those of the
+    // file.
     pub body_constants: Vec<ConstantRecord>,
     pub first_body_constant: usize,
     pub body_metadata: MetadataTable,
@@ -73,7 +77,8 @@ impl<'f> Reader<'f> {
         }
     }
 
-    /// Reads these symbols and all that they lead to, and for the whole module its named metadata too.
+    /// Reads these symbols and all that they lead to, and for the whole module its named metadata
+    /// too.
     pub fn read(
         mut self,
         roots: impl Iterator<Item = usize>,
@@ -101,7 +106,11 @@ impl<'f> Reader<'f> {
             self.fill_nodes()?;
         }
 
-        let mut in_order: Vec<(usize, Global)> = self.globals.iter().map(|(&index, &global)| (index, global)).collect();
+        let mut in_order: Vec<(usize, Global)> = self
+            .globals
+            .iter()
+            .map(|(&index, &global)| (index, global))
+            .collect();
         in_order.sort_unstable();
         self.module.order = in_order.into_iter().map(|(_, global)| global).collect();
         self.module.types.lay_out();
@@ -109,9 +118,16 @@ impl<'f> Reader<'f> {
     }
 
     pub fn ty(&self, number: u64) -> Result<Type> {
-        match *self.file.types.get(number as usize).or_damaged("a type", self.location)? {
+        match *self
+            .file
+            .types
+            .get(number as usize)
+            .or_damaged("a type", self.location)?
+        {
             TypeEntry::Known(ty) => Ok(ty),
-            TypeEntry::Unsupported(keyword) => unsupported(self.location, format!("the type `{keyword}`")),
+            TypeEntry::Unsupported(keyword) => {
+                unsupported(self.location, format!("the type `{keyword}`"))
+            }
         }
     }
 
@@ -126,9 +142,16 @@ impl<'f> Reader<'f> {
             module::FUNCTION => symbol.field(field::function::SPACE),
             _ => symbol.field(field::alias::SPACE),
         };
-        let space = Space(space.try_into().ok().or_damaged("an address space", self.location)?);
-        let global =
-            self.module.globals.push(GlobalData { space, ..GlobalData::new(symbol.name.clone(), self.location) });
+        let space = Space(
+            space
+                .try_into()
+                .ok()
+                .or_damaged("an address space", self.location)?,
+        );
+        let global = self.module.globals.push(GlobalData {
+            space,
+            ..GlobalData::new(symbol.name.clone(), self.location)
+        });
         self.globals.insert(index, global);
         self.pending_symbols.push(index);
         Ok(global)
@@ -164,15 +187,22 @@ impl<'f> Reader<'f> {
     }
 
     fn set_visibility(&self, data: &mut GlobalData, visibility: u64, dso_local: u64) -> Result<()> {
-        data.visibility = codes::visibility(visibility).or_damaged("a visibility", self.location)?;
+        data.visibility =
+            codes::visibility(visibility).or_damaged("a visibility", self.location)?;
         // Text leaves it out where it is implied.
-        data.is_dso_local = dso_local != 0 && data.visibility == Visibility::Default && !data.is_local();
+        data.is_dso_local =
+            dso_local != 0 && data.visibility == Visibility::Default && !data.is_local();
         Ok(())
     }
 
     /// The field is one more than the index, or 0 for none.
     fn name_in(&self, table: &[String], field: u64) -> Result<Option<String>> {
-        let name = |index: u64| table.get(index as usize).cloned().or_damaged("a section or a COMDAT", self.location);
+        let name = |index: u64| {
+            table
+                .get(index as usize)
+                .cloned()
+                .or_damaged("a section or a COMDAT", self.location)
+        };
         field.checked_sub(1).map(name).transpose()
     }
 
@@ -186,7 +216,11 @@ impl<'f> Reader<'f> {
         data.section = self.name_in(&self.file.sections, symbol.field(SECTION))?;
         data.comdat = self.name_in(&self.file.comdats, symbol.field(COMDAT))?;
         let ty = self.ty(symbol.field(field::TYPE))?;
-        let initializer = symbol.field(INITIALIZER).checked_sub(1).map(|number| self.constant(number)).transpose()?;
+        let initializer = symbol
+            .field(INITIALIZER)
+            .checked_sub(1)
+            .map(|number| self.constant(number))
+            .transpose()?;
         if initializer.is_some_and(|initializer| self.module.constants[initializer].ty != ty) {
             return Err(damaged("an initialiser", self.location));
         }
@@ -200,7 +234,10 @@ impl<'f> Reader<'f> {
 
     fn function(&mut self, symbol: &Symbol, data: &mut GlobalData) -> Result<Definition> {
         use field::function::*;
-        if let Some((_, keyword)) = UNSUPPORTED.iter().find(|&&(place, _)| symbol.field(place) != 0) {
+        if let Some((_, keyword)) = UNSUPPORTED
+            .iter()
+            .find(|&&(place, _)| symbol.field(place) != 0)
+        {
             return unsupported(self.location, format!("`{keyword}` on a function"));
         }
         self.set_visibility(data, symbol.field(VISIBILITY), symbol.field(DSO_LOCAL))?;
@@ -215,8 +252,17 @@ impl<'f> Reader<'f> {
         builder.function.is_variadic = is_variadic;
         builder.function.result_extension = attributes.result.extension;
         builder.function.attributes = attributes.function;
-        for (number, (ty, attributes)) in (0..).zip(parameters.into_iter().zip(attributes.parameters)) {
-            builder.add_parameter(Parameter { ty, attributes, pointee: None }, Name::Number(number));
+        for (number, (ty, attributes)) in
+            (0..).zip(parameters.into_iter().zip(attributes.parameters))
+        {
+            builder.add_parameter(
+                Parameter {
+                    ty,
+                    attributes,
+                    pointee: None,
+                },
+                Name::Number(number),
+            );
         }
         if let Some(body) = symbol.body {
             builder = self.body(builder, body, data)?;
@@ -227,13 +273,19 @@ impl<'f> Reader<'f> {
     /// The result, the parameters, and whether more arguments may follow those.
     pub fn signature(&self, number: u64) -> Result<(Type, Vec<Type>, bool)> {
         match self.module.types.kind(self.ty(number)?) {
-            Kind::Function { result, parameters, variadic } => Ok((*result, parameters.clone(), *variadic)),
+            Kind::Function {
+                result,
+                parameters,
+                variadic,
+            } => Ok((*result, parameters.clone(), *variadic)),
             _ => Err(damaged("a function's type", self.location)),
         }
     }
 
     pub fn is_kernel_convention(&self, code: u64) -> Result<bool> {
-        codes::is_kernel_convention(code)
-            .map_or_else(|| unsupported(self.location, format!("the calling convention `cc {code}`")), Ok)
+        codes::is_kernel_convention(code).map_or_else(
+            || unsupported(self.location, format!("the calling convention `cc {code}`")),
+            Ok,
+        )
     }
 }

@@ -17,12 +17,19 @@ use crate::native::emit::effects::writes;
 const LONGEST_CLAUSE: usize = 16;
 
 /// Whether `later` must not join the clause before it. `earlier` goes backwards from there.
-pub(super) fn would_spoil_clause<'a>(earlier: impl Iterator<Item = &'a Inst> + Clone, later: &Inst) -> bool {
+pub(super) fn would_spoil_clause<'a>(
+    earlier: impl Iterator<Item = &'a Inst> + Clone,
+    later: &Inst,
+) -> bool {
     let unit = later.opcode.info().unit();
     if !matches!(unit, Unit::ScalarMemory | Unit::VectorMemory) {
         return false;
     }
-    let clause = || earlier.clone().take_while(|inst| inst.opcode.info().unit() == unit);
+    let clause = || {
+        earlier
+            .clone()
+            .take_while(|inst| inst.opcode.info().unit() == unit)
+    };
     let has_result = |inst: &Inst| inst.dst[0] != Operand::Off;
     if !clause().take(LONGEST_CLAUSE).any(has_result) {
         return false;
@@ -32,7 +39,8 @@ pub(super) fn would_spoil_clause<'a>(earlier: impl Iterator<Item = &'a Inst> + C
     if !is_load || clause().nth(LONGEST_CLAUSE - 1).is_some() {
         return true;
     }
-    let spoils = |writer: &Inst, reader: &Inst| reader.src.iter().any(|&source| writes(writer, source));
+    let spoils =
+        |writer: &Inst, reader: &Inst| reader.src.iter().any(|&source| writes(writer, source));
     // Stores can only open a clause, and its first load has not been compared with them.
     let mut stores = clause().filter(|inst| !has_result(inst));
     spoils(later, later)

@@ -13,7 +13,9 @@
 
 use wavekit_isa::Hazard::*;
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Access, Faults, Flags, Form, Format, HardwareField, Inst, Operand, Select, Unit};
+use wavekit_isa::{
+    Access, Faults, Flags, Form, Format, HardwareField, Inst, Operand, Select, Unit,
+};
 
 use super::Distance;
 use crate::native::emit::effects::{reads, results, writes};
@@ -50,7 +52,11 @@ pub(super) fn wait_states(machine: Machine, earlier: &Inst, later: &Inst) -> u32
     match before.unit() {
         Unit::VectorAlu => after_valu(&mut distance, earlier, later),
         Unit::VectorMemory if !matches!(before.access, Some(Access::Load(_))) => {
-            let wait_states = if machine.has_fault(Faults::LATE_STORE_DATA) { 2 } else { 1 };
+            let wait_states = if machine.has_fault(Faults::LATE_STORE_DATA) {
+                2
+            } else {
+                1
+            };
             distance.require(WideStoreData, wait_states, || {
                 let data = earlier.data()[0];
                 after.unit() == Unit::VectorAlu && data.registers().len() > 2 && writes(later, data)
@@ -64,7 +70,9 @@ pub(super) fn wait_states(machine: Machine, earlier: &Inst, later: &Inst) -> u32
                     && register(earlier) == register(later)
             });
             distance.require(SaluM0, 1, || {
-                after.has(Flags::READS_M0) && after.unit() != Unit::VectorAlu && writes(earlier, Operand::M0)
+                after.has(Flags::READS_M0)
+                    && after.unit() != Unit::VectorAlu
+                    && writes(earlier, Operand::M0)
             });
         }
     }
@@ -75,14 +83,19 @@ fn after_valu(distance: &mut Distance, earlier: &Inst, later: &Inst) {
     let writes_scalar_source = || writes_source(earlier, later, Operand::is_scalar_register);
     let writes_exec = || writes(earlier, Operand::EXEC);
     match later.opcode.info().unit() {
-        Unit::VectorMemory => distance.require(ValuSgprToVmem, 5, || writes_scalar_source() || writes_exec()),
+        Unit::VectorMemory => distance.require(ValuSgprToVmem, 5, || {
+            writes_scalar_source() || writes_exec()
+        }),
         Unit::ScalarMemory => distance.require(ValuSgprToSmem, 4, writes_scalar_source),
         Unit::VectorAlu => {
             distance.require(ValuExecToDpp, 5, || is_dpp(later) && writes_exec());
             distance.require(ValuSgprToLaneSelect, 4, || {
-                matches!(later.opcode, v_readlane_b32 | v_writelane_b32) && writes(earlier, later.src[1])
+                matches!(later.opcode, v_readlane_b32 | v_writelane_b32)
+                    && writes(earlier, later.src[1])
             });
-            distance.require(ValuVccToDivFmas, 4, || is_div_fmas(later) && writes(earlier, Operand::VCC));
+            distance.require(ValuVccToDivFmas, 4, || {
+                is_div_fmas(later) && writes(earlier, Operand::VCC)
+            });
             without_forwarding(distance, earlier, later);
         }
         Unit::ScalarAlu | Unit::Lds => {}
@@ -91,24 +104,35 @@ fn after_valu(distance: &mut Distance, earlier: &Inst, later: &Inst) {
 
 /// gfx942 lacks some of the paths by which a vector instruction's result reaches the next one.
 fn without_forwarding(distance: &mut Distance, earlier: &Inst, later: &Inst) {
-    let reads_result =
-        |is_of_kind: fn(Operand) -> bool| results(earlier).any(|result| is_of_kind(result) && reads(later, result));
+    let reads_result = |is_of_kind: fn(Operand) -> bool| {
+        results(earlier).any(|result| is_of_kind(result) && reads(later, result))
+    };
     let is_transcendental = |inst: &Inst| inst.opcode.info().has(Flags::TRANSCENDENTAL);
-    distance.require(ValuExecToLaneAccess, 4, || names_lane(later) && writes(earlier, Operand::EXEC));
-    distance.require(ValuSgprToValu, 2, || reads_result(Operand::is_scalar_register));
-    distance.require(ValuVgprToReadlane, 1, || names_lane(later) && reads_result(Operand::is_vector));
+    distance.require(ValuExecToLaneAccess, 4, || {
+        names_lane(later) && writes(earlier, Operand::EXEC)
+    });
+    distance.require(ValuSgprToValu, 2, || {
+        reads_result(Operand::is_scalar_register)
+    });
+    distance.require(ValuVgprToReadlane, 1, || {
+        names_lane(later) && reads_result(Operand::is_vector)
+    });
     distance.require(TranscendentalToValu, 1, || {
         is_transcendental(earlier) && !is_transcendental(later) && reads_result(Operand::is_vector)
     });
     // A write reads the register too, for its error-correcting code.
     distance.require(PartialWriteToValu, 1, || {
-        let is_used = |result: Operand| result.is_vector() && (reads(later, result) || writes(later, result));
+        let is_used =
+            |result: Operand| result.is_vector() && (reads(later, result) || writes(later, result));
         places_result(earlier) && results(earlier).any(is_used)
     });
 }
 
 fn writes_source(earlier: &Inst, later: &Inst, is_of_kind: fn(Operand) -> bool) -> bool {
-    later.src.iter().any(|&source| is_of_kind(source) && writes(earlier, source))
+    later
+        .src
+        .iter()
+        .any(|&source| is_of_kind(source) && writes(earlier, source))
 }
 
 fn is_dpp(inst: &Inst) -> bool {
@@ -116,7 +140,10 @@ fn is_dpp(inst: &Inst) -> bool {
 }
 
 fn names_lane(inst: &Inst) -> bool {
-    matches!(inst.opcode, v_readlane_b32 | v_readfirstlane_b32 | v_writelane_b32)
+    matches!(
+        inst.opcode,
+        v_readlane_b32 | v_readfirstlane_b32 | v_writelane_b32
+    )
 }
 
 fn is_div_fmas(inst: &Inst) -> bool {
@@ -124,7 +151,10 @@ fn is_div_fmas(inst: &Inst) -> bool {
 }
 
 fn names_hardware_register(inst: &Inst) -> bool {
-    matches!(inst.opcode, s_getreg_b32 | s_setreg_b32 | s_setreg_imm32_b32)
+    matches!(
+        inst.opcode,
+        s_getreg_b32 | s_setreg_b32 | s_setreg_imm32_b32
+    )
 }
 
 /// Whether its result goes through the logic that moves bits to their place in a register.

@@ -53,16 +53,24 @@ fn after_mfma(distance: &mut Distance, shape: MatrixShape, earlier: &Inst, later
     }
     let latency = latency(distance.machine, shape);
     distance.require(MfmaResult, latency, || uses(later, earlier.dst[0]));
-    distance.require(MfmaAddendOverwritten, latency, || !is_mfma(later) && writes(later, earlier.src[2]));
+    distance.require(MfmaAddendOverwritten, latency, || {
+        !is_mfma(later) && writes(later, earlier.src[2])
+    });
     if shape.is_f64() {
         distance.require(ValuDgemmMemory, 2, || is_lane_memory(later));
-        distance.require(DgemmToFmaF64, 2, || matches!(later.opcode, v_fma_f64 | v_fmac_f64));
+        distance.require(DgemmToFmaF64, 2, || {
+            matches!(later.opcode, v_fma_f64 | v_fmac_f64)
+        });
     }
 }
 
 /// The wait states from an MFMA to when its result is there for anyone.
 fn latency(machine: Machine, shape: MatrixShape) -> u32 {
-    let lateness = if machine.has_fault(Faults::LATE_MFMA_RESULT) { 1 } else { 0 };
+    let lateness = if machine.has_fault(Faults::LATE_MFMA_RESULT) {
+        1
+    } else {
+        0
+    };
     match shape.passes {
         _ if shape.is_f64() && shape.m == 4 => 9,
         _ if shape.is_f64() => 18 + lateness,
@@ -76,15 +84,25 @@ fn after_valu(distance: &mut Distance, earlier: &Inst, later: &Inst) {
     // On gfx908 the sums are in a file of their own, which only the matrix unit reaches.
     let has_own_file = !distance.machine.processor.has_unified_registers();
     let enters_unit = is_mfma(later) || has_own_file && later.opcode == v_accvgpr_write_b32;
-    distance.require(ValuExecToMfma, 4, || enters_unit && writes(earlier, Operand::EXEC));
-    distance.require(DotResult, 3, || is_dot(earlier) && uses(later, result) && !only_accumulates(earlier, later));
-    distance.require(ValuVgprToMfma, 3, || has_own_file && result.is_accumulator() && reads(later, result));
+    distance.require(ValuExecToMfma, 4, || {
+        enters_unit && writes(earlier, Operand::EXEC)
+    });
+    distance.require(DotResult, 3, || {
+        is_dot(earlier) && uses(later, result) && !only_accumulates(earlier, later)
+    });
+    distance.require(ValuVgprToMfma, 3, || {
+        has_own_file && result.is_accumulator() && reads(later, result)
+    });
     // A swap has two results.
     distance.require(ValuVgprToMfma, 2, || {
         enters_unit && results(earlier).any(|result| result.is_vector() && reads(later, result))
     });
-    distance.require(AccvgprReadToMemory, 2, || earlier.opcode == v_accvgpr_read_b32 && is_lane_memory(later));
-    distance.require(ValuAccvgprMemory, 2, || earlier.opcode == v_accvgpr_write_b32 && is_lane_memory(later));
+    distance.require(AccvgprReadToMemory, 2, || {
+        earlier.opcode == v_accvgpr_read_b32 && is_lane_memory(later)
+    });
+    distance.require(ValuAccvgprMemory, 2, || {
+        earlier.opcode == v_accvgpr_write_b32 && is_lane_memory(later)
+    });
 }
 
 /// Whatever lies beyond a call or a return may use the result.
@@ -96,7 +114,10 @@ fn uses(inst: &Inst, result: Operand) -> bool {
 fn only_accumulates(earlier: &Inst, later: &Inst) -> bool {
     let result = earlier.dst[0];
     let [left, right, addend, _] = later.src;
-    later.opcode == earlier.opcode && addend == result && !left.overlaps(result) && !right.overlaps(result)
+    later.opcode == earlier.opcode
+        && addend == result
+        && !left.overlaps(result)
+        && !right.overlaps(result)
 }
 
 fn is_mfma(inst: &Inst) -> bool {

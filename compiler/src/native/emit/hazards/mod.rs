@@ -53,16 +53,28 @@ struct Distance {
 
 impl Distance {
     fn new(machine: Machine) -> Self {
-        Self { machine, wait_states: 0 }
+        Self {
+            machine,
+            wait_states: 0,
+        }
     }
 
-    /// Asks for `wait_states` if the processor has the hazard and the two instructions are a case of it.
+    /// Asks for `wait_states` if the processor has the hazard and the two instructions are a case
+    /// of it.
     #[inline]
     fn require(&mut self, hazard: Hazard, wait_states: u32, is_case: impl FnOnce() -> bool) {
         // These are cured on neighbouring processors too, which costs little.
-        let is_always_cured =
-            matches!(hazard, Hazard::ValuSgprToVmem | Hazard::SaluM0 | Hazard::WideStoreData | Hazard::ValuDgemmMemory);
-        if wait_states > self.wait_states && (is_always_cured || self.machine.has_hazard(hazard)) && is_case() {
+        let is_always_cured = matches!(
+            hazard,
+            Hazard::ValuSgprToVmem
+                | Hazard::SaluM0
+                | Hazard::WideStoreData
+                | Hazard::ValuDgemmMemory
+        );
+        if wait_states > self.wait_states
+            && (is_always_cured || self.machine.has_hazard(hazard))
+            && is_case()
+        {
             self.wait_states = wait_states;
         }
     }

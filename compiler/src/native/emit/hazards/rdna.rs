@@ -1,4 +1,5 @@
-//! The hazards of GFX10 and later, which an instruction must cure since distance alone mostly does not.
+//! The hazards of GFX10 and later, which an instruction must cure since distance alone mostly does
+//! not.
 //!
 //! On RDNA 1, a load may read its address after a later scalar instruction has replaced it:
 //!
@@ -15,7 +16,9 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{AluWait, Flags, Format, Hazard, Immediate, Inst, Operand, ScalarSet, Type, Unit, WaitCount};
+use wavekit_isa::{
+    AluWait, Flags, Format, Hazard, Immediate, Inst, Operand, ScalarSet, Type, Unit, WaitCount,
+};
 
 use crate::native::emit::effects::{all_sources, results};
 use crate::native::emit::{AsmFunction, AsmItem, CodeBlock};
@@ -26,11 +29,17 @@ pub(super) fn insert_cures(code: &mut AsmFunction, is_kernel: bool) {
     let machine = code.machine;
     let mut entries = SecondaryMap::<Block, Risks>::new();
     if !is_kernel && machine.has_hazard(Hazard::SgprOverwritten) {
-        entries[Function::ENTRY].sgpr_overwritten.pass_unknown_code();
+        entries[Function::ENTRY]
+            .sgpr_overwritten
+            .pass_unknown_code();
     }
     let mut changed = code.blocks.len() > 1;
     while std::mem::take(&mut changed) {
-        for (block, data) in code.blocks.iter().filter(|(_, data)| !data.successors.is_empty()) {
+        for (block, data) in code
+            .blocks
+            .iter()
+            .filter(|(_, data)| !data.successors.is_empty())
+        {
             let mut risks = entries[block].clone();
             for line in &data.lines {
                 risks.step(machine, line, drop);
@@ -70,7 +79,14 @@ impl<'a> Step<'a> {
     fn new(machine: Machine, inst: &'a Inst) -> Self {
         let unit = inst.opcode.info().unit();
         let reads = all_sources(inst).collect();
-        Self { machine, inst, unit, reads, writes: results(inst).collect(), drains: AluWait::of(inst) }
+        Self {
+            machine,
+            inst,
+            unit,
+            reads,
+            writes: results(inst).collect(),
+            drains: AluWait::of(inst),
+        }
     }
 
     fn has(&self, flags: Flags) -> bool {
@@ -152,9 +168,19 @@ risks! {
 }
 
 impl Risks {
-    /// Steps over a line, and gives `add` what must come before it. Returns what must come after it.
-    fn step(&mut self, machine: Machine, line: &AsmItem, mut add: impl FnMut(Inst)) -> Option<Inst> {
-        let steps: SmallVec<[Step; 1]> = line.insts().iter().map(|inst| Step::new(machine, inst)).collect();
+    /// Steps over a line, and gives `add` what must come before it. Returns what must come after
+    /// it.
+    fn step(
+        &mut self,
+        machine: Machine,
+        line: &AsmItem,
+        mut add: impl FnMut(Inst),
+    ) -> Option<Inst> {
+        let steps: SmallVec<[Step; 1]> = line
+            .insts()
+            .iter()
+            .map(|inst| Step::new(machine, inst))
+            .collect();
         // Nothing can be put inside a bundle, so all of it is judged by what is at risk before it.
         for step in &steps {
             let mut cures = Cures::default();
@@ -179,7 +205,8 @@ impl Risks {
     fn leave(&mut self, machine: Machine, block: &CodeBlock) {
         self.lds_branch_vmem.pass_branch();
         // The condition may be on EXEC.
-        self.exec_read_to_cmpx.is_unread |= machine.has_hazard(Hazard::ExecReadToCmpx) && block.condition.is_some();
+        self.exec_read_to_cmpx.is_unread |=
+            machine.has_hazard(Hazard::ExecReadToCmpx) && block.condition.is_some();
     }
 }
 
@@ -219,14 +246,20 @@ struct SmemSgprOverwritten {
 impl Tracker for SmemSgprOverwritten {
     fn cure(&self, step: &Step, cures: &mut Cures) {
         if step.is_valu() && step.writes.intersects(self.unread) {
-            cures.insts.push(Inst::new(s_mov_b32, &[Operand::NULL], &[Operand::b32(0)]));
+            cures
+                .insts
+                .push(Inst::new(s_mov_b32, &[Operand::NULL], &[Operand::b32(0)]));
         }
     }
 
     fn pass(&mut self, step: &Step) {
         let has_waited = match step.inst.opcode {
-            s_waitcnt => WaitCount::from_simm16(step.machine.generation(), step.inst.simm16).lgkm == 0,
-            opcode => step.is_salu() && !matches!(opcode.info().format, Format::Sopp | Format::Sopk),
+            s_waitcnt => {
+                WaitCount::from_simm16(step.machine.generation(), step.inst.simm16).lgkm == 0
+            }
+            opcode => {
+                step.is_salu() && !matches!(opcode.info().format, Format::Sopp | Format::Sopk)
+            }
         };
         if has_waited {
             self.unread = ScalarSet::EMPTY;
@@ -257,7 +290,8 @@ impl Tracker for ExecReadToCmpx {
         if step.drains.contains(AluWait::SALU_SGPRS) {
             self.is_unread = false;
         }
-        self.is_unread |= !step.is_valu() && (step.reads.intersects(ScalarSet::EXEC) || step.has(Flags::READS_EXEC));
+        self.is_unread |= !step.is_valu()
+            && (step.reads.intersects(ScalarSet::EXEC) || step.has(Flags::READS_EXEC));
     }
 
     fn join(&mut self, other: &Self) {
@@ -301,14 +335,22 @@ impl Tracker for LdsBranchVmem {
             _ => false,
         };
         if other_kind_came_first {
-            cures.insts.push(Inst::new(s_waitcnt_vscnt, &[], &[Operand::NULL]));
+            cures
+                .insts
+                .push(Inst::new(s_waitcnt_vscnt, &[], &[Operand::NULL]));
         }
     }
 
     fn pass(&mut self, step: &Step) {
         if step.is_lane_memory() {
-            let last = AccessKinds { lds: step.unit == Unit::Lds, vector_memory: step.unit == Unit::VectorMemory };
-            *self = Self { last, ..Self::default() };
+            let last = AccessKinds {
+                lds: step.unit == Unit::Lds,
+                vector_memory: step.unit == Unit::VectorMemory,
+            };
+            *self = Self {
+                last,
+                ..Self::default()
+            };
         } else if step.inst.opcode == s_waitcnt_vscnt && step.inst.simm16 == 0 {
             *self = Self::default();
         } else if step.inst.opcode.info().immediate == Some(Immediate::Branch) {
@@ -356,7 +398,11 @@ struct WmmaResult {
 
 impl Tracker for WmmaResult {
     fn cure(&self, step: &Step, cures: &mut Cures) {
-        let is_factor = |&result: &Operand| step.inst.src[..2].iter().any(|factor| factor.overlaps(result));
+        let is_factor = |&result: &Operand| {
+            step.inst.src[..2]
+                .iter()
+                .any(|factor| factor.overlaps(result))
+        };
         if step.has(Flags::MATRIX) && self.results.iter().any(is_factor) {
             cures.insts.push(Inst::new(v_nop, &[], &[]));
         }
@@ -414,11 +460,17 @@ impl FreshResults {
 
     fn add(&mut self, step: &Step) {
         let vgprs = results(step.inst).filter(|result| result.is_vector());
-        self.0.extend(vgprs.map(|vgprs| FreshResult { vgprs, age: 0, is_under_old_exec: false }));
+        self.0.extend(vgprs.map(|vgprs| FreshResult {
+            vgprs,
+            age: 0,
+            is_under_old_exec: false,
+        }));
     }
 
     fn read_by(&self, step: &Step) -> impl Iterator<Item = &FreshResult> {
-        self.0.iter().filter(|fresh| step.is_valu() && step.reads_vgprs(fresh.vgprs))
+        self.0
+            .iter()
+            .filter(|fresh| step.is_valu() && step.reads_vgprs(fresh.vgprs))
     }
 }
 
@@ -462,7 +514,10 @@ impl Tracker for PartialForwarding {
         if step.is_valu() {
             self.0.add(step);
         } else if step.writes_exec() {
-            self.0.0.iter_mut().for_each(|fresh| fresh.is_under_old_exec = true);
+            self.0
+                .0
+                .iter_mut()
+                .for_each(|fresh| fresh.is_under_old_exec = true);
         }
     }
 
@@ -498,7 +553,11 @@ impl Tracker for MaskOverwritten {
     fn pass(&mut self, step: &Step) {
         self.masks -= step.writes;
         if step.is_valu() {
-            let mask = if step.has(Flags::READS_VCC) { Operand::VCC } else { step.inst.source_of_type(Type::Mask) };
+            let mask = if step.has(Flags::READS_VCC) {
+                Operand::VCC
+            } else {
+                step.inst.source_of_type(Type::Mask)
+            };
             self.masks |= ScalarSet::from_iter([mask]) & ScalarSet::GENERAL;
         }
     }

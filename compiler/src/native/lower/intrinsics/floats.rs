@@ -6,7 +6,9 @@ use wavekit_ir::{self as ir, Float};
 
 use super::Site;
 use super::signature::TypeRule::*;
-use crate::native::lower::floats::{ADD, CEIL, CLASS, FLOOR, FMA, Family, MAX, MIN, MUL, ROUND_TO_EVEN, TRUNC};
+use crate::native::lower::floats::{
+    ADD, CEIL, CLASS, FLOOR, FMA, Family, MAX, MIN, MUL, ROUND_TO_EVEN, TRUNC,
+};
 use crate::native::lower::{Lowering, Parts};
 
 /// Intrinsics that are one instruction on each element, with their number of operands.
@@ -26,78 +28,110 @@ fn float_instruction(name: &str) -> Option<(Family, usize)> {
 impl Lowering<'_> {
     pub(super) fn float_intrinsic(&mut self, site: &Site) -> Result<Option<Parts>> {
         // Where the argument is no float, the signature check fails before this is used.
-        let float = self.types.float(self.argument_type(site, 0)).unwrap_or(Float::Single);
+        let float = self
+            .types
+            .float(self.argument_type(site, 0))
+            .unwrap_or(Float::Single);
         let name = site.name;
         let bits = float.bits();
         let result_bits = self.types.element_bits(site.instruction.ty);
         if let Some((family, count)) = float_instruction(name) {
-            return self
-                .map_elements(site, Floats, &[Floats; 3][..count], |this, x| Ok(this.float_op(family, float, x)));
+            return self.map_elements(site, Floats, &[Floats; 3][..count], |this, x| {
+                Ok(this.float_op(family, float, x))
+            });
         }
         let extremum = if name.starts_with("min") { MIN } else { MAX };
         match name {
-            "fabs" => self.map_elements(site, Floats, &[Floats], |this, x| Ok(this.absolute_float(bits, x[0]))),
-            "copysign" => {
-                self.map_elements(site, Floats, &[Floats, Floats], |this, x| Ok(this.copy_sign(bits, x[0], x[1])))
-            }
-            "canonicalize" => {
-                self.map_elements(site, Floats, &[Floats], |this, x| Ok(this.float_op(MAX, float, &[x[0], x[0]])))
-            }
-            "round" => self.map_elements(site, Floats, &[Floats], |this, x| Ok(this.round(float, x[0]))),
-            "minimum" | "maximum" => self.map_elements(site, Floats, &[Floats, Floats], |this, x| {
-                Ok(this.extremum_or_nan(extremum, float, x[0], x[1]))
+            "fabs" => self.map_elements(site, Floats, &[Floats], |this, x| {
+                Ok(this.absolute_float(bits, x[0]))
             }),
+            "copysign" => self.map_elements(site, Floats, &[Floats, Floats], |this, x| {
+                Ok(this.copy_sign(bits, x[0], x[1]))
+            }),
+            "canonicalize" => self.map_elements(site, Floats, &[Floats], |this, x| {
+                Ok(this.float_op(MAX, float, &[x[0], x[0]]))
+            }),
+            "round" => self.map_elements(site, Floats, &[Floats], |this, x| {
+                Ok(this.round(float, x[0]))
+            }),
+            "minimum" | "maximum" => {
+                self.map_elements(site, Floats, &[Floats, Floats], |this, x| {
+                    Ok(this.extremum_or_nan(extremum, float, x[0], x[1]))
+                })
+            }
             // The instructions let a signalling NaN win, so make it quiet first.
-            "minimumnum" | "maximumnum" => self.map_elements(site, Floats, &[Floats, Floats], |this, x| {
-                let quiet = [x[0], x[1]].map(|value| this.float_op(MAX, float, &[value, value]));
-                Ok(this.float_op(extremum, float, &quiet))
-            }),
+            "minimumnum" | "maximumnum" => {
+                self.map_elements(site, Floats, &[Floats, Floats], |this, x| {
+                    let quiet =
+                        [x[0], x[1]].map(|value| this.float_op(MAX, float, &[value, value]));
+                    Ok(this.float_op(extremum, float, &quiet))
+                })
+            }
             "sqrt" | "exp" | "exp2" | "exp10" | "log" | "log2" | "log10" | "sin" | "cos" => {
                 let error = self.allowed_error(site.instruction);
-                self.map_elements(site, Floats, &[Floats], |this, x| this.transcendental(name, float, x[0], error))
+                self.map_elements(site, Floats, &[Floats], |this, x| {
+                    this.transcendental(name, float, x[0], error)
+                })
             }
             "pow" if float != Float::Double => {
-                self.map_elements(site, Floats, &[Floats, Floats], |this, x| Ok(this.power(float, x[0], x[1])))
+                self.map_elements(site, Floats, &[Floats, Floats], |this, x| {
+                    Ok(this.power(float, x[0], x[1]))
+                })
             }
-            "powi" => {
-                self.map_elements(site, Floats, &[Floats, I32], |this, x| Ok(this.integer_power(float, x[0], x[1])))
-            }
-            "lround" | "llround" | "lrint" | "llrint" => self.map_elements(site, AnyInts, &[Floats], |this, x| {
-                let whole = if name.ends_with("round") {
-                    this.round(float, x[0])
-                } else {
-                    this.float_op(ROUND_TO_EVEN, float, x)
-                };
-                Ok(this.float_to_integer(whole, float, result_bits, true))
+            "powi" => self.map_elements(site, Floats, &[Floats, I32], |this, x| {
+                Ok(this.integer_power(float, x[0], x[1]))
             }),
+            "lround" | "llround" | "lrint" | "llrint" => {
+                self.map_elements(site, AnyInts, &[Floats], |this, x| {
+                    let whole = if name.ends_with("round") {
+                        this.round(float, x[0])
+                    } else {
+                        this.float_op(ROUND_TO_EVEN, float, x)
+                    };
+                    Ok(this.float_to_integer(whole, float, result_bits, true))
+                })
+            }
             "fptosi.sat" | "fptoui.sat" if (2..=64).contains(&result_bits) => {
                 self.map_elements(site, AnyInts, &[Floats], |this, x| {
-                    Ok(this.float_to_bounded_integer(x[0], float, result_bits, name == "fptosi.sat"))
+                    Ok(this.float_to_bounded_integer(
+                        x[0],
+                        float,
+                        result_bits,
+                        name == "fptosi.sat",
+                    ))
                 })
             }
             "modf" => self.map_to_pairs(site, [Floats, Floats], &[Floats], |this, x| {
                 let whole = this.float_op(TRUNC, float, x);
                 let size = this.absolute_float(bits, x[0]);
-                let is_infinite = this.compare_with(ir::FloatPredicate::Oeq, float, size, f64::INFINITY);
+                let is_infinite =
+                    this.compare_with(ir::FloatPredicate::Oeq, float, size, f64::INFINITY);
                 let fraction = this.add_floats(float, x[0], whole, true, false);
                 let zero = this.float_constant(float, 0.0);
                 let fraction = this.b.select(is_infinite, zero, fraction);
                 (this.copy_sign(bits, fraction, x[0]), whole)
             }),
-            _ if let Some(operation) = name.strip_prefix("vector.reduce.f") => self.reduce_floats(site, operation),
+            _ if let Some(operation) = name.strip_prefix("vector.reduce.f") => {
+                self.reduce_floats(site, operation)
+            }
             "ldexp" => self.ldexp(site, float),
             "frexp" => {
-                let exponent_bits =
-                    self.types.member(site.instruction.ty, 1).map_or(32, |ty| self.types.element_bits(ty));
+                let exponent_bits = self
+                    .types
+                    .member(site.instruction.ty, 1)
+                    .map_or(32, |ty| self.types.element_bits(ty));
                 self.map_to_pairs(site, [Floats, AnyInts], &[Floats], |this, x| {
                     let exponent = this.exponent_of(float, x[0]);
-                    (this.mantissa_of(float, x[0]), this.resize(exponent, 32, exponent_bits, true))
+                    (
+                        this.mantissa_of(float, x[0]),
+                        this.resize(exponent, 32, exponent_bits, true),
+                    )
                 })
             }
             // LLVM numbers the classes as the hardware does.
-            "is.fpclass" => {
-                self.map_elements(site, Bools, &[Floats, I32], |this, x| Ok(this.float_op(CLASS, float, x)))
-            }
+            "is.fpclass" => self.map_elements(site, Bools, &[Floats, I32], |this, x| {
+                Ok(this.float_op(CLASS, float, x))
+            }),
             _ => Ok(None),
         }
     }
@@ -114,7 +148,11 @@ impl Lowering<'_> {
         self.check_signature(site, &[Floats], arguments)?;
         let ty = site.instruction.ty;
         let mut terms = Parts::new();
-        if self.types.element_type(self.argument_type(site, arguments.len() - 1)) != ty {
+        if self
+            .types
+            .element_type(self.argument_type(site, arguments.len() - 1))
+            != ty
+        {
             return Ok(None);
         }
         for &argument in site.arguments {
@@ -141,8 +179,14 @@ impl Lowering<'_> {
 
     /// Rounding is left to the mode register, which the code has set to what it says here.
     pub(super) fn constrained(&mut self, name: &str, site: &Site) -> Result<Option<Parts>> {
-        let site = &Site { arguments: &site.arguments[..site.arguments.len().saturating_sub(2)], ..*site };
-        let float = self.types.float(site.instruction.ty).unwrap_or(Float::Single);
+        let site = &Site {
+            arguments: &site.arguments[..site.arguments.len().saturating_sub(2)],
+            ..*site
+        };
+        let float = self
+            .types
+            .float(site.instruction.ty)
+            .unwrap_or(Float::Single);
         match name {
             "fadd" | "fsub" => self.map_elements(site, Floats, &[Floats, Floats], |this, x| {
                 Ok(this.add_floats(float, x[0], x[1], name == "fsub", false))
@@ -151,7 +195,9 @@ impl Lowering<'_> {
                 Ok(this.multiply_floats(float, x[0], x[1], false))
             }),
             "fma" | "fmuladd" => {
-                self.map_elements(site, Floats, &[Floats, Floats, Floats], |this, x| Ok(this.float_op(FMA, float, x)))
+                self.map_elements(site, Floats, &[Floats, Floats, Floats], |this, x| {
+                    Ok(this.float_op(FMA, float, x))
+                })
             }
             _ => Ok(None),
         }

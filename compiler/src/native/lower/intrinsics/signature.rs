@@ -1,4 +1,5 @@
-//! Checks the types of a call of an intrinsic. The module's own declaration of one can say anything.
+//! Checks the types of a call of an intrinsic. The module's own declaration of one can say
+//! anything.
 
 use smallvec::SmallVec;
 use wavekit_ir::error::{Result, invalid};
@@ -10,8 +11,8 @@ use crate::native::lower::{Lowering, Parts};
 
 /// What the type of one result or argument must be.
 ///
-/// The first `Same`, `Floats` or `Ints` of a signature gives its *main type*, which the others must equal. So
-/// `llvm.ldexp` returns `Floats`, and takes `Floats` and `AnyInts`.
+/// The first `Same`, `Floats` or `Ints` of a signature gives its *main type*, which the others must
+/// equal. So `llvm.ldexp` returns `Floats`, and takes `Floats` and `AnyInts`.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum TypeRule {
     /// The main type, whatever it is.
@@ -51,7 +52,8 @@ impl Slot {
     fn fits(&self, types: &Types, main: Type) -> bool {
         let ty = self.ty;
         let is_scalar = !types.is_vector(ty);
-        let is_shaped = types.element_count(ty) == types.element_count(main) || is_scalar && self.is_argument;
+        let is_shaped =
+            types.element_count(ty) == types.element_count(main) || is_scalar && self.is_argument;
         match self.rule {
             TypeRule::Same => ty == main,
             TypeRule::Floats => ty == main && types.float(ty).is_some(),
@@ -82,7 +84,12 @@ impl Lowering<'_> {
         arguments: &[TypeRule],
     ) -> Result<()> {
         let types = self.types;
-        let refuse = || invalid(self.location(), format!("`llvm.{}` does not take or return these types", site.name));
+        let refuse = || {
+            invalid(
+                self.location(),
+                format!("`llvm.{}` does not take or return these types", site.name),
+            )
+        };
         let result_types = match types.kind(site.instruction.ty) {
             Kind::Struct { fields, .. } if results.len() > 1 => &fields[..],
             _ => std::slice::from_ref(&site.instruction.ty),
@@ -92,17 +99,35 @@ impl Lowering<'_> {
         }
         let mut slots = SmallVec::<[Slot; 8]>::new();
         for (&rule, &ty) in results.iter().zip(result_types) {
-            slots.push(Slot { rule, ty, is_argument: false, is_constant: false });
+            slots.push(Slot {
+                rule,
+                ty,
+                is_argument: false,
+                is_constant: false,
+            });
         }
         for (&rule, &value) in arguments.iter().zip(site.arguments) {
             let is_constant = self.module.bits_of(value).is_some();
-            slots.push(Slot { rule, ty: self.type_of(value), is_argument: true, is_constant });
+            slots.push(Slot {
+                rule,
+                ty: self.type_of(value),
+                is_argument: true,
+                is_constant,
+            });
         }
-        let main = slots.iter().find(|slot| matches!(slot.rule, TypeRule::Same | TypeRule::Floats | TypeRule::Ints));
+        let main = slots.iter().find(|slot| {
+            matches!(
+                slot.rule,
+                TypeRule::Same | TypeRule::Floats | TypeRule::Ints
+            )
+        });
         let main = main.map_or(Type::VOID, |slot| slot.ty);
         if slots.iter().all(|slot| slot.fits(types, main)) {
             Ok(())
-        } else if slots.iter().any(|slot| slot.rule == TypeRule::Ints && types.element_type(slot.ty) == Type::I1) {
+        } else if slots
+            .iter()
+            .any(|slot| slot.rule == TypeRule::Ints && types.element_type(slot.ty) == Type::I1)
+        {
             self.unsupported(format!("`llvm.{}` on i1", site.name))
         } else {
             refuse()
@@ -118,7 +143,8 @@ impl Lowering<'_> {
         each: impl FnMut(&mut Self, &[Value]) -> Result<Value>,
     ) -> Result<Option<Parts>> {
         self.check_signature(site, &[result], arguments)?;
-        self.for_each_element(site.instruction.ty, site.arguments, each).map(Some)
+        self.for_each_element(site.instruction.ty, site.arguments, each)
+            .map(Some)
     }
 
     /// The same for an intrinsic with two results.
@@ -131,11 +157,15 @@ impl Lowering<'_> {
     ) -> Result<Option<Parts>> {
         self.check_signature(site, &results, arguments)?;
         let mut seconds = Parts::new();
-        let mut parts = self.for_each_element(self.type_of(site.arguments[0]), site.arguments, |this, operands| {
-            let (first, second) = each(this, operands);
-            seconds.push(second);
-            Ok(first)
-        })?;
+        let mut parts = self.for_each_element(
+            self.type_of(site.arguments[0]),
+            site.arguments,
+            |this, operands| {
+                let (first, second) = each(this, operands);
+                seconds.push(second);
+                Ok(first)
+            },
+        )?;
         parts.extend(seconds);
         Ok(Some(parts))
     }

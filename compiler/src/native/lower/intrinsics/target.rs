@@ -25,16 +25,28 @@ fn float_instruction(name: &str) -> Option<(ByFloat, TypeRule, &'static [TypeRul
         "rcp" => (all(RCP), Floats, &[Floats]),
         "rsq" => (all([v_rsq_f16, v_rsq_f32, v_rsq_f64]), Floats, &[Floats]),
         "sqrt" => (all([v_sqrt_f16, v_sqrt_f32, v_sqrt_f64]), Floats, &[Floats]),
-        "fract" => (all([v_fract_f16, v_fract_f32, v_fract_f64]), Floats, &[Floats]),
+        "fract" => (
+            all([v_fract_f16, v_fract_f32, v_fract_f64]),
+            Floats,
+            &[Floats],
+        ),
         "frexp.mant" => (all(MANTISSA), Floats, &[Floats]),
         "class" => (all(CLASS), Bools, &[Floats, I32]),
         "div.fixup" => (all(FIXUP), Floats, &[Floats, Floats, Floats]),
-        "div.fmas" => ([None, Some(v_div_fmas_f32), Some(v_div_fmas_f64)], Floats, &[Floats, Floats, Floats, I1]),
+        "div.fmas" => (
+            [None, Some(v_div_fmas_f32), Some(v_div_fmas_f64)],
+            Floats,
+            &[Floats, Floats, Floats, I1],
+        ),
         "exp2" => (narrow(v_exp_f16, v_exp_f32), Floats, &[Floats]),
         "log" => (narrow(v_log_f16, v_log_f32), Floats, &[Floats]),
         "sin" => (narrow(v_sin_f16, v_sin_f32), Floats, &[Floats]),
         "cos" => (narrow(v_cos_f16, v_cos_f32), Floats, &[Floats]),
-        "fmed3" => (narrow(v_med3_f16, v_med3_f32), Floats, &[Floats, Floats, Floats]),
+        "fmed3" => (
+            narrow(v_med3_f16, v_med3_f32),
+            Floats,
+            &[Floats, Floats, Floats],
+        ),
         _ => return None,
     })
 }
@@ -120,36 +132,61 @@ impl Lowering<'_> {
             return self.map_elements(site, result, &[], |this, _| this.input(input));
         }
         if let Some((opcodes, result, arguments)) = float_instruction(name) {
-            let index = [Float::Half, Float::Single, Float::Double].iter().position(|&known| known == float);
-            let Some(opcode) = index.and_then(|index| opcodes[index]) else { return Ok(None) };
-            return self.map_elements(site, result, arguments, |this, x| Ok(this.b.vector(opcode, x)));
+            let index = [Float::Half, Float::Single, Float::Double]
+                .iter()
+                .position(|&known| known == float);
+            let Some(opcode) = index.and_then(|index| opcodes[index]) else {
+                return Ok(None);
+            };
+            return self.map_elements(site, result, arguments, |this, x| {
+                Ok(this.b.vector(opcode, x))
+            });
         }
         if let Some((opcode, result, arguments)) = plain_instruction(name) {
             // Some have overloads for other types, which are valid but are not this instruction.
             if self.check_signature(site, &[result], arguments).is_err() {
                 return Ok(None);
             }
-            return self.map_elements(site, result, arguments, |this, x| Ok(this.b.vector(opcode, x)));
+            return self.map_elements(site, result, arguments, |this, x| {
+                Ok(this.b.vector(opcode, x))
+            });
         }
         if let Some((opcode, result, arguments)) = scalar_instruction(name) {
             self.check_signature(site, &[result], arguments)?;
-            let operands: Arguments =
-                site.arguments.iter().skip(1).map(|&argument| self.scalar(argument)).collect::<Result<_>>()?;
-            let value = self.b.effect(opcode, self.constant_argument(site, 0) as u16, &operands);
-            return Ok(Some(if result == Void { Parts::new() } else { smallvec![value] }));
+            let operands: Arguments = site
+                .arguments
+                .iter()
+                .skip(1)
+                .map(|&argument| self.scalar(argument))
+                .collect::<Result<_>>()?;
+            let value = self
+                .b
+                .effect(opcode, self.constant_argument(site, 0) as u16, &operands);
+            return Ok(Some(if result == Void {
+                Parts::new()
+            } else {
+                smallvec![value]
+            }));
         }
         match name {
-            "wavefrontsize" => self.map_elements(site, I32, &[], |this, _| Ok(this.b.word(this.machine.wave_size))),
+            "wavefrontsize" => self.map_elements(site, I32, &[], |this, _| {
+                Ok(this.b.word(this.machine.wave_size))
+            }),
             "groupstaticsize" if self.root.is_kernel => {
-                self.map_elements(site, I32, &[], |this, _| Ok(this.b.word(this.plan.lds.static_size(this.global))))
-            }
-            "is.shared" | "is.private" if self.types.space(first_type) == Some(Space::FLAT) => {
-                self.map_elements(site, I1, &[Pointer], |this, x| {
-                    let aperture = this.aperture(if name == "is.shared" { Space::LOCAL } else { Space::PRIVATE })?;
-                    let high = this.b.extract(x[0], 1);
-                    Ok(this.b.compare(Predicate::Eq, high, aperture))
+                self.map_elements(site, I32, &[], |this, _| {
+                    Ok(this.b.word(this.plan.lds.static_size(this.global)))
                 })
             }
+            "is.shared" | "is.private" if self.types.space(first_type) == Some(Space::FLAT) => self
+                .map_elements(site, I1, &[Pointer], |this, x| {
+                    let aperture = this.aperture(if name == "is.shared" {
+                        Space::LOCAL
+                    } else {
+                        Space::PRIVATE
+                    })?;
+                    let high = this.b.extract(x[0], 1);
+                    Ok(this.b.compare(Predicate::Eq, high, aperture))
+                }),
             // These only keep instructions from moving.
             "wave.barrier" | "sched.barrier" | "sched.group.barrier" | "iglp.opt" => {
                 self.check_signature(site, &[Void], &vec![Immediate; site.arguments.len()])?;
@@ -158,8 +195,16 @@ impl Lowering<'_> {
             }
             "s.sendmsg.rtn" if matches!(result_bits, 32 | 64) => {
                 self.check_signature(site, &[Int], &[Immediate])?;
-                let opcode = if result_bits == 32 { s_sendmsg_rtn_b32 } else { s_sendmsg_rtn_b64 };
-                Ok(Some(smallvec![self.b.effect(opcode, self.constant_argument(site, 0) as u16 & 0xff, &[])]))
+                let opcode = if result_bits == 32 {
+                    s_sendmsg_rtn_b32
+                } else {
+                    s_sendmsg_rtn_b64
+                };
+                Ok(Some(smallvec![self.b.effect(
+                    opcode,
+                    self.constant_argument(site, 0) as u16 & 0xff,
+                    &[]
+                )]))
             }
             "s.barrier.signal" => {
                 self.check_signature(site, &[Void], &[Immediate])?;
@@ -177,13 +222,21 @@ impl Lowering<'_> {
                 self.check_signature(site, &[Floats, I1], &[Floats, Floats, Immediate])?;
                 let top = self.scalar(site.arguments[0])?;
                 let bottom = self.scalar(site.arguments[1])?;
-                let chosen = if self.constant_argument(site, 2) == 1 { top } else { bottom };
-                let (scaled, needs_scaling_back) = self.scale_for_division(float, chosen, bottom, top);
+                let chosen = if self.constant_argument(site, 2) == 1 {
+                    top
+                } else {
+                    bottom
+                };
+                let (scaled, needs_scaling_back) =
+                    self.scale_for_division(float, chosen, bottom, top);
                 Ok(Some(smallvec![scaled, needs_scaling_back]))
             }
             "cvt.pkrtz" if result_bits == 16 && self.types.bits(site.instruction.ty) == 32 => {
                 self.check_signature(site, &[Floats], &[F32, F32])?;
-                let operands = [self.scalar(site.arguments[0])?, self.scalar(site.arguments[1])?];
+                let operands = [
+                    self.scalar(site.arguments[0])?,
+                    self.scalar(site.arguments[1])?,
+                ];
                 let packed = self.b.vector(v_cvt_pkrtz_f16_f32, &operands);
                 Ok(Some(self.unpack(site.instruction.ty, &[packed])))
             }
@@ -193,7 +246,16 @@ impl Lowering<'_> {
 
     pub(super) fn cycles(&mut self) -> Value {
         let mut read = |register, width| {
-            self.b.effect(s_getreg_b32, HardwareField { register, offset: 0, width }.to_simm16(), &[])
+            self.b.effect(
+                s_getreg_b32,
+                HardwareField {
+                    register,
+                    offset: 0,
+                    width,
+                }
+                .to_simm16(),
+                &[],
+            )
         };
         match self.machine.cycle_counter() {
             CycleCounter::ShortRegister => {
@@ -202,7 +264,10 @@ impl Lowering<'_> {
             }
             // If the high half changes in between, the low one has just passed 0.
             CycleCounter::RegisterPair => {
-                let halves = [HardwareField::SHADER_CYCLES_HIGH, HardwareField::SHADER_CYCLES];
+                let halves = [
+                    HardwareField::SHADER_CYCLES_HIGH,
+                    HardwareField::SHADER_CYCLES,
+                ];
                 let [before, low, high] = [0, 1, 0].map(|half| read(halves[half], 32));
                 let is_whole = self.b.compare(Predicate::Eq, before, high);
                 let zero = self.b.word(0);
@@ -223,6 +288,9 @@ impl Lowering<'_> {
 
     /// An argument that the signature has shown to be constant; 0 if there is none.
     pub(super) fn constant_argument(&self, site: &Site, index: usize) -> u64 {
-        site.arguments.get(index).and_then(|&argument| self.module.bits_of(argument)).unwrap_or(0)
+        site.arguments
+            .get(index)
+            .and_then(|&argument| self.module.bits_of(argument))
+            .unwrap_or(0)
     }
 }

@@ -1,7 +1,7 @@
 //! Orders each block: first so that it needs few registers, then so that loads start early.
 //!
-//! Lowering takes a vector one operation at a time, which keeps every element of every step alive. Finishing one
-//! element before starting the next needs fewer registers:
+//! Lowering takes a vector one operation at a time, which keeps every element of every step alive.
+//! Finishing one element before starting the next needs fewer registers:
 //!
 //! ```text
 //! a0 = x0 * y      a0 = x0 * y
@@ -10,8 +10,9 @@
 //! store a1         store a1
 //! ```
 //!
-//! `region` does that for the nodes between two barriers. The function's peak then says how many waves fit on a
-//! SIMD, and that often leaves VGPRs to spare. `hoist` spends those on starting loads earlier.
+//! `region` does that for the nodes between two barriers. The function's peak then says how many
+//! waves fit on a SIMD, and that often leaves VGPRs to spare. `hoist` spends those on starting
+//! loads earlier.
 
 mod hoist;
 mod pressure;
@@ -26,13 +27,27 @@ use crate::native::lir::{Function, Value};
 const SLACK: i32 = 3;
 
 /// Returns how many more VGPRs could be taken throughout the function without costing a wave.
-pub(crate) fn schedule(function: &mut Function, loops: &Loops, uniformity: &UniformityInfo, budget: u16) -> u8 {
+pub(crate) fn schedule(
+    function: &mut Function,
+    loops: &Loops,
+    uniformity: &UniformityInfo,
+    budget: u16,
+) -> u8 {
     let mut uses = count_uses(function, loops, uniformity);
     let total_uses = uses.states.clone();
     let peak = lower_pressure(function, &mut uses);
-    let limit = function.machine.vgprs_at_same_occupancy(peak as u32).min(budget.into()) as i32 - SLACK;
+    let limit = function
+        .machine
+        .vgprs_at_same_occupancy(peak as u32)
+        .min(budget.into()) as i32
+        - SLACK;
     hoist::hoist_loads(function, &mut uses.states, &total_uses, limit);
-    let peak = uses.states.values().map(|state| state.pressure).max().unwrap_or(0);
+    let peak = uses
+        .states
+        .values()
+        .map(|state| state.pressure)
+        .max()
+        .unwrap_or(0);
     (limit - peak).clamp(0, u8::MAX.into()) as u8
 }
 
@@ -44,9 +59,16 @@ fn lower_pressure(function: &mut Function, uses: &mut Uses) -> i32 {
     let mut peak = 0;
     for block in function.blocks.keys() {
         let mut body = std::mem::take(&mut function[block].body);
-        live += function[block].parameters.iter().map(|&value| i32::from(states[value].vgprs)).sum::<i32>();
+        live += function[block]
+            .parameters
+            .iter()
+            .map(|&value| i32::from(states[value].vgprs))
+            .sum::<i32>();
         for nodes in body.split_inclusive_mut(|&value| is_barrier(function[value].op)) {
-            let length = nodes.iter().take_while(|&&value| !is_barrier(function[value].op)).count();
+            let length = nodes
+                .iter()
+                .take_while(|&&value| !is_barrier(function[value].op))
+                .count();
             if length > 2 {
                 region.reorder(function, states, &mut nodes[..length]);
             }

@@ -1,4 +1,5 @@
-//! What the scheduler knows of each value: the registers that it takes, and the uses that keep it alive.
+//! What the scheduler knows of each value: the registers that it takes, and the uses that keep it
+//! alive.
 
 use cranelift_entity::SecondaryMap;
 
@@ -15,8 +16,8 @@ pub(super) struct ValueState {
     pub uses_left: u32,
     /// Its index in the whole function, counting from 1. Blockless values have 0.
     pub position: u32,
-    /// The positions of the users in the current region that are yet to run, xored together. Once only one is
-    /// left this is its position, which saves keeping a list.
+    /// The positions of the users in the current region that are yet to run, xored together. Once
+    /// only one is left this is its position, which saves keeping a list.
     pub pending_users: u32,
     /// The VGPRs that are live just after it.
     pub pressure: i32,
@@ -32,7 +33,8 @@ pub(super) type ValueStates = SecondaryMap<Value, ValueState>;
 
 pub(super) struct Uses {
     pub states: ValueStates,
-    /// By latch: what its loop uses from outside. The next iteration needs that too, which counts as a use here.
+    /// By latch: what its loop uses from outside. The next iteration needs that too, which counts
+    /// as a use here.
     pub held_by_loops: SecondaryMap<Block, Vec<Value>>,
 }
 
@@ -65,7 +67,10 @@ pub(super) fn count_uses(function: &Function, loops: &Loops, uniformity: &Unifor
             }
         }
     }
-    Uses { states, held_by_loops }
+    Uses {
+        states,
+        held_by_loops,
+    }
 }
 
 /// What keeps a memory access in order with others.
@@ -79,8 +84,15 @@ pub(super) struct Access {
 impl Access {
     pub fn of(op: Op) -> Option<Access> {
         let memory = op.memory()?;
-        let classes = if memory.is_ordered { AliasClasses::all() } else { memory.segment.alias_classes() };
-        Some(Access { classes, writes: op.has_effect() })
+        let classes = if memory.is_ordered {
+            AliasClasses::all()
+        } else {
+            memory.segment.alias_classes()
+        };
+        Some(Access {
+            classes,
+            writes: op.has_effect(),
+        })
     }
 }
 

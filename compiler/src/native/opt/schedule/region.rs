@@ -1,8 +1,9 @@
 //! List scheduling for low register pressure, on the nodes between two barriers.
 //!
-//! A node is ready once all that it depends on has run. A ready node that frees as many registers as it takes
-//! runs at once. Otherwise the one with the lowest rank does. Two rankings are tried, the given order and one that
-//! finishes each result before it starts the next, and the one with the lower peak wins.
+//! A node is ready once all that it depends on has run. A ready node that frees as many registers
+//! as it takes runs at once. Otherwise the one with the lowest rank does. Two rankings are tried,
+//! the given order and one that finishes each result before it starts the next, and the one with
+//! the lower peak wins.
 //!
 //! Nodes are named here by their index in the region.
 
@@ -55,7 +56,10 @@ fn sources(
     value: Value,
 ) -> impl DoubleEndedIterator<Item = u32> + Clone {
     let first = states[nodes[0]].position;
-    function[value].arguments.iter().filter_map(move |&used| states[used].position.checked_sub(first))
+    function[value]
+        .arguments
+        .iter()
+        .filter_map(move |&used| states[used].position.checked_sub(first))
 }
 
 impl Region {
@@ -65,24 +69,45 @@ impl Region {
         let ranks = self.ranks_by_result(function, states, nodes);
         let given = self.schedule(function, states, nodes, |index| index);
         let by_result = self.schedule(function, states, nodes, |index| ranks[index as usize]);
-        nodes.copy_from_slice(if by_result.peak < given.peak { &by_result.order } else { &given.order });
+        nodes.copy_from_slice(if by_result.peak < given.peak {
+            &by_result.order
+        } else {
+            &given.order
+        });
     }
 
     /// Fills `edges` and `depths`.
     fn find_edges(&mut self, function: &Function, states: &ValueStates, nodes: &[Value]) {
-        let mut histories =
-            [AliasClasses::GLOBAL, AliasClasses::LOCAL, AliasClasses::PRIVATE].map(|class| (class, History::default()));
+        let mut histories = [
+            AliasClasses::GLOBAL,
+            AliasClasses::LOCAL,
+            AliasClasses::PRIVATE,
+        ]
+        .map(|class| (class, History::default()));
         self.edges.clear();
         self.depths.clear();
         for (index, &value) in (0..).zip(nodes) {
             let sources = sources(function, states, nodes, value);
-            self.depths.push(sources.clone().map(|source| self.depths[source as usize] + 1).max().unwrap_or(0));
+            self.depths.push(
+                sources
+                    .clone()
+                    .map(|source| self.depths[source as usize] + 1)
+                    .max()
+                    .unwrap_or(0),
+            );
             self.edges.extend(sources.map(|source| (source, index)));
-            let Some(access) = Access::of(function[value].op) else { continue };
-            for (_, history) in histories.iter_mut().filter(|(class, _)| access.classes.contains(*class)) {
-                self.edges.extend(history.last_write.map(|write| (write, index)));
+            let Some(access) = Access::of(function[value].op) else {
+                continue;
+            };
+            for (_, history) in histories
+                .iter_mut()
+                .filter(|(class, _)| access.classes.contains(*class))
+            {
+                self.edges
+                    .extend(history.last_write.map(|write| (write, index)));
                 if access.writes {
-                    self.edges.extend(history.reads_since.drain(..).map(|read| (read, index)));
+                    self.edges
+                        .extend(history.reads_since.drain(..).map(|read| (read, index)));
                     history.last_write = Some(index);
                 } else {
                     history.reads_since.push(index);
@@ -117,13 +142,23 @@ impl Region {
         self.successor_starts[index] as usize..self.successor_starts[index + 1] as usize
     }
 
-    /// Each node's place in a postorder from the region's results, which takes the deepest argument first.
-    fn ranks_by_result(&self, function: &Function, states: &ValueStates, nodes: &[Value]) -> Vec<u32> {
+    /// Each node's place in a postorder from the region's results, which takes the deepest argument
+    /// first.
+    fn ranks_by_result(
+        &self,
+        function: &Function,
+        states: &ValueStates,
+        nodes: &[Value],
+    ) -> Vec<u32> {
         const UNSEEN: u32 = u32::MAX;
         const ENTERED: u32 = u32::MAX - 1;
         let is_result = |&index: &usize| {
             let mut successors = self.successors[self.successors_of(index)].iter();
-            let is_user = |&next: &u32| function[nodes[next as usize]].arguments.contains(&nodes[index]);
+            let is_user = |&next: &u32| {
+                function[nodes[next as usize]]
+                    .arguments
+                    .contains(&nodes[index])
+            };
             function[nodes[index]].op.has_effect() || !successors.any(is_user)
         };
         let mut ranks = vec![UNSEEN; nodes.len()];
@@ -132,7 +167,9 @@ impl Region {
         while let Some(&index) = stack.last() {
             if ranks[index] == UNSEEN {
                 let start = stack.len();
-                let sources = sources(function, states, nodes, nodes[index]).rev().map(|source| source as usize);
+                let sources = sources(function, states, nodes, nodes[index])
+                    .rev()
+                    .map(|source| source as usize);
                 stack.extend(sources.filter(|&source| ranks[source] == UNSEEN));
                 stack[start..].sort_by_key(|&source| self.depths[source]);
                 ranks[index] = ENTERED;
@@ -157,18 +194,35 @@ impl Region {
     ) -> Schedule {
         let first = states[nodes[0]].position;
         for (position, &value) in (first..).zip(nodes) {
-            function[value].arguments.iter().for_each(|&used| states[used].pending_users ^= position);
+            function[value]
+                .arguments
+                .iter()
+                .for_each(|&used| states[used].pending_users ^= position);
         }
-        let is_free = |states: &ValueStates, index: u32| frees_what_it_takes(function, states, nodes[index as usize]);
+        let is_free = |states: &ValueStates, index: u32| {
+            frees_what_it_takes(function, states, nodes[index as usize])
+        };
         self.waiting_for.clone_from(&self.predecessor_counts);
-        let roots = (0..nodes.len() as u32).filter(|&index| self.predecessor_counts[index as usize] == 0);
+        let roots =
+            (0..nodes.len() as u32).filter(|&index| self.predecessor_counts[index as usize] == 0);
         // Ready nodes that go before all of `ready`, last first. A node may stand in both.
-        let mut urgent: Vec<u32> = roots.clone().rev().filter(|&index| is_free(states, index)).collect();
-        self.ready.extend(roots.map(|index| Reverse((rank(index), index))));
+        let mut urgent: Vec<u32> = roots
+            .clone()
+            .rev()
+            .filter(|&index| is_free(states, index))
+            .collect();
+        self.ready
+            .extend(roots.map(|index| Reverse((rank(index), index))));
 
-        let mut schedule = Schedule { order: Vec::with_capacity(nodes.len()), peak: 0 };
+        let mut schedule = Schedule {
+            order: Vec::with_capacity(nodes.len()),
+            peak: 0,
+        };
         let mut live = 0;
-        while let Some(index) = urgent.pop().or_else(|| self.ready.pop().map(|Reverse((_, index))| index)) {
+        while let Some(index) = urgent
+            .pop()
+            .or_else(|| self.ready.pop().map(|Reverse((_, index))| index))
+        {
             if std::mem::replace(&mut self.waiting_for[index as usize], HAS_RUN) == HAS_RUN {
                 continue;
             }
@@ -189,7 +243,11 @@ impl Region {
             }
 
             // The last user of an argument now frees it, which may make that user urgent.
-            for &used in node.arguments.iter().filter(|&&used| states[used].uses_left == 1) {
+            for &used in node
+                .arguments
+                .iter()
+                .filter(|&&used| states[used].uses_left == 1)
+            {
                 if let Some(last_user) = states[used].pending_users.checked_sub(first)
                     && self.waiting_for[last_user as usize] == 0
                     && is_free(states, last_user)
@@ -218,6 +276,11 @@ impl Region {
 }
 
 fn frees_what_it_takes(function: &Function, states: &ValueStates, value: Value) -> bool {
-    let dying = function[value].arguments.iter().map(|&used| states[used]).filter(|used| used.uses_left == 1);
-    is_alias(function[value].op) || dying.map(ValueState::cost).sum::<i32>() >= states[value].cost().max(1)
+    let dying = function[value]
+        .arguments
+        .iter()
+        .map(|&used| states[used])
+        .filter(|used| used.uses_left == 1);
+    is_alias(function[value].op)
+        || dying.map(ValueState::cost).sum::<i32>() >= states[value].cost().max(1)
 }

@@ -10,34 +10,55 @@ use crate::native::regalloc::places::moves_between;
 use crate::native::regalloc::reserved::{callee_saved, clobbers};
 
 impl Walk<'_> {
-    /// Whether it is more than sources that are in registers and at most one result, which may go anywhere.
+    /// Whether it is more than sources that are in registers and at most one result, which may go
+    /// anywhere.
     fn is_constrained(&self, instruction: &Instruction) -> bool {
         let is_ours = |vreg: VReg| self.function.vregs[vreg].class == self.class;
-        let mut uses = instruction.uses.iter().filter(|used| is_ours(used.slice.vreg));
+        let mut uses = instruction
+            .uses
+            .iter()
+            .filter(|used| is_ours(used.slice.vreg));
         let mut defs = instruction.defs.iter().filter(|def| is_ours(def.vreg));
-        uses.any(|used| used.constraint != Constraint::Any || self.places[used.slice.vreg].is_none())
-            || defs.next().is_some_and(|def| def.constraint != Constraint::Any)
+        uses.any(|used| {
+            used.constraint != Constraint::Any || self.places[used.slice.vreg].is_none()
+        }) || defs
+            .next()
+            .is_some_and(|def| def.constraint != Constraint::Any)
             || defs.next().is_some()
     }
 
     /// The short way through `instruction`, for nearly all of them.
-    fn plain_instruction(&mut self, instruction: &mut Instruction) -> Result<Option<Instruction>, OutOfRegisters> {
+    fn plain_instruction(
+        &mut self,
+        instruction: &mut Instruction,
+    ) -> Result<Option<Instruction>, OutOfRegisters> {
         let mut pinned = RegisterSet::EMPTY;
         let mut dying = RegisterSet::EMPTY;
         for used in &mut instruction.uses {
-            let Some(first) = self.places[used.slice.vreg] else { continue };
+            let Some(first) = self.places[used.slice.vreg] else {
+                continue;
+            };
             let registers = RegisterSet::run(first, self.words(used.slice.vreg));
             used.at = self.class.register(first + u16::from(used.slice.offset));
             pinned |= registers;
-            dying |= if used.is_last { registers } else { RegisterSet::EMPTY };
+            dying |= if used.is_last {
+                registers
+            } else {
+                RegisterSet::EMPTY
+            };
         }
-        let result = instruction.defs.iter().position(|def| self.function.vregs[def.vreg].class == self.class);
+        let result = instruction
+            .defs
+            .iter()
+            .position(|def| self.function.vregs[def.vreg].class == self.class);
         let mut moves = None;
         if let Some(index) = result {
             self.step.forbidden = RegisterSet::EMPTY;
             self.step.pinned = pinned;
             self.step.moved.clear();
-            instruction.defs[index].at = self.class.register(self.take(instruction.defs[index].vreg, &[], dying)?);
+            instruction.defs[index].at =
+                self.class
+                    .register(self.take(instruction.defs[index].vreg, &[], dying)?);
             moves = self.gather_moves(instruction, &[]);
         }
         self.move_past(instruction);
@@ -46,7 +67,11 @@ impl Walk<'_> {
 
     /// Frees the sources that die, and enters the results.
     fn move_past(&mut self, instruction: &Instruction) {
-        instruction.uses.iter().filter(|used| used.is_last).for_each(|used| self.release(used.slice.vreg));
+        instruction
+            .uses
+            .iter()
+            .filter(|used| used.is_last)
+            .for_each(|used| self.release(used.slice.vreg));
         for def in &instruction.defs {
             if self.function.vregs[def.vreg].class == self.class {
                 self.assign(def.vreg, def.at.index());
@@ -59,26 +84,38 @@ impl Walk<'_> {
     }
 
     /// Returns the moves that must come before the instruction.
-    pub(super) fn instruction(&mut self, instruction: &mut Instruction) -> Result<Option<Instruction>, OutOfRegisters> {
+    pub(super) fn instruction(
+        &mut self,
+        instruction: &mut Instruction,
+    ) -> Result<Option<Instruction>, OutOfRegisters> {
         let class = self.class;
         let vregs = &self.function.vregs;
         if let (Kind::Machine(_), false) = (&instruction.kind, self.is_constrained(instruction)) {
             return self.plain_instruction(instruction);
         }
-        let uses: SmallVec<[usize; 4]> =
-            (0..instruction.uses.len()).filter(|&n| vregs[instruction.uses[n].slice.vreg].class == class).collect();
-        let defs: SmallVec<[usize; 2]> =
-            (0..instruction.defs.len()).filter(|&n| vregs[instruction.defs[n].vreg].class == class).collect();
+        let uses: SmallVec<[usize; 4]> = (0..instruction.uses.len())
+            .filter(|&n| vregs[instruction.uses[n].slice.vreg].class == class)
+            .collect();
+        let defs: SmallVec<[usize; 2]> = (0..instruction.defs.len())
+            .filter(|&n| vregs[instruction.defs[n].vreg].class == class)
+            .collect();
         let clobbered = clobbers(self.function, &instruction.kind, class);
         if uses.is_empty() && defs.is_empty() && clobbered == RegisterSet::EMPTY {
             return Ok(None);
         }
-        self.step = Step { forbidden: clobbered, ..Step::default() };
+        self.step = Step {
+            forbidden: clobbered,
+            ..Step::default()
+        };
         // What a call destroys counts only where our own caller would expect otherwise.
-        self.outcome.changed |=
-            if matches!(instruction.kind, Kind::Call { .. }) { clobbered & callee_saved(class) } else { clobbered };
+        self.outcome.changed |= if matches!(instruction.kind, Kind::Call { .. }) {
+            clobbered & callee_saved(class)
+        } else {
+            clobbered
+        };
 
-        // A source with a constraint is copied to its place, so the virtual register itself can be anywhere, or die at once.
+        // A source with a constraint is copied to its place, so the virtual register itself can be
+        // anywhere, or die at once.
         let mut copies = SmallVec::<[(usize, Option<u16>); 4]>::new();
         let mut in_place = SmallVec::<[VReg; 4]>::new();
         for &index in &uses {
@@ -113,7 +150,9 @@ impl Walk<'_> {
         let mut dying = RegisterSet::EMPTY;
         for &index in &uses {
             let used = &mut instruction.uses[index];
-            if let Some(first) = self.places[used.slice.vreg].filter(|_| used.constraint == Constraint::Any) {
+            if let Some(first) =
+                self.places[used.slice.vreg].filter(|_| used.constraint == Constraint::Any)
+            {
                 used.at = class.register(first + u16::from(used.slice.offset));
                 if used.is_last {
                     dying |= RegisterSet::run(first, self.words(used.slice.vreg));
@@ -128,7 +167,8 @@ impl Walk<'_> {
         Ok(moves)
     }
 
-    /// Pins these virtual registers. Those that are in registers go first, so that reloading others cannot displace them.
+    /// Pins these virtual registers. Those that are in registers go first, so that reloading others
+    /// cannot displace them.
     fn load_sources(&mut self, vregs: &[VReg]) -> Result<(), OutOfRegisters> {
         for &vreg in vregs {
             if let Some(first) = self.places[vreg] {
@@ -163,14 +203,20 @@ impl Walk<'_> {
             if let Constraint::InResult { result, word } = used.constraint
                 && usize::from(result) == index
             {
-                wishes.extend(origin.and_then(|first| (first + u16::from(used.slice.offset)).checked_sub(word.into())));
+                wishes.extend(origin.and_then(|first| {
+                    (first + u16::from(used.slice.offset)).checked_sub(word.into())
+                }));
                 is_early = true;
             }
         }
         let first = match def.constraint {
             Constraint::Fixed(register) => register.index(),
             Constraint::InSource(word) => instruction.uses[0].at.index() + u16::from(word),
-            _ => self.take(def.vreg, &wishes, if is_early { RegisterSet::EMPTY } else { dying })?,
+            _ => self.take(
+                def.vreg,
+                &wishes,
+                if is_early { RegisterSet::EMPTY } else { dying },
+            )?,
         };
         self.step.forbidden |= RegisterSet::run(first, self.words(def.vreg));
         instruction.defs[index].at = self.class.register(first);
@@ -178,7 +224,11 @@ impl Walk<'_> {
     }
 
     /// The moves of all that has changed place, and of the `copies`.
-    fn gather_moves(&mut self, instruction: &mut Instruction, copies: &[(usize, Option<u16>)]) -> Option<Instruction> {
+    fn gather_moves(
+        &mut self,
+        instruction: &mut Instruction,
+        copies: &[(usize, Option<u16>)],
+    ) -> Option<Instruction> {
         let mut moves = Vec::new();
         for &(vreg, origin) in &self.step.moved {
             if let Some(first) = self.places[vreg] {
@@ -196,7 +246,13 @@ impl Walk<'_> {
                 _ => unreachable!("only constrained sources are copied"),
             };
             self.outcome.changed |= RegisterSet::run(used.at.index(), used.slice.words);
-            moves.extend(moves_between(self.class, used.slice, origin, used.slice.vreg, Some(used.at.index())));
+            moves.extend(moves_between(
+                self.class,
+                used.slice,
+                origin,
+                used.slice.vreg,
+                Some(used.at.index()),
+            ));
         }
         (!moves.is_empty()).then(|| Instruction::new(Kind::Moves(self.class, moves)))
     }

@@ -1,19 +1,19 @@
 //! The walk that gives virtual registers their registers.
 //!
-//! It goes through the blocks in order, and knows at each point which value is in which register. Say that
-//! `%9 = collect %7, %8` needs an aligned pair, and the VGPRs stand like this:
+//! It goes through the blocks in order, and knows at each point which value is in which register.
+//! Say that `%9 = collect %7, %8` needs an aligned pair, and the VGPRs stand like this:
 //!
 //! ```text
 //! v0  v1  v2  v3
 //! %7  %3  --  %8
 //! ```
 //!
-//! No pair is free, so `%3` is moved to `v2`, and `%8` is copied to `v1`. Both become one `Moves` before the
-//! instruction. With no room for `%3` it would be spilled instead. `hints` tries to make all that needless, by
-//! giving `%8` the register beside `%7` in the first place.
+//! No pair is free, so `%3` is moved to `v2`, and `%8` is copied to `v1`. Both become one `Moves`
+//! before the instruction. With no room for `%3` it would be spilled instead. `hints` tries to make
+//! all that needless, by giving `%8` the register beside `%7` in the first place.
 //!
-//! This file has the walk, and what it does at the start of a block. `search` finds and clears places, and
-//! `instruction` meets the constraints of one instruction.
+//! This file has the walk, and what it does at the start of a block. `search` finds and clears
+//! places, and `instruction` meets the constraints of one instruction.
 
 mod instruction;
 mod search;
@@ -36,9 +36,15 @@ pub(super) fn assign_registers(
     liveness: &Liveness,
 ) -> Result<Outcome, OutOfRegisters> {
     let machine = function.machine;
-    // A function that calls none starts with no more VGPRs than its peak needs, so as to allow the most waves.
-    let is_thrifty = class == RegClass::Vector && function.callees.is_empty() && function.assembly.is_empty();
-    let ceiling = if is_thrifty { machine.vgprs_at_same_occupancy(liveness.peak) as u16 } else { RegisterSet::SIZE };
+    // A function that calls none starts with no more VGPRs than its peak needs, so as to allow the
+    // most waves.
+    let is_thrifty =
+        class == RegClass::Vector && function.callees.is_empty() && function.assembly.is_empty();
+    let ceiling = if is_thrifty {
+        machine.vgprs_at_same_occupancy(liveness.peak) as u16
+    } else {
+        RegisterSet::SIZE
+    };
     let mut walk = Walk {
         hints: Hints::collect(function, class),
         places: SecondaryMap::with_capacity(function.vregs.len()),
@@ -81,7 +87,8 @@ struct Step {
     forbidden: RegisterSet,
     /// Holding sources that must stay where they are.
     pinned: RegisterSet,
-    /// Virtual registers that have changed place, with the one that they had before the instruction.
+    /// Virtual registers that have changed place, with the one that they had before the
+    /// instruction.
     moved: SmallVec<[(VReg, Option<u16>); 4]>,
 }
 
@@ -123,24 +130,38 @@ impl Walk<'_> {
     }
 
     fn occupants_of(&self, registers: RegisterSet) -> SmallVec<[VReg; 8]> {
-        let mut vregs: SmallVec<_> =
-            (registers & self.occupied).iter().map(|register| self.occupants[usize::from(register)].unwrap()).collect();
+        let mut vregs: SmallVec<_> = (registers & self.occupied)
+            .iter()
+            .map(|register| self.occupants[usize::from(register)].unwrap())
+            .collect();
         vregs.dedup();
         vregs
     }
 
     fn snapshot(&self) -> Snapshot {
-        self.occupants_of(self.occupied).into_iter().filter_map(|vreg| Some((vreg, self.places[vreg]?))).collect()
+        self.occupants_of(self.occupied)
+            .into_iter()
+            .filter_map(|vreg| Some((vreg, self.places[vreg]?)))
+            .collect()
     }
 
     fn enter(&mut self, block: Block) {
         self.block = block;
         self.position = self.liveness.block_starts[block];
         self.step = Step::default();
-        self.occupants_of(self.occupied).into_iter().for_each(|vreg| self.release(vreg));
-        // The shortest predecessor sets the places, since it is often empty and then needs no code at all.
-        let earlier = self.liveness.predecessors[block].iter().copied().filter(|&from| from < block);
-        let Some(model) = earlier.min_by_key(|&from| self.function.blocks[from].instructions.len()) else { return };
+        self.occupants_of(self.occupied)
+            .into_iter()
+            .for_each(|vreg| self.release(vreg));
+        // The shortest predecessor sets the places, since it is often empty and then needs no code
+        // at all.
+        let earlier = self.liveness.predecessors[block]
+            .iter()
+            .copied()
+            .filter(|&from| from < block);
+        let Some(model) = earlier.min_by_key(|&from| self.function.blocks[from].instructions.len())
+        else {
+            return;
+        };
         let inherited = std::mem::take(&mut self.outcome.exits[model]);
         for &(vreg, first) in &inherited {
             if self.liveness.is_live_in(block, vreg) {
@@ -155,7 +176,8 @@ impl Walk<'_> {
         let wishes: Vec<Option<u16>> = arguments.iter().map(place_of_argument).collect();
         self.outcome.exits[model] = inherited;
 
-        let mut parameters = std::mem::take(&mut self.function.blocks[block].parameters[self.class.edges()]);
+        let mut parameters =
+            std::mem::take(&mut self.function.blocks[block].parameters[self.class.edges()]);
         self.place_parameters(&mut parameters, &wishes);
         let mut entry = self.snapshot();
         entry.retain(|&(vreg, _)| self.liveness.is_live_in(block, vreg));
@@ -170,7 +192,8 @@ impl Walk<'_> {
         self.function.blocks[block].parameters[self.class.edges()] = parameters;
     }
 
-    /// Those that can stay where their argument is go first. One that finds no room arrives in its spill slot.
+    /// Those that can stay where their argument is go first. One that finds no room arrives in its
+    /// spill slot.
     fn place_parameters(&mut self, parameters: &mut [Parameter], wishes: &[Option<u16>]) {
         for (parameter, &wish) in parameters.iter_mut().zip(wishes) {
             if let Some(wish) = wish
@@ -179,7 +202,10 @@ impl Walk<'_> {
                 self.place_parameter(parameter, wish);
             }
         }
-        for parameter in parameters.iter_mut().filter(|parameter| parameter.at.is_none()) {
+        for parameter in parameters
+            .iter_mut()
+            .filter(|parameter| parameter.at.is_none())
+        {
             if let Ok(first) = self.take(parameter.vreg, &[], RegisterSet::EMPTY) {
                 self.place_parameter(parameter, first);
             }

@@ -114,11 +114,18 @@ impl Page {
     #[cold]
     fn prepare(&mut self, shift: u32, is_write: bool) {
         fn repeated<T: Copy>(cells: &[T], times: usize) -> Vec<T> {
-            cells.iter().flat_map(|&cell| std::iter::repeat_n(cell, times)).collect()
+            cells
+                .iter()
+                .flat_map(|&cell| std::iter::repeat_n(cell, times))
+                .collect()
         }
         if shift < self.shift {
             let times = 1 << (self.shift - shift);
-            *self = Page { shift, writes: repeated(&self.writes, times), reads: repeated(&self.reads, times) };
+            *self = Page {
+                shift,
+                writes: repeated(&self.writes, times),
+                reads: repeated(&self.reads, times),
+            };
         }
         let cells = (PAGE_BYTES >> self.shift) as usize;
         if is_write {
@@ -154,13 +161,26 @@ impl Pages {
         let recent = &mut self.recent[number as usize % RECENT_PAGES];
         if recent.tag != number + 1 {
             let add = || {
-                self.pages.push(Page { shift: size_of::<u32>().ilog2(), writes: Vec::new(), reads: Vec::new() });
+                self.pages.push(Page {
+                    shift: size_of::<u32>().ilog2(),
+                    writes: Vec::new(),
+                    reads: Vec::new(),
+                });
                 self.pages.len() - 1
             };
-            *recent = RecentPage { tag: number + 1, index: *self.by_number.entry(number).or_insert_with(add) };
+            *recent = RecentPage {
+                tag: number + 1,
+                index: *self.by_number.entry(number).or_insert_with(add),
+            };
         }
         let page = &mut self.pages[recent.index];
-        if shift < page.shift || if is_write { page.writes.is_empty() } else { page.reads.is_empty() } {
+        if shift < page.shift
+            || if is_write {
+                page.writes.is_empty()
+            } else {
+                page.reads.is_empty()
+            }
+        {
             self.bytes -= page.bytes();
             page.prepare(shift, is_write);
             self.bytes += page.bytes();
@@ -198,11 +218,15 @@ impl DeviceHistory {
             return Ok(());
         }
         // The tables of pages and signals grow by doubling.
-        let tables = size_of_val(&self.pages.pages[..]) + self.signals.len() * size_of::<(u32, Covered)>();
+        let tables =
+            size_of_val(&self.pages.pages[..]) + self.signals.len() * size_of::<(u32, Covered)>();
         if !has_room_for(STEP + 4 * tables) {
             *self = DeviceHistory::default();
             let advice = "launch a smaller grid, or leave that check out";
-            let what = format!("the check for races, which has taken {} MiB; {advice}", bytes >> 20);
+            let what = format!(
+                "the check for races, which has taken {} MiB; {advice}",
+                bytes >> 20
+            );
             return Err(FaultKind::OutOfMemory(what));
         }
         self.approved_bytes = bytes;

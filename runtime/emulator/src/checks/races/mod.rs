@@ -17,9 +17,9 @@
 //! ```
 //!
 //! Machine code does not show that a store is atomic. So any write becomes a signal once an atomic
-//! or a coherent load of another wave reads it, and that wave has then *heard* it. A wave counts its
-//! writes in *ticks*, and a signal *covers* the accesses at earlier ticks. The read of `data` is no
-//! race because the producer's store is covered, and the consumer has heard a signal.
+//! or a coherent load of another wave reads it, and that wave has then *heard* it. A wave counts
+//! its writes in *ticks*, and a signal *covers* the accesses at earlier ticks. The read of `data`
+//! is no race because the producer's store is covered, and the consumer has heard a signal.
 //!
 //! The two fences matter only between groups. There a signal covers only the stores that were
 //! released, and a plain load is safe only after an acquire.
@@ -67,7 +67,11 @@ struct Race {
 
 impl Races {
     pub fn start_group(&mut self, waves: usize) {
-        *self = Races { lds: std::mem::take(&mut self.lds), clocks: vec![Clock::default(); waves], ..Races::default() };
+        *self = Races {
+            lds: std::mem::take(&mut self.lds),
+            clocks: vec![Clock::default(); waves],
+            ..Races::default()
+        };
     }
 
     pub fn is_spinning(&self) -> bool {
@@ -78,7 +82,11 @@ impl Races {
     pub fn pass_barrier(&mut self) {
         let has_heard_others = self.clocks.iter().any(|clock| clock.has_heard_others);
         let has_acquired = self.clocks.iter().any(|clock| clock.has_acquired);
-        self.clocks.fill(Clock { has_heard_others, has_acquired, ..Clock::default() });
+        self.clocks.fill(Clock {
+            has_heard_others,
+            has_acquired,
+            ..Clock::default()
+        });
         self.epoch = LAST_EPOCH.min(self.epoch + 1);
         self.covered = Ticks::default();
     }
@@ -101,7 +109,9 @@ impl Races {
         facts: &InstFacts,
     ) {
         let is_lds = match access.space {
-            Space::Device { is_writable: true, .. } => false,
+            Space::Device {
+                is_writable: true, ..
+            } => false,
             Space::Lds => true,
             _ => return,
         };
@@ -112,7 +122,8 @@ impl Races {
         // change that. So once a launch has used it, every atomic counts as both fences.
         let is_global_atomic = !is_lds && !matches!(kind, Kind::Read | Kind::Write);
         if let Some(table) = conventions.heap_table.as_ref().filter(|_| is_global_atomic) {
-            history.has_used_heap |= lanes_of(access.lanes).any(|lane| table.contains(&access.address(lane)));
+            history.has_used_heap |=
+                lanes_of(access.lanes).any(|lane| table.contains(&access.address(lane)));
         }
         let implies_fences = is_global_atomic && history.has_used_heap;
         if implies_fences {
@@ -140,7 +151,15 @@ impl Races {
             covered_in_group: &mut self.covered,
             signals: &mut history.signals,
         };
-        let race = visit_cells(&mut visit, if is_lds { &mut self.lds } else { &mut history.pages }, access);
+        let race = visit_cells(
+            &mut visit,
+            if is_lds {
+                &mut self.lds
+            } else {
+                &mut history.pages
+            },
+            access,
+        );
 
         let mut clock = visit.clock;
         clock.has_acquired |= implies_fences && clock.has_heard_others;
@@ -163,7 +182,9 @@ fn kind(access: &MemoryAccess, facts: &InstFacts) -> Kind {
         Access::Load(_) => Kind::Read,
         Access::Store(_) if facts.is_coherent => Kind::Signal,
         Access::Store(_) => Kind::Write,
-        Access::Atomic(Atomic::Swap | Atomic::CompareSwap | Atomic::CompareSwapFloat) => Kind::Exchange,
+        Access::Atomic(Atomic::Swap | Atomic::CompareSwap | Atomic::CompareSwapFloat) => {
+            Kind::Exchange
+        }
         Access::Atomic(_) => Kind::Update,
     }
 }
@@ -195,7 +216,12 @@ fn visit_cells(visit: &mut Visit, pages: &mut Pages, access: &MemoryAccess) -> O
             while address < start + u64::from(word.size) {
                 let page = pages.at(address, shift, writes);
                 let cell = page.cell(address);
-                if listens && let Some(write) = page.writes.get(cell).filter(|write| write.kind != Kind::None) {
+                if listens
+                    && let Some(write) = page
+                        .writes
+                        .get(cell)
+                        .filter(|write| write.kind != Kind::None)
+                {
                     visit.listen(write);
                 }
                 let earlier = if writes {
@@ -206,7 +232,12 @@ fn visit_cells(visit: &mut Visit, pages: &mut Pages, access: &MemoryAccess) -> O
                 if let Some(earlier) = earlier {
                     racing |= 1 << lane;
                     if first.as_ref().is_none_or(|first| lane < first.first_lane) {
-                        first = Some(Race { lanes: 0, first_lane: lane, earlier, address });
+                        first = Some(Race {
+                            lanes: 0,
+                            first_lane: lane,
+                            earlier,
+                            address,
+                        });
                     }
                 }
                 address += 1 << page.shift;
@@ -214,28 +245,50 @@ fn visit_cells(visit: &mut Visit, pages: &mut Pages, access: &MemoryAccess) -> O
             safely_read = (!writes && !has_lane(racing, lane)).then_some(start);
         }
     }
-    first.map(|first| Race { lanes: racing, ..first })
+    first.map(|first| Race {
+        lanes: racing,
+        ..first
+    })
 }
 
-fn report(reporter: &mut Reporter, access: &MemoryAccess, Race { lanes, earlier, address, .. }: Race) {
+fn report(
+    reporter: &mut Reporter,
+    access: &MemoryAccess,
+    Race {
+        lanes,
+        earlier,
+        address,
+        ..
+    }: Race,
+) {
     let Reporter { launch, group, .. } = *reporter;
     let earlier_pc = launch.entry.wrapping_add_signed(earlier.pc.into());
-    reporter.report(Occurrence::new(Checks::RACE, lanes, Some(earlier_pc)), |_| {
-        let place = place_of(launch, access, address);
-        let earlier_group = u64::from(earlier.author.group());
-        let earlier_item = launch.item(earlier.author.wave(), earlier.lane.into());
-        let mistake = Mistake::Race {
-            access: kind_of(access),
-            size: access.transfer.size(),
-            other_access: match earlier.kind {
-                Kind::Read | Kind::Poll => AccessKind::Read,
-                Kind::Exchange | Kind::Update => AccessKind::Atomic,
-                _ => AccessKind::Write,
-            },
-            memory: place.address_space(),
-            is_within_group: earlier_group == group,
-        };
-        let earlier = Earlier { site: launch.site(earlier_group, earlier_item, earlier_pc), place: None };
-        Details { mistake, place: Some(place), earlier: Some(earlier) }
-    });
+    reporter.report(
+        Occurrence::new(Checks::RACE, lanes, Some(earlier_pc)),
+        |_| {
+            let place = place_of(launch, access, address);
+            let earlier_group = u64::from(earlier.author.group());
+            let earlier_item = launch.item(earlier.author.wave(), earlier.lane.into());
+            let mistake = Mistake::Race {
+                access: kind_of(access),
+                size: access.transfer.size(),
+                other_access: match earlier.kind {
+                    Kind::Read | Kind::Poll => AccessKind::Read,
+                    Kind::Exchange | Kind::Update => AccessKind::Atomic,
+                    _ => AccessKind::Write,
+                },
+                memory: place.address_space(),
+                is_within_group: earlier_group == group,
+            };
+            let earlier = Earlier {
+                site: launch.site(earlier_group, earlier_item, earlier_pc),
+                place: None,
+            };
+            Details {
+                mistake,
+                place: Some(place),
+                earlier: Some(earlier),
+            }
+        },
+    );
 }

@@ -67,13 +67,18 @@ impl Visit<'_> {
 
     #[inline(always)]
     fn races_with(&self, old: &Record) -> bool {
-        self.is_concurrent(old) && self.conflicts.contains(old.kind) && !self.is_ordered_by_signal(old)
+        self.is_concurrent(old)
+            && self.conflicts.contains(old.kind)
+            && !self.is_ordered_by_signal(old)
     }
 
     #[inline(never)]
     fn is_ordered_by_signal(&self, old: &Record) -> bool {
         let group = old.author.group();
-        if group == self.new.author.group() && self.clock.has_heard_group && old.is_covered_by(self.covered_in_group) {
+        if group == self.new.author.group()
+            && self.clock.has_heard_group
+            && old.is_covered_by(self.covered_in_group)
+        {
             return true;
         }
         let epoch = old.author.epoch();
@@ -82,7 +87,11 @@ impl Visit<'_> {
                 || covered.epoch == LAST_EPOCH
                 || epoch == covered.epoch && old.is_covered_by(&covered.ticks)
         };
-        let has_heard = if self.new.kind == Kind::Read { self.clock.has_acquired } else { self.clock.has_heard_others };
+        let has_heard = if self.new.kind == Kind::Read {
+            self.clock.has_acquired
+        } else {
+            self.clock.has_heard_others
+        };
         has_heard && self.signals.get(&group).is_some_and(covers)
     }
 
@@ -91,7 +100,10 @@ impl Visit<'_> {
         let group = write.author.group();
         let wave = write.author.wave();
         if self.is_concurrent(write) && group == self.new.author.group() {
-            self.covered_in_group[wave] = write.tick.saturating_add(1).max(self.covered_in_group[wave]);
+            self.covered_in_group[wave] = write
+                .tick
+                .saturating_add(1)
+                .max(self.covered_in_group[wave]);
             self.clock.has_heard_group |= self.hears;
             self.clock.has_heard_others |= self.hears && self.clocks[wave].has_heard_others;
             self.clock.has_acquired |= self.hears && self.clocks[wave].has_acquired;
@@ -103,7 +115,10 @@ impl Visit<'_> {
             let epoch = write.author.epoch();
             let covered = self.signals.entry(group).or_default();
             if epoch > covered.epoch {
-                *covered = Covered { epoch, ..Covered::default() };
+                *covered = Covered {
+                    epoch,
+                    ..Covered::default()
+                };
             }
             if epoch == covered.epoch {
                 covered.ticks[wave] = write.released.max(covered.ticks[wave]);
@@ -116,13 +131,19 @@ impl Visit<'_> {
     pub fn read(&self, page: &mut Page, cell: usize) -> Option<Record> {
         let group = self.new.author.group();
         let [last, other] = &mut page.reads[cell];
-        let is_only_one_of_another_group =
-            || other.kind != Kind::None && other.author.group() != group && last.author.group() == group;
+        let is_only_one_of_another_group = || {
+            other.kind != Kind::None
+                && other.author.group() != group
+                && last.author.group() == group
+        };
         if last.author != self.new.author && (self.is_lds || !is_only_one_of_another_group()) {
             *other = *last;
         }
         *last = self.new;
-        page.writes.get(cell).filter(|write| self.races_with(write)).copied()
+        page.writes
+            .get(cell)
+            .filter(|write| self.races_with(write))
+            .copied()
     }
 
     /// Records a write, and gives what it races with. `is_unchanged` if it stores what was there.
@@ -137,7 +158,8 @@ impl Visit<'_> {
             return None;
         }
         // What is polled is a flag, and the stores to a flag are atomic ones.
-        let is_flag = || reads.is_some_and(|reads| reads.iter().any(|read| read.kind == Kind::Poll));
+        let is_flag =
+            || reads.is_some_and(|reads| reads.iter().any(|read| read.kind == Kind::Poll));
         if races && !is_flag() {
             return Some(old);
         }

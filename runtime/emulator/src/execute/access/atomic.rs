@@ -87,7 +87,8 @@ words!(u32 i32 f32 AtomicU32, u64 i64 f64 AtomicU64);
 /// Performs an atomic for each of `lanes`, lowest first.
 ///
 /// # Safety
-/// For each of `lanes`, the value at `host` plus its offset must be aligned, and valid to read and write.
+/// For each of `lanes`, the value at `host` plus its offset must be aligned, and valid to read and
+/// write.
 pub(super) unsafe fn update_lanes(
     operation: Atomic,
     transfer: &Transfer,
@@ -101,8 +102,16 @@ pub(super) unsafe fn update_lanes(
         ($ty:ty, $operation:expr) => {
             for lane in lanes_of(lanes) {
                 let word = |row: u16| wave.rows[usize::from(row)][lane];
-                let value =
-                    |row: u16| <$ty>::from_words(word(row), if size_of::<$ty>() > 4 { word(row + 1) } else { 0 });
+                let value = |row: u16| {
+                    <$ty>::from_words(
+                        word(row),
+                        if size_of::<$ty>() > 4 {
+                            word(row + 1)
+                        } else {
+                            0
+                        },
+                    )
+                };
                 let operands = [value(transfer.data[0]), value(transfer.data[1])];
                 let place = host.wrapping_add(offsets[lane] as usize).cast::<$ty>();
                 // SAFETY: the caller promises validity and alignment.
@@ -115,7 +124,8 @@ pub(super) unsafe fn update_lanes(
                 };
                 if let Some(first) = transfer.result {
                     for word in 0..size_of::<$ty>() / 4 {
-                        wave.rows[usize::from(first) + word][lane] = (old.bits() >> (32 * word)) as u32;
+                        wave.rows[usize::from(first) + word][lane] =
+                            (old.bits() >> (32 * word)) as u32;
                     }
                 }
             }

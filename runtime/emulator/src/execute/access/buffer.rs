@@ -1,7 +1,8 @@
 //! Buffer instructions (MUBUF), which reach memory through a descriptor with a range.
 //!
-//! What is out of that range reads as 0 and is not written. Hand-written kernels rely on this to switch lanes off and to
-//! read past the edge of a matrix, so the range check follows the hardware's to the byte.
+//! What is out of that range reads as 0 and is not written. Hand-written kernels rely on this to
+//! switch lanes off and to read past the edge of a matrix, so the range check follows the
+//! hardware's to the byte.
 
 use super::spaces::{global, scratch, skip};
 use super::transfer::Outcome;
@@ -16,11 +17,20 @@ use crate::uop::{Addressing, MemoryOp, Transfer};
 use wavekit_isa::BufferDescriptor;
 
 pub const BUFFER: Routine = vectorised!(|wave, op, group| {
-    let MemoryOp { offset, transfer, .. } = op.memory();
+    let MemoryOp {
+        offset, transfer, ..
+    } = op.memory();
     let descriptor = descriptor(wave, op, 1);
     let offsets = offsets(wave, op, *offset as u32);
     let outcome = if is_scratch(descriptor) {
-        scratch(wave, transfer, group, descriptor.base() + u64::from(wave.read32(&op.src[2])), &offsets, wave.exec())
+        scratch(
+            wave,
+            transfer,
+            group,
+            descriptor.base() + u64::from(wave.read32(&op.src[2])),
+            &offsets,
+            wave.exec(),
+        )
     } else {
         access(wave, op, group, None, &offsets)
     };
@@ -49,9 +59,21 @@ fn is_scratch(descriptor: BufferDescriptor) -> bool {
 
 /// Accesses any buffer but scratch.
 #[inline(never)]
-fn access(wave: &mut Wave, op: &Op, group: &mut Group, indices: Option<&Row>, offsets: &Row) -> Outcome {
-    let MemoryOp { addressing, transfer, .. } = op.memory();
-    let (Addressing::Buffer(processor) | Addressing::IndexedBuffer(processor)) = *addressing else { wrong_operation() };
+fn access(
+    wave: &mut Wave,
+    op: &Op,
+    group: &mut Group,
+    indices: Option<&Row>,
+    offsets: &Row,
+) -> Outcome {
+    let MemoryOp {
+        addressing,
+        transfer,
+        ..
+    } = op.memory();
+    let (Addressing::Buffer(processor) | Addressing::IndexedBuffer(processor)) = *addressing else {
+        wrong_operation()
+    };
     let descriptor = descriptor(wave, op, 1);
     let scalar_offset = wave.read32(&op.src[2]);
     let base = descriptor.base() + u64::from(scalar_offset);
@@ -63,26 +85,37 @@ fn access(wave: &mut Wave, op: &Op, group: &mut Group, indices: Option<&Row>, of
     }
 
     let active = wave.exec();
-    let has_record = limits.index.map_or(active, |limit| keep_lanes(active, |lane| indices[lane] < limit));
-    // The size comes off the limit, since adding it to an offset near 2^32 would wrap round into the range.
+    let has_record = limits.index.map_or(active, |limit| {
+        keep_lanes(active, |lane| indices[lane] < limit)
+    });
+    // The size comes off the limit, since adding it to an offset near 2^32 would wrap round into
+    // the range.
     let holding = |size: u32| match limits.offset.map(|limit| limit.checked_sub(size)) {
         None => has_record,
         Some(None) => 0,
         Some(Some(last)) => keep_lanes(has_record, |lane| offsets[lane] <= last),
     };
     let mut transfer_part = |skipped: u32, part: &Transfer, inside: u64| {
-        let place = |lane: usize| descriptor.place(swizzle_element, indices[lane], offsets[lane].wrapping_add(skipped));
+        let place = |lane: usize| {
+            descriptor.place(
+                swizzle_element,
+                indices[lane],
+                offsets[lane].wrapping_add(skipped),
+            )
+        };
         let places = Row::from_fn(place);
         global(wave, op.pc, part, group, base, &places, inside)?;
         skip(wave, part, group, Space::Nowhere, &places, active & !inside);
         Ok(())
     };
 
-    // Each word is checked by itself. But the checks tell padding from data by what is moved with it, so an access
-    // stays whole where it can.
+    // Each word is checked by itself. But the checks tell padding from data by what is moved with
+    // it, so an access stays whole where it can.
     let whole = holding(transfer.size());
     if swizzle_element.is_none() && (whole == active || whole == holding(1)) {
         return transfer_part(0, transfer, whole);
     }
-    transfer.pieces().try_for_each(|(skipped, word)| transfer_part(skipped, &word, holding(skipped + word.size())))
+    transfer.pieces().try_for_each(|(skipped, word)| {
+        transfer_part(skipped, &word, holding(skipped + word.size()))
+    })
 }

@@ -18,7 +18,14 @@ pub use vector::check_lds_limit;
 use super::op::Routine;
 use crate::uop::{Addressing, MemoryOp};
 
-pub fn routine(MemoryOp { addressing, transfer, .. }: &MemoryOp, is_observed: bool) -> Routine {
+pub fn routine(
+    MemoryOp {
+        addressing,
+        transfer,
+        ..
+    }: &MemoryOp,
+    is_observed: bool,
+) -> Routine {
     let has_shortcut = transfer.is_of_words() && !is_observed;
     match addressing {
         Addressing::Lds if has_shortcut => shortcuts::LDS,
@@ -30,7 +37,9 @@ pub fn routine(MemoryOp { addressing, transfer, .. }: &MemoryOp, is_observed: bo
         Addressing::Scratch => vector::SCRATCH,
         Addressing::Buffer(_) => buffer::BUFFER,
         Addressing::IndexedBuffer(_) => buffer::INDEXED_BUFFER,
-        Addressing::ScalarFromBase if has_shortcut && !transfer.writes() => scalar::load_shortcut(transfer.words),
+        Addressing::ScalarFromBase if has_shortcut && !transfer.writes() => {
+            scalar::load_shortcut(transfer.words)
+        }
         Addressing::ScalarFromBase => scalar::FROM_BASE,
         Addressing::ScalarFromBuffer => scalar::FROM_BUFFER,
     }

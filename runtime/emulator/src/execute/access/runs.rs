@@ -37,24 +37,33 @@ impl<const RUN: usize> Runs<RUN> {
         if is_shared && (transfer.writes() || !Self::goes_by::<0>(offsets, lanes)) {
             return None;
         }
-        let span = (u32::from(transfer.words) - 1) * transfer.stride + if is_shared { 4 } else { 4 * RUN as u32 };
+        let span = (u32::from(transfer.words) - 1) * transfer.stride
+            + if is_shared { 4 } else { 4 * RUN as u32 };
         let mut places = [std::ptr::null_mut(); LANES / SHORT];
         let mut is_whole = true;
         for_runs::<RUN>(
             lanes,
             #[inline(always)]
-            |run| match offsets[run * RUN].checked_add(span).and(locate(offsets[run * RUN], span)) {
+            |run| match offsets[run * RUN]
+                .checked_add(span)
+                .and(locate(offsets[run * RUN], span))
+            {
                 Some(place) => places[run] = place,
                 None => is_whole = false,
             },
         );
-        is_whole.then_some(Runs { lanes, is_shared, places })
+        is_whole.then_some(Runs {
+            lanes,
+            is_shared,
+            places,
+        })
     }
 
     /// Whether the offsets rise by `STEP` within each run.
     #[inline(always)]
     fn goes_by<const STEP: usize>(offsets: &Row, lanes: u64) -> bool {
-        // If the compiler sees that a run's first lane is compared with itself, it leaves that out of its vectors.
+        // If the compiler sees that a run's first lane is compared with itself, it leaves that out
+        // of its vectors.
         let opaque = black_box(offsets);
         let mut strays = 0;
         for_runs::<RUN>(
@@ -76,13 +85,22 @@ impl<const RUN: usize> Runs<RUN> {
     #[inline(always)]
     pub unsafe fn transfer(&self, transfer: &Transfer, wave: &mut Wave) {
         let first = transfer.first_register();
-        for (word, row) in wave.rows[first..][..transfer.words.into()].iter_mut().enumerate() {
+        for (word, row) in wave.rows[first..][..transfer.words.into()]
+            .iter_mut()
+            .enumerate()
+        {
             let values = row.as_chunks_mut::<RUN>().0;
-            let at = |run: usize| self.places[run].wrapping_add(word * transfer.stride as usize).cast::<[u32; RUN]>();
+            let at = |run: usize| {
+                self.places[run]
+                    .wrapping_add(word * transfer.stride as usize)
+                    .cast::<[u32; RUN]>()
+            };
             // SAFETY: each run touches exactly the words that its lanes name.
             unsafe {
                 if self.is_shared {
-                    for_runs::<RUN>(self.lanes, |run| values[run] = [at(run).cast::<u32>().read_unaligned(); RUN]);
+                    for_runs::<RUN>(self.lanes, |run| {
+                        values[run] = [at(run).cast::<u32>().read_unaligned(); RUN]
+                    });
                 } else if transfer.writes() {
                     for_runs::<RUN>(self.lanes, |run| at(run).write_unaligned(values[run]));
                 } else {

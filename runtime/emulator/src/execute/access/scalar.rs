@@ -22,10 +22,18 @@ pub fn load_shortcut(words: u8) -> Routine {
     #[inline(always)]
     fn load<const WORDS: usize>(wave: &mut Wave, op: &Op, group: &mut Group) -> Flow {
         let address = wave.pair(op.src[0].index).wrapping_add(offset(wave, op)) / 4 * 4;
-        let range = group.view.hint(op.pc, false).filter(|range| range.holds(address, 4 * WORDS as u64));
-        let registers =
-            op.memory().transfer.result.and_then(|first| wave.scalars().get_mut(first.into()..)?.first_chunk_mut());
-        let Some((range, registers)) = range.zip(registers) else { return op.run_instead(FROM_BASE, wave, group) };
+        let range = group
+            .view
+            .hint(op.pc, false)
+            .filter(|range| range.holds(address, 4 * WORDS as u64));
+        let registers = op
+            .memory()
+            .transfer
+            .result
+            .and_then(|first| wave.scalars().get_mut(first.into()..)?.first_chunk_mut());
+        let Some((range, registers)) = range.zip(registers) else {
+            return op.run_instead(FROM_BASE, wave, group);
+        };
         // SAFETY: the range holds all the words, and host memory is aligned as device memory is.
         *registers = unsafe { range.host(address).cast::<[u32; WORDS]>().read() };
         Flow::Next
@@ -46,11 +54,25 @@ pub const FROM_BUFFER: Routine = baseline!(|wave, op, group| {
     let size = u64::from(descriptor.records()) * u64::from(descriptor.stride().max(1));
     let all = usize::from(op.memory().transfer.words);
     let fitting = all.min((size.saturating_sub(offset / 4 * 4) / 4) as usize);
-    let words = if op.memory().transfer.is_atomic() && fitting < all { 0 } else { fitting };
+    let words = if op.memory().transfer.is_atomic() && fitting < all {
+        0
+    } else {
+        fitting
+    };
     if let Some(first) = op.memory().transfer.result {
         wave.scalars()[first.into()..][words..all].fill(0);
     }
-    if words == 0 { Flow::Next } else { access(wave, op, group, descriptor.base().wrapping_add(offset), words) }
+    if words == 0 {
+        Flow::Next
+    } else {
+        access(
+            wave,
+            op,
+            group,
+            descriptor.base().wrapping_add(offset),
+            words,
+        )
+    }
 });
 
 #[inline(always)]
@@ -69,7 +91,10 @@ fn access(wave: &mut Wave, op: &Op, group: &mut Group, address: u64, words: usiz
         Err(kind) => return group.fail(wave.first_active_lane(), kind),
     };
     if let Some(accesses) = &mut group.accesses {
-        let transfer = Transfer { words: words as u8, ..*transfer };
+        let transfer = Transfer {
+            words: words as u8,
+            ..*transfer
+        };
         let lane = 1 << wave.first_active_lane();
         accesses.push(MemoryAccess {
             is_scalar: true,
@@ -88,20 +113,40 @@ fn access(wave: &mut Wave, op: &Op, group: &mut Group, address: u64, words: usiz
             (Access::Load(_), [one]) => *one = host.read(),
             (Access::Load(_), registers) => {
                 let (pairs, rest) = registers.as_chunks_mut::<2>();
-                (0..).zip(pairs).for_each(|(index, pair)| *pair = host.cast::<[u32; 2]>().add(index).read());
-                rest.iter_mut().for_each(|last| *last = host.add(words - 1).read());
+                (0..)
+                    .zip(pairs)
+                    .for_each(|(index, pair)| *pair = host.cast::<[u32; 2]>().add(index).read());
+                rest.iter_mut()
+                    .for_each(|last| *last = host.add(words - 1).read());
             }
             (Access::Store(_), registers) => host.copy_from(registers.as_ptr(), words),
             (Access::Atomic(_), _) if !address.is_multiple_of(size.into()) => {
-                return group.fail(wave.first_active_lane(), FaultKind::MisalignedAtomic { size });
+                return group.fail(
+                    wave.first_active_lane(),
+                    FaultKind::MisalignedAtomic { size },
+                );
             }
             (Access::Atomic(operation), [_]) => {
-                let old = u32::update(host, operation, transfer.data.map(|index| wave.scalar(index)));
-                transfer.result.into_iter().for_each(|index| wave.set_scalar(index, old));
+                let old = u32::update(
+                    host,
+                    operation,
+                    transfer.data.map(|index| wave.scalar(index)),
+                );
+                transfer
+                    .result
+                    .into_iter()
+                    .for_each(|index| wave.set_scalar(index, old));
             }
             (Access::Atomic(operation), _) => {
-                let old = u64::update(host.cast(), operation, transfer.data.map(|index| wave.pair(index)));
-                transfer.result.into_iter().for_each(|index| wave.set_pair(index, old));
+                let old = u64::update(
+                    host.cast(),
+                    operation,
+                    transfer.data.map(|index| wave.pair(index)),
+                );
+                transfer
+                    .result
+                    .into_iter()
+                    .for_each(|index| wave.set_pair(index, old));
             }
         }
     }

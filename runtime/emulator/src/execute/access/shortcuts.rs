@@ -34,17 +34,23 @@ unsafe fn attempt(wave: &mut Wave, op: &Op, locate: impl Fn(u32, u32) -> Option<
 /// Only in the range that the instruction used last, which needs no search.
 #[inline(always)]
 fn attempt_global(wave: &mut Wave, op: &Op, group: &Group, base: u64) -> bool {
-    let Some(range) = group.view.hint(op.pc, op.memory().transfer.writes()) else { return false };
+    let Some(range) = group.view.hint(op.pc, op.memory().transfer.writes()) else {
+        return false;
+    };
     let locate = |offset: u32, span: u32| {
-        let address = base.wrapping_add_signed(op.memory().offset.into()).wrapping_add(offset.into());
-        range.holds(address, span.into()).then(|| range.host(address))
+        let address = base
+            .wrapping_add_signed(op.memory().offset.into())
+            .wrapping_add(offset.into());
+        range
+            .holds(address, span.into())
+            .then(|| range.host(address))
     };
     // SAFETY: each run lies within a range that allows the access, and that its owner keeps valid.
     unsafe { attempt(wave, op, locate) }
 }
 
-/// Bytes from a line to the one that is prefetched. Later groups mostly go on where this one ends, which the CPU does
-/// not foresee through the ops in between.
+/// Bytes from a line to the one that is prefetched. Later groups mostly go on where this one ends,
+/// which the CPU does not foresee through the ops in between.
 const AHEAD: usize = 8 * LANES;
 
 #[inline(always)]
@@ -57,20 +63,27 @@ fn prefetch<T>(_place: *mut T) {
     }
 }
 
-/// The commonest access of all: a word for each lane of a full wave, at consecutive addresses. Says whether it was that.
+/// The commonest access of all: a word for each lane of a full wave, at consecutive addresses. Says
+/// whether it was that.
 ///
 /// The address is 64 bits wide if there is no `base`.
 #[inline(always)]
 fn attempt_line(wave: &mut Wave, op: &Op, group: &Group, base: Option<u64>) -> bool {
     #[inline(always)]
-    fn of<const SIZE: usize>(wave: &mut Wave, op: &Op, group: &Group, base: Option<u64>) -> Option<()> {
+    fn of<const SIZE: usize>(
+        wave: &mut Wave,
+        op: &Op,
+        group: &Group,
+        base: Option<u64>,
+    ) -> Option<()> {
         let rows @ [low, high] = wave.read_rows(&op.src[0]);
         let transfer = &op.memory().transfer;
         // Hidden from the compiler for the reason in `Runs::goes_by`.
         let [first, segment] = black_box(rows).each_ref().map(|row| row[0]);
         let mut strays = 0;
         for lane in 0..SIZE {
-            strays |= low[lane].wrapping_sub(4 * lane as u32) ^ first | base.map_or(high[lane] ^ segment, |_| 0);
+            strays |= low[lane].wrapping_sub(4 * lane as u32) ^ first
+                | base.map_or(high[lane] ^ segment, |_| 0);
         }
         first.checked_add(4 * SIZE as u32).filter(|_| strays == 0)?;
         let address = base
@@ -78,23 +91,41 @@ fn attempt_line(wave: &mut Wave, op: &Op, group: &Group, base: Option<u64>) -> b
             .wrapping_add_signed(op.memory().offset.into())
             .wrapping_add(first.into());
         let range = group.view.hint(op.pc, transfer.writes())?;
-        let place = range.holds(address, 4 * SIZE as u64).then(|| range.host(address).cast::<[u32; SIZE]>())?;
+        let place = range
+            .holds(address, 4 * SIZE as u64)
+            .then(|| range.host(address).cast::<[u32; SIZE]>())?;
         prefetch(place.wrapping_byte_add(AHEAD));
         let values = wave.rows[transfer.first_register()].first_chunk_mut()?;
-        // SAFETY: the words lie within a range that allows the access, and that its owner keeps valid.
-        unsafe { if transfer.writes() { place.write_unaligned(*values) } else { *values = place.read_unaligned() } };
+        // SAFETY: the words lie within a range that allows the access, and that its owner keeps
+        // valid.
+        unsafe {
+            if transfer.writes() {
+                place.write_unaligned(*values)
+            } else {
+                *values = place.read_unaligned()
+            }
+        };
         Some(())
     }
     op.memory().transfer.words == 1
         && wave.exec() == wave.all_lanes
-        && if wave.is_wave64() { of::<LANES>(wave, op, group, base) } else { of::<HALF>(wave, op, group, base) }
-            .is_some()
+        && if wave.is_wave64() {
+            of::<LANES>(wave, op, group, base)
+        } else {
+            of::<HALF>(wave, op, group, base)
+        }
+        .is_some()
 }
 
 pub const GLOBAL_FROM_BASE: Routine = vectorised!(|wave, op, group| {
     let base = wave.read64(&op.src[1]);
-    let is_done = attempt_line(wave, op, group, Some(base)) || attempt_global(wave, op, group, base);
-    if is_done { Flow::Next } else { op.run_instead(vector::GLOBAL_FROM_BASE, wave, group) }
+    let is_done =
+        attempt_line(wave, op, group, Some(base)) || attempt_global(wave, op, group, base);
+    if is_done {
+        Flow::Next
+    } else {
+        op.run_instead(vector::GLOBAL_FROM_BASE, wave, group)
+    }
 });
 
 pub const FLAT: Routine = vectorised!(|wave, op, group| {
@@ -105,7 +136,11 @@ pub const FLAT: Routine = vectorised!(|wave, op, group| {
     let segment = high[wave.first_active_lane()];
     let is_done = throughout(wave.exec(), |lane| high[lane] == segment)
         && attempt_global(wave, op, group, u64::from(segment) << 32);
-    if is_done { Flow::Next } else { op.run_instead(vector::FLAT, wave, group) }
+    if is_done {
+        Flow::Next
+    } else {
+        op.run_instead(vector::FLAT, wave, group)
+    }
 });
 
 pub const LDS: Routine = vectorised!(|wave, op, group| {
@@ -117,5 +152,9 @@ pub const LDS: Routine = vectorised!(|wave, op, group| {
     };
     // SAFETY: each run lies within the LDS.
     let is_done = unsafe { attempt(wave, op, locate) };
-    if is_done { Flow::Next } else { op.run_instead(vector::LDS, wave, group) }
+    if is_done {
+        Flow::Next
+    } else {
+        op.run_instead(vector::LDS, wave, group)
+    }
 });

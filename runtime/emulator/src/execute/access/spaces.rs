@@ -1,4 +1,5 @@
-//! Checks the lanes' addresses in device memory, LDS and private memory, and finds them on the host.
+//! Checks the lanes' addresses in device memory, LDS and private memory, and finds them on the
+//! host.
 
 use super::transfer::{Outcome, fault};
 use crate::execute::group::{Group, LaneFault};
@@ -32,8 +33,11 @@ pub fn global(
         let range = found.map_err(|kind| LaneFault { kind, lane })?;
         let room = |bytes: u64| bytes.min(1 << 30) as u32;
         let least = offsets[lane].saturating_sub(room(address - range.start));
-        let most = offsets[lane].saturating_add(room(range.start + range.size - u64::from(span) - address));
-        let lanes = keep_lanes(left, |lane| offsets[lane].wrapping_sub(least) <= most.wrapping_sub(least));
+        let most = offsets[lane]
+            .saturating_add(room(range.start + range.size - u64::from(span) - address));
+        let lanes = keep_lanes(left, |lane| {
+            offsets[lane].wrapping_sub(least) <= most.wrapping_sub(least)
+        });
         // SAFETY: these lanes lie whole in a range that its owner keeps valid.
         unsafe {
             if let Some(accesses) = &mut group.accesses {
@@ -50,7 +54,10 @@ pub fn global(
 }
 
 pub fn device(range: Range) -> Space {
-    Space::Device { range: range.start, is_writable: range.access == Access::ReadWrite }
+    Space::Device {
+        range: range.start,
+        is_writable: range.access == Access::ReadWrite,
+    }
 }
 
 /// The lanes among `lanes` for which `span` bytes at their offset do not fit in `words`.
@@ -62,7 +69,14 @@ fn outside(words: &[u32], span: u32, offsets: &Row, lanes: u64) -> u64 {
 
 /// Lanes that are out of range read 0 and write nothing.
 #[inline(always)]
-pub fn skip(wave: &mut Wave, transfer: &Transfer, group: &mut Group, space: Space, offsets: &Row, lanes: u64) {
+pub fn skip(
+    wave: &mut Wave,
+    transfer: &Transfer,
+    group: &mut Group,
+    space: Space,
+    offsets: &Row,
+    lanes: u64,
+) {
     if lanes != 0 {
         transfer.clear_results(wave, lanes);
         if let Some(accesses) = &mut group.accesses {
@@ -72,7 +86,13 @@ pub fn skip(wave: &mut Wave, transfer: &Transfer, group: &mut Group, space: Spac
 }
 
 #[inline(always)]
-pub fn lds(wave: &mut Wave, transfer: &Transfer, group: &mut Group, offsets: &Row, lanes: u64) -> Outcome {
+pub fn lds(
+    wave: &mut Wave,
+    transfer: &Transfer,
+    group: &mut Group,
+    offsets: &Row,
+    lanes: u64,
+) -> Outcome {
     if outside(&group.lds, transfer.span(), offsets, lanes) != 0 {
         return lds_out_of_range(wave, transfer, group, offsets, lanes);
     }
@@ -81,16 +101,24 @@ pub fn lds(wave: &mut Wave, transfer: &Transfer, group: &mut Group, offsets: &Ro
     unsafe {
         if let Some(accesses) = &mut group.accesses {
             accesses.push(
-                MemoryAccess::new(Space::Lds, transfer, 0, offsets, lanes).with_unchanged_lanes(&wave.rows, host),
+                MemoryAccess::new(Space::Lds, transfer, 0, offsets, lanes)
+                    .with_unchanged_lanes(&wave.rows, host),
             );
         }
         transfer.run(wave, host, offsets, lanes, false)
     }
 }
 
-/// The hardware forgives an offset beyond the group's LDS, and rocBLAS clears registers by reading from one.
+/// The hardware forgives an offset beyond the group's LDS, and rocBLAS clears registers by reading
+/// from one.
 #[inline(never)]
-fn lds_out_of_range(wave: &mut Wave, transfer: &Transfer, group: &mut Group, offsets: &Row, lanes: u64) -> Outcome {
+fn lds_out_of_range(
+    wave: &mut Wave,
+    transfer: &Transfer,
+    group: &mut Group,
+    offsets: &Row,
+    lanes: u64,
+) -> Outcome {
     // Word by word, since the two addresses of a `ds_read2` may be one transfer.
     for (skipped, word) in transfer.pieces() {
         let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(skipped));
@@ -117,12 +145,23 @@ pub fn aperture(
         if transfer.is_atomic() && transfer.words > 1 {
             return fault(lanes, |_| FaultKind::WidePrivateAtomic);
         }
-        return scratch(wave, transfer, group, wave.flat_scratch_base(), &offsets, lanes);
+        return scratch(
+            wave,
+            transfer,
+            group,
+            wave.flat_scratch_base(),
+            &offsets,
+            lanes,
+        );
     }
     let limit = size_of_val(&group.lds[..]) as u32;
     match outside(&group.lds, transfer.span(), &offsets, lanes) {
         0 => lds(wave, transfer, group, &offsets, lanes),
-        bad => fault(bad, |lane| FaultKind::OutsideLds { offset: offsets[lane], limit, is_write: transfer.writes() }),
+        bad => fault(bad, |lane| FaultKind::OutsideLds {
+            offset: offsets[lane],
+            limit,
+            is_write: transfer.writes(),
+        }),
     }
 }
 
@@ -146,8 +185,10 @@ pub fn scratch(
         return Ok(());
     }
     // Code counts a frame's place for as many lanes as its wave has, and we keep room for 64.
-    let Ok(frame) = u32::try_from(base.wrapping_sub(wave.scratch_address).saturating_mul((LANES / wave.size()) as u64))
-    else {
+    let Ok(frame) = u32::try_from(
+        base.wrapping_sub(wave.scratch_address)
+            .saturating_mul((LANES / wave.size()) as u64),
+    ) else {
         return fault(lanes, |_| FaultKind::BadScratchBase { base });
     };
     if let Some(accesses) = &mut group.accesses {
@@ -156,51 +197,97 @@ pub fn scratch(
     let size = transfer.size();
     let crossing = lanes & !keep_lanes(lanes, |lane| offsets[lane] % 4 + size.min(4) <= 4);
     let places = Row::from_fn(|lane| swizzled(offsets[lane], lane).wrapping_add(frame));
-    let strided = Transfer { stride: SCRATCH_STRIDE, ..*transfer };
+    let strided = Transfer {
+        stride: SCRATCH_STRIDE,
+        ..*transfer
+    };
     match outside(&wave.scratch, strided.span(), &places, lanes) {
-        _ if crossing != 0 || transfer.is_atomic() => scratch_by_bytes(wave, transfer, frame, offsets, lanes),
+        _ if crossing != 0 || transfer.is_atomic() => {
+            scratch_by_bytes(wave, transfer, frame, offsets, lanes)
+        }
         0 => {
             let host = wave.scratch.as_mut_ptr().cast();
-            // SAFETY: every lane's span lies in the scratch, which a transfer reaches in no other way.
+            // SAFETY: every lane's span lies in the scratch, which a transfer reaches in no other
+            // way.
             unsafe { strided.run(wave, host, &places, lanes, false) }
         }
         bad => outside_scratch(wave, transfer, frame, offsets, bad),
     }
 }
 
-/// Also fills the scratch with junk as far as the access reaches. Most of a large stack is never reached.
+/// Also fills the scratch with junk as far as the access reaches. Most of a large stack is never
+/// reached.
 #[cold]
-fn record_scratch(wave: &mut Wave, transfer: &Transfer, frame: u32, offsets: &Row, lanes: u64) -> MemoryAccess {
+fn record_scratch(
+    wave: &mut Wave,
+    transfer: &Transfer,
+    frame: u32,
+    offsets: &Row,
+    lanes: u64,
+) -> MemoryAccess {
     let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(frame / LANES as u32));
-    let end = lanes_of(lanes).map(|lane| offsets[lane] as usize + transfer.size() as usize).max().unwrap_or(0);
+    let end = lanes_of(lanes)
+        .map(|lane| offsets[lane] as usize + transfer.size() as usize)
+        .max()
+        .unwrap_or(0);
     let end = (end.div_ceil(4) * LANES).clamp(wave.junked_scratch, wave.scratch.len());
     wave.scratch[std::mem::replace(&mut wave.junked_scratch, end)..end].fill(JUNK);
     MemoryAccess::new(Space::Private, transfer, 0, &offsets, lanes)
 }
 
 #[cold]
-fn outside_scratch(wave: &Wave, transfer: &Transfer, frame: u32, offsets: &Row, lanes: u64) -> Outcome {
+fn outside_scratch(
+    wave: &Wave,
+    transfer: &Transfer,
+    frame: u32,
+    offsets: &Row,
+    lanes: u64,
+) -> Outcome {
     let limit = (4 * wave.scratch.len() / LANES) as u32;
     let is_write = transfer.writes();
     let offset = |lane: usize| offsets[lane].wrapping_add(frame / LANES as u32);
-    fault(lanes, |lane| FaultKind::OutsideScratch { offset: offset(lane), limit, is_write })
+    fault(lanes, |lane| FaultKind::OutsideScratch {
+        offset: offset(lane),
+        limit,
+        is_write,
+    })
 }
 
-/// For values whose bytes are not next to each other in scratch: each is gathered, accessed and put back.
+/// For values whose bytes are not next to each other in scratch: each is gathered, accessed and put
+/// back.
 #[inline(never)]
-fn scratch_by_bytes(wave: &mut Wave, transfer: &Transfer, frame: u32, offsets: &Row, lanes: u64) -> Outcome {
+fn scratch_by_bytes(
+    wave: &mut Wave,
+    transfer: &Transfer,
+    frame: u32,
+    offsets: &Row,
+    lanes: u64,
+) -> Outcome {
     for lane in lanes_of(lanes) {
-        let place = |byte: u32| swizzled(offsets[lane].wrapping_add(byte), lane).wrapping_add(frame) as usize;
+        let place = |byte: u32| {
+            swizzled(offsets[lane].wrapping_add(byte), lane).wrapping_add(frame) as usize
+        };
         let places = (0..transfer.size()).map(place);
         if places.clone().any(|place| place >= 4 * wave.scratch.len()) {
             return outside_scratch(wave, transfer, frame, offsets, 1 << lane);
         }
         let mut value = [0u64; 2];
-        for (byte, place) in bytemuck::bytes_of_mut(&mut value).iter_mut().zip(places.clone()) {
+        for (byte, place) in bytemuck::bytes_of_mut(&mut value)
+            .iter_mut()
+            .zip(places.clone())
+        {
             *byte = bytemuck::cast_slice(&wave.scratch)[place];
         }
         // SAFETY: a transfer of consecutive words spans at most these 16 bytes.
-        unsafe { transfer.run(wave, value.as_mut_ptr().cast(), &Row::splat(0), 1 << lane, false)? };
+        unsafe {
+            transfer.run(
+                wave,
+                value.as_mut_ptr().cast(),
+                &Row::splat(0),
+                1 << lane,
+                false,
+            )?
+        };
         for (&byte, place) in bytemuck::bytes_of(&value).iter().zip(places) {
             bytemuck::cast_slice_mut(&mut wave.scratch)[place] = byte;
         }

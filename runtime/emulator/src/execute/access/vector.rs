@@ -11,8 +11,12 @@ use crate::state::{Flow, Wave};
 use crate::uop::{Addressing, MemoryOp};
 
 pub const GLOBAL_FROM_BASE: Routine = vectorised!(|wave, op, group| {
-    let MemoryOp { offset, transfer, .. } = op.memory();
-    let base = wave.read64(&op.src[1]).wrapping_add_signed((*offset).into());
+    let MemoryOp {
+        offset, transfer, ..
+    } = op.memory();
+    let base = wave
+        .read64(&op.src[1])
+        .wrapping_add_signed((*offset).into());
     let offsets = wave.read_rows(&op.src[0])[0];
     let outcome = global(wave, op.pc, transfer, group, base, &offsets, wave.exec());
     group.finish(outcome)
@@ -20,7 +24,11 @@ pub const GLOBAL_FROM_BASE: Routine = vectorised!(|wave, op, group| {
 
 /// For 64-bit addresses. Lanes whose addresses have the same high word are taken together.
 pub const FLAT: Routine = vectorised!(|wave, op, group| {
-    let MemoryOp { addressing, offset, transfer } = op.memory();
+    let MemoryOp {
+        addressing,
+        offset,
+        transfer,
+    } = op.memory();
     let mut left = wave.exec();
     while left != 0 {
         let [low, high] = wave.read_rows(&op.src[0]);
@@ -28,11 +36,20 @@ pub const FLAT: Routine = vectorised!(|wave, op, group| {
         let lanes = keep_lanes(left, |lane| high[lane] == segment);
         let offsets = *low;
         let base = u64::from(segment) << 32;
-        let outcome = if *addressing == Addressing::Flat && matches!(base, LDS_APERTURE | SCRATCH_APERTURE) {
-            aperture(wave, op.memory(), group, base, &offsets, lanes)
-        } else {
-            global(wave, op.pc, transfer, group, base.wrapping_add_signed((*offset).into()), &offsets, lanes)
-        };
+        let outcome =
+            if *addressing == Addressing::Flat && matches!(base, LDS_APERTURE | SCRATCH_APERTURE) {
+                aperture(wave, op.memory(), group, base, &offsets, lanes)
+            } else {
+                global(
+                    wave,
+                    op.pc,
+                    transfer,
+                    group,
+                    base.wrapping_add_signed((*offset).into()),
+                    &offsets,
+                    lanes,
+                )
+            };
         if outcome.is_err() {
             return group.finish(outcome);
         }
@@ -42,16 +59,31 @@ pub const FLAT: Routine = vectorised!(|wave, op, group| {
 });
 
 pub const LDS: Routine = vectorised!(|wave, op, group| {
-    let MemoryOp { offset, transfer, .. } = op.memory();
+    let MemoryOp {
+        offset, transfer, ..
+    } = op.memory();
     let offsets = offsets(wave, op, *offset as u32);
     let outcome = lds(wave, transfer, group, &offsets, wave.exec());
     group.finish(outcome)
 });
 
 pub const SCRATCH: Routine = baseline!(|wave, op, group| {
-    let MemoryOp { offset, transfer, .. } = op.memory();
-    let offsets = offsets(wave, op, wave.read32(&op.src[1]).wrapping_add_signed(*offset));
-    let outcome = scratch(wave, transfer, group, wave.flat_scratch_base(), &offsets, wave.exec());
+    let MemoryOp {
+        offset, transfer, ..
+    } = op.memory();
+    let offsets = offsets(
+        wave,
+        op,
+        wave.read32(&op.src[1]).wrapping_add_signed(*offset),
+    );
+    let outcome = scratch(
+        wave,
+        transfer,
+        group,
+        wave.flat_scratch_base(),
+        &offsets,
+        wave.exec(),
+    );
     group.finish(outcome)
 });
 
@@ -59,10 +91,14 @@ pub const SCRATCH: Routine = baseline!(|wave, op, group| {
 pub fn check_lds_limit(wave: &Wave, op: &Op, group: &Group, offset: u32) -> Outcome {
     let offsets = offsets(wave, op, offset);
     let limit = wave.m0();
-    let is_allowed = |lane: usize| offsets[lane] < limit || offsets[lane] as usize >= 4 * group.lds.len();
+    let is_allowed =
+        |lane: usize| offsets[lane] < limit || offsets[lane] as usize >= 4 * group.lds.len();
     match wave.exec() & !keep_lanes(wave.exec(), is_allowed) {
         0 => Ok(()),
-        bad => fault(bad, |lane| FaultKind::BeyondM0 { offset: offsets[lane], limit }),
+        bad => fault(bad, |lane| FaultKind::BeyondM0 {
+            offset: offsets[lane],
+            limit,
+        }),
     }
 }
 

@@ -42,7 +42,9 @@ pub fn comparison(relation: Relation, ty: Compared) -> Routine {
 
 pub fn classification(ty: Type) -> Routine {
     match ty {
-        Type::F16 => lanes_baseline!(|a: f32, classes: u32| class(a, SMALLEST_NORMAL_F16) & classes != 0),
+        Type::F16 => {
+            lanes_baseline!(|a: f32, classes: u32| class(a, SMALLEST_NORMAL_F16) & classes != 0)
+        }
         Type::F32 => lanes!(|a: f32, classes: u32| class(a, f32::MIN_NORMAL) & classes != 0),
         _ => lanes!(|a: f64, classes: u32| class(a, f64::MIN_NORMAL) & classes != 0),
     }

@@ -9,7 +9,10 @@ use crate::uop::CrossLaneOp::{self, *};
 pub fn routine(operation: CrossLaneOp) -> Routine {
     match operation {
         ReadFirstLane => baseline!(|wave, op, _| {
-            wave.set_scalar(op.dst, wave.read_rows(&op.src[0])[0][wave.first_active_lane()]);
+            wave.set_scalar(
+                op.dst,
+                wave.read_rows(&op.src[0])[0][wave.first_active_lane()],
+            );
             Flow::Next
         }),
         ReadLane => baseline!(|wave, op, _| {
@@ -22,15 +25,41 @@ pub fn routine(operation: CrossLaneOp) -> Routine {
             Flow::Next
         }),
         Shuffle { .. } => baseline!(|wave, op, _| {
-            fields!(op, CrossLane(Shuffle { reads_inactive, writes_zeros, enabled }));
+            fields!(
+                op,
+                CrossLane(Shuffle {
+                    reads_inactive,
+                    writes_zeros,
+                    enabled
+                })
+            );
             let from = wave.read_rows(&op.src[1])[0];
             let readers = gather(wave, op, &from, reads_inactive);
-            wave.set_mask(op.mask_dst, if writes_zeros { enabled } else { readers & enabled });
+            wave.set_mask(
+                op.mask_dst,
+                if writes_zeros {
+                    enabled
+                } else {
+                    readers & enabled
+                },
+            );
             Flow::Next
         }),
         BackwardPermute { .. } => baseline!(|wave, op, _| {
-            fields!(op, CrossLane(BackwardPermute { offset, reach, reads_inactive }));
-            gather(wave, op, &addressed_lanes(wave, op, offset, reach), reads_inactive);
+            fields!(
+                op,
+                CrossLane(BackwardPermute {
+                    offset,
+                    reach,
+                    reads_inactive
+                })
+            );
+            gather(
+                wave,
+                op,
+                &addressed_lanes(wave, op, offset, reach),
+                reads_inactive,
+            );
             Flow::Next
         }),
         ForwardPermute { .. } => baseline!(|wave, op, _| {
@@ -44,12 +73,14 @@ pub fn routine(operation: CrossLaneOp) -> Routine {
             wave.write_row(op.dst, &scattered);
             Flow::Next
         }),
-        LanesFromSelectors { .. } => lanes_baseline!(CrossLane(LanesFromSelectors { crosses_rows }) =>
-            |low: Uniform<u32>, high: Uniform<u32>, lane: LaneIndex| {
-                let selectors = if lane.0 % 16 < 8 { low.0 } else { high.0 };
-                lane_in_row(lane, selectors >> (lane.0 % 8 * 4), crosses_rows)
-            }
-        ),
+        LanesFromSelectors { .. } => {
+            lanes_baseline!(CrossLane(LanesFromSelectors { crosses_rows }) =>
+                |low: Uniform<u32>, high: Uniform<u32>, lane: LaneIndex| {
+                    let selectors = if lane.0 % 16 < 8 { low.0 } else { high.0 };
+                    lane_in_row(lane, selectors >> (lane.0 % 8 * 4), crosses_rows)
+                }
+            )
+        }
         LanesFromVector { .. } => lanes_baseline!(CrossLane(LanesFromVector { crosses_rows }) =>
             |selector: u32, lane: LaneIndex| lane_in_row(lane, selector, crosses_rows)
         ),
@@ -73,10 +104,20 @@ fn lane_in_row(lane: LaneIndex, selector: u32, crosses_rows: bool) -> u32 {
 /// read. Gives the lanes that did read.
 #[inline(always)]
 fn gather(wave: &mut Wave, op: &Op, from: &Row, reads_inactive: bool) -> u64 {
-    let readable = if reads_inactive { wave.all_lanes } else { wave.exec() };
+    let readable = if reads_inactive {
+        wave.all_lanes
+    } else {
+        wave.exec()
+    };
     let values = &wave.read_rows(&op.src[0])[0];
     let reads = |lane: usize| readable.unbounded_shr(from[lane]) & 1 != 0;
-    let gathered = Row::from_fn(|lane| if reads(lane) { values[from[lane] as usize % LANES] } else { 0 });
+    let gathered = Row::from_fn(|lane| {
+        if reads(lane) {
+            values[from[lane] as usize % LANES]
+        } else {
+            0
+        }
+    });
     let readers = mask_where(reads);
     wave.write_row(op.dst, &gathered);
     readers
@@ -86,5 +127,7 @@ fn gather(wave: &mut Wave, op: &Op, from: &Row, reads_inactive: bool) -> u64 {
 fn addressed_lanes(wave: &Wave, op: &Op, offset: u32, reach: u32) -> Row {
     let addresses = &wave.read_rows(&op.src[1])[0];
     let within_part = reach - 1;
-    Row::from_fn(|lane| (addresses[lane].wrapping_add(offset) / 4) & within_part | lane as u32 & !within_part)
+    Row::from_fn(|lane| {
+        (addresses[lane].wrapping_add(offset) / 4) & within_part | lane as u32 & !within_part
+    })
 }

@@ -8,8 +8,7 @@ use crate::uop::{IntegerDot, VectorOp};
 use half::{bf16, f16};
 use wavekit_isa::Opcode;
 
-pub const INTEGERS: Routine =
-    lanes_baseline!(Vector(VectorOp::IntegerDot(dot)) => |a: u32, b: u32, sum: u32| integers(dot, a, b, sum));
+pub const INTEGERS: Routine = lanes_baseline!(Vector(VectorOp::IntegerDot(dot)) => |a: u32, b: u32, sum: u32| integers(dot, a, b, sum));
 
 #[inline(always)]
 fn integers(dot: IntegerDot, a: u32, b: u32, sum: u32) -> u32 {
@@ -18,8 +17,12 @@ fn integers(dot: IntegerDot, a: u32, b: u32, sum: u32) -> u32 {
         bits if is_signed => i64::from(field.sign_extend(bits) as i32),
         bits => i64::from(bits),
     };
-    let fields = (0..32).step_by(dot.part_bits as usize).map(|offset| BitField::new(offset, dot.part_bits));
-    let products: i64 = fields.map(|field| part(a, field, is_a_signed) * part(b, field, is_b_signed)).sum();
+    let fields = (0..32)
+        .step_by(dot.part_bits as usize)
+        .map(|offset| BitField::new(offset, dot.part_bits));
+    let products: i64 = fields
+        .map(|field| part(a, field, is_a_signed) * part(b, field, is_b_signed))
+        .sum();
     let total = part(sum, BitField::new(0, 32), is_sum_signed) + products;
     match (dot.saturates, is_sum_signed) {
         (false, _) => total as u32,
@@ -30,7 +33,8 @@ fn integers(dot: IntegerDot, a: u32, b: u32, sum: u32) -> u32 {
 
 /// `value` reads the 16 bits of one half.
 fn pairs(a: u32, b: u32, sum: f32, value: fn(u32) -> f32) -> f32 {
-    let product = |half: BitField| f64::from(value(half.extract(a))) * f64::from(value(half.extract(b)));
+    let product =
+        |half: BitField| f64::from(value(half.extract(a))) * f64::from(value(half.extract(b)));
     (product(BitField::LOW_HALF) + product(BitField::HIGH_HALF) + f64::from(sum)) as f32
 }
 
@@ -41,10 +45,18 @@ fn widen_bf16(bits: u32) -> f32 {
 pub fn float_routine(opcode: Opcode) -> Option<Routine> {
     use Opcode::*;
     Some(match opcode {
-        v_dot2_f32_f16 | v_dot2c_f32_f16 => lanes_baseline!(|a: u32, b: u32, sum: f32| pairs(a, b, sum, widen)),
+        v_dot2_f32_f16 | v_dot2c_f32_f16 => {
+            lanes_baseline!(|a: u32, b: u32, sum: f32| pairs(a, b, sum, widen))
+        }
         v_dot2_f32_bf16 => lanes_baseline!(|a: u32, b: u32, sum: f32| pairs(a, b, sum, widen_bf16)),
         v_dot2_f16_f16 => {
-            lanes_baseline!(|a: u32, b: u32, sum: u32| f16::from_f32(pairs(a, b, widen(sum), widen)).to_bits())
+            lanes_baseline!(|a: u32, b: u32, sum: u32| f16::from_f32(pairs(
+                a,
+                b,
+                widen(sum),
+                widen
+            ))
+            .to_bits())
         }
         v_dot2_bf16_bf16 => lanes_baseline!(|a: u32, b: u32, sum: u32| {
             bf16::from_f32(pairs(a, b, widen_bf16(sum), widen_bf16)).to_bits()

@@ -60,7 +60,11 @@ pub fn multiply<T: Exact>(a: T, b: T, round: Round) -> T {
 }
 
 pub fn legacy_multiply(a: f32, b: f32, round: Round) -> f32 {
-    if a == 0.0 || b == 0.0 { 0.0 } else { multiply(a, b, round) }
+    if a == 0.0 || b == 0.0 {
+        0.0
+    } else {
+        multiply(a, b, round)
+    }
 }
 
 #[inline(never)]
@@ -76,8 +80,14 @@ pub fn scaled_fma<T: Exact>(a: T, b: T, c: T, power: i32, mode: Mode) -> T {
         return fma(a, b, c, round);
     }
     // Rounding to odd first makes the second rounding give what a single one would.
-    let sum = a.widened().mul_add_r(b.widened(), c.widened(), Round::TowardZero);
-    let sticky_bit = if sum.status.contains(Status::INEXACT) { 1 } else { 0 };
+    let sum = a
+        .widened()
+        .mul_add_r(b.widened(), c.widened(), Round::TowardZero);
+    let sticky_bit = if sum.status.contains(Status::INEXACT) {
+        1
+    } else {
+        0
+    };
     let odd = Quad::from_bits(sum.value.to_bits() | sticky_bit);
     T::narrowed(odd.scalbn(power), round)
 }

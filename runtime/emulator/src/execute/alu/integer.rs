@@ -13,9 +13,13 @@ pub const ADD_UNIFORM_64: Routine =
 pub fn routine(opcode: Opcode) -> Option<Routine> {
     use Opcode::*;
     Some(match opcode {
-        v_mov_b32 | v_mov_b16 | v_accvgpr_read_b32 | v_accvgpr_write_b32 | v_accvgpr_mov_b32 => lanes!(|a: u32| a),
+        v_mov_b32 | v_mov_b16 | v_accvgpr_read_b32 | v_accvgpr_write_b32 | v_accvgpr_mov_b32 => {
+            lanes!(|a: u32| a)
+        }
         v_mov_b64 => lanes!(|a: Words| a),
-        v_cndmask_b32 | v_cndmask_b16 => lanes!(|a: u32, b: u32, mask: bool| if mask { b } else { a }),
+        v_cndmask_b32 | v_cndmask_b16 => {
+            lanes!(|a: u32, b: u32, mask: bool| if mask { b } else { a })
+        }
         v_cvt_u32_u16 => lanes_baseline!(|a: u16| u32::from(a)),
         v_cvt_i32_i16 => lanes_baseline!(|a: i16| i32::from(a)),
 
@@ -41,19 +45,34 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_mul_i32_i24 => lanes!(|a: i32, b: i32| i24(a).wrapping_mul(i24(b))),
         v_mul_hi_u32_u24 => lanes!(|a: u32, b: u32| (product(u24(a), u24(b)) >> 32) as u32),
         v_mul_hi_i32_i24 => lanes!(|a: i32, b: i32| (signed_product(i24(a), i24(b)) >> 32) as i32),
-        v_mad_u32_u24 => lanes!(|a: u32, b: u32, c: u32| u24(a).wrapping_mul(u24(b)).wrapping_add(c)),
-        v_mad_i32_i24 => lanes!(|a: i32, b: i32, c: i32| i24(a).wrapping_mul(i24(b)).wrapping_add(c)),
-        v_mad_u32_u16 => lanes_baseline!(|a: u16, b: u16, c: u32| (u32::from(a) * u32::from(b)).wrapping_add(c)),
-        v_mad_i32_i16 => lanes_baseline!(|a: i16, b: i16, c: i32| (i32::from(a) * i32::from(b)).wrapping_add(c)),
+        v_mad_u32_u24 => {
+            lanes!(|a: u32, b: u32, c: u32| u24(a).wrapping_mul(u24(b)).wrapping_add(c))
+        }
+        v_mad_i32_i24 => {
+            lanes!(|a: i32, b: i32, c: i32| i24(a).wrapping_mul(i24(b)).wrapping_add(c))
+        }
+        v_mad_u32_u16 => {
+            lanes_baseline!(|a: u16, b: u16, c: u32| (u32::from(a) * u32::from(b)).wrapping_add(c))
+        }
+        v_mad_i32_i16 => {
+            lanes_baseline!(|a: i16, b: i16, c: i32| (i32::from(a) * i32::from(b)).wrapping_add(c))
+        }
         v_mad_u64_u32 => lanes!(|a: u32, b: u32, c: Words| {
             let (low, carry) = add_carrying(a.wrapping_mul(b), c.0, false);
             // The high word of a product is never all ones, so it has room for the carry.
-            let (high, carry) = add_carrying(((product(a, b) >> 32) as u32).wrapping_add(carry.into()), c.1, false);
+            let (high, carry) = add_carrying(
+                ((product(a, b) >> 32) as u32).wrapping_add(carry.into()),
+                c.1,
+                false,
+            );
             (Words(low, high), carry)
         }),
         // The flag is bit 64 of the exact sum, which is its sign.
         v_mad_i64_i32 => lanes!(|a: i32, b: i32, c: i64| {
-            (signed_product(a, b).wrapping_add(c), c < signed_product(a, b).wrapping_neg())
+            (
+                signed_product(a, b).wrapping_add(c),
+                c < signed_product(a, b).wrapping_neg(),
+            )
         }),
 
         v_min_u32 => lanes!(|a: u32, b: u32| a.min(b)),
@@ -93,7 +112,11 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_bfe_u32 => lanes!(|a: u32, by: u32, width: u32| a.wrapping_shr(by) & low_ones(width)),
         v_bfe_i32 => lanes!(|a: i32, by: u32, width: u32| {
             let above = width.wrapping_neg();
-            if width % 32 == 0 { 0 } else { a.wrapping_shr(by).wrapping_shl(above).wrapping_shr(above) }
+            if width % 32 == 0 {
+                0
+            } else {
+                a.wrapping_shr(by).wrapping_shl(above).wrapping_shr(above)
+            }
         }),
         v_perm_b32 => lanes!(|high: u32, low: u32, selectors: u32| {
             let byte = |shift: u32| permuted_byte(high, low, (selectors >> shift) % 256) << shift;
@@ -105,22 +128,38 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_ffbl_b32 => lanes!(|a: u32| trailing_zeros(a)),
         v_bcnt_u32_b32 => lanes!(|a: u32, sum: u32| a.count_ones().wrapping_add(sum)),
         v_mbcnt_lo_u32_b32 => lanes!(|mask: u32, sum: u32, lane: LaneIndex| {
-            (mask & if lane.0 < 32 { low_ones(lane.0) } else { u32::MAX }).count_ones().wrapping_add(sum)
+            (mask
+                & if lane.0 < 32 {
+                    low_ones(lane.0)
+                } else {
+                    u32::MAX
+                })
+            .count_ones()
+            .wrapping_add(sum)
         }),
         v_mbcnt_hi_u32_b32 => lanes!(|mask: u32, sum: u32, lane: LaneIndex| {
-            (mask & if lane.0 < 32 { 0 } else { low_ones(lane.0) }).count_ones().wrapping_add(sum)
+            (mask & if lane.0 < 32 { 0 } else { low_ones(lane.0) })
+                .count_ones()
+                .wrapping_add(sum)
         }),
 
-        v_add_u16 | v_add_i16 | v_pk_add_u16 | v_pk_add_i16 => lanes!(|a: u16, b: u16| a.wrapping_add(b)),
-        v_sub_u16 | v_sub_i16 | v_pk_sub_u16 | v_pk_sub_i16 => lanes!(|a: u16, b: u16| a.wrapping_sub(b)),
+        v_add_u16 | v_add_i16 | v_pk_add_u16 | v_pk_add_i16 => {
+            lanes!(|a: u16, b: u16| a.wrapping_add(b))
+        }
+        v_sub_u16 | v_sub_i16 | v_pk_sub_u16 | v_pk_sub_i16 => {
+            lanes!(|a: u16, b: u16| a.wrapping_sub(b))
+        }
         v_subrev_u16 => lanes_baseline!(|a: u16, b: u16| b.wrapping_sub(a)),
         v_mul_lo_u16 | v_pk_mul_lo_u16 => lanes!(|a: u16, b: u16| a.wrapping_mul(b)),
-        v_mad_u16 | v_mad_i16 | v_mad_legacy_u16 | v_mad_legacy_i16 | v_pk_mad_u16 | v_pk_mad_i16 => {
+        v_mad_u16 | v_mad_i16 | v_mad_legacy_u16 | v_mad_legacy_i16 | v_pk_mad_u16
+        | v_pk_mad_i16 => {
             lanes!(|a: u16, b: u16, c: u16| a.wrapping_mul(b).wrapping_add(c))
         }
         v_lshlrev_b16 | v_pk_lshlrev_b16 => lanes!(|by: u32, a: u32| (a << (by % 16)) as u16),
         v_lshrrev_b16 | v_pk_lshrrev_b16 => lanes!(|by: u32, a: u16| u32::from(a) >> (by % 16)),
-        v_ashrrev_i16 | v_pk_ashrrev_i16 => lanes!(|by: u32, a: i16| (i32::from(a) >> (by % 16)) as i16),
+        v_ashrrev_i16 | v_pk_ashrrev_i16 => {
+            lanes!(|by: u32, a: i16| (i32::from(a) >> (by % 16)) as i16)
+        }
         v_min_u16 | v_pk_min_u16 => lanes!(|a: u16, b: u16| a.min(b)),
         v_min_i16 | v_pk_min_i16 => lanes!(|a: i16, b: i16| a.min(b)),
         v_max_u16 | v_pk_max_u16 => lanes!(|a: u16, b: u16| a.max(b)),
@@ -133,23 +172,45 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_med3_i16 => lanes_baseline!(|a: i16, b: i16, c: i16| median(a, b, c)),
 
         v_cvt_pk_u16_u32 => {
-            lanes_baseline!(|a: u32, b: u32| pack_halves(a.min(u16::MAX.into()) as u16, b.min(u16::MAX.into()) as u16))
+            lanes_baseline!(|a: u32, b: u32| pack_halves(
+                a.min(u16::MAX.into()) as u16,
+                b.min(u16::MAX.into()) as u16
+            ))
         }
         v_cvt_pk_i16_i32 => {
-            lanes_baseline!(|a: i32, b: i32| pack_halves(saturate_i16(a) as u16, saturate_i16(b) as u16))
+            lanes_baseline!(|a: i32, b: i32| pack_halves(
+                saturate_i16(a) as u16,
+                saturate_i16(b) as u16
+            ))
         }
-        v_sat_pk_u8_i16 => lanes_baseline!(|a: i32| (a << 16 >> 16).clamp(0, 255) | (a >> 16).clamp(0, 255) << 8),
+        v_sat_pk_u8_i16 => {
+            lanes_baseline!(|a: i32| (a << 16 >> 16).clamp(0, 255) | (a >> 16).clamp(0, 255) << 8)
+        }
         v_lerp_u8 => lanes_baseline!(|a: u32, b: u32, round: u32| {
-            let mean = |shift: u32| ((a >> shift) % 256 + (b >> shift) % 256 + (round >> shift) % 2) >> 1 << shift;
+            let mean = |shift: u32| {
+                ((a >> shift) % 256 + (b >> shift) % 256 + (round >> shift) % 2) >> 1 << shift
+            };
             mean(0) | mean(8) | mean(16) | mean(24)
         }),
-        v_sad_u8 => lanes_baseline!(|a: u32, b: u32, sum: u32| sum.wrapping_add(byte_distance(a, b, false))),
-        v_msad_u8 => lanes_baseline!(|a: u32, b: u32, sum: u32| sum.wrapping_add(byte_distance(a, b, true))),
-        v_sad_hi_u8 => lanes_baseline!(|a: u32, b: u32, sum: u32| sum.wrapping_add(byte_distance(a, b, false) << 16)),
-        v_sad_u16 => lanes_baseline!(|a: u32, b: u32, sum: u32| sum.wrapping_add(half_distance(a, b))),
+        v_sad_u8 => {
+            lanes_baseline!(|a: u32, b: u32, sum: u32| sum.wrapping_add(byte_distance(a, b, false)))
+        }
+        v_msad_u8 => {
+            lanes_baseline!(|a: u32, b: u32, sum: u32| sum.wrapping_add(byte_distance(a, b, true)))
+        }
+        v_sad_hi_u8 => lanes_baseline!(
+            |a: u32, b: u32, sum: u32| sum.wrapping_add(byte_distance(a, b, false) << 16)
+        ),
+        v_sad_u16 => {
+            lanes_baseline!(|a: u32, b: u32, sum: u32| sum.wrapping_add(half_distance(a, b)))
+        }
         v_sad_u32 => lanes_baseline!(|a: u32, b: u32, sum: u32| sum.wrapping_add(a.abs_diff(b))),
-        v_qsad_pk_u16_u8 => lanes_baseline!(|a: u64, b: u32, sums: u64| sliding_distances(a, b, sums, false)),
-        v_mqsad_pk_u16_u8 => lanes_baseline!(|a: u64, b: u32, sums: u64| sliding_distances(a, b, sums, true)),
+        v_qsad_pk_u16_u8 => {
+            lanes_baseline!(|a: u64, b: u32, sums: u64| sliding_distances(a, b, sums, false))
+        }
+        v_mqsad_pk_u16_u8 => {
+            lanes_baseline!(|a: u64, b: u32, sums: u64| sliding_distances(a, b, sums, true))
+        }
         _ => return None,
     })
 }
@@ -165,9 +226,14 @@ pub fn constant_shift(opcode: Opcode, by: u32) -> Option<Routine> {
     let is_within_word = by % 64 < 32;
     Some(match (opcode, is_within_word) {
         (Opcode::v_lshlrev_b64, true) => {
-            shift!(|a, by| Words(a.0.wrapping_shl(by), a.1.wrapping_shl(by) | (a.0 >> 1).wrapping_shr(!by)))
+            shift!(|a, by| Words(
+                a.0.wrapping_shl(by),
+                a.1.wrapping_shl(by) | (a.0 >> 1).wrapping_shr(!by)
+            ))
         }
-        (Opcode::v_lshrrev_b64, true) => shift!(|a, by| Words(funnel(a.1, a.0, by), a.1.wrapping_shr(by))),
+        (Opcode::v_lshrrev_b64, true) => {
+            shift!(|a, by| Words(funnel(a.1, a.0, by), a.1.wrapping_shr(by)))
+        }
         (Opcode::v_ashrrev_i64, true) => {
             shift!(|a, by| Words(funnel(a.1, a.0, by), (a.1 as i32).wrapping_shr(by) as u32))
         }
@@ -189,21 +255,40 @@ pub fn saturating_routine(opcode: Opcode) -> Option<Routine> {
         v_add_co_u32 => lanes_baseline!(|a: u32, b: u32| (a.saturating_add(b), a > !b)),
         v_sub_co_u32 => lanes_baseline!(|a: u32, b: u32| (a.saturating_sub(b), a < b)),
         v_subrev_co_u32 => lanes_baseline!(|a: u32, b: u32| (b.saturating_sub(a), b < a)),
-        v_addc_co_u32 => lanes_baseline!(|a: u32, b: u32, carry: bool| or_limit(add_carrying(a, b, carry), u32::MAX)),
-        v_subb_co_u32 => lanes_baseline!(|a: u32, b: u32, borrow: bool| or_limit(subtract_borrowing(a, b, borrow), 0)),
+        v_addc_co_u32 => lanes_baseline!(|a: u32, b: u32, carry: bool| or_limit(
+            add_carrying(a, b, carry),
+            u32::MAX
+        )),
+        v_subb_co_u32 => lanes_baseline!(|a: u32, b: u32, borrow: bool| or_limit(
+            subtract_borrowing(a, b, borrow),
+            0
+        )),
         v_subbrev_co_u32 => {
-            lanes_baseline!(|a: u32, b: u32, borrow: bool| or_limit(subtract_borrowing(b, a, borrow), 0))
+            lanes_baseline!(|a: u32, b: u32, borrow: bool| or_limit(
+                subtract_borrowing(b, a, borrow),
+                0
+            ))
         }
         v_mul_u32_u24 => lanes_baseline!(|a: u32, b: u32| u24(a).saturating_mul(u24(b))),
         v_mul_i32_i24 => lanes_baseline!(|a: i32, b: i32| i24(a).saturating_mul(i24(b))),
-        v_mad_u32_u24 => lanes_baseline!(|a: u32, b: u32, c: u32| u24(a).saturating_mul(u24(b)).saturating_add(c)),
+        v_mad_u32_u24 => lanes_baseline!(|a: u32, b: u32, c: u32| u24(a)
+            .saturating_mul(u24(b))
+            .saturating_add(c)),
         v_mad_i32_i24 => lanes_baseline!(|a: i32, b: i32, c: i32| {
-            (signed_product(i24(a), i24(b)) + i64::from(c)).clamp(i32::MIN.into(), i32::MAX.into()) as i32
+            (signed_product(i24(a), i24(b)) + i64::from(c)).clamp(i32::MIN.into(), i32::MAX.into())
+                as i32
         }),
-        v_mad_u32_u16 => lanes_baseline!(|a: u16, b: u16, c: u32| (u32::from(a) * u32::from(b)).saturating_add(c)),
-        v_mad_i32_i16 => lanes_baseline!(|a: i16, b: i16, c: i32| (i32::from(a) * i32::from(b)).saturating_add(c)),
+        v_mad_u32_u16 => {
+            lanes_baseline!(|a: u16, b: u16, c: u32| (u32::from(a) * u32::from(b)).saturating_add(c))
+        }
+        v_mad_i32_i16 => {
+            lanes_baseline!(|a: i16, b: i16, c: i32| (i32::from(a) * i32::from(b)).saturating_add(c))
+        }
         v_mad_u64_u32 => {
-            lanes_baseline!(|a: u32, b: u32, c: u64| (product(a, b).saturating_add(c), product(a, b) > !c))
+            lanes_baseline!(|a: u32, b: u32, c: u64| (
+                product(a, b).saturating_add(c),
+                product(a, b) > !c
+            ))
         }
         v_mad_i64_i32 => {
             lanes_baseline!(|a: i32, b: i32, c: i64| (
@@ -220,16 +305,26 @@ pub fn saturating_routine(opcode: Opcode) -> Option<Routine> {
             lanes_baseline!(|a: u16, b: u16, c: u16| a.saturating_mul(b).saturating_add(c))
         }
         v_mad_i16 | v_mad_legacy_i16 | v_pk_mad_i16 => {
-            lanes_baseline!(|a: i16, b: i16, c: i16| saturate_i16(i32::from(a) * i32::from(b) + i32::from(c)))
+            lanes_baseline!(|a: i16, b: i16, c: i16| saturate_i16(
+                i32::from(a) * i32::from(b) + i32::from(c)
+            ))
         }
-        v_sad_u8 => lanes_baseline!(|a: u32, b: u32, sum: u32| sum.saturating_add(byte_distance(a, b, false))),
-        v_msad_u8 => lanes_baseline!(|a: u32, b: u32, sum: u32| sum.saturating_add(byte_distance(a, b, true))),
-        v_sad_hi_u8 => lanes_baseline!(|a: u32, b: u32, sum: u32| sum.saturating_add(byte_distance(a, b, false) << 16)),
-        v_sad_u16 => lanes_baseline!(|a: u32, b: u32, sum: u32| sum.saturating_add(half_distance(a, b))),
+        v_sad_u8 => lanes_baseline!(
+            |a: u32, b: u32, sum: u32| sum.saturating_add(byte_distance(a, b, false))
+        ),
+        v_msad_u8 => {
+            lanes_baseline!(|a: u32, b: u32, sum: u32| sum.saturating_add(byte_distance(a, b, true)))
+        }
+        v_sad_hi_u8 => lanes_baseline!(
+            |a: u32, b: u32, sum: u32| sum.saturating_add(byte_distance(a, b, false) << 16)
+        ),
+        v_sad_u16 => {
+            lanes_baseline!(|a: u32, b: u32, sum: u32| sum.saturating_add(half_distance(a, b)))
+        }
         v_sad_u32 => lanes_baseline!(|a: u32, b: u32, sum: u32| sum.saturating_add(a.abs_diff(b))),
         // These cannot overflow.
-        v_min3_u16 | v_min3_i16 | v_max3_u16 | v_max3_i16 | v_med3_u16 | v_med3_i16 | v_pk_min_u16 | v_pk_min_i16
-        | v_pk_max_u16 | v_pk_max_i16 => return routine(opcode),
+        v_min3_u16 | v_min3_i16 | v_max3_u16 | v_max3_i16 | v_med3_u16 | v_med3_i16
+        | v_pk_min_u16 | v_pk_min_i16 | v_pk_max_u16 | v_pk_max_i16 => return routine(opcode),
         _ => return None,
     })
 }
@@ -242,12 +337,18 @@ fn add_words(a: Words, b: Words) -> (Words, bool) {
 
 #[inline(always)]
 fn add_carrying(a: u32, b: u32, carry: bool) -> (u32, bool) {
-    (a.wrapping_add(b).wrapping_add(carry.into()), (a > !b) | (carry & (a == !b)))
+    (
+        a.wrapping_add(b).wrapping_add(carry.into()),
+        (a > !b) | (carry & (a == !b)),
+    )
 }
 
 #[inline(always)]
 fn subtract_borrowing(a: u32, b: u32, borrow: bool) -> (u32, bool) {
-    (a.wrapping_sub(b).wrapping_sub(borrow.into()), (a < b) | (borrow & (a == b)))
+    (
+        a.wrapping_sub(b).wrapping_sub(borrow.into()),
+        (a < b) | (borrow & (a == b)),
+    )
 }
 
 fn or_limit((value, overflowed): (u32, bool), limit: u32) -> (u32, bool) {
@@ -327,10 +428,19 @@ pub fn leading_sign_bits(a: i32) -> u32 {
     leading_zeros((a ^ a >> 31) as u32)
 }
 
-/// The sum of the bytes' absolute differences. If `masked`, bytes where `reference` is 0 are left out.
+/// The sum of the bytes' absolute differences. If `masked`, bytes where `reference` is 0 are left
+/// out.
 fn byte_distance(a: u32, reference: u32, masked: bool) -> u32 {
     let pairs = a.to_le_bytes().into_iter().zip(reference.to_le_bytes());
-    pairs.map(|(a, b)| if masked && b == 0 { 0 } else { u32::from(a.abs_diff(b)) }).sum()
+    pairs
+        .map(|(a, b)| {
+            if masked && b == 0 {
+                0
+            } else {
+                u32::from(a.abs_diff(b))
+            }
+        })
+        .sum()
 }
 
 fn half_distance(a: u32, b: u32) -> u32 {
@@ -340,7 +450,11 @@ fn half_distance(a: u32, b: u32) -> u32 {
 /// Adds to each of four 16-bit sums the distance from the word that starts a byte further into `a`.
 fn sliding_distances(a: u64, reference: u32, sums: u64, masked: bool) -> u64 {
     let sum = |at: u32| {
-        ((sums >> (16 * at)) as u16).wrapping_add(byte_distance((a >> (8 * at)) as u32, reference, masked) as u16)
+        ((sums >> (16 * at)) as u16).wrapping_add(byte_distance(
+            (a >> (8 * at)) as u32,
+            reference,
+            masked,
+        ) as u16)
     };
     (0..4).map(|at| u64::from(sum(at)) << (16 * at)).sum()
 }

@@ -33,7 +33,9 @@ fn value_of(number: Number, bits: u64, is_signed: bool) -> f64 {
     match number {
         Number::F64 => f64::from_bits(bits),
         Number::F32 => f32::from_bits(bits as u32).into(),
-        Number::XF32 => f32::from_bits(bits as u32 >> XF32_DROPPED_BITS << XF32_DROPPED_BITS).into(),
+        Number::XF32 => {
+            f32::from_bits(bits as u32 >> XF32_DROPPED_BITS << XF32_DROPPED_BITS).into()
+        }
         Number::F16 => widen(bits as u32).into(),
         Number::BF16 => bf16::from_bits(bits as u16).into(),
         _ if is_signed => ((bits << unused) as i64 >> unused) as f64,
@@ -55,10 +57,19 @@ fn bits_of(number: Number, value: f64, saturates: bool) -> u64 {
 /// Of column `k` in this row of A, which is also that of row `k` in this column of B.
 fn factor_place(product: &MatrixProduct, block: usize, row: usize, k: usize) -> Place {
     let group = block + product.blocks * (k / product.factor_items);
-    Place { lane: row + product.side * group, item: k % product.factor_items }
+    Place {
+        lane: row + product.side * group,
+        item: k % product.factor_items,
+    }
 }
 
-fn sum_place(product: &MatrixProduct, wave_size: usize, block: usize, row: usize, column: usize) -> Place {
+fn sum_place(
+    product: &MatrixProduct,
+    wave_size: usize,
+    block: usize,
+    row: usize,
+    column: usize,
+) -> Place {
     let groups = wave_size / product.side;
     let (group, item) = match product.sum_layout {
         SumLayout::RowForEachGroup => (block + product.blocks * row, 0),
@@ -72,7 +83,10 @@ fn sum_place(product: &MatrixProduct, wave_size: usize, block: usize, row: usize
         SumLayout::Contiguous if groups == 2 => (row / 8, row % 8),
         SumLayout::Contiguous => (row / 8 + row / 4 % 2 * 2, row % 4),
     };
-    Place { lane: column + product.side * group, item }
+    Place {
+        lane: column + product.side * group,
+        item,
+    }
 }
 
 /// The lane of B that `lane` reads.
@@ -88,13 +102,32 @@ fn permuted(pattern: usize, lane: usize) -> usize {
 /// An element of A, B or C, with the instruction's modifiers.
 fn read(product: &MatrixProduct, wave: &Wave, op: &Op, position: usize, place: Place) -> f64 {
     let source = &op.src[position];
-    let number = if position == C { product.sum } else { product.factor };
+    let number = if position == C {
+        product.sum
+    } else {
+        product.factor
+    };
     let bit = place.item * number.bits();
-    let word = |offset: usize| u64::from(wave.rows[usize::from(source.index) + bit / 32 + offset][place.lane]);
-    let bits = if source.is_constant() { source.value } else { (word(1) << 32 | word(0)) >> (bit % 32) };
+    let word = |offset: usize| {
+        u64::from(wave.rows[usize::from(source.index) + bit / 32 + offset][place.lane])
+    };
+    let bits = if source.is_constant() {
+        source.value
+    } else {
+        (word(1) << 32 | word(0)) >> (bit % 32)
+    };
     let value = value_of(number, bits, position == C || product.is_signed[position]);
-    let value = if position == C && product.is_sum_absolute { value.abs() } else { value };
-    value * if product.is_negated[position][place.item % 2] { -1.0 } else { 1.0 }
+    let value = if position == C && product.is_sum_absolute {
+        value.abs()
+    } else {
+        value
+    };
+    value
+        * if product.is_negated[position][place.item % 2] {
+            -1.0
+        } else {
+            1.0
+        }
 }
 
 fn write(product: &MatrixProduct, results: &mut [Row], place: Place, sum: f64) {
@@ -108,7 +141,13 @@ fn write(product: &MatrixProduct, results: &mut [Row], place: Place, sum: f64) {
 }
 
 fn multiply(product: &MatrixProduct, wave: &mut Wave, op: &Op) {
-    let MatrixProduct { side, depth, blocks, blocks_sharing, .. } = *product;
+    let MatrixProduct {
+        side,
+        depth,
+        blocks,
+        blocks_sharing,
+        ..
+    } = *product;
     let add_product = |sum: f64, (&a, &b): (&f64, &f64)| match product.factor {
         Number::F32 => (a as f32).mul_add(b as f32, sum as f32).into(),
         Number::F64 => a.mul_add(b, sum),
@@ -120,19 +159,32 @@ fn multiply(product: &MatrixProduct, wave: &mut Wave, op: &Op) {
     let mut rows_of_a = Vec::new();
     let mut columns_of_b = Vec::new();
     for block in 0..blocks {
-        let block_of_a = (block - block % blocks_sharing + product.shared_block % blocks_sharing) % blocks;
+        let block_of_a =
+            (block - block % blocks_sharing + product.shared_block % blocks_sharing) % blocks;
         rows_of_a.clear();
         columns_of_b.clear();
         for (row, k) in (0..side).flat_map(|row| (0..depth).map(move |k| (row, k))) {
-            rows_of_a.push(read(product, wave, op, A, factor_place(product, block_of_a, row, k)));
+            rows_of_a.push(read(
+                product,
+                wave,
+                op,
+                A,
+                factor_place(product, block_of_a, row, k),
+            ));
             let place = factor_place(product, block, row, k);
-            let place = Place { lane: permuted(product.lane_pattern, place.lane), ..place };
+            let place = Place {
+                lane: permuted(product.lane_pattern, place.lane),
+                ..place
+            };
             columns_of_b.push(read(product, wave, op, B, place));
         }
         for (row, a) in rows_of_a.chunks(depth).enumerate() {
             for (column, b) in columns_of_b.chunks(depth).enumerate() {
                 let place = sum_place(product, wave.size(), block, row, column);
-                let sum = a.iter().zip(b).fold(read(product, wave, op, C, place), add_product);
+                let sum = a
+                    .iter()
+                    .zip(b)
+                    .fold(read(product, wave, op, C, place), add_product);
                 write(product, &mut results, place, sum);
             }
         }

@@ -40,9 +40,13 @@ pub fn vector_routine(operation: VectorOp, sources: &[Source]) -> Option<Routine
         VectorOp::Broadcast { is_pair: false } => lanes!(|a: Uniform<u32>| a.0),
         VectorOp::Broadcast { is_pair: true } => lanes!(|a: Uniform<u64>| a.0),
         VectorOp::ZeroExtend => lanes_baseline!(|a: u32| u64::from(a)),
-        VectorOp::AddBufferBase => lanes!(|address: u64, descriptor: Uniform<u64>, offset: Uniform<u32>| {
-            address.wrapping_add(descriptor.0 % (1 << BUFFER_BASE_BITS)).wrapping_add(offset.0.into())
-        }),
+        VectorOp::AddBufferBase => lanes!(
+            |address: u64, descriptor: Uniform<u64>, offset: Uniform<u32>| {
+                address
+                    .wrapping_add(descriptor.0 % (1 << BUFFER_BASE_BITS))
+                    .wrapping_add(offset.0.into())
+            }
+        ),
         VectorOp::LdsAddress { .. } => {
             lanes_baseline!(Vector(VectorOp::LdsAddress { lane_stride }) => |m0: Uniform<u32>, lane: LaneIndex| {
                 BitField::LOW_HALF.extract(m0.0) + lane_stride * lane.0

@@ -27,7 +27,9 @@ pub fn routine(operation: ModifierOp) -> Routine {
             lanes_baseline!(Modifier(PickHalves { low, high }) => |a: u32| low.extract(a) | high.extract(a) << 16)
         }
         Sign(_) => lanes!(Modifier(Sign(bits)) => |a: u32| a & !bits.clear ^ bits.flip),
-        Sign64(_) => lanes!(Modifier(Sign64(bits)) => |a: Words| Words(a.0, a.1 & !bits.clear ^ bits.flip)),
+        Sign64(_) => {
+            lanes!(Modifier(Sign64(bits)) => |a: Words| Words(a.0, a.1 & !bits.clear ^ bits.flip))
+        }
         Widen => lanes!(|a: u32| widen(a)),
         Narrow => baseline!(|wave, op, _| {
             let mut halves = [f16::ZERO; LANES];
@@ -39,9 +41,17 @@ pub fn routine(operation: ModifierOp) -> Routine {
             let half = narrow(a, mode.rounding(Type::F16));
             let has_overflowed = a.is_finite() && half & !F16_SIGN == F16_EXPONENT;
             // The largest finite number comes just before infinity.
-            if has_overflowed && mode.contains(Mode::FP16_OVERFLOW) { half - 1 } else { half }
+            if has_overflowed && mode.contains(Mode::FP16_OVERFLOW) {
+                half - 1
+            } else {
+                half
+            }
         }),
-        Flush(Type::F16) => lanes_baseline!(|a: u32| (if a & F16_EXPONENT == 0 { a & F16_SIGN } else { a }) as u16),
+        Flush(Type::F16) => lanes_baseline!(|a: u32| (if a & F16_EXPONENT == 0 {
+            a & F16_SIGN
+        } else {
+            a
+        }) as u16),
         Flush(Type::F32) => lanes!(|a: f32| a.flushed()),
         Flush(_) => lanes!(|a: f64| a.flushed()),
         Clamp(Type::F64) => lanes_baseline!(|a: f64, mode: Mode| real::clamp(a, mode)),
@@ -56,21 +66,36 @@ pub fn routine(operation: ModifierOp) -> Routine {
             Flow::Next
         }),
         WriteIndexed => baseline!(|wave, op, _| {
-            write_after(wave, op.dst, index_offset(wave, IndexedOperand::Result).into(), &op.src[0])
+            write_after(
+                wave,
+                op.dst,
+                index_offset(wave, IndexedOperand::Result).into(),
+                &op.src[0],
+            )
         }),
         ReadRelative => baseline!(|wave, op, _| {
-            let row = row_after(wave, op.src[0].index, wave.read32(&op.src[1])).unwrap_or(TEMPORARY_ROWS);
+            let row =
+                row_after(wave, op.src[0].index, wave.read32(&op.src[1])).unwrap_or(TEMPORARY_ROWS);
             wave.rows[usize::from(op.dst)] = wave.rows[usize::from(row)];
             Flow::Next
         }),
-        WriteRelative => baseline!(|wave, op, _| write_after(wave, op.dst, wave.read32(&op.src[1]), &op.src[0])),
+        WriteRelative => {
+            baseline!(|wave, op, _| write_after(wave, op.dst, wave.read32(&op.src[1]), &op.src[0]))
+        }
     }
 }
 
 /// What M0 adds to the number of an operand while indexing is on.
 pub fn index_offset(wave: &Wave, operand: IndexedOperand) -> u16 {
-    let is_indexed = BitField::new(IndexedOperand::M0_OPERANDS.offset + operand.position() as u32, 1);
-    if is_indexed.extract(wave.m0()) == 0 { 0 } else { IndexedOperand::M0_INDEX.extract(wave.m0()) as u16 }
+    let is_indexed = BitField::new(
+        IndexedOperand::M0_OPERANDS.offset + operand.position() as u32,
+        1,
+    );
+    if is_indexed.extract(wave.m0()) == 0 {
+        0
+    } else {
+        IndexedOperand::M0_INDEX.extract(wave.m0()) as u16
+    }
 }
 
 /// The row that lies `distance` after `first`, if the wave has it.

@@ -4,7 +4,12 @@ use crate::state::Mode;
 use std::ops::{Div, Mul, Neg, Sub};
 
 pub trait Real:
-    Copy + PartialOrd + Neg<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+    Copy
+    + PartialOrd
+    + Neg<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
 {
     const ZERO: Self;
     const ONE: Self;
@@ -45,12 +50,20 @@ pub trait Real:
 
     #[inline(always)]
     fn flushed(self) -> Self {
-        if self.is_tiny() { Self::ZERO.copysign(self) } else { self }
+        if self.is_tiny() {
+            Self::ZERO.copysign(self)
+        } else {
+            self
+        }
     }
 
     #[inline(always)]
     fn quieted(self) -> Self {
-        if self.is_nan() { self.with_quiet_bit() } else { self }
+        if self.is_nan() {
+            self.with_quiet_bit()
+        } else {
+            self
+        }
     }
 }
 
@@ -119,9 +132,21 @@ reals!(f32 u32, f64 u64);
 #[inline(always)]
 fn choose<T: Real>(a: T, b: T, prefers_a: bool, mode: Mode) -> T {
     let ieee = mode.intersects(Mode::IEEE);
-    let takes_a = if ieee & b.is_signalling() { false } else { !a.is_nan() & (prefers_a | b.is_nan()) };
-    let chosen = if takes_a | (ieee & a.is_signalling()) { a } else { b };
-    if mode.intersects(Mode::IEEE | Mode::QUIETS) { chosen.quieted() } else { chosen }
+    let takes_a = if ieee & b.is_signalling() {
+        false
+    } else {
+        !a.is_nan() & (prefers_a | b.is_nan())
+    };
+    let chosen = if takes_a | (ieee & a.is_signalling()) {
+        a
+    } else {
+        b
+    };
+    if mode.intersects(Mode::IEEE | Mode::QUIETS) {
+        chosen.quieted()
+    } else {
+        chosen
+    }
 }
 
 #[inline(always)]
@@ -155,13 +180,25 @@ pub fn maximum<T: Real>(a: T, b: T) -> T {
 pub fn median<T: Real>(a: T, b: T, c: T, mode: Mode) -> T {
     let low = min(a, b, mode);
     let high = max(a, b, mode);
-    if a.is_nan() | b.is_nan() | c.is_nan() { min(low, c, mode) } else { max(low, min(high, c, mode), mode) }
+    if a.is_nan() | b.is_nan() | c.is_nan() {
+        min(low, c, mode)
+    } else {
+        max(low, min(high, c, mode), mode)
+    }
 }
 
 #[inline(always)]
 pub fn clamp<T: Real>(a: T, mode: Mode) -> T {
-    let at_least_zero = if (a > T::ZERO) | (a.is_nan() & !mode.intersects(Mode::DX10_CLAMP)) { a } else { T::ZERO };
-    if at_least_zero > T::ONE { T::ONE } else { at_least_zero }
+    let at_least_zero = if (a > T::ZERO) | (a.is_nan() & !mode.intersects(Mode::DX10_CLAMP)) {
+        a
+    } else {
+        T::ZERO
+    };
+    if at_least_zero > T::ONE {
+        T::ONE
+    } else {
+        at_least_zero
+    }
 }
 
 /// The part after the point, which is kept at or below `limit` where rounding would make it 1.
@@ -176,11 +213,19 @@ pub fn fraction<T: Real>(a: T, limit: T) -> T {
 pub fn split<T: Real>(a: T) -> (T, i32) {
     let boost = if a.is_tiny() { T::FRACTION_BITS } else { 0 };
     let normal = a * T::power_of_two(boost);
-    let exponent = normal.exponent().wrapping_sub(T::BIAS - 1).wrapping_sub(boost);
-    if a.is_finite() & (a != T::ZERO) { (normal.with_exponent(T::BIAS - 1), exponent) } else { (a, 0) }
+    let exponent = normal
+        .exponent()
+        .wrapping_sub(T::BIAS - 1)
+        .wrapping_sub(boost);
+    if a.is_finite() & (a != T::ZERO) {
+        (normal.with_exponent(T::BIAS - 1), exponent)
+    } else {
+        (a, 0)
+    }
 }
 
-/// The bit that stands for `a` in the mask of `v_cmp_class`, where numbers below `min_normal` are denormal.
+/// The bit that stands for `a` in the mask of `v_cmp_class`, where numbers below `min_normal` are
+/// denormal.
 #[inline(always)]
 pub fn class<T: Real>(a: T, min_normal: T) -> u32 {
     const SIGNALLING_NAN: u32 = 1 << 0;
@@ -197,8 +242,16 @@ pub fn class<T: Real>(a: T, min_normal: T) -> u32 {
     } else {
         0
     };
-    let number = if a.is_negative() { NEGATIVE_ZERO >> steps_from_zero } else { POSITIVE_ZERO << steps_from_zero };
-    let nan = if a.is_signalling() { SIGNALLING_NAN } else { QUIET_NAN };
+    let number = if a.is_negative() {
+        NEGATIVE_ZERO >> steps_from_zero
+    } else {
+        POSITIVE_ZERO << steps_from_zero
+    };
+    let nan = if a.is_signalling() {
+        SIGNALLING_NAN
+    } else {
+        QUIET_NAN
+    };
     if a.is_nan() { nan } else { number }
 }
 
@@ -228,5 +281,9 @@ pub fn widen(bits: u32) -> f32 {
 /// Turns a widened f16 denormal into zero.
 #[inline(always)]
 pub fn flushed_half(a: f32) -> f32 {
-    if a.abs() < SMALLEST_NORMAL_F16 { 0f32.copysign(a) } else { a }
+    if a.abs() < SMALLEST_NORMAL_F16 {
+        0f32.copysign(a)
+    } else {
+        a
+    }
 }

@@ -11,7 +11,8 @@ use wavekit_isa::{Opcode, Type};
 
 /// The routine of an instruction whose result depends on the rounding mode for `ty`.
 ///
-/// An f16 instruction rounds to f32 and then to f16 in the same direction, which is the same as rounding once.
+/// An f16 instruction rounds to f32 and then to f16 in the same direction, which is the same as
+/// rounding once.
 pub fn routine(opcode: Opcode, ty: Type) -> Option<Routine> {
     use Opcode::*;
     macro_rules! rounded {
@@ -45,8 +46,12 @@ pub fn routine(opcode: Opcode, ty: Type) -> Option<Routine> {
         }),
         v_div_fixup_f32 => rounded!(|a: f32, b: f32, c: f32; round| fix_rounded(a, b, c, round)),
         v_div_fixup_f64 => rounded!(|a: f64, b: f64, c: f64; round| fix_rounded(a, b, c, round)),
-        v_ldexp_f32 => rounded!(|a: f32, power: i32; round| f32::hard(a.soft().scalbn_r(power, round))),
-        v_ldexp_f64 => rounded!(|a: f64, power: i32; round| f64::hard(a.soft().scalbn_r(power, round))),
+        v_ldexp_f32 => {
+            rounded!(|a: f32, power: i32; round| f32::hard(a.soft().scalbn_r(power, round)))
+        }
+        v_ldexp_f64 => {
+            rounded!(|a: f64, power: i32; round| f64::hard(a.soft().scalbn_r(power, round)))
+        }
         v_cvt_f32_f64 => rounded!(|a: f64; round| f32::narrowed(a.widened(), round)),
         v_cvt_f32_i32 => rounded!(|a: i32; round| f32::narrowed(f64::from(a).widened(), round)),
         v_cvt_f32_u32 => rounded!(|a: u32; round| f32::narrowed(f64::from(a).widened(), round)),

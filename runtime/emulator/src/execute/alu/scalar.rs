@@ -83,7 +83,8 @@ macro_rules! flagged {
     }) };
 }
 
-/// The function gives the new EXEC, and the old one is the result. There is a routine for 32 and for 64 bits.
+/// The function gives the new EXEC, and the old one is the result. There is a routine for 32 and
+/// for 64 bits.
 macro_rules! save_exec {
     ($is_wide:ident, |$mask:ident, $exec:ident| $body:expr) => {
         if $is_wide {
@@ -112,7 +113,10 @@ pub fn routine(operation: ScalarOp) -> Option<Routine> {
             Compared::U64 | Compared::I64 | Compared::F64 => return None,
         },
         ScalarOp::AndMasks => baseline!(|wave, op, _| {
-            wave.set_mask(op.dst, wave.read_mask(&op.src[0]) & wave.read_mask(&op.src[1]));
+            wave.set_mask(
+                op.dst,
+                wave.read_mask(&op.src[0]) & wave.read_mask(&op.src[1]),
+            );
             Flow::Next
         }),
         ScalarOp::ReadFlag(_) => baseline!(|wave, op, _| {
@@ -132,7 +136,10 @@ pub fn routine(operation: ScalarOp) -> Option<Routine> {
         }),
         ScalarOp::Insert(_) => baseline!(|wave, op, _| {
             fields!(op, Scalar(ScalarOp::Insert(field)));
-            wave.set_scalar(op.dst, field.insert(wave.read32(&op.src[1]), wave.read32(&op.src[0])));
+            wave.set_scalar(
+                op.dst,
+                field.insert(wave.read32(&op.src[1]), wave.read32(&op.src[0])),
+            );
             Flow::Next
         }),
         ScalarOp::ReadClock { .. } => baseline!(|wave, op, _| {
@@ -163,7 +170,9 @@ fn alu_routine(opcode: Opcode) -> Option<Routine> {
     Some(match opcode {
         s_mov_b32 | s_movk_i32 => value!(|a: u32| a),
         s_mov_b64 => value!(|a: u64| a),
-        s_cselect_b32 | s_cmov_b32 | s_cmovk_i32 => value!(|a: u32, b: u32, scc: bool| if scc { a } else { b }),
+        s_cselect_b32 | s_cmov_b32 | s_cmovk_i32 => {
+            value!(|a: u32, b: u32, scc: bool| if scc { a } else { b })
+        }
         s_cselect_b64 | s_cmov_b64 => value!(|a: u64, b: u64, scc: bool| if scc { a } else { b }),
 
         s_add_u32 => flagged!(|a: u32, b: u32| a.overflowing_add(b)),
@@ -213,13 +222,21 @@ fn alu_routine(opcode: Opcode) -> Option<Routine> {
         s_and_saveexec_b32 | s_and_saveexec_b64 => save_exec!(is_wide, |mask, exec| mask & exec),
         s_or_saveexec_b32 | s_or_saveexec_b64 => save_exec!(is_wide, |mask, exec| mask | exec),
         s_xor_saveexec_b32 | s_xor_saveexec_b64 => save_exec!(is_wide, |mask, exec| mask ^ exec),
-        s_andn1_saveexec_b32 | s_andn1_saveexec_b64 => save_exec!(is_wide, |mask, exec| !mask & exec),
-        s_andn2_saveexec_b32 | s_andn2_saveexec_b64 => save_exec!(is_wide, |mask, exec| mask & !exec),
+        s_andn1_saveexec_b32 | s_andn1_saveexec_b64 => {
+            save_exec!(is_wide, |mask, exec| !mask & exec)
+        }
+        s_andn2_saveexec_b32 | s_andn2_saveexec_b64 => {
+            save_exec!(is_wide, |mask, exec| mask & !exec)
+        }
         s_orn1_saveexec_b32 | s_orn1_saveexec_b64 => save_exec!(is_wide, |mask, exec| !mask | exec),
         s_orn2_saveexec_b32 | s_orn2_saveexec_b64 => save_exec!(is_wide, |mask, exec| mask | !exec),
-        s_nand_saveexec_b32 | s_nand_saveexec_b64 => save_exec!(is_wide, |mask, exec| !(mask & exec)),
+        s_nand_saveexec_b32 | s_nand_saveexec_b64 => {
+            save_exec!(is_wide, |mask, exec| !(mask & exec))
+        }
         s_nor_saveexec_b32 | s_nor_saveexec_b64 => save_exec!(is_wide, |mask, exec| !(mask | exec)),
-        s_xnor_saveexec_b32 | s_xnor_saveexec_b64 => save_exec!(is_wide, |mask, exec| !(mask ^ exec)),
+        s_xnor_saveexec_b32 | s_xnor_saveexec_b64 => {
+            save_exec!(is_wide, |mask, exec| !(mask ^ exec))
+        }
 
         s_lshl_b32 => tested!(|a: u32, by: u32| a.wrapping_shl(by)),
         s_lshl_b64 => tested!(|a: u64, by: u32| a.wrapping_shl(by)),
@@ -229,9 +246,14 @@ fn alu_routine(opcode: Opcode) -> Option<Routine> {
         s_ashr_i64 => tested!(|a: i64, by: u32| a.wrapping_shr(by)),
         s_bfm_b32 => value!(|width: u32, by: u32| (1u32.wrapping_shl(width) - 1).wrapping_shl(by)),
         s_bfm_b64 => value!(|width: u32, by: u32| (1u64.wrapping_shl(width) - 1).wrapping_shl(by)),
-        s_bfe_u32 => tested!(|a: u32, field: u32| low_bits(a.wrapping_shr(field).into(), field) as u32),
+        s_bfe_u32 => {
+            tested!(|a: u32, field: u32| low_bits(a.wrapping_shr(field).into(), field) as u32)
+        }
         s_bfe_u64 => tested!(|a: u64, field: u32| low_bits(a.wrapping_shr(field), field)),
-        s_bfe_i32 => tested!(|a: i32, field: u32| signed_low_bits(a.wrapping_shr(field).into(), field) as i32),
+        s_bfe_i32 => tested!(|a: i32, field: u32| signed_low_bits(
+            a.wrapping_shr(field).into(),
+            field
+        ) as i32),
         s_bfe_i64 => tested!(|a: i64, field: u32| signed_low_bits(a.wrapping_shr(field), field)),
         s_sext_i32_i8 => value!(|a: u32| i32::from(a as i8)),
         s_sext_i32_i16 => value!(|a: u32| i32::from(a as i16)),
@@ -288,7 +310,11 @@ fn compare_floats(wave: &mut Wave, op: &Op) -> Flow {
         (_, bits) if wave.mode.flushes_inputs(Type::F32) => f32::from_bits(bits).flushed(),
         (_, bits) => f32::from_bits(bits),
     };
-    wave.scc = condition.intersects(read(0).partial_cmp(&read(1)).map_or(Condition::UNORDERED, relation));
+    wave.scc = condition.intersects(
+        read(0)
+            .partial_cmp(&read(1))
+            .map_or(Condition::UNORDERED, relation),
+    );
     Flow::Next
 }
 
@@ -300,7 +326,8 @@ fn after_m0(wave: &Wave, first: u16, words: u16, sgprs: u16) -> Option<u16> {
 
 /// Moves the op's source, whose registers have turned out to start at `from`.
 fn move_words(wave: &mut Wave, op: &Op, from: u16, to: u16, words: u16) {
-    let values = [0, 1].map(|word| wave.scalar(from + word) | (op.src[0].value >> (32 * word)) as u32);
+    let values =
+        [0, 1].map(|word| wave.scalar(from + word) | (op.src[0].value >> (32 * word)) as u32);
     for (index, value) in (to..to + words).zip(values) {
         wave.set_scalar(index, value);
     }
@@ -336,11 +363,14 @@ fn low_bits(value: u64, field: u32) -> u64 {
 }
 
 fn signed_low_bits(value: i64, field: u32) -> i64 {
-    value.unbounded_shl(bits_above(field)).unbounded_shr(bits_above(field))
+    value
+        .unbounded_shl(bits_above(field))
+        .unbounded_shr(bits_above(field))
 }
 
 /// Gives `to` ones for each group of `from` bits that is not 0.
 fn regroup(value: u64, from: u32, to: u32) -> u64 {
-    let groups = (0..64 / from.max(to)).filter(|group| value >> (group * from) & ((1 << from) - 1) != 0);
+    let groups =
+        (0..64 / from.max(to)).filter(|group| value >> (group * from) & ((1 << from) - 1) != 0);
     groups.map(|group| ((1 << to) - 1) << (group * to)).sum()
 }

@@ -29,15 +29,22 @@ use wavekit_isa::CodeObjectVersion;
 #[non_exhaustive]
 pub struct Output {
     pub bytes: Vec<u8>,
-    /// What clang printed, ready to be shown.
+    /// What clang or we have to say, ready to be shown.
     pub warnings: String,
 }
 
 /// Whether compiling `source` calls clang, which alone takes macros, header folders and further
 /// words.
 pub fn calls_clang(source: &Source, backend: Option<Backend>) -> bool {
-    backend.unwrap_or(source.language.default_backend()) == Backend::Llvm
+    backend.unwrap_or_else(|| default_backend(source)) == Backend::Llvm
         || matches!(source.language, Language::OpenCl | Language::Hip)
+}
+
+fn default_backend(source: &Source) -> Backend {
+    match source.language {
+        Language::Bitcode if !clangs().is_ok_and(|found| !found.is_empty()) => Backend::Native,
+        language => language.default_backend(),
+    }
 }
 
 /// Compiles one source for one target.
@@ -63,7 +70,7 @@ pub fn compile_with(
             source.name
         )));
     }
-    let backend = options.backend.unwrap_or(source.language.default_backend());
+    let backend = options.backend.unwrap_or_else(|| default_backend(source));
     let runs_passes = backend == Backend::Native
         && source.language != Language::Assembly
         && options.emit != Emit::Ir;
@@ -90,9 +97,17 @@ pub fn compile_with(
         (Backend::Native, Language::Ir) => {
             runner.timed("(read)", || text::parse(&source.name, &source.text()))?
         }
-        (Backend::Native, Language::Bitcode) => runner.timed("(read)", || {
-            bitcode::File::open(&source.name, source.bytes.clone())?.read()
-        })?,
+        (Backend::Native, Language::Bitcode) => {
+            if options.backend.is_none() {
+                warnings = format!(
+                    "note: there is no clang, so the native back end compiles {}",
+                    source.name
+                );
+            }
+            runner.timed("(read)", || {
+                bitcode::File::open(&source.name, source.bytes.clone())?.read()
+            })?
+        }
         (Backend::Native, Language::OpenCl | Language::Hip) => {
             let ir = runner.timed("(clang)", || clang::to_ir(source, options))?;
             warnings = ir.warnings;

@@ -10,7 +10,7 @@ pub struct Options {
     /// What the code is to run on.
     pub target: Target,
     /// `None` means [`Backend::Native`] for IR text and assembly, and [`Backend::Llvm`] for the
-    /// other languages.
+    /// other languages. Where there is no clang, bitcode is compiled natively too.
     pub backend: Option<Backend>,
     /// How much to optimise.
     pub opt_level: OptLevel,

@@ -68,7 +68,7 @@ pub fn add(suite: &mut Suite) {
             samples(clang, disassembler)
         });
     }
-    tests!(suite, [VERSIONS[7].0]: damaged_bitcode_is_an_error);
+    tests!(suite, [VERSIONS[7].0]: damaged_bitcode_is_an_error, without_clang_the_default_is_native);
 }
 
 /// `Workspace` gives the compiler no clang to call.
@@ -107,6 +107,14 @@ fn samples(clang: Tool, disassembler: Tool) {
             expect_same_object(&workspace, disassembler, flags);
         }
     }
+}
+
+fn without_clang_the_default_is_native() {
+    let workspace = Workspace::new(EVERYTHING);
+    workspace.judge(VERSIONS[7].0, "k.ll -o k.bc");
+    workspace.run("compile k.bc --arch $ARCH -o default.o");
+    workspace.run("compile k.bc --arch $ARCH --backend native -o native.o");
+    assert!(workspace.files.read("default.o") == workspace.files.read("native.o"));
 }
 
 /// `Workspace` fails the test if the compiler ends in any other way than success or an error.

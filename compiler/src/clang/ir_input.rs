@@ -8,8 +8,8 @@ use wavekit_formats::interface;
 use wavekit_ir::text::outline;
 use wavekit_ir::{DataLayout, Module, bitcode};
 
-use super::mending::Printf;
-use super::{front_end, mending};
+use super::repairs::Printf;
+use super::{front_end, repairs};
 use crate::module_passes::agreement::{agree, wave_size};
 use crate::{Emit, Error, Language, Options, Output, Source, SourceError, parameters};
 
@@ -28,7 +28,7 @@ pub(super) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<
             .insert(0, "-mwavefrontsize64".into());
     }
 
-    let mut output = mending::compile(source, &options, emit, Printf::Lower)?;
+    let mut output = repairs::compile(source, &options, emit, Printf::Lower)?;
     if let Ok(object) = CodeObject::parse(&output.bytes) {
         check_kernels(source, &module, &object)?;
         let mut records = parameters::records(&module);

@@ -8,7 +8,7 @@
 mod dependencies;
 mod find;
 mod ir_input;
-mod mending;
+mod repairs;
 
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -19,7 +19,7 @@ use std::process::{self, Command, Stdio};
 pub use dependencies::included_files;
 use find::{Clang, DeviceLibs};
 pub use find::{clangs, device_libs};
-use mending::Printf;
+use repairs::Printf;
 use wavekit_formats::CodeObject;
 use wavekit_formats::interface::{self, Record};
 
@@ -33,7 +33,7 @@ pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<
     if matches!(source.language, Language::Ir | Language::Bitcode) {
         return ir_input::compile(source, options, emit);
     }
-    let mut output = mending::compile(source, options, emit, Printf::Lower)?;
+    let mut output = repairs::compile(source, options, emit, Printf::Lower)?;
     if source.language != Language::Assembly
         && let Ok(object) = CodeObject::parse(&output.bytes)
         && let Some(record) = wave_size_record(&object, options.wave_size())
@@ -51,7 +51,7 @@ pub(crate) fn to_ir(source: &Source, options: &Options) -> Result<Output, Error>
             .clang_arguments
             .insert(0, "-fno-builtin-printf".into());
     }
-    mending::compile(source, &options, Emit::Ir, Printf::Keep)
+    repairs::compile(source, &options, Emit::Ir, Printf::Keep)
 }
 
 /// Only a kernel's descriptor states a wave size, and the linker needs that of an object without

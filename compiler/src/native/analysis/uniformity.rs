@@ -159,9 +159,11 @@ fn rule_for(function: &Function, node: &Node) -> Rule {
             Uniformity::Divergent
         }
         Op::Vector(opcode) if function.machine.scalar_form(opcode).is_some() => Uniformity::Scalar,
-        Op::Vector(_) | Op::Modified(..) | Op::Product(_) | Op::ReadIndexed | Op::WriteIndexed => {
-            Uniformity::Vector
-        }
+        Op::Vector(_)
+        | Op::Modified(..)
+        | Op::MatrixOrDot(_)
+        | Op::ReadIndexed
+        | Op::WriteIndexed => Uniformity::Vector,
         Op::MulHigh | Op::MulHighSigned | Op::MulWide | Op::MulWideSigned
             if !function.machine.has(Opcode::s_mul_hi_u32) =>
         {

@@ -4,7 +4,7 @@ use wavekit_isa::Opcode::{self, *};
 use wavekit_isa::{Dpp, Form, Inst, Operand};
 
 use super::Selector;
-use crate::native::lir::{Op, Product, Value};
+use crate::native::lir::{MatrixOrDot, Op, Value};
 use crate::native::mir::{Constraint, Def, Instruction, Kind, RegClass, Source, Use};
 
 impl Selector<'_> {
@@ -109,7 +109,7 @@ impl Selector<'_> {
         self.result(0)
     }
 
-    pub(super) fn product(&mut self, product: Product, arguments: &[Value]) -> Source {
+    pub(super) fn product(&mut self, product: MatrixOrDot, arguments: &[Value]) -> Source {
         let sources = [0, 1, 2].map(|index| self.vector_value(arguments[index]));
         let result = self.emit(product.instruction(), &sources, 1);
         // A matrix is written while the factors are still being read, and may overlap the addend

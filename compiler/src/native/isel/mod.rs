@@ -212,7 +212,7 @@ impl Selector<'_> {
             Op::Effect(opcode, immediate) => self.effect(opcode, immediate, arguments),
             Op::ReadIndexed | Op::WriteIndexed => self.indexed(node.op, arguments),
             Op::Cache(opcode, coherence) => self.control_caches(opcode, coherence),
-            Op::Product(product) => self.product(product, arguments),
+            Op::MatrixOrDot(product) => self.product(product, arguments),
             op if op.crosses_lanes() => self.cross_lane(op, arguments),
             _ => self.arithmetic(value),
         }

@@ -45,7 +45,7 @@ fn missing_for(machine: Machine, op: Op) -> Option<String> {
             }))
             .then(|| format!("the DPP control {control:?}"));
         }
-        Op::Product(product)
+        Op::MatrixOrDot(product)
             if product
                 .broadcast
                 .into_iter()
@@ -54,7 +54,7 @@ fn missing_for(machine: Machine, op: Op) -> Option<String> {
         {
             return Some("larger fields for broadcasts".to_owned());
         }
-        Op::Product(product)
+        Op::MatrixOrDot(product)
             if product.high_halves && product.opcode.info().matrix.is_some_and(packs_sums) =>
         {
             return Some("sums in the high halves of words".to_owned());
@@ -64,7 +64,7 @@ fn missing_for(machine: Machine, op: Op) -> Option<String> {
         Op::Effect(s_wait_storecnt, _) if machine.wait_counters().has(Counter::Store) => {
             return None;
         }
-        Op::Product(product) => product.opcode,
+        Op::MatrixOrDot(product) => product.opcode,
         Op::Vector(opcode) | Op::Modified(opcode, _) | Op::Effect(opcode, _) => opcode,
         Op::Permute(opcode, _) | Op::PermuteLanes(opcode, _) => opcode,
         _ => return None,

@@ -17,7 +17,7 @@ entity_impl!(FrameObject, "object");
 
 /// A matrix or dot product, of two factors and an addend.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
-pub(crate) struct Product {
+pub(crate) struct MatrixOrDot {
     #[serde(with = "notation::opcode")]
     pub opcode: Opcode,
     /// A bit for each factor whose integers have a sign.
@@ -32,7 +32,7 @@ pub(crate) struct Product {
     pub broadcast: [u8; 3],
 }
 
-impl Product {
+impl MatrixOrDot {
     pub fn new(opcode: Opcode) -> Self {
         Self {
             opcode,
@@ -131,7 +131,7 @@ pub(crate) enum Op {
     Vector(#[serde(with = "notation::opcode")] Opcode),
     /// The same, with modifiers.
     Modified(#[serde(with = "notation::opcode")] Opcode, Modifiers),
-    Product(Product),
+    MatrixOrDot(MatrixOrDot),
     /// Some bits of a word, moved down and extended.
     Bits {
         start: u8,
@@ -236,7 +236,7 @@ impl Op {
     /// Whether its result depends on which lanes are active.
     pub fn crosses_lanes(self) -> bool {
         match self {
-            Op::Product(product) => product.is_matrix(),
+            Op::MatrixOrDot(product) => product.is_matrix(),
             Op::ReadFirstLane | Op::ReadLane | Op::WriteLane | Op::Ballot => true,
             _ => matches!(
                 self,

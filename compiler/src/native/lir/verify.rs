@@ -147,7 +147,7 @@ fn has_right_widths(op: Op, width: Width, arguments: &[Width]) -> bool {
                     .zip(arguments)
                     .all(|(a, &b)| a == b)
         }
-        Op::Product(_) => matches!(arguments, &[_, _, sum] if sum == width),
+        Op::MatrixOrDot(_) => matches!(arguments, &[_, _, sum] if sum == width),
         Op::Copy | Op::LoopExitValue(_) | Op::FromGlobal | Op::Opaque | Op::ReadFirstLane => {
             arguments == [width]
         }

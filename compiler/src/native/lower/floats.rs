@@ -10,24 +10,24 @@ use crate::native::lir::{Op, Value, Width, low_mask};
 use wavekit_ir::{Float, FloatBinary, FloatPredicate, Instruction, Predicate, Type};
 
 /// One operation for f16, f32 and f64.
-pub(super) type Family = [Opcode; 3];
+pub(super) type FloatOpcodes = [Opcode; 3];
 
-pub(super) const ADD: Family = [v_add_f16, v_add_f32, v_add_f64];
-pub(super) const MUL: Family = [v_mul_f16, v_mul_f32, v_mul_f64];
-pub(super) const FMA: Family = [v_fma_f16, v_fma_f32, v_fma_f64];
-pub(super) const MIN: Family = [v_min_f16, v_min_f32, v_min_f64];
-pub(super) const MAX: Family = [v_max_f16, v_max_f32, v_max_f64];
-pub(super) const RCP: Family = [v_rcp_f16, v_rcp_f32, v_rcp_f64];
-pub(super) const TRUNC: Family = [v_trunc_f16, v_trunc_f32, v_trunc_f64];
-pub(super) const FLOOR: Family = [v_floor_f16, v_floor_f32, v_floor_f64];
-pub(super) const CEIL: Family = [v_ceil_f16, v_ceil_f32, v_ceil_f64];
-pub(super) const ROUND_TO_EVEN: Family = [v_rndne_f16, v_rndne_f32, v_rndne_f64];
-pub(super) const CLASS: Family = [v_cmp_class_f16, v_cmp_class_f32, v_cmp_class_f64];
-pub(super) const MANTISSA: Family = [v_frexp_mant_f16, v_frexp_mant_f32, v_frexp_mant_f64];
-pub(super) const FIXUP: Family = [v_div_fixup_f16, v_div_fixup_f32, v_div_fixup_f64];
+pub(super) const ADD: FloatOpcodes = [v_add_f16, v_add_f32, v_add_f64];
+pub(super) const MUL: FloatOpcodes = [v_mul_f16, v_mul_f32, v_mul_f64];
+pub(super) const FMA: FloatOpcodes = [v_fma_f16, v_fma_f32, v_fma_f64];
+pub(super) const MIN: FloatOpcodes = [v_min_f16, v_min_f32, v_min_f64];
+pub(super) const MAX: FloatOpcodes = [v_max_f16, v_max_f32, v_max_f64];
+pub(super) const RCP: FloatOpcodes = [v_rcp_f16, v_rcp_f32, v_rcp_f64];
+pub(super) const TRUNC: FloatOpcodes = [v_trunc_f16, v_trunc_f32, v_trunc_f64];
+pub(super) const FLOOR: FloatOpcodes = [v_floor_f16, v_floor_f32, v_floor_f64];
+pub(super) const CEIL: FloatOpcodes = [v_ceil_f16, v_ceil_f32, v_ceil_f64];
+pub(super) const ROUND_TO_EVEN: FloatOpcodes = [v_rndne_f16, v_rndne_f32, v_rndne_f64];
+pub(super) const CLASS: FloatOpcodes = [v_cmp_class_f16, v_cmp_class_f32, v_cmp_class_f64];
+pub(super) const MANTISSA: FloatOpcodes = [v_frexp_mant_f16, v_frexp_mant_f32, v_frexp_mant_f64];
+pub(super) const FIXUP: FloatOpcodes = [v_div_fixup_f16, v_div_fixup_f32, v_div_fixup_f64];
 
 /// By `FloatPredicate`, without `false` and `true`.
-const COMPARISONS: [Family; 14] = [
+const COMPARISONS: [FloatOpcodes; 14] = [
     [v_cmp_eq_f16, v_cmp_eq_f32, v_cmp_eq_f64],
     [v_cmp_gt_f16, v_cmp_gt_f32, v_cmp_gt_f64],
     [v_cmp_ge_f16, v_cmp_ge_f32, v_cmp_ge_f64],
@@ -44,7 +44,7 @@ const COMPARISONS: [Family; 14] = [
     [v_cmp_neq_f16, v_cmp_neq_f32, v_cmp_neq_f64],
 ];
 
-fn opcode_for(family: Family, float: Float) -> Opcode {
+fn opcode_for(family: FloatOpcodes, float: Float) -> Opcode {
     match float {
         Float::Half => family[0],
         Float::Brain | Float::Single => family[1],
@@ -67,7 +67,12 @@ impl Lowering<'_> {
     }
 
     /// Applies the member of `family` that suits `float`.
-    pub(super) fn float_op(&mut self, family: Family, float: Float, arguments: &[Value]) -> Value {
+    pub(super) fn float_op(
+        &mut self,
+        family: FloatOpcodes,
+        float: Float,
+        arguments: &[Value],
+    ) -> Value {
         let wide = match float {
             // Before GFX9 these let a denormal through in any mode.
             Float::Single
@@ -126,7 +131,7 @@ impl Lowering<'_> {
     }
 
     /// GFX6 cannot round an f64 to a whole number.
-    fn early_double_op(&mut self, family: Family, arguments: &[Value]) -> Value {
+    fn early_double_op(&mut self, family: FloatOpcodes, arguments: &[Value]) -> Value {
         if self.machine.has(family[2]) {
             return self.b.vector(family[2], arguments);
         }
@@ -483,7 +488,7 @@ impl Lowering<'_> {
     /// `llvm.minimum` and `llvm.maximum`, which unlike the instructions let a NaN win.
     pub(super) fn extremum_or_nan(
         &mut self,
-        family: Family,
+        family: FloatOpcodes,
         float: Float,
         a: Value,
         b: Value,

@@ -5,7 +5,7 @@ use wavekit_isa::{MatrixLayout, Number};
 
 use super::intrinsics::{Site, TypeRule};
 use super::{Lowering, Parts};
-use crate::native::lir::{Arguments, Op, Product, Width};
+use crate::native::lir::{Arguments, MatrixOrDot, Op, Width};
 use crate::native::machine::Machine;
 use wavekit_ir as ir;
 use wavekit_ir::error::{Result, invalid};
@@ -30,7 +30,7 @@ impl Lowering<'_> {
             &parameters.iter().map(rule).collect::<Vec<_>>(),
         )?;
 
-        let mut product = Product::new(opcode);
+        let mut product = MatrixOrDot::new(opcode);
         let mut operands = Arguments::new();
         let mut addend = site.arguments[0];
         for (&parameter, &argument) in parameters.iter().zip(site.arguments) {
@@ -63,7 +63,7 @@ impl Lowering<'_> {
                 format!("`llvm.{}` returns the type of its addend", site.name),
             );
         }
-        let result = self.b.emit(Op::Product(product), width, &operands);
+        let result = self.b.emit(Op::MatrixOrDot(product), width, &operands);
         let words = self.b.words(result);
         Ok(Some(self.unpack(site.instruction.ty, &words)))
     }

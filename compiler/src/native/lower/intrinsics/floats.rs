@@ -7,12 +7,12 @@ use wavekit_ir::{self as ir, Float};
 use super::Site;
 use super::signature::TypeRule::*;
 use crate::native::lower::floats::{
-    ADD, CEIL, CLASS, FLOOR, FMA, Family, MAX, MIN, MUL, ROUND_TO_EVEN, TRUNC,
+    ADD, CEIL, CLASS, FLOOR, FMA, FloatOpcodes, MAX, MIN, MUL, ROUND_TO_EVEN, TRUNC,
 };
 use crate::native::lower::{Lowering, Parts};
 
 /// Intrinsics that are one instruction on each element, with their number of operands.
-fn float_instruction(name: &str) -> Option<(Family, usize)> {
+fn float_instruction(name: &str) -> Option<(FloatOpcodes, usize)> {
     Some(match name {
         "fma" | "fmuladd" => (FMA, 3),
         "minnum" => (MIN, 2),

@@ -10,7 +10,7 @@ use super::Site;
 use super::signature::TypeRule::{self, *};
 use crate::native::abi::Input;
 use crate::native::lir::{Arguments, Value, Width};
-use crate::native::lower::floats::{CLASS, FIXUP, Family, MANTISSA, RCP};
+use crate::native::lower::floats::{CLASS, FIXUP, FloatOpcodes, MANTISSA, RCP};
 use crate::native::lower::{Lowering, Parts};
 use crate::native::machine::CycleCounter;
 
@@ -19,7 +19,7 @@ type ByFloat = [Option<Opcode>; 3];
 
 /// Intrinsics that are one instruction for each float type, with their signatures.
 fn float_instruction(name: &str) -> Option<(ByFloat, TypeRule, &'static [TypeRule])> {
-    let all = |family: Family| family.map(Some);
+    let all = |family: FloatOpcodes| family.map(Some);
     let narrow = |half, single| [Some(half), Some(single), None];
     Some(match name {
         "rcp" => (all(RCP), Floats, &[Floats]),

@@ -49,12 +49,12 @@ pub(super) fn compile(
         }
     }
     let ir = mended_ir(source, options, printf)?;
-    let mended = Source::new(&source.name, Language::Ir, ir.bytes)?;
-    let compiled = match compile_once(&mended, options, emit) {
+    let repaired = Source::new(&source.name, Language::Ir, ir.bytes)?;
+    let compiled = match compile_once(&repaired, options, emit) {
         // The front end has marked the user's own functions `optnone`, so only the libraries are
         // optimised.
         Err(error) if may_be_fault_of_libraries(source, options, &error) => compile_once(
-            &mended,
+            &repaired,
             &Options {
                 opt_level: OptLevel::O1,
                 ..options.clone()

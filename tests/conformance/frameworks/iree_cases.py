@@ -1,0 +1,104 @@
+"""An addition, matrix products and a reduction from IREE, with numpy's answers."""
+
+import importlib.metadata
+import re
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import cache
+import numpy as np
+from launch import Argument, Code, Extent, Launch, Output
+from samples import near, normal, wide
+
+PACKAGE = "iree-base-compiler"
+ADD = """
+func.func @add(%a: tensor<1000xf32>, %b: tensor<1000xf32>) -> tensor<1000xf32> {
+  %sum = arith.addf %a, %b : tensor<1000xf32>
+  return %sum : tensor<1000xf32>
+}
+"""
+MATMUL = """
+!A = tensor<128x96xELEMENT>
+!B = tensor<96x64xELEMENT>
+!C = tensor<128x64xf32>
+func.func @matmul(%a: !A, %b: !B) -> !C {
+  %zeros = arith.constant dense<0.0> : !C
+  %product = linalg.matmul ins(%a, %b : !A, !B) outs(%zeros : !C) -> !C
+  return %product : !C
+}
+"""
+REDUCTION = """
+func.func @reduction(%a: tensor<6x2048xf32>) -> tensor<6xf32> {
+  %zeros = arith.constant dense<0.0> : tensor<6xf32>
+  %sums = linalg.reduce { arith.addf } ins(%a : tensor<6x2048xf32>) outs(%zeros : tensor<6xf32>)
+      dimensions = [1]
+  return %sums : tensor<6xf32>
+}
+"""
+
+
+def run_iree(source: str, processor: str, stem: Path) -> None:
+    compiler = importlib.metadata.distribution(PACKAGE).locate_file(
+        "iree/compiler/_mlir_libs/iree-compile"
+    )
+    dumps = stem.with_name("dumps")
+    command = [
+        str(compiler),
+        "-",
+        "--iree-hal-target-device=hip",
+        f"--iree-rocm-target={processor}",
+    ]
+    command += [f"--iree-hal-dump-executable-files-to={dumps}", "--compile-to=hal"]
+    command += ["-o", str(stem.with_suffix(".mlir")), f"--dump-compilation-phases-to={dumps}"]
+    subprocess.run(command, input=source, text=True, check=True)
+    endings = {
+        ".optimized.ll": ".ll",
+        ".rocmasm": ".s",
+        ".hsaco": ".hsaco",
+        ".executable-targets.mlir": ".mlir",
+    }
+    for theirs, ours in endings.items():
+        [file] = dumps.glob(f"*{theirs}")
+        file.replace(stem.with_suffix(ours))
+    shutil.rmtree(dumps)
+
+
+def extent(pattern: str, text: str) -> Extent:
+    [numbers] = re.findall(pattern, text)
+    x, y, z = map(int, numbers)
+    return x, y, z
+
+
+def prepare(source: str, processor: str, arguments: list[Argument]) -> Launch:
+    stem = cache.files(PACKAGE, [source, processor], lambda stem: run_iree(source, processor, stem))
+    text = stem.with_suffix(".mlir").read_text()
+    groups = extent(r"hal\.return %c(\d+), %c(\d+), %c(\d+)", text)
+    size = extent(r"<workgroup_size = \[(\d+) : index, (\d+) : index, (\d+) : index\]", text)
+    return Launch(Code(stem, groups, size), arguments)
+
+
+def add(processor: str) -> Launch:
+    a = normal(1, 1000)
+    b = normal(2, 1000)
+    return prepare(ADD, processor, [a, b, Output(a + b)])
+
+
+def matmul(processor: str, element: str, dtype: type[np.generic]) -> Launch:
+    a = normal(1, (128, 96), dtype)
+    b = normal(2, (96, 64), dtype)
+    return prepare(MATMUL.replace("ELEMENT", element), processor, [a, b, near(wide(a) @ wide(b))])
+
+
+def reduction(processor: str) -> Launch:
+    a = normal(1, (6, 2048))
+    return prepare(REDUCTION, processor, [a, near(wide(a).sum(axis=1))])
+
+
+CASES: dict[str, Callable[[str], Launch]] = {
+    "iree_add": add,
+    "iree_matmul_f16": lambda processor: matmul(processor, "f16", np.float16),
+    "iree_matmul_f32": lambda processor: matmul(processor, "f32", np.float32),
+    "iree_reduction": reduction,
+}

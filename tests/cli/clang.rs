@@ -194,8 +194,8 @@ fn a_mismatch_names_both_versions() {
     );
     shell.fails("compile k.cl --arch gfx906", &["do not cover gfx906"]);
     shell.fails(
-        "compile k.cl --arch gfx950 -- -nogpulib",
-        &["does not know gfx950"],
+        "compile k.cl --arch gfx1250 -- -nogpulib",
+        &["does not know gfx1250"],
     );
     shell.fails(
         "compile k.cl --arch gfx900 --code-object-version 3 -- -nogpulib",

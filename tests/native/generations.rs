@@ -187,9 +187,9 @@ fn what_a_processor_lacks_is_named() {
         assert!(error.contains(&format!("k.ll:{line}:")), "{error}");
     }
     let error = Workspace::new(&kernel("", "%result = add i32 0, 0"))
-        .try_run("compile k.ll --arch gfx950 -o k.o")
+        .try_run("compile k.ll --arch gfx1250 -o k.o")
         .unwrap_err();
-    assert!(error.contains("cannot compile for gfx950"), "{error}");
+    assert!(error.contains("cannot compile for gfx1250"), "{error}");
 }
 
 fn kernels_choose_their_wave_size() {

@@ -26,6 +26,10 @@ impl Field {
         self.width > 0
     }
 
+    pub fn width(self) -> u8 {
+        self.width
+    }
+
     #[inline]
     pub fn get(self, words: u128) -> u32 {
         (words >> self.lowest) as u32 & ((1 << self.width) - 1)

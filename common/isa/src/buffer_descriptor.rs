@@ -3,7 +3,7 @@
 //! A buffer is an array of *records*, `stride` bytes apart. An access names a record by its index,
 //! and a byte in it by its offset. The descriptor says how each of the two is checked.
 
-use crate::{Generation, Processor};
+use crate::{BufferFormat, Generation, Processor};
 
 /// The words of a buffer descriptor.
 #[derive(Clone, Copy)]
@@ -36,6 +36,11 @@ const SWIZZLE_FROM_GFX11: Field = Field {
     word: 1,
     shift: 30,
     bits: 2,
+};
+const NUMBER_FORMAT: Field = Field {
+    word: 3,
+    shift: 12,
+    bits: 3,
 };
 const DATA_FORMAT: Field = Field {
     word: 3,
@@ -72,6 +77,15 @@ const OOB_SELECT: Field = Field {
     shift: 28,
     bits: 2,
 };
+
+/// Where a formatted load takes one component of its result from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ComponentSource {
+    Zero,
+    One,
+    /// That component of the element in memory.
+    Memory(usize),
+}
 
 /// What an access must stay below. `None` is no limit.
 #[derive(Clone, Copy)]
@@ -123,6 +137,38 @@ impl BufferDescriptor {
 
     pub fn records(self) -> u32 {
         self.0[2]
+    }
+
+    /// That of a formatted access that is not typed. `None` if its code stands for none.
+    pub fn format(self, processor: Processor) -> Option<BufferFormat> {
+        let get = |field| self.get(field) as u8;
+        match processor.generation() {
+            generation @ Generation::Gfx10 => {
+                BufferFormat::from_code(generation, get(FORMAT_OF_GFX10))
+            }
+            generation @ (Generation::Gfx11 | Generation::Gfx12) => {
+                BufferFormat::from_code(generation, get(FORMAT_FROM_GFX11))
+            }
+            _ => Some(BufferFormat::from_fields(
+                get(DATA_FORMAT),
+                get(NUMBER_FORMAT),
+            )),
+        }
+    }
+
+    /// For the four components of such an access.
+    pub fn component_sources(self) -> [ComponentSource; 4] {
+        [0, 3, 6, 9].map(|shift| {
+            match self.get(Field {
+                word: 3,
+                shift,
+                bits: 3,
+            }) {
+                1 => ComponentSource::One,
+                select @ 4.. => ComponentSource::Memory(select as usize - 4),
+                _ => ComponentSource::Zero,
+            }
+        })
     }
 
     /// Whether each lane's number is added to its index.

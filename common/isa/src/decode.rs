@@ -10,6 +10,7 @@
 
 use crate::bits::bit_if;
 use crate::dialect::{DPP_CODE, DPP8_CODE, DPP8_INACTIVE_CODE, LITERAL_CODE, SDWA_CODE, renumber};
+use crate::info::VARIANT;
 use crate::layout::{self, FLAT_FORMATS, Layout, NO_SCALAR_ADDRESS, Vop3Layout};
 use crate::legal::{self, Illegal};
 use crate::{
@@ -28,13 +29,9 @@ pub enum DecodeError {
     UnknownFormat(u32),
     #[error("there is no {format:?} instruction with opcode {code:#x}")]
     UnknownOpcode { format: Format, code: u16 },
-    /// It is known by its name and size alone, or has `lds` or `tfe`.
-    #[error("{name}{} is not supported", if *.by_modifier { " with `lds` or `tfe`" } else { "" })]
-    Unsupported {
-        name: &'static str,
-        by_modifier: bool,
-        size: usize,
-    },
+    /// It is known by its name and size alone.
+    #[error("{name} is not supported")]
+    Unsupported { name: &'static str, size: usize },
     #[error("{opcode} has a reserved value in its {field}")]
     Reserved { opcode: Opcode, field: &'static str },
     #[error(transparent)]
@@ -120,7 +117,6 @@ impl Decoder<'_> {
         match info.has(Flags::OPAQUE) {
             true => Err(DecodeError::Unsupported {
                 name: info.name,
-                by_modifier: false,
                 size,
             }),
             false => Ok((Inst::new(opcode, &[], &[]), info)),
@@ -192,6 +188,10 @@ impl Decoder<'_> {
                     FLAT_FORMATS.get(layout::segment(generation).get(word.0.into()) as usize);
                 self.memory(*format.ok_or(DecodeError::UnknownFormat(word.0))?)
             }
+            (0x31, Gfx12) if layout::GFX12_TYPED.is_set(word.0.into()) => {
+                self.memory(Format::TypedBuffer)
+            }
+            (0x3a, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11) => self.memory(Format::TypedBuffer),
             (0x31, Gfx12) | (0x38, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11) => {
                 self.memory(Format::Mubuf)
             }
@@ -208,12 +208,6 @@ impl Decoder<'_> {
             (0x33, Gfx11 | Gfx12) if word.field(24, 2) == 2 => {
                 named(Format::Parameter, word.field(20, 2), 1)
             }
-            (0x3a, Gfx8 | Gfx9 | Gfx11) => named(Format::TypedBuffer, word.field(15, 4), 2),
-            (0x3a, Gfx6 | Gfx7 | Gfx10) => named(
-                Format::TypedBuffer,
-                word.field(16, 3) | self.word(1)?.field(21, 1) << 3,
-                2,
-            ),
             (0x3c, Gfx6 | Gfx7 | Gfx8 | Gfx9) => named(Format::Image, word.field(18, 7), 2),
             // These may list their address registers in further words.
             (0x3c, Gfx10) => named(
@@ -313,11 +307,13 @@ impl Decoder<'_> {
             }
         }
         if info.format != Format::Vopc {
-            sdwa.dst_sel = select(8)?.1;
-            sdwa.dst_unused = Unused::NAMED
-                .get(extra.field(11, 2) as usize)
-                .ok_or(reserved("dst_unused"))?
-                .1;
+            if !info.selects_only_source() {
+                sdwa.dst_sel = select(8)?.1;
+                sdwa.dst_unused = Unused::NAMED
+                    .get(extra.field(11, 2) as usize)
+                    .ok_or(reserved("dst_unused"))?
+                    .1;
+            }
             inst.clamp = extra.flag(13);
             inst.omod = OMODS[extra.field(14, 2) as usize];
         } else if extra.flag(15) {
@@ -410,6 +406,13 @@ impl Decoder<'_> {
         if info.accumulates_in_half() {
             inst.op_sel &= !4;
         }
+        if info.has(Flags::TRUTH_TABLE) {
+            let words = u128::from(second.0) << 32 | bits;
+            let parts = layout::TRUTH_TABLE.iter().rev();
+            inst.truth_table =
+                parts.fold(0, |table, part| table << part.width() | part.get(words)) as u8;
+            (inst.neg, inst.abs, inst.omod) = (0, 0, Omod::None);
+        }
         Ok(inst)
     }
 
@@ -420,6 +423,11 @@ impl Decoder<'_> {
             }
             started => return self.mfma(started?, first, second),
         };
+        if inst.opcode == Opcode::v_mfma_ld_scale_b32
+            && let Some(scaled) = self.scaled_mfma(first, second)?
+        {
+            return Ok(scaled);
+        }
         self.three_sources(&mut inst, info, first, second)?;
         inst.clamp = first.flag(15);
         *(if info.is_packed() {
@@ -433,6 +441,30 @@ impl Decoder<'_> {
         Ok(inst)
     }
 
+    /// The whole instruction, if the words that load scales have their MFMA after them.
+    fn scaled_mfma(&self, first: Word, second: Word) -> Decoded<Option<Inst>> {
+        // By itself, the instruction has the unused bit of `op_sel_hi` set.
+        if first.flag(14) && self.word(3).is_err() {
+            return Ok(None);
+        }
+        let fourth = self.word(3)?;
+        let third = self.word(2)?;
+        let uses_scales = third.field(23, 9) == first.field(23, 9) && third.flag(11);
+        let (true, Ok(started)) = (
+            uses_scales,
+            self.start(Format::Mfma, third.field(16, 7) + u32::from(VARIANT), 16),
+        ) else {
+            return Ok(None);
+        };
+        let mut inst = self.mfma(started, third, fourth)?;
+        inst.broadcast[1] = 0;
+        inst.src[3] = self.operand(second.field(0, 9), Type::B32, 4)?;
+        inst.src[4] = self.operand(second.field(9, 9), Type::B32, 4)?;
+        inst.op_sel = first.field(11, 2) as u8;
+        inst.op_sel_hi = second.field(27, 2) as u8;
+        Ok(Some(inst))
+    }
+
     fn mfma(&self, (mut inst, info): (Inst, &Info), first: Word, second: Word) -> Decoded {
         let in_file = |code: u32, is_accumulator: bool| {
             code + if is_accumulator && code >= V0 {
@@ -442,7 +474,11 @@ impl Decoder<'_> {
             }
         };
         let sums = first.flag(15) || !self.set.has_unified_registers();
-        let sources = [(0, second.flag(27)), (9, second.flag(28)), (18, sums)];
+        let sources = [
+            (0, second.flag(27)),
+            (9, second.flag(28)),
+            (18, sums && !info.is_sparse()),
+        ];
         let sources = sources
             .map(|(lowest, is_accumulator)| in_file(second.field(lowest, 9), is_accumulator));
         self.operands(
@@ -454,6 +490,14 @@ impl Decoder<'_> {
         )?;
         inst.broadcast =
             [first.field(8, 3), first.field(11, 4), second.field(29, 3)].map(|field| field as u8);
+        for index in 0..2 {
+            if let Operand::Register { first, .. } = inst.src[index] {
+                inst.src[index] = Operand::register(
+                    first,
+                    inst.source_dwords(info, index, self.dialect.wave_size),
+                );
+            }
+        }
         Ok(inst)
     }
 
@@ -486,14 +530,10 @@ impl Decoder<'_> {
         let words = (0..layout.words).rev().try_fold(0, |bits, index| {
             self.word(index).map(|word| bits << 32 | u128::from(word.0))
         })?;
-        let (mut inst, info) = self.start(format, layout.opcode.get(words), 4 * layout.words)?;
-        if layout.refused.iter().any(|field| field.is_set(words)) {
-            return Err(DecodeError::Unsupported {
-                name: info.name,
-                by_modifier: true,
-                size: 4 * layout.words,
-            });
-        }
+        let (mut inst, info) = self.start(format, layout.code(words), 4 * layout.words)?;
+        inst.tfe = layout.tfe.is_set(words);
+        inst.format = layout.format.get(words) as u8;
+        inst.simm16 = layout::scalar_memory_immediate(info.immediate).get(words) as u16;
         let flags = [
             layout.glc,
             layout.slc,
@@ -534,7 +574,9 @@ impl Decoder<'_> {
                 offset = self.early_scalar_offset(&mut inst, words)?
             }
             Format::Smem => offset = offset.filter(|&code| code != null),
-            Format::Mubuf => has_address = inst.offen || inst.idxen || inst.addr64,
+            Format::Mubuf | Format::TypedBuffer => {
+                has_address = inst.offen || inst.idxen || inst.addr64
+            }
             Format::Ds => {}
             _ => {
                 let is_none = |code: u32| {
@@ -561,6 +603,10 @@ impl Decoder<'_> {
             && (inst.glc || !info.returns_with_glc())
         {
             inst.dst[0] = self.operand(file + layout.result.get(words), ty, 0)?;
+            if let (true, Operand::Register { first, .. }) = (inst.tfe, inst.dst[0]) {
+                inst.dst[0] =
+                    Operand::register(first, inst.result_dwords(info, 0, self.dialect.wave_size));
+            }
         }
         let mut data = layout.data.into_iter().map(|field| file + field.get(words));
         for (index, &ty) in info.sources().iter().enumerate() {

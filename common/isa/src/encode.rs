@@ -2,13 +2,14 @@
 
 use crate::bits::{bits, has_bit};
 use crate::dialect::{DPP_CODE, DPP8_CODE, DPP8_INACTIVE_CODE, LITERAL_CODE, SDWA_CODE, renumber};
-use crate::layout::{Layout, NO_SCALAR_ADDRESS, Vop3Layout};
+use crate::info::VARIANT;
+use crate::layout::{self, Layout, NO_SCALAR_ADDRESS, Vop3Layout};
 use crate::legal::{self, Illegal};
 use crate::{
     Dialect, Dpp, DppControl, Flags, Form, Format, Generation, Info, Inst, InstructionSet, Operand,
     Register,
 };
-use crate::{Sdwa, Type, UnknownInstructionSet, dual};
+use crate::{Opcode, Sdwa, Type, UnknownInstructionSet, Unused, dual};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum EncodeError {
@@ -21,15 +22,17 @@ pub enum EncodeError {
 /// The words of one instruction. A literal is the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoded {
-    words: [u32; 3],
+    words: [u32; Encoded::MOST_WORDS],
     count: u8,
 }
 
 impl Encoded {
+    pub const MOST_WORDS: usize = 4;
+
     fn of(words: &[u32]) -> Encoded {
         words.iter().fold(
             Encoded {
-                words: [0; 3],
+                words: [0; Encoded::MOST_WORDS],
                 count: 0,
             },
             |encoded, &word| encoded.and(Some(word)),
@@ -72,6 +75,7 @@ fn encode_in(dialect: Dialect, inst: &Inst) -> Result<Encoded, EncodeError> {
         (_, Some(parts)) => encoder.dual(parts),
         (format, _) if format.is_scalar_alu() => Encoded::of(&[encoder.scalar()]),
         (Format::Vop3p, _) => encoder.vop3p(),
+        _ if info.is_scaled_mfma() => encoder.scaled_mfma(),
         (Format::Mfma, _) => encoder.mfma(),
         _ if inst.is_vop3(info) => encoder.vop3(),
         (format, _) if format.is_short_vector() => encoder.short_vector(),
@@ -170,8 +174,13 @@ impl Encoder<'_> {
             }
             Format::Vopc => 0x80 | self.byte(inst.dst[0]),
             _ => {
+                let unused = if self.info.selects_only_source() {
+                    Unused::Pad
+                } else {
+                    sdwa.dst_unused
+                };
                 sdwa.dst_sel as u32
-                    | (sdwa.dst_unused as u32) << 3
+                    | (unused as u32) << 3
                     | flag(inst.clamp, 5)
                     | (inst.omod as u32) << 6
             }
@@ -216,7 +225,7 @@ impl Encoder<'_> {
 
     /// `high` is the top five bits of the second word.
     fn three_sources(&self, first: u32, high: u32) -> Encoded {
-        let [src0, src1, src2, _] = self.inst.src.map(|operand| self.source(operand));
+        let [src0, src1, src2, ..] = self.inst.src.map(|operand| self.source(operand));
         let (src0, lanes) = match self.inst.form {
             Form::Dpp(dpp) => (self.dpp(dpp).0, Some(self.dpp(dpp).1)),
             _ => (src0, None),
@@ -245,7 +254,14 @@ impl Encoder<'_> {
             | fields as u32
             | (self.byte(inst.dst[1]) | u32::from(inst.abs)) << 8
             | dst;
-        self.three_sources(first, inst.omod as u32 | u32::from(inst.neg) << 2)
+        let mut encoded = self.three_sources(first, inst.omod as u32 | u32::from(inst.neg) << 2);
+        let mut table = inst.truth_table;
+        for part in layout::TRUTH_TABLE {
+            encoded.words[0] |= part.put(table) as u32;
+            encoded.words[1] |= (part.put(table) >> 32) as u32;
+            table >>= part.width();
+        }
+        encoded
     }
 
     fn vop3p(&self) -> Encoded {
@@ -264,6 +280,24 @@ impl Encoder<'_> {
         self.three_sources(first | self.byte(inst.dst[0]), last)
     }
 
+    /// The words of `v_mfma_ld_scale_b32`, and then an MFMA whose `abid` says to use the scales.
+    fn scaled_mfma(&self) -> Encoded {
+        let inst = self.inst;
+        let load = Opcode::v_mfma_ld_scale_b32.info().encoding(self.info.set);
+        let code = u32::from(load.expect("a scaled MFMA comes with it").code);
+        let [first, second, ..] = self.mfma().words;
+        Encoded::of(&[
+            Vop3Layout::of(self.generation).packed_prefix
+                | code << 16
+                | u32::from(inst.op_sel) << 11,
+            self.source(inst.src[3])
+                | self.source(inst.src[4]) << 9
+                | u32::from(inst.op_sel_hi) << 27,
+            first | 1 << 11,
+            second,
+        ])
+    }
+
     fn mfma(&self) -> Encoded {
         let inst = self.inst;
         let [cbsz, abid, blgp] = self.inst.broadcast.map(u32::from);
@@ -271,8 +305,8 @@ impl Encoder<'_> {
             inst.dst[0].is_accumulator() && self.info.set.has_unified_registers(),
             15,
         );
-        let first =
-            Vop3Layout::of(self.generation).packed_prefix | self.code() << 16 | in_accumulators;
+        let code = u32::from(self.info.code % VARIANT);
+        let first = Vop3Layout::of(self.generation).packed_prefix | code << 16 | in_accumulators;
         let files = flag(inst.src[0].is_accumulator(), 0) | flag(inst.src[1].is_accumulator(), 1);
         self.three_sources(
             first | abid << 11 | cbsz << 8 | self.byte(inst.dst[0]),
@@ -306,7 +340,8 @@ impl Encoder<'_> {
         let null = self.byte(Operand::register(Register::NULL, 1));
         let [data0, data1] = inst.data();
         let is_segmented = matches!(info.format, Format::Flat | Format::Scratch | Format::Global);
-        let scalar_address = match [base, resource, offset]
+        let scratch_offset = if is_segmented { offset } else { Operand::Off };
+        let scalar_address = match [base, resource, scratch_offset]
             .into_iter()
             .find(|&operand| operand != Operand::Off)
         {
@@ -328,7 +363,10 @@ impl Encoder<'_> {
         let lacks_offset =
             info.format == Format::Smem && offset == Operand::Off && !info.sources().is_empty();
         let mut words = layout.prefix
-            | layout.opcode.put(info.code)
+            | layout.put_code(info.code)
+            | layout.tfe.put(inst.tfe)
+            | layout.format.put(inst.format)
+            | layout::scalar_memory_immediate(info.immediate).put(inst.simm16)
             | layout
                 .offset
                 .put(inst.offset as u32 | u32::from(inst.offset1) << 8)

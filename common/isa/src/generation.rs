@@ -61,6 +61,7 @@ pub enum InstructionSet {
     Gfx908,
     Gfx90a,
     Gfx942,
+    Gfx950,
     Gfx1010,
     Gfx1011,
     Gfx1030,
@@ -78,7 +79,7 @@ impl InstructionSet {
             Gfx6 => Generation::Gfx6,
             Gfx7 => Generation::Gfx7,
             Gfx8 => Generation::Gfx8,
-            Gfx900 | Gfx904 | Gfx906 | Gfx908 | Gfx90a | Gfx942 => Generation::Gfx9,
+            Gfx900 | Gfx904 | Gfx906 | Gfx908 | Gfx90a | Gfx942 | Gfx950 => Generation::Gfx9,
             Gfx1010 | Gfx1011 | Gfx1030 => Generation::Gfx10,
             Gfx1100 | Gfx1150 => Generation::Gfx11,
             Gfx12 => Generation::Gfx12,
@@ -88,7 +89,11 @@ impl InstructionSet {
     /// Whether memory instructions take AGPRs too, and every tuple of vector registers starts at an
     /// even one.
     pub const fn has_unified_registers(self) -> bool {
-        matches!(self, InstructionSet::Gfx90a | InstructionSet::Gfx942)
+        matches!(self, InstructionSet::Gfx90a) || self.is_from_cdna3()
+    }
+
+    pub(crate) const fn is_from_cdna3(self) -> bool {
+        matches!(self, InstructionSet::Gfx942 | InstructionSet::Gfx950)
     }
 
     /// The SGPRs that can be named by their number.

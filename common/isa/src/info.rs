@@ -3,10 +3,16 @@
 use std::ops::RangeInclusive;
 
 use crate::bits::{bit_if, has_bit};
-use crate::{DotShape, Features, Generation, InstructionSet, MatrixShape, Type};
+use crate::{Conversion, DotShape, Features, Generation, InstructionSet, MatrixShape, Type};
 
 /// The number of the result among the operands that `op_sel` has a bit for.
 pub(crate) const RESULT: usize = 3;
+
+/// The most sources that an operation has.
+pub(crate) const MOST_SOURCES: usize = 5;
+
+/// Added to the opcode of an operation that shares it with another, as `table/mod.rs` explains.
+pub(crate) const VARIANT: u16 = 0x100;
 
 /// The family of encodings that an operation belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,12 +32,13 @@ pub enum Format {
     Mfma,
     Ds,
     Mubuf,
+    /// MTBUF: a buffer access with a format of its own.
+    TypedBuffer,
     Flat,
     Global,
     Scratch,
     // The instructions of the rest are known only by name.
     Image,
-    TypedBuffer,
     Interpolation,
     Parameter,
     Export,
@@ -60,10 +67,12 @@ impl Format {
     }
 
     pub const fn is_vector_memory(self) -> bool {
-        matches!(
-            self,
-            Format::Mubuf | Format::Flat | Format::Global | Format::Scratch
-        )
+        self.is_buffer() || matches!(self, Format::Flat | Format::Global | Format::Scratch)
+    }
+
+    /// Whether it is a vector access through a buffer descriptor.
+    pub const fn is_buffer(self) -> bool {
+        matches!(self, Format::Mubuf | Format::TypedBuffer)
     }
 
     /// Whether the base encoding is a single word, with VOP3, SDWA and DPP as its longer forms.
@@ -148,6 +157,19 @@ bitflags::bitflags! {
         const NEGATES_WITH_BLGP = 1 << 36;
         /// Takes no offset, although its format has one.
         const NO_OFFSET = 1 << 37;
+        /// A load whose data goes to LDS, at an address in M0, and not to a register.
+        const TO_LDS = 1 << 38;
+        /// A store whose data comes from there.
+        const FROM_LDS = 1 << 39;
+        /// Works out any function of three bits, which [`Inst::truth_table`](crate::Inst) gives.
+        const TRUTH_TABLE = 1 << 40;
+        /// An MFMA whose `cbsz` and `blgp` choose the types of A and B.
+        const CHOOSES_FACTORS = 1 << 41;
+        /// The last source of a conversion, or the last two of an MFMA, are powers of two that scale
+        /// its small floats.
+        const BLOCK_SCALES = 1 << 42;
+        /// A conversion that rounds by adding the random bits in a source.
+        const STOCHASTIC = 1 << 43;
     }
 }
 
@@ -171,6 +193,17 @@ pub enum Immediate {
     Delay,
     /// The counters of reads and writes of registers to wait for.
     Dependencies,
+    /// The kinds of access that `s_atc_probe` asks about.
+    Probe,
+    /// With the scalar offset, how many lines to fetch beyond the first.
+    PrefetchLength,
+}
+
+impl Immediate {
+    /// Whether it is written before the sources.
+    pub(crate) fn comes_first(self) -> bool {
+        matches!(self, Immediate::HardwareRegister | Immediate::Probe)
+    }
 }
 
 /// What one lane moves to or from memory.
@@ -182,8 +215,12 @@ pub enum Element {
     I16,
     /// As many whole words as the data operand has.
     Dwords,
-    /// Converted as the buffer descriptor says.
+    /// Converted as the buffer descriptor says, or a typed access itself.
     Formatted,
+    /// Elements of so many bits, which the lanes exchange so as to transpose a matrix.
+    Transposed(u8),
+    /// Those of 32 registers that have their bit set in M0.
+    Block,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -216,6 +253,8 @@ pub enum Atomic {
     Increment,
     Decrement,
     Wrap,
+    /// Adds to the high word if the low one holds the ticket given, which it then advances.
+    OrderedAdd,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -259,7 +298,9 @@ pub(crate) enum Property {
     Needs(Features),
     Matrix(MatrixShape),
     Dot(DotShape),
+    Conversion(Conversion),
     HalfComponents(u8),
+    ToLds(u8),
 }
 
 /// How a range of instruction sets has an operation.
@@ -271,6 +312,13 @@ pub(crate) struct Encoding {
     pub name: Option<&'static str>,
     /// Of an MFMA.
     pub passes: Option<u8>,
+}
+
+impl Encoding {
+    /// Whether it differs from a plain access by its `lds` bit.
+    pub fn has_lds_bit(&self) -> bool {
+        self.format.is_vector_memory() && self.code >= VARIANT
+    }
 }
 
 /// One row of the table, as one instruction set has it.
@@ -289,10 +337,13 @@ pub struct Info {
     pub matrix: Option<MatrixShape>,
     pub dot: Option<DotShape>,
     /// Of a formatted access to 16-bit components, how many it has.
-    pub(crate) half_components: Option<u8>,
+    pub half_components: Option<u8>,
+    pub conversion: Option<Conversion>,
+    /// Of a load into LDS, the words that each lane writes there. Otherwise 0.
+    pub lds_dwords: u8,
     /// Unless this is empty, a processor has the operation only with one of these.
     pub(crate) needs: Features,
-    pub(crate) sources: [Type; 4],
+    pub(crate) sources: [Type; MOST_SOURCES],
     pub(crate) results: [Type; 2],
     pub(crate) source_count: u8,
     pub(crate) result_count: u8,
@@ -325,8 +376,10 @@ impl Info {
             matrix: None,
             dot: None,
             half_components: None,
+            conversion: None,
+            lds_dwords: 0,
             needs: Features::empty(),
-            sources: [Type::B32; 4],
+            sources: [Type::B32; MOST_SOURCES],
             results: [Type::B32; 2],
             source_count: sources.len() as u8,
             result_count: results.len() as u8,
@@ -352,6 +405,11 @@ impl Info {
                 Property::Dot(shape) => {
                     info.dot = Some(shape);
                     info.flags = info.flags.union(Flags::DOT);
+                }
+                Property::Conversion(conversion) => info.conversion = Some(conversion),
+                Property::ToLds(dwords) => {
+                    info.lds_dwords = dwords;
+                    info.flags = info.flags.union(Flags::TO_LDS).union(Flags::READS_M0);
                 }
                 Property::HalfComponents(count) => info.half_components = Some(count),
             }
@@ -424,11 +482,60 @@ impl Info {
         };
         self.format.is_short_vector()
             && !self.has(Flags::ONE_FORM)
-            && !self.sources().iter().any(is_special)
+            && (self.swaps_lanes() || !self.sources().iter().any(is_special))
+    }
+
+    /// Whether it exchanges some lanes of one register with others of a second.
+    pub fn swaps_lanes(&self) -> bool {
+        self.flags.contains(Flags::SWAPS | Flags::PERMUTES_LANES)
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.matrix.is_some_and(|shape| shape.is_sparse)
+    }
+
+    /// Whether it is two instructions' worth of words: one that loads scales, and an MFMA.
+    pub fn is_scaled_mfma(&self) -> bool {
+        self.format == Format::Mfma && self.has(Flags::BLOCK_SCALES)
+    }
+
+    /// Whether it differs from a plain access by its `lds` bit.
+    pub(crate) fn has_lds_bit(&self) -> bool {
+        self.format.is_vector_memory() && self.code >= VARIANT
+    }
+
+    /// Whether it is a conversion that writes one byte of its result.
+    pub(crate) fn converts_to_byte(&self) -> bool {
+        self.conversion
+            .is_some_and(|conversion| conversion.result_bits() == 8)
+    }
+
+    /// Whether its SDWA form has no say over the result, as in conversions from 8-bit floats.
+    pub fn selects_only_source(&self) -> bool {
+        self.conversion
+            .is_some_and(|conversion| conversion.from.bits() == 8)
+    }
+
+    /// The bits of `op_sel` that GFX12 writes as `byte_sel`.
+    pub(crate) fn byte_sel_bits(&self) -> u8 {
+        match self.conversion {
+            _ if self.generation() < Generation::Gfx12 => 0,
+            Some(conversion) if conversion.source_bits() == 8 => 0b0011,
+            Some(conversion) if conversion.result_bits() == 8 => 0b1100,
+            _ => 0,
+        }
+    }
+
+    /// Whether it is a conversion that takes `clamp` and `omod`, if it is a conversion.
+    fn conversion_takes_output_modifiers(&self) -> Option<bool> {
+        let is_plain = !self.has(Flags::BLOCK_SCALES | Flags::STOCHASTIC)
+            && self.generation() < Generation::Gfx12;
+        Some(self.conversion?.to.bits() >= 16 && is_plain)
     }
 
     pub fn has_sdwa_form(&self) -> bool {
-        let is_possible = self.has_vop3_form() && self.has_narrow_operands();
+        let is_possible =
+            self.has_vop3_form() && (self.has_narrow_operands() || self.conversion.is_some());
         match self.generation() {
             Generation::Gfx8 => is_possible,
             Generation::Gfx9 | Generation::Gfx10 => is_possible && !self.has(Flags::READS_RESULT),
@@ -457,7 +564,7 @@ impl Info {
             (_, Format::Vop1 | Format::Vop2)
                 if self.set.has_unified_registers() && self.source_count > 0 =>
             {
-                self.has_vop3_form() && !is_vop3
+                self.has_vop3_form() && !is_vop3 && !self.swaps_lanes()
             }
             (_, format) => is_plain && matches!(format, Format::Vop1 | Format::Vop2) && !is_vop3,
         }
@@ -504,6 +611,11 @@ impl Info {
     pub(crate) fn op_sel_operands(&self) -> u8 {
         let sources = (1 << self.source_count) - 1;
         match self.format {
+            // These are `index_key`.
+            Format::Vop3p if self.is_sparse() => 0b11,
+            Format::Mfma => self.op_sel_hi_sources(),
+            _ if self.byte_sel_bits() != 0 => self.byte_sel_bits(),
+            _ if self.converts_to_byte() => 0b1111,
             // In GFX11 a 16-bit sum lies in one half of its registers.
             Format::Vop3p if self.has(Flags::MATRIX) => {
                 bit_if(self.generation() == Generation::Gfx11, 2)
@@ -527,6 +639,9 @@ impl Info {
             self.format == Format::Vop3p && self.source_count > 1 && !self.has(Flags::MATRIX);
         if takes {
             (1 << self.source_count) - 1
+        } else if self.is_scaled_mfma() {
+            // One for each scale.
+            0b11
         } else {
             0
         }
@@ -558,7 +673,7 @@ impl Info {
             (Format::Smem, Gfx7) => 0..=i32::MAX - 3,
             (Format::Smem, generation) if is_buffer || generation == Gfx8 => unsigned(20),
             (Format::Smem, _) => signed(21),
-            (Format::Mubuf, _) | (Format::Flat, Gfx9 | Gfx11) => unsigned(12),
+            (Format::Mubuf | Format::TypedBuffer, _) | (Format::Flat, Gfx9 | Gfx11) => unsigned(12),
             (Format::Flat, Gfx10) => unsigned(11),
             (Format::Flat, _) => 0..=0,
             (_, Gfx10) => signed(12),
@@ -577,6 +692,9 @@ impl Info {
 
     /// Whether the VOP3 or VOP3P encoding takes `clamp`.
     pub(crate) fn takes_clamp(&self) -> bool {
+        if let Some(takes) = self.conversion_takes_output_modifiers() {
+            return takes;
+        }
         let reads_floats = self.source_count > 0 && self.sources().iter().all(|ty| ty.is_float());
         let gives_float = self.results().first().is_some_and(|ty| ty.is_float());
         if self.generation() < Generation::Gfx8 {
@@ -586,6 +704,9 @@ impl Info {
     }
 
     pub(crate) fn takes_omod(&self) -> bool {
+        if let Some(takes) = self.conversion_takes_output_modifiers() {
+            return takes;
+        }
         let scales = matches!(
             self.results().first(),
             Some(Type::F16 | Type::F32 | Type::F64)
@@ -597,10 +718,15 @@ impl Info {
     /// The sources that take `neg`, a bit each.
     pub fn negatable_sources(&self) -> u8 {
         let plain = self.has(Flags::FLOAT_MODIFIERS | Flags::MATRIX);
+        let is_wide_conversion = self
+            .conversion
+            .is_some_and(|conversion| conversion.count > 2);
         let takes = |ty: Type| {
-            let is_packed = matches!(ty, Type::PackedB16 | Type::PackedBF16);
+            let is_like_float = matches!(ty, Type::PackedB16 | Type::PackedBF16 | Type::BF16);
+            let is_index = self.is_sparse() && ty == Type::Vector32;
             self.format != Format::Mfma
-                && (ty.is_float() || is_packed || (plain && ty != Type::Mask))
+                && !is_wide_conversion
+                && (ty.is_float() || is_like_float || (plain && ty != Type::Mask && !is_index))
         };
         self.sources()
             .iter()

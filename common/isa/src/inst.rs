@@ -1,7 +1,9 @@
 //! One machine instruction.
 
 use crate::bits::{bits, has_bit};
-use crate::{Dialect, Flags, Format, Generation, Immediate, Info, Opcode, Operand, Type};
+use crate::{
+    BufferFormat, Dialect, Flags, Format, Generation, Immediate, Info, Opcode, Operand, Type,
+};
 
 /// An instruction, as the encoder takes it and the decoder gives it.
 ///
@@ -15,7 +17,7 @@ use crate::{Dialect, Flags, Format, Generation, Immediate, Info, Opcode, Operand
 /// | VOP | result, carry out | sources, then carry in or select mask; `v_madmk` and `v_madak` with their literal |
 /// | SMEM | loaded | (data), base or resource, SGPR offset or off |
 /// | DS | loaded | address, (data), (data) |
-/// | MUBUF | loaded | (data), VGPR index and offset or off, resource, scalar offset |
+/// | MUBUF, MTBUF | loaded | (data), VGPR index and offset or off, resource, scalar offset |
 /// | FLAT | loaded | address, (data) |
 /// | GLOBAL | loaded | 64-bit address or 32-bit offset, (data), off or SGPR base |
 /// | SCRATCH | loaded | VGPR offset or off, (data), off or SGPR offset |
@@ -30,13 +32,14 @@ pub struct Inst {
     pub opcode: Opcode,
     pub form: Form,
     pub dst: [Operand; 2],
-    pub src: [Operand; 4],
+    pub src: [Operand; 5],
     /// A bit for each source. In packed operations this is `neg_lo`.
     pub neg: u8,
     pub neg_hi: u8,
     pub abs: u8,
     /// Bits 0 to 2 choose the high half of a source, and bit 3 that of the result. From GFX11 on
-    /// the one-word forms have them too, for the first 128 VGPRs.
+    /// the one-word forms have them too, for the first 128 VGPRs. Conversions and matrix products
+    /// give them other meanings: see [`Inst::source_part`] and the methods beside it.
     pub op_sel: u8,
     pub op_sel_hi: u8,
     pub clamp: bool,
@@ -62,6 +65,12 @@ pub struct Inst {
     pub idxen: bool,
     pub addr64: bool,
     pub gds: bool,
+    /// A buffer load gives one more word, which says whether it failed.
+    pub tfe: bool,
+    /// The code of a typed access's [`BufferFormat`](crate::BufferFormat).
+    pub format: u8,
+    /// Of `v_bitop3`: bit `4a + 2b + c` is the result where the sources have the bits a, b and c.
+    pub truth_table: u8,
 }
 
 /// Which of an operation's encodings is used.
@@ -263,18 +272,20 @@ impl Inst {
     /// The number of the result among the operands that `op_sel` has a bit for.
     pub const RESULT: usize = crate::info::RESULT;
 
+    pub const MOST_SOURCES: usize = crate::info::MOST_SOURCES;
+
     /// An instruction in its base form, without modifiers. An atomic that is given a result gets
     /// `glc`.
     ///
     /// # Panics
-    /// With more than two results or four sources.
+    /// With more than two results or five sources.
     pub fn new(opcode: Opcode, results: &[Operand], sources: &[Operand]) -> Inst {
         let info = opcode.info();
         let mut inst = Inst {
             opcode,
             form: Form::Base,
             dst: [Operand::Off; 2],
-            src: [Operand::Off; 4],
+            src: [Operand::Off; Inst::MOST_SOURCES],
             neg: 0,
             neg_hi: 0,
             abs: 0,
@@ -302,6 +313,13 @@ impl Inst {
             idxen: false,
             addr64: false,
             gds: info.has(Flags::GDS),
+            tfe: false,
+            format: if info.format == Format::TypedBuffer {
+                BufferFormat::DEFAULT_CODE
+            } else {
+                0
+            },
+            truth_table: 0,
         };
         inst.dst[..results.len()].copy_from_slice(results);
         inst.src[..sources.len()].copy_from_slice(sources);
@@ -384,6 +402,7 @@ impl Inst {
     pub(crate) fn size_of(&self, info: &Info) -> usize {
         let words = match (info.format, info.generation()) {
             _ if self.is_one_word(info) => 1,
+            _ if info.is_scaled_mfma() => 4,
             (Format::Smem, Generation::Gfx6 | Generation::Gfx7) if self.offset < 1024 => 1,
             (format, Generation::Gfx12) if format.is_vector_memory() => 3,
             _ if matches!(self.form, Form::Dpp(_)) && self.is_vop3(info) => 3,
@@ -406,7 +425,7 @@ impl Inst {
     /// have none instead.
     pub(crate) fn address_dwords(&self) -> u8 {
         match self.opcode.info().format {
-            Format::Mubuf => {
+            Format::Mubuf | Format::TypedBuffer => {
                 let parts = [(self.offen, 1), (self.idxen, 1), (self.addr64, 2)];
                 parts
                     .iter()

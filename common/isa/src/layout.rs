@@ -2,7 +2,8 @@
 //! read this.
 
 use crate::bits::{Field, NONE, bit, bits};
-use crate::{Format, Generation, InstructionSet};
+use crate::info::VARIANT;
+use crate::{Format, Generation, Immediate, InstructionSet};
 
 /// Of a memory instruction.
 #[derive(Clone, Copy)]
@@ -32,8 +33,11 @@ pub(crate) struct Layout {
     pub accumulators: Field,
     /// Whether a scratch access has a vector address, where its scalar address does not tell.
     pub has_address: Field,
-    /// `lds` and `tfe`, which are not supported.
-    pub refused: [Field; 2],
+    pub lds: Field,
+    pub tfe: Field,
+    pub format: Field,
+    /// A part of the opcode that lies apart from the rest, as its next higher bits.
+    pub opcode_top: Field,
 }
 
 const EMPTY: Layout = Layout {
@@ -58,7 +62,10 @@ const EMPTY: Layout = Layout {
     gds: NONE,
     accumulators: NONE,
     has_address: NONE,
-    refused: [NONE; 2],
+    lds: NONE,
+    tfe: NONE,
+    format: NONE,
+    opcode_top: NONE,
 };
 
 /// GFX12's temporal hint has the three bits that earlier ones name, and its first still makes an
@@ -89,11 +96,26 @@ pub(crate) const fn segment(generation: Generation) -> Field {
 }
 
 impl Layout {
+    /// The opcode in an instruction's words, as the table has it.
+    pub fn code(&self, words: u128) -> u32 {
+        let variant = if self.lds.is_set(words) { VARIANT } else { 0 };
+        self.opcode.get(words)
+            | self.opcode_top.get(words) << self.opcode.width()
+            | u32::from(variant)
+    }
+
+    pub fn put_code(&self, code: u16) -> u128 {
+        self.opcode.put(code % VARIANT)
+            | self.opcode_top.put(code >> self.opcode.width())
+            | self.lds.put(code >= VARIANT)
+    }
+
     pub fn of(set: InstructionSet, format: Format) -> Layout {
         let layout = match format {
             Format::Smem => smem(set.generation()),
             Format::Ds => ds(set.generation()),
             Format::Mubuf => mubuf(set.generation()),
+            Format::TypedBuffer => mtbuf(set.generation()),
             Format::Flat | Format::Scratch | Format::Global => flat(set, format),
             _ => return EMPTY,
         };
@@ -107,7 +129,12 @@ impl Layout {
             Format::Mubuf => Layout {
                 accumulators: bit(55),
                 scc: bit(15),
-                refused: [bit(16), NONE],
+                tfe: NONE,
+                ..layout
+            },
+            Format::TypedBuffer => Layout {
+                accumulators: bit(55),
+                scc: bit(53),
                 ..layout
             },
             _ => Layout {
@@ -213,7 +240,8 @@ fn mubuf(generation: Generation) -> Layout {
         base: bits(48, 5),
         base_unit: 4,
         scalar_offset: bits(56, 8),
-        refused: [bit(16), bit(55)],
+        lds: bit(16),
+        tfe: bit(55),
         ..EMPTY
     };
     match generation {
@@ -233,14 +261,14 @@ fn mubuf(generation: Generation) -> Layout {
         Generation::Gfx11 => {
             let offen = bit(54);
             let idxen = bit(55);
-            let refused = [bit(53), NONE];
             Layout {
                 opcode: bits(18, 8),
                 slc: bit(12),
                 dlc: bit(13),
                 offen,
                 idxen,
-                refused,
+                lds: NONE,
+                tfe: bit(53),
                 ..common
             }
         }
@@ -252,8 +280,44 @@ fn mubuf(generation: Generation) -> Layout {
             base: bits(41, 9),
             offen: bit(62),
             idxen: bit(63),
-            refused: [bit(22), NONE],
+            tfe: bit(22),
             ..GFX12_VECTOR
+        },
+    }
+}
+
+/// In GFX12 this bit sets the typed accesses apart from the other buffer accesses.
+pub(crate) const GFX12_TYPED: Field = bit(21);
+
+fn mtbuf(generation: Generation) -> Layout {
+    let common = Layout {
+        prefix: 0x3a << 26,
+        opcode: bits(15, 4),
+        format: bits(19, 7),
+        lds: NONE,
+        tfe: NONE,
+        ..mubuf(generation)
+    };
+    match generation {
+        Generation::Gfx6 | Generation::Gfx7 => Layout {
+            opcode: bits(16, 3),
+            ..common
+        },
+        Generation::Gfx8 | Generation::Gfx9 => Layout {
+            slc: bit(54),
+            ..common
+        },
+        Generation::Gfx10 => Layout {
+            opcode: bits(16, 3),
+            opcode_top: bit(53),
+            ..common
+        },
+        Generation::Gfx11 => common,
+        Generation::Gfx12 => Layout {
+            prefix: 0x31 << 26 | GFX12_TYPED.put(true),
+            opcode: bits(14, 7),
+            format: bits(55, 7),
+            ..common
         },
     }
 }
@@ -288,14 +352,14 @@ fn flat(set: InstructionSet, format: Format) -> Layout {
     let segmented = Layout {
         offset: bits(0, 13),
         base: bits(48, 7),
-        refused: [bit(13), NONE],
+        lds: bit(13),
         ..first
     };
     match generation {
         Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => first,
-        _ if set == InstructionSet::Gfx942 => Layout {
+        _ if set.is_from_cdna3() => Layout {
             has_address: if_scratch(bit(13)),
-            refused: [NONE; 2],
+            lds: NONE,
             ..segmented
         },
         Generation::Gfx9 => segmented,
@@ -306,13 +370,12 @@ fn flat(set: InstructionSet, format: Format) -> Layout {
         },
         Generation::Gfx11 => {
             let has_address = if_scratch(bit(55));
-            let refused = [NONE; 2];
             Layout {
                 dlc: bit(13),
                 glc: bit(14),
                 slc: bit(15),
                 has_address,
-                refused,
+                lds: NONE,
                 ..segmented
             }
         }
@@ -329,6 +392,18 @@ fn flat(set: InstructionSet, format: Format) -> Layout {
 /// The scalar address of a flat access that has none, before GFX10 and in GFX10's scratch without
 /// any address.
 pub(crate) const NO_SCALAR_ADDRESS: u32 = 0x7f;
+
+/// Where the eight bits of `v_bitop3`'s table lie, from the lowest up: in place of `neg`, `abs` and
+/// `omod`.
+pub(crate) const TRUTH_TABLE: [Field; 3] = [bits(61, 3), bits(8, 3), bits(59, 2)];
+
+/// An immediate of SMEM takes the place of its data.
+pub(crate) fn scalar_memory_immediate(immediate: Option<Immediate>) -> Field {
+    match immediate {
+        Some(Immediate::Probe | Immediate::PrefetchLength) => bits(6, 5),
+        _ => NONE,
+    }
+}
 
 /// Of VOP3 and VOP3P.
 #[derive(Clone, Copy)]

@@ -1,13 +1,13 @@
 //! The rules that an instruction must meet to have an encoding.
 
 use crate::bits::has_bit;
-use crate::layout::Layout;
+use crate::layout::{self, Layout};
 use crate::operand::READ_ONLY;
 use crate::{
-    Access, Atomic, Dialect, Dpp, DppControl, Faults, Features, Flags, Form, Format, Generation,
-    Immediate, Info, Inst, InstructionSet, Omod,
+    Access, Atomic, BufferFormat, Dialect, Dpp, DppControl, Faults, Features, Flags, Form, Format,
+    Generation, Immediate, Info, Inst, InstructionSet, Omod,
 };
-use crate::{Opcode, Operand, Register, Type};
+use crate::{Opcode, Operand, Register, Select, Type, Unused};
 use std::fmt;
 
 /// The part of an instruction that a rule is about.
@@ -110,7 +110,10 @@ pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Ille
     check_form(inst, info).map_err(at(Place::Whole))?;
     for (index, &operand) in inst.dst.iter().enumerate() {
         let (class, dwords) = match info.results().get(index) {
-            Some(&ty) => (result_class(inst, info, ty), ty.dwords(dialect.wave_size)),
+            Some(&ty) => (
+                result_class(inst, info, ty),
+                inst.result_dwords(info, index, dialect.wave_size),
+            ),
             None => (Class::Off, 0),
         };
         check_operand(dialect, info, operand, class, dwords).map_err(at(Place::Result(index)))?;
@@ -120,7 +123,7 @@ pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Ille
             Some(Type::Address) => (address_class(inst, info), inst.address_dwords()),
             Some(&ty) => (
                 source_class(inst, info, ty, index),
-                ty.dwords(dialect.wave_size),
+                inst.source_dwords(info, index, dialect.wave_size),
             ),
             None => (Class::Off, 0),
         };
@@ -148,7 +151,7 @@ pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Ille
     }
     // One bit says which file all of these are in.
     let [data0, data1] = if info.format == Format::Mfma {
-        [inst.src[2], Operand::Off]
+        [inst.addend(info), Operand::Off]
     } else {
         inst.data()
     };
@@ -310,13 +313,19 @@ fn address_class(inst: &Inst, info: &Info) -> Class {
 fn source_class(inst: &Inst, info: &Info, ty: Type, index: usize) -> Class {
     match (info.format, ty) {
         (_, Type::Literal16 | Type::Literal32) => Class::Literal,
-        (Format::Mubuf, Type::Offset) if info.generation() == Generation::Gfx12 => Class::Sgpr,
-        (Format::Mubuf, Type::Offset) | (_, Type::Scalar32) => Class::Scalar,
+        (Format::Mubuf | Format::TypedBuffer, Type::Offset)
+            if info.generation() == Generation::Gfx12 =>
+        {
+            Class::Sgpr
+        }
+        (Format::Mubuf | Format::TypedBuffer, Type::Offset) | (_, Type::Scalar32) => Class::Scalar,
         (_, Type::Offset) | (Format::Global, Type::Base) => Class::SgprOrOff,
         (Format::Smem | Format::Sopk, _) | (_, Type::Resource) => Class::Sgpr,
         (format, _) if format.is_scalar_alu() || info.has(Flags::SCALAR_SOURCES) => Class::Scalar,
         (format, _) if !format.is_vector_alu() => data_class(info),
         (Format::Mfma, _) if index < 2 => Class::Vector,
+        (_, Type::Vector32) => Class::Vgpr,
+        (Format::Mfma, _) if index > 2 => Class::VgprOrInline,
         (Format::Mfma, _) if info.set == InstructionSet::Gfx908 => Class::Agpr,
         (Format::Mfma, _) => Class::VectorOrInline,
         _ if inst.opcode == Opcode::v_accvgpr_write_b32 && info.set == InstructionSet::Gfx908 => {
@@ -324,7 +333,8 @@ fn source_class(inst: &Inst, info: &Info, ty: Type, index: usize) -> Class {
         }
         _ if info.has(Flags::MATRIX) => [Class::Vgpr, Class::Vgpr, Class::VgprOrInline][index],
         (_, Type::Accumulator) => Class::Agpr,
-        (_, Type::Vector32 | Type::B128) => Class::Vgpr,
+        (_, Type::B128) => Class::Vgpr,
+        _ if info.conversion.is_some() && ty.dwords(32) > 1 => Class::Vgpr,
         (_, Type::Mask) if inst.is_vop3(info) => Class::Sgpr,
         (_, Type::Mask) => Class::Vcc,
         _ if inst.opcode == Opcode::v_swap_b16 => Class::Vgpr,
@@ -429,7 +439,7 @@ fn uses_constant_bus(operand: Operand) -> bool {
 
 /// Fails with the index of the first source that does not fit.
 fn check_constant_bus(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), usize> {
-    let mut values = [Operand::Off; 5];
+    let mut values = [Operand::Off; Inst::MOST_SOURCES + 1];
     let mut count = 0;
     if info.has(Flags::READS_VCC | Flags::READS_M0) {
         values[0] = if info.has(Flags::READS_M0) {
@@ -510,6 +520,13 @@ fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked
             }
             != 0,
     )?;
+    if format == Format::Vop3p && info.is_sparse() {
+        at_most(
+            "index_key",
+            inst.op_sel,
+            info.index_sets(dialect.wave_size) - 1,
+        )?;
+    }
     if info.has(Flags::DOT) && dialect.processor.has_fault(Faults::DOT_OP_SEL) {
         forbid("op_sel", inst.op_sel != 0)?;
         forbid("op_sel_hi", inst.op_sel_hi != info.op_sel_hi_sources())?;
@@ -541,6 +558,12 @@ fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked
     )?;
     const SDWA_SOURCES: u8 = 0b11;
     match inst.form {
+        Form::Sdwa(sdwa)
+            if info.selects_only_source()
+                && (sdwa.dst_sel, sdwa.dst_unused) != (Select::Dword, Unused::Preserve) =>
+        {
+            forbid("dst_sel", true)
+        }
         Form::Sdwa(sdwa) => forbid(
             "sext",
             sdwa.sext & !(sources & SDWA_SOURCES & !negatable) != 0,
@@ -582,8 +605,25 @@ fn check_other_modifiers(inst: &Inst, info: &Info) -> Checked {
             return Err(("gpr_idx", Rule::Range(0, 15)));
         }
         (_, Format::Sop1) if inst.simm16 > 255 => return Err(("sendmsg", Rule::Range(0, 255))),
+        (immediate, Format::Smem) => {
+            let most = (1 << layout::scalar_memory_immediate(immediate).width()) - 1;
+            if i32::from(inst.simm16) > most {
+                return Err(("the immediate", Rule::Range(0, most)));
+            }
+        }
         _ => {}
     }
+    forbid(
+        "bitop3",
+        inst.truth_table != 0 && !info.has(Flags::TRUTH_TABLE),
+    )?;
+    forbid("format", inst.format != 0 && format != Format::TypedBuffer)?;
+    at_most("format", inst.format, BufferFormat::LAST_CODE)?;
+    forbid(
+        "abid",
+        inst.broadcast[1] != 0 && info.has(Flags::CHOOSES_FACTORS),
+    )?;
+    forbid("blgp", inst.broadcast[2] != 0 && info.is_sparse())?;
     for (index, (name, most)) in [("cbsz", 7), ("abid", 15), ("blgp", 7)]
         .into_iter()
         .enumerate()
@@ -629,10 +669,12 @@ fn check_other_modifiers(inst: &Inst, info: &Info) -> Checked {
         inst.idxen,
         inst.addr64,
         inst.gds,
+        inst.tfe,
     ];
     if flags.contains(&true) {
         let layout = Layout::of(info.set, format);
         let accesses = info.access.is_some();
+        let has_address = info.sources().contains(&Type::Address);
         let has_policy = accesses || info.has(Flags::CACHE_POLICY);
         let is_float_atomic = matches!(
             info.access,
@@ -658,13 +700,19 @@ fn check_other_modifiers(inst: &Inst, info: &Info) -> Checked {
                 "scope",
                 has_policy && layout.scope.exists() && inst.scope < 4,
             ),
-            ("offen", accesses && layout.offen.exists() || keeps_zero),
-            ("idxen", accesses && layout.idxen.exists()),
+            ("offen", has_address && layout.offen.exists() || keeps_zero),
+            ("idxen", has_address && layout.idxen.exists()),
             (
                 "addr64",
-                accesses && layout.addr64.exists() && !inst.offen && !inst.idxen,
+                has_address && layout.addr64.exists() && !inst.offen && !inst.idxen,
             ),
             ("gds", layout.gds.exists()),
+            (
+                "tfe",
+                layout.tfe.exists()
+                    && matches!(info.access, Some(Access::Load(_)))
+                    && !info.has(Flags::TO_LDS),
+            ),
         ];
         allowed
             .into_iter()

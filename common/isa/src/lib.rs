@@ -8,7 +8,7 @@
 //! |---|---|
 //! | Does this processor have an instruction? | [`Dialect::has`] |
 //! | What else can it do, and what does it get wrong? | [`Features`], [`Faults`] and [`Hazard`] |
-//! | What kind of instruction is this? | [`Info::unit`], [`Flags`], [`Info::access`], [`Info::matrix`] and [`Info::dot`] |
+//! | What kind of instruction is this? | [`Info::unit`], [`Flags`], [`Info::access`], [`Info::conversion`], [`Info::matrix`] and [`Info::dot`] |
 //! | Which registers does it use? | [`Info::reads`] and [`Info::writes`] |
 //! | What must wait for it, or what does it wait for? | [`WaitCounters`] |
 //!
@@ -18,6 +18,7 @@
 
 mod bits;
 mod buffer_descriptor;
+mod buffer_format;
 mod decode;
 mod dialect;
 mod dual;
@@ -38,15 +39,18 @@ mod print;
 mod processor;
 mod properties;
 mod scalar_set;
+mod selectors;
 mod shape;
 pub mod syntax;
 mod table;
 mod target;
 mod traits;
+mod triple;
 mod types;
 mod wait;
 
-pub use buffer_descriptor::{BufferDescriptor, BufferLimits};
+pub use buffer_descriptor::{BufferDescriptor, BufferLimits, ComponentSource};
+pub use buffer_format::{BufferFormat, NumberFormat};
 pub use decode::{DecodeError, decode};
 pub use dialect::{Dialect, UnknownInstructionSet, check_instruction_set};
 pub use effects::Implicit;
@@ -63,9 +67,10 @@ pub use operand::{Inline, Operand, Register};
 pub use parse::{Parsed, parse, parse_with};
 pub use processor::{Processor, Version};
 pub use scalar_set::ScalarSet;
-pub use shape::{DotShape, MatrixLayout, MatrixShape, Number};
+pub use shape::{Conversion, DotShape, MatrixLayout, MatrixShape, Number};
 pub use syntax::{ParseError, SymbolKind, SymbolRef};
 pub use table::Opcode;
 pub use target::{CodeObjectVersion, Fit, Misfit, Setting, Target, TargetError};
+pub use triple::Architecture;
 pub use types::Type;
 pub use wait::{Counter, Order, Queue, Wait, WaitCounters};

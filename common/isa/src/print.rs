@@ -6,8 +6,8 @@ use crate::immediate::{
 };
 use crate::operand::READ_ONLY;
 use crate::{
-    Dialect, DppControl, Flags, Form, Format, Generation, HardwareField, Immediate, Info, Inline,
-    Inst,
+    BufferFormat, Dialect, DppControl, Flags, Form, Format, Generation, HardwareField, Immediate,
+    Info, Inline, Inst,
 };
 use crate::{
     InstructionSet, Omod, Opcode, Operand, Register, Select, Swizzle, Type, Unused, WaitCount,
@@ -221,7 +221,7 @@ impl<'a, 'f> Printer<'a, 'f> {
         };
         write!(self.f, "{}{suffix}", info.name)?;
         self.results()?;
-        let immediate_first = info.immediate == Some(Immediate::HardwareRegister);
+        let immediate_first = info.immediate.is_some_and(Immediate::comes_first);
         if immediate_first {
             self.immediate()?;
         }
@@ -244,6 +244,15 @@ impl<'a, 'f> Printer<'a, 'f> {
         let info = self.info;
         let mut operand = inst.src[index];
         match (operand, self.symbol) {
+            _ if ty == Type::Offset && info.immediate == Some(Immediate::PrefetchLength) => {
+                self.signed_hex(inst.offset)?;
+                let register = if operand == Operand::Off {
+                    Operand::NULL
+                } else {
+                    operand
+                };
+                return write!(self.f, ", {}", register.display_in(info.set, ty));
+            }
             (Operand::Literal(_), Some(symbol)) => return symbol.fmt(self.f),
             (Operand::Off, _) if info.format == Format::Smem => {
                 if inst.offset == 0
@@ -319,11 +328,17 @@ impl<'a, 'f> Printer<'a, 'f> {
         match immediate {
             Immediate::Branch => self.symbol.unwrap_or(&bits).fmt(self.f),
             Immediate::OptionalNumber => write!(self.f, "{bits}"),
-            Immediate::Number if bits <= 64 => write!(self.f, "{bits}"),
+            Immediate::Number | Immediate::Probe | Immediate::PrefetchLength if bits <= 64 => {
+                write!(self.f, "{bits}")
+            }
             Immediate::SignedNumber if (-16..=64).contains(&(bits as i16)) => {
                 write!(self.f, "{}", bits as i16)
             }
-            Immediate::Number | Immediate::SignedNumber | Immediate::Hex => {
+            Immediate::Number
+            | Immediate::Probe
+            | Immediate::PrefetchLength
+            | Immediate::SignedNumber
+            | Immediate::Hex => {
                 write!(self.f, "{bits:#x}")
             }
             Immediate::Delay => self.delay(),
@@ -439,6 +454,8 @@ impl<'a, 'f> Printer<'a, 'f> {
         let is_permute = info.op_sel_operands() == 3;
         let sources = if is_vop3 && is_permute && info.half_registers() == 0 {
             2
+        } else if info.converts_to_byte() || info.is_scaled_mfma() {
+            3
         } else {
             info.sources().len()
         };
@@ -459,14 +476,43 @@ impl<'a, 'f> Printer<'a, 'f> {
         self.f.write_char(']')
     }
 
+    /// `op_sel` and `op_sel_hi`, or the modifiers that stand for their bits.
+    fn op_sel(&mut self) -> fmt::Result {
+        let inst = self.inst;
+        let info = self.info;
+        match inst.truth_table {
+            0 => {}
+            table @ ..=10 => write!(self.f, " bitop3:{table}")?,
+            table => write!(self.f, " bitop3:{table:#x}")?,
+        }
+        if inst.op_sel != 0 && inst.is_vop3(info) {
+            if info.swaps_lanes() {
+                self.word(has_bit(inst.op_sel, 1), "bound_ctrl:1")?;
+                self.word(has_bit(inst.op_sel, 0), "fi:1")?;
+            } else if info.is_sparse() {
+                write!(self.f, " index_key:{}", inst.op_sel)?;
+            } else if info.byte_sel_bits() != 0 {
+                write!(
+                    self.f,
+                    " byte_sel:{}",
+                    inst.source_part(info) | inst.result_part(info)
+                )?;
+            } else {
+                self.bit_list("op_sel", inst.op_sel, 0)?;
+            }
+        }
+        let unwritten = if info.is_scaled_mfma() {
+            u8::MAX
+        } else {
+            Inst::new(inst.opcode, &[], &[]).op_sel_hi
+        };
+        self.bit_list("op_sel_hi", inst.op_sel_hi, unwritten)
+    }
+
     fn vector_modifiers(&mut self) -> fmt::Result {
         let inst = self.inst;
         let info = self.info;
-        self.bit_list(
-            "op_sel",
-            if inst.is_vop3(info) { inst.op_sel } else { 0 },
-            0,
-        )?;
+        self.op_sel()?;
         for (name, value) in ["cbsz", "abid", "blgp"]
             .into_iter()
             .zip(inst.broadcast)
@@ -477,11 +523,6 @@ impl<'a, 'f> Printer<'a, 'f> {
                 _ => write!(self.f, " {name}:{value}")?,
             }
         }
-        self.bit_list(
-            "op_sel_hi",
-            inst.op_sel_hi,
-            Inst::new(inst.opcode, &[], &[]).op_sel_hi,
-        )?;
         if info.is_packed() {
             self.bit_list("neg_lo", inst.neg, 0)?;
             self.bit_list("neg_hi", inst.neg_hi, 0)?;
@@ -495,7 +536,7 @@ impl<'a, 'f> Printer<'a, 'f> {
         match inst.form {
             Form::Base | Form::Vop3 | Form::Dual(_) => Ok(()),
             Form::Sdwa(sdwa) => {
-                if info.format != Format::Vopc {
+                if info.format != Format::Vopc && !info.selects_only_source() {
                     let unused = Unused::NAMED[sdwa.dst_unused as usize].0;
                     write!(
                         self.f,
@@ -561,12 +602,16 @@ impl<'a, 'f> Printer<'a, 'f> {
         let info = self.info;
         if info.format == Format::Smem {
             if inst.source_of_type(Type::Offset) != Operand::Off
+                && info.immediate != Some(Immediate::PrefetchLength)
                 && (inst.offset != 0 || inst.offen || self.generation == Generation::Gfx12)
             {
                 self.f.write_str(" offset:")?;
                 self.signed_hex(inst.offset)?;
             }
             return self.cache_policy();
+        }
+        if info.format == Format::TypedBuffer && inst.format != BufferFormat::DEFAULT_CODE {
+            self.buffer_format()?;
         }
         self.word(inst.idxen, "idxen")?;
         self.word(inst.offen, "offen")?;
@@ -580,15 +625,35 @@ impl<'a, 'f> Printer<'a, 'f> {
         if inst.offset1 != 0 {
             write!(self.f, " offset1:{}", inst.offset1)?;
         }
+        self.word(info.has(Flags::FROM_LDS), "lds")?;
         self.cache_policy()?;
+        self.word(info.has(Flags::TO_LDS) && info.has_lds_bit(), "lds")?;
+        self.word(inst.tfe, "tfe")?;
         self.word(inst.gds, "gds")
+    }
+
+    fn buffer_format(&mut self) -> fmt::Result {
+        let Some(format) = BufferFormat::from_code(self.generation, self.inst.format) else {
+            return write!(self.f, " format:{}", self.inst.format);
+        };
+        if self.generation >= Generation::Gfx10 {
+            return write!(self.f, " format:[{}]", format.unified_name());
+        }
+        let names =
+            |format: BufferFormat| [format.data_name(), format.number_name(self.generation)];
+        let defaults = names(BufferFormat::DEFAULT);
+        let changed: Vec<_> = names(format)
+            .into_iter()
+            .filter(|name| !defaults.contains(name))
+            .collect();
+        write!(self.f, " format:[{}]", changed.join(","))
     }
 
     fn cache_policy(&mut self) -> fmt::Result {
         let inst = self.inst;
         let info = self.info;
         if self.generation < Generation::Gfx12 {
-            let is_renamed = info.set == InstructionSet::Gfx942 && info.format != Format::Smem;
+            let is_renamed = info.set.is_from_cdna3() && info.format != Format::Smem;
             let names = if is_renamed {
                 ["sc0", "nt", "dlc", "sc1"]
             } else {

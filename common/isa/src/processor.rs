@@ -83,7 +83,7 @@ processors! {
     GFX940          "gfx940"          0x40 Gfx9/Gfx942   [CDNA3 STORE_SCOPE];
     GFX941          "gfx941"          0x4b Gfx9/Gfx942   [CDNA3 STORE_SCOPE];
     GFX942          "gfx942"          0x4c Gfx9/Gfx942   [CDNA3] in GFX9_4_GENERIC;
-    GFX950          "gfx950"          0x4f Gfx9          [CDNA4] in GFX9_4_GENERIC;
+    GFX950          "gfx950"          0x4f Gfx9/Gfx950   [CDNA4] in GFX9_4_GENERIC;
     GFX1010         "gfx1010"         0x33 Gfx10/Gfx1010 [RDNA1] in GFX10_1_GENERIC;
     GFX1011         "gfx1011"         0x34 Gfx10/Gfx1011 [RDNA1] in GFX10_1_GENERIC;
     GFX1012         "gfx1012"         0x35 Gfx10/Gfx1011 [RDNA1] in GFX10_1_GENERIC;

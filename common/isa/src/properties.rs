@@ -2,8 +2,8 @@
 
 use crate::info::Property;
 use crate::{
-    Access, Atomic, Condition, DotShape, Element, Features, Flags, Immediate, MatrixLayout,
-    MatrixShape, Number,
+    Access, Atomic, Condition, Conversion, DotShape, Element, Features, Flags, Immediate,
+    MatrixLayout, MatrixShape, Number,
 };
 pub(crate) use crate::{Atomic::*, Element::*, Number::*};
 
@@ -15,6 +15,7 @@ flags!(FLOAT_MODIFIERS MIX D16_LOW D16_HIGH TWO_ADDRESSES STRIDE_64 GDS);
 flags!(NEW_VALUE_FIRST CACHE_POLICY MATRIX SCALAR_SOURCES ONE_FORM OPAQUE NO_DPP);
 flags!(SWAPS TRANSCENDENTAL PERMUTES_LANES MOVES_BITS MIN_MAX INDEXED_BY_M0 RETURNS_NEW_EXEC);
 flags!(INVALIDATES_CACHE WRITES_BACK_CACHE SCALAR_SCRATCH NO_OFFSET);
+flags!(FROM_LDS TRUTH_TABLE CHOOSES_FACTORS BLOCK_SCALES STOCHASTIC);
 pub(crate) const IGNORES_EXEC: Property = Property::IgnoresExec;
 
 pub(crate) const NEEDS_MAD_MIX: Property = Property::Needs(Features::MAD_MIX);
@@ -41,7 +42,9 @@ immediates!(
 immediates!(
     SIGNED_NUMBER = SignedNumber,
     DELAY = Delay,
-    DEPENDENCIES = Dependencies
+    DEPENDENCIES = Dependencies,
+    PROBE = Probe,
+    PREFETCH = PrefetchLength
 );
 
 macro_rules! conditions {
@@ -76,32 +79,57 @@ pub(crate) const fn dot(length: u8, factor: Number) -> Property {
     Property::Dot(DotShape { length, factor })
 }
 
+pub(crate) const fn to_lds(dwords: u8) -> Property {
+    Property::ToLds(dwords)
+}
+
+pub(crate) const fn convert(count: u8, from: Number, to: Number) -> Property {
+    Property::Conversion(Conversion { count, from, to })
+}
+
 /// `size` is m, n and k, and `types` are the elements of A, B and the sum.
-const fn matrix(layout: MatrixLayout, size: [u8; 3], blocks: u8, types: [Number; 3]) -> Property {
+const fn matrix(layout: MatrixLayout, size: [u8; 3], types: [Number; 3]) -> MatrixShape {
     let [m, n, k] = size;
     let [left, right, sum] = types;
-    let is_xdl = matches!(layout, MatrixLayout::Mfma) && !matches!(sum, F64);
-    Property::Matrix(MatrixShape {
+    MatrixShape {
         m,
         n,
         k,
-        blocks,
+        blocks: 1,
         factors: [left, right],
         sum,
         layout,
         passes: 0,
-        is_xdl,
-    })
+        is_xdl: matches!(layout, MatrixLayout::Mfma) && !matches!(sum, F64),
+        is_sparse: false,
+    }
 }
 
 pub(crate) const fn mfma(size: [u8; 3], blocks: u8, types: [Number; 3]) -> Property {
-    matrix(MatrixLayout::Mfma, size, blocks, types)
+    Property::Matrix(MatrixShape {
+        blocks,
+        ..matrix(MatrixLayout::Mfma, size, types)
+    })
+}
+
+pub(crate) const fn sparse_mfma(size: [u8; 3], types: [Number; 3]) -> Property {
+    Property::Matrix(MatrixShape {
+        is_sparse: true,
+        ..matrix(MatrixLayout::Mfma, size, types)
+    })
 }
 
 pub(crate) const fn wmma(size: [u8; 3], types: [Number; 3]) -> Property {
-    matrix(MatrixLayout::WmmaReplicated, size, 1, types)
+    Property::Matrix(matrix(MatrixLayout::WmmaReplicated, size, types))
 }
 
 pub(crate) const fn split_wmma(size: [u8; 3], types: [Number; 3]) -> Property {
-    matrix(MatrixLayout::WmmaSplit, size, 1, types)
+    Property::Matrix(matrix(MatrixLayout::WmmaSplit, size, types))
+}
+
+pub(crate) const fn sparse_wmma(size: [u8; 3], types: [Number; 3]) -> Property {
+    Property::Matrix(MatrixShape {
+        is_sparse: true,
+        ..matrix(MatrixLayout::WmmaSplit, size, types)
+    })
 }

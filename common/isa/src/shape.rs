@@ -1,4 +1,4 @@
-//! The shapes and types of matrix and dot products.
+//! The shapes and types of matrix products, dot products and conversions.
 
 /// The type of one element of a factor or a sum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +13,12 @@ pub enum Number {
     FP8,
     /// An 8-bit float with 5 bits of exponent.
     BF8,
+    /// A 6-bit float with 2 bits of exponent.
+    FP6,
+    /// A 6-bit float with 3 bits of exponent.
+    BF6,
+    /// A 4-bit float with 2 bits of exponent.
+    FP4,
     /// Whether an integer has a sign depends on the instruction, and on RDNA on its `neg_lo`.
     Int32,
     Int16,
@@ -21,13 +27,24 @@ pub enum Number {
 }
 
 impl Number {
+    /// What `cbsz` and `blgp` choose from, in the order of their values, in a product that
+    /// [chooses its factors](crate::Flags::CHOOSES_FACTORS).
+    pub const CHOICES: [Number; 5] = [
+        Number::FP8,
+        Number::BF8,
+        Number::FP6,
+        Number::BF6,
+        Number::FP4,
+    ];
+
     pub const fn bits(self) -> usize {
         match self {
             Number::F64 => 64,
             Number::F32 | Number::XF32 | Number::Int32 => 32,
             Number::F16 | Number::BF16 | Number::Int16 => 16,
             Number::FP8 | Number::BF8 | Number::Int8 => 8,
-            Number::Int4 => 4,
+            Number::FP6 | Number::BF6 => 6,
+            Number::FP4 | Number::Int4 => 4,
         }
     }
 
@@ -59,6 +76,9 @@ pub struct MatrixShape {
     /// Whether an MFMA runs in the matrix core proper (XDL). Those on f64 never do, and from
     /// gfx942 on neither do those on f32.
     pub is_xdl: bool,
+    /// A holds two of every four elements along `k`. The third source says which, with two bits for
+    /// each, and the result is also the addend. These are SMFMAC and SWMMAC.
+    pub is_sparse: bool,
 }
 
 impl MatrixShape {
@@ -86,4 +106,26 @@ pub struct DotShape {
     /// The elements of the first register. Only 8-bit floats can be of the other kind in the
     /// second.
     pub factor: Number,
+}
+
+/// Turns `count` floats of one type into as many of another.
+///
+/// The sources are the values, then the random bits of a [stochastic](crate::Flags::STOCHASTIC)
+/// conversion, and then the f32 whose exponent is the [scale](crate::Flags::BLOCK_SCALES).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Conversion {
+    pub count: u8,
+    pub from: Number,
+    pub to: Number,
+}
+
+impl Conversion {
+    /// The bits of all the values together.
+    pub fn source_bits(self) -> usize {
+        usize::from(self.count) * self.from.bits()
+    }
+
+    pub fn result_bits(self) -> usize {
+        usize::from(self.count) * self.to.bits()
+    }
 }

@@ -4,8 +4,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::Processor;
 use crate::bits::bits;
+use crate::{Architecture, Processor};
 
 /// The version of AMD's code object format. It displays as `v5`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -135,6 +135,15 @@ pub enum TargetError {
         processor: &'static str,
         /// The feature's name.
         feature: &'static str,
+    },
+    /// The triple names one processor or family, and the id another.
+    #[error("{processor} does not belong to `{}`", triple.escape_debug())]
+    #[non_exhaustive]
+    OtherTriple {
+        /// The first part of the triple.
+        triple: String,
+        /// The processor's name.
+        processor: &'static str,
     },
     /// The id sets a feature more than once.
     #[error("{feature} is set twice")]
@@ -312,24 +321,29 @@ impl From<Processor> for Target {
 impl FromStr for Target {
     type Err = TargetError;
 
-    /// Reads an id, with or without its triple.
+    /// Reads an id, with or without its triple. A triple that names a processor is enough by itself.
     fn from_str(text: &str) -> Result<Target, TargetError> {
-        let triples = [
-            "amdgcn-amd-amdhsa--",
-            "amdgcn-amd-amdhsa-unknown-",
-            "amdgcn-amd-amdhsa-",
-        ];
-        let id = triples
-            .iter()
-            .find_map(|triple| text.strip_prefix(triple))
-            .unwrap_or(text);
+        let architecture = Architecture::of_triple(text.split(':').next().unwrap_or_default());
+        let id = if architecture.is_some() {
+            without_triple(text)
+        } else {
+            text
+        };
         let mut words = id.split(':');
-        let name = words.next().unwrap_or_default();
+        let implied = architecture.and_then(Architecture::processor_name);
+        let written = words.next().filter(|name| !name.is_empty());
+        let name = written.or(implied.as_deref()).unwrap_or(text);
         let processor =
             Processor::from_name(name).ok_or_else(|| TargetError::UnknownProcessor {
                 name: name.to_string(),
                 nearest: nearest_name(name),
             })?;
+        if architecture.is_some_and(|architecture| !architecture.admits(processor)) {
+            return Err(TargetError::OtherTriple {
+                triple: text.split('-').next().unwrap_or_default().to_string(),
+                processor: processor.name(),
+            });
+        }
         let mut target = Target::new(processor);
         for word in words {
             let unknown = || TargetError::UnknownFeature {
@@ -360,6 +374,15 @@ impl FromStr for Target {
         }
         Ok(target)
     }
+}
+
+/// What follows the triple, which may be just its first part.
+fn without_triple(text: &str) -> &str {
+    let rest = text.trim_start_matches(|character| !matches!(character, '-' | ':'));
+    let parts = ["-amd-amdhsa", "-unknown", "-", "-"];
+    parts
+        .iter()
+        .fold(rest, |rest, part| rest.strip_prefix(part).unwrap_or(rest))
 }
 
 fn nearest_name(name: &str) -> Option<&'static str> {
@@ -410,6 +433,28 @@ mod tests {
         assert_eq!(
             target("amdgcn-amd-amdhsa--gfx9-generic").to_string(),
             "gfx9-generic"
+        );
+    }
+
+    #[test]
+    fn the_triples_of_later_llvm_are_read() {
+        for (text, id) in [
+            ("amdgpu9.42", "gfx942"),
+            ("amdgpu9.0a:xnack-", "gfx90a:xnack-"),
+            ("amdgpu11-amd-amdhsa", "gfx11-generic"),
+            (
+                "amdgpu9.42-amd-amdhsa-unknown-gfx942:xnack+",
+                "gfx942:xnack+",
+            ),
+            ("amdgpu10.3-amd-amdhsa--gfx1031", "gfx1031"),
+            ("amdgpu-amd-amdhsa--gfx900", "gfx900"),
+        ] {
+            assert_eq!(target(text).to_string(), id);
+        }
+        let error = "amdgpu9.42-amd-amdhsa--gfx90a".parse::<Target>();
+        assert_eq!(
+            error.unwrap_err().to_string(),
+            "gfx90a does not belong to `amdgpu9.42`"
         );
     }
 

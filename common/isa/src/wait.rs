@@ -140,7 +140,8 @@ impl Inst {
     /// to read.
     #[inline]
     pub fn held_in(&self, counter: Counter) -> impl Iterator<Item = Operand> + use<> {
-        let only = |operand| [operand, Operand::Off, Operand::Off, Operand::Off];
+        let only =
+            |operand| std::array::from_fn(|index| if index == 0 { operand } else { Operand::Off });
         let operands = match counter {
             Counter::Export if self.gds => self.src,
             Counter::Export => only(self.data()[0]),
@@ -249,7 +250,7 @@ impl WaitCounters {
                     Order::Issue
                 };
                 add(
-                    if inst.dst[0] == Operand::Off {
+                    if inst.dst[0] == Operand::Off && !info.has(Flags::TO_LDS) {
                         Counter::Store
                     } else {
                         Counter::Load

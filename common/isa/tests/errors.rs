@@ -60,11 +60,15 @@ fn half_literals_are_rounded_once() {
 
 #[test]
 fn other_instruction_sets_are_refused() {
-    let error = decode(Processor::from_name("gfx950").unwrap(), &[0, 0, 0x81, 0xbf]).unwrap_err();
+    let error = decode(
+        Processor::from_name("gfx1250").unwrap(),
+        &[0, 0, 0x81, 0xbf],
+    )
+    .unwrap_err();
     assert!(
         error
             .to_string()
-            .contains("does not know the instructions of gfx950")
+            .contains("does not know the instructions of gfx1250")
     );
 }
 

@@ -108,7 +108,8 @@ fn forms(random: &mut Random, info: &Info) -> Vec<Form> {
         src_sel,
         ..Sdwa::default()
     };
-    if info.format != Format::Vopc && !info.has(Flags::READS_RESULT) {
+    if info.format != Format::Vopc && !info.has(Flags::READS_RESULT) && !info.selects_only_source()
+    {
         sdwa.dst_sel = select();
         sdwa.dst_unused = pick(random, &[Unused::Pad, Unused::SignExtend, Unused::Preserve]);
     }
@@ -187,7 +188,7 @@ fn random_dpp(random: &mut Random, is_vop3: bool) -> Dpp {
 fn mutate(random: &mut Random, info: &Info, inst: &mut Inst) {
     let bits = random.bits();
     let is_atomic = matches!(info.access, Some(Access::Atomic(_)));
-    match random.below(17) {
+    match random.below(20) {
         0 => inst.neg = bits as u8 & 7,
         1 => inst.abs = bits as u8 & 7,
         2 => inst.neg_hi = bits as u8 & 7,
@@ -215,6 +216,14 @@ fn mutate(random: &mut Random, info: &Info, inst: &mut Inst) {
                 (bits >> 8) as u8 & 15,
                 (bits >> 16) as u8 & 7,
             ]
+        }
+        16 => inst.truth_table = bits as u8,
+        17 => inst.format = bits as u8 / 2,
+        18 => {
+            inst.tfe = true;
+            if let Operand::Register { first, .. } = inst.dst[0] {
+                inst.dst[0] = Operand::register(first, inst.result_dwords(info, 0, 32));
+            }
         }
         _ => {
             inst.simm16 = match info.immediate {
@@ -246,7 +255,7 @@ fn plain_instruction(random: &mut Random, dialect: Dialect, opcode: Opcode, form
     };
     for _ in 0..1_000_000 {
         inst.glc = info.returns_with_glc() && (random.below(2) == 0 || info.name.contains("csub"));
-        if info.format == Format::Mubuf && info.access.is_some() {
+        if info.format.is_buffer() && info.access.is_some() {
             [inst.offen, inst.idxen, inst.addr64] = [0; 3].map(|_| random.below(2) == 0);
         }
         if let Form::Dpp(dpp) = form {
@@ -259,6 +268,14 @@ fn plain_instruction(random: &mut Random, dialect: Dialect, opcode: Opcode, form
             .chain(inst.dst.iter_mut().zip(info.results()))
         {
             *slot = operand(random, dialect, ty);
+        }
+        if info.has(Flags::CHOOSES_FACTORS) {
+            let mut choice = || random.below(Number::CHOICES.len()) as u8;
+            inst.broadcast = [choice(), 0, choice()];
+            for index in 0..2 {
+                inst.src[index] =
+                    Operand::vgpr(8 * index as u16, inst.source_dwords(info, index, 64));
+            }
         }
         if info.name.starts_with("s_waitcnt_") && info.format == Format::Sopk {
             inst.src[0] = Operand::NULL;
@@ -306,6 +323,7 @@ fn llvm_is_stricter(info: &Info, inst: &Inst) -> bool {
         || (name.contains("div_fmas") && inst.src.contains(&Operand::VCC_LO))
         || (name == "global_atomic_add_f32" && inst.dst[0].is_accumulator())
         || (name == "v_pk_fmac_f16" && has_constant && info.generation() >= Generation::Gfx11)
+        || (info.is_scaled_mfma() && !(inst.src[3].is_vector() && inst.src[4].is_vector()))
         || (overlaps && (name.contains("qsad") || info.format == Format::Mfma))
 }
 

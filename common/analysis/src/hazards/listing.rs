@@ -11,6 +11,7 @@ pub(super) struct Line {
     pub kind: LineKind,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every line is a step")]
 pub(super) enum LineKind {
     Step(Step),
     /// An instruction of which only the size is known.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wavekit_isa::Target;
+use wavekit_isa::{Architecture, Target};
 
 /// Which device an entry of a bundle is for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,9 +29,9 @@ impl Label {
         if rest.starts_with("spirv") || rest.ends_with("amdgcnspirv") {
             return Label::Spirv;
         }
-        if !rest.starts_with("amdgcn-") {
+        let Some(architecture) = Architecture::of_triple(rest) else {
             return Label::Foreign(id.to_string());
-        }
+        };
         let name = match rest.find("-gfx") {
             Some(dash) => &rest[dash + 1..],
             None => rest
@@ -41,8 +41,11 @@ impl Label {
                 .trim_start_matches("unknown")
                 .trim_start_matches('-'),
         };
+        let implied = architecture.processor_name().filter(|_| name.is_empty());
         // Before code object v4, a feature that was on was added with a plus.
-        let name = name
+        let name = implied
+            .as_deref()
+            .unwrap_or(name)
             .replace("+xnack", ":xnack+")
             .replace("+sram-ecc", ":sramecc+");
         name.parse().map_or(Label::UnknownGpu(name), Label::Gpu)
@@ -89,6 +92,8 @@ mod tests {
                 "openmp-amdgcn-amd-amdhsa-unknown-gfx10-3-generic",
                 "gfx10-3-generic",
             ),
+            ("hip-amdgpu9.00-amd-amdhsa--gfx900", "gfx900"),
+            ("hip-amdgpu9.42-amd-amdhsa-", "gfx942"),
             ("hcc-amdgcn--amdhsa-gfx803", "gfx803"),
             ("hcc-amdgcn-amd-amdhsa--fiji", "gfx803"),
             (

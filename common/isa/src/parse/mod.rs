@@ -5,6 +5,7 @@ mod operands;
 
 use std::ops::RangeInclusive;
 
+use crate::info::VARIANT;
 use crate::syntax::{Cursor, Expression, ParseError, Scope};
 use crate::{
     Dialect, Dpp, EncodeError, Form, Format, Immediate, Info, Inst, InstructionSet, Opcode,
@@ -96,6 +97,18 @@ fn mnemonic(
     Ok((opcode, suffix))
 }
 
+/// The operation that a load becomes, if `lds` is among the words that follow.
+fn with_lds_bit(opcode: Opcode, set: InstructionSet, cursor: Cursor) -> Option<Opcode> {
+    let info = opcode
+        .info_in(set)
+        .filter(|info| info.format.is_vector_memory())?;
+    cursor
+        .rest()
+        .split([' ', '\t', ','])
+        .find(|&word| word == "lds")?;
+    Opcode::from_code(set, info.format, info.code + VARIANT).map(|(opcode, _)| opcode)
+}
+
 struct Parser<'a> {
     cursor: Cursor<'a>,
     scope: Scope<'a>,
@@ -122,6 +135,7 @@ impl<'a> Parser<'a> {
             .set()
             .map_err(|error| ParseError::new(start, error.to_string()))?;
         let (opcode, suffix) = mnemonic(&mut cursor, set, is_in_pair)?;
+        let opcode = with_lds_bit(opcode, set, cursor).unwrap_or(opcode);
         let mut inst = Inst::new(opcode, &[], &[]);
         let info = dialect.info_or_general(opcode);
         if !is_in_pair && (!dialect.has(opcode) || info.has(crate::Flags::OPAQUE)) {
@@ -167,13 +181,20 @@ impl<'a> Parser<'a> {
                 self.result(index)?
             };
         }
-        let immediate_first = info.immediate == Some(Immediate::HardwareRegister);
+        let immediate_first = info.immediate.is_some_and(Immediate::comes_first);
         if immediate_first {
             self.immediate()?;
         }
         for (index, &ty) in info.sources().iter().enumerate() {
             self.inst.src[index] = match ty {
                 Type::Mask if implies_vcc => self.dialect.vcc(),
+                Type::Offset if info.immediate == Some(Immediate::PrefetchLength) => {
+                    self.prefetch_offsets(index)?
+                }
+                Type::Offset if info.format == Format::TypedBuffer => {
+                    self.early_buffer_format()?;
+                    self.source(index, ty)?
+                }
                 Type::Offset if info.format == Format::Smem => self.scalar_offset(index)?,
                 _ => self.source(index, ty)?,
             };

@@ -6,12 +6,17 @@ use crate::bits::{bit_if, has_bit};
 use crate::immediate::{SCOPES, temporal_hints};
 use crate::syntax::ParseError;
 use crate::{
-    Dpp, DppControl, Flags, Form, Format, Generation, InstructionSet, Omod, Opcode, Place, Sdwa,
+    BufferFormat, Dpp, DppControl, Flags, Form, Format, Generation, Omod, Opcode, Place, Sdwa,
     Select, Swizzle, Unused,
 };
 
 /// The modifiers that the encoder's rules can name.
-const CHECKED: [&str; 14] = [
+const CHECKED: [&str; 19] = [
+    "abid",
+    "blgp",
+    "bitop3",
+    "index_key",
+    "tfe",
     "clamp",
     "op_sel",
     "op_sel_hi",
@@ -51,6 +56,11 @@ impl Parser<'_> {
                     .map(|name| (Place::Modifier(name), start)),
             );
             match name {
+                "fi" | "bound_ctrl" if self.info.swaps_lanes() => {
+                    let position = if name == "fi" { 0 } else { 1 };
+                    self.inst.op_sel |= (self.argument(0, 1)? as u8) << position;
+                    continue;
+                }
                 "row_mask" => lanes.row_mask = self.argument(0, 15)? as u8,
                 "bank_mask" => lanes.bank_mask = self.argument(0, 15)? as u8,
                 // Before GFX11 both spellings set the bit.
@@ -84,7 +94,7 @@ impl Parser<'_> {
     fn modifier(&mut self, name: &str) -> Result<bool, ParseError> {
         let info = self.info;
         let has_two_offsets = info.has(Flags::TWO_ADDRESSES);
-        let is_renamed = info.set == InstructionSet::Gfx942 && info.format != Format::Smem;
+        let is_renamed = info.set.is_from_cdna3() && info.format != Format::Smem;
         match name {
             "clamp" => self.inst.clamp = true,
             "glc" | "slc" | "dlc" | "scc" if info.generation() == Generation::Gfx12 => {
@@ -108,6 +118,25 @@ impl Parser<'_> {
             "neg" if info.format == Format::Mfma => self.inst.broadcast[2] = self.bit_list()?,
             "offen" if info.format != Format::Smem => self.inst.offen = true,
             "idxen" => self.inst.idxen = true,
+            "lds" if info.has_lds_bit() => {}
+            "tfe" => self.inst.tfe = true,
+            "format" if info.format == Format::TypedBuffer => self.buffer_format()?,
+            "bitop3" => self.inst.truth_table = self.argument(0, 255)? as u8,
+            "index_key" if info.format == Format::Vop3p && info.is_sparse() => {
+                self.inst.op_sel = self.argument(0, 3)? as u8
+            }
+            "byte_sel" if info.byte_sel_bits() != 0 => {
+                let byte = self.argument(0, 3)? as u8;
+                let form = self.inst.form;
+                if info.converts_to_byte() {
+                    self.inst.set_result_part(info, byte);
+                } else {
+                    self.inst.set_source_part(info, byte);
+                }
+                // The form is settled once all modifiers are read.
+                self.inst.form = form;
+            }
+            "op_sel" if info.byte_sel_bits() != 0 || info.is_sparse() => return Ok(false),
             "gds" => self.inst.gds = true,
             "offset" | "offset0" if has_two_offsets == (name == "offset0") => {
                 self.cursor.expect(":")?;
@@ -138,7 +167,11 @@ impl Parser<'_> {
             }
             "op_sel" => {
                 let written = self.bit_list()?;
-                let sources = info.sources().len().min(Inst::RESULT);
+                let sources = if info.converts_to_byte() {
+                    Inst::RESULT
+                } else {
+                    info.sources().len().min(Inst::RESULT)
+                };
                 self.inst.op_sel |= written & ((1 << sources) - 1);
                 // The result's bit is written after those of the sources, however many they are.
                 let result = if info.accumulates_in_half() {
@@ -168,6 +201,57 @@ impl Parser<'_> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// `format:22`, `format:[BUF_FMT_32_FLOAT]` or `format:[BUF_DATA_FORMAT_32, BUF_NUM_FORMAT_FLOAT]`.
+    fn buffer_format(&mut self) -> Result<(), ParseError> {
+        self.cursor.expect(":")?;
+        let start = self.cursor.at();
+        if !self.cursor.eat("[") {
+            self.inst.format = self.integer(0..=BufferFormat::LAST_CODE.into())? as u8;
+            return Ok(());
+        }
+        let mut format = BufferFormat::DEFAULT;
+        loop {
+            let before = self.cursor;
+            let named = format.with_name(self.info.generation(), self.cursor.word());
+            format = named.ok_or_else(|| before.expected("the name of a format"))?;
+            if !self.cursor.eat(",") {
+                self.cursor.expect("]")?;
+                return self.set_buffer_format(format, start);
+            }
+        }
+    }
+
+    fn set_buffer_format(&mut self, format: BufferFormat, start: usize) -> Result<(), ParseError> {
+        let code = format.code(self.info.generation());
+        self.inst.format =
+            code.ok_or_else(|| ParseError::new(start, "this processor has no such format"))?;
+        Ok(())
+    }
+
+    /// The older way to write a format, as `dfmt:4, nfmt:7` or `format:22` before the scalar offset.
+    pub(super) fn early_buffer_format(&mut self) -> Result<(), ParseError> {
+        let mut format = BufferFormat::DEFAULT;
+        loop {
+            let before = self.cursor;
+            self.cursor.eat(",");
+            let start = self.cursor.at();
+            format = match (self.cursor.word(), self.cursor.rest().starts_with(':')) {
+                ("format", true) => return self.buffer_format(),
+                ("dfmt", true) => format.with_data(self.argument(0, 15)? as u8),
+                ("nfmt", true) => {
+                    let mut changed = format;
+                    changed.number =
+                        BufferFormat::from_fields(0, self.argument(0, 7)? as u8).number;
+                    changed
+                }
+                _ => {
+                    self.cursor = before;
+                    return self.set_buffer_format(format, start);
+                }
+            };
+        }
     }
 
     fn temporal_hint(&mut self) -> Result<(), ParseError> {

@@ -51,6 +51,18 @@ impl Parser<'_> {
         Ok(Operand::Off)
     }
 
+    /// A prefetch has a number, and then an SGPR or `null`.
+    pub(super) fn prefetch_offsets(&mut self, index: usize) -> Result<Operand, ParseError> {
+        self.begin_operand(Place::Modifier("offset"))?;
+        self.inst.offset = self.offset()?;
+        let register = self.source(index, Type::Offset)?;
+        Ok(if register.is_null() {
+            Operand::Off
+        } else {
+            register
+        })
+    }
+
     pub(super) fn source(&mut self, index: usize, ty: Type) -> Result<Operand, ParseError> {
         self.begin_operand(Place::Source(index))?;
         let mut closers = Vec::new();
@@ -335,6 +347,10 @@ impl Parser<'_> {
                     self.cursor.eat(",");
                 }
                 bits
+            }
+            // LLVM keeps the bits that fit.
+            Immediate::PrefetchLength => {
+                crate::bits::bits(0, 5).get(self.integer(0..=255)? as u128) as u16
             }
             _ => self.integer(-0x8000..=0xffff)? as u16,
         };

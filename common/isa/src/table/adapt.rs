@@ -68,7 +68,7 @@ impl Info {
         }
         if let Some(shape) = &mut info.matrix {
             shape.passes = passes.unwrap_or(0);
-            if set == InstructionSet::Gfx942 {
+            if set.is_from_cdna3() {
                 shape.is_xdl &= shape.factors[0] != Number::F32;
                 info.flags.set(Flags::NEGATES_WITH_BLGP, shape.is_f64());
             }

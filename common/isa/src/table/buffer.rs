@@ -89,8 +89,8 @@ macro_rules! buffer_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_atomic_xor_x2 (B64, Base, Offset) -> (B64) atomic(Xor) [Gfx9..Gfx1011: 0xaa];
         s_atomic_inc_x2 (B64, Base, Offset) -> (B64) atomic(Increment) [Gfx9..Gfx1011: 0xab];
         s_atomic_dec_x2 (B64, Base, Offset) -> (B64) atomic(Decrement) [Gfx9..Gfx1011: 0xac];
-        s_atc_probe () -> () OPAQUE [Gfx8..Gfx10: 0x26, Gfx11..Gfx12: 0x22];
-        s_atc_probe_buffer () -> () OPAQUE [Gfx8..Gfx10: 0x27, Gfx11..Gfx12: 0x23];
+        s_atc_probe (Base, Offset) -> () PROBE [Gfx8..Gfx10: 0x26, Gfx11..Gfx12: 0x22];
+        s_atc_probe_buffer (Resource, Offset) -> () PROBE [Gfx8..Gfx10: 0x27, Gfx11..Gfx12: 0x23];
         s_gl1_inv () -> () INVALIDATES_CACHE [Gfx10: 0x1f, Gfx11: 0x20];
         s_get_waveid_in_workgroup () -> (B32) [Gfx1010..Gfx1011: 0x2a];
         s_load_dwordx3 (Base, Offset) -> (B96) load(Dwords) [Gfx12: 0x05 = "s_load_b96"];
@@ -103,11 +103,11 @@ macro_rules! buffer_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         s_buffer_load_ubyte (Resource, Offset) -> (B32) load(U8) [Gfx12: 0x19 = "s_buffer_load_u8"];
         s_buffer_load_sshort (Resource, Offset) -> (B32) load(I16) [Gfx12: 0x1a = "s_buffer_load_i16"];
         s_buffer_load_ushort (Resource, Offset) -> (B32) load(U16) [Gfx12: 0x1b = "s_buffer_load_u16"];
-        s_prefetch_inst () -> () OPAQUE [Gfx12: 0x24];
-        s_prefetch_inst_pc_rel () -> () OPAQUE [Gfx12: 0x25];
-        s_prefetch_data () -> () OPAQUE [Gfx12: 0x26];
-        s_buffer_prefetch_data () -> () OPAQUE [Gfx12: 0x27];
-        s_prefetch_data_pc_rel () -> () OPAQUE [Gfx12: 0x28];
+        s_prefetch_inst (Base, Offset) -> () PREFETCH [Gfx12: 0x24];
+        s_prefetch_inst_pc_rel (Offset) -> () PREFETCH [Gfx12: 0x25];
+        s_prefetch_data (Base, Offset) -> () PREFETCH [Gfx12: 0x26];
+        s_buffer_prefetch_data (Resource, Offset) -> () PREFETCH [Gfx12: 0x27];
+        s_prefetch_data_pc_rel (Offset) -> () PREFETCH [Gfx12: 0x28];
     }
     Mubuf {
         buffer_load_format_x (Address, Resource, Offset) -> (B32) load(Formatted) [Gfx6..Gfx12: 0x00];
@@ -252,22 +252,71 @@ macro_rules! buffer_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
             [Gfx6..Gfx7: 0x60, Gfx10: 0x60];
         buffer_wbinvl1_sc () -> () INVALIDATES_CACHE [Gfx6: 0x70];
         buffer_atomic_add_f32 (B32, Address, Resource, Offset) -> (B32) atomic(AddFloat)
-            [Gfx908..Gfx942: 0x4d, Gfx11..Gfx12: 0x56];
+            [Gfx908..Gfx950: 0x4d, Gfx11..Gfx12: 0x56];
         buffer_atomic_pk_add_f16 (B32, Address, Resource, Offset) -> (B32) atomic(AddHalves)
-            [Gfx908..Gfx942: 0x4e, Gfx12: 0x59];
-        buffer_wbl2 () -> () CACHE_POLICY, WRITES_BACK_CACHE [Gfx90a..Gfx942: 0x28];
+            [Gfx908..Gfx950: 0x4e, Gfx12: 0x59];
+        buffer_wbl2 () -> () CACHE_POLICY, WRITES_BACK_CACHE [Gfx90a..Gfx950: 0x28];
         buffer_invl2 () -> () INVALIDATES_CACHE [Gfx90a: 0x29];
-        buffer_atomic_add_f64 (B64, Address, Resource, Offset) -> (B64) atomic(AddFloat) [Gfx90a..Gfx942: 0x4f];
-        buffer_atomic_min_f64 (B64, Address, Resource, Offset) -> (B64) atomic(MinFloat) [Gfx90a..Gfx942: 0x50];
-        buffer_atomic_max_f64 (B64, Address, Resource, Offset) -> (B64) atomic(MaxFloat) [Gfx90a..Gfx942: 0x51];
-        buffer_inv () -> () CACHE_POLICY, INVALIDATES_CACHE [Gfx942: 0x29];
+        buffer_atomic_add_f64 (B64, Address, Resource, Offset) -> (B64) atomic(AddFloat) [Gfx90a..Gfx950: 0x4f];
+        buffer_atomic_min_f64 (B64, Address, Resource, Offset) -> (B64) atomic(MinFloat) [Gfx90a..Gfx950: 0x50];
+        buffer_atomic_max_f64 (B64, Address, Resource, Offset) -> (B64) atomic(MaxFloat) [Gfx90a..Gfx950: 0x51];
+        buffer_inv () -> () CACHE_POLICY, INVALIDATES_CACHE [Gfx942..Gfx950: 0x29];
         buffer_gl0_inv () -> () INVALIDATES_CACHE [Gfx10: 0x71, Gfx11: 0x2b];
         buffer_gl1_inv () -> () INVALIDATES_CACHE [Gfx10: 0x72, Gfx11: 0x2c];
         buffer_atomic_csub (B32, Address, Resource, Offset) -> (B32) atomic(SubClamp)
             [Gfx1030: 0x34, Gfx11: 0x37 = "buffer_atomic_csub_u32", Gfx12: 0x37 = "buffer_atomic_sub_clamp_u32"];
         buffer_atomic_cond_sub (B32, Address, Resource, Offset) -> (B32) atomic(SubIfFits)
             [Gfx12: 0x50 = "buffer_atomic_cond_sub_u32"];
-        buffer_atomic_pk_add_bf16 (B32, Address, Resource, Offset) -> (B32) atomic(AddBrainHalves) [Gfx12: 0x5a];
+        buffer_atomic_pk_add_bf16 (B32, Address, Resource, Offset) -> (B32) atomic(AddBrainHalves)
+            [Gfx950: 0x52, Gfx12: 0x5a];
+        buffer_load_lds_format_x (Address, Resource, Offset) -> () load(Formatted), to_lds(1)
+            [Gfx6..Gfx10: 0x100 = "buffer_load_format_x"];
+        buffer_load_lds_ubyte (Address, Resource, Offset) -> () load(U8), to_lds(1)
+            [Gfx6..Gfx7: 0x108 = "buffer_load_ubyte", Gfx8..Gfx9: 0x110 = "buffer_load_ubyte",
+             Gfx10: 0x108 = "buffer_load_ubyte"];
+        buffer_load_lds_sbyte (Address, Resource, Offset) -> () load(I8), to_lds(1)
+            [Gfx6..Gfx7: 0x109 = "buffer_load_sbyte", Gfx8..Gfx9: 0x111 = "buffer_load_sbyte",
+             Gfx10: 0x109 = "buffer_load_sbyte"];
+        buffer_load_lds_ushort (Address, Resource, Offset) -> () load(U16), to_lds(1)
+            [Gfx6..Gfx7: 0x10a = "buffer_load_ushort", Gfx8..Gfx9: 0x112 = "buffer_load_ushort",
+             Gfx10: 0x10a = "buffer_load_ushort"];
+        buffer_load_lds_sshort (Address, Resource, Offset) -> () load(I16), to_lds(1)
+            [Gfx6..Gfx7: 0x10b = "buffer_load_sshort", Gfx8..Gfx9: 0x113 = "buffer_load_sshort",
+             Gfx10: 0x10b = "buffer_load_sshort"];
+        buffer_load_lds_dword (Address, Resource, Offset) -> () load(Dwords), to_lds(1)
+            [Gfx6..Gfx7: 0x10c = "buffer_load_dword", Gfx8..Gfx9: 0x114 = "buffer_load_dword",
+             Gfx10: 0x10c = "buffer_load_dword"];
+        buffer_load_lds_dwordx3 (Address, Resource, Offset) -> () load(Dwords), to_lds(3)
+            [Gfx950: 0x116 = "buffer_load_dwordx3"];
+        buffer_load_lds_dwordx4 (Address, Resource, Offset) -> () load(Dwords), to_lds(4)
+            [Gfx950: 0x117 = "buffer_load_dwordx4"];
+        buffer_store_lds_dword (Resource, Offset) -> () store(Dwords), FROM_LDS, READS_M0 [Gfx8..Gfx90a: 0x13d];
+    }
+    TypedBuffer {
+        tbuffer_load_format_x (Address, Resource, Offset) -> (B32) load(Formatted) [Gfx6..Gfx12: 0x00];
+        tbuffer_load_format_xy (Address, Resource, Offset) -> (B64) load(Formatted) [Gfx6..Gfx12: 0x01];
+        tbuffer_load_format_xyz (Address, Resource, Offset) -> (B96) load(Formatted) [Gfx6..Gfx12: 0x02];
+        tbuffer_load_format_xyzw (Address, Resource, Offset) -> (B128) load(Formatted) [Gfx6..Gfx12: 0x03];
+        tbuffer_store_format_x (B32, Address, Resource, Offset) -> () store(Formatted) [Gfx6..Gfx12: 0x04];
+        tbuffer_store_format_xy (B64, Address, Resource, Offset) -> () store(Formatted) [Gfx6..Gfx12: 0x05];
+        tbuffer_store_format_xyz (B96, Address, Resource, Offset) -> () store(Formatted) [Gfx6..Gfx12: 0x06];
+        tbuffer_store_format_xyzw (B128, Address, Resource, Offset) -> () store(Formatted) [Gfx6..Gfx12: 0x07];
+        tbuffer_load_format_d16_x (Address, Resource, Offset) -> (B32) load(Formatted), half_components(1)
+            [Gfx8..Gfx10: 0x08, Gfx11..Gfx12: 0x08 = "tbuffer_load_d16_format_x"];
+        tbuffer_load_format_d16_xy (Address, Resource, Offset) -> (B32) load(Formatted), half_components(2)
+            [Gfx8..Gfx10: 0x09, Gfx11..Gfx12: 0x09 = "tbuffer_load_d16_format_xy"];
+        tbuffer_load_format_d16_xyz (Address, Resource, Offset) -> (B64) load(Formatted), half_components(3)
+            [Gfx8..Gfx10: 0x0a, Gfx11..Gfx12: 0x0a = "tbuffer_load_d16_format_xyz"];
+        tbuffer_load_format_d16_xyzw (Address, Resource, Offset) -> (B64) load(Formatted), half_components(4)
+            [Gfx8..Gfx10: 0x0b, Gfx11..Gfx12: 0x0b = "tbuffer_load_d16_format_xyzw"];
+        tbuffer_store_format_d16_x (B32, Address, Resource, Offset) -> () store(Formatted), half_components(1)
+            [Gfx8..Gfx10: 0x0c, Gfx11..Gfx12: 0x0c = "tbuffer_store_d16_format_x"];
+        tbuffer_store_format_d16_xy (B32, Address, Resource, Offset) -> () store(Formatted), half_components(2)
+            [Gfx8..Gfx10: 0x0d, Gfx11..Gfx12: 0x0d = "tbuffer_store_d16_format_xy"];
+        tbuffer_store_format_d16_xyz (B64, Address, Resource, Offset) -> () store(Formatted), half_components(3)
+            [Gfx8..Gfx10: 0x0e, Gfx11..Gfx12: 0x0e = "tbuffer_store_d16_format_xyz"];
+        tbuffer_store_format_d16_xyzw (B64, Address, Resource, Offset) -> () store(Formatted), half_components(4)
+            [Gfx8..Gfx10: 0x0f, Gfx11..Gfx12: 0x0f = "tbuffer_store_d16_format_xyzw"];
     }
 }}}
 

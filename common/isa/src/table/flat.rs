@@ -104,12 +104,12 @@ macro_rules! flat_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next
         flat_atomic_fcmpswap_x2 (Address, B128) -> (B64) atomic(CompareSwapFloat) [Gfx7: 0x5e, Gfx10: 0x5e];
         flat_atomic_fmin_x2 (Address, B64) -> (B64) atomic(MinFloat) [Gfx7: 0x5f, Gfx10: 0x5f];
         flat_atomic_fmax_x2 (Address, B64) -> (B64) atomic(MaxFloat) [Gfx7: 0x60, Gfx10: 0x60];
-        flat_atomic_add_f64 (Address, B64) -> (B64) atomic(AddFloat) [Gfx90a..Gfx942: 0x4f];
-        flat_atomic_min_f64 (Address, B64) -> (B64) atomic(MinFloat) [Gfx90a..Gfx942: 0x50];
-        flat_atomic_max_f64 (Address, B64) -> (B64) atomic(MaxFloat) [Gfx90a..Gfx942: 0x51];
-        flat_atomic_add_f32 (Address, B32) -> (B32) atomic(AddFloat) [Gfx942: 0x4d, Gfx11..Gfx12: 0x56];
-        flat_atomic_pk_add_f16 (Address, B32) -> (B32) atomic(AddHalves) [Gfx942: 0x4e, Gfx12: 0x59];
-        flat_atomic_pk_add_bf16 (Address, B32) -> (B32) atomic(AddBrainHalves) [Gfx942: 0x52, Gfx12: 0x5a];
+        flat_atomic_add_f64 (Address, B64) -> (B64) atomic(AddFloat) [Gfx90a..Gfx950: 0x4f];
+        flat_atomic_min_f64 (Address, B64) -> (B64) atomic(MinFloat) [Gfx90a..Gfx950: 0x50];
+        flat_atomic_max_f64 (Address, B64) -> (B64) atomic(MaxFloat) [Gfx90a..Gfx950: 0x51];
+        flat_atomic_add_f32 (Address, B32) -> (B32) atomic(AddFloat) [Gfx942..Gfx950: 0x4d, Gfx11..Gfx12: 0x56];
+        flat_atomic_pk_add_f16 (Address, B32) -> (B32) atomic(AddHalves) [Gfx942..Gfx950: 0x4e, Gfx12: 0x59];
+        flat_atomic_pk_add_bf16 (Address, B32) -> (B32) atomic(AddBrainHalves) [Gfx942..Gfx950: 0x52, Gfx12: 0x5a];
         flat_atomic_csub (Address, B32) -> (B32) atomic(SubClamp) [Gfx12: 0x37 = "flat_atomic_sub_clamp_u32"];
         flat_atomic_cond_sub (Address, B32) -> (B32) atomic(SubIfFits) [Gfx12: 0x50 = "flat_atomic_cond_sub_u32"];
     }
@@ -210,17 +210,13 @@ macro_rules! flat_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next
             [Gfx9: 0x6b, Gfx10: 0x5c, Gfx11..Gfx12: 0x4c = "global_atomic_inc_u64"];
         global_atomic_dec_x2 (Address, B64, Base) -> (B64) atomic(Decrement)
             [Gfx9: 0x6c, Gfx10: 0x5d, Gfx11..Gfx12: 0x4d = "global_atomic_dec_u64"];
-        global_atomic_add_f32 (Address, B32, Base) -> (B32) atomic(AddFloat) [Gfx908..Gfx942: 0x4d, Gfx11..Gfx12: 0x56];
-        global_atomic_pk_add_f16 (Address, B32, Base) -> (B32) atomic(AddHalves) [Gfx908..Gfx942: 0x4e, Gfx12: 0x59];
-        global_atomic_add_f64 (Address, B64, Base) -> (B64) atomic(AddFloat) [Gfx90a..Gfx942: 0x4f];
-        global_atomic_min_f64 (Address, B64, Base) -> (B64) atomic(MinFloat) [Gfx90a..Gfx942: 0x50];
-        global_atomic_max_f64 (Address, B64, Base) -> (B64) atomic(MaxFloat) [Gfx90a..Gfx942: 0x51];
-        global_atomic_pk_add_bf16 (Address, B32, Base) -> (B32) atomic(AddBrainHalves) [Gfx942: 0x52, Gfx12: 0x5a];
-        global_load_lds_ubyte () -> () OPAQUE [Gfx942: 0x26];
-        global_load_lds_sbyte () -> () OPAQUE [Gfx942: 0x27];
-        global_load_lds_ushort () -> () OPAQUE [Gfx942: 0x28];
-        global_load_lds_sshort () -> () OPAQUE [Gfx942: 0x29];
-        global_load_lds_dword () -> () OPAQUE [Gfx942: 0x2a];
+        global_atomic_add_f32 (Address, B32, Base) -> (B32) atomic(AddFloat) [Gfx908..Gfx950: 0x4d, Gfx11..Gfx12: 0x56];
+        global_atomic_pk_add_f16 (Address, B32, Base) -> (B32) atomic(AddHalves) [Gfx908..Gfx950: 0x4e, Gfx12: 0x59];
+        global_atomic_add_f64 (Address, B64, Base) -> (B64) atomic(AddFloat) [Gfx90a..Gfx950: 0x4f];
+        global_atomic_min_f64 (Address, B64, Base) -> (B64) atomic(MinFloat) [Gfx90a..Gfx950: 0x50];
+        global_atomic_max_f64 (Address, B64, Base) -> (B64) atomic(MaxFloat) [Gfx90a..Gfx950: 0x51];
+        global_atomic_pk_add_bf16 (Address, B32, Base) -> (B32) atomic(AddBrainHalves)
+            [Gfx942..Gfx950: 0x52, Gfx12: 0x5a];
         global_atomic_fcmpswap (Address, B64, Base) -> (B32) atomic(CompareSwapFloat)
             [Gfx10: 0x3e, Gfx11: 0x50 = "global_atomic_cmpswap_f32"];
         global_atomic_fmin (Address, B32, Base) -> (B32) atomic(MinFloat)
@@ -241,11 +237,28 @@ macro_rules! flat_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next
         global_wbinv () -> () CACHE_POLICY, INVALIDATES_CACHE, WRITES_BACK_CACHE [Gfx12: 0x4f];
         global_atomic_cond_sub (Address, B32, Base) -> (B32) atomic(SubIfFits)
             [Gfx12: 0x50 = "global_atomic_cond_sub_u32"];
-        global_load_block () -> () OPAQUE [Gfx12: 0x53];
-        global_store_block () -> () OPAQUE [Gfx12: 0x54];
-        global_load_tr_b128 () -> () OPAQUE [Gfx12: 0x57];
-        global_load_tr_b64 () -> () OPAQUE [Gfx12: 0x58];
-        global_atomic_ordered_add_b64 () -> () OPAQUE [Gfx12: 0x73];
+        global_load_block (Address, Base) -> (B1024) load(Block), READS_M0, READS_RESULT [Gfx12: 0x53];
+        global_store_block (Address, B1024, Base) -> () store(Block), READS_M0 [Gfx12: 0x54];
+        global_load_tr_b128 (Address, Base) -> (Tile128) load(Transposed(16)) [Gfx12: 0x57];
+        global_load_tr_b64 (Address, Base) -> (Tile64) load(Transposed(8)) [Gfx12: 0x58];
+        global_atomic_ordered_add_b64 (Address, B64, Base) -> (B64) atomic(OrderedAdd) [Gfx12: 0x73];
+        global_load_lds_ubyte (Address, Base) -> () load(U8), to_lds(1)
+            [Gfx900..Gfx90a: 0x110 = "global_load_ubyte", Gfx942..Gfx950: 0x26,
+             Gfx10: 0x108 = "global_load_ubyte"];
+        global_load_lds_sbyte (Address, Base) -> () load(I8), to_lds(1)
+            [Gfx900..Gfx90a: 0x111 = "global_load_sbyte", Gfx942..Gfx950: 0x27,
+             Gfx10: 0x109 = "global_load_sbyte"];
+        global_load_lds_ushort (Address, Base) -> () load(U16), to_lds(1)
+            [Gfx900..Gfx90a: 0x112 = "global_load_ushort", Gfx942..Gfx950: 0x28,
+             Gfx10: 0x10a = "global_load_ushort"];
+        global_load_lds_sshort (Address, Base) -> () load(I16), to_lds(1)
+            [Gfx900..Gfx90a: 0x113 = "global_load_sshort", Gfx942..Gfx950: 0x29,
+             Gfx10: 0x10b = "global_load_sshort"];
+        global_load_lds_dword (Address, Base) -> () load(Dwords), to_lds(1)
+            [Gfx900..Gfx90a: 0x114 = "global_load_dword", Gfx942..Gfx950: 0x2a,
+             Gfx10: 0x10c = "global_load_dword"];
+        global_load_lds_dwordx3 (Address, Base) -> () load(Dwords), to_lds(3) [Gfx950: 0x7e];
+        global_load_lds_dwordx4 (Address, Base) -> () load(Dwords), to_lds(4) [Gfx950: 0x7d];
     }
     Scratch {
         scratch_load_ubyte (Address, Offset) -> (B32) load(U8)
@@ -292,13 +305,23 @@ macro_rules! flat_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next
             [Gfx9..Gfx10: 0x24, Gfx11..Gfx12: 0x20 = "scratch_load_d16_b16"];
         scratch_load_short_d16_hi (Address, Offset) -> (B32) load(U16), D16_HIGH, READS_RESULT
             [Gfx9..Gfx10: 0x25, Gfx11..Gfx12: 0x23 = "scratch_load_d16_hi_b16"];
-        scratch_load_lds_ubyte () -> () OPAQUE [Gfx942: 0x26];
-        scratch_load_lds_sbyte () -> () OPAQUE [Gfx942: 0x27];
-        scratch_load_lds_ushort () -> () OPAQUE [Gfx942: 0x28];
-        scratch_load_lds_sshort () -> () OPAQUE [Gfx942: 0x29];
-        scratch_load_lds_dword () -> () OPAQUE [Gfx942: 0x2a];
-        scratch_load_block () -> () OPAQUE [Gfx12: 0x53];
-        scratch_store_block () -> () OPAQUE [Gfx12: 0x54];
+        scratch_load_block (Address, Offset) -> (B1024) load(Block), READS_M0, READS_RESULT [Gfx12: 0x53];
+        scratch_store_block (Address, B1024, Offset) -> () store(Block), READS_M0 [Gfx12: 0x54];
+        scratch_load_lds_ubyte (Address, Offset) -> () load(U8), to_lds(1)
+            [Gfx900..Gfx90a: 0x110 = "scratch_load_ubyte", Gfx942..Gfx950: 0x26,
+             Gfx10: 0x108 = "scratch_load_ubyte"];
+        scratch_load_lds_sbyte (Address, Offset) -> () load(I8), to_lds(1)
+            [Gfx900..Gfx90a: 0x111 = "scratch_load_sbyte", Gfx942..Gfx950: 0x27,
+             Gfx10: 0x109 = "scratch_load_sbyte"];
+        scratch_load_lds_ushort (Address, Offset) -> () load(U16), to_lds(1)
+            [Gfx900..Gfx90a: 0x112 = "scratch_load_ushort", Gfx942..Gfx950: 0x28,
+             Gfx10: 0x10a = "scratch_load_ushort"];
+        scratch_load_lds_sshort (Address, Offset) -> () load(I16), to_lds(1)
+            [Gfx900..Gfx90a: 0x113 = "scratch_load_sshort", Gfx942..Gfx950: 0x29,
+             Gfx10: 0x10b = "scratch_load_sshort"];
+        scratch_load_lds_dword (Address, Offset) -> () load(Dwords), to_lds(1)
+            [Gfx900..Gfx90a: 0x114 = "scratch_load_dword", Gfx942..Gfx950: 0x2a,
+             Gfx10: 0x10c = "scratch_load_dword"];
     }
 }}}
 

@@ -1,4 +1,4 @@
-//! Image, typed buffer, interpolation and export instructions, which are known only by name.
+//! Image, interpolation and export instructions, which are known only by name.
 
 macro_rules! graphics_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next! { [$($rest)*] $($rows)*
     Image {
@@ -129,32 +129,6 @@ macro_rules! graphics_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $
         image_atomic_max_flt () -> () OPAQUE [Gfx12: 0x85];
         image_atomic_pk_add_f16 () -> () OPAQUE [Gfx12: 0x86];
         image_atomic_pk_add_bf16 () -> () OPAQUE [Gfx12: 0x87];
-    }
-    TypedBuffer {
-        tbuffer_load_format_x () -> () OPAQUE [Gfx6..Gfx11: 0x00, Gfx12: 0x80 in Mubuf];
-        tbuffer_load_format_xy () -> () OPAQUE [Gfx6..Gfx11: 0x01, Gfx12: 0x81 in Mubuf];
-        tbuffer_load_format_xyz () -> () OPAQUE [Gfx6..Gfx11: 0x02, Gfx12: 0x82 in Mubuf];
-        tbuffer_load_format_xyzw () -> () OPAQUE [Gfx6..Gfx11: 0x03, Gfx12: 0x83 in Mubuf];
-        tbuffer_store_format_x () -> () OPAQUE [Gfx6..Gfx11: 0x04, Gfx12: 0x84 in Mubuf];
-        tbuffer_store_format_xy () -> () OPAQUE [Gfx6..Gfx11: 0x05, Gfx12: 0x85 in Mubuf];
-        tbuffer_store_format_xyz () -> () OPAQUE [Gfx6..Gfx11: 0x06, Gfx12: 0x86 in Mubuf];
-        tbuffer_store_format_xyzw () -> () OPAQUE [Gfx6..Gfx11: 0x07, Gfx12: 0x87 in Mubuf];
-        tbuffer_load_format_d16_x () -> () OPAQUE [Gfx8..Gfx10: 0x08];
-        tbuffer_load_format_d16_xy () -> () OPAQUE [Gfx8..Gfx10: 0x09];
-        tbuffer_load_format_d16_xyz () -> () OPAQUE [Gfx8..Gfx10: 0x0a];
-        tbuffer_load_format_d16_xyzw () -> () OPAQUE [Gfx8..Gfx10: 0x0b];
-        tbuffer_store_format_d16_x () -> () OPAQUE [Gfx8..Gfx10: 0x0c];
-        tbuffer_store_format_d16_xy () -> () OPAQUE [Gfx8..Gfx10: 0x0d];
-        tbuffer_store_format_d16_xyz () -> () OPAQUE [Gfx8..Gfx10: 0x0e];
-        tbuffer_store_format_d16_xyzw () -> () OPAQUE [Gfx8..Gfx10: 0x0f];
-        tbuffer_load_d16_format_x () -> () OPAQUE [Gfx11: 0x08, Gfx12: 0x88 in Mubuf];
-        tbuffer_load_d16_format_xy () -> () OPAQUE [Gfx11: 0x09, Gfx12: 0x89 in Mubuf];
-        tbuffer_load_d16_format_xyz () -> () OPAQUE [Gfx11: 0x0a, Gfx12: 0x8a in Mubuf];
-        tbuffer_load_d16_format_xyzw () -> () OPAQUE [Gfx11: 0x0b, Gfx12: 0x8b in Mubuf];
-        tbuffer_store_d16_format_x () -> () OPAQUE [Gfx11: 0x0c, Gfx12: 0x8c in Mubuf];
-        tbuffer_store_d16_format_xy () -> () OPAQUE [Gfx11: 0x0d, Gfx12: 0x8d in Mubuf];
-        tbuffer_store_d16_format_xyz () -> () OPAQUE [Gfx11: 0x0e, Gfx12: 0x8e in Mubuf];
-        tbuffer_store_d16_format_xyzw () -> () OPAQUE [Gfx11: 0x0f, Gfx12: 0x8f in Mubuf];
     }
     Interpolation {
         v_interp_p1_f32 () -> () OPAQUE [Gfx6..Gfx908: 0x00, Gfx10: 0x00];

@@ -180,12 +180,12 @@ macro_rules! lds_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next!
         ds_write_b128 (Address, B128) -> () store(Dwords) [Gfx7..Gfx10: 0xdf, Gfx11..Gfx12: 0xdf = "ds_store_b128"];
         ds_read_b96 (Address) -> (B96) load(Dwords) [Gfx7..Gfx10: 0xfe, Gfx11..Gfx12: 0xfe = "ds_load_b96"];
         ds_read_b128 (Address) -> (B128) load(Dwords) [Gfx7..Gfx10: 0xff, Gfx11..Gfx12: 0xff = "ds_load_b128"];
-        ds_add_f64 (Address, B64) -> () atomic(AddFloat) [Gfx90a..Gfx942: 0x5c];
-        ds_add_rtn_f64 (Address, B64) -> (B64) atomic(AddFloat) [Gfx90a..Gfx942: 0x7c];
-        ds_pk_add_f16 (Address, B32) -> () atomic(AddHalves) [Gfx942: 0x17, Gfx12: 0x9a];
-        ds_pk_add_bf16 (Address, B32) -> () atomic(AddBrainHalves) [Gfx942: 0x18, Gfx12: 0x9b];
-        ds_pk_add_rtn_f16 (Address, B32) -> (B32) atomic(AddHalves) [Gfx942: 0xb7, Gfx12: 0xaa];
-        ds_pk_add_rtn_bf16 (Address, B32) -> (B32) atomic(AddBrainHalves) [Gfx942: 0xb8, Gfx12: 0xab];
+        ds_add_f64 (Address, B64) -> () atomic(AddFloat) [Gfx90a..Gfx950: 0x5c];
+        ds_add_rtn_f64 (Address, B64) -> (B64) atomic(AddFloat) [Gfx90a..Gfx950: 0x7c];
+        ds_pk_add_f16 (Address, B32) -> () atomic(AddHalves) [Gfx942..Gfx950: 0x17, Gfx12: 0x9a];
+        ds_pk_add_bf16 (Address, B32) -> () atomic(AddBrainHalves) [Gfx942..Gfx950: 0x18, Gfx12: 0x9b];
+        ds_pk_add_rtn_f16 (Address, B32) -> (B32) atomic(AddHalves) [Gfx942..Gfx950: 0xb7, Gfx12: 0xaa];
+        ds_pk_add_rtn_bf16 (Address, B32) -> (B32) atomic(AddBrainHalves) [Gfx942..Gfx950: 0xb8, Gfx12: 0xab];
         ds_cmpstore_b32 (Address, B32, B32) -> () atomic(CompareSwap), NEW_VALUE_FIRST [Gfx11..Gfx12: 0x10];
         ds_cmpstore_f32 (Address, B32, B32) -> () atomic(CompareSwapFloat), NEW_VALUE_FIRST [Gfx11: 0x11];
         ds_cmpstore_rtn_b32 (Address, B32, B32) -> (B32) atomic(CompareSwap), NEW_VALUE_FIRST [Gfx11..Gfx12: 0x30];
@@ -194,17 +194,21 @@ macro_rules! lds_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next!
         ds_cmpstore_f64 (Address, B64, B64) -> () atomic(CompareSwapFloat), NEW_VALUE_FIRST [Gfx11: 0x51];
         ds_cmpstore_rtn_b64 (Address, B64, B64) -> (B64) atomic(CompareSwap), NEW_VALUE_FIRST [Gfx11..Gfx12: 0x70];
         ds_cmpstore_rtn_f64 (Address, B64, B64) -> (B64) atomic(CompareSwapFloat), NEW_VALUE_FIRST [Gfx11: 0x71];
-        ds_add_gs_reg_rtn () -> () OPAQUE [Gfx11: 0x7a];
-        ds_sub_gs_reg_rtn () -> () OPAQUE [Gfx11: 0x7b];
-        ds_bvh_stack_rtn_b32 () -> () OPAQUE [Gfx11: 0xad];
+        ds_add_gs_reg_rtn (B32) -> (B64) GDS [Gfx11: 0x7a];
+        ds_sub_gs_reg_rtn (B32) -> (B64) GDS [Gfx11: 0x7b];
+        ds_bvh_stack_rtn_b32 (Address, B32, B128) -> (B32) SWAPS [Gfx11: 0xad];
         ds_cond_sub_u32 (Address, B32) -> () atomic(SubIfFits) [Gfx12: 0x98];
         ds_sub_clamp_u32 (Address, B32) -> () atomic(SubClamp) [Gfx12: 0x99];
         ds_cond_sub_rtn_u32 (Address, B32) -> (B32) atomic(SubIfFits) [Gfx12: 0xa8];
         ds_sub_clamp_rtn_u32 (Address, B32) -> (B32) atomic(SubClamp) [Gfx12: 0xa9];
         ds_bpermute_fi_b32 (Address, B32) -> (B32) MOVES_BITS [Gfx12: 0xcd];
-        ds_bvh_stack_push4_pop1_rtn_b32 () -> () OPAQUE [Gfx12: 0xe0];
-        ds_bvh_stack_push8_pop1_rtn_b32 () -> () OPAQUE [Gfx12: 0xe1];
-        ds_bvh_stack_push8_pop2_rtn_b64 () -> () OPAQUE [Gfx12: 0xe2];
+        ds_bvh_stack_push4_pop1_rtn_b32 (Address, B32, B128) -> (B32) SWAPS [Gfx12: 0xe0];
+        ds_bvh_stack_push8_pop1_rtn_b32 (Address, B32, B256) -> (B32) SWAPS [Gfx12: 0xe1];
+        ds_bvh_stack_push8_pop2_rtn_b64 (Address, B32, B256) -> (B64) SWAPS [Gfx12: 0xe2];
+        ds_read_b64_tr_b4 (Address) -> (B64) load(Transposed(4)) [Gfx950: 0xe0];
+        ds_read_b96_tr_b6 (Address) -> (B96) load(Transposed(6)) [Gfx950: 0xe1];
+        ds_read_b64_tr_b8 (Address) -> (B64) load(Transposed(8)) [Gfx950: 0xe2];
+        ds_read_b64_tr_b16 (Address) -> (B64) load(Transposed(16)) [Gfx950: 0xe3];
     }
 }}}
 

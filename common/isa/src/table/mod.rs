@@ -8,6 +8,9 @@
 //! them (`Gfx8..Gfx90a: 3`). It may be `in` another format there, and `=` another name, and an MFMA
 //! says how many `passes` it takes. `properties.rs` has the words for the properties.
 //!
+//! Some operations share an opcode, and differ by something else in the encoding: a load's `lds`
+//! bit, or the two words before a scaled MFMA. The marked one has 0x100 added to its opcode.
+//!
 //! One row is one meaning, whatever it is called: the mnemonic is GFX9's where that has the
 //! operation. Each file adds its rows to those that it was handed and passes them on, so that one
 //! enum can be declared from all of them.
@@ -15,9 +18,11 @@
 mod adapt;
 mod buffer;
 mod compare;
+mod conversions;
 mod flat;
 mod graphics;
 mod lds;
+mod matrix;
 mod packed;
 mod scalar;
 mod vector;
@@ -28,9 +33,11 @@ use std::sync::OnceLock;
 
 use buffer::buffer_rows;
 use compare::compare_rows;
+use conversions::conversion_rows;
 use flat::flat_rows;
 use graphics::graphics_rows;
 use lds::lds_rows;
+use matrix::matrix_rows;
 use packed::packed_rows;
 use scalar::scalar_rows;
 use vector::vector_rows;
@@ -48,8 +55,8 @@ mod sets {
     macro_rules! single {
         ($($name:ident)*) => { $(pub const $name: [Set; 2] = [Set::$name; 2];)* };
     }
-    single!(Gfx6 Gfx7 Gfx8 Gfx900 Gfx904 Gfx906 Gfx908 Gfx90a Gfx942 Gfx1010 Gfx1011 Gfx1030 Gfx1150 Gfx12);
-    pub const Gfx9: [Set; 2] = [Set::Gfx900, Set::Gfx942];
+    single!(Gfx6 Gfx7 Gfx8 Gfx900 Gfx904 Gfx906 Gfx908 Gfx90a Gfx942 Gfx950 Gfx1010 Gfx1011 Gfx1030 Gfx1150 Gfx12);
+    pub const Gfx9: [Set; 2] = [Set::Gfx900, Set::Gfx950];
     pub const Gfx10: [Set; 2] = [Set::Gfx1010, Set::Gfx1030];
     pub const Gfx11: [Set; 2] = [Set::Gfx1100, Set::Gfx1150];
 }
@@ -95,7 +102,9 @@ macro_rules! declare {
     };
 }
 
-scalar_rows!([vector_rows packed_rows compare_rows buffer_rows flat_rows lds_rows graphics_rows declare]);
+scalar_rows!([
+    vector_rows conversion_rows packed_rows matrix_rows compare_rows buffer_rows flat_rows lds_rows graphics_rows declare
+]);
 
 type LazyRow = OnceLock<Option<Box<Info>>>;
 
@@ -156,6 +165,7 @@ impl Opcode {
     pub fn from_name_in(set: InstructionSet, name: &str) -> Option<Opcode> {
         let by_name = DERIVED[set as usize].by_name.get_or_init(|| {
             let own = encodings(set)
+                .filter(|(_, encoding)| !encoding.has_lds_bit())
                 .map(|(opcode, encoding)| (encoding.name.unwrap_or(opcode.name()), opcode));
             Opcode::ALL
                 .iter()

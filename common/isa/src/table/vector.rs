@@ -7,7 +7,7 @@ macro_rules! vector_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_sub_f32 (F32, F32) -> (F32) [Gfx6..Gfx7: 0x04, Gfx8..Gfx9: 0x02, Gfx10..Gfx12: 0x04];
         v_subrev_f32 (F32, F32) -> (F32) [Gfx6..Gfx7: 0x05, Gfx8..Gfx9: 0x03, Gfx10..Gfx12: 0x05];
         v_mul_legacy_f32 (F32, F32) -> (F32)
-            [Gfx6..Gfx7: 0x07, Gfx8..Gfx908: 0x04, Gfx90a..Gfx942: 0x2a1 in Vop3, Gfx10: 0x07,
+            [Gfx6..Gfx7: 0x07, Gfx8..Gfx908: 0x04, Gfx90a..Gfx950: 0x2a1 in Vop3, Gfx10: 0x07,
              Gfx11..Gfx12: 0x07 = "v_mul_dx9_zero_f32"];
         v_mul_f32 (F32, F32) -> (F32) [Gfx6..Gfx7: 0x08, Gfx8..Gfx9: 0x05, Gfx10..Gfx12: 0x08];
         v_mul_i32_i24 (B32, B32) -> (B32) CLAMP [Gfx6..Gfx7: 0x09, Gfx8..Gfx9: 0x06, Gfx10..Gfx12: 0x09];
@@ -85,21 +85,22 @@ macro_rules! vector_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_ashr_i32 (B32, B32) -> (B32) MOVES_BITS [Gfx6..Gfx7: 0x17];
         v_lshl_b32 (B32, B32) -> (B32) MOVES_BITS [Gfx6..Gfx7: 0x19];
         v_mac_legacy_f32 (F32, F32) -> (F32) READS_RESULT [Gfx6..Gfx7: 0x06, Gfx1010..Gfx1011: 0x06];
-        v_fmac_f32 (F32, F32) -> (F32) READS_RESULT [Gfx906..Gfx942: 0x3b, Gfx10..Gfx12: 0x2b];
-        v_xnor_b32 (B32, B32) -> (B32) [Gfx906..Gfx942: 0x3d, Gfx10..Gfx12: 0x1e];
+        v_fmac_f32 (F32, F32) -> (F32) READS_RESULT [Gfx906..Gfx950: 0x3b, Gfx10..Gfx12: 0x2b];
+        v_xnor_b32 (B32, B32) -> (B32) [Gfx906..Gfx950: 0x3d, Gfx10..Gfx12: 0x1e];
         v_dot2c_f32_f16 (PackedF16, PackedF16) -> (F32) READS_RESULT, dot(2, F16)
-            [Gfx908..Gfx942: 0x37, Gfx1011..Gfx1030: 0x02, Gfx11: 0x02 = "v_dot2acc_f32_f16"];
-        v_dot2c_i32_i16 (B32, B32) -> (B32) READS_RESULT, dot(2, Int16) [Gfx908..Gfx942: 0x38];
-        v_dot4c_i32_i8 (B32, B32) -> (B32) READS_RESULT, dot(4, Int8) [Gfx908..Gfx942: 0x39, Gfx1011..Gfx1030: 0x0d];
-        v_dot8c_i32_i4 (B32, B32) -> (B32) READS_RESULT, dot(8, Int4) [Gfx908..Gfx942: 0x3a];
+            [Gfx908..Gfx950: 0x37, Gfx1011..Gfx1030: 0x02, Gfx11: 0x02 = "v_dot2acc_f32_f16"];
+        v_dot2c_i32_i16 (B32, B32) -> (B32) READS_RESULT, dot(2, Int16) [Gfx908..Gfx950: 0x38];
+        v_dot4c_i32_i8 (B32, B32) -> (B32) READS_RESULT, dot(4, Int8) [Gfx908..Gfx950: 0x39, Gfx1011..Gfx1030: 0x0d];
+        v_dot8c_i32_i4 (B32, B32) -> (B32) READS_RESULT, dot(8, Int4) [Gfx908..Gfx950: 0x3a];
         v_pk_fmac_f16 (PackedF16, PackedF16) -> (PackedF16) READS_RESULT, NO_DPP [Gfx908..Gfx12: 0x3c];
-        v_fmac_f64 (F64, F64) -> (F64) READS_RESULT [Gfx90a..Gfx942: 0x04];
-        v_fmamk_f32 (F32, Literal32, F32) -> (F32) [Gfx942: 0x17, Gfx10..Gfx12: 0x2c];
-        v_fmaak_f32 (F32, F32, Literal32) -> (F32) [Gfx942: 0x18, Gfx10..Gfx12: 0x2d];
+        v_fmac_f64 (F64, F64) -> (F64) READS_RESULT [Gfx90a..Gfx950: 0x04];
+        v_fmamk_f32 (F32, Literal32, F32) -> (F32) [Gfx942..Gfx950: 0x17, Gfx10..Gfx12: 0x2c];
+        v_fmaak_f32 (F32, F32, Literal32) -> (F32) [Gfx942..Gfx950: 0x18, Gfx10..Gfx12: 0x2d];
         v_fmac_f16 (F16, F16) -> (F16) READS_RESULT [Gfx10..Gfx12: 0x36];
         v_fmamk_f16 (F16, Literal16, F16) -> (F16) [Gfx10..Gfx12: 0x37];
         v_fmaak_f16 (F16, F16, Literal16) -> (F16) [Gfx10..Gfx12: 0x38];
         v_fmac_legacy_f32 (F32, F32) -> (F32) READS_RESULT, NO_DPP [Gfx1030: 0x06, Gfx11: 0x06 = "v_fmac_dx9_zero_f32"];
+        v_dot2c_f32_bf16 (PackedBF16, PackedBF16) -> (F32) READS_RESULT, dot(2, BF16) [Gfx950: 0x16];
     }
     Vop1 {
         v_nop () -> () [Gfx6..Gfx12: 0x00];
@@ -195,12 +196,8 @@ macro_rules! vector_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
             [Gfx6..Gfx7: 0x43, Gfx8: 0x37, Gfx10..Gfx12: 0x43];
         v_movrelsd_b32 (Vector32) -> (B32) READS_M0, MOVES_BITS, INDEXED_BY_M0
             [Gfx6..Gfx7: 0x44, Gfx8: 0x38, Gfx10..Gfx12: 0x44];
-        v_accvgpr_mov_b32 (Accumulator) -> (Accumulator) MOVES_BITS [Gfx90a..Gfx942: 0x52];
-        v_mov_b64 (B64) -> (B64) MOVES_BITS [Gfx942: 0x38];
-        v_cvt_f32_fp8 (B32) -> (F32) NEEDS_FP8 [Gfx942: 0x54, Gfx12: 0x6c];
-        v_cvt_f32_bf8 (B32) -> (F32) NEEDS_FP8 [Gfx942: 0x55, Gfx12: 0x6d];
-        v_cvt_pk_f32_fp8 (B32) -> (B64) NEEDS_FP8 [Gfx942: 0x56, Gfx12: 0x6e];
-        v_cvt_pk_f32_bf8 (B32) -> (B64) NEEDS_FP8 [Gfx942: 0x57, Gfx12: 0x6f];
+        v_accvgpr_mov_b32 (Accumulator) -> (Accumulator) MOVES_BITS [Gfx90a..Gfx950: 0x52];
+        v_mov_b64 (B64) -> (B64) MOVES_BITS [Gfx942..Gfx950: 0x38];
         v_pipeflush () -> () [Gfx10..Gfx12: 0x1b];
         v_movrelsd_2_b32 (Vector32) -> (B32) READS_M0, MOVES_BITS, INDEXED_BY_M0 [Gfx10..Gfx12: 0x48];
         v_swaprel_b32 (Vector32) -> (B32) READS_RESULT, READS_M0, SWAPS, MOVES_BITS, INDEXED_BY_M0 [Gfx10..Gfx12: 0x68];
@@ -210,6 +207,11 @@ macro_rules! vector_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_not_b16 (B16) -> (B16) [Gfx11..Gfx12: 0x69];
         v_cvt_i32_i16 (B16) -> (B32) [Gfx11..Gfx12: 0x6a];
         v_cvt_u32_u16 (B16) -> (B32) [Gfx11..Gfx12: 0x6b];
+        v_prng_b32 (B32) -> (B32) [Gfx950: 0x58];
+        v_permlane16_swap_b32 (Vector32) -> (B32) READS_RESULT, OP_SEL, SWAPS, PERMUTES_LANES, MOVES_BITS
+            [Gfx950: 0x59];
+        v_permlane32_swap_b32 (Vector32) -> (B32) READS_RESULT, OP_SEL, SWAPS, PERMUTES_LANES, MOVES_BITS
+            [Gfx950: 0x5a];
     }
     Vop3 {
         v_mad_legacy_f32 (F32, F32, F32) -> (F32) [Gfx6..Gfx7: 0x140, Gfx8..Gfx90a: 0x1c0, Gfx1010..Gfx1011: 0x140];
@@ -384,11 +386,7 @@ macro_rules! vector_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_interp_p1lv_f16 () -> () OPAQUE [Gfx8..Gfx908: 0x275, Gfx10: 0x343];
         v_interp_p2_legacy_f16 () -> () OPAQUE [Gfx8: 0x276 = "v_interp_p2_f16", Gfx900..Gfx908: 0x276];
         v_interp_p2_f16 () -> () OPAQUE [Gfx900..Gfx908: 0x277, Gfx10: 0x35a];
-        v_lshl_add_u64 (B64, B32, B64) -> (B64) [Gfx942: 0x208];
-        v_cvt_pk_fp8_f32 (F32, F32) -> (B16) OP_SEL, NEEDS_FP8 [Gfx942: 0x2a2, Gfx12: 0x369];
-        v_cvt_pk_bf8_f32 (F32, F32) -> (B16) OP_SEL, NEEDS_FP8 [Gfx942: 0x2a3, Gfx12: 0x36a];
-        v_cvt_sr_fp8_f32 () -> () OPAQUE, NEEDS_FP8 [Gfx942: 0x2a4, Gfx12: 0x36b];
-        v_cvt_sr_bf8_f32 () -> () OPAQUE, NEEDS_FP8 [Gfx942: 0x2a5, Gfx12: 0x36c];
+        v_lshl_add_u64 (B64, B32, B64) -> (B64) [Gfx942..Gfx950: 0x208];
         v_xor3_b32 (B32, B32, B32) -> (B32) [Gfx10: 0x178, Gfx11..Gfx12: 0x240];
         v_permlane16_b32 (Vector32, Scalar32, Scalar32) -> (B32) READS_RESULT, OP_SEL, PERMUTES_LANES, MOVES_BITS
             [Gfx10: 0x377, Gfx11..Gfx12: 0x25b];
@@ -411,8 +409,8 @@ macro_rules! vector_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_and_b16 (B16, B16) -> (B16) MOVES_BITS [Gfx11..Gfx12: 0x362];
         v_or_b16 (B16, B16) -> (B16) MOVES_BITS [Gfx11..Gfx12: 0x363];
         v_xor_b16 (B16, B16) -> (B16) [Gfx11..Gfx12: 0x364];
-        v_minimum3_f32 (F32, F32, F32) -> (F32) MIN_MAX [Gfx12: 0x22d];
-        v_maximum3_f32 (F32, F32, F32) -> (F32) MIN_MAX [Gfx12: 0x22e];
+        v_minimum3_f32 (F32, F32, F32) -> (F32) MIN_MAX [Gfx950: 0x2a8, Gfx12: 0x22d];
+        v_maximum3_f32 (F32, F32, F32) -> (F32) MIN_MAX [Gfx950: 0x2a9, Gfx12: 0x22e];
         v_minimum3_f16 (F16, F16, F16) -> (F16) MIN_MAX [Gfx12: 0x22f];
         v_maximum3_f16 (F16, F16, F16) -> (F16) MIN_MAX [Gfx12: 0x230];
         v_minimummaximum_f32 (F32, F32, F32) -> (F32) MIN_MAX [Gfx12: 0x26c];
@@ -439,6 +437,10 @@ macro_rules! vector_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_maximum_f32 (F32, F32) -> (F32) MIN_MAX [Gfx12: 0x366];
         v_minimum_f16 (F16, F16) -> (F16) MIN_MAX [Gfx12: 0x367];
         v_maximum_f16 (F16, F16) -> (F16) MIN_MAX [Gfx12: 0x368];
+        v_bitop3_b16 (B16, B16, B16) -> (B16) OP_SEL, TRUTH_TABLE [Gfx950: 0x233];
+        v_bitop3_b32 (B32, B32, B32) -> (B32) TRUTH_TABLE [Gfx950: 0x234];
+        v_ashr_pk_i8_i32 (B32, B32, B32) -> (B16) OP_SEL [Gfx950: 0x265];
+        v_ashr_pk_u8_i32 (B32, B32, B32) -> (B16) OP_SEL [Gfx950: 0x266];
     }
 }}}
 

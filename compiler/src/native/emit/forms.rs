@@ -50,7 +50,7 @@ fn needs_long_form(machine: Machine, inst: &Inst) -> bool {
 
 /// A shorter multiply-add, if its addend is its result or one of its operands is a literal.
 fn with_implied_operand(machine: Machine, inst: Inst) -> Option<Inst> {
-    let [a, b, c, _] = inst.src;
+    let [a, b, c, ..] = inst.src;
     let result = inst.dst[0];
     if !matches!(inst.opcode, v_fma_f32 | v_fma_f64) || inst.neg | inst.abs != 0 || inst.clamp {
         return None;

@@ -19,6 +19,14 @@ impl Translator {
             Some(Access::Load(Element::Formatted) | Access::Store(Element::Formatted)) => {
                 return unsupported(info.name);
             }
+            Some(
+                Access::Load(Element::Transposed(_) | Element::Block)
+                | Access::Store(Element::Block)
+                | Access::Atomic(wavekit_isa::Atomic::OrderedAdd),
+            ) => return unsupported(info.name),
+            _ if inst.tfe || info.has(Flags::TO_LDS | Flags::FROM_LDS) => {
+                return unsupported(info.name);
+            }
             Some(access) => access,
             None => return self.without_access(inst),
         };

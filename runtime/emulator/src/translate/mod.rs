@@ -97,11 +97,7 @@ pub fn fetch(dialect: Dialect, memory: &Memory, address: u64) -> Result<(Inst, u
         }
         match decode(dialect, &bytes[..size]) {
             Err(DecodeError::Truncated { needed, .. }) => size = needed,
-            Err(DecodeError::Unsupported {
-                name,
-                by_modifier: false,
-                ..
-            }) => return unsupported(name),
+            Err(DecodeError::Unsupported { name, .. }) => return unsupported(name),
             decoded => return decoded.map_err(FaultKind::UnknownInstruction),
         }
     }

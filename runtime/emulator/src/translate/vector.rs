@@ -113,10 +113,13 @@ impl Translator {
         let info = self.info(inst);
         match inst.opcode {
             _ if let Some(parts) = inst.parts() => self.together(&parts)?,
+            _ if info.is_sparse() || info.swaps_lanes() || info.has(Flags::CHOOSES_FACTORS) => {
+                return super::unsupported(info.name);
+            }
             _ if let Some(opcode) = reversed(inst.opcode) => {
                 self.vector(&Inst {
                     opcode,
-                    src: [1, 0, 2, 3].map(|position| inst.src[position]),
+                    src: [1, 0, 2, 3, 4].map(|position| inst.src[position]),
                     ..*inst
                 })?;
             }

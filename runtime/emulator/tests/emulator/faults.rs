@@ -144,7 +144,7 @@ fn bad_packets_are_refused() {
         spoil(&mut rig);
         assert!(rig.fault().to_string().contains(message), "{message}");
     }
-    assert!(Emulator::new(Processor::GFX950).is_err());
+    assert!(Emulator::new(Processor::GFX1250).is_err());
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn uses(inst: &Inst, result: Operand) -> bool {
 /// Whether the later product is of the same kind, and takes the result as its addend alone.
 fn only_accumulates(earlier: &Inst, later: &Inst) -> bool {
     let result = earlier.dst[0];
-    let [left, right, addend, _] = later.src;
+    let [left, right, addend, ..] = later.src;
     later.opcode == earlier.opcode
         && addend == result
         && !left.overlaps(result)

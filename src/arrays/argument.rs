@@ -92,7 +92,10 @@ impl Argument {
             Notation::Unwritten(element, count) => {
                 flat(element, device.unwritten(size(element, count)?)?)
             }
-            Notation::File(path) => Argument::Buffer(upload_file(device, &path)?),
+            Notation::File(path) => Argument::Buffer(upload_file(device, &path, None)?),
+            Notation::TypedFile(element, path) => {
+                Argument::Buffer(upload_file(device, &path, Some(element))?)
+            }
             Notation::RawFile(path) => flat(ElementType::U8, device.upload(&read(&path)?)?),
             Notation::Local(size) => Argument::Local(size),
             Notation::Queue(number) => Argument::Queue(number),
@@ -127,11 +130,21 @@ fn read(path: &Path) -> Result<FileBytes, Error> {
         .map_err(|error| Error::new(error).in_file(&FileBytes::name_of(path)))
 }
 
-fn upload_file(device: &Device, path: &Path) -> Result<DeviceArray, Error> {
+/// `element` is the type of its numbers, if the user has named one.
+fn upload_file(
+    device: &Device,
+    path: &Path,
+    element: Option<ElementType>,
+) -> Result<DeviceArray, Error> {
     let bytes = read(path)?;
     let name = FileBytes::name_of(path);
     if has_extension(path, "npy") || bytes.starts_with(npy::MAGIC) {
-        let array = Array::from_npy(&bytes).map_err(|error| error.in_file(&name))?;
+        let array = Array::from_npy(&bytes)
+            .and_then(|array| match element {
+                Some(element) => array.view(element),
+                None => Ok(array),
+            })
+            .map_err(|error| error.in_file(&name))?;
         return Ok(DeviceArray::upload(device, &array)?);
     }
     if let Some(format) = packaged_format(path, &bytes) {
@@ -140,7 +153,14 @@ fn upload_file(device: &Device, path: &Path) -> Result<DeviceArray, Error> {
              or pass the file as it is with buf:raw=PATH"
         )));
     }
-    Ok(DeviceArray::flat(ElementType::U8, device.upload(&bytes)?))
+    let element = element.unwrap_or(ElementType::U8);
+    if !bytes.len().is_multiple_of(element.size()) {
+        let size = bytes.len();
+        return Err(Error::new(format!(
+            "{name}: its {size} bytes are not a whole number of {element}"
+        )));
+    }
+    Ok(DeviceArray::flat(element, device.upload(&bytes)?))
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {

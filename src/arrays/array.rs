@@ -39,6 +39,19 @@ impl Array {
         }
     }
 
+    /// Takes integers of 8 or 16 bits for the bits of a float that numpy lacks. An array that has
+    /// that type already stays as it is.
+    pub fn view(self, element: ElementType) -> Result<Array, Error> {
+        if !self.element.can_hold_bits_of(element) {
+            return Err(self.is_not_of(element));
+        }
+        Ok(Array { element, ..self })
+    }
+
+    fn is_not_of(&self, element: ElementType) -> Error {
+        Error::new(format!("the array holds {}, not {element}", self.element))
+    }
+
     /// The type of its numbers.
     pub fn element(&self) -> ElementType {
         self.element
@@ -57,11 +70,7 @@ impl Array {
     /// Its numbers, which must be of this type.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>, Error> {
         if self.element != T::TYPE {
-            return Err(Error::new(format!(
-                "the array holds {}, not {}",
-                self.element,
-                T::TYPE
-            )));
+            return Err(self.is_not_of(T::TYPE));
         }
         Ok(self
             .bytes
@@ -102,6 +111,13 @@ mod tests {
             echo("f32", "1,-0,0.1,1e30,1e-40,-inf,NaN").unwrap(),
             "1 -0 0.1 1e30 1e-40 -inf nan"
         );
+        assert_eq!(
+            echo("bf16", "1.01,-3e38").unwrap(),
+            "1.0078125 -3.0040553e38"
+        );
+        assert_eq!(echo("f8e4m3fn", "0.3,450,nan").unwrap(), "0.3125 448 nan");
+        assert_eq!(echo("float8_e5m2", "-inf,9").unwrap(), "-inf 8");
+        assert_eq!(echo("f8e4m3fnuz", "-0,240").unwrap(), "0 240");
     }
 
     #[test]
@@ -111,6 +127,9 @@ mod tests {
             ("u8", "-1"),
             ("i32", "1.5"),
             ("f16", "70000"),
+            ("f8e4m3fn", "inf"),
+            ("f8e4m3fnuz", "250"),
+            ("fp8", "1"),
             ("f32", "1,,2"),
             ("int", "1"),
         ] {

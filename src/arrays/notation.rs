@@ -19,6 +19,8 @@ pub enum Notation {
     Unwritten(ElementType, usize),
     /// `buf=PATH`: a buffer from a `.npy` file, or from a file of raw bytes. `-` is standard input.
     File(PathBuf),
+    /// `buf:bf16:file=PATH`: the same, where the file does not say the type of its numbers.
+    TypedFile(ElementType, PathBuf),
     /// `buf:raw=PATH`: a buffer of the file's bytes, whatever its format.
     RawFile(PathBuf),
     /// `local:256`: so many bytes of LDS.
@@ -43,6 +45,9 @@ impl FromStr for Notation {
             (["queue", index], None) => Notation::Queue(number(index, "a queue's number")?),
             (["buf"], Some(path)) if !path.is_empty() => Notation::File(path.into()),
             (["buf", "raw"], Some(path)) if !path.is_empty() => Notation::RawFile(path.into()),
+            (["buf", name, "file"], Some(path)) if !path.is_empty() => {
+                Notation::TypedFile(name.parse()?, path.into())
+            }
             (["buf", name], Some(values)) => Notation::Buffer(Array::parse(name.parse()?, values)?),
             (["buf", name, count], None) => Notation::Zeros(name.parse()?, element_count(count)?),
             (["buf", name, count, "unwritten"], None) => {

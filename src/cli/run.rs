@@ -18,12 +18,14 @@ use crate::build::{CompileFlags, Part, show_warnings};
 use crate::{files, interrupt, terminal};
 
 pub const EXAMPLE: &str = "\
-Values of --arg, whose types are i8 to i64, u8 to u64, f16, f32 and f64:
+Values of --arg, whose types are i8 to i64, u8 to u64, f16, bf16, f32, f64,
+f8e4m3fn, f8e5m2, f8e4m3fnuz and f8e5m2fnuz:
   i32=7  f32=1,2,3,4      these bytes by value
   buf:f32=1,2,3           a buffer of these elements
   buf:f32:1024            a buffer of 1024 zeros
   buf:f32:1024:unwritten  a buffer that --check uninit holds to be unwritten
   buf=PATH                a buffer from a .npy file, or from a file of raw bytes
+  buf:bf16:file=PATH      the same, where the file does not say the type of its numbers
   buf:raw=PATH            a buffer of the file's bytes, whatever its format
   local:256               256 bytes of LDS
   queue  queue:1          the default device queue, or a further one

@@ -16,9 +16,13 @@ pub enum NumberType {
     Bf16,
     F32,
     F64,
+    F8E4M3Fn,
+    F8E5M2,
+    F8E4M3Fnuz,
+    F8E5M2Fnuz,
 }
 
-const NAMES: [(NumberType, &str); 12] = [
+const NAMES: [(NumberType, &str); 16] = [
     (NumberType::U8, "u8"),
     (NumberType::I8, "i8"),
     (NumberType::U16, "u16"),
@@ -31,6 +35,10 @@ const NAMES: [(NumberType, &str); 12] = [
     (NumberType::Bf16, "bf16"),
     (NumberType::F32, "f32"),
     (NumberType::F64, "f64"),
+    (NumberType::F8E4M3Fn, "f8e4m3fn"),
+    (NumberType::F8E5M2, "f8e5m2"),
+    (NumberType::F8E4M3Fnuz, "f8e4m3fnuz"),
+    (NumberType::F8E5M2Fnuz, "f8e5m2fnuz"),
 ];
 
 impl NumberType {
@@ -84,6 +92,14 @@ impl NumberType {
             "__bf16" | "__hip_bfloat16" | "__hip_bfloat162" | "hip_bfloat16" | "std bfloat16_t" => {
                 Self::Bf16
             }
+            "__hip_fp8_e4m3" | "__hip_fp8x2_e4m3" | "__hip_fp8x4_e4m3" => Self::F8E4M3Fn,
+            "__hip_fp8_e5m2" | "__hip_fp8x2_e5m2" | "__hip_fp8x4_e5m2" => Self::F8E5M2,
+            "__hip_fp8_e4m3_fnuz" | "__hip_fp8x2_e4m3_fnuz" | "__hip_fp8x4_e4m3_fnuz" => {
+                Self::F8E4M3Fnuz
+            }
+            "__hip_fp8_e5m2_fnuz" | "__hip_fp8x2_e5m2_fnuz" | "__hip_fp8x4_e5m2_fnuz" => {
+                Self::F8E5M2Fnuz
+            }
             "float" => Self::F32,
             "double" => Self::F64,
             _ => return None,
@@ -96,8 +112,12 @@ impl NumberType {
     pub fn accepts(self, given: NumberType) -> bool {
         match (self.unsigned(), given.unsigned()) {
             (Self::U8, _) | (_, Self::U8) => true,
-            // numpy has no such type, so these travel as their bits.
-            (Self::Bf16, Self::U16) => true,
+            // Neither numpy nor OpenCL C has these types, so they travel as their bits.
+            (Self::Bf16, Self::U16) | (Self::U16, Self::Bf16) => true,
+            (
+                Self::U16 | Self::U32 | Self::U64,
+                Self::F8E4M3Fn | Self::F8E5M2 | Self::F8E4M3Fnuz | Self::F8E5M2Fnuz,
+            ) => true,
             (wanted, given) => wanted == given,
         }
     }
@@ -137,6 +157,8 @@ mod tests {
             ("float __vector(4)", Some(F32)),
             ("__half2*", Some(F16)),
             ("_Float16", Some(F16)),
+            ("__hip_fp8_e5m2 const*", Some(F8E5M2)),
+            ("__hip_fp8x4_e4m3_fnuz*", Some(F8E4M3Fnuz)),
             ("float**", None),
             ("int64*", None),
             ("real*", None),

@@ -215,6 +215,22 @@ impl Processor {
         largest.map_or(32, |(_, kibibytes)| kibibytes) * 1024
     }
 
+    /// The unit in which a work-group is given LDS, in bytes.
+    pub fn lds_granule(self) -> u32 {
+        match self.lds_size() / 1024 {
+            32 => 256,
+            160 => 1280,
+            320 => 2048,
+            _ => 512,
+        }
+    }
+
+    /// Whether a formatted store fills the components that it has no data for with its first, and
+    /// not with 0.
+    pub fn repeats_first_component(self) -> bool {
+        self.generation() >= Generation::Gfx12
+    }
+
     /// The most private memory that one wave can have, in bytes.
     pub fn max_scratch_per_wave(self) -> u32 {
         if self.generation() < Generation::Gfx12 {

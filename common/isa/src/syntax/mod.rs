@@ -106,7 +106,7 @@ fn unescape(text: &[u8]) -> Option<(u8, usize)> {
     }
 }
 
-pub fn nearest_half(value: f64) -> half::f16 {
+pub(crate) fn nearest_half(value: f64) -> half::f16 {
     half::f16::from_f32(round_to_odd(value))
 }
 

@@ -12,12 +12,16 @@ use crate::symbolizer::Symbolizer;
 /// What HIP sets aside for the tables of the device libraries' `malloc`, which take most of it.
 pub const HEAP_TABLE_BYTES: u64 = 128 << 10;
 
+/// In the name of every matrix product that Tensile writes for rocBLAS and hipBLASLt.
+const TENSILE_MARK: &str = "Cijk_";
+
 impl Symbolizer {
     /// Of a launch with these bytes of arguments.
     pub fn conventions(&self, kernel: &Kernel, arguments: &[u8]) -> Conventions {
         Conventions {
             barrier_rule: self.barrier_rule(kernel),
             heap_table: self.heap_table(kernel, arguments),
+            relies_on_ranges: kernel.metadata.name.contains(TENSILE_MARK),
         }
     }
 

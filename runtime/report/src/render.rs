@@ -45,6 +45,12 @@ fn summary(mistake: &Mistake) -> String {
             };
             format!("{} that is not within {bounds}", action(access, size))
         }
+        Mistake::OutsideRange { access, size, .. } => {
+            format!(
+                "{} just outside the range of its buffer descriptor",
+                action(access, size)
+            )
+        }
         Mistake::WriteToConstant { access, size, .. } => {
             format!("{} to read-only memory", action(access, size))
         }
@@ -118,6 +124,24 @@ fn summary(mistake: &Mistake) -> String {
         Mistake::MissingWaitAtBarrier { .. } => {
             "a barrier is reached before an s_waitcnt lgkmcnt covers a write to LDS".to_owned()
         }
+        Mistake::LdsStillFilling {
+            access,
+            is_by_other_wave,
+            ..
+        } => {
+            let (whose, remedy) = if is_by_other_wave {
+                (
+                    "another wave's",
+                    "that wave needs an s_waitcnt vmcnt and then a barrier",
+                )
+            } else {
+                ("a", "an s_waitcnt vmcnt must cover the load")
+            };
+            format!(
+                "{} of LDS that {whose} load may still be filling; {remedy}",
+                access_name(access)
+            )
+        }
         Mistake::Hazard {
             rule, ref remedy, ..
         } => format!("{remedy} must come between two instructions ({rule})"),
@@ -130,6 +154,7 @@ fn role_of_other_site(mistake: &Mistake) -> &'static str {
     match mistake {
         Mistake::Race { .. } => "the other access is by",
         Mistake::Uninitialized { .. } | Mistake::ValuePastEnd { .. } => "it was read by",
+        Mistake::LdsStillFilling { .. } => "the load is by",
         Mistake::DivergentBarrier {
             absence: Absence::Ended,
             ..

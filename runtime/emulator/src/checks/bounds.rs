@@ -5,6 +5,9 @@
 //! alignment shows that this cannot fault. So a load that starts inside its data and ends outside
 //! is not reported here. Its last bytes are an [`Overhang`], which `uninit` follows like unwritten
 //! ones, and reports if they are used.
+//!
+//! A buffer instruction does nothing outside the range of its descriptor. Compilers switch lanes off
+//! that way, with offsets such as 2^31. So only an access near the range is taken for a mistake.
 
 use super::finding::Mistake;
 use super::reporter::{Details, Occurrence, Reporter, kind_of, place_of};
@@ -13,9 +16,11 @@ use crate::execute::{MemoryAccess, Space};
 use crate::memory::{Access, Contents, Part};
 use crate::state::row::{keep_lanes, lanes_of};
 
-/// An LDS offset that is this far from 0 or further, either way, is no overrun. Hand-written
-/// kernels use such offsets to switch lanes off and to clear registers.
-const FAR_FROM_LDS: u32 = 1 << 20;
+/// An offset that is this far from LDS or from a descriptor's range is no overrun. Kernels use such
+/// offsets to switch lanes off and to clear registers.
+const FAR: u32 = 1 << 20;
+/// Nor is one from here up, where a range that stands for "no limit" ends.
+const FIRST_MASK_OFFSET: u32 = (1 << 31) - FAR;
 
 /// The last bytes of a load, which lie outside its data in these lanes.
 #[derive(Clone, Copy, Default)]
@@ -46,6 +51,42 @@ fn may_be_widened(access: &MemoryAccess, address: u64, bytes: u32) -> bool {
     !transfer.writes() && (*is_scalar || is_aligned_vector && bytes <= transfer.span() / 4)
 }
 
+/// Checks lanes that are outside a descriptor's range of so many bytes. A load past the end is an
+/// overhang, since compilers also load first and choose afterwards.
+pub fn check_range(reporter: &mut Reporter, access: &MemoryAccess, range: u32) -> Overhang {
+    // An empty range switches the whole access off.
+    let lanes = if range == 0 { 0 } else { access.lanes };
+    let size = access.transfer.size();
+    // An offset of all ones is a mask too, unless it is where the element before the first lies.
+    let before = keep_lanes(lanes, |lane| {
+        (size..FAR).contains(&access.offsets[lane].wrapping_neg())
+    });
+    let end_of_near = range.saturating_add(FAR).min(FIRST_MASK_OFFSET);
+    let after = keep_lanes(lanes, |lane| access.offsets[lane] < end_of_near);
+    let (outside, overhanging) = if access.transfer.writes() {
+        (before | after, 0)
+    } else {
+        (before, after)
+    };
+    if outside != 0 {
+        let launch = reporter.launch;
+        reporter.report(Occurrence::new(Checks::BOUNDS, outside, None), |lane| {
+            Details {
+                mistake: Mistake::OutsideRange {
+                    access: kind_of(access),
+                    size,
+                },
+                place: Some(place_of(launch, access, access.address(lane))),
+                earlier: None,
+            }
+        });
+    }
+    Overhang {
+        bytes: size.max(4),
+        lanes: overhanging,
+    }
+}
+
 pub fn check(
     reporter: &mut Reporter,
     access: &MemoryAccess,
@@ -60,7 +101,7 @@ pub fn check(
     };
     let lanes = match access.space {
         Space::BeyondLds => keep_lanes(access.lanes, |lane| {
-            access.offsets[lane].cast_signed().unsigned_abs() < FAR_FROM_LDS
+            access.offsets[lane].cast_signed().unsigned_abs() < FAR
         }),
         _ => access.lanes,
     };

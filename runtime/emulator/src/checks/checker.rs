@@ -3,6 +3,7 @@
 use super::barriers::{Barriers, WavePath};
 use super::bounds::{self, Overhang};
 use super::facts::InstFacts;
+use super::fills::Fills;
 use super::finding::Mistake;
 use super::plan::{Plan, Usage};
 use super::races::{DeviceHistory, Races};
@@ -20,7 +21,7 @@ use parking_lot::MutexGuard;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use wavekit_analysis::hazards::{self, Violation};
-use wavekit_isa::{Hazard, Inst, Opcode};
+use wavekit_isa::{Flags, Hazard, Inst, Opcode};
 
 /// Code that calls without ever returning would otherwise fill the memory.
 const MOST_CALLERS: usize = 4096;
@@ -41,6 +42,7 @@ pub struct Checker<'a> {
     group: u64,
     paths: Vec<WavePath>,
     in_flight: Vec<InFlight>,
+    fills: Fills,
     barriers: Barriers,
     races: Races,
     uninit: Uninit,
@@ -65,6 +67,7 @@ impl<'a> Checker<'a> {
             group: 0,
             paths: Vec::new(),
             in_flight: Vec::new(),
+            fills: Fills::default(),
             barriers: Barriers::default(),
             races: Races::default(),
             uninit: Uninit::default(),
@@ -123,11 +126,23 @@ impl<'a> Checker<'a> {
                 .as_deref(),
             _ => None,
         };
-        let overhang = if checks.contains(Checks::BOUNDS) {
-            bounds::check(reporter, access, contents)
-        } else {
-            Overhang::default()
+        let overhang = match access.space {
+            _ if !checks.contains(Checks::BOUNDS) => Overhang::default(),
+            Space::Nowhere { range } if !conventions.relies_on_ranges => {
+                bounds::check_range(reporter, access, range)
+            }
+            _ => bounds::check(reporter, access, contents),
         };
+        if access.space == Space::Lds && checks.contains(Checks::WAITS) {
+            let waits = |wave: usize| &self.in_flight[wave].waits;
+            if instruction.facts.info.has(Flags::TO_LDS) {
+                self.fills
+                    .begin(reporter, access, waits(wave).loads_begun());
+            } else {
+                self.fills
+                    .check(reporter, access, |wave| waits(wave).loads_finished());
+            }
+        }
         if let Some(history) = &mut self.history {
             self.races
                 .check(reporter, history, conventions, access, instruction.facts);
@@ -163,6 +178,7 @@ impl Observer for Checker<'_> {
         }));
         self.in_flight.clear();
         self.in_flight.resize_with(waves.len(), InFlight::default);
+        self.fills.start_group();
         self.barriers.start_group();
         self.races.start_group(waves.len());
         self.uninit.start_group(self.plan.launch, waves);
@@ -257,6 +273,9 @@ impl Observer for Checker<'_> {
             trace.tell(self.plan.launch.machine, pc, facts, before, context.wave);
             self.registers = None;
         }
+        if flow == Flow::End {
+            self.in_flight[context.index].waits.end();
+        }
         let path = &mut self.paths[context.index];
         match facts.inst.opcode {
             _ if matches!(flow, Flow::Barrier | Flow::End) => path.stop = pc,
@@ -287,6 +306,11 @@ impl Observer for Checker<'_> {
             ..
         } = *self.plan;
         self.races.pass_barrier();
+        let finished = self
+            .in_flight
+            .iter()
+            .map(|wave| wave.waits.loads_finished());
+        self.fills.pass_barrier(finished);
         if checks.contains(Checks::BARRIER) {
             self.barriers.pass(
                 launch,

@@ -128,7 +128,11 @@ fn effect(inst: &Inst, info: &Info, pc: u64) -> Effect {
         _ if info.access.is_some() => Effect::Accesses,
         s_setpc_b64 | s_swappc_b64 => Effect::Branches,
         _ if inst.branch_target(pc).is_some() => Effect::Branches,
-        s_setreg_b32 | s_setreg_imm32_b32 | s_set_gpr_idx_on | s_barrier_signal => Effect::Controls,
+        s_setreg_b32
+        | s_setreg_imm32_b32
+        | s_set_gpr_idx_on
+        | s_barrier_signal
+        | s_barrier_signal_isfirst => Effect::Controls,
         _ if info.format == Format::Sopp => Effect::Controls,
         _ if inst
             .operations()

@@ -42,6 +42,14 @@ pub enum Mistake {
         /// The memory that it is aimed at.
         memory: AddressSpace,
     },
+    /// A buffer instruction reaches just outside the range of its descriptor, and so does nothing.
+    #[non_exhaustive]
+    OutsideRange {
+        /// What it does.
+        access: AccessKind,
+        /// Its bytes, for each work-item.
+        size: u32,
+    },
     /// A store or an atomic goes to a constant.
     #[non_exhaustive]
     WriteToConstant {
@@ -113,6 +121,14 @@ pub enum Mistake {
     /// write.
     #[non_exhaustive]
     MissingWaitAtBarrier {},
+    /// LDS is accessed while a load may still be filling it. The other site is the load.
+    #[non_exhaustive]
+    LdsStillFilling {
+        /// What the access does.
+        access: AccessKind,
+        /// Whether the load is by another wave, which must wait for it before a barrier.
+        is_by_other_wave: bool,
+    },
     /// An instruction comes too soon after the one at the other site.
     #[non_exhaustive]
     Hazard {
@@ -130,13 +146,16 @@ impl Mistake {
     pub fn check(&self) -> Checks {
         match self {
             Mistake::OutOfBounds { .. }
+            | Mistake::OutsideRange { .. }
             | Mistake::WriteToConstant { .. }
             | Mistake::BadAccess { .. }
             | Mistake::ValuePastEnd { .. } => Checks::BOUNDS,
             Mistake::Race { .. } => Checks::RACE,
             Mistake::Uninitialized { .. } => Checks::UNINIT,
             Mistake::DivergentBarrier { .. } => Checks::BARRIER,
-            Mistake::MissingWait { .. } | Mistake::MissingWaitAtBarrier {} => Checks::WAITS,
+            Mistake::MissingWait { .. }
+            | Mistake::MissingWaitAtBarrier {}
+            | Mistake::LdsStillFilling { .. } => Checks::WAITS,
             Mistake::Hazard {
                 is_missing_wait: true,
                 ..

@@ -8,6 +8,7 @@ mod barriers;
 mod bounds;
 mod checker;
 mod facts;
+mod fills;
 mod finding;
 mod plan;
 mod polling;

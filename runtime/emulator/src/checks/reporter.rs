@@ -185,7 +185,12 @@ pub fn kind_of(access: &MemoryAccess) -> AccessKind {
 /// The byte at `address` in the space of this access.
 pub fn place_of(launch: &Launch, access: &MemoryAccess, address: u64) -> Place {
     match access.space {
-        Space::Device { .. } | Space::Nowhere => Place::Device(address),
+        Space::Device { .. } => Place::Device(address),
+        // The offset may be negative.
+        Space::Nowhere { .. } => {
+            let offset = address.wrapping_sub(access.base) as i32;
+            Place::Device(access.base.wrapping_add_signed(offset.into()))
+        }
         Space::Lds | Space::BeyondLds => Place::Lds {
             offset: address as u32,
             size: launch.packet.group_segment_size,

@@ -19,7 +19,7 @@ bitflags::bitflags! {
         const UNINIT = 1 << 2;
         /// A barrier that not all work-items of the group reach together.
         const BARRIER = 1 << 3;
-        /// A register that is used before the wait for its load.
+        /// A register or LDS that is used before the wait for its load.
         const WAITS = 1 << 4;
         /// Two instructions that are closer together than the hardware allows.
         const HAZARDS = 1 << 5;
@@ -86,6 +86,8 @@ pub struct Conventions {
     pub barrier_rule: BarrierRule,
     /// Where ROCm's `malloc` keeps its tables, if the kernel may call it.
     pub heap_table: Option<Range<u64>>,
+    /// Whether the kernel leaves the edges of its data to the ranges of its buffer descriptors.
+    pub relies_on_ranges: bool,
 }
 
 /// Which work-items of a group must come to a barrier. That depends on the kernel's language.

@@ -20,9 +20,11 @@
 
 use super::facts::{Comparand, Effect, InstFacts};
 use super::finding::Place;
+use crate::execute::Op;
 use crate::launch::{Instruction, WaveContext};
 use crate::state::row::{LANES, Row};
 use crate::state::{Location, NAMED_SCALARS, Wave};
+use arrayvec::ArrayVec;
 use wavekit_isa::Register;
 
 /// The scalar registers that code can name, and SCC after them.
@@ -75,7 +77,7 @@ pub struct Cause {
 }
 
 pub struct Shadow {
-    pub rows: Vec<Row>,
+    rows: Vec<Row>,
     scalars: Scalars,
     /// By slot. A register without one has no marked bit.
     causes: Vec<Option<Cause>>,
@@ -259,6 +261,44 @@ impl Shadow {
         cause
             .filter(|_| uncertain_lanes != 0)
             .map(|cause| (cause, uncertain_lanes))
+    }
+
+    /// Marks the results of an op that has carried the data of an access from its first source. It
+    /// runs again with every marked bit flipped, and what then differs is marked.
+    pub fn carry(&mut self, context: &mut WaveContext, op: &Op) {
+        const MOST_WORDS: usize = 4;
+        let WaveContext { wave, group, .. } = context;
+        let rows_from = |first: u16, words: usize| {
+            usize::from(first)..(usize::from(first) + words).min(self.rows.len())
+        };
+        let results = rows_from(op.dst, op.operation.carried_words().into());
+        let sources = rows_from(
+            op.src[0].index,
+            if op.src[0].is_constant() {
+                0
+            } else {
+                MOST_WORDS
+            },
+        );
+        let cause = sources
+            .clone()
+            .find_map(|row| self.cause(Location::Row(row as u16)));
+        let real: ArrayVec<_, { 2 * MOST_WORDS }> = results
+            .clone()
+            .chain(sources)
+            .map(|row| (row, wave.rows[row]))
+            .collect();
+        for (row, values) in &real {
+            wave.rows[*row] = Row::from_fn(|lane| values[lane] ^ self.rows[*row][lane]);
+        }
+        op.run(wave, group);
+        for (row, values) in &real[..results.len()] {
+            self.rows[*row] = Row::from_fn(|lane| values[lane] ^ wave.rows[*row][lane]);
+            self.update_cause(Location::Row(*row as u16), cause);
+        }
+        for (row, values) in real {
+            wave.rows[row] = values;
+        }
     }
 
     /// That of the first source that has one.

@@ -15,7 +15,7 @@ use crate::execute::{MemoryAccess, Op, Space, Word};
 use crate::launch::{Instruction, Launch, WaveContext};
 use crate::memory::Contents;
 use crate::state::row::{LANES, has_lane, lanes_of, mask_where};
-use crate::state::{Location, Wave};
+use crate::state::{BitField, Location, Wave};
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use wavekit_isa::{Access, Atomic, Element, Flags, Register};
@@ -151,17 +151,11 @@ impl Uninit {
         }
     }
 
-    /// Follows an op that only carries the data of an access, by running it on the shadow too.
+    /// Follows an op that only carries the data of an access, and that has just run.
     pub fn follow_move(&mut self, context: &mut WaveContext, op: &Op) {
         let shadow = &mut self.shadows[context.index];
         if !shadow.is_clean() {
-            std::mem::swap(&mut context.wave.rows, &mut shadow.rows);
-            op.run(context.wave, context.group);
-            std::mem::swap(&mut context.wave.rows, &mut shadow.rows);
-            shadow.update_cause(
-                Location::Row(op.dst),
-                shadow.cause(Location::Row(op.src[0].index)),
-            );
+            shadow.carry(context, op);
         }
     }
 
@@ -176,7 +170,7 @@ impl Uninit {
         let launch = reporter.launch;
         let twins = match access.space {
             _ if !launch.manner.tracks_writes => Twins::UNTRACKED,
-            Space::Nowhere | Space::BeyondLds => Twins::UNTRACKED,
+            Space::Nowhere { .. } | Space::BeyondLds => Twins::UNTRACKED,
             Space::Device { .. } => match contents.and_then(Contents::written) {
                 Some((start, bytes)) => Twins::Shared { start, bytes },
                 None => Twins::UNTRACKED,
@@ -271,7 +265,8 @@ impl MarkTransfer<'_, '_> {
         // The overhang is the last bytes of the whole access, so it takes the top of this word.
         let end_of_word = 4 * u32::from(word.index) + 4;
         let bytes_outside = (end_of_word + overhang.bytes).saturating_sub(transfer.size().max(4));
-        let bits_outside = !u32::MAX.unbounded_shr(8 * bytes_outside);
+        let bits_outside =
+            BitField::new(0, 8 * word.size).extract(!u32::MAX.unbounded_shr(8 * bytes_outside));
         let result = transfer
             .result
             .filter(|&first| !access.is_scalar || first < Register::NULL.0);

@@ -31,6 +31,8 @@ pub struct Waits([Outstanding; 3]);
 struct Outstanding {
     /// How many accesses that finish in order have begun.
     begun: u64,
+    /// How many of those a wait has covered.
+    finished: u64,
     /// At most one for each set of registers, and one for the last write to LDS.
     pending: Vec<Pending>,
 }
@@ -70,6 +72,7 @@ impl Outstanding {
 
     /// A count of N covers all but the last N that finish in order. Only 0 covers the others.
     fn wait(&mut self, count: u8) {
+        self.finished = self.finished.max(self.begun.saturating_sub(count.into()));
         match count {
             0 => self.pending.clear(),
             _ => self.pending.retain(|pending| {
@@ -82,6 +85,25 @@ impl Outstanding {
 }
 
 impl Waits {
+    /// How many of the wave's loads have begun, with whatever shares their counter.
+    pub fn loads_begun(&self) -> u64 {
+        let [loads, ..] = &self.0;
+        loads.begun
+    }
+
+    /// How many of those a wait has covered.
+    pub fn loads_finished(&self) -> u64 {
+        let [loads, ..] = &self.0;
+        loads.finished
+    }
+
+    /// A wave does not end before its accesses have.
+    pub fn end(&mut self) {
+        self.0
+            .iter_mut()
+            .for_each(|outstanding| outstanding.wait(0));
+    }
+
     pub fn check(&mut self, reporter: &mut Reporter, wave: &Wave, facts: &InstFacts) {
         if self
             .0

@@ -35,6 +35,14 @@ pub fn routine(operation: &ControlOp) -> Routine {
             Flow::JumpToPc
         }),
         ControlOp::Barrier { .. } => baseline!(|_, _, _| Flow::Barrier),
+        ControlOp::Signal { .. } => baseline!(|wave, op, group| {
+            fields!(op, Control(ControlOp::Signal { tells_if_first }));
+            if tells_if_first {
+                wave.scc = !group.is_barrier_signalled;
+            }
+            group.is_barrier_signalled = true;
+            Flow::Next
+        }),
         ControlOp::Yield { .. } => baseline!(|_, _, _| Flow::Yield),
         ControlOp::End => baseline!(|_, _, _| Flow::End),
         ControlOp::Fault(_) => baseline!(|wave, op, group| {

@@ -17,6 +17,8 @@ pub struct Group {
     pub interrupts: Option<Interrupts>,
     /// What the last op accessed. It is `Some` only while there is an observer.
     pub accesses: Option<Vec<MemoryAccess>>,
+    /// Whether a wave has signalled the barrier since the group last passed it.
+    pub is_barrier_signalled: bool,
 }
 
 pub struct LaneFault {

@@ -15,8 +15,11 @@ pub enum Space {
     /// Past the LDS that the hardware has allocated, where loads give 0.
     BeyondLds,
     Private,
-    /// Beyond the range of a buffer descriptor, where loads give 0.
-    Nowhere,
+    /// Outside the range of a buffer descriptor, where loads give 0.
+    Nowhere {
+        /// The bytes in that range, from the access's base.
+        range: u32,
+    },
 }
 
 /// What some lanes of one micro-op did in one space. Lanes that went elsewhere have their own.

@@ -16,6 +16,7 @@ mod memory_access;
 mod op;
 mod operand;
 
+pub use alu::conversion::scale_code;
 pub use alu::modifiers::index_offset;
 pub use group::{Group, Interrupts};
 pub use memory_access::{MemoryAccess, Space, Word};
@@ -39,6 +40,7 @@ fn routine(operation: &Operation, sources: &[Source], is_observed: bool) -> Opti
         Operation::Vector(operation) => alu::vector_routine(*operation, sources),
         Operation::Modifier(operation) => Some(alu::modifiers::routine(*operation)),
         Operation::CrossLane(operation) => Some(alu::cross_lane::routine(*operation)),
+        Operation::Convert(conversion) => Some(alu::conversion::routine(conversion)),
         Operation::Matrix(_) => Some(alu::matrix::PRODUCT),
         Operation::Memory(operation) => Some(access::routine(operation, is_observed)),
         Operation::Scalar(operation) => alu::scalar::routine(*operation),

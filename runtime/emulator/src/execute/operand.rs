@@ -123,6 +123,22 @@ impl Wave {
         }
     }
 
+    /// Up to 32 bits of one lane of a vector source, which may have any number of rows. They are
+    /// the low bits of the result, and the others mean nothing.
+    #[inline(always)]
+    pub(super) fn read_bits(&self, source: &Operand, lane: usize, first_bit: usize) -> u32 {
+        let word = first_bit / 32;
+        let pair = match &source.rows {
+            Rows::Registers => {
+                let row =
+                    |word: usize| u64::from(self.rows[usize::from(source.index) + word][lane]);
+                row(word + 1) << 32 | row(word)
+            }
+            _ => source.value.unbounded_shr(32 * word as u32),
+        };
+        (pair >> (first_bit % 32)) as u32
+    }
+
     /// As [`read_rows`](Self::read_rows), for a source that may be the result too.
     #[inline(always)]
     pub(super) fn source_rows(&self, source: &Operand) -> *const [Row; 2] {

@@ -27,7 +27,6 @@ const MAX_GROUP_ITEMS: u64 = 1024;
 /// The hardware counts a wave's scratch in 13 bits of KiB.
 const MAX_PRIVATE_BYTES: u32 = 8191 * 1024 / LANES as u32;
 const PRIVATE_GRANULE: u32 = 1024 / LANES as u32;
-const LDS_GRANULE: u32 = 512;
 const MAX_VGPRS: u16 = 256;
 /// Code for firmware that cannot preload arguments, which other firmware skips.
 const PRELOAD_PROLOGUE: u64 = 256;
@@ -124,7 +123,9 @@ impl Launch {
             mode: Mode::initial(&descriptor, processor),
             preloaded,
             group_counts,
-            lds_bytes: packet.group_segment_size.next_multiple_of(LDS_GRANULE),
+            lds_bytes: packet
+                .group_segment_size
+                .next_multiple_of(processor.lds_granule()),
             private_bytes: packet
                 .private_segment_size
                 .next_multiple_of(PRIVATE_GRANULE),

@@ -8,7 +8,8 @@ use super::{Launch, coordinates};
 use crate::memory::SCRATCH_BASE;
 use crate::state::row::{LANES, Row, for_halves};
 use crate::state::{
-    BitField, FlatScratch, HIDDEN_FLAT_SCRATCH, JUNK, NAMED_SCALARS, Status, TEMPORARY_ROWS, Wave,
+    BitField, FlatScratch, HIDDEN_FLAT_SCRATCH, JUNK, NAMED_SCALARS, Status, TEMPORARY_ROWS,
+    WAVE_NUMBER, Wave,
 };
 use wavekit_isa::{BufferDescriptor, Features, Register};
 
@@ -213,6 +214,7 @@ impl Starter {
         set(system.group_info, group_info);
         set(system.scratch_offset, scratch_offset);
 
+        wave.set_scalar(WAVE_NUMBER, index as u32);
         wave.scratch_address = SCRATCH_BASE + u64::from(scratch_offset);
         wave.flat_scratch = self.flat_scratch;
         // Where there is no register for the offset, the hardware has added it.

@@ -60,6 +60,7 @@ impl<Facts> Worker<Facts> {
                 fault: None,
                 interrupts: device.interrupts.clone(),
                 accesses: None,
+                is_barrier_signalled: false,
             },
             starter: Starter::new(),
             executed: 0,
@@ -100,6 +101,7 @@ impl<Facts> Worker<Facts> {
         let count = self
             .starter
             .start_group(launch, launch.group_id(number), &mut self.waves);
+        self.group.is_barrier_signalled = false;
         if launch.manner.fills_with_junk {
             self.group.lds.fill(JUNK);
         }
@@ -162,6 +164,7 @@ impl<Facts> Worker<Facts> {
                 if let Some(observer) = observer {
                     observer.pass_barrier(waves);
                 }
+                self.group.is_barrier_signalled = false;
                 for wave in waves
                     .iter_mut()
                     .filter(|wave| wave.status == Status::AtBarrier)

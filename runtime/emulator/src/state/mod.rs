@@ -9,5 +9,5 @@ pub use bit_field::BitField;
 pub use mode::Mode;
 pub use wave::{
     FlatScratch, Flow, HIDDEN_FLAT_SCRATCH, JUNK, Location, NAMED_SCALARS, SINK_SCALAR, Status,
-    TEMPORARY_ROWS, TEMPORARY_SCALARS, Wave, ZERO_SCALAR,
+    TEMPORARY_ROWS, TEMPORARY_SCALARS, WAVE_NUMBER, Wave, ZERO_SCALAR,
 };

@@ -200,3 +200,13 @@ pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
         lane
     })
 }
+
+/// Puts `width` bits of `value` into one lane of rows that are 0 there, from `first_bit` on.
+#[inline(always)]
+pub fn put_bits(rows: &mut [Row], lane: usize, first_bit: usize, width: usize, value: u32) {
+    let bits = (u64::from(value) % (1 << width)) << (first_bit % 32);
+    rows[first_bit / 32][lane] |= bits as u32;
+    if first_bit % 32 + width > 32 {
+        rows[first_bit / 32 + 1][lane] |= (bits >> 32) as u32;
+    }
+}

@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! rows      t0 .. t23 | v0 .. | a0 .. | one spare
-//! scalars   s0 .. exec_hi (as code numbers them) | temporaries | hidden flat scratch, sink, zero
+//! scalars   s0 .. exec_hi (as code numbers them) | temporaries | hidden ones, sink, zero
 //! ```
 
 use super::Mode;
@@ -23,6 +23,8 @@ pub const TEMPORARY_SCALARS: u16 = NAMED_SCALARS as u16;
 pub const HIDDEN_FLAT_SCRATCH: u16 = 230;
 /// Takes what is written to NULL.
 pub const SINK_SCALAR: u16 = 232;
+/// The wave's number within its group.
+pub const WAVE_NUMBER: u16 = 234;
 /// A pair that is always 0.
 pub const ZERO_SCALAR: u16 = 254;
 
@@ -216,6 +218,14 @@ impl Wave {
     #[inline(always)]
     pub fn first_active_lane(&self) -> usize {
         first_lane(self.exec())
+    }
+
+    /// As [`write_row`](Self::write_row), from `first` on.
+    #[inline(always)]
+    pub fn write_rows(&mut self, first: u16, rows: &[Row]) {
+        for (index, row) in (first..).zip(rows) {
+            self.write_row(index, row);
+        }
     }
 
     /// Writes the active lanes of a register, or all lanes of a temporary.

@@ -60,7 +60,12 @@ impl Translator {
 
             // A wave arrives at a split barrier when it waits for it, which is never earlier than
             // on the hardware. The work-group's own barrier has the number -1.
-            s_barrier_signal if inst.src[0].constant_bits(Type::B32) == Some(u64::MAX) => {}
+            s_barrier_signal | s_barrier_signal_isfirst
+                if inst.src[0].constant_bits(Type::B32) == Some(u64::MAX) =>
+            {
+                let tells_if_first = inst.opcode == s_barrier_signal_isfirst;
+                self.emit(ControlOp::Signal { tells_if_first }, []);
+            }
             s_barrier_wait if inst.simm16 != u16::MAX => return unsupported("named barriers"),
             s_barrier | s_barrier_wait => _ = self.emit(ControlOp::Barrier { next }, []),
 

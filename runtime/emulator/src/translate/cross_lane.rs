@@ -1,7 +1,8 @@
 //! Vector instructions that move values between lanes or between registers.
 
-use super::lane_patterns::{dpp_enabled, dpp_lanes, other_half_lanes};
+use super::lane_patterns::{dpp_enabled, dpp_lanes, partner_lanes};
 use super::translator::{Translation, Translator, has_bit};
+use crate::state::row::mask_where;
 use crate::state::{BitField, Location};
 use crate::uop::{CrossLaneOp, ModifierOp, Source, VectorOp};
 use wavekit_isa::{Dpp, DppControl, Inst, Opcode, Operand, Type};
@@ -21,13 +22,52 @@ impl Translator {
         Shuffled { value, enabled }
     }
 
-    pub(super) fn dpp(&mut self, dpp: Dpp, value: Source) -> Shuffled {
+    pub(super) fn dpp(&mut self, dpp: Dpp, value: Source, ty: Type) -> Shuffled {
         let shuffle = CrossLaneOp::Shuffle {
             reads_inactive: dpp.fetch_inactive,
             writes_zeros: dpp.bound_ctrl || matches!(dpp.control, DppControl::Eight(_)),
             enabled: dpp_enabled(dpp),
         };
-        self.shuffle(shuffle, value, Source::Table(dpp_lanes(dpp.control).into()))
+        let lanes = Source::Table(dpp_lanes(dpp.control).into());
+        let shuffled = self.shuffle(shuffle, value.clone(), lanes.clone());
+        if let (Source::Register(low), 2) = (value, ty.dwords(64)) {
+            self.emit_to(shuffled.value.plus(1), shuffle, [low.plus(1).into(), lanes]);
+        }
+        shuffled
+    }
+
+    /// Of each two neighbouring runs of lanes, the result's second changes places with the source's
+    /// first.
+    pub(super) fn swap_lanes(&mut self, inst: &Inst) {
+        let run = if inst.opcode == Opcode::v_permlane16_swap_b32 {
+            16
+        } else {
+            32
+        };
+        let second_runs = mask_where(|lane| lane / run % 2 == 1);
+        let [result, source] = [inst.dst[0], inst.src[0]].map(Location::of);
+        let moves = [
+            (result, source, second_runs),
+            (source, result, !second_runs),
+        ];
+        let moves = moves.map(|(to, from, enabled)| {
+            let shuffle = CrossLaneOp::Shuffle {
+                reads_inactive: has_bit(inst.op_sel, 0),
+                writes_zeros: has_bit(inst.op_sel, 1),
+                enabled,
+            };
+            (
+                to,
+                self.shuffle(
+                    shuffle,
+                    from.into(),
+                    Source::Table(partner_lanes(run).into()),
+                ),
+            )
+        });
+        for (to, Shuffled { value, enabled }) in moves {
+            self.emit_to(to, VectorOp::SELECT, [to, value, enabled].map(Source::from));
+        }
     }
 
     pub(super) fn permute_lanes(&mut self, inst: &Inst) -> Translation {
@@ -35,7 +75,7 @@ impl Translator {
         let crosses_rows = matches!(inst.opcode, v_permlanex16_b32 | v_permlanex16_var_b32);
         let lanes = match inst.opcode {
             v_permlane64_b32 if self.machine.dialect.wave_size == 32 => return Ok(()),
-            v_permlane64_b32 => Source::Table(other_half_lanes().into()),
+            v_permlane64_b32 => Source::Table(partner_lanes(32).into()),
             v_permlane16_b32 | v_permlanex16_b32 => {
                 let low = self.scalar_source(inst.src[1], Type::B32)?;
                 let high = self.scalar_source(inst.src[2], Type::B32)?;

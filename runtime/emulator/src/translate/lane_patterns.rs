@@ -2,6 +2,7 @@
 //!
 //! A *quad* is 4 neighbouring lanes, and a *row* here is 16.
 
+use crate::state::BitField;
 use crate::state::row::{LANES, Row, mask_where};
 use wavekit_isa::{Dpp, DppControl, Swizzle};
 
@@ -65,7 +66,25 @@ pub fn swizzle_lanes(swizzle: Swizzle) -> Row {
     })
 }
 
-/// For `v_permlane64_b32`.
-pub fn other_half_lanes() -> Row {
-    Row::from_fn(|lane| ((lane + LANES / 2) % LANES) as u32)
+/// The patterns of `ds_swizzle_b32` that GFX9 added. Both leave the bits of a lane's number alone
+/// that a mask has, and stay within 32 lanes.
+pub fn rotating_or_fft_lanes(offset: u16) -> Option<Row> {
+    const FIRST_ROTATING: u16 = 0xc000;
+    const FIRST_FFT: u16 = 0xe000;
+    let field = |offset_in_word, width| BitField::new(offset_in_word, width).extract(offset.into());
+    let kept = field(0, 5);
+    let distance = field(5, 5);
+    let is_to_right = field(10, 1) == 1;
+    let moved = |lane: u32| match offset {
+        FIRST_FFT.. => lane.reverse_bits() >> (u32::BITS - 5) >> kept.count_ones(),
+        _ if is_to_right => lane.wrapping_sub(distance) & !kept,
+        _ => (lane + distance) & !kept,
+    };
+    let source = |lane: u32| start_of(lane, 32) | lane & kept | (moved(lane % 32) % 32);
+    (offset >= FIRST_ROTATING).then(|| Row::from_fn(|lane| source(lane as u32)))
+}
+
+/// Neighbouring runs of so many lanes read each other.
+pub fn partner_lanes(run: usize) -> Row {
+    Row::from_fn(|lane| (lane ^ run) as u32)
 }

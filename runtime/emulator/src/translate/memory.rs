@@ -1,14 +1,17 @@
 //! Memory instructions, and the others that share their encodings.
 
 use super::control::{REAL_TIME_CLOCK, SHADER_CLOCK};
-use super::lane_patterns::swizzle_lanes;
+use super::lane_patterns::{rotating_or_fft_lanes, swizzle_lanes};
 use super::translator::{Translation, Translator, unsupported};
-use crate::state::{BitField, Location};
+use crate::state::row::Row;
+use crate::state::{BitField, Location, WAVE_NUMBER};
 use crate::uop::{
-    Addressing, ControlOp, CrossLaneOp, MemoryOp, ModifierOp, Source, Transfer, VectorOp,
+    Addressing, ControlOp, CrossLaneOp, MemoryOp, ModifierOp, Operation, ScalarOp, Source,
+    Transfer, VectorOp,
 };
 use wavekit_isa::{
-    Access, Atomic, Element, Faults, Features, Flags, Format, Inst, Opcode, Operand, Swizzle, Type,
+    Access, Atomic, Element, Faults, Features, Flags, Format, Immediate, Inst, Opcode, Operand,
+    Swizzle, Type,
 };
 
 impl Translator {
@@ -16,20 +19,64 @@ impl Translator {
         let info = self.info(inst);
         let access = match info.access {
             _ if inst.gds => return unsupported("instructions on the global data share"),
-            Some(Access::Load(Element::Formatted) | Access::Store(Element::Formatted)) => {
-                return unsupported(info.name);
-            }
+            _ if info.has(Flags::FROM_LDS) => return unsupported(info.name),
             Some(
-                Access::Load(Element::Transposed(_) | Element::Block)
+                Access::Load(Element::Block)
                 | Access::Store(Element::Block)
-                | Access::Atomic(wavekit_isa::Atomic::OrderedAdd),
-            ) => return unsupported(info.name),
-            _ if inst.tfe || info.has(Flags::TO_LDS | Flags::FROM_LDS) => {
+                | Access::Atomic(Atomic::OrderedAdd),
+            ) => {
                 return unsupported(info.name);
             }
             Some(access) => access,
             None => return self.without_access(inst),
         };
+        // A load that bypasses the cache is how a kernel sees other threads' stores.
+        if (inst.glc || inst.scc || inst.scope > 0) && matches!(access, Access::Load(_)) {
+            self.emit(ControlOp::Fence, []);
+        }
+        match access {
+            _ if info.has(Flags::TO_LDS) => self.load_into_lds(inst, access)?,
+            Access::Load(Element::Transposed(bits)) => self.load_transposed(inst, bits)?,
+            Access::Load(Element::Formatted) => {
+                self.load_formatted(inst, Location::of(inst.dst[0]))?
+            }
+            Access::Store(Element::Formatted) => self.store_formatted(inst)?,
+            _ => self.plain_access(inst, access)?,
+        }
+        // The further word says whether a page was missing, which here is a fault.
+        if inst.tfe && inst.dst[0] != Operand::Off {
+            let status = Location::of(inst.dst[0]).plus(inst.dst[0].registers().len() as u16 - 1);
+            self.carry(status, VectorOp::MOVE, [Source::Constant(0)]);
+        }
+        Ok(())
+    }
+
+    /// Adds a micro-op that takes the data of an access to or from a temporary.
+    pub(super) fn carry(
+        &mut self,
+        result: Location,
+        operation: impl Into<Operation>,
+        sources: impl IntoIterator<Item = Source>,
+    ) {
+        self.emit_to(result, operation, sources).carries_memory_data = true;
+    }
+
+    /// Adds the access at the instruction's addresses.
+    pub(super) fn access(&mut self, inst: &Inst, transfer: Transfer) -> Translation {
+        let (addressing, sources) = self.addressing(inst)?;
+        self.emit(
+            MemoryOp {
+                addressing,
+                offset: inst.offset,
+                transfer,
+            },
+            sources,
+        );
+        Ok(())
+    }
+
+    fn plain_access(&mut self, inst: &Inst, access: Access) -> Translation {
+        let info = self.info(inst);
         let mut transfer = transfer(inst, access);
         // An access to half a register goes through a temporary.
         let half = info
@@ -44,10 +91,6 @@ impl Translator {
             }
             Some(_) => transfer.result = Some(self.temporary().index()),
             None => {}
-        }
-        // A load that bypasses the cache is how a kernel sees other threads' stores.
-        if (inst.glc || inst.scc || inst.scope > 0) && !transfer.writes() {
-            self.emit(ControlOp::Fence, []);
         }
         if info.has(Flags::READS_M0) && self.has(Features::LDS_LIMIT_IN_M0) {
             let offset = if info.has(Flags::TWO_ADDRESSES) {
@@ -64,31 +107,27 @@ impl Translator {
             self.two_addresses(inst, transfer);
             return Ok(());
         }
-        let (addressing, sources) = self.addressing(inst)?;
-        self.emit(
-            MemoryOp {
-                addressing,
-                offset: inst.offset,
-                transfer,
-            },
-            sources,
-        );
+        self.access(inst, transfer)?;
         if let Some((half, loaded)) = half.zip(transfer.result) {
-            let result = Location::of(inst.dst[0]);
-            // Error correction covers whole words, so with it a load writes all of its register.
-            let other_half = if self.machine.has_sramecc {
-                Source::Constant(0)
-            } else {
-                result.into()
-            };
-            self.emit_to(
-                result,
-                ModifierOp::Insert(half),
-                [Source::row(loaded), other_half],
-            )
-            .carries_memory_data = true;
+            self.load_half(inst, half, Location::Row(loaded));
         }
         Ok(())
+    }
+
+    /// Puts what was loaded into one half of the result.
+    pub(super) fn load_half(&mut self, inst: &Inst, half: BitField, loaded: Location) {
+        let result = Location::of(inst.dst[0]);
+        // Error correction covers whole words, so with it a load writes all of its register.
+        let other_half = if self.machine.has_sramecc {
+            Source::Constant(0)
+        } else {
+            result.into()
+        };
+        self.carry(
+            result,
+            ModifierOp::Insert(half),
+            [loaded.into(), other_half],
+        );
     }
 
     fn addressing(&mut self, inst: &Inst) -> Translation<(Addressing, Vec<Source>)> {
@@ -114,30 +153,37 @@ impl Translator {
                 (Addressing::Lds, vec![self.lds_address_in_m0(4)])
             }
             Format::Ds => (Addressing::Lds, vec![vector]),
-            Format::Mubuf if inst.addr64 => (
-                Addressing::Global,
-                vec![
-                    self.then(VectorOp::AddBufferBase, [vector, descriptor, offset])
-                        .into(),
-                ],
-            ),
-            Format::Mubuf if inst.idxen => {
-                let both = if inst.offen {
-                    vector
-                } else {
-                    self.then(VectorOp::ZeroExtend, [vector]).into()
-                };
-                (
-                    Addressing::IndexedBuffer(processor),
-                    vec![both, descriptor, offset],
-                )
+            format if format.is_buffer() && inst.addr64 => {
+                if self.formatting(inst)?.is_some() {
+                    return unsupported("formatted accesses with `addr64`");
+                }
+                let address = self.then(VectorOp::AddBufferBase, [vector, descriptor, offset]);
+                (Addressing::Global, vec![address.into()])
             }
-            Format::Mubuf => (
-                Addressing::Buffer(processor),
-                vec![vector, descriptor, offset],
-            ),
+            format if format.is_buffer() => {
+                let is_indexed = inst.idxen;
+                let vector = if is_indexed && !inst.offen {
+                    self.then(VectorOp::ZeroExtend, [vector]).into()
+                } else {
+                    vector
+                };
+                let addressing = match self.formatting(inst)? {
+                    Some(formatting) => Addressing::FormattedBuffer {
+                        formatting,
+                        is_indexed,
+                    },
+                    None if is_indexed => Addressing::IndexedBuffer(processor),
+                    None => Addressing::Buffer(processor),
+                };
+                (addressing, vec![vector, descriptor, offset])
+            }
             Format::Scratch => (Addressing::Scratch, vec![vector, offset]),
-            Format::Global if address == Operand::Off => return unsupported(self.info(inst).name),
+            // The `addtid` forms.
+            Format::Global if address == Operand::Off => {
+                let offsets = Source::Table(Row::from_fn(|lane| 4 * lane as u32).into());
+                let base = self.scalar_source(base, Type::B64)?;
+                (Addressing::GlobalFromBase, vec![offsets, base])
+            }
             Format::Global if base != Operand::Off => {
                 (Addressing::GlobalFromBase, vec![vector, Source::of(base)])
             }
@@ -146,15 +192,17 @@ impl Translator {
         })
     }
 
-    fn lds_address_in_m0(&mut self, lane_stride: u32) -> Source {
+    pub(super) fn lds_address_in_m0(&mut self, lane_stride: u32) -> Source {
+        let size = self.machine.dialect.processor.lds_size();
+        let field = BitField::new(0, size.next_power_of_two().ilog2().max(16));
         self.then(
-            VectorOp::LdsAddress { lane_stride },
+            VectorOp::LdsAddress { field, lane_stride },
             [Source::of(Operand::M0)],
         )
         .into()
     }
 
-    fn access_lds(&mut self, address: Source, offset: i32, transfer: Transfer) {
+    pub(super) fn access_lds(&mut self, address: Source, offset: i32, transfer: Transfer) {
         self.emit(
             MemoryOp {
                 addressing: Addressing::Lds,
@@ -205,12 +253,11 @@ impl Translator {
         }
         if let Some((held, first)) = held.zip(whole.result) {
             for word in 0..u16::from(words) {
-                let copy = self.emit_to(
+                self.carry(
                     Location::Row(first + word),
                     VectorOp::MOVE,
                     [Source::row(held + word)],
                 );
-                copy.carries_memory_data = true;
             }
         }
     }
@@ -237,7 +284,12 @@ impl Translator {
             {
                 self.emit(ControlOp::Fence, []);
             }
-            ds_nop | s_dcache_discard | s_dcache_discard_x2 => {}
+            // There are no caches to prepare.
+            _ if self.info(inst).immediate == Some(Immediate::PrefetchLength) => {}
+            ds_nop | s_dcache_discard | s_dcache_discard_x2 | s_atc_probe | s_atc_probe_buffer => {}
+            s_get_waveid_in_workgroup => {
+                _ = self.emit_to(result, ScalarOp::MOVE_32, [Source::scalar(WAVE_NUMBER)])
+            }
             s_memtime => _ = self.emit_to(result, SHADER_CLOCK, []),
             s_memrealtime => _ = self.emit_to(result, REAL_TIME_CLOCK, []),
             ds_permute_b32 => {
@@ -260,19 +312,17 @@ impl Translator {
                 );
             }
             ds_swizzle_b32 => {
-                let Some(swizzle) = Swizzle::from_offset(inst.offset as u16) else {
-                    return unsupported("the rotating and FFT patterns of ds_swizzle_b32");
+                let pattern = inst.offset as u16;
+                let lanes = Swizzle::from_offset(pattern).map(swizzle_lanes);
+                let Some(lanes) = lanes.or_else(|| rotating_or_fft_lanes(pattern)) else {
+                    return unsupported("this pattern of ds_swizzle_b32");
                 };
                 let shuffle = CrossLaneOp::Shuffle {
                     reads_inactive: false,
                     writes_zeros: true,
                     enabled: u64::MAX,
                 };
-                self.emit_to(
-                    result,
-                    shuffle,
-                    [first, Source::Table(swizzle_lanes(swizzle).into())],
-                );
+                self.emit_to(result, shuffle, [first, Source::Table(lanes.into())]);
             }
             ds_append => self.count_lanes(inst, Atomic::Add),
             ds_consume => self.count_lanes(inst, Atomic::Sub),

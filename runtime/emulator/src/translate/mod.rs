@@ -4,13 +4,16 @@
 //! reached can fail.
 
 mod control;
+mod conversion;
 mod cross_lane;
 mod equivalents;
 mod fusion;
 mod lane_patterns;
+mod matrix;
 mod memory;
 mod products;
 mod scalar;
+mod staged;
 mod translator;
 mod vector;
 
@@ -26,7 +29,7 @@ use wavekit_isa::{DecodeError, Dialect, Inst, decode};
 
 /// Superblocks may overlap, so their length bounds how often one instruction is translated.
 const MAX_SUPERBLOCK_INSTRUCTIONS: usize = 128;
-const MAX_INSTRUCTION_BYTES: usize = 12;
+const MAX_INSTRUCTION_BYTES: usize = 16;
 
 /// The superblock at `pc`. It is cut off where it would run into one that `is_known` already.
 pub fn superblock(

@@ -1,14 +1,11 @@
-//! Dot products, matrix products and sums of absolute differences.
+//! Dot products and sums of absolute differences.
 
 use super::translator::{Translation, Translator, has_bit, unsupported};
+use super::vector::Computed;
 use crate::execute::can_run;
 use crate::state::{BitField, Location};
-use crate::uop::{
-    IntegerDot, MatrixProduct, ModifierOp, Operation, SignBits, Source, SumLayout, VectorOp,
-};
-use wavekit_isa::{
-    Flags, Form, Format, Info, Inst, MatrixLayout, MatrixShape, Number, Omod, Opcode, Type,
-};
+use crate::uop::{IntegerDot, ModifierOp, SignBits, Source, VectorOp};
+use wavekit_isa::{Flags, Form, Format, Inst, Omod, Opcode, Type};
 
 /// The operation on whole registers, if the instruction is a dot product that can run.
 pub fn dot_product(inst: &Inst) -> Option<VectorOp> {
@@ -30,17 +27,23 @@ pub fn dot_product(inst: &Inst) -> Option<VectorOp> {
 
 impl Translator {
     /// Gives the result in a temporary. `operation` is from [`dot_product`].
-    pub(super) fn dot(&mut self, inst: &Inst, operation: VectorOp) -> Translation<Location> {
-        if matches!(inst.form, Form::Dpp(_)) || inst.omod != Omod::None {
-            return unsupported("dot products with DPP or an output modifier");
+    pub(super) fn dot(&mut self, inst: &Inst, operation: VectorOp) -> Translation<Computed> {
+        if inst.omod != Omod::None {
+            return unsupported("dot products with an output modifier");
         }
         let info = self.info(inst);
         let is_float = matches!(operation, VectorOp::FloatDot(_));
         let has_pairs = info.dot.is_some_and(|shape| shape.length == 2);
         let is_vop3p = info.format == Format::Vop3p;
         let mut sources = Vec::new();
+        let mut enabled = None;
         for (position, &ty) in info.sources().iter().enumerate() {
             let mut value = self.source_at(inst, position, ty)?;
+            if let (Form::Dpp(dpp), 0) = (inst.form, position) {
+                let shuffled = self.dpp(dpp, value, ty);
+                value = shuffled.value.into();
+                enabled = Some(shuffled.enabled);
+            }
             let [low, high] = [inst.op_sel, inst.op_sel_hi]
                 .map(|op_sel| BitField::half(has_bit(op_sel, position)));
             let is_factor = position < 2;
@@ -68,37 +71,11 @@ impl Translator {
         if info.has(Flags::READS_RESULT) {
             sources.push(self.old_result(inst, Type::B32)?);
         }
-        let value = self.then(operation, sources);
-        let clamps_float = inst.clamp && info.results() == [Type::F32];
-        Ok(if clamps_float {
-            self.then(ModifierOp::Clamp(Type::F32), [value.into()])
-        } else {
-            value
-        })
-    }
-
-    pub(super) fn matrix_product(&mut self, inst: &Inst, shape: MatrixShape) -> Translation {
-        let info = self.info(inst);
-        if matches!(shape.factors[0], Number::FP8 | Number::BF8) {
-            return unsupported(info.name);
+        let mut value = self.then(operation, sources);
+        if inst.clamp && info.results() == [Type::F32] {
+            value = self.then(ModifierOp::Clamp(Type::F32), [value.into()]);
         }
-        let product = matrix_product(inst, info, shape, self.machine.dialect.wave_size);
-        let constant_type = match product.sum {
-            Number::F64 => Type::F64,
-            Number::F16 => Type::F16,
-            _ => Type::F32,
-        };
-        let sources = [
-            Source::of(inst.src[0]),
-            Source::of(inst.src[1]),
-            self.source_at(inst, 2, constant_type)?,
-        ];
-        self.emit_to(
-            Location::of(inst.dst[0]),
-            Operation::Matrix(Box::new(product)),
-            sources,
-        );
-        Ok(())
+        Ok(Computed { value, enabled })
     }
 
     /// `v_mqsad_u32_u8`, whose four results are too many for one micro-op.
@@ -143,59 +120,5 @@ fn sign_bits(ty: Type, low: bool, high: bool) -> u32 {
         bit_if(low, 31)
     } else {
         bit_if(low, 15) | bit_if(high, 31)
-    }
-}
-
-fn matrix_product(inst: &Inst, info: &Info, shape: MatrixShape, wave_size: u32) -> MatrixProduct {
-    let MatrixShape {
-        factors: [factor, _],
-        sum,
-        layout,
-        ..
-    } = shape;
-    let is_mfma = layout == MatrixLayout::Mfma;
-    let sum_layout = match (layout, sum) {
-        (MatrixLayout::Mfma, Number::F64) if shape.blocks > 1 => SumLayout::RowForEachGroup,
-        (MatrixLayout::Mfma, Number::F64) => SumLayout::Interleaved,
-        (MatrixLayout::Mfma, _) => SumLayout::RunsOfFour,
-        (MatrixLayout::WmmaReplicated, Number::F16 | Number::BF16) => {
-            SumLayout::InterleavedInHalf {
-                is_high: inst.selects_high_half(2),
-            }
-        }
-        (MatrixLayout::WmmaReplicated, _) => SumLayout::Interleaved,
-        (MatrixLayout::WmmaSplit, _) => SumLayout::Contiguous,
-    };
-    let [cbsz, abid, blgp] = inst.broadcast;
-    let has_float_modifiers = !is_mfma && sum.is_float();
-    let is_negated = [0, 1, 2].map(|position| match position {
-        _ if info.has(Flags::NEGATES_WITH_BLGP) => [has_bit(blgp, position); 2],
-        _ if !has_float_modifiers => [false; 2],
-        2 => [has_bit(inst.neg, position); 2],
-        _ => [has_bit(inst.neg, position), has_bit(inst.neg_hi, position)],
-    });
-    // The f64 products have no broadcasts.
-    let [cbsz, abid, blgp] = if shape.is_f64() {
-        [0; 3]
-    } else {
-        [cbsz, abid, blgp]
-    };
-    MatrixProduct {
-        side: shape.m.into(),
-        depth: shape.k.into(),
-        blocks: shape.blocks.into(),
-        factor,
-        sum,
-        factor_items: 32 * usize::from(info.sources()[0].dwords(wave_size)) / factor.bits(),
-        sum_layout,
-        result_words: inst.dst[0].registers().len(),
-        // In WMMA, `neg` says which integers are signed.
-        is_signed: [0, 1].map(|position| is_mfma || has_bit(inst.neg, position)),
-        is_negated,
-        is_sum_absolute: has_float_modifiers && has_bit(inst.neg_hi, 2),
-        saturates: inst.clamp,
-        blocks_sharing: 1 << cbsz,
-        shared_block: abid.into(),
-        lane_pattern: blgp.into(),
     }
 }

@@ -4,7 +4,8 @@ use crate::fault::FaultKind;
 use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
 use crate::state::{Location, Mode, TEMPORARY_ROWS, TEMPORARY_SCALARS};
 use crate::uop::{Flag, IndexedOperand, ModifierOp, Operation, ScalarOp, Source, Uop, VectorOp};
-use wavekit_isa::{Dialect, Features, Info, Inst, Operand, Register, Type};
+use wavekit_formats::FloatFormat;
+use wavekit_isa::{Dialect, Features, Info, Inst, Number, Operand, Register, Type};
 
 pub type Translation<T = ()> = Result<T, FaultKind>;
 
@@ -104,6 +105,24 @@ impl Translator {
         self.machine.dialect.processor.has(features)
     }
 
+    /// How this processor lays out a float of up to 32 bits.
+    pub fn float_format(&self, number: Number) -> Option<FloatFormat> {
+        let is_fnuz = self.has(Features::FP8_FNUZ);
+        Some(match number {
+            Number::F32 => FloatFormat::F32,
+            Number::F16 => FloatFormat::F16,
+            Number::BF16 => FloatFormat::BF16,
+            Number::FP8 if is_fnuz => FloatFormat::E4M3_FNUZ,
+            Number::BF8 if is_fnuz => FloatFormat::E5M2_FNUZ,
+            Number::FP8 => FloatFormat::E4M3_FN,
+            Number::BF8 => FloatFormat::E5M2,
+            Number::FP6 => FloatFormat::E2M3,
+            Number::BF6 => FloatFormat::E3M2,
+            Number::FP4 => FloatFormat::E2M1,
+            _ => return None,
+        })
+    }
+
     /// Adds a micro-op that has no result yet.
     pub fn emit(
         &mut self,
@@ -145,8 +164,13 @@ impl Translator {
 
     /// A free pair of rows.
     pub fn temporary(&mut self) -> Location {
+        self.temporary_of(2)
+    }
+
+    /// So many free rows, and at least a pair.
+    pub fn temporary_of(&mut self, words: u8) -> Location {
         let first = self.temporary_rows;
-        self.temporary_rows += 2;
+        self.temporary_rows += u16::from(words.max(2));
         assert!(
             self.temporary_rows <= TEMPORARY_ROWS,
             "no instruction needs this many temporaries"

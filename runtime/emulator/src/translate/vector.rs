@@ -96,15 +96,15 @@ fn element(ty: Type) -> Type {
 /// The sources of an operation, with their modifiers applied.
 struct Sources {
     values: Vec<Source>,
-    /// With DPP, the mask of the lanes that may be written.
+    /// As in [`Computed`].
     enabled: Option<Location>,
 }
 
 /// A result in the low bits of a temporary.
 pub struct Computed {
     pub value: Location,
-    /// As in [`Sources`].
-    enabled: Option<Location>,
+    /// With DPP, the mask of the lanes that may be written.
+    pub enabled: Option<Location>,
 }
 
 impl Translator {
@@ -113,9 +113,8 @@ impl Translator {
         let info = self.info(inst);
         match inst.opcode {
             _ if let Some(parts) = inst.parts() => self.together(&parts)?,
-            _ if info.is_sparse() || info.swaps_lanes() || info.has(Flags::CHOOSES_FACTORS) => {
-                return super::unsupported(info.name);
-            }
+            _ if info.swaps_lanes() => self.swap_lanes(inst),
+            _ if let Some(conversion) = info.conversion => self.conversion(inst, conversion)?,
             _ if let Some(opcode) = reversed(inst.opcode) => {
                 self.vector(&Inst {
                     opcode,
@@ -126,20 +125,14 @@ impl Translator {
             _ if let Some(opcode) = vector_equivalent(inst.opcode) => {
                 self.scalar_float(inst, opcode)?
             }
-            _ if let Some(shape) = info.matrix => self.matrix_product(inst, shape)?,
+            _ if let Some(shape) = inst.matrix_shape(info) => self.matrix_product(inst, shape)?,
             _ if info.results() == [Type::PackedF32] => {
                 self.together(&[Half::Low, Half::High].map(|half| unpacked(inst, half)))?
             }
             _ if info.has(Flags::PERMUTES_LANES) => self.permute_lanes(inst)?,
             _ if let Some(operation) = dot_product(inst) => {
-                let value = self.dot(inst, operation)?;
-                self.write_result(
-                    inst,
-                    Computed {
-                        value,
-                        enabled: None,
-                    },
-                )?;
+                let computed = self.dot(inst, operation)?;
+                self.write_result(inst, computed)?;
             }
             v_nop | v_clrexcp | v_pipeflush => {}
             v_readfirstlane_b32 => self.access_lane(inst, CrossLaneOp::ReadFirstLane)?,
@@ -166,10 +159,10 @@ impl Translator {
     fn together(&mut self, [first, second]: &[Inst; 2]) -> Translation {
         let mut value_of = |part: &Inst| match dot_product(part) {
             Some(operation) => self.dot(part, operation),
-            None => self.compute(part).map(|computed| computed.value),
+            None => self.compute(part),
         };
-        let first_value = value_of(first)?;
-        let second_value = value_of(second)?;
+        let first_value = value_of(first)?.value;
+        let second_value = value_of(second)?.value;
         self.write(second_value, second.dst[0]);
         let first_value = self.then(VectorOp::MOVE, [first_value.into()]);
         self.write(first_value, first.dst[0]);
@@ -238,10 +231,7 @@ impl Translator {
                 self.splat_or_source_at(inst, position, ty)?
             };
             if let (Form::Dpp(dpp), 0) = (inst.form, position) {
-                if declared.dwords(64) > 1 {
-                    return unsupported("64-bit instructions with DPP");
-                }
-                let shuffled = self.dpp(dpp, value);
+                let shuffled = self.dpp(dpp, value, declared);
                 value = shuffled.value.into();
                 sources.enabled = Some(shuffled.enabled);
             }
@@ -322,6 +312,9 @@ impl Translator {
     }
 
     fn operation(&self, inst: &Inst, result: Type) -> Translation<VectorOp> {
+        if self.info(inst).has(Flags::TRUTH_TABLE) {
+            return Ok(VectorOp::TruthTable(inst.truth_table));
+        }
         let opcode = canonical(inst.opcode);
         let mode_of = if self.info(inst).has(Flags::MIX) {
             Type::F32
@@ -402,7 +395,7 @@ impl Translator {
     }
 
     /// The steps after an operation whose result is a float of type `ty`.
-    fn finish_float(&mut self, inst: &Inst, ty: Type, mut value: Location) -> Location {
+    pub(super) fn finish_float(&mut self, inst: &Inst, ty: Type, mut value: Location) -> Location {
         // The hardware scales results only where it need not be exact about them.
         if inst.omod != Omod::None
             && !self.mode.contains(Mode::IEEE)
@@ -442,9 +435,25 @@ impl Translator {
         value
     }
 
-    fn write_result(&mut self, inst: &Inst, Computed { value, enabled }: Computed) -> Translation {
+    pub(super) fn write_result(
+        &mut self,
+        inst: &Inst,
+        Computed { value, enabled }: Computed,
+    ) -> Translation {
         let mut value = self.place_in_register(inst, value)?;
         if let Some(enabled) = enabled {
+            if inst.dst[0].registers().len() == 2 {
+                let result = Location::of(inst.dst[0]);
+                for word in 0..2 {
+                    let sources = [result.plus(word), value.plus(word), enabled];
+                    self.emit_to(
+                        result.plus(word),
+                        VectorOp::SELECT,
+                        sources.map(Source::from),
+                    );
+                }
+                return Ok(());
+            }
             let old = self.old_result(inst, Type::B32)?;
             value = self.then(VectorOp::SELECT, [old, value.into(), enabled.into()]);
         }
@@ -462,6 +471,14 @@ impl Translator {
                 Opcode::v_mad_mixhi_f16 | Opcode::v_fma_mixhi_f16
             );
         let (field, unused) = match inst.form {
+            _ if let Some(bits @ ..32) = info
+                .conversion
+                .map(|conversion| conversion.result_bits() as u32) =>
+            {
+                let part = u32::from(inst.result_part(info));
+                (BitField::new(part * bits, bits), Unused::Preserve)
+            }
+            Form::Sdwa(_) if info.selects_only_source() => return Ok(value),
             Form::Sdwa(sdwa) if sdwa.dst_sel == Select::Dword => return Ok(value),
             Form::Sdwa(sdwa) => (sdwa.dst_sel.into(), sdwa.dst_unused),
             _ if is_narrow && info.keeps_other_half() => {

@@ -1,5 +1,6 @@
 //! Micro-ops that access memory.
 
+use super::Formatting;
 use wavekit_isa::{Access, Element, Processor};
 
 /// A load, a store or an atomic, in every active lane or once for the wave.
@@ -28,6 +29,11 @@ pub enum Addressing {
     Buffer(Processor),
     /// Likewise, with an index in the row before the offset.
     IndexedBuffer(Processor),
+    /// As one of those two. It moves one element, whose format says how large that is.
+    FormattedBuffer {
+        formatting: Formatting,
+        is_indexed: bool,
+    },
     /// Once for the wave: a base and an offset.
     ScalarFromBase,
     /// Once for the wave: a buffer descriptor and an offset.

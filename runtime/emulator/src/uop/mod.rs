@@ -15,17 +15,19 @@
 //! about denormals is already spelt out in them. `translate` makes them, a pass such as
 //! `translate::fusion` may rewrite them, and `execute` gives each one a function to run.
 
+mod conversion;
 mod matrix;
 mod memory;
 mod operation;
 mod print;
 
 pub use crate::state::{BitField, Location};
-pub use matrix::{MatrixProduct, SumLayout};
+pub use conversion::{Components, FloatConversion, Formatting};
+pub use matrix::{Factor, MatrixProduct, Scale, SparseIndices, SumLayout};
 pub use memory::{Addressing, MemoryOp, Transfer};
 pub use operation::{
     Compared, ControlOp, CrossLaneOp, Flag, IndexedOperand, IntegerDot, ModifierOp, Operation,
-    Relation, ScalarOp, SignBits, VectorOp,
+    Relation, ScalarOp, SignBits, Transposition, VectorOp,
 };
 
 use crate::state::row::Row;

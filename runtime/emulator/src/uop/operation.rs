@@ -1,6 +1,6 @@
 //! What a micro-op does. Whatever is known when it is translated is a field of its operation.
 
-use super::{BitField, MatrixProduct, MemoryOp};
+use super::{BitField, Components, FloatConversion, MatrixProduct, MemoryOp};
 use crate::fault::FaultKind;
 use wavekit_isa::{Condition, Opcode, Type};
 
@@ -9,6 +9,7 @@ pub enum Operation {
     Vector(VectorOp),
     Modifier(ModifierOp),
     CrossLane(CrossLaneOp),
+    Convert(Box<FloatConversion>),
     /// The sources are A, B and C.
     Matrix(Box<MatrixProduct>),
     Memory(MemoryOp),
@@ -34,6 +35,8 @@ pub enum VectorOp {
         opcode: Opcode,
         by: u32,
     },
+    /// Bit `4a + 2b + c` of this is the result where the sources have the bits a, b and c.
+    TruthTable(u8),
     /// With a carry as the mask. The first source may be a scalar pair.
     Add64,
     /// Gives only a mask.
@@ -56,14 +59,20 @@ pub enum VectorOp {
     ZeroExtend,
     /// Adds a 64-bit address, the base of a buffer descriptor, and a scalar offset.
     AddBufferBase,
-    /// The LDS address in the low half of a scalar, plus so many bytes for each lane before this.
+    /// The LDS address in this field of a scalar, plus so many bytes for each lane before this.
     LdsAddress {
+        field: BitField,
         lane_stride: u32,
     },
+    /// From an element as it lies in a formatted buffer. The second source is the descriptor.
+    Unpack(Components),
+    /// The reverse.
+    Pack(Components),
 }
 
 impl VectorOp {
     pub const MOVE: VectorOp = VectorOp::Integer(Opcode::v_mov_b32);
+    pub const MOVE_64: VectorOp = VectorOp::Integer(Opcode::v_mov_b64);
     /// The second source where the third, a mask, has the lane, and otherwise the first.
     pub const SELECT: VectorOp = VectorOp::Integer(Opcode::v_cndmask_b32);
 }
@@ -202,6 +211,19 @@ pub enum CrossLaneOp {
     LanesFromVector {
         crosses_rows: bool,
     },
+    Transpose(Transposition),
+}
+
+/// Each lane has loaded part of a row of a matrix, and gets part of a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transposition {
+    pub element_bits: u8,
+    /// So many neighbouring lanes have one matrix, which has a column for each of them.
+    pub columns: u8,
+    pub loaded_words: u8,
+    /// If that is half as many, the upper half of the wave has loaded nothing, and gets the later
+    /// rows.
+    pub result_words: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -270,6 +292,10 @@ pub enum ControlOp {
     Barrier {
         next: u64,
     },
+    /// Says that the wave has come to the group's barrier, and may set SCC if it is the first.
+    Signal {
+        tells_if_first: bool,
+    },
     /// Gives the other waves of the group a turn.
     Yield {
         next: u64,
@@ -299,6 +325,18 @@ impl Operation {
             ControlOp::Jump { target } | ControlOp::Branch { target, .. } => Some(target),
             ControlOp::Barrier { next } | ControlOp::Yield { next } => Some(next),
             _ => None,
+        }
+    }
+
+    /// How many rows it writes, if it carries the data of a memory access.
+    pub fn carried_words(&self) -> u8 {
+        match self {
+            Operation::Vector(VectorOp::Unpack(components)) => components.words(),
+            Operation::Vector(VectorOp::Pack(_)) => Components::ELEMENT_WORDS,
+            Operation::CrossLane(CrossLaneOp::Transpose(transposition)) => {
+                transposition.result_words
+            }
+            _ => 1,
         }
     }
 

@@ -3,7 +3,9 @@
 use super::{
     ControlOp, Location, MemoryOp, Operation, ScalarOp, SignBits, Source, Superblock, Uop, VectorOp,
 };
-use crate::state::{HIDDEN_FLAT_SCRATCH, SINK_SCALAR, TEMPORARY_ROWS, TEMPORARY_SCALARS};
+use crate::state::{
+    HIDDEN_FLAT_SCRATCH, SINK_SCALAR, TEMPORARY_ROWS, TEMPORARY_SCALARS, WAVE_NUMBER,
+};
 use std::fmt::{self, Display, Formatter};
 use wavekit_isa::Register;
 
@@ -21,6 +23,7 @@ impl Display for Location {
             Location::Scalar(scalar @ ..SINK_SCALAR) => {
                 write!(f, "flat_scratch{}", scalar - HIDDEN_FLAT_SCRATCH)
             }
+            Location::Scalar(WAVE_NUMBER) => write!(f, "wave_number"),
             Location::Scalar(_) => write!(f, "null"),
         }
     }
@@ -82,6 +85,7 @@ impl Display for Operation {
             Operation::Vector(operation) => write!(f, "{operation:?}"),
             Operation::Modifier(operation) => write!(f, "{operation:?}"),
             Operation::CrossLane(operation) => write!(f, "{operation:?}"),
+            Operation::Convert(operation) => write!(f, "{operation:?}"),
             Operation::Matrix(operation) => write!(f, "{operation:?}"),
             Operation::Memory(operation) => write!(f, "{operation}"),
             Operation::Scalar(operation) => write!(f, "{operation:?}"),

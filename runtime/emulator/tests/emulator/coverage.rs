@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use wavekit_emulator::FaultKind;
 use wavekit_formats::KernelDescriptor;
 use wavekit_isa::{
-    Access, Dialect, Element, Flags, Info, Inst, Number, Opcode, Operand, Processor, Register,
-    Type, encode,
+    Access, Dialect, Element, Flags, Info, Inst, Opcode, Operand, Processor, Register, Type, encode,
 };
 use wavekit_testkit::Random;
 
@@ -23,19 +22,17 @@ const REFUSED: &[Opcode] = {
         ds_min_src2_u64, ds_or_src2_b32, ds_or_src2_b64, ds_rsub_src2_u32, ds_rsub_src2_u64,
         ds_sub_src2_u32, ds_sub_src2_u64, ds_write_src2_b32, ds_write_src2_b64, ds_xor_src2_b32,
         ds_xor_src2_b64, ds_condxchg32_rtn_b64,
-        // Conversions of 8-bit floats.
-        v_cvt_f32_bf8, v_cvt_f32_fp8, v_cvt_pk_bf8_f32, v_cvt_pk_f32_bf8, v_cvt_pk_f32_fp8,
-        v_cvt_pk_fp8_f32,
         // Control flow that no compiler uses.
         s_cbranch_g_fork, s_cbranch_i_fork, s_cbranch_join, s_setvskip, s_subvector_loop_begin,
         s_subvector_loop_end, s_code_end,
         // For trap handlers and graphics.
         s_rfe_b64, s_rfe_restore_b64, s_sethalt, s_setkill, s_sendmsghalt, s_endpgm_saved,
         s_endpgm_ordered_ps_done, s_wait_event, v_mullit_f32, v_screen_partition_4se_b32,
+        global_atomic_ordered_add_b64, ds_bvh_stack_rtn_b32, ds_bvh_stack_push4_pop1_rtn_b32,
+        ds_bvh_stack_push8_pop1_rtn_b32, ds_bvh_stack_push8_pop2_rtn_b64,
         // Named barriers, and others that are rare.
         s_barrier_init, s_barrier_join, s_barrier_leave, s_get_barrier_state,
-        s_get_waveid_in_workgroup, s_alloc_vgpr, s_movrelsd_2_b32, v_movrelsd_2_b32, v_swaprel_b32,
-        global_load_dword_addtid, global_store_dword_addtid,
+        s_alloc_vgpr, s_movrelsd_2_b32, v_movrelsd_2_b32, v_swaprel_b32, v_mfma_ld_scale_b32,
         // These run with some barriers, messages and registers, but not with those that are drawn
         // here.
         s_barrier_signal, s_barrier_signal_isfirst, s_barrier_wait, s_sendmsg, s_sendmsg_rtn_b32,
@@ -43,18 +40,13 @@ const REFUSED: &[Opcode] = {
     ]
 };
 
-/// Accesses that convert their data, those to the global data share, scalar ones to private memory,
-/// and products of 8-bit floats.
+/// Accesses to blocks of registers or to the global data share, scalar ones to private memory, and
+/// stores from LDS.
 fn is_of_refused_kind(info: &Info) -> bool {
-    let factor = info
-        .matrix
-        .map(|shape| shape.factors[0])
-        .or(info.dot.map(|shape| shape.factor));
     matches!(
         info.access,
-        Some(Access::Load(Element::Formatted) | Access::Store(Element::Formatted))
-    ) || info.has(Flags::GDS | Flags::SCALAR_SCRATCH)
-        || matches!(factor, Some(Number::FP8 | Number::BF8))
+        Some(Access::Load(Element::Block) | Access::Store(Element::Block))
+    ) || info.has(Flags::GDS | Flags::SCALAR_SCRATCH | Flags::FROM_LDS)
 }
 
 /// Draws operands until the encoder takes them.

@@ -1,8 +1,9 @@
 //! EXEC, and values that cross lanes.
 
 use wavekit_emulator::Checks;
+use wavekit_isa::Processor;
 
-use crate::rig::{Rig, by_lane, v3_after};
+use crate::rig::{Rig, by_lane, v3_after, v3_after_on};
 
 const KEPT: u32 = 77;
 
@@ -148,4 +149,82 @@ fn registers_by_index() {
         "s_set_gpr_idx_on 200, gpr_idx(DST)\nv_mov_b32 v3, v4\ns_set_gpr_idx_off",
         |_| KEPT,
     );
+}
+
+/// The expected lanes are from the examples in AMD's manuals.
+#[test]
+fn rotating_and_fft_swizzles() {
+    let first_lanes =
+        |offset: u16| v3_after(&format!("ds_swizzle_b32 v3, v0 offset:{offset}"))[32..40].to_vec();
+    for (offset, expected) in [
+        (0xe000, [0, 16, 8, 24, 4, 20, 12, 28]),
+        (0xe010, [0, 8, 4, 12, 2, 10, 6, 14]),
+        (0xc020, [1, 2, 3, 4, 5, 6, 7, 8]),
+        (0xc420, [31, 0, 1, 2, 3, 4, 5, 6]),
+        (0xc021, [0, 3, 2, 5, 4, 7, 6, 9]),
+    ] {
+        assert_eq!(
+            first_lanes(offset),
+            expected.map(|lane| lane + 32),
+            "{offset:#x}"
+        );
+    }
+}
+
+#[test]
+fn two_registers_swap_lanes() {
+    for run in [16, 32] {
+        let after = |operands: &str| {
+            let text = format!(
+                "v_mov_b32 v3, v0\nv_add_u32 v4, 100, v0\nv_permlane{run}_swap_b32 {operands}"
+            );
+            v3_after_on(Processor::GFX950, &text)
+        };
+        let is_second = |lane: u32| lane / run % 2 == 1;
+        assert_eq!(
+            after("v3, v4"),
+            by_lane(|lane| if is_second(lane) {
+                100 + lane - run
+            } else {
+                lane
+            })
+        );
+        assert_eq!(
+            after("v4, v3"),
+            by_lane(|lane| if is_second(lane) {
+                lane
+            } else {
+                100 + lane + run
+            })
+        );
+    }
+}
+
+#[test]
+fn dpp_moves_pairs_and_factors() {
+    let after = |text: &str| {
+        v3_after_on(
+            Processor::GFX942,
+            &format!("v_mov_b32 v3, 7\nv_mov_b32 v1, v0\n{text}"),
+        )
+    };
+    assert_eq!(
+        after("v_mov_b64_dpp v[2:3], v[0:1] row_newbcast:5 row_mask:3 bank_mask:0xf"),
+        by_lane(|lane| if lane < 32 { lane / 16 * 16 + 5 } else { 7 })
+    );
+    assert_eq!(
+        after("v_dot4c_i32_i8_dpp v3, v0, v1 quad_perm:[1,0,3,2] row_mask:0xf bank_mask:0xf"),
+        by_lane(|lane| 7 + lane * (lane ^ 1))
+    );
+}
+
+#[test]
+fn one_wave_is_the_first_to_signal_each_barrier() {
+    let count = "s_barrier_signal_isfirst -1\ns_cselect_b32 s20, 1, 0\ns_barrier_wait -1
+        v_mov_b32 v2, s20\nglobal_atomic_add_u32 v1, v2, s[4:5]";
+    let rig = Rig::on(
+        Processor::GFX1200,
+        &format!("v_mov_b32 v1, 0\ns_mov_b32 exec_hi, 0\ns_mov_b32 exec_lo, 1\n{count}\n{count}"),
+    );
+    assert_eq!(rig.grid([256, 1, 1], [256, 1, 1]).run()[0], 2);
 }

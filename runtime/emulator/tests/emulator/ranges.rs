@@ -176,3 +176,32 @@ fn only_an_offset_near_the_lds_is_a_finding() {
         }
     }
 }
+
+#[test]
+fn bounds_tells_a_near_miss_from_a_mask() {
+    const LOAD: &str = "buffer_load_dword v4, v3, s[20:23], 0 offen";
+    const STORE: &str = "buffer_store_dword v0, v3, s[20:23], 0 offen";
+    let used = format!("{LOAD}\ns_waitcnt 0\nglobal_store_dword v0, v4, s[4:5]");
+    for (bytes, offset, access, is_found) in [
+        (i32::MAX - 1, -4, LOAD, true),
+        (i32::MAX - 1, -4, STORE, true),
+        (i32::MAX - 1, i32::MIN, STORE, false),
+        (i32::MAX - 1, i32::MIN, &used, false),
+        (64, -1, STORE, false),
+        (64, 64, STORE, true),
+        (64, 64, LOAD, false),
+        (64, 64, &used, true),
+        (64, 1 << 24, STORE, false),
+        (0, 0, STORE, false),
+    ] {
+        let text = format!(
+            "s_mov_b64 s[20:21], s[4:5]\ns_mov_b32 s22, {bytes}\ns_mov_b32 s23, {WORDS}\nv_mov_b32 v3, {offset}\n{access}"
+        );
+        let findings = Rig::new(&text).grid([1; 3], [1; 3]).found(Checks::BOUNDS);
+        assert_eq!(
+            !findings.is_empty(),
+            is_found,
+            "{bytes} bytes, {offset}, {access}"
+        );
+    }
+}

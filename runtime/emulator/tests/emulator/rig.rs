@@ -48,6 +48,11 @@ impl Rig {
             system_vgpr_workitem_id: 2,
             float_denorm_mode_32: 3,
             next_free_vgpr: 32,
+            accum_offset: if processor.has_unified_registers() {
+                32
+            } else {
+                0
+            },
             next_free_sgpr: 42,
             entry_offset: (ENTRY - CODE - 64) as i64,
             ..KernelDescriptor::new(PROCESSOR)
@@ -198,37 +203,54 @@ impl Rig {
 /// What each lane has in v3 after `text`, which may leave EXEC as it likes.
 #[track_caller]
 pub fn v3_after(text: &str) -> Vec<u32> {
+    v3_after_on(PROCESSOR, text)
+}
+
+/// Likewise, on another processor with waves of 64.
+#[track_caller]
+pub fn v3_after_on(processor: Processor, text: &str) -> Vec<u32> {
     let store = "s_mov_b64 exec, -1\ns_waitcnt 0\nv_lshlrev_b32 v31, 2, v0\nglobal_store_dword v31, v3, s[4:5]";
-    Rig::new(&format!("{text}\n{store}")).run()[..64].to_vec()
+    Rig::on(processor, &format!("{text}\n{store}")).run()[..64].to_vec()
 }
 
 pub fn by_lane(value: impl Fn(u32) -> u32) -> Vec<u32> {
     (0..64).map(value).collect()
 }
 
-/// Runs `text` on each triple, in v[4:5], v[6:7] and v[8:9], and gives v[10:11], which starts as
-/// `OLD` twice. The routines for each kind of the CPU's vectors run, and must agree on all that is
-/// not a NaN.
+/// [`evaluate_on`] gfx900.
 pub fn evaluate(
     text: &str,
     inputs: &[[u64; 3]],
     setup: impl Fn(&mut KernelDescriptor),
 ) -> Vec<u64> {
+    evaluate_on(PROCESSOR, text, inputs, setup)
+}
+
+/// Runs `text` on each triple, in v[4:5], v[6:7] and v[8:9], and gives v[10:11], which starts as
+/// `OLD` twice. The routines for each kind of the CPU's vectors run, and must agree on all that is
+/// not a NaN. The processor must have `global` instructions.
+pub fn evaluate_on(
+    processor: Processor,
+    text: &str,
+    inputs: &[[u64; 3]],
+    setup: impl Fn(&mut KernelDescriptor),
+) -> Vec<u64> {
+    const GROUP_SIZE: usize = 1024;
     let text = format!(
-        "v_lshl_add_u32 v0, s8, 6, v0
-        v_lshlrev_b32 v0, 5, v0
+        "v_lshlrev_b32 v0, 5, v0
         global_load_dwordx4 v[4:7], v0, s[4:5]
         global_load_dwordx2 v[8:9], v0, s[4:5] offset:16
         v_mov_b32 v10, {OLD}
         v_mov_b32 v11, {OLD}
-        s_waitcnt vmcnt(0)
+        s_waitcnt 0
         {text}
         global_store_dwordx2 v0, v[10:11], s[4:5] offset:24"
     );
-    let variants = || Emulator::variants(PROCESSOR).unwrap();
+    let variants = || Emulator::variants(processor).unwrap();
     let on = |variant: usize| -> Vec<u64> {
-        let batches = inputs.chunks(DATA_BYTES / 32).flat_map(|inputs| {
-            let mut rig = Rig::new(&text).grid([inputs.len() as u32, 1, 1], [64, 1, 1]);
+        let batches = inputs.chunks(GROUP_SIZE).flat_map(|inputs| {
+            let mut rig = Rig::on(processor, &text)
+                .grid([inputs.len() as u32, 1, 1], [GROUP_SIZE as u16, 1, 1]);
             setup(&mut rig.descriptor);
             for (slot, input) in rig.data.chunks_mut(8).zip(inputs) {
                 slot[..6].copy_from_slice(bytemuck::cast_slice(input));
@@ -258,11 +280,21 @@ pub fn evaluate(
 /// What the result registers hold before an instruction.
 pub const OLD: u32 = 0x1234_5678;
 
-/// Checks v10 after each line, given v4, v6 and v8.
+/// [`check_words_on`] gfx900.
 #[track_caller]
 pub fn check_words(setup: impl Fn(&mut KernelDescriptor), cases: &[(&str, [u32; 3], u32)]) {
+    check_words_on(PROCESSOR, setup, cases);
+}
+
+/// Checks v10 after each line, given v4, v6 and v8.
+#[track_caller]
+pub fn check_words_on(
+    processor: Processor,
+    setup: impl Fn(&mut KernelDescriptor),
+    cases: &[(&str, [u32; 3], u32)],
+) {
     for &(text, input, expected) in cases {
-        let got = evaluate(text, &[input.map(u64::from)], &setup)[0] as u32;
+        let got = evaluate_on(processor, text, &[input.map(u64::from)], &setup)[0] as u32;
         assert_eq!(
             got, expected,
             "{text} on {input:x?} gave {got:#x}, not {expected:#x}"

@@ -66,7 +66,7 @@ macro_rules! words {
                     Atomic::MaskOr => self & !a | b,
                     Atomic::Increment => if self >= a { 0 } else { self + 1 },
                     Atomic::Decrement => if self == 0 || self > a { a } else { self - 1 },
-                    Atomic::OrderedAdd => unreachable!("it is refused when translated"),
+                    Atomic::OrderedAdd => unreachable!("translation refuses it"),
                     Atomic::Wrap => if self >= a { self - a } else { self.wrapping_add(b) },
                 }
             }

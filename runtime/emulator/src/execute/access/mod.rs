@@ -13,6 +13,7 @@ mod spaces;
 mod transfer;
 mod vector;
 
+pub use buffer::{descriptor, element_format};
 pub use vector::check_lds_limit;
 
 use super::op::Routine;
@@ -37,6 +38,7 @@ pub fn routine(
         Addressing::Scratch => vector::SCRATCH,
         Addressing::Buffer(_) => buffer::BUFFER,
         Addressing::IndexedBuffer(_) => buffer::INDEXED_BUFFER,
+        Addressing::FormattedBuffer { .. } => buffer::FORMATTED_BUFFER,
         Addressing::ScalarFromBase if has_shortcut && !transfer.writes() => {
             scalar::load_shortcut(transfer.words)
         }

@@ -74,13 +74,14 @@ pub fn skip(
     transfer: &Transfer,
     group: &mut Group,
     space: Space,
+    base: u64,
     offsets: &Row,
     lanes: u64,
 ) {
     if lanes != 0 {
         transfer.clear_results(wave, lanes);
         if let Some(accesses) = &mut group.accesses {
-            accesses.push(MemoryAccess::new(space, transfer, 0, offsets, lanes));
+            accesses.push(MemoryAccess::new(space, transfer, base, offsets, lanes));
         }
     }
 }
@@ -124,7 +125,7 @@ fn lds_out_of_range(
         let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(skipped));
         let beyond = outside(&group.lds, word.span(), &offsets, lanes);
         lds(wave, &word, group, &offsets, lanes & !beyond)?;
-        skip(wave, &word, group, Space::BeyondLds, &offsets, beyond);
+        skip(wave, &word, group, Space::BeyondLds, 0, &offsets, beyond);
     }
     Ok(())
 }

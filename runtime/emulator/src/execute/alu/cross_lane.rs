@@ -2,9 +2,10 @@
 
 use crate::execute::lanes::{LaneIndex, Uniform, lanes_baseline};
 use crate::execute::op::{Op, Routine, baseline, fields};
-use crate::state::row::{LANES, Row, lanes_of, mask_where};
+use crate::state::row::{HALF, LANES, Row, lanes_of, mask_where, put_bits};
 use crate::state::{Flow, Wave};
 use crate::uop::CrossLaneOp::{self, *};
+use crate::uop::Transposition;
 
 pub fn routine(operation: CrossLaneOp) -> Routine {
     match operation {
@@ -84,7 +85,39 @@ pub fn routine(operation: CrossLaneOp) -> Routine {
         LanesFromVector { .. } => lanes_baseline!(CrossLane(LanesFromVector { crosses_rows }) =>
             |selector: u32, lane: LaneIndex| lane_in_row(lane, selector, crosses_rows)
         ),
+        Transpose(_) => baseline!(|wave, op, _| {
+            fields!(op, CrossLane(Transpose(transposition)));
+            transpose(wave, op, transposition);
+            Flow::Next
+        }),
     }
+}
+
+/// What neighbouring lanes have loaded, end to end, is the matrix row by row.
+fn transpose(wave: &mut Wave, op: &Op, transposition: Transposition) {
+    let bits = usize::from(transposition.element_bits);
+    let columns = usize::from(transposition.columns);
+    let loaded = 32 * usize::from(transposition.loaded_words) / bits;
+    let kept = 32 * usize::from(transposition.result_words) / bits;
+    let loading_lanes = if kept < loaded { HALF } else { LANES };
+    let mut results = [Row::splat(0); 4];
+    for lane in 0..wave.size() {
+        let column = lane % columns;
+        let first_lane = lane % loading_lanes - column;
+        let first_row = lane / loading_lanes * kept;
+        let from_lane = first_lane + column / loaded;
+        let from_bit = column % loaded * bits;
+        let lanes_in_row = columns / loaded;
+        for item in 0..kept {
+            let value = wave.read_bits(
+                &op.src[0],
+                from_lane + (first_row + item) * lanes_in_row,
+                from_bit,
+            );
+            put_bits(&mut results, lane, item * bits, bits, value);
+        }
+    }
+    wave.write_rows(op.dst, &results[..transposition.result_words.into()]);
 }
 
 #[inline(always)]

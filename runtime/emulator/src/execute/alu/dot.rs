@@ -6,6 +6,7 @@ use crate::execute::op::Routine;
 use crate::state::BitField;
 use crate::uop::{IntegerDot, VectorOp};
 use half::{bf16, f16};
+use wavekit_formats::FloatFormat;
 use wavekit_isa::Opcode;
 
 pub const INTEGERS: Routine = lanes_baseline!(Vector(VectorOp::IntegerDot(dot)) => |a: u32, b: u32, sum: u32| integers(dot, a, b, sum));
@@ -38,17 +39,38 @@ fn pairs(a: u32, b: u32, sum: f32, value: fn(u32) -> f32) -> f32 {
     (product(BitField::LOW_HALF) + product(BitField::HIGH_HALF) + f64::from(sum)) as f32
 }
 
+fn quads(a: u32, b: u32, sum: f32, [left, right]: [FloatFormat; 2]) -> f32 {
+    let product = |shift: u32| left.decode(a >> shift) * right.decode(b >> shift);
+    (product(0) + product(8) + product(16) + product(24) + f64::from(sum)) as f32
+}
+
 fn widen_bf16(bits: u32) -> f32 {
     f32::from_bits(bits << 16)
 }
 
 pub fn float_routine(opcode: Opcode) -> Option<Routine> {
     use Opcode::*;
+    const FP8: FloatFormat = FloatFormat::E4M3_FN;
+    const BF8: FloatFormat = FloatFormat::E5M2;
     Some(match opcode {
         v_dot2_f32_f16 | v_dot2c_f32_f16 => {
             lanes_baseline!(|a: u32, b: u32, sum: f32| pairs(a, b, sum, widen))
         }
-        v_dot2_f32_bf16 => lanes_baseline!(|a: u32, b: u32, sum: f32| pairs(a, b, sum, widen_bf16)),
+        v_dot4_f32_fp8_fp8 => {
+            lanes_baseline!(|a: u32, b: u32, sum: f32| quads(a, b, sum, [FP8, FP8]))
+        }
+        v_dot4_f32_fp8_bf8 => {
+            lanes_baseline!(|a: u32, b: u32, sum: f32| quads(a, b, sum, [FP8, BF8]))
+        }
+        v_dot4_f32_bf8_fp8 => {
+            lanes_baseline!(|a: u32, b: u32, sum: f32| quads(a, b, sum, [BF8, FP8]))
+        }
+        v_dot4_f32_bf8_bf8 => {
+            lanes_baseline!(|a: u32, b: u32, sum: f32| quads(a, b, sum, [BF8, BF8]))
+        }
+        v_dot2_f32_bf16 | v_dot2c_f32_bf16 => {
+            lanes_baseline!(|a: u32, b: u32, sum: f32| pairs(a, b, sum, widen_bf16))
+        }
         v_dot2_f16_f16 => {
             lanes_baseline!(|a: u32, b: u32, sum: u32| f16::from_f32(pairs(
                 a,

@@ -9,6 +9,20 @@ pub const ADD_64: Routine = lanes!(|a: Words, b: Words| add_words(a, b));
 pub const ADD_UNIFORM_64: Routine =
     lanes!(|a: Uniform<u64>, b: Words| add_words(Words(a.0 as u32, (a.0 >> 32) as u32), b));
 
+pub const TRUTH_TABLE: Routine = lanes!(Vector(VectorOp::TruthTable(table)) => |a: u32, b: u32, c: u32| {
+    let entry = |index: u32| (u32::from(table) >> index & 1).wrapping_neg();
+    let choose = |by: u32, zero: u32, one: u32| by & one | !by & zero;
+    let by_c = |first: u32| choose(c, entry(first), entry(first + 1));
+    choose(a, choose(b, by_c(0), by_c(2)), choose(b, by_c(4), by_c(6)))
+});
+
+/// One step of the shift register behind `v_prng_b32` and stochastic rounding.
+#[inline(always)]
+pub fn next_random(state: u32) -> u32 {
+    const TAPS: u32 = 197;
+    state << 1 ^ if state.cast_signed() < 0 { TAPS } else { 0 }
+}
+
 /// A packed instruction's routine is that of one half.
 pub fn routine(opcode: Opcode) -> Option<Routine> {
     use Opcode::*;
@@ -105,6 +119,13 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_lshlrev_b64 => lanes!(|by: u32, a: u64| a.wrapping_shl(by)),
         v_lshrrev_b64 => lanes!(|by: u32, a: u64| a.wrapping_shr(by)),
         v_ashrrev_i64 => lanes!(|by: u32, a: i64| a.wrapping_shr(by)),
+        v_ashr_pk_i8_i32 => lanes_baseline!(|a: i32, b: i32, by: u32| {
+            u16::from_le_bytes([a, b].map(|value| value.wrapping_shr(by).clamp(-128, 127) as u8))
+        }),
+        v_ashr_pk_u8_i32 => lanes_baseline!(|a: i32, b: i32, by: u32| {
+            u16::from_le_bytes([a, b].map(|value| value.wrapping_shr(by).clamp(0, 255) as u8))
+        }),
+        v_prng_b32 => lanes_baseline!(|a: u32| next_random(a)),
         v_lshl_or_b32 => lanes!(|a: u32, by: u32, c: u32| a.wrapping_shl(by) | c),
         v_alignbit_b32 => lanes!(|high: u32, low: u32, by: u32| funnel(high, low, by)),
         v_alignbyte_b32 => lanes!(|high: u32, low: u32, by: u32| funnel(high, low, by % 4 * 8)),

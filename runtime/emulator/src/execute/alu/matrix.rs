@@ -1,11 +1,15 @@
 //! Runs a [`MatrixProduct`].
+//!
+//! It gathers the matrices from the lanes as f64, in which every kind of element is exact. It then
+//! multiplies them as any program would, and deals the result out again.
 
 use super::real::widen;
-use crate::execute::op::{Op, Routine, baseline, fields};
+use crate::execute::op::{Op, Routine, fields, vectorised};
 use crate::state::row::Row;
 use crate::state::{BitField, Flow, Wave};
-use crate::uop::{MatrixProduct, SumLayout};
+use crate::uop::{Factor, MatrixProduct, Scale, SumLayout};
 use half::{bf16, f16};
+use wavekit_formats::block_scale;
 use wavekit_isa::Number;
 
 /// The positions of the sources.
@@ -13,11 +17,64 @@ const A: usize = 0;
 const B: usize = 1;
 const C: usize = 2;
 
-pub const PRODUCT: Routine = baseline!(|wave, op, _| {
+/// The elements of a row of A, or of a column of B, that share a scale.
+const SCALED_TOGETHER: usize = 32;
+
+pub const PRODUCT: Routine = vectorised!(|wave, op, _| {
     fields!(op, Matrix(ref product));
-    multiply(product, wave, op);
+    // D may overlap the sources, so it is written last.
+    let first = usize::from(op.dst);
+    let mut results = wave.rows[first..][..product.result_words].to_vec();
+    for block in 0..product.blocks {
+        let operands = Operands {
+            product,
+            wave,
+            op,
+            block,
+        };
+        let mut sums = operands.addend();
+        add_products(product, &operands.left(), &operands.right(), &mut sums);
+        operands.deal_out(&sums, &mut results);
+    }
+    wave.rows[first..][..results.len()].copy_from_slice(&results);
     Flow::Next
 });
+
+/// An element of A, with the row of B that it multiplies.
+#[derive(Clone, Copy)]
+struct Term {
+    value: f64,
+    row_of_b: usize,
+}
+
+/// `a` is by columns, and the other two are by rows.
+#[inline(always)]
+fn add_products(product: &MatrixProduct, a: &[Term], b: &[f64], sums: &mut [f64]) {
+    let side = product.side;
+    for column_of_a in a.chunks_exact(side) {
+        for (term, sums) in column_of_a.iter().zip(sums.chunks_exact_mut(side)) {
+            let a = term.value;
+            let pairs = sums.iter_mut().zip(&b[term.row_of_b * side..][..side]);
+            match product.factors[A].number {
+                Number::F32 => {
+                    for (sum, &b) in pairs {
+                        *sum = (a as f32).mul_add(b as f32, *sum as f32).into();
+                    }
+                }
+                Number::F64 => {
+                    for (sum, &b) in pairs {
+                        *sum = a.mul_add(b, *sum);
+                    }
+                }
+                _ => {
+                    for (sum, &b) in pairs {
+                        *sum += a * b;
+                    }
+                }
+            }
+        }
+    }
+}
 
 /// Where an operand has one of its elements.
 #[derive(Clone, Copy)]
@@ -26,7 +83,169 @@ struct Place {
     item: usize,
 }
 
-/// Every kind of number is exact as an f64.
+/// The matrices of one block.
+struct Operands<'a> {
+    product: &'a MatrixProduct,
+    wave: &'a Wave,
+    op: &'a Op,
+    block: usize,
+}
+
+impl Operands<'_> {
+    /// A, by columns.
+    #[inline(never)]
+    fn left(&self) -> Vec<Term> {
+        let MatrixProduct {
+            side,
+            depth,
+            blocks,
+            blocks_sharing,
+            indices,
+            ..
+        } = *self.product;
+        let shared = self.product.shared_block % blocks_sharing;
+        let block = (self.block - self.block % blocks_sharing + shared) % blocks;
+        let columns = if indices.is_some() { depth / 2 } else { depth };
+        let mut terms = Vec::with_capacity(columns * side);
+        for k in 0..columns {
+            let first = factor_place(self.product, A, block, k);
+            terms.extend((0..side).map(|row| {
+                let place = Place {
+                    lane: first.lane + row,
+                    ..first
+                };
+                let row_of_b = indices.map_or(k, |indices| {
+                    let index = BitField::new((indices.first_bit + 2 * place.item) as u32, 2);
+                    let word = self.wave.rows[usize::from(indices.row)][place.lane];
+                    k / 2 * 4 + index.extract(word) as usize
+                });
+                Term {
+                    value: self.factor(A, place) * self.scale(A, row, k),
+                    row_of_b,
+                }
+            }));
+        }
+        terms
+    }
+
+    /// B, by rows.
+    #[inline(never)]
+    fn right(&self) -> Vec<f64> {
+        let MatrixProduct {
+            side,
+            depth,
+            lane_pattern,
+            ..
+        } = *self.product;
+        let mut values = Vec::with_capacity(depth * side);
+        for k in 0..depth {
+            let first = factor_place(self.product, B, self.block, k);
+            values.extend((0..side).map(|column| {
+                let lane = permuted(lane_pattern, first.lane + column);
+                self.factor(B, Place { lane, ..first }) * self.scale(B, column, k)
+            }));
+        }
+        values
+    }
+
+    /// C, by rows.
+    #[inline(never)]
+    fn addend(&self) -> Vec<f64> {
+        let MatrixProduct {
+            side,
+            sum,
+            is_sum_absolute,
+            ..
+        } = *self.product;
+        let mut values = Vec::with_capacity(side * side);
+        for row in 0..side {
+            let first = sum_place(self.product, self.wave.size(), self.block, row);
+            values.extend((first.lane..first.lane + side).map(|lane| {
+                let place = Place { lane, ..first };
+                let value = value_of(sum, self.bits(C, sum, place), true);
+                self.signed(C, place, if is_sum_absolute { value.abs() } else { value })
+            }));
+        }
+        values
+    }
+
+    #[inline(never)]
+    fn deal_out(&self, sums: &[f64], results: &mut [Row]) {
+        let MatrixProduct {
+            side,
+            sum,
+            saturates,
+            ..
+        } = *self.product;
+        for (row, sums) in sums.chunks_exact(side).enumerate() {
+            let first = sum_place(self.product, self.wave.size(), self.block, row);
+            let first_bit = first.item * sum.bits();
+            let field = BitField::new(first_bit as u32 % 32, sum.bits().min(32) as u32);
+            for (lane, &value) in (first.lane..).zip(sums) {
+                let bits = bits_of(sum, value, saturates);
+                let word = &mut results[first_bit / 32][lane];
+                *word = field.insert(*word, bits as u32);
+                if sum == Number::F64 {
+                    results[first_bit / 32 + 1][lane] = (bits >> 32) as u32;
+                }
+            }
+        }
+    }
+
+    /// A constant stands for every item.
+    #[inline(always)]
+    fn bits(&self, position: usize, number: Number, place: Place) -> u64 {
+        let source = &self.op.src[position];
+        let first_bit = place.item * number.bits();
+        let word = |first_bit| u64::from(self.wave.read_bits(source, place.lane, first_bit));
+        match number {
+            _ if source.is_constant() => source.value,
+            Number::F64 => word(first_bit + 32) << 32 | word(first_bit),
+            _ => word(first_bit),
+        }
+    }
+
+    #[inline(always)]
+    fn signed(&self, position: usize, place: Place, value: f64) -> f64 {
+        if self.product.is_negated[position][place.item % 2] {
+            -value
+        } else {
+            value
+        }
+    }
+
+    #[inline(always)]
+    fn factor(&self, position: usize, place: Place) -> f64 {
+        let Factor {
+            number,
+            format,
+            is_signed,
+            ..
+        } = self.product.factors[position];
+        let bits = self.bits(position, number, place);
+        let value = match format {
+            Some(format) => format.decode(bits as u32),
+            None => value_of(number, bits, is_signed),
+        };
+        self.signed(position, place, value)
+    }
+
+    /// Of element `k` in this row of A or column of B.
+    #[inline(always)]
+    fn scale(&self, position: usize, line: usize, k: usize) -> f64 {
+        match self.product.factors[position].scale {
+            None => 1.0,
+            Some(Scale::Constant(code)) => block_scale(code),
+            Some(Scale::Byte { row, byte }) => {
+                let lane = line + self.product.side * (k / SCALED_TOGETHER);
+                block_scale(self.wave.rows[usize::from(row)][lane].to_le_bytes()[byte])
+            }
+        }
+    }
+}
+
+/// For integers, and floats of 16 bits or more.
+#[inline(always)]
 fn value_of(number: Number, bits: u64, is_signed: bool) -> f64 {
     const XF32_DROPPED_BITS: u32 = 13;
     let unused = 64 - number.bits();
@@ -43,6 +262,7 @@ fn value_of(number: Number, bits: u64, is_signed: bool) -> f64 {
     }
 }
 
+#[inline(always)]
 fn bits_of(number: Number, value: f64, saturates: bool) -> u64 {
     match number {
         Number::F64 => value.to_bits(),
@@ -54,22 +274,28 @@ fn bits_of(number: Number, value: f64, saturates: bool) -> u64 {
     }
 }
 
-/// Of column `k` in this row of A, which is also that of row `k` in this column of B.
-fn factor_place(product: &MatrixProduct, block: usize, row: usize, k: usize) -> Place {
-    let group = block + product.blocks * (k / product.factor_items);
+/// Of element `k` in the first row of A, or in the first column of B. The next lanes have the rest.
+fn factor_place(product: &MatrixProduct, position: usize, block: usize, k: usize) -> Place {
+    let Factor {
+        run,
+        groups,
+        alternates_halves,
+        ..
+    } = product.factors[position];
+    let turn = k / run % groups;
+    let group = if alternates_halves {
+        turn % 2 * 2 + turn / 2
+    } else {
+        turn
+    };
     Place {
-        lane: row + product.side * group,
-        item: k % product.factor_items,
+        lane: product.side * (block + product.blocks * group),
+        item: k / run / groups * run + k % run,
     }
 }
 
-fn sum_place(
-    product: &MatrixProduct,
-    wave_size: usize,
-    block: usize,
-    row: usize,
-    column: usize,
-) -> Place {
+/// Of the first element in this row of C and D. The next lanes have the rest.
+fn sum_place(product: &MatrixProduct, wave_size: usize, block: usize, row: usize) -> Place {
     let groups = wave_size / product.side;
     let (group, item) = match product.sum_layout {
         SumLayout::RowForEachGroup => (block + product.blocks * row, 0),
@@ -84,7 +310,7 @@ fn sum_place(
         SumLayout::Contiguous => (row / 8 + row / 4 % 2 * 2, row % 4),
     };
     Place {
-        lane: column + product.side * group,
+        lane: product.side * group,
         item,
     }
 }
@@ -97,97 +323,4 @@ fn permuted(pattern: usize, lane: usize) -> usize {
         3 => (lane + 16) % 64,
         _ => lane % 16 + 16 * (pattern - 4),
     }
-}
-
-/// An element of A, B or C, with the instruction's modifiers.
-fn read(product: &MatrixProduct, wave: &Wave, op: &Op, position: usize, place: Place) -> f64 {
-    let source = &op.src[position];
-    let number = if position == C {
-        product.sum
-    } else {
-        product.factor
-    };
-    let bit = place.item * number.bits();
-    let word = |offset: usize| {
-        u64::from(wave.rows[usize::from(source.index) + bit / 32 + offset][place.lane])
-    };
-    let bits = if source.is_constant() {
-        source.value
-    } else {
-        (word(1) << 32 | word(0)) >> (bit % 32)
-    };
-    let value = value_of(number, bits, position == C || product.is_signed[position]);
-    let value = if position == C && product.is_sum_absolute {
-        value.abs()
-    } else {
-        value
-    };
-    value
-        * if product.is_negated[position][place.item % 2] {
-            -1.0
-        } else {
-            1.0
-        }
-}
-
-fn write(product: &MatrixProduct, results: &mut [Row], place: Place, sum: f64) {
-    let bits = bits_of(product.sum, sum, product.saturates);
-    let width = product.sum.bits();
-    for done in (0..width).step_by(16) {
-        let bit = place.item * width + done;
-        let word = &mut results[bit / 32][place.lane];
-        *word = BitField::new(bit as u32 % 32, 16).insert(*word, (bits >> done) as u32);
-    }
-}
-
-fn multiply(product: &MatrixProduct, wave: &mut Wave, op: &Op) {
-    let MatrixProduct {
-        side,
-        depth,
-        blocks,
-        blocks_sharing,
-        ..
-    } = *product;
-    let add_product = |sum: f64, (&a, &b): (&f64, &f64)| match product.factor {
-        Number::F32 => (a as f32).mul_add(b as f32, sum as f32).into(),
-        Number::F64 => a.mul_add(b, sum),
-        _ => a * b + sum,
-    };
-    // D may overlap the sources, so it is written last.
-    let first = usize::from(op.dst);
-    let mut results = wave.rows[first..][..product.result_words].to_vec();
-    let mut rows_of_a = Vec::new();
-    let mut columns_of_b = Vec::new();
-    for block in 0..blocks {
-        let block_of_a =
-            (block - block % blocks_sharing + product.shared_block % blocks_sharing) % blocks;
-        rows_of_a.clear();
-        columns_of_b.clear();
-        for (row, k) in (0..side).flat_map(|row| (0..depth).map(move |k| (row, k))) {
-            rows_of_a.push(read(
-                product,
-                wave,
-                op,
-                A,
-                factor_place(product, block_of_a, row, k),
-            ));
-            let place = factor_place(product, block, row, k);
-            let place = Place {
-                lane: permuted(product.lane_pattern, place.lane),
-                ..place
-            };
-            columns_of_b.push(read(product, wave, op, B, place));
-        }
-        for (row, a) in rows_of_a.chunks(depth).enumerate() {
-            for (column, b) in columns_of_b.chunks(depth).enumerate() {
-                let place = sum_place(product, wave.size(), block, row, column);
-                let sum = a
-                    .iter()
-                    .zip(b)
-                    .fold(read(product, wave, op, C, place), add_product);
-                write(product, &mut results, place, sum);
-            }
-        }
-    }
-    wave.rows[first..][..results.len()].copy_from_slice(&results);
 }

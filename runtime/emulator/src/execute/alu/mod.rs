@@ -1,6 +1,8 @@
 //! What the arithmetic micro-ops compute.
 
 mod compare;
+mod components;
+pub mod conversion;
 pub mod cross_lane;
 mod division;
 mod dot;
@@ -15,7 +17,7 @@ pub mod scalar;
 
 use super::lanes::{LaneIndex, Uniform, lanes, lanes_baseline};
 use super::op::Routine;
-use crate::state::{BitField, Location};
+use crate::state::Location;
 use crate::uop::{Source, VectorOp};
 
 /// The low bits of a buffer descriptor that hold its base.
@@ -28,6 +30,7 @@ pub fn vector_routine(operation: VectorOp, sources: &[Source]) -> Option<Routine
         VectorOp::Integer(opcode) => integer::routine(opcode)?,
         VectorOp::SaturatingInteger(opcode) => integer::saturating_routine(opcode)?,
         VectorOp::ShiftByConstant { opcode, by } => integer::constant_shift(opcode, by)?,
+        VectorOp::TruthTable(_) => integer::TRUTH_TABLE,
         VectorOp::Add64 => match sources {
             [Source::Register(Location::Scalar(_)), _] => integer::ADD_UNIFORM_64,
             _ => integer::ADD_64,
@@ -48,9 +51,11 @@ pub fn vector_routine(operation: VectorOp, sources: &[Source]) -> Option<Routine
             }
         ),
         VectorOp::LdsAddress { .. } => {
-            lanes_baseline!(Vector(VectorOp::LdsAddress { lane_stride }) => |m0: Uniform<u32>, lane: LaneIndex| {
-                BitField::LOW_HALF.extract(m0.0) + lane_stride * lane.0
+            lanes_baseline!(Vector(VectorOp::LdsAddress { field, lane_stride }) => |m0: Uniform<u32>, lane: LaneIndex| {
+                field.extract(m0.0) + lane_stride * lane.0
             })
         }
+        VectorOp::Unpack(_) => components::UNPACK,
+        VectorOp::Pack(_) => components::PACK,
     })
 }

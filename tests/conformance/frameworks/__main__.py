@@ -1,4 +1,4 @@
-"""Runs kernels from Triton and IREE on the emulator, and compares their results with numpy's.
+"""Runs kernels from Triton, IREE and clang on the emulator, and compares results with numpy's.
 
 Each kernel is tried in three ways: the framework's own code object (hsaco), its IR through the
 native compiler (ll), and its assembly through the native assembler (s). Each must be right, and
@@ -13,20 +13,30 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import builtin_cases
 import iree_cases
 import triton_cases
 import triton_compiler
 from judge import WAYS, Failure, Judge
-from launch import Launch
+from launch import Launch, Maker
 
 PROCESSORS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
 
 
-def from_triton(case: Callable[[str], triton_compiler.Case]) -> Callable[[str], Launch]:
+def from_triton(case: Callable[[str], triton_compiler.Case]) -> Maker:
     return lambda processor: triton_compiler.prepare(case(processor), processor)
 
 
 CASES = {name: from_triton(case) for name, case in triton_cases.CASES.items()} | iree_cases.CASES
+CASES |= {name: maker for name, (maker, _) in builtin_cases.CASES.items()}
+# The other cases run on every processor.
+ONLY_ON = {name: processors for name, (_, processors) in builtin_cases.CASES.items()}
+ONLY_ON |= {
+    "matmul_mxfp4_transposed": ["gfx950"],
+    # IREE's compiler crashes on this for gfx950.
+    "iree_matmul_skinny": ["gfx90a", "gfx942", "gfx1100", "gfx1201"],
+    "iree_matmul_skinny_fp8": ["gfx942", "gfx950", "gfx1201"],
+}
 
 
 def parse_options() -> argparse.Namespace:
@@ -73,6 +83,8 @@ def main() -> int:
     passed = failed = 0
     for processor in options.arch.split(","):
         for name in names:
+            if processor not in ONLY_ON.get(name, [processor]):
+                continue
             if options.export:
                 export(CASES[name](processor), options.export / processor / name)
                 continue

@@ -1,7 +1,6 @@
 """Keeps what the frameworks' compilers wrote, since they take longer than the tests."""
 
 import hashlib
-import importlib.metadata
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -10,9 +9,9 @@ ROOT = Path.home() / ".cache/wavekit/frameworks"
 STEM = "kernel"
 
 
-def files(package: str, inputs: list[object], write: Callable[[Path], None]) -> Path:
-    """The stem of the files that `write` makes from these inputs, with the installed package."""
-    key = repr([package, importlib.metadata.version(package), inputs])
+def files(inputs: list[object], write: Callable[[Path], None]) -> Path:
+    """The stem of the files that `write` makes from these inputs."""
+    key = repr(inputs)
     folder = ROOT / hashlib.sha256(key.encode()).hexdigest()[:24]
     if not folder.exists():
         ROOT.mkdir(parents=True, exist_ok=True)

@@ -4,15 +4,16 @@ import importlib.metadata
 import re
 import shutil
 import subprocess
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cache
 import numpy as np
-from launch import Argument, Code, Extent, Launch, Output
-from samples import near, normal, wide
+from launch import Argument, Code, Extent, Launch, Maker, Output
+from samples import FP8, FP8_FNUZ, Type, eight_bit_floats, near, normal, wide
 
 PACKAGE = "iree-base-compiler"
+ELEMENTS = {np.float32: "f32", np.float16: "f16", FP8: "f8E4M3FN", FP8_FNUZ: "f8E4M3FNUZ"}
 ADD = """
 func.func @add(%a: tensor<1000xf32>, %b: tensor<1000xf32>) -> tensor<1000xf32> {
   %sum = arith.addf %a, %b : tensor<1000xf32>
@@ -20,9 +21,6 @@ func.func @add(%a: tensor<1000xf32>, %b: tensor<1000xf32>) -> tensor<1000xf32> {
 }
 """
 MATMUL = """
-!A = tensor<128x96xELEMENT>
-!B = tensor<96x64xELEMENT>
-!C = tensor<128x64xf32>
 func.func @matmul(%a: !A, %b: !B) -> !C {
   %zeros = arith.constant dense<0.0> : !C
   %product = linalg.matmul ins(%a, %b : !A, !B) outs(%zeros : !C) -> !C
@@ -72,7 +70,8 @@ def extent(pattern: str, text: str) -> Extent:
 
 
 def prepare(source: str, processor: str, arguments: list[Argument]) -> Launch:
-    stem = cache.files(PACKAGE, [source, processor], lambda stem: run_iree(source, processor, stem))
+    inputs: list[object] = [PACKAGE, importlib.metadata.version(PACKAGE), [source, processor]]
+    stem = cache.files(inputs, lambda stem: run_iree(source, processor, stem))
     text = stem.with_suffix(".mlir").read_text()
     groups = extent(r"hal\.return %c(\d+), %c(\d+), %c(\d+)", text)
     size = extent(r"<workgroup_size = \[(\d+) : index, (\d+) : index, (\d+) : index\]", text)
@@ -85,10 +84,20 @@ def add(processor: str) -> Launch:
     return prepare(ADD, processor, [a, b, Output(a + b)])
 
 
-def matmul(processor: str, element: str, dtype: type[np.generic]) -> Launch:
-    a = normal(1, (128, 96), dtype)
-    b = normal(2, (96, 64), dtype)
-    return prepare(MATMUL.replace("ELEMENT", element), processor, [a, b, near(wide(a) @ wide(b))])
+def matmul(processor: str, dtype: Type, m: int = 128, n: int = 64, k: int = 96) -> Launch:
+    element = ELEMENTS[dtype]
+    types = f"""
+!A = tensor<{m}x{k}x{element}>
+!B = tensor<{k}x{n}x{element}>
+!C = tensor<{m}x{n}xf32>"""
+    a = normal(1, (m, k), dtype)
+    b = normal(2, (k, n), dtype)
+    return prepare(types + MATMUL, processor, [a, b, near(wide(a) @ wide(b))])
+
+
+def skinny_fp8_matmul(processor: str) -> Launch:
+    fp8, _ = eight_bit_floats(processor)
+    return matmul(processor, fp8, 8, 256, 512)
 
 
 def reduction(processor: str) -> Launch:
@@ -96,9 +105,12 @@ def reduction(processor: str) -> Launch:
     return prepare(REDUCTION, processor, [a, near(wide(a).sum(axis=1))])
 
 
-CASES: dict[str, Callable[[str], Launch]] = {
+CASES: dict[str, Maker] = {
     "iree_add": add,
-    "iree_matmul_f16": lambda processor: matmul(processor, "f16", np.float16),
-    "iree_matmul_f32": lambda processor: matmul(processor, "f32", np.float32),
+    "iree_matmul_f16": partial(matmul, dtype=np.float16),
+    "iree_matmul_f32": partial(matmul, dtype=np.float32),
+    "iree_matmul_ragged": partial(matmul, dtype=np.float16, m=101, n=67, k=45),
+    "iree_matmul_skinny": partial(matmul, dtype=np.float16, m=8, n=256, k=512),
+    "iree_matmul_skinny_fp8": skinny_fp8_matmul,
     "iree_reduction": reduction,
 }

@@ -1,5 +1,6 @@
 """What a case gives a kernel, what it expects back, and the code that a framework made for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -42,3 +43,11 @@ class Launch:
     printed: list[str] = field(default_factory=list)
     # If given, the launch must fail, with this among what it writes.
     failure: str | None = None
+
+
+# Makes a case's launch for a processor.
+Maker = Callable[[str], Launch]
+
+
+def wave_size(processor: str) -> int:
+    return 64 if processor.startswith("gfx9") else 32

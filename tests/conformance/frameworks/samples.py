@@ -17,6 +17,11 @@ FP4 = ml_dtypes.float4_e2m1fn
 TOLERANCES: dict[Type, float] = {float64: 1e-12, float32: 2e-5, float16: 2e-3, BF16: 2e-2}
 
 
+def eight_bit_floats(processor: str) -> tuple[Type, Type]:
+    """What its instructions mean by fp8 and bf8."""
+    return (FP8_FNUZ, BF8_FNUZ) if processor == "gfx942" else (FP8, BF8)
+
+
 def normal(seed: int, shape: int | tuple[int, ...], dtype: Type = float32) -> Array:
     return np.random.default_rng(seed).standard_normal(shape).astype(dtype)
 

@@ -5,10 +5,23 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from launch import Argument, Array, Output
+from launch import Argument, Array, Output, wave_size
 from numpy import float16, float32, float64, int32
-from samples import BF8, BF8_FNUZ, BF16, FP4, FP8, FP8_FNUZ, Type, integers, near, normal, wide
-from triton_compiler import Case, TypeName, wave_size
+from samples import (
+    BF8,
+    BF8_FNUZ,
+    BF16,
+    FP4,
+    FP8,
+    FP8_FNUZ,
+    Type,
+    eight_bit_floats,
+    integers,
+    near,
+    normal,
+    wide,
+)
+from triton_compiler import Case, TypeName
 
 
 def elementwise(kernel: str, inputs: list[Array], output: Output, *scalars: Argument) -> Case:
@@ -164,7 +177,7 @@ def matmul_tf32(processor: str) -> Case:
 
 
 def matmul_fp8(processor: str, mixed: bool = False, tile: int = 64) -> Case:
-    fp8, bf8 = (FP8_FNUZ, BF8_FNUZ) if processor == "gfx942" else (FP8, BF8)
+    fp8, bf8 = eight_bit_floats(processor)
     return matmul(processor, fp8, bf8 if mixed else fp8, tile)
 
 
@@ -203,6 +216,19 @@ def scaled_matmul(processor: str, left: str, right: str, tile: int) -> Case:
         [a, a_scales, b.T, b_scales, output],
         {"TILE": tile, "K": 128, "A": left, "B": right},
     )
+
+
+def transposed_fp4_matmul(processor: str) -> Case:
+    """The two numbers of a byte are neighbours along M or N, and not along K."""
+    arguments: list[Argument] = []
+    factors = []
+    for seed in 1, 3:
+        _, scales, values = block_scaled(seed, 64, 128, "e2m1")
+        codes = normal(seed, (64, 128), FP4).view(np.uint8).T
+        arguments += [codes[:, 0::2] | codes[:, 1::2] << 4, scales]
+        factors.append(values)
+    arguments.append(Output((factors[0] @ factors[1].T).astype(float32), 1e-3))
+    return Case("transposed_fp4_matmul", (1, 1, 1), arguments, {"TILE": 64, "K": 128})
 
 
 def weight_only_matmul(processor: str) -> Case:
@@ -392,6 +418,7 @@ CASES: dict[str, Callable[[str], Case]] = {
     "matmul_mxfp4": partial(scaled_matmul, left="e2m1", right="e2m1", tile=32),
     "matmul_mxfp8_mxfp4": partial(scaled_matmul, left="e4m3", right="e2m1", tile=16),
     "matmul_mxfp8": partial(scaled_matmul, left="e5m2", right="e4m3", tile=64),
+    "matmul_mxfp4_transposed": transposed_fp4_matmul,
     "matmul_bf16_mxfp4": weight_only_matmul,
     "pipelined": partial(pipelined, tile=64, stages=3),
     "pipelined_huge": partial(pipelined, tile=64, stages=2, huge_tensors=True),

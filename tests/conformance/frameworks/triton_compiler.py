@@ -4,12 +4,13 @@
 
 import json
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import cache
 import numpy as np
-from launch import Argument, Code, Extent, Launch, Output
+from launch import Argument, Code, Extent, Launch, Output, wave_size
 
 KERNELS = Path(__file__).with_name("triton_kernels.py")
 # Triton's names for numpy's types.
@@ -59,10 +60,6 @@ class Parameter:
     attributes: list[tuple[str, int]]
 
 
-def wave_size(processor: str) -> int:
-    return 64 if processor.startswith("gfx9") else 32
-
-
 def parameter(argument: Argument, huge_tensors: bool) -> Parameter:
     assert argument is not None
     value = argument.expected if isinstance(argument, Output) else argument
@@ -104,8 +101,11 @@ def run_triton(case: Case, parameters: list[Parameter], processor: str, stem: Pa
 def prepare(case: Case, processor: str) -> Launch:
     parameters = [parameter(argument, case.huge_tensors) for argument in case.arguments]
     stem = cache.files(
-        "triton",
-        [KERNELS.read_text(), case.kernel, parameters, case.constants, case.options, processor],
+        [
+            "triton",
+            version("triton"),
+            [KERNELS.read_text(), case.kernel, parameters, case.constants, case.options, processor],
+        ],
         lambda stem: run_triton(case, parameters, processor, stem),
     )
     facts = json.loads(stem.with_suffix(".json").read_text())

@@ -181,6 +181,26 @@ def scaled_matmul(
 
 
 @jit
+def transposed_fp4_matmul(
+    a: tensor,
+    a_scales: tensor,
+    b: tensor,
+    b_scales: tensor,
+    out: tensor,
+    TILE: constexpr,
+    K: constexpr,
+) -> None:
+    left = tl.load(a + tl.trans(tile(K, TILE // 2)))
+    right = tl.load(b + tile(K, TILE // 2))
+    left_scales = tl.load(a_scales + tile(TILE, K // 32))
+    right_scales = tl.load(b_scales + tile(TILE, K // 32))
+    product = tl.dot_scaled(
+        left, left_scales, "e2m1", right, right_scales, "e2m1", lhs_k_pack=False, rhs_k_pack=False
+    )
+    tl.store(out + tile(TILE, TILE), product)
+
+
+@jit
 def weight_only_matmul(
     a: tensor, b: tensor, b_scales: tensor, out: tensor, TILE: constexpr, K: constexpr
 ) -> None:

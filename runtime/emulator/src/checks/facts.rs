@@ -1,6 +1,6 @@
 //! What the checks need to know of an instruction. It is worked out the first time that it runs.
 
-use super::polling::is_polling;
+use super::polling::{is_first_guess, is_polling};
 use crate::memory::Memory;
 use crate::state::{Location, Mode, NAMED_SCALARS, TEMPORARY_ROWS};
 use crate::translate::Machine;
@@ -30,7 +30,7 @@ pub struct InstFacts {
     pub compared: Vec<(Location, Comparand)>,
 
     // For `race`.
-    /// An access that is marked to pass the nearest cache, or a load that polls.
+    /// An access that is marked to pass the nearest cache, or a load that stands for an atomic one.
     pub is_coherent: bool,
     /// It waits until the wave's stores can be seen.
     pub releases: bool,
@@ -82,8 +82,9 @@ impl InstFacts {
         let counters = dialect.processor.wait_counters();
         let wait = counters.decode(inst);
         let passes_cache = inst.glc || inst.scc || inst.scope > 0;
-        let is_vector_load =
-            matches!(info.access, Some(Access::Load(_))) && info.unit() != Unit::ScalarMemory;
+        let stands_for_atomic = matches!(info.access, Some(Access::Load(_)))
+            && (is_first_guess(memory, dialect, pc, inst)
+                || info.unit() != Unit::ScalarMemory && is_polling(memory, dialect, pc, inst));
         InstFacts {
             inst: *inst,
             info,
@@ -93,7 +94,7 @@ impl InstFacts {
             reads,
             writes,
             compared: compared(&renumbered, info),
-            is_coherent: passes_cache || is_vector_load && is_polling(memory, dialect, pc, inst),
+            is_coherent: passes_cache || stands_for_atomic,
             releases: wait.is_some_and(|wait| wait.count(Counter::Store) == Some(0)),
             acquires: info.unit() == Unit::VectorMemory && info.has(Flags::INVALIDATES_CACHE),
             step: Step::new(dialect, pc, *inst),

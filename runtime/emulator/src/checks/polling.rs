@@ -1,4 +1,4 @@
-//! Recognises a loop that waits for a flag in memory.
+//! Recognises plain loads that stand for atomic ones.
 //!
 //! Within a work-group, an atomic load is the same instruction as a plain one. But a compiler would
 //! have moved a plain load out of a loop that repeats it at one address and writes no memory. So a
@@ -10,15 +10,59 @@
 //!         v_cmp_eq_u32 vcc, 0, v1
 //!         s_cbranch_vccnz again
 //! ```
+//!
+//! Where the hardware lacks an atomic update, compilers repeat a compare-and-swap until it succeeds.
+//! A plain load gives that loop its first guess, and a stale guess only costs another round.
 
 use crate::memory::Memory;
 use crate::translate::fetch;
-use wavekit_isa::{Access, Dialect, Inst, Opcode, Operand};
+use wavekit_isa::{Access, Atomic, Dialect, Inst, Opcode, Operand, Unit};
 
-/// The most instructions that such a loop may have, and that may lead up to it.
+/// The most instructions that a waiting loop may have, and that may lead up to it.
 const LONGEST_LOOP: usize = 24;
+/// The most from a first guess to the end of its loop. Sums of bf16 take the most.
+const LONGEST_UPDATE: usize = 96;
 
-/// Whether `load`, at `pc`, is in such a loop or just before one that repeats it.
+/// The instructions from `pc` on, each with its address.
+fn code_from(memory: &Memory, dialect: Dialect, pc: u64) -> impl Iterator<Item = (u64, Inst)> {
+    let read = move |pc: u64| {
+        fetch(dialect, memory, pc)
+            .ok()
+            .map(|(inst, size)| (pc, inst, size as u64))
+    };
+    std::iter::successors(read(pc), move |&(pc, _, size)| read(pc + size))
+        .map(|(pc, inst, _)| (pc, inst))
+}
+
+/// The registers that an access takes its address from.
+fn address_registers(inst: &Inst) -> impl Iterator<Item = Operand> {
+    let sources = inst.opcode.info().sources().iter().zip(inst.src);
+    sources
+        .filter(|(ty, operand)| ty.is_addressing() && !operand.registers().is_empty())
+        .map(|(_, operand)| operand)
+}
+
+/// Whether the next access after `load`, at `pc`, is a compare-and-swap in a loop, at the same
+/// address.
+pub fn is_first_guess(memory: &Memory, dialect: Dialect, pc: u64, load: &Inst) -> bool {
+    let mut later = code_from(memory, dialect, pc).skip(1).take(LONGEST_UPDATE);
+    let next_access = later.find(|(_, inst)| {
+        let info = inst.opcode.info();
+        info.access.is_some() && info.unit() != Unit::ScalarMemory
+    });
+    let Some((swap_pc, swap)) = next_access else {
+        return false;
+    };
+    swap.opcode.info().access == Some(Access::Atomic(Atomic::CompareSwap))
+        && swap.offset == load.offset
+        && address_registers(load).all(|own| address_registers(&swap).any(|other| other == own))
+        && later.any(|(at, inst)| {
+            inst.branch_target(at)
+                .is_some_and(|target| pc < target && target <= swap_pc)
+        })
+}
+
+/// Whether `load`, at `pc`, is in a loop that waits for a flag, or just before one that repeats it.
 pub fn is_polling(memory: &Memory, dialect: Dialect, pc: u64, load: &Inst) -> bool {
     let Some(body) = quiet_loop(memory, dialect, pc) else {
         return false;
@@ -44,14 +88,8 @@ pub fn is_polling(memory: &Memory, dialect: Dialect, pc: u64, load: &Inst) -> bo
 /// The body of the first loop that ends soon after `pc`, if all of it, and the way there, is quiet.
 fn quiet_loop(memory: &Memory, dialect: Dialect, pc: u64) -> Option<Vec<Inst>> {
     let quiet_from = |pc: u64| {
-        let read = move |pc: u64| {
-            fetch(dialect, memory, pc)
-                .ok()
-                .map(|(inst, size)| (pc, inst, size as u64))
-        };
-        let all = std::iter::successors(read(pc), move |&(pc, _, size)| read(pc + size));
-        all.take(LONGEST_LOOP)
-            .map(|(pc, inst, _)| (pc, inst))
+        code_from(memory, dialect, pc)
+            .take(LONGEST_LOOP)
             .take_while(|(_, inst)| is_quiet(inst))
     };
     let backward_branch = |(at, inst): (u64, Inst)| {

@@ -24,6 +24,7 @@ use crate::execute::Op;
 use crate::launch::{Instruction, WaveContext};
 use crate::state::row::{LANES, Row};
 use crate::state::{Location, NAMED_SCALARS, Wave};
+use crate::uop::{Operation, VectorOp};
 use arrayvec::ArrayVec;
 use wavekit_isa::Register;
 
@@ -264,7 +265,7 @@ impl Shadow {
     }
 
     /// Marks the results of an op that has carried the data of an access from its first source. It
-    /// runs again with every marked bit flipped, and what then differs is marked.
+    /// runs again for each trial, and what then differs is marked.
     pub fn carry(&mut self, context: &mut WaveContext, op: &Op) {
         const MOST_WORDS: usize = 4;
         let WaveContext { wave, group, .. } = context;
@@ -288,13 +289,26 @@ impl Shadow {
             .chain(sources)
             .map(|row| (row, wave.rows[row]))
             .collect();
-        for (row, values) in &real {
-            wave.rows[*row] = Row::from_fn(|lane| values[lane] ^ self.rows[*row][lane]);
+        let mut differences = [Row::splat(0); MOST_WORDS];
+        // Zeros and ones show where bits move to. A conversion may give the same for both.
+        let converts = matches!(
+            op.operation,
+            Operation::Vector(VectorOp::Pack(_) | VectorOp::Unpack(_))
+        );
+        for trial in if converts { &TRIALS[..] } else { &TRIALS[..2] } {
+            for (row, values) in &real {
+                let marked = &self.rows[*row];
+                wave.rows[*row] =
+                    Row::from_fn(|lane| substitute(values[lane], marked[lane], trial.value(*row)));
+            }
+            op.run(wave, group);
+            for (bits, (row, values)) in differences.iter_mut().zip(&real[..results.len()]) {
+                *bits = Row::from_fn(|lane| bits[lane] | values[lane] ^ wave.rows[*row][lane]);
+            }
         }
-        op.run(wave, group);
-        for (row, values) in &real[..results.len()] {
-            self.rows[*row] = Row::from_fn(|lane| values[lane] ^ wave.rows[*row][lane]);
-            self.update_cause(Location::Row(*row as u16), cause);
+        for (row, bits) in results.zip(differences) {
+            self.rows[row] = bits;
+            self.update_cause(Location::Row(row as u16), cause);
         }
         for (row, values) in real {
             wave.rows[row] = values;

@@ -11,7 +11,7 @@ use crate::uop::{
 };
 use wavekit_isa::{
     Access, Atomic, Element, Faults, Features, Flags, Format, Immediate, Inst, Opcode, Operand,
-    Swizzle, Type,
+    Register, Swizzle, Type,
 };
 
 impl Translator {
@@ -20,13 +20,7 @@ impl Translator {
         let access = match info.access {
             _ if inst.gds => return unsupported("instructions on the global data share"),
             _ if info.has(Flags::FROM_LDS) => return unsupported(info.name),
-            Some(
-                Access::Load(Element::Block)
-                | Access::Store(Element::Block)
-                | Access::Atomic(Atomic::OrderedAdd),
-            ) => {
-                return unsupported(info.name);
-            }
+            Some(Access::Atomic(Atomic::OrderedAdd)) => return unsupported(info.name),
             Some(access) => access,
             None => return self.without_access(inst),
         };
@@ -41,6 +35,12 @@ impl Translator {
                 self.load_formatted(inst, Location::of(inst.dst[0]))?
             }
             Access::Store(Element::Formatted) => self.store_formatted(inst)?,
+            Access::Load(Element::Block) => {
+                self.access_block(inst, Access::Load(Element::Dwords))?
+            }
+            Access::Store(Element::Block) => {
+                self.access_block(inst, Access::Store(Element::Dwords))?
+            }
             _ => self.plain_access(inst, access)?,
         }
         // The further word says whether a page was missing, which here is a fault.
@@ -111,6 +111,43 @@ impl Translator {
         if let Some((half, loaded)) = half.zip(transfer.result) {
             self.load_half(inst, half, Location::Row(loaded));
         }
+        Ok(())
+    }
+
+    /// Moves the registers of a block that M0 has a bit for. Each is an access of its own, which has
+    /// no active lanes if its bit is clear.
+    fn access_block(&mut self, inst: &Inst, access: Access) -> Translation {
+        let whole = transfer(inst, access);
+        let (addressing, mut sources) = self.addressing(inst)?;
+        let exec = Location::Scalar(Register::EXEC.0);
+        let saved = self.temporary_scalar();
+        let is_chosen = self.temporary_scalar();
+        self.emit_to(saved, ScalarOp::MOVE_64, [exec.into()]);
+        // A load may overwrite its own address.
+        if let address @ Source::Register(Location::Row(_)) = &mut sources[0] {
+            *address = self.then(VectorOp::MOVE_64, [address.clone()]).into();
+        }
+        for (word, (skipped, transfer)) in (0..).zip(whole.pieces()) {
+            self.emit_to(
+                is_chosen,
+                ScalarOp::Extract(BitField::new(word, 1)),
+                [Source::of(Operand::M0)],
+            );
+            for half in 0..2 {
+                let factors = [saved.plus(half), is_chosen].map(Source::from);
+                self.emit_to(exec.plus(half), ScalarOp::Alu(Opcode::s_mul_i32), factors);
+            }
+            let offset = inst.offset + skipped as i32;
+            self.emit(
+                MemoryOp {
+                    addressing,
+                    offset,
+                    transfer,
+                },
+                sources.clone(),
+            );
+        }
+        self.emit_to(exec, ScalarOp::MOVE_64, [saved.into()]);
         Ok(())
     }
 

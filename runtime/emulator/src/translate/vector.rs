@@ -135,6 +135,8 @@ impl Translator {
                 self.write_result(inst, computed)?;
             }
             v_nop | v_clrexcp | v_pipeflush => {}
+            // It has a meaning only as the first half of a scaled product.
+            v_mfma_ld_scale_b32 => return unsupported(info.name),
             v_readfirstlane_b32 => self.access_lane(inst, CrossLaneOp::ReadFirstLane)?,
             v_readlane_b32 => self.access_lane(inst, CrossLaneOp::ReadLane)?,
             v_writelane_b32 => self.access_lane(inst, CrossLaneOp::WriteLane)?,

@@ -4,9 +4,7 @@ use crate::rig::Rig;
 use std::collections::{BTreeMap, BTreeSet};
 use wavekit_emulator::FaultKind;
 use wavekit_formats::KernelDescriptor;
-use wavekit_isa::{
-    Access, Dialect, Element, Flags, Info, Inst, Opcode, Operand, Processor, Register, Type, encode,
-};
+use wavekit_isa::{Dialect, Flags, Info, Inst, Opcode, Operand, Processor, Register, Type, encode};
 use wavekit_testkit::Random;
 
 /// Besides those of [`is_of_refused_kind`].
@@ -40,13 +38,9 @@ const REFUSED: &[Opcode] = {
     ]
 };
 
-/// Accesses to blocks of registers or to the global data share, scalar ones to private memory, and
-/// stores from LDS.
+/// Accesses to the global data share, scalar ones to private memory, and stores from LDS.
 fn is_of_refused_kind(info: &Info) -> bool {
-    matches!(
-        info.access,
-        Some(Access::Load(Element::Block) | Access::Store(Element::Block))
-    ) || info.has(Flags::GDS | Flags::SCALAR_SCRATCH | Flags::FROM_LDS)
+    info.has(Flags::GDS | Flags::SCALAR_SCRATCH | Flags::FROM_LDS)
 }
 
 /// Draws operands until the encoder takes them.

@@ -88,12 +88,7 @@ pub fn compile_with(
     let mut warnings = String::new();
     let module = match (backend, source.language) {
         (Backend::Llvm, _) => return clang::compile(source, options, options.emit),
-        (Backend::Native, Language::Assembly) => {
-            return Ok(Output {
-                bytes: assemble(source, options)?,
-                warnings,
-            });
-        }
+        (Backend::Native, Language::Assembly) => return assemble(source, options),
         (Backend::Native, Language::Ir) => {
             runner.timed("(read)", || text::parse(&source.name, &source.text()))?
         }
@@ -122,10 +117,29 @@ pub fn compile_with(
     })
 }
 
-fn assemble(source: &Source, options: &Options) -> Result<Vec<u8>, Error> {
-    let text = source.text();
-    let object =
-        wavekit_assembler::assemble_file(&text, options.target, options.code_object_version)
-            .map_err(|error| Diagnostic::at(&source.name, &text, error.offset, error.message))?;
-    Ok(object.to_bytes()?)
+fn assemble(source: &Source, options: &Options) -> Result<Output, Error> {
+    let file = wavekit_assembler::File {
+        name: &source.name,
+        text: &source.text(),
+        folder: source.folder.as_deref(),
+        include_folders: &options.include_folders,
+    };
+    let assembled =
+        wavekit_assembler::assemble_file(&file, options.target, options.code_object_version)
+            .map_err(|error| Diagnostic {
+                file: error.file,
+                line: error.line,
+                column: error.column,
+                line_text: error.line_text,
+                message: error.message,
+                help: None,
+            })?;
+    let warnings = assembled
+        .warnings
+        .iter()
+        .map(|warning| format!("warning: {warning}\n"));
+    Ok(Output {
+        bytes: assembled.object.to_bytes()?,
+        warnings: warnings.collect(),
+    })
 }

@@ -29,7 +29,8 @@ pub struct Options {
     pub emit: Emit,
     /// `NAME` or `NAME=VALUE`, for clang's preprocessor.
     pub defines: Vec<String>,
-    /// Where clang looks for headers, besides the folder of a source that was read from a file.
+    /// Where clang looks for headers and the assembler for included files, besides the folder of a
+    /// source that was read from a file.
     pub include_folders: Vec<PathBuf>,
     /// Given to clang last, so that they override ours. The native back end runs no clang on IR or
     /// assembly.

@@ -14,7 +14,7 @@ pub enum Language {
     Ir,
     /// LLVM IR as bitcode, `.bc`.
     Bitcode,
-    /// AMDGPU assembly in LLVM's syntax, `.s`.
+    /// AMDGPU assembly in LLVM's syntax, `.s` or `.asm`.
     Assembly,
     /// OpenCL C, `.cl`.
     OpenCl,
@@ -28,7 +28,7 @@ impl Language {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "ll" => Some(Language::Ir),
             "bc" => Some(Language::Bitcode),
-            "s" => Some(Language::Assembly),
+            "s" | "asm" => Some(Language::Assembly),
             "cl" => Some(Language::OpenCl),
             "hip" => Some(Language::Hip),
             _ => None,
@@ -52,6 +52,8 @@ pub struct Source {
     pub(crate) bytes: Vec<u8>,
     /// A file that clang can read in place of `bytes`, and beside which it finds headers.
     pub(crate) path: Option<PathBuf>,
+    /// The folder of the file that it was read from.
+    pub(crate) folder: Option<PathBuf>,
 }
 
 impl fmt::Debug for Source {
@@ -77,6 +79,11 @@ pub struct SourceError {
 }
 
 impl Source {
+    #[doc(hidden)]
+    pub fn language(&self) -> Language {
+        self.language
+    }
+
     /// Reads a file, whose extension says its language. Its headers are looked for beside it.
     pub fn read(path: impl AsRef<Path>) -> Result<Source, SourceError> {
         let language = Language::of_path(path.as_ref()).ok_or_else(|| SourceError {
@@ -119,6 +126,7 @@ impl Source {
                 .starts_with(b"@");
         Ok(Source {
             path: clang_can_read.then(|| path.to_path_buf()),
+            folder: path.parent().map(Path::to_path_buf),
             ..Source::new(name, language, bytes)?
         })
     }
@@ -149,6 +157,7 @@ impl Source {
                     language,
                     bytes,
                     path: None,
+                    folder: None,
                 });
             }
         };

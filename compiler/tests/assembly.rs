@@ -12,6 +12,7 @@ use wavekit_testkit::{
 };
 
 const BY_HAND: &str = include_str!("assembly/by-hand.s");
+const MACROS: &str = include_str!("assembly/macros.s");
 const PROGRAM: &str = include_str!("assembly/program.cl");
 const LINKAGE: &str = include_str!("assembly/linkage.ll");
 const LONG_INSTRUCTIONS: &str = "v_add3_u32 v0, far@abs32@lo, v1, v2
@@ -23,6 +24,10 @@ fn main() {
     let mut suite = Suite::default();
     tests!(suite, []: mistakes_have_a_place, line_ends_do_not_matter, damaged_text_does_not_panic);
     suite.test("by hand", &[LLVM_MC], || compare(LLVM_MC, BY_HAND));
+    suite.test("macros", &[LLVM_MC_22], || {
+        compare_on(Processor::GFX942, LLVM_MC_22, MACROS)
+    });
+    tests!(suite, []: included_files_are_found_and_named, later_llvm_is_read);
     suite.test("symbols in long instructions", &[LLVM_MC], || {
         compare_on(Processor::GFX1100, LLVM_MC, LONG_INSTRUCTIONS)
     });
@@ -328,9 +333,42 @@ fn mistakes_have_a_place() {
         (".zero 1 << 60", "k.s:1:1: the object would be larger"),
         (".bss\n.byte 1", "k.s:2:7: `.bss` can hold only zeros"),
         (
-            ".macro m",
-            "k.s:1:1: the directive `.macro` is not supported",
+            ".symver a, b",
+            "k.s:1:1: the directive `.symver` is not supported",
         ),
+        (".macro m", "k.s:1:1: `.endm` is missing"),
+        ("s_nop 0\n.if 1", "k.s:2:1: `.endif` is missing"),
+        (".if 0\n.else\n.else", "k.s:3:1: `.else` cannot follow"),
+        (
+            ".if later\n.endif\nlater = 1",
+            "k.s:1:5: `later` must be defined before this",
+        ),
+        (
+            ".macro m a:req\n.endm\nm",
+            "k.s:3:1: the macro `m` needs a value for `a`",
+        ),
+        (
+            ".macro m a\n.endm\nm 1 2",
+            "k.s:3:5: the macro `m` has only 1",
+        ),
+        (
+            ".macro m a\n.rept 2\n\n s_mov_b32 \\a, 0\n.endr\n.endm\nm s0\nm v0",
+            "k.s:4:12: the result of s_mov_b32 must be an SGPR (in the macro `m`, used at k.s:8)",
+        ),
+        (
+            ".macro m\nm\n.endm\nm",
+            "k.s:2:1: macros, repeats and included files may nest 100",
+        ),
+        (
+            ".rept 1 << 40\n.endr",
+            "k.s:1:1: macros, repeats and included files may add up to 256 MiB",
+        ),
+        (".if 1\n.error \"too big\"\n.endif", "k.s:2:1: too big"),
+        (
+            ".reloc 2, R_AMDGPU_ABS32, a\ns_nop 0",
+            "k.s:1:8: this lies outside",
+        ),
+        (".long a@rel64", "k.s:1:7: R_AMDGPU_REL64 fills 8 bytes"),
         (
             ".amdgcn_target \"amdgcn-amd-amdhsa--gfx906\"",
             "k.s:1:16: this file is for gfx906, not gfx900",
@@ -364,6 +402,68 @@ fn mistakes_have_a_place() {
     }
 }
 
+fn included_files_are_found_and_named() {
+    let scratch = Scratch::default();
+    for folder in ["parts", "library"] {
+        std::fs::create_dir(scratch.path(folder)).unwrap();
+    }
+    scratch.write(
+        "parts/outer.inc",
+        ".include \"inner.inc\"\n.include \"far.inc\"\n",
+    );
+    scratch.write(
+        "parts/inner.inc",
+        "\n.macro clear r\n  v_mov_b32 \\r, ZERO\n.endm\n",
+    );
+    scratch.write("library/far.inc", "ZERO = 0\n.warning \"old\"\n");
+    let mut options = Options::new(Processor::GFX900.into());
+    options.include_folders.push(scratch.path("library"));
+    let compile_with = |line: &str| {
+        scratch.write("k.s", format!(".include \"parts/outer.inc\"\n{line}\n"));
+        compile(&Source::read(scratch.path("k.s")).unwrap(), &options)
+    };
+    let output = compile_with("clear v3").unwrap();
+    assert_eq!(output.bytes, assemble("ZERO = 0\nv_mov_b32 v3, 0").unwrap());
+    assert!(
+        output.warnings.contains("far.inc:2:1: old"),
+        "{}",
+        output.warnings
+    );
+    for (line, parts) in [
+        ("clear s3", ["inner.inc:3:13: ", "k.s:2)"]),
+        (
+            ".include \"k.s\"",
+            ["inner.inc:2:1: the macro `clear` is already", "included at"],
+        ),
+        (
+            ".include \"parts\"",
+            ["k.s:2:10: ", "there is no file `parts`"],
+        ),
+    ] {
+        let message = compile_with(line).unwrap_err().to_string();
+        assert!(parts.iter().all(|part| message.contains(part)), "{message}");
+    }
+}
+
+/// What LLVM 23 and 24 write means the same as the older text beside it.
+fn later_llvm_is_read() {
+    let file = |target: &str, frame: &str, prefetch: &str| {
+        let text = format!(
+            ".amdgcn_target \"{target}\"\nk:\n{frame}\n.fill 65, 4, 0\n.Lend:\n.rodata\n.amdhsa_kernel k\n\
+             .amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.amdhsa_inst_pref_size {prefetch}\n.end_amdhsa_kernel"
+        );
+        assemble_for(Processor::GFX1201, &text).unwrap()
+    };
+    assert_eq!(
+        file(
+            "amdgpu12.01-amd-amdhsa-unknown-gfx1201",
+            ".cfi_startproc\n.cfi_undefined 16\n.cfi_llvm_register_pair 16, 62, 32, 63, 32\n.cfi_endproc",
+            "((instprefsize(.Lend-k)<<4)&4080)>>4"
+        ),
+        file("amdgcn-amd-amdhsa--gfx1201", "", "3")
+    );
+}
+
 fn line_ends_do_not_matter() {
     assert_eq!(
         assemble(&format!("\u{feff}{}", BY_HAND.replace('\n', "\r\n"))).unwrap(),
@@ -373,7 +473,7 @@ fn line_ends_do_not_matter() {
 
 fn damaged_text_does_not_panic() {
     let mut random = Random(3);
-    let lines: Vec<&str> = BY_HAND.lines().collect();
+    let lines: Vec<&str> = BY_HAND.lines().chain(MACROS.lines()).collect();
     let mut accepted = 0;
     for _ in 0..2000 {
         accepted += usize::from(

@@ -35,7 +35,7 @@ pub struct CompileFlags {
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     defines: Vec<String>,
-    /// Look for headers in a folder
+    /// Look for headers and included assembly in a folder
     #[arg(short = 'I', value_name = "FOLDER")]
     include_folders: Vec<PathBuf>,
     /// The version to write, 3 to 6 [default: the one that the IR states, or else 5, or 6 for a
@@ -105,7 +105,15 @@ impl CompileFlags {
             {
                 return;
             }
-            _ => (for_clang.to_vec(), "no input goes through clang"),
+            _ => {
+                let has_assembly = sources
+                    .iter()
+                    .any(|source| source.language() == Language::Assembly);
+                let unused = for_clang
+                    .into_iter()
+                    .filter(|&(flag, _)| flag != "-I" || !has_assembly);
+                (unused.collect(), "no input goes through clang")
+            }
         };
         for (flag, _) in flags.into_iter().filter(|&(_, is_given)| is_given) {
             terminal::warning(&format!("{flag} has no effect, since {reason}"));

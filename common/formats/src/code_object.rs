@@ -307,7 +307,8 @@ impl<'a> CodeObject<'a> {
                 .at(self.elf.offset_of(header))?;
             for entry in entries {
                 let number = entry.r_type(LE, false).0;
-                let kind = RelocationKind::from_number(number).filter(|kind| !kind.is_relative());
+                let kind = RelocationKind::from_number(number)
+                    .filter(|&kind| !kind.is_relative() && kind != RelocationKind::None);
                 let symbol = entry
                     .symbol(LE, false)
                     .map(|index| read_symbol(&table, index, table.symbol(index)?));

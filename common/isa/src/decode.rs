@@ -624,8 +624,11 @@ impl Decoder<'_> {
             .position(|&ty| ty == Type::Address)
             .filter(|_| has_address)
         {
-            inst.src[index] =
-                Operand::vgpr(layout.address.get(words) as u16, inst.address_dwords());
+            let file = if info.has(Flags::GDS) { file } else { V0 };
+            inst.src[index] = Operand::register(
+                Register((file + layout.address.get(words)) as u16),
+                inst.address_dwords(),
+            );
         }
         Ok(inst)
     }

@@ -6,7 +6,7 @@ use crate::{Dual, Form, Inline, Inst, Opcode, Operand, Register, Type};
 const FIRST_OF_SECOND_ONLY: u32 = 16;
 
 /// By their opcodes.
-const OPERATIONS: [(u32, Opcode); 16] = [
+const OPERATIONS: [(u32, Opcode); 17] = [
     (0, Opcode::v_fmac_f32),
     (1, Opcode::v_fmaak_f32),
     (2, Opcode::v_fmamk_f32),
@@ -20,6 +20,7 @@ const OPERATIONS: [(u32, Opcode); 16] = [
     (10, Opcode::v_max_f32),
     (11, Opcode::v_min_f32),
     (12, Opcode::v_dot2c_f32_f16),
+    (13, Opcode::v_dot2c_f32_bf16),
     (16, Opcode::v_add_u32),
     (17, Opcode::v_lshlrev_b32),
     (18, Opcode::v_and_b32),

@@ -69,7 +69,7 @@ fn encode_in(dialect: Dialect, inst: &Inst) -> Result<Encoded, EncodeError> {
     let encoder = Encoder {
         inst,
         info,
-        generation: info.generation(),
+        generation: dialect.generation(),
     };
     let encoded = match (info.format, inst.parts()) {
         (_, Some(parts)) => encoder.dual(parts),
@@ -375,9 +375,11 @@ impl Encoder<'_> {
             | layout.result.put(self.byte(inst.dst[0]))
             | layout.data[0].put(self.byte(data0))
             | layout.data[1].put(self.byte(data1))
-            | layout
-                .accumulators
-                .put(inst.dst[0].is_accumulator() || data0.is_accumulator())
+            | layout.accumulators.put(
+                [inst.dst[0], data0, address]
+                    .iter()
+                    .any(|operand| operand.is_accumulator()),
+            )
             | layout.base.put(scalar_address)
             | layout.scalar_offset.put(if lacks_offset {
                 null

@@ -155,6 +155,7 @@ impl HardwareField {
 
     pub(crate) fn names(set: InstructionSet) -> Vec<(&'static str, u8)> {
         use InstructionSet::*;
+        #[rustfmt::skip]
         let names = [
             ("HW_REG_MODE", Self::MODE, Gfx6..=Gfx1150),
             ("HW_REG_STATUS", Self::STATUS, Gfx6..=Gfx1150),
@@ -169,41 +170,54 @@ impl HardwareField {
             ("HW_REG_TMA_LO", 18, Gfx900..=Gfx1030),
             ("HW_REG_TMA_HI", 19, Gfx900..=Gfx1030),
             ("HW_REG_XCC_ID", Self::XCC_ID, Gfx942..=Gfx950),
-            (
-                "HW_REG_FLAT_SCR_LO",
-                Self::FLAT_SCRATCH_LOW,
-                Gfx1010..=Gfx1150,
-            ),
-            (
-                "HW_REG_FLAT_SCR_HI",
-                Self::FLAT_SCRATCH_HIGH,
-                Gfx1010..=Gfx1150,
-            ),
+            ("HW_REG_SQ_PERF_SNAPSHOT_DATA", 21, Gfx942..=Gfx950),
+            ("HW_REG_SQ_PERF_SNAPSHOT_DATA1", 22, Gfx942..=Gfx950),
+            ("HW_REG_SQ_PERF_SNAPSHOT_PC_LO", 23, Gfx942..=Gfx950),
+            ("HW_REG_SQ_PERF_SNAPSHOT_PC_HI", 24, Gfx942..=Gfx950),
+            ("HW_REG_FLAT_SCR_LO", Self::FLAT_SCRATCH_LOW, Gfx1010..=Gfx1150),
+            ("HW_REG_FLAT_SCR_HI", Self::FLAT_SCRATCH_HIGH, Gfx1010..=Gfx1150),
+            ("HW_REG_XNACK_MASK", 22, Gfx1010..=Gfx1011),
             ("HW_REG_HW_ID1", Self::HW_ID1, Gfx1010..=Gfx1150),
+            ("HW_REG_HW_ID", Self::HW_ID1, Gfx1010..=Gfx1030),
             ("HW_REG_HW_ID2", Self::HW_ID2, Gfx1010..=Gfx1150),
-            (
-                "HW_REG_SHADER_CYCLES",
-                Self::SHADER_CYCLES,
-                Gfx1030..=Gfx1150,
-            ),
+            ("HW_REG_POPS_PACKER", 25, Gfx1010..=Gfx1030),
+            ("HW_REG_SHADER_CYCLES", Self::SHADER_CYCLES, Gfx1030..=Gfx1150),
+            ("HW_REG_PERF_SNAPSHOT_PC_LO", 18, Gfx1100..=Gfx1150),
+            ("HW_REG_PERF_SNAPSHOT_PC_HI", 19, Gfx1100..=Gfx1150),
+            ("HW_REG_PERF_SNAPSHOT_DATA", 27, Gfx1100..=Gfx1150),
             ("HW_REG_WAVE_MODE", Self::MODE, Gfx12..=Gfx12),
             ("HW_REG_WAVE_STATUS", Self::STATUS, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_STATE_PRIV", 4, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_GPR_ALLOC", 5, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_LDS_ALLOC", 6, Gfx12..=Gfx12),
+            ("HW_REG_PERF_SNAPSHOT_DATA", 10, Gfx12..=Gfx12),
+            ("HW_REG_PERF_SNAPSHOT_PC_LO", 11, Gfx12..=Gfx12),
+            ("HW_REG_PERF_SNAPSHOT_PC_HI", 12, Gfx12..=Gfx12),
+            ("HW_REG_PERF_SNAPSHOT_DATA1", 15, Gfx12..=Gfx12),
+            ("HW_REG_PERF_SNAPSHOT_DATA2", 16, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_EXCP_FLAG_PRIV", 17, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_EXCP_FLAG_USER", 18, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_TRAP_CTRL", 19, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_SCRATCH_BASE_LO", Self::FLAT_SCRATCH_LOW, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_SCRATCH_BASE_HI", Self::FLAT_SCRATCH_HIGH, Gfx12..=Gfx12),
             ("HW_REG_WAVE_HW_ID1", Self::HW_ID1, Gfx12..=Gfx12),
             ("HW_REG_WAVE_HW_ID2", Self::HW_ID2, Gfx12..=Gfx12),
-            (
-                "HW_REG_SHADER_CYCLES_LO",
-                Self::SHADER_CYCLES,
-                Gfx12..=Gfx12,
-            ),
-            (
-                "HW_REG_SHADER_CYCLES_HI",
-                Self::SHADER_CYCLES_HIGH,
-                Gfx12..=Gfx12,
-            ),
-            // What LLVM 19 calls it.
-            ("HW_REG_MODE", Self::MODE, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_SCHED_MODE", 26, Gfx12..=Gfx12),
+            ("HW_REG_SHADER_CYCLES_LO", Self::SHADER_CYCLES, Gfx12..=Gfx12),
+            ("HW_REG_SHADER_CYCLES_HI", Self::SHADER_CYCLES_HIGH, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_DVGPR_ALLOC_LO", 31, Gfx12..=Gfx12),
+            ("HW_REG_WAVE_DVGPR_ALLOC_HI", 32, Gfx12..=Gfx12),
         ];
         names_in(set, names)
+    }
+
+    /// By its name, from which GFX12's may leave out `WAVE_`.
+    pub(crate) fn register_named(set: InstructionSet, name: &str) -> Option<u8> {
+        let is_meant = |known: &str| known == name || known.replace("WAVE_", "") == name;
+        let found = Self::names(set)
+            .into_iter()
+            .find(|(known, _)| is_meant(known));
+        found.map(|(_, register)| register)
     }
 
     pub fn to_simm16(self) -> u16 {
@@ -243,14 +257,44 @@ pub(crate) fn messages(set: InstructionSet) -> Vec<(&'static str, u16)> {
         ("MSG_STALL_WAVE_GEN", 5, Gfx900..=Gfx1150),
         ("MSG_HALT_WAVES", 6, Gfx900..=Gfx1150),
         ("MSG_ORDERED_PS_DONE", 7, Gfx900..=Gfx1030),
-        ("MSG_EARLY_PRIM_DEALLOC", 8, Gfx900..=Gfx950),
+        ("MSG_EARLY_PRIM_DEALLOC", 8, Gfx900..=Gfx1030),
         ("MSG_GS_ALLOC_REQ", 9, Gfx900..=Gfx12),
         ("MSG_GET_DOORBELL", 10, Gfx900..=Gfx1030),
         ("MSG_RTN_GET_DOORBELL", 128, Gfx1100..=Gfx12),
+        ("MSG_RTN_GET_DDID", 129, Gfx1100..=Gfx12),
+        ("MSG_RTN_GET_TMA", 130, Gfx1100..=Gfx12),
         ("MSG_RTN_GET_REALTIME", 131, Gfx1100..=Gfx12),
+        ("MSG_RTN_SAVE_WAVE", 132, Gfx1100..=Gfx12),
+        ("MSG_RTN_GET_TBA", 133, Gfx1100..=Gfx12),
+        ("MSG_RTN_GET_TBA_TO_PC", 134, Gfx1100..=Gfx12),
+        ("MSG_RTN_GET_SE_AID_ID", 135, Gfx12..=Gfx12),
+        ("MSG_HS_TESSFACTOR", 2, Gfx1100..=Gfx12),
+        ("MSG_GET_DDID", 11, Gfx1010..=Gfx1030),
     ];
     names_in(set, names)
 }
+
+/// Those that take one of [`MESSAGE_OPERATIONS`].
+pub(crate) fn messages_with_operations(set: InstructionSet) -> Vec<(&'static str, u16)> {
+    use InstructionSet::*;
+    let names = [
+        ("MSG_GS", 2, Gfx6..=Gfx1030),
+        ("MSG_GS_DONE", 3, Gfx6..=Gfx1030),
+        ("MSG_SYSMSG", 15, Gfx6..=Gfx12),
+    ];
+    names_in(set, names)
+}
+
+pub(crate) const MESSAGE_OPERATIONS: [(&str, u16); 8] = [
+    ("GS_OP_NOP", 0),
+    ("GS_OP_CUT", 1),
+    ("GS_OP_EMIT", 2),
+    ("GS_OP_EMIT_CUT", 3),
+    ("SYSMSG_OP_ECC_ERR_INTERRUPT", 1),
+    ("SYSMSG_OP_REG_RD", 2),
+    ("SYSMSG_OP_HOST_TRAP_ACK", 3),
+    ("SYSMSG_OP_TTRACE_PC", 4),
+];
 
 bitflags::bitflags! {
     /// The counters that `s_waitcnt_depctr` can wait to be 0. GFX12 calls it `s_wait_alu`.
@@ -462,6 +506,43 @@ impl Swizzle {
             Swizzle::Quad(lanes) => 0x8000 | u16::from(lanes),
             Swizzle::Masks { and, or, xor } => {
                 u16::from(and) | u16::from(or) << 5 | u16::from(xor) << 10
+            }
+        }
+    }
+}
+
+/// The patterns that GFX9 added.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LaterSwizzle {
+    Fft(u8),
+    /// To the left if `direction` is 0, and to the right if it is 1.
+    Rotate {
+        direction: u8,
+        lanes: u8,
+    },
+}
+
+impl LaterSwizzle {
+    const MASK: Field = bits(0, 5);
+    const LANES: Field = bits(5, 5);
+    const DIRECTION: Field = bits(10, 1);
+
+    pub fn from_offset(offset: u16) -> Option<LaterSwizzle> {
+        let get = |field: Field| field.get(offset.into()) as u8;
+        let rotate = LaterSwizzle::Rotate {
+            direction: get(Self::DIRECTION),
+            lanes: get(Self::LANES),
+        };
+        [LaterSwizzle::Fft(get(Self::MASK)), rotate]
+            .into_iter()
+            .find(|pattern| pattern.to_offset() == offset)
+    }
+
+    pub fn to_offset(self) -> u16 {
+        match self {
+            LaterSwizzle::Fft(mask) => 0xe000 | Self::MASK.put(mask) as u16,
+            LaterSwizzle::Rotate { direction, lanes } => {
+                0xc000 | (Self::DIRECTION.put(direction) | Self::LANES.put(lanes)) as u16
             }
         }
     }

@@ -476,10 +476,20 @@ impl Info {
         self.returns_with_glc() && matches!(self.format, Format::Smem | Format::Mubuf)
     }
 
+    /// Whether an operand of this type keeps the operation to its base form.
+    fn is_special(&self, ty: Type) -> bool {
+        match ty {
+            Type::Vector32 => !self.is_indexed_move(),
+            _ => ty.is_literal() || matches!(ty, Type::Scalar32 | Type::Accumulator),
+        }
+    }
+
+    fn is_indexed_move(&self) -> bool {
+        self.has(Flags::INDEXED_BY_M0) && !self.has(Flags::SWAPS)
+    }
+
     pub fn has_vop3_form(&self) -> bool {
-        let is_special = |&ty: &Type| {
-            ty.is_literal() || matches!(ty, Type::Vector32 | Type::Scalar32 | Type::Accumulator)
-        };
+        let is_special = |&ty: &Type| self.is_special(ty);
         self.format.is_short_vector()
             && !self.has(Flags::ONE_FORM)
             && (self.swaps_lanes() || !self.sources().iter().any(is_special))
@@ -537,7 +547,8 @@ impl Info {
         let is_possible =
             self.has_vop3_form() && (self.has_narrow_operands() || self.conversion.is_some());
         match self.generation() {
-            Generation::Gfx8 => is_possible,
+            Generation::Gfx8 => is_possible && !self.is_indexed_move(),
+            Generation::Gfx9 if self.results() == [Type::PackedF16] => is_possible,
             Generation::Gfx9 | Generation::Gfx10 => is_possible && !self.has(Flags::READS_RESULT),
             _ => false,
         }
@@ -548,6 +559,7 @@ impl Info {
         let is_plain = self.format.is_vector_alu() && self.has_narrow_operands();
         match (self.generation(), self.format) {
             (Generation::Gfx6 | Generation::Gfx7, _) => false,
+            (Generation::Gfx8, _) if self.is_indexed_move() => false,
             (Generation::Gfx11 | Generation::Gfx12, _) if self.has(Flags::NO_DPP) => false,
             (Generation::Gfx11 | Generation::Gfx12, Format::Vop3p)
                 if self.is_packed() && self.results() != [Type::F32] =>
@@ -571,11 +583,7 @@ impl Info {
     }
 
     pub(crate) fn has_narrow_operands(&self) -> bool {
-        let is_narrow = |&ty: &Type| {
-            ty.dwords(32) == 1
-                && !ty.is_literal()
-                && !matches!(ty, Type::Scalar32 | Type::Vector32 | Type::Accumulator)
-        };
+        let is_narrow = |&ty: &Type| ty.dwords(32) == 1 && !self.is_special(ty);
         self.source_count > 0 && self.sources().iter().chain(self.results()).all(is_narrow)
     }
 
@@ -703,6 +711,11 @@ impl Info {
         self.has(Flags::CLAMP) || reads_floats || gives_float
     }
 
+    pub(crate) fn turns_float_to_integer(&self) -> bool {
+        self.format == Format::Vop1
+            && matches!((self.sources(), self.results()), ([source], [Type::B16 | Type::B32]) if source.is_float())
+    }
+
     pub(crate) fn takes_omod(&self) -> bool {
         if let Some(takes) = self.conversion_takes_output_modifiers() {
             return takes;
@@ -711,7 +724,7 @@ impl Info {
             self.results().first(),
             Some(Type::F16 | Type::F32 | Type::F64)
         );
-        (scales || self.has(Flags::SCALAR_SOURCES))
+        (scales || self.has(Flags::SCALAR_SOURCES) || self.turns_float_to_integer())
             && !matches!(self.format, Format::Vop3p | Format::Mfma)
     }
 

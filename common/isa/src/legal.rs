@@ -4,8 +4,8 @@ use crate::bits::has_bit;
 use crate::layout::{self, Layout};
 use crate::operand::READ_ONLY;
 use crate::{
-    Access, Atomic, BufferFormat, Dialect, Dpp, DppControl, Faults, Features, Flags, Form, Format,
-    Generation, Immediate, Info, Inst, InstructionSet, Omod,
+    Access, Atomic, BufferFormat, Dialect, Dpp, DppControl, Element, Faults, Features, Flags, Form,
+    Format, Generation, Immediate, Info, Inst, InstructionSet, Omod,
 };
 use crate::{Opcode, Operand, Register, Select, Type, Unused};
 use std::fmt;
@@ -94,6 +94,19 @@ enum Class {
 
 /// Gives the operation as the processor has it.
 pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Illegal> {
+    if let Some(parts) = inst.parts() {
+        return check_pair(dialect, parts).map(|()| dialect.info_or_general(inst.opcode));
+    }
+    let missing = Illegal {
+        opcode: inst.opcode,
+        place: Place::Whole,
+        rule: Rule::Missing,
+    };
+    let info = dialect.info(inst.opcode).ok_or(missing)?;
+    check_single(dialect, inst, info).map(|()| info)
+}
+
+fn check_single(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), Illegal> {
     let at = |place| {
         move |rule| Illegal {
             opcode: inst.opcode,
@@ -101,12 +114,6 @@ pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Ille
             rule,
         }
     };
-    if let Some(parts) = inst.parts() {
-        return check_pair(dialect, parts);
-    }
-    let info = dialect
-        .info(inst.opcode)
-        .ok_or(at(Place::Whole)(Rule::Missing))?;
     check_form(inst, info).map_err(at(Place::Whole))?;
     for (index, &operand) in inst.dst.iter().enumerate() {
         let (class, dwords) = match info.results().get(index) {
@@ -173,13 +180,11 @@ pub(crate) fn check(dialect: Dialect, inst: &Inst) -> Result<&'static Info, Ille
         check_vector_modifiers(dialect, inst, info)
             .map_err(|(name, rule)| at(Place::Modifier(name))(rule))?;
     }
-    check_other_modifiers(inst, info)
-        .map_err(|(name, rule)| at(Place::Modifier(name))(rule))
-        .map(|()| info)
+    check_other_modifiers(inst, info).map_err(|(name, rule)| at(Place::Modifier(name))(rule))
 }
 
 /// The two operations share the register file's ports, the constant bus and one literal.
-fn check_pair(dialect: Dialect, [x, y]: [Inst; 2]) -> Result<&'static Info, Illegal> {
+fn check_pair(dialect: Dialect, [x, y]: [Inst; 2]) -> Result<(), Illegal> {
     let refuse = |place, rule| {
         Err(Illegal {
             opcode: y.opcode,
@@ -190,13 +195,21 @@ fn check_pair(dialect: Dialect, [x, y]: [Inst; 2]) -> Result<&'static Info, Ille
     if dialect.generation() < Generation::Gfx11 || dialect.wave_size != 32 {
         return refuse(Place::Whole, Rule::NoSuchForm("dual"));
     }
-    // GFX12 has the dot product only in pairs.
-    let alone = |part: &Inst| match part.opcode {
-        Opcode::v_dot2c_f32_f16 => Dialect::from(crate::Processor::GFX1100),
-        _ => dialect,
-    };
-    let info = check(alone(&x), &x)?;
-    let _ = check(alone(&y), &y)?;
+    for part in [&x, &y] {
+        match (dialect.info(part.opcode), dialect.set()) {
+            (Some(info), _) => check_single(dialect, part, info)?,
+            // Some dot products exist only in pairs.
+            (None, Ok(set)) => check_single(
+                dialect,
+                part,
+                &Info {
+                    set,
+                    ..part.opcode.info().clone()
+                },
+            )?,
+            (None, Err(_)) => return refuse(Place::Whole, Rule::Missing),
+        }
+    }
     let bank = |operand: Operand, banks: u16| {
         operand
             .is_vector()
@@ -253,7 +266,7 @@ fn check_pair(dialect: Dialect, [x, y]: [Inst; 2]) -> Result<&'static Info, Ille
     if sources.iter().enumerate().filter(is_new).count() > 2 {
         refuse(Place::Whole, Rule::ConstantBus)
     } else {
-        Ok(info)
+        Ok(())
     }
 }
 
@@ -305,6 +318,8 @@ fn address_class(inst: &Inst, info: &Info) -> Class {
             Class::Off
         }
         Format::Scratch if !is_free && has_scalar => Class::Off,
+        // The global wave sync has its data in this place.
+        _ if info.has(Flags::GDS) && info.results().is_empty() => data_class(info),
         _ if inst.address_dwords() == 0 => Class::Off,
         _ => Class::Vgpr,
     }
@@ -412,9 +427,11 @@ fn check_operand(
     if count != dwords {
         return Err(Rule::Width(dwords));
     }
+    let is_free_triple =
+        count == 3 && matches!(info.access, Some(Access::Load(Element::Transposed(_))));
     let most = if !first.is_vector() {
         4
-    } else if set.has_unified_registers() {
+    } else if set.has_unified_registers() && !is_free_triple {
         2
     } else {
         1
@@ -457,10 +474,10 @@ fn check_constant_bus(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), 
             .sources()
             .get(index)
             .is_some_and(|ty| ty.dwords(32) == 2);
-        let operand = if let Operand::Literal(_) = operand {
-            Operand::Literal(is_wide.into())
-        } else {
-            operand
+        let operand = match operand {
+            Operand::Literal(_) => Operand::Literal(is_wide.into()),
+            Operand::Register { first, .. } if first.is_read_only() => Operand::register(first, 1),
+            _ => operand,
         };
         if uses_constant_bus(operand) && !is_lane_in_m0 && !values[..count].contains(&operand) {
             values[count] = operand;
@@ -498,7 +515,12 @@ fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked
     let is_dpp16 =
         matches!(inst.form, Form::Dpp(dpp) if !matches!(dpp.control, DppControl::Eight(_)));
     let only_if = |allowed: bool, bits: u8| if allowed { bits } else { 0 };
-    let negatable = only_if(is_vop3 || is_sdwa || is_dpp16, info.negatable_sources());
+    // In SDWA, a pair of halves takes the modifiers of an integer.
+    let is_float_sdwa = is_sdwa && info.sources().first() != Some(&Type::PackedF16);
+    let negatable = only_if(
+        is_vop3 || is_float_sdwa || is_dpp16,
+        info.negatable_sources(),
+    );
     let sources = (1 << info.sources().len()) - 1;
 
     // The carry of a VOP3 instruction takes the place of its `abs` bits.

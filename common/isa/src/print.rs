@@ -2,7 +2,7 @@
 
 use crate::bits::{bit_if, bits, has_bit};
 use crate::immediate::{
-    DELAY_FIELDS, INDEXED_OPERANDS, SCOPES, dependencies, messages, temporal_hints,
+    DELAY_FIELDS, INDEXED_OPERANDS, LaterSwizzle, SCOPES, dependencies, messages, temporal_hints,
 };
 use crate::operand::READ_ONLY;
 use crate::{
@@ -116,6 +116,8 @@ struct Printer<'a, 'f> {
     inst: &'a Inst,
     dialect: Dialect,
     info: &'static Info,
+    /// The processor's, even where it has the operation only in pairs.
+    set: InstructionSet,
     generation: Generation,
     symbol: Option<&'a dyn Display>,
     separator: &'static str,
@@ -134,6 +136,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             inst,
             dialect,
             info,
+            set: dialect.set().unwrap_or(info.set),
             generation: dialect.generation(),
             symbol,
             separator: " ",
@@ -151,11 +154,7 @@ impl<'a, 'f> Printer<'a, 'f> {
         };
         for (part, before) in parts.iter().zip(["", " :: "]) {
             let mut printer = Printer::new(self.f, part, self.dialect, self.symbol);
-            let name = if part.opcode == Opcode::v_dot2c_f32_f16 {
-                "v_dot2acc_f32_f16"
-            } else {
-                printer.info.name
-            };
+            let name = printer.info.name.replace("dot2c", "dot2acc");
             write!(printer.f, "{before}v_dual{}", &name[1..])?;
             printer.results()?;
             for (index, &ty) in printer
@@ -192,7 +191,7 @@ impl<'a, 'f> Printer<'a, 'f> {
                 write!(
                     self.f,
                     "{}{}",
-                    operand.display_in(self.info.set, ty),
+                    operand.display_in(self.set, ty),
                     self.half(3, operand)
                 )?;
             }
@@ -203,9 +202,6 @@ impl<'a, 'f> Printer<'a, 'f> {
     fn single(&mut self) -> fmt::Result {
         let inst = self.inst;
         let info = self.info;
-        let is_movrel = info.format == Format::Vop1
-            && info.has(Flags::READS_M0)
-            && !info.has(Flags::READS_RESULT);
         let suffix = match inst.form {
             Form::Dpp(_) if inst.is_vop3(info) => "_e64_dpp",
             Form::Dpp(_) if info.format == Format::Vopc => "",
@@ -213,7 +209,7 @@ impl<'a, 'f> Printer<'a, 'f> {
                 ""
             }
             Form::Dpp(_) if info.has(Flags::ONE_FORM) => "_dpp",
-            _ if !(info.has_vop3_form() || is_movrel) || info.sources().is_empty() => "",
+            _ if !info.has_vop3_form() || info.sources().is_empty() => "",
             Form::Base | Form::Dual(_) => "_e32",
             Form::Vop3 => "_e64",
             Form::Sdwa(_) => "_sdwa",
@@ -293,7 +289,8 @@ impl<'a, 'f> Printer<'a, 'f> {
         }
         let has = |bits: u8| has_bit(bits, index);
         let half = self.half(index, operand);
-        let text = fmt::from_fn(|f| write!(f, "{}{half}", operand.display_in(info.set, ty)));
+        let set = self.set;
+        let text = fmt::from_fn(|f| write!(f, "{}{half}", operand.display_in(set, ty)));
         match (has(inst.neg) && !info.is_packed(), has(inst.abs)) {
             _ if matches!(inst.form, Form::Sdwa(sdwa) if has(sdwa.sext)) => {
                 write!(self.f, "sext({text})")
@@ -619,6 +616,17 @@ impl<'a, 'f> Printer<'a, 'f> {
         match Swizzle::from_offset(inst.offset as u16) {
             _ if inst.offset == 0 => {}
             Some(swizzle) if inst.opcode == Opcode::ds_swizzle_b32 => self.swizzle(swizzle)?,
+            None if inst.opcode == Opcode::ds_swizzle_b32
+                && self.generation >= Generation::Gfx9
+                && let Some(pattern) = LaterSwizzle::from_offset(inst.offset as u16) =>
+            {
+                match pattern {
+                    LaterSwizzle::Fft(mask) => write!(self.f, " offset:swizzle(FFT,{mask})")?,
+                    LaterSwizzle::Rotate { direction, lanes } => {
+                        write!(self.f, " offset:swizzle(ROTATE,{direction},{lanes})")?
+                    }
+                }
+            }
             _ if info.has(Flags::TWO_ADDRESSES) => write!(self.f, " offset0:{}", inst.offset)?,
             _ => write!(self.f, " offset:{}", inst.offset)?,
         }

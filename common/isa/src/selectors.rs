@@ -14,8 +14,8 @@
 
 use crate::bits::{bit_if, bits, has_bit};
 use crate::{
-    Flags, Form, Format, Generation, Info, Inst, MatrixShape, Number, Operand, Sdwa, Select, Type,
-    Unused,
+    Flags, Form, Format, Generation, Info, Inst, MatrixShape, Number, Omod, Operand, Sdwa, Select,
+    Type, Unused,
 };
 
 /// Exchanges the two low bits.
@@ -116,6 +116,22 @@ impl Inst {
             }
         }
         Some(shape)
+    }
+
+    /// Whether it has a modifier that LLVM encodes, but to which AMD's manuals give no meaning.
+    pub fn has_meaningless_modifier(&self, info: &Info) -> bool {
+        let has_only_words = info
+            .sources()
+            .iter()
+            .chain(info.results())
+            .all(|&ty| ty == Type::B32);
+        let selects_in_words =
+            info.format == Format::Vop3 && has_only_words && info.conversion.is_none();
+        (self.omod != Omod::None && info.turns_float_to_integer())
+            || (self.op_sel != 0 && selects_in_words)
+            || (matches!(self.form, Form::Sdwa(_))
+                && info.has(Flags::READS_RESULT)
+                && info.results() == [Type::PackedF16])
     }
 
     /// What a matrix product adds to.

@@ -102,11 +102,8 @@ fn whatever_decodes_also_prints_and_encodes() {
         let bytes = (random.bits() & (random.bits() | 0xffff_0000)).to_le_bytes();
         if let Ok((inst, size)) = decode(PROCESSOR, &bytes) {
             assert_eq!(encode(PROCESSOR, &inst).unwrap().words().len() * 4, size);
-            assert!(
-                inst.display(PROCESSOR)
-                    .to_string()
-                    .starts_with(inst.opcode.name())
-            );
+            let name = Dialect::from(PROCESSOR).info_or_general(inst.opcode).name;
+            assert!(inst.display(PROCESSOR).to_string().starts_with(name));
             decoded += 1;
         }
     }

@@ -199,7 +199,12 @@ fn mutate(random: &mut Random, info: &Info, inst: &mut Inst) {
         7 if inst.opcode != Opcode::ds_swizzle_b32 => {
             inst.offset = bits as i32 >> pick(random, &[8, 11, 15, 19, 21, 23])
         }
-        7 => inst.offset = pick(random, &[0x80e4, 0x041f, 0x1c1f, 0x0058, 0x1034]),
+        7 => {
+            inst.offset = pick(
+                random,
+                &[0x80e4, 0x041f, 0x1c1f, 0x0058, 0x1034, 0xe005, 0xc420],
+            )
+        }
         8 => inst.offset1 = bits as u8,
         9 => inst.glc = true,
         10 => inst.slc = true,
@@ -567,7 +572,7 @@ fn llvm_reads_otherwise(info: &Info, source: usize, constant: &str) -> bool {
         // It makes this high half the inline 2.0, which is the same value.
         Type::F64 => constant == "0x40000000",
         // It types the scalar unit's halves as words, so that 3.0 would be read as 0.
-        Type::F16 => info.format.is_scalar_alu(),
+        Type::F16 => info.format.is_scalar_alu() && constant.contains('.'),
         // And a pair of 8-bit floats as an f16.
         Type::B16 => matches!(info.name, "v_cvt_pk_f32_fp8" | "v_cvt_pk_f32_bf8"),
         _ => false,
@@ -668,6 +673,11 @@ fn loose_syntax_agrees_with_llvm() {
         s_load_dword s1, s[2:3], s4 offset:0
         s_setreg_imm32_b32 hwreg(1, 4, 2), 3
         s_branch -3
+        s_sendmsg sendmsg(MSG_GS, GS_OP_EMIT, 1)
+        s_getreg_b32 s2, {id: 51, size: 31}
+        v_rcp_f32 v0, v1 mul:1
+        buffer_load_dword v0, off, s[0:3], 0 noglc
+        tbuffer_load_format_x v1, off, s[4:7], dfmt:4, nfmt:7, s1
         ds_swizzle_b32 v0, v1 offset:swizzle(BITMASK_PERM, \"01pip\")
         global_atomic_add v0, v[2:3], v1, off offset:-8 glc";
     let dialect = Dialect::from(Processor::GFX900);

@@ -1,24 +1,34 @@
-//! The directives that any ELF assembler has: sections, symbols and data.
+//! The directives that any ELF assembler has: symbols and data.
 
 use gimli::leb128::write::Leb128;
 use wavekit_formats::object::{
-    Binding, Group, Place, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility,
+    Binding, Place, RelocationKind, SectionKind, Symbol, SymbolId, SymbolKind, Visibility,
 };
 use wavekit_isa::syntax::Cursor;
 
 use super::evaluate::Time;
+use super::instruction::field_with_suffix;
+use super::sections::type_name;
 use super::symbols::Assigned;
-use super::{Assembler, Field, Fixup, Result, problem};
+use super::{Assembler, Field, Fixup, Result, StatedRelocation, problem};
 
 const MAX_ALIGN_LOG: i64 = 21;
+
+/// What follows `.cfi_` in the directives that tell a debugger how to find a function's caller. They
+/// change no code, and no table is written from them.
+#[rustfmt::skip]
+const FRAME_DIRECTIVES: [&str; 23] = [
+    "sections", "startproc", "endproc", "def_cfa", "def_cfa_offset", "def_cfa_register", "adjust_cfa_offset",
+    "offset", "rel_offset", "val_offset", "register", "restore", "undefined", "same_value", "remember_state",
+    "restore_state", "return_column", "escape", "llvm_def_aspace_cfa", "llvm_register_pair",
+    "llvm_vector_registers", "llvm_vector_offset", "llvm_vector_register_mask",
+];
 
 impl Assembler {
     pub(super) fn directive(&mut self, name: &str, at: usize, line: &mut Cursor) -> Result<()> {
         match name {
-            ".text" | ".data" | ".bss" | ".rodata" => {
-                self.section = self.section_named(name, kind_by_name(name), None, 0)
-            }
-            ".section" => self.section_directive(line)?,
+            ".text" | ".data" | ".bss" | ".rodata" | ".section" | ".pushsection"
+            | ".popsection" | ".previous" => self.choose_section(name, at, line)?,
 
             ".globl" | ".global" => self.mark(line, |symbol| symbol.binding = Binding::Global)?,
             ".weak" => self.mark(line, |symbol| symbol.binding = Binding::Weak)?,
@@ -33,16 +43,21 @@ impl Assembler {
                 let size = self.expression(line)?;
                 self.sizes.push((symbol, size));
             }
-            ".set" | ".equ" => {
+            // Whatever is not defined is taken to be elsewhere anyway.
+            ".extern" => self.mark(line, |_| {})?,
+            ".set" | ".equ" | ".equiv" => {
                 let at = line.at();
-                let name = line.name()?;
+                let symbol = line.name()?;
+                if name == ".equiv" {
+                    self.symbols.undefined(&mut self.object, &symbol, at)?;
+                }
                 line.expect(",")?;
-                self.assign(&name, at, line)?;
+                self.assign(&symbol, at, line)?;
             }
             ".comm" | ".lcomm" | ".amdgpu_lds" => self.common(name, line)?,
 
             ".byte" => self.data(line, 1)?,
-            ".short" | ".hword" | ".2byte" => self.data(line, 2)?,
+            ".short" | ".hword" | ".value" | ".2byte" => self.data(line, 2)?,
             ".long" | ".int" | ".4byte" => self.data(line, 4)?,
             ".quad" | ".8byte" => self.data(line, 8)?,
             ".float" | ".single" => self.floats(line, |word| {
@@ -80,108 +95,30 @@ impl Assembler {
                     at,
                 )?;
             }
-            ".p2align" | ".p2alignl" => {
+            ".p2align" | ".p2alignw" | ".p2alignl" => {
                 let align = 1 << self.integer(line, 0..=MAX_ALIGN_LOG)?;
-                self.align(line, align, if name == ".p2alignl" { 4 } else { 1 })?;
+                self.align(line, align, fill_size(name))?;
             }
-            ".align" | ".balign" => {
+            ".align" | ".balign" | ".balignw" | ".balignl" => {
                 let align = self.alignment(line)?;
-                self.align(line, align, 1)?;
+                self.align(line, align, fill_size(name))?;
             }
+            ".org" => self.advance(line)?,
+            ".reloc" => self.stated_relocation(line)?,
 
             ".ident" => self.ident(line)?,
             ".file" => self.file_directive(line)?,
             ".loc" => self.loc_directive(line)?,
-            // Hints for optimisations that our linker does not make, and the frame brackets that
-            // LLVM leaves empty.
-            ".addrsig" | ".addrsig_sym" | ".no_dead_strip" | ".cfi_sections" | ".cfi_startproc"
-            | ".cfi_endproc" => {
-                line.take(line.rest().len());
+            // Hints for optimisations that our linker does not make.
+            ".addrsig" | ".addrsig_sym" | ".no_dead_strip" => _ = line.take_rest(),
+            _ if name
+                .strip_prefix(".cfi_")
+                .is_some_and(|rest| FRAME_DIRECTIVES.contains(&rest)) =>
+            {
+                _ = line.take_rest()
             }
             _ => self.target_directive(name, at, line)?,
         }
-        Ok(())
-    }
-
-    pub(super) fn section_named(
-        &mut self,
-        name: &str,
-        kind: SectionKind,
-        group: Option<SymbolId>,
-        unique: i64,
-    ) -> SectionId {
-        *self
-            .sections
-            .entry((name.to_string(), group, unique))
-            .or_insert_with(|| {
-                let section = self.object.add_section(name.to_string(), kind);
-                if let Some(signature) = group {
-                    match self
-                        .object
-                        .groups
-                        .iter_mut()
-                        .rfind(|group| group.signature == signature)
-                    {
-                        Some(group) => group.sections.push(section),
-                        None => self.object.groups.push(Group {
-                            signature,
-                            sections: vec![section],
-                        }),
-                    }
-                }
-                section
-            })
-    }
-
-    /// `.section NAME[, "FLAGS"[, @TYPE[, ENTRY_SIZE][, LINKED_SYMBOL][, GROUP, comdat][, unique,
-    /// N]]]`
-    fn section_directive(&mut self, line: &mut Cursor) -> Result<()> {
-        let name = line.name_of(|character| character != ',' && !character.is_whitespace())?;
-        let mut kind = kind_by_name(&name);
-        let mut group = None;
-        let mut unique = 0;
-        if line.eat(",") {
-            let at = line.at();
-            let flags = line.quoted()?;
-            if let Some(flag) = flags.chars().find(|&flag| !"awxMSGoR".contains(flag)) {
-                return problem(at, format!("the section flag `{flag}` is not supported"));
-            }
-            let at = line.at();
-            let section_type = if line.eat(",") {
-                type_name(line)?
-            } else {
-                String::new()
-            };
-            kind = match section_type.as_str() {
-                "" if !matches!(kind, SectionKind::Unloaded | SectionKind::ReadOnly) => kind,
-                "nobits" => SectionKind::Zeroed,
-                "init_array" => SectionKind::InitArray,
-                "fini_array" => SectionKind::FiniArray,
-                "note" if flags.contains('a') => SectionKind::Note,
-                "" | "progbits" | "note" => kind_by_flags(&flags, kind),
-                _ => {
-                    return problem(
-                        at,
-                        format!("the section type `{section_type}` is not supported"),
-                    );
-                }
-            };
-            // Merging and link order only let a linker save room.
-            for _ in flags.matches(['M', 'o']) {
-                line.expect(",")?;
-                line.name()?;
-            }
-            if flags.contains('G') {
-                line.expect(",")?;
-                group = Some(self.symbol_then_comma(line)?);
-                line.expect("comdat")?;
-            }
-            if line.eat(",") {
-                line.expect("unique").and_then(|()| line.expect(","))?;
-                unique = self.integer(line, 0..=u32::MAX.into())? + 1;
-            }
-        }
-        self.section = self.section_named(&name, kind, group, unique);
         Ok(())
     }
 
@@ -202,17 +139,18 @@ impl Assembler {
         Ok(())
     }
 
-    fn symbol_then_comma(&mut self, line: &mut Cursor) -> Result<SymbolId> {
+    pub(super) fn symbol_then_comma(&mut self, line: &mut Cursor) -> Result<SymbolId> {
         let symbol = self.symbols.named(&mut self.object, &line.name()?);
         line.expect(",").map(|()| symbol)
     }
 
     fn symbol_type(&mut self, line: &mut Cursor) -> Result<()> {
-        let symbol = self.symbol_then_comma(line)?;
+        let symbol = self.symbols.named(&mut self.object, &line.name()?);
+        line.eat(",");
         self.object[symbol].kind = match (line.at(), type_name(line)?.as_str()) {
-            (_, "function") => SymbolKind::Function,
-            (_, "object") => SymbolKind::Object,
-            (_, "notype") => SymbolKind::Untyped,
+            (_, "function" | "STT_FUNC") => SymbolKind::Function,
+            (_, "object" | "STT_OBJECT") => SymbolKind::Object,
+            (_, "notype" | "STT_NOTYPE") => SymbolKind::Untyped,
             (at, other) => {
                 return problem(at, format!("the symbol type `{other}` is not supported"));
             }
@@ -222,10 +160,7 @@ impl Assembler {
 
     pub(super) fn assign(&mut self, name: &str, at: usize, line: &mut Cursor) -> Result<()> {
         let expression = self.expression(line)?;
-        let mut symbol = self.symbols.named(&mut self.object, name);
-        if self.symbols.constant(symbol).is_none() {
-            symbol = self.symbols.undefined(&mut self.object, name, at)?;
-        }
+        let symbol = self.symbols.assignable(&mut self.object, name, at)?;
         // What cannot be worked out yet is tried again at the end, and reported then.
         let value = self.evaluate(&expression, Time::Reading, 0);
         self.symbols.assigned.insert(
@@ -292,7 +227,9 @@ impl Assembler {
 
     fn data(&mut self, line: &mut Cursor, size: usize) -> Result<()> {
         self.list(line, |this, line| {
-            let value = this.expression(line)?;
+            let value = this.expression_with_suffix(line)?;
+            let field = value.suffix.map_or(Field::Data(size), field_with_suffix);
+            field.expect_size(size, value.at)?;
             if value.as_integer().is_some() || this.object[this.section].kind == SectionKind::Zeroed
             {
                 return constant_bytes(this.constant(&value, Time::Reading)?, size, value.at);
@@ -301,7 +238,7 @@ impl Assembler {
             this.fixups.push(Fixup {
                 section,
                 offset,
-                field: Field::Data(size),
+                field,
                 value,
             });
             Ok(vec![0; size])
@@ -316,11 +253,11 @@ impl Assembler {
         })
     }
 
-    fn any_integer(&mut self, line: &mut Cursor) -> Result<i64> {
+    pub(super) fn any_integer(&mut self, line: &mut Cursor) -> Result<i64> {
         self.integer(line, i64::MIN..=i64::MAX)
     }
 
-    fn optional(
+    pub(super) fn optional(
         &mut self,
         line: &mut Cursor,
         range: std::ops::RangeInclusive<i64>,
@@ -338,14 +275,68 @@ impl Assembler {
         }
     }
 
-    /// Pads with the value that follows, which has `fill_size` bytes, or else with zeros or
-    /// `s_nop`.
+    /// `.org OFFSET[, BYTE]` fills the section up to an offset.
+    fn advance(&mut self, line: &mut Cursor) -> Result<()> {
+        let target = self.expression(line)?;
+        let value = self.evaluate(&target, Time::Reading, 0)?;
+        let (here, size) = self.here();
+        let start = match (
+            value.plus.map(|label| self.object[label].place),
+            value.minus,
+        ) {
+            (None, None) => 0,
+            (Some(Place::Section { section, offset }), None) if section == here => offset,
+            _ => return problem(target.at, "expected a number or a label of this section"),
+        };
+        let Some(count) = start
+            .checked_add_signed(value.offset)
+            .and_then(|end| end.checked_sub(size))
+        else {
+            return problem(target.at, "`.org` cannot go back");
+        };
+        let byte = self.optional(line, -128..=255)?.unwrap_or(0);
+        self.repeat(&[byte as u8], count, target.at).map(drop)
+    }
+
+    /// `.reloc OFFSET, KIND[, VALUE]`
+    fn stated_relocation(&mut self, line: &mut Cursor) -> Result<()> {
+        let offset = self.expression(line)?;
+        line.expect(",")?;
+        let before = *line;
+        let kind = match line.word() {
+            "BFD_RELOC_NONE" => RelocationKind::None,
+            "BFD_RELOC_32" => RelocationKind::Abs32,
+            "BFD_RELOC_64" => RelocationKind::Abs64,
+            name => RelocationKind::from_name(name)
+                .ok_or_else(|| before.expected("a relocation such as R_AMDGPU_ABS32"))?,
+        };
+        let value = line.eat(",").then(|| self.expression(line)).transpose()?;
+        self.relocations.push(StatedRelocation {
+            section: self.section,
+            offset,
+            kind,
+            value,
+        });
+        Ok(())
+    }
+
+    /// `[, [VALUE][, MOST]]` pads with a value of `fill_size` bytes, or else with zeros or `s_nop`.
+    /// If that would take more than `MOST` bytes, it does not pad at all.
     fn align(&mut self, line: &mut Cursor, align: u64, fill_size: usize) -> Result<()> {
         let at = line.at();
         let size = self.here().1;
-        let fill = self
-            .optional(line, i32::MIN.into()..=u32::MAX.into())?
-            .unwrap_or(0);
+        let has_fill = line.eat(",") && !line.at_end() && !line.rest().starts_with(',');
+        let fill = if has_fill {
+            self.integer(line, i32::MIN.into()..=u32::MAX.into())?
+        } else {
+            0
+        };
+        let most = self.optional(line, 0..=i64::MAX)?.filter(|&most| most > 0);
+        let section = &mut self.object[self.section];
+        section.align = section.align.max(align);
+        if most.is_some_and(|most| size.next_multiple_of(align) - size > most as u64) {
+            return Ok(());
+        }
         let pattern = constant_bytes(fill, fill_size, at)?.into_iter().cycle();
         let mut padding: Vec<u8> = pattern
             .take((size.next_multiple_of(align) - size) as usize)
@@ -353,9 +344,7 @@ impl Assembler {
         if fill == 0 && self.object[self.section].kind == SectionKind::Code {
             wavekit_formats::object::fill_with_nops(&mut padding);
         }
-        self.emit(&padding, at)?;
-        self.object[self.section].append_zeros(0, align);
-        Ok(())
+        self.emit(&padding, at).map(drop)
     }
 
     fn ident(&mut self, line: &mut Cursor) -> Result<()> {
@@ -372,33 +361,12 @@ impl Assembler {
     }
 }
 
-/// Such as `@progbits`.
-fn type_name(line: &mut Cursor) -> Result<String> {
-    _ = line.eat("@") || line.eat("%");
-    Ok(line.name()?.into_owned())
-}
-
-fn kind_by_name(name: &str) -> SectionKind {
-    match name.split('.').nth(1) {
-        _ if !name.starts_with('.') => SectionKind::Unloaded,
-        Some("text") => SectionKind::Code,
-        Some("rodata") => SectionKind::ReadOnly,
-        Some("data") => SectionKind::Data,
-        Some("bss") => SectionKind::Zeroed,
-        Some("init_array") => SectionKind::InitArray,
-        Some("fini_array") => SectionKind::FiniArray,
-        _ => SectionKind::Unloaded,
-    }
-}
-
-/// The flags add to those that the name implies.
-fn kind_by_flags(flags: &str, by_name: SectionKind) -> SectionKind {
-    match flags.contains('a') || by_name.is_loaded() {
-        true if flags.contains('x') || by_name == SectionKind::Code => SectionKind::Code,
-        true if flags.contains('w') || by_name.is_writable() => SectionKind::Data,
-        true => SectionKind::ReadOnly,
-        false if flags.contains('M') && flags.contains('S') => SectionKind::UnloadedStrings,
-        false => SectionKind::Unloaded,
+/// The bytes of the value that an alignment directive pads with.
+fn fill_size(directive: &str) -> usize {
+    match directive {
+        ".p2alignw" | ".balignw" => 2,
+        ".p2alignl" | ".balignl" => 4,
+        _ => 1,
     }
 }
 

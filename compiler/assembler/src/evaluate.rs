@@ -22,18 +22,23 @@ pub enum Time {
 impl Assembler {
     /// An expression in a directive.
     pub(super) fn expression(&mut self, line: &mut Cursor) -> Result<Expression> {
+        let expression = self.expression_with_suffix(line)?;
+        if expression.suffix.is_some() {
+            return problem(
+                expression.at,
+                "a symbol can have an `@` suffix only in an instruction or in data",
+            );
+        }
+        Ok(expression)
+    }
+
+    pub(super) fn expression_with_suffix(&mut self, line: &mut Cursor) -> Result<Expression> {
         let constants = &|name: &str| self.symbols.constant_named(name);
         let expression = Scope {
             processor: self.object.target.processor(),
             constants,
         }
         .expression(line)?;
-        if expression.suffix.is_some() {
-            return problem(
-                expression.at,
-                "a symbol can have an `@` suffix only in an instruction",
-            );
-        }
         if expression.as_float().is_some() {
             return problem(expression.at, "expected an integer");
         }

@@ -10,10 +10,10 @@ use wavekit_formats::object::{
 use super::directives::constant_bytes;
 use super::evaluate::Time;
 use super::symbols::{Assigned, Value, is_temporary};
-use super::{Assembler, Field, Fixup, Result, problem};
+use super::{Assembler, Field, Fixup, Result, StatedRelocation, problem};
 
 impl Assembler {
-    pub(super) fn finish(mut self) -> Result<Object<'static>> {
+    pub(super) fn finish(&mut self) -> Result<()> {
         self.line_table.write(&mut self.object);
         self.place_section_names();
         for descriptor in std::mem::take(&mut self.descriptors) {
@@ -28,7 +28,57 @@ impl Assembler {
         for fixup in std::mem::take(&mut self.fixups) {
             self.apply(&fixup)?;
         }
-        Ok(tidy_symbols(self.object))
+        for relocation in std::mem::take(&mut self.relocations) {
+            self.add_stated(&relocation)?;
+        }
+        tidy_symbols(&mut self.object);
+        Ok(())
+    }
+
+    fn add_stated(&mut self, stated: &StatedRelocation) -> Result<()> {
+        let at = stated.offset.at;
+        let field = self.evaluate(&stated.offset, Time::End, 0)?;
+        let (section, start) = match (
+            field.plus.map(|label| self.object[label].place),
+            field.minus,
+        ) {
+            (None, None) => (stated.section, 0),
+            (Some(Place::Section { section, offset }), None) => (section, offset),
+            _ => return problem(at, "expected a number or a label of this file"),
+        };
+        let offset = start.wrapping_add_signed(field.offset);
+        if offset.saturating_add(stated.kind.size() as u64) > self.object[section].data.len() as u64
+        {
+            return problem(
+                at,
+                format!(
+                    "this lies outside the data of `{}`",
+                    self.object[section].name
+                ),
+            );
+        }
+        let value = match &stated.value {
+            Some(value) => self.evaluate(value, Time::End, 0)?,
+            None => Value::constant(0),
+        };
+        if value.minus.is_some() {
+            return problem(at, "no relocation can express this");
+        }
+        let symbol = value.plus.unwrap_or_else(|| {
+            let zero = Symbol {
+                place: Place::Absolute(0),
+                binding: Binding::Local,
+                ..Symbol::default()
+            };
+            self.object.add_symbol(zero)
+        });
+        self.object[section].relocations.push(Relocation {
+            offset,
+            kind: stated.kind,
+            symbol,
+            addend: value.offset,
+        });
+        Ok(())
     }
 
     /// A section's name stands for its start, unless it was defined as something else.
@@ -158,12 +208,18 @@ impl Assembler {
                     return problem(at, format!("a branch cannot go {} bytes", distance as i64));
                 }
             }
-            _ => self.object[fixup.section].relocations.push(Relocation {
-                offset: fixup.offset,
-                kind,
-                symbol,
-                addend,
-            }),
+            _ => {
+                // As in LLVM, a branch leads to itself until the linker has filled it in.
+                if is_branch && self.snippet_dialect.is_none() {
+                    _ = kind.store(self.field(fixup), 0);
+                }
+                self.object[fixup.section].relocations.push(Relocation {
+                    offset: fixup.offset,
+                    kind,
+                    symbol,
+                    addend,
+                });
+            }
         }
         Ok(())
     }
@@ -193,7 +249,7 @@ impl Assembler {
 
 /// Drops the temporary symbols, referring to their sections instead, and makes the undefined ones
 /// global.
-fn tidy_symbols(mut object: Object<'static>) -> Object<'static> {
+fn tidy_symbols(object: &mut Object) {
     let mut section_symbols = HashMap::new();
     let mut is_used = vec![false; object.symbols.len() + object.sections.len()];
     for section in &mut object.sections {
@@ -261,5 +317,4 @@ fn tidy_symbols(mut object: Object<'static>) -> Object<'static> {
     {
         *id = new_ids[id.0 as usize];
     }
-    object
 }

@@ -4,7 +4,7 @@ use wavekit_formats::object::RelocationKind;
 use wavekit_isa::syntax::Cursor;
 use wavekit_isa::{Dialect, Immediate, Inst, Parsed, Register, SymbolKind, encode, parse_with};
 
-use super::kernel::{NEXT_FREE_SGPR, NEXT_FREE_VGPR};
+use super::symbols::{NEXT_FREE_SGPR, NEXT_FREE_VGPR};
 use super::{Assembler, Expression, Field, Fixup, Result, problem};
 
 impl Assembler {
@@ -21,10 +21,12 @@ impl Assembler {
         if let Some(value) = value {
             // The field is in the last word, which for a branch is the only one.
             let offset = start + bytes.len() as u64 - 4;
+            let field = field_for(&inst, &value);
+            field.expect_size(4, value.at)?;
             self.fixups.push(Fixup {
                 section: self.section,
                 offset,
-                field: field_for(&inst, &value),
+                field,
                 value,
             });
         }
@@ -70,14 +72,38 @@ impl Assembler {
     }
 }
 
+/// The relocation that each `@` suffix asks for.
+pub const SUFFIXES: [(SymbolKind, RelocationKind); 9] = [
+    (SymbolKind::Abs32Lo, RelocationKind::Abs32Lo),
+    (SymbolKind::Abs32Hi, RelocationKind::Abs32Hi),
+    (SymbolKind::Rel32Lo, RelocationKind::Rel32Lo),
+    (SymbolKind::Rel32Hi, RelocationKind::Rel32Hi),
+    (SymbolKind::GotPcRel32Lo, RelocationKind::GotPcRel32Lo),
+    (SymbolKind::GotPcRel32Hi, RelocationKind::GotPcRel32Hi),
+    (SymbolKind::GotPcRel, RelocationKind::GotPcRel),
+    (SymbolKind::Abs64, RelocationKind::Abs64),
+    (SymbolKind::Rel64, RelocationKind::Rel64),
+];
+
+/// The relocation that fills an instruction's field with a symbol.
+pub fn relocation_kind(kind: SymbolKind) -> RelocationKind {
+    match kind {
+        SymbolKind::Plain => RelocationKind::Rel32,
+        SymbolKind::Branch => RelocationKind::Rel16,
+        _ => {
+            let pair = SUFFIXES.iter().find(|pair| pair.0 == kind);
+            pair.expect("every other kind is a suffix").1
+        }
+    }
+}
+
+pub fn field_with_suffix(suffix: SymbolKind) -> Field {
+    Field::Relocation(relocation_kind(suffix))
+}
+
 fn field_for(inst: &Inst, value: &Expression) -> Field {
     match value.suffix {
-        Some(SymbolKind::Abs32Lo) => Field::Relocation(RelocationKind::Abs32Lo),
-        Some(SymbolKind::Abs32Hi) => Field::Relocation(RelocationKind::Abs32Hi),
-        Some(SymbolKind::Rel32Lo) => Field::Relocation(RelocationKind::Rel32Lo),
-        Some(SymbolKind::Rel32Hi) => Field::Relocation(RelocationKind::Rel32Hi),
-        Some(SymbolKind::GotPcRel32Lo) => Field::Relocation(RelocationKind::GotPcRel32Lo),
-        Some(SymbolKind::GotPcRel32Hi) => Field::Relocation(RelocationKind::GotPcRel32Hi),
+        Some(suffix) => field_with_suffix(suffix),
         _ if inst.opcode.info().immediate == Some(Immediate::Branch) => Field::Branch,
         // Such as the `(target - here) >> 32` of a far branch.
         _ if value.symbols().count() > 1 => Field::Data(4),

@@ -5,13 +5,9 @@ use wavekit_formats::{KernelDescriptor, Metadata};
 use wavekit_isa::syntax::Cursor;
 use wavekit_isa::{CodeObjectVersion, Target};
 
+use super::comments::Lines;
 use super::evaluate::Time;
-use super::{Assembler, Block, Expression, Result, problem};
-
-/// One more than the highest register that any instruction has used so far. `.set` can start them
-/// afresh.
-pub const NEXT_FREE_VGPR: &str = ".amdgcn.next_free_vgpr";
-pub const NEXT_FREE_SGPR: &str = ".amdgcn.next_free_sgpr";
+use super::{Assembler, Expression, Result, problem};
 
 /// An `.amdhsa_kernel` block. LLVM 22 gives register counts by symbols that it sets further down.
 pub struct Descriptor {
@@ -36,7 +32,6 @@ impl Assembler {
                     CodeObjectVersion::from_number(number).unwrap_or(self.object.version);
             }
             ".amdhsa_kernel" => self.begin_kernel(at, line)?,
-            ".amdgpu_metadata" => self.block = Block::Metadata { at },
             _ => {
                 return problem(
                     at,
@@ -98,7 +93,7 @@ impl Assembler {
             offset: offset as usize,
             directives: Vec::new(),
         });
-        self.block = Block::Kernel;
+        self.is_in_descriptor = true;
         Ok(())
     }
 
@@ -116,7 +111,7 @@ impl Assembler {
                 .any(|directive| directive.0 == name)
         };
         if name == ".end_amdhsa_kernel" {
-            self.block = Block::None;
+            self.is_in_descriptor = false;
             let missing = [".amdhsa_next_free_vgpr", ".amdhsa_next_free_sgpr"]
                 .into_iter()
                 .find(|name| !has(name));
@@ -156,10 +151,26 @@ impl Assembler {
         Ok(())
     }
 
-    /// Reads the YAML between the line of the directive at `at` and the byte `end`.
-    pub(super) fn metadata(&mut self, text: &str, at: usize, end: usize) -> Result<()> {
-        let start = at + text[at..].find('\n').map_or(0, |newline| newline + 1);
-        let metadata = Metadata::from_yaml(text[start..end].trim_end()).or_else(|error| {
+    /// Reads the YAML that follows the directive at `at`.
+    pub(super) fn metadata(&mut self, at: usize, lines: &mut Lines) -> Result<()> {
+        let start = lines.at;
+        let mut yaml = String::new();
+        loop {
+            let Some((code, line_start)) = lines.next() else {
+                return problem(at, "`.end_amdgpu_metadata` is missing");
+            };
+            if code.trim_start().starts_with(".end_amdgpu_metadata") {
+                break;
+            }
+            // Spaces stand in for comments, so that an error has its true place.
+            yaml.push_str(&code);
+            yaml.extend(std::iter::repeat_n(
+                ' ',
+                (lines.at - line_start).saturating_sub(code.len() + 1),
+            ));
+            yaml.push('\n');
+        }
+        let metadata = Metadata::from_yaml(yaml.trim_end()).or_else(|error| {
             problem(
                 if error.offset == 0 {
                     at
@@ -173,7 +184,6 @@ impl Assembler {
             Some(earlier) => earlier.append(metadata),
             None => self.object.metadata = Some(metadata),
         }
-        self.block = Block::None;
         Ok(())
     }
 }

@@ -10,14 +10,15 @@
 //! done:                   at the end the fixup writes 1, or a relocation if it cannot know
 //! ```
 //!
-//! `wavekit-isa` reads single instructions and expressions. Macros and conditionals are not
-//! supported.
+//! `wavekit-isa` reads single instructions and expressions.
 //!
 //! This crate is internal to `wavekit`, and its interface may change in any release.
 
 #![forbid(unsafe_code)]
 
+mod arguments;
 mod comments;
+mod conditions;
 mod directives;
 pub mod dwarf;
 mod evaluate;
@@ -25,17 +26,28 @@ mod finish;
 mod instruction;
 mod kernel;
 mod lines;
+mod macros;
+mod module;
+mod reading;
+mod sections;
 mod snippet;
 mod symbols;
+mod texts;
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
-pub use snippet::{Snippet, SnippetError, assemble};
+use conditions::Conditions;
+pub use instruction::relocation_kind;
+use macros::Macros;
+pub use module::{Definitions, add_module_assembly};
+pub use snippet::{Snippet, SnippetError, assemble, assemble_with};
 use symbols::Symbols;
+pub use texts::Message;
+use texts::{Origin, Texts};
 use wavekit_formats::Object;
 use wavekit_formats::object::{RelocationKind, SectionId, SectionKind, SymbolId};
 pub use wavekit_isa::ParseError;
-use wavekit_isa::syntax::Cursor;
 use wavekit_isa::{CodeObjectVersion, Dialect, Target};
 
 /// The most data that a file may spell out or ask for with `.zero`, `.fill` and the like, apart
@@ -69,10 +81,43 @@ enum Field {
     Relocation(RelocationKind),
 }
 
+impl Field {
+    /// Checks that a suffix asks for as many bytes as there is room for.
+    fn expect_size(self, size: usize, at: usize) -> Result<()> {
+        match self {
+            Field::Relocation(kind) if kind.size() != size => problem(
+                at,
+                format!("{kind} fills {} bytes, not {size}", kind.size()),
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A relocation that `.reloc` asks for by name.
+struct StatedRelocation {
+    /// The one that was current, for an offset that is a plain number.
+    section: SectionId,
+    offset: Expression,
+    kind: RelocationKind,
+    value: Option<Expression>,
+}
+
 struct Assembler {
+    texts: Texts,
+    include_folders: Vec<PathBuf>,
+    /// How many texts are being read within the first.
+    nesting: usize,
+    macros: Macros,
+    conditions: Conditions,
+    warnings: Vec<ParseError>,
     object: Object<'static>,
     symbols: Symbols,
     section: SectionId,
+    /// The one that `.previous` returns to.
+    previous_section: SectionId,
+    /// Those two, as each `.pushsection` found them.
+    section_stack: Vec<[SectionId; 2]>,
     /// By name, group and the number after `unique`.
     sections: HashMap<(String, Option<SymbolId>, i64), SectionId>,
     data_size: u64,
@@ -80,7 +125,9 @@ struct Assembler {
     fixups: Vec<Fixup>,
     sizes: Vec<(SymbolId, Expression)>,
     descriptors: Vec<kernel::Descriptor>,
-    block: Block,
+    /// Whether the last of those is still open.
+    is_in_descriptor: bool,
+    relocations: Vec<StatedRelocation>,
     line_table: dwarf::LineTable,
     /// What `is_stmt` was last set to in a `.loc`.
     is_statement: bool,
@@ -88,100 +135,78 @@ struct Assembler {
     snippet_dialect: Option<Dialect>,
 }
 
-/// What the next line is part of.
-enum Block {
-    None,
-    /// The last of the descriptors.
-    Kernel,
-    /// YAML that starts after the line of the directive that is at this byte.
-    Metadata {
-        at: usize,
-    },
+/// A file of assembly.
+pub struct File<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    /// The folder that it lies in, if it was read from one.
+    pub folder: Option<&'a Path>,
+    pub include_folders: &'a [PathBuf],
+}
+
+pub struct Assembled {
+    pub object: Object<'static>,
+    /// From `.warning` and `.print`.
+    pub warnings: Vec<Message>,
 }
 
 /// Makes a relocatable object. The file may narrow `target`, and choose another `version`.
 pub fn assemble_file(
-    text: &str,
+    file: &File,
     target: Target,
     version: CodeObjectVersion,
-) -> Result<Object<'static>> {
-    let mut assembler = Assembler::new(target, version);
-    assembler.read(text)?;
-    assembler.finish()
+) -> Result<Assembled, Message> {
+    let mut assembler = Assembler::new(Object::new(target, version));
+    assembler.include_folders = file.include_folders.to_vec();
+    let origin = Origin::File {
+        name: file.name.to_owned(),
+        folder: file.folder.map(Path::to_path_buf),
+    };
+    assembler
+        .read_whole(file.text, origin)
+        .and_then(|()| assembler.finish())
+        .map_err(|error| assembler.texts.explain(error))?;
+    let warnings = assembler.warnings.into_iter();
+    Ok(Assembled {
+        warnings: warnings
+            .map(|warning| assembler.texts.explain(warning))
+            .collect(),
+        object: assembler.object,
+    })
 }
 
 impl Assembler {
-    fn new(target: Target, version: CodeObjectVersion) -> Assembler {
-        let mut object = Object::new(target, version);
-        let section = object.add_section(".text", SectionKind::Code);
-        object[section].align = 4;
+    /// One that adds to `object`.
+    fn new(mut object: Object<'static>) -> Assembler {
+        let mut sections = sections::ungrouped(&object);
+        let section = *sections
+            .entry((".text".to_owned(), None, 0))
+            .or_insert_with(|| object.add_section(".text", SectionKind::Code));
+        object[section].align = object[section].align.max(4);
         Assembler {
+            texts: Texts::default(),
+            include_folders: Vec::new(),
+            nesting: 0,
+            macros: Macros::default(),
+            conditions: Conditions::default(),
+            warnings: Vec::new(),
+            symbols: Symbols::of(&mut object),
             object,
-            symbols: Symbols::default(),
             section,
-            sections: [((".text".to_string(), None, 0), section)].into(),
+            previous_section: section,
+            section_stack: Vec::new(),
+            sections,
             data_size: 0,
             max_data_size: MAX_FILE_DATA,
             fixups: Vec::new(),
             sizes: Vec::new(),
             descriptors: Vec::new(),
-            block: Block::None,
+            is_in_descriptor: false,
+            relocations: Vec::new(),
             line_table: dwarf::LineTable::default(),
             is_statement: true,
             snippet_dialect: None,
         }
-    }
-
-    fn read(&mut self, text: &str) -> Result<()> {
-        for name in [kernel::NEXT_FREE_VGPR, kernel::NEXT_FREE_SGPR] {
-            self.symbols.raise(&mut self.object, name, 0);
-        }
-        let mut open_comment = None;
-        let mut start = 0;
-        for whole in text.split_inclusive('\n') {
-            if let Block::Metadata { at } = self.block {
-                if whole.trim_start().starts_with(".end_amdgpu_metadata") {
-                    self.metadata(text, at, start)?;
-                }
-            } else {
-                let code = comments::without_comments(whole, start, &mut open_comment);
-                self.statement(&mut Cursor::new(&code, start))?;
-            }
-            start += whole.len();
-        }
-        match (open_comment, &self.block, self.descriptors.last()) {
-            (Some(at), ..) => problem(at, "this comment never ends"),
-            (_, &Block::Metadata { at }, _) => problem(at, "`.end_amdgpu_metadata` is missing"),
-            (_, Block::Kernel, Some(descriptor)) => {
-                problem(descriptor.at, "`.end_amdhsa_kernel` is missing")
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn statement(&mut self, line: &mut Cursor) -> Result<()> {
-        while !line.at_end() {
-            let start = *line;
-            let at = start.at();
-            let name = line.name()?;
-            if matches!(self.block, Block::Kernel) {
-                self.kernel_directive(&name, at, line)?;
-            } else if line.eat(":") {
-                let place = self.here();
-                self.symbols
-                    .define_label(&mut self.object, &name, place, at)?;
-                continue;
-            } else if line.eat("=") {
-                self.assign(&name, at, line)?;
-            } else if name.starts_with('.') {
-                self.check_snippet_directive(&name, at)?;
-                self.directive(&name, at, line)?;
-            } else {
-                return self.instruction(start);
-            }
-            line.expect_end()?;
-        }
-        Ok(())
     }
 
     fn here(&self) -> (SectionId, u64) {

@@ -5,9 +5,14 @@ use std::collections::{HashMap, HashSet};
 
 use wavekit_formats::Object;
 use wavekit_formats::object::{Binding, Place, SectionId, Symbol, SymbolId};
-use wavekit_isa::syntax::{is_numeric_label, numeric_label_in};
+use wavekit_isa::syntax::{is_numeric_label, numeric_label_in, predefined_constants};
 
 use super::{Expression, Result, problem};
+
+/// One more than the highest register that any instruction has used so far. `.set` can start them
+/// afresh.
+pub const NEXT_FREE_VGPR: &str = ".amdgcn.next_free_vgpr";
+pub const NEXT_FREE_SGPR: &str = ".amdgcn.next_free_sgpr";
 
 /// `plus - minus + offset`: as much as a relocation can say.
 #[derive(Clone, Copy)]
@@ -48,6 +53,10 @@ pub struct Symbols {
     pub declared_local: HashSet<SymbolId>,
     /// How often each label that is a number has been defined.
     numbered: HashMap<String, u32>,
+    /// Those that an expression has named while they had no constant value.
+    awaited: HashSet<SymbolId>,
+    /// Constants that are there from the start, unless the text defines their names itself.
+    pub given: HashMap<String, i64>,
 }
 
 /// Such names never reach the object.
@@ -60,6 +69,25 @@ fn numbered_name(number: &str, instance: u32) -> String {
 }
 
 impl Symbols {
+    /// The predefined symbols, and those that `object` has already.
+    pub fn of(object: &mut Object) -> Symbols {
+        let mut symbols = Symbols::default();
+        for (symbol, id) in object.symbols.iter_mut().zip((0..).map(SymbolId)) {
+            if (symbol.place, symbol.binding) == (Place::Undefined, Binding::Global) {
+                symbol.binding = Binding::Local;
+            }
+            symbols.by_name.insert(symbol.name.to_string(), id);
+        }
+        for name in [NEXT_FREE_VGPR, NEXT_FREE_SGPR] {
+            symbols.raise(object, name, 0);
+        }
+        let predefined = predefined_constants(object.target.processor());
+        symbols
+            .given
+            .extend(predefined.map(|(name, value)| (name.to_owned(), value)));
+        symbols
+    }
+
     /// A symbol starts out undefined and local. If it stays undefined, it becomes global at the
     /// end.
     pub fn named(&mut self, object: &mut Object, name: &str) -> SymbolId {
@@ -89,8 +117,56 @@ impl Symbols {
                 self.named(object, &numbered_name(number, instance))
             }
             None if name == "." => anonymous(object, here),
-            None => self.named(object, name),
+            None => {
+                let id = self.named(object, name);
+                self.awaited.insert(id);
+                id
+            }
         }
+    }
+
+    /// The symbol of a name that is about to be set, perhaps again. What has named it so far keeps
+    /// the earlier value.
+    pub fn assignable(&mut self, object: &mut Object, name: &str, at: usize) -> Result<SymbolId> {
+        let id = self.named(object, name);
+        if !self.assigned.contains_key(&id) {
+            return self.undefined(object, name, at);
+        }
+        if !self.awaited.remove(&id) {
+            return Ok(id);
+        }
+        let earlier = Symbol {
+            name: format!(".L{name} (as set before)").into(),
+            binding: Binding::Local,
+            ..Symbol::default()
+        };
+        let symbol = std::mem::replace(&mut object[id], earlier);
+        let id = object.add_symbol(symbol);
+        self.by_name.insert(name.to_owned(), id);
+        Ok(id)
+    }
+
+    pub fn is_defined(&self, object: &Object, name: &str) -> bool {
+        let has_value =
+            |id: SymbolId| object[id].place != Place::Undefined || self.assigned.contains_key(&id);
+        self.find(name).is_some_and(has_value) || self.given.contains_key(name)
+    }
+
+    /// Says of every name that the text only uses that it is defined elsewhere.
+    pub fn make_undefined_global(&self, object: &mut Object) {
+        for (name, &id) in &self.by_name {
+            if !self.is_defined(object, name) && !is_temporary(name) {
+                object[id].binding = Binding::Global;
+            }
+        }
+    }
+
+    /// The names that have a constant value by now.
+    pub fn constants(&self) -> HashMap<String, i64> {
+        let named = self.by_name.iter();
+        named
+            .filter_map(|(name, &id)| Some((name.clone(), self.constant(id)?)))
+            .collect()
     }
 
     /// The symbol of a name that is about to be defined.
@@ -134,7 +210,10 @@ impl Symbols {
     }
 
     pub fn constant_named(&self, name: &str) -> Option<i64> {
-        self.constant(self.find(name)?)
+        match self.find(name) {
+            Some(id) => self.constant(id),
+            None => self.given.get(name).copied(),
+        }
     }
 
     pub fn find(&self, name: &str) -> Option<SymbolId> {

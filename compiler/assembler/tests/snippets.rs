@@ -1,8 +1,10 @@
 //! Snippets, as inline assembly has them. `compiler/tests/assembly.rs` holds whole files against
 //! llvm-mc.
 
-use wavekit_assembler::{SnippetError, assemble};
-use wavekit_isa::Processor;
+use wavekit_assembler::{Definitions, SnippetError, add_module_assembly, assemble, assemble_with};
+use wavekit_formats::Object;
+use wavekit_formats::object::{Binding, Place, Symbol};
+use wavekit_isa::{CodeObjectVersion, Processor};
 
 fn printed(text: &str) -> Vec<String> {
     let snippet =
@@ -86,4 +88,42 @@ fn what_cannot_stand_alone_is_refused() {
         (error.offset, error.message.as_str()),
         (5, "`a` is already defined")
     );
+}
+
+#[test]
+fn a_snippet_can_use_its_module() {
+    let module = "STEP = 4\n.macro address name\ns_add_u32 s0, s0, \\name@rel32@lo+STEP\n.endm";
+    let definitions = Definitions::of(module, Processor::GFX900.into()).unwrap();
+    let text = "s_nop STEP\naddress table\ns_branch out";
+    let snippet = assemble_with(&definitions, Processor::GFX900.into(), text).unwrap();
+    let symbols: Vec<_> = snippet
+        .symbols
+        .iter()
+        .map(|(index, symbol)| format!("{index} {symbol}"))
+        .collect();
+    assert_eq!(symbols, ["1 table@rel32@lo+4", "2 out"]);
+    assert_eq!(snippet.insts[0].simm16, 4);
+    let error = assemble_with(
+        &definitions,
+        Processor::GFX900.into(),
+        "s_nop 0\naddress ()",
+    )
+    .unwrap_err();
+    assert!(matches!(error, SnippetError::Invalid(error) if error.offset == 8));
+}
+
+#[test]
+fn module_assembly_defines_what_the_object_declares() {
+    let mut object = Object::new(Processor::GFX900.into(), CodeObjectVersion::V5);
+    object.add_symbol(Symbol {
+        name: "table".into(),
+        ..Symbol::default()
+    });
+    let object =
+        add_module_assembly(object, ".data\n.long 1\n.globl table\ntable: .long 2").unwrap();
+    let [table] = &object.symbols[..] else {
+        panic!("{:?}", object.symbols)
+    };
+    assert!(matches!(table.place, Place::Section { offset: 4, .. }));
+    assert_eq!(table.binding, Binding::Global);
 }

@@ -150,11 +150,10 @@ fn read_relocations(
     section: SectionId,
     table: &[elf::Rela64<LE>],
 ) -> Result<(), FormatError> {
-    const R_AMDGPU_NONE: u32 = 0;
     object[section].relocations.reserve(table.len());
     for entry in table
         .iter()
-        .filter(|entry| entry.r_type(LE, false).0 != R_AMDGPU_NONE)
+        .filter(|entry| entry.r_type(LE, false).0 != RelocationKind::None as u32)
     {
         let number = entry.r_type(LE, false).0;
         let kind =

@@ -27,6 +27,14 @@ macro_rules! relocation_kinds {
                 }
             }
 
+            /// By a name such as `R_AMDGPU_ABS32`.
+            pub fn from_name(name: &str) -> Option<RelocationKind> {
+                match name.strip_prefix("R_AMDGPU_")? {
+                    $($name => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+
             /// The size of the field in bytes.
             pub fn size(self) -> usize {
                 match self {
@@ -46,6 +54,8 @@ macro_rules! relocation_kinds {
 }
 
 relocation_kinds! {
+    /// Changes nothing. Assembly can ask for it, and the reader of objects drops it.
+    None = 0 "NONE" 0;
     /// The low half of S + A.
     Abs32Lo = 1 "ABS32_LO" 4;
     Abs32Hi = 2 "ABS32_HI" 4;

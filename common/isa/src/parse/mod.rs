@@ -113,10 +113,13 @@ struct Parser<'a> {
     cursor: Cursor<'a>,
     scope: Scope<'a>,
     dialect: Dialect,
+    set: InstructionSet,
     info: &'static Info,
     is_in_pair: bool,
     inst: Inst,
     suffix: &'static str,
+    /// Whether a modifier was written that only the VOP3 form has, even with its usual value.
+    needs_vop3: bool,
     symbol: Option<Expression>,
     /// Where each part was written, to point at the one that breaks a rule.
     places: Vec<(Place, usize)>,
@@ -149,10 +152,12 @@ impl<'a> Parser<'a> {
             cursor,
             scope,
             dialect,
+            set,
             info,
             is_in_pair,
             inst,
             suffix,
+            needs_vop3: false,
             symbol: None,
             places: vec![(Place::Whole, start)],
         })
@@ -260,7 +265,9 @@ impl<'a> Parser<'a> {
         if let Form::Dpp(dpp) = self.inst.form
             && info.format.is_short_vector()
             && info.has_dpp_form(true)
-            && (self.suffix == "_e64_dpp" || encode(self.dialect, &self.inst).is_err())
+            && (self.suffix == "_e64_dpp"
+                || self.needs_vop3
+                || encode(self.dialect, &self.inst).is_err())
         {
             self.inst.form = Form::Dpp(Dpp {
                 is_vop3: true,
@@ -275,7 +282,7 @@ impl<'a> Parser<'a> {
             // useful one.
             let may_help =
                 short.literal().is_none() || info.generation() >= crate::Generation::Gfx10;
-            if self.suffix == "_e64" || (may_widen && !fits && may_help) {
+            if self.suffix == "_e64" || (may_widen && (self.needs_vop3 || (!fits && may_help))) {
                 self.inst.form = Form::Vop3;
             } else {
                 self.inst = short;

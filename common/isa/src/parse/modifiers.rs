@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::Inst;
 use crate::bits::{bit_if, has_bit};
-use crate::immediate::{SCOPES, temporal_hints};
+use crate::immediate::{LaterSwizzle, SCOPES, temporal_hints};
 use crate::syntax::ParseError;
 use crate::{
     BufferFormat, Dpp, DppControl, Flags, Form, Format, Generation, Omod, Opcode, Place, Sdwa,
@@ -58,7 +58,9 @@ impl Parser<'_> {
             match name {
                 "fi" | "bound_ctrl" if self.info.swaps_lanes() => {
                     let position = if name == "fi" { 0 } else { 1 };
-                    self.inst.op_sel |= (self.argument(0, 1)? as u8) << position;
+                    let is_set = self.argument(0, 1)? == 1 || name == "bound_ctrl";
+                    self.inst.op_sel |= bit_if(is_set, position);
+                    self.needs_vop3 = true;
                     continue;
                 }
                 "row_mask" => lanes.row_mask = self.argument(0, 15)? as u8,
@@ -95,7 +97,11 @@ impl Parser<'_> {
         let info = self.info;
         let has_two_offsets = info.has(Flags::TWO_ADDRESSES);
         let is_renamed = info.set.is_from_cdna3() && info.format != Format::Smem;
+        self.needs_vop3 |= matches!(name, "byte_sel" | "mul" | "div");
         match name {
+            "noglc" | "noslc" | "nodlc" | "noscc" | "nosc0" | "nosc1" | "nont" | "nogds"
+            | "notfe" | "nolds"
+                if !info.format.is_vector_alu() => {}
             "clamp" => self.inst.clamp = true,
             "glc" | "slc" | "dlc" | "scc" if info.generation() == Generation::Gfx12 => {
                 return Ok(false);
@@ -108,8 +114,13 @@ impl Parser<'_> {
             "dlc" => self.inst.dlc = true,
             "th" if info.generation() == Generation::Gfx12 => self.temporal_hint()?,
             "scope" => {
-                self.inst.scope =
-                    self.named_argument(&[0, 1, 2, 3].map(|scope| (SCOPES[scope], scope as u8)))?
+                self.cursor.expect(":")?;
+                self.inst.scope = if self.cursor.peek_word().starts_with("SCOPE") {
+                    self.cursor
+                        .named(&[0, 1, 2, 3].map(|scope| (SCOPES[scope], scope as u8)))?
+                } else {
+                    self.integer(0..=3)? as u8
+                };
             }
             "addr64" => self.inst.addr64 = true,
             "cbsz" => self.inst.broadcast[0] = self.argument(0, 7)? as u8,
@@ -143,7 +154,7 @@ impl Parser<'_> {
                 let is_pattern =
                     self.inst.opcode == Opcode::ds_swizzle_b32 && self.cursor.eat_call("swizzle");
                 self.inst.offset = if is_pattern {
-                    self.swizzle()?.to_offset().into()
+                    self.any_swizzle()?.into()
                 } else {
                     self.offset()?
                 };
@@ -261,8 +272,10 @@ impl Parser<'_> {
         let mut tables = [0, 3]
             .into_iter()
             .map(|scope| temporal_hints(self.info.access, scope));
-        // LLVM 19 has a longer name for one of them.
-        let name = name.replace("STORE_RT_WB", "STORE_WB");
+        // Two of them have longer names too.
+        let name = name
+            .replace("STORE_RT_WB", "STORE_WB")
+            .replace("ATOMIC_RT_RETURN", "ATOMIC_RETURN");
         let hint = tables.find_map(|(prefix, hints)| {
             hints
                 .iter()
@@ -385,6 +398,28 @@ impl Parser<'_> {
         } else {
             Err(ParseError::new(start, "expected a power of two"))
         }
+    }
+
+    /// The offset that the rest of `swizzle(FFT, 5)` or any other pattern stands for.
+    fn any_swizzle(&mut self) -> Result<u16, ParseError> {
+        let mode = self.cursor.peek_word();
+        if !matches!(mode, "FFT" | "ROTATE") || self.info.generation() < Generation::Gfx9 {
+            return Ok(self.swizzle()?.to_offset());
+        }
+        self.cursor.word();
+        let mut next = |most| {
+            self.cursor
+                .expect(",")
+                .and_then(|()| self.integer(0..=most))
+        };
+        let pattern = match mode {
+            "FFT" => LaterSwizzle::Fft(next(31)? as u8),
+            _ => LaterSwizzle::Rotate {
+                direction: next(1)? as u8,
+                lanes: next(31)? as u8,
+            },
+        };
+        self.cursor.expect(")").map(|()| pattern.to_offset())
     }
 
     /// The rest of `swizzle(SWAP, 1)`.

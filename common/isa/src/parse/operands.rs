@@ -1,12 +1,17 @@
 //! Registers, constants and immediates.
 
+use std::borrow::Cow;
+
 use super::Parser;
-use crate::immediate::{DELAY_FIELDS, INDEXED_OPERANDS, dependencies, messages};
+use crate::immediate::{
+    DELAY_FIELDS, INDEXED_OPERANDS, MESSAGE_OPERATIONS, dependencies, messages,
+    messages_with_operations,
+};
 use crate::operand::{READ_ONLY, value_width};
 use crate::syntax::{Expression, ParseError, Step};
 use crate::{
-    Generation, HardwareField, Immediate, Inline, Inst, InstructionSet, Operand, Place, Register,
-    Type, WaitCount,
+    Format, Generation, HardwareField, Immediate, Inline, Inst, InstructionSet, Operand, Place,
+    Register, Type, WaitCount,
 };
 
 impl Parser<'_> {
@@ -82,15 +87,26 @@ impl Parser<'_> {
             closers.push(if in_bars { "|" } else { ")" });
         }
         let operand = match self.register_or_half(index, ty.dwords(self.dialect.wave_size))? {
+            // From GFX11 on that is how an access says that it has no scalar address.
+            Some(register)
+                if register.is_null()
+                    && self.info.format.is_vector_memory()
+                    && !self.info.format.is_buffer()
+                    && self.set.generation() >= Generation::Gfx11 =>
+            {
+                Operand::Off
+            }
             Some(register) => register,
             None => {
                 let start = self.cursor.at();
-                let value = if in_bars {
+                let is_literal = self.cursor.eat_call("lit");
+                closers.extend(is_literal.then_some(")"));
+                let value = if in_bars && !is_literal {
                     self.scope.term(&mut self.cursor)?
                 } else {
                     self.scope.expression(&mut self.cursor)?
                 };
-                self.constant(value, ty)
+                self.constant(value, ty, is_literal)
                     .map_err(|message| ParseError::new(start, message))?
             }
         };
@@ -150,7 +166,7 @@ impl Parser<'_> {
             return self.register_list(start).map(Some);
         }
         let word = self.cursor.word();
-        if let Some(operand) = named_register(self.info.set, word, dwords) {
+        if let Some(operand) = named_register(self.set, word, dwords) {
             return Ok(Some(operand));
         }
         if matches!(word, "lds_direct" | "src_lds_direct") {
@@ -159,7 +175,11 @@ impl Parser<'_> {
                 format!("the register `{word}` is not supported"),
             ));
         }
-        for (prefix, base, size) in self.info.set.files().into_iter().filter(|file| file.2 > 0) {
+        // `acc0` is `a0`.
+        let word = word
+            .strip_prefix("acc")
+            .map_or(word.into(), |rest| Cow::from(format!("a{rest}")));
+        for (prefix, base, size) in self.set.files().into_iter().filter(|file| file.2 > 0) {
             let (first, last) = match word.strip_prefix(prefix) {
                 Some("") if self.cursor.eat("[") => {
                     let first = self.integer(0..=i64::MAX)?;
@@ -223,12 +243,23 @@ impl Parser<'_> {
         }
     }
 
-    fn constant(&mut self, expression: Expression, ty: Type) -> Result<Operand, String> {
+    /// With `is_literal`, even one that could be inline becomes a literal.
+    fn constant(
+        &mut self,
+        expression: Expression,
+        ty: Type,
+        is_literal: bool,
+    ) -> Result<Operand, String> {
+        // As in LLVM, some of the scalar unit's halves are words when they are written as integers.
+        let is_word = ty == Type::F16
+            && matches!(self.info.format, Format::Sop1 | Format::Sopc)
+            && expression.as_integer().is_some();
+        let ty = if is_word { Type::B32 } else { ty };
         let width = value_width(ty);
         let dialect = self.dialect;
         let inline = |bits, ty: Type| {
             Inline::from_bits(bits, ty)
-                .filter(|&inline| !ty.is_literal() && dialect.has_inline(inline))
+                .filter(|&inline| !is_literal && !ty.is_literal() && dialect.has_inline(inline))
                 .map(Operand::Inline)
         };
         match expression.steps[..] {
@@ -249,13 +280,12 @@ impl Parser<'_> {
             }
             [Step::Float(value)] if width == 64 => match inline(value.to_bits(), ty) {
                 Some(inline) => Ok(inline),
-                None if ty == Type::F64 => {
-                    Operand::constant(value.to_bits(), ty).ok_or_else(|| {
-                        format!(
-                            "a literal holds only the high half of an f64, and {value:?} needs both"
-                        )
-                    })
+                None if ty == Type::F64 && value.to_bits() as u32 == 0 => {
+                    Ok(Operand::Literal((value.to_bits() >> 32) as u32))
                 }
+                None if ty == Type::F64 => Err(format!(
+                    "a literal holds only the high half of an f64, and {value:?} needs both"
+                )),
                 None => Err(format!("a 64-bit integer operand cannot hold {value:?}")),
             },
             [Step::Float(value)] => {
@@ -314,6 +344,8 @@ impl Parser<'_> {
         };
         self.begin_operand(Place::Modifier("gpr_idx"))?;
         let start = self.cursor.at();
+        let call = self.cursor.peek_call();
+        let is_call_with = |part| call.is_some_and(|name| name.contains(part));
         self.inst.simm16 = match immediate {
             Immediate::Branch => {
                 let target = self.scope.expression(&mut self.cursor)?;
@@ -331,14 +363,13 @@ impl Parser<'_> {
                     }
                 }
             }
-            Immediate::WaitCount if self.cursor.peek_word().contains("cnt") => self.wait_count()?,
-            Immediate::Delay if self.cursor.peek_word().starts_with("inst") => self.delay()?,
-            Immediate::Dependencies if self.cursor.peek_word().starts_with("depctr") => {
-                self.dependencies()?
-            }
+            Immediate::WaitCount if is_call_with("cnt") => self.wait_count()?,
+            Immediate::Delay if is_call_with("inst") => self.delay()?,
+            Immediate::Dependencies if is_call_with("depctr") => self.dependencies()?,
             Immediate::HardwareRegister if self.cursor.eat_call("hwreg") => {
                 self.hardware_field()?
             }
+            Immediate::HardwareRegister if self.cursor.eat("{") => self.named_hardware_field()?,
             Immediate::Message if self.cursor.eat_call("sendmsg") => self.message()?,
             Immediate::IndexMode if self.cursor.eat_call("gpr_idx") => {
                 let mut bits = 0;
@@ -405,7 +436,7 @@ impl Parser<'_> {
 
     fn dependencies(&mut self) -> Result<u16, ParseError> {
         let field = |&(name, lowest, width): &(_, u16, u16)| (name, (lowest, (1u16 << width) - 1));
-        let fields: Vec<_> = dependencies(self.info.set).iter().map(field).collect();
+        let fields: Vec<_> = dependencies(self.set).iter().map(field).collect();
         let mut bits: u16 = fields
             .iter()
             .map(|(_, (lowest, most))| most << lowest)
@@ -420,11 +451,40 @@ impl Parser<'_> {
         Ok(bits)
     }
 
-    fn hardware_field(&mut self) -> Result<u16, ParseError> {
-        let register = match self.cursor.eat_named(&HardwareField::names(self.info.set)) {
-            Some(register) => register,
-            None => self.integer(0..=63)? as u8,
+    fn hardware_register(&mut self) -> Result<u8, ParseError> {
+        match HardwareField::register_named(self.set, self.cursor.peek_word()) {
+            Some(register) => {
+                self.cursor.word();
+                Ok(register)
+            }
+            None => Ok(self.integer(0..=63)? as u8),
+        }
+    }
+
+    /// The rest of `{id: 1, offset: 4, size: 2}`.
+    fn named_hardware_field(&mut self) -> Result<u16, ParseError> {
+        let mut field = HardwareField {
+            register: 0,
+            offset: 0,
+            width: 32,
         };
+        while !self.cursor.eat("}") {
+            let name = self
+                .cursor
+                .named(&["id", "offset", "size"].map(|name| (name, name)))?;
+            self.cursor.expect(":")?;
+            match name {
+                "id" => field.register = self.hardware_register()?,
+                "offset" => field.offset = self.integer(0..=31)? as u8,
+                _ => field.width = self.integer(1..=32)? as u8,
+            }
+            self.cursor.eat(",");
+        }
+        Ok(field.to_simm16())
+    }
+
+    fn hardware_field(&mut self) -> Result<u16, ParseError> {
+        let register = self.hardware_register()?;
         let mut field = HardwareField {
             register,
             offset: 0,
@@ -440,14 +500,23 @@ impl Parser<'_> {
     }
 
     fn message(&mut self) -> Result<u16, ParseError> {
-        let mut bits = match self.cursor.eat_named(&messages(self.info.set)) {
+        let names = [messages(self.set), messages_with_operations(self.set)].concat();
+        let last = if self.set.generation() < Generation::Gfx11 {
+            15
+        } else {
+            255
+        };
+        let mut bits = match self.cursor.eat_named(&names) {
             Some(message) => message,
-            None => self.integer(0..=15)? as u16,
+            None => self.integer(0..=last)? as u16,
         };
         // The operation and the stream.
-        for (lowest, limit) in [(4, 7), (8, 3)] {
+        for (lowest, limit, names) in [(4, 7, &MESSAGE_OPERATIONS[..]), (8, 3, &[])] {
             if self.cursor.eat(",") {
-                bits |= (self.integer(0..=limit)? as u16) << lowest;
+                bits |= match self.cursor.eat_named(names) {
+                    Some(operation) => operation,
+                    None => self.integer(0..=limit)? as u16,
+                } << lowest;
             }
         }
         self.cursor.expect(")")?;

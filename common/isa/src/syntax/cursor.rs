@@ -60,6 +60,10 @@ impl<'a> Cursor<'a> {
         taken
     }
 
+    pub fn take_rest(&mut self) -> &'a str {
+        self.take(self.rest.len())
+    }
+
     pub fn take_while(&mut self, is_wanted: impl Fn(char) -> bool) -> &'a str {
         self.take(
             self.rest
@@ -139,6 +143,13 @@ impl<'a> Cursor<'a> {
             *self = ahead;
         }
         is_next
+    }
+
+    /// The name before `(`, if those are next.
+    pub fn peek_call(&self) -> Option<&'a str> {
+        let mut ahead = *self;
+        let name = ahead.word();
+        ahead.eat("(").then_some(name)
     }
 
     /// Takes one of `names`, if it is next.

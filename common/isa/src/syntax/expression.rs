@@ -9,6 +9,7 @@
 //! (end - start) >> 2      end, start, subtract, 2, shift right
 //! ```
 
+use super::functions::{FUNCTIONS, Function};
 use super::{Cursor, ParseError, SymbolKind, integer, numeric_label_in};
 use crate::Processor;
 
@@ -52,6 +53,7 @@ pub enum Operator {
     Add,
     Subtract,
     Or,
+    OrNot,
     Xor,
     And,
     Multiply,
@@ -62,13 +64,14 @@ pub enum Operator {
 }
 
 /// With their precedence. Each comes before those that it starts with.
-const OPERATORS: [(&str, u8, Operator); 18] = [
+const OPERATORS: [(&str, u8, Operator); 20] = [
     ("||", 1, Operator::LogicalOr),
     ("&&", 2, Operator::LogicalAnd),
     ("<<", 6, Operator::ShiftLeft),
     (">>", 6, Operator::ShiftRight),
     ("==", 3, Operator::Equal),
     ("!=", 3, Operator::NotEqual),
+    ("<>", 3, Operator::NotEqual),
     ("<=", 3, Operator::LessOrEqual),
     (">=", 3, Operator::GreaterOrEqual),
     ("<", 3, Operator::Less),
@@ -76,6 +79,7 @@ const OPERATORS: [(&str, u8, Operator); 18] = [
     ("+", 4, Operator::Add),
     ("-", 4, Operator::Subtract),
     ("|", 5, Operator::Or),
+    ("!", 5, Operator::OrNot),
     ("^", 5, Operator::Xor),
     ("&", 5, Operator::And),
     ("*", 6, Operator::Multiply),
@@ -103,6 +107,7 @@ impl Operator {
             Operator::Add => left.wrapping_add(right),
             Operator::Subtract => left.wrapping_sub(right),
             Operator::Or => left | right,
+            Operator::OrNot => left | !right,
             Operator::Xor => left ^ right,
             Operator::And => left & right,
             Operator::Multiply => left.wrapping_mul(right),
@@ -111,51 +116,6 @@ impl Operator {
             Operator::ShiftLeft => left.unbounded_shl(shift),
             Operator::ShiftRight => (left as u64).unbounded_shr(shift) as i64,
         })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Function {
-    Max,
-    Or,
-    AlignTo,
-    TotalVgprs,
-    ExtraSgprs,
-}
-
-const FUNCTIONS: [(&str, Function); 5] = [
-    ("max", Function::Max),
-    ("or", Function::Or),
-    ("alignto", Function::AlignTo),
-    ("totalnumvgprs", Function::TotalVgprs),
-    ("extrasgprs", Function::ExtraSgprs),
-];
-
-impl Function {
-    pub fn apply(self, processor: Processor, arguments: &[i64]) -> Result<i64, &'static str> {
-        let align = |value: i64, to: i64| {
-            (value as u64)
-                .checked_next_multiple_of(to as u64)
-                .map(|value| value as i64)
-        };
-        let value = match (self, arguments) {
-            (Function::Max, _) => arguments.iter().copied().max(),
-            (Function::Or, _) => arguments.iter().copied().reduce(|a, b| a | b),
-            (Function::AlignTo, &[value, to]) => align(value, to),
-            (Function::TotalVgprs, &[agprs, vgprs])
-                if processor.has_unified_registers() && agprs != 0 =>
-            {
-                align(vgprs, 4).and_then(|first_agpr| first_agpr.checked_add(agprs))
-            }
-            (Function::TotalVgprs, &[agprs, vgprs]) => Some(agprs.max(vgprs)),
-            (Function::ExtraSgprs, &[vcc, flat_scratch, xnack]) => Some(
-                processor
-                    .reserved_sgprs(vcc != 0, flat_scratch != 0, xnack != 0)
-                    .into(),
-            ),
-            _ => None,
-        };
-        value.ok_or("a function here has the wrong arguments")
     }
 }
 
@@ -335,6 +295,11 @@ impl Reader<'_, '_> {
         if is_number && numeric_label_in(word).is_none() {
             return self.number();
         }
+        if let [b'\'', character, b'\'', ..] = *self.cursor.rest().as_bytes() {
+            self.cursor.take(3);
+            self.steps.push(Step::Integer(character.into()));
+            return Ok(());
+        }
         if word.is_empty() && !self.cursor.rest().starts_with('"') {
             return Err(self.cursor.expected("an expression"));
         }
@@ -346,9 +311,9 @@ impl Reader<'_, '_> {
             return self.call(function, at, depth);
         }
         if self.cursor.rest().starts_with('@') {
-            let suffix = SymbolKind::SUFFIXES
-                .iter()
-                .find(|(text, _)| self.cursor.eat(text));
+            let suffix = SymbolKind::SUFFIXES.iter().find(|(text, _)| {
+                self.cursor.eat(text) || self.cursor.eat(&text.to_ascii_uppercase())
+            });
             let &(_, kind) = suffix.ok_or_else(|| {
                 self.cursor
                     .expected("@abs32, @rel32 or @gotpcrel32, then @lo or @hi")
@@ -378,7 +343,8 @@ impl Reader<'_, '_> {
             }
             word.parse().ok().map(Step::Float)
         } else {
-            integer(word).map(Step::Integer)
+            // C's suffixes mean nothing.
+            integer(word.trim_end_matches(['u', 'U', 'l', 'L'])).map(Step::Integer)
         };
         self.cursor.take(word.len());
         self.steps.push(step.ok_or_else(|| {

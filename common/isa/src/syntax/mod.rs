@@ -2,12 +2,14 @@
 
 mod cursor;
 mod expression;
+mod functions;
 mod symbol;
 
 use std::borrow::Cow;
 
 pub use cursor::{Cursor, ParseError};
-pub use expression::{Expression, Function, Operator, Scope, Step};
+pub use expression::{Expression, Operator, Scope, Step};
+pub use functions::{Function, predefined_constants};
 pub use symbol::{SymbolKind, SymbolRef};
 
 pub fn is_name_character(character: char) -> bool {

@@ -23,16 +23,23 @@ pub enum SymbolKind {
     Rel32Hi,
     GotPcRel32Lo,
     GotPcRel32Hi,
+    GotPcRel,
+    /// These two are for data.
+    Abs64,
+    Rel64,
 }
 
 impl SymbolKind {
-    pub(super) const SUFFIXES: [(&str, SymbolKind); 6] = [
+    pub(super) const SUFFIXES: [(&str, SymbolKind); 9] = [
         ("@abs32@lo", SymbolKind::Abs32Lo),
         ("@abs32@hi", SymbolKind::Abs32Hi),
         ("@rel32@lo", SymbolKind::Rel32Lo),
         ("@rel32@hi", SymbolKind::Rel32Hi),
         ("@gotpcrel32@lo", SymbolKind::GotPcRel32Lo),
         ("@gotpcrel32@hi", SymbolKind::GotPcRel32Hi),
+        ("@gotpcrel", SymbolKind::GotPcRel),
+        ("@abs64", SymbolKind::Abs64),
+        ("@rel64", SymbolKind::Rel64),
     ];
 }
 

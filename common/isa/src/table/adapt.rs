@@ -36,6 +36,11 @@ impl Info {
                 _ => {}
             }
         }
+        if matches!(generation, Generation::Gfx9 | Generation::Gfx10)
+            && matches!(opcode, Opcode::v_alignbit_b32 | Opcode::v_alignbyte_b32)
+        {
+            info.flags |= Flags::OP_SEL;
+        }
         let accumulates_packed = matches!(
             opcode,
             Opcode::v_pk_fmac_f16 | Opcode::v_dot2c_f32_f16 | Opcode::v_dot4c_i32_i8

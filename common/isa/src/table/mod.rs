@@ -16,6 +16,7 @@
 //! enum can be declared from all of them.
 
 mod adapt;
+mod aliases;
 mod buffer;
 mod compare;
 mod conversions;
@@ -27,6 +28,7 @@ mod packed;
 mod scalar;
 mod vector;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::OnceLock;
@@ -113,7 +115,7 @@ struct Derived {
     /// By opcode. Only those in use are made, since a short run needs few.
     rows: OnceLock<Box<[LazyRow]>>,
     by_code: OnceLock<Vec<Vec<Option<Opcode>>>>,
-    by_name: OnceLock<HashMap<&'static str, Opcode>>,
+    by_name: OnceLock<HashMap<Cow<'static, str>, Opcode>>,
 }
 
 static DERIVED: [Derived; InstructionSet::COUNT] = [const {
@@ -161,17 +163,23 @@ impl Opcode {
             .map(|index| Opcode::ALL[index])
     }
 
-    /// By its name in `set`, or else by that of its row, as LLVM takes most older names.
+    /// By its name in `set`, or else by an alias or the name of its row, as LLVM takes most older names.
     pub fn from_name_in(set: InstructionSet, name: &str) -> Option<Opcode> {
         let by_name = DERIVED[set as usize].by_name.get_or_init(|| {
-            let own = encodings(set)
+            let own: Vec<_> = encodings(set)
                 .filter(|(_, encoding)| !encoding.has_lds_bit())
-                .map(|(opcode, encoding)| (encoding.name.unwrap_or(opcode.name()), opcode));
-            Opcode::ALL
+                .collect();
+            let rows = Opcode::ALL
                 .iter()
-                .map(|&opcode| (opcode.name(), opcode))
-                .chain(own)
-                .collect()
+                .map(|&opcode| (opcode.name().into(), opcode));
+            let aliases = aliases::aliases(set, &own)
+                .into_iter()
+                .map(|(name, opcode)| (name.into(), opcode));
+            let own = own
+                .iter()
+                .map(|&(opcode, encoding)| (encoding.name.unwrap_or(opcode.name()).into(), opcode));
+            // The later ones take the place of the earlier.
+            rows.chain(aliases).chain(own).collect()
         });
         by_name.get(name).copied()
     }

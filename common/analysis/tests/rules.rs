@@ -56,6 +56,8 @@ const CASES: &str = "
     setreg | gfx803 | s_setreg_b32 hwreg(HW_REG_TRAPSTS), s0 | 1 | s_rfe_b64 s[2:3]
     salu-m0 | gfx803 gfx900 | s_mov_b32 m0, 0 | 1 | s_sendmsg sendmsg(MSG_INTERRUPT)
     salu-m0 | gfx900 | s_mov_b32 m0, 0 | 1 | s_movrels_b32 s0, s1
+    salu-m0 | gfx900 gfx950 | s_mov_b32 m0, 0 | 1 | buffer_load_dword v0, s[0:3], 0 offen lds
+    wide-store-data | gfx900 | tbuffer_store_format_xyzw v[4:7], off, s[8:11], 0 | 1 | v_mov_b32 v7, 0
     wide-store-data | gfx700 gfx900 | flat_store_dwordx4 v[0:1], v[4:7] | 1 | v_mov_b32 v7, 0
     wide-store-data | gfx942 | flat_store_dwordx4 v[0:1], v[4:7] | 2 | v_mov_b32 v7, 0
     wide-store-data | gfx942 | buffer_store_dwordx4 v[4:7], v0, s[8:11], 0 offen | 2 | v_mov_b32 v5, 1
@@ -66,6 +68,12 @@ const CASES: &str = "
     partial-write-to-valu | gfx942 | v_mov_b32_sdwa v0, v1 dst_sel:WORD_1 | 1 | v_mov_b32 v2, v0
     partial-write-to-valu | gfx942 | v_pk_add_f16 v0, v1, v2 | 1 | v_mov_b32 v2, v0
     partial-write-to-valu | gfx942 | v_pk_mul_f32 v[0:1], v[2:3], v[4:5] | 1 | v_mov_b32 v1, v2
+    partial-write-to-valu | gfx942 gfx950 | v_cvt_sr_fp8_f32 v0, v1, v2 op_sel:[0,0,1,0] | 1 | v_mov_b32 v2, v0
+    partial-write-to-valu | gfx950 | v_cvt_scalef32_pk_fp8_f32 v0, v1, v2, v3 op_sel:[0,0,0,1] | 1 | v_mov_b32 v2, v0
+    partial-write-to-valu | gfx950 | v_cvt_scalef32_sr_pk_fp4_f16 v0, v1, v2, v3 | 1 | v_mov_b32 v2, v0
+    valu-vgpr-to-lane-swap | gfx950 | v_mov_b32 v0, 0 | 2 | v_permlane16_swap_b32 v0, v1
+    valu-vgpr-to-lane-swap | gfx950 | v_permlane16_swap_b32 v0, v1 | 2 | v_permlane32_swap_b32 v2, v1
+    cmpx-to-lane-swap | gfx950 | v_cmpx_eq_u32 vcc, v0, v1 | 4 | v_permlane32_swap_b32 v0, v1
     valu-sgpr-to-valu | gfx942 | v_cmp_eq_u32 vcc, v0, v1 | 2 | v_cndmask_b32 v0, v1, v2, vcc
     valu-vgpr-to-readlane | gfx942 | v_mov_b32 v0, 0 | 1 | v_readfirstlane_b32 s0, v0
     valu-exec-to-lane-access | gfx942 | v_cmpx_eq_u32 vcc, v0, v1 | 4 | v_readfirstlane_b32 s0, v0
@@ -79,9 +87,15 @@ const CASES: &str = "
     mfma-result | gfx908 gfx90a | SMALL a[0:3], v0, v1, a[0:3] | 2 | SMALL a[8:11], v0, v1, a[2:5]
     mfma-result | gfx90a | v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], 0 | 19 | v_mov_b32 v20, v9
     mfma-result | gfx942 | v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], 0 | 11 | v_mov_b32 v20, v9
-    mfma-result | gfx9-4-generic | v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], 0 | 12 | v_mov_b32 v20, v9
-    mfma-result | gfx9-4-generic | v_mfma_f64_16x16x4_f64 v[0:7], v[16:17], v[18:19], 0 | 19 | v_mov_b32 v20, v1
+    mfma-result | gfx950 gfx9-4-generic | v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], 0 | 12 | v_mov_b32 v20, v9
+    mfma-result | gfx950 gfx9-4-generic | v_mfma_f64_16x16x4_f64 v[0:7], v[16:17], v[18:19], 0 | 19 | v_mov_b32 v20, v1
     mfma-result | gfx90a gfx942 | DOUBLE v[0:1], v[2:3], v[4:5], 0 | 9 | ds_write_b32 v8, v1
+    mfma-result | gfx950 | v_mfma_f32_32x32x64_f8f6f4 v[0:15], v[16:23], v[24:31], 0 | 20 | v_mov_b32 v40, v9
+    mfma-result | gfx950 | v_mfma_f32_32x32x64_f8f6f4 v[0:15], v[16:19], v[24:29], 0 cbsz:4 blgp:2 | 12 | v_mov_b32 v40, v9
+    mfma-result | gfx950 | SPARSE v[0:3], v[4:5], v[6:9], v10 | 8 | v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[16:23], v[24:31], v[0:3], v12, v3
+    mfma-result | gfx942 | SPARSE v[0:3], v[4:5], v[6:9], v10 | 7 | SPARSE v[12:15], v[4:5], v[6:9], v0
+    mfma-result | gfx942 | SPARSE v[0:3], v[4:5], v[6:9], v10 | 5 | SPARSE v[2:5], v[12:13], v[6:9], v10
+    valu-vgpr-to-mfma | gfx942 | v_mov_b32 v10, 0 | 2 | SPARSE v[0:3], v[4:5], v[6:9], v10
     mfma-addend-overwritten | gfx908 | v_mfma_f32_16x16x4_f32 a[0:3], v0, v1, a[4:7] | 5 | v_accvgpr_write_b32 a4, 0
     mfma-addend-overwritten | gfx90a | v_mfma_f32_16x16x4_f32 a[0:3], v0, v1, a[4:7] | 7 | v_accvgpr_write_b32 a4, 0
     accvgpr-read-to-memory | gfx908 | v_accvgpr_read_b32 v0, a0 | 2 | ds_write_b32 v1, v0
@@ -111,6 +125,9 @@ const CASES: &str = "
     partial-forwarding | gfx1150/64 | v_mov_b32 v0, 0; v_nop; s_mov_b64 exec, -1; v_nop; v_mov_b32 v1, 0; v_nop; v_nop; v_nop; v_nop | v_nop | v_add_f32 v2, v0, v1
     dealloc-without-nop | gfx1100 gfx1200 | global_store_b32 v0, v1, s[0:1] | 1 | s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)
     wmma-result | gfx1100 | v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], v[0:7] | v_nop | v_wmma_f32_16x16x16_f16 v[16:23], v[0:7], v[8:15], v[16:23]
+    wmma-result | gfx1200 | v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[8:11], v[0:7] | v_nop | v_swmmac_f32_16x16x32_f16 v[16:23], v[8:11], v[8:15], v0
+    lds-before-wait | gfx600 gfx900 gfx950 gfx1030 | buffer_load_dword v1, s[0:3], 0 offen lds | s_waitcnt vmcnt(0) | ds_read_b32 v2, v3
+    use-before-wait | gfx900 | buffer_load_dword v2, off, s[0:3], 0; buffer_load_dword v1, s[0:3], 0 offen lds | s_waitcnt vmcnt(1) | v_mov_b32 v3, v2
     use-before-wait | gfx600 gfx900 gfx1100 | ds_read_b32 v1, v0; ds_read_b32 v2, v0 | s_waitcnt lgkmcnt(1) | v_mov_b32 v3, v1
     use-before-wait | gfx900 | s_load_dword s4, s[0:1], 0x0; s_load_dword s5, s[0:1], 0x0; s_waitcnt lgkmcnt(1) | s_waitcnt lgkmcnt(0) | s_mov_b32 s6, s4
     use-before-wait | gfx900 | flat_load_dword v2, v[0:1]; s_waitcnt vmcnt(0) | s_waitcnt lgkmcnt(0) | v_mov_b32 v3, v2
@@ -143,6 +160,7 @@ fn each_rule_is_kept_by_just_enough() {
         let with = |between| {
             let text = format!("{earlier};{between}{later}");
             text.replace("SMALL", "v_mfma_f32_4x4x1_16b_f32")
+                .replace("SPARSE", "v_smfmac_f32_16x16x32_f16")
                 .replace("DOUBLE", "v_mfma_f64_4x4x4_4b_f64")
         };
         for target in targets.split(' ') {
@@ -191,6 +209,14 @@ fn rules_hold_only_where_they_should() {
         ),
         ("gfx1030", "v_mov_b32 v0, 0; v_mov_b32_dpp v1, v0 row_shr:1"),
         ("gfx1100", "v_log_f16 v0.l, v0.l; v_log_f16 v0.h, v0.h"),
+        (
+            "gfx950",
+            "v_smfmac_f32_16x16x32_f16 v[0:3], v[4:5], v[6:9], v10; v_smfmac_f32_16x16x32_f16 v[0:3], v[4:5], v[6:9], v10; v_mov_b32 v10, 0",
+        ),
+        (
+            "gfx950",
+            "v_cvt_scalef32_pk_fp4_f16 v0, v1, v2; v_mov_b32 v2, v0",
+        ),
         ("gfx1150", "v_rcp_f32 v0, v1; v_mov_b32 v2, v0"),
         (
             "gfx1100",
@@ -253,6 +279,48 @@ fn a_full_counter_proves_a_flat_load_finished() {
     };
     assert_eq!(after(62), ["use-before-wait"]);
     assert_eq!(after(63), [""; 0]);
+}
+
+#[test]
+fn lds_is_reported_only_where_it_must_be_the_loads() {
+    let load = |address: &str| {
+        format!("s_mov_b32 m0, {address}; s_nop 0; global_load_lds_dword v[2:3], off")
+    };
+    let [first, second, unknown] = ["0", "0x100", "s9"].map(load);
+    let read = |offset: u32| format!("v_lshlrev_b32 v1, 2, v0; ds_read_b32 v4, v1 offset:{offset}");
+    let [read_first, read_second] = [0, 256].map(read);
+    let write = "ds_write_b32 v8, v9";
+    for early in [
+        format!("{unknown}; s_barrier; ds_read_b32 v4, v8"),
+        format!("{write}; {second}; {read_second}"),
+        format!("{first}; {second}; s_waitcnt vmcnt(1); {read_second}"),
+        format!("{write}; {second}; ds_read2st64_b32 v[4:5], v0 offset1:1"),
+        format!("{first}; ds_write_b32 v0, v9"),
+        format!("1: {first}; {read_first}; s_waitcnt vmcnt(0) lgkmcnt(0); s_cbranch_scc0 1b"),
+    ] {
+        assert_eq!(broken("gfx950", &early), ["lds-before-wait"], "{early}");
+    }
+    for right in [
+        format!("{first}; {second}; s_waitcnt vmcnt(1); {read_first}"),
+        format!("{unknown}; {unknown}; s_waitcnt vmcnt(1); ds_read_b32 v4, v8"),
+        format!("{write}; {first}; {read_second}"),
+        // The first lane may not be among those that read.
+        format!("{write}; {first}; s_mov_b64 exec, s[4:5]; {read_first}"),
+        // Other waves write, and come to a barrier of their own.
+        format!(
+            "s_cbranch_scc0 1f; {write}; s_barrier; s_endpgm; 1: {first}; s_barrier; {read_second}"
+        ),
+        // Two buffers take turns.
+        format!(
+            "s_mov_b32 s9, 0; v_mov_b32 v8, 0x100;
+             1: {unknown}; s_waitcnt vmcnt(1); ds_read_b32 v4, v8; s_waitcnt lgkmcnt(0);
+             s_xor_b32 s9, s9, 0x100; v_xor_b32 v8, 0x100, v8; s_cbranch_scc0 1b"
+        ),
+    ] {
+        assert_eq!(broken("gfx950", &right), [""; 0], "{right}");
+    }
+    let in_function = format!("s_waitcnt 0; {first}; {read_first}");
+    assert_eq!(report("gfx950", Entry::Called, &in_function).findings, []);
 }
 
 #[test]

@@ -221,7 +221,8 @@ flag_table! {
 
         /// `setreg` needs two wait states before any use of the register, even by `s_rfe`.
         LATE_SETREG from Gfx8 to Gfx9;
-        /// `salu-m0` also holds for `s_movrel` and the LDS accesses that add the lane's id.
+        /// `salu-m0` also holds for `s_movrel`, loads into LDS, and the LDS accesses that add the
+        /// lane's id.
         LATE_M0_INDEX from Gfx9 to Gfx9;
         /// `wide-store-data` needs one more wait state.
         LATE_STORE_DATA;

@@ -53,6 +53,8 @@ hazards! {
     OverwriteBeforeWait "overwrite-before-wait" from Gfx6;
     /// A register is written that a store or a GDS access has yet to read.
     OverwriteStoreData "overwrite-store-data" from Gfx6;
+    /// LDS is used that a load into it may not have filled yet.
+    LdsBeforeWait "lds-before-wait" from Gfx6 to Gfx10;
     /// A branch tests VCC while a scalar load is outstanding.
     VcczDuringScalarLoad "vccz-during-scalar-load" to Gfx7;
     /// A function returns with a load outstanding.
@@ -76,7 +78,7 @@ hazards! {
     ValuExecToDpp "valu-exec-to-dpp" from Gfx8 to Gfx9;
     /// `s_setreg` writes a hardware register, which is then used.
     Setreg "setreg" to Gfx9;
-    /// The SALU writes M0, and a message, GDS or an indexed move reads it.
+    /// The SALU writes M0, and a message, GDS, an indexed move or a load into LDS reads it.
     SaluM0 "salu-m0" from Gfx8 to Gfx9;
     /// The VALU overwrites the data of a store of more than 8 bytes.
     WideStoreData "wide-store-data" from Gfx7 to Gfx9;
@@ -94,6 +96,10 @@ hazards! {
     ValuVgprToReadlane "valu-vgpr-to-readlane";
     /// The VALU writes EXEC, and a lane is read or written.
     ValuExecToLaneAccess "valu-exec-to-lane-access";
+    /// The VALU writes a VGPR, whose lanes are then swapped with another's.
+    ValuVgprToLaneSwap "valu-vgpr-to-lane-swap";
+    /// A comparison writes EXEC, and lanes are swapped.
+    CmpxToLaneSwap "cmpx-to-lane-swap";
 
     // Around CDNA's matrix and dot products. Wait states cure these too.
 
@@ -147,7 +153,7 @@ hazards! {
     PartialForwarding "partial-forwarding" from Gfx11 to Gfx11 in wave 64;
     /// The message that frees the VGPRs does not follow an `s_nop`.
     DeallocWithoutNop "dealloc-without-nop" from Gfx11;
-    /// A WMMA takes the result of the one before as a factor.
+    /// A WMMA takes the result of the one before as a factor, or as a sparse one's indices.
     WmmaResult "wmma-result" from Gfx11;
 }
 
@@ -160,6 +166,7 @@ impl Hazard {
             UseBeforeWait
                 | OverwriteBeforeWait
                 | OverwriteStoreData
+                | LdsBeforeWait
                 | VcczDuringScalarLoad
                 | ReturnBeforeWait
         )

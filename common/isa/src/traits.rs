@@ -88,6 +88,7 @@ traits! {
     CDNA4 = FROM_CDNA3 + {
         features: FP8_OCP LDS_160K;
         faults: LATE_MFMA_RESULT;
+        hazards: ValuVgprToLaneSwap CmpxToLaneSwap;
     }
     GFX125 = { features: XNACK SRAMECC LDS_320K VGPRS_1024 CLUSTERS; }
 

@@ -1,4 +1,4 @@
-//! Which registers memory operations still hold, and which waits free them.
+//! Which registers and LDS memory operations still hold, and which waits free them.
 //!
 //! A counter says only how many operations are outstanding. So a wait for N proves that one has
 //! finished if N is 0, or if at least N later ones cannot have overtaken it:
@@ -9,7 +9,7 @@
 //! s_waitcnt lgkmcnt(1)        frees v0 alone
 //! ```
 
-use wavekit_isa::{Counter, Faults, Hazard, Opcode, Order, Queue};
+use wavekit_isa::{Counter, Faults, Flags, Hazard, Opcode, Order, Queue, Unit};
 
 use super::aged::{Aged, join, start};
 use super::step::{Half, Span};
@@ -28,12 +28,18 @@ const UNORDERED_LOADS: Queue = Queue {
 /// No counter holds more.
 const OLDEST_AGE: u8 = 64;
 
-/// Registers that an outstanding operation has yet to write, or for `Export` to read.
+/// What an outstanding operation has yet to write, or for `Export` to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Hold {
     queue: Queue,
-    span: Span,
-    half: Option<Half>,
+    place: Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Registers(Span, Option<Half>),
+    /// With the first work-item's address, if that is known.
+    Lds(Option<u32>),
 }
 
 /// The age of each is the number of later operations in its queue.
@@ -59,8 +65,7 @@ impl Counters {
             Aged {
                 what: Hold {
                     queue,
-                    span,
-                    half: None,
+                    place: Place::Registers(span, None),
                 },
                 age: 0,
                 origin: None,
@@ -109,22 +114,25 @@ impl Counters {
             held.age < hardware.counters.limit(queue.counter)
         });
         for &queue in &queues {
-            for span in step.inst.held_in(queue.counter).map(Span::of) {
-                start(
-                    &mut self.0,
-                    Hold {
-                        queue,
-                        span,
-                        half: step.result_half(),
-                    },
-                    step.address,
-                );
+            let registers = step.inst.held_in(queue.counter);
+            let registers =
+                registers.map(|held| Place::Registers(Span::of(held), step.result_half()));
+            let lds = step
+                .info
+                .has(Flags::TO_LDS)
+                .then_some(Place::Lds(step.lds.addresses[0]));
+            for place in registers.chain(lds) {
+                start(&mut self.0, Hold { queue, place }, step.address);
             }
         }
     }
 
     pub fn leave(&self, hardware: &Hardware, report: &mut impl FnMut(Violation)) {
-        for held in self.0.iter().filter(|held| held.origin.is_some()) {
+        // An asynchronous load into LDS may be the caller's to wait for.
+        let is_own_result = |held: &&Aged<Hold>| {
+            held.origin.is_some() && matches!(held.what.place, Place::Registers(..))
+        };
+        for held in self.0.iter().filter(is_own_result) {
             report(violation(Hazard::ReturnBeforeWait, hardware, held));
         }
     }
@@ -170,11 +178,13 @@ fn violation(rule: Hazard, hardware: &Hardware, held: &Aged<Hold>) -> Violation 
 
 /// A load into one half of a register may write the other too, which LLVM learnt late.
 fn since_llvm(step: &Step, hold: Hold) -> u32 {
-    let is_other_half = hold
-        .half
+    let Place::Registers(span, half) = hold.place else {
+        return OLDEST_LLVM;
+    };
+    let is_other_half = half
         .zip(step.result_half())
         .is_some_and(|(first, second)| first != second);
-    if is_other_half && !step.reads(hold.span) {
+    if is_other_half && !step.reads(span) {
         22
     } else {
         OLDEST_LLVM
@@ -189,7 +199,14 @@ fn broken_rule(
     held: &Aged<Hold>,
     finishes_later: bool,
 ) -> Option<Hazard> {
-    let Hold { queue, span, half } = held.what;
+    let Hold { queue, place } = held.what;
+    let (span, half) = match place {
+        Place::Registers(span, half) => (span, half),
+        Place::Lds(address) => {
+            let is_needed = step.unit == Unit::Lds && step.lds.needs(address);
+            return is_needed.then_some(Hazard::LdsBeforeWait);
+        }
+    };
     if queue.counter == Counter::Export {
         return step.writes(span).then_some(Hazard::OverwriteStoreData);
     }

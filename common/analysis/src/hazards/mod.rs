@@ -11,7 +11,9 @@
 mod aged;
 mod comparisons;
 mod counters;
+mod first_lane;
 mod hardware;
+mod lds;
 mod listing;
 mod rule;
 mod rules;

@@ -47,6 +47,8 @@ pub(super) struct Window {
     pub half: Option<Half>,
     /// Of the instruction that opened it.
     pub opcode: Opcode,
+    /// Those that it takes, if it is an MFMA.
+    pub passes: u8,
     /// The hardware register that it named, if any.
     pub hardware_register: u8,
     /// For a hazard of three instructions, whether the second has come.

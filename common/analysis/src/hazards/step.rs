@@ -73,6 +73,27 @@ pub(super) enum Half {
     High,
 }
 
+/// What the code before an instruction shows of its use of LDS. The default is nothing.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct LdsUse {
+    /// Where the group's first work-item reads or writes. A few instructions have two places.
+    pub addresses: [Option<u32>; 2],
+    /// How many bytes at each.
+    pub size: u8,
+    /// It reads, and LDS has nothing but what loads are still bringing.
+    pub reads_unfilled: bool,
+}
+
+impl LdsUse {
+    /// Whether it is sure to need what a load brings to `address`.
+    pub fn needs(self, address: Option<u32>) -> bool {
+        let covers = |start: u32| {
+            address.is_some_and(|address| address.wrapping_sub(start) < self.size.into())
+        };
+        self.reads_unfilled || self.addresses.into_iter().flatten().any(covers)
+    }
+}
+
 /// An instruction at its address, prepared for [`Wave::run`](super::Wave::run).
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -86,6 +107,7 @@ pub struct Step {
     has_half_registers: bool,
     /// An `s_delay_alu` holds it back until a VALU result is there.
     pub(super) is_delayed_for_valu: bool,
+    pub(super) lds: LdsUse,
 }
 
 impl Step {
@@ -116,6 +138,7 @@ impl Step {
             writes,
             has_half_registers,
             is_delayed_for_valu: false,
+            lds: LdsUse::default(),
         }
     }
 
@@ -173,6 +196,25 @@ impl Step {
 
     pub(super) fn source(&self, index: usize) -> Span {
         Span::of(self.inst.src[index])
+    }
+
+    /// What a product adds to.
+    pub(super) fn addend(&self) -> Span {
+        Span::of(self.inst.addend(self.info))
+    }
+
+    /// Whether a product reads `span` as anything but its addend: also as indices or a scale.
+    pub(super) fn reads_factor(&self, span: Span) -> bool {
+        const ADDEND: usize = 2;
+        (0..Inst::MOST_SOURCES)
+            .filter(|&index| index != ADDEND || self.info.is_sparse())
+            .any(|index| self.source(index).overlaps(span))
+    }
+
+    /// Those of an MFMA, and otherwise 0.
+    pub(super) fn passes(&self) -> u8 {
+        let shape = self.inst.matrix_shape(self.info);
+        shape.map_or(0, |shape| shape.passes)
     }
 
     /// With EXEC and M0 where they are implied.
@@ -250,8 +292,7 @@ impl Step {
     }
 
     pub(super) fn has_scalar_buffer_offset(&self) -> bool {
-        self.info.format == Format::Mubuf
-            && self.inst.source_of_type(Type::Offset).is_scalar_register()
+        self.info.format.is_buffer() && self.inst.source_of_type(Type::Offset).is_scalar_register()
     }
 
     pub(super) fn is_transcendental(&self) -> bool {

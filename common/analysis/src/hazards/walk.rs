@@ -13,7 +13,7 @@ use wavekit_isa::{DecodeError, Hazard};
 
 use super::comparisons::{Comparisons, Outcome};
 use super::listing::{Block, Line, LineKind, Listing};
-use super::{Hardware, Remedy, Violation, Wave};
+use super::{Hardware, Remedy, Violation, Wave, lds};
 
 /// How many outcomes one block keeps apart. Further paths forget what they know.
 const MOST_OUTCOMES: usize = 4;
@@ -77,15 +77,18 @@ impl fmt::Display for Finding {
 }
 
 pub fn check(hardware: &Hardware, function: Function) -> Report {
-    let listing = Listing::read(hardware.dialect, function.address, function.code);
+    let mut listing = Listing::read(hardware.dialect, function.address, function.code);
     let blocks = listing.blocks();
+    let roots = roots(&blocks);
+    let is_kernel = function.entry == Entry::Fresh;
+    lds::note_uses(hardware, &mut listing, &blocks, &roots, is_kernel);
     let comparisons = Comparisons::new(&listing, &blocks);
     let mut arrivals = Arrivals {
         waves: vec![Vec::new(); blocks.len()],
         stale: BTreeSet::new(),
     };
-    for root in roots(&blocks) {
-        let is_called = root == 0 && function.entry == Entry::Called;
+    for root in roots {
+        let is_called = root == 0 && !is_kernel;
         arrivals.add(
             root,
             None,

@@ -57,6 +57,7 @@ impl Windows {
                     span,
                     half: step.result_half(),
                     opcode: step.opcode(),
+                    passes: step.passes(),
                     hardware_register: step.hardware_register(),
                     is_armed: false,
                     passed: 0,

@@ -2,7 +2,7 @@
 
 use wavekit_isa::Opcode::*;
 use wavekit_isa::{
-    Faults, Flags, Form, Format, HardwareField, Hazard, Inst, Processor, Select, Type, Unit,
+    Faults, Flags, Form, Format, HardwareField, Hazard, Inst, Number, Processor, Select, Type, Unit,
 };
 
 use super::{
@@ -146,6 +146,21 @@ pub(super) static RULES: &[Rule] = &[
             v_readlane_b32 | v_readfirstlane_b32 | v_writelane_b32
         )),
     },
+    Rule {
+        hazard: Hazard::ValuVgprToLaneSwap,
+        opens: valu_writes_vector,
+        closes: fixed!(2, |window, later| later.info.swaps_lanes()
+            && later.reads(window.span)),
+    },
+    Rule {
+        hazard: Hazard::CmpxToLaneSwap,
+        opens: |step, spans| {
+            if step.info.format == Format::Vopc {
+                valu_writes_exec(step, spans);
+            }
+        },
+        closes: fixed!(4, |_, later| later.info.swaps_lanes()),
+    },
 ];
 
 fn is_dpp(step: &Step) -> bool {
@@ -155,6 +170,11 @@ fn is_dpp(step: &Step) -> bool {
 /// Whether its result goes through the logic that moves bits to their place in a register.
 pub(super) fn places_result(step: &Step) -> bool {
     const FIRST_SOURCE: u8 = 1;
+    let draws_fp4 = step.info.has(Flags::STOCHASTIC)
+        && (step.info.conversion).is_some_and(|conversion| conversion.to == Number::FP4);
+    if draws_fp4 || step.inst.result_part(step.info) != 0 {
+        return true;
+    }
     match (step.inst.form, step.info.format) {
         (Form::Sdwa(sdwa), format) => sdwa.dst_sel != Select::Dword && format != Format::Vopc,
         // This is nearly every packed operation.
@@ -179,6 +199,9 @@ fn after_m0(processor: Processor, _: &Window, later: &Step) -> u8 {
         s_sendmsg | s_sendmsghalt | s_ttracedata => true,
         s_movrels_b32 | s_movrels_b64 | s_movreld_b32 | s_movreld_b64 | ds_read_addtid_b32
         | ds_write_addtid_b32 => processor.has_fault(Faults::LATE_M0_INDEX),
+        _ if later.info.has(Flags::TO_LDS | Flags::FROM_LDS) => {
+            processor.has_fault(Faults::LATE_M0_INDEX)
+        }
         _ => later.inst.gds,
     };
     if reads_early { 1 } else { 0 }

@@ -51,8 +51,15 @@ pub(super) static RULES: &[Rule] = &[
         hazard: Hazard::MfmaResult,
         opens: |step, spans| open_if(step.is_mfma(), spans, step.writes.first().copied()),
         closes: Closes::After {
-            longest: 19,
-            needed: after_mfma,
+            longest: 20,
+            needed: |processor, window, later| {
+                // For a generic target, the longer times are one of the recent rules.
+                if processor.has_fault(Faults::LATE_MFMA_RESULT) && !processor.is_generic() {
+                    after_late_mfma(processor, window, later)
+                } else {
+                    after_mfma(processor, window, later)
+                }
+            },
             lasts: |window, later| !(later.is_mfma() && later.writes(window.span)),
         },
     },
@@ -60,9 +67,9 @@ pub(super) static RULES: &[Rule] = &[
         hazard: Hazard::MfmaAddendOverwritten,
         opens: |step, spans| {
             open_if(
-                step.is_mfma() && step.source(2).is_vector(),
+                step.is_mfma() && step.addend().is_vector(),
                 spans,
-                [step.source(2)],
+                [step.addend()],
             )
         },
         closes: Closes::After {
@@ -170,8 +177,11 @@ fn shape(processor: Processor, mfma: Opcode) -> MatrixShape {
         .expect("an MFMA has a shape")
 }
 
-fn reads_factor(step: &Step, span: Span) -> bool {
-    step.source(0).overlaps(span) || step.source(1).overlaps(span)
+fn opening_shape(processor: Processor, window: &Window) -> MatrixShape {
+    MatrixShape {
+        passes: window.passes,
+        ..shape(processor, window.opcode)
+    }
 }
 
 fn after_valu(processor: Processor, window: &Window, later: &Step) -> u8 {
@@ -180,7 +190,7 @@ fn after_valu(processor: Processor, window: &Window, later: &Step) -> u8 {
     }
     if has_separate_accumulators(processor) && window.span.is_accumulator() {
         return match later.is_valu() {
-            true if reads_factor(later, window.span) => 3,
+            true if later.reads_factor(window.span) => 3,
             true => 1,
             false => 0,
         };
@@ -195,7 +205,7 @@ fn after_valu(processor: Processor, window: &Window, later: &Step) -> u8 {
 
 fn after_dot(_: Processor, window: &Window, later: &Step) -> u8 {
     let conflicts = match later.opcode() == window.opcode {
-        true => reads_factor(later, window.span),
+        true => later.reads_factor(window.span),
         false => !later.is_mfma() && (later.reads(window.span) || later.writes(window.span)),
     };
     if conflicts { 3 } else { 0 }
@@ -206,10 +216,10 @@ fn after_mfma(processor: Processor, window: &Window, later: &Step) -> u8 {
     if !is_read && (later.is_mfma() || !later.writes(window.span)) {
         return 0;
     }
-    if later.is_mfma() && !reads_factor(later, window.span) {
+    if later.is_mfma() && !later.reads_factor(window.span) {
         return before_accumulating(processor, window, later);
     }
-    let MatrixShape { passes, is_xdl, .. } = shape(processor, window.opcode);
+    let MatrixShape { passes, is_xdl, .. } = opening_shape(processor, window);
     if has_separate_accumulators(processor) {
         return match is_read {
             true if later.is_mfma() => 4,
@@ -227,13 +237,13 @@ fn after_mfma(processor: Processor, window: &Window, later: &Step) -> u8 {
     }
 }
 
-/// With [`Faults::LATE_MFMA_RESULT`], which gfx9-4-generic has from its member gfx950.
+/// With [`Faults::LATE_MFMA_RESULT`]: on gfx950, and so on gfx9-4-generic.
 pub(super) fn after_late_mfma(processor: Processor, window: &Window, later: &Step) -> u8 {
     let usual = after_mfma(processor, window, later);
-    let accumulates = later.is_mfma() && !reads_factor(later, window.span);
-    let first = shape(processor, window.opcode);
+    let accumulates = later.is_mfma() && !later.reads_factor(window.span);
+    let first = opening_shape(processor, window);
     match window.opcode {
-        _ if usual == 0 || accumulates && later.source(2) == window.span => usual,
+        _ if usual == 0 || accumulates && later.addend() == window.span => usual,
         v_mfma_f64_16x16x4_f64 if accumulates => 17,
         v_mfma_f64_16x16x4_f64 if later.is_valu() && later.reads(window.span) => 19,
         _ if !first.is_xdl => usual,
@@ -247,11 +257,11 @@ pub(super) fn after_late_mfma(processor: Processor, window: &Window, later: &Ste
 /// The later product takes the result as its addend. In exactly the same registers it is mostly
 /// forwarded.
 fn before_accumulating(processor: Processor, window: &Window, later: &Step) -> u8 {
-    let is_exact = later.source(2) == window.span;
+    let is_exact = later.addend() == window.span;
     if has_separate_accumulators(processor) {
         return if is_exact { 0 } else { 2 };
     }
-    let first = shape(processor, window.opcode);
+    let first = opening_shape(processor, window);
     let second = shape(processor, later.opcode());
     let is_late = processor.has_fault(Faults::LATE_MFMA_ADDEND);
     match window.opcode {
@@ -269,7 +279,7 @@ fn before_overwriting_addend(processor: Processor, window: &Window, later: &Step
     if later.is_mfma() || !later.writes(window.span) {
         return 0;
     }
-    match shape(processor, window.opcode) {
+    match opening_shape(processor, window) {
         MatrixShape { is_xdl: false, .. } => 0,
         MatrixShape { passes, .. } if has_separate_accumulators(processor) => {
             passes.saturating_sub(3)

@@ -17,11 +17,9 @@ pub(super) fn for_faults_of(processor: Processor) -> impl Iterator<Item = (u32, 
         .into_iter()
         .flatten()
         .map(|rule| (OLDEST_LLVM, rule));
-    let recent = recent::RULES.iter().filter(move |recent| {
-        recent
-            .only_with
-            .is_none_or(|fault| processor.has_fault(fault))
-    });
+    let recent = recent::RULES
+        .iter()
+        .filter(move |recent| (recent.applies_to)(processor));
     old.chain(recent.map(|recent| (recent.since_llvm, &recent.rule)))
 }
 

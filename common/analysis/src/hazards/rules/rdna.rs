@@ -1,7 +1,9 @@
 //! GFX10 and later. They interlock most things, and time alone seldom cures what is left.
 
 use wavekit_isa::Opcode::*;
-use wavekit_isa::{Access, AluWait, Atomic, Flags, Format, Hazard, Immediate, Unit, WaitCount};
+use wavekit_isa::{
+    Access, AluWait, Atomic, Flags, Format, Hazard, Immediate, Info, Unit, WaitCount,
+};
 
 use super::{fixed, open_if, transcendental_writes, valu_writes_vector};
 use crate::hazards::Step;
@@ -69,8 +71,10 @@ pub(super) static RULES: &[Rule] = &[
         closes: Closes::With {
             remedy: "`s_waitcnt_vscnt null, 0`",
             forbids: |window, later| {
-                let was_lds = window.opcode.info().format == Format::Ds;
-                window.is_armed && names_its_memory(later) && was_lds != (later.unit == Unit::Lds)
+                let reaches_lds = |info: &Info| info.unit() == Unit::Lds || info.has(Flags::TO_LDS);
+                window.is_armed
+                    && names_its_memory(later)
+                    && reaches_lds(window.opcode.info()) != reaches_lds(later.info)
             },
             lasts: |window, later| {
                 window.is_armed |= later.info.immediate == Some(Immediate::Branch);
@@ -173,8 +177,7 @@ pub(super) static RULES: &[Rule] = &[
         closes: Closes::With {
             remedy: "a VALU instruction, such as `v_nop`,",
             forbids: |window, later| {
-                later.info.has(Flags::MATRIX)
-                    && (0..2).any(|factor| later.source(factor).overlaps(window.span))
+                later.info.has(Flags::MATRIX) && later.reads_factor(window.span)
             },
             lasts: |_, later| !later.is_valu(),
         },

@@ -2,7 +2,7 @@
 //!
 //! Most widen an older rule, and go by its name. `sgprs` has two more.
 
-use wavekit_isa::{AluWait, Faults, Hazard};
+use wavekit_isa::{AluWait, Faults, Hazard, Processor};
 
 use super::gcn::{late_store_data, places_result};
 use super::matrix::after_late_mfma;
@@ -12,15 +12,15 @@ use crate::hazards::step::Span;
 
 pub(super) struct Recent {
     pub since_llvm: u32,
-    /// The fault without which the older rule is enough.
-    pub only_with: Option<Faults>,
+    /// Whether the older rule is not enough for a processor.
+    pub applies_to: fn(Processor) -> bool,
     pub rule: Rule,
 }
 
 pub(super) static RULES: &[Recent] = &[
     Recent {
         since_llvm: 20,
-        only_with: None,
+        applies_to: |_| true,
         rule: Rule {
             hazard: Hazard::PartialWriteToValu,
             opens: |step, spans| open_if(places_result(step), spans, step.writes.first().copied()),
@@ -32,7 +32,7 @@ pub(super) static RULES: &[Recent] = &[
     },
     Recent {
         since_llvm: 23,
-        only_with: Some(Faults::LATE_STORE_DATA),
+        applies_to: |processor| processor.has_fault(Faults::LATE_STORE_DATA),
         rule: Rule {
             hazard: Hazard::WideStoreData,
             opens: |step, spans| {
@@ -48,7 +48,9 @@ pub(super) static RULES: &[Recent] = &[
     },
     Recent {
         since_llvm: 23,
-        only_with: Some(Faults::LATE_MFMA_RESULT),
+        applies_to: |processor| {
+            processor.has_fault(Faults::LATE_MFMA_RESULT) && processor.is_generic()
+        },
         rule: Rule {
             hazard: Hazard::MfmaResult,
             opens: |step, spans| open_if(step.is_mfma(), spans, step.writes.first().copied()),
@@ -61,7 +63,7 @@ pub(super) static RULES: &[Recent] = &[
     },
     Recent {
         since_llvm: 24,
-        only_with: None,
+        applies_to: |_| true,
         rule: Rule {
             hazard: Hazard::VopdParity,
             opens: valu_writes_vector,

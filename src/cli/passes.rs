@@ -53,7 +53,7 @@ pub fn print_list() -> Result<()> {
         for pass in passes() {
             let necessity = match pass.necessity {
                 Necessity::Required => "required",
-                Necessity::Optional => "optional",
+                Necessity::Skippable => "optional",
                 Necessity::Optimisation => "from -O1",
             };
             writeln!(

@@ -44,7 +44,10 @@ fn faults_in_a_body_are_named() {
         ),
         ("%id = add i32 1, 1", "%id is defined twice"),
         ("%a = add i32 %a, 1", "%a is not defined on every path"),
-        ("%a = fadd float 0.1, 1.0", "not exactly a `float`"),
+        (
+            "%a = fadd float 0x3FB999999999999A, 1.0",
+            "not exactly a `float`",
+        ),
         ("%a = alloca i32", "needs `addrspace(5)`"),
         (
             "%a = alloca [1000000 x i32], addrspace(5)",

@@ -140,8 +140,11 @@ impl Module {
         global
     }
 
-    pub(crate) fn check_triple(triple: &str, location: Location) -> Result<()> {
-        if triple.is_empty() || triple.starts_with("amdgcn") {
+    pub(crate) fn set_triple(&mut self, triple: String, location: Location) -> Result<()> {
+        if triple.is_empty() {
+            return Ok(());
+        } else if triple.starts_with("amdgcn") || triple.starts_with("amdgpu") {
+            self.triple = Some((location, triple));
             return Ok(());
         }
         invalid(

@@ -182,6 +182,10 @@ impl<'a> Linker<'a> {
                 break;
             }
         }
+        for (location, line) in &self.from.assembly {
+            let location = self.location(*location);
+            self.to.assembly.push((location, line.clone()));
+        }
         let taken = self.from.order.iter().filter(|&&global| is_taken[global]);
         let mut taken: Vec<Global> = taken.filter_map(|&global| self.globals[global]).collect();
         let moved: FxHashSet<Global> = taken.iter().copied().collect();

@@ -388,6 +388,10 @@ pub struct Module {
     pub named_metadata: FxHashMap<String, Vec<Node>>,
     pub debug: DebugInfo,
     pub data_layout: DataLayout,
+    /// The `target triple`, if it has one.
+    pub triple: Option<(Location, String)>,
+    /// The lines of `module asm`.
+    pub assembly: Vec<(Location, String)>,
     /// Where each tuple that has the shape of a module flag stands.
     pub(crate) flag_locations: FxHashMap<Node, Location>,
     pub sources: Sources,
@@ -407,6 +411,8 @@ impl Module {
             named_metadata: FxHashMap::default(),
             debug: DebugInfo::default(),
             data_layout: DataLayout::default(),
+            triple: None,
+            assembly: Vec::new(),
             flag_locations: FxHashMap::default(),
         }
     }

@@ -5,6 +5,8 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use wavekit_isa::{CodeObjectVersion, Operand, Register};
 
+use super::machine::Machine;
+
 /// The descriptor through which private memory is reached, where it has no instructions of its own.
 pub(crate) const SCRATCH_RESOURCE: Operand = Operand::sgpr(0, 4);
 pub(crate) const RETURN_ADDRESS: Register = Register::sgpr(30);
@@ -23,6 +25,17 @@ pub(crate) const ARGUMENT_WORDS: usize = 31;
 /// A larger result is stored through a pointer, which comes before the arguments.
 pub(crate) const RESULT_WORDS: usize = 32;
 
+/// The most SGPRs that a dispatch can fill.
+pub(crate) const USER_SGPRS: u16 = 16;
+
+/// Where LLVM 22 passes `inreg` arguments. Those that find no room go with the others.
+pub(crate) fn scalar_arguments(machine: Machine) -> impl Iterator<Item = Register> {
+    let unused_resource = SCRATCH_RESOURCE
+        .registers()
+        .filter(move |_| !machine.has_scratch_resource());
+    unused_resource.chain(16..30).map(Register::sgpr)
+}
+
 /// The SGPRs that LLVM 22 preserves across a call. LLVM 19 preserves all from s34 up.
 const SGPRS_ALWAYS_PRESERVED: [RangeInclusive<u16>; 5] =
     [32..=39, 48..=55, 64..=71, 80..=87, 96..=101];
@@ -37,13 +50,17 @@ pub(crate) fn must_preserve(register: Register) -> bool {
     }
 }
 
-/// Whether code from either LLVM leaves this register as it was.
+/// Whether code from either LLVM leaves this register as it was. For an AGPR that holds only where
+/// they are cut from one file with the VGPRs.
 pub(crate) fn survives_call(register: Register) -> bool {
-    match register.is_vector() {
-        true => register.index() >= 40 && register.index() % 16 >= 8,
-        false => SGPRS_ALWAYS_PRESERVED
+    if register.is_accumulator() {
+        register.index() >= 32
+    } else if register.is_vector() {
+        register.index() >= 40 && register.index() % 16 >= 8
+    } else {
+        SGPRS_ALWAYS_PRESERVED
             .iter()
-            .any(|range| range.contains(&register.0)),
+            .any(|range| range.contains(&register.0))
     }
 }
 

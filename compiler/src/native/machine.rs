@@ -20,6 +20,23 @@ pub(crate) struct Machine {
     pub cu_mode: bool,
 }
 
+/// The most vector registers that a function may use.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Budget {
+    pub vgprs: u16,
+    /// VGPRs and AGPRs together.
+    pub total: u16,
+}
+
+impl Budget {
+    pub fn min(self, other: Budget) -> Budget {
+        Budget {
+            vgprs: self.vgprs.min(other.vgprs),
+            total: self.total.min(other.total),
+        }
+    }
+}
+
 /// Where a wave reads the count of clock cycles.
 pub(crate) enum CycleCounter {
     /// `s_memtime`.
@@ -297,26 +314,28 @@ impl Machine {
         self.has_fault(Faults::USER_SGPR_INIT) && self.wave_size == 32
     }
 
-    /// The most VGPRs with which this many waves fit on a SIMD.
-    pub fn vgprs_for_waves(self, waves: u32) -> u32 {
-        self.processor
-            .vgprs_for_waves(waves.min(self.processor.max_waves()), self.wave_size)
-            .min(256)
+    /// The registers with which this many waves fit on a SIMD.
+    pub fn budget_for_waves(self, waves: u32) -> Budget {
+        let waves = waves.min(self.processor.max_waves());
+        let file = self.processor.vgprs_for_waves(waves, self.wave_size) as u16;
+        let has_second_file =
+            self.processor.has_accumulators() && !self.processor.has_unified_registers();
+        Budget {
+            vgprs: file.min(256),
+            total: if has_second_file { 2 * file } else { file },
+        }
     }
 
-    /// The most VGPRs with which all waves of a work-group fit on the SIMDs that it is spread over.
-    pub fn vgprs_for_group(self, size: u32) -> u32 {
-        self.vgprs_for_waves(
+    /// Those with which all waves of a work-group fit on the SIMDs that it is spread over.
+    pub fn budget_for_group(self, size: u32) -> Budget {
+        self.budget_for_waves(
             size.div_ceil(self.processor.simds_for_group(self.cu_mode) * self.wave_size),
         )
     }
 
     /// The most VGPRs that cost no more waves than `used` do.
     pub fn vgprs_at_same_occupancy(self, used: u32) -> u32 {
-        self.vgprs_for_waves(
-            self.processor
-                .waves_with_vgprs(used.max(1), self.wave_size)
-                .max(1),
-        )
+        let waves = self.processor.waves_with_vgprs(used.max(1), self.wave_size);
+        self.budget_for_waves(waves.max(1)).vgprs.into()
     }
 }

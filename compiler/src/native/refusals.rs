@@ -8,7 +8,7 @@ use wavekit_ir::error::{Result, invalid, unsupported};
 use wavekit_ir::{ALIGNED_I128, Attributes, Location, Module, Op};
 
 /// Attributes of functions and calls, with what they ask for. A value of 0 asks for nothing.
-const UNSUPPORTED: [(&str, &str); 10] = [
+const UNSUPPORTED: [(&str, &str); 9] = [
     ("naked", "a function without a prologue"),
     ("musttail", "a call that must reuse its caller's frame"),
     ("amdgpu-gds-size", "the global data share"),
@@ -21,10 +21,6 @@ const UNSUPPORTED: [(&str, &str); 10] = [
     ("instrument-function-exit", "instrumentation"),
     ("instrument-function-entry-inlined", "instrumentation"),
     ("instrument-function-exit-inlined", "instrumentation"),
-    (
-        "denormal_fpenv",
-        "the denormal modes in the spelling of LLVM 23",
-    ),
 ];
 
 pub(crate) fn check(module: &Module, machine: Machine) -> Result<()> {

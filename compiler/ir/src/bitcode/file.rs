@@ -135,7 +135,7 @@ impl File {
             module::VERSION if record.fields != [VERSION] => {
                 return Err(damaged("this version", WHOLE));
             }
-            module::TRIPLE => Module::check_triple(&text_of(&record.fields), WHOLE)?,
+            module::TRIPLE => self.empty.set_triple(text_of(&record.fields), WHOLE)?,
             module::DATA_LAYOUT => {
                 let text = text_of(&record.fields);
                 let stack_space = text
@@ -145,7 +145,11 @@ impl File {
                 self.empty
                     .set_data_layout(DataLayout::read(&text, WHOLE, Space));
             }
-            module::ASSEMBLY => return unsupported(WHOLE, "module-level assembly"),
+            module::ASSEMBLY => {
+                let text = text_of(&record.fields);
+                let lines = text.lines().map(|line| (WHOLE, line.to_owned()));
+                self.empty.assembly.extend(lines);
+            }
             module::IFUNC => return unsupported(WHOLE, "`ifunc`"),
             module::SECTION_NAME => self.sections.push(text_of(&record.fields)),
             module::COMDAT => {

@@ -3,20 +3,34 @@
 use super::lexer::Token;
 use super::parser::Parser;
 use crate::error::{Result, invalid, unsupported};
-use crate::{Attributes, ParameterAttributes, Type};
+use crate::{Attributes, Binary, Cast, FloatBinary, ParameterAttributes, Type};
 
-/// Hints on a parameter or result that change nothing here.
-const PARAMETER_HINTS: &str = "allocalign allocptr captures dead_on_return dead_on_unwind dereferenceable \
-    dereferenceable_or_null elementtype immarg initializes nest nocapture noext nofpclass nofree nonnull noundef \
-    range readnone returned sret writable";
+/// The words that can start a constant, beside the operations.
+const VALUE_WORDS: &str = "true false null none undef poison zeroinitializer splat blockaddress \
+    dso_local_equivalent no_cfi ptrauth getelementptr icmp fcmp select fneg extractelement insertelement \
+    shufflevector extractvalue insertvalue";
+
+/// Where the attributes of a value stand, which decides what follows them.
+#[derive(Clone, Copy)]
+pub(super) enum Position {
+    /// Before the type.
+    Result,
+    /// After the type, in a function's header.
+    Parameter,
+    /// Between the type and the value, in a call.
+    Argument,
+}
 
 /// Keywords that may stand on a function or call outside an attribute group.
 const FUNCTION_KEYWORDS: &str = "alignstack allockind allocsize alwaysinline argmemonly builtin cold convergent \
     disable_sanitizer_instrumentation hot inaccessiblemem_or_argmemonly inaccessiblememonly inlinehint jumptable \
     memory minsize mustprogress naked nobuiltin nocallback nocf_check nocreateundeforpoison nodivergencesource \
     noduplicate nofree noimplicitfloat noinline nomerge nonlazybind noprofile norecurse noredzone noreturn nosync \
-    nounwind null_pointer_is_valid optdebug optnone optsize readnone readonly returns_twice speculatable ssp sspreq \
-    sspstrong strictfp uwtable vscale_range willreturn writeonly";
+    nounwind null_pointer_is_valid optdebug optforfuzzing optnone optsize readnone readonly returns_twice safestack \
+    sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread \
+    sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking sanitize_type shadowcallstack \
+    skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong strictfp uwtable vscale_range \
+    willreturn writeonly denormal_fpenv flatten noipa nooutline nosanitize_bounds nosanitize_coverage";
 
 fn is_among(word: &str, words: &str) -> bool {
     !word.is_empty()
@@ -30,6 +44,7 @@ impl Parser<'_> {
     /// `pointee` is what a typed pointer points to, which LLVM before 9 left out of `byval`.
     pub(super) fn parameter_attributes(
         &mut self,
+        position: Position,
         pointee: Option<Type>,
     ) -> Result<ParameterAttributes> {
         let mut attributes = ParameterAttributes::default();
@@ -66,11 +81,31 @@ impl Parser<'_> {
                 "" | "ptr" | "float" | "double" | "void" => return Ok(attributes),
                 "noundef" | "nocapture" => {}
                 word if attributes.add_keyword(word, location)? => {}
-                word if !self.at_type() && is_among(word, PARAMETER_HINTS) => {}
+                _ if self.at_hint(position) => {}
                 _ => return Ok(attributes),
             }
             self.advance();
             self.skip_parenthesised()?;
+        }
+    }
+
+    /// Whether this word is an attribute that changes nothing here. Those that say how a value is
+    /// passed are known, so any other is a promise or a hint, from whichever LLVM.
+    fn at_hint(&self, position: Position) -> bool {
+        let word = self.word();
+        match position {
+            Position::Result => {
+                let precedes_name = matches!(self.peek(), Token::Global | Token::Mark(b'*'));
+                !self.at_type() && word != "addrspace" && !precedes_name
+            }
+            Position::Parameter => !self.at_type(),
+            Position::Argument => {
+                let is_operation = Cast::from_keyword(word).is_some()
+                    || Binary::from_keyword(word).is_some()
+                    || FloatBinary::from_keyword(word).is_some();
+                let ends_argument = matches!(self.peek(), Token::Mark(b',' | b')'));
+                !(self.at_type() || is_operation || ends_argument || is_among(word, VALUE_WORDS))
+            }
         }
     }
 
@@ -120,12 +155,44 @@ impl Parser<'_> {
     /// not known may be more.
     fn keyword_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
         let word = self.advance();
-        if self.eat(b'=') {
+        if word == "denormal_fpenv" {
+            return self.denormal_modes(attributes);
+        } else if self.eat(b'=') {
             self.advance();
         } else if !self.at(b'(') || !is_among(word, FUNCTION_KEYWORDS) {
             attributes.entries.push((word.to_owned(), None));
         }
         self.skip_parenthesised()
+    }
+
+    /// The rest of `denormal_fpenv(ieee, float: preservesign|ieee)`, as the string attributes that
+    /// said the same before LLVM 23.
+    fn denormal_modes(&mut self, attributes: &mut Attributes) -> Result<()> {
+        let older_name = |mode: &str| match mode {
+            "ieee" => Some("ieee"),
+            "preservesign" => Some("preserve-sign"),
+            "positivezero" => Some("positive-zero"),
+            "dynamic" => Some("dynamic"),
+            _ => None,
+        };
+        self.expect(b'(')?;
+        self.list(b')', |parser| {
+            let key = if parser.text() == "float:" {
+                parser.advance();
+                "denormal-fp-math-f32"
+            } else {
+                "denormal-fp-math"
+            };
+            let results = parser.keyword(older_name, "a denormal mode")?;
+            let inputs = if parser.eat(b'|') {
+                parser.keyword(older_name, "a denormal mode")?
+            } else {
+                results
+            };
+            attributes.set(key, &format!("{results},{inputs}"));
+            Ok(())
+        })
+        .map(drop)
     }
 
     /// `attributes #N = { ... }`

@@ -2,10 +2,11 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::floats::float_bits;
 use super::lexer::{Token, unescape};
 use super::parser::Parser;
 use crate::error::{Result, invalid, unsupported};
-use crate::{Constant, ConstantKind, Float, Kind, Type, Value};
+use crate::{Constant, ConstantKind, Kind, Type, Value};
 
 impl Parser<'_> {
     pub(super) fn typed_value(&mut self) -> Result<(Type, Value)> {
@@ -171,32 +172,4 @@ fn integer_words(text: &str, bits: u32) -> SmallVec<[u64; 1]> {
     }
     words[(bits as usize - 1) / 64] &= u64::MAX >> (bits.wrapping_neg() % 64);
     words
-}
-
-/// A literal's encoding, if the format holds it exactly. Decimal and plain hexadecimal literals
-/// spell a double.
-fn float_bits(text: &str, float: Float) -> Option<u64> {
-    let double = match (text.strip_prefix("0x"), float) {
-        (Some(hex), Float::Half) if hex.starts_with('H') => {
-            return u16::from_str_radix(&hex[1..], 16).ok().map(u64::from);
-        }
-        (Some(hex), Float::Brain) if hex.starts_with('R') => {
-            return u16::from_str_radix(&hex[1..], 16).ok().map(u64::from);
-        }
-        (Some(hex), _) => f64::from_bits(u64::from_str_radix(hex, 16).ok()?),
-        (None, _) => text.parse().ok()?,
-    };
-    let bits = float.encode(double);
-    let back = match float {
-        // A conversion would make a signalling NaN quiet.
-        Float::Single if double.is_nan() => {
-            let wide = double.to_bits();
-            return Some((wide >> 32 & 0x8000_0000) | 0x7f80_0000 | (wide >> 29 & 0x7f_ffff));
-        }
-        Float::Half => half::f16::from_bits(bits as u16).into(),
-        Float::Brain => half::bf16::from_bits(bits as u16).into(),
-        Float::Single => f32::from_bits(bits as u32).into(),
-        Float::Double => double,
-    };
-    (back == double || double.is_nan()).then_some(bits)
 }

@@ -1,5 +1,6 @@
 //! Functions, and the names within them.
 
+use super::attributes::Position;
 use super::lexer::Token;
 use super::names::{Forward, Scope, Spelling, check_defined};
 use super::parser::Parser;
@@ -56,7 +57,7 @@ impl<'a> Parser<'a> {
             data = self.global_prefix()?.0;
         }
         let is_kernel = self.calling_convention()?;
-        let result_extension = self.parameter_attributes(None)?.extension;
+        let result_extension = self.parameter_attributes(Position::Result, None)?.extension;
         self.scope = Scope::new(self.ty()?);
         let global = self.define_global()?;
         self.expect(b'(')?;
@@ -95,7 +96,8 @@ impl<'a> Parser<'a> {
         let pointee = self
             .pointee
             .filter(|_| self.module.types.space(ty).is_some());
-        let attributes = self.parameter_attributes(pointee.map(|(direct, _)| direct))?;
+        let attributes =
+            self.parameter_attributes(Position::Parameter, pointee.map(|(direct, _)| direct))?;
         let location = self.location();
         let name = (self.token == Token::Local).then(|| self.name());
         let name = self.scope.name_or_number(name);

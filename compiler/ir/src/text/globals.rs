@@ -43,7 +43,12 @@ impl<'a> Parser<'a> {
                 self.expect(b'=')?;
                 self.string().map(drop)
             }
-            _ if self.eat_word("module") => unsupported(location, "module-level assembly"),
+            _ if self.eat_word("module") => {
+                self.expect_word("asm")?;
+                let line = self.string()?;
+                self.module.assembly.push((location, line));
+                Ok(())
+            }
             _ => self.expected("a function, a variable, a type, attributes or metadata"),
         }
     }
@@ -56,10 +61,10 @@ impl<'a> Parser<'a> {
         self.expect(b'=')?;
         let location = self.location();
         let text = self.string()?;
-        let has = |entry: &str| text.split('-').any(|part| part == entry);
         if is_triple {
-            return Module::check_triple(&text, location);
+            return self.module.set_triple(text, location);
         }
+        let has = |entry: &str| text.split('-').any(|part| part == entry);
         if has("p2:64:64") && has("p3:32:32") {
             // Until LLVM 7 the constant address space was 2, and by default the private one was 0.
             self.first_spaces = if has("p:32:32") {

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::attributes::Position;
 use super::lexer::Token;
 use super::parser::Parser;
 use crate::error::{Result, invalid, unsupported};
@@ -364,7 +365,7 @@ impl Parser<'_> {
     fn call(&mut self, location: Location, attributes: Attributes) -> Result<Instruction> {
         let flags = self.flags()?;
         self.calling_convention()?;
-        self.parameter_attributes(None)?;
+        self.parameter_attributes(Position::Result, None)?;
         let space = self.address_space()?;
         let written = self.ty()?;
         let (ty, fixed_arguments) = match self.module.types.kind(written) {
@@ -392,8 +393,10 @@ impl Parser<'_> {
         let arguments = self.list(b')', |parser| {
             parser.pointee = None;
             let ty = parser.ty()?;
-            call.arguments
-                .push(parser.parameter_attributes(parser.pointee.map(|(direct, _)| direct))?);
+            call.arguments.push(parser.parameter_attributes(
+                Position::Argument,
+                parser.pointee.map(|(direct, _)| direct),
+            )?);
             if *parser.module.types.kind(ty) == Kind::Other("metadata") {
                 let kind = ConstantKind::Metadata(parser.metadata_operand()?);
                 return Ok(Value::Constant(parser.module.add_constant(ty, kind)));

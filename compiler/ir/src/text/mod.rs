@@ -2,6 +2,7 @@
 
 mod attributes;
 mod constants;
+mod floats;
 mod function;
 mod globals;
 mod instructions;

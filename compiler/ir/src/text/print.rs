@@ -21,6 +21,9 @@ impl Display for Module {
             )?;
         }
         writeln!(f, "target triple = \"amdgcn-amd-amdhsa\"\n")?;
+        for (_, line) in &self.assembly {
+            writeln!(f, "module asm \"{}\"", escaped(line.as_bytes()))?;
+        }
         let mut printer = Printer::numbering_from(self, 0);
         printer.names_every_global = true;
         printer.type_definitions(f, 0)?;

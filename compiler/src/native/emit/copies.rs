@@ -48,6 +48,15 @@ impl Expander<'_> {
         }
     }
 
+    /// One of the two registers where a move of `class` can stop on its way.
+    pub fn spare(&self, class: RegClass, which: usize) -> Register {
+        if class == RegClass::Scalar {
+            Register::sgpr(self.allocation.spare[class][which])
+        } else {
+            Register::vgpr(self.allocation.spare[RegClass::Vector][which])
+        }
+    }
+
     fn rotate(&mut self, class: RegClass, cycle: &[Storage]) {
         let register = |location: &Storage| {
             if let Storage::Register(register) = *location {
@@ -63,7 +72,7 @@ impl Expander<'_> {
                 .windows(2)
                 .for_each(|pair| self.swap(pair[0], pair[1]));
         }
-        let spare = Storage::Register(class.register(self.allocation.spare[class][1]));
+        let spare = Storage::Register(self.spare(class, 1));
         let chain = || {
             [spare]
                 .into_iter()
@@ -122,13 +131,13 @@ impl Expander<'_> {
             |vreg, word: u8| self.allocation.slots[class].first_words[vreg] + u32::from(word);
         match (step.to, step.from) {
             (Storage::Register(to), Origin::Storage(Storage::Slot(vreg, word))) => {
-                self.access_slot(to, slot(vreg, word), false)
+                self.access_slot(class, to, slot(vreg, word), false)
             }
             (Storage::Slot(vreg, word), Origin::Storage(Storage::Register(from))) => {
-                self.access_slot(from, slot(vreg, word), true)
+                self.access_slot(class, from, slot(vreg, word), true)
             }
             (Storage::Slot(..), from) => {
-                let spare = Storage::Register(class.register(self.allocation.spare[class][0]));
+                let spare = Storage::Register(self.spare(class, 0));
                 self.one_move(class, Move { to: spare, from });
                 self.one_move(
                     class,
@@ -154,6 +163,7 @@ impl Expander<'_> {
                 .unwrap_or(Operand::Literal(bits))
         };
         match (constant(bits), constant(bits.reverse_bits())) {
+            (constant, _) if to.is_accumulator() => self.copy(to, constant),
             (Operand::Literal(_), _) if !to.is_vector() && i16::try_from(bits as i32).is_ok() => {
                 self.add(Inst {
                     simm16: bits as u16,
@@ -173,12 +183,24 @@ impl Expander<'_> {
         }
     }
 
-    fn copy(&mut self, to: Register, from: Operand) {
-        self.push(
-            if to.is_vector() { v_mov_b32 } else { s_mov_b32 },
-            &[Operand::register(to, 1)],
-            &[from],
-        );
+    pub fn copy(&mut self, to: Register, from: Operand) {
+        let opcode = match RegClass::of(to) {
+            RegClass::Scalar => s_mov_b32,
+            RegClass::Vector if from.is_accumulator() => v_accvgpr_read_b32,
+            RegClass::Vector => v_mov_b32,
+            _ if from.is_accumulator() && self.machine.has(v_accvgpr_mov_b32) => v_accvgpr_mov_b32,
+            _ if matches!(from, Operand::Inline(_))
+                || from.is_vector() && !from.is_accumulator() =>
+            {
+                v_accvgpr_write_b32
+            }
+            _ => {
+                let spare = self.spare(RegClass::Vector, 0);
+                self.copy(spare, from);
+                return self.copy(to, Operand::register(spare, 1));
+            }
+        };
+        self.push(opcode, &[Operand::register(to, 1)], &[from]);
     }
 }
 
@@ -186,7 +208,7 @@ impl Expander<'_> {
 fn as_pair(machine: Machine, low: &Move, high: &Move) -> Option<(Operand, Operand)> {
     let pair = |low, high| match (low, high) {
         (Storage::Register(low), Storage::Register(high))
-            if low.0 % 2 == 0 && high.0 == low.0 + 1 =>
+            if low.0 % 2 == 0 && high.0 == low.0 + 1 && !low.is_accumulator() =>
         {
             Some(Operand::register(low, 2))
         }

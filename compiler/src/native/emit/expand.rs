@@ -94,12 +94,6 @@ impl Expander<'_> {
             {
                 self.trap_or_report(inst)
             }
-            opcode
-                if opcode.info().format == Format::Mfma
-                    && !self.machine.processor.has_unified_registers() =>
-            {
-                self.through_accumulators(inst)
-            }
             _ => self.add(shortest_form(self.machine, inst)),
         }
     }
@@ -141,21 +135,6 @@ impl Expander<'_> {
         insts.splice(2..2, wait_for_sgprs(self.machine));
         self.lines
             .push(AsmItem::group(insts, Vec::new(), self.location));
-    }
-
-    /// gfx908 sums only in AGPRs, which hold nothing else and which no call preserves.
-    fn through_accumulators(&mut self, mut inst: Inst) {
-        let sums = inst.dst[0].registers();
-        let words = (Register::A0.0..)
-            .zip(sums.clone())
-            .map(|pair| <[u16; 2]>::from(pair).map(|at| Operand::register(Register(at), 1)));
-        words
-            .clone()
-            .for_each(|[inner, outer]| self.push(v_accvgpr_write_b32, &[inner], &[outer]));
-        inst.dst[0] = Operand::register(Register::A0, sums.len() as u8);
-        inst.src[2] = inst.dst[0];
-        self.add(inst);
-        words.for_each(|[inner, outer]| self.push(v_accvgpr_read_b32, &[outer], &[inner]));
     }
 
     /// One word of a tuple, by a run-time index.

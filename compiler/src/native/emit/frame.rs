@@ -1,7 +1,7 @@
 //! The layout of a function's frame in private memory.
 //!
-//! From its base up it holds: arguments that came on the stack, objects, spilled VGPRs and saved
-//! VGPRs. Spilled and saved SGPRs go in the lanes of VGPRs. Those are written whichever lanes are
+//! From its base up it holds: arguments that came on the stack, objects, spilled VGPRs and AGPRs,
+//! and saved ones. Spilled and saved SGPRs go in the lanes of VGPRs. Those are written whichever lanes are
 //! active, so they are saved for all.
 
 use wavekit_isa::Operand;
@@ -12,6 +12,8 @@ use crate::native::regalloc::Allocation;
 
 pub(super) struct Frame {
     pub bytes: u32,
+    /// Where the slots of spilled AGPRs start.
+    pub accumulators_at: u32,
     /// Where the saved VGPRs start.
     pub saves_at: u32,
     /// The register that offsets count from at this point of the code.
@@ -20,14 +22,16 @@ pub(super) struct Frame {
 
 impl Frame {
     pub fn new(function: &Function, allocation: &Allocation) -> Self {
-        let saves_at = function.frame_bytes + 4 * allocation.slots[RegClass::Vector].words;
+        let vector_slots =
+            allocation.slots[RegClass::Vector].words - allocation.spill_agprs.len() as u32;
+        let accumulators_at = function.frame_bytes + 4 * vector_slots;
+        let saves_at = accumulators_at + 4 * allocation.slots[RegClass::Accumulator].words;
         let for_lanes = if function.kernel.is_some() {
             0
         } else {
             allocation.lane_registers.len()
         };
-        let end = saves_at
-            + 4 * (for_lanes + allocation.saved(function, RegClass::Vector).iter().count()) as u32;
+        let end = saves_at + 4 * (for_lanes + allocation.saved_vectors(function).count()) as u32;
         let bytes = if !function.extends_stack() {
             end
         } else {
@@ -35,6 +39,7 @@ impl Frame {
         };
         Self {
             bytes,
+            accumulators_at,
             saves_at,
             base: function.frame_base(),
         }

@@ -7,19 +7,32 @@ use super::expand::Expander;
 use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER};
 use crate::native::mir::{KernelSetup, RegClass};
 
-/// Free at both ends of a function: nothing is passed there, and it lies below the spare pair.
-const SAVED_EXEC: u16 = 18;
-
 impl Expander<'_> {
-    /// Moves a word between a register and a spill slot of its file.
-    pub fn access_slot(&mut self, register: Register, slot: u32, stores: bool) {
-        if register.is_vector() {
-            return self.access_frame(
-                register.index(),
-                self.function.frame_bytes + 4 * slot,
-                stores,
-            );
+    /// Moves a word between a register and a spill slot of `class`.
+    pub fn access_slot(&mut self, class: RegClass, register: Register, slot: u32, stores: bool) {
+        let mut spill_agprs = self.allocation.spill_agprs.clone();
+        match class {
+            RegClass::Scalar => self.access_lane(register, slot, stores),
+            RegClass::Accumulator => {
+                self.access_frame(register, self.frame.accumulators_at + 4 * slot, stores)
+            }
+            RegClass::Vector if let Some(index) = spill_agprs.nth(slot as usize) => {
+                let agpr = RegClass::Accumulator.register(index);
+                let (to, from) = if stores {
+                    (agpr, register)
+                } else {
+                    (register, agpr)
+                };
+                self.copy(to, Operand::register(from, 1));
+            }
+            RegClass::Vector => {
+                let word = slot - self.allocation.spill_agprs.len() as u32;
+                self.access_frame(register, self.function.frame_bytes + 4 * word, stores)
+            }
         }
+    }
+
+    fn access_lane(&mut self, register: Register, slot: u32, stores: bool) {
         let holder = Operand::vgpr(
             self.allocation.lane_registers[(slot / self.machine.wave_size) as usize],
             1,
@@ -32,7 +45,18 @@ impl Expander<'_> {
         }
     }
 
-    fn access_frame(&mut self, vgpr: u16, offset: u32, stores: bool) {
+    fn access_frame(&mut self, register: Register, offset: u32, stores: bool) {
+        if register.is_accumulator() && !self.machine.processor.has_unified_registers() {
+            let spare = self.spare(RegClass::Vector, 0);
+            if stores {
+                self.copy(spare, Operand::register(register, 1));
+            }
+            self.access_frame(spare, offset, stores);
+            if !stores {
+                self.copy(register, Operand::register(spare, 1));
+            }
+            return;
+        }
         let has_resource = self.machine.has_scratch_resource();
         let (load, store) = if has_resource {
             (buffer_load_dword, buffer_store_dword)
@@ -40,11 +64,16 @@ impl Expander<'_> {
             (scratch_load_dword, scratch_store_dword)
         };
         let limit = *self.machine.info(load).offset_range().end() as u32 + 1;
-        let data = Operand::vgpr(vgpr, 1);
+        let data = Operand::register(register, 1);
         let mut base = self.frame.base;
         let far = offset - offset % limit;
         if far > 0 {
-            let spare = Operand::sgpr(self.allocation.spare[RegClass::Scalar][0], 1);
+            // The spare pair may itself be among the registers that are yet to be saved.
+            let spare = if offset >= self.frame.saves_at {
+                Operand::M0
+            } else {
+                Operand::register(self.spare(RegClass::Scalar, 0), 1)
+            };
             self.push(
                 s_add_i32,
                 &[spare],
@@ -112,23 +141,20 @@ impl Expander<'_> {
         let saved = self.allocation.saved(self.function, RegClass::Scalar);
         for (slot, register) in (self.allocation.slots[RegClass::Scalar].words..).zip(saved.iter())
         {
-            self.access_slot(Register::sgpr(register), slot, stores);
+            self.access_lane(Register::sgpr(register), slot, stores);
         }
     }
 
     fn transfer_saved_vectors(&mut self, stores: bool) {
         let allocation = self.allocation;
         let mut offsets = (self.frame.saves_at..).step_by(4);
-        for (register, offset) in allocation
-            .saved(self.function, RegClass::Vector)
-            .iter()
-            .zip(&mut offsets)
-        {
+        for (register, offset) in allocation.saved_vectors(self.function).zip(&mut offsets) {
             self.access_frame(register, offset, stores);
         }
         if !allocation.lane_registers.is_empty() {
             let machine = self.machine;
-            let saved = Operand::sgpr(SAVED_EXEC, self.machine.mask_words());
+            // Nothing is passed in VCC.
+            let saved = machine.dialect().vcc();
             self.push(
                 machine.on_masks(s_or_saveexec_b64),
                 &[saved],
@@ -138,7 +164,9 @@ impl Expander<'_> {
                 .lane_registers
                 .iter()
                 .zip(offsets)
-                .for_each(|(&register, offset)| self.access_frame(register, offset, stores));
+                .for_each(|(&register, offset)| {
+                    self.access_frame(Register::vgpr(register), offset, stores)
+                });
             self.push(
                 machine.on_masks(s_mov_b64),
                 &[machine.dialect().exec()],

@@ -4,13 +4,13 @@
 use wavekit_isa::{Inst, Opcode, Operand, Register};
 
 use super::Selector;
-use crate::native::abi::{Input, Inputs, RETURN_ADDRESS, SCRATCH_RESOURCE};
+use crate::native::abi::{Input, Inputs, RETURN_ADDRESS, SCRATCH_RESOURCE, scalar_arguments};
 use crate::native::lir::{self, AsmPlace, Op, Value};
 use crate::native::machine::Machine;
 use crate::native::mir::{Constraint, Def, Instruction, KernelSetup, Kind, RegClass, Source, Use};
 use wavekit_ir::Global;
 
-/// Not preserved by calls, and not used to pass anything.
+/// Not preserved by calls, and used only to pass `inreg` arguments.
 const CALL_TARGET: Register = Register::sgpr(16);
 
 /// The hardware fills the enabled ones of these in this order, after the scratch resource.
@@ -32,7 +32,7 @@ impl KernelSetup {
         enabled.map(|input| u16::from(input.words())).sum()
     }
 
-    fn register_of(&self, machine: Machine, input: Input) -> Register {
+    pub fn register_of(&self, machine: Machine, input: Input) -> Register {
         match input {
             Input::WorkItemX => Register::vgpr(0),
             Input::WorkItemY => Register::vgpr(1),
@@ -70,6 +70,12 @@ impl Selector<'_> {
             inputs: inputs.collect(),
             ..KernelSetup::default()
         };
+        // Firmware that cannot preload leaves it to the kernel.
+        let parameters = &self.lir[lir::Function::ENTRY].parameters;
+        let is_preloaded = |&value: &Value| matches!(self.lir[value].op, Op::ScalarArgument(_));
+        if parameters.iter().any(is_preloaded) && !setup.inputs.contains(&Input::Arguments) {
+            setup.inputs.push(Input::Arguments);
+        }
         setup.user_sgprs = first_user_input(machine) + setup.registers(&USER_INPUTS, None);
         if needs_flat_scratch
             && machine.has_scratch_resource()
@@ -78,6 +84,13 @@ impl Selector<'_> {
             setup.flat_scratch_init = Some(Register::sgpr(setup.user_sgprs));
             setup.user_sgprs += 2;
         }
+        let preloaded = self.lir[lir::Function::ENTRY].parameters.iter();
+        let preloaded = preloaded.filter_map(|&value| match self.lir[value].op {
+            Op::ScalarArgument(word) => Some(u16::from(word) + 1),
+            _ => None,
+        });
+        setup.preloaded = setup.user_sgprs..setup.user_sgprs + preloaded.max().unwrap_or(0);
+        setup.user_sgprs = setup.preloaded.end;
         let group_ids = setup.registers(&SYSTEM_INPUTS, None);
         if machine.needs_sixteen_sgprs() {
             setup.user_sgprs = 16 - group_ids;
@@ -162,6 +175,12 @@ impl Selector<'_> {
                 (Op::Input(input), Some(setup)) => setup.register_of(self.machine, input),
                 (Op::Input(input), None) => input.register_in_call(),
                 (Op::Argument(index), _) => Register::vgpr(index.into()),
+                (Op::ScalarArgument(word), Some(setup)) => {
+                    Register::sgpr(setup.preloaded.start + u16::from(word))
+                }
+                (Op::ScalarArgument(index), None) => scalar_arguments(self.machine)
+                    .nth(index.into())
+                    .expect("lowering counted the registers"),
                 (op, _) => unreachable!("{op:?} is not passed to a function"),
             };
             self.sources[value] = self.define_in(&mut start, register, self.words_of(value));
@@ -193,8 +212,15 @@ impl Selector<'_> {
         self.push(instruction);
     }
 
-    pub(super) fn call(&mut self, value: Value, target: Option<Global>, inputs: Inputs) -> Source {
-        let (passed_on, mut words) = self.lir[value].arguments.split_at(inputs.iter().count());
+    pub(super) fn call(
+        &mut self,
+        value: Value,
+        target: Option<Global>,
+        inputs: Inputs,
+        scalar_words: u8,
+    ) -> Source {
+        let (passed_on, words) = self.lir[value].arguments.split_at(inputs.iter().count());
+        let (scalars, mut words) = words.split_at(scalar_words.into());
         let address = match target {
             Some(global) => self.address(global),
             None => self.source(
@@ -207,7 +233,16 @@ impl Selector<'_> {
         let is_foreign = !callee.is_some_and(|callee| callee.is_defined() && callee.is_local());
         let mut call = Instruction::new(Kind::Call { is_foreign });
         let address = self.scalar(address);
-        self.pass_in(&mut call, CALL_TARGET, address);
+        let place = if scalars.is_empty() {
+            CALL_TARGET
+        } else {
+            RETURN_ADDRESS
+        };
+        self.pass_in(&mut call, place, address);
+        for (register, &word) in scalar_arguments(self.machine).zip(scalars) {
+            let source = self.source(word);
+            self.pass_in(&mut call, register, source);
+        }
         for (input, &value) in inputs.iter().zip(passed_on) {
             if input.is_group_id() && self.machine.has_fixed_group_ids() {
                 continue;
@@ -227,46 +262,42 @@ impl Selector<'_> {
     pub(super) fn assembly(&mut self, value: Value, index: u32) -> Source {
         let assembly = &self.lir.assembly[index as usize];
         let mut instruction = Instruction::new(Kind::Asm(index));
-        let output_file = |output: u8| {
-            if assembly.outputs[usize::from(output)].is_vector() {
-                RegClass::Vector
-            } else {
-                RegClass::Scalar
-            }
-        };
         for (field, (&place, &argument)) in assembly
             .inputs
             .iter()
             .zip(&self.lir[value].arguments)
             .enumerate()
         {
-            let (class, constraint) = match place {
+            let class = assembly.class_of(place);
+            let constraint = match place {
                 AsmPlace::Immediate(_) => continue,
-                AsmPlace::Scalar => (RegClass::Scalar, Constraint::Any),
-                AsmPlace::Vector => (RegClass::Vector, Constraint::Any),
-                AsmPlace::Fixed(register) => (RegClass::of(register), Constraint::Fixed(register)),
-                AsmPlace::Tied(result) => (
-                    output_file(result),
-                    Constraint::InResult { result, word: 0 },
-                ),
+                AsmPlace::Fixed(register) => Constraint::Fixed(register),
+                AsmPlace::Tied(result) => Constraint::InResult { result, word: 0 },
+                _ => Constraint::Any,
             };
             let source = self.source(argument);
             instruction
                 .uses
                 .push(Use::new(self.in_class(source, class), field, constraint));
         }
-        for (position, output) in (0..).zip(&assembly.outputs) {
+        let mut results = Vec::new();
+        for output in &assembly.outputs {
             let constraint = match output.place {
                 AsmPlace::Fixed(register) => Constraint::Fixed(register),
                 _ if output.is_early => Constraint::Early,
                 _ => Constraint::Any,
             };
-            let result = self.new_vreg(output_file(position), output.words);
+            let result = self.new_vreg(assembly.class_of(output.place), output.words);
             instruction.defs.push(Def::new(result.vreg, constraint));
-            self.further_results
-                .insert((value, position), Source::VReg(result));
+            results.push(Source::VReg(result));
         }
         self.push(instruction);
+        for (position, mut result) in (0..).zip(results) {
+            if self.is_in(result, RegClass::Accumulator) {
+                result = self.vector(result);
+            }
+            self.further_results.insert((value, position), result);
+        }
         Source::OFF
     }
 }

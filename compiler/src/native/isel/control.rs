@@ -181,14 +181,14 @@ impl Selector<'_> {
         {
             self.sources[parameter] = match self.class_of(parameter) {
                 RegClass::Scalar => self.carried_source(&own, (block, Item::Argument(parameter))),
-                RegClass::Vector => self.add_parameter(RegClass::Vector, self.words_of(parameter)),
+                class => self.add_parameter(class, self.words_of(parameter)),
             };
         }
     }
 
     fn add_parameter(&mut self, class: RegClass, words: u8) -> Source {
         let parameter = self.new_vreg(class, words);
-        self.out.blocks[self.block].parameters[class.edges()].push(Parameter {
+        self.out.blocks[self.block].parameters[class].push(Parameter {
             vreg: parameter.vreg,
             at: None,
         });
@@ -236,7 +236,7 @@ impl Selector<'_> {
             {
                 merged = self.add_parameter(RegClass::Scalar, merged.words());
                 for (arrival, source) in arrivals.iter().zip(sources) {
-                    self.out.blocks[arrival.from].arguments[EdgeKind::Wave].push(source);
+                    self.out.blocks[arrival.from].arguments[RegClass::Scalar].push(source);
                 }
             }
             self.control.masks.0.push((key, merged));
@@ -295,7 +295,7 @@ impl Selector<'_> {
                 } else {
                     source
                 };
-                self.out.blocks[self.block].arguments[EdgeKind::Lane].push(source);
+                self.out.blocks[self.block].arguments[RegClass::Vector].push(source);
                 continue;
             }
             // The lanes that already wait keep their bits of a truth value.
@@ -315,7 +315,7 @@ impl Selector<'_> {
             .map(|&key| self.carried_source(&self.control.masks, key))
             .collect();
         let latch = &mut self.out.blocks[self.block];
-        latch.arguments[EdgeKind::Wave] = arguments;
+        latch.arguments[RegClass::Scalar] = arguments;
         latch.successors[EdgeKind::Wave] = smallvec![self.control.bodies[target].unwrap()];
         let closed = &mut self.out.loops
             [self.control.current_loop.expect("a latch is in its loop") as usize];

@@ -207,7 +207,11 @@ impl Selector<'_> {
             | Op::Store(memory)
             | Op::Atomic(_, memory)
             | Op::CompareSwap(memory) => self.access(value, memory),
-            Op::Call { target, inputs } => self.call(value, target, inputs),
+            Op::Call {
+                target,
+                inputs,
+                scalar_words,
+            } => self.call(value, target, inputs, scalar_words),
             Op::Asm(index) => self.assembly(value, index),
             Op::Effect(opcode, immediate) => self.effect(opcode, immediate, arguments),
             Op::ReadIndexed | Op::WriteIndexed => self.indexed(node.op, arguments),

@@ -9,6 +9,7 @@ use wavekit_isa::Register;
 pub(crate) enum AsmPlace {
     Scalar,
     Vector,
+    Accumulator,
     Fixed(Register),
     Immediate(i64),
     /// In the register of this output.
@@ -25,7 +26,7 @@ pub(crate) struct AsmOutput {
 
 impl AsmOutput {
     pub fn is_vector(self) -> bool {
-        matches!(self.place, AsmPlace::Vector)
+        matches!(self.place, AsmPlace::Vector | AsmPlace::Accumulator)
             || matches!(self.place, AsmPlace::Fixed(register) if register.is_vector())
     }
 }

@@ -33,6 +33,9 @@ pub(crate) struct MatrixOrDot {
 }
 
 impl MatrixOrDot {
+    /// The place of the addend among the node's arguments.
+    pub const ADDEND: usize = 2;
+
     pub fn new(opcode: Opcode) -> Self {
         Self {
             opcode,
@@ -95,6 +98,9 @@ pub(crate) enum Op {
     Input(Input),
     /// The word that the caller passed in this VGPR.
     Argument(u8),
+    /// The word of this number among those that arrive in SGPRs: a function's `inreg` arguments, or
+    /// the start of a kernel's.
+    ScalarArgument(u8),
 
     // On words or pairs. A shift's amount is a word.
     Add,
@@ -203,6 +209,9 @@ pub(crate) enum Op {
     Call {
         target: Option<Global>,
         inputs: Inputs,
+        /// How many of the argument words, from the first, go in SGPRs.
+        #[serde(default, skip_serializing_if = "is_default")]
+        scalar_words: u8,
     },
     /// An index into `Function::assembly`. The outputs are `Result`s.
     Asm(u32),

@@ -106,6 +106,7 @@ fn has_right_widths(op: Op, width: Width, arguments: &[Width]) -> bool {
         Op::Parameter
         | Op::Input(_)
         | Op::Argument(_)
+        | Op::ScalarArgument(_)
         | Op::Address(_)
         | Op::StackEnd
         | Op::Cache(..) => arguments.is_empty(),

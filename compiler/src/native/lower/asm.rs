@@ -22,6 +22,7 @@ fn parse_register(name: &str) -> Option<(Register, u16)> {
         "vcc_hi" => return named(Register::VCC, 1, 1),
         "m0" => return named(Register::M0, 0, 1),
         _ if name.starts_with('v') => (Register::V0, 256),
+        _ if name.starts_with('a') => (Register::A0, 256),
         _ if name.starts_with('s') => (Register(0), 102),
         _ => return None,
     };
@@ -107,6 +108,8 @@ impl Lowering<'_> {
                 .and_then(|rest| rest.strip_suffix('}'))
             {
                 match parse_register(name) {
+                    // A register that the processor lacks holds nothing.
+                    Some((first, _)) if self.lacks_register(first) => {}
                     Some((first, count)) => assembly
                         .clobbers
                         .extend((0..count).map(|index| Register(first.0 + index))),
@@ -179,6 +182,10 @@ impl Lowering<'_> {
         Ok(parts)
     }
 
+    fn lacks_register(&self, register: Register) -> bool {
+        register.is_accumulator() && !self.machine.processor.has_accumulators()
+    }
+
     fn asm_words(&self, ty: Type) -> Result<u8> {
         match self.types.bits(ty) {
             bits @ 2.. if bits <= 32 * MOST_WORDS => Ok(bits.div_ceil(32) as u8),
@@ -196,7 +203,9 @@ impl Lowering<'_> {
         {
             return match parse_register(name) {
                 Some((first, count))
-                    if count == words.into() && !reaches_stack(self.machine, first, count) =>
+                    if count == words.into()
+                        && !self.lacks_register(first)
+                        && !reaches_stack(self.machine, first, count) =>
                 {
                     Ok(AsmPlace::Fixed(first))
                 }
@@ -206,12 +215,19 @@ impl Lowering<'_> {
                 )),
             };
         }
-        match code
+        // `^VA` leaves the choice between a VGPR and an AGPR to us.
+        let letters = code.replace("^VA", "v");
+        match letters
             .chars()
-            .find(|letter| "vsr".contains(*letter))
+            .find(|letter| "vsra".contains(*letter))
             .filter(|_| !code.contains('*'))
         {
             Some('v') => Ok(AsmPlace::Vector),
+            Some('a') if self.lacks_register(Register::A0) => invalid(
+                self.location(),
+                format!("this needs AGPRs, which {} lacks", self.machine.processor),
+            ),
+            Some('a') => Ok(AsmPlace::Accumulator),
             Some(_) => Ok(AsmPlace::Scalar),
             None => self.unsupported(format!("the assembly constraint `{code}`")),
         }
@@ -225,7 +241,10 @@ impl Lowering<'_> {
     ) -> Result<(AsmPlace, Value)> {
         let ty = self.type_of(argument);
         let parts = self.parts(argument)?;
-        if !code.starts_with('{') && code.contains(|letter| "inIJABC".contains(letter)) {
+        if !code.starts_with('{')
+            && code != "^VA"
+            && code.contains(|letter| "inIJABC".contains(letter))
+        {
             let spare = if self.types.is_int(ty) && ty != Type::I1 {
                 64u32.saturating_sub(self.types.element_bits(ty))
             } else {

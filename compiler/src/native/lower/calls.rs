@@ -7,11 +7,12 @@ use super::memory::Place;
 use super::values::pieces;
 use super::{Lowering, Parts};
 use crate::attributes::{KernelLimits, group_size};
-use crate::native::abi::{ARGUMENT_WORDS, Input, RESULT_WORDS};
+use crate::native::abi::{ARGUMENT_WORDS, Input, RESULT_WORDS, USER_SGPRS, scalar_arguments};
 use crate::native::kernel::ArgumentLayout;
 use crate::native::lir::{
     Arguments, FrameObjectData, Function, KnownBits, Op, Segment, Terminator, Value, Width,
 };
+use crate::native::machine::Machine;
 use crate::native::plan::{inputs_of_unknown_call, known_callee};
 use wavekit_ir::error::Result;
 use wavekit_ir::{
@@ -19,20 +20,39 @@ use wavekit_ir::{
 };
 
 /// Hands out the places of a call's arguments, in order.
-#[derive(Default)]
 struct ArgumentPlaces {
-    registers: usize,
+    sgprs: u8,
+    most_sgprs: u8,
+    vgprs: u8,
     stack_bytes: u64,
 }
 
+/// Where one word of an argument goes, by its number among those of that kind or by its offset.
+enum WordPlace {
+    Sgpr(u8),
+    Vgpr(u8),
+    Stack(u64),
+}
+
 impl ArgumentPlaces {
-    /// The next VGPR, or else an offset on the stack.
-    fn word(&mut self) -> std::result::Result<u8, u64> {
-        self.registers += 1;
-        if self.registers <= ARGUMENT_WORDS {
-            Ok(self.registers as u8 - 1)
+    fn new(machine: Machine) -> Self {
+        Self {
+            sgprs: 0,
+            most_sgprs: scalar_arguments(machine).count() as u8,
+            vgprs: 0,
+            stack_bytes: 0,
+        }
+    }
+
+    fn word(&mut self, is_inreg: bool) -> WordPlace {
+        if is_inreg && self.sgprs < self.most_sgprs {
+            self.sgprs += 1;
+            WordPlace::Sgpr(self.sgprs - 1)
+        } else if usize::from(self.vgprs) < ARGUMENT_WORDS {
+            self.vgprs += 1;
+            WordPlace::Vgpr(self.vgprs - 1)
         } else {
-            Err(self.stack(4, 4))
+            WordPlace::Stack(self.stack(4, 4))
         }
     }
 
@@ -110,40 +130,84 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    /// How many of a kernel's first arguments the dispatch puts in SGPRs.
+    fn preloaded_count(&self, layout: &ArgumentLayout) -> usize {
+        if !self.machine.has_feature(Features::KERNARG_PRELOAD) {
+            return 0;
+        }
+        // The pointer to the arguments comes first, and so may other pairs and what sets up scratch.
+        let inputs = self.plan.info[self.global].inputs;
+        let pairs = [
+            Input::DispatchPointer,
+            Input::QueuePointer,
+            Input::DispatchId,
+        ];
+        let pairs = 1 + pairs.iter().filter(|&&pair| inputs.contains(pair)).count() as u16;
+        let for_scratch = if self.machine.has_scratch_resource() {
+            6
+        } else {
+            0
+        };
+        let room = 4 * u32::from(USER_SGPRS - 2 * pairs - for_scratch);
+        let fits = |(parameter, slot): &(&ir::Parameter, &std::ops::Range<u32>)| {
+            let attributes = parameter.attributes;
+            attributes.in_register && attributes.by_reference.is_none() && slot.end <= room
+        };
+        let arguments = self.root.parameters.iter().zip(&layout.slots);
+        arguments.take_while(fits).count()
+    }
+
+    /// The value that lies at `start` among the preloaded arguments.
+    fn preloaded(&mut self, ty: Type, start: u32) -> Parts {
+        let mut parts = Parts::new();
+        for (piece, offset) in pieces(self.types, ty) {
+            let first = 8 * (start + offset as u32);
+            let end = first + self.types.bits(piece) as u32;
+            let words: Arguments = (first / 32..end.div_ceil(32))
+                .map(|word| self.entry_value(Op::ScalarArgument(word as u8), Width::WORD))
+                .collect();
+            let bits = self.types.element_bits(piece);
+            for index in 0..self.types.element_count(piece) {
+                parts.push(self.b.unpack(&words, first % 32 + index * bits, bits));
+            }
+        }
+        parts
+    }
+
     pub(super) fn kernel_arguments(&mut self) -> Result<Vec<Parts>> {
         let layout = ArgumentLayout::new(self.module, self.global, self.root)?;
-        let parameters = &self.root.parameters;
+        let preloaded_count = self.preloaded_count(&layout);
         let start = Place::new(Segment::Constant, self.input(Input::Arguments)?, 16);
-        let load = |(parameter, slot): (&ir::Parameter, &std::ops::Range<u32>)| {
+        let mut arguments = Vec::new();
+        for (parameter, slot) in self.root.parameters.iter().zip(&layout.slots) {
             let place = self.advance(start, slot.start.into());
-            match (
-                parameter.attributes.by_reference,
-                self.types.space(parameter.ty),
-            ) {
-                // A host has no other pointers to give, but the block of an enqueued kernel may.
-                (None, Some(Space::FLAT)) if !self.root.attributes.has("enqueued-block") => {
-                    let pointers = self.load_value(parameter.ty, place).into_iter();
-                    Ok(pointers
-                        .map(|pointer| self.b.emit(Op::FromGlobal, Width::PAIR, &[pointer]))
-                        .collect())
+            let space = self.types.space(parameter.ty);
+            if parameter.attributes.by_reference.is_some() {
+                if !matches!(space, Some(Space::CONSTANT | Space::GLOBAL | Space::FLAT)) {
+                    return self.unsupported(
+                        "a `byref` kernel argument outside the constant address space",
+                    );
                 }
-                (None, _) => Ok(self.load_value(parameter.ty, place)),
-                (_, Some(Space::CONSTANT | Space::GLOBAL | Space::FLAT)) => {
-                    Ok(smallvec![place.address])
-                }
-                _ => {
-                    self.unsupported("a `byref` kernel argument outside the constant address space")
+                arguments.push(smallvec![place.address]);
+                continue;
+            }
+            let mut parts = if arguments.len() < preloaded_count {
+                self.preloaded(parameter.ty, slot.start)
+            } else {
+                self.load_value(parameter.ty, place)
+            };
+            // A host has no other pointers to give, but the block of an enqueued kernel may.
+            if space == Some(Space::FLAT) && !self.root.attributes.has("enqueued-block") {
+                for pointer in &mut parts {
+                    *pointer = self.b.emit(Op::FromGlobal, Width::PAIR, &[*pointer]);
                 }
             }
-        };
-        parameters.iter().zip(&layout.slots).map(load).collect()
+            arguments.push(parts);
+        }
+        Ok(arguments)
     }
 
     fn check_convention(&self, ty: Type, attributes: &ParameterAttributes) -> Result<()> {
-        if attributes.in_register {
-            return self
-                .unsupported("`inreg` arguments, on whose registers LLVM's versions disagree");
-        }
         if attributes.by_value.is_some() && self.types.space(ty) != Some(Space::PRIVATE) {
             return self.unsupported("`byval` outside the private address space");
         }
@@ -248,16 +312,17 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn function_arguments(&mut self) -> Result<Vec<Parts>> {
-        let mut places = ArgumentPlaces::default();
-        let next_word = |this: &mut Self, places: &mut ArgumentPlaces| match places.word() {
-            Ok(register) => this.entry_value(Op::Argument(register), Width::WORD),
-            Err(offset) => {
+        let mut places = ArgumentPlaces::new(self.machine);
+        let receive = |this: &mut Self, place: WordPlace| match place {
+            WordPlace::Sgpr(index) => this.entry_value(Op::ScalarArgument(index), Width::WORD),
+            WordPlace::Vgpr(index) => this.entry_value(Op::Argument(index), Width::WORD),
+            WordPlace::Stack(offset) => {
                 let address = this.incoming(offset, 4);
                 this.load_bytes(Place::new(Segment::Private, address, 4), 4)[0]
             }
         };
         self.result_pointer = (self.word_count(self.root.result) > RESULT_WORDS)
-            .then(|| next_word(self, &mut places));
+            .then(|| receive(self, places.word(false)));
         let mut arguments = Vec::new();
         for parameter in &self.root.parameters {
             self.check_convention(parameter.ty, &parameter.attributes)?;
@@ -266,14 +331,14 @@ impl<'a> Lowering<'a> {
                     smallvec![self.incoming(places.stack(size, align), size)]
                 } else {
                     let words: Arguments = (0..self.word_count(parameter.ty))
-                        .map(|_| next_word(self, &mut places))
+                        .map(|_| receive(self, places.word(parameter.attributes.in_register)))
                         .collect();
                     self.parts_from_words(parameter.ty, &words)
                 },
             );
         }
         if self.root.is_variadic {
-            let words = [(); 2].map(|()| next_word(self, &mut places));
+            let words = [(); 2].map(|()| receive(self, places.word(false)));
             self.variable_arguments = Some(self.b.collect(&words));
         }
         self.b.function.incoming_bytes = places.total();
@@ -348,19 +413,27 @@ impl<'a> Lowering<'a> {
         let result_pointer = (result_words > RESULT_WORDS)
             .then(|| self.frame_object(self.types.size(ty), self.types.align(ty)));
         let result_pointer = result_pointer.transpose()?;
-        arguments.extend(self.pass_arguments(
+        let (scalars, vectors) = self.pass_arguments(
             instruction,
             call,
             known.map(|(_, function)| function),
             result_pointer,
-        )?);
+        )?;
+        let scalar_words = scalars.len() as u8;
+        arguments.extend(scalars.into_iter().chain(vectors));
         if target.is_none() {
             let pointer = self.scalar(callee)?;
             arguments.push(self.b.pad(pointer, Width::PAIR));
         }
-        let node = self
-            .b
-            .emit(Op::Call { target, inputs }, Width::NONE, &arguments);
+        let node = self.b.emit(
+            Op::Call {
+                target,
+                inputs,
+                scalar_words,
+            },
+            Width::NONE,
+            &arguments,
+        );
         if let Some(pointer) = result_pointer {
             return Ok(self.load_value(
                 ty,
@@ -378,28 +451,29 @@ impl<'a> Lowering<'a> {
         self.copy(to, from, size);
     }
 
-    /// Stores what goes on the stack, and returns the words that go in registers.
+    /// Stores what goes on the stack, and returns the words that go in SGPRs and in VGPRs.
     fn pass_arguments(
         &mut self,
         instruction: &Instruction,
         call: &Call,
         callee: Option<&ir::Function>,
         first: Option<Value>,
-    ) -> Result<Arguments> {
-        let mut places = ArgumentPlaces::default();
-        let mut in_registers = Arguments::new();
+    ) -> Result<(Arguments, Arguments)> {
+        let mut places = ArgumentPlaces::new(self.machine);
+        let mut scalars = Arguments::new();
+        let mut vectors = Arguments::new();
         let top = self.outgoing_arguments();
-        let mut pass =
-            |this: &mut Self, places: &mut ArgumentPlaces, word: Value| match places.word() {
-                Ok(_) => in_registers.push(word),
-                Err(offset) => {
-                    let place = this.advance(Place::new(Segment::Private, top, 4), offset);
-                    this.store_bytes(place, &[word], 4);
-                }
-            };
-        first
-            .into_iter()
-            .for_each(|word| pass(self, &mut places, word));
+        let mut pass = |this: &mut Self, place: WordPlace, word: Value| match place {
+            WordPlace::Sgpr(_) => scalars.push(word),
+            WordPlace::Vgpr(_) => vectors.push(word),
+            WordPlace::Stack(offset) => {
+                let place = this.advance(Place::new(Segment::Private, top, 4), offset);
+                this.store_bytes(place, &[word], 4);
+            }
+        };
+        if let Some(word) = first {
+            pass(self, places.word(false), word);
+        }
         let fixed = call.fixed_arguments.unwrap_or(usize::MAX);
         for (index, (&argument, &written)) in instruction
             .operands
@@ -423,7 +497,7 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             for word in self.words_from_parts(ty, &parts, attributes.extension) {
-                pass(self, &mut places, word);
+                pass(self, places.word(attributes.in_register), word);
             }
         }
         if call.fixed_arguments.is_some() {
@@ -431,9 +505,9 @@ impl<'a> Lowering<'a> {
             self.b
                 .words(pointer)
                 .into_iter()
-                .for_each(|word| pass(self, &mut places, word));
+                .for_each(|word| pass(self, places.word(false), word));
         }
         self.b.function.outgoing_bytes = self.b.function.outgoing_bytes.max(places.total());
-        Ok(in_registers)
+        Ok((scalars, vectors))
     }
 }

@@ -174,7 +174,7 @@ impl Lowering<'_> {
         };
         // A changed vector may have to stand beside the old one.
         let fits = words <= INDEXED_WORDS
-            && 2 * words + 8 <= self.plan.info[self.global].vgpr_budget.into();
+            && 2 * words + 8 <= self.plan.info[self.global].budget.vgprs.into();
         if !matches!(width, Width::WORD | Width::PAIR) || elements.len() < least || !fits {
             return None;
         }

@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use wavekit_isa::Register;
 
+use crate::native::lir::{AsmPlace, Assembly};
 use crate::native::machine::Machine;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -12,6 +13,8 @@ pub(crate) enum RegClass {
     Scalar,
     /// VGPRs.
     Vector,
+    /// AGPRs.
+    Accumulator,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -23,8 +26,12 @@ pub(crate) enum EdgeKind {
 }
 
 impl RegClass {
+    pub const ALL: [RegClass; 3] = [RegClass::Scalar, RegClass::Vector, RegClass::Accumulator];
+
     pub fn of(register: Register) -> RegClass {
-        if register.is_vector() {
+        if register.is_accumulator() {
+            RegClass::Accumulator
+        } else if register.is_vector() {
             RegClass::Vector
         } else {
             RegClass::Scalar
@@ -34,7 +41,7 @@ impl RegClass {
     pub fn edges(self) -> EdgeKind {
         match self {
             RegClass::Scalar => EdgeKind::Wave,
-            RegClass::Vector => EdgeKind::Lane,
+            RegClass::Vector | RegClass::Accumulator => EdgeKind::Lane,
         }
     }
 
@@ -42,6 +49,7 @@ impl RegClass {
         match self {
             RegClass::Scalar => Register::sgpr(index),
             RegClass::Vector => Register::vgpr(index),
+            RegClass::Accumulator => Register(Register::A0.0 + index),
         }
     }
 
@@ -49,10 +57,23 @@ impl RegClass {
     pub fn alignment(self, machine: Machine, words: u8) -> u8 {
         let most = match self {
             RegClass::Scalar => 4,
-            RegClass::Vector if machine.aligns_vector_tuples() => 2,
-            RegClass::Vector => 1,
+            _ if machine.aligns_vector_tuples() => 2,
+            _ => 1,
         };
         words.min(most).next_power_of_two()
+    }
+}
+
+impl Assembly {
+    /// That of the registers which hold an operand.
+    pub fn class_of(&self, place: AsmPlace) -> RegClass {
+        match place {
+            AsmPlace::Scalar | AsmPlace::Immediate(_) => RegClass::Scalar,
+            AsmPlace::Vector => RegClass::Vector,
+            AsmPlace::Accumulator => RegClass::Accumulator,
+            AsmPlace::Fixed(register) => RegClass::of(register),
+            AsmPlace::Tied(output) => self.class_of(self.outputs[usize::from(output)].place),
+        }
     }
 }
 
@@ -78,5 +99,11 @@ macro_rules! table {
     };
 }
 
-table!(PerClass, RegClass, 2);
+table!(PerClass, RegClass, 3);
 table!(PerEdgeKind, EdgeKind, 2);
+
+impl<T> PerClass<T> {
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.0.iter()
+    }
+}

@@ -3,17 +3,17 @@
 use cranelift_entity::SecondaryMap;
 use wavekit_isa::Flags;
 
-use super::{EdgeKind, Function, Kind, VReg};
+use super::{Function, Kind, VReg};
 
 /// One backward pass is enough: only block arguments flow backwards, and those all count as used.
 pub(crate) fn remove_dead_code(function: &mut Function) {
     let mut is_used = SecondaryMap::<VReg, bool>::with_capacity(function.vregs.len());
     let mut verdicts = Vec::new();
     for block in function.blocks.values_mut().rev() {
-        let arguments = block.arguments[EdgeKind::Wave]
-            .iter()
-            .chain(&block.arguments[EdgeKind::Lane]);
-        arguments
+        block
+            .arguments
+            .values()
+            .flatten()
             .filter_map(|argument| argument.slice())
             .for_each(|slice| is_used[slice.vreg] = true);
         let mut is_scc_used = block

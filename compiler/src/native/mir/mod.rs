@@ -9,9 +9,10 @@
 //!
 //! Scalar registers belong to the wave, so they follow its edges. Vector registers are written only
 //! in active lanes, so they follow a lane's, and two values that no single lane needs together can
-//! share a register. Each kind of edge has its own block parameters, and neither kind is ever
+//! share a register. Each class of registers has its own block parameters, and no edge is ever
 //! critical.
 
+mod accumulators;
 mod class;
 mod dead_code;
 mod print;
@@ -21,8 +22,9 @@ mod verify;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
-use wavekit_isa::{Inst, Opcode, Operand, Register};
+use wavekit_isa::{Format, Inst, Opcode, Operand, Register};
 
+pub(crate) use self::accumulators::move_sums_to_accumulators;
 pub(crate) use self::class::{EdgeKind, PerClass, PerEdgeKind, RegClass};
 pub(crate) use self::dead_code::remove_dead_code;
 pub(crate) use self::print::Detail;
@@ -242,6 +244,10 @@ pub(crate) struct Instruction {
 }
 
 impl Instruction {
+    pub fn is_mfma(&self) -> bool {
+        matches!(self.kind, Kind::Machine(inst) if inst.opcode.info().format == Format::Mfma)
+    }
+
     pub fn new(kind: Kind) -> Self {
         let has_effect = matches!(
             kind,
@@ -266,13 +272,13 @@ pub(crate) struct Parameter {
 
 #[derive(Default)]
 pub(crate) struct BlockData {
-    pub parameters: PerEdgeKind<Vec<Parameter>>,
+    pub parameters: PerClass<Vec<Parameter>>,
     pub instructions: Vec<Instruction>,
     /// The branch that takes the wave to its first successor, if it has two.
     pub condition: Option<Opcode>,
     pub successors: PerEdgeKind<Edges<Block>>,
     /// For the parameters of the only successor.
-    pub arguments: PerEdgeKind<Vec<Source>>,
+    pub arguments: PerClass<Vec<Source>>,
     /// The innermost loop around it, as an index into `Function::loops`.
     pub innermost_loop: Option<u32>,
 }
@@ -311,6 +317,8 @@ pub(crate) struct Loop {
 pub(crate) struct KernelSetup {
     pub inputs: Vec<Input>,
     pub flat_scratch_init: Option<Register>,
+    /// The SGPRs that get the first words of the arguments.
+    pub preloaded: std::ops::Range<u16>,
     /// The SGPRs that the dispatch fills, as opposed to those that differ from group to group.
     pub user_sgprs: u16,
     /// The SGPR after all others, which gets the wave's scratch offset if the kernel has any.
@@ -364,6 +372,11 @@ impl Function {
         std::iter::successors(find(self.blocks[block].innermost_loop), move |inner| {
             find(inner.outer)
         })
+    }
+
+    /// Whether it is a kernel that calls nothing, so that no convention concerns its registers.
+    pub fn is_lone_kernel(&self) -> bool {
+        self.kernel.is_some() && self.callees.is_empty()
     }
 
     /// Whether anything lies on the stack beyond its frame.

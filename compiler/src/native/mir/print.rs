@@ -86,9 +86,7 @@ impl Display for Move {
 impl Printer<'_> {
     fn write_block(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
         let data = &self.function.blocks[block];
-        let parameters = data.parameters[EdgeKind::Wave]
-            .iter()
-            .chain(&data.parameters[EdgeKind::Lane]);
+        let parameters = data.parameters.values().flatten();
         let parameters = parameters.map(|parameter| self.definition(parameter.vreg, parameter.at));
         writeln!(f, "{block}{}:", in_brackets(list(parameters)))?;
         for instruction in &data.instructions {
@@ -107,9 +105,12 @@ impl Printer<'_> {
         }
         let mut ways = Vec::new();
         for (edges, name) in [(EdgeKind::Wave, "wave"), (EdgeKind::Lane, "lanes")] {
+            let classes = RegClass::ALL
+                .into_iter()
+                .filter(|class| class.edges() == edges);
             let arguments = in_brackets(list(
-                data.arguments[edges]
-                    .iter()
+                classes
+                    .flat_map(|class| &data.arguments[class])
                     .map(|&argument| self.source(argument)),
             ));
             ways.extend(match (&data.successors[edges][..], data.condition) {
@@ -207,10 +208,10 @@ impl Printer<'_> {
 
     fn definition(&self, vreg: VReg, at: Option<Register>) -> String {
         let data = self.function.vregs[vreg];
-        let class = if data.class == RegClass::Scalar {
-            's'
-        } else {
-            'v'
+        let class = match data.class {
+            RegClass::Scalar => 's',
+            RegClass::Vector => 'v',
+            RegClass::Accumulator => 'a',
         };
         format!(
             "{vreg}:{class}{}{}",

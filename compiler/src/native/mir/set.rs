@@ -43,6 +43,14 @@ impl RegisterSet {
         }
     }
 
+    /// One more than the highest member, or 0.
+    pub fn end(self) -> u16 {
+        match self.0 {
+            [low, 0] => 128 - low.leading_zeros() as u16,
+            [_, high] => Self::SIZE - high.leading_zeros() as u16,
+        }
+    }
+
     pub fn iter(mut self) -> impl Iterator<Item = u16> {
         std::iter::from_fn(move || {
             let first = self.first()?;

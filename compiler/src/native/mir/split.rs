@@ -9,8 +9,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{
-    Constraint, Def, EdgeKind, Function, Instruction, Kind, RegClass, Slice, Source, Use, VReg,
-    VRegData,
+    Constraint, Def, Function, Instruction, Kind, RegClass, Slice, Source, Use, VReg, VRegData,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -40,7 +39,7 @@ pub(crate) fn split_tuples(function: &mut Function) {
             .flat_map(|instruction| &instruction.uses)
             .map(|used| used.slice);
         for slice in used.chain(
-            block.arguments[EdgeKind::Lane]
+            block.arguments[RegClass::Vector]
                 .iter()
                 .filter_map(|source| source.slice()),
         ) {
@@ -81,7 +80,7 @@ pub(crate) fn split_tuples(function: &mut Function) {
             instruction.defs.extend(usage.parts(words).map(define));
             Some(instruction)
         };
-        let parameters = block.parameters[EdgeKind::Lane].iter();
+        let parameters = block.parameters[RegClass::Vector].iter();
         let mut splits: Vec<_> = parameters
             .filter_map(|parameter| Some((0, split(&mut usages, parameter.vreg)?)))
             .collect();
@@ -97,7 +96,7 @@ pub(crate) fn split_tuples(function: &mut Function) {
                     .filter_map(|def| Some((index + 1, split(&mut usages, def.vreg)?))),
             );
         }
-        for argument in &mut block.arguments[EdgeKind::Lane] {
+        for argument in &mut block.arguments[RegClass::Vector] {
             if let Source::VReg(slice) = argument {
                 redirect(slice, &usages);
             }
@@ -145,7 +144,7 @@ pub(crate) fn read_parts_from_tuples(function: &mut Function) {
                 .for_each(|used| spans[used.slice.vreg].last_use = position);
             position += 1;
         }
-        block.arguments[EdgeKind::Lane]
+        block.arguments[RegClass::Vector]
             .iter()
             .filter_map(|source| source.slice())
             .for_each(|slice| spans[slice.vreg].last_use = position);

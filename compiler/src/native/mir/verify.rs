@@ -3,20 +3,21 @@
 use cranelift_entity::SecondaryMap;
 use wavekit_ir::graph::Dominators;
 
-use super::{Block, EdgeKind, Function, Slice, VReg};
+use super::{Block, Function, RegClass, Slice, VReg};
 
-/// Checks, for each kind of edge, that the registers which follow it are in SSA form.
+/// Checks that the registers of each class are in SSA form, along the edges that they follow.
 pub(crate) fn verify(function: &Function) -> Result<(), String> {
-    [EdgeKind::Wave, EdgeKind::Lane]
+    RegClass::ALL
         .into_iter()
-        .try_for_each(|edges| verify_along(function, edges))
+        .try_for_each(|class| verify_class(function, class))
 }
 
-fn verify_along(function: &Function, edges: EdgeKind) -> Result<(), String> {
+fn verify_class(function: &Function, class: RegClass) -> Result<(), String> {
+    let edges = class.edges();
     let dominators = Dominators::new(Function::ENTRY, |block| {
         function.blocks[block].successors[edges].clone()
     });
-    let follows_edges = |vreg: VReg| function.vregs[vreg].class.edges() == edges;
+    let is_ours = |vreg: VReg| function.vregs[vreg].class == class;
     let mut homes = SecondaryMap::<VReg, Option<Block>>::new();
     for &block in &dominators.reverse_postorder {
         let data = &function.blocks[block];
@@ -36,7 +37,7 @@ fn verify_along(function: &Function, edges: EdgeKind) -> Result<(), String> {
                 Err(format!(
                     "in {block}, words are used that {vreg} does not have"
                 ))
-            } else if follows_edges(vreg)
+            } else if is_ours(vreg)
                 && !homes[vreg].is_some_and(|home| dominators.dominates(home, block))
             {
                 Err(format!(
@@ -46,7 +47,7 @@ fn verify_along(function: &Function, edges: EdgeKind) -> Result<(), String> {
                 Ok(())
             }
         };
-        data.parameters[edges]
+        data.parameters[class]
             .iter()
             .try_for_each(|parameter| define(&mut homes, parameter.vreg))?;
         for instruction in &data.instructions {
@@ -59,7 +60,7 @@ fn verify_along(function: &Function, edges: EdgeKind) -> Result<(), String> {
                 .iter()
                 .try_for_each(|def| define(&mut homes, def.vreg))?;
         }
-        let arguments = &data.arguments[edges];
+        let arguments = &data.arguments[class];
         arguments
             .iter()
             .filter_map(|argument| argument.slice())
@@ -67,7 +68,7 @@ fn verify_along(function: &Function, edges: EdgeKind) -> Result<(), String> {
 
         let successors = &data.successors[edges];
         for &next in successors {
-            let wanted = function.blocks[next].parameters[edges]
+            let wanted = function.blocks[next].parameters[class]
                 .iter()
                 .map(|parameter| function.vregs[parameter.vreg].words);
             if !arguments.iter().map(|argument| argument.words()).eq(wanted) {

@@ -126,16 +126,21 @@ pub(super) fn describe_kernels(
             return invalid(plan.module.globals[global].location, message);
         }
         let mut kernel = metadata(plan, function, needs)?;
-        let most = plan.machine.vgprs_for_group(kernel.max_flat_workgroup_size);
-        if needs.registers.vgprs > most {
-            let used = needs.registers.vgprs;
-            let size = kernel.max_flat_workgroup_size;
+        let descriptor = descriptor(plan, function, setup, needs, &kernel);
+        let size = kernel.max_flat_workgroup_size;
+        let budget = plan.machine.budget_for_group(size);
+        let most = if plan.machine.processor.has_unified_registers() {
+            budget.total
+        } else {
+            budget.vgprs
+        };
+        if descriptor.next_free_vgpr > most.into() {
+            let used = descriptor.next_free_vgpr;
             let message = format!(
                 "this kernel uses {used} VGPRs, but a work-group of {size} can have {most}"
             );
             return invalid(plan.module.globals[global].location, message);
         }
-        let descriptor = descriptor(plan, function, setup, needs, &kernel);
         kernel.vgpr_count = descriptor.next_free_vgpr;
         kernel.sgpr_count = descriptor.sgpr_count(plan.options.target);
         kernels.push((global, descriptor, kernel));
@@ -189,6 +194,7 @@ fn descriptor(
         user_sgpr_kernarg_segment_ptr: has(Input::Arguments),
         user_sgpr_dispatch_id: has(Input::DispatchId),
         user_sgpr_flat_scratch_init: setup.flat_scratch_init.is_some(),
+        user_sgpr_kernarg_preload_length: setup.preloaded.len() as u32,
         uses_dynamic_stack: kernel.uses_dynamic_stack == Some(true),
         enable_private_segment: has_scratch,
         system_sgpr_workgroup_id_x: has(Input::GroupX),

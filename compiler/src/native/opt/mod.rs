@@ -5,6 +5,7 @@ mod clean_up;
 mod licm;
 mod loop_exit_values;
 mod merge_accesses;
+mod merge_parameters;
 mod promote;
 mod rebuild;
 mod scalar_loads;
@@ -17,6 +18,7 @@ pub(crate) use self::clean_up::clean_up;
 pub(crate) use self::licm::hoist_invariants;
 pub(crate) use self::loop_exit_values::{insert_loop_exit_values, verify_loop_exit_values};
 pub(crate) use self::merge_accesses::merge_accesses;
+pub(crate) use self::merge_parameters::merge_parameters;
 pub(crate) use self::promote::promote_frame_objects;
 pub(crate) use self::scalar_loads::{
     find_invariant_loads, merge_scalar_loads, wait_for_scalar_loads,

@@ -12,7 +12,7 @@ pub use self::pass::{Necessity, PassInfo};
 pub use self::runner::{PassRunner, passes};
 pub(crate) use self::units::{FunctionUnit, ModuleUnit};
 use super::compiled::Registers;
-use super::{emit, isel, mir, opt, refusals};
+use super::{emit, isel, mir, opt, refusals, regalloc};
 use crate::module_passes::{constructors, enqueue, printf};
 use wavekit_ir::error::Result;
 
@@ -138,6 +138,17 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
     },
     Pass {
         info: PassInfo::optimisation(
+            "merge-parameters",
+            Form::OrderedLir,
+            "Passes each matrix sum from block to block as one tuple",
+        ),
+        run: |unit| {
+            opt::merge_parameters(&mut unit.lir);
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::optimisation(
             "simplify",
             Form::OrderedLir,
             "Folds, and drops the work on bits that nothing needs",
@@ -199,7 +210,7 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         },
     },
     Pass {
-        info: PassInfo::optional(
+        info: PassInfo::skippable(
             "merge-scalar-loads",
             Form::LirWithUniformity,
             "Joins neighbouring scalar loads",
@@ -269,7 +280,7 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         },
     },
     Pass {
-        info: PassInfo::optional(
+        info: PassInfo::skippable(
             "dead-code",
             Form::Mir,
             "Removes instructions whose results are unused",
@@ -280,7 +291,7 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         },
     },
     Pass {
-        info: PassInfo::optional(
+        info: PassInfo::skippable(
             "split-tuples",
             Form::Mir,
             "Lets each part of a tuple die after its own last use",
@@ -291,7 +302,7 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         },
     },
     Pass {
-        info: PassInfo::optional(
+        info: PassInfo::skippable(
             "read-parts-from-tuples",
             Form::Mir,
             "Saves the copy of a value that goes into a tuple",
@@ -303,9 +314,23 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
     },
     Pass {
         info: PassInfo::required(
+            "use-accumulators",
+            Form::Mir,
+            "Keeps the sums of matrix products in AGPRs, where it must or where that pays",
+        ),
+        run: |unit| {
+            let budget = unit.plan.info[unit.global].budget;
+            if regalloc::needs_accumulators(&mut unit.mir, budget) {
+                mir::move_sums_to_accumulators(&mut unit.mir);
+            }
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::required(
             "regalloc",
             Form::Mir,
-            "Allocates SGPRs, then VGPRs, spilling on the way",
+            "Allocates SGPRs, AGPRs and VGPRs, spilling on the way",
         )
         .leaving(Form::AllocatedMir),
         run: |unit| unit.allocate_registers(),
@@ -320,7 +345,7 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         run: |unit| unit.expand(),
     },
     Pass {
-        info: PassInfo::optional(
+        info: PassInfo::skippable(
             "simplify-branches",
             Form::Asm,
             "Removes needless branches and writes to EXEC",
@@ -400,6 +425,19 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         ),
         run: |unit| {
             emit::insert_delays(&mut unit.asm);
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::required(
+            "preload-header",
+            Form::AsmWithWaits,
+            "Loads preloaded arguments for firmware that does not",
+        ),
+        run: |unit| {
+            if let Some(setup) = &unit.mir.kernel {
+                emit::add_preload_header(&mut unit.asm, setup);
+            }
             Ok(())
         },
     },

@@ -46,7 +46,7 @@ pub enum Necessity {
     /// The code would be wrong without it, or there would be none.
     Required,
     /// It runs at every level, and may be skipped.
-    Optional,
+    Skippable,
     /// It does not run at `-O0`, and may be skipped.
     Optimisation,
 }
@@ -72,9 +72,9 @@ impl PassInfo {
         }
     }
 
-    pub(super) const fn optional(name: &'static str, form: Form, summary: &'static str) -> Self {
+    pub(super) const fn skippable(name: &'static str, form: Form, summary: &'static str) -> Self {
         Self {
-            necessity: Necessity::Optional,
+            necessity: Necessity::Skippable,
             ..Self::required(name, form, summary)
         }
     }

@@ -132,7 +132,7 @@ impl<'a> FunctionUnit<'a> {
     }
 
     pub(super) fn vgpr_budget(&self) -> u16 {
-        self.plan.info[self.global].vgpr_budget
+        self.plan.info[self.global].budget.vgprs
     }
 
     pub(super) fn lower(&mut self) -> Result<()> {
@@ -164,7 +164,7 @@ impl<'a> FunctionUnit<'a> {
     }
 
     pub(super) fn allocate_registers(&mut self) -> Result<()> {
-        let budget = self.vgpr_budget();
+        let budget = self.plan.info[self.global].budget;
         let message = match regalloc::allocate(&mut self.mir, budget, self.known_clobbers) {
             Ok(allocation) => {
                 self.allocation = allocation;
@@ -173,9 +173,14 @@ impl<'a> FunctionUnit<'a> {
             Err(OutOfRegisters(RegClass::Scalar)) => {
                 "one instruction here needs more SGPRs than there are".to_owned()
             }
-            Err(OutOfRegisters(RegClass::Vector)) => {
+            Err(OutOfRegisters(class)) => {
+                let (count, name) = if class == RegClass::Vector {
+                    (budget.vgprs, "VGPRs")
+                } else {
+                    (budget.total / 2, "AGPRs")
+                };
                 format!(
-                    "this function does not fit in the {budget} VGPRs that its work-group size and wave count allow"
+                    "this function does not fit in the {count} {name} that its work-group size and wave count allow"
                 )
             }
         };
@@ -210,7 +215,8 @@ impl<'a> FunctionUnit<'a> {
             frame_bytes: self.asm.frame_bytes,
             outgoing_bytes: self.mir.outgoing_bytes,
             spilled_sgprs: self.allocation.slots[RegClass::Scalar].spilled_words,
-            spilled_vgprs: self.allocation.slots[RegClass::Vector].spilled_words,
+            spilled_vgprs: self.allocation.slots[RegClass::Vector].spilled_words
+                + self.allocation.slots[RegClass::Accumulator].spilled_words,
         }
     }
 

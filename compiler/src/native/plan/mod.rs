@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 
 use self::lds::LdsLayout;
 use super::abi::{Input, Inputs};
-use super::machine::Machine;
+use super::machine::{Budget, Machine};
 use crate::attributes::KernelLimits;
 use crate::module_passes::constructors::is_list_section;
 use crate::{OptLevel, Options};
@@ -38,8 +38,8 @@ pub(crate) struct FunctionInfo {
     pub height: u32,
     /// What it reads, itself or through its calls.
     pub inputs: Inputs,
-    /// The most VGPRs with which every kernel that reaches it can be launched.
-    pub vgpr_budget: u16,
+    /// The registers with which every kernel that reaches it can be launched.
+    pub budget: Budget,
 }
 
 impl FunctionInfo {
@@ -355,11 +355,14 @@ impl<'a> ModulePlan<'a> {
     fn share_register_budgets(&mut self) -> Result<()> {
         for (global, function) in self.functions() {
             let limits = KernelLimits::read(self.module, global, function)?;
-            let budget = self
-                .machine
-                .vgprs_for_group(limits.max_group_size)
-                .min(self.machine.vgprs_for_waves(limits.min_waves));
-            self.info[global].vgpr_budget = budget.min(limits.max_vgprs) as u16;
+            let vgprs = limits.max_vgprs.min(256) as u16;
+            let asked = Budget {
+                vgprs,
+                total: 2 * vgprs,
+            };
+            self.info[global].budget = asked
+                .min(self.machine.budget_for_group(limits.max_group_size))
+                .min(self.machine.budget_for_waves(limits.min_waves));
         }
         for (kernel, _) in self.functions().filter(|(_, function)| function.is_kernel) {
             for callee in self.reachable_from(kernel) {
@@ -367,9 +370,8 @@ impl<'a> ModulePlan<'a> {
                     .function()
                     .is_some_and(|function| function.is_kernel)
                 {
-                    self.info[callee].vgpr_budget = self.info[callee]
-                        .vgpr_budget
-                        .min(self.info[kernel].vgpr_budget);
+                    self.info[callee].budget =
+                        self.info[callee].budget.min(self.info[kernel].budget);
                 }
             }
         }

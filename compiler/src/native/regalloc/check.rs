@@ -152,8 +152,8 @@ impl Checker<'_> {
                 .for_each(|def| self.define(state, def.vreg, Some(def.at)));
         }
         if let [next] = data.successors[class.edges()][..] {
-            let parameters = &function.blocks[next].parameters[class.edges()];
-            for (&argument, parameter) in data.arguments[class.edges()].iter().zip(parameters) {
+            let parameters = &function.blocks[next].parameters[class];
+            for (&argument, parameter) in data.arguments[class].iter().zip(parameters) {
                 self.expect(state, argument, parameter.vreg, parameter.at)?;
             }
             parameters

@@ -36,9 +36,9 @@ pub(super) fn connect_blocks(function: &mut Function, class: RegClass, outcome: 
                 Some(first),
             ));
         }
-        for (&argument, parameter) in function.blocks[block].arguments[class.edges()]
+        for (&argument, parameter) in function.blocks[block].arguments[class]
             .iter()
-            .zip(&function.blocks[next].parameters[class.edges()])
+            .zip(&function.blocks[next].parameters[class])
         {
             let first = parameter.at.map(Register::index);
             match argument {
@@ -89,7 +89,7 @@ pub(super) fn spill(
                 .collect();
             (!moves.is_empty()).then(|| Instruction::new(Kind::Moves(class, moves)))
         };
-        let parameters = &function.blocks[block].parameters[class.edges()];
+        let parameters = &function.blocks[block].parameters[class];
         let mut stored = Vec::from_iter(store(
             &mut parameters
                 .iter()

@@ -80,9 +80,9 @@ impl Hints {
             }
             position += 1;
             if let [next] = block.successors[class.edges()][..] {
-                for (argument, parameter) in block.arguments[class.edges()]
+                for (argument, parameter) in block.arguments[class]
                     .iter()
-                    .zip(&function.blocks[next].parameters[class.edges()])
+                    .zip(&function.blocks[next].parameters[class])
                 {
                     if let Some(slice) = argument
                         .slice()

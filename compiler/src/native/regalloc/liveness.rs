@@ -55,7 +55,7 @@ impl Liveness {
         let mut uses = Vec::new();
         let mut position = 0;
         for (block, data) in &function.blocks {
-            data.parameters[class.edges()]
+            data.parameters[class]
                 .iter()
                 .for_each(|parameter| homes[parameter.vreg] = block.into());
             liveness.block_starts[block] = position;
@@ -73,7 +73,7 @@ impl Liveness {
                 }));
                 position += 1;
             }
-            let passed = data.arguments[class.edges()]
+            let passed = data.arguments[class]
                 .iter()
                 .filter_map(|argument| argument.slice());
             uses.extend(passed.map(|slice| UseAt {
@@ -145,7 +145,7 @@ impl Liveness {
                 .iter()
                 .flat_map(|&next| &self.live_in[next])
                 .copied();
-            let passed = data.arguments[class.edges()]
+            let passed = data.arguments[class]
                 .iter()
                 .filter_map(|argument| Some(argument.slice()?.vreg));
             for vreg in live_out.chain(passed) {
@@ -194,7 +194,7 @@ impl Liveness {
                     }
                 }
             }
-            let parameters = data.parameters[class.edges()]
+            let parameters = data.parameters[class]
                 .iter()
                 .map(|parameter| parameter.vreg);
             for vreg in self.live_in[block].iter().copied().chain(parameters) {

@@ -20,8 +20,11 @@ mod liveness;
 mod places;
 mod reserved;
 
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 
+use crate::native::machine::Budget;
 use crate::native::mir::{Function, PerClass, RegClass, RegisterSet, VReg};
 use wavekit_ir::Global;
 
@@ -39,10 +42,12 @@ pub(crate) struct Slots {
 #[derive(Default)]
 pub(crate) struct Allocation {
     pub slots: PerClass<Slots>,
-    /// Two registers of each class that hold no value, for the moves that need a stop on their way.
+    /// Two SGPRs and two VGPRs that hold no value, for the moves that need a stop on their way.
     pub spare: PerClass<[u16; 2]>,
     /// The VGPRs whose lanes hold spilled SGPRs, and after those the saved ones.
     pub lane_registers: Vec<u16>,
+    /// The AGPRs that are the first slots of spilled VGPRs. The other slots are in the frame.
+    pub spill_agprs: Range<u16>,
     /// The registers that the function changes, by itself or through its calls.
     pub changed: PerClass<RegisterSet>,
 }
@@ -51,17 +56,48 @@ pub(crate) struct Allocation {
 /// convention allows.
 pub(crate) type KnownClobbers = SecondaryMap<Global, Option<RegisterSet>>;
 
+/// What the allocator needs beyond the values that are live at once, for gaps and copies.
+const SLACK: u32 = 8;
+
+/// Whether the sums of its matrix products must be in AGPRs, or would otherwise be spilled.
+pub(crate) fn needs_accumulators(function: &mut Function, budget: Budget) -> bool {
+    let mut instructions = function.blocks.values().flat_map(|data| &data.instructions);
+    if !function.machine.processor.has_accumulators() || !instructions.any(|inst| inst.is_mfma()) {
+        return false;
+    }
+    let has_room = budget.total >= 2 * budget.vgprs && function.is_lone_kernel();
+    !function.machine.processor.has_unified_registers()
+        || has_room
+            && liveness::Liveness::compute(function, RegClass::Vector).peak + SLACK
+                > budget.vgprs.into()
+}
+
 pub(crate) fn allocate(
     function: &mut Function,
-    vgpr_budget: u16,
+    budget: Budget,
     known: &KnownClobbers,
 ) -> Result<Allocation, OutOfRegisters> {
     function.vgprs_changed_by_calls = reserved::vgprs_changed_by_calls(function, known);
     let mut allocation = Allocation::default();
     let allowed = reserved::reserve_scalars(function, &mut allocation)?;
     allocate_class(function, RegClass::Scalar, allowed, &mut allocation)?;
-    let allowed = reserved::reserve_vectors(function, vgpr_budget, &mut allocation)?;
+    if reserved::has_accumulators(function) {
+        let allowed = RegisterSet::range(0..budget.total / 2);
+        allocate_class(function, RegClass::Accumulator, allowed, &mut allocation)?;
+    }
+    let agprs = allocation.changed[RegClass::Accumulator].end();
+    // AGPRs start at a multiple of 4.
+    let vgprs = budget
+        .vgprs
+        .min(budget.total.saturating_sub(agprs.next_multiple_of(4)));
+    let allowed = reserved::reserve_vectors(function, vgprs, &mut allocation)?;
     allocate_class(function, RegClass::Vector, allowed, &mut allocation)?;
+    if function.machine.processor.has_accumulators() && function.is_lone_kernel() {
+        let end =
+            (budget.total - vgprs.next_multiple_of(4).min(budget.total)).min(RegisterSet::SIZE);
+        let wanted = u32::from(agprs) + allocation.slots[RegClass::Vector].words;
+        allocation.spill_agprs = agprs..wanted.min(end.into()) as u16;
+    }
     reserved::lower_vectors(function, &mut allocation);
     Ok(allocation)
 }
@@ -74,7 +110,7 @@ fn allocate_class(
 ) -> Result<(), OutOfRegisters> {
     let liveness = liveness::Liveness::compute(function, class);
     let outcome = assign::assign_registers(function, class, allowed, &liveness)?;
-    allocation.changed[class] = outcome.changed;
+    allocation.changed[class] |= outcome.changed;
     edges::connect_blocks(function, class, &outcome);
     allocation.slots[class] = edges::spill(function, class, &outcome, &liveness);
     Ok(())
@@ -82,7 +118,7 @@ fn allocate_class(
 
 /// Proves that each use finds its value in the registers that it was given.
 pub(crate) fn verify(function: &Function, allocation: &Allocation) -> Result<(), String> {
-    for class in [RegClass::Scalar, RegClass::Vector] {
+    for class in RegClass::ALL {
         check::check(function, class, &allocation.slots[class])
             .map_err(|problem| format!("{class:?} registers: {problem}"))?;
     }

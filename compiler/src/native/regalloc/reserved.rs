@@ -12,7 +12,7 @@ use crate::native::mir::{Constraint, Function, Kind, PerClass, RegClass, Registe
 
 fn registers_where(test: fn(Register) -> bool) -> PerClass<RegisterSet> {
     let mut sets = PerClass::default();
-    for class in [RegClass::Scalar, RegClass::Vector] {
+    for class in RegClass::ALL {
         sets[class] = (0..RegisterSet::SIZE)
             .filter(|&index| test(class.register(index)))
             .collect();
@@ -24,8 +24,8 @@ fn registers_where(test: fn(Register) -> bool) -> PerClass<RegisterSet> {
 pub(super) fn clobbers(function: &Function, kind: &Kind, class: RegClass) -> RegisterSet {
     match *kind {
         Kind::Call { .. } if class == RegClass::Vector => function.vgprs_changed_by_calls,
-        Kind::Call { is_foreign: true } => !saved_by_any_callee(class),
-        Kind::Call { is_foreign: false } => !callee_saved(class),
+        Kind::Call { is_foreign: true } => !saved_by_any_callee(function, class),
+        Kind::Call { is_foreign: false } => !callee_saved(function, class),
         Kind::Asm(index) => {
             let clobbers = function.assembly[index as usize].clobbers.iter();
             clobbers
@@ -38,23 +38,40 @@ pub(super) fn clobbers(function: &Function, kind: &Kind, class: RegClass) -> Reg
 }
 
 /// The registers of `class` that our functions restore for their callers.
-pub(super) fn callee_saved(class: RegClass) -> RegisterSet {
+pub(super) fn callee_saved(function: &Function, class: RegClass) -> RegisterSet {
     static SETS: LazyLock<PerClass<RegisterSet>> = LazyLock::new(|| registers_where(must_preserve));
-    SETS[class]
+    unless_own_file(function, class, SETS[class])
 }
 
 /// Those that a function from any compiler restores, which are fewer.
-fn saved_by_any_callee(class: RegClass) -> RegisterSet {
+fn saved_by_any_callee(function: &Function, class: RegClass) -> RegisterSet {
     static SETS: LazyLock<PerClass<RegisterSet>> = LazyLock::new(|| registers_where(survives_call));
-    SETS[class]
+    unless_own_file(function, class, SETS[class])
+}
+
+/// Where AGPRs have a file of their own, no call preserves any.
+fn unless_own_file(function: &Function, class: RegClass, saved: RegisterSet) -> RegisterSet {
+    if class == RegClass::Accumulator && !function.machine.processor.has_unified_registers() {
+        RegisterSet::EMPTY
+    } else {
+        saved
+    }
+}
+
+/// Whether any value is in AGPRs, or any assembly destroys some.
+pub(super) fn has_accumulators(function: &Function) -> bool {
+    let mut vregs = function.vregs.values();
+    let mut clobbered = function.assembly.iter().flat_map(|asm| &asm.clobbers);
+    function.machine.processor.has_accumulators()
+        && (vregs.any(|data| data.class == RegClass::Accumulator)
+            || clobbered.any(|register| register.is_accumulator()))
 }
 
 pub(super) fn vgprs_changed_by_calls(function: &Function, known: &KnownClobbers) -> RegisterSet {
     let changed_by = |callee: &Option<_>| callee.and_then(|callee| known[callee]);
-    let each = function
-        .callees
-        .iter()
-        .map(|callee| changed_by(callee).unwrap_or_else(|| !saved_by_any_callee(RegClass::Vector)));
+    let each = function.callees.iter().map(|callee| {
+        changed_by(callee).unwrap_or_else(|| !saved_by_any_callee(function, RegClass::Vector))
+    });
     each.fold(RegisterSet::EMPTY, |all, changed| all | changed)
 }
 
@@ -63,7 +80,7 @@ pub(super) fn outlasting_calls(function: &Function, class: RegClass) -> Register
     if class == RegClass::Vector {
         !function.vgprs_changed_by_calls
     } else {
-        saved_by_any_callee(class)
+        saved_by_any_callee(function, class)
     }
 }
 
@@ -78,7 +95,7 @@ fn named_registers(function: &Function, class: RegClass) -> RegisterSet {
 
 fn fixed_operands(function: &Function, class: RegClass) -> RegisterSet {
     let mut named = RegisterSet::EMPTY;
-    if function.assembly.is_empty() && function.callees.is_empty() && function.kernel.is_some() {
+    if function.assembly.is_empty() && function.is_lone_kernel() {
         return named;
     }
     for instruction in function
@@ -121,11 +138,17 @@ pub(super) fn reserve_scalars(
     // No value lives in the spare pair across an instruction, so only an operand could clash with
     // it. It lies above all that a wave starts with.
     let operands = fixed_operands(function, RegClass::Scalar);
-    let first = (RegisterSet::range(20..30) - operands)
-        .starts(2, 2)
-        .iter()
-        .last()
+    let last_pair = |range| {
+        (RegisterSet::range(range) - operands)
+            .starts(2, 2)
+            .iter()
+            .last()
+    };
+    // Arguments can fill the usual ones. A function must then save the pair for its caller.
+    let first = last_pair(20..30)
+        .or_else(|| last_pair(34..48))
         .ok_or(OutOfRegisters(RegClass::Scalar))?;
+    allocation.changed[RegClass::Scalar] = RegisterSet::run(first, 2);
     allocation.spare[RegClass::Scalar] = [first, first + 1];
     Ok(allowed - RegisterSet::run(first, 2))
 }
@@ -145,14 +168,23 @@ impl Allocation {
         if function.kernel.is_some() {
             RegisterSet::EMPTY
         } else {
-            changed & callee_saved(class)
+            changed & callee_saved(function, class)
         }
+    }
+
+    /// The VGPRs and AGPRs among those.
+    pub fn saved_vectors(&self, function: &Function) -> impl Iterator<Item = Register> + use<> {
+        let of_class = |class: RegClass| {
+            let saved = self.saved(function, class).iter();
+            saved.map(move |index| class.register(index))
+        };
+        of_class(RegClass::Vector).chain(of_class(RegClass::Accumulator))
     }
 
     /// The VGPRs that a call of the function may change.
     pub fn clobbered_vgprs(&self, function: &Function) -> RegisterSet {
         (self.changed[RegClass::Vector] | function.vgprs_changed_by_calls)
-            - callee_saved(RegClass::Vector)
+            - callee_saved(function, RegClass::Vector)
     }
 }
 
@@ -164,7 +196,7 @@ pub(super) fn reserve_vectors(
 ) -> Result<RegisterSet, OutOfRegisters> {
     // The first VGPRs that a call preserves are v40 to v47, so a wish for more waves than that
     // allows is not met.
-    let budget = if function.kernel.is_some() && function.callees.is_empty() {
+    let budget = if function.is_lone_kernel() {
         budget
     } else {
         budget.max(48)
@@ -205,8 +237,10 @@ pub(super) fn lower_vectors(function: &Function, allocation: &mut Allocation) {
         .iter_mut()
         .for_each(|register| *register = take(outlasting_calls(function, RegClass::Vector)));
     allocation.spare[RegClass::Vector] = [(); 2].map(|()| take(!RegisterSet::EMPTY));
-    // Only moves to and from slots use the spare ones.
-    if allocation.slots[RegClass::Vector].words > 0 {
+    // Only moves to and from slots and AGPRs use the spare ones.
+    if allocation.slots[RegClass::Vector].words > 0
+        || allocation.changed[RegClass::Accumulator] != RegisterSet::EMPTY
+    {
         allocation.changed[RegClass::Vector] |=
             allocation.spare[RegClass::Vector].into_iter().collect();
     }

@@ -109,7 +109,7 @@ impl Walk<'_> {
         };
         // What a call destroys counts only where our own caller would expect otherwise.
         self.outcome.changed |= if matches!(instruction.kind, Kind::Call { .. }) {
-            clobbered & callee_saved(class)
+            clobbered & callee_saved(self.function, class)
         } else {
             clobbered
         };

@@ -172,12 +172,12 @@ impl Walk<'_> {
             let slice = argument.slice()?;
             Some(place_of(&inherited, slice.vreg)? + u16::from(slice.offset))
         };
-        let arguments = &self.function.blocks[model].arguments[self.class.edges()];
+        let arguments = &self.function.blocks[model].arguments[self.class];
         let wishes: Vec<Option<u16>> = arguments.iter().map(place_of_argument).collect();
         self.outcome.exits[model] = inherited;
 
         let mut parameters =
-            std::mem::take(&mut self.function.blocks[block].parameters[self.class.edges()]);
+            std::mem::take(&mut self.function.blocks[block].parameters[self.class]);
         self.place_parameters(&mut parameters, &wishes);
         let mut entry = self.snapshot();
         entry.retain(|&(vreg, _)| self.liveness.is_live_in(block, vreg));
@@ -189,7 +189,7 @@ impl Walk<'_> {
                 self.release(parameter.vreg);
             }
         }
-        self.function.blocks[block].parameters[self.class.edges()] = parameters;
+        self.function.blocks[block].parameters[self.class] = parameters;
     }
 
     /// Those that can stay where their argument is go first. One that finds no room arrives in its

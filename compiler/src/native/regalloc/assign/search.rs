@@ -83,7 +83,7 @@ impl Walk<'_> {
     fn costly_to_use(&self) -> RegisterSet {
         match self.function.kernel {
             Some(_) => RegisterSet::EMPTY,
-            None => callee_saved(self.class) - self.outcome.changed,
+            None => callee_saved(self.function, self.class) - self.outcome.changed,
         }
     }
 

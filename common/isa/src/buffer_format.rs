@@ -101,7 +101,7 @@ impl BufferFormat {
         data: 1,
         number: Unorm,
     };
-    pub(crate) const LAST_CODE: u8 = 127;
+    pub const LAST_CODE: u8 = 127;
 
     /// From the two fields of the generations before GFX10.
     pub(crate) fn from_fields(data: u8, number: u8) -> BufferFormat {

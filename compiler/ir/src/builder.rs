@@ -335,8 +335,11 @@ impl ParameterAttributes {
 impl Scope {
     /// A `one-as` scope orders one address space alone. Ordering all of them is stronger.
     pub(crate) fn named(name: &str, location: Location) -> Result<Scope> {
-        match Scope::from_keyword(name.trim_end_matches("one-as").trim_end_matches('-')) {
+        let reach = name.trim_end_matches("one-as").trim_end_matches('-');
+        match Scope::from_keyword(reach) {
             Some(scope) => Ok(scope),
+            // A cluster of work-groups lies within its agent.
+            None if reach == "cluster" => Ok(Scope::Agent),
             None => unsupported(location, format!("the synchronisation scope `{name}`")),
         }
     }

@@ -23,6 +23,12 @@ impl Space {
     pub const CONSTANT: Self = Self(4);
     pub const PRIVATE: Self = Self(5);
     pub const CONSTANT_32BIT: Self = Self(6);
+    /// An offset in a buffer.
+    pub const BUFFER: Self = Self(7);
+    /// A whole buffer.
+    pub const RESOURCE: Self = Self(8);
+    /// An index and an offset in a buffer.
+    pub const STRIDED_BUFFER: Self = Self(9);
 
     #[inline]
     pub fn pointer_bits(self) -> u32 {

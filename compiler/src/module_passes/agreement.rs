@@ -5,7 +5,7 @@
 //! else, such IR computes wrong values. So each statement is either taken over or refused, by both
 //! back ends alike.
 
-use wavekit_isa::{CodeObjectVersion, Processor, Setting, Target};
+use wavekit_isa::{Architecture, CodeObjectVersion, Processor, Setting, Target};
 
 use crate::Options;
 use wavekit_ir::error::{Result, invalid};
@@ -18,6 +18,7 @@ const VERSION_FLAGS: [&str; 2] = ["amdhsa_code_object_version", "amdgpu_code_obj
 pub(crate) fn agree(module: &Module, options: &Options) -> Result<Options> {
     let mut agreed = options.clone();
     agreed.code_object_version = version(module, options)?;
+    check_triple(module, options.target.processor())?;
     for (data, function) in module.definitions() {
         check_processor(data, function, options.target.processor())?;
         check_features(data, function, options)?;
@@ -59,6 +60,19 @@ fn version(module: &Module, options: &Options) -> Result<CodeObjectVersion> {
         ),
         _ => Ok(stated),
     }
+}
+
+fn check_triple(module: &Module, wanted: Processor) -> Result<()> {
+    let Some((location, triple)) = &module.triple else {
+        return Ok(());
+    };
+    if Architecture::of_triple(triple).is_some_and(|stated| stated.admits(wanted)) {
+        return Ok(());
+    }
+    invalid(
+        *location,
+        format!("this module was made for `{triple}`, but {wanted} is asked for"),
+    )
 }
 
 fn check_processor(data: &GlobalData, function: &Function, wanted: Processor) -> Result<()> {

@@ -20,6 +20,9 @@ pub(crate) const STACK_ALIGN: u32 = 16;
 pub(crate) const TRAP_ID: u16 = 2;
 pub(crate) const DEBUG_TRAP_ID: u16 = 3;
 
+/// The address of a named barrier has its number from this bit on.
+pub(crate) const BARRIER_NUMBER_SHIFT: u32 = 4;
+
 /// Arguments go in v0 to v30, and then on the stack.
 pub(crate) const ARGUMENT_WORDS: usize = 31;
 /// A larger result is stored through a pointer, which comes before the arguments.

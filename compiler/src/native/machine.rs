@@ -160,6 +160,7 @@ impl Machine {
         let other = match opcode {
             v_add_u32 => v_add_co_u32,
             v_sub_u32 => v_sub_co_u32,
+            v_mad_f16 => v_mad_legacy_f16,
             v_fma_f16 => v_fma_legacy_f16,
             v_div_fixup_f16 => v_div_fixup_legacy_f16,
             _ => return opcode,

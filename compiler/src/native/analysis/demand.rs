@@ -30,7 +30,10 @@ pub(crate) fn find_demands(function: &Function) -> Demands {
             let demand = demands[value];
             // One of these can be left in place with nothing needed of it, and must not then run
             // astray.
-            let is_indirect = matches!(node.op, Op::Load(_) | Op::ReadIndexed | Op::WriteIndexed);
+            let is_indirect = matches!(
+                node.op,
+                Op::Load(_) | Op::Exact(_) | Op::ReadIndexed | Op::WriteIndexed
+            );
             if demand != 0 || is_indirect || node.op.has_effect() {
                 for (index, &argument) in node.arguments.iter().enumerate() {
                     demands[argument] |= demand_on(function, node, demand, index);

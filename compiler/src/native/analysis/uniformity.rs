@@ -26,7 +26,7 @@
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
-use wavekit_isa::Opcode;
+use wavekit_isa::{Format, Opcode};
 
 use super::loops::Loops;
 use crate::native::limits::CONTROL_NESTING;
@@ -134,7 +134,12 @@ enum Rule {
 
 fn rule_for(function: &Function, node: &Node) -> Rule {
     let least = match node.op {
-        Op::ReadFirstLane | Op::ReadLane | Op::Ballot | Op::Effect(..) | Op::GrowStack => {
+        Op::ReadFirstLane
+        | Op::ReadLane
+        | Op::Ballot
+        | Op::Effect(..)
+        | Op::Scalar(_)
+        | Op::GrowStack => {
             return Rule::Always(Uniformity::Scalar);
         }
         Op::Result(index) if let Op::Asm(asm) = function[node.arguments[0]].op => {
@@ -151,6 +156,9 @@ fn rule_for(function: &Function, node: &Node) -> Rule {
             Uniformity::Divergent
         }
         Op::Load(memory) if !memory.suits_scalar_unit() => Uniformity::Vector,
+        Op::Exact(access) if access.opcode.info().format == Format::Smem => Uniformity::Scalar,
+        // A resource can ask for each lane's number to be added to its index.
+        Op::Exact(_) => Uniformity::Divergent,
         Op::Argument(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Call { .. } => {
             Uniformity::Divergent
         }
@@ -162,6 +170,7 @@ fn rule_for(function: &Function, node: &Node) -> Rule {
         Op::Vector(_)
         | Op::Modified(..)
         | Op::MatrixOrDot(_)
+        | Op::Special(_)
         | Op::ReadIndexed
         | Op::WriteIndexed => Uniformity::Vector,
         Op::MulHigh | Op::MulHighSigned | Op::MulWide | Op::MulWideSigned

@@ -88,7 +88,7 @@ fn run_short_blocks_unguarded(code: &mut AsmFunction) {
                 && info.matrix.is_none()
                 && inst.results().iter().all(|result| result.is_vector())
         }
-        AsmItem::Bundle(..) => false,
+        AsmItem::Bundle(..) | AsmItem::Marker(_) => false,
     };
     for guard in code.blocks.keys() {
         let (Some(s_cbranch_execz), &[skip, body]) = (

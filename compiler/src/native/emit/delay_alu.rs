@@ -34,7 +34,7 @@ pub(crate) fn insert_delays(code: &mut AsmFunction) {
                         half_used = add_delay(&mut lines, half_used, delay);
                     }
                 }
-                AsmItem::Bundle(..) => {
+                AsmItem::Bundle(..) | AsmItem::Marker(_) => {
                     in_flight = InFlight::default();
                     half_used = None;
                 }

@@ -180,13 +180,16 @@ impl Expander<'_> {
         match &instruction.kind {
             &Kind::Machine(mut inst) => {
                 let info = self.machine.info(inst.opcode);
+                let failure = if inst.tfe { 1 } else { 0 };
                 for ((place, def), &ty) in inst.dst.iter_mut().zip(defs).zip(info.results()) {
                     let is_discarded =
                         def.is_dead && ty == Type::Mask && info.format == Format::Vop3;
                     *place = match is_discarded && self.machine.has_feature(Features::NULL_REGISTER)
                     {
                         true => Operand::NULL,
-                        false => Operand::register(def.at, ty.dwords(self.machine.wave_size)),
+                        false => {
+                            Operand::register(def.at, ty.dwords(self.machine.wave_size) + failure)
+                        }
                     };
                 }
                 for used in uses.iter().filter(|used| used.field != u8::MAX) {
@@ -195,6 +198,7 @@ impl Expander<'_> {
                 self.machine_instruction(inst);
             }
             Kind::Split => {}
+            &Kind::Marker(marker) => self.lines.push(AsmItem::Marker(marker)),
             Kind::Start => self.prologue(),
             Kind::Return => {
                 self.epilogue();

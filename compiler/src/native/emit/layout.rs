@@ -190,10 +190,9 @@ pub(crate) fn lay_out(code: &AsmFunction, notes_sources: bool) -> Listing {
         listing
             .entries
             .extend(is_target[block].then_some(Entry::Label(block)));
-        for line @ (AsmItem::One(_, location) | AsmItem::Bundle(_, location)) in
-            &code.blocks[block].lines
-        {
-            if notes_sources
+        for line in &code.blocks[block].lines {
+            if let AsmItem::One(_, location) | AsmItem::Bundle(_, location) = line
+                && notes_sources
                 && *location != Location::default()
                 && std::mem::replace(&mut source, *location) != *location
             {

@@ -29,6 +29,7 @@ pub(crate) use self::layout::{Entry, Listing, lay_out};
 pub(crate) use self::preload::add_preload_header;
 pub(crate) use self::vopd::pair_instructions;
 pub(crate) use self::waits::insert_waits;
+use crate::native::lir::Marker;
 use crate::native::machine::Machine;
 use crate::native::mir::Block;
 use wavekit_ir::graph::Edges;
@@ -52,6 +53,8 @@ pub(crate) struct Bundle {
 pub(crate) enum AsmItem {
     One(Inst, Location),
     Bundle(Box<Bundle>, Location),
+    /// Only until the waits are inserted.
+    Marker(Marker),
 }
 
 impl AsmItem {
@@ -76,6 +79,7 @@ impl AsmItem {
         match self {
             AsmItem::One(inst, _) => std::slice::from_ref(inst),
             AsmItem::Bundle(group, _) => &group.insts,
+            AsmItem::Marker(_) => &[],
         }
     }
 

@@ -13,19 +13,31 @@
 //! While an access is outstanding that may complete out of order, such as a scalar load, only 0 is
 //! safe. [`WaitCounters`] says which those are.
 //!
+//! A load into LDS has no register. A [`Marker`] makes an imaginary one pending in its place, which
+//! each later use of LDS reads, or a wait for a batch of such loads.
+//!
 //! Earlier passes ask for waits with `s_waitcnt` and `s_wait_storecnt`, whatever the processor.
 //! Those become the waits that it has, and are dropped where nothing is outstanding.
+
+use std::iter::once;
+use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use wavekit_isa::Opcode::*;
 use wavekit_isa::{
-    Counter, Features, Flags, Inst, Operand, Order, Unit, Wait, WaitCount, WaitCounters,
+    Counter, Features, Flags, Format, Inst, Operand, Order, Unit, Wait, WaitCount, WaitCounters,
 };
 
 use super::{AsmFunction, AsmItem};
+use crate::native::lir::Marker;
 use crate::native::machine::Machine;
 use crate::native::mir::{Block, Function};
+
+/// The imaginary registers. Those of batches go from the latest to the oldest, and the last stands
+/// for all older ones too.
+const LDS: u16 = 1024;
+const BATCHES: Range<u16> = 1025..1041;
 
 /// `is_kernel` says that nothing is outstanding at the start.
 pub(crate) fn insert_waits(code: &mut AsmFunction, is_kernel: bool) {
@@ -59,7 +71,7 @@ pub(crate) fn insert_waits(code: &mut AsmFunction, is_kernel: bool) {
         let mut owed = Wait::NONE;
         for line in data.lines.drain(..) {
             owed = owed.min(state.step(machine, &line));
-            if asked_by(machine, &line).is_none() {
+            if asked_by(machine, &line).is_none() && !matches!(line, AsmItem::Marker(_)) {
                 write_wait(
                     machine,
                     &mut lines,
@@ -85,8 +97,13 @@ fn asked_by(machine: Machine, line: &AsmItem) -> Option<Wait> {
             _,
         ) => Some(WaitCount::from_simm16(machine.generation(), *simm16).into()),
         AsmItem::One(inst, _) => machine.wait_counters().decode(inst),
-        AsmItem::Bundle(..) => None,
+        AsmItem::Bundle(..) | AsmItem::Marker(_) => None,
     }
+}
+
+fn may_use_lds(inst: &Inst) -> bool {
+    let info = inst.opcode.info();
+    info.format == Format::Flat || info.format == Format::Ds && !info.has(Flags::MOVES_BITS)
 }
 
 fn write_wait(machine: Machine, lines: &mut Vec<AsmItem>, wait: Wait) {
@@ -130,7 +147,23 @@ impl State {
     /// Steps over a line, and returns the wait that must come before it, or in its place if it is
     /// one.
     fn step(&mut self, machine: Machine, line: &AsmItem) -> Wait {
-        let mut wait = asked_by(machine, line).unwrap_or_else(|| self.needed_by(machine, line));
+        let asked = asked_by(machine, line);
+        let mut wait = asked.unwrap_or_else(|| self.needed_by(machine, line));
+        let loads = self.of(Counter::Load);
+        let awaited = match *line {
+            AsmItem::Marker(marker) => loads.pass_marker(marker),
+            _ if loads.pending.last().is_none_or(|last| last.register < LDS) => None,
+            // A fence that waits for LDS means what is on its way there too.
+            _ if asked.is_some_and(|wait| wait.count(Counter::Lds) == Some(0))
+                || line.insts().iter().any(may_use_lds) =>
+            {
+                loads.count_for_registers(once(LDS..LDS + 1))
+            }
+            _ => None,
+        };
+        if let Some(count) = awaited {
+            wait = wait.min(Wait::NONE.with(Counter::Load, count));
+        }
         if wait != Wait::NONE {
             for counter in Counter::ALL {
                 wait.set(
@@ -234,16 +267,43 @@ impl Outstanding {
             pending.later = (pending.later + 1).min(limit - 1);
         }
         for register in held.flat_map(Operand::registers) {
-            match self
-                .pending
-                .binary_search_by_key(&register, |pending| pending.register)
-            {
-                Ok(index) => self.pending[index].later = 0,
-                Err(index) => self.pending.insert(index, Pending { register, later: 0 }),
-            }
+            self.hold(register);
         }
         self.is_busy = true;
         self.is_unordered |= order == Order::Any;
+    }
+
+    /// Makes the register pending until the latest access is complete.
+    fn hold(&mut self, register: u16) {
+        match self
+            .pending
+            .binary_search_by_key(&register, |pending| pending.register)
+        {
+            Ok(index) => self.pending[index].later = 0,
+            Err(index) => self.pending.insert(index, Pending { register, later: 0 }),
+        }
+    }
+
+    /// Returns the count that it needs.
+    fn pass_marker(&mut self, marker: Marker) -> Option<u8> {
+        let oldest = BATCHES.end - 1;
+        match marker {
+            _ if !self.is_busy => {}
+            Marker::BeforeLdsUse => self.hold(LDS),
+            Marker::EndOfBatch => {
+                let batches = self.pending.iter_mut();
+                for batch in batches.filter(|pending| BATCHES.contains(&pending.register)) {
+                    batch.register = (batch.register + 1).min(oldest);
+                }
+                self.pending.dedup_by_key(|pending| pending.register);
+                self.hold(BATCHES.start);
+            }
+            Marker::WaitForBatches(spared) => {
+                let first = BATCHES.start.saturating_add(spared).min(oldest);
+                return self.count_for_registers(once(first..BATCHES.end));
+            }
+        }
+        None
     }
 
     /// The largest count that frees these operands, if any of them is pending.
@@ -251,7 +311,11 @@ impl Outstanding {
         if self.pending.is_empty() {
             return None;
         }
-        let touched = operands.map(Operand::registers).flat_map(|registers| {
+        self.count_for_registers(operands.map(Operand::registers))
+    }
+
+    fn count_for_registers(&self, runs: impl Iterator<Item = Range<u16>>) -> Option<u8> {
+        let touched = runs.flat_map(|registers| {
             let first = self
                 .pending
                 .partition_point(|pending| pending.register < registers.start);

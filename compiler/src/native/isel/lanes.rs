@@ -1,10 +1,10 @@
 //! Operations that cross lanes, index registers, or are a single instruction with an effect.
 
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Dpp, Form, Inst, Operand};
+use wavekit_isa::{Dpp, Form, Inst, Operand, Type};
 
 use super::Selector;
-use crate::native::lir::{MatrixOrDot, Op, Value};
+use crate::native::lir::{Op, Value};
 use crate::native::mir::{Constraint, Def, Instruction, Kind, RegClass, Source, Use};
 
 impl Selector<'_> {
@@ -48,9 +48,13 @@ impl Selector<'_> {
             Op::PermuteLanes(opcode, op_sel) => {
                 let old = self.vector(first);
                 let mut sources = vec![self.vector_value(arguments[1])];
-                for &selector in &arguments[2..] {
+                for (&selector, &ty) in arguments[2..].iter().zip(&opcode.info().sources()[1..]) {
                     let selector = self.source(selector);
-                    sources.push(self.scalar(selector));
+                    sources.push(if ty == Type::Vector32 {
+                        self.vector(selector)
+                    } else {
+                        self.scalar(selector)
+                    });
                 }
                 self.emit(
                     Inst {
@@ -97,7 +101,7 @@ impl Selector<'_> {
     }
 
     /// For a last instruction that writes only some lanes of its result.
-    fn start_result_as(&mut self, old: Source) -> Source {
+    pub(super) fn start_result_as(&mut self, old: Source) -> Source {
         let tied = old.slice().map(|old| {
             Use::new(
                 old,
@@ -109,15 +113,20 @@ impl Selector<'_> {
         self.result(0)
     }
 
-    pub(super) fn product(&mut self, product: MatrixOrDot, arguments: &[Value]) -> Source {
-        let sources = [0, 1, 2].map(|index| self.vector_value(arguments[index]));
-        let result = self.emit(product.instruction(), &sources, 1);
-        // A matrix is written while the factors are still being read, and may overlap the addend
-        // only exactly.
-        if product.is_matrix() {
-            self.last().uses[2].constraint = Constraint::InResult { result: 0, word: 0 };
-        }
-        result
+    pub(super) fn swap_lanes(&mut self, value: Value, opcode: Opcode, op_sel: u8) -> Source {
+        let [first, second] =
+            [0, 1].map(|index| self.vector_value(self.lir[value].arguments[index]));
+        let inst = Inst {
+            op_sel,
+            form: if op_sel == 0 { Form::Base } else { Form::Vop3 },
+            ..Inst::new(opcode, &[], &[])
+        };
+        let other = self.new_vreg(RegClass::Vector, 1);
+        self.emit(inst, &[second], 1);
+        self.last().defs.push(Def::new(other.vreg, Constraint::Any));
+        self.last().uses[0].constraint = Constraint::InResult { result: 1, word: 0 };
+        self.further_results.insert((value, 1), Source::VReg(other));
+        self.start_result_as(first)
     }
 
     pub(super) fn indexed(&mut self, op: Op, arguments: &[Value]) -> Source {
@@ -166,7 +175,29 @@ impl Selector<'_> {
                 .take()
                 .into_iter()
                 .for_each(|queue| self.set_special(Operand::sgpr(0, 2), s_mov_b64, [queue])),
-            _ if opcode == s_barrier_signal => {}
+            // A barrier is named by a constant, or in M0.
+            _ if matches!(
+                opcode,
+                s_barrier_signal
+                    | s_barrier_signal_isfirst
+                    | s_get_barrier_state
+                    | s_barrier_init
+                    | s_barrier_join
+            ) =>
+            {
+                let is_inline = |word: &Source| matches!(*word, Source::Constant { bits, .. } if self.machine.is_inline(bits, Type::B32));
+                if let Some(word) =
+                    source.filter(|word| opcode == s_barrier_init || !is_inline(word))
+                {
+                    self.set_special(Operand::M0, s_mov_b32, [word]);
+                    source = Some(Source::Fixed(Operand::M0));
+                }
+                // In a group of one wave the instruction does nothing, and that wave is the first.
+                if opcode == s_barrier_signal_isfirst {
+                    self.salu(s_cmp_eq_u32, [Source::word(0); 2]);
+                    self.last().has_effect = true;
+                }
+            }
             None => source
                 .take()
                 .into_iter()
@@ -180,6 +211,9 @@ impl Selector<'_> {
             info.results().len(),
         );
         self.last().has_effect = true;
+        if opcode == s_barrier_signal_isfirst {
+            return self.salu(s_cselect_b32, [Source::word(1), Source::word(0)]);
+        }
         result
     }
 }

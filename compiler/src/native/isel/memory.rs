@@ -235,9 +235,8 @@ impl Selector<'_> {
                 .chain(self.buffer_address(&mut inst, address, memory.offset))
                 .collect(),
         };
-        if info.has(Flags::READS_M0) && !self.lds_is_open {
-            self.set_special(Operand::M0, s_mov_b32, [Source::word(u32::MAX)]);
-            self.lds_is_open = true;
+        if info.has(Flags::READS_M0) {
+            self.open_lds();
         }
         let result = self.emit(inst, &sources, usize::from(returns));
         self.last().has_effect = node.op.has_effect();
@@ -246,6 +245,14 @@ impl Selector<'_> {
             self.last().uses[0].constraint = Constraint::InResult { result: 0, word: 0 };
         }
         result
+    }
+
+    /// Lets M0 allow any address of LDS.
+    pub(super) fn open_lds(&mut self) {
+        if !self.lds_is_open {
+            self.set_special(Operand::M0, s_mov_b32, [Source::word(u32::MAX)]);
+            self.lds_is_open = true;
+        }
     }
 
     /// GFX6 reaches global memory as a buffer that starts at a uniform address, or else at 0.
@@ -360,7 +367,12 @@ impl Selector<'_> {
     }
 
     /// The vector and the scalar part of the address.
-    fn global_address(&mut self, inst: &mut Inst, address: Value, offset: i32) -> (Source, Source) {
+    pub(super) fn global_address(
+        &mut self,
+        inst: &mut Inst,
+        address: Value,
+        offset: i32,
+    ) -> (Source, Source) {
         let lir = self.lir;
         let limit = self.offset_limit(inst);
         inst.offset = offset % limit;

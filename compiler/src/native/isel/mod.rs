@@ -9,19 +9,22 @@ mod arithmetic;
 mod calls;
 mod combine;
 mod control;
+mod exact;
 mod lanes;
 mod memory;
 mod modifiers;
 mod operands;
+mod special;
 mod support;
 mod transfers;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
+use wavekit_isa::{Opcode, Operand};
 
 pub(crate) use self::combine::combine;
 pub(crate) use self::support::check_support;
-pub(crate) use self::transfers::atomic as atomic_instruction;
+pub(crate) use self::transfers::{atomic as atomic_instruction, transfer as transfer_instructions};
 use crate::native::abi::STACK_POINTER;
 use crate::native::analysis::{Loops, UniformityInfo};
 use crate::native::limits;
@@ -194,7 +197,7 @@ impl Selector<'_> {
             Op::LoopExitValue(_) if node.width == Width::Bool => {
                 let mask = self.source(arguments[0]);
                 self.valu(
-                    wavekit_isa::Opcode::v_cndmask_b32,
+                    Opcode::v_cndmask_b32,
                     &[Source::word(0), Source::word(1), mask],
                 )
             }
@@ -212,6 +215,22 @@ impl Selector<'_> {
                 inputs,
                 scalar_words,
             } => self.call(value, target, inputs, scalar_words),
+            Op::Exact(access) => self.exact_access(value, access),
+            Op::Marker(marker) => {
+                self.push(Instruction::new(Kind::Marker(marker)));
+                Source::OFF
+            }
+            Op::Special(special) => self.special(special, arguments),
+            Op::Scalar(opcode) => {
+                let source = self.source(arguments[0]);
+                self.salu(opcode, [source])
+            }
+            Op::Register(register) => {
+                let register = Source::Fixed(Operand::register(register, 1));
+                self.salu(Opcode::s_mov_b32, [register])
+            }
+            Op::ReturnAddress => self.return_address,
+            Op::SwapLanes(opcode, op_sel) => self.swap_lanes(value, opcode, op_sel),
             Op::Asm(index) => self.assembly(value, index),
             Op::Effect(opcode, immediate) => self.effect(opcode, immediate, arguments),
             Op::ReadIndexed | Op::WriteIndexed => self.indexed(node.op, arguments),
@@ -256,7 +275,7 @@ impl Selector<'_> {
                 if node.width == Width::Bool && self.uniformity.is_divergent(value) =>
             {
                 self.valu(
-                    wavekit_isa::Opcode::v_cmp_ne_u32,
+                    Opcode::v_cmp_ne_u32,
                     &[Source::word(0), self.sources[value]],
                 )
             }

@@ -375,7 +375,7 @@ impl Selector<'_> {
     /// Emits a vector instruction. It can read one scalar register or literal, and a literal only
     /// in its short form. From GFX10 on it can read two, and a literal in its long form too. A
     /// source beyond those of its row goes in VCC.
-    fn valu_with_modifiers(&mut self, mut inst: Inst, sources: &[Source]) -> Source {
+    pub(super) fn valu_with_modifiers(&mut self, mut inst: Inst, sources: &[Source]) -> Source {
         let mut sources = SmallVec::<[Source; 4]>::from_slice(sources);
         let in_vcc = inst
             .opcode
@@ -410,7 +410,10 @@ impl Selector<'_> {
             && info.shifts_64_bits()
             && self.is_in(sources[0], RegClass::Vector);
         if is_faulty_shift
-            || matches!(inst.opcode, v_qsad_pk_u16_u8 | v_mqsad_pk_u16_u8)
+            || matches!(
+                inst.opcode,
+                v_qsad_pk_u16_u8 | v_mqsad_pk_u16_u8 | v_mqsad_u32_u8
+            )
             || is_wide_product && machine.has_fault(Faults::MAD64_OVERLAP)
         {
             self.last().defs[0].constraint = Constraint::Early;
@@ -453,6 +456,7 @@ impl Selector<'_> {
             // A source that is read twice takes one place, unless it is a literal just once.
             let is_new = !on_bus.contains(&source);
             let fits = match is_new {
+                _ if source.words() > 2 => false,
                 true => on_bus.len() < info.constant_bus(),
                 false => is_literal == literal.is_some_and(|(taken, _)| taken == source),
             };

@@ -65,6 +65,9 @@ fn missing_for(machine: Machine, op: Op) -> Option<String> {
             return None;
         }
         Op::MatrixOrDot(product) => product.opcode,
+        Op::Special(special) => special.opcode,
+        Op::Exact(access) => access.opcode,
+        Op::Scalar(opcode) | Op::SwapLanes(opcode, _) => opcode,
         Op::Vector(opcode) | Op::Modified(opcode, _) | Op::Effect(opcode, _) => opcode,
         Op::Permute(opcode, _) | Op::PermuteLanes(opcode, _) => opcode,
         _ => return None,

@@ -13,6 +13,7 @@ pub(super) fn format_for(machine: Machine, segment: Segment) -> Format {
         Segment::Private if machine.has_scratch_resource() => Format::Mubuf,
         Segment::Private => Format::Scratch,
         Segment::Flat => Format::Flat,
+        Segment::Buffer => Format::Mubuf,
         _ if machine.has(global_load_dword) => Format::Global,
         _ if machine.has_feature(Features::FLAT_ADDRESSING) => Format::Flat,
         _ => Format::Mubuf,
@@ -20,7 +21,7 @@ pub(super) fn format_for(machine: Machine, segment: Segment) -> Format {
 }
 
 /// The load and the store.
-pub(super) fn transfer(format: Format, memory: Memory) -> (Opcode, Opcode) {
+pub(crate) fn transfer(format: Format, memory: Memory) -> (Opcode, Opcode) {
     let columns = [
         Format::Flat,
         Format::Global,
@@ -221,5 +222,24 @@ pub(super) fn set_cache_bits(machine: Machine, inst: &mut Inst, mut coherence: C
         inst.dlc = leaves_unit;
     } else if loads {
         inst.glc = leaves_unit;
+    }
+}
+
+/// Adds the cache controls that an intrinsic asks for, of those that the processor has.
+pub(super) fn add_policy(machine: Machine, inst: &mut Inst, policy: u8) {
+    let has_bit = |bit: u8| policy >> bit & 1 == 1;
+    // In an atomic, the first says that it returns.
+    inst.glc |= has_bit(0) && !inst.opcode.info().returns_with_glc();
+    if inst.opcode.info().format == Format::Smem && !machine.has_feature(Features::SCOPE_FIELD) {
+        inst.glc &= machine.has_feature(Features::XNACK_MASK);
+    } else {
+        inst.slc |= has_bit(1);
+    }
+    let has_dlc = Features::DLC_PASSES_L1 | Features::DLC_NO_ALLOCATE | Features::SCOPE_FIELD;
+    inst.dlc |= has_bit(2) && machine.has_feature(has_dlc);
+    if machine.has_feature(Features::SCOPE_FIELD) {
+        inst.scope = inst.scope.max(policy >> 3 & 0b11);
+    } else {
+        inst.scc |= has_bit(4) && machine.processor.has_unified_registers();
     }
 }

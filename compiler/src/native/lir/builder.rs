@@ -100,7 +100,9 @@ impl Builder {
         if let Some(value) = self.fold(op, width, &arguments) {
             return value;
         }
-        let reads_memory = matches!(op, Op::Load(memory) if memory.segment != Segment::Constant);
+        let reads_memory = op
+            .memory()
+            .is_some_and(|memory| memory.segment != Segment::Constant);
         if op.has_effect() || reads_memory {
             if op.sets_mode() {
                 self.function.sets_mode = true;

@@ -135,13 +135,19 @@ impl Builder {
                 self.access_in_segment(op, memory, arguments)
             }
             (Op::Opaque | Op::FromGlobal, &[a]) => self.function[a].op.is_blockless().then_some(a),
-            (Op::Vector(opcode), &[a] | &[a, _]) => {
+            (Op::Vector(opcode), &[a] | &[a, _]) if !self.function.sets_mode => {
                 let a = self.function.constant(a)?;
                 let b = self.function.constant(arguments[arguments.len() - 1])?;
                 Some(self.constant(width, evaluate_float(opcode, a, b)?))
             }
             (
-                Op::Vector(_) | Op::Modified(..) | Op::Effect(..) | Op::Call { .. } | Op::Asm(_),
+                Op::Vector(_)
+                | Op::Modified(..)
+                | Op::Special(_)
+                | Op::Exact(_)
+                | Op::Effect(..)
+                | Op::Call { .. }
+                | Op::Asm(_),
                 _,
             ) => None,
             _ if op.crosses_lanes() => None,

@@ -84,6 +84,7 @@ fn possible_ones(function: &Function, op: Op, width: Width, arguments: &[Value])
         }
         Op::Collect if arguments.len() == 2 => of(0) | of(1) << 32,
         Op::Extract(index) if function[arguments[0]].width == Width::PAIR => of(0) >> (32 * index),
+        Op::Exact(access) => low_mask(8 * u32::from(access.memory().bytes)),
         Op::Load(memory) => low_mask(8 * u32::from(memory.bytes)),
         _ => u64::MAX,
     }

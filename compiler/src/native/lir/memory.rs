@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use wavekit_ir::Scope;
-use wavekit_isa::{Faults, Features, Opcode};
+use wavekit_isa::{Access, Element, Faults, Features, Flags, Format, Opcode};
 
-use super::notation::is_default;
+use super::notation::{self, is_default};
 use crate::native::machine::Machine;
 
 /// The kind of memory that an address leads into.
@@ -18,6 +18,8 @@ pub(crate) enum Segment {
     /// LDS.
     Local,
     Private,
+    /// Global memory, by a resource and an offset. Only an [`ExactAccess`] reaches it.
+    Buffer,
 }
 
 bitflags::bitflags! {
@@ -34,7 +36,7 @@ impl Segment {
     pub fn alias_classes(self) -> AliasClasses {
         match self {
             Segment::Flat => AliasClasses::all(),
-            Segment::Global => AliasClasses::GLOBAL,
+            Segment::Global | Segment::Buffer => AliasClasses::GLOBAL,
             Segment::Constant => AliasClasses::empty(),
             Segment::Local => AliasClasses::LOCAL,
             Segment::Private => AliasClasses::PRIVATE,
@@ -50,7 +52,7 @@ impl Segment {
     pub fn supports_access(self, machine: Machine, bytes: u8, align: u8) -> bool {
         let most = match self {
             // From GFX7 on, HSA runs with unaligned access enabled for global memory.
-            Segment::Global | Segment::Constant
+            Segment::Global | Segment::Constant | Segment::Buffer
                 if machine.has_feature(Features::UNALIGNED_GLOBAL_ACCESS) =>
             {
                 16
@@ -163,6 +165,89 @@ impl Memory {
             ..self
         })
     }
+}
+
+/// An access whose instruction is settled, and that is never merged or split.
+///
+/// Its node's arguments are the sources of the instruction's row, and then what goes in M0, if
+/// anything. A global access has its whole address first, and an undefined base.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ExactAccess {
+    #[serde(with = "notation::opcode")]
+    pub opcode: Opcode,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub offset: i32,
+    /// Whether a buffer's address has these parts. With neither, it is undefined.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_index: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_offset: bool,
+    /// The code of a typed access's format.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub format: u8,
+    /// The cache controls that the IR has asked for, as LLVM's intrinsics number them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub policy: u8,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub coherence: Coherence,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_ordered: bool,
+    /// A formatted load gives one more word, which says whether it failed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reports_failure: bool,
+}
+
+impl ExactAccess {
+    pub fn new(opcode: Opcode) -> Self {
+        Self {
+            opcode,
+            offset: 0,
+            has_index: false,
+            has_offset: false,
+            format: 0,
+            policy: 0,
+            coherence: Coherence::Any,
+            is_ordered: false,
+            reports_failure: false,
+        }
+    }
+
+    /// Whether all that it does is to give a result.
+    pub fn only_loads(self) -> bool {
+        let info = self.opcode.info();
+        matches!(info.access, Some(Access::Load(_))) && !info.has(Flags::TO_LDS) && !self.is_ordered
+    }
+
+    /// The plain access that keeps its order with the same others.
+    pub fn memory(self) -> Memory {
+        let info = self.opcode.info();
+        let segment = if info.format == Format::Ds {
+            Segment::Local
+        } else {
+            Segment::Global
+        };
+        let bytes = match info.access {
+            Some(Access::Load(Element::U8)) => 1,
+            Some(Access::Load(Element::U16)) => 2,
+            _ => 16,
+        };
+        Memory {
+            is_ordered: self.is_ordered || info.has(Flags::TO_LDS),
+            ..Memory::new(segment, bytes, 1)
+        }
+    }
+}
+
+/// Tells the pass that inserts waits about loads into LDS. It becomes no instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
+pub(crate) enum Marker {
+    /// The loads so far must be complete before LDS is next used.
+    BeforeLdsUse,
+    /// The loads since the last such marker are a batch.
+    EndOfBatch,
+    /// All batches must be complete here, but for this many of the latest.
+    WaitForBatches(u16),
 }
 
 /// The offset fields of an LDS instruction with two addresses, such as `ds_read2_b32`.

@@ -48,8 +48,10 @@ pub(crate) use self::assembly::{AsmOutput, AsmPlace, Assembly};
 pub(crate) use self::builder::Builder;
 pub(crate) use self::edit::Replacements;
 pub(crate) use self::known_bits::{KnownBits, shifted};
-pub(crate) use self::memory::{AliasClasses, Coherence, Memory, Segment, SubWord, TwoOffsets};
-pub(crate) use self::op::{FrameObject, MatrixOrDot, Modifiers, Op};
+pub(crate) use self::memory::{
+    AliasClasses, Coherence, ExactAccess, Marker, Memory, Segment, SubWord, TwoOffsets,
+};
+pub(crate) use self::op::{FrameObject, MatrixOrDot, Modifiers, Op, Special};
 pub(crate) use self::parse::parse;
 pub(crate) use self::verify::{verify, verify_order};
 pub(crate) use self::width::{Width, low_mask};
@@ -195,11 +197,11 @@ impl Function {
     /// Whether `op` gives the same result in any block where its arguments are known.
     pub fn is_movable(&self, op: Op) -> bool {
         match op {
-            Op::Vector(_) | Op::Modified(..) | Op::MatrixOrDot(_) => {
+            Op::Vector(_) | Op::Modified(..) | Op::MatrixOrDot(_) | Op::Special(_) => {
                 !self.sets_mode && !op.crosses_lanes()
             }
             Op::Load(memory) => memory.segment == Segment::Constant,
-            Op::Result(_) | Op::LoopExitValue(_) => false,
+            Op::Result(_) | Op::LoopExitValue(_) | Op::Exact(_) => false,
             _ => !op.has_effect() && !op.crosses_lanes(),
         }
     }

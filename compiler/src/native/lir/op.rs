@@ -4,9 +4,9 @@
 use cranelift_entity::entity_impl;
 use serde::{Deserialize, Serialize};
 use wavekit_ir::{Global, Predicate};
-use wavekit_isa::{Atomic, DppControl, Flags, Format, Inst, Opcode, Select};
+use wavekit_isa::{Atomic, DppControl, Flags, Format, Inst, Opcode, Register, Select};
 
-use super::memory::{Coherence, Memory, Segment};
+use super::memory::{Coherence, ExactAccess, Marker, Memory, Segment};
 use super::notation::{self, is_default};
 use crate::native::abi::{Input, Inputs};
 
@@ -15,7 +15,8 @@ use crate::native::abi::{Input, Inputs};
 pub(crate) struct FrameObject(u32);
 entity_impl!(FrameObject, "object");
 
-/// A matrix or dot product, of two factors and an addend.
+/// A matrix or dot product, of two factors and an addend. After those come a sparse product's
+/// indices, or the scales of the factors.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub(crate) struct MatrixOrDot {
     #[serde(with = "notation::opcode")]
@@ -30,6 +31,9 @@ pub(crate) struct MatrixOrDot {
     pub high_halves: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub broadcast: [u8; 3],
+    /// Which byte of each further argument holds its scale.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scale_bytes: [u8; 2],
 }
 
 impl MatrixOrDot {
@@ -43,6 +47,7 @@ impl MatrixOrDot {
             clamps: false,
             high_halves: false,
             broadcast: [0; 3],
+            scale_bytes: [0; 2],
         }
     }
 
@@ -54,12 +59,42 @@ impl MatrixOrDot {
     pub fn instruction(self) -> Inst {
         let neg = self.signed;
         let op_sel = u8::from(self.high_halves) << 2;
-        Inst {
+        let mut inst = Inst {
             neg,
             op_sel,
             clamp: self.clamps,
             broadcast: self.broadcast,
             ..Inst::new(self.opcode, &[], &[])
+        };
+        if self.opcode.info().is_scaled_mfma() {
+            inst.set_scale_bytes(self.scale_bytes);
+        }
+        inst
+    }
+}
+
+/// A vector instruction with fields that few others have. After its sources comes the old value of
+/// its result, if it writes only a part of that.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
+pub(crate) struct Special {
+    #[serde(with = "notation::opcode")]
+    pub opcode: Opcode,
+    /// The byte or half that a conversion reads, and the one that it writes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub source_part: u8,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub result_part: u8,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub truth_table: u8,
+}
+
+impl Special {
+    pub fn new(opcode: Opcode) -> Self {
+        Self {
+            opcode,
+            source_part: 0,
+            result_part: 0,
+            truth_table: 0,
         }
     }
 }
@@ -138,6 +173,13 @@ pub(crate) enum Op {
     /// The same, with modifiers.
     Modified(#[serde(with = "notation::opcode")] Opcode, Modifiers),
     MatrixOrDot(MatrixOrDot),
+    Special(Special),
+    /// An instruction that only the scalar unit has. Its argument must be uniform.
+    Scalar(#[serde(with = "notation::opcode")] Opcode),
+    /// What a special scalar register holds.
+    Register(Register),
+    /// Where the function returns to.
+    ReturnAddress,
     /// Some bits of a word, moved down and extended.
     Bits {
         start: u8,
@@ -180,6 +222,8 @@ pub(crate) enum Op {
     Atomic(Atomic, Memory),
     /// (address, new, expected)
     CompareSwap(Memory),
+    Exact(ExactAccess),
+    Marker(Marker),
 
     ReadFirstLane,
     /// (word, lane)
@@ -192,6 +236,8 @@ pub(crate) enum Op {
     Permute(#[serde(with = "notation::opcode")] Opcode, u16),
     /// (old, source, selectors...): one of the `v_permlane` instructions, with its `op_sel`.
     PermuteLanes(#[serde(with = "notation::opcode")] Opcode, u8),
+    /// (first, second): one that exchanges lanes of two words. `Result(1)` is the second.
+    SwapLanes(#[serde(with = "notation::opcode")] Opcode, u8),
     /// (old, source)
     Dpp {
         control: DppControl,
@@ -237,7 +283,8 @@ impl Op {
             | Op::Effect(..)
             | Op::Call { .. }
             | Op::Asm(_) => true,
-            Op::StackEnd | Op::GrowStack | Op::Cache(..) => true,
+            Op::StackEnd | Op::GrowStack | Op::Cache(..) | Op::Marker(_) => true,
+            Op::Exact(access) => !access.only_loads(),
             _ => false,
         }
     }
@@ -249,7 +296,7 @@ impl Op {
             Op::ReadFirstLane | Op::ReadLane | Op::WriteLane | Op::Ballot => true,
             _ => matches!(
                 self,
-                Op::Permute(..) | Op::PermuteLanes(..) | Op::Dpp { .. }
+                Op::Permute(..) | Op::PermuteLanes(..) | Op::SwapLanes(..) | Op::Dpp { .. }
             ),
         }
     }
@@ -277,6 +324,7 @@ impl Op {
             | Op::Store(memory)
             | Op::Atomic(_, memory)
             | Op::CompareSwap(memory) => Some(memory),
+            Op::Exact(access) => Some(access.memory()),
             _ => None,
         }
     }
@@ -284,6 +332,7 @@ impl Op {
     /// Whether `Result` nodes may follow it, as for the carry of an addition.
     pub fn has_more_results(self) -> bool {
         matches!(self, Op::Vector(opcode) if opcode.info().results().len() > 1)
+            || matches!(self, Op::SwapLanes(..))
     }
 
     /// Whether it may change how floats are rounded and flushed.

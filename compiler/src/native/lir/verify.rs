@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use wavekit_ir::graph::Dominators;
 use wavekit_isa::Type;
 
-use super::{Block, Function, Op, Terminator, Value, Width};
+use super::{Block, Function, Op, Special, Terminator, Value, Width};
 
 /// Checks what always holds: each value is defined once and before its uses, each node has the
 /// arguments that its operation takes, and no edge is critical. Blocks that cannot be reached are
@@ -109,6 +109,9 @@ fn has_right_widths(op: Op, width: Width, arguments: &[Width]) -> bool {
         | Op::ScalarArgument(_)
         | Op::Address(_)
         | Op::StackEnd
+        | Op::Register(_)
+        | Op::ReturnAddress
+        | Op::Marker(_)
         | Op::Cache(..) => arguments.is_empty(),
         Op::Add | Op::Sub => is_number(width) && arguments == [width, width],
         Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned => {
@@ -131,7 +134,10 @@ fn has_right_widths(op: Op, width: Width, arguments: &[Width]) -> bool {
         | Op::TrailingZeros
         | Op::ReverseBits => width == WORD && arguments == [WORD],
         Op::Select => width == WORD && arguments == [Bool, WORD, WORD],
-        Op::Vector(opcode) | Op::Modified(opcode, _) => {
+        Op::Vector(opcode)
+        | Op::Modified(opcode, _)
+        | Op::Scalar(opcode)
+        | Op::Special(Special { opcode, .. }) => {
             let of_type = |&ty: &Type| {
                 if ty == Type::Mask {
                     Bool
@@ -148,7 +154,7 @@ fn has_right_widths(op: Op, width: Width, arguments: &[Width]) -> bool {
                     .zip(arguments)
                     .all(|(a, &b)| a == b)
         }
-        Op::MatrixOrDot(_) => matches!(arguments, &[_, _, sum] if sum == width),
+        Op::MatrixOrDot(_) => matches!(arguments, &[_, _, sum, ..] if sum == width),
         Op::Copy | Op::LoopExitValue(_) | Op::FromGlobal | Op::Opaque | Op::ReadFirstLane => {
             arguments == [width]
         }
@@ -175,9 +181,10 @@ fn has_right_widths(op: Op, width: Width, arguments: &[Width]) -> bool {
         Op::WriteLane => arguments == [width, WORD, width],
         Op::Ballot => is_number(width) && arguments == [Bool],
         Op::Dpp { .. } => arguments == [width, width],
-        Op::Permute(..) | Op::PermuteLanes(..) => {
+        Op::Permute(..) | Op::PermuteLanes(..) | Op::SwapLanes(..) => {
             width == WORD && arguments.iter().all(|&argument| argument == WORD)
         }
+        Op::Exact(access) => arguments.len() >= access.opcode.info().sources().len(),
         // These take as many arguments as their instruction, callee or template does.
         Op::Effect(..) | Op::Call { .. } | Op::Asm(_) => true,
     }

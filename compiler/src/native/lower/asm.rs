@@ -223,10 +223,7 @@ impl Lowering<'_> {
             .filter(|_| !code.contains('*'))
         {
             Some('v') => Ok(AsmPlace::Vector),
-            Some('a') if self.lacks_register(Register::A0) => invalid(
-                self.location(),
-                format!("this needs AGPRs, which {} lacks", self.machine.processor),
-            ),
+            Some('a') if self.lacks_register(Register::A0) => self.lacks("AGPRs"),
             Some('a') => Ok(AsmPlace::Accumulator),
             Some(_) => Ok(AsmPlace::Scalar),
             None => self.unsupported(format!("the assembly constraint `{code}`")),

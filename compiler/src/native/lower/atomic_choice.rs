@@ -44,7 +44,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn atomic_operation(&self, op: Rmw, ty: Type) -> Option<Atomic> {
+    pub(super) fn atomic_operation(&self, op: Rmw, ty: Type) -> Option<Atomic> {
         let is_vector = self.types.is_vector(ty);
         Some(match (op, self.types.float(ty)) {
             (Rmw::Xchg, _) => Atomic::Swap,
@@ -107,9 +107,14 @@ impl Lowering<'_> {
                 .attributes
                 .get("amdgpu-unsafe-fp-atomics")
                 == Some("true");
-        let lacks_result =
-            processor.has_fault(Faults::FLOAT_ATOMIC_RESULT) && self.is_used(instruction);
-        suits_memory && (may_flush || !flushes) && !lacks_result
+        suits_memory && (may_flush || !flushes) && !self.lacks_atomic_result(instruction, operation)
+    }
+
+    /// Whether the old value is used, and this atomic in global memory cannot give it.
+    pub(super) fn lacks_atomic_result(&self, instruction: &Instruction, operation: Atomic) -> bool {
+        matches!(operation, Atomic::AddFloat | Atomic::AddHalves)
+            && self.machine.has_fault(Faults::FLOAT_ATOMIC_RESULT)
+            && self.is_used(instruction)
     }
 
     fn is_used(&self, instruction: &Instruction) -> bool {

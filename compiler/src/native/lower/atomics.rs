@@ -98,7 +98,7 @@ impl Lowering<'_> {
         let change = |this: &mut Self, old: &[Value]| {
             old.iter()
                 .zip(&operand)
-                .map(|(&old, &operand)| this.modify(op, ty, old, operand))
+                .map(|(&old, &operand)| Ok(this.modify(op, ty, old, operand)))
                 .collect()
         };
         self.update_memory(instruction, ty, access, change, |this, place| {
@@ -108,10 +108,11 @@ impl Lowering<'_> {
             let words = this.pack(ty, &operand);
             let data = this.b.collect(&words);
             let memory = place.memory(this.types.size(ty));
-            let old = this.b.emit(
+            let old = this.access(
                 Op::Atomic(operation, memory),
                 this.b.width(data),
-                &[place.address, data],
+                place,
+                &[data],
             );
             Ok(this.unpack_whole(ty, old))
         })
@@ -214,11 +215,8 @@ impl Lowering<'_> {
 
     fn compare_swap(&mut self, place: Place, new: Value, expected: Value) -> Value {
         let width = self.b.width(new);
-        self.b.emit(
-            Op::CompareSwap(place.memory(4 * u64::from(width.words()))),
-            width,
-            &[place.address, new, expected],
-        )
+        let memory = place.memory(4 * u64::from(width.words()));
+        self.access(Op::CompareSwap(memory), width, place, &[new, expected])
     }
 
     /// Replaces a value by what `change` makes of it, trying until nobody else came between.
@@ -239,7 +237,7 @@ impl Lowering<'_> {
             place.address = self.b.with(Op::And, place.address, !3);
             place.align = 4;
         }
-        let first = self.b.load(place.memory(bytes.max(4)), place.address);
+        let first = self.load_at(place, bytes.max(4));
         let header = self.b.function.add_block();
         let seen = self.b.function.add_parameter(header, self.b.width(first));
         self.b.jump(header, &[first]);
@@ -265,9 +263,9 @@ impl Lowering<'_> {
     }
 
     /// What `op` leaves in memory.
-    fn modify(&mut self, op: Rmw, ty: Type, old: Value, operand: Value) -> Result<Value> {
+    pub(super) fn modify(&mut self, op: Rmw, ty: Type, old: Value, operand: Value) -> Value {
         let bits = self.types.element_bits(ty);
-        Ok(match op {
+        match op {
             Rmw::Xchg => operand,
             Rmw::Add => self.b.add(old, operand),
             Rmw::Sub => self.b.sub(old, operand),
@@ -307,6 +305,6 @@ impl Lowering<'_> {
                 self.b.select(borrows, old, difference)
             }
             Rmw::SubSaturating => self.saturating(Binary::Sub, false, bits, old, operand),
-        })
+        }
     }
 }

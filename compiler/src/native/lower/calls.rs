@@ -119,7 +119,8 @@ impl<'a> Lowering<'a> {
                 self.b.pack(&fields)[0]
             }
             (false, Input::Arguments, _) => {
-                return self.unsupported("`llvm.amdgcn.kernarg.segment.ptr` outside a kernel");
+                // Only a kernel has it. Elsewhere it is null, as in LLVM.
+                self.b.constant(Width::PAIR, 0)
             }
             (false, _, Some(axis)) => {
                 let all = self.input(Input::WorkItems)?;

@@ -53,6 +53,9 @@ impl Lowering<'_> {
             (Double, Single) => self.b.vector(v_cvt_f32_f64, &[value]),
             (Single, Half) => self.b.vector(v_cvt_f16_f32, &[value]),
             (Single, Double) => self.b.vector(v_cvt_f64_f32, &[value]),
+            (Single, _) if self.machine.has(v_cvt_pk_bf16_f32) => {
+                self.b.vector(v_cvt_pk_bf16_f32, &[value, value])
+            }
             (Single, _) => self.single_to_bfloat(value),
             _ => {
                 let single = if from == Double {
@@ -313,11 +316,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn change_space(&mut self, pointer: Value, from: Space, to: Space) -> Result<Value> {
-        let is_global = |space| {
+        let is_global = |space: Space| {
             matches!(
                 space,
                 Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32BIT
-            )
+            ) || space.0 > Space::STRIDED_BUFFER.0
         };
         let converted = match (from, to) {
             (Space::GLOBAL | Space::CONSTANT, Space::FLAT) => {
@@ -333,6 +336,13 @@ impl Lowering<'_> {
             }
             _ if is_global(from) && is_global(to) => {
                 return Ok(self.resize(pointer, from.pointer_bits(), to.pointer_bits(), false));
+            }
+            (Space::RESOURCE, Space::BUFFER | Space::STRIDED_BUFFER) => {
+                return Ok(self.buffer_pointer(pointer, to));
+            }
+            _ if self.b.function.constant(pointer) == Some(from.null_address()) => {
+                let width = Width::of_bits(to.pointer_bits());
+                return Ok(self.b.constant(width, to.null_address()));
             }
             (Space::LOCAL | Space::PRIVATE, Space::FLAT) => {
                 let high = self.aperture(from)?;

@@ -17,11 +17,23 @@ pub(super) enum AccessKind {
     Update,
 }
 
+/// What an access to a buffer needs beside its offset.
+#[derive(Clone, Copy)]
+pub(super) struct Buffer {
+    pub resource: Value,
+    pub index: Option<Value>,
+    pub scalar_offset: Value,
+    /// See `ExactAccess::policy`.
+    pub policy: u8,
+}
+
 /// An address, with what is known about accesses to it.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     pub segment: Segment,
+    /// In a buffer, the offset.
     pub address: Value,
+    pub buffer: Option<Buffer>,
     pub align: u64,
     pub is_ordered: bool,
     /// It must not be split.
@@ -34,6 +46,7 @@ impl Place {
         Self {
             segment,
             address,
+            buffer: None,
             align,
             is_ordered: false,
             is_atomic: false,
@@ -92,9 +105,30 @@ impl Lowering<'_> {
             }
             Space::LOCAL => Segment::Local,
             Space::PRIVATE => Segment::Private,
+            Space::BUFFER | Space::STRIDED_BUFFER => {
+                return Ok(self.place_in_buffer(address, align));
+            }
+            // LLVM takes any further space as global memory.
+            _ if space.0 > Space::STRIDED_BUFFER.0 => Segment::Global,
             _ => return self.unsupported(format!("memory access in address space {}", space.0)),
         };
         Ok(Place::new(segment, address, align))
+    }
+
+    /// Emits a load, a store or an atomic. `data` are its arguments after the address.
+    pub(super) fn access(&mut self, op: Op, width: Width, place: Place, data: &[Value]) -> Value {
+        if place.buffer.is_some() {
+            return self.plain_buffer_access(op, width, place, data);
+        }
+        let mut arguments = Arguments::from_slice(&[place.address]);
+        arguments.extend_from_slice(data);
+        self.b.emit(op, width, &arguments)
+    }
+
+    /// One load of `bytes`.
+    pub(super) fn load_at(&mut self, place: Place, bytes: u64) -> Value {
+        let width = Width::Words(bytes.div_ceil(4) as u8);
+        self.access(Op::Load(place.memory(bytes)), width, place, &[])
     }
 
     /// The place `offset` bytes further on.
@@ -119,11 +153,19 @@ impl Lowering<'_> {
         mut ty: Type,
         operands: &[Value],
     ) -> Result<Value> {
-        let bits = self.types.element_bits(instruction.ty);
-        if bits > 64 {
-            return self.unsupported("`getelementptr` on buffer pointers");
+        let space = self.space_of(instruction.ty);
+        if space == Space::RESOURCE {
+            return self.unsupported("`getelementptr` on a buffer resource");
         }
-        let (mut address, mut offset) = self.split_constant(operands[0]);
+        // A pointer into a buffer has its offset in its first word.
+        let mut words = Arguments::new();
+        let mut start = operands[0];
+        if matches!(space, Space::BUFFER | Space::STRIDED_BUFFER) {
+            words = self.b.words(start);
+            start = words[0];
+        }
+        let bits = self.b.width(start).bits();
+        let (mut address, mut offset) = self.split_constant(start);
         for (position, (&index, &written)) in operands
             .iter()
             .zip(&instruction.operands)
@@ -149,7 +191,12 @@ impl Lowering<'_> {
             let distance = self.multiply(index, stride);
             address = self.b.add(address, distance);
         }
-        Ok(self.b.with(Op::Add, address, offset))
+        let address = self.b.with(Op::Add, address, offset);
+        let Some(first) = words.first_mut() else {
+            return Ok(address);
+        };
+        *first = address;
+        Ok(self.b.collect(&words))
     }
 
     /// An index of `bits` bits, and a constant to add to it. A sum can be taken apart after it was
@@ -198,7 +245,7 @@ impl Lowering<'_> {
         Ok((index, constant.wrapping_add(rest)))
     }
 
-    fn split_constant(&mut self, value: Value) -> (Value, u64) {
+    pub(super) fn split_constant(&mut self, value: Value) -> (Value, u64) {
         match self.b.function.constant(value) {
             Some(constant) => (self.b.constant(self.b.width(value), 0), constant),
             None => self.b.constant_term(value).unwrap_or((value, 0)),
@@ -336,12 +383,7 @@ impl Lowering<'_> {
             }
         }
         let accesses = self.split(place, bytes);
-        let load = |(part, _, size): (Place, u64, u64)| {
-            (
-                self.b.load(part.memory(size), part.address),
-                8 * size as u32,
-            )
-        };
+        let load = |(part, _, size): (Place, u64, u64)| (self.load_at(part, size), 8 * size as u32);
         let fields: SmallVec<[_; 2]> = accesses.into_iter().map(load).collect();
         let words = self.b.pack(&fields);
         let word = |index: u64| {
@@ -363,11 +405,7 @@ impl Lowering<'_> {
         };
         for (part, start, size) in self.split(Place { segment, ..place }, bytes) {
             let data = self.b.unpack(words, 8 * start as u32, 8 * size as u32);
-            self.b.emit(
-                Op::Store(part.memory(size)),
-                Width::NONE,
-                &[part.address, data],
-            );
+            self.access(Op::Store(part.memory(size)), Width::NONE, part, &[data]);
         }
     }
 }

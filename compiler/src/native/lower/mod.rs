@@ -15,6 +15,7 @@
 mod asm;
 mod atomic_choice;
 mod atomics;
+mod buffers;
 mod calls;
 mod casts;
 mod coherence;
@@ -44,7 +45,7 @@ use crate::attributes::DenormalModes;
 use crate::native::lir::{self, Arguments, Block, Builder, Value};
 use crate::native::machine::Machine;
 use crate::native::plan::ModulePlan;
-use wavekit_ir::error::{Result, unsupported};
+use wavekit_ir::error::{Result, invalid, unsupported};
 use wavekit_ir::graph::{Dominators, reverse_postorder};
 use wavekit_ir::{self as ir, Global, Instruction, Location, Module, Op, Type, Types};
 
@@ -164,6 +165,14 @@ impl<'a> Instance<'a> {
 impl<'a> Lowering<'a> {
     fn unsupported<T>(&self, construct: impl std::fmt::Display) -> Result<T> {
         unsupported(self.location(), construct)
+    }
+
+    fn lacks<T>(&self, what: impl std::fmt::Display) -> Result<T> {
+        let processor = self.machine.processor;
+        invalid(
+            self.location(),
+            format!("this needs {what}, which {processor} lacks"),
+        )
     }
 
     /// That of the current instruction.

@@ -73,7 +73,7 @@ impl Lowering<'_> {
     /// None if the places cannot overlap. Where a flat address leads into a small segment, its low
     /// word is the offset.
     fn comparable_addresses(&mut self, a: Place, b: Place) -> Option<[Value; 2]> {
-        let addresses = [a.address, b.address];
+        let addresses = [a, b].map(|place| self.global_address(place));
         match addresses.map(|address| self.b.width(address)) {
             [Width::WORD, Width::WORD] if a.segment != b.segment => None,
             [first, second] if first == second => Some(addresses),

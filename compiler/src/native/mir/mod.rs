@@ -32,7 +32,7 @@ pub(crate) use self::set::RegisterSet;
 pub(crate) use self::split::{read_parts_from_tuples, split_tuples};
 pub(crate) use self::verify::verify;
 use crate::native::abi::Input;
-use crate::native::lir::Assembly;
+use crate::native::lir::{Assembly, Marker};
 use crate::native::machine::Machine;
 use wavekit_ir::graph::Edges;
 use wavekit_ir::{Global, Location};
@@ -229,6 +229,7 @@ pub(crate) enum Kind {
     Return,
     /// An index into `Function::assembly`.
     Asm(u32),
+    Marker(Marker),
     /// Moves that happen all at once, in one register class. Only the allocator makes these.
     Moves(RegClass, Vec<Move>),
 }
@@ -251,7 +252,12 @@ impl Instruction {
     pub fn new(kind: Kind) -> Self {
         let has_effect = matches!(
             kind,
-            Kind::Start | Kind::Call { .. } | Kind::Return | Kind::Asm(_) | Kind::Moves(..)
+            Kind::Start
+                | Kind::Call { .. }
+                | Kind::Return
+                | Kind::Asm(_)
+                | Kind::Marker(_)
+                | Kind::Moves(..)
         );
         Self {
             kind,

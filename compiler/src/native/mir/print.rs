@@ -133,6 +133,7 @@ impl Printer<'_> {
         let uses = list(instruction.uses.iter().map(|used| self.used(used)));
         match &instruction.kind {
             Kind::Machine(inst) => self.machine_instruction(inst, &instruction.uses),
+            Kind::Marker(marker) => format!("marker {marker:?}"),
             Kind::Collect(constants) => {
                 let mut parts: Vec<_> = instruction
                     .uses

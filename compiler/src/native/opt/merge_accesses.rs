@@ -111,7 +111,7 @@ fn find_groups(function: &Function, block: Block) -> Vec<Group> {
     {
         let memory = match node.op {
             Op::Load(memory) | Op::Store(memory) if !memory.is_ordered => memory,
-            op if op.has_effect() => {
+            op if op.has_effect() || matches!(op, Op::Exact(_)) => {
                 close(&mut open, &|_| true);
                 continue;
             }

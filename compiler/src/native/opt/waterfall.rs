@@ -1,5 +1,5 @@
-//! Waterfall loops, for an operand that must be uniform but is not: a register index or a call's
-//! target.
+//! Waterfall loops, for an operand that must be uniform but is not: a register index, a call's
+//! target, or a buffer's resource or scalar offset.
 //!
 //! Each iteration takes the first remaining lane's value, runs the operation for the lanes that
 //! share it, and lets those lanes leave:
@@ -19,10 +19,12 @@
 //! The operation needs a branch of its own, since a block that led out of the loop would run after
 //! the loop.
 
+use smallvec::{SmallVec, smallvec};
 use wavekit_ir::Predicate;
+use wavekit_isa::Type;
 
 use crate::native::analysis::UniformityInfo;
-use crate::native::lir::{Arguments, Block, Function, Op, Terminator, Value, Width};
+use crate::native::lir::{Arguments, Block, Function, Node, Op, Terminator, Value, Width};
 
 /// Says whether it changed the function, whose loops and uniformity must then be worked out again.
 pub(crate) fn loop_over_divergent_operands(
@@ -34,13 +36,10 @@ pub(crate) fn loop_over_divergent_operands(
         // From the end, so that each node moves to a new block only once.
         for index in (0..function[block].body.len()).rev() {
             let node = &function[function[block].body[index]];
-            let key_position = match node.op {
-                Op::ReadIndexed | Op::WriteIndexed => 1,
-                Op::Call { target: None, .. } => node.arguments.len() - 1,
-                _ => continue,
-            };
-            if uniformity.is_divergent(node.arguments[key_position]) {
-                wrap_in_loop(function, block, index, key_position);
+            let mut keys = uniform_operands(node);
+            keys.retain(|&mut key| uniformity.is_divergent(node.arguments[key]));
+            if !keys.is_empty() {
+                wrap_in_loop(function, block, index, &keys);
                 changed = true;
             }
         }
@@ -48,7 +47,35 @@ pub(crate) fn loop_over_divergent_operands(
     changed
 }
 
-fn wrap_in_loop(function: &mut Function, block: Block, index: usize, key_position: usize) {
+/// The places of the arguments that must be uniform.
+fn uniform_operands(node: &Node) -> SmallVec<[usize; 2]> {
+    match node.op {
+        Op::ReadIndexed | Op::WriteIndexed => smallvec![1],
+        Op::Call { target: None, .. } => smallvec![node.arguments.len() - 1],
+        Op::Exact(access) => {
+            let sources = access.opcode.info().sources().iter().enumerate();
+            let scalars = sources.filter(|(_, ty)| matches!(ty, Type::Resource | Type::Offset));
+            scalars.map(|(index, _)| index).collect()
+        }
+        _ => SmallVec::new(),
+    }
+}
+
+/// Appends a comparison for each word or pair of two values.
+fn compare_parts(function: &mut Function, block: Block, values: [Value; 2]) -> Arguments {
+    let words = function[values[0]].width.words();
+    let mut results = Arguments::new();
+    for first in (0..words).step_by(2) {
+        let parts = values.map(|value| match words {
+            ..=2 => value,
+            _ => function.append(block, Op::Extract(first), Width::PAIR, &[value]),
+        });
+        results.push(function.append(block, Op::Compare(Predicate::Eq), Width::Bool, &parts));
+    }
+    results
+}
+
+fn wrap_in_loop(function: &mut Function, block: Block, index: usize, keys: &[usize]) {
     // The operation and its `Result`s get a block to themselves, whose copy runs in the loop.
     let operation = function[block].body[index];
     let is_result = |&&value: &&Value| {
@@ -64,16 +91,16 @@ fn wrap_in_loop(function: &mut Function, block: Block, index: usize, key_positio
     let run = cloned.blocks[&after];
     let [header, skip, join, latch] = std::array::from_fn(|_| function.add_block());
 
-    let key = function[operation].arguments[key_position];
     function.location = function[operation].location;
-    let first = function.append(header, Op::ReadFirstLane, function[key].width, &[key]);
-    let is_served = function.append(
-        header,
-        Op::Compare(Predicate::Eq),
-        Width::Bool,
-        &[key, first],
-    );
-    function[cloned.values[&operation]].arguments[key_position] = first;
+    let mut matches = Arguments::new();
+    for &position in keys {
+        let key = function[operation].arguments[position];
+        let first = function.append(header, Op::ReadFirstLane, function[key].width, &[key]);
+        matches.extend(compare_parts(function, header, [key, first]));
+        function[cloned.values[&operation]].arguments[position] = first;
+    }
+    let both = |a, b| function.append(header, Op::And, Width::Bool, &[a, b]);
+    let is_served = matches.into_iter().reduce(both).expect("there is a key");
 
     // The originals become copies of what the loop leaves. A call itself has no value, and goes.
     let mut originals = std::mem::take(&mut function[after].body);

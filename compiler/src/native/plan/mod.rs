@@ -93,7 +93,9 @@ fn needs_apertures(module: &Module, instruction: &Instruction) -> bool {
     let callee = instruction
         .callee()
         .and_then(|callee| module.global_of(callee));
-    callee.is_some_and(|callee| module.globals[callee].name.starts_with("llvm.amdgcn.is."))
+    let name = callee.map_or("", |callee| &module.globals[callee].name);
+    name.starts_with("llvm.amdgcn.is.")
+        || name.starts_with("llvm.amdgcn.addrspacecast.")
         || matches!(instruction.op, Op::Cast(Cast::AddrSpace))
             && module.types.space(instruction.ty) == Some(Space::FLAT)
         || matches!(&instruction.op, Op::Call(call) if call.fixed_arguments.is_some())
@@ -204,7 +206,8 @@ impl<'a> ModulePlan<'a> {
                         .and_then(Input::read_by)
                         .into_iter()
                         .for_each(|input| inputs.insert(input));
-                    if intrinsic == "trap" && self.machine.traps_with_queue() {
+                    if matches!(intrinsic, "trap" | "ubsantrap") && self.machine.traps_with_queue()
+                    {
                         inputs.insert(Input::QueuePointer);
                     }
                     operands = &operands[..operands.len() - 1];

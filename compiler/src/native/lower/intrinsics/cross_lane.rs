@@ -1,9 +1,10 @@
 //! The `llvm.amdgcn.*` intrinsics that read other lanes.
 
+use smallvec::smallvec;
 use wavekit_ir::error::{Result, invalid};
-use wavekit_ir::{FloatPredicate, Predicate};
-use wavekit_isa::DppControl;
+use wavekit_ir::{FloatPredicate, Predicate, Rmw};
 use wavekit_isa::Opcode::*;
+use wavekit_isa::{DppControl, Faults};
 
 use super::Site;
 use super::signature::TypeRule::{self, *};
@@ -26,7 +27,7 @@ impl Lowering<'_> {
             Ok(this.resize(mask, 64, result_bits, false))
         };
         // LLVM numbers float predicates from 0 and integer ones from 32, in the order of their
-        // keywords.
+        // keywords. Any other number gives poison.
         let predicate = |keywords: &'static str, first: u64| {
             keywords
                 .split(' ')
@@ -34,12 +35,16 @@ impl Lowering<'_> {
         };
         match name {
             "ballot" => self.map_elements(site, Int, &[I1], |this, x| ballot(this, x[0])),
-            "icmp" if self.types.is_int(first_type) => {
+            _ if let Some(operation) = name.strip_prefix("wave.reduce.") => {
+                self.reduce_wave(site, operation)
+            }
+            "wave.shuffle" => self.shuffle_wave(site),
+            "icmp" if self.types.is_int(first_type) || self.types.space(first_type).is_some() => {
                 let predicate = predicate("eq ne ugt uge ult ule sgt sge slt sle", 32)
                     .and_then(Predicate::from_keyword);
                 let (Some(predicate), bits) = (predicate, self.types.element_bits(first_type))
                 else {
-                    return Ok(None);
+                    return Ok(Some(self.undefined_result(site)));
                 };
                 self.map_elements(site, Int, &[Same, Same, Immediate], |this, x| {
                     let condition = this.compare_integers(predicate, bits, x[0], x[1]);
@@ -50,7 +55,7 @@ impl Lowering<'_> {
                 let predicate =
                     predicate("oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une", 1);
                 let Some(predicate) = predicate.and_then(FloatPredicate::from_keyword) else {
-                    return Ok(None);
+                    return Ok(Some(self.undefined_result(site)));
                 };
                 self.map_elements(site, Int, &[Floats, Floats, Immediate], |this, x| {
                     let condition =
@@ -58,11 +63,11 @@ impl Lowering<'_> {
                     ballot(this, condition)
                 })
             }
-            "ds.bpermute" | "ds.permute" => {
-                let opcode = if name == "ds.permute" {
-                    ds_permute_b32
-                } else {
-                    ds_bpermute_b32
+            "ds.bpermute" | "ds.permute" | "ds.bpermute.fi.b32" => {
+                let opcode = match name {
+                    "ds.permute" => ds_permute_b32,
+                    "ds.bpermute" => ds_bpermute_b32,
+                    _ => ds_bpermute_fi_b32,
                 };
                 self.map_elements(site, I32, &[I32, I32], |this, x| {
                     Ok(this.b.emit(Op::Permute(opcode, 0), Width::WORD, x))
@@ -76,11 +81,7 @@ impl Lowering<'_> {
             }
             "inverse.ballot" if self.types.element_bits(first_type) == self.machine.wave_size => {
                 self.map_elements(site, I1, &[Int], |this, x| {
-                    let all = this.b.word(u32::MAX);
-                    let zero = this.b.word(0);
-                    let lane = [v_mbcnt_lo_u32_b32, v_mbcnt_hi_u32_b32]
-                        .into_iter()
-                        .fold(zero, |below, opcode| this.b.vector(opcode, &[all, below]));
+                    let lane = this.lane_id();
                     let bits = this.b.shr(x[0], lane);
                     Ok(this.resize(bits, this.machine.wave_size, 1, false))
                 })
@@ -100,14 +101,39 @@ impl Lowering<'_> {
                 } else {
                     v_permlanex16_b32
                 };
-                let fetches_inactive = self.constant_argument(site, 4) & 1;
-                let bound_ctrl = self.constant_argument(site, 5) & 1;
-                let op_sel = fetches_inactive | bound_ctrl << 1;
+                let op = Op::PermuteLanes(opcode, self.permute_flags(site, 4));
+                let rules = [Same, Same, I32, I32, Immediate, Immediate];
+                self.word_by_word(site, &rules, op, &[0, 1, 2, 3])
+            }
+            "permlane16.var" | "permlanex16.var" => {
+                let opcode = if name == "permlane16.var" {
+                    v_permlane16_var_b32
+                } else {
+                    v_permlanex16_var_b32
+                };
+                let op = Op::PermuteLanes(opcode, self.permute_flags(site, 3));
                 self.word_by_word(
                     site,
-                    &[Same, Same, I32, I32, Immediate, Immediate],
-                    Op::PermuteLanes(opcode, op_sel as u8),
-                    &[0, 1, 2, 3],
+                    &[Same, Same, I32, Immediate, Immediate],
+                    op,
+                    &[0, 1, 2],
+                )
+            }
+            "permlane16.swap" | "permlane32.swap" => {
+                let opcode = if name == "permlane16.swap" {
+                    v_permlane16_swap_b32
+                } else {
+                    v_permlane32_swap_b32
+                };
+                let op = Op::SwapLanes(opcode, self.permute_flags(site, 2));
+                self.map_to_pairs(
+                    site,
+                    [I32, I32],
+                    &[I32, I32, Immediate, Immediate],
+                    |this, x| {
+                        let first = this.b.emit(op, Width::WORD, &x[..2]);
+                        (first, this.b.emit(Op::Result(1), Width::WORD, &[first]))
+                    },
                 )
             }
             "mov.dpp8" => {
@@ -158,6 +184,109 @@ impl Lowering<'_> {
             }
             _ => Ok(None),
         }
+    }
+
+    /// `fi` and `bound_ctrl`, from the argument `first` on, as `op_sel` has them.
+    fn permute_flags(&self, site: &Site, first: usize) -> u8 {
+        let fetches_inactive = self.constant_argument(site, first) & 1;
+        let bound_ctrl = self.constant_argument(site, first + 1) & 1;
+        (fetches_inactive | bound_ctrl << 1) as u8
+    }
+
+    fn lane_id(&mut self) -> Value {
+        let all = self.b.word(u32::MAX);
+        let zero = self.b.word(0);
+        [v_mbcnt_lo_u32_b32, v_mbcnt_hi_u32_b32]
+            .into_iter()
+            .fold(zero, |below, opcode| self.b.vector(opcode, &[all, below]))
+    }
+
+    /// Runs `step` on each active lane's number in turn, from the lowest, with what the last step gave.
+    fn fold_lanes(
+        &mut self,
+        start: Value,
+        step: impl FnOnce(&mut Self, Value, Value) -> Value,
+    ) -> Value {
+        let always = self.b.truth(true);
+        let active = self.b.ballot(always);
+        let has_more = |this: &mut Self, [lanes, _]: [Value; 2]| {
+            this.b.with(Op::Compare(Predicate::Ne), lanes, 0)
+        };
+        let [_, result] = self.repeat_while([active, start], has_more, |this, [lanes, so_far]| {
+            let lane = this.count_bits(Op::TrailingZeros, 64, lanes);
+            let below = this.b.with(Op::Sub, lanes, 1);
+            [this.b.and(lanes, below), step(this, so_far, lane)]
+        });
+        result
+    }
+
+    fn read_lane(&mut self, value: Value, lane: Value) -> Value {
+        let words = self.b.words(value).into_iter();
+        let words: Arguments = words
+            .map(|word| self.b.emit(Op::ReadLane, Width::WORD, &[word, lane]))
+            .collect();
+        self.b.collect(&words)
+    }
+
+    /// Combines the values of the active lanes. The second argument is a hint at how.
+    fn reduce_wave(&mut self, site: &Site, operation: &str) -> Result<Option<Parts>> {
+        let ty = site.instruction.ty;
+        let bits = self.types.element_bits(ty);
+        let float = |value: f64| self.types.float(ty).map(|float| float.encode(value));
+        let sign = 1 << (bits.clamp(1, 64) - 1);
+        let start = match operation {
+            "add" | "sub" | "or" | "xor" | "umax" => Some(0),
+            "and" | "umin" => Some(u64::MAX),
+            "min" => Some(sign - 1),
+            "max" => Some(sign),
+            "fadd" => float(-0.0),
+            "fsub" => float(0.0),
+            "fmin" | "fmax" => float(f64::NAN),
+            _ => None,
+        };
+        let (Some(start), Some(op)) = (start, Rmw::from_keyword(operation)) else {
+            return Ok(None);
+        };
+        let rule = if operation.starts_with('f') {
+            Floats
+        } else {
+            Ints
+        };
+        self.check_signature(site, &[rule], &[rule, Immediate])?;
+        if bits > 64 || self.types.is_vector(ty) {
+            return Ok(None);
+        }
+        let value = self.scalar(site.arguments[0])?;
+        let start = self.b.constant(self.b.width(value), start);
+        let result = self.fold_lanes(start, |this, so_far, lane| {
+            let term = this.read_lane(value, lane);
+            this.modify(op, ty, so_far, term)
+        });
+        Ok(Some(smallvec![result]))
+    }
+
+    /// Gives each lane the value of the lane that it names.
+    fn shuffle_wave(&mut self, site: &Site) -> Result<Option<Parts>> {
+        self.check_signature(site, &[Same], &[Same, I32])?;
+        let value = self.argument_of_width(site, 0, Width::WORD)?;
+        let wanted = self.scalar(site.arguments[1])?;
+        let reaches_all = self.machine.has(ds_bpermute_b32)
+            && (self.machine.wave_size == 32 || !self.machine.has_fault(Faults::HALF_WAVE_PERMUTE));
+        let result = if reaches_all {
+            let address = self.b.with(Op::Mul, wanted, 4);
+            self.b.emit(
+                Op::Permute(ds_bpermute_b32, 0),
+                Width::WORD,
+                &[address, value],
+            )
+        } else {
+            self.fold_lanes(value, |this, so_far, lane| {
+                let offered = this.read_lane(value, lane);
+                let is_wanted = this.b.compare(Predicate::Eq, wanted, lane);
+                this.b.select(is_wanted, offered, so_far)
+            })
+        };
+        self.unpacked_result(site, result)
     }
 
     /// Applies `op` to each word of a value of any type. An operand of a single word, a lane

@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 use wavekit_ir::error::Result;
-use wavekit_ir::{self as ir, Float};
+use wavekit_ir::{self as ir, Cast, Float, FloatBinary, FloatPredicate};
 
 use super::Site;
 use super::signature::TypeRule::*;
@@ -105,7 +105,7 @@ impl Lowering<'_> {
                 let whole = this.float_op(TRUNC, float, x);
                 let size = this.absolute_float(bits, x[0]);
                 let is_infinite =
-                    this.compare_with(ir::FloatPredicate::Oeq, float, size, f64::INFINITY);
+                    this.compare_with(FloatPredicate::Oeq, float, size, f64::INFINITY);
                 let fraction = this.add_floats(float, x[0], whole, true, false);
                 let zero = this.float_constant(float, 0.0);
                 let fraction = this.b.select(is_infinite, zero, fraction);
@@ -114,6 +114,15 @@ impl Lowering<'_> {
             _ if let Some(operation) = name.strip_prefix("vector.reduce.f") => {
                 self.reduce_floats(site, operation)
             }
+            "convert.to.fp16" if result_bits == 16 => {
+                self.map_elements(site, Int, &[Floats], |this, x| {
+                    Ok(this.convert_float(x[0], float, Float::Half))
+                })
+            }
+            "convert.from.fp16" => self.map_elements(site, Floats, &[Int], |this, x| {
+                let half = this.b.extract(x[0], 0);
+                Ok(this.convert_float(half, Float::Half, this.float_of(site.instruction.ty)))
+            }),
             "ldexp" => self.ldexp(site, float),
             "frexp" => {
                 let exponent_bits = self
@@ -177,29 +186,46 @@ impl Lowering<'_> {
         })
     }
 
-    /// Rounding is left to the mode register, which the code has set to what it says here.
+    /// Each is the plain operation. Rounding is left to the mode register, which the code has set to
+    /// what it says here, and the hardware raises no exceptions unless asked to.
     pub(super) fn constrained(&mut self, name: &str, site: &Site) -> Result<Option<Parts>> {
-        let site = &Site {
-            arguments: &site.arguments[..site.arguments.len().saturating_sub(2)],
+        let is_value = |&&argument: &&ir::Value| self.types.bits(self.type_of(argument)) > 0;
+        let count = site.arguments.iter().take_while(is_value).count();
+        let plain = &Site {
+            name,
+            arguments: &site.arguments[..count],
             ..*site
         };
-        let float = self
-            .types
-            .float(site.instruction.ty)
-            .unwrap_or(Float::Single);
-        match name {
-            "fadd" | "fsub" => self.map_elements(site, Floats, &[Floats, Floats], |this, x| {
-                Ok(this.add_floats(float, x[0], x[1], name == "fsub", false))
-            }),
-            "fmul" => self.map_elements(site, Floats, &[Floats, Floats], |this, x| {
-                Ok(this.multiply_floats(float, x[0], x[1], false))
-            }),
-            "fma" | "fmuladd" => {
-                self.map_elements(site, Floats, &[Floats, Floats, Floats], |this, x| {
-                    Ok(this.float_op(FMA, float, x))
-                })
-            }
-            _ => Ok(None),
+        let ty = site.instruction.ty;
+        let from = self.argument_type(site, 0);
+        if let Some(op) = FloatBinary::from_keyword(name) {
+            return self.map_elements(plain, Floats, &[Floats, Floats], |this, x| {
+                Ok(this.float_binary(op, site.instruction, x[0], x[1]))
+            });
+        } else if let "fcmp" | "fcmps" = name {
+            let predicate = self
+                .text_argument(site, 2)
+                .and_then(FloatPredicate::from_keyword);
+            let Some(predicate) = predicate else {
+                return self.wrong_types(site);
+            };
+            return self.map_elements(plain, Bools, &[Floats, Floats], |this, x| {
+                Ok(this.compare_floats(predicate, this.float_of(from), x[0], x[1]))
+            });
         }
+        let Some(cast) = Cast::from_keyword(name) else {
+            return self.float_intrinsic(plain);
+        };
+        let is_float = |ty| self.types.float(ty).is_some();
+        let fits = match cast {
+            Cast::FpTrunc | Cast::FpExt => is_float(from) && is_float(ty),
+            Cast::FpToSi | Cast::FpToUi => is_float(from) && self.types.is_int(ty),
+            Cast::SiToFp | Cast::UiToFp => self.types.is_int(from) && is_float(ty),
+            _ => return Ok(None),
+        };
+        if !fits || count != 1 || self.types.element_count(from) != self.types.element_count(ty) {
+            return self.wrong_types(site);
+        }
+        self.cast(cast, site.arguments[0], ty).map(Some)
     }
 }

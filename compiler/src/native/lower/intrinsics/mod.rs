@@ -1,9 +1,13 @@
 //! Calls of intrinsics. This file tells them apart by name, and has those that fit in none of the
 //! others.
 
+mod accesses;
+mod buffers;
+mod conversions;
 mod cross_lane;
 mod floats;
 mod integers;
+mod modes;
 mod signature;
 mod target;
 
@@ -11,6 +15,7 @@ use smallvec::smallvec;
 use wavekit_ir::error::Result;
 use wavekit_ir::{self as ir, Call, ConstantKind, Instruction, Type};
 use wavekit_isa::Opcode::s_trap;
+use wavekit_isa::Register;
 
 pub(super) use self::signature::TypeRule;
 use self::signature::TypeRule::*;
@@ -21,54 +26,64 @@ use crate::native::abi::{DEBUG_TRAP_ID, Input, TRAP_ID};
 use crate::native::lir::{Op, Width};
 
 /// A call of an intrinsic.
+#[derive(Clone, Copy)]
 pub(super) struct Site<'a> {
-    /// Without `llvm.` and the suffixes that spell its types.
+    /// Without `llvm.` and the suffixes that spell its overloaded types.
     pub name: &'a str,
     pub instruction: &'a Instruction,
     pub arguments: &'a [ir::Value],
 }
 
-fn without_type_suffixes(mut name: &str) -> &str {
-    let is_type = |part: &str| {
-        let part = part.strip_prefix('v').map_or(part, |rest| {
-            rest.trim_start_matches(|c: char| c.is_ascii_digit())
-        });
-        ["i", "f", "bf", "p"].iter().any(|kind| {
-            part.strip_prefix(kind)
-                .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-        })
+/// `name` without its last part, if that spells a type, such as `i32`, `v4f32` or `p1`.
+fn without_type_suffix(name: &str) -> Option<&str> {
+    let (rest, last) = name.rsplit_once('.')?;
+    let starts_type = |kind: &&str| {
+        let size = last.strip_prefix(*kind);
+        size.is_some_and(|size| size.starts_with(|c: char| c.is_ascii_digit()))
     };
-    while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
-        name = rest;
-    }
-    name
+    let is_type =
+        ["i", "f", "bf", "p", "v", "a"].iter().any(starts_type) || last.starts_with("sl_");
+    is_type.then_some(rest)
 }
 
 impl<'a> Lowering<'a> {
     pub(super) fn intrinsic(
         &mut self,
-        name: &'a str,
+        full_name: &'a str,
         instruction: &'a Instruction,
         call: &Call,
     ) -> Result<Parts> {
-        // The types of a matrix product look like the suffixes of an overload, which for those are
-        // all vectors.
-        let is_matrix = name.starts_with("amdgcn.wmma.")
-            || name.starts_with("amdgcn.mfma.")
-            || name.contains(".fdot2.");
-        let name = if is_matrix {
-            name.split(".v").next().unwrap_or(name)
-        } else {
-            without_type_suffixes(name)
-        };
         let arguments = &instruction.operands[..call.arguments.len()];
-        let site = &Site {
+        let site = |name| Site {
             name,
             instruction,
             arguments,
         };
-        let lowered = match name {
-            _ if name.starts_with("amdgcn.") => self.target_intrinsic(site)?,
+        let names = std::iter::successors(Some(full_name), |name| without_type_suffix(name));
+        if full_name.starts_with("amdgcn.") {
+            // Some of these have names that end like a type, as `mul.i24` does. The longest wins.
+            for name in names {
+                if let Some(parts) = self.target_intrinsic(&site(name))? {
+                    return Ok(parts);
+                }
+            }
+        } else if let Some(parts) =
+            self.common_intrinsic(&site(names.last().unwrap_or(full_name)), call)?
+        {
+            return Ok(parts);
+        }
+        self.unsupported(format!("the intrinsic `llvm.{full_name}`"))
+    }
+
+    /// One that LLVM has on every target. None if we do not know it.
+    fn common_intrinsic(&mut self, site: &Site, call: &Call) -> Result<Option<Parts>> {
+        let Site {
+            name,
+            instruction,
+            arguments,
+        } = *site;
+        Ok(match name {
+            _ if let Some(parts) = self.mode_intrinsic(site)? => Some(parts),
             _ if let Some(parts) = self.packed_intrinsic(name, instruction.ty, arguments)? => {
                 Some(parts)
             }
@@ -92,12 +107,36 @@ impl<'a> Lowering<'a> {
                 self.check_signature(site, &[Void], &vec![Any; arguments.len()])?;
                 Some(Parts::new())
             }
-            "invariant.start" => Some(
-                super::values::scalar_widths(self.types, instruction.ty)
-                    .into_iter()
-                    .map(|width| self.b.undefined(width))
-                    .collect(),
-            ),
+            "invariant.start" => Some(self.undefined_result(site)),
+            // Lanes meet again as early as they can, which is what any token asks for.
+            "experimental.convergence.entry"
+            | "experimental.convergence.anchor"
+            | "experimental.convergence.loop" => Some(Parts::new()),
+            "allow.runtime.check" | "allow.ubsan.check" => {
+                self.check_signature(site, &[I1], &[Any])?;
+                Some(smallvec![self.b.truth(true)])
+            }
+            // There is no way back to a caller's own caller.
+            "returnaddress" => self.map_elements(site, Pointer, &[Immediate], |this, x| {
+                let is_known = !this.root.is_kernel && this.b.function.constant(x[0]) == Some(0);
+                let address = if is_known {
+                    this.b.emit(Op::ReturnAddress, Width::PAIR, &[])
+                } else {
+                    this.b.constant(Width::PAIR, 0)
+                };
+                Ok(this.resize(address, 64, this.types.element_bits(instruction.ty), false))
+            })?,
+            "stepvector" => {
+                self.check_signature(site, &[Ints], &[])?;
+                let width = Width::of_bits(self.types.element_bits(instruction.ty));
+                let indices = 0..self.types.element_count(instruction.ty);
+                Some(
+                    indices
+                        .map(|index| self.b.constant(width, index.into()))
+                        .collect(),
+                )
+            }
+            "vector.insert" | "vector.extract" => self.subvector(site)?,
             "expect"
             | "expect.with.probability"
             | "launder.invariant.group"
@@ -115,15 +154,20 @@ impl<'a> Lowering<'a> {
                     self.b.truth(self.module.bits_of(arguments[0]).is_some())
                 ])
             }
-            "trap" | "debugtrap" => {
-                self.check_signature(site, &[Void], &[])?;
-                let needs_queue = name == "trap" && self.machine.traps_with_queue();
+            "trap" | "ubsantrap" | "debugtrap" => {
+                let kind: &[_] = if name == "ubsantrap" {
+                    &[Immediate]
+                } else {
+                    &[]
+                };
+                self.check_signature(site, &[Void], kind)?;
+                let needs_queue = name != "debugtrap" && self.machine.traps_with_queue();
                 let queue = needs_queue
                     .then(|| self.input(Input::QueuePointer))
                     .transpose()?;
                 self.b.effect(
                     s_trap,
-                    if name == "trap" {
+                    if name != "debugtrap" {
                         TRAP_ID
                     } else {
                         DEBUG_TRAP_ID
@@ -147,11 +191,43 @@ impl<'a> Lowering<'a> {
                 None => self.integer_intrinsic(site)?,
                 lowered => lowered,
             },
+        })
+    }
+
+    /// `llvm.vector.insert` and `llvm.vector.extract`.
+    fn subvector(&mut self, site: &Site) -> Result<Option<Parts>> {
+        let inserts = site.name == "vector.insert";
+        let rules: &[_] = if inserts {
+            &[Same, Any, Immediate]
+        } else {
+            &[Any, Immediate]
         };
-        lowered.map_or_else(
-            || self.unsupported(format!("the intrinsic `llvm.{name}`")),
-            Ok,
-        )
+        self.check_signature(site, &[Same], rules)?;
+        let part = if inserts {
+            self.argument_type(site, 1)
+        } else {
+            site.instruction.ty
+        };
+        let mut whole = self.parts(site.arguments[0])?;
+        let start = self.constant_argument(site, rules.len() - 1) as usize;
+        let range = start..start.saturating_add(self.types.element_count(part) as usize);
+        let element = self.types.element_type(self.argument_type(site, 0));
+        if range.end > whole.len() || self.types.element_type(part) != element {
+            return Ok(None);
+        } else if !inserts {
+            return Ok(Some(whole[range].into()));
+        }
+        whole[range].copy_from_slice(&self.parts(site.arguments[1])?);
+        Ok(Some(whole))
+    }
+
+    /// The result's scalars, all undefined.
+    fn undefined_result(&mut self, site: &Site) -> Parts {
+        let widths = super::values::scalar_widths(self.types, site.instruction.ty);
+        widths
+            .into_iter()
+            .map(|width| self.b.undefined(width))
+            .collect()
     }
 
     fn read_register(&mut self, site: &Site) -> Result<Option<Parts>> {
@@ -172,6 +248,24 @@ impl<'a> Lowering<'a> {
             ("exec", 64) => (0, Width::PAIR),
             ("exec_lo", 32) => (0, Width::WORD),
             ("exec_hi", 32) => (1, Width::WORD),
+            ("m0", 32) => {
+                let word = self.b.emit(Op::Register(Register::M0), Width::WORD, &[]);
+                return Ok(Some(smallvec![word]));
+            }
+            (name @ ("flat_scratch" | "flat_scratch_lo" | "flat_scratch_hi"), bits)
+                if let Some(pair) = self.machine.set.flat_scratch()
+                    && (bits == 64) == (name == "flat_scratch") =>
+            {
+                let halves = [pair, Register(pair.0 + 1)];
+                let halves = halves.map(|half| self.b.emit(Op::Register(half), Width::WORD, &[]));
+                let whole = self.b.collect(&halves[usize::from(name.ends_with("hi"))..]);
+                return Ok(Some(smallvec![self.resize(
+                    whole,
+                    self.b.width(whole).bits(),
+                    bits,
+                    false
+                )]));
+            }
             (name, bits) => {
                 return self.unsupported(format!("reading {bits} bits of the register `{name}`"));
             }

@@ -6,7 +6,7 @@ use wavekit_ir::error::{Result, invalid};
 use wavekit_ir::{Float, Kind, Type, Types};
 
 use super::Site;
-use crate::native::lir::Value;
+use crate::native::lir::{Value, Width};
 use crate::native::lower::{Lowering, Parts};
 
 /// What the type of one result or argument must be.
@@ -84,12 +84,7 @@ impl Lowering<'_> {
         arguments: &[TypeRule],
     ) -> Result<()> {
         let types = self.types;
-        let refuse = || {
-            invalid(
-                self.location(),
-                format!("`llvm.{}` does not take or return these types", site.name),
-            )
-        };
+        let refuse = || self.wrong_types(site);
         let result_types = match types.kind(site.instruction.ty) {
             Kind::Struct { fields, .. } if results.len() > 1 => &fields[..],
             _ => std::slice::from_ref(&site.instruction.ty),
@@ -147,7 +142,58 @@ impl Lowering<'_> {
             .map(Some)
     }
 
-    /// The same for an intrinsic with two results.
+    /// The bits of an argument, in the fewest words.
+    pub(in crate::native::lower) fn packed_argument(
+        &mut self,
+        site: &Site,
+        index: usize,
+    ) -> Result<Value> {
+        let ty = self.argument_type(site, index);
+        if self.types.bits(ty) == 0 || self.types.bits(ty) > 1024 {
+            return self.wrong_types(site);
+        }
+        let parts = self.parts(site.arguments[index])?;
+        let words = self.pack(ty, &parts);
+        Ok(self.b.collect(&words))
+    }
+
+    /// The same, for an argument that must have this width.
+    pub(in crate::native::lower) fn argument_of_width(
+        &mut self,
+        site: &Site,
+        index: usize,
+        width: Width,
+    ) -> Result<Value> {
+        let value = self.packed_argument(site, index)?;
+        if self.b.width(value) == width {
+            Ok(value)
+        } else {
+            self.wrong_types(site)
+        }
+    }
+
+    /// The call's result, whose bits are in `value`.
+    pub(in crate::native::lower) fn unpacked_result(
+        &mut self,
+        site: &Site,
+        value: Value,
+    ) -> Result<Option<Parts>> {
+        let ty = site.instruction.ty;
+        if self.types.bits(ty).div_ceil(32) != self.b.width(value).words().into() {
+            return self.wrong_types(site);
+        }
+        let words = self.b.words(value);
+        Ok(Some(self.unpack(ty, &words)))
+    }
+
+    pub(in crate::native::lower) fn wrong_types<T>(&self, site: &Site) -> Result<T> {
+        invalid(
+            self.location(),
+            format!("`llvm.{}` does not take or return these types", site.name),
+        )
+    }
+
+    /// Like `map_elements`, for an intrinsic with two results.
     pub(super) fn map_to_pairs(
         &mut self,
         site: &Site,

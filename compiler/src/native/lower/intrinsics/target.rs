@@ -1,16 +1,16 @@
-//! The `llvm.amdgcn.*` intrinsics, but for those that cross lanes and the products.
+//! The `llvm.amdgcn.*` intrinsics, but for those of the other files here and the products.
 
 use smallvec::smallvec;
 use wavekit_ir::error::Result;
 use wavekit_ir::{Float, Predicate, Space};
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{HardwareField, WaitCount};
+use wavekit_isa::{HardwareField, Register, WaitCount};
 
 use super::Site;
 use super::signature::TypeRule::{self, *};
-use crate::native::abi::Input;
-use crate::native::lir::{Arguments, Value, Width};
-use crate::native::lower::floats::{CLASS, FIXUP, FloatOpcodes, MANTISSA, RCP};
+use crate::native::abi::{BARRIER_NUMBER_SHIFT, Input};
+use crate::native::lir::{Arguments, Op, Special, Value, Width};
+use crate::native::lower::floats::{CLASS, FIXUP, FloatOpcodes, MANTISSA, MAX, MIN, RCP};
 use crate::native::lower::{Lowering, Parts};
 use crate::native::machine::CycleCounter;
 
@@ -38,6 +38,11 @@ fn float_instruction(name: &str) -> Option<(ByFloat, TypeRule, &'static [TypeRul
             Floats,
             &[Floats, Floats, Floats, I1],
         ),
+        "fmad.ftz" => (
+            narrow(v_mad_f16, v_mad_f32),
+            Floats,
+            &[Floats, Floats, Floats],
+        ),
         "exp2" => (narrow(v_exp_f16, v_exp_f32), Floats, &[Floats]),
         "log" => (narrow(v_log_f16, v_log_f32), Floats, &[Floats]),
         "sin" => (narrow(v_sin_f16, v_sin_f32), Floats, &[Floats]),
@@ -56,10 +61,8 @@ fn plain_instruction(name: &str) -> Option<(Opcode, TypeRule, &'static [TypeRule
     Some(match name {
         "mbcnt.lo" => (v_mbcnt_lo_u32_b32, I32, &[I32, I32]),
         "mbcnt.hi" => (v_mbcnt_hi_u32_b32, I32, &[I32, I32]),
-        "mul.u24" => (v_mul_u32_u24, I32, &[I32, I32]),
-        "mul" => (v_mul_i32_i24, I32, &[I32, I32]),
         "mulhi.u24" => (v_mul_hi_u32_u24, I32, &[I32, I32]),
-        "mulhi" => (v_mul_hi_i32_i24, I32, &[I32, I32]),
+        "mulhi.i24" => (v_mul_hi_i32_i24, I32, &[I32, I32]),
         "ubfe" => (v_bfe_u32, I32, &[I32, I32, I32]),
         "sbfe" => (v_bfe_i32, I32, &[I32, I32, I32]),
         "sffbh" => (v_ffbh_i32, I32, &[I32]),
@@ -71,7 +74,7 @@ fn plain_instruction(name: &str) -> Option<(Opcode, TypeRule, &'static [TypeRule
         "sad.hi.u8" => (v_sad_hi_u8, I32, &[I32, I32, I32]),
         "sad.u16" => (v_sad_u16, I32, &[I32, I32, I32]),
         "msad.u8" => (v_msad_u8, I32, &[I32, I32, I32]),
-        "cvt.pk.u8" => (v_cvt_pk_u8_f32, I32, &[F32, I32, I32]),
+        "cvt.pk.u8.f32" => (v_cvt_pk_u8_f32, I32, &[F32, I32, I32]),
         "qsad.pk.u16.u8" => (v_qsad_pk_u16_u8, I64, &[I64, I32, I64]),
         "mqsad.pk.u16.u8" => (v_mqsad_pk_u16_u8, I64, &[I64, I32, I64]),
         "cubeid" => (v_cubeid_f32, F32, &[F32, F32, F32]),
@@ -79,13 +82,28 @@ fn plain_instruction(name: &str) -> Option<(Opcode, TypeRule, &'static [TypeRule
         "cubesc" => (v_cubesc_f32, F32, &[F32, F32, F32]),
         "cubetc" => (v_cubetc_f32, F32, &[F32, F32, F32]),
         "fmul.legacy" => (v_mul_legacy_f32, F32, &[F32, F32]),
-        "fmad.ftz" => (v_mad_f32, F32, &[F32, F32, F32]),
+        "fma.legacy" => (v_fma_legacy_f32, F32, &[F32, F32, F32]),
+        "rcp.legacy" => (v_rcp_legacy_f32, F32, &[F32]),
+        "rsq.legacy" => (v_rsq_legacy_f32, F32, &[F32]),
+        "log.clamp" => (v_log_clamp_f32, F32, &[F32]),
+        "cvt.off.f32.i4" => (v_cvt_off_f32_i4, F32, &[I32]),
+        "cvt.pkrtz" => (v_cvt_pkrtz_f16_f32, Floats, &[F32, F32]),
+        "cvt.pknorm.i16" => (v_cvt_pknorm_i16_f32, Ints, &[F32, F32]),
+        "cvt.pknorm.u16" => (v_cvt_pknorm_u16_f32, Ints, &[F32, F32]),
+        "cvt.pk.i16" => (v_cvt_pk_i16_i32, Ints, &[I32, I32]),
+        "cvt.pk.u16" => (v_cvt_pk_u16_u32, Ints, &[I32, I32]),
+        "ashr.pk.i8.i32" => (v_ashr_pk_i8_i32, Int, &[I32, I32, I32]),
+        "ashr.pk.u8.i32" => (v_ashr_pk_u8_i32, Int, &[I32, I32, I32]),
+        "prng.b32" => (v_prng_b32, I32, &[I32]),
+        "mqsad.u32.u8" => (v_mqsad_u32_u8, Ints, &[I64, I32, Ints]),
+        "fdot2.f16.f16" => (v_dot2_f16_f16, Floats, &[Any, Any, Floats]),
+        "fdot2.bf16.bf16" => (v_dot2_bf16_bf16, Same, &[Any, Any, Same]),
         "trig.preop" => (v_trig_preop_f64, F64, &[F64, I32]),
         _ => return None,
     })
 }
 
-/// Scalar instructions whose first argument, if any, is their immediate.
+/// Scalar instructions with an effect. An `Immediate` argument comes first, and is theirs.
 fn scalar_instruction(name: &str) -> Option<(Opcode, TypeRule, &'static [TypeRule])> {
     Some(match name {
         "s.barrier" => (s_barrier, Void, &[]),
@@ -110,6 +128,19 @@ fn scalar_instruction(name: &str) -> Option<(Opcode, TypeRule, &'static [TypeRul
         "s.wait.storecnt" => (s_wait_storecnt, Void, &[Immediate]),
         "s.wait.dscnt" => (s_wait_dscnt, Void, &[Immediate]),
         "s.wait.kmcnt" => (s_wait_kmcnt, Void, &[Immediate]),
+        "s.wait.expcnt" => (s_wait_expcnt, Void, &[Immediate]),
+        "s.wait.samplecnt" => (s_wait_samplecnt, Void, &[Immediate]),
+        "s.wait.bvhcnt" => (s_wait_bvhcnt, Void, &[Immediate]),
+        "s.dcache.wb.vol" => (s_dcache_wb_vol, Void, &[]),
+        "buffer.wbinvl1.sc" => (buffer_wbinvl1_sc, Void, &[]),
+        "s.incperflevel" => (s_incperflevel, Void, &[Immediate]),
+        "s.decperflevel" => (s_decperflevel, Void, &[Immediate]),
+        "s.ttracedata" => (s_ttracedata, Void, &[I32]),
+        "s.ttracedata.imm" => (s_ttracedata_imm, Void, &[Immediate]),
+        "s.sleep.var" => (s_sleep_var, Void, &[I32]),
+        "s.get.waveid.in.workgroup" => (s_get_waveid_in_workgroup, I32, &[]),
+        "s.barrier.signal" => (s_barrier_signal, Void, &[I32]),
+        "s.get.barrier.state" => (s_get_barrier_state, I32, &[I32]),
         "s.barrier.wait" => (s_barrier_wait, Void, &[Immediate]),
         "endpgm" => (s_endpgm, Void, &[]),
         _ => return None,
@@ -147,21 +178,24 @@ impl Lowering<'_> {
             if self.check_signature(site, &[result], arguments).is_err() {
                 return Ok(None);
             }
-            return self.map_elements(site, result, arguments, |this, x| {
-                Ok(this.b.vector(opcode, x))
-            });
+            let mut operands = Arguments::new();
+            for (index, ty) in opcode.info().sources().iter().enumerate() {
+                operands.push(self.argument_of_width(site, index, Width::Words(ty.dwords(64)))?);
+            }
+            let result = self.b.vector(opcode, &operands);
+            return self.unpacked_result(site, result);
         }
         if let Some((opcode, result, arguments)) = scalar_instruction(name) {
             self.check_signature(site, &[result], arguments)?;
-            let operands: Arguments = site
-                .arguments
+            let (immediate, rest) = match arguments {
+                [Immediate, ..] => (self.constant_argument(site, 0), &site.arguments[1..]),
+                _ => (0, site.arguments),
+            };
+            let operands: Arguments = rest
                 .iter()
-                .skip(1)
                 .map(|&argument| self.scalar(argument))
                 .collect::<Result<_>>()?;
-            let value = self
-                .b
-                .effect(opcode, self.constant_argument(site, 0) as u16, &operands);
+            let value = self.b.effect(opcode, immediate as u16, &operands);
             return Ok(Some(if result == Void {
                 Parts::new()
             } else {
@@ -206,13 +240,86 @@ impl Lowering<'_> {
                     &[]
                 )]))
             }
-            "s.barrier.signal" => {
+            "s.barrier.signal.isfirst" => self.map_elements(site, I1, &[Immediate], |this, x| {
+                let op = Op::Effect(s_barrier_signal_isfirst, 0);
+                let is_first = this.b.emit(op, Width::WORD, x);
+                Ok(this.b.with(Op::Compare(Predicate::Ne), is_first, 0))
+            }),
+            "s.barrier.leave" => {
                 self.check_signature(site, &[Void], &[Immediate])?;
-                let barrier = self.scalar(site.arguments[0])?;
-                self.b.effect(s_barrier_signal, 0, &[barrier]);
+                self.b.effect(s_barrier_leave, 0, &[]);
                 Ok(Some(Parts::new()))
             }
+            "s.barrier.init" => self.named_barrier(site, s_barrier_init, Void, &[Pointer, I32]),
+            "s.barrier.signal.var" => {
+                self.named_barrier(site, s_barrier_signal, Void, &[Pointer, I32])
+            }
+            "s.barrier.join" => self.named_barrier(site, s_barrier_join, Void, &[Pointer]),
+            "s.get.named.barrier.state" => {
+                self.named_barrier(site, s_get_barrier_state, I32, &[Pointer])
+            }
+            "wave.id" => self.map_elements(site, I32, &[], |this, _| this.wave_id()),
+            "mul.i24" | "mul.u24" if matches!(result_bits, 32 | 64) => {
+                let opcodes = if name == "mul.i24" {
+                    [v_mul_i32_i24, v_mul_hi_i32_i24]
+                } else {
+                    [v_mul_u32_u24, v_mul_hi_u32_u24]
+                };
+                self.map_elements(site, Int, &[I32, I32], |this, x| {
+                    let halves = opcodes.map(|opcode| this.b.vector(opcode, x));
+                    Ok(this.b.collect(&halves[..result_bits as usize / 32]))
+                })
+            }
+            "bitop3" if matches!(result_bits, 16 | 32) => {
+                let op = Op::Special(Special {
+                    truth_table: self.constant_argument(site, 3) as u8,
+                    ..Special::new(v_bitop3_b32)
+                });
+                self.map_elements(site, Ints, &[Ints, Ints, Ints, Immediate], |this, x| {
+                    Ok(this.b.emit(op, Width::WORD, &x[..3]))
+                })
+            }
+            "s.bitreplicate" | "s.quadmask" | "s.wqm" => {
+                let opcode = match (name, result_bits) {
+                    ("s.bitreplicate", _) => s_bitreplicate_b64_b32,
+                    ("s.quadmask", 32) => s_quadmask_b32,
+                    ("s.quadmask", _) => s_quadmask_b64,
+                    (_, 32) => s_wqm_b32,
+                    _ => s_wqm_b64,
+                };
+                self.check_signature(site, &[Int], &[Int])?;
+                let [source, result] = [opcode.info().sources(), opcode.info().results()]
+                    .map(|types| Width::Words(types[0].dwords(64)));
+                let source = self.argument_of_width(site, 0, source)?;
+                let result = self.b.emit(Op::Scalar(opcode), result, &[source]);
+                self.unpacked_result(site, result)
+            }
+            "rsq.clamp" if float.bits() >= 32 => {
+                self.map_elements(site, Floats, &[Floats], |this, x| {
+                    let most = if float == Float::Double {
+                        f64::MAX
+                    } else {
+                        f32::MAX.into()
+                    };
+                    let [most, least] =
+                        [most, -most].map(|bound| this.float_constant(float, bound));
+                    let root = this.float_op([v_rsq_f16, v_rsq_f32, v_rsq_f64], float, x);
+                    let root = this.float_op(MIN, float, &[root, most]);
+                    Ok(this.float_op(MAX, float, &[root, least]))
+                })
+            }
+            "fdiv.fast" => self.map_elements(site, F32, &[F32, F32], |this, x| {
+                Ok(this.divide_floats(float, x[0], x[1], 2.5))
+            }),
+            "addrspacecast.nonnull" => self.map_elements(site, Pointer, &[Pointer], |this, x| {
+                let to = this.space_of(site.instruction.ty);
+                this.change_space(x[0], this.space_of(first_type), to)
+            }),
+            "dead" | "unreachable" => Ok(Some(self.undefined_result(site))),
+            _ if let Some(parts) = self.buffer_intrinsic(name, site)? => Ok(Some(parts)),
+            _ if let Some(parts) = self.access_intrinsic(name, site)? => Ok(Some(parts)),
             _ if let Some(parts) = self.product_intrinsic(name, site)? => Ok(Some(parts)),
+            _ if let Some(parts) = self.conversion_intrinsic(name, site)? => Ok(Some(parts)),
             "ldexp" => self.ldexp(site, float),
             "frexp.exp" => self.map_elements(site, AnyInts, &[Floats], |this, x| {
                 let exponent = this.exponent_of(float, x[0]);
@@ -231,17 +338,49 @@ impl Lowering<'_> {
                     self.scale_for_division(float, chosen, bottom, top);
                 Ok(Some(smallvec![scaled, needs_scaling_back]))
             }
-            "cvt.pkrtz" if result_bits == 16 && self.types.bits(site.instruction.ty) == 32 => {
-                self.check_signature(site, &[Floats], &[F32, F32])?;
-                let operands = [
-                    self.scalar(site.arguments[0])?,
-                    self.scalar(site.arguments[1])?,
-                ];
-                let packed = self.b.vector(v_cvt_pkrtz_f16_f32, &operands);
-                Ok(Some(self.unpack(site.instruction.ty, &[packed])))
-            }
             _ => self.cross_lane_intrinsic(name, site),
         }
+    }
+
+    /// The wave's number in its work-group, which comes in a register of the trap handler's.
+    fn wave_id(&mut self) -> Result<Value> {
+        const FIRST_BIT: u64 = 25;
+        const BITS: u32 = 5;
+        if !self.machine.has_fixed_group_ids() {
+            return self.lacks("a register with the wave's id");
+        }
+        let register = Op::Register(Register(Register::TTMP0.0 + 8));
+        let word = self.b.emit(register, Width::WORD, &[]);
+        let field = self.b.with(Op::ShiftRight, word, FIRST_BIT);
+        Ok(self.extend(field, BITS, false))
+    }
+
+    /// A barrier's number is a field of its address. The instruction takes it with the count of the
+    /// barrier's members in the high half.
+    fn named_barrier(
+        &mut self,
+        site: &Site,
+        opcode: Opcode,
+        result: TypeRule,
+        arguments: &[TypeRule],
+    ) -> Result<Option<Parts>> {
+        const FIELD_BITS: u32 = 6;
+        self.check_signature(site, &[result], arguments)?;
+        let address = self.argument_of_width(site, 0, Width::WORD)?;
+        let number = self
+            .b
+            .with(Op::ShiftRight, address, BARRIER_NUMBER_SHIFT.into());
+        let mut word = self.extend(number, FIELD_BITS, false);
+        if let Some(&members) = site.arguments.get(1) {
+            let members = self.scalar(members)?;
+            let members = self.extend(members, FIELD_BITS, false);
+            let members = self.b.with(Op::ShiftLeft, members, 16);
+            word = self.b.or(word, members);
+        }
+        let state = self.b.effect(opcode, 0, &[word]);
+        Ok(Some(
+            (result != Void).then_some(state).into_iter().collect(),
+        ))
     }
 
     pub(super) fn cycles(&mut self) -> Value {
@@ -282,12 +421,14 @@ impl Lowering<'_> {
         const GET_REALTIME: u16 = 131;
         match self.machine.has(s_sendmsg_rtn_b64) {
             true => self.b.effect(s_sendmsg_rtn_b64, GET_REALTIME, &[]),
+            // LLVM documents 0 where there is no such counter.
+            false if !self.machine.has(s_memrealtime) => self.b.constant(Width::PAIR, 0),
             false => self.b.effect(s_memrealtime, 0, &[]),
         }
     }
 
     /// An argument that the signature has shown to be constant; 0 if there is none.
-    pub(super) fn constant_argument(&self, site: &Site, index: usize) -> u64 {
+    pub(in crate::native::lower) fn constant_argument(&self, site: &Site, index: usize) -> u64 {
         site.arguments
             .get(index)
             .and_then(|&argument| self.module.bits_of(argument))

@@ -22,9 +22,10 @@ enum LoadKind {
 }
 
 fn load_kind(function: &Function, states: &ValueStates, value: Value) -> Option<LoadKind> {
-    let Op::Load(memory) = function[value].op else {
-        return None;
-    };
+    let op = function[value].op;
+    let memory = op
+        .memory()
+        .filter(|_| matches!(op, Op::Load(_)) || !op.has_effect())?;
     Some(match memory.segment {
         _ if states[value].vgprs == 0 => LoadKind::Scalar,
         Segment::Constant => LoadKind::Vector(Segment::Global),
@@ -42,7 +43,8 @@ pub(super) fn hoist_loads(
     for block in function.blocks.keys() {
         let mut body = std::mem::take(&mut function[block].body);
         for index in 1..body.len() {
-            if matches!(function[body[index]].op, Op::Load(memory) if !memory.is_ordered) {
+            let op = function[body[index]].op;
+            if op.memory().is_some() && !op.has_effect() {
                 hoist(
                     function,
                     states,

@@ -3,6 +3,7 @@
 
 mod atomics;
 mod behaviour;
+mod beside_llc;
 mod bitcode;
 mod calls;
 mod errors;
@@ -32,6 +33,7 @@ fn main() {
     let mut suite = Suite::default();
     atomics::add(&mut suite);
     behaviour::add(&mut suite);
+    beside_llc::add(&mut suite);
     bitcode::add(&mut suite);
     calls::add(&mut suite);
     errors::add(&mut suite);
@@ -50,9 +52,9 @@ fn main() {
 }
 
 /// A processor for each way in which the compiler's code differs.
-const GENERATIONS: [&str; 11] = [
-    "gfx600", "gfx700", "gfx802", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030",
-    "gfx1100", "gfx1200",
+const GENERATIONS: [&str; 12] = [
+    "gfx600", "gfx700", "gfx802", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010",
+    "gfx1030", "gfx1100", "gfx1200",
 ];
 
 /// Adds a test once for each of `GENERATIONS`.

@@ -4,11 +4,11 @@
 //! in bits. Only what is written counts. For the rest the target's own holds, as it does in LLVM's
 //! tests, which often write just `A5`.
 
-use crate::{Location, Space};
+use crate::{Location, Space, Types};
 
 /// The one entry that we obey although LLVM 22 lacks it. Without it no integer is aligned to more
 /// than 8 bytes.
-pub const ALIGNED_I128: &str = "i128:128";
+const ALIGNED_I128: &str = "i128:128";
 
 #[derive(Clone, Default)]
 pub struct DataLayout {
@@ -26,6 +26,21 @@ impl DataLayout {
             location,
             differences: differences.map(str::to_owned).collect(),
         }
+    }
+
+    /// The first difference that we cannot obey and that may matter to these types. LLVM 24 gives
+    /// sizes to address spaces that few modules use.
+    pub fn conflict(&self, types: &Types) -> Option<&str> {
+        let is_for_unused_space = |entry: &str| {
+            let number = entry
+                .strip_prefix('p')
+                .and_then(|rest| rest.split(':').next()?.parse().ok());
+            number.is_some_and(|number| {
+                number > Space::STRIDED_BUFFER.0 && !types.has_pointer_to(Space(number))
+            })
+        };
+        let mut entries = self.differences.iter().map(String::as_str);
+        entries.find(|entry| *entry != ALIGNED_I128 && !is_for_unused_space(entry))
     }
 
     pub fn aligns_i128(&self) -> bool {

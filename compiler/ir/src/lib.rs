@@ -29,7 +29,7 @@ mod types;
 mod verify;
 
 pub use builder::FunctionBuilder;
-pub use data_layout::{ALIGNED_I128, DataLayout};
+pub use data_layout::DataLayout;
 pub use instruction::*;
 pub use link::Selection;
 pub use location::{Location, Place, Source, Sources};

@@ -11,6 +11,8 @@ use crate::{Name, limits};
 pub struct Type(u32);
 entity_impl!(Type);
 
+const NAMED_BARRIER: &str = "amdgcn.named.barrier";
+
 /// An AMDGPU address space, by today's numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Space(pub u32);
@@ -178,6 +180,27 @@ impl Types {
             .interned
             .entry(kind)
             .or_insert_with_key(|kind| self.kinds.push(kind.clone()))
+    }
+
+    /// Whether the type of a pointer into `space` has come up.
+    pub fn has_pointer_to(&self, space: Space) -> bool {
+        self.interned.contains_key(&Kind::Pointer(space))
+    }
+
+    /// The type of a named barrier, which is laid out as four words. It prints as a struct.
+    pub(crate) fn named_barrier(&mut self) -> Type {
+        let fields = vec![self.intern(Kind::Vector(Type::I32, 4))];
+        let body = Kind::Struct {
+            fields,
+            packed: false,
+        };
+        self.named_like(&Name::Text(NAMED_BARRIER.into()), body)
+    }
+
+    /// Whether it is a named barrier, or an array or struct that starts with one.
+    pub fn holds_named_barriers(&self, ty: Type) -> bool {
+        let mut firsts = std::iter::successors(Some(ty), |&outer| self.member(outer, 0));
+        firsts.any(|ty| matches!(self.name(ty), Some(Name::Text(name)) if name == NAMED_BARRIER))
     }
 
     pub(crate) fn declare_named(&mut self, name: Name) -> Type {

@@ -41,7 +41,7 @@ pub(crate) fn scalar_arguments(machine: Machine) -> impl Iterator<Item = Registe
 
 /// The SGPRs that LLVM 22 preserves across a call. LLVM 19 preserves all from s34 up.
 const SGPRS_ALWAYS_PRESERVED: [RangeInclusive<u16>; 5] =
-    [32..=39, 48..=55, 64..=71, 80..=87, 96..=101];
+    [32..=39, 48..=55, 64..=71, 80..=87, 96..=105];
 
 /// Whether our functions restore this register for their callers, as they do all that either LLVM
 /// expects.
@@ -49,7 +49,7 @@ pub(crate) fn must_preserve(register: Register) -> bool {
     if register.is_vector() {
         survives_call(register)
     } else {
-        (32..=101).contains(&register.0)
+        (32..=105).contains(&register.0)
     }
 }
 

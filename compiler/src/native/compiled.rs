@@ -48,7 +48,7 @@ impl Registers {
                     used.agprs = used.agprs.max(u32::from(last.index()) + 1)
                 }
                 _ if last.is_vector() => used.vgprs = used.vgprs.max(u32::from(last.index()) + 1),
-                _ if last < Register::FLAT_SCRATCH => {
+                _ if u32::from(last.0) < code.machine.processor.addressable_sgprs() => {
                     used.sgprs = used.sgprs.max(u32::from(last.0) + 1)
                 }
                 _ => used.uses_vcc |= last.0 / 2 == Register::VCC.0 / 2,

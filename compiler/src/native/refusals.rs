@@ -5,7 +5,7 @@
 
 use super::machine::Machine;
 use wavekit_ir::error::{Result, invalid, unsupported};
-use wavekit_ir::{ALIGNED_I128, Attributes, Location, Module, Op};
+use wavekit_ir::{Attributes, Location, Module, Op};
 
 /// Attributes of functions and calls, with what they ask for. A value of 0 asks for nothing.
 const UNSUPPORTED: [(&str, &str); 9] = [
@@ -25,15 +25,14 @@ const UNSUPPORTED: [(&str, &str); 9] = [
 
 pub(crate) fn check(module: &Module, machine: Machine) -> Result<()> {
     let layout = &module.data_layout;
-    if let Some(entry) = layout
-        .differences
-        .iter()
-        .find(|entry| *entry != ALIGNED_I128)
-    {
+    if let Some(entry) = layout.conflict(&module.types) {
         return invalid(
             layout.location,
             format!("this data layout has `{entry}`, which does not hold on AMDGPU"),
         );
+    }
+    if let Some(&(location, _)) = module.assembly.first() {
+        return unsupported(location, "module-level assembly");
     }
     for (data, function) in module.definitions() {
         check_attributes(&function.attributes, data.location)?;

@@ -99,11 +99,7 @@ impl Tool {
 
     /// A file below the folder that this variable names, such as a ROCm that `scripts/test-rocm`
     /// has unpacked.
-    pub(crate) const fn unpacked(
-        name: &'static str,
-        variable: &'static str,
-        path: &'static str,
-    ) -> Tool {
+    pub const fn unpacked(name: &'static str, variable: &'static str, path: &'static str) -> Tool {
         Tool {
             name,
             place: Place::Named { variable, path },

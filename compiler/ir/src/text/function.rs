@@ -132,6 +132,13 @@ impl<'a> Parser<'a> {
         }
         loop {
             self.block()?;
+            // The order of a value's uses is nothing that we keep.
+            while self.eat_word("uselistorder") {
+                self.typed_value()?;
+                self.expect(b',')?;
+                self.expect(b'{')?;
+                self.list(b'}', |parser| parser.number::<u32>(Token::Integer))?;
+            }
             if self.eat(b'}') {
                 break;
             }

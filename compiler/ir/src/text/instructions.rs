@@ -59,8 +59,10 @@ impl Parser<'_> {
                 Ok(Instruction::new(Op::Return, Type::VOID, value, location))
             }
             "unreachable" => Ok(Instruction::new(Op::Unreachable, Type::VOID, [], location)),
-            word @ ("invoke" | "callbr" | "indirectbr" | "resume" | "landingpad" | "va_arg"
-            | "uselistorder") => unsupported(location, format!("`{word}`")),
+            "callbr" => self.assembly_with_labels(location),
+            word @ ("invoke" | "indirectbr" | "resume" | "landingpad" | "va_arg") => {
+                unsupported(location, format!("`{word}`"))
+            }
             word => invalid(location, format!("`{word}` is not an instruction")),
         }
     }
@@ -309,10 +311,14 @@ impl Parser<'_> {
         }
     }
 
-    fn label_after_comma(&mut self) -> Result<Block> {
-        self.expect(b',')?;
+    fn label(&mut self) -> Result<Block> {
         self.expect_word("label")?;
         self.use_block()
+    }
+
+    fn label_after_comma(&mut self) -> Result<Block> {
+        self.expect(b',')?;
+        self.label()
     }
 
     fn branch(&mut self, location: Location) -> Result<Instruction> {
@@ -336,6 +342,28 @@ impl Parser<'_> {
                 .operands
                 .push(Value::Constant(self.typed_constant()?));
             switch.blocks.push(self.label_after_comma()?);
+        }
+        Ok(switch)
+    }
+
+    /// C's `asm goto`. With no instruction in it, as where it only keeps an optimiser from removing
+    /// its labels, it is a switch that always takes its default.
+    fn assembly_with_labels(&mut self, location: Location) -> Result<Instruction> {
+        let call = self.call(location, Attributes::default())?;
+        let is_empty = |asm: &InlineAsm| asm.template.trim().is_empty();
+        if call.ty != Type::VOID
+            || !matches!(&call.op, Op::Call(call) if call.asm.as_ref().is_some_and(is_empty))
+        {
+            return unsupported(location, "`callbr` with instructions or results");
+        }
+        self.expect_word("to")?;
+        let mut switch = Instruction::new(Op::Switch, Type::VOID, [], location);
+        switch.blocks.push(self.label()?);
+        self.expect(b'[')?;
+        switch.blocks.extend(self.list(b']', Self::label)?);
+        for number in 0..switch.blocks.len() as u64 {
+            let number = self.module.scalar(Type::I32, number);
+            switch.operands.push(Value::Constant(number));
         }
         Ok(switch)
     }

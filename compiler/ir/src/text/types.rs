@@ -86,12 +86,26 @@ impl<'a> Parser<'a> {
             }
             Token::Mark(b'<' | b'{') => self.struct_body()?,
             _ if self.eat_word("ptr") => Kind::Pointer(self.address_space()?),
+            _ if self.eat_word("target") => return self.target_type(location),
             _ if is_exotic_type(self.word()) => {
                 return unsupported(location, format!("the type `{}`", self.word()));
             }
             _ => self.keyword(simple_type, "a type")?,
         };
         Ok(self.intern(kind))
+    }
+
+    /// The rest of `target("amdgcn.named.barrier", 0)`, the only such type that AMDGPU has.
+    fn target_type(&mut self, location: Location) -> Result<Type> {
+        self.expect(b'(')?;
+        let name = self.string()?;
+        if name != "amdgcn.named.barrier" {
+            return unsupported(location, format!("the type `target({name:?})`"));
+        }
+        self.expect(b',')?;
+        self.number::<u32>(Token::Integer)?;
+        self.expect(b')')?;
+        Ok(self.module.types.named_barrier())
     }
 
     fn sequence(&mut self, close: u8) -> Result<(u64, Type)> {

@@ -1,7 +1,8 @@
 //! Fills in and assembles the text of inline assembly.
 
 use wavekit_assembler::{SnippetError, assemble};
-use wavekit_isa::{Operand, Type};
+use wavekit_isa::Opcode::{s_cmp_lg_u32, s_cselect_b32, s_mov_b32};
+use wavekit_isa::{Inst, Operand, Register, Type};
 
 use super::expand::{Expander, source_operand};
 use super::{AsmItem, Bundle};
@@ -46,30 +47,12 @@ fn substitute<'t>(
 
 impl Expander<'_> {
     pub fn assembly(&mut self, assembly: &Assembly, instruction: &Instruction) -> Result<()> {
-        let mut touches: Vec<Operand> = instruction
-            .defs
-            .iter()
-            .map(|def| self.result_operand(def))
-            .collect();
-        let mut operands: Vec<String> = touches
-            .iter()
-            .map(|output| output.display(Type::B32).to_string())
-            .collect();
-        let mut inputs = instruction
-            .uses
-            .iter()
-            .map(source_operand)
-            .inspect(|&input| touches.push(input));
-        operands.extend(assembly.inputs.iter().map(|place| {
-            match place {
-                AsmPlace::Immediate(number) => number.to_string(),
-                _ => inputs
-                    .next()
-                    .unwrap_or_default()
-                    .display(Type::B32)
-                    .to_string(),
-            }
-        }));
+        let Operands {
+            names,
+            mut touches,
+            before,
+            after,
+        } = self.asm_operands(assembly, instruction);
         touches.extend(
             assembly
                 .clobbers
@@ -77,7 +60,7 @@ impl Expander<'_> {
                 .map(|&register| Operand::register(register, 1)),
         );
 
-        let text = match substitute(&assembly.template, &operands) {
+        let text = match substitute(&assembly.template, &names) {
             Ok(text) => text,
             Err(reference) => {
                 return invalid(
@@ -111,6 +94,7 @@ impl Expander<'_> {
                 );
             }
         };
+        before.into_iter().for_each(|copy| self.add(copy));
         self.lines.push(AsmItem::Bundle(
             Box::new(Bundle {
                 insts,
@@ -120,6 +104,80 @@ impl Expander<'_> {
             }),
             self.location,
         ));
+        after.into_iter().for_each(|copy| self.add(copy));
         Ok(())
     }
+
+    fn asm_operands(&self, assembly: &Assembly, instruction: &Instruction) -> Operands {
+        let mut operands = Operands::default();
+        let mut restores = Vec::new();
+        let name = |operand: Operand| operand.display(Type::B32).to_string();
+        for (output, def) in assembly.outputs.iter().zip(&instruction.defs) {
+            let mut operand = self.result_operand(def);
+            match output.place {
+                AsmPlace::Saved(register) => {
+                    let special = Operand::register(register, output.words);
+                    operands.before.extend(copies(operand, special));
+                    restores.extend(copies(special, operand));
+                    continue;
+                }
+                AsmPlace::Special(register) => {
+                    let special = Operand::register(register, output.words);
+                    operands.after.extend(copies(operand, special));
+                    operand = special;
+                }
+                _ => {}
+            }
+            operands.touches.push(operand);
+            operands.names.push(name(operand));
+        }
+        operands.after.extend(restores);
+
+        let mut uses = instruction.uses.iter();
+        for &place in &assembly.inputs {
+            if let AsmPlace::Immediate(number) = place {
+                operands.names.push(number.to_string());
+                continue;
+            }
+            let used = uses.next().expect("each other input is a use");
+            let mut operand = source_operand(used);
+            let place = match place {
+                AsmPlace::Tied(output) => assembly.outputs[usize::from(output)].place,
+                _ => place,
+            };
+            if let AsmPlace::Special(register) = place {
+                let special = Operand::register(register, used.slice.words);
+                operands.before.extend(copies(special, operand));
+                operand = special;
+            }
+            operands.touches.push(operand);
+            operands.names.push(name(operand));
+        }
+        operands.names.extend_from_slice(&assembly.clobber_names);
+        operands
+    }
+}
+
+#[derive(Default)]
+struct Operands {
+    /// What `$0`, `$1` and so on stand for.
+    names: Vec<String>,
+    touches: Vec<Operand>,
+    /// The copies to and from special registers.
+    before: Vec<Inst>,
+    after: Vec<Inst>,
+}
+
+/// Copies scalar registers. SCC is 1 for any word but 0.
+fn copies(to: Operand, from: Operand) -> impl Iterator<Item = Inst> {
+    to.registers().zip(from.registers()).map(|pair| {
+        let [to, from] = <[u16; 2]>::from(pair).map(Register);
+        let [result, source] = [to, from].map(|register| Operand::register(register, 1));
+        let [zero, one] = [0, 1].map(Operand::b32);
+        match (to, from) {
+            (Register::SCC, _) => Inst::new(s_cmp_lg_u32, &[], &[source, zero]),
+            (_, Register::SCC) => Inst::new(s_cselect_b32, &[result], &[one, zero]),
+            _ => Inst::new(s_mov_b32, &[result], &[source]),
+        }
+    })
 }

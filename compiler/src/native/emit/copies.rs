@@ -65,7 +65,7 @@ impl Expander<'_> {
                 None
             }
         };
-        if class == RegClass::Vector
+        if matches!(class, RegClass::Vector | RegClass::WholeWave)
             && let Some(registers) = cycle.iter().map(register).collect::<Option<Vec<_>>>()
         {
             return registers

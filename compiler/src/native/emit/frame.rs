@@ -29,7 +29,7 @@ impl Frame {
         let for_lanes = if function.kernel.is_some() {
             0
         } else {
-            allocation.lane_registers.len()
+            allocation.in_all_lanes().count()
         };
         let end = saves_at + 4 * (for_lanes + allocation.saved_vectors(function).count()) as u32;
         let bytes = if !function.extends_stack() {

@@ -25,7 +25,7 @@ impl Expander<'_> {
                 };
                 self.copy(to, Operand::register(from, 1));
             }
-            RegClass::Vector => {
+            RegClass::Vector | RegClass::WholeWave => {
                 let word = slot - self.allocation.spill_agprs.len() as u32;
                 self.access_frame(register, self.function.frame_bytes + 4 * word, stores)
             }
@@ -151,7 +151,7 @@ impl Expander<'_> {
         for (register, offset) in allocation.saved_vectors(self.function).zip(&mut offsets) {
             self.access_frame(register, offset, stores);
         }
-        if !allocation.lane_registers.is_empty() {
+        if allocation.in_all_lanes().next().is_some() {
             let machine = self.machine;
             // Nothing is passed in VCC.
             let saved = machine.dialect().vcc();
@@ -161,10 +161,9 @@ impl Expander<'_> {
                 &[Operand::b32(u32::MAX)],
             );
             allocation
-                .lane_registers
-                .iter()
+                .in_all_lanes()
                 .zip(offsets)
-                .for_each(|(&register, offset)| {
+                .for_each(|(register, offset)| {
                     self.access_frame(Register::vgpr(register), offset, stores)
                 });
             self.push(

@@ -17,6 +17,7 @@ mod operands;
 mod special;
 mod support;
 mod transfers;
+mod whole_wave;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -25,6 +26,7 @@ use wavekit_isa::{Opcode, Operand};
 pub(crate) use self::combine::combine;
 pub(crate) use self::support::check_support;
 pub(crate) use self::transfers::{atomic as atomic_instruction, transfer as transfer_instructions};
+pub(crate) use self::whole_wave::check_whole_wave_code;
 use crate::native::abi::STACK_POINTER;
 use crate::native::analysis::{Loops, UniformityInfo};
 use crate::native::limits;
@@ -229,6 +231,8 @@ impl Selector<'_> {
                 let register = Source::Fixed(Operand::register(register, 1));
                 self.salu(Opcode::s_mov_b32, [register])
             }
+            Op::SetInactive => self.source(arguments[0]),
+            Op::WholeWave => self.whole_wave(arguments[0]),
             Op::ReturnAddress => self.return_address,
             Op::SwapLanes(opcode, op_sel) => self.swap_lanes(value, opcode, op_sel),
             Op::Asm(index) => self.assembly(value, index),

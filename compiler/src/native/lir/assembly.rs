@@ -11,6 +11,11 @@ pub(crate) enum AsmPlace {
     Vector,
     Accumulator,
     Fixed(Register),
+    /// A register that is not ours to allocate, such as M0, SCC or the stack pointer. The operand
+    /// is in other SGPRs, and is copied to and from this one around the text.
+    Special(Register),
+    /// An output that the text does not see. It keeps this register's value meanwhile.
+    Saved(Register),
     Immediate(i64),
     /// In the register of this output.
     Tied(u8),
@@ -38,6 +43,9 @@ pub(crate) struct Assembly {
     /// One for each argument of the node.
     pub inputs: Vec<AsmPlace>,
     pub clobbers: Vec<Register>,
+    /// As they were written. The text can refer to them like operands.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clobber_names: Vec<String>,
     #[serde(skip)]
     pub location: Location,
 }

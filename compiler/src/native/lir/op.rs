@@ -230,6 +230,10 @@ pub(crate) enum Op {
     ReadLane,
     /// (word, lane, old)
     WriteLane,
+    /// (word, word for the inactive lanes). Only a `WholeWave` sees the second.
+    SetInactive,
+    /// Its argument, worked out with all lanes active. See `isel::whole_wave`.
+    WholeWave,
     /// The mask of the active lanes in which its argument is true.
     Ballot,
     /// A DS instruction that moves words between lanes, with its offset.
@@ -294,6 +298,7 @@ impl Op {
         match self {
             Op::MatrixOrDot(product) => product.is_matrix(),
             Op::ReadFirstLane | Op::ReadLane | Op::WriteLane | Op::Ballot => true,
+            Op::SetInactive | Op::WholeWave => true,
             _ => matches!(
                 self,
                 Op::Permute(..) | Op::PermuteLanes(..) | Op::SwapLanes(..) | Op::Dpp { .. }

@@ -180,7 +180,8 @@ fn has_right_widths(op: Op, width: Width, arguments: &[Width]) -> bool {
         Op::ReadLane => arguments == [width, WORD],
         Op::WriteLane => arguments == [width, WORD, width],
         Op::Ballot => is_number(width) && arguments == [Bool],
-        Op::Dpp { .. } => arguments == [width, width],
+        Op::Dpp { .. } | Op::SetInactive => arguments == [width, width],
+        Op::WholeWave => width == WORD && arguments == [WORD],
         Op::Permute(..) | Op::PermuteLanes(..) | Op::SwapLanes(..) => {
             width == WORD && arguments.iter().all(|&argument| argument == WORD)
         }

@@ -13,17 +13,23 @@ use wavekit_ir::{self as ir, Call, Instruction, Type};
 const MOST_WORDS: u64 = 32;
 
 /// The first register and the count, from `v3`, `s[4:7]` or a name.
-fn parse_register(name: &str) -> Option<(Register, u16)> {
-    let named =
-        |register: Register, offset: u16, count| Some((Register(register.0 + offset), count));
-    let (first, size) = match name {
-        "vcc" => return named(Register::VCC, 0, 2),
-        "vcc_lo" => return named(Register::VCC, 0, 1),
-        "vcc_hi" => return named(Register::VCC, 1, 1),
-        "m0" => return named(Register::M0, 0, 1),
+fn parse_register(machine: Machine, name: &str) -> Option<(Register, u16)> {
+    let (stem, half) = match (name.strip_suffix("_lo"), name.strip_suffix("_hi")) {
+        (Some(stem), _) => (stem, Some(0)),
+        (_, Some(stem)) => (stem, Some(1)),
+        _ => (name, None),
+    };
+    let pair =
+        |first: Register| Some(half.map_or((first, 2), |half| (Register(first.0 + half), 1)));
+    let (first, size) = match stem {
+        "vcc" => return pair(Register::VCC),
+        "exec" => return pair(Register::EXEC),
+        "flat_scratch" => return pair(machine.set.flat_scratch()?),
+        "m0" => return Some((Register::M0, 1)),
+        "scc" => return Some((Register::SCC, 1)),
         _ if name.starts_with('v') => (Register::V0, 256),
-        _ if name.starts_with('a') => (Register::A0, 256),
-        _ if name.starts_with('s') => (Register(0), 102),
+        _ if name.starts_with('a') && machine.processor.has_accumulators() => (Register::A0, 256),
+        _ if name.starts_with('s') => (Register(0), machine.processor.addressable_sgprs() as u16),
         _ => return None,
     };
     let numbers = name[1..].trim_start_matches('[').trim_end_matches(']');
@@ -50,6 +56,22 @@ fn reaches_stack(machine: Machine, first: Register, count: u16) -> bool {
     })
 }
 
+/// Whether it is none of the SGPRs, VGPRs, AGPRs and VCC.
+fn is_special(machine: Machine, register: Register) -> bool {
+    let is_sgpr = u32::from(register.0) < machine.processor.addressable_sgprs();
+    !(is_sgpr || register.is_vector() || register.pair() == Register::VCC)
+}
+
+/// Whether a clobber of this name needs nothing of us, although it names none of the processor's
+/// registers. Nothing moves across assembly, and a register that is not there holds nothing.
+fn is_harmless_clobber(name: &str) -> bool {
+    let is_numbered = name
+        .strip_prefix(['a', 's'])
+        .is_some_and(|number| number.parse::<u8>().is_ok());
+    let stem = name.trim_end_matches("_lo").trim_end_matches("_hi");
+    is_numbered || matches!(stem, "memory" | "cc" | "flat_scratch" | "xnack_mask")
+}
+
 /// Whether two outputs or two inputs, each with its words, ask for the same register.
 fn has_clash(outputs: &[AsmOutput], inputs: impl Iterator<Item = (AsmPlace, u8)>) -> bool {
     let any_twice = |places: Vec<(AsmPlace, u8)>| {
@@ -61,7 +83,7 @@ fn has_clash(outputs: &[AsmOutput], inputs: impl Iterator<Item = (AsmPlace, u8)>
                 None
             };
             match tied_to.map_or(place, |index| outputs[index].place) {
-                AsmPlace::Fixed(first) => {
+                AsmPlace::Fixed(first) | AsmPlace::Special(first) => {
                     (0..words.into()).all(|word| taken.insert(Ok(first.0 + word)))
                 }
                 _ => tied_to.is_none_or(|index| taken.insert(Err(index))),
@@ -87,6 +109,7 @@ impl Lowering<'_> {
             outputs: Vec::new(),
             inputs: Vec::new(),
             clobbers: Vec::new(),
+            clobber_names: Vec::new(),
             location: self.location(),
         };
         let results = pieces(self.types, instruction.ty);
@@ -107,17 +130,14 @@ impl Lowering<'_> {
                 .strip_prefix("~{")
                 .and_then(|rest| rest.strip_suffix('}'))
             {
-                match parse_register(name) {
-                    // A register that the processor lacks holds nothing.
-                    Some((first, _)) if self.lacks_register(first) => {}
+                assembly.clobber_names.push(name.to_owned());
+                match parse_register(self.machine, name) {
+                    // No value is ever kept in these.
+                    Some((first, _)) if is_special(self.machine, first) => {}
                     Some((first, count)) => assembly
                         .clobbers
                         .extend((0..count).map(|index| Register(first.0 + index))),
-                    // No value is ever kept in these, and nothing moves across assembly.
-                    None if matches!(
-                        name,
-                        "memory" | "scc" | "cc" | "exec" | "exec_lo" | "exec_hi"
-                    ) => {}
+                    None if is_harmless_clobber(name) => {}
                     None => {
                         return self.unsupported(format!("the assembly clobber `{constraint}`"));
                     }
@@ -129,9 +149,6 @@ impl Lowering<'_> {
                 let words = self.asm_words(ty)?;
                 let is_early = code.starts_with('&');
                 let place = self.register_place(code.trim_start_matches('&'), words)?;
-                if matches!(place, AsmPlace::Fixed(Register::M0)) {
-                    return self.unsupported("an assembly output in m0");
-                }
                 assembly.outputs.push(AsmOutput {
                     place,
                     words,
@@ -163,6 +180,7 @@ impl Lowering<'_> {
                 "two operands of this assembly ask for the same register",
             );
         }
+        self.save_stack_registers(&mut assembly, &arguments);
         let node = self.b.emit(
             Op::Asm(self.b.function.assembly.len() as u32),
             Width::NONE,
@@ -172,7 +190,11 @@ impl Lowering<'_> {
             self.b
                 .emit(Op::Result(index as u8), Width::Words(output.words), &[node])
         };
-        let values: Arguments = assembly.outputs.iter().enumerate().map(result).collect();
+        let values: Arguments = assembly.outputs[..results.len()]
+            .iter()
+            .enumerate()
+            .map(result)
+            .collect();
         self.b.function.assembly.push(assembly);
         let mut parts = Parts::new();
         for (&(ty, _), value) in results.iter().zip(values) {
@@ -182,8 +204,30 @@ impl Lowering<'_> {
         Ok(parts)
     }
 
-    fn lacks_register(&self, register: Register) -> bool {
-        register.is_accumulator() && !self.machine.processor.has_accumulators()
+    /// Adds an output for each operand that takes the place of the stack's registers.
+    fn save_stack_registers(&self, assembly: &mut Assembly, arguments: &[Value]) {
+        let outputs = assembly
+            .outputs
+            .iter()
+            .map(|output| (output.place, output.words));
+        let widths = arguments.iter().map(|&value| self.b.width(value).words());
+        let mut saved = Vec::new();
+        for (place, words) in outputs.chain(assembly.inputs.iter().copied().zip(widths)) {
+            if let AsmPlace::Special(first) = place
+                && reaches_stack(self.machine, first, words.into())
+            {
+                saved.push(AsmOutput {
+                    place: AsmPlace::Saved(first),
+                    words,
+                    is_early: true,
+                });
+                // The others are in use too.
+                assembly
+                    .clobbers
+                    .extend((0..words.into()).map(|word| Register(first.0 + word)));
+            }
+        }
+        assembly.outputs.extend(saved);
     }
 
     fn asm_words(&self, ty: Type) -> Result<u8> {
@@ -201,14 +245,15 @@ impl Lowering<'_> {
             .strip_prefix('{')
             .and_then(|rest| rest.strip_suffix('}'))
         {
-            return match parse_register(name) {
+            let register = parse_register(self.machine, name);
+            return match register.filter(|&(_, count)| count == words.into()) {
                 Some((first, count))
-                    if count == words.into()
-                        && !self.lacks_register(first)
-                        && !reaches_stack(self.machine, first, count) =>
+                    if is_special(self.machine, first)
+                        || reaches_stack(self.machine, first, count) =>
                 {
-                    Ok(AsmPlace::Fixed(first))
+                    Ok(AsmPlace::Special(first))
                 }
+                Some((first, _)) => Ok(AsmPlace::Fixed(first)),
                 _ => self.unsupported(format!(
                     "an assembly operand of {} bits in `{name}`",
                     32 * u32::from(words)
@@ -223,7 +268,7 @@ impl Lowering<'_> {
             .filter(|_| !code.contains('*'))
         {
             Some('v') => Ok(AsmPlace::Vector),
-            Some('a') if self.lacks_register(Register::A0) => self.lacks("AGPRs"),
+            Some('a') if !self.machine.processor.has_accumulators() => self.lacks("AGPRs"),
             Some('a') => Ok(AsmPlace::Accumulator),
             Some(_) => Ok(AsmPlace::Scalar),
             None => self.unsupported(format!("the assembly constraint `{code}`")),

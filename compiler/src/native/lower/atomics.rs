@@ -6,7 +6,7 @@ use wavekit_isa::{Faults, Opcode};
 use super::floats::{MAX, MIN};
 use super::memory::{AccessKind, Place};
 use super::{Lowering, Parts};
-use crate::native::lir::{Block, Coherence, Op, Segment, Value, Width, low_mask};
+use crate::native::lir::{Coherence, Op, Segment, Value, Width, low_mask};
 use wavekit_ir::error::Result;
 use wavekit_ir::{
     self as ir, Access, Atomicity, Binary, Instruction, Ordering, Predicate, Rmw, Scope, Space,
@@ -192,16 +192,6 @@ impl Lowering<'_> {
                 _ => atomically(this, place),
             },
         )
-    }
-
-    /// Passes a value of at most 64 bits as `receive` takes it.
-    fn jump_with(&mut self, target: Block, ty: Type, parts: &[Value]) {
-        let arguments = if self.is_packed_vector(ty) {
-            self.pack(ty, parts)
-        } else {
-            parts.into()
-        };
-        self.b.jump(target, &arguments);
     }
 
     /// The scalars of a value of type `ty` whose bits are `whole`.

@@ -184,12 +184,14 @@ impl<'a> Lowering<'a> {
             let place = self.advance(start, slot.start.into());
             let space = self.types.space(parameter.ty);
             if parameter.attributes.by_reference.is_some() {
-                if !matches!(space, Some(Space::CONSTANT | Space::GLOBAL | Space::FLAT)) {
-                    return self.unsupported(
-                        "a `byref` kernel argument outside the constant address space",
-                    );
-                }
-                arguments.push(smallvec![place.address]);
+                let Some(space) = space else {
+                    return self.unsupported("`byref` on an argument that is no pointer");
+                };
+                arguments.push(smallvec![self.change_space(
+                    place.address,
+                    Space::CONSTANT,
+                    space
+                )?]);
                 continue;
             }
             let mut parts = if arguments.len() < preloaded_count {

@@ -340,6 +340,9 @@ impl Lowering<'_> {
             (Space::RESOURCE, Space::BUFFER | Space::STRIDED_BUFFER) => {
                 return Ok(self.buffer_pointer(pointer, to));
             }
+            _ if self.b.function[pointer].op == Op::Undefined => {
+                return Ok(self.b.undefined(Width::of_bits(to.pointer_bits())));
+            }
             _ if self.b.function.constant(pointer) == Some(from.null_address()) => {
                 let width = Width::of_bits(to.pointer_bits());
                 return Ok(self.b.constant(width, to.null_address()));

@@ -72,11 +72,22 @@ impl<'a> Lowering<'a> {
     fn send(&mut self, value: ir::Value, arguments: &mut Arguments) -> Result<()> {
         let ty = self.type_of(value);
         let parts = self.parts(value)?;
-        match self.is_packed_vector(ty) {
-            true => arguments.extend(self.pack(ty, &parts)),
-            false => self.send_scalars(&parts, arguments),
-        }
+        self.send_parts(ty, &parts, arguments);
         Ok(())
+    }
+
+    fn send_parts(&mut self, ty: Type, parts: &[Value], arguments: &mut Arguments) {
+        match self.is_packed_vector(ty) {
+            true => arguments.extend(self.pack(ty, parts)),
+            false => self.send_scalars(parts, arguments),
+        }
+    }
+
+    /// Ends the current block with a jump that passes one value, as `receive` takes it.
+    pub(super) fn jump_with(&mut self, target: Block, ty: Type, parts: &[Value]) {
+        let mut arguments = Arguments::new();
+        self.send_parts(ty, parts, &mut arguments);
+        self.b.jump(target, &arguments);
     }
 
     fn send_scalars(&mut self, scalars: &[Value], arguments: &mut Arguments) {

@@ -86,6 +86,10 @@ impl Lowering<'_> {
     pub(super) fn place(&mut self, pointer: ir::Value, align: u64) -> Result<Place> {
         let space = self.space_of(self.type_of(pointer));
         let address = self.scalar(pointer)?;
+        self.place_at(address, space, align)
+    }
+
+    pub(super) fn place_at(&mut self, address: Value, space: Space, align: u64) -> Result<Place> {
         let segment = match space {
             Space::FLAT => {
                 let (segment, address) = self

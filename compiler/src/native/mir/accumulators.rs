@@ -131,7 +131,7 @@ fn copy_operands(function: &mut Function, block: Block) {
         for used in &mut instruction.uses {
             let class = vregs[used.slice.vreg].class;
             let wanted = match instruction.kind {
-                _ if class == RegClass::Scalar => continue,
+                _ if matches!(class, RegClass::Scalar | RegClass::WholeWave) => continue,
                 Kind::Split => continue,
                 // It copies between files by itself.
                 Kind::Collect(_) => {

@@ -15,6 +15,8 @@ pub(crate) enum RegClass {
     Vector,
     /// AGPRs.
     Accumulator,
+    /// VGPRs that are written in the inactive lanes too. See `isel::whole_wave`.
+    WholeWave,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -26,7 +28,12 @@ pub(crate) enum EdgeKind {
 }
 
 impl RegClass {
-    pub const ALL: [RegClass; 3] = [RegClass::Scalar, RegClass::Vector, RegClass::Accumulator];
+    pub const ALL: [RegClass; 4] = [
+        RegClass::Scalar,
+        RegClass::Vector,
+        RegClass::Accumulator,
+        RegClass::WholeWave,
+    ];
 
     pub fn of(register: Register) -> RegClass {
         if register.is_accumulator() {
@@ -41,14 +48,14 @@ impl RegClass {
     pub fn edges(self) -> EdgeKind {
         match self {
             RegClass::Scalar => EdgeKind::Wave,
-            RegClass::Vector | RegClass::Accumulator => EdgeKind::Lane,
+            _ => EdgeKind::Lane,
         }
     }
 
     pub fn register(self, index: u16) -> Register {
         match self {
             RegClass::Scalar => Register::sgpr(index),
-            RegClass::Vector => Register::vgpr(index),
+            RegClass::Vector | RegClass::WholeWave => Register::vgpr(index),
             RegClass::Accumulator => Register(Register::A0.0 + index),
         }
     }
@@ -68,7 +75,10 @@ impl Assembly {
     /// That of the registers which hold an operand.
     pub fn class_of(&self, place: AsmPlace) -> RegClass {
         match place {
-            AsmPlace::Scalar | AsmPlace::Immediate(_) => RegClass::Scalar,
+            AsmPlace::Scalar
+            | AsmPlace::Special(_)
+            | AsmPlace::Saved(_)
+            | AsmPlace::Immediate(_) => RegClass::Scalar,
             AsmPlace::Vector => RegClass::Vector,
             AsmPlace::Accumulator => RegClass::Accumulator,
             AsmPlace::Fixed(register) => RegClass::of(register),
@@ -99,7 +109,7 @@ macro_rules! table {
     };
 }
 
-table!(PerClass, RegClass, 3);
+table!(PerClass, RegClass, 4);
 table!(PerEdgeKind, EdgeKind, 2);
 
 impl<T> PerClass<T> {

@@ -349,6 +349,7 @@ pub(crate) struct Function {
     pub vgprs_changed_by_calls: RegisterSet,
     /// It allocates room on the stack as it runs.
     pub grows_stack: bool,
+    pub has_whole_wave_code: bool,
 }
 
 impl Function {

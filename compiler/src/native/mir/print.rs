@@ -213,6 +213,7 @@ impl Printer<'_> {
             RegClass::Scalar => 's',
             RegClass::Vector => 'v',
             RegClass::Accumulator => 'a',
+            RegClass::WholeWave => 'w',
         };
         format!(
             "{vreg}:{class}{}{}",

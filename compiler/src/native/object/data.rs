@@ -25,6 +25,14 @@ fn evaluate(module: &Module, value: Value) -> Option<Sum> {
         }
         &ConstantKind::Address(global) => return Some((Some(global), 0)),
         ConstantKind::Undefined => return Some((None, 0)),
+        // A null pointer into a buffer is wider than any other value here.
+        ConstantKind::Expression(cast)
+            if matches!(cast.op, Op::Cast(Cast::AddrSpace))
+                && types.bits(data.ty) > 64
+                && module.bits_of(cast.operands[0]) == Some(0) =>
+        {
+            return Some((None, 0));
+        }
         ConstantKind::Expression(expression)
             if (1..=64).contains(&types.bits(data.ty)) && !types.is_vector(data.ty) =>
         {

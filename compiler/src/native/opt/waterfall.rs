@@ -19,6 +19,7 @@
 //! The operation needs a branch of its own, since a block that led out of the loop would run after
 //! the loop.
 
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 use wavekit_ir::Predicate;
 use wavekit_isa::Type;
@@ -32,6 +33,7 @@ pub(crate) fn loop_over_divergent_operands(
     uniformity: &UniformityInfo,
 ) -> bool {
     let mut changed = false;
+    let mut used = None;
     for block in function.blocks.keys() {
         // From the end, so that each node moves to a new block only once.
         for index in (0..function[block].body.len()).rev() {
@@ -39,12 +41,18 @@ pub(crate) fn loop_over_divergent_operands(
             let mut keys = uniform_operands(node);
             keys.retain(|&mut key| uniformity.is_divergent(node.arguments[key]));
             if !keys.is_empty() {
-                wrap_in_loop(function, block, index, &keys);
+                let used = used.get_or_insert_with(|| used_values(function));
+                wrap_in_loop(function, block, index, &keys, used);
                 changed = true;
             }
         }
     }
     changed
+}
+
+fn used_values(function: &Function) -> FxHashSet<Value> {
+    let blocks = function.blocks.keys();
+    blocks.flat_map(|block| function.uses_in(block)).collect()
 }
 
 /// The places of the arguments that must be uniform.
@@ -75,7 +83,13 @@ fn compare_parts(function: &mut Function, block: Block, values: [Value; 2]) -> A
     results
 }
 
-fn wrap_in_loop(function: &mut Function, block: Block, index: usize, keys: &[usize]) {
+fn wrap_in_loop(
+    function: &mut Function,
+    block: Block,
+    index: usize,
+    keys: &[usize],
+    used: &FxHashSet<Value>,
+) {
     // The operation and its `Result`s get a block to themselves, whose copy runs in the loop.
     let operation = function[block].body[index];
     let is_result = |&&value: &&Value| {
@@ -103,8 +117,9 @@ fn wrap_in_loop(function: &mut Function, block: Block, index: usize, keys: &[usi
     let is_served = matches.into_iter().reduce(both).expect("there is a key");
 
     // The originals become copies of what the loop leaves. A call itself has no value, and goes.
+    // So does an unused result, which some atomics cannot give.
     let mut originals = std::mem::take(&mut function[after].body);
-    originals.retain(|&value| function[value].width != Width::NONE);
+    originals.retain(|value| function[*value].width != Width::NONE && used.contains(value));
     let mut nothing = Arguments::new();
     for &original in &originals {
         let width = function[original].width;

@@ -164,7 +164,10 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
             Form::OrderedLir,
             "Refuses operations that the processor lacks",
         ),
-        run: |unit| isel::check_support(&unit.lir),
+        run: |unit| {
+            isel::check_support(&unit.lir)?;
+            isel::check_whole_wave_code(&unit.lir)
+        },
     },
     Pass {
         info: PassInfo::required(

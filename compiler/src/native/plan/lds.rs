@@ -12,12 +12,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ModulePlan;
 use crate::attributes::KernelLimits;
+use crate::native::abi::BARRIER_NUMBER_SHIFT;
 use wavekit_ir::error::{Result, invalid, unsupported};
-use wavekit_ir::{ConstantKind, Function, Global, Module, Space};
+use wavekit_ir::{ConstantKind, Function, Global, Module, Space, Type};
 
 #[derive(Default)]
 pub(crate) struct LdsLayout {
     shared: FxHashMap<Global, u32>,
+    barriers: FxHashMap<Global, u32>,
     /// By kernel and variable.
     own: FxHashMap<(Global, Global), u32>,
     /// By kernel.
@@ -52,6 +54,7 @@ impl LdsLayout {
         {
             return Ok(layout);
         }
+        layout.number_barriers(module)?;
         let is_kernel = |global: &Global| {
             module.globals[*global]
                 .function()
@@ -182,14 +185,40 @@ impl LdsLayout {
         Ok(layout)
     }
 
+    /// A named barrier takes no room. Its address only carries its number, which counts from 1.
+    fn number_barriers(&mut self, module: &Module) -> Result<()> {
+        const FIRST_ADDRESS: u64 = 0x80_2000 | 1 << BARRIER_NUMBER_SHIFT;
+        const MOST: u64 = 16;
+        let mut bytes = 0;
+        for &global in &module.order {
+            let data = &module.globals[global];
+            let is_barrier = |ty: &Type| module.types.holds_named_barriers(*ty);
+            let Some(ty) = data
+                .variable()
+                .map(|variable| variable.ty)
+                .filter(is_barrier)
+            else {
+                continue;
+            };
+            let address = module
+                .absolute_address(global)
+                .unwrap_or(FIRST_ADDRESS + bytes);
+            self.barriers.insert(global, address as u32);
+            bytes += module.types.size(ty);
+            if bytes >> BARRIER_NUMBER_SHIFT > MOST {
+                let message = format!("a module can have at most {MOST} named barriers");
+                return invalid(data.location, message);
+            }
+        }
+        Ok(())
+    }
+
     /// Returns where the last of those variables ends.
     fn adopt_stated_addresses(&mut self, module: &Module, most: u64) -> Result<u64> {
         let mut end = 0;
-        for (global, data) in module
-            .globals
-            .iter()
-            .filter(|(_, data)| data.space == Space::LOCAL)
-        {
+        for (global, data) in module.globals.iter().filter(|(global, data)| {
+            data.space == Space::LOCAL && !self.barriers.contains_key(global)
+        }) {
             let Some(variable) = data
                 .variable()
                 .filter(|_| data.attachment("absolute_symbol").is_some())
@@ -228,6 +257,7 @@ impl LdsLayout {
         self.own
             .get(&(function, variable))
             .or(self.shared.get(&variable))
+            .or(self.barriers.get(&variable))
             .copied()
     }
 
@@ -283,14 +313,15 @@ fn variables_of(
         let Some(variable) = data.variable() else {
             return unsupported(data.location, "an alias in LDS");
         };
+        if module.types.holds_named_barriers(variable.ty) {
+            continue;
+        }
         let size = module.types.size(variable.ty);
         match variable
             .initializer
             .map(|initializer| &module.constants[initializer].kind)
         {
-            None if size > 0 && module.absolute_address(global).is_none() => {
-                return unsupported(data.location, "an LDS variable that another object defines");
-            }
+            // As in LLVM, one that is only declared gets its room here too.
             None | Some(ConstantKind::Undefined) => {}
             Some(_) => {
                 return invalid(

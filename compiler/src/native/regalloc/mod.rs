@@ -85,11 +85,13 @@ pub(crate) fn allocate(
         let allowed = RegisterSet::range(0..budget.total / 2);
         allocate_class(function, RegClass::Accumulator, allowed, &mut allocation)?;
     }
+    if function.has_whole_wave_code {
+        allocate_whole_wave(function, &mut allocation)?;
+    }
     let agprs = allocation.changed[RegClass::Accumulator].end();
     // AGPRs start at a multiple of 4.
-    let vgprs = budget
-        .vgprs
-        .min(budget.total.saturating_sub(agprs.next_multiple_of(4)));
+    let beside_agprs = budget.total.saturating_sub(agprs.next_multiple_of(4));
+    let vgprs = budget.vgprs.min(beside_agprs).max(budget.vgprs / 4);
     let allowed = reserved::reserve_vectors(function, vgprs, &mut allocation)?;
     allocate_class(function, RegClass::Vector, allowed, &mut allocation)?;
     if function.machine.processor.has_accumulators() && function.is_lone_kernel() {
@@ -100,6 +102,23 @@ pub(crate) fn allocate(
     }
     reserved::lower_vectors(function, &mut allocation);
     Ok(allocation)
+}
+
+/// Such values overwrite all lanes, so their VGPRs are kept from all others. None can be spilled,
+/// since the way to a slot leads through those others.
+fn allocate_whole_wave(
+    function: &mut Function,
+    allocation: &mut Allocation,
+) -> Result<(), OutOfRegisters> {
+    const ITEM_IDS: u16 = 3;
+    let class = RegClass::WholeWave;
+    let allowed = RegisterSet::range(ITEM_IDS..RegisterSet::SIZE)
+        - reserved::named_registers(function, RegClass::Vector);
+    allocate_class(function, class, allowed, allocation)?;
+    if allocation.slots[class].words > 0 {
+        return Err(OutOfRegisters(RegClass::Vector));
+    }
+    Ok(())
 }
 
 fn allocate_class(

@@ -8,7 +8,9 @@ use super::{Allocation, KnownClobbers, OutOfRegisters};
 use crate::native::abi::{
     FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER, must_preserve, survives_call,
 };
-use crate::native::mir::{Constraint, Function, Kind, PerClass, RegClass, RegisterSet};
+use crate::native::mir::{
+    Constraint, Function, Instruction, Kind, PerClass, RegClass, RegisterSet, VReg,
+};
 
 fn registers_where(test: fn(Register) -> bool) -> PerClass<RegisterSet> {
     let mut sets = PerClass::default();
@@ -24,6 +26,7 @@ fn registers_where(test: fn(Register) -> bool) -> PerClass<RegisterSet> {
 pub(super) fn clobbers(function: &Function, kind: &Kind, class: RegClass) -> RegisterSet {
     match *kind {
         Kind::Call { .. } if class == RegClass::Vector => function.vgprs_changed_by_calls,
+        Kind::Call { .. } if class == RegClass::WholeWave => RegisterSet::EMPTY,
         Kind::Call { is_foreign: true } => !saved_by_any_callee(function, class),
         Kind::Call { is_foreign: false } => !callee_saved(function, class),
         Kind::Asm(index) => {
@@ -84,13 +87,39 @@ pub(super) fn outlasting_calls(function: &Function, class: RegClass) -> Register
     }
 }
 
-/// The registers that assembly or the calling convention names.
-fn named_registers(function: &Function, class: RegClass) -> RegisterSet {
+fn clobbered_by_assembly(function: &Function, class: RegClass) -> RegisterSet {
     let clobbered = function.assembly.iter().flat_map(|asm| &asm.clobbers);
-    let clobbered = clobbered
+    clobbered
         .filter(|&&register| RegClass::of(register) == class)
-        .map(|register| register.index());
-    fixed_operands(function, class) | clobbered.collect()
+        .map(|register| register.index())
+        .collect()
+}
+
+/// The registers that assembly or the calling convention names.
+pub(super) fn named_registers(function: &Function, class: RegClass) -> RegisterSet {
+    fixed_operands(function, class) | clobbered_by_assembly(function, class)
+}
+
+/// The most VGPRs that one piece of assembly takes for itself.
+fn widest_demand(function: &Function) -> u16 {
+    let is_vector = |vreg: VReg| function.vregs[vreg].class == RegClass::Vector;
+    let demand = |instruction: &Instruction| {
+        let Kind::Asm(_) = instruction.kind else {
+            return 0;
+        };
+        let used = instruction.uses.iter().map(|used| used.slice.vreg);
+        let operands = used.chain(instruction.defs.iter().map(|def| def.vreg));
+        let words = operands
+            .filter(|&vreg| is_vector(vreg))
+            .map(|vreg| u16::from(function.vregs[vreg].words));
+        let clobbered = clobbers(function, &instruction.kind, RegClass::Vector);
+        words.fold(clobbered.iter().count() as u16, u16::saturating_add)
+    };
+    if function.assembly.is_empty() {
+        return 0;
+    }
+    let instructions = function.blocks.values().flat_map(|data| &data.instructions);
+    instructions.map(demand).max().unwrap_or(0)
 }
 
 fn fixed_operands(function: &Function, class: RegClass) -> RegisterSet {
@@ -156,23 +185,29 @@ pub(super) fn reserve_scalars(
 impl Allocation {
     /// The registers that a function must give back as it found them. A kernel has none.
     pub fn saved(&self, function: &Function, class: RegClass) -> RegisterSet {
+        if function.kernel.is_some() {
+            return RegisterSet::EMPTY;
+        }
         let mut changed = self.changed[class];
         if class == RegClass::Scalar {
             // The stack pointer is restored by arithmetic.
-            changed = (changed & RegisterSet::range(0..function.machine.sgprs()))
+            let ours = RegisterSet::range(0..function.machine.sgprs());
+            changed = (changed & (ours | clobbered_by_assembly(function, class)))
                 - RegisterSet::range(STACK_POINTER.registers());
             if function.extends_stack() {
                 changed |= RegisterSet::range(FRAME_POINTER.registers());
             }
         }
-        if function.kernel.is_some() {
-            RegisterSet::EMPTY
-        } else {
-            changed & callee_saved(function, class)
-        }
+        changed & callee_saved(function, class)
     }
 
-    /// The VGPRs and AGPRs among those.
+    /// The VGPRs that it writes whichever lanes are active, and so must save for all of them.
+    pub fn in_all_lanes(&self) -> impl Iterator<Item = u16> {
+        let for_sgprs = self.lane_registers.iter().copied();
+        for_sgprs.chain(self.changed[RegClass::WholeWave].iter())
+    }
+
+    /// The VGPRs and AGPRs that it must give back.
     pub fn saved_vectors(&self, function: &Function) -> impl Iterator<Item = Register> + use<> {
         let of_class = |class: RegClass| {
             let saved = self.saved(function, class).iter();
@@ -187,6 +222,9 @@ impl Allocation {
             - callee_saved(function, RegClass::Vector)
     }
 }
+
+/// Two spare VGPRs, and two that the alignment of tuples may waste.
+const SPARE_AND_GAPS: u16 = 4;
 
 /// Sets aside the highest registers of the budget, so that there are sure to be some.
 pub(super) fn reserve_vectors(
@@ -203,28 +241,41 @@ pub(super) fn reserve_vectors(
     };
     let lanes = allocation.slots[RegClass::Scalar].words
         + allocation.saved(function, RegClass::Scalar).iter().count() as u32;
-    let mut allowed = RegisterSet::range(0..budget);
-    let named = named_registers(function, RegClass::Vector);
+    let lane_count = lanes.div_ceil(function.machine.wave_size);
+    // Nor is one that leaves no room beside what assembly takes.
+    let least = widest_demand(function).saturating_add(lane_count as u16 + SPARE_AND_GAPS);
+    let budget = budget.max(least).min(RegisterSet::SIZE);
+    let mut allowed = RegisterSet::range(0..budget) - allocation.changed[RegClass::WholeWave];
     let mut reserve = |fit: RegisterSet| {
-        let register = ((allowed - named) & fit)
-            .iter()
-            .last()
-            .ok_or(OutOfRegisters(RegClass::Vector))?;
+        let register = (allowed & fit).iter().last();
+        let register = register.ok_or(OutOfRegisters(RegClass::Vector))?;
         allowed -= RegisterSet::run(register, 1);
         Ok(register)
     };
-    allocation.lane_registers = (0..lanes.div_ceil(function.machine.wave_size))
-        .map(|_| reserve(outlasting_calls(function, RegClass::Vector)))
+    let (for_lanes, for_spares) = suitable_for_reserving(function);
+    allocation.lane_registers = (0..lane_count)
+        .map(|_| reserve(for_lanes))
         .collect::<Result<_, _>>()?;
-    allocation.spare[RegClass::Vector] =
-        [reserve(!RegisterSet::EMPTY)?, reserve(!RegisterSet::EMPTY)?];
+    allocation.spare[RegClass::Vector] = [reserve(for_spares)?, reserve(for_spares)?];
     Ok(allowed)
+}
+
+/// The VGPRs whose lanes can hold SGPRs, and those that can be spare. A spare one holds nothing
+/// across an instruction, so it may well be clobbered.
+fn suitable_for_reserving(function: &Function) -> (RegisterSet, RegisterSet) {
+    let class = RegClass::Vector;
+    let operands = fixed_operands(function, class);
+    let lasting = outlasting_calls(function, class) - clobbered_by_assembly(function, class);
+    (lasting - operands, !operands)
 }
 
 /// Trades the registers that were set aside for the lowest that turned out to be unused.
 pub(super) fn lower_vectors(function: &Function, allocation: &mut Allocation) {
+    let (for_lanes, for_spares) = suitable_for_reserving(function);
     let mut unused =
-        !(allocation.changed[RegClass::Vector] | named_registers(function, RegClass::Vector));
+        !(allocation.changed[RegClass::Vector] | allocation.changed[RegClass::WholeWave]);
+    // One that assembly clobbers counts as used, and may be all that there is.
+    unused |= allocation.spare[RegClass::Vector].into_iter().collect();
     let mut take = |fit: RegisterSet| {
         let register = (unused & fit)
             .first()
@@ -235,8 +286,8 @@ pub(super) fn lower_vectors(function: &Function, allocation: &mut Allocation) {
     allocation
         .lane_registers
         .iter_mut()
-        .for_each(|register| *register = take(outlasting_calls(function, RegClass::Vector)));
-    allocation.spare[RegClass::Vector] = [(); 2].map(|()| take(!RegisterSet::EMPTY));
+        .for_each(|register| *register = take(for_lanes));
+    allocation.spare[RegClass::Vector] = [(); 2].map(|()| take(for_spares));
     // Only moves to and from slots and AGPRs use the spare ones.
     if allocation.slots[RegClass::Vector].words > 0
         || allocation.changed[RegClass::Accumulator] != RegisterSet::EMPTY

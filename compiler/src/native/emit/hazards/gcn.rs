@@ -14,7 +14,7 @@
 use wavekit_isa::Hazard::*;
 use wavekit_isa::Opcode::*;
 use wavekit_isa::{
-    Access, Faults, Flags, Form, Format, HardwareField, Inst, Operand, Select, Unit,
+    Access, Faults, Flags, Form, Format, HardwareField, Inst, Number, Operand, Select, Unit,
 };
 
 use super::Distance;
@@ -162,6 +162,10 @@ fn places_result(inst: &Inst) -> bool {
     let info = inst.opcode.info();
     match inst.form {
         Form::Sdwa(sdwa) => sdwa.dst_sel != Select::Dword,
+        _ if let Some(conversion) = info.conversion => {
+            let is_placed = inst.result_part(info) != 0 || inst.selects_high_half(Inst::RESULT);
+            is_placed || conversion.to == Number::FP4
+        }
         _ if info.format == Format::Vop3p => inst.op_sel_hi != 0 || info.has(Flags::READS_RESULT),
         _ => inst.selects_high_half(Inst::RESULT),
     }

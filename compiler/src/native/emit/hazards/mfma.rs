@@ -34,7 +34,7 @@ pub(super) fn is_mfma_or_dot(inst: &Inst) -> bool {
 /// The wait states that must lie between the two.
 pub(super) fn wait_states(machine: Machine, earlier: &Inst, later: &Inst) -> u32 {
     let mut distance = Distance::new(machine);
-    if let Some(shape) = machine.info(earlier.opcode).matrix {
+    if let Some(shape) = earlier.matrix_shape(machine.info(earlier.opcode)) {
         after_mfma(&mut distance, shape, earlier, later);
     } else if earlier.opcode.info().unit() == Unit::VectorAlu {
         after_valu(&mut distance, earlier, later);
@@ -54,7 +54,7 @@ fn after_mfma(distance: &mut Distance, shape: MatrixShape, earlier: &Inst, later
     let latency = latency(distance.machine, shape);
     distance.require(MfmaResult, latency, || uses(later, earlier.dst[0]));
     distance.require(MfmaAddendOverwritten, latency, || {
-        !is_mfma(later) && writes(later, earlier.src[2])
+        !is_mfma(later) && writes(later, earlier.addend(earlier.opcode.info()))
     });
     if shape.is_f64() {
         distance.require(ValuDgemmMemory, 2, || is_lane_memory(later));
@@ -113,11 +113,13 @@ fn uses(inst: &Inst, result: Operand) -> bool {
 /// Whether the later product is of the same kind, and takes the result as its addend alone.
 fn only_accumulates(earlier: &Inst, later: &Inst) -> bool {
     let result = earlier.dst[0];
-    let [left, right, addend, ..] = later.src;
+    let info = later.opcode.info();
+    let is_factor = |(index, source): (usize, &Operand)| {
+        (index != 2 || info.is_sparse()) && source.overlaps(result)
+    };
     later.opcode == earlier.opcode
-        && addend == result
-        && !left.overlaps(result)
-        && !right.overlaps(result)
+        && later.addend(info) == result
+        && !later.src.iter().enumerate().any(is_factor)
 }
 
 fn is_mfma(inst: &Inst) -> bool {

@@ -330,6 +330,7 @@ impl LdsBranchVmem {
 impl Tracker for LdsBranchVmem {
     fn cure(&self, step: &Step, cures: &mut Cures) {
         let other_kind_came_first = match step.unit {
+            _ if step.has(Flags::TO_LDS) => self.before_branch.vector_memory,
             Unit::Lds => self.before_branch.vector_memory,
             Unit::VectorMemory => self.before_branch.lds,
             _ => false,
@@ -343,9 +344,10 @@ impl Tracker for LdsBranchVmem {
 
     fn pass(&mut self, step: &Step) {
         if step.is_lane_memory() {
+            let lds = step.unit == Unit::Lds || step.has(Flags::TO_LDS);
             let last = AccessKinds {
-                lds: step.unit == Unit::Lds,
-                vector_memory: step.unit == Unit::VectorMemory,
+                lds,
+                vector_memory: !lds,
             };
             *self = Self {
                 last,
@@ -399,7 +401,13 @@ struct WmmaResult {
 impl Tracker for WmmaResult {
     fn cure(&self, step: &Step, cures: &mut Cures) {
         let is_factor = |&result: &Operand| {
-            step.inst.src[..2]
+            // A sparse product's indices are read as early.
+            let count = if step.inst.opcode.info().is_sparse() {
+                3
+            } else {
+                2
+            };
+            step.inst.src[..count]
                 .iter()
                 .any(|factor| factor.overlaps(result))
         };

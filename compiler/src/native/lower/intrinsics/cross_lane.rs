@@ -86,6 +86,8 @@ impl Lowering<'_> {
                     Ok(this.resize(bits, this.machine.wave_size, 1, false))
                 })
             }
+            "set.inactive" => self.word_by_word(site, &[Same, Same], Op::SetInactive, &[0, 1]),
+            "wwm" | "strict.wwm" => self.word_by_word(site, &[Same], Op::WholeWave, &[0]),
             "readfirstlane" => self.word_by_word(site, &[Same], Op::ReadFirstLane, &[0]),
             "readlane" => self.word_by_word(site, &[Same, I32], Op::ReadLane, &[0, 1]),
             "writelane" => self.word_by_word(site, &[Same, I32, Same], Op::WriteLane, &[0, 1, 2]),

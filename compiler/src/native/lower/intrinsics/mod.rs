@@ -7,13 +7,14 @@ mod conversions;
 mod cross_lane;
 mod floats;
 mod integers;
+mod masked;
 mod modes;
 mod signature;
 mod target;
 
 use smallvec::smallvec;
 use wavekit_ir::error::Result;
-use wavekit_ir::{self as ir, Call, ConstantKind, Instruction, Type};
+use wavekit_ir::{self as ir, Call, ConstantKind, Instruction, Predicate, Type};
 use wavekit_isa::Opcode::s_trap;
 use wavekit_isa::Register;
 
@@ -23,7 +24,7 @@ use super::memory::Place;
 use super::transfers::Origin;
 use super::{Lowering, Parts};
 use crate::native::abi::{DEBUG_TRAP_ID, Input, TRAP_ID};
-use crate::native::lir::{Op, Width};
+use crate::native::lir::{Op, Value, Width};
 
 /// A call of an intrinsic.
 #[derive(Clone, Copy)]
@@ -41,8 +42,10 @@ fn without_type_suffix(name: &str) -> Option<&str> {
         let size = last.strip_prefix(*kind);
         size.is_some_and(|size| size.starts_with(|c: char| c.is_ascii_digit()))
     };
-    let is_type =
-        ["i", "f", "bf", "p", "v", "a"].iter().any(starts_type) || last.starts_with("sl_");
+    let is_type = ["i", "f", "bf", "p", "v", "a"].iter().any(starts_type)
+        || last.starts_with("sl_")
+        || last.starts_with("s_")
+        || last == "ptr";
     is_type.then_some(rest)
 }
 
@@ -91,6 +94,10 @@ impl<'a> Lowering<'a> {
             _ if let Some(name) = name.strip_prefix("experimental.constrained.") => {
                 self.constrained(name, site)?
             }
+            "masked.load" | "masked.gather" | "masked.store" | "masked.scatter" => {
+                self.masked_access(site, call)?
+            }
+            "experimental.memset.pattern" => self.fill_with_pattern(site, call)?,
             "read_register" | "read_volatile_register" => self.read_register(site)?,
             // The size is unknown, which is 0 for one who asks for the least.
             "objectsize" => self.map_elements(
@@ -284,6 +291,30 @@ impl<'a> Lowering<'a> {
         site.arguments
             .get(index)
             .map_or(Type::VOID, |&argument| self.type_of(argument))
+    }
+
+    /// (pointer, value, count, volatile)
+    fn fill_with_pattern(&mut self, site: &Site, call: &Call) -> Result<Option<Parts>> {
+        self.check_signature(site, &[Void], &[Pointer, Any, Int, Immediate])?;
+        let ty = self.argument_type(site, 1);
+        let pattern = self.parts(site.arguments[1])?;
+        let mut start = self.place(
+            site.arguments[0],
+            call.arguments[0].align.unwrap_or(1).into(),
+        )?;
+        start.is_ordered = self.constant_argument(site, 3) == 1;
+        let count = self.scalar(site.arguments[2])?;
+        let bits = self.types.element_bits(self.argument_type(site, 2));
+        let count = self.resize(count, bits, self.b.width(start.address).bits(), false);
+        let has_more = |this: &mut Self, [left, _]: [Value; 2]| {
+            this.b.with(Op::Compare(Predicate::Ne), left, 0)
+        };
+        self.repeat_while([count, start.address], has_more, |this, [left, address]| {
+            let next = this.advance(Place { address, ..start }, this.types.size(ty));
+            this.store_value(ty, &pattern, Place { address, ..next });
+            [this.b.with(Op::Sub, left, 1), next.address]
+        });
+        Ok(Some(Parts::new()))
     }
 
     fn memory_intrinsic(&mut self, site: &Site, call: &Call) -> Result<Parts> {

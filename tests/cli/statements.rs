@@ -325,8 +325,8 @@ fn what_would_change_a_result_is_refused() {
             "`positive-zero`",
         ),
         (
-            kernel_with("#0") + "attributes #0 = { denormal_fpenv(float: preservesign) }",
-            "`denormal_fpenv`",
+            kernel_with("#0") + "attributes #0 = { denormal_fpenv(float: positivezero) }",
+            "`positive-zero`",
         ),
         (call("musttail call void @g()"), "`musttail`"),
         (

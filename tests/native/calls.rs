@@ -2,7 +2,7 @@
 
 use wavekit_testkit::{LLC, LLC_22, Suite, tests};
 
-use crate::{IDS, LAUNCH, Workspace, kernel};
+use crate::{IDS, LAUNCH, Workspace, kernel, llcs_for};
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: unknown_callees_get_room_but_no_lds, values_stay_in_what_known_callees_leave_alone);
@@ -235,7 +235,7 @@ fn llvm_and_we_call_each_other(processor: &'static str) {
     } else {
         processor
     });
-    for llc in [LLC, LLC_22] {
+    for &llc in llcs_for(processor) {
         for name in ["caller", "callee"] {
             let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH --amdhsa-code-object-version=5 -filetype=obj";
             workspace.judge(llc, &format!("{flags} {name}.ll -o {name}-llvm.o"));

@@ -175,7 +175,7 @@ fn what_is_unsupported_offers_the_other_back_end() {
         ("%a = load i32, ptr addrspace(2) null", "address space 2"),
         (
             "%a = call float @llvm.amdgcn.image.load.1d.f32.i32(i32 1)",
-            "the intrinsic `llvm.amdgcn.image.load.1d`",
+            "the intrinsic `llvm.amdgcn.image.load.1d.f32.i32`",
         ),
     ] {
         let error = error_of(&kernel("", &format!("{line}\n%result = add i32 %id, 0")));

@@ -27,7 +27,7 @@ use std::process::Command;
 use std::str::FromStr;
 
 use wavekit_formats::{CodeObject, Metadata};
-use wavekit_testkit::{Scratch, Suite, Tool};
+use wavekit_testkit::{LLC, LLC_22, Scratch, Suite, Tool};
 
 fn main() {
     let mut suite = Suite::default();
@@ -56,6 +56,11 @@ const GENERATIONS: [&str; 12] = [
     "gfx600", "gfx700", "gfx802", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010",
     "gfx1030", "gfx1100", "gfx1200",
 ];
+
+/// Those that know the processor, the oldest first.
+fn llcs_for(processor: &str) -> &'static [Tool] {
+    if processor == "gfx950" { &[LLC_22] } else { &[LLC, LLC_22] }
+}
 
 /// Adds a test once for each of `GENERATIONS`.
 fn on_each_generation(suite: &mut Suite, name: &str, judges: &[Tool], test: fn(&'static str)) {

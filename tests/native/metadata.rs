@@ -11,7 +11,7 @@ pub fn add(suite: &mut Suite) {
     crate::on_each_generation(
         suite,
         "later_versions_follow_llc",
-        &[LLC],
+        &[LLC, wavekit_testkit::LLC_22],
         later_versions_follow_llc,
     );
 }
@@ -110,7 +110,7 @@ fn later_versions_follow_llc(processor: &'static str) {
     let workspace = Workspace::new(KERNELS).on(processor);
     for version in [4, 5, 6] {
         // Unoptimised, llc goes by the attributes as they are written.
-        workspace.judge(LLC, &format!("-O0 -mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH --amdhsa-code-object-version={version} -filetype=obj k.ll -o llc.o"));
+        workspace.judge(crate::llcs_for(processor)[0], &format!("-O0 -mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH --amdhsa-code-object-version={version} -filetype=obj k.ll -o llc.o"));
         let mut theirs = CodeObject::parse(&workspace.files.read("llc.o"))
             .unwrap()
             .metadata()

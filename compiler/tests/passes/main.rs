@@ -10,8 +10,9 @@
 //! The rest of the file is one function of LIR (`.lir`), or a module of LLVM IR (`.ll`). Before the
 //! pass only the required ones run. If a pass refuses the input, the checks see the error.
 //!
-//! A pattern matches whole words, so `v_add_f32` does not match `v_add_f32_e32`. The `filecheck`
-//! crate has the rest.
+//! A pattern matches whole words, so `v_add_f32` does not match `v_add_f32_e32`.
+//! `$(sum=%\d+)` matches a regular expression and names what it found, and `$sum` then matches that
+//! again. The `filecheck` crate has the rest.
 //!
 //! The same checks must fail when the pass is skipped. A failure shows the text that was checked.
 

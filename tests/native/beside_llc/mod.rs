@@ -121,7 +121,7 @@ impl fmt::Display for Outcome {
 /// Fails if either compiler refuses the module.
 fn compare(ir: &str, processor: &str) -> Result<Outcome, String> {
     let device = Device::open(&format!("emu:{processor}")).map_err(|error| error.to_string())?;
-    let parsed = wavekit_ir::text::parse("k.ll", ir).map_err(|error| error.to_string())?;
+    let parsed = wavekit_ir::text::parse("k.ll", ir).map_err(|error| format!("{error:?}"))?;
     let (ir, entries) = with_callers(ir, &parsed);
     let mut ours = Vec::new();
     for level in [OptLevel::O0, OptLevel::O2] {

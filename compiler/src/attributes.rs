@@ -6,6 +6,7 @@ use wavekit_ir::{Function, Global, Module};
 const MAX_GROUP_SIZE: u32 = 1024;
 
 pub(crate) struct KernelLimits {
+    pub min_group_size: u32,
     pub max_group_size: u32,
     pub required_group_size: Option<[u32; 3]>,
     /// None also if any of the three is 0.
@@ -42,9 +43,9 @@ impl KernelLimits {
         let required_group_size = group_size(module, global, "reqd_work_group_size");
         let required_total =
             required_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
-        let stated_total =
-            numbers("amdgpu-flat-work-group-size", 2..=2, "MIN,MAX")?.map(|range| range[1]);
-        let max_group_size = stated_total.or(required_total).unwrap_or(MAX_GROUP_SIZE);
+        let stated = numbers("amdgpu-flat-work-group-size", 2..=2, "MIN,MAX")?;
+        let [stated_min, stated_max] = [0, 1].map(|end| stated.as_ref().map(|range| range[end]));
+        let max_group_size = stated_max.or(required_total).unwrap_or(MAX_GROUP_SIZE);
         if !(1..=MAX_GROUP_SIZE).contains(&max_group_size) {
             return invalid(
                 location,
@@ -56,6 +57,7 @@ impl KernelLimits {
         Ok(Self {
             min_lds: lds.first().copied().unwrap_or(0),
             max_lds: lds.get(1).copied().unwrap_or(u32::MAX),
+            min_group_size: required_total.or(stated_min).unwrap_or(1).max(1),
             max_group_size,
             required_group_size,
             max_groups: max_groups

@@ -9,7 +9,7 @@ use crate::{Workspace, kernel};
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: an_error_shows_its_line, faults_in_a_body_are_named, faults_in_a_module_are_named);
     tests!(suite, []: what_is_unsupported_offers_the_other_back_end, damaged_text_never_panics, long_chains_need_no_stack);
-    tests!(suite, []: nesting_is_compiled_up_to_its_limit);
+    tests!(suite, []: nesting_is_compiled_up_to_its_limit, assembly_with_many_vgprs_rules_out_large_groups);
 }
 
 #[track_caller]
@@ -93,10 +93,6 @@ fn faults_in_a_body_are_named() {
         (
             "%a = call i32 asm \"\", \"=v,0,0\"(i32 1, i32 2)",
             "ask for the same register",
-        ),
-        (
-            "call void asm \"\", \"~{v200}\"()",
-            "uses 201 VGPRs, but a work-group of 1024 can have 64",
         ),
         (
             "call void asm \"\", \"v,v\"(i32 1)",
@@ -263,4 +259,14 @@ fn nesting_is_compiled_up_to_its_limit() {
         Workspace::new(&ir(1000)).run("compile k.ll --arch $ARCH -o k.o");
         assert!(error_of(&ir(5000)).contains("nested more than 1024 deep"));
     }
+}
+
+fn assembly_with_many_vgprs_rules_out_large_groups() {
+    let ir = kernel("", "call void asm \"\", \"~{v200}\"()\n%result = add i32 %id, 0");
+    let metadata = Workspace::new(&ir).metadata("");
+    assert_eq!(metadata.kernels[0].max_flat_workgroup_size, 256);
+
+    let large = ir.replace("%out) {", "%out) \"amdgpu-flat-work-group-size\"=\"512,1024\" {");
+    let error = error_of(&large);
+    assert!(error.contains("uses 201 VGPRs, but a work-group of 512 can have 128"), "{error}");
 }

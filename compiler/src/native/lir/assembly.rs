@@ -36,7 +36,7 @@ impl AsmOutput {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Assembly {
     pub template: String,
     pub outputs: Vec<AsmOutput>,

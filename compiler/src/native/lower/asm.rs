@@ -106,11 +106,8 @@ impl Lowering<'_> {
             .expect("a call without a callee is assembly");
         let mut assembly = Assembly {
             template: asm.template.clone(),
-            outputs: Vec::new(),
-            inputs: Vec::new(),
-            clobbers: Vec::new(),
-            clobber_names: Vec::new(),
             location: self.location(),
+            ..Assembly::default()
         };
         let results = pieces(self.types, instruction.ty);
         let mut arguments = Arguments::new();
@@ -202,6 +199,23 @@ impl Lowering<'_> {
             parts.extend(self.unpack(ty, &words));
         }
         Ok(parts)
+    }
+
+    /// It is the same as assembly without instructions that wants the value there.
+    pub(super) fn write_register(&mut self, name: &str, value: ir::Value) -> Result<()> {
+        let (place, value) = self.asm_input(&format!("{{{name}}}"), value, &[])?;
+        if !matches!(place, AsmPlace::Special(register) if is_special(self.machine, register)) {
+            return self.unsupported(format!("writing the register `{name}`"));
+        }
+        let index = self.b.function.assembly.len() as u32;
+        self.b.emit(Op::Asm(index), Width::NONE, &[value]);
+        let assembly = Assembly {
+            inputs: vec![place],
+            location: self.location(),
+            ..Assembly::default()
+        };
+        self.b.function.assembly.push(assembly);
+        Ok(())
     }
 
     /// Adds an output for each operand that takes the place of the stack's registers.

@@ -127,25 +127,34 @@ pub(super) fn describe_kernels(
         }
         let mut kernel = metadata(plan, function, needs)?;
         let descriptor = descriptor(plan, function, setup, needs, &kernel);
-        let size = kernel.max_flat_workgroup_size;
-        let budget = plan.machine.budget_for_group(size);
-        let most = if plan.machine.processor.has_unified_registers() {
-            budget.total
-        } else {
-            budget.vgprs
-        };
-        if descriptor.next_free_vgpr > most.into() {
-            let used = descriptor.next_free_vgpr;
-            let message = format!(
-                "this kernel uses {used} VGPRs, but a work-group of {size} can have {most}"
-            );
-            return invalid(plan.module.globals[global].location, message);
-        }
+        kernel.max_flat_workgroup_size = largest_group(plan, global, descriptor.next_free_vgpr)?;
         kernel.vgpr_count = descriptor.next_free_vgpr;
         kernel.sgpr_count = descriptor.sgpr_count(plan.options.target);
         kernels.push((global, descriptor, kernel));
     }
     Ok(kernels)
+}
+
+/// Assembly can take more VGPRs than the largest group has. Smaller groups still run, so the
+/// runtime is told to refuse only the others.
+fn largest_group(plan: &ModulePlan, kernel: Global, vgprs: u32) -> Result<u32> {
+    let machine = plan.machine;
+    let data = &plan.module.globals[kernel];
+    let source = data.function().expect("a kernel is a function");
+    let limits = KernelLimits::read(plan.module, kernel, source)?;
+    let most = |size| {
+        let budget = machine.budget_for_group(size);
+        let is_unified = machine.processor.has_unified_registers();
+        u32::from(if is_unified { budget.total } else { budget.vgprs })
+    };
+    let least = limits.min_group_size.min(limits.max_group_size);
+    match (least..=limits.max_group_size).rev().find(|&size| vgprs <= most(size)) {
+        Some(size) => Ok(size),
+        None => invalid(
+            data.location,
+            format!("this kernel uses {vgprs} VGPRs, but a work-group of {least} can have {}", most(least)),
+        ),
+    }
 }
 
 fn descriptor(
@@ -226,7 +235,7 @@ fn descriptor(
     }
 }
 
-/// All but the register counts.
+/// All but the register counts, and the size of group that depends on them.
 fn metadata(plan: &ModulePlan, function: &Compiled, needs: Needs) -> Result<Kernel> {
     let module = plan.module;
     let global = function.global;
@@ -282,7 +291,6 @@ fn metadata(plan: &ModulePlan, function: &Compiled, needs: Needs) -> Result<Kern
             .map(|(_, kind)| kind),
         language: language_version.map(|_| "OpenCL C".to_owned()),
         language_version,
-        max_flat_workgroup_size: limits.max_group_size,
         max_num_workgroups_x: limits.max_groups.map(|counts| counts[0]),
         max_num_workgroups_y: limits.max_groups.map(|counts| counts[1]),
         max_num_workgroups_z: limits.max_groups.map(|counts| counts[2]),

@@ -88,10 +88,10 @@ pub(crate) fn allocate(
     if function.has_whole_wave_code {
         allocate_whole_wave(function, &mut allocation)?;
     }
-    let agprs = allocation.changed[RegClass::Accumulator].end();
+    // Assembly that names AGPRs beyond their share costs waves, and not VGPRs.
+    let agprs = allocation.changed[RegClass::Accumulator].end().min(budget.total / 2);
     // AGPRs start at a multiple of 4.
-    let beside_agprs = budget.total.saturating_sub(agprs.next_multiple_of(4));
-    let vgprs = budget.vgprs.min(beside_agprs).max(budget.vgprs / 4);
+    let vgprs = budget.vgprs.min(budget.total - agprs.next_multiple_of(4));
     let allowed = reserved::reserve_vectors(function, vgprs, &mut allocation)?;
     allocate_class(function, RegClass::Vector, allowed, &mut allocation)?;
     if function.machine.processor.has_accumulators() && function.is_lone_kernel() {

@@ -113,7 +113,9 @@ fn widest_demand(function: &Function) -> u16 {
             .filter(|&vreg| is_vector(vreg))
             .map(|vreg| u16::from(function.vregs[vreg].words));
         let clobbered = clobbers(function, &instruction.kind, RegClass::Vector);
-        words.fold(clobbered.iter().count() as u16, u16::saturating_add)
+        // An operand may be placed so that the gap before it is just too small for the next.
+        let gap = words.clone().max().unwrap_or(0);
+        words.fold(clobbered.iter().count() as u16 + gap, u16::saturating_add)
     };
     if function.assembly.is_empty() {
         return 0;

@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 use wavekit_ir::error::Result;
-use wavekit_ir::{Binary, Predicate};
+use wavekit_ir::{Binary, Predicate, Space};
 
 use super::Site;
 use super::signature::TypeRule::*;
@@ -71,6 +71,14 @@ impl Lowering<'_> {
                     let rest = this.extend(below, 1, true);
                     let order = this.b.select(above, one, rest);
                     Ok(this.resize(order, 32, result_bits, true))
+                })
+            }
+            // In a pointer into a buffer, the mask concerns only the offset.
+            "ptrmask" if self.types.space(site.instruction.ty) == Some(Space::BUFFER) => {
+                self.map_elements(site, Same, &[Same, I32], |this, x| {
+                    let mut words = this.b.words(x[0]);
+                    words[0] = this.b.and(words[0], x[1]);
+                    Ok(this.b.collect(&words))
                 })
             }
             "ptrmask"

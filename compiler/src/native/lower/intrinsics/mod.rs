@@ -99,6 +99,11 @@ impl<'a> Lowering<'a> {
             }
             "experimental.memset.pattern" => self.fill_with_pattern(site, call)?,
             "read_register" | "read_volatile_register" => self.read_register(site)?,
+            "write_register" => {
+                self.check_signature(site, &[Void], &[Any, Int])?;
+                self.write_register(self.register_name(site), arguments[1])?;
+                Some(Parts::new())
+            }
             // The size is unknown, which is 0 for one who asks for the least.
             "objectsize" => self.map_elements(
                 site,
@@ -237,8 +242,7 @@ impl<'a> Lowering<'a> {
             .collect()
     }
 
-    fn read_register(&mut self, site: &Site) -> Result<Option<Parts>> {
-        self.check_signature(site, &[Int], &[Any])?;
+    fn register_name(&self, site: &Site) -> &'a str {
         let name = match site.arguments[0] {
             ir::Value::Constant(name)
                 if let ConstantKind::Metadata(ir::Metadata::Node(node)) =
@@ -248,8 +252,13 @@ impl<'a> Lowering<'a> {
             }
             _ => None,
         };
+        name.unwrap_or_default()
+    }
+
+    fn read_register(&mut self, site: &Site) -> Result<Option<Parts>> {
+        self.check_signature(site, &[Int], &[Any])?;
         let (first, width) = match (
-            name.unwrap_or_default(),
+            self.register_name(site),
             self.types.element_bits(site.instruction.ty),
         ) {
             ("exec", 64) => (0, Width::PAIR),

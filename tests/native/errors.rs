@@ -262,11 +262,20 @@ fn nesting_is_compiled_up_to_its_limit() {
 }
 
 fn assembly_with_many_vgprs_rules_out_large_groups() {
-    let ir = kernel("", "call void asm \"\", \"~{v200}\"()\n%result = add i32 %id, 0");
+    let ir = kernel(
+        "",
+        "call void asm \"\", \"~{v200}\"()\n%result = add i32 %id, 0",
+    );
     let metadata = Workspace::new(&ir).metadata("");
     assert_eq!(metadata.kernels[0].max_flat_workgroup_size, 256);
 
-    let large = ir.replace("%out) {", "%out) \"amdgpu-flat-work-group-size\"=\"512,1024\" {");
+    let large = ir.replace(
+        "%out) {",
+        "%out) \"amdgpu-flat-work-group-size\"=\"512,1024\" {",
+    );
     let error = error_of(&large);
-    assert!(error.contains("uses 201 VGPRs, but a work-group of 512 can have 128"), "{error}");
+    assert!(
+        error.contains("uses 201 VGPRs, but a work-group of 512 can have 128"),
+        "{error}"
+    );
 }

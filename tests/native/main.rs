@@ -59,7 +59,11 @@ const GENERATIONS: [&str; 12] = [
 
 /// Those that know the processor, the oldest first.
 fn llcs_for(processor: &str) -> &'static [Tool] {
-    if processor == "gfx950" { &[LLC_22] } else { &[LLC, LLC_22] }
+    if processor == "gfx950" {
+        &[LLC_22]
+    } else {
+        &[LLC, LLC_22]
+    }
 }
 
 /// Adds a test once for each of `GENERATIONS`.

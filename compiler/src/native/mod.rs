@@ -72,7 +72,8 @@ pub(crate) fn compile(
         locator
             .into_iter()
             .for_each(|locator| output.add_line_table(locator));
-        Ok(output.object.to_bytes()?)
+        let object = plan.assembly.add_to(output.object).map_err(locate)?;
+        Ok(object.to_bytes()?)
     })
 }
 

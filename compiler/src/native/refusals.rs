@@ -31,9 +31,6 @@ pub(crate) fn check(module: &Module, machine: Machine) -> Result<()> {
             format!("this data layout has `{entry}`, which does not hold on AMDGPU"),
         );
     }
-    if let Some(&(location, _)) = module.assembly.first() {
-        return unsupported(location, "module-level assembly");
-    }
     for (data, function) in module.definitions() {
         check_attributes(&function.attributes, data.location)?;
         check_denormal_modes(&function.attributes, data.location)?;

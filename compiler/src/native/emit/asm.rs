@@ -1,13 +1,16 @@
 //! Fills in and assembles the text of inline assembly.
 
-use wavekit_assembler::{SnippetError, assemble};
+use wavekit_assembler::{Snippet, SnippetError, assemble_with};
+use wavekit_ir::Global;
 use wavekit_isa::Opcode::{s_cmp_lg_u32, s_cselect_b32, s_mov_b32};
+use wavekit_isa::syntax::spell_name;
 use wavekit_isa::{Inst, Operand, Register, Type};
 
 use super::expand::{Expander, source_operand};
 use super::{AsmItem, Bundle};
 use crate::native::lir::{AsmPlace, Assembly};
 use crate::native::mir::Instruction;
+use crate::native::plan::describe_error;
 use wavekit_ir::error::{Result, invalid, unsupported};
 
 /// Replaces `$0`, `${0}` and `${0:modifier}` by operands, and `$$` by `$`. The error is the
@@ -69,37 +72,26 @@ impl Expander<'_> {
                 );
             }
         };
-        let insts = match assemble(self.machine.dialect(), &text) {
-            Ok(snippet) => snippet.insts,
-            Err(SnippetError::Invalid(error)) => {
-                let start = text[..error.offset]
-                    .rfind('\n')
-                    .map_or(0, |newline| newline + 1);
-                let line = text[start..].lines().next().unwrap_or_default().trim();
-                return invalid(
-                    assembly.location,
-                    format!("in the assembly {line:?}: {error}"),
-                );
-            }
-            Err(SnippetError::OutsideSymbol(name)) => {
-                return unsupported(
-                    assembly.location,
-                    format!("inline assembly that refers to `{name}`, outside itself"),
-                );
-            }
-            Err(error) => {
-                return unsupported(
-                    assembly.location,
-                    format!("this inline assembly, since {error}"),
-                );
-            }
-        };
+        let definitions = &self.plan.assembly.definitions;
+        let Snippet { insts, symbols, .. } =
+            match assemble_with(definitions, self.machine.dialect(), &text) {
+                Ok(snippet) => snippet,
+                Err(SnippetError::Invalid(error)) => {
+                    return invalid(assembly.location, describe_error(&text, &error));
+                }
+                Err(error) => {
+                    return unsupported(
+                        assembly.location,
+                        format!("this inline assembly, since {error}"),
+                    );
+                }
+            };
         before.into_iter().for_each(|copy| self.add(copy));
         self.lines.push(AsmItem::Bundle(
             Box::new(Bundle {
                 insts,
                 touches,
-                symbol: None,
+                symbols,
                 is_assembly: true,
             }),
             self.location,
@@ -135,8 +127,16 @@ impl Expander<'_> {
 
         let mut uses = instruction.uses.iter();
         for &place in &assembly.inputs {
-            if let AsmPlace::Immediate(number) = place {
-                operands.names.push(number.to_string());
+            let constant = match place {
+                AsmPlace::Immediate(number) => Some(number.to_string()),
+                AsmPlace::Symbol(index) => {
+                    let name = self.plan.module.symbol_name(Global::from_u32(index));
+                    Some(spell_name(&name).into_owned())
+                }
+                _ => None,
+            };
+            if let Some(text) = constant {
+                operands.names.push(text);
                 continue;
             }
             let used = uses.next().expect("each other input is a use");

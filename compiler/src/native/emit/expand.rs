@@ -1,20 +1,23 @@
 //! Writes out allocated machine IR as plain instructions.
 
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{Faults, Features, Format, Inst, Operand, Register, Type, WaitCount};
+use wavekit_isa::{
+    Faults, Features, Format, Inst, Operand, Register, SymbolKind, SymbolRef, Type, WaitCount,
+};
 
 use super::forms::shortest_form;
 use super::frame::Frame;
-use super::layout::{add_to_program_counter, wait_for_sgprs};
+use super::layout::{add_to_program_counter, size_of, wait_for_sgprs};
 use super::{AsmFunction, AsmItem, Bundle, CodeBlock};
 use crate::native::abi::RETURN_ADDRESS;
 use crate::native::machine::Machine;
 use crate::native::mir::{
     Constraint, Def, EdgeKind, Function, Instruction, Kind, Move, Origin, RegClass, Storage, Use,
 };
+use crate::native::plan::ModulePlan;
 use crate::native::regalloc::Allocation;
-use wavekit_ir::Location;
 use wavekit_ir::error::Result;
+use wavekit_ir::{Global, Location};
 
 /// The trap with which a kernel aborts.
 const ABORT_TRAP: u16 = 2;
@@ -24,6 +27,7 @@ const INDEX_FIRST_SOURCE: u16 = 1;
 const INDEX_RESULT: u16 = 8;
 
 pub(super) struct Expander<'a> {
+    pub plan: &'a ModulePlan<'a>,
     pub machine: Machine,
     pub function: &'a Function,
     pub allocation: &'a Allocation,
@@ -33,8 +37,13 @@ pub(super) struct Expander<'a> {
     pub location: Location,
 }
 
-pub(crate) fn expand(function: &Function, allocation: &Allocation) -> Result<AsmFunction> {
+pub(crate) fn expand(
+    plan: &ModulePlan,
+    function: &Function,
+    allocation: &Allocation,
+) -> Result<AsmFunction> {
     let mut expander = Expander {
+        plan,
         machine: function.machine,
         function,
         allocation,
@@ -70,6 +79,30 @@ pub(super) fn source_operand(used: &Use) -> Operand {
 }
 
 impl Expander<'_> {
+    /// Puts in a pair of SGPRs the address of a global, or of its entry in the table of addresses.
+    fn address(&mut self, pair: Register, global: Global, is_in_table: bool) {
+        let insts = add_to_program_counter(self.machine, pair.0, [Operand::Literal(0); 2]);
+        let kinds = match is_in_table {
+            true => [SymbolKind::GotPcRel32Lo, SymbolKind::GotPcRel32Hi],
+            false => [SymbolKind::Rel32Lo, SymbolKind::Rel32Hi],
+        };
+        let literals = (0..insts.len()).filter(|&index| insts[index].literal().is_some());
+        let symbol = |(index, kind)| {
+            let name = self.plan.module.symbol_name(global);
+            // A relocation counts from its own field, but the sum from the end of `s_getpc_b64`.
+            let addend = size_of(self.machine, &insts[..index]);
+            (index, SymbolRef { name, kind, addend })
+        };
+        let bundle = Bundle {
+            symbols: literals.zip(kinds).map(symbol).collect(),
+            insts,
+            touches: Vec::new(),
+            is_assembly: false,
+        };
+        self.lines
+            .push(AsmItem::Bundle(Box::new(bundle), self.location));
+    }
+
     pub fn push(&mut self, opcode: Opcode, results: &[Operand], sources: &[Operand]) {
         self.add(Inst::new(opcode, results, sources));
     }
@@ -237,19 +270,7 @@ impl Expander<'_> {
             &Kind::Address {
                 global,
                 is_in_table,
-            } => {
-                let insts =
-                    add_to_program_counter(self.machine, defs[0].at.0, [Operand::Literal(0); 2]);
-                self.lines.push(AsmItem::Bundle(
-                    Box::new(Bundle {
-                        insts,
-                        touches: Vec::new(),
-                        symbol: Some((global, is_in_table)),
-                        is_assembly: false,
-                    }),
-                    self.location,
-                ));
-            }
+            } => self.address(defs[0].at, global, is_in_table),
             kind @ (Kind::ReadIndexed | Kind::WriteIndexed) => {
                 self.indexed(matches!(kind, Kind::ReadIndexed), &defs[0], uses)
             }

@@ -4,14 +4,13 @@
 //! another out of reach. So all start short, and grow until none has to.
 
 use cranelift_entity::SecondaryMap;
-use wavekit_formats::object::RelocationKind;
 use wavekit_isa::Opcode::{self, *};
-use wavekit_isa::{AluWait, Dialect, Faults, Hazard, Inst, Operand, encode};
+use wavekit_isa::{AluWait, Dialect, Faults, Hazard, Inst, Operand, SymbolRef, encode};
 
 use super::{AsmFunction, AsmItem};
 use crate::native::machine::Machine;
 use crate::native::mir::Block;
-use wavekit_ir::{Global, Location};
+use wavekit_ir::Location;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Entry {
@@ -20,8 +19,8 @@ pub(crate) enum Entry {
     Source(Location),
     Plain(Inst),
     Branch(Inst, Block),
-    /// An instruction whose literal the linker fills: kind, symbol and addend.
-    Relocated(Inst, RelocationKind, Global, i64),
+    /// An instruction that the linker completes, with the index of its relocation.
+    Relocated(Inst, usize),
 }
 
 impl Entry {
@@ -37,8 +36,8 @@ pub(crate) struct Listing {
     pub entries: Vec<Entry>,
     pub bytes: Vec<u8>,
     pub has_far_jumps: bool,
-    /// Byte offset, kind, symbol and addend.
-    pub relocations: Vec<(u64, RelocationKind, Global, i64)>,
+    /// Each with the offset of its field.
+    pub relocations: Vec<(u64, SymbolRef)>,
 }
 
 struct Jump {
@@ -120,7 +119,7 @@ fn far_jump(machine: Machine, spare: u16, distance: i64) -> Vec<Inst> {
     wait.into_iter().chain(insts).collect()
 }
 
-fn size_of(machine: Machine, insts: &[Inst]) -> i64 {
+pub(super) fn size_of(machine: Machine, insts: &[Inst]) -> i64 {
     insts
         .iter()
         .map(|inst| inst.size(machine.dialect()) as i64)
@@ -253,10 +252,6 @@ fn settle_addresses(
 
 impl Listing {
     fn add(&mut self, dialect: Dialect, entry: Entry) {
-        if let Entry::Relocated(_, kind, global, addend) = entry {
-            self.relocations
-                .push((self.bytes.len() as u64 + 4, kind, global, addend));
-        }
         match entry.inst().map(|inst| encode(dialect, inst)) {
             Some(Ok(encoded)) => encoded.write_to(&mut self.bytes),
             Some(Err(error)) => panic!(
@@ -269,32 +264,20 @@ impl Listing {
     }
 
     fn add_line(&mut self, dialect: Dialect, line: &AsmItem) {
-        if let AsmItem::Bundle(group, _) = line
-            && let Some((global, is_in_table)) = group.symbol
-        {
-            let kinds = match is_in_table {
-                true => [RelocationKind::GotPcRel32Lo, RelocationKind::GotPcRel32Hi],
-                false => [RelocationKind::Rel32Lo, RelocationKind::Rel32Hi],
+        let symbols = match line {
+            AsmItem::Bundle(bundle, _) => &bundle.symbols[..],
+            _ => &[],
+        };
+        for (index, &inst) in line.insts().iter().enumerate() {
+            let Some((_, symbol)) = symbols.iter().find(|symbol| symbol.0 == index) else {
+                self.add(dialect, Entry::Plain(inst));
+                continue;
             };
-            let mut kinds = kinds.into_iter();
-            let start = self.bytes.len() as i64;
-            for &inst in &group.insts {
-                // A relocation counts from its own field, but the sum from the end of
-                // `s_getpc_b64`.
-                let addend = self.bytes.len() as i64 - start;
-                let kind = inst.literal().and_then(|_| kinds.next());
-                self.add(
-                    dialect,
-                    kind.map_or(Entry::Plain(inst), |kind| {
-                        Entry::Relocated(inst, kind, global, addend)
-                    }),
-                );
-            }
-            return;
+            self.add(dialect, Entry::Relocated(inst, self.relocations.len()));
+            // The field is in the last word.
+            self.relocations
+                .push((self.bytes.len() as u64 - 4, symbol.clone()));
         }
-        line.insts()
-            .iter()
-            .for_each(|&inst| self.add(dialect, Entry::Plain(inst)));
     }
 
     fn add_jump(&mut self, machine: Machine, jump: &Jump, target: i64, spare: u16) {

@@ -19,7 +19,7 @@ mod vopd;
 mod waits;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use wavekit_isa::{Inst, Opcode, Operand};
+use wavekit_isa::{Inst, Opcode, Operand, SymbolRef};
 
 pub(crate) use self::branches::simplify_branches;
 pub(crate) use self::delay_alu::insert_delays;
@@ -32,8 +32,8 @@ pub(crate) use self::waits::insert_waits;
 use crate::native::lir::Marker;
 use crate::native::machine::Machine;
 use crate::native::mir::Block;
+use wavekit_ir::Location;
 use wavekit_ir::graph::Edges;
-use wavekit_ir::{Global, Location};
 
 /// Instructions between which nothing may be inserted.
 #[derive(Clone)]
@@ -41,9 +41,8 @@ pub(crate) struct Bundle {
     pub insts: Vec<Inst>,
     /// Registers that it may read or write without naming them.
     pub touches: Vec<Operand>,
-    /// The symbol whose distance its two literals add to the program counter, and whether that is
-    /// its table entry's.
-    pub symbol: Option<(Global, bool)>,
+    /// What the linker fills in, each with the index of its instruction.
+    pub symbols: Vec<(usize, SymbolRef)>,
     /// The user wrote it, so it may do anything.
     pub is_assembly: bool,
 }
@@ -68,7 +67,7 @@ impl AsmItem {
             Box::new(Bundle {
                 insts,
                 touches,
-                symbol: None,
+                symbols: Vec::new(),
                 is_assembly: false,
             }),
             location,

@@ -2,22 +2,20 @@
 
 use std::fmt::{self, Display};
 
-use wavekit_ir::Global;
-
 use super::{AsmFunction, AsmItem};
 
 impl AsmFunction {
     /// Each block ends with the branches that it would need if it were followed by none of its
     /// successors.
-    pub fn display(&self, symbol: &dyn Fn(Global) -> String) -> impl Display {
+    pub fn display(&self) -> impl Display {
         fmt::from_fn(move |f| {
             for (block, data) in &self.blocks {
                 writeln!(f, "{block}:")?;
                 for item in &data.lines {
-                    if let AsmItem::Bundle(bundle, _) = item
-                        && let Some((global, _)) = bundle.symbol
-                    {
-                        writeln!(f, "  ; the address of {}", symbol(global))?;
+                    if let AsmItem::Bundle(bundle, _) = item {
+                        for (_, symbol) in &bundle.symbols {
+                            writeln!(f, "  ; with {symbol}")?;
+                        }
                     }
                     for inst in item.insts() {
                         writeln!(f, "  {}", inst.display(self.machine.dialect()))?;

@@ -270,7 +270,7 @@ impl Selector<'_> {
         {
             let class = assembly.class_of(place);
             let constraint = match place {
-                AsmPlace::Immediate(_) => continue,
+                AsmPlace::Immediate(_) | AsmPlace::Symbol(_) => continue,
                 AsmPlace::Fixed(register) => Constraint::Fixed(register),
                 AsmPlace::Tied(result) => Constraint::InResult { result, word: 0 },
                 _ => Constraint::Any,

@@ -17,6 +17,8 @@ pub(crate) enum AsmPlace {
     /// An output that the text does not see. It keeps this register's value meanwhile.
     Saved(Register),
     Immediate(i64),
+    /// The name of the global with this number.
+    Symbol(u32),
     /// In the register of this output.
     Tied(u8),
 }

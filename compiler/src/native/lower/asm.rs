@@ -8,7 +8,7 @@ use crate::native::abi::{FRAME_POINTER, SCRATCH_RESOURCE, STACK_POINTER};
 use crate::native::lir::{Arguments, AsmOutput, AsmPlace, Assembly, Op, Value, Width};
 use crate::native::machine::Machine;
 use wavekit_ir::error::{Result, invalid};
-use wavekit_ir::{self as ir, Call, Instruction, Type};
+use wavekit_ir::{self as ir, Call, Global, Instruction, Space, Type};
 
 const MOST_WORDS: u64 = 32;
 
@@ -296,6 +296,12 @@ impl Lowering<'_> {
         outputs: &[AsmOutput],
     ) -> Result<(AsmPlace, Value)> {
         let ty = self.type_of(argument);
+        let is_in_memory = |&global: &Global| self.module.globals[global].space != Space::LOCAL;
+        if code == "i"
+            && let Some(global) = self.module.global_of(argument).filter(is_in_memory)
+        {
+            return Ok((AsmPlace::Symbol(global.as_u32()), self.b.word(0)));
+        }
         let parts = self.parts(argument)?;
         if !code.starts_with('{')
             && code != "^VA"

@@ -78,7 +78,8 @@ impl Assembly {
             AsmPlace::Scalar
             | AsmPlace::Special(_)
             | AsmPlace::Saved(_)
-            | AsmPlace::Immediate(_) => RegClass::Scalar,
+            | AsmPlace::Immediate(_)
+            | AsmPlace::Symbol(_) => RegClass::Scalar,
             AsmPlace::Vector => RegClass::Vector,
             AsmPlace::Accumulator => RegClass::Accumulator,
             AsmPlace::Fixed(register) => RegClass::of(register),

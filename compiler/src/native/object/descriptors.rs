@@ -145,14 +145,24 @@ fn largest_group(plan: &ModulePlan, kernel: Global, vgprs: u32) -> Result<u32> {
     let most = |size| {
         let budget = machine.budget_for_group(size);
         let is_unified = machine.processor.has_unified_registers();
-        u32::from(if is_unified { budget.total } else { budget.vgprs })
+        u32::from(if is_unified {
+            budget.total
+        } else {
+            budget.vgprs
+        })
     };
     let least = limits.min_group_size.min(limits.max_group_size);
-    match (least..=limits.max_group_size).rev().find(|&size| vgprs <= most(size)) {
+    match (least..=limits.max_group_size)
+        .rev()
+        .find(|&size| vgprs <= most(size))
+    {
         Some(size) => Ok(size),
         None => invalid(
             data.location,
-            format!("this kernel uses {vgprs} VGPRs, but a work-group of {least} can have {}", most(least)),
+            format!(
+                "this kernel uses {vgprs} VGPRs, but a work-group of {least} can have {}",
+                most(least)
+            ),
         ),
     }
 }

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use wavekit_assembler::dwarf::Row;
 use wavekit_formats::interface;
 use wavekit_formats::object::{
-    Binding, Place, RelocationKind, Section, SectionId, SectionKind, Symbol, SymbolKind, Visibility,
+    Binding, Place, Section, SectionId, SectionKind, Symbol, SymbolKind, Visibility,
 };
 use wavekit_isa::syntax::{spell_name, spell_string};
 use wavekit_isa::{CodeObjectVersion, SymbolKind as Reference, SymbolRef};
@@ -130,6 +130,7 @@ impl Output<'_> {
                 bytes / 4
             )?;
         }
+        *out += &self.plan.assembly.text;
         for names in data.chunk_by(|a, b| a.0 == b.0) {
             self.write_data(out, &object[names[0].0], names)?;
         }
@@ -200,21 +201,8 @@ impl Output<'_> {
                         addend: 0,
                     },
                 ),
-                Entry::Relocated(inst, kind, global, addend) => {
-                    let kind = match kind {
-                        RelocationKind::Rel32Lo => Reference::Rel32Lo,
-                        RelocationKind::Rel32Hi => Reference::Rel32Hi,
-                        RelocationKind::GotPcRel32Lo => Reference::GotPcRel32Lo,
-                        _ => Reference::GotPcRel32Hi,
-                    };
-                    (
-                        inst,
-                        SymbolRef {
-                            name: self.plan.module.symbol_name(global),
-                            kind,
-                            addend,
-                        },
-                    )
+                Entry::Relocated(inst, index) => {
+                    (inst, function.listing.relocations[index].1.clone())
                 }
             };
             writeln!(out, "\t{}", inst.display_with_symbol(dialect, &symbol))?;

@@ -6,7 +6,11 @@ mod descriptors;
 mod interface;
 mod listing;
 
+use std::cell::LazyCell;
+
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use wavekit_assembler::relocation_kind;
 use wavekit_formats::object::{
     Binding, Place, Relocation, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility,
 };
@@ -60,6 +64,8 @@ pub(crate) struct Output<'a> {
     functions: &'a [Compiled],
     pub object: Object<'static>,
     symbols: SecondaryMap<Global, Option<SymbolId>>,
+    /// Those that only inline assembly names.
+    outside_symbols: FxHashMap<&'a str, SymbolId>,
     /// Each kernel's symbol as it was before its descriptor was added, and that descriptor.
     descriptors: Vec<(Symbol<'static>, KernelDescriptor)>,
 }
@@ -76,9 +82,16 @@ pub(crate) fn build_object<'a>(
         functions,
         object,
         symbols: SecondaryMap::new(),
+        outside_symbols: FxHashMap::default(),
         descriptors: Vec::new(),
     };
     let text = output.section(".text", SectionKind::Code);
+    let globals = LazyCell::new(|| {
+        let globals = module.globals.keys();
+        globals
+            .map(|global| (module.symbol_name(global), global))
+            .collect::<FxHashMap<_, _>>()
+    });
     for function in functions {
         let align = output.alignment_of(function);
         if align > limits::FUNCTION_ALIGN {
@@ -97,13 +110,16 @@ pub(crate) fn build_object<'a>(
             },
             function.listing.bytes.len() as u64,
         );
-        for &(offset, kind, global, addend) in &function.listing.relocations {
-            let symbol = output.symbol(global);
+        for (offset, reference) in &function.listing.relocations {
+            let symbol = match globals.get(&reference.name) {
+                Some(&global) => output.symbol(global),
+                None => output.outside_symbol(&reference.name),
+            };
             output.object[text].relocations.push(Relocation {
                 offset: start + offset,
-                kind,
+                kind: relocation_kind(reference.kind),
                 symbol,
-                addend,
+                addend: reference.addend,
             });
         }
     }
@@ -150,7 +166,17 @@ pub(crate) fn build_object<'a>(
     Ok(output)
 }
 
-impl Output<'_> {
+impl<'a> Output<'a> {
+    fn outside_symbol(&mut self, name: &'a str) -> SymbolId {
+        *self.outside_symbols.entry(name).or_insert_with(|| {
+            self.object.add_symbol(Symbol {
+                name: name.to_owned().into(),
+                binding: Binding::Global,
+                ..Symbol::default()
+            })
+        })
+    }
+
     fn alignment_of(&self, function: &Compiled) -> u64 {
         let least = if function.kernel.is_some() {
             KERNEL_ALIGN

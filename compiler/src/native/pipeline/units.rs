@@ -188,7 +188,7 @@ impl<'a> FunctionUnit<'a> {
     }
 
     pub(super) fn expand(&mut self) -> Result<()> {
-        self.asm = emit::expand(&self.mir, &self.allocation)?;
+        self.asm = emit::expand(self.plan, &self.mir, &self.allocation)?;
         if u64::from(self.asm.frame_bytes) > FRAME_BYTES {
             let message = format!(
                 "this function's frame is larger than the {FRAME_BYTES} bytes that a work-item can have"
@@ -286,11 +286,7 @@ impl Unit for FunctionUnit<'_> {
                         format!("; VGPRs: {vgprs}, AGPRs: {agprs}, SGPRs: {sgprs}\n")
                     },
                 );
-                format!(
-                    "{}{}",
-                    counts.unwrap_or_default(),
-                    self.asm.display(&symbol)
-                )
+                format!("{}{}", counts.unwrap_or_default(), self.asm.display())
             }
         }
     }

@@ -1,10 +1,13 @@
 //! What compiling one function must know about the whole module: what is inlined, what is emitted,
 //! what each call passes on, and how many registers each function may use.
 
+mod assembly;
 mod lds;
 
 use cranelift_entity::SecondaryMap;
 
+use self::assembly::ModuleAssembly;
+pub(crate) use self::assembly::describe_error;
 use self::lds::LdsLayout;
 use super::abi::{Input, Inputs};
 use super::machine::{Budget, Machine};
@@ -54,6 +57,7 @@ pub(crate) struct ModulePlan<'a> {
     pub machine: Machine,
     pub info: SecondaryMap<Global, FunctionInfo>,
     pub lds: LdsLayout,
+    pub assembly: ModuleAssembly,
 }
 
 /// The function of this module that a call is sure to reach.
@@ -113,9 +117,14 @@ impl<'a> ModulePlan<'a> {
             machine,
             info: SecondaryMap::new(),
             lds: LdsLayout::default(),
+            assembly: ModuleAssembly::of(module, options.target)?,
         };
         for global in module.globals.keys() {
             plan.note_references(global);
+        }
+        let named = assembly::named_globals(module);
+        for &global in &named {
+            plan.info[global].is_address_taken = true;
         }
         let (callees_first, is_recursive) = plan.order_calls();
         plan.choose_inlining(&callees_first, &is_recursive);
@@ -123,7 +132,7 @@ impl<'a> ModulePlan<'a> {
         if options.opt_level > OptLevel::O0 {
             plan.measure_heights(&callees_first);
         }
-        plan.choose_emitted();
+        plan.choose_emitted(named);
         plan.share_register_budgets()?;
         plan.lds = LdsLayout::new(&plan)?;
         Ok(plan)
@@ -330,9 +339,9 @@ impl<'a> ModulePlan<'a> {
         }
     }
 
-    /// Keeps what other objects can see and what that refers to, without the functions that live on
+    /// Keeps what other objects or assembly can see and what that refers to, without the functions that live on
     /// only inlined.
-    fn choose_emitted(&mut self) {
+    fn choose_emitted(&mut self, named_by_assembly: Vec<Global>) {
         let module = self.module;
         let is_root = |&global: &Global| {
             let data = &module.globals[global];
@@ -342,7 +351,8 @@ impl<'a> ModulePlan<'a> {
                     || is_listed
                     || data.function().is_some_and(|function| function.is_kernel))
         };
-        let mut pending: Vec<Global> = module.order.iter().copied().filter(is_root).collect();
+        let mut pending = named_by_assembly;
+        pending.extend(module.order.iter().copied().filter(is_root));
         let mut is_reached = SecondaryMap::<Global, bool>::new();
         while let Some(global) = pending.pop() {
             if !std::mem::replace(&mut is_reached[global], true) {

@@ -89,7 +89,9 @@ pub(crate) fn allocate(
         allocate_whole_wave(function, &mut allocation)?;
     }
     // Assembly that names AGPRs beyond their share costs waves, and not VGPRs.
-    let agprs = allocation.changed[RegClass::Accumulator].end().min(budget.total / 2);
+    let agprs = allocation.changed[RegClass::Accumulator]
+        .end()
+        .min(budget.total / 2);
     // AGPRs start at a multiple of 4.
     let vgprs = budget.vgprs.min(budget.total - agprs.next_multiple_of(4));
     let allowed = reserved::reserve_vectors(function, vgprs, &mut allocation)?;

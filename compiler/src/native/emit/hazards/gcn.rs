@@ -29,6 +29,7 @@ pub(super) fn longest_before(machine: Machine, inst: &Inst) -> u32 {
     match inst.opcode.info().unit() {
         Unit::VectorMemory | Unit::ScalarMemory => LONGEST,
         Unit::VectorAlu if is_dpp(inst) || names_lane(inst) || is_div_fmas(inst) => LONGEST,
+        Unit::VectorAlu if inst.opcode.info().swaps_lanes() => 4,
         Unit::VectorAlu if machine.has_hazard(ValuSgprToValu) => 2,
         Unit::ScalarAlu if names_hardware_register(inst) => 2,
         _ => 1,
@@ -83,9 +84,15 @@ fn after_valu(distance: &mut Distance, earlier: &Inst, later: &Inst) {
     let writes_scalar_source = || writes_source(earlier, later, Operand::is_scalar_register);
     let writes_exec = || writes(earlier, Operand::EXEC);
     match later.opcode.info().unit() {
-        Unit::VectorMemory => distance.require(ValuSgprToVmem, 5, || {
-            writes_scalar_source() || writes_exec()
-        }),
+        Unit::VectorMemory => {
+            distance.require(ValuSgprToVmem, 5, || {
+                writes_scalar_source() || writes_exec()
+            });
+            // LLVM counts a load into LDS among the vector unit's instructions too.
+            if later.opcode.info().has(Flags::TO_LDS) {
+                without_forwarding(distance, earlier, later);
+            }
+        }
         Unit::ScalarMemory => distance.require(ValuSgprToSmem, 4, writes_scalar_source),
         Unit::VectorAlu => {
             distance.require(ValuExecToDpp, 5, || is_dpp(later) && writes_exec());
@@ -96,6 +103,12 @@ fn after_valu(distance: &mut Distance, earlier: &Inst, later: &Inst) {
             distance.require(ValuVccToDivFmas, 4, || {
                 is_div_fmas(later) && writes(earlier, Operand::VCC)
             });
+            if later.opcode.info().swaps_lanes() {
+                distance.require(CmpxToLaneSwap, 4, writes_exec);
+                distance.require(ValuVgprToLaneSwap, 2, || {
+                    results(earlier).any(|result| result.is_vector() && reads(later, result))
+                });
+            }
             without_forwarding(distance, earlier, later);
         }
         Unit::ScalarAlu | Unit::Lds => {}

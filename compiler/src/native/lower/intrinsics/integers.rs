@@ -74,13 +74,12 @@ impl Lowering<'_> {
                 })
             }
             // In a pointer into a buffer, the mask concerns only the offset.
-            "ptrmask" if self.types.space(site.instruction.ty) == Some(Space::BUFFER) => {
-                self.map_elements(site, Same, &[Same, I32], |this, x| {
+            "ptrmask" if self.types.space(site.instruction.ty) == Some(Space::BUFFER) => self
+                .map_elements(site, Same, &[Same, I32], |this, x| {
                     let mut words = this.b.words(x[0]);
                     words[0] = this.b.and(words[0], x[1]);
                     Ok(this.b.collect(&words))
-                })
-            }
+                }),
             "ptrmask"
                 if bits > 1 && bits == self.types.element_bits(self.argument_type(site, 1)) =>
             {

@@ -1,6 +1,5 @@
 ; run: merge-parameters gfx942
-; check: block1(
-; sameln: $(sum=%\d+): b128
+; check: $(sum=%\d+): b128):
 ; nextln: Extract(0) $sum
 
 define <4 x float> @f(float %a, i32 %turns) {

@@ -113,7 +113,16 @@ fn caller(types: &Types, name: &str, function: &Function) -> String {
         arguments.push(format!("{ty} {place} %argument{index}"));
     }
     let ty = types.display(function.result);
-    let call = format!(r#"call {ty} @"{name}"({})"#, arguments.join(", "));
+    // llc 22's callers and callees disagree about where `inreg` arguments go.
+    let has_inreg = function
+        .parameters
+        .iter()
+        .any(|parameter| parameter.attributes.in_register);
+    let inlining = if has_inreg { "alwaysinline" } else { "" };
+    let call = format!(
+        r#"call {ty} @"{name}"({}) {inlining}"#,
+        arguments.join(", ")
+    );
     if function.result == Type::VOID {
         writeln!(text, "  {call}").unwrap();
     } else {

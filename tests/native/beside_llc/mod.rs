@@ -43,8 +43,9 @@ pub fn add(suite: &mut Suite) {
                 path.file_stem().unwrap().display()
             );
             let (ir, processor) = (ir.clone(), processor.to_owned());
-            suite.test(name, &LLC_JUDGE, move || {
-                let outcome = compare(&ir, &processor).unwrap_or_else(|cause| panic!("{cause}"));
+            suite.test(name.clone(), &LLC_JUDGE, move || {
+                let outcome =
+                    compare(&name, &ir, &processor).unwrap_or_else(|cause| panic!("{cause}"));
                 assert!(
                     outcome.failures.is_empty() && outcome.not_run.is_empty(),
                     "{outcome}"
@@ -57,9 +58,9 @@ pub fn add(suite: &mut Suite) {
     };
     for path in files_in(&folder) {
         let name = format!("beside_llc::llvm::{}", path.file_name().unwrap().display());
-        suite.test(&name.clone(), &LLC_JUDGE, move || {
+        suite.test(name.clone(), &LLC_JUDGE, move || {
             let ir = String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned();
-            match compare(&ir, first_processor(&ir)) {
+            match compare(&name, &ir, first_processor(&ir)) {
                 Ok(outcome) if outcome.failures.is_empty() => println!(
                     "{name}: {} agree, {} not run",
                     outcome.agreeing,
@@ -119,7 +120,7 @@ impl fmt::Display for Outcome {
 }
 
 /// Fails if either compiler refuses the module.
-fn compare(ir: &str, processor: &str) -> Result<Outcome, String> {
+fn compare(name: &str, ir: &str, processor: &str) -> Result<Outcome, String> {
     let device = Device::open(&format!("emu:{processor}")).map_err(|error| error.to_string())?;
     let parsed = wavekit_ir::text::parse("k.ll", ir).map_err(|error| format!("{error:?}"))?;
     let (ir, entries) = with_callers(ir, &parsed);
@@ -156,6 +157,9 @@ fn compare(ir: &str, processor: &str) -> Result<Outcome, String> {
         .map(|(level, object)| Ok((level.as_str(), load(&device, object)?)));
     let ours = ours.collect::<Result<Vec<_>, String>>()?;
     let inputs = Inputs::new(&device, &parsed);
+    let has_products = [".mfma.", ".smfmac.", ".wmma.", ".swmmac."]
+        .iter()
+        .any(|word| ir.contains(word));
     for entry in entries {
         let kernel = metadata
             .kernels
@@ -169,7 +173,7 @@ fn compare(ir: &str, processor: &str) -> Result<Outcome, String> {
         let mut counts = false;
         let mut excuse = String::new();
         let failures = outcome.failures.len();
-        for (items, integers) in trials(kernel) {
+        for (items, integers) in trials(kernel, has_products) {
             let expected = match run(&theirs, items, integers) {
                 Ok(expected) => expected,
                 Err(cause) => {
@@ -200,17 +204,22 @@ fn compare(ir: &str, processor: &str) -> Result<Outcome, String> {
             outcome.agreeing += 1;
         }
     }
+    if !outcome.failures.is_empty() {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.ll"));
+        std::fs::write(&path, ir).unwrap();
+        outcome
+            .failures
+            .push(format!("the module with its callers is {}", path.display()));
+    }
     Ok(outcome)
 }
 
-/// A whole wave, and one that has inactive lanes.
-fn trials(kernel: &Kernel) -> [(u32, Integers); 3] {
+/// A whole wave, and one that has inactive lanes, unless a matrix product would read those.
+fn trials(kernel: &Kernel, has_products: bool) -> Vec<(u32, Integers)> {
     let whole = kernel.wavefront_size.min(kernel.largest_group_size());
-    [
-        (whole, Integers::Offsets),
-        (whole, Integers::Any),
-        (whole - whole / 5, Integers::Offsets),
-    ]
+    let mut trials = vec![(whole, Integers::Offsets), (whole, Integers::Any)];
+    trials.extend((!has_products).then_some((whole - whole / 5, Integers::Offsets)));
+    trials
 }
 
 fn our_object(device: &Device, ir: &str, level: OptLevel) -> Result<Vec<u8>, String> {

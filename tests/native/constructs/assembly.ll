@@ -14,6 +14,7 @@ module asm ".size from_assembly, 8"
 
 @from_assembly = external protected addrspace(4) constant [2 x i32]
 @from_ir = internal addrspace(1) global i32 41
+@llvm.used = appending global [1 x ptr] [ptr addrspacecast (ptr addrspace(1) @from_ir to ptr)], section "llvm.metadata"
 
 define i32 @uses_a_macro(i32 %a) {
   %result = call i32 asm "add_step $0, $1", "=v,v"(i32 %a)
@@ -26,7 +27,7 @@ define i32 @uses_data() {
 }
 
 define i32 @names_a_symbol() {
-  %place = call ptr addrspace(1) asm "s_getpc_b64 s[8:9]\0As_add_u32 s8, s8, $1@rel32@lo+4\0As_addc_u32 s9, s9, from_ir@rel32@hi+12", "={s[8:9]},i,~{scc}"(ptr addrspace(1) @from_ir)
+  %place = call ptr addrspace(1) asm "s_getpc_b64 s[8:9]\0As_add_u32 s8, s8, from_ir@rel32@lo+4\0As_addc_u32 s9, s9, from_ir@rel32@hi+12", "={s[8:9]},~{scc}"()
   %result = load i32, ptr addrspace(1) %place
   ret i32 %result
 }

@@ -50,6 +50,7 @@ define <2 x bfloat> @to_bf16(<2 x float> %values) {
 
 define i32 @wide_load_into_lds(ptr addrspace(1) %source, ptr addrspace(3) inreg %lds) {
   call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %source, ptr addrspace(3) %lds, i32 16, i32 0, i32 0)
+  call void @llvm.amdgcn.wave.barrier()
   %place = getelementptr i32, ptr addrspace(3) %lds, i32 23
   %value = load i32, ptr addrspace(3) %place
   ret i32 %value

@@ -223,7 +223,10 @@ impl WaitCounters {
             Unit::VectorAlu => {}
             Unit::ScalarAlu => {
                 if info.immediate == Some(Immediate::Message)
-                    || inst.opcode == Opcode::s_get_barrier_state
+                    || matches!(
+                        inst.opcode,
+                        Opcode::s_get_barrier_state | Opcode::s_barrier_signal_isfirst
+                    )
                 {
                     add(Counter::Scalar, Order::Any);
                 }

@@ -49,7 +49,10 @@ fn is_callable(types: &Types, function: &Function) -> bool {
         && (function.result == Type::VOID
             || fits(function.result) && !has_pointer(types, function.result))
         && function.parameters.iter().all(|parameter| {
-            fits(parameter.ty) && types.space(parameter.ty) != Some(Space::PRIVATE)
+            fits(parameter.ty)
+                && types.space(parameter.ty) != Some(Space::PRIVATE)
+                && !(types.is_vector(parameter.ty)
+                    && has_pointer(types, types.element_type(parameter.ty)))
         })
 }
 

@@ -60,6 +60,15 @@ pub fn add(suite: &mut Suite) {
         let name = format!("beside_llc::llvm::{}", path.file_name().unwrap().display());
         suite.test(name.clone(), &LLC_JUDGE, move || {
             let ir = String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned();
+            // Many are shaders only so as to get their arguments in registers.
+            let conventions = [
+                "amdgpu_ps ",
+                "amdgpu_vs ",
+                "amdgpu_gs ",
+                "amdgpu_cs ",
+                "amdgpu_gfx ",
+            ];
+            let ir = conventions.iter().fold(ir, |ir, word| ir.replace(word, ""));
             match compare(&name, &ir, first_processor(&ir)) {
                 Ok(outcome) if outcome.failures.is_empty() => println!(
                     "{name}: {} agree, {} not run",
@@ -122,7 +131,8 @@ impl fmt::Display for Outcome {
 /// Fails if either compiler refuses the module.
 fn compare(name: &str, ir: &str, processor: &str) -> Result<Outcome, String> {
     let device = Device::open(&format!("emu:{processor}")).map_err(|error| error.to_string())?;
-    let parsed = wavekit_ir::text::parse("k.ll", ir).map_err(|error| format!("{error:?}"))?;
+    let parsed = wavekit_ir::text::parse("k.ll", ir)
+        .map_err(|error| wavekit_compiler::Error::from(error).to_string())?;
     let (ir, entries) = with_callers(ir, &parsed);
     let mut ours = Vec::new();
     for level in [OptLevel::O0, OptLevel::O2] {

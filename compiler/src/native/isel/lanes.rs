@@ -212,6 +212,8 @@ impl Selector<'_> {
         );
         self.last().has_effect = true;
         if opcode == s_barrier_signal_isfirst {
+            // The answer comes as a message, and only then sets SCC.
+            self.effect(s_wait_kmcnt, 0, &[]);
             return self.salu(s_cselect_b32, [Source::word(1), Source::word(0)]);
         }
         result

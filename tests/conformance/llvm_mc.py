@@ -5,7 +5,8 @@
     tests/conformance/llvm_mc.py llvm-tests/MC target/debug/wavekit gfx950 directives
 
 A processor stands for the distinct instructions of the files whose RUN lines name it, and
-`directives` for the whole files that have directives.
+`directives` for the whole files that have directives. `wavekit disasm` must also step over each
+instruction, even one that it does not decode.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 DEFAULT_SUBJECTS = ["gfx942", "gfx950", "gfx1100", "gfx1200", "directives"]
@@ -30,12 +32,15 @@ GRAPHICS_LINE = re.compile(
 INSTRUCTION_LINE = re.compile(r"[A-Za-z]\w*(\s+[^=\s].*)?$")
 # Goes between instructions, so that their bytes can be cut out of the object.
 MARK = bytes.fromhex("5a17c3e9d2b4a681")
+# Four times `s_nop 1`, after which a disassembler has found its place again.
+PADDING = bytes.fromhex("010080bf") * 4
 LINES_PER_FILE = 100
 LEAST_SHARE = 0.999
 CAUSES_SHOWN = 40
 
 SAME = "same"
 DIFFERENT = "DIFFERENT BYTES"
+LOST = "DISASM LOSES ITS PLACE"
 GRAPHICS = "graphics"
 
 
@@ -43,7 +48,7 @@ GRAPHICS = "graphics"
 class Outcome:
     case: str
     verdict: str
-    """One of the three above, or else why wavekit refused it."""
+    """One of those above, or else why wavekit refused it."""
 
 
 def run(*command: str | Path, text: str | None = None) -> subprocess.CompletedProcess[str]:
@@ -82,6 +87,10 @@ def llvm_encodings(lines: list[str], processor: str, features: str) -> Iterator[
             yield lines[int(index)], bytes(int(byte, 16) for byte in encoding.split(","))
 
 
+def byte_directive(data: bytes) -> str:
+    return f".byte {','.join(map(str, data))}\n"
+
+
 def section_dump(path: Path) -> str:
     dump = run("llvm-readelf-22", "-x", ".text", "-x", ".rodata", "-x", ".data", path).stdout
     return re.sub(r".*warning.*\n", "", dump)
@@ -112,7 +121,7 @@ class Comparison:
 
     def assemble(self, lines: list[str], processor: str) -> Iterator[tuple[str, bytes | str]]:
         """Each line with its bytes or its error. A line in error goes, and the rest try again."""
-        mark = f".byte {','.join(map(str, MARK))}\n"
+        mark = byte_directive(MARK)
         while lines:
             self.source.write_text(mark + "".join(f"{line}\n{mark}" for line in lines))
             done = run(self.wavekit, "compile", self.source, "--arch", processor, "-o", self.ours)
@@ -124,9 +133,27 @@ class Comparison:
                 sys.exit(f"wavekit ended with status {done.returncode}: {done.stderr}")
             yield lines.pop(int(error[1]) // 2 - 1), error[2]
 
+    def misread_sizes(self, wanted: dict[str, set[bytes]], processor: str) -> set[str]:
+        """The lines whose bytes `wavekit disasm` does not take for one instruction."""
+        lines = {encoding: line for line, encodings in wanted.items() for encoding in encodings}
+        self.source.write_text("".join(byte_directive(code + PADDING) for code in lines))
+        run(self.wavekit, "compile", self.source, "--arch", processor, "-o", self.ours)
+        listing = run(self.wavekit, "disasm", self.ours).stdout
+        addresses = [int(address, 16) for address in re.findall(r"; ([0-9a-f]+):", listing)]
+        following = dict(pairwise(addresses))
+        misread = set()
+        start = 0
+        for code, line in lines.items():
+            if following.get(start) != start + len(code):
+                misread.add(line)
+            start += len(code) + len(PADDING)
+        return misread
+
     def instructions(self, processor: str) -> Iterator[Outcome]:
         wanted = self.wanted(processor)
-        lines = list(wanted)
+        misread = self.misread_sizes(wanted, processor)
+        yield from (Outcome(line, LOST) for line in sorted(misread))
+        lines = [line for line in wanted if line not in misread]
         for start in range(0, len(lines), LINES_PER_FILE):
             for line, got in self.assemble(lines[start : start + LINES_PER_FILE], processor):
                 if isinstance(got, str):
@@ -184,7 +211,7 @@ def report(subject: str, outcomes: Iterator[Outcome], cases_shown: int) -> bool:
             print(f"           {example}", flush=True)
     # Many of the whole files are for gfx1250 or for formats other than HSA's.
     is_enough = same > 0 if subject == "directives" else share >= LEAST_SHARE
-    return is_enough and DIFFERENT not in cases
+    return is_enough and DIFFERENT not in cases and LOST not in cases
 
 
 def main() -> int:

@@ -66,8 +66,7 @@ const CASES: &str = "
     vector-clause-replay | gfx90a:xnack+ | flat_load_dword v0, v[0:1] | s_nop 0 | flat_load_dword v4, v[2:3]
     transcendental-to-valu | gfx942 | v_rcp_f32 v0, v1 | 1 | v_mul_f32 v2, v0, v0
     partial-write-to-valu | gfx942 | v_mov_b32_sdwa v0, v1 dst_sel:WORD_1 | 1 | v_mov_b32 v2, v0
-    partial-write-to-valu | gfx942 | v_pk_add_f16 v0, v1, v2 | 1 | v_mov_b32 v2, v0
-    partial-write-to-valu | gfx942 | v_pk_mul_f32 v[0:1], v[2:3], v[4:5] | 1 | v_mov_b32 v1, v2
+    partial-write-to-valu | gfx942 | v_mad_u16 v0, v1, v2, v3 op_sel:[0,0,0,1] | 1 | v_mov_b32 v0, v2
     partial-write-to-valu | gfx942 gfx950 | v_cvt_sr_fp8_f32 v0, v1, v2 op_sel:[0,0,1,0] | 1 | v_mov_b32 v2, v0
     partial-write-to-valu | gfx950 | v_cvt_scalef32_pk_fp8_f32 v0, v1, v2, v3 op_sel:[0,0,0,1] | 1 | v_mov_b32 v2, v0
     partial-write-to-valu | gfx950 | v_cvt_scalef32_sr_pk_fp4_f16 v0, v1, v2, v3 | 1 | v_mov_b32 v2, v0
@@ -216,6 +215,14 @@ fn rules_hold_only_where_they_should() {
         (
             "gfx950",
             "v_cvt_scalef32_pk_fp4_f16 v0, v1, v2; v_mov_b32 v2, v0",
+        ),
+        (
+            "gfx942",
+            "v_pk_mul_f32 v[0:1], v[2:3], v[4:5]; v_mov_b32 v2, v1",
+        ),
+        (
+            "gfx1200",
+            "v_mov_b32 v0, s0; s_mov_b32 s0, 1; tbuffer_store_format_x v0, off, s[4:7], null; s_mov_b32 s2, s0",
         ),
         ("gfx1150", "v_rcp_f32 v0, v1; v_mov_b32 v2, v0"),
         (

@@ -46,23 +46,30 @@ pub fn decode(dialect: impl Into<Dialect>, bytes: &[u8]) -> Result<(Inst, usize)
     decode_in(dialect.into(), bytes)
 }
 
+/// How many bytes lead past what [`decode`] refuses: a whole instruction if its opcode is known,
+/// and otherwise one word.
+pub fn undecoded_size(dialect: Dialect, bytes: &[u8]) -> usize {
+    let size = Decoder::new(dialect, bytes).and_then(|decoder| {
+        let inst = decoder.instruction()?;
+        Ok(decoder.size(&inst, dialect.info_or_general(inst.opcode)))
+    });
+    match size {
+        Ok(size) | Err(DecodeError::Unsupported { size, .. }) => size,
+        Err(_) => 4,
+    }
+}
+
 fn decode_in(dialect: Dialect, bytes: &[u8]) -> Result<(Inst, usize), DecodeError> {
-    let decoder = Decoder {
-        dialect,
-        set: dialect.set()?,
-        generation: dialect.generation(),
-        bytes,
-    };
+    let decoder = Decoder::new(dialect, bytes)?;
     let inst = decoder.instruction()?;
-    let size = inst.size_of(legal::check(dialect, &inst)?);
-    Ok((
-        inst,
-        if decoder.has_offset_literal() {
-            8
-        } else {
-            size
-        },
-    ))
+    match legal::check(dialect, &inst) {
+        Ok(info) => Ok((inst, decoder.size(&inst, info))),
+        Err(_) if decoder.reads_lds_directly(&inst) => Err(DecodeError::Unsupported {
+            name: "lds_direct",
+            size: undecoded_size(dialect, bytes),
+        }),
+        Err(illegal) => Err(illegal.into()),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -98,7 +105,39 @@ struct Decoder<'a> {
     bytes: &'a [u8],
 }
 
-impl Decoder<'_> {
+impl<'a> Decoder<'a> {
+    #[inline]
+    fn new(dialect: Dialect, bytes: &'a [u8]) -> Decoded<Decoder<'a>> {
+        Ok(Decoder {
+            dialect,
+            set: dialect.set()?,
+            generation: dialect.generation(),
+            bytes,
+        })
+    }
+
+    fn size(&self, inst: &Inst, info: &Info) -> usize {
+        if self.has_offset_literal() {
+            8
+        } else {
+            inst.size_of(info)
+        }
+    }
+
+    /// Up to GFX10, a vector instruction's first source can be a word of LDS.
+    fn reads_lds_directly(&self, inst: &Inst) -> bool {
+        const LDS_DIRECT: Register = Register(254);
+        self.generation < Generation::Gfx11
+            && inst.opcode.info().format.is_vector_alu()
+            && matches!(
+                inst.src[0],
+                Operand::Register {
+                    first: LDS_DIRECT,
+                    ..
+                }
+            )
+    }
+
     fn word(&self, index: usize) -> Decoded<Word> {
         let truncated = DecodeError::Truncated {
             needed: 4 * index + 4,

@@ -51,7 +51,7 @@ mod wait;
 
 pub use buffer_descriptor::{BufferDescriptor, BufferLimits, ComponentSource};
 pub use buffer_format::{BufferFormat, NumberFormat};
-pub use decode::{DecodeError, decode};
+pub use decode::{DecodeError, decode, undecoded_size};
 pub use dialect::{Dialect, UnknownInstructionSet, check_instruction_set};
 pub use effects::Implicit;
 pub use encode::{EncodeError, Encoded, encode};

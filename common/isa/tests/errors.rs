@@ -73,6 +73,24 @@ fn other_instruction_sets_are_refused() {
 }
 
 #[test]
+fn what_is_refused_is_stepped_over_whole() {
+    let cases: [(&[u32], &str); 5] = [
+        (&[0x300a_04fe, 0x1121_3141], "lds_direct is not supported"),
+        (&[0xd270_0005, 0x0002_0400], "v_interp_p1_f32_e64 is not"),
+        (&[0xf000_0100, 0x0002_0501], "image_load is not"),
+        (&[0xd101_0000, 0x0000_0200], "constant bus"),
+        (&[0xffff_ffff], "does not start an instruction"),
+    ];
+    for (words, cause) in cases {
+        let padded = words.iter().chain(&[0; 4]);
+        let bytes: Vec<u8> = padded.flat_map(|word| word.to_le_bytes()).collect();
+        let error = decode(PROCESSOR, &bytes).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+        assert_eq!(undecoded_size(PROCESSOR.into(), &bytes), 4 * words.len());
+    }
+}
+
+#[test]
 fn constants_are_inline_for_their_type() {
     let inline = |bits, ty| matches!(Operand::constant(bits, ty), Some(Operand::Inline(_)));
     assert!(

@@ -46,6 +46,7 @@ fn main() {
         );
     }
     tests!(suite, [LLVM_MC_22]: generic_targets_have_what_llvm_gives_them, bound_ctrl_agrees_with_llvm);
+    tests!(suite, [LLVM_MC_22]: terse_selects_agree_with_llvm);
     tests!(suite, []: gfx12_pairs_may_share_a_source);
     tests!(suite, [LLVM_MC]: loose_syntax_agrees_with_llvm);
     suite.run()
@@ -591,6 +592,17 @@ fn bound_ctrl_agrees_with_llvm() {
     ] {
         assert_eq!(compare_lines(processor.into(), &lines), [""; 0]);
     }
+}
+
+/// MIOpen's kernels leave out masks and commas.
+fn terse_selects_agree_with_llvm() {
+    let lines = [
+        "v_cndmask_b32 v0, 0, 1",
+        "v_cndmask_b32 v0, 0, v1",
+        "v_cndmask_b32 v0, 0, 1 vcc_lo",
+    ];
+    let lines = lines.map(String::from);
+    assert_eq!(compare_lines(Processor::GFX1030.into(), &lines), [""; 0]);
 }
 
 /// Of the instructions of its members, that is.

@@ -8,6 +8,7 @@ use wavekit_formats::object::{SectionId, SectionKind, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError, Object};
 use wavekit_isa::{
     CodeObjectVersion, DecodeError, Dialect, Inst, Opcode, Target, check_instruction_set, decode,
+    undecoded_size,
 };
 use wavekit_loader::NoSuchKernel;
 
@@ -203,10 +204,8 @@ impl Function {
         let mut address = self.address;
         while !rest.is_empty() {
             let decoded = decode(self.dialect, rest);
-            let size = match decoded {
-                Ok((_, size)) | Err(DecodeError::Unsupported { size, .. }) => size,
-                Err(_) => 4,
-            };
+            let size =
+                decoded.map_or_else(|_| undecoded_size(self.dialect, rest), |(_, size)| size);
             let (bytes, after) = rest.split_at(size.min(rest.len()));
             all.push(Decoded {
                 address,

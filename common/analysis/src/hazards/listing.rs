@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use wavekit_isa::{DecodeError, Dialect, Inst, Opcode, Type, decode, delayed_for_valu};
+use wavekit_isa::{
+    DecodeError, Dialect, Inst, Opcode, Type, decode, delayed_for_valu, undecoded_size,
+};
 
 use super::Step;
 
@@ -16,7 +18,7 @@ pub(super) enum LineKind {
     Step(Step),
     /// An instruction of which only the size is known.
     Opaque,
-    /// A word that starts no known instruction.
+    /// An illegal instruction, or a word that starts none.
     Unknown,
 }
 
@@ -77,11 +79,11 @@ impl Listing {
                 Err(_) if rest.iter().take(4).all(|&byte| byte == 0) => (LineKind::Unknown, 4),
                 Err(error) => {
                     undecoded.push((address, error));
-                    if let DecodeError::Unsupported { size, .. } = error {
-                        (LineKind::Opaque, size)
-                    } else {
-                        (LineKind::Unknown, 4)
-                    }
+                    let kind = match error {
+                        DecodeError::Unsupported { .. } => LineKind::Opaque,
+                        _ => LineKind::Unknown,
+                    };
+                    (kind, undecoded_size(dialect, rest))
                 }
             };
             lines.push(Line { address, kind });

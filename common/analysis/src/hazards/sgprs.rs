@@ -11,7 +11,7 @@
 //! A wait for the write must come before the third. On GFX11 the first must read a lane mask, in
 //! wave64. On GFX12 any read puts its whole pair of registers at risk, for good.
 
-use wavekit_isa::{AluWait, Dialect, Format, Hazard, Opcode, ScalarSet, Unit};
+use wavekit_isa::{AluWait, Dialect, Hazard, Opcode, ScalarSet, Unit};
 
 use super::aged::{Aged, join, start};
 use super::step::Span;
@@ -105,7 +105,7 @@ impl Sgprs {
             Unit::ScalarAlu | Unit::VectorAlu => {}
             // These wait for every write of an SGPR.
             Unit::ScalarMemory => return self.writes.clear(),
-            _ if step.info.format == Format::Mubuf => return self.writes.clear(),
+            _ if step.info.format.is_buffer() => return self.writes.clear(),
             // A run of these is how LLVM makes the VALU forget its copies.
             _ if step.opcode() == Opcode::ds_nop => return self.copied = ScalarSet::EMPTY,
             _ => return,

@@ -9,8 +9,8 @@
 
 use rustc_hash::FxHashMap;
 use wavekit_isa::{
-    DecodeError, Dialect, Flags, Format, Inst, InstructionSet, Opcode, Operand, Register, Type,
-    decode,
+    Dialect, Flags, Format, Inst, InstructionSet, Opcode, Operand, Register, Type, decode,
+    undecoded_size,
 };
 
 use super::pointers::Pointers;
@@ -68,13 +68,9 @@ impl Function {
                     }
                     size
                 }
-                Err(error) => {
+                Err(_) => {
                     usage.is_partly_unknown = true;
-                    if let DecodeError::Unsupported { size, .. } = error {
-                        size
-                    } else {
-                        4
-                    }
+                    undecoded_size(extent.dialect, &extent.code[offset..])
                 }
             };
         }

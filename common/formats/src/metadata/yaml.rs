@@ -101,8 +101,6 @@ fn plain_scalar(text: &str) -> Value {
     match Yaml::from_str(text) {
         Yaml::Integer(integer) => integer.into(),
         Yaml::Boolean(boolean) => boolean.into(),
-        // As Python prints them, and so Tensile.
-        _ if matches!(text, "True" | "False") => (text == "True").into(),
         Yaml::Real(_) if text.contains('.') => text
             .parse::<f64>()
             .map_or_else(|_| text.into(), Value::from),

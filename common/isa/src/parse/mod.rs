@@ -120,6 +120,8 @@ struct Parser<'a> {
     suffix: &'static str,
     /// Whether a modifier was written that only the VOP3 form has, even with its usual value.
     needs_vop3: bool,
+    /// Whether the `vcc` that it reads was left out.
+    omits_mask: bool,
     symbol: Option<Expression>,
     /// Where each part was written, to point at the one that breaks a rule.
     places: Vec<(Place, usize)>,
@@ -158,6 +160,7 @@ impl<'a> Parser<'a> {
             inst,
             suffix,
             needs_vop3: false,
+            omits_mask: false,
             symbol: None,
             places: vec![(Place::Whole, start)],
         })
@@ -192,7 +195,11 @@ impl<'a> Parser<'a> {
         }
         for (index, &ty) in info.sources().iter().enumerate() {
             self.inst.src[index] = match ty {
-                Type::Mask if implies_vcc => self.dialect.vcc(),
+                // Commas are optional, so the count may have missed it.
+                Type::Mask if implies_vcc && !self.register_follows() => {
+                    self.omits_mask = true;
+                    self.dialect.vcc()
+                }
                 Type::Offset if info.immediate == Some(Immediate::PrefetchLength) => {
                     self.prefetch_offsets(index)?
                 }
@@ -282,7 +289,17 @@ impl<'a> Parser<'a> {
             // useful one.
             let may_help =
                 short.literal().is_none() || info.generation() >= crate::Generation::Gfx10;
-            if self.suffix == "_e64" || (may_widen && (self.needs_vop3 || (!fits && may_help))) {
+            let as_sdwa = Inst {
+                form: Form::Sdwa(Sdwa::default()),
+                ..self.inst
+            };
+            // From GFX10 on, LLVM's SDWA form can do without the mask, and its VOP3 form cannot.
+            let prefers_sdwa = self.omits_mask && info.generation() >= crate::Generation::Gfx10;
+            if may_widen && !fits && prefers_sdwa && encode(self.dialect, &as_sdwa).is_ok() {
+                self.inst = as_sdwa;
+            } else if self.suffix == "_e64"
+                || (may_widen && (self.needs_vop3 || (!fits && may_help)))
+            {
                 self.inst.form = Form::Vop3;
             } else {
                 self.inst = short;

@@ -117,6 +117,13 @@ impl Parser<'_> {
         Ok(operand)
     }
 
+    pub(super) fn register_follows(&mut self) -> bool {
+        let start = self.cursor;
+        let follows = matches!(self.register(1), Ok(Some(_)));
+        self.cursor = start;
+        follows
+    }
+
     /// Takes a `-` that is a modifier, and leaves one that belongs to a number.
     fn eat_negation(&mut self) -> Result<bool, ParseError> {
         let start = self.cursor;

@@ -17,6 +17,7 @@ macro_rules! graphics_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $
         image_atomic_cmpswap () -> () OPAQUE [Gfx6..Gfx7: 0x10, Gfx8..Gfx90a: 0x11, Gfx10: 0x10, Gfx11..Gfx12: 0x0b];
         image_atomic_add () -> () OPAQUE [Gfx6..Gfx7: 0x11, Gfx8..Gfx90a: 0x12, Gfx10: 0x11, Gfx11: 0x0c];
         image_atomic_sub () -> () OPAQUE [Gfx6..Gfx7: 0x12, Gfx8..Gfx90a: 0x13, Gfx10: 0x12, Gfx11: 0x0d];
+        image_atomic_rsub () -> () OPAQUE [Gfx6..Gfx7: 0x13];
         image_atomic_smin () -> () OPAQUE [Gfx6..Gfx90a: 0x14, Gfx10: 0x14, Gfx11: 0x0e];
         image_atomic_umin () -> () OPAQUE [Gfx6..Gfx90a: 0x15, Gfx10: 0x15, Gfx11: 0x0f];
         image_atomic_smax () -> () OPAQUE [Gfx6..Gfx90a: 0x16, Gfx10: 0x16, Gfx11: 0x10];
@@ -139,6 +140,15 @@ macro_rules! graphics_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $
         v_interp_p2_f16_f32 () -> () OPAQUE [Gfx11..Gfx12: 0x03];
         v_interp_p10_rtz_f16_f32 () -> () OPAQUE [Gfx11..Gfx12: 0x04];
         v_interp_p2_rtz_f16_f32 () -> () OPAQUE [Gfx11..Gfx12: 0x05];
+    }
+    Vop3 {
+        v_interp_p1_f32_e64 () -> () OPAQUE [Gfx8..Gfx908: 0x270, Gfx10: 0x200];
+        v_interp_p2_f32_e64 () -> () OPAQUE [Gfx8..Gfx908: 0x271, Gfx10: 0x201];
+        v_interp_mov_f32_e64 () -> () OPAQUE [Gfx8..Gfx908: 0x272, Gfx10: 0x202];
+        v_interp_p1ll_f16 () -> () OPAQUE [Gfx8..Gfx908: 0x274, Gfx10: 0x342];
+        v_interp_p1lv_f16 () -> () OPAQUE [Gfx8..Gfx908: 0x275, Gfx10: 0x343];
+        v_interp_p2_legacy_f16 () -> () OPAQUE [Gfx8: 0x276 = "v_interp_p2_f16", Gfx900..Gfx908: 0x276];
+        v_interp_p2_f16 () -> () OPAQUE [Gfx900..Gfx908: 0x277, Gfx10: 0x35a];
     }
     Parameter {
         lds_param_load () -> () OPAQUE [Gfx11: 0x00];

@@ -382,10 +382,6 @@ macro_rules! vector_rows { ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $ne
         v_ashr_i64 (B64, B32) -> (B64) MOVES_BITS [Gfx6..Gfx7: 0x163];
         v_mul_lo_i32 (B32, B32) -> (B32) [Gfx6..Gfx7: 0x16b, Gfx1010..Gfx1011: 0x16b];
         v_mullit_f32 (F32, F32, F32) -> (F32) [Gfx6..Gfx7: 0x150, Gfx10: 0x150, Gfx11..Gfx12: 0x218];
-        v_interp_p1ll_f16 () -> () OPAQUE [Gfx8..Gfx908: 0x274, Gfx10: 0x342];
-        v_interp_p1lv_f16 () -> () OPAQUE [Gfx8..Gfx908: 0x275, Gfx10: 0x343];
-        v_interp_p2_legacy_f16 () -> () OPAQUE [Gfx8: 0x276 = "v_interp_p2_f16", Gfx900..Gfx908: 0x276];
-        v_interp_p2_f16 () -> () OPAQUE [Gfx900..Gfx908: 0x277, Gfx10: 0x35a];
         v_lshl_add_u64 (B64, B32, B64) -> (B64) [Gfx942..Gfx950: 0x208];
         v_xor3_b32 (B32, B32, B32) -> (B32) [Gfx10: 0x178, Gfx11..Gfx12: 0x240];
         v_permlane16_b32 (Vector32, Scalar32, Scalar32) -> (B32) READS_RESULT, OP_SEL, PERMUTES_LANES, MOVES_BITS

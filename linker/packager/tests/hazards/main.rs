@@ -38,6 +38,15 @@ const TARGETS: [(&str, &str, &[&str]); 12] = [
     ("gfx1200", "", &[]),
 ];
 
+/// LLVM 19 lacks this processor.
+const GFX950_HAZARDS: &[&str] = &[
+    "mfma-result",
+    "valu-vgpr-to-lane-swap",
+    "partial-write-to-valu",
+    "salu-m0",
+    "lds-before-wait",
+];
+
 fn main() {
     let mut suite = Suite::default();
     for (llc, version) in [(LLC, 19), (LLC_22, 22)] {
@@ -48,6 +57,9 @@ fn main() {
             });
         }
     }
+    suite.test("llc-22::gfx950", &[LLC_22], || {
+        deleted_waits_are_missed(LLC_22, 22, "gfx950", "", GFX950_HAZARDS)
+    });
     tests!(suite, [LLVM_MC_22]: a_kernel_must_not_shift_by_its_last_vgpr);
     tests!(suite, [LIBROCRAND]: rocrand_breaks_no_rule);
     suite.run();
@@ -83,6 +95,9 @@ fn deleted_waits_are_missed(
     }
     if hazards.contains(&"mfma-result") {
         source += include_str!("mfma.ll");
+    }
+    if processor == "gfx950" {
+        source += include_str!("gfx950.ll");
     }
     // As clang signs its code. The rules that came later then give a warning.
     source += &format!("!llvm.ident = !{{!900}}\n!900 = !{{!\"clang version {version}.1.0\"}}\n");

@@ -103,8 +103,12 @@ struct Printer {
             const unsigned place = result < 0 ? index : result;
             const MCOperand operand = place < inst.size() ? inst.getOperand(place) : MCOperand::createImm(0);
             int64_t number = 0;
+            const MCOperandInfo &kind = description.operands()[index];
             if (operand.isReg())
-                printRegister("", pseudoRegister(description.operands()[index], operand));
+                printRegister("", pseudoRegister(kind, operand));
+            // The stochastic conversions to fp4 keep part of their result, which LLVM does not tie.
+            else if (kind.OperandType == MCOI::OPERAND_REGISTER && description.getNumDefs() > 0)
+                printRegister("", pseudoRegister(kind, inst.getOperand(0)));
             else if (operand.evaluateAsConstantImm(number) || operand.getExpr()->evaluateAsAbsolute(number))
                 outs() << ' ' << number;
         }

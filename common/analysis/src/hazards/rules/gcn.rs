@@ -169,7 +169,6 @@ fn is_dpp(step: &Step) -> bool {
 
 /// Whether its result goes through the logic that moves bits to their place in a register.
 pub(super) fn places_result(step: &Step) -> bool {
-    const FIRST_SOURCE: u8 = 1;
     let draws_fp4 = step.info.has(Flags::STOCHASTIC)
         && (step.info.conversion).is_some_and(|conversion| conversion.to == Number::FP4);
     if draws_fp4 || step.inst.result_part(step.info) != 0 {
@@ -177,8 +176,6 @@ pub(super) fn places_result(step: &Step) -> bool {
     }
     match (step.inst.form, step.info.format) {
         (Form::Sdwa(sdwa), format) => sdwa.dst_sel != Select::Dword && format != Format::Vopc,
-        // This is nearly every packed operation.
-        (_, Format::Vop3p) => step.inst.op_sel_hi & FIRST_SOURCE != 0 && !step.info.has(Flags::DOT),
         (_, format) => format == Format::Vop3 && step.inst.selects_high_half(Inst::RESULT),
     }
 }

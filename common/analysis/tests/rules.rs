@@ -120,6 +120,8 @@ const CASES: &str = "
     sgpr-overwritten | gfx1200 | v_mov_b32 v0, s0; s_mov_b32 s0, 1 | s_wait_alu 0xfffe | s_setpc_b64 s[30:31]
     vopd-parity | gfx1100 gfx1150 | v_mov_b32 v2, 0 | s_waitcnt_depctr 0xfff | v_dual_mov_b32 v6, v0 :: v_dual_mov_b32 v7, v2
     vopd-parity | gfx1100 | v_mov_b32 v3, 0 | s_delay_alu instid0(VALU_DEP_1) | v_dual_add_f32 v6, v0, v1 :: v_dual_add_f32 v7, v1, v3
+    vopd-parity | gfx1100 | v_div_scale_f32 v2, s0, v1, v1, v1 | s_mov_b32 s1, s2 | v_dual_mov_b32 v6, v0 :: v_dual_mov_b32 v7, v2
+    vopd-parity | gfx1100 | v_mov_b32 v2, 0; s_mov_b32 s1, s2 | v_cmp_eq_u32 s0, v1, v1; s_mov_b32 s1, s2 | v_dual_mov_b32 v6, v0 :: v_dual_mov_b32 v7, v2
     partial-forwarding | gfx1100/64 | v_mov_b32 v0, 0; s_mov_b64 exec, -1; v_mov_b32 v1, 0 | s_waitcnt_depctr 0xfff | v_add_f32 v2, v0, v1
     partial-forwarding | gfx1150/64 | v_mov_b32 v0, 0; v_nop; s_mov_b64 exec, -1; v_nop; v_mov_b32 v1, 0; v_nop; v_nop; v_nop; v_nop | v_nop | v_add_f32 v2, v0, v1
     dealloc-without-nop | gfx1100 gfx1200 | global_store_b32 v0, v1, s[0:1] | 1 | s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)

@@ -2,11 +2,12 @@
 //!
 //! Most widen an older rule, and go by its name. `sgprs` has two more.
 
-use wavekit_isa::{AluWait, Faults, Hazard, Processor};
+use wavekit_isa::{AluWait, Faults, Flags, Hazard, Processor, Type, Unit};
 
 use super::gcn::{late_store_data, places_result};
 use super::matrix::after_late_mfma;
 use super::{fixed, open_if, valu_writes_vector};
+use crate::hazards::Step;
 use crate::hazards::rule::{Closes, Rule};
 use crate::hazards::step::Span;
 
@@ -78,7 +79,11 @@ pub(super) static RULES: &[Recent] = &[
                 // waited for it.
                 lasts: |window, later| {
                     window.passed += 1;
+                    let follows_sgpr_result =
+                        window.is_armed || window.opcode.info().results().contains(&Type::Mask);
+                    window.is_armed |= later.is_valu() && later.all_writes().any(Span::is_scalar);
                     let has_waited = later.is_delayed_for_valu
+                        || follows_sgpr_result && waits_for_sgpr_results(later)
                         || later.is_lane_memory()
                         || later.reads(window.span)
                         || AluWait::of(&later.inst).contains(AluWait::VALU_VGPRS);
@@ -91,3 +96,11 @@ pub(super) static RULES: &[Recent] = &[
 
 /// The instructions after which a VALU result is in its register.
 const VALU_LATENCY: u8 = 4;
+
+/// The scalar units hold such an instruction back until the VALU has written all its SGPRs, and so
+/// has finished every instruction before the last that did.
+fn waits_for_sgpr_results(step: &Step) -> bool {
+    let has_registers = step.all_reads().chain(step.all_writes()).next().is_some()
+        || step.info.has(Flags::READS_SCC | Flags::WRITES_SCC);
+    step.unit == Unit::ScalarMemory || step.is_salu() && has_registers
+}

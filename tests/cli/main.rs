@@ -19,6 +19,7 @@ mod printf;
 mod processors;
 mod statements;
 mod surroundings;
+mod targets;
 mod verdicts;
 
 use std::process::Command;
@@ -47,6 +48,7 @@ fn main() {
     processors::add(&mut suite);
     statements::add(&mut suite);
     surroundings::add(&mut suite);
+    targets::add(&mut suite);
     verdicts::add(&mut suite);
     suite.run();
 }

@@ -43,7 +43,11 @@ fn main() {
             back_end::every_code_object_is_adapted,
             back_end::what_hip_would_abort_on_is_handled_first,
         );
-        with_each_hip!(suite, [HIP_7], [] => back_end::a_fault_is_an_error);
+        with_each_hip!(suite, [HIP_7], [] =>
+            back_end::a_fault_is_an_error,
+            gfx950_converts_small_floats_as_the_host_does,
+            generic_code_runs_on_gfx942_and_gfx950,
+        );
         with_each_hip!(suite, all, [CLANG] => back_end::later_processors_work);
         with_each_hip!(suite, all, [HIP_HEADERS] =>
             plain_c_loads_our_fat_binary,
@@ -210,6 +214,21 @@ fn the_idioms_of_rocblas_work(hip: Tool) {
     ] {
         let expected = format!("d16 {halves} 0\nwrap 0 0\nsoffset 0 0\nlds 0 0\n");
         assert_eq!(printed(exec(hip, flags, &program, "")), expected, "{flags}");
+    }
+}
+
+fn gfx950_converts_small_floats_as_the_host_does(hip: Tool) {
+    let program = build(hip, "small_floats.hip", &["--offload-arch=gfx950"]);
+    assert_eq!(
+        printed(exec(hip, "--arch gfx950 --check all", &program, "")),
+        "12288 right\n"
+    );
+}
+
+fn generic_code_runs_on_gfx942_and_gfx950(hip: Tool) {
+    let program = build(hip, "features.hip", &["--offload-arch=gfx9-4-generic"]);
+    for flags in ["--arch gfx942 --check all", "--arch gfx950 --check all"] {
+        assert_eq!(printed(exec(hip, flags, &program, "scratch")), "6561\n");
     }
 }
 

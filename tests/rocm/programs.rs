@@ -17,9 +17,12 @@ pub fn build(hip: Tool, name: &str, flags: &[&str]) -> PathBuf {
     static BUILT: Mutex<BTreeMap<PathBuf, Arc<OnceLock<()>>>> = Mutex::new(BTreeMap::new());
     let unpacked = hip.unpacked_in();
     let suffix = if unpacked.is_some() { "unpacked" } else { "" };
+    let target = flags
+        .iter()
+        .find_map(|flag| flag.strip_prefix("--offload-arch="));
     let program = Path::new(env!("CARGO_TARGET_TMPDIR"))
         .join(name)
-        .with_extension(suffix);
+        .with_extension(format!("{}{suffix}", target.unwrap_or_default()));
     let built = BUILT
         .lock()
         .unwrap()

@@ -8,6 +8,7 @@ silent under `run --check all` and `check`. scripts/test-triton installs the pac
 import argparse
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -74,6 +75,8 @@ def problem(options: argparse.Namespace, name: str, processor: str, way: str) ->
             judge.judge(CASES[name](processor), way)
         except Failure as failure:
             return str(failure).splitlines()[0] if options.brief else str(failure).rstrip()
+        except subprocess.CalledProcessError as error:
+            return f"{Path(error.cmd[0]).name} cannot compile it:\n{error.stderr[:1000]}"
     return None
 
 

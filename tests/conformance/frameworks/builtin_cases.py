@@ -32,9 +32,10 @@ SOURCE_NAMES = {float32: "float", float16: "half", BF16: "bfloat"}
 
 def run_clang(defines: dict[str, object], processor: str, stem: Path) -> None:
     command = [CLANG, "-target", "amdgcn-amd-amdhsa", f"-mcpu={processor}", "-nogpulib", "-O2"]
-    command += ["-cl-std=CL2.0", "-w", str(KERNELS), *(f"-D{k}={v}" for k, v in defines.items())]
+    command += ["-cl-std=CL2.0", str(KERNELS), *(f"-D{k}={v}" for k, v in defines.items())]
     for ending, flags in {".ll": ["-S", "-emit-llvm"], ".s": ["-S"], ".hsaco": []}.items():
-        subprocess.run([*command, *flags, "-o", stem.with_suffix(ending)], check=True)
+        words = [*command, *flags, "-o", str(stem.with_suffix(ending))]
+        subprocess.run(words, text=True, check=True, stderr=subprocess.PIPE)
 
 
 def prepare(

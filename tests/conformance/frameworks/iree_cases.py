@@ -35,6 +35,14 @@ func.func @reduction(%a: tensor<6x2048xf32>) -> tensor<6xf32> {
   return %sums : tensor<6xf32>
 }
 """
+SOFTMAX = """
+!Rows = tensor<7x1000xf32>
+func.func @softmax(%a: !Rows) -> !Rows {
+  %empty = tensor.empty() : !Rows
+  %shares = linalg.softmax dimension(1) ins(%a : !Rows) outs(%empty : !Rows) -> !Rows
+  return %shares : !Rows
+}
+"""
 
 
 def run_iree(source: str, processor: str, stem: Path) -> None:
@@ -50,7 +58,7 @@ def run_iree(source: str, processor: str, stem: Path) -> None:
     ]
     command += [f"--iree-hal-dump-executable-files-to={dumps}", "--compile-to=hal"]
     command += ["-o", str(stem.with_suffix(".mlir")), f"--dump-compilation-phases-to={dumps}"]
-    subprocess.run(command, input=source, text=True, check=True)
+    subprocess.run(command, input=source, text=True, check=True, stderr=subprocess.PIPE)
     endings = {
         ".optimized.ll": ".ll",
         ".rocmasm": ".s",
@@ -105,6 +113,12 @@ def reduction(processor: str) -> Launch:
     return prepare(REDUCTION, processor, [a, near(wide(a).sum(axis=1))])
 
 
+def softmax(processor: str) -> Launch:
+    a = normal(1, (7, 1000))
+    powers = np.exp(wide(a))
+    return prepare(SOFTMAX, processor, [a, near(powers / powers.sum(axis=1, keepdims=True))])
+
+
 CASES: dict[str, Maker] = {
     "iree_add": add,
     "iree_matmul_f16": partial(matmul, dtype=np.float16),
@@ -113,4 +127,5 @@ CASES: dict[str, Maker] = {
     "iree_matmul_skinny": partial(matmul, dtype=np.float16, m=8, n=256, k=512),
     "iree_matmul_skinny_fp8": skinny_fp8_matmul,
     "iree_reduction": reduction,
+    "iree_softmax": softmax,
 }

@@ -3,15 +3,17 @@
 //!
 //! A compiler may load more than the source asks for, such as 16 bytes for a `float3`, where
 //! alignment shows that this cannot fault. So a load that starts inside its data and ends outside
-//! is not reported here. Its last bytes are an [`Overhang`], which `uninit` follows like unwritten
+//! is not reported here. Its last bytes are an *overhang*, which `uninit` follows like unwritten
 //! ones, and reports if they are used.
 //!
 //! A buffer instruction does nothing outside the range of its descriptor. Compilers switch lanes off
 //! that way, with offsets such as 2^31. So only an access near the range is taken for a mistake.
 
+use super::facts::InstFacts;
 use super::finding::Mistake;
 use super::reporter::{Details, Occurrence, Reporter, kind_of, place_of};
 use super::selection::Checks;
+use super::shadow::{Flaw, Flawed};
 use crate::execute::{MemoryAccess, Space};
 use crate::memory::{Access, Contents, Part};
 use crate::state::row::{keep_lanes, lanes_of};
@@ -21,13 +23,6 @@ use crate::state::row::{keep_lanes, lanes_of};
 const FAR: u32 = 1 << 20;
 /// Nor is one from here up, where a range that stands for "no limit" ends.
 const FIRST_MASK_OFFSET: u32 = (1 << 31) - FAR;
-
-/// The last bytes of a load, which lie outside its data in these lanes.
-#[derive(Clone, Copy, Default)]
-pub struct Overhang {
-    pub bytes: u32,
-    pub lanes: u64,
-}
 
 /// Whether other lanes are in the variable that ends where these constants begin.
 fn overruns(access: &MemoryAccess, contents: &Contents, constants: &Part) -> bool {
@@ -53,7 +48,7 @@ fn may_be_widened(access: &MemoryAccess, address: u64, bytes: u32) -> bool {
 
 /// Checks lanes that are outside a descriptor's range of so many bytes. A load past the end is an
 /// overhang, since compilers also load first and choose afterwards.
-pub fn check_range(reporter: &mut Reporter, access: &MemoryAccess, range: u32) -> Overhang {
+pub fn check_range(reporter: &mut Reporter, access: &MemoryAccess, range: u32) -> Flawed {
     // An empty range switches the whole access off.
     let lanes = if range == 0 { 0 } else { access.lanes };
     let size = access.transfer.size();
@@ -81,7 +76,8 @@ pub fn check_range(reporter: &mut Reporter, access: &MemoryAccess, range: u32) -
             }
         });
     }
-    Overhang {
+    Flawed {
+        flaw: Flaw::Outside,
         bytes: size.max(4),
         lanes: overhanging,
     }
@@ -90,14 +86,15 @@ pub fn check_range(reporter: &mut Reporter, access: &MemoryAccess, range: u32) -
 pub fn check(
     reporter: &mut Reporter,
     access: &MemoryAccess,
+    facts: &InstFacts,
     contents: Option<&Contents>,
-) -> Overhang {
+) -> Flawed {
     let launch = reporter.launch;
     let local_bytes = match (access.space, contents) {
         (Space::Lds | Space::BeyondLds, _) => launch.packet.group_segment_size,
         (Space::Private, _) => launch.packet.private_segment_size,
         (_, Some(_)) => 0,
-        (_, None) => return Overhang::default(),
+        (_, None) => return Flawed::default(),
     };
     let lanes = match access.space {
         Space::BeyondLds => keep_lanes(access.lanes, |lane| {
@@ -110,7 +107,7 @@ pub fn check(
     let mut part = &Part::buffer(0..local_bytes.into());
     let mut outside = 0;
     let mut to_constants = 0;
-    let mut overhang = Overhang::default();
+    let mut overhang = Flawed::default();
     for lane in lanes_of(lanes) {
         let address = access.address(lane);
         if !part.addresses.contains(&address) {
@@ -123,10 +120,15 @@ pub fn check(
         {
             outside |= 1 << lane;
         } else if let bytes @ 1.. = (address + span).saturating_sub(part.addresses.end) as u32 {
+            // An atomic on 8 or 16 bits swaps the whole word around them, and keeps the rest.
+            if facts.compares_and_swaps && span == 4 && address.is_multiple_of(4) {
+                continue;
+            }
             if may_be_widened(access, address, bytes)
                 && (overhang.lanes == 0 || overhang.bytes == bytes)
             {
-                overhang = Overhang {
+                overhang = Flawed {
+                    flaw: Flaw::Outside,
                     bytes,
                     lanes: overhang.lanes | 1 << lane,
                 };

@@ -1,7 +1,7 @@
 //! One thread's observer, which hands what it sees to each check.
 
 use super::barriers::{Barriers, WavePath};
-use super::bounds::{self, Overhang};
+use super::bounds;
 use super::facts::InstFacts;
 use super::fills::Fills;
 use super::finding::Mistake;
@@ -9,6 +9,7 @@ use super::plan::{Plan, Usage};
 use super::races::{DeviceHistory, Races};
 use super::reporter::{Findings, Reporter};
 use super::selection::Checks;
+use super::shadow::Flawed;
 use super::trace::{Registers, WaveTrace};
 use super::uninit::Uninit;
 use super::waits::Waits;
@@ -74,10 +75,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The check of bounds follows values too: those that a load took from past the end of its
-    /// data.
+    /// Two more checks follow values: those that a load took from past the end of its data, or in a
+    /// race.
     fn follows_values(&self) -> bool {
-        self.plan.checks.intersects(Checks::UNINIT | Checks::BOUNDS)
+        self.plan
+            .checks
+            .intersects(Checks::UNINIT | Checks::BOUNDS | Checks::RACE)
     }
 
     fn count(&mut self, wave: &Wave, &Instruction { pc, facts, .. }: &Instruction<InstFacts>) {
@@ -126,12 +129,12 @@ impl<'a> Checker<'a> {
                 .as_deref(),
             _ => None,
         };
-        let overhang = match access.space {
-            _ if !checks.contains(Checks::BOUNDS) => Overhang::default(),
+        let mut flawed = match access.space {
+            _ if !checks.contains(Checks::BOUNDS) => Flawed::default(),
             Space::Nowhere { range } if !conventions.relies_on_ranges => {
                 bounds::check_range(reporter, access, range)
             }
-            _ => bounds::check(reporter, access, contents),
+            _ => bounds::check(reporter, access, instruction.facts, contents),
         };
         if access.space == Space::Lds && checks.contains(Checks::WAITS) {
             let waits = |wave: usize| &self.in_flight[wave].waits;
@@ -144,14 +147,20 @@ impl<'a> Checker<'a> {
             }
         }
         if let Some(history) = &mut self.history {
-            self.races
-                .check(reporter, history, conventions, access, instruction.facts);
+            match self
+                .races
+                .check(reporter, history, conventions, access, instruction.facts)
+            {
+                Some(raced) if flawed.lanes == 0 => flawed = raced,
+                Some(_) => reporter.findings.confirm(instruction.pc),
+                None => {}
+            }
         }
         if access.space == Space::Lds {
             self.barriers.use_lds(reporter, access.lanes);
         }
         if follows_values {
-            self.uninit.transfer(reporter, access, contents, overhang);
+            self.uninit.transfer(reporter, access, contents, flawed);
         }
     }
 }

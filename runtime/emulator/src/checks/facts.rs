@@ -8,7 +8,7 @@ use crate::uop::IndexedOperand;
 use arrayvec::ArrayVec;
 use wavekit_analysis::hazards::Step;
 use wavekit_isa::{
-    Access, Counter, Dialect, Flags, Format, Implicit, Info, Inst, Opcode, Operand, Queue,
+    Access, Atomic, Counter, Dialect, Flags, Format, Implicit, Info, Inst, Opcode, Operand, Queue,
     Register, Unit, Wait,
 };
 
@@ -28,6 +28,10 @@ pub struct InstFacts {
     pub writes: Vec<Location>,
     /// For a comparison, each register that it reads, with what that is compared to.
     pub compared: Vec<(Location, Comparand)>,
+
+    // For `bounds`.
+    /// It is a compare-and-swap, or the first guess for one.
+    pub compares_and_swaps: bool,
 
     // For `race`.
     /// An access that is marked to pass the nearest cache, or a load that stands for an atomic one.
@@ -82,9 +86,10 @@ impl InstFacts {
         let counters = dialect.processor.wait_counters();
         let wait = counters.decode(inst);
         let passes_cache = inst.glc || inst.scc || inst.scope > 0;
-        let stands_for_atomic = matches!(info.access, Some(Access::Load(_)))
-            && (is_first_guess(memory, dialect, pc, inst)
-                || info.unit() != Unit::ScalarMemory && is_polling(memory, dialect, pc, inst));
+        let is_load = matches!(info.access, Some(Access::Load(_)));
+        let is_guess = is_load && is_first_guess(memory, dialect, pc, inst);
+        let polls =
+            is_load && info.unit() != Unit::ScalarMemory && is_polling(memory, dialect, pc, inst);
         InstFacts {
             inst: *inst,
             info,
@@ -94,7 +99,9 @@ impl InstFacts {
             reads,
             writes,
             compared: compared(&renumbered, info),
-            is_coherent: passes_cache || stands_for_atomic,
+            compares_and_swaps: is_guess
+                || info.access == Some(Access::Atomic(Atomic::CompareSwap)),
+            is_coherent: passes_cache || is_guess || polls,
             releases: wait.is_some_and(|wait| wait.count(Counter::Store) == Some(0)),
             acquires: info.unit() == Unit::VectorMemory && info.has(Flags::INVALIDATES_CACHE),
             step: Step::new(dialect, pc, *inst),

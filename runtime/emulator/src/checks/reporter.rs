@@ -27,6 +27,8 @@ struct Key {
 pub struct Findings {
     list: Vec<(Key, Finding)>,
     indices: FxHashMap<Key, usize>,
+    /// Those that count only once the value of a load is used, by that load's address.
+    if_used: FxHashMap<u64, Findings>,
 }
 
 impl Findings {
@@ -47,6 +49,13 @@ impl Findings {
     pub fn merge(&mut self, other: Findings) {
         for (key, finding) in other.list {
             self.add(key, finding.count, || finding);
+        }
+    }
+
+    /// The value of the load at `pc` has been used.
+    pub fn confirm(&mut self, pc: u64) {
+        if let Some(findings) = self.if_used.remove(&pc) {
+            self.merge(findings);
         }
     }
 
@@ -96,6 +105,14 @@ pub struct Reporter<'a> {
 }
 
 impl Reporter<'_> {
+    /// For findings about this load that wait for [`Findings::confirm`].
+    pub fn if_used(&mut self) -> Reporter<'_> {
+        Reporter {
+            findings: self.findings.if_used.entry(self.pc).or_default(),
+            ..*self
+        }
+    }
+
     /// `describe` is given the first lane at fault.
     #[cold]
     pub fn report(&mut self, occurrence: Occurrence, describe: impl FnOnce(usize) -> Details) {

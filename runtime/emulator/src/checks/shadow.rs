@@ -65,14 +65,32 @@ impl Trial {
     }
 }
 
-/// The load that brought unwritten bits into the registers.
+/// What is wrong with marked bits.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Flaw {
+    #[default]
+    Unwritten,
+    /// They lay past the end of a buffer.
+    Outside,
+    /// Their load raced with a store.
+    Raced,
+}
+
+/// The last bytes of a load in some of its lanes, which another check wants marked.
+#[derive(Clone, Copy, Default)]
+pub struct Flawed {
+    pub flaw: Flaw,
+    pub bytes: u32,
+    pub lanes: u64,
+}
+
+/// The load that brought marked bits into the registers.
 #[derive(Clone, Copy)]
 pub struct Cause {
     pub pc: u64,
     pub item: u32,
     pub place: Place,
-    /// They lay past the end of a buffer.
-    pub is_outside: bool,
+    pub flaw: Flaw,
     /// They have been through arithmetic since, and so are no padding.
     pub is_computed: bool,
 }

@@ -5,12 +5,11 @@
 //! registers, where unwritten bits are *marked*. Copying marked bits is harmless until they decide
 //! an address or a branch, or reach global memory.
 
-use super::bounds::Overhang;
 use super::facts::{Effect, InstFacts};
 use super::finding::{Copied, Earlier, Mistake, Sink};
 use super::reporter::{Details, Occurrence, Reporter, place_of};
 use super::selection::Checks;
-use super::shadow::{Cause, Shadow};
+use super::shadow::{Cause, Flaw, Flawed, Shadow};
 use crate::execute::{MemoryAccess, Op, Space, Word};
 use crate::launch::{Instruction, Launch, WaveContext};
 use crate::memory::Contents;
@@ -159,13 +158,13 @@ impl Uninit {
         }
     }
 
-    /// Follows an access that has been made. The overhang of a load counts as unwritten.
+    /// Follows an access that has been made. What is `flawed` in a load is marked too.
     pub fn transfer(
         &mut self,
         reporter: &mut Reporter,
         access: &MemoryAccess,
         contents: Option<&Contents>,
-        overhang: Overhang,
+        flawed: Flawed,
     ) {
         let launch = reporter.launch;
         let twins = match access.space {
@@ -196,7 +195,7 @@ impl Uninit {
         };
         let shadow = &mut self.shadows[reporter.wave];
         if shadow.is_clean()
-            && overhang.lanes == 0
+            && flawed.lanes == 0
             && matches!(twins, Twins::Shared { bytes: [], .. })
         {
             return;
@@ -214,7 +213,7 @@ impl Uninit {
         for word in access.words() {
             match access.transfer.access {
                 Access::Store(_) => transfer.store(word),
-                Access::Load(_) | Access::Atomic(_) => transfer.load(word, overhang),
+                Access::Load(_) | Access::Atomic(_) => transfer.load(word, flawed),
             }
         }
     }
@@ -246,11 +245,16 @@ impl MarkTransfer<'_, '_> {
     fn store(&mut self, word: Word) {
         let access = self.access;
         let data = data_register(access, word);
+        // A race has been reported by now, and its value counts as written.
+        let cause = self
+            .shadow
+            .cause(data)
+            .filter(|cause| cause.flaw != Flaw::Raced);
         for lane in lanes_of(access.lanes) {
-            self.twins
-                .store(access, lane, word, self.shadow.bits(data, lane));
+            let marked = cause.map_or(0, |_| self.shadow.bits(data, lane));
+            self.twins.store(access, lane, word, marked);
         }
-        if let Some(cause) = self.shadow.cause(data) {
+        if let Some(cause) = cause {
             for lane in lanes_of(access.lanes).filter(|&lane| self.shadow.bits(data, lane) != 0) {
                 self.stored
                     .extend(self.local_word(lane, word).map(|word| (word, cause)));
@@ -259,14 +263,14 @@ impl MarkTransfer<'_, '_> {
     }
 
     /// For a load or an atomic.
-    fn load(&mut self, word: Word, overhang: Overhang) {
+    fn load(&mut self, word: Word, flawed: Flawed) {
         let access = self.access;
         let transfer = &access.transfer;
-        // The overhang is the last bytes of the whole access, so it takes the top of this word.
+        // What is flawed is the last bytes of the whole access, so it takes the top of this word.
         let end_of_word = 4 * u32::from(word.index) + 4;
-        let bytes_outside = (end_of_word + overhang.bytes).saturating_sub(transfer.size().max(4));
-        let bits_outside =
-            BitField::new(0, 8 * word.size).extract(!u32::MAX.unbounded_shr(8 * bytes_outside));
+        let flawed_bytes = (end_of_word + flawed.bytes).saturating_sub(transfer.size().max(4));
+        let flawed_bits =
+            BitField::new(0, 8 * word.size).extract(!u32::MAX.unbounded_shr(8 * flawed_bytes));
         let result = transfer
             .result
             .filter(|&first| !access.is_scalar || first < Register::NULL.0);
@@ -274,8 +278,8 @@ impl MarkTransfer<'_, '_> {
         let mut marked_lanes = 0;
         for lane in lanes_of(access.lanes) {
             let bits = self.twins.load(access, lane, word)
-                | if has_lane(overhang.lanes, lane) {
-                    bits_outside
+                | if has_lane(flawed.lanes, lane) {
+                    flawed_bits
                 } else {
                     0
                 };
@@ -303,7 +307,7 @@ impl MarkTransfer<'_, '_> {
         }
         let cause = lanes_of(marked_lanes)
             .next()
-            .map(|lane| self.cause(lane, word, overhang));
+            .map(|lane| self.cause(lane, word, flawed));
         if let Some(result) = result {
             self.shadow.update_cause(result, cause);
         }
@@ -323,7 +327,7 @@ impl MarkTransfer<'_, '_> {
     }
 
     /// Of the marked bits that a lane has loaded: this load, unless they were only kept here.
-    fn cause(&self, lane: usize, word: Word, overhang: Overhang) -> Cause {
+    fn cause(&self, lane: usize, word: Word, flawed: Flawed) -> Cause {
         let Reporter {
             launch, wave, pc, ..
         } = *self.reporter;
@@ -338,7 +342,11 @@ impl MarkTransfer<'_, '_> {
                 self.access,
                 self.access.address(lane) + u64::from(word.offset),
             ),
-            is_outside: has_lane(overhang.lanes, lane),
+            flaw: if has_lane(flawed.lanes, lane) {
+                flawed.flaw
+            } else {
+                Flaw::Unwritten
+            },
             is_computed: false,
         })
     }
@@ -395,7 +403,8 @@ fn check_branch(reporter: &mut Reporter, shadow: &Shadow, wave: &Wave, facts: &I
     }
 }
 
-/// Reports the lanes that store marked bits to global memory, or bits from outside a buffer to LDS.
+/// Reports the lanes that store marked bits to global memory, or bits that were not merely unwritten
+/// to LDS.
 fn check_store(reporter: &mut Reporter, shadow: &Shadow, access: &MemoryAccess) {
     let marked_bytes = |lane: usize, word: Word| {
         let bytes = shadow.bits(data_register(access, word), lane).to_le_bytes();
@@ -410,7 +419,11 @@ fn check_store(reporter: &mut Reporter, shadow: &Shadow, access: &MemoryAccess) 
         };
         let sink = match access.space {
             Space::Device { .. } => Sink::GlobalMemory,
-            Space::Lds if cause.is_outside => Sink::Lds,
+            Space::Lds if cause.flaw != Flaw::Unwritten => Sink::Lds,
+            Space::Private if cause.flaw == Flaw::Raced => {
+                reporter.findings.confirm(cause.pc);
+                continue;
+            }
             _ => continue,
         };
         let lanes =
@@ -422,7 +435,7 @@ fn check_store(reporter: &mut Reporter, shadow: &Shadow, access: &MemoryAccess) 
         // holds.
         let is_fourth_element = word.index == 3;
         let is_copy = !cause.is_computed
-            && (!cause.is_outside || is_fourth_element)
+            && (cause.flaw == Flaw::Unwritten || is_fourth_element)
             && !access.transfer.is_atomic();
         // Padding also comes with the members around it, unless it fills the widest store.
         let is_all_marked = |lane| {
@@ -454,16 +467,13 @@ fn report(
     copied: Option<Copied>,
 ) {
     let Reporter { launch, group, .. } = *reporter;
-    let (check, mistake) = if cause.is_outside {
-        (Checks::BOUNDS, Mistake::ValuePastEnd { sink })
-    } else {
-        (
-            Checks::UNINIT,
-            Mistake::Uninitialized {
-                memory: cause.place.address_space(),
-                sink,
-            },
-        )
+    let (check, mistake) = match cause.flaw {
+        Flaw::Raced => return reporter.findings.confirm(cause.pc),
+        Flaw::Outside => (Checks::BOUNDS, Mistake::ValuePastEnd { sink }),
+        Flaw::Unwritten => {
+            let memory = cause.place.address_space();
+            (Checks::UNINIT, Mistake::Uninitialized { memory, sink })
+        }
     };
     reporter.report(
         Occurrence {

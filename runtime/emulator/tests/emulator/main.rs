@@ -8,6 +8,7 @@ mod faults;
 mod fills;
 mod floats;
 mod formatted;
+mod idioms;
 mod lanes;
 mod memory;
 mod micro_ops;

@@ -206,26 +206,3 @@ fn m0_chooses_the_registers_of_a_block() {
     rig.data[..256].copy_from_slice(&Vec::from_iter(100..356));
     assert_eq!(rig.run()[256..264], [100, 7, 102, 0, 104, 7, 106, 0]);
 }
-
-#[test]
-fn the_first_guess_of_an_update_is_no_race() {
-    let races = |load: &str| {
-        let text = format!(
-            "v_mov_b32 v1, 0\nv_mov_b32 v6, 4\nglobal_atomic_add v1, v6, s[4:5]\nglobal_atomic_add v6, v6, s[4:5]
-            {load}\ns_waitcnt 0
-            again: v_add_u32 v2, 1, v3\nglobal_atomic_cmpswap v2, v1, v[2:3], s[4:5] glc\ns_waitcnt 0
-            v_cmp_ne_u32 vcc, v2, v3\nv_mov_b32 v3, v2\ns_and_b64 exec, exec, vcc\ns_cbranch_execnz again"
-        );
-        Rig::new(&text)
-            .grid([2, 1, 1], [1; 3])
-            .found(wavekit_emulator::Checks::RACE)
-            .len()
-    };
-    assert_eq!(races("global_load_dword v3, v1, s[4:5]"), 0);
-    assert_eq!(
-        races("s_load_dword s20, s[4:5], 0\ns_waitcnt 0\nv_mov_b32 v3, s20"),
-        0
-    );
-    assert_ne!(races("global_load_dword v3, v6, s[4:5]"), 0);
-    assert_ne!(races("global_load_dword v3, v1, s[4:5] offset:4"), 0);
-}

@@ -64,6 +64,11 @@ impl Author {
     pub fn differs_only_in_wave(self, other: Author) -> bool {
         (1..1 << Author::WAVE_BITS).contains(&(self.0 ^ other.0))
     }
+
+    /// In the same group and epoch.
+    pub fn is_later_wave_than(self, other: Author) -> bool {
+        self.differs_only_in_wave(other) && self.wave() > other.wave()
+    }
 }
 
 /// For each wave of a group, a tick. The wave's accesses before that are covered.

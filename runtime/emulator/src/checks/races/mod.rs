@@ -26,6 +26,10 @@
 //!
 //! Who heard whom is not kept, as vector clocks would. So each access takes constant time, and the
 //! check errs towards silence.
+//!
+//! Where a tensor has fewer elements than the group has work-items, Triton lets the spare waves load
+//! it again, and masks off their stores. In an update in place, those loads race with the first
+//! waves' stores, and their values are thrown away. So such a load counts only if its value is used.
 
 mod history;
 mod ordering;
@@ -36,6 +40,7 @@ use super::facts::InstFacts;
 use super::finding::{AccessKind, Earlier, Mistake};
 use super::reporter::{Details, Occurrence, Reporter, kind_of, place_of};
 use super::selection::{Checks, Conventions};
+use super::shadow::{Flaw, Flawed};
 use crate::execute::{MemoryAccess, Space};
 use crate::state::row::{has_lane, lanes_of};
 use history::{Author, Kind, LAST_EPOCH, Pages, Record, Ticks};
@@ -100,6 +105,7 @@ impl Races {
         clock.has_acquired |= facts.acquires && clock.has_heard_others;
     }
 
+    /// Gives the part of a load that is a race only if it is used.
     pub fn check(
         &mut self,
         reporter: &mut Reporter,
@@ -107,13 +113,13 @@ impl Races {
         conventions: &Conventions,
         access: &MemoryAccess,
         facts: &InstFacts,
-    ) {
+    ) -> Option<Flawed> {
         let is_lds = match access.space {
             Space::Device {
                 is_writable: true, ..
             } => false,
             Space::Lds => true,
-            _ => return,
+            _ => return None,
         };
         let kind = kind(access, facts);
         let mut clock = self.clocks[reporter.wave];
@@ -146,6 +152,7 @@ impl Races {
             conflicts: Kinds::conflicting_with(kind),
             is_lds,
             hears,
+            is_shuffled: reporter.launch.manner.seed.is_some(),
             clock,
             clocks: &self.clocks,
             covered_in_group: &mut self.covered,
@@ -161,6 +168,7 @@ impl Races {
             access,
         );
 
+        let author = visit.new.author;
         let mut clock = visit.clock;
         clock.has_acquired |= implies_fences && clock.has_heard_others;
         if access.transfer.writes() {
@@ -170,9 +178,18 @@ impl Races {
             clock.tick = clock.tick.saturating_add(1);
         }
         self.clocks[reporter.wave] = clock;
-        if let Some(race) = race {
-            report(reporter, access, race);
+        let race = race?;
+        if kind == Kind::Read && !is_lds && author.is_later_wave_than(race.earlier.author) {
+            let lanes = race.lanes;
+            report(&mut reporter.if_used(), access, race);
+            return Some(Flawed {
+                flaw: Flaw::Raced,
+                bytes: access.transfer.size().max(4),
+                lanes,
+            });
         }
+        report(reporter, access, race);
+        None
     }
 }
 

@@ -48,6 +48,8 @@ pub struct Visit<'a> {
     pub is_lds: bool,
     /// Whether it is atomic or coherent, and gives its wave the value that it finds.
     pub hears: bool,
+    /// Whether a seed chooses the order of the waves.
+    pub is_shuffled: bool,
     /// Of its own wave, and of all in its group.
     pub clock: Clock,
     pub clocks: &'a [Clock],
@@ -163,6 +165,21 @@ impl Visit<'_> {
         if races && !is_flag() {
             return Some(old);
         }
-        reads?.iter().find(|read| self.races_with(read)).copied()
+        let reads = reads?;
+        reads
+            .iter()
+            .find(|read| self.races_with(read) && !self.may_be_spare(read, reads))
+            .copied()
+    }
+
+    /// Whether a later wave has only repeated the load of another. It is too late to see whether it
+    /// uses the value, and that is left to a run in which this store comes first.
+    #[cold]
+    fn may_be_spare(&self, read: &Record, [last, other]: &[Record; 2]) -> bool {
+        self.is_shuffled
+            && !self.is_lds
+            && read.author.is_later_wave_than(self.new.author)
+            && last.pc == other.pc
+            && last.author.differs_only_in_wave(other.author)
     }
 }

@@ -7,6 +7,8 @@ use crate::{IDS, LAUNCH, Workspace, kernel, llcs_for};
 pub fn add(suite: &mut Suite) {
     tests!(suite, []: unknown_callees_get_room_but_no_lds, values_stay_in_what_known_callees_leave_alone);
     tests!(suite, []: each_lane_may_call_another_function, functions_recurse, a_kernel_may_call_a_kernel, our_objects_call_each_other);
+    tests!(suite, [LLC_22]: llcs_functions_find_their_inreg_arguments);
+    tests!(suite, []: assembly_takes_a_symbol_as_an_operand);
     crate::on_each_generation(
         suite,
         "llvm_and_we_call_each_other",
@@ -243,4 +245,51 @@ fn llvm_and_we_call_each_other(processor: &'static str) {
         cross(&workspace, "caller.o", "callee-llvm.o");
         cross(&workspace, "caller-llvm.o", "callee.o");
     }
+}
+
+/// There are more of them than SGPRs for them.
+fn llcs_functions_find_their_inreg_arguments() {
+    let callee = "define i32 @callee(i16 inreg %short, i32 %lane, <32 x i32> inreg %many) {
+  %first = sext i16 %short to i32
+  %early = extractelement <32 x i32> %many, i32 1
+  %late = extractelement <32 x i32> %many, i32 31
+  %product = mul i32 %early, %lane
+  %sum = add i32 %first, %late
+  %result = add i32 %sum, %product
+  ret i32 %result
+}";
+    let body = "%some = insertelement <32 x i32> zeroinitializer, i32 3, i32 1
+  %many = insertelement <32 x i32> %some, i32 100, i32 31
+  %result = call i32 @callee(i16 inreg -7, i32 %id, <32 x i32> inreg %many)";
+    let caller = kernel("", body) + "declare i32 @callee(i16 inreg, i32, <32 x i32> inreg)";
+    for processor in ["gfx900", "gfx942", "gfx1100"] {
+        let workspace = Workspace::new(&caller).on(processor);
+        workspace.files.write("callee.ll", callee);
+        workspace.run("compile k.ll --arch $ARCH -o k.o");
+        workspace.run("compile callee.ll --arch $ARCH -o ours.o");
+        let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH --amdhsa-code-object-version=5";
+        workspace.judge(LLC_22, &format!("{flags} -filetype=obj callee.ll -o llcs.o"));
+        for object in ["ours.o", "llcs.o"] {
+            workspace.run(&format!("link k.o {object} -o k.hsaco"));
+            let found = workspace.launch(&format!("k.hsaco {LAUNCH}"));
+            assert!(found.into_iter().eq(IDS.map(|id| 93 + 3 * id)), "{object} on {processor}");
+        }
+    }
+}
+
+/// The listing of such a module must assemble too.
+fn assembly_takes_a_symbol_as_an_operand() {
+    let body = r#"%place = call ptr addrspace(1) asm "s_getpc_b64 s[8:9]
+    s_add_u32 s8, s8, $1@rel32@lo+4
+    s_addc_u32 s9, s9, $1@rel32@hi+12", "={s[8:9]},i,~{scc}"(ptr addrspace(1) @"a b")
+  %first = load i32, ptr addrspace(1) %place
+  %second = load i32, ptr addrspace(1) @defined_in_assembly
+  %result = add i32 %first, %second"#;
+    let globals = r#"@"a b" = internal addrspace(1) global i32 40
+@defined_in_assembly = external protected addrspace(1) global i32
+module asm ".data\0Adefined_in_assembly: .long 2""#;
+    let workspace = Workspace::new(&(kernel("", body) + globals));
+    workspace.expect_here(LAUNCH, IDS.map(|_| 42));
+    workspace.files.write("k.s", workspace.emit("asm", ""));
+    assert_eq!(workspace.launch(&format!("k.s {LAUNCH}")), [42; 70]);
 }

@@ -268,11 +268,17 @@ fn llcs_functions_find_their_inreg_arguments() {
         workspace.run("compile k.ll --arch $ARCH -o k.o");
         workspace.run("compile callee.ll --arch $ARCH -o ours.o");
         let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=$ARCH --amdhsa-code-object-version=5";
-        workspace.judge(LLC_22, &format!("{flags} -filetype=obj callee.ll -o llcs.o"));
+        workspace.judge(
+            LLC_22,
+            &format!("{flags} -filetype=obj callee.ll -o llcs.o"),
+        );
         for object in ["ours.o", "llcs.o"] {
             workspace.run(&format!("link k.o {object} -o k.hsaco"));
             let found = workspace.launch(&format!("k.hsaco {LAUNCH}"));
-            assert!(found.into_iter().eq(IDS.map(|id| 93 + 3 * id)), "{object} on {processor}");
+            assert!(
+                found.into_iter().eq(IDS.map(|id| 93 + 3 * id)),
+                "{object} on {processor}"
+            );
         }
     }
 }

@@ -55,6 +55,7 @@ pub enum InstructionSet {
     Gfx6,
     Gfx7,
     Gfx8,
+    Gfx810,
     Gfx900,
     Gfx904,
     Gfx906,
@@ -78,7 +79,7 @@ impl InstructionSet {
         match self {
             Gfx6 => Generation::Gfx6,
             Gfx7 => Generation::Gfx7,
-            Gfx8 => Generation::Gfx8,
+            Gfx8 | Gfx810 => Generation::Gfx8,
             Gfx900 | Gfx904 | Gfx906 | Gfx908 | Gfx90a | Gfx942 | Gfx950 => Generation::Gfx9,
             Gfx1010 | Gfx1011 | Gfx1030 => Generation::Gfx10,
             Gfx1100 | Gfx1150 => Generation::Gfx11,

@@ -70,7 +70,7 @@ processors! {
     GFX802          "gfx802"          0x29 Gfx8/Gfx8     [SGPR_INIT] aka "iceland" "tonga";
     GFX803          "gfx803"          0x2a Gfx8/Gfx8     [] aka "fiji" "polaris10" "polaris11";
     GFX805          "gfx805"          0x3c Gfx8/Gfx8     [SGPR_INIT] aka "tongapro";
-    GFX810          "gfx810"          0x2b Gfx8/Gfx8     [XNACK] aka "stoney";
+    GFX810          "gfx810"          0x2b Gfx8/Gfx810   [XNACK] aka "stoney";
     GFX900          "gfx900"          0x2c Gfx9/Gfx900   [XNACK MAD_MIX] in GFX9_GENERIC;
     GFX902          "gfx902"          0x2d Gfx9/Gfx900   [XNACK MAD_MIX] in GFX9_GENERIC;
     GFX904          "gfx904"          0x2e Gfx9/Gfx904   [XNACK] in GFX9_GENERIC;

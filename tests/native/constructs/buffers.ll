@@ -1,5 +1,5 @@
 ; Accesses through a resource, which here differs between lanes unless it is `inreg`.
-; on: gfx700 gfx900 gfx950 gfx1030 gfx1100 gfx1200
+; on: gfx700 gfx803 gfx900 gfx950 gfx1030 gfx1100 gfx1200
 
 define <4 x i32> @raw_load(ptr addrspace(8) inreg %buffer, i32 %offset, i32 inreg %more) {
   %place = add i32 %offset, 5000

@@ -48,8 +48,8 @@ impl Info {
         if generation >= Generation::Gfx10 && accumulates_packed {
             info.flags |= Flags::ONE_FORM;
         }
-        // GFX8 gives each 16-bit component a register of its own.
-        if let (Generation::Gfx8, Some(components)) = (generation, self.half_components) {
+        // Before gfx810, each 16-bit component has a register of its own.
+        if let (InstructionSet::Gfx8, Some(components)) = (set, self.half_components) {
             let ty = [Type::B32, Type::B64, Type::B96, Type::B128][usize::from(components) - 1];
             *(if info.result_count > 0 {
                 &mut info.results[0]

@@ -57,7 +57,8 @@ mod sets {
     macro_rules! single {
         ($($name:ident)*) => { $(pub const $name: [Set; 2] = [Set::$name; 2];)* };
     }
-    single!(Gfx6 Gfx7 Gfx8 Gfx900 Gfx904 Gfx906 Gfx908 Gfx90a Gfx942 Gfx950 Gfx1010 Gfx1011 Gfx1030 Gfx1150 Gfx12);
+    single!(Gfx6 Gfx7 Gfx900 Gfx904 Gfx906 Gfx908 Gfx90a Gfx942 Gfx950 Gfx1010 Gfx1011 Gfx1030 Gfx1150 Gfx12);
+    pub const Gfx8: [Set; 2] = [Set::Gfx8, Set::Gfx810];
     pub const Gfx9: [Set; 2] = [Set::Gfx900, Set::Gfx950];
     pub const Gfx10: [Set; 2] = [Set::Gfx1010, Set::Gfx1030];
     pub const Gfx11: [Set; 2] = [Set::Gfx1100, Set::Gfx1150];

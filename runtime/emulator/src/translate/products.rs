@@ -59,8 +59,10 @@ impl Translator {
                 value = self.then(ModifierOp::Extract(low), [value]).into();
             }
             let neg_hi = if is_vop3p { inst.neg_hi } else { inst.neg };
+            // A sum of 8-bit floats has no high half, and `neg_hi` stands for `abs` there.
+            let abs = if has_pairs { inst.abs } else { inst.neg_hi };
             let bits = SignBits {
-                clear: sign_bits(ty, has_bit(inst.abs, position), has_bit(inst.abs, position)),
+                clear: sign_bits(ty, has_bit(abs, position), has_bit(abs, position)),
                 flip: sign_bits(ty, has_bit(inst.neg, position), has_bit(neg_hi, position)),
             };
             if is_float && bits != (SignBits { clear: 0, flip: 0 }) {

@@ -169,6 +169,7 @@ impl Translator {
             formatting,
             count,
             bits,
+            stride: if words == count { 32 } else { bits },
         })
     }
 }

@@ -32,8 +32,10 @@ pub struct Formatting {
 pub struct Components {
     pub formatting: Formatting,
     pub count: u8,
-    /// 32, or 16 for two to a register.
+    /// 32 or 16.
     pub bits: u8,
+    /// The bits from one to the next. Most of GFX8 give even 16 bits a whole register.
+    pub stride: u8,
 }
 
 impl Components {
@@ -41,6 +43,6 @@ impl Components {
     pub const ELEMENT_WORDS: u8 = 4;
 
     pub fn words(self) -> u8 {
-        (self.count * self.bits).div_ceil(32)
+        (self.count * self.stride).div_ceil(32)
     }
 }

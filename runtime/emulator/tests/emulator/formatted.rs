@@ -59,6 +59,19 @@ fn loads_follow_the_descriptor() {
 }
 
 #[test]
+fn gfx8_gives_each_half_a_register() {
+    let text = format!(
+        "s_mov_b64 s[20:21], s[4:5]\ns_mov_b32 s22, 64\ns_mov_b32 s23, {RGBA8_UNORM}
+        buffer_load_format_d16_xyzw v[4:7], off, s[20:23], 0\ns_waitcnt 0
+        buffer_store_format_d16_xyzw v[4:7], off, s[20:23], 0 offset:4
+        buffer_store_dwordx4 v[4:7], off, s[20:23], 0 offset:8"
+    );
+    let mut rig = Rig::on(Processor::GFX803, &text).grid([1; 3], [1; 3]);
+    rig.data[0] = 0xff33_00ff;
+    assert_eq!(rig.run()[1..6], [0xff33_00ff, 0x3c00, 0, 0x3266, 0x3c00]);
+}
+
+#[test]
 fn typed_accesses_have_their_own_format() {
     const RAW: u32 = 0x3101_6fac;
     for processor in [Processor::GFX1030, Processor::GFX1100, Processor::GFX1200] {

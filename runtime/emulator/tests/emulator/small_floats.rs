@@ -83,6 +83,11 @@ fn the_processor_decides_the_encoding() {
                 [0x3800_0040, 0x4400_00bc, bits(0.5)],
                 bits(2.5),
             ),
+            (
+                "v_dot4_f32_fp8_bf8 v10, v4, v6, v8 neg_hi:[0,0,1]",
+                [0x3800_0040, 0x4400_00bc, bits(-0.5)],
+                bits(2.5),
+            ),
         ],
     );
 }

@@ -37,7 +37,7 @@ pub const UNPACK: Routine = baseline!(|wave, op, _| {
             put_bits(
                 &mut results,
                 lane,
-                index * in_register.width,
+                index * usize::from(components.stride),
                 in_register.width,
                 bits,
             );
@@ -45,7 +45,7 @@ pub const UNPACK: Routine = baseline!(|wave, op, _| {
     }
     // An odd number of halves leaves the last one alone.
     let words = usize::from(components.words());
-    if components.count * components.bits % 32 != 0 {
+    if components.count * components.stride % 32 != 0 {
         let old = wave.rows[usize::from(op.dst) + words - 1];
         let new = results[words - 1];
         results[words - 1] = Row::from_fn(|lane| BitField::LOW_HALF.insert(old[lane], new[lane]));
@@ -72,7 +72,7 @@ pub const PACK: Routine = baseline!(|wave, op, _| {
             continue;
         };
         for lane in 0..wave.size() {
-            let bits = wave.read_bits(&op.src[0], lane, given * in_register.width);
+            let bits = wave.read_bits(&op.src[0], lane, given * usize::from(components.stride));
             put_bits(
                 &mut results,
                 lane,

@@ -85,7 +85,7 @@ fn captured_frame_index(processor: &'static str) {
         let listing = workspace.emit("asm", level);
         assert_eq!(listing.matches(".amdhsa_kernel ").count(), 12);
         let (scaled, from_frame) = match processor {
-            "gfx942" | "gfx1100" | "gfx1200" => ("s32", "s33"),
+            "gfx942" | "gfx950" | "gfx1100" | "gfx1200" => ("s32", "s33"),
             "gfx1010" | "gfx1030" => ("s32, 5", "s33, 5"),
             _ => ("s32, 6", "s33, 6"),
         };

@@ -228,6 +228,10 @@ fn rules_hold_only_where_they_should() {
         ),
         ("gfx1150", "v_rcp_f32 v0, v1; v_mov_b32 v2, v0"),
         (
+            "gfx1100/64",
+            "v_cndmask_b32 v0, v1, v2, s[2:3]; v_cmp_eq_u32 s[2:3], v0, v1; s_waitcnt_depctr 0xf1ff; s_not_b64 s[2:3], s[2:3]; s_mov_b32 s0, s2",
+        ),
+        (
             "gfx1100",
             "global_load_b32 v2, v0, s[0:1]; global_load_b32 v2, v1, s[0:1]",
         ),

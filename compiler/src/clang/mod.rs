@@ -277,7 +277,14 @@ fn add_arguments(
         Emit::Ir => &["-S", "-emit-llvm"],
     });
     command.args(match source.language {
-        Language::OpenCl => &["-x", "cl", "-cl-std=CL2.0", "-cl-kernel-arg-info"][..],
+        Language::OpenCl => &[
+            "-x",
+            "cl",
+            "-cl-std=CL2.0",
+            "-cl-kernel-arg-info",
+            // Kernels often mix `float *` and `float4 *`, and only clang 22 made that an error.
+            "-Wno-error=incompatible-pointer-types",
+        ][..],
         Language::Hip => &["-x", "hip"],
         Language::Ir | Language::Bitcode => &["-x", "ir"],
         Language::Assembly => &["-x", "assembler"],

@@ -34,8 +34,8 @@ CASES |= {name: maker for name, (maker, _) in builtin_cases.CASES.items()}
 ONLY_ON = {name: processors for name, (_, processors) in builtin_cases.CASES.items()}
 ONLY_ON |= {
     "matmul_mxfp4_transposed": ["gfx950"],
-    # IREE's compiler crashes on this for gfx950.
-    "iree_matmul_skinny": ["gfx90a", "gfx942", "gfx1100", "gfx1201"],
+    # IREE's compiler fails on this for gfx90a and gfx950.
+    "iree_matmul_skinny": ["gfx942", "gfx1100", "gfx1201"],
     "iree_matmul_skinny_fp8": ["gfx942", "gfx950", "gfx1201"],
 }
 

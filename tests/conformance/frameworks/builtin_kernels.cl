@@ -54,7 +54,7 @@ kernel void reverse(global uint *in, global uint *out) {
 kernel void product(global const half8 *a, global half8 *b, global float *out) {
     uint line = LANE % 16, side = LANE / 16;
     half8 right = __builtin_amdgcn_global_load_tr_b128_v8f16(b + 2 * (LANE % 8 + 8 * side) + line / 8);
-    float8 sums = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(a[2 * line + side], right, 0);
+    float8 sums = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(a[2 * line + side], right, (float8)0);
 #pragma unroll
     for (int i = 0; i < 8; i++) out[(8 * side + i) * 16 + line] = sums[i];
 }

@@ -164,6 +164,11 @@ impl Opcode {
             .map(|index| Opcode::ALL[index])
     }
 
+    /// The vector instruction that `llvm.amdgcn.NAME` is named after, which `set` may lack.
+    pub fn from_intrinsic_in(set: InstructionSet, name: &str) -> Option<Opcode> {
+        Opcode::from_name_in(set, &format!("v_{}", name.replace('.', "_")))
+    }
+
     /// By its name in `set`, or else by an alias or the name of its row, as LLVM takes most older names.
     pub fn from_name_in(set: InstructionSet, name: &str) -> Option<Opcode> {
         let by_name = DERIVED[set as usize].by_name.get_or_init(|| {

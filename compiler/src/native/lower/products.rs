@@ -104,12 +104,6 @@ impl Lowering<'_> {
         self.unpacked_result(site, result)
     }
 
-    /// The vector instruction that has an intrinsic's name, which the processor may lack.
-    pub(super) fn instruction_named(&self, intrinsic: &str) -> Option<Opcode> {
-        let name = format!("v_{}", intrinsic.replace('.', "_"));
-        Opcode::from_name_in(self.machine.set, &name)
-    }
-
     fn product_instruction(&self, intrinsic: &str) -> Option<Opcode> {
         let (family, _) = intrinsic.split_once('.').unwrap_or_default();
         if let Some(opcode) = renamed_instruction(intrinsic) {
@@ -118,7 +112,8 @@ impl Lowering<'_> {
             return None;
         }
         // Our sums are always tied to their addends.
-        let opcode = self.instruction_named(intrinsic.trim_end_matches(".tied"))?;
+        let opcode =
+            Opcode::from_intrinsic_in(self.machine.set, intrinsic.trim_end_matches(".tied"))?;
         let info = opcode.info();
         (info.matrix.is_some() || info.dot.is_some()).then_some(opcode)
     }

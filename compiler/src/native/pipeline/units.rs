@@ -54,10 +54,12 @@ impl<'a> ModuleUnit<'a> {
             self.machine.wave_size,
             self.options,
         )?);
-        // Nothing is looked up by name any more. A listing or a profile should show whose these
-        // are.
+        // A listing or a profile should show whose these are. One without a name gets its own later.
         for global in self.supplied.drain(..) {
-            self.module.globals[global].name.insert_str(0, "wavekit.");
+            let name = &mut self.module.globals[global].name;
+            if !name.is_empty() {
+                name.insert_str(0, "wavekit.");
+            }
         }
         Ok(())
     }

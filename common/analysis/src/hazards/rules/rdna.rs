@@ -278,15 +278,16 @@ fn outlasts_transcendental(window: &mut Window, later: &Step) -> bool {
 }
 
 /// The SALU's write of the mask arms the window. Until then, any other scalar source of the VALU
-/// displaces it.
+/// displaces it, and so does a mask that the VALU writes there.
 fn outlasts_mask(window: &mut Window, later: &Step) -> bool {
     window.is_armed |= later.is_salu() && later.writes(window.span);
-    let takes_scalar = || {
+    let displaces = || {
         later.inst.literal().is_some()
+            || later.writes.contains(&window.span)
             || later
                 .reads
                 .iter()
                 .any(|span| span.is_scalar() && !span.overlaps(Span::EXEC))
     };
-    !(drains(later, AluWait::SALU_SGPRS) || (!window.is_armed && later.is_valu() && takes_scalar()))
+    !(drains(later, AluWait::SALU_SGPRS) || (!window.is_armed && later.is_valu() && displaces()))
 }

@@ -81,17 +81,31 @@ impl Lowering<'_> {
                 return Ok(Some(Parts::new()));
             }
             "asyncmark" => {
-                self.check_signature(site, &[Void], &[])?;
+                if !self.concerns_loads_into_lds(site, 0)? {
+                    return Ok(Some(Parts::new()));
+                }
                 Marker::EndOfBatch
             }
             "wait.asyncmark" => {
-                self.check_signature(site, &[Void], &[Immediate])?;
+                if !self.concerns_loads_into_lds(site, 1)? {
+                    return Ok(Some(Parts::new()));
+                }
                 Marker::WaitForBatches(self.constant_argument(site, 0) as u16)
             }
             _ => return Ok(None),
         };
         self.b.emit(Op::Marker(marker), Width::NONE, &[]);
         Ok(Some(Parts::new()))
+    }
+
+    /// From LLVM 24 on, a mark or a wait ends with a mask of the kinds of access that it is for,
+    /// where 0 stands for all. The other kinds are gfx1250's, so here they leave nothing to wait for.
+    fn concerns_loads_into_lds(&self, site: &Site, mask_position: usize) -> Result<bool> {
+        const LOADS_INTO_LDS: u64 = 1 << 5;
+        let count = site.arguments.len().clamp(mask_position, mask_position + 1);
+        self.check_signature(site, &[Void], &vec![Immediate; count])?;
+        let mask = self.constant_argument(site, mask_position);
+        Ok(mask == 0 || mask & LOADS_INTO_LDS != 0)
     }
 
     /// The second and third arguments are the address in LDS and each lane's bytes. The last two are

@@ -25,7 +25,7 @@ impl Lowering<'_> {
     ) -> Result<Option<Parts>> {
         let opcode = name
             .starts_with("cvt.")
-            .then(|| self.instruction_named(name));
+            .then(|| Opcode::from_intrinsic_in(self.machine.set, name));
         let Some((opcode, conversion)) = opcode
             .flatten()
             .and_then(|opcode| Some((opcode, opcode.info().conversion?)))

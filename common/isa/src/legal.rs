@@ -586,10 +586,16 @@ fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked
         {
             forbid("dst_sel", true)
         }
-        Form::Sdwa(sdwa) => forbid(
-            "sext",
-            sdwa.sext & !(sources & SDWA_SOURCES & !negatable) != 0,
-        ),
+        Form::Sdwa(sdwa) => {
+            // Only an integer has a sign to extend, and a pair of floats is not negatable either.
+            let has_float_pairs = info.results() == [Type::PackedF16];
+            let integers = if has_float_pairs {
+                0
+            } else {
+                sources & !negatable
+            };
+            forbid("sext", sdwa.sext & !(integers & SDWA_SOURCES) != 0)
+        }
         Form::Dpp(dpp) => check_dpp(dpp, info),
         _ => Ok(()),
     }

@@ -10,7 +10,7 @@
 //! ```
 
 use wavekit_ir::error::{Result, invalid};
-use wavekit_isa::Flags;
+use wavekit_isa::{Flags, Opcode};
 
 use super::Site;
 use super::signature::TypeRule::{Any, Immediate};

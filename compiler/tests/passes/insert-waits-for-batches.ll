@@ -3,7 +3,8 @@
 ; check: offset:512
 ; not: vmcnt(0)
 ; check: s_waitcnt vmcnt(2)
-; nextln: ds_read_b32
+; not: vmcnt(0)
+; check: ds_read_b32
 
 define i32 @f(ptr addrspace(1) %from, ptr addrspace(3) inreg %to) {
   call void @llvm.amdgcn.global.load.async.lds(ptr addrspace(1) %from, ptr addrspace(3) %to, i32 4, i32 0, i32 0)

@@ -300,7 +300,7 @@ impl Lowering<'_> {
     /// The 64 bits for which a 32-bit constant pointer stands.
     pub(super) fn whole_address(&mut self, low: Value) -> Result<Value> {
         const KEY: &str = "amdgpu-32bit-address-high-bits";
-        let Some(text) = self.root.attributes.get(KEY) else {
+        let Some(text) = self.instance.function.attributes.get(KEY) else {
             return Ok(self.b.pad(low, Width::PAIR));
         };
         let Some(high) =

@@ -2,8 +2,8 @@
 //! wrong.
 
 use wavekit_testkit::{
-    CLANG, DEVICE_LIBS, DEVICE_LIBS_V6, HIP_HEADERS, Scratch, Suite, Tool, command_on_test_device,
-    device_is_emulator, device_name, run,
+    CLANG, CLANG_22, DEVICE_LIBS, DEVICE_LIBS_V6, HIP_HEADERS, Scratch, Suite, Tool,
+    command_on_test_device, device_is_emulator, device_name, run,
 };
 
 /// The name, the program, what it needs besides Rust, and what its last line says.
@@ -71,8 +71,8 @@ const SAMPLES: &[(&str, &str, &[Tool], &str)] = &[
 ];
 
 /// Kernels that enqueue kernels also run on these. GFX6 lacks the flat addressing that they need.
-const GENERATIONS: [&str; 7] = [
-    "gfx700", "gfx803", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200",
+const GENERATIONS: [&str; 8] = [
+    "gfx700", "gfx803", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200",
 ];
 
 fn main() {
@@ -91,6 +91,11 @@ fn main() {
             .filter(|_| enqueues && device_is_emulator())
             .map(|processor| format!("emu:{processor}"));
         for device in [device_name()].into_iter().chain(others) {
+            let for_device = if device == "emu:gfx950" {
+                &[CLANG_22][..]
+            } else {
+                &[]
+            };
             for (backend, for_backend) in [("native", &[][..]), ("llvm", &[CLANG, DEVICE_LIBS_V6])]
             {
                 let settings = [
@@ -99,7 +104,7 @@ fn main() {
                 ];
                 suite.test(
                     format!("{name} on {device} ({backend})"),
-                    &[judges, for_backend].concat(),
+                    &[judges, for_backend, for_device].concat(),
                     move || {
                         let folder = Scratch::default();
                         let printed = run(command_on_test_device(program)

@@ -19,7 +19,8 @@ pub(super) enum Printf {
 
 /// Parts of the names of OpenCL's enqueue functions and of block kernels, one of which survives any
 /// optimisation.
-const SIGNS_OF_ENQUEUE: [&str; 7] = [
+const SIGNS_OF_ENQUEUE: [&str; 8] = [
+    enqueue::ENQUEUED_BLOCK,
     "enqueue_kernel",
     "enqueue_marker",
     "_block_invoke",
@@ -28,6 +29,9 @@ const SIGNS_OF_ENQUEUE: [&str; 7] = [
     "ocl_clkevent",
     "_Z10ndrange_",
 ];
+
+/// The first LLVM that leaves it to the front end to make a block's handle.
+const WITHOUT_HANDLE_PASS: u32 = 21;
 
 pub(super) fn compile(
     source: &Source,
@@ -124,8 +128,15 @@ fn mended_ir(source: &Source, options: &Options, printf: Printf) -> Result<Outpu
         renamings.apply(&mut module);
     }
     run_passes(&mut module, options, printf).map_err(|error| module.sources.locate(*error))?;
+    let (clang, _) = front_end.toolchain;
+    // A block's address may be anywhere, so then the whole module is printed.
+    let text = if clang.major >= WITHOUT_HANDLE_PASS && enqueue::associate_handles(&mut module) {
+        module.to_string()
+    } else {
+        text::rewrite(&original, &module)
+    };
     Ok(Output {
-        bytes: text::rewrite(&original, &module).into_bytes(),
+        bytes: text.into_bytes(),
         ..front_end.output
     })
 }

@@ -7,26 +7,26 @@
 use cranelift_entity::SecondaryMap;
 
 use wavekit_ir::{
-    Cast, ConstantKind, Definition, Global, GlobalData, Instruction, Kind, Linkage, Module, Op,
-    Space, Type, Value, Variable, Visibility,
+    Cast, ConstantKind, Definition, Global, GlobalData, Instruction, Kind, Linkage, Metadata,
+    Module, Op, Space, Type, Value, Variable, Visibility,
 };
 
 pub(crate) const CALLS_ENQUEUE: &str = "calls-enqueue-kernel";
+pub(crate) const ENQUEUED_BLOCK: &str = "enqueued-block";
 const RUNTIME_HANDLE: &str = "runtime-handle";
+const HANDLE_SECTION: &str = ".amdgpu.kernel.runtime.handle";
 
 pub(crate) fn lower_enqueued_blocks(module: &mut Module) {
     let mut handles = SecondaryMap::<Global, Option<Global>>::new();
     let mut is_handle = SecondaryMap::<Global, bool>::new();
     for kernel in module.order.clone() {
         let data = &module.globals[kernel];
-        let Some(function) = data.body().filter(|function| function.is_kernel) else {
+        if !data.body().is_some_and(|function| function.is_kernel) {
             continue;
-        };
+        }
         let handle = if let Some(handle) = associated_handle(module, kernel) {
             handle
-        } else if function.attributes.has("enqueued-block")
-            && !function.attributes.has(RUNTIME_HANDLE)
-        {
+        } else if lacks_handle(module, kernel) {
             *handles[kernel].insert(add_handle(module, kernel))
         } else {
             continue;
@@ -49,6 +49,37 @@ pub(crate) fn lower_enqueued_blocks(module: &mut Module) {
     module.types.lay_out();
 }
 
+/// Gives blocks their handles as the front end does since LLVM 21, whose back end ignores the older
+/// attribute. Returns whether any lacked one.
+pub(crate) fn associate_handles(module: &mut Module) -> bool {
+    let mut handles = SecondaryMap::<Global, Option<Global>>::new();
+    let pointer = module.types.intern(Kind::Pointer(Space::GLOBAL));
+    let mut blocks = module.order.clone();
+    blocks.retain(|&kernel| lacks_handle(module, kernel));
+    for &kernel in &blocks {
+        let handle = *handles[kernel].insert(add_handle(module, kernel));
+        module.globals[handle].section = Some(HANDLE_SECTION.to_owned());
+        let address = module.add_constant(pointer, ConstantKind::Address(handle));
+        let node = module.nodes.push(vec![Metadata::Constant(address)]);
+        let data = &mut module.globals[kernel];
+        data.attachments.push(("associated".to_owned(), node));
+        // Nothing refers to it any more, and it must stay.
+        data.linkage = Linkage::External;
+    }
+    replace_addresses(module, &handles);
+    module.types.lay_out();
+    !blocks.is_empty()
+}
+
+fn lacks_handle(module: &Module, kernel: Global) -> bool {
+    let is_marked = module.globals[kernel].body().is_some_and(|function| {
+        function.is_kernel
+            && function.attributes.has(ENQUEUED_BLOCK)
+            && !function.attributes.has(RUNTIME_HANDLE)
+    });
+    is_marked && associated_handle(module, kernel).is_none()
+}
+
 /// The name of the handle through which `kernel` is enqueued.
 pub(crate) fn handle_name(module: &Module, kernel: Global) -> Option<&str> {
     module.globals[kernel]
@@ -61,8 +92,7 @@ pub(crate) fn handle_name(module: &Module, kernel: Global) -> Option<&str> {
 fn associated_handle(module: &Module, kernel: Global) -> Option<Global> {
     let node = module.globals[kernel].attachment("associated")?;
     let handle = module.global_of(Value::Constant(module.node_constant(node, 0)?))?;
-    (module.globals[handle].section.as_deref() == Some(".amdgpu.kernel.runtime.handle"))
-        .then_some(handle)
+    (module.globals[handle].section.as_deref() == Some(HANDLE_SECTION)).then_some(handle)
 }
 
 fn unused_name(module: &Module, base: &str) -> String {

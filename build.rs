@@ -1,4 +1,10 @@
-//! Links the program `wavekit-driver` as a shared library, which `wavekit exec` preloads.
+//! Links the programs `wavekit-driver` and `wavekit-launch` as shared libraries. `wavekit exec`
+//! preloads the first, and `wavekit cc` links programs to the second.
+
+/// The patterns cover the names in `wavekit_driver::interpose!`.
+const DRIVER_EXPORTS: &str = "open*; fopen*; readdir*; closedir; ioctl; sem_open; shm_open; drm*; amdgpu_*; \
+    hipMalloc; __hipRegisterManagedVar; hipDeviceGetAttribute; hsa_agent_get_info;";
+const LAUNCH_EXPORTS: &str = "__wrap_*; wavekit_cc_*;";
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -9,20 +15,28 @@ fn main() {
         && is("CARGO_CFG_TARGET_ENV", "gnu")
         && is("CARGO_CFG_TARGET_ARCH", "x86_64")
     {
-        let exports = std::path::Path::new(&std::env::var_os("OUT_DIR").expect("cargo sets it"))
-            .join("exports");
-        // The patterns cover the names in `wavekit_driver::interpose!`. Everything else stays
-        // inside.
-        let script = "{ global: open*; fopen*; readdir*; closedir; ioctl; sem_open; shm_open; drm*; amdgpu_*; \
-            hipMalloc; __hipRegisterManagedVar; hipDeviceGetAttribute; hsa_agent_get_info; local: *; };";
-        std::fs::write(&exports, script).expect("cargo's folder can be written");
         println!("cargo::rustc-cfg=preload");
-        for argument in [
-            "-shared",
-            "-Wl,--entry=refuse_to_run",
-            &format!("-Wl,--version-script={}", exports.display()),
-        ] {
-            println!("cargo::rustc-link-arg-bin=wavekit-driver={argument}");
-        }
+        link_as_library("wavekit-driver", DRIVER_EXPORTS, &[]);
+        // It starts threads, so it must stay loaded. It is copied beside programs, so it should be small.
+        let flags = [
+            "-Wl,-soname,libwavekit-launch.so.1",
+            "-Wl,-z,nodelete",
+            "-Wl,--strip-all",
+        ];
+        link_as_library("wavekit-launch", LAUNCH_EXPORTS, &flags);
+    }
+}
+
+fn link_as_library(program: &str, exports: &str, flags: &[&str]) {
+    let script =
+        std::path::Path::new(&std::env::var_os("OUT_DIR").expect("cargo sets it")).join(program);
+    std::fs::write(&script, format!("{{ global: {exports} local: *; }};"))
+        .expect("cargo's folder can be written");
+    let script = format!("-Wl,--version-script={}", script.display());
+    for argument in ["-shared", "-Wl,--entry=refuse_to_run", &script]
+        .iter()
+        .chain(flags)
+    {
+        println!("cargo::rustc-link-arg-bin={program}={argument}");
     }
 }

@@ -51,7 +51,7 @@ mod build;
 mod embed;
 
 #[cfg(feature = "compiler")]
-pub use build::{BuildError, Built, Input, build, build_bundle, compile};
+pub use build::{BuildError, Built, Input, build, build_bundle, build_with, compile};
 #[cfg(feature = "compiler")]
 pub use embed::{embed, embed_with};
 #[cfg(feature = "compiler")]

@@ -3,7 +3,9 @@
 //!
 //! `cargo bench` runs them all, and `cargo bench -- WORD...` only the part or the kernels named.
 
+mod builds;
 mod checks;
+mod children;
 mod compiler;
 mod emulator;
 mod enqueue;
@@ -19,8 +21,10 @@ use anyhow::{Result, ensure};
 use std::time::{Duration, Instant};
 use workloads::Workload;
 
-const PARTS: [&str; 7] = [
+const PARTS: [&str; 9] = [
     "enqueue",
+    "children",
+    "builds",
     "hip",
     "emulator",
     "checks",
@@ -30,6 +34,8 @@ const PARTS: [&str; 7] = [
 ];
 
 fn main() -> Result<()> {
+    // SAFETY: there is no other thread yet. Only the part about builds is to gain from the cache.
+    unsafe { std::env::set_var("WAVEKIT_CACHE", "off") };
     let words: Vec<String> = std::env::args()
         .skip(1)
         .filter(|word| !word.starts_with('-'))
@@ -41,6 +47,12 @@ fn main() -> Result<()> {
     // This comes first, because it reads the peak memory of the process.
     if words.is_empty() || parts.contains(&"enqueue") {
         enqueue::report()?;
+    }
+    if words.is_empty() || parts.contains(&"children") {
+        children::report()?;
+    }
+    if words.is_empty() || parts.contains(&"builds") {
+        builds::report()?;
     }
     if words.is_empty() || parts.contains(&"hip") {
         hip::report()?;

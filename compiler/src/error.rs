@@ -19,11 +19,18 @@ pub enum Error {
     /// No clang and device libraries suit the job.
     #[error("{0}")]
     Toolchain(String),
-    #[error("{clang} could not compile {name} for {target}\n{}", output.trim_end())]
+    /// A launch from the device, of a kernel that this source does not define.
+    #[error("{0}")]
+    KernelElsewhere(String),
+    #[error(
+        "{clang} could not compile {name} for {}\n{}",
+        target.map_or("the host".to_owned(), |target| target.to_string()),
+        output.trim_end()
+    )]
     Clang {
         clang: String,
         name: String,
-        target: wavekit_isa::Target,
+        target: Option<wavekit_isa::Target>,
         output: String,
     },
     #[error(transparent)]

@@ -5,32 +5,39 @@
 #![forbid(unsafe_code)]
 
 mod attributes;
+mod cache;
 mod clang;
+mod environment;
 mod error;
 mod library;
 mod module_passes;
 mod native;
+mod native_cache;
 #[warn(missing_docs)]
 mod options;
 mod parameters;
 #[warn(missing_docs)]
 mod source;
 
-pub use clang::{clangs, device_libs, included_files};
+pub use clang::{Clang, Header, HostLink, Linked, clangs, device_libs, hip, included_files};
 pub use error::{Diagnostic, Error};
 pub use native::pipeline::{Necessity, PassInfo, PassRunner, passes, reprint_lir, show_pass};
 pub use options::{Backend, Emit, OptLevel, Options};
 pub use source::{Language, Source, SourceError};
 use wavekit_ir::{bitcode, text};
-use wavekit_isa::CodeObjectVersion;
+use wavekit_isa::{CodeObjectVersion, Target};
 
 /// What [`Options::emit`] asked for.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Output {
     pub bytes: Vec<u8>,
     /// What clang or we have to say, ready to be shown.
     pub warnings: String,
+    /// Those that clang read.
+    pub headers: Vec<Header>,
+    /// Whether it is HIP that launches from the device, or uses a name that we add for that.
+    pub launches: bool,
 }
 
 /// Whether compiling `source` calls clang, which alone takes macros, header folders and further
@@ -45,6 +52,20 @@ fn default_backend(source: &Source) -> Backend {
         Language::Bitcode if !clangs().is_ok_and(|found| !found.is_empty()) => Backend::Native,
         language => language.default_backend(),
     }
+}
+
+/// The target that the functions of some bitcode were made for, if they say.
+pub fn stated_target(name: &str, bitcode: &[u8]) -> Result<Option<Target>, Error> {
+    let module = bitcode::File::open(name, bitcode.to_vec())?.read()?;
+    Ok(module.definitions().find_map(|(_, function)| {
+        let mut id = function.attributes.get("target-cpu")?.to_owned();
+        for feature in ["sramecc", "xnack"] {
+            if let Some(is_on) = function.feature(feature) {
+                id += &format!(":{feature}{}", if is_on { '+' } else { '-' });
+            }
+        }
+        id.parse().ok()
+    }))
 }
 
 /// Compiles one source for one target.
@@ -85,36 +106,40 @@ pub fn compile_with(
             source.name
         )));
     }
-    let mut warnings = String::new();
-    let module = match (backend, source.language) {
-        (Backend::Llvm, _) => return clang::compile(source, options, options.emit),
-        (Backend::Native, Language::Assembly) => return assemble(source, options),
-        (Backend::Native, Language::Ir) => {
-            runner.timed("(read)", || text::parse(&source.name, &source.text()))?
+    match (backend, source.language) {
+        (Backend::Llvm, _) => clang::compile(source, options, options.emit),
+        (Backend::Native, Language::Assembly) => assemble(source, options),
+        (Backend::Native, _) => compile_natively(source, options, runner),
+    }
+}
+
+fn compile_natively(
+    source: &Source,
+    options: &Options,
+    runner: &PassRunner,
+) -> Result<Output, Error> {
+    let mut front_end = Output::default();
+    let (name, ir) = match source.language {
+        Language::OpenCl | Language::Hip => {
+            front_end = runner.timed("(clang)", || clang::to_ir(source, options))?;
+            (source.name_as_ir(), &front_end.bytes)
         }
-        (Backend::Native, Language::Bitcode) => {
-            if options.backend.is_none() {
-                warnings = format!(
-                    "note: there is no clang, so the native back end compiles {}",
-                    source.name
-                );
-            }
-            runner.timed("(read)", || {
-                bitcode::File::open(&source.name, source.bytes.clone())?.read()
-            })?
-        }
-        (Backend::Native, Language::OpenCl | Language::Hip) => {
-            let ir = runner.timed("(clang)", || clang::to_ir(source, options))?;
-            warnings = ir.warnings;
-            runner.timed("(read)", || {
-                text::parse(&source.name_as_ir(), &String::from_utf8_lossy(&ir.bytes))
-            })?
-        }
+        _ => (source.name.clone(), &source.bytes),
     };
-    Ok(Output {
-        bytes: native::compile(module, options, runner)?,
-        warnings,
-    })
+    let read = || match source.language {
+        Language::Bitcode => bitcode::File::open(&name, ir.clone())?.read(),
+        _ => text::parse(&name, &source::as_text(ir)),
+    };
+    let compile = || native::compile(runner.timed("(read)", read)?, options, runner);
+    let bytes = match runner.is_watching() {
+        true => compile()?,
+        false => native_cache::kept_or(&name, ir, options, compile)?,
+    };
+    if source.language == Language::Bitcode && options.backend.is_none() {
+        front_end.warnings =
+            format!("note: there is no clang, so the native back end compiles {name}");
+    }
+    Ok(Output { bytes, ..front_end })
 }
 
 fn assemble(source: &Source, options: &Options) -> Result<Output, Error> {
@@ -141,5 +166,6 @@ fn assemble(source: &Source, options: &Options) -> Result<Output, Error> {
     Ok(Output {
         bytes: assembled.object.to_bytes()?,
         warnings: warnings.collect(),
+        ..Output::default()
     })
 }

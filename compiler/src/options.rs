@@ -1,7 +1,9 @@
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use wavekit_isa::{CodeObjectVersion, Target};
+
+use crate::clang::Clang;
 
 /// How to compile. Start from [`Options::new`] and set what should differ.
 #[derive(Clone, Debug)]
@@ -35,6 +37,9 @@ pub struct Options {
     /// Given to clang last, so that they override ours. The native back end runs no clang on IR or
     /// assembly.
     pub clang_arguments: Vec<OsString>,
+    /// The only clang to try, where several runs must agree.
+    #[doc(hidden)]
+    pub clang: Option<&'static Clang>,
 }
 
 /// A code generator.
@@ -74,6 +79,10 @@ pub enum Emit {
     Assembly,
     /// IR text.
     Ir,
+    /// IR as bitcode, from clang only.
+    Bitcode,
+    /// The source after the preprocessor, from clang only.
+    Preprocessed,
 }
 
 impl Options {
@@ -96,6 +105,7 @@ impl Options {
             defines: Vec::new(),
             include_folders: Vec::new(),
             clang_arguments: Vec::new(),
+            clang: None,
         }
     }
 
@@ -113,7 +123,29 @@ impl Options {
         }
     }
 
-    pub(crate) fn has_clang_argument(&self, spelling: &str) -> bool {
+    pub(crate) fn admits(&self, clang: &Clang) -> bool {
+        self.clang.is_none_or(|only| only == clang)
+    }
+
+    /// The ROCm that clang's arguments name.
+    pub(crate) fn rocm_path(&self) -> Option<&Path> {
+        let mut words = self.clang_arguments.iter().rev();
+        words.find_map(|word| Some(Path::new(word.to_str()?.strip_prefix("--rocm-path=")?)))
+    }
+
+    pub(crate) fn with_clang_arguments(
+        &self,
+        words: impl IntoIterator<Item: Into<OsString>>,
+    ) -> Options {
+        let mut options = self.clone();
+        options
+            .clang_arguments
+            .extend(words.into_iter().map(Into::into));
+        options
+    }
+
+    #[doc(hidden)]
+    pub fn has_clang_argument(&self, spelling: &str) -> bool {
         self.clang_arguments
             .iter()
             .any(|argument| argument == spelling)

@@ -54,6 +54,8 @@ pub struct Source {
     pub(crate) path: Option<PathBuf>,
     /// The folder of the file that it was read from.
     pub(crate) folder: Option<PathBuf>,
+    /// The bytes of that file that come before `bytes`, which are its byte-order mark.
+    pub(crate) skipped: usize,
 }
 
 impl fmt::Debug for Source {
@@ -125,6 +127,11 @@ impl Source {
                 .as_encoded_bytes()
                 .starts_with(b"@");
         Ok(Source {
+            skipped: if bytes.starts_with(BYTE_ORDER_MARK) {
+                BYTE_ORDER_MARK.len()
+            } else {
+                0
+            },
             path: clang_can_read.then(|| path.to_path_buf()),
             folder: path.parent().map(Path::to_path_buf),
             ..Source::new(name, language, bytes)?
@@ -158,6 +165,7 @@ impl Source {
                     bytes,
                     path: None,
                     folder: None,
+                    skipped: 0,
                 });
             }
         };
@@ -178,8 +186,11 @@ impl Source {
     }
 
     pub(crate) fn text(&self) -> Cow<'_, str> {
-        // The strict check is many times as fast as the lossy one.
-        str::from_utf8(&self.bytes)
-            .map_or_else(|_| String::from_utf8_lossy(&self.bytes), Cow::Borrowed)
+        as_text(&self.bytes)
     }
+}
+
+pub(crate) fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    // The strict check is many times as fast as the lossy one.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

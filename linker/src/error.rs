@@ -1,4 +1,5 @@
 use wavekit_formats::FormatError;
+use wavekit_formats::demangle::demangled;
 use wavekit_formats::object::RelocationKind;
 use wavekit_isa::{Processor, Target};
 
@@ -19,9 +20,9 @@ pub enum Error {
         files: [String; 2],
         values: Box<[String; 2]>,
     },
-    #[error("`{name}` is defined in both {} and {}", files[0], files[1])]
+    #[error("`{}` is defined in both {} and {}", demangled(name), files[0], files[1])]
     Duplicate { name: String, files: [String; 2] },
-    #[error("{referrer} refers to `{name}`, which no input defines")]
+    #[error("{referrer} refers to `{}`, which no input defines", demangled(name))]
     Undefined { name: String, referrer: String },
     #[error("{referrer} cannot refer to `{name}` by {kind}: {reason}")]
     Reference {

@@ -1,6 +1,7 @@
 //! Reads the inputs, checks that they belong together, and settles which of their sections stay.
 
 use rustc_hash::FxHashSet;
+use wavekit_formats::demangle::demangled;
 use wavekit_formats::metadata::Outline;
 use wavekit_formats::object::{Place, Section, SectionId, SectionKind, SymbolId};
 use wavekit_formats::{CodeObject, KernelDescriptor, Object};
@@ -74,7 +75,7 @@ impl<'a> File<'a> {
                 _ => false,
             });
         match around {
-            Some(symbol) => format!("{}: `{}`", self.name, symbol.name),
+            Some(symbol) => format!("{}: `{}`", self.name, demangled(&symbol.name)),
             None => format!("{}: {}+{offset:#x}", self.name, self.object[section].name),
         }
     }

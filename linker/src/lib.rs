@@ -14,6 +14,7 @@ mod conventions;
 mod error;
 mod files;
 mod handles;
+pub mod host;
 mod kernels;
 mod layout;
 mod lds;

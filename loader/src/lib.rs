@@ -23,4 +23,4 @@ pub use error::{LaunchError, LoadError, NoSuchKernel};
 pub use file::FileBytes;
 pub use grid::Grid;
 pub use parameter::ArgumentType;
-pub use program::{Image, Kernel, NamedRange, Program};
+pub use program::{Children, Image, Kernel, NamedRange, Program};

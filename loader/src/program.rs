@@ -1,11 +1,12 @@
 //! A linked code object as a device sees it: one image to copy and relocate, and the kernels
 //! within.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use wavekit_formats::code_object::{DynamicRelocation, Segment};
 use wavekit_formats::interface::{self, Record};
+use wavekit_formats::launch_list::MARK_SUFFIX;
 use wavekit_formats::metadata::{self, KernelKind, ValueKind};
 use wavekit_formats::object::{Place, RelocationKind, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError, KernelDescriptor, NumberType};
@@ -33,14 +34,24 @@ pub struct Kernel {
     /// With the hidden ones, and rounded up to whole words, since HIP drops the last bytes
     /// otherwise.
     pub argument_bytes: u64,
-    /// Whether it is given a device queue, and so may enqueue others.
-    pub reaches_queue: bool,
+    pub children: Children,
     /// Places in the metadata's arguments. Unused hidden ones stay zero, and are left out.
     pub(crate) explicit: Vec<usize>,
     pub(crate) hidden: Vec<usize>,
     /// What its compiler recorded about its explicit arguments, if anything.
     pub(crate) recorded_types: Vec<Option<NumberType>>,
     pub(crate) parameters: OnceLock<Vec<Parameter>>,
+}
+
+/// Where a kernel leaves the kernels that it launches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Children {
+    /// It launches none.
+    None,
+    /// In a device queue, as OpenCL does.
+    InQueue,
+    /// In a launch list, as HIP does.
+    InList,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,6 +86,10 @@ impl Program {
             .map(|entry| (&*entry.0.name, entry))
             .collect();
         let mut recorded = recorded_types(file);
+        let marked: HashSet<&str> = data
+            .keys()
+            .filter_map(|name| name.strip_suffix(MARK_SUFFIX))
+            .collect();
         let read_kernel = |(index, metadata): (usize, metadata::Kernel)| {
             let found = data.get(metadata.symbol.as_str());
             match found.and_then(|&(symbol, offset)| {
@@ -84,9 +99,16 @@ impl Program {
                     let recorded_types =
                         recorded.remove(metadata.name.as_str()).unwrap_or_default();
                     let descriptor = KernelDescriptor::from_bytes(bytes, file.target());
+                    let is_marked = marked.contains(metadata.name.as_str());
+                    let kernel = Kernel::new(index, metadata, descriptor, offset);
                     Ok(Kernel {
                         recorded_types,
-                        ..Kernel::new(index, metadata, descriptor, offset)
+                        children: if is_marked {
+                            Children::InList
+                        } else {
+                            kernel.children
+                        },
+                        ..kernel
                     })
                 }
                 None => Err(LoadError::NoDescriptor {
@@ -179,7 +201,11 @@ impl Kernel {
             descriptor_offset,
             index,
             argument_bytes,
-            reaches_queue,
+            children: if reaches_queue {
+                Children::InQueue
+            } else {
+                Children::None
+            },
             explicit,
             hidden,
             recorded_types: Vec::new(),

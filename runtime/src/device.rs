@@ -57,7 +57,7 @@ impl Device {
         let device = open.get(&index).cloned();
         let device = device.map_or_else(
             || {
-                hip::Hip::open(index).map(|hip| Device {
+                hip::Hip::open(index, hip::Priority::Normal).map(|hip| Device {
                     backend: Arc::new(hip),
                 })
             },

@@ -15,6 +15,8 @@ mod buffer;
 mod device;
 mod enqueue;
 mod error;
+#[doc(hidden)]
+pub mod hosted;
 mod kernel;
 mod launch;
 mod module;

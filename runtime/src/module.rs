@@ -7,13 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bytemuck::Pod;
 use smallvec::SmallVec;
 use wavekit_formats::metadata::KernelKind;
-use wavekit_loader::{Argument, Environment, FileBytes, Grid, Image, Prepared, Program};
+use wavekit_loader::{
+    Argument, Children, Environment, FileBytes, Grid, Image, LaunchError, Prepared, Program,
+};
 
 use crate::argument::{Arg, ArgKind};
 use crate::backend::{Code, Root, Stop};
 use crate::buffer::{Buffer, Owner, Span};
 use crate::device::Device;
-use crate::enqueue::Scheduler;
+use crate::enqueue::{LaunchTree, Scheduler};
 use crate::error::{Error, Fault};
 use crate::options::{LaunchOptions, Stats};
 use crate::printf::Printer;
@@ -99,19 +101,7 @@ impl Module {
         let program = Arc::new(Program::read(&code_object).map_err(refuse)?);
         let image = Image::read(&code_object).map_err(refuse)?;
         let code = device.backend.load(name, &code_object, &program, &image)?;
-        let base = code.base();
-        let loaded = Loaded {
-            code,
-            base,
-            scheduler: Scheduler::new(&device.backend, &program, base),
-            printer: Printer::new(&program, device),
-            pending: Pending::default(),
-            device: device.clone(),
-            name: name.to_string(),
-            program,
-            options: options.clone(),
-            needs_fini: AtomicBool::new(false),
-        };
+        let loaded = Loaded::new(device, name, program, code, options);
         loaded.scheduler.fill_handles(&loaded.program)?;
         loaded.run_each(&KernelKind::Init)?;
         loaded.needs_fini.store(true, Ordering::Relaxed);
@@ -163,6 +153,29 @@ impl std::fmt::Debug for Loaded {
 }
 
 impl Loaded {
+    /// `options` are for the fini kernels.
+    pub fn new(
+        device: &Device,
+        name: &str,
+        program: Arc<Program>,
+        code: Box<dyn Code>,
+        options: &LaunchOptions,
+    ) -> Loaded {
+        let base = code.base();
+        Loaded {
+            code,
+            base,
+            scheduler: Scheduler::new(&device.backend, &program, base),
+            printer: Printer::new(&program, device),
+            pending: Pending::default(),
+            device: device.clone(),
+            name: name.to_string(),
+            program,
+            options: options.clone(),
+            needs_fini: AtomicBool::new(false),
+        }
+    }
+
     /// Runs a kernel, and all that it enqueues, to the end.
     pub fn launch(
         &self,
@@ -179,36 +192,61 @@ impl Loaded {
             _ => Ok(argument.lower()),
         });
         let lowered: SmallVec<[Argument; 32]> = lower.collect::<Result<_, _>>()?;
+        self.run_tree(tree, kernel, options, |environment| {
+            kernel.prepare(self.device.target(), self.base, grid, &lowered, environment)
+        })
+    }
+
+    /// The same, with the explicit arguments laid out already.
+    pub fn launch_laid_out(
+        &self,
+        kernel: &wavekit_loader::Kernel,
+        grid: &Grid,
+        arguments: &[u8],
+        options: &LaunchOptions,
+    ) -> Result<Stats, Error> {
+        let tree = self.scheduler.tree(&self.program, kernel, options)?;
+        self.run_tree(tree, kernel, options, |environment| {
+            kernel.prepare_block(
+                self.device.target(),
+                self.base,
+                grid,
+                arguments,
+                environment,
+            )
+        })
+    }
+
+    fn run_tree(
+        &self,
+        tree: LaunchTree,
+        kernel: &wavekit_loader::Kernel,
+        options: &LaunchOptions,
+        prepare: impl FnOnce(&Environment) -> Result<Prepared, LaunchError>,
+    ) -> Result<Stats, Error> {
         let environment = tree.add_to(self.environment(options));
+        let run = |environment| {
+            let prepared = prepare(&environment).map_err(|error| refusal(kernel, error))?;
+            let arguments = &prepared.arguments.clone();
+            let root = Root { kernel, arguments };
+            tree.run(prepared, environment, &mut |steps, options, times| {
+                (self.code.dispatch(steps, root, options, times)).map_err(
+                    |(index, stop)| match stop {
+                        Stop::Error(error) => (index, error),
+                        Stop::Fault(description) => (
+                            index,
+                            Error::Fault(Box::new(Fault::new(steps[index].kernel, description))),
+                        ),
+                    },
+                )
+            })
+        };
         self.printer.around(
             &self.device,
             &kernel.metadata.name,
             options,
             environment,
-            |environment| {
-                let prepared = kernel.prepare(
-                    self.device.target(),
-                    self.base,
-                    grid,
-                    &lowered,
-                    &environment,
-                );
-                let prepared = prepared.map_err(|error| refusal(kernel, error))?;
-                let root = Root {
-                    kernel,
-                    arguments: &prepared.arguments,
-                };
-                tree.run(&prepared, environment, &mut |kernel, prepared, options| {
-                    self.code
-                        .dispatch(kernel, prepared, root, options)
-                        .map_err(|stop| match stop {
-                            Stop::Error(error) => error,
-                            Stop::Fault(description) => {
-                                Error::Fault(Box::new(Fault::new(kernel, description)))
-                            }
-                        })
-                })
-            },
+            run,
         )
     }
 
@@ -240,7 +278,7 @@ impl Loaded {
 
     /// Whether the host must schedule the kernel's children, or print for it.
     pub fn needs_host_for(&self, kernel: &wavekit_loader::Kernel) -> bool {
-        kernel.reaches_queue || self.printer.is_needed()
+        kernel.children != Children::None || self.printer.is_needed()
     }
 
     fn environment(&self, options: &LaunchOptions) -> Environment {
@@ -304,7 +342,7 @@ impl Drop for Loaded {
 }
 
 #[cold]
-fn refusal(kernel: &wavekit_loader::Kernel, error: wavekit_loader::LaunchError) -> Error {
+fn refusal(kernel: &wavekit_loader::Kernel, error: LaunchError) -> Error {
     Error::Launch {
         kernel: kernel.metadata.name.clone(),
         error,

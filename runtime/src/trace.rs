@@ -1,6 +1,8 @@
 //! A record of launches, for a timeline viewer.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -9,9 +11,8 @@ use serde_json::json;
 use wavekit_formats::DispatchPacket;
 use wavekit_report::escape_json_controls;
 
-/// Each generation of launches has a track of its own, down to this one, which the deeper ones
-/// share.
-const LAST_TRACK: usize = 31;
+/// This many generations of launches have tracks of their own. The deeper ones share the last's.
+const DEPTHS: usize = 32;
 
 /// Collects every launch that is given it in its options, with all that those enqueue. Clones share
 /// the record.
@@ -35,9 +36,8 @@ impl Trace {
         kernel: &str,
         packet: DispatchPacket,
         parent: Option<usize>,
-        start: Instant,
+        Range { start, end }: Range<Instant>,
     ) -> usize {
-        let end = Instant::now();
         let mut launches = self.0.lock();
         let depth = parent.map_or(0, |parent| launches[parent].depth + 1);
         launches.push(Launch {
@@ -61,7 +61,7 @@ impl Trace {
             .min()
             .unwrap_or_else(Instant::now);
         let microseconds = |time: Instant| (time - origin).as_nanos() as f64 / 1e3;
-        let track = |launch: &Launch| launch.depth.min(LAST_TRACK) + 1;
+        let tracks = tracks(&launches);
 
         let name =
             json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "name": "launches" } });
@@ -72,11 +72,15 @@ impl Trace {
         let mut add = |event: serde_json::Value| {
             write!(out, ",\n{}", escape_json_controls(event.to_string()))
         };
-        for track in 1..=launches.iter().map(track).max().unwrap_or(0) {
+        for track in BTreeSet::from_iter(&tracks) {
+            let depth = (track - 1) % DEPTHS;
             let name = format!(
-                "depth {}{}",
-                track - 1,
-                if track > LAST_TRACK { " and below" } else { "" }
+                "depth {depth}{}",
+                if depth == DEPTHS - 1 {
+                    " and below"
+                } else {
+                    ""
+                }
             );
             add(
                 json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": track, "args": { "name": name } }),
@@ -91,7 +95,7 @@ impl Trace {
             } = *launch;
             let axes = usize::from(packet.dimensions);
             add(json!({
-                "ph": "X", "cat": "kernel", "name": launch.kernel, "pid": 1, "tid": track(launch),
+                "ph": "X", "cat": "kernel", "name": launch.kernel, "pid": 1, "tid": tracks[id],
                 "ts": microseconds(start), "dur": (end - start).as_nanos() as f64 / 1e3,
                 "args": {
                     "id": id, "parent": launch.parent,
@@ -102,14 +106,38 @@ impl Trace {
                 continue;
             };
             // Each end of an arrow binds to the slice that encloses its time.
-            for (phase, launch) in [("s", &launches[parent]), ("f", launch)] {
-                let Launch { start, end, .. } = *launch;
+            for (phase, index) in [("s", parent), ("f", id)] {
+                let Launch { start, end, .. } = launches[index];
                 add(json!({
                     "ph": phase, "bp": "e", "cat": "enqueue", "name": "enqueue", "id": id, "pid": 1,
-                    "tid": track(launch), "ts": microseconds(start + (end - start) / 2),
+                    "tid": tracks[index], "ts": microseconds(start + (end - start) / 2),
                 }))?;
             }
         }
         writeln!(out, "\n]}}")
     }
+}
+
+/// The track of each launch, from 1. Slices on one track may not overlap, so a depth has as many as it
+/// had launches running at once.
+fn tracks(launches: &[Launch]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..launches.len()).collect();
+    order.sort_by_key(|&index| launches[index].start);
+    let mut busy_until: [Vec<Instant>; DEPTHS] = Default::default();
+    let mut tracks = vec![0; launches.len()];
+    for index in order {
+        let Launch {
+            start, end, depth, ..
+        } = launches[index];
+        let depth = depth.min(DEPTHS - 1);
+        let rows = &mut busy_until[depth];
+        let row = rows
+            .iter()
+            .position(|&until| until <= start)
+            .unwrap_or(rows.len());
+        rows.resize(rows.len().max(row + 1), end);
+        rows[row] = end;
+        tracks[index] = row * DEPTHS + depth + 1;
+    }
+    tracks
 }

@@ -48,9 +48,18 @@ pub struct CompileFlags {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum BackendName {
+pub enum BackendName {
     Native,
     Llvm,
+}
+
+impl From<BackendName> for Backend {
+    fn from(name: BackendName) -> Backend {
+        match name {
+            BackendName::Native => Backend::Native,
+            BackendName::Llvm => Backend::Llvm,
+        }
+    }
 }
 
 impl CompileFlags {
@@ -121,10 +130,7 @@ impl CompileFlags {
     }
 
     fn backend(&self) -> Option<Backend> {
-        self.backend.map(|name| match name {
-            BackendName::Native => Backend::Native,
-            BackendName::Llvm => Backend::Llvm,
-        })
+        self.backend.map(Backend::from)
     }
 
     pub fn options(&self, target: Target) -> Options {
@@ -232,7 +238,9 @@ pub struct Bundle {
 
 impl Bundle {
     pub fn execute(self) -> Result<()> {
-        let bundle = link::with_inputs(&self.inputs, &self.output, wavekit_linker::bundle)?;
+        let bundle = link::with_inputs(&self.inputs, &self.output, |inputs| {
+            Ok(wavekit_linker::bundle(inputs)?)
+        })?;
         files::write(&self.output, &self.compress.apply(bundle)?)
     }
 }
@@ -274,6 +282,18 @@ impl Build {
         self.flags.warn_if_unused(&sources);
         let inputs: Vec<Input> = parts.iter().map(Part::as_input).collect();
         let name = self.output.display();
+        let looks_like_program = self.output.extension().is_none()
+            && !files::is_stream(&self.output)
+            && !self.output.starts_with("/dev");
+        if looks_like_program
+            && sources
+                .iter()
+                .any(|source| source.language() == Language::Hip)
+        {
+            terminal::note(&format!(
+                "note: {name} will hold only the device's code; `wavekit cc` builds whole programs"
+            ));
+        }
         let bytes = match &targets[..] {
             _ if !files::has_extension(&self.output, "hsaco") => self
                 .compress

@@ -31,22 +31,35 @@ pub fn write(
             headers.extend(wavekit_compiler::included_files(source, options)?);
         }
     }
-    let mut text = escape(output)? + ":";
+    files::write(
+        path,
+        rule(&escape(output)?, inputs, &headers, true)?.as_bytes(),
+    )
+}
+
+/// `targets` are escaped already.
+pub fn rule(
+    targets: &str,
+    inputs: &[PathBuf],
+    headers: &BTreeSet<PathBuf>,
+    has_empty_rules: bool,
+) -> Result<String> {
+    let mut text = format!("{targets}:");
     for path in inputs
         .iter()
         .filter(|input| !files::is_stream(input))
-        .chain(&headers)
+        .chain(headers)
     {
         text += &format!(" \\\n  {}", escape(path)?);
     }
     text += "\n";
-    for header in &headers {
+    for header in headers.iter().filter(|_| has_empty_rules) {
         text += &format!("\n{}:\n", escape(header)?);
     }
-    files::write(path, text.as_bytes())
+    Ok(text)
 }
 
-fn escape(path: &Path) -> Result<String> {
+pub fn escape(path: &Path) -> Result<String> {
     let Some(name) = path
         .to_str()
         .filter(|name| !name.contains(['\n', '\r', '\t', '\\', ';']))

@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::{Result, anyhow};
 use wavekit::{Backend, Device, Input, Language, Options, Source};
 
-use crate::{exec, terminal};
+use crate::{cc, exec, terminal};
 
 struct Part {
     name: &'static str,
@@ -61,6 +61,12 @@ pub fn examine() -> Result<()> {
                 .map_err(Into::into),
             enables: "launches on GPUs",
             remedy: "install ROCm's HIP runtime (Debian: libamdhip64-5), or name the library in WAVEKIT_HIP",
+        },
+        Part {
+            name: "HIP programs",
+            found: cc::examine(),
+            enables: "`wavekit cc`",
+            remedy: "install HIP's headers and runtime (Debian: libamdhip64-dev), and keep wavekit-launch in the folder of wavekit",
         },
         Part {
             name: "GPUs",

@@ -1,5 +1,6 @@
 //! Reading inputs, and writing outputs whole or not at all.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -50,6 +51,30 @@ pub fn read_all(paths: &[PathBuf]) -> Result<Vec<InputFile>> {
         .collect()
 }
 
+/// Puts the words of each `@FILE` in its place.
+pub fn expand_response_files(words: Vec<OsString>) -> Result<Vec<OsString>> {
+    const MOST_FILES: usize = 1000;
+    let mut expanded = Vec::new();
+    let mut pending: Vec<OsString> = words.into_iter().rev().collect();
+    let mut count = 0;
+    while let Some(word) = pending.pop() {
+        let Some(path) = word.to_str().and_then(|word| word.strip_prefix('@')) else {
+            expanded.push(word);
+            continue;
+        };
+        count += 1;
+        ensure!(
+            count <= MOST_FILES,
+            "{path}: response files name each other in a circle"
+        );
+        let text = String::from_utf8_lossy(&read(Path::new(path))?.bytes).replace("\r\n", "\n");
+        let words = shlex::split(text.trim_start_matches('\u{feff}'))
+            .with_context(|| format!("{path}: a quotation is not closed"))?;
+        pending.extend(words.into_iter().rev().map(OsString::from));
+    }
+    Ok(expanded)
+}
+
 pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension()
         .is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
@@ -80,6 +105,11 @@ pub fn refuse_stream_as_folder(output: &Path) -> Result<()> {
 /// `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_like(path, &[bytes], None)
+}
+
+/// It gets the permissions of this program.
+pub fn write_program(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_like(path, &[bytes], Some(&std::env::current_exe()?))
 }
 
 /// The new file gets the permissions of `model`, or else those of the file that it replaces.

@@ -5,13 +5,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use wavekit::{Backend, Input, Options, Target};
+use wavekit_formats::{CodeObject, is_bitcode};
+use wavekit_linker::host;
 
+use crate::build::{BackendName, show_warnings};
 use crate::{files, terminal};
 
 #[derive(Args)]
 pub struct Link {
-    /// Relocatable objects and archives, from wavekit, llc or clang; @FILE reads more words from a
-    /// file
+    /// Relocatable objects, bitcode and archives, from wavekit, llc or clang; @FILE reads more words
+    /// from a file
     #[arg(required_unless_present = "libraries", value_name = "OBJECT")]
     inputs: Vec<PathBuf>,
     /// The code object to write
@@ -34,6 +38,15 @@ pub struct Link {
     /// Look for libraries in a folder
     #[arg(short = 'L', value_name = "FOLDER")]
     folders: Vec<PathBuf>,
+    /// The target to compile bitcode for [default: the one that the inputs state]
+    #[arg(long, value_name = "TARGET", overrides_with = "arch")]
+    arch: Option<String>,
+    /// What clang says the target is. Bitcode may say more.
+    #[arg(long, hide = true, overrides_with = "processor")]
+    processor: Option<String>,
+    /// The code generator for bitcode [default: llvm]
+    #[arg(long)]
+    backend: Option<BackendName>,
 }
 
 impl Link {
@@ -62,21 +75,70 @@ impl Link {
             whole_archives,
         };
         let paths: Vec<PathBuf> = paths.into_iter().map(|(_, path)| path).collect();
-        let linked = with_inputs(&paths, &self.output, |inputs| {
-            wavekit_linker::link(inputs, &options)
-        })?;
-        linked
-            .warnings
-            .iter()
-            .for_each(|warning| terminal::warning(&warning.to_string()));
-        files::write(&self.output, &linked.bytes)
+        let bytes = with_inputs(&paths, &self.output, |inputs| self.link(inputs, &options))?;
+        files::write(&self.output, &bytes)
+    }
+
+    fn link(
+        &self,
+        inputs: &[wavekit_linker::Input],
+        options: &wavekit_linker::Options,
+    ) -> Result<Vec<u8>> {
+        let Some(target) = self.target_of_bitcode(inputs)? else {
+            let linked = wavekit_linker::link(inputs, options)?;
+            for warning in &linked.warnings {
+                terminal::warning(&warning.to_string());
+            }
+            return Ok(linked.bytes);
+        };
+        let mut compiling = Options::new(target);
+        compiling.backend = self.backend.map(Backend::from);
+        let inputs: Vec<Input> = (inputs.iter())
+            .map(|&wavekit_linker::Input { name, bytes }| Input::Object { name, bytes })
+            .collect();
+        Ok(show_warnings(wavekit::build_with(
+            &inputs, &compiling, options,
+        )?))
+    }
+
+    /// `None` if the inputs have no bitcode.
+    fn target_of_bitcode(&self, inputs: &[wavekit_linker::Input]) -> Result<Option<Target>> {
+        let mut first_bitcode = None;
+        let mut stated = self.arch.as_deref().map(str::parse).transpose()?;
+        for &input in inputs {
+            for (name, bytes) in host::members(input)? {
+                let pieces = host::pieces(wavekit_linker::Input { name: &name, bytes })?;
+                if let [piece] = &pieces[..] {
+                    stated.get_or_insert(piece.target);
+                } else if stated.is_none() && is_bitcode(bytes) {
+                    stated = wavekit_compiler::stated_target(&name, bytes)?;
+                }
+                if is_bitcode(bytes) || !pieces.is_empty() {
+                    first_bitcode.get_or_insert(name);
+                }
+            }
+        }
+        let Some(name) = first_bitcode else {
+            return Ok(None);
+        };
+        let of_object = || {
+            inputs
+                .iter()
+                .find_map(|input| Some(CodeObject::parse(input.bytes).ok()?.target()))
+        };
+        let target = stated
+            .or_else(of_object)
+            .or_else(|| self.processor.as_ref()?.parse().ok());
+        target
+            .with_context(|| format!("{name} does not state one target; name it with --arch"))
+            .map(Some)
     }
 }
 
 pub fn with_inputs<T>(
     paths: &[PathBuf],
     output: &Path,
-    job: impl FnOnce(&[wavekit_linker::Input]) -> Result<T, wavekit_linker::Error>,
+    job: impl FnOnce(&[wavekit_linker::Input]) -> Result<T>,
 ) -> Result<T> {
     files::refuse_to_overwrite(output, paths)?;
     let files = files::read_all(paths)?;
@@ -87,7 +149,7 @@ pub fn with_inputs<T>(
             bytes: &file.bytes,
         })
         .collect();
-    Ok(job(&inputs)?)
+    job(&inputs)
 }
 
 /// Flags that ask for what this linker does anyway.
@@ -103,8 +165,7 @@ const IMPLIED: [&[&str]; 9] = [
     &["--no-whole-archive"],
 ];
 
-/// Flags that only steer the compiling of bitcode, which is refused as an input, or the linker's
-/// threads.
+/// Flags that only tune the compiling of bitcode, or the linker's threads.
 const IGNORED_PREFIXES: [&str; 6] = [
     "-plugin-opt=",
     "--plugin-opt=",
@@ -137,13 +198,7 @@ pub fn translate(mut words: Vec<OsString>) -> Result<Vec<OsString>> {
         }
         _ => return Ok(words),
     };
-    let mut expanded = Vec::new();
-    for word in rest {
-        match word.to_str().and_then(|word| word.strip_prefix('@')) {
-            Some(path) => expanded.extend(read_words(path)?),
-            None => expanded.push(word),
-        }
-    }
+    let expanded = files::expand_response_files(rest)?;
 
     let mut translated: Vec<OsString> = vec!["wavekit".into(), "link".into()];
     let mut rest = &expanded[..];
@@ -154,7 +209,10 @@ pub fn translate(mut words: Vec<OsString>) -> Result<Vec<OsString>> {
         let implied = IMPLIED
             .iter()
             .find(|flag| rest.iter().take(flag.len()).eq(flag.iter()));
-        let has_value = matches!(&*text, "-o" | "--output" | "-L" | "-l" | "-mllvm");
+        let has_value = matches!(
+            &*text,
+            "-o" | "--output" | "-L" | "-l" | "-mllvm" | "--arch" | "--backend"
+        );
         let length = match implied {
             Some(flag) => flag.len(),
             None if has_value => 2,
@@ -162,6 +220,12 @@ pub fn translate(mut words: Vec<OsString>) -> Result<Vec<OsString>> {
         };
         let (taken, after) = rest.split_at(length.min(rest.len()));
         rest = after;
+        if let Some(processor) = text
+            .trim_start_matches('-')
+            .strip_prefix("plugin-opt=mcpu=")
+        {
+            translated.push(format!("--processor={processor}").into());
+        }
         if implied.is_some()
             || text == "-mllvm"
             || IGNORED_PREFIXES
@@ -183,11 +247,4 @@ pub fn translate(mut words: Vec<OsString>) -> Result<Vec<OsString>> {
         translated.extend_from_slice(taken);
     }
     Ok(translated)
-}
-
-fn read_words(path: &str) -> Result<Vec<OsString>> {
-    let text = String::from_utf8_lossy(&files::read(Path::new(path))?.bytes).replace("\r\n", "\n");
-    let words = shlex::split(text.trim_start_matches('\u{feff}'))
-        .with_context(|| format!("{path}: a quotation is not closed"))?;
-    Ok(words.into_iter().map(OsString::from).collect())
 }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod build;
+mod cc;
 mod check;
 mod compress;
 mod dependencies;
@@ -43,6 +44,9 @@ enum Command {
         after_help = "Example: wavekit build add.cl --arch gfx900,gfx90a:xnack-,gfx1100 -o add.hipfb"
     )]
     Build(build::Build),
+    /// Build whole HIP programs, with the command line of hipcc or clang
+    #[command(after_help = cc::HELP)]
+    Cc(cc::Cc),
     /// Launch a kernel from a source, an object, a code object or a fat binary
     #[command(after_help = run::EXAMPLE)]
     Run(Box<run::Run>),
@@ -86,7 +90,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = link::translate(std::env::args_os().collect())
+    let result = link::translate(cc::translate(std::env::args_os().collect()))
         .and_then(|words| execute(Command::parse_from(words)));
     result.unwrap_or_else(|error| {
         terminal::report(&error);
@@ -100,6 +104,7 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Link(command) => command.execute()?,
         Command::Bundle(command) => command.execute()?,
         Command::Build(command) => command.execute()?,
+        Command::Cc(command) => return command.execute(),
         Command::Run(command) => command.execute()?,
         Command::Inspect(command) => command.execute()?,
         Command::Check(command) => return command.execute(),

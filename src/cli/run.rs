@@ -356,7 +356,7 @@ fn warn_about_losses(stats: &Stats) {
     }
     if stats.queue_was_full {
         terminal::warning(
-            "a device queue became full, so `enqueue_kernel` may have failed; raise --queue-size",
+            "a device queue became full, so a launch from a kernel may have failed; raise --queue-size",
         );
     }
     if stats.events_ran_out {

@@ -1,13 +1,12 @@
 //! Archives, unused sections, standing in for ld.lld, and dependency files.
 
 use wavekit_testkit::{
-    CLANG, CLANG_22, DEVICE_LIBS, HIP_HEADERS, LD_LLD, LLC, LLVM_READELF, Suite, Tool, tests,
+    CLANG, CLANG_22, DEVICE_LIBS, HIP_HEADERS, LD_LLD, LLC, LLVM_READELF, MAKE, Suite, Tool, tests,
 };
 
 use crate::Shell;
 
 const AR: Tool = Tool::program("llvm-ar-19");
-const MAKE: Tool = Tool::program("make");
 const NINJA: Tool = Tool::program("ninja");
 
 pub fn add(suite: &mut Suite) {

@@ -3,6 +3,7 @@
 mod adopting;
 mod argument_types;
 mod bad_input;
+mod cache;
 mod calls_across;
 mod checks;
 mod clang;
@@ -11,6 +12,7 @@ mod crossing;
 mod emulator;
 mod enqueue;
 mod generations;
+mod hip_launches;
 mod linking;
 mod manual;
 mod ordinary;
@@ -32,6 +34,7 @@ fn main() {
     adopting::add(&mut suite);
     argument_types::add(&mut suite);
     bad_input::add(&mut suite);
+    cache::add(&mut suite);
     calls_across::add(&mut suite);
     checks::add(&mut suite);
     clang::add(&mut suite);
@@ -40,6 +43,7 @@ fn main() {
     emulator::add(&mut suite);
     enqueue::add(&mut suite);
     generations::add(&mut suite);
+    hip_launches::add(&mut suite);
     linking::add(&mut suite);
     manual::add(&mut suite);
     ordinary::add(&mut suite);

@@ -9,7 +9,9 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-use wavekit_testkit::{CLANG, DEVICE_LIBS, HIP_HEADERS, LIBROCRAND, Scratch, Suite, repository};
+use wavekit_testkit::{
+    CLANG, CMAKE, DEVICE_LIBS, HIP_HEADERS, LIBROCRAND, MAKE, Scratch, Suite, repository,
+};
 
 pub fn add(suite: &mut Suite) {
     let pages = repository()
@@ -22,7 +24,7 @@ pub fn add(suite: &mut Suite) {
         let name = page.file_name().unwrap().display().to_string();
         if blocks(&text).next().is_some() {
             let text = text.clone();
-            let judges = [CLANG, DEVICE_LIBS, HIP_HEADERS, LIBROCRAND];
+            let judges = [CLANG, CMAKE, DEVICE_LIBS, HIP_HEADERS, LIBROCRAND, MAKE];
             suite.test(format!("the commands in {name} work"), &judges, move || {
                 commands_work(&text)
             });
@@ -76,7 +78,11 @@ fn commands_work(page: &str) {
         command
             .current_dir(files.folder())
             .env("PATH", &path)
-            .env("HIP_VISIBLE_DEVICES", "-1");
+            .env("XDG_DATA_HOME", programs.folder());
+        // This hides any real GPU, but would also hide those that `exec` emulates.
+        if !["exec", "make"].iter().any(|word| script.contains(word)) {
+            command.env("HIP_VISIBLE_DEVICES", "-1");
+        }
         let output = command
             .args(["-euo", "pipefail", "-c", &format!("exec 2>&1\n{script}")])
             .output()

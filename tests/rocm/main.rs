@@ -2,7 +2,9 @@
 
 mod back_end;
 mod blas;
+mod cc;
 mod checks;
+mod launches;
 mod programs;
 mod trim;
 
@@ -75,6 +77,8 @@ fn main() {
             back_end::a_missing_library_is_explained,
         );
         tests!(suite, []: exec_refuses_what_it_cannot_do, the_topology_reads_like_files);
+        cc::add(&mut suite);
+        launches::add(&mut suite);
         blas::add(&mut suite);
         trim::add(&mut suite);
     }

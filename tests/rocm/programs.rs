@@ -14,7 +14,6 @@ pub fn source(name: &str) -> PathBuf {
 /// A program that this runtime can run. HIP 6 from conda-forge has no headers, and runs what was
 /// built for HIP 5.
 pub fn build(hip: Tool, name: &str, flags: &[&str]) -> PathBuf {
-    static BUILT: Mutex<BTreeMap<PathBuf, Arc<OnceLock<()>>>> = Mutex::new(BTreeMap::new());
     let unpacked = hip.unpacked_in();
     let suffix = if unpacked.is_some() { "unpacked" } else { "" };
     let target = flags
@@ -23,13 +22,7 @@ pub fn build(hip: Tool, name: &str, flags: &[&str]) -> PathBuf {
     let program = Path::new(env!("CARGO_TARGET_TMPDIR"))
         .join(name)
         .with_extension(format!("{}{suffix}", target.unwrap_or_default()));
-    let built = BUILT
-        .lock()
-        .unwrap()
-        .entry(program.clone())
-        .or_default()
-        .clone();
-    built.get_or_init(|| {
+    once(&program, || {
         let mut command = compiler(name, unpacked.as_deref());
         run(command
             .arg(source(name))
@@ -71,4 +64,40 @@ fn compiler(name: &str, unpacked: Option<&Path>) -> Command {
         }
     }
     command
+}
+
+/// The same, by `wavekit cc`.
+pub fn build_with_cc(hip: Tool, clang: Tool, name: &str, flags: &[&str]) -> PathBuf {
+    let rocm = hip.unpacked_in().map(|folder| folder.join("rocm"));
+    let suffix = if rocm.is_some() { "unpacked" } else { "" };
+    let stem = Path::new(name).file_stem().unwrap().display();
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!(
+        "{stem}-{}{}{suffix}",
+        clang.name,
+        flags.concat()
+    ));
+    once(&program, || {
+        let mut command = Command::new(crate::WAVEKIT);
+        command.env("WAVEKIT_CLANG", clang.path());
+        command
+            .args(["cc", crate::GFX900, "-std=c++17"])
+            .args(flags);
+        command.args(
+            rocm.iter()
+                .flat_map(|rocm| [Path::new("--rocm-path"), rocm]),
+        );
+        run(command.arg(source(name)).arg("-o").arg(&program));
+    });
+    program
+}
+
+fn once(program: &Path, build: impl FnOnce()) {
+    static BUILT: Mutex<BTreeMap<PathBuf, Arc<OnceLock<()>>>> = Mutex::new(BTreeMap::new());
+    let built = BUILT
+        .lock()
+        .unwrap()
+        .entry(program.to_owned())
+        .or_default()
+        .clone();
+    built.get_or_init(build);
 }

@@ -1,7 +1,7 @@
 //! A 64-bit little-endian ELF file for any machine, whose sections are known to lie within it.
 
 use object::read::elf::{FileHeader as _, SectionHeader as _, SectionTable};
-use object::{LittleEndian as LE, Pod, elf};
+use object::{LittleEndian as LE, Pod, elf, pod};
 
 use crate::bytes::slice;
 use crate::{At, FormatError};
@@ -88,6 +88,46 @@ impl<'a> Elf<'a> {
         self.header
             .program_headers(LE, self.bytes)
             .at(self.header.e_phoff(LE))
+    }
+
+    /// A copy with further sections that are not loaded, unless it has too many already.
+    pub fn with_sections(
+        &self,
+        added: &[(&str, &[u8])],
+        flags: elf::SectionFlags,
+    ) -> Option<Vec<u8>> {
+        let mut headers: Vec<SectionHeader> = self.sections.iter().copied().collect();
+        // From that number on, the header has no room for the count.
+        if headers.len() + added.len() >= elf::SHN_LORESERVE.into() {
+            return None;
+        }
+        let names_index = self.header.shstrndx(LE, self.bytes).ok()? as usize;
+        let mut names = self.data(headers.get(names_index)?).to_vec();
+        let mut bytes = self.bytes.to_vec();
+        let mut place = |header: &mut SectionHeader, data: &[u8]| {
+            header.sh_offset.set(LE, bytes.len() as u64);
+            header.sh_size.set(LE, data.len() as u64);
+            bytes.extend(data);
+        };
+        for (name, contents) in added {
+            let mut header = headers[0];
+            header.sh_name.set(LE, names.len() as u32);
+            header.sh_type.set(LE, elf::SHT_PROGBITS);
+            header.sh_flags.set(LE, flags);
+            header.sh_addralign.set(LE, 1);
+            place(&mut header, contents);
+            headers.push(header);
+            names.extend([name.as_bytes(), b"\0"].concat());
+        }
+        place(&mut headers[names_index], &names);
+
+        bytes.resize(bytes.len().next_multiple_of(8), 0);
+        let mut header = *self.header;
+        header.e_shoff.set(LE, bytes.len() as u64);
+        header.e_shnum.set(LE, headers.len() as u16);
+        bytes[..size_of_val(&header)].copy_from_slice(pod::bytes_of(&header));
+        bytes.extend(pod::bytes_of_slice(&headers));
+        Some(bytes)
     }
 
     /// Where something that is borrowed from the file lies in it.

@@ -14,11 +14,10 @@
 
 use std::fmt;
 
-use object::read::elf::{FileHeader as _, SectionHeader as _};
-use object::{LittleEndian as LE, elf, pod};
+use object::{LittleEndian as LE, elf};
 
 use crate::NumberType;
-use crate::elf_file::{Elf, SectionHeader};
+use crate::elf_file::Elf;
 use crate::object::{Object, SectionKind};
 
 pub const SECTION: &str = ".wavekit.interface";
@@ -96,41 +95,10 @@ fn contents(records: &[Record]) -> String {
 /// A copy of another compiler's object with the section added. All that the file has stays where it
 /// is, and the table of sections and their names are written again behind it.
 pub fn append_to(file: &Elf, records: &[Record]) -> Vec<u8> {
-    let mut bytes = file.bytes.to_vec();
-    let mut headers: Vec<SectionHeader> = file.sections.iter().copied().collect();
-    // From that number on, the header has no room for the count.
-    let is_full = headers.len() + 1 >= elf::SHN_LORESERVE.into();
-    let names_index = file
-        .header
-        .shstrndx(LE, file.bytes)
-        .map(|index| index as usize);
-    let (Ok(names_index), false) = (names_index, is_full || records.is_empty()) else {
-        return bytes;
-    };
-    let mut place = |header: &mut SectionHeader, data: &[u8]| {
-        header.sh_offset.set(LE, bytes.len() as u64);
-        header.sh_size.set(LE, data.len() as u64);
-        bytes.extend(data);
-    };
-
-    let mut added = headers[0];
-    added
-        .sh_name
-        .set(LE, headers[names_index].sh_size(LE) as u32);
-    added.sh_type.set(LE, elf::SHT_PROGBITS);
-    added.sh_addralign.set(LE, 1);
-    place(&mut added, contents(records).as_bytes());
-    headers.push(added);
-    let names = [file.data(&headers[names_index]), SECTION.as_bytes(), b"\0"].concat();
-    place(&mut headers[names_index], &names);
-
-    bytes.resize(bytes.len().next_multiple_of(8), 0);
-    let mut header = *file.header;
-    header.e_shoff.set(LE, bytes.len() as u64);
-    header.e_shnum.set(LE, headers.len() as u16);
-    bytes[..size_of_val(&header)].copy_from_slice(pod::bytes_of(&header));
-    bytes.extend(pod::bytes_of_slice(&headers));
-    bytes
+    let contents = contents(records);
+    let added = [(SECTION, contents.as_bytes())];
+    let longer = (!records.is_empty()).then(|| file.with_sections(&added, elf::SectionFlags(0)));
+    longer.flatten().unwrap_or_else(|| file.bytes.to_vec())
 }
 
 impl Object<'_> {

@@ -18,6 +18,7 @@ mod error;
 pub mod fat;
 mod float;
 pub mod interface;
+pub mod launch_list;
 pub mod metadata;
 mod number;
 pub mod object;
@@ -35,6 +36,10 @@ pub use number::NumberType;
 pub use object::Object;
 pub use packet::DispatchPacket;
 pub use pieces::Pieces;
+
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde")
+}
 
 /// The major version of the newest clang that signed this IR, bitcode, `.comment` section or
 /// `--version` text.

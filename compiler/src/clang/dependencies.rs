@@ -1,23 +1,19 @@
-//! Asks clang's preprocessor which files a source includes.
+//! The headers that a source includes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::compile_once;
-use crate::{Emit, Error, Language, Options, Source};
+use serde::{Deserialize, Serialize};
 
-/// The headers that compiling this source reads, those of the system included.
-pub fn included_files(source: &Source, options: &Options) -> Result<Vec<PathBuf>, Error> {
-    if !matches!(source.language, Language::OpenCl | Language::Hip) {
-        return Ok(Vec::new());
-    }
-    let mut options = options.clone();
-    options
-        .clang_arguments
-        .extend(["-M", "-MT", "output"].map(Into::into));
-    let rule = compile_once(source, &options, Emit::Assembly)?.output.bytes;
-    let rule = String::from_utf8_lossy(&rule)
-        .replace(" \\\n", " ")
-        .replace("\\ ", "\0");
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Header {
+    pub path: PathBuf,
+    /// Whether it is in one of the system's folders, or one that `-isystem` names.
+    pub is_system: bool,
+}
+
+/// Of the first rule for make, as clang and the linkers write it.
+pub(super) fn prerequisites(rule: &str) -> Vec<PathBuf> {
+    let rule = rule.replace(" \\\n", " ").replace("\\ ", "\0");
     let unescape = |word: &str| {
         PathBuf::from(
             word.replace('\0', " ")
@@ -25,12 +21,9 @@ pub fn included_files(source: &Source, options: &Options) -> Result<Vec<PathBuf>
                 .replace("$$", "$"),
         )
     };
-    let is_header =
-        |path: &PathBuf| Some(path) != source.path.as_ref() && path != Path::new("/dev/stdin");
-    Ok(rule
-        .split_ascii_whitespace()
-        .skip(1)
-        .map(unescape)
-        .filter(is_header)
-        .collect())
+    let first = rule.lines().next().and_then(|line| line.split_once(": "));
+    let words = first
+        .into_iter()
+        .flat_map(|(_, words)| words.split_ascii_whitespace());
+    words.map(unescape).collect()
 }

@@ -1,15 +1,18 @@
 //! Looks for clangs and for ROCm's device libraries, once in each process.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::{env, fmt, fs};
 
 use wavekit_formats::signing_clang;
 use wavekit_isa::{CodeObjectVersion, Processor};
 
 use crate::Error;
+use crate::environment::variable;
 
+#[derive(Debug, PartialEq, Eq)]
 pub struct Clang {
     pub path: PathBuf,
     pub major: u32,
@@ -77,13 +80,20 @@ pub fn device_libs() -> Result<&'static [DeviceLibs], Error> {
     FOUND.as_deref().map_err(Error::clone)
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
+/// The same, after those of the ROCm that the user has named.
+pub fn device_libs_with(rocm: Option<&Path>) -> Result<Vec<&'static DeviceLibs>, Error> {
+    static NAMED: Mutex<BTreeMap<PathBuf, Option<&DeviceLibs>>> = Mutex::new(BTreeMap::new());
+    let named = rocm
+        .filter(|_| variable("WAVEKIT_DEVICE_LIBS").is_none())
+        .and_then(|rocm| {
+            let find = || DeviceLibs::under(rocm).map(|libs| &*Box::leak(Box::new(libs)));
+            let mut named = NAMED.lock().unwrap_or_else(PoisonError::into_inner);
+            *named.entry(rocm.to_owned()).or_insert_with(find)
+        });
+    Ok(named.into_iter().chain(device_libs()?).collect())
 }
 
-fn rocm() -> PathBuf {
+pub fn rocm() -> PathBuf {
     variable("ROCM_PATH").unwrap_or_else(|| "/opt/rocm".into())
 }
 
@@ -107,10 +117,9 @@ impl Clang {
     fn at(path: PathBuf) -> Option<Clang> {
         // Starting clang takes as long as a small compilation, so its name is trusted where that
         // has the version.
-        let named = path
-            .file_name()
-            .and_then(major_in_name)
-            .filter(|_| path.exists());
+        let real = path.canonicalize().ok();
+        let named = (real.iter().flat_map(|real| [&path, real]))
+            .find_map(|path| major_in_name(path.file_name()?));
         let major = named.or_else(|| {
             signing_clang(&Command::new(&path).arg("--version").output().ok()?.stdout)
         })?;

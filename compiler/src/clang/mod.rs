@@ -5,20 +5,25 @@
 //! and code object versions. The pairs are tried from the likeliest down, and the reasons against
 //! each are kept for the error.
 
+mod arguments;
 mod dependencies;
 mod find;
+pub mod hip;
+mod host_link;
 mod ir_input;
+mod job;
+mod precompiled;
 mod repairs;
+mod transcript;
 
 use std::cmp::Reverse;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::Write;
-use std::path::Path;
-use std::process::{self, Command, Stdio};
+use std::path::PathBuf;
+use std::process::Command;
 
-pub use dependencies::included_files;
-use find::{Clang, DeviceLibs};
-pub use find::{clangs, device_libs};
+pub use dependencies::Header;
+use find::DeviceLibs;
+pub use find::{Clang, clangs, device_libs};
+pub use host_link::{HostLink, Linked};
 use repairs::Printf;
 use wavekit_formats::CodeObject;
 use wavekit_formats::interface::{self, Record};
@@ -27,13 +32,15 @@ use crate::{Emit, Error, Language, Options, Output, Source};
 
 /// The first with `-fhip-emit-relocatable`.
 const OLDEST_FOR_HIP: u32 = 17;
-const OLD_HIP_SUPPORT: &str = concat!(include_str!("old_hip.h"), "#line 1\n");
 
 pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<Output, Error> {
     if matches!(source.language, Language::Ir | Language::Bitcode) {
         return ir_input::compile(source, options, emit);
     }
-    let mut output = repairs::compile(source, options, emit, Printf::Lower)?;
+    let mut output = match source.language {
+        Language::Hip => hip::compile_device(source, options, emit)?,
+        _ => repairs::compile(source, options, emit, Printf::Lower)?,
+    };
     if source.language != Language::Assembly
         && let Ok(object) = CodeObject::parse(&output.bytes)
         && let Some(record) = wave_size_record(&object, options.wave_size())
@@ -45,13 +52,25 @@ pub(crate) fn compile(source: &Source, options: &Options, emit: Emit) -> Result<
 
 /// Optimised IR for the native back end, which lowers `printf` itself.
 pub(crate) fn to_ir(source: &Source, options: &Options) -> Result<Output, Error> {
-    let mut options = options.clone();
-    if source.language == Language::OpenCl {
-        options
-            .clang_arguments
-            .insert(0, "-fno-builtin-printf".into());
+    if source.language == Language::Hip {
+        return hip::compile_device(source, options, Emit::Ir);
     }
+    let mut options = options.clone();
+    options
+        .clang_arguments
+        .insert(0, "-fno-builtin-printf".into());
     repairs::compile(source, &options, Emit::Ir, Printf::Keep)
+}
+
+/// The headers that compiling this source reads, those of the system included.
+pub fn included_files(source: &Source, options: &Options) -> Result<Vec<PathBuf>, Error> {
+    if !matches!(source.language, Language::OpenCl | Language::Hip) {
+        return Ok(Vec::new());
+    }
+    let headers = compile_once(source, options, Emit::Preprocessed)?
+        .output
+        .headers;
+    Ok(headers.into_iter().map(|header| header.path).collect())
 }
 
 /// Only a kernel's descriptor states a wave size, and the linker needs that of an object without
@@ -70,61 +89,67 @@ struct Compiled {
 
 /// The source as IR that has not been optimised.
 fn front_end(source: &Source, options: &Options) -> Result<Compiled, Error> {
-    let mut options = options.clone();
-    options
-        .clang_arguments
-        .extend(["-Xclang".into(), "-disable-llvm-passes".into()]);
-    compile_once(source, &options, Emit::Ir)
+    compile_once(source, &without_passes(options), Emit::Ir)
+}
+
+fn without_passes(options: &Options) -> Options {
+    options.with_clang_arguments(["-Xclang", "-disable-llvm-passes"])
 }
 
 fn compile_once(source: &Source, options: &Options, emit: Emit) -> Result<Compiled, Error> {
+    run(source, options, emit, &arguments::Extras::default())
+}
+
+fn run(
+    source: &Source,
+    options: &Options,
+    emit: Emit,
+    extras: &arguments::Extras,
+) -> Result<Compiled, Error> {
     let mut objections = Vec::new();
-    for (clang, libs) in toolchains(source, options, &mut objections)? {
-        let mut command = Command::new(&clang.path);
-        add_arguments(&mut command, clang, libs, source, options, emit);
-        let output = run(command, source).map_err(|error| cannot_run(clang, &error))?;
-        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
-        if output.status.success() {
-            return Ok(Compiled {
-                output: Output {
-                    bytes: output.stdout,
-                    warnings: messages,
-                },
-                toolchain: (clang, libs),
-            });
-        }
+    for toolchain @ (clang, _) in toolchains(source, options, &mut objections)? {
+        let outcome = arguments::job(toolchain, source, options, emit, extras).run()?;
+        let Some(status) = outcome.failure else {
+            let output = Output {
+                bytes: outcome.output,
+                warnings: outcome.messages,
+                headers: outcome.headers,
+                launches: false,
+            };
+            return Ok(Compiled { output, toolchain });
+        };
         // Vendors' clangs learn processors early, so a version number cannot settle this and clang
         // has to be asked.
-        match refused_target(clang, options) {
-            Some(objection) => objections.push(objection),
-            None => {
-                // clang 19 reports IR that is not valid as if it had crashed.
-                let cause = messages
-                    .split("fatal error: error in backend: Broken module")
-                    .next()
-                    .unwrap_or_default();
-                let output = if cause.is_empty() {
-                    output.status.to_string()
-                } else {
-                    cause.to_string()
-                };
-                return Err(Error::Clang {
-                    clang: clang.to_string(),
-                    name: source.name.clone(),
-                    target: options.target,
-                    output,
-                });
-            }
+        if !hip::asks_for_launches(&outcome.messages)
+            && let Some(objection) = refused_target(clang, options)
+        {
+            objections.push(objection);
+            continue;
         }
+        // clang 19 reports IR that is not valid as if it had crashed.
+        let mut parts = outcome
+            .messages
+            .split("fatal error: error in backend: Broken module");
+        let cause = parts.next().filter(|cause| !cause.is_empty());
+        return Err(Error::Clang {
+            clang: clang.to_string(),
+            name: source.name.clone(),
+            target: extras.host.is_none().then_some(options.target),
+            output: cause.map_or(status, str::to_owned),
+        });
     }
-    Err(Error::Toolchain(format!(
+    Err(no_toolchain(source, options, &objections))
+}
+
+fn no_toolchain(source: &Source, options: &Options, objections: &[String]) -> Error {
+    Error::Toolchain(format!(
         "no installed clang can compile {} for {}:\n  {}\nhelp: install a clang and ROCm device libraries that suit \
          each other and the target, such as clang 19 with those of ROCm 6.4; WAVEKIT_CLANG and WAVEKIT_DEVICE_LIBS \
          say where they are",
         source.name,
         options.target,
         objections.join("\n  "),
-    )))
+    ))
 }
 
 type Toolchain = (&'static Clang, Option<&'static DeviceLibs>);
@@ -146,12 +171,12 @@ fn toolchains(
     let source_llvm = wavekit_formats::signing_clang(&source.bytes).filter(|_| is_ir);
 
     let all_libs = if takes_libs {
-        find::device_libs()?
+        find::device_libs_with(options.rocm_path())?
     } else {
-        &[]
+        Vec::new()
     };
     let mut libs = Vec::new();
-    for candidate in all_libs {
+    for &candidate in &all_libs {
         match candidate.objection(options.target.processor(), options.code_object_version) {
             Some(objection) if needs_libs => objections.push(objection),
             Some(_) => {}
@@ -168,7 +193,7 @@ fn toolchains(
     }
 
     let mut toolchains = Vec::new();
-    for clang in clangs {
+    for clang in clangs.iter().filter(|clang| options.admits(clang)) {
         let can_read =
             |producer: Option<u32>| producer.is_none_or(|producer| producer <= clang.major);
         match libs.iter().find(|libs| can_read(libs.llvm_major)) {
@@ -204,145 +229,6 @@ fn toolchains(
     Ok(toolchains)
 }
 
-fn add_arguments(
-    command: &mut Command,
-    clang: &Clang,
-    libs: Option<&DeviceLibs>,
-    source: &Source,
-    options: &Options,
-    emit: Emit,
-) {
-    if source.language == Language::Hip {
-        command.args([
-            "--cuda-device-only",
-            "--no-gpu-bundle-output",
-            &format!("--offload-arch={}", options.target),
-        ]);
-        command.arg(format!(
-            "-mcode-object-version={}",
-            options.code_object_version.number()
-        ));
-        command.args((emit == Emit::Object).then_some("-fhip-emit-relocatable"));
-        // This names a symbol that must differ between sources. clang would derive it from their
-        // paths.
-        let id =
-            BuildHasherDefault::<DefaultHasher>::default().hash_one((&source.name, &source.bytes));
-        command.arg(format!("-cuid={id:x}"));
-        if source.path.is_some() {
-            command.args(["-include", "/dev/stdin"]);
-        }
-        // HIP's headers before ROCm 7 need this macro, which clang 22 dropped.
-        if clang.major >= 22 {
-            command.arg(format!("-D__AMDGCN_WAVEFRONT_SIZE={}", options.wave_size()));
-        }
-    } else {
-        add_target(command, options);
-    }
-    // ROCm's vstorea_half3 also stores a fourth, undefined half. vstore_half3 does not, and differs
-    // only in its stride.
-    if source.language == Language::OpenCl && libs.is_some() {
-        let define = |mode| {
-            format!(
-                "-Dvstorea_half3{mode}(data,offset,p)=vstore_half3{mode}(data,0,(p)+4*(size_t)(offset))"
-            )
-        };
-        command.args(["", "_rte", "_rtz", "_rtp", "_rtn"].map(define));
-    }
-    // Otherwise clang trusts its input, and can loop for ever on IR that is not valid.
-    if matches!(source.language, Language::Ir | Language::Bitcode) && clang.major >= 19 {
-        command.arg("-fverify-intermediate-code");
-    }
-    match libs {
-        Some(libs) => command.arg(joined("--rocm-device-lib-path=", &libs.folder)),
-        None => command.arg("-nogpulib"),
-    };
-    command.args([
-        "-fno-crash-diagnostics",
-        "-Wno-unused-command-line-argument",
-        "-Wno-override-module",
-    ]);
-    command
-        .arg(format!("-O{}", options.opt_level as u8))
-        .args(options.debug_info.then_some("-g"));
-    command.args(options.defines.iter().map(|define| format!("-D{define}")));
-    command.args(
-        options
-            .include_folders
-            .iter()
-            .map(|folder| joined("-I", folder)),
-    );
-    command.args(match emit {
-        Emit::Object => &["-c"][..],
-        Emit::Assembly => &["-S"],
-        Emit::Ir => &["-S", "-emit-llvm"],
-    });
-    command.args(match source.language {
-        Language::OpenCl => &[
-            "-x",
-            "cl",
-            "-cl-std=CL2.0",
-            "-cl-kernel-arg-info",
-            // Kernels often mix `float *` and `float4 *`, and only clang 22 made that an error.
-            "-Wno-error=incompatible-pointer-types",
-        ][..],
-        Language::Hip => &["-x", "hip"],
-        Language::Ir | Language::Bitcode => &["-x", "ir"],
-        Language::Assembly => &["-x", "assembler"],
-    });
-    match &source.path {
-        Some(path) if path.to_string_lossy().starts_with(['-', '@']) => {
-            command.arg(Path::new(".").join(path))
-        }
-        Some(path) => command.arg(path),
-        None => command.arg("-"),
-    };
-    command.args(["-o", "-"]).args(&options.clang_arguments);
-}
-
-fn add_target(command: &mut Command, options: &Options) {
-    command.args([
-        "--target=amdgcn-amd-amdhsa",
-        &format!("-mcpu={}", options.target),
-    ]);
-    command.arg(format!(
-        "-mcode-object-version={}",
-        options.code_object_version.number()
-    ));
-}
-
-fn joined(flag: &str, path: &Path) -> std::ffi::OsString {
-    [flag.as_ref(), path.as_os_str()].into_iter().collect()
-}
-
-/// Standard input carries what is in no file: our prelude for HIP, and a source from memory.
-fn run(mut command: Command, source: &Source) -> std::io::Result<process::Output> {
-    let prelude = if source.language == Language::Hip {
-        OLD_HIP_SUPPORT.as_bytes()
-    } else {
-        &[]
-    };
-    let input = [
-        prelude,
-        if source.path.is_none() {
-            &source.bytes
-        } else {
-            &[]
-        },
-    ]
-    .concat();
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()?;
-    let mut stdin = child.stdin.take().expect("standard input is piped");
-    std::thread::scope(|scope| {
-        // If clang stops reading, its exit status and messages say why.
-        scope.spawn(move || stdin.write_all(&input));
-        child.wait_with_output()
-    })
-}
-
 /// Why this clang cannot compile anything at all for the target, if that is so.
 fn refused_target(clang: &Clang, options: &Options) -> Option<String> {
     let accepts = |add: &dyn Fn(&mut Command)| {
@@ -353,7 +239,7 @@ fn refused_target(clang: &Clang, options: &Options) -> Option<String> {
             .output()
             .is_ok_and(|output| output.status.success())
     };
-    if accepts(&|command| add_target(command, options)) {
+    if accepts(&|command| _ = command.args(arguments::target(options))) {
         return None;
     }
     let knows_processor = accepts(&|command| {
@@ -371,8 +257,4 @@ fn refused_target(clang: &Clang, options: &Options) -> Option<String> {
             false => format!("{clang} does not know {}", options.target),
         },
     )
-}
-
-fn cannot_run(clang: &Clang, error: &std::io::Error) -> Error {
-    Error::Toolchain(format!("cannot run {clang}: {error}"))
 }

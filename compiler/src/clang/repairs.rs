@@ -52,8 +52,8 @@ pub(super) fn compile(
             _ => {}
         }
     }
-    let ir = mended_ir(source, options, printf)?;
-    let repaired = Source::new(&source.name, Language::Ir, ir.bytes)?;
+    let mut ir = mended_ir(source, options, printf)?;
+    let repaired = Source::new(&source.name, Language::Ir, std::mem::take(&mut ir.bytes))?;
     let compiled = match compile_once(&repaired, options, emit) {
         // The front end has marked the user's own functions `optnone`, so only the libraries are
         // optimised.
@@ -70,6 +70,7 @@ pub(super) fn compile(
     Ok(Output {
         bytes: compiled.output.bytes,
         warnings: ir.warnings + &compiled.output.warnings,
+        ..ir
     })
 }
 

@@ -45,6 +45,15 @@ const ROCM_LIBRARIES: [RocmLibrary; 3] = [
     },
 ];
 
+/// Those of ROCm's that [`link_rocm`] may read.
+pub(crate) fn rocm_files() -> impl Iterator<Item = PathBuf> {
+    let libs = device_libs().unwrap_or_default().first();
+    let paths = ROCM_LIBRARIES
+        .iter()
+        .filter_map(move |library| Some(libs?.folder.join(library.file)));
+    paths.filter(|path| path.exists())
+}
+
 /// Returns what was taken.
 pub(crate) fn link_own(module: &mut Module, options: &Options) -> Result<Vec<Global>> {
     if module.undefined().all(|data| data.function().is_none()) {

@@ -3,16 +3,22 @@
 use crate::checks::{Checker, Checks, Conventions, Finding, InstFacts, Plan, Usage, WaveTrace};
 use crate::execute::{Interrupts, SimdLevel};
 use crate::fault::{Fault, FaultKind};
-use crate::launch::{Device, Dispatch, Ending, Launch, Limits, Manner, Schedule, Worker};
+use crate::launch::{
+    BATCH_INSTRUCTIONS, Crew, Device, Dispatch, Ending, Launch, Limits, Manner, Schedule, Worker,
+};
 use crate::memory::Memory;
 use crate::translate;
 use crate::uop::Superblock;
 use parking_lot::Mutex;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::Instant;
 use wavekit_isa::{Processor, UnknownInstructionSet, check_instruction_set};
+
+/// Dispatches of up to this many wave instructions gain nothing from more threads, which would only
+/// contend for what it takes to start each.
+const SHORT_DISPATCH: u64 = 200;
 
 /// The emulator cannot run this processor's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -39,7 +45,7 @@ pub struct Options {
 
 impl Options {
     /// A seed needs one because only observed waves take turns of single instructions.
-    fn needs_observer(&self) -> bool {
+    pub fn needs_observer(&self) -> bool {
         self.checks != Checks::NONE || self.seed.is_some() || self.profile || self.trace.is_some()
     }
 }
@@ -106,7 +112,64 @@ impl Emulator {
     /// LDS and scratch belong to the emulator, which sizes them from the packet. The packet's
     /// completion signal is left to the caller.
     pub fn run(&self, dispatch: &Dispatch, options: &Options) -> Outcome {
-        self.try_run(dispatch, options)
+        self.run_with(dispatch, options, &Crew::new(options.threads), &|| ())
+    }
+
+    /// Runs dispatches that need no order among them, several at once where that is quicker. `done`
+    /// is given each one's index, its start and its outcome. None starts after a fault.
+    ///
+    /// They share their options, so the checks, which must know each kernel, need [`Emulator::run`].
+    pub fn run_together(
+        &self,
+        dispatches: &[Dispatch],
+        options: &Options,
+        done: &(dyn Fn(usize, Instant, Outcome) + Sync),
+    ) {
+        let crew = Crew::new(options.threads);
+        let next = AtomicUsize::new(0);
+        let work = |on_long_work: &(dyn Fn() + Sync)| {
+            let mut worthwhile = 0;
+            while let index = next.fetch_add(1, Ordering::Relaxed)
+                && let Some(dispatch) = dispatches.get(index)
+            {
+                let start = Instant::now();
+                let outcome = self.run_with(dispatch, options, &crew, on_long_work);
+                if outcome.fault.is_some() {
+                    next.store(dispatches.len(), Ordering::Relaxed);
+                }
+                worthwhile += outcome.wave_instructions.saturating_sub(SHORT_DISPATCH);
+                done(index, start, outcome);
+                if worthwhile >= BATCH_INSTRUCTIONS {
+                    worthwhile = 0;
+                    on_long_work();
+                }
+            }
+        };
+        // The caller's thread starts alone, so that short dispatches pay for no others.
+        std::thread::scope(|scope| {
+            work(&|| {
+                let left = dispatches
+                    .len()
+                    .saturating_sub(next.load(Ordering::Relaxed));
+                crew.hire(scope, left as u64, || work(&|| ()));
+            });
+        });
+    }
+
+    fn run_with(
+        &self,
+        dispatch: &Dispatch,
+        options: &Options,
+        crew: &Crew,
+        on_long_work: &(dyn Fn() + Sync),
+    ) -> Outcome {
+        let limits = Limits {
+            crew,
+            on_long_work,
+            cancel: options.cancel.as_deref(),
+            deadline: options.deadline,
+        };
+        self.try_run(dispatch, options, limits)
             .unwrap_or_else(|kind| Outcome {
                 fault: Some(kind.into()),
                 ..Outcome::default()
@@ -151,13 +214,13 @@ impl Emulator {
     }
 
     /// Fails if no wave can start.
-    fn try_run(&self, dispatch: &Dispatch, options: &Options) -> Result<Outcome, FaultKind> {
+    fn try_run(
+        &self,
+        dispatch: &Dispatch,
+        options: &Options,
+        limits: Limits,
+    ) -> Result<Outcome, FaultKind> {
         let launch = self.launch(dispatch, options)?;
-        let limits = Limits {
-            threads: options.threads,
-            cancel: options.cancel.as_deref(),
-            deadline: options.deadline,
-        };
         let schedule = Schedule::new(&self.device, &self.idle_workers, &launch, limits)?;
         let plan = options.needs_observer().then(|| {
             Plan::new(

@@ -89,6 +89,8 @@ impl Symbolizer {
                 .filter(|variable| variable.size > 0),
         );
         variables.sort_by_key(|variable| (variable.offset, std::cmp::Reverse(variable.size)));
+        let has_launches = (self.program.kernels.iter())
+            .any(|kernel| kernel.children == wavekit_loader::Children::InList);
         let mut parts = Vec::new();
         for section in file.elf().sections.iter() {
             let has = |flag: elf::SectionFlags| section.sh_flags(LE).0 & flag.0 != 0;
@@ -140,6 +142,9 @@ impl Symbolizer {
                         variable.offset + variable.size,
                         is_programs(variable),
                     );
+                } else if has_launches {
+                    // A launch from the device reads the size of LDS that a descriptor begins with.
+                    add(variable.offset, variable.offset + 4, false);
                 }
                 next = next.max(variable.offset + variable.size);
             }

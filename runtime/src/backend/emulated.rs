@@ -12,10 +12,10 @@ use wavekit_emulator::{
 };
 use wavekit_formats::{CodeObject, DispatchPacket};
 use wavekit_isa::{Processor, Setting, Target};
-use wavekit_loader::{Environment, Image, Kernel, Prepared, Program};
+use wavekit_loader::{Environment, Image, Kernel, Program};
 use wavekit_report::{Explainer, HEAP_TABLE_BYTES, Symbolizer};
 
-use super::{Backend, Code, Placement, Root, Stop};
+use super::{Backend, Code, Placement, Root, Step, Stop, Times};
 use crate::{Error, Fault, LaunchOptions, Stats};
 
 const PAGE_SIZE: usize = 4096;
@@ -168,31 +168,51 @@ impl Emulated {
         Ok((self.map(room, Access::ReadOnly, |_, _| {})?, room))
     }
 
+    /// Runs launches that need no order among them. `done` is as for [`Emulator::run_together`].
     fn run(
-        self: &Arc<Self>,
-        block: u64,
-        dispatch: &Prepared,
+        &self,
+        steps: &[Step],
         options: &Options,
-    ) -> Result<Outcome, Error> {
-        let packet = DispatchPacket {
-            kernarg_address: block + ARGUMENTS_AT as u64,
-            ..dispatch.packet
+        done: &(dyn Fn(usize, Instant, Outcome) + Sync),
+    ) -> Result<(), Error> {
+        let room = |step: &Step| {
+            (ARGUMENTS_AT + step.launch.arguments.len() + ARGUMENTS_SLACK)
+                .next_multiple_of(ARGUMENTS_AT)
         };
-        self.write(block, &packet.to_bytes())?;
-        self.write(packet.kernarg_address, &dispatch.arguments)?;
-        let id = {
+        let block = self.launch_block(steps.iter().map(room).sum())?;
+        let first_id = {
             let mut state = self.state.lock();
-            state.dispatches += 1;
-            state.dispatches - 1
+            state.dispatches += steps.len() as u64;
+            state.dispatches - steps.len() as u64
         };
-        Ok(self.emulator.run(
-            &Dispatch {
-                packet_address: block,
+        let mut bytes = Vec::new();
+        let mut dispatches = Vec::with_capacity(steps.len());
+        for (step, id) in steps.iter().zip(first_id..) {
+            let start = bytes.len();
+            let packet_address = block.0 + start as u64;
+            let packet = DispatchPacket {
+                kernarg_address: packet_address + ARGUMENTS_AT as u64,
+                ..step.launch.packet
+            };
+            bytes.resize(start + room(step), 0);
+            bytes[start..][..DispatchPacket::SIZE].copy_from_slice(&packet.to_bytes());
+            bytes[start + ARGUMENTS_AT..][..step.launch.arguments.len()]
+                .copy_from_slice(&step.launch.arguments);
+            dispatches.push(Dispatch {
+                packet_address,
                 queue_address: self.queue,
                 id,
-            },
-            options,
-        ))
+            });
+        }
+        let written = self.emulator.memory().write(block.0, &bytes);
+        if written.is_ok() {
+            self.emulator.run_together(&dispatches, options, done);
+        }
+        self.state.lock().launch_blocks.push(block);
+        written.map_err(|_| Error::BadAddress {
+            address: block.0,
+            size: bytes.len(),
+        })
     }
 }
 
@@ -368,24 +388,19 @@ impl Code for Loaded {
 
     fn dispatch(
         &self,
-        kernel: &Kernel,
-        launch: &Prepared,
+        steps: &[Step],
         root: Root,
         options: &LaunchOptions,
-    ) -> Result<Stats, Stop> {
+        times: &mut [Times],
+    ) -> Result<Stats, (usize, Stop)> {
         let start = Instant::now();
-        let wanted = Options {
+        let mut wanted = Options {
             has_sramecc: self.has_sramecc,
             checks: options.checks,
-            conventions: match options.checks {
-                Checks::NONE => Conventions::default(),
-                _ => self.symbolizer.conventions(kernel, &launch.arguments),
-            },
+            conventions: Conventions::default(),
             seed: options.seed,
             profile: options.profile.is_some(),
-            trace: options
-                .wave_trace
-                .as_ref()
+            trace: (options.wave_trace.as_ref())
                 .map(|trace| trace.through(self.symbolizer.clone())),
             threads: options.threads,
             cancel: options.cancel.clone(),
@@ -393,25 +408,67 @@ impl Code for Loaded {
                 .timeout
                 .and_then(|timeout| start.checked_add(timeout)),
         };
-        let block = self
-            .device
-            .launch_block(ARGUMENTS_AT + launch.arguments.len() + ARGUMENTS_SLACK)?;
-        let outcome = self.device.run(block.0, launch, &wanted);
-        self.device.state.lock().launch_blocks.push(block);
-        let elapsed = start.elapsed();
-        let mut outcome = outcome?;
-        if let Some(profile) = &options.profile {
-            profile.add(&self.symbolizer, std::mem::take(&mut outcome.usage));
+        let progress = Mutex::new(Progress {
+            times,
+            wave_instructions: 0,
+            failure: None,
+        });
+        // Launches that are watched run one by one, and so give the same findings each time.
+        let is_watched = wanted.needs_observer();
+        let mut first = 0;
+        for together in steps.chunk_by(|_, next| !next.waits && !is_watched) {
+            if options.checks != Checks::NONE {
+                wanted.conventions = self
+                    .symbolizer
+                    .conventions(together[0].kernel, &together[0].launch.arguments);
+            }
+            let done = |index: usize, start, mut outcome: Outcome| {
+                let end = Instant::now();
+                if let Some(profile) = &options.profile {
+                    profile.add(&self.symbolizer, std::mem::take(&mut outcome.usage));
+                }
+                progress.lock().add(first + index, start..end, outcome);
+            };
+            self.device
+                .run(together, &wanted, &done)
+                .map_err(|error| (first, error.into()))?;
+            if let Some((index, outcome)) = progress.lock().failure.take()
+                && let Some(fault) =
+                    self.explain(steps[index].kernel, root, outcome, options.checks)
+            {
+                return Err((index, Error::Fault(Box::new(fault)).into()));
+            }
+            first += together.len();
         }
-        let wave_instructions = Some(outcome.wave_instructions);
-        match self.explain(kernel, root, outcome, wanted.checks) {
-            Some(fault) => Err(Error::Fault(Box::new(fault)).into()),
-            None => Ok(Stats {
-                elapsed,
-                dispatches: 1,
-                wave_instructions,
-                ..Stats::default()
-            }),
+        Ok(Stats {
+            elapsed: start.elapsed(),
+            dispatches: steps.len() as u64,
+            wave_instructions: Some(progress.into_inner().wave_instructions),
+            ..Stats::default()
+        })
+    }
+}
+
+/// What the steps of a batch have done so far.
+struct Progress<'a> {
+    times: &'a mut [Times],
+    wave_instructions: u64,
+    /// The first step with a fault or findings.
+    failure: Option<(usize, Outcome)>,
+}
+
+impl Progress<'_> {
+    fn add(&mut self, index: usize, times: std::ops::Range<Instant>, outcome: Outcome) {
+        self.times[index] = Some(times);
+        self.wave_instructions += outcome.wave_instructions;
+        let has_failed = outcome.fault.is_some() || !outcome.findings.is_empty();
+        if has_failed
+            && self
+                .failure
+                .as_ref()
+                .is_none_or(|&(first, _)| index < first)
+        {
+            self.failure = Some((index, outcome));
         }
     }
 }

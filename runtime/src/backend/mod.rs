@@ -4,8 +4,9 @@ mod emulated;
 pub mod hip;
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use emulated::Emulated;
 use wavekit_emulator::Memory;
@@ -24,6 +25,11 @@ pub trait Backend: Send + Sync {
     fn description(&self) -> String;
 
     fn target(&self) -> Target;
+
+    /// Its number among the devices of its kind.
+    fn index(&self) -> u32 {
+        0
+    }
 
     /// The hidden arguments that only the device knows. The rest are left zero.
     fn environment(&self) -> Environment;
@@ -81,7 +87,21 @@ pub enum Placement {
     Unwritten,
     /// Zeroed host memory that the device can reach.
     Pinned,
+    /// The same, but nothing is read before it is written.
+    PinnedOverwritten,
 }
+
+/// One launch of a batch.
+pub struct Step<'a> {
+    pub kernel: &'a Kernel,
+    pub launch: Prepared,
+    /// Whether it waits for all the steps before it. If not, it may run beside those since the last
+    /// that does.
+    pub waits: bool,
+}
+
+/// When a step ran, if it did.
+pub type Times = Option<Range<Instant>>;
 
 /// The host's launch that a dispatch is or descends from. Its arguments explain a fault.
 #[derive(Clone, Copy)]
@@ -95,14 +115,14 @@ pub trait Code: Send + Sync {
     /// The load address.
     fn base(&self) -> u64;
 
-    /// Runs one dispatch to its end.
+    /// Runs a batch to its end, or to its first fault, which comes with the index of its step.
     fn dispatch(
         &self,
-        kernel: &Kernel,
-        launch: &Prepared,
+        steps: &[Step],
         root: Root,
         options: &LaunchOptions,
-    ) -> Result<Stats, Stop>;
+        times: &mut [Times],
+    ) -> Result<Stats, (usize, Stop)>;
 
     /// Refuses a launch that the device could not start.
     fn accept(&self, _kernel: &Kernel, _launch: &Prepared) -> Result<(), Error> {

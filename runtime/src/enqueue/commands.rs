@@ -2,12 +2,13 @@
 //! device.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 use std::time::Duration;
 
+use smallvec::SmallVec;
 use wavekit_formats::DispatchPacket;
 
-use super::events::EventId;
+use super::opencl::EventId;
 
 /// Used again once its command has completed.
 pub type CommandId = usize;
@@ -20,29 +21,47 @@ pub struct Command {
     pub packet: DispatchPacket,
     /// The launch that enqueued it, which only the host's own launch lacks.
     pub parent: Option<CommandId>,
+    pub depth: u32,
+    /// As the device wrote them. They are taken when it starts.
+    pub arguments: Vec<u8>,
+    /// Whether HIP's kernel launched it into the stream of tail launches.
+    pub is_tail: bool,
+    /// Where OpenCL's kernel enqueued it.
     pub queue: usize,
     pub slot: u32,
     /// The event that completes with it.
     pub event: Option<EventId>,
     pub wait_list: Vec<EventId>,
-    /// The marker without a wait list that comes after it.
-    pub next_marker: Option<CommandId>,
+    /// The commands that wait for it to complete.
+    pub followers: SmallVec<[CommandId; 2]>,
     /// The events and commands that it still waits for.
     pub blockers: u32,
     pub unfinished_children: u32,
     /// Whether an event that it waited for has failed, so that it must not run.
     pub has_failed: bool,
     /// When it started and ended, counted from the host's launch.
-    pub started: Duration,
-    pub ended: Duration,
-    /// Its place in the trace, if there is one.
-    pub traced: Option<usize>,
+    pub times: Range<Duration>,
+    /// Its place in the trace, if there is one, and its parent's.
+    pub in_trace: Option<usize>,
+    pub parent_in_trace: Option<usize>,
+}
+
+impl Command {
+    pub fn work_items(&self) -> u64 {
+        self.packet
+            .grid_size
+            .into_iter()
+            .map(u64::from)
+            .fold(1, u64::saturating_mul)
+    }
 }
 
 #[derive(Default)]
 pub struct Commands {
     table: Vec<Command>,
     unused: Vec<CommandId>,
+    /// These stay in the table until their batch has run, for the sake of a fault's report.
+    completed: Vec<CommandId>,
     /// A stack, so that a tree of launches is walked depth first and few of them wait at once.
     ready: Vec<CommandId>,
     waiters: HashMap<EventId, Vec<CommandId>>,
@@ -53,16 +72,23 @@ pub struct Commands {
 
 impl Commands {
     pub fn are_all_complete(&self) -> bool {
-        self.unused.len() == self.table.len()
+        self.pending() == 0
     }
 
-    pub fn add(&mut self, command: Command) -> CommandId {
+    pub fn pending(&self) -> usize {
+        self.table.len() - self.unused.len() - self.completed.len()
+    }
+
+    pub fn add(&mut self, mut command: Command) -> CommandId {
         let id = self.unused.pop().unwrap_or_else(|| {
             self.table.push(Command::default());
             self.table.len() - 1
         });
         if let Some(parent) = command.parent {
-            self.table[parent].unfinished_children += 1;
+            let parent = &mut self.table[parent];
+            parent.unfinished_children += 1;
+            command.depth = parent.depth.saturating_add(1);
+            command.parent_in_trace = parent.in_trace;
         }
         if let Some(event) = command.event {
             self.owners.insert(event, id);
@@ -80,9 +106,9 @@ impl Commands {
         }
     }
 
-    pub fn wait_for_command(&mut self, marker: CommandId, earlier: CommandId) {
-        self.table[marker].blockers += 1;
-        self.table[earlier].next_marker = Some(marker);
+    pub fn wait_for_command(&mut self, id: CommandId, earlier: CommandId) {
+        self.table[id].blockers += 1;
+        self.table[earlier].followers.push(id);
     }
 
     /// Lets new commands run, first to last, as far as they wait for nothing.
@@ -95,12 +121,14 @@ impl Commands {
         );
     }
 
-    pub fn next_ready(&mut self) -> Option<CommandId> {
-        self.ready.pop()
+    pub fn peek_ready(&self) -> Option<CommandId> {
+        self.ready.last().copied()
     }
 
-    pub fn has_ready(&self) -> bool {
-        !self.ready.is_empty()
+    /// The one that [`Commands::peek_ready`] gave.
+    pub fn take_ready(&mut self) -> &mut Command {
+        let id = self.ready.pop().expect("one is ready");
+        &mut self.table[id]
     }
 
     /// Wakes those that wait for an event. If it has failed they wait for nothing else, and fail
@@ -123,20 +151,38 @@ impl Commands {
         }
     }
 
-    /// Forgets a command that has completed.
-    pub fn remove(&mut self, id: CommandId) -> Command {
-        let command = std::mem::take(&mut self.table[id]);
-        self.unused.push(id);
-        if let Some(parent) = command.parent {
-            self.table[parent].unfinished_children -= 1;
-        }
-        if let Some(event) = command.event {
+    /// Lets go of what waits for it, and returns its parent.
+    pub fn complete(&mut self, id: CommandId) -> Option<CommandId> {
+        self.completed.push(id);
+        if let Some(event) = self.table[id].event {
             self.owners.remove(&event);
         }
-        if let Some(marker) = command.next_marker {
-            self.unblock(marker);
+        for follower in std::mem::take(&mut self.table[id].followers)
+            .into_iter()
+            .rev()
+        {
+            self.unblock(follower);
         }
-        command
+        let parent = self.table[id].parent?;
+        self.table[parent].unfinished_children -= 1;
+        Some(parent)
+    }
+
+    pub fn forget_completed(&mut self) {
+        self.unused.append(&mut self.completed);
+    }
+
+    /// Has a command stand for its parent, if it is all that the parent still waits for.
+    pub fn replace_parent(&mut self, id: CommandId) {
+        let Some(parent) = self.table[id]
+            .parent
+            .filter(|&parent| self.table[parent].unfinished_children == 1)
+        else {
+            return;
+        };
+        self.completed.push(parent);
+        self.table[id].followers = std::mem::take(&mut self.table[parent].followers);
+        self.table[id].parent = self.table[parent].parent;
     }
 
     /// The events that commands wait for, and that only a kernel can set.

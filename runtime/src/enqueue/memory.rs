@@ -12,9 +12,13 @@ pub struct Region {
 }
 
 impl Region {
-    pub fn new(backend: &Arc<dyn Backend>, size: u64) -> Result<Region, Error> {
+    pub fn new(
+        backend: &Arc<dyn Backend>,
+        size: u64,
+        placement: Placement,
+    ) -> Result<Region, Error> {
         Ok(Region {
-            start: backend.allocate(size.try_into().unwrap_or(usize::MAX), Placement::Zeroed)?,
+            start: backend.allocate(size.try_into().unwrap_or(usize::MAX), placement)?,
             backend: backend.clone(),
         })
     }

@@ -1,70 +1,61 @@
 //! Runs the kernels that kernels enqueue, on any device.
 //!
-//! On a GPU, `enqueue_kernel` starts nothing. It only writes a *command* into a queue in device
-//! memory, and something else must find it there and launch it. Here that is the host:
+//! On a GPU, neither OpenCL's `enqueue_kernel` nor HIP's `<<<>>>` starts anything. They only write a
+//! *command* into memory, and something else must find it there and launch it. Here that is the host:
 //!
 //! ```text
-//! host     launch A          read the queue     launch B    read the queue    launch C
-//! device   A enqueues B, C                      B runs                        C runs
+//! host     launch A          read the commands    launch B and C    read the commands
+//! device   A enqueues B, C                        B and C run
 //! ```
 //!
-//! The host runs one dispatch at a time and reads the queues in between. So it never writes what a
-//! kernel may be writing, and whatever it finds was enqueued by the kernel that has just ended.
-//! Since that parent has ended, each of OpenCL's three flags for when a child may start is met.
+//! The host gives the device a *batch* of the commands that are ready, and reads new ones when all of
+//! those have ended. So it never writes what a kernel may be writing, and a child starts only after
+//! its parent has ended, which both languages allow.
 //!
-//! A command may wait for *events*, and may have one of its own. It *completes*, and sets that
-//! event, when it has run and all its descendants have completed. A launch from the host and its
-//! descendants make up a [`LaunchTree`].
+//! A command *completes* when it has run and all its descendants have completed. A launch from the
+//! host and its descendants make up a [`LaunchTree`].
 //!
-//! `queue` and `events` are the device's memory, in ROCm's layout. `commands` is the host's graph
-//! of what waits for what, and `run` moves between the two.
+//! `commands` is the host's graph of what waits for what, and `run` works through it. `opencl` and
+//! `hip` each read their language's commands into that graph.
 
-mod block;
 mod commands;
-mod events;
+mod hip;
 mod memory;
-mod queue;
+mod opencl;
 mod report;
 mod run;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Instant;
 
-use events::Events;
+pub use hip::DEFAULT_LIMIT;
+use hip::{Hip, List};
+use opencl::{Events, OpenCl, Queue, Queues};
 use parking_lot::Mutex;
-use queue::Queue;
+use run::Run;
 use wavekit_formats::queue::SLOTS_PER_WORD;
-use wavekit_loader::{Environment, Kernel, MAX_ARGUMENT_BYTES, Prepared, Program};
+use wavekit_loader::{Children, Environment, Kernel, MAX_ARGUMENT_BYTES, Prepared, Program};
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Step, Times};
 use crate::options::MAX_QUEUE_SIZE;
 use crate::{Error, LaunchOptions, Stats};
 
-/// The commands that a queue holds, and the events that a launch has, unless its options say
-/// otherwise.
-const DEFAULT_QUEUE_SIZE: u32 = 8192;
-
-/// Runs one dispatch to its end.
+/// Runs a batch to its end. An error comes with the index of its step.
 pub type Dispatcher<'a> =
-    dyn FnMut(&Kernel, &Prepared, &LaunchOptions) -> Result<Stats, Error> + 'a;
+    dyn FnMut(&[Step], &LaunchOptions, &mut [Times]) -> Result<Stats, (usize, Error)> + 'a;
 
 /// The scheduler of one loaded code object.
 pub struct Scheduler {
     backend: Arc<dyn Backend>,
     base: u64,
-    /// The address of each block's descriptor, with its index among the kernels. Sorted.
-    blocks: Vec<(u64, usize)>,
-    /// The explicit arguments of the largest block.
+    /// The address of each kernel's descriptor, with its index. Sorted.
+    descriptors: Vec<(u64, usize)>,
+    /// The explicit arguments of the largest block, and of the largest kernel of any kind.
     block_bytes: u32,
+    kernel_bytes: u32,
     /// What earlier launches have finished with.
-    idle: Mutex<Vec<Queues>>,
-}
-
-/// The queues of one launch. The first is the default one.
-struct Queues {
-    events: Events,
-    list: Vec<Queue>,
+    idle_queues: Mutex<Vec<Queues>>,
+    idle_lists: Mutex<Vec<List>>,
 }
 
 /// One launch from the host, with its descendants.
@@ -73,32 +64,57 @@ pub struct LaunchTree<'a> {
     program: &'a Program,
     root: &'a Kernel,
     options: &'a LaunchOptions,
-    /// A kernel that can reach no queue is given none.
+    /// A kernel that has no children is given neither.
     queues: Option<Queues>,
+    list: Option<List>,
     /// What the caller calls each of the queues.
     numbers: Vec<u32>,
 }
 
+fn is_block(kernel: &Kernel) -> bool {
+    kernel.metadata.device_enqueue_symbol.is_some()
+}
+
+/// Where the explicit arguments end.
+pub fn explicit_size(kernel: &Kernel) -> u32 {
+    kernel
+        .metadata
+        .explicit_args()
+        .map(|argument| argument.offset.saturating_add(argument.size))
+        .max()
+        .unwrap_or(0)
+}
+
 impl Scheduler {
     pub fn new(backend: &Arc<dyn Backend>, program: &Program, base: u64) -> Scheduler {
-        let kernels = program.kernels.iter().enumerate();
-        let blocks = kernels.filter(|(_, kernel)| kernel.metadata.device_enqueue_symbol.is_some());
-        let largest = blocks
-            .clone()
-            .map(|(_, kernel)| block::explicit_size(kernel))
-            .max();
-        let mut blocks: Vec<_> = blocks
-            .map(|(index, kernel)| (base + kernel.descriptor_offset, index))
+        let largest = |is_wanted: fn(&Kernel) -> bool| {
+            let sizes = program
+                .kernels
+                .iter()
+                .filter(|kernel| is_wanted(kernel))
+                .map(explicit_size);
+            sizes.max().unwrap_or(0).min(MAX_ARGUMENT_BYTES as u32)
+        };
+        let mut descriptors: Vec<_> = (program.kernels.iter())
+            .map(|kernel| (base + kernel.descriptor_offset, kernel.index))
             .collect();
-        blocks.sort_unstable();
-        let block_bytes = largest.unwrap_or(0).min(MAX_ARGUMENT_BYTES as u32);
+        descriptors.sort_unstable();
         Scheduler {
             backend: backend.clone(),
             base,
-            blocks,
-            block_bytes,
-            idle: Mutex::default(),
+            descriptors,
+            block_bytes: largest(is_block),
+            kernel_bytes: largest(|_| true),
+            idle_queues: Mutex::default(),
+            idle_lists: Mutex::default(),
         }
+    }
+
+    fn kernel_at(&self, descriptor: u64) -> Option<usize> {
+        let found = self
+            .descriptors
+            .binary_search_by_key(&descriptor, |&(address, _)| address);
+        Some(self.descriptors[found.ok()?].1)
     }
 
     /// Fills the runtime handle of each block, as ROCm's runtime does. Our linker has done it
@@ -140,21 +156,32 @@ impl Scheduler {
             root,
             options,
             queues: None,
+            list: None,
             numbers: Vec::new(),
         };
-        if root.reaches_queue {
-            tree.queue(0)?;
+        match root.children {
+            Children::None => {}
+            Children::InQueue => _ = tree.queue(0)?,
+            Children::InList => tree.list = Some(self.take_list(options.queue_size)?),
         }
         Ok(tree)
     }
 
-    fn take_queues(&self, size: u32) -> Result<Queues, Error> {
-        if !(1..=MAX_QUEUE_SIZE).contains(&size) {
-            return Err(Error::QueueSize { size });
+    /// None is ever freed before the module, since HIP would first wait for all that the device has
+    /// been given, which may be waiting for this launch.
+    fn take_list(&self, limit: Option<u32>) -> Result<List, Error> {
+        check_size(limit)?;
+        let capacity = hip::capacity_for(limit, self.kernel_bytes);
+        let mut idle = self.idle_lists.lock();
+        match idle.iter().position(|list| list.capacity() >= capacity) {
+            Some(index) => Ok(idle.swap_remove(index)),
+            None => List::new(&self.backend, capacity),
         }
-        let size = size.next_multiple_of(SLOTS_PER_WORD);
+    }
+
+    fn take_queues(&self, size: u32) -> Result<Queues, Error> {
         let idle = self
-            .idle
+            .idle_queues
             .lock()
             .pop()
             .filter(|queues| queues.events.count() == size);
@@ -170,18 +197,34 @@ impl Scheduler {
     }
 }
 
+fn check_size(size: Option<u32>) -> Result<(), Error> {
+    match size {
+        Some(size) if !(1..=MAX_QUEUE_SIZE).contains(&size) => Err(Error::QueueSize { size }),
+        _ => Ok(()),
+    }
+}
+
 impl LaunchTree<'_> {
+    /// The slots of each queue, or the launches that each of HIP's kernels may make.
+    fn queue_size(&self) -> u32 {
+        match (self.root.children, self.options.queue_size) {
+            (Children::InList, size) => size.unwrap_or(DEFAULT_LIMIT),
+            (_, size) => size
+                .unwrap_or(opencl::DEFAULT_QUEUE_SIZE)
+                .next_multiple_of(SLOTS_PER_WORD),
+        }
+    }
+
     /// The address of the queue that the caller calls `number`. The default queue is 0.
     pub fn queue(&mut self, number: u32) -> Result<u64, Error> {
         if self.numbers.is_empty() {
             self.numbers.push(0);
         }
+        check_size(self.options.queue_size)?;
+        let size = self.queue_size();
         let queues = match &mut self.queues {
             Some(queues) => queues,
-            none => none.insert(
-                self.scheduler
-                    .take_queues(self.options.queue_size.unwrap_or(DEFAULT_QUEUE_SIZE))?,
-            ),
+            none => none.insert(self.scheduler.take_queues(size)?),
         };
         let index = self
             .numbers
@@ -203,12 +246,14 @@ impl LaunchTree<'_> {
 
     /// Fills in the hidden arguments through which the root enqueues.
     pub fn add_to(&self, environment: Environment) -> Environment {
-        let Some(queue) = self.queues.as_ref().map(|queues| &queues.list[0]) else {
-            return environment;
+        let (default_queue, completion_action) = match (&self.list, &self.queues) {
+            (Some(list), _) => (list.address(), list.parent_address(0)),
+            (_, Some(queues)) => (queues.list[0].address(), queues.list[0].root_wrap_address()),
+            _ => return environment,
         };
         Environment {
-            default_queue: queue.address(),
-            completion_action: queue.root_wrap_address(),
+            default_queue,
+            completion_action,
             ..environment
         }
     }
@@ -217,22 +262,38 @@ impl LaunchTree<'_> {
     /// with.
     pub fn run(
         mut self,
-        root: &Prepared,
+        root: Prepared,
         environment: Environment,
         dispatch: &mut Dispatcher,
     ) -> Result<Stats, Error> {
-        let Some(mut queues) = self.queues.take() else {
-            let start = Instant::now();
-            let result = dispatch(self.root, root, self.options);
-            if let Some(trace) = &self.options.trace {
-                trace.add(&self.root.metadata.name, root.packet, None, start);
-            }
+        if let Some(list) = self.list.take() {
+            let result = Run::new(&self, Hip::new(&list), environment, dispatch).run_all(root);
+            self.scheduler.idle_lists.lock().push(list);
             return result;
+        }
+        let Some(mut queues) = self.queues.take() else {
+            return self.run_alone(root, dispatch);
         };
         // After an error the queues still hold commands, so they are dropped.
-        let stats = run::Run::new(&self, &mut queues, environment, dispatch).run_all(root)?;
+        let stats =
+            Run::new(&self, OpenCl::new(&mut queues), environment, dispatch).run_all(root)?;
         queues.events.clear()?;
-        self.scheduler.idle.lock().push(queues);
+        self.scheduler.idle_queues.lock().push(queues);
         Ok(stats)
+    }
+
+    fn run_alone(&self, root: Prepared, dispatch: &mut Dispatcher) -> Result<Stats, Error> {
+        let packet = root.packet;
+        let step = Step {
+            kernel: self.root,
+            launch: root,
+            waits: false,
+        };
+        let mut times = [None];
+        let result = dispatch(&[step], self.options, &mut times);
+        if let (Some(trace), [Some(times)]) = (&self.options.trace, times) {
+            trace.add(&self.root.metadata.name, packet, None, times);
+        }
+        result.map_err(|(_, error)| error)
     }
 }

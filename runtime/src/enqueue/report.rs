@@ -1,8 +1,10 @@
 //! Says what went wrong in a tree of launches, and how it came to that.
 
+use wavekit_report::demangled;
+
 use super::LaunchTree;
 use super::commands::{Command, CommandId, Commands};
-use super::events::Events;
+use super::opencl::Events;
 use crate::{Error, Fault, Stats};
 
 /// The launches that are named at each end of a long chain.
@@ -12,7 +14,6 @@ const SHOWN_WAITERS: usize = 6;
 pub struct Report<'a> {
     pub tree: &'a LaunchTree<'a>,
     pub commands: &'a Commands,
-    pub events: &'a Events,
     pub stats: &'a Stats,
 }
 
@@ -56,7 +57,7 @@ impl Report<'_> {
             }
         }
         if self.stats.queue_was_full || self.stats.events_ran_out {
-            let size = self.events.count();
+            let size = self.tree.queue_size();
             fault.notes.push(format!(
                 "the queue size of {size} was reached before this, so an enqueue may have failed"
             ));
@@ -65,7 +66,7 @@ impl Report<'_> {
     }
 
     /// Commands remain, and none of them can run.
-    pub fn stall(&self) -> Error {
+    pub fn stall(&self, events: &Events) -> Error {
         let (event, waiters) = self
             .commands
             .cause_of_stall()
@@ -83,7 +84,7 @@ impl Report<'_> {
         if names.len() > SHOWN_WAITERS {
             names.splice(SHOWN_WAITERS.., ["others".to_string()]);
         }
-        let address = self.events.address(event);
+        let address = events.address(event);
         let names = names.join(", ");
         let cause = match self
             .commands
@@ -103,14 +104,16 @@ impl Report<'_> {
 
     /// Of an enqueued command.
     pub fn name_of_kernel(&self, kernel: Option<usize>) -> String {
-        let name = |index: usize| format!("`{}`", self.tree.program.kernels[index].metadata.name);
+        let name = |index: usize| {
+            format!(
+                "`{}`",
+                demangled(&self.tree.program.kernels[index].metadata.name)
+            )
+        };
         kernel.map_or_else(|| "a marker".to_string(), name)
     }
 
     fn name(&self, command: &Command) -> String {
-        match command.parent {
-            Some(_) => self.name_of_kernel(command.kernel),
-            None => format!("`{}`", self.tree.root.metadata.name),
-        }
+        self.name_of_kernel(command.kernel)
     }
 }

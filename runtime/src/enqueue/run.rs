@@ -1,363 +1,272 @@
-//! The scheduling loop: run a command, admit what it enqueued, and complete whatever that finishes.
+//! The scheduling loop: run a batch of commands, admit what they launched, and complete whatever that
+//! finishes.
 
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use wavekit_formats::queue::{Event, HIDDEN_ARGUMENT_BYTES, Wrap};
-use wavekit_loader::{Environment, Kernel, Prepared};
+use wavekit_loader::{Children, Environment, Kernel, Prepared};
 
 use super::commands::{Command, CommandId, Commands};
-use super::events::EventId;
-use super::queue::{Damage, Entry, Queue};
 use super::report::Report;
-use super::{Dispatcher, LaunchTree, Queues, block};
+use super::{Dispatcher, LaunchTree};
+use crate::backend::{Step, Times};
 use crate::{Error, LaunchOptions, Stats};
 
-/// While there is other work, about this many user events are looked at for each command that runs.
-const POLLS_PER_COMMAND: usize = 4;
+/// Enough to hide the wait that follows a batch on a GPU.
+const MAX_BATCH: usize = 1024;
 
-pub struct Run<'a, 'd> {
-    tree: &'a LaunchTree<'a>,
-    queues: &'a mut Queues,
-    environment: Environment,
-    dispatch: &'a mut Dispatcher<'d>,
-    /// The caller's, with the time that is left.
-    options: LaunchOptions,
-    commands: Commands,
-    start: Instant,
-    stats: Stats,
+/// How a language's kernels leave their commands for the host, and what orders those.
+pub trait Protocol {
+    /// Whether what waits for a kernel without children may follow it in the same batch. That takes
+    /// completing the kernel before it has run, which nothing on the device must be able to see.
+    const LOOKS_AHEAD: bool;
+
+    /// Makes ready what only the device's memory shows to be so.
+    fn wake(&mut self, _state: &mut State) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Whether a command can join a batch that is not empty.
+    fn has_room_for(&self, state: &State, id: CommandId, batch: &Batch) -> Result<bool, Error>;
+
+    /// The launch of a command that joins the batch, unless it has nothing to run.
+    fn start(
+        &mut self,
+        state: &mut State,
+        id: CommandId,
+        batch: &Batch,
+    ) -> Result<Option<Prepared>, Error>;
+
+    /// Comes before a batch with parents.
+    fn open(&mut self, state: &State, parents: &[CommandId]) -> Result<(), Error>;
+
+    /// Takes in what those have launched.
+    fn admit(&mut self, state: &mut State, parents: &[CommandId]) -> Result<(), Error>;
+
+    /// It and all its descendants have run.
+    fn complete(&mut self, _state: &mut State, _id: CommandId) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Commands remain, and none of them can run.
+    fn stall(&self, state: &State) -> Error;
 }
 
-impl<'a, 'd> Run<'a, 'd> {
-    pub fn new(
-        tree: &'a LaunchTree<'a>,
-        queues: &'a mut Queues,
-        environment: Environment,
-        dispatch: &'a mut Dispatcher<'d>,
-    ) -> Self {
-        Run {
-            tree,
-            queues,
-            environment,
-            dispatch,
-            options: tree.options.clone(),
-            commands: Commands::default(),
-            start: Instant::now(),
-            stats: Stats::default(),
-        }
-    }
+/// All that is known of a tree while it runs.
+pub struct State<'a> {
+    pub tree: &'a LaunchTree<'a>,
+    pub commands: Commands,
+    pub environment: Environment,
+    pub start: Instant,
+    pub stats: Stats,
+}
 
-    pub fn run_all(mut self, root: &Prepared) -> Result<Stats, Error> {
-        let id = self.commands.add(Command {
-            packet: root.packet,
-            ..Command::default()
-        });
-        self.launch(id, self.tree.root, root)?;
-        self.complete(id)?;
-        let mut polls_earned = 0;
-        while !self.commands.are_all_complete() {
-            polls_earned += POLLS_PER_COMMAND;
-            if polls_earned >= self.commands.awaited_user_events().len()
-                || !self.commands.has_ready()
-            {
-                self.poll_user_events()?;
-                polls_earned = 0;
-            }
-            let id = self
-                .commands
-                .next_ready()
-                .ok_or_else(|| self.report().stall())?;
-            self.run(id)?;
-            self.complete(id)?;
-        }
-        Ok(Stats {
-            elapsed: self.start.elapsed(),
-            ..self.stats
-        })
-    }
-
-    fn report(&self) -> Report<'_> {
+impl<'a> State<'a> {
+    pub fn report(&self) -> Report<'_> {
         Report {
             tree: self.tree,
             commands: &self.commands,
-            events: &self.queues.events,
             stats: &self.stats,
         }
     }
 
-    fn poll_user_events(&mut self) -> Result<(), Error> {
-        for event in self
-            .commands
-            .awaited_user_events()
-            .clone()
-            .into_iter()
-            .rev()
-        {
-            let status = self.queues.events.read(event)?.status;
-            if status <= Event::COMPLETE {
-                self.commands.settle(event, status < Event::COMPLETE);
-            }
-        }
-        Ok(())
+    pub fn kernel_of(&self, id: CommandId) -> Option<&'a Kernel> {
+        Some(&self.tree.program.kernels[self.commands[id].kernel?])
     }
 
-    fn run(&mut self, id: CommandId) -> Result<(), Error> {
-        let now = self.start.elapsed();
-        // A device may finish a short dispatch without ever looking at either of these.
-        self.options.timeout = self
-            .tree
-            .options
-            .timeout
-            .map(|timeout| timeout.saturating_sub(now));
-        if self.options.timeout == Some(Duration::ZERO) {
-            return Err(self
-                .report()
-                .fault(id, "the launch timed out before it could start".to_string()));
+    pub fn may_have_children(&self, id: CommandId) -> bool {
+        self.kernel_of(id)
+            .is_some_and(|kernel| kernel.children != Children::None)
+    }
+}
+
+/// Launches that the device is given together, with no wait between them.
+#[derive(Default)]
+pub struct Batch<'a> {
+    steps: Vec<Step<'a>>,
+    /// The command of each step.
+    pub launches: Vec<CommandId>,
+    /// Those of them that may have children, and their work-items.
+    pub parents: Vec<CommandId>,
+    pub items_of_parents: u64,
+    /// The commands that are to complete after it.
+    unfinished: Vec<CommandId>,
+}
+
+pub struct Run<'a, 'd, P> {
+    state: State<'a>,
+    protocol: P,
+    dispatch: &'a mut Dispatcher<'d>,
+    /// The caller's, with the time that is left.
+    options: LaunchOptions,
+    batch: Batch<'a>,
+}
+
+impl<'a, 'd, P: Protocol> Run<'a, 'd, P> {
+    pub fn new(
+        tree: &'a LaunchTree<'a>,
+        protocol: P,
+        environment: Environment,
+        dispatch: &'a mut Dispatcher<'d>,
+    ) -> Self {
+        Run {
+            state: State {
+                tree,
+                commands: Commands::default(),
+                environment,
+                start: Instant::now(),
+                stats: Stats::default(),
+            },
+            protocol,
+            dispatch,
+            options: tree.options.clone(),
+            batch: Batch::default(),
         }
-        if self
-            .options
+    }
+
+    pub fn run_all(mut self, root: Prepared) -> Result<Stats, Error> {
+        let id = self.state.commands.add(Command {
+            kernel: Some(self.state.tree.root.index),
+            packet: root.packet,
+            ..Command::default()
+        });
+        self.add_step(id, root, false);
+        self.run_batch()?;
+        while !self.state.commands.are_all_complete() {
+            self.protocol.wake(&mut self.state)?;
+            self.fill_batch()?;
+            self.run_batch()?;
+        }
+        Ok(Stats {
+            elapsed: self.state.start.elapsed(),
+            ..self.state.stats
+        })
+    }
+
+    /// Takes what is ready, then what that makes ready, and so on.
+    fn fill_batch(&mut self) -> Result<(), Error> {
+        let first = self.state.commands.peek_ready();
+        self.check_time(first.ok_or_else(|| self.protocol.stall(&self.state))?)?;
+        let now = self.state.start.elapsed();
+        let mut taken = 0;
+        let mut waits = false;
+        loop {
+            while let Some(id) = self.state.commands.peek_ready() {
+                if taken == MAX_BATCH
+                    || taken > 0 && !self.protocol.has_room_for(&self.state, id, &self.batch)?
+                {
+                    return Ok(());
+                }
+                taken += 1;
+                self.state.commands.take_ready().times = now..now;
+                match self.protocol.start(&mut self.state, id, &self.batch)? {
+                    Some(launch) => self.add_step(id, launch, std::mem::take(&mut waits)),
+                    None => self.batch.unfinished.push(id),
+                }
+            }
+            if !P::LOOKS_AHEAD || self.batch.unfinished.is_empty() {
+                return Ok(());
+            }
+            self.complete_unfinished()?;
+            waits = true;
+        }
+    }
+
+    fn add_step(&mut self, id: CommandId, launch: Prepared, waits: bool) {
+        let kernel = self.state.kernel_of(id).expect("only kernels are launched");
+        if self.state.may_have_children(id) {
+            self.batch.parents.push(id);
+            let items = self.state.commands[id].work_items();
+            self.batch.items_of_parents = self.batch.items_of_parents.saturating_add(items);
+        } else {
+            self.batch.unfinished.push(id);
+        }
+        self.batch.launches.push(id);
+        self.batch.steps.push(Step {
+            kernel,
+            launch,
+            waits,
+        });
+    }
+
+    /// A device may finish a short batch without ever looking at the time limit or the flag.
+    fn check_time(&mut self, next: CommandId) -> Result<(), Error> {
+        let options = self.state.tree.options;
+        self.options.timeout =
+            (options.timeout).map(|timeout| timeout.saturating_sub(self.state.start.elapsed()));
+        let cause = if self.options.timeout == Some(Duration::ZERO) {
+            "timed out"
+        } else if options
             .cancel
             .as_ref()
             .is_some_and(|cancel| cancel.load(Ordering::Relaxed))
         {
-            return Err(self.report().fault(
-                id,
-                "the launch was cancelled before it could start".to_string(),
-            ));
-        }
-
-        let command = &mut self.commands[id];
-        command.started = now;
-        command.ended = now;
-        for event in std::mem::take(&mut command.wait_list) {
-            self.queues
-                .events
-                .release(event, self.queues.events.read(event)?)?;
-        }
-        let Some(kernel) = command
-            .kernel
-            .map(|index| &self.tree.program.kernels[index])
-        else {
+            "was cancelled"
+        } else {
             return Ok(());
         };
-        if command.has_failed {
-            self.stats.skipped += 1;
-            return Ok(());
-        }
-        if command.packet.grid_size.contains(&0) {
-            return Ok(());
-        }
+        Err(self
+            .state
+            .report()
+            .fault(next, format!("the launch {cause} before it could start")))
+    }
 
-        let scheduler = self.tree.scheduler;
-        let queue = &self.queues.list[command.queue];
-        let slot = queue.arguments(
-            command.slot,
-            block::explicit_size(kernel).saturating_add(HIDDEN_ARGUMENT_BYTES),
-        )?;
-        let environment = Environment {
-            completion_action: queue.wrap_address(command.slot),
-            ..self.environment
-        };
-        let prepared = block::read(kernel, &command.packet, &slot).and_then(|(grid, explicit)| {
-            let prepared = kernel.prepare_block(
-                scheduler.backend.target(),
-                scheduler.base,
-                &grid,
-                explicit,
-                &environment,
-            );
-            prepared.map_err(|error| error.to_string())
-        });
-        let prepared = prepared.map_err(|why| {
-            self.report()
-                .fault(id, format!("it cannot run as enqueued: {why}"))
+    fn run_batch(&mut self) -> Result<(), Error> {
+        let parents = std::mem::take(&mut self.batch.parents);
+        if !parents.is_empty() {
+            self.protocol.open(&self.state, &parents)?;
+        }
+        let mut times = vec![None; self.batch.steps.len()];
+        let result = (self.dispatch)(&self.batch.steps, &self.options, &mut times);
+        self.record(times);
+        let stats = result.map_err(|(step, error)| {
+            self.state
+                .report()
+                .add_notes(self.batch.launches[step], error)
         })?;
-        self.launch(id, kernel, &prepared)
+        self.state.stats.add(&stats);
+        if !parents.is_empty() {
+            self.protocol.admit(&mut self.state, &parents)?;
+        }
+        self.batch.unfinished.extend(parents);
+        self.complete_unfinished()?;
+        self.state.commands.forget_completed();
+        self.batch.steps.clear();
+        self.batch.launches.clear();
+        self.batch.items_of_parents = 0;
+        Ok(())
     }
 
-    fn launch(&mut self, id: CommandId, kernel: &Kernel, prepared: &Prepared) -> Result<(), Error> {
-        if kernel.reaches_queue {
-            self.queues.list.iter_mut().try_for_each(Queue::flush)?;
-        }
-        let result = (self.dispatch)(kernel, prepared, &self.options);
-        self.commands[id].ended = self.start.elapsed();
-        if let Some(trace) = &self.options.trace {
-            let command = &self.commands[id];
-            let parent = command.parent.and_then(|id| self.commands[id].traced);
-            let start = self.start + command.started;
-            self.commands[id].traced =
-                Some(trace.add(&kernel.metadata.name, prepared.packet, parent, start));
-        }
-        let stats = result.map_err(|error| self.report().add_notes(id, error))?;
-        self.stats.add(&stats);
-        if kernel.reaches_queue {
-            self.admit_children(id)
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Takes in what `parent` has enqueued.
-    fn admit_children(&mut self, parent: CommandId) -> Result<(), Error> {
-        self.stats.events_ran_out =
-            self.stats.events_ran_out || self.queues.events.are_all_taken()?;
-        let mut batch = Vec::new();
-        for queue in 0..self.queues.list.len() {
-            let entries = self.queues.list[queue].take_new(&mut self.stats.events_ran_out)?;
-            let entries = entries.map_err(|Damage(sign)| {
-                self.report().fault(
+    fn record(&mut self, times: Vec<Times>) {
+        let State {
+            commands, start, ..
+        } = &mut self.state;
+        for ((step, &id), times) in self.batch.steps.iter().zip(&self.batch.launches).zip(times) {
+            let Some(times) = times else { continue };
+            commands[id].times = times.start - *start..times.end - *start;
+            if let Some(trace) = &self.options.trace {
+                let parent = commands[id].parent_in_trace;
+                commands[id].in_trace = Some(trace.add(
+                    &step.kernel.metadata.name,
+                    step.launch.packet,
                     parent,
-                    format!("it has overwritten the device queue: {sign}"),
-                )
-            })?;
-            self.stats.queue_was_full |= self.queues.list[queue].is_full();
-            // A marker without a wait list stands for all that its parent put in the queue before
-            // it.
-            let mut first_unmarked = batch.len();
-            for entry in entries {
-                let id = self.admit(parent, queue, &entry)?;
-                if entry.wrap.state == Wrap::MARKER && entry.wait_list.is_empty() {
-                    batch[first_unmarked..]
-                        .iter()
-                        .for_each(|&earlier| self.commands.wait_for_command(id, earlier));
-                    first_unmarked = batch.len();
-                }
-                batch.push(id);
+                    times,
+                ));
             }
         }
-        // Only now is it known which of the events belong to commands.
-        for &id in &batch {
-            self.start_waiting(id)?;
-        }
-        self.commands.submit(&batch);
-        Ok(())
     }
 
-    fn admit(
-        &mut self,
-        parent: CommandId,
-        queue: usize,
-        entry: &Entry,
-    ) -> Result<CommandId, Error> {
-        let wrap = &entry.wrap;
-        let blocks = &self.tree.scheduler.blocks;
-        let refuse = |what: String| self.report().fault(parent, format!("it enqueued {what}"));
-        let kernel = match blocks
-            .binary_search_by_key(&wrap.packet.kernel_object, |&(descriptor, _)| descriptor)
-        {
-            _ if wrap.state == Wrap::MARKER => None,
-            Ok(found) => Some(blocks[found].1),
-            Err(_) => {
-                let address = wrap.packet.kernel_object;
-                return Err(refuse(format!(
-                    "{address:#x}, which is not the descriptor of a block in its code object"
-                )));
+    /// Completes each command that has no children left, and then each ancestor that waited only for
+    /// it. The last goes first, so that what waited for the first is the next to run.
+    fn complete_unfinished(&mut self) -> Result<(), Error> {
+        while let Some(id) = self.batch.unfinished.pop() {
+            let mut next = Some(id);
+            while let Some(id) = next.filter(|&id| self.state.commands[id].unfinished_children == 0)
+            {
+                self.protocol.complete(&mut self.state, id)?;
+                next = self.state.commands.complete(id);
             }
-        };
-        let name = || self.report().name_of_kernel(kernel);
-        if kernel.is_some() && wrap.flags > Wrap::WAIT_WORK_GROUP {
-            return Err(refuse(format!(
-                "{} with the flags {}, which are none of CLK_ENQUEUE_FLAGS_*",
-                name(),
-                wrap.flags
-            )));
-        }
-        let event_at = |address: u64| -> Result<EventId, Error> {
-            let event = self.queues.events.at(address)?;
-            event.ok_or_else(|| {
-                refuse(format!(
-                    "{} with {address:#x}, which is no event, or a released one",
-                    name()
-                ))
-            })
-        };
-        let wait_list = entry
-            .wait_list
-            .iter()
-            .map(|&address| event_at(address))
-            .collect::<Result<_, _>>()?;
-        let event = (wrap.completion != 0)
-            .then(|| event_at(wrap.completion))
-            .transpose()?;
-        if let Some(event) = event.filter(|&event| self.commands.owner(event).is_some()) {
-            return Err(refuse(format!(
-                "{} with event {event}, which was released once too often",
-                name()
-            )));
-        }
-        let packet = wrap.packet;
-        let parent = Some(parent);
-        let slot = entry.slot;
-        Ok(self.commands.add(Command {
-            kernel,
-            packet,
-            parent,
-            queue,
-            slot,
-            event,
-            wait_list,
-            ..Command::default()
-        }))
-    }
-
-    fn start_waiting(&mut self, id: CommandId) -> Result<(), Error> {
-        let mut pending = Vec::new();
-        for &event in &self.commands[id].wait_list {
-            match self.queues.events.read(event)?.status {
-                Event::COMPLETE => {}
-                1.. => pending.push(event),
-                _ => {
-                    self.commands[id].has_failed = true;
-                    return Ok(());
-                }
-            }
-        }
-        pending
-            .into_iter()
-            .for_each(|event| self.commands.wait_for_event(id, event));
-        Ok(())
-    }
-
-    /// Completes a command that has run, unless it has children left, and then each ancestor that
-    /// waited only for it.
-    fn complete(&mut self, mut id: CommandId) -> Result<(), Error> {
-        while self.commands[id].unfinished_children == 0 {
-            if let Some(event) = self.commands[id].event {
-                self.complete_event(id, event)?;
-            }
-            let command = self.commands.remove(id);
-            let Some(parent) = command.parent else { break };
-            self.queues.list[command.queue].free(command.slot);
-            id = parent;
         }
         Ok(())
-    }
-
-    fn complete_event(&mut self, id: CommandId, event: EventId) -> Result<(), Error> {
-        let command = &self.commands[id];
-        let mut record = self.queues.events.read(event)?;
-        let has_failed = command.has_failed || record.status < Event::COMPLETE;
-        record.status = if has_failed {
-            Event::FAILED
-        } else {
-            Event::COMPLETE
-        };
-        record.times = [command.started, command.ended, self.start.elapsed()]
-            .map(|time| time.as_nanos() as u64);
-        if record.profile != 0 {
-            let [start, end, complete] = record.times;
-            let durations = [end - start, complete - start].map(u64::to_le_bytes);
-            let written = self
-                .tree
-                .scheduler
-                .backend
-                .write(record.profile, durations.as_flattened());
-            written.map_err(|error| {
-                self.report()
-                    .fault(id, format!("its profile cannot be stored: {error}"))
-            })?;
-        }
-        self.commands.settle(event, has_failed);
-        self.queues.events.release(event, record)
     }
 }

@@ -30,6 +30,8 @@ enum Place {
 }
 
 pub const CLANG: Tool = Tool::program("clang-19");
+pub const CMAKE: Tool = Tool::program("cmake");
+pub const MAKE: Tool = Tool::program("make");
 pub const LD_LLD: Tool = Tool::program("ld.lld-19");
 pub const LLC: Tool = Tool::program("llc-19");
 pub const LLVM_AS: Tool = Tool::program("llvm-as-19");

@@ -115,6 +115,16 @@ pub fn scan(file: &[u8]) -> Result<Vec<Container<'_>>, FormatError> {
     Ok(containers)
 }
 
+/// The bundle that `bytes` begin with, where other things may follow it, as in a program's memory.
+pub fn first_bundle(bytes: &[u8]) -> Result<&[u8], FormatError> {
+    let size = match Magic::of(bytes) {
+        Magic::Bundle => bundle::read(bytes)?.1,
+        Magic::CompressedBundle => compressed::read(bytes)?.1,
+        _ => return Err(FormatError::Foreign("it is not a bundle")),
+    };
+    Ok(&bytes[..size])
+}
+
 fn scan_member(file: &[u8]) -> Result<Vec<Container<'_>>, FormatError> {
     match Magic::of(file) {
         Magic::Bundle | Magic::CompressedBundle | Magic::OffloadBinary => scan_run(file, 0),

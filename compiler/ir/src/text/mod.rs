@@ -2,6 +2,7 @@
 
 mod attributes;
 mod constants;
+mod editor;
 mod floats;
 mod function;
 mod globals;
@@ -15,6 +16,7 @@ mod print;
 mod rewrite;
 mod types;
 
+pub use editor::Editor;
 pub use outline::outline;
 pub use parser::parse;
 pub use rewrite::rewrite;

@@ -405,7 +405,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn typed(&self, value: Value) -> String {
+    pub fn typed(&self, value: Value) -> String {
         format!("{} {}", self.ty(self.type_of(value)), self.value(value))
     }
 

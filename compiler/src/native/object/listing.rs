@@ -89,17 +89,20 @@ impl Output<'_> {
             "\t.amdhsa_code_object_version {}\n\t.text",
             object.version.number()
         )?;
-        // Descriptors come last among the symbols, and the directive makes theirs.
-        let symbols = &object.symbols[..object.symbols.len() - self.descriptors.len()];
         let mut placed: Vec<(SectionId, u64, &Symbol)> = Vec::new();
         let originals: rustc_hash::FxHashMap<_, _> = self
             .descriptors
             .iter()
-            .map(|(symbol, _)| (&symbol.name, symbol))
+            .map(|(symbol, _)| (&*symbol.name, symbol))
             .collect();
-        for symbol in symbols
-            .iter()
-            .map(|symbol| originals.get(&symbol.name).copied().unwrap_or(symbol))
+        // A descriptor's directive makes its symbol.
+        let is_descriptor = |symbol: &&Symbol| {
+            let kernel = symbol.name.strip_suffix(".kd");
+            kernel.is_some_and(|kernel| originals.contains_key(kernel))
+        };
+        for symbol in (object.symbols.iter())
+            .filter(|symbol| !is_descriptor(symbol))
+            .map(|symbol| originals.get(&*symbol.name).copied().unwrap_or(symbol))
         {
             match symbol.place {
                 Place::Section { section, offset } => placed.push((section, offset, symbol)),

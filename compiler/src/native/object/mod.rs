@@ -139,13 +139,16 @@ pub(crate) fn build_object<'a>(
         .filter_map(|&node| module.node_text(node, 0));
     metadata.printf = formats.map(str::to_owned).collect();
     let kernels = descriptors::describe_kernels(plan, functions)?;
-    let lookalikes: Vec<_> = module
-        .globals
-        .values()
-        .filter(|data| data.name.ends_with(".kd"))
+    let lookalikes: FxHashMap<&str, Global> = (module.globals.iter())
+        .filter(|(_, data)| data.name.ends_with(".kd"))
+        .map(|(global, data)| (data.name.as_str(), global))
         .collect();
     for (global, descriptor, kernel) in kernels {
-        if let Some(clash) = lookalikes.iter().find(|data| data.name == kernel.symbol) {
+        let lookalike = lookalikes.get(kernel.symbol.as_str()).copied();
+        if let Some(clash) = lookalike
+            .map(|global| &module.globals[global])
+            .filter(|data| data.is_defined())
+        {
             return invalid(
                 clash.location,
                 "this name is needed for a kernel's descriptor",
@@ -157,6 +160,14 @@ pub(crate) fn build_object<'a>(
             .descriptors
             .push((output.object[symbol].clone(), descriptor.clone()));
         output.object.add_descriptor(section, symbol, &descriptor);
+        // A module may declare the descriptor, to refer to it.
+        if let Some(declared) = lookalike.and_then(|global| output.symbols[global]) {
+            output.object[declared] = output
+                .object
+                .symbols
+                .pop()
+                .expect("the descriptor's is the last");
+        }
         metadata.kernels.push(kernel);
     }
     output.object.metadata = Some(metadata);

@@ -1,6 +1,7 @@
 //! Finds the code object that a kernel is in.
 //!
-//! A packet has only the address of a descriptor. The names come from the list of loaded code
+//! A packet has only the address of a descriptor, which may be a copy of the kernel's own. So a kernel
+//! is known by the address of its code. The names come from the list of loaded code
 //! objects that ROCr keeps for debuggers. It is read as a debugger would, through `/proc/self/mem`,
 //! since other threads may be changing it.
 
@@ -31,16 +32,30 @@ const NAME: &str = "its code object";
 pub struct CodeObjects {
     settings: Settings,
     allocations: Arc<Allocations>,
-    /// By the address of a kernel's descriptor.
-    known: Mutex<HashMap<u64, Option<Arc<Symbolizer>>>>,
+    /// By the address of a kernel's code.
+    known: Mutex<HashMap<u64, Option<Found>>>,
 }
 
-pub fn kernel_at(symbolizer: &Symbolizer, descriptor: u64) -> Option<&Kernel> {
-    symbolizer
-        .program
-        .kernels
-        .iter()
-        .find(|kernel| symbolizer.base + kernel.descriptor_offset == descriptor)
+#[derive(Clone)]
+pub struct Found {
+    pub symbolizer: Arc<Symbolizer>,
+    index: usize,
+}
+
+impl Found {
+    pub fn kernel(&self) -> &Kernel {
+        &self.symbolizer.program.kernels[self.index]
+    }
+}
+
+fn entries(symbolizer: &Symbolizer) -> impl DoubleEndedIterator<Item = (u64, usize)> {
+    symbolizer.program.kernels.iter().map(|kernel| {
+        let descriptor = symbolizer.base.wrapping_add(kernel.descriptor_offset);
+        (
+            descriptor.wrapping_add_signed(kernel.descriptor.entry_offset),
+            kernel.index,
+        )
+    })
 }
 
 impl CodeObjects {
@@ -56,28 +71,33 @@ impl CodeObjects {
         self.known.lock().clear();
     }
 
-    /// The one that has this descriptor. The first time, it also tells `device` where its data
-    /// lies.
-    pub fn find(&self, device: &Memory, descriptor: u64) -> Option<Arc<Symbolizer>> {
+    /// The kernel with this descriptor. The first time, it also tells `device` where the data of its
+    /// code object lies.
+    pub fn find(&self, device: &Memory, address: u64) -> Option<Found> {
+        let mut bytes = [0; KernelDescriptor::SIZE];
+        device.read(address, &mut bytes).ok()?;
+        let descriptor = KernelDescriptor::from_bytes(&bytes, self.settings.processor.into());
+        let entry = address.wrapping_add_signed(descriptor.entry_offset);
         let mut known = self.known.lock();
-        if let Some(found) = known.get(&descriptor) {
-            return found.clone();
+        if !known.contains_key(&entry)
+            && let Some(symbolizer) = self.load(device, entry, descriptor).map(Arc::new)
+        {
+            for (entry, index) in entries(&symbolizer).rev() {
+                let symbolizer = symbolizer.clone();
+                known.insert(entry, Some(Found { symbolizer, index }));
+            }
         }
-        let found = self.load(device, descriptor).map(Arc::new);
-        known.insert(descriptor, found.clone());
-        let symbolizer = found?;
-        for kernel in &symbolizer.program.kernels {
-            known.insert(
-                symbolizer.base + kernel.descriptor_offset,
-                Some(symbolizer.clone()),
-            );
-        }
-        Some(symbolizer)
+        known.entry(entry).or_default().clone()
     }
 
-    fn load(&self, device: &Memory, descriptor: u64) -> Option<Symbolizer> {
+    fn load(
+        &self,
+        device: &Memory,
+        entry: u64,
+        descriptor: KernelDescriptor,
+    ) -> Option<Symbolizer> {
         let process = File::open("/proc/self/mem").ok()?;
-        let LinkMap { base, uri, .. } = link_map_for(&process, descriptor)?;
+        let LinkMap { base, uri, .. } = link_map_for(&process, entry)?;
         let read = || {
             let mut text = vec![0; LONGEST_URI];
             process.read_at(&mut text, uri).ok()?;
@@ -88,24 +108,30 @@ impl CodeObjects {
             let file = CodeObject::parse(&bytes).ok()?;
             let symbolizer =
                 Symbolizer::new(NAME, &file, Arc::new(Program::read(&file).ok()?), base);
-            kernel_at(&symbolizer, descriptor)?;
-            device.describe(descriptor, Arc::new(symbolizer.contents(&file)));
+            entries(&symbolizer).find(|&(known, _)| known == entry)?;
+            device.describe(entry, Arc::new(symbolizer.contents(&file)));
             Some(symbolizer)
         };
-        read().or_else(|| self.without_names(device, base, descriptor))
+        read().or_else(|| self.without_names(base, entry, descriptor))
     }
 
     /// A program may free a code object once it is loaded. Its mistakes still count, so the kernel
     /// goes by its address.
-    fn without_names(&self, device: &Memory, base: u64, address: u64) -> Option<Symbolizer> {
+    fn without_names(
+        &self,
+        base: u64,
+        address: u64,
+        descriptor: KernelDescriptor,
+    ) -> Option<Symbolizer> {
         // ROCr's own kernels are in no listed code object. That shows only while the checks keep
         // allocations apart.
         if self.settings.checks == Checks::NONE || !self.allocations.holds_both(base, address) {
             return None;
         }
-        let mut bytes = [0; KernelDescriptor::SIZE];
-        device.read(address, &mut bytes).ok()?;
-        let descriptor = KernelDescriptor::from_bytes(&bytes, self.settings.processor.into());
+        let descriptor = KernelDescriptor {
+            entry_offset: 0,
+            ..descriptor
+        };
         let metadata = metadata::Kernel {
             name: format!("{address:#x}"),
             kernarg_segment_size: descriptor.kernarg_size,

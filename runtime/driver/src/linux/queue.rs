@@ -18,11 +18,12 @@
 //! through one more signal: the *inactive* one.
 //!
 //! A barrier packet waits for signals that other queues set, so each queue has a thread of its own.
-//! It finishes one packet before it takes the next, which satisfies every fence.
+//! It finishes one packet before it takes the next, which satisfies every fence. Only dispatches that
+//! say that they need no order run together.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -51,6 +52,7 @@ const TIMES_AT: u64 = 32;
 
 /// In the first word of a packet.
 const HEADER_MASK: u64 = 0xffff;
+const WAITS_FOR_EARLIER: u64 = 1 << 8;
 const BARRIER_SIGNALS: usize = 5;
 
 /// Types of packet, and of those that are AMD's own.
@@ -269,16 +271,39 @@ impl CommandProcessor {
 
     fn take_packet(&mut self) -> Result<(), End> {
         let index = self.wait_for_doorbell()?;
-        let slots = u32::from_le_bytes(self.read(self.record + SLOT_COUNT_AT)?);
-        let address = self.ring + index % u64::from(slots.max(1)) * DispatchPacket::SIZE as u64;
+        let slots = u32::from_le_bytes(self.read(self.record + SLOT_COUNT_AT)?).max(1);
+        let ring = self.ring;
+        let address_of = |index: u64| ring + index % u64::from(slots) * DispatchPacket::SIZE as u64;
+        let address = address_of(index);
         self.poll(|| Ok(self.load(address)? as u8 != INVALID))?;
 
         let bytes: [u8; DispatchPacket::SIZE] = self.read(address)?;
         let start = self.machine.now();
-        let [first_word, body @ .., completion_signal]: [u64; 8] = bytemuck::cast(bytes);
+        let mut count = 1;
+        let [first_word, body @ .., _completion_signal]: [u64; 8] = bytemuck::cast(bytes);
         let [kind, _fences, vendor_kind, ..] = bytes;
         match (kind, vendor_kind) {
-            (DISPATCH, _) => self.dispatch(&DispatchPacket::from_bytes(&bytes), address, index)?,
+            (DISPATCH, _) => {
+                let limit = if self.options.needs_observer() {
+                    1
+                } else {
+                    u64::from(slots)
+                };
+                if limit > 1 && first_word & WAITS_FOR_EARLIER == 0 {
+                    self.wait_for_company(index)?;
+                }
+                let end = self.load(self.record + WRITE_INDEX_AT)?.min(index + limit);
+                let first = DispatchPacket::from_bytes(&bytes);
+                while index + count < end && self.can_join(address_of(index + count), &first)? {
+                    count += 1;
+                }
+                let dispatches = (index..index + count).map(|id| Dispatch {
+                    packet_address: address_of(id),
+                    queue_address: self.record,
+                    id,
+                });
+                self.dispatch(&dispatches.collect::<Vec<_>>())?;
+            }
             (BARRIER_AND | BARRIER_OR, _) => {
                 self.barrier(&body[..BARRIER_SIGNALS], kind == BARRIER_AND)?
             }
@@ -298,7 +323,34 @@ impl CommandProcessor {
                 )));
             }
         }
+        (index..index + count).try_for_each(|index| self.retire(index, address_of(index), start))
+    }
 
+    /// A packet that needs no order is seldom the only one, and the next may be on its way. Once this
+    /// one has started, that would have to wait for it.
+    fn wait_for_company(&self, index: u64) -> Result<(), End> {
+        const ENOUGH: u64 = 8;
+        let start = Instant::now();
+        while self.load(self.record + WRITE_INDEX_AT)? < index + ENOUGH && start.elapsed() < SPIN {
+            std::hint::spin_loop();
+        }
+        Ok(())
+    }
+
+    /// Whether a packet can run with the one before. ROCr gives scratch only for the one at the read
+    /// index, so it must need no more than that has.
+    fn can_join(&self, address: u64, first: &DispatchPacket) -> Result<bool, End> {
+        let first_word = self.load(address)?;
+        if first_word as u8 != DISPATCH || first_word & WAITS_FOR_EARLIER != 0 {
+            return Ok(false);
+        }
+        let (needed, _) = self.scratch_for(&DispatchPacket::from_bytes(&self.read(address)?))?;
+        Ok(needed <= self.scratch || needed <= self.scratch_for(first)?.0)
+    }
+
+    fn retire(&self, index: u64, address: u64, start: u64) -> Result<(), End> {
+        let [first_word, .., completion_signal]: [u64; 8] =
+            bytemuck::cast(self.read::<{ DispatchPacket::SIZE }>(address)?);
         let memory = self.gpu.memory();
         let invalidated = first_word & !HEADER_MASK | u64::from(INVALID);
         memory.with_word(address, |word| word.store(invalidated, Ordering::Release))?;
@@ -317,46 +369,66 @@ impl CommandProcessor {
         Ok(())
     }
 
-    /// The emulator has scratch of its own. ROCr is asked all the same, so that it refuses what it
-    /// would on a GPU.
-    fn dispatch(
-        &mut self,
-        packet: &DispatchPacket,
-        packet_address: u64,
-        id: u64,
-    ) -> Result<(), End> {
-        let mut is_borrowed = false;
-        if packet.private_segment_size > 0 {
-            let target = Target::new(self.machine.settings.processor);
-            let is_wave32 = KernelDescriptor::from_bytes(&self.read(packet.kernel_object)?, target)
-                .wavefront_size32;
-            let needed = u64::from(packet.private_segment_size) * if is_wave32 { 32 } else { 64 };
-            if needed > self.scratch {
-                self.ask_runtime(NEEDS_SCRATCH | if is_wave32 { FOR_WAVE32 } else { 0 })?;
-                is_borrowed = self.scratch_is_for_one_use()?;
-                self.scratch = if is_borrowed { 0 } else { needed };
-            }
-        }
+    fn dispatch(&mut self, dispatches: &[Dispatch]) -> Result<(), End> {
+        let read = |dispatch: &Dispatch| {
+            Ok(DispatchPacket::from_bytes(
+                &self.read(dispatch.packet_address)?,
+            ))
+        };
+        let packets = dispatches
+            .iter()
+            .map(read)
+            .collect::<Result<Vec<_>, End>>()?;
+        let first = &packets[0];
+        let is_borrowed = self.take_scratch(first)?;
         if self.options.checks != Checks::NONE {
-            self.options.conventions = self.machine.reporter.prepare(self.gpu.memory(), packet);
+            self.options.conventions = self.machine.reporter.prepare(self.gpu.memory(), first);
         }
-        let outcome = self.gpu.run(
-            &Dispatch {
-                packet_address,
-                queue_address: self.record,
-                id,
-            },
-            &self.options,
-        );
-        self.machine
-            .reporter
-            .report(self.gpu.memory(), packet, outcome)
-            .map_err(End::Fault)?;
+        let (reporter, memory) = (&self.machine.reporter, self.gpu.memory());
+        let fault = OnceLock::new();
+        self.gpu
+            .run_together(dispatches, &self.options, &|index, _, outcome| {
+                if fault.get().is_none()
+                    && let Err(kind) = reporter.report(memory, &packets[index], outcome)
+                {
+                    _ = fault.set(kind);
+                }
+            });
+        fault
+            .into_inner()
+            .map_or(Ok(()), |kind| Err(End::Fault(kind)))?;
         if is_borrowed {
             self.ask_runtime(RETURNS_SCRATCH)?;
             self.poll(|| Ok(!self.scratch_is_for_one_use()?))?;
         }
         Ok(())
+    }
+
+    /// The emulator has scratch of its own. ROCr is asked all the same, so that it refuses what it
+    /// would on a GPU. Says whether it must be given back.
+    fn take_scratch(&mut self, packet: &DispatchPacket) -> Result<bool, End> {
+        let (needed, is_wave32) = self.scratch_for(packet)?;
+        if needed <= self.scratch {
+            return Ok(false);
+        }
+        self.ask_runtime(NEEDS_SCRATCH | if is_wave32 { FOR_WAVE32 } else { 0 })?;
+        let is_borrowed = self.scratch_is_for_one_use()?;
+        self.scratch = if is_borrowed { 0 } else { needed };
+        Ok(is_borrowed)
+    }
+
+    /// The bytes for each wave, and whether those are waves of 32.
+    fn scratch_for(&self, packet: &DispatchPacket) -> Result<(u64, bool), End> {
+        if packet.private_segment_size == 0 {
+            return Ok((0, false));
+        }
+        let target = Target::new(self.machine.settings.processor);
+        let is_wave32 = KernelDescriptor::from_bytes(&self.read(packet.kernel_object)?, target)
+            .wavefront_size32;
+        Ok((
+            u64::from(packet.private_segment_size) * if is_wave32 { 32 } else { 64 },
+            is_wave32,
+        ))
     }
 
     fn scratch_is_for_one_use(&self) -> Result<bool, End> {

@@ -9,7 +9,7 @@ use wavekit_formats::DispatchPacket;
 use wavekit_loader::{Kernel, MAX_ARGUMENT_BYTES};
 use wavekit_report::{Explainer, Finding, demangled};
 
-use super::code_objects::{CodeObjects, kernel_at};
+use super::code_objects::CodeObjects;
 use super::memory::Allocations;
 use super::system::{exit_with_error, print, print_error};
 use crate::Settings;
@@ -51,13 +51,11 @@ impl Reporter {
     /// Tells the checks where the variables of the kernel's code object lie, and gives what else
     /// they must know of it.
     pub fn prepare(&self, memory: &Memory, packet: &DispatchPacket) -> Conventions {
-        let Some(symbolizer) = self.code_objects.find(memory, packet.kernel_object) else {
+        let Some(found) = self.code_objects.find(memory, packet.kernel_object) else {
             return Conventions::default();
         };
-        let kernel = kernel_at(&symbolizer, packet.kernel_object);
-        kernel
-            .map(|kernel| symbolizer.conventions(kernel, &arguments_of(memory, packet, kernel)))
-            .unwrap_or_default()
+        let kernel = found.kernel();
+        (found.symbolizer).conventions(kernel, &arguments_of(memory, packet, kernel))
     }
 
     /// Prints what is new, and gives any fault that the runtime must hear of.
@@ -74,10 +72,8 @@ impl Reporter {
         if result == Err(FaultKind::Cancelled) || result.is_ok() && outcome.findings.is_empty() {
             return result;
         }
-        let symbolizer = self.code_objects.find(memory, packet.kernel_object);
-        if let Some(symbolizer) = &symbolizer
-            && let Some(kernel) = kernel_at(symbolizer, packet.kernel_object)
-        {
+        if let Some(found) = self.code_objects.find(memory, packet.kernel_object) {
+            let (symbolizer, kernel) = (&found.symbolizer, found.kernel());
             let arguments = &arguments_of(memory, packet, kernel);
             self.explain(
                 &Explainer {

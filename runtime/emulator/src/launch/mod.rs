@@ -5,14 +5,17 @@
 //! one group, and translates code as they come to it. An [`Observer`] may watch every instruction.
 
 mod code;
+mod crew;
+mod idling;
 mod observer;
 mod order;
 mod schedule;
 mod start;
 mod worker;
 
+pub use crew::Crew;
 pub use observer::{Instruction, Observer, WaveContext};
-pub use schedule::{Ending, Limits, Schedule};
+pub use schedule::{BATCH_INSTRUCTIONS, Ending, Limits, Schedule};
 pub use worker::{Device, Worker};
 
 use crate::fault::Site;

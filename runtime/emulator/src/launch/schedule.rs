@@ -1,6 +1,7 @@
 //! Spreads the work-groups of a dispatch over threads.
 
 use super::Launch;
+use super::crew::Crew;
 use super::observer::Observer;
 use super::order::shuffled;
 use super::worker::{Device, Stop, Worker};
@@ -8,24 +9,23 @@ use crate::fault::{Fault, FaultKind};
 use crate::memory::headroom::has_room_for;
 use crate::state::row::LANES;
 use parking_lot::Mutex;
-use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread;
 use std::time::Instant;
 
 /// Wave instructions in a batch of groups, and before more threads start: long enough to hide what
 /// either costs.
-const BATCH_INSTRUCTIONS: u64 = 16_384;
+pub const BATCH_INSTRUCTIONS: u64 = 16_384;
 /// Up to this much for each thread is taken without asking the host, which takes longer than a
 /// small launch.
 const MODEST_PRIVATE_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Limits<'a> {
-    /// One for each core if `None`.
-    pub threads: Option<NonZeroUsize>,
+    pub crew: &'a Crew,
+    /// Called now and then while the dispatch is long enough to be worth more threads.
+    pub on_long_work: &'a (dyn Fn() + Sync),
     pub cancel: Option<&'a AtomicBool>,
     pub deadline: Option<Instant>,
 }
@@ -58,15 +58,12 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
         launch: &'a Launch,
         limits: Limits<'a>,
     ) -> Result<Self, FaultKind> {
-        static CORES: LazyLock<NonZeroUsize> =
-            LazyLock::new(|| thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
         Ok(Schedule {
             device,
             idle_workers,
             launch,
             limits,
-            threads: affordable_threads(launch, limits.threads.unwrap_or_else(|| *CORES).get())?
-                as u64,
+            threads: affordable_threads(launch, limits.crew.size())? as u64,
             groups: launch.group_counts.map(u64::from).iter().product(),
             next_group: AtomicU64::new(0),
             wave_instructions: AtomicU64::new(0),
@@ -82,15 +79,14 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
     ) -> Ending {
         // The caller's thread starts alone, so that a short dispatch pays for no others.
         thread::scope(|scope| {
-            let mut has_helpers = false;
+            let mut helpers = 0;
             self.work(observer(), &mut || {
-                if !std::mem::replace(&mut has_helpers, true) {
-                    for _ in 0..(self.threads - 1).min(self.groups_left()) {
-                        // If the system refuses a thread, those that exist do its share.
-                        let helper = thread::Builder::new().name("emulator".to_owned());
-                        _ = helper.spawn_scoped(scope, || self.work(observer(), &mut || ()));
-                    }
-                }
+                (self.limits.on_long_work)();
+                let wanted = (self.threads - 1 - helpers).min(self.groups_left());
+                helpers += self
+                    .limits
+                    .crew
+                    .hire(scope, wanted, || self.work(observer(), &mut || ()));
             });
         });
         Ending {

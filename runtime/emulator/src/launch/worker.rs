@@ -5,6 +5,7 @@
 
 use super::Launch;
 use super::code::Code;
+use super::idling::Idling;
 use super::observer::{Instruction, Observer, WaveContext};
 use super::order::Rng;
 use super::start::Starter;
@@ -109,6 +110,7 @@ impl<Facts> Worker<Facts> {
             observer.start_group(number, &self.waves[..count]);
         }
         let mut rng = launch.manner.seed.map(|seed| Rng::new(seed, number));
+        let mut idling = Idling::default();
         loop {
             let mut turn = 0;
             while turn < count {
@@ -159,6 +161,9 @@ impl<Facts> Worker<Facts> {
             let waves = &mut self.waves[..count];
             if waves.iter().all(|wave| wave.status == Status::Ended) {
                 return Ok(());
+            }
+            if let [wave] = waves {
+                idling.end_turn(wave);
             }
             if waves.iter().all(|wave| wave.status != Status::Ready) {
                 if let Some(observer) = observer {

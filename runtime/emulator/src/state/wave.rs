@@ -147,6 +147,11 @@ impl Default for Wave {
 
 // There are 256 scalars, so that an index that is cut to a byte needs no check of its bounds.
 impl Wave {
+    /// The scalars and the rows.
+    pub fn registers(&self) -> (&[u64], &[Row]) {
+        (&self.pairs, &self.rows)
+    }
+
     #[inline(always)]
     pub fn scalars(&mut self) -> &mut [u32; 256] {
         bytemuck::cast_mut(&mut self.pairs)

@@ -23,6 +23,8 @@ type CopyKind = u32;
 /// HIP tells from the addresses which way a copy goes.
 pub const COPY_ANY_WAY: CopyKind = 4;
 pub const STREAM_NON_BLOCKING: c_uint = 1;
+/// Lets a launch start before earlier ones in its stream have ended.
+pub const ANY_ORDER: u32 = 1;
 pub const HOST_COHERENT: c_uint = 0x4000_0000;
 
 pub type Handle = *mut c_void;
@@ -123,7 +125,7 @@ functions! {
     hipModuleUnload(Module) -> Status;
     hipModuleGetFunction(*mut Function, Module, *const c_char) -> Status;
     hipModuleGetGlobal(*mut *mut c_void, *mut usize, Module, *const c_char) -> Status;
-    hipStreamCreateWithFlags(*mut Stream, c_uint) -> Status;
+    hipStreamCreateWithPriority(*mut Stream, c_uint, c_int) -> Status;
     hipStreamDestroy(Stream) -> Status;
     hipStreamQuery(Stream) -> Status;
     hipStreamSynchronize(Stream) -> Status;
@@ -220,6 +222,9 @@ fn explain(error: libloading::Error) -> String {
     std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string)
 }
 
+/// The HIP of the program that we are a part of, if that has one.
+pub static OF_PROGRAM: OnceLock<OsString> = OnceLock::new();
+
 fn open() -> Result<Library, String> {
     const NAMES: [&str; 4] = [
         "libamdhip64.so.7",
@@ -233,6 +238,9 @@ fn open() -> Result<Library, String> {
     }
     // SAFETY: what runs on loading is AMD's start-up code, or whatever the user has named.
     let open = |name: OsString| unsafe { Library::new(name) }.map_err(explain);
+    if let Some(path) = OF_PROGRAM.get() {
+        return open(path.clone());
+    }
     if let Some(path) = std::env::var_os("WAVEKIT_HIP") {
         return open(path).map_err(|error| {
             format!("the library that WAVEKIT_HIP names cannot be opened: {error}")

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::CString;
+use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::time::Instant;
@@ -9,13 +10,14 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use wavekit_formats::metadata::{self, ValueKind};
 use wavekit_formats::{CodeObject, KernelDescriptor};
-use wavekit_isa::CodeObjectVersion;
-use wavekit_loader::{Image, Kernel, Prepared, Program};
+use wavekit_isa::{CodeObjectVersion, Inst, Opcode};
+use wavekit_loader::{Environment, Grid, Image, Kernel, Prepared, Program};
 
 use super::api::call;
+use super::copy::Alias;
 use super::queue::{Function, Queue, Shared, own};
 use super::{Hip, Range, copy};
-use crate::backend::{self, Backend, Code, Root, Stop};
+use crate::backend::{self, Backend, Code, Root, Step, Stop, Times};
 use crate::{Error, LaunchOptions, Stats};
 
 /// A launch must fit one part of HIP's pool for arguments, and HIP does not check that it does.
@@ -31,6 +33,8 @@ pub struct Module {
     copy: copy::Copy,
     /// Looked up at the first launch, since a library's module has thousands.
     functions: Vec<OnceLock<Function>>,
+    /// As the file has them.
+    descriptors: Vec<[u8; KernelDescriptor::SIZE]>,
     /// For launches that set the size of the stack, by the kernel's index and its private memory.
     variants: Mutex<HashMap<(usize, u32), (Module, Function)>>,
 }
@@ -41,6 +45,18 @@ fn version_for(hip: &Hip) -> CodeObjectVersion {
     } else {
         CodeObjectVersion::V5
     }
+}
+
+fn descriptors(program: &Program, image: &Image) -> Vec<[u8; KernelDescriptor::SIZE]> {
+    let read = |kernel: &Kernel| {
+        let mut segments = image.segments().iter();
+        let bytes = segments.find_map(|segment| {
+            let start = kernel.descriptor_offset.checked_sub(segment.address)?;
+            segment.data.get(start as usize..)?.first_chunk().copied()
+        });
+        bytes.unwrap_or([0; KernelDescriptor::SIZE])
+    };
+    program.kernels.iter().map(read).collect()
 }
 
 fn c_string(name: &str) -> CString {
@@ -54,14 +70,116 @@ impl Module {
         program: &Program,
         image: &Image,
     ) -> Result<Module, Error> {
-        let module = Module::load_copy(
+        let mut module = Module::load_copy(
             hip,
             copy::make(file, program, image, hip.gpu.target, version_for(hip)),
         )?;
+        module.descriptors = descriptors(program, image);
         for (offset, bytes) in image.relocations(module.base) {
             hip.write(module.base + offset, &bytes)?;
         }
         Ok(module)
+    }
+
+    /// HIP's own launches of those kernels would leave out the hidden arguments that we need, so each
+    /// gets an alias.
+    pub fn adopt(
+        hip: &'static Hip,
+        program: &Program,
+        image: &Image,
+        base: u64,
+    ) -> Result<Module, Error> {
+        let descriptors = descriptors(program, image);
+        let aliases = program
+            .kernels
+            .iter()
+            .zip(&descriptors)
+            .map(|(kernel, &descriptor)| Alias {
+                kernel,
+                descriptor,
+                private_bytes: kernel.private_bytes(None),
+            });
+        let aliases: Vec<Alias> = aliases.collect();
+        let uses_heap = |alias: &&Alias| {
+            (alias.kernel.metadata.args.iter())
+                .any(|slot| slot.value_kind == ValueKind::HiddenHeapV1)
+        };
+        if let Some(alias) = aliases.iter().find(uses_heap) {
+            Module::make_heap(hip, alias)?;
+        }
+        let mut module = Module::load_aliases(hip, &aliases, base)?;
+        module.base = base;
+        module.descriptors = descriptors;
+        Ok(module)
+    }
+
+    /// HIP makes its heap in the stream of the first launch that could use it, and all other such
+    /// launches wait for that. The program's stream may be waiting for ours, so ours must be first. This
+    /// launches a kernel's descriptor with code that ends at once.
+    fn make_heap(hip: &'static Hip, alias: &Alias) -> Result<(), Error> {
+        /// A kernel starts at a multiple of this, or this much later if its arguments are preloaded.
+        const CODE_AT: usize = 256;
+        let mut end = Vec::new();
+        let encoded = wavekit_isa::encode(
+            hip.gpu.target.processor(),
+            &Inst::new(Opcode::s_endpgm, &[], &[]),
+        );
+        encoded.expect("every processor has it").write_to(&mut end);
+        let code = end.repeat(3 * CODE_AT / end.len());
+        let copy = copy::make_aliases(
+            std::slice::from_ref(alias),
+            &code,
+            hip.gpu.target,
+            version_for(hip),
+        );
+        // Unloading it would wait for the whole device.
+        let module = ManuallyDrop::new(Module::load_copy(hip, copy)?);
+        module.set_entries([module.base + CODE_AT as u64].into_iter())?;
+        let kernel = alias.kernel;
+        let launch = kernel.prepare_block(
+            hip.gpu.target,
+            0,
+            &Grid::new(&[1]).local(&[1]),
+            &[],
+            &Environment::default(),
+        );
+        let launch = launch.map_err(|error| Error::Launch {
+            kernel: kernel.metadata.name.clone(),
+            error,
+        })?;
+        let queue = hip.borrow_queue()?;
+        queue.launch(
+            module.look_up(kernel, &module.copy.kernels[0])?,
+            &launch,
+            true,
+        )?;
+        backend::Queue::synchronize(&*queue)
+    }
+
+    /// Their kernels are in the code object at `base`.
+    fn load_aliases(hip: &'static Hip, aliases: &[Alias], base: u64) -> Result<Module, Error> {
+        let module = Module::load_copy(
+            hip,
+            copy::make_aliases(aliases, &[], hip.gpu.target, version_for(hip)),
+        )?;
+        let entry = |Alias { kernel, .. }: &Alias| {
+            (base + kernel.descriptor_offset).wrapping_add_signed(kernel.descriptor.entry_offset)
+        };
+        module
+            .set_entries(aliases.iter().map(entry))
+            .map(|()| module)
+    }
+
+    /// Gives each of its aliases the address of some code.
+    fn set_entries(&self, entries: impl ExactSizeIterator<Item = u64>) -> Result<(), Error> {
+        let mut loaded = vec![[0; KernelDescriptor::SIZE]; entries.len()];
+        self.hip.read(self.base, loaded.as_flattened_mut())?;
+        let addresses = (self.base..).step_by(KernelDescriptor::SIZE);
+        for ((entry, descriptor), address) in entries.zip(&mut loaded).zip(addresses) {
+            let field = &mut descriptor[KernelDescriptor::ENTRY_OFFSET_AT as usize..][..8];
+            field.copy_from_slice(&entry.wrapping_sub(address).to_le_bytes());
+        }
+        self.hip.write(self.base, loaded.as_flattened())
     }
 
     fn load_copy(hip: &'static Hip, copy: copy::Copy) -> Result<Module, Error> {
@@ -81,6 +199,7 @@ impl Module {
             base: 0,
             copy,
             functions,
+            descriptors: Vec::new(),
             variants: Mutex::default(),
         };
 
@@ -175,28 +294,16 @@ impl Module {
     /// descriptor is loaded for the same code.
     #[cold]
     fn variant(&self, kernel: &Kernel, private_bytes: u32) -> Result<Function, Error> {
-        const ENTRY_OFFSET_AT: u64 = 16;
         let mut variants = self.variants.lock();
         if let Some((_, function)) = variants.get(&(kernel.index, private_bytes)) {
             return Ok(*function);
         }
-        let hip = self.hip;
-        let original = self.base + kernel.descriptor_offset;
-        let mut descriptor = [0; KernelDescriptor::SIZE];
-        hip.read(original, &mut descriptor)?;
-        let copy = copy::make_variant(
+        let alias = Alias {
             kernel,
-            &descriptor,
+            descriptor: self.descriptors[kernel.index],
             private_bytes,
-            hip.gpu.target,
-            version_for(hip),
-        );
-        let module = Module::load_copy(hip, copy)?;
-        let entry = original.wrapping_add_signed(kernel.descriptor.entry_offset);
-        hip.write(
-            module.base + ENTRY_OFFSET_AT,
-            &entry.wrapping_sub(module.base).to_le_bytes(),
-        )?;
+        };
+        let module = Module::load_aliases(self.hip, &[alias], self.base)?;
         let function = module.look_up(kernel, &module.copy.kernels[0])?;
         variants.insert((kernel.index, private_bytes), (module, function));
         Ok(function)
@@ -210,19 +317,44 @@ impl Code for Module {
 
     fn dispatch(
         &self,
-        kernel: &Kernel,
-        launch: &Prepared,
+        steps: &[Step],
         _root: Root,
         options: &LaunchOptions,
-    ) -> Result<Stats, Stop> {
-        let function = self.cached(kernel, launch)?;
-        let queue = self.hip.borrow_queue()?;
+        times: &mut [Times],
+    ) -> Result<Stats, (usize, Stop)> {
+        let queue = self.hip.borrow_queue().map_err(|error| (0, error.into()))?;
         let start = Instant::now();
-        queue.launch(function, launch)?;
-        queue.watch(options, start)?;
+        // A trace needs the times of each launch, and HIP tells only when all have ended.
+        let at_once = if options.trace.is_some() {
+            1
+        } else {
+            steps.len().max(1)
+        };
+        for (first, together) in (0..).step_by(at_once).zip(steps.chunks(at_once)) {
+            let submitted_at = Instant::now();
+            let submitted = together.iter().enumerate().try_for_each(|(index, step)| {
+                let function = self.cached(step.kernel, &step.launch);
+                let launched = function.and_then(|function| {
+                    queue.launch(function, &step.launch, step.waits || together.len() == 1)
+                });
+                launched.map_err(|error| (first + index, error.into()))
+            });
+            let ended = queue.watch(options, start);
+            times[first..][..together.len()].fill(Some(submitted_at..Instant::now()));
+            submitted?;
+            ended.map_err(|stop| match (stop, together.len() - 1) {
+                (Stop::Fault(cause), others @ 1..) => (
+                    first,
+                    Stop::Fault(format!(
+                        "{cause}; it may be one of the {others} launches that ran with it"
+                    )),
+                ),
+                (stop, _) => (first, stop),
+            })?;
+        }
         Ok(Stats {
             elapsed: start.elapsed(),
-            dispatches: 1,
+            dispatches: steps.len() as u64,
             ..Stats::default()
         })
     }
@@ -237,7 +369,7 @@ impl Code for Module {
         kernel: &Kernel,
         launch: &Prepared,
     ) -> Result<bool, Error> {
-        own::<Queue>(queue).launch(self.cached(kernel, launch)?, launch)?;
+        own::<Queue>(queue).launch(self.cached(kernel, launch)?, launch, true)?;
         Ok(true)
     }
 }

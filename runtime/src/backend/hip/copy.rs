@@ -50,36 +50,51 @@ pub fn make(
     write(Some(file), program, image.segments(), target, version)
 }
 
-/// A code object with nothing but a descriptor, which asks for this much private memory and is
-/// otherwise the kernel's. It starts the image. Once it is loaded, its entry must be pointed at the
-/// kernel's code.
-pub fn make_variant(
-    kernel: &Kernel,
-    descriptor: &[u8],
-    private_bytes: u32,
+/// A second descriptor for a kernel's code, which asks for this much private memory.
+pub struct Alias<'a> {
+    pub kernel: &'a Kernel,
+    pub descriptor: [u8; KernelDescriptor::SIZE],
+    pub private_bytes: u32,
+}
+
+/// A code object with nothing but these descriptors, which start the image, and then `rest`. Once it
+/// is loaded, the entry of each must be pointed at some code.
+pub fn make_aliases(
+    aliases: &[Alias],
+    rest: &[u8],
     target: Target,
     version: CodeObjectVersion,
 ) -> Copy {
-    let metadata = metadata::Kernel {
-        private_segment_fixed_size: private_bytes,
-        uses_dynamic_stack: None,
-        ..kernel.metadata.clone()
-    };
-    let fields = KernelDescriptor {
-        private_segment_fixed_size: private_bytes,
-        uses_dynamic_stack: false,
-        entry_offset: 0,
-        ..kernel.descriptor
-    };
+    let kernels = aliases.iter().enumerate().map(|(index, alias)| {
+        let metadata = metadata::Kernel {
+            private_segment_fixed_size: alias.private_bytes,
+            uses_dynamic_stack: None,
+            ..alias.kernel.metadata.clone()
+        };
+        let fields = KernelDescriptor {
+            private_segment_fixed_size: alias.private_bytes,
+            uses_dynamic_stack: false,
+            entry_offset: 0,
+            ..alias.kernel.descriptor
+        };
+        Kernel::new(
+            index,
+            metadata,
+            fields,
+            (index * KernelDescriptor::SIZE) as u64,
+        )
+    });
     let program = Program {
-        kernels: vec![Kernel::new(0, metadata, fields, 0)],
+        kernels: kernels.collect(),
         ..Program::default()
     };
+    let mut contents: Vec<u8> = aliases.iter().flat_map(|alias| alias.descriptor).collect();
+    contents.extend(rest);
     // ROCr asserts that an image starts at 0.
     let segment = Segment {
         address: 0,
-        size: descriptor.len() as u64,
-        data: descriptor,
+        size: contents.len() as u64,
+        data: &contents,
         writable: false,
     };
     write(None, &program, &[segment], target, version)

@@ -64,7 +64,16 @@ fn why_none(driver: io::Result<()>) -> String {
     }
 }
 
+/// Of streams, with HIP's numbers. Each has hardware queues of its own.
+#[derive(Clone, Copy)]
+pub enum Priority {
+    Normal = 0,
+    Low = 1,
+}
+
 pub struct Gpu {
+    /// Of our streams.
+    pub priority: Priority,
     pub index: u32,
     pub target: Target,
     pub description: String,
@@ -77,7 +86,7 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    pub fn open(index: u32) -> Result<Gpu, Error> {
+    pub fn open(index: u32, priority: Priority) -> Result<Gpu, Error> {
         let refuse = |reason| Error::NoDevice {
             name: format!("hip:{index}"),
             reason,
@@ -107,6 +116,7 @@ impl Gpu {
         let description =
             format!("{name} ({target}), {gibibytes:.0} GiB, through HIP {major}.{minor}");
         Ok(Gpu {
+            priority,
             index,
             target,
             description,

@@ -3,7 +3,7 @@
 //! HIP aborts the process on several mistakes, and takes an address that it does not know for the
 //! host's. So names, sizes and addresses are all checked before it sees them.
 
-mod api;
+pub mod api;
 mod code;
 mod copy;
 mod gpu;
@@ -15,8 +15,9 @@ use std::ptr::null_mut;
 
 use api::{HOST_COHERENT, OUT_OF_MEMORY, call};
 use gpu::Gpu;
-pub use gpu::{count, has_driver};
+pub use gpu::{Priority, count, has_driver};
 use parking_lot::{Mutex, RwLock};
+pub use queue::Backoff;
 use queue::{Queue, pointer};
 use wavekit_formats::CodeObject;
 use wavekit_isa::Target;
@@ -58,12 +59,27 @@ impl Drop for BorrowedQueue<'_> {
 
 impl Hip {
     /// It lives until the process ends, as HIP's own state does.
-    pub fn open(index: u32) -> Result<&'static Hip, Error> {
+    pub fn open(index: u32, priority: Priority) -> Result<&'static Hip, Error> {
         Ok(Box::leak(Box::new(Hip {
-            gpu: Gpu::open(index)?,
+            gpu: Gpu::open(index, priority)?,
             ranges: RwLock::default(),
             idle_queues: Mutex::default(),
         })))
+    }
+
+    /// The means to launch the kernels of a code object that HIP has loaded already, at `base`.
+    pub fn adopt(
+        &'static self,
+        program: &Program,
+        image: &Image,
+        base: u64,
+    ) -> Result<Box<dyn Code>, Error> {
+        Ok(Box::new(code::Module::adopt(self, program, image, base)?))
+    }
+
+    /// More are made when they are needed.
+    pub fn release_queues(&self) {
+        self.idle_queues.lock().clear();
     }
 
     fn borrow_queue(&'static self) -> Result<BorrowedQueue<'static>, Error> {
@@ -122,6 +138,10 @@ impl Backend for &'static Hip {
         self.gpu.target
     }
 
+    fn index(&self) -> u32 {
+        self.gpu.index
+    }
+
     /// HIP fills them in itself.
     fn environment(&self) -> Environment {
         Environment::default()
@@ -147,7 +167,7 @@ impl Backend for &'static Hip {
     fn allocate(&self, size: usize, placement: Placement) -> Result<u64, Error> {
         // HIP gives a null pointer for no bytes, and rounds a size up without looking for overflow.
         let room = size.clamp(1, 1 << 62);
-        let is_pinned = placement == Placement::Pinned;
+        let is_pinned = matches!(placement, Placement::Pinned | Placement::PinnedOverwritten);
         let mut start = null_mut();
         // SAFETY: these only write the pointer.
         let allocated = self.gpu.with(|api| unsafe {
@@ -175,7 +195,7 @@ impl Backend for &'static Hip {
             },
         );
         match placement {
-            Placement::Overwritten | Placement::Unwritten => {}
+            Placement::Overwritten | Placement::PinnedOverwritten | Placement::Unwritten => {}
             // SAFETY: it is new host memory of this size.
             Placement::Pinned => unsafe { start.write_bytes(0, room) },
             Placement::Zeroed => {

@@ -1,7 +1,7 @@
 //! HIP's streams and events.
 
 use std::any::Any;
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::ptr::{self, null_mut};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -11,10 +11,10 @@ use wavekit_loader::Prepared;
 
 use super::api::Api;
 use super::api::{
-    COPY_ANY_WAY, Handle, ILLEGAL_ADDRESS, ILLEGAL_STATE, LAUNCH_FAILURE, NOT_READY,
+    ANY_ORDER, COPY_ANY_WAY, Handle, ILLEGAL_ADDRESS, ILLEGAL_STATE, LAUNCH_FAILURE, NOT_READY,
     STREAM_NON_BLOCKING, call,
 };
-use super::gpu::Gpu;
+use super::gpu::{Gpu, Priority};
 use crate::backend::{self, Queue as _, Stop};
 use crate::{Error, LaunchOptions};
 
@@ -48,6 +48,25 @@ pub struct Marker {
     handle: Shared,
 }
 
+/// Paces a wait that must poll. After a short spin, each sleep is a fraction of the time already
+/// waited, which bounds both the delay and the cost.
+pub struct Backoff(Instant);
+
+impl Backoff {
+    pub fn start() -> Backoff {
+        Backoff(Instant::now())
+    }
+
+    pub fn pause(&self) {
+        const SPIN: Duration = Duration::from_micros(40);
+        const LONGEST_SLEEP: Duration = Duration::from_millis(5);
+        match self.0.elapsed() {
+            waited if waited < SPIN => std::hint::spin_loop(),
+            waited => std::thread::sleep(LONGEST_SLEEP.min(waited / 16)),
+        }
+    }
+}
+
 impl Queue {
     pub(super) fn new(gpu: &'static Gpu) -> Result<Queue, Error> {
         let mut handle = null_mut();
@@ -55,7 +74,11 @@ impl Queue {
         gpu.with(|api| unsafe {
             call!(
                 api,
-                hipStreamCreateWithFlags(&mut handle, STREAM_NON_BLOCKING)
+                hipStreamCreateWithPriority(
+                    &mut handle,
+                    STREAM_NON_BLOCKING,
+                    gpu.priority as c_int
+                )
             )
         })?;
         Ok(Queue {
@@ -67,7 +90,12 @@ impl Queue {
     /// `launch` was prepared for this kernel. Its module and buffers wait for the device before
     /// they go away.
     #[inline]
-    pub fn launch(&self, function: Function, launch: &Prepared) -> Result<(), Error> {
+    pub fn launch(
+        &self,
+        function: Function,
+        launch: &Prepared,
+        is_in_order: bool,
+    ) -> Result<(), Error> {
         let Prepared { packet, arguments } = launch;
         let [x, y, z] = packet.grid_size;
         let [width, height, depth] = packet.workgroup_size.map(u32::from);
@@ -122,7 +150,7 @@ impl Queue {
                     extra,
                     none,
                     none,
-                    0
+                    if is_in_order { 0 } else { ANY_ORDER }
                 )
             )
         });
@@ -173,16 +201,17 @@ impl Queue {
     /// Like `synchronize`, but only until the options say to stop. HIP cannot stop the kernel
     /// itself.
     pub(super) fn watch(&self, options: &LaunchOptions, start: Instant) -> Result<(), Stop> {
-        const SPIN: Duration = Duration::from_micros(40);
-        const LONGEST_SLEEP: Duration = Duration::from_millis(5);
+        // HIP's own wait spins, which a program that we are a guest in has not asked for.
+        let polls = options.timeout.is_some()
+            || options.cancel.is_some()
+            || matches!(self.gpu.priority, Priority::Low);
+        let backoff = Backoff::start();
         let is_done = || {
             // SAFETY: the handle is live.
             let query = |api: &Api| unsafe { call!(api, hipStreamQuery(self.handle.0)) };
             is_ready(self.gpu.with(query))
         };
-        while (options.timeout.is_some() || options.cancel.is_some())
-            && !is_done().map_err(stop_for)?
-        {
+        while polls && !is_done().map_err(stop_for)? {
             let waited = start.elapsed();
             let cause = if options
                 .cancel
@@ -193,11 +222,7 @@ impl Queue {
             } else if options.timeout.is_some_and(|timeout| waited >= timeout) {
                 "the time limit passed"
             } else {
-                if waited < SPIN {
-                    std::hint::spin_loop()
-                } else {
-                    std::thread::sleep(LONGEST_SLEEP.min(waited / 16))
-                }
+                backoff.pause();
                 continue;
             };
             self.gpu.give_up();

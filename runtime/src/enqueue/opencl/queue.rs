@@ -12,9 +12,9 @@ use wavekit_formats::DispatchPacket;
 use wavekit_formats::queue::{HIDDEN_ARGUMENT_BYTES, Header, SLOTS_PER_WORD, Wrap};
 
 use super::events::Events;
-use super::memory::Region;
 use crate::Error;
-use crate::backend::Backend;
+use crate::backend::{Backend, Placement};
+use crate::enqueue::memory::Region;
 
 const WAIT_LIST_CAPACITY: u32 = 64;
 /// That of `long16`, the most that an OpenCL type has.
@@ -22,6 +22,7 @@ const ARGUMENT_ALIGN: u64 = 128;
 /// Kernels take the lowest free slots, so the mask is read in pieces until all the new ones are
 /// found.
 const MASK_WORDS_AT_ONCE: usize = 128;
+const SLOTS_AT_ONCE: usize = 128;
 
 /// A *wrap* is ROCm's record of one command, around its dispatch packet. The memory holds the
 /// header, the wraps, one more wrap for the kernel that the host launches, the mask of taken slots,
@@ -40,6 +41,7 @@ pub struct Queue {
 pub struct Entry {
     pub slot: u32,
     pub wrap: Wrap,
+    pub arguments: Vec<u8>,
     pub wait_list: Vec<u64>,
 }
 
@@ -65,7 +67,7 @@ impl Queue {
             mask_groups: 1,
             ..Header::default()
         };
-        let region = Region::new(backend, arguments_offset(&header, count))?;
+        let region = Region::new(backend, arguments_offset(&header, count), Placement::Zeroed)?;
         let header = Header {
             wrap_mask: region.address(mask_offset(&header, 0)),
             ..header
@@ -125,40 +127,32 @@ impl Queue {
             )));
         }
         let mut entries = Vec::with_capacity(count);
-        let mut wraps = Vec::with_capacity(count);
-        for run in runs(&slots) {
-            wraps.resize(wraps.len() + run.len(), [0; Wrap::SIZE]);
-            let first = wraps.len() - run.len();
+        for run in runs(&slots).flat_map(|run| run.chunks(SLOTS_AT_ONCE)) {
+            let mut wraps = vec![[0; Wrap::SIZE]; run.len()];
             self.region
-                .read_into(wrap_offset(run[0]), wraps[first..].as_flattened_mut())?;
-        }
-        for (slot, wrap) in slots.into_iter().zip(wraps.iter().map(Wrap::from_bytes)) {
-            if let Err(damage) = self.check(slot, &wrap) {
-                return Ok(Err(damage));
+                .read_into(wrap_offset(run[0]), wraps.as_flattened_mut())?;
+            let slot_size = slot_size(&self.header) as usize;
+            let mut contents = vec![0; run.len() * slot_size];
+            self.region
+                .read_into(arguments_offset(&self.header, run[0]), &mut contents)?;
+            for ((&slot, wrap), contents) in run.iter().zip(&wraps).zip(contents.chunks(slot_size))
+            {
+                let wrap = Wrap::from_bytes(wrap);
+                if let Err(damage) = self.check(slot, &wrap) {
+                    return Ok(Err(damage));
+                }
+                let (arguments, events) = contents.split_at(self.header.argument_capacity as usize);
+                let events = &events.as_chunks().0[..wrap.wait_list_length as usize];
+                entries.push(Entry {
+                    slot,
+                    wrap,
+                    arguments: arguments.to_vec(),
+                    wait_list: events.iter().copied().map(u64::from_le_bytes).collect(),
+                });
             }
-            let mut wait_list = vec![0; wrap.wait_list_length as usize];
-            if !wait_list.is_empty() {
-                self.region.read_into(
-                    self.wait_list_offset(slot),
-                    bytemuck::cast_slice_mut(&mut wait_list),
-                )?;
-            }
-            entries.push(Entry {
-                slot,
-                wrap,
-                wait_list,
-            });
         }
         entries.sort_unstable_by_key(|entry| entry.wrap.command_id.wrapping_sub(first_id));
         Ok(Ok(entries))
-    }
-
-    /// The start of a slot's arguments, or all of them if it holds fewer than `size`.
-    pub fn arguments(&self, slot: u32, size: u32) -> Result<Vec<u8>, Error> {
-        let mut bytes = vec![0; size.min(self.header.argument_capacity) as usize];
-        self.region
-            .read_into(arguments_offset(&self.header, slot), &mut bytes)
-            .map(|()| bytes)
     }
 
     /// The device hears of it at the next [`Queue::flush`].
@@ -263,5 +257,10 @@ fn mask_offset(header: &Header, word: usize) -> u64 {
 fn arguments_offset(header: &Header, slot: u32) -> u64 {
     let first = mask_offset(header, (header.wrap_count / SLOTS_PER_WORD) as usize)
         .next_multiple_of(ARGUMENT_ALIGN);
-    first + u64::from(slot) * u64::from(header.argument_capacity + 8 * WAIT_LIST_CAPACITY)
+    first + u64::from(slot) * slot_size(header)
+}
+
+/// Its arguments and its wait list.
+fn slot_size(header: &Header) -> u64 {
+    u64::from(header.argument_capacity + 8 * WAIT_LIST_CAPACITY)
 }

@@ -7,15 +7,7 @@ use wavekit_formats::DispatchPacket;
 use wavekit_formats::metadata::{Argument, ValueKind};
 use wavekit_loader::{Grid, Kernel};
 
-/// Where the explicit arguments end.
-pub fn explicit_size(kernel: &Kernel) -> u32 {
-    kernel
-        .metadata
-        .explicit_args()
-        .map(|argument| argument.offset.saturating_add(argument.size))
-        .max()
-        .unwrap_or(0)
-}
+use crate::enqueue::explicit_size;
 
 /// The grid of the launch and its explicit arguments, or what is wrong with them.
 pub fn read<'a>(

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use wavekit_formats::queue::{Event, SLOTS_PER_WORD};
 
-use super::memory::Region;
 use crate::Error;
-use crate::backend::Backend;
+use crate::backend::{Backend, Placement};
+use crate::enqueue::memory::Region;
 
 /// An event's place in the array.
 pub type EventId = u32;
@@ -23,7 +23,11 @@ pub struct Events {
 impl Events {
     pub fn new(backend: &Arc<dyn Backend>, count: u32) -> Result<Events, Error> {
         Ok(Events {
-            region: Region::new(backend, offset(count) + u64::from(count / 8))?,
+            region: Region::new(
+                backend,
+                offset(count) + u64::from(count / 8),
+                Placement::Zeroed,
+            )?,
             count,
         })
     }

@@ -1,11 +1,13 @@
 //! Compiling, linking and bundling in one call.
 
+mod bitcode;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
-use wavekit_compiler::{Diagnostic, Emit, Options, Source, SourceError};
+use wavekit_compiler::{Diagnostic, Emit, Header, Options, Output, Source, SourceError, hip};
 use wavekit_formats::metadata::count_kernels;
 use wavekit_formats::{CodeObject, FormatError};
 use wavekit_isa::{CodeObjectVersion, Target, TargetError};
@@ -16,7 +18,8 @@ use wavekit_isa::{CodeObjectVersion, Target, TargetError};
 pub enum Input<'a> {
     /// A source, which is compiled for each target.
     Source(&'a Source),
-    /// A relocatable object or an archive of them.
+    /// A relocatable object, bitcode, a host object from `-fgpu-rdc`, or an archive of one of those
+    /// kinds.
     Object {
         /// What messages call it.
         name: &'a str,
@@ -33,6 +36,10 @@ pub struct Built {
     pub bytes: Vec<u8>,
     /// What the compilers and the linker had to say, each ready to be shown and given once.
     pub warnings: Vec<String>,
+    #[doc(hidden)]
+    pub headers: Vec<Header>,
+    #[doc(hidden)]
+    pub launches: bool,
 }
 
 /// Why a build failed. The message names the file, the place and the cause.
@@ -49,6 +56,23 @@ impl BuildError {
         } else {
             None
         }
+    }
+
+    #[doc(hidden)]
+    pub fn is_of_toolchain(&self) -> bool {
+        matches!(
+            self.0,
+            Cause::Compile(wavekit_compiler::Error::Toolchain(_))
+        )
+    }
+
+    /// Whether one source lacked something that another may have.
+    fn is_of_missing_definition(&self) -> bool {
+        matches!(
+            self.0,
+            Cause::Link(wavekit_linker::Error::Undefined { .. })
+                | Cause::Compile(wavekit_compiler::Error::KernelElsewhere(_))
+        )
     }
 }
 
@@ -89,6 +113,14 @@ pub(crate) enum Cause {
         found: Target,
         wanted: Target,
     },
+    #[error("{name} has device code for {found}, but none for {wanted}")]
+    NoPiece {
+        name: String,
+        found: String,
+        wanted: Target,
+    },
+    #[error("{0} holds both bitcode and machine code; put them in two archives")]
+    MixedArchive(String),
     #[error("a bundle needs at least one target")]
     NoTarget,
     #[error("{0} is asked for twice")]
@@ -112,9 +144,49 @@ pub fn compile(device: &crate::Device, source: &Source) -> Result<crate::Module,
 
 /// Compiles the sources and links everything into a code object.
 pub fn build(inputs: &[Input], options: &Options) -> Result<Built, BuildError> {
+    build_with(inputs, options, &Default::default())
+}
+
+/// A HIP source keeps its functions to itself unless `-fgpu-rdc` is given, so two may have functions
+/// of one name. They are compiled as one program only where that is asked for, or needed.
+#[doc(hidden)]
+pub fn build_with(
+    inputs: &[Input],
+    options: &Options,
+    linker_options: &wavekit_linker::Options,
+) -> Result<Built, BuildError> {
     let mut options = options.clone();
     options.emit = Emit::Object;
-    let objects = to_objects(inputs, options)?;
+    let sorted = bitcode::sort(inputs, options.target)?;
+    let inputs: Vec<Input> = (sorted.plain.iter().copied())
+        .chain(sorted.bitcode.iter().map(Input::Source))
+        .collect();
+    let mut of_hip = Vec::new();
+    let mut others = Vec::new();
+    for &input in &inputs {
+        match input {
+            Input::Source(source) if bitcode::is_hip(source) => of_hip.push(source),
+            _ => others.push(input),
+        }
+    }
+    let is_one_program = sorted.is_relocatable
+        || options.has_clang_argument(hip::RELOCATABLE)
+        || of_hip.iter().any(|source| hip::needs_linking(source));
+    if !is_one_program || of_hip.is_empty() {
+        let could_help = inputs.len() > 1 && !of_hip.is_empty();
+        match to_objects(&inputs, options.clone()).and_then(|objects| link(objects, linker_options))
+        {
+            Err(error) if could_help && error.is_of_missing_definition() => {}
+            result => return result,
+        }
+    }
+    let program = bitcode::link(&of_hip, &options, others.is_empty())?;
+    let mut objects = to_objects(&others, options)?;
+    objects.push(Object::compiled(bitcode::PROGRAM, program));
+    link(objects, linker_options)
+}
+
+fn link(objects: Vec<Object>, options: &wavekit_linker::Options) -> Result<Built, BuildError> {
     let linker_inputs: Vec<_> = objects
         .iter()
         .map(|object| wavekit_linker::Input {
@@ -122,12 +194,12 @@ pub fn build(inputs: &[Input], options: &Options) -> Result<Built, BuildError> {
             bytes: &object.bytes,
         })
         .collect();
-    let linked = wavekit_linker::link(&linker_inputs, &Default::default())
+    let linked = wavekit_linker::link(&linker_inputs, options)
         .map_err(|error| BuildError(Cause::Link(error)))?;
 
     let from_compilers = objects
-        .into_iter()
-        .map(|object| object.warnings)
+        .iter()
+        .map(|object| object.report.warnings.trim_end().to_owned())
         .filter(|text| !text.is_empty());
     let from_linker = linked
         .warnings
@@ -144,6 +216,11 @@ pub fn build(inputs: &[Input], options: &Options) -> Result<Built, BuildError> {
             .chain(from_loader)
             .collect(),
         bytes: linked.bytes,
+        launches: objects.iter().any(|object| object.report.launches),
+        headers: objects
+            .into_iter()
+            .flat_map(|object| object.report.headers)
+            .collect(),
     })
 }
 
@@ -194,18 +271,37 @@ pub fn build_bundle(inputs: &[Input], targets: &[Options]) -> Result<Built, Buil
     let bytes = wavekit_linker::bundle(&entries).map_err(|error| BuildError(Cause::Link(error)))?;
 
     let mut warnings = Vec::new();
-    for warning in code_objects.into_iter().flat_map(|built| built.warnings) {
-        if !warnings.contains(&warning) {
-            warnings.push(warning);
+    for warning in code_objects.iter().flat_map(|built| &built.warnings) {
+        if !warnings.contains(warning) {
+            warnings.push(warning.clone());
         }
     }
-    Ok(Built { bytes, warnings })
+    Ok(Built {
+        bytes,
+        warnings,
+        launches: code_objects.iter().any(|built| built.launches),
+        headers: code_objects
+            .into_iter()
+            .flat_map(|built| built.headers)
+            .collect(),
+    })
 }
 
 struct Object<'a> {
     name: &'a str,
     bytes: Cow<'a, [u8]>,
-    warnings: String,
+    /// All that its compiler gave, but for the bytes.
+    report: Output,
+}
+
+impl<'a> Object<'a> {
+    fn compiled(name: &'a str, mut report: Output) -> Object<'a> {
+        Object {
+            name,
+            bytes: std::mem::take(&mut report.bytes).into(),
+            report,
+        }
+    }
 }
 
 /// Where some inputs state a code object version and none is asked for, the others are compiled for
@@ -235,11 +331,7 @@ fn to_object<'a>(input: &Input<'a>, options: &Options) -> Result<Object<'a>, Bui
         Input::Source(source) => {
             let output = wavekit_compiler::compile(source, options)
                 .map_err(|error| BuildError(Cause::Compile(error)))?;
-            Ok(Object {
-                name: source.name(),
-                bytes: output.bytes.into(),
-                warnings: output.warnings.trim_end().to_string(),
-            })
+            Ok(Object::compiled(source.name(), output))
         }
         // What cannot be read is left for the linker to report.
         Input::Object { name, bytes } => match CodeObject::parse(bytes).map(|file| file.target()) {
@@ -253,7 +345,7 @@ fn to_object<'a>(input: &Input<'a>, options: &Options) -> Result<Object<'a>, Bui
             _ => Ok(Object {
                 name,
                 bytes: bytes.into(),
-                warnings: String::new(),
+                report: Output::default(),
             }),
         },
     }

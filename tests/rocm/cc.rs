@@ -114,8 +114,9 @@ fn a_program_without_launches_has_nothing_of_ours() {
     assert!(!folder.path("libwavekit-launch.so.1").exists());
     assert!(!String::from_utf8_lossy(&folder.read("first")).contains("wavekit_"));
 
-    // From the cache, and then with neither that nor precompiled headers.
-    printed(cc(&folder, "k.hip -o second"));
+    // clang needs a temporary folder to run, so without one all must come from the cache.
+    let from_cache = "cc --offload-arch=gfx900 k.hip -o second";
+    run(command(&folder, from_cache).env("TMPDIR", "/nowhere"));
     assert_eq!(prints(&folder, "second"), "5\n");
     run(command(&folder, "cc --offload-arch=gfx900 k.hip -o third").env("WAVEKIT_CACHE", "off"));
     assert!(

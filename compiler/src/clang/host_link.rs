@@ -11,7 +11,7 @@ use std::{env, fs, io};
 use serde::{Deserialize, Serialize};
 
 use super::find::Clang;
-use super::job::{place_files, with_real_paths};
+use super::job::{place_files, scratch_folder, with_real_paths};
 use super::transcript::Transcript;
 use crate::Error;
 use crate::cache::{Cache, Inputs, Key};
@@ -119,7 +119,7 @@ impl<'a> HostLink<'a> {
 
     fn run_now(&self, output: &Path, wants_inputs: bool) -> io::Result<(Linked, Option<Inputs>)> {
         let start = SystemTime::now();
-        let scratch = tempfile::tempdir()?;
+        let scratch = scratch_folder()?;
         let folder = scratch.path();
         place_files(&self.files, folder)?;
         let mut command = Command::new(&self.clang.path);

@@ -191,7 +191,7 @@ impl Job<'_> {
         wants_inputs: bool,
     ) -> io::Result<Run> {
         let start = SystemTime::now();
-        let scratch = tempfile::tempdir()?;
+        let scratch = scratch_folder()?;
         let folder = scratch.path();
         let mut command = Command::new(&self.clang.path);
         command.args(&self.settings);
@@ -283,6 +283,11 @@ impl Job<'_> {
         }
         Some(recorder.finish())
     }
+}
+
+pub fn scratch_folder() -> io::Result<tempfile::TempDir> {
+    tempfile::tempdir()
+        .map_err(|error| io::Error::other(format!("it needs a temporary folder: {error}")))
 }
 
 pub fn place_files(files: &[(String, &[u8])], folder: &Path) -> io::Result<()> {

@@ -108,7 +108,18 @@ fn precompile(cache: &Cache, job: &Job, directives: &str) -> Option<Entry> {
     .ok()?;
     let job = Job {
         source: &source,
-        request: words(["-S", "-Xclang", "-emit-pch", "-x", "hip", "-", "-o", "-"]),
+        // Instantiating the templates that the headers themselves use would be half of each later run.
+        request: words([
+            "-fpch-instantiate-templates",
+            "-S",
+            "-Xclang",
+            "-emit-pch",
+            "-x",
+            "hip",
+            "-",
+            "-o",
+            "-",
+        ]),
         prelude: "",
         input: None,
         ..job.clone()

@@ -118,7 +118,7 @@ impl Transcript {
             let (gcc, _) = folder
                 .split_once("/../")
                 .filter(|(gcc, _)| gcc.contains("/gcc"))?;
-            Path::new(gcc).parent()
+            Path::new(gcc.trim_start_matches("-L")).parent()
         });
         (!self.commands.is_empty()).then(|| programs.map(Path::new).chain(versions).collect())
     }

@@ -78,7 +78,7 @@ fn commands_work(page: &str) {
         command
             .current_dir(files.folder())
             .env("PATH", &path)
-            .env("XDG_DATA_HOME", programs.folder());
+            .env("XDG_DATA_HOME", programs.path("data"));
         // This hides any real GPU, but would also hide those that `exec` emulates.
         if !["exec", "make"].iter().any(|word| script.contains(word)) {
             command.env("HIP_VISIBLE_DEVICES", "-1");

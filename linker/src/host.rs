@@ -79,6 +79,16 @@ pub fn pieces<'a>(object: Input<'a>) -> Result<Vec<Piece<'a>>, Error> {
         return Ok(Vec::new());
     }
     let in_file = |error| Error::in_file(object.name, error);
+    let undefined = undefined_symbols(object.bytes);
+    if undefined
+        .iter()
+        .filter(|symbol| symbol.starts_with(FAT_BINARY))
+        .count()
+        > 1
+    {
+        let what = "device code that `ld -r` has run together (link it with `wavekit cc -r`)";
+        return Err(in_file(FormatError::Unsupported(what.to_owned())));
+    }
     let mut pieces = Vec::new();
     for container in fat::scan(object.bytes).map_err(in_file)? {
         if container.form != Form::Sections {
@@ -103,6 +113,18 @@ pub fn undefined_symbols(object: &[u8]) -> Vec<&str> {
     };
     let undefined = file.symbols().filter(|symbol| symbol.is_undefined());
     undefined.filter_map(|symbol| symbol.name().ok()).collect()
+}
+
+/// The symbols of fat binaries that a host object has from [`fat_binary_object`].
+pub fn fat_binaries_defined(object: &[u8]) -> Vec<&str> {
+    let Ok(file) = ElfFile64::<LittleEndian>::parse(object) else {
+        return Vec::new();
+    };
+    let defined = file
+        .symbols()
+        .filter(|symbol| symbol.is_global() && !symbol.is_undefined());
+    let names = defined.filter_map(|symbol| symbol.name().ok());
+    names.filter(|name| name.starts_with(FAT_BINARY)).collect()
 }
 
 /// Whether [`fat_binary_object`] is to define this symbol.

@@ -107,6 +107,11 @@ fn all_that_can_change_the_output_is_noticed() {
 
     write("value.h", "#undef VALUE\n#define VALUE sizeof __TIME__");
     assert_eq!([project.build(""), project.build("")], [(9, true); 2]);
+    let by_macro = "#define HEADER(name) <name.h>\n#if __has_include(HEADER(new))\n#undef VALUE\n#define VALUE 8\n#endif";
+    write("value.h", by_macro);
+    assert_eq!(project.build("").0, 7);
+    write("late/new.h", "");
+    assert_eq!(project.build("").0, 8);
     write("value.h", "");
     let off = Project(project.0.with("WAVEKIT_CACHE", "off"));
     assert_eq!([off.build(""), off.build("")], [(7, true); 2]);

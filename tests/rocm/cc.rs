@@ -183,6 +183,14 @@ fn device_code_links_across_objects_of_any_compiler() {
         ));
         assert_eq!(prints(&folder, "program"), "42\n");
     }
+    for (flag, part) in [("-r", "part.o"), ("--emit-static-lib", "part.a")] {
+        printed(cc(
+            &folder,
+            &format!("{flag} fill.o child.o twice.o -o {part}"),
+        ));
+        printed(cc(&folder, &format!("main.hip {part} -o program")));
+        assert_eq!(prints(&folder, "program"), "42\n");
+    }
     fails(
         &folder,
         "--offload-arch=gfx1030 main.o fill.o libparts.a",

@@ -163,6 +163,9 @@ impl Recorder {
             return None;
         }
         for directive in directives(text) {
+            if asks_for_unknown_header(directive) {
+                return None;
+            }
             for name in names_between(directive, b'"', b'"') {
                 self.look_for(folder, name)?;
                 self.search(name)?;
@@ -238,6 +241,24 @@ fn directives(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         let directive;
         (directive, rest) = rest.split_at(end.unwrap_or(rest.len()));
         Some(directive)
+    })
+}
+
+/// Whether it has a `__has_include` whose name a macro may put together.
+fn asks_for_unknown_header(directive: &[u8]) -> bool {
+    const QUESTION: &[u8] = b"__has_include";
+    let definition = directive[1..].trim_ascii_start().strip_prefix(b"define");
+    if definition.is_some_and(|rest| rest.trim_ascii_start().starts_with(QUESTION)) {
+        return false;
+    }
+    memchr::memmem::find_iter(directive, QUESTION).any(|start| {
+        let rest = &directive[start + QUESTION.len()..];
+        let rest = rest
+            .strip_prefix(b"_next")
+            .unwrap_or(rest)
+            .trim_ascii_start();
+        let is_spelled_out = |name: &[u8]| matches!(name.trim_ascii_start(), [b'<' | b'"', ..]);
+        (rest.strip_prefix(b"(")).is_some_and(|name| definition.is_some() || !is_spelled_out(name))
     })
 }
 

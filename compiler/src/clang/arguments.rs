@@ -226,17 +226,31 @@ fn add_request<'a>(job: &mut Job<'a>, options: &Options, emit: Emit, extras: &Ex
             Path::new(".").join(path).into()
         }
         Some(path) => path.into(),
-        None if job.input.is_none() => "-".into(),
+        None if job.input.is_none() && !saves_temporaries(options) => "-".into(),
         None => {
-            files.push(("source".to_owned(), &source.bytes));
-            request.push(format!("-ffile-prefix-map={FILES}=").into());
-            format!("{FILES}source").into()
+            let name = Path::new(&source.name)
+                .file_name()
+                .unwrap_or("source".as_ref());
+            let name = format!("source/{}", name.display());
+            request.push(format!("-ffile-prefix-map={FILES}source/=").into());
+            let path = format!("{FILES}{name}");
+            files.push((name, &source.bytes));
+            path.into()
         }
     };
     request.push(input);
     let output = extras.host.and_then(|host| host.output.as_deref());
     let output = output.filter(|_| emit != Emit::Preprocessed);
     request.extend(["-o".into(), output.unwrap_or(Path::new("-")).into()]);
+}
+
+/// clang names those after its input, and would then take their names for flags if that were `-`.
+fn saves_temporaries(options: &Options) -> bool {
+    let mut flags = options
+        .clang_arguments
+        .iter()
+        .filter_map(|word| word.to_str());
+    flags.any(|flag| flag.trim_start_matches('-').starts_with("save-temps"))
 }
 
 /// Part of the names of symbols that must differ between sources. clang would derive it from their

@@ -35,13 +35,15 @@ const VARIABLES: [&str; 13] = [
     "LD_LIBRARY_PATH",
 ];
 
-/// With a flag that begins so, clang writes further files, or says what it is doing.
-const SIDE_EFFECTS: [&str; 19] = [
+/// With a flag that begins so, clang writes further files, says what it is doing, or reads more flags
+/// from a file.
+const SIDE_EFFECTS: [&str; 20] = [
     "-H",
     "-MD",
     "-MF",
     "-MJ",
     "-MMD",
+    "--config",
     "--coverage",
     "--save-",
     "--serialize-diagnostics",

@@ -21,6 +21,7 @@ const LEGACY_STREAM: usize = 1;
 pub const STREAM_OF_THREAD: usize = 2;
 
 const SIGNAL_MEMORY: c_uint = 2;
+const NON_BLOCKING: c_uint = 1;
 const WITHOUT_TIMING: c_uint = 2;
 const AT_LEAST: c_uint = 0;
 const RELAXED_CAPTURE: c_int = 2;
@@ -65,6 +66,8 @@ struct Gate {
     taken: u64,
     returned: u64,
     queue: JobQueue,
+    /// The stream of [`hold_through_relay`].
+    relay: Option<usize>,
 }
 
 /// How many times a gate has been put in a stream, with the way to its thread. The lock keeps the jobs
@@ -92,14 +95,11 @@ pub unsafe fn run_in(stream: Stream, handle: Handle, tree: Tree) -> Result<(), S
     let queued = unsafe {
         check(real::hipEventCreateWithFlags(&mut event, WITHOUT_TIMING))
             .and_then(|()| check(real::hipEventRecord(event, handle)))
-            .and_then(|()| {
-                check(real::hipStreamWaitValue64(
-                    handle,
-                    with_exposed_provenance_mut(number),
-                    closed.0 + 1,
-                    AT_LEAST,
-                    u64::MAX,
-                ))
+            .and_then(|()| match handle.addr() {
+                STREAM_OF_THREAD if real::is_hip_5() => {
+                    hold_through_relay(handle, number, closed.0 + 1)
+                }
+                _ => hold(handle, number, closed.0 + 1),
             })
     };
     if queued.is_err() {
@@ -112,6 +112,35 @@ pub unsafe fn run_in(stream: Stream, handle: Handle, tree: Tree) -> Result<(), S
         .1
         .send(Job { event, tree })
         .map_err(|_| LAUNCH_FAILURE)
+}
+
+/// Makes a stream wait until a gate's number has reached `value`.
+unsafe fn hold(stream: Handle, number: usize, value: u64) -> Result<(), Status> {
+    let number = with_exposed_provenance_mut(number);
+    // SAFETY: the caller vouches for both.
+    check(unsafe { real::hipStreamWaitValue64(stream, number, value, AT_LEAST, u64::MAX) })
+}
+
+/// HIP 5 crashes if a thread's own stream is to wait for a number. So it waits for another that does.
+unsafe fn hold_through_relay(stream: Handle, number: usize, value: u64) -> Result<(), Status> {
+    let mut gates = GATES.lock();
+    let gate = gates.iter_mut().find(|gate| gate.number == number);
+    let relay = &mut gate.expect("it has been taken").relay;
+    // SAFETY: the caller vouches for the stream, and the relay and the event are ours.
+    unsafe {
+        let mut handle = relay.map_or(null_mut(), with_exposed_provenance_mut);
+        if relay.is_none() {
+            check(real::hipStreamCreateWithFlags(&mut handle, NON_BLOCKING))?;
+            *relay = Some(handle.expose_provenance());
+        }
+        let mut event = null_mut();
+        check(real::hipEventCreateWithFlags(&mut event, WITHOUT_TIMING))?;
+        let queued = hold(handle, number, value)
+            .and_then(|()| check(real::hipEventRecord(event, handle)))
+            .and_then(|()| check(real::hipStreamWaitEvent(stream, event, 0)));
+        real::hipEventDestroy(event);
+        queued
+    }
 }
 
 /// Sleeps until the streams that `is_meant` have no trees left. HIP's own waits spin, which on an
@@ -143,7 +172,12 @@ pub fn without_any<T>(call: impl FnOnce() -> T) -> T {
 pub fn free_all() {
     for gate in std::mem::take(&mut *GATES.lock()) {
         // SAFETY: no stream waits for it, and its thread has no job left.
-        unsafe { real::hipFree(with_exposed_provenance_mut(gate.number)) };
+        unsafe {
+            if let Some(relay) = gate.relay {
+                real::hipStreamDestroy(with_exposed_provenance_mut(relay));
+            }
+            real::hipFree(with_exposed_provenance_mut(gate.number));
+        }
     }
 }
 
@@ -200,6 +234,7 @@ impl Gate {
             taken: 0,
             returned: 0,
             queue: Arc::new(Mutex::new((0, sender))),
+            relay: None,
         })
     }
 

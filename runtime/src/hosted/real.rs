@@ -62,6 +62,8 @@ functions! {
     hipDeviceSetLimit(limit: c_int, value: usize) -> Status;
     hipDeviceGetLimit(value: *mut usize, limit: c_int) -> Status;
     hipStreamCreateWithPriority(stream: *mut Handle, flags: c_uint, priority: c_int) -> Status;
+    hipStreamCreateWithFlags(stream: *mut Handle, flags: c_uint) -> Status;
+    hipStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint) -> Status;
     hipStreamSynchronize(stream: Handle) -> Status;
     hipStreamDestroy(stream: Handle) -> Status;
     hipStreamIsCapturing(stream: Handle, status: *mut c_int) -> Status;

@@ -173,6 +173,13 @@ impl CommandLine {
         (self.flags.iter()).any(|flag| flag.as_encoded_bytes().starts_with(start.as_bytes()))
     }
 
+    /// Whether what it links is an object or an archive, which is to be linked again.
+    pub fn links_partly(&self) -> bool {
+        self.flags
+            .iter()
+            .any(|flag| flag == "-r" || flag == "--emit-static-lib")
+    }
+
     fn add_input(&mut self, path: PathBuf) {
         let extension = path.extension().unwrap_or_default();
         let other = OTHER_LANGUAGES

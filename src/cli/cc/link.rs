@@ -70,6 +70,7 @@ pub fn link(toolchain: &Toolchain) -> Result<ExitCode> {
     link.add(["--driver-mode=g++"]);
     // Objects that are already files are linked again only because one of them has changed.
     link.may_be_kept = !compiled.is_empty()
+        && !line.links_partly()
         && !hip::has_side_effects(&line.flags)
         && line.items.iter().all(is_plain);
     let mut objects = compiled.iter();
@@ -93,10 +94,10 @@ pub fn link(toolchain: &Toolchain) -> Result<ExitCode> {
     if let Some(object) = &fat_binary {
         link.add_object("fat-binary.o", object);
     }
-    if needs.launches {
+    if needs.launches && !line.links_partly() {
         add_launch_library(&mut link, output)?;
     }
-    if !line.omits_runtime {
+    if !line.omits_runtime && !line.links_partly() {
         add_runtime(&mut link, toolchain)?;
     }
     match link.run(output)? {
@@ -200,22 +201,36 @@ struct Needs<'a> {
 impl<'a> Needs<'a> {
     fn of(inputs: impl Iterator<Item = wavekit_linker::Input<'a>>) -> Result<Needs<'a>> {
         let mut needs = Needs::default();
+        let mut objects = Vec::new();
         for input in inputs {
             // What we cannot read, such as a thin archive, is for the host's linker to judge.
             for (name, bytes) in host::members(input).unwrap_or_default() {
                 if host::is_object(bytes) {
-                    needs.add(name, bytes)?;
+                    objects.push((name, bytes));
                 } else if wavekit_formats::is_bitcode(bytes) {
                     needs.launches |= String::from_utf8_lossy(bytes).contains(LINK_MARKER);
                 }
             }
         }
+        let defined = objects
+            .iter()
+            .flat_map(|(_, bytes)| host::fat_binaries_defined(bytes))
+            .collect();
+        for (name, bytes) in objects {
+            needs.add(name, bytes, &defined)?;
+        }
         Ok(needs)
     }
 
-    fn add(&mut self, name: String, bytes: &'a [u8]) -> Result<()> {
+    fn add(&mut self, name: String, bytes: &'a [u8], fat_binaries: &BTreeSet<&str>) -> Result<()> {
         let undefined = host::undefined_symbols(bytes);
         self.launches |= undefined.contains(&LINK_MARKER);
+        // An earlier link, with `-r` or `--emit-static-lib`, has then linked its device code.
+        let is_linked = undefined.iter().any(|symbol| fat_binaries.contains(symbol))
+            || !host::fat_binaries_defined(bytes).is_empty();
+        if is_linked {
+            return Ok(());
+        }
         let pieces = host::pieces(wavekit_linker::Input { name: &name, bytes })?;
         // A library may be named more than once.
         if pieces.is_empty() || self.relocatable.iter().any(|&(_, known)| known == bytes) {

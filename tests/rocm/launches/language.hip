@@ -87,6 +87,24 @@ __device__ __noinline__ void call_virtual(Base &object, int *to) { object.launch
 
 __host__ __device__ void on_either_side(int *to) { add<<<1, 1>>>(to, 10); }
 
+// The compiler expands the macros in pragmas, long after it has expanded others.
+#define JOIN(a, b) a##b
+#define ALIGNMENT 1
+#pragma pack(push, JOIN(ALIGN, MENT))
+struct Packed {
+    char first;
+    int second;
+};
+#pragma pack(pop)
+#define STEPS 4
+constexpr int growing = 1;
+#define growing (growing + 1)
+__device__ void with_pragmas(int *to) {
+#pragma unroll STEPS * growing
+    for (int step = 0; step < STEPS; step++) add<<<1, 1>>>(to, int(sizeof(Packed)) + (step ? 0 : 5 + growing));
+    static_assert(__builtin_LINE() == __LINE__, "no line moves");
+}
+
 extern "C" __global__ void language(int *out) {
     add<<<1, 1>>>(out + 1, 1);
     over<<<1, 1>>>(out + 2);
@@ -121,10 +139,12 @@ extern "C" __global__ void language(int *out) {
     apply<<<1, 1>>>([=] { apply<<<1, 1>>>([=] { out[23] = 23; }); });
     auto [to, value] = Pair{out + 24, 24};
     set<<<1, 1>>>(to, value);
+    with_pragmas(out + 27);
+    set<<<1, 1>>>(out + 28, 19 + sizeof __func__);
 }
 
 int main() {
-    constexpr int COUNT = 27;
+    constexpr int COUNT = 29;
     int *out, seen[COUNT];
     (void)hipMalloc(&out, sizeof seen);
     (void)hipMemset(out, 0, sizeof seen);

@@ -52,7 +52,7 @@ pub fn add(suite: &mut Suite) {
                 &[hip, clang, DEVICE_LIBS_V6, HIP_HEADERS],
                 move || {
                     let program = build_with_cc(hip, clang, "launches/language.hip", flags);
-                    let expected: String = (0..27).map(|case| format!("{case} ")).collect();
+                    let expected: String = (0..29).map(|case| format!("{case} ")).collect();
                     assert_eq!(printed(exec(hip, "--check all", &program, "")), expected);
                 },
             );
@@ -61,7 +61,7 @@ pub fn add(suite: &mut Suite) {
 }
 
 /// The argument of `model.hip`, the flags of `exec`, and what it prints.
-const PARTS: [(&str, &str, &str); 7] = [
+const PARTS: [(&str, &str, &str); 8] = [
     ("order", "", "1234567 123 100 123 123 123 1100 \n"),
     (
         "errors",
@@ -83,6 +83,7 @@ const PARTS: [(&str, &str, &str); 7] = [
         "",
         "running 1\nended 1\n12345678 12345678 12345678 12345678 12345678 12345678 \n",
     ),
+    ("managed", "", "7\n"),
     ("capture", "", "1 \nlaunch 900\ncapture failed 1\n"),
     ("devices", "--gpus 2", "6 \n6 \n6 \n"),
     // The program ends while the launch still runs.

@@ -198,6 +198,9 @@ void capture() {
     printf("capture failed %d\n", hipStreamEndCapture(stream, &graph) != hipSuccess);
 }
 
+__managed__ int managed;
+__global__ void count_managed() { count<<<1, 1>>>(&managed); }
+
 int main(int, char **arguments) {
     std::string part = arguments[1];
     if (part == "order") {
@@ -235,6 +238,14 @@ int main(int, char **arguments) {
     } else if (part == "streams") {
         stays_asynchronous();
         many_threads();
+    } else if (part == "managed") {
+        // HIP sets the variable up at the program's first launch.
+        managed = 5;
+        count_managed<<<1, 1>>>();
+        CHECK(hipDeviceSynchronize());
+        count_managed<<<1, 1, 0, hipStreamPerThread>>>();
+        CHECK(hipStreamSynchronize(hipStreamPerThread));
+        printf("%d\n", managed);
     } else if (part == "capture") {
         capture();
     } else if (part == "devices") {

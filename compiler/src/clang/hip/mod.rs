@@ -2,7 +2,7 @@
 //!
 //! clang reads such a source once for the host and once for each target. Each of those runs first
 //! takes the source as it is. Only if clang refuses it for launching from the device does it go the
-//! longer way, in [`launches`].
+//! longer way, in `launches`.
 
 mod installation;
 mod launches;

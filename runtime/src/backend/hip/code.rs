@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use wavekit_formats::metadata::{self, ValueKind};
 use wavekit_formats::{CodeObject, KernelDescriptor};
 use wavekit_isa::{CodeObjectVersion, Inst, Opcode};
-use wavekit_loader::{Environment, Grid, Image, Kernel, Prepared, Program};
+use wavekit_loader::{Children, Environment, Grid, Image, Kernel, Prepared, Program};
 
 use super::api::call;
 use super::copy::Alias;
@@ -104,8 +104,13 @@ impl Module {
             (alias.kernel.metadata.args.iter())
                 .any(|slot| slot.value_kind == ValueKind::HiddenHeapV1)
         };
-        if let Some(alias) = aliases.iter().find(uses_heap) {
-            Module::make_heap(hip, alias)?;
+        let is_parent = |alias: &&Alias| alias.kernel.children == Children::InList;
+        if let Some(alias) = aliases
+            .iter()
+            .find(uses_heap)
+            .or_else(|| aliases.iter().find(is_parent))
+        {
+            Module::launch_nothing(hip, alias)?;
         }
         let mut module = Module::load_aliases(hip, &aliases, base)?;
         module.base = base;
@@ -114,9 +119,10 @@ impl Module {
     }
 
     /// HIP makes its heap in the stream of the first launch that could use it, and all other such
-    /// launches wait for that. The program's stream may be waiting for ours, so ours must be first. This
+    /// launches wait for that. At the first launch of any, it sets up managed variables through the
+    /// default stream. Later the program's streams may be waiting for ours, so both must be done now. This
     /// launches a kernel's descriptor with code that ends at once.
-    fn make_heap(hip: &'static Hip, alias: &Alias) -> Result<(), Error> {
+    fn launch_nothing(hip: &'static Hip, alias: &Alias) -> Result<(), Error> {
         /// A kernel starts at a multiple of this, or this much later if its arguments are preloaded.
         const CODE_AT: usize = 256;
         let mut end = Vec::new();

@@ -6,12 +6,14 @@
 //! it does not find a call through a constant pointer.
 //!
 //! 1. `launch.h` adds the device's functions to HIP's header, and the source is preprocessed.
+//!    `pragmas` keeps the macros that the compiler has yet to expand.
 //! 2. `rewrite` puts each launch in such a lambda.
 //! 3. clang compiles it to IR, in which a launch is a plain call of the kernel.
 //! 4. `lower` replaces that call with code that adds the launch to the runtime's list.
 
 mod lower;
 mod passing;
+mod pragmas;
 mod reach;
 mod rewrite;
 mod tokens;
@@ -60,15 +62,20 @@ const PREPROCESSOR_FLAGS: [&str; 6] = [
 const PREFIXES: [&str; 4] = ["-Xclang", "-Xpreprocessor", "-Xarch_device", "-Xarch_host"];
 
 /// Warnings that clang keeps quiet for what a macro wrote, which it cannot know of preprocessed
-/// text, and those about a lambda that the user did not write.
-const SPURIOUS_WARNINGS: [&str; 8] = [
+/// text, and those about lambdas and definitions that the user did not write there.
+const SPURIOUS_WARNINGS: [&str; 13] = [
+    "-Wno-builtin-macro-redefined",
     "-Wno-c++20-extensions",
     "-Wno-constant-logical-operand",
     "-Wno-gnu-line-marker",
+    "-Wno-gnu-statement-expression",
+    "-Wno-keyword-macro",
+    "-Wno-macro-redefined",
     "-Wno-parentheses-equality",
     "-Wno-reserved-identifier",
     "-Wno-self-assign",
     "-Wno-tautological-compare",
+    "-Wno-unused-macros",
     "-Wno-unused-value",
 ];
 
@@ -105,7 +112,9 @@ pub(super) fn compile(
         headers: &[("hip/hip_runtime_api.h", &header)],
         ..extras.clone()
     };
-    let preprocessed = run(source, options, Emit::Preprocessed, &with_header)?;
+    let with_definitions = options.with_clang_arguments([pragmas::KEEP_DEFINITIONS]);
+    let preprocessed = run(source, &with_definitions, Emit::Preprocessed, &with_header)?;
+    let text = pragmas::with_their_macros(&preprocessed.output.bytes);
     let options = Options {
         clang: Some(preprocessed.toolchain.0),
         ..after_preprocessing(source, options)
@@ -115,7 +124,7 @@ pub(super) fn compile(
         ..extras.clone()
     };
     let compile = |options: &Options, addresses: &BTreeSet<Mention>| {
-        let text = rewrite(&preprocessed.output.bytes, addresses, extras.host.is_none());
+        let text = rewrite(&text, addresses, extras.host.is_none());
         run(
             &Source::new(&source.name, Language::Hip, text)?,
             options,

@@ -1,6 +1,6 @@
 //! Wraps each launch of a preprocessed source in a lambda that clang's check of device code misses.
 //!
-//! It need not know which launches are the host's, since the wrapping changes nothing for those.
+//! It need not know which launches are the host's, since those mean the same when they are wrapped.
 //! What it cannot make sense of it leaves for clang to report. No line moves.
 
 use std::collections::BTreeSet;
@@ -25,6 +25,15 @@ const BEFORE_LAUNCH: &str = " ::__wavekit::hide([&](::__wavekit::Hidden){";
 const PLACE: &str = "(void)__builtin_annotation(0,\"launch\");";
 const AFTER_LAUNCH: &str = ";/*launch*/})";
 
+/// In a lambda these would be the lambda's name, so it is given references to them.
+const FUNCTION_NAMES: [&str; 3] = ["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"];
+const OUTER: &str = "__wavekit_outer";
+const BEFORE_NAMES: &str = " ({\
+    __attribute__((unused)) auto &__wavekit_outer__func__=__func__;\
+    __attribute__((unused)) auto &__wavekit_outer__FUNCTION__=__FUNCTION__;\
+    __attribute__((unused)) auto &__wavekit_outer__PRETTY_FUNCTION__=__PRETTY_FUNCTION__;";
+const AFTER_NAMES: &str = ";/*names*/})";
+
 pub fn rewrite(text: &[u8], addresses: &BTreeSet<Mention>, is_for_device: bool) -> Vec<u8> {
     let tokens = tokens(text);
     let code = Code::new(&tokens);
@@ -38,11 +47,17 @@ pub fn rewrite(text: &[u8], addresses: &BTreeSet<Mention>, is_for_device: bool) 
     for launch in (0..tokens.len()).filter_map(|index| code.launch_at(index)) {
         is_in_launch[launch.clone()].fill(true);
         let place = if is_for_device { PLACE } else { "" };
-        wrap(
-            launch,
-            &[BEFORE_LAUNCH.as_bytes(), place.as_bytes()],
-            AFTER_LAUNCH,
-        );
+        let names = code.function_names_in(launch.clone());
+        let (open, close) = if names.is_empty() {
+            ("", "")
+        } else {
+            (BEFORE_NAMES, AFTER_NAMES)
+        };
+        let before = [open, BEFORE_LAUNCH, place].map(str::as_bytes);
+        wrap(launch, &before, &[AFTER_LAUNCH, close].concat());
+        for name in names {
+            wrap(name..name + 1, &[OUTER.as_bytes()], "");
+        }
     }
     let lines: BTreeSet<usize> = addresses.iter().map(|mention| mention.line).collect();
     for (index, token) in tokens.iter().enumerate() {
@@ -94,7 +109,14 @@ pub fn without_wrapping(messages: &str) -> String {
         {
             *heading = format!("{place}: {message}");
         }
-        let parts = [BEFORE_LAUNCH, PLACE, AFTER_LAUNCH];
+        let parts = [
+            BEFORE_NAMES,
+            BEFORE_LAUNCH,
+            PLACE,
+            OUTER,
+            AFTER_LAUNCH,
+            AFTER_NAMES,
+        ];
         lines.push(
             parts
                 .iter()
@@ -142,6 +164,27 @@ impl<'a> Code<'a> {
             return None;
         }
         Some(self.operand_start(index)?..self.launch_end(index)?)
+    }
+
+    /// Those in the body of a lambda are its own.
+    fn function_names_in(&self, launch: Range<usize>) -> Vec<usize> {
+        let opens_body = |index: usize| {
+            let is_after = |token: &Token| token.is_any(&["]", ")", "mutable", "noexcept"]);
+            self.is(index, "{") && self.before(index).is_some_and(is_after)
+        };
+        let next = |&index: &usize| {
+            Some(
+                self.partners[index]
+                    .filter(|_| opens_body(index))
+                    .unwrap_or(index)
+                    + 1,
+            )
+            .filter(|&next| next < launch.end)
+        };
+        let outside_bodies = std::iter::successors(Some(launch.start), next);
+        outside_bodies
+            .filter(|&index| self.tokens[index].is_any(&FUNCTION_NAMES))
+            .collect()
     }
 
     /// The configuration may itself hold `f<A<B<C>>>(x)`, so the last `>>>(` is the one.

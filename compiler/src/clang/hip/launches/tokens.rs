@@ -29,6 +29,10 @@ impl Token<'_> {
         is_word_byte(self.text[0]) && !self.text[0].is_ascii_digit() && !self.text.ends_with(b"\"")
     }
 
+    fn is_directive(&self) -> bool {
+        self.text[0] == b'#'
+    }
+
     pub fn range(&self) -> Range<usize> {
         self.start..self.start + self.text.len()
     }
@@ -36,15 +40,36 @@ impl Token<'_> {
 
 /// Line markers and pragmas are left out. Text that is not C++ gives some tokens or other.
 pub fn tokens(text: &[u8]) -> Vec<Token<'_>> {
+    let mut tokens = tokens_and_directives(text);
+    tokens.retain(|token| !token.is_directive());
+    tokens
+}
+
+/// Each is one token, to the end of its line.
+pub fn directives(text: &[u8]) -> impl Iterator<Item = Token<'_>> {
+    tokens_and_directives(text)
+        .into_iter()
+        .filter(Token::is_directive)
+}
+
+/// The names and numbers of a directive, also those in its strings.
+pub fn words(directive: &[u8]) -> impl Iterator<Item = &[u8]> {
+    directive
+        .split(|&byte| !is_word_byte(byte))
+        .filter(|word| !word.is_empty())
+}
+
+fn tokens_and_directives(text: &[u8]) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut start = 0;
     let mut line = 1;
     while let rest @ [first, ..] = &text[start..] {
         let (length, is_token) = match rest {
             _ if first.is_ascii_whitespace() => (1, false),
-            [b'#', ..] | [b'/', b'/', ..] => {
-                (memchr::memchr(b'\n', rest).unwrap_or(rest.len()), false)
-            }
+            [b'#', ..] | [b'/', b'/', ..] => (
+                memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                *first == b'#',
+            ),
             [b'/', b'*', inside @ ..] => (2 + length_through(inside, b"*/"), false),
             [b'"' | b'\'', ..] => (literal_length(rest), true),
             _ if first.is_ascii_digit() => (number_length(rest), true),

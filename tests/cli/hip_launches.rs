@@ -36,10 +36,10 @@ fn hip_launches_run_with_the_checks_and_a_trace() {
         .unwrap();
     }
     let launch =
-        "run language.hip --kernel language --global 1 --arg buf:i32:25 --print 0 --check all";
+        "run language.hip --kernel language --global 1 --arg buf:i32:27 --print 0 --check all";
     assert_eq!(
         shell.ok(&format!("{launch} --trace trace.json")),
-        printed(0..25)
+        printed(0..27)
     );
     let trace: serde_json::Value = serde_json::from_slice(&shell.files.read("trace.json")).unwrap();
     let slices = trace["traceEvents"]
@@ -50,12 +50,12 @@ fn hip_launches_run_with_the_checks_and_a_trace() {
     let (children, others): (Vec<_>, Vec<_>) =
         slices.partition(|slice| slice["args"]["parent"] == 0);
     // The others are the host's launch, three of `down` and a lambda's own.
-    assert_eq!((children.len(), others.len()), (27, 5));
+    assert_eq!((children.len(), others.len()), (32, 5));
 
     let [values, warnings] = shell.ends_with(0, &format!("{launch} --queue-size 3"));
     assert_eq!(
         values,
-        printed((0..25).map(|case| if case < 3 { case } else { 0 }))
+        printed((0..27).map(|case| if case < 3 { case } else { 0 }))
     );
     assert!(warnings.contains("raise --queue-size"), "{warnings}");
 }

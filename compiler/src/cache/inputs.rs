@@ -248,9 +248,14 @@ fn directives(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn asks_for_unknown_header(directive: &[u8]) -> bool {
     const QUESTION: &[u8] = b"__has_include";
     let definition = directive[1..].trim_ascii_start().strip_prefix(b"define");
-    if definition.is_some_and(|rest| rest.trim_ascii_start().starts_with(QUESTION)) {
+    let defined = definition.unwrap_or_default().trim_ascii_start();
+    if defined.starts_with(QUESTION) {
         return false;
     }
+    let after_name = defined
+        .iter()
+        .find(|&&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+    let has_parameters = after_name == Some(&b'(');
     memchr::memmem::find_iter(directive, QUESTION).any(|start| {
         let rest = &directive[start + QUESTION.len()..];
         let rest = rest
@@ -258,7 +263,7 @@ fn asks_for_unknown_header(directive: &[u8]) -> bool {
             .unwrap_or(rest)
             .trim_ascii_start();
         let is_spelled_out = |name: &[u8]| matches!(name.trim_ascii_start(), [b'<' | b'"', ..]);
-        (rest.strip_prefix(b"(")).is_some_and(|name| definition.is_some() || !is_spelled_out(name))
+        (rest.strip_prefix(b"(")).is_some_and(|name| has_parameters || !is_spelled_out(name))
     })
 }
 

@@ -101,7 +101,7 @@ constexpr int growing = 1;
 #define growing (growing + 1)
 __device__ void with_pragmas(int *to) {
 #pragma unroll STEPS * growing
-    for (int step = 0; step < STEPS; step++) add<<<1, 1>>>(to, int(sizeof(Packed)) + (step ? 0 : 5 + growing));
+    for (int step = 0; step < STEPS; step++) add<<<1, 1>>>(to, int(sizeof(Packed)) + (step ? 0 : 3 + growing));
     static_assert(__builtin_LINE() == __LINE__, "no line moves");
 }
 
@@ -139,8 +139,8 @@ extern "C" __global__ void language(int *out) {
     apply<<<1, 1>>>([=] { apply<<<1, 1>>>([=] { out[23] = 23; }); });
     auto [to, value] = Pair{out + 24, 24};
     set<<<1, 1>>>(to, value);
-    with_pragmas(out + 27);
-    set<<<1, 1>>>(out + 28, 19 + sizeof __func__);
+    with_pragmas(out + 25);
+    set<<<1, 1>>>(out + 26, 17 + sizeof __func__);
 }
 
 int main() {
@@ -150,9 +150,9 @@ int main() {
     (void)hipMemset(out, 0, sizeof seen);
     language<<<1, 1>>>(out);
     // The host's own launches in such a source, and a lambda of the host's that launches.
-    on_either_side(out + 25);
-    over<<<1, 1>>>(out + 25, 15);
-    apply<<<1, 1>>>([=] __device__ { set<<<1, 1>>>(out + 26, 26); });
+    on_either_side(out + 27);
+    over<<<1, 1>>>(out + 27, 17);
+    apply<<<1, 1>>>([=] __device__ { set<<<1, 1>>>(out + 28, 28); });
     (void)hipMemcpy(seen, out, sizeof seen, hipMemcpyDeviceToHost);
     for (int value : seen) printf("%d ", value);
 }

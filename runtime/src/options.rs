@@ -25,6 +25,9 @@ pub struct LaunchOptions {
     pub seed: Option<u64>,
     /// Where the emulator counts the instructions that it runs.
     pub profile: Option<Profile>,
+    /// Makes the emulator estimate [`Stats::wave_cycles`], and each instruction's part of them in a
+    /// profile.
+    pub cycles: bool,
     /// The wave whose instructions the emulator writes out.
     pub wave_trace: Option<WaveTrace>,
     /// How long the launch may take. A GPU cannot be stopped, so after this or a cancel it is lost
@@ -55,6 +58,9 @@ pub struct Stats {
     pub dispatches: u64,
     /// The instructions that all waves executed, where the device counts them.
     pub wave_instructions: Option<u64>,
+    /// If [`LaunchOptions::cycles`] asked for it, the sum of the cycles that each wave would take
+    /// alone. It is an estimate from LLVM's scheduling model, and not a GPU's time.
+    pub wave_cycles: Option<u64>,
     /// Whether a device queue became full, so that `enqueue_kernel` may have returned an error.
     pub queue_was_full: bool,
     /// Whether all of the device's events were in use at once, so that a kernel may have been
@@ -70,10 +76,9 @@ impl Stats {
     /// All but the time, since launches may overlap or leave gaps.
     pub(crate) fn add(&mut self, other: &Stats) {
         self.dispatches += other.dispatches;
-        self.wave_instructions = [self.wave_instructions, other.wave_instructions]
-            .into_iter()
-            .flatten()
-            .reduce(|a, b| a + b);
+        let sum = |counts: [Option<u64>; 2]| counts.into_iter().flatten().reduce(|a, b| a + b);
+        self.wave_instructions = sum([self.wave_instructions, other.wave_instructions]);
+        self.wave_cycles = sum([self.wave_cycles, other.wave_cycles]);
         self.queue_was_full |= other.queue_was_full;
         self.events_ran_out |= other.events_ran_out;
         self.skipped += other.skipped;

@@ -82,6 +82,9 @@ pub struct Run {
     /// Write how much each source line or instruction ran [default: lines, if built with -g]
     #[arg(long, value_name = "BY", require_equals = true)]
     profile: Option<Option<ProfileBy>>,
+    /// Estimate the cycles that each wave would take alone, for --stats and --profile
+    #[arg(long)]
+    cycles: bool,
     /// Write each instruction that this wave of this work-group runs, with the registers that it
     /// changes
     #[arg(long, value_name = "X[,Y[,Z]][:WAVE]", value_parser = wave)]
@@ -226,7 +229,16 @@ impl Run {
             if let Some(count) = stats.wave_instructions {
                 json["wave_instructions"] = count.into();
             }
+            if let Some(count) = stats.wave_cycles {
+                json["wave_cycles"] = count.into();
+            }
             files::write(path, format!("{json:#}\n").as_bytes())?;
+        }
+        if let Some(count) = stats
+            .wave_cycles
+            .filter(|_| self.stats.is_none() && self.profile.is_none())
+        {
+            terminal::note(&format!("an estimated {count} wave cycles"));
         }
         terminal::print(|out| {
             prints
@@ -241,7 +253,7 @@ impl Run {
             seed,
             threads,
         } = &self.emulation;
-        let is_observed = self.profile.is_some() || self.trace_wave.is_some();
+        let is_observed = self.profile.is_some() || self.cycles || self.trace_wave.is_some();
         let wants_emulator =
             !check.is_empty() || seed.is_some() || threads.is_some() || is_observed;
         let device = match (self.device.as_deref(), part) {
@@ -284,6 +296,7 @@ impl Run {
             let arguments = arguments.iter().map(Arg::from);
             // Not for the init and fini kernels.
             options.profile = self.profile.map(|_| Profile::default());
+            options.cycles = self.cycles;
             options.wave_trace = self
                 .trace_wave
                 .map(|(group, wave)| WaveTrace::new(group, wave, std::io::stdout()));

@@ -9,6 +9,7 @@ mod checks;
 mod clang;
 mod commands;
 mod crossing;
+mod cycles;
 mod emulator;
 mod enqueue;
 mod generations;
@@ -35,6 +36,7 @@ fn main() {
     argument_types::add(&mut suite);
     bad_input::add(&mut suite);
     cache::add(&mut suite);
+    cycles::add(&mut suite);
     calls_across::add(&mut suite);
     checks::add(&mut suite);
     clang::add(&mut suite);

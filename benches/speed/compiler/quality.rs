@@ -1,11 +1,12 @@
-//! Counts what our code and LLVM's cost, kernel by kernel. These are counts, not times on a GPU.
+//! Counts what our code and LLVM's cost, kernel by kernel. These are counts and estimates, not times
+//! on a GPU.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::{Context, Result};
-use wavekit::{Device, Input, Language, Options, Source, Target};
+use wavekit::{Device, Input, Language, LaunchOptions, Options, Source, Target};
 use wavekit_formats::CodeObject;
 use wavekit_formats::metadata::Kernel;
 use wavekit_formats::object::SymbolKind;
@@ -18,6 +19,7 @@ use crate::geometric_mean;
 struct Cost {
     /// Wave instructions over all launches; 0 for a kernel that the corpus does not launch.
     executed: u64,
+    cycles: u64,
     bytes: u64,
     vgprs: u64,
     waves: u32,
@@ -33,7 +35,12 @@ struct Row {
     peer: Cost,
 }
 
-const COUNTS: [fn(&Cost) -> u64; 3] = [|cost| cost.executed, |cost| cost.bytes, |cost| cost.vgprs];
+const COUNTS: [fn(&Cost) -> u64; 4] = [
+    |cost| cost.executed,
+    |cost| cost.cycles,
+    |cost| cost.bytes,
+    |cost| cost.vgprs,
+];
 
 impl Row {
     fn ratio(&self, count: fn(&Cost) -> u64) -> Option<f64> {
@@ -125,6 +132,7 @@ fn costs(
             kernel.name.clone(),
             Cost {
                 executed: 0,
+                cycles: 0,
                 bytes,
                 vgprs,
                 waves,
@@ -141,6 +149,8 @@ fn costs(
         bytes: object,
     };
     let module = device.load(&wavekit::build(&[input], &Options::new(device.target()))?.bytes)?;
+    let mut options = LaunchOptions::default();
+    options.cycles = true;
     for launch in &entry.launches {
         let mut buffers = Vec::new();
         let arguments = launch
@@ -152,11 +162,9 @@ fn costs(
             .kernel(&launch.kernel)?
             .launch(launch.grid.clone())
             .args(arguments)
-            .run();
-        let executed = stats
-            .with_context(|| launch.kernel.clone())?
-            .wave_instructions
-            .unwrap_or(0);
+            .options(&options)
+            .run()
+            .with_context(|| launch.kernel.clone())?;
         let kinds = launch
             .arguments
             .iter()
@@ -165,7 +173,8 @@ fn costs(
             .zip(&buffers)
             .map(|(kind, buffer)| Ok(kind.without_padding(buffer.read()?)));
         let cost = costs.entry(launch.kernel.clone()).or_default();
-        cost.executed += executed;
+        cost.executed += stats.wave_instructions.unwrap_or(0);
+        cost.cycles += stats.wave_cycles.unwrap_or(0);
         cost.digest ^= BuildHasherDefault::<DefaultHasher>::default()
             .hash_one(contents.collect::<Result<Vec<_>>>()?);
     }
@@ -235,9 +244,9 @@ pub fn report(target: Target, entries: &[Entry]) -> Result<()> {
     }
     println!("Our code over LLVM's, as geometric means\n");
     println!(
-        "| Corpus | Kernels | Executed instructions | Code size | VGPRs | Occupancy no lower | No new scratch |"
+        "| Corpus | Kernels | Executed instructions | Estimated cycles | Code size | VGPRs | Occupancy no lower | No new scratch |"
     );
-    println!("|---|--:|--:|--:|--:|--:|--:|");
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
     for group in rows.chunk_by(|a, b| a.group == b.group) {
         summarize(group[0].group, &group.iter().collect::<Vec<_>>());
     }
@@ -257,8 +266,9 @@ pub fn report(target: Target, entries: &[Entry]) -> Result<()> {
 
     rows.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
     let mut table =
-        "| Kernel | Executed instructions | Bytes | VGPRs | Waves | Scratch |\n".to_owned();
-    table += "|---|--:|--:|--:|--:|--:|\n";
+        "| Kernel | Executed instructions | Estimated cycles | Bytes | VGPRs | Waves | Scratch |\n"
+            .to_owned();
+    table += "|---|--:|--:|--:|--:|--:|--:|\n";
     for Row {
         name, ours, peer, ..
     } in &rows

@@ -122,6 +122,8 @@ flag_table! {
         /// The mixed-precision multiply-adds round twice. Elsewhere their opcodes are those of the
         /// fused ones.
         MAD_MIX;
+        /// Before gfx90a, f64 and the FMA of f32 are several times as quick as on the others.
+        FAST_DOUBLES;
         /// Matrix products of floats with a 10-bit fraction.
         XF32;
         /// 8-bit floats without infinities or a negative zero.

@@ -57,11 +57,11 @@ macro_rules! processors {
 }
 
 processors! {
-    GFX600          "gfx600"          0x20 Gfx6/Gfx6     [] aka "tahiti";
+    GFX600          "gfx600"          0x20 Gfx6/Gfx6     [FAST_DOUBLES] aka "tahiti";
     GFX601          "gfx601"          0x21 Gfx6/Gfx6     [] aka "pitcairn" "verde";
     GFX602          "gfx602"          0x3a Gfx6/Gfx6     [] aka "hainan" "oland";
     GFX700          "gfx700"          0x22 Gfx7/Gfx7     [] aka "kaveri";
-    GFX701          "gfx701"          0x23 Gfx7/Gfx7     [] aka "hawaii";
+    GFX701          "gfx701"          0x23 Gfx7/Gfx7     [FAST_DOUBLES] aka "hawaii";
     GFX702          "gfx702"          0x24 Gfx7/Gfx7     [];
     GFX703          "gfx703"          0x25 Gfx7/Gfx7     [] aka "kabini" "mullins";
     GFX704          "gfx704"          0x26 Gfx7/Gfx7     [] aka "bonaire";

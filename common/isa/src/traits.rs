@@ -60,6 +60,7 @@ macro_rules! traits {
 traits! {
     XNACK = { features: XNACK; }
     SRAMECC = { features: SRAMECC; }
+    FAST_DOUBLES = { features: FAST_DOUBLES; }
     MAD_MIX = { features: MAD_MIX; }
     LARGE_VGPR_FILE = { features: LARGE_VGPR_FILE; }
     SGPR_INIT = { faults: SGPR_INIT; }

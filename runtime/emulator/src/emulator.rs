@@ -1,6 +1,8 @@
 //! One emulated GPU.
 
-use crate::checks::{Checker, Checks, Conventions, Finding, InstFacts, Plan, Usage, WaveTrace};
+use crate::checks::{
+    Checker, Checks, Conventions, Counting, Finding, InstFacts, Plan, Usage, WaveTrace,
+};
 use crate::execute::{Interrupts, SimdLevel};
 use crate::fault::{Fault, FaultKind};
 use crate::launch::{
@@ -33,7 +35,7 @@ pub struct Options {
     pub conventions: Conventions,
     /// Shuffles the groups, and the turns of their waves.
     pub seed: Option<u64>,
-    pub profile: bool,
+    pub counting: Counting,
     pub trace: Option<WaveTrace>,
     /// One for each core if `None`. A seed or the check for races keeps to one, until a group waits
     /// for another.
@@ -46,7 +48,10 @@ pub struct Options {
 impl Options {
     /// A seed needs one because only observed waves take turns of single instructions.
     pub fn needs_observer(&self) -> bool {
-        self.checks != Checks::NONE || self.seed.is_some() || self.profile || self.trace.is_some()
+        self.checks != Checks::NONE
+            || self.seed.is_some()
+            || self.counting != Counting::Nothing
+            || self.trace.is_some()
     }
 }
 
@@ -58,7 +63,7 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// Instructions executed, counting each once for its whole wave.
     pub wave_instructions: u64,
-    /// If a profile was asked for. An instruction comes once for each thread that ran it.
+    /// If anything is counted. An instruction comes once for each thread that ran it.
     pub usage: Vec<Usage>,
 }
 
@@ -227,7 +232,7 @@ impl Emulator {
                 &launch,
                 options.checks,
                 &options.conventions,
-                options.profile,
+                options.counting,
                 options.trace.as_ref(),
             )
         });

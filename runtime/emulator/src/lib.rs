@@ -36,8 +36,8 @@ mod translate;
 pub mod uop;
 
 pub use checks::{
-    Absence, AccessKind, AddressSpace, BarrierRule, Change, Checks, Conventions, Copied, Earlier,
-    Finding, Mistake, Place, Sink, Traced, UnknownCheck, Usage, WaveTrace,
+    Absence, AccessKind, AddressSpace, BarrierRule, Change, Checks, Conventions, Copied, Counting,
+    Earlier, Finding, Mistake, Place, Sink, Traced, UnknownCheck, Usage, WaveTrace,
 };
 pub use emulator::{Emulator, Options, Outcome, Unsupported};
 pub use execute::Interrupts;

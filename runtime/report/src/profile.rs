@@ -31,15 +31,23 @@ struct Counts {
     executed: u64,
     active_lanes: u64,
     lanes: u64,
+    cycles: u64,
 }
 
 impl Counts {
-    const HEADING: &str = "  executed   share   lanes";
+    /// Of a table with this total. It has cycles only if they were counted.
+    fn heading(self) -> &'static str {
+        match self.cycles {
+            0 => "  executed   share   lanes",
+            _ => "  executed   share   lanes       cycles",
+        }
+    }
 
     fn add(&mut self, other: Counts) {
         self.executed += other.executed;
         self.active_lanes += other.active_lanes;
         self.lanes += other.lanes;
+        self.cycles += other.cycles;
     }
 
     fn columns(self, total: Counts) -> String {
@@ -49,20 +57,25 @@ impl Counts {
         };
         let share = percent(self.executed, total.executed);
         let lanes = percent(self.active_lanes, self.lanes);
-        format!("{:>10} {share:>7} {lanes:>7}", self.executed)
+        let counts = format!("{:>10} {share:>7} {lanes:>7}", self.executed);
+        match total.cycles {
+            0 => counts,
+            _ => format!("{counts} {:>12}", self.cycles),
+        }
     }
 }
 
 impl Profile {
     #[doc(hidden)]
-    pub fn add(&self, symbolizer: &Symbolizer, usage: Vec<Usage>) {
+    pub fn add(&self, symbolizer: &Symbolizer, usage: &[Usage]) {
         let mut rows = self.0.lock();
-        for Usage {
+        for &Usage {
             pc,
-            instruction,
+            ref instruction,
             executed,
             active_lanes,
             lanes,
+            cycles,
         } in usage
         {
             let row = rows
@@ -74,7 +87,7 @@ impl Profile {
                             .map_or("?", |function| &function.name),
                     ))
                     .into(),
-                    instruction,
+                    instruction: instruction.clone(),
                     line: symbolizer.lines_at(pc).into_iter().next(),
                     counts: Counts::default(),
                 });
@@ -82,6 +95,7 @@ impl Profile {
                 executed,
                 active_lanes,
                 lanes,
+                cycles,
             });
         }
     }
@@ -109,8 +123,8 @@ impl Profile {
                 .add(row.counts);
         }
         let mut lines = Vec::from_iter(lines);
-        lines.sort_by_key(|(_, counts)| std::cmp::Reverse(counts.executed));
-        writeln!(out, "{}  line", Counts::HEADING)?;
+        lines.sort_by_key(|(_, counts)| std::cmp::Reverse((counts.cycles, counts.executed)));
+        writeln!(out, "{}  line", total.heading())?;
         for (line, counts) in lines {
             let place = line.map_or_else(
                 |function| format!("no line, in `{function}`"),
@@ -127,8 +141,8 @@ impl Profile {
         let rows = self.0.lock();
         let mut function = None;
         let mut line = None;
-        let margin = Counts::HEADING.len();
-        writeln!(out, "{}  instruction", Counts::HEADING)?;
+        let margin = total.heading().len();
+        writeln!(out, "{}  instruction", total.heading())?;
         for ((_, address), row) in rows.iter() {
             if function.replace(&row.function) != Some(&row.function) {
                 writeln!(out, "{:margin$}  {}:", "", row.function)?;

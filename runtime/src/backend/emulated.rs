@@ -7,8 +7,8 @@ use std::time::Instant;
 use memmap2::MmapMut;
 use parking_lot::Mutex;
 use wavekit_emulator::{
-    Access, Checks, Contents, Conventions, Dispatch, Emulator, LDS_APERTURE, Memory, Options,
-    Outcome, Part, SCRATCH_APERTURE,
+    Access, Checks, Contents, Conventions, Counting, Dispatch, Emulator, LDS_APERTURE, Memory,
+    Options, Outcome, Part, SCRATCH_APERTURE,
 };
 use wavekit_formats::{CodeObject, DispatchPacket};
 use wavekit_isa::{Processor, Setting, Target};
@@ -399,7 +399,11 @@ impl Code for Loaded {
             checks: options.checks,
             conventions: Conventions::default(),
             seed: options.seed,
-            profile: options.profile.is_some(),
+            counting: match (options.cycles, &options.profile) {
+                (true, _) => Counting::Cycles,
+                (false, Some(_)) => Counting::Executions,
+                (false, None) => Counting::Nothing,
+            },
             trace: (options.wave_trace.as_ref())
                 .map(|trace| trace.through(self.symbolizer.clone())),
             threads: options.threads,
@@ -411,6 +415,7 @@ impl Code for Loaded {
         let progress = Mutex::new(Progress {
             times,
             wave_instructions: 0,
+            wave_cycles: 0,
             failure: None,
         });
         // Launches that are watched run one by one, and so give the same findings each time.
@@ -422,10 +427,10 @@ impl Code for Loaded {
                     .symbolizer
                     .conventions(together[0].kernel, &together[0].launch.arguments);
             }
-            let done = |index: usize, start, mut outcome: Outcome| {
+            let done = |index: usize, start, outcome: Outcome| {
                 let end = Instant::now();
                 if let Some(profile) = &options.profile {
-                    profile.add(&self.symbolizer, std::mem::take(&mut outcome.usage));
+                    profile.add(&self.symbolizer, &outcome.usage);
                 }
                 progress.lock().add(first + index, start..end, outcome);
             };
@@ -440,10 +445,12 @@ impl Code for Loaded {
             }
             first += together.len();
         }
+        let progress = progress.into_inner();
         Ok(Stats {
             elapsed: start.elapsed(),
             dispatches: steps.len() as u64,
-            wave_instructions: Some(progress.into_inner().wave_instructions),
+            wave_instructions: Some(progress.wave_instructions),
+            wave_cycles: options.cycles.then_some(progress.wave_cycles),
             ..Stats::default()
         })
     }
@@ -453,6 +460,7 @@ impl Code for Loaded {
 struct Progress<'a> {
     times: &'a mut [Times],
     wave_instructions: u64,
+    wave_cycles: u64,
     /// The first step with a fault or findings.
     failure: Option<(usize, Outcome)>,
 }
@@ -461,6 +469,7 @@ impl Progress<'_> {
     fn add(&mut self, index: usize, times: std::ops::Range<Instant>, outcome: Outcome) {
         self.times[index] = Some(times);
         self.wave_instructions += outcome.wave_instructions;
+        self.wave_cycles += outcome.usage.iter().map(|usage| usage.cycles).sum::<u64>();
         let has_failed = outcome.fault.is_some() || !outcome.findings.is_empty();
         if has_failed
             && self

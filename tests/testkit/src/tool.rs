@@ -46,6 +46,7 @@ pub const CLANG_22: Tool = Tool::program("clang-22");
 pub const LD_LLD_22: Tool = Tool::program("ld.lld-22");
 pub const LLC_22: Tool = Tool::program("llc-22");
 pub const LLVM_LINK_22: Tool = Tool::program("llvm-link-22");
+pub const LLVM_MCA_22: Tool = Tool::program("llvm-mca-22");
 pub const LLVM_MC_22: Tool = Tool::program("llvm-mc-22");
 
 /// The folder with `ocml.bc` and the rest of ROCm's device libraries.

@@ -2,9 +2,10 @@
 //! random operands and modifiers.
 
 mod samples;
+mod timing;
 
 use wavekit_isa::*;
-use wavekit_testkit::{LLVM_MC, LLVM_MC_22, Random, Scratch, Suite, Tool, tests};
+use wavekit_testkit::{LLVM_MC, LLVM_MC_22, LLVM_MCA_22, Random, Scratch, Suite, Tool, tests};
 
 use samples::{plain_instruction, samples};
 
@@ -15,6 +16,15 @@ fn main() {
         .collect();
     // LLVM 22 no longer has these.
     processors.retain(|processor| !matches!(*processor, Processor::GFX940 | Processor::GFX941));
+    for &processor in processors
+        .iter()
+        .filter(|processor| !processor.is_generic())
+    {
+        let name = format!("every_row_takes_the_time_that_llvm_says on {processor}");
+        suite.test(name, &[LLVM_MCA_22], move || {
+            timing::every_row_takes_the_time_that_llvm_says(processor.into())
+        });
+    }
     processors.sort_by_key(|processor| processor.instruction_set());
     processors.dedup_by_key(|processor| processor.instruction_set());
     let wave64 =

@@ -2,10 +2,10 @@
 
 use super::barriers::{Barriers, WavePath};
 use super::bounds;
-use super::facts::InstFacts;
+use super::facts::{Effect, InstFacts};
 use super::fills::Fills;
 use super::finding::Mistake;
-use super::plan::{Plan, Usage};
+use super::plan::{Counting, Plan, Usage};
 use super::races::{DeviceHistory, Races};
 use super::reporter::{Findings, Reporter};
 use super::selection::Checks;
@@ -21,6 +21,7 @@ use crate::state::{Flow, Mode, Wave};
 use parking_lot::MutexGuard;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use wavekit_analysis::cycles::Clock;
 use wavekit_analysis::hazards::{self, Violation};
 use wavekit_isa::{Flags, Hazard, Inst, Opcode};
 
@@ -43,6 +44,8 @@ pub struct Checker<'a> {
     group: u64,
     paths: Vec<WavePath>,
     in_flight: Vec<InFlight>,
+    /// If cycles are counted.
+    clocks: Vec<Clock>,
     fills: Fills,
     barriers: Barriers,
     races: Races,
@@ -68,6 +71,7 @@ impl<'a> Checker<'a> {
             group: 0,
             paths: Vec::new(),
             in_flight: Vec::new(),
+            clocks: Vec::new(),
             fills: Fills::default(),
             barriers: Barriers::default(),
             races: Races::default(),
@@ -90,6 +94,7 @@ impl<'a> Checker<'a> {
             executed: 0,
             active_lanes: 0,
             lanes: 0,
+            cycles: 0,
         };
         let usage = self.usage.entry(pc).or_insert_with(unused);
         usage.executed += 1;
@@ -97,6 +102,25 @@ impl<'a> Checker<'a> {
             usage.active_lanes += u64::from(wave.exec().count_ones());
             usage.lanes += wave.size() as u64;
         }
+    }
+
+    fn time(
+        &mut self,
+        wave: usize,
+        &Instruction { pc, facts, .. }: &Instruction<InstFacts>,
+        flow: Flow,
+    ) {
+        let Some((clock, usage)) = self.clocks.get_mut(wave).zip(self.usage.get_mut(&pc)) else {
+            return;
+        };
+        usage.cycles += clock.run(&facts.cost);
+        usage.cycles += match flow {
+            Flow::End => clock.finish(),
+            Flow::Jump | Flow::JumpToPc | Flow::Yield if facts.effect == Effect::Branches => {
+                clock.jump(&facts.cost)
+            }
+            _ => 0,
+        };
     }
 
     fn check_access(
@@ -187,6 +211,10 @@ impl Observer for Checker<'_> {
         }));
         self.in_flight.clear();
         self.in_flight.resize_with(waves.len(), InFlight::default);
+        if self.plan.counting == Counting::Cycles {
+            self.clocks.clear();
+            self.clocks.resize_with(waves.len(), Clock::default);
+        }
         self.fills.start_group();
         self.barriers.start_group();
         self.races.start_group(waves.len());
@@ -211,7 +239,7 @@ impl Observer for Checker<'_> {
         let Plan { launch, checks, .. } = *self.plan;
         let Instruction { pc, facts, .. } = *instruction;
         let wave = context.index;
-        if self.plan.is_profiled {
+        if self.plan.counting != Counting::Nothing {
             self.count(context.wave, instruction);
         }
         if let Some((group, trace)) = self.plan.trace
@@ -281,6 +309,9 @@ impl Observer for Checker<'_> {
         if let Some((trace, before)) = &self.registers {
             trace.tell(self.plan.launch.machine, pc, facts, before, context.wave);
             self.registers = None;
+        }
+        if self.plan.counting == Counting::Cycles {
+            self.time(context.index, instruction, flow);
         }
         if flow == Flow::End {
             self.in_flight[context.index].waits.end();

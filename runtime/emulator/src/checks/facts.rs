@@ -6,6 +6,7 @@ use crate::state::{Location, Mode, NAMED_SCALARS, TEMPORARY_ROWS};
 use crate::translate::Machine;
 use crate::uop::IndexedOperand;
 use arrayvec::ArrayVec;
+use wavekit_analysis::cycles::Cost;
 use wavekit_analysis::hazards::Step;
 use wavekit_isa::{
     Access, Atomic, Counter, Dialect, Flags, Format, Implicit, Info, Inst, Opcode, Operand, Queue,
@@ -20,6 +21,7 @@ pub struct InstFacts {
     pub info: &'static Info,
     pub dialect: Dialect,
     pub uses_lanes: bool,
+    pub cost: Cost,
 
     // For `uninit`.
     pub effect: Effect,
@@ -95,6 +97,7 @@ impl InstFacts {
             info,
             dialect,
             uses_lanes: info.has(Flags::READS_EXEC) && info.unit() != Unit::ScalarAlu,
+            cost: Cost::new(dialect, inst),
             effect,
             reads,
             writes,

@@ -25,6 +25,6 @@ pub use facts::InstFacts;
 pub use finding::{
     Absence, AccessKind, AddressSpace, Copied, Earlier, Finding, Mistake, Place, Sink,
 };
-pub use plan::{Plan, Usage};
+pub use plan::{Counting, Plan, Usage};
 pub use selection::{BarrierRule, Checks, Conventions, UnknownCheck};
 pub use trace::{Change, Traced, WaveTrace};

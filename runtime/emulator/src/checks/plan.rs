@@ -19,13 +19,25 @@ pub struct Usage {
     /// Summed over its executions. Both are 0 for an instruction that has no lanes.
     pub active_lanes: u64,
     pub lanes: u64,
+    /// With those for which it stalled. It is 0 unless cycles are counted.
+    pub cycles: u64,
+}
+
+/// What is counted of each instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Counting {
+    #[default]
+    Nothing,
+    Executions,
+    /// Executions too.
+    Cycles,
 }
 
 pub struct Plan<'a> {
     pub(super) launch: &'a Launch,
     pub(super) checks: Checks,
     pub(super) conventions: &'a Conventions,
-    pub(super) is_profiled: bool,
+    pub(super) counting: Counting,
     /// With the number of its group.
     pub(super) trace: Option<(u64, &'a WaveTrace)>,
     /// The rules, if waits or hazards are checked.
@@ -42,14 +54,14 @@ impl<'a> Plan<'a> {
         launch: &'a Launch,
         checks: Checks,
         conventions: &'a Conventions,
-        is_profiled: bool,
+        counting: Counting,
         trace: Option<&'a WaveTrace>,
     ) -> Plan<'a> {
         Plan {
             launch,
             checks,
             conventions,
-            is_profiled,
+            counting,
             trace: trace.and_then(|trace| Some((launch.group_number(trace.group)?, trace))),
             hardware: checks
                 .intersects(Checks::WAITS | Checks::HAZARDS)

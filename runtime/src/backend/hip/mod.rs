@@ -152,6 +152,7 @@ impl Backend for &'static Hip {
             (options.checks != crate::Checks::NONE, "checks"),
             (options.seed.is_some(), "a seed"),
             (options.profile.is_some(), "a profile"),
+            (options.cycles, "an estimate of cycles"),
             (options.wave_trace.is_some(), "the trace of a wave"),
             (options.threads.is_some(), "a number of threads"),
         ];

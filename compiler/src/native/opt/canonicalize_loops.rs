@@ -36,7 +36,12 @@ pub(crate) fn canonicalize_loops(function: &mut Function) -> Loops {
     if function.blocks.len() != blocks_before {
         dominators = function.dominators();
     }
-    if function.blocks.len() > LONG_SIDE as usize {
+    let may_reorder = function.blocks.len() > LONG_SIDE as usize
+        || function
+            .blocks
+            .keys()
+            .any(|block| side_with_defaults(function, block).is_some());
+    if may_reorder {
         dominators = with_short_sides_first(function, &dominators);
     }
     let (loops, order) = Loops::with_block_order(&dominators);
@@ -55,9 +60,41 @@ fn with_short_sides_first(
 ) -> Dominators<Block> {
     Dominators::new(Function::ENTRY, |block| {
         let mut targets = function[block].terminator.targets();
-        targets.sort_by_key(|&target| dominators.subtree_size(target).max(LONG_SIDE));
+        let first = side_with_defaults(function, block);
+        targets.sort_by_key(|&target| {
+            (
+                dominators.subtree_size(target).max(LONG_SIDE),
+                Some(target) != first,
+            )
+        });
         targets
     })
+}
+
+/// The side of a branch that only passes on what stands for the other side's load, as in
+/// `x = in_range ? *p : 0`.
+///
+/// It must come first. Both write one register, so after the load it would have to wait for that.
+fn side_with_defaults(function: &Function, block: Block) -> Option<Block> {
+    let Terminator::Branch(_, then, otherwise) = function[block].terminator else {
+        return None;
+    };
+    let only_passes = |side: Block| {
+        let data = &function[side];
+        data.body.is_empty()
+            && matches!(&data.terminator, Terminator::Jump(_, arguments) if !arguments.is_empty())
+    };
+    let loads = |side: Block| {
+        function[side]
+            .body
+            .iter()
+            .any(|&value| matches!(function[value].op, Op::Load(_)))
+    };
+    let orders = [(then, otherwise), (otherwise, then)];
+    let found = orders
+        .into_iter()
+        .find(|&(first, second)| only_passes(first) && loads(second));
+    found.map(|(first, _)| first)
 }
 
 /// The entries of each. They are siblings in the dominator tree that lead to each other, through

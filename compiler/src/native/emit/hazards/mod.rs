@@ -26,7 +26,7 @@ mod nops;
 mod rdna;
 mod shifts;
 
-use wavekit_isa::{Features, Hazard, Setting, Target};
+use wavekit_isa::{Features, Hazard, Target};
 
 pub(crate) use self::shifts::move_shift_amounts;
 use super::AsmFunction;
@@ -36,7 +36,7 @@ use crate::native::machine::Machine;
 /// afterwards, since that could reopen a hazard.
 pub(crate) fn cure_hazards(code: &mut AsmFunction, target: Target, is_kernel: bool) {
     let has_interlocks = code.machine.has_feature(Features::INTERLOCKS);
-    let may_replay = target.xnack() != Setting::Off;
+    let may_replay = target.may_replay();
     if has_interlocks {
         rdna::insert_cures(code, is_kernel);
     }

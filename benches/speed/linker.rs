@@ -13,7 +13,6 @@ const ROUNDS: usize = 20;
 pub fn report() -> Result<()> {
     let lld = find(LD_LLD)?;
     let scratch = Scratch::default();
-    scratch.write("part.cl", include_str!("kernels/part.cl"));
     println!("`wavekit link` beside `{}`\n", LD_LLD.name);
     println!(
         "| Objects | wavekit, ms | ld.lld, ms | Times as fast | Heap, MB |\n|---|--:|--:|--:|--:|"
@@ -22,24 +21,8 @@ pub fn report() -> Result<()> {
         ("that stand alone", "ALONE"),
         ("that each call the next", "CALLS"),
     ] {
-        run(&mut command(
-            WAVEKIT,
-            &scratch,
-            &format!("compile part.cl --arch gfx900 -D {define}"),
-        ))?;
-        let template = scratch.read("part.o");
         for count in [500, 5000] {
-            let names: Vec<String> = (0..count).map(|index| format!("{index}.o")).collect();
-            for (index, name) in names.iter().enumerate() {
-                scratch.write(
-                    name,
-                    numbered(
-                        numbered(template.clone(), b"SELF", index),
-                        b"NEXT",
-                        (index + 1) % count,
-                    ),
-                );
-            }
+            let names = write_objects(&scratch, &format!("--arch gfx900 -D {define}"), count)?;
             let with_inputs = |mut command: Command| {
                 command.args(&names);
                 command
@@ -56,6 +39,23 @@ pub fn report() -> Result<()> {
     }
     println!();
     Ok(())
+}
+
+/// Compiles `part.cl` with these flags, and returns the names of so many numbered copies.
+pub fn write_objects(scratch: &Scratch, flags: &str, count: usize) -> Result<Vec<String>> {
+    scratch.write("part.cl", include_str!("kernels/part.cl"));
+    run(&mut command(
+        WAVEKIT,
+        scratch,
+        &format!("compile part.cl {flags}"),
+    ))?;
+    let template = scratch.read("part.o");
+    let names: Vec<String> = (0..count).map(|index| format!("{index}.o")).collect();
+    for (index, name) in names.iter().enumerate() {
+        let object = numbered(template.clone(), b"SELF", index);
+        scratch.write(name, numbered(object, b"NEXT", (index + 1) % count));
+    }
+    Ok(names)
 }
 
 fn numbered(mut object: Vec<u8>, placeholder: &[u8; 4], number: usize) -> Vec<u8> {

@@ -14,6 +14,7 @@ mod linker;
 mod opencl;
 mod packaging;
 mod process;
+mod reading;
 mod start;
 mod workloads;
 
@@ -21,7 +22,7 @@ use anyhow::{Result, ensure};
 use std::time::{Duration, Instant};
 use workloads::Workload;
 
-const PARTS: [&str; 9] = [
+const PARTS: [&str; 10] = [
     "enqueue",
     "children",
     "builds",
@@ -30,6 +31,7 @@ const PARTS: [&str; 9] = [
     "checks",
     "start",
     "linker",
+    "reading",
     "packaging",
 ];
 
@@ -74,6 +76,9 @@ fn main() -> Result<()> {
     }
     if words.is_empty() || parts.contains(&"linker") {
         linker::report()?;
+    }
+    if words.is_empty() || parts.contains(&"reading") {
+        reading::report()?;
     }
     if words.is_empty() || parts.contains(&"packaging") {
         packaging::report()?;

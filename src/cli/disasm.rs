@@ -1,15 +1,22 @@
 //! `disasm`.
 
+use std::collections::VecDeque;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 use clap::Args;
 use wavekit::Target;
-use wavekit::binaries::{Instruction, Listing};
+use wavekit::binaries::{Function, Listing};
 
 use crate::files;
 use crate::terminal::{self, Out, escape_controls};
+
+/// The bytes of code that a thread takes at a time.
+const BATCH_SIZE: usize = 32 << 10;
+/// For each thread. It bounds the text that is held.
+const BATCHES_AHEAD: usize = 8;
 
 #[derive(Args)]
 pub struct Disasm {
@@ -43,40 +50,46 @@ impl Disasm {
     }
 }
 
+/// Other threads make the text of the next functions while this one prints.
 fn print_listing(out: &mut Out, listing: &Listing) -> Result<()> {
     writeln!(out, "; {}, code object {}", listing.target, listing.version)?;
-    for function in &listing.functions {
-        writeln!(out)?;
-        if !function.name().is_empty() {
-            writeln!(out, "{}:", escape_controls(function.name()))?;
-        }
-        function
-            .instructions()
-            .iter()
-            .try_for_each(|instruction| print_instruction(out, instruction))?;
+    let mut size = 0;
+    let mut batches = listing.functions.split_inclusive(|function| {
+        size = if size < BATCH_SIZE { size } else { 0 } + function.size();
+        size >= BATCH_SIZE
+    });
+    let first = batches.next().unwrap_or_default();
+    if first.len() == listing.functions.len() {
+        return Ok(out.write_all(text_of(first).as_bytes())?);
     }
-    Ok(())
+    rayon::in_place_scope(|scope| {
+        let mut started = std::iter::once(first).chain(batches).map(|batch| {
+            let (sender, receiver) = mpsc::sync_channel(1);
+            scope.spawn(move |_| _ = sender.send(text_of(batch)));
+            receiver
+        });
+        let mut pending: VecDeque<_> = started
+            .by_ref()
+            .take(BATCHES_AHEAD * rayon::current_num_threads())
+            .collect();
+        while let Some(text) = pending.pop_front() {
+            pending.extend(started.next());
+            out.write_all(text.recv()?.as_bytes())?;
+        }
+        Ok(())
+    })
 }
 
-fn print_instruction(out: &mut Out, instruction: &Instruction) -> Result<()> {
-    if let Some(label) = &instruction.label {
-        writeln!(out, "{label}:")?;
+fn text_of(functions: &[Function]) -> String {
+    const TEXT_FOR_EACH_BYTE: usize = 16;
+    let size: usize = functions.iter().map(Function::size).sum();
+    let mut text = String::with_capacity(size * TEXT_FOR_EACH_BYTE);
+    for function in functions {
+        text.push('\n');
+        if !function.name().is_empty() {
+            text.extend([&escape_controls(function.name()), ":\n"]);
+        }
+        function.write_lines(&mut text, escape_controls);
     }
-    write!(
-        out,
-        "    {:59} ; {:06x}:",
-        instruction.text, instruction.address
-    )?;
-    for word in instruction.bytes.as_chunks().0 {
-        write!(out, " {:08x}", u32::from_le_bytes(*word))?;
-    }
-    for note in instruction
-        .relocations
-        .iter()
-        .copied()
-        .chain(instruction.error.as_deref())
-    {
-        write!(out, "  {}", escape_controls(note))?;
-    }
-    Ok(writeln!(out)?)
+    text
 }

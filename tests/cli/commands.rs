@@ -13,7 +13,7 @@ pub fn add(suite: &mut Suite) {
     tests!(suite, []: every_stage_runs, build_is_the_three_stages, inspect_lists_kernels, devices_lists_the_emulator);
     tests!(suite, []: buffers_come_from_and_go_to_files, stats_count_instructions, checks_are_asked_for);
     tests!(suite, []: a_timeout_stops_an_endless_kernel, ctrl_c_stops_an_endless_kernel, disasm_shows_labels);
-    tests!(suite, [LLVM_OBJDUMP]: disasm_agrees_with_llvm_objdump);
+    tests!(suite, [LLVM_OBJDUMP]: disasm_agrees_with_llvm_objdump, a_long_listing_keeps_its_order);
 }
 
 const SCALE: &str = "--kernel scale --global 3 --arg buf:f32=1,2.5,-4 --arg f32=0.5 --print 0";
@@ -249,4 +249,24 @@ fn disasm_agrees_with_llvm_objdump() {
         ),
         theirs[..9]
     );
+}
+
+/// Its text is made by several threads, in more batches than are held at once.
+fn a_long_listing_keeps_its_order() {
+    let function = |number: u32| {
+        let line = |line| {
+            format!(
+                "v_add_f32 v{}, {:#x}, v{}\n",
+                line % 256,
+                1000 * number + line + 100,
+                number % 256
+            )
+        };
+        format!("f{number}:\n{}", String::from_iter((0..number).map(line)))
+    };
+    let shell = Shell::with_file("long.s", &String::from_iter((0..600).map(function)));
+    shell.ok("compile long.s --arch gfx900");
+    let theirs = instructions(&shell.judge(LLVM_OBJDUMP, "-d long.o"), "//");
+    assert_eq!(theirs.len(), (0..600).sum::<usize>());
+    assert!(instructions(&shell.ok("disasm long.o"), ";") == theirs);
 }

@@ -279,6 +279,7 @@ impl Inst {
     ///
     /// # Panics
     /// With more than two results or five sources.
+    #[inline]
     pub fn new(opcode: Opcode, results: &[Operand], sources: &[Operand]) -> Inst {
         let info = opcode.info();
         let mut inst = Inst {

@@ -45,7 +45,7 @@ impl Operand {
             Operand::Register { first, count } => write_registers(f, set, first, count),
             Operand::Inline(inline) => match inline.float_text(ty) {
                 Some(text) => f.write_str(text),
-                None => write!(f, "{}", inline.bits(ty) as i64),
+                None => f.write_str(itoa::Buffer::new().format(inline.bits(ty) as i64)),
             },
             Operand::Literal(word) => write!(f, "{word:#x}"),
         })
@@ -71,6 +71,15 @@ fn write_registers(
     first: Register,
     count: u8,
 ) -> fmt::Result {
+    // Nearly all are these, and need no search.
+    if first.is_vector() || first < Register::FLAT_SCRATCH {
+        let prefix = match first {
+            _ if first.is_accumulator() => "a",
+            _ if first.is_vector() => "v",
+            _ => "s",
+        };
+        return write_numbered(f, prefix, first.index(), count);
+    }
     if let Some(name) = name_of(&READ_ONLY, first) {
         return write!(f, "src_{name}");
     }
@@ -101,13 +110,28 @@ fn write_registers(
             })
         }
     };
-    match count {
-        0 | 1 => write!(f, "{prefix}{index}"),
-        _ => write!(
-            f,
-            "{prefix}[{index}:{}]",
-            u32::from(index) + u32::from(count) - 1
-        ),
+    write_numbered(f, prefix, index, count)
+}
+
+/// Listings spend much of their time here, which `write!` would double.
+fn write_numbered(f: &mut Formatter<'_>, prefix: &str, index: u16, count: u8) -> fmt::Result {
+    let mut digits = itoa::Buffer::new();
+    f.write_str(prefix)?;
+    if count <= 1 {
+        return f.write_str(digits.format(index));
+    }
+    f.write_char('[')?;
+    f.write_str(digits.format(index))?;
+    f.write_char(':')?;
+    f.write_str(digits.format(u32::from(index) + u32::from(count) - 1))?;
+    f.write_char(']')
+}
+
+fn write_if_any(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
+    if text.is_empty() {
+        Ok(())
+    } else {
+        f.write_str(text)
     }
 }
 
@@ -188,12 +212,8 @@ impl<'a, 'f> Printer<'a, 'f> {
         for (&operand, &ty) in self.inst.dst.iter().zip(self.info.results()) {
             if operand != Operand::Off && !self.info.returns_in_data() {
                 self.separate()?;
-                write!(
-                    self.f,
-                    "{}{}",
-                    operand.display_in(self.set, ty),
-                    self.half(3, operand)
-                )?;
+                operand.display_in(self.set, ty).fmt(self.f)?;
+                write_if_any(self.f, self.half(3, operand))?;
             }
         }
         Ok(())
@@ -215,7 +235,8 @@ impl<'a, 'f> Printer<'a, 'f> {
             Form::Sdwa(_) => "_sdwa",
             Form::Dpp(_) => "_dpp",
         };
-        write!(self.f, "{}{suffix}", info.name)?;
+        self.f.write_str(info.name)?;
+        write_if_any(self.f, suffix)?;
         self.results()?;
         let immediate_first = info.immediate.is_some_and(Immediate::comes_first);
         if immediate_first {
@@ -290,7 +311,10 @@ impl<'a, 'f> Printer<'a, 'f> {
         let has = |bits: u8| has_bit(bits, index);
         let half = self.half(index, operand);
         let set = self.set;
-        let text = fmt::from_fn(|f| write!(f, "{}{half}", operand.display_in(set, ty)));
+        let text = fmt::from_fn(|f| {
+            operand.display_in(set, ty).fmt(f)?;
+            write_if_any(f, half)
+        });
         match (has(inst.neg) && !info.is_packed(), has(inst.abs)) {
             _ if matches!(inst.form, Form::Sdwa(sdwa) if has(sdwa.sext)) => {
                 write!(self.f, "sext({text})")

@@ -1,6 +1,8 @@
 //! Machine code as text.
 
-use std::collections::{BTreeSet, HashMap};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display, Write};
 
 use wavekit_formats::code_object::{Code, WaveSizes};
 use wavekit_formats::fat::{Entry, Magic};
@@ -37,7 +39,7 @@ pub struct Function {
     bytes: Vec<u8>,
     dialect: Dialect,
     /// What the linker will put at each address.
-    relocations: HashMap<u64, String>,
+    relocations: BTreeMap<u64, String>,
 }
 
 /// One instruction, or a word that is none.
@@ -151,55 +153,64 @@ impl Function {
         &self.name
     }
 
+    /// The bytes of its code.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// Decodes it.
     pub fn instructions(&self) -> Vec<Instruction<'_>> {
-        let decoded = self.decode();
-        let starts_instruction = |target: &u64| {
-            decoded
-                .binary_search_by_key(target, |one| one.address)
-                .is_ok()
-        };
-        let target_of = |one: &Decoded| {
-            one.inst
-                .ok()?
-                .branch_target(one.address)
-                .filter(starts_instruction)
-        };
-        let targets: BTreeSet<u64> = decoded.iter().filter_map(target_of).collect();
-        let label = |address: u64| format!(".L{address:x}");
+        let lines = self.decode().into_iter();
+        let instructions = lines.map(|line| Instruction {
+            address: line.address,
+            bytes: line.bytes,
+            label: line.is_target.then(|| Label(line.address).to_string()),
+            text: line.text(self.dialect).to_string(),
+            relocations: self.relocations_in(&line).collect(),
+            error: line.inst.err().map(|error| error.to_string()),
+        });
+        instructions.collect()
+    }
 
-        let mut instructions = Vec::with_capacity(decoded.len());
-        for one @ &Decoded {
-            address,
-            bytes,
-            inst,
-        } in &decoded
-        {
-            let text = match (inst, target_of(one)) {
-                (Ok(inst), Some(target)) => inst
-                    .display_with_symbol(self.dialect, label(target))
-                    .to_string(),
-                (Ok(inst), None) => inst.display(self.dialect).to_string(),
-                (Err(_), _) => byte_directive(bytes),
-            };
-            let addresses = (0..bytes.len() as u64).map(|index| address.wrapping_add(index));
-            instructions.push(Instruction {
-                address,
-                bytes,
-                label: targets.contains(&address).then(|| label(address)),
-                text,
-                relocations: addresses
-                    .filter_map(|at| self.relocations.get(&at))
-                    .map(String::as_str)
-                    .collect(),
-                error: inst.err().map(|error| error.to_string()),
-            });
+    /// Adds the lines that `wavekit disasm` prints for its instructions. `escape` is for the names of
+    /// symbols.
+    pub fn write_lines(&self, out: &mut String, escape: impl Fn(&str) -> Cow<str>) {
+        const MARGIN: &str = "    ";
+        const TEXT_COLUMN: &str = "                                                           ";
+        for line in &self.decode() {
+            if line.is_target {
+                _ = writeln!(out, "{}:", Label(line.address));
+            }
+            out.push_str(MARGIN);
+            let start = out.len();
+            _ = write!(out, "{}", line.text(self.dialect));
+            out.push_str(TEXT_COLUMN.get(out.len() - start..).unwrap_or_default());
+            out.push_str(" ; ");
+            push_hex(out, line.address, 6);
+            out.push(':');
+            for word in line.bytes.as_chunks().0 {
+                out.push(' ');
+                push_hex(out, u32::from_le_bytes(*word).into(), 8);
+            }
+            for relocation in self.relocations_in(line) {
+                _ = write!(out, "  {}", escape(relocation));
+            }
+            if let Err(error) = &line.inst {
+                _ = write!(out, "  {error}");
+            }
+            out.push('\n');
         }
-        instructions
+    }
+
+    fn relocations_in(&self, line: &Decoded) -> impl Iterator<Item = &str> {
+        let end = line.address.saturating_add(line.bytes.len() as u64);
+        self.relocations
+            .range(line.address..end)
+            .map(|(_, note)| note.as_str())
     }
 
     fn decode(&self) -> Vec<Decoded<'_>> {
-        let mut all = Vec::new();
+        let mut all = Vec::with_capacity(self.bytes.len() / 4);
         let mut rest = &self.bytes[..];
         let mut address = self.address;
         while !rest.is_empty() {
@@ -211,9 +222,23 @@ impl Function {
                 address,
                 bytes,
                 inst: decoded.map(|(inst, _)| inst),
+                target: None,
+                is_target: false,
             });
             rest = after;
             address = address.wrapping_add(size as u64);
+        }
+        for index in 0..all.len() {
+            let Decoded { inst, address, .. } = &all[index];
+            if let Some(target) = inst
+                .as_ref()
+                .ok()
+                .and_then(|inst| inst.branch_target(*address))
+                && let Ok(found) = all.binary_search_by_key(&target, |line| line.address)
+            {
+                all[index].target = Some(Label(target));
+                all[found].is_target = true;
+            }
         }
         all
     }
@@ -223,6 +248,36 @@ struct Decoded<'f> {
     address: u64,
     bytes: &'f [u8],
     inst: Result<Inst, DecodeError>,
+    /// Where it branches to, if one of the function's instructions starts there.
+    target: Option<Label>,
+    is_target: bool,
+}
+
+impl Decoded<'_> {
+    fn text(&self, dialect: Dialect) -> impl Display {
+        fmt::from_fn(move |f| match (&self.inst, self.target) {
+            (Ok(inst), Some(label)) => inst.display_with_symbol(dialect, label).fmt(f),
+            (Ok(inst), None) => inst.display(dialect).fmt(f),
+            (Err(_), _) => f.write_str(&byte_directive(self.bytes)),
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Label(u64);
+
+impl Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, ".L{:x}", self.0)
+    }
+}
+
+/// As `{number:0least$x}` would, in a fraction of its time.
+fn push_hex(out: &mut String, number: u64, least: u32) {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    let count = least.max((u64::BITS - number.leading_zeros()).div_ceil(4));
+    let digit = |place: u32| char::from(DIGITS[(number >> (4 * place)) as usize % 16] & 0x7f);
+    out.extend((0..count).rev().map(digit));
 }
 
 fn byte_directive(bytes: &[u8]) -> String {
@@ -334,7 +389,7 @@ fn split(symbols: &[Symbol], code: &Code, kernels: &WaveSizes, dialect: Dialect)
             address: code.address.wrapping_add(range.start as u64),
             bytes: code.data[range.start..end].to_vec(),
             dialect,
-            relocations: HashMap::new(),
+            relocations: BTreeMap::new(),
         });
     }
     functions

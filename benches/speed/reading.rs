@@ -8,7 +8,7 @@ use crate::process::{WAVEKIT, command, find, peak_heap, run};
 use crate::race;
 
 const ROUNDS: usize = 3;
-/// They link to about 20 MB.
+/// They link to more than 20 MB.
 const OBJECTS: usize = 7000;
 
 pub fn report() -> Result<()> {

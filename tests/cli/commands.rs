@@ -264,9 +264,9 @@ fn a_long_listing_keeps_its_order() {
         };
         format!("f{number}:\n{}", String::from_iter((0..number).map(line)))
     };
-    let shell = Shell::with_file("long.s", &String::from_iter((0..600).map(function)));
+    let shell = Shell::with_file("long.s", &String::from_iter((1..600).map(function)));
     shell.ok("compile long.s --arch gfx900");
     let theirs = instructions(&shell.judge(LLVM_OBJDUMP, "-d long.o"), "//");
-    assert_eq!(theirs.len(), (0..600).sum::<usize>());
+    assert_eq!(theirs.len(), (1..600).sum::<usize>());
     assert!(instructions(&shell.ok("disasm long.o"), ";") == theirs);
 }

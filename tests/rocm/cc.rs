@@ -226,12 +226,22 @@ fn fails(folder: &Scratch, line: &str, wanted: &str) {
 fn cc_says_what_is_wrong() {
     let folder = project(&[("k.hip", "int main() { return missing; }"), ("ok.hip", "")]);
     folder.write("circle", "@circle");
+    folder.write("é.h", "#pragma push_macro(\"N\")\n#undef N\n#define N 8\n#pragma pack(N)\n#pragma pop_macro(\"N\")\n");
+    folder.write(
+        "restored.hip",
+        "#include <hip/hip_runtime.h>\n#define N 1\n#include \"é.h\"\n#pragma pack(N)\n\
+         __global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }",
+    );
     for (line, wanted) in [
         (
             "k.hip",
             "k.hip:2:21: error: use of undeclared identifier 'missing'",
         ),
         ("absent.hip", "absent.hip"),
+        (
+            "restored.hip",
+            "restored.hip:4: in a source that launches from the device, a pragma cannot use `N`",
+        ),
         ("ok.hip", "undefined reference to `main'"),
         (
             "-c ok.hip k.hip",

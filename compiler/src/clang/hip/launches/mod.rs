@@ -13,6 +13,7 @@
 
 mod lower;
 mod passing;
+mod places;
 mod pragmas;
 mod reach;
 mod rewrite;
@@ -114,7 +115,7 @@ pub(super) fn compile(
     };
     let with_definitions = options.with_clang_arguments([pragmas::KEEP_DEFINITIONS]);
     let preprocessed = run(source, &with_definitions, Emit::Preprocessed, &with_header)?;
-    let text = pragmas::with_their_macros(&preprocessed.output.bytes);
+    let text = pragmas::with_their_macros(&preprocessed.output.bytes)?;
     let options = Options {
         clang: Some(preprocessed.toolchain.0),
         ..after_preprocessing(source, options)

@@ -6,7 +6,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::places::Places;
 use super::tokens::{directives, words};
+use crate::Error;
 
 /// Makes the preprocessor write each `#define` and `#undef`.
 pub const KEEP_DEFINITIONS: &str = "-dD";
@@ -14,46 +16,72 @@ pub const KEEP_DEFINITIONS: &str = "-dD";
 /// The line that defines each, by its name.
 type Macros<'a> = BTreeMap<&'a [u8], &'a [u8]>;
 
-pub fn with_their_macros(text: &[u8]) -> Vec<u8> {
+pub fn with_their_macros(text: &[u8]) -> Result<Vec<u8>, Error> {
     let mut macros = Macros::new();
-    // The line of the text after the latest line marker, and the number that it gave that line.
-    let mut marker = (1, 1);
+    let mut ever_defined = BTreeSet::new();
+    let mut places = Places::default();
     let mut result = Vec::with_capacity(text.len());
     let mut copied = 0;
     for directive in directives(text) {
         result.extend(&text[copied..directive.start]);
         copied = directive.range().end;
-        let mut words = words(directive.text);
-        match (words.next().unwrap_or_default(), words.next()) {
-            (b"define", Some(name)) => _ = macros.insert(name, directive.text),
-            (b"undef", Some(name)) => _ = macros.remove(name),
+        let mut parts = words(directive.text);
+        match (parts.next().unwrap_or_default(), parts.next()) {
+            (kind @ (b"define" | b"undef"), Some(name)) => {
+                places.reach(&directive);
+                places.restored.remove(name);
+                macros.remove(name);
+                if kind == b"define" {
+                    macros.insert(name, directive.text);
+                    ever_defined.insert(name);
+                }
+            }
             (b"pragma", _) => {
-                let line = marker.1 + (directive.line - marker.0);
-                write_pragma(&mut result, directive.text, line, &macros);
+                let line = places.reach(&directive);
+                let names = macros_needed(directive.text, &macros);
+                let lines = names
+                    .iter()
+                    .map(|name| macros[name])
+                    .chain([directive.text]);
+                let is_unknown =
+                    |word: &&[u8]| places.restored.contains(*word) && ever_defined.contains(word);
+                if let Some(name) = lines.flat_map(words).find(is_unknown) {
+                    return Err(Error::Unsupported(format!(
+                        "{}:{line}: in a source that launches from the device, a pragma cannot use `{}` after `pop_macro` has restored it; define it again",
+                        places.file(),
+                        String::from_utf8_lossy(name)
+                    )));
+                }
+                write_pragma(&mut result, directive.text, line, &names, &macros);
             }
             (first, _) => {
                 if let Ok(number) = String::from_utf8_lossy(first).parse() {
-                    marker = (directive.line + 1, number);
+                    places.obey_marker(&directive, number);
                 }
                 result.extend(directive.text);
             }
         }
     }
     result.extend(&text[copied..]);
-    result
+    Ok(result)
 }
 
-fn write_pragma(result: &mut Vec<u8>, pragma: &[u8], line: usize, macros: &Macros) {
-    let names = macros_needed(pragma, macros);
+fn write_pragma(
+    result: &mut Vec<u8>,
+    pragma: &[u8],
+    line: usize,
+    names: &BTreeSet<&[u8]>,
+    macros: &Macros,
+) {
     if names.is_empty() {
         return result.extend(pragma);
     }
-    for name in &names {
+    for name in names {
         result.extend([macros[name], b"\n"].concat());
     }
     result.extend(format!("#line {line}\n").bytes());
     result.extend(pragma);
-    for name in &names {
+    for name in names {
         result.extend([b"\n#undef ", *name].concat());
     }
     result.extend(format!("\n#line {}", line + 1).bytes());

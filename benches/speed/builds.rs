@@ -32,7 +32,8 @@ int main() {
 "#;
 
 pub fn report() -> Result<()> {
-    let (clang, libs) = (find(CLANG)?, find(DEVICE_LIBS)?);
+    let clang = find(CLANG)?;
+    let libs = find(DEVICE_LIBS)?;
     println!("A small HIP file for four targets, in milliseconds\n");
     println!("| Output | Build | wavekit | clang | Times as fast |\n|---|---|--:|--:|--:|");
     let of_cc = |stage: &str| format!("cc -O3 --offload-arch={TARGETS} {stage}");

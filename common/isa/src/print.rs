@@ -113,7 +113,7 @@ fn write_registers(
     write_numbered(f, prefix, index, count)
 }
 
-/// Listings spend much of their time here, which `write!` would double.
+/// Nearly every operand of a listing comes here, so it avoids the cost of `write!`.
 fn write_numbered(f: &mut Formatter<'_>, prefix: &str, index: u16, count: u8) -> fmt::Result {
     let mut digits = itoa::Buffer::new();
     f.write_str(prefix)?;

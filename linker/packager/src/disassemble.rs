@@ -272,7 +272,7 @@ impl Display for Label {
     }
 }
 
-/// As `{number:0least$x}` would, in a fraction of its time.
+/// As `{number:0least$x}` would, without the cost of a formatter.
 fn push_hex(out: &mut String, number: u64, least: u32) {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
     let count = least.max((u64::BITS - number.leading_zeros()).div_ceil(4));

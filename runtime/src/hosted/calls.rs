@@ -500,7 +500,8 @@ pub unsafe extern "C" fn synchronize_stream(handle: Handle) -> Status {
 }
 
 unsafe fn capture_of(stream: Handle) -> u64 {
-    let (mut status, mut id) = (0, u64::MAX);
+    let mut status = 0;
+    let mut id = u64::MAX;
     // SAFETY: HIP checks the handle.
     unsafe { real::hipStreamGetCaptureInfo(stream, &mut status, &mut id) };
     id

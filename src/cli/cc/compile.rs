@@ -128,7 +128,8 @@ impl Unit<'_> {
             );
             (device, host.join().expect("compiling does not panic"))
         });
-        let (device, host) = (device?, host?);
+        let device = device?;
+        let host = host?;
         // The launches may be hidden from the host by the preprocessor.
         match device.launches && !host.launches {
             true => Ok((device, self.host(clang, fat_binary, true)?)),

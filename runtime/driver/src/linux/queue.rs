@@ -384,7 +384,8 @@ impl CommandProcessor {
         if self.options.checks != Checks::NONE {
             self.options.conventions = self.machine.reporter.prepare(self.gpu.memory(), first);
         }
-        let (reporter, memory) = (&self.machine.reporter, self.gpu.memory());
+        let reporter = &self.machine.reporter;
+        let memory = self.gpu.memory();
         let fault = OnceLock::new();
         self.gpu
             .run_together(dispatches, &self.options, &|index, _, outcome| {

@@ -73,7 +73,8 @@ impl Reporter {
             return result;
         }
         if let Some(found) = self.code_objects.find(memory, packet.kernel_object) {
-            let (symbolizer, kernel) = (&found.symbolizer, found.kernel());
+            let symbolizer = &found.symbolizer;
+            let kernel = found.kernel();
             let arguments = &arguments_of(memory, packet, kernel);
             self.explain(
                 &Explainer {

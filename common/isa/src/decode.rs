@@ -59,6 +59,20 @@ pub fn undecoded_size(dialect: Dialect, bytes: &[u8]) -> usize {
     }
 }
 
+/// The fields as they are, whether or not they make a legal instruction.
+pub(crate) fn decode_unchecked(dialect: Dialect, bytes: &[u8]) -> Decoded {
+    Decoder::new(dialect, bytes)?.instruction()
+}
+
+/// What a source code other than that of a literal stands for.
+#[inline]
+pub(crate) fn short_operand(generation: Generation, code: u32, dwords: u8) -> Operand {
+    match Inline::from_code(code as u16) {
+        Some(inline) => Operand::Inline(inline),
+        None => Operand::register(Register(renumber(generation, code) as u16), dwords),
+    }
+}
+
 fn decode_in(dialect: Dialect, bytes: &[u8]) -> Result<(Inst, usize), DecodeError> {
     let decoder = Decoder::new(dialect, bytes)?;
     let inst = decoder.instruction()?;
@@ -138,6 +152,7 @@ impl<'a> Decoder<'a> {
             )
     }
 
+    #[inline]
     fn word(&self, index: usize) -> Decoded<Word> {
         let truncated = DecodeError::Truncated {
             needed: 4 * index + 4,
@@ -149,6 +164,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// `size` is that of the instruction if it is one that is known only by name.
+    #[inline(always)]
     fn start(&self, format: Format, code: u32, size: usize) -> Decoded<(Inst, &'static Info)> {
         let code = code as u16;
         let (opcode, info) = Opcode::from_code(self.set, format, code)
@@ -163,24 +179,23 @@ impl<'a> Decoder<'a> {
     }
 
     /// `words` come before any literal.
+    #[inline(always)]
     fn operand(&self, code: u32, ty: Type, words: usize) -> Decoded<Operand> {
         let code = if ty == Type::Accumulator && (V0..2 * V0).contains(&code) {
             code + TO_ACCUMULATOR
         } else {
             code
         };
-        Ok(match Inline::from_code(code as u16) {
-            _ if code == LITERAL_CODE || ty.is_literal() => Operand::Literal(self.word(words)?.0),
-            Some(inline) => Operand::Inline(inline),
-            None => Operand::register(
-                Register(renumber(self.generation, code) as u16),
-                ty.dwords(self.dialect.wave_size),
-            ),
-        })
+        if code == LITERAL_CODE || ty.is_literal() {
+            return Ok(Operand::Literal(self.word(words)?.0));
+        }
+        let dwords = ty.dwords(self.dialect.wave_size);
+        Ok(short_operand(self.generation, code, dwords))
     }
 
     /// Fills in as many operands as the operation has from these source codes. Literals that it
     /// always has take none.
+    #[inline(always)]
     fn operands(
         &self,
         inst: &mut Inst,
@@ -302,6 +317,9 @@ impl<'a> Decoder<'a> {
             inst.form = Form::Dpp(dpp);
         }
         self.operands(&mut inst, info, &[result, VCC], &sources, 1)?;
+        if info.half_registers() == 0 {
+            return Ok(inst);
+        }
         // The top bit of a register's number chooses its half.
         for (index, operand) in inst.src[..3]
             .iter_mut()
@@ -364,6 +382,7 @@ impl<'a> Decoder<'a> {
 
     /// If the first source says that the word at `index` is one of DPP, reads that and the real
     /// source.
+    #[inline(always)]
     fn dpp(&self, opcode: Opcode, source: &mut u32, index: usize) -> Decoded<Option<Dpp>> {
         if !matches!(*source, DPP_CODE | DPP8_CODE | DPP8_INACTIVE_CODE) {
             return Ok(None);

@@ -347,6 +347,7 @@ pub struct Info {
     pub(crate) results: [Type; 2],
     pub(crate) source_count: u8,
     pub(crate) result_count: u8,
+    pub(crate) half_registers: u8,
     pub(crate) encodings: &'static [Encoding],
 }
 
@@ -383,6 +384,7 @@ impl Info {
             results: [Type::B32; 2],
             source_count: sources.len() as u8,
             result_count: results.len() as u8,
+            half_registers: 0,
             encodings,
         };
         info.sources
@@ -591,6 +593,10 @@ impl Info {
     /// the result.
     #[inline]
     pub fn half_registers(&self) -> u8 {
+        self.half_registers
+    }
+
+    pub(crate) fn find_half_registers(&self) -> u8 {
         if self.generation() < Generation::Gfx11
             || !(self.format.is_short_vector() || self.format == Format::Vop3)
         {

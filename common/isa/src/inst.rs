@@ -384,15 +384,17 @@ impl Inst {
         ]
     }
 
+    #[inline]
     pub fn literal(&self) -> Option<u32> {
-        let own = self.src.iter().find_map(|source| {
+        for source in self.src {
             if let Operand::Literal(word) = source {
-                Some(*word)
-            } else {
-                None
+                return Some(word);
             }
-        });
-        own.or_else(|| self.parts()?[1].literal())
+        }
+        match self.form {
+            Form::Dual(_) => self.parts()?[1].literal(),
+            _ => None,
+        }
     }
 
     /// Bytes taken when encoded.
@@ -400,6 +402,7 @@ impl Inst {
         self.size_of(dialect.into().info_or_general(self.opcode))
     }
 
+    #[inline]
     pub(crate) fn size_of(&self, info: &Info) -> usize {
         let words = match (info.format, info.generation()) {
             _ if self.is_one_word(info) => 1,
@@ -417,6 +420,7 @@ impl Inst {
     }
 
     /// Where this instruction, placed at `address`, branches to.
+    #[inline]
     pub fn branch_target(&self, address: u64) -> Option<u64> {
         let is_branch = self.opcode.info().immediate == Some(Immediate::Branch);
         is_branch.then(|| address.wrapping_add_signed(4 + 4 * i64::from(self.simm16 as i16)))

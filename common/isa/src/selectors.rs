@@ -144,6 +144,7 @@ impl Inst {
     }
 
     /// How many registers a source must have. For an address, that depends on more.
+    #[inline]
     pub fn source_dwords(&self, info: &Info, index: usize, wave_size: u32) -> u8 {
         match info.sources()[index] {
             Type::Address => self.address_dwords(),
@@ -155,6 +156,7 @@ impl Inst {
         }
     }
 
+    #[inline]
     pub fn result_dwords(&self, info: &Info, index: usize, wave_size: u32) -> u8 {
         let status = if self.tfe { 1 } else { 0 };
         info.results()[index].dwords(wave_size) + status

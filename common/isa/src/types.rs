@@ -53,6 +53,7 @@ pub enum Type {
 
 impl Type {
     /// Registers taken in a wave of `wave_size` lanes. `Address` counts as one.
+    #[inline]
     pub const fn dwords(self, wave_size: u32) -> u8 {
         match self {
             Type::B64 | Type::I64 | Type::F64 | Type::PackedF32 | Type::Base => 2,

@@ -117,24 +117,25 @@ fn check_single(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), Illega
     };
     check_form(inst, info).map_err(at(Place::Whole))?;
     for (index, &operand) in inst.dst.iter().enumerate() {
-        let (class, dwords) = match info.results().get(index) {
-            Some(&ty) => (
-                result_class(inst, info, ty),
-                inst.result_dwords(info, index, dialect.wave_size),
-            ),
-            None => (Class::Off, 0),
+        let checked = match info.results().get(index) {
+            Some(&ty) => {
+                let dwords = inst.result_dwords(info, index, dialect.wave_size);
+                check_operand(dialect, info, operand, result_class(inst, info, ty), dwords)
+            }
+            None => check_unused(operand),
         };
-        check_operand(dialect, info, operand, class, dwords).map_err(at(Place::Result(index)))?;
+        checked.map_err(at(Place::Result(index)))?;
     }
     for (index, &operand) in inst.src.iter().enumerate() {
-        let (class, dwords) = match info.sources().get(index) {
-            Some(Type::Address) => (address_class(inst, info), inst.address_dwords()),
-            Some(&ty) => (
-                source_class(inst, info, ty, index),
-                inst.source_dwords(info, index, dialect.wave_size),
-            ),
-            None => (Class::Off, 0),
+        let Some(&ty) = info.sources().get(index) else {
+            check_unused(operand).map_err(at(Place::Source(index)))?;
+            continue;
         };
+        let class = match ty {
+            Type::Address => address_class(inst, info),
+            _ => source_class(inst, info, ty, index),
+        };
+        let dwords = inst.source_dwords(info, index, dialect.wave_size);
         check_operand(dialect, info, operand, class, dwords).map_err(at(Place::Source(index)))?;
         if let Operand::Literal(word) = operand {
             let is_plain_vop3 = inst.is_vop3(info) && !matches!(inst.form, Form::Dpp(_));
@@ -157,20 +158,7 @@ fn check_single(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), Illega
     {
         return Err(at(Place::Result(0))(Rule::MustBe("the start of the data")));
     }
-    // One bit says which file all of these are in.
-    let [data0, data1] = if info.format == Format::Mfma {
-        [inst.addend(info), Operand::Off]
-    } else {
-        inst.data()
-    };
-    let mut together = [inst.dst[0], data0, data1]
-        .into_iter()
-        .filter(|operand| operand.is_vector());
-    if (info.format == Format::Mfma || !info.format.is_vector_alu())
-        && together.next().is_some_and(|first| {
-            together.any(|other| other.is_accumulator() != first.is_accumulator())
-        })
-    {
+    if mixes_files(inst, info) {
         return Err(at(Place::Whole)(Rule::MustBe(
             "given either VGPRs or AGPRs for its data",
         )));
@@ -182,6 +170,21 @@ fn check_single(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), Illega
             .map_err(|(name, rule)| at(Place::Modifier(name))(rule))?;
     }
     check_other_modifiers(inst, info).map_err(|(name, rule)| at(Place::Modifier(name))(rule))
+}
+
+/// One bit says whether all the data of an MFMA or a memory instruction are in AGPRs.
+fn mixes_files(inst: &Inst, info: &Info) -> bool {
+    let [data0, data1] = match info.format {
+        Format::Mfma => [inst.addend(info), Operand::Off],
+        format if format.is_vector_alu() || format.is_scalar_alu() => return false,
+        _ => inst.data(),
+    };
+    let mut together = [inst.dst[0], data0, data1]
+        .into_iter()
+        .filter(|operand| operand.is_vector());
+    together
+        .next()
+        .is_some_and(|first| together.any(|other| other.is_accumulator() != first.is_accumulator()))
 }
 
 /// The two operations share the register file's ports, the constant bus and one literal.
@@ -260,7 +263,8 @@ fn check_pair(dialect: Dialect, [x, y]: [Inst; 2]) -> Result<(), Illegal> {
     {
         return refuse(Place::Whole, Rule::SecondLiteral);
     }
-    let sources = [x.src, y.src].concat();
+    let sources = [x.src, y.src];
+    let sources = sources.as_flattened();
     let is_new = |&(index, &operand): &(usize, &Operand)| {
         uses_constant_bus(operand) && !sources[..index].contains(&operand)
     };
@@ -364,7 +368,35 @@ fn source_class(inst: &Inst, info: &Info, ty: Type, index: usize) -> Class {
     }
 }
 
+fn check_unused(operand: Operand) -> Result<(), Rule> {
+    match operand {
+        Operand::Off => Ok(()),
+        _ => Err(Rule::MustBe("off")),
+    }
+}
+
+/// Most operands are a single VGPR or SGPR, which needs no alignment and is sure to exist.
+#[inline]
 fn check_operand(
+    dialect: Dialect,
+    info: &Info,
+    operand: Operand,
+    class: Class,
+    dwords: u8,
+) -> Result<(), Rule> {
+    if let (Operand::Register { first, count: 1 }, 1) = (operand, dwords) {
+        let is_vgpr = first.is_vector() && !first.is_accumulator();
+        let is_sgpr = first.0 < info.set.sgprs();
+        if is_vgpr && matches!(class, Class::Any | Class::Vgpr | Class::Vector)
+            || is_sgpr && matches!(class, Class::Any | Class::Sgpr | Class::Scalar)
+        {
+            return Ok(());
+        }
+    }
+    check_any_operand(dialect, info, operand, class, dwords)
+}
+
+fn check_any_operand(
     dialect: Dialect,
     info: &Info,
     operand: Operand,
@@ -374,7 +406,7 @@ fn check_operand(
     let is_sgpr = matches!(operand, Operand::Register { first, .. } if first.0 < 128);
     let is_vgpr = operand.is_vector() && !operand.is_accumulator();
     let (fits, wanted) = match class {
-        Class::Off => (operand == Operand::Off, "off"),
+        Class::Off => return check_unused(operand),
         Class::Vgpr => (is_vgpr, "a VGPR"),
         Class::Agpr => (operand.is_accumulator(), "an AGPR"),
         Class::Vector => (operand.is_vector(), "a VGPR or an AGPR"),
@@ -469,6 +501,9 @@ fn check_constant_bus(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), 
     }
     // Masks come last, and it is the other operand that can be changed.
     for (index, &operand) in inst.src.iter().enumerate().rev() {
+        if !uses_constant_bus(operand) {
+            continue;
+        }
         let is_lane_in_m0 = inst.opcode == Opcode::v_writelane_b32 && operand == Operand::M0;
         // A literal takes a place for each width that it is read at.
         let is_wide = info
@@ -480,7 +515,7 @@ fn check_constant_bus(dialect: Dialect, inst: &Inst, info: &Info) -> Result<(), 
             Operand::Register { first, .. } if first.is_read_only() => Operand::register(first, 1),
             _ => operand,
         };
-        if uses_constant_bus(operand) && !is_lane_in_m0 && !values[..count].contains(&operand) {
+        if !is_lane_in_m0 && !values[..count].contains(&operand) {
             values[count] = operand;
             count += 1;
             if count > info.constant_bus() {

@@ -27,7 +27,18 @@ fn at_most(name: &'static str, value: u8, most: u8) -> Checked {
     }
 }
 
+fn has_vector_modifiers(inst: &Inst) -> bool {
+    let bits = inst.neg | inst.neg_hi | inst.abs | inst.op_sel | inst.op_sel_hi;
+    bits != 0 || inst.clamp || inst.omod != Omod::None
+}
+
 pub(super) fn check_vector_modifiers(dialect: Dialect, inst: &Inst, info: &Info) -> Checked {
+    // Only these can be wrong for what they lack.
+    let is_particular = info.has(Flags::DOT) || info.half_registers() != 0;
+    if matches!(inst.form, Form::Base | Form::Vop3) && !has_vector_modifiers(inst) && !is_particular
+    {
+        return Ok(());
+    }
     let format = info.format;
     let is_vop3 = inst.is_vop3(info);
     let is_sdwa = matches!(inst.form, Form::Sdwa(_));
@@ -144,6 +155,18 @@ fn check_dpp(dpp: Dpp, info: &Info) -> Checked {
     at_most("row_mask", dpp.row_mask, 15).and(at_most("bank_mask", dpp.bank_mask, 15))
 }
 
+fn check_broadcast(inst: &Inst, info: &Info) -> Checked {
+    let [_, abid, blgp] = inst.broadcast;
+    forbid("abid", abid != 0 && info.has(Flags::CHOOSES_FACTORS))?;
+    forbid("blgp", blgp != 0 && info.is_sparse())?;
+    let limits = [("cbsz", 7), ("abid", 15), ("blgp", 7)];
+    for ((name, most), value) in limits.into_iter().zip(inst.broadcast) {
+        forbid(name, value != 0 && info.format != Format::Mfma)?;
+        at_most(name, value, most)?;
+    }
+    Ok(())
+}
+
 pub(super) fn check_other_modifiers(inst: &Inst, info: &Info) -> Checked {
     let format = info.format;
     forbid("simm16", inst.simm16 != 0 && info.immediate.is_none())?;
@@ -166,22 +189,10 @@ pub(super) fn check_other_modifiers(inst: &Inst, info: &Info) -> Checked {
     )?;
     forbid("format", inst.format != 0 && format != Format::TypedBuffer)?;
     at_most("format", inst.format, BufferFormat::LAST_CODE)?;
-    forbid(
-        "abid",
-        inst.broadcast[1] != 0 && info.has(Flags::CHOOSES_FACTORS),
-    )?;
-    forbid("blgp", inst.broadcast[2] != 0 && info.is_sparse())?;
-    for (index, (name, most)) in [("cbsz", 7), ("abid", 15), ("blgp", 7)]
-        .into_iter()
-        .enumerate()
-    {
-        forbid(name, inst.broadcast[index] != 0 && format != Format::Mfma).and(at_most(
-            name,
-            inst.broadcast[index],
-            most,
-        ))?;
+    if inst.broadcast != [0; 3] {
+        check_broadcast(inst, info)?;
     }
-    if !format.is_vector_alu() {
+    if !format.is_vector_alu() && has_vector_modifiers(inst) {
         let bits = [
             inst.neg,
             inst.abs,
@@ -218,7 +229,7 @@ pub(super) fn check_other_modifiers(inst: &Inst, info: &Info) -> Checked {
         inst.gds,
         inst.tfe,
     ];
-    if flags.contains(&true) {
+    if flags != [false; _] {
         let layout = Layout::of(info.set, format);
         let accesses = info.access.is_some();
         let has_address = info.sources().contains(&Type::Address);

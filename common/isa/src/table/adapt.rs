@@ -78,6 +78,7 @@ impl Info {
                 info.flags.set(Flags::NEGATES_WITH_BLGP, shape.is_f64());
             }
         }
+        info.half_registers = info.find_half_registers();
         Some(info)
     }
 }

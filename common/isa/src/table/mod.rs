@@ -191,6 +191,7 @@ impl Opcode {
     }
 
     /// The operation that `code` selects in instructions of `format`.
+    #[inline]
     pub(crate) fn from_code(
         set: InstructionSet,
         format: Format,

@@ -7,6 +7,8 @@
 //! wavekit's compilers record both facts in the object. Otherwise they are read from the machine
 //! code.
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavekit_formats::interface::Record;
 use wavekit_formats::metadata::ValueKind;
@@ -19,7 +21,7 @@ use crate::references::References;
 use crate::symbols::SymbolRef;
 use wavekit_analysis::usage::{CallGraph, Usage};
 
-/// The code of a program that has been linked once.
+/// The code of the program's draft.
 pub struct Image<'i> {
     /// None for a processor whose instructions are not known.
     pub graph: Option<&'i CallGraph<'i>>,
@@ -38,7 +40,8 @@ struct Function<'p> {
 struct Checker<'c> {
     program: &'c Program<'c>,
     image: Image<'c>,
-    references: References<'c>,
+    /// Few links have a suspect whose callers must be found.
+    references: OnceCell<References<'c>>,
 }
 
 /// `crossing` are the kernels that may run another object's code.
@@ -46,7 +49,7 @@ pub fn check(program: &Program, image: Image, crossing: &[usize]) -> Result<(), 
     let checker = Checker {
         program,
         image,
-        references: References::new(&program.files, &program.symbols),
+        references: OnceCell::new(),
     };
     let functions = checker.functions();
     checker.check_wave_sizes(&functions, crossing)?;
@@ -99,9 +102,11 @@ impl<'c> Checker<'c> {
     /// Those of `kernels` that call one of the functions, however indirectly, or get at its
     /// address.
     fn callers(&self, functions: &[&Function], kernels: &[usize]) -> Vec<usize> {
-        let refers = self
+        let references = self
             .references
-            .leading_to_any(functions.iter().map(|function| function.definition));
+            .get_or_init(|| References::new(&self.program.files, &self.program.symbols));
+        let refers =
+            references.leading_to_any(functions.iter().map(|function| function.definition));
         // A call within one section needs no relocation, so only the code shows it.
         let names: FxHashSet<&str> = functions.iter().map(|function| function.name).collect();
         let calls = self
@@ -110,7 +115,7 @@ impl<'c> Checker<'c> {
             .map(|graph| graph.leading_to(&names))
             .unwrap_or_default();
         let is_caller = |&kernel: &usize| {
-            self.references
+            references
                 .entry(self.program.descriptors[kernel])
                 .is_some_and(|node| refers[node])
                 || calls.contains(&self.image.entries[kernel])
@@ -211,30 +216,27 @@ impl<'c> Checker<'c> {
         functions
             .iter()
             .for_each(|function| by_file[function.definition.file].push(function));
-        let mut kernels_with_lds: Vec<Vec<usize>> = vec![Vec::new(); files.len()];
-        for (kernel, descriptor) in descriptors
-            .iter()
-            .enumerate()
-            .filter(|&(kernel, _)| self.has_lds(kernel))
-        {
-            kernels_with_lds[descriptor.file].push(kernel);
+        let mut kernels_by_file: Vec<Vec<usize>> = vec![Vec::new(); files.len()];
+        for (kernel, descriptor) in descriptors.iter().enumerate() {
+            kernels_by_file[descriptor.file].push(kernel);
         }
 
         for (home, mut functions) in by_file.into_iter().enumerate() {
             let recorded: FxHashMap<&str, bool> =
                 files[home].object.interface().filter_map(own_lds).collect();
             let is_certain = !recorded.is_empty();
-            let neighbours = &kernels_with_lds[home];
             functions.retain(|function| match is_certain {
                 true => recorded.get(function.name) == Some(&true),
-                false => {
-                    !neighbours.is_empty()
-                        && function
-                            .usage
-                            .is_none_or(|usage| usage.may_use_lds_variables)
-                }
+                false => function
+                    .usage
+                    .is_none_or(|usage| usage.may_use_lds_variables),
             });
             if functions.is_empty() {
+                continue;
+            }
+            let neighbours = &mut kernels_by_file[home];
+            neighbours.retain(|&kernel| self.has_lds(kernel));
+            if !is_certain && neighbours.is_empty() {
                 continue;
             }
             let strangers: Vec<usize> = crossing

@@ -6,9 +6,9 @@
 
 use wavekit_formats::object::{Place, SectionKind, SymbolId, SymbolKind};
 
-use crate::Error;
 use crate::files::File;
 use crate::symbols::{SymbolRef, Symbols};
+use crate::{Error, threads};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Convention {
@@ -25,13 +25,14 @@ fn convention(file: &File) -> Option<Convention> {
             .iter()
             .find(|section| section.name == name)
     };
+    section(".note.GNU-stack")?;
+    let is_from_20_on = section(".AMDGPU.gpr_maximums").is_some();
+    if !is_from_20_on {
+        return Some(Convention::Older);
+    }
     let signature = section(".comment").map_or(&[][..], |comment| &comment.data);
     let is_amds = String::from_utf8_lossy(signature).contains("AMD clang");
-    let is_llvm = section(".note.GNU-stack").is_some();
-    let is_from_20_on = section(".AMDGPU.gpr_maximums").is_some();
     match wavekit_formats::signing_clang(signature) {
-        _ if !is_llvm => None,
-        _ if !is_from_20_on => Some(Convention::Older),
         // AMD's releases branch from LLVM between its own, and keep the earlier number.
         Some(..20) if is_amds => Some(Convention::Older),
         Some(20) if is_amds => None,
@@ -41,7 +42,7 @@ fn convention(file: &File) -> Option<Convention> {
 }
 
 pub fn check(files: &[File], symbols: &Symbols) -> Result<(), Error> {
-    let conventions: Vec<Option<Convention>> = files.iter().map(convention).collect();
+    let conventions = threads::map(files.len(), files, convention);
     if !conventions.contains(&Some(Convention::Newer)) {
         return Ok(());
     }

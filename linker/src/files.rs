@@ -7,8 +7,8 @@ use wavekit_formats::object::{Place, Section, SectionId, SectionKind, SymbolId};
 use wavekit_formats::{CodeObject, KernelDescriptor, Object};
 use wavekit_isa::{CodeObjectVersion, Target};
 
-use crate::Error;
 use crate::archives::Part;
+use crate::{Error, threads};
 
 pub struct File<'a> {
     pub name: &'a str,
@@ -107,7 +107,7 @@ pub fn read<'a>(inputs: &'a [Part]) -> Result<Vec<File<'a>>, Error> {
             prints: false,
         })
     };
-    crate::map_in_order(inputs, read_one).into_iter().collect()
+    threads::try_map(inputs.len(), inputs, read_one)
 }
 
 /// The target that has every setting that any input asks for.

@@ -25,6 +25,7 @@ pub struct Piece {
     pub file: usize,
     pub section: SectionId,
     pub offset: u64,
+    pub size: u64,
 }
 
 /// Loaded sections are gathered by their kind, and the others by their name.
@@ -61,6 +62,7 @@ pub fn gather(files: &[File]) -> Result<Vec<OutputSection>, Error> {
                 file: index,
                 section: id,
                 offset: 0,
+                size: section.size(),
             });
         }
     }
@@ -76,7 +78,7 @@ pub fn gather(files: &[File]) -> Result<Vec<OutputSection>, Error> {
             let section = &files[piece.file].object[piece.section];
             piece.offset = output.size.next_multiple_of(section.align);
             output.align = output.align.max(section.align);
-            output.size = piece.offset.saturating_add(section.size());
+            output.size = piece.offset.saturating_add(piece.size);
             if output.size > room {
                 return Err(Error::TooLarge {
                     limit: MAX_IMAGE_SIZE,

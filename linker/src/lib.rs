@@ -13,6 +13,7 @@ mod calls;
 mod conventions;
 mod error;
 mod files;
+mod fill;
 mod handles;
 pub mod host;
 mod kernels;
@@ -24,11 +25,12 @@ mod printf;
 mod references;
 mod relocate;
 mod resources;
+mod segments;
 mod symbols;
+mod threads;
 mod unused;
 
 pub use error::{Error, Warning};
-use rayon::prelude::*;
 use wavekit_formats::CodeObject;
 use wavekit_formats::fat::bundle;
 
@@ -51,6 +53,8 @@ pub struct Options {
     pub gc_sections: bool,
     /// The names of the archives of which every member is linked, needed or not.
     pub whole_archives: Vec<String>,
+    /// Leaves the linker's memory unfreed, which saves time in a process that is about to end.
+    pub leaks: bool,
 }
 
 pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Error> {
@@ -90,8 +94,13 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Error> {
     )?;
     conventions::check(&files, &symbols)?;
 
-    let needs = relocate::scan(&files, &symbols)?;
-    let layout = layout::gather(&files)?;
+    let kernels = &outline.metadata.kernels;
+    let (crossing, planned) = threads::join(
+        files.len(),
+        || resources::kernels_that_cross(&files, &symbols, kernels, &descriptors),
+        || Ok((relocate::scan(&files, &symbols)?, layout::gather(&files)?)),
+    );
+    let (needs, layout) = planned?;
     let mut program = output::Program {
         files,
         symbols,
@@ -103,22 +112,15 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Linked, Error> {
         target,
         version,
     };
-    let write = |program: &mut output::Program| {
-        handles::store_sizes(
-            &mut program.files,
-            &handles,
-            &program.outline.metadata.kernels,
-        );
-        output::write(program)
-    };
-    let mut bytes = write(&mut program)?;
-    let crossing = resources::kernels_that_cross(&program);
     if !crossing.is_empty() {
-        let has_raised = resources::raise(&mut program, &crossing, &bytes, &mut warnings)?;
-        let has_added_buffers = printf::add_buffers(&mut program, &crossing);
-        if has_raised || has_added_buffers {
-            bytes = write(&mut program)?;
-        }
+        resources::raise(&mut program, &crossing, &mut warnings)?;
+        printf::add_buffers(&mut program, &crossing);
+    }
+    let kernels = &program.outline.metadata.kernels;
+    handles::store_sizes(&mut program.files, &handles, kernels);
+    let bytes = output::write(&program)?;
+    if options.leaks {
+        std::mem::forget(program);
     }
     Ok(Linked { bytes, warnings })
 }
@@ -149,17 +151,4 @@ pub fn bundle(inputs: &[Input]) -> Result<Vec<u8>, Error> {
     Ok(bundle::write(&entries)
         .map_err(|error| Error::in_file("the bundle", error))?
         .to_vec())
-}
-
-/// Uses threads only where there is enough to pay for starting them.
-fn map_in_order<'t, T: Sync, R: Send>(
-    items: &'t [T],
-    job: impl Fn(&'t T) -> R + Sync + Send,
-) -> Vec<R> {
-    const ENOUGH: usize = 64;
-    if items.len() < ENOUGH {
-        items.iter().map(job).collect()
-    } else {
-        items.par_iter().map(job).collect()
-    }
 }

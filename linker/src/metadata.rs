@@ -1,14 +1,14 @@
 //! Merges the inputs' metadata into one note, since AMD's runtime can lose the kernels of a second.
 
 use rustc_hash::FxHashMap;
-use wavekit_formats::Metadata;
-use wavekit_formats::metadata::Outline;
+use wavekit_formats::metadata::{EncodedKernel, Kernel, Outline};
 use wavekit_formats::object::{Place, SymbolId};
+use wavekit_formats::{Metadata, elf_writer};
 use wavekit_isa::{CodeObjectVersion, Target};
 
 use crate::files::File;
 use crate::symbols::{SymbolRef, Symbols};
-use crate::{Error, printf};
+use crate::{Error, printf, threads};
 
 /// Returns the metadata, and the descriptor of each of its kernels.
 pub fn merge<'a>(
@@ -24,20 +24,14 @@ pub fn merge<'a>(
     let mut descriptors = Vec::new();
     let mut merged_arguments = Vec::new();
     merged.printf = printf::merge(files)?;
-    for (index, file) in files.iter_mut().enumerate() {
+    let ids = threads::map(files.len(), &*files, descriptor_ids);
+    for ((index, file), ids) in files.iter_mut().enumerate().zip(ids) {
         let Outline {
             mut metadata,
             arguments,
         } = std::mem::take(&mut file.outline);
-        let defined = (0..).map(SymbolId).zip(&file.object.symbols);
-        let defined: FxHashMap<&str, SymbolId> = defined
-            .filter(|(_, symbol)| {
-                !arguments.is_empty() && matches!(symbol.place, Place::Section { .. })
-            })
-            .map(|(id, symbol)| (&*symbol.name, id))
-            .collect();
-        for (kernel, arguments) in metadata.kernels.drain(..).zip(arguments) {
-            let Some(&symbol) = defined.get(kernel.symbol.as_str()) else {
+        for ((kernel, arguments), id) in metadata.kernels.drain(..).zip(arguments).zip(ids) {
+            let Some(symbol) = id else {
                 return Err(Error::NoDescriptor {
                     file: file.name.to_string(),
                     kernel: kernel.name,
@@ -64,4 +58,51 @@ pub fn merge<'a>(
         },
         descriptors,
     ))
+}
+
+/// The symbol that each of a file's kernels names as its descriptor, if the file defines it.
+fn descriptor_ids(file: &File) -> Vec<Option<SymbolId>> {
+    let kernels = &file.outline.metadata.kernels;
+    if kernels.is_empty() {
+        return Vec::new();
+    }
+    let mut defined = FxHashMap::default();
+    defined.reserve(file.object.symbols.len());
+    for (id, symbol) in (0..).map(SymbolId).zip(&file.object.symbols) {
+        if let Place::Section { .. } = symbol.place {
+            defined.insert(&*symbol.name, id);
+        }
+    }
+    let id_of = |kernel: &Kernel| defined.get(kernel.symbol.as_str()).copied();
+    kernels.iter().map(id_of).collect()
+}
+
+/// The contents of the `.note` section.
+pub struct Note<'a> {
+    start: Vec<u8>,
+    kernels: Vec<EncodedKernel<'a>>,
+    end: Vec<u8>,
+}
+
+impl<'a> Note<'a> {
+    pub fn encode(outline: &Outline<'a>) -> Note<'a> {
+        let count = outline.metadata.kernels.len();
+        let kernels = threads::map(count, 0..count, |index| outline.encode_kernel(index));
+        let (before, after) = outline.around_kernels();
+        let parts = kernels.iter().flat_map(EncodedKernel::parts);
+        let size = before.len() + parts.map(<[u8]>::len).sum::<usize>() + after.len();
+        let (header, padding) = elf_writer::around_note(size);
+        Note {
+            start: [header, before].concat(),
+            kernels,
+            end: [&after, padding].concat(),
+        }
+    }
+
+    pub fn parts(&self) -> Vec<&[u8]> {
+        let mut parts = vec![&self.start[..]];
+        parts.extend(self.kernels.iter().flat_map(EncodedKernel::parts));
+        parts.push(&self.end);
+        parts
+    }
 }

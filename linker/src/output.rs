@@ -1,24 +1,21 @@
-//! Gives everything an address and writes the file.
-//!
-//! There are three segments: read-only (with the headers and the note, at address 0), code, and
-//! writable. They are packed in the file, and each lies a page further from its file offset than
-//! the last, so they share no page in memory.
+//! Writes the file, with its symbols and dynamic tables.
 
 use object::elf;
-use object::write::elf::{ProgramHeader, SectionHeader};
-use wavekit_formats::elf_writer::{self, ENCODER, ElfWriter, SymbolTable, segment_of};
+use wavekit_analysis::usage::STACK_SIZES;
+use wavekit_formats::elf_writer::{ENCODER, ElfWriter, SymbolTable, segment_of};
 use wavekit_formats::metadata::Outline;
 use wavekit_formats::object::{
     Binding, Place, SectionId, SectionKind, Symbol, SymbolId, SymbolKind, Visibility,
-    fill_with_nops,
 };
 use wavekit_isa::{CodeObjectVersion, Target};
 
-use crate::Error;
 use crate::files::File;
 use crate::layout::OutputSection;
-use crate::relocate::{GOT_ENTRY_SIZE, Needs, Relocator};
+use crate::metadata::Note;
+use crate::relocate::{Needs, Relocator};
+use crate::segments::{Placer, Tables};
 use crate::symbols::{SymbolRef, Symbols};
+use crate::{Error, fill, threads};
 
 pub struct Program<'a> {
     pub files: Vec<File<'a>>,
@@ -34,139 +31,146 @@ pub struct Program<'a> {
     pub version: CodeObjectVersion,
 }
 
-/// The program headers of a file that has no code.
-const SEGMENTS_WITHOUT_CODE: usize = 4;
-const PAGE_SIZE: u64 = 4096;
-const DYNAMIC_ENTRIES: usize = 9;
-
-/// The indices of the sections that the linker makes itself.
-struct Tables {
-    note: u32,
-    dynsym: u32,
-    dynstr: u32,
-    hash: u32,
-    relocations: Option<u32>,
-    dynamic: u32,
-    got: Option<u32>,
+/// A program that is linked far enough to read its code.
+pub struct Draft {
+    pub bytes: Vec<u8>,
+    /// The symbol of each kernel's descriptor there.
+    pub descriptors: Vec<Symbol<'static>>,
 }
 
-/// The file, while its sections are being placed.
-struct Placer<'p> {
-    program: &'p Program<'p>,
-    writer: ElfWriter,
-    page_size: u64,
-    segments: Vec<ProgramHeader>,
-    /// The section index of each of the program's output sections.
-    indices: Vec<u32>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// Without the metadata, the hash table and debug information.
+    Draft,
+    Final,
 }
 
-pub fn write<'p>(program: &'p Program<'p>) -> Result<Vec<u8>, Error> {
-    let (locals, exports) = listed_symbols(program);
-    let has_code = program
-        .layout
-        .iter()
-        .any(|output| output.kind == SectionKind::Code);
-    let mut placer = Placer {
-        program,
-        writer: ElfWriter::new(if has_code {
-            SEGMENTS_WITHOUT_CODE + 1
-        } else {
-            SEGMENTS_WITHOUT_CODE
-        }),
-        page_size: program
-            .layout
-            .iter()
-            .map(|output| output.align)
-            .fold(PAGE_SIZE, u64::max),
-        segments: Vec::new(),
-        indices: vec![0; program.layout.len()],
+impl Stage {
+    pub fn wants(self, output: &OutputSection) -> bool {
+        self == Stage::Final || output.kind.is_loaded() || output.name == STACK_SIZES
+    }
+}
+
+/// Where each input's sections have gone.
+struct Homes {
+    addresses: Vec<Vec<u64>>,
+    /// The index of the output section.
+    sections: Vec<Vec<u32>>,
+}
+
+impl Homes {
+    fn new(program: &Program, indices: &[u32], writer: &mut ElfWriter) -> Homes {
+        let counts = program.files.iter().map(|file| file.object.sections.len());
+        let mut homes = Homes {
+            addresses: counts.clone().map(|count| vec![0; count]).collect(),
+            sections: counts.map(|count| vec![0; count]).collect(),
+        };
+        for (output, &index) in program.layout.iter().zip(indices) {
+            let start = writer.header_mut(index).sh_addr;
+            for piece in &output.pieces {
+                let section = piece.section.0 as usize;
+                homes.addresses[piece.file][section] = start + piece.offset;
+                homes.sections[piece.file][section] = index;
+            }
+        }
+        homes
+    }
+
+    /// The place in the output of a place in an input.
+    fn of(&self, file: usize, place: Place) -> Place {
+        let Place::Section { section, offset } = place else {
+            return place;
+        };
+        Place::Section {
+            section: SectionId(self.sections[file][section.0 as usize]),
+            offset: self.addresses[file][section.0 as usize] + offset,
+        }
+    }
+}
+
+pub fn write(program: &Program) -> Result<Vec<u8>, Error> {
+    Ok(write_stage(program, Stage::Final)?.0)
+}
+
+pub fn draft(program: &Program) -> Result<Draft, Error> {
+    let (bytes, homes) = write_stage(program, Stage::Draft)?;
+    let placed = |descriptor: &SymbolRef| {
+        let symbol = descriptor.get(&program.files);
+        Symbol {
+            place: homes.of(descriptor.file, symbol.place),
+            size: symbol.size,
+            ..Symbol::default()
+        }
     };
-    let tables = placer.place_all(&exports);
+    let descriptors = program.descriptors.iter().map(placed).collect();
+    Ok(Draft { bytes, descriptors })
+}
+
+fn write_stage(program: &Program, stage: Stage) -> Result<(Vec<u8>, Homes), Error> {
+    let size = program.files.len().max(program.descriptors.len());
+    let (note, (mut locals, mut exports, hashes)) = threads::join(
+        size,
+        || (stage == Stage::Final).then(|| Note::encode(&program.outline)),
+        || {
+            let (locals, exports) = listed_symbols(program);
+            let hashes = (stage == Stage::Final).then(|| hash_table(&exports));
+            (locals, exports, hashes.unwrap_or_default())
+        },
+    );
+    let note = note.as_ref().map(Note::parts).unwrap_or_default();
+
+    let mut placer = Placer::new(program, stage);
+    let tables = placer.place_all(&note, &exports, &hashes);
     let Placer {
         mut writer,
         mut segments,
         indices,
         ..
     } = placer;
-
-    let mut addresses: Vec<Vec<u64>> = program
-        .files
-        .iter()
-        .map(|file| vec![0; file.object.sections.len()])
-        .collect();
-    let mut homes: Vec<Vec<u32>> = addresses
-        .iter()
-        .map(|sections| vec![0; sections.len()])
-        .collect();
-    for (output, &index) in program.layout.iter().zip(&indices) {
-        for piece in &output.pieces {
-            addresses[piece.file][piece.section.0 as usize] =
-                writer.header_mut(index).sh_addr + piece.offset;
-            homes[piece.file][piece.section.0 as usize] = index;
-        }
+    let homes = Homes::new(program, &indices, &mut writer);
+    for (file, symbol) in locals.iter_mut().chain(&mut exports) {
+        symbol.place = homes.of(*file, symbol.place);
     }
-    let placed = |(file, mut symbol): Listed<'p>| {
-        if let Place::Section {
-            section: SectionId(id),
-            offset,
-        } = symbol.place
-        {
-            let offset = addresses[file][id as usize] + offset;
-            symbol.place = Place::Section {
-                section: SectionId(homes[file][id as usize]),
-                offset,
-            };
-        }
-        symbol
-    };
-    let [locals, exports]: [Vec<Symbol>; 2] =
-        [locals, exports].map(|symbols| symbols.into_iter().map(placed).collect());
+    let (dynsym, symtab) = threads::join(
+        size,
+        || symbol_table(&exports),
+        || symbol_table(locals.iter().chain(&exports)),
+    );
+    writer.add_symbol_table(&symtab);
+    for (index, data) in [
+        (tables.dynsym, dynsym.entries()),
+        (tables.dynstr, dynsym.names()),
+        (tables.hash, &hashes),
+    ] {
+        writer.data_mut(index).copy_from_slice(data);
+    }
+    write_dynamic(&mut writer, &tables);
 
-    let anchor =
-        exports
-            .iter()
-            .zip(1..)
-            .find_map(|(symbol, index)| match (symbol.kind, symbol.place) {
-                (SymbolKind::Function | SymbolKind::Object, Place::Section { offset, .. }) => {
-                    Some((index, offset))
-                }
-                _ => None,
-            });
     let mut relocator = Relocator {
         files: &program.files,
         symbols: &program.symbols,
         needs: &program.needs,
-        addresses: &addresses,
+        addresses: &homes.addresses,
         got_address: tables.got.map_or(0, |got| writer.header_mut(got).sh_addr),
-        anchor,
+        anchor: anchor(&exports),
         dynamic: Vec::new(),
     };
+    let mut data = writer.all_data_mut();
+    let mut take_data = |index: u32| std::mem::take(&mut data[index as usize]);
+    let mut jobs = fill::with_parts(take_data(tables.note), &note);
+    for (output, &index) in program.layout.iter().zip(&indices) {
+        if output.kind != SectionKind::Zeroed && stage.wants(output) {
+            jobs.extend(fill::with_pieces(take_data(index), output));
+        }
+    }
+    let from_sections = threads::try_map(size, jobs, |job| job.run(&relocator))?;
     if let Some(got) = tables.got {
         relocator.fill_got(writer.data_mut(got));
     }
-    for (output, &index) in program
-        .layout
-        .iter()
-        .zip(&indices)
-        .filter(|(output, _)| output.kind != SectionKind::Zeroed)
-    {
-        copy_pieces(output, writer.data_mut(index), &mut relocator)?;
-    }
     if let Some(relocations) = tables.relocations {
-        writer
-            .data_mut(relocations)
-            .copy_from_slice(&relocator.dynamic);
+        let entries = [relocator.dynamic, from_sections.concat()].concat();
+        writer.data_mut(relocations).copy_from_slice(&entries);
     }
-
-    let dynsym = symbol_table(&exports);
-    writer
-        .data_mut(tables.dynsym)
-        .copy_from_slice(dynsym.entries());
-    writer
-        .data_mut(tables.dynstr)
-        .copy_from_slice(dynsym.names());
-    write_dynamic(&mut writer, &tables);
-    writer.add_symbol_table(&symbol_table(locals.iter().chain(&exports)));
 
     segments.push(segment_of(
         writer.header_mut(tables.dynamic),
@@ -178,11 +182,33 @@ pub fn write<'p>(program: &'p Program<'p>) -> Result<Vec<u8>, Error> {
         elf::PT_NOTE,
         elf::PF_R,
     ));
-    Ok(writer.finish(elf::ET_DYN, program.target, program.version, &segments))
+    let bytes = writer.finish(elf::ET_DYN, program.target, program.version, &segments);
+    Ok((bytes, homes))
+}
+
+/// See [`Relocator::anchor`].
+fn anchor(exports: &[Listed]) -> Option<(u32, u64)> {
+    let mut numbered = exports.iter().zip(1..);
+    numbered.find_map(|((_, symbol), index)| match (symbol.kind, symbol.place) {
+        (SymbolKind::Function | SymbolKind::Object, Place::Section { offset, .. }) => {
+            Some((index, offset))
+        }
+        _ => None,
+    })
+}
+
+fn hash_table(exports: &[Listed]) -> Vec<u8> {
+    let count = exports.len() as u32 + 1;
+    let mut table = Vec::new();
+    ENCODER.hash_table(&mut table, count, count, |index| {
+        let (_, symbol) = &exports[index.checked_sub(1)? as usize];
+        Some(elf::hash(symbol.name.as_bytes()))
+    });
+    table
 }
 
 /// A symbol, and the input whose sections it refers to.
-type Listed<'p> = (usize, Symbol<'p>);
+pub type Listed<'p> = (usize, Symbol<'p>);
 
 /// The local symbols, among which are the hidden ones, and those that are exported.
 fn listed_symbols<'p>(program: &Program<'p>) -> (Vec<Listed<'p>>, Vec<Listed<'p>>) {
@@ -233,180 +259,9 @@ fn listed_symbols<'p>(program: &Program<'p>) -> (Vec<Listed<'p>>, Vec<Listed<'p>
     (locals, exports)
 }
 
-impl Placer<'_> {
-    fn place_all(&mut self, exports: &[Listed]) -> Tables {
-        let needs = &self.program.needs;
-        let sized = |header: SectionHeader, sh_size| SectionHeader { sh_size, ..header };
-
-        self.start_segment(elf::PF_R);
-        let note = elf_writer::note(&self.program.outline.to_msgpack());
-        let note = self.place_data(
-            ".note",
-            elf_writer::section_header(SectionKind::Note, 4),
-            &note,
-        );
-        let symbol_count = exports.len() as u32 + 1;
-        let header = ENCODER.dynsym_section_header(self.writer.next_index() + 1, 1);
-        let dynsym = self.place(
-            ".dynsym",
-            sized(header, u64::from(symbol_count) * ENCODER.sym_size()),
-        );
-        let names_size = exports
-            .iter()
-            .map(|(_, symbol)| symbol.name.len() as u64 + 1)
-            .sum::<u64>()
-            + 1;
-        let dynstr = self.place(
-            ".dynstr",
-            sized(ENCODER.dynstr_section_header(), names_size),
-        );
-        let mut hashes = Vec::new();
-        ENCODER.hash_table(&mut hashes, symbol_count, symbol_count, |index| {
-            Some(elf::hash(
-                exports[index.checked_sub(1)? as usize].1.name.as_bytes(),
-            ))
-        });
-        let hash = self.place_data(".hash", ENCODER.hash_section_header(dynsym), &hashes);
-        let header = SectionHeader {
-            sh_flags: elf::SHF_ALLOC,
-            sh_link: dynsym,
-            ..ENCODER.relocation_section_header(true)
-        };
-        let relocations = self.place_unless_empty(
-            ".rela.dyn",
-            sized(header, needs.dynamic_count * ENCODER.rel_size(true)),
-        );
-        self.place_outputs(&[SectionKind::Note, SectionKind::ReadOnly]);
-
-        if self
-            .program
-            .layout
-            .iter()
-            .any(|output| output.kind == SectionKind::Code)
-        {
-            self.start_segment(elf::PF_R | elf::PF_X);
-            self.place_outputs(&[SectionKind::Code]);
-        }
-
-        self.start_segment(elf::PF_R | elf::PF_W);
-        let header = ENCODER.dynamic_section_header(dynstr);
-        let dynamic = self.place(
-            ".dynamic",
-            sized(header, DYNAMIC_ENTRIES as u64 * ENCODER.dyn_size()),
-        );
-        let got = self.place_unless_empty(
-            ".got",
-            sized(
-                elf_writer::section_header(SectionKind::Data, GOT_ENTRY_SIZE),
-                needs.got_size(),
-            ),
-        );
-        self.place_outputs(&[
-            SectionKind::InitArray,
-            SectionKind::FiniArray,
-            SectionKind::Data,
-            SectionKind::Zeroed,
-        ]);
-
-        self.place_outputs(&[SectionKind::Unloaded, SectionKind::UnloadedStrings]);
-        Tables {
-            note,
-            dynsym,
-            dynstr,
-            hash,
-            relocations,
-            dynamic,
-            got,
-        }
-    }
-
-    fn start_segment(&mut self, p_flags: elf::ProgramFlags) {
-        let empty = segment_of(&SectionHeader::default(), elf::PT_LOAD, p_flags);
-        self.segments.push(ProgramHeader {
-            p_align: self.page_size,
-            ..empty
-        });
-    }
-
-    fn place_outputs(&mut self, kinds: &[SectionKind]) {
-        for &kind in kinds {
-            for (index, output) in self
-                .program
-                .layout
-                .iter()
-                .enumerate()
-                .filter(|(_, output)| output.kind == kind)
-            {
-                let header = SectionHeader {
-                    sh_size: output.size,
-                    ..elf_writer::section_header(kind, output.align)
-                };
-                self.indices[index] = self.place(&output.name, header);
-            }
-        }
-    }
-
-    fn place_unless_empty(&mut self, name: &str, header: SectionHeader) -> Option<u32> {
-        (header.sh_size > 0).then(|| self.place(name, header))
-    }
-
-    fn place_data(&mut self, name: &str, header: SectionHeader, data: &[u8]) -> u32 {
-        let index = self.place(
-            name,
-            SectionHeader {
-                sh_size: data.len() as u64,
-                ..header
-            },
-        );
-        self.writer.data_mut(index).copy_from_slice(data);
-        index
-    }
-
-    /// Reserves room for a section and, if it is loaded, stretches the last segment over it.
-    fn place(&mut self, name: &str, header: SectionHeader) -> u32 {
-        let index = self.writer.reserve(name, header);
-        let header = self.writer.header_mut(index);
-        if header.sh_flags.0 & elf::SHF_ALLOC.0 == 0 {
-            return index;
-        }
-        let segment_index = self.segments.len() - 1;
-        let segment = &mut self.segments[segment_index];
-        header.sh_addr = header.sh_offset + segment_index as u64 * self.page_size;
-        if segment_index > 0 && segment.p_vaddr == 0 {
-            segment.p_offset = header.sh_offset;
-            segment.p_vaddr = header.sh_addr;
-            segment.p_paddr = header.sh_addr;
-        }
-        segment.p_memsz = header.sh_addr + header.sh_size - segment.p_vaddr;
-        if header.sh_type != elf::SHT_NOBITS {
-            segment.p_filesz = segment.p_memsz;
-        }
-        index
-    }
-}
-
-fn copy_pieces(
-    output: &OutputSection,
-    data: &mut [u8],
-    relocator: &mut Relocator,
-) -> Result<(), Error> {
-    let mut end = 0;
-    for piece in &output.pieces {
-        let start = piece.offset as usize;
-        let source = &relocator.files[piece.file].object[piece.section].data;
-        if output.kind == SectionKind::Code {
-            fill_with_nops(&mut data[end..start]);
-        }
-        end = start + source.len();
-        data[start..end].copy_from_slice(source);
-        relocator.relocate(piece.file, piece.section, &mut data[start..end])?;
-    }
-    Ok(())
-}
-
-fn symbol_table<'s>(symbols: impl IntoIterator<Item = &'s Symbol<'s>>) -> SymbolTable {
+fn symbol_table<'s>(symbols: impl IntoIterator<Item = &'s Listed<'s>>) -> SymbolTable {
     let mut table = SymbolTable::default();
-    for symbol in symbols {
+    for (_, symbol) in symbols {
         table.push(symbol, |section| section.0);
     }
     table

@@ -95,11 +95,10 @@ pub fn merge(files: &mut [File]) -> Result<Vec<String>, Error> {
 }
 
 /// A compiler lists the buffer among a kernel's hidden arguments only if its own object prints.
-/// This adds it for those of the `crossing` kernels that may print in another, and returns whether
-/// there were any.
-pub fn add_buffers(program: &mut Program, crossing: &[usize]) -> bool {
+/// This adds it for those of the `crossing` kernels that may print in another.
+pub fn add_buffers(program: &mut Program, crossing: &[usize]) {
     if program.outline.metadata.printf.is_empty() {
-        return false;
+        return;
     }
     let references = References::new(&program.files, &program.symbols);
     let prints = references.leading_to(|_, definition| program.files[definition.file].prints);
@@ -107,7 +106,6 @@ pub fn add_buffers(program: &mut Program, crossing: &[usize]) -> bool {
     // may need instead.
     let has_own_place = program.version >= CodeObjectVersion::V5;
     let after_global_offset = if has_own_place { 32 } else { 24 };
-    let mut has_changed = false;
     for &kernel in crossing {
         let may_print = has_own_place
             || references
@@ -135,8 +133,6 @@ pub fn add_buffers(program: &mut Program, crossing: &[usize]) -> bool {
             });
             arguments.sort_by_key(|argument| argument.offset);
             program.outline.metadata.kernels[kernel].args = arguments;
-            has_changed = true;
         }
     }
-    has_changed
 }

@@ -158,7 +158,8 @@ pub fn scan(files: &[File], symbols: &Symbols) -> Result<Needs, Error> {
     Ok(needs)
 }
 
-/// The second walk.
+/// The second walk, or a part of it.
+#[derive(Clone)]
 pub struct Relocator<'s> {
     pub files: &'s [File<'s>],
     pub symbols: &'s Symbols<'s>,
@@ -170,7 +171,7 @@ pub struct Relocator<'s> {
     /// The index and address of any dynamic symbol. Only a whole address can be relocated without
     /// one.
     pub anchor: Option<(u32, u64)>,
-    /// The contents of `.rela.dyn`.
+    /// What it has added to `.rela.dyn`.
     pub dynamic: Vec<u8>,
 }
 

@@ -2,35 +2,31 @@
 //! objects.
 //!
 //! A compiler can only guess what a function of another object takes, and hardware does not notice
-//! a wave that uses more registers than it was granted. So the program is linked once, its machine
-//! code is read, and it is written again if any kernel needs more. Nothing is ever lowered, and a
-//! kernel that keeps to its own object is left alone.
+//! a wave that uses more registers than it was granted. So a draft of the program is linked first,
+//! and its machine code is read. Nothing is ever lowered, and a kernel that keeps to its own object
+//! is left alone.
 
-use rustc_hash::FxHashMap;
 use wavekit_formats::metadata::Kernel;
 use wavekit_formats::object::{Place, SectionKind, SymbolId, SymbolKind};
-use wavekit_formats::{CodeObject, FormatError, KernelDescriptor};
+use wavekit_formats::{CodeObject, KernelDescriptor};
 use wavekit_isa::{CodeObjectVersion, Faults, Features, Processor, Target};
 
 use crate::calls::{self, Image};
 use crate::files::File;
 use crate::kernels::{may_call_anything, read_descriptor, write_descriptor};
-use crate::output::Program;
+use crate::output::{self, Program};
 use crate::references::References;
-use crate::symbols::SymbolRef;
-use crate::{Error, Warning};
+use crate::symbols::{SymbolRef, Symbols};
+use crate::{Error, Warning, threads};
 use wavekit_analysis::usage::{ASSUMED_STACK, CallGraph, Usage};
 
 /// The indices of the kernels that may run another object's code.
-pub fn kernels_that_cross(program: &Program) -> Vec<usize> {
-    let Program {
-        files,
-        symbols,
-        descriptors,
-        outline,
-        ..
-    } = program;
-    let kernels = &outline.metadata.kernels;
+pub fn kernels_that_cross(
+    files: &[File],
+    symbols: &Symbols,
+    kernels: &[Kernel],
+    descriptors: &[SymbolRef],
+) -> Vec<usize> {
     let is_code = |symbol: SymbolRef| match files[symbol.file].place(symbol.symbol) {
         Some(Place::Section { section, .. }) => {
             files[symbol.file].object[section].kind == SectionKind::Code
@@ -75,32 +71,40 @@ pub fn kernels_that_cross(program: &Program) -> Vec<usize> {
     (0..descriptors.len()).filter(may_cross).collect()
 }
 
-/// `linked` is the program as it stands. Returns whether it has changed.
 pub fn raise(
     program: &mut Program,
     crossing: &[usize],
-    linked: &[u8],
     warnings: &mut Vec<Warning>,
-) -> Result<bool, Error> {
+) -> Result<(), Error> {
     let unreadable = |error| Error::in_file("the code object", error);
-    let file = CodeObject::parse(linked).map_err(unreadable)?;
+    let draft = output::draft(program)?;
+    let file = CodeObject::parse(&draft.bytes).map_err(unreadable)?;
     let graph = CallGraph::read(&file).map_err(unreadable)?;
-    let entries = entries(&file, &program.outline.metadata.kernels).map_err(unreadable)?;
-    calls::check(
-        program,
-        Image {
-            graph: graph.as_ref(),
-            entries: &entries,
-        },
-        crossing,
-    )?;
+    // A kernel without a descriptor gets the address 0, where no code is.
+    let entry = |descriptor| file.descriptor(descriptor).map_or(0, |(_, code)| code);
+    let size = draft.descriptors.len();
+    let entries = threads::map(size, &draft.descriptors, entry);
+    let image = Image {
+        graph: graph.as_ref(),
+        entries: &entries,
+    };
+    let read = |&index: &usize| {
+        let descriptor = read_descriptor(&program.files, program.descriptors[index]);
+        let bound = graph.as_ref().and_then(|graph| graph.bound(entries[index]));
+        (descriptor, bound)
+    };
+    let (checked, known) = threads::join(
+        size,
+        || calls::check(program, image, crossing),
+        || threads::map(size, crossing, read),
+    );
+    checked?;
 
-    let mut has_changed = false;
     let mut guessed = Vec::new();
-    for &index in crossing {
+    for (&index, (descriptor, bound)) in crossing.iter().zip(known) {
         let symbol = program.descriptors[index];
         let kernel = &mut program.outline.metadata.kernels[index];
-        let Some(mut descriptor) = read_descriptor(&program.files, symbol) else {
+        let Some(mut descriptor) = descriptor else {
             continue;
         };
         let target = program.files[symbol.file].object.target;
@@ -112,7 +116,7 @@ pub fn raise(
             version,
             has_changed: false,
         };
-        match graph.as_ref().and_then(|graph| graph.bound(entries[index])) {
+        match bound {
             Some((usage, _)) if !usage.has_calls => continue,
             Some((usage, stack)) if !usage.is_partly_unknown => {
                 grant.cover(usage, stack, warnings)?
@@ -127,7 +131,6 @@ pub fn raise(
         }
         if grant.has_changed {
             write_descriptor(&mut program.files, symbol, &descriptor);
-            has_changed = true;
         }
     }
     if let Some(kernel) = guessed.first() {
@@ -139,21 +142,7 @@ pub fn raise(
             processor: program.target.processor(),
         });
     }
-    Ok(has_changed)
-}
-
-/// The address of each kernel's code, or 0, where no code is, for one without a descriptor.
-fn entries(file: &CodeObject, kernels: &[Kernel]) -> Result<Vec<u64>, FormatError> {
-    let symbols = file.symbols()?;
-    let symbols: FxHashMap<&str, _> = symbols
-        .iter()
-        .map(|symbol| (&*symbol.name, symbol))
-        .collect();
-    let entry = |kernel: &Kernel| Some(file.descriptor(symbols.get(kernel.symbol.as_str())?)?.1);
-    Ok(kernels
-        .iter()
-        .map(|kernel| entry(kernel).unwrap_or(0))
-        .collect())
+    Ok(())
 }
 
 struct Grant<'g> {

@@ -56,14 +56,20 @@ fn strength(symbol: &Symbol) -> Strength {
 
 pub fn resolve<'a>(files: &[File<'a>]) -> Result<Symbols<'a>, Error> {
     let mut symbols = Symbols::default();
+    let is_global = |symbol: &&Symbol| symbol.binding != Binding::Local;
+    let count_globals = |file: &File| file.object.symbols.iter().filter(is_global).count();
+    symbols
+        .by_name
+        .reserve(files.iter().map(count_globals).sum());
     for (index, file) in files.iter().enumerate() {
-        let references = (0..file.object.symbols.len() as u32).map(|id| SymbolRef {
-            file: index,
-            symbol: SymbolId(id),
-        });
-        let mentions = references
-            .map(|reference| symbols.mention(files, reference))
-            .collect::<Result<_, _>>()?;
+        let mut mentions = Vec::with_capacity(file.object.symbols.len());
+        for id in 0..file.object.symbols.len() as u32 {
+            let reference = SymbolRef {
+                file: index,
+                symbol: SymbolId(id),
+            };
+            mentions.push(symbols.mention(files, reference)?);
+        }
         symbols.mentions.push(mentions);
     }
     Ok(symbols)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use wavekit::{Backend, Input, Options, Target};
+use wavekit_formats::fat::Magic;
 use wavekit_formats::{CodeObject, is_bitcode};
 use wavekit_linker::host;
 
@@ -73,6 +74,7 @@ impl Link {
         let options = wavekit_linker::Options {
             gc_sections: self.gc_sections,
             whole_archives,
+            leaks: true,
         };
         let paths: Vec<PathBuf> = paths.into_iter().map(|(_, path)| path).collect();
         let bytes = with_inputs(&paths, &self.output, |inputs| self.link(inputs, &options))?;
@@ -105,7 +107,9 @@ impl Link {
     fn target_of_bitcode(&self, inputs: &[wavekit_linker::Input]) -> Result<Option<Target>> {
         let mut first_bitcode = None;
         let mut stated = self.arch.as_deref().map(str::parse).transpose()?;
-        for &input in inputs {
+        let is_compiled =
+            |input: &&wavekit_linker::Input| Magic::of(input.bytes) == Magic::DeviceElf;
+        for &input in inputs.iter().filter(|input| !is_compiled(input)) {
             for (name, bytes) in host::members(input)? {
                 let pieces = host::pieces(wavekit_linker::Input { name: &name, bytes })?;
                 if let [piece] = &pieces[..] {
@@ -140,8 +144,15 @@ pub fn with_inputs<T>(
     output: &Path,
     job: impl FnOnce(&[wavekit_linker::Input]) -> Result<T>,
 ) -> Result<T> {
-    files::refuse_to_overwrite(output, paths)?;
     let files = files::read_all(paths)?;
+    // A link can have thousands of inputs, and only one of the output's size can be the output.
+    if let Ok(existing) = std::fs::metadata(output) {
+        let suspects: Vec<PathBuf> = (paths.iter().zip(&files))
+            .filter(|(_, file)| file.bytes.len() as u64 == existing.len())
+            .map(|(path, _)| path.clone())
+            .collect();
+        files::refuse_to_overwrite(output, &suspects)?;
+    }
     let inputs: Vec<_> = files
         .iter()
         .map(|file| wavekit_linker::Input {
@@ -149,7 +160,10 @@ pub fn with_inputs<T>(
             bytes: &file.bytes,
         })
         .collect();
-    job(&inputs)
+    let result = job(&inputs);
+    // The process ends sooner than thousands of files are freed.
+    std::mem::forget(files);
+    result
 }
 
 /// Flags that ask for what this linker does anyway.

@@ -1,5 +1,6 @@
 //! Parts of files and fields of records.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 use crate::FormatError;
@@ -39,4 +40,9 @@ pub fn assemble<const SIZE: usize>(fields: &[(usize, &[u8])]) -> [u8; SIZE] {
         bytes[*offset..][..value.len()].copy_from_slice(value);
     }
     bytes
+}
+
+/// [`String::from_utf8_lossy`], which is slow to find that text is valid.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

@@ -1,15 +1,16 @@
 //! A view of an AMDGPU ELF file, relocatable or linked.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::ops::Range;
 
 use object::read::elf::{
     FileHeader as _, ProgramHeader as _, Rela as _, SectionHeader as _, Sym as _,
 };
 use object::{LittleEndian as LE, SectionIndex, elf};
+use rustc_hash::FxHashMap;
 use wavekit_isa::{CodeObjectVersion, Target};
 
-use crate::bytes::slice;
+use crate::bytes::{slice, text};
 use crate::elf_file::{ABI_VERSION_BIAS, Elf, Header, OS_ABI_AMDHSA, SHN_AMDGPU_LDS};
 use crate::error::At;
 use crate::fat::magic::Magic;
@@ -46,11 +47,11 @@ pub struct Code<'a> {
 impl Code<'_> {
     /// Cuts the section at its functions. The first begins where the section does, and may have no
     /// symbol.
-    pub fn functions<'s>(
+    pub fn functions<'s, 'n>(
         &self,
-        symbols: &'s [Symbol<'s>],
-    ) -> Vec<(Option<&'s Symbol<'s>>, Range<usize>)> {
-        let start_of = |symbol: &'s Symbol<'s>| match (symbol.place, symbol.kind) {
+        symbols: &'s [Symbol<'n>],
+    ) -> Vec<(Option<&'s Symbol<'n>>, Range<usize>)> {
+        let start_of = |symbol: &'s Symbol<'n>| match (symbol.place, symbol.kind) {
             (Place::Section { section, offset }, SymbolKind::Function | SymbolKind::Untyped)
                 if section == self.section && !symbol.name.is_empty() =>
             {
@@ -80,18 +81,19 @@ impl Code<'_> {
         if starts.first().is_none_or(|&(start, _)| start > 0) {
             starts.insert(0, (0, None));
         }
-        let function = |&(start, symbol): &(usize, _)| {
-            let next = starts
-                .get(starts.partition_point(|other| other.0 <= start))
-                .map_or(self.data.len(), |next| next.0);
-            let end = if size_of(symbol) > 0 {
-                start.saturating_add(size_of(symbol)).min(next)
-            } else {
-                next
-            };
-            (symbol, start..end)
-        };
-        starts.iter().map(function).collect()
+        let mut functions = Vec::with_capacity(starts.len());
+        let mut places = starts.chunk_by(|a, b| a.0 == b.0).peekable();
+        while let Some(aliases) = places.next() {
+            let next = places.peek().map_or(self.data.len(), |next| next[0].0);
+            for &(start, symbol) in aliases {
+                let end = match size_of(symbol) {
+                    0 => next,
+                    size => start.saturating_add(size).min(next),
+                };
+                functions.push((symbol, start..end));
+            }
+        }
+        functions
     }
 }
 
@@ -106,12 +108,12 @@ pub struct DynamicRelocation<'a> {
 
 /// Only kernels state their wave size. Other functions are taken to have the smallest of the file's
 /// kernels.
-pub struct WaveSizes {
-    kernels: HashMap<String, u32>,
+pub struct WaveSizes<'a> {
+    kernels: FxHashMap<Cow<'a, str>, u32>,
     others: u32,
 }
 
-impl WaveSizes {
+impl WaveSizes<'_> {
     pub fn of(&self, function: &str) -> u32 {
         self.kernels.get(function).copied().unwrap_or(self.others)
     }
@@ -230,18 +232,27 @@ impl<'a> CodeObject<'a> {
     }
 
     /// The wave size that each function's code was written for.
-    pub fn wave_sizes(&self) -> Result<WaveSizes, FormatError> {
-        let size_of = |symbol: &Symbol| {
-            let kernel = symbol.name.strip_suffix(".kd")?.to_owned();
+    pub fn wave_sizes(&self) -> Result<WaveSizes<'a>, FormatError> {
+        Ok(self.wave_sizes_among(&self.symbols()?))
+    }
+
+    /// The same, for a caller that has read [`CodeObject::symbols`].
+    pub fn wave_sizes_among(&self, symbols: &[Symbol<'a>]) -> WaveSizes<'a> {
+        let size_of = |symbol: &Symbol<'a>| {
+            let kernel = match &symbol.name {
+                Cow::Borrowed(name) => Cow::Borrowed(name.strip_suffix(".kd")?),
+                Cow::Owned(name) => Cow::Owned(name.strip_suffix(".kd")?.to_owned()),
+            };
             Some((kernel, self.descriptor(symbol)?.0.wave_size()))
         };
-        let kernels: HashMap<String, u32> = self.symbols()?.iter().filter_map(size_of).collect();
+        let kernels: Vec<_> = symbols.iter().filter_map(size_of).collect();
+        let kernels = FxHashMap::from_iter(kernels);
         let others = kernels
             .values()
             .copied()
             .min()
             .unwrap_or(self.target.processor().default_wave_size());
-        Ok(WaveSizes { kernels, others })
+        WaveSizes { kernels, others }
     }
 
     /// In ascending order, and within [`MAX_IMAGE_SIZE`].
@@ -375,7 +386,7 @@ fn read_symbol<'a>(
 ) -> object::read::Result<Symbol<'a>> {
     let value = entry.st_value(LE);
     Ok(Symbol {
-        name: String::from_utf8_lossy(table.symbol_name(LE, entry)?),
+        name: text(table.symbol_name(LE, entry)?),
         place: match (table.symbol_section(LE, entry, index)?, entry.st_shndx(LE)) {
             (Some(section), _) => Place::Section {
                 section: SectionId(section.0 as u32),

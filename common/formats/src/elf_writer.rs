@@ -18,7 +18,10 @@ pub static ENCODER: std::sync::LazyLock<Encoder<LittleEndian>> =
 
 /// Lays sections out one after another, and adds the headers last.
 pub struct ElfWriter {
+    /// Made only when something is written, so that a file that is laid out first is never moved.
     bytes: Vec<u8>,
+    /// Up to the end of the last section.
+    size: u64,
     /// Without the null section, so the first has index 1.
     sections: Vec<SectionHeader>,
     section_names: Strings,
@@ -29,7 +32,8 @@ impl ElfWriter {
         let headers =
             ENCODER.file_header_size() + ENCODER.program_header_size() * segment_count as u64;
         ElfWriter {
-            bytes: vec![0; headers as usize],
+            bytes: Vec::new(),
+            size: headers,
             sections: Vec::new(),
             section_names: Strings::default(),
         }
@@ -43,10 +47,9 @@ impl ElfWriter {
     /// Adds a section of `header.sh_size` zeros to be filled in later, and returns its index.
     pub fn reserve(&mut self, name: &str, mut header: SectionHeader) -> u32 {
         header.sh_name = self.section_names.push(name);
-        header.sh_offset = (self.bytes.len() as u64).next_multiple_of(header.sh_addralign.max(1));
+        header.sh_offset = self.size.next_multiple_of(header.sh_addralign.max(1));
         if header.sh_type != elf::SHT_NOBITS {
-            self.bytes
-                .resize((header.sh_offset + header.sh_size) as usize, 0);
+            self.size = header.sh_offset + header.sh_size;
         }
         self.sections.push(header);
         self.sections.len() as u32
@@ -66,9 +69,13 @@ impl ElfWriter {
     }
 
     pub fn add_symbol_table(&mut self, table: &SymbolTable) {
-        let header = ENCODER.symtab_section_header(self.next_index() + 1, table.local_count);
-        self.add(".symtab", header, table.entries());
+        let header = SectionHeader {
+            sh_size: table.entries().len() as u64,
+            ..ENCODER.symtab_section_header(self.next_index() + 1, table.local_count)
+        };
+        let entries = self.reserve(".symtab", header);
         self.add(".strtab", ENCODER.strtab_section_header(), table.names());
+        self.data_mut(entries).copy_from_slice(table.entries());
     }
 
     pub fn header_mut(&mut self, index: u32) -> &mut SectionHeader {
@@ -76,11 +83,41 @@ impl ElfWriter {
     }
 
     pub fn data_mut(&mut self, index: u32) -> &mut [u8] {
+        self.make_room();
         let header = &self.sections[index as usize - 1];
         if header.sh_type == elf::SHT_NOBITS {
             return &mut [];
         }
         &mut self.bytes[header.sh_offset as usize..][..header.sh_size as usize]
+    }
+
+    /// The data of every section by its index, for filling several at once.
+    pub fn all_data_mut(&mut self) -> Vec<&mut [u8]> {
+        self.make_room();
+        let mut rest = &mut self.bytes[..];
+        let mut end = 0;
+        let mut all: Vec<&mut [u8]> = vec![&mut []];
+        for header in &self.sections {
+            if header.sh_type == elf::SHT_NOBITS {
+                all.push(&mut []);
+                continue;
+            }
+            let (data, after) =
+                rest[(header.sh_offset - end) as usize..].split_at_mut(header.sh_size as usize);
+            all.push(data);
+            rest = after;
+            end = header.sh_offset + header.sh_size;
+        }
+        all
+    }
+
+    fn make_room(&mut self) {
+        /// For what [`ElfWriter::finish`] adds to a file of a few dozen sections.
+        const ROOM_FOR_HEADERS: usize = 4096;
+        if self.bytes.is_empty() {
+            self.bytes = vec![0; self.size as usize + ROOM_FOR_HEADERS];
+        }
+        self.bytes.resize(self.size as usize, 0);
     }
 
     /// The section headers go last, because HIP is given no length and takes their end for the
@@ -271,15 +308,20 @@ pub fn write_relocation(
 
 /// The contents of the `.note` section, around encoded metadata.
 pub fn note(content: &[u8]) -> Vec<u8> {
+    let (start, end) = around_note(content.len());
+    [&start, content, end].concat()
+}
+
+/// What the `.note` section has before and after so many bytes of metadata.
+pub fn around_note(size: usize) -> (Vec<u8>, &'static [u8]) {
     let header = [
         NOTE_OWNER.len() as u32 + 1,
-        content.len() as u32,
+        size as u32,
         NT_AMDGPU_METADATA.0,
     ]
     .map(u32::to_le_bytes);
-    let mut note = [header.as_flattened(), NOTE_OWNER, &[0, 0], content].concat();
-    note.resize(note.len().next_multiple_of(4), 0);
-    note
+    let start = [header.as_flattened(), NOTE_OWNER, &[0, 0]].concat();
+    (start, &[0; 4][..size.next_multiple_of(4) - size])
 }
 
 /// A segment over just this section.

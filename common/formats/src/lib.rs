@@ -44,7 +44,7 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 /// The major version of the newest clang that signed this IR, bitcode, `.comment` section or
 /// `--version` text.
 pub fn signing_clang(bytes: &[u8]) -> Option<u32> {
-    let text = String::from_utf8_lossy(bytes);
+    let text = bytes::text(bytes);
     text.split("clang version ")
         .skip(1)
         .filter_map(|rest| rest.split('.').next()?.parse().ok())

@@ -1,6 +1,7 @@
 //! The linker against ld.lld and LLVM's readers, on objects that LLVM made.
 
 mod handles;
+mod many;
 mod refusals;
 mod resources;
 mod symbols;
@@ -15,6 +16,7 @@ use wavekit_testkit::{LD_LLD, LLVM_MC, Scratch, Suite, Tool, run, run_with_input
 fn main() {
     let mut suite = Suite::default();
     handles::add(&mut suite);
+    many::add(&mut suite);
     refusals::add(&mut suite);
     resources::add(&mut suite);
     symbols::add(&mut suite);
@@ -62,7 +64,7 @@ fn assemble(source: &str) -> Vec<u8> {
 }
 
 /// An object with one kernel that does nothing, made without LLVM.
-fn kernel_object(name: &'static str, target: &str) -> Object<'static> {
+fn kernel_object<'a>(name: &'a str, target: &str) -> Object<'a> {
     let mut object = Object::new(target.parse().unwrap(), CodeObjectVersion::V5);
     let section = object.add_section(".text", SectionKind::Code);
     let place = Place::Section {

@@ -78,6 +78,9 @@ impl Counters {
         let queues = hardware
             .counters
             .queues(&step.inst, hardware.flat_reaches_lds);
+        if self.0.is_empty() && queues.is_empty() {
+            return;
+        }
         let wait = hardware.counters.decode(&step.inst);
         self.0.retain_mut(|held| {
             let queue = held.what.queue;

@@ -68,7 +68,9 @@ pub(super) struct Listing {
 
 impl Listing {
     pub fn read(dialect: Dialect, start: u64, code: &[u8]) -> Listing {
-        let mut lines = Vec::new();
+        /// About the mean of the two common sizes.
+        const BYTES_TO_A_LINE: usize = 6;
+        let mut lines = Vec::with_capacity(code.len() / BYTES_TO_A_LINE);
         let mut undecoded = Vec::new();
         let mut offset = 0;
         while let Some(rest) = code.get(offset..).filter(|rest| !rest.is_empty()) {

@@ -110,23 +110,33 @@ pub struct Step {
     pub(super) lds: LdsUse,
 }
 
+#[inline]
+fn add_registers(spans: &mut Spans, operand: Operand) {
+    let span = Span::of(operand);
+    if span.len() > 0 {
+        spans.push(span);
+    }
+}
+
 impl Step {
+    #[inline]
     pub fn new(dialect: Dialect, address: u64, inst: Inst) -> Step {
         let info = dialect.info_or_general(inst.opcode);
         let mut reads = Spans::new();
         let mut writes = Spans::new();
-        let registers = |operand| Some(Span::of(operand)).filter(|span| span.len() > 0);
-        for operation in inst.operations() {
+        let mut add_operands = |operation: &Inst| {
             let row = operation.opcode.info();
             let implicit = Implicit::TIED | Implicit::VCC;
-            reads.extend(
-                row.reads(&operation, dialect.wave_size, implicit)
-                    .filter_map(registers),
-            );
-            writes.extend(
-                row.writes(&operation, dialect.wave_size, implicit)
-                    .filter_map(registers),
-            );
+            for operand in row.reads(operation, dialect.wave_size, implicit) {
+                add_registers(&mut reads, operand);
+            }
+            for operand in row.writes(operation, dialect.wave_size, implicit) {
+                add_registers(&mut writes, operand);
+            }
+        };
+        match inst.parts() {
+            Some(parts) => parts.iter().for_each(&mut add_operands),
+            None => add_operands(&inst),
         }
         let has_half_registers = dialect.processor.has(Features::HALF_REGISTERS);
         Step {

@@ -8,8 +8,9 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use wavekit_isa::{Inst, Opcode, Operand, Type};
+use wavekit_isa::{Immediate, Inst, Opcode, Operand, Type};
 
+use super::reader::Reader;
 use super::{Extent, Usage};
 
 const RETURN_ADDRESS: Operand = Operand::sgpr(30, 2);
@@ -17,19 +18,24 @@ const RETURN_ADDRESS: Operand = Operand::sgpr(30, 2);
 /// The registers that hold the low half of a known address.
 type Known = Vec<(u16, u64)>;
 
-/// Whether an instruction can change where the wave goes or what a scalar register holds.
-pub(super) fn matters(inst: &Inst) -> bool {
-    inst.opcode.info().format.is_scalar_alu()
-        || inst.dst.iter().any(|written| written.is_scalar_register())
+fn changes_flow(opcode: Opcode) -> bool {
+    opcode.info().immediate == Some(Immediate::Branch)
+        || matches!(
+            opcode,
+            Opcode::s_swappc_b64 | Opcode::s_setpc_b64 | Opcode::s_endpgm
+        )
 }
 
-/// `instructions` are those that matter, with their addresses.
+/// `steps` are the offsets and opcodes of the instructions that can change where the wave goes or
+/// what a scalar register holds.
 pub(super) fn find(
+    reader: &Reader,
     extent: &Extent,
-    instructions: &[(u64, Inst)],
+    steps: &[(usize, Opcode)],
     got: &FxHashMap<u64, u64>,
     usage: &mut Usage,
 ) -> Vec<u64> {
+    let address_of = |offset: usize| extent.address.wrapping_add(offset as u64);
     let is_inside = |address: u64| address.wrapping_sub(extent.address) < extent.code.len() as u64;
     let mut at_labels: BTreeMap<usize, Known> = BTreeMap::new();
     // What is known at a label only shrinks, so the walk is repeated until a jump back takes
@@ -39,7 +45,7 @@ pub(super) fn find(
         let mut targets = Vec::new();
         let mut is_settled = true;
         usage.calls_by_pointer = false;
-        for (index, (address, inst)) in instructions.iter().enumerate() {
+        for (index, &(offset, opcode)) in steps.iter().enumerate() {
             if let Some(at_label) = at_labels.get_mut(&index) {
                 at_label.retain(|fact| known.as_ref().is_none_or(|known| known.contains(fact)));
                 known = Some(at_label.clone());
@@ -47,17 +53,25 @@ pub(super) fn find(
             // Nothing that has been seen leads here, so this may be a loop that is entered from
             // below.
             let Some(facts) = &mut known else { continue };
+            // Every known address begins with `s_getpc_b64`.
+            if facts.is_empty() && opcode != Opcode::s_getpc_b64 && !changes_flow(opcode) {
+                continue;
+            }
+            let (Some(inst), _) = &reader.read(&extent.code[offset..]) else {
+                continue;
+            };
+            let address = address_of(offset);
             let is_call = matches!(inst.opcode, Opcode::s_swappc_b64 | Opcode::s_call_b64);
             let through_registers =
                 matches!(inst.opcode, Opcode::s_swappc_b64 | Opcode::s_setpc_b64);
             match if through_registers {
                 lookup(facts, inst.src[0])
             } else {
-                inst.branch_target(*address)
+                inst.branch_target(address)
             } {
                 Some(target) if is_call || !is_inside(target) => targets.push(target),
                 Some(target) => {
-                    let label = instructions.partition_point(|&(address, _)| address < target);
+                    let label = steps.partition_point(|&(offset, _)| address_of(offset) < target);
                     let before = at_labels.get(&label).map(Vec::len);
                     let at_label = at_labels.entry(label).or_insert_with(|| facts.clone());
                     at_label.retain(|fact| facts.contains(fact));
@@ -68,7 +82,7 @@ pub(super) fn find(
                         is_call || through_registers && inst.src[0] != RETURN_ADDRESS
                 }
             }
-            follow(facts, *address, inst, got);
+            follow(facts, address, inst, got);
             if matches!(
                 inst.opcode,
                 Opcode::s_branch | Opcode::s_setpc_b64 | Opcode::s_endpgm
@@ -76,7 +90,7 @@ pub(super) fn find(
                 known = None;
             }
         }
-        let can_reach_end = known.is_some() || at_labels.contains_key(&instructions.len());
+        let can_reach_end = known.is_some() || at_labels.contains_key(&steps.len());
         targets.extend(
             (extent.is_open && can_reach_end)
                 .then_some(extent.address.wrapping_add(extent.code.len() as u64)),
@@ -100,9 +114,6 @@ fn lookup(known: &Known, operand: Operand) -> Option<u64> {
 
 /// What is known after an instruction.
 fn follow(known: &mut Known, address: u64, inst: &Inst, got: &FxHashMap<u64, u64>) {
-    if known.is_empty() && inst.opcode != Opcode::s_getpc_b64 {
-        return;
-    }
     let first = || lookup(known, inst.src[0]);
     let distance = || {
         inst.src[1]

@@ -9,14 +9,17 @@
 
 use rustc_hash::FxHashMap;
 use wavekit_isa::{
-    Dialect, Flags, Format, Inst, InstructionSet, Opcode, Operand, Register, Type, decode,
-    undecoded_size,
+    Dialect, Flags, Format, Inst, InstructionSet, Named, Opcode, Operand, Register, Type,
 };
 
-use super::pointers::Pointers;
-use super::{Extent, Usage, calls};
+use super::reader::Reader;
+use super::{Extent, Usage, calls, pointers};
 
-const STACK_POINTER: Operand = Operand::sgpr(32, 1);
+/// Those that [`Survey::note_implied`] looks for.
+const IMPLIED_REGISTERS: Flags = Flags::READS_VCC.union(Flags::WRITES_EXEC);
+
+const STACK_REGISTER: Register = Register::sgpr(32);
+const STACK_POINTER: Operand = Operand::register(STACK_REGISTER, 1);
 const FRAME_POINTER: Operand = Operand::sgpr(33, 1);
 const BASE_POINTER: Operand = Operand::sgpr(34, 1);
 
@@ -41,41 +44,29 @@ struct Frame {
 }
 
 impl Function {
-    pub fn read(set: InstructionSet, extent: &Extent, got: &FxHashMap<u64, u64>) -> Function {
+    pub fn read(
+        set: InstructionSet,
+        reader: &Reader,
+        extent: &Extent,
+        got: &FxHashMap<u64, u64>,
+    ) -> Function {
+        let mut survey = Survey::new(set, extent.code.len());
+        survey.take(reader, extent.code);
+        let Survey {
+            mut usage,
+            frame,
+            touches_lds,
+            scalar_steps,
+            ..
+        } = survey;
+        // No other object calls a kernel, so it is not worth a closer look.
+        usage.may_use_lds_variables = touches_lds
+            && (extent.is_kernel || pointers::uses_variables(reader.read_all(extent.code)));
+        let targets = calls::find(reader, extent, &scalar_steps, got, &mut usage);
         let Dialect {
             processor,
             wave_size,
         } = extent.dialect;
-        let mut usage = Usage::default();
-        let mut frame = Frame::default();
-        let mut steps = Vec::new();
-        let mut pointers = Pointers::default();
-        let mut offset = 0;
-        while offset < extent.code.len() {
-            offset += match decode(extent.dialect, &extent.code[offset..]) {
-                Ok((inst, size)) => {
-                    let parts = inst.parts();
-                    for part in parts
-                        .as_ref()
-                        .map_or(std::slice::from_ref(&inst), |parts| parts)
-                    {
-                        note_registers(&mut usage, set, part);
-                        pointers.note(part);
-                        frame.note(&mut usage, part);
-                    }
-                    if calls::matters(&inst) {
-                        steps.push((extent.address.wrapping_add(offset as u64), inst));
-                    }
-                    size
-                }
-                Err(_) => {
-                    usage.is_partly_unknown = true;
-                    undecoded_size(extent.dialect, &extent.code[offset..])
-                }
-            };
-        }
-        usage.may_use_lds_variables = pointers.uses_variables;
-        let targets = calls::find(extent, &steps, got, &mut usage);
         let scale = if processor.has_architected_scratch() {
             1
         } else {
@@ -93,30 +84,114 @@ impl Function {
     }
 }
 
-fn note_registers(usage: &mut Usage, set: InstructionSet, inst: &Inst) {
-    for &operand in inst.dst.iter().chain(&inst.src) {
-        let Operand::Register { first, count } = operand else {
-            continue;
+/// What one pass over the instructions shows.
+struct Survey {
+    set: InstructionSet,
+    usage: Usage,
+    frame: Frame,
+    touches_lds: bool,
+    /// The offsets and opcodes of those that can change where the wave goes, or what a scalar
+    /// register holds.
+    scalar_steps: Vec<(usize, Opcode)>,
+}
+
+impl Survey {
+    fn new(set: InstructionSet, code_size: usize) -> Survey {
+        /// Room for a step in so many bytes of code saves most functions from growing the list.
+        const BYTES_TO_A_STEP: usize = 16;
+        Survey {
+            set,
+            usage: Usage::default(),
+            frame: Frame::default(),
+            touches_lds: false,
+            scalar_steps: Vec::with_capacity(code_size / BYTES_TO_A_STEP),
+        }
+    }
+
+    fn take(&mut self, reader: &Reader, code: &[u8]) {
+        let mut named = Named::default();
+        let mut offset = 0;
+        while let Some(rest) = code.get(offset..).filter(|rest| !rest.is_empty()) {
+            let Some(skimmed) = reader.skimmer.skim(rest) else {
+                offset += self.note_unskimmed(reader, offset, rest);
+                continue;
+            };
+            named.add(&skimmed);
+            let opcode = skimmed.opcode();
+            if named.take(STACK_REGISTER) || opcode.info().has(IMPLIED_REGISTERS) {
+                self.note_in_full(reader, rest);
+            }
+            if skimmed.is_scalar() {
+                self.scalar_steps.push((offset, opcode));
+            }
+            offset += skimmed.size();
+        }
+        named.for_each(|first, count| self.note_register(first, count));
+    }
+
+    #[inline(never)]
+    fn note_in_full(&mut self, reader: &Reader, code: &[u8]) {
+        if let (Some(inst), _) = &reader.read(code) {
+            self.note_operation(inst);
+        }
+    }
+
+    /// Returns the size of the instruction.
+    #[inline(never)]
+    fn note_unskimmed(&mut self, reader: &Reader, offset: usize, code: &[u8]) -> usize {
+        let (inst, size) = reader.decode(code);
+        let Some(inst) = &inst else {
+            self.usage.is_partly_unknown = true;
+            return size;
         };
+        match inst.parts() {
+            Some(parts) => parts.iter().for_each(|part| self.note_operation(part)),
+            None => self.note_operation(inst),
+        }
+        let writes_scalar = inst.dst.iter().any(|written| written.is_scalar_register());
+        if writes_scalar || inst.opcode.info().format.is_scalar_alu() {
+            self.scalar_steps.push((offset, inst.opcode));
+        }
+        size
+    }
+
+    fn note_operation(&mut self, inst: &Inst) {
+        for &operand in inst.dst.iter().chain(&inst.src) {
+            if let Operand::Register { first, count } = operand {
+                self.note_register(first, count);
+            }
+        }
+        self.note_implied(inst.opcode, inst.dst[0]);
+        self.frame.note(&mut self.usage, inst);
+        self.touches_lds |= pointers::accesses_lds(inst);
+    }
+
+    #[inline]
+    fn note_register(&mut self, first: Register, count: u8) {
+        let usage = &mut self.usage;
         let end = u32::from(first.index()) + u32::from(count);
         let pair = first.pair();
         match first {
             _ if first.is_accumulator() => usage.agprs = usage.agprs.max(end),
             _ if first.is_vector() => usage.vgprs = usage.vgprs.max(end),
-            _ if first.0 < set.sgprs() => usage.sgprs = usage.sgprs.max(end),
-            _ if Some(pair) == set.flat_scratch() => usage.uses_flat_scratch = true,
+            _ if first.is_read_only() => self.touches_lds |= first == Register::SHARED_BASE,
+            _ if first.0 < self.set.sgprs() => usage.sgprs = usage.sgprs.max(end),
+            _ if Some(pair) == self.set.flat_scratch() => usage.uses_flat_scratch = true,
             Register::EXEC if count == 2 => usage.names_exec = true,
             Register::EXEC => usage.names_exec_low = true,
             _ if pair == Register::EXEC => usage.names_exec_high = true,
             _ => usage.uses_vcc |= pair == Register::VCC,
         }
     }
-    let info = inst.opcode.info();
-    usage.uses_vcc |= info.has(Flags::READS_VCC);
-    // These write EXEC without naming it, and save as much of it as they write.
-    if info.format.is_scalar_alu() && info.has(Flags::WRITES_EXEC) {
-        usage.names_exec |= inst.dst[0].registers().len() == 2;
-        usage.names_exec_low |= inst.dst[0].registers().len() == 1;
+
+    fn note_implied(&mut self, opcode: Opcode, result: Operand) {
+        let info = opcode.info();
+        self.usage.uses_vcc |= info.has(Flags::READS_VCC);
+        // These write EXEC without naming it, and save as much of it as they write.
+        if info.has(Flags::WRITES_EXEC) && info.format.is_scalar_alu() {
+            self.usage.names_exec |= result.registers().len() == 2;
+            self.usage.names_exec_low |= result.registers().len() == 1;
+        }
     }
 }
 

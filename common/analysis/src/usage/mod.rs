@@ -7,11 +7,16 @@
 mod calls;
 mod function;
 mod pointers;
+mod reader;
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use function::Function;
 use object::LittleEndian as LE;
 use object::read::elf::SectionHeader as _;
 use rayon::prelude::*;
+use reader::Reader;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavekit_formats::object::{Place, Symbol, SymbolKind};
 use wavekit_formats::{CodeObject, FormatError};
@@ -19,6 +24,9 @@ use wavekit_isa::{Dialect, Target};
 
 /// What LLVM allows for a stack whose size it cannot know.
 pub const ASSUMED_STACK: u32 = 16 << 10;
+
+/// The section in which `-fstack-size-section` lists the frames.
+pub const STACK_SIZES: &str = ".stack_sizes";
 
 /// Fewer functions are read sooner than threads start.
 const FUNCTIONS_WORTH_THREADS: usize = 64;
@@ -98,7 +106,7 @@ impl Usage {
 
 /// The code from one symbol to its end.
 struct Extent<'a> {
-    name: String,
+    name: Cow<'a, str>,
     address: u64,
     code: &'a [u8],
     dialect: Dialect,
@@ -136,7 +144,12 @@ impl<'a> CallGraph<'a> {
             stacks: Vec::new(),
             any_function: Default::default(),
         };
-        let read = |extent| Function::read(set, extent, &got);
+        let readers_by_wave_size = [const { OnceLock::new() }; 2];
+        let read = |extent: &Extent| {
+            let reader = &readers_by_wave_size[usize::from(extent.dialect.wave_size == 64)];
+            let reader = reader.get_or_init(|| Reader::new(extent.dialect));
+            Function::read(set, reader, extent, &got)
+        };
         let functions: Vec<Function> = if graph.extents.len() < FUNCTIONS_WORTH_THREADS {
             graph.extents.iter().map(read).collect()
         } else {
@@ -205,7 +218,7 @@ impl<'a> CallGraph<'a> {
     pub fn usages_by_name(&self) -> FxHashMap<&str, Usage> {
         self.extents
             .iter()
-            .map(|extent| extent.name.as_str())
+            .map(|extent| &*extent.name)
             .zip(self.usages.iter().copied())
             .collect()
     }
@@ -288,21 +301,21 @@ fn extents<'a>(file: &CodeObject<'a>) -> Result<Vec<Extent<'a>>, FormatError> {
     let symbols = file.symbols()?;
     let processor = file.target().processor();
     // Where the kernels differ, the smaller wave makes the frame of a function seem the larger.
-    let wave_sizes = file.wave_sizes()?;
+    let wave_sizes = file.wave_sizes_among(&symbols);
     let mut extents = Vec::new();
     for code in file.code()? {
         for (symbol, range) in code.functions(&symbols) {
-            let name = symbol.map_or("", |symbol| &symbol.name);
+            let name = symbol.map_or(Cow::Borrowed(""), |symbol| symbol.name.clone());
             extents.push(Extent {
-                name: name.to_string(),
                 address: code.address.wrapping_add(range.start as u64),
                 code: &code.data[range],
                 dialect: Dialect {
                     processor,
-                    wave_size: wave_sizes.of(name),
+                    wave_size: wave_sizes.of(&name),
                 },
                 is_open: symbol.is_none_or(|symbol| symbol.size == 0),
-                is_kernel: wave_sizes.is_kernel(name),
+                is_kernel: wave_sizes.is_kernel(&name),
+                name,
             });
         }
     }
@@ -340,7 +353,10 @@ fn got_entries(file: &CodeObject) -> Result<FxHashMap<u64, u64>, FormatError> {
 /// The frames that `-fstack-size-section` lists: for each function its address, and a size in
 /// LEB128.
 fn stated_frames(file: &CodeObject) -> FxHashMap<u64, u64> {
-    let section = file.elf().sections.section_by_name(LE, b".stack_sizes");
+    let section = file
+        .elf()
+        .sections
+        .section_by_name(LE, STACK_SIZES.as_bytes());
     let mut rest = object::Bytes(section.map_or(&[], |(_, section)| file.elf().data(section)));
     std::iter::from_fn(|| {
         Some((

@@ -9,20 +9,32 @@ use rustc_hash::FxHashSet;
 use wavekit_isa::Opcode::*;
 use wavekit_isa::{Format, Inst, Operand, Register, Type};
 
+pub(super) fn accesses_lds(inst: &Inst) -> bool {
+    let info = inst.opcode.info();
+    info.format == Format::Ds && info.access.is_some() && !inst.gds
+}
+
 /// Takes the instructions in the order of their addresses, and does not follow branches. So a
 /// register may be thought computed where it is not, which errs towards refusing.
+pub(super) fn uses_variables(instructions: impl Iterator<Item = Inst>) -> bool {
+    let mut pointers = Pointers::default();
+    instructions.flat_map(|inst| inst.operations()).any(|inst| {
+        pointers.note(&inst);
+        pointers.uses_variables
+    })
+}
+
 #[derive(Default)]
-pub(super) struct Pointers {
+struct Pointers {
     /// The registers that hold no such sum.
     computed: FxHashSet<u16>,
-    pub uses_variables: bool,
+    uses_variables: bool,
 }
 
 impl Pointers {
-    pub fn note(&mut self, inst: &Inst) {
+    fn note(&mut self, inst: &Inst) {
         let info = inst.opcode.info();
-        let accesses_lds = info.format == Format::Ds && info.access.is_some() && !inst.gds;
-        if accesses_lds {
+        if accesses_lds(inst) {
             let is_single_byte = matches!(
                 inst.opcode,
                 ds_read_u8

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 pub use note::count_kernels;
 pub(crate) use note::notes;
-pub use outline::{Outline, PackedArguments};
+pub use outline::{EncodedKernel, Outline, PackedArguments};
 pub use rmpv::Value;
 use serde::{Deserialize, Serialize};
 use wavekit_isa::{CodeObjectVersion, Target};

@@ -6,6 +6,7 @@ use object::{LittleEndian as LE, elf};
 use super::{
     Group, Object, Place, Relocation, RelocationKind, Section, SectionId, SectionKind, SymbolId,
 };
+use crate::bytes::text;
 use crate::elf_file::Elf;
 use crate::{At, CodeObject, FormatError, metadata};
 
@@ -101,7 +102,7 @@ fn read_section<'a>(
     file: &Elf<'a>,
     header: &elf::SectionHeader64<LE>,
 ) -> Result<Option<Section<'a>>, FormatError> {
-    let name = String::from_utf8_lossy(file.name(header)?);
+    let name = text(file.name(header)?);
     let has = |flag: elf::SectionFlags| header.sh_flags(LE).0 & flag.0 != 0;
     let unsupported = |what| {
         Err(FormatError::Unsupported(format!(
@@ -150,7 +151,7 @@ fn read_relocations(
     section: SectionId,
     table: &[elf::Rela64<LE>],
 ) -> Result<(), FormatError> {
-    object[section].relocations.reserve(table.len());
+    object[section].relocations.reserve_exact(table.len());
     for entry in table
         .iter()
         .filter(|entry| entry.r_type(LE, false).0 != RelocationKind::None as u32)

@@ -14,6 +14,7 @@ mod runtimes;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
+use rayon::prelude::*;
 use wavekit_formats::FormatError;
 use wavekit_formats::fat::{Container, Entry, Label, Opened};
 use wavekit_isa::Target;
@@ -316,9 +317,15 @@ fn examine(
                 contents,
                 is_chosen: device.is_none_or(fits),
             };
-            PASSES
-                .iter()
-                .try_for_each(|pass| pass(&subject, &mut found))?;
+            let run = |pass: &Pass| {
+                let mut found = Found::new();
+                let result = pass(&subject, &mut found);
+                (found, result)
+            };
+            for (by_pass, result) in PASSES.par_iter().map(run).collect::<Vec<_>>() {
+                found.extend(by_pass);
+                result?;
+            }
             let is_linked = subject.contents.elf().is_some_and(|file| file.is_linked());
             if let Some(kernels) = subject.contents.count_kernels()?.filter(|_| is_linked) {
                 code_objects.push(KernelCount {

@@ -1,5 +1,6 @@
 //! Links the programs `wavekit-driver` and `wavekit-launch` as shared libraries. `wavekit exec`
-//! preloads the first, and `wavekit cc` links programs to the second.
+//! preloads the first, and `wavekit cc` links programs to the second. It also links `wavekit` itself
+//! so that it starts quickly.
 
 /// The patterns cover the names in `wavekit_driver::interpose!`.
 const DRIVER_EXPORTS: &str = "open*; fopen*; readdir*; closedir; ioctl; sem_open; shm_open; drm*; amdgpu_*; \
@@ -24,6 +25,19 @@ fn main() {
             "-Wl,--strip-all",
         ];
         link_as_library("wavekit-launch", LAUNCH_EXPORTS, &flags);
+        link_for_quick_start("wavekit");
+    }
+}
+
+/// Starting is much of the time that compiling a small kernel takes, so the loader is left little
+/// to do. At a fixed address the program's tables need no relocating, and with its own copy of the
+/// unwinder it opens one library fewer.
+fn link_for_quick_start(program: &str) {
+    for argument in [
+        "-no-pie",
+        "-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state",
+    ] {
+        println!("cargo::rustc-link-arg-bin={program}={argument}");
     }
 }
 

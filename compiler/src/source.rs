@@ -103,6 +103,9 @@ impl Source {
         let name = path.display().to_string();
         let mut read = |file: File| {
             let metadata = file.metadata()?;
+            if metadata.len() <= MAX_SIZE {
+                bytes.try_reserve_exact(metadata.len() as usize)?;
+            }
             // A pipe has no size, and may never end.
             if metadata.len() > MAX_SIZE
                 || file.take(MAX_SIZE + 1).read_to_end(&mut bytes)? as u64 > MAX_SIZE

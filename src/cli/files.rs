@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
+use tempfile::NamedTempFile;
 use wavekit::binaries::Binary;
 use wavekit_loader::FileBytes;
 
@@ -31,7 +32,7 @@ pub fn is_stream(path: &Path) -> bool {
 pub fn read(path: &Path) -> Result<InputFile> {
     let name = FileBytes::name_of(path);
     Ok(InputFile {
-        bytes: FileBytes::open_or_stdin(path).context(name.clone())?,
+        bytes: FileBytes::open_or_stdin(path).with_context(|| name.clone())?,
         name,
     })
 }
@@ -81,7 +82,7 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 }
 
 pub fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<()> {
-    // Resolving a path takes several calls, and a link can have thousands of inputs.
+    // Resolving a path takes several calls, so the sizes are compared first.
     if let (Ok(size), Ok(output)) = (
         fs::metadata(output).map(|output| output.len()),
         output.canonicalize(),
@@ -157,8 +158,22 @@ fn replace(path: &Path, pieces: &[&[u8]], model: Option<&Path>) -> io::Result<()
             file.as_file().set_permissions(permissions)
         })?;
         interrupt::check()?;
-        file.persist(&path).map(drop).map_err(|error| error.error)
+        put_in_place(file, &path)
     })
+}
+
+/// Renaming over an old file makes ext4 start writing the new one to disk, which takes longer than
+/// a small compile. Swapping the two does not, and is as atomic.
+fn put_in_place(file: NamedTempFile, path: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+            // The temporary name is now the old file's.
+            return file.close();
+        }
+    }
+    file.persist(path).map(drop).map_err(|error| error.error)
 }
 
 fn write_pieces(destination: impl Write, pieces: &[&[u8]]) -> io::Result<()> {

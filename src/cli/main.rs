@@ -1,7 +1,8 @@
 //! The `wavekit` program.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod allocator;
 mod build;
 mod cc;
 mod check;
@@ -28,7 +29,7 @@ use clap::Parser;
 
 /// Compile, link, bundle and launch AMD GPU kernels, with or without a GPU
 #[derive(Parser)]
-#[command(name = "wavekit", version, after_help = run::EXAMPLE)]
+#[command(name = "wavekit", version, after_help = run::EXAMPLE, defer = true)]
 enum Command {
     /// Compile one source to one relocatable object
     #[command(after_help = "Example: wavekit compile add.ll --arch gfx900 -o add.o")]
@@ -100,8 +101,8 @@ fn main() -> ExitCode {
 
 fn execute(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Compile(command) => command.execute()?,
-        Command::Link(command) => command.execute()?,
+        Command::Compile(command) => command.execute().map(|()| end_at_once())?,
+        Command::Link(command) => command.execute().map(|()| end_at_once())?,
         Command::Bundle(command) => command.execute()?,
         Command::Build(command) => command.execute()?,
         Command::Cc(command) => return command.execute(),
@@ -118,4 +119,10 @@ fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Man(command) => command.execute()?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// For the commands that a build runs by the thousand, once their output is written and flushed.
+/// The usual way out has the allocator hand its memory back piece by piece.
+fn end_at_once() {
+    signal_hook::low_level::exit(0)
 }

@@ -98,7 +98,7 @@ pub struct Run {
     flags: CompileFlags,
 }
 
-/// The flags that `exec` has too.
+// The flags that `exec` has too. As a doc comment, this would replace both commands' summaries.
 #[derive(Args)]
 pub struct Emulation {
     /// Look for mistakes that a GPU would let pass: all, or some of

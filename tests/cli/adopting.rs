@@ -25,24 +25,18 @@ fn every_command_has_an_example_a_page_and_completions() {
         .1
         .lines()
         .take_while(|line| !line.is_empty());
-    let commands: Vec<&str> = lines
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|&name| name != "help")
+    let commands: Vec<(&str, &str)> = lines
+        .filter_map(|line| line.trim().split_once(' '))
+        .filter(|&(name, _)| name != "help")
         .collect();
     assert!(commands.len() >= 15 && help.contains("Example"), "{help}");
     shell.ok("man -o pages");
     let scripts = ["bash", "zsh", "fish"].map(|name| shell.ok(&format!("completions {name}")));
-    for command in commands {
-        let example = format!("wavekit {command}");
-        assert!(
-            shell
-                .ok(&format!("{command} --help"))
-                .split_once("Example")
-                .unwrap()
-                .1
-                .contains(&example),
-            "{command}"
-        );
+    for (command, summary) in commands {
+        let help = shell.ok(&format!("{command} --help"));
+        assert!(help.starts_with(summary.trim()), "{help}");
+        let (_, example) = help.split_once("Example").unwrap();
+        assert!(example.contains(&format!("wavekit {command}")), "{command}");
         assert!(
             String::from_utf8(shell.files.read(&format!("pages/wavekit-{command}.1")))
                 .unwrap()

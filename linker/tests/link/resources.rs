@@ -1,13 +1,14 @@
 //! Registers, stacks and LDS across objects. llc's figures for the same functions in one module are
 //! the judge.
 
+use wavekit_analysis::usage::CallGraph;
 use wavekit_formats::metadata::Kernel;
 use wavekit_formats::{CodeObject, KernelDescriptor};
 use wavekit_isa::Generation;
 use wavekit_linker::{Error, Linked, Warning};
 use wavekit_testkit::{LLC, LLC_22, LLVM_MC, Suite, Tool, tests};
 
-use crate::{Loaded, assemble, link, translate};
+use crate::{BASE, Loaded, assemble, link, translate};
 
 pub fn add(suite: &mut Suite) {
     for llc in [LLC, LLC_22] {
@@ -31,6 +32,7 @@ pub fn add(suite: &mut Suite) {
     tests!(suite, [LLC]: recursion_and_pointers_are_bounded, groups_shrink_to_fit, handles_follow_their_kernel);
     tests!(suite, [LLC]: unknown_code_gets_the_whole_budget, lds_of_another_module_is_refused);
     tests!(suite, [LLVM_MC, LLC]: shared_lds_is_laid_out);
+    tests!(suite, [LLVM_MC]: data_among_code_names_no_registers);
 }
 
 fn compile(llc: Tool, flags: &str, source: &str) -> Vec<u8> {
@@ -354,4 +356,14 @@ fn shared_lds_is_laid_out() {
         error,
         "`shared` would end at byte 65548 of LDS, but gfx900 has 65536"
     );
+}
+
+fn data_among_code_names_no_registers() {
+    // The second word has the fields of `v_cndmask_b32 v0, s3, v129, vcc`, which is illegal.
+    let source = ".globl f\nf: v_mov_b32 v3, 0\n.long 0xffffffff, 0x00010203\ns_endpgm";
+    let bytes = link(&[assemble(source)]).unwrap().bytes;
+    let graph = CallGraph::read(&CodeObject::parse(&bytes).unwrap());
+    let address = Loaded::new(&bytes).address("f") - BASE;
+    let usage = graph.unwrap().unwrap().certain(address).unwrap();
+    assert_eq!((usage.vgprs, usage.is_partly_unknown), (4, true));
 }

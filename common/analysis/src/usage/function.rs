@@ -51,7 +51,12 @@ impl Function {
         got: &FxHashMap<u64, u64>,
     ) -> Function {
         let mut survey = Survey::new(set, extent.code.len());
-        survey.take(reader, extent.code);
+        survey.skim(reader, extent.code);
+        // What follows an unknown word may be no instruction, and only the rules can tell.
+        if survey.usage.is_partly_unknown {
+            survey = Survey::new(set, extent.code.len());
+            survey.decode(reader, extent.code);
+        }
         let Survey {
             mut usage,
             frame,
@@ -108,12 +113,19 @@ impl Survey {
         }
     }
 
-    fn take(&mut self, reader: &Reader, code: &[u8]) {
+    fn decode(&mut self, reader: &Reader, code: &[u8]) {
+        let mut offset = 0;
+        while offset < code.len() {
+            offset += self.note_decoded(reader, offset, &code[offset..]);
+        }
+    }
+
+    fn skim(&mut self, reader: &Reader, code: &[u8]) {
         let mut named = Named::default();
         let mut offset = 0;
         while let Some(rest) = code.get(offset..).filter(|rest| !rest.is_empty()) {
             let Some(skimmed) = reader.skimmer.skim(rest) else {
-                offset += self.note_unskimmed(reader, offset, rest);
+                offset += self.note_decoded(reader, offset, rest);
                 continue;
             };
             named.add(&skimmed);
@@ -138,7 +150,7 @@ impl Survey {
 
     /// Returns the size of the instruction.
     #[inline(never)]
-    fn note_unskimmed(&mut self, reader: &Reader, offset: usize, code: &[u8]) -> usize {
+    fn note_decoded(&mut self, reader: &Reader, offset: usize, code: &[u8]) -> usize {
         let (inst, size) = reader.decode(code);
         let Some(inst) = &inst else {
             self.usage.is_partly_unknown = true;

@@ -24,7 +24,7 @@ impl Reader {
         }
     }
 
-    /// The same, for one that cannot be skimmed.
+    /// The same by the decoder, to which an illegal instruction is unknown.
     #[inline]
     pub fn decode(&self, code: &[u8]) -> (Option<Inst>, usize) {
         match decode(self.dialect, code) {

@@ -53,13 +53,13 @@ pub enum Backend {
     Llvm,
 }
 
-/// How much to optimise. The native back end treats all levels above `O0` alike.
+/// How much to optimise. The native back end treats `O2` and `O3` alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum OptLevel {
     /// As `-O0`: as little as possible.
     O0,
-    /// As `-O1`.
+    /// As `-O1`: the quickest to compile.
     O1,
     /// As `-O2`, and the default.
     #[default]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use wavekit_compiler::{Necessity, PassRunner, passes};
+use wavekit_compiler::{Necessity, OptLevel, PassRunner, passes};
 
 use crate::terminal;
 
@@ -54,7 +54,8 @@ pub fn print_list() -> Result<()> {
             let necessity = match pass.necessity {
                 Necessity::Required => "required",
                 Necessity::Skippable => "optional",
-                Necessity::Optimisation => "from -O1",
+                Necessity::Optimisation(OptLevel::O1) => "from -O1",
+                Necessity::Optimisation(_) => "from -O2",
             };
             writeln!(
                 out,

@@ -66,7 +66,7 @@ fn each_listed_pass_can_be_printed() {
     );
     assert!(
         report(&workspace, "--print-after licm -O0")
-            .starts_with("; @k after licm (not run at -O0)\n")
+            .starts_with("; @k after licm (not run at this level)\n")
     );
 }
 

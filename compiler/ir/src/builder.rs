@@ -300,6 +300,7 @@ impl Instruction {
     pub(crate) fn attach(&mut self, kind: &str, node: impl FnOnce() -> Result<Node>) -> Result<()> {
         match (kind, &mut self.op) {
             ("fpmath", _) => self.accuracy = Some(node()?),
+            ("llvm.loop", _) => self.loop_hints = Some(node()?),
             ("invariant.load", _) => self.flags.is_invariant = true,
             (Promises::EXCLUDED_SPACES, Op::AtomicRmw(_, access) | Op::CmpXchg(access)) => {
                 access.promises.excluded_spaces = Some(node()?);

@@ -232,6 +232,8 @@ pub struct Instruction {
     pub flags: Flags,
     /// The `!fpmath` attachment.
     pub accuracy: Option<Node>,
+    /// The `!llvm.loop` attachment, of a branch that repeats a loop.
+    pub loop_hints: Option<Node>,
     pub location: Location,
 }
 
@@ -251,6 +253,7 @@ impl Instruction {
             blocks: Default::default(),
             flags: Default::default(),
             accuracy: Default::default(),
+            loop_hints: None,
             location,
         }
     }

@@ -461,6 +461,7 @@ impl<'a> Linker<'a> {
         instruction.ty = self.ty(instruction.ty);
         instruction.location = self.location(instruction.location);
         instruction.accuracy = instruction.accuracy.map(|node| self.node(node));
+        instruction.loop_hints = instruction.loop_hints.map(|node| self.node(node));
         for operand in &mut instruction.operands {
             if let Value::Constant(constant) = operand {
                 *constant = self.constant(*constant);

@@ -139,8 +139,9 @@ fn describe(plan: &ModulePlan, global: Global, kernel: &Function, index: usize) 
         ("sampler_t", _) => ValueKind::Sampler,
         ("queue_t", _) => ValueKind::Queue,
         (_, Some(Space::LOCAL)) => ValueKind::DynamicSharedPointer,
+        // A pointer into a buffer is a resource and an offset, and no address.
+        (_, Some(Space::BUFFER | Space::STRIDED_BUFFER) | None) => ValueKind::ByValue,
         (_, Some(_)) => ValueKind::GlobalBuffer,
-        (_, None) => ValueKind::ByValue,
     };
     let is_first_version = plan.options.code_object_version == CodeObjectVersion::V3;
     let is_buffer = matches!(

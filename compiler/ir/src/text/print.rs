@@ -320,7 +320,10 @@ impl<'a> Printer<'a> {
                 );
                 let promises = instruction.promises().unwrap_or_default();
                 self.nodes.extend(promises.excluded_spaces);
-                let attachments = accuracy + &self.promises(promises);
+                let hints = instruction.loop_hints.map(|node| self.node(node));
+                self.nodes.extend(instruction.loop_hints);
+                let attachments =
+                    accuracy + &optional(", !llvm.loop ", hints) + &self.promises(promises);
                 writeln!(
                     f,
                     "  {}{}{attachments}",

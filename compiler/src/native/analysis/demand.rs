@@ -71,6 +71,7 @@ pub(crate) fn demand_on(function: &Function, node: &Node, demand: u64, index: us
     }
     if let Op::Vector(opcode) | Op::Modified(opcode, _) = node.op {
         return match opcode.info().sources().get(index) {
+            _ if opcode == Opcode::v_fma_mix_f32 => u64::MAX,
             Some(Type::B16 | Type::F16) => low_mask(16),
             _ if matches!(opcode, Opcode::v_mul_u32_u24 | Opcode::v_mul_i32_i24) => low_mask(24),
             _ if opcode == Opcode::v_alignbit_b32 && index == 2 => low_mask(5),

@@ -7,7 +7,7 @@ use wavekit_isa::{Inst, Operand, Register, Type};
 
 use super::expand::Expander;
 use crate::native::machine::Machine;
-use crate::native::mir::{Move, Origin, RegClass, Storage};
+use crate::native::mir::{Move, Origin, RegClass, Storage, VReg};
 
 impl Expander<'_> {
     pub fn parallel_moves(&mut self, class: RegClass, moves: &[Move]) {
@@ -108,6 +108,10 @@ impl Expander<'_> {
             v_mov_b64
         };
         while let [first, rest @ ..] = moves {
+            if let Some(words) = self.wide_spill(class, moves) {
+                moves = &moves[words..];
+                continue;
+            }
             moves = match rest
                 .first()
                 .filter(|_| machine.has(opcode))
@@ -126,15 +130,52 @@ impl Expander<'_> {
         }
     }
 
+    /// Makes some of the first moves by one access to the frame, if it can. Says how many.
+    fn wide_spill(&mut self, class: RegClass, moves: &[Move]) -> Option<usize> {
+        let ends = |step: &Move| match (step.to, step.from) {
+            (Storage::Register(to), Origin::Storage(Storage::Slot(vreg, word))) => Some((
+                to,
+                self.slot_offset(class, self.slot(class, vreg, word))?,
+                false,
+            )),
+            (Storage::Slot(vreg, word), Origin::Storage(Storage::Register(from))) => Some((
+                from,
+                self.slot_offset(class, self.slot(class, vreg, word))?,
+                true,
+            )),
+            _ => None,
+        };
+        let (first, offset, stores) = ends(&moves[0])?;
+        let follows = |&(word, step): &(u16, &Move)| {
+            ends(step)
+                == Some((
+                    Register(first.0 + word),
+                    offset + 4 * u32::from(word),
+                    stores,
+                ))
+        };
+        let words = (0..4).zip(moves).take_while(follows).count() as u8;
+        let is_aligned = first
+            .index()
+            .is_multiple_of(class.alignment(self.machine, words).into());
+        if words == 1 || !is_aligned || self.machine.has_scratch_resource() {
+            return None;
+        }
+        self.access_frame(first, words, offset, stores);
+        Some(words.into())
+    }
+
+    fn slot(&self, class: RegClass, vreg: VReg, word: u8) -> u32 {
+        self.allocation.slots[class].first_words[vreg] + u32::from(word)
+    }
+
     fn one_move(&mut self, class: RegClass, step: Move) {
-        let slot =
-            |vreg, word: u8| self.allocation.slots[class].first_words[vreg] + u32::from(word);
         match (step.to, step.from) {
             (Storage::Register(to), Origin::Storage(Storage::Slot(vreg, word))) => {
-                self.access_slot(class, to, slot(vreg, word), false)
+                self.access_slot(class, to, self.slot(class, vreg, word), false)
             }
             (Storage::Slot(vreg, word), Origin::Storage(Storage::Register(from))) => {
-                self.access_slot(class, from, slot(vreg, word), true)
+                self.access_slot(class, from, self.slot(class, vreg, word), true)
             }
             (Storage::Slot(..), from) => {
                 let spare = Storage::Register(self.spare(class, 0));

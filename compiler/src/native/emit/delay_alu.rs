@@ -17,6 +17,7 @@ use wavekit_isa::{AluDelay, Flags, Inst, Operand, Unit};
 
 use super::effects::all_sources;
 use super::{AsmFunction, AsmItem};
+use crate::native::machine::Machine;
 
 pub(crate) fn insert_delays(code: &mut AsmFunction) {
     if !code.machine.has(s_delay_alu) {
@@ -30,7 +31,7 @@ pub(crate) fn insert_delays(code: &mut AsmFunction) {
         for line in block.lines.drain(..) {
             match &line {
                 AsmItem::One(inst, _) => {
-                    if let Some(delay) = in_flight.step(inst) {
+                    if let Some(delay) = in_flight.step(code.machine, inst) {
                         half_used = add_delay(&mut lines, half_used, delay);
                     }
                 }
@@ -59,7 +60,12 @@ fn add_delay(lines: &mut Vec<AsmItem>, half_used: Option<usize>, delay: AluDelay
 }
 
 /// The one or two results of an instruction.
-type Results = [Operand; 2];
+#[derive(Clone, Copy, Default)]
+struct Results {
+    registers: [Operand; 2],
+    /// They are there once this many instructions have started.
+    ready_at: u32,
+}
 
 /// The results that are still on their way, the latest first.
 #[derive(Default)]
@@ -67,18 +73,21 @@ struct InFlight {
     valu: [Results; 4],
     transcendental: [Results; 3],
     salu: Operand,
+    started: u32,
 }
 
 impl InFlight {
     /// Steps over an instruction, and returns the nearest one that it has to wait for.
-    fn step(&mut self, inst: &Inst) -> Option<AluDelay> {
+    fn step(&mut self, machine: Machine, inst: &Inst) -> Option<AluDelay> {
+        self.started += 1;
+        let now = self.started;
         let info = inst.opcode.info();
         let mut delay = None;
         match info.unit() {
             Unit::VectorAlu => {
-                delay = await_sources(&mut self.transcendental, inst)
+                delay = await_sources(&mut self.transcendental, inst, now)
                     .map(AluDelay::Transcendental)
-                    .or_else(|| await_sources(&mut self.valu, inst).map(AluDelay::Valu))
+                    .or_else(|| await_sources(&mut self.valu, inst, now).map(AluDelay::Valu))
                     .or_else(|| needs(inst, self.salu).then_some(AluDelay::SaluCycle));
                 let queue = if info.has(Flags::TRANSCENDENTAL) {
                     &mut self.transcendental[..]
@@ -86,11 +95,16 @@ impl InFlight {
                     &mut self.valu
                 };
                 queue.rotate_right(1);
-                queue[0] = [
+                let ready_at = now + u32::from(machine.dialect().timing(inst).latency);
+                let registers = [
                     inst.dst[0],
                     inst.parts()
                         .map_or(inst.dst[1], |[_, second]| second.dst[0]),
                 ];
+                queue[0] = Results {
+                    registers,
+                    ready_at,
+                };
             }
             // These wait for the VALU by themselves.
             Unit::VectorMemory | Unit::Lds => *self = Self::default(),
@@ -112,10 +126,10 @@ fn needs(inst: &Inst, result: Operand) -> bool {
 
 /// How far back the latest result in `queue` lies that `inst` needs. That one and the older ones
 /// have then arrived.
-fn await_sources(queue: &mut [Results], inst: &Inst) -> Option<u16> {
-    let index = queue
-        .iter()
-        .position(|results| results.iter().any(|&result| needs(inst, result)))?;
+fn await_sources(queue: &mut [Results], inst: &Inst, now: u32) -> Option<u16> {
+    let index = queue.iter().position(|results| {
+        results.ready_at > now && results.registers.iter().any(|&result| needs(inst, result))
+    })?;
     queue[index..].fill(Results::default());
     Some(index as u16 + 1)
 }

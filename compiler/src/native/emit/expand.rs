@@ -10,6 +10,7 @@ use super::frame::Frame;
 use super::layout::{add_to_program_counter, size_of, wait_for_sgprs};
 use super::{AsmFunction, AsmItem, Bundle, CodeBlock};
 use crate::native::abi::RETURN_ADDRESS;
+use crate::native::lir::Marker;
 use crate::native::machine::Machine;
 use crate::native::mir::{
     Constraint, Def, EdgeKind, Function, Instruction, Kind, Move, Origin, RegClass, Storage, Use,
@@ -230,7 +231,7 @@ impl Expander<'_> {
                 }
                 self.machine_instruction(inst);
             }
-            Kind::Split => {}
+            Kind::Split | Kind::Marker(Marker::Hint(_)) => {}
             &Kind::Marker(marker) => self.lines.push(AsmItem::Marker(marker)),
             Kind::Start => self.prologue(),
             Kind::Return => {

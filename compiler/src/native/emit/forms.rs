@@ -6,7 +6,7 @@ use wavekit_isa::{Form, Format, Inst, Operand, Register, Type};
 use crate::native::machine::Machine;
 
 pub(super) fn shortest_form(machine: Machine, inst: Inst) -> Inst {
-    if inst.form != Form::Base {
+    if inst.form != Form::Base || matches!(inst.opcode, v_fmaak_f32 | v_fmamk_f32) {
         return inst;
     }
     let long = || Inst {

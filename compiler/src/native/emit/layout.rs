@@ -135,14 +135,40 @@ fn opposite(branch: Opcode) -> Opcode {
     }
 }
 
+/// The blocks keep their order, but for those with the moves of a side edge. Where one would make
+/// the wave jump over it, it goes to the end.
+fn block_order(code: &AsmFunction) -> Vec<Block> {
+    let blocks = code.blocks.iter();
+    let used = blocks.filter(|(_, data)| !data.lines.is_empty() || !data.successors.is_empty());
+    let mut blocks = used.map(|(block, _)| block).peekable();
+    let is_move = |line: &AsmItem| matches!(line, AsmItem::One(inst, _) if matches!(inst.opcode, s_mov_b32 | s_mov_b64 | v_mov_b32 | v_mov_b64));
+    let mut order = Vec::<Block>::new();
+    let mut aside = Vec::new();
+    while let Some(block) = blocks.next() {
+        let data = &code.blocks[block];
+        let is_in_the_way = order
+            .last()
+            .zip(blocks.peek())
+            .is_some_and(|(&last, next)| {
+                let passing = &code.blocks[last].successors;
+                let is_triangle = passing.contains(&block) && data.successors[..] == [*next];
+                passing.contains(next) && !is_triangle
+            });
+        let is_side_edge =
+            matches!(data.successors[..], [next] if next > block) && data.lines.iter().all(is_move);
+        if is_in_the_way && is_side_edge {
+            aside.push(block);
+        } else {
+            order.push(block);
+        }
+    }
+    order.append(&mut aside);
+    order
+}
+
 pub(crate) fn lay_out(code: &AsmFunction, notes_sources: bool) -> Listing {
     let dialect = code.machine.dialect();
-    let order: Vec<Block> = code
-        .blocks
-        .iter()
-        .filter(|(_, data)| !data.lines.is_empty() || !data.successors.is_empty())
-        .map(|(block, _)| block)
-        .collect();
+    let order = block_order(code);
     let jump = |opcode, target| Jump {
         opcode,
         target,
@@ -156,6 +182,10 @@ pub(crate) fn lay_out(code: &AsmFunction, notes_sources: bool) -> Listing {
             let (conditional, other) = match (data.condition, &data.successors[..]) {
                 (Some(branch), &[taken, other]) if Some(taken) == next => {
                     (Some(jump(opposite(branch), other)), next)
+                }
+                // The way round a loop is the likely one, so it gets the first branch.
+                (Some(branch), &[taken, other]) if other <= block => {
+                    (Some(jump(opposite(branch), other)), Some(taken))
                 }
                 (Some(branch), &[taken, other]) => (Some(jump(branch, taken)), Some(other)),
                 (_, successors) => (None, successors.first().copied()),

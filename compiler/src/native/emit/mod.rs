@@ -3,6 +3,7 @@
 
 mod asm;
 mod branches;
+mod clauses;
 mod copies;
 mod delay_alu;
 mod effects;
@@ -11,9 +12,11 @@ mod forms;
 mod frame;
 mod hazards;
 mod layout;
+mod masks;
 mod preload;
 mod print;
 mod prologue;
+mod release;
 mod verify;
 mod vopd;
 mod waits;
@@ -22,11 +25,13 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use wavekit_isa::{Inst, Opcode, Operand, SymbolRef};
 
 pub(crate) use self::branches::simplify_branches;
+pub(crate) use self::clauses::form_clauses;
 pub(crate) use self::delay_alu::insert_delays;
 pub(crate) use self::expand::expand;
 pub(crate) use self::hazards::{cure_hazards, move_shift_amounts};
 pub(crate) use self::layout::{Entry, Listing, lay_out};
 pub(crate) use self::preload::add_preload_header;
+pub(crate) use self::release::release_vgprs;
 pub(crate) use self::vopd::pair_instructions;
 pub(crate) use self::waits::insert_waits;
 use crate::native::lir::Marker;

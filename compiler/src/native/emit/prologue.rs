@@ -10,24 +10,30 @@ use crate::native::mir::{KernelSetup, RegClass};
 impl Expander<'_> {
     /// Moves a word between a register and a spill slot of `class`.
     pub fn access_slot(&mut self, class: RegClass, register: Register, slot: u32, stores: bool) {
-        let mut spill_agprs = self.allocation.spill_agprs.clone();
+        if let Some(offset) = self.slot_offset(class, slot) {
+            self.access_frame(register, 1, offset, stores);
+        } else if class == RegClass::Scalar {
+            self.access_lane(register, slot, stores);
+        } else {
+            let index = self.allocation.spill_agprs.start + slot as u16;
+            let agpr = RegClass::Accumulator.register(index);
+            let (to, from) = if stores {
+                (agpr, register)
+            } else {
+                (register, agpr)
+            };
+            self.copy(to, Operand::register(from, 1));
+        }
+    }
+
+    /// Where a spill slot lies in the frame, unless it is in a register.
+    pub fn slot_offset(&self, class: RegClass, slot: u32) -> Option<u32> {
         match class {
-            RegClass::Scalar => self.access_lane(register, slot, stores),
-            RegClass::Accumulator => {
-                self.access_frame(register, self.frame.accumulators_at + 4 * slot, stores)
-            }
-            RegClass::Vector if let Some(index) = spill_agprs.nth(slot as usize) => {
-                let agpr = RegClass::Accumulator.register(index);
-                let (to, from) = if stores {
-                    (agpr, register)
-                } else {
-                    (register, agpr)
-                };
-                self.copy(to, Operand::register(from, 1));
-            }
+            RegClass::Scalar => None,
+            RegClass::Accumulator => Some(self.frame.accumulators_at + 4 * slot),
             RegClass::Vector | RegClass::WholeWave => {
-                let word = slot - self.allocation.spill_agprs.len() as u32;
-                self.access_frame(register, self.function.frame_bytes + 4 * word, stores)
+                let word = slot.checked_sub(self.allocation.spill_agprs.len() as u32)?;
+                Some(self.function.frame_bytes + 4 * word)
             }
         }
     }
@@ -45,13 +51,14 @@ impl Expander<'_> {
         }
     }
 
-    fn access_frame(&mut self, register: Register, offset: u32, stores: bool) {
+    /// More than one word takes the scratch instructions.
+    pub fn access_frame(&mut self, register: Register, words: u8, offset: u32, stores: bool) {
         if register.is_accumulator() && !self.machine.processor.has_unified_registers() {
             let spare = self.spare(RegClass::Vector, 0);
             if stores {
                 self.copy(spare, Operand::register(register, 1));
             }
-            self.access_frame(spare, offset, stores);
+            self.access_frame(spare, 1, offset, stores);
             if !stores {
                 self.copy(register, Operand::register(spare, 1));
             }
@@ -61,10 +68,15 @@ impl Expander<'_> {
         let (load, store) = if has_resource {
             (buffer_load_dword, buffer_store_dword)
         } else {
-            (scratch_load_dword, scratch_store_dword)
+            [
+                (scratch_load_dword, scratch_store_dword),
+                (scratch_load_dwordx2, scratch_store_dwordx2),
+                (scratch_load_dwordx3, scratch_store_dwordx3),
+                (scratch_load_dwordx4, scratch_store_dwordx4),
+            ][usize::from(words) - 1]
         };
         let limit = *self.machine.info(load).offset_range().end() as u32 + 1;
-        let data = Operand::register(register, 1);
+        let data = Operand::register(register, words);
         let mut base = self.frame.base;
         let far = offset - offset % limit;
         if far > 0 {
@@ -149,7 +161,7 @@ impl Expander<'_> {
         let allocation = self.allocation;
         let mut offsets = (self.frame.saves_at..).step_by(4);
         for (register, offset) in allocation.saved_vectors(self.function).zip(&mut offsets) {
-            self.access_frame(register, offset, stores);
+            self.access_frame(register, 1, offset, stores);
         }
         if allocation.in_all_lanes().next().is_some() {
             let machine = self.machine;
@@ -164,7 +176,7 @@ impl Expander<'_> {
                 .in_all_lanes()
                 .zip(offsets)
                 .for_each(|(register, offset)| {
-                    self.access_frame(Register::vgpr(register), offset, stores)
+                    self.access_frame(Register::vgpr(register), 1, offset, stores)
                 });
             self.push(
                 machine.on_masks(s_mov_b64),

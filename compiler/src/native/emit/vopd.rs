@@ -15,6 +15,7 @@ use wavekit_isa::{Features, Form, Hazard, Inst, Operand, encode};
 
 use super::effects::{reads, results, writes};
 use super::{AsmFunction, AsmItem};
+use crate::native::isel::commuted;
 use crate::native::machine::Machine;
 
 /// How many instructions one may move up to its partner.
@@ -67,6 +68,15 @@ fn is_sound(machine: Machine, pair: &Inst) -> bool {
     !loses_interlock && !shares_vgpr && encode(machine.dialect(), pair).is_ok()
 }
 
+/// The two operations must not read one bank of VGPRs in the same place.
+fn with_sources_swapped(mut inst: Inst) -> Option<Inst> {
+    if inst.opcode != v_fmac_f32 {
+        inst.opcode = commuted(inst.opcode)?;
+    }
+    inst.src.swap(0, 1);
+    inst.src[1].is_vector().then_some(inst)
+}
+
 /// Where the partner of the first line stands, and the two as one.
 fn find_partner(machine: Machine, lines: &[Option<AsmItem>]) -> Option<(usize, Inst)> {
     let inst_at = |index: usize| {
@@ -84,10 +94,12 @@ fn find_partner(machine: Machine, lines: &[Option<AsmItem>]) -> Option<(usize, I
                 .filter_map(inst_at)
                 .all(|passed| is_independent(passed, &second))
         {
-            let pairs = [Inst::dual(first, second), Inst::dual(second, first)]
+            let ways = [Some(second), with_sources_swapped(second)]
                 .into_iter()
                 .flatten();
-            if let Some(pair) = pairs.into_iter().find(|pair| is_sound(machine, pair)) {
+            let pairs =
+                ways.flat_map(|second| [Inst::dual(first, second), Inst::dual(second, first)]);
+            if let Some(pair) = pairs.flatten().find(|pair| is_sound(machine, pair)) {
                 return Some((index, pair));
             }
         }

@@ -106,15 +106,27 @@ fn may_use_lds(inst: &Inst) -> bool {
     info.format == Format::Flat || info.format == Format::Ds && !info.has(Flags::MOVES_BITS)
 }
 
+/// A wait joins the one before it if no more than this much arithmetic lies between.
+const MOST_BETWEEN_WAITS: usize = 2;
+
 fn write_wait(machine: Machine, lines: &mut Vec<AsmItem>, wait: Wait) {
-    if wait != Wait::NONE {
-        lines.extend(
-            machine
-                .wait_counters()
-                .encode(wait)
-                .into_iter()
-                .map(AsmItem::inserted),
-        );
+    if wait == Wait::NONE {
+        return;
+    }
+    let counters = machine.wait_counters();
+    let is_arithmetic = |line: &&AsmItem| matches!(line, AsmItem::One(inst, _) if inst.opcode.info().unit() == Unit::VectorAlu && inst.opcode.info().matrix.is_none());
+    let recent = lines.iter().rev().take(MOST_BETWEEN_WAITS);
+    let between = recent.take_while(is_arithmetic).count();
+    if let Some(AsmItem::One(earlier, _)) = lines.iter_mut().nth_back(between)
+        && let Some(before) = counters.decode(earlier)
+        && Counter::ALL
+            .into_iter()
+            .all(|counter| before.count(counter).is_some() == wait.count(counter).is_some())
+        && let [both] = counters.encode(before.min(wait))[..]
+    {
+        *earlier = both;
+    } else {
+        lines.extend(counters.encode(wait).into_iter().map(AsmItem::inserted));
     }
 }
 
@@ -289,6 +301,7 @@ impl Outstanding {
         let oldest = BATCHES.end - 1;
         match marker {
             _ if !self.is_busy => {}
+            Marker::Hint(_) => {}
             Marker::BeforeLdsUse => self.hold(LDS),
             Marker::EndOfBatch => {
                 let batches = self.pending.iter_mut();

@@ -30,6 +30,9 @@ pub(super) struct Combiner<'a> {
     block: Block,
 }
 
+/// A constant that is used this often can be put in an SGPR for its users.
+const USES_WORTH_AN_SGPR: u32 = 4;
+
 type Choice = (Op, Arguments);
 
 fn plain(opcode: Opcode, arguments: &[Value]) -> Option<Choice> {
@@ -108,6 +111,7 @@ impl Combiner<'_> {
             match self.function.constant(argument) {
                 Some(bits) if self.machine.is_inline(bits, ty) => {}
                 Some(_) if std::mem::take(&mut takes_literal) => scalars += 1,
+                Some(_) if self.uses[argument] >= USES_WORTH_AN_SGPR => scalars += 1,
                 Some(_) => return false,
                 None if self.is_scalar(argument) && !arguments[..index].contains(&argument) => {
                     scalars += 1
@@ -187,6 +191,14 @@ impl Combiner<'_> {
             {
                 return None;
             }
+            (Op::Vector(opcode), all) if let Some(choice) = self.with_halves(opcode, all) => {
+                return Some(choice);
+            }
+            (Op::Vector(opcode), &[a, b])
+                if let Some(three) = self.extremum_of_three(opcode, a, b) =>
+            {
+                three
+            }
             (Op::Vector(opcode), _) => (opcode, arguments),
             _ if self.is_scalar(value) || width == Width::Bool => return None,
             (Op::Add | Op::MulWide | Op::MulWideSigned, _)
@@ -237,6 +249,20 @@ impl Combiner<'_> {
             _ => return None,
         };
         Some(self.with_modifiers(value, opcode, arguments))
+    }
+
+    fn extremum_of_three(&self, opcode: Opcode, a: Value, b: Value) -> Option<(Opcode, Arguments)> {
+        let fused = match opcode {
+            v_min_f32 => v_min3_f32,
+            v_max_f32 => v_max3_f32,
+            _ => return None,
+        };
+        [(a, b), (b, a)].into_iter().find_map(|(inner, other)| {
+            let [x, y] = self.absorbable(inner, Op::Vector(opcode))?;
+            let fits =
+                self.fit_long_form(&[x, y, other], Type::F32, self.machine.has_long_literals());
+            fits.then(|| (fused, [x, y, other][..].into()))
+        })
     }
 
     /// Whether a small load could extend its sign without harm to its other users.
@@ -363,6 +389,9 @@ impl Combiner<'_> {
         {
             return Some(choice);
         }
+        // A chain of shifted fields takes one instruction for each, if each absorbs its own shift.
+        let is_shifted = op.is_commutative() && self.function[b].op == Op::ShiftLeft;
+        let (a, b) = if is_shifted { (b, a) } else { (a, b) };
         let swapped = op.is_commutative().then_some((b, a));
         for (inner, other) in std::iter::once((a, b)).chain(swapped) {
             let inner_op = self.function[inner].op;

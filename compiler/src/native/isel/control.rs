@@ -17,6 +17,7 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use wavekit_isa::Opcode::{self, *};
 
@@ -66,6 +67,8 @@ pub(super) struct State {
     /// The lanes of blocks whose lanes a later block takes up again.
     saved_lanes: SecondaryMap<lir::Block, Option<Source>>,
     current_loop: Option<u32>,
+    /// By block and index: arguments that were made before the branch to that block.
+    early_arguments: FxHashMap<(lir::Block, usize), Source>,
 }
 
 impl Selector<'_> {
@@ -251,6 +254,9 @@ impl Selector<'_> {
         if self.control.saved_lanes[block].is_some() {
             self.control.saved_lanes[block] = Some(self.on_masks(s_mov_b64, [self.exec()]));
         }
+        if let Terminator::Branch(condition, then, otherwise) = self.lir[block].terminator {
+            self.make_arguments_early(block, condition, [then, otherwise]);
+        }
         match &self.lir[block].terminator {
             Terminator::Jump(target, arguments) => self.jump(block, *target, arguments),
             &Terminator::Branch(condition, then, otherwise)
@@ -273,6 +279,38 @@ impl Selector<'_> {
         }
     }
 
+    /// A side that only passes on constants needs no code, and no mask, if they are in their VGPRs
+    /// before the branch.
+    fn make_arguments_early(
+        &mut self,
+        block: lir::Block,
+        condition: Value,
+        sides: [lir::Block; 2],
+    ) {
+        /// Where the wave may skip the side, more would cost the other one too much.
+        const MOST_IF_UNIFORM: usize = 4;
+        let lir = self.lir;
+        let Some(side) = sides.into_iter().find(|&side| lir[side].body.is_empty()) else {
+            return;
+        };
+        let Terminator::Jump(target, arguments) = &lir[side].terminator else {
+            return;
+        };
+        let is_made = |&index: &usize| {
+            self.class_of(lir[*target].parameters[index]) == RegClass::Vector
+                && self.class_of(arguments[index]) == RegClass::Scalar
+                && lir[arguments[index]].op != lir::Op::Undefined
+        };
+        let indices: SmallVec<[usize; 4]> = (0..arguments.len()).filter(is_made).collect();
+        let is_cheap = self.uniformity.is_divergent(condition) || indices.len() <= MOST_IF_UNIFORM;
+        if is_cheap && self.loops.left_between(block, side).next().is_none() {
+            for index in indices {
+                let copy = self.collect_values(RegClass::Vector, &[arguments[index]]);
+                self.control.early_arguments.insert((side, index), copy);
+            }
+        }
+    }
+
     /// Lets `lanes` wait at `target`.
     fn add_lanes(&mut self, target: lir::Block, lanes: Source) {
         if self.needs_lanes(target) {
@@ -286,8 +324,10 @@ impl Selector<'_> {
     }
 
     fn jump(&mut self, block: lir::Block, target: lir::Block, arguments: &[Value]) {
-        for (&argument, &parameter) in arguments.iter().zip(&self.lir[target].parameters) {
-            let mut source = self.source(argument);
+        let pairs = arguments.iter().zip(&self.lir[target].parameters);
+        for (index, (&argument, &parameter)) in pairs.enumerate() {
+            let early = self.control.early_arguments.remove(&(block, index));
+            let mut source = early.unwrap_or_else(|| self.source(argument));
             let key = (target, Item::Argument(parameter));
             if self.class_of(parameter) == RegClass::Vector {
                 source = if self.is_in(source, RegClass::Scalar) {
@@ -352,12 +392,28 @@ impl Selector<'_> {
                 self.set_exec(opcode, [self.exec(), mask]);
                 self.control.masks.set((target, Item::Lanes), self.exec());
             } else {
-                let lanes = self.on_masks(opcode, [self.exec(), mask]);
+                let joins_others = self.control.masks.get((target, Item::Lanes)).is_some();
+                let lanes = match opcode {
+                    s_and_b64 if joins_others && self.is_compared_here(mask) => mask,
+                    _ => self.on_masks(opcode, [self.exec(), mask]),
+                };
                 self.add_lanes(target, lanes);
             }
         }
         let [_, (earlier, _)] = ways;
         self.depart(self.uniformity.lanes[block].next(earlier));
+    }
+
+    /// Such a mask has no inactive lanes.
+    fn is_compared_here(&self, mask: Source) -> bool {
+        let mut instructions = self.out.blocks[self.block].instructions.iter().rev();
+        let defines = |instruction: &&mir::Instruction| {
+            let first = instruction.defs.first();
+            first.is_some_and(|def| Source::VReg(self.out.whole(def.vreg)) == mask)
+        };
+        instructions.find(defines).is_some_and(|instruction| {
+            matches!(instruction.kind, mir::Kind::Machine(inst) if inst.opcode.info().format == wavekit_isa::Format::Vopc)
+        })
     }
 
     fn branch(&mut self, block: lir::Block, condition: Value, targets: [lir::Block; 2]) {

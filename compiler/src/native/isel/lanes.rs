@@ -72,7 +72,12 @@ impl Selector<'_> {
                 bank_mask,
                 bound_ctrl,
             } => {
-                let old = self.vector(first);
+                let keeps_none = bound_ctrl && row_mask & bank_mask == Dpp::new(control).row_mask;
+                let old = match first {
+                    Source::Undefined { .. } => first,
+                    _ if keeps_none => Source::Undefined { words: 1 },
+                    _ => self.vector(first),
+                };
                 let source = self.vector_value(arguments[1]);
                 self.emit(
                     Inst {

@@ -181,11 +181,15 @@ impl Selector<'_> {
         if !is_lds {
             set_cache_bits(machine, &mut inst, memory.coherence);
         }
-        let mut data: Sources = match (node.op, operands) {
+        let data: Sources = match (node.op, operands) {
             (Op::CompareSwap(_), &[new, expected])
                 if is_lds && !info.has(Flags::NEW_VALUE_FIRST) =>
             {
                 smallvec![self.vector_value(expected), self.vector_value(new)]
+            }
+            (Op::Store(_), &[both]) if info.has(Flags::TWO_ADDRESSES) => {
+                let halves = self.halves_of_tuple(both);
+                halves.map(|half| self.vector(half)).into_iter().collect()
             }
             (Op::CompareSwap(_), _) if !is_lds => {
                 smallvec![self.collect_values(RegClass::Vector, operands)]
@@ -195,10 +199,6 @@ impl Selector<'_> {
                 .map(|&operand| self.vector_value(operand))
                 .collect(),
         };
-        if info.has(Flags::TWO_ADDRESSES) && !data.is_empty() {
-            let half = memory.bytes / 8;
-            data = smallvec![data[0].part(0, half), data[0].part(half, half)];
-        }
         let sources: Sources = match format {
             Format::Ds => [self.lds_address(&mut inst, address, memory)]
                 .into_iter()

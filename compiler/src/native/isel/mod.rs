@@ -12,6 +12,7 @@ mod control;
 mod exact;
 mod lanes;
 mod memory;
+mod mixed;
 mod modifiers;
 mod operands;
 mod special;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashMap;
 use wavekit_isa::{Opcode, Operand};
 
 pub(crate) use self::combine::combine;
+pub(crate) use self::operands::commuted;
 pub(crate) use self::support::check_support;
 pub(crate) use self::transfers::{atomic as atomic_instruction, transfer as transfer_instructions};
 pub(crate) use self::whole_wave::check_whole_wave_code;
@@ -59,6 +61,7 @@ pub(crate) fn select(
             machine: plan.machine,
             outgoing_bytes: function.outgoing_bytes,
             grows_stack: function.grows_stack,
+            may_replay: plan.options.target.may_replay(),
             ..mir::Function::default()
         },
         block: mir::Function::ENTRY,
@@ -88,6 +91,10 @@ pub(crate) fn select(
         for &value in &data.body {
             selector.location = function[value].location;
             selector.sources[value] = selector.node(value);
+            // The access or the fence itself is the last instruction for its node.
+            if let Some(effect) = lir::MemoryEffect::of(&function[value]) {
+                selector.last().memory = Some(effect);
+            }
         }
         selector.location = data.terminator_location;
         selector.leave(block);

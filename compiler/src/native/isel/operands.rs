@@ -55,7 +55,7 @@ impl Hoisted {
 }
 
 /// The operation that gives the same result with its first two sources exchanged.
-fn commuted(opcode: Opcode) -> Option<Opcode> {
+pub(crate) fn commuted(opcode: Opcode) -> Option<Opcode> {
     const MIRRORED: [(Opcode, Opcode); 4] = [
         (v_sub_f32, v_subrev_f32),
         (v_sub_u32, v_subrev_u32),
@@ -83,6 +83,28 @@ fn commuted(opcode: Opcode) -> Option<Opcode> {
             .find(|&&(plain, _)| plain == opcode)
             .map(|&(_, reversed)| reversed),
     }
+}
+
+/// Neighbouring words of one virtual register become one part, so that it need not be taken apart.
+fn joined(parts: &[Source]) -> SmallVec<[Source; 4]> {
+    let mut joined = SmallVec::new();
+    for &part in parts {
+        match (joined.last_mut(), part) {
+            (Some(Source::VReg(last)), Source::VReg(next))
+                if last.vreg == next.vreg && last.offset + last.words == next.offset =>
+            {
+                last.words += next.words
+            }
+            _ => joined.push(part),
+        }
+    }
+    joined
+}
+
+/// `listed` is the type in the instruction's row, which for a mixed one holds only for its halves.
+fn source_type(inst: &Inst, index: usize, listed: Type) -> Type {
+    let is_single = inst.opcode == v_fma_mix_f32 && inst.op_sel_hi >> index & 1 == 0;
+    if is_single { Type::F32 } else { listed }
 }
 
 /// For a mask that has a bit for each source.
@@ -126,7 +148,7 @@ impl Selector<'_> {
                 Source::Constant { bits, .. } => {
                     inst.src[field] = self
                         .machine
-                        .constant(bits, info.sources()[field])
+                        .constant(bits, source_type(&inst, field, info.sources()[field]))
                         .expect("the constant was legalised");
                 }
                 Source::Undefined { .. } => inst.src[field] = Operand::b32(0),
@@ -169,7 +191,7 @@ impl Selector<'_> {
         let mut constants = SmallVec::new();
         let mut uses = SmallVec::new();
         let mut word = 0;
-        for &part in parts {
+        for part in joined(parts) {
             match part {
                 Source::VReg(slice) => {
                     let constraint = if self.is_in(part, class) {
@@ -307,6 +329,26 @@ impl Selector<'_> {
         }
     }
 
+    /// The same for any tuple.
+    pub(super) fn halves_of_tuple(&mut self, value: Value) -> [Source; 2] {
+        let node = &self.lir[value];
+        let words = node.width.words() / 2;
+        let (low, high) = node.arguments.split_at(node.arguments.len() / 2);
+        let low_words: u8 = low.iter().map(|&part| self.lir[part].width.words()).sum();
+        if node.op != Op::Collect || low_words != words {
+            let whole = self.source(value);
+            return [whole.part(0, words), whole.part(words, words)];
+        }
+        [low, high].map(|parts| {
+            let parts: SmallVec<[Source; 4]> =
+                parts.iter().map(|&part| self.source(part)).collect();
+            match joined(&parts)[..] {
+                [only] => only,
+                _ => Source::VReg(self.collect(RegClass::Vector, &parts)),
+            }
+        })
+    }
+
     /// Makes the sources of a scalar instruction legal: it has room for one literal.
     pub(super) fn scalar_operands<const N: usize>(
         &mut self,
@@ -438,6 +480,7 @@ impl Selector<'_> {
             self.machine.has_long_literals() && !matches!(inst.form, Form::Sdwa(_));
         // Masks come last and cannot be moved, so they get the bus first.
         for (index, &ty) in info.sources().iter().enumerate().rev() {
+            let ty = source_type(inst, index, ty);
             let source = sources[index];
             let constant = self.as_constant(inst, index, ty, source);
             let is_free =
@@ -480,6 +523,8 @@ impl Selector<'_> {
         };
         match (ty, self.machine.constant(bits, ty)?) {
             (Type::Mask, _) => None,
+            // Assemblers take its literal for a half.
+            (_, Operand::Literal(_)) if inst.opcode == v_fma_mix_f32 => None,
             // A constant gives one f32, which both halves must then read.
             (Type::PackedF32, _) if inst.op_sel_hi >> index & 1 == 1 => None,
             // Instructions differ in how they extend a literal to 64 bits.
@@ -498,6 +543,7 @@ impl Selector<'_> {
             negated: neg,
             absolute: abs,
             high_halves: op_sel,
+            mixed_halves,
             clamps: clamp,
             ..
         } = modifiers;
@@ -510,6 +556,7 @@ impl Selector<'_> {
             clamp,
             ..Inst::new(opcode, &[], &[])
         };
+        inst.op_sel_hi |= mixed_halves;
         if modifiers.parts != [Select::Dword; 2] {
             let src_sel = modifiers.parts;
             let sext = modifiers.sign_extended;
@@ -543,7 +590,37 @@ impl Selector<'_> {
             let other = if sources[0] == sources[1] { 2 } else { 1 };
             sources[other] = self.vector(sources[other]);
         }
+        if opcode == v_fma_f32
+            && modifiers == Modifiers::default()
+            && let Some(result) = self.fma_with_literal(sources[0], sources[1], sources[2])
+        {
+            return result;
+        }
         self.valu_with_modifiers(inst, &sources)
+    }
+
+    /// Where the long form takes no literal, the two short ones with a literal save its move.
+    fn fma_with_literal(&mut self, a: Source, b: Source, addend: Source) -> Option<Source> {
+        let is_literal = |source| matches!(source, Source::Constant { bits, .. } if !self.machine.is_inline(bits, Type::F32));
+        let (factor, other) = if self.is_in(a, RegClass::Vector) {
+            (a, b)
+        } else {
+            (b, a)
+        };
+        if self.machine.has_long_literals()
+            || !self.machine.has(v_fmaak_f32)
+            || !self.is_in(factor, RegClass::Vector)
+        {
+            return None;
+        }
+        let (opcode, sources) = if is_literal(other) {
+            (v_fmamk_f32, [factor, other, self.vector(addend)])
+        } else if is_literal(addend) && self.is_in(other, RegClass::Vector) {
+            (v_fmaak_f32, [factor, other, addend])
+        } else {
+            return None;
+        };
+        Some(self.emit(Inst::new(opcode, &[], &[]), &sources, 1))
     }
 }
 

@@ -3,16 +3,32 @@
 use smallvec::SmallVec;
 use wavekit_isa::Inst;
 
+use wavekit_isa::{Format, Operand};
+
 use super::Selector;
-use crate::native::lir::{MatrixOrDot, Special, Value};
+use crate::native::lir::{MatrixOrDot, Op, Special, Value};
 use crate::native::mir::{Constraint, Source};
 
 impl Selector<'_> {
     pub(super) fn product(&mut self, product: MatrixOrDot, arguments: &[Value]) -> Source {
-        let mut sources: SmallVec<[Source; 5]> = arguments
-            .iter()
-            .map(|&argument| self.vector_value(argument))
-            .collect();
+        let info = product.opcode.info();
+        let addend = &self.lir[arguments[MatrixOrDot::ADDEND]];
+        // gfx908 gets a constant addend wrong.
+        let starts_at_zero = info.format == Format::Mfma
+            && !info.is_sparse()
+            && self.machine.processor.has_unified_registers()
+            && addend.op == Op::Collect
+            && addend
+                .arguments
+                .iter()
+                .all(|&part| self.lir.constant(part) == Some(0));
+        let mut sources = SmallVec::<[Source; 5]>::new();
+        for (index, &argument) in arguments.iter().enumerate() {
+            sources.push(match index {
+                MatrixOrDot::ADDEND if starts_at_zero => Source::Fixed(Operand::b32(0)),
+                _ => self.vector_value(argument),
+            });
+        }
         if product.opcode.info().is_sparse() {
             let addend = sources.remove(MatrixOrDot::ADDEND);
             self.emit(product.instruction(), &sources, 1);
@@ -21,7 +37,9 @@ impl Selector<'_> {
         let result = self.emit(product.instruction(), &sources, 1);
         // A matrix is written while the factors are still being read, and may overlap the addend
         // only exactly.
-        if product.is_matrix() {
+        if starts_at_zero {
+            self.last().defs[0].constraint = Constraint::Early;
+        } else if product.is_matrix() {
             self.last().uses[MatrixOrDot::ADDEND].constraint =
                 Constraint::InResult { result: 0, word: 0 };
         }

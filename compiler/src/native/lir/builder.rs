@@ -6,7 +6,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavekit_isa::{Opcode, Type};
 
-use super::{Arguments, Block, Function, Memory, Op, Segment, Terminator, Value, Width, low_mask};
+use super::{
+    Arguments, Block, Function, Memory, NoWrap, Node, Op, Segment, Terminator, Value, Width,
+    low_mask,
+};
 use wavekit_ir::Predicate;
 use wavekit_ir::graph::Dominators;
 
@@ -94,7 +97,21 @@ impl Builder {
 
     /// The value of this node: one that folding finds, an equal one that is there already, or else
     /// a new one.
-    pub fn emit(&mut self, mut op: Op, width: Width, arguments: &[Value]) -> Value {
+    pub fn emit(&mut self, op: Op, width: Width, arguments: &[Value]) -> Value {
+        self.emit_with(op, width, arguments, NoWrap::default())
+    }
+
+    pub fn emit_like(&mut self, node: &Node) -> Value {
+        self.emit_with(node.op, node.width, &node.arguments, node.no_wrap)
+    }
+
+    pub fn emit_with(
+        &mut self,
+        mut op: Op,
+        width: Width,
+        arguments: &[Value],
+        no_wrap: NoWrap,
+    ) -> Value {
         let mut arguments = Arguments::from_slice(arguments);
         self.normalize(&mut op, &mut arguments);
         if let Some(value) = self.fold(op, width, &arguments) {
@@ -125,13 +142,19 @@ impl Builder {
                     let (.., arguments) = entry.key();
                     value = self.function.append(self.block, op, width, arguments);
                     entry.insert((value, self.block));
+                    self.function[value].no_wrap = no_wrap;
                 }
+                // It now stands for both, and can promise only what both do.
+                let promised = &mut self.function[value].no_wrap;
+                promised.signed &= no_wrap.signed;
+                promised.unsigned &= no_wrap.unsigned;
                 value
             }
             Entry::Vacant(entry) => {
                 let (.., arguments) = entry.key();
                 let value = self.function.append(self.block, op, width, arguments);
                 entry.insert((value, self.block));
+                self.function[value].no_wrap = no_wrap;
                 value
             }
         }
@@ -173,6 +196,30 @@ impl Builder {
 
     binary_operations!(add => Add, sub => Sub, shl => ShiftLeft, shr => ShiftRight);
     binary_operations!(mul => Mul, mul_high => MulHigh, min => Min);
+
+    /// The low half of the product of two words or two pairs.
+    pub fn multiply(&mut self, a: Value, b: Value) -> Value {
+        let constant = self.function.constant(b);
+        if let Some(constant) = constant.filter(|constant| constant.is_power_of_two()) {
+            return self.with(Op::ShiftLeft, a, constant.ilog2().into());
+        }
+        if self.width(a) == Width::WORD {
+            return self.mul(a, b);
+        }
+        let left = self.words(a);
+        let right = self.words(b);
+        let is_unsigned = self.significant_bits(a).max(self.significant_bits(b)) <= 32;
+        if !is_unsigned && self.signed_bits(a).max(self.signed_bits(b)) <= 32 {
+            return self.emit(Op::MulWideSigned, Width::PAIR, &[left[0], right[0]]);
+        }
+        let whole = self.emit(Op::MulWide, Width::PAIR, &[left[0], right[0]]);
+        let (low, high) = self.halves(whole);
+        let terms = [self.mul(left[0], right[1]), self.mul(left[1], right[0])];
+        let high = terms
+            .into_iter()
+            .fold(high, |sum, term| self.add(sum, term));
+        self.collect(&[low, high])
+    }
 
     /// `op` with a constant second operand.
     pub fn with(&mut self, op: Op, a: Value, constant: u64) -> Value {

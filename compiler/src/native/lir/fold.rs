@@ -27,7 +27,7 @@ fn evaluate_float(opcode: Opcode, a: u64, b: u64) -> Option<u64> {
     Some((exact as f32).to_bits().into()).filter(|&bits| single(bits) == Some(exact))
 }
 
-fn evaluate(op: Op, operand: Width, a: u64, b: u64) -> Option<u64> {
+pub(crate) fn evaluate(op: Op, operand: Width, a: u64, b: u64) -> Option<u64> {
     let signed = |bits: u64| (bits << (64 - operand.bits())) as i64 >> (64 - operand.bits());
     let amount = b as u32 & (operand.bits() - 1);
     Some(match op {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use wavekit_ir::Scope;
 use wavekit_isa::{Access, Element, Faults, Features, Flags, Format, Opcode};
 
+use super::ScheduleHint;
 use super::notation::{self, is_default};
 use crate::native::machine::Machine;
 
@@ -22,32 +23,7 @@ pub(crate) enum Segment {
     Buffer,
 }
 
-bitflags::bitflags! {
-    /// Memories that can be written. Two accesses can conflict only if they have one in common.
-    #[derive(Clone, Copy, PartialEq, Eq)]
-    pub(crate) struct AliasClasses: u8 {
-        const GLOBAL = 1 << 0;
-        const LOCAL = 1 << 1;
-        const PRIVATE = 1 << 2;
-    }
-}
-
 impl Segment {
-    pub fn alias_classes(self) -> AliasClasses {
-        match self {
-            Segment::Flat => AliasClasses::all(),
-            Segment::Global | Segment::Buffer => AliasClasses::GLOBAL,
-            Segment::Constant => AliasClasses::empty(),
-            Segment::Local => AliasClasses::LOCAL,
-            Segment::Private => AliasClasses::PRIVATE,
-        }
-    }
-
-    /// Whether a write through one segment can change what is read through the other.
-    pub fn may_alias(self, other: Segment) -> bool {
-        self.alias_classes().intersects(other.alias_classes())
-    }
-
     /// Whether one instruction can move this many bytes.
     pub fn supports_access(self, machine: Machine, bytes: u8, align: u8) -> bool {
         let most = match self {
@@ -131,6 +107,9 @@ pub(crate) struct Memory {
     /// An LDS access may move two halves that lie apart. This is the distance between them, or 0.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stride: u16,
+    /// Accesses with different numbers here reach different memory. 0 may reach any.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub object: u8,
 }
 
 impl Memory {
@@ -146,6 +125,7 @@ impl Memory {
             is_invariant: false,
             sub_word: SubWord::Low,
             stride: 0,
+            object: 0,
         }
     }
 
@@ -239,7 +219,8 @@ impl ExactAccess {
     }
 }
 
-/// Tells the pass that inserts waits about loads into LDS. It becomes no instruction.
+/// Tells the pass that inserts waits about loads into LDS, or the scheduler about a wish. It becomes
+/// no instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub(crate) enum Marker {
     /// The loads so far must be complete before LDS is next used.
@@ -248,6 +229,7 @@ pub(crate) enum Marker {
     EndOfBatch,
     /// All batches must be complete here, but for this many of the latest.
     WaitForBatches(u16),
+    Hint(ScheduleHint),
 }
 
 /// The offset fields of an LDS instruction with two addresses, such as `ds_read2_b32`.

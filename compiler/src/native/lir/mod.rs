@@ -21,10 +21,12 @@
 //!
 //! [`Builder`] writes new code, and `edit` has the helpers that change code in place.
 
+mod aliasing;
 mod assembly;
 mod builder;
 mod edit;
 mod fold;
+mod hints;
 mod known_bits;
 mod memory;
 mod notation;
@@ -44,12 +46,15 @@ use smallvec::{SmallVec, smallvec};
 use wavekit_ir::Location;
 use wavekit_ir::graph::{Dominators, Edges};
 
+pub(crate) use self::aliasing::{AliasClasses, MemoryEffect, MemoryOrder, OBJECTS};
 pub(crate) use self::assembly::{AsmOutput, AsmPlace, Assembly};
 pub(crate) use self::builder::Builder;
-pub(crate) use self::edit::Replacements;
+pub(crate) use self::edit::{ClonedRegion, Replacements};
+pub(crate) use self::fold::evaluate;
+pub(crate) use self::hints::{InstructionKinds, ScheduleHint, Unrolling};
 pub(crate) use self::known_bits::{KnownBits, shifted};
 pub(crate) use self::memory::{
-    AliasClasses, Coherence, ExactAccess, Marker, Memory, Segment, SubWord, TwoOffsets,
+    Coherence, ExactAccess, Marker, Memory, Segment, SubWord, TwoOffsets,
 };
 pub(crate) use self::op::{FrameObject, MatrixOrDot, Modifiers, Op, Special};
 pub(crate) use self::parse::parse;
@@ -72,9 +77,25 @@ pub(crate) struct Node {
     pub op: Op,
     pub width: Width,
     pub known: KnownBits,
+    pub no_wrap: NoWrap,
     /// That of the LLVM instruction that it comes from.
     pub location: Location,
     pub arguments: Arguments,
+}
+
+/// What arithmetic on words promises, wherever its result matters: LLVM's `nsw` and `nuw`. An `Or`
+/// with both is a sum.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct NoWrap {
+    pub signed: bool,
+    pub unsigned: bool,
+}
+
+impl NoWrap {
+    pub const BOTH: Self = Self {
+        signed: true,
+        unsigned: true,
+    };
 }
 
 #[derive(Clone, Default)]
@@ -127,6 +148,8 @@ pub(crate) struct BlockData {
     pub body: Vec<Value>,
     pub terminator: Terminator,
     pub terminator_location: Location,
+    /// If it is a loop's header.
+    pub unrolling: Unrolling,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -189,6 +212,7 @@ impl Function {
             op,
             width,
             known,
+            no_wrap: NoWrap::default(),
             location: self.location,
             arguments: Arguments::from_slice(arguments),
         })

@@ -113,6 +113,9 @@ pub(crate) struct Modifiers {
     pub sign_extended: u8,
     #[serde(default, skip_serializing_if = "is_default")]
     pub high_halves: u8,
+    /// The sources of `v_fma_mix_f32` that are halves.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mixed_halves: u8,
     #[serde(default, skip_serializing_if = "is_default")]
     pub clamps: bool,
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use cranelift_entity::EntityRef;
 
 use super::{Lowering, Parts, values};
-use crate::native::lir::{Arguments, Block, Value, Width};
+use crate::native::lir::{Arguments, Block, Unrolling, Value, Width};
 use wavekit_ir::error::Result;
 use wavekit_ir::graph::Dominators;
 use wavekit_ir::{self as ir, Instruction, Op, Predicate, Type};
@@ -192,6 +192,9 @@ impl<'a> Lowering<'a> {
         block: ir::Block,
         instruction: &'a Instruction,
     ) -> Result<()> {
+        if let Some(hints) = instruction.loop_hints {
+            self.note_unrolling(block, &instruction.blocks, hints);
+        }
         match (&instruction.op, &instruction.operands[..]) {
             (Op::Branch, []) => self.edge(block, instruction.blocks[0]),
             (Op::Branch, &[condition]) => {
@@ -237,6 +240,36 @@ impl<'a> Lowering<'a> {
             },
             // A block ends in `unreachable` until it is given another terminator.
             _ => Ok(()),
+        }
+    }
+
+    /// Gives the hints of a branch to the header that it leads back to.
+    fn note_unrolling(&mut self, from: ir::Block, targets: &[ir::Block], hints: ir::Node) {
+        let module = self.module;
+        let read = |hint: &ir::Metadata| {
+            let &ir::Metadata::Node(hint) = hint else {
+                return None;
+            };
+            Some(
+                match module
+                    .node_text(hint, 0)?
+                    .strip_prefix("llvm.loop.unroll.")?
+                {
+                    "disable" => Unrolling::Never,
+                    "runtime.disable" => Unrolling::OnlyFully,
+                    "enable" | "full" => Unrolling::Wanted,
+                    "count" => Unrolling::By(module.node_bits(hint, 1)?.min(u8::MAX.into()) as u8),
+                    _ => return None,
+                },
+            )
+        };
+        let wishes = module.nodes[hints].iter().filter_map(read);
+        let unrolling = wishes.min().unwrap_or_default();
+        for &target in targets {
+            if self.instance.ranks[target] <= self.instance.ranks[from] {
+                let header = self.block_for(target);
+                self.b.function[header].unrolling = unrolling;
+            }
         }
     }
 

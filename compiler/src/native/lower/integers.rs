@@ -3,7 +3,7 @@
 use wavekit_isa::Opcode;
 
 use super::Lowering;
-use crate::native::lir::{Arguments, Op, Value, Width, low_mask};
+use crate::native::lir::{Arguments, NoWrap, Op, Value, Width, low_mask};
 use wavekit_ir::{Binary, Predicate};
 
 impl Lowering<'_> {
@@ -47,6 +47,54 @@ impl Lowering<'_> {
         };
         words.resize(to.div_ceil(32) as usize, fill);
         self.b.collect(&words)
+    }
+
+    /// The same as `integer_binary`, but it keeps what the instruction promises of words.
+    pub(super) fn integer_instruction(
+        &mut self,
+        op: Binary,
+        flags: wavekit_ir::Flags,
+        bits: u32,
+        a: Value,
+        b: Value,
+    ) -> Value {
+        let no_wrap = NoWrap {
+            signed: flags.keeps_sign,
+            unsigned: flags.never_carries,
+        };
+        let op = match (op, bits) {
+            (Binary::Add, 32) => Op::Add,
+            (Binary::Sub, 32) => Op::Sub,
+            (Binary::Mul, 32) => Op::Mul,
+            (Binary::Shl, 32) => Op::ShiftLeft,
+            (Binary::Or, 32) => Op::Or,
+            _ => return self.integer_binary(op, bits, a, b),
+        };
+        self.b.emit_with(op, Width::WORD, &[a, b], no_wrap)
+    }
+
+    /// A frozen value means something even if its arithmetic has wrapped.
+    pub(super) fn forget_no_wrap(&mut self, value: Value) {
+        const MOST_NODES: usize = 64;
+        let mut pending = vec![value];
+        for _ in 0..MOST_NODES {
+            let Some(value) = pending.pop() else { return };
+            let node = &mut self.b.function[value];
+            node.no_wrap = NoWrap::default();
+            if matches!(
+                node.op,
+                Op::Add
+                    | Op::Sub
+                    | Op::Mul
+                    | Op::MulWide
+                    | Op::MulWideSigned
+                    | Op::ShiftLeft
+                    | Op::Or
+                    | Op::Collect
+            ) {
+                pending.extend(&node.arguments);
+            }
+        }
     }
 
     pub(super) fn integer_binary(&mut self, op: Binary, bits: u32, a: Value, b: Value) -> Value {
@@ -116,37 +164,13 @@ impl Lowering<'_> {
 
     /// The low half of the product.
     pub(super) fn multiply(&mut self, a: Value, b: Value) -> Value {
-        let width = self.b.width(a);
-        if let Some(constant) = self
-            .b
-            .function
-            .constant(b)
-            .filter(|constant| constant.is_power_of_two())
-        {
-            return self.b.with(Op::ShiftLeft, a, constant.ilog2().into());
+        if self.b.width(a).words() <= 2 {
+            return self.b.multiply(a, b);
         }
         let left = self.b.words(a);
         let right = self.b.words(b);
-        match width {
-            Width::WORD => self.b.mul(a, b),
-            Width::PAIR => {
-                let is_unsigned = self.b.significant_bits(a).max(self.b.significant_bits(b)) <= 32;
-                if !is_unsigned && self.b.signed_bits(a).max(self.b.signed_bits(b)) <= 32 {
-                    return self.b.emit(Op::MulWideSigned, width, &[left[0], right[0]]);
-                }
-                let whole = self.b.emit(Op::MulWide, width, &[left[0], right[0]]);
-                let (low, high) = self.b.halves(whole);
-                let terms = [self.b.mul(left[0], right[1]), self.b.mul(left[1], right[0])];
-                let high = terms
-                    .into_iter()
-                    .fold(high, |sum, term| self.b.add(sum, term));
-                self.b.collect(&[low, high])
-            }
-            _ => {
-                let product = self.multiply_words(&left, &right, left.len());
-                self.b.collect(&product)
-            }
-        }
+        let product = self.multiply_words(&left, &right, left.len());
+        self.b.collect(&product)
     }
 
     /// The low `count` words of the product, by long multiplication.

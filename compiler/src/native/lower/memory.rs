@@ -1,6 +1,5 @@
 //! Addresses, and loads and stores in the sizes that each segment allows.
 
-use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::values::pieces;
@@ -39,6 +38,8 @@ pub(super) struct Place {
     /// It must not be split.
     pub is_atomic: bool,
     pub coherence: Coherence,
+    /// See `Memory::object`.
+    pub object: u8,
 }
 
 impl Place {
@@ -51,6 +52,7 @@ impl Place {
             is_ordered: false,
             is_atomic: false,
             coherence: Coherence::Any,
+            object: 0,
         }
     }
 
@@ -60,6 +62,7 @@ impl Place {
         Memory {
             is_ordered: self.is_ordered,
             coherence: self.coherence,
+            object: self.object,
             ..plain
         }
     }
@@ -86,7 +89,10 @@ impl Lowering<'_> {
     pub(super) fn place(&mut self, pointer: ir::Value, align: u64) -> Result<Place> {
         let space = self.space_of(self.type_of(pointer));
         let address = self.scalar(pointer)?;
-        self.place_at(address, space, align)
+        Ok(Place {
+            object: self.object_of(pointer),
+            ..self.place_at(address, space, align)?
+        })
     }
 
     pub(super) fn place_at(&mut self, address: Value, space: Space, align: u64) -> Result<Place> {
@@ -285,34 +291,6 @@ impl Lowering<'_> {
             .bits_of(value)
             .filter(|_| variable.ty == ty && !data.is_replaceable())
             .and(Some(value))
-    }
-
-    /// Whether `pointer` comes from an argument of the kernel through which alone its memory is
-    /// reached, and only read.
-    fn is_read_only(&self, pointer: ir::Value) -> bool {
-        let base = |&pointer: &ir::Value| {
-            let step = self.definition(pointer)?;
-            matches!(
-                step.op,
-                ir::Op::GetElementPtr(_) | ir::Op::Cast(Cast::AddrSpace)
-            )
-            .then(|| step.operands[0])
-        };
-        let Some(ir::Value::Local(local)) = std::iter::successors(Some(pointer), base)
-            .take(ADDRESS_DEPTH)
-            .last()
-        else {
-            return false;
-        };
-        let is_in_kernel = self.root.is_kernel && self.instance.continuation.is_none();
-        let parameter = self
-            .root
-            .parameters
-            .get(local.index())
-            .filter(|_| is_in_kernel);
-        parameter.is_some_and(|parameter| {
-            parameter.attributes.no_alias && parameter.attributes.read_only
-        })
     }
 
     pub(super) fn store(

@@ -27,6 +27,7 @@ mod intrinsics;
 mod memory;
 mod packed;
 mod products;
+mod provenance;
 mod stack;
 mod transcendentals;
 mod transfers;
@@ -262,7 +263,7 @@ impl<'a> Lowering<'a> {
         }
         match &instruction.op {
             &Op::Binary(op) => self.for_each_element(ty, operands, |this, x| {
-                Ok(this.integer_binary(op, bits, x[0], x[1]))
+                Ok(this.integer_instruction(op, instruction.flags, bits, x[0], x[1]))
             }),
             &Op::FloatBinary(op) => self.for_each_element(ty, operands, |this, x| {
                 Ok(this.float_binary(op, instruction, x[0], x[1]))
@@ -283,7 +284,10 @@ impl<'a> Lowering<'a> {
             Op::Select => {
                 self.for_each_element(ty, operands, |this, x| Ok(this.b.select(x[0], x[1], x[2])))
             }
-            Op::Freeze => self.for_each_element(ty, operands, |this, x| Ok(this.freeze(x[0]))),
+            Op::Freeze => self.for_each_element(ty, operands, |this, x| {
+                this.forget_no_wrap(x[0]);
+                Ok(this.freeze(x[0]))
+            }),
             Op::ExtractElement => self.extract_element(operands[0], operands[1]),
             Op::InsertElement => self.insert_element(operands[0], operands[1], operands[2]),
             Op::ShuffleVector => self.shuffle(operands[0], operands[1], operands[2]),

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use wavekit_isa::Flags;
 
-use super::{Function, Kind, VReg};
+use super::{Function, VReg};
 
 /// One backward pass is enough: only block arguments flow backwards, and those all count as used.
 pub(crate) fn remove_dead_code(function: &mut Function) {
@@ -20,11 +20,7 @@ pub(crate) fn remove_dead_code(function: &mut Function) {
             .condition
             .is_some_and(|branch| branch.info().has(Flags::READS_SCC));
         verdicts.extend(block.instructions.iter().rev().map(|instruction| {
-            let flags = if let Kind::Machine(inst) = &instruction.kind {
-                inst.opcode.info().flags
-            } else {
-                Flags::empty()
-            };
+            let flags = instruction.flags();
             let sets_used_scc =
                 flags.contains(Flags::WRITES_SCC) && std::mem::take(&mut is_scc_used);
             let stays = instruction.has_effect

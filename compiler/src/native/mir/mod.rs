@@ -15,24 +15,30 @@
 mod accumulators;
 mod class;
 mod dead_code;
+mod fold_dpp;
+mod liveness;
 mod print;
+mod schedule;
 mod set;
 mod split;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
-use wavekit_isa::{Format, Inst, Opcode, Operand, Register};
+use wavekit_isa::{Flags, Format, Inst, Opcode, Operand, Register};
 
 pub(crate) use self::accumulators::move_sums_to_accumulators;
 pub(crate) use self::class::{EdgeKind, PerClass, PerEdgeKind, RegClass};
 pub(crate) use self::dead_code::remove_dead_code;
+pub(crate) use self::fold_dpp::fold_dpp;
+pub(crate) use self::liveness::Liveness;
 pub(crate) use self::print::Detail;
+pub(crate) use self::schedule::{obey_hints, schedule};
 pub(crate) use self::set::RegisterSet;
 pub(crate) use self::split::{read_parts_from_tuples, split_tuples};
 pub(crate) use self::verify::verify;
 use crate::native::abi::Input;
-use crate::native::lir::{Assembly, Marker};
+use crate::native::lir::{Assembly, Marker, MemoryEffect};
 use crate::native::machine::Machine;
 use wavekit_ir::graph::Edges;
 use wavekit_ir::{Global, Location};
@@ -240,11 +246,22 @@ pub(crate) struct Instruction {
     pub uses: SmallVec<[Use; 3]>,
     /// It stays even if its results are unused.
     pub has_effect: bool,
+    /// For an access to memory, or a fence.
+    pub memory: Option<MemoryEffect>,
     /// Where it comes from, or the default if from nowhere in particular.
     pub location: Location,
 }
 
 impl Instruction {
+    /// Those of its row in the instruction table.
+    pub fn flags(&self) -> Flags {
+        match &self.kind {
+            Kind::Machine(inst) => inst.opcode.info().flags,
+            Kind::Address { .. } => Flags::WRITES_SCC,
+            _ => Flags::empty(),
+        }
+    }
+
     pub fn is_mfma(&self) -> bool {
         matches!(self.kind, Kind::Machine(inst) if inst.opcode.info().format == Format::Mfma)
     }
@@ -264,6 +281,7 @@ impl Instruction {
             defs: SmallVec::new(),
             uses: SmallVec::new(),
             has_effect,
+            memory: None,
             location: Location::default(),
         }
     }
@@ -350,6 +368,8 @@ pub(crate) struct Function {
     /// It allocates room on the stack as it runs.
     pub grows_stack: bool,
     pub has_whole_wave_code: bool,
+    /// An access that faults may be issued again.
+    pub may_replay: bool,
 }
 
 impl Function {

@@ -174,8 +174,8 @@ impl Printer<'_> {
         }
     }
 
-    /// Its fixed results, such as EXEC, then its sources. Of its modifiers, only those that are
-    /// numbers show.
+    /// Its fixed results, such as EXEC, then its sources. Of its modifiers, only numbers and
+    /// the DPP control show.
     fn machine_instruction(&self, inst: &Inst, uses: &[Use]) -> String {
         let named = |operand: &Operand| (*operand != Operand::Off).then(|| fixed(*operand));
         let use_in = |field: usize| {
@@ -202,6 +202,9 @@ impl Printer<'_> {
             if number != 0 {
                 text += &format!(" {name}:{number}");
             }
+        }
+        if let wavekit_isa::Form::Dpp(dpp) = inst.form {
+            text += &format!(" {:?}", dpp.control);
         }
         text.extend(use_in(Use::NO_FIELD).map(|old| format!(" old:{old}")));
         text

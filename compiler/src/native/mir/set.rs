@@ -75,6 +75,17 @@ impl RegisterSet {
     }
 }
 
+impl RegisterSet {
+    /// The runs of this many words that start at its registers. None may reach across a multiple of
+    /// 128.
+    pub fn spread(self, words: u8) -> Self {
+        Self(
+            self.0
+                .map(|half| (0..words).fold(0, |all, word| all | half << word)),
+        )
+    }
+}
+
 impl FromIterator<u16> for RegisterSet {
     fn from_iter<I: IntoIterator<Item = u16>>(registers: I) -> Self {
         registers

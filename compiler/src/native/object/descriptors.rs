@@ -11,6 +11,7 @@ use crate::native::abi::Input;
 use crate::native::compiled::{Compiled, Registers};
 use crate::native::kernel::{ArgumentLayout, describe_arguments, type_hint_name};
 use crate::native::limits;
+use crate::native::machine::Machine;
 use crate::native::mir::KernelSetup;
 use crate::native::plan::ModulePlan;
 use wavekit_ir::Global;
@@ -167,6 +168,22 @@ fn largest_group(plan: &ModulePlan, kernel: Global, vgprs: u32) -> Result<u32> {
     }
 }
 
+/// How much of a kernel's code the hardware fetches before the first wave needs it.
+fn prefetched_lines(machine: Machine, function: &Compiled) -> u32 {
+    const LINE_BYTES: usize = 128;
+    /// What the field holds on GFX11.
+    const MOST_LINES: usize = 63;
+    if !machine.has_feature(Features::PREFETCH_SIZE) {
+        return 0;
+    }
+    function
+        .listing
+        .bytes
+        .len()
+        .div_ceil(LINE_BYTES)
+        .min(MOST_LINES) as u32
+}
+
 fn descriptor(
     plan: &ModulePlan,
     function: &Compiled,
@@ -204,6 +221,7 @@ fn descriptor(
         user_sgpr_count: machine
             .needs_sixteen_sgprs()
             .then_some(setup.user_sgprs.into()),
+        inst_pref_size: prefetched_lines(machine, function),
         wavefront_size32: machine.wave_size == 32,
         workgroup_processor_mode: machine.has_feature(Features::WORKGROUP_PROCESSORS)
             && !machine.cu_mode,

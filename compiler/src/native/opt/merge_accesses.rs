@@ -12,7 +12,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::native::lir::{
-    Arguments, Block, Function, Memory, Op, Segment, TwoOffsets, Value, Width, low_mask,
+    AliasClasses, Arguments, Block, Function, Memory, Op, Segment, TwoOffsets, Value, Width,
+    low_mask,
 };
 
 /// The most bytes that one access of the vector unit moves.
@@ -33,10 +34,6 @@ impl Access {
     fn end(self) -> i64 {
         i64::from(self.memory.offset) + i64::from(self.memory.bytes)
     }
-
-    fn overlaps(self, other: Access) -> bool {
-        other.end() > self.memory.offset.into() && self.end() > other.memory.offset.into()
-    }
 }
 
 /// What the accesses of a group have in common.
@@ -45,23 +42,40 @@ struct Kind {
     is_store: bool,
     base: Value,
     segment: Segment,
+    classes: AliasClasses,
     is_invariant: bool,
+}
+
+impl Kind {
+    /// If so, their offsets tell whether two accesses overlap.
+    fn shares_base_with(self, other: Kind) -> bool {
+        (self.base, self.segment) == (other.base, other.segment)
+    }
 }
 
 struct Group {
     kind: Kind,
     accesses: SmallVec<[Access; 4]>,
+    /// For loads: the stores from the same base that a later one would have to pass.
+    passed: Vec<Memory>,
 }
 
 impl Group {
     /// Whether no later access may join the group, once this one has come.
     fn is_ended_by(&self, kind: Kind, access: Access) -> bool {
-        if self.kind != kind {
+        let overlaps = |other: Memory| other.overlaps(access.memory);
+        let hits_member = || self.accesses.iter().any(|other| overlaps(other.memory));
+        if !self.kind.shares_base_with(kind) {
             return (kind.is_store || self.kind.is_store)
-                && kind.segment.may_alias(self.kind.segment);
+                && kind.classes.intersects(self.kind.classes);
         }
-        self.accesses.len() == GROUP_SIZE
-            || kind.is_store && self.accesses.iter().any(|other| other.overlaps(access))
+        let is_full = self.accesses.len().max(self.passed.len()) >= GROUP_SIZE;
+        let conflicts = match (self.kind.is_store, kind.is_store) {
+            (true, _) => hits_member(),
+            (false, false) => self.passed.iter().copied().any(overlaps),
+            (false, true) => false,
+        };
+        is_full || conflicts
     }
 }
 
@@ -122,19 +136,35 @@ fn find_groups(function: &Function, block: Block) -> Vec<Group> {
             is_store: matches!(node.op, Op::Store(_)),
             base: node.arguments[0],
             segment: memory.segment,
+            classes: memory.alias_classes(),
             is_invariant: memory.is_invariant,
         };
         close(&mut open, &|group| group.is_ended_by(kind, access));
         if open.len() == OPEN_GROUPS {
             close(&mut open, &|group| group.kind != kind);
         }
-        match open.iter_mut().find(|group| group.kind == kind) {
-            Some(group) => group.accesses.push(access),
-            None => open.push(Group {
-                kind,
-                accesses: smallvec![access],
-            }),
+        for group in &mut open {
+            if kind.is_store && !group.kind.is_store && group.kind.shares_base_with(kind) {
+                group.passed.push(memory);
+            }
         }
+        if let Some(group) = open.iter_mut().find(|group| group.kind == kind) {
+            group.accesses.push(access);
+            continue;
+        }
+        // The stores of an open group may yet move down past this.
+        let stores = open
+            .iter()
+            .filter(|group| group.kind.is_store && group.kind.shares_base_with(kind));
+        let passed = stores
+            .flat_map(|group| &group.accesses)
+            .map(|store| store.memory)
+            .collect();
+        open.push(Group {
+            kind,
+            accesses: smallvec![access],
+            passed,
+        });
     }
     close(&mut open, &|_| true);
     closed

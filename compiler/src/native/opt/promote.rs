@@ -75,7 +75,7 @@ fn promote(function: &mut Function, objects: &Objects) {
                 let b = offset_in_object(builder, node.arguments[1]);
                 builder.add(a, b)
             }
-            _ => builder.emit(node.op, node.width, &node.arguments),
+            _ => builder.emit_like(node),
         };
     let mut builder = rebuild(std::mem::take(function), emit);
     variables.fill_parameters(&mut builder);

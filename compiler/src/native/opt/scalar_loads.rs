@@ -17,7 +17,8 @@ use crate::native::lir::{Block, BlockData, Function, Memory, Op, Segment, Value,
 fn unwritten_part(function: &Function) -> Vec<(Block, Option<usize>)> {
     let may_write = |&value: &Value| match function[value].op {
         Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
-            memory.segment.may_alias(Segment::Global)
+            let global = Segment::Global.alias_classes();
+            memory.segment.alias_classes().intersects(global)
         }
         op => op.has_effect() && !matches!(op, Op::Effect(Opcode::s_setreg_imm32_b32, _)),
     };

@@ -14,8 +14,7 @@ pub(crate) fn simplify(function: &mut Function) {
         if demands[value] == 0 && !node.op.has_effect() {
             return builder.undefined(node.width);
         }
-        demanded_part(builder, node, demands[value])
-            .unwrap_or_else(|| builder.emit(node.op, node.width, &node.arguments))
+        demanded_part(builder, node, demands[value]).unwrap_or_else(|| builder.emit_like(node))
     };
     *function = rebuild(std::mem::take(function), emit).function;
     clean_up(function);

@@ -107,8 +107,49 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
             "Moves local variables into registers",
         ),
         run: |unit| {
-            let indexed_words = u32::from(unit.vgpr_budget()) / 4;
-            opt::promote_frame_objects(&mut unit.lir, indexed_words);
+            unit.promote_frame_objects();
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::thorough(
+            "if-convert",
+            Form::OrderedLir,
+            "Turns small branches into selects",
+        ),
+        run: |unit| {
+            opt::convert_ifs(&mut unit.lir);
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::thorough(
+            "reduce-strength",
+            Form::OrderedLir,
+            "Steps the addresses in a loop, and no longer works each out",
+        ),
+        run: |unit| {
+            opt::reduce_strength(&mut unit.lir);
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::thorough("unroll", Form::OrderedLir, "Unrolls counted loops"),
+        run: |unit| {
+            if opt::unroll(&mut unit.lir) {
+                unit.promote_frame_objects();
+            }
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::thorough(
+            "forward-memory",
+            Form::OrderedLir,
+            "Removes loads and stores that another makes needless",
+        ),
+        run: |unit| {
+            opt::forward_memory(&mut unit.lir);
             Ok(())
         },
     },
@@ -238,7 +279,7 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         info: PassInfo::optimisation(
             "schedule",
             Form::LirWithUniformity,
-            "Orders each block for few registers and early loads",
+            "Orders each block for few registers",
         ),
         run: |unit| {
             let budget = unit.vgpr_budget();
@@ -279,6 +320,17 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
                 &unit.uniformity,
                 unit.spare_vgprs,
             );
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::optimisation(
+            "fold-dpp",
+            Form::Mir,
+            "Lets an instruction fetch from another lane by itself",
+        ),
+        run: |unit| {
+            mir::fold_dpp(&mut unit.mir);
             Ok(())
         },
     },
@@ -326,6 +378,28 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
             if regalloc::needs_accumulators(&mut unit.mir, budget) {
                 mir::move_sums_to_accumulators(&mut unit.mir);
             }
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::thorough(
+            "hide-latency",
+            Form::Mir,
+            "Starts loads early, and fills stalls with other work",
+        ),
+        run: |unit| {
+            mir::schedule(&mut unit.mir, unit.plan.info[unit.global].budget);
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::optimisation(
+            "obey-hints",
+            Form::Mir,
+            "Orders instructions as `sched_group_barrier` and `iglp_opt` ask",
+        ),
+        run: |unit| {
+            mir::obey_hints(&mut unit.mir);
             Ok(())
         },
     },
@@ -404,6 +478,19 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
             Ok(())
         },
     },
+    Pass {
+        info: PassInfo::optimisation(
+            "release-vgprs",
+            Form::AsmWithWaits,
+            "Gives up a kernel's VGPRs while its last stores complete",
+        ),
+        run: |unit| {
+            if let Some(registers) = unit.registers.filter(|_| unit.mir.is_lone_kernel()) {
+                emit::release_vgprs(&mut unit.asm, registers.vgprs.into());
+            }
+            Ok(())
+        },
+    },
     // No later pass may remove or move an instruction, since that could reopen a hazard.
     Pass {
         info: PassInfo::required(
@@ -417,6 +504,17 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
                 unit.plan.options.target,
                 unit.source.is_kernel,
             );
+            Ok(())
+        },
+    },
+    Pass {
+        info: PassInfo::thorough(
+            "clauses",
+            Form::AsmWithWaits,
+            "Marks runs of loads that are to be issued together",
+        ),
+        run: |unit| {
+            emit::form_clauses(&mut unit.asm);
             Ok(())
         },
     },

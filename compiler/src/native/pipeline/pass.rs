@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::OptLevel;
+
 /// The forms that code goes through, in order. Each form of LIR also has the invariants of those
 /// before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -47,8 +49,8 @@ pub enum Necessity {
     Required,
     /// It runs at every level, and may be skipped.
     Skippable,
-    /// It does not run at `-O0`, and may be skipped.
-    Optimisation,
+    /// It runs from this level on, and may be skipped.
+    Optimisation(OptLevel),
 }
 
 pub struct PassInfo {
@@ -85,7 +87,15 @@ impl PassInfo {
         summary: &'static str,
     ) -> Self {
         Self {
-            necessity: Necessity::Optimisation,
+            necessity: Necessity::Optimisation(OptLevel::O1),
+            ..Self::required(name, form, summary)
+        }
+    }
+
+    /// An optimisation that is left out where the time to compile counts most.
+    pub(super) const fn thorough(name: &'static str, form: Form, summary: &'static str) -> Self {
+        Self {
+            necessity: Necessity::Optimisation(OptLevel::O2),
             ..Self::required(name, form, summary)
         }
     }

@@ -8,7 +8,7 @@ use wavekit_ir::error::Result;
 use super::pass::{Necessity, Pass, PassInfo};
 use super::units::{FunctionUnit, ModuleUnit, Unit};
 use super::{FUNCTION_PASSES, MODULE_PASSES};
-use crate::{Error, OptLevel};
+use crate::Error;
 
 /// The native back end's passes, in order.
 pub fn passes() -> impl Iterator<Item = &'static PassInfo> {
@@ -114,8 +114,8 @@ impl<'a> PassRunner<'a> {
     ) -> Result<()> {
         let PassInfo { name, leaves, .. } = pass.info;
         let why_not = match pass.info.necessity {
-            Necessity::Optimisation if unit.options().opt_level == OptLevel::O0 => {
-                Some(" (not run at -O0)")
+            Necessity::Optimisation(least) if unit.options().opt_level < least => {
+                Some(" (not run at this level)")
             }
             _ if self.skipped.contains(&name) => Some(" (skipped)"),
             _ => None,

@@ -142,6 +142,11 @@ impl<'a> FunctionUnit<'a> {
         Ok(())
     }
 
+    pub(super) fn promote_frame_objects(&mut self) {
+        let indexed_words = u32::from(self.vgpr_budget()) / 4;
+        opt::promote_frame_objects(&mut self.lir, indexed_words);
+    }
+
     pub(super) fn canonicalize_loops(&mut self) -> Result<()> {
         self.loops = opt::canonicalize_loops(&mut self.lir);
         if self.loops.depth() > CONTROL_NESTING {

@@ -1,19 +1,13 @@
-//! What the walk leaves to be done: the moves on edges, and the stores and slots of spilled virtual
+//! What the walk leaves to be done: the moves on edges, and the stores of spilled virtual
 //! registers.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
 use wavekit_isa::Register;
 
 use super::Slots;
-use super::liveness::Liveness;
 use super::places::{Outcome, location, moves_between};
-use crate::native::mir::{
-    Function, Instruction, Kind, Move, Origin, RegClass, Source, Storage, VReg,
-};
+use crate::native::mir::Liveness;
+use crate::native::mir::{Function, Instruction, Kind, Move, Origin, RegClass, Source, VReg};
 
 /// Ends each block with the moves that take its values to where its successor expects them.
 pub(super) fn connect_blocks(function: &mut Function, class: RegClass, outcome: &Outcome) {
@@ -101,74 +95,5 @@ pub(super) fn spill(
         }
         function.blocks[block].instructions = stored;
     }
-    share_slots(function, class, outcome, liveness)
-}
-
-/// Two virtual registers share a slot if one is done with, in layout order, before the other
-/// starts.
-fn share_slots(
-    function: &Function,
-    class: RegClass,
-    outcome: &Outcome,
-    liveness: &Liveness,
-) -> Slots {
-    let mut spans = FxHashMap::<VReg, (u32, u32)>::default();
-    let mut position = 0;
-    // The first and the last position at which each slot is used.
-    let mut touch = |vreg: VReg, position: u32| {
-        spans
-            .entry(vreg)
-            .and_modify(|(_, last)| *last = position)
-            .or_insert((position, position));
-    };
-    for (block, data) in &function.blocks {
-        for instruction in &data.instructions {
-            position += 1;
-            let Kind::Moves(_, moves) = &instruction.kind else {
-                continue;
-            };
-            for place in moves
-                .iter()
-                .flat_map(|step| [Origin::Storage(step.to), step.from])
-            {
-                if let Origin::Storage(Storage::Slot(vreg, _)) = place
-                    && outcome.is_spilled[vreg]
-                {
-                    touch(vreg, position);
-                }
-            }
-        }
-        // What is live at the end of a latch is needed throughout its loop.
-        let live_out = data.successors[class.edges()]
-            .iter()
-            .filter(|&&next| next <= block)
-            .flat_map(|&header| &liveness.live_in[header]);
-        live_out
-            .filter(|&&vreg| outcome.is_spilled[vreg])
-            .for_each(|&vreg| touch(vreg, position));
-    }
-    let mut spans: Vec<_> = spans
-        .into_iter()
-        .map(|(vreg, (start, end))| (start, end, vreg))
-        .collect();
-    spans.sort_unstable();
-
-    let mut slots = Slots::default();
-    // For each size, the slots so far: the position until which each is taken, and its first word.
-    let mut by_size = FxHashMap::<u8, BinaryHeap<Reverse<(u32, u32)>>>::default();
-    for (start, end, vreg) in spans {
-        let words = function.vregs[vreg].words;
-        let taken = by_size.entry(words).or_default();
-        let reused = taken
-            .peek()
-            .is_some_and(|Reverse((until, _))| *until < start)
-            .then(|| taken.pop())
-            .flatten();
-        let first = reused.map_or(slots.words, |Reverse((_, first))| first);
-        taken.push(Reverse((end, first)));
-        slots.first_words[vreg] = first;
-        slots.words = slots.words.max(first + u32::from(words));
-        slots.spilled_words += u32::from(words);
-    }
-    slots
+    super::slots::assign_slots(function, class, outcome, liveness)
 }

@@ -27,7 +27,8 @@ impl Hints {
         let mut hints = Self::default();
         let mut position = 0;
         let mut defined_at = SecondaryMap::<VReg, u32>::with_capacity(function.vregs.len());
-        for block in function.blocks.values() {
+        let mut goes_round = SecondaryMap::<VReg, bool>::new();
+        for (own, block) in &function.blocks {
             for instruction in &block.instructions {
                 instruction
                     .defs
@@ -88,8 +89,12 @@ impl Hints {
                         .slice()
                         .filter(|slice| slice.vreg != parameter.vreg)
                     {
-                        hints.destinations[slice.vreg] =
-                            Some((parameter.vreg, -i16::from(slice.offset)));
+                        // A copy on the way out of a loop costs less than one on each way round.
+                        if next <= own || !goes_round[slice.vreg] {
+                            goes_round[slice.vreg] = next <= own;
+                            hints.destinations[slice.vreg] =
+                                Some((parameter.vreg, -i16::from(slice.offset)));
+                        }
                     }
                 }
             }
@@ -108,6 +113,11 @@ impl Hints {
     pub fn registers(&self, vreg: VReg) -> impl Iterator<Item = u16> {
         self.chain(vreg)
             .filter_map(|(outer, word)| self.registers[outer]?.checked_add_signed(word))
+    }
+
+    /// Whether any place would save a copy.
+    pub fn leads_anywhere(&self, vreg: VReg) -> bool {
+        self.destinations[vreg].is_some() || self.registers[vreg].is_some()
     }
 
     pub fn filled_at(&self, tuple: VReg) -> Option<&[u32]> {

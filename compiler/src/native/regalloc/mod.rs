@@ -16,16 +16,16 @@ mod assign;
 mod check;
 mod edges;
 mod hints;
-mod liveness;
 mod places;
 mod reserved;
+mod slots;
 
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 
 use crate::native::machine::Budget;
-use crate::native::mir::{Function, PerClass, RegClass, RegisterSet, VReg};
+use crate::native::mir::{Function, Liveness, PerClass, RegClass, RegisterSet, VReg};
 use wavekit_ir::Global;
 
 /// The function needs more registers at one instruction than it may use.
@@ -68,8 +68,7 @@ pub(crate) fn needs_accumulators(function: &mut Function, budget: Budget) -> boo
     let has_room = budget.total >= 2 * budget.vgprs && function.is_lone_kernel();
     !function.machine.processor.has_unified_registers()
         || has_room
-            && liveness::Liveness::compute(function, RegClass::Vector).peak + SLACK
-                > budget.vgprs.into()
+            && Liveness::compute(function, RegClass::Vector).peak + SLACK > budget.vgprs.into()
 }
 
 pub(crate) fn allocate(
@@ -129,7 +128,7 @@ fn allocate_class(
     allowed: RegisterSet,
     allocation: &mut Allocation,
 ) -> Result<(), OutOfRegisters> {
-    let liveness = liveness::Liveness::compute(function, class);
+    let liveness = Liveness::compute(function, class);
     let outcome = assign::assign_registers(function, class, allowed, &liveness)?;
     allocation.changed[class] |= outcome.changed;
     edges::connect_blocks(function, class, &outcome);

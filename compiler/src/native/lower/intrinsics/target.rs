@@ -9,7 +9,7 @@ use wavekit_isa::{HardwareField, Register, WaitCount};
 use super::Site;
 use super::signature::TypeRule::{self, *};
 use crate::native::abi::{BARRIER_NUMBER_SHIFT, Input};
-use crate::native::lir::{Arguments, Op, Special, Value, Width};
+use crate::native::lir::{Arguments, Marker, Op, ScheduleHint, Special, Value, Width};
 use crate::native::lower::floats::{CLASS, FIXUP, FloatOpcodes, MANTISSA, MAX, MIN, RCP};
 use crate::native::lower::{Lowering, Parts};
 use crate::native::machine::CycleCounter;
@@ -221,9 +221,24 @@ impl Lowering<'_> {
                     let high = this.b.extract(x[0], 1);
                     Ok(this.b.compare(Predicate::Eq, high, aperture))
                 }),
-            // These only keep instructions from moving.
-            "wave.barrier" | "sched.barrier" | "sched.group.barrier" | "iglp.opt" => {
-                self.check_signature(site, &[Void], &vec![Immediate; site.arguments.len()])?;
+            "sched.barrier" | "sched.group.barrier" | "iglp.opt" => {
+                let count = if name == "sched.group.barrier" { 3 } else { 1 };
+                self.check_signature(site, &[Void], &[Immediate; 3][..count])?;
+                let hint = match name {
+                    "sched.barrier" => ScheduleHint::Barrier,
+                    "iglp.opt" => ScheduleHint::Interleave,
+                    _ => ScheduleHint::Group {
+                        kinds: self.constant_argument(site, 0) as u16,
+                        size: self.constant_argument(site, 1).min(u16::MAX.into()) as u16,
+                    },
+                };
+                self.b
+                    .emit(Op::Marker(Marker::Hint(hint)), Width::NONE, &[]);
+                Ok(Some(Parts::new()))
+            }
+            // It only keeps accesses from moving.
+            "wave.barrier" => {
+                self.check_signature(site, &[Void], &[])?;
                 self.wait(WaitCount::NONE);
                 Ok(Some(Parts::new()))
             }

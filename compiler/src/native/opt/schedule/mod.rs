@@ -1,4 +1,4 @@
-//! Orders each block: first so that it needs few registers, then so that loads start early.
+//! Orders each block so that it needs few registers.
 //!
 //! Lowering takes a vector one operation at a time, which keeps every element of every step alive.
 //! Finishing one element before starting the next needs fewer registers:
@@ -10,15 +10,16 @@
 //! store a1         store a1
 //! ```
 //!
-//! `region` does that for the nodes between two barriers. The function's peak then says how many
-//! waves fit on a SIMD, and that often leaves VGPRs to spare. `hoist` spends those on starting
-//! loads earlier.
+//! `region` does that for the nodes between two barriers, and `sink` across those. The function's peak then says how many
+//! waves fit on a SIMD, and that often leaves VGPRs to spare. `mir::schedule` spends those on
+//! hiding latency.
 
-mod hoist;
+mod bottom_up;
 mod pressure;
 mod region;
+mod sink;
 
-use self::pressure::{Uses, ValueStates, count_uses, is_alias, is_barrier};
+use self::pressure::{VECTOR_COST, ValueStates, count_uses, is_alias, is_barrier};
 use self::region::Region;
 use crate::native::analysis::{Loops, UniformityInfo};
 use crate::native::lir::{Function, Value};
@@ -33,28 +34,43 @@ pub(crate) fn schedule(
     uniformity: &UniformityInfo,
     budget: u16,
 ) -> u8 {
-    let mut uses = count_uses(function, loops, uniformity);
-    let total_uses = uses.states.clone();
-    let peak = lower_pressure(function, &mut uses);
+    // The rest of what costs no wave is left for hiding latency.
+    let harmless = function.machine.vgprs_at_same_occupancy(0) as i32 / 3;
+    let mut peak = walk(function, loops, uniformity, |_, _, _, _| {});
+    if peak > harmless {
+        sink::sink(
+            function,
+            loops,
+            &count_uses(function, loops, uniformity).states,
+        );
+        let mut region = Region::default();
+        peak = walk(
+            function,
+            loops,
+            uniformity,
+            |function, states, nodes, live| {
+                region.reorder(function, states, nodes, VECTOR_COST * (harmless - live))
+            },
+        );
+    }
     let limit = function
         .machine
         .vgprs_at_same_occupancy(peak as u32)
         .min(budget.into()) as i32
         - SLACK;
-    hoist::hoist_loads(function, &mut uses.states, &total_uses, limit);
-    let peak = uses
-        .states
-        .values()
-        .map(|state| state.pressure)
-        .max()
-        .unwrap_or(0);
     (limit - peak).clamp(0, u8::MAX.into()) as u8
 }
 
-/// Reorders each region, and notes the pressure after each node. Returns the highest.
-fn lower_pressure(function: &mut Function, uses: &mut Uses) -> i32 {
+/// Lets `reorder` change each region, telling it the VGPRs that are live at its start. Returns the most
+/// that are then live anywhere.
+fn walk(
+    function: &mut Function,
+    loops: &Loops,
+    uniformity: &UniformityInfo,
+    mut reorder: impl FnMut(&Function, &mut ValueStates, &mut [Value], i32),
+) -> i32 {
+    let mut uses = count_uses(function, loops, uniformity);
     let states = &mut uses.states;
-    let mut region = Region::default();
     let mut live = 0;
     let mut peak = 0;
     for block in function.blocks.keys() {
@@ -70,12 +86,11 @@ fn lower_pressure(function: &mut Function, uses: &mut Uses) -> i32 {
                 .take_while(|&&value| !is_barrier(function[value].op))
                 .count();
             if length > 2 {
-                region.reorder(function, states, &mut nodes[..length]);
+                reorder(function, states, &mut nodes[..length], live);
             }
             for &value in &*nodes {
                 live -= release(states, &function[value].arguments);
                 live += i32::from(states[value].vgprs);
-                states[value].pressure = live;
                 if !is_alias(function[value].op) {
                     peak = peak.max(live);
                 }

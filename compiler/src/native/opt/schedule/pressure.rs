@@ -4,10 +4,10 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::native::analysis::{Loops, UniformityInfo};
-use crate::native::lir::{AliasClasses, Block, Function, Op, Value, Width};
+use crate::native::lir::{Block, Function, Op, Value, Width};
 
 /// What a VGPR costs, in SGPRs.
-const VECTOR_COST: i32 = 4;
+pub(super) const VECTOR_COST: i32 = 4;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct ValueState {
@@ -19,8 +19,6 @@ pub(super) struct ValueState {
     /// The positions of the users in the current region that are yet to run, xored together. Once
     /// only one is left this is its position, which saves keeping a list.
     pub pending_users: u32,
-    /// The VGPRs that are live just after it.
-    pub pressure: i32,
 }
 
 impl ValueState {
@@ -70,29 +68,6 @@ pub(super) fn count_uses(function: &Function, loops: &Loops, uniformity: &Unifor
     Uses {
         states,
         held_by_loops,
-    }
-}
-
-/// What keeps a memory access in order with others.
-#[derive(Clone, Copy)]
-pub(super) struct Access {
-    pub classes: AliasClasses,
-    /// It must stay in order with loads too. A volatile load counts as a write.
-    pub writes: bool,
-}
-
-impl Access {
-    pub fn of(op: Op) -> Option<Access> {
-        let memory = op.memory()?;
-        let classes = if memory.is_ordered {
-            AliasClasses::all()
-        } else {
-            memory.segment.alias_classes()
-        };
-        Some(Access {
-            classes,
-            writes: op.has_effect(),
-        })
     }
 }
 

@@ -1,9 +1,8 @@
 //! List scheduling for low register pressure, on the nodes between two barriers.
 //!
 //! A node is ready once all that it depends on has run. A ready node that frees as many registers
-//! as it takes runs at once. Otherwise the one with the lowest rank does. Two rankings are tried,
-//! the given order and one that finishes each result before it starts the next, and the one with
-//! the lower peak wins.
+//! as it takes runs at once. Otherwise the one with the lowest rank does. The given order is the first
+//! ranking. If that needs many registers, two more are tried, and the one with the lowest peak wins.
 //!
 //! Nodes are named here by their index in the region.
 
@@ -13,14 +12,17 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::pressure::{Access, ValueState, ValueStates, is_alias};
-use crate::native::lir::{AliasClasses, Function, Value};
+use super::pressure::{ValueState, ValueStates, is_alias};
+use crate::native::lir::{Function, MemoryEffect, MemoryOrder, Value};
 
 /// The buffers serve one region after another.
 #[derive(Default)]
 pub(super) struct Region {
     /// Pairs of a node and one that must come after it.
     edges: Vec<(u32, u32)>,
+    /// By node, and one more: where the edges to it start.
+    edge_starts: Vec<usize>,
+    memory: MemoryOrder,
     /// The second nodes of the edges, sorted by the first. See `successors_of`.
     successors: Vec<u32>,
     successor_starts: Vec<u32>,
@@ -41,13 +43,6 @@ struct Schedule {
     peak: i32,
 }
 
-/// The accesses so far to one alias class that a later one may have to follow.
-#[derive(Default)]
-struct History {
-    last_write: Option<u32>,
-    reads_since: Vec<u32>,
-}
-
 /// The indices of the nodes in the region that `value` uses.
 fn sources(
     function: &Function,
@@ -63,30 +58,38 @@ fn sources(
 }
 
 impl Region {
-    pub fn reorder(&mut self, function: &Function, states: &mut ValueStates, nodes: &mut [Value]) {
+    /// A peak of up to `enough` costs no wave.
+    pub fn reorder(
+        &mut self,
+        function: &Function,
+        states: &mut ValueStates,
+        nodes: &mut [Value],
+        enough: i32,
+    ) {
         self.find_edges(function, states, nodes);
         self.index_edges(nodes.len());
-        let ranks = self.ranks_by_result(function, states, nodes);
-        let given = self.schedule(function, states, nodes, |index| index);
-        let by_result = self.schedule(function, states, nodes, |index| ranks[index as usize]);
-        nodes.copy_from_slice(if by_result.peak < given.peak {
-            &by_result.order
-        } else {
-            &given.order
-        });
+        let mut best = self.schedule(function, states, nodes, |index| index);
+        for ranking in [Self::ranks_by_result, super::bottom_up::ranks] {
+            if best.peak <= enough {
+                break;
+            }
+            let ranks = ranking(self, function, states, nodes);
+            let other = self.schedule(function, states, nodes, |index| ranks[index as usize]);
+            if other.peak < best.peak {
+                best = other;
+            }
+        }
+        nodes.copy_from_slice(&best.order);
     }
 
     /// Fills `edges` and `depths`.
     fn find_edges(&mut self, function: &Function, states: &ValueStates, nodes: &[Value]) {
-        let mut histories = [
-            AliasClasses::GLOBAL,
-            AliasClasses::LOCAL,
-            AliasClasses::PRIVATE,
-        ]
-        .map(|class| (class, History::default()));
+        self.memory.clear();
         self.edges.clear();
+        self.edge_starts.clear();
         self.depths.clear();
         for (index, &value) in (0..).zip(nodes) {
+            self.edge_starts.push(self.edges.len());
             let sources = sources(function, states, nodes, value);
             self.depths.push(
                 sources
@@ -96,24 +99,12 @@ impl Region {
                     .unwrap_or(0),
             );
             self.edges.extend(sources.map(|source| (source, index)));
-            let Some(access) = Access::of(function[value].op) else {
-                continue;
-            };
-            for (_, history) in histories
-                .iter_mut()
-                .filter(|(class, _)| access.classes.contains(*class))
-            {
-                self.edges
-                    .extend(history.last_write.map(|write| (write, index)));
-                if access.writes {
-                    self.edges
-                        .extend(history.reads_since.drain(..).map(|read| (read, index)));
-                    history.last_write = Some(index);
-                } else {
-                    history.reads_since.push(index);
-                }
+            if let Some(effect) = MemoryEffect::of(&function[value]) {
+                let follows = |earlier| self.edges.push((earlier, index));
+                self.memory.add(index, effect, follows);
             }
         }
+        self.edge_starts.push(self.edges.len());
     }
 
     /// Fills `successors` by a counting sort, and `predecessor_counts`.
@@ -137,19 +128,19 @@ impl Region {
         }
     }
 
+    pub fn predecessors_of(&self, index: usize) -> impl DoubleEndedIterator<Item = usize> {
+        let edges = &self.edges[self.edge_starts[index]..self.edge_starts[index + 1]];
+        edges.iter().map(|&(from, _)| from as usize)
+    }
+
     /// A node's range in `successors`.
-    fn successors_of(&self, index: usize) -> Range<usize> {
+    pub fn successors_of(&self, index: usize) -> Range<usize> {
         self.successor_starts[index] as usize..self.successor_starts[index + 1] as usize
     }
 
-    /// Each node's place in a postorder from the region's results, which takes the deepest argument
-    /// first.
-    fn ranks_by_result(
-        &self,
-        function: &Function,
-        states: &ValueStates,
-        nodes: &[Value],
-    ) -> Vec<u32> {
+    /// Each node's place in a postorder from the region's results, which takes the deepest
+    /// predecessor first.
+    fn ranks_by_result(&self, function: &Function, _: &ValueStates, nodes: &[Value]) -> Vec<u32> {
         const UNSEEN: u32 = u32::MAX;
         const ENTERED: u32 = u32::MAX - 1;
         let is_result = |&index: &usize| {
@@ -167,9 +158,7 @@ impl Region {
         while let Some(&index) = stack.last() {
             if ranks[index] == UNSEEN {
                 let start = stack.len();
-                let sources = sources(function, states, nodes, nodes[index])
-                    .rev()
-                    .map(|source| source as usize);
+                let sources = self.predecessors_of(index).rev();
                 stack.extend(sources.filter(|&source| ranks[source] == UNSEEN));
                 stack[start..].sort_by_key(|&source| self.depths[source]);
                 ranks[index] = ENTERED;

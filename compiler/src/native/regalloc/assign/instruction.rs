@@ -1,7 +1,7 @@
 //! Gives the operands of one instruction their registers, as its constraints demand.
 
 use smallvec::SmallVec;
-use wavekit_isa::Register;
+use wavekit_isa::{Opcode, Register};
 
 use super::{Step, Walk};
 use crate::native::mir::{Constraint, Instruction, Kind, RegisterSet, VReg};
@@ -56,9 +56,10 @@ impl Walk<'_> {
             self.step.forbidden = RegisterSet::EMPTY;
             self.step.pinned = pinned;
             self.step.moved.clear();
-            instruction.defs[index].at =
-                self.class
-                    .register(self.take(instruction.defs[index].vreg, &[], dying)?);
+            let vreg = instruction.defs[index].vreg;
+            let wish = dying_addend(instruction).filter(|_| !self.hints.leads_anywhere(vreg));
+            let first = self.take(vreg, wish.as_slice(), dying)?;
+            instruction.defs[index].at = self.class.register(first);
             moves = self.gather_moves(instruction, &[]);
         }
         self.move_past(instruction);
@@ -76,6 +77,7 @@ impl Walk<'_> {
             if self.function.vregs[def.vreg].class == self.class {
                 self.assign(def.vreg, def.at.index());
                 self.hints.note_placed(def.vreg, def.at.index());
+                self.note_result(instruction, def.vreg, def.at.index());
                 if def.is_dead {
                     self.release(def.vreg);
                 }
@@ -88,6 +90,7 @@ impl Walk<'_> {
         &mut self,
         instruction: &mut Instruction,
     ) -> Result<Option<Instruction>, OutOfRegisters> {
+        self.note_sources(instruction);
         let class = self.class;
         let vregs = &self.function.vregs;
         if let (Kind::Machine(_), false) = (&instruction.kind, self.is_constrained(instruction)) {
@@ -256,4 +259,12 @@ impl Walk<'_> {
         }
         (!moves.is_empty()).then(|| Instruction::new(Kind::Moves(self.class, moves)))
     }
+}
+
+/// A multiply-add has a shorter form if its result takes the place of its addend.
+fn dying_addend(instruction: &Instruction) -> Option<u16> {
+    const ADDEND: u8 = 2;
+    let is_fma = matches!(instruction.kind, Kind::Machine(inst) if matches!(inst.opcode, Opcode::v_fma_f32 | Opcode::v_fma_f64));
+    let addend = instruction.uses.iter().find(|used| used.field == ADDEND)?;
+    (is_fma && addend.is_last && addend.at.is_vector()).then(|| addend.at.index())
 }

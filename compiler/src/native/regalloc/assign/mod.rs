@@ -13,9 +13,11 @@
 //! all that needless, by giving `%8` the register beside `%7` in the first place.
 //!
 //! This file has the walk, and what it does at the start of a block. `search` finds and clears
-//! places, and `instruction` meets the constraints of one instruction.
+//! places, `preferences` chooses among them, and `instruction` meets the constraints of one instruction.
 
 mod instruction;
+mod preferences;
+mod reloads;
 mod search;
 
 use cranelift_entity::SecondaryMap;
@@ -24,9 +26,9 @@ use smallvec::SmallVec;
 
 use super::OutOfRegisters;
 use super::hints::Hints;
-use super::liveness::Liveness;
 use super::places::{Outcome, Snapshot, place_of};
 use crate::native::machine::Machine;
+use crate::native::mir::Liveness;
 use crate::native::mir::{Block, Function, Parameter, RegClass, RegisterSet, Source, VReg};
 
 pub(super) fn assign_registers(
@@ -47,6 +49,7 @@ pub(super) fn assign_registers(
     };
     let mut walk = Walk {
         hints: Hints::collect(function, class),
+        preferences: Default::default(),
         places: SecondaryMap::with_capacity(function.vregs.len()),
         function,
         class,
@@ -69,7 +72,11 @@ pub(super) fn assign_registers(
         walk.enter(block);
         let mut instructions = std::mem::take(&mut walk.function.blocks[block].instructions);
         let mut moves = Vec::new();
-        for (index, instruction) in instructions.iter_mut().enumerate() {
+        for index in 0..instructions.len() {
+            for vreg in walk.reloads_for(&instructions[index..]) {
+                moves.extend(walk.reload(vreg)?.map(|moves| (index, moves)));
+            }
+            let instruction = &mut instructions[index];
             moves.extend(walk.instruction(instruction)?.map(|moves| (index, moves)));
             walk.position += 1;
         }
@@ -101,6 +108,7 @@ struct Walk<'a> {
     allowed: RegisterSet,
     liveness: &'a Liveness,
     hints: Hints,
+    preferences: preferences::Preferences,
     places: SecondaryMap<VReg, Option<u16>>,
     occupants: [PackedOption<VReg>; RegisterSet::SIZE as usize],
     occupied: RegisterSet,
@@ -149,6 +157,7 @@ impl Walk<'_> {
         self.block = block;
         self.position = self.liveness.block_starts[block];
         self.step = Step::default();
+        self.preferences = Default::default();
         self.occupants_of(self.occupied)
             .into_iter()
             .for_each(|vreg| self.release(vreg));

@@ -11,7 +11,7 @@ use crate::native::regalloc::reserved::{callee_saved, outlasting_calls};
 impl Walk<'_> {
     /// A free place for `vreg`, counting `reusable` registers as free. In order, it tries the
     /// `wishes`, the hints, VCC for a mask, a place that suits the tuple which `vreg` ends up in,
-    /// and then the lowest that is cheap.
+    /// and then the one that is preferred.
     pub(super) fn find_free(
         &self,
         vreg: VReg,
@@ -33,12 +33,11 @@ impl Walk<'_> {
                 self.place_in_tuple(vreg, free, fitting & reusable)
                     .filter(|&first| fitting.contains(first))
             })
-            .or_else(|| self.starts(free - self.costly_to_use(), words).first())
-            .or(fitting.first())
+            .or_else(|| self.preferred_place(words, free))
     }
 
     /// Where a value of this many words could start within `registers`.
-    fn starts(&self, registers: RegisterSet, words: u8) -> RegisterSet {
+    pub(super) fn starts(&self, registers: RegisterSet, words: u8) -> RegisterSet {
         registers.starts(words, self.class.alignment(self.machine, words))
     }
 
@@ -69,18 +68,19 @@ impl Walk<'_> {
         if self.words(tuple) <= self.words(vreg) {
             return None;
         }
+        let free = free - self.preferences.promised() - self.clause_sources();
         let in_place = preferred
             .iter()
+            .filter(|&first| free.contains(first))
             .find(|&first| self.clears_in_time(tuple, first, word, free));
         in_place.or_else(|| {
-            self.starts(free, self.words(tuple))
-                .first()?
+            self.preferred_place(self.words(tuple), free)?
                 .checked_add_signed(word)
         })
     }
 
     /// The registers that a function would have to start saving for its caller. A kernel has none.
-    fn costly_to_use(&self) -> RegisterSet {
+    pub(super) fn costly_to_use(&self) -> RegisterSet {
         match self.function.kernel {
             Some(_) => RegisterSet::EMPTY,
             None => callee_saved(self.function, self.class) - self.outcome.changed,

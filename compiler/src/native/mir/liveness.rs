@@ -9,11 +9,11 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use wavekit_ir::graph::Edges;
 
-use crate::native::mir::{Block, Function, Kind, Loop, RegClass, VReg};
+use super::{Block, Function, Kind, Loop, RegClass, VReg};
 
 /// A *position* numbers the instructions and the ends of blocks, in layout order.
 #[derive(Default)]
-pub(super) struct Liveness {
+pub(crate) struct Liveness {
     pub predecessors: SecondaryMap<Block, Edges<Block>>,
     /// Sorted, without the block's own parameters.
     pub live_in: SecondaryMap<Block, Vec<VReg>>,
@@ -23,6 +23,8 @@ pub(super) struct Liveness {
     /// The position of each block's first instruction, and that of its end.
     pub block_starts: SecondaryMap<Block, u32>,
     block_ends: SecondaryMap<Block, u32>,
+    /// The block of each virtual register, and the first position at which it is live.
+    definitions: SecondaryMap<VReg, (PackedOption<Block>, u32)>,
     /// The positions of all uses, with each virtual register's together and in order.
     uses: Vec<u32>,
     use_ranges: SecondaryMap<VReg, Range<u32>>,
@@ -50,20 +52,19 @@ impl Liveness {
             predecessors: function.predecessors(class.edges()),
             ..Self::default()
         };
-        let mut homes =
-            SecondaryMap::<VReg, PackedOption<Block>>::with_capacity(function.vregs.len());
+        liveness.definitions.resize(function.vregs.len());
         let mut uses = Vec::new();
         let mut position = 0;
         for (block, data) in &function.blocks {
-            data.parameters[class]
-                .iter()
-                .for_each(|parameter| homes[parameter.vreg] = block.into());
+            data.parameters[class].iter().for_each(|parameter| {
+                liveness.definitions[parameter.vreg] = (block.into(), position)
+            });
             liveness.block_starts[block] = position;
             for instruction in &data.instructions {
                 instruction
                     .defs
                     .iter()
-                    .for_each(|def| homes[def.vreg] = block.into());
+                    .for_each(|def| liveness.definitions[def.vreg] = (block.into(), position + 1));
                 let used = instruction.uses.iter().map(|used| used.slice.vreg);
                 let ours = used.filter(|&vreg| function.vregs[vreg].class == class);
                 uses.extend(ours.map(|vreg| UseAt {
@@ -85,7 +86,7 @@ impl Liveness {
             position += 1;
         }
         let blocks = liveness.sort_uses(uses, function.vregs.len());
-        liveness.find_live_in(&blocks, &homes);
+        liveness.find_live_in(&blocks);
         liveness.mark_ends(function, class);
         liveness
     }
@@ -114,16 +115,13 @@ impl Liveness {
     }
 
     /// Walks back from each use to the definition.
-    fn find_live_in(
-        &mut self,
-        use_blocks: &[Block],
-        homes: &SecondaryMap<VReg, PackedOption<Block>>,
-    ) {
+    fn find_live_in(&mut self, use_blocks: &[Block]) {
         let mut pending = Vec::new();
         for (vreg, range) in self.use_ranges.iter() {
             pending.extend(&use_blocks[range.start as usize..range.end as usize]);
             while let Some(block) = pending.pop() {
-                if homes[vreg].expand() != Some(block) && self.live_in[block].last() != Some(&vreg)
+                if self.definitions[vreg].0.expand() != Some(block)
+                    && self.live_in[block].last() != Some(&vreg)
                 {
                     self.live_in[block].push(vreg);
                     pending.extend(&self.predecessors[block]);
@@ -207,6 +205,25 @@ impl Liveness {
 
     pub fn is_live_in(&self, block: Block, vreg: VReg) -> bool {
         self.live_in[block].binary_search(&vreg).is_ok()
+    }
+
+    /// Whether one is live where the other is defined.
+    pub fn interfere(&self, function: &Function, class: RegClass, a: VReg, b: VReg) -> bool {
+        let is_live_at_definition = |vreg: VReg, other: VReg| {
+            let (block, position) = self.definitions[other];
+            let (home, defined) = self.definitions[vreg];
+            let block = block.unwrap();
+            let mut successors = function.blocks[block].successors[class.edges()].iter();
+            let is_there =
+                self.is_live_in(block, vreg) || home == block.into() && defined <= position;
+            let is_used_here = self
+                .next_use(vreg, position)
+                .is_some_and(|at| at <= self.block_ends[block]);
+            is_there && (is_used_here || successors.any(|&next| self.is_live_in(next, vreg)))
+        };
+        self.definitions[a] == self.definitions[b]
+            || is_live_at_definition(a, b)
+            || is_live_at_definition(b, a)
     }
 
     pub fn positions_of(&self, around: &Loop) -> RangeInclusive<u32> {

@@ -1,33 +1,40 @@
 //! The native compiler: its speed and its code beside llc's, and how its time grows with a kernel.
 
+mod cache;
 mod corpus;
+mod costs;
 mod judge;
+mod launch;
+mod llvm_suite;
+mod loops;
 mod piglit;
 mod quality;
+mod rocprim;
+mod run_line;
+mod selection;
 #[path = "../../tests/native/shapes.rs"]
 mod shapes;
 mod timing;
+mod triton;
 
 use std::process::Command;
 
 use anyhow::Result;
 use wavekit::{Language, Options, Source, Target};
 
-use self::corpus::Wanted;
-use crate::process::{WAVEKIT, run};
+use self::selection::Selection;
+use crate::process::WAVEKIT;
 
 pub const PARTS: [&str; 4] = ["compiler", "quality", "growth", "judge"];
 
-/// `words` choose the processor, and files of the corpus or shapes.
+/// `words` choose the processor, and parts and files of the corpus or shapes.
 pub fn report(part: &str, words: &[&str]) -> Result<()> {
-    let (processors, words): (Vec<&str>, Vec<&str>) =
-        words.iter().partition(|word| word.starts_with("gfx"));
-    let target: Target = processors.first().unwrap_or(&"gfx900").parse()?;
+    let selection = Selection::parse(words)?;
     match part {
-        "compiler" => timing::report(target, &corpus::prepare(target, &words, Wanted::Objects)?),
-        "quality" => quality::report(target, &corpus::prepare(target, &words, Wanted::Objects)?),
-        "judge" => judge::report(target, &words),
-        _ => report_growth(target, &words),
+        "compiler" => timing::report(&selection),
+        "quality" => quality::report(&selection),
+        "judge" => judge::report(selection),
+        _ => report_growth(selection.target, &selection.words),
     }
 }
 

@@ -105,18 +105,25 @@ fn race(
     mut ours: impl FnMut() -> Result<()>,
     mut peer: impl FnMut() -> Result<()>,
 ) -> Result<[f64; 2]> {
-    let mut best = [Duration::MAX; 2];
+    let times = race_all(rounds, 2, |index| if index == 0 { ours() } else { peer() })?;
+    Ok([times[0], times[1]])
+}
+
+/// The same for any number of runners, which `run` knows by their indices.
+fn race_all(
+    rounds: usize,
+    runners: usize,
+    mut run: impl FnMut(usize) -> Result<()>,
+) -> Result<Vec<f64>> {
+    let mut best = vec![Duration::MAX; runners];
     for _ in 0..rounds {
-        for (best, run) in best
-            .iter_mut()
-            .zip([&mut ours as &mut dyn FnMut() -> Result<()>, &mut peer])
-        {
+        for (index, best) in best.iter_mut().enumerate() {
             let start = Instant::now();
-            run()?;
+            run(index)?;
             *best = start.elapsed().min(*best);
         }
     }
-    Ok(best.map(|time| time.as_secs_f64() * 1e3))
+    Ok(best.iter().map(|time| time.as_secs_f64() * 1e3).collect())
 }
 
 fn geometric_mean(ratios: &[f64]) -> f64 {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use wavekit_testkit::{Scratch, Tool};
 
 pub const WAVEKIT: &str = env!("CARGO_BIN_EXE_wavekit");
+pub const GNU_TIME: Tool = Tool::file("GNU time", &["/usr/bin/time"]);
 
 pub fn find(judge: Tool) -> Result<PathBuf> {
     judge
@@ -58,7 +59,7 @@ pub fn peak_heap(command: &mut Command) -> Result<f64> {
 
 /// In KiB, by GNU time. A child of this process would count its parent's memory as its own.
 pub fn peak_memory(command: &Command) -> Result<f64> {
-    let time = find(Tool::file("GNU time", &["/usr/bin/time"]))?;
+    let time = find(GNU_TIME)?;
     let output = Command::new(time)
         .args(["-f", "%M"])
         .arg(command.get_program())

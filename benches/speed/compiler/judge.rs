@@ -6,19 +6,30 @@ use rayon::prelude::*;
 use wavekit::{Language, Options, Source, Target};
 use wavekit_testkit::{Verdict, judge_with_llc};
 
-use super::corpus::{self, Entry, Wanted};
-use super::run;
+use super::corpus::{self, Corpus, Entry, Wanted};
+use super::selection::{Part, Selection};
+use crate::process::run;
 
 /// Starting llc takes as long as judging a few files.
 const FILES_IN_BATCH: usize = 50;
 
-pub fn report(target: Target, words: &[&str]) -> Result<()> {
+pub fn report(mut selection: Selection) -> Result<()> {
+    // Nothing is tuned by this verdict. The IR of Triton and of LLVM's tests has its own wave size.
+    selection.with_aside = true;
+    selection
+        .parts
+        .retain(|part| !matches!(part, Part::Triton | Part::Llvm));
+    let target = selection.target;
     let mut is_clean = true;
     for wave_size in [32, 64]
         .into_iter()
         .filter(|&size| size >= target.processor().default_wave_size())
     {
-        let entries = corpus::prepare(target, words, Wanted::Ir { wave_size })?;
+        let Corpus { entries, refused } = corpus::prepare(&selection, Wanted::Ir { wave_size });
+        // Some tests have assembly for one generation, which clang refuses on another.
+        for (entry, _) in refused {
+            println!("left out, as clang refuses it: {}", entry.name);
+        }
         let batches = entries
             .par_chunks(FILES_IN_BATCH)
             .map(|batch| judge(target, wave_size, batch));
@@ -41,10 +52,10 @@ fn judge(target: Target, wave_size: u32, entries: &[Entry]) -> Result<Verdict> {
     let mut verdict = Verdict::default();
     let mut objects = Vec::new();
     for entry in entries {
-        let source = Source::new(&entry.name, Language::Ir, std::fs::read(entry.ir(target))?)?;
+        let source = Source::new(&entry.name, Language::Ir, std::fs::read(entry.ir())?)?;
         match wavekit_compiler::compile(&source, &Options::new(target)) {
             Ok(object) => objects.push((entry.name.clone(), object.bytes)),
-            Err(error) if llc_refuses(target, entry) => {
+            Err(error) if llc_refuses(entry) => {
                 println!(
                     "left out, as llc refuses it too: {}",
                     error.to_string().lines().next().unwrap_or_default()
@@ -61,11 +72,6 @@ fn judge(target: Target, wave_size: u32, entries: &[Entry]) -> Result<Verdict> {
     Ok(verdict)
 }
 
-fn llc_refuses(target: Target, entry: &Entry) -> bool {
-    run(&mut corpus::llc(
-        target,
-        &entry.ir(target),
-        &entry.llvm_object(target),
-    ))
-    .is_err()
+fn llc_refuses(entry: &Entry) -> bool {
+    run(&mut entry.llc(&entry.peer_object())).is_err()
 }

@@ -1,11 +1,19 @@
-//! Reads how a piglit test is built and launched from the comment at its top.
+//! piglit's OpenCL tests. The comment at the top of each says how it is built and launched.
 
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result};
-use wavekit::Grid;
+use wavekit::{Grid, Target};
+use wavekit_testkit::Tool;
 
-use super::corpus::{Argument, Launch};
+use super::cache;
+use super::corpus::{Entry, Origin, Work, name_of};
+use super::launch::{Argument, Launch};
+use super::selection::Part;
+use crate::process::find;
+
+const PIGLIT: Tool = Tool::file("piglit", &["/usr/lib/x86_64-linux-gnu/piglit"]);
+const SUITES: [&str; 2] = ["tests/cl/program/execute", "generated_tests/cl"];
 
 /// Some tests run a little past their buffers, which a GPU forgives.
 const SLACK_BYTES: usize = 256;
@@ -16,14 +24,48 @@ struct Case<'a> {
     arguments: BTreeMap<usize, &'a str>,
 }
 
-pub struct Test {
+struct Test {
     /// The file beside this one that holds the kernels, if it is not this one.
-    pub source: Option<String>,
-    pub flags: Vec<String>,
-    pub launches: Vec<Launch>,
+    source: Option<String>,
+    flags: Vec<String>,
+    launches: Vec<Launch>,
 }
 
-pub fn read(text: &str) -> Result<Test> {
+pub fn entries(target: Target) -> Result<Vec<Entry>> {
+    let root = find(PIGLIT).context("install Debian's piglit")?;
+    let mut entries = Vec::new();
+    for suite in SUITES {
+        for path in cache::files_under(&root.join(suite), &["cl", "program_test"])? {
+            let text = String::from_utf8_lossy(&std::fs::read(&path)?).into_owned();
+            // The native compiler refuses images, and one test is of a launch that no device can
+            // make.
+            let has_images = text.contains("image2d_t") || text.contains("image3d_t");
+            if has_images || path.to_string_lossy().contains("should-skip") {
+                continue;
+            }
+            let test = read(&text).with_context(|| path.display().to_string())?;
+            let name = name_of(&path)
+                .replace("-1.0.generated", "")
+                .replace(".builtin-", ".");
+            // Some sources have an extension that names no language.
+            let source = cache::part_folder(target, Part::Piglit).join(format!("{name}.cl"));
+            let original = test
+                .source
+                .map_or(path.clone(), |name| path.with_file_name(name));
+            std::fs::write(&source, format!("#include {original:?}\n"))?;
+            let origin = Origin::Clang {
+                source,
+                arguments: test.flags,
+            };
+            let mut entry = Entry::new(target, Part::Piglit, name, origin);
+            entry.work = Work::Launches(test.launches);
+            entries.push(entry);
+        }
+    }
+    Ok(entries)
+}
+
+fn read(text: &str) -> Result<Test> {
     let comment = text
         .split_once("/*!")
         .and_then(|(_, rest)| rest.split_once("!*/"))
@@ -108,7 +150,7 @@ fn launch(case: &Case) -> Result<Launch> {
         .context("a case names no kernel")?
         .to_string();
     Ok(Launch {
-        kernel,
+        kernel: Some(kernel),
         grid,
         arguments: arguments.collect::<Result<_>>()?,
     })

@@ -1,294 +1,262 @@
-//! Counts what our code and LLVM's cost, kernel by kernel. These are counts and estimates, not times
-//! on a GPU.
+//! Sums up, for each part of the corpus, what our code costs beside LLVM's.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 
-use anyhow::{Context, Result};
-use wavekit::{Device, Input, Language, LaunchOptions, Options, Source, Target};
-use wavekit_formats::CodeObject;
-use wavekit_formats::metadata::Kernel;
-use wavekit_formats::object::SymbolKind;
-use wavekit_isa::Processor;
+use anyhow::Result;
+use rayon::prelude::*;
 
-use super::corpus::{self, Entry};
+use super::cache;
+use super::corpus::{self, Entry, Wanted};
+use super::costs::{self, Cause, Comparison, Cost};
+use super::selection::{Part, Selection, title};
 use crate::geometric_mean;
 
-#[derive(Clone, Copy, Default)]
-struct Cost {
-    /// Wave instructions over all launches; 0 for a kernel that the corpus does not launch.
-    executed: u64,
-    cycles: u64,
-    bytes: u64,
-    vgprs: u64,
-    waves: u32,
-    scratch: u32,
-    /// Of what the launches left in their buffers.
-    digest: u64,
-}
+/// No kernel should take more cycles than so many times LLVM's.
+const CYCLES_LIMIT: f64 = 1.3;
+const WORST_SHOWN: usize = 10;
+/// Mangled names can fill a screen.
+const NAME_LENGTH: usize = 160;
+
+type Measure = fn(&Cost) -> u64;
+const EXECUTED: Measure = |cost| cost.counts.executed;
+const CYCLES: Measure = |cost| cost.counts.cycles;
+const BYTES: Measure = |cost| cost.bytes;
+const VGPRS: Measure = |cost| cost.vgprs;
 
 struct Row {
-    group: &'static str,
+    part: Part,
+    is_aside: bool,
     name: String,
     ours: Cost,
     peer: Cost,
 }
 
-const COUNTS: [fn(&Cost) -> u64; 4] = [
-    |cost| cost.executed,
-    |cost| cost.cycles,
-    |cost| cost.bytes,
-    |cost| cost.vgprs,
-];
+struct LeftOut<'a> {
+    entry: &'a Entry,
+    cause: Cause,
+    message: String,
+}
 
 impl Row {
-    fn ratio(&self, count: fn(&Cost) -> u64) -> Option<f64> {
-        (count(&self.peer) > 0 && count(&self.ours) > 0)
-            .then(|| count(&self.ours) as f64 / count(&self.peer) as f64)
+    fn new(entry: &Entry, comparison: Comparison) -> Row {
+        let name = format!("{}: {}", entry.name, comparison.kernel);
+        Row {
+            part: entry.part,
+            is_aside: entry.has_aside(&comparison.kernel),
+            name: name.chars().take(NAME_LENGTH).collect(),
+            ours: comparison.ours,
+            peer: comparison.peer,
+        }
     }
 
-    fn badness(&self) -> f64 {
-        geometric_mean(
-            &COUNTS
-                .into_iter()
-                .filter_map(|count| self.ratio(count))
-                .collect::<Vec<_>>(),
-        )
+    fn ratio(&self, measure: Measure) -> Option<f64> {
+        let ours = measure(&self.ours);
+        let peer = measure(&self.peer);
+        (ours > 0 && peer > 0).then(|| ours as f64 / peer as f64)
+    }
+
+    /// Both may be right, since floats may be fused or approximated, and some results are undefined.
+    fn differs(&self) -> bool {
+        !self.fails() && self.ours.counts.digest != self.peer.counts.digest
+    }
+
+    /// Whether only LLVM's code gets through the launch.
+    fn fails(&self) -> bool {
+        EXECUTED(&self.ours) == 0 && EXECUTED(&self.peer) > 0
+    }
+
+    fn remark(&self) -> &'static str {
+        if self.fails() {
+            "ours fails"
+        } else if self.differs() {
+            "differs"
+        } else {
+            ""
+        }
     }
 }
 
-/// As far as registers decide, which is all that a compiler does.
-fn waves(processor: Processor, kernel: &Kernel) -> u32 {
-    processor
-        .waves_with_vgprs(kernel.vgpr_count, kernel.wavefront_size)
-        .min(processor.waves_with_sgprs(kernel.sgpr_count))
-}
-
-/// Each function of a module, with the names that its body mentions.
-fn references(ir: &str) -> BTreeMap<&str, Vec<&str>> {
-    let names = |text| {
-        let is_end = |c: char| !c.is_alphanumeric() && !"_.$".contains(c);
-        str::split(text, '@')
-            .skip(1)
-            .filter_map(move |rest: &str| rest.split(is_end).next())
-            .collect::<Vec<_>>()
-    };
-    let functions = ir
-        .split("\ndefine ")
-        .skip(1)
-        .map(|text| names(text.split("\n}").next().unwrap_or_default()));
-    functions
-        .filter_map(|names| Some((*names.first()?, names)))
-        .collect()
-}
-
-/// The bytes of a kernel and of all that it calls, so that it does not matter who inlines what.
-fn code_size(
-    kernel: &str,
-    references: &BTreeMap<&str, Vec<&str>>,
-    sizes: &BTreeMap<String, u64>,
-) -> u64 {
-    let mut reached = BTreeSet::new();
-    let mut pending = vec![kernel];
-    while let Some(name) = pending.pop() {
-        pending.extend(
-            references
-                .get(name)
-                .filter(|_| reached.insert(name))
-                .into_iter()
-                .flatten(),
-        );
-    }
-    reached.into_iter().filter_map(|name| sizes.get(name)).sum()
-}
-
-fn costs(
-    entry: &Entry,
-    ir: &str,
-    device: &Device,
-    object: &[u8],
-) -> Result<BTreeMap<String, Cost>> {
-    let file = CodeObject::parse(object)?;
-    let kernels = file
-        .metadata()?
-        .map(|metadata| metadata.kernels)
-        .unwrap_or_default();
-    let functions = file
-        .symbols()?
-        .into_iter()
-        .filter(|symbol| symbol.kind == SymbolKind::Function);
-    let sizes: BTreeMap<String, u64> = functions
-        .map(|symbol| (symbol.name.to_string(), symbol.size))
+pub fn report(selection: &Selection) -> Result<()> {
+    let corpus = corpus::prepare(selection, Wanted::Objects);
+    let counting_version = costs::counting_version()?;
+    let outcomes: Vec<_> = corpus
+        .entries
+        .par_iter()
+        .with_max_len(1)
+        .map(|entry| costs::compare(entry, counting_version))
         .collect();
-    let mut costs = BTreeMap::new();
-    let references = references(ir);
-    for kernel in &kernels {
-        let bytes = code_size(&kernel.name, &references, &sizes);
-        let vgprs = kernel.vgpr_count.into();
-        let waves = waves(device.target().processor(), kernel);
-        let scratch = kernel.private_segment_fixed_size;
-        costs.insert(
-            kernel.name.clone(),
-            Cost {
-                executed: 0,
-                cycles: 0,
-                bytes,
-                vgprs,
-                waves,
-                scratch,
-                digest: 0,
-            },
-        );
-    }
-    if entry.launches.is_empty() {
-        return Ok(costs);
-    }
-    let input = Input::Object {
-        name: &entry.name,
-        bytes: object,
-    };
-    let module = device.load(&wavekit::build(&[input], &Options::new(device.target()))?.bytes)?;
-    let mut options = LaunchOptions::default();
-    options.cycles = true;
-    for launch in &entry.launches {
-        let mut buffers = Vec::new();
-        let arguments = launch
-            .arguments
-            .iter()
-            .map(|argument| argument.on(device, &mut buffers))
-            .collect::<Result<Vec<_>>>()?;
-        let stats = module
-            .kernel(&launch.kernel)?
-            .launch(launch.grid.clone())
-            .args(arguments)
-            .options(&options)
-            .run()
-            .with_context(|| launch.kernel.clone())?;
-        let kinds = launch
-            .arguments
-            .iter()
-            .filter(|argument| argument.is_buffer());
-        let contents = kinds
-            .zip(&buffers)
-            .map(|(kind, buffer)| Ok(kind.without_padding(buffer.read()?)));
-        let cost = costs.entry(launch.kernel.clone()).or_default();
-        cost.executed += stats.wave_instructions.unwrap_or(0);
-        cost.cycles += stats.wave_cycles.unwrap_or(0);
-        cost.digest ^= BuildHasherDefault::<DefaultHasher>::default()
-            .hash_one(contents.collect::<Result<Vec<_>>>()?);
-    }
-    Ok(costs)
-}
-
-fn compare(target: Target, entry: &Entry, device: &Device) -> Result<Vec<Row>> {
-    let ir = std::fs::read_to_string(entry.ir(target))?;
-    let source = Source::new(&entry.name, Language::Ir, ir.as_str())?;
-    let ours = wavekit_compiler::compile(&source, &Options::new(target))?.bytes;
-    let ours = costs(entry, &ir, device, &ours).context("our code")?;
-    let peer = costs(
-        entry,
-        &ir,
-        device,
-        &std::fs::read(entry.llvm_object(target))?,
-    )
-    .context("LLVM's code")?;
-    let row = |(kernel, peer): (String, Cost)| {
-        let ours = *ours
-            .get(&kernel)
-            .with_context(|| format!("we have no kernel {kernel}"))?;
-        Ok(Row {
-            group: entry.group,
-            name: format!("{}: {kernel}", entry.name),
-            ours,
-            peer,
+    let mut rows = Vec::new();
+    let mut left_out = Vec::new();
+    let mut leave_out = |entry, cause, error: &anyhow::Error| {
+        left_out.push(LeftOut {
+            entry,
+            cause,
+            message: format!("{error:#}"),
         })
     };
-    peer.into_iter().map(row).collect()
+    for (entry, error) in &corpus.refused {
+        leave_out(entry, Cause::PeerRefuses, error);
+    }
+    for (entry, outcome) in corpus.entries.iter().zip(outcomes) {
+        match outcome {
+            Ok(kernels) => rows.extend(kernels.into_iter().map(|kernel| Row::new(entry, kernel))),
+            Err((cause, error)) => leave_out(entry, cause, &error),
+        }
+    }
+    rows.retain(|row| selection.with_aside || !row.is_aside);
+    let cycles = |row: &Row| row.ratio(CYCLES).unwrap_or(0.0);
+    rows.sort_by(|a, b| cycles(b).total_cmp(&cycles(a)));
+
+    let folder = cache::folder(selection.target);
+    print_summary(selection, &rows);
+    report_left_out(selection, &left_out, &folder.join("left-out.txt"))?;
+    let (aside, others): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(|row| row.is_aside);
+    if selection.with_aside {
+        std::fs::write(folder.join("kernels-aside.md"), table(&aside)?)?;
+    }
+    let file = folder.join("kernels.md");
+    std::fs::write(&file, table(&others)?)?;
+    println!(
+        "\nThe worst kernels by cycles, ours / LLVM's. {} has them all.\n",
+        file.display()
+    );
+    print!("{}", table(&others[..others.len().min(WORST_SHOWN)])?);
+    Ok(())
+}
+
+fn print_summary(selection: &Selection, rows: &[Row]) {
+    println!(
+        "Our code over LLVM's on {}, as geometric means\n",
+        selection.target
+    );
+    println!(
+        "| Corpus | Kernels | Launched | Executed instructions | Estimated cycles | Worst cycles \
+         | Above {CYCLES_LIMIT} | Code size | VGPRs | Occupancy no lower | No new scratch | Output differs | Only ours fails |"
+    );
+    println!("|---{}|", "|--:".repeat(12));
+    for is_aside in [false, true] {
+        let third: Vec<&Row> = rows.iter().filter(|row| row.is_aside == is_aside).collect();
+        for &part in &selection.parts {
+            let mut rows = third.clone();
+            rows.retain(|row| row.part == part);
+            summarize(&part.title(is_aside), &rows);
+        }
+        if selection.parts.len() > 1 {
+            summarize(&title("together", is_aside), &third);
+        }
+    }
 }
 
 fn summarize(name: &str, rows: &[&Row]) {
-    let mean = |count| match &rows
-        .iter()
-        .filter_map(|row| row.ratio(count))
-        .collect::<Vec<_>>()[..]
-    {
-        [] => "not run".to_owned(),
-        ratios => format!("{:.3}", geometric_mean(ratios)),
+    if rows.is_empty() {
+        return;
+    }
+    let ratios = |measure| Vec::from_iter(rows.iter().filter_map(|row| row.ratio(measure)));
+    let mean = |measure| {
+        let ratios = ratios(measure);
+        figure((!ratios.is_empty()).then(|| geometric_mean(&ratios)))
     };
-    let share = |rows: &[&Row], holds: fn(&Row) -> bool| {
-        100.0 * rows.iter().filter(|row| holds(row)).count() as f64 / rows.len() as f64
+    let count = |holds: fn(&Row) -> bool| rows.iter().filter(|row| holds(row)).count();
+    let percent = |some: usize, all: usize| match all {
+        0 => "-".to_owned(),
+        _ => format!("{:.1}%", 100.0 * some as f64 / all as f64),
     };
-    let without_scratch: Vec<&Row> = rows
-        .iter()
-        .copied()
-        .filter(|row| row.peer.scratch == 0)
-        .collect();
-    println!(
-        "| {name} | {} | {} | {:.1}% | {:.1}% |",
-        rows.len(),
-        COUNTS.map(mean).join(" | "),
-        share(rows, |row| row.ours.waves >= row.peer.waves),
-        share(&without_scratch, |row| row.ours.scratch == 0),
-    );
+    let cycles = ratios(CYCLES);
+    let cells = [
+        rows.len().to_string(),
+        cycles.len().to_string(),
+        mean(EXECUTED),
+        mean(CYCLES),
+        figure(cycles.iter().copied().reduce(f64::max)),
+        count(|row| row.ratio(CYCLES) > Some(CYCLES_LIMIT)).to_string(),
+        mean(BYTES),
+        mean(VGPRS),
+        percent(count(|row| row.ours.waves >= row.peer.waves), rows.len()),
+        percent(
+            count(|row| row.peer.scratch == 0 && row.ours.scratch == 0),
+            count(|row| row.peer.scratch == 0),
+        ),
+        count(Row::differs).to_string(),
+        count(Row::fails).to_string(),
+    ];
+    println!("| {name} | {} |", cells.join(" | "));
 }
 
-pub fn report(target: Target, entries: &[Entry]) -> Result<()> {
-    let device = Device::open(&format!("emu:{target}"))?;
-    let mut rows = Vec::new();
-    for entry in entries {
-        match compare(target, entry, &device) {
-            Ok(more) => rows.extend(more),
-            Err(error) => println!("left out: {}: {error:#}", entry.name),
-        }
-    }
-    println!("Our code over LLVM's, as geometric means\n");
-    println!(
-        "| Corpus | Kernels | Executed instructions | Estimated cycles | Code size | VGPRs | Occupancy no lower | No new scratch |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
-    for group in rows.chunk_by(|a, b| a.group == b.group) {
-        summarize(group[0].group, &group.iter().collect::<Vec<_>>());
-    }
-    summarize("all", &rows.iter().collect::<Vec<_>>());
-    // Both may be right, since floats may be fused or approximated. docs/performance.md explains
-    // those that are known.
-    let differing = rows.iter().filter(|row| row.ours.digest != row.peer.digest);
-    let differing: Vec<&str> = differing.map(|row| row.name.as_str()).collect();
-    std::fs::write(
-        corpus::folder(target).join("differing.txt"),
-        differing.join("\n"),
-    )?;
-    println!(
-        "\n{} kernels leave other bytes than LLVM's; differing.txt names them.",
-        differing.len()
-    );
+fn figure(ratio: Option<f64>) -> String {
+    ratio.map_or("-".to_owned(), |ratio| format!("{ratio:.3}"))
+}
 
-    rows.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
-    let mut table =
-        "| Kernel | Executed instructions | Estimated cycles | Bytes | VGPRs | Waves | Scratch |\n"
-            .to_owned();
-    table += "|---|--:|--:|--:|--:|--:|--:|\n";
-    for Row {
-        name, ours, peer, ..
-    } in &rows
-    {
-        let counts = COUNTS
-            .map(|count| format!("{} / {}", count(ours), count(peer)))
-            .join(" | ");
-        let name: String = name.chars().take(120).collect();
+fn table(rows: &[&Row]) -> Result<String> {
+    let mut table = "| Part | Kernel | Cycles, ratio | Estimated cycles | Executed instructions \
+                     | Bytes | VGPRs | Waves | Scratch | Output |\n"
+        .to_owned();
+    writeln!(table, "|---|---{}|---|", "|--:".repeat(7))?;
+    let measures = [
+        CYCLES,
+        EXECUTED,
+        BYTES,
+        VGPRS,
+        |cost| cost.waves.into(),
+        |cost| cost.scratch.into(),
+    ];
+    for row in rows {
+        let pairs =
+            measures.map(|measure| format!("{} / {}", measure(&row.ours), measure(&row.peer)));
         writeln!(
             table,
-            "| {name} | {counts} | {} / {} | {} / {} |",
-            ours.waves, peer.waves, ours.scratch, peer.scratch
+            "| {} | {} | {} | {} | {} |",
+            row.part.name(),
+            row.name,
+            figure(row.ratio(CYCLES)),
+            pairs.join(" | "),
+            row.remark(),
         )?;
     }
-    let all = corpus::folder(target).join("kernels.md");
-    std::fs::write(&all, &table)?;
+    Ok(table)
+}
+
+fn report_left_out(selection: &Selection, left_out: &[LeftOut], file: &Path) -> Result<()> {
+    let mut text = String::new();
+    for LeftOut {
+        entry,
+        cause,
+        message,
+    } in left_out
+    {
+        let part = entry.part.title(entry.is_aside());
+        let start: Vec<&str> = message.lines().take(2).collect();
+        writeln!(
+            text,
+            "{part}: {}: {}: {}",
+            entry.name,
+            cause.description(),
+            start.join(" ")
+        )?;
+    }
+    std::fs::write(file, text)?;
+    if left_out.is_empty() {
+        return Ok(());
+    }
+    println!("\nFiles that are left out. {} says why.\n", file.display());
     println!(
-        "\nThe ten worst kernels, ours / LLVM's. {} has them all.\n",
-        all.display()
+        "| Corpus | {} |",
+        Cause::ALL.map(Cause::description).join(" | ")
     );
-    table.lines().take(12).for_each(|line| println!("{line}"));
+    println!("|---{}|", "|--:".repeat(Cause::ALL.len()));
+    for is_aside in [false, true] {
+        for &part in &selection.parts {
+            let causes: Vec<Cause> = left_out
+                .iter()
+                .filter(|file| file.entry.part == part && file.entry.is_aside() == is_aside)
+                .map(|file| file.cause)
+                .collect();
+            if !causes.is_empty() {
+                let count = |cause| causes.iter().filter(|&&found| found == cause).count();
+                let counts = Cause::ALL.map(|cause| count(cause).to_string());
+                println!("| {} | {} |", part.title(is_aside), counts.join(" | "));
+            }
+        }
+    }
     Ok(())
 }

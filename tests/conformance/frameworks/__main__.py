@@ -6,6 +6,7 @@ silent under `run --check all` and `check`. scripts/test-triton installs the pac
 """
 
 import argparse
+import contextlib
 import re
 import shutil
 import subprocess
@@ -18,7 +19,7 @@ import builtin_cases
 import iree_cases
 import triton_cases
 import triton_compiler
-from judge import WAYS, Failure, Judge
+from judge import WAYS, Failure, Judge, grid_flags, notation
 from launch import Launch, Maker
 
 PROCESSORS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
@@ -52,7 +53,11 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--brief", action="store_true", help="one line for each failure")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep inputs and commands")
     parser.add_argument(
-        "--export", type=Path, metavar="FOLDER", help="only write FOLDER/ARCH/NAME.{hsaco,ll,s}"
+        "--export",
+        type=Path,
+        metavar="FOLDER",
+        help="only write FOLDER/ARCH/NAME.{hsaco,ll,s}, and for a kernel that neither prints nor "
+        "fails, its arguments for `wavekit run` as NAME.launch",
     )
     options = parser.parse_args()
     if not set(options.way.split(",")) <= set(WAYS):
@@ -64,6 +69,14 @@ def export(launch: Launch, stem: Path) -> None:
     stem.parent.mkdir(parents=True, exist_ok=True)
     for way in WAYS:
         shutil.copy(launch.code.stem.with_suffix(f".{way}"), stem.with_suffix(f".{way}"))
+    if launch.printed or launch.failure is not None:
+        return
+    words = grid_flags(launch.code)
+    # The inputs go by their bare names, so that the folder can be moved.
+    with contextlib.chdir(stem.parent):
+        for index, argument in enumerate(launch.arguments):
+            words += ["--arg", notation(argument, Path(f"{stem.name}.in{index}"))]
+    stem.with_suffix(".launch").write_text(" ".join(words) + "\n")
 
 
 def problem(options: argparse.Namespace, name: str, processor: str, way: str) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from launch import Argument, Launch, Output
+from launch import Argument, Code, Launch, Output
 
 # The forms of a kernel, by the endings of their files.
 WAYS = ["hsaco", "ll", "s"]
@@ -31,6 +31,12 @@ def notation(argument: Argument, file: Path) -> str:
         argument = argument.initial
     file.write_bytes(argument.tobytes())
     return f"buf:raw={file}"
+
+
+def grid_flags(code: Code) -> list[str]:
+    grid = [count * size for count, size in zip(code.groups, code.group_size, strict=True)]
+    flags = ["--global", ",".join(map(str, grid)), "--local", ",".join(map(str, code.group_size))]
+    return [*flags, "--shared", str(code.shared_bytes)]
 
 
 def compare(index: int, output: Output, file: Path) -> None:
@@ -96,11 +102,8 @@ class Judge:
             raise Failure(f"check: {verdict}")
 
     def run(self, launch: Launch, code: Path) -> None:
-        sizes = launch.code.group_size
-        grid = [count * size for count, size in zip(launch.code.groups, sizes, strict=True)]
         words: list[str | Path] = ["run", code, "--device", f"emu:{self.processor}"]
-        words += ["--global", ",".join(map(str, grid)), "--local", ",".join(map(str, sizes))]
-        words += ["--shared", str(launch.code.shared_bytes)]
+        words += grid_flags(launch.code)
         if self.checks:
             words += ["--check", self.checks]
         outputs = []

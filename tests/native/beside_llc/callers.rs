@@ -20,6 +20,19 @@ pub struct Entry<'m> {
     pub function: &'m Function,
 }
 
+/// Makes shaders plain functions. Many of LLVM's tests are shaders only so as to get their
+/// arguments in registers.
+pub fn without_shaders(ir: String) -> String {
+    let conventions = [
+        "amdgpu_ps ",
+        "amdgpu_vs ",
+        "amdgpu_gs ",
+        "amdgpu_cs ",
+        "amdgpu_gfx ",
+    ];
+    conventions.iter().fold(ir, |ir, word| ir.replace(word, ""))
+}
+
 pub fn with_callers<'m>(ir: &str, module: &'m Module) -> (String, Vec<Entry<'m>>) {
     let mut text = format!(
         "{ir}\n@caller.lds = internal addrspace(3) global [{LDS_BYTES} x i8] poison, align 16\n"

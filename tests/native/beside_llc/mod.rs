@@ -18,17 +18,11 @@ use wavekit::{
 };
 use wavekit_formats::CodeObject;
 use wavekit_formats::metadata::Kernel;
-use wavekit_testkit::{LLC_22, LLC_JUDGE, Suite, Tool, judge_with_llc, repository};
+use wavekit_testkit::{LLC_22, LLC_JUDGE, LLVM_SUITE, Suite, judge_with_llc, repository};
 
-use self::callers::with_callers;
+use self::callers::{with_callers, without_shaders};
 use self::inputs::{Inputs, Integers};
 use crate::Workspace;
-
-const LLVM_SUITE: Tool = Tool::unpacked(
-    "WAVEKIT_TEST_LLVM_SUITE",
-    "WAVEKIT_TEST_LLVM_SUITE",
-    "CodeGen",
-);
 
 pub fn add(suite: &mut Suite) {
     for path in files_in(&repository().join("tests/native/constructs")) {
@@ -60,15 +54,7 @@ pub fn add(suite: &mut Suite) {
         let name = format!("beside_llc::llvm::{}", path.file_name().unwrap().display());
         suite.test(name.clone(), &LLC_JUDGE, move || {
             let ir = String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned();
-            // Many are shaders only so as to get their arguments in registers.
-            let conventions = [
-                "amdgpu_ps ",
-                "amdgpu_vs ",
-                "amdgpu_gs ",
-                "amdgpu_cs ",
-                "amdgpu_gfx ",
-            ];
-            let ir = conventions.iter().fold(ir, |ir, word| ir.replace(word, ""));
+            let ir = without_shaders(ir);
             match compare(&name, &ir, first_processor(&ir)) {
                 Ok(outcome) if outcome.failures.is_empty() => println!(
                     "{name}: {} agree, {} not run",

@@ -72,6 +72,14 @@ pub const HIP_HEADERS: Tool = Tool::file(
 /// The folder with five files of LLVM's test suite, which are not part of the repository.
 pub const LLVM_TESTS: Tool =
     Tool::unpacked("WAVEKIT_TEST_LLVM_FILES", "WAVEKIT_TEST_LLVM_FILES", "");
+/// LLVM's tests of its code generator, as `scripts/unpack-llvm-tests` leaves them.
+pub const LLVM_SUITE: Tool = Tool::unpacked(
+    "WAVEKIT_TEST_LLVM_SUITE",
+    "WAVEKIT_TEST_LLVM_SUITE",
+    "CodeGen",
+);
+/// The Python into which `scripts/test` installs Triton.
+pub const TRITON_PYTHON: Tool = Tool::cached("Python with Triton", "python/bin/python");
 
 impl Tool {
     /// A program on the `PATH`.

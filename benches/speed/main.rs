@@ -105,23 +105,22 @@ fn race(
     mut ours: impl FnMut() -> Result<()>,
     mut peer: impl FnMut() -> Result<()>,
 ) -> Result<[f64; 2]> {
-    let times = race_all(rounds, 2, |index| if index == 0 { ours() } else { peer() })?;
+    let turns = std::iter::repeat_n([0, 1], rounds).flatten();
+    let times = least_times(2, turns, |index| if index == 0 { ours() } else { peer() })?;
     Ok([times[0], times[1]])
 }
 
-/// The same for any number of runners, which `run` knows by their indices.
-fn race_all(
-    rounds: usize,
+/// The same for any number of runners, whose indices `turns` gives in order.
+fn least_times(
     runners: usize,
+    turns: impl Iterator<Item = usize>,
     mut run: impl FnMut(usize) -> Result<()>,
 ) -> Result<Vec<f64>> {
     let mut best = vec![Duration::MAX; runners];
-    for _ in 0..rounds {
-        for (index, best) in best.iter_mut().enumerate() {
-            let start = Instant::now();
-            run(index)?;
-            *best = start.elapsed().min(*best);
-        }
+    for index in turns {
+        let start = Instant::now();
+        run(index)?;
+        best[index] = start.elapsed().min(best[index]);
     }
     Ok(best.iter().map(|time| time.as_secs_f64() * 1e3).collect())
 }

@@ -13,7 +13,7 @@ use super::corpus::{self, Entry, Wanted, llc};
 use super::selection::{Part, Selection, title};
 use super::wavekit;
 use crate::process::{GNU_TIME, find, peak_memory, run};
-use crate::{geometric_mean, race, race_all};
+use crate::{geometric_mean, least_times, race};
 
 const ROUNDS: usize = 3;
 const START_UP_ROUNDS: usize = 50;
@@ -85,7 +85,11 @@ fn measure(
         commands.push(ours(level));
         commands.push_mut(ours(level)).env("RAYON_NUM_THREADS", "1");
     }
-    let times = race_all(ROUNDS, commands.len(), |index| run(&mut commands[index]))?;
+    // The run after llc's is slower than later ones, so the first of ours goes twice.
+    let runners = commands.len();
+    let round = [0, 1].into_iter().chain(1..runners);
+    let turns = std::iter::repeat_n(round, ROUNDS).flatten();
+    let times = least_times(runners, turns, |index| run(&mut commands[index]))?;
     let (our_times, _) = times[1..].as_chunks();
     let levels = LEVELS.into_iter().zip(our_times).zip(our_memory);
     let row = |((level, &[ours, on_one_thread]), memory): ((_, &[f64; 2]), f64)| Row {
@@ -188,7 +192,7 @@ pub fn report(selection: &Selection) -> Result<()> {
         let count = refused.iter().filter(|&&found| found == part).count();
         if count > 0 {
             println!(
-                "{}: {count} files are left out, which one side refuses.",
+                "Files of `{}` that either side refuses, and that are left out: {count}",
                 part.name()
             );
         }

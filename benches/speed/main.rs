@@ -105,18 +105,24 @@ fn race(
     mut ours: impl FnMut() -> Result<()>,
     mut peer: impl FnMut() -> Result<()>,
 ) -> Result<[f64; 2]> {
-    let mut best = [Duration::MAX; 2];
-    for _ in 0..rounds {
-        for (best, run) in best
-            .iter_mut()
-            .zip([&mut ours as &mut dyn FnMut() -> Result<()>, &mut peer])
-        {
-            let start = Instant::now();
-            run()?;
-            *best = start.elapsed().min(*best);
-        }
+    let turns = std::iter::repeat_n([0, 1], rounds).flatten();
+    let times = least_times(2, turns, |index| if index == 0 { ours() } else { peer() })?;
+    Ok([times[0], times[1]])
+}
+
+/// The same for any number of runners, whose indices `turns` gives in order.
+fn least_times(
+    runners: usize,
+    turns: impl Iterator<Item = usize>,
+    mut run: impl FnMut(usize) -> Result<()>,
+) -> Result<Vec<f64>> {
+    let mut best = vec![Duration::MAX; runners];
+    for index in turns {
+        let start = Instant::now();
+        run(index)?;
+        best[index] = start.elapsed().min(best[index]);
     }
-    Ok(best.map(|time| time.as_secs_f64() * 1e3))
+    Ok(best.iter().map(|time| time.as_secs_f64() * 1e3).collect())
 }
 
 fn geometric_mean(ratios: &[f64]) -> f64 {

@@ -183,6 +183,14 @@ impl Combiner<'_> {
             (Op::And, &[word, mask]) if let Some(choice) = self.bit_field(word, mask) => {
                 return Some(choice);
             }
+            (Op::ShiftRight, &[word, amount])
+                if let Some(choice) = self.masked_field(word, amount) =>
+            {
+                return Some(choice);
+            }
+            (Op::Add, &[a, b]) if let Some(pair) = self.counted_pair(a, b) => {
+                return Some((Op::Scalar(s_bcnt1_i32_b64), [pair][..].into()));
+            }
             (Op::Compare(predicate), &[a, b]) if !self.is_scalar(a) || !self.is_scalar(b) => {
                 (comparison_for(predicate, self.function[a].width), arguments)
             }
@@ -294,10 +302,43 @@ impl Combiner<'_> {
         ))
     }
 
-    fn bit_field(&self, word: Value, mask: Value) -> Option<Choice> {
+    /// The uniform pair whose halves these two count the ones of.
+    fn counted_pair(&self, a: Value, b: Value) -> Option<Value> {
+        let half = |count: Value| {
+            let count = Some(&self.function[count]).filter(|node| node.op == Op::CountOnes)?;
+            let half = &self.function[count.arguments[0]];
+            let Op::Extract(index) = half.op else {
+                return None;
+            };
+            Some((half.arguments[0], index))
+        };
+        let (pair, index) = half(a)?;
+        let is_whole = self.function[pair].width == Width::PAIR && half(b)? == (pair, index ^ 1);
+        (is_whole && self.is_scalar(pair)).then_some(pair)
+    }
+
+    /// A field that is masked before it is moved down.
+    fn masked_field(&self, word: Value, amount: Value) -> Option<Choice> {
+        let start = self.function.constant(amount).filter(|&start| start < 32)?;
+        let (whole, mask) = self.function.with_constant(word, Op::And)?;
+        let count = (mask >> start).trailing_ones();
+        let field = Op::Bits {
+            start: start as u8,
+            count: count as u8,
+            is_signed: false,
+        };
+        (mask >> start == low_mask(count) && (1..32).contains(&count))
+            .then(|| (field, [whole][..].into()))
+    }
+
+    fn bit_field(&mut self, word: Value, mask: Value) -> Option<Choice> {
         let mask = self.function.constant(mask)?;
-        let (whole, start) = self.function.with_constant(word, Op::ShiftRight)?;
         let count = mask.trailing_ones();
+        let Some((whole, start)) = self.function.with_constant(word, Op::ShiftRight) else {
+            let [whole, start] = self.absorbable(word, Op::ShiftRight)?;
+            let count = (mask == low_mask(count) && count < 32).then(|| self.word(count))?;
+            return plain(v_bfe_u32, &[whole, start, count]);
+        };
         let is_field = mask == low_mask(count)
             && start + u64::from(count) < 32
             && (self.uses[word] == 1 || mask > 64);

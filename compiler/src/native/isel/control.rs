@@ -85,6 +85,7 @@ impl Selector<'_> {
         self.copies.clear();
         self.address_parts.clear();
         self.lds_is_open = false;
+        self.exec_changes += 1;
         self.block
     }
 
@@ -394,7 +395,7 @@ impl Selector<'_> {
             } else {
                 let joins_others = self.control.masks.get((target, Item::Lanes)).is_some();
                 let lanes = match opcode {
-                    s_and_b64 if joins_others && self.is_compared_here(mask) => mask,
+                    s_and_b64 if joins_others && self.has_only_active_lanes(mask) => mask,
                     _ => self.on_masks(opcode, [self.exec(), mask]),
                 };
                 self.add_lanes(target, lanes);
@@ -402,18 +403,6 @@ impl Selector<'_> {
         }
         let [_, (earlier, _)] = ways;
         self.depart(self.uniformity.lanes[block].next(earlier));
-    }
-
-    /// Such a mask has no inactive lanes.
-    fn is_compared_here(&self, mask: Source) -> bool {
-        let mut instructions = self.out.blocks[self.block].instructions.iter().rev();
-        let defines = |instruction: &&mir::Instruction| {
-            let first = instruction.defs.first();
-            first.is_some_and(|def| Source::VReg(self.out.whole(def.vreg)) == mask)
-        };
-        instructions.find(defines).is_some_and(|instruction| {
-            matches!(instruction.kind, mir::Kind::Machine(inst) if inst.opcode.info().format == wavekit_isa::Format::Vopc)
-        })
     }
 
     fn branch(&mut self, block: lir::Block, condition: Value, targets: [lir::Block; 2]) {

@@ -12,6 +12,7 @@ impl Selector<'_> {
         let first = self.source(arguments[0]);
         let plain = |opcode| Inst::new(opcode, &[], &[]);
         match op {
+            Op::Ballot if self.has_only_active_lanes(first) => first,
             Op::Ballot => self.on_masks(s_and_b64, [first, self.exec()]),
             Op::ReadFirstLane | Op::ReadLane if !self.is_in(first, RegClass::Vector) => first,
             Op::ReadFirstLane => self.scalar(first),
@@ -170,9 +171,18 @@ impl Selector<'_> {
         Source::VReg(result)
     }
 
-    pub(super) fn effect(&mut self, opcode: Opcode, immediate: u16, arguments: &[Value]) -> Source {
-        let info = opcode.info();
+    pub(super) fn effect(
+        &mut self,
+        mut opcode: Opcode,
+        immediate: u16,
+        arguments: &[Value],
+    ) -> Source {
         let mut source = arguments.first().map(|&value| self.source(value));
+        if let (s_setreg_b32, Some(Source::Constant { bits, .. })) = (opcode, source) {
+            opcode = s_setreg_imm32_b32;
+            source = Some(Source::Fixed(Operand::Literal(bits as u32)));
+        }
+        let info = opcode.info();
         match info.sources().first() {
             // The handler takes the queue in s[0:1]. It does not come back, so nothing there is
             // missed.

@@ -36,6 +36,7 @@ const APERTURES_IN_HIDDEN_ARGUMENTS: ApertureOffsets = ApertureOffsets {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum AddressPart {
     Sum(Source, i32),
+    Pair(Value, i32),
     /// The descriptor of a buffer that starts here.
     Resource(Source),
 }
@@ -310,10 +311,10 @@ impl Selector<'_> {
         let sum = match offset {
             0 if class == RegClass::Vector => self.vector_value(address),
             0 => self.source(address),
-            _ => {
-                let halves = self.halves(address);
-                self.add_pairs(
-                    self.class_of(address),
+            _ => self.unless_recent(AddressPart::Pair(address, offset), |this| {
+                let halves = this.halves(address);
+                this.add_pairs(
+                    this.class_of(address),
                     false,
                     halves,
                     [
@@ -321,7 +322,7 @@ impl Selector<'_> {
                         Source::word((offset >> 31) as u32),
                     ],
                 )
-            }
+            }),
         };
         Source::VReg(self.in_class(sum, class))
     }

@@ -22,7 +22,7 @@ mod whole_wave;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use wavekit_isa::{Opcode, Operand};
+use wavekit_isa::{Format, Implicit, Opcode, Operand};
 
 pub(crate) use self::combine::combine;
 pub(crate) use self::operands::commuted;
@@ -73,6 +73,8 @@ pub(crate) fn select(
         address_parts: FxHashMap::default(),
         hoisted: operands::Hoisted::new(spare_vgprs),
         lds_is_open: false,
+        exec_changes: 0,
+        compared_at: SecondaryMap::new(),
         frame_offsets: SecondaryMap::new(),
         return_address: Source::OFF,
         location: Location::default(),
@@ -126,6 +128,10 @@ struct Selector<'a> {
     hoisted: operands::Hoisted,
     /// M0 holds the bound that LDS accesses need before GFX9.
     lds_is_open: bool,
+    /// Counts the places so far where EXEC may have changed.
+    exec_changes: u32,
+    /// For the result of a vector comparison, that count when it was made.
+    compared_at: SecondaryMap<mir::VReg, Option<u32>>,
     frame_offsets: SecondaryMap<FrameObject, u32>,
     return_address: Source,
     /// That of the current node.
@@ -314,7 +320,27 @@ impl Selector<'_> {
         self.out.whole(vreg)
     }
 
+    /// A vector comparison clears the bits of the inactive lanes.
+    fn has_only_active_lanes(&self, mask: Source) -> bool {
+        mask.slice()
+            .is_some_and(|slice| self.compared_at[slice.vreg] == Some(self.exec_changes))
+    }
+
     fn push(&mut self, instruction: Instruction) {
+        match (&instruction.kind, &instruction.defs[..]) {
+            (Kind::Machine(inst), [mask]) if inst.opcode.info().format == Format::Vopc => {
+                self.compared_at[mask.vreg] = Some(self.exec_changes);
+            }
+            (Kind::Machine(inst), _)
+                if inst.dst[0] == Operand::Off
+                    && !inst
+                        .opcode
+                        .info()
+                        .implicit_writes()
+                        .contains(Implicit::EXEC) => {}
+            (Kind::Collect(_), _) => {}
+            _ => self.exec_changes += 1,
+        }
         self.lds_is_open &= match instruction.kind {
             Kind::Machine(inst) => inst.dst[0] != wavekit_isa::Operand::M0,
             Kind::Collect(_) | Kind::Address { .. } => true,

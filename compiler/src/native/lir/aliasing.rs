@@ -17,7 +17,10 @@ impl AliasClasses {
     const GLOBAL: Self = Self((1 << OBJECTS) - 1);
     const LOCAL: Self = Self(Self::GLOBAL.0 << OBJECTS);
     const PRIVATE: Self = Self(1 << (2 * OBJECTS));
-    const ALL: Self = Self(Self::GLOBAL.0 | Self::LOCAL.0 | Self::PRIVATE.0);
+    const MEMORY: Self = Self(Self::GLOBAL.0 | Self::LOCAL.0 | Self::PRIVATE.0);
+    /// No memory, but what all volatile and atomic accesses have in common.
+    const ORDERED: Self = Self(Self::PRIVATE.0 << 1);
+    const ALL: Self = Self(Self::MEMORY.0 | Self::ORDERED.0);
     const COUNT: usize = Self::ALL.0.count_ones() as usize;
 
     pub fn intersects(self, other: Self) -> bool {
@@ -32,7 +35,7 @@ impl AliasClasses {
 impl Segment {
     pub fn alias_classes(self) -> AliasClasses {
         match self {
-            Segment::Flat => AliasClasses::ALL,
+            Segment::Flat => AliasClasses::MEMORY,
             Segment::Global | Segment::Buffer => AliasClasses::GLOBAL,
             Segment::Constant => AliasClasses::NONE,
             Segment::Local => AliasClasses::LOCAL,
@@ -53,7 +56,7 @@ impl Memory {
     pub fn alias_classes(self) -> AliasClasses {
         let of_segment = self.segment.alias_classes();
         match self.object.checked_sub(1) {
-            _ if self.is_ordered => AliasClasses::ALL,
+            _ if self.is_ordered => AliasClasses(of_segment.0 | AliasClasses::ORDERED.0),
             None => of_segment,
             Some(index) => {
                 let of_object = 1 << index | 1 << (OBJECTS + index) | AliasClasses::PRIVATE.0;

@@ -8,6 +8,8 @@ use wavekit_ir::Predicate;
 /// The result of a float operation on constants, if it is exact and normal, so that no mode could
 /// change it.
 fn evaluate_float(opcode: Opcode, a: u64, b: u64) -> Option<u64> {
+    const EXPONENT: u64 = f32::INFINITY.to_bits() as u64;
+    const HALF: u64 = 0.5f32.to_bits() as u64;
     let single = |bits: u64| {
         Some(f32::from_bits(bits as u32))
             .filter(|x| x.is_normal() || *x == 0.0)
@@ -19,6 +21,10 @@ fn evaluate_float(opcode: Opcode, a: u64, b: u64) -> Option<u64> {
         v_cvt_f64_f32 => single(a)?,
         v_cvt_f32_f64 => Some(f64::from_bits(a)).filter(|double| double.is_normal())?,
         v_mul_f32 => single(a)? * single(b)?,
+        v_frexp_mant_f32 if single(a)? != 0.0 => return Some(a & !EXPONENT | HALF),
+        v_frexp_exp_i32_f32 if single(a)? != 0.0 => {
+            return Some(((a & EXPONENT) >> 23).wrapping_sub(HALF >> 23));
+        }
         _ => return None,
     };
     if matches!(opcode, v_cvt_f64_i32 | v_cvt_f64_u32 | v_cvt_f64_f32) {
@@ -127,7 +133,9 @@ impl Builder {
                     _ if a == b || self.function[b].op == Op::Undefined => Some(a),
                     _ => match self.function.with_constant(condition, Op::Xor) {
                         Some((opposite, _)) => Some(self.select(opposite, b, a)),
-                        None => self.fold_extremum(condition, a, b),
+                        None => self
+                            .fold_extremum(condition, a, b)
+                            .or_else(|| self.fold_bit(condition, a, b)),
                     },
                 }
             }
@@ -184,6 +192,27 @@ impl Builder {
             Predicate::Sgt | Predicate::Sge => Op::MaxSigned,
         };
         Some(self.emit(op, Width::WORD, &[a, b]))
+    }
+
+    /// A bit that went through a truth value, and is extended again.
+    fn fold_bit(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let (bit, 0) = self
+            .function
+            .with_constant(condition, Op::Compare(Predicate::Ne))?
+        else {
+            return None;
+        };
+        if self.width(bit) != Width::WORD || self.significant_bits(bit) > 1 {
+            return None;
+        }
+        match (
+            self.function.constant(a)? as i32,
+            self.function.constant(b)?,
+        ) {
+            (1, 0) => Some(bit),
+            (-1, 0) => Some(self.negate(bit)),
+            _ => None,
+        }
     }
 
     /// Puts a word together again that was taken apart, as a vector of small elements is by each

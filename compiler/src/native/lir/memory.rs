@@ -202,7 +202,9 @@ impl ExactAccess {
     /// The plain access that keeps its order with the same others.
     pub fn memory(self) -> Memory {
         let info = self.opcode.info();
-        let segment = if info.format == Format::Ds {
+        let segment = if info.has(Flags::TO_LDS) {
+            Segment::Flat
+        } else if info.format == Format::Ds {
             Segment::Local
         } else {
             Segment::Global

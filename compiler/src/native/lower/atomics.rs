@@ -50,6 +50,11 @@ impl Lowering<'_> {
                 "an atomic access that is not 1, 2, 4 or 8 bytes and aligned to its size",
             );
         }
+        // Only the work-group can see LDS, so only it can synchronise through an atomic there.
+        let scope = match (scope, place.segment) {
+            (Scope::Agent | Scope::System, Segment::Local) => Scope::Group,
+            _ => scope,
+        };
         place.is_ordered =
             access.is_volatile || access.atomicity.is_some() && place.segment != Segment::Private;
         if place.is_ordered && place.segment == Segment::Constant {
@@ -81,7 +86,7 @@ impl Lowering<'_> {
         if ordering.acquires() && kind != AccessKind::Store {
             self.complete(scope);
             self.invalidate(scope);
-        } else if is_volatile && place.segment != Segment::Local {
+        } else if is_volatile && !matches!(place.segment, Segment::Local | Segment::Private) {
             self.wait_for_memory(u8::MAX);
         }
         Ok(result)

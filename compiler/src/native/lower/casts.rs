@@ -124,8 +124,10 @@ impl Lowering<'_> {
         if bits > 64 {
             return self.float_to_wide_integer(value, float, bits);
         }
+        if float != Double {
+            return self.single_to_pair(value, float, is_signed);
+        }
         // In f64 the split into a high word and a non-negative rest is exact.
-        let value = self.convert_float(value, float, Double);
         let [down, back] =
             [2f64.powi(-32), -(2f64.powi(32))].map(|factor| self.float_constant(Double, factor));
         let whole = self.float_op(TRUNC, Double, &[value]);
@@ -137,6 +139,31 @@ impl Lowering<'_> {
             self.b.vector(from_double, &[high]),
         ];
         self.b.collect(&words)
+    }
+
+    /// In f32 the split into two words is exact only for a number that is not negative.
+    fn single_to_pair(&mut self, value: Value, float: Float, is_signed: bool) -> Value {
+        let value = self.convert_float(value, float, Single);
+        let [down, back] =
+            [2f64.powi(-32), -(2f64.powi(32))].map(|factor| self.float_constant(Single, factor));
+        let whole = self.b.vector(v_trunc_f32, &[value]);
+        let size = if is_signed {
+            self.absolute_float(32, whole)
+        } else {
+            whole
+        };
+        let high = self.b.vector(v_mul_f32, &[size, down]);
+        let high = self.b.vector(v_floor_f32, &[high]);
+        let low = self.b.vector(v_fma_f32, &[high, back, size]);
+        let words = [low, high].map(|word| self.b.vector(v_cvt_u32_f32, &[word]));
+        let size = self.b.collect(&words);
+        if !is_signed {
+            return size;
+        }
+        let sign = self.b.with(Op::ShiftRightSigned, whole, 31);
+        let sign = self.b.collect(&[sign, sign]);
+        let inverted = self.b.xor(size, sign);
+        self.b.sub(inverted, sign)
     }
 
     /// Shifts the digits to where the exponent puts them.

@@ -224,17 +224,16 @@ impl Lowering<'_> {
                 break;
             };
             let own_bits = bits_of(self, inner);
-            let flags = step.flags;
+            let never_wraps = if is_signed {
+                step.flags.keeps_sign
+            } else {
+                step.flags.never_carries
+            };
             match step.op {
                 ir::Op::Cast(Cast::ZExt) if own_bits <= 64 => is_signed = false,
                 ir::Op::Cast(Cast::SExt) if is_signed || own_bits >= bits => is_signed = true,
-                ir::Op::Binary(Binary::Add | Binary::Or)
-                    if own_bits <= 64
-                        && if is_signed {
-                            flags.keeps_sign
-                        } else {
-                            flags.never_carries
-                        } =>
+                ir::Op::Binary(op @ (Binary::Add | Binary::Or))
+                    if own_bits <= 64 && (never_wraps || op == Binary::Add && own_bits == bits) =>
                 {
                     let Some(term) = self.module.bits_of(step.operands[1]) else {
                         break;

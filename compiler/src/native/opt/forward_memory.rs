@@ -2,7 +2,7 @@
 //!
 //! A load gives what the last load or store of the same place had, unless something between may have
 //! written there. A store is dropped if a later one in its block overwrites it before anything may
-//! have read it.
+//! have read it, or if its data is undefined.
 
 use cranelift_entity::SecondaryMap;
 
@@ -86,6 +86,9 @@ fn step(function: &mut Function, known: &mut Vec<Known>, value: Value) -> Option
     };
     let mut overwritten = None;
     if let Op::Store(_) = op {
+        if function[function[value].arguments[1]].op == Op::Undefined {
+            return Some(value);
+        }
         overwritten = same.and_then(|same| same.unread_store);
         known.retain(|entry| !entry.may_overlap(base, memory));
         entry.contents = function[value].arguments[1];

@@ -125,6 +125,11 @@ fn find_groups(function: &Function, block: Block) -> Vec<Group> {
     {
         let memory = match node.op {
             Op::Load(memory) | Op::Store(memory) if !memory.is_ordered => memory,
+            Op::Load(memory) | Op::Store(memory) | Op::Atomic(_, memory) => {
+                let classes = memory.alias_classes();
+                close(&mut open, &|group| group.kind.classes.intersects(classes));
+                continue;
+            }
             op if op.has_effect() || matches!(op, Op::Exact(_)) => {
                 close(&mut open, &|_| true);
                 continue;

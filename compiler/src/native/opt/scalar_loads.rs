@@ -20,6 +20,8 @@ fn unwritten_part(function: &Function) -> Vec<(Block, Option<usize>)> {
             let global = Segment::Global.alias_classes();
             memory.segment.alias_classes().intersects(global)
         }
+        // If it acquires, a wait follows.
+        Op::Load(memory) if matches!(memory.segment, Segment::Local | Segment::Private) => false,
         op => op.has_effect() && !matches!(op, Op::Effect(Opcode::s_setreg_imm32_b32, _)),
     };
     let mut is_tainted = SecondaryMap::<Block, bool>::new();

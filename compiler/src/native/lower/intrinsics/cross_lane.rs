@@ -8,6 +8,7 @@ use wavekit_isa::{DppControl, Faults};
 
 use super::Site;
 use super::signature::TypeRule::{self, *};
+use crate::native::abi::Input;
 use crate::native::lir::{Arguments, Op, Value, Width};
 use crate::native::lower::{Lowering, Parts};
 
@@ -259,12 +260,25 @@ impl Lowering<'_> {
             return Ok(None);
         }
         let value = self.scalar(site.arguments[0])?;
+        let is_idempotent = matches!(operation, "and" | "or" | "min" | "max" | "umin" | "umax");
+        if is_idempotent && self.is_plainly_uniform(value) {
+            return Ok(Some(smallvec![value]));
+        }
         let start = self.b.constant(self.b.width(value), start);
         let result = self.fold_lanes(start, |this, so_far, lane| {
             let term = this.read_lane(value, lane);
             this.modify(op, ty, so_far, term)
         });
         Ok(Some(smallvec![result]))
+    }
+
+    /// Whether it is a constant or a kernel's argument. Uniformity is worked out only later.
+    fn is_plainly_uniform(&self, value: Value) -> bool {
+        let node = &self.b.function[value];
+        match node.op {
+            Op::Load(_) => self.b.function[node.arguments[0]].op == Op::Input(Input::Arguments),
+            op => op.is_blockless(),
+        }
     }
 
     /// Gives each lane the value of the lane that it names.

@@ -489,7 +489,8 @@ fn hazards_get_their_wait_states() {
         ),
     ];
     for (first, second, count) in cases {
-        let listing = Workspace::new(&kernel("", &format!("{first}\n{second}"))).emit("asm", "");
+        let listing = Workspace::new(&kernel("", &format!("{first}\n{second}")))
+            .emit("asm", "--skip-pass hide-latency");
         assert!(
             listing.contains(&format!("s_nop {count}")),
             "{second}\n{listing}"

@@ -121,6 +121,13 @@ fn share_slots(
             .or_insert((position, position));
     };
     for (block, data) in &function.blocks {
+        // A value may pass through a parameter with no move on either side.
+        for parameter in data.parameters[class]
+            .iter()
+            .filter(|parameter| parameter.at.is_none())
+        {
+            touch(webs.leader(parameter.vreg), position);
+        }
         for instruction in &data.instructions {
             position += 1;
             let Kind::Moves(_, moves) = &instruction.kind else {

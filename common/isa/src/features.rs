@@ -141,6 +141,8 @@ flag_table! {
         FLAT_ADDRESSING from Gfx7;
         /// Global memory takes accesses at any alignment.
         UNALIGNED_GLOBAL_ACCESS from Gfx7;
+        /// So does LDS.
+        UNALIGNED_LDS_ACCESS from Gfx9;
         /// A flat access to private memory can be wider than a word.
         WIDE_FLAT_SCRATCH from Gfx9;
         /// Registers say where LDS and private memory lie among the flat addresses.

@@ -155,6 +155,8 @@ impl Selector<'_> {
         let (load, store) = match memory.bytes {
             8 if is_far => (ds_read2st64_b32, ds_write2st64_b32),
             16 if is_far => (ds_read2st64_b64, ds_write2st64_b64),
+            // Two halves would be no better aligned than the whole.
+            _ if memory.align < 4 => transfer(format, memory),
             8 if is_lds && memory.align < 8 => (ds_read2_b32, ds_write2_b32),
             16 if is_lds && (memory.align < 16 || !machine.has(ds_read_b128)) => {
                 (ds_read2_b64, ds_write2_b64)

@@ -52,8 +52,15 @@ impl Lowering<'_> {
         }
         let top = u64::from(self.b.width(a).bits() - 1);
         let [sign_a, sign_b] = [a, b].map(|value| self.b.with(Op::ShiftRightSigned, value, top));
-        let a = self.negate_if(a, sign_a);
-        let b = self.negate_if(b, sign_b);
+        let [a, b] = [(a, sign_a), (b, sign_b)].map(|(value, sign)| {
+            if self.b.signed_bits(value) > 32 {
+                return self.negate_if(value, sign);
+            }
+            // Its size fits a word, so the division may be one of words.
+            let [low, sign] = [value, sign].map(|value| self.b.extract(value, 0));
+            let size = self.negate_if(low, sign);
+            self.b.pad(size, width)
+        });
         let (quotient, remainder) = self.divide_unsigned(a, b);
         let sign = self.b.xor(sign_a, sign_b);
         (

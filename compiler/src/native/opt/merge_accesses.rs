@@ -227,6 +227,7 @@ impl Merger<'_> {
             }
             whole.bytes += next.bytes;
             let has_two_addresses = whole.segment == Segment::Local && whole.align < whole.bytes;
+            let is_slow = has_two_addresses && whole.align < 4;
             let half = i32::from(whole.bytes / 2);
             // What the scalar unit could load in parts, it must be able to load whole.
             let stays_scalar = whole.suits_scalar_unit() || !first.suits_scalar_unit();
@@ -234,6 +235,7 @@ impl Merger<'_> {
                 .segment
                 .supports_access(self.function.machine, whole.bytes, whole.align)
                 && stays_scalar
+                && !is_slow
                 && (!has_two_addresses || TwoOffsets::new(whole.offset, half, half).is_some())
             {
                 best = (count, whole);

@@ -311,26 +311,29 @@ fn agree_with_llvm(dialect: Dialect, seeds: Range<u64>) {
         if expected.is_ok() && found.iter().all(|found| *found == expected) {
             continue;
         }
+        let at_other_level = || {
+            let peer = llvms(&device, dialect, seed..seed + 1, "-O2")?;
+            launch(&device, &peer, seed).ok()
+        };
         let right = match &expected {
             _ if !crosses_lanes(seed) => Ok(on_the_host(seed)),
-            // Where LLVM's levels disagree, one of them is wrong.
-            _ if let Some(other) = llvms(&device, dialect, seed..seed + 1, "-O2")
-                && let Ok(bytes) = launch(&device, &other, seed)
-                && found[0].as_ref() == Ok(&bytes) =>
-            {
-                Ok(bytes)
-            }
-            Ok(bytes) => Ok(bytes.clone()),
-            // Without either judge, our variants must at least run and agree.
-            Err(_) => Ok(found[0].clone().unwrap_or_default()),
+            Ok(bytes) if at_other_level().is_none_or(|other| other == *bytes) => Ok(bytes.clone()),
+            // LLVM fails or contradicts itself. Without a judge, our variants must at least run and
+            // agree.
+            _ => Ok(found[0].clone().unwrap_or_default()),
         };
         if expected != right {
+            let judge = if crosses_lanes(seed) {
+                "its own -O2"
+            } else {
+                "the host"
+            };
             println!(
                 "LLVM is wrong for {}: {}",
                 keep(dialect, seed, 1),
                 expected
                     .err()
-                    .unwrap_or("the host, or its own -O2, has other results".into())
+                    .unwrap_or(format!("{judge} has other results"))
             );
         }
         for ((level, waves), found) in VARIANTS

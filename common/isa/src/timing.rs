@@ -3,7 +3,7 @@
 //! Those are estimates that LLVM's scheduler goes by, and no measurements. Their unit is the time
 //! between two instructions of a wave, which before GFX10 is four cycles of the clock.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use crate::{
     Dialect, Features, Flags, Format, Generation, Immediate, Implicit, Info, Inst, Opcode,
@@ -113,12 +113,12 @@ impl Processor {
 impl Dialect {
     #[inline]
     pub fn timing(self, inst: &Inst) -> Timing {
-        static CLASSES: LazyLock<Vec<Class>> =
-            LazyLock::new(|| Opcode::ALL.iter().copied().map(class_of).collect());
+        static CLASSES: [OnceLock<Class>; Opcode::ALL.len()] = [const { OnceLock::new() }; _];
+        let class = *CLASSES[inst.opcode as usize].get_or_init(|| class_of(inst.opcode));
         let info = self.info_or_general(inst.opcode);
         let model = self.processor.model();
         let of = |class: Class| LATENCIES[class as usize].1[model as usize];
-        let latency = of(match CLASSES[inst.opcode as usize] {
+        let latency = of(match class {
             // A comparison that writes only EXEC.
             Class::DoubleAdd if info.results().is_empty() => Class::Wide,
             class => class,

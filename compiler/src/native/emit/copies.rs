@@ -65,7 +65,13 @@ impl Expander<'_> {
                 None
             }
         };
+        // A function that spills has paid for the spare registers. It may also hold a word from a slot
+        // that was never written, which a swap by xor would spread in the eyes of `--check uninit`.
+        let prefers_spare = class == RegClass::Vector
+            && self.allocation.slots[class].words > 0
+            && !self.machine.has(v_swap_b32);
         if matches!(class, RegClass::Vector | RegClass::WholeWave)
+            && !prefers_spare
             && let Some(registers) = cycle.iter().map(register).collect::<Option<Vec<_>>>()
         {
             return registers

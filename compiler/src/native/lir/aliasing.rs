@@ -178,10 +178,12 @@ impl MemoryOrder {
             if std::mem::replace(&mut last_obstacle, obstacle) != obstacle {
                 obstacle.into_iter().for_each(&mut follows);
             }
+            let reads = &history.reads_since[..];
             if effect.writes
-                && std::mem::replace(&mut last_reads, &history.reads_since) != history.reads_since
+                && !reads.is_empty()
+                && std::mem::replace(&mut last_reads, reads) != reads
             {
-                history.reads_since.iter().copied().for_each(&mut follows);
+                reads.iter().copied().for_each(&mut follows);
             }
         }
         for index in effect.classes.indices() {

@@ -31,17 +31,14 @@ use self::graph::{Graph, Role, role_of};
 pub(crate) use self::hints::obey_hints;
 use self::list::ListScheduler;
 use self::pressure::{Pressure, Words};
-use super::{BlockData, Function, Instruction, Kind, Liveness, RegClass, VReg};
+use super::{BlockData, Function, Instruction, Kind, Liveness, VReg};
 use crate::native::machine::Budget;
-
-/// What is left to the allocator, for copies and for the gaps between tuples.
-const VGPR_SLACK: u32 = 4;
-const SGPR_SLACK: u32 = 24;
 
 /// When each result can be used, in cycles from the start if every block ran once.
 type ReadyTimes = SecondaryMap<VReg, u32>;
 
-/// The next lower occupancy is taken if each wave is then this many times as fast.
+/// The next lower occupancy is taken if each wave is then this many times as fast, and enough
+/// faster to make up for those that are lost.
 const CLEAR_GAIN: f64 = 1.2;
 /// A loop is taken to run this often.
 const ITERATIONS: u64 = 8;
@@ -58,8 +55,19 @@ struct Schedule {
 
 pub(crate) fn schedule(function: &mut Function, budget: Budget) {
     let machine = function.machine;
-    let vectors = Liveness::compute(function, RegClass::Vector);
-    let scalars = Liveness::compute(function, RegClass::Scalar);
+    // What could all be live at once needs no counting.
+    let plenty = Words::within(
+        machine,
+        machine.vgprs_at_same_occupancy(0).min(budget.vgprs.into()),
+    );
+    let [vectors, scalars] = pressure::CLASSES.map(|class| {
+        let vregs = function.vregs.values().filter(|data| data.class == class);
+        let words = vregs.map(|data| u32::from(data.words)).sum();
+        match plenty.holds(class, words) {
+            true => Liveness::default(),
+            false => Liveness::compute(function, class),
+        }
+    });
     let regions: Vec<_> = function.blocks.values().map(regions_of).collect();
     let with_vgprs = |vgprs| plan(function, &regions, [&vectors, &scalars], vgprs);
     let room_for = |used| {
@@ -73,7 +81,9 @@ pub(crate) fn schedule(function: &mut Function, budget: Budget) {
     let more = room_for(vgprs + 1);
     if best.is_crowded && more > vgprs {
         let roomier = with_vgprs(more);
-        if CLEAR_GAIN * (roomier.cycles as f64) < best.cycles as f64 {
+        let waves = |vgprs| f64::from(machine.processor.waves_with_vgprs(vgprs, machine.wave_size));
+        let wanted_gain = CLEAR_GAIN.max(waves(vgprs) / waves(more));
+        if wanted_gain * (roomier.cycles as f64) < best.cycles as f64 {
             best = roomier;
         }
     }
@@ -94,10 +104,7 @@ fn plan(
     liveness: [&Liveness; 2],
     vgprs: u32,
 ) -> Schedule {
-    let mut pressure = Pressure::new(Words::new(
-        vgprs.saturating_sub(VGPR_SLACK + vgprs / 16),
-        u32::from(function.machine.sgprs()) - SGPR_SLACK,
-    ));
+    let mut pressure = Pressure::new(Words::within(function.machine, vgprs));
     let mut graph = Graph::default();
     let mut scheduler = ListScheduler::default();
     let mut cycles = 0u64;

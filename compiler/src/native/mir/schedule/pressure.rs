@@ -7,17 +7,29 @@
 use cranelift_entity::SecondaryMap;
 
 use super::graph::Graph;
+use crate::native::machine::Machine;
 use crate::native::mir::{Block, Function, Instruction, Liveness, RegClass, VReg};
 
-const CLASSES: [RegClass; 2] = [RegClass::Vector, RegClass::Scalar];
+/// What is left to the allocator, for copies and for the gaps between tuples.
+const VGPR_SLACK: u32 = 4;
+const SGPR_SLACK: u16 = 24;
+
+pub(super) const CLASSES: [RegClass; 2] = [RegClass::Vector, RegClass::Scalar];
 
 /// A count for each of `CLASSES`.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Words([i16; 2]);
 
 impl Words {
-    pub fn new(vgprs: u32, sgprs: u32) -> Words {
-        Words([vgprs as i16, sgprs as i16])
+    /// What may be live in a function that has this many VGPRs.
+    pub fn within(machine: Machine, vgprs: u32) -> Words {
+        let vgprs = vgprs.saturating_sub(VGPR_SLACK + vgprs / 16);
+        Words([vgprs as i16, (machine.sgprs() - SGPR_SLACK) as i16])
+    }
+
+    pub fn holds(self, class: RegClass, words: u32) -> bool {
+        let mut counts = CLASSES.into_iter().zip(self.0);
+        counts.any(|(own, count)| own == class && words <= count as u32)
     }
 
     fn of(function: &Function, vreg: VReg) -> Words {

@@ -10,6 +10,7 @@ mod calls;
 mod combine;
 mod control;
 mod exact;
+mod fields;
 mod lanes;
 mod memory;
 mod mixed;
@@ -18,6 +19,7 @@ mod operands;
 mod special;
 mod support;
 mod transfers;
+mod vector;
 mod whole_wave;
 
 use cranelift_entity::SecondaryMap;
@@ -25,9 +27,9 @@ use rustc_hash::FxHashMap;
 use wavekit_isa::{Format, Implicit, Opcode, Operand};
 
 pub(crate) use self::combine::combine;
-pub(crate) use self::operands::commuted;
 pub(crate) use self::support::check_support;
 pub(crate) use self::transfers::{atomic as atomic_instruction, transfer as transfer_instructions};
+pub(crate) use self::vector::commuted;
 pub(crate) use self::whole_wave::check_whole_wave_code;
 use crate::native::abi::STACK_POINTER;
 use crate::native::analysis::{Loops, UniformityInfo};

@@ -33,12 +33,9 @@ impl Segment {
             {
                 16
             }
+            Segment::Local if align < 4 && machine.has_fault(Faults::MISALIGNED_FLAT_LDS) => 4,
             Segment::Local if align < 4 && machine.has_feature(Features::UNALIGNED_LDS_ACCESS) => {
-                if machine.has_fault(Faults::MISALIGNED_FLAT_LDS) {
-                    4
-                } else {
-                    16
-                }
+                16
             }
             _ if align < 4 => align,
             // It may lead to private memory, where GFX8 and earlier reach a word at a time.

@@ -486,7 +486,7 @@ const FUNCTION_PASSES: &[FunctionPass] = &[
         ),
         run: |unit| {
             if let Some(registers) = unit.registers.filter(|_| unit.mir.is_lone_kernel()) {
-                emit::release_vgprs(&mut unit.asm, registers.vgprs.into());
+                emit::release_vgprs(&mut unit.asm, registers.vgprs);
             }
             Ok(())
         },

@@ -188,10 +188,10 @@ fn ours(device: &Device, ir: String, level: OptLevel) -> Module {
 }
 
 /// None if llc fails, as it does on a few.
-fn llvms(device: &Device, dialect: Dialect, seeds: Range<u64>) -> Option<Module> {
+fn llvms(device: &Device, dialect: Dialect, seeds: Range<u64>, level: &str) -> Option<Module> {
     let workspace = Workspace::new(&random_module(dialect, seeds, 1));
     let line = format!(
-        "-mtriple=amdgcn-amd-amdhsa -mcpu={} -O1 -filetype=obj k.ll -o k.o",
+        "-mtriple=amdgcn-amd-amdhsa -mcpu={} {level} -filetype=obj k.ll -o k.o",
         dialect.processor
     );
     let output = LLC_22
@@ -296,7 +296,7 @@ fn agree_with_llvm(dialect: Dialect, seeds: Range<u64>) {
     let device = Device::open(&format!("emu:{}", dialect.processor)).unwrap();
     let modules = VARIANTS
         .map(|(level, waves)| ours(&device, random_module(dialect, seeds.clone(), waves), level));
-    let peer = llvms(&device, dialect, seeds.clone());
+    let peer = llvms(&device, dialect, seeds.clone(), "-O1");
     let mut failures = Vec::new();
     for seed in seeds {
         let found = modules
@@ -304,26 +304,36 @@ fn agree_with_llvm(dialect: Dialect, seeds: Range<u64>) {
             .map(|module| launch(&device, module, seed));
         let peer = peer
             .clone()
-            .or_else(|| llvms(&device, dialect, seed..seed + 1));
+            .or_else(|| llvms(&device, dialect, seed..seed + 1, "-O1"));
         let expected = peer.map_or(Err("llc fails".to_owned()), |peer| {
             launch(&device, &peer, seed)
         });
         if expected.is_ok() && found.iter().all(|found| *found == expected) {
             continue;
         }
+        let at_other_level = || {
+            let peer = llvms(&device, dialect, seed..seed + 1, "-O2")?;
+            launch(&device, &peer, seed).ok()
+        };
         let right = match &expected {
             _ if !crosses_lanes(seed) => Ok(on_the_host(seed)),
-            Ok(bytes) => Ok(bytes.clone()),
-            // Without either judge, our variants must at least run and agree.
-            Err(_) => Ok(found[0].clone().unwrap_or_default()),
+            Ok(bytes) if at_other_level().is_none_or(|other| other == *bytes) => Ok(bytes.clone()),
+            // LLVM fails or contradicts itself. Without a judge, our variants must at least run and
+            // agree.
+            _ => Ok(found[0].clone().unwrap_or_default()),
         };
         if expected != right {
+            let judge = if crosses_lanes(seed) {
+                "its own -O2"
+            } else {
+                "the host"
+            };
             println!(
                 "LLVM is wrong for {}: {}",
                 keep(dialect, seed, 1),
                 expected
                     .err()
-                    .unwrap_or("the host has other results".into())
+                    .unwrap_or(format!("{judge} has other results"))
             );
         }
         for ((level, waves), found) in VARIANTS

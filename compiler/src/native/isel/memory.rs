@@ -36,6 +36,7 @@ const APERTURES_IN_HIDDEN_ARGUMENTS: ApertureOffsets = ApertureOffsets {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum AddressPart {
     Sum(Source, i32),
+    Pair(Value, i32),
     /// The descriptor of a buffer that starts here.
     Resource(Source),
 }
@@ -154,6 +155,8 @@ impl Selector<'_> {
         let (load, store) = match memory.bytes {
             8 if is_far => (ds_read2st64_b32, ds_write2st64_b32),
             16 if is_far => (ds_read2st64_b64, ds_write2st64_b64),
+            // Two halves would be no better aligned than the whole.
+            _ if memory.align < 4 => transfer(format, memory),
             8 if is_lds && memory.align < 8 => (ds_read2_b32, ds_write2_b32),
             16 if is_lds && (memory.align < 16 || !machine.has(ds_read_b128)) => {
                 (ds_read2_b64, ds_write2_b64)
@@ -181,11 +184,15 @@ impl Selector<'_> {
         if !is_lds {
             set_cache_bits(machine, &mut inst, memory.coherence);
         }
-        let mut data: Sources = match (node.op, operands) {
+        let data: Sources = match (node.op, operands) {
             (Op::CompareSwap(_), &[new, expected])
                 if is_lds && !info.has(Flags::NEW_VALUE_FIRST) =>
             {
                 smallvec![self.vector_value(expected), self.vector_value(new)]
+            }
+            (Op::Store(_), &[both]) if info.has(Flags::TWO_ADDRESSES) => {
+                let halves = self.halves_of_tuple(both);
+                halves.map(|half| self.vector(half)).into_iter().collect()
             }
             (Op::CompareSwap(_), _) if !is_lds => {
                 smallvec![self.collect_values(RegClass::Vector, operands)]
@@ -195,10 +202,6 @@ impl Selector<'_> {
                 .map(|&operand| self.vector_value(operand))
                 .collect(),
         };
-        if info.has(Flags::TWO_ADDRESSES) && !data.is_empty() {
-            let half = memory.bytes / 8;
-            data = smallvec![data[0].part(0, half), data[0].part(half, half)];
-        }
         let sources: Sources = match format {
             Format::Ds => [self.lds_address(&mut inst, address, memory)]
                 .into_iter()
@@ -310,10 +313,10 @@ impl Selector<'_> {
         let sum = match offset {
             0 if class == RegClass::Vector => self.vector_value(address),
             0 => self.source(address),
-            _ => {
-                let halves = self.halves(address);
-                self.add_pairs(
-                    self.class_of(address),
+            _ => self.unless_recent(AddressPart::Pair(address, offset), |this| {
+                let halves = this.halves(address);
+                this.add_pairs(
+                    this.class_of(address),
                     false,
                     halves,
                     [
@@ -321,7 +324,7 @@ impl Selector<'_> {
                         Source::word((offset >> 31) as u32),
                     ],
                 )
-            }
+            }),
         };
         Source::VReg(self.in_class(sum, class))
     }

@@ -10,22 +10,26 @@ mod calls;
 mod combine;
 mod control;
 mod exact;
+mod fields;
 mod lanes;
 mod memory;
+mod mixed;
 mod modifiers;
 mod operands;
 mod special;
 mod support;
 mod transfers;
+mod vector;
 mod whole_wave;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use wavekit_isa::{Opcode, Operand};
+use wavekit_isa::{Format, Implicit, Opcode, Operand};
 
 pub(crate) use self::combine::combine;
 pub(crate) use self::support::check_support;
 pub(crate) use self::transfers::{atomic as atomic_instruction, transfer as transfer_instructions};
+pub(crate) use self::vector::commuted;
 pub(crate) use self::whole_wave::check_whole_wave_code;
 use crate::native::abi::STACK_POINTER;
 use crate::native::analysis::{Loops, UniformityInfo};
@@ -59,6 +63,7 @@ pub(crate) fn select(
             machine: plan.machine,
             outgoing_bytes: function.outgoing_bytes,
             grows_stack: function.grows_stack,
+            may_replay: plan.options.target.may_replay(),
             ..mir::Function::default()
         },
         block: mir::Function::ENTRY,
@@ -70,6 +75,8 @@ pub(crate) fn select(
         address_parts: FxHashMap::default(),
         hoisted: operands::Hoisted::new(spare_vgprs),
         lds_is_open: false,
+        exec_changes: 0,
+        compared_at: SecondaryMap::new(),
         frame_offsets: SecondaryMap::new(),
         return_address: Source::OFF,
         location: Location::default(),
@@ -88,6 +95,10 @@ pub(crate) fn select(
         for &value in &data.body {
             selector.location = function[value].location;
             selector.sources[value] = selector.node(value);
+            // The access or the fence itself is the last instruction for its node.
+            if let Some(effect) = lir::MemoryEffect::of(&function[value]) {
+                selector.last().memory = Some(effect);
+            }
         }
         selector.location = data.terminator_location;
         selector.leave(block);
@@ -119,6 +130,10 @@ struct Selector<'a> {
     hoisted: operands::Hoisted,
     /// M0 holds the bound that LDS accesses need before GFX9.
     lds_is_open: bool,
+    /// Counts the places so far where EXEC may have changed.
+    exec_changes: u32,
+    /// For the result of a vector comparison, that count when it was made.
+    compared_at: SecondaryMap<mir::VReg, Option<u32>>,
     frame_offsets: SecondaryMap<FrameObject, u32>,
     return_address: Source,
     /// That of the current node.
@@ -307,7 +322,27 @@ impl Selector<'_> {
         self.out.whole(vreg)
     }
 
+    /// A vector comparison clears the bits of the inactive lanes.
+    fn has_only_active_lanes(&self, mask: Source) -> bool {
+        mask.slice()
+            .is_some_and(|slice| self.compared_at[slice.vreg] == Some(self.exec_changes))
+    }
+
     fn push(&mut self, instruction: Instruction) {
+        match (&instruction.kind, &instruction.defs[..]) {
+            (Kind::Machine(inst), [mask]) if inst.opcode.info().format == Format::Vopc => {
+                self.compared_at[mask.vreg] = Some(self.exec_changes);
+            }
+            (Kind::Machine(inst), _)
+                if inst.dst[0] == Operand::Off
+                    && !inst
+                        .opcode
+                        .info()
+                        .implicit_writes()
+                        .contains(Implicit::EXEC) => {}
+            (Kind::Collect(_), _) => {}
+            _ => self.exec_changes += 1,
+        }
         self.lds_is_open &= match instruction.kind {
             Kind::Machine(inst) => inst.dst[0] != wavekit_isa::Operand::M0,
             Kind::Collect(_) | Kind::Address { .. } => true,

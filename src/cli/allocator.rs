@@ -1,8 +1,8 @@
 //! The program's allocator.
 //!
-//! A link of many objects spends much of its time on page faults, which mimalloc saves by asking for
-//! huge pages. But it also asks in a way that Linux never refuses, and a failed allocation is how we
-//! learn that a buffer or an unpacked file will not fit. So large blocks come from the system.
+//! mimalloc is quicker than the system's for the many small blocks of a compile or a link. But it asks
+//! for memory in a way that Linux never refuses, and a failed allocation is how we learn that a buffer
+//! or an unpacked file will not fit. So large blocks come from the system.
 
 #![expect(unsafe_code, reason = "an allocator cannot be written without it")]
 

@@ -220,7 +220,7 @@ impl Compile {
         if let Some(depfile) = &self.depfile {
             dependencies::write(depfile, &path, inputs, &[&source], &[options])?;
         }
-        files::write(&path, &output.bytes)
+        files::write_built(&path, &output.bytes)
     }
 }
 
@@ -241,7 +241,7 @@ impl Bundle {
         let bundle = link::with_inputs(&self.inputs, &self.output, |inputs| {
             Ok(wavekit_linker::bundle(inputs)?)
         })?;
-        files::write(&self.output, &self.compress.apply(bundle)?)
+        files::write_built(&self.output, &self.compress.apply(bundle)?)
     }
 }
 
@@ -310,7 +310,7 @@ impl Build {
         if let Some(depfile) = &self.depfile {
             dependencies::write(depfile, &self.output, &self.inputs, &sources, &targets)?;
         }
-        files::write(&self.output, &bytes)
+        files::write_built(&self.output, &bytes)
     }
 }
 

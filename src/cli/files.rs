@@ -108,6 +108,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_like(path, &[bytes], None)
 }
 
+/// The same for what a build can make again.
+pub fn write_built(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_by(path, &[bytes], None, swap_in)
+}
+
 /// It gets the permissions of this program.
 pub fn write_program(path: &Path, bytes: &[u8]) -> Result<()> {
     write_like(path, &[bytes], Some(&std::env::current_exe()?))
@@ -115,14 +120,21 @@ pub fn write_program(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// The new file gets the permissions of `model`, or else those of the file that it replaces.
 pub fn write_like(path: &Path, pieces: &[&[u8]], model: Option<&Path>) -> Result<()> {
+    write_by(path, pieces, model, rename_in)
+}
+
+/// Puts a finished file in the place of a path.
+type Placing = fn(NamedTempFile, &Path) -> io::Result<()>;
+
+fn write_by(path: &Path, pieces: &[&[u8]], model: Option<&Path>, place: Placing) -> Result<()> {
     // Replacing the file that standard output goes to would lose the rest of the output.
     if is_stream(path) || path == Path::new("/dev/stdout") {
         return terminal::print(|out| Ok(write_pieces(out, pieces)?));
     }
-    replace(path, pieces, model).with_context(|| format!("cannot write {}", path.display()))
+    replace(path, pieces, model, place).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn replace(path: &Path, pieces: &[&[u8]], model: Option<&Path>) -> io::Result<()> {
+fn replace(path: &Path, pieces: &[&[u8]], model: Option<&Path>, place: Placing) -> io::Result<()> {
     // A device or a pipe cannot be replaced, and a link should go on pointing where it does.
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return write_pieces(fs::File::create(path)?, pieces);
@@ -158,13 +170,18 @@ fn replace(path: &Path, pieces: &[&[u8]], model: Option<&Path>) -> io::Result<()
             file.as_file().set_permissions(permissions)
         })?;
         interrupt::check()?;
-        put_in_place(file, &path)
+        place(file, &path)
     })
 }
 
+fn rename_in(file: NamedTempFile, path: &Path) -> io::Result<()> {
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
+
 /// Renaming over an old file makes ext4 start writing the new one to disk, which takes longer than
-/// a small compile. Swapping the two does not, and is as atomic.
-fn put_in_place(file: NamedTempFile, path: &Path) -> io::Result<()> {
+/// a small compile. Swapping the two does not, and is as atomic, but a power cut soon after it may
+/// leave the file empty.
+fn swap_in(file: NamedTempFile, path: &Path) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -173,7 +190,7 @@ fn put_in_place(file: NamedTempFile, path: &Path) -> io::Result<()> {
             return file.close();
         }
     }
-    file.persist(path).map(drop).map_err(|error| error.error)
+    rename_in(file, path)
 }
 
 fn write_pieces(destination: impl Write, pieces: &[&[u8]]) -> io::Result<()> {

@@ -78,7 +78,7 @@ impl Link {
         };
         let paths: Vec<PathBuf> = paths.into_iter().map(|(_, path)| path).collect();
         let bytes = with_inputs(&paths, &self.output, |inputs| self.link(inputs, &options))?;
-        files::write(&self.output, &bytes)
+        files::write_built(&self.output, &bytes)
     }
 
     fn link(

@@ -13,7 +13,7 @@ pub(crate) const OBJECTS: u8 = 7;
 pub(crate) struct AliasClasses(u16);
 
 impl AliasClasses {
-    const NONE: Self = Self(0);
+    pub const NONE: Self = Self(0);
     const GLOBAL: Self = Self((1 << OBJECTS) - 1);
     const LOCAL: Self = Self(Self::GLOBAL.0 << OBJECTS);
     const PRIVATE: Self = Self(1 << (2 * OBJECTS));
@@ -25,6 +25,10 @@ impl AliasClasses {
 
     pub fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 
     fn indices(self) -> impl Iterator<Item = usize> {

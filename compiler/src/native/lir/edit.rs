@@ -107,6 +107,7 @@ impl Function {
             }
             self[block].body.push(old);
         }
+        self[block].body.extend(values.map(|(_, new)| new));
     }
 
     /// Gives `to` a parameter like each of those of `from`, and returns the new ones.

@@ -10,12 +10,13 @@ use rustc_hash::FxHashMap;
 use wavekit_isa::{Opcode, WaitCount};
 
 use crate::native::analysis::UniformityInfo;
-use crate::native::lir::{Block, BlockData, Function, Memory, Op, Segment, Value, Width};
+use crate::native::lir::{
+    AliasClasses, Block, BlockData, Function, Memory, Op, Segment, Value, Width,
+};
 
-/// The blocks that start before anything may have written global memory, or ordered others' writes,
-/// each with the place where that ends if it does.
-fn unwritten_part(function: &Function) -> Vec<(Block, Option<usize>)> {
-    let may_write = |&value: &Value| match function[value].op {
+/// Whether it may write global memory, or order others' writes.
+fn may_write(op: Op) -> bool {
+    match op {
         Op::Store(memory) | Op::Atomic(_, memory) | Op::CompareSwap(memory) => {
             let global = Segment::Global.alias_classes();
             memory.segment.alias_classes().intersects(global)
@@ -23,7 +24,13 @@ fn unwritten_part(function: &Function) -> Vec<(Block, Option<usize>)> {
         // If it acquires, a wait follows.
         Op::Load(memory) if matches!(memory.segment, Segment::Local | Segment::Private) => false,
         op => op.has_effect() && !matches!(op, Op::Effect(Opcode::s_setreg_imm32_b32, _)),
-    };
+    }
+}
+
+/// The blocks that start before anything may have written global memory, or ordered others' writes,
+/// each with the place where that ends if it does.
+fn unwritten_part(function: &Function) -> Vec<(Block, Option<usize>)> {
+    let may_write = |&value: &Value| may_write(function[value].op);
     let mut is_tainted = SecondaryMap::<Block, bool>::new();
     let writers = function
         .blocks
@@ -71,8 +78,11 @@ pub(crate) fn find_invariant_loads(function: &mut Function) {
 
 /// Scalar loads are not ordered with vector stores, so they are waited for before the first of
 /// those.
+///
+/// `schedule` may have put a load after a store to another object. That load is waited for before
+/// its own object may be written.
 pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &UniformityInfo) {
-    let is_at_risk = |&value: &Value| {
+    let is_at_risk = |function: &Function, value: Value| {
         matches!(function[value].op, Op::Load(memory) if memory.is_invariant)
             && uniformity.is_scalar(value)
     };
@@ -80,7 +90,7 @@ pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &Unifor
         .blocks
         .values()
         .flat_map(|block| &block.body)
-        .any(is_at_risk)
+        .any(|&value| is_at_risk(function, value))
     {
         return;
     }
@@ -97,8 +107,27 @@ pub(crate) fn wait_for_scalar_loads(function: &mut Function, uniformity: &Unifor
         .into_iter()
         .filter_map(|(block, end)| Some((block, end?)))
     {
-        let wait = function.add_node(wait, Width::NONE, &[]);
-        function[block].body.insert(index, wait);
+        let mut places = vec![index];
+        // What the loads since the last wait read.
+        let mut pending = AliasClasses::NONE;
+        for (index, &value) in function[block].body.iter().enumerate().skip(index) {
+            let op = function[value].op;
+            let reached = op.memory().map_or(pending, Memory::alias_classes);
+            if is_at_risk(function, value) {
+                pending = pending.union(reached);
+            } else if may_write(op) && reached.intersects(pending) {
+                places.push(index);
+                pending = AliasClasses::NONE;
+            }
+        }
+        if pending != AliasClasses::NONE && !function[block].terminator.targets().is_empty() {
+            places.push(function[block].body.len());
+        }
+        let waits = places
+            .into_iter()
+            .map(|index| (index, function.add_node(wait, Width::NONE, &[])))
+            .collect();
+        function.insert_all(block, waits);
     }
 }
 

@@ -12,6 +12,15 @@ use wavekit_isa::{Dpp, Flags, Form, Format, Opcode, Operand, Type};
 use super::{Constraint, Function, Instruction, Kind, RegClass, Slice, VReg};
 use crate::native::isel::commuted;
 
+/// Their sources are reversed, and DPP can reach the second one in place of the first.
+/// See `docs/hazards.md`.
+const REVERSED: [Opcode; 4] = [
+    Opcode::v_subrev_u32,
+    Opcode::v_lshlrev_b32,
+    Opcode::v_lshrrev_b32,
+    Opcode::v_ashrrev_i32,
+];
+
 /// The moves are left for `remove_dead_code`.
 pub(crate) fn fold_dpp(function: &mut Function) {
     let instructions = function.blocks.values().flat_map(|data| &data.instructions);
@@ -85,6 +94,7 @@ fn fold(
             && matches!(class, RegClass::Vector | RegClass::WholeWave)
     };
     let is_plain = info.format == Format::Vop2
+        && !REVERSED.contains(&inst.opcode)
         && inst.form == Form::Base
         && inst.src.iter().all(|&source| source == Operand::Off)
         && !info.has(Flags::READS_RESULT)

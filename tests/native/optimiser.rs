@@ -11,6 +11,7 @@ pub fn add(suite: &mut Suite) {
     tests!(suite, []: elements_are_finished_in_turn, code_grows_as_its_kernel_does);
     tests!(suite, []: a_value_outlives_the_merged_store_of_it);
     tests!(suite, []: a_load_that_nothing_needs_keeps_its_address);
+    tests!(suite, []: fused_arithmetic_respects_a_changed_mode);
     tests!(suite, [CLANG, DEVICE_LIBS]: unoptimised_input_needs_no_memory_of_its_own);
 }
 
@@ -24,6 +25,31 @@ fn listing_of(parameters: &str, body: &str) -> String {
         "k",
     )
     .to_owned()
+}
+
+fn fused_arithmetic_respects_a_changed_mode() {
+    // The product is +0. As a sum with -0, it would round down to -0.
+    let body = "call void @llvm.set.rounding(i32 3)
+  %zero = load half, ptr addrspace(1) %in
+  %single = fpext half %zero to float
+  %factor = uitofp i32 %id to float
+  %product = fmul float %single, %factor
+  %result = bitcast float %product to i32";
+    Workspace::new(&kernel(", ptr addrspace(1) %in", body))
+        .expect(&format!("{LAUNCH} --arg buf:i32:1"), IDS.map(|_| 0));
+
+    // Each maximum has its own mode for denormals.
+    let body = "%x = bitcast i32 %a to float
+  %y = bitcast i32 %b to float
+  %inner = call nnan float @llvm.maxnum.f32(float %x, float %y)
+  CHANGE
+  %outer = call nnan float @llvm.maxnum.f32(float %inner, float 1.0)
+  %result = bitcast float %outer to i32";
+    let is_fused = |change| listing_of("", &body.replace("CHANGE", change)).contains("v_max3_f32");
+    assert!(is_fused(""));
+    assert!(!is_fused(
+        "call void @llvm.amdgcn.s.setreg(i32 2305, i32 0)"
+    ));
 }
 
 /// Its address is otherwise worked out only as far as the result needs, which is not at all.

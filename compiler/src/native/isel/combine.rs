@@ -261,6 +261,8 @@ impl Combiner<'_> {
 
     fn extremum_of_three(&self, opcode: Opcode, a: Value, b: Value) -> Option<(Opcode, Arguments)> {
         let fused = match opcode {
+            // The inner one must stay in its mode for denormals.
+            _ if !self.function.is_movable(Op::Vector(opcode)) => return None,
             v_min_f32 => v_min3_f32,
             v_max_f32 => v_max3_f32,
             _ => return None,

@@ -23,6 +23,10 @@ impl Combiner<'_> {
         if !self.machine.has(v_fma_mix_f32) || !arguments.iter().any(is_half) {
             return None;
         }
+        // A conversion must stay in its mode, and rounding down makes -0 of the sum of 0 and -0.
+        if !self.function.is_movable(Op::Vector(opcode)) {
+            return None;
+        }
         let halves: Arguments = arguments.iter().copied().filter(is_half).collect();
         let mut constant = |number: f32| {
             self.function

@@ -12,6 +12,7 @@ mod generations;
 mod generator;
 mod hardware;
 mod llvm_tests;
+mod loop_generator;
 mod metadata;
 mod operations;
 mod optimiser;

@@ -14,10 +14,40 @@ use std::time::Duration;
 use wavekit::{Device, Grid, Input, Language, LaunchOptions, Module, OptLevel, Options, Source};
 use wavekit_compiler::{Necessity, PassRunner};
 use wavekit_isa::{Dialect, Processor};
-use wavekit_testkit::{CLANG, LLC_22, LLC_JUDGE, Random, Suite, Verdict, judge_with_llc, tests};
+use wavekit_testkit::{CLANG, LLC_22, LLC_JUDGE, Random, Suite, Verdict, judge_with_llc};
 
-use crate::generator::{INPUT_BYTES, ITEMS, ROW_BYTES, WHOLE_WAVES, crosses_lanes, random_module};
-use crate::{GENERATIONS, Workspace};
+use crate::generator::{self, INPUT_BYTES, ITEMS, WHOLE_WAVES};
+use crate::{GENERATIONS, Workspace, loop_generator};
+
+/// The kernels of one generator. Each takes an output, an input, a number, the output again, and a
+/// spare buffer of the output's size.
+#[derive(Clone, Copy)]
+struct Family {
+    name: &'static str,
+    /// For some seeds, with the waves that they ask for.
+    module: fn(Dialect, Range<u64>, u32) -> String,
+    crosses_lanes: fn(u64) -> bool,
+    /// Each work-item's part of the output.
+    row_bytes: usize,
+    /// How many kernels run on each processor, unless others are chosen.
+    count: u64,
+}
+
+const GRAPHS: Family = Family {
+    name: "random",
+    module: generator::random_module,
+    crosses_lanes: generator::crosses_lanes,
+    row_bytes: generator::ROW_BYTES,
+    count: BATCH,
+};
+
+const LOOPS: Family = Family {
+    name: "random_loops",
+    module: loop_generator::random_module,
+    crosses_lanes: |_| false,
+    row_bytes: loop_generator::ROW_BYTES,
+    count: 3,
+};
 
 /// The kernels in one module. Starting llc takes as long as compiling two of them.
 const BATCH: u64 = 25;
@@ -31,6 +61,16 @@ const VARIANTS: [(OptLevel, u32); 4] = [
 ];
 
 pub fn add(suite: &mut Suite) {
+    add_family(suite, GRAPHS);
+    add_family(suite, LOOPS);
+}
+
+fn add_family(suite: &mut Suite, family: Family) {
+    let Family {
+        name: prefix,
+        count,
+        ..
+    } = family;
     let chosen = std::env::var("WAVEKIT_SEEDS").ok().map(|text| {
         let (first, end) = text.split_once("..").expect("WAVEKIT_SEEDS is FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
@@ -46,22 +86,27 @@ pub fn add(suite: &mut Suite) {
     for (number, dialect) in (0..).zip(processors.map(Dialect::from).into_iter().chain(wide)) {
         let seeds = chosen
             .clone()
-            .unwrap_or(number * BATCH..(number + 1) * BATCH);
+            .unwrap_or(number * count..(number + 1) * count);
         let subject = format!("{}_wave{}", dialect.processor, dialect.wave_size);
         for batch in batches(seeds.clone()) {
-            let name = format!("random::agree_with_llvm_on_{subject}_{batch:?}");
+            let name = format!("{prefix}::agree_with_llvm_on_{subject}_{batch:?}");
             suite.test(name, &[LLC_22, CLANG], move || {
-                agree_with_llvm(dialect, batch)
+                agree_with_llvm(family, dialect, batch)
             });
         }
-        let name = format!("random::llc_adds_nothing_on_{subject}_{seeds:?}");
-        suite.test(name, &LLC_JUDGE, move || llc_adds_nothing(dialect, seeds));
+        let name = format!("{prefix}::llc_adds_nothing_on_{subject}_{seeds:?}");
+        suite.test(name, &LLC_JUDGE, move || {
+            llc_adds_nothing(family, dialect, seeds)
+        });
     }
-    tests!(suite, [CLANG]: random_kernels_agree_with_the_host);
+    let name = format!("{prefix}::random_kernels_agree_with_the_host");
+    suite.test(name, &[CLANG], move || {
+        random_kernels_agree_with_the_host(family)
+    });
     for processor in ["gfx900", "gfx1100"] {
-        let name = format!("random::skipping_a_pass_changes_no_result_on_{processor}");
+        let name = format!("{prefix}::skipping_a_pass_changes_no_result_on_{processor}");
         suite.test(name, &[], move || {
-            skipping_a_pass_changes_no_result(processor)
+            skipping_a_pass_changes_no_result(family, processor)
         });
     }
 }
@@ -73,26 +118,26 @@ fn batches(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
         .map(move |first| first..end.min(first + BATCH))
 }
 
-fn random_kernels_agree_with_the_host() {
+fn random_kernels_agree_with_the_host(family: Family) {
     let device = Device::open("emu:gfx900").unwrap();
     let seeds = 1000..1012;
     let module = ours(
         &device,
-        random_module(Processor::GFX900.into(), seeds.clone(), 1),
+        (family.module)(Processor::GFX900.into(), seeds.clone(), 1),
         OptLevel::O2,
     );
-    for seed in seeds.filter(|&seed| !crosses_lanes(seed)) {
+    for seed in seeds.filter(|&seed| !(family.crosses_lanes)(seed)) {
         assert!(
-            launch(&device, &module, seed) == Ok(on_the_host(seed)),
+            launch(family, &device, &module, seed) == Ok(on_the_host(family, seed)),
             "seed {seed}"
         );
     }
 }
 
-fn skipping_a_pass_changes_no_result(processor: &str) {
+fn skipping_a_pass_changes_no_result(family: Family, processor: &str) {
     let device = Device::open(&format!("emu:{processor}")).unwrap();
     let seeds = 2000..2004;
-    let ir = random_module(device.target().processor().into(), seeds.clone(), 1);
+    let ir = (family.module)(device.target().processor().into(), seeds.clone(), 1);
     let source = Source::new("k.ll", Language::Ir, ir).unwrap();
     let results = |runner: &PassRunner| {
         let object =
@@ -109,7 +154,7 @@ fn skipping_a_pass_changes_no_result(processor: &str) {
         let module = device.load(&linked).unwrap();
         seeds
             .clone()
-            .map(|seed| launch(&device, &module, seed).unwrap())
+            .map(|seed| launch(family, &device, &module, seed).unwrap())
             .collect::<Vec<_>>()
     };
     let expected = results(&PassRunner::default());
@@ -125,7 +170,7 @@ fn skipping_a_pass_changes_no_result(processor: &str) {
 }
 
 /// Each kernel is compiled in one of the `VARIANTS`, which take turns.
-fn llc_adds_nothing(dialect: Dialect, seeds: Range<u64>) {
+fn llc_adds_nothing(family: Family, dialect: Dialect, seeds: Range<u64>) {
     const KERNELS_IN_OBJECT: usize = 5;
     let mut verdict = Verdict::default();
     let mut variants = VARIANTS.into_iter().cycle();
@@ -133,7 +178,7 @@ fn llc_adds_nothing(dialect: Dialect, seeds: Range<u64>) {
         let compile = |(first, (level, waves)): (u64, (OptLevel, u32))| {
             let seeds = first..batch.end.min(first + KERNELS_IN_OBJECT as u64);
             let source =
-                Source::new("k.ll", Language::Ir, random_module(dialect, seeds, waves)).unwrap();
+                Source::new("k.ll", Language::Ir, (family.module)(dialect, seeds, waves)).unwrap();
             let mut options = Options::new(dialect.processor.into());
             options.opt_level = level;
             let object = wavekit_compiler::compile(&source, &options)
@@ -188,8 +233,8 @@ fn ours(device: &Device, ir: String, level: OptLevel) -> Module {
 }
 
 /// None if llc fails, as it does on a few.
-fn llvms(device: &Device, dialect: Dialect, seeds: Range<u64>) -> Option<Module> {
-    let workspace = Workspace::new(&random_module(dialect, seeds, 1));
+fn llvms(family: Family, device: &Device, dialect: Dialect, seeds: Range<u64>) -> Option<Module> {
+    let workspace = Workspace::new(&(family.module)(dialect, seeds, 1));
     let line = format!(
         "-mtriple=amdgcn-amd-amdhsa -mcpu={} -O1 -filetype=obj k.ll -o k.o",
         dialect.processor
@@ -214,18 +259,20 @@ fn llvms(device: &Device, dialect: Dialect, seeds: Range<u64>) -> Option<Module>
     })
 }
 
-fn launch(device: &Device, module: &Module, seed: u64) -> Result<Vec<u8>, String> {
+fn launch(family: Family, device: &Device, module: &Module, seed: u64) -> Result<Vec<u8>, String> {
     let (input, number) = inputs(seed);
     let mut options = LaunchOptions::default();
     options.checks = wavekit::Checks::ALL;
     options.timeout = Some(Duration::from_secs(3));
     options.threads = 1.try_into().ok();
-    let items = if crosses_lanes(seed) {
+    let items = if (family.crosses_lanes)(seed) {
         WHOLE_WAVES
     } else {
         ITEMS
     };
-    let out = device.upload(&vec![0u8; items * ROW_BYTES]).unwrap();
+    let zeros = vec![0u8; items * family.row_bytes];
+    let out = device.upload(&zeros).unwrap();
+    let spare = device.upload(&zeros).unwrap();
     let input = device.upload(&input).unwrap();
     let grid = Grid::new(&[items as u32]).local(&[items as u32]);
     let launch = module
@@ -234,7 +281,9 @@ fn launch(device: &Device, module: &Module, seed: u64) -> Result<Vec<u8>, String
         .launch(grid)
         .arg(&out)
         .arg(&input)
-        .arg(number);
+        .arg(number)
+        .arg(&out)
+        .arg(&spare);
     launch
         .options(&options)
         .run()
@@ -245,15 +294,15 @@ fn launch(device: &Device, module: &Module, seed: u64) -> Result<Vec<u8>, String
 const HOST: &str = r#"#include <stdio.h>
 static int id;
 int work_item(void) { return id; }
-void KERNEL(void *, void *, unsigned);
+void KERNEL(void *, void *, unsigned, void *, void *);
 int main(void) {
-    static _Alignas(16) char out[ITEMS * ROW_BYTES], in[INPUT_BYTES];
+    static _Alignas(16) char out[ITEMS * ROW_BYTES], spare[ITEMS * ROW_BYTES], in[INPUT_BYTES];
     fread(in, sizeof in, 1, fopen("in", "rb"));
-    for (id = 0; id < ITEMS; id++) KERNEL(out, in, NUMBER);
+    for (id = 0; id < ITEMS; id++) KERNEL(out, in, NUMBER, out, spare);
     fwrite(out, sizeof out, 1, stdout);
 }"#;
 
-fn on_the_host(seed: u64) -> Vec<u8> {
+fn on_the_host(family: Family, seed: u64) -> Vec<u8> {
     let words = [
         ", addrspace(5)",
         " addrspace(5)",
@@ -262,9 +311,11 @@ fn on_the_host(seed: u64) -> Vec<u8> {
         "amdgpu_kernel",
     ];
     let plain = words.iter().fold(
-        random_module(Processor::GFX900.into(), seed..seed + 1, 1),
+        (family.module)(Processor::GFX900.into(), seed..seed + 1, 1),
         |ir, word| ir.replace(word, ""),
     );
+    let is_no_hint = |line: &&str| !line.contains("@llvm.amdgcn.sched.");
+    let plain: String = plain.split_inclusive('\n').filter(is_no_hint).collect();
     let workspace = Workspace::new(
         &plain
             .replace("llvm.amdgcn.workitem.id.x", "work_item")
@@ -273,7 +324,8 @@ fn on_the_host(seed: u64) -> Vec<u8> {
     let (input, number) = inputs(seed);
     workspace.files.write("in", input);
     workspace.files.write("main.c", HOST);
-    let sizes = format!("-DITEMS={ITEMS} -DROW_BYTES={ROW_BYTES} -DINPUT_BYTES={INPUT_BYTES}");
+    let row_bytes = family.row_bytes;
+    let sizes = format!("-DITEMS={ITEMS} -DROW_BYTES={row_bytes} -DINPUT_BYTES={INPUT_BYTES}");
     workspace.judge(
         CLANG,
         &format!("-w {sizes} -DKERNEL=k{seed} -DNUMBER={number}u k.ll main.c -lm -o host"),
@@ -286,33 +338,39 @@ fn on_the_host(seed: u64) -> Vec<u8> {
 }
 
 /// Writes a kernel where it can be looked at, and returns the path.
-fn keep(dialect: Dialect, seed: u64, waves: u32) -> String {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{seed}-{waves}.ll"));
-    std::fs::write(&path, random_module(dialect, seed..seed + 1, waves)).unwrap();
+fn keep(family: Family, dialect: Dialect, seed: u64, waves: u32) -> String {
+    let name = format!("{}-{seed}-{waves}.ll", family.name);
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::write(&path, (family.module)(dialect, seed..seed + 1, waves)).unwrap();
     path.display().to_string()
 }
 
-fn agree_with_llvm(dialect: Dialect, seeds: Range<u64>) {
+fn agree_with_llvm(family: Family, dialect: Dialect, seeds: Range<u64>) {
     let device = Device::open(&format!("emu:{}", dialect.processor)).unwrap();
-    let modules = VARIANTS
-        .map(|(level, waves)| ours(&device, random_module(dialect, seeds.clone(), waves), level));
-    let peer = llvms(&device, dialect, seeds.clone());
+    let modules = VARIANTS.map(|(level, waves)| {
+        ours(
+            &device,
+            (family.module)(dialect, seeds.clone(), waves),
+            level,
+        )
+    });
+    let peer = llvms(family, &device, dialect, seeds.clone());
     let mut failures = Vec::new();
     for seed in seeds {
         let found = modules
             .each_ref()
-            .map(|module| launch(&device, module, seed));
+            .map(|module| launch(family, &device, module, seed));
         let peer = peer
             .clone()
-            .or_else(|| llvms(&device, dialect, seed..seed + 1));
+            .or_else(|| llvms(family, &device, dialect, seed..seed + 1));
         let expected = peer.map_or(Err("llc fails".to_owned()), |peer| {
-            launch(&device, &peer, seed)
+            launch(family, &device, &peer, seed)
         });
         if expected.is_ok() && found.iter().all(|found| *found == expected) {
             continue;
         }
         let right = match &expected {
-            _ if !crosses_lanes(seed) => Ok(on_the_host(seed)),
+            _ if !(family.crosses_lanes)(seed) => Ok(on_the_host(family, seed)),
             Ok(bytes) => Ok(bytes.clone()),
             // Without either judge, our variants must at least run and agree.
             Err(_) => Ok(found[0].clone().unwrap_or_default()),
@@ -320,7 +378,7 @@ fn agree_with_llvm(dialect: Dialect, seeds: Range<u64>) {
         if expected != right {
             println!(
                 "LLVM is wrong for {}: {}",
-                keep(dialect, seed, 1),
+                keep(family, dialect, seed, 1),
                 expected
                     .err()
                     .unwrap_or("the host has other results".into())
@@ -333,7 +391,7 @@ fn agree_with_llvm(dialect: Dialect, seeds: Range<u64>) {
         {
             failures.push(format!(
                 "{} at {level:?}: {}",
-                keep(dialect, seed, waves),
+                keep(family, dialect, seed, waves),
                 found.err().unwrap_or("other results".into())
             ));
         }

@@ -130,15 +130,19 @@ pub fn crosses_lanes(seed: u64) -> bool {
     seed % 4 == 3
 }
 
-/// The kernel for each seed is `k` and that number. A wish for many `waves` leaves them few
-/// registers.
-pub fn random_module(dialect: Dialect, seeds: std::ops::Range<u64>, waves: u32) -> String {
-    let is_default = dialect == Dialect::from(dialect.processor);
-    let wave_size = if is_default {
+/// What every function needs, to be compiled for the dialect's waves.
+pub fn wave_size_attribute(dialect: Dialect) -> &'static str {
+    if dialect == Dialect::from(dialect.processor) {
         ""
     } else {
         r#""target-features"="+wavefrontsize64""#
-    };
+    }
+}
+
+/// The kernel for each seed is `k` and that number. A wish for many `waves` leaves them few
+/// registers.
+pub fn random_module(dialect: Dialect, seeds: std::ops::Range<u64>, waves: u32) -> String {
+    let wave_size = wave_size_attribute(dialect);
     let functions = FUNCTIONS.replace("noinline", &format!("noinline {wave_size}"));
     let kernels: String = seeds.map(|seed| random_kernel(dialect, seed)).collect();
     let attributes = |group: u32, waves: u32| {
@@ -200,7 +204,7 @@ fn random_kernel(dialect: Dialect, seed: u64) -> String {
     let body = generator.body(blocks);
     let group = if lanes.is_some() { 1 } else { 0 };
     format!(
-        "define amdgpu_kernel void @k{seed}(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %seed) #{group} {{\n{body}}}\n"
+        "define amdgpu_kernel void @k{seed}(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %seed, ptr addrspace(1) %alias, ptr addrspace(1) %apart) #{group} {{\n{body}}}\n"
     )
 }
 

@@ -13,7 +13,7 @@ use super::corpus::{self, Entry, Wanted, llc};
 use super::selection::{Part, Selection, title};
 use super::wavekit;
 use crate::process::{GNU_TIME, find, peak_memory, run};
-use crate::{geometric_mean, least_times, race};
+use crate::{geometric_mean, least_times};
 
 const ROUNDS: usize = 3;
 const START_UP_ROUNDS: usize = 50;
@@ -55,9 +55,14 @@ fn start_ups(target: Target, scratch: &Scratch) -> Result<HashMap<&'static str, 
         .into_iter()
         .filter(|tool| tool.find().is_some())
     {
-        let mut ours = compile(target, "-O2", &empty, scratch);
-        let mut peer = llc(tool, target, &empty, &scratch.path("peer.o"));
-        let [ours, peer] = race(START_UP_ROUNDS, || run(&mut ours), || run(&mut peer))?;
+        let ours = compile(target, "-O2", &empty, scratch);
+        let peer = llc(tool, target, &empty, &scratch.path("peer.o"));
+        let mut commands = [peer, ours];
+        // In the same order as for the files.
+        let turns = std::iter::repeat_n([0, 1, 1], START_UP_ROUNDS).flatten();
+        let times = least_times(commands.len(), turns, |index| run(&mut commands[index]))?;
+        let peer = times[0];
+        let ours = times[1];
         println!(
             "On an empty module, `wavekit compile` takes {ours:.2} ms and {} {peer:.1} ms.",
             tool.name

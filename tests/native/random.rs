@@ -1,7 +1,8 @@
 //! Random kernels must give what LLVM 22's code for them gives, on the emulator with its checks on.
 //!
 //! Where the two differ, the same IR compiled for the host decides, and a fault of LLVM's is
-//! reported but passes. A kernel that crosses lanes cannot run there, so any difference fails.
+//! reported but passes. A kernel that crosses lanes cannot run there, so a difference fails unless
+//! LLVM is shown to be wrong about that kernel in another way.
 //!
 //! LLVM's passes must also find nothing lacking in their code. `WAVEKIT_SEEDS=FIRST..END` runs
 //! other kernels, on every processor. A test's name says which that is.
@@ -39,6 +40,13 @@ const GRAPHS: Family = Family {
     crosses_lanes: generator::crosses_lanes,
     row_bytes: generator::ROW_BYTES,
     count: BATCH,
+};
+
+/// The same kernels with nothing that crosses lanes, so that the host can run them all.
+const GRAPHS_WITHIN_LANES: Family = Family {
+    module: |dialect, seeds, waves| within_lanes(&generator::random_module(dialect, seeds, waves)),
+    crosses_lanes: |_| false,
+    ..GRAPHS
 };
 
 const LOOPS: Family = Family {
@@ -128,7 +136,8 @@ fn random_kernels_agree_with_the_host(family: Family) {
     );
     for seed in seeds.filter(|&seed| !(family.crosses_lanes)(seed)) {
         assert!(
-            launch(family, &device, &module, seed) == Ok(on_the_host(family, seed)),
+            launch(family, &device, &module, seed)
+                == Ok(on_the_host(family, Processor::GFX900.into(), seed)),
             "seed {seed}"
         );
     }
@@ -308,7 +317,21 @@ int main(void) {
     fwrite(out, sizeof out, 1, stdout);
 }"#;
 
-fn on_the_host(family: Family, seed: u64) -> Vec<u8> {
+/// Replaces each intrinsic of the GPU by its first operand that has the type of its result.
+fn within_lanes(ir: &str) -> String {
+    let replace = |line: &str| {
+        let (result, call) = line.split_once(" = call ")?;
+        let (ty, callee) = call.split_once(" @llvm.amdgcn.")?;
+        let (_, operands) = callee.split_once(&format!("{ty} "))?;
+        let operand = operands.trim_end().strip_suffix(')')?.split(',').next()?;
+        Some(format!("{result} = bitcast {ty} {operand} to {ty}\n"))
+    };
+    ir.split_inclusive('\n')
+        .map(|line| replace(line).unwrap_or_else(|| line.to_owned()))
+        .collect()
+}
+
+fn on_the_host(family: Family, dialect: Dialect, seed: u64) -> Vec<u8> {
     let words = [
         ", addrspace(5)",
         " addrspace(5)",
@@ -316,10 +339,11 @@ fn on_the_host(family: Family, seed: u64) -> Vec<u8> {
         " addrspace(1)",
         "amdgpu_kernel",
     ];
-    let plain = words.iter().fold(
-        (family.module)(Processor::GFX900.into(), seed..seed + 1, 1),
-        |ir, word| ir.replace(word, ""),
-    );
+    let plain = words
+        .iter()
+        .fold((family.module)(dialect, seed..seed + 1, 1), |ir, word| {
+            ir.replace(word, "")
+        });
     let is_no_hint = |line: &&str| !line.contains("@llvm.amdgcn.sched.");
     let plain: String = plain.split_inclusive('\n').filter(is_no_hint).collect();
     let workspace = Workspace::new(
@@ -375,20 +399,24 @@ fn agree_with_llvm(family: Family, dialect: Dialect, seeds: Range<u64>) {
         if expected.is_ok() && found.iter().all(|found| *found == expected) {
             continue;
         }
-        let at_other_level = || {
-            let peer = llvms(family, &device, dialect, seed..seed + 1, "-O2")?;
+        let from_llvm = |family, level| {
+            let peer = llvms(family, &device, dialect, seed..seed + 1, level)?;
             launch(family, &device, &peer, seed).ok()
         };
+        let is_trusted = |bytes: &[u8]| {
+            from_llvm(family, "-O2").is_none_or(|other| other == bytes)
+                && from_llvm(GRAPHS_WITHIN_LANES, "-O1")
+                    .is_none_or(|other| other == on_the_host(GRAPHS_WITHIN_LANES, dialect, seed))
+        };
         let right = match &expected {
-            _ if !(family.crosses_lanes)(seed) => Ok(on_the_host(family, seed)),
-            Ok(bytes) if at_other_level().is_none_or(|other| other == *bytes) => Ok(bytes.clone()),
-            // LLVM fails or contradicts itself. Without a judge, our variants must at least run and
-            // agree.
+            _ if !(family.crosses_lanes)(seed) => Ok(on_the_host(family, dialect, seed)),
+            Ok(bytes) if is_trusted(bytes) => Ok(bytes.clone()),
+            // Without a judge, our variants must at least run and agree.
             _ => Ok(found[0].clone().unwrap_or_default()),
         };
         if expected != right {
             let judge = if (family.crosses_lanes)(seed) {
-                "its own -O2"
+                "its own -O2, or the host for the rest of the kernel,"
             } else {
                 "the host"
             };

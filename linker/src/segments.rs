@@ -43,11 +43,12 @@ impl<'p> Placer<'p> {
     pub fn new(program: &'p Program<'p>, stage: Stage) -> Placer<'p> {
         let layout = &program.layout;
         let has_code = layout.iter().any(|output| output.kind == SectionKind::Code);
+        let program_headers = SEGMENTS_WITHOUT_CODE + usize::from(has_code);
         let aligns = layout.iter().map(|output| output.align);
         Placer {
             program,
             stage,
-            writer: ElfWriter::new(SEGMENTS_WITHOUT_CODE + usize::from(has_code)),
+            writer: ElfWriter::new(program_headers),
             page_size: aligns.fold(PAGE_SIZE, u64::max),
             segments: Vec::new(),
             indices: vec![0; layout.len()],

@@ -1,7 +1,7 @@
 //! One emulated GPU.
 
 use crate::checks::{
-    Checker, Checks, Conventions, Counting, Finding, InstFacts, Plan, Usage, WaveTrace,
+    Checker, Checks, Conventions, Counting, Finding, Footprint, InstFacts, Plan, Usage, WaveTrace,
 };
 use crate::execute::{Interrupts, SimdLevel};
 use crate::fault::{Fault, FaultKind};
@@ -65,6 +65,8 @@ pub struct Outcome {
     pub wave_instructions: u64,
     /// If anything is counted. An instruction comes once for each thread that ran it.
     pub usage: Vec<Usage>,
+    /// If races are checked.
+    pub footprint: Option<Footprint>,
 }
 
 /// One emulated GPU. Several dispatches may run on it at once.
@@ -225,7 +227,7 @@ impl Emulator {
         options: &Options,
         limits: Limits,
     ) -> Result<Outcome, FaultKind> {
-        let launch = self.launch(dispatch, options)?;
+        let launch = Arc::new(self.launch(dispatch, options)?);
         let schedule = Schedule::new(&self.device, &self.idle_workers, &launch, limits)?;
         let plan = options.needs_observer().then(|| {
             Plan::new(
@@ -240,12 +242,15 @@ impl Emulator {
             fault,
             wave_instructions,
         } = schedule.run(|| plan.as_ref().map(Checker::new));
-        let (findings, usage) = plan.map(Plan::into_results).unwrap_or_default();
+        let (findings, usage, footprint) = plan
+            .map(|plan| plan.into_results(&launch))
+            .unwrap_or_default();
         Ok(Outcome {
             fault,
             findings,
             wave_instructions,
             usage,
+            footprint,
         })
     }
 }

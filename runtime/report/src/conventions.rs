@@ -22,6 +22,7 @@ impl Symbolizer {
             barrier_rule: self.barrier_rule(kernel),
             heap_table: self.heap_table(kernel, arguments),
             relies_on_ranges: kernel.metadata.name.contains(TENSILE_MARK),
+            ..Conventions::default()
         }
     }
 

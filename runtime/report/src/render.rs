@@ -45,6 +45,24 @@ fn summary(mistake: &Mistake) -> String {
             };
             format!("{} that is not within {bounds}", action(access, size))
         }
+        Mistake::OutsideArray {
+            access,
+            size,
+            memory,
+            ref array,
+            array_size,
+            ..
+        } => {
+            let memory = if memory == AddressSpace::Lds {
+                "LDS"
+            } else {
+                "private memory"
+            };
+            format!(
+                "{} that is not within `{array}`, an array of {array_size} bytes in {memory}",
+                action(access, size)
+            )
+        }
         Mistake::OutsideRange { access, size, .. } => {
             format!(
                 "{} just outside the range of its buffer descriptor",

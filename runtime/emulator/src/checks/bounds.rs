@@ -12,7 +12,7 @@
 use super::facts::InstFacts;
 use super::finding::Mistake;
 use super::reporter::{Details, Occurrence, Reporter, kind_of, place_of};
-use super::selection::Checks;
+use super::selection::{Array, Checks, Layout};
 use super::shadow::{Flaw, Flawed};
 use crate::execute::{MemoryAccess, Space};
 use crate::memory::{Access, Contents, Part};
@@ -83,18 +83,53 @@ pub fn check_range(reporter: &mut Reporter, access: &MemoryAccess, range: u32) -
     }
 }
 
+/// LDS or private memory, as the parts between its gaps.
+pub struct LocalMemory<'a> {
+    contents: Contents,
+    layout: &'a Layout,
+}
+
+impl LocalMemory<'_> {
+    pub fn new(size: u32, layout: &Layout) -> LocalMemory<'_> {
+        let mut gaps = Vec::from_iter(layout.gaps.iter().filter(|gap| !gap.is_empty()));
+        gaps.sort_by_key(|gap| gap.start);
+        let mut parts = Vec::new();
+        let mut start = 0;
+        for gap in gaps.into_iter().chain([&(size..size)]) {
+            let end = gap.start.min(size);
+            parts.push(Part::buffer(start.min(end).into()..end.into()));
+            start = gap.end.max(start);
+        }
+        LocalMemory {
+            contents: Contents::new(parts),
+            layout,
+        }
+    }
+
+    /// The array that these bytes have overrun, if they reach a gap.
+    fn overrun_array(&self, start: u64, span: u64) -> Option<&Array> {
+        let end = start + span;
+        let Layout { arrays, gaps } = self.layout;
+        gaps.iter()
+            .find(|gap| start < gap.end.into() && end > gap.start.into())?;
+        arrays.iter().min_by_key(|array| {
+            let before = u64::from(array.bytes.start).saturating_sub(start);
+            before.max(end.saturating_sub(array.bytes.end.into()))
+        })
+    }
+}
+
+/// `contents` are those of an access to device memory, and `local` is the memory of any other.
 pub fn check(
     reporter: &mut Reporter,
     access: &MemoryAccess,
     facts: &InstFacts,
     contents: Option<&Contents>,
+    local: Option<&LocalMemory>,
 ) -> Flawed {
     let launch = reporter.launch;
-    let local_bytes = match (access.space, contents) {
-        (Space::Lds | Space::BeyondLds, _) => launch.packet.group_segment_size,
-        (Space::Private, _) => launch.packet.private_segment_size,
-        (_, Some(_)) => 0,
-        (_, None) => return Flawed::default(),
+    let Some(contents) = contents.or(local.map(|local| &local.contents)) else {
+        return Flawed::default();
     };
     let lanes = match access.space {
         Space::BeyondLds => keep_lanes(access.lanes, |lane| {
@@ -104,19 +139,16 @@ pub fn check(
     };
     let span = u64::from(access.transfer.span());
     // The part that the last lane was in, and the next probably is.
-    let mut part = &Part::buffer(0..local_bytes.into());
+    let mut part = &Part::buffer(0..0);
     let mut outside = 0;
     let mut to_constants = 0;
     let mut overhang = Flawed::default();
     for lane in lanes_of(lanes) {
         let address = access.address(lane);
         if !part.addresses.contains(&address) {
-            part = contents
-                .and_then(|contents| contents.part_near(address))
-                .unwrap_or(part);
+            part = contents.part_near(address).unwrap_or(part);
         }
-        if !part.addresses.contains(&address)
-            || !part.is_object && contents.is_some_and(|contents| overruns(access, contents, part))
+        if !part.addresses.contains(&address) || !part.is_object && overruns(access, contents, part)
         {
             outside |= 1 << lane;
         } else if let bytes @ 1.. = (address + span).saturating_sub(part.addresses.end) as u32 {
@@ -144,11 +176,23 @@ pub fn check(
     let place = |lane: usize| place_of(launch, access, access.address(lane));
     if outside != 0 {
         reporter.report(Occurrence::new(Checks::BOUNDS, outside, None), |lane| {
+            let memory = place(lane).address_space();
+            let array = local.and_then(|local| local.overrun_array(access.address(lane), span));
+            let access = kind_of(access);
             Details {
-                mistake: Mistake::OutOfBounds {
-                    access: kind_of(access),
-                    size,
-                    memory: place(lane).address_space(),
+                mistake: match array {
+                    Some(Array { name, bytes }) => Mistake::OutsideArray {
+                        access,
+                        size,
+                        memory,
+                        array: name.clone(),
+                        array_size: bytes.len() as u32,
+                    },
+                    None => Mistake::OutOfBounds {
+                        access,
+                        size,
+                        memory,
+                    },
                 },
                 place: Some(place(lane)),
                 earlier: None,

@@ -158,7 +158,13 @@ impl<'a> Checker<'a> {
             Space::Nowhere { range } if !conventions.relies_on_ranges => {
                 bounds::check_range(reporter, access, range)
             }
-            _ => bounds::check(reporter, access, instruction.facts, contents),
+            _ => bounds::check(
+                reporter,
+                access,
+                instruction.facts,
+                contents,
+                self.plan.local_memory(access.space),
+            ),
         };
         if access.space == Space::Lds && checks.contains(Checks::WAITS) {
             let waits = |wave: usize| &self.in_flight[wave].waits;

@@ -42,6 +42,20 @@ pub enum Mistake {
         /// The memory that it is aimed at.
         memory: AddressSpace,
     },
+    /// An access falls between the arrays of LDS or of private memory.
+    #[non_exhaustive]
+    OutsideArray {
+        /// What it does.
+        access: AccessKind,
+        /// Its bytes, for each work-item.
+        size: u32,
+        /// The memory that it is aimed at.
+        memory: AddressSpace,
+        /// The name of the nearest array.
+        array: String,
+        /// The bytes of that array.
+        array_size: u32,
+    },
     /// A buffer instruction reaches just outside the range of its descriptor, and so does nothing.
     #[non_exhaustive]
     OutsideRange {
@@ -146,6 +160,7 @@ impl Mistake {
     pub fn check(&self) -> Checks {
         match self {
             Mistake::OutOfBounds { .. }
+            | Mistake::OutsideArray { .. }
             | Mistake::OutsideRange { .. }
             | Mistake::WriteToConstant { .. }
             | Mistake::BadAccess { .. }

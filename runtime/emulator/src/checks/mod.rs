@@ -26,5 +26,6 @@ pub use finding::{
     Absence, AccessKind, AddressSpace, Copied, Earlier, Finding, Mistake, Place, Sink,
 };
 pub use plan::{Counting, Plan, Usage};
-pub use selection::{BarrierRule, Checks, Conventions, UnknownCheck};
+pub use races::{Conflict, Extent, Footprint, Touch};
+pub use selection::{Array, BarrierRule, Checks, Conventions, Layout, UnknownCheck};
 pub use trace::{Change, Traced, WaveTrace};

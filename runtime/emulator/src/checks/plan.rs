@@ -1,12 +1,15 @@
 //! What the threads of one observed dispatch share.
 
+use super::bounds::LocalMemory;
 use super::finding::Finding;
-use super::races::DeviceHistory;
+use super::races::{DeviceHistory, Footprint};
 use super::reporter::Findings;
 use super::selection::{Checks, Conventions};
 use super::trace::WaveTrace;
+use crate::execute::Space;
 use crate::launch::Launch;
 use parking_lot::Mutex;
+use std::sync::Arc;
 use wavekit_analysis::hazards::{Hardware, OLDEST_LLVM};
 use wavekit_isa::Target;
 
@@ -37,6 +40,8 @@ pub struct Plan<'a> {
     pub(super) launch: &'a Launch,
     pub(super) checks: Checks,
     pub(super) conventions: &'a Conventions,
+    lds: LocalMemory<'a>,
+    private: LocalMemory<'a>,
     pub(super) counting: Counting,
     /// With the number of its group.
     pub(super) trace: Option<(u64, &'a WaveTrace)>,
@@ -61,6 +66,8 @@ impl<'a> Plan<'a> {
             launch,
             checks,
             conventions,
+            lds: LocalMemory::new(launch.packet.group_segment_size, &conventions.lds),
+            private: LocalMemory::new(launch.packet.private_segment_size, &conventions.private),
             counting,
             trace: trace.and_then(|trace| Some((launch.group_number(trace.group)?, trace))),
             hardware: checks
@@ -71,9 +78,24 @@ impl<'a> Plan<'a> {
         }
     }
 
-    pub fn into_results(self) -> (Vec<Finding>, Vec<Usage>) {
+    pub(super) fn local_memory(&self, space: Space) -> Option<&LocalMemory<'a>> {
+        match space {
+            Space::Lds | Space::BeyondLds => Some(&self.lds),
+            Space::Private => Some(&self.private),
+            Space::Device { .. } | Space::Nowhere { .. } => None,
+        }
+    }
+
+    /// `launch` is the plan's own, for the footprint to keep.
+    pub fn into_results(
+        self,
+        launch: &Arc<Launch>,
+    ) -> (Vec<Finding>, Vec<Usage>, Option<Footprint>) {
         let (findings, usage) = self.results.into_inner();
-        (findings.into_list(), usage)
+        let footprint = self
+            .history
+            .map(|history| Footprint::new(launch.clone(), history.into_inner()));
+        (findings.into_list(), usage, footprint)
     }
 }
 

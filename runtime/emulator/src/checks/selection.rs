@@ -23,14 +23,18 @@ bitflags::bitflags! {
         const WAITS = 1 << 4;
         /// Two instructions that are closer together than the hardware allows.
         const HAZARDS = 1 << 5;
+        /// Device memory that is never freed. It is not part of [`Checks::ALL`].
+        const LEAKS = 1 << 6;
     }
 }
 
 impl Checks {
     /// No check.
     pub const NONE: Checks = Checks::empty();
-    /// Every check, with those that later releases add.
-    pub const ALL: Checks = Checks::all();
+    /// Every check for what is always a mistake, with those that later releases add.
+    pub const ALL: Checks = Checks::all().difference(Checks::ON_REQUEST);
+    /// These report what a correct program may do.
+    const ON_REQUEST: Checks = Checks::LEAKS;
 
     /// Each of these checks, with the name that users know it by.
     fn named(self) -> impl Iterator<Item = (String, Checks)> {
@@ -41,7 +45,7 @@ impl Checks {
 
 /// A name that is not that of a check.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("there is no check `{0}`; give `all`, or some of {all}", all = Checks::ALL)]
+#[error("there is no check `{0}`; give `all`, or some of {all}", all = Checks::all())]
 pub struct UnknownCheck(String);
 
 impl FromStr for Checks {
@@ -52,7 +56,7 @@ impl FromStr for Checks {
             "all" => Ok(Checks::ALL),
             "none" => Ok(Checks::NONE),
             _ => {
-                let found = Checks::ALL.named().find(|(name, _)| name == word);
+                let found = Checks::all().named().find(|(name, _)| name == word);
                 found
                     .map(|(_, check)| check)
                     .ok_or_else(|| UnknownCheck(word.to_owned()))
@@ -88,6 +92,25 @@ pub struct Conventions {
     pub heap_table: Option<Range<u64>>,
     /// Whether the kernel leaves the edges of its data to the ranges of its buffer descriptors.
     pub relies_on_ranges: bool,
+    pub lds: Layout,
+    /// From the start of a work-item's private memory, where the kernel's own frame lies.
+    pub private: Layout,
+}
+
+/// What is known of the arrays in LDS or in private memory. Bytes that are neither in an array nor
+/// in a gap may be used for anything. Neither list needs an order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Layout {
+    pub arrays: Vec<Array>,
+    /// Bytes that no access may reach. One that does has overrun the nearest array.
+    pub gaps: Vec<Range<u32>>,
+}
+
+/// A variable in LDS or in private memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Array {
+    pub name: String,
+    pub bytes: Range<u32>,
 }
 
 /// Which work-items of a group must come to a barrier. That depends on the kernel's language.

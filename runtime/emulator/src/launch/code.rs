@@ -4,14 +4,12 @@
 //! A jump looks its target up once, and then keeps that index as its `link`.
 
 use super::Launch;
-use super::observer::{Instruction, Observer};
+use super::observed::Instructions;
 use crate::execute::{Binder, Op, SimdLevel};
 use crate::state::{Flow, Mode, Status, Wave};
 use crate::translate::{self, Machine};
-use crate::uop::{ControlOp, Operation, Superblock, Translated, Uop};
+use crate::uop::{ControlOp, Superblock, Translated, Uop};
 use rustc_hash::FxHashMap;
-use std::cell::OnceCell;
-use wavekit_isa::Inst;
 
 /// All that a translation depends on, beside the code itself.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,20 +20,12 @@ struct Key {
     is_observed: bool,
 }
 
-/// An instruction of observed code.
-struct Observed<Facts> {
-    inst: Inst,
-    mode: Mode,
-    op_count: usize,
-    facts: OnceCell<Facts>,
-}
-
 pub struct Code<Facts> {
     pub ops: Vec<Op>,
     /// Whether the code that is asked for from now on will be observed.
     pub is_observed: bool,
     superblocks: FxHashMap<Key, u32>,
-    observed: Vec<Observed<Facts>>,
+    pub observed: Instructions<Facts>,
     binder: Binder,
 }
 
@@ -45,7 +35,7 @@ impl<Facts> Code<Facts> {
             ops: Vec::new(),
             is_observed: false,
             superblocks: FxHashMap::default(),
-            observed: Vec::new(),
+            observed: Instructions::new(),
             binder: Binder::new(simd_level),
         }
     }
@@ -76,18 +66,9 @@ impl<Facts> Code<Facts> {
     fn append(&mut self, block: Superblock, mode: Mode) {
         let length = block.instructions.len() as u16;
         for (count, Translated { pc, inst, uops }) in (1..).zip(block.instructions) {
-            let start = inst.filter(|_| self.is_observed).map(|inst| {
-                self.observed.push(Observed {
-                    inst,
-                    mode,
-                    op_count: uops.len(),
-                    facts: OnceCell::new(),
-                });
-                Uop::new(
-                    ControlOp::StartInstruction(self.observed.len() as u32 - 1),
-                    [],
-                )
-            });
+            let start = inst
+                .filter(|_| self.is_observed)
+                .map(|inst| self.observed.start(inst, mode, uops.len()));
             let jump = block
                 .continues_at
                 .filter(|_| count == length)
@@ -97,36 +78,6 @@ impl<Facts> Code<Facts> {
                     .push(self.binder.bind(uop, pc, count, self.is_observed));
             }
         }
-    }
-
-    /// The instruction of observed code that starts at this op. There is none at a fault, or at the
-    /// jump after a superblock that was cut off.
-    #[inline(always)]
-    pub fn instruction(
-        &self,
-        at: usize,
-        observer: &impl Observer<Facts = Facts>,
-    ) -> Option<Instruction<'_, Facts>> {
-        let Op {
-            operation: Operation::Control(ControlOp::StartInstruction(number)),
-            pc,
-            ..
-        } = self.ops[at]
-        else {
-            return None;
-        };
-        let Observed {
-            inst,
-            mode,
-            op_count,
-            facts,
-        } = &self.observed[number as usize];
-        let facts = facts.get_or_init(|| observer.describe(pc, inst, *mode));
-        Some(Instruction {
-            pc,
-            facts,
-            ops: &self.ops[at + 1..][..*op_count],
-        })
     }
 
     /// Takes a wave to where the op at `at` has sent it. Says whether its turn can go on.

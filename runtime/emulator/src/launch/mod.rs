@@ -7,6 +7,7 @@
 mod code;
 mod crew;
 mod idling;
+mod observed;
 mod observer;
 mod order;
 mod schedule;

@@ -6,7 +6,7 @@
 use super::Launch;
 use super::code::Code;
 use super::idling::Idling;
-use super::observer::{Instruction, Observer, WaveContext};
+use super::observer::Observer;
 use super::order::Rng;
 use super::start::Starter;
 use crate::execute::{Group, Interrupts, SimdLevel};
@@ -39,11 +39,11 @@ pub enum Stop {
 
 /// `Facts` are those of its observers.
 pub struct Worker<Facts> {
-    code: Code<Facts>,
+    pub(super) code: Code<Facts>,
     code_version: u64,
     /// There may be more than the group has.
-    waves: Vec<Wave>,
-    group: Group,
+    pub(super) waves: Vec<Wave>,
+    pub(super) group: Group,
     starter: Starter,
     /// Wave instructions in this dispatch.
     pub(super) executed: u64,
@@ -213,42 +213,6 @@ impl<Facts> Worker<Facts> {
         }
     }
 
-    /// Runs one wave for at most `length` instructions.
-    #[inline(never)]
-    fn take_observed_turn(
-        &mut self,
-        launch: &Launch,
-        observer: &mut impl Observer<Facts = Facts>,
-        index: usize,
-        length: u64,
-    ) {
-        let mut context = WaveContext {
-            index,
-            wave: &mut self.waves[index],
-            group: &mut self.group,
-        };
-        observer.start_turn();
-        for _ in 0..length {
-            let first = context.wave.next_op;
-            let (at, flow) = match self.code.instruction(first, observer) {
-                Some(instruction) => {
-                    let (ops_run, flow) = run_observed(observer, &mut context, &instruction);
-                    (first + ops_run, flow)
-                }
-                None => (first, self.code.ops[first].run(context.wave, context.group)),
-            };
-            if flow == Flow::Next {
-                context.wave.next_op = at + 1;
-                continue;
-            }
-            self.executed += u64::from(self.code.ops[at].count);
-            if !self.code.follow(launch, context.wave, at, flow) {
-                break;
-            }
-        }
-        observer.end_turn();
-    }
-
     /// A fault at the place where the wave at `index` stands.
     #[cold]
     fn stop_at(
@@ -274,33 +238,4 @@ impl<Facts> Worker<Facts> {
             site: Some(Box::new(site)),
         })
     }
-}
-
-/// Runs an instruction's ops until one does not fall through. Gives how many ran, and the last
-/// flow.
-#[inline(always)]
-fn run_observed<O: Observer>(
-    observer: &mut O,
-    context: &mut WaveContext,
-    instruction: &Instruction<O::Facts>,
-) -> (usize, Flow) {
-    observer.before_instruction(context, instruction);
-    let mut ops_run = 0;
-    let mut flow = Flow::Next;
-    for op in instruction.ops {
-        ops_run += 1;
-        flow = op.run(context.wave, context.group);
-        let mut accesses = context.group.accesses.take().unwrap_or_default();
-        let verdict = observer.after_op(context, instruction, op, &accesses);
-        accesses.clear();
-        context.group.accesses = Some(accesses);
-        if let (Flow::Next, Err(kind)) = (flow, verdict) {
-            flow = context.group.fail(context.wave.first_active_lane(), kind);
-        }
-        if flow != Flow::Next {
-            break;
-        }
-    }
-    observer.after_instruction(context, instruction, flow);
-    (ops_run, flow)
 }

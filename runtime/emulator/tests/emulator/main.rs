@@ -2,11 +2,13 @@
 //! manuals.
 
 mod arithmetic;
+mod arrays;
 mod coverage;
 mod dispatch;
 mod faults;
 mod fills;
 mod floats;
+mod footprints;
 mod formatted;
 mod idioms;
 mod lanes;

@@ -4,7 +4,7 @@ use crate::fault::FaultKind;
 use crate::memory::headroom::has_room_for;
 use rustc_hash::FxHashMap;
 
-const PAGE_BYTES: u64 = 1024;
+pub const PAGE_BYTES: u64 = 1024;
 const RECENT_PAGES: usize = 32;
 pub const MOST_WAVES: usize = 32;
 
@@ -111,6 +111,22 @@ impl Page {
         ((address % PAGE_BYTES) >> self.shift) as usize
     }
 
+    pub fn is_written(&self) -> bool {
+        !self.writes.is_empty()
+    }
+
+    /// The accesses that are remembered for the byte at `address`.
+    pub fn records_at(&self, address: u64) -> impl Iterator<Item = Record> {
+        let cell = self.cell(address);
+        let reads = self.reads.get(cell).into_iter().flatten();
+        self.writes
+            .get(cell)
+            .into_iter()
+            .chain(reads)
+            .copied()
+            .filter(|record| record.kind != Kind::None)
+    }
+
     fn bytes(&self) -> usize {
         size_of_val(&self.writes[..]) + size_of_val(&self.reads[..])
     }
@@ -159,6 +175,19 @@ pub struct Pages {
 }
 
 impl Pages {
+    pub fn get(&self, number: u64) -> Option<&Page> {
+        Some(&self.pages[*self.by_number.get(&number)?])
+    }
+
+    /// In no order.
+    pub fn numbers(&self) -> impl ExactSizeIterator<Item = u64> {
+        self.by_number.keys().copied()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// The page of this address, ready for an access of `1 << shift` bytes.
     #[inline(always)]
     pub fn at(&mut self, address: u64, shift: u32, is_write: bool) -> &mut Page {

@@ -31,9 +31,11 @@
 //! it again, and masks off their stores. In an update in place, those loads race with the first
 //! waves' stores, and their values are thrown away. So such a load counts only if its value is used.
 
+mod footprint;
 mod history;
 mod ordering;
 
+pub use footprint::{Conflict, Extent, Footprint, Touch};
 pub use history::DeviceHistory;
 
 use super::facts::InstFacts;

@@ -12,7 +12,7 @@ use crate::opencl::{self, Peer};
 use crate::workloads::Workload;
 use crate::{geometric_mean, race};
 
-pub const PROCESSORS: [&str; 2] = ["gfx900", "gfx1100"];
+pub const PROCESSORS: [&str; 2] = ["gfx942", "gfx1100"];
 /// The first round also pays for PoCL's compiler and for touching the pages.
 const ROUNDS: usize = 11;
 

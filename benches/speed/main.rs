@@ -86,15 +86,21 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// Those that are named, or all of them.
+/// Those that are named, or else those that are not set aside. The word `all` names every one.
 fn chosen(mut workloads: Vec<Workload>, names: &[&str]) -> Result<Vec<Workload>> {
+    if names.contains(&"all") {
+        return Ok(workloads);
+    }
     for name in names {
         ensure!(
             workloads.iter().any(|known| known.name == *name),
             "there is no part or kernel named {name}"
         );
     }
-    workloads.retain(|workload| names.is_empty() || names.contains(&workload.name));
+    workloads.retain(|workload| match names {
+        [] => !workload.is_set_aside(),
+        _ => names.contains(&workload.name),
+    });
     Ok(workloads)
 }
 

@@ -12,6 +12,9 @@ use opencl3::types::CL_BLOCKING;
 
 use crate::workloads::Workload;
 
+/// The relative error that is allowed in an approximate result.
+const TOLERANCE: f32 = 1e-4;
+
 pub fn open(platform: &str) -> Result<Device> {
     let platforms = get_platforms().context("OpenCL is missing")?;
     let found = platforms
@@ -89,7 +92,15 @@ impl<'a> Peer<'a> {
             expected.iter().any(|&word| word != 0),
             "the peer wrote nothing"
         );
-        ensure!(ours == expected, "the emulator and its peer disagree");
+        let agree = |(&ours, &expected): (&u32, &u32)| {
+            let [float, expected_float] = [ours, expected].map(f32::from_bits);
+            let is_near = (float - expected_float).abs() <= TOLERANCE * expected_float.abs();
+            ours == expected || self.workload.is_approximate && is_near
+        };
+        ensure!(
+            ours.iter().zip(&expected).all(agree),
+            "the emulator and its peer disagree"
+        );
         Ok(())
     }
 }

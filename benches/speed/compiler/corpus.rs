@@ -218,7 +218,7 @@ fn entries_of(target: Target, part: Part) -> Result<Vec<Entry>> {
     match part {
         Part::Piglit => piglit::entries(target),
         Part::Samples => samples(target),
-        Part::Benchmark => Ok(workloads::shrunk(SHRINKING_STEPS)
+        Part::Benchmark => Ok(workloads::shrunk(SHRINKING_STEPS)[..workloads::IN_CORPUS]
             .iter()
             .map(|workload| from_workload(target, workload))
             .collect()),

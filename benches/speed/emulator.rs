@@ -19,7 +19,8 @@ const ROUNDS: usize = 11;
 pub struct Emulated<'a> {
     workload: &'a Workload,
     kernel: Kernel,
-    buffers: Vec<Buffer<u32>>,
+    /// Arrays of one word pass for any type of number.
+    buffers: Vec<Buffer<[u32; 1]>>,
 }
 
 impl<'a> Emulated<'a> {
@@ -33,7 +34,7 @@ impl<'a> Emulated<'a> {
             .kernel(workload.name)?;
         let buffers = workload
             .contents()
-            .map(|words| device.upload(&words))
+            .map(|words| device.upload(&words)?.cast())
             .collect::<Result<_, _>>()?;
         Ok(Emulated {
             workload,
@@ -64,7 +65,7 @@ impl<'a> Emulated<'a> {
     }
 
     pub fn output(&self) -> Result<Vec<u32>> {
-        Ok(self.buffers[0].read()?)
+        Ok(self.buffers[0].cast()?.read()?)
     }
 }
 

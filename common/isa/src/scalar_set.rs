@@ -5,7 +5,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Range, Sub, SubAssign};
 use crate::{Operand, Register};
 
 /// Some of the 128 scalar registers that can be written: the SGPRs, VCC, M0, EXEC and the like.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ScalarSet(u128);
 
 impl ScalarSet {

@@ -56,7 +56,7 @@ impl Counter {
 
 /// Among the operations of one counter, those with the same order finish as they were issued,
 /// unless it is `Any`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Order {
     Issue,
     Gds,
@@ -64,7 +64,7 @@ pub enum Order {
 }
 
 /// A counter, and those of its operations that an operation keeps its order with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Queue {
     pub counter: Counter,
     pub order: Order,

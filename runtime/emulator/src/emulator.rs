@@ -1,7 +1,8 @@
 //! One emulated GPU.
 
 use crate::checks::{
-    Checker, Checks, Conventions, Counting, Finding, Footprint, InstFacts, Plan, Usage, WaveTrace,
+    Checker, Checks, Conventions, Counting, Finding, Footprint, InstFacts, Plan, States, Usage,
+    WaveTrace,
 };
 use crate::execute::{Interrupts, SimdLevel};
 use crate::fault::{Fault, FaultKind};
@@ -37,8 +38,7 @@ pub struct Options {
     pub seed: Option<u64>,
     pub counting: Counting,
     pub trace: Option<WaveTrace>,
-    /// One for each core if `None`. A seed or the check for races keeps to one, until a group waits
-    /// for another.
+    /// One for each core if `None`. A seed keeps to one, until a group waits for another.
     pub threads: Option<NonZeroUsize>,
     /// Stops the dispatch once it is set.
     pub cancel: Option<Arc<AtomicBool>>,
@@ -75,6 +75,8 @@ pub struct Emulator {
     device: Device,
     /// Kept between dispatches for their translated code and their buffers.
     idle_workers: Mutex<Vec<Worker<InstFacts>>>,
+    /// What the checks have worked out about waits and hazards.
+    states: Mutex<Arc<States>>,
 }
 
 impl Emulator {
@@ -96,6 +98,7 @@ impl Emulator {
                 code_version: AtomicU64::new(0),
             },
             idle_workers: Mutex::default(),
+            states: Mutex::default(),
         }))
     }
 
@@ -212,12 +215,19 @@ impl Emulator {
             seed: options.seed,
             fills_with_junk: options.checks != Checks::NONE,
             tracks_writes: options.checks.contains(Checks::UNINIT),
-            // One thread gives the same findings each time, and the history of accesses serves
-            // only one at a time.
-            is_serial: options.seed.is_some() || options.checks.contains(Checks::RACE),
+            is_serial: options.seed.is_some(),
+            sees_spinning: options.checks.contains(Checks::RACE),
         };
         Launch::read(self.processor, self.memory(), dispatch, manner)
             .map_err(FaultKind::BadDispatch)
+    }
+
+    fn states(&self) -> Arc<States> {
+        let mut states = self.states.lock();
+        if let Some(empty) = states.successor() {
+            *states = Arc::new(empty);
+        }
+        states.clone()
     }
 
     /// Fails if no wave can start.
@@ -236,6 +246,7 @@ impl Emulator {
                 &options.conventions,
                 options.counting,
                 options.trace.as_ref(),
+                self.states(),
             )
         });
         let Ending {

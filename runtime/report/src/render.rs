@@ -108,6 +108,41 @@ fn summary(mistake: &Mistake) -> String {
                 action(access, size)
             )
         }
+        Mistake::LaneRace {
+            size,
+            memory,
+            loses_updates,
+            ..
+        } => {
+            let memory = if memory == AddressSpace::Lds {
+                "LDS"
+            } else {
+                "global memory"
+            };
+            let other = if loses_updates {
+                "an update by another lane of the wave; both start from the same old value"
+            } else {
+                "a write of a different value by another lane of the wave"
+            };
+            format!(
+                "{} in {memory} races with {other}",
+                action(AccessKind::Write, size)
+            )
+        }
+        Mistake::InactiveLane { sink, .. } => {
+            format!("a value from an inactive lane reaches {}", sink_name(sink))
+        }
+        Mistake::Misaligned {
+            access,
+            size,
+            alignment,
+            ..
+        } => {
+            format!(
+                "{} at an address that is no multiple of {alignment}",
+                action(access, size)
+            )
+        }
         Mistake::Uninitialized { memory, sink, .. } => {
             let memory = match memory {
                 AddressSpace::Lds => "LDS",
@@ -170,8 +205,10 @@ fn summary(mistake: &Mistake) -> String {
 /// The words that lead up to the other site.
 fn role_of_other_site(mistake: &Mistake) -> &'static str {
     match mistake {
-        Mistake::Race { .. } => "the other access is by",
-        Mistake::Uninitialized { .. } | Mistake::ValuePastEnd { .. } => "it was read by",
+        Mistake::Race { .. } | Mistake::LaneRace { .. } => "the other access is by",
+        Mistake::Uninitialized { .. }
+        | Mistake::ValuePastEnd { .. }
+        | Mistake::InactiveLane { .. } => "it was read by",
         Mistake::LdsStillFilling { .. } => "the load is by",
         Mistake::DivergentBarrier {
             absence: Absence::Ended,

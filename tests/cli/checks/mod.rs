@@ -137,7 +137,7 @@ fn malloc(flags: &str) {
     }
 }
 
-/// The check for races takes memory for each KiB that is touched, and the check for unwritten bits
+/// The check for races takes memory for each page that is touched, and the check for unwritten bits
 /// as much as a buffer.
 fn running_out_of_memory_is_an_error() {
     let source = "define amdgpu_kernel void @k(ptr addrspace(1) %bytes) {
@@ -151,7 +151,7 @@ fn running_out_of_memory_is_an_error() {
     shell.ok("build k.ll --arch gfx900 -o k.hsaco");
     for (flags, words) in [
         (
-            "--arg buf:u8:100000000 --check race",
+            "--arg buf:u8:200000000 --check race",
             "out of memory for the check for races",
         ),
         (
@@ -169,7 +169,7 @@ fn running_out_of_memory_is_an_error() {
         let output = shell
             .prepare(
                 limited,
-                &format!("run k.hsaco --global 90000 --local 1 {flags}"),
+                &format!("run k.hsaco --global 190000 --local 1 {flags}"),
             )
             .output()
             .unwrap();

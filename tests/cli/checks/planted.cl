@@ -96,6 +96,24 @@ KERNEL(read_during_atomics) {
     out[ID] = *(volatile local int *)&sum; // here
 }
 
+// race: atomic update of 4 bytes in LDS races with a write by another wave
+KERNEL(zeroed_without_a_barrier) {
+    local int count;
+    if (ITEM == 0) count = 0; // here
+    if (!BUG) barrier(CLK_LOCAL_MEM_FENCE);
+    out[ID] = atomic_inc(&count); // here
+}
+
+// race: write of 4 bytes in global memory races with an update by another lane
+KERNEL(lanes_share_a_counter) {
+    out[ID >> BUG]++; // here
+}
+
+// race: write of 4 bytes in global memory races with a write of a different value by another lane
+KERNEL(lanes_write_one_place) {
+    out[ID / 2] = BUG ? ID : ID / 2; // here
+}
+
 // race: write of 4 bytes in global memory races with a write by another work-group | byte 0 of argument 0 (`out`)
 KERNEL(groups_write_one_place) {
     if (ITEM == 0)

@@ -2,7 +2,7 @@
 
 /// Something in flight. Of two that are alike, the younger is the more dangerous and stands for
 /// both.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Aged<T> {
     pub what: T,
     pub age: u8,

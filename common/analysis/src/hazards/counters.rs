@@ -29,13 +29,13 @@ const UNORDERED_LOADS: Queue = Queue {
 const OLDEST_AGE: u8 = 64;
 
 /// What an outstanding operation has yet to write, or for `Export` to read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Hold {
     queue: Queue,
     place: Place,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Place {
     Registers(Span, Option<Half>),
     /// With the first work-item's address, if that is known.
@@ -43,7 +43,7 @@ enum Place {
 }
 
 /// The age of each is the number of later operations in its queue.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Counters(Vec<Aged<Hold>>);
 
 impl Counters {

@@ -38,7 +38,7 @@ pub(super) enum Closes {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Window {
     /// An index into the hardware's rules.
     pub rule: u8,

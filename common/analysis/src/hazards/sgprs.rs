@@ -47,7 +47,7 @@ impl Copies {
 }
 
 /// The counter that a write is outstanding in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Writer {
     Salu,
     Valu,
@@ -64,7 +64,7 @@ impl Writer {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Sgprs {
     /// The registers that the VALU may hold a copy of.
     copied: ScalarSet,

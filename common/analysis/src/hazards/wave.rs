@@ -8,7 +8,7 @@ use super::windows::Windows;
 use super::{Hardware, OLDEST_LLVM, Remedy, Step, Violation};
 
 /// The default is a wave that has just started. Its size has a bound, however long the path.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Wave {
     counters: Counters,
     windows: Windows,

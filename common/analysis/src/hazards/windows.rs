@@ -6,7 +6,7 @@ use super::step::{Span, Spans};
 use super::{Hardware, Remedy, Step, Violation};
 
 /// The age of each is in wait states.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Windows(Vec<Aged<Window>>);
 
 impl Windows {

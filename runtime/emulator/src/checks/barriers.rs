@@ -191,7 +191,7 @@ impl Barriers {
             return;
         };
         let is_here = |path: &WavePath| {
-            path.stop == paths[first].stop && path.callers == paths[first].callers
+            path.stop == paths[first].stop && path.callers.iter().eq(&paths[first].callers)
         };
         let present = |index: usize| {
             if is_here(&paths[index]) {

@@ -120,6 +120,7 @@ impl LocalMemory<'_> {
 }
 
 /// `contents` are those of an access to device memory, and `local` is the memory of any other.
+#[inline]
 pub fn check(
     reporter: &mut Reporter,
     access: &MemoryAccess,
@@ -127,10 +128,31 @@ pub fn check(
     contents: Option<&Contents>,
     local: Option<&LocalMemory>,
 ) -> Flawed {
-    let launch = reporter.launch;
     let Some(contents) = contents.or(local.map(|local| &local.contents)) else {
         return Flawed::default();
     };
+    let hull = access.hull();
+    let holds_all_lanes = |part: &Part| {
+        part.addresses.start <= hull.start
+            && hull.end <= part.addresses.end
+            && (part.is_object || !overruns(access, contents, part))
+            && (part.access == Access::ReadWrite || !access.transfer.writes())
+    };
+    if contents.part_near(hull.start).is_some_and(holds_all_lanes) {
+        return Flawed::default();
+    }
+    check_lanes(reporter, access, facts, contents, local)
+}
+
+#[inline(never)]
+fn check_lanes(
+    reporter: &mut Reporter,
+    access: &MemoryAccess,
+    facts: &InstFacts,
+    contents: &Contents,
+    local: Option<&LocalMemory>,
+) -> Flawed {
+    let launch = reporter.launch;
     let lanes = match access.space {
         Space::BeyondLds => keep_lanes(access.lanes, |lane| {
             access.offsets[lane].cast_signed().unsigned_abs() < FAR

@@ -1,29 +1,30 @@
 //! One thread's observer, which hands what it sees to each check.
 
 use super::barriers::{Barriers, WavePath};
-use super::bounds;
+use super::batches::Batch;
 use super::facts::{Effect, InstFacts};
 use super::fills::Fills;
-use super::finding::Mistake;
 use super::plan::{Counting, Plan, Usage};
-use super::races::{DeviceHistory, Races};
+use super::races::Races;
 use super::reporter::{Findings, Reporter};
 use super::selection::Checks;
 use super::shadow::Flawed;
+use super::shuffles::Shuffles;
+use super::timing::Timing;
 use super::trace::{Registers, WaveTrace};
 use super::uninit::Uninit;
-use super::waits::Waits;
+use super::waits::Loads;
+use super::{alignment, bounds};
 use crate::execute::{MemoryAccess, Op, Space};
 use crate::fault::FaultKind;
 use crate::launch::{Instruction, Observer, WaveContext};
 use crate::memory::Contents;
 use crate::state::{Flow, Mode, Wave};
-use parking_lot::MutexGuard;
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use wavekit_analysis::cycles::Clock;
-use wavekit_analysis::hazards::{self, Violation};
-use wavekit_isa::{Flags, Hazard, Inst, Opcode};
+use wavekit_isa::{Flags, Inst, Opcode};
 
 /// Code that calls without ever returning would otherwise fill the memory.
 const MOST_CALLERS: usize = 4096;
@@ -31,19 +32,29 @@ const CALL_BYTES: u64 = 4;
 
 pub struct Checker<'a> {
     plan: &'a Plan<'a>,
-    findings: Findings,
     usage: FxHashMap<u64, Usage>,
-    /// Locked during a turn, if races are checked.
-    history: Option<MutexGuard<'a, DeviceHistory>>,
     /// Of each range of device memory that has been accessed, by its start.
     contents: FxHashMap<u64, Option<Arc<Contents>>>,
     /// Of the traced wave, before its current instruction.
     registers: Option<(&'a WaveTrace, Registers)>,
 
+    batch: Batch<'a>,
+    /// Of that batch.
+    findings: Findings,
+    next_place: u64,
+    /// It came where it could not stop the dispatch, and does so at the next chance.
+    failure: Option<FaultKind>,
+
     /// The number of the current group, which the rest is about.
     group: u64,
+    /// Whose turn it is.
+    wave: usize,
+    /// Whether that wave's plain instructions matter to nothing but their timing.
+    is_quiet: bool,
     paths: Vec<WavePath>,
-    in_flight: Vec<InFlight>,
+    timings: Vec<Timing>,
+    loads: Vec<Loads>,
+    shuffles: Vec<Shuffles>,
     /// If cycles are counted.
     clocks: Vec<Clock>,
     fills: Fills,
@@ -52,30 +63,66 @@ pub struct Checker<'a> {
     uninit: Uninit,
 }
 
-/// What the hardware would still be working on for one wave.
-#[derive(Default)]
-struct InFlight {
-    waits: Waits,
-    hazards: hazards::Wave,
+/// For the instruction at `pc` of the checker's current wave. It borrows only what it needs.
+macro_rules! reporter {
+    ($checker:ident, $pc:expr) => {
+        &mut Reporter {
+            launch: $checker.plan.launch,
+            group: $checker.group,
+            wave: $checker.wave,
+            pc: $pc,
+            callers: &$checker.paths[$checker.wave].callers,
+            findings: &mut $checker.findings,
+        }
+    };
 }
 
 impl<'a> Checker<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Checker<'a> {
         Checker {
             plan,
-            findings: Findings::default(),
             usage: FxHashMap::default(),
-            history: None,
             contents: FxHashMap::default(),
             registers: None,
+            batch: Batch::new(&plan.sequence, plan.launch),
+            findings: Findings::default(),
+            next_place: 0,
+            failure: None,
             group: 0,
+            wave: 0,
+            is_quiet: false,
             paths: Vec::new(),
-            in_flight: Vec::new(),
+            timings: Vec::new(),
+            loads: Vec::new(),
+            shuffles: Vec::new(),
             clocks: Vec::new(),
             fills: Fills::default(),
             barriers: Barriers::default(),
             races: Races::default(),
             uninit: Uninit::default(),
+        }
+    }
+
+    /// If the current wave is the one to trace.
+    fn trace(&self) -> Option<&'a WaveTrace> {
+        let (group, trace) = self.plan.trace?;
+        (group == self.group && trace.wave == self.wave).then_some(trace)
+    }
+
+    #[inline]
+    fn update_quiet(&mut self) {
+        self.is_quiet = self.plan.counting == Counting::Nothing
+            && self.trace().is_none()
+            && self.uninit.is_clean(self.wave);
+    }
+
+    /// Takes the history of global memory for the rest of the turn.
+    fn hold_history(&mut self) {
+        let is_leaving_order = self.batch.is_leaving_order();
+        match self.batch.hold(&mut self.findings) {
+            Ok(history) if is_leaving_order => self.races.allow_for_late_signals(history),
+            Ok(_) => {}
+            Err(kind) => self.failure = Some(kind),
         }
     }
 
@@ -125,26 +172,19 @@ impl<'a> Checker<'a> {
 
     fn check_access(
         &mut self,
-        wave: usize,
+        wave: &Wave,
         instruction: &Instruction<InstFacts>,
         access: &MemoryAccess,
-    ) {
+    ) -> Result<(), FaultKind> {
         let Plan {
             launch,
             checks,
             conventions,
             ..
         } = *self.plan;
+        let Instruction { pc, facts, .. } = *instruction;
         let follows_values = self.follows_values();
-        let callers = &self.paths[wave].callers;
-        let reporter = &mut Reporter {
-            launch,
-            group: self.group,
-            wave,
-            pc: instruction.pc,
-            callers,
-            findings: &mut self.findings,
-        };
+        let reporter = reporter!(self, pc);
         let contents = match access.space {
             Space::Device { range, .. } => self
                 .contents
@@ -158,31 +198,33 @@ impl<'a> Checker<'a> {
             Space::Nowhere { range } if !conventions.relies_on_ranges => {
                 bounds::check_range(reporter, access, range)
             }
-            _ => bounds::check(
+            space => bounds::check(
                 reporter,
                 access,
-                instruction.facts,
+                facts,
                 contents,
-                self.plan.local_memory(access.space),
+                self.plan.local_memory(space),
             ),
         };
+        if checks.contains(Checks::MISALIGNED) {
+            alignment::check(reporter, access, facts.info);
+        }
         if access.space == Space::Lds && checks.contains(Checks::WAITS) {
-            let waits = |wave: usize| &self.in_flight[wave].waits;
-            if instruction.facts.info.has(Flags::TO_LDS) {
+            if facts.info.has(Flags::TO_LDS) {
                 self.fills
-                    .begin(reporter, access, waits(wave).loads_begun());
+                    .begin(reporter, access, self.loads[self.wave].begun);
             } else {
                 self.fills
-                    .check(reporter, access, |wave| waits(wave).loads_finished());
+                    .check(reporter, access, |wave| self.loads[wave].finished);
             }
         }
-        if let Some(history) = &mut self.history {
+        if checks.contains(Checks::RACE) {
             match self
                 .races
-                .check(reporter, history, conventions, access, instruction.facts)
+                .check(reporter, &mut self.batch, conventions, wave, access, facts)?
             {
                 Some(raced) if flawed.lanes == 0 => flawed = raced,
-                Some(_) => reporter.findings.confirm(instruction.pc),
+                Some(_) => reporter.findings.confirm(pc),
                 None => {}
             }
         }
@@ -191,6 +233,12 @@ impl<'a> Checker<'a> {
         }
         if follows_values {
             self.uninit.transfer(reporter, access, contents, flawed);
+        }
+        // The moment between is that of the check against other groups.
+        self.findings.now.time += 2;
+        match self.failure {
+            None => Ok(()),
+            Some(ref kind) => Err(kind.clone()),
         }
     }
 }
@@ -208,15 +256,27 @@ impl Observer for Checker<'_> {
         )
     }
 
+    fn start_batch(&mut self, places: Range<u64>) {
+        self.next_place = places.start;
+        self.batch.start(places);
+    }
+
     fn start_group(&mut self, number: u64, waves: &[Wave]) {
         self.group = number;
+        self.findings.start_group(self.next_place);
+        self.next_place += 1;
         self.paths.clear();
         self.paths.extend(waves.iter().map(|wave| WavePath {
             lanes: wave.exec(),
             ..WavePath::default()
         }));
-        self.in_flight.clear();
-        self.in_flight.resize_with(waves.len(), InFlight::default);
+        self.timings.clear();
+        self.timings
+            .resize_with(waves.len(), || Timing::new(self.plan.rules.as_ref()));
+        self.loads.clear();
+        self.loads.resize(waves.len(), Loads::default());
+        self.shuffles.resize_with(waves.len(), Shuffles::default);
+        self.shuffles.iter_mut().for_each(Shuffles::restart);
         if self.plan.counting == Counting::Cycles {
             self.clocks.clear();
             self.clocks.resize_with(waves.len(), Clock::default);
@@ -224,16 +284,30 @@ impl Observer for Checker<'_> {
         self.fills.start_group();
         self.barriers.start_group();
         self.races.start_group(waves.len());
-        self.uninit.start_group(self.plan.launch, waves);
+        self.uninit.start_group(waves);
     }
 
-    fn start_turn(&mut self) {
-        if self.is_spinning() {
-            // Otherwise this thread could take the lock again and again, before the one that it
+    fn start_turn(&mut self, wave: usize) {
+        self.wave = wave;
+        self.update_quiet();
+        if self.races.is_spinning() {
+            if let Err(kind) = self.batch.give_up_order(&mut self.findings) {
+                self.failure = Some(kind);
+            }
+            // Otherwise this thread could take the history again and again, before the one that it
             // waits for wakes.
             std::thread::yield_now();
         }
-        self.history = self.plan.history.as_ref().map(|history| history.lock());
+        if self.plan.sequence.is_unordered() {
+            self.hold_history();
+        }
+    }
+
+    #[inline(always)]
+    fn skips(&mut self, facts: &InstFacts) -> bool {
+        facts.is_plain
+            && self.is_quiet
+            && (self.timings[self.wave].try_step(facts) || self.plan.rules.is_none())
     }
 
     #[inline]
@@ -242,47 +316,42 @@ impl Observer for Checker<'_> {
         context: &mut WaveContext,
         instruction: &Instruction<InstFacts>,
     ) {
-        let Plan { launch, checks, .. } = *self.plan;
-        let Instruction { pc, facts, .. } = *instruction;
+        let Instruction { pc, facts, ops } = *instruction;
         let wave = context.index;
-        if self.plan.counting != Counting::Nothing {
-            self.count(context.wave, instruction);
+        if !self.is_quiet {
+            if self.plan.counting != Counting::Nothing {
+                self.count(context.wave, instruction);
+            }
+            self.registers = self
+                .trace()
+                .map(|trace| (trace, Registers::of(context.wave)));
         }
-        if let Some((group, trace)) = self.plan.trace
-            && group == self.group
-            && trace.wave == wave
-        {
-            self.registers = Some((trace, Registers::of(context.wave)));
+        if let Some(rules) = &self.plan.rules {
+            self.timings[wave].step(rules, reporter!(self, pc), context.wave, facts);
         }
-
-        let follows_values = self.follows_values();
-        let callers = &self.paths[wave].callers;
-        let reporter = &mut Reporter {
-            launch,
-            group: self.group,
-            wave,
-            pc,
-            callers,
-            findings: &mut self.findings,
-        };
-        let InFlight { waits, hazards } = &mut self.in_flight[wave];
-        if checks.contains(Checks::WAITS) {
-            waits.check(reporter, context.wave, facts);
+        if !facts.is_plain {
+            self.loads[wave].count(context.wave, facts);
+            self.shuffles[wave].before_instruction(facts);
+            if self.plan.checks.contains(Checks::RACE)
+                && self.races.before(wave, context.wave, facts, ops)
+            {
+                self.hold_history();
+            }
         }
-        if let Some(hardware) = &self.plan.hardware {
-            hazards.run(hardware, &facts.step, &mut |violation| {
-                report_hazard(reporter, checks, context.wave, violation)
-            });
-        }
-        if self.history.is_some() {
-            self.races.note_fences(wave, facts);
-        }
-        if follows_values {
-            self.uninit.before(reporter, context, instruction);
+        if !self.is_quiet {
+            self.uninit
+                .before(reporter!(self, pc), context, instruction);
         }
     }
 
     #[inline]
+    fn before_op(&mut self, context: &WaveContext, facts: &InstFacts, op: &Op) {
+        if facts.crosses_lanes && self.plan.checks.contains(Checks::UNINIT) {
+            self.shuffles[context.index].before_op(context.wave, op);
+        }
+    }
+
+    #[inline(always)]
     fn after_op(
         &mut self,
         context: &mut WaveContext,
@@ -290,18 +359,13 @@ impl Observer for Checker<'_> {
         op: &Op,
         accesses: &[MemoryAccess],
     ) -> Result<(), FaultKind> {
-        if op.carries_memory_data && self.follows_values() {
+        if op.carries_memory_data {
             self.uninit.follow_move(context, op);
         }
-        if accesses.is_empty() {
-            return Ok(());
-        }
         for access in accesses {
-            self.check_access(context.index, instruction, access);
+            self.check_access(context.wave, instruction, access)?;
         }
-        self.history
-            .as_deref_mut()
-            .map_or(Ok(()), DeviceHistory::keep_headroom)
+        Ok(())
     }
 
     #[inline]
@@ -319,29 +383,33 @@ impl Observer for Checker<'_> {
         if self.plan.counting == Counting::Cycles {
             self.time(context.index, instruction, flow);
         }
-        if flow == Flow::End {
-            self.in_flight[context.index].waits.end();
+        if facts.crosses_lanes
+            && let lanes @ 1.. = self.shuffles[context.index].take_readers()
+        {
+            let reporter = reporter!(self, pc);
+            self.uninit.mark_shuffled(reporter, facts, lanes);
+        }
+        self.update_quiet();
+        if !facts.changes_function {
+            return;
         }
         let path = &mut self.paths[context.index];
-        match facts.inst.opcode {
-            _ if matches!(flow, Flow::Barrier | Flow::End) => path.stop = pc,
-            Opcode::s_swappc_b64 | Opcode::s_call_b64 => {
-                self.in_flight[context.index].hazards.change_function();
-                if path.callers.len() < MOST_CALLERS {
-                    path.callers.push(pc);
-                }
-            }
-            Opcode::s_setpc_b64 => {
-                self.in_flight[context.index].hazards.change_function();
-                path.callers
-                    .pop_if(|call| *call + CALL_BYTES == context.wave.pc);
-            }
-            _ => {}
+        if facts.inst.opcode == Opcode::s_setpc_b64 {
+            path.callers
+                .pop_if(|call| *call + CALL_BYTES == context.wave.pc);
+        } else if path.callers.len() < MOST_CALLERS {
+            path.callers.push(pc);
         }
     }
 
-    fn end_turn(&mut self) {
-        self.history = None;
+    fn end_turn(&mut self, pc: u64, flow: Flow) {
+        self.batch.release();
+        if matches!(flow, Flow::Barrier | Flow::End) {
+            self.paths[self.wave].stop = pc;
+        }
+        if flow == Flow::End {
+            self.loads[self.wave].end();
+        }
     }
 
     fn pass_barrier(&mut self, waves: &[Wave]) {
@@ -352,10 +420,7 @@ impl Observer for Checker<'_> {
             ..
         } = *self.plan;
         self.races.pass_barrier();
-        let finished = self
-            .in_flight
-            .iter()
-            .map(|wave| wave.waits.loads_finished());
+        let finished = self.loads.iter().map(|loads| loads.finished);
         self.fills.pass_barrier(finished);
         if checks.contains(Checks::BARRIER) {
             self.barriers.pass(
@@ -369,10 +434,14 @@ impl Observer for Checker<'_> {
         }
     }
 
+    fn end_batch(&mut self, has_faulted: bool) -> Result<(), FaultKind> {
+        self.batch
+            .finish(std::mem::take(&mut self.findings), has_faulted)?;
+        self.failure.take().map_or(Ok(()), Err)
+    }
+
     fn finish(self) {
-        let (findings, usage) = &mut *self.plan.results.lock();
-        findings.merge(self.findings);
-        usage.extend(self.usage.into_values());
+        self.plan.usage.lock().extend(self.usage.into_values());
     }
 
     fn callers(&self, wave: usize) -> &[u64] {
@@ -380,34 +449,10 @@ impl Observer for Checker<'_> {
     }
 
     fn is_spinning(&self) -> bool {
-        self.races.is_spinning()
+        self.races.is_spinning() || self.plan.sequence.is_unordered()
     }
-}
 
-fn report_hazard(reporter: &mut Reporter, checks: Checks, wave: &Wave, violation: Violation) {
-    let Violation {
-        rule,
-        earlier,
-        remedy,
-        ..
-    } = violation;
-    // `waits` finds these two, and knows more than the code shows: where flat addresses point, and
-    // which registers M0 selects.
-    if matches!(rule, Hazard::UseBeforeWait | Hazard::OverwriteBeforeWait) {
-        return;
-    }
-    let is_missing_wait = rule.is_missing_wait();
-    let check = if is_missing_wait {
-        Checks::WAITS
-    } else {
-        Checks::HAZARDS
-    };
-    if checks.contains(check) {
-        let mistake = || Mistake::Hazard {
-            rule: rule.name(),
-            is_missing_wait,
-            remedy: remedy.to_string(),
-        };
-        reporter.report_order(check, wave.first_active_lane(), earlier, mistake);
+    fn holds_groups_back(&self) -> bool {
+        self.plan.sequence.has_listeners()
     }
 }

@@ -1,6 +1,8 @@
 //! What the checks need to know of an instruction. It is worked out the first time that it runs.
 
-use super::polling::{is_first_guess, is_polling};
+use super::dataflow::steps_between;
+use super::polling::{guessed_swap, is_polling};
+use super::timing::Transitions;
 use crate::memory::Memory;
 use crate::state::{Location, Mode, NAMED_SCALARS, TEMPORARY_ROWS};
 use crate::translate::Machine;
@@ -9,14 +11,20 @@ use arrayvec::ArrayVec;
 use wavekit_analysis::cycles::Cost;
 use wavekit_analysis::hazards::Step;
 use wavekit_isa::{
-    Access, Atomic, Counter, Dialect, Flags, Format, Implicit, Info, Inst, Opcode, Operand, Queue,
-    Register, Unit, Wait,
+    Access, Atomic, Counter, Dialect, Flags, Form, Format, Implicit, Info, Inst, Opcode, Operand,
+    Queue, Register, Type, Unit, Wait,
 };
 
 /// The checks treat SCC as one more scalar register.
 pub const SCC: Location = Location::Scalar(NAMED_SCALARS as u16);
 
+/// An update of a whole word takes no more arithmetic than this. One of 8 or 16 bits does, and its
+/// swap also covers the neighbours, which other work-items may write as they like.
+const STEPS_OF_UPDATE: std::ops::RangeInclusive<u32> = 1..=3;
+
 pub struct InstFacts {
+    /// It is arithmetic or a branch, which matters only to its timing while no register is marked.
+    pub is_plain: bool,
     pub inst: Inst,
     pub info: &'static Info,
     pub dialect: Dialect,
@@ -31,6 +39,11 @@ pub struct InstFacts {
     /// For a comparison, each register that it reads, with what that is compared to.
     pub compared: Vec<(Location, Comparand)>,
 
+    /// It may read another lane than its own.
+    pub crosses_lanes: bool,
+    /// It may switch on the lanes that are inactive in the source.
+    pub enables_all_lanes: bool,
+
     // For `bounds`.
     /// It is a compare-and-swap, or the first guess for one.
     pub compares_and_swaps: bool,
@@ -38,12 +51,19 @@ pub struct InstFacts {
     // For `race`.
     /// An access that is marked to pass the nearest cache, or a load that stands for an atomic one.
     pub is_coherent: bool,
+    /// For the first guess of a loop that stands for an atomic update, its compare-and-swap.
+    pub guesses_for: Option<u64>,
     /// It waits until the wave's stores can be seen.
     pub releases: bool,
     /// It drops what the caches hold.
     pub acquires: bool,
 
     // For `waits` and `hazards`.
+    pub transitions: Transitions,
+    /// M0 may choose its registers.
+    pub is_indexed: bool,
+    /// It is a call or a return.
+    pub changes_function: bool,
     pub step: Step,
     pub uses: Vec<RegisterUse>,
     /// What it waits for.
@@ -89,10 +109,35 @@ impl InstFacts {
         let wait = counters.decode(inst);
         let passes_cache = inst.glc || inst.scc || inst.scope > 0;
         let is_load = matches!(info.access, Some(Access::Load(_)));
-        let is_guess = is_load && is_first_guess(memory, dialect, pc, inst);
+        let swap = is_load
+            .then(|| guessed_swap(memory, dialect, pc, inst))
+            .flatten();
+        let is_guess = swap.is_some();
+        let is_update = |&swap: &u64| {
+            steps_between(memory, dialect, pc, swap)
+                .is_some_and(|steps| STEPS_OF_UPDATE.contains(&steps))
+        };
+        let changes_function = matches!(
+            inst.opcode,
+            Opcode::s_swappc_b64 | Opcode::s_call_b64 | Opcode::s_setpc_b64
+        );
+        let crosses_lanes = crosses_lanes(inst, info);
+        let enables_all_lanes = enables_all_lanes(inst, info);
+        let queues = counters.queues(inst, true);
+        let is_arithmetic = matches!(info.unit(), Unit::ScalarAlu | Unit::VectorAlu);
         let polls =
             is_load && info.unit() != Unit::ScalarMemory && is_polling(memory, dialect, pc, inst);
         InstFacts {
+            is_plain: is_arithmetic
+                && wait.is_none()
+                && queues.is_empty()
+                && !(changes_function || crosses_lanes || enables_all_lanes),
+            crosses_lanes,
+            enables_all_lanes,
+            guesses_for: swap.filter(is_update),
+            transitions: Transitions::default(),
+            is_indexed: mode.contains(Mode::GPR_INDEXING),
+            changes_function,
             inst: *inst,
             info,
             dialect,
@@ -110,7 +155,7 @@ impl InstFacts {
             step: Step::new(dialect, pc, *inst),
             uses: register_uses(inst, dialect),
             wait,
-            queues: counters.queues(inst, true),
+            queues,
             queues_without_lds: counters.queues(inst, false),
         }
     }
@@ -131,6 +176,31 @@ fn locations(operand: Operand) -> impl Iterator<Item = Location> {
         Location::Scalar(index) if usize::from(index) >= NAMED_SCALARS => None,
         location => Some(location),
     })
+}
+
+fn crosses_lanes(inst: &Inst, info: &Info) -> bool {
+    use Opcode::*;
+    matches!(inst.form, Form::Dpp(_))
+        || info.has(Flags::PERMUTES_LANES)
+        || matches!(
+            inst.opcode,
+            v_readlane_b32 | v_writelane_b32 | ds_bpermute_b32 | ds_swizzle_b32
+        )
+}
+
+/// Compilers enter whole-wave mode with an operand of all ones, or by inverting EXEC.
+fn enables_all_lanes(inst: &Inst, info: &Info) -> bool {
+    let writes_exec =
+        info.has(Flags::WRITES_EXEC) || inst.dst[0].registers().contains(&Register::EXEC.0);
+    let is_all_ones = |source: &Operand| {
+        source
+            .constant_bits(Type::B32)
+            .is_some_and(|bits| bits as u32 == u32::MAX)
+    };
+    info.unit() == Unit::ScalarAlu
+        && writes_exec
+        && (inst.src.iter().any(is_all_ones)
+            || matches!(inst.opcode, Opcode::s_not_b32 | Opcode::s_not_b64))
 }
 
 fn effect(inst: &Inst, info: &Info, pc: u64) -> Effect {

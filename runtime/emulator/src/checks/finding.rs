@@ -103,6 +103,35 @@ pub enum Mistake {
         /// Whether both waves are of one work-group.
         is_within_group: bool,
     },
+    /// Lanes of one wave store to the same bytes with one instruction. The other site is a second
+    /// of those work-items.
+    #[non_exhaustive]
+    LaneRace {
+        /// The bytes of the store, for each work-item.
+        size: u32,
+        /// Where the bytes are.
+        memory: AddressSpace,
+        /// Each stores what it has computed from the old value, and the other site is at the load
+        /// of that. Otherwise they store different values.
+        loses_updates: bool,
+    },
+    /// A value is used that was read from a lane which took no part in the shuffle. The other site
+    /// is the shuffle.
+    #[non_exhaustive]
+    InactiveLane {
+        /// What it was used for.
+        sink: Sink,
+    },
+    /// The address of an access is no multiple of its size.
+    #[non_exhaustive]
+    Misaligned {
+        /// What it does.
+        access: AccessKind,
+        /// Its bytes, for each work-item.
+        size: u32,
+        /// What the address should be a multiple of.
+        alignment: u32,
+    },
     /// A value from memory that was never written is used. The other site is its load.
     #[non_exhaustive]
     Uninitialized {
@@ -165,8 +194,9 @@ impl Mistake {
             | Mistake::WriteToConstant { .. }
             | Mistake::BadAccess { .. }
             | Mistake::ValuePastEnd { .. } => Checks::BOUNDS,
-            Mistake::Race { .. } => Checks::RACE,
-            Mistake::Uninitialized { .. } => Checks::UNINIT,
+            Mistake::Race { .. } | Mistake::LaneRace { .. } => Checks::RACE,
+            Mistake::Misaligned { .. } => Checks::MISALIGNED,
+            Mistake::Uninitialized { .. } | Mistake::InactiveLane { .. } => Checks::UNINIT,
             Mistake::DivergentBarrier { .. } => Checks::BARRIER,
             Mistake::MissingWait { .. }
             | Mistake::MissingWaitAtBarrier {}

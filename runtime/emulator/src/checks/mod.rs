@@ -4,9 +4,12 @@
 //! They only look: a kernel computes the same with them. What they find is data, as a [`Finding`],
 //! and is put into words elsewhere.
 
+mod alignment;
 mod barriers;
+mod batches;
 mod bounds;
 mod checker;
+mod dataflow;
 mod facts;
 mod fills;
 mod finding;
@@ -16,7 +19,10 @@ mod races;
 mod reporter;
 mod selection;
 mod shadow;
+mod shuffles;
+mod timing;
 mod trace;
+mod twins;
 mod uninit;
 mod waits;
 
@@ -28,4 +34,5 @@ pub use finding::{
 pub use plan::{Counting, Plan, Usage};
 pub use races::{Conflict, Extent, Footprint, Touch};
 pub use selection::{Array, BarrierRule, Checks, Conventions, Layout, UnknownCheck};
+pub use timing::States;
 pub use trace::{Change, Traced, WaveTrace};

@@ -1,10 +1,11 @@
 //! What the threads of one observed dispatch share.
 
+use super::batches::{Committed, Sequence};
 use super::bounds::LocalMemory;
 use super::finding::Finding;
-use super::races::{DeviceHistory, Footprint};
-use super::reporter::Findings;
+use super::races::Footprint;
 use super::selection::{Checks, Conventions};
+use super::timing::{Rules, States};
 use super::trace::WaveTrace;
 use crate::execute::Space;
 use crate::launch::Launch;
@@ -45,13 +46,11 @@ pub struct Plan<'a> {
     pub(super) counting: Counting,
     /// With the number of its group.
     pub(super) trace: Option<(u64, &'a WaveTrace)>,
-    /// The rules, if waits or hazards are checked.
-    pub(super) hardware: Option<Hardware>,
-    /// If races are checked. A wave holds it for its whole turn, so that it has the accesses in the
-    /// order in which they took effect.
-    pub(super) history: Option<Mutex<DeviceHistory>>,
+    /// If waits or hazards are checked.
+    pub(super) rules: Option<Rules>,
+    pub(super) sequence: Sequence,
     /// Of the threads that have finished.
-    pub(super) results: Mutex<(Findings, Vec<Usage>)>,
+    pub(super) usage: Mutex<Vec<Usage>>,
 }
 
 impl<'a> Plan<'a> {
@@ -61,6 +60,7 @@ impl<'a> Plan<'a> {
         conventions: &'a Conventions,
         counting: Counting,
         trace: Option<&'a WaveTrace>,
+        states: Arc<States>,
     ) -> Plan<'a> {
         Plan {
             launch,
@@ -70,11 +70,15 @@ impl<'a> Plan<'a> {
             private: LocalMemory::new(launch.packet.private_segment_size, &conventions.private),
             counting,
             trace: trace.and_then(|trace| Some((launch.group_number(trace.group)?, trace))),
-            hardware: checks
+            rules: checks
                 .intersects(Checks::WAITS | Checks::HAZARDS)
-                .then(|| hardware(launch)),
-            history: checks.contains(Checks::RACE).then(Mutex::default),
-            results: Mutex::default(),
+                .then(|| Rules {
+                    hardware: hardware(launch),
+                    states,
+                    checks,
+                }),
+            sequence: Sequence::default(),
+            usage: Mutex::default(),
         }
     }
 
@@ -91,11 +95,14 @@ impl<'a> Plan<'a> {
         self,
         launch: &Arc<Launch>,
     ) -> (Vec<Finding>, Vec<Usage>, Option<Footprint>) {
-        let (findings, usage) = self.results.into_inner();
+        let Committed {
+            history, findings, ..
+        } = self.sequence.into_committed();
         let footprint = self
-            .history
-            .map(|history| Footprint::new(launch.clone(), history.into_inner()));
-        (findings.into_list(), usage, footprint)
+            .checks
+            .contains(Checks::RACE)
+            .then(|| Footprint::new(launch.clone(), history));
+        (findings.into_list(), self.usage.into_inner(), footprint)
     }
 }
 

@@ -24,7 +24,7 @@ const LONGEST_LOOP: usize = 24;
 const LONGEST_UPDATE: usize = 96;
 
 /// The instructions from `pc` on, each with its address.
-fn code_from(memory: &Memory, dialect: Dialect, pc: u64) -> impl Iterator<Item = (u64, Inst)> {
+pub fn code_from(memory: &Memory, dialect: Dialect, pc: u64) -> impl Iterator<Item = (u64, Inst)> {
     let read = move |pc: u64| {
         fetch(dialect, memory, pc)
             .ok()
@@ -42,24 +42,36 @@ fn address_registers(inst: &Inst) -> impl Iterator<Item = Operand> {
         .map(|(_, operand)| operand)
 }
 
-/// Whether the next access after `load`, at `pc`, is a compare-and-swap in a loop, at the same
-/// address.
-pub fn is_first_guess(memory: &Memory, dialect: Dialect, pc: u64, load: &Inst) -> bool {
+/// The next access after `load`, at `pc`, if that is a compare-and-swap in a loop, at the same
+/// address. The load is then its first guess.
+pub fn guessed_swap(memory: &Memory, dialect: Dialect, pc: u64, load: &Inst) -> Option<u64> {
     let mut later = code_from(memory, dialect, pc).skip(1).take(LONGEST_UPDATE);
     let next_access = later.find(|(_, inst)| {
         let info = inst.opcode.info();
         info.access.is_some() && info.unit() != Unit::ScalarMemory
     });
-    let Some((swap_pc, swap)) = next_access else {
-        return false;
-    };
-    swap.opcode.info().access == Some(Access::Atomic(Atomic::CompareSwap))
+    let (swap_pc, swap) = next_access?;
+    let is_guess = swap.opcode.info().access == Some(Access::Atomic(Atomic::CompareSwap))
         && swap.offset == load.offset
         && address_registers(load).all(|own| address_registers(&swap).any(|other| other == own))
         && later.any(|(at, inst)| {
             inst.branch_target(at)
                 .is_some_and(|target| pc < target && target <= swap_pc)
-        })
+        });
+    is_guess.then_some(swap_pc)
+}
+
+/// Whether `store`, at `pc`, is in a loop that reads its address back at once. Lanes settle that way
+/// which of them has won. A compiler would have kept the value, unless the load is volatile.
+pub fn is_read_back(memory: &Memory, dialect: Dialect, pc: u64, store: &Inst) -> bool {
+    let mut later = code_from(memory, dialect, pc).skip(1).take(LONGEST_LOOP);
+    let next_access =
+        later.find(|(_, inst)| inst.opcode.info().access.is_some() || !is_quiet(inst));
+    next_access.is_some_and(|(_, load)| {
+        matches!(load.opcode.info().access, Some(Access::Load(_)))
+            && load.offset == store.offset
+            && address_registers(&load).eq(address_registers(store))
+    }) && later.any(|(at, inst)| inst.branch_target(at).is_some_and(|target| target <= pc))
 }
 
 /// Whether `load`, at `pc`, is in a loop that waits for a flag, or just before one that repeats it.

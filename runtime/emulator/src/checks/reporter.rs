@@ -22,34 +22,80 @@ struct Key {
     copied: Option<Copied>,
 }
 
-/// In the order in which they were first seen.
+/// When something would happen if one thread ran all groups.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    /// Of the group, in the order in which groups start.
+    pub place: u64,
+    /// It goes up before and after each access of the group.
+    pub time: u64,
+}
+
 #[derive(Default)]
 pub struct Findings {
-    list: Vec<(Key, Finding)>,
+    /// Of what is reported next.
+    pub now: Moment,
+    list: Vec<(Key, Moment, Finding)>,
     indices: FxHashMap<Key, usize>,
     /// Those that count only once the value of a load is used, by that load's address.
     if_used: FxHashMap<u64, Findings>,
 }
 
 impl Findings {
-    fn add(&mut self, key: Key, count: u64, describe: impl FnOnce() -> Finding) {
-        let index = *self.indices.entry(key).or_insert_with(|| {
-            self.list.push((
-                key,
-                Finding {
-                    count: 0,
-                    ..describe()
-                },
-            ));
-            self.list.len() - 1
-        });
-        self.list[index].1.count += count;
+    pub fn at(now: Moment) -> Findings {
+        Findings {
+            now,
+            ..Findings::default()
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    pub fn start_group(&mut self, place: u64) {
+        self.now = Moment { place, time: 0 };
+        self.if_used.clear();
+    }
+
+    /// The earliest occurrence is the one that is described, whichever is added first.
+    fn add(&mut self, key: Key, moment: Moment, count: u64, describe: impl FnOnce() -> Finding) {
+        match self.indices.get(&key) {
+            Some(&index) => {
+                let (_, first, finding) = &mut self.list[index];
+                finding.count += count;
+                if moment < *first {
+                    *first = moment;
+                    *finding = Finding {
+                        count: finding.count,
+                        ..describe()
+                    };
+                }
+            }
+            None => {
+                self.indices.insert(key, self.list.len());
+                self.list.push((
+                    key,
+                    moment,
+                    Finding {
+                        count,
+                        ..describe()
+                    },
+                ));
+            }
+        }
     }
 
     pub fn merge(&mut self, other: Findings) {
-        for (key, finding) in other.list {
-            self.add(key, finding.count, || finding);
+        for (key, moment, finding) in other.list {
+            self.add(key, moment, finding.count, || finding);
         }
+    }
+
+    /// Drops those of other checks.
+    pub fn keep(&mut self, checks: Checks) {
+        self.list.retain(|(key, ..)| checks.contains(key.check));
+        self.indices = self.list.iter().map(|(key, ..)| *key).zip(0..).collect();
     }
 
     /// The value of the load at `pc` has been used.
@@ -59,8 +105,10 @@ impl Findings {
         }
     }
 
-    pub fn into_list(self) -> Vec<Finding> {
-        self.list.into_iter().map(|(_, finding)| finding).collect()
+    /// In the order of their first occurrences.
+    pub fn into_list(mut self) -> Vec<Finding> {
+        self.list.sort_by_key(|&(_, moment, _)| moment);
+        self.list.into_iter().map(|(.., finding)| finding).collect()
     }
 }
 
@@ -107,10 +155,9 @@ pub struct Reporter<'a> {
 impl Reporter<'_> {
     /// For findings about this load that wait for [`Findings::confirm`].
     pub fn if_used(&mut self) -> Reporter<'_> {
-        Reporter {
-            findings: self.findings.if_used.entry(self.pc).or_default(),
-            ..*self
-        }
+        let findings = self.findings.if_used.entry(self.pc).or_default();
+        findings.now = self.findings.now;
+        Reporter { findings, ..*self }
     }
 
     /// `describe` is given the first lane at fault.
@@ -139,28 +186,29 @@ impl Reporter<'_> {
                 copied,
             },
         };
-        self.findings.add(key, lanes.count_ones().into(), || {
-            let lane = first_lane(lanes);
-            let Details {
-                mistake,
-                place,
-                earlier,
-            } = describe(lane);
-            let site = self
-                .launch
-                .site(self.group, self.launch.item(self.wave, lane), self.pc);
-            Finding {
-                mistake,
-                site: Site {
-                    callers: self.callers.to_vec(),
-                    ..site
-                },
-                place,
-                earlier,
-                count: 0,
-                copied,
-            }
-        });
+        self.findings
+            .add(key, self.findings.now, lanes.count_ones().into(), || {
+                let lane = first_lane(lanes);
+                let Details {
+                    mistake,
+                    place,
+                    earlier,
+                } = describe(lane);
+                let site = self
+                    .launch
+                    .site(self.group, self.launch.item(self.wave, lane), self.pc);
+                Finding {
+                    mistake,
+                    site: Site {
+                        callers: self.callers.to_vec(),
+                        ..site
+                    },
+                    place,
+                    earlier,
+                    count: 0,
+                    copied,
+                }
+            });
     }
 
     /// Reports, once for the whole wave, that it comes too soon after the instruction at `earlier`.

@@ -12,10 +12,10 @@ bitflags::bitflags! {
         /// An access outside its buffer, the group's LDS or the work-item's private memory, or a
         /// write to constants.
         const BOUNDS = 1 << 0;
-        /// Two waves that reach the same bytes in no set order, where one of them writes.
+        /// Two work-items that reach the same bytes in no set order, where one of them writes.
         const RACE = 1 << 1;
-        /// A value from memory that was never written, which reaches an address, a branch or global
-        /// memory.
+        /// A value from memory that was never written or from an inactive lane, which reaches an
+        /// address, a branch or global memory.
         const UNINIT = 1 << 2;
         /// A barrier that not all work-items of the group reach together.
         const BARRIER = 1 << 3;
@@ -25,6 +25,8 @@ bitflags::bitflags! {
         const HAZARDS = 1 << 5;
         /// Device memory that is never freed. It is not part of [`Checks::ALL`].
         const LEAKS = 1 << 6;
+        /// An access whose address is no multiple of its size. It is not part of [`Checks::ALL`].
+        const MISALIGNED = 1 << 7;
     }
 }
 
@@ -34,7 +36,7 @@ impl Checks {
     /// Every check for what is always a mistake, with those that later releases add.
     pub const ALL: Checks = Checks::all().difference(Checks::ON_REQUEST);
     /// These report what a correct program may do.
-    const ON_REQUEST: Checks = Checks::LEAKS;
+    const ON_REQUEST: Checks = Checks::LEAKS.union(Checks::MISALIGNED);
 
     /// Each of these checks, with the name that users know it by.
     fn named(self) -> impl Iterator<Item = (String, Checks)> {

@@ -22,7 +22,7 @@ use super::facts::{Comparand, Effect, InstFacts};
 use super::finding::Place;
 use crate::execute::Op;
 use crate::launch::{Instruction, WaveContext};
-use crate::state::row::{LANES, Row};
+use crate::state::row::{HALF, LANES, Row, for_halves};
 use crate::state::{Location, NAMED_SCALARS, Wave};
 use crate::uop::{Operation, VectorOp};
 use arrayvec::ArrayVec;
@@ -74,6 +74,8 @@ pub enum Flaw {
     Outside,
     /// Their load raced with a store.
     Raced,
+    /// They were read from a lane that took no part in a shuffle.
+    Inactive,
 }
 
 /// The last bytes of a load in some of its lanes, which another check wants marked.
@@ -84,12 +86,12 @@ pub struct Flawed {
     pub lanes: u64,
 }
 
-/// The load that brought marked bits into the registers.
+/// The load or the shuffle that brought marked bits into the registers.
 #[derive(Clone, Copy)]
 pub struct Cause {
     pub pc: u64,
     pub item: u32,
-    pub place: Place,
+    pub place: Option<Place>,
     pub flaw: Flaw,
     /// They have been through arithmetic since, and so are no padding.
     pub is_computed: bool,
@@ -182,6 +184,11 @@ impl Shadow {
         self.marked_registers == 0
     }
 
+    #[inline]
+    pub fn is_marked(&self, location: Location) -> bool {
+        self.causes[slot(location)].is_some()
+    }
+
     pub fn cause(&self, location: Location) -> Option<Cause> {
         self.causes[slot(location)]
     }
@@ -222,8 +229,30 @@ impl Shadow {
     }
 
     pub fn clear(&mut self, location: Location) {
-        (0..LANES).for_each(|lane| self.set_bits(location, lane, 0));
+        self.clear_lanes(location, u64::MAX);
+    }
+
+    pub fn clear_lanes(&mut self, location: Location, lanes: u64) {
+        if !self.is_marked(location) {
+            return;
+        }
+        match location {
+            Location::Scalar(index) => self.scalars[usize::from(index)] = 0,
+            Location::Row(index) => for_halves(lanes, |half, active| {
+                self.rows[usize::from(index)].write_half(half, &[0; HALF], active)
+            }),
+        }
         self.update_cause(location, None);
+    }
+
+    pub fn clear_all(&mut self) {
+        let scalars = (0..SCALARS as u16).map(Location::Scalar);
+        let mut locations = scalars.chain((0..self.rows.len() as u16).map(Location::Row));
+        while !self.is_clean()
+            && let Some(location) = locations.next()
+        {
+            self.clear(location);
+        }
     }
 
     /// Marks the results of an instruction that has not run yet, and leaves the wave as it was. If

@@ -1,23 +1,23 @@
 //! The check for values from memory that was never written.
 //!
-//! Every bit of LDS, of private memory and of a buffer that began unwritten has a twin that says
+//! Every bit of LDS, of private memory and of a buffer that began unwritten has a [twin](super::twins) that says
 //! whether it has been written. Loads and stores carry those to and from the [`Shadow`] of the
 //! registers, where unwritten bits are *marked*. Copying marked bits is harmless until they decide
 //! an address or a branch, or reach global memory.
 
 use super::facts::{Effect, InstFacts};
-use super::finding::{Copied, Earlier, Mistake, Sink};
+use super::finding::{AddressSpace, Copied, Earlier, Mistake, Place, Sink};
 use super::reporter::{Details, Occurrence, Reporter, place_of};
 use super::selection::Checks;
 use super::shadow::{Cause, Flaw, Flawed, Shadow};
+use super::twins::{LdsTwins, PrivateTwins, Twins};
 use crate::execute::{MemoryAccess, Op, Space, Word};
-use crate::launch::{Instruction, Launch, WaveContext};
+use crate::launch::{Instruction, WaveContext};
 use crate::memory::Contents;
-use crate::state::row::{LANES, has_lane, lanes_of, mask_where};
+use crate::state::row::{first_lane, has_lane, lanes_of, mask_where};
 use crate::state::{BitField, Location, Wave};
 use rustc_hash::FxHashMap;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use wavekit_isa::{Access, Atomic, Element, Flags, Register};
+use wavekit_isa::{Access, Atomic, Element, Flags, Opcode, Register};
 
 /// The widest store, with which compilers copy structs.
 const WIDEST_STORE_BYTES: u32 = 16;
@@ -26,10 +26,9 @@ const WIDEST_STORE_BYTES: u32 = 16;
 #[derive(Default)]
 pub struct Uninit {
     shadows: Vec<Shadow>,
-    /// The twins. They grow as far as they are reached. Private memory has a list for each lane of
-    /// each wave.
-    lds: Vec<AtomicU8>,
-    private: Vec<Vec<AtomicU8>>,
+    lds: LdsTwins,
+    /// For each wave.
+    private: Vec<PrivateTwins>,
     /// Where the marked bits came from that were stored in LDS or in private memory.
     stored: FxHashMap<LocalWord, Cause>,
 }
@@ -41,80 +40,52 @@ struct LocalWord {
     index: u64,
 }
 
-/// The twins of the memory that one access reaches.
-#[derive(Clone, Copy)]
-enum Twins<'a> {
-    /// For the bytes from the address `start` on. What is not among them counts as written.
-    Shared { start: u64, bytes: &'a [AtomicU8] },
-    /// For each lane.
-    Private(&'a [Vec<AtomicU8>]),
-}
-
-impl<'a> Twins<'a> {
-    const UNTRACKED: Twins<'static> = Twins::Shared {
-        start: 0,
-        bytes: &[],
-    };
-
-    #[inline(always)]
-    fn of_word(
-        self,
-        access: &MemoryAccess,
-        lane: usize,
-        word: Word,
-    ) -> impl DoubleEndedIterator<Item = &'a AtomicU8> {
-        let address = access.address(lane).wrapping_add(word.offset.into());
-        let (bytes, offset) = match self {
-            Twins::Shared { start, bytes } => (bytes, address.wrapping_sub(start)),
-            Twins::Private(lanes) => (&lanes[lane][..], address),
-        };
-        bytes
-            .get(offset as usize..)
-            .unwrap_or_default()
-            .iter()
-            .take(word.size as usize)
-    }
-
-    /// The unwritten bits of a lane's word.
-    #[inline(always)]
-    fn load(self, access: &MemoryAccess, lane: usize, word: Word) -> u32 {
-        self.of_word(access, lane, word)
-            .rev()
-            .fold(0, |bits, byte| bits << 8 | u32::from(!byte.load(Relaxed)))
-    }
-
-    #[inline(always)]
-    fn store(self, access: &MemoryAccess, lane: usize, word: Word, unwritten: u32) {
-        for (byte, bits) in self
-            .of_word(access, lane, word)
-            .zip((!unwritten).to_le_bytes())
-        {
-            byte.store(bits, Relaxed);
-        }
-    }
-}
-
-fn grow(twins: &mut Vec<AtomicU8>, end: u64, limit: u32) {
-    if end > twins.len() as u64 {
-        twins.resize_with(end.min(limit.into()) as usize, AtomicU8::default);
-    }
-}
-
 impl Uninit {
-    pub fn start_group(&mut self, launch: &Launch, waves: &[Wave]) {
+    pub fn start_group(&mut self, waves: &[Wave]) {
         self.shadows.truncate(waves.len());
         for (index, wave) in waves.iter().enumerate() {
             match self.shadows.get_mut(index) {
-                Some(shadow) if shadow.is_clean() => {}
-                Some(shadow) => *shadow = Shadow::new(wave.rows.len()),
+                Some(shadow) => shadow.clear_all(),
                 None => self.shadows.push(Shadow::new(wave.rows.len())),
             }
         }
-        self.lds.clear();
+        self.lds.restart();
         self.stored.clear();
-        if launch.private_bytes > 0 {
-            self.private.resize_with(waves.len() * LANES, Vec::new);
-            self.private.iter_mut().for_each(Vec::clear);
+        self.private.resize_with(waves.len(), PrivateTwins::default);
+        self.private.iter_mut().for_each(PrivateTwins::restart);
+    }
+
+    /// Whether no register of the wave is marked.
+    #[inline]
+    pub fn is_clean(&self, wave: usize) -> bool {
+        self.shadows[wave].is_clean()
+    }
+
+    /// Marks the result of an instruction that has just run, in the lanes that read an inactive one.
+    pub fn mark_shuffled(&mut self, reporter: &Reporter, facts: &InstFacts, lanes: u64) {
+        let Reporter {
+            launch, wave, pc, ..
+        } = *reporter;
+        let shadow = &mut self.shadows[wave];
+        let cause = Cause {
+            pc,
+            item: launch.item(wave, first_lane(lanes)),
+            place: None,
+            flaw: Flaw::Inactive,
+            is_computed: true,
+        };
+        // The mask of a comparison is left alone, since its other bits are sound.
+        let is_value = |result: &&Location| {
+            matches!(result, Location::Row(_)) || facts.inst.opcode == Opcode::v_readlane_b32
+        };
+        for &result in facts
+            .writes
+            .iter()
+            .filter(is_value)
+            .filter(|_| !facts.is_indexed)
+        {
+            lanes_of(lanes).for_each(|lane| shadow.set_bits(result, lane, u32::MAX));
+            shadow.update_cause(result, Some(cause));
         }
     }
 
@@ -159,6 +130,7 @@ impl Uninit {
     }
 
     /// Follows an access that has been made. What is `flawed` in a load is marked too.
+    #[inline]
     pub fn transfer(
         &mut self,
         reporter: &mut Reporter,
@@ -167,6 +139,14 @@ impl Uninit {
         flawed: Flawed,
     ) {
         let launch = reporter.launch;
+        let shadow = &mut self.shadows[reporter.wave];
+        let transfer = &access.transfer;
+        let is_marked = |first: u16| {
+            access
+                .words()
+                .any(|word| shadow.is_marked(register(access, first, word)))
+        };
+        let stores_marks = !shadow.is_clean() && transfer.writes() && is_marked(transfer.data[0]);
         let twins = match access.space {
             _ if !launch.manner.tracks_writes => Twins::UNTRACKED,
             Space::Nowhere { .. } | Space::BeyondLds => Twins::UNTRACKED,
@@ -174,31 +154,28 @@ impl Uninit {
                 Some((start, bytes)) => Twins::Shared { start, bytes },
                 None => Twins::UNTRACKED,
             },
-            Space::Lds => {
-                grow(&mut self.lds, u64::MAX, launch.packet.group_segment_size);
-                Twins::Shared {
-                    start: 0,
-                    bytes: &self.lds,
-                }
+            Space::Lds if stores_marks => {
+                self.lds.may_unwrite(access);
+                self.lds.get(launch.packet.group_segment_size)
             }
+            Space::Lds if self.lds.is_written_through(access) => Twins::UNTRACKED,
+            Space::Lds => self.lds.get(launch.packet.group_segment_size),
             Space::Private => {
-                let of_wave = self
-                    .private
-                    .get_mut(reporter.wave * LANES..)
-                    .unwrap_or_default();
-                for lane in lanes_of(access.lanes) {
-                    let end = access.address(lane) + u64::from(access.transfer.span());
-                    grow(&mut of_wave[lane], end, launch.packet.private_segment_size);
-                }
-                Twins::Private(of_wave)
+                self.private[reporter.wave].get(access, launch.packet.private_segment_size)
             }
         };
-        let shadow = &mut self.shadows[reporter.wave];
-        if shadow.is_clean()
-            && flawed.lanes == 0
-            && matches!(twins, Twins::Shared { bytes: [], .. })
-        {
-            return;
+        if !stores_marks {
+            if let Access::Store(_) = transfer.access {
+                return twins.fill(access);
+            }
+            if flawed.lanes == 0 && twins.cover(access) {
+                if let Some(first) = result_register(access).filter(|_| !shadow.is_clean()) {
+                    for word in access.words() {
+                        shadow.clear_lanes(register(access, first, word), access.lanes);
+                    }
+                }
+                return;
+            }
         }
         if access.transfer.writes() {
             check_store(reporter, shadow, access);
@@ -242,6 +219,7 @@ impl MarkTransfer<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn store(&mut self, word: Word) {
         let access = self.access;
         let data = data_register(access, word);
@@ -263,6 +241,7 @@ impl MarkTransfer<'_, '_> {
     }
 
     /// For a load or an atomic.
+    #[inline(never)]
     fn load(&mut self, word: Word, flawed: Flawed) {
         let access = self.access;
         let transfer = &access.transfer;
@@ -271,10 +250,7 @@ impl MarkTransfer<'_, '_> {
         let flawed_bytes = (end_of_word + flawed.bytes).saturating_sub(transfer.size().max(4));
         let flawed_bits =
             BitField::new(0, 8 * word.size).extract(!u32::MAX.unbounded_shr(8 * flawed_bytes));
-        let result = transfer
-            .result
-            .filter(|&first| !access.is_scalar || first < Register::NULL.0);
-        let result = result.map(|first| register(access, first, word));
+        let result = result_register(access).map(|first| register(access, first, word));
         let mut marked_lanes = 0;
         for lane in lanes_of(access.lanes) {
             let bits = self.twins.load(access, lane, word)
@@ -337,11 +313,11 @@ impl MarkTransfer<'_, '_> {
         earlier.copied().unwrap_or_else(|| Cause {
             pc,
             item: launch.item(wave, lane),
-            place: place_of(
+            place: Some(place_of(
                 launch,
                 self.access,
                 self.access.address(lane) + u64::from(word.offset),
-            ),
+            )),
             flaw: if has_lane(flawed.lanes, lane) {
                 flawed.flaw
             } else {
@@ -358,6 +334,14 @@ fn register(access: &MemoryAccess, first: u16, word: Word) -> Location {
     } else {
         Location::Row(first + word.index)
     }
+}
+
+/// The first that a load or an atomic writes.
+fn result_register(access: &MemoryAccess) -> Option<u16> {
+    access
+        .transfer
+        .result
+        .filter(|&first| !access.is_scalar || first < Register::NULL.0)
 }
 
 fn data_register(access: &MemoryAccess, word: Word) -> Location {
@@ -403,8 +387,7 @@ fn check_branch(reporter: &mut Reporter, shadow: &Shadow, wave: &Wave, facts: &I
     }
 }
 
-/// Reports the lanes that store marked bits to global memory, or bits that were not merely unwritten
-/// to LDS.
+/// Reports the lanes that store marked bits to global memory, or those of a flawed load to LDS.
 fn check_store(reporter: &mut Reporter, shadow: &Shadow, access: &MemoryAccess) {
     let marked_bytes = |lane: usize, word: Word| {
         let bytes = shadow.bits(data_register(access, word), lane).to_le_bytes();
@@ -419,7 +402,7 @@ fn check_store(reporter: &mut Reporter, shadow: &Shadow, access: &MemoryAccess) 
         };
         let sink = match access.space {
             Space::Device { .. } => Sink::GlobalMemory,
-            Space::Lds if cause.flaw != Flaw::Unwritten => Sink::Lds,
+            Space::Lds if matches!(cause.flaw, Flaw::Outside | Flaw::Raced) => Sink::Lds,
             Space::Private if cause.flaw == Flaw::Raced => {
                 reporter.findings.confirm(cause.pc);
                 continue;
@@ -470,8 +453,11 @@ fn report(
     let (check, mistake) = match cause.flaw {
         Flaw::Raced => return reporter.findings.confirm(cause.pc),
         Flaw::Outside => (Checks::BOUNDS, Mistake::ValuePastEnd { sink }),
+        Flaw::Inactive => (Checks::UNINIT, Mistake::InactiveLane { sink }),
         Flaw::Unwritten => {
-            let memory = cause.place.address_space();
+            let memory = cause
+                .place
+                .map_or(AddressSpace::Global, Place::address_space);
             (Checks::UNINIT, Mistake::Uninitialized { memory, sink })
         }
     };
@@ -487,7 +473,7 @@ fn report(
             place: store.map(|access| place_of(launch, access, access.address(lane))),
             earlier: Some(Earlier {
                 site: launch.site(group, cause.item, cause.pc),
-                place: Some(cause.place),
+                place: cause.place,
             }),
         },
     );

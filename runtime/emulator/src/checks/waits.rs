@@ -14,7 +14,7 @@ use super::reporter::Reporter;
 use super::selection::Checks;
 use crate::execute::index_offset;
 use crate::memory::LDS_APERTURE;
-use crate::state::row::lanes_of;
+use crate::state::row::keep_lanes;
 use crate::state::{Location, Mode, Wave};
 use crate::uop::IndexedOperand;
 use std::ops::Range;
@@ -23,23 +23,23 @@ use wavekit_isa::{Access, Counter, Features, Format, Opcode, Order, Queue, Regis
 /// The counters that guard registers which have yet to be written.
 const COUNTERS: [Counter; 3] = [Counter::Load, Counter::Lds, Counter::Scalar];
 
+/// No wait lets more accesses than this stay outstanding.
+const OLDEST_AGE: u8 = 64;
+
 /// In the order of [`COUNTERS`].
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Waits([Outstanding; 3]);
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Outstanding {
-    /// How many accesses that finish in order have begun.
-    begun: u64,
-    /// How many of those a wait has covered.
-    finished: u64,
     /// At most one for each set of registers, and one for the last write to LDS.
     pending: Vec<Pending>,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Pending {
-    /// Its place among the accesses that finish in order, if it is one.
-    place: Option<u64>,
+    /// If it finishes in order, how many later accesses do so too.
+    age: Option<u8>,
     registers: Range<u16>,
     writes_lds: bool,
     pc: u64,
@@ -48,10 +48,16 @@ struct Pending {
 impl Outstanding {
     /// `is_awaited` says whether the result depends on this counter.
     fn begin(&mut self, facts: &InstFacts, pc: u64, order: Order, is_awaited: bool) {
-        let place = (order != Order::Any).then(|| {
-            self.begun += 1;
-            self.begun
-        });
+        let is_in_order = order != Order::Any;
+        if is_in_order {
+            for age in self
+                .pending
+                .iter_mut()
+                .filter_map(|older| older.age.as_mut())
+            {
+                *age = OLDEST_AGE.min(*age + 1);
+            }
+        }
         let registers = facts.inst.dst[0].registers();
         let writes_lds = facts.info.unit() == Unit::Lds
             && matches!(
@@ -62,7 +68,7 @@ impl Outstanding {
             self.pending
                 .retain(|older| older.registers != registers || older.writes_lds != writes_lds);
             self.pending.push(Pending {
-                place,
+                age: is_in_order.then_some(0),
                 registers,
                 writes_lds,
                 pc,
@@ -72,52 +78,44 @@ impl Outstanding {
 
     /// A count of N covers all but the last N that finish in order. Only 0 covers the others.
     fn wait(&mut self, count: u8) {
-        self.finished = self.finished.max(self.begun.saturating_sub(count.into()));
-        match count {
-            0 => self.pending.clear(),
-            _ => self.pending.retain(|pending| {
-                pending
-                    .place
-                    .is_none_or(|place| self.begun - place < count.into())
-            }),
-        }
+        self.pending
+            .retain(|pending| pending.age.unwrap_or(0) < count);
     }
 }
 
-impl Waits {
-    /// How many of the wave's loads have begun, with whatever shares their counter.
-    pub fn loads_begun(&self) -> u64 {
-        let [loads, ..] = &self.0;
-        loads.begun
-    }
-
+/// Counts one wave's loads, with whatever shares their counter and finishes in order.
+#[derive(Clone, Copy, Default)]
+pub struct Loads {
+    pub begun: u64,
     /// How many of those a wait has covered.
-    pub fn loads_finished(&self) -> u64 {
-        let [loads, ..] = &self.0;
-        loads.finished
+    pub finished: u64,
+}
+
+impl Loads {
+    /// Takes an instruction that is about to run.
+    #[inline]
+    pub fn count(&mut self, wave: &Wave, facts: &InstFacts) {
+        if let Some(count) = facts.wait.and_then(|wait| wait.count(Counter::Load)) {
+            self.finished = self.finished.max(self.begun.saturating_sub(count.into()));
+        }
+        if let Some(counted) = order_in(&facts.queues, Counter::Load)
+            && order_in(actual_queues(wave, facts), Counter::Load).unwrap_or(counted) != Order::Any
+        {
+            self.begun += 1;
+        }
     }
 
     /// A wave does not end before its accesses have.
     pub fn end(&mut self) {
-        self.0
-            .iter_mut()
-            .for_each(|outstanding| outstanding.wait(0));
+        self.finished = self.begun;
     }
+}
 
+impl Waits {
     pub fn check(&mut self, reporter: &mut Reporter, wave: &Wave, facts: &InstFacts) {
-        if self
-            .0
-            .iter()
-            .any(|outstanding| !outstanding.pending.is_empty())
-        {
-            self.check_barrier(reporter, wave, facts);
-            facts
-                .uses
-                .iter()
-                .for_each(|&used| self.check_use(reporter, wave, facts, used));
-        }
-        if facts.wait.is_none() && facts.queues.is_empty() {
-            return;
+        self.check_barrier(reporter, wave, facts);
+        for &used in &facts.uses {
+            self.check_use(reporter, wave, facts, used);
         }
         for (outstanding, counter) in self.0.iter_mut().zip(COUNTERS) {
             if let Some(count) = facts.wait.and_then(|wait| wait.count(counter)) {
@@ -210,7 +208,7 @@ impl Waits {
 fn finishes_later(wave: &Wave, facts: &InstFacts, counter: Counter, pending: &Pending) -> bool {
     // The lanes of a flat load that go to memory keep their order. Those that go to LDS are pending
     // in that counter too.
-    let is_pending_in_order = pending.place.is_some() || counter == Counter::Load;
+    let is_pending_in_order = pending.age.is_some() || counter == Counter::Load;
     let order =
         order_in(actual_queues(wave, facts), counter).or_else(|| order_in(&facts.queues, counter));
     is_pending_in_order && order == Some(Order::Issue)
@@ -223,13 +221,20 @@ fn order_in(queues: &[Queue], counter: Counter) -> Option<Order> {
         .map(|queue| queue.order)
 }
 
-/// The queues of an instruction that is about to run, given where its addresses lead.
-fn actual_queues<'a>(wave: &Wave, facts: &'a InstFacts) -> &'a [Queue] {
-    let reaches_lds = || {
+/// Whether it is a flat access that is about to run, and none of its addresses leads to LDS.
+#[inline]
+pub fn avoids_lds(wave: &Wave, facts: &InstFacts) -> bool {
+    facts.info.format == Format::Flat && {
         let high = &wave.rows[usize::from(Location::of(facts.inst.src[0]).index()) + 1];
-        lanes_of(wave.exec()).any(|lane| u64::from(high[lane]) << 32 == LDS_APERTURE)
-    };
-    if facts.info.format == Format::Flat && !reaches_lds() {
+        let is_elsewhere = |lane: usize| high[lane] != (LDS_APERTURE >> 32) as u32;
+        keep_lanes(wave.exec(), is_elsewhere) == wave.exec()
+    }
+}
+
+/// The queues of an instruction that is about to run, given where its addresses lead.
+#[inline]
+fn actual_queues<'a>(wave: &Wave, facts: &'a InstFacts) -> &'a [Queue] {
+    if avoids_lds(wave, facts) {
         &facts.queues_without_lds
     } else {
         &facts.queues

@@ -11,6 +11,7 @@ mod access;
 mod alu;
 mod control;
 mod group;
+mod inactive_lanes;
 mod lanes;
 mod memory_access;
 mod op;
@@ -19,7 +20,8 @@ mod operand;
 pub use alu::conversion::scale_code;
 pub use alu::modifiers::index_offset;
 pub use group::{Group, Interrupts};
-pub use memory_access::{MemoryAccess, Space, Word};
+pub use inactive_lanes::readers_of_inactive_lanes;
+pub use memory_access::{MemoryAccess, Pieces, Shape, Space, Word};
 pub use op::{Op, SimdLevel};
 
 use crate::state::row::Row;

@@ -57,6 +57,8 @@ pub struct Manner {
     pub tracks_writes: bool,
     /// Whether to keep to one thread, until a group is seen to wait for another.
     pub is_serial: bool,
+    /// Whether the observer can see that.
+    pub sees_spinning: bool,
 }
 
 /// A dispatch that has been checked.

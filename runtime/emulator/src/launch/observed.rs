@@ -39,6 +39,33 @@ impl<Facts> Instructions<Facts> {
 }
 
 impl<Facts> Code<Facts> {
+    /// Runs a wave until it leaves its superblock, and gives the op that made it. If it has no
+    /// instructions `left` before that, it gives the op to go on at, with [`Flow::Next`].
+    #[inline(always)]
+    fn run_superblock(
+        &self,
+        observer: &mut impl Observer<Facts = Facts>,
+        context: &mut WaveContext,
+        left: &mut u64,
+    ) -> (usize, Flow) {
+        let mut at = context.wave.next_op;
+        while *left > 0 {
+            *left -= 1;
+            let (ops_run, flow) = match self.instruction(at, observer) {
+                Some(instruction) if observer.skips(instruction.facts) => {
+                    run_skipped(context, instruction.ops)
+                }
+                Some(instruction) => run_observed(observer, context, &instruction),
+                None => (0, self.ops[at].run(context.wave, context.group)),
+            };
+            if flow != Flow::Next {
+                return (at + ops_run, flow);
+            }
+            at += 1 + ops_run;
+        }
+        (at, Flow::Next)
+    }
+
     /// The instruction of observed code that starts at this op. There is none at a fault, or at the
     /// jump after a superblock that was cut off.
     #[inline(always)]
@@ -85,32 +112,40 @@ impl<Facts> Worker<Facts> {
             wave: &mut self.waves[index],
             group: &mut self.group,
         };
-        observer.start_turn();
-        for _ in 0..length {
-            let first = context.wave.next_op;
-            let (at, flow) = match self.code.instruction(first, observer) {
-                Some(instruction) => {
-                    let (ops_run, flow) = run_observed(observer, &mut context, &instruction);
-                    (first + ops_run, flow)
-                }
-                None => (first, self.code.ops[first].run(context.wave, context.group)),
-            };
+        observer.start_turn(index);
+        let mut left = length;
+        let mut last = (0, Flow::Next);
+        while left > 0 {
+            let (at, flow) = self.code.run_superblock(observer, &mut context, &mut left);
             if flow == Flow::Next {
-                context.wave.next_op = at + 1;
-                continue;
+                context.wave.next_op = at;
+                break;
             }
-            self.executed += u64::from(self.code.ops[at].count);
+            let op = &self.code.ops[at];
+            self.executed += u64::from(op.count);
+            last = (op.pc, flow);
             if !self.code.follow(launch, context.wave, at, flow) {
                 break;
             }
         }
-        observer.end_turn();
+        observer.end_turn(last.0, last.1);
     }
 }
 
-/// Runs an instruction's ops until one does not fall through. Gives how many ran, and the last
-/// flow.
+/// Runs ops until one does not fall through. Gives how many ran, and the last flow.
 #[inline(always)]
+fn run_skipped(context: &mut WaveContext, ops: &[Op]) -> (usize, Flow) {
+    for (index, op) in ops.iter().enumerate() {
+        let flow = op.run(context.wave, context.group);
+        if flow != Flow::Next {
+            return (index + 1, flow);
+        }
+    }
+    (ops.len(), Flow::Next)
+}
+
+/// Likewise, and shows the observer each step.
+#[inline(never)]
 fn run_observed<O: Observer>(
     observer: &mut O,
     context: &mut WaveContext,
@@ -121,11 +156,21 @@ fn run_observed<O: Observer>(
     let mut flow = Flow::Next;
     for op in instruction.ops {
         ops_run += 1;
+        observer.before_op(context, instruction.facts, op);
         flow = op.run(context.wave, context.group);
-        let mut accesses = context.group.accesses.take().unwrap_or_default();
-        let verdict = observer.after_op(context, instruction, op, &accesses);
-        accesses.clear();
-        context.group.accesses = Some(accesses);
+        let verdict = match context
+            .group
+            .accesses
+            .take_if(|accesses| !accesses.is_empty())
+        {
+            Some(mut accesses) => {
+                let verdict = observer.after_op(context, instruction, op, &accesses);
+                accesses.clear();
+                context.group.accesses = Some(accesses);
+                verdict
+            }
+            None => observer.after_op(context, instruction, op, &[]),
+        };
         if let (Flow::Next, Err(kind)) = (flow, verdict) {
             flow = context.group.fail(context.wave.first_active_lane(), kind);
         }

@@ -17,6 +17,9 @@ use std::time::Instant;
 /// Wave instructions in a batch of groups, and before more threads start: long enough to hide what
 /// either costs.
 pub const BATCH_INSTRUCTIONS: u64 = 16_384;
+/// Groups that an observer holds back gain nothing from more threads, unless they have this many
+/// wave instructions. Handing over from thread to thread would take longer than they run.
+const SHORTEST_HELD_GROUP: u64 = 512;
 /// Up to this much for each thread is taken without asking the host, which takes longer than a
 /// small launch.
 const MODEST_PRIVATE_BYTES: usize = 16 << 20;
@@ -45,7 +48,12 @@ pub struct Schedule<'a, Facts> {
     groups: u64,
     next_group: AtomicU64,
     wave_instructions: AtomicU64,
-    is_stopped: AtomicBool,
+    /// Those that are running beside the caller's thread.
+    helpers: AtomicU64,
+    /// Whether one thread would be quicker than several.
+    is_hindered: AtomicBool,
+    /// The place of the lowest group that has stopped, or else the largest number.
+    stopped_at: AtomicU64,
     /// The fault of the lowest group that had one.
     fault: Mutex<Option<(u64, Fault)>>,
 }
@@ -67,7 +75,9 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
             groups: launch.group_counts.map(u64::from).iter().product(),
             next_group: AtomicU64::new(0),
             wave_instructions: AtomicU64::new(0),
-            is_stopped: AtomicBool::new(false),
+            helpers: AtomicU64::new(0),
+            is_hindered: AtomicBool::new(false),
+            stopped_at: AtomicU64::new(u64::MAX),
             fault: Mutex::new(None),
         })
     }
@@ -77,17 +87,25 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
         self,
         observer: impl Fn() -> Option<O> + Sync,
     ) -> Ending {
+        let help = || {
+            self.work(observer(), None);
+            self.helpers.fetch_sub(1, Ordering::Relaxed);
+        };
         // The caller's thread starts alone, so that a short dispatch pays for no others.
         thread::scope(|scope| {
-            let mut helpers = 0;
-            self.work(observer(), &mut || {
-                (self.limits.on_long_work)();
-                let wanted = (self.threads - 1 - helpers).min(self.groups_left());
-                helpers += self
-                    .limits
-                    .crew
-                    .hire(scope, wanted, || self.work(observer(), &mut || ()));
-            });
+            self.work(
+                observer(),
+                Some(&|| {
+                    (self.limits.on_long_work)();
+                    let wanted = (self.threads - 1 - self.helpers.load(Ordering::Relaxed))
+                        .min(self.groups_left());
+                    // A helper may end before it has been counted, and the count wraps meanwhile.
+                    self.helpers.fetch_add(
+                        self.limits.crew.hire(scope, wanted, help),
+                        Ordering::Relaxed,
+                    );
+                }),
+            );
         });
         Ending {
             fault: self.fault.into_inner().map(|(_, fault)| fault),
@@ -105,8 +123,11 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
         first..self.groups.min(first + count)
     }
 
-    fn should_go_on(&self) -> Result<(), Stop> {
-        if self.is_stopped.load(Ordering::Relaxed) {
+    /// The groups before one that has stopped go on if they `can_finish`, so that a dispatch ends in
+    /// the same way on any number of threads.
+    fn should_go_on(&self, place: u64, can_finish: bool) -> Result<(), Stop> {
+        let stopped_at = self.stopped_at.load(Ordering::Relaxed);
+        if stopped_at < place || stopped_at != u64::MAX && !can_finish {
             Err(Stop::Abandoned)
         } else if self
             .limits
@@ -125,44 +146,70 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
         }
     }
 
-    /// Runs groups until none are left. Calls `ask_for_help` now and then if more threads would
-    /// help.
+    /// Runs groups until none are left. The caller's thread calls `ask_for_help` now and then if
+    /// more threads would help.
     fn work<O: Observer<Facts = Facts>>(
         &self,
         mut observer: Option<O>,
-        ask_for_help: &mut dyn FnMut(),
+        ask_for_help: Option<&dyn Fn()>,
     ) {
         let launch = self.launch;
         let idle = self.idle_workers.lock().pop();
         let mut worker = idle.unwrap_or_else(|| Worker::new(self.device));
         worker.prepare(self.device, launch, observer.is_some());
         let mut next_poll = BATCH_INSTRUCTIONS;
-        let mut poll = |executed: u64, is_spinning: bool| {
+        let mut poll = |place: u64, executed: u64, is_spinning: bool| {
             if executed < next_poll {
                 return Ok(());
             }
             next_poll = executed + BATCH_INSTRUCTIONS;
-            if is_spinning || !launch.manner.is_serial {
-                ask_for_help();
+            if is_spinning || !(launch.manner.is_serial || self.is_hindered.load(Ordering::Relaxed))
+            {
+                ask_for_help.inspect(|ask| ask());
             }
-            self.should_go_on()
+            self.should_go_on(place, launch.manner.sees_spinning && !is_spinning)
         };
         let mut batch_size = 1;
-        'batches: while let batch = self.take_groups(batch_size)
+        while self.stopped_at.load(Ordering::Relaxed) == u64::MAX
+            && (ask_for_help.is_some()
+                || !self.is_hindered.load(Ordering::Relaxed)
+                || observer.as_ref().is_some_and(O::is_spinning))
+            && let batch = self.take_groups(batch_size)
             && !batch.is_empty()
         {
             let before = worker.executed;
-            for place in batch {
+            if let Some(observer) = &mut observer {
+                observer.start_batch(batch.clone());
+            }
+            let stop = batch.clone().find_map(|place| {
                 let number = launch
                     .manner
                     .seed
                     .map_or(place, |seed| shuffled(seed, place, self.groups));
-                if let Err(stop) = worker.run_group(launch, number, &mut observer, &mut poll) {
-                    self.stop(place, stop);
-                    break 'batches;
+                let poll = &mut |executed, is_spinning| poll(place, executed, is_spinning);
+                Some((
+                    place,
+                    worker
+                        .run_group(launch, number, &mut observer, poll)
+                        .err()?,
+                ))
+            });
+            let has_faulted = matches!(stop, Some((_, Stop::Fault(_))));
+            if let Some((place, stop)) = stop {
+                self.stop(place, stop);
+            }
+            let instructions = worker.executed - before;
+            batch_size = self.next_batch_size(batch_size, instructions);
+            if let Some(observer) = &mut observer {
+                if let Err(kind) = observer.end_batch(has_faulted) {
+                    self.stop(batch.start, Stop::Fault(kind.into()));
+                }
+                if observer.holds_groups_back() {
+                    batch_size = 1;
+                    let is_short = instructions < SHORTEST_HELD_GROUP * (batch.end - batch.start);
+                    self.is_hindered.store(is_short, Ordering::Relaxed);
                 }
             }
-            batch_size = self.next_batch_size(batch_size, worker.executed - before);
         }
         self.wave_instructions
             .fetch_add(worker.executed, Ordering::Relaxed);
@@ -187,7 +234,7 @@ impl<'a, Facts: Send> Schedule<'a, Facts> {
     }
 
     fn stop(&self, group: u64, stop: Stop) {
-        self.is_stopped.store(true, Ordering::Relaxed);
+        self.stopped_at.fetch_min(group, Ordering::Relaxed);
         let mut first = self.fault.lock();
         if let Stop::Fault(fault) = stop
             && first.as_ref().is_none_or(|(lowest, _)| group < *lowest)

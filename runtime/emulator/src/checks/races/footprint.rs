@@ -1,6 +1,9 @@
 //! What a finished dispatch did to device memory, for finding races with other work.
 
-use super::history::{DeviceHistory, Kind, PAGE_BYTES, Page, Pages, Record};
+use super::device::{self, DeviceHistory};
+use super::history::History;
+use super::page::Track;
+use super::record::{Kind, Record};
 use crate::checks::AccessKind;
 use crate::fault::Site;
 use crate::launch::Launch;
@@ -9,15 +12,18 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+const PAGE_BYTES: u64 = device::PAGE_BYTES as u64;
+type Page = super::page::Page<{ device::PAGE_BYTES }>;
+
 /// The bytes of writable device memory that a dispatch has read, written or changed atomically.
 /// Clones share it.
 ///
-/// A byte that was both written and changed atomically counts as whichever came last. Coherent
+/// A store hides the atomics before it, and a swap the stores. Coherent
 /// loads and stores, which are atomic or volatile in the source, count as atomics.
 #[derive(Clone)]
 pub struct Footprint {
     launch: Arc<Launch>,
-    pages: Arc<Pages>,
+    history: Arc<History<{ device::PAGE_BYTES }>>,
 }
 
 /// Neighbouring bytes that one instruction has accessed.
@@ -57,7 +63,7 @@ fn conflicts(record: &Record, access: AccessKind) -> bool {
 }
 
 /// The first addresses of the cells of `1 << shift` bytes in a page.
-fn cells(number: u64, shift: u32) -> impl Iterator<Item = u64> {
+fn cells(number: u64, shift: u8) -> impl Iterator<Item = u64> {
     (number * PAGE_BYTES..(number + 1) * PAGE_BYTES).step_by(1 << shift)
 }
 
@@ -65,27 +71,27 @@ impl Footprint {
     pub(in crate::checks) fn new(launch: Arc<Launch>, history: DeviceHistory) -> Footprint {
         Footprint {
             launch,
-            pages: Arc::new(history.pages),
+            history: Arc::new(history.accesses),
         }
     }
 
     /// How much of the host's memory it holds.
     pub fn host_bytes(&self) -> usize {
-        self.pages.bytes()
+        self.history.bytes()
     }
 
     /// The bytes with this kind of access, in the order of their addresses.
     pub fn extents(&self, access: AccessKind) -> Vec<Extent> {
         let mut extents: Vec<Extent> = Vec::new();
-        for (number, page) in self.pages_among(self.pages.numbers()) {
+        for (number, page) in self.pages_among(self.history.page_numbers()) {
             for address in cells(number, page.shift) {
-                let Some(record) = page
-                    .records_at(address)
-                    .find(|record| access_of(record) == access)
+                let Some((record, _)) = self
+                    .accesses_at(page, address)
+                    .find(|(record, _)| access_of(record) == access)
                 else {
                     continue;
                 };
-                let pc = self.pc(&record);
+                let pc = record.address(&self.launch);
                 let end = address + (1 << page.shift);
                 match extents.last_mut() {
                     Some(last) if last.addresses.end == address && last.pc == pc => {
@@ -104,28 +110,30 @@ impl Footprint {
     /// For each pair of instructions that conflict, the lowest byte at which they do. Only the
     /// pages that both have used, and one has written, are looked at.
     pub fn conflicts(&self, other: &Footprint) -> Vec<Conflict> {
-        let fewer = std::cmp::min_by_key(self, other, |footprint| footprint.pages.numbers().len());
+        let fewer = std::cmp::min_by_key(self, other, |footprint| {
+            footprint.history.page_numbers().len()
+        });
         let shared = fewer
-            .pages
-            .numbers()
-            .filter(|&number| other.pages.get(number).is_some());
+            .history
+            .page_numbers()
+            .filter(|&number| other.history.page(number).is_some());
         let mut seen = FxHashSet::default();
         let mut found = Vec::new();
         for (number, page) in self.pages_among(shared) {
-            let is_contended = |other: &&Page| page.is_written() || other.is_written();
-            let Some(other_page) = other.pages.get(number).filter(is_contended) else {
+            let is_contended = |other: &&Page| page.is_written || other.is_written;
+            let Some(other_page) = other.history.page(number).filter(is_contended) else {
                 continue;
             };
             for address in cells(number, page.shift.min(other_page.shift)) {
-                for own in page.records_at(address) {
-                    for theirs in other_page.records_at(address) {
+                for (own, own_lane) in self.accesses_at(page, address) {
+                    for (theirs, their_lane) in other.accesses_at(other_page, address) {
                         if theirs.kind != Kind::Poll
-                            && conflicts(&own, access_of(&theirs))
+                            && conflicts(own, access_of(theirs))
                             && seen.insert((own.pc, theirs.pc))
                         {
                             found.push(Conflict {
-                                own: self.touch(address, &own),
-                                other: other.touch(address, &theirs),
+                                own: self.touch(address, own, own_lane),
+                                other: other.touch(address, theirs, their_lane),
                             });
                         }
                     }
@@ -142,8 +150,8 @@ impl Footprint {
         let mut seen = FxHashSet::default();
         let mut found = Vec::new();
         for (number, page) in self.pages_among(
-            self.pages
-                .numbers()
+            self.history
+                .page_numbers()
                 .filter(|number| numbers.contains(number)),
         ) {
             for cell in cells(number, page.shift) {
@@ -151,10 +159,10 @@ impl Footprint {
                 if address >= addresses.end.min(cell + (1 << page.shift)) {
                     continue;
                 }
-                let new = page
-                    .records_at(address)
-                    .filter(|record| conflicts(record, access) && seen.insert(record.pc));
-                found.extend(new.map(|record| self.touch(address, &record)));
+                let new = self
+                    .accesses_at(page, address)
+                    .filter(|(record, _)| conflicts(record, access) && seen.insert(record.pc));
+                found.extend(new.map(|(record, lane)| self.touch(address, record, lane)));
             }
         }
         found
@@ -163,29 +171,34 @@ impl Footprint {
     /// In the order of their numbers.
     fn pages_among(&self, numbers: impl Iterator<Item = u64>) -> Vec<(u64, &Page)> {
         let mut pages =
-            Vec::from_iter(numbers.filter_map(|number| Some((number, self.pages.get(number)?))));
+            Vec::from_iter(numbers.filter_map(|number| Some((number, self.history.page(number)?))));
         pages.sort_unstable_by_key(|&(number, _)| number);
         pages
     }
 
-    fn pc(&self, record: &Record) -> u64 {
-        self.launch.entry.wrapping_add_signed(record.pc.into())
+    /// The accesses to one byte, each with its lane.
+    fn accesses_at(&self, page: &Page, address: u64) -> impl Iterator<Item = (&Record, usize)> {
+        let records = self.history.records();
+        Track::ALL
+            .into_iter()
+            .filter_map(move |track| page.access_at(track, address, records))
     }
 
-    fn touch(&self, address: u64, record: &Record) -> Touch {
-        let item = self.launch.item(record.author.wave(), record.lane.into());
+    fn touch(&self, address: u64, record: &Record, lane: usize) -> Touch {
         Touch {
             address,
             access: access_of(record),
-            site: self
-                .launch
-                .site(record.author.group().into(), item, self.pc(record)),
+            site: record.site(&self.launch, lane),
         }
     }
 }
 
 impl fmt::Debug for Footprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "a footprint of {} pages", self.pages.numbers().len())
+        write!(
+            f,
+            "a footprint of {} pages",
+            self.history.page_numbers().len()
+        )
     }
 }

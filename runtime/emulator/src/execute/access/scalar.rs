@@ -85,7 +85,8 @@ fn access(wave: &mut Wave, op: &Op, group: &mut Group, address: u64, words: usiz
     let transfer = &op.memory().transfer;
     // The hardware ignores the bits that would misalign it.
     let size = transfer.size().min(4 * words as u32);
-    let address = address & !u64::from(size.min(4) - 1);
+    let dropped_bytes = address as u8 & (size.min(4) - 1) as u8;
+    let address = address - u64::from(dropped_bytes);
     let range = match group.view.find(op.pc, address, size, transfer.writes()) {
         Ok(range) => range,
         Err(kind) => return group.fail(wave.first_active_lane(), kind),
@@ -98,6 +99,7 @@ fn access(wave: &mut Wave, op: &Op, group: &mut Group, address: u64, words: usiz
         let lane = 1 << wave.first_active_lane();
         accesses.push(MemoryAccess {
             is_scalar: true,
+            dropped_bytes,
             ..MemoryAccess::new(device(range), &transfer, address, &Row::splat(0), lane)
         });
     }

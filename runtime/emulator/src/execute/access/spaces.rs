@@ -41,10 +41,13 @@ pub fn global(
         // SAFETY: these lanes lie whole in a range that its owner keeps valid.
         unsafe {
             if let Some(accesses) = &mut group.accesses {
-                accesses.push(
-                    MemoryAccess::new(device(range), transfer, base, offsets, lanes)
-                        .with_unchanged_lanes(&wave.rows, range.host(base)),
-                );
+                accesses.push(MemoryAccess::new(
+                    device(range),
+                    transfer,
+                    base,
+                    offsets,
+                    lanes,
+                ));
             }
             transfer.run(wave, range.host(base), offsets, lanes, true)?;
         }
@@ -101,10 +104,7 @@ pub fn lds(
     // SAFETY: every lane's span lies in the LDS.
     unsafe {
         if let Some(accesses) = &mut group.accesses {
-            accesses.push(
-                MemoryAccess::new(Space::Lds, transfer, 0, offsets, lanes)
-                    .with_unchanged_lanes(&wave.rows, host),
-            );
+            accesses.push(MemoryAccess::new(Space::Lds, transfer, 0, offsets, lanes));
         }
         transfer.run(wave, host, offsets, lanes, false)
     }
@@ -218,7 +218,7 @@ pub fn scratch(
 
 /// Also fills the scratch with junk as far as the access reaches. Most of a large stack is never
 /// reached.
-#[cold]
+#[inline(always)]
 fn record_scratch(
     wave: &mut Wave,
     transfer: &Transfer,
@@ -227,13 +227,11 @@ fn record_scratch(
     lanes: u64,
 ) -> MemoryAccess {
     let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(frame / LANES as u32));
-    let end = lanes_of(lanes)
-        .map(|lane| offsets[lane] as usize + transfer.size() as usize)
-        .max()
-        .unwrap_or(0);
+    let access = MemoryAccess::new(Space::Private, transfer, 0, &offsets, lanes);
+    let end = access.shape.highest as usize + transfer.size() as usize;
     let end = (end.div_ceil(4) * LANES).clamp(wave.junked_scratch, wave.scratch.len());
     wave.scratch[std::mem::replace(&mut wave.junked_scratch, end)..end].fill(JUNK);
-    MemoryAccess::new(Space::Private, transfer, 0, &offsets, lanes)
+    access
 }
 
 #[cold]

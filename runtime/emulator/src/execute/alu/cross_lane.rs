@@ -121,7 +121,7 @@ fn transpose(wave: &mut Wave, op: &Op, transposition: Transposition) {
 }
 
 #[inline(always)]
-fn named_lane(wave: &Wave, op: &Op) -> usize {
+pub fn named_lane(wave: &Wave, op: &Op) -> usize {
     wave.read32(&op.src[1]) as usize % wave.size()
 }
 
@@ -157,7 +157,7 @@ fn gather(wave: &mut Wave, op: &Op, from: &Row, reads_inactive: bool) -> u64 {
 }
 
 /// The lanes that the byte addresses in the second source name. `reach` is a power of two.
-fn addressed_lanes(wave: &Wave, op: &Op, offset: u32, reach: u32) -> Row {
+pub fn addressed_lanes(wave: &Wave, op: &Op, offset: u32, reach: u32) -> Row {
     let addresses = &wave.read_rows(&op.src[1])[0];
     let within_part = reach - 1;
     Row::from_fn(|lane| {

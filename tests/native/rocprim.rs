@@ -34,9 +34,7 @@ fn rocprim_sorts_scans_and_reduces() {
         .args(host.split(' '))
         .arg(&source)
         .args(libraries));
-    // Not `race`: in its block scan every wave reads the sum that wave 0 overwrites, though only
-    // wave 0 uses the value.
-    let checked = "exec --check bounds,uninit,barrier,waits,hazards -- ./program";
+    let checked = "exec --check all -- ./program";
     let printed = run(use_hip(&mut wavekit(checked), HIP_5, &workspace.files));
     assert_eq!(printed.matches(": right\n").count(), 8, "{printed}");
 }

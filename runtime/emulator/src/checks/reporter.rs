@@ -39,6 +39,8 @@ pub struct Findings {
     indices: FxHashMap<Key, usize>,
     /// Those that count only once the value of a load is used, by that load's address.
     if_used: FxHashMap<u64, Findings>,
+    /// The loads whose values this group has used.
+    confirmed: Vec<u64>,
 }
 
 impl Findings {
@@ -56,6 +58,7 @@ impl Findings {
     pub fn start_group(&mut self, place: u64) {
         self.now = Moment { place, time: 0 };
         self.if_used.clear();
+        self.confirmed.clear();
     }
 
     /// The earliest occurrence is the one that is described, whichever is added first.
@@ -102,7 +105,12 @@ impl Findings {
     pub fn confirm(&mut self, pc: u64) {
         if let Some(findings) = self.if_used.remove(&pc) {
             self.merge(findings);
+            self.confirmed.push(pc);
         }
+    }
+
+    pub fn is_confirmed(&self, pc: u64) -> bool {
+        self.confirmed.contains(&pc)
     }
 
     /// In the order of their first occurrences.

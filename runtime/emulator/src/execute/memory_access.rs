@@ -5,6 +5,7 @@ use crate::state::row::{
 };
 use crate::uop::Transfer;
 use std::ops::Range;
+use wavekit_isa::Access;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Space {
@@ -33,6 +34,8 @@ pub struct MemoryAccess {
     pub offsets: Row,
     pub lanes: u64,
     pub shape: Shape,
+    /// The lanes that store what is there already. It is 0 where no lanes can overlap.
+    pub unchanged: u64,
     /// A scalar access has one lane, and its transfer names SGPRs.
     pub is_scalar: bool,
     /// The low bits that a scalar access has dropped from its address.
@@ -200,9 +203,43 @@ impl MemoryAccess {
             offsets: *offsets,
             lanes,
             shape: Shape::of(offsets, lanes, Pieces::of(transfer).size),
+            unchanged: 0,
             is_scalar: false,
             dropped_bytes: 0,
         }
+    }
+
+    /// Finds the lanes whose store will change nothing.
+    ///
+    /// # Safety
+    /// As for [`Transfer::run`].
+    #[inline(always)]
+    pub(super) unsafe fn find_unchanged_lanes(&mut self, rows: &[Row], host: *const u8) {
+        if !matches!(self.transfer.access, Access::Store(_)) || self.is_one_block() {
+            return;
+        }
+        self.unchanged = self.lanes;
+        for word in self.words() {
+            let values = &rows[usize::from(self.transfer.data[0] + word.index)];
+            for lane in lanes_of(self.unchanged) {
+                let place = host.wrapping_add(self.offsets[lane] as usize + word.offset as usize);
+                // SAFETY: these are the bytes that the store will write.
+                let is_changed = unsafe {
+                    match word.size {
+                        1 => place.read() != values[lane] as u8,
+                        2 => place.cast::<u16>().read_unaligned() != values[lane] as u16,
+                        _ => place.cast::<u32>().read_unaligned() != values[lane],
+                    }
+                };
+                self.unchanged &= !(u64::from(is_changed) << lane);
+            }
+        }
+    }
+
+    /// Whether its lanes are one run, in which each has bytes of its own.
+    #[inline(always)]
+    pub fn is_one_block(&self) -> bool {
+        self.shape.starts.is_power_of_two() && self.shape.step != 0
     }
 
     /// From the lowest byte that it reaches to the highest.

@@ -221,6 +221,10 @@ fn lanes_race_if_they_store_different_values_or_lose_updates() {
     let load = "global_load_dword v2, v1, s[4:5]\ns_waitcnt 0";
     let store = "global_store_dword v1, v3, s[4:5]";
     assert_eq!(
+        lane_races(&format!("{load}\nv_add_u32 v3, 0, v2\n{store}")),
+        [true; 0]
+    );
+    assert_eq!(
         lane_races(&format!("{load}\nv_add_u32 v3, 1, v2\n{store}")),
         [true]
     );

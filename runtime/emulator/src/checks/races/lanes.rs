@@ -12,7 +12,7 @@
 use super::log::stored_word;
 use crate::execute::{MemoryAccess, Pieces};
 use crate::state::Wave;
-use crate::state::row::{LANES, first_lane, lanes_of};
+use crate::state::row::{LANES, first_lane, has_lane, lanes_of};
 use arrayvec::ArrayVec;
 
 /// Some lanes of a store that overlap others.
@@ -25,7 +25,8 @@ pub struct Overlap {
 
 #[derive(Default)]
 pub struct Overlaps {
-    pub all: Option<Overlap>,
+    /// Those that change what was there.
+    pub changing: Option<Overlap>,
     pub with_other_values: Option<Overlap>,
 }
 
@@ -43,12 +44,9 @@ fn add(overlap: &mut Option<Overlap>, lane: usize, other_lane: usize) {
 /// A quick test that is true of most stores whose lanes do not overlap.
 #[inline]
 pub fn are_apart(access: &MemoryAccess) -> bool {
-    let shape = access.shape;
-    if shape.starts.is_power_of_two() {
-        return shape.step != 0 || access.lanes.is_power_of_two();
-    }
     let size = Pieces::of(&access.transfer).size;
-    shape.step != 0 && (runs_ascend(access, size) || have_own_elements(access, size))
+    access.is_one_block()
+        || access.shape.step != 0 && (runs_ascend(access, size) || have_own_elements(access, size))
 }
 
 fn runs_ascend(access: &MemoryAccess, size: u32) -> bool {
@@ -98,7 +96,9 @@ pub fn overlaps(access: &MemoryAccess, wave: &Wave) -> Overlaps {
         if distance >= pieces.size {
             continue;
         }
-        add(&mut found.all, lane, other);
+        if !has_lane(access.unchanged, lane) {
+            add(&mut found.changing, lane, other);
+        }
         let differs = if distance == 0 && pieces.size >= 4 {
             (0..access.transfer.words.into()).any(|index| word(lane, index) != word(other, index))
         } else {

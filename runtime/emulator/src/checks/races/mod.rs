@@ -36,7 +36,8 @@
 //!
 //! Where a tensor has fewer elements than the group has work-items, Triton lets the spare waves load
 //! it again, and masks off their stores. In an update in place, those loads race with the first
-//! waves' stores, and their values are thrown away. So such a load counts only if its value is used.
+//! waves' stores, and their values are thrown away. rocPRIM's scans do the like in LDS. So a load
+//! after an earlier wave's store counts only if its value is used.
 
 mod device;
 mod epoch;
@@ -286,7 +287,10 @@ impl Races {
         let Some(race) = race else { return Ok(None) };
         let size = access.transfer.size();
         let place = place_of(reporter.launch, access, race.address);
-        if kind == Kind::Read && !is_lds && record.wave > race.earlier.wave {
+        if kind == Kind::Read
+            && record.wave > race.earlier.wave
+            && !reporter.findings.is_confirmed(reporter.pc)
+        {
             report(&mut reporter.if_used(), kind, size, place, &race);
             return Ok(Some(Flawed {
                 flaw: Flaw::Raced,
@@ -335,12 +339,12 @@ impl Races {
             launch, group, pc, ..
         } = *reporter;
         let overlaps = lanes::overlaps(access, wave);
-        let Some(all) = overlaps.all else {
-            return Ok(());
-        };
         let (overlap, load_pc) = match overlaps.with_other_values {
             Some(overlap) => (overlap, None),
             None => {
+                let Some(all) = overlaps.changing else {
+                    return Ok(());
+                };
                 let (epoch, mut order) = self.epoch_and_order(reporter, access.space == Space::Lds);
                 match epoch.last_load(area, access.address(first_lane(all.lanes)), &mut order)? {
                     Some(load) if usize::from(load.wave) == reporter.wave => {

@@ -41,13 +41,15 @@ pub fn global(
         // SAFETY: these lanes lie whole in a range that its owner keeps valid.
         unsafe {
             if let Some(accesses) = &mut group.accesses {
-                accesses.push(MemoryAccess::new(
-                    device(range),
-                    transfer,
-                    base,
-                    offsets,
-                    lanes,
-                ));
+                accesses
+                    .push_mut(MemoryAccess::new(
+                        device(range),
+                        transfer,
+                        base,
+                        offsets,
+                        lanes,
+                    ))
+                    .find_unchanged_lanes(&wave.rows, range.host(base));
             }
             transfer.run(wave, range.host(base), offsets, lanes, true)?;
         }
@@ -104,7 +106,9 @@ pub fn lds(
     // SAFETY: every lane's span lies in the LDS.
     unsafe {
         if let Some(accesses) = &mut group.accesses {
-            accesses.push(MemoryAccess::new(Space::Lds, transfer, 0, offsets, lanes));
+            accesses
+                .push_mut(MemoryAccess::new(Space::Lds, transfer, 0, offsets, lanes))
+                .find_unchanged_lanes(&wave.rows, host);
         }
         transfer.run(wave, host, offsets, lanes, false)
     }

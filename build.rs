@@ -4,7 +4,7 @@
 
 /// The patterns cover the names in `wavekit_driver::interpose!`.
 const DRIVER_EXPORTS: &str = "open*; fopen*; readdir*; closedir; ioctl; sem_open; shm_open; drm*; amdgpu_*; \
-    hipMalloc; __hipRegisterManagedVar; hipDeviceGetAttribute; hsa_agent_get_info;";
+    hip*; _Z24hip*; __hipRegisterManagedVar; hsa_*;";
 const LAUNCH_EXPORTS: &str = "__wrap_*; wavekit_cc_*;";
 
 fn main() {

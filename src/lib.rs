@@ -58,8 +58,9 @@ pub use embed::{embed, embed_with};
 pub use wavekit_compiler::{Backend, Diagnostic, Language, OptLevel, Options, Source, SourceError};
 pub use wavekit_isa::{CodeObjectVersion, Target, TargetError};
 pub use wavekit_runtime::{
-    Arg, Buffer, Checks, Device, Error, Event, Fault, Finding, Grid, Kernel, Launch, LaunchOptions,
-    Module, Profile, Stats, Stream, Trace, UnknownCheck, WaveTrace, findings,
+    Arg, Buffer, CheckFilter, Checks, Device, Error, Event, Fault, FilterError, FilterRule,
+    Finding, Grid, Kernel, Launch, LaunchOptions, Module, Profile, Stats, Stream, Trace,
+    UnknownCheck, WaveTrace, findings,
 };
 
 /// The bytes of the fat binary that the build script has made under this name with `embed`, for

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -32,6 +32,12 @@ pub(crate) struct Span {
     pub owner: Arc<dyn Owner>,
     pub address: u64,
     pub bytes: usize,
+}
+
+impl Span {
+    pub fn addresses(&self) -> Range<u64> {
+        self.address..self.address + self.bytes as u64
+    }
 }
 
 /// What keeps a buffer's memory alive: an allocation or a module.

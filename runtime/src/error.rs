@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use wavekit_emulator::Checks;
 use wavekit_isa::TargetError;
 use wavekit_loader::{LaunchError, LoadError, NoSuchKernel};
-use wavekit_report::{Finding, demangled};
+use wavekit_report::{Finding, demangled, shortened};
 
 /// A kernel that is wrong throughout would bury the first findings, which matter most.
 const SHOWN_FINDINGS: usize = 20;
@@ -254,7 +255,25 @@ impl Fault {
         }
     }
 
-    /// The kernel's name, demangled.
+    /// Fails if there are any. They are not those of one launch.
+    pub(crate) fn of_findings(findings: Vec<Finding>) -> Result<(), Error> {
+        let Some(first) = findings.first() else {
+            return Ok(());
+        };
+        Err(Error::Fault(Box::new(Fault {
+            kernel: first.kernel().to_owned(),
+            description: Fault::describe(&findings),
+            notes: Vec::new(),
+            findings,
+        })))
+    }
+
+    pub(crate) fn describe(findings: &[Finding]) -> String {
+        let failed: Checks = findings.iter().map(Finding::check).collect();
+        format!("the checks found mistakes: {failed}")
+    }
+
+    /// The kernel's name, demangled. It is empty if two copies race.
     pub fn kernel(&self) -> &str {
         &self.kernel
     }
@@ -274,7 +293,10 @@ impl std::error::Error for Fault {}
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "kernel `{}`: {}", self.kernel, self.description)?;
+        if !self.kernel.is_empty() {
+            write!(f, "kernel `{}`: ", shortened(&self.kernel))?;
+        }
+        f.write_str(&self.description)?;
         self.notes
             .iter()
             .try_for_each(|note| write!(f, "\n  note: {note}"))?;

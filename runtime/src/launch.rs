@@ -7,6 +7,7 @@ use crate::argument::Arg;
 use crate::error::Error;
 use crate::kernel::Kernel;
 use crate::options::{LaunchOptions, Stats};
+use crate::ordering::{HOST_STREAM, Turn};
 use crate::stream::Stream;
 use crate::timeline::{Pending, Work};
 
@@ -72,15 +73,21 @@ impl Launch {
     /// a buffer or the module with it. Returns when it and all that it enqueued have ended.
     pub fn run(&self) -> Result<Stats, Error> {
         self.pending().try_for_each(Pending::wait)?;
-        self.run_now()
+        let ordering = self.kernel.module.device.backend.ordering();
+        let turn = ordering.map(|ordering| ordering.submit(HOST_STREAM, Some(&self.options)));
+        let result = self.run_now(turn.as_ref());
+        turn.inspect(Turn::join);
+        result
     }
 
-    fn run_now(&self) -> Result<Stats, Error> {
+    fn run_now(&self, turn: Option<&Turn>) -> Result<Stats, Error> {
+        turn.inspect(|turn| turn.start());
         self.kernel.module.launch(
             self.kernel.loaded(),
             &self.grid,
             &self.arguments,
             &self.options,
+            turn,
         )
     }
 
@@ -116,7 +123,8 @@ impl Launch {
             |queue| Ok(!needs_host && module.code.submit(queue, kernel, &prepared)?),
             || {
                 let launch = self.clone();
-                move || launch.run_now()
+                let turn = stream.timeline().turn(Some(&self.options));
+                move || launch.run_now(turn.as_ref())
             },
         )?;
         self.pending()

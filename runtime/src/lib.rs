@@ -22,10 +22,10 @@ mod launch;
 mod module;
 mod number;
 mod options;
+mod ordering;
 mod printf;
 mod stream;
 mod timeline;
-mod trace;
 
 pub use argument::Arg;
 pub use buffer::Buffer;
@@ -36,13 +36,14 @@ pub use launch::Launch;
 pub use module::Module;
 pub use options::{LaunchOptions, Stats};
 pub use stream::{Event, Stream};
-pub use trace::Trace;
 pub use wavekit_emulator::{Checks, UnknownCheck};
 pub use wavekit_loader::Grid;
-pub use wavekit_report::{Finding, Profile, WaveTrace};
+pub use wavekit_report::{
+    CheckFilter, FilterError, FilterRule, Finding, Profile, Trace, WaveTrace,
+};
 
-/// The parts of a [`Finding`].
+/// The parts of a [`Finding`], and the formats for files of them.
 pub mod findings {
     pub use wavekit_emulator::{Absence, AccessKind, AddressSpace, Mistake, Sink};
-    pub use wavekit_report::{Parameter, Place, Site};
+    pub use wavekit_report::{Format, Parameter, Place, Site};
 }

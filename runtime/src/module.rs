@@ -18,6 +18,7 @@ use crate::device::Device;
 use crate::enqueue::{LaunchTree, Scheduler};
 use crate::error::{Error, Fault};
 use crate::options::{LaunchOptions, Stats};
+use crate::ordering::Turn;
 use crate::printf::Printer;
 use crate::timeline::Pending;
 
@@ -130,9 +131,13 @@ impl Module {
 
     /// Runs the fini kernels now. Otherwise they run when the module is unloaded, where a fault
     /// cannot be reported.
+    ///
+    /// It also fails if launches with [`Checks::LEAKS`](crate::Checks::LEAKS) have left blocks from
+    /// `malloc` that nothing has freed.
     pub fn finish(self) -> Result<(), Error> {
         self.0.pending.wait()?;
-        self.0.finish()
+        self.0.finish()?;
+        Fault::of_findings(self.0.code.take_leaks())
     }
 }
 
@@ -183,6 +188,7 @@ impl Loaded {
         grid: &Grid,
         arguments: &[Arg],
         options: &LaunchOptions,
+        turn: Option<&Turn>,
     ) -> Result<Stats, Error> {
         self.device.backend.accept(options)?;
         let mut tree = self.scheduler.tree(&self.program, kernel, options)?;
@@ -192,7 +198,7 @@ impl Loaded {
             _ => Ok(argument.lower()),
         });
         let lowered: SmallVec<[Argument; 32]> = lower.collect::<Result<_, _>>()?;
-        self.run_tree(tree, kernel, options, |environment| {
+        self.run_tree(tree, kernel, options, turn, |environment| {
             kernel.prepare(self.device.target(), self.base, grid, &lowered, environment)
         })
     }
@@ -206,7 +212,7 @@ impl Loaded {
         options: &LaunchOptions,
     ) -> Result<Stats, Error> {
         let tree = self.scheduler.tree(&self.program, kernel, options)?;
-        self.run_tree(tree, kernel, options, |environment| {
+        self.run_tree(tree, kernel, options, None, |environment| {
             kernel.prepare_block(
                 self.device.target(),
                 self.base,
@@ -222,13 +228,18 @@ impl Loaded {
         tree: LaunchTree,
         kernel: &wavekit_loader::Kernel,
         options: &LaunchOptions,
+        turn: Option<&Turn>,
         prepare: impl FnOnce(&Environment) -> Result<Prepared, LaunchError>,
     ) -> Result<Stats, Error> {
         let environment = tree.add_to(self.environment(options));
         let run = |environment| {
             let prepared = prepare(&environment).map_err(|error| refusal(kernel, error))?;
             let arguments = &prepared.arguments.clone();
-            let root = Root { kernel, arguments };
+            let root = Root {
+                kernel,
+                arguments,
+                turn,
+            };
             tree.run(prepared, environment, &mut |steps, options, times| {
                 (self.code.dispatch(steps, root, options, times)).map_err(
                     |(index, stop)| match stop {
@@ -319,7 +330,7 @@ impl Loaded {
             .iter()
             .filter(|kernel| kernel.kind() == kind);
         kernels.try_for_each(|kernel| {
-            self.launch(kernel, &Grid::new(&[1]), &[], &self.options)
+            self.launch(kernel, &Grid::new(&[1]), &[], &self.options, None)
                 .map(drop)
         })
     }

@@ -6,9 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use wavekit_emulator::Checks;
-use wavekit_report::{Profile, WaveTrace};
-
-use crate::trace::Trace;
+use wavekit_report::{CheckFilter, Profile, Trace, WaveTrace};
 
 /// The limit of [`LaunchOptions::queue_size`].
 pub(crate) const MAX_QUEUE_SIZE: u32 = 1 << 20;
@@ -20,6 +18,8 @@ pub struct LaunchOptions {
     /// The mistakes that the emulator looks for. A launch with any runs to its end, and then gives
     /// [`Error::Fault`](crate::Error::Fault).
     pub checks: Checks,
+    /// The kernels that are checked, by default all. A module's name counts as their library.
+    pub filter: CheckFilter,
     /// Shuffles the emulator's work-groups and the turns of their waves, in the same way for the
     /// same number.
     pub seed: Option<u64>,

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
+use wavekit_report::streams::Clock;
 
 use crate::backend::{Marker, Queue};
 use crate::buffer::Buffer;
@@ -29,6 +30,8 @@ struct Point {
     /// Among the timeline's work.
     number: OnceLock<u64>,
     moment: Moment,
+    /// Its place in the order of the streams, where the device keeps that.
+    clock: Option<Clock>,
 }
 
 enum Moment {
@@ -76,13 +79,16 @@ impl Stream {
         let job = || {
             // The job keeps both buffers alive.
             let spans = spans.map(Clone::clone);
+            let turn = self.0.turn(None);
             move || {
-                let [from, to] = spans;
-                to.owner
-                    .device()
-                    .backend
-                    .copy(to.address, from.address, to.bytes)
-                    .map(|()| Stats::default())
+                let [from, to] = &spans;
+                turn.as_ref().inspect(|turn| turn.start());
+                let backend = &to.owner.device().backend;
+                backend.copy(to.address, from.address, to.bytes)?;
+                turn.map_or(Ok(()), |turn| {
+                    turn.compare_copy(from.addresses(), to.addresses())
+                })?;
+                Ok(Stats::default())
             }
         };
         let number = self.0.add(Work::Other, direct, job)?;
@@ -102,6 +108,7 @@ impl Stream {
             timeline: self.0.clone(),
             number: OnceLock::new(),
             moment,
+            clock: self.0.clock(),
         });
         let job = || {
             let point = point.clone();
@@ -117,8 +124,20 @@ impl Stream {
     /// Holds back what the stream is given from now on until `event` is reached. If that fails, so
     /// does this stream.
     pub fn wait_for(&self, event: &Event) -> Result<(), Error> {
-        let is_recorded = event.0.timeline.device.is(self.device())
-            && matches!(event.0.outcome_of_jobs(), Some(Ok(())));
+        let is_of_device = event.0.timeline.device.is(self.device());
+        match &event.0.clock {
+            Some(time) if is_of_device => {
+                _ = self
+                    .0
+                    .with_order(|order, stream| order.stream_waits(stream, time))
+            }
+            // The order cannot be followed through another device, and may lead back from there.
+            _ => {
+                event.0.tell_order_of_wait();
+                self.0.with_order(|order, _| order.host_waits_for_all());
+            }
+        }
+        let is_recorded = is_of_device && matches!(event.0.outcome_of_jobs(), Some(Ok(())));
         let direct = |queue: &dyn Queue| match &event.0.moment {
             Moment::Device(marker) if is_recorded => queue.wait_for(&**marker).map(|()| true),
             _ => Ok(false),
@@ -126,7 +145,7 @@ impl Stream {
         let event = event.clone();
         self.0
             .add(Work::Other, direct, || {
-                move || event.wait().map(|()| Stats::default())
+                move || event.0.wait().map(|()| Stats::default())
             })
             .map(drop)
     }
@@ -160,6 +179,22 @@ impl Point {
         }
     }
 
+    fn wait(&self) -> Result<(), Error> {
+        self.timeline.wait_for_jobs(self.number())?;
+        if let Moment::Device(marker) = &self.moment {
+            marker.synchronize()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// What the host submits from now on comes after it.
+    fn tell_order_of_wait(&self) {
+        if let Some(time) = &self.clock {
+            self.timeline.with_order(|order, _| order.host_waits(time));
+        }
+    }
+
     fn outcome_of_jobs(&self) -> Option<Result<(), Error>> {
         self.timeline.outcome_of_jobs(self.number())
     }
@@ -168,20 +203,21 @@ impl Point {
 impl Event {
     /// Waits until it is reached.
     pub fn wait(&self) -> Result<(), Error> {
-        self.0.timeline.wait_for_jobs(self.0.number())?;
-        if let Moment::Device(marker) = &self.0.moment {
-            marker.synchronize()
-        } else {
-            Ok(())
-        }
+        let outcome = self.0.wait();
+        self.0.tell_order_of_wait();
+        outcome
     }
 
     /// Whether [`Event::wait`] would return at once.
     pub fn is_reached(&self) -> bool {
-        match (self.0.outcome_of_jobs(), &self.0.moment) {
+        let is_reached = match (self.0.outcome_of_jobs(), &self.0.moment) {
             (Some(Ok(())), Moment::Device(marker)) => marker.is_reached().unwrap_or(true),
             (outcome, _) => outcome.is_some(),
+        };
+        if is_reached {
+            self.0.tell_order_of_wait();
         }
+        is_reached
     }
 
     /// Waits for both, and gives the time from `earlier` to this one, or zero if it was not

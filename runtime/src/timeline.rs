@@ -13,11 +13,13 @@ use std::thread::JoinHandle;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use smallvec::SmallVec;
+use wavekit_report::streams::{Clock, StreamOrder};
 
 use crate::backend::Queue;
 use crate::device::Device;
 use crate::error::Error;
-use crate::options::Stats;
+use crate::options::{LaunchOptions, Stats};
+use crate::ordering::{Ordering, Turn};
 
 type Job = Box<dyn FnOnce() -> Result<Stats, Error> + Send>;
 
@@ -31,6 +33,8 @@ pub enum Work {
 pub struct Timeline {
     pub device: Device,
     pub queue: Option<Box<dyn Queue>>,
+    /// The order among the device's streams and its number there, where the device keeps that.
+    ordering: Option<(Arc<Ordering>, usize)>,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -67,12 +71,36 @@ impl State {
 impl Timeline {
     pub fn new(device: &Device) -> Result<Arc<Timeline>, Error> {
         let queue = device.backend.queue()?;
+        let ordering = device.backend.ordering();
         Ok(Arc::new(Timeline {
+            ordering: ordering.map(|ordering| {
+                (
+                    ordering.clone(),
+                    ordering.with_order(StreamOrder::add_stream),
+                )
+            }),
             device: device.clone(),
             queue,
             state: Mutex::default(),
             changed: Condvar::new(),
         }))
+    }
+
+    /// The turn of the launch with these options, or else of the copy, that is being added.
+    pub fn turn(&self, options: Option<&LaunchOptions>) -> Option<Turn> {
+        let (ordering, stream) = self.ordering.as_ref()?;
+        Some(ordering.submit(*stream, options))
+    }
+
+    /// `work` is given the stream's number too.
+    pub fn with_order<R>(&self, work: impl FnOnce(&mut StreamOrder, usize) -> R) -> Option<R> {
+        let (ordering, stream) = self.ordering.as_ref()?;
+        Some(ordering.with_order(|order| work(order, *stream)))
+    }
+
+    /// The time at which all that it has been given will have ended.
+    pub fn clock(&self) -> Option<Clock> {
+        self.with_order(|order, stream| order.record(stream))
     }
 
     /// Adds a piece of work, and returns its number. `direct` tries to put it on the device's
@@ -193,7 +221,9 @@ impl Timeline {
     /// Waits for all work, and gives the sum of what has been done since the last call.
     pub fn synchronize(&self) -> Result<Stats, Error> {
         let last = self.state.lock().last_added;
-        self.wait_for(last)?;
+        let outcome = self.wait_for(last);
+        self.with_order(StreamOrder::host_waits_for_stream);
+        outcome?;
         Ok(std::mem::take(&mut self.state.lock().stats))
     }
 
@@ -206,6 +236,7 @@ impl Timeline {
         drop(state);
         self.changed.notify_all();
         _ = worker.map(JoinHandle::join);
+        self.with_order(StreamOrder::remove_stream);
     }
 }
 
@@ -217,7 +248,14 @@ impl fmt::Debug for Timeline {
 
 /// For some memory, the last work on each stream that may touch it.
 #[derive(Debug, Default)]
-pub struct Pending(Mutex<SmallVec<[LastUse; 2]>>);
+pub struct Pending(Mutex<Uses>);
+
+#[derive(Debug, Default)]
+struct Uses {
+    list: SmallVec<[LastUse; 2]>,
+    /// The time after all of them, also those that have ended and left the list.
+    clock: Clock,
+}
 
 #[derive(Clone, Debug)]
 struct LastUse {
@@ -228,7 +266,8 @@ struct LastUse {
 impl Pending {
     #[inline]
     pub fn add(&self, timeline: &Arc<Timeline>, number: u64) {
-        let mut list = self.0.lock();
+        let Uses { list, clock } = &mut *self.0.lock();
+        timeline.clock().inspect(|time| clock.join(time));
         if let Some(last) = list
             .iter_mut()
             .find(|last| Arc::ptr_eq(&last.timeline, timeline))
@@ -247,19 +286,26 @@ impl Pending {
     }
 
     pub fn wait_for_queues(&self) {
-        for last in self.0.lock().iter() {
+        for last in &self.0.lock().list {
             _ = last.timeline.wait_for_queue();
         }
     }
 
     /// A failure is reported once, after which the memory can be looked at as the launch left it.
     pub fn wait(&self) -> Result<(), Error> {
-        let awaited = self.0.lock().clone();
+        let uses = self.0.lock();
+        let awaited = uses.list.clone();
+        if let Some(last) = awaited.first() {
+            last.timeline
+                .with_order(|order, _| order.host_waits(&uses.clock));
+        }
+        drop(uses);
         let mut outcome = Ok(());
         for LastUse { timeline, number } in &awaited {
             outcome = outcome.and(timeline.wait_for(*number));
             self.0
                 .lock()
+                .list
                 .retain(|last| !Arc::ptr_eq(&last.timeline, timeline) || last.number != *number);
         }
         outcome

@@ -1,16 +1,18 @@
 //! `exec`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use wavekit::{Checks, Device, Target};
-use wavekit_driver::{MAX_GPUS, Settings};
+use serde_json::json;
+use wavekit::{Device, Target};
+use wavekit_driver::{MAX_GPUS, Outputs, Settings};
 use wavekit_isa::{Generation, Setting};
 
-use crate::run::Emulation;
+use crate::emulation::{Emulation, ProfileBy};
+use crate::files;
 
 const LIBRARY: &str = "wavekit-driver";
 
@@ -22,6 +24,19 @@ pub struct Exec {
     /// How many GPUs the program finds
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_GPUS)))]
     gpus: u32,
+    /// Write the time and counts of the launches as JSON, in all and for each kernel
+    #[arg(long, value_name = "PATH")]
+    stats: Option<PathBuf>,
+    /// Write the launches in the Chrome trace format that Perfetto opens
+    #[arg(long, value_name = "PATH")]
+    trace: Option<PathBuf>,
+    /// At the end, write how much each source line or instruction ran to standard error [default:
+    /// lines, if built with -g]
+    #[arg(long, value_name = "BY", require_equals = true)]
+    profile: Option<Option<ProfileBy>>,
+    /// Estimate the cycles that each wave would take alone, for --stats and --profile
+    #[arg(long)]
+    cycles: bool,
     #[command(flatten)]
     emulation: Emulation,
     /// The program and its arguments
@@ -47,23 +62,31 @@ impl Exec {
         let has_sramecc = processor.supports_sramecc() && target.sramecc() != Setting::Off;
         let Emulation { seed, threads, .. } = self.emulation;
         let settings = Settings {
-            processor,
+            target: Target::new(processor),
             has_sramecc,
             gpus: self.gpus,
             checks: self.emulation.checks(),
+            filter: self.emulation.filter()?,
             seed,
             threads,
+            profile: self.profile.map(|by| match by {
+                Some(ProfileBy::Lines) => wavekit_driver::ProfileBy::Lines,
+                Some(ProfileBy::Instructions) => wavekit_driver::ProfileBy::Instructions,
+                None => wavekit_driver::ProfileBy::Default,
+            }),
+            cycles: self.cycles,
+            outputs: self.start_outputs()?,
         };
         let mut command = Command::new(&self.command[0]);
         command
             .args(&self.command[1..])
-            .env(Settings::VARIABLE, settings.to_string());
+            .env(Settings::VARIABLE, settings.to_text()?);
         // There are no DMA engines, and on gfx942 ROCr would divide by their number.
         command.env("HSA_ENABLE_SDMA", "0");
         // HIP 7 would take the memory of `hipMallocAsync` from the virtual memory API, without
         // asking if there is one.
         command.env("DEBUG_HIP_MEM_POOL_VMHEAP", "0");
-        if settings.checks != Checks::NONE {
+        if settings.watches() {
             // Otherwise ROCr carves small buffers out of one block, where the driver cannot tell
             // them apart.
             command.env("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1");
@@ -71,6 +94,60 @@ impl Exec {
         preload(&mut command)?;
         Err(replace_this_process(command))
             .with_context(|| format!("cannot run {}", self.command[0].display()))
+    }
+
+    /// Writes each file as it is before any launch. The program's processes add to them.
+    fn start_outputs(&self) -> Result<Outputs> {
+        let Emulation {
+            findings_json,
+            findings_sarif,
+            check_filter,
+            ..
+        } = &self.emulation;
+        let paths = [findings_json, findings_sarif, &self.stats, &self.trace];
+        let inputs = [&[PathBuf::from(&self.command[0])], &check_filter[..]].concat();
+        for (index, path) in paths.iter().enumerate() {
+            let Some(path) = path else { continue };
+            files::refuse_to_overwrite(path, &inputs)?;
+            ensure!(
+                !files::is_stream(path)
+                    && path != Path::new("/dev/stdout")
+                    && (path.is_file() || !path.exists()),
+                "{}: `exec` writes only to ordinary files, since several processes may add to them",
+                path.display()
+            );
+            ensure!(
+                paths[..index]
+                    .iter()
+                    .all(|earlier| earlier.as_ref() != Some(path)),
+                "{} is given for two outputs",
+                path.display()
+            );
+        }
+        self.emulation.write_findings(&[])?;
+        let stats =
+            json!({ "seconds": 0.0, "dispatches": 0, "wave_instructions": 0, "kernels": {} });
+        let trace = json!({ "displayTimeUnit": "ns", "traceEvents": [] });
+        for (path, empty) in [(&self.stats, stats), (&self.trace, trace)] {
+            if let Some(path) = path {
+                files::write(path, format!("{empty:#}\n").as_bytes())?;
+            }
+        }
+        // The program may change its folder.
+        let [findings_json, findings_sarif, stats, trace] =
+            paths.map(|path| path.as_deref().map(Path::canonicalize).transpose());
+        let has_findings = self.emulation.findings_files().next().is_some();
+        Ok(Outputs {
+            findings_json: findings_json?,
+            findings_sarif: findings_sarif?,
+            root: if has_findings {
+                std::env::current_dir()?
+            } else {
+                PathBuf::new()
+            },
+            stats: stats?,
+            trace: trace?,
+        })
     }
 }
 

@@ -11,6 +11,7 @@ mod dependencies;
 mod devices;
 mod disasm;
 mod doctor;
+mod emulation;
 mod exec;
 mod extract;
 mod files;
@@ -75,7 +76,7 @@ enum Command {
     Devices,
     /// Run an unmodified ROCm program on an emulated GPU
     #[command(after_help = "Example: wavekit exec --arch gfx900 -- ./my-hip-program --its-flag")]
-    Exec(exec::Exec),
+    Exec(Box<exec::Exec>),
     /// Say which clang, device libraries, HIP runtime and GPUs there are, and what to install for
     /// the rest
     #[command(after_help = "Example: wavekit doctor")]

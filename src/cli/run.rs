@@ -1,20 +1,20 @@
 //! `run`.
 
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use serde_json::json;
 use wavekit::arrays::{Argument, DeviceArray};
 use wavekit::{
-    Arg, Checks, Device, Grid, Kernel, LaunchOptions, Module, Profile, Stats, Trace, WaveTrace,
+    Arg, CheckFilter, Device, Grid, Kernel, LaunchOptions, Module, Profile, Stats, Trace, WaveTrace,
 };
 use wavekit_formats::CodeObject;
 
 use crate::build::{CompileFlags, Part, show_warnings};
+use crate::emulation::{Emulation, ProfileBy};
 use crate::{files, interrupt, terminal};
 
 pub const EXAMPLE: &str = "\
@@ -98,35 +98,6 @@ pub struct Run {
     flags: CompileFlags,
 }
 
-// The flags that `exec` has too. As a doc comment, this would replace both commands' summaries.
-#[derive(Args)]
-pub struct Emulation {
-    /// Look for mistakes that a GPU would let pass: all, or some of
-    /// bounds,race,uninit,barrier,waits,hazards
-    #[arg(long, value_name = "WHICH")]
-    check: Vec<Checks>,
-    /// Shuffle the work-groups and the turns of their waves, in the same way for the same number
-    #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
-    /// The emulator's threads [default: one for each core]
-    #[arg(long, value_name = "N")]
-    pub threads: Option<NonZeroUsize>,
-}
-
-impl Emulation {
-    pub fn checks(&self) -> Checks {
-        self.check
-            .iter()
-            .fold(Checks::NONE, |all, &checks| all | checks)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum ProfileBy {
-    Lines,
-    Instructions,
-}
-
 #[derive(Clone)]
 struct Extent<T>(Vec<T>);
 
@@ -168,15 +139,23 @@ fn seconds(text: &str) -> Result<Duration> {
 
 impl Run {
     pub fn execute(self) -> Result<()> {
+        let inputs = [
+            std::slice::from_ref(&self.file),
+            &self.emulation.check_filter,
+        ]
+        .concat();
         for output in self
             .save
             .iter()
             .map(|(_, path)| path)
             .chain(&self.stats)
             .chain(&self.trace)
+            .chain(&self.emulation.findings_json)
+            .chain(&self.emulation.findings_sarif)
         {
-            files::refuse_to_overwrite(output, std::slice::from_ref(&self.file))?;
+            files::refuse_to_overwrite(output, &inputs)?;
         }
+        let filter = self.emulation.filter()?;
         let part = self.flags.read(&self.file)?;
         self.flags.warn_if_unused(part.as_source().as_slice());
         let device = self.open_device(&part)?;
@@ -203,18 +182,19 @@ impl Run {
             .map(|&(index, _)| buffer(&arguments, "--save", index))
             .collect::<Result<Vec<_>>>()?;
 
-        let stats = match &part {
+        let launched = match &part {
             Part::Binary(file)
                 if CodeObject::parse(&file.bytes).map_or(true, |file| file.is_linked()) =>
             {
-                self.launch(&device, &file.bytes, &arguments)?
+                self.launch(&device, &file.bytes, &arguments, filter)
             }
             _ => {
                 let built =
                     wavekit::build(&[part.as_input()], &self.flags.options(device.target()))?;
-                self.launch(&device, &show_warnings(built), &arguments)?
+                self.launch(&device, &show_warnings(built), &arguments, filter)
             }
         };
+        let stats = self.write_findings(launched)?;
 
         for (buffer, (_, path)) in saves.into_iter().zip(&self.save) {
             let array = buffer.read()?;
@@ -247,11 +227,25 @@ impl Run {
         })
     }
 
+    /// A launch that has not run leaves no file, which would say that it had no findings.
+    fn write_findings(&self, launched: Result<Stats>) -> Result<Stats> {
+        match launched.as_ref().map_err(|error| error.downcast_ref()) {
+            Ok(_) => self.emulation.write_findings(&[])?,
+            Err(Some(wavekit::Error::Fault(fault))) => {
+                // The fault is the error that ends the command.
+                _ = (self.emulation.write_findings(fault.findings())).inspect_err(terminal::report);
+            }
+            Err(_) => {}
+        }
+        launched
+    }
+
     fn open_device(&self, part: &Part) -> Result<Device> {
         let Emulation {
             check,
             seed,
             threads,
+            ..
         } = &self.emulation;
         let is_observed = self.profile.is_some() || self.cycles || self.trace_wave.is_some();
         let wants_emulator =
@@ -268,7 +262,13 @@ impl Run {
         Ok(device)
     }
 
-    fn launch(&self, device: &Device, code: &[u8], arguments: &[Argument]) -> Result<Stats> {
+    fn launch(
+        &self,
+        device: &Device,
+        code: &[u8],
+        arguments: &[Argument],
+        filter: CheckFilter,
+    ) -> Result<Stats> {
         let mut grid = Grid::new(&self.global.0).shared_bytes(self.shared);
         if let Some(local) = &self.local {
             grid = grid.local(&local.0);
@@ -278,6 +278,7 @@ impl Run {
         }
         let mut options = LaunchOptions::default();
         options.checks = self.emulation.checks();
+        options.filter = filter;
         options.seed = self.emulation.seed;
         options.timeout = self.timeout;
         options.threads = self.emulation.threads;
@@ -287,12 +288,8 @@ impl Run {
 
         interrupt::cancelling(|cancel| {
             options.cancel = Some(cancel);
-            let module = device.load_for(
-                &self.file.display().to_string(),
-                code,
-                self.kernel.as_deref(),
-                &options,
-            )?;
+            let file = self.file.display().to_string();
+            let module = device.load_for(&file, code, self.kernel.as_deref(), &options)?;
             let arguments = arguments.iter().map(Arg::from);
             // Not for the init and fini kernels.
             options.profile = self.profile.map(|_| Profile::default());
@@ -300,12 +297,11 @@ impl Run {
             options.wave_trace = self
                 .trace_wave
                 .map(|(group, wave)| WaveTrace::new(group, wave, std::io::stdout()));
-            let result = self
-                .kernel(&module)?
-                .launch(grid)
-                .args(arguments)
-                .options(&options)
-                .run();
+            let kernel = self.kernel(&module)?;
+            if !options.filter.admits(kernel.name(), &[&file]) {
+                terminal::warning("the filter ignores this kernel, so it is not checked");
+            }
+            let result = kernel.launch(grid).args(arguments).options(&options).run();
             // What led to a fault is worth seeing too.
             let has_run = matches!(result, Ok(_) | Err(wavekit::Error::Fault(_)));
             let written = if has_run {

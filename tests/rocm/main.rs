@@ -6,6 +6,8 @@ mod cc;
 mod checks;
 mod launches;
 mod programs;
+mod reports;
+mod streams;
 mod trim;
 
 use std::ffi::OsStr;
@@ -68,6 +70,15 @@ fn main() {
             there_are_no_images,
             checks::mistakes_are_found,
             checks::malloc_is_no_mistake,
+            streams::work_in_no_order_races,
+            streams::work_in_order_is_silent,
+            streams::a_seed_makes_a_race_repeat,
+            reports::the_host_stacks_are_shown,
+            reports::leaks_are_found_on_request,
+        );
+        with_each_hip!(suite, [HIP_5], [HIPCC] =>
+            reports::kernels_are_chosen_and_ignored,
+            reports::all_processes_add_to_the_files,
         );
         with_each_hip!(suite, all, [HIPCC, ROCRAND] => rocrand_gives_its_sequences);
         with_each_hip!(suite, all, [HIPCC, ROCPRIM] => rocprim_sorts_and_scans);

@@ -11,5 +11,5 @@ mod linux;
 mod settings;
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub use linux::calls;
-pub use settings::{MAX_GPUS, Settings};
+pub use linux::{calls, hip};
+pub use settings::{MAX_GPUS, Outputs, ProfileBy, Settings};

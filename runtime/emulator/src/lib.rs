@@ -36,9 +36,9 @@ mod translate;
 pub mod uop;
 
 pub use checks::{
-    Absence, AccessKind, AddressSpace, Array, BarrierRule, Change, Checks, Conflict, Conventions,
-    Copied, Counting, Earlier, Extent, Finding, Footprint, Layout, Mistake, Place, Sink, Touch,
-    Traced, UnknownCheck, Usage, WaveTrace,
+    Absence, AccessKind, AddressSpace, Allocator, Array, BarrierRule, Change, Checks, Conflict,
+    Conventions, Copied, Counting, Earlier, Extent, Finding, Footprint, Layout, Mistake, Place,
+    Sink, Touch, Traced, UnknownCheck, Usage, WaveTrace,
 };
 pub use emulator::{Emulator, Options, Outcome, Unsupported};
 pub use execute::Interrupts;

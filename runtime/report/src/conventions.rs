@@ -51,9 +51,11 @@ impl Symbolizer {
         }
     }
 
+    /// Where `malloc` keeps its tables, if the kernel may call that or `free`.
+    ///
     /// A hidden argument points to it. Before code object v5 it is a variable, which has no name of
     /// its own.
-    fn heap_table(&self, kernel: &Kernel, arguments: &[u8]) -> Option<Range<u64>> {
+    pub fn heap_table(&self, kernel: &Kernel, arguments: &[u8]) -> Option<Range<u64>> {
         if let Some(slot) = kernel
             .metadata
             .args

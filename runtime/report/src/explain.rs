@@ -107,15 +107,21 @@ impl Explainer<'_> {
             other_site,
             count,
             identity,
+            file: self.symbolizer.path.clone(),
         }
     }
 
-    fn site(&self, raw: emulator::Site, place: Option<emulator::Place>) -> Site {
+    pub(crate) fn site(&self, raw: emulator::Site, place: Option<emulator::Place>) -> Site {
         let line = call_stack(&raw).find_map(|pc| self.lines_near(pc)?.1.into_iter().next());
         Site {
             line,
             frames: self.frames(&raw),
             place: place.and_then(|place| self.addresses().resolve(place)),
+            address: match place {
+                Some(emulator::Place::Device(address)) => Some(address),
+                _ => None,
+            },
+            host: Default::default(),
             raw,
         }
     }

@@ -2,6 +2,7 @@
 
 use wavekit_emulator::{Checks, Mistake};
 
+use crate::host::{HostFrame, HostSide};
 use crate::lines::Line;
 
 /// A mistake that one of the emulator's checks found. Its `Display` is the whole report.
@@ -16,6 +17,8 @@ pub struct Finding {
     pub(crate) other_site: Option<Site>,
     pub(crate) count: u64,
     pub(crate) identity: Identity,
+    /// The file that the kernel came from.
+    pub(crate) file: Option<String>,
 }
 
 /// Findings with the same one are the same mistake in the source, such as the copies of an unrolled
@@ -37,6 +40,63 @@ pub(crate) struct SiteIdentity {
 }
 
 impl Finding {
+    /// One that is not about a single launch. Its sites name their own kernels.
+    pub(crate) fn of_host(mistake: Mistake, site: Site, other_site: Option<Site>) -> Finding {
+        let sites = [&site].into_iter().chain(&other_site);
+        let mut sites = Vec::from_iter(sites.map(Site::identity_across_launches));
+        sites.sort();
+        Finding {
+            identity: Identity {
+                check: mistake.check(),
+                mistake: None,
+                sites,
+            },
+            mistake,
+            kernel: site.host.kernel.clone().unwrap_or_default(),
+            site,
+            other_site,
+            count: 1,
+            file: None,
+        }
+    }
+
+    /// Buffers of `bytes` in all, which one call of the host has allocated and nothing has freed.
+    #[doc(hidden)]
+    pub fn leak(call: &'static str, stack: Vec<HostFrame>, buffers: u64, bytes: u64) -> Finding {
+        Finding {
+            count: buffers,
+            ..Finding::of_host(Mistake::leak(Some(bytes)), Site::of_call(call, stack), None)
+        }
+    }
+
+    /// Adds the host's stack at the launch, unless it has one.
+    #[doc(hidden)]
+    pub fn set_launch_stack(&mut self, stack: impl FnOnce() -> Vec<HostFrame>) {
+        if self.site.host.stack.is_empty() {
+            self.site.host.stack = stack();
+        }
+    }
+
+    /// Adds the host's stacks where the buffer was allocated and freed. `stacks` is given an address
+    /// in the buffer.
+    #[doc(hidden)]
+    pub fn set_buffer_stacks(&mut self, stacks: impl Fn(u64) -> Option<[Vec<HostFrame>; 2]>) {
+        // The other site of a race is in the same buffer, and that of an unwritten value is not.
+        let is_race = self.check() == Checks::RACE;
+        let other_site = self.other_site.as_mut().filter(|_| !is_race);
+        for site in [&mut self.site].into_iter().chain(other_site) {
+            if let Some(found) = site.buffer().and_then(&stacks) {
+                [site.host.allocation, site.host.release] = found;
+            }
+        }
+    }
+
+    /// Whether it is the same mistake in the source as one in the list.
+    #[doc(hidden)]
+    pub fn is_among(&self, list: &[Finding]) -> bool {
+        list.iter().any(|known| known.identity == self.identity)
+    }
+
     /// The one check that found it.
     pub fn check(&self) -> Checks {
         self.mistake.check()
@@ -47,7 +107,8 @@ impl Finding {
         &self.mistake
     }
 
-    /// The kernel's name, demangled. It may be one that the launched kernel enqueued.
+    /// The kernel's name, demangled and in full. It may be one that the launched kernel enqueued. It
+    /// is empty if no kernel takes part, as when two copies race.
     pub fn kernel(&self) -> &str {
         &self.kernel
     }
@@ -63,7 +124,8 @@ impl Finding {
     }
 
     /// How often it happened: in work-items for `bounds`, `race` and `uninit`, in groups for
-    /// `barrier`, and otherwise in waves.
+    /// `barrier`, and otherwise in waves. A race between streams counts pairs of launches or copies,
+    /// and `leaks` counts allocations.
     pub fn count(&self) -> u64 {
         self.count
     }
@@ -88,16 +150,82 @@ impl Finding {
     }
 }
 
-/// One work-item at one instruction.
+/// One work-item at one instruction, or else a [call](Site::call) by the host.
 #[derive(Clone, Debug)]
 pub struct Site {
     pub(crate) raw: wavekit_emulator::Site,
     pub(crate) line: Option<Line>,
     pub(crate) frames: Vec<Frame>,
     pub(crate) place: Option<Place>,
+    /// Of the place, if that is in device memory.
+    pub(crate) address: Option<u64>,
+    pub(crate) host: HostSide,
 }
 
 impl Site {
+    pub(crate) fn of_call(call: &'static str, stack: Vec<HostFrame>) -> Site {
+        Site {
+            raw: wavekit_emulator::Site {
+                work_group: [0; 3],
+                work_item: [0; 3],
+                pc: 0,
+                callers: Vec::new(),
+                kernel_entry: 0,
+                instruction: String::new(),
+            },
+            line: stack.iter().find_map(HostFrame::source_line),
+            frames: Vec::new(),
+            place: None,
+            address: None,
+            host: HostSide {
+                call: Some(call),
+                stack,
+                ..HostSide::default()
+            },
+        }
+    }
+
+    /// The host's part counts too, since that is where the mistake is mended.
+    fn identity_across_launches(&self) -> SiteIdentity {
+        let HostSide {
+            call,
+            kernel,
+            stack,
+            ..
+        } = &self.host;
+        let name = call.or(kernel.as_deref()).unwrap_or_default();
+        let callers = String::from_iter(stack.iter().map(|frame| format!(" {frame}")));
+        let offset = self.line.as_ref().map_or(self.offset(), |_| 0);
+        SiteIdentity {
+            instruction: Some((format!("{name}{callers}"), offset.cast_unsigned())),
+            frames: self.frames.clone(),
+        }
+    }
+
+    /// An address in the buffer that its place is part of or lies near.
+    fn buffer(&self) -> Option<u64> {
+        match self.place.as_ref()? {
+            Place::Argument { offset, .. }
+            | Place::Allocation { offset, .. }
+            | Place::Freed { offset, .. } => {
+                Some(self.address?.wrapping_sub(offset.cast_unsigned()))
+            }
+            _ => None,
+        }
+    }
+
+    /// The function that the host called, where the site is a copy or an allocation. Such a site has
+    /// no instruction, and its coordinates and offset are 0.
+    pub fn call(&self) -> Option<&str> {
+        self.host.call
+    }
+
+    /// The number of the stream, in a race between streams. They count from 1, and a new one may get
+    /// the number of one that is gone. 0 stands for the null stream or for `Launch::run`.
+    pub fn stream(&self) -> Option<usize> {
+        self.host.stream
+    }
+
     /// The coordinates of the work-group.
     pub fn work_group(&self) -> [u32; 3] {
         self.raw.work_group

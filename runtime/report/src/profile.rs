@@ -10,6 +10,7 @@ use wavekit_formats::demangle::demangled;
 
 use crate::escape::escape_controls;
 use crate::lines::Line;
+use crate::names::shortened;
 use crate::symbolizer::Symbolizer;
 
 /// Counts the instructions of every launch that is given it in its options, on the emulator. Clones
@@ -81,11 +82,11 @@ impl Profile {
             let row = rows
                 .entry((symbolizer.number, pc.wrapping_sub(symbolizer.base)))
                 .or_insert_with(|| Row {
-                    function: escape_controls(&demangled(
+                    function: escape_controls(&shortened(&demangled(
                         symbolizer
                             .function_at(pc)
                             .map_or("?", |function| &function.name),
-                    ))
+                    )))
                     .into(),
                     instruction: instruction.clone(),
                     line: symbolizer.lines_at(pc).into_iter().next(),

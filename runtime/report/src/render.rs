@@ -5,13 +5,27 @@ use std::fmt::{self, Display, Formatter};
 use wavekit_emulator::{Absence, AccessKind, AddressSpace, Mistake, Sink};
 
 use crate::finding::{Finding, Frame, FrameRole, Parameter, Place, Position, Site};
+use crate::host::HostFrame;
+use crate::names::shortened;
 
 impl Display for Finding {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.check(), summary(&self.mistake))?;
-        write_site(f, &format!("in kernel `{}`,", self.kernel), &self.site)?;
+        let lead = match self.site.host.call {
+            Some(_) => "in".to_owned(),
+            None => format!(
+                "in kernel `{}`{},",
+                shortened(&self.kernel),
+                stream_of(&self.site)
+            ),
+        };
+        write_site(f, &lead, &self.site)?;
         if let Some(other) = &self.other_site {
-            write_site(f, role_of_other_site(&self.mistake), other)?;
+            let mut lead = role_of_other_site(&self.mistake).to_owned();
+            if let Some(kernel) = &other.host.kernel {
+                lead += &format!(" kernel `{}`{},", shortened(kernel), stream_of(other));
+            }
+            write_site(f, &lead, other)?;
         }
         if self.count > 1 {
             write!(f, "\n  seen {} times", self.count)?;
@@ -21,16 +35,41 @@ impl Display for Finding {
 }
 
 fn write_site(f: &mut Formatter<'_>, lead: &str, site: &Site) -> fmt::Result {
-    write!(f, "\n  {lead} {}", site.raw)?;
+    match site.host.call {
+        Some(call) => write!(f, "\n  {lead} `{call}`{}", stream_of(site))?,
+        None => write!(f, "\n  {lead} {}", site.raw)?,
+    }
     site.frames
         .iter()
         .try_for_each(|frame| write!(f, "\n    {frame}"))?;
     site.place
         .iter()
-        .try_for_each(|place| write!(f, "\n    that {}", describe(place)))
+        .try_for_each(|place| write!(f, "\n    that {}", describe(place)))?;
+    let verb = site.host.call.map_or("launched", |_| "called");
+    write_host_stack(f, verb, &site.host.stack)?;
+    write_host_stack(f, "the buffer was allocated", &site.host.allocation)?;
+    write_host_stack(f, "the buffer was freed", &site.host.release)
 }
 
-fn summary(mistake: &Mistake) -> String {
+fn write_host_stack(f: &mut Formatter<'_>, event: &str, stack: &[HostFrame]) -> fmt::Result {
+    const SHOWN_FRAMES: usize = 8;
+    let Some((first, callers)) = stack.split_first() else {
+        return Ok(());
+    };
+    write!(f, "\n    {event} by {first}")?;
+    (callers.iter().take(SHOWN_FRAMES - 1))
+        .try_for_each(|frame| write!(f, "\n      called from {frame}"))
+}
+
+fn stream_of(site: &Site) -> String {
+    let stream = site
+        .host
+        .stream
+        .map(|stream| format!(" in stream {stream}"));
+    stream.unwrap_or_default()
+}
+
+pub(crate) fn summary(mistake: &Mistake) -> String {
     match *mistake {
         Mistake::OutOfBounds {
             access,
@@ -143,6 +182,20 @@ fn summary(mistake: &Mistake) -> String {
                 action(access, size)
             )
         }
+        Mistake::StreamRace {
+            access,
+            other_access,
+            ..
+        } => format!(
+            "{} of device memory races with another stream's {}; nothing orders the two",
+            access_name(access),
+            access_name(other_access)
+        ),
+        Mistake::Leak { bytes, .. } => match bytes {
+            Some(1) => "1 byte of device memory is never freed".to_owned(),
+            Some(bytes) => format!("{bytes} bytes of device memory are never freed"),
+            None => "memory from `malloc` in a kernel is never freed".to_owned(),
+        },
         Mistake::Uninitialized { memory, sink, .. } => {
             let memory = match memory {
                 AddressSpace::Lds => "LDS",
@@ -203,9 +256,9 @@ fn summary(mistake: &Mistake) -> String {
 }
 
 /// The words that lead up to the other site.
-fn role_of_other_site(mistake: &Mistake) -> &'static str {
+pub(crate) fn role_of_other_site(mistake: &Mistake) -> &'static str {
     match mistake {
-        Mistake::Race { .. } | Mistake::LaneRace { .. } => "the other access is by",
+        Mistake::Race { .. } | Mistake::LaneRace { .. } | Mistake::StreamRace { .. } => "the other access is by",
         Mistake::Uninitialized { .. }
         | Mistake::ValuePastEnd { .. }
         | Mistake::InactiveLane { .. } => "it was read by",
@@ -262,6 +315,7 @@ pub fn describe(place: &Place) -> String {
             format!("is byte {offset} of {parameter}, a buffer of {size} bytes")
         }
         Place::Variable { name, offset, size } => {
+            let name = shortened(name);
             format!("is byte {offset} of `{name}`, a variable of {size} bytes")
         }
         Place::Allocation {

@@ -13,11 +13,14 @@ use wavekit_formats::{CodeObject, KernelDescriptor};
 use wavekit_loader::{NamedRange, Program};
 
 use crate::lines::{Line, Lines};
+use crate::names::shortened;
 
 /// Turns addresses into names and lines.
 pub struct Symbolizer {
     /// What messages call the file.
     pub(crate) name: String,
+    /// The file that the code came from, if that is known.
+    pub path: Option<String>,
     /// Counts up through the process, since files may share a name and an address.
     pub(crate) number: u64,
     pub base: u64,
@@ -43,6 +46,7 @@ impl Symbolizer {
         let number = COUNT.fetch_add(1, Ordering::Relaxed);
         Symbolizer {
             name: name.to_owned(),
+            path: None,
             number,
             base,
             program,
@@ -74,7 +78,7 @@ impl Symbolizer {
         let function = self.function_at(pc)?;
         Some(format!(
             "`{}`+{:#x}",
-            demangled(&function.name),
+            shortened(&demangled(&function.name)),
             pc - self.base - function.offset
         ))
     }

@@ -1,6 +1,7 @@
 //! The emulator as a device. It owns no memory, so this maps host pages and lends them to it.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -13,10 +14,12 @@ use wavekit_emulator::{
 use wavekit_formats::{CodeObject, DispatchPacket};
 use wavekit_isa::{Processor, Setting, Target};
 use wavekit_loader::{Environment, Image, Kernel, Program};
-use wavekit_report::{Explainer, HEAP_TABLE_BYTES, Symbolizer};
+use wavekit_report::streams::{Accesses, LaunchAccesses};
+use wavekit_report::{Explainer, HEAP_TABLE_BYTES, Heap, Symbolizer};
 
 use super::{Backend, Code, Placement, Root, Step, Stop, Times};
-use crate::{Error, Fault, LaunchOptions, Stats};
+use crate::ordering::Ordering;
+use crate::{Error, Fault, Finding, LaunchOptions, Stats};
 
 const PAGE_SIZE: usize = 4096;
 /// Each allocation starts at a multiple of this, and at least this far from the last, so that
@@ -41,6 +44,9 @@ pub struct Emulated {
     emulator: Emulator,
     queue: u64,
     heap: u64,
+    /// The blocks in the heap, for the check `leaks`.
+    blocks: Heap,
+    ordering: Arc<Ordering>,
     state: Mutex<State>,
 }
 
@@ -83,6 +89,8 @@ impl Emulated {
         })?;
         let mut device = Emulated {
             target,
+            ordering: Ordering::new(emulator.memory().clone()),
+            blocks: Heap::default(),
             emulator,
             queue: 0,
             heap: 0,
@@ -294,6 +302,10 @@ impl Backend for Arc<Emulated> {
         Some(self.emulator.memory())
     }
 
+    fn ordering(&self) -> Option<&Arc<Ordering>> {
+        Some(&self.ordering)
+    }
+
     fn serve_heap(&self, address: u64, size: u64) -> u64 {
         if address != 0 {
             if self.state.lock().heap_blocks.remove(&address) {
@@ -321,12 +333,15 @@ impl Backend for Arc<Emulated> {
         let base = self.map(image.size() as usize, Access::ReadWrite, |memory, base| {
             image.write(memory, base)
         })?;
-        let symbolizer = Arc::new(Symbolizer::new(name, file, program.clone(), base));
+        let mut symbolizer = Symbolizer::new(name, file, program.clone(), base);
+        symbolizer.path = Path::new(name).is_file().then(|| name.to_owned());
+        let symbolizer = Arc::new(symbolizer);
         self.emulator
             .memory()
             .describe(base, Arc::new(symbolizer.contents(file)));
         Ok(Box::new(Loaded {
             device: self.clone(),
+            name: name.to_owned(),
             symbolizer,
             has_sramecc: self.has_sramecc_for(file.target()),
         }))
@@ -335,19 +350,53 @@ impl Backend for Arc<Emulated> {
 
 struct Loaded {
     device: Arc<Emulated>,
+    name: String,
     symbolizer: Arc<Symbolizer>,
     has_sramecc: bool,
 }
 
 impl Loaded {
+    /// Sets the checks of one step, and what they must know.
+    fn choose_checks(&self, step: &Step, options: &LaunchOptions, wanted: &mut Options) {
+        let symbol = &step.kernel.metadata.name;
+        let checks = (options.filter).checks_for(options.checks, symbol, &[&self.name]);
+        let Emulated {
+            blocks, emulator, ..
+        } = &*self.device;
+        let allocator = || blocks.allocator(&self.symbolizer, step.kernel, emulator.memory(), None);
+        wanted.checks = checks;
+        wanted.conventions = match wanted.checks {
+            Checks::NONE => Conventions::default(),
+            _ => Conventions {
+                allocator: checks.contains(Checks::LEAKS).then(allocator).flatten(),
+                ..(self.symbolizer).conventions(step.kernel, &step.launch.arguments)
+            },
+        };
+    }
+
+    /// The races of a dispatch with the work of other streams.
+    fn stream_races(&self, kernel: &Kernel, root: Root, outcome: &mut Outcome) -> Vec<Finding> {
+        let Some((turn, footprint)) = root.turn.zip(outcome.footprint.take()) else {
+            return Vec::new();
+        };
+        turn.compare(Accesses::Launch(LaunchAccesses {
+            footprint,
+            symbolizer: self.symbolizer.clone(),
+            kernel: kernel.index,
+            root: root.kernel.index,
+            arguments: root.arguments.to_vec(),
+        }))
+    }
+
     /// Why the launch failed, if it did.
     fn explain(
         &self,
         kernel: &Kernel,
         root: Root,
-        outcome: Outcome,
+        mut outcome: Outcome,
         checks: Checks,
     ) -> Option<Fault> {
+        let stream_races = self.stream_races(kernel, root, &mut outcome);
         let Outcome {
             mut fault,
             findings,
@@ -361,15 +410,12 @@ impl Loaded {
             arguments: root.arguments,
             memory,
         };
-        let findings = explainer.findings(findings, &mut fault, checks);
-        let failed = findings
-            .iter()
-            .map(|finding| finding.check())
-            .reduce(|a, b| a | b);
+        let mut findings = explainer.findings(findings, &mut fault, checks);
+        findings.extend(stream_races);
         let description = fault
             .as_ref()
             .map(ToString::to_string)
-            .or_else(|| Some(format!("the checks found mistakes: {}", failed?)))?;
+            .or_else(|| (!findings.is_empty()).then(|| Fault::describe(&findings)))?;
         let notes = fault
             .map(|fault| explainer.notes(&fault))
             .unwrap_or_default();
@@ -384,6 +430,11 @@ impl Loaded {
 impl Code for Loaded {
     fn base(&self) -> u64 {
         self.symbolizer.base
+    }
+
+    fn take_leaks(&self) -> Vec<Finding> {
+        self.device.blocks.forget_freed();
+        (self.device.blocks).take_leaks(|owner| std::ptr::eq(owner, &*self.symbolizer))
     }
 
     fn dispatch(
@@ -416,17 +467,13 @@ impl Code for Loaded {
             times,
             wave_instructions: 0,
             wave_cycles: 0,
-            failure: None,
+            to_explain: None,
         });
         // Launches that are watched run one by one, and so give the same findings each time.
         let is_watched = wanted.needs_observer();
         let mut first = 0;
         for together in steps.chunk_by(|_, next| !next.waits && !is_watched) {
-            if options.checks != Checks::NONE {
-                wanted.conventions = self
-                    .symbolizer
-                    .conventions(together[0].kernel, &together[0].launch.arguments);
-            }
+            self.choose_checks(&together[0], options, &mut wanted);
             let done = |index: usize, start, outcome: Outcome| {
                 let end = Instant::now();
                 if let Some(profile) = &options.profile {
@@ -437,9 +484,8 @@ impl Code for Loaded {
             self.device
                 .run(together, &wanted, &done)
                 .map_err(|error| (first, error.into()))?;
-            if let Some((index, outcome)) = progress.lock().failure.take()
-                && let Some(fault) =
-                    self.explain(steps[index].kernel, root, outcome, options.checks)
+            if let Some((index, outcome)) = progress.lock().to_explain.take()
+                && let Some(fault) = self.explain(steps[index].kernel, root, outcome, wanted.checks)
             {
                 return Err((index, Error::Fault(Box::new(fault)).into()));
             }
@@ -461,8 +507,8 @@ struct Progress<'a> {
     times: &'a mut [Times],
     wave_instructions: u64,
     wave_cycles: u64,
-    /// The first step with a fault or findings.
-    failure: Option<(usize, Outcome)>,
+    /// The first step with a fault, findings or a footprint.
+    to_explain: Option<(usize, Outcome)>,
 }
 
 impl Progress<'_> {
@@ -470,14 +516,15 @@ impl Progress<'_> {
         self.times[index] = Some(times);
         self.wave_instructions += outcome.wave_instructions;
         self.wave_cycles += outcome.usage.iter().map(|usage| usage.cycles).sum::<u64>();
-        let has_failed = outcome.fault.is_some() || !outcome.findings.is_empty();
-        if has_failed
+        let may_have_failed =
+            outcome.fault.is_some() || !outcome.findings.is_empty() || outcome.footprint.is_some();
+        if may_have_failed
             && self
-                .failure
+                .to_explain
                 .as_ref()
                 .is_none_or(|&(first, _)| index < first)
         {
-            self.failure = Some((index, outcome));
+            self.to_explain = Some((index, outcome));
         }
     }
 }

@@ -14,7 +14,8 @@ use wavekit_formats::CodeObject;
 use wavekit_isa::Target;
 use wavekit_loader::{Environment, Image, Kernel, Prepared, Program};
 
-use crate::{Error, LaunchOptions, Stats};
+use crate::ordering::{Ordering, Turn};
+use crate::{Error, Finding, LaunchOptions, Stats};
 
 /// Addresses are the device's. They are plain numbers, because kernels write them too, as when they
 /// enqueue others.
@@ -53,6 +54,11 @@ pub trait Backend: Send + Sync {
     /// The memory as running kernels see it, where the runtime must answer their calls to the host.
     /// HIP does that itself.
     fn live_memory(&self) -> Option<&Memory> {
+        None
+    }
+
+    /// The order among its streams, on a device that can find races between them.
+    fn ordering(&self) -> Option<&Arc<Ordering>> {
         None
     }
 
@@ -108,6 +114,8 @@ pub type Times = Option<Range<Instant>>;
 pub struct Root<'a> {
     pub kernel: &'a Kernel,
     pub arguments: &'a [u8],
+    /// Its place among the work of the streams, where the device keeps that.
+    pub turn: Option<&'a Turn>,
 }
 
 /// A code object on a device. Dropping it unloads it.
@@ -123,6 +131,11 @@ pub trait Code: Send + Sync {
         options: &LaunchOptions,
         times: &mut [Times],
     ) -> Result<Stats, (usize, Stop)>;
+
+    /// What its kernels have allocated under the check `leaks` and not freed. Each is given once.
+    fn take_leaks(&self) -> Vec<Finding> {
+        Vec::new()
+    }
 
     /// Refuses a launch that the device could not start.
     fn accept(&self, _kernel: &Kernel, _launch: &Prepared) -> Result<(), Error> {

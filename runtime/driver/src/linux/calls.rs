@@ -20,7 +20,7 @@ use libc::{DIR, FILE, dirent64, mode_t, sem_t};
 use parking_lot::Mutex;
 
 use super::kfd::Driver;
-pub use super::rocm::{agent_info, device_attribute, malloc, register_managed_variable};
+pub use super::rocm::{agent_info, device_attribute, register_managed_variable, reserve_packets};
 use super::system::memory_file;
 use super::topology::{self, FIRST_RENDER_MINOR, Topology};
 use crate::Settings;
@@ -36,19 +36,23 @@ macro_rules! interpose {
             drmOpenRender = drmOpenRender, drmClose = drmClose,
             amdgpu_device_initialize = amdgpu_device_initialize, amdgpu_device_deinitialize = amdgpu_device_deinitialize,
             amdgpu_device_get_fd = amdgpu_device_get_fd, amdgpu_get_marketing_name = amdgpu_get_marketing_name,
-            amdgpu_query_gpu_info = amdgpu_query_gpu_info, hipMalloc = malloc,
+            amdgpu_query_gpu_info = amdgpu_query_gpu_info, hsa_queue_add_write_index_screlease = reserve_packets,
             __hipRegisterManagedVar = register_managed_variable, hipDeviceGetAttribute = device_attribute,
             hsa_agent_get_info = agent_info
         );
+        $crate::with_hip_functions!(wavekit_driver::interpose);
+        std::arch::global_asm!(".pushsection .init_array, \"aw\"; .balign 8; .quad {}; .popsection", sym $crate::calls::on_load);
     };
-    ($($symbol:ident = $function:ident),+) => { $(
+    ($($symbol:ident = $function:ident),+) => { $($crate::interpose!(@jump $symbol, calls::$function);)+ };
+    ($($symbol:ident $parameters:tt => $meaning:expr;)+) => { $($crate::interpose!(@jump $symbol, hip::$symbol);)+ };
+    (@jump $symbol:ident, $module:ident::$function:ident) => {
         std::arch::global_asm!(
             concat!(".globl ", stringify!($symbol)),
             concat!(".type ", stringify!($symbol), ", @function"),
             concat!(stringify!($symbol), ": jmp {}"),
-            sym $crate::calls::$function,
+            sym $crate::$module::$function,
         );
-    )+ };
+    };
 }
 
 /// Calls the function that the program would have got without us.
@@ -70,6 +74,31 @@ macro_rules! next {
 /// Without them there is no GPU.
 static SETTINGS: LazyLock<Option<Settings>> =
     LazyLock::new(|| Settings::parse(&std::env::var(Settings::VARIABLE).ok()?));
+
+pub(super) fn settings() -> Option<&'static Settings> {
+    SETTINGS.as_ref()
+}
+
+unsafe extern "C" {
+    /// glibc's `atexit`, without a tie to the library that calls it.
+    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+}
+
+/// A handler that is registered this early runs after the program's destructors, which may still
+/// launch kernels and free memory.
+pub extern "C" fn on_load() {
+    // SAFETY: the handler's library is never unloaded.
+    unsafe { on_exit(finish, ptr::null_mut()) };
+}
+
+extern "C" fn finish(_status: c_int, _argument: *mut c_void) {
+    // A forked child has its parent's handler, but not its driver.
+    if Driver::current().is_some_and(|driver| !driver.machine.reporter.finish()) {
+        // SAFETY: glibc lets a handler call this. The other handlers still run, and the last status
+        // counts.
+        unsafe { libc::exit(1) };
+    }
+}
 
 static TOPOLOGY: LazyLock<Option<Topology>> = LazyLock::new(|| {
     // SAFETY: these only read figures.
@@ -102,7 +131,7 @@ fn open_device() -> io::Result<c_int> {
 }
 
 fn open_render_node(minor: Option<u32>) -> io::Result<c_int> {
-    let gpus = SETTINGS.map_or(0, |settings| settings.gpus);
+    let gpus = settings().map_or(0, |settings| settings.gpus);
     minor
         .filter(|minor| minor.wrapping_sub(FIRST_RENDER_MINOR) < gpus)
         .ok_or_else(not_found)
@@ -370,7 +399,7 @@ pub unsafe extern "C" fn amdgpu_query_gpu_info(_device: usize, info: *mut [u32; 
     const FAMILY: usize = 3;
     const COUNTER_KILOHERTZ: usize = 18;
     let mut words = [0; 104];
-    words[FAMILY] = SETTINGS.map_or(0, |settings| topology::family(settings.processor));
+    words[FAMILY] = settings().map_or(0, |settings| topology::family(settings.target.processor()));
     words[COUNTER_KILOHERTZ] = 1_000_000;
     // SAFETY: it is the caller's record, which has this size.
     unsafe { info.write(words) };

@@ -10,10 +10,11 @@ use std::ffi::{CStr, OsStr};
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use wavekit_emulator::{Checks, Memory};
+use wavekit_emulator::Memory;
 use wavekit_formats::{CodeObject, KernelDescriptor, metadata};
 use wavekit_loader::{Kernel, Program};
 use wavekit_report::Symbolizer;
@@ -30,7 +31,7 @@ const LONGEST_URI: usize = 16 << 10;
 const NAME: &str = "its code object";
 
 pub struct CodeObjects {
-    settings: Settings,
+    settings: &'static Settings,
     allocations: Arc<Allocations>,
     /// By the address of a kernel's code.
     known: Mutex<HashMap<u64, Option<Found>>>,
@@ -59,9 +60,9 @@ fn entries(symbolizer: &Symbolizer) -> impl DoubleEndedIterator<Item = (u64, usi
 }
 
 impl CodeObjects {
-    pub fn new(settings: &Settings, allocations: Arc<Allocations>) -> CodeObjects {
+    pub fn new(settings: &'static Settings, allocations: Arc<Allocations>) -> CodeObjects {
         CodeObjects {
-            settings: *settings,
+            settings,
             allocations,
             known: Mutex::default(),
         }
@@ -76,7 +77,7 @@ impl CodeObjects {
     pub fn find(&self, device: &Memory, address: u64) -> Option<Found> {
         let mut bytes = [0; KernelDescriptor::SIZE];
         device.read(address, &mut bytes).ok()?;
-        let descriptor = KernelDescriptor::from_bytes(&bytes, self.settings.processor.into());
+        let descriptor = KernelDescriptor::from_bytes(&bytes, self.settings.target);
         let entry = address.wrapping_add_signed(descriptor.entry_offset);
         let mut known = self.known.lock();
         if !known.contains_key(&entry)
@@ -101,13 +102,12 @@ impl CodeObjects {
         let read = || {
             let mut text = vec![0; LONGEST_URI];
             process.read_at(&mut text, uri).ok()?;
-            let bytes = fetch(
-                CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?,
-                &process,
-            )?;
+            let uri = CStr::from_bytes_until_nul(&text).ok()?.to_str().ok()?;
+            let bytes = fetch(uri, &process)?;
             let file = CodeObject::parse(&bytes).ok()?;
-            let symbolizer =
+            let mut symbolizer =
                 Symbolizer::new(NAME, &file, Arc::new(Program::read(&file).ok()?), base);
+            symbolizer.path = path_in(uri).map(|path| path.display().to_string());
             entries(&symbolizer).find(|&(known, _)| known == entry)?;
             device.describe(entry, Arc::new(symbolizer.contents(&file)));
             Some(symbolizer)
@@ -123,9 +123,9 @@ impl CodeObjects {
         address: u64,
         descriptor: KernelDescriptor,
     ) -> Option<Symbolizer> {
-        // ROCr's own kernels are in no listed code object. That shows only while the checks keep
-        // allocations apart.
-        if self.settings.checks == Checks::NONE || !self.allocations.holds_both(base, address) {
+        // ROCr's own kernels are in no listed code object. That shows only while allocations are
+        // kept apart.
+        if !self.settings.watches() || !self.allocations.holds_both(base, address) {
             return None;
         }
         let descriptor = KernelDescriptor {
@@ -207,16 +207,20 @@ fn real_program(path: &OsStr) -> &OsStr {
     )
 }
 
+/// The file that a URI names, unless it names memory.
+fn path_in(uri: &str) -> Option<PathBuf> {
+    let place = uri.split_once("#offset=").map_or(uri, |(place, _)| place);
+    let path = Vec::from_iter(percent_encoding::percent_decode_str(
+        place.strip_prefix("file://")?,
+    ));
+    Some(real_program(OsStr::from_bytes(&path)).into())
+}
+
 /// Reads `file://PATH#offset=N&size=N` or `memory://PID#offset=0xN&size=N`. A file may lack the
 /// range.
 fn fetch(uri: &str, memory: &File) -> Option<Vec<u8>> {
-    let (place, range) = uri.split_once("#offset=").unzip();
-    let path = place
-        .unwrap_or(uri)
-        .strip_prefix("file://")
-        .map(percent_encoding::percent_decode_str);
-    let path: Option<Vec<u8>> = path.map(Iterator::collect);
-    let path = path.as_deref().map(OsStr::from_bytes).map(real_program);
+    let path = path_in(uri);
+    let range = uri.split_once("#offset=").map(|(_, range)| range);
     let Some((offset, size)) = range.and_then(|range| range.split_once("&size=")) else {
         return std::fs::read(path?).ok();
     };

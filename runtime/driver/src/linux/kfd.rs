@@ -33,7 +33,7 @@ static CURRENT: AtomicPtr<Driver> = AtomicPtr::new(std::ptr::null_mut());
 impl Driver {
     /// A descriptor for `/dev/kfd` or a render node. Both are the file behind all device memory, so
     /// `mmap` just works.
-    pub fn open(settings: &Settings) -> io::Result<File> {
+    pub fn open(settings: &'static Settings) -> io::Result<File> {
         let seen = CURRENT.load(Ordering::Acquire);
         if Driver::current().is_none() {
             let new = Box::into_raw(Box::new(Driver::new(settings)?));
@@ -55,7 +55,7 @@ impl Driver {
             .filter(|driver| driver.process == std::process::id())
     }
 
-    fn new(settings: &Settings) -> io::Result<Driver> {
+    fn new(settings: &'static Settings) -> io::Result<Driver> {
         Ok(Driver {
             machine: Machine::new(settings)?,
             queues: Mutex::default(),
@@ -184,6 +184,13 @@ impl Driver {
             _ => return Err(invalid()),
         }
         Ok(())
+    }
+
+    /// Whether every queue has retired all of its packets.
+    pub fn is_idle(&self) -> bool {
+        let queues = self.queues.lock();
+        queues.values().for_each(Queue::wake_if_rung);
+        queues.values().all(Queue::is_idle)
     }
 
     fn gpu(&self, id: u32) -> io::Result<usize> {

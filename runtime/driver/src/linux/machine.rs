@@ -7,6 +7,7 @@ use std::time::Instant;
 use wavekit_emulator::Emulator;
 
 use super::events::Events;
+use super::host::Host;
 use super::memory::Allocations;
 use super::report::Reporter;
 use super::system::invalid;
@@ -15,28 +16,31 @@ use crate::Settings;
 pub const TICKS_PER_SECOND: u64 = 1_000_000_000;
 
 pub struct Machine {
-    pub settings: Settings,
+    pub settings: &'static Settings,
     pub gpus: Vec<Emulator>,
     pub events: Arc<Events>,
     pub memory: Arc<Allocations>,
+    pub host: Arc<Host>,
     pub reporter: Reporter,
     start: Instant,
 }
 
 impl Machine {
-    pub fn new(settings: &Settings) -> io::Result<Machine> {
+    pub fn new(settings: &'static Settings) -> io::Result<Machine> {
         let events = Arc::new(Events::default());
         let memory = Arc::new(Allocations::new(settings.gpus as usize)?);
         let gpu = |_| {
-            let emulator = Emulator::new(settings.processor).map_err(|_| invalid())?;
+            let emulator = Emulator::new(settings.target.processor()).map_err(|_| invalid())?;
             let events = events.clone();
             Ok(emulator.with_interrupts(Arc::new(move |m0| events.interrupt(m0))))
         };
+        let host = Arc::<Host>::default();
         Ok(Machine {
-            settings: *settings,
+            settings,
             gpus: (0..settings.gpus).map(gpu).collect::<io::Result<_>>()?,
             events,
-            reporter: Reporter::new(settings, memory.clone()),
+            reporter: Reporter::new(settings, memory.clone(), host.clone()),
+            host,
             memory,
             start: Instant::now(),
         })

@@ -27,12 +27,12 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use wavekit_emulator::{Checks, Dispatch, Emulator, FaultKind, Options, Unmapped};
+use wavekit_emulator::{Dispatch, Emulator, FaultKind, Options, Unmapped};
 use wavekit_formats::{DispatchPacket, KernelDescriptor};
-use wavekit_isa::Target;
 
 use super::abi::{CreateQueue, MemoryFault};
 use super::machine::Machine;
+use super::report::Dispatched;
 use super::system::print_error;
 use super::topology;
 
@@ -90,6 +90,8 @@ struct Shared {
     doorbell: &'static AtomicU64,
     /// The highest that it has been, plus 1.
     rung: AtomicU64,
+    /// The number of packets that it has finished.
+    retired: AtomicU64,
     is_paused: AtomicBool,
     is_stopped: Arc<AtomicBool>,
 }
@@ -105,12 +107,12 @@ impl Queue {
         let shared = Arc::new(Shared {
             doorbell,
             rung: 0.into(),
+            retired: 0.into(),
             is_paused: false.into(),
             is_stopped: Arc::default(),
         });
         let options = Options {
             has_sramecc: machine.settings.has_sramecc,
-            checks: machine.settings.checks,
             seed: machine.settings.seed,
             threads: machine.settings.threads,
             cancel: Some(shared.is_stopped.clone()),
@@ -143,6 +145,20 @@ impl Queue {
         {
             self.thread.thread().unpark();
         }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        let Shared {
+            doorbell,
+            rung,
+            retired,
+            ..
+        } = &*self.shared;
+        let written = doorbell
+            .load(Ordering::Relaxed)
+            .wrapping_add(1)
+            .max(rung.load(Ordering::Relaxed));
+        written <= retired.load(Ordering::Acquire) || self.thread.is_finished()
     }
 
     pub fn set_paused(&self, is_paused: bool) {
@@ -284,7 +300,7 @@ impl CommandProcessor {
         let [kind, _fences, vendor_kind, ..] = bytes;
         match (kind, vendor_kind) {
             (DISPATCH, _) => {
-                let limit = if self.options.needs_observer() {
+                let limit = if self.options.needs_observer() || self.machine.reporter.prepares() {
                     1
                 } else {
                     u64::from(slots)
@@ -352,6 +368,7 @@ impl CommandProcessor {
         let [first_word, .., completion_signal]: [u64; 8] =
             bytemuck::cast(self.read::<{ DispatchPacket::SIZE }>(address)?);
         let memory = self.gpu.memory();
+        self.machine.host.retire_packet(self.record, index);
         let invalidated = first_word & !HEADER_MASK | u64::from(INVALID);
         memory.with_word(address, |word| word.store(invalidated, Ordering::Release))?;
         memory.with_word(self.record + READ_INDEX_AT, |word| {
@@ -366,31 +383,34 @@ impl CommandProcessor {
                 _ = value.fetch_sub(1, Ordering::AcqRel)
             })?;
         }
+        self.shared.retired.store(index + 1, Ordering::Release);
         Ok(())
     }
 
     fn dispatch(&mut self, dispatches: &[Dispatch]) -> Result<(), End> {
         let read = |dispatch: &Dispatch| {
-            Ok(DispatchPacket::from_bytes(
-                &self.read(dispatch.packet_address)?,
-            ))
+            Ok(Dispatched {
+                memory: self.gpu.memory(),
+                packet: DispatchPacket::from_bytes(&self.read(dispatch.packet_address)?),
+                submission: self.machine.host.submission_of(self.record, dispatch.id),
+            })
         };
         let packets = dispatches
             .iter()
             .map(read)
             .collect::<Result<Vec<_>, End>>()?;
         let first = &packets[0];
-        let is_borrowed = self.take_scratch(first)?;
-        if self.options.checks != Checks::NONE {
-            self.options.conventions = self.machine.reporter.prepare(self.gpu.memory(), first);
-        }
+        let is_borrowed = self.take_scratch(&first.packet)?;
         let reporter = &self.machine.reporter;
-        let memory = self.gpu.memory();
+        if reporter.prepares() {
+            reporter.prepare(first, &mut self.options);
+        }
+        let checks = self.options.checks;
         let fault = OnceLock::new();
         self.gpu
-            .run_together(dispatches, &self.options, &|index, _, outcome| {
+            .run_together(dispatches, &self.options, &|index, start, outcome| {
                 if fault.get().is_none()
-                    && let Err(kind) = reporter.report(memory, &packets[index], outcome)
+                    && let Err(kind) = reporter.report(&packets[index], checks, start, outcome)
                 {
                     _ = fault.set(kind);
                 }
@@ -423,7 +443,7 @@ impl CommandProcessor {
         if packet.private_segment_size == 0 {
             return Ok((0, false));
         }
-        let target = Target::new(self.machine.settings.processor);
+        let target = self.machine.settings.target;
         let is_wave32 = KernelDescriptor::from_bytes(&self.read(packet.kernel_object)?, target)
             .wavefront_size32;
         Ok((

@@ -1,46 +1,73 @@
-//! Says which kernel faulted or failed a check, and where.
+//! Chooses the checks of each dispatch, and says which kernel faulted or failed one, and where.
 
-use std::ffi::{c_int, c_void};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use parking_lot::Mutex;
-use wavekit_emulator::{Checks, Conventions, FaultKind, Memory, Outcome};
+use wavekit_emulator::{Checks, Conventions, Counting, Fault, FaultKind, Memory, Options, Outcome};
 use wavekit_formats::DispatchPacket;
 use wavekit_loader::{Kernel, MAX_ARGUMENT_BYTES};
-use wavekit_report::{Explainer, Finding, demangled};
+use wavekit_report::streams::{Accesses, LaunchAccesses};
+use wavekit_report::{Explainer, Finding, Heap, HostStack, demangled, shortened};
 
-use super::code_objects::CodeObjects;
+use super::code_objects::{CodeObjects, Found};
+use super::findings::Findings;
+use super::host::{Host, Submission};
+use super::measurements::Measurements;
 use super::memory::Allocations;
 use super::system::{exit_with_error, print, print_error};
 use crate::Settings;
 
-unsafe extern "C" {
-    /// glibc's `atexit` with an argument.
-    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
-}
-
 pub struct Reporter {
-    checks: Checks,
+    settings: &'static Settings,
+    host: Arc<Host>,
     code_objects: CodeObjects,
-    /// Of the whole process, which has this id.
-    findings: Mutex<Vec<Finding>>,
-    process: u32,
+    pub heap: Heap,
+    findings: Mutex<Findings>,
+    measurements: Measurements,
+    has_checked: AtomicBool,
+    has_ignored: AtomicBool,
 }
 
-fn arguments_of(memory: &Memory, packet: &DispatchPacket, kernel: &Kernel) -> Vec<u8> {
-    let mut arguments =
-        vec![0; u64::from(kernel.metadata.kernarg_segment_size).min(MAX_ARGUMENT_BYTES) as usize];
-    _ = memory.read(packet.kernarg_address, &mut arguments);
-    arguments
+/// A packet that a queue runs.
+pub struct Dispatched<'a> {
+    pub memory: &'a Memory,
+    pub packet: DispatchPacket,
+    pub submission: Option<Arc<Submission>>,
+}
+
+impl Dispatched<'_> {
+    fn arguments(&self, kernel: &Kernel) -> Vec<u8> {
+        let size = u64::from(kernel.metadata.kernarg_segment_size).min(MAX_ARGUMENT_BYTES);
+        let mut arguments = vec![0; size as usize];
+        _ = self
+            .memory
+            .read(self.packet.kernarg_address, &mut arguments);
+        arguments
+    }
+}
+
+/// HIP's own kernels may copy what was never written, and are not the program's to fix.
+fn is_of_hip(kernel: &Kernel) -> bool {
+    kernel.metadata.name.starts_with("__amd_rocclr_")
 }
 
 impl Reporter {
-    pub fn new(settings: &Settings, allocations: Arc<Allocations>) -> Reporter {
+    pub fn new(
+        settings: &'static Settings,
+        allocations: Arc<Allocations>,
+        host: Arc<Host>,
+    ) -> Reporter {
         Reporter {
-            checks: settings.checks,
+            settings,
+            host,
             code_objects: CodeObjects::new(settings, allocations),
-            findings: Mutex::default(),
-            process: std::process::id(),
+            heap: Heap::default(),
+            findings: Mutex::new(Findings::new(&settings.outputs)),
+            measurements: Measurements::new(settings),
+            has_checked: false.into(),
+            has_ignored: false.into(),
         }
     }
 
@@ -48,119 +75,200 @@ impl Reporter {
         self.code_objects.forget();
     }
 
-    /// Tells the checks where the variables of the kernel's code object lie, and gives what else
-    /// they must know of it.
-    pub fn prepare(&self, memory: &Memory, packet: &DispatchPacket) -> Conventions {
-        let Some(found) = self.code_objects.find(memory, packet.kernel_object) else {
-            return Conventions::default();
-        };
-        let kernel = found.kernel();
-        (found.symbolizer).conventions(kernel, &arguments_of(memory, packet, kernel))
+    /// Whether the options differ from one dispatch to the next.
+    pub fn prepares(&self) -> bool {
+        self.settings.checks != Checks::NONE || self.measurements.counting() != Counting::Nothing
     }
 
-    /// Prints what is new, and gives any fault that the runtime must hear of.
+    /// Sets the checks of a dispatch. It also tells them where the variables of the kernel's code
+    /// object lie, and what else they must know of it.
+    pub fn prepare(&self, dispatched: &Dispatched, options: &mut Options) {
+        let found = self
+            .code_objects
+            .find(dispatched.memory, dispatched.packet.kernel_object);
+        let Some(found) = found.filter(|found| !is_of_hip(found.kernel())) else {
+            // A copy must carry along which bytes are unwritten.
+            options.checks = self.settings.checks & Checks::UNINIT;
+            options.conventions = Conventions::default();
+            options.counting = Counting::Nothing;
+            return;
+        };
+        let kernel = found.kernel();
+        let checks = self.checks_for(&found, dispatched.submission.as_deref());
+        let stack = (dispatched.submission.as_ref())
+            .map(|launch| launch.stack.clone() as Arc<dyn HostStack>);
+        let allocator =
+            || (self.heap).allocator(&found.symbolizer, kernel, dispatched.memory, stack);
+        options.counting = self.measurements.counting();
+        options.checks = checks;
+        options.conventions = Conventions {
+            allocator: checks.contains(Checks::LEAKS).then(allocator).flatten(),
+            ..(found.symbolizer).conventions(kernel, &dispatched.arguments(kernel))
+        };
+    }
+
+    /// A kernel belongs to the file that holds its code, and to the one whose code launches it.
+    fn checks_for(&self, found: &Found, submission: Option<&Submission>) -> Checks {
+        let Settings { checks, filter, .. } = self.settings;
+        if filter.is_empty() || *checks == Checks::NONE {
+            return *checks;
+        }
+        let caller = submission.and_then(|launch| launch.stack.caller());
+        let files = Vec::from_iter(
+            found
+                .symbolizer
+                .path
+                .iter()
+                .chain(&caller)
+                .map(String::as_str),
+        );
+        let chosen = filter.checks_for(*checks, &found.kernel().metadata.name, &files);
+        let seen = if chosen == Checks::NONE {
+            &self.has_ignored
+        } else {
+            &self.has_checked
+        };
+        seen.store(true, Ordering::Relaxed);
+        chosen
+    }
+
+    /// Prints what is new, and gives any fault that the runtime must hear of. `checks` are those that
+    /// the dispatch ran with.
     pub fn report(
-        &'static self,
-        memory: &Memory,
-        packet: &DispatchPacket,
+        &self,
+        dispatched: &Dispatched,
+        checks: Checks,
+        start: Instant,
         outcome: Outcome,
     ) -> Result<(), FaultKind> {
-        let result = outcome
-            .fault
-            .as_ref()
-            .map_or(Ok(()), |fault| Err(fault.kind.clone()));
-        if result == Err(FaultKind::Cancelled) || result.is_ok() && outcome.findings.is_empty() {
+        let times = start..Instant::now();
+        let result = (outcome.fault.as_ref()).map_or(Ok(()), |fault| Err(fault.kind.clone()));
+        if result == Err(FaultKind::Cancelled) || result.is_ok() && !self.settings.watches() {
             return result;
         }
-        if let Some(found) = self.code_objects.find(memory, packet.kernel_object) {
-            let symbolizer = &found.symbolizer;
-            let kernel = found.kernel();
-            let arguments = &arguments_of(memory, packet, kernel);
-            self.explain(
-                &Explainer {
-                    symbolizer,
-                    kernel,
-                    root: kernel,
-                    arguments,
-                    memory,
-                },
-                outcome,
-            );
+        if let Some(found) = self
+            .code_objects
+            .find(dispatched.memory, dispatched.packet.kernel_object)
+        {
+            if self.settings.measures() && !is_of_hip(found.kernel()) {
+                self.measurements
+                    .add(&found, &dispatched.packet, times, &outcome);
+            }
+            self.explain(&found, dispatched, checks, outcome);
         } else if let Some(fault) = outcome.fault {
             print_error(&format!(
                 "a kernel without a name, such as ROCr's copy and fill kernels: {fault}"
             ));
         }
-        if let Err(FaultKind::OutOfMemory(_)) = result {
+        // The runtime may abort the program after a fault, before the summary.
+        if let Err(kind) = &result
+            && (!self.conclude() || matches!(kind, FaultKind::OutOfMemory(_)))
+        {
             exit_with_error()
-        } else {
-            result
         }
+        result
     }
 
-    /// A fault after any finding ends the program here, since the runtime would abort it before the
-    /// summary.
-    fn explain(
-        &'static self,
-        explainer: &Explainer,
-        Outcome {
+    fn explain(&self, found: &Found, dispatched: &Dispatched, checks: Checks, outcome: Outcome) {
+        let Outcome {
             mut fault,
             mut findings,
+            footprint,
             ..
-        }: Outcome,
-    ) {
-        let name = &explainer.kernel.metadata.name;
-        let has_faulted = fault.is_some();
-        // HIP's own kernels may copy what was never written, and are not the program's to fix.
-        if name.starts_with("__amd_rocclr_") {
+        } = outcome;
+        let kernel = found.kernel();
+        let explainer = Explainer {
+            symbolizer: &found.symbolizer,
+            kernel,
+            root: kernel,
+            arguments: &dispatched.arguments(kernel),
+            memory: dispatched.memory,
+        };
+        if is_of_hip(kernel) {
             findings.clear();
+        } else if self.settings.checks.contains(Checks::LEAKS)
+            && found
+                .symbolizer
+                .heap_table(kernel, explainer.arguments)
+                .is_some()
+        {
+            // By the end of the program, HIP may have given the heap back.
+            self.heap.forget_freed();
         }
-        let mut known = self.findings.lock();
-        for finding in explainer.findings(findings, &mut fault, self.checks) {
-            if known.is_empty() {
-                // SAFETY: the handler's library is never unloaded, and its argument never freed.
-                unsafe { on_exit(fail_at_exit, std::ptr::from_ref(self).cast_mut().cast()) };
+        let submission = dispatched.submission.as_deref();
+        let mut findings = explainer.findings(findings, &mut fault, checks);
+        if let Some((submission, footprint)) = submission.zip(footprint) {
+            let accesses = Accesses::Launch(LaunchAccesses {
+                footprint,
+                symbolizer: found.symbolizer.clone(),
+                kernel: kernel.index,
+                root: kernel.index,
+                arguments: explainer.arguments.to_vec(),
+            });
+            findings.extend(self.host.compare(submission, accesses, dispatched.memory));
+        }
+        self.add(findings, submission);
+        fault.inspect(|fault| print_fault(&explainer, fault, submission));
+    }
+
+    /// Prints those that are new, with the host's stacks, and counts the others.
+    pub fn add(&self, findings: Vec<Finding>, launch: Option<&Submission>) {
+        for mut finding in findings {
+            // Naming a stack takes the dynamic loader's lock, so ours is not held meanwhile.
+            if !finding.is_among(&self.findings.lock().list) {
+                launch.inspect(|launch| finding.set_launch_stack(|| launch.stack.frames()));
+                finding.set_buffer_stacks(|address| self.host.buffer_stacks(address));
             }
             let text = format!("{finding}\n");
-            if finding.add_to(&mut known) {
+            let mut known = self.findings.lock();
+            if finding.add_to(&mut known.list) {
                 print(&text);
+                // The program may never reach its end.
+                known.write();
             }
         }
-        if let Some(fault) = &fault {
-            let notes = String::from_iter(
-                explainer
-                    .notes(fault)
-                    .iter()
-                    .map(|note| format!("\n  note: {note}")),
+    }
+
+    /// The program has ended. Says whether all is well.
+    pub fn finish(&self) -> bool {
+        if self.settings.checks.contains(Checks::LEAKS) {
+            self.add(self.host.leaks(&self.settings.filter), None);
+            self.add(self.heap.take_leaks(|_| true), None);
+        }
+        if self.has_ignored.load(Ordering::Relaxed) && !self.has_checked.load(Ordering::Relaxed) {
+            print(
+                "wavekit: warning: the filter ignores every kernel that ran, so none was checked",
             );
-            print_error(&format!("kernel `{}`: {fault}{notes}", demangled(name)));
         }
-        if has_faulted && !known.is_empty() {
-            summarise(&known);
-            exit_with_error();
+        self.conclude()
+    }
+
+    /// Writes the files and the summary. Says whether all is well.
+    fn conclude(&self) -> bool {
+        let is_written = self.measurements.write();
+        let mut findings = self.findings.lock();
+        if !findings.list.is_empty() {
+            findings.write();
+            findings.summarise();
         }
+        is_written && findings.list.is_empty()
     }
 }
 
-fn summarise(findings: &[Finding]) {
-    let checks = findings
-        .iter()
-        .fold(Checks::NONE, |all, finding| all | finding.check());
-    let count: u64 = findings.iter().map(Finding::count).sum();
-    print_error(&format!(
-        "the checks found mistakes: {checks} ({} reported, {count} with their repeats)",
-        findings.len()
-    ));
-}
-
-extern "C" fn fail_at_exit(_status: c_int, reporter: *mut c_void) {
-    // SAFETY: it was registered with a reporter that is never freed.
-    let reporter = unsafe { &*reporter.cast::<Reporter>() };
-    // A forked child has its parent's handler, but is not to blame for its findings.
-    if reporter.process == std::process::id() {
-        summarise(&reporter.findings.lock());
-        // SAFETY: glibc lets a handler call this. The other handlers still run, and the last status
-        // counts.
-        unsafe { libc::exit(1) };
-    }
+fn print_fault(explainer: &Explainer, fault: &Fault, launch: Option<&Submission>) {
+    let mut notes = explainer.notes(fault);
+    let frames = launch
+        .map(|launch| launch.stack.frames())
+        .unwrap_or_default();
+    let leads = ["launched by"]
+        .into_iter()
+        .chain(std::iter::repeat("called from"));
+    notes.extend(
+        leads
+            .zip(frames)
+            .map(|(lead, frame)| format!("{lead} {frame}")),
+    );
+    let notes = String::from_iter(notes.iter().map(|note| format!("\n  note: {note}")));
+    let name = demangled(&explainer.kernel.metadata.name);
+    print_error(&format!("kernel `{}`: {fault}{notes}", shortened(&name)));
 }

@@ -2,11 +2,12 @@
 //! learn or say.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::OnceLock;
 
-use super::kfd::Driver;
+use super::follow::note_packets;
 use super::memory::MANAGED_VARIABLES;
 
-const HIP: &[&CStr] = &[
+pub const HIP: &[&CStr] = &[
     c"libamdhip64.so",
     c"libamdhip64.so.7",
     c"libamdhip64.so.6",
@@ -14,7 +15,7 @@ const HIP: &[&CStr] = &[
 ];
 const ROCR: &[&CStr] = &[c"libhsa-runtime64.so.1"];
 
-const HIP_NOT_FOUND: c_int = 500;
+pub const HIP_NOT_FOUND: c_int = 500;
 const HSA_NOT_INITIALIZED: c_int = 0x100b;
 
 /// The function that the program would have got without us. A library that was opened privately is
@@ -22,7 +23,7 @@ const HSA_NOT_INITIALIZED: c_int = 0x100b;
 ///
 /// # Safety
 /// `Function` is a function pointer with the signature of `name`.
-unsafe fn original<Function>(libraries: &[&CStr], name: &CStr) -> Option<Function> {
+pub unsafe fn original<Function>(libraries: &[&CStr], name: &CStr) -> Option<Function> {
     // SAFETY: this loads nothing, and the caller vouches for the signature.
     unsafe {
         let loaded = libraries
@@ -38,26 +39,22 @@ unsafe fn original<Function>(libraries: &[&CStr], name: &CStr) -> Option<Functio
     }
 }
 
-/// Only HIP knows the exact size of a buffer. The driver is asked for whole pages.
+/// HIP reserves its packets with this, on the thread of the call that they belong to.
 ///
 /// # Safety
-/// As for HIP's own.
-pub unsafe extern "C" fn malloc(pointer: *mut *mut c_void, size: usize) -> c_int {
-    type Function = unsafe extern "C" fn(*mut *mut c_void, usize) -> c_int;
-    // SAFETY: it has this signature in every HIP, and the arguments are the caller's own.
-    let status = unsafe {
-        original::<Function>(HIP, c"hipMalloc")
-            .map_or(HIP_NOT_FOUND, |malloc| malloc(pointer, size))
-    };
-    if let (0, Some(driver)) = (status, Driver::current()) {
-        // SAFETY: HIP has just written it.
-        let address = unsafe { pointer.read() }.addr() as u64;
-        let machine = &driver.machine;
-        machine
-            .memory
-            .describe(address, size as u64, machine.settings.checks, &machine.gpus);
-    }
-    status
+/// As for ROCr's own.
+pub unsafe extern "C" fn reserve_packets(queue: u64, count: u64) -> u64 {
+    type Function = unsafe extern "C" fn(u64, u64) -> u64;
+    static FUNCTION: OnceLock<Function> = OnceLock::new();
+    let reserve = FUNCTION.get_or_init(|| {
+        // SAFETY: it has this signature in every ROCr.
+        unsafe { original(ROCR, c"hsa_queue_add_write_index_screlease") }
+            .expect("the queue is ROCr's")
+    });
+    // SAFETY: the arguments are the caller's own.
+    let first = unsafe { reserve(queue, count) };
+    note_packets(queue, first, count);
+    first
 }
 
 /// HIP 7 puts such a variable in plain host memory, and gives kernels its host address. That takes
@@ -128,7 +125,7 @@ pub unsafe extern "C" fn agent_info(agent: u64, attribute: c_int, value: *mut c_
 fn is_hip_5() -> bool {
     // SAFETY: it is not called.
     let has = |name| unsafe { original::<unsafe extern "C" fn()>(HIP, name) }.is_some();
-    has(c"hipMalloc") && !has(c"hipGetDevicePropertiesR0600")
+    has(c"hipInit") && !has(c"hipGetDevicePropertiesR0600")
 }
 
 /// HIP 7 does not ask ROCr whether there are images, and goes by the processor's name.

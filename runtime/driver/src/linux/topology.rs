@@ -75,7 +75,7 @@ impl Topology {
     }
 
     fn add_gpu(&mut self, settings: &Settings, index: usize) {
-        let processor = settings.processor;
+        let processor = settings.target.processor();
         let node = index as u64 + 1;
         let is_rdna = processor.has(Features::WAVE32);
         let simds = if is_rdna { 2 } else { 4 };

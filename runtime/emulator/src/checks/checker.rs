@@ -1,5 +1,6 @@
 //! One thread's observer, which hands what it sees to each check.
 
+use super::allocator::HeapCalls;
 use super::barriers::{Barriers, WavePath};
 use super::batches::Batch;
 use super::facts::{Effect, InstFacts};
@@ -58,6 +59,7 @@ pub struct Checker<'a> {
     /// If cycles are counted.
     clocks: Vec<Clock>,
     fills: Fills,
+    heap_calls: HeapCalls,
     barriers: Barriers,
     races: Races,
     uninit: Uninit,
@@ -97,6 +99,7 @@ impl<'a> Checker<'a> {
             shuffles: Vec::new(),
             clocks: Vec::new(),
             fills: Fills::default(),
+            heap_calls: HeapCalls::default(),
             barriers: Barriers::default(),
             races: Races::default(),
             uninit: Uninit::default(),
@@ -399,6 +402,10 @@ impl Observer for Checker<'_> {
                 .pop_if(|call| *call + CALL_BYTES == context.wave.pc);
         } else if path.callers.len() < MOST_CALLERS {
             path.callers.push(pc);
+        }
+        if let Some(allocator) = &self.plan.conventions.allocator {
+            let group = (self.plan.launch, self.group);
+            (self.heap_calls).follow(allocator, group, context, pc, &path.callers);
         }
     }
 

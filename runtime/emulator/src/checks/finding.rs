@@ -132,6 +132,22 @@ pub enum Mistake {
         /// What the address should be a multiple of.
         alignment: u32,
     },
+    /// Launches or copies in different streams access the same bytes, and nothing orders them. The
+    /// other site is the other access.
+    #[non_exhaustive]
+    StreamRace {
+        /// What this access does.
+        access: AccessKind,
+        /// What the other one does.
+        other_access: AccessKind,
+    },
+    /// Device memory is never freed. The site is where it was allocated.
+    #[non_exhaustive]
+    Leak {
+        /// Of all that is left of what the site has allocated. It is not known for a kernel's
+        /// `malloc`, whose size the compiler may have folded away.
+        bytes: Option<u64>,
+    },
     /// A value from memory that was never written is used. The other site is its load.
     #[non_exhaustive]
     Uninitialized {
@@ -185,6 +201,19 @@ pub enum Mistake {
 }
 
 impl Mistake {
+    #[doc(hidden)]
+    pub fn stream_race(access: AccessKind, other_access: AccessKind) -> Mistake {
+        Mistake::StreamRace {
+            access,
+            other_access,
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn leak(bytes: Option<u64>) -> Mistake {
+        Mistake::Leak { bytes }
+    }
+
     /// The one check that finds it.
     pub fn check(&self) -> Checks {
         match self {
@@ -197,6 +226,8 @@ impl Mistake {
             Mistake::Race { .. } | Mistake::LaneRace { .. } => Checks::RACE,
             Mistake::Misaligned { .. } => Checks::MISALIGNED,
             Mistake::Uninitialized { .. } | Mistake::InactiveLane { .. } => Checks::UNINIT,
+            Mistake::StreamRace { .. } => Checks::RACE,
+            Mistake::Leak { .. } => Checks::LEAKS,
             Mistake::DivergentBarrier { .. } => Checks::BARRIER,
             Mistake::MissingWait { .. }
             | Mistake::MissingWaitAtBarrier {}

@@ -5,6 +5,7 @@
 //! and is put into words elsewhere.
 
 mod alignment;
+mod allocator;
 mod barriers;
 mod batches;
 mod bounds;
@@ -26,6 +27,7 @@ mod twins;
 mod uninit;
 mod waits;
 
+pub use allocator::Allocator;
 pub use checker::Checker;
 pub use facts::InstFacts;
 pub use finding::{

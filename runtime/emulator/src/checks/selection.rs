@@ -1,5 +1,6 @@
 //! The kinds of mistake to look for.
 
+use super::allocator::Allocator;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
@@ -97,6 +98,8 @@ pub struct Conventions {
     pub lds: Layout,
     /// From the start of a work-item's private memory, where the kernel's own frame lies.
     pub private: Layout,
+    /// If the calls of `malloc` are to be followed.
+    pub allocator: Option<Allocator>,
 }
 
 /// What is known of the arrays in LDS or in private memory. Bytes that are neither in an array nor

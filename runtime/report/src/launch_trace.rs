@@ -1,15 +1,17 @@
 //! A record of launches, for a timeline viewer.
 
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use serde_json::json;
+use serde_json::{Value, json};
 use wavekit_formats::DispatchPacket;
-use wavekit_report::escape_json_controls;
+
+use crate::escape::escape_json_controls;
 
 /// This many generations of launches have tracks of their own. The deeper ones share the last's.
 const DEPTHS: usize = 32;
@@ -31,7 +33,8 @@ struct Launch {
 
 impl Trace {
     /// Returns the number by which its children name it.
-    pub(crate) fn add(
+    #[doc(hidden)]
+    pub fn add(
         &self,
         kernel: &str,
         packet: DispatchPacket,
@@ -54,6 +57,31 @@ impl Trace {
     /// Writes the Chrome trace format, which Perfetto opens: a slice for each launch and an arrow
     /// from its parent.
     pub fn write_json(&self, mut out: impl Write) -> io::Result<()> {
+        write!(out, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[")?;
+        let mut separator = "";
+        self.for_each_event(1, |event| {
+            let before = std::mem::replace(&mut separator, ",");
+            write!(out, "{before}\n{}", escape_json_controls(event.to_string()))
+        })?;
+        writeln!(out, "\n]}}")
+    }
+
+    /// The events of that format, as those of one process among several.
+    #[doc(hidden)]
+    pub fn events(&self, process: u32) -> Vec<Value> {
+        let mut events = Vec::new();
+        let Ok(()) = self.for_each_event::<Infallible>(process, |event| {
+            events.push(event);
+            Ok(())
+        });
+        events
+    }
+
+    fn for_each_event<E>(
+        &self,
+        process: u32,
+        mut add: impl FnMut(Value) -> Result<(), E>,
+    ) -> Result<(), E> {
         let launches = self.0.lock();
         let origin = launches
             .iter()
@@ -63,15 +91,9 @@ impl Trace {
         let microseconds = |time: Instant| (time - origin).as_nanos() as f64 / 1e3;
         let tracks = tracks(&launches);
 
-        let name =
-            json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "name": "launches" } });
-        write!(
-            out,
-            "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{name}"
+        add(
+            json!({ "ph": "M", "name": "process_name", "pid": process, "args": { "name": "launches" } }),
         )?;
-        let mut add = |event: serde_json::Value| {
-            write!(out, ",\n{}", escape_json_controls(event.to_string()))
-        };
         for track in BTreeSet::from_iter(&tracks) {
             let depth = (track - 1) % DEPTHS;
             let name = format!(
@@ -83,7 +105,7 @@ impl Trace {
                 }
             );
             add(
-                json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": track, "args": { "name": name } }),
+                json!({ "ph": "M", "name": "thread_name", "pid": process, "tid": track, "args": { "name": name } }),
             )?;
         }
         for (id, launch) in launches.iter().enumerate() {
@@ -95,7 +117,7 @@ impl Trace {
             } = *launch;
             let axes = usize::from(packet.dimensions);
             add(json!({
-                "ph": "X", "cat": "kernel", "name": launch.kernel, "pid": 1, "tid": tracks[id],
+                "ph": "X", "cat": "kernel", "name": launch.kernel, "pid": process, "tid": tracks[id],
                 "ts": microseconds(start), "dur": (end - start).as_nanos() as f64 / 1e3,
                 "args": {
                     "id": id, "parent": launch.parent,
@@ -109,12 +131,12 @@ impl Trace {
             for (phase, index) in [("s", parent), ("f", id)] {
                 let Launch { start, end, .. } = launches[index];
                 add(json!({
-                    "ph": phase, "bp": "e", "cat": "enqueue", "name": "enqueue", "id": id, "pid": 1,
+                    "ph": phase, "bp": "e", "cat": "enqueue", "name": "enqueue", "id": id, "pid": process,
                     "tid": tracks[index], "ts": microseconds(start + (end - start) / 2),
                 }))?;
             }
         }
-        writeln!(out, "\n]}}")
+        Ok(())
     }
 }
 

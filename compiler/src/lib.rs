@@ -9,6 +9,7 @@ mod cache;
 mod clang;
 mod environment;
 mod error;
+mod gaps;
 mod library;
 mod module_passes;
 mod native;
@@ -105,6 +106,13 @@ pub fn compile_with(
             "{}: there are no passes to print, skip or time: {reason}",
             source.name
         )));
+    }
+    if options.array_gaps
+        && options.emit == Emit::Object
+        && source.language != Language::Assembly
+        && !runner.is_watching()
+    {
+        return gaps::compile(source, options, backend);
     }
     match (backend, source.language) {
         (Backend::Llvm, _) => clang::compile(source, options, options.emit),

@@ -19,6 +19,12 @@ pub struct Options {
     /// Whether to add debug information, from which faults and profiles get their source lines.
     /// Assembly has only what its own directives give.
     pub debug_info: bool,
+    /// Whether to leave gaps between the arrays of LDS and of private memory, so that the emulator's
+    /// check `bounds` finds an overrun from one into the next. Such code is slower.
+    pub array_gaps: bool,
+    /// The most LDS that a launch will add, for which the gaps must leave room. If it is not given, a
+    /// kernel that has dynamic LDS gets no gaps between its other arrays there.
+    pub dynamic_lds: Option<u32>,
     /// The format to write. The runtime that loads the code must know it.
     ///
     /// IR may state the version that it was made for. That one is written if this is left as
@@ -99,6 +105,8 @@ impl Options {
             backend: None,
             opt_level: OptLevel::default(),
             debug_info: false,
+            array_gaps: false,
+            dynamic_lds: None,
             code_object_version: version,
             default_version: Some(version),
             emit: Emit::default(),

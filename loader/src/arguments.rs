@@ -1,5 +1,7 @@
 //! Checks a launch's arguments against the metadata, and lays them out with the hidden ones.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use wavekit_formats::DispatchPacket;
 use wavekit_formats::metadata::{self, ValueKind};
@@ -61,6 +63,8 @@ pub struct Environment {
     /// No argument, but it is the same for a launch and for all that it enqueues. See
     /// [`Kernel::private_bytes`].
     pub stack_size: Option<u32>,
+    /// Nor is this: the bytes to leave unused before each argument's LDS, for the check of bounds.
+    pub lds_gap: u32,
 }
 
 /// A launch that the kernel accepts.
@@ -70,6 +74,17 @@ pub struct Prepared {
     pub packet: DispatchPacket,
     /// Nearly all fit without an allocation.
     pub arguments: SmallVec<[u8; ZEROS.len()]>,
+    /// Filled only if the environment asks for gaps.
+    pub lds_arguments: Vec<LdsArgument>,
+}
+
+/// The LDS that one explicit argument points to.
+#[derive(Clone, Debug)]
+pub struct LdsArgument {
+    pub index: usize,
+    pub bytes: Range<u32>,
+    /// What is unused before them starts here.
+    pub gap_start: u32,
 }
 
 impl Kernel {
@@ -119,17 +134,32 @@ impl Kernel {
                 given: arguments.len(),
             });
         }
+        let mut lds_arguments = Vec::new();
         self.prepare_with(prepared, device, base, grid, environment, |block, lds| {
             for ((index, slot), argument) in slots.zip(arguments) {
+                let gap_start = *lds;
+                // An overrun before the start of LDS is seen without a gap.
+                if matches!(argument, Argument::Local(_)) && gap_start > 0 {
+                    *lds += u64::from(environment.lds_gap);
+                }
                 if !store_explicit(field(block, slot), slot, argument, lds) {
                     return Err(LaunchError::Argument {
                         argument: self.describe(index, slot),
                         given: argument.describe(),
                     });
                 }
+                if let (Argument::Local(size), 1..) = (argument, environment.lds_gap) {
+                    lds_arguments.push(LdsArgument {
+                        index,
+                        bytes: (*lds - u64::from(size)) as u32..*lds as u32,
+                        gap_start: gap_start as u32,
+                    });
+                }
             }
             Ok(())
-        })
+        })?;
+        prepared.lds_arguments = lds_arguments;
+        Ok(())
     }
 
     /// Like [`Kernel::prepare`], for an enqueued block, whose explicit arguments the device has

@@ -16,7 +16,7 @@ mod parameter;
 mod program;
 mod signature;
 
-pub use arguments::{Argument, Environment, MAX_ARGUMENT_BYTES, Prepared};
+pub use arguments::{Argument, Environment, LdsArgument, MAX_ARGUMENT_BYTES, Prepared};
 pub use choose::{Candidate, best_entry, candidates, choose, choose_with_kernel};
 pub use defects::{Defect, defects};
 pub use error::{LaunchError, LoadError, NoSuchKernel};

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::Pod;
 use smallvec::SmallVec;
+use wavekit_emulator::Checks;
 use wavekit_formats::metadata::KernelKind;
 use wavekit_loader::{
     Argument, Children, Environment, FileBytes, Grid, Image, LaunchError, Prepared, Program,
@@ -21,6 +22,9 @@ use crate::options::{LaunchOptions, Stats};
 use crate::ordering::Turn;
 use crate::printf::Printer;
 use crate::timeline::Pending;
+
+/// Under the check of bounds, arguments in LDS are set apart by the first of these that fits.
+const LDS_GAPS: [u32; 3] = [1024, 128, 16];
 
 /// A code object on a device. It is unloaded when it, its clones, kernels and variables are all
 /// dropped.
@@ -132,7 +136,7 @@ impl Module {
     /// Runs the fini kernels now. Otherwise they run when the module is unloaded, where a fault
     /// cannot be reported.
     ///
-    /// It also fails if launches with [`Checks::LEAKS`](crate::Checks::LEAKS) have left blocks from
+    /// It also fails if launches with [`Checks::LEAKS`] have left blocks from
     /// `malloc` that nothing has freed.
     pub fn finish(self) -> Result<(), Error> {
         self.0.pending.wait()?;
@@ -199,7 +203,19 @@ impl Loaded {
         });
         let lowered: SmallVec<[Argument; 32]> = lower.collect::<Result<_, _>>()?;
         self.run_tree(tree, kernel, options, turn, |environment| {
-            kernel.prepare(self.device.target(), self.base, grid, &lowered, environment)
+            let prepare = |lds_gap| {
+                let environment = &Environment {
+                    lds_gap,
+                    ..*environment
+                };
+                kernel.prepare(self.device.target(), self.base, grid, &lowered, environment)
+            };
+            let gaps = LDS_GAPS
+                .into_iter()
+                .filter(|_| options.checks.contains(Checks::BOUNDS));
+            gaps.map(prepare)
+                .find(Result::is_ok)
+                .unwrap_or_else(|| prepare(0))
         })
     }
 

@@ -32,6 +32,10 @@ pub struct CompileFlags {
     /// Add debug information
     #[arg(short = 'g', overrides_with = "debug_info")]
     debug_info: bool,
+    /// Leave gaps between arrays, so that --check bounds finds an overrun into the next [default: on
+    /// for `run` with that check]
+    #[arg(long)]
+    array_gaps: bool,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     defines: Vec<String>,
@@ -104,6 +108,7 @@ impl CompileFlags {
             ("--backend", self.backend.is_some()),
             ("-O", self.opt_level.is_some()),
             ("-g", self.debug_info),
+            ("--array-gaps", self.array_gaps),
             ("--code-object-version", self.code_object_version.is_some()),
         ];
         let (flags, reason) = match sources {
@@ -141,6 +146,7 @@ impl CompileFlags {
                 [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(level)];
         }
         options.debug_info = self.debug_info;
+        options.array_gaps = self.array_gaps;
         if let Some(version) = self
             .code_object_version
             .and_then(CodeObjectVersion::from_number)

@@ -14,7 +14,7 @@ use crate::files;
 #[derive(Args)]
 pub struct Emulation {
     /// Look for mistakes that a GPU would let pass: all, or some of
-    /// bounds,race,uninit,barrier,waits,hazards; and, only if named, leaks
+    /// bounds,race,uninit,barrier,waits,hazards; and, only if named, misaligned,leaks
     #[arg(long, value_name = "WHICH")]
     pub check: Vec<Checks>,
     /// Check the kernels whose names match, and no others unless they are chosen too; * is any text

@@ -9,7 +9,8 @@ use clap::Args;
 use serde_json::json;
 use wavekit::arrays::{Argument, DeviceArray};
 use wavekit::{
-    Arg, CheckFilter, Device, Grid, Kernel, LaunchOptions, Module, Profile, Stats, Trace, WaveTrace,
+    Arg, CheckFilter, Checks, Device, Grid, Kernel, LaunchOptions, Module, Options, Profile, Stats,
+    Trace, WaveTrace,
 };
 use wavekit_formats::CodeObject;
 
@@ -189,8 +190,8 @@ impl Run {
                 self.launch(&device, &file.bytes, &arguments, filter)
             }
             _ => {
-                let built =
-                    wavekit::build(&[part.as_input()], &self.flags.options(device.target()))?;
+                let options = self.compile_options(&device, &arguments);
+                let built = wavekit::build(&[part.as_input()], &options)?;
                 self.launch(&device, &show_warnings(built), &arguments, filter)
             }
         };
@@ -227,6 +228,25 @@ impl Run {
         })
     }
 
+    fn compile_options(&self, device: &Device, arguments: &[Argument]) -> Options {
+        /// For aligning an argument's LDS, and for a gap before it.
+        const SLACK: u32 = 256;
+        let mut options = self.flags.options(device.target());
+        // A profile or a trace is to show the code that would really run.
+        options.array_gaps |=
+            self.emulation.checks().contains(Checks::BOUNDS) && !self.is_observed();
+        let lds = arguments.iter().filter_map(|argument| match argument {
+            Argument::Local(bytes) => Some(bytes.saturating_add(SLACK)),
+            _ => None,
+        });
+        options.dynamic_lds = Some(lds.fold(self.shared, u32::saturating_add));
+        options
+    }
+
+    fn is_observed(&self) -> bool {
+        self.profile.is_some() || self.cycles || self.trace_wave.is_some()
+    }
+
     /// A launch that has not run leaves no file, which would say that it had no findings.
     fn write_findings(&self, launched: Result<Stats>) -> Result<Stats> {
         match launched.as_ref().map_err(|error| error.downcast_ref()) {
@@ -247,9 +267,8 @@ impl Run {
             threads,
             ..
         } = &self.emulation;
-        let is_observed = self.profile.is_some() || self.cycles || self.trace_wave.is_some();
         let wants_emulator =
-            !check.is_empty() || seed.is_some() || threads.is_some() || is_observed;
+            !check.is_empty() || seed.is_some() || threads.is_some() || self.is_observed();
         let device = match (self.device.as_deref(), part) {
             (None, _) if !wants_emulator && let Some(gpu) = Device::first_gpu() => gpu,
             (None | Some("emu"), Part::Binary(file)) => {

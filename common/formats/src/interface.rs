@@ -8,11 +8,13 @@
 //! wave_size 32               the functions that are not kernels run in waves of 32
 //! own_lds true reduce        `reduce` uses LDS that was laid out for this object's kernels
 //! parameters f32,-,i32 add   the numbers that each parameter of the kernel `add` holds or points to
+//! array lds,0,128,0,384,few k   `few` has the bytes 0..128 of LDS in `k`, and nothing else has 0..384
 //! ```
 //!
 //! Nothing depends on the section being there, and a string of an unknown kind is passed over.
 
 use std::fmt;
+use std::ops::Range;
 
 use object::{LittleEndian as LE, elf};
 
@@ -36,6 +38,29 @@ pub enum Record<'a> {
         kernel: &'a str,
         types: Vec<Option<NumberType>>,
     },
+    /// An array that has gaps around it, for the emulator's check of bounds. Its name has no spaces.
+    Array {
+        kernel: &'a str,
+        space: ArraySpace,
+        name: &'a str,
+        bytes: Range<u32>,
+        with_gaps: Range<u32>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArraySpace {
+    Lds,
+    Private,
+}
+
+impl ArraySpace {
+    fn keyword(self) -> &'static str {
+        match self {
+            ArraySpace::Lds => "lds",
+            ArraySpace::Private => "private",
+        }
+    }
 }
 
 impl<'a> Record<'a> {
@@ -52,6 +77,19 @@ impl<'a> Record<'a> {
                 kernel: name,
                 types: value.split(',').map(NumberType::named).collect(),
             }),
+            "array" => {
+                let mut fields = value.splitn(6, ',');
+                let keyword = fields.next()?;
+                let mut spaces = [ArraySpace::Lds, ArraySpace::Private].into_iter();
+                let mut number = || fields.next()?.parse().ok();
+                Some(Record::Array {
+                    kernel: name,
+                    space: spaces.find(|space| space.keyword() == keyword)?,
+                    bytes: number()?..number()?,
+                    with_gaps: number()?..number()?,
+                    name: fields.next()?,
+                })
+            }
             _ => None,
         }
     }
@@ -62,6 +100,22 @@ impl fmt::Display for Record<'_> {
         match self {
             Record::WaveSize(size) => write!(f, "wave_size {size}"),
             Record::OwnLds { function, is_used } => write!(f, "own_lds {is_used} {function}"),
+            Record::Array {
+                kernel,
+                space,
+                name,
+                bytes,
+                with_gaps,
+            } => {
+                let ranges =
+                    [bytes, with_gaps].map(|range| format!("{},{}", range.start, range.end));
+                write!(
+                    f,
+                    "array {},{},{name} {kernel}",
+                    space.keyword(),
+                    ranges.join(",")
+                )
+            }
             Record::Parameters { kernel, types } => {
                 let name = |number: &Option<NumberType>| {
                     number.map_or(UNKNOWN.to_owned(), |number| number.to_string())

@@ -28,7 +28,7 @@ use repairs::Printf;
 use wavekit_formats::CodeObject;
 use wavekit_formats::interface::{self, Record};
 
-use crate::{Emit, Error, Language, Options, Output, Source};
+use crate::{Emit, Error, Language, OptLevel, Options, Output, Source};
 
 /// The first with `-fhip-emit-relocatable`.
 const OLDEST_FOR_HIP: u32 = 17;
@@ -60,6 +60,23 @@ pub(crate) fn to_ir(source: &Source, options: &Options) -> Result<Output, Error>
         .clang_arguments
         .insert(0, "-fno-builtin-printf".into());
     repairs::compile(source, &options, Emit::Ir, Printf::Keep)
+}
+
+/// Compiles IR that clang has made from a source in `language`, without optimising it again.
+pub(crate) fn generate_code(
+    ir: &Source,
+    options: &Options,
+    language: Language,
+) -> Result<Output, Error> {
+    let mut options = hip::for_ir(options);
+    // At that level the device libraries may still need optimising.
+    if options.opt_level != OptLevel::O0 {
+        options = without_passes(&options);
+    }
+    match language {
+        Language::Ir | Language::Bitcode => ir_input::compile(ir, &options, Emit::Object),
+        _ => repairs::compile(ir, &options, Emit::Object, Printf::Lower),
+    }
 }
 
 /// The headers that compiling this source reads, those of the system included.

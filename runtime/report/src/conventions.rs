@@ -3,10 +3,11 @@
 
 use std::ops::Range;
 
-use wavekit_emulator::{BarrierRule, Conventions};
+use wavekit_emulator::{Array, BarrierRule, Conventions};
 use wavekit_formats::metadata::ValueKind;
-use wavekit_loader::Kernel;
+use wavekit_loader::{Kernel, LdsArgument, Prepared};
 
+use crate::arrays::Layouts;
 use crate::symbolizer::Symbolizer;
 
 /// What HIP sets aside for the tables of the device libraries' `malloc`, which take most of it.
@@ -18,12 +19,52 @@ const TENSILE_MARK: &str = "Cijk_";
 impl Symbolizer {
     /// Of a launch with these bytes of arguments.
     pub fn conventions(&self, kernel: &Kernel, arguments: &[u8]) -> Conventions {
+        let Layouts { lds, private } = self
+            .layouts
+            .get(&kernel.metadata.name)
+            .cloned()
+            .unwrap_or_default();
         Conventions {
+            lds,
+            private,
             barrier_rule: self.barrier_rule(kernel),
             heap_table: self.heap_table(kernel, arguments),
             relies_on_ranges: kernel.metadata.name.contains(TENSILE_MARK),
             ..Conventions::default()
         }
+    }
+
+    /// The same, where the launch may have left gaps between its arguments in LDS.
+    pub fn conventions_of(&self, kernel: &Kernel, launch: &Prepared) -> Conventions {
+        let mut conventions = self.conventions(kernel, &launch.arguments);
+        let lds = &mut conventions.lds;
+        let fixed = kernel.fixed_lds();
+        if lds.arrays.is_empty() && fixed > 0 && !launch.lds_arguments.is_empty() {
+            // Otherwise an overrun of the kernel's own variables would be put down to an argument.
+            let name = "the kernel's own variables".to_owned();
+            lds.arrays.push(Array {
+                name,
+                bytes: 0..fixed,
+            });
+        }
+        let explicit = (kernel.metadata.args.iter()).filter(|slot| !slot.value_kind.is_hidden());
+        for LdsArgument {
+            index,
+            bytes,
+            gap_start,
+        } in launch.lds_arguments.iter().cloned()
+        {
+            let name = explicit
+                .clone()
+                .nth(index)
+                .and_then(|slot| slot.name.clone());
+            lds.gaps.push(gap_start..bytes.start);
+            lds.arrays.push(Array {
+                name: name.unwrap_or_else(|| format!("argument {index}")),
+                bytes,
+            });
+        }
+        conventions
     }
 
     /// HIP kernels claim to be OpenCL C too, which they inherit from the device libraries. But only

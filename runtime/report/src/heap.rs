@@ -1,7 +1,7 @@
 //! The blocks that kernels have from `malloc`, and the leaks among them.
 //!
-//! The emulator reports each call of `malloc`. Compilers inline `free`, so whether a block is still in use
-//! is read from the allocator's own records.
+//! The emulator reports each call of `malloc`. Whether a block is still in use is read from the
+//! allocator's own records, so that a launch which frees it need not be checked.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;

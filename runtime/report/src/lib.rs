@@ -10,6 +10,7 @@
 #![forbid(unsafe_code)]
 
 mod addresses;
+mod arrays;
 mod conventions;
 mod escape;
 mod explain;

@@ -258,7 +258,9 @@ pub(crate) fn summary(mistake: &Mistake) -> String {
 /// The words that lead up to the other site.
 pub(crate) fn role_of_other_site(mistake: &Mistake) -> &'static str {
     match mistake {
-        Mistake::Race { .. } | Mistake::LaneRace { .. } | Mistake::StreamRace { .. } => "the other access is by",
+        Mistake::Race { .. } | Mistake::LaneRace { .. } | Mistake::StreamRace { .. } => {
+            "the other access is by"
+        }
         Mistake::Uninitialized { .. }
         | Mistake::ValuePastEnd { .. }
         | Mistake::InactiveLane { .. } => "it was read by",

@@ -1,5 +1,6 @@
 //! One loaded code object: its symbols, its lines, and where its data lies.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -12,6 +13,7 @@ use wavekit_formats::demangle::demangled;
 use wavekit_formats::{CodeObject, KernelDescriptor};
 use wavekit_loader::{NamedRange, Program};
 
+use crate::arrays::{self, Layouts};
 use crate::lines::{Line, Lines};
 use crate::names::shortened;
 
@@ -26,6 +28,8 @@ pub struct Symbolizer {
     pub base: u64,
     pub program: Arc<Program>,
     lines: Option<Mutex<Lines>>,
+    /// By the kernel's name.
+    pub(crate) layouts: HashMap<String, Layouts>,
 }
 
 /// Not a kernel's descriptor, nor one of the settings that clang adds for ROCm's device libraries.
@@ -37,6 +41,7 @@ impl Symbolizer {
     pub fn new(name: &str, file: &CodeObject, program: Arc<Program>, base: u64) -> Symbolizer {
         Symbolizer {
             lines: Lines::read(file).map(Mutex::new),
+            layouts: arrays::recorded(file),
             ..Symbolizer::without_lines(name, program, base)
         }
     }
@@ -51,6 +56,7 @@ impl Symbolizer {
             base,
             program,
             lines: None,
+            layouts: HashMap::new(),
         }
     }
 

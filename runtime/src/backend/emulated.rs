@@ -369,7 +369,7 @@ impl Loaded {
             Checks::NONE => Conventions::default(),
             _ => Conventions {
                 allocator: checks.contains(Checks::LEAKS).then(allocator).flatten(),
-                ..(self.symbolizer).conventions(step.kernel, &step.launch.arguments)
+                ..(self.symbolizer).conventions_of(step.kernel, &step.launch)
             },
         };
     }

@@ -122,6 +122,7 @@ pub struct CommandLine {
     pub targets: Vec<String>,
     pub rocm: Option<PathBuf>,
     pub backend: Option<Backend>,
+    pub array_gaps: bool,
     pub code_object_version: Option<CodeObjectVersion>,
     pub is_relocatable: bool,
     pub compresses: bool,
@@ -231,6 +232,7 @@ impl CommandLine {
             "--offload-compress" | "--no-offload-compress" => {
                 self.compresses = flag == "--offload-compress"
             }
+            "--array-gaps" => self.array_gaps = true,
             "--no-gpu-bundle-output" => self.omits_bundle = true,
             "-no-hip-rt" => self.omits_runtime = true,
             _ => return IMPLIED.contains(&flag.split('=').next().unwrap_or(flag)),

@@ -31,6 +31,7 @@ The flags that wavekit acts on:
   -fgpu-rdc                                           Link device code across files
   --rocm-path=FOLDER                                  The ROCm whose HIP to use
   --backend=native|llvm                               The code generator [default: llvm]
+  --array-gaps                                        Leave gaps between arrays, for --check bounds
 All others go on to clang.
 
 Example: wavekit cc saxpy.hip --offload-arch=gfx1100 -o saxpy";

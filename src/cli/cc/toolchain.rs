@@ -93,6 +93,7 @@ impl<'a> Toolchain<'a> {
     pub fn device_options(&self, target: Target, clang: Option<&'static Clang>) -> Result<Options> {
         let mut options = Options::new(target);
         options.backend = self.line.backend;
+        options.array_gaps = self.line.array_gaps;
         options.opt_level = OptLevel::O3;
         options.debug_info = self.has_debug_info();
         options.clang = clang;

@@ -1,8 +1,12 @@
 //! Small changes to the text of a module, as LLVM printed it: a line for each declaration and each
 //! instruction.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
+use logos::Logos;
+
+use super::lexer::Token;
 use super::print::Printer;
 use crate::{Function, Global, Instruction, Location, Module, Value};
 
@@ -14,6 +18,8 @@ pub struct Editor<'a> {
     replacements: Vec<(Range<usize>, String)>,
     appended: String,
     kept: Vec<String>,
+    /// What takes the place of each mention of a variable, by its name in the text.
+    mentions: HashMap<&'a str, String>,
 }
 
 impl<'a> Editor<'a> {
@@ -27,6 +33,7 @@ impl<'a> Editor<'a> {
             replacements: Vec::new(),
             appended: String::new(),
             kept: Vec::new(),
+            mentions: HashMap::new(),
         }
     }
 
@@ -58,6 +65,63 @@ impl<'a> Editor<'a> {
             .push((start..start, format!("  {instruction}\n")));
     }
 
+    /// Puts instructions before this one. They go on its line, so that later lines keep their numbers.
+    pub fn begin_line_with(&mut self, instruction: &Instruction, instructions: &str) {
+        let start = self.line_around(instruction.location).start;
+        self.replacements
+            .push((start..start, format!("{instructions} ")));
+    }
+
+    /// Removes a variable that [has its own line](Editor::has_own_line), and puts a constant in the
+    /// place of each mention.
+    pub fn replace_variable(&mut self, variable: Global, constant: String) {
+        let location = self.module.globals[variable].location;
+        let line = &self.text[self.line_around(location)];
+        let mut lexer = Token::lexer(line);
+        lexer.next();
+        self.mentions.insert(lexer.slice(), constant);
+        self.replace_line(location, String::new());
+    }
+
+    /// Whether a variable's line starts with it and defines nothing else. In text that a person wrote,
+    /// that need not be so.
+    pub fn has_own_line(&self, variable: Global) -> bool {
+        let line = &self.text[self.line_around(self.module.globals[variable].location)];
+        let tokens = Vec::from_iter(Token::lexer(line).flatten());
+        let count = |wanted| tokens.iter().filter(|&&token| token == wanted).count();
+        tokens.first() == Some(&Token::Global)
+            && count(Token::Global) == 1
+            && count(Token::Mark(b'=')) == 1
+    }
+
+    /// The same for the instructions of a function, which share no line with each other or with a label.
+    pub fn has_line_for_each_instruction(&self, function: &Function) -> bool {
+        let lines = function
+            .instructions
+            .iter()
+            .map(|instruction| self.line_around(instruction.location));
+        let mut last = None;
+        lines.into_iter().all(|line| {
+            let mut lexer = Token::lexer(&self.text[line.clone()]);
+            let is_shared = lexer.next() == Some(Ok(Token::Label)) || lexer.slice() == "define";
+            !is_shared && last.replace(line.start) != Some(line.start)
+        })
+    }
+
+    fn replace_mentions(&mut self) {
+        let replaced = Vec::from_iter(self.replacements.iter().map(|(range, _)| range.clone()));
+        for (_, span) in Token::lexer(self.text)
+            .spanned()
+            .filter(|(token, _)| *token == Ok(Token::Global))
+        {
+            if let Some(constant) = self.mentions.get(&self.text[span.clone()])
+                && !replaced.iter().any(|range| range.contains(&span.start))
+            {
+                self.replacements.push((span, constant.clone()));
+            }
+        }
+    }
+
     pub fn append(&mut self, lines: &str) {
         self.appended += "\n";
         self.appended += lines;
@@ -71,6 +135,9 @@ impl<'a> Editor<'a> {
     pub fn finish(mut self) -> String {
         if !self.kept.is_empty() {
             self.write_kept();
+        }
+        if !self.mentions.is_empty() {
+            self.replace_mentions();
         }
         self.replacements
             .sort_by_key(|(range, _)| (range.start, range.end));

@@ -226,7 +226,7 @@ fn finish(
     })
 }
 
-fn for_ir(options: &Options) -> Options {
+pub(super) fn for_ir(options: &Options) -> Options {
     let mut kept = Vec::new();
     let mut words = options.clang_arguments.iter();
     while let Some(word) = words.next() {

@@ -281,10 +281,12 @@ impl<'a> ModulePlan<'a> {
             let is_only_use = info.call_sites == 1 && data.is_local() && !info.is_address_taken;
             let may_choose =
                 self.options.opt_level > OptLevel::O0 && !function.attributes.has("noinline");
+            // ROCm's `malloc` is such a function, and the check for leaks must see its calls.
+            let is_cold = function.attributes.has("cold");
             // A kernel has no calling convention, so inlining is the only way to call one.
             let is_wanted = function.is_kernel
                 || function.attributes.has("alwaysinline")
-                || may_choose && (is_only_use || size <= SMALL_FUNCTION);
+                || may_choose && (is_only_use && !is_cold || size <= SMALL_FUNCTION);
             let is_possible = !is_recursive[global]
                 && !function.is_variadic
                 && !info.grows_stack

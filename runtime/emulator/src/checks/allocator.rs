@@ -3,6 +3,7 @@
 
 use crate::fault::Site;
 use crate::launch::{Launch, WaveContext};
+use crate::state::TEMPORARY_ROWS;
 use crate::state::row::lanes_of;
 use rustc_hash::FxHashMap;
 use std::fmt;
@@ -60,7 +61,8 @@ impl HeapCalls {
         {
             for (lane, site) in request.lanes {
                 // A function returns a pointer in `v[0:1]`.
-                let [low, high] = [0, 1].map(|row| u64::from(wave.rows[row].0[lane]));
+                let [low, high] = [0, 1]
+                    .map(|row| u64::from(wave.rows[usize::from(TEMPORARY_ROWS) + row].0[lane]));
                 if let address @ 1.. = high << 32 | low {
                     (allocator.listener)(address, site);
                 }

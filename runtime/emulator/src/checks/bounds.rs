@@ -14,7 +14,7 @@ use super::finding::Mistake;
 use super::reporter::{Details, Occurrence, Reporter, kind_of, place_of};
 use super::selection::{Array, Checks, Layout};
 use super::shadow::{Flaw, Flawed};
-use crate::execute::{MemoryAccess, Space};
+use crate::execute::{MemoryAccess, Pieces, Space};
 use crate::memory::{Access, Contents, Part};
 use crate::state::row::{keep_lanes, lanes_of};
 
@@ -159,14 +159,29 @@ fn check_lanes(
         }),
         _ => access.lanes,
     };
-    let span = u64::from(access.transfer.span());
+    // The words of an instruction such as `ds_read2_b32` may lie in two arrays, with a gap between.
+    let pieces = Pieces::of(&access.transfer);
+    let span = u64::from(pieces.size);
+    let first_outside = |lane: usize| {
+        let is_inside = |&start: &u64| {
+            let part = contents.part_near(start);
+            part.is_some_and(|part| {
+                part.addresses.start <= start && start + span <= part.addresses.end
+            })
+        };
+        let first = access.address(lane);
+        let mut starts = (0..pieces.count).map(|piece| first + u64::from(piece * pieces.stride));
+        starts
+            .find(|start| pieces.count == 1 || !is_inside(start))
+            .unwrap_or(first)
+    };
     // The part that the last lane was in, and the next probably is.
     let mut part = &Part::buffer(0..0);
     let mut outside = 0;
     let mut to_constants = 0;
     let mut overhang = Flawed::default();
     for lane in lanes_of(lanes) {
-        let address = access.address(lane);
+        let address = first_outside(lane);
         if !part.addresses.contains(&address) {
             part = contents.part_near(address).unwrap_or(part);
         }
@@ -195,11 +210,11 @@ fn check_lanes(
     }
 
     let size = access.transfer.size();
-    let place = |lane: usize| place_of(launch, access, access.address(lane));
+    let place = |lane: usize| place_of(launch, access, first_outside(lane));
     if outside != 0 {
         reporter.report(Occurrence::new(Checks::BOUNDS, outside, None), |lane| {
             let memory = place(lane).address_space();
-            let array = local.and_then(|local| local.overrun_array(access.address(lane), span));
+            let array = local.and_then(|local| local.overrun_array(first_outside(lane), span));
             let access = kind_of(access);
             Details {
                 mistake: match array {

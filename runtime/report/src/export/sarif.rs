@@ -32,7 +32,7 @@ const DESCRIPTIONS: [(&str, &str); 8] = [
         "Use of a register or LDS before its load has finished",
     ),
     ("hazards", "Instructions that are too close together"),
-    ("align", "Access that is not aligned to its size"),
+    ("misaligned", "Access that is not aligned to its size"),
     ("leaks", "Device memory that is never freed"),
 ];
 

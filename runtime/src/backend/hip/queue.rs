@@ -96,7 +96,9 @@ impl Queue {
         launch: &Prepared,
         is_in_order: bool,
     ) -> Result<(), Error> {
-        let Prepared { packet, arguments } = launch;
+        let Prepared {
+            packet, arguments, ..
+        } = launch;
         let [x, y, z] = packet.grid_size;
         let [width, height, depth] = packet.workgroup_size.map(u32::from);
         // With clusters HIP uses its extended packet, which counts groups and would drop the rest.

@@ -148,8 +148,9 @@ fn arguments_are_laid_out() {
         Argument::Null,
         Argument::Local(100),
     ];
-    let Prepared { packet, arguments } =
-        prepare(&kernel(&kinds.map(|kind| (kind, 4))), &grid, &arguments).unwrap();
+    let Prepared {
+        packet, arguments, ..
+    } = prepare(&kernel(&kinds.map(|kind| (kind, 4))), &grid, &arguments).unwrap();
     let words: Vec<u32> = arguments
         .as_chunks()
         .0

@@ -76,7 +76,7 @@ fn bad_filters_and_outputs_are_refused() {
             "k.ll is both an input and the output",
         ),
         (
-            format!("run k.ll {LAUNCH} --findings-json no/f.json"),
+            "run k.ll --global 3 --arg buf:i32:3 --check all --findings-json no/f.json".to_owned(),
             "cannot write no/f.json",
         ),
         (
@@ -94,9 +94,9 @@ fn bad_filters_and_outputs_are_refused() {
 
 fn findings_are_written_as_json_and_sarif() {
     let shell = shell("ä#1.ll", "fill");
-    shell.fails(
+    shell.ends_with(
+        1,
         &format!("run ä#1.ll -g {LAUNCH} --findings-json f.json --findings-sarif f.sarif"),
-        &["bounds"],
     );
     let finding = &json(&shell, "f.json")["findings"][0];
     assert_eq!([&finding["check"], &finding["kernel"]], ["bounds", "fill"]);
@@ -131,13 +131,8 @@ fn findings_are_written_as_json_and_sarif() {
 fn long_names_are_shortened_for_people() {
     // `fill<unsigned long long, ...>(int*)`
     let shell = shell("k.ll", &format!("_Z4fillI{}EvPi", "y".repeat(30)));
-    shell.fails(
-        &format!("run k.ll {LAUNCH} --findings-json f.json"),
-        &[
-            "error: kernel `fill<...>(...)`",
-            "in kernel `fill<...>(...)`",
-        ],
-    );
+    let [_, text] = shell.ends_with(1, &format!("run k.ll {LAUNCH} --findings-json f.json"));
+    assert_eq!(text.matches("kernel `fill<...>(...)`").count(), 2, "{text}");
     assert!(
         json(&shell, "f.json")["findings"][0]["kernel"]
             .as_str()

@@ -197,12 +197,15 @@ unsafe fn end(
         Call::Allocate {
             pool: Pool::Shared, ..
         } if state().captures > 0 => give_up_on_order(machine, name),
-        // SAFETY: the caller says so.
         Call::Allocate {
             result,
             bytes,
             pool,
-        } => allocate(machine, name, unsafe { result_at(result) }, bytes, pool),
+        } => {
+            // SAFETY: the caller says so.
+            let address = unsafe { result_at(result) };
+            allocate(machine, name, address, bytes, pool);
+        }
         Call::AllocateRows {
             result,
             pitch,

@@ -226,7 +226,11 @@ fn indirect_addressing(processor: &'static str) {
         // Nearly all lanes are out of range here, which must harm nothing.
         launch("extract_neg_offset_vgpr", &format!("--global 32 {one}"));
         for kernel in ["insert_neg_offset_vgpr", "insert_neg_inline_offset_vgpr"] {
-            launch(kernel, &format!("--global 32 --arg null {four}"));
+            // Its lanes store different vectors to one place, which is a race.
+            let flags = "--device emu:$ARCH --check bounds,uninit,barrier,waits,hazards";
+            workspace.run(&format!(
+                "run k.hsaco --kernel {kernel} --global 32 --arg null {four} {flags}"
+            ));
         }
         assert!(
             workspace

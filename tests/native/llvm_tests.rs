@@ -223,14 +223,15 @@ fn indirect_addressing(processor: &'static str) {
             launch("insert_neg_offset_sgpr_loadreg", &loaded),
             [9, 5, 7, 6]
         );
-        // Nearly all lanes are out of range here, which must harm nothing.
-        launch("extract_neg_offset_vgpr", &format!("--global 32 {one}"));
-        for kernel in ["insert_neg_offset_vgpr", "insert_neg_inline_offset_vgpr"] {
-            // Its lanes store different vectors to one place, which is a race.
+        // Nearly all lanes are out of range here, which must harm nothing. They also race for the
+        // one result.
+        let racing = |kernel: &str, arguments: &str| {
             let flags = "--device emu:$ARCH --check bounds,uninit,barrier,waits,hazards";
-            workspace.run(&format!(
-                "run k.hsaco --kernel {kernel} --global 32 --arg null {four} {flags}"
-            ));
+            workspace.run(&format!("run k.hsaco --kernel {kernel} --global 32 {arguments} {flags}"));
+        };
+        racing("extract_neg_offset_vgpr", one);
+        for kernel in ["insert_neg_offset_vgpr", "insert_neg_inline_offset_vgpr"] {
+            racing(kernel, &format!("--arg null {four}"));
         }
         assert!(
             workspace

@@ -100,26 +100,23 @@ impl<'a> Twins<'a> {
             && (shape.lowest | access.transfer.size()).is_multiple_of(WORD_BYTES as u32)
             && has_lane(access.lanes, 0)
             && shape.starts.is_power_of_two();
-        access.words().all(|word| {
+        let mut all_hold = true;
+        for word in access.words() {
             let at = |lane: usize| access.address(lane) + u64::from(word.offset);
             if is_whole_rows {
                 let count = WORD_BYTES * access.lanes.count_ones() as usize;
-                return holds(part(rows, private_place(at(0), 0) as u64, count));
+                all_hold &= holds(part(rows, private_place(at(0), 0) as u64, count));
+                continue;
             }
-            lanes_of(access.lanes).all(|lane| {
-                if at(lane) as usize % WORD_BYTES + word.size as usize <= WORD_BYTES {
-                    holds(part(
-                        rows,
-                        private_place(at(lane), lane) as u64,
-                        word.size as usize,
-                    ))
-                } else {
-                    self.of_word(access, lane, word)
-                        .flatten()
-                        .all(|twin| holds(std::slice::from_ref(twin)))
-                }
-            })
-        })
+            for lane in lanes_of(access.lanes) {
+                let place = private_place(at(lane), lane);
+                all_hold &= match rows.get(place..place + WORD_BYTES) {
+                    Some(twins) if word.size as usize == WORD_BYTES && place.is_multiple_of(WORD_BYTES) => holds(twins),
+                    _ => self.of_word(access, lane, word).flatten().all(|twin| holds(std::slice::from_ref(twin))),
+                };
+            }
+        }
+        all_hold
     }
 
     #[inline(always)]

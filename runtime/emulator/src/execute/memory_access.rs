@@ -42,6 +42,8 @@ pub struct MemoryAccess {
     pub dropped_bytes: u8,
 }
 
+const MOST_RUNS: u32 = 20;
+
 /// How the lanes' offsets lie, so that a check can take a whole wave at once.
 ///
 /// A *run* is neighbouring lanes whose bytes are back to back, or who all have the same ones.
@@ -71,10 +73,8 @@ fn lanes_with(row: &Row, value: u32, lanes: u64) -> u64 {
         lanes,
         #[inline(always)]
         |half, _| {
-            let flags = row.half(half).map(
-                #[inline(always)]
-                |word| all_ones_if(word == value),
-            );
+            let mut flags = *row.half(half);
+for flag in &mut flags { *flag = all_ones_if(*flag == value); }
             found |= u64::from(pack(&flags)) << (HALF * half);
         },
     );
@@ -114,6 +114,11 @@ impl Shape {
         if repeating.count_ones() > following.count_ones() {
             shape.starts = lanes & !repeating;
             shape.step = 0;
+        }
+        // Lanes that are nearly all by themselves are quicker to take one by one.
+        if shape.starts.count_ones() > MOST_RUNS {
+            shape.starts = lanes;
+            shape.step = size;
         }
         for_halves(
             lanes,
@@ -253,12 +258,16 @@ impl MemoryAccess {
     #[inline(always)]
     pub fn all_runs(&self, mut holds: impl FnMut(u64, u32) -> bool) -> bool {
         let pieces = Pieces::of(&self.transfer);
-        self.shape.runs(self.lanes).all(|run| {
+        for run in self.shape.runs(self.lanes) {
             let address = self.address(run.first_lane);
             let bytes = self.shape.bytes_of(run, pieces.size);
-            (0..pieces.count)
-                .all(|piece| holds(address.wrapping_add((piece * pieces.stride).into()), bytes))
-        })
+            for piece in 0..pieces.count {
+                if !holds(address.wrapping_add((piece * pieces.stride).into()), bytes) {
+                    return false;
+                }
+            }
+        }
+        true
     }
 
     #[inline]

@@ -5,7 +5,8 @@
 //! a later group, which has *run ahead* on another thread. That shows once the later group's log
 //! comes, as a write to a place where an earlier group has listened.
 
-use super::history::{History, Order};
+use super::history::History;
+use super::visit::Order;
 use super::log::{Log, Logged};
 use super::page::Track;
 use super::record::{Covered, Heard, Kind, Record};

@@ -5,7 +5,8 @@
 //! the hull of other waves' accesses that it could conflict with.
 
 use super::Clock;
-use super::history::{History, Order, Race};
+use super::history::History;
+use super::visit::{Order, Race};
 use super::log::{Log, Stamp};
 use super::page::Track;
 use super::record::{Covered, Heard, Kind, Record, Ticks};

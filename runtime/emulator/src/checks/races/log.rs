@@ -182,14 +182,40 @@ impl<'a> Logged<'a> {
     /// overlap the last in the CPU.
     #[inline(always)]
     pub fn keep_runs(self, starts: u64, mut holds: impl FnMut(u64) -> bool) -> u64 {
-        let offsets = &self.log.offsets[self.entry.offsets as usize..];
         let mut kept = 0;
-        for (lane, &offset) in lanes_of(self.run_starts()).zip(offsets) {
-            if has_lane(starts, lane) {
-                kept |= u64::from(holds(self.entry.base.wrapping_add(offset.into()))) << lane;
-            }
+        for (lane, address) in self.runs_among(starts) {
+            kept |= u64::from(holds(address)) << lane;
         }
         kept
+    }
+
+    /// The first lane and the address of each run that begins at one of `starts`.
+    #[inline(always)]
+    pub fn runs_among(self, starts: u64) -> impl Iterator<Item = (usize, u64)> {
+        let offsets = &self.log.offsets[self.entry.offsets as usize..];
+        let all = self.run_starts();
+        let base = self.entry.base;
+        let mut index = 0;
+        lanes_of(starts).map(#[inline(always)] move |lane| {
+            if starts != all {
+                index = (all & !(u64::MAX << lane)).count_ones() as usize;
+            }
+            index += 1;
+            (lane, base.wrapping_add(offsets[index - 1].into()))
+        })
+    }
+
+    /// Bytes from the lowest lane's address to the highest's.
+    pub fn extent(self) -> u32 {
+        self.entry.shape.highest - self.entry.shape.lowest
+    }
+
+    /// What a lane of a store in one piece writes.
+    #[inline(always)]
+    pub fn values_of(self, lane: usize) -> &'a [u8] {
+        let size = self.entry.pieces.size as usize;
+        let slot = lane - first_lane(self.entry.lanes);
+        &self.log.values[self.entry.values as usize + slot * size..][..size]
     }
 
     /// If every run is one piece of so many bytes.

@@ -47,6 +47,7 @@ mod lanes;
 mod log;
 mod page;
 mod record;
+mod visit;
 
 pub use device::DeviceHistory;
 pub use footprint::{Conflict, Extent, Footprint, Touch};
@@ -67,7 +68,7 @@ use crate::state::Wave;
 use crate::state::row::{first_lane, keep_lanes, lanes_of};
 use crate::uop::{Addressing, MemoryOp, Operation};
 use epoch::{Epoch, WaveOrder};
-use history::Race;
+use visit::Race;
 use log::Stamp;
 use record::{Covered, Kind, Record, Ticks};
 use rustc_hash::FxHashMap;

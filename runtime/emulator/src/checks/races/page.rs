@@ -197,6 +197,21 @@ impl<const BYTES: usize> Page<BYTES> {
         &mut self.values
     }
 
+    /// For a page without atomics or repeated stores. It makes the lists that the accesses need.
+    #[inline(always)]
+    pub fn plain(&mut self, is_store: bool, first_own: Cell, total: &mut usize) -> PlainPage<'_> {
+        if is_store {
+            self.track(Track::Store, total);
+            self.values(total);
+            self.is_written = true;
+        } else {
+            self.track(Track::Read, total);
+        }
+        let tracks = [Track::Read, Track::OtherRead, Track::Store].map(|track| track as usize);
+        let [reads, other_reads, stores] = self.tracks.get_disjoint_mut(tracks).expect("they differ");
+        PlainPage { reads, other_reads, stores, values: &mut self.values, first_own }
+    }
+
     pub fn all_cells(&mut self) -> impl Iterator<Item = &mut Cell> {
         self.tracks.iter_mut().flatten()
     }
@@ -217,5 +232,62 @@ impl<const BYTES: usize> Page<BYTES> {
             record,
             cell.advanced(within_cell as u32, Pace::of(record)).lane() as usize,
         ))
+    }
+}
+
+/// Takes one lane's plain access at a time, if that cannot race. Otherwise it says no.
+pub struct PlainPage<'a> {
+    reads: &'a mut [Cell],
+    other_reads: &'a mut [Cell],
+    stores: &'a mut [Cell],
+    values: &'a mut [u8],
+    /// Earlier records are those of other parties.
+    first_own: Cell,
+}
+
+impl PlainPage<'_> {
+    #[inline(always)]
+    fn is_foreign(&self, track: &[Cell], cell: usize) -> bool {
+        track.get(cell).is_some_and(|old| old.is_before(self.first_own))
+    }
+
+    #[inline(always)]
+    pub fn read(&mut self, cells: Range<usize>, new: Cell) -> bool {
+        for cell in cells {
+            if self.is_foreign(self.stores, cell) {
+                return false;
+            }
+            if self.is_foreign(self.reads, cell) {
+                let Some(other) = self.other_reads.get_mut(cell) else { return false };
+                *other = self.reads[cell];
+            }
+            self.reads[cell] = new;
+        }
+        true
+    }
+
+    /// `offset` is that of the first cell, in bytes.
+    #[inline(always)]
+    pub fn store(&mut self, cells: Range<usize>, new: Cell, offset: usize, values: &[u8]) -> bool {
+        for cell in cells.clone() {
+            if self.is_foreign(self.stores, cell) || self.is_foreign(self.reads, cell) || self.is_foreign(self.other_reads, cell) {
+                return false;
+            }
+        }
+        match &mut self.stores[cells] {
+            [cell] => *cell = new,
+            cells => cells.fill(new),
+        }
+        copy_values(&mut self.values[offset..], values);
+        true
+    }
+}
+
+/// To the start of `target`. A single word is copied without a call.
+#[inline(always)]
+pub fn copy_values(target: &mut [u8], values: &[u8]) {
+    match (target.first_chunk_mut::<4>(), values.as_array()) {
+        (Some(target), Some(word)) => *target = *word,
+        _ => target[..values.len()].copy_from_slice(values),
     }
 }

@@ -3,7 +3,7 @@
 use super::spaces::{aperture, global, lds, scratch};
 use super::transfer::{Outcome, fault};
 use crate::execute::group::Group;
-use crate::execute::op::{Op, Routine, baseline, vectorised};
+use crate::execute::op::{Op, Routine, vectorised};
 use crate::fault::FaultKind;
 use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
 use crate::state::row::{Row, first_lane, keep_lanes};
@@ -67,7 +67,7 @@ pub const LDS: Routine = vectorised!(|wave, op, group| {
     group.finish(outcome)
 });
 
-pub const SCRATCH: Routine = baseline!(|wave, op, group| {
+pub const SCRATCH: Routine = vectorised!(|wave, op, group| {
     let MemoryOp {
         offset, transfer, ..
     } = op.memory();

@@ -227,7 +227,9 @@ fn indirect_addressing(processor: &'static str) {
         // one result.
         let racing = |kernel: &str, arguments: &str| {
             let flags = "--device emu:$ARCH --check bounds,uninit,barrier,waits,hazards";
-            workspace.run(&format!("run k.hsaco --kernel {kernel} --global 32 {arguments} {flags}"));
+            workspace.run(&format!(
+                "run k.hsaco --kernel {kernel} --global 32 {arguments} {flags}"
+            ));
         };
         racing("extract_neg_offset_vgpr", one);
         for kernel in ["insert_neg_offset_vgpr", "insert_neg_inline_offset_vgpr"] {

@@ -111,8 +111,15 @@ impl<'a> Twins<'a> {
             for lane in lanes_of(access.lanes) {
                 let place = private_place(at(lane), lane);
                 all_hold &= match rows.get(place..place + WORD_BYTES) {
-                    Some(twins) if word.size as usize == WORD_BYTES && place.is_multiple_of(WORD_BYTES) => holds(twins),
-                    _ => self.of_word(access, lane, word).flatten().all(|twin| holds(std::slice::from_ref(twin))),
+                    Some(twins)
+                        if word.size as usize == WORD_BYTES && place.is_multiple_of(WORD_BYTES) =>
+                    {
+                        holds(twins)
+                    }
+                    _ => self
+                        .of_word(access, lane, word)
+                        .flatten()
+                        .all(|twin| holds(std::slice::from_ref(twin))),
                 };
             }
         }

@@ -74,7 +74,9 @@ fn lanes_with(row: &Row, value: u32, lanes: u64) -> u64 {
         #[inline(always)]
         |half, _| {
             let mut flags = *row.half(half);
-for flag in &mut flags { *flag = all_ones_if(*flag == value); }
+            for flag in &mut flags {
+                *flag = all_ones_if(*flag == value);
+            }
             found |= u64::from(pack(&flags)) << (HALF * half);
         },
     );

@@ -6,11 +6,11 @@
 //! comes, as a write to a place where an earlier group has listened.
 
 use super::history::History;
-use super::visit::Order;
 use super::log::{Log, Logged};
 use super::page::Track;
 use super::record::{Covered, Heard, Kind, Record};
 use super::report;
+use super::visit::Order;
 use crate::checks::finding::Place;
 use crate::checks::reporter::{Findings, Moment, Reporter};
 use crate::fault::FaultKind;

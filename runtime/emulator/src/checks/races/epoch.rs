@@ -6,10 +6,10 @@
 
 use super::Clock;
 use super::history::History;
-use super::visit::{Order, Race};
 use super::log::{Log, Stamp};
 use super::page::Track;
 use super::record::{Covered, Heard, Kind, Record, Ticks};
+use super::visit::{Order, Race};
 use crate::execute::MemoryAccess;
 use crate::fault::FaultKind;
 use crate::state::Wave;

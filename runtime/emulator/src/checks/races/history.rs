@@ -6,8 +6,8 @@
 
 use super::log::Logged;
 use super::page::{Cell, Page, Track};
-use super::visit::{Order, Part, Race, Visit};
 use super::record::{Kind, Record};
+use super::visit::{Order, Part, Race, Visit};
 use crate::fault::FaultKind;
 use crate::memory::headroom::has_room_for;
 use rustc_hash::FxHashMap;
@@ -228,7 +228,8 @@ impl<const PAGE: usize> History<PAGE> {
             let shift = page.shift;
             let fits = |address: u64| {
                 let offset = address.wrapping_sub(number * PAGE as u64);
-                offset <= PAGE as u64 - u64::from(bytes) && (offset | u64::from(bytes)).trailing_zeros() >= shift.into()
+                offset <= PAGE as u64 - u64::from(bytes)
+                    && (offset | u64::from(bytes)).trailing_zeros() >= shift.into()
             };
             let finest = (address | u64::from(bytes)).trailing_zeros() as u8;
             if finest < shift {
@@ -245,7 +246,11 @@ impl<const PAGE: usize> History<PAGE> {
                 let offset = address as usize % PAGE;
                 let cells = offset >> shift..(offset + bytes as usize) >> shift;
                 let new = Cell::new(record, lane as u32);
-                let is_done = if is_store { plain.store(cells, new, offset, access.values_of(lane)) } else { plain.read(cells, new) };
+                let is_done = if is_store {
+                    plain.store(cells, new, offset, access.values_of(lane))
+                } else {
+                    plain.read(cells, new)
+                };
                 left |= u64::from(!is_done) << lane;
                 next = runs.next();
             }
@@ -347,4 +352,3 @@ impl<const PAGE: usize> History<PAGE> {
         };
     }
 }
-

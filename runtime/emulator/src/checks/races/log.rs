@@ -196,13 +196,16 @@ impl<'a> Logged<'a> {
         let all = self.run_starts();
         let base = self.entry.base;
         let mut index = 0;
-        lanes_of(starts).map(#[inline(always)] move |lane| {
-            if starts != all {
-                index = (all & !(u64::MAX << lane)).count_ones() as usize;
-            }
-            index += 1;
-            (lane, base.wrapping_add(offsets[index - 1].into()))
-        })
+        lanes_of(starts).map(
+            #[inline(always)]
+            move |lane| {
+                if starts != all {
+                    index = (all & !(u64::MAX << lane)).count_ones() as usize;
+                }
+                index += 1;
+                (lane, base.wrapping_add(offsets[index - 1].into()))
+            },
+        )
     }
 
     /// Bytes from the lowest lane's address to the highest's.

@@ -68,10 +68,10 @@ use crate::state::Wave;
 use crate::state::row::{first_lane, keep_lanes, lanes_of};
 use crate::uop::{Addressing, MemoryOp, Operation};
 use epoch::{Epoch, WaveOrder};
-use visit::Race;
 use log::Stamp;
 use record::{Covered, Kind, Record, Ticks};
 use rustc_hash::FxHashMap;
+use visit::Race;
 use wavekit_isa::{Access, Atomic};
 
 /// Coherent reads by one group, after which it is taken to wait for a group that has not started.

@@ -208,8 +208,15 @@ impl<const BYTES: usize> Page<BYTES> {
             self.track(Track::Read, total);
         }
         let tracks = [Track::Read, Track::OtherRead, Track::Store].map(|track| track as usize);
-        let [reads, other_reads, stores] = self.tracks.get_disjoint_mut(tracks).expect("they differ");
-        PlainPage { reads, other_reads, stores, values: &mut self.values, first_own }
+        let [reads, other_reads, stores] =
+            self.tracks.get_disjoint_mut(tracks).expect("they differ");
+        PlainPage {
+            reads,
+            other_reads,
+            stores,
+            values: &mut self.values,
+            first_own,
+        }
     }
 
     pub fn all_cells(&mut self) -> impl Iterator<Item = &mut Cell> {
@@ -248,7 +255,9 @@ pub struct PlainPage<'a> {
 impl PlainPage<'_> {
     #[inline(always)]
     fn is_foreign(&self, track: &[Cell], cell: usize) -> bool {
-        track.get(cell).is_some_and(|old| old.is_before(self.first_own))
+        track
+            .get(cell)
+            .is_some_and(|old| old.is_before(self.first_own))
     }
 
     #[inline(always)]
@@ -258,7 +267,9 @@ impl PlainPage<'_> {
                 return false;
             }
             if self.is_foreign(self.reads, cell) {
-                let Some(other) = self.other_reads.get_mut(cell) else { return false };
+                let Some(other) = self.other_reads.get_mut(cell) else {
+                    return false;
+                };
                 *other = self.reads[cell];
             }
             self.reads[cell] = new;
@@ -270,7 +281,10 @@ impl PlainPage<'_> {
     #[inline(always)]
     pub fn store(&mut self, cells: Range<usize>, new: Cell, offset: usize, values: &[u8]) -> bool {
         for cell in cells.clone() {
-            if self.is_foreign(self.stores, cell) || self.is_foreign(self.reads, cell) || self.is_foreign(self.other_reads, cell) {
+            if self.is_foreign(self.stores, cell)
+                || self.is_foreign(self.reads, cell)
+                || self.is_foreign(self.other_reads, cell)
+            {
                 return false;
             }
         }

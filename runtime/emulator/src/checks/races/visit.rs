@@ -54,8 +54,24 @@ pub struct Visit<'a, O> {
 
 impl<'a, O: Order> Visit<'a, O> {
     /// `index` is that of the new record, and `first_own` names the first of its party's row.
-    pub fn new(new: Record, index: usize, first_own: Cell, is_interleaved: bool, order: &'a mut O) -> Self {
-        Visit { new, index, repeat: None, pace: Pace::of(&new), first_own, is_interleaved, order, last_heard: 0, race: None }
+    pub fn new(
+        new: Record,
+        index: usize,
+        first_own: Cell,
+        is_interleaved: bool,
+        order: &'a mut O,
+    ) -> Self {
+        Visit {
+            new,
+            index,
+            repeat: None,
+            pace: Pace::of(&new),
+            first_own,
+            is_interleaved,
+            order,
+            last_heard: 0,
+            race: None,
+        }
     }
 
     /// Whether any of these cells may hold another party's access.

@@ -1,7 +1,7 @@
 //! Finds from the code whether a store writes what was computed from an earlier load.
 
-use super::polling::code_from;
 use crate::memory::Memory;
+use crate::translate::fetch;
 use rustc_hash::FxHashMap;
 use wavekit_isa::{Access, Dialect, Flags, Format, Implicit, Inst, Operand};
 
@@ -14,6 +14,17 @@ enum Holder {
     Register(u16),
     /// At this offset from a stack pointer.
     Stack(i32),
+}
+
+/// The instructions from `pc` on, each with its address.
+pub fn code_from(memory: &Memory, dialect: Dialect, pc: u64) -> impl Iterator<Item = (u64, Inst)> {
+    let read = move |pc: u64| {
+        fetch(dialect, memory, pc)
+            .ok()
+            .map(|(inst, size)| (pc, inst, size as u64))
+    };
+    std::iter::successors(read(pc), move |&(pc, _, size)| read(pc + size))
+        .map(|(pc, inst, _)| (pc, inst))
 }
 
 fn holders(operands: impl IntoIterator<Item = Operand>) -> impl Iterator<Item = Holder> {
@@ -32,25 +43,22 @@ fn data_of(access: &Inst) -> impl Iterator<Item = Holder> {
     )
 }
 
-/// How many steps of arithmetic lead from the load at `load_pc` to the data of the access at
-/// `store_pc`, if that depends on it. The code between is read straight through, past any branches.
-pub fn steps_between(
-    memory: &Memory,
-    dialect: Dialect,
-    load_pc: u64,
-    store_pc: u64,
-) -> Option<u32> {
+/// For each word of the data of the access at `store_pc` that depends on the load at `load_pc`, how
+/// many steps of arithmetic lead to it. The code between is read straight through, past any branches.
+pub fn steps_between(memory: &Memory, dialect: Dialect, load_pc: u64, store_pc: u64) -> Vec<u32> {
     let mut code = code_from(memory, dialect, load_pc)
         .take(FURTHEST)
         .take_while(|&(pc, _)| pc <= store_pc);
-    let (_, load) = code.next()?;
+    let Some((_, load)) = code.next() else {
+        return Vec::new();
+    };
     let mut steps: FxHashMap<Holder, u32> = holders(load.dst).map(|holder| (holder, 0)).collect();
     let implicit = Implicit::TIED | Implicit::VCC | Implicit::SCC;
     for (pc, inst) in code {
         if pc == store_pc {
             return data_of(&inst)
                 .filter_map(|holder| steps.get(&holder).copied())
-                .max();
+                .collect();
         }
         let mut results = Vec::new();
         for part in inst.operations() {
@@ -80,5 +88,5 @@ pub fn steps_between(
             };
         }
     }
-    None
+    Vec::new()
 }

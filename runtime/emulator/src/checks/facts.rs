@@ -1,7 +1,6 @@
 //! What the checks need to know of an instruction. It is worked out the first time that it runs.
 
-use super::dataflow::steps_between;
-use super::polling::{guessed_swap, is_polling};
+use super::polling::{Guess, first_guess, is_polling};
 use super::timing::Transitions;
 use crate::memory::Memory;
 use crate::state::{Location, Mode, NAMED_SCALARS, TEMPORARY_ROWS};
@@ -17,10 +16,6 @@ use wavekit_isa::{
 
 /// The checks treat SCC as one more scalar register.
 pub const SCC: Location = Location::Scalar(NAMED_SCALARS as u16);
-
-/// An update of a whole word takes no more arithmetic than this. One of 8 or 16 bits does, and its
-/// swap also covers the neighbours, which other work-items may write as they like.
-const STEPS_OF_UPDATE: std::ops::RangeInclusive<u32> = 1..=3;
 
 pub struct InstFacts {
     /// It is arithmetic or a branch, which matters only to its timing while no register is marked.
@@ -109,14 +104,10 @@ impl InstFacts {
         let wait = counters.decode(inst);
         let passes_cache = inst.glc || inst.scc || inst.scope > 0;
         let is_load = matches!(info.access, Some(Access::Load(_)));
-        let swap = is_load
-            .then(|| guessed_swap(memory, dialect, pc, inst))
+        let guess = is_load
+            .then(|| first_guess(memory, dialect, pc, inst))
             .flatten();
-        let is_guess = swap.is_some();
-        let is_update = |&swap: &u64| {
-            steps_between(memory, dialect, pc, swap)
-                .is_some_and(|steps| STEPS_OF_UPDATE.contains(&steps))
-        };
+        let is_guess = guess.is_some();
         let changes_function = matches!(
             inst.opcode,
             Opcode::s_swappc_b64 | Opcode::s_call_b64 | Opcode::s_setpc_b64
@@ -134,7 +125,10 @@ impl InstFacts {
                 && !(changes_function || crosses_lanes || enables_all_lanes),
             crosses_lanes,
             enables_all_lanes,
-            guesses_for: swap.filter(is_update),
+            guesses_for: match guess {
+                Some(Guess::OfUpdate(swap)) => Some(swap),
+                _ => None,
+            },
             transitions: Transitions::default(),
             is_indexed: mode.contains(Mode::GPR_INDEXING),
             changes_function,

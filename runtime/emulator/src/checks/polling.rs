@@ -14,8 +14,8 @@
 //! Where the hardware lacks an atomic update, compilers repeat a compare-and-swap until it succeeds.
 //! A plain load gives that loop its first guess, and a stale guess only costs another round.
 
+use super::dataflow::{code_from, steps_between};
 use crate::memory::Memory;
-use crate::translate::fetch;
 use wavekit_isa::{Access, Atomic, Dialect, Inst, Opcode, Operand, Unit};
 
 /// The most instructions that a waiting loop may have, and that may lead up to it.
@@ -23,16 +23,9 @@ const LONGEST_LOOP: usize = 24;
 /// The most from a first guess to the end of its loop. Sums of bf16 take the most.
 const LONGEST_UPDATE: usize = 96;
 
-/// The instructions from `pc` on, each with its address.
-pub fn code_from(memory: &Memory, dialect: Dialect, pc: u64) -> impl Iterator<Item = (u64, Inst)> {
-    let read = move |pc: u64| {
-        fetch(dialect, memory, pc)
-            .ok()
-            .map(|(inst, size)| (pc, inst, size as u64))
-    };
-    std::iter::successors(read(pc), move |&(pc, _, size)| read(pc + size))
-        .map(|(pc, inst, _)| (pc, inst))
-}
+/// An update of a whole word takes no more arithmetic than this. One of 8 or 16 bits does, and its
+/// swap also covers the neighbours, which other work-items may write as they like.
+const STEPS_OF_UPDATE: std::ops::RangeInclusive<u32> = 1..=3;
 
 /// The registers that an access takes its address from.
 fn address_registers(inst: &Inst) -> impl Iterator<Item = Operand> {
@@ -42,23 +35,45 @@ fn address_registers(inst: &Inst) -> impl Iterator<Item = Operand> {
         .map(|(_, operand)| operand)
 }
 
-/// The next access after `load`, at `pc`, if that is a compare-and-swap in a loop, at the same
-/// address. The load is then its first guess.
-pub fn guessed_swap(memory: &Memory, dialect: Dialect, pc: u64, load: &Inst) -> Option<u64> {
+/// What a load has to do with the compare-and-swap in a loop that follows it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Guess {
+    /// It has the same address.
+    Plain,
+    /// The swap at this address expects its value, and stores what is computed from that. The
+    /// loop corrects a wrong guess, wherever that came from.
+    OfUpdate(u64),
+}
+
+/// Whether `load`, at `pc`, is the first guess of the next access.
+pub fn first_guess(memory: &Memory, dialect: Dialect, pc: u64, load: &Inst) -> Option<Guess> {
     let mut later = code_from(memory, dialect, pc).skip(1).take(LONGEST_UPDATE);
     let next_access = later.find(|(_, inst)| {
         let info = inst.opcode.info();
         info.access.is_some() && info.unit() != Unit::ScalarMemory
     });
     let (swap_pc, swap) = next_access?;
-    let is_guess = swap.opcode.info().access == Some(Access::Atomic(Atomic::CompareSwap))
-        && swap.offset == load.offset
-        && address_registers(load).all(|own| address_registers(&swap).any(|other| other == own))
-        && later.any(|(at, inst)| {
-            inst.branch_target(at)
-                .is_some_and(|target| pc < target && target <= swap_pc)
-        });
-    is_guess.then_some(swap_pc)
+    let is_in_loop = |(at, inst): (u64, Inst)| {
+        inst.branch_target(at)
+            .is_some_and(|target| pc < target && target <= swap_pc)
+    };
+    if swap.opcode.info().access != Some(Access::Atomic(Atomic::CompareSwap))
+        || !later.any(is_in_loop)
+    {
+        return None;
+    }
+    let steps = steps_between(memory, dialect, pc, swap_pc);
+    if steps.contains(&0)
+        && steps
+            .iter()
+            .max()
+            .is_some_and(|most| STEPS_OF_UPDATE.contains(most))
+    {
+        return Some(Guess::OfUpdate(swap_pc));
+    }
+    let has_same_address = swap.offset == load.offset
+        && address_registers(load).all(|own| address_registers(&swap).any(|other| other == own));
+    has_same_address.then_some(Guess::Plain)
 }
 
 /// Whether `store`, at `pc`, is in a loop that reads its address back at once. Lanes settle that way

@@ -20,7 +20,7 @@ use wavekit_isa::Hazard;
 
 /// Branches can multiply the states without end. A wave that finds no room goes on without numbers.
 const MOST_STATES: usize = 1 << 16;
-const MOST_TRANSITIONS: usize = 32;
+const MOST_TRANSITIONS: usize = 128;
 
 /// What the hardware would still be working on for one wave.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]

@@ -220,6 +220,11 @@ fn lanes_race_if_they_store_different_values_or_lose_updates() {
 
     let load = "global_load_dword v2, v1, s[4:5]\ns_waitcnt 0";
     let store = "global_store_dword v1, v3, s[4:5]";
+    let coherent = |value: &str| {
+        format!("global_load_dword v2, v1, s[4:5] glc\ns_waitcnt 0\n{value}\n{store} glc")
+    };
+    assert_eq!(lane_races(&coherent("v_add_u32 v3, 1, v2")), [true]);
+    assert_eq!(lane_races(&coherent("v_mov_b32 v3, v0")), [true; 0]);
     assert_eq!(
         lane_races(&format!("{load}\nv_add_u32 v3, 0, v2\n{store}")),
         [true; 0]
@@ -267,7 +272,7 @@ fn a_plain_store_races_with_atomics_in_any_order() {
         rig.options.seed = seed;
         !rig.found(Checks::RACE).is_empty()
     };
-    let by_swaps = "ds_read_b32 v3, v1\nagain: s_waitcnt 0\nv_add_f32 v4, 1.0, v3\nds_cmpst_rtn_b32 v4, v1, v3, v4
+    let by_swaps = "v_mov_b32 v3, 0\nds_read_b32 v3, v3\nagain: s_waitcnt 0\nv_add_f32 v4, 1.0, v3\nds_cmpst_rtn_b32 v4, v1, v3, v4
         s_waitcnt 0\nv_cmpx_ne_u32 vcc, v3, v4\nv_mov_b32 v3, v4\ns_cbranch_execnz again";
     for seed in std::iter::once(None).chain((0..8).map(Some)) {
         for writer in [0, 100, 255] {
@@ -285,6 +290,22 @@ fn a_plain_store_races_with_atomics_in_any_order() {
             assert!(!races(seed, writer, "", "ds_add_rtn_u32 v3, v1, v1"));
         }
     }
+}
+
+#[test]
+fn the_last_wave_to_arrive_hears_the_others_through_its_own_atomic() {
+    let text = "v_lshlrev_b32 v1, 2, v0\nv_mov_b32 v2, 0\nv_mov_b32 v3, 1\nds_write_b32 v2, v2\ns_barrier
+        ds_write_b32 v1, v0 offset:4\ns_waitcnt 0\nds_add_u32 v2, v3
+        poll: ds_read_b32 v4, v2\ns_waitcnt 0\nv_cmp_gt_u32 vcc, ARRIVED, v4\ns_cbranch_vccnz poll
+        v_xor_b32 v1, 256, v1\nds_read_b32 v5, v1 offset:4\ns_waitcnt 0\nglobal_store_dword v1, v5, s[4:5]";
+    let races = |arrived: &str| {
+        Rig::new(&text.replace("ARRIVED", arrived))
+            .grid([128, 1, 1], [128, 1, 1])
+            .found(Checks::RACE)
+            .len()
+    };
+    assert_eq!(races("128"), 0);
+    assert_eq!(races("64"), 1);
 }
 
 /// The findings of 200 groups, which are long enough for more threads to start.

@@ -15,7 +15,7 @@ use crate::checks::finding::Place;
 use crate::checks::reporter::{Findings, Moment, Reporter};
 use crate::fault::FaultKind;
 use crate::launch::Launch;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub const PAGE_BYTES: usize = 4096;
 
@@ -25,6 +25,8 @@ pub struct DeviceHistory {
     pub(super) accesses: History<PAGE_BYTES>,
     /// For each group whose signal has been read.
     signals: FxHashMap<u32, Covered>,
+    /// The groups with an atomic that has carried on the signal of another.
+    carriers: FxHashSet<u32>,
     /// Whether any group has listened.
     has_listeners: bool,
     /// Whether one may have heard a group that ran ahead.
@@ -57,6 +59,7 @@ impl DeviceHistory {
             let mut order = GroupOrder {
                 heard: stamp.heard,
                 signals: &mut self.signals,
+                carriers: &mut self.carriers,
                 may_have_been_heard: last_signal.is_some_and(|signal| stamp.moment <= signal),
             };
             let race = self.accesses.add(access, &mut order)?;
@@ -125,6 +128,7 @@ struct GroupOrder<'a> {
     /// By the wave of the new access.
     heard: Heard,
     signals: &'a mut FxHashMap<u32, Covered>,
+    carriers: &'a mut FxHashSet<u32>,
     /// The new access ran ahead, and came before a signal that others may have heard.
     may_have_been_heard: bool,
 }
@@ -147,7 +151,15 @@ impl Order for GroupOrder<'_> {
 
     /// An atomic carries on the signal that it replaces, even that of its own group.
     fn listen(&mut self, new: &Record, write: &Record) {
-        self.heard.other_group |= new.hears && write.group != new.group;
+        if write.group == new.group {
+            self.heard.other_group |=
+                new.hears && write.kind.is_atomic() && self.carriers.contains(&new.group);
+        } else {
+            self.heard.other_group |= new.hears;
+            if new.kind.is_atomic() {
+                self.carriers.insert(new.group);
+            }
+        }
         self.signals.entry(write.group).or_default().add(write);
     }
 }

@@ -171,11 +171,12 @@ impl Epoch {
         Ok(race)
     }
 
-    /// The last load of a byte in the area at `start`, unless something has been written there since.
+    /// A wave's last load of a byte in the area at `start`, unless it has written there since.
     pub fn last_load(
         &mut self,
         start: u64,
         address: u64,
+        wave: u8,
         order: &mut WaveOrder,
     ) -> Result<Option<Record>, FaultKind> {
         let index = self.area(start);
@@ -189,7 +190,10 @@ impl Epoch {
             let mut writes = [Track::Store, Track::Atomic].into_iter().filter_map(last);
             writes.any(|write| write.wave == load.wave && write.tick >= load.tick)
         };
-        Ok(last(Track::Read).filter(|load| !is_overwritten(load)))
+        Ok([Track::Read, Track::Poll]
+            .into_iter()
+            .filter_map(last)
+            .find(|load| load.wave == wave && !is_overwritten(load)))
     }
 }
 
@@ -200,6 +204,8 @@ pub struct WaveOrder<'a> {
     pub clocks: &'a [Clock],
     /// By signals within the group.
     pub covered: &'a mut Ticks,
+    /// A bit for each wave with an atomic that has carried on the signal of another.
+    pub carriers: &'a mut u32,
     /// By the group's signals in global memory, which may come back by way of other groups.
     pub covered_globally: &'a Covered,
     /// Whether a seed chooses the order of waves, and this is global memory.
@@ -218,8 +224,14 @@ impl Order for WaveOrder<'_> {
     }
 
     fn listen(&mut self, new: &Record, write: &Record) {
+        let own_bit = 1 << new.wave;
         if write.wave == new.wave {
+            self.heard.own_group |=
+                new.hears && write.kind.is_atomic() && *self.carriers & own_bit != 0;
             return;
+        }
+        if new.kind.is_atomic() {
+            *self.carriers |= own_bit;
         }
         let wave = usize::from(write.wave);
         self.covered[wave] = write.tick.saturating_add(1).max(self.covered[wave]);

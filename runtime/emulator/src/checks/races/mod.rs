@@ -98,6 +98,7 @@ pub struct Races {
     clocks: Vec<Clock>,
     /// What the signals within the group cover, in this epoch.
     covered: Ticks,
+    carriers: u32,
     covered_globally: Covered,
     /// Its accesses that have heard global memory.
     polls: u32,
@@ -120,6 +121,7 @@ impl Races {
     fn start_epoch(&mut self, epoch: u32) {
         self.epoch = epoch;
         self.covered = Ticks::default();
+        self.carriers = 0;
         self.lds.restart();
         self.global.restart();
     }
@@ -255,7 +257,7 @@ impl Races {
             heard: clock.heard,
             moment: reporter.findings.now,
         };
-        if kind == Kind::Write && !lanes::are_apart(access) {
+        if kind.is_store() && !lanes::are_apart(access) {
             self.check_lanes(reporter, area, wave, access, facts)?;
         }
         let (epoch, mut order) = self.epoch_and_order(reporter, is_lds);
@@ -313,6 +315,7 @@ impl Races {
             heard: self.clocks[reporter.wave].heard,
             clocks: &self.clocks,
             covered: &mut self.covered,
+            carriers: &mut self.carriers,
             covered_globally: &self.covered_globally,
             has_spare_waves: !is_lds && reporter.launch.manner.seed.is_some(),
         };
@@ -326,7 +329,7 @@ impl Races {
         )
     }
 
-    /// Looks at a plain store whose lanes may overlap, before it goes into the history.
+    /// Looks at a store whose lanes may overlap, before it goes into the history.
     #[inline(never)]
     fn check_lanes(
         &mut self,
@@ -340,25 +343,27 @@ impl Races {
             launch, group, pc, ..
         } = *reporter;
         let overlaps = lanes::overlaps(access, wave);
-        let (overlap, load_pc) = match overlaps.with_other_values {
+        // Atomic stores may differ. But an atomic load and an atomic store are no atomic update.
+        let (overlap, load_pc) = match overlaps.with_other_values.filter(|_| !facts.is_coherent) {
             Some(overlap) => (overlap, None),
             None => {
                 let Some(all) = overlaps.changing else {
                     return Ok(());
                 };
                 let (epoch, mut order) = self.epoch_and_order(reporter, access.space == Space::Lds);
-                match epoch.last_load(area, access.address(first_lane(all.lanes)), &mut order)? {
-                    Some(load) if usize::from(load.wave) == reporter.wave => {
-                        (all, Some(load.address(launch)))
-                    }
-                    _ => return Ok(()),
-                }
+                let address = access.address(first_lane(all.lanes));
+                let Some(load) = epoch.last_load(area, address, reporter.wave as u8, &mut order)?
+                else {
+                    return Ok(());
+                };
+                (all, Some(load.address(launch)))
             }
         };
         let may_race = self.lane_verdicts.entry((pc, load_pc)).or_insert_with(|| {
             let updates = |load_pc| {
                 steps_between(&launch.memory, facts.dialect, load_pc, pc)
-                    .is_some_and(|steps| steps > 0)
+                    .iter()
+                    .any(|&steps| steps > 0)
             };
             load_pc.is_none_or(updates)
                 && !is_read_back(&launch.memory, facts.dialect, pc, &facts.inst)

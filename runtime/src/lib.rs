@@ -45,5 +45,5 @@ pub use wavekit_report::{
 /// The parts of a [`Finding`], and the formats for files of them.
 pub mod findings {
     pub use wavekit_emulator::{Absence, AccessKind, AddressSpace, Mistake, Sink};
-    pub use wavekit_report::{Format, Parameter, Place, Site};
+    pub use wavekit_report::{Format, InArray, Parameter, Place, Site};
 }

@@ -1,10 +1,12 @@
-//! Gaps between arrays, in IR that a person wrote. `tests/bugs` has them in OpenCL C and HIP.
+//! Gaps between arrays, in IR that a person wrote, and their names. `tests/bugs` has gaps in OpenCL C
+//! and HIP.
 
-use wavekit_testkit::{CLANG, Suite, Tool};
+use wavekit_testkit::{CLANG, DEVICE_LIBS, Suite, Tool, tests};
 
 use crate::Shell;
 
 pub fn add(suite: &mut Suite) {
+    tests!(suite, [CLANG, DEVICE_LIBS]: debug_information_names_private_arrays);
     let backends: [(_, &[Tool]); 2] = [("native", &[]), ("llvm", &[CLANG])];
     for (backend, judges) in backends {
         suite.test(
@@ -54,7 +56,10 @@ fn overruns(backend: &str) {
     shell.ok(&run(3, 3));
     shell.fails(
         &run(4, 0),
-        &["not within `first`, an array of 16 bytes in LDS"],
+        &[
+            "not within `first`, an array of 16 bytes in LDS",
+            "and byte 16 of `first`",
+        ],
     );
     for index in [4, -1] {
         shell.fails(
@@ -86,4 +91,23 @@ fn room(backend: &str) {
         "build k.ll --arch gfx900 --array-gaps --backend {backend} -o k.hsaco"
     ));
     shell.ok(&format!("run k.hsaco {}", launch(3, 0, ALL_LDS - 32)));
+}
+
+fn debug_information_names_private_arrays() {
+    let source = "
+        typedef int Row[10];
+        kernel void k(global int *out, int written, int read) {
+            volatile Row table[20];
+            table[written / 10][written % 10] = 1;
+            *out = table[read / 10][read % 10] * 3;
+        }";
+    let shell = Shell::with_file("k.cl", source);
+    shell.ok("build k.cl -g --arch gfx900 -o k.hsaco");
+    let run = |written, read| {
+        format!(
+            "run k.hsaco --global 1 --arg buf:i32:1 --arg i32={written} --arg i32={read} --check all"
+        )
+    };
+    shell.fails(&run(0, 25), &["uninit", "and byte 100 of `table`"]);
+    shell.fails(&run(205, 0), &["bounds", "and byte 820 of `table`"]);
 }

@@ -153,10 +153,12 @@ impl Addresses<'_> {
             emulator::Place::Lds { offset, size } => Some(Place::Lds {
                 offset: offset.cast_signed().into(),
                 size: size.into(),
+                array: None,
             }),
             emulator::Place::Private { offset, size } => Some(Place::Private {
                 offset: offset.cast_signed().into(),
                 size: size.into(),
+                array: None,
             }),
             emulator::Place::Device(address) => self
                 .outside_device(address)

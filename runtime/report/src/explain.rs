@@ -116,7 +116,9 @@ impl Explainer<'_> {
         Site {
             line,
             frames: self.frames(&raw),
-            place: place.and_then(|place| self.addresses().resolve(place)),
+            place: place
+                .and_then(|place| self.addresses().resolve(place))
+                .map(|place| (self.symbolizer).with_array(self.kernel, raw.kernel_entry, place)),
             address: match place {
                 Some(emulator::Place::Device(address)) => Some(address),
                 _ => None,

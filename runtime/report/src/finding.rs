@@ -321,15 +321,34 @@ pub enum Place {
     },
     /// The work-group's LDS.
     #[non_exhaustive]
-    Lds { offset: i64, size: u64 },
+    Lds {
+        offset: i64,
+        size: u64,
+        array: Option<InArray>,
+    },
     /// The work-item's private memory.
     #[non_exhaustive]
-    Private { offset: i64, size: u64 },
+    Private {
+        offset: i64,
+        size: u64,
+        array: Option<InArray>,
+    },
     /// The host's memory, and any argument that points into it.
     #[non_exhaustive]
     Host { parameter: Option<Parameter> },
     /// An address so low that it probably comes from a null pointer.
     Null,
+}
+
+/// The array of LDS or private memory that a byte is in, or has overrun. It is known in code with gaps
+/// between its arrays, and for private memory also from debug information.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InArray {
+    /// As the source has it.
+    pub name: String,
+    /// In bytes, from its start.
+    pub offset: i64,
 }
 
 /// One of a kernel's explicit parameters.

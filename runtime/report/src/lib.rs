@@ -27,13 +27,14 @@ mod render;
 pub mod streams;
 mod symbolizer;
 mod trace;
+mod variables;
 
 pub use conventions::HEAP_TABLE_BYTES;
 pub use escape::{escape_controls, escape_json_controls};
 pub use explain::Explainer;
 pub use export::Format;
 pub use filter::{CheckFilter, FilterError, FilterRule};
-pub use finding::{Finding, Parameter, Place, Site};
+pub use finding::{Finding, InArray, Parameter, Place, Site};
 pub use heap::Heap;
 pub use host::{HostFrame, HostStack};
 pub use launch_trace::Trace;

@@ -6,11 +6,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use addr2line::Context;
-use gimli::{AttributeValue, Dwarf, EndianArcSlice, LittleEndian, Reader as _};
+use gimli::{
+    AttributeValue, Dwarf, EndianArcSlice, LittleEndian, Reader as _, UnitOffset, UnitRef,
+};
 use object::LittleEndian as LE;
+use wavekit_emulator::Array;
 use wavekit_formats::CodeObject;
 
 use crate::escape::escape_controls;
+use crate::variables;
 
 type Reader = EndianArcSlice<LittleEndian>;
 
@@ -126,16 +130,30 @@ impl Lines {
             .unwrap_or_default()
     }
 
-    /// The name of a parameter of the function whose code is at `offset`.
-    pub fn parameter(&mut self, offset: u64, index: usize) -> Option<String> {
+    /// The entry of the function whose code is at `offset`, and not of one that is inlined into it.
+    fn function(&mut self, offset: u64) -> Option<(UnitRef<'_, Reader>, UnitOffset)> {
         let context = self.context()?;
         let mut frames = context.find_frames(offset).skip_all_loads().ok()?;
         let mut outermost = None;
         while let Some(frame) = frames.next().ok()? {
             outermost = frame.dw_die_offset;
         }
-        let unit = context.find_dwarf_and_unit(offset).skip_all_loads()?;
-        let mut tree = unit.entries_tree(Some(outermost?)).ok()?;
+        context
+            .find_dwarf_and_unit(offset)
+            .skip_all_loads()
+            .zip(outermost)
+    }
+
+    /// The arrays in that function's frame.
+    pub fn frame_arrays(&mut self, offset: u64) -> Option<Vec<Array>> {
+        let (unit, function) = self.function(offset)?;
+        variables::frame_arrays(unit, function)
+    }
+
+    /// The name of one of that function's parameters.
+    pub fn parameter(&mut self, offset: u64, index: usize) -> Option<String> {
+        let (unit, function) = self.function(offset)?;
+        let mut tree = unit.entries_tree(Some(function)).ok()?;
         let mut children = tree.root().ok()?.children();
         let mut names = Vec::new();
         while let Some(child) = children.next().ok()? {

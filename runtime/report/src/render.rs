@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use wavekit_emulator::{Absence, AccessKind, AddressSpace, Mistake, Sink};
 
-use crate::finding::{Finding, Frame, FrameRole, Parameter, Place, Position, Site};
+use crate::finding::{Finding, Frame, FrameRole, InArray, Parameter, Place, Position, Site};
 use crate::host::HostFrame;
 use crate::names::shortened;
 
@@ -336,11 +336,25 @@ pub fn describe(place: &Place) -> String {
                 .unwrap_or_default();
             format!("is byte {offset} of {whose}a buffer of {size} bytes that has been freed")
         }
-        Place::Lds { offset, size } => {
-            format!("is byte {offset} of the group's {size} bytes of LDS")
+        Place::Lds {
+            offset,
+            size,
+            array,
+        } => {
+            format!(
+                "is byte {offset} of the group's {size} bytes of LDS{}",
+                in_array(array)
+            )
         }
-        Place::Private { offset, size } => {
-            format!("is byte {offset} of the work-item's {size} bytes of private memory")
+        Place::Private {
+            offset,
+            size,
+            array,
+        } => {
+            format!(
+                "is byte {offset} of the work-item's {size} bytes of private memory{}",
+                in_array(array)
+            )
         }
         Place::Host { parameter } => {
             let whose = parameter
@@ -351,6 +365,11 @@ pub fn describe(place: &Place) -> String {
         }
         Place::Null => "looks like a null pointer".to_owned(),
     }
+}
+
+fn in_array(array: &Option<InArray>) -> String {
+    let words = |InArray { name, offset }: &InArray| format!(", and byte {offset} of `{name}`");
+    array.as_ref().map(words).unwrap_or_default()
 }
 
 /// Such as ``argument 0 (`out`)``.

@@ -8,7 +8,7 @@ use object::LittleEndian as LE;
 use object::elf;
 use object::read::elf::SectionHeader as _;
 use parking_lot::Mutex;
-use wavekit_emulator::{Access, Contents, Part};
+use wavekit_emulator::{Access, Array, Contents, Part};
 use wavekit_formats::demangle::demangled;
 use wavekit_formats::{CodeObject, KernelDescriptor};
 use wavekit_loader::{NamedRange, Program};
@@ -73,6 +73,13 @@ impl Symbolizer {
             .as_ref()?
             .lock()
             .parameter(entry.wrapping_sub(self.base), index)
+    }
+
+    pub(crate) fn frame_arrays(&self, entry: u64) -> Option<Vec<Array>> {
+        self.lines
+            .as_ref()?
+            .lock()
+            .frame_arrays(entry.wrapping_sub(self.base))
     }
 
     pub(crate) fn function_at(&self, pc: u64) -> Option<&NamedRange> {

@@ -69,11 +69,12 @@ pub unsafe fn follow(
 
 /// This thread has reserved `count` packets of a queue, from the index `first`.
 pub fn note_packets(queue: u64, first: u64, count: u64) {
-    let Some(machine) = Driver::current().map(|driver| &driver.machine) else {
+    let is_wanted =
+        super::calls::settings().is_some_and(|settings| settings.checks != Checks::NONE);
+    let Some(Driver { machine, .. }) = is_wanted.then(Driver::current).flatten() else {
         return;
     };
     match INSIDE.get() {
-        _ if machine.settings.checks == Checks::NONE => {}
         Inside::Call(Some(submission)) => {
             // SAFETY: `follow` keeps it for as long as the thread is in the call.
             let submission = unsafe { &*submission };

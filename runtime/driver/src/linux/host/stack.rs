@@ -1,8 +1,7 @@
 //! The stacks of the program's threads, at their calls of HIP.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
-use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 use wavekit_report::{HostFrame, HostStack, demangled};
@@ -16,41 +15,50 @@ const LAUNCH_STUB: &str = "__device_stub__";
 pub struct Stack(Vec<usize>);
 
 /// The program or library that some code is in.
+#[derive(Clone)]
 struct Library {
     path: String,
     base: usize,
 }
 
-fn library_info(address: usize) -> Option<libc::Dl_info> {
-    let mut info = std::mem::MaybeUninit::uninit();
-    // SAFETY: this only looks the address up, and fills the record if it finds it.
-    unsafe {
-        (libc::dladdr(std::ptr::without_provenance(address), info.as_mut_ptr()) != 0)
-            .then(|| info.assume_init())
-    }
+/// The value for an address, which is worked out only once. The lock is not held meanwhile, since that
+/// takes the dynamic loader's.
+fn remembered<T: Clone>(
+    known: &Mutex<BTreeMap<usize, T>>,
+    address: usize,
+    find: fn(usize) -> T,
+) -> T {
+    let found = known.lock().get(&address).cloned();
+    found.unwrap_or_else(|| {
+        let value = find(address);
+        known.lock().insert(address, value.clone());
+        value
+    })
 }
 
 fn library_of(address: usize) -> Option<Library> {
-    let info = library_info(address).filter(|info| !info.dli_fname.is_null())?;
-    Some(Library {
+    // `dladdr` goes through every symbol of the library, which takes long in a large one.
+    static KNOWN: Mutex<BTreeMap<usize, Option<Library>>> = Mutex::new(BTreeMap::new());
+    remembered(&KNOWN, address, |address| {
+        let mut info = std::mem::MaybeUninit::uninit();
+        // SAFETY: this only looks the address up, and fills the record if it finds it.
+        let info: libc::Dl_info = unsafe {
+            (libc::dladdr(std::ptr::without_provenance(address), info.as_mut_ptr()) != 0)
+                .then(|| info.assume_init())
+        }?;
         // SAFETY: it is a C string of the dynamic loader's.
-        path: unsafe { CStr::from_ptr(info.dli_fname) }
-            .to_string_lossy()
-            .into_owned(),
-        base: info.dli_fbase.addr(),
+        let path =
+            (!info.dli_fname.is_null()).then(|| unsafe { CStr::from_ptr(info.dli_fname) })?;
+        Some(Library {
+            path: path.to_string_lossy().into_owned(),
+            base: info.dli_fbase.addr(),
+        })
     })
 }
 
 fn is_in_driver(address: usize) -> bool {
-    // `dladdr` goes through every symbol of the library, which takes long in a large one.
-    static KNOWN: LazyLock<Mutex<HashMap<usize, bool>>> = LazyLock::new(Mutex::default);
-    let base_of = |address| library_info(address).map(|info| info.dli_fbase);
-    let known = KNOWN.lock().get(&address).copied();
-    known.unwrap_or_else(|| {
-        let is_ours = base_of(address) == base_of((is_in_driver as *const ()).addr());
-        KNOWN.lock().insert(address, is_ours);
-        is_ours
-    })
+    let base_of = |address| library_of(address).map(|library| library.base);
+    base_of(address) == base_of((is_in_driver as *const ()).addr())
 }
 
 impl Stack {
@@ -102,16 +110,8 @@ fn frames_at(address: usize) -> Vec<HostFrame> {
 
 impl HostStack for Stack {
     fn frames(&self) -> Vec<HostFrame> {
-        static NAMED: LazyLock<Mutex<HashMap<usize, Vec<HostFrame>>>> =
-            LazyLock::new(Mutex::default);
-        let named = |&address: &usize| {
-            let known = NAMED.lock().get(&address).cloned();
-            known.unwrap_or_else(|| {
-                let frames = frames_at(address);
-                NAMED.lock().insert(address, frames.clone());
-                frames
-            })
-        };
+        static NAMED: Mutex<BTreeMap<usize, Vec<HostFrame>>> = Mutex::new(BTreeMap::new());
+        let named = |&address: &usize| remembered(&NAMED, address, frames_at);
         let mut frames = Vec::new();
         for frame in self.0.iter().flat_map(named) {
             let function = frame.function.as_deref().unwrap_or_default();

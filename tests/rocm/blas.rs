@@ -1,6 +1,6 @@
 //! rocBLAS, whose gemm is assembly that no compiler wrote, against the host.
 
-use wavekit_testkit::{CLANG_22, ROCBLAS, Suite};
+use wavekit_testkit::{CLANG_22, ROCBLAS, Suite, tests};
 
 use crate::programs::build;
 use crate::{exec_with, printed};
@@ -30,6 +30,7 @@ pub fn add(suite: &mut Suite) {
             move || is_right(processor),
         );
     }
+    tests!(suite, [ROCBLAS, CLANG_22]: rocblas_can_be_ignored);
 }
 
 fn is_right(processor: &str) {
@@ -49,4 +50,21 @@ fn is_right(processor: &str) {
         );
         assert_eq!(printed(output), expected, "--check {checks}");
     }
+}
+
+/// Its products come from other files than the library itself.
+fn rocblas_can_be_ignored() {
+    let program = build(ROCBLAS, "blas.cpp", &["-lrocblas"]);
+    let flags = "--arch gfx90a --check all,leaks --ignore-library rocblas";
+    let output = exec_with(
+        ROCBLAS,
+        flags,
+        &program,
+        "gemm f32 NN 100 100 100 others 100".split(' '),
+    );
+    let text = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        text.contains("none was checked") && !text.contains("librocblas"),
+        "{text}"
+    );
 }

@@ -17,15 +17,18 @@ use wavekit_ir::{Global, Module, bitcode};
 
 use crate::{Backend, Emit, Error, Language, Options, Output, PassRunner, Source, clang};
 
-/// Without these a small array goes to registers, where an overrun leaves no trace. The first keeps the
-/// arrays' names.
-const KEEP_ARRAYS: [&str; 6] = [
+/// For clang's optimiser.
+const KEEP_ARRAYS: [&str; 7] = [
+    // For the arrays' names.
     "-fno-discard-value-names",
+    // Otherwise a small array goes to registers, where an overrun leaves no trace.
     "-fno-unroll-loops",
     "-mllvm",
     "-disable-promote-alloca-to-vector",
     "-mllvm",
     "-disable-loop-idiom-all",
+    // ROCm's `vload_half` reads halves as shorts, which goes wrong once the array stays in memory.
+    "-fno-strict-aliasing",
 ];
 
 /// Each part of a block is aligned at least so.

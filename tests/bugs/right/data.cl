@@ -87,3 +87,13 @@ kernel void red_black_update_in_place(global float *grid, int colour) {
     int i = 2 * get_global_id(0) + colour;
     grid[i] = 1 + (grid[i - 1] + grid[i + 1]) / 2;
 }
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+// run: --global 1 --local 1 --arg buf:f32:1 --arg buf:f16=1,2,3,4
+// prints: 3
+kernel void halves_in_a_private_array(global float *out, global const half *in) {
+    volatile half copies[4];
+    for (int k = 0; k < 4; k++) copies[k] = in[k];
+    *out = vload_half(2, (private half *)copies);
+}

@@ -308,6 +308,80 @@ fn the_last_wave_to_arrive_hears_the_others_through_its_own_atomic() {
     assert_eq!(races("64"), 1);
 }
 
+#[test]
+fn an_old_access_is_remembered_after_many_others() {
+    // Group 0 stores once, and then often elsewhere. Group 1 reads the first place.
+    let text = "v_lshlrev_b32 v1, 2, v0\ns_cmp_eq_u32 s8, 1\ns_cbranch_scc1 read
+        global_store_dword v1, v0, s[4:5] offset:256\nglobal_store_dword v1, v0, s[4:5]\ns_mov_b32 s20, 150000
+        again: global_store_dword v1, v0, s[4:5] offset:256\ns_sub_u32 s20, s20, 1\ns_cbranch_scc0 again\ns_endpgm
+        read: global_load_dword v2, v1, s[4:5]";
+    let mut rig = Rig::new(text).grid([8, 1, 1], [4, 1, 1]);
+    rig.options.checks = Checks::RACE;
+    let outcome = rig.try_run().unwrap();
+    let [finding] = &outcome.findings[..] else {
+        panic!("{:#?}", outcome.findings)
+    };
+    let earlier = &finding.earlier.as_ref().unwrap().site;
+    assert!(
+        finding.count == 4 && !earlier.instruction.contains("offset"),
+        "{finding:#?}"
+    );
+    assert!(outcome.footprint.unwrap().host_bytes() < 2 << 20);
+}
+
+#[test]
+fn following_accesses_changes_nothing_whatever_is_accessed() {
+    const ACCESSES: [&str; 20] = [
+        "global_load_dwordx3 v[4:6], v1, s[4:5]",
+        "global_load_sshort v4, v1, s[4:5] glc",
+        "global_load_short_d16_hi v5, v1, s[4:5]",
+        "global_store_byte v1, v4, s[4:5]",
+        "global_store_dword v1, v5, s[4:5] glc",
+        "global_store_dwordx3 v1, v[4:6], s[4:5]",
+        "global_store_dwordx4 v1, v[4:7], s[4:5]",
+        "global_atomic_add_x2 v[4:5], v2, v[6:7], s[4:5] glc",
+        "global_atomic_swap v2, v4, s[4:5]",
+        "ds_write2_b32 v1, v4, v5 offset0:9 offset1:2",
+        "ds_write2_b64 v1, v[4:5], v[6:7] offset1:3",
+        "ds_write_b16 v1, v6",
+        "ds_read2_b32 v[4:5], v1",
+        "ds_read_b128 v[4:7], v1",
+        "ds_add_rtn_u32 v7, v2, v4",
+        "ds_bpermute_b32 v6, v1, v4",
+        "buffer_store_dwordx2 v[4:5], v3, s[0:3], 0 offen",
+        "buffer_store_byte v6, v3, s[0:3], 0 offen\nbuffer_load_ubyte v7, v3, s[0:3], 0 offen",
+        "s_load_dwordx8 s[24:31], s[4:5], 0x48\ns_waitcnt 0\nv_mov_b32 v4, s26",
+        "s_store_dwordx2 s[8:9], s[4:5], 0x44",
+    ];
+    let mut random = Random(3);
+    for _ in 0..200 {
+        let mut pick = |choices: &[u32]| choices[random.below(choices.len())];
+        let mut text = "s_add_u32 s0, s0, s11\nv_mov_b32 v4, v0\nv_mov_b32 v5, 1\nv_mov_b32 v6, s8\nv_mov_b32 v7, v0
+            v_lshlrev_b32 v1, 3, v0\nds_write_b64 v1, v[4:5]\nds_write_b64 v1, v[4:5] offset:512\n".to_owned();
+        for _ in 0..12 {
+            let [low, high] =
+                [(); 2].map(|()| pick(&[0, 1, 0xff00, 0x5555_1234, u32::MAX, u32::MAX, u32::MAX]));
+            let [shift, stride, start] = [
+                pick(&[0, 0, 1, 3, 6]),
+                pick(&[1, 2, 4, 4, 12, 16, 900]),
+                pick(&[0, 0, 1, 4, 1000, 4090]),
+            ];
+            let access = ACCESSES[pick(&Vec::from_iter(0..ACCESSES.len() as u32)) as usize];
+            text += &format!(
+                "s_mov_b32 exec_lo, {low}\ns_mov_b32 exec_hi, {high}\nv_lshrrev_b32 v1, {shift}, v0\nv_mul_u32_u24 v1, {stride}, v1
+                v_add_u32 v1, {start}, v1\nv_and_b32 v1, 0x7fff, v1\nv_and_b32 v2, -8, v1\nv_and_b32 v3, 31, v1\n{access}\ns_waitcnt 0\n"
+            );
+        }
+        let run = |checks| {
+            let mut rig = Rig::new(&text).grid([3 * 128, 1, 1], [128, 1, 1]);
+            rig.options.checks = checks;
+            rig.try_run().unwrap();
+            rig.data
+        };
+        assert!(run(Checks::all()) == run(Checks::BARRIER), "{text}");
+    }
+}
+
 /// The findings of 200 groups, which are long enough for more threads to start.
 fn on_threads(threads: usize, text: &str) -> Vec<Finding> {
     let delay = "s_mov_b32 s20, 300\ndelay: s_sub_u32 s20, s20, 1\ns_cbranch_scc0 delay";

@@ -123,7 +123,7 @@ impl Turn {
             stack: None,
             accesses,
             // The host can read a buffer only once its launches have ended.
-            signals_host: false,
+            host_flags: Vec::new(),
         };
         let mut state = self.lock_after_earlier_work(self.manner.checks_races);
         // No address is used twice, so the arguments alone say which memory is the program's.

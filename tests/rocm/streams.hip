@@ -139,6 +139,11 @@ static void wrong() {
     }
     {
         Case c;
+        fill<<<1, 1, 0, c.a>>>(c.pinned, 1);  // pinned value
+        copy<<<1, 1, 0, c.b>>>(c.y, c.pinned);  // pinned value
+    }
+    {
+        Case c;
         OK(hipGraphLaunch(graph_that_fills(c), c.a));  // graph
         copy<<<1, N, 0, c.b>>>(c.y, c.x);  // graph
     }

@@ -23,8 +23,8 @@ pub struct Submitted {
     pub ticket: Ticket,
     pub stack: Option<Arc<dyn HostStack>>,
     pub accesses: Accesses,
-    /// Whether it sets a flag in the host's memory, for which the host may have waited.
-    pub signals_host: bool,
+    /// The flags that it sets in the host's memory, for which the host may have waited.
+    pub host_flags: Vec<Range<u64>>,
 }
 
 pub enum Accesses {
@@ -104,10 +104,11 @@ impl StreamHistory {
                     None => pair.iter().any(|access| access.is_given(memory)),
                 };
                 let is_plain = pair.iter().all(|access| access.kind != AccessKind::Atomic);
-                if is_programs
-                    && !(is_plain
-                        && *have_signalled.get_or_insert_with(|| self.may_signal(new, old)))
-                {
+                let mut may_be_in_order = || {
+                    self.may_signal_through_host(new, old, pair[0].address)
+                        || *have_signalled.get_or_insert_with(|| self.may_signal(new, old))
+                };
+                if is_programs && !(is_plain && may_be_in_order()) {
                     race(pair, memory).add_to(&mut findings);
                 }
             }
@@ -128,8 +129,21 @@ impl StreamHistory {
         self.pieces.retain(|piece| !horizon.covers(piece.ticket()));
     }
 
+    /// Whether the host could have seen a flag from the earlier of the two, or from work after that,
+    /// before it submitted the later. The contended byte itself is not taken for such a flag.
+    fn may_signal_through_host(&self, first: &Piece, second: &Piece, contended: u64) -> bool {
+        let mut tickets = [first.ticket(), second.ticket()];
+        tickets.sort_by_key(|ticket| ticket.serial);
+        let [early, late] = tickets;
+        self.pieces.iter().any(|sender| {
+            sender.ticket().serial < late.serial
+                && sender.ticket().clock.covers(early)
+                && (sender.work.host_flags.iter()).any(|flag| !flag.contains(&contended))
+        })
+    }
+
     /// Whether a flag or a lock in memory could order the two: work at or after one of them shares
-    /// such a word with work at or before the other, or with the host before that submits the other.
+    /// such a word with work at or before the other.
     fn may_signal(&self, first: &Piece, second: &Piece) -> bool {
         [[first, second], [second, first]]
             .into_iter()
@@ -138,9 +152,6 @@ impl StreamHistory {
                 let mut senders =
                     pieces().filter(|piece| piece.ticket().clock.covers(early.ticket()));
                 senders.any(|sender| {
-                    if sender.work.signals_host && sender.ticket().serial < late.ticket().serial {
-                        return true;
-                    }
                     let mut receivers =
                         pieces().filter(|piece| late.ticket().clock.covers(piece.ticket()));
                     receivers.any(|receiver| {

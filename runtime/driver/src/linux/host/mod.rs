@@ -10,6 +10,7 @@ mod stack;
 mod streams;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -50,12 +51,7 @@ pub struct State {
 }
 
 impl Host {
-    pub fn claim_packets(
-        &self,
-        queue: u64,
-        indices: std::ops::Range<u64>,
-        submission: &Arc<Submission>,
-    ) {
+    pub fn claim_packets(&self, queue: u64, indices: Range<u64>, submission: &Arc<Submission>) {
         (self.packets.lock()).extend(indices.map(|index| ((queue, index), submission.clone())));
     }
 
@@ -82,14 +78,12 @@ impl Host {
         let horizon = state.streams.order.horizon();
         let can_signal = state.buffers.has_any_of_host() && state.streams.are_several();
         drop(state);
-        let uses_flag = |access| match &accesses {
-            Accesses::Launch(launch) if can_signal => {
-                self.has_flag_of_host(&launch.footprint, access)
-            }
-            _ => false,
+        let flags = |access| match &accesses {
+            Accesses::Launch(launch) if can_signal => self.flags_of_host(&launch.footprint, access),
+            _ => Vec::new(),
         };
         // It may wait for the host, and so come after anything.
-        if uses_flag(AccessKind::Atomic) {
+        if !flags(AccessKind::Atomic).is_empty() {
             self.state
                 .lock()
                 .streams
@@ -97,12 +91,12 @@ impl Host {
                 .host_waits(&submission.ticket.clock);
             return Vec::new();
         }
-        let signals_host = uses_flag(AccessKind::Write);
+        let host_flags = flags(AccessKind::Write);
         let work = Submitted {
             ticket: Ticket::clone(&submission.ticket),
             stack: Some(submission.stack.clone()),
             accesses,
-            signals_host,
+            host_flags,
         };
         let allocated_at = |address| Some(self.state.lock().buffers.at(address)?.first_work);
         let mut history = self.history.lock();
@@ -110,18 +104,23 @@ impl Host {
         history.add(work, memory, &allocated_at)
     }
 
-    /// Whether a launch has accessed a few bytes of the host's memory in this way. A flag is told from
-    /// data only by its size, since an atomic store may look like a plain one.
-    fn has_flag_of_host(&self, footprint: &Footprint, access: AccessKind) -> bool {
+    /// What may be flags in the host's memory, among a launch's accesses of one kind. A flag is told
+    /// from data only by its size, since an atomic store may look like a plain one.
+    fn flags_of_host(&self, footprint: &Footprint, access: AccessKind) -> Vec<Range<u64>> {
         const LARGEST_FLAG: u64 = 64;
         let extents = footprint.extents(access);
         let buffers = &self.state.lock().buffers;
-        extents.iter().map(|extent| &extent.addresses).any(|bytes| {
+        let is_flag = |bytes: &Range<u64>| {
             (access == AccessKind::Atomic || bytes.end - bytes.start <= LARGEST_FLAG)
                 && buffers
                     .at(bytes.start)
                     .is_some_and(|buffer| buffer.is_of_host)
-        })
+        };
+        extents
+            .into_iter()
+            .map(|extent| extent.addresses)
+            .filter(is_flag)
+            .collect()
     }
 
     /// Where the buffer with this address was allocated, and where it was freed.

@@ -16,7 +16,7 @@
 
 use super::dataflow::{code_from, steps_between};
 use crate::memory::Memory;
-use wavekit_isa::{Access, Atomic, Dialect, Inst, Opcode, Operand, Unit};
+use wavekit_isa::{Access, Atomic, Dialect, Inst, Opcode, Operand};
 
 /// The most instructions that a waiting loop may have, and that may lead up to it.
 const LONGEST_LOOP: usize = 24;
@@ -45,12 +45,14 @@ pub enum Guess {
     OfUpdate(u64),
 }
 
-/// Whether `load`, at `pc`, is the first guess of the next access.
+/// Whether `load`, at `pc`, is the first guess of the next access that writes.
 pub fn first_guess(memory: &Memory, dialect: Dialect, pc: u64, load: &Inst) -> Option<Guess> {
     let mut later = code_from(memory, dialect, pc).skip(1).take(LONGEST_UPDATE);
     let next_access = later.find(|(_, inst)| {
-        let info = inst.opcode.info();
-        info.access.is_some() && info.unit() != Unit::ScalarMemory
+        matches!(
+            inst.opcode.info().access,
+            Some(Access::Store(_) | Access::Atomic(_))
+        )
     });
     let (swap_pc, swap) = next_access?;
     let is_in_loop = |(at, inst): (u64, Inst)| {

@@ -22,6 +22,10 @@ fn the_first_guess_of_an_update_is_no_race() {
         races("s_load_dword s20, s[4:5], 0\ns_waitcnt 0\nv_mov_b32 v3, s20"),
         0
     );
+    assert_eq!(
+        races("global_load_dword v3, v1, s[4:5]\nds_read_b32 v7, v1"),
+        0
+    );
     // A compiler may hold one address in two registers.
     assert_eq!(
         races("v_mov_b32 v7, 0\nglobal_load_dword v3, v7, s[4:5]"),

@@ -88,7 +88,7 @@ impl Area {
                 own.loads.add(hull);
                 meets(others.stores) || meets(others.atomics)
             }
-            Kind::Exchange | Kind::Update => {
+            Kind::Exchange | Kind::Retry | Kind::Update => {
                 own.atomics.add(hull);
                 meets(others.stores) || meets(others.loads) || record.hears && meets(others.atomics)
             }

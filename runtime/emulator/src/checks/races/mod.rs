@@ -186,7 +186,7 @@ impl Races {
             Access::Store(_) => Kind::Write,
             Access::Atomic(_) if self.is_idle_atomic => Kind::Poll,
             Access::Atomic(_) if self.clocks[reporter.wave].guessed_for == Some(reporter.pc) => {
-                Kind::Update
+                Kind::Retry
             }
             Access::Atomic(Atomic::Swap | Atomic::CompareSwap | Atomic::CompareSwapFloat) => {
                 Kind::Exchange

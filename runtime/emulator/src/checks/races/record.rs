@@ -21,6 +21,9 @@ pub enum Kind {
     /// A swap, or a compare-and-swap that is not known to stand for an update. It conflicts with
     /// nothing, since a plain store is how a lock is freed.
     Exchange,
+    /// A compare-and-swap in a loop that stands for an update. It does not conflict with loads,
+    /// which may be the first guesses of other such loops.
+    Retry,
     /// Any other atomic.
     Update,
 }
@@ -31,7 +34,8 @@ impl Kind {
         use Kind::*;
         match self {
             Read => matches!(earlier, Write | Signal | Update),
-            Write => matches!(earlier, Read | Write | Repeat | Signal | Update),
+            Write => matches!(earlier, Read | Write | Repeat | Signal | Retry | Update),
+            Retry => matches!(earlier, Write | Repeat),
             Signal | Update => matches!(earlier, Read | Write | Repeat),
             Repeat | Poll | Exchange => false,
         }
@@ -44,7 +48,7 @@ impl Kind {
 
     #[inline(always)]
     pub fn is_atomic(self) -> bool {
-        matches!(self, Kind::Exchange | Kind::Update)
+        matches!(self, Kind::Exchange | Kind::Retry | Kind::Update)
     }
 
     /// Whether it makes a signal of the write that it finds.
@@ -57,7 +61,7 @@ impl Kind {
         match self {
             Kind::Read | Kind::Poll => AccessKind::Read,
             Kind::Write | Kind::Repeat | Kind::Signal => AccessKind::Write,
-            Kind::Exchange | Kind::Update => AccessKind::Atomic,
+            Kind::Exchange | Kind::Retry | Kind::Update => AccessKind::Atomic,
         }
     }
 }

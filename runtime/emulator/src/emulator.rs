@@ -6,6 +6,7 @@ use crate::checks::{
 };
 use crate::execute::{Interrupts, SimdLevel};
 use crate::fault::{Fault, FaultKind};
+use crate::jit::Compiling;
 use crate::launch::{
     BATCH_INSTRUCTIONS, Crew, Device, Dispatch, Ending, Launch, Limits, Manner, Schedule, Worker,
 };
@@ -15,7 +16,7 @@ use crate::uop::Superblock;
 use parking_lot::Mutex;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 use wavekit_isa::{Processor, UnknownInstructionSet, check_instruction_set};
 
@@ -91,12 +92,7 @@ impl Emulator {
         check_instruction_set(processor).map_err(Unsupported)?;
         Ok(SimdLevel::available().map(move |simd_level| Emulator {
             processor,
-            device: Device {
-                simd_level,
-                memory: Memory::default(),
-                interrupts: None,
-                code_version: AtomicU64::new(0),
-            },
+            device: Device::new(simd_level),
             idle_workers: Mutex::default(),
             states: Mutex::default(),
         }))
@@ -106,6 +102,12 @@ impl Emulator {
     pub fn with_interrupts(mut self, interrupts: Interrupts) -> Emulator {
         self.device.interrupts = Some(interrupts);
         self.idle_workers.get_mut().clear();
+        self
+    }
+
+    pub fn with_compiling(mut self, compiling: Compiling) -> Emulator {
+        self.device.compiling = compiling;
+        self.forget_code();
         self
     }
 
@@ -206,7 +208,7 @@ impl Emulator {
 
     /// Makes later dispatches translate their code again. Call it after writing or unloading code.
     pub fn forget_code(&self) {
-        self.device.code_version.fetch_add(1, Ordering::AcqRel);
+        self.device.forget_code();
     }
 
     fn launch(&self, dispatch: &Dispatch, options: &Options) -> Result<Launch, FaultKind> {

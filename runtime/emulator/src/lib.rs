@@ -19,6 +19,7 @@
 //! | [`uop`] | Micro-ops, as data that prints |
 //! | `execute` | A function for each micro-op |
 //! | `translate` | From instructions to micro-ops |
+//! | `jit` | From hot micro-ops to the CPU's own code |
 //! | `launch` | Groups, waves and threads, and the `Observer` trait |
 //! | `checks` | The observer that finds mistakes, and makes the profile and the trace |
 //! | `emulator` | The interface, which joins `launch` and `checks` |
@@ -29,6 +30,7 @@ mod checks;
 mod emulator;
 mod execute;
 mod fault;
+mod jit;
 mod launch;
 mod memory;
 mod state;
@@ -43,6 +45,7 @@ pub use checks::{
 pub use emulator::{Emulator, Options, Outcome, Unsupported};
 pub use execute::Interrupts;
 pub use fault::{Fault, FaultKind, Site};
+pub use jit::Compiling;
 pub use launch::Dispatch;
 pub use memory::{
     Access, Backing, Contents, LDS_APERTURE, MapError, Memory, Part, SCRATCH_APERTURE, Unmapped,

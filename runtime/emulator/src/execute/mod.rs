@@ -17,6 +17,7 @@ mod memory_access;
 mod op;
 mod operand;
 
+pub use access::{descriptor_at, is_scratch};
 pub use alu::conversion::scale_code;
 pub use alu::modifiers::index_offset;
 pub use group::{Group, Interrupts};

@@ -91,12 +91,8 @@ pub struct Routine {
 
 impl Routine {
     #[inline(always)]
-    fn for_level(self, SimdLevel(level): SimdLevel) -> Handler {
-        match level {
-            Level::Baseline => self.baseline,
-            Level::Avx2 => self.avx2,
-            Level::Avx512 => self.avx512,
-        }
+    fn for_level(self, level: SimdLevel) -> Handler {
+        level.choose([self.baseline, self.avx2, self.avx512])
     }
 }
 
@@ -113,6 +109,40 @@ enum Level {
 }
 
 impl SimdLevel {
+    #[inline(always)]
+    pub fn choose<T>(self, [baseline, avx2, avx512]: [T; 3]) -> T {
+        match self.0 {
+            Level::Baseline => baseline,
+            Level::Avx2 => avx2,
+            Level::Avx512 => avx512,
+        }
+    }
+
+    /// Runs `work`, which gains these instructions as far as it is inlined.
+    #[inline(always)]
+    pub fn enable<T>(self, work: impl FnOnce() -> T) -> T {
+        #[cfg(target_arch = "x86_64")]
+        {
+            #[target_feature(enable = "avx2")]
+            fn avx2<T>(work: impl FnOnce() -> T) -> T {
+                work()
+            }
+            #[target_feature(enable = "avx512f")]
+            fn avx512<T>(work: impl FnOnce() -> T) -> T {
+                work()
+            }
+            // SAFETY: the level has been detected.
+            unsafe {
+                match self.0 {
+                    Level::Baseline => {}
+                    Level::Avx2 => return avx2(work),
+                    Level::Avx512 => return avx512(work),
+                }
+            }
+        }
+        work()
+    }
+
     /// The widest comes last.
     pub fn available() -> impl Iterator<Item = SimdLevel> {
         let [has_avx2, has_avx512] = cfg_select! {
@@ -120,7 +150,7 @@ impl SimdLevel {
                 use std::is_x86_feature_detected as has;
                 let has_bit_operations = has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
                 [
-                    has!("avx2") && has!("fma") && has_bit_operations,
+                    has!("avx2") && has!("fma") && has!("f16c") && has_bit_operations,
                     has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl"),
                 ]
             }}
@@ -199,12 +229,12 @@ macro_rules! vectorised {
         $crate::execute::op::handler!(baseline, $({ use $crate::state::row::pack as $pack; })? |$($function)*);
         #[cfg(target_arch = "x86_64")]
         $crate::execute::op::handler!(
-            #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+            #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt")]
             avx2, $({ use $crate::state::row::pack_avx2 as $pack; })? |$($function)*
         );
         #[cfg(target_arch = "x86_64")]
         $crate::execute::op::handler!(
-            #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
+            #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
             avx512, $({ use $crate::state::row::pack_avx512 as $pack; })? |$($function)*
         );
         #[cfg(not(target_arch = "x86_64"))]

@@ -4,9 +4,11 @@
 //! A jump looks its target up once, and then keeps that index as its `link`.
 
 use super::Launch;
+use super::device::Device;
+use super::hot::HotCode;
 use super::observed::Instructions;
-use crate::execute::{Binder, Op, SimdLevel};
-use crate::state::{Flow, Mode, Status, Wave};
+use crate::execute::{Binder, Op};
+use crate::state::{Flow, Mode, Wave};
 use crate::translate::{self, Machine};
 use crate::uop::{ControlOp, Superblock, Translated, Uop};
 use rustc_hash::FxHashMap;
@@ -26,17 +28,19 @@ pub struct Code<Facts> {
     pub is_observed: bool,
     superblocks: FxHashMap<Key, u32>,
     pub observed: Instructions<Facts>,
+    pub hot: Option<HotCode>,
     binder: Binder,
 }
 
 impl<Facts> Code<Facts> {
-    pub fn new(simd_level: SimdLevel) -> Code<Facts> {
+    pub fn new(device: &Device) -> Code<Facts> {
         Code {
             ops: Vec::new(),
             is_observed: false,
             superblocks: FxHashMap::default(),
             observed: Instructions::new(),
-            binder: Binder::new(simd_level),
+            hot: device.traces().map(HotCode::new),
+            binder: Binder::new(device.simd_level),
         }
     }
 
@@ -60,6 +64,9 @@ impl<Facts> Code<Facts> {
         let first = self.ops.len() as u32;
         self.superblocks.insert(key, first);
         self.append(block, mode);
+        if let Some(hot) = self.hot.as_mut().filter(|_| !self.is_observed) {
+            hot.add_superblock(first, pc, mode, launch.machine);
+        }
         first
     }
 
@@ -96,11 +103,6 @@ impl<Facts> Code<Facts> {
                 None => self.superblock(launch, wave.pc, wave.mode) as usize,
             },
         };
-        match flow {
-            Flow::Barrier => wave.status = Status::AtBarrier,
-            Flow::End => wave.status = Status::Ended,
-            _ => {}
-        }
-        matches!(flow, Flow::Next | Flow::Jump | Flow::JumpToPc)
+        wave.follow(flow)
     }
 }

@@ -6,6 +6,8 @@
 
 mod code;
 mod crew;
+mod device;
+mod hot;
 mod idling;
 mod observed;
 mod observer;
@@ -15,9 +17,10 @@ mod start;
 mod worker;
 
 pub use crew::Crew;
+pub use device::Device;
 pub use observer::{Instruction, Observer, WaveContext};
 pub use schedule::{BATCH_INSTRUCTIONS, Ending, Limits, Schedule};
-pub use worker::{Device, Worker};
+pub use worker::Worker;
 
 use crate::fault::Site;
 use crate::memory::Memory;

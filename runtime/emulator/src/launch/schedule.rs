@@ -2,9 +2,10 @@
 
 use super::Launch;
 use super::crew::Crew;
+use super::device::Device;
 use super::observer::Observer;
 use super::order::shuffled;
-use super::worker::{Device, Stop, Worker};
+use super::worker::{Stop, Worker};
 use crate::fault::{Fault, FaultKind};
 use crate::memory::headroom::has_room_for;
 use crate::state::row::LANES;

@@ -5,6 +5,7 @@
 //! ids are in the first VGPRs. The kernel descriptor says which of all these the code expects.
 
 use super::{Launch, coordinates};
+use crate::execute::SimdLevel;
 use crate::memory::SCRATCH_BASE;
 use crate::state::row::{LANES, Row, for_halves};
 use crate::state::{
@@ -21,7 +22,8 @@ const WAVE_ID: BitField = BitField::new(25, 5);
 /// In the system SGPR that has the number of the group's waves.
 const IS_FIRST_WAVE: u32 = 1 << 31;
 const PACKED_ID_BITS: usize = 10;
-const MOST_USER_SGPRS: usize = 32;
+/// There are at most 32 user SGPRs and five system ones. The rest make whole vectors.
+const FIRST_SCALARS: usize = 48;
 
 /// What the work-items' ids depend on.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -40,11 +42,24 @@ struct SystemSgprs {
     scratch_offset: Option<u16>,
 }
 
+/// What a wave with some number starts with in every group.
+struct Template {
+    /// The user and the system SGPRs, without the group's id.
+    first_scalars: [u32; FIRST_SCALARS],
+    /// Its first VGPRs.
+    item_ids: Vec<Row>,
+    exec: u64,
+    flat_scratch: u64,
+}
+
 /// Keeps what the groups of a dispatch have in common, since starting a wave must be quick.
 pub struct Starter {
     layout: Layout,
-    /// For each wave of a group, its first VGPRs.
-    item_ids: Vec<Vec<Row>>,
+    simd_level: SimdLevel,
+    /// For each wave of a group.
+    templates: Vec<Template>,
+    /// Whether the waves and their templates are yet to be fitted to this dispatch.
+    is_new: bool,
     /// The scalar registers that every wave of the dispatch starts with.
     scalars: [u32; NAMED_SCALARS],
     system_sgprs: SystemSgprs,
@@ -60,10 +75,12 @@ fn junk_row() -> Row {
 }
 
 impl Starter {
-    pub fn new() -> Starter {
+    pub fn new(simd_level: SimdLevel) -> Starter {
         Starter {
             layout: Layout::default(),
-            item_ids: Vec::new(),
+            simd_level,
+            templates: Vec::new(),
+            is_new: true,
             scalars: [JUNK; NAMED_SCALARS],
             system_sgprs: SystemSgprs::default(),
             flat_scratch: FlatScratch::Address(HIDDEN_FLAT_SCRATCH),
@@ -149,6 +166,7 @@ impl Starter {
         };
         self.has_ids_in_trap_registers = processor.has(Features::ARCHITECTED_SGPRS);
         self.first_op = first_op as usize;
+        self.is_new = true;
     }
 
     /// Starts as many of `waves` as the group has, adding any that are missing. Gives their number.
@@ -158,80 +176,114 @@ impl Starter {
             wave_size: launch.wave_size() as usize,
             axes: launch.descriptor.system_vgpr_workitem_id.min(2) as usize + 1,
         };
-        let items = layout.shape.iter().product::<u32>() as usize;
-        if self.layout != layout {
-            self.layout = layout;
-            let firsts = (0..items).step_by(layout.wave_size);
-            self.item_ids = firsts
-                .map(|first| item_ids(launch, layout, first))
-                .collect();
-            waves.resize_with(waves.len().max(self.item_ids.len()), Wave::default);
+        if self.layout != layout || self.is_new {
+            self.fit(launch, layout, waves);
         }
-        let all_lanes = if layout.wave_size == LANES {
-            u64::MAX
-        } else {
-            u32::MAX.into()
-        };
-        for (index, (wave, ids)) in waves.iter_mut().zip(&self.item_ids).enumerate() {
-            make_room(launch, wave);
-            for (row, ids) in wave.rows[TEMPORARY_ROWS.into()..].iter_mut().zip(ids) {
-                for_halves(all_lanes, |half, active| {
-                    row.write_half(half, ids.half(half), active)
-                });
-            }
-            self.set_scalars(launch, id, index, wave);
-            let lanes = (items - index * layout.wave_size).min(layout.wave_size);
-            wave.set_pair(Register::EXEC.0, u64::MAX >> (LANES - lanes));
-            wave.all_lanes = all_lanes;
-            wave.scc = false;
-            wave.mode = launch.mode;
-            wave.next_op = self.first_op;
-            wave.status = Status::Ready;
+        let waves = &mut waves[..self.templates.len()];
+        if launch.manner.fills_with_junk {
+            self.fill_with_junk(waves);
         }
-        self.item_ids.len()
+        self.simd_level.enable(
+            #[inline(always)]
+            || {
+                for (index, wave) in waves.iter_mut().enumerate() {
+                    self.start_wave(launch, id, index, wave);
+                }
+            },
+        );
+        waves.len()
     }
 
-    #[inline(always)]
-    fn set_scalars(&self, launch: &Launch, [x, y, z]: [u32; 3], index: usize, wave: &mut Wave) {
-        if launch.manner.fills_with_junk {
-            wave.scalars()[..NAMED_SCALARS].copy_from_slice(&self.scalars);
-        } else {
-            wave.scalars()[..MOST_USER_SGPRS].copy_from_slice(&self.scalars[..MOST_USER_SGPRS]);
-            wave.set_scalar(Register::M0.0, self.scalars[usize::from(Register::M0.0)]);
+    /// Sets all that a wave cannot change.
+    #[cold]
+    fn fit(&mut self, launch: &Launch, layout: Layout, waves: &mut Vec<Wave>) {
+        let items = layout.shape.iter().product::<u32>() as usize;
+        let count = items.div_ceil(layout.wave_size);
+        if self.layout != layout {
+            let templates = (0..items).step_by(layout.wave_size).map(|first| Template {
+                first_scalars: [0; FIRST_SCALARS],
+                item_ids: item_ids(launch, layout, first),
+                exec: u64::MAX >> (LANES - (items - first).min(layout.wave_size)),
+                flat_scratch: 0,
+            });
+            self.templates = templates.collect();
+            self.layout = layout;
+            waves.resize_with(waves.len().max(count), Wave::default);
         }
-        // No wave has the offset 0, so that code that forgets to add it fails at once.
-        let scratch_offset = (index as u32 + 1) * (launch.private_bytes * LANES as u32).max(1024);
-        let group_info = self.item_ids.len() as u32 | if index == 0 { IS_FIRST_WAVE } else { 0 };
+        self.is_new = false;
         let system = &self.system_sgprs;
-        let mut set = |register: Option<u16>, word: u32| {
-            if let Some(register) = register {
-                wave.set_scalar(register, word);
-            }
-        };
-        set(system.group_id[0], x);
-        set(system.group_id[1], y);
-        set(system.group_id[2], z);
-        set(system.group_info, group_info);
-        set(system.scratch_offset, scratch_offset);
+        for (index, (wave, template)) in waves.iter_mut().zip(&mut self.templates).enumerate() {
+            make_room(launch, wave);
+            // No wave has the offset 0, so that code that forgets to add it fails at once.
+            let scratch_offset =
+                (index as u32 + 1) * (launch.private_bytes * LANES as u32).max(1024);
+            wave.scratch_address = SCRATCH_BASE + u64::from(scratch_offset);
+            wave.flat_scratch = self.flat_scratch;
+            wave.all_lanes = u64::MAX >> (LANES - layout.wave_size);
+            wave.set_scalar(WAVE_NUMBER, index as u32);
 
-        wave.set_scalar(WAVE_NUMBER, index as u32);
-        wave.scratch_address = SCRATCH_BASE + u64::from(scratch_offset);
-        wave.flat_scratch = self.flat_scratch;
-        // Where there is no register for the offset, the hardware has added it.
-        let is_set_up = launch.descriptor.enable_private_segment && system.scratch_offset.is_none();
-        wave.set_pair(
-            self.flat_scratch_pair,
-            if is_set_up {
+            let group_info = count as u32 | if index == 0 { IS_FIRST_WAVE } else { 0 };
+            template
+                .first_scalars
+                .copy_from_slice(&self.scalars[..FIRST_SCALARS]);
+            for (register, word) in [
+                (system.group_info, group_info),
+                (system.scratch_offset, scratch_offset),
+            ] {
+                if let Some(register) = register {
+                    template.first_scalars[usize::from(register)] = word;
+                }
+            }
+            // Where there is no register for the offset, the hardware has added it.
+            let is_set_up =
+                launch.descriptor.enable_private_segment && system.scratch_offset.is_none();
+            template.flat_scratch = if is_set_up {
                 wave.scratch_address
             } else {
                 JUNK.into()
-            },
-        );
+            };
+        }
+    }
+
+    fn fill_with_junk(&self, waves: &mut [Wave]) {
+        for wave in waves {
+            wave.scalars()[..NAMED_SCALARS].copy_from_slice(&self.scalars);
+            wave.rows.fill(junk_row());
+            // Scratch is filled only as far as it is reached.
+            wave.junked_scratch = 0;
+        }
+    }
+
+    #[inline(always)]
+    fn start_wave(&self, launch: &Launch, id @ [x, y, z]: [u32; 3], index: usize, wave: &mut Wave) {
+        let template = &self.templates[index];
+        let all_lanes = wave.all_lanes;
+        for (row, ids) in wave.rows[TEMPORARY_ROWS.into()..]
+            .iter_mut()
+            .zip(&template.item_ids)
+        {
+            for_halves(all_lanes, |half, _| {
+                row.write_half(half, ids.half(half), u32::MAX)
+            });
+        }
+        wave.scalars()[..FIRST_SCALARS].copy_from_slice(&template.first_scalars);
+        for (register, coordinate) in self.system_sgprs.group_id.into_iter().zip(id) {
+            if let Some(register) = register {
+                wave.set_scalar(register, coordinate);
+            }
+        }
         if self.has_ids_in_trap_registers {
             wave.set_scalar(TTMP7, BitField::HIGH_HALF.insert(y, z));
             wave.set_scalar(TTMP8, WAVE_ID.insert(0, index as u32));
             wave.set_scalar(TTMP9, x);
         }
+        wave.set_scalar(Register::M0.0, self.scalars[usize::from(Register::M0.0)]);
+        wave.set_pair(self.flat_scratch_pair, template.flat_scratch);
+        wave.set_pair(Register::EXEC.0, template.exec);
+        wave.scc = false;
+        wave.mode = launch.mode;
+        wave.next_op = self.first_op;
+        wave.status = Status::Ready;
     }
 }
 
@@ -250,7 +302,6 @@ fn item_ids(launch: &Launch, Layout { shape, axes, .. }: Layout, first: usize) -
     }
 }
 
-#[inline(always)]
 fn make_room(launch: &Launch, wave: &mut Wave) {
     let rows = usize::from(TEMPORARY_ROWS + launch.machine.vgprs + launch.machine.agprs) + 1;
     if wave.rows.len() != rows {
@@ -261,13 +312,5 @@ fn make_room(launch: &Launch, wave: &mut Wave) {
         // Zeroed pages cost nothing until they are touched, and most of a large stack never is.
         wave.scratch = vec![0; scratch_words];
     }
-    if launch.manner.fills_with_junk {
-        wave.rows.fill(junk_row());
-    }
-    // Scratch is filled only as far as it is reached.
-    wave.junked_scratch = if launch.manner.fills_with_junk {
-        0
-    } else {
-        scratch_words
-    };
+    wave.junked_scratch = scratch_words;
 }

@@ -5,30 +5,21 @@
 
 use super::Launch;
 use super::code::Code;
+use super::device::Device;
 use super::idling::Idling;
 use super::observer::Observer;
 use super::order::Rng;
 use super::start::Starter;
-use crate::execute::{Group, Interrupts, SimdLevel};
+use crate::execute::Group;
 use crate::fault::{Fault, FaultKind, Site};
-use crate::memory::{Memory, View};
+use crate::memory::View;
 use crate::state::{Flow, JUNK, Status, Wave};
-use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::ops::{ControlFlow, Range};
 
 /// Instructions after which a wave lets the others of its group run, in case it waits for one.
-const TURN_INSTRUCTIONS: u64 = 4096;
+pub(super) const TURN_INSTRUCTIONS: u64 = 4096;
 /// The most instructions in a turn when a seed chooses them.
 const SEEDED_TURN: u64 = 48;
-
-/// What the workers of one GPU share, from dispatch to dispatch.
-pub struct Device {
-    pub simd_level: SimdLevel,
-    pub memory: Memory,
-    pub interrupts: Option<Interrupts>,
-    /// Goes up whenever translated code must be dropped.
-    pub code_version: AtomicU64,
-}
 
 /// Why a work-group did not finish.
 pub enum Stop {
@@ -52,8 +43,8 @@ pub struct Worker<Facts> {
 impl<Facts> Worker<Facts> {
     pub(super) fn new(device: &Device) -> Worker<Facts> {
         Worker {
-            code: Code::new(device.simd_level),
-            code_version: 0,
+            code_version: device.code_version(),
+            code: Code::new(device),
             waves: Vec::new(),
             group: Group {
                 lds: Vec::new(),
@@ -63,16 +54,16 @@ impl<Facts> Worker<Facts> {
                 accesses: None,
                 is_barrier_signalled: false,
             },
-            starter: Starter::new(),
+            starter: Starter::new(device.simd_level),
             executed: 0,
         }
     }
 
     pub(super) fn prepare(&mut self, device: &Device, launch: &Launch, is_observed: bool) {
-        let code_version = device.code_version.load(Ordering::Acquire);
+        let code_version = device.code_version();
         if self.code_version != code_version {
             self.code_version = code_version;
-            self.code = Code::new(device.simd_level);
+            self.code = Code::new(device);
         }
         self.code.is_observed = is_observed;
         self.starter.prepare(
@@ -182,34 +173,49 @@ impl<Facts> Worker<Facts> {
 
     /// Runs waves from the same op until they part, end, wait, fault or have had their turn. Gives
     /// the place among them of one that faults, or else 0.
+    #[inline(always)]
     fn take_turn(&mut self, launch: &Launch, waves: Range<usize>) -> usize {
-        let waves = &mut self.waves[waves];
         let end_of_turn = self.executed + TURN_INSTRUCTIONS;
         loop {
-            let first = waves[0].next_op;
-            let passed = self.code.ops[first..]
-                .iter()
-                .position(|op| op.run_all(waves, &mut self.group));
-            let at = first + passed.expect("a superblock ends with an op that leaves it");
-            let mut can_go_on = true;
-            let mut faulting = 0;
-            for (place, wave) in waves.iter_mut().enumerate() {
-                match std::mem::take(&mut wave.flow) {
-                    Flow::Next => wave.next_op = at + 1,
-                    flow => {
-                        // Instructions are counted only when a wave leaves the superblock.
-                        self.executed += u64::from(self.code.ops[at].count);
-                        can_go_on &= self.code.follow(launch, wave, at, flow);
-                        faulting = if flow == Flow::Fault { place } else { faulting };
-                    }
+            if self.is_hot(waves.clone()) {
+                let mut turns = waves.map(|index| self.take_hot_turn(launch, index));
+                return turns.position(|has_faulted| has_faulted).unwrap_or(0);
+            }
+            match self.interpret(launch, waves.clone()) {
+                ControlFlow::Continue(()) if self.executed < end_of_turn => {}
+                ControlFlow::Continue(()) => return 0,
+                ControlFlow::Break(faulting) => return faulting,
+            }
+        }
+    }
+
+    /// Runs waves from the same op until one leaves its superblock. It breaks if they cannot go on
+    /// together, with the place among them of one that faults, or else 0.
+    #[inline(never)]
+    pub(super) fn interpret(&mut self, launch: &Launch, waves: Range<usize>) -> ControlFlow<usize> {
+        let waves = &mut self.waves[waves];
+        let first = waves[0].next_op;
+        let passed = self.code.ops[first..]
+            .iter()
+            .position(|op| op.run_all(waves, &mut self.group));
+        let at = first + passed.expect("a superblock ends with an op that leaves it");
+        let mut can_go_on = true;
+        let mut faulting = 0;
+        for (place, wave) in waves.iter_mut().enumerate() {
+            match std::mem::take(&mut wave.flow) {
+                Flow::Next => wave.next_op = at + 1,
+                flow => {
+                    // Instructions are counted only when a wave leaves the superblock.
+                    self.executed += u64::from(self.code.ops[at].count);
+                    can_go_on &= self.code.follow(launch, wave, at, flow);
+                    faulting = if flow == Flow::Fault { place } else { faulting };
                 }
             }
-            if !can_go_on
-                || self.executed >= end_of_turn
-                || waves.iter().any(|wave| wave.next_op != waves[0].next_op)
-            {
-                return faulting;
-            }
+        }
+        if can_go_on && waves.iter().all(|wave| wave.next_op == waves[0].next_op) {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(faulting)
         }
     }
 

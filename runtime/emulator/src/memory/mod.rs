@@ -22,6 +22,7 @@ pub(crate) const SCRATCH_BASE: u64 = (1 << 48) - (1 << 32);
 
 /// What kernels may do with a range. The host may always write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub enum Access {
     ReadOnly,
     ReadWrite,
@@ -48,7 +49,7 @@ pub struct Unmapped {
 pub struct Range {
     pub start: u64,
     pub size: u64,
-    host: *mut u8,
+    pub host: *mut u8,
     pub access: Access,
 }
 

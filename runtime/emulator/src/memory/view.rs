@@ -11,34 +11,44 @@ pub struct View {
     /// Whether the dispatch keeps track of which bits have been written.
     pub tracks_writes: bool,
     /// What each instruction used last, by its address.
-    hints: [Range; View::HINTS],
+    hints: Box<[Range; View::HINTS]>,
+    /// The places of those that are not empty.
+    used_hints: Vec<usize>,
     recent: Vec<Range>,
     /// Of every range that the dispatch has used, by the backing's own address.
     backings: FxHashMap<usize, Backing>,
 }
 
 impl View {
-    const HINTS: usize = 32;
+    const HINTS: usize = 1024;
     const RECENT: usize = 32;
 
     pub fn new(memory: Memory) -> View {
         View {
             memory,
             tracks_writes: false,
-            hints: [Range::EMPTY; View::HINTS],
+            hints: Box::new([Range::EMPTY; View::HINTS]),
+            used_hints: Vec::new(),
             recent: Vec::new(),
             backings: FxHashMap::default(),
         }
     }
 
     pub fn forget(&mut self) {
-        self.hints.fill(Range::EMPTY);
+        for slot in self.used_hints.drain(..) {
+            self.hints[slot] = Range::EMPTY;
+        }
         self.recent.clear();
         self.backings.clear();
     }
 
+    pub fn hints(&self) -> *const Range {
+        self.hints.as_ptr()
+    }
+
+    /// The place among the hints of the instruction at `pc`.
     #[inline(always)]
-    fn slot(pc: u64) -> usize {
+    pub fn slot(pc: u64) -> usize {
         (pc / 8) as usize % View::HINTS
     }
 
@@ -60,7 +70,10 @@ impl View {
     ) -> Result<Range, Box<FaultKind>> {
         let slot = View::slot(pc);
         if !self.hints[slot].holds(address, size.into()) {
-            self.hints[slot] = self.search(address, size, is_write)?;
+            let range = self.search(address, size, is_write)?;
+            if std::mem::replace(&mut self.hints[slot], range).size == 0 {
+                self.used_hints.push(slot);
+            }
         }
         match self.hints[slot] {
             Range {

@@ -11,6 +11,7 @@
 use super::Mode;
 use super::row::{LANES, Row, first_lane, for_halves};
 use crate::memory::SCRATCH_BASE;
+use std::mem::offset_of;
 use wavekit_isa::{Operand, Register};
 
 /// The rows before the first VGPR.
@@ -74,7 +75,8 @@ pub enum Status {
 }
 
 /// Where a wave goes after a micro-op.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Flow {
     #[default]
     Next,
@@ -152,6 +154,11 @@ impl Wave {
         (&self.pairs, &self.rows)
     }
 
+    /// Where a wave has this scalar, in bytes.
+    pub fn scalar_offset(index: u16) -> usize {
+        offset_of!(Wave, pairs) + 4 * usize::from(index as u8)
+    }
+
     #[inline(always)]
     pub fn scalars(&mut self) -> &mut [u32; 256] {
         bytemuck::cast_mut(&mut self.pairs)
@@ -217,6 +224,17 @@ impl Wave {
             FlatScratch::Address(pair) => self.pair(pair),
             FlatScratch::Offset(register) => SCRATCH_BASE + 256 * u64::from(self.scalar(register)),
         }
+    }
+
+    /// Takes the status that this flow gives it. Says whether its turn can go on.
+    #[inline(always)]
+    pub fn follow(&mut self, flow: Flow) -> bool {
+        match flow {
+            Flow::Barrier => self.status = Status::AtBarrier,
+            Flow::End => self.status = Status::Ended,
+            _ => {}
+        }
+        matches!(flow, Flow::Next | Flow::Jump | Flow::JumpToPc)
     }
 
     /// Lane 0 if none is active.

@@ -315,6 +315,8 @@ impl Translator {
             self.machine.dialect.wave_size
         };
         match inst.opcode {
+            // It serves only the work-group, whose waves share a thread.
+            buffer_gl0_inv => {}
             _ if self
                 .info(inst)
                 .has(Flags::INVALIDATES_CACHE | Flags::WRITES_BACK_CACHE) =>

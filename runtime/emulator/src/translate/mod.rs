@@ -45,30 +45,14 @@ pub fn superblock(
         continues_at: None,
     };
     loop {
-        let translated = fetch(machine.dialect, memory, pc)
-            .and_then(|(inst, size)| Ok((inst, size, instruction(&inst, pc, mode, machine)?)));
-        let (inst, size, uops) = match translated {
-            Ok(translated) => translated,
-            Err(kind) => {
-                let uops = vec![Uop::new(ControlOp::Fault(Box::new(kind)), [])];
-                block.instructions.push(Translated {
-                    pc,
-                    inst: None,
-                    uops,
-                });
-                return block;
-            }
-        };
-        let is_last = uops.last().is_some_and(|uop| uop.operation.is_terminator());
-        block.instructions.push(Translated {
-            pc,
-            inst: Some(inst),
-            uops,
-        });
+        let (translated, next) = instruction(memory, pc, mode, machine);
+        let is_terminator = |uop: &Uop| uop.operation.is_terminator();
+        let is_last = translated.uops.last().is_some_and(is_terminator);
+        block.instructions.push(translated);
         if is_last {
             return block;
         }
-        pc += size as u64;
+        pc = next;
         if block.instructions.len() == MAX_SUPERBLOCK_INSTRUCTIONS || is_known(pc) {
             block.continues_at = Some(pc);
             return block;
@@ -76,7 +60,22 @@ pub fn superblock(
     }
 }
 
-fn instruction(decoded: &Inst, pc: u64, mode: Mode, machine: Machine) -> Translation<Vec<Uop>> {
+/// The instruction at `pc`, and the address of the next.
+pub fn instruction(memory: &Memory, pc: u64, mode: Mode, machine: Machine) -> (Translated, u64) {
+    let translated = fetch(machine.dialect, memory, pc)
+        .and_then(|(inst, size)| Ok((Some(inst), size, uops(&inst, pc, mode, machine)?)));
+    let fault = |kind| {
+        (
+            None,
+            0,
+            vec![Uop::new(ControlOp::Fault(Box::new(kind)), [])],
+        )
+    };
+    let (inst, size, uops) = translated.unwrap_or_else(fault);
+    (Translated { pc, inst, uops }, pc + size as u64)
+}
+
+fn uops(decoded: &Inst, pc: u64, mode: Mode, machine: Machine) -> Translation<Vec<Uop>> {
     let inst = machine.renumber(decoded)?;
     let mut translator = Translator::new(machine, mode, pc);
     match translator.info(&inst).format {

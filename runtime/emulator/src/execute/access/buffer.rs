@@ -99,13 +99,17 @@ fn indexed(wave: &mut Wave, op: &Op, transfer: &Transfer, group: &mut Group) -> 
 /// The descriptor in the op's source at `position`.
 #[inline(always)]
 pub fn descriptor(wave: &Wave, op: &Op, position: usize) -> BufferDescriptor {
-    let first = op.src[position].index;
+    descriptor_at(wave, op.src[position].index)
+}
+
+#[inline(always)]
+pub fn descriptor_at(wave: &Wave, first: u16) -> BufferDescriptor {
     BufferDescriptor(bytemuck::cast([wave.pair(first), wave.pair(first + 2)]))
 }
 
 /// Whether it is the one that a kernel is given for its scratch, but for the wave's offset.
 #[inline(always)]
-fn is_scratch(descriptor: BufferDescriptor) -> bool {
+pub fn is_scratch(descriptor: BufferDescriptor) -> bool {
     descriptor.0[1..] == BufferDescriptor::for_scratch(SCRATCH_BASE).0[1..]
 }
 

@@ -13,7 +13,7 @@ mod spaces;
 mod transfer;
 mod vector;
 
-pub use buffer::{descriptor, element_format};
+pub use buffer::{descriptor, descriptor_at, element_format, is_scratch};
 pub use vector::check_lds_limit;
 
 use super::op::Routine;

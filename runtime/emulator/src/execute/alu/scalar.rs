@@ -103,6 +103,16 @@ macro_rules! save_exec {
     };
 }
 
+impl Wave {
+    pub fn flag(&self, flag: Flag) -> bool {
+        match flag {
+            Flag::Scc => self.scc,
+            Flag::VccIsZero => self.vcc() == 0,
+            Flag::ExecIsZero => self.exec() == 0,
+        }
+    }
+}
+
 pub fn routine(operation: ScalarOp) -> Option<Routine> {
     Some(match operation {
         ScalarOp::Alu(opcode) => alu_routine(opcode)?,
@@ -121,12 +131,7 @@ pub fn routine(operation: ScalarOp) -> Option<Routine> {
         }),
         ScalarOp::ReadFlag(_) => baseline!(|wave, op, _| {
             fields!(op, Scalar(ScalarOp::ReadFlag(flag)));
-            let is_set = match flag {
-                Flag::Scc => wave.scc,
-                Flag::VccIsZero => wave.vcc() == 0,
-                Flag::ExecIsZero => wave.exec() == 0,
-            };
-            wave.set_pair(op.dst, if is_set { 1 } else { 0 });
+            wave.set_pair(op.dst, if wave.flag(flag) { 1 } else { 0 });
             Flow::Next
         }),
         ScalarOp::Extract(_) => baseline!(|wave, op, _| {

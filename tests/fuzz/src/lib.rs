@@ -1,9 +1,10 @@
 //! What each fuzz target does with its bytes. It must neither panic, hang nor run out of memory,
 //! whatever they are.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod seeds;
+pub mod traces;
 
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ pub struct Target {
     pub tool: Option<&'static str>,
 }
 
-pub const TARGETS: [Target; 9] = [
+pub const TARGETS: [Target; 10] = [
     Target {
         name: "ir",
         run: ir,
@@ -76,6 +77,12 @@ pub const TARGETS: [Target; 9] = [
         name: "emulator",
         run: emulator,
         seeds: seeds::instructions,
+        tool: None,
+    },
+    Target {
+        name: "traces",
+        run: traces::run,
+        seeds: traces::seeds,
         tool: None,
     },
 ];

@@ -19,6 +19,18 @@ pub struct Group {
     pub accesses: Option<Vec<MemoryAccess>>,
     /// Whether a wave has signalled the barrier since the group last passed it.
     pub is_barrier_signalled: bool,
+    /// Made when there is a matrix product.
+    pub factors: Option<Box<Factors>>,
+}
+
+/// Room for the elements of A and B, of which the largest product has 2,048 each.
+#[repr(align(64))]
+pub struct Factors(pub [f64; 4096]);
+
+impl Default for Factors {
+    fn default() -> Factors {
+        Factors([0.0; _])
+    }
 }
 
 pub struct LaneFault {

@@ -183,9 +183,9 @@ pub fn wrong_operation() -> ! {
 /// A [`Handler`] from what one wave does. With the loop over waves inside, the op's operands are
 /// looked up once for all of them.
 macro_rules! handler {
-    ($(#[$features:meta])* $name:ident, $({ $import:item })? |$wave:pat_param, $op:pat_param, $group:pat_param| $body:expr) => {
+    ($(#[$features:meta])* $visibility:vis $name:ident, $({ $import:item })? |$wave:pat_param, $op:pat_param, $group:pat_param| $body:expr) => {
         $(#[$features])*
-        fn $name(waves: &mut [$crate::state::Wave], op: &$crate::execute::Op, group: &mut $crate::execute::Group) -> bool {
+        $visibility fn $name(waves: &mut [$crate::state::Wave], op: &$crate::execute::Op, group: &mut $crate::execute::Group) -> bool {
             $($import)?
             $crate::execute::op::for_waves(waves, #[inline(always)] |$wave| {
                 let $op = op;

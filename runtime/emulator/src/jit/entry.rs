@@ -45,6 +45,16 @@ impl Lanes {
     }
 }
 
+/// How much an instruction's code may assume. A wave that fails a guard tries it with less.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Speculation {
+    /// Values and addresses are like those of the wave that was recorded.
+    Patterns,
+    /// Addresses lie in one range.
+    Ranges,
+    Nothing,
+}
+
 /// All that a trace may take for granted.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Site {
@@ -52,8 +62,8 @@ pub struct Site {
     pub mode: Mode,
     pub machine: Machine,
     pub lanes: Lanes,
-    /// Whether a guard of this instruction has failed, so that it must do without any.
-    pub is_irregular: bool,
+    /// Of the first instruction. The others start out with the most.
+    pub speculation: Speculation,
 }
 
 #[repr(C)]

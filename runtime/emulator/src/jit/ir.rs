@@ -94,12 +94,28 @@ pub enum Operand {
         base: Value,
         offset: i32,
     },
+    /// Likewise, so many bytes further for each lane. It is an instruction's first operand.
+    Indexed {
+        base: Value,
+        indices: Value,
+        offset: i32,
+    },
 }
 
 impl Operand {
+    /// Its first one.
     pub fn value(self) -> Option<Value> {
         match self {
-            Operand::Value(value) | Operand::Memory { base: value, .. } => Some(value),
+            Operand::Value(value)
+            | Operand::Memory { base: value, .. }
+            | Operand::Indexed { base: value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
+    fn indices(self) -> Option<Value> {
+        match self {
+            Operand::Indexed { indices, .. } => Some(indices),
             _ => None,
         }
     }
@@ -116,7 +132,7 @@ pub struct Instruction {
     pub in_memory: Option<usize>,
     /// Whether that one and the one before it may change places.
     pub commutes: bool,
-    /// Of AVX-512.
+    /// The lanes that it works on, in AVX-512 or with an indexed operand.
     pub mask: Option<Value>,
     /// Sets the flags first.
     pub test: Option<Test>,
@@ -250,7 +266,8 @@ impl Node {
             Node::Compute(instruction) | Node::Effect(instruction) => {
                 let operands = instruction.operands.iter();
                 operands
-                    .filter_map(|operand| operand.value())
+                    .flat_map(|operand| [operand.value(), operand.indices()])
+                    .flatten()
                     .chain(instruction.mask)
                     .chain(instruction.test.into_iter().flat_map(Test::values))
                     .for_each(visit);

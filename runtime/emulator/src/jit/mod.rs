@@ -26,4 +26,4 @@ mod record;
 mod x86;
 
 pub use context::{Context, Outcome};
-pub use entry::{Compiling, Entry, Lanes, Site, Traces};
+pub use entry::{Compiling, Entry, Lanes, Site, Speculation, Traces};

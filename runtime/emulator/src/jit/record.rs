@@ -3,9 +3,9 @@
 use super::builder::Builder;
 use super::context::{Outcome, run_op};
 use super::dead::remove_dead_nodes;
-use super::entry::{Entry, Lanes, Site, Traces};
+use super::entry::{Entry, Lanes, Site, Speculation, Traces};
 use super::ir::{Exit, Extension, Node, Test};
-use super::lower::{Lowering, Retry};
+use super::lower::Lowering;
 use super::x86::assemble;
 use crate::execute::{Binder, Group, Op, SimdLevel};
 use crate::memory::Memory;
@@ -135,15 +135,12 @@ impl<'a: 'b, 'b> Recording<'a, '_, 'b> {
     fn instruction(&mut self, pc: u64) -> Step<'a> {
         let Site { mode, machine, .. } = self.site;
         let (translated, next) = translate::instruction(self.recorder.memory, pc, mode, machine);
-        let may_guard = !(self.site.is_irregular && self.count == 0);
-        let retry = may_guard.then(|| Retry {
-            site: Site {
-                is_irregular: true,
-                ..self.site_at(pc)
-            },
-            count: self.count,
-        });
-        self.lowering.start_instruction(pc, &translated.uops, retry);
+        let mut site = self.site_at(pc);
+        if self.count == 0 {
+            site.speculation = self.site.speculation;
+        }
+        self.lowering
+            .start_instruction(site, self.count, &translated.uops);
         self.count += 1;
         for uop in &translated.uops {
             if let Some(step) = self.uop(pc, next, uop) {
@@ -208,7 +205,8 @@ impl<'a: 'b, 'b> Recording<'a, '_, 'b> {
             self.is_compilable = false;
             return;
         };
-        let op = Rc::new(self.binder.bind(uop.clone(), pc, 0, false));
+        // The patterns that have shortcuts would have been compiled.
+        let op = Rc::new(self.binder.bind(uop.clone(), pc, 0, true));
         let exit = self.exit(Flow::Next);
         self.builder.push(Node::Call(Rc::as_ptr(&op), exit));
         self.ops.push(op);
@@ -228,7 +226,7 @@ impl<'a: 'b, 'b> Recording<'a, '_, 'b> {
         Site {
             pc,
             lanes: self.lowering.lanes(),
-            is_irregular: false,
+            speculation: Speculation::Patterns,
             ..self.site
         }
     }

@@ -5,7 +5,7 @@
 
 use super::Launch;
 use super::worker::{TURN_INSTRUCTIONS, Worker};
-use crate::jit::{Context, Entry, Lanes, Outcome, Site, Traces};
+use crate::jit::{Context, Entry, Lanes, Outcome, Site, Speculation, Traces};
 use crate::state::{Flow, Mode, Wave};
 use crate::translate::Machine;
 use std::ops::Range;
@@ -39,7 +39,7 @@ impl HotCode {
                 mode,
                 machine,
                 lanes,
-                is_irregular: false,
+                speculation: Speculation::Patterns,
             })
         };
         let entries = [Lanes::All, Lanes::Some].map(entry);
@@ -67,7 +67,7 @@ impl<Facts> Worker<Facts> {
     #[inline(always)]
     pub(super) fn take_hot_turn(&mut self, launch: &Launch, index: usize) -> bool {
         let end_of_turn = self.executed + TURN_INSTRUCTIONS;
-        // Where a trace has sent the wave, which may be an irregular entry.
+        // Where a trace has sent the wave, which may be an entry with less speculation.
         let mut next = None;
         while self.executed < end_of_turn {
             let can_go_on = match self.run_traces(launch, index, &mut next, end_of_turn) {

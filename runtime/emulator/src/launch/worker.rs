@@ -53,6 +53,7 @@ impl<Facts> Worker<Facts> {
                 interrupts: device.interrupts.clone(),
                 accesses: None,
                 is_barrier_signalled: false,
+                factors: None,
             },
             starter: Starter::new(device.simd_level),
             executed: 0,

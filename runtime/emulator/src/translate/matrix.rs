@@ -46,7 +46,10 @@ impl Translator {
             blocks_sharing: 1 << cbsz,
             shared_block: abid.into(),
             lane_pattern: blgp.into(),
+            pieces: Default::default(),
+            small_floats: Default::default(),
         };
+        let product = product.complete(self.machine.dialect.wave_size as usize);
         let addend = match shape.sum {
             _ if shape.is_sparse => Source::of(inst.dst[0]),
             Number::F64 => self.source_at(inst, 2, Type::F64)?,

@@ -23,7 +23,7 @@ mod print;
 
 pub use crate::state::{BitField, Location};
 pub use conversion::{Components, FloatConversion, Formatting};
-pub use matrix::{Factor, MatrixProduct, Scale, SparseIndices, SumLayout};
+pub use matrix::{Factor, MatrixProduct, Piece, Place, Scale, SparseIndices, SumLayout};
 pub use memory::{Addressing, MemoryOp, Transfer};
 pub use operation::{
     Compared, ControlOp, CrossLaneOp, Flag, IndexedOperand, IntegerDot, ModifierOp, Operation,

@@ -6,12 +6,12 @@
 
 use super::exact::narrow;
 use super::real::{self, Real, flushed_half, widen};
+use super::series::{exp2, log2, sine};
 use crate::execute::lanes::{lanes, lanes_baseline};
 use crate::execute::op::Routine;
 use crate::state::{BitField, Mode};
 use half::f16;
 use rustc_apfloat::Round;
-use std::f64::consts::TAU;
 use wavekit_isa::Opcode;
 
 const F16_BELOW_ONE: f32 = 1.0 - 1.0 / 2048.0;
@@ -127,14 +127,14 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
         v_rcp_f32 => lanes!(|a: f32| a.flushed().recip().flushed()),
         v_sqrt_f32 => lanes!(|a: f32| a.flushed().sqrt()),
         v_rsq_f32 => lanes!(|a: f32| f64::from(a.flushed()).sqrt().recip() as f32),
-        v_exp_f32 => lanes_baseline!(|a: f32| libm::exp2f(a).flushed()),
-        v_log_f32 => lanes_baseline!(|a: f32| libm::log2(a.flushed().into()) as f32),
-        v_sin_f32 => lanes_baseline!(|turns: f32| if turns == 0.0 {
+        v_exp_f32 => lanes!(|a: f32| exp2(a).flushed()),
+        v_log_f32 => lanes!(|a: f32| log2(a.flushed())),
+        v_sin_f32 => lanes!(|turns: f32| if turns == 0.0 {
             turns
         } else {
             sine(turns, 0.0)
         }),
-        v_cos_f32 => lanes_baseline!(|turns: f32| sine(turns, 0.25)),
+        v_cos_f32 => lanes!(|turns: f32| sine(turns, 0.25)),
         v_rcp_f64 => lanes!(|a: f64| estimate(a.recip())),
         v_sqrt_f64 => lanes!(|a: f64| estimate(a.sqrt())),
         v_rsq_f64 => lanes!(|a: f64| estimate(a.sqrt().recip())),
@@ -147,9 +147,7 @@ pub fn routine(opcode: Opcode) -> Option<Routine> {
                 |a: f32| (f64::from(a.flushed()).sqrt().recip() as f32).clamp(f32::MIN, f32::MAX)
             )
         }
-        v_log_clamp_f32 => lanes_baseline!(
-            |a: f32| (libm::log2(a.flushed().into()) as f32).clamp(f32::MIN, f32::MAX)
-        ),
+        v_log_clamp_f32 => lanes_baseline!(|a: f32| log2(a.flushed()).clamp(f32::MIN, f32::MAX)),
         v_rcp_clamp_f64 => lanes_baseline!(|a: f64| estimate(a.recip()).clamp(f64::MIN, f64::MAX)),
         v_rsq_clamp_f64 => {
             lanes_baseline!(|a: f64| estimate(a.sqrt().recip()).clamp(f64::MIN, f64::MAX))
@@ -266,19 +264,6 @@ fn estimate(exact: f64) -> f64 {
     } else {
         f64::from_bits(exact.to_bits() >> DROPPED_BITS << DROPPED_BITS)
     }
-}
-
-/// The sine of `turns + phase` whole turns.
-fn sine(turns: f32, phase: f64) -> f32 {
-    let turns = f64::from(turns % 1.0) + phase;
-    // Reducing to a quarter turn either way first makes the zeros exact.
-    let halves = (2.0 * turns).round_ties_even();
-    let sine = libm::sin((turns - halves / 2.0) * TAU);
-    (if halves % 2.0 == 0.0 {
-        sine
-    } else {
-        0.0 - sine
-    }) as f32
 }
 
 fn signed_norm(a: f32) -> u32 {

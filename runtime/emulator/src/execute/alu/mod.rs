@@ -14,6 +14,7 @@ pub mod modifiers;
 mod real;
 mod rounding;
 pub mod scalar;
+mod series;
 
 use super::lanes::{LaneIndex, Uniform, lanes, lanes_baseline};
 use super::op::Routine;

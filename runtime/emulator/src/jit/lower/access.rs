@@ -7,7 +7,7 @@ use super::Lowering;
 use super::pattern::{Pattern, Windows};
 use crate::execute::{descriptor_at, is_scratch};
 use crate::jit::context::Context;
-use crate::jit::entry::Lanes;
+use crate::jit::entry::{Lanes, Speculation};
 use crate::jit::ir::{Comparison, Kind};
 use crate::jit::x86::{Integer, Vector};
 use crate::memory::{self, Range, View};
@@ -24,16 +24,25 @@ const CACHE_LINE: usize = 64;
 
 /// What a lane's 32-bit offset counts from.
 #[derive(Clone, Copy)]
-enum Origin<'a> {
+pub(super) enum Origin<'a> {
     /// The instruction's own offset is added first, modulo 2^32.
     Lds,
     Device(Integer<'a>),
+    /// The address has a high word too, which all lanes must share.
+    HighWords,
     /// As in LDS. The offsets must stay below `limit` less `skipped`.
     Buffer {
         base: Integer<'a>,
         limit: Integer<'a>,
         skipped: Integer<'a>,
     },
+}
+
+/// The fields of a [`Range`].
+pub(super) struct HintedRange<'a> {
+    pub start: Integer<'a>,
+    pub size: Integer<'a>,
+    pub host: Integer<'a>,
 }
 
 impl<'a> Lowering<'a> {
@@ -80,41 +89,48 @@ impl<'a> Lowering<'a> {
                 Origin::Device(self.registers.uniform(&sources[1], Kind::B64) + immediate)
             }
             // The apertures lie in no range, and so fail its guard.
-            Addressing::Global | Addressing::Flat => {
-                Origin::Device(self.builder.constant(Kind::B64, 0))
-            }
+            Addressing::Global | Addressing::Flat => Origin::HighWords,
             _ => return None,
         };
-        self.access_lanes(op, &sources[0], origin, wave)
+        match self.plan(op, &sources[0], wave) {
+            Some((pattern, windows)) => {
+                self.access_runs(op, &sources[0], origin, &pattern, &windows)
+            }
+            None => self.access_scattered(op, &sources[0], origin),
+        }
     }
 
-    fn access_lanes(
+    /// The pattern of this wave's access, and the windows of each chunk.
+    fn plan(
+        &self,
+        op: &MemoryOp,
+        address: &Source,
+        wave: &Wave,
+    ) -> Option<(Pattern, Vec<Windows>)> {
+        (self.site.speculation == Speculation::Patterns).then_some(())?;
+        let pattern = self.pattern(op, &sample(wave, address)?, wave)?;
+        let chunks = pattern.distances[..wave.size()].chunks(self.builder.extension.lanes());
+        let windows = chunks.map(|distances| Windows::cover(distances, &op.transfer));
+        let windows = windows.collect::<Option<_>>()?;
+        Some((pattern, windows))
+    }
+
+    fn access_runs(
         &mut self,
         op: &MemoryOp,
         address: &Source,
         mut origin: Origin<'a>,
-        wave: &Wave,
+        pattern: &Pattern,
+        windows: &[Windows],
     ) -> Option<()> {
         let transfer = &op.transfer;
         let lanes = self.builder.extension.lanes();
-        let pattern = self.pattern(op, &sample(wave, address)?, wave)?;
-        let chunks = pattern.distances[..wave.size()].chunks(lanes);
-        let windows = chunks.map(|distances| Windows::cover(distances, transfer));
-        let windows: Vec<Windows> = windows.collect::<Option<_>>()?;
-
         let offsets = self.whole_row(address, 0);
-        let (lowest, mut strays) = self.match_pattern(&offsets, &pattern);
-        if matches!(op.addressing, Addressing::Global | Addressing::Flat) {
-            let highs = self.whole_row(address, 1);
-            let high = self.in_first_active_lane(&highs);
-            let expected = match self.registers.lanes {
-                Lanes::All => highs[0].splat_first(),
-                Lanes::Some => high.splat(),
-            };
-            for (chunk, high) in highs.into_iter().enumerate() {
-                strays = self.add_strays(strays, chunk, high, expected);
-            }
-            origin = Origin::Device((high.wide() << 32) + i64::from(op.offset) as u64);
+        let (lowest, mut strays) = self.match_pattern(&offsets, pattern);
+        if let Origin::HighWords = origin {
+            let base;
+            (base, strays) = self.common_high_word(op, address, strays);
+            origin = Origin::Device(base);
         }
         self.guard_zero(strays)?;
 
@@ -209,6 +225,25 @@ impl<'a> Lowering<'a> {
         (lowest, strays)
     }
 
+    /// The origin of the low words, and `strays` with the lanes whose high word is another.
+    pub(super) fn common_high_word(
+        &mut self,
+        op: &MemoryOp,
+        address: &Source,
+        mut strays: Vector<'a>,
+    ) -> (Integer<'a>, Vector<'a>) {
+        let highs = self.whole_row(address, 1);
+        let high = self.in_first_active_lane(&highs);
+        let expected = match self.registers.lanes {
+            Lanes::All => highs[0].splat_first(),
+            Lanes::Some => high.splat(),
+        };
+        for (chunk, high) in highs.into_iter().enumerate() {
+            strays = self.add_strays(strays, chunk, high, expected);
+        }
+        ((high.wide() << 32) + i64::from(op.offset) as u64, strays)
+    }
+
     fn add_strays(
         &mut self,
         strays: Vector<'a>,
@@ -224,7 +259,7 @@ impl<'a> Lowering<'a> {
         active.map_or(more, |active| active.select(more, strays))
     }
 
-    fn guard_zero(&mut self, strays: Vector) -> Option<()> {
+    pub(super) fn guard_zero(&mut self, strays: Vector) -> Option<()> {
         match strays.as_constant() {
             Some(0) => Some(()),
             _ => self.guard(strays.is_zero()),
@@ -251,6 +286,7 @@ impl<'a> Lowering<'a> {
                 self.guard_at_most(end, builder.context(offset_of!(Context, lds_bytes)))?;
                 return Some(builder.context(offset_of!(Context, lds)) + with_immediate);
             }
+            Origin::HighWords => unreachable!("the high word has become the base"),
             Origin::Device(base) => {
                 self.guard_at_most(offset, offset.like((u32::MAX - (bytes - 1)).into()))?;
                 base + offset.wide()
@@ -274,18 +310,27 @@ impl<'a> Lowering<'a> {
         bytes: u32,
         is_write: bool,
     ) -> Option<Integer<'a>> {
+        let range = self.hinted_range(is_write)?;
+        let offset = address - range.start;
+        self.guard_at_most(offset, range.size)?;
+        self.guard_at_most(offset + u64::from(bytes), range.size)?;
+        Some(range.host + offset)
+    }
+
+    /// The range that the instruction used last, which must allow the access.
+    pub(super) fn hinted_range(&mut self, is_write: bool) -> Option<HintedRange<'a>> {
         let hints = self.builder.context(offset_of!(Context, hints));
-        let hint = View::slot(self.pc) * size_of::<Range>();
+        let hint = View::slot(self.site.pc) * size_of::<Range>();
         let field = |kind: Kind, offset: usize| hints.load(kind, (hint + offset) as i32);
-        let offset = address - field(Kind::B64, offset_of!(Range, start));
-        let size = field(Kind::B64, offset_of!(Range, size));
-        self.guard_at_most(offset, size)?;
-        self.guard_at_most(offset + u64::from(bytes), size)?;
         if is_write {
             let access = field(Kind::B32, offset_of!(Range, access));
             self.guard(access.equals(memory::Access::ReadWrite as u64))?;
         }
-        Some(field(Kind::B64, offset_of!(Range, host)) + offset)
+        Some(HintedRange {
+            start: field(Kind::B64, offset_of!(Range, start)),
+            size: field(Kind::B64, offset_of!(Range, size)),
+            host: field(Kind::B64, offset_of!(Range, host)),
+        })
     }
 
     fn load_chunk(
@@ -308,15 +353,8 @@ impl<'a> Lowering<'a> {
                 Some(place) => host.load_splat((place / 4 * 4) as i32),
                 None => builder.shuffle(&vectors, |lane| windows.pick_for_lane(word, lane)),
             };
-            let shifted =
-                || words.shift_right(builder.table(|lane| windows.place(word, lane) % 4 * 8));
-            let value = match element {
-                Element::U8 => shifted() & 0xff,
-                Element::I8 => shifted().sign_extended(8),
-                Element::U16 => shifted() & 0xffff,
-                Element::I16 => shifted().sign_extended(16),
-                _ => words,
-            };
+            let shifts = builder.table(|lane| windows.place(word, lane) % 4 * 8);
+            let value = extended(element, words.shift_right(shifts));
             self.registers
                 .set_row((transfer.first_register() + word) as u16, chunk, value);
         }
@@ -385,7 +423,7 @@ impl<'a> Lowering<'a> {
         Some((Integer::join([low, high & 0xffff]), records))
     }
 
-    /// Only where all lanes access the same words of their own memory, which lie together as rows.
+    /// `frame` is a device address, and `more` is added to each offset.
     fn access_scratch(
         &mut self,
         op: &MemoryOp,
@@ -396,20 +434,25 @@ impl<'a> Lowering<'a> {
     ) -> Option<()> {
         let builder = self.builder;
         let transfer = &op.transfer;
-        let pattern = Pattern::even(&sample(wave, address)?, wave.exec(), wave.size(), 0);
-        let pattern =
-            pattern.filter(|pattern| pattern.step == Some(0) && transfer.is_of_words())?;
+        let size = builder.context(offset_of!(Context, scratch_bytes));
+        let frame = frame - builder.context(offset_of!(Context, scratch_address));
+        self.guard_at_most(frame, size >> (LANES / wave.size()).ilog2())?;
+        // Code counts a frame's place for as many lanes as its wave has, and we keep room for 64.
+        let frame = frame << (LANES / wave.size()).ilog2();
+
         let offsets = self.whole_row(address, 0);
+        let pattern = Pattern::even(&sample(wave, address)?, wave.exec(), wave.size(), 0);
+        let is_likely = self.site.speculation == Speculation::Patterns && transfer.is_of_words();
+        let Some(pattern) = pattern.filter(|pattern| is_likely && pattern.step == Some(0)) else {
+            let offsets = Vec::from_iter(offsets.iter().map(|&offsets| offsets + more.splat()));
+            return self.access_private_scattered(transfer, &offsets, frame);
+        };
+        // All lanes access the same words of their own memory, which lie together as rows.
         let (offset, strays) = self.match_pattern(&offsets, &pattern);
         self.guard_zero(strays)?;
         let offset = offset[0] + more;
         self.guard((offset & 3).equals(0))?;
-
-        let size = builder.context(offset_of!(Context, scratch_bytes));
-        let frame = frame - builder.context(offset_of!(Context, scratch_address));
-        self.guard_at_most(frame, size)?;
-        // Code counts a frame's place for as many lanes as its wave has, and we keep room for 64.
-        let place = (frame << (LANES / wave.size()).ilog2()) + (offset.wide() << LANES.ilog2());
+        let place = frame + (offset.wide() << LANES.ilog2());
         let bytes = usize::from(transfer.words) * size_of::<Row>();
         self.guard_at_most(place + bytes as u64, size)?;
         let host = builder.context(offset_of!(Context, scratch)) + place;
@@ -430,6 +473,17 @@ impl<'a> Lowering<'a> {
             }
         }
         Some(())
+    }
+}
+
+/// What a load gives, from the word that starts with its element.
+pub(super) fn extended(element: Element, word: Vector) -> Vector {
+    match element {
+        Element::U8 => word & 0xff,
+        Element::I8 => word.sign_extended(8),
+        Element::U16 => word & 0xffff,
+        Element::I16 => word.sign_extended(16),
+        _ => word,
     }
 }
 

@@ -226,7 +226,7 @@ impl Lowering<'_> {
 
     /// What is left of `v_div_fmas` is a plain fused product.
     fn rule_out_scaling(&mut self, ty: Type) -> Option<()> {
-        (self.mode.rounding(ty) == Round::NearestTiesToEven).then_some(())?;
+        (self.site.mode.rounding(ty) == Round::NearestTiesToEven).then_some(())?;
         let scaled = self.registers.mask_bits(&Source::scalar(Register::VCC.0));
         let test = (scaled & self.registers.exec()).equals(0);
         self.guard(test)

@@ -16,12 +16,13 @@ mod modifiers;
 mod pattern;
 mod registers;
 mod scalar;
+mod scattered;
 
 use super::builder::Builder;
-use super::entry::{Lanes, Site, Traces};
+use super::entry::{Lanes, Site, Speculation, Traces};
 use super::ir::{Exit, Node, Test};
 use super::x86::Mask;
-use crate::state::{Flow, Location, Mode, TEMPORARY_ROWS, Wave};
+use crate::state::{Flow, Location, TEMPORARY_ROWS, Wave};
 use crate::uop::{ControlOp, Flag, ModifierOp, Operation, Source, Uop, VectorOp};
 use registers::Registers;
 use rustc_hash::FxHashSet;
@@ -31,25 +32,18 @@ use wavekit_isa::Register;
 /// The last temporaries carry the splats of a call, a pair for each source.
 const FIRST_SPLAT_ROW: u16 = TEMPORARY_ROWS - 6;
 
-/// Where a wave starts the current instruction again.
-#[derive(Clone, Copy)]
-pub struct Retry {
-    pub site: Site,
-    /// The instructions before it in the trace.
-    pub count: u32,
-}
-
 pub struct Lowering<'a> {
     builder: &'a Builder,
     traces: &'a Traces,
-    mode: Mode,
     registers: Registers<'a>,
     /// The tests that are known to hold.
     guarded: FxHashSet<Test>,
 
     /// Of the current instruction.
-    pc: u64,
-    retry: Option<Retry>,
+    site: Site,
+    /// The instructions before it in the trace.
+    count: u32,
+    has_fence: bool,
     /// Whether its inactive lanes matter.
     crosses_lanes: bool,
     has_room_for_splats: bool,
@@ -60,21 +54,30 @@ impl<'a> Lowering<'a> {
         Lowering {
             builder,
             traces,
-            mode: site.mode,
             registers: Registers::new(builder, site.machine.dialect.wave_size as usize, site.lanes),
             guarded: FxHashSet::default(),
-            pc: site.pc,
-            retry: None,
+            site,
+            count: 0,
+            has_fence: false,
             crosses_lanes: false,
             has_room_for_splats: true,
         }
     }
 
-    /// Without `retry`, it can have no guard.
-    pub fn start_instruction(&mut self, pc: u64, uops: &[Uop], retry: Option<Retry>) {
+    /// `count` instructions come before it in the trace.
+    pub fn start_instruction(&mut self, site: Site, count: u32, uops: &[Uop]) {
         self.builder.push(Node::StartInstruction);
-        self.pc = pc;
-        self.retry = retry;
+        self.site = site;
+        let is_access = uops
+            .iter()
+            .any(|uop| matches!(uop.operation, Operation::Memory(_)));
+        if site.speculation == Speculation::Ranges && !is_access {
+            self.site.speculation = Speculation::Nothing;
+        }
+        self.count = count;
+        self.has_fence = uops
+            .iter()
+            .any(|uop| uop.operation == ControlOp::Fence.into());
         self.crosses_lanes = uops
             .iter()
             .any(|uop| matches!(uop.operation, Operation::CrossLane(_)));
@@ -147,7 +150,7 @@ impl<'a> Lowering<'a> {
                 Operation::Modifier(ModifierOp::WriteIndexed | ModifierOp::WriteRelative)
             );
         if !writes_only_temporaries {
-            self.retry = None;
+            self.registers.has_written = true;
         }
         self.builder.forget();
         self.guarded.clear();
@@ -179,10 +182,19 @@ impl<'a> Lowering<'a> {
 
     /// Fails if the instruction can no longer be started again.
     fn guard(&mut self, test: Test) -> Option<()> {
-        let Retry { site, count } = self.retry.filter(|_| !self.registers.has_written)?;
+        let speculation = match self.site.speculation {
+            _ if self.registers.has_written => return None,
+            Speculation::Patterns => Speculation::Ranges,
+            Speculation::Ranges => Speculation::Nothing,
+            Speculation::Nothing => return None,
+        };
+        let site = Site {
+            speculation,
+            ..self.site
+        };
         if self.guarded.insert(test) {
             let exit = Exit {
-                count,
+                count: self.count,
                 flow: Flow::Next,
                 target: Some(ptr::from_ref(self.traces.borrow(site))),
             };

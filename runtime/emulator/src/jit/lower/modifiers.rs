@@ -33,7 +33,7 @@ impl Lowering<'_> {
             }
             ModifierOp::Narrow => chunks!(self, uop, |a: Floats| a.to_halves()),
             ModifierOp::Flush(Type::F32) => chunks!(self, uop, |a: Floats| flushed(a)),
-            ModifierOp::Clamp(Type::F32) if self.mode.contains(Mode::DX10_CLAMP) => {
+            ModifierOp::Clamp(Type::F32) if self.site.mode.contains(Mode::DX10_CLAMP) => {
                 chunks!(self, uop, |a: Floats| a
                     .max_or(a.like(0.0))
                     .min_or(a.like(1.0)))

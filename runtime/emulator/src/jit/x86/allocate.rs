@@ -215,6 +215,9 @@ impl Allocator<'_> {
     }
 
     fn instruction(&mut self, instruction: &Instruction) -> Allocation {
+        if let Some(Operand::Indexed { .. }) = instruction.operands.first() {
+            return self.gather_or_scatter(instruction);
+        }
         let mut operands = instruction.operands.clone();
         if let Some(second) = instruction.in_memory.filter(|_| instruction.commutes) {
             // The second place can take memory, and the first of two may be overwritten.
@@ -258,6 +261,21 @@ impl Allocator<'_> {
             places.insert(0, Place::Register(register(kind, number)));
         }
         self.emitter.emit_masked(instruction.code, &places, mask);
+        Ok(())
+    }
+
+    /// The result must not share a register with an operand.
+    fn gather_or_scatter(&mut self, instruction: &Instruction) -> Allocation {
+        let mut places = ArrayVec::<Place, 3>::new();
+        for &operand in &instruction.operands {
+            places.push(self.place(operand, false)?);
+        }
+        if let Some(kind) = self.program.kinds[self.position] {
+            let result = register(kind, self.take_register(self.position)?);
+            places.insert(0, Place::Register(result));
+        }
+        let lanes = instruction.mask.map(|mask| self.whereabouts(mask.node));
+        self.emitter.emit_indexed(instruction.code, &places, lanes);
         Ok(())
     }
 
@@ -350,6 +368,15 @@ impl Allocator<'_> {
                     Place::Memory(address)
                 }
                 _ => Place::Register(register(kind, self.pin(node)?)),
+            },
+            Operand::Indexed {
+                base,
+                indices,
+                offset,
+            } => Place::Indexed {
+                base: register(Kind::B64, self.pin(base.node)?),
+                indices: register(indices.kind, self.pin(indices.node)?),
+                offset,
             },
             Operand::Immediate8(value) => Place::Immediate8(value),
             Operand::Immediate32(value) => Place::Immediate32(value),

@@ -16,7 +16,9 @@ use crate::jit::ir::{Comparison, Exit, Extension, Kind, Slot, Test};
 use crate::state::row::Row;
 use crate::state::{Flow, Wave};
 use iced_x86::Code::{self, *};
-use iced_x86::Register::{self, *};
+use iced_x86::Register::{
+    self, AL, EAX, K0, R12, R13, R14, R15, RAX, RCX, RDI, RDX, RIP, RSI, XMM0, YMM0, ZMM0,
+};
 use iced_x86::{Encoder, Instruction, OpKind};
 use std::mem::offset_of;
 
@@ -33,6 +35,11 @@ pub struct Address {
 pub enum Place {
     Register(Register),
     Memory(Address),
+    Indexed {
+        base: Register,
+        indices: Register,
+        offset: i32,
+    },
     Immediate8(u8),
     Immediate32(i32),
     Constant(u64),
@@ -168,7 +175,7 @@ impl Emitter {
             let is_wide = matches!(places[0], Place::Register(first) if first.is_gpr64());
             let kind = match place {
                 Place::Register(_) => OpKind::Register,
-                Place::Memory(_) => OpKind::Memory,
+                Place::Memory(_) | Place::Indexed { .. } => OpKind::Memory,
                 Place::Immediate8(_) => OpKind::Immediate8,
                 Place::Immediate32(_) if is_wide => OpKind::Immediate32to64,
                 Place::Immediate32(_) => OpKind::Immediate32,
@@ -177,7 +184,11 @@ impl Emitter {
             instruction.set_op_kind(position, kind);
             match place {
                 Place::Register(register) => instruction.set_op_register(position, register),
-                Place::Memory(Address { base, offset, .. }) => {
+                Place::Memory(Address { base, offset, .. })
+                | Place::Indexed { base, offset, .. } => {
+                    if let Place::Indexed { indices, .. } = place {
+                        instruction.set_memory_index(indices);
+                    }
                     instruction.set_memory_base(base);
                     instruction.set_memory_displacement64(offset as u64);
                     // The encoder makes it longer where it must.
@@ -189,6 +200,31 @@ impl Emitter {
             }
         }
         self.encode(&instruction);
+    }
+
+    /// Such an instruction clears its mask, and so gets a copy.
+    pub fn emit_indexed(&mut self, code: Code, places: &[Place], lanes: Option<Place>) {
+        let kind = self.extension.choose([Kind::Ymm, Kind::Mask]);
+        let mask = register(kind, self.spare(kind));
+        let all_ones = self
+            .extension
+            .choose([VEX_Vpcmpeqd_ymm_ymm_ymmm256, VEX_Kxnorw_kr_kr_kr]);
+        let any = Place::Register(register(kind, 0));
+        match lanes {
+            Some(lanes) => self.load(kind, self.spare(kind), lanes),
+            None => self.emit(all_ones, &[Place::Register(mask), any, any]),
+        }
+        if let result @ Place::Register(_) = places[0] {
+            let clear = [
+                VEX_Vpxor_ymm_ymm_ymmm256,
+                EVEX_Vpxord_zmm_k1z_zmm_zmmm512b32,
+            ];
+            self.emit(self.extension.choose(clear), &[result; 3]);
+        }
+        match self.extension {
+            Extension::Avx2 => self.emit(code, &[places[0], places[1], Place::Register(mask)]),
+            Extension::Avx512 => self.emit_masked(code, places, mask),
+        }
     }
 
     fn encode(&mut self, instruction: &Instruction) {
@@ -274,7 +310,7 @@ impl Emitter {
         let spare = Place::Register(register(to.kind, self.spare(to.kind)));
         if self.extension == Extension::Avx512 {
             let mask = register(Kind::Mask, self.in_register(Kind::Mask, mask));
-            // A later load would have to wait for a masked store.
+            // On some CPUs a later load would have to wait for a masked store.
             self.load(to.kind, self.spare(to.kind), old);
             self.emit_masked(EVEX_Vmovdqa32_zmm_k1z_zmmm512, &[spare, from], mask);
         } else {

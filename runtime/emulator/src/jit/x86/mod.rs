@@ -6,6 +6,7 @@
 mod allocate;
 mod emit;
 mod float;
+mod gather;
 mod integer;
 mod mask;
 mod vector;

@@ -1,26 +1,25 @@
-//! Runs a [`MatrixProduct`].
+//! A matrix product, an element at a time.
 //!
 //! It gathers the matrices from the lanes as f64, in which every kind of element is exact. It then
 //! multiplies them as any program would, and deals the result out again.
 
-use super::real::widen;
-use crate::execute::op::{Op, Routine, fields, vectorised};
+use crate::execute::alu::real::widen;
+use crate::execute::op::{Op, Routine, baseline, fields};
 use crate::state::row::Row;
 use crate::state::{BitField, Flow, Wave};
-use crate::uop::{Factor, MatrixProduct, Scale, SumLayout};
+use crate::uop::{Factor, MatrixProduct, Place, Scale};
 use half::{bf16, f16};
 use wavekit_formats::block_scale;
 use wavekit_isa::Number;
 
-/// The positions of the sources.
-const A: usize = 0;
-const B: usize = 1;
-const C: usize = 2;
+const A: usize = MatrixProduct::A;
+const B: usize = MatrixProduct::B;
+const C: usize = MatrixProduct::C;
 
 /// The elements of a row of A, or of a column of B, that share a scale.
-const SCALED_TOGETHER: usize = 32;
+pub const SCALED_TOGETHER: usize = 32;
 
-pub const PRODUCT: Routine = vectorised!(|wave, op, _| {
+pub const PRODUCT: Routine = baseline!(|wave, op, _| {
     fields!(op, Matrix(ref product));
     // D may overlap the sources, so it is written last.
     let first = usize::from(op.dst);
@@ -76,13 +75,6 @@ fn add_products(product: &MatrixProduct, a: &[Term], b: &[f64], sums: &mut [f64]
     }
 }
 
-/// Where an operand has one of its elements.
-#[derive(Clone, Copy)]
-struct Place {
-    lane: usize,
-    item: usize,
-}
-
 /// The matrices of one block.
 struct Operands<'a> {
     product: &'a MatrixProduct,
@@ -93,22 +85,12 @@ struct Operands<'a> {
 
 impl Operands<'_> {
     /// A, by columns.
-    #[inline(never)]
     fn left(&self) -> Vec<Term> {
-        let MatrixProduct {
-            side,
-            depth,
-            blocks,
-            blocks_sharing,
-            indices,
-            ..
-        } = *self.product;
-        let shared = self.product.shared_block % blocks_sharing;
-        let block = (self.block - self.block % blocks_sharing + shared) % blocks;
-        let columns = if indices.is_some() { depth / 2 } else { depth };
+        let MatrixProduct { side, indices, .. } = *self.product;
+        let columns = self.product.columns_of_a();
         let mut terms = Vec::with_capacity(columns * side);
         for k in 0..columns {
-            let first = factor_place(self.product, A, block, k);
+            let first = self.product.factor_place(A, self.block, k);
             terms.extend((0..side).map(|row| {
                 let place = Place {
                     lane: first.lane + row,
@@ -129,19 +111,13 @@ impl Operands<'_> {
     }
 
     /// B, by rows.
-    #[inline(never)]
     fn right(&self) -> Vec<f64> {
-        let MatrixProduct {
-            side,
-            depth,
-            lane_pattern,
-            ..
-        } = *self.product;
+        let MatrixProduct { side, depth, .. } = *self.product;
         let mut values = Vec::with_capacity(depth * side);
         for k in 0..depth {
-            let first = factor_place(self.product, B, self.block, k);
+            let first = self.product.factor_place(B, self.block, k);
             values.extend((0..side).map(|column| {
-                let lane = permuted(lane_pattern, first.lane + column);
+                let lane = self.product.lane_of_b(first.lane + column);
                 self.factor(B, Place { lane, ..first }) * self.scale(B, column, k)
             }));
         }
@@ -149,7 +125,6 @@ impl Operands<'_> {
     }
 
     /// C, by rows.
-    #[inline(never)]
     fn addend(&self) -> Vec<f64> {
         let MatrixProduct {
             side,
@@ -159,7 +134,7 @@ impl Operands<'_> {
         } = *self.product;
         let mut values = Vec::with_capacity(side * side);
         for row in 0..side {
-            let first = sum_place(self.product, self.wave.size(), self.block, row);
+            let first = self.product.sum_place(self.wave.size(), self.block, row);
             values.extend((first.lane..first.lane + side).map(|lane| {
                 let place = Place { lane, ..first };
                 let value = value_of(sum, self.bits(C, sum, place), true);
@@ -169,7 +144,6 @@ impl Operands<'_> {
         values
     }
 
-    #[inline(never)]
     fn deal_out(&self, sums: &[f64], results: &mut [Row]) {
         let MatrixProduct {
             side,
@@ -178,7 +152,7 @@ impl Operands<'_> {
             ..
         } = *self.product;
         for (row, sums) in sums.chunks_exact(side).enumerate() {
-            let first = sum_place(self.product, self.wave.size(), self.block, row);
+            let first = self.product.sum_place(self.wave.size(), self.block, row);
             let first_bit = first.item * sum.bits();
             let field = BitField::new(first_bit as u32 % 32, sum.bits().min(32) as u32);
             for (lane, &value) in (first.lane..).zip(sums) {
@@ -246,7 +220,7 @@ impl Operands<'_> {
 
 /// For integers, and floats of 16 bits or more.
 #[inline(always)]
-fn value_of(number: Number, bits: u64, is_signed: bool) -> f64 {
+pub fn value_of(number: Number, bits: u64, is_signed: bool) -> f64 {
     const XF32_DROPPED_BITS: u32 = 13;
     let unused = 64 - number.bits();
     match number {
@@ -263,7 +237,7 @@ fn value_of(number: Number, bits: u64, is_signed: bool) -> f64 {
 }
 
 #[inline(always)]
-fn bits_of(number: Number, value: f64, saturates: bool) -> u64 {
+pub fn bits_of(number: Number, value: f64, saturates: bool) -> u64 {
     match number {
         Number::F64 => value.to_bits(),
         Number::F16 => f16::from_f32(value as f32).to_bits().into(),
@@ -271,56 +245,5 @@ fn bits_of(number: Number, value: f64, saturates: bool) -> u64 {
         Number::Int32 if saturates => (value as i32 as u32).into(),
         Number::Int32 => (value as i64 as u32).into(),
         _ => (value as f32).to_bits().into(),
-    }
-}
-
-/// Of element `k` in the first row of A, or in the first column of B. The next lanes have the rest.
-fn factor_place(product: &MatrixProduct, position: usize, block: usize, k: usize) -> Place {
-    let Factor {
-        run,
-        groups,
-        alternates_halves,
-        ..
-    } = product.factors[position];
-    let turn = k / run % groups;
-    let group = if alternates_halves {
-        turn % 2 * 2 + turn / 2
-    } else {
-        turn
-    };
-    Place {
-        lane: product.side * (block + product.blocks * group),
-        item: k / run / groups * run + k % run,
-    }
-}
-
-/// Of the first element in this row of C and D. The next lanes have the rest.
-fn sum_place(product: &MatrixProduct, wave_size: usize, block: usize, row: usize) -> Place {
-    let groups = wave_size / product.side;
-    let (group, item) = match product.sum_layout {
-        SumLayout::RowForEachGroup => (block + product.blocks * row, 0),
-        SumLayout::RunsOfFour => {
-            let run = (block * product.side + row) / 4;
-            (run % groups, run / groups * 4 + row % 4)
-        }
-        SumLayout::Interleaved => (row % groups, row / groups),
-        SumLayout::InterleavedInHalf { is_high: false } => (row % groups, row / groups * 2),
-        SumLayout::InterleavedInHalf { is_high: true } => (row % groups, row / groups * 2 + 1),
-        SumLayout::Contiguous if groups == 2 => (row / 8, row % 8),
-        SumLayout::Contiguous => (row / 8 + row / 4 % 2 * 2, row % 4),
-    };
-    Place {
-        lane: product.side * group,
-        item,
-    }
-}
-
-/// The lane of B that `lane` reads.
-fn permuted(pattern: usize, lane: usize) -> usize {
-    match pattern {
-        0 => lane,
-        1 | 2 => lane % 32 + 32 * (pattern - 1),
-        3 => (lane + 16) % 64,
-        _ => lane % 16 + 16 * (pattern - 4),
     }
 }

@@ -14,6 +14,7 @@ use crate::memory::Memory;
 use crate::translate;
 use crate::uop::Superblock;
 use parking_lot::Mutex;
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -24,10 +25,24 @@ use wavekit_isa::{Processor, UnknownInstructionSet, check_instruction_set};
 /// contend for what it takes to start each.
 const SHORT_DISPATCH: u64 = 200;
 
-/// The emulator cannot run this processor's code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the emulator cannot be a {}: {}", .0.0.name(), .0)]
-pub struct Unsupported(UnknownInstructionSet);
+/// Why there is no such emulator.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unsupported {
+    #[error("the emulator cannot be a {}: {}", .0.0.name(), .0)]
+    Processor(UnknownInstructionSet),
+    #[error("WAVEKIT_JIT is {0:?}, but must be `hot`, `never` or `always`")]
+    Compiling(OsString),
+}
+
+fn compiling_from_environment() -> Result<Compiling, Unsupported> {
+    let word = std::env::var_os("WAVEKIT_JIT").unwrap_or_default();
+    match word.to_str() {
+        Some("" | "hot") => Ok(Compiling::WhenHot),
+        Some("never") => Ok(Compiling::Never),
+        Some("always") => Ok(Compiling::AtOnce),
+        _ => Err(Unsupported::Compiling(word)),
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -89,10 +104,11 @@ impl Emulator {
 
     /// One for each kind of vector instructions that this CPU has, the widest last.
     pub fn variants(processor: Processor) -> Result<impl Iterator<Item = Emulator>, Unsupported> {
-        check_instruction_set(processor).map_err(Unsupported)?;
+        check_instruction_set(processor).map_err(Unsupported::Processor)?;
+        let compiling = compiling_from_environment()?;
         Ok(SimdLevel::available().map(move |simd_level| Emulator {
             processor,
-            device: Device::new(simd_level),
+            device: Device::new(simd_level, compiling),
             idle_workers: Mutex::default(),
             states: Mutex::default(),
         }))

@@ -68,25 +68,23 @@ impl Emulated {
     }
 
     pub fn new(target: Target) -> Result<Emulated, Error> {
-        let emulator = Emulator::new(target.processor())
-            .ok()
-            .filter(|_| !target.processor().is_generic());
-        let emulator = emulator.ok_or_else(|| Error::NoDevice {
+        let processor = target.processor();
+        let refusal = |reason: String| Error::NoDevice {
             name: format!("emu:{target}"),
-            reason: match target
-                .processor()
+            reason,
+        };
+        if processor.is_generic() || !Emulator::supports(processor) {
+            let member = processor
                 .members()
-                .find(|&member| Emulator::supports(member))
-            {
+                .find(|&member| Emulator::supports(member));
+            return Err(refusal(match member {
                 Some(member) => {
                     format!("a device is one processor of the family, such as {member}")
                 }
-                None => format!(
-                    "the emulator does not know the instructions of {}",
-                    target.processor()
-                ),
-            },
-        })?;
+                None => format!("the emulator does not know the instructions of {processor}"),
+            }));
+        }
+        let emulator = Emulator::new(processor).map_err(|error| refusal(error.to_string()))?;
         let mut device = Emulated {
             target,
             ordering: Ordering::new(emulator.memory().clone()),

@@ -13,14 +13,3 @@ fn matrix_products_are_the_same_on_wide_vectors() {
     let products = (0..3000).filter(|&seed| run_product(&random_choices(seed)));
     assert!(products.count() > 500);
 }
-#[test] #[ignore]
-fn sweep() {
-    let v = |n| std::env::var(n).unwrap().parse::<u64>().unwrap();
-    let mut fails = vec![];
-    std::panic::set_hook(Box::new(|i| { *LAST.lock().unwrap() = i.to_string(); }));
-    static LAST: std::sync::Mutex<String> = std::sync::Mutex::new(String::new());
-    for seed in v("A")..v("B") { if std::panic::catch_unwind(|| run(&random_choices(seed))).is_err() { fails.push((seed, LAST.lock().unwrap().clone())); } }
-    fails.sort_by_key(|f| f.1.len());
-    println!("{} fails", fails.len());
-    for (s, f) in fails.iter().take(v("N") as usize) { println!("== {s} {f}"); }
-}

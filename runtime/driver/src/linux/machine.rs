@@ -30,7 +30,10 @@ impl Machine {
         let events = Arc::new(Events::default());
         let memory = Arc::new(Allocations::new(settings.gpus as usize)?);
         let gpu = |_| {
-            let emulator = Emulator::new(settings.target.processor()).map_err(|_| invalid())?;
+            let emulator = Emulator::new(settings.target.processor()).map_err(|error| {
+                eprintln!("wavekit: {error}");
+                invalid()
+            })?;
             let events = events.clone();
             Ok(emulator.with_interrupts(Arc::new(move |m0| events.interrupt(m0))))
         };

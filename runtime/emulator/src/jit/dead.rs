@@ -6,7 +6,7 @@
 //! it and the last use of its value.
 
 use super::ir::{Node, Program, Slot, Value};
-use crate::state::Flow;
+use super::liveness::Live;
 use rustc_hash::FxHashMap;
 
 /// What later nodes need of a slot.
@@ -21,8 +21,9 @@ enum Need {
 pub fn remove_dead_nodes(program: &mut Program) {
     let nodes = &mut program.nodes;
     let mut is_used = vec![false; nodes.len()];
-    let mut needs = FxHashMap::default();
-    let mut need_of_others = Need::All;
+    let mut needs: FxHashMap<Slot, Need> = FxHashMap::default();
+    // What the exits so far need of the slots that are not in `needs`.
+    let mut live = Live::NOTHING;
     // The positions of the guards so far, and how many of them are in later instructions.
     let mut guards = Vec::new();
     let mut later_guards = 0;
@@ -44,7 +45,11 @@ pub fn remove_dead_nodes(program: &mut Program) {
             }
             Node::Write(write) => {
                 let leaves = write.mask.map_or(Need::Nothing, Need::OtherLanes);
-                let need = needs.entry(write.slot).or_insert(need_of_others);
+                let need = needs.entry(write.slot).or_insert(if live.has(write.slot) {
+                    Need::All
+                } else {
+                    Need::Nothing
+                });
                 let is_needed = *need != Need::Nothing && *need != leaves;
                 let last_use = last_uses.remove(&write.slot);
                 if is_needed {
@@ -63,12 +68,14 @@ pub fn remove_dead_nodes(program: &mut Program) {
                 guards.push(position);
                 true
             }
-            Node::Leave(_, exit) | Node::Call(_, exit) => {
+            Node::Leave(_, _, beyond) => {
+                needs.retain(|&slot, _| !beyond.has(slot));
+                live = live.union(beyond);
+                true
+            }
+            Node::Call(..) => {
                 needs.clear();
-                need_of_others = match exit.flow {
-                    Flow::End => Need::Nothing,
-                    _ => Need::All,
-                };
+                live = Live::EVERYTHING;
                 true
             }
             Node::Effect(_) => true,

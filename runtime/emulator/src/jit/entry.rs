@@ -18,10 +18,9 @@ const HOT_ARRIVALS: u32 = 256;
 const MOST_TRACES: u32 = 20_000;
 
 /// When code is compiled to the CPU's own.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compiling {
     Never,
-    #[default]
     WhenHot,
     /// When the first wave comes to it. That is slow, and serves to test the compiler.
     AtOnce,

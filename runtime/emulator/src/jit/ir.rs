@@ -3,6 +3,7 @@
 //! It is a straight list, which exits leave early. A wave's registers appear in it as [`Slot`]s.
 
 use super::entry::Entry;
+use super::liveness::Live;
 use crate::execute::Op;
 use crate::state::Flow;
 use arrayvec::ArrayVec;
@@ -250,7 +251,7 @@ pub enum Node {
     Use(Slot),
     StartInstruction,
     /// Leaves if the test holds, or always.
-    Leave(Option<Test>, Exit),
+    Leave(Option<Test>, Exit, Live),
     /// Leaves unless the test holds, to run the current instruction in a more general way. Before
     /// that it makes the writes that the trace itself has left out.
     Guard(Test, Exit, Vec<Write>),
@@ -272,7 +273,7 @@ impl Node {
                     .chain(instruction.test.into_iter().flat_map(Test::values))
                     .for_each(visit);
             }
-            Node::Flag(test) | Node::Leave(Some(test), _) => test.values().for_each(visit),
+            Node::Flag(test) | Node::Leave(Some(test), ..) => test.values().for_each(visit),
             Node::Write(write) => write.values().for_each(visit),
             Node::Guard(test, _, writes) => {
                 test.values().for_each(&mut visit);

@@ -10,6 +10,7 @@
 //! | `entry` | The places where traces start, which all threads share |
 //! | `record` | Follows a wave, and hands each micro-op to `lower` |
 //! | `lower` | From micro-ops to the nodes of `ir`, by way of `builder` |
+//! | `liveness` | Finds the registers that matter beyond an exit |
 //! | `dead` | Removes what has no effect |
 //! | `x86` | Chooses instructions and registers |
 //! | `context` | Calls a trace, and is called back by it |
@@ -21,6 +22,7 @@ mod context;
 mod dead;
 mod entry;
 mod ir;
+mod liveness;
 mod lower;
 mod record;
 mod x86;

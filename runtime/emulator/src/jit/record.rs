@@ -5,6 +5,7 @@ use super::context::{Outcome, run_op};
 use super::dead::remove_dead_nodes;
 use super::entry::{Entry, Lanes, Site, Speculation, Traces};
 use super::ir::{Exit, Extension, Node, Test};
+use super::liveness::{Live, Liveness};
 use super::lower::Lowering;
 use super::x86::assemble;
 use crate::execute::{Binder, Group, Op, SimdLevel};
@@ -13,6 +14,7 @@ use crate::state::{Flow, Wave};
 use crate::translate;
 use crate::uop::{ControlOp, Operation, Uop};
 use memmap2::{Mmap, MmapMut};
+use std::cell::RefCell;
 use std::ptr;
 use std::rc::Rc;
 
@@ -51,6 +53,7 @@ struct Recording<'a, 'w, 'b> {
     recorder: Recorder<'a, 'w>,
     builder: &'b Builder,
     lowering: Lowering<'b>,
+    liveness: RefCell<Liveness<'w>>,
     binder: Binder,
     ops: Vec<Rc<Op>>,
     site: Site,
@@ -72,6 +75,7 @@ impl<'a> Recorder<'a, '_> {
         let traces = self.traces;
         let mut recording = Recording {
             binder: Binder::new(self.simd_level),
+            liveness: RefCell::new(Liveness::new(self.memory, site)),
             recorder: self,
             builder: &builder,
             lowering: Lowering::new(&builder, traces, site),
@@ -162,7 +166,8 @@ impl<'a: 'b, 'b> Recording<'a, '_, 'b> {
             Operation::Control(ControlOp::Yield { next }) => return stop(Flow::Yield, next),
             Operation::Control(ControlOp::End) => {
                 self.recorder.wave.flow = Flow::End;
-                self.builder.push(Node::Leave(None, self.exit(Flow::End)));
+                self.builder
+                    .push(Node::Leave(None, self.exit(Flow::End), Live::NOTHING));
                 return Some(Step::Out(None));
             }
             Operation::Control(ControlOp::Branch {
@@ -194,7 +199,8 @@ impl<'a: 'b, 'b> Recording<'a, '_, 'b> {
         if leaves {
             // A wave that faults shows nothing of the usual path.
             self.is_compilable &= uop.operation.is_terminator();
-            self.builder.push(Node::Leave(None, self.exit(Flow::Next)));
+            self.builder
+                .push(Node::Leave(None, self.exit(Flow::Next), Live::EVERYTHING));
             return Some(Step::Out(None));
         }
         None
@@ -245,7 +251,10 @@ impl<'a: 'b, 'b> Recording<'a, '_, 'b> {
             target: Some(ptr::from_ref(entry)),
             ..self.exit(flow)
         };
-        self.builder.push(Node::Leave(test, exit));
+        if test.is_none_or(|test| self.builder.verdict(test) != Some(false)) {
+            let live = self.liveness.borrow_mut().at(site.pc);
+            self.builder.push(Node::Leave(test, exit, live));
+        }
         entry
     }
 }

@@ -18,14 +18,10 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn new(simd_level: SimdLevel) -> Device {
+    pub fn new(simd_level: SimdLevel, compiling: Compiling) -> Device {
         Device {
             simd_level,
-            compiling: match std::env::var("WAVEKIT_JIT").as_deref() {
-                Ok("never") => Compiling::Never,
-                Ok("always") => Compiling::AtOnce,
-                _ => Compiling::WhenHot,
-            },
+            compiling,
             memory: Memory::default(),
             interrupts: None,
             traces: Mutex::default(),

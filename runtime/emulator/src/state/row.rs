@@ -13,8 +13,13 @@ pub type Half = [u32; HALF];
 
 /// One word for each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub struct Row(pub [u32; LANES]);
+
+// SAFETY: it is only words, and as large as a multiple of its alignment.
+unsafe impl bytemuck::Zeroable for Row {}
+// SAFETY: as above.
+unsafe impl bytemuck::Pod for Row {}
 
 impl Row {
     #[inline(always)]

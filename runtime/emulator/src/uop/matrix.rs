@@ -1,5 +1,6 @@
 //! Matrix products that a whole wave works out together: CDNA's MFMA and RDNA's WMMA.
 
+use crate::state::row::LANES;
 use wavekit_formats::FloatFormat;
 use wavekit_isa::Number;
 
@@ -51,8 +52,9 @@ pub struct Piece {
     /// The first.
     pub lane: u8,
     pub item: u8,
-    /// The operand's register that has the item, and its first bit there.
-    pub word: u8,
+    /// The first lane's word that has the item, among all words of the operand's rows.
+    pub word: u16,
+    /// The item's first bit there.
     pub shift: u8,
 }
 
@@ -135,20 +137,19 @@ impl MatrixProduct {
                     Self::C => self.sum_place(wave_size, block, line),
                     _ => self.factor_place(position, block, line),
                 };
-                pieces.extend(
-                    (lane..lane + self.side)
-                        .step_by(Self::PIECE_LANES)
-                        .map(|lane| Piece {
-                            lane: if position == Self::B {
-                                self.lane_of_b(lane)
-                            } else {
-                                lane
-                            } as u8,
-                            item: item as u8,
-                            word: (item * number.bits() / 32) as u8,
-                            shift: (item * number.bits() % 32) as u8,
-                        }),
-                );
+                for lane in (lane..lane + self.side).step_by(Self::PIECE_LANES) {
+                    let lane = if position == Self::B {
+                        self.lane_of_b(lane)
+                    } else {
+                        lane
+                    };
+                    pieces.push(Piece {
+                        lane: lane as u8,
+                        item: item as u8,
+                        word: (item * number.bits() / 32 * LANES + lane) as u16,
+                        shift: (item * number.bits() % 32) as u8,
+                    });
+                }
             }
         }
         pieces

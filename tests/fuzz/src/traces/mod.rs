@@ -1,6 +1,8 @@
 //! The emulator's quick paths must do what its plain ones do. The bytes are the choices from which
 //! a kernel is made.
 
+mod access;
+mod arithmetic;
 mod device;
 mod kernel;
 

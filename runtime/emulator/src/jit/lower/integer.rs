@@ -1,7 +1,7 @@
 //! Vector instructions on integers and bits.
 
 use super::Lowering;
-use super::chunks::{Words, chunks};
+use super::chunks::{Words, chunks, rule_out};
 use crate::jit::x86::{Mask, Vector};
 use crate::uop::{Compared, Relation, Source, Uop};
 use wavekit_isa::Opcode;
@@ -114,13 +114,8 @@ impl<'a> Lowering<'a> {
                 each!(|a: V, by: V| a.shift_right_signed(by).sign_extended(width))
             }
             v_perm_b32 => {
-                const ZERO: u8 = 12;
-                let selectors = self.constant(&uop.sources[2])?.to_le_bytes();
-                selectors.iter().all(|&selector| selector < 8 || selector == ZERO).then_some(())?;
-                let of_word = |word: usize| move |byte: usize| {
-                    Some(usize::from(selectors[byte])).filter(|selector| selector / 4 == word).map(|selector| selector % 4)
-                };
-                each!(|high: V, low: V| low.permute_bytes(of_word(0)) | high.permute_bytes(of_word(1)))
+                rule_out!(self, uop, |_high: V, _low: V, selectors: V| spreads_signs(selectors))?;
+                each!(|high: V, low: V, selectors: V| permuted_bytes(high, low, selectors))
             }
             v_mbcnt_lo_u32_b32 | v_mbcnt_hi_u32_b32 => {
                 let mask = u64::from(self.constant(&uop.sources[0])?);
@@ -178,6 +173,25 @@ impl<'a> Lowering<'a> {
             _ => None,
         }
     }
+}
+
+/// The lowest bit of each byte.
+const EACH_BYTE: u32 = 0x0101_0101;
+
+/// Whether a selector of `v_perm_b32` is other than 0 to 7 for a byte, or 12 for zero.
+fn spreads_signs(selectors: Vector) -> Mask {
+    let from_8 = selectors >> 3 & EACH_BYTE;
+    let not_12 = (selectors ^ (4 * EACH_BYTE)) & ((from_8 << 3) - from_8);
+    !(selectors & (0xf0 * EACH_BYTE) | not_12).equals(selectors.like(0))
+}
+
+fn permuted_bytes<'a>(high: Vector<'a>, low: Vector<'a>, selectors: Vector<'a>) -> Vector<'a> {
+    // Each of these is in the highest bit of its byte.
+    let (is_high, is_zero) = (selectors << 5, selectors << 4);
+    let of = |word: Vector<'a>, is_other: Vector<'a>| {
+        word.permute_bytes(selectors & (3 * EACH_BYTE) | (is_other | is_zero) & (0x80 * EACH_BYTE))
+    };
+    of(low, is_high) | of(high, !is_high)
 }
 
 fn add_carrying<'a>(a: Vector<'a>, b: Vector<'a>, carry: Mask<'a>) -> (Vector<'a>, Mask<'a>) {

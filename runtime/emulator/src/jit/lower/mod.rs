@@ -192,7 +192,7 @@ impl<'a> Lowering<'a> {
             speculation,
             ..self.site
         };
-        if self.guarded.insert(test) {
+        if self.builder.verdict(test) != Some(true) && self.guarded.insert(test) {
             let exit = Exit {
                 count: self.count,
                 flow: Flow::Next,

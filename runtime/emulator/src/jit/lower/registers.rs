@@ -9,7 +9,7 @@ use crate::jit::entry::Lanes;
 use crate::jit::ir::{Kind, Node, Slot, Test, Value, Write};
 use crate::jit::x86::{Integer, Mask, Vector};
 use crate::state::row::HALF;
-use crate::state::{HIDDEN_FLAT_SCRATCH, Location, TEMPORARY_ROWS, TEMPORARY_SCALARS};
+use crate::state::{HIDDEN_FLAT_SCRATCH, Location, SINK_SCALAR, TEMPORARY_ROWS, TEMPORARY_SCALARS};
 use crate::uop::{Flag, Source};
 use rustc_hash::FxHashMap;
 use wavekit_isa::Register;
@@ -38,7 +38,9 @@ pub struct Registers<'a> {
 
 fn is_temporary(slot: Slot) -> bool {
     match slot {
-        Slot::Scalar(index) => (TEMPORARY_SCALARS..HIDDEN_FLAT_SCRATCH).contains(&index),
+        Slot::Scalar(index) => {
+            (TEMPORARY_SCALARS..HIDDEN_FLAT_SCRATCH).contains(&index) || index & !1 == SINK_SCALAR
+        }
         Slot::Scc => false,
         Slot::Chunk { row, .. } => row < TEMPORARY_ROWS,
     }

@@ -190,8 +190,8 @@ impl Allocator<'_> {
                 self.emitter.set_if(test, result);
             }
             Node::Write(write) => self.write(write)?,
-            Node::Leave(None, exit) => self.emitter.leave(exit),
-            Node::Leave(Some(test), exit) => self.leave_if(test, exit, &[])?,
+            Node::Leave(None, exit, _) => self.emitter.leave(exit),
+            Node::Leave(Some(test), exit, _) => self.leave_if(test, exit, &[])?,
             Node::Guard(test, exit, ref writes) => self.leave_if(!test, exit, writes)?,
             Node::Call(op, exit) => {
                 assert!(self.banks.iter().all(|bank| bank.held.is_empty()));

@@ -20,11 +20,13 @@ struct Arithmetic {
     commutes: bool,
     /// The right side that changes nothing.
     identity: u64,
+    /// The right side that is always the result.
+    absorbing: Option<u64>,
     fold: fn(u64, u64) -> u64,
 }
 
 macro_rules! arithmetic {
-    ($($trait:ident $method:ident: $with_value:expr, $with_immediate:expr, $commutes:expr, $identity:expr, $fold:expr;)*) => { $(
+    ($($trait:ident $method:ident: $with_value:expr, $with_immediate:expr, $commutes:expr, $identity:expr, $absorbing:expr, $fold:expr;)*) => { $(
         impl<'a> ops::$trait for Integer<'a> {
             type Output = Integer<'a>;
 
@@ -34,6 +36,7 @@ macro_rules! arithmetic {
                     with_immediate: $with_immediate,
                     commutes: $commutes,
                     identity: $identity,
+                    absorbing: $absorbing,
                     fold: $fold,
                 })
             }
@@ -50,11 +53,11 @@ macro_rules! arithmetic {
 }
 
 arithmetic! {
-    Add add: [Add_r32_rm32, Add_r64_rm64], [Add_rm32_imm32, Add_rm64_imm32], true, 0, u64::wrapping_add;
-    Sub sub: [Sub_r32_rm32, Sub_r64_rm64], [Sub_rm32_imm32, Sub_rm64_imm32], false, 0, u64::wrapping_sub;
-    BitAnd bitand: [And_r32_rm32, And_r64_rm64], [And_rm32_imm32, And_rm64_imm32], true, u64::MAX, |a, b| a & b;
-    BitOr bitor: [Or_r32_rm32, Or_r64_rm64], [Or_rm32_imm32, Or_rm64_imm32], true, 0, |a, b| a | b;
-    BitXor bitxor: [Xor_r32_rm32, Xor_r64_rm64], [Xor_rm32_imm32, Xor_rm64_imm32], true, 0, |a, b| a ^ b;
+    Add add: [Add_r32_rm32, Add_r64_rm64], [Add_rm32_imm32, Add_rm64_imm32], true, 0, None, u64::wrapping_add;
+    Sub sub: [Sub_r32_rm32, Sub_r64_rm64], [Sub_rm32_imm32, Sub_rm64_imm32], false, 0, None, u64::wrapping_sub;
+    BitAnd bitand: [And_r32_rm32, And_r64_rm64], [And_rm32_imm32, And_rm64_imm32], true, u64::MAX, Some(0), |a, b| a & b;
+    BitOr bitor: [Or_r32_rm32, Or_r64_rm64], [Or_rm32_imm32, Or_rm64_imm32], true, 0, Some(u64::MAX), |a, b| a | b;
+    BitXor bitxor: [Xor_r32_rm32, Xor_r64_rm64], [Xor_rm32_imm32, Xor_rm64_imm32], true, 0, None, |a, b| a ^ b;
 }
 
 impl<'a> ops::Not for Integer<'a> {
@@ -101,7 +104,24 @@ impl Builder {
 
     /// 1 if the test holds, and otherwise 0.
     pub fn flag(&self, test: Test) -> Integer<'_> {
-        self.integer(self.pure(Kind::B32, Node::Flag(test)))
+        match self.verdict(test) {
+            Some(holds) => self.constant(Kind::B32, if holds { 1 } else { 0 }),
+            None => self.integer(self.pure(Kind::B32, Node::Flag(test))),
+        }
+    }
+
+    /// Whether the test holds, if that is known.
+    pub fn verdict(&self, test: Test) -> Option<bool> {
+        let left = self.integer(test.left);
+        let right = match test.right {
+            Operand::Immediate32(right) => i64::from(right) as u64 & all_ones(test.left.kind),
+            _ => return None,
+        };
+        let holds = match test.comparison {
+            Comparison::Equal => left.as_constant()? == right,
+            _ => return None,
+        };
+        Some(holds != test.is_negated)
     }
 
     /// Orders this thread's accesses for the others.
@@ -155,10 +175,11 @@ impl<'a> Integer<'a> {
     }
 
     fn apply(self, right: Integer<'a>, arithmetic: Arithmetic) -> Integer<'a> {
-        let identity = arithmetic.identity & all_ones(self.value.kind);
+        let cut = |value: u64| value & all_ones(self.value.kind);
         match (self.as_constant(), right.as_constant()) {
             (Some(left), Some(right)) => self.like((arithmetic.fold)(left, right)),
-            (_, Some(right)) if right == identity => self,
+            (_, Some(right)) if right == cut(arithmetic.identity) => self,
+            (_, Some(right)) if Some(right) == arithmetic.absorbing.map(cut) => self.like(right),
             (Some(_), None) if arithmetic.commutes && self.bits() == right.bits() => {
                 right.apply(self, arithmetic)
             }

@@ -258,6 +258,9 @@ impl<'a> Vector<'a> {
 
     /// Shifts take their amount modulo 32.
     pub fn shift_left(self, by: Vector<'a>) -> Vector<'a> {
+        if let Some((word, by)) = self.as_constant().zip(by.as_constant()) {
+            return self.like(word.wrapping_shl(by));
+        }
         let by_constant = [VEX_Vpslld_ymm_ymm_imm8, EVEX_Vpslld_zmm_k1z_zmmm512b32_imm8];
         let by_lane = [
             VEX_Vpsllvd_ymm_ymm_ymmm256,
@@ -267,6 +270,9 @@ impl<'a> Vector<'a> {
     }
 
     pub fn shift_right(self, by: Vector<'a>) -> Vector<'a> {
+        if let Some((word, by)) = self.as_constant().zip(by.as_constant()) {
+            return self.like(word.wrapping_shr(by));
+        }
         let by_constant = [VEX_Vpsrld_ymm_ymm_imm8, EVEX_Vpsrld_zmm_k1z_zmmm512b32_imm8];
         let by_lane = [
             VEX_Vpsrlvd_ymm_ymm_ymmm256,
@@ -330,18 +336,17 @@ impl<'a> Vector<'a> {
         indices.binary(codes, self, false)
     }
 
-    /// Each byte gets the one of its own word that `byte` names, or else 0.
-    pub fn permute_bytes(self, byte: impl Fn(usize) -> Option<usize>) -> Vector<'a> {
-        self.shuffle_bytes(|index| Some(index / 4 * 4 + byte(index % 4)?))
+    /// Each byte gets the one of its own word that its selector names, or 0 if that has its
+    /// highest bit set.
+    pub fn permute_bytes(self, selectors: Vector<'a>) -> Vector<'a> {
+        let words = self
+            .builder
+            .table(|lane| u32::from_ne_bytes([4 * (lane as u8 % 4); 4]));
+        self.shuffle_bytes(selectors | words)
     }
 
     /// Likewise, within each 16 bytes.
-    fn shuffle_bytes(self, byte: impl Fn(usize) -> Option<usize>) -> Vector<'a> {
-        const ZERO: u8 = 0x80;
-        let selector = |index: usize| byte(index % 16).map_or(ZERO, |byte| byte as u8);
-        let selectors = self
-            .builder
-            .table(|lane| u32::from_le_bytes([0, 1, 2, 3].map(|index| selector(4 * lane + index))));
+    fn shuffle_bytes(self, selectors: Vector<'a>) -> Vector<'a> {
         let codes = [
             VEX_Vpshufb_ymm_ymm_ymmm256,
             EVEX_Vpshufb_zmm_k1z_zmm_zmmm512,
@@ -449,7 +454,11 @@ impl<'a> Vector<'a> {
                 .compute(kind, Instruction::new(code, [self.operand()]));
             return self.builder.vector(packed);
         }
-        let halves = self.shuffle_bytes(|index| Some(index / bytes % 4 * 4 + index % bytes));
+        let byte = |index: usize| (index / bytes % 4 * 4 + index % bytes) as u8;
+        let selectors = self
+            .builder
+            .table(|lane| u32::from_le_bytes([0, 1, 2, 3].map(|index| byte(lane % 4 * 4 + index))));
+        let halves = self.shuffle_bytes(selectors);
         let indices = self
             .builder
             .table(|lane| (lane / bytes % 2 * 4 + lane % bytes) as u32);

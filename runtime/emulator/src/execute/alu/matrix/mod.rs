@@ -6,6 +6,8 @@
 mod plain;
 #[cfg(target_arch = "x86_64")]
 mod tiled;
+#[cfg(target_arch = "x86_64")]
+mod units;
 
 use crate::execute::op::Routine;
 

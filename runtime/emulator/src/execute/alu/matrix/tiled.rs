@@ -5,15 +5,14 @@
 //! registers while all their products are added, in the same order and precision as in `plain`.
 
 use super::plain::{self, SCALED_TOGETHER, bits_of, value_of};
+use super::units::{Avx2, Avx512, Sum, Unit};
 use crate::execute::group::Group;
 use crate::execute::op::{Op, fields, handler};
-use crate::state::row::Row;
+use crate::state::row::{LANES, Row};
 use crate::state::{BitField, Flow, Wave};
 use crate::uop::{MatrixProduct, Piece, Scale};
-use bytemuck::Pod;
-use std::arch::x86_64::*;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::array::from_fn;
-use std::ops::{Mul, Neg};
 use wavekit_formats::block_scale;
 use wavekit_isa::Number;
 
@@ -27,97 +26,55 @@ const NARROW: usize = 4;
 handler!(
     #[target_feature(enable = "avx2,fma,f16c")]
     pub(super) avx2,
-    |wave, op, group| run::<2>(wave, op, group, |words| halves_avx2(words))
+    |wave, op, group| run::<2>(Avx2::new(), wave, op, group)
 );
 
 handler!(
     #[target_feature(enable = "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")]
     pub(super) avx512,
-    |wave, op, group| run::<8>(wave, op, group, |words| halves_avx512(words))
+    |wave, op, group| run::<8>(Avx512::new(), wave, op, group)
 );
-
-/// From the f16 in the low half of each word.
-#[target_feature(enable = "avx2,f16c")]
-#[inline]
-fn halves_avx2(words: [u32; WIDE]) -> [f32; WIDE] {
-    let quarters: [__m128i; 4] = bytemuck::cast(words.map(|word| word & 0xffff));
-    let eight =
-        |first: usize| _mm256_cvtph_ps(_mm_packus_epi32(quarters[first], quarters[first + 1]));
-    bytemuck::cast([eight(0), eight(2)])
-}
-
-#[target_feature(enable = "avx512f")]
-#[inline]
-fn halves_avx512(words: [u32; WIDE]) -> [f32; WIDE] {
-    bytemuck::cast(_mm512_cvtph_ps(_mm512_cvtepi32_epi16(bytemuck::cast(
-        words,
-    ))))
-}
-
-/// The type in which products are summed.
-trait Sum: Pod + From<f32> + Into<f64> + Neg<Output = Self> + Mul<Output = Self> {
-    /// The value must be exact in it.
-    fn of(value: f64) -> Self;
-    fn add_product(self, a: Self, b: Self) -> Self;
-}
-
-macro_rules! sums {
-    ($($ty:ty),*) => { $(
-        impl Sum for $ty {
-            #[inline(always)]
-            fn of(value: f64) -> $ty {
-                value as $ty
-            }
-
-            #[inline(always)]
-            fn add_product(self, a: $ty, b: $ty) -> $ty {
-                a.mul_add(b, self)
-            }
-        }
-    )* };
-}
-sums!(f32, f64);
 
 /// The CPU has the registers for the sums of `ROWS` rows.
 #[inline(always)]
-fn run<const ROWS: usize>(
-    wave: &mut Wave,
-    op: &Op,
-    group: &mut Group,
-    halves: impl Fn([u32; WIDE]) -> [f32; WIDE] + Copy,
-) -> Flow {
+fn run<const ROWS: usize>(unit: impl Unit, wave: &mut Wave, op: &Op, group: &mut Group) -> Flow {
     fields!(op, Matrix(ref product));
     // Each piece of D is written as soon as that of C has been used.
     let shift = usize::from(op.src[C].index.abs_diff(op.dst));
     if !op.src[C].is_constant() && (1..product.result_words).contains(&shift) {
         return op.run_instead(plain::PRODUCT, wave, group);
     }
-    let tiles = Tiles {
-        product,
-        op,
-        halves,
-    };
+    let tiles = Tiles { product, op, unit };
     let room = &mut group.factors.get_or_insert_default().0;
-    match (product.factors[A].number, product.side) {
-        (Number::F32, NARROW) => tiles.multiply::<f32, NARROW, NARROW>(wave, room),
-        (Number::F32, _) => tiles.multiply::<f32, ROWS, WIDE>(wave, room),
-        (_, NARROW) => tiles.multiply::<f64, NARROW, NARROW>(wave, room),
-        _ => tiles.multiply::<f64, ROWS, WIDE>(wave, room),
+    let is_usual = product.sum == Number::F32
+        && product.indices.is_none()
+        && !product.is_sum_absolute
+        && product.is_negated[C] == [false; 2]
+        && !op.src[C].is_constant();
+    match (product.factors[A].number, product.side, is_usual) {
+        (Number::F32, NARROW, _) => tiles.multiply::<f32, NARROW, NARROW, false>(wave, room),
+        (Number::F32, _, true) => tiles.multiply::<f32, ROWS, WIDE, true>(wave, room),
+        (Number::F32, _, false) => tiles.multiply::<f32, ROWS, WIDE, false>(wave, room),
+        (_, NARROW, _) => tiles.multiply::<f64, NARROW, NARROW, false>(wave, room),
+        (_, _, true) => tiles.multiply::<f64, ROWS, WIDE, true>(wave, room),
+        (_, _, false) => tiles.multiply::<f64, ROWS, WIDE, false>(wave, room),
     }
     Flow::Next
 }
 
-struct Tiles<'a, Halves> {
+struct Tiles<'a, U> {
     product: &'a MatrixProduct,
     op: &'a Op,
-    halves: Halves,
+    unit: U,
 }
 
 /// The words that hold a piece, or those after them at 1.
 #[inline(always)]
 fn words<const N: usize>(rows: &[Row], piece: Piece, word: usize) -> [u32; N] {
-    let row = &rows[usize::from(piece.word) + word];
-    row.as_chunks().0[usize::from(piece.lane) / N % (row.len() / N)]
+    let first = usize::from(piece.word) + word * LANES;
+    *cast_slice(rows)[first..first + N]
+        .as_array()
+        .expect("it has N words")
 }
 
 /// `array::map`, which is not always inlined.
@@ -130,10 +87,10 @@ fn each<T: Pod, const N: usize>(value: impl Fn(usize) -> T) -> [T; N] {
     values
 }
 
-impl<Halves: Fn([u32; WIDE]) -> [f32; WIDE] + Copy> Tiles<'_, Halves> {
-    /// A piece has `N` lanes.
+impl<U: Unit> Tiles<'_, U> {
+    /// A piece has `N` lanes. It `IS_USUAL` if A is dense, and C is f32 in registers as they are.
     #[inline(always)]
-    fn multiply<T: Sum, const ROWS: usize, const N: usize>(
+    fn multiply<T: Sum, const ROWS: usize, const N: usize, const IS_USUAL: bool>(
         &self,
         wave: &mut Wave,
         room: &mut [f64],
@@ -145,36 +102,47 @@ impl<Halves: Fn([u32; WIDE]) -> [f32; WIDE] + Copy> Tiles<'_, Halves> {
             ..
         } = *self.product;
         // D may overlap the factors, so those of all blocks are read first.
-        let room = bytemuck::cast_slice_mut::<_, T>(room)
-            .as_chunks_mut::<N>()
-            .0;
+        let room = cast_slice_mut::<_, T>(room).as_chunks_mut::<N>().0;
         let (a, b) = room.split_at_mut(pieces[A].len());
         let b = &mut b[..pieces[B].len()];
         self.read_factor(A, wave, a);
         self.read_factor(B, wave, b);
-        let indices = self
-            .product
-            .indices
-            .map(|indices| (wave.rows[usize::from(indices.row)], indices.first_bit));
+        let indices = self.product.indices.filter(|_| !IS_USUAL);
+        let indices =
+            indices.map(|indices| (wave.rows[usize::from(indices.row)], indices.first_bit));
 
         let across = side / N;
-        let [in_a, in_b, in_sum] = [A, B, C].map(|position| pieces[position].len() / blocks);
+        let lines = [self.product.columns_of_a(), self.product.depth, side];
+        let [in_a, in_b, in_sum] = lines.map(|lines| lines * across);
         for block in 0..blocks {
             let a = a[block * in_a..][..in_a].as_flattened();
             let b = &b[block * in_b..][..in_b];
             for first_row in (0..side).step_by(ROWS) {
                 for column in 0..across {
-                    let piece = |row: usize| {
-                        pieces[C][block * in_sum + (first_row + row) * across + column]
-                    };
+                    let tile = &pieces[C][block * in_sum + first_row * across + column..];
+                    let tile: [Piece; ROWS] = from_fn(|row| tile[row * across]);
                     let mut sums = [[T::zeroed(); N]; ROWS];
-                    for (row, sums) in sums.iter_mut().enumerate() {
-                        *sums = self.addend(wave, piece(row));
+                    for (sums, piece) in sums.iter_mut().zip(tile) {
+                        *sums = match IS_USUAL {
+                            true => self.read(
+                                &wave.rows[self.op.src[C].index.into()..],
+                                piece,
+                                Number::F32,
+                                true,
+                            ),
+                            false => self.addend(wave, piece),
+                        };
                     }
                     match &indices {
-                        None => {
-                            add_products(&mut sums, &a[first_row..], side, &b[column..], across)
-                        }
+                        None => add_products(
+                            self.unit,
+                            &mut sums,
+                            &a[first_row..],
+                            side,
+                            &b[column..],
+                            across,
+                            self.product.depth,
+                        ),
                         Some((indices, first_bit)) => {
                             for (k, pieces) in pieces[A].chunks_exact(across).enumerate() {
                                 let Piece { lane, item, .. } = pieces[0];
@@ -183,15 +151,18 @@ impl<Halves: Fn([u32; WIDE]) -> [f32; WIDE] + Copy> Tiles<'_, Halves> {
                                 for (row, sums) in (first_row..).zip(&mut sums) {
                                     let index = field.extract(indices[usize::from(lane) + row]);
                                     let b = &b[(k / 2 * 4 + index as usize) * across + column];
-                                    *sums = each(|lane| {
-                                        sums[lane].add_product(a[k * side + row], b[lane])
-                                    });
+                                    *sums = T::add_products(self.unit, *sums, a[k * side + row], b);
                                 }
                             }
                         }
                     }
-                    for (row, sums) in sums.iter().enumerate() {
-                        self.write(wave, piece(row), sums);
+                    let number = if IS_USUAL {
+                        Number::F32
+                    } else {
+                        self.product.sum
+                    };
+                    for (sums, piece) in sums.iter().zip(tile) {
+                        self.write(wave, piece, number, sums);
                     }
                 }
             }
@@ -278,7 +249,7 @@ impl<Halves: Fn([u32; WIDE]) -> [f32; WIDE] + Copy> Tiles<'_, Halves> {
                 })
             }
             Number::F16 => {
-                let floats = (self.halves)(each(|lane| bits[lane % N]));
+                let floats = self.unit.halves(each(|lane| bits[lane % N]));
                 each(|lane| floats[lane].into())
             }
             Number::BF16 => each(|lane| f32::from_bits(bits[lane] << 16).into()),
@@ -300,7 +271,7 @@ impl<Halves: Fn([u32; WIDE]) -> [f32; WIDE] + Copy> Tiles<'_, Halves> {
         let source = &self.op.src[C];
         let values: [T; N] = match product.sum {
             number if source.is_constant() => [T::of(value_of(number, source.value, true)); N],
-            Number::F32 => self.read(&wave.rows[source.index.into()..], piece, Number::F32, true),
+
             number => self.read(&wave.rows[source.index.into()..], piece, number, true),
         };
         let values: [T; N] = match product.is_sum_absolute {
@@ -314,12 +285,20 @@ impl<Halves: Fn([u32; WIDE]) -> [f32; WIDE] + Copy> Tiles<'_, Halves> {
     }
 
     #[inline(always)]
-    fn write<T: Sum, const N: usize>(&self, wave: &mut Wave, piece: Piece, sums: &[T; N]) {
-        let MatrixProduct { sum, saturates, .. } = *self.product;
-        let first = usize::from(self.op.dst) + usize::from(piece.word);
+    fn write<T: Sum, const N: usize>(
+        &self,
+        wave: &mut Wave,
+        piece: Piece,
+        sum: Number,
+        sums: &[T; N],
+    ) {
+        let saturates = self.product.saturates;
+        let words: &mut [u32] = cast_slice_mut(&mut wave.rows[self.op.dst.into()..]);
         let mut set = |word: usize, value: [u32; N], field: BitField| {
-            let old =
-                &mut wave.rows[first + word].as_chunks_mut::<N>().0[usize::from(piece.lane) / N];
+            let first = usize::from(piece.word) + word * LANES;
+            let old: &mut [u32; N] = words[first..first + N]
+                .as_mut_array()
+                .expect("it has N words");
             *old = each(|lane| field.insert(old[lane], value[lane]));
         };
         const WHOLE: BitField = BitField::new(0, 32);
@@ -355,17 +334,22 @@ fn shifted<const N: usize>(rows: &[Row], piece: Piece) -> [u32; N] {
 /// The steps lead from one column of A to the next, and from one row of B to the next.
 #[inline(always)]
 fn add_products<T: Sum, const ROWS: usize, const N: usize>(
+    unit: impl Unit,
     sums: &mut [[T; N]; ROWS],
     a: &[T],
     a_step: usize,
     b: &[[T; N]],
     b_step: usize,
+    depth: usize,
 ) {
     let mut tile = *sums;
-    for (column, row) in a.chunks(a_step).zip(b.chunks(b_step)) {
-        let column: &[T; ROWS] = column.first_chunk().expect("a column has these rows");
+    for k in 0..depth {
+        let column: &[T; ROWS] = a[k * a_step..]
+            .first_chunk()
+            .expect("a column has these rows");
+        let row = &b[k * b_step];
         for (sums, &a) in tile.iter_mut().zip(column) {
-            *sums = each(|lane| sums[lane].add_product(a, row[0][lane]));
+            *sums = T::add_products(unit, *sums, a, row);
         }
     }
     *sums = tile;

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from judge import compare, grid_flags, notation
-from launch import Array, Output, wave_size
+from launch import Array, wave_size
 from samples import near, normal, wide
 from triton_compiler import TYPES, Case, TypeName, prepare
 

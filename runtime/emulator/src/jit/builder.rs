@@ -13,12 +13,14 @@ pub enum Regrouping {
     Split,
 }
 
+type Pair = [Value; 2];
+
 /// It is shared by the values of an expression, and so changes behind `&self`.
 pub struct Builder {
     pub extension: Extension,
     program: RefCell<Program>,
     known: RefCell<FxHashMap<Node, usize>>,
-    regrouped: RefCell<FxHashMap<(Regrouping, [Value; 2]), [Value; 2]>>,
+    regrouped: RefCell<FxHashMap<(Regrouping, Pair), Pair>>,
 }
 
 impl Builder {
@@ -82,9 +84,9 @@ impl Builder {
     pub fn regroup(
         &self,
         regrouping: Regrouping,
-        from: [Value; 2],
-        convert: impl FnOnce() -> [Value; 2],
-    ) -> [Value; 2] {
+        from: Pair,
+        convert: impl FnOnce() -> Pair,
+    ) -> Pair {
         if let Some(&to) = self.regrouped.borrow().get(&(regrouping, from)) {
             return to;
         }

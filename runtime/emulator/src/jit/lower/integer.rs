@@ -228,7 +228,7 @@ fn are_words_less<'a>(
 fn shift_words_left([low, high]: Words, by: u32) -> Words {
     match by {
         0 => [low, high],
-        ..32 => [low << by, high << by | low >> (32 - by)],
+        1..32 => [low << by, high << by | low >> (32 - by)],
         _ => [low.like(0), low << by],
     }
 }
@@ -242,7 +242,7 @@ fn shift_words_right<'a>(
     let shifted = |word: Vector<'a>, by: u32| shift(word, word.like(by));
     match by {
         0 => [low, high],
-        ..32 => [low >> by | high << (32 - by), shifted(high, by)],
+        1..32 => [low >> by | high << (32 - by), shifted(high, by)],
         _ => [shifted(high, by), shifted(shifted(high, 31), 1)],
     }
 }

@@ -169,7 +169,8 @@ impl Emitter {
     }
 
     pub fn emit_masked(&mut self, code: Code, places: &[Place], mask: Register) {
-        let mut instruction = Instruction::with(code);
+        let mut instruction = Instruction::new();
+        instruction.set_code(code);
         instruction.set_op_mask(mask);
         for (position, &place) in (0..).zip(places) {
             let is_wide = matches!(places[0], Place::Register(first) if first.is_gpr64());

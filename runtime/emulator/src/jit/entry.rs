@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 /// Interpreting so many waves takes about as long as compiling their code.
-const HOT_ARRIVALS: u32 = 256;
+const HOT_ARRIVALS: u32 = 2048;
 /// Each has a mapping of its own, and the host allows only so many.
 const MOST_TRACES: u32 = 20_000;
 

@@ -11,7 +11,7 @@ use crate::jit::entry::{Lanes, Speculation};
 use crate::jit::ir::{Comparison, Kind};
 use crate::jit::x86::{Integer, Vector};
 use crate::memory::{self, Range, View};
-use crate::state::row::{LANES, Row};
+use crate::state::row::Row;
 use crate::state::{FlatScratch, Location, Wave};
 use crate::uop::{Addressing, MemoryOp, Source, Transfer};
 use std::mem::offset_of;
@@ -187,7 +187,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The lowest offset of each run, and a vector that is 0 if the active lanes have the pattern.
-    fn match_pattern(
+    pub(super) fn match_pattern(
         &mut self,
         offsets: &[Vector<'a>],
         pattern: &Pattern,
@@ -266,7 +266,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn guard_at_most(&mut self, value: Integer, limit: Integer) -> Option<()> {
+    pub(super) fn guard_at_most(&mut self, value: Integer, limit: Integer) -> Option<()> {
         self.guard(value.is(Comparison::BelowOrEqual, limit))
     }
 
@@ -422,58 +422,6 @@ impl<'a> Lowering<'a> {
         self.guard(flags.equals(sample.0[3].into()))?;
         Some((Integer::join([low, high & 0xffff]), records))
     }
-
-    /// `frame` is a device address, and `more` is added to each offset.
-    fn access_scratch(
-        &mut self,
-        op: &MemoryOp,
-        address: &Source,
-        frame: Integer<'a>,
-        more: Integer<'a>,
-        wave: &Wave,
-    ) -> Option<()> {
-        let builder = self.builder;
-        let transfer = &op.transfer;
-        let size = builder.context(offset_of!(Context, scratch_bytes));
-        let frame = frame - builder.context(offset_of!(Context, scratch_address));
-        self.guard_at_most(frame, size >> (LANES / wave.size()).ilog2())?;
-        // Code counts a frame's place for as many lanes as its wave has, and we keep room for 64.
-        let frame = frame << (LANES / wave.size()).ilog2();
-
-        let offsets = self.whole_row(address, 0);
-        let pattern = Pattern::even(&sample(wave, address)?, wave.exec(), wave.size(), 0);
-        let is_likely = self.site.speculation == Speculation::Patterns && transfer.is_of_words();
-        let Some(pattern) = pattern.filter(|pattern| is_likely && pattern.step == Some(0)) else {
-            let offsets = Vec::from_iter(offsets.iter().map(|&offsets| offsets + more.splat()));
-            return self.access_private_scattered(transfer, &offsets, frame);
-        };
-        // All lanes access the same words of their own memory, which lie together as rows.
-        let (offset, strays) = self.match_pattern(&offsets, &pattern);
-        self.guard_zero(strays)?;
-        let offset = offset[0] + more;
-        self.guard((offset & 3).equals(0))?;
-        let place = frame + (offset.wide() << LANES.ilog2());
-        let bytes = usize::from(transfer.words) * size_of::<Row>();
-        self.guard_at_most(place + bytes as u64, size)?;
-        let host = builder.context(offset_of!(Context, scratch)) + place;
-
-        for (word, row) in (transfer.first_register() as u16..)
-            .take(transfer.words.into())
-            .enumerate()
-        {
-            for chunk in 0..self.registers.chunks() {
-                let offset =
-                    (word * size_of::<Row>() + chunk * builder.extension.kind().bytes()) as i32;
-                if transfer.writes() {
-                    let active = self.registers.active(chunk);
-                    self.registers.row(row, chunk).store(host, offset, active);
-                } else {
-                    self.registers.set_row(row, chunk, host.load_vector(offset));
-                }
-            }
-        }
-        Some(())
-    }
 }
 
 /// What a load gives, from the word that starts with its element.
@@ -488,7 +436,7 @@ pub(super) fn extended(element: Element, word: Vector) -> Vector {
 }
 
 /// The low words of the addresses in the wave that is recorded.
-fn sample(wave: &Wave, address: &Source) -> Option<Row> {
+pub(super) fn sample(wave: &Wave, address: &Source) -> Option<Row> {
     match address {
         Source::Register(Location::Row(row)) => Some(wave.rows[usize::from(*row)]),
         Source::Constant(value) => Some(Row::splat(*value as u32)),

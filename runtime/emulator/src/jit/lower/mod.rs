@@ -14,6 +14,7 @@ mod float;
 mod integer;
 mod modifiers;
 mod pattern;
+mod private;
 mod registers;
 mod scalar;
 mod scattered;

@@ -5,7 +5,6 @@ use super::access::Origin;
 use crate::jit::context::Context;
 use crate::jit::ir::{Comparison, Extension, Kind};
 use crate::jit::x86::{Integer, Mask, Vector};
-use crate::state::row::Row;
 use crate::uop::{MemoryOp, Source, Transfer};
 use std::mem::offset_of;
 use wavekit_isa::Access;
@@ -15,16 +14,16 @@ const LARGEST_INDEX: u64 = i32::MAX as u64;
 
 /// The lanes of one chunk.
 #[derive(Clone, Copy)]
-struct Scattered<'a> {
+pub(super) struct Scattered<'a> {
     /// Bytes from the host's address.
-    indices: Vector<'a>,
+    pub indices: Vector<'a>,
     /// Those that access memory, unless that is all. Other active ones load 0.
-    lanes: Option<Mask<'a>>,
+    pub lanes: Option<Mask<'a>>,
 }
 
 /// Offsets that lie in memory that the kernel may use.
 #[derive(Clone, Copy)]
-struct Reachable<'a> {
+pub(super) struct Reachable<'a> {
     least: Integer<'a>,
     /// From there to the greatest.
     room: Integer<'a>,
@@ -33,7 +32,7 @@ struct Reachable<'a> {
 }
 
 /// The bytes that the code touches for each lane. It loads whole words.
-fn span(transfer: &Transfer) -> u32 {
+pub(super) fn span(transfer: &Transfer) -> u32 {
     transfer.span().max(4)
 }
 
@@ -44,7 +43,7 @@ fn is_quad(transfer: &Transfer) -> bool {
 
 impl<'a> Lowering<'a> {
     /// Whether the CPU has the instructions for it.
-    fn can_scatter(&self, transfer: &Transfer) -> bool {
+    pub(super) fn can_scatter(&self, transfer: &Transfer) -> bool {
         !transfer.writes() || transfer.is_of_words() && self.builder.extension == Extension::Avx512
     }
 
@@ -105,44 +104,6 @@ impl<'a> Lowering<'a> {
         )
     }
 
-    /// Private memory, where each lane has its own `offsets` from the frame at `place`.
-    pub(super) fn access_private_scattered(
-        &mut self,
-        transfer: &Transfer,
-        offsets: &[Vector<'a>],
-        place: Integer<'a>,
-    ) -> Option<()> {
-        /// Beyond this, an offset's place would not fit in a word.
-        const OFFSET_BITS: u32 = 24;
-        (self.can_scatter(transfer) && transfer.is_of_words()).then_some(())?;
-        let builder = self.builder;
-        let is_odd = |_: &mut Self, chunk: usize| {
-            let offsets = offsets[chunk];
-            !(offsets & (u32::MAX << OFFSET_BITS | 3)).equals(offsets.like(0))
-        };
-        self.rule_out(is_odd)?;
-        let transfer = Transfer {
-            stride: size_of::<Row>() as u32,
-            ..*transfer
-        };
-        let lanes = builder.extension.lanes();
-        let chunks =
-            Vec::from_iter(
-                offsets
-                    .iter()
-                    .enumerate()
-                    .map(|(chunk, &offsets)| Scattered {
-                        indices: offsets << (transfer.stride / 4).ilog2()
-                            | builder.table(|lane| 4 * (chunk * lanes + lane) as u32),
-                        lanes: self.registers.active(chunk),
-                    }),
-            );
-        let host = builder.context(offset_of!(Context, scratch)) + place;
-        let size = builder.context(offset_of!(Context, scratch_bytes)) - place;
-        let reachable = self.reachable_from_start(host, size, span(&transfer))?;
-        self.transfer_scattered(&transfer, &chunks, reachable, false)
-    }
-
     /// Switches off the lanes that are beyond the end of a buffer. None may lie across it.
     fn keep_within(
         &mut self,
@@ -164,7 +125,7 @@ impl<'a> Lowering<'a> {
         Some(())
     }
 
-    fn reachable_from_start(
+    pub(super) fn reachable_from_start(
         &mut self,
         host: Integer<'a>,
         size: Integer<'a>,
@@ -203,7 +164,7 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    fn transfer_scattered(
+    pub(super) fn transfer_scattered(
         &mut self,
         transfer: &Transfer,
         chunks: &[Scattered<'a>],

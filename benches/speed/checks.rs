@@ -19,6 +19,8 @@ const OCLGRIND: Tool = Tool::file("Oclgrind", &["/usr/lib/oclgrind/liboclgrind-r
 const SWITCHES: [&str; 2] = ["OCLGRIND_DATA_RACES", "OCLGRIND_UNINITIALIZED"];
 /// Oclgrind would take minutes for a whole grid.
 const SHRINKING: u32 = 3;
+/// Oclgrind cannot run all of the later ones.
+const OCLGRIND_KERNELS: usize = 6;
 const OCLGRIND_ROUNDS: usize = 2;
 /// The first also pays for PoCL's compiler and for touching the pages.
 const POCL_ROUNDS: usize = 4;
@@ -104,7 +106,8 @@ fn beside_oclgrind(kernels: &[&str]) -> Result<()> {
             "| Kernel, {processor} | Emulator, ms | Oclgrind, ms | Times as fast |\n|---|--:|--:|--:|"
         );
         let mut ratios = Vec::new();
-        for workload in &chosen(workloads::shrunk(SHRINKING), kernels)? {
+        let workloads = chosen(workloads::shrunk(SHRINKING), kernels)?;
+        for workload in workloads.iter().take(OCLGRIND_KERNELS) {
             let emulated = Emulated::new(processor, workload)?;
             let peer = Peer::new(&context, workload)?;
             let [ours, theirs] = race(OCLGRIND_ROUNDS, || emulated.run(&options), || peer.run())

@@ -15,6 +15,11 @@ pub const HIP: &[&CStr] = &[
 ];
 const ROCR: &[&CStr] = &[c"libhsa-runtime64.so.1"];
 
+/// HIP 5 has only the second name. A program that tries the first finds our wrapper all the same.
+const EXTENDED_LAUNCH: &CStr = c"hipExtModuleLaunchKernel";
+const EXTENDED_LAUNCH_OF_HIP_5: &CStr =
+    c"_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j";
+
 pub const HIP_NOT_FOUND: c_int = 500;
 const HSA_NOT_INITIALIZED: c_int = 0x100b;
 
@@ -34,8 +39,12 @@ pub unsafe fn original<Function>(libraries: &[&CStr], name: &CStr) -> Option<Fun
             .chain(loaded.filter(|library| !library.is_null()));
         let function = places
             .map(|place| libc::dlsym(place, name.as_ptr()))
-            .find(|found| !found.is_null())?;
-        Some(std::mem::transmute_copy(&function))
+            .find(|found| !found.is_null());
+        match function {
+            Some(function) => Some(std::mem::transmute_copy(&function)),
+            None if name == EXTENDED_LAUNCH => original(libraries, EXTENDED_LAUNCH_OF_HIP_5),
+            None => None,
+        }
     }
 }
 
